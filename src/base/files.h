@@ -1,0 +1,22 @@
+/* Whole files and folders. */
+#ifndef GB_BASE_FILES_H
+#define GB_BASE_FILES_H
+
+#include <stddef.h>
+
+#include <gpubench/status.h>
+
+/* The contents with a NUL after them, which the caller frees. Refuses more than limit bytes. */
+gb_status gb_read_file(const char *path, size_t limit, char **contents, size_t *size);
+
+/* Makes missing folders, then replaces the file in one step: no reader sees a part of it. */
+gb_status gb_write_file(const char *path, const void *contents, size_t size);
+
+gb_status gb_make_folders(const char *path);
+gb_status gb_make_parent_folders(const char *path);
+
+/* Where a cache entry belongs: under GPUBENCH_CACHE, else in the user's cache folder. The caller
+ * frees it. */
+char *gb_cache_path(const char *kind, const char *name);
+
+#endif

@@ -1,0 +1,28 @@
+/* Facts about the machine that this process runs on. */
+#ifndef GB_BASE_HOST_H
+#define GB_BASE_HOST_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include <gpubench/status.h>
+
+/* A monotonic clock in nanoseconds. */
+int64_t gb_now(void);
+
+/* Physical memory, or the control group's limit where that is lower. */
+uint64_t gb_host_memory(void);
+
+/* GB_UNSUPPORTED, saying how much `what` needs, if that is more than the host can give. */
+gb_status gb_require_host_memory(const char *what, double bytes);
+
+uint64_t gb_host_cache_bytes(void);
+
+/* The cores this process may use, and their numbers as "0-3,8". */
+int gb_host_cores(void);
+void gb_host_affinity(char *text, size_t size);
+
+/* A field of /proc/cpuinfo, such as "model name", or "unknown". */
+void gb_host_cpu_field(const char *field, char *text, size_t size);
+
+#endif

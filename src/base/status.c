@@ -1,0 +1,29 @@
+#include <gpubench/status.h>
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { MESSAGE_SIZE = 8192 };
+
+static _Thread_local gb_status last_status = GB_FAILED;
+static _Thread_local char last_message[MESSAGE_SIZE];
+
+gb_status gb_fail(gb_status status, const char *format, ...) {
+    char message[MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    memcpy(last_message, message, strlen(message) + 1);
+    last_status = status;
+    return status;
+}
+
+gb_status gb_failure(void) {
+    return last_status;
+}
+
+const char *gb_error_message(void) {
+    return last_message;
+}

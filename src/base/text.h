@@ -1,0 +1,34 @@
+/* Strings for names and messages. */
+#ifndef GB_BASE_TEXT_H
+#define GB_BASE_TEXT_H
+
+#include <stddef.h>
+
+#include <gpubench/status.h>
+
+#include "base/list.h"
+
+/* A new string, which the caller frees. */
+char *gb_format(const char *format, ...) GB_PRINTF(1, 2) __attribute__((returns_nonnull));
+
+/* Both cut what does not fit in size bytes. */
+void gb_copy_text(char *target, size_t size, const char *text);
+void gb_append_text(char *target, size_t size, const char *format, ...) GB_PRINTF(3, 4);
+
+/* Splits at commas into a list of trimmed char *, empty ones included. */
+gb_list gb_split_commas(const char *text);
+void gb_free_texts(gb_list *texts);
+
+/* Returned by value, so that it can stand in a printf call. */
+typedef struct {
+    char text[32];
+} gb_short_text;
+
+gb_short_text gb_bytes_text(double bytes);       /* "1.5 GiB" */
+gb_short_text gb_duration_text(double duration); /* nanoseconds, as "81.2 us" */
+
+/* Fails with GB_BAD_INPUT: unknown WHAT "NAME", then the nearest of names or else all of them. */
+gb_status gb_fail_unknown(const char *what, const char *name, const char *const *names,
+                          size_t count);
+
+#endif

@@ -1,0 +1,36 @@
+/* A case's input. It lives in a mapped file, so that worker processes share it without a copy. */
+#ifndef GPUBENCH_INPUT_H
+#define GPUBENCH_INPUT_H
+
+#include <gpubench/array.h>
+#include <gpubench/status.h>
+
+typedef struct {
+    gb_array array;
+    int descriptor; /* the user's file, or an anonymous one */
+    void *mapping;  /* from the file's first byte; array.data points into it */
+    size_t mapped_bytes;
+    bool is_users_file; /* its pages can be dropped, so it may be larger than memory */
+} gb_input;
+
+/* Zeroed, writable memory of that shape. GB_UNSUPPORTED says how much it needs if it cannot fit. */
+gb_status gb_input_new(gb_array shape, gb_input *input);
+
+/* Accepts a zeroed gb_input too. */
+void gb_input_free(gb_input *input);
+
+typedef struct {
+    const char *path;
+    gb_type type;       /* GB_F32 or GB_F64: values are converted to it */
+    const char *ignore; /* columns to leave out: first, last, names or numbers; may be NULL */
+    bool finite_only;   /* refuse NaN and infinities, naming where they stand */
+} gb_read_request;
+
+enum { GB_NOTE_SIZE = 1024 };
+
+/* Reads a matrix with one row per record, from any format that gpubench knows. An uncompressed
+ * binary file of the requested type is mapped and keeps its strides. The note says in one line
+ * how the file was read. */
+gb_status gb_input_read(const gb_read_request *request, gb_input *input, char note[GB_NOTE_SIZE]);
+
+#endif

@@ -1,0 +1,25 @@
+/* The results database. */
+#ifndef GB_STORE_STORE_H
+#define GB_STORE_STORE_H
+
+#include <gpubench/status.h>
+
+#include "store/records.h"
+
+typedef struct gb_store gb_store;
+
+typedef enum {
+    GB_STORE_READ,  /* the file must exist */
+    GB_STORE_WRITE, /* makes the file and its folders if they are missing */
+} gb_store_mode;
+
+gb_status gb_store_open(const char *path, gb_store_mode mode, gb_store **store);
+void gb_store_close(gb_store *store);
+
+/* Each of these commits before it returns. A run without an end is unfinished. */
+gb_status gb_store_begin_run(gb_store *store, const gb_run_record *run, int64_t *run_id);
+gb_status gb_store_add_measurement(gb_store *store, int64_t run_id,
+                                   const gb_measurement_record *measurement);
+gb_status gb_store_end_run(gb_store *store, int64_t run_id, int exit_status);
+
+#endif
