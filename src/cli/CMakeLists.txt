@@ -1,0 +1,9 @@
+pkg_check_modules(popt REQUIRED IMPORTED_TARGET popt)
+
+add_library(gb_cli STATIC command.c lookup.c)
+target_compile_definitions(gb_cli PRIVATE GB_VERSION="${PROJECT_VERSION}")
+target_link_libraries(gb_cli PUBLIC gb_report PkgConfig::popt)
+
+add_executable(gpubench main.c plot.c runs.c show.c)
+target_link_libraries(gpubench PRIVATE gb_cli)
+set_target_properties(gpubench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,0 +1,114 @@
+#include "report/escape.h"
+
+#include <ctype.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/list.h"
+
+enum { REPLACEMENT = 0xFFFD, LONGEST_ESCAPE = 6 };
+
+typedef struct {
+    uint32_t code;
+    int length; /* in the source */
+} character;
+
+static bool continues(char byte) {
+    return ((unsigned char)byte & 0xC0) == 0x80;
+}
+
+static character decode(const char *text) {
+    static const uint32_t least_code[] = {0, 0, 0x80, 0x800, 0x10000};
+    const character invalid = {REPLACEMENT, 1};
+    unsigned char lead = (unsigned char)text[0];
+    if (lead < 0x80)
+        return (character){lead, 1};
+    if (lead < 0xC0 || lead > 0xF4)
+        return invalid;
+    int length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
+    uint32_t code = lead & (0x7FU >> length);
+    for (int i = 1; i < length; i++) {
+        if (!continues(text[i]))
+            return invalid;
+        code = code << 6 | ((unsigned char)text[i] & 0x3F);
+    }
+    bool surrogate = code >= 0xD800 && code <= 0xDFFF;
+    /* XML, and so SVG, forbids these two. */
+    bool forbidden = code == 0xFFFE || code == 0xFFFF;
+    if (code < least_code[length] || code > 0x10FFFF || surrogate || forbidden)
+        return invalid;
+    return (character){code, length};
+}
+
+/* Writes the character at `at`, which is part of text, and returns the end of what it wrote. */
+typedef char *character_writer(char *out, const char *text, const char *at, character next);
+
+static char *rewrite(const char *text, character_writer *write) {
+    char *result = gb_new(strlen(text) + 1, LONGEST_ESCAPE), *out = result;
+    for (const char *at = text; *at;) {
+        character next = decode(at);
+        out = write(out, text, at, next);
+        at += next.length;
+    }
+    return result;
+}
+
+static char *write_valid(char *out, const char *text, const char *at, character next) {
+    (void)text;
+    if (next.code == REPLACEMENT)
+        return stpcpy(out, "\xEF\xBF\xBD");
+    return mempcpy(out, at, (size_t)next.length);
+}
+
+static char *write_terminal(char *out, const char *text, const char *at, character next) {
+    if (next.code == '\n')
+        return stpcpy(out, "\\n");
+    if (next.code == '\t')
+        return stpcpy(out, " ");
+    if (next.code < 0x20 || (next.code >= 0x7F && next.code < 0xA0))
+        return out + snprintf(out, LONGEST_ESCAPE, "\\x%02x", next.code);
+    return write_valid(out, text, at, next);
+}
+
+static char *write_markdown(char *out, const char *text, const char *at, character next) {
+    if (next.code == '\n')
+        return stpcpy(out, "<br>");
+    if (next.code == '<')
+        return stpcpy(out, "&lt;");
+    if (next.code == '&')
+        return stpcpy(out, "&amp;");
+    /* An underscore inside a word, as in three_stage, is not emphasis. */
+    bool in_word = at > text && isalnum((unsigned char)at[-1]) && isalnum((unsigned char)at[1]);
+    if (strchr("\\`*[]|~$", *at) || (*at == '_' && !in_word))
+        *out++ = '\\';
+    return write_terminal(out, text, at, next);
+}
+
+char *gb_valid_utf8(const char *text) {
+    return rewrite(text, write_valid);
+}
+
+char *gb_escape_terminal(const char *text) {
+    return rewrite(text, write_terminal);
+}
+
+char *gb_escape_markdown(const char *text) {
+    return rewrite(text, write_markdown);
+}
+
+size_t gb_text_width(const char *text) {
+    size_t width = 0;
+    for (; *text; text++)
+        width += !continues(*text);
+    return width;
+}
+
+void gb_shorten_text(char *text, size_t width) {
+    if (gb_text_width(text) <= width)
+        return;
+    for (size_t kept = 0; kept + 3 < width; kept++)
+        text += decode(text).length;
+    memcpy(text, "...", sizeof "...");
+}
