@@ -1,0 +1,133 @@
+#include "data/cell.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+static const char digits[] = "0123456789";
+
+static bool parse(const char *text, gb_type type, gb_number *number) {
+    char *end = NULL;
+    errno = 0;
+    number->value = type == GB_F32 ? strtof(text, &end) : strtod(text, &end);
+    number->overflows = errno == ERANGE && isinf(number->value);
+    return end > text && *end == '\0';
+}
+
+bool gb_cell_number(const char *cell, gb_type type, gb_number *number) {
+    const char *mark = strpbrk(cell, ".,");
+    number->mark = '\0';
+    if (mark)
+        number->mark = *mark;
+    if (!mark || *mark == '.')
+        return parse(cell, type, number);
+    char pointed[512];
+    size_t size = strlen(cell) + 1;
+    if (size > sizeof pointed || strspn(mark + 1, digits) == 0)
+        return false;
+    memcpy(pointed, cell, size);
+    pointed[mark - cell] = '.';
+    return parse(pointed, type, number);
+}
+
+bool gb_cell_is_number(const char *cell) {
+    gb_number number;
+    return gb_cell_number(cell, GB_F64, &number);
+}
+
+int64_t gb_cell_count(const char *cell) {
+    size_t length = strspn(cell, digits);
+    return length > 0 && length <= 18 && !cell[length] ? strtoll(cell, NULL, 10) : -1;
+}
+
+/* The length of the word that the text starts with, or 0. */
+static size_t starting_word(const char *text, const char *const *words) {
+    for (; *words; words++)
+        if (strncasecmp(text, *words, strlen(*words)) == 0)
+            return strlen(*words);
+    return 0;
+}
+
+static bool is_decorated_number(const char *cell) {
+    /* The minus sign, an en dash, no-break and thin spaces, an apostrophe and currencies. */
+    static const char *const signs[] = {"\u2212", "\u2013", "\u00a0", "\u202f", "\u2009", "\u2019",
+                                        "\u20ac", "\u00a3", "\u00a5", "e+",     "e-",     NULL};
+    for (const char *rest = cell; *rest;) {
+        size_t length = strspn(rest, "0123456789.,' ()%$+");
+        if (length == 0)
+            length = starting_word(rest, signs);
+        /* Between digits, a hyphen belongs to a date or a code. */
+        if (length == 0 && *rest == '-' && (!rest[1] || strpbrk(cell, digits) > rest))
+            length = 1;
+        if (length == 0)
+            return false;
+        rest += length;
+    }
+    return true;
+}
+
+static bool has_number_beside(const char *cell, char separator) {
+    const char *first = strchr(cell, separator), *last = strrchr(cell, separator);
+    char *end = NULL;
+    (void)strtod(cell, &end);
+    return first && last && ((end > cell && end == first) || gb_cell_is_number(last + 1));
+}
+
+bool gb_cell_is_garbled(const char *cell, char separator) {
+    if (!strpbrk(cell, digits) || gb_cell_is_number(cell))
+        return false;
+    /* Labels often hold the separators that come later in this order, but seldom the earlier. */
+    for (const char *other = "\t;,"; *other && *other != separator; other++)
+        if (has_number_beside(cell, *other))
+            return true;
+    return is_decorated_number(cell);
+}
+
+bool gb_starts_with_cell_error(const char *text) {
+    static const char *const errors[] = {"#N/A",   "#DIV/0!", "#VALUE!", "#REF!",
+                                         "#NAME?", "#NUM!",   "#NULL!",  NULL};
+    return starting_word(text, errors) > 0;
+}
+
+bool gb_cell_is_missing(const char *cell) {
+    static const char *const marks[] = {"NA", "N/A", "<NA>", "null", "none", "?", "-", ".", NULL};
+    return starting_word(cell, marks) == strlen(cell) || gb_starts_with_cell_error(cell);
+}
+
+bool gb_cell_may_group_thousands(const char *cell) {
+    cell += strspn(cell, "+-");
+    size_t before = strspn(cell, digits);
+    return before >= 1 && before <= 3 && *cell != '0' && cell[before] == ',' &&
+           strspn(cell + before + 1, digits) == 3 && !cell[before + 4];
+}
+
+/* The length of the printable UTF-8 character that the text starts with, or 0. */
+static size_t character_length(const unsigned char *text) {
+    if (*text < 0xc2 || *text > 0xf4)
+        return *text >= ' ' && *text < 0x7f;
+    static const uint32_t least[] = {[2] = 0xa0, [3] = 0x800, [4] = 0x10000};
+    size_t length = 2 + (*text >= 0xe0) + (*text >= 0xf0);
+    uint32_t code = *text & (0x7fU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((text[i] & 0xc0) != 0x80)
+            return 0;
+        code = code << 6 | (text[i] & 0x3f);
+    }
+    bool is_surrogate = code >= 0xd800 && code <= 0xdfff;
+    return code >= least[length] && code <= 0x10ffff && !is_surrogate ? length : 0;
+}
+
+gb_excerpt gb_cell_excerpt(const char *cell) {
+    gb_excerpt excerpt = {{0}};
+    size_t used = 0;
+    while (cell[used] && used + 8 < sizeof excerpt.text) {
+        size_t length = character_length((const unsigned char *)cell + used);
+        memcpy(excerpt.text + used, length ? cell + used : "?", length ? length : 1);
+        used += length ? length : 1;
+    }
+    if (cell[used])
+        memcpy(excerpt.text + used, "...", sizeof "...");
+    return excerpt;
+}

@@ -1,0 +1,16 @@
+/* The readers behind gb_input_read, one per format. */
+#ifndef GB_DATA_FORMATS_H
+#define GB_DATA_FORMATS_H
+
+#include <gpubench/input.h>
+
+#include "data/stream.h"
+
+/* Each fills the input, which the caller frees on failure too, and writes the part of the note
+ * that follows the shape. */
+typedef gb_status gb_reader(gb_stream *stream, const gb_read_request *request, gb_input *input,
+                            char note[GB_NOTE_SIZE]);
+
+gb_reader gb_read_table, gb_read_npy, gb_read_fvecs, gb_read_bin;
+
+#endif

@@ -1,0 +1,94 @@
+#include "data/lines.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "data/bounds.h"
+
+enum { BLOCK_BYTES = 1 << 16, MAX_KEPT_BYTES = 4 * GB_MAX_LINE_BYTES };
+
+static bool starts_with(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+static gb_status read_more(gb_lines *lines) {
+    if (!lines->keeps_start && lines->next > 0) {
+        lines->size -= lines->next;
+        memmove(lines->buffer, lines->buffer + lines->next, lines->size);
+        lines->next = 0;
+    }
+    if (lines->size > MAX_KEPT_BYTES)
+        return gb_fail(GB_BAD_INPUT, "%s: no table starts within the first %s", lines->stream->path,
+                       gb_bytes_text(MAX_KEPT_BYTES).text);
+    if (lines->size + BLOCK_BYTES >= lines->capacity) {
+        size_t capacity = 2 * (lines->size + BLOCK_BYTES);
+        char *buffer = realloc(lines->buffer, capacity);
+        if (!buffer)
+            return gb_fail(GB_FAILED, "cannot read %s: out of memory", lines->stream->path);
+        lines->buffer = buffer;
+        lines->capacity = capacity;
+    }
+    size_t got = 0;
+    if (gb_stream_read(lines->stream, lines->buffer + lines->size, BLOCK_BYTES, &got))
+        return gb_failure();
+    lines->size += got;
+    lines->buffer[lines->size] = '\0';
+    lines->has_ended = got < BLOCK_BYTES;
+    return GB_OK;
+}
+
+/* Reads on until the buffer holds the next line and all of its end. */
+static gb_status find_line_end(gb_lines *lines, size_t *length) {
+    for (*length = 0;;) {
+        *length += strcspn(lines->buffer + lines->next + *length, "\r\n");
+        if (*length > GB_MAX_LINE_BYTES)
+            return gb_fail(GB_BAD_INPUT, "%s:%" PRId64 ": the line is longer than the limit of %s",
+                           lines->stream->path, lines->number + 1,
+                           gb_bytes_text(GB_MAX_LINE_BYTES).text);
+        size_t end = lines->next + *length;
+        if (end < lines->size && lines->buffer[end] == '\0')
+            return gb_fail(GB_BAD_INPUT,
+                           "%s:%" PRId64 ": a NUL byte shows that this is not UTF-8 text; save a "
+                           "table as CSV, and name a binary file .npy, .fvecs or .bin",
+                           lines->stream->path, lines->number + 1);
+        if (end + 1 < lines->size || lines->has_ended)
+            return GB_OK;
+        if (read_more(lines))
+            return gb_failure();
+    }
+}
+
+gb_status gb_lines_next(gb_lines *lines, gb_line *line) {
+    *line = (gb_line){0};
+    if (!lines->buffer && read_more(lines))
+        return gb_failure();
+    if (lines->number == 0) {
+        if (starts_with(lines->buffer, "\xff\xfe") || starts_with(lines->buffer, "\xfe\xff"))
+            return gb_fail(GB_BAD_INPUT, "%s is UTF-16 text; save it as UTF-8",
+                           lines->stream->path);
+        lines->next = starts_with(lines->buffer, "\xef\xbb\xbf") ? 3 : 0;
+    }
+    size_t length = 0;
+    if (find_line_end(lines, &length))
+        return gb_failure();
+    if (lines->next == lines->size)
+        return GB_OK;
+    *line = (gb_line){.text = lines->buffer + lines->next, .length = length};
+    lines->next += length;
+    lines->next += lines->buffer[lines->next] == '\r';
+    lines->next += lines->buffer[lines->next] == '\n';
+    lines->number++;
+    return GB_OK;
+}
+
+void gb_lines_rewind(gb_lines *lines) {
+    lines->next = 0;
+    lines->number = 0;
+}
+
+void gb_lines_free(gb_lines *lines) {
+    free(lines->buffer);
+    *lines = (gb_lines){0};
+}

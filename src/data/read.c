@@ -1,0 +1,63 @@
+/* Picks a file's reader by its extension. */
+#include <gpubench/input.h>
+
+#include <inttypes.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/text.h"
+#include "data/formats.h"
+
+static const struct {
+    const char *extension;
+    gb_reader *read;
+} formats[] = {
+    {".npy", gb_read_npy},
+    {".fvecs", gb_read_fvecs},
+    {".bin", gb_read_bin},
+    {"", gb_read_table}, /* tables go by many names, and pipes by none */
+};
+
+static bool ends_with(const char *text, size_t length, const char *ending) {
+    size_t size = strlen(ending);
+    return length >= size && strncasecmp(text + length - size, ending, size) == 0;
+}
+
+static gb_reader *reader_for(const char *path) {
+    static const char *const compressions[] = {".gz", ".bz2", ".xz", ".zst"};
+    size_t length = strlen(path);
+    for (size_t i = 0; i < sizeof compressions / sizeof *compressions; i++)
+        if (ends_with(path, length, compressions[i]))
+            length -= strlen(compressions[i]);
+    size_t format = 0;
+    while (!ends_with(path, length, formats[format].extension))
+        format++;
+    return formats[format].read;
+}
+
+gb_status gb_input_read(const gb_read_request *request, gb_input *input, char note[GB_NOTE_SIZE]) {
+    *input = (gb_input){0};
+    note[0] = '\0';
+    if (request->type != GB_F32 && request->type != GB_F64)
+        return gb_fail(GB_BAD_INPUT, "%s can be read as f32 or f64, not as %s", request->path,
+                       gb_type_name(request->type));
+    char details[GB_NOTE_SIZE] = "";
+    gb_stream stream;
+    gb_status status = gb_stream_open(request->path, &stream);
+    if (!status)
+        status = reader_for(request->path)(&stream, request, input, details);
+    if (status == GB_BAD_INPUT)
+        gb_stream_blame_damage(&stream);
+    if (status) {
+        gb_input_free(input);
+    } else {
+        int64_t rows = input->array.rows, cols = input->array.cols;
+        gb_append_text(note, GB_NOTE_SIZE, "%" PRId64 " row%s, %" PRId64 " column%s; ", rows,
+                       rows == 1 ? "" : "s", cols, cols == 1 ? "" : "s");
+        if (stream.compression)
+            gb_append_text(note, GB_NOTE_SIZE, "%s, ", stream.compression);
+        gb_append_text(note, GB_NOTE_SIZE, "%s", details);
+    }
+    gb_stream_close(&stream);
+    return status;
+}

@@ -1,0 +1,180 @@
+#include "data/rows.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <csv.h>
+
+#include "data/bounds.h"
+#include "data/cell.h"
+
+static bool is_blank(char character) {
+    return character == ' ' || character == '\t';
+}
+
+static gb_line trimmed(gb_line text) {
+    for (; text.length > 0 && is_blank(*text.text); text.length--)
+        text.text++;
+    while (text.length > 0 && is_blank(text.text[text.length - 1]))
+        text.length--;
+    return text;
+}
+
+static void add_cell(gb_row *row, gb_line cell) {
+    cell = trimmed(cell);
+    if (row->count == GB_MAX_COLUMNS) {
+        row->fault = "the row has more than the limit of 1048576 columns";
+        return;
+    }
+    if (row->used + cell.length >= row->capacity) {
+        row->capacity = 2 * (row->used + cell.length + 1);
+        char *text = gb_new(row->capacity, 1);
+        if (row->text)
+            memcpy(text, row->text, row->used);
+        free(row->text);
+        row->text = text;
+    }
+    gb_list_add(&row->starts, &row->used);
+    memcpy(row->text + row->used, cell.text, cell.length);
+    row->used += cell.length;
+    row->text[row->used++] = '\0';
+    row->count++;
+    if (cell.length > 0)
+        row->filled = row->count;
+}
+
+static bool separates(char character, char separator) {
+    return character == separator || (separator == ' ' && character == '\t');
+}
+
+/* A comment after the last number of a row. Elsewhere a # may belong to a label. */
+static gb_line without_remark(gb_line line) {
+    const char *hash = memchr(line.text, '#', line.length);
+    if (!hash || hash == line.text || !is_blank(hash[-1]) || !isspace((unsigned char)hash[1]))
+        return line;
+    gb_line before = {.text = line.text, .length = (size_t)(hash - line.text)};
+    gb_line content = trimmed(before);
+    bool follows_number =
+        content.length > 0 && isdigit((unsigned char)content.text[content.length - 1]);
+    return follows_number ? (gb_line){line.text, content.text + content.length - line.text} : line;
+}
+
+static void split_plain(gb_line line, char separator, gb_row *row) {
+    for (size_t start = 0, end = 0; end <= line.length; start = ++end) {
+        while (end < line.length && !separates(line.text[end], separator))
+            end++;
+        if (end > start || separator != ' ')
+            add_cell(row, (gb_line){.text = line.text + start, .length = end - start});
+    }
+}
+
+/* Quotes within a cell, as in 12" or in a title, are ordinary characters. */
+static bool has_quoted_cell(gb_line line, char separator) {
+    if (!memchr(line.text, '"', line.length))
+        return false;
+    bool starts_cell = true;
+    for (size_t i = 0; i < line.length; i++) {
+        if (starts_cell && line.text[i] == '"')
+            return true;
+        starts_cell = separates(line.text[i], separator) || (starts_cell && is_blank(line.text[i]));
+    }
+    return false;
+}
+
+typedef struct {
+    gb_row *row;
+    char separator;
+    bool is_complete;
+} quoted_row;
+
+static void on_cell(void *text, size_t length, void *context) {
+    quoted_row *quoted = context;
+    /* NULL is an empty cell without quotes, which between spaces is only more space. */
+    if (text || quoted->separator != ' ')
+        add_cell(quoted->row, (gb_line){.text = text ? text : "", .length = length});
+}
+
+static void on_row_end(int terminator, void *context) {
+    (void)terminator;
+    ((quoted_row *)context)->is_complete = true;
+}
+
+static bool feed_line(struct csv_parser *parser, gb_line line, quoted_row *quoted) {
+    for (size_t i = 0; i <= line.length; i++) {
+        const char *character = i < line.length ? &line.text[i] : "\n";
+        if (separates(*character, quoted->separator))
+            character = &quoted->separator;
+        if (csv_parse(parser, character, 1, on_cell, on_row_end, quoted) != 1)
+            return false;
+    }
+    return true;
+}
+
+/* Takes more lines while a quote is open. */
+static gb_status split_quoted(gb_lines *lines, gb_line line, char separator, gb_row *row) {
+    struct csv_parser parser;
+    /* A lenient parser would join the rows between two stray quotes into one cell. */
+    csv_init(&parser, CSV_STRICT | CSV_EMPTY_IS_NULL);
+    csv_set_delim(&parser, (unsigned char)separator);
+    csv_set_blk_size(&parser, 1 << 12);
+    quoted_row quoted = {.row = row, .separator = separator};
+    gb_status status = GB_OK;
+    for (size_t total = 0; !status && !row->fault && !quoted.is_complete;) {
+        total += line.length + 1;
+        if (!line.text || total > GB_MAX_LINE_BYTES)
+            row->fault = "a quote that opens in this row is never closed";
+        else if (!feed_line(&parser, line, &quoted))
+            row->fault = "a quote is unmatched or out of place; within a quoted cell, double it";
+        else if (!quoted.is_complete)
+            status = gb_lines_next(lines, &line);
+    }
+    csv_free(&parser);
+    return status;
+}
+
+static void clear_cells(gb_row *row) {
+    row->starts.item_size = sizeof(size_t);
+    row->starts.count = row->used = 0;
+    row->count = row->filled = 0;
+    row->fault = NULL;
+}
+
+gb_status gb_row_read(gb_lines *lines, char separator, gb_row *row) {
+    row->comments = 0;
+    for (int skipped = 0; skipped <= GB_MAX_SKIPPED_LINES; skipped++) {
+        clear_cells(row);
+        gb_line line;
+        if (gb_lines_next(lines, &line))
+            return gb_failure();
+        if (!line.text)
+            return GB_OK;
+        row->line = lines->number;
+        const char *start = trimmed(line).text;
+        row->starts_quoted = *start == '"';
+        if (*start == '#' && !gb_starts_with_cell_error(start))
+            row->comments++;
+        else if (!has_quoted_cell(line, separator))
+            split_plain(without_remark(line), separator, row);
+        else if (split_quoted(lines, line, separator, row))
+            return gb_failure();
+        if (row->fault && row->count == 0)
+            add_cell(row, (gb_line){.text = ""}); /* so that it is not taken for the end */
+        if (row->filled > 0 || row->fault)
+            return GB_OK;
+    }
+    return gb_fail(GB_BAD_INPUT,
+                   "%s:%" PRId64 ": more than the limit of %d lines in a row hold no values",
+                   lines->stream->path, lines->number, GB_MAX_SKIPPED_LINES);
+}
+
+const char *gb_row_cell(const gb_row *row, int64_t column) {
+    return column < row->count ? row->text + ((const size_t *)row->starts.items)[column] : "";
+}
+
+void gb_row_free(gb_row *row) {
+    gb_list_free(&row->starts);
+    free(row->text);
+    *row = (gb_row){0};
+}

@@ -1,0 +1,30 @@
+/* The rows of a table as trimmed cells, without blank lines and comments. */
+#ifndef GB_DATA_ROWS_H
+#define GB_DATA_ROWS_H
+
+#include "base/list.h"
+#include "data/lines.h"
+
+/* Start one as {0}; it can be read into again and again. */
+typedef struct {
+    int64_t line;     /* where it starts */
+    int64_t count;    /* of cells; 0 after the last row */
+    int64_t filled;   /* the same without empty cells at the end */
+    int64_t comments; /* lines of them since the row before */
+    bool starts_quoted;
+    const char *fault; /* why it could not be split, or NULL */
+    gb_list starts;    /* of size_t: where each cell lies in text */
+    char *text;
+    size_t used, capacity;
+} gb_row;
+
+/* The separator ' ' stands for any run of spaces and tabs. A row's fault is not a failure, since
+ * another separator may suit it. */
+gb_status gb_row_read(gb_lines *lines, char separator, gb_row *row);
+
+/* Empty beyond the row's end. */
+const char *gb_row_cell(const gb_row *row, int64_t column);
+
+void gb_row_free(gb_row *row);
+
+#endif

@@ -1,0 +1,130 @@
+#include "data/sample.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "data/cell.h"
+
+/* Rows can be megabytes long, and then a few must do. */
+enum { SAMPLE_BYTES = 1 << 20, FEWEST_ROWS = 3 };
+
+static gb_status read_rows(gb_lines *lines, char separator, gb_sample *sample) {
+    gb_lines_rewind(lines);
+    sample->separator = separator;
+    size_t bytes = 0;
+    for (sample->count = 0; sample->count < GB_SAMPLE_ROWS; sample->count++) {
+        gb_row *row = &sample->rows[sample->count];
+        if (sample->count >= FEWEST_ROWS && bytes > SAMPLE_BYTES)
+            break;
+        size_t start = lines->next;
+        if (gb_row_read(lines, separator, row))
+            return gb_failure();
+        if (row->count == 0)
+            break;
+        bytes += lines->next - start;
+    }
+    return GB_OK;
+}
+
+/* How much this row speaks for the separator that it was split at. */
+static int64_t row_score(const gb_row *row, char separator) {
+    /* Commas stand for tables of one column too, or "1,5" would be a number to all others. */
+    if (row->fault || (row->count == 1 && separator != ','))
+        return 0;
+    int64_t numbers = 0, garbled = 0;
+    for (int64_t column = 0; column < row->filled; column++) {
+        numbers += gb_cell_is_number(gb_row_cell(row, column));
+        garbled += gb_cell_is_garbled(gb_row_cell(row, column), separator);
+    }
+    /* The wrong separator also frees a few numbers, but leaves pieces of others behind. */
+    return garbled ? numbers + 1 : 16 * numbers;
+}
+
+/* Finds the width whose rows score most together, and returns that score. */
+static int64_t choose_width(gb_sample *sample) {
+    int64_t scores[GB_SAMPLE_ROWS], best = 0;
+    for (int i = 0; i < sample->count; i++)
+        scores[i] = row_score(&sample->rows[i], sample->separator);
+    for (int i = 0; i < sample->count; i++) {
+        int64_t total = 0;
+        for (int j = i; scores[i] > 0 && j < sample->count; j++)
+            total += sample->rows[j].count == sample->rows[i].count ? scores[j] : 0;
+        if (total > best) {
+            best = total;
+            sample->typical = i;
+            sample->width = sample->rows[i].count;
+        }
+    }
+    return best;
+}
+
+static void find_numeric_columns(gb_sample *sample) {
+    int *votes = gb_new(sample->width, sizeof *votes);
+    int voters = 0;
+    for (int i = sample->typical; i < sample->count; i++) {
+        const gb_row *row = &sample->rows[i];
+        if (row->count != sample->width || row_score(row, sample->separator) == 0)
+            continue;
+        voters++;
+        sample->filled = row->filled > sample->filled ? row->filled : sample->filled;
+        for (int64_t column = 0; column < row->filled; column++)
+            votes[column] += gb_sample_means_number(sample, row, column);
+    }
+    sample->is_numeric = gb_new(sample->width, sizeof *sample->is_numeric);
+    for (int64_t column = 0; column < sample->width; column++)
+        sample->is_numeric[column] = 2 * votes[column] >= voters;
+    free(votes);
+}
+
+static gb_status fail_without_numbers(const char *path, const gb_sample *sample) {
+    if (sample->count == 0)
+        return gb_fail(GB_BAD_INPUT, "%s: the file has only blank lines and comments", path);
+    for (int i = 0; i < sample->count; i++)
+        if (sample->rows[i].fault)
+            return gb_fail(GB_BAD_INPUT, "%s:%" PRId64 ": %s", path, sample->rows[i].line,
+                           sample->rows[i].fault);
+    return gb_fail(GB_BAD_INPUT,
+                   "%s: no numbers up to line %" PRId64
+                   " that are separated by commas, semicolons, tabs or spaces",
+                   path, sample->rows[sample->count - 1].line);
+}
+
+gb_status gb_sample_read(gb_lines *lines, gb_sample *sample) {
+    lines->keeps_start = true;
+    char chosen = ',';
+    int64_t best = 0;
+    /* In a tie the earlier wins, being less likely to stand within a cell. */
+    for (const char *separator = "\t;, "; *separator; separator++) {
+        if (read_rows(lines, *separator, sample))
+            return gb_failure();
+        int64_t score = choose_width(sample);
+        if (score > best) {
+            best = score;
+            chosen = *separator;
+        }
+    }
+    if (read_rows(lines, chosen, sample))
+        return gb_failure();
+    gb_lines_rewind(lines);
+    lines->keeps_start = false;
+    if (choose_width(sample) == 0)
+        return fail_without_numbers(lines->stream->path, sample);
+    find_numeric_columns(sample);
+    return GB_OK;
+}
+
+void gb_sample_free(gb_sample *sample) {
+    for (int i = 0; i < GB_SAMPLE_ROWS; i++)
+        gb_row_free(&sample->rows[i]);
+    free(sample->is_numeric);
+    sample->is_numeric = NULL;
+}
+
+bool gb_sample_fits(const gb_sample *sample, const gb_row *row) {
+    return row->count >= sample->filled && row->filled <= sample->width;
+}
+
+bool gb_sample_means_number(const gb_sample *sample, const gb_row *row, int64_t column) {
+    const char *cell = gb_row_cell(row, column);
+    return gb_cell_is_number(cell) || gb_cell_is_garbled(cell, sample->separator);
+}

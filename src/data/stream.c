@@ -1,0 +1,139 @@
+/* libarchive does not check gzip's CRC, so the file passes through zlib first, which unpacks gzip
+ * and hands on anything else as it is. */
+#include "data/stream.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <archive.h>
+#include <zlib.h>
+
+#include "base/list.h"
+#include "base/text.h"
+#include "data/bounds.h"
+
+enum { BLOCK_BYTES = 1 << 16, DAMAGE_SEARCH_BYTES = 64 << 20 };
+
+struct gb_decoder {
+    gzFile gzip;
+    struct archive *archive;
+    bool has_ended;
+    char block[BLOCK_BYTES];
+};
+
+static la_ssize_t read_block(struct archive *archive, void *context, const void **block) {
+    (void)archive;
+    struct gb_decoder *decoder = context;
+    *block = decoder->block;
+    int got = gzread(decoder->gzip, decoder->block, sizeof decoder->block);
+    int error = Z_OK;
+    gzerror(decoder->gzip, &error); /* gzread alone takes a truncated file for a whole one */
+    return error == Z_OK ? got : -1;
+}
+
+static gb_status fail_to_decode(gb_stream *stream) {
+    stream->has_failed = true;
+    int error = Z_OK;
+    const char *cause = gzerror(stream->decoder->gzip, &error);
+    const char *colon = strrchr(cause, ':'); /* after zlib's own name for the file */
+    if (error == Z_OK)
+        cause = archive_error_string(stream->decoder->archive);
+    else if (colon)
+        cause = colon + 2;
+    if (error == Z_ERRNO)
+        return gb_fail(GB_BAD_INPUT, "cannot read %s: %s", stream->path, cause);
+    return gb_fail(GB_BAD_INPUT, "%s: the compressed data is truncated or damaged (%s)",
+                   stream->path, cause ? cause : "it cannot be unpacked");
+}
+
+static gb_status start_decoder(gb_stream *stream) {
+    struct gb_decoder *decoder = stream->decoder = gb_new(1, sizeof *decoder);
+    decoder->gzip = gzdopen(stream->descriptor, "rb");
+    decoder->archive = archive_read_new();
+    if (!decoder->gzip || !decoder->archive)
+        return gb_fail(GB_FAILED, "cannot read %s: out of memory", stream->path);
+    archive_read_support_filter_bzip2(decoder->archive);
+    archive_read_support_filter_xz(decoder->archive);
+    archive_read_support_filter_zstd(decoder->archive);
+    archive_read_support_format_empty(decoder->archive);
+    archive_read_support_format_raw(decoder->archive);
+    if (archive_read_open(decoder->archive, decoder, NULL, read_block, NULL) != ARCHIVE_OK)
+        return fail_to_decode(stream);
+    struct archive_entry *entry = NULL;
+    int result = archive_read_next_header(decoder->archive, &entry);
+    if (result == ARCHIVE_EOF)
+        return gb_fail(GB_BAD_INPUT, "%s: the file is empty", stream->path);
+    if (result != ARCHIVE_OK)
+        return fail_to_decode(stream);
+    if (!gzdirect(decoder->gzip))
+        stream->compression = "gzip";
+    else if (archive_filter_code(decoder->archive, 0) != ARCHIVE_FILTER_NONE)
+        stream->compression = archive_filter_name(decoder->archive, 0);
+    return GB_OK;
+}
+
+gb_status gb_stream_open(const char *path, gb_stream *stream) {
+    *stream = (gb_stream){.path = path, .descriptor = open(path, O_RDONLY | O_CLOEXEC)};
+    struct stat info;
+    if (stream->descriptor < 0 || fstat(stream->descriptor, &info))
+        return gb_fail(GB_BAD_INPUT, "cannot read %s: %s", path, strerror(errno));
+    if (S_ISDIR(info.st_mode))
+        return gb_fail(GB_BAD_INPUT, "%s is a folder; name a file in it", path);
+    if (start_decoder(stream))
+        return gb_failure();
+    stream->is_mappable = S_ISREG(info.st_mode) && !stream->compression;
+    stream->file_bytes = info.st_size;
+    return GB_OK;
+}
+
+void gb_stream_close(gb_stream *stream) {
+    struct gb_decoder *decoder = stream->decoder;
+    if (decoder)
+        archive_read_free(decoder->archive);
+    if (decoder && decoder->gzip)
+        gzclose(decoder->gzip); /* and the descriptor with it */
+    else if (stream->descriptor >= 0)
+        close(stream->descriptor);
+    free(decoder);
+    *stream = (gb_stream){.descriptor = -1};
+}
+
+gb_status gb_stream_read(gb_stream *stream, void *bytes, size_t size, size_t *got) {
+    struct gb_decoder *decoder = stream->decoder;
+    for (*got = 0; *got < size && !decoder->has_ended;) {
+        la_ssize_t part = archive_read_data(decoder->archive, (char *)bytes + *got, size - *got);
+        if (part < 0)
+            return fail_to_decode(stream);
+        decoder->has_ended = part == 0;
+        *got += (size_t)part;
+    }
+    stream->position += (int64_t)*got;
+    if (stream->position > GB_MAX_STREAM_BYTES)
+        return gb_fail(GB_BAD_INPUT, "%s: the contents exceed the limit of %s", stream->path,
+                       gb_bytes_text((double)GB_MAX_STREAM_BYTES).text);
+    return GB_OK;
+}
+
+gb_status gb_stream_read_all(gb_stream *stream, void *bytes, size_t size, const char *what) {
+    size_t got = 0;
+    if (gb_stream_read(stream, bytes, size, &got))
+        return gb_failure();
+    if (got < size)
+        return gb_fail(GB_BAD_INPUT, "%s: the file is truncated: it ends within %s", stream->path,
+                       what);
+    return GB_OK;
+}
+
+void gb_stream_blame_damage(gb_stream *stream) {
+    if (!stream->compression || stream->has_failed)
+        return;
+    char block[BLOCK_BYTES];
+    size_t got = sizeof block;
+    for (size_t total = 0; got > 0 && total < DAMAGE_SEARCH_BYTES; total += got)
+        if (gb_stream_read(stream, block, sizeof block, &got))
+            return;
+}
