@@ -22,4 +22,8 @@ gb_status gb_store_add_measurement(gb_store *store, int64_t run_id,
                                    const gb_measurement_record *measurement);
 gb_status gb_store_end_run(gb_store *store, int64_t run_id, int exit_status);
 
+/* Opens for reading the run that a user names: an id, a label (its newest run) or "latest", in
+ * the database at path; or any of those after "FILE.db:", in that file. */
+gb_status gb_store_open_run(const char *path, const char *name, gb_store **store, int64_t *run_id);
+
 #endif

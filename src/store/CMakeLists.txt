@@ -1,0 +1,13 @@
+pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3)
+
+# Each schema file becomes a list of bytes, which schema.c includes.
+foreach(schema schema_1)
+  file(READ ${schema}.sql bytes HEX)
+  string(REGEX REPLACE "(..)" "0x\\1," bytes ${bytes})
+  file(CONFIGURE OUTPUT ${schema}.inc CONTENT "${bytes}0\n")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${schema}.sql)
+endforeach()
+
+add_library(gb_store STATIC details.c find_run.c open.c query.c schema.c sql.c write.c)
+target_include_directories(gb_store PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(gb_store PUBLIC gb_base PRIVATE PkgConfig::sqlite)

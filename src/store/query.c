@@ -1,0 +1,104 @@
+#include "store/query.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "store/sql.h"
+
+#define OF_OK_MEASUREMENT                                                                          \
+    " WHERE measurement_id = (SELECT id FROM measurements WHERE id = ? AND status = 'ok') "
+
+static const char *const queries[] = {
+    [GB_QUERY_RUNS] = "SELECT id AS run, * FROM run_summaries ORDER BY id",
+    [GB_QUERY_RUN] = "SELECT id AS run, * FROM run_summaries WHERE id = ?",
+    [GB_QUERY_DEVICES] = "SELECT m.device, d.* FROM measurements m"
+                         " JOIN devices d ON d.id = m.device_id WHERE m.run_id = ?"
+                         " GROUP BY m.device, d.id ORDER BY min(m.id)",
+    [GB_QUERY_RESULTS] = "SELECT r.*, r.case_name AS \"case\", d.backend, d.platform, d.is_cpu"
+                         " FROM results r JOIN devices d ON d.id = r.device_id WHERE r.run_id = ?"
+                         " ORDER BY min(r.measurement_id) OVER (PARTITION BY r.case_name),"
+                         " r.measurement_id",
+    [GB_QUERY_PROCESSES] = "SELECT * FROM processes" OF_OK_MEASUREMENT "ORDER BY process",
+    [GB_QUERY_REPETITIONS] =
+        "SELECT * FROM repetitions" OF_OK_MEASUREMENT "ORDER BY process, repetition",
+    [GB_QUERY_DATAPOINTS] =
+        "SELECT p.*, r.believed FROM datapoints p LEFT JOIN repetitions r"
+        " USING (measurement_id, process, repetition)" OF_OK_MEASUREMENT "ORDER BY sequence",
+    [GB_QUERY_ITERATIONS] =
+        "SELECT * FROM iteration_times WHERE measurement_id = ? ORDER BY iteration",
+    [GB_QUERY_STAGES] =
+        "SELECT * FROM stage_times WHERE measurement_id = ? ORDER BY first_sequence",
+    [GB_QUERY_DIFFS] = "SELECT * FROM diffs WHERE measurement_id = ? ORDER BY sequence",
+    [GB_QUERY_METRICS] = "SELECT * FROM metrics WHERE measurement_id = ? ORDER BY sequence",
+    [GB_QUERY_FINAL_METRICS] = "SELECT * FROM metrics WHERE measurement_id = ?"
+                               " AND iteration IS NULL ORDER BY sequence",
+};
+
+struct gb_rows {
+    gb_store *store;
+    sqlite3_stmt *statement;
+    gb_status status;
+};
+
+gb_rows *gb_store_query(gb_store *store, gb_query query, int64_t id) {
+    gb_rows *rows = gb_new(1, sizeof *rows);
+    rows->store = store;
+    rows->status = gb_sql_prepare(store, queries[query], &rows->statement);
+    if (!rows->status && sqlite3_bind_parameter_count(rows->statement) &&
+        sqlite3_bind_int64(rows->statement, 1, id))
+        rows->status = gb_sql_fail(store);
+    return rows;
+}
+
+bool gb_rows_next(gb_rows *rows) {
+    if (rows->status)
+        return false;
+    int code = sqlite3_step(rows->statement);
+    if (code != SQLITE_ROW && code != SQLITE_DONE)
+        rows->status = gb_sql_fail(rows->store);
+    return code == SQLITE_ROW;
+}
+
+gb_status gb_rows_close(gb_rows *rows) {
+    gb_status status = rows->status;
+    sqlite3_finalize(rows->statement);
+    free(rows);
+    return status;
+}
+
+static int find_column(const gb_rows *rows, const char *column) {
+    for (int i = 0, count = sqlite3_column_count(rows->statement); i < count; i++)
+        if (strcmp(sqlite3_column_name(rows->statement, i), column) == 0)
+            return i;
+    return GB_NONE;
+}
+
+/* The column's index, or GB_NONE if it holds no value. */
+static int find_value(gb_rows *rows, const char *column) {
+    int index = find_column(rows, column);
+    if (index == GB_NONE) {
+        rows->status = gb_fail(GB_FAILED, "%s has no column \"%s\"", rows->store->path, column);
+        return GB_NONE;
+    }
+    return sqlite3_column_type(rows->statement, index) == SQLITE_NULL ? GB_NONE : index;
+}
+
+bool gb_row_is_null(gb_rows *rows, const char *column) {
+    return find_value(rows, column) == GB_NONE;
+}
+
+const char *gb_row_text(gb_rows *rows, const char *column) {
+    int index = find_value(rows, column);
+    return index == GB_NONE ? NULL : (const char *)sqlite3_column_text(rows->statement, index);
+}
+
+int64_t gb_row_integer(gb_rows *rows, const char *column) {
+    int index = find_value(rows, column);
+    return index == GB_NONE ? GB_NONE : sqlite3_column_int64(rows->statement, index);
+}
+
+double gb_row_real(gb_rows *rows, const char *column) {
+    int index = find_value(rows, column);
+    return index == GB_NONE ? NAN : sqlite3_column_double(rows->statement, index);
+}

@@ -1,0 +1,38 @@
+/* Reads rows from the store. Their columns are those of docs/database.md. */
+#ifndef GB_STORE_QUERY_H
+#define GB_STORE_QUERY_H
+
+#include "store/store.h"
+
+typedef enum {
+    GB_QUERY_RUNS, /* takes no id */
+    /* Of one run: */
+    GB_QUERY_RUN,
+    GB_QUERY_DEVICES,
+    GB_QUERY_RESULTS, /* with each case's rows together */
+    /* Of one measurement. Those with times give no rows unless it is ok. */
+    GB_QUERY_PROCESSES,
+    GB_QUERY_REPETITIONS,
+    GB_QUERY_DATAPOINTS,
+    GB_QUERY_ITERATIONS,
+    GB_QUERY_STAGES,
+    GB_QUERY_DIFFS,
+    GB_QUERY_METRICS,
+    GB_QUERY_FINAL_METRICS,
+} gb_query;
+
+typedef struct gb_rows gb_rows;
+
+/* A failure ends the rows early, and gb_rows_close returns it. Writers wait until then. */
+gb_rows *gb_store_query(gb_store *store, gb_query query, int64_t id);
+bool gb_rows_next(gb_rows *rows);
+gb_status gb_rows_close(gb_rows *rows);
+
+/* Columns of the current row. A NULL reads as NULL, GB_NONE or NaN. Text is valid until the next
+ * row. To name a column that the query lacks is a failure. */
+bool gb_row_is_null(gb_rows *rows, const char *column);
+const char *gb_row_text(gb_rows *rows, const char *column);
+int64_t gb_row_integer(gb_rows *rows, const char *column);
+double gb_row_real(gb_rows *rows, const char *column);
+
+#endif

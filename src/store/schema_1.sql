@@ -1,0 +1,247 @@
+-- The first schema. Once released it never changes: later versions are further files.
+-- Times are nanoseconds; processes, repetitions, iterations and chunks count from 0.
+
+CREATE TABLE runs (
+    id INTEGER PRIMARY KEY,
+    uuid TEXT NOT NULL UNIQUE, -- the same in every database that holds this run
+    label TEXT,
+    started TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ', 'now')),
+    ended TEXT, -- NULL while the run is unfinished
+    exit_status INTEGER,
+    command TEXT,
+    working_directory TEXT,
+    working_commit TEXT,
+    version TEXT,
+    build_commit TEXT,
+    compiler TEXT,
+    compiler_flags TEXT,
+    host TEXT,
+    system TEXT,
+    processor TEXT,
+    affinity TEXT,
+    variables TEXT, -- JSON: the environment variables that steer drivers and threads
+    size TEXT,
+    threads INTEGER,
+    processes INTEGER,
+    flushes_cache INTEGER NOT NULL,
+    check_only INTEGER NOT NULL,
+    CHECK ((ended IS NULL) = (exit_status IS NULL))
+);
+
+CREATE TABLE devices (
+    id INTEGER PRIMARY KEY,
+    backend TEXT NOT NULL,
+    name TEXT,
+    vendor TEXT,
+    platform TEXT,
+    driver TEXT,
+    compiler TEXT,
+    uuid TEXT,
+    stack_digest TEXT, -- of the loaded driver and compiler files, and their variables
+    is_cpu INTEGER NOT NULL,
+    isa TEXT,
+    has_f64 INTEGER NOT NULL,
+    has_atomics64 INTEGER NOT NULL,
+    keeps_subnormals INTEGER NOT NULL,
+    compute_units INTEGER,
+    max_group_size INTEGER,
+    memory_bytes INTEGER,
+    max_allocation_bytes INTEGER,
+    local_memory_bytes INTEGER,
+    cache_bytes INTEGER
+);
+
+CREATE TABLE cases (
+    id INTEGER PRIMARY KEY,
+    algorithm TEXT NOT NULL,
+    name TEXT NOT NULL,
+    parameters TEXT, -- JSON
+    input_digest TEXT, -- NULL when the input was too large to make
+    UNIQUE (name, algorithm, parameters, input_digest)
+);
+
+CREATE TABLE measurements (
+    id INTEGER PRIMARY KEY,
+    run_id INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+    case_id INTEGER NOT NULL REFERENCES cases,
+    device_id INTEGER NOT NULL REFERENCES devices,
+    device TEXT NOT NULL, -- as --device named it in this run: 'opencl:0'
+    variant TEXT NOT NULL,
+    settings TEXT, -- JSON
+    promise TEXT,
+    status TEXT NOT NULL CHECK (status IN
+        ('ok', 'wrong', 'build_failed', 'crashed', 'timeout', 'unsupported')),
+    message TEXT,
+    digest TEXT, -- of the outputs
+    seed INTEGER,
+    input_path TEXT,
+    input_note TEXT,
+    kernel_digest TEXT,
+    kernel_options TEXT,
+    dump TEXT,
+    iterations INTEGER,
+    median_ns INTEGER, -- the span of a repetition, with its 95% interval
+    median_low_ns INTEGER,
+    median_high_ns INTEGER,
+    iteration_ns INTEGER, -- the median of iteration_spans
+    least_bytes REAL, -- of one repetition
+    operations REAL,
+    CONSTRAINT only_ok_results_have_times CHECK (status = 'ok' OR
+        coalesce(median_ns, median_low_ns, median_high_ns, iteration_ns) IS NULL)
+);
+CREATE INDEX measurements_by_run ON measurements (run_id);
+CREATE INDEX measurements_by_case ON measurements (case_id);
+
+CREATE TABLE processes (
+    measurement_id INTEGER NOT NULL REFERENCES measurements ON DELETE CASCADE,
+    process INTEGER NOT NULL,
+    median_ns INTEGER,
+    stop_reason TEXT,
+    compile_ns INTEGER,
+    setup_ns INTEGER,
+    upload_ns INTEGER,
+    device_bytes INTEGER,
+    peak_resident_bytes INTEGER,
+    PRIMARY KEY (measurement_id, process)
+) WITHOUT ROWID;
+
+CREATE TABLE repetitions (
+    measurement_id INTEGER NOT NULL REFERENCES measurements ON DELETE CASCADE,
+    process INTEGER NOT NULL,
+    repetition INTEGER NOT NULL,
+    span_ns INTEGER NOT NULL,
+    host_span_ns INTEGER,
+    believed INTEGER NOT NULL, -- 0 when an event was zero, reversed or longer than host_span_ns
+    throttled INTEGER NOT NULL,
+    clock_mhz INTEGER,
+    memory_clock_mhz INTEGER,
+    celsius INTEGER,
+    PRIMARY KEY (measurement_id, process, repetition)
+) WITHOUT ROWID;
+
+CREATE TABLE datapoints (
+    measurement_id INTEGER NOT NULL REFERENCES measurements ON DELETE CASCADE,
+    sequence INTEGER NOT NULL, -- the order of recording
+    process INTEGER NOT NULL,
+    repetition INTEGER NOT NULL,
+    iteration INTEGER, -- NULL for work outside the iterations
+    stage TEXT NOT NULL,
+    queue INTEGER,
+    chunk INTEGER,
+    start_ns INTEGER NOT NULL, -- from the repetition's first event
+    duration_ns INTEGER NOT NULL,
+    PRIMARY KEY (measurement_id, sequence)
+) WITHOUT ROWID;
+
+CREATE TABLE diffs (
+    measurement_id INTEGER NOT NULL REFERENCES measurements ON DELETE CASCADE,
+    sequence INTEGER NOT NULL,
+    process INTEGER,
+    repetition INTEGER, -- NULL in the untimed checking pass
+    iteration INTEGER,
+    output TEXT NOT NULL,
+    max_absolute REAL, -- infinite for an unexpected NaN
+    max_relative REAL,
+    max_ulps REAL,
+    bound_share REAL, -- the largest error over its bound
+    mismatches INTEGER,
+    first_mismatch INTEGER, -- a row-major index
+    PRIMARY KEY (measurement_id, sequence)
+) WITHOUT ROWID;
+
+CREATE TABLE metrics (
+    measurement_id INTEGER NOT NULL REFERENCES measurements ON DELETE CASCADE,
+    sequence INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    iteration INTEGER, -- NULL for a final value
+    value REAL, -- NULL for NaN
+    PRIMARY KEY (measurement_id, sequence)
+) WITHOUT ROWID;
+
+CREATE VIEW run_summaries AS
+SELECT r.*,
+    CASE WHEN ended IS NULL THEN 'unfinished' ELSE 'finished' END AS state,
+    CAST(round((julianday(ended) - julianday(started)) * 86400e3) AS INTEGER) * 1000000
+        AS duration_ns,
+    count(m.id) AS results,
+    count(CASE WHEN m.status = 'ok' THEN 1 END) AS ok,
+    count(CASE WHEN m.status = 'unsupported' THEN 1 END) AS unsupported,
+    count(CASE WHEN m.status NOT IN ('ok', 'unsupported') THEN 1 END) AS failed
+FROM runs r LEFT JOIN measurements m ON m.run_id = r.id
+GROUP BY r.id;
+
+CREATE VIEW results AS
+SELECT m.id AS measurement_id, m.run_id, r.label, m.case_id, c.algorithm, c.name AS case_name,
+    m.variant, m.settings, m.device, m.device_id, d.name AS device_name, m.status, m.promise,
+    m.median_ns, m.median_low_ns, m.median_high_ns, m.iterations, m.iteration_ns,
+    m.least_bytes / m.median_ns AS gb_per_s, m.least_bytes, m.operations, m.digest, m.message,
+    c.parameters, c.input_digest, m.seed, m.input_path, m.input_note,
+    m.kernel_digest, m.kernel_options, m.dump,
+    (SELECT count(*) FROM processes WHERE measurement_id = m.id) AS processes,
+    (SELECT count(*) FROM repetitions WHERE measurement_id = m.id AND believed) AS repetitions,
+    (SELECT count(*) FROM repetitions WHERE measurement_id = m.id AND NOT believed) AS unbelieved,
+    (SELECT count(*) FROM repetitions WHERE measurement_id = m.id AND throttled) AS throttled,
+    (SELECT group_concat(DISTINCT stop_reason) FROM processes WHERE measurement_id = m.id)
+        AS stop_reason,
+    (SELECT max(device_bytes) FROM processes WHERE measurement_id = m.id) AS device_bytes,
+    (SELECT max(peak_resident_bytes) FROM processes WHERE measurement_id = m.id)
+        AS peak_resident_bytes
+FROM measurements m
+JOIN runs r ON r.id = m.run_id
+JOIN cases c ON c.id = m.case_id
+JOIN devices d ON d.id = m.device_id;
+
+-- The views below group by run_id too, so that a filter on it reaches the tables' indexes.
+
+CREATE VIEW believed_datapoints AS
+SELECT m.run_id, p.*
+FROM measurements m
+JOIN datapoints p ON p.measurement_id = m.id
+JOIN repetitions r USING (measurement_id, process, repetition)
+WHERE m.status = 'ok' AND r.believed;
+
+CREATE VIEW iteration_spans AS
+SELECT run_id, measurement_id, process, repetition, iteration,
+    max(start_ns + duration_ns) - min(start_ns) AS span_ns -- not a sum: queues overlap
+FROM believed_datapoints
+WHERE iteration IS NOT NULL
+GROUP BY run_id, measurement_id, process, repetition, iteration;
+
+CREATE VIEW stage_sums AS
+SELECT run_id, measurement_id, process, repetition, iteration, stage,
+    sum(duration_ns) AS sum_ns, count(*) AS events, min(sequence) AS first_sequence
+FROM believed_datapoints
+GROUP BY run_id, measurement_id, process, repetition, iteration, stage;
+
+CREATE VIEW iteration_times AS
+SELECT t.run_id, t.measurement_id, r.case_name, r.variant, r.settings, r.device,
+    t.iteration, t.median_ns, t.min_ns, t.max_ns, t.samples
+FROM (
+    SELECT run_id, measurement_id, iteration, samples,
+        CAST(round(avg(CASE WHEN 2 * place BETWEEN samples AND samples + 2 THEN span_ns END))
+            AS INTEGER) AS median_ns,
+        min(span_ns) AS min_ns, max(span_ns) AS max_ns
+    FROM (
+        SELECT *, row_number() OVER sorted AS place, count(*) OVER sorted AS samples
+        FROM iteration_spans
+        WINDOW sorted AS (PARTITION BY run_id, measurement_id, iteration ORDER BY span_ns
+            ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING))
+    GROUP BY run_id, measurement_id, iteration) t
+JOIN results r USING (measurement_id);
+
+CREATE VIEW stage_times AS
+SELECT t.run_id, t.measurement_id, r.case_name, r.variant, r.settings, r.device,
+    t.stage, t.median_ns, t.min_ns, t.max_ns, t.events, t.samples, t.first_sequence
+FROM (
+    SELECT run_id, measurement_id, stage, samples,
+        CAST(round(avg(CASE WHEN 2 * place BETWEEN samples AND samples + 2 THEN sum_ns END))
+            AS INTEGER) AS median_ns,
+        min(sum_ns) AS min_ns, max(sum_ns) AS max_ns, max(events) AS events,
+        min(first_sequence) AS first_sequence
+    FROM (
+        SELECT *, row_number() OVER sorted AS place, count(*) OVER sorted AS samples
+        FROM stage_sums
+        WINDOW sorted AS (PARTITION BY run_id, measurement_id, stage ORDER BY sum_ns
+            ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING))
+    GROUP BY run_id, measurement_id, stage) t
+JOIN results r USING (measurement_id);

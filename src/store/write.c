@@ -1,0 +1,172 @@
+/* Writes runs and measurements. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/text.h"
+#include "store/details.h"
+#include "store/sql.h"
+
+const char *gb_result_name(gb_result result) {
+    static const char *const names[] = {
+        [GB_RESULT_OK] = "ok",
+        [GB_RESULT_WRONG] = "wrong",
+        [GB_RESULT_BUILD_FAILED] = "build_failed",
+        [GB_RESULT_CRASHED] = "crashed",
+        [GB_RESULT_TIMEOUT] = "timeout",
+        [GB_RESULT_UNSUPPORTED] = "unsupported",
+    };
+    return names[result];
+}
+
+static void make_uuid(char *text, size_t size) {
+    unsigned char bytes[16];
+    sqlite3_randomness(sizeof bytes, bytes);
+    bytes[6] = 0x40 | (bytes[6] & 0x0F); /* version 4, variant 1: random */
+    bytes[8] = 0x80 | (bytes[8] & 0x3F);
+    text[0] = '\0';
+    for (size_t i = 0; i < sizeof bytes; i++)
+        gb_append_text(text, size, "%s%02x", i >= 4 && i <= 10 && i % 2 == 0 ? "-" : "", bytes[i]);
+}
+
+gb_status gb_store_begin_run(gb_store *store, const gb_run_record *run, int64_t *run_id) {
+    char uuid[37];
+    make_uuid(uuid, sizeof uuid);
+    const gb_field row[] = {
+        gb_text_field("uuid", uuid),
+        gb_text_field("label", run->label),
+        gb_text_field("command", run->command),
+        gb_text_field("working_directory", run->working_directory),
+        gb_text_field("working_commit", run->working_commit),
+        gb_text_field("version", run->version),
+        gb_text_field("build_commit", run->build_commit),
+        gb_text_field("compiler", run->compiler),
+        gb_text_field("compiler_flags", run->compiler_flags),
+        gb_text_field("host", run->host),
+        gb_text_field("system", run->system),
+        gb_text_field("processor", run->processor),
+        gb_text_field("affinity", run->affinity),
+        gb_text_field("variables", run->environment),
+        gb_text_field("size", run->size),
+        gb_optional_field("threads", run->threads),
+        gb_optional_field("processes", run->processes),
+        gb_integer_field("flushes_cache", run->flushes_cache),
+        gb_integer_field("check_only", run->check_only),
+        {0},
+    };
+    if (gb_sql_begin(store))
+        return gb_failure();
+    return gb_sql_end(store, gb_sql_insert(store, "runs", row, run_id));
+}
+
+gb_status gb_store_end_run(gb_store *store, int64_t run_id, int exit_status) {
+    static const char sql[] = "UPDATE runs SET ended = strftime('%Y-%m-%dT%H:%M:%fZ', 'now'),"
+                              " exit_status = ? WHERE id = ?";
+    const gb_field fields[] = {
+        gb_integer_field("exit_status", exit_status), gb_integer_field("id", run_id), {0}};
+    if (gb_sql_begin(store))
+        return gb_failure();
+    gb_status status = gb_sql_run(store, sql, fields, NULL);
+    if (!status && sqlite3_changes(store->db) == 0)
+        status = gb_fail(GB_FAILED, "run %" PRId64 " is no longer in %s", run_id, store->path);
+    return gb_sql_end(store, status);
+}
+
+static gb_status intern_device(gb_store *store, const gb_device_info *device, int64_t *id) {
+    static const char *const isa_names[] = {
+        [GB_ISA_PLAIN] = "plain", [GB_ISA_AVX2] = "avx2", [GB_ISA_AVX512] = "avx512"};
+    const gb_field row[] = {
+        gb_text_field("backend", device->backend),
+        gb_text_field("name", device->name),
+        gb_text_field("vendor", device->vendor),
+        gb_text_field("platform", device->platform),
+        gb_text_field("driver", device->driver),
+        gb_text_field("compiler", device->compiler),
+        gb_text_field("uuid", device->uuid),
+        gb_text_field("stack_digest", device->stack_digest),
+        gb_integer_field("is_cpu", device->is_cpu),
+        gb_text_field("isa", device->runs_c ? isa_names[device->isa] : NULL),
+        gb_integer_field("has_f64", device->has_f64),
+        gb_integer_field("has_atomics64", device->has_atomics64),
+        gb_integer_field("keeps_subnormals", device->keeps_subnormals),
+        gb_optional_field("compute_units", device->compute_units),
+        gb_optional_field("max_group_size", device->max_group_size),
+        gb_optional_field("memory_bytes", (int64_t)device->memory_bytes),
+        gb_optional_field("max_allocation_bytes", (int64_t)device->max_allocation_bytes),
+        gb_optional_field("local_memory_bytes", (int64_t)device->local_memory_bytes),
+        gb_optional_field("cache_bytes", (int64_t)device->cache_bytes),
+        {0},
+    };
+    return gb_sql_intern(store, "devices", row, id);
+}
+
+static gb_status intern_case(gb_store *store, const gb_case_record *problem, int64_t *id) {
+    const gb_field row[] = {
+        gb_text_field("algorithm", problem->algorithm),
+        gb_text_field("name", problem->name),
+        gb_text_field("parameters", problem->parameters),
+        gb_text_field("input_digest", problem->input_digest),
+        {0},
+    };
+    return gb_sql_intern(store, "cases", row, id);
+}
+
+/* The median is the middle span, or the mean of the middle two. */
+static gb_status summarise_iterations(gb_store *store, int64_t measurement_id) {
+    static const char sql[] =
+        "WITH spans AS (SELECT span_ns FROM iteration_spans WHERE measurement_id = ?1),"
+        "  middle AS (SELECT span_ns FROM spans ORDER BY span_ns"
+        "    LIMIT 2 - (SELECT count(*) FROM spans) % 2"
+        "    OFFSET ((SELECT count(*) FROM spans) - 1) / 2) "
+        "UPDATE measurements SET iteration_ns = (SELECT round(avg(span_ns)) FROM middle) "
+        "WHERE id = ?1 AND median_ns IS NOT NULL";
+    const gb_field fields[] = {gb_integer_field("id", measurement_id), {0}};
+    return gb_sql_run(store, sql, fields, NULL);
+}
+
+static gb_field amount_field(const char *column, double amount) {
+    return gb_real_field(column, amount > 0 ? amount : NAN);
+}
+
+static gb_status insert_measurement(gb_store *store, int64_t run_id,
+                                    const gb_measurement_record *record) {
+    int64_t case_id = 0, device_id = 0, id = 0;
+    if (intern_case(store, &record->problem, &case_id) ||
+        intern_device(store, record->device, &device_id))
+        return gb_failure();
+    bool ok = record->result == GB_RESULT_OK;
+    const gb_field row[] = {
+        gb_integer_field("run_id", run_id),
+        gb_integer_field("case_id", case_id),
+        gb_integer_field("device_id", device_id),
+        gb_text_field("device", record->device->id),
+        gb_text_field("variant", record->variant),
+        gb_text_field("settings", record->settings),
+        gb_text_field("promise", record->promise),
+        gb_text_field("status", gb_result_name(record->result)),
+        gb_text_field("message", record->message),
+        gb_text_field("digest", record->digest),
+        gb_optional_field("seed", record->problem.seed),
+        gb_text_field("input_path", record->input_path),
+        gb_text_field("input_note", record->input_note),
+        gb_text_field("kernel_digest", record->kernel_digest),
+        gb_text_field("kernel_options", record->kernel_options),
+        gb_text_field("dump", record->dump),
+        gb_optional_field("iterations", ok || record->iterations ? record->iterations : GB_NONE),
+        gb_optional_field("median_ns", ok ? record->median : GB_NONE),
+        gb_optional_field("median_low_ns", ok ? record->median_low : GB_NONE),
+        gb_optional_field("median_high_ns", ok ? record->median_high : GB_NONE),
+        amount_field("least_bytes", record->least_bytes),
+        amount_field("operations", record->operations),
+        {0},
+    };
+    if (gb_sql_insert(store, "measurements", row, &id) || gb_insert_details(store, id, record))
+        return gb_failure();
+    return summarise_iterations(store, id);
+}
+
+gb_status gb_store_add_measurement(gb_store *store, int64_t run_id,
+                                   const gb_measurement_record *measurement) {
+    if (gb_sql_begin(store))
+        return gb_failure();
+    return gb_sql_end(store, insert_measurement(store, run_id, measurement));
+}
