@@ -2,10 +2,13 @@
 #ifndef GB_REPORT_RESULTS_H
 #define GB_REPORT_RESULTS_H
 
+#include "report/selection.h"
 #include "report/table.h"
-#include "store/store.h"
 
 /* Prints them all. The JSON is {"run": ID, "results": [...]}. */
 gb_status gb_print_results(gb_store *store, int64_t run_id, gb_table_format format, FILE *out);
+
+/* The caller frees the table, also after a failure. */
+gb_status gb_results_table(const gb_selection *selection, gb_table *table);
 
 #endif

@@ -1,0 +1,170 @@
+#include "report/results.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "report/escape.h"
+#include "report/stored.h"
+
+/* The columns that people see come first. Those without a kind are worked out here. */
+enum {
+    ALGORITHM,
+    CASE,
+    VARIANT,
+    DEVICE,
+    STATUS,
+    PROMISE,
+    MEDIAN,
+    INTERVAL,
+    ITERATION,
+    RATE,
+    SHORT_DIGEST,
+    METRICS,
+    FLAGS,
+    MESSAGE,
+};
+
+static const gb_column columns[] = {
+    [ALGORITHM] = {.key = "algorithm", .kind = GB_CELL_TEXT},
+    [CASE] = {.key = "case", .heading = "case", .kind = GB_CELL_TEXT, .place = GB_ABOVE_ROWS},
+    [VARIANT] = {.heading = "variant"},
+    [DEVICE] = {.heading = "device"},
+    [STATUS] = {.key = "status", .heading = "status", .kind = GB_CELL_TEXT},
+    [PROMISE] = {.key = "promise", .heading = "promise", .kind = GB_CELL_TEXT},
+    [MEDIAN] = {.key = "median_ns",
+                .heading = "median",
+                .kind = GB_CELL_DURATION,
+                .hides_if_empty = true},
+    [INTERVAL] = {.heading = "95%", .hides_if_empty = true},
+    [ITERATION] = {.key = "iteration_ns",
+                   .heading = "per iter",
+                   .kind = GB_CELL_DURATION,
+                   .hides_if_empty = true},
+    [RATE] = {.key = "gb_per_s",
+              .heading = "GB/s",
+              .kind = GB_CELL_REAL,
+              .digits = 3,
+              .hides_if_empty = true},
+    [SHORT_DIGEST] = {.heading = "digest"},
+    [METRICS] = {.key = "metrics", .heading = "metrics", .hides_if_empty = true},
+    [FLAGS] = {.heading = "flags", .place = GB_BELOW_ROW, .hides_if_empty = true},
+    [MESSAGE] = {.key = "message",
+                 .heading = "message",
+                 .kind = GB_CELL_TEXT,
+                 .place = GB_BELOW_ROW,
+                 .hides_if_empty = true},
+    {.key = "variant", .kind = GB_CELL_TEXT},
+    {.key = "settings", .kind = GB_CELL_JSON},
+    {.key = "device", .kind = GB_CELL_TEXT},
+    {.key = "device_name", .kind = GB_CELL_TEXT},
+    {.key = "digest", .kind = GB_CELL_TEXT},
+    {.key = "iterations", .kind = GB_CELL_INTEGER},
+    {.key = "median_low_ns", .kind = GB_CELL_DURATION},
+    {.key = "median_high_ns", .kind = GB_CELL_DURATION},
+    {.key = "processes", .kind = GB_CELL_INTEGER},
+    {.key = "repetitions", .kind = GB_CELL_INTEGER},
+    {.key = "unbelieved", .kind = GB_CELL_INTEGER},
+    {.key = "throttled", .kind = GB_CELL_INTEGER},
+    {.key = "stop_reason", .kind = GB_CELL_TEXT},
+    {.key = "least_bytes", .kind = GB_CELL_REAL},
+    {.key = "operations", .kind = GB_CELL_REAL},
+    {.key = "device_bytes", .kind = GB_CELL_BYTES},
+    {.key = "peak_resident_bytes", .kind = GB_CELL_BYTES},
+    {.key = "parameters", .kind = GB_CELL_JSON},
+    {.key = "seed", .kind = GB_CELL_INTEGER},
+    {.key = "input_digest", .kind = GB_CELL_TEXT},
+    {.key = "input_path", .kind = GB_CELL_TEXT},
+    {.key = "input_note", .kind = GB_CELL_TEXT},
+    {.key = "kernel_digest", .kind = GB_CELL_TEXT},
+    {.key = "kernel_options", .kind = GB_CELL_TEXT},
+    {.key = "dump", .kind = GB_CELL_TEXT},
+    {.key = "measurement_id", .kind = GB_CELL_INTEGER},
+    {0},
+};
+
+enum { COLUMN_COUNT = sizeof columns / sizeof *columns - 1, SHORT_DIGEST_SIZE = 8 + 1 };
+
+/* Built here because SQLite's own JSON keeps only 15 digits. */
+static gb_status read_metrics(gb_store *store, gb_rows *result, char **json) {
+    json_t *metrics = json_object();
+    gb_rows *rows =
+        gb_store_query(store, GB_QUERY_FINAL_METRICS, gb_row_integer(result, "measurement_id"));
+    while (gb_rows_next(rows)) {
+        char *name = gb_valid_utf8(gb_row_text(rows, "name"));
+        gb_cell value = gb_real_cell(gb_row_real(rows, "value"), 0);
+        json_object_set_new(metrics, name, gb_cell_json(&value));
+        free(name);
+    }
+    *json = json_dumps(metrics, JSON_COMPACT);
+    json_decref(metrics);
+    return gb_rows_close(rows);
+}
+
+/* The interval's longer side, as a share of the median. */
+static gb_short_text interval_text(gb_rows *result) {
+    double median = gb_row_real(result, "median_ns");
+    double below = median - gb_row_real(result, "median_low_ns");
+    double above = gb_row_real(result, "median_high_ns") - median;
+    double percent = 100 * fmax(below, above) / median;
+    gb_short_text text = {""};
+    if (isfinite(percent))
+        snprintf(text.text, sizeof text.text, "±%.*f%%", percent < 9.95, percent);
+    return text;
+}
+
+static void describe_flags(gb_rows *result, char *text, size_t size) {
+    int64_t unbelieved = gb_row_integer(result, "unbelieved");
+    int64_t throttled = gb_row_integer(result, "throttled");
+    int64_t all = gb_row_integer(result, "repetitions") + unbelieved;
+    if (unbelieved)
+        gb_append_text(text, size, "%" PRId64 " of %" PRId64 " repetitions not believed",
+                       unbelieved, all);
+    if (throttled)
+        gb_append_text(text, size, "%s%" PRId64 " of %" PRId64 " repetitions throttled",
+                       unbelieved ? "; " : "", throttled, all);
+}
+
+static gb_status add_result(gb_store *store, gb_rows *result, void *table) {
+    gb_cell cells[COLUMN_COUNT];
+    for (size_t i = 0; i < COLUMN_COUNT; i++)
+        cells[i] = gb_stored_cell(result, &columns[i]);
+    char *variant = gb_variant_label(result), *device = gb_device_label(result), *metrics = NULL;
+    gb_status status = read_metrics(store, result, &metrics);
+    gb_short_text interval = interval_text(result);
+    char digest[SHORT_DIGEST_SIZE] = "", flags[160] = "";
+    if (!gb_row_is_null(result, "digest"))
+        gb_copy_text(digest, sizeof digest, gb_row_text(result, "digest"));
+    if (strcmp(cells[STATUS].text, gb_result_name(GB_RESULT_OK)) == 0)
+        describe_flags(result, flags, sizeof flags);
+    cells[VARIANT] = gb_text_cell(variant);
+    cells[DEVICE] = gb_text_cell(device);
+    cells[INTERVAL] = gb_text_cell(interval.text);
+    cells[SHORT_DIGEST] = gb_text_cell(digest);
+    cells[METRICS] = gb_json_cell(metrics);
+    cells[FLAGS] = gb_text_cell(flags);
+    gb_table_add_row(table, cells);
+    free(metrics);
+    free(device);
+    free(variant);
+    return status;
+}
+
+gb_status gb_results_table(const gb_selection *selection, gb_table *table) {
+    *table = gb_table_new("results", columns);
+    return gb_visit_results(selection, add_result, table);
+}
+
+gb_status gb_print_results(gb_store *store, int64_t run_id, gb_table_format format, FILE *out) {
+    gb_table table;
+    gb_status status = gb_results_table(&(gb_selection){.store = store, .run_id = run_id}, &table);
+    if (!status && format == GB_FORMAT_JSON)
+        gb_print_json(
+            json_pack("{sIso}", "run", (json_int_t)run_id, table.name, gb_table_json(&table)), out);
+    else if (!status)
+        gb_table_print(&table, format, out);
+    gb_table_free(&table);
+    return status;
+}

@@ -1,0 +1,24 @@
+/* Chooses among a run's results. */
+#ifndef GB_REPORT_SELECTION_H
+#define GB_REPORT_SELECTION_H
+
+#include "store/query.h"
+
+/* A NULL filter lets everything through. */
+typedef struct {
+    gb_store *store;
+    int64_t run_id;
+    const char *case_glob;
+    const char *variants; /* a comma list */
+    const char *devices;  /* a comma list of ids, backends, BACKEND:PART_OF_NAME or "all" */
+} gb_selection;
+
+/* Fails, naming the nearest, if a filter names what the run lacks or together they leave
+ * nothing. */
+gb_status gb_check_selection(const gb_selection *selection);
+
+/* Calls visit with each selected row of GB_QUERY_RESULTS, until one call fails. */
+typedef gb_status gb_result_visitor(gb_store *store, gb_rows *result, void *context);
+gb_status gb_visit_results(const gb_selection *selection, gb_result_visitor *visit, void *context);
+
+#endif
