@@ -68,6 +68,12 @@ static bool is_decorated_number(const char *cell) {
     return true;
 }
 
+/* In 31.12.2024 the points cannot be thousands marks, which have three digits between them. */
+static bool is_dotted_code(const char *cell) {
+    const char *first = strchr(cell, '.'), *second = first ? strchr(first + 1, '.') : NULL;
+    return second && second - first <= 3;
+}
+
 static bool has_number_beside(const char *cell, char separator) {
     const char *first = strchr(cell, separator), *last = strrchr(cell, separator);
     char *end = NULL;
@@ -82,7 +88,7 @@ bool gb_cell_is_garbled(const char *cell, char separator) {
     for (const char *other = "\t;,"; *other && *other != separator; other++)
         if (has_number_beside(cell, *other))
             return true;
-    return is_decorated_number(cell);
+    return is_decorated_number(cell) && !is_dotted_code(cell);
 }
 
 bool gb_starts_with_cell_error(const char *text) {
@@ -96,10 +102,16 @@ bool gb_cell_is_missing(const char *cell) {
     return starting_word(cell, marks) == strlen(cell) || gb_starts_with_cell_error(cell);
 }
 
+bool gb_cell_is_total(const char *cell) {
+    static const char *const labels[] = {"totals", "total", "grand total", "sum", NULL};
+    size_t length = starting_word(cell, labels);
+    return length > 0 && (!cell[length] || cell[length] == ':');
+}
+
 bool gb_cell_may_group_thousands(const char *cell) {
     cell += strspn(cell, "+-");
     size_t before = strspn(cell, digits);
-    return before >= 1 && before <= 3 && *cell != '0' && cell[before] == ',' &&
+    return before >= 1 && before <= 3 && *cell != '0' && strspn(cell + before, ".,") == 1 &&
            strspn(cell + before + 1, digits) == 3 && !cell[before + 4];
 }
 

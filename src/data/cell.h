@@ -28,7 +28,10 @@ bool gb_cell_is_missing(const char *cell);
 /* Whether the text starts with a spreadsheet's error value, such as #N/A. */
 bool gb_starts_with_cell_error(const char *text);
 
-/* Whether the comma of a number such as 1,234 could be a thousands mark. */
+/* A label such as Total. */
+bool gb_cell_is_total(const char *cell);
+
+/* Whether the mark in a number such as 1,234 or 1.234 could be a thousands mark. */
 bool gb_cell_may_group_thousands(const char *cell);
 
 typedef struct {

@@ -83,10 +83,12 @@ static gb_status ignore_items(gb_columns *columns, const char *text, const char 
         *found = ',';
     gb_list items = gb_split_commas(list);
     gb_status status = GB_OK;
-    for (size_t i = 0; !status && i < items.count; i++)
-        status = ignore_items(columns, ((char **)items.items)[i], separators + 1);
+    size_t tried = 0;
+    while (!status && tried < items.count)
+        status = ignore_items(columns, ((char **)items.items)[tried++], separators + 1);
     /* A misspelt name with a space in it is nearer to its column than any of its words. */
-    if (status && *separators == ' ' && items.count > 1 && columns->names[columns->count - 1])
+    if (status && *separators == ' ' && tried == 1 && items.count > 1 &&
+        gb_cell_count(*(char **)items.items) < 0)
         status = fail_unknown_name(columns, text);
     gb_free_texts(&items);
     free(list);

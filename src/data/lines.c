@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/list.h"
 #include "base/text.h"
 #include "data/bounds.h"
 
@@ -62,8 +63,12 @@ static gb_status find_line_end(gb_lines *lines, size_t *length) {
 
 gb_status gb_lines_next(gb_lines *lines, gb_line *line) {
     *line = (gb_line){0};
-    if (!lines->buffer && read_more(lines))
-        return gb_failure();
+    if (!lines->buffer) {
+        lines->capacity = 2 * BLOCK_BYTES;
+        lines->buffer = gb_new(lines->capacity, 1);
+        if (read_more(lines))
+            return gb_failure();
+    }
     if (lines->number == 0) {
         if (starts_with(lines->buffer, "\xff\xfe") || starts_with(lines->buffer, "\xfe\xff"))
             return gb_fail(GB_BAD_INPUT, "%s is UTF-16 text; save it as UTF-8",

@@ -161,7 +161,8 @@ gb_status gb_row_read(gb_lines *lines, char separator, gb_row *row) {
             return gb_failure();
         if (row->fault && row->count == 0)
             add_cell(row, (gb_line){.text = ""}); /* so that it is not taken for the end */
-        if (row->filled > 0 || row->fault)
+        /* A lone "" is how a table of one column writes a missing value. */
+        if (row->filled > 0 || row->fault || (row->count == 1 && row->starts_quoted))
             return GB_OK;
     }
     return gb_fail(GB_BAD_INPUT,

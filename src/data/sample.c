@@ -29,7 +29,7 @@ static gb_status read_rows(gb_lines *lines, char separator, gb_sample *sample) {
 /* How much this row speaks for the separator that it was split at. */
 static int64_t row_score(const gb_row *row, char separator) {
     /* Commas stand for tables of one column too, or "1,5" would be a number to all others. */
-    if (row->fault || (row->count == 1 && separator != ','))
+    if (row->count == 1 && separator != ',')
         return 0;
     int64_t numbers = 0, garbled = 0;
     for (int64_t column = 0; column < row->filled; column++) {
@@ -76,16 +76,18 @@ static void find_numeric_columns(gb_sample *sample) {
     free(votes);
 }
 
-static gb_status fail_without_numbers(const char *path, const gb_sample *sample) {
+static gb_status fail_without_numbers(const gb_lines *lines, const gb_sample *sample) {
+    const char *path = lines->stream->path;
     if (sample->count == 0)
         return gb_fail(GB_BAD_INPUT, "%s: the file has only blank lines and comments", path);
-    for (int i = 0; i < sample->count; i++)
+    /* On a header alone, the fault more likely comes from splitting at the wrong separator. */
+    for (int i = 0; lines->number > 1 && i < sample->count; i++)
         if (sample->rows[i].fault)
             return gb_fail(GB_BAD_INPUT, "%s:%" PRId64 ": %s", path, sample->rows[i].line,
                            sample->rows[i].fault);
     return gb_fail(GB_BAD_INPUT,
-                   "%s: no numbers up to line %" PRId64
-                   " that are separated by commas, semicolons, tabs or spaces",
+                   "%s: no row of numbers, as far as line %" PRId64
+                   "; cells may be separated by commas, semicolons, tabs or spaces",
                    path, sample->rows[sample->count - 1].line);
 }
 
@@ -105,10 +107,10 @@ gb_status gb_sample_read(gb_lines *lines, gb_sample *sample) {
     }
     if (read_rows(lines, chosen, sample))
         return gb_failure();
+    if (choose_width(sample) == 0)
+        return fail_without_numbers(lines, sample);
     gb_lines_rewind(lines);
     lines->keeps_start = false;
-    if (choose_width(sample) == 0)
-        return fail_without_numbers(lines->stream->path, sample);
     find_numeric_columns(sample);
     return GB_OK;
 }

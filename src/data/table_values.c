@@ -1,0 +1,216 @@
+/* Streams a table's rows into the matrix, and stops at the first cell that is in doubt. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/text.h"
+#include "data/cell.h"
+#include "data/grow.h"
+#include "data/table.h"
+
+/* The first cell of some kind. */
+typedef struct {
+    int64_t line, column; /* line is 0 while there is none */
+    gb_excerpt cell;
+} sighting;
+
+typedef struct {
+    sighting first;
+    bool is_decimal; /* in some number it cannot be a thousands mark */
+} mark_use;
+
+typedef struct {
+    gb_table *table;
+    gb_input *input;
+    gb_row row;
+    int64_t rows, last_line;
+    mark_use point, comma;
+    bool has_whole_numbers;
+    sighting total;
+} value_reader;
+
+static const gb_row *first_values(const value_reader *reader) {
+    return &reader->table->sample.rows[reader->table->layout.first];
+}
+
+static sighting sight(const gb_row *row, int64_t column) {
+    return (sighting){row->line, column, gb_cell_excerpt(gb_row_cell(row, column))};
+}
+
+static gb_status fail_at(const value_reader *reader, sighting place, const char *complaint) {
+    gb_column_label label = gb_columns_label(&reader->table->columns, place.column);
+    if (!*place.cell.text)
+        return gb_fail(GB_BAD_INPUT, "%s:%" PRId64 ": %s is empty%s", reader->table->request->path,
+                       place.line, label.text, complaint);
+    return gb_fail(GB_BAD_INPUT, "%s:%" PRId64 ": %s holds \"%s\"%s", reader->table->request->path,
+                   place.line, label.text, place.cell.text, complaint);
+}
+
+static gb_status fail_not_number(const value_reader *reader, const gb_row *row, int64_t column) {
+    const char *cell = gb_row_cell(row, column);
+    const char *advice = "mend or remove the row";
+    if (gb_cell_is_garbled(cell, reader->table->sample.separator))
+        advice = "write numbers plainly, as in -1234.5";
+    else if (reader->rows == 0)
+        advice = "mend the row, put # before it if it holds names or units";
+    char complaint[160] = "";
+    gb_append_text(complaint, sizeof complaint,
+                   ", where a number belongs; %s, or leave the column out with ignore", advice);
+    return fail_at(reader, sight(row, column), complaint);
+}
+
+/* 1.234 beside 1,5 would mean 1234, so a table keeps to one decimal mark. */
+static gb_status check_mark(value_reader *reader, int64_t column, char mark) {
+    mark_use *same = mark == '.' ? &reader->point : &reader->comma;
+    const sighting *other = mark == '.' ? &reader->comma.first : &reader->point.first;
+    if (!same->is_decimal)
+        same->is_decimal = !gb_cell_may_group_thousands(gb_row_cell(&reader->row, column));
+    if (!same->first.line)
+        same->first = sight(&reader->row, column);
+    if (!other->line)
+        return GB_OK;
+    char complaint[192] = "";
+    gb_append_text(complaint, sizeof complaint,
+                   ", but line %" PRId64 " has \"%s\"; use one decimal mark and no thousands marks",
+                   other->line, other->cell.text);
+    return fail_at(reader, same->first, complaint);
+}
+
+static gb_status store_cell(value_reader *reader, int64_t column, int64_t index) {
+    const gb_row *row = &reader->row;
+    const gb_array *array = &reader->input->array;
+    gb_number number;
+    if (!gb_cell_number(gb_row_cell(row, column), array->type, &number))
+        return fail_not_number(reader, row, column);
+    if (number.overflows)
+        return fail_at(reader, sight(row, column),
+                       array->type == GB_F32 ? ", which is too large for f32; try type=f64"
+                                             : ", which is too large for f64");
+    if (reader->table->request->finite_only && !isfinite(number.value))
+        return fail_at(reader, sight(row, column), ", and only finite values can be used");
+    reader->has_whole_numbers |= !number.mark;
+    if (number.mark && check_mark(reader, column, number.mark))
+        return gb_failure();
+    if (array->type == GB_F32)
+        ((float *)array->data)[index] = (float)number.value;
+    else
+        ((double *)array->data)[index] = number.value;
+    return GB_OK;
+}
+
+/* A column is only left out unasked if no row at all has a number in it. Nan may be a name. */
+static gb_status check_label(value_reader *reader, int64_t column) {
+    if (!reader->total.line && gb_cell_is_total(gb_row_cell(&reader->row, column)))
+        reader->total = sight(&reader->row, column);
+    gb_number number;
+    if (!gb_cell_number(gb_row_cell(&reader->row, column), GB_F64, &number) ||
+        !isfinite(number.value))
+        return GB_OK;
+    char complaint[160] = "";
+    gb_append_text(complaint, sizeof complaint,
+                   ", but line %" PRId64
+                   " has a number there; mend the column, or leave it out with ignore",
+                   reader->row.line);
+    return fail_at(reader, sight(first_values(reader), column), complaint);
+}
+
+static gb_status check_width(const value_reader *reader) {
+    const gb_row *row = &reader->row;
+    int64_t expected = reader->table->columns.count;
+    bool is_short = row->count < reader->table->sample.filled;
+    if (!is_short && row->filled <= expected)
+        return GB_OK;
+    /* Text that turns up after the separator that ends the other rows is a column of remarks. */
+    bool is_remark = !is_short && row->filled <= reader->table->sample.width;
+    for (int64_t column = expected; is_remark && column < row->filled; column++)
+        is_remark = !gb_sample_means_number(&reader->table->sample, row, column);
+    if (is_remark)
+        return GB_OK;
+    int64_t found = is_short ? row->count : row->filled;
+    return gb_fail(GB_BAD_INPUT,
+                   "%s:%" PRId64 ": column %" PRId64
+                   " (counting from 0) is %s: this row has %" PRId64
+                   " cell%s, and the table has %" PRId64 " column%s",
+                   reader->table->request->path, row->line, is_short ? found : expected,
+                   is_short ? "missing" : "one too many", found, found == 1 ? "" : "s", expected,
+                   expected == 1 ? "" : "s");
+}
+
+static gb_status store_row(value_reader *reader) {
+    if (check_width(reader) || gb_input_reserve(reader->input, reader->rows + 1))
+        return gb_failure();
+    int64_t index = reader->rows * reader->input->array.cols;
+    for (int64_t column = 0; column < reader->table->columns.count; column++) {
+        gb_column_use use = reader->table->columns.uses[column];
+        if ((use == GB_COLUMN_KEPT && store_cell(reader, column, index++)) ||
+            (use == GB_COLUMN_WITHOUT_NUMBERS && check_label(reader, column)))
+            return gb_failure();
+    }
+    reader->rows++;
+    reader->last_line = reader->row.line;
+    return GB_OK;
+}
+
+static gb_status store_rows(value_reader *reader) {
+    gb_array shape =
+        gb_matrix(reader->table->request->type, 1, gb_columns_kept(&reader->table->columns));
+    if (gb_input_new(shape, reader->input))
+        return gb_failure();
+    for (gb_row *row = &reader->row;;) {
+        if (gb_row_read(&reader->table->lines, reader->table->sample.separator, row))
+            return gb_failure();
+        reader->table->comments += row->comments;
+        if (row->count == 0)
+            return gb_input_resize(reader->input, reader->rows);
+        if (row->fault)
+            return gb_fail(GB_BAD_INPUT, "%s:%" PRId64 ": %s", reader->table->request->path,
+                           row->line, row->fault);
+        if (row->line >= first_values(reader)->line && store_row(reader))
+            return gb_failure();
+    }
+}
+
+static gb_status check_counts(const value_reader *reader) {
+    const char *path = reader->table->request->path;
+    const gb_row *counts = reader->table->layout.counts, *first = first_values(reader);
+    if (counts && gb_cell_count(gb_row_cell(counts, 0)) != reader->rows)
+        return gb_fail(
+            GB_BAD_INPUT,
+            "%s:%" PRId64
+            ": this line is no whole row, and if it counts the rows, it says %s where %" PRId64
+            " follow",
+            path, counts->line, gb_row_cell(counts, 0), reader->rows);
+    /* Above two columns, a line of counts looks like any row. In a tiny table it may be chance. */
+    if (!counts && reader->rows > 20 && first->filled == 2 &&
+        gb_cell_count(gb_row_cell(first, 0)) == reader->rows - 1 &&
+        gb_cell_count(gb_row_cell(first, 1)) == 2)
+        return gb_fail(GB_BAD_INPUT,
+                       "%s:%" PRId64 ": this line may count the rows and columns; if it does, put "
+                                     "# before it, and if not, write 2.0 for 2",
+                       path, first->line);
+    return GB_OK;
+}
+
+/* The doubts that a later row could still have settled. */
+static gb_status check_ending(const value_reader *reader) {
+    if (reader->total.line == reader->last_line)
+        return fail_at(reader, reader->total,
+                       ", so this last row looks like a sum of the others; remove or rename it");
+    /* Semicolons are what spreadsheets write where the comma is the decimal mark. */
+    bool expects_commas = reader->table->sample.separator == ';';
+    const mark_use *odd = expects_commas ? &reader->point : &reader->comma;
+    if (odd->first.line && !odd->is_decimal && (!expects_commas || reader->has_whole_numbers))
+        return fail_at(reader, odd->first,
+                       ", which may have decimals or thousands; remove thousands marks, or add a 0 "
+                       "after decimals");
+    return GB_OK;
+}
+
+gb_status gb_table_read_values(gb_table *table, gb_input *input) {
+    value_reader reader = {.table = table, .input = input};
+    gb_status status = GB_OK;
+    if (store_rows(&reader) || check_counts(&reader) || check_ending(&reader))
+        status = gb_failure();
+    table->has_decimal_commas = reader.comma.first.line > 0;
+    gb_row_free(&reader.row);
+    return status;
+}
