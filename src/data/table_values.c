@@ -185,7 +185,7 @@ static gb_status check_counts(const value_reader *reader) {
         gb_cell_count(gb_row_cell(first, 1)) == 2)
         return gb_fail(GB_BAD_INPUT,
                        "%s:%" PRId64 ": this line may count the rows and columns; if it does, put "
-                                     "# before it, and if not, write 2.0 for 2",
+                       "# before it, and if not, write 2.0 for 2",
                        path, first->line);
     return GB_OK;
 }
