@@ -1,0 +1,32 @@
+#include "report/gnuplot.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+gb_status gb_run_gnuplot(const char *folder, const char *script) {
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addchdir_np(&actions, folder);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+    /* The user's ~/.gnuplot would make the image differ from machine to machine. */
+    char *const arguments[] = {"gnuplot", "--default-settings", (char *)script, NULL};
+    pid_t child = 0;
+    int error = posix_spawnp(&child, arguments[0], &actions, NULL, arguments, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    if (error == ENOENT)
+        return gb_fail(GB_FAILED, "plots need gnuplot, which is not on the PATH; on Debian or "
+                                  "Ubuntu: sudo apt-get install gnuplot-nox");
+    if (error)
+        return gb_fail(GB_FAILED, "cannot start gnuplot: %s", strerror(error));
+    int outcome = 0;
+    if (waitpid(child, &outcome, 0) < 0)
+        return gb_fail(GB_FAILED, "cannot wait for gnuplot: %s", strerror(errno));
+    if (!WIFEXITED(outcome) || WEXITSTATUS(outcome))
+        return gb_fail(GB_FAILED, "gnuplot could not draw %s/%s", folder, script);
+    return GB_OK;
+}
