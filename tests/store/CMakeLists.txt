@@ -1,0 +1,10 @@
+pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3)
+
+add_library(gb_test_samples STATIC samples.c)
+target_link_libraries(gb_test_samples PUBLIC gb_store gb_test_support PRIVATE PkgConfig::sqlite)
+
+foreach(name contents files find_run)
+  gb_add_test(${name} gb_test_samples PkgConfig::sqlite)
+endforeach()
+target_compile_definitions(test_store_contents PRIVATE
+  DATABASE_PAGE="${PROJECT_SOURCE_DIR}/docs/database.md")
