@@ -20,10 +20,10 @@ typedef enum {
 
 typedef struct {
     gb_cell_kind kind;
+    int digits; /* of a real, for people; programs get them all */
     const char *text;
     int64_t integer;
     double real;
-    int digits; /* of a real, for people; programs get them all */
 } gb_cell;
 
 gb_cell gb_null_cell(void);

@@ -46,7 +46,6 @@ static extent measure(const gb_case_series *problem) {
     extent size = {.legend = {.item_size = sizeof(void *)}, .legend_columns = 5, .least = INFINITY};
     for (size_t i = 0; i < problem->series.count; i = gb_variant_end(problem, i))
         size.panels += any_iterations(problem, i, gb_variant_end(problem, i));
-    size.columns = size.panels < MOST_COLUMNS ? size.panels : MOST_COLUMNS;
     const gb_series *series = problem->series.items;
     for (size_t i = 0; i < problem->series.count; i++, series++) {
         if (series->iterations.count)
@@ -65,7 +64,7 @@ static extent measure(const gb_case_series *problem) {
 }
 
 static int rows_for(int items, int columns) {
-    return columns ? (items + columns - 1) / columns : 0;
+    return (items + columns - 1) / columns;
 }
 
 static void write_legend(gb_figure *figure, const extent *size, int top) {
@@ -145,19 +144,21 @@ static void place_panel(gb_figure *figure, const extent *size, int panel, int to
                         (top + bottom) / 2, "center rotate by 90");
 }
 
-/* Fewer panels in a row, until the longest variant's name fits above one. */
-static void fit_columns(const gb_case_series *problem, extent *size) {
+/* As many panels in a row as leave room for the longest variant's name above one. */
+static int count_columns(const gb_case_series *problem, int panels) {
+    int columns = MOST_COLUMNS;
     const gb_series *series = problem->series.items;
     for (size_t i = 0; i < problem->series.count; i++, series++) {
         int width = (int)gb_text_width(series->variant) * GB_CHARACTER_WIDTH;
-        while (size->columns > 1 && size->columns * width > AXES_WIDTH)
-            size->columns--;
+        while (columns > 1 && (columns > panels || columns * width > AXES_WIDTH))
+            columns--;
     }
+    return columns;
 }
 
 void gb_chart_iterations(gb_figure *figure, const gb_case_series *problem) {
     extent size = measure(problem);
-    fit_columns(problem, &size);
+    size.columns = count_columns(problem, size.panels);
     int top = gb_title_height(problem->name, WIDTH);
     int legend_top = top + rows_for(size.panels, size.columns) * ROW_HEIGHT + GB_LINE_HEIGHT;
     int missing_top =

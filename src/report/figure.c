@@ -111,8 +111,9 @@ static void set_terminal(gb_figure *figure) {
         [GB_IMAGE_SVG] = "svg size width, height",
         [GB_IMAGE_PNG] =
             "pngcairo size 2 * width, 2 * height fontscale 1.5 linewidth 2 pointscale 2",
-        [GB_IMAGE_PDF] = "pdfcairo size width / 96.0, height / 96.0 fontscale 0.5625 linewidth 1.5 "
-                         "pointscale 0.8",
+        [GB_IMAGE_PDF] =
+            ("pdfcairo size width / 96.0, height / 96.0 fontscale 0.5625 linewidth 1.5 "
+             "pointscale 0.8"),
     };
     fprintf(figure->script,
             "set terminal %s \\\n    noenhanced font \"sans-serif,13\" background \"white\"\n",

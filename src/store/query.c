@@ -31,8 +31,8 @@ static const char *const queries[] = {
         "SELECT * FROM stage_times WHERE measurement_id = ? ORDER BY first_sequence",
     [GB_QUERY_DIFFS] = "SELECT * FROM diffs WHERE measurement_id = ? ORDER BY sequence",
     [GB_QUERY_METRICS] = "SELECT * FROM metrics WHERE measurement_id = ? ORDER BY sequence",
-    [GB_QUERY_FINAL_METRICS] = "SELECT * FROM metrics WHERE measurement_id = ?"
-                               " AND iteration IS NULL ORDER BY sequence",
+    [GB_QUERY_FINAL_METRICS] =
+        "SELECT * FROM metrics WHERE measurement_id = ? AND iteration IS NULL ORDER BY sequence",
 };
 
 struct gb_rows {

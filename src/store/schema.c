@@ -41,8 +41,8 @@ static gb_status migrate(gb_store *store) {
     int64_t version = 0;
     if (read_version(store, &version))
         return gb_failure();
-    for (; version < SCHEMA_VERSION; version++)
-        if (gb_sql_execute(store, (const char *)migrations[version]))
+    for (int i = 0; i < SCHEMA_VERSION; i++)
+        if (i >= version && gb_sql_execute(store, (const char *)migrations[i]))
             return gb_failure();
     char *sql = gb_format("PRAGMA application_id = %d; PRAGMA user_version = %d", APPLICATION_ID,
                           SCHEMA_VERSION);

@@ -213,35 +213,34 @@ SELECT run_id, measurement_id, process, repetition, iteration, stage,
 FROM believed_datapoints
 GROUP BY run_id, measurement_id, process, repetition, iteration, stage;
 
+-- These pick each group's middle row, because SQLite would not carry a filter through a second
+-- GROUP BY, and would then read every datapoint.
+
 CREATE VIEW iteration_times AS
-SELECT t.run_id, t.measurement_id, r.case_name, r.variant, r.settings, r.device,
-    t.iteration, t.median_ns, t.min_ns, t.max_ns, t.samples
+SELECT t.run_id, t.measurement_id, r.case_name, r.variant, r.settings, r.device, iteration,
+    CASE WHEN samples % 2 THEN span_ns ELSE (span_ns + next_ns + 1) / 2 END AS median_ns,
+    min_ns, max_ns, samples
 FROM (
-    SELECT run_id, measurement_id, iteration, samples,
-        CAST(round(avg(CASE WHEN 2 * place BETWEEN samples AND samples + 2 THEN span_ns END))
-            AS INTEGER) AS median_ns,
-        min(span_ns) AS min_ns, max(span_ns) AS max_ns
-    FROM (
-        SELECT *, row_number() OVER sorted AS place, count(*) OVER sorted AS samples
-        FROM iteration_spans
-        WINDOW sorted AS (PARTITION BY run_id, measurement_id, iteration ORDER BY span_ns
-            ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING))
-    GROUP BY run_id, measurement_id, iteration) t
-JOIN results r USING (measurement_id);
+    SELECT *, row_number() OVER sorted AS place, count(*) OVER sorted AS samples,
+        lead(span_ns) OVER sorted AS next_ns,
+        min(span_ns) OVER sorted AS min_ns, max(span_ns) OVER sorted AS max_ns
+    FROM iteration_spans
+    WINDOW sorted AS (PARTITION BY run_id, measurement_id, iteration ORDER BY span_ns
+        ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)) t
+JOIN results r USING (measurement_id)
+WHERE place = (samples + 1) / 2;
 
 CREATE VIEW stage_times AS
-SELECT t.run_id, t.measurement_id, r.case_name, r.variant, r.settings, r.device,
-    t.stage, t.median_ns, t.min_ns, t.max_ns, t.events, t.samples, t.first_sequence
+SELECT t.run_id, t.measurement_id, r.case_name, r.variant, r.settings, r.device, stage,
+    CASE WHEN samples % 2 THEN sum_ns ELSE (sum_ns + next_ns + 1) / 2 END AS median_ns,
+    min_ns, max_ns, events, samples, earliest AS first_sequence
 FROM (
-    SELECT run_id, measurement_id, stage, samples,
-        CAST(round(avg(CASE WHEN 2 * place BETWEEN samples AND samples + 2 THEN sum_ns END))
-            AS INTEGER) AS median_ns,
-        min(sum_ns) AS min_ns, max(sum_ns) AS max_ns, max(events) AS events,
-        min(first_sequence) AS first_sequence
-    FROM (
-        SELECT *, row_number() OVER sorted AS place, count(*) OVER sorted AS samples
-        FROM stage_sums
-        WINDOW sorted AS (PARTITION BY run_id, measurement_id, stage ORDER BY sum_ns
-            ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING))
-    GROUP BY run_id, measurement_id, stage) t
-JOIN results r USING (measurement_id);
+    SELECT *, row_number() OVER sorted AS place, count(*) OVER sorted AS samples,
+        lead(sum_ns) OVER sorted AS next_ns,
+        min(sum_ns) OVER sorted AS min_ns, max(sum_ns) OVER sorted AS max_ns,
+        min(first_sequence) OVER sorted AS earliest
+    FROM stage_sums
+    WINDOW sorted AS (PARTITION BY run_id, measurement_id, stage ORDER BY sum_ns
+        ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)) t
+JOIN results r USING (measurement_id)
+WHERE place = (samples + 1) / 2;

@@ -2,6 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <sqlite3.h>
+
 #include "store/query.h"
 #include "store/samples.h"
 #include "support/test.h"
@@ -51,6 +53,35 @@ static void an_iteration_is_a_span_and_a_stage_a_sum(void **state) {
     record = sample_measurement("buffered", &sample_devices[4], 3, 100);
     store_one("odd.db", &record);
     assert_string_equal(ask("odd.db", "SELECT iteration_ns FROM results"), "1200\n");
+}
+
+static int steps_taken(const char *name, const char *sql) {
+    sqlite3 *db = NULL;
+    sqlite3_stmt *statement = NULL;
+    assert_int_equal(sqlite3_open(scratch_path(name), &db), SQLITE_OK);
+    assert_int_equal(sqlite3_prepare_v2(db, sql, -1, &statement, NULL), SQLITE_OK);
+    while (sqlite3_step(statement) == SQLITE_ROW)
+        continue;
+    int steps = sqlite3_stmt_status(statement, SQLITE_STMTSTATUS_VM_STEP, 0);
+    sqlite3_finalize(statement);
+    sqlite3_close(db);
+    return steps;
+}
+
+static void filtered_views_skip_other_runs(void **state) {
+    (void)state;
+    gb_measurement_record record = sample_measurement("fused", &sample_devices[1], 2, 100);
+    store_one("small.db", &record);
+    for (int iterations = 2; iterations <= 200; iterations *= 100) {
+        record = sample_measurement("fused", &sample_devices[1], iterations, 100);
+        store_one("large.db", &record);
+    }
+    static const char *const queries[] = {
+        "SELECT * FROM iteration_times WHERE measurement_id = 1",
+        "SELECT * FROM stage_times WHERE run_id = 1",
+    };
+    for (size_t i = 0; i < sizeof queries / sizeof *queries; i++)
+        assert_true(steps_taken("large.db", queries[i]) < 2 * steps_taken("small.db", queries[i]));
 }
 
 static void only_ok_results_have_times(void **state) {
@@ -144,6 +175,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(records_come_back_whole),
         cmocka_unit_test(an_iteration_is_a_span_and_a_stage_a_sum),
+        cmocka_unit_test(filtered_views_skip_other_runs),
         cmocka_unit_test(only_ok_results_have_times),
         cmocka_unit_test(devices_and_cases_are_stored_once),
         cmocka_unit_test(a_run_is_unfinished_until_it_ends),
