@@ -38,11 +38,13 @@ gb_status gb_read_file(const char *path, size_t limit, char **contents, size_t *
 gb_status gb_make_folders(const char *path) {
     char *partial = gb_format("%s/", path);
     gb_status status = GB_OK;
-    for (char *slash = partial; !status && (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
+    for (size_t i = 1; partial[i] && !status; i++) {
+        if (partial[i] != '/')
+            continue;
+        partial[i] = '\0';
         if (mkdir(partial, 0777) && errno != EEXIST)
             status = gb_fail(GB_FAILED, "cannot make the folder %s: %s", partial, strerror(errno));
-        *slash = '/';
+        partial[i] = '/';
     }
     free(partial);
     return status;

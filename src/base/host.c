@@ -65,6 +65,12 @@ uint64_t gb_host_cache_bytes(void) {
     return largest > 0 ? (uint64_t)largest : 32U << 20;
 }
 
+int64_t gb_peak_resident_bytes(void) {
+    char kibibytes[32] = "0";
+    find_line("/proc/self/status", "VmHWM", kibibytes, sizeof kibibytes);
+    return 1024 * strtoll(kibibytes, NULL, 10);
+}
+
 int gb_host_cores(void) {
     cpu_set_t allowed;
     if (sched_getaffinity(0, sizeof allowed, &allowed))

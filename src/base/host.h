@@ -18,6 +18,9 @@ gb_status gb_require_host_memory(const char *what, double bytes);
 
 uint64_t gb_host_cache_bytes(void);
 
+/* The most memory that this process has had resident, mapped files included. */
+int64_t gb_peak_resident_bytes(void);
+
 /* The cores this process may use, and their numbers as "0-3,8". */
 int gb_host_cores(void);
 void gb_host_affinity(char *text, size_t size);

@@ -1,0 +1,17 @@
+/* Turning what users write into checked values. */
+#ifndef GB_BASE_PARAMS_H
+#define GB_BASE_PARAMS_H
+
+#include <gpubench/params.h>
+#include <gpubench/status.h>
+
+/* A table may be NULL in all of these. */
+const gb_param *gb_param_named(const gb_param *table, const char *name);
+
+/* Every parameter at its preset, in the table's order. */
+gb_values gb_preset_values(const gb_param *table);
+
+/* Checks text against the parameter's kind and limits, and stores it in its one spelling. */
+gb_status gb_assign(gb_values *values, const gb_param *param, const char *text);
+
+#endif

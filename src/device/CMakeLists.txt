@@ -1,0 +1,14 @@
+find_path(OPENCL_HEADERS CL/cl.h REQUIRED)
+
+include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
+set(kernels ${PROJECT_SOURCE_DIR}/kernels)
+file(GLOB_RECURSE kernel_files CONFIGURE_DEPENDS ${kernels}/*.cl ${kernels}/*.cu ${kernels}/*.h)
+list(FILTER kernel_files EXCLUDE REGEX "/cpu/[^/]*$")
+gb_embed(${CMAKE_CURRENT_BINARY_DIR}/embedded_kernels.c gb_embedded_kernels ${kernels} ${kernel_files})
+
+add_library(gb_device STATIC commands.c cpu.c cuda.c cuda_api.c device.c libraries.c memory.c
+  nvrtc.c opencl.c opencl_api.c sensors.c source.c ${CMAKE_CURRENT_BINARY_DIR}/embedded_kernels.c)
+target_include_directories(gb_device PRIVATE ${OPENCL_HEADERS})
+target_compile_definitions(gb_device PUBLIC
+  GB_COMPILER="${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}")
+target_link_libraries(gb_device PUBLIC gb_base ${CMAKE_DL_LIBS})

@@ -1,0 +1,77 @@
+/* The table that each API fills in. device.c keeps the books, so a backend only translates. */
+#ifndef GB_DEVICE_BACKEND_H
+#define GB_DEVICE_BACKEND_H
+
+#include <gpubench/device.h>
+
+#include "base/list.h"
+
+typedef enum { GB_MEMORY_DEVICE, GB_MEMORY_WRAPPED, GB_MEMORY_PINNED, GB_MEMORY_HOST } gb_memory;
+
+struct gb_buffer {
+    gb_memory kind;
+    size_t bytes;
+    void *handle; /* the API's own */
+    void *host;   /* given for wrapped memory, set by the backend for pinned */
+};
+
+/* A gb_source made ready for a compiler. */
+typedef struct {
+    const gb_source *source;
+    const char *text; /* with its defines and includes written out; NULL for the cpu */
+} gb_build;
+
+typedef struct {
+    enum { GB_LAUNCH, GB_UPLOAD, GB_DOWNLOAD, GB_FILL } kind;
+    int queue;
+    const gb_buffer *buffer;
+    void *host;
+    size_t bytes;
+    unsigned char byte;
+    void *kernel;
+    gb_grid grid;
+    const gb_arg *args;
+} gb_submission;
+
+/* Nanoseconds on the device's clock. */
+typedef struct {
+    int64_t start, end;
+} gb_interval;
+
+typedef struct {
+    const char *name;
+    const char *compiler_options; /* those that do not depend on the device */
+    size_t state_size;
+
+    /* Appends a gb_device_info for each device, or fails with the reason why there is none. */
+    gb_status (*list)(gb_list *devices);
+    /* close is called after a failed open too. */
+    gb_status (*open)(void *state, int index, const gb_device_info *info);
+    void (*close)(void *state);
+
+    gb_status (*allocate)(void *state, gb_buffer *buffer);
+    void (*release)(void *state, gb_buffer *buffer);
+
+    /* Programs and kernels live until close. */
+    gb_status (*build)(void *state, const gb_build *build, void **program);
+    gb_status (*find)(void *state, void *program, const char *name, void **kernel);
+
+    /* Gives an event with the command's start and end, which lives until forget. */
+    gb_status (*submit)(void *state, const gb_submission *command, void **event);
+    gb_status (*queue_wait)(void *state, int queue, void *event);
+    gb_status (*host_wait)(void *state, void *event);
+    gb_status (*finish)(void *state);
+    /* When an ended event ran, counted from the start of origin. */
+    gb_status (*interval)(void *state, void *origin, void *event, gb_interval *interval);
+    void (*forget)(void *state, void *event);
+
+    /* Holds queue 0 back, or lets it go. NULL where launching costs nothing. */
+    gb_status (*hold)(void *state, bool held);
+} gb_backend;
+
+extern const gb_backend gb_reference_backend, gb_cpu_backend, gb_opencl_backend, gb_cuda_backend;
+
+/* Those four in that order, then NULL. */
+extern const gb_backend *const gb_backends[];
+
+#endif

@@ -1,0 +1,126 @@
+/* Queueing commands, ordering them, and collecting their times. */
+#include <inttypes.h>
+
+#include "device/state.h"
+
+gb_status gb_device_submit(gb_device *device, gb_step step, gb_submission command) {
+    if (step.queue < 0 || step.queue >= GB_QUEUES)
+        return gb_fail(GB_FAILED, "stage %s: there is no queue %d", step.stage, step.queue);
+    if (command.buffer && command.bytes > command.buffer->bytes)
+        return gb_fail(GB_FAILED, "stage %s: %zu bytes do not fit a buffer of %zu", step.stage,
+                       command.bytes, command.buffer->bytes);
+    command.queue = step.queue;
+    gb_pending pending = {.step = step};
+    if (device->backend->submit(device->state, &command, &pending.event))
+        return gb_fail(gb_failure(), "stage %s: %s", step.stage, gb_error_message());
+    gb_list_add(&device->pending, &pending);
+    return GB_OK;
+}
+
+gb_status gb_launch(gb_device *device, gb_step step, gb_kernel *kernel, gb_grid grid,
+                    const gb_arg *args) {
+    if (grid.groups < 1 || grid.groups > INT32_MAX || grid.group_size < 1 ||
+        grid.group_size > device->info.max_group_size)
+        return gb_fail(GB_UNSUPPORTED, "stage %s: %s cannot launch %" PRId64 " groups of %d",
+                       step.stage, device->info.id, grid.groups, grid.group_size);
+    for (int i = 0; args[i].kind != GB_ARG_END; i++)
+        if (i == GB_MAX_ARGS)
+            return gb_fail(GB_FAILED, "stage %s: more than %d arguments", step.stage, GB_MAX_ARGS);
+    return gb_device_submit(
+        device, step,
+        (gb_submission){.kind = GB_LAUNCH, .kernel = kernel, .grid = grid, .args = args});
+}
+
+gb_status gb_upload(gb_device *device, gb_step step, gb_buffer *buffer, const void *host,
+                    size_t bytes) {
+    return gb_device_submit(
+        device, step,
+        (gb_submission){.kind = GB_UPLOAD, .buffer = buffer, .host = (void *)host, .bytes = bytes});
+}
+
+gb_status gb_download(gb_device *device, gb_step step, const gb_buffer *buffer, void *host,
+                      size_t bytes) {
+    return gb_device_submit(
+        device, step,
+        (gb_submission){.kind = GB_DOWNLOAD, .buffer = buffer, .host = host, .bytes = bytes});
+}
+
+gb_status gb_fill(gb_device *device, gb_step step, gb_buffer *buffer, unsigned char byte) {
+    return gb_device_submit(
+        device, step,
+        (gb_submission){.kind = GB_FILL, .buffer = buffer, .bytes = buffer->bytes, .byte = byte});
+}
+
+gb_status gb_poison(gb_device *device, gb_buffer *buffer) {
+    return gb_fill(device, (gb_step){.stage = "poison"}, buffer, 0xff);
+}
+
+gb_status gb_read(gb_device *device, const gb_buffer *buffer, void *host, size_t bytes) {
+    if (gb_finish(device) || gb_download(device, (gb_step){.stage = "read"}, buffer, host, bytes))
+        return gb_failure();
+    return gb_finish(device);
+}
+
+gb_event gb_last_event(const gb_device *device) {
+    return device->collected + (gb_event)device->pending.count;
+}
+
+/* NULL for an event that is known to be over. */
+static void *native_event(const gb_device *device, gb_event event) {
+    if (event <= device->collected)
+        return NULL;
+    return ((gb_pending *)device->pending.items)[event - device->collected - 1].event;
+}
+
+gb_status gb_queue_wait(gb_device *device, int queue, gb_event event) {
+    void *native = native_event(device, event);
+    return native ? device->backend->queue_wait(device->state, queue, native) : GB_OK;
+}
+
+gb_status gb_host_wait(gb_device *device, gb_event event) {
+    void *native = native_event(device, event);
+    return native ? device->backend->host_wait(device->state, native) : GB_OK;
+}
+
+gb_status gb_finish(gb_device *device) {
+    return device->backend->finish(device->state);
+}
+
+gb_status gb_device_hold(gb_device *device, bool held) {
+    return device->backend->hold ? device->backend->hold(device->state, held) : GB_OK;
+}
+
+size_t gb_device_pending(const gb_device *device) {
+    return device->pending.count;
+}
+
+static gb_status append_times(gb_device *device, gb_list *timeline) {
+    const gb_pending *pending = device->pending.items;
+    size_t first = timeline->count;
+    int64_t earliest = 0;
+    for (size_t i = 0; i < device->pending.count; i++) {
+        gb_timed_step *timed = gb_list_add(timeline, &(gb_timed_step){.step = pending[i].step});
+        if (device->backend->interval(device->state, pending[0].event, pending[i].event,
+                                      &timed->interval))
+            return gb_failure();
+        earliest = timed->interval.start < earliest ? timed->interval.start : earliest;
+    }
+    /* A command on another queue may start before the one that was queued first. */
+    for (size_t i = first; i < timeline->count; i++) {
+        gb_interval *interval = &((gb_timed_step *)timeline->items)[i].interval;
+        interval->start -= earliest;
+        interval->end -= earliest;
+    }
+    return GB_OK;
+}
+
+gb_status gb_device_collect(gb_device *device, gb_list *timeline) {
+    gb_status status = gb_finish(device);
+    if (!status && timeline)
+        status = append_times(device, timeline);
+    for (size_t i = 0; i < device->pending.count; i++)
+        device->backend->forget(device->state, ((gb_pending *)device->pending.items)[i].event);
+    device->collected = gb_last_event(device);
+    device->pending.count = 0;
+    return status;
+}

@@ -1,0 +1,230 @@
+/* The host's cores. Commands run at once, so queues are always in order and always idle. */
+#include <omp.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/host.h"
+#include "base/text.h"
+#include "device/backend.h"
+
+enum { CACHE_LINE = 64 };
+
+typedef struct {
+    gb_list allocations; /* void *: programs, kernels and scratch */
+} cpu;
+
+typedef struct {
+    gb_source source;
+    char *scratch;
+    size_t scratch_stride;
+} cpu_program;
+
+typedef struct {
+    const cpu_program *program;
+    void (*run)(const gb_cpu_call *call);
+} cpu_kernel;
+
+static gb_isa widest_isa(void) {
+#ifdef __x86_64__
+    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma"))
+        return GB_ISA_PLAIN;
+    bool has_avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
+                      __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
+    return has_avx512 ? GB_ISA_AVX512 : GB_ISA_AVX2;
+#else
+    return GB_ISA_PLAIN;
+#endif
+}
+
+static gb_device_info *add_host(gb_list *devices) {
+    gb_device_info *info = gb_list_add(devices, NULL);
+    *info = (gb_device_info){
+        .is_cpu = true,
+        .runs_c = true,
+        .has_f64 = true,
+        .has_atomics64 = true,
+        .keeps_subnormals = true,
+        .compute_units = omp_get_max_threads(),
+        .max_group_size = 1,
+        .memory_bytes = gb_host_memory(),
+        .max_allocation_bytes = INT64_MAX,
+        .cache_bytes = gb_host_cache_bytes(),
+    };
+    gb_host_cpu_field("model name", info->name, sizeof info->name);
+    gb_host_cpu_field("vendor_id", info->vendor, sizeof info->vendor);
+    gb_copy_text(info->compiler, sizeof info->compiler, GB_COMPILER);
+    return info;
+}
+
+static gb_status reference_list(gb_list *devices) {
+    gb_device_info *info = add_host(devices);
+    gb_copy_text(info->driver, sizeof info->driver, "plain C, OpenMP");
+    return GB_OK;
+}
+
+static gb_status cpu_list(gb_list *devices) {
+    static const char *const names[] = {"plain", "avx2", "avx512"};
+    gb_isa isa = widest_isa();
+    const char *cap = getenv("GPUBENCH_CPU_ISA");
+    if (cap && *cap) {
+        gb_isa wanted = GB_ISA_PLAIN;
+        while (wanted <= GB_ISA_AVX512 && strcmp(names[wanted], cap) != 0)
+            wanted++;
+        if (wanted > GB_ISA_AVX512)
+            return gb_fail_unknown("GPUBENCH_CPU_ISA", cap, names, GB_ISA_AVX512 + 1);
+        isa = wanted < isa ? wanted : isa;
+    }
+    gb_device_info *info = add_host(devices);
+    info->isa = isa;
+    gb_append_text(info->driver, sizeof info->driver, "%s, OpenMP", names[isa]);
+    return GB_OK;
+}
+
+static gb_status cpu_open(void *state, int index, const gb_device_info *info) {
+    (void)index, (void)info;
+    ((cpu *)state)->allocations.item_size = sizeof(void *);
+    return GB_OK;
+}
+
+static void cpu_close(void *state) {
+    gb_list *allocations = &((cpu *)state)->allocations;
+    for (size_t i = 0; i < allocations->count; i++)
+        free(((void **)allocations->items)[i]);
+    gb_list_free(allocations);
+}
+
+static void *keep(void *state, void *memory) {
+    gb_list_add(&((cpu *)state)->allocations, &memory);
+    return memory;
+}
+
+static gb_status aligned_memory(size_t bytes, void **memory) {
+    if (posix_memalign(memory, CACHE_LINE, bytes))
+        return gb_fail(GB_UNSUPPORTED, "needs %s more host memory",
+                       gb_bytes_text((double)bytes).text);
+    return GB_OK;
+}
+
+static gb_status cpu_allocate(void *state, gb_buffer *buffer) {
+    (void)state;
+    buffer->handle = buffer->host;
+    return buffer->kind == GB_MEMORY_WRAPPED ? GB_OK
+                                             : aligned_memory(buffer->bytes, &buffer->handle);
+}
+
+static void cpu_release(void *state, gb_buffer *buffer) {
+    (void)state;
+    if (buffer->kind != GB_MEMORY_WRAPPED)
+        free(buffer->handle);
+}
+
+static gb_status cpu_build(void *state, const gb_build *build, void **program) {
+    if (!build->source->cpu_kernels)
+        return gb_fail(GB_UNSUPPORTED, "this variant has no kernels for the cpu");
+    cpu_program *built = keep(state, gb_new(1, sizeof *built));
+    built->source = *build->source;
+    built->scratch_stride = (built->source.cpu_scratch_bytes / CACHE_LINE + 1) * CACHE_LINE;
+    size_t bytes = built->scratch_stride * omp_get_max_threads();
+    void *scratch = NULL;
+    if (gb_require_host_memory("the threads' scratch", (double)bytes) ||
+        aligned_memory(bytes, &scratch))
+        return gb_failure();
+    built->scratch = keep(state, memset(scratch, 0, bytes));
+    *program = built;
+    return GB_OK;
+}
+
+static gb_status cpu_find(void *state, void *program, const char *name, void **kernel) {
+    const cpu_program *built = program;
+    for (const gb_cpu_kernel *entry = built->source.cpu_kernels; entry->name; entry++) {
+        if (strcmp(entry->name, name) == 0) {
+            cpu_kernel *found = keep(state, gb_new(1, sizeof *found));
+            *found = (cpu_kernel){.program = built, .run = entry->run};
+            *kernel = found;
+            return GB_OK;
+        }
+    }
+    return gb_fail(GB_BUILD_FAILED, "there is no cpu kernel %s", name);
+}
+
+static void launch(const gb_submission *command) {
+    const cpu_kernel *kernel = command->kernel;
+    const cpu_program *program = kernel->program;
+    gb_cpu_arg args[GB_MAX_ARGS];
+    for (int i = 0; command->args[i].kind != GB_ARG_END; i++) {
+        args[i] = command->args[i].value;
+        if (command->args[i].kind == GB_ARG_BUFFER)
+            args[i].pointer = command->args[i].buffer->handle;
+    }
+    gb_cpu_call call = {.args = args,
+                        .constants = program->source.cpu_constants,
+                        .scratch = program->scratch,
+                        .groups = command->grid.groups};
+    /* A lone group may start threads of its own, as the reference does. */
+    if (call.groups == 1) {
+        kernel->run(&call);
+        return;
+    }
+#pragma omp parallel for schedule(dynamic) firstprivate(call)
+    for (int64_t group = 0; group < command->grid.groups; group++) {
+        call.group = group;
+        call.scratch = program->scratch + program->scratch_stride * omp_get_thread_num();
+        kernel->run(&call);
+    }
+}
+
+static gb_status cpu_submit(void *state, const gb_submission *command, void **event) {
+    (void)state;
+    gb_interval *interval = gb_new(1, sizeof *interval);
+    interval->start = gb_now();
+    if (command->kind == GB_LAUNCH)
+        launch(command);
+    else if (command->kind == GB_UPLOAD)
+        memcpy(command->buffer->handle, command->host, command->bytes);
+    else if (command->kind == GB_DOWNLOAD)
+        memcpy(command->host, command->buffer->handle, command->bytes);
+    else
+        memset(command->buffer->handle, command->byte, command->bytes);
+    interval->end = gb_now();
+    *event = interval;
+    return GB_OK;
+}
+
+static gb_status cpu_finish(void *state) {
+    (void)state;
+    return GB_OK;
+}
+
+static gb_status cpu_host_wait(void *state, void *event) {
+    (void)event;
+    return cpu_finish(state);
+}
+
+static gb_status cpu_queue_wait(void *state, int queue, void *event) {
+    (void)queue;
+    return cpu_host_wait(state, event);
+}
+
+static gb_status cpu_interval(void *state, void *origin, void *event, gb_interval *interval) {
+    (void)state;
+    const gb_interval *first = origin, *timed = event;
+    *interval = (gb_interval){timed->start - first->start, timed->end - first->start};
+    return GB_OK;
+}
+
+static void cpu_forget(void *state, void *event) {
+    (void)state;
+    free(event);
+}
+
+#define HOST_FUNCTIONS                                                                             \
+    .state_size = sizeof(cpu), .open = cpu_open, .close = cpu_close, .allocate = cpu_allocate,     \
+    .release = cpu_release, .build = cpu_build, .find = cpu_find, .submit = cpu_submit,            \
+    .queue_wait = cpu_queue_wait, .host_wait = cpu_host_wait, .finish = cpu_finish,                \
+    .interval = cpu_interval, .forget = cpu_forget
+
+const gb_backend gb_cpu_backend = {.name = "cpu", .list = cpu_list, HOST_FUNCTIONS};
+
+/* The plain implementation runs here as one kernel, and so is timed like any other. */
+const gb_backend gb_reference_backend = {
+    .name = "reference", .list = reference_list, HOST_FUNCTIONS};

@@ -1,0 +1,239 @@
+/* CUDA through the driver API, in the device's primary context. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "device/backend.h"
+#include "device/cuda_api.h"
+#include "device/nvrtc.h"
+#include "device/source.h"
+
+/* A CUDA event marks one moment, so a command takes two. */
+typedef struct {
+    void *start, *end;
+} event_pair;
+
+typedef struct {
+    const gb_device_info *info;
+    int device;
+    void *context;
+    void *streams[GB_QUEUES];
+    gb_list modules;      /* void * */
+    gb_list spare_events; /* event_pair *: creating events is too slow for a timed loop */
+    void *blocker;
+    volatile int *is_held; /* pinned: the blocker spins on it */
+} cuda;
+
+static gb_status cuda_build(void *state, const gb_build *build, void **program) {
+    cuda *self = state;
+    gb_nvrtc_request request = {.name = build->source->file,
+                                .text = build->text,
+                                .architecture = gb_cuda_architecture(self->device),
+                                .stack_digest = self->info->stack_digest};
+    char *cubin = NULL;
+    size_t size = 0;
+    gb_status status = gb_nvrtc_compile(&request, &cubin, &size);
+    if (!status && gb_cuda_check(cu.ModuleLoadData(program, cubin), "cuModuleLoadData"))
+        status = gb_fail(GB_BUILD_FAILED, "%s: %s", request.name, gb_error_message());
+    if (!status)
+        gb_list_add(&self->modules, program);
+    free(cubin);
+    return status;
+}
+
+static gb_status cuda_find(void *state, void *program, const char *name, void **kernel) {
+    (void)state;
+    if (gb_cuda_check(cu.ModuleGetFunction(kernel, program, name), "cuModuleGetFunction"))
+        return gb_fail(GB_BUILD_FAILED, "kernel %s: %s", name, gb_error_message());
+    return GB_OK;
+}
+
+static gb_status build_blocker(cuda *self) {
+    gb_source source = {.file = "blocker.cu"};
+    char *text = NULL;
+    void *module = NULL;
+    bool failed =
+        gb_source_text(&source, NULL, &text) ||
+        cuda_build(self, &(gb_build){.source = &source, .text = text}, &module) ||
+        cuda_find(self, module, "spin_while_held", &self->blocker) ||
+        gb_cuda_check(cu.MemHostAlloc((void **)&self->is_held, sizeof(int), 0), "cuMemHostAlloc");
+    free(text);
+    return failed ? gb_failure() : GB_OK;
+}
+
+static gb_status cuda_open(void *state, int index, const gb_device_info *info) {
+    cuda *self = state;
+    self->info = info;
+    self->modules.item_size = sizeof(void *);
+    self->spare_events.item_size = sizeof(event_pair *);
+    if (gb_cuda_load() || gb_nvrtc_load() ||
+        gb_cuda_check(cu.DeviceGet(&self->device, index), "cuDeviceGet") ||
+        gb_cuda_check(cu.DevicePrimaryCtxRetain(&self->context, self->device),
+                      "cuDevicePrimaryCtxRetain") ||
+        gb_cuda_check(cu.CtxSetCurrent(self->context), "cuCtxSetCurrent"))
+        return gb_failure();
+    for (int i = 0; i < GB_QUEUES; i++)
+        if (gb_cuda_check(cu.StreamCreate(&self->streams[i], GB_CUDA_STREAM_NON_BLOCKING),
+                          "cuStreamCreate"))
+            return gb_failure();
+    return build_blocker(self);
+}
+
+static void cuda_close(void *state) {
+    cuda *self = state;
+    for (size_t i = 0; i < self->spare_events.count; i++) {
+        event_pair *pair = ((event_pair **)self->spare_events.items)[i];
+        cu.EventDestroy(pair->start);
+        cu.EventDestroy(pair->end);
+        free(pair);
+    }
+    for (size_t i = 0; i < self->modules.count; i++)
+        cu.ModuleUnload(((void **)self->modules.items)[i]);
+    for (int i = 0; i < GB_QUEUES && self->streams[i]; i++)
+        cu.StreamDestroy(self->streams[i]);
+    if (self->is_held)
+        cu.MemFreeHost((void *)self->is_held);
+    if (self->context)
+        cu.DevicePrimaryCtxRelease(self->device);
+    gb_list_free(&self->spare_events);
+    gb_list_free(&self->modules);
+}
+
+static gb_status cuda_allocate(void *state, gb_buffer *buffer) {
+    (void)state;
+    gb_status status =
+        buffer->kind == GB_MEMORY_PINNED
+            ? gb_cuda_check(cu.MemHostAlloc(&buffer->host, buffer->bytes, 0), "cuMemHostAlloc")
+            : gb_cuda_check(cu.MemAlloc(&buffer->handle, buffer->bytes), "cuMemAlloc");
+    if (status)
+        return gb_fail(status, "needs %s more: %s", gb_bytes_text((double)buffer->bytes).text,
+                       gb_error_message());
+    return GB_OK;
+}
+
+static void cuda_release(void *state, gb_buffer *buffer) {
+    (void)state;
+    if (buffer->kind == GB_MEMORY_PINNED)
+        cu.MemFreeHost(buffer->host);
+    else
+        cu.MemFree(buffer->handle);
+}
+
+static gb_status launch(void *stream, void *kernel, gb_grid grid, void **args) {
+    return gb_cuda_check(cu.LaunchKernel(kernel, (unsigned)grid.groups, 1, 1, grid.group_size, 1, 1,
+                                         0, stream, args, NULL),
+                         "cuLaunchKernel");
+}
+
+static gb_status enqueue(void *stream, const gb_submission *command) {
+    if (command->kind == GB_LAUNCH) {
+        void *args[GB_MAX_ARGS];
+        for (int i = 0; command->args[i].kind != GB_ARG_END; i++) {
+            const gb_arg *arg = &command->args[i];
+            args[i] =
+                arg->kind == GB_ARG_BUFFER ? (void *)&arg->buffer->handle : (void *)&arg->value;
+        }
+        return launch(stream, command->kernel, command->grid, args);
+    }
+    void *address = command->buffer->handle;
+    if (command->kind == GB_UPLOAD)
+        return gb_cuda_check(cu.MemcpyHtoDAsync(address, command->host, command->bytes, stream),
+                             "cuMemcpyHtoDAsync");
+    if (command->kind == GB_DOWNLOAD)
+        return gb_cuda_check(cu.MemcpyDtoHAsync(command->host, address, command->bytes, stream),
+                             "cuMemcpyDtoHAsync");
+    return gb_cuda_check(cu.MemsetD8Async(address, command->byte, command->bytes, stream),
+                         "cuMemsetD8Async");
+}
+
+static void cuda_forget(void *state, void *event) {
+    gb_list_add(&((cuda *)state)->spare_events, &event);
+}
+
+static gb_status stock_event_pair(cuda *self) {
+    event_pair *pair = gb_new(1, sizeof *pair);
+    if (gb_cuda_check(cu.EventCreate(&pair->start, 0), "cuEventCreate") ||
+        gb_cuda_check(cu.EventCreate(&pair->end, 0), "cuEventCreate")) {
+        free(pair);
+        return gb_failure();
+    }
+    cuda_forget(self, pair);
+    return GB_OK;
+}
+
+static gb_status cuda_submit(void *state, const gb_submission *command, void **event) {
+    cuda *self = state;
+    if (self->spare_events.count == 0 && stock_event_pair(self))
+        return gb_failure();
+    event_pair *pair = ((event_pair **)self->spare_events.items)[self->spare_events.count - 1];
+    void *stream = self->streams[command->queue];
+    if (gb_cuda_check(cu.EventRecord(pair->start, stream), "cuEventRecord") ||
+        enqueue(stream, command) ||
+        gb_cuda_check(cu.EventRecord(pair->end, stream), "cuEventRecord"))
+        return gb_failure();
+    self->spare_events.count--;
+    *event = pair;
+    return GB_OK;
+}
+
+static gb_status cuda_queue_wait(void *state, int queue, void *event) {
+    return gb_cuda_check(
+        cu.StreamWaitEvent(((cuda *)state)->streams[queue], ((event_pair *)event)->end, 0),
+        "cuStreamWaitEvent");
+}
+
+static gb_status cuda_host_wait(void *state, void *event) {
+    (void)state;
+    return gb_cuda_check(cu.EventSynchronize(((event_pair *)event)->end), "cuEventSynchronize");
+}
+
+static gb_status cuda_finish(void *state) {
+    (void)state;
+    return gb_cuda_check(cu.CtxSynchronize(), "cuCtxSynchronize");
+}
+
+static gb_status elapsed(void *from, void *to, int64_t *nanoseconds) {
+    float milliseconds = 0;
+    int error = cu.EventElapsedTime(&milliseconds, from, to);
+    *nanoseconds = llround(milliseconds * 1e6);
+    return gb_cuda_check(error, "cuEventElapsedTime");
+}
+
+static gb_status cuda_interval(void *state, void *origin, void *event, gb_interval *interval) {
+    (void)state;
+    const event_pair *first = origin, *pair = event;
+    /* The duration is asked for apart: a float that holds a late start has no digits for it. */
+    int64_t duration = 0;
+    if (elapsed(first->start, pair->start, &interval->start) ||
+        elapsed(pair->start, pair->end, &duration))
+        return gb_failure();
+    interval->end = interval->start + duration;
+    return GB_OK;
+}
+
+static gb_status cuda_hold(void *state, bool held) {
+    cuda *self = state;
+    *self->is_held = held;
+    /* With unified addressing, a kernel takes pinned memory by its host address. */
+    void *args[] = {&self->is_held};
+    return held ? launch(self->streams[0], self->blocker, (gb_grid){1, 1}, args) : GB_OK;
+}
+
+const gb_backend gb_cuda_backend = {
+    .name = "cuda",
+    .compiler_options = GB_NVRTC_OPTIONS,
+    .state_size = sizeof(cuda),
+    .list = gb_cuda_list,
+    .open = cuda_open,
+    .close = cuda_close,
+    .allocate = cuda_allocate,
+    .release = cuda_release,
+    .build = cuda_build,
+    .find = cuda_find,
+    .submit = cuda_submit,
+    .queue_wait = cuda_queue_wait,
+    .host_wait = cuda_host_wait,
+    .finish = cuda_finish,
+    .interval = cuda_interval,
+    .forget = cuda_forget,
+    .hold = cuda_hold,
+};

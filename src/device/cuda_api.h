@@ -1,0 +1,71 @@
+/* The calls of the CUDA driver API that gpubench uses. They are declared here, so that a program
+ * built without the toolkit still runs CUDA wherever a driver and NVRTC are installed. Handles and
+ * device addresses are pointer-sized, and every call returns 0 or an error. */
+#ifndef GB_DEVICE_CUDA_API_H
+#define GB_DEVICE_CUDA_API_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include <gpubench/status.h>
+
+#include "base/list.h"
+
+typedef struct {
+    int (*Init)(unsigned flags);
+    int (*DriverGetVersion)(int *version);
+    int (*GetErrorName)(int error, const char **name);
+    int (*GetErrorString)(int error, const char **text);
+    int (*DeviceGetCount)(int *count);
+    int (*DeviceGet)(int *device, int ordinal);
+    int (*DeviceGetName)(char *name, int size, int device);
+    int (*DeviceGetUuid)(unsigned char uuid[16], int device);
+    int (*DeviceTotalMem)(size_t *bytes, int device);
+    int (*DeviceGetAttribute)(int *value, int attribute, int device);
+    int (*DevicePrimaryCtxRetain)(void **context, int device);
+    int (*DevicePrimaryCtxRelease)(int device);
+    int (*CtxSetCurrent)(void *context);
+    int (*CtxSynchronize)(void);
+    int (*MemAlloc)(void **address, size_t bytes);
+    int (*MemFree)(void *address);
+    int (*MemHostAlloc)(void **host, size_t bytes, unsigned flags);
+    int (*MemFreeHost)(void *host);
+    int (*MemcpyHtoDAsync)(void *address, const void *host, size_t bytes, void *stream);
+    int (*MemcpyDtoHAsync)(void *host, void *address, size_t bytes, void *stream);
+    int (*MemsetD8Async)(void *address, unsigned char byte, size_t bytes, void *stream);
+    int (*ModuleLoadData)(void **module, const void *image);
+    int (*ModuleUnload)(void *module);
+    int (*ModuleGetFunction)(void **function, void *module, const char *name);
+    int (*LaunchKernel)(void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                        unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
+                        void *stream, void **args, void **extra);
+    int (*StreamCreate)(void **stream, unsigned flags);
+    int (*StreamDestroy)(void *stream);
+    int (*StreamWaitEvent)(void *stream, void *event, unsigned flags);
+    int (*EventCreate)(void **event, unsigned flags);
+    int (*EventDestroy)(void *event);
+    int (*EventRecord)(void *event, void *stream);
+    int (*EventSynchronize)(void *event);
+    int (*EventElapsedTime)(float *milliseconds, void *start, void *end);
+} gb_cuda_api;
+
+extern gb_cuda_api cu;
+
+enum { GB_CUDA_STREAM_NON_BLOCKING = 1 };
+
+/* Loads and initialises the driver. */
+gb_status gb_cuda_load(void);
+
+/* Names the call and its error. Running out of memory is GB_UNSUPPORTED. */
+gb_status gb_cuda_check(int error, const char *call);
+
+/* 90 for compute capability 9.0. */
+int gb_cuda_architecture(int device);
+
+/* The last-level cache of the GPU with that UUID, or otherwise if CUDA does not know it. */
+uint64_t gb_cuda_cache_bytes(const char *uuid, uint64_t otherwise);
+
+/* Appends a gb_device_info for each GPU. */
+gb_status gb_cuda_list(gb_list *devices);
+
+#endif

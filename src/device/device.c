@@ -1,0 +1,121 @@
+/* Opening and closing a device, and building its programs. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/host.h"
+#include "base/text.h"
+#include "device/libraries.h"
+#include "device/source.h"
+#include "device/state.h"
+
+const gb_backend *const gb_backends[] = {&gb_reference_backend, &gb_cpu_backend, &gb_opencl_backend,
+                                         &gb_cuda_backend, NULL};
+
+const gb_backend *gb_backend_named(const char *name) {
+    const gb_backend *const *backend = gb_backends;
+    while (*backend && strcmp((*backend)->name, name) != 0)
+        backend++;
+    return *backend;
+}
+
+gb_status gb_device_list(const gb_backend *backend, gb_list *devices) {
+    size_t first = devices->count;
+    if (backend->list(devices))
+        return gb_failure();
+    gb_digest stack = gb_stack_digest();
+    for (size_t i = first; i < devices->count; i++) {
+        gb_device_info *info = (gb_device_info *)devices->items + i;
+        gb_copy_text(info->backend, sizeof info->backend, backend->name);
+        gb_copy_text(info->id, sizeof info->id, backend->name);
+        if (!info->runs_c) {
+            gb_append_text(info->id, sizeof info->id, ":%zu", i - first);
+            gb_copy_text(info->stack_digest, sizeof info->stack_digest, stack.hex);
+        }
+    }
+    return GB_OK;
+}
+
+gb_status gb_device_open(const gb_backend *backend, const gb_device_info *info,
+                         const char *kernel_folder, gb_device **device) {
+    gb_device *opened = gb_new(1, sizeof *opened);
+    *opened = (gb_device){
+        .backend = backend,
+        .state = gb_new(1, backend->state_size),
+        .info = *info,
+        .kernel_folder = kernel_folder,
+        .buffers = {.item_size = sizeof(gb_buffer *)},
+        .pending = {.item_size = sizeof(gb_pending)},
+    };
+    const char *colon = strchr(info->id, ':');
+    int index = colon ? (int)strtol(colon + 1, NULL, 10) : 0;
+    gb_status status = backend->open(opened->state, index, &opened->info);
+    if (status) {
+        backend->close(opened->state);
+        free(opened->state);
+        free(opened);
+        opened = NULL;
+    }
+    *device = opened;
+    return status;
+}
+
+void gb_device_close(gb_device *device) {
+    if (!device)
+        return;
+    gb_device_hold(device, false);
+    gb_device_collect(device, NULL);
+    for (size_t i = 0; i < device->buffers.count; i++) {
+        gb_buffer *buffer = ((gb_buffer **)device->buffers.items)[i];
+        if (buffer->kind == GB_MEMORY_HOST)
+            free(buffer->host);
+        else
+            device->backend->release(device->state, buffer);
+        free(buffer);
+    }
+    device->backend->close(device->state);
+    gb_list_free(&device->buffers);
+    gb_list_free(&device->pending);
+    free(device->state);
+    free(device);
+}
+
+const gb_device_info *gb_device_about(const gb_device *device) {
+    return &device->info;
+}
+
+const gb_device_totals *gb_device_totals_of(const gb_device *device) {
+    return &device->totals;
+}
+
+static void note_source(gb_device *device, const gb_build *build) {
+    gb_device_totals *totals = &device->totals;
+    char *options = totals->kernel_options;
+    size_t size = sizeof totals->kernel_options;
+    gb_append_text(options, size, "%s%s %s", *options ? "; " : "", build->source->file,
+                   device->backend->compiler_options);
+    for (const gb_define *define = build->source->defines; define && define->name; define++)
+        gb_append_text(options, size, " -D%s=%" PRId64, define->name, define->value);
+    totals->kernel_digest = gb_digest_extend(
+        gb_digest_extend(totals->kernel_digest, device->backend->compiler_options), build->text);
+}
+
+gb_status gb_program_build(gb_device *device, const gb_source *source, gb_program **program) {
+    char *text = NULL;
+    if (!device->info.runs_c && gb_source_text(source, device->kernel_folder, &text))
+        return gb_failure();
+    gb_build build = {.source = source, .text = text};
+    if (text)
+        note_source(device, &build);
+    int64_t start = gb_now();
+    gb_status status = device->backend->build(device->state, &build, (void **)program);
+    device->totals.compile_ns += text ? gb_now() - start : 0;
+    free(text);
+    return status;
+}
+
+gb_status gb_kernel_find(gb_device *device, gb_program *program, const char *name,
+                         gb_kernel **kernel) {
+    return device->backend->find(device->state, program, name, (void **)kernel);
+}

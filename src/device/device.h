@@ -1,0 +1,46 @@
+/* The runner's side of a device: opening it, and reading what its commands took. */
+#ifndef GB_DEVICE_DEVICE_H
+#define GB_DEVICE_DEVICE_H
+
+#include "base/digest.h"
+#include "device/backend.h"
+
+/* Lists a backend's devices with their ids and stack digest. It loads drivers, which take over
+ * signals and must not be forked: call it in a worker only. */
+gb_status gb_device_list(const gb_backend *backend, gb_list *devices);
+
+/* NULL for an unknown name. */
+const gb_backend *gb_backend_named(const char *name);
+
+/* Files in kernel_folder, which may be NULL, replace the embedded kernels of the same name. */
+gb_status gb_device_open(const gb_backend *backend, const gb_device_info *info,
+                         const char *kernel_folder, gb_device **device);
+void gb_device_close(gb_device *device);
+
+/* Totals since the device was opened. */
+typedef struct {
+    int64_t compile_ns, upload_ns;
+    int64_t device_bytes;
+    gb_digest kernel_digest;   /* of all source text compiled, with its options */
+    char kernel_options[1024]; /* the compiler's options and the defines */
+} gb_device_totals;
+
+const gb_device_totals *gb_device_totals_of(const gb_device *device);
+
+typedef struct {
+    gb_step step;
+    gb_interval interval; /* counted from the earliest start */
+} gb_timed_step;
+
+/* Waits for all commands since the last call, and appends a gb_timed_step for each to timeline,
+ * which may be NULL. */
+gb_status gb_device_collect(gb_device *device, gb_list *timeline);
+size_t gb_device_pending(const gb_device *device);
+
+/* While queue 0 is held, commands pile up and then run back to back, free of launch latency. */
+gb_status gb_device_hold(gb_device *device, bool held);
+
+/* Replaces what the last-level cache holds. */
+gb_status gb_device_flush_cache(gb_device *device);
+
+#endif

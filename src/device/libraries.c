@@ -1,0 +1,85 @@
+#include "device/libraries.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+gb_status gb_library_load(const char *const *paths, const gb_symbol *symbols) {
+    const char *const *path = paths;
+    for (; *path && !dlopen(*path, RTLD_NOW | RTLD_GLOBAL); path++)
+        if (path == paths)
+            gb_fail(GB_UNSUPPORTED, "%s", dlerror());
+    if (!*path)
+        return GB_UNSUPPORTED;
+    for (const gb_symbol *symbol = symbols; symbol->name; symbol++) {
+        /* The global scope lets a preloaded tool such as Oclgrind stand in for the library. */
+        void *address = dlsym(RTLD_DEFAULT, symbol->name);
+        if (!address)
+            return gb_fail(GB_UNSUPPORTED, "%s is too old: it lacks %s", *path, symbol->name);
+        memcpy(symbol->function, &address, sizeof address);
+    }
+    return GB_OK;
+}
+
+static bool starts_with_any(const char *text, const char *const *prefixes) {
+    for (; *prefixes; prefixes++)
+        if (strncmp(text, *prefixes, strlen(*prefixes)) == 0)
+            return true;
+    return false;
+}
+
+bool gb_is_driver_variable(const char *assignment) {
+    static const char *const prefixes[] = {"CUDA_",   "NVRTC_",        "OCL_",     "OCLGRIND_",
+                                           "OPENCL_", "POCL_",         "RUSTICL_", "OMP_",
+                                           "GOMP_",   "GPUBENCH_CPU_", NULL};
+    return starts_with_any(assignment, prefixes);
+}
+
+static int add_library(struct dl_phdr_info *library, size_t size, void *facts) {
+    (void)size;
+    struct stat file;
+    if (stat(library->dlpi_name, &file) == 0) {
+        char *fact = gb_format("%s %lld %lld.%ld", library->dlpi_name, (long long)file.st_size,
+                               (long long)file.st_mtim.tv_sec, file.st_mtim.tv_nsec);
+        gb_list_add(facts, &fact);
+    }
+    return 0;
+}
+
+static int compare_texts(const void *a, const void *b) {
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+gb_digest gb_stack_digest(void) {
+    /* These choose devices, threads and folders, and leave the compiled code as it is. */
+    static const char *const harmless[] = {"OMP_",
+                                           "GOMP_",
+                                           "CUDA_VISIBLE_DEVICES=",
+                                           "CUDA_CACHE_PATH=",
+                                           "POCL_CACHE_DIR=",
+                                           "GPUBENCH_CPU_",
+                                           "POCL_MAX_PTHREAD_COUNT=",
+                                           "POCL_CPU_MAX_CU_COUNT=",
+                                           NULL};
+    gb_list facts = {.item_size = sizeof(char *)};
+    dl_iterate_phdr(add_library, &facts);
+    for (char **variable = environ; *variable; variable++) {
+        if (gb_is_driver_variable(*variable) && !starts_with_any(*variable, harmless)) {
+            char *fact = gb_format("%s", *variable);
+            gb_list_add(&facts, &fact);
+        }
+    }
+    gb_digest digest = {""};
+    if (facts.count)
+        qsort(facts.items, facts.count, facts.item_size, compare_texts);
+    for (size_t i = 0; i < facts.count; i++)
+        digest = gb_digest_extend(digest, ((char **)facts.items)[i]);
+    gb_free_texts(&facts);
+    return digest;
+}

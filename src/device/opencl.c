@@ -1,0 +1,254 @@
+/* OpenCL 1.2: one context, and in-order queues with profiling. */
+#include <stdlib.h>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "device/backend.h"
+#include "device/opencl_api.h"
+
+static const char compiler_options[] = "-cl-std=CL1.2";
+
+typedef struct {
+    cl_device_id device;
+    cl_context context;
+    cl_command_queue queues[GB_QUEUES];
+    gb_list programs, kernels;
+    cl_event blocker;
+} opencl;
+
+/* Drivers cache compiled programs themselves, but by keys that miss a rebuilt driver. A folder
+ * per stack digest mends that, and spares asking for binaries, which makes PoCL compile again. */
+static void choose_driver_cache(const char *name) {
+    char *folder = gb_cache_path("opencl", name);
+    gb_make_folders(folder);
+    setenv("POCL_CACHE_DIR", folder, 1);
+    setenv("CUDA_CACHE_PATH", folder, 1);
+    free(folder);
+}
+
+static gb_status opencl_list(gb_list *devices) {
+    choose_driver_cache("listing");
+    return gb_opencl_list(devices);
+}
+
+static gb_status opencl_open(void *state, int index, const gb_device_info *info) {
+    opencl *self = state;
+    self->programs.item_size = sizeof(cl_program);
+    self->kernels.item_size = sizeof(cl_kernel);
+    choose_driver_cache(info->stack_digest);
+    gb_list ids = {.item_size = sizeof(cl_device_id)};
+    gb_status status = gb_opencl_devices(&ids);
+    if (!status && (size_t)index >= ids.count)
+        status = gb_fail(GB_FAILED, "%s has gone", info->id);
+    if (!status)
+        self->device = ((cl_device_id *)ids.items)[index];
+    gb_list_free(&ids);
+    if (status)
+        return status;
+    cl_int error = CL_SUCCESS;
+    self->context = cl.CreateContext(NULL, 1, &self->device, NULL, NULL, &error);
+    if (gb_opencl_check(error, "clCreateContext"))
+        return gb_failure();
+    for (int i = 0; i < GB_QUEUES && !error; i++)
+        self->queues[i] =
+            cl.CreateCommandQueue(self->context, self->device, CL_QUEUE_PROFILING_ENABLE, &error);
+    return gb_opencl_check(error, "clCreateCommandQueue");
+}
+
+static void opencl_close(void *state) {
+    opencl *self = state;
+    for (size_t i = 0; i < self->kernels.count; i++)
+        cl.ReleaseKernel(((cl_kernel *)self->kernels.items)[i]);
+    for (size_t i = 0; i < self->programs.count; i++)
+        cl.ReleaseProgram(((cl_program *)self->programs.items)[i]);
+    for (int i = 0; i < GB_QUEUES && self->queues[i]; i++)
+        cl.ReleaseCommandQueue(self->queues[i]);
+    if (self->context)
+        cl.ReleaseContext(self->context);
+    gb_list_free(&self->kernels);
+    gb_list_free(&self->programs);
+}
+
+static gb_status opencl_allocate(void *state, gb_buffer *buffer) {
+    static const cl_mem_flags flags[] = {
+        [GB_MEMORY_DEVICE] = CL_MEM_READ_WRITE,
+        [GB_MEMORY_WRAPPED] = CL_MEM_READ_ONLY | CL_MEM_USE_HOST_PTR,
+        [GB_MEMORY_PINNED] = CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR,
+    };
+    opencl *self = state;
+    cl_int error = CL_SUCCESS;
+    buffer->handle =
+        cl.CreateBuffer(self->context, flags[buffer->kind], buffer->bytes, buffer->host, &error);
+    if (error || buffer->kind != GB_MEMORY_PINNED)
+        return gb_opencl_check(error, "clCreateBuffer");
+    buffer->host =
+        cl.EnqueueMapBuffer(self->queues[0], buffer->handle, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
+                            buffer->bytes, 0, NULL, NULL, &error);
+    if (error)
+        cl.ReleaseMemObject(buffer->handle);
+    return gb_opencl_check(error, "clEnqueueMapBuffer");
+}
+
+static void opencl_release(void *state, gb_buffer *buffer) {
+    opencl *self = state;
+    if (buffer->kind == GB_MEMORY_PINNED) {
+        cl.EnqueueUnmapMemObject(self->queues[0], buffer->handle, buffer->host, 0, NULL, NULL);
+        cl.Finish(self->queues[0]);
+    }
+    cl.ReleaseMemObject(buffer->handle);
+}
+
+static gb_status opencl_build(void *state, const gb_build *build, void **program) {
+    opencl *self = state;
+    cl_int error = CL_SUCCESS;
+    const char *text = build->text;
+    cl_program built = cl.CreateProgramWithSource(self->context, 1, &text, NULL, &error);
+    if (gb_opencl_check(error, "clCreateProgramWithSource"))
+        return gb_failure();
+    gb_list_add(&self->programs, &built);
+    *program = built;
+    error = cl.BuildProgram(built, 1, &self->device, compiler_options, NULL, NULL);
+    if (error != CL_BUILD_PROGRAM_FAILURE)
+        return gb_opencl_check(error, "clBuildProgram");
+    size_t size = 0;
+    cl.GetProgramBuildInfo(built, self->device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+    char *log = gb_new(size + 1, 1);
+    cl.GetProgramBuildInfo(built, self->device, CL_PROGRAM_BUILD_LOG, size, log, NULL);
+    gb_fail(GB_BUILD_FAILED, "%s does not compile:\n%s", build->source->file, log);
+    free(log);
+    return GB_BUILD_FAILED;
+}
+
+static gb_status opencl_find(void *state, void *program, const char *name, void **kernel) {
+    cl_int error = CL_SUCCESS;
+    cl_kernel found = cl.CreateKernel(program, name, &error);
+    if (gb_opencl_check(error, "clCreateKernel"))
+        return gb_fail(GB_BUILD_FAILED, "kernel %s: %s", name, gb_error_message());
+    gb_list_add(&((opencl *)state)->kernels, &found);
+    *kernel = found;
+    return GB_OK;
+}
+
+static gb_status launch(cl_command_queue queue, const gb_submission *command, cl_event *event) {
+    for (cl_uint i = 0; command->args[i].kind != GB_ARG_END; i++) {
+        const gb_arg *arg = &command->args[i];
+        cl_int error =
+            arg->kind == GB_ARG_BUFFER
+                ? cl.SetKernelArg(command->kernel, i, sizeof(cl_mem), &arg->buffer->handle)
+                : cl.SetKernelArg(command->kernel, i, sizeof arg->value, &arg->value);
+        if (gb_opencl_check(error, "clSetKernelArg"))
+            return gb_failure();
+    }
+    size_t group_size = command->grid.group_size, items = group_size * command->grid.groups;
+    return gb_opencl_check(cl.EnqueueNDRangeKernel(queue, command->kernel, 1, NULL, &items,
+                                                   &group_size, 0, NULL, event),
+                           "clEnqueueNDRangeKernel");
+}
+
+static gb_status enqueue(cl_command_queue queue, const gb_submission *command, cl_event *event) {
+    if (command->kind == GB_LAUNCH)
+        return launch(queue, command, event);
+    cl_mem memory = command->buffer->handle;
+    if (command->kind == GB_UPLOAD)
+        return gb_opencl_check(cl.EnqueueWriteBuffer(queue, memory, CL_FALSE, 0, command->bytes,
+                                                     command->host, 0, NULL, event),
+                               "clEnqueueWriteBuffer");
+    if (command->kind == GB_DOWNLOAD)
+        return gb_opencl_check(cl.EnqueueReadBuffer(queue, memory, CL_FALSE, 0, command->bytes,
+                                                    command->host, 0, NULL, event),
+                               "clEnqueueReadBuffer");
+    return gb_opencl_check(
+        cl.EnqueueFillBuffer(queue, memory, &command->byte, 1, 0, command->bytes, 0, NULL, event),
+        "clEnqueueFillBuffer");
+}
+
+static gb_status opencl_submit(void *state, const gb_submission *command, void **event) {
+    const opencl *self = state;
+    cl_command_queue queue = self->queues[command->queue];
+    if (enqueue(queue, command, (cl_event *)event))
+        return gb_failure();
+    /* Another queue may wait for this event, which needs a flush. A held queue gets its flush from
+     * the finish, since Oclgrind's would wait for the blocker. */
+    return self->blocker ? GB_OK : gb_opencl_check(cl.Flush(queue), "clFlush");
+}
+
+static gb_status opencl_queue_wait(void *state, int queue, void *event) {
+    cl_event awaited = event;
+    return gb_opencl_check(
+        cl.EnqueueBarrierWithWaitList(((opencl *)state)->queues[queue], 1, &awaited, NULL),
+        "clEnqueueBarrierWithWaitList");
+}
+
+static gb_status opencl_host_wait(void *state, void *event) {
+    (void)state;
+    cl_event awaited = event;
+    return gb_opencl_check(cl.WaitForEvents(1, &awaited), "clWaitForEvents");
+}
+
+static gb_status opencl_finish(void *state) {
+    const opencl *self = state;
+    cl_int error = CL_SUCCESS;
+    for (int i = 0; i < GB_QUEUES && !error; i++)
+        error = cl.Flush(self->queues[i]);
+    for (int i = 0; i < GB_QUEUES && !error; i++)
+        error = cl.Finish(self->queues[i]);
+    return gb_opencl_check(error, "clFinish");
+}
+
+static gb_status event_time(cl_event event, cl_profiling_info moment, cl_ulong *time) {
+    return gb_opencl_check(cl.GetEventProfilingInfo(event, moment, sizeof *time, time, NULL),
+                           "clGetEventProfilingInfo");
+}
+
+static gb_status opencl_interval(void *state, void *origin, void *event, gb_interval *interval) {
+    (void)state;
+    cl_ulong zero = 0, start = 0, end = 0;
+    if (event_time(origin, CL_PROFILING_COMMAND_START, &zero) ||
+        event_time(event, CL_PROFILING_COMMAND_START, &start) ||
+        event_time(event, CL_PROFILING_COMMAND_END, &end))
+        return gb_failure();
+    *interval = (gb_interval){(int64_t)(start - zero), (int64_t)(end - zero)};
+    return GB_OK;
+}
+
+static void opencl_forget(void *state, void *event) {
+    (void)state;
+    cl.ReleaseEvent(event);
+}
+
+static gb_status opencl_hold(void *state, bool held) {
+    opencl *self = state;
+    cl_int error = CL_SUCCESS;
+    if (held) {
+        self->blocker = cl.CreateUserEvent(self->context, &error);
+        if (gb_opencl_check(error, "clCreateUserEvent"))
+            return gb_failure();
+        return opencl_queue_wait(state, 0, self->blocker);
+    }
+    if (!self->blocker)
+        return GB_OK;
+    error = cl.SetUserEventStatus(self->blocker, CL_COMPLETE);
+    cl.ReleaseEvent(self->blocker);
+    self->blocker = NULL;
+    return gb_opencl_check(error, "clSetUserEventStatus");
+}
+
+const gb_backend gb_opencl_backend = {
+    .name = "opencl",
+    .compiler_options = compiler_options,
+    .state_size = sizeof(opencl),
+    .list = opencl_list,
+    .open = opencl_open,
+    .close = opencl_close,
+    .allocate = opencl_allocate,
+    .release = opencl_release,
+    .build = opencl_build,
+    .find = opencl_find,
+    .submit = opencl_submit,
+    .queue_wait = opencl_queue_wait,
+    .host_wait = opencl_host_wait,
+    .finish = opencl_finish,
+    .interval = opencl_interval,
+    .forget = opencl_forget,
+    .hold = opencl_hold,
+};

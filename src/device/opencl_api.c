@@ -1,0 +1,139 @@
+/* Loading OpenCL and asking what its devices can do. */
+#include "device/opencl_api.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include <gpubench/device_info.h>
+
+#include "base/text.h"
+#include "device/cuda_api.h"
+#include "device/libraries.h"
+#include "device/sensors.h"
+
+gb_opencl_api cl;
+
+enum { MOST_PLATFORMS = 32, MOST_DEVICES = 64, DEVICE_UUID_KHR = 0x106A };
+
+#define NAMED(error) [-(error)] = #error
+
+gb_status gb_opencl_check(cl_int error, const char *call) {
+    static const char *const names[] = {
+        NAMED(CL_DEVICE_NOT_FOUND),
+        NAMED(CL_DEVICE_NOT_AVAILABLE),
+        NAMED(CL_COMPILER_NOT_AVAILABLE),
+        NAMED(CL_MEM_OBJECT_ALLOCATION_FAILURE),
+        NAMED(CL_OUT_OF_RESOURCES),
+        NAMED(CL_OUT_OF_HOST_MEMORY),
+        NAMED(CL_PROFILING_INFO_NOT_AVAILABLE),
+        NAMED(CL_BUILD_PROGRAM_FAILURE),
+        NAMED(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST),
+        NAMED(CL_INVALID_VALUE),
+        NAMED(CL_INVALID_COMMAND_QUEUE),
+        NAMED(CL_INVALID_BUILD_OPTIONS),
+        NAMED(CL_INVALID_KERNEL_NAME),
+        NAMED(CL_INVALID_ARG_INDEX),
+        NAMED(CL_INVALID_ARG_VALUE),
+        NAMED(CL_INVALID_ARG_SIZE),
+        NAMED(CL_INVALID_KERNEL_ARGS),
+        NAMED(CL_INVALID_WORK_GROUP_SIZE),
+        NAMED(CL_INVALID_BUFFER_SIZE),
+    };
+    if (error == CL_SUCCESS)
+        return GB_OK;
+    bool named = error < 0 && -error < (int)(sizeof names / sizeof *names) && names[-error];
+    bool lacks_memory = error == CL_MEM_OBJECT_ALLOCATION_FAILURE || error == CL_OUT_OF_HOST_MEMORY;
+    return gb_fail(lacks_memory ? GB_UNSUPPORTED : GB_FAILED, "%s failed with %s (%d)", call,
+                   named ? names[-error] : "an OpenCL error", error);
+}
+
+#define SYMBOL(name) {"cl" #name, &cl.name},
+
+gb_status gb_opencl_devices(gb_list *ids) {
+    static const char *const paths[] = {"libOpenCL.so.1", NULL};
+    static const gb_symbol symbols[] = {GB_OPENCL_FUNCTIONS(SYMBOL){0}};
+    if (gb_library_load(paths, symbols))
+        return gb_fail(GB_UNSUPPORTED, "no OpenCL loader (Debian's ocl-icd-libopencl1): %s",
+                       gb_error_message());
+    cl_platform_id platforms[MOST_PLATFORMS];
+    cl_uint platform_count = 0;
+    if (cl.GetPlatformIDs(MOST_PLATFORMS, platforms, &platform_count) || platform_count == 0)
+        return gb_fail(GB_UNSUPPORTED, "no OpenCL driver is installed (Debian's pocl-opencl-icd "
+                                       "is one for the CPU)");
+    for (cl_uint p = 0; p < platform_count && p < MOST_PLATFORMS; p++) {
+        cl_device_id devices[MOST_DEVICES];
+        cl_uint count = 0;
+        if (cl.GetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, MOST_DEVICES, devices, &count))
+            continue;
+        for (cl_uint d = 0; d < count && d < MOST_DEVICES; d++)
+            gb_list_add(ids, &devices[d]);
+    }
+    return ids->count ? GB_OK : gb_fail(GB_UNSUPPORTED, "no OpenCL driver has a device");
+}
+
+/* A query that the driver refuses reads as empty or zero: the capability is then missing. */
+static char *device_text(cl_device_id device, cl_device_info what) {
+    size_t size = 0;
+    cl.GetDeviceInfo(device, what, 0, NULL, &size);
+    char *text = gb_new(size + 1, 1);
+    cl.GetDeviceInfo(device, what, size, text, NULL);
+    return text;
+}
+
+static void append_device_text(cl_device_id device, cl_device_info what, char *text, size_t size) {
+    char *answer = device_text(device, what);
+    gb_append_text(text, size, "%s%s", *text ? ", " : "", answer);
+    free(answer);
+}
+
+/* Narrower answers land in the low bytes, since every supported host is little-endian. */
+static uint64_t device_number(cl_device_id device, cl_device_info what) {
+    uint64_t number = 0;
+    cl.GetDeviceInfo(device, what, sizeof number, &number, NULL);
+    return number;
+}
+
+static void describe(cl_device_id device, gb_device_info *info) {
+    append_device_text(device, CL_DEVICE_NAME, info->name, sizeof info->name);
+    append_device_text(device, CL_DEVICE_VENDOR, info->vendor, sizeof info->vendor);
+    append_device_text(device, CL_DRIVER_VERSION, info->driver, sizeof info->driver);
+    append_device_text(device, CL_DEVICE_VERSION, info->driver, sizeof info->driver);
+    append_device_text(device, CL_DEVICE_OPENCL_C_VERSION, info->compiler, sizeof info->compiler);
+    cl_platform_id platform = NULL;
+    cl.GetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL);
+    cl.GetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof info->platform, info->platform, NULL);
+    if (strcmp(info->platform, "Portable Computing Language") == 0)
+        gb_copy_text(info->platform, sizeof info->platform, "PoCL");
+
+    char *extensions = device_text(device, CL_DEVICE_EXTENSIONS);
+    info->has_atomics64 = strstr(extensions, "cl_khr_int64_base_atomics");
+    unsigned char uuid[16];
+    if (strstr(extensions, "cl_khr_device_uuid") &&
+        cl.GetDeviceInfo(device, DEVICE_UUID_KHR, sizeof uuid, uuid, NULL) == CL_SUCCESS)
+        gb_uuid_text(uuid, info->uuid, sizeof info->uuid);
+    free(extensions);
+
+    /* A simulator claims every type, and should get the GPU's kernels. */
+    cl_device_type type = device_number(device, CL_DEVICE_TYPE);
+    info->is_cpu = (type & CL_DEVICE_TYPE_CPU) && !(type & CL_DEVICE_TYPE_GPU);
+    info->has_f64 = device_number(device, CL_DEVICE_DOUBLE_FP_CONFIG) != 0;
+    info->keeps_subnormals = device_number(device, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM;
+    info->compute_units = (int)device_number(device, CL_DEVICE_MAX_COMPUTE_UNITS);
+    info->max_group_size = (int)device_number(device, CL_DEVICE_MAX_WORK_GROUP_SIZE);
+    info->memory_bytes = device_number(device, CL_DEVICE_GLOBAL_MEM_SIZE);
+    info->max_allocation_bytes = device_number(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+    info->local_memory_bytes = device_number(device, CL_DEVICE_LOCAL_MEM_SIZE);
+    info->cache_bytes = device_number(device, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE);
+    /* NVIDIA's driver reports its first-level caches there; CUDA knows the last level. */
+    if (strstr(info->vendor, "NVIDIA"))
+        info->cache_bytes = gb_cuda_cache_bytes(info->uuid, info->cache_bytes);
+}
+
+gb_status gb_opencl_list(gb_list *devices) {
+    gb_list ids = {.item_size = sizeof(cl_device_id)};
+    gb_status status = gb_opencl_devices(&ids);
+    for (size_t i = 0; i < ids.count; i++)
+        describe(((cl_device_id *)ids.items)[i], gb_list_add(devices, NULL));
+    gb_list_free(&ids);
+    return status;
+}

@@ -1,0 +1,40 @@
+/* The OpenCL 1.2 calls that gpubench uses, from whichever ICD loader the machine has. */
+#ifndef GB_DEVICE_OPENCL_API_H
+#define GB_DEVICE_OPENCL_API_H
+
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+
+#include <gpubench/status.h>
+
+#include "base/list.h"
+
+#define GB_OPENCL_FUNCTIONS(X)                                                                     \
+    X(GetPlatformIDs)                                                                              \
+    X(GetPlatformInfo) X(GetDeviceIDs) X(GetDeviceInfo) X(CreateContext) X(ReleaseContext)         \
+        X(CreateCommandQueue) X(ReleaseCommandQueue) X(CreateBuffer) X(ReleaseMemObject)           \
+            X(EnqueueMapBuffer) X(EnqueueUnmapMemObject) X(CreateProgramWithSource)                \
+                X(BuildProgram) X(GetProgramBuildInfo) X(ReleaseProgram) X(CreateKernel)           \
+                    X(ReleaseKernel) X(SetKernelArg) X(EnqueueNDRangeKernel) X(EnqueueWriteBuffer) \
+                        X(EnqueueReadBuffer) X(EnqueueFillBuffer) X(EnqueueBarrierWithWaitList)    \
+                            X(CreateUserEvent) X(SetUserEventStatus) X(WaitForEvents)              \
+                                X(GetEventProfilingInfo) X(ReleaseEvent) X(Flush) X(Finish)
+
+#define GB_OPENCL_MEMBER(name) __typeof__ (&cl##name)(name);
+
+typedef struct {
+    GB_OPENCL_FUNCTIONS(GB_OPENCL_MEMBER)
+} gb_opencl_api;
+
+extern gb_opencl_api cl;
+
+/* Names the call and its error. Running out of memory is GB_UNSUPPORTED. */
+gb_status gb_opencl_check(cl_int error, const char *call);
+
+/* Loads the library, and appends the cl_device_id of every platform's devices. */
+gb_status gb_opencl_devices(gb_list *ids);
+
+/* Appends their gb_device_info. */
+gb_status gb_opencl_list(gb_list *devices);
+
+#endif

@@ -1,0 +1,80 @@
+#include "device/sensors.h"
+
+#include <stdlib.h>
+
+#include "device/libraries.h"
+
+enum { CLOCK_SM = 1, CLOCK_MEMORY = 2, TEMPERATURE_GPU = 0 };
+
+enum {
+    POWER_CAP = 0x04,
+    HARDWARE_SLOWDOWN = 0x08,
+    SOFTWARE_THERMAL = 0x20,
+    HARDWARE_THERMAL = 0x40,
+    POWER_BRAKE = 0x80,
+};
+
+static struct {
+    int (*init)(void);
+    int (*driver_version)(char *version, unsigned size);
+    int (*device_by_uuid)(const char *uuid, void **device);
+    int (*clock)(void *device, int which, unsigned *mhz);
+    int (*temperature)(void *device, int sensor, unsigned *celsius);
+    int (*throttle_reasons)(void *device, unsigned long long *reasons);
+} nvml;
+
+static bool load(void) {
+    static const char *const paths[] = {"libnvidia-ml.so.1", NULL};
+    static const gb_symbol symbols[] = {
+        {"nvmlInit_v2", &nvml.init},
+        {"nvmlSystemGetDriverVersion", &nvml.driver_version},
+        {"nvmlDeviceGetHandleByUUID", &nvml.device_by_uuid},
+        {"nvmlDeviceGetClockInfo", &nvml.clock},
+        {"nvmlDeviceGetTemperature", &nvml.temperature},
+        {"nvmlDeviceGetCurrentClocksThrottleReasons", &nvml.throttle_reasons},
+        {0},
+    };
+    return gb_library_load(paths, symbols) == GB_OK && nvml.init() == 0;
+}
+
+void *gb_sensors_open(const char *uuid) {
+    if (!*uuid || !load())
+        return NULL;
+    void *device = NULL;
+    char *name = gb_format("GPU-%s", uuid);
+    int error = nvml.device_by_uuid(name, &device);
+    free(name);
+    return error ? NULL : device;
+}
+
+static int read_one(int (*query)(void *, int, unsigned *), void *device, int which) {
+    unsigned value = 0;
+    return device && query(device, which, &value) == 0 ? (int)value : -1;
+}
+
+gb_sensor_reading gb_sensors_read(void *sensors) {
+    unsigned long long reasons = 0;
+    if (sensors)
+        nvml.throttle_reasons(sensors, &reasons);
+    return (gb_sensor_reading){
+        .clock_mhz = read_one(nvml.clock, sensors, CLOCK_SM),
+        .memory_clock_mhz = read_one(nvml.clock, sensors, CLOCK_MEMORY),
+        .celsius = read_one(nvml.temperature, sensors, TEMPERATURE_GPU),
+        .throttled = reasons & (POWER_CAP | HARDWARE_SLOWDOWN | SOFTWARE_THERMAL |
+                                HARDWARE_THERMAL | POWER_BRAKE),
+    };
+}
+
+gb_short_text gb_nvidia_driver(void) {
+    gb_short_text version = {"unknown"};
+    if (load())
+        nvml.driver_version(version.text, sizeof version.text);
+    return version;
+}
+
+void gb_uuid_text(const unsigned char uuid[16], char *text, size_t size) {
+    *text = '\0';
+    for (int i = 0; i < 16; i++)
+        gb_append_text(text, size, i == 4 || i == 6 || i == 8 || i == 10 ? "-%02x" : "%02x",
+                       uuid[i]);
+}

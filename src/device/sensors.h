@@ -1,0 +1,25 @@
+/* Clocks, temperature and throttling, through NVML. */
+#ifndef GB_DEVICE_SENSORS_H
+#define GB_DEVICE_SENSORS_H
+
+#include <stdbool.h>
+
+#include "base/text.h"
+
+/* A value that cannot be read is -1. */
+typedef struct {
+    int clock_mhz, memory_clock_mhz, celsius;
+    bool throttled; /* by power or heat */
+} gb_sensor_reading;
+
+/* NULL when NVML is absent or does not know that device. */
+void *gb_sensors_open(const char *uuid);
+gb_sensor_reading gb_sensors_read(void *sensors);
+
+/* The kernel driver's version, such as "580.65.06", or "unknown". */
+gb_short_text gb_nvidia_driver(void);
+
+/* The usual 8-4-4-4-12 spelling. */
+void gb_uuid_text(const unsigned char uuid[16], char *text, size_t size);
+
+#endif

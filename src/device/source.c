@@ -1,0 +1,78 @@
+#include "device/source.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/embedded.h"
+#include "base/files.h"
+#include "base/text.h"
+
+enum { DEEPEST_INCLUDE = 16, LARGEST_FILE = 16 << 20 };
+
+/* The path is the one that compiler messages should show. The caller frees both. */
+static gb_status load(const char *name, const char *folder, char **path, char **text) {
+    if (folder) {
+        *path = gb_format("%s/%s", folder, name);
+        size_t size = 0;
+        if (access(*path, F_OK) == 0)
+            return gb_read_file(*path, LARGEST_FILE, text, &size);
+        free(*path);
+    }
+    *path = gb_format("%s", name);
+    for (const gb_embedded_file *file = gb_embedded_kernels; file->name; file++) {
+        if (strcmp(file->name, name) == 0) {
+            *text = gb_format("%s", file->text);
+            return GB_OK;
+        }
+    }
+    return gb_fail(GB_BUILD_FAILED, "there is no kernel file %s", name);
+}
+
+static void mark_line(FILE *out, int line, const char *path) {
+    fprintf(out, "#line %d \"", line);
+    for (; *path; path++)
+        fputc(strchr("\"\\\n", *path) ? '_' : *path, out);
+    fputs("\"\n", out);
+}
+
+static gb_status expand(const char *name, const char *folder, int depth, FILE *out) {
+    if (depth > DEEPEST_INCLUDE)
+        return gb_fail(GB_BUILD_FAILED, "%s includes itself", name);
+    char *path = NULL, *text = NULL;
+    gb_status status = load(name, folder, &path, &text);
+    mark_line(out, 1, path);
+    char *rest = text;
+    for (int number = 1; !status && rest; number++) {
+        const char *line = strsep(&rest, "\n");
+        char included[256];
+        if (sscanf(line, " # include \"%255[^\"]\"", included) == 1) {
+            status = expand(included, folder, depth + 1, out);
+            mark_line(out, number + 1, path);
+            continue;
+        }
+        fprintf(out, "%s\n", line);
+        /* The compiler skips the marks in a branch that it leaves out. */
+        if (strncmp(line, "#e", 2) == 0 && strncmp(line, "#error", 6) != 0)
+            mark_line(out, number + 1, path);
+    }
+    free(path);
+    free(text);
+    return status;
+}
+
+gb_status gb_source_text(const gb_source *source, const char *folder, char **text) {
+    size_t size = 0;
+    FILE *out = open_memstream(text, &size);
+    for (const gb_define *define = source->defines; define && define->name; define++)
+        fprintf(out, "#define %s (%" PRId64 ")\n", define->name, define->value);
+    gb_status status = expand(source->file, folder, 0, out);
+    fclose(out);
+    if (status) {
+        free(*text);
+        *text = NULL;
+    }
+    return status;
+}

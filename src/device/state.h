@@ -1,0 +1,29 @@
+/* An open device, as the files behind gpubench/device.h share it. */
+#ifndef GB_DEVICE_STATE_H
+#define GB_DEVICE_STATE_H
+
+#include "device/device.h"
+
+typedef struct {
+    gb_step step;
+    void *event;
+} gb_pending;
+
+struct gb_device {
+    const gb_backend *backend;
+    void *state; /* the backend's */
+    gb_device_info info;
+    const char *kernel_folder;
+    gb_device_totals totals;
+    gb_list buffers;    /* gb_buffer * */
+    gb_list pending;    /* gb_pending: the commands not yet collected */
+    gb_event collected; /* events up to this one are over and forgotten */
+    gb_buffer *cache_filler;
+};
+
+gb_status gb_device_allocate(gb_device *device, gb_buffer wanted, gb_buffer **buffer);
+
+/* Checks that a transfer stays inside its buffer, queues the command and notes its event. */
+gb_status gb_device_submit(gb_device *device, gb_step step, gb_submission command);
+
+#endif

@@ -1,0 +1,101 @@
+/* An algorithm: its parameters, its input, its plain reference and its variants. It knows nothing
+ * of the database, the command line or which API runs it. */
+#ifndef GPUBENCH_ALGORITHM_H
+#define GPUBENCH_ALGORITHM_H
+
+#include <gpubench/device.h>
+#include <gpubench/input.h>
+#include <gpubench/params.h>
+
+enum { GB_MAX_INPUTS = 4, GB_MAX_OUTPUTS = 8, GB_MAX_METRICS = 8 };
+
+/* Unused inputs are zeroed. */
+typedef struct {
+    gb_values params;
+    gb_input inputs[GB_MAX_INPUTS];  /* the data; the case's input digest covers these */
+    gb_input derived[GB_MAX_INPUTS]; /* made from the data once, such as a starting point */
+} gb_case;
+
+typedef struct {
+    const char *name; /* NULL ends the list */
+    gb_array shape;
+    bool is_state; /* the next iteration starts from it */
+} gb_output;
+
+/* What follows from the parameters alone. */
+typedef struct {
+    int iterations;
+    gb_output outputs[GB_MAX_OUTPUTS];
+    double least_bytes, operations; /* of one repetition */
+} gb_outline;
+
+typedef struct {
+    char name[32]; /* empty ends the list */
+    double value;
+} gb_metric;
+
+/* The right answer. Every `outputs` is an array in the outline's order. */
+typedef struct {
+    int version; /* raise it when an answer changes: cached answers are kept by version */
+    /* Sets the state that the first iteration starts from. */
+    void (*start)(const gb_case *problem, gb_array *outputs);
+    /* Runs one iteration from the state in outputs, and overwrites them all. */
+    gb_status (*step)(const gb_case *problem, gb_array *outputs);
+    /* Judges final outputs, whoever computed them. */
+    gb_status (*measure)(const gb_case *problem, const gb_array *outputs, gb_metric *metrics);
+} gb_reference;
+
+typedef enum {
+    GB_EXACT,        /* the reference's bits */
+    GB_REPRODUCIBLE, /* the same bits on every device, within bounds of the reference */
+    GB_TOLERANCE,    /* within bounds of the reference */
+} gb_promise;
+
+/* All of it outlives the variant's state. */
+typedef struct {
+    gb_device *device;
+    const gb_case *problem;
+    const gb_values *settings;
+} gb_setup;
+
+/* One way to compute the answer. A repetition is `restart`, then `iterate` for each iteration;
+ * only the commands that `iterate` queues are timed. */
+typedef struct {
+    const char *name; /* NULL ends the list */
+    const char *help;
+    gb_promise promise;
+    const gb_param *settings; /* may be NULL; they never change the answer */
+    bool waits_for_host;      /* iterate waits for events, so its queue must not be held back */
+    size_t state_size;        /* the runner provides the state, zeroed */
+
+    /* Compiles, allocates and uploads. */
+    gb_status (*open)(void *state, const gb_setup *setup);
+    /* Returns to the starting state and poisons the outputs. */
+    gb_status (*restart)(void *state);
+    gb_status (*iterate)(void *state, int iteration);
+    gb_status (*read)(void *state, gb_array *outputs);
+
+    /* The rest is for promises other than GB_EXACT. Integer outputs must still be equal. */
+
+    /* Reads the state outputs as they were before the latest iteration. */
+    gb_status (*read_previous)(void *state, gb_array *outputs);
+    /* How far each element of a floating-point output may lie from the expected one. */
+    void (*bounds)(void *state, const gb_array *expected, int output, double *allowed);
+} gb_variant;
+
+typedef struct {
+    const char *name, *help;
+    const gb_param *params; /* must include "seed" */
+    const gb_variant *variants;
+    const gb_reference *reference;
+
+    /* GB_BAD_INPUT when the parameters contradict each other. */
+    gb_status (*outline)(const gb_values *params, gb_outline *outline);
+    /* Fills inputs, from the file or by a seeded generator, and says how in the note. */
+    gb_status (*read)(gb_case *problem, const char *path, char note[GB_NOTE_SIZE]);
+    gb_status (*generate)(gb_case *problem, char note[GB_NOTE_SIZE]);
+    /* Fills derived; may be NULL. */
+    gb_status (*derive)(gb_case *problem);
+} gb_algorithm;
+
+#endif

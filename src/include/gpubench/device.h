@@ -1,0 +1,135 @@
+/* Buffers, programs, launches, queues and events: the same calls on CUDA, OpenCL and the CPU.
+ * The device owns all that is made through it, and frees it when it closes. */
+#ifndef GPUBENCH_DEVICE_H
+#define GPUBENCH_DEVICE_H
+
+#include <gpubench/array.h>
+#include <gpubench/device_info.h>
+#include <gpubench/status.h>
+
+typedef struct gb_device gb_device;
+typedef struct gb_buffer gb_buffer;
+typedef struct gb_program gb_program;
+typedef struct gb_kernel gb_kernel;
+
+const gb_device_info *gb_device_about(const gb_device *device);
+
+/* ---- Memory ---- */
+
+/* GB_UNSUPPORTED, saying how much is needed, unless total more bytes fit, of which the largest
+ * buffer takes largest. Ask before allocating, so that the message covers the whole case. */
+gb_status gb_require_memory(const gb_device *device, double total, double largest);
+
+gb_status gb_buffer_new(gb_device *device, size_t bytes, gb_buffer **buffer);
+
+/* A read-only buffer over host memory, with no copy. Only where is_cpu holds. */
+gb_status gb_buffer_wrap(gb_device *device, const void *host, size_t bytes, gb_buffer **buffer);
+
+/* A new buffer that holds the array, dense and row-major. Its time is the set-up's upload. */
+gb_status gb_buffer_from(gb_device *device, const gb_array *array, gb_buffer **buffer);
+
+/* Host memory: the first is zeroed, and only transfers of the second overlap other work. */
+gb_status gb_host_new(gb_device *device, size_t bytes, void **host);
+gb_status gb_pinned_new(gb_device *device, size_t bytes, void **host);
+
+/* ---- Programs ---- */
+
+typedef union {
+    void *pointer;
+    int64_t integer;
+    double real;
+} gb_cpu_arg;
+
+/* The cpu device calls a kernel once per group, and shares the groups among its threads. */
+typedef struct {
+    const gb_cpu_arg *args;
+    const void *constants; /* the source's, as a device compiler would get them from defines */
+    void *scratch;         /* this thread's own, aligned to 64 bytes; kept between calls */
+    int64_t group, groups;
+} gb_cpu_call;
+
+typedef struct {
+    const char *name;
+    void (*run)(const gb_cpu_call *call);
+} gb_cpu_kernel;
+
+typedef struct {
+    const char *name;
+    int64_t value;
+} gb_define;
+
+/* Lists end with a NULL name. A device with runs_c reads the cpu_ fields, any other the rest. */
+typedef struct {
+    const char *file; /* under kernels/ */
+    const gb_define *defines;
+    const gb_cpu_kernel *cpu_kernels;
+    const void *cpu_constants; /* must outlive the program */
+    size_t cpu_scratch_bytes;
+} gb_source;
+
+gb_status gb_program_build(gb_device *device, const gb_source *source, gb_program **program);
+gb_status gb_kernel_find(gb_device *device, gb_program *program, const char *name,
+                         gb_kernel **kernel);
+
+/* ---- Commands: each is queued, runs in order within its queue, and becomes one datapoint ---- */
+
+enum { GB_QUEUES = 3, GB_MAX_ARGS = 16 };
+
+typedef struct {
+    const char *stage; /* must outlive the device */
+    int queue;
+    bool has_chunk;
+    int chunk;
+} gb_step;
+
+/* A list of these ends with GB_ARG_END, which is zero. */
+typedef struct {
+    enum { GB_ARG_END, GB_ARG_BUFFER, GB_ARG_I64, GB_ARG_F64 } kind;
+    const gb_buffer *buffer;
+    gb_cpu_arg value;
+} gb_arg;
+
+static inline gb_arg gb_arg_buffer(const gb_buffer *buffer) {
+    return (gb_arg){.kind = GB_ARG_BUFFER, .buffer = buffer};
+}
+
+static inline gb_arg gb_arg_i64(int64_t value) {
+    return (gb_arg){.kind = GB_ARG_I64, .value.integer = value};
+}
+
+static inline gb_arg gb_arg_f64(double value) {
+    return (gb_arg){.kind = GB_ARG_F64, .value.real = value};
+}
+
+typedef struct {
+    int64_t groups;
+    int group_size;
+} gb_grid;
+
+gb_status gb_launch(gb_device *device, gb_step step, gb_kernel *kernel, gb_grid grid,
+                    const gb_arg *args);
+
+/* These start at the buffer's first byte. The host memory must stay as it is until they end. */
+gb_status gb_upload(gb_device *device, gb_step step, gb_buffer *buffer, const void *host,
+                    size_t bytes);
+gb_status gb_download(gb_device *device, gb_step step, const gb_buffer *buffer, void *host,
+                      size_t bytes);
+gb_status gb_fill(gb_device *device, gb_step step, gb_buffer *buffer, unsigned char byte);
+
+/* Fills an output with NaNs, or with integers whose bits are all set. */
+gb_status gb_poison(gb_device *device, gb_buffer *buffer);
+
+/* Downloads, and returns when all queues are idle. */
+gb_status gb_read(gb_device *device, const gb_buffer *buffer, void *host, size_t bytes);
+
+/* ---- Order between queues ---- */
+
+/* The end of a command. Zero counts as already over. */
+typedef int64_t gb_event;
+
+gb_event gb_last_event(const gb_device *device);
+gb_status gb_queue_wait(gb_device *device, int queue, gb_event event);
+gb_status gb_host_wait(gb_device *device, gb_event event);
+gb_status gb_finish(gb_device *device);
+
+#endif
