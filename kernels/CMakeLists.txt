@@ -1,0 +1,29 @@
+# The cpu device's kernels. The others are embedded by src/device and compiled at run time.
+add_library(gb_cpu_kernels STATIC)
+target_include_directories(gb_cpu_kernels PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(gb_cpu_kernels PUBLIC gb_base)
+
+set(flags_plain "")
+set(flags_avx2 -mavx2 -mfma)
+set(flags_avx512 -mavx512f -mavx512dq -mavx512bw -mavx512vl -mfma -mbmi -mbmi2)
+set(instruction_sets plain)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  list(APPEND instruction_sets avx2 avx512)
+endif()
+
+# Compiles NAME/cpu/kernels.c once per instruction set and type, as NAME_ISA_BITS.
+function(gb_add_cpu_kernels name)
+  foreach(isa IN LISTS instruction_sets)
+    foreach(bits IN LISTS ARGN)
+      set(build ${name}_${isa}_${bits})
+      add_library(${build} OBJECT ${name}/cpu/kernels.c)
+      target_include_directories(${build} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+      target_compile_definitions(${build} PRIVATE BUILD_NAME=${build} ISA_${isa} REAL_BITS=${bits})
+      target_compile_options(${build} PRIVATE ${flags_${isa}})
+      target_link_libraries(${build} PRIVATE gb_base)
+      target_sources(gb_cpu_kernels PRIVATE $<TARGET_OBJECTS:${build}>)
+    endforeach()
+  endforeach()
+endfunction()
+
+gb_add_cpu_kernels(kmeans 32 64)

@@ -1,0 +1,194 @@
+/* Vectors of `real`, as wide as this file's instruction set allows. The build compiles each cpu
+ * kernel file once per instruction set and type; the device says at run time which to use. */
+#ifndef CPU_SIMD_H
+#define CPU_SIMD_H
+
+#include "real.h"
+
+#if defined(ISA_avx512) || defined(ISA_avx2)
+#include <immintrin.h>
+#endif
+
+#if defined(ISA_avx512)
+#define VECTOR_BYTES 64
+#define VECTOR_REGISTERS 32
+#elif defined(ISA_avx2)
+#define VECTOR_BYTES 32
+#define VECTOR_REGISTERS 16
+#else
+#define VECTOR_BYTES 16
+#define VECTOR_REGISTERS 16
+#endif
+
+enum { LANES = VECTOR_BYTES * 8 / REAL_BITS };
+
+#if REAL_BITS == 32
+typedef int32_t lane_int;
+#define BY_TYPE(name) name##ps
+#define COMPARE_512 _mm512_cmp_ps_mask
+#else
+typedef int64_t lane_int;
+#define BY_TYPE(name) name##pd
+#define COMPARE_512 _mm512_cmp_pd_mask
+#endif
+
+typedef real reals __attribute__((vector_size(VECTOR_BYTES)));
+typedef lane_int ints __attribute__((vector_size(VECTOR_BYTES)));
+
+/* Subtracting zero keeps every value, and the compiler turns it into a broadcast. */
+FUNCTION reals splat(real x) {
+    return x - (reals){0};
+}
+
+FUNCTION ints splat_int(lane_int x) {
+    return x + (ints){0};
+}
+
+FUNCTION ints lane_numbers(void) {
+    ints numbers = {0};
+    UNROLL
+    for (int i = 0; i < LANES; i++)
+        numbers[i] = i;
+    return numbers;
+}
+
+FUNCTION reals load(const real *from) {
+    reals x;
+    memcpy(&x, from, sizeof x);
+    return x;
+}
+
+FUNCTION reals magnitude(reals x) {
+    return (reals)((ints)x & ~(ints)splat((real)-0.0));
+}
+
+/* Each instruction set provides:
+ *   multiply_add, lesser, greater
+ *   if_less(a, b, x, y)       a < b ? x : y
+ *   lanes_at_most(a, b)       a bit for each lane where a <= b, so none for a NaN
+ *   load_first(from, count)   zero in the other lanes, whose memory is not touched
+ *   even_lanes, odd_lanes     of a followed by b */
+#define ALL_LANES ((1U << LANES) - 1)
+
+#if defined(ISA_avx512)
+
+#define multiply_add BY_TYPE(_mm512_fmadd_)
+#define lesser BY_TYPE(_mm512_min_)
+#define greater BY_TYPE(_mm512_max_)
+
+FUNCTION ints if_less(reals a, reals b, ints x, ints y) {
+    return (ints)BY_TYPE(_mm512_mask_blend_)(COMPARE_512(a, b, _CMP_LT_OQ), (reals)y, (reals)x);
+}
+
+FUNCTION unsigned lanes_at_most(reals a, reals b) {
+    return COMPARE_512(a, b, _CMP_LE_OQ);
+}
+
+FUNCTION reals load_first(const real *from, int count) {
+    return BY_TYPE(_mm512_maskz_loadu_)((1U << count) - 1, from);
+}
+
+FUNCTION reals even_lanes(reals a, reals b) {
+    return BY_TYPE(_mm512_permutex2var_)(a, (__m512i)(2 * lane_numbers()), b);
+}
+
+FUNCTION reals odd_lanes(reals a, reals b) {
+    return BY_TYPE(_mm512_permutex2var_)(a, (__m512i)(2 * lane_numbers() + 1), b);
+}
+
+#elif defined(ISA_avx2)
+
+#define multiply_add BY_TYPE(_mm256_fmadd_)
+#define lesser BY_TYPE(_mm256_min_)
+#define greater BY_TYPE(_mm256_max_)
+
+FUNCTION ints if_less(reals a, reals b, ints x, ints y) {
+    return (ints)BY_TYPE(_mm256_blendv_)((reals)y, (reals)x, (reals)(a < b));
+}
+
+FUNCTION unsigned lanes_at_most(reals a, reals b) {
+    return BY_TYPE(_mm256_movemask_)((reals)(a <= b));
+}
+
+FUNCTION reals load_first(const real *from, int count) {
+    return BY_TYPE(_mm256_maskload_)(from, (__m256i)(lane_numbers() < count));
+}
+
+/* Shuffles stay within halves, so the middle quarters change places afterwards. */
+FUNCTION reals even_lanes(reals a, reals b) {
+    reals halves = BY_TYPE(_mm256_shuffle_)(a, b, REAL_BITS == 32 ? 0x88 : 0x0);
+    return (reals)_mm256_permute4x64_pd((__m256d)halves, 0xd8);
+}
+
+FUNCTION reals odd_lanes(reals a, reals b) {
+    reals halves = BY_TYPE(_mm256_shuffle_)(a, b, REAL_BITS == 32 ? 0xdd : 0xf);
+    return (reals)_mm256_permute4x64_pd((__m256d)halves, 0xd8);
+}
+
+#else
+
+FUNCTION reals multiply_add(reals a, reals b, reals c) {
+    for (int i = 0; i < LANES; i++)
+        c[i] = fma(a[i], b[i], c[i]);
+    return c;
+}
+
+FUNCTION ints if_less(reals a, reals b, ints x, ints y) {
+    ints is_less = (ints)(a < b);
+    return (is_less & x) | (~is_less & y);
+}
+
+FUNCTION reals lesser(reals a, reals b) {
+    return (reals)if_less(a, b, (ints)a, (ints)b);
+}
+
+FUNCTION reals greater(reals a, reals b) {
+    return (reals)if_less(b, a, (ints)a, (ints)b);
+}
+
+FUNCTION unsigned lanes_at_most(reals a, reals b) {
+    unsigned lanes = 0;
+    for (int i = 0; i < LANES; i++)
+        lanes |= (unsigned)(a[i] <= b[i]) << i;
+    return lanes;
+}
+
+FUNCTION reals load_first(const real *from, int count) {
+    reals x = {0};
+    for (int i = 0; i < count; i++)
+        x[i] = from[i];
+    return x;
+}
+
+FUNCTION reals every_other_lane(reals a, reals b, int first) {
+    reals x = {0};
+    for (int i = 0; i < LANES / 2; i++) {
+        x[i] = a[2 * i + first];
+        x[LANES / 2 + i] = b[2 * i + first];
+    }
+    return x;
+}
+
+#define even_lanes(a, b) every_other_lane(a, b, 0)
+#define odd_lanes(a, b) every_other_lane(a, b, 1)
+
+#endif
+
+/* Takes LANES records of count values, count being a power of two up to LANES, and leaves value i
+ * of every record in vectors[i]. */
+FUNCTION void deinterleave(reals *vectors, int count) {
+    UNROLL
+    for (int round = 1; round < count; round *= 2) {
+        reals next[LANES];
+        UNROLL
+        for (i64 i = 0; i < count / 2; i++) {
+            next[i] = even_lanes(vectors[2 * i], vectors[2 * i + 1]);
+            next[count / 2 + i] = odd_lanes(vectors[2 * i], vectors[2 * i + 1]);
+        }
+        UNROLL
+        for (int i = 0; i < count; i++)
+            vectors[i] = next[i];
+    }
+}
+
+#endif

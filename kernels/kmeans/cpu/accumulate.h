@@ -1,0 +1,111 @@
+/* A thread's sums, with one feature per lane. A cluster's cells are merged into the shared sums
+ * when they are full and when the group ends. */
+#ifndef KMEANS_CPU_ACCUMULATE_H
+#define KMEANS_CPU_ACCUMULATE_H
+
+#include "kmeans/cpu/pass.h"
+
+FUNCTION ints *cells_of(const pass *p, i64 cluster) {
+    return p->cells + cluster * p->feature_vectors * DIGITS;
+}
+
+FUNCTION i64 *limbs_of(const pass *p, i64 cluster, i64 feature) {
+    return (i64 *)p->sums + cluster * p->is.limbs * p->is.features + feature;
+}
+
+/* The masses are left alone where they are NULL. */
+RARE_FUNCTION void merge_cluster(const pass *p, i64 cluster) {
+    ints *cells = cells_of(p, cluster);
+    i64 features = p->is.features;
+    for (i64 f = 0; f < features; f++) {
+        const ints *digits = cells + f / LANES * DIGITS;
+        if (!p->is.exact)
+            global_add_f64((double *)p->sums + cluster * features + f, ((reals)*digits)[f % LANES]);
+        for (int i = 0; p->is.exact && i < DIGITS; i++)
+            if (digits[i][f % LANES])
+                global_add_i64(limbs_of(p, cluster, f) + (p->is.unit_limb - i) * features,
+                               digits[i][f % LANES]);
+    }
+    memset(cells, 0, p->feature_vectors * DIGITS * sizeof *cells);
+    if (p->masses)
+        global_add_i64(p->masses + cluster, p->counts[cluster]);
+    p->counts[cluster] = 0;
+}
+
+static void merge_clusters(const pass *p) {
+    for (int j = 0; j < p->is.clusters; j++)
+        if (p->counts[j])
+            merge_cluster(p, j);
+}
+
+RARE_FUNCTION void add_lane_by_lane(const pass *p, i64 index, i64 cluster, i64 v) {
+    reals x = load_features(p, index, v), units = p->units[v];
+    ints *cells = cells_of(p, cluster) + v * DIGITS;
+    for (int lane = 0; lane < LANES; lane++) {
+        int digits[DIGITS];
+        if (split_into_digits(x[lane], units[lane], digits)) {
+            for (int i = 0; i < DIGITS; i++)
+                cells[i][lane] += digits[i];
+        } else {
+            i64 *limbs = limbs_of(p, cluster, v * LANES + lane);
+            wide_add(wide_sum_at(limbs, p->is.features, units[lane], p->is.unit_limb), x[lane]);
+        }
+    }
+}
+
+/* split_into_digits on every lane. False, with nothing added, if any lane does not fit. */
+FUNCTION bool add_digits(ints *cells, reals x, reals units) {
+    unsigned in_range = lanes_at_most(magnitude(x), units * LARGEST_DIGIT);
+    reals rounders[DIGITS], rounded[DIGITS];
+    real scale = ROUNDER;
+    UNROLL
+    for (int i = 0; i < DIGITS; i++) {
+        rounders[i] = units * scale;
+        rounded[i] = x + rounders[i];
+        x -= rounded[i] - rounders[i];
+        scale *= NEXT_DIGIT;
+    }
+    if (__builtin_expect((in_range & lanes_at_most(magnitude(x), splat(0))) != ALL_LANES, 0))
+        return false;
+    UNROLL
+    for (int i = 0; i < DIGITS; i++)
+        cells[i] += (ints)rounded[i] - (ints)rounders[i];
+    return true;
+}
+
+/* The copy of the pass lets its fields stay in registers across the stores. */
+FUNCTION void add_points(const pass *shared, const tile *t, u64 chosen, bool exact, bool is_short) {
+    pass p = *shared;
+    if (is_short)
+        p.feature_vectors = p.is.feature_stride = 1;
+    reals first_units = p.units[0];
+    for (; chosen; chosen &= chosen - 1) {
+        int at = __builtin_ctzll(chosen);
+        i64 cluster = t->nearest.lanes[at], index = t->indices[at];
+        ints *cells = cells_of(&p, cluster);
+        for (i64 v = 0; v < p.feature_vectors; v++, cells += DIGITS) {
+            reals x = load_features(&p, index, v);
+            if (!exact)
+                *cells = (ints)((reals)*cells + x);
+            else if (!add_digits(cells, x, is_short ? first_units : p.units[v]))
+                add_lane_by_lane(shared, index, cluster, v);
+        }
+        if (++p.counts[cluster] == (exact ? CELL_CAPACITY : FLOAT_CHAIN))
+            merge_cluster(shared, cluster);
+    }
+}
+
+/* Adds the points whose bits are set in chosen. */
+static void add_tile(const pass *p, const tile *t, u64 chosen) {
+    bool is_short = p->feature_vectors == 1 && p->is.feature_stride == 1;
+    if (p->is.exact && is_short)
+        add_points(p, t, chosen, true, true);
+    else if (p->is.exact)
+        add_points(p, t, chosen, true, false);
+    else if (is_short)
+        add_points(p, t, chosen, false, true);
+    else
+        add_points(p, t, chosen, false, false);
+}
+
+#endif

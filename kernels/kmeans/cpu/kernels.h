@@ -1,0 +1,24 @@
+/* What the host needs to run k-means on the cpu device. The kernels have the names and arguments
+ * of those in fused.cl and three_stage.cl. */
+#ifndef KMEANS_CPU_KERNELS_H
+#define KMEANS_CPU_KERNELS_H
+
+#include <gpubench/device.h>
+
+/* The counterpart of the defines in tile.h. */
+typedef struct {
+    int features, clusters, label_bytes;
+    int64_t point_stride, feature_stride;
+    bool exact;
+    int limbs, unit_limb;
+} kmeans_constants;
+
+typedef struct {
+    const gb_cpu_kernel *kernels;
+    size_t (*scratch_bytes)(const kmeans_constants *constants);
+} kmeans_cpu_build;
+
+extern const kmeans_cpu_build kmeans_plain_32, kmeans_avx2_32, kmeans_avx512_32;
+extern const kmeans_cpu_build kmeans_plain_64, kmeans_avx2_64, kmeans_avx512_64;
+
+#endif

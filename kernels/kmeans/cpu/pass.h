@@ -1,0 +1,171 @@
+/* One group's arguments and scratch memory, and loading a tile with one point per lane. */
+#ifndef KMEANS_CPU_PASS_H
+#define KMEANS_CPU_PASS_H
+
+#include "cpu/simd.h"
+#include "kmeans/cpu/kernels.h"
+#include "kmeans/fixed_point.h"
+
+/* The filter keeps TILE_VECTORS * BLOCK sums in registers. */
+enum { TILE_VECTORS = 3, TILE_POINTS = TILE_VECTORS * LANES, BLOCK = VECTOR_REGISTERS / 4 };
+
+typedef struct {
+    kmeans_constants is;
+    const real *points, *centroids;
+    void *labels, *sums;
+    i64 *masses;
+    i64 first, end;
+    i64 feature_vectors; /* how many vectors hold one point */
+
+    /* Scratch. Cells and counts are zero between calls. */
+    reals *columns;   /* the tile, by feature and vector */
+    reals *units;     /* padded with ones */
+    ints *cells;      /* by cluster, vector of features and digit */
+    int *counts;      /* of the points now in a cluster's cells */
+    real *centre;     /* the rest is the filter's */
+    real *directions; /* by block, feature and centroid */
+    real *half_norms;
+} pass;
+
+FUNCTION i64 round_up(i64 value, i64 step) {
+    return (value + step - 1) / step * step;
+}
+
+FUNCTION void *carve(char *scratch, size_t *used, size_t bytes) {
+    void *part = scratch ? scratch + *used : NULL;
+    *used += round_up((i64)bytes, VECTOR_BYTES);
+    return part;
+}
+
+/* Returns the bytes used; scratch may be NULL, to learn only that. */
+FUNCTION size_t lay_out_scratch(pass *p, char *scratch) {
+    size_t used = 0, features = p->is.features, padded = round_up(p->is.clusters, BLOCK);
+    p->feature_vectors = round_up(p->is.features, LANES) / LANES;
+    p->columns = carve(scratch, &used, features * TILE_VECTORS * sizeof(reals));
+    p->units = carve(scratch, &used, p->feature_vectors * sizeof(reals));
+    p->cells = carve(scratch, &used, padded * p->feature_vectors * DIGITS * sizeof(ints));
+    p->counts = carve(scratch, &used, padded * sizeof(int));
+    p->centre = carve(scratch, &used, features * sizeof(real));
+    p->directions = carve(scratch, &used, padded * features * sizeof(real));
+    p->half_norms = carve(scratch, &used, padded * sizeof(real));
+    return used;
+}
+
+FUNCTION pass open_pass(const gb_cpu_call *call) {
+    const gb_cpu_arg *args = call->args;
+    i64 count = args[1].integer, span = args[2].integer, first = call->group * span;
+    pass p = {
+        .is = *(const kmeans_constants *)call->constants,
+        .points = args[0].pointer,
+        .centroids = args[3].pointer,
+        .labels = args[5].pointer,
+        .sums = args[6].pointer,
+        .masses = args[7].pointer,
+        .first = first,
+        .end = first + span < count ? first + span : count,
+    };
+    lay_out_scratch(&p, call->scratch);
+    const real *units = args[4].pointer;
+    for (i64 f = 0; f < p.feature_vectors * LANES; f++)
+        p.units[f / LANES][f % LANES] = f < p.is.features ? units[f] : 1;
+    return p;
+}
+
+/* Up to TILE_POINTS points in ascending order, and what they were found nearest to. */
+typedef struct {
+    int size;
+    i64 indices[TILE_POINTS];
+    union {
+        ints vectors[TILE_VECTORS];
+        lane_int lanes[TILE_POINTS];
+    } nearest;
+} tile;
+
+FUNCTION void open_tile(tile *t, i64 first, i64 end) {
+    t->size = end - first < TILE_POINTS ? (int)(end - first) : TILE_POINTS;
+    for (int i = 0; i < TILE_POINTS; i++)
+        t->indices[i] = first + i;
+}
+
+/* The v-th vector of a point's features, with zeros past the last. */
+FUNCTION reals load_features(const pass *p, i64 index, i64 v) {
+    i64 left = p->is.features - v * LANES, stride = p->is.feature_stride;
+    const real *from = p->points + index * p->is.point_stride + v * LANES * stride;
+    int count = left < LANES ? (int)left : LANES;
+    if (__builtin_expect(stride == 1, 1))
+        return load_first(from, count);
+    real gathered[LANES] = {0};
+    for (int i = 0; i < count; i++)
+        gathered[i] = from[i * stride];
+    return load(gathered);
+}
+
+/* Consecutive points so short that several fill a vector. */
+FUNCTION void load_short_points(const pass *p, i64 first, int features) {
+    for (i64 v = 0; v < TILE_VECTORS; v++) {
+        reals vectors[LANES];
+        UNROLL
+        for (i64 i = 0; i < features; i++)
+            vectors[i] = load(p->points + (first + v * LANES) * features + i * LANES);
+        deinterleave(vectors, features);
+        UNROLL
+        for (i64 f = 0; f < features; f++)
+            p->columns[f * TILE_VECTORS + v] = vectors[f];
+    }
+}
+
+/* Lanes past the tile's end repeat its last point. */
+FUNCTION void load_any_points(const pass *p, const tile *t) {
+    for (i64 v = 0; v < TILE_VECTORS; v++) {
+        for (i64 part = 0; part < p->feature_vectors; part++) {
+            reals vectors[LANES];
+            UNROLL
+            for (i64 i = 0; i < LANES; i++) {
+                i64 at = v * LANES + i < t->size ? v * LANES + i : t->size - 1;
+                vectors[i] = load_features(p, t->indices[at], part);
+            }
+            deinterleave(vectors, LANES);
+            UNROLL
+            for (i64 f = 0; f < LANES; f++)
+                if (part * LANES + f < p->is.features)
+                    p->columns[(part * LANES + f) * TILE_VECTORS + v] = vectors[f];
+        }
+    }
+}
+
+static void load_columns(const pass *p, const tile *t) {
+    int features = p->is.features;
+    i64 first = t->indices[0];
+    bool is_dense = t->size == TILE_POINTS &&
+                    t->indices[TILE_POINTS - 1] == first + TILE_POINTS - 1 &&
+                    p->is.point_stride == features && p->is.feature_stride == 1;
+    if (is_dense && features == 2)
+        load_short_points(p, first, 2);
+    else if (is_dense && features == 4 && LANES >= 4)
+        load_short_points(p, first, LANES >= 4 ? 4 : 1);
+    else if (is_dense && features == 8 && LANES >= 8)
+        load_short_points(p, first, LANES >= 8 ? 8 : 1);
+    else if (is_dense && features == LANES)
+        load_short_points(p, first, LANES);
+    else
+        load_any_points(p, t);
+}
+
+FUNCTION void store_label(const pass *p, i64 index, lane_int label) {
+    if (p->is.label_bytes == 1)
+        ((u8 *)p->labels)[index] = (u8)label;
+    else if (p->is.label_bytes == 2)
+        ((u16 *)p->labels)[index] = (u16)label;
+    else
+        ((u32 *)p->labels)[index] = (u32)label;
+}
+
+FUNCTION lane_int load_label(const pass *p, i64 index) {
+    if (p->is.label_bytes == 1)
+        return ((const u8 *)p->labels)[index];
+    if (p->is.label_bytes == 2)
+        return ((const u16 *)p->labels)[index];
+    return (lane_int)((const u32 *)p->labels)[index];
+}
+
+#endif

@@ -1,0 +1,142 @@
+/* A group's sums and counts in local memory, merged into the global ones when the group ends.
+ *
+ * Neighbouring items use different replicas of each cell, which lie in different banks, so their
+ * atomics seldom collide. Exact cells have 32 bits because wider local atomics are emulated; the
+ * host keeps a span short enough that they cannot overflow. */
+#ifndef KMEANS_TABLE_H
+#define KMEANS_TABLE_H
+
+#include "kmeans/fixed_point.h"
+#include "kmeans/tile.h"
+
+#if GROUP_SIZE == 1
+typedef i64 tally;
+#define add_to_tally(target, value) (*(target) += (value))
+#else
+typedef int tally;
+#define add_to_tally local_add_i32
+#endif
+
+#if EXACT
+typedef tally cell;
+#define ROW_CELLS (FEATURES * DIGITS)
+#define add_to_cell add_to_tally
+#define add_to_total global_add_i64
+#else
+typedef real cell;
+#define ROW_CELLS FEATURES
+#if GROUP_SIZE == 1
+#define add_to_cell add_to_tally
+#else
+#define add_to_cell local_add_real
+#endif
+#define add_to_total global_add_f64
+#endif
+
+/* For declaring the arrays, which cannot be empty. */
+#define TABLE_CELLS (REPLICAS ? CLUSTERS * ROW_CELLS * REPLICAS : 1)
+#define TABLE_TALLIES (REPLICAS ? CLUSTERS * REPLICAS : 1)
+
+#define MY_REPLICA (ITEM & (REPLICAS - 1))
+
+typedef struct {
+    LOCAL cell *cells; /* by cluster, digit, feature and replica */
+    GLOBAL total *sums;
+    GLOBAL const real *units;
+} sum_table;
+
+typedef struct {
+    LOCAL tally *tallies; /* by cluster and replica */
+    GLOBAL i64 *masses;
+} count_table;
+
+FUNCTION void clear_sums(sum_table table) {
+    for (int i = ITEM; i < TABLE_CELLS; i += GROUP_SIZE)
+        table.cells[i] = 0;
+}
+
+FUNCTION void clear_counts(count_table table) {
+    for (int i = ITEM; i < TABLE_TALLIES; i += GROUP_SIZE)
+        table.tallies[i] = 0;
+}
+
+/* Global sums go by cluster, limb and feature; digits count down from UNIT_LIMB. */
+FUNCTION GLOBAL total *total_at(sum_table table, i64 cluster, int digit, int feature) {
+    return table.sums + (cluster * LIMBS + UNIT_LIMB - digit) * FEATURES + feature;
+}
+
+FUNCTION void add_cell(sum_table table, int cluster, int digit, int feature, cell value) {
+#if REPLICAS
+    int index = cluster * ROW_CELLS + digit * FEATURES + feature;
+    add_to_cell(table.cells + index * REPLICAS + MY_REPLICA, value);
+#else
+    if (value != 0)
+        add_to_total(total_at(table, cluster, digit, feature), (total)value);
+#endif
+}
+
+/* False, with nothing added, for a value that needs add_leftovers. */
+FUNCTION bool add_value(sum_table table, int cluster, int feature, real x) {
+#if EXACT
+    int digits[DIGITS];
+    bool fits = split_into_digits(x, table.units[feature], digits);
+    UNROLL
+    for (int i = 0; i < DIGITS; i++)
+        add_cell(table, cluster, i, feature, fits ? digits[i] : 0);
+    return fits;
+#else
+    add_cell(table, cluster, 0, feature, x);
+    return true;
+#endif
+}
+
+/* Adds what add_value refused, among every step-th feature of a point. */
+RARE_FUNCTION void add_leftovers(GLOBAL total *sums, GLOBAL const real *units, i64 cluster,
+                                 GLOBAL const real *point, int first, int step) {
+#if EXACT
+#pragma unroll 1
+    for (int f = first; f < FEATURES; f += step) {
+        int digits[DIGITS];
+        real x = point[(i64)f * FEATURE_STRIDE];
+        GLOBAL i64 *limbs = sums + cluster * LIMBS * FEATURES + f;
+        if (!split_into_digits(x, units[f], digits))
+            wide_add(wide_sum_at(limbs, FEATURES, units[f], UNIT_LIMB), x);
+    }
+#endif
+}
+
+FUNCTION void add_count(count_table table, int cluster) {
+#if REPLICAS
+    add_to_tally(table.tallies + cluster * REPLICAS + MY_REPLICA, 1);
+#else
+    global_add_i64(table.masses + cluster, (i64)1);
+#endif
+}
+
+/* In both merges each item starts at its own replica, to stay out of its neighbours' banks. */
+FUNCTION void merge_sums(sum_table table) {
+#if REPLICAS
+    for (int i = ITEM; i < CLUSTERS * ROW_CELLS; i += GROUP_SIZE) {
+        total sum = 0;
+        for (int r = 0; r < REPLICAS; r++)
+            sum += table.cells[i * REPLICAS + ((r + ITEM) & (REPLICAS - 1))];
+        if (sum != 0)
+            add_to_total(total_at(table, i / ROW_CELLS, i % ROW_CELLS / FEATURES, i % FEATURES),
+                         sum);
+    }
+#endif
+}
+
+FUNCTION void merge_counts(count_table table) {
+#if REPLICAS
+    for (int j = ITEM; j < CLUSTERS; j += GROUP_SIZE) {
+        i64 mass = 0;
+        for (int r = 0; r < REPLICAS; r++)
+            mass += table.tallies[j * REPLICAS + ((r + ITEM) & (REPLICAS - 1))];
+        if (mass)
+            global_add_i64(table.masses + j, mass);
+    }
+#endif
+}
+
+#endif

@@ -1,0 +1,30 @@
+/* Moves each centroid to the mean of its points, one item per feature, and clears the sums and the
+ * other copy of the masses for the next iteration. */
+#ifndef KMEANS_UPDATE_H
+#define KMEANS_UPDATE_H
+
+#include "kmeans/fixed_point.h"
+#include "kmeans/tile.h"
+
+KERNEL(GROUP_SIZE)
+update(GLOBAL total *sums, GLOBAL const i64 *masses, GLOBAL i64 *next_masses,
+       GLOBAL const real *units, GLOBAL const real *centroids, GLOBAL real *next_centroids,
+       i64 span) {
+    i64 end = span_end((i64)CLUSTERS * FEATURES, span);
+    for (i64 i = GROUP_INDEX * span + ITEM; i < end; i += GROUP_SIZE) {
+        i64 cluster = i / FEATURES, feature = i % FEATURES;
+#if EXACT
+        GLOBAL i64 *limbs = sums + cluster * LIMBS * FEATURES + feature;
+        double sum = wide_take(wide_sum_at(limbs, FEATURES, units[feature], UNIT_LIMB), LIMBS);
+#else
+        double sum = sums[i];
+        sums[i] = 0;
+#endif
+        i64 mass = masses[cluster];
+        next_centroids[i] = mass ? (real)(sum / (double)mass) : centroids[i];
+        if (feature == 0)
+            next_masses[cluster] = 0;
+    }
+}
+
+#endif

@@ -1,0 +1,126 @@
+/* One spelling for OpenCL C, CUDA and, where a header is shared with the cpu device, C11.
+ * Contraction is off everywhere: a fused multiply-add happens only where fma is written. */
+#ifndef PORTABLE_H
+#define PORTABLE_H
+
+#if defined(__OPENCL_VERSION__)
+
+#pragma OPENCL FP_CONTRACT OFF
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+
+typedef uchar u8;
+typedef ushort u16;
+typedef uint u32;
+typedef long i64;
+typedef ulong u64;
+
+#define KERNEL(group_size) __kernel __attribute__((reqd_work_group_size(group_size, 1, 1))) void
+#define FUNCTION static inline __attribute__((always_inline))
+#define RARE_FUNCTION static
+#define GLOBAL __global
+#define LOCAL __local       /* qualifies a pointer */
+#define LOCAL_ARRAY __local /* declares the memory, in a kernel */
+#define RESTRICT restrict
+#define ITEM ((int)get_local_id(0))
+#define GROUP_INDEX ((i64)get_group_id(0))
+#define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
+
+#define f32_bits as_uint
+#define f64_bits as_ulong
+#define f32_from_bits as_float
+#define f64_from_bits as_double
+#define leading_zeros(x) ((int)clz((u64)(x)))
+#define local_add_i32 atomic_add
+#define global_add_i64 atom_add
+
+/* OpenCL 1.2 has no floating-point atomics. */
+#define ADD_BY_EXCHANGE(name, space, type, word, exchange)                                         \
+    FUNCTION void name(space type *target, type value) {                                           \
+        word expected, seen = 0;                                                                   \
+        do {                                                                                       \
+            expected = seen;                                                                       \
+            seen = exchange((volatile space word *)target, expected,                               \
+                            as_##word(as_##type(expected) + value));                               \
+        } while (seen != expected);                                                                \
+    }
+ADD_BY_EXCHANGE(local_add_f32, __local, float, uint, atomic_cmpxchg)
+ADD_BY_EXCHANGE(local_add_f64, __local, double, ulong, atom_cmpxchg)
+ADD_BY_EXCHANGE(global_add_f64, __global, double, ulong, atom_cmpxchg)
+
+#elif defined(__CUDACC__)
+
+typedef unsigned char u8;
+typedef unsigned short u16;
+typedef unsigned u32;
+typedef long long i64;
+typedef unsigned long long u64;
+
+#define KERNEL(group_size) extern "C" __global__ __launch_bounds__(group_size) void
+#define FUNCTION static __device__ __forceinline__
+#define RARE_FUNCTION static __device__ __noinline__
+#define GLOBAL
+#define LOCAL
+#define LOCAL_ARRAY __shared__
+#define RESTRICT __restrict__
+#define ITEM ((int)threadIdx.x)
+#define GROUP_INDEX ((i64)blockIdx.x)
+#define BARRIER() __syncthreads()
+
+#define f32_bits __float_as_uint
+#define f64_bits(x) ((u64)__double_as_longlong(x))
+#define f32_from_bits __uint_as_float
+#define f64_from_bits(x) __longlong_as_double((i64)(x))
+#define leading_zeros(x) __clzll((i64)(x))
+#define local_add_i32 atomicAdd
+#define global_add_i64(target, value) atomicAdd((u64 *)(target), (u64)(value))
+#define local_add_f32 atomicAdd
+#define local_add_f64 atomicAdd
+#define global_add_f64 atomicAdd
+
+#else
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+#include <tgmath.h>
+
+typedef uint8_t u8;
+typedef uint16_t u16;
+typedef uint32_t u32;
+typedef int64_t i64;
+typedef uint64_t u64;
+
+#define FUNCTION static inline __attribute__((always_inline, unused))
+#define RARE_FUNCTION static __attribute__((noinline, unused))
+#define GLOBAL
+#define RESTRICT restrict
+
+#define SAME_BITS(name, from, to)                                                                  \
+    FUNCTION to name(from value) {                                                                 \
+        to result;                                                                                 \
+        memcpy(&result, &value, sizeof result);                                                    \
+        return result;                                                                             \
+    }
+SAME_BITS(f32_bits, float, u32)
+SAME_BITS(f64_bits, double, u64)
+SAME_BITS(f32_from_bits, u32, float)
+SAME_BITS(f64_from_bits, u64, double)
+
+#define leading_zeros(x) ((x) ? __builtin_clzll(x) : 64)
+#define global_add_i64(target, value) __atomic_fetch_add(target, value, __ATOMIC_RELAXED)
+
+FUNCTION void global_add_f64(double *target, double value) {
+#pragma omp atomic
+    *target += value;
+}
+
+#endif
+
+#define UNROLL _Pragma("unroll")
+#if !defined(__OPENCL_VERSION__) && !defined(__CUDACC__)
+#undef UNROLL
+#define UNROLL _Pragma("GCC unroll 16")
+#endif
+
+#endif

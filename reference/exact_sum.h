@@ -1,0 +1,20 @@
+/* The exact sum of up to 2^40 doubles, rounded once. */
+#ifndef REFERENCE_EXACT_SUM_H
+#define REFERENCE_EXACT_SUM_H
+
+/* Bin i counts multiples of 2^(32 i - 1074). The last ones only take carries. */
+enum { EXACT_SUM_BINS = 68 };
+
+/* Zeroed, it holds nothing. */
+typedef struct {
+    __int128 bins[EXACT_SUM_BINS];
+    double not_finite; /* infinities and NaNs, added as IEEE adds them */
+} exact_sum;
+
+void exact_sum_add(exact_sum *sum, double x);
+void exact_sum_merge(exact_sum *sum, const exact_sum *other);
+
+/* To nearest, ties to even. Zero is +0. */
+double exact_sum_f64(const exact_sum *sum);
+
+#endif

@@ -1,0 +1,209 @@
+/* The fused pass over chunks. The pool keeps as many chunks as it can; the others take turns in a
+ * ring of slots, so that one chunk's upload, another's kernel and a third's labels overlap. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "algorithms/kmeans/variants.h"
+#include "base/host.h"
+#include "base/text.h"
+
+enum { COMPUTE_QUEUE, UPLOAD_QUEUE, DOWNLOAD_QUEUE };
+enum { MOST_CHUNKS = 1 << 16, RING_STAGES = 4 };
+
+typedef struct {
+    bool in_place;
+    int64_t chunk_points, chunks, resident, slots;
+    int64_t point_bytes, label_bytes; /* of one point */
+} pool_plan;
+
+static int64_t least(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
+static int64_t pool_bytes(const gb_setup *setup) {
+    const gb_device_info *info = gb_device_about(setup->device);
+    /* The rest is for the sums and the driver, and on a CPU for the input itself. */
+    int64_t usable = (int64_t)(info->is_cpu ? info->memory_bytes / 4 : info->memory_bytes / 4 * 3);
+    int64_t given = gb_int(setup->settings, "device_memory");
+    return given ? least(given, usable) : usable;
+}
+
+static gb_status plan_pool(const gb_setup *setup, pool_plan *plan) {
+    const gb_array *points = &setup->problem->inputs[0].array;
+    int64_t n = points->rows, pool = pool_bytes(setup);
+    int64_t largest = (int64_t)gb_device_about(setup->device)->max_allocation_bytes;
+    plan->point_bytes = points->cols * (int64_t)gb_type_size(points->type);
+    plan->label_bytes = kmeans_label_bytes(gb_int(&setup->problem->params, "k"));
+    int64_t fitting = least(gb_int(setup->settings, "chunk"), largest) / plan->point_bytes;
+    plan->chunk_points = least(fitting ? fitting : 1, n);
+    /* A chunk of a file that is stored feature by feature reaches across the whole file. */
+    plan->in_place = !kmeans_wants_gpu_shape(setup) &&
+                     kmeans_extent(points, plan->chunk_points) <= (double)largest;
+
+    int64_t bytes_each = plan->point_bytes + plan->label_bytes, pool_points = pool / bytes_each;
+    bool all_fit = plan->in_place || n <= pool_points;
+    if (!all_fit && pool_points < KMEANS_RING_SLOTS)
+        return gb_fail(GB_UNSUPPORTED, "needs a pool of at least %s, and device_memory is %s",
+                       gb_bytes_text((double)(least(n, KMEANS_RING_SLOTS) * bytes_each)).text,
+                       gb_bytes_text((double)pool).text);
+    if (!all_fit)
+        plan->chunk_points = least(plan->chunk_points, pool_points / KMEANS_RING_SLOTS);
+    plan->chunks = (n + plan->chunk_points - 1) / plan->chunk_points;
+    plan->slots = all_fit ? 0 : KMEANS_RING_SLOTS;
+    plan->resident = all_fit ? plan->chunks : pool_points / plan->chunk_points - plan->slots;
+    if (plan->chunks > MOST_CHUNKS)
+        return gb_fail(GB_UNSUPPORTED,
+                       "needs %" PRId64
+                       " chunks, and the limit is %d: raise chunk or device_memory",
+                       plan->chunks, MOST_CHUNKS);
+    return GB_OK;
+}
+
+/* Resident chunks are spread evenly, so that their kernels hide behind the others' uploads. */
+static gb_status open_chunks(kmeans_buffered *self, const pool_plan *plan) {
+    self->chunk_count = (int)plan->chunks;
+    if (gb_host_new(self->engine.device, plan->chunks * sizeof *self->chunks,
+                    (void **)&self->chunks))
+        return gb_failure();
+    for (int64_t i = 0; i < plan->chunks; i++) {
+        kmeans_chunk *chunk = &self->chunks[i];
+        chunk->batch.first = i * plan->chunk_points;
+        chunk->batch.count =
+            least(plan->chunk_points, self->engine.points->rows - chunk->batch.first);
+        chunk->is_resident =
+            (i + 1) * plan->resident / plan->chunks > i * plan->resident / plan->chunks;
+        if (chunk->is_resident && kmeans_load_batch(&self->engine, &chunk->batch))
+            return gb_failure();
+    }
+    return GB_OK;
+}
+
+/* With a stage for every streamed chunk, each is copied to pinned memory once and stays there.
+ * An input too large for that goes through a short ring, at the speed of the host's copying. */
+static gb_status open_ring(kmeans_buffered *self, const gb_setup *setup, const pool_plan *plan) {
+    gb_device *device = setup->device;
+    int64_t chunk_bytes = plan->chunk_points * plan->point_bytes;
+    int64_t stages = plan->chunks - plan->resident;
+    if (gb_is(setup->settings, "staging", "ring") || gb_device_about(device)->is_cpu ||
+        stages * chunk_bytes > (int64_t)gb_host_memory() / 4)
+        stages = least(stages, RING_STAGES);
+    self->slot_count = (int)plan->slots;
+    self->stage_count = (int)stages;
+    char *pinned = NULL;
+    if (gb_host_new(device, stages * sizeof *self->stages, (void **)&self->stages) ||
+        gb_pinned_new(device, stages * chunk_bytes, (void **)&pinned))
+        return gb_failure();
+    for (int64_t i = 0; i < stages; i++)
+        self->stages[i].memory = pinned + i * chunk_bytes;
+    for (int i = 0; i < self->slot_count; i++)
+        if (gb_buffer_new(device, chunk_bytes, &self->slots[i].points) ||
+            gb_buffer_new(device, plan->chunk_points * plan->label_bytes, &self->slots[i].labels))
+            return gb_failure();
+    return GB_OK;
+}
+
+gb_status kmeans_open_buffered(void *state, const gb_setup *setup) {
+    kmeans_buffered *self = state;
+    pool_plan plan = {0};
+    if (plan_pool(setup, &plan))
+        return gb_failure();
+    int64_t pooled = least((plan.resident + plan.slots) * plan.chunk_points,
+                           setup->problem->inputs[0].array.rows);
+    kmeans_request request = {
+        .file = "kmeans/fused.cl",
+        .exact = true,
+        .in_place = plan.in_place,
+        .batch_bytes =
+            (double)(pooled * (plan.label_bytes + (plan.in_place ? 0 : plan.point_bytes))),
+        .largest_bytes = (double)(plan.chunk_points * plan.point_bytes),
+    };
+    if (kmeans_engine_open(&self->engine, setup, request) ||
+        gb_kernel_find(setup->device, self->engine.program, "fused", &self->kernel) ||
+        open_chunks(self, &plan))
+        return gb_failure();
+    return plan.slots ? open_ring(self, setup, &plan) : GB_OK;
+}
+
+gb_status kmeans_buffered_restart(void *state) {
+    kmeans_buffered *self = state;
+    kmeans_engine *engine = &self->engine;
+    self->streamed = 0;
+    for (int i = 0; i < self->chunk_count; i++) {
+        const kmeans_batch *batch = &self->chunks[i].batch;
+        if (!self->chunks[i].is_resident)
+            memset(kmeans_host_labels(engine, batch), 0xff, kmeans_labels_size(engine, batch));
+        else if (gb_poison(engine->device, batch->labels))
+            return gb_failure();
+    }
+    for (int i = 0; i < self->slot_count; i++)
+        if (gb_poison(engine->device, self->slots[i].labels))
+            return gb_failure();
+    return kmeans_engine_restart(engine);
+}
+
+static gb_step step_of(const char *stage, int queue, int chunk) {
+    return (gb_step){.stage = stage, .queue = queue, .has_chunk = true, .chunk = chunk};
+}
+
+static gb_status upload_chunk(kmeans_buffered *self, int index, const kmeans_slot *slot) {
+    gb_device *device = self->engine.device;
+    const kmeans_chunk *chunk = &self->chunks[index];
+    kmeans_stage *stage = &self->stages[self->streamed % self->stage_count];
+    gb_array rows = gb_array_rows(self->engine.points, chunk->batch.first, chunk->batch.count);
+    if (stage->holds != chunk) {
+        if (gb_host_wait(device, stage->uploaded))
+            return gb_failure();
+        gb_array_pack(&rows, stage->memory);
+        stage->holds = chunk;
+    }
+    if (gb_queue_wait(device, UPLOAD_QUEUE, slot->computed) ||
+        gb_upload(device, step_of("upload", UPLOAD_QUEUE, index), slot->points, stage->memory,
+                  gb_array_bytes(&rows)))
+        return gb_failure();
+    stage->uploaded = gb_last_event(device);
+    return GB_OK;
+}
+
+static gb_status stream_chunk(kmeans_buffered *self, int index) {
+    kmeans_engine *engine = &self->engine;
+    gb_device *device = engine->device;
+    kmeans_slot *slot = &self->slots[self->streamed % self->slot_count];
+    kmeans_batch batch = self->chunks[index].batch;
+    batch.points = slot->points;
+    batch.labels = slot->labels;
+    if (upload_chunk(self, index, slot) ||
+        gb_queue_wait(device, COMPUTE_QUEUE, gb_last_event(device)) ||
+        gb_queue_wait(device, COMPUTE_QUEUE, slot->downloaded) ||
+        kmeans_pass(engine, step_of("fused", COMPUTE_QUEUE, index), self->kernel, &batch))
+        return gb_failure();
+    slot->computed = gb_last_event(device);
+    if (gb_queue_wait(device, DOWNLOAD_QUEUE, slot->computed) ||
+        gb_download(device, step_of("download", DOWNLOAD_QUEUE, index), batch.labels,
+                    kmeans_host_labels(engine, &batch), kmeans_labels_size(engine, &batch)))
+        return gb_failure();
+    slot->downloaded = gb_last_event(device);
+    self->streamed++;
+    return GB_OK;
+}
+
+gb_status kmeans_buffered_iterate(void *state, int iteration) {
+    (void)iteration;
+    kmeans_buffered *self = state;
+    for (int i = 0; i < self->chunk_count; i++) {
+        const kmeans_chunk *chunk = &self->chunks[i];
+        if (chunk->is_resident ? kmeans_pass(&self->engine, step_of("fused", COMPUTE_QUEUE, i),
+                                             self->kernel, &chunk->batch)
+                               : stream_chunk(self, i))
+            return gb_failure();
+    }
+    return kmeans_update(&self->engine);
+}
+
+gb_status kmeans_buffered_read(void *state, gb_array *outputs) {
+    kmeans_buffered *self = state;
+    for (int i = 0; i < self->chunk_count; i++)
+        if (self->chunks[i].is_resident &&
+            kmeans_fetch_labels(&self->engine, &self->chunks[i].batch))
+            return gb_failure();
+    return kmeans_engine_read(&self->engine, outputs);
+}

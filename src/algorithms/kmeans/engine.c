@@ -1,0 +1,202 @@
+#include "algorithms/kmeans/engine.h"
+
+int kmeans_label_bytes(int64_t clusters) {
+    return clusters <= UINT8_MAX ? 1 : clusters <= UINT16_MAX ? 2 : 4;
+}
+
+double kmeans_extent(const gb_array *points, int64_t count) {
+    int64_t last = (count - 1) * points->row_stride + (points->cols - 1) * points->col_stride;
+    return (double)(last + 1) * (double)gb_type_size(points->type);
+}
+
+static gb_status require_features(const gb_device_info *info) {
+    const char *missing = !info->has_f64            ? "doubles"
+                          : !info->has_atomics64    ? "64-bit atomics"
+                          : !info->keeps_subnormals ? "subnormal numbers"
+                                                    : NULL;
+    return missing ? gb_fail(GB_UNSUPPORTED, "needs %s, which %s lacks", missing, info->id) : GB_OK;
+}
+
+static const kmeans_cpu_build *cpu_build(gb_isa isa, gb_type type) {
+    static const kmeans_cpu_build *const builds[][2] = {
+        [GB_ISA_PLAIN] = {&kmeans_plain_32, &kmeans_plain_64},
+#ifdef __x86_64__
+        [GB_ISA_AVX2] = {&kmeans_avx2_32, &kmeans_avx2_64},
+        [GB_ISA_AVX512] = {&kmeans_avx512_32, &kmeans_avx512_64},
+#endif
+    };
+    return builds[isa][type == GB_F64];
+}
+
+static gb_status build(kmeans_engine *engine, const char *file) {
+    const kmeans_constants *is = &engine->constants;
+    const kmeans_shape *shape = &engine->shape;
+    const gb_define defines[] = {
+        {"REAL_BITS", 8 * (int64_t)gb_type_size(engine->points->type)},
+        {"LABEL_BITS", 8 * (int64_t)is->label_bytes},
+        {"FEATURES", is->features},
+        {"CLUSTERS", is->clusters},
+        {"GROUP_SIZE", shape->group_size},
+        {"ITEM_POINTS", shape->item_points},
+        {"HELD", shape->held},
+        {"REPLICAS", shape->replicas},
+        {"EXACT", is->exact},
+        {"LIMBS", is->limbs},
+        {"UNIT_LIMB", is->unit_limb},
+        {"IN_PLACE", engine->in_place},
+        {"POINT_STRIDE", is->point_stride},
+        {"FEATURE_STRIDE", is->feature_stride},
+        {0},
+    };
+    const kmeans_cpu_build *cpu =
+        cpu_build(gb_device_about(engine->device)->isa, engine->points->type);
+    gb_source source = {.file = file,
+                        .defines = defines,
+                        .cpu_kernels = cpu->kernels,
+                        .cpu_constants = is,
+                        .cpu_scratch_bytes = cpu->scratch_bytes(is)};
+    if (gb_program_build(engine->device, &source, &engine->program))
+        return gb_failure();
+    return gb_kernel_find(engine->device, engine->program, "update", &engine->update);
+}
+
+static kmeans_constants constants_of(const gb_case *problem, kmeans_request request) {
+    const gb_array *points = &problem->inputs[0].array;
+    const int32_t *limbs = problem->derived[KMEANS_LIMBS].array.data;
+    int64_t k = gb_int(&problem->params, "k");
+    return (kmeans_constants){
+        .features = (int)points->cols,
+        .clusters = (int)k,
+        .label_bytes = kmeans_label_bytes(k),
+        .point_stride = request.in_place ? points->row_stride : points->cols,
+        .feature_stride = request.in_place ? points->col_stride : 1,
+        .exact = request.exact,
+        .limbs = request.exact ? limbs[0] : 1,
+        .unit_limb = request.exact ? limbs[1] : 0,
+    };
+}
+
+gb_status kmeans_engine_open(kmeans_engine *engine, const gb_setup *setup, kmeans_request request) {
+    gb_device *device = setup->device;
+    const gb_case *problem = setup->problem;
+    *engine = (kmeans_engine){.device = device,
+                              .problem = problem,
+                              .points = &problem->inputs[0].array,
+                              .in_place = request.in_place,
+                              .constants = constants_of(problem, request)};
+    const kmeans_constants *is = &engine->constants;
+    engine->shape = kmeans_choose_shape(setup, is);
+
+    size_t centroid_bytes = gb_array_bytes(&problem->derived[KMEANS_START].array);
+    size_t mass_bytes = is->clusters * sizeof(int64_t);
+    size_t sum_bytes = mass_bytes * is->features * is->limbs;
+    double total = request.batch_bytes + (double)(2 * (centroid_bytes + mass_bytes) + sum_bytes);
+    double largest =
+        request.largest_bytes > (double)sum_bytes ? request.largest_bytes : (double)sum_bytes;
+    if (require_features(gb_device_about(device)) || gb_require_memory(device, total, largest) ||
+        build(engine, request.file) || gb_buffer_new(device, sum_bytes, &engine->sums) ||
+        gb_buffer_from(device, &problem->derived[KMEANS_UNITS].array, &engine->units))
+        return gb_failure();
+    for (int copy = 0; copy < 2; copy++)
+        if (gb_buffer_new(device, centroid_bytes, &engine->centroids[copy]) ||
+            gb_buffer_new(device, mass_bytes, &engine->masses[copy]))
+            return gb_failure();
+    return gb_pinned_new(device, engine->points->rows * is->label_bytes,
+                         (void **)&engine->host_labels);
+}
+
+gb_status kmeans_engine_restart(kmeans_engine *engine) {
+    gb_device *device = engine->device;
+    const gb_array *start = &engine->problem->derived[KMEANS_START].array;
+    gb_step step = {.stage = "restart"};
+    engine->current = 0;
+    if (gb_upload(device, step, engine->centroids[0], start->data, gb_array_bytes(start)) ||
+        gb_fill(device, step, engine->masses[0], 0) || gb_fill(device, step, engine->sums, 0) ||
+        gb_poison(device, engine->centroids[1]) || gb_poison(device, engine->masses[1]))
+        return gb_failure();
+    return GB_OK;
+}
+
+gb_status kmeans_load_batch(kmeans_engine *engine, kmeans_batch *batch) {
+    gb_array rows = gb_array_rows(engine->points, batch->first, batch->count);
+    size_t extent = (size_t)kmeans_extent(&rows, rows.rows);
+    if (engine->in_place ? gb_buffer_wrap(engine->device, rows.data, extent, &batch->points)
+                         : gb_buffer_from(engine->device, &rows, &batch->points))
+        return gb_failure();
+    return gb_buffer_new(engine->device, kmeans_labels_size(engine, batch), &batch->labels);
+}
+
+static gb_grid grid_for(const kmeans_engine *engine, int64_t count, int64_t span) {
+    return (gb_grid){.groups = (count + span - 1) / span, .group_size = engine->shape.group_size};
+}
+
+gb_status kmeans_pass(kmeans_engine *engine, gb_step step, gb_kernel *kernel,
+                      const kmeans_batch *batch) {
+    int64_t span = kmeans_span(&engine->shape, batch->count);
+    const gb_arg args[] = {
+        gb_arg_buffer(batch->points),
+        gb_arg_i64(batch->count),
+        gb_arg_i64(span),
+        gb_arg_buffer(engine->centroids[engine->current]),
+        gb_arg_buffer(engine->units),
+        gb_arg_buffer(batch->labels),
+        gb_arg_buffer(engine->sums),
+        gb_arg_buffer(engine->masses[engine->current]),
+        {0},
+    };
+    return gb_launch(engine->device, step, kernel, grid_for(engine, batch->count, span), args);
+}
+
+gb_status kmeans_update(kmeans_engine *engine) {
+    int now = engine->current, next = 1 - now;
+    int64_t count = (int64_t)engine->constants.clusters * engine->constants.features;
+    int64_t span = engine->shape.for_gpu ? engine->shape.group_size : 4096;
+    const gb_arg args[] = {
+        gb_arg_buffer(engine->sums),
+        gb_arg_buffer(engine->masses[now]),
+        gb_arg_buffer(engine->masses[next]),
+        gb_arg_buffer(engine->units),
+        gb_arg_buffer(engine->centroids[now]),
+        gb_arg_buffer(engine->centroids[next]),
+        gb_arg_i64(span),
+        {0},
+    };
+    engine->current = next;
+    return gb_launch(engine->device, (gb_step){.stage = "update"}, engine->update,
+                     grid_for(engine, count, span), args);
+}
+
+void *kmeans_host_labels(const kmeans_engine *engine, const kmeans_batch *batch) {
+    return engine->host_labels + batch->first * engine->constants.label_bytes;
+}
+
+size_t kmeans_labels_size(const kmeans_engine *engine, const kmeans_batch *batch) {
+    return batch->count * engine->constants.label_bytes;
+}
+
+gb_status kmeans_fetch_labels(kmeans_engine *engine, const kmeans_batch *batch) {
+    return gb_read(engine->device, batch->labels, kmeans_host_labels(engine, batch),
+                   kmeans_labels_size(engine, batch));
+}
+
+static void widen_labels(const kmeans_engine *engine, int32_t *labels) {
+    const void *narrow = engine->host_labels;
+    int bytes = engine->constants.label_bytes;
+    int64_t n = engine->points->rows;
+#pragma omp parallel for if (n > 1 << 20)
+    for (int64_t i = 0; i < n; i++)
+        labels[i] = bytes == 1   ? ((const uint8_t *)narrow)[i]
+                    : bytes == 2 ? ((const uint16_t *)narrow)[i]
+                                 : ((const int32_t *)narrow)[i];
+}
+
+gb_status kmeans_engine_read(kmeans_engine *engine, gb_array *outputs) {
+    gb_array *centroids = &outputs[KMEANS_CENTROIDS], *masses = &outputs[KMEANS_MASSES];
+    if (gb_read(engine->device, engine->centroids[engine->current], centroids->data,
+                gb_array_bytes(centroids)) ||
+        gb_read(engine->device, engine->masses[1 - engine->current], masses->data,
+                gb_array_bytes(masses)))
+        return gb_failure();
+    widen_labels(engine, outputs[KMEANS_LABELS].data);
+    return GB_OK;
+}

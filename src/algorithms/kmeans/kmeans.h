@@ -1,0 +1,24 @@
+/* k-means: the parts that make a case. engine.h has those that run one. */
+#ifndef KMEANS_KMEANS_H
+#define KMEANS_KMEANS_H
+
+#include <gpubench/algorithm.h>
+
+#include "reference/kmeans.h"
+
+extern const gb_algorithm kmeans_algorithm;
+
+/* A case's derived arrays. */
+enum {
+    KMEANS_START, /* the first centroids */
+    KMEANS_UNITS, /* each feature's fixed-point unit */
+    KMEANS_LIMBS, /* two int32: the count of limbs, and the one that weighs a unit */
+};
+
+gb_type kmeans_type(const gb_values *params);
+
+gb_status kmeans_generate(gb_case *problem, char note[GB_NOTE_SIZE]);
+gb_status kmeans_choose_start(gb_case *problem);
+gb_status kmeans_choose_scale(gb_case *problem);
+
+#endif

@@ -1,0 +1,65 @@
+/* The variants' states and functions, for the table in kmeans.c. */
+#ifndef KMEANS_VARIANTS_H
+#define KMEANS_VARIANTS_H
+
+#include "algorithms/kmeans/engine.h"
+
+/* fused, three_stage and atomic keep all points on the device. */
+
+enum { KMEANS_MOST_PASSES = 3 };
+
+typedef struct {
+    kmeans_engine engine;
+    kmeans_batch all;
+    struct {
+        const char *stage;
+        gb_kernel *kernel;
+    } passes[KMEANS_MOST_PASSES];
+    int pass_count;
+} kmeans_resident;
+
+gb_status kmeans_open_fused(void *state, const gb_setup *setup);
+gb_status kmeans_open_three_stage(void *state, const gb_setup *setup);
+gb_status kmeans_open_atomic(void *state, const gb_setup *setup);
+gb_status kmeans_resident_restart(void *state);
+gb_status kmeans_resident_iterate(void *state, int iteration);
+gb_status kmeans_resident_read(void *state, gb_array *outputs);
+gb_status kmeans_resident_read_previous(void *state, gb_array *outputs);
+void kmeans_atomic_bounds(void *state, const gb_array *expected, int output, double *allowed);
+
+/* buffered streams the chunks that its pool cannot keep. */
+
+enum { KMEANS_RING_SLOTS = 3 };
+
+typedef struct {
+    kmeans_batch batch; /* without buffers unless it is resident */
+    bool is_resident;
+} kmeans_chunk;
+
+typedef struct {
+    gb_buffer *points, *labels;
+    gb_event computed, downloaded;
+} kmeans_slot;
+
+typedef struct {
+    void *memory;
+    const kmeans_chunk *holds;
+    gb_event uploaded;
+} kmeans_stage;
+
+typedef struct {
+    kmeans_engine engine;
+    gb_kernel *kernel;
+    kmeans_chunk *chunks;
+    kmeans_slot slots[KMEANS_RING_SLOTS]; /* on the device */
+    kmeans_stage *stages;                 /* pinned, on the host */
+    int chunk_count, slot_count, stage_count;
+    int64_t streamed; /* chunks so far, which picks the next slot and stage */
+} kmeans_buffered;
+
+gb_status kmeans_open_buffered(void *state, const gb_setup *setup);
+gb_status kmeans_buffered_restart(void *state);
+gb_status kmeans_buffered_iterate(void *state, int iteration);
+gb_status kmeans_buffered_read(void *state, gb_array *outputs);
+
+#endif
