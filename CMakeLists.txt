@@ -28,12 +28,9 @@ endif()
 find_package(PkgConfig REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS C)
 
-add_subdirectory(src/base)
-foreach(part src/data src/store src/report src/analysis src/device kernels reference
+foreach(part src/base src/data src/store src/report src/analysis src/device kernels reference
     src/algorithms src/runner src/cli)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)
-    add_subdirectory(${part})
-  endif()
+  add_subdirectory(${part})
 endforeach()
 
 if(GPUBENCH_TESTS)

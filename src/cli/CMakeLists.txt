@@ -4,6 +4,8 @@ add_library(gb_cli STATIC command.c lookup.c)
 target_compile_definitions(gb_cli PRIVATE GB_VERSION="${PROJECT_VERSION}")
 target_link_libraries(gb_cli PUBLIC gb_report PkgConfig::popt)
 
-add_executable(gpubench main.c plot.c runs.c show.c)
-target_link_libraries(gpubench PRIVATE gb_cli)
+add_executable(gpubench main.c devices.c list.c plot.c run.c runs.c show.c worker.c)
+target_link_libraries(gpubench PRIVATE gb_algorithms gb_cli gb_runner)
 set_target_properties(gpubench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+# Libraries beside the program come first, which is how a bundle finds its own.
+set_target_properties(gpubench PROPERTIES BUILD_RPATH "$ORIGIN")

@@ -1,12 +1,11 @@
 #include "cli/command.h"
 
-extern const gb_command gb_runs_command, gb_show_command, gb_plot_command;
+extern const gb_command gb_devices_command, gb_list_command, gb_run_command, gb_runs_command,
+    gb_show_command, gb_plot_command, gb_worker_command;
 
 static const gb_command *const commands[] = {
-    &gb_runs_command,
-    &gb_show_command,
-    &gb_plot_command,
-    NULL,
+    &gb_devices_command, &gb_list_command, &gb_run_command,    &gb_runs_command,
+    &gb_show_command,    &gb_plot_command, &gb_worker_command, NULL,
 };
 
 int main(int argc, char **argv) {

@@ -32,7 +32,7 @@ bool gb_cell_number(const char *cell, gb_type type, gb_number *number) {
     return parse(pointed, type, number);
 }
 
-bool gb_cell_is_number(const char *cell) {
+bool gb_reads_as_number(const char *cell) {
     gb_number number;
     return gb_cell_number(cell, GB_F64, &number);
 }
@@ -78,11 +78,11 @@ static bool has_number_beside(const char *cell, char separator) {
     const char *first = strchr(cell, separator), *last = strrchr(cell, separator);
     char *end = NULL;
     (void)strtod(cell, &end);
-    return first && last && ((end > cell && end == first) || gb_cell_is_number(last + 1));
+    return first && last && ((end > cell && end == first) || gb_reads_as_number(last + 1));
 }
 
 bool gb_cell_is_garbled(const char *cell, char separator) {
-    if (!strpbrk(cell, digits) || gb_cell_is_number(cell))
+    if (!strpbrk(cell, digits) || gb_reads_as_number(cell))
         return false;
     /* Labels often hold the separators that come later in this order, but seldom the earlier. */
     for (const char *other = "\t;,"; *other && *other != separator; other++)

@@ -13,7 +13,7 @@ typedef struct {
 /* Whether the whole cell is a number, NaN and infinities included. */
 bool gb_cell_number(const char *cell, gb_type type, gb_number *number);
 
-bool gb_cell_is_number(const char *cell);
+bool gb_reads_as_number(const char *cell);
 
 /* The value of a cell that is digits alone, or -1. */
 int64_t gb_cell_count(const char *cell);

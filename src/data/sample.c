@@ -33,7 +33,7 @@ static int64_t row_score(const gb_row *row, char separator) {
         return 0;
     int64_t numbers = 0, garbled = 0;
     for (int64_t column = 0; column < row->filled; column++) {
-        numbers += gb_cell_is_number(gb_row_cell(row, column));
+        numbers += gb_reads_as_number(gb_row_cell(row, column));
         garbled += gb_cell_is_garbled(gb_row_cell(row, column), separator);
     }
     /* The wrong separator also frees a few numbers, but leaves pieces of others behind. */
@@ -128,5 +128,5 @@ bool gb_sample_fits(const gb_sample *sample, const gb_row *row) {
 
 bool gb_sample_means_number(const gb_sample *sample, const gb_row *row, int64_t column) {
     const char *cell = gb_row_cell(row, column);
-    return gb_cell_is_number(cell) || gb_cell_is_garbled(cell, sample->separator);
+    return gb_reads_as_number(cell) || gb_cell_is_garbled(cell, sample->separator);
 }

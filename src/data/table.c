@@ -17,7 +17,7 @@ static gb_status choose_columns(gb_table *table) {
     for (int64_t column = 0; column < count; column++) {
         if (header && column >= shift && *gb_row_cell(header, column - shift))
             table->columns.names[column] = gb_row_cell(header, column - shift);
-        if (!sample->is_numeric[column] && !gb_cell_is_number(gb_row_cell(first_values, column)))
+        if (!sample->is_numeric[column] && !gb_reads_as_number(gb_row_cell(first_values, column)))
             table->columns.uses[column] = GB_COLUMN_WITHOUT_NUMBERS;
     }
     if (table->layout.has_index)

@@ -1,0 +1,33 @@
+pkg_check_modules(inih REQUIRED IMPORTED_TARGET inih)
+pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson)
+
+include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
+file(GLOB suites CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/suites/*.ini)
+gb_embed(${CMAKE_CURRENT_BINARY_DIR}/embedded_suites.c gb_embedded_suites
+  ${PROJECT_SOURCE_DIR}/suites ${suites})
+
+add_custom_target(gb_build_commit
+  COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR}
+          -DOUTPUT=${CMAKE_CURRENT_BINARY_DIR}/build_commit.h
+          -P ${PROJECT_SOURCE_DIR}/cmake/build_commit.cmake
+  BYPRODUCTS ${CMAKE_CURRENT_BINARY_DIR}/build_commit.h)
+
+string(TOUPPER ${CMAKE_BUILD_TYPE} build_type)
+get_directory_property(options COMPILE_OPTIONS)
+list(FILTER options EXCLUDE REGEX "^-W")
+list(JOIN options " " options)
+string(STRIP "${CMAKE_C_FLAGS} ${CMAKE_C_FLAGS_${build_type}} ${options}" flags)
+set_source_files_properties(environment.c PROPERTIES COMPILE_DEFINITIONS
+  "GB_VERSION=\"${PROJECT_VERSION}\";GB_FLAGS=\"${flags}\"")
+
+add_library(gb_runner STATIC
+  suite.c sweep.c vocabulary.c plan.c
+  cases.c devices.c environment.c measurement.c process.c progress.c run.c
+  worker/check.c worker/diff.c worker/dump.c worker/reference.c worker/send.c worker/timing.c
+  worker/worker.c
+  ${CMAKE_CURRENT_BINARY_DIR}/embedded_suites.c)
+add_dependencies(gb_runner gb_build_commit)
+target_include_directories(gb_runner PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(gb_runner
+  PUBLIC gb_analysis gb_data gb_device gb_store
+  PRIVATE PkgConfig::inih PkgConfig::jansson)

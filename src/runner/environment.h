@@ -1,0 +1,9 @@
+/* What a run records about its command, its build and its machine. */
+#ifndef GB_RUNNER_ENVIRONMENT_H
+#define GB_RUNNER_ENVIRONMENT_H
+
+#include "runner/run.h"
+
+gb_status gb_begin_run(const gb_run_request *request, gb_store *store, int64_t *run_id);
+
+#endif

@@ -1,0 +1,157 @@
+#include "runner/measurement.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/median.h"
+#include "base/text.h"
+
+const char *gb_promise_name(gb_promise promise) {
+    static const char *const names[] = {
+        [GB_EXACT] = "exact", [GB_REPRODUCIBLE] = "reproducible", [GB_TOLERANCE] = "tolerance"};
+    return names[promise];
+}
+
+static void receive(void *context, gb_message_kind kind, const void *payload, size_t size) {
+    gb_measurement *measurement = context;
+    gb_measurement_record *record = &measurement->record;
+    gb_list *list = kind == GB_SENT_PROCESS      ? &record->processes
+                    : kind == GB_SENT_REPETITION ? &record->repetitions
+                    : kind == GB_SENT_DATAPOINT  ? &record->datapoints
+                    : kind == GB_SENT_DIFF       ? &record->diffs
+                    : kind == GB_SENT_METRIC     ? &record->metrics
+                                                 : NULL;
+    if (list && size == list->item_size)
+        gb_list_add(list, payload);
+    else if (kind == GB_SENT_FACTS && size == sizeof measurement->facts)
+        memcpy(&measurement->facts, payload, size);
+}
+
+static void start_record(const gb_measurement_order *order, gb_measurement *measurement) {
+    const gb_ready_case *ready = order->ready;
+    *measurement =
+        (gb_measurement){.verdict = ready->obstacle, .settings = gb_settings_json(order->planned)};
+    measurement->record = (gb_measurement_record){
+        .problem = {.algorithm = ready->planned->algorithm->name,
+                    .name = ready->planned->name,
+                    .parameters = ready->parameters,
+                    .input_digest = ready->input_digest.hex,
+                    .seed = gb_int(&ready->problem.params, "seed")},
+        .device = order->device,
+        .input_path = ready->planned->input,
+        .input_note = ready->note,
+        .variant = order->planned->variant->name,
+        .settings = measurement->settings,
+        .promise = gb_promise_name(order->planned->variant->promise),
+        .message = measurement->verdict.message,
+        .digest = measurement->facts.digest.hex,
+        .kernel_digest = measurement->facts.kernel_digest.hex,
+        .kernel_options = measurement->facts.kernel_options,
+        .iterations = ready->outline.iterations,
+        .median = GB_NONE,
+        .median_low = GB_NONE,
+        .median_high = GB_NONE,
+        .least_bytes = ready->outline.least_bytes,
+        .operations = ready->outline.operations,
+        .processes = {.item_size = sizeof(gb_process_record)},
+        .repetitions = {.item_size = sizeof(gb_repetition_record)},
+        .datapoints = {.item_size = sizeof(gb_datapoint_record)},
+        .diffs = {.item_size = sizeof(gb_diff_record)},
+        .metrics = {.item_size = sizeof(gb_metric_record)},
+    };
+}
+
+/* Over one process's believed spans, or by the host's clock if there are none. */
+static gb_median process_median(gb_measurement *measurement, int process) {
+    const gb_list *list = &measurement->record.repetitions;
+    const gb_repetition_record *repetitions = list->items;
+    int64_t *spans = gb_new(list->count, sizeof *spans);
+    size_t count = 0;
+    for (size_t i = 0; i < list->count; i++)
+        if (repetitions[i].process == process && repetitions[i].believed)
+            spans[count++] = repetitions[i].span;
+    if (count == 0) {
+        gb_copy_text(measurement->verdict.message, sizeof measurement->verdict.message,
+                     "the device's events could not be believed, so the time is the host's");
+        for (size_t i = 0; i < list->count; i++)
+            if (repetitions[i].process == process)
+                spans[count++] = repetitions[i].host_span;
+    }
+    gb_median median = gb_median_of(spans, count);
+    free(spans);
+    return median;
+}
+
+/* Repetitions within a process are not independent, so several processes count once each. */
+static void summarise(gb_measurement *measurement) {
+    gb_measurement_record *record = &measurement->record;
+    gb_process_record *processes = record->processes.items;
+    int64_t *medians = gb_new(record->processes.count, sizeof *medians);
+    gb_median summary = {0};
+    for (size_t i = 0; i < record->processes.count; i++) {
+        summary = process_median(measurement, processes[i].process);
+        medians[i] = processes[i].median = summary.median;
+    }
+    if (record->processes.count > 1)
+        summary = gb_median_of(medians, record->processes.count);
+    free(medians);
+    record->median = summary.median;
+    record->median_low = summary.low;
+    record->median_high = summary.high;
+}
+
+static void hold_to_agreement(gb_measurement *measurement, gb_digest agreed, const char *who) {
+    gb_verdict *verdict = &measurement->verdict;
+    if (verdict->result != GB_RESULT_OK || !*agreed.hex ||
+        gb_digest_equal(agreed, measurement->facts.digest))
+        return;
+    verdict->result = GB_RESULT_WRONG;
+    snprintf(verdict->message, sizeof verdict->message,
+             "promised the same bits everywhere, but %s gave the digest %s", who, agreed.hex);
+}
+
+gb_status gb_measure(const gb_measurement_order *order, gb_measurement *measurement) {
+    start_record(order, measurement);
+    gb_job job = gb_case_job(order->ready, GB_JOB_MEASURE);
+    job.device = *order->device;
+    job.settings = order->planned->settings;
+    job.rules = order->rules;
+    gb_copy_text(job.variant, sizeof job.variant, order->planned->variant->name);
+    if (order->kernel_folder)
+        gb_copy_text(job.kernel_folder, sizeof job.kernel_folder, order->kernel_folder);
+    if (order->dump_folder)
+        gb_copy_text(job.dump_folder, sizeof job.dump_folder, order->dump_folder);
+
+    gb_measurement_record *record = &measurement->record;
+    gb_verdict *verdict = &measurement->verdict;
+    for (; job.process < order->processes && verdict->result == GB_RESULT_OK; job.process++) {
+        gb_digest earlier = measurement->facts.digest;
+        /* The metrics, like the digest and the dump, are the last process's. */
+        record->metrics.count = 0;
+        if (gb_run_job(&job, order->ready->answers, order->limits,
+                       (gb_receiver){receive, measurement}, verdict))
+            return gb_failure();
+        if (order->planned->variant->promise == GB_REPRODUCIBLE)
+            hold_to_agreement(measurement, earlier, "an earlier process");
+    }
+    hold_to_agreement(measurement, order->agreed_digest, order->agreed_device);
+
+    record->result = verdict->result;
+    record->dump = *measurement->facts.digest.hex ? order->dump_folder : NULL;
+    if (record->result != GB_RESULT_OK)
+        record->repetitions.count = record->datapoints.count = record->metrics.count = 0;
+    else if (!order->rules.check_only)
+        summarise(measurement);
+    return GB_OK;
+}
+
+void gb_measurement_free(gb_measurement *measurement) {
+    gb_measurement_record *record = &measurement->record;
+    gb_list_free(&record->processes);
+    gb_list_free(&record->repetitions);
+    gb_list_free(&record->datapoints);
+    gb_list_free(&record->diffs);
+    gb_list_free(&record->metrics);
+    free(measurement->settings);
+}

@@ -1,0 +1,43 @@
+/* From what the user selected to a list of cases, each with the variants to measure. */
+#ifndef GB_RUNNER_PLAN_H
+#define GB_RUNNER_PLAN_H
+
+#include <gpubench/algorithm.h>
+
+#include "base/list.h"
+
+/* The variant's name on the reference device. */
+#define GB_REFERENCE_VARIANT "reference"
+
+/* All but suites and size may be NULL. */
+typedef struct {
+    const char *suites, *variants; /* comma lists */
+    const char *case_glob;
+    const char *const *sets; /* KEY=VALUE, ending with NULL */
+    const char *input;
+    const char *size;
+} gb_choice;
+
+typedef struct {
+    const gb_variant *variant;
+    gb_values settings;
+} gb_planned_variant;
+
+typedef struct {
+    const gb_algorithm *algorithm;
+    gb_values params;
+    char *input; /* NULL when it is generated */
+    char *name;
+    gb_list variants; /* gb_planned_variant; empty when only the reference was asked for */
+} gb_planned_case;
+
+/* Appends gb_planned_case. The algorithms end with NULL. */
+gb_status gb_plan(const gb_algorithm *const *algorithms, const gb_choice *choice, gb_list *cases);
+void gb_plan_free(gb_list *cases);
+
+/* Whether a parameter is part of a case that has, or lacks, an input file. */
+bool gb_param_applies(const gb_param *param, bool has_file);
+
+bool gb_same_values(const gb_values *a, const gb_values *b);
+
+#endif

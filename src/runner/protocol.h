@@ -1,0 +1,78 @@
+/* What passes between the runner and a worker. Both are the same program, so structures travel as
+ * they are. The job arrives in a file, and messages go back through a pipe. */
+#ifndef GB_RUNNER_PROTOCOL_H
+#define GB_RUNNER_PROTOCOL_H
+
+#include <limits.h>
+
+#include <gpubench/algorithm.h>
+
+#include "base/digest.h"
+#include "store/records.h"
+
+typedef struct {
+    bool check_only, flushes_cache;
+    int repetitions; /* a fixed count, or 0 to stop by precision and budget */
+    double budget;   /* seconds for one process's repetitions and their checks */
+} gb_timing_rules;
+
+typedef enum {
+    GB_JOB_LIST,    /* a backend's devices */
+    GB_JOB_ANSWERS, /* the reference's digests and metrics */
+    GB_JOB_MEASURE,
+} gb_job_kind;
+
+/* What the reference gives. The digests follow it: of all outputs, after each iteration. */
+typedef struct {
+    gb_metric metrics[GB_MAX_METRICS];
+    int iterations;
+    gb_digest digests[];
+} gb_answers;
+
+static inline size_t gb_answers_size(int iterations) {
+    return sizeof(gb_answers) + iterations * sizeof(gb_digest);
+}
+
+/* For GB_JOB_MEASURE, the case's gb_answers follow in the file. */
+typedef struct {
+    gb_job_kind kind;
+    int channel; /* the pipe's descriptor */
+    gb_device_info device;
+    char algorithm[64], variant[64];
+    gb_case problem; /* its descriptors are inherited; its pointers give only offsets */
+    gb_values settings;
+    gb_timing_rules rules;
+    int process;
+    char kernel_folder[PATH_MAX], dump_folder[PATH_MAX]; /* may be empty */
+} gb_job;
+
+typedef struct {
+    gb_digest digest, kernel_digest;
+    char kernel_options[1024];
+} gb_facts;
+
+typedef struct {
+    gb_result result;
+    char message[8192];
+} gb_verdict;
+
+typedef enum {
+    GB_SENT_PHASE,   /* text: what the worker is about to do */
+    GB_SENT_DEVICE,  /* gb_device_info */
+    GB_SENT_ANSWERS, /* gb_answers */
+    GB_SENT_FACTS,
+    GB_SENT_PROCESS, /* these five carry the store's records */
+    GB_SENT_REPETITION,
+    GB_SENT_DATAPOINT,
+    GB_SENT_DIFF,
+    GB_SENT_METRIC,
+    GB_SENT_VERDICT, /* sent as soon as it is known; a worker that sends none has crashed */
+} gb_message_kind;
+
+/* The payload follows. */
+typedef struct {
+    gb_message_kind kind;
+    uint32_t size;
+} gb_message_header;
+
+#endif

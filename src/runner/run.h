@@ -1,0 +1,30 @@
+/* One invocation: every selected case, variant and device, measured and stored. */
+#ifndef GB_RUNNER_RUN_H
+#define GB_RUNNER_RUN_H
+
+#include "runner/plan.h"
+#include "runner/process.h"
+#include "store/store.h"
+
+typedef struct {
+    const gb_algorithm *const *algorithms; /* ends with NULL */
+    gb_choice choice;
+    const char *devices;
+    gb_timing_rules rules;
+    gb_process_limits limits;
+    int processes;
+    const char *database;
+    const char *label, *kernel_folder, *dump_folder; /* may be NULL */
+    int argc;
+    char **argv;
+} gb_run_request;
+
+typedef struct {
+    gb_store *store; /* NULL if the run never began; else the caller ends the run and closes it */
+    int64_t id;
+    size_t counts[GB_RESULT_UNSUPPORTED + 1]; /* of the measurements, by result */
+} gb_run;
+
+gb_status gb_execute(const gb_run_request *request, gb_run *run);
+
+#endif

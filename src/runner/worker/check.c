@@ -1,0 +1,159 @@
+/* Holding a variant to its promise. An exact result is compared with the reference's digest, which
+ * costs no reference run. Any other, and any that differs, is compared in full with one reference
+ * step from the variant's own previous state, so that each diff shows one iteration's error. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/host.h"
+#include "base/text.h"
+#include "runner/worker/diff.h"
+#include "runner/worker/send.h"
+#include "runner/worker/trial.h"
+
+typedef struct {
+    int repetition, iteration;
+} moment;
+
+static void declare_wrong(gb_trial *trial, moment when, const char *why) {
+    char *message = when.repetition == GB_NONE
+                        ? gb_format("iteration %d: %s", when.iteration, why)
+                        : gb_format("repetition %d: %s", when.repetition, why);
+    if (!trial->is_wrong)
+        gb_send_verdict(GB_RESULT_WRONG, message);
+    trial->is_wrong = true;
+    free(message);
+}
+
+static gb_status read_outputs(gb_trial *trial) {
+    for (int i = 0; i < trial->got.count; i++)
+        memset(trial->got.arrays[i].data, 0xff, gb_array_bytes(&trial->got.arrays[i]));
+    if (trial->variant->read(trial->state, trial->got.arrays) ||
+        gb_device_collect(trial->device, NULL))
+        return gb_failure();
+    trial->digest = gb_outputs_digest(&trial->got);
+    return GB_OK;
+}
+
+static void send_diffs(const gb_trial *trial, moment when, gb_diff_record *diffs) {
+    for (int i = 0; i < trial->got.count; i++) {
+        diffs[i].process = trial->job->process;
+        diffs[i].repetition = when.repetition;
+        diffs[i].iteration = when.iteration;
+        gb_copy_text(diffs[i].output, sizeof diffs[i].output, trial->outline.outputs[i].name);
+        gb_send(GB_SENT_DIFF, &diffs[i], sizeof diffs[i]);
+    }
+}
+
+static void describe_mismatch(const gb_trial *trial, int output, const gb_diff_record *diff,
+                              char *text, size_t size) {
+    const gb_array *got = &trial->got.arrays[output];
+    int64_t row = diff->first_mismatch / got->cols, col = diff->first_mismatch % got->cols;
+    int digits = got->type == GB_F32 ? 9 : 17;
+    gb_append_text(text, size, "%s%s[%" PRId64, *text ? "; " : "",
+                   trial->outline.outputs[output].name, row);
+    if (!got->is_vector)
+        gb_append_text(text, size, ", %" PRId64, col);
+    gb_append_text(text, size, "] is %.*g, not %.*g (%" PRId64 " of %" PRId64 " wrong)", digits,
+                   gb_array_at(got, row, col), digits,
+                   gb_array_at(&trial->expected.arrays[output], row, col), diff->mismatches,
+                   got->rows * got->cols);
+}
+
+static void compare_outputs(gb_trial *trial, moment when, gb_diff_record *diffs) {
+    char mismatches[1024] = "";
+    for (int i = 0; i < trial->got.count; i++) {
+        const gb_array *got = &trial->got.arrays[i];
+        double *allowed = NULL;
+        if (trial->variant->promise != GB_EXACT && (got->type == GB_F32 || got->type == GB_F64)) {
+            allowed = gb_new(got->rows * got->cols, sizeof *allowed);
+            trial->variant->bounds(trial->state, trial->expected.arrays, i, allowed);
+        }
+        gb_diff_arrays(got, &trial->expected.arrays[i], allowed, &diffs[i]);
+        free(allowed);
+        if (diffs[i].mismatches)
+            describe_mismatch(trial, i, &diffs[i], mismatches, sizeof mismatches);
+    }
+    if (*mismatches)
+        declare_wrong(trial, when, mismatches);
+    else if (trial->variant->promise == GB_EXACT)
+        declare_wrong(trial, when,
+                      "it matches the reference but not the reference's cached answer; the "
+                      "reference has changed without a new version, or is not deterministic");
+}
+
+static gb_status step_reference(gb_trial *trial, int steps) {
+    for (int i = 0; i < steps; i++)
+        if (trial->reference->step(&trial->job->problem, trial->expected.arrays))
+            return gb_failure();
+    return GB_OK;
+}
+
+static gb_status check_iteration(gb_trial *trial, int iteration) {
+    gb_send_phase("checking iteration %d", iteration);
+    int64_t start = gb_now();
+    if (trial->variant->iterate(trial->state, iteration))
+        return gb_failure();
+    trial->commands += gb_device_pending(trial->device);
+    if (gb_device_collect(trial->device, NULL))
+        return gb_failure();
+    trial->checking_nanoseconds += gb_now() - start;
+    if (read_outputs(trial))
+        return gb_failure();
+
+    moment when = {GB_NONE, iteration};
+    gb_diff_record *diffs = trial->accepted_diffs;
+    for (int i = 0; i < trial->got.count; i++)
+        diffs[i] = (gb_diff_record){.first_mismatch = GB_NONE};
+    if (trial->variant->promise != GB_EXACT ||
+        !gb_digest_equal(trial->digest, trial->answers->digests[iteration])) {
+        if (step_reference(trial, 1))
+            return gb_failure();
+        compare_outputs(trial, when, diffs);
+    }
+    send_diffs(trial, when, diffs);
+    for (int i = 0; i < trial->got.count; i++)
+        if (trial->outline.outputs[i].is_state)
+            gb_array_pack(&trial->got.arrays[i], trial->expected.arrays[i].data);
+    return GB_OK;
+}
+
+gb_status gb_check_iterations(gb_trial *trial) {
+    trial->reference->start(&trial->job->problem, trial->expected.arrays);
+    if (trial->variant->restart(trial->state) || gb_device_collect(trial->device, NULL))
+        return gb_failure();
+    for (int i = 0; i < trial->outline.iterations; i++)
+        if (check_iteration(trial, i))
+            return gb_failure();
+    trial->accepted_digest = trial->digest;
+    return GB_OK;
+}
+
+/* Without the state before the last iteration, the reference runs from the start. */
+static gb_status expect_final_outputs(gb_trial *trial) {
+    const gb_variant *variant = trial->variant;
+    if (variant->read_previous)
+        return variant->read_previous(trial->state, trial->expected.arrays)
+                   ? gb_failure()
+                   : step_reference(trial, 1);
+    trial->reference->start(&trial->job->problem, trial->expected.arrays);
+    return step_reference(trial, trial->outline.iterations);
+}
+
+gb_status gb_check_repetition(gb_trial *trial, int repetition) {
+    if (read_outputs(trial))
+        return gb_failure();
+    moment when = {repetition, trial->outline.iterations - 1};
+    gb_diff_record diffs[GB_MAX_OUTPUTS];
+    memcpy(diffs, trial->accepted_diffs, sizeof diffs);
+    if (!gb_digest_equal(trial->digest, trial->accepted_digest)) {
+        if (expect_final_outputs(trial))
+            return gb_failure();
+        compare_outputs(trial, when, diffs);
+        if (trial->variant->promise == GB_REPRODUCIBLE)
+            declare_wrong(trial, when,
+                          "promised the same bits, but they changed between repetitions");
+    }
+    send_diffs(trial, when, diffs);
+    return GB_OK;
+}

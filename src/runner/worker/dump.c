@@ -1,0 +1,41 @@
+#include "runner/worker/dump.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/files.h"
+#include "base/text.h"
+
+enum { PREFIX_SIZE = 10, HEADER_SIZE = 128 };
+
+static bool write_npy(FILE *file, const gb_array *array) {
+    char header[HEADER_SIZE] = "";
+    gb_append_text(header, sizeof header,
+                   "{'descr': '<%c%zu', 'fortran_order': False, 'shape': (%" PRId64 ",",
+                   gb_type_name(array->type)[0], gb_type_size(array->type), array->rows);
+    if (!array->is_vector)
+        gb_append_text(header, sizeof header, " %" PRId64, array->cols);
+    gb_append_text(header, sizeof header, "), }");
+    const unsigned char prefix[PREFIX_SIZE] = {
+        0x93, 'N', 'U', 'M', 'P', 'Y', 1, 0, HEADER_SIZE - PREFIX_SIZE, 0};
+    fwrite(prefix, 1, sizeof prefix, file);
+    fprintf(file, "%-*s\n", HEADER_SIZE - PREFIX_SIZE - 1, header);
+    fwrite(array->data, 1, gb_array_bytes(array), file);
+    bool failed = ferror(file);
+    return fclose(file) == 0 && !failed;
+}
+
+gb_status gb_dump_array(const char *folder, const char *name, const gb_array *array) {
+    if (gb_make_folders(folder))
+        return gb_failure();
+    char *path = gb_format("%s/%s.npy", folder, name);
+    FILE *file = fopen(path, "wbe");
+    gb_status status = GB_OK;
+    if (!file || !write_npy(file, array))
+        status = gb_fail(GB_FAILED, "cannot write %s: %s", path, strerror(errno));
+    free(path);
+    return status;
+}

@@ -1,0 +1,129 @@
+#include "runner/worker/reference.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "runner/plan.h"
+#include "runner/worker/send.h"
+
+gb_status gb_outputs_new(const gb_outline *outline, gb_outputs *outputs) {
+    *outputs = (gb_outputs){0};
+    for (const gb_output *output = outline->outputs; output->name; output++) {
+        gb_array *array = &outputs->arrays[outputs->count++];
+        *array = output->shape;
+        array->data = calloc(gb_array_bytes(array) + 1, 1);
+        if (!array->data)
+            return gb_fail(GB_UNSUPPORTED, "needs %s of host memory for %s",
+                           gb_bytes_text((double)gb_array_bytes(array)).text, output->name);
+    }
+    return GB_OK;
+}
+
+void gb_outputs_free(gb_outputs *outputs) {
+    for (int i = 0; i < outputs->count; i++)
+        free(outputs->arrays[i].data);
+}
+
+gb_digest gb_outputs_digest(const gb_outputs *outputs) {
+    gb_digest digest = {""};
+    for (int i = 0; i < outputs->count; i++)
+        digest = gb_digest_extend(digest, gb_digest_array(&outputs->arrays[i]).hex);
+    return digest;
+}
+
+static gb_status fill_answers(const gb_reference *reference, const gb_case *problem,
+                              gb_outputs *outputs, gb_answers *answers) {
+    reference->start(problem, outputs->arrays);
+    for (int i = 0; i < answers->iterations; i++) {
+        gb_send_phase("computing the reference's iteration %d", i);
+        if (reference->step(problem, outputs->arrays))
+            return gb_failure();
+        answers->digests[i] = gb_outputs_digest(outputs);
+    }
+    return reference->measure(problem, outputs->arrays, answers->metrics);
+}
+
+gb_status gb_compute_answers(const gb_algorithm *algorithm, const gb_case *problem,
+                             gb_answers **answers) {
+    gb_outline outline;
+    if (algorithm->outline(&problem->params, &outline))
+        return gb_failure();
+    *answers = gb_new(gb_answers_size(outline.iterations), 1);
+    (*answers)->iterations = outline.iterations;
+    gb_outputs outputs;
+    gb_status status = gb_outputs_new(&outline, &outputs);
+    if (!status)
+        status = fill_answers(algorithm->reference, problem, &outputs, *answers);
+    gb_outputs_free(&outputs);
+    return status;
+}
+
+static const gb_algorithm *timed_algorithm;
+
+typedef struct {
+    gb_setup setup;
+    gb_kernel *kernel;
+    gb_outputs outputs;
+    gb_status status; /* of the latest step, since a kernel returns none */
+} timed_reference;
+
+static void run_step(const gb_cpu_call *call) {
+    timed_reference *self = (timed_reference *)call->constants;
+    self->status = timed_algorithm->reference->step(self->setup.problem, self->outputs.arrays);
+}
+
+static gb_status open_reference(void *state, const gb_setup *setup) {
+    static const gb_cpu_kernel kernels[] = {{"step", run_step}, {0}};
+    timed_reference *self = state;
+    self->setup = *setup;
+    gb_outline outline;
+    gb_program *program = NULL;
+    gb_source source = {.cpu_kernels = kernels, .cpu_constants = self};
+    if (timed_algorithm->outline(&setup->problem->params, &outline) ||
+        gb_program_build(setup->device, &source, &program))
+        return gb_failure();
+    for (const gb_output *output = outline.outputs; output->name; output++) {
+        gb_array *array = &self->outputs.arrays[self->outputs.count++];
+        *array = output->shape;
+        if (gb_host_new(setup->device, gb_array_bytes(array), &array->data))
+            return gb_failure();
+    }
+    return gb_kernel_find(setup->device, program, "step", &self->kernel);
+}
+
+static gb_status restart_reference(void *state) {
+    timed_reference *self = state;
+    for (int i = 0; i < self->outputs.count; i++)
+        memset(self->outputs.arrays[i].data, 0xff, gb_array_bytes(&self->outputs.arrays[i]));
+    timed_algorithm->reference->start(self->setup.problem, self->outputs.arrays);
+    return GB_OK;
+}
+
+static gb_status iterate_reference(void *state, int iteration) {
+    (void)iteration;
+    timed_reference *self = state;
+    if (gb_launch(self->setup.device, (gb_step){.stage = "reference"}, self->kernel,
+                  (gb_grid){1, 1}, (gb_arg[]){{0}}))
+        return gb_failure();
+    return self->status;
+}
+
+static gb_status read_reference(void *state, gb_array *outputs) {
+    const timed_reference *self = state;
+    for (int i = 0; i < self->outputs.count; i++)
+        gb_array_pack(&self->outputs.arrays[i], outputs[i].data);
+    return GB_OK;
+}
+
+const gb_variant *gb_reference_variant(const gb_algorithm *algorithm) {
+    static const gb_variant variant = {.name = GB_REFERENCE_VARIANT,
+                                       .promise = GB_EXACT,
+                                       .state_size = sizeof(timed_reference),
+                                       .open = open_reference,
+                                       .restart = restart_reference,
+                                       .iterate = iterate_reference,
+                                       .read = read_reference};
+    timed_algorithm = algorithm;
+    return &variant;
+}

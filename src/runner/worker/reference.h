@@ -1,0 +1,25 @@
+/* The reference in a worker: as the source of answers, and as a variant to time. */
+#ifndef GB_WORKER_REFERENCE_H
+#define GB_WORKER_REFERENCE_H
+
+#include "runner/protocol.h"
+
+/* The arrays of an outline. */
+typedef struct {
+    int count;
+    gb_array arrays[GB_MAX_OUTPUTS];
+} gb_outputs;
+
+/* Pages are touched only when they are used. Free the outputs after a failure too. */
+gb_status gb_outputs_new(const gb_outline *outline, gb_outputs *outputs);
+void gb_outputs_free(gb_outputs *outputs);
+gb_digest gb_outputs_digest(const gb_outputs *outputs);
+
+/* The caller frees the answers, after a failure too. */
+gb_status gb_compute_answers(const gb_algorithm *algorithm, const gb_case *problem,
+                             gb_answers **answers);
+
+/* A variant that runs this algorithm's reference, and replaces the one returned before. */
+const gb_variant *gb_reference_variant(const gb_algorithm *algorithm);
+
+#endif

@@ -1,0 +1,39 @@
+#include "runner/worker/send.h"
+
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/text.h"
+
+static FILE *pipe_to_runner;
+
+void gb_send_open(int channel) {
+    /* PoCL starts a linker, which must not keep the pipe open after a crash. */
+    fcntl(channel, F_SETFD, FD_CLOEXEC);
+    pipe_to_runner = fdopen(channel, "wb");
+}
+
+void gb_send(gb_message_kind kind, const void *payload, size_t size) {
+    gb_message_header header = {.kind = kind, .size = (uint32_t)size};
+    fwrite(&header, sizeof header, 1, pipe_to_runner);
+    fwrite(payload, 1, size, pipe_to_runner);
+}
+
+void gb_send_phase(const char *format, ...) {
+    char phase[128];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(phase, sizeof phase, format, arguments);
+    va_end(arguments);
+    gb_send(GB_SENT_PHASE, phase, strlen(phase));
+    fflush(pipe_to_runner);
+}
+
+void gb_send_verdict(gb_result result, const char *message) {
+    gb_verdict verdict = {.result = result};
+    gb_copy_text(verdict.message, sizeof verdict.message, message);
+    gb_send(GB_SENT_VERDICT, &verdict, sizeof verdict);
+    fflush(pipe_to_runner);
+}

@@ -1,0 +1,180 @@
+#include "runner/worker/worker.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+
+#include "base/host.h"
+#include "base/text.h"
+#include "runner/worker/dump.h"
+#include "runner/worker/send.h"
+#include "runner/worker/trial.h"
+
+/* The runner keeps the first verdict that it gets. */
+static void send_status(gb_status status) {
+    static const gb_result results[] = {
+        [GB_OK] = GB_RESULT_OK,
+        [GB_BAD_INPUT] = GB_RESULT_CRASHED,
+        [GB_UNSUPPORTED] = GB_RESULT_UNSUPPORTED,
+        [GB_BUILD_FAILED] = GB_RESULT_BUILD_FAILED,
+        [GB_FAILED] = GB_RESULT_CRASHED,
+    };
+    gb_send_verdict(results[status], status ? gb_error_message() : "");
+}
+
+static gb_status map_inputs(gb_input *inputs) {
+    for (gb_input *input = inputs; input < inputs + GB_MAX_INPUTS; input++) {
+        if (!input->mapping)
+            continue;
+        size_t offset = (uintptr_t)input->array.data - (uintptr_t)input->mapping;
+        input->mapping =
+            mmap(NULL, input->mapped_bytes, PROT_READ, MAP_SHARED, input->descriptor, 0);
+        if (input->mapping == MAP_FAILED)
+            return gb_fail(GB_UNSUPPORTED, "cannot map %s of input: %s",
+                           gb_bytes_text((double)input->mapped_bytes).text, strerror(errno));
+        input->array.data = (char *)input->mapping + offset;
+    }
+    return GB_OK;
+}
+
+static gb_status list_devices(const gb_job *job) {
+    gb_send_phase("listing devices");
+    gb_list devices = {.item_size = sizeof(gb_device_info)};
+    gb_status status = gb_device_list(gb_backend_named(job->device.backend), &devices);
+    for (size_t i = 0; i < devices.count && !status; i++)
+        gb_send(GB_SENT_DEVICE, (gb_device_info *)devices.items + i, sizeof(gb_device_info));
+    gb_list_free(&devices);
+    return status;
+}
+
+static gb_status send_answers(const gb_job *job, const gb_algorithm *algorithm) {
+    gb_answers *answers = NULL;
+    gb_status status = gb_compute_answers(algorithm, &job->problem, &answers);
+    if (!status && answers)
+        gb_send(GB_SENT_ANSWERS, answers, gb_answers_size(answers->iterations));
+    free(answers);
+    return status;
+}
+
+static void send_facts(const gb_trial *trial, gb_digest digest) {
+    const gb_device_totals *totals = gb_device_totals_of(trial->device);
+    gb_facts facts = {.digest = digest, .kernel_digest = totals->kernel_digest};
+    gb_copy_text(facts.kernel_options, sizeof facts.kernel_options, totals->kernel_options);
+    gb_send(GB_SENT_FACTS, &facts, sizeof facts);
+}
+
+/* The reference's own bits have the reference's metrics. */
+static gb_status send_metrics(const gb_trial *trial) {
+    const gb_answers *answers = trial->answers;
+    gb_metric metrics[GB_MAX_METRICS] = {0};
+    if (gb_digest_equal(trial->digest, answers->digests[answers->iterations - 1]))
+        memcpy(metrics, answers->metrics, sizeof metrics);
+    else if (trial->reference->measure(&trial->job->problem, trial->got.arrays, metrics))
+        return gb_failure();
+    for (int i = 0; i < GB_MAX_METRICS && *metrics[i].name; i++) {
+        gb_metric_record record = {.iteration = GB_NONE, .value = metrics[i].value};
+        gb_copy_text(record.name, sizeof record.name, metrics[i].name);
+        gb_send(GB_SENT_METRIC, &record, sizeof record);
+    }
+    return GB_OK;
+}
+
+/* The digest, the dump and the metrics all describe the outputs that were read last. */
+static gb_status report_outputs(const gb_trial *trial) {
+    gb_send_phase("reporting the outputs");
+    for (int i = 0; *trial->job->dump_folder && i < trial->got.count; i++)
+        if (gb_dump_array(trial->job->dump_folder, trial->outline.outputs[i].name,
+                          &trial->got.arrays[i]))
+            return gb_failure();
+    send_facts(trial, trial->digest);
+    return trial->is_wrong ? GB_OK : send_metrics(trial);
+}
+
+static gb_status run_trial(gb_trial *trial) {
+    const gb_job *job = trial->job;
+    gb_send_phase("compiling and uploading");
+    gb_setup setup = {
+        .device = trial->device, .problem = &job->problem, .settings = &job->settings};
+    int64_t start = gb_now();
+    gb_status status = trial->variant->open(trial->state, &setup);
+    send_facts(trial, (gb_digest){""});
+    if (status || gb_device_collect(trial->device, NULL))
+        return gb_failure();
+    const gb_device_totals *totals = gb_device_totals_of(trial->device);
+    gb_process_record record = {.process = job->process,
+                                .median = GB_NONE,
+                                .compile = totals->compile_ns,
+                                .upload = totals->upload_ns,
+                                .setup = gb_now() - start - totals->compile_ns - totals->upload_ns,
+                                .device_bytes = totals->device_bytes};
+    const char *stop_reason = "check_only";
+    if (gb_check_iterations(trial) ||
+        (!trial->is_wrong && !job->rules.check_only && gb_time_repetitions(trial, &stop_reason)) ||
+        report_outputs(trial))
+        return gb_failure();
+    gb_copy_text(record.stop_reason, sizeof record.stop_reason,
+                 trial->is_wrong ? "wrong" : stop_reason);
+    record.peak_resident_bytes = gb_peak_resident_bytes();
+    gb_send(GB_SENT_PROCESS, &record, sizeof record);
+    return GB_OK;
+}
+
+static gb_status measure(const gb_job *job, const gb_algorithm *algorithm) {
+    const gb_variant *variant = algorithm->variants;
+    while (variant->name && strcmp(variant->name, job->variant) != 0)
+        variant++;
+    gb_trial trial = {.job = job,
+                      .answers = (const gb_answers *)(job + 1),
+                      .reference = algorithm->reference,
+                      .variant = variant->name ? variant : gb_reference_variant(algorithm)};
+    trial.state = gb_new(1, trial.variant->state_size);
+    gb_send_phase("opening the device");
+    gb_status status = GB_OK;
+    if (algorithm->outline(&job->problem.params, &trial.outline) ||
+        gb_outputs_new(&trial.outline, &trial.got) ||
+        gb_outputs_new(&trial.outline, &trial.expected) ||
+        gb_device_open(gb_backend_named(job->device.backend), &job->device,
+                       *job->kernel_folder ? job->kernel_folder : NULL, &trial.device) ||
+        run_trial(&trial))
+        status = gb_failure();
+    /* A device that has failed may not close either, so the cause goes first. */
+    if (status)
+        send_status(status);
+    gb_send_phase("closing the device");
+    gb_device_close(trial.device);
+    gb_outputs_free(&trial.expected);
+    gb_outputs_free(&trial.got);
+    free(trial.state);
+    return status;
+}
+
+static gb_status do_job(gb_job *job, const gb_algorithm *const *algorithms) {
+    if (job->kind == GB_JOB_LIST)
+        return list_devices(job);
+    while (*algorithms && strcmp((*algorithms)->name, job->algorithm) != 0)
+        algorithms++;
+    if (!*algorithms)
+        return gb_fail(GB_FAILED, "the worker does not know the algorithm %s", job->algorithm);
+    if (map_inputs(job->problem.inputs) || map_inputs(job->problem.derived))
+        return gb_failure();
+    return job->kind == GB_JOB_ANSWERS ? send_answers(job, *algorithms) : measure(job, *algorithms);
+}
+
+gb_status gb_work(const gb_algorithm *const *algorithms, const char *argument) {
+    /* No worker outlives its runner, however that ends. */
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    int descriptor = argument ? (int)strtol(argument, NULL, 10) : -1;
+    struct stat file;
+    gb_job *job = MAP_FAILED;
+    if (fstat(descriptor, &file) == 0 && (size_t)file.st_size >= sizeof *job)
+        job = mmap(NULL, file.st_size, PROT_READ | PROT_WRITE, MAP_PRIVATE, descriptor, 0);
+    if (job == MAP_FAILED)
+        return gb_fail(GB_BAD_INPUT, "a worker is started by `gpubench run`, not by hand");
+    gb_send_open(job->channel);
+    send_status(do_job(job, algorithms));
+    return GB_OK;
+}
