@@ -3,6 +3,7 @@ project(gpubench VERSION 0.1.0 LANGUAGES C)
 
 option(GPUBENCH_WERROR "Treat compiler warnings as errors" OFF)
 option(GPUBENCH_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(GPUBENCH_PEERS "Build the plug-ins of other libraries that are found" ON)
 option(GPUBENCH_TESTS "Build the tests" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -14,22 +15,23 @@ set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 # Contraction would let the compiler choose where to round, and so change the bits.
-add_compile_options(-ffp-contract=off -fno-math-errno
+set(c_options -ffp-contract=off -fno-math-errno
   -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla)
-add_compile_definitions(_GNU_SOURCE)
 if(GPUBENCH_WERROR)
-  add_compile_options(-Werror)
+  list(APPEND c_options -Werror)
 endif()
 if(GPUBENCH_SANITIZE)
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g)
+  list(APPEND c_options -fsanitize=address,undefined -fno-sanitize-recover=all -g)
   add_link_options(-fsanitize=address,undefined)
 endif()
+add_compile_options("$<$<COMPILE_LANGUAGE:C>:${c_options}>")
+add_compile_definitions(_GNU_SOURCE)
 
 find_package(PkgConfig REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS C)
 
 foreach(part src/base src/data src/store src/report src/analysis src/device kernels reference
-    src/algorithms src/runner src/cli)
+    src/algorithms src/runner src/cli reference/peers)
   add_subdirectory(${part})
 endforeach()
 

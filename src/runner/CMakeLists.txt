@@ -13,7 +13,7 @@ add_custom_target(gb_build_commit
   BYPRODUCTS ${CMAKE_CURRENT_BINARY_DIR}/build_commit.h)
 
 string(TOUPPER ${CMAKE_BUILD_TYPE} build_type)
-get_directory_property(options COMPILE_OPTIONS)
+set(options ${c_options})
 list(FILTER options EXCLUDE REGEX "^-W")
 list(JOIN options " " options)
 string(STRIP "${CMAKE_C_FLAGS} ${CMAKE_C_FLAGS_${build_type}} ${options}" flags)

@@ -8,6 +8,7 @@
 #include <gpubench/params.h>
 
 enum { GB_MAX_INPUTS = 4, GB_MAX_OUTPUTS = 8, GB_MAX_METRICS = 8 };
+enum { GB_SCRATCH = GB_MAX_OUTPUTS };
 
 /* Unused inputs are zeroed. */
 typedef struct {
@@ -20,13 +21,26 @@ typedef struct {
     const char *name; /* NULL ends the list */
     gb_array shape;
     bool is_state; /* the next iteration starts from it */
+    bool is_final; /* only the last iteration writes it, and it is read only then */
 } gb_output;
+
+/* What a device can run short of. */
+typedef enum {
+    GB_NO_RESOURCE,
+    GB_BANDWIDTH, /* bytes read from or written to the device's memory */
+    GB_TRANSFER,  /* bytes from the host to the device */
+    GB_FLOPS_32,
+    GB_FLOPS_64,
+} gb_resource;
 
 /* What follows from the parameters alone. */
 typedef struct {
-    int iterations;
+    int iterations; /* the most, where the reference has is_finished */
     gb_output outputs[GB_MAX_OUTPUTS];
     double least_bytes, operations; /* of one repetition */
+    gb_resource arithmetic;         /* which kind the operations are, if they are floating-point */
+    gb_resource ceiling;            /* set only by a case that measures this resource's ceiling */
+    size_t scratch_bytes;           /* for the reference, as outputs[GB_SCRATCH] */
 } gb_outline;
 
 typedef struct {
@@ -43,6 +57,14 @@ typedef struct {
     gb_status (*step)(const gb_case *problem, gb_array *outputs);
     /* Judges final outputs, whoever computed them. */
     gb_status (*measure)(const gb_case *problem, const gb_array *outputs, gb_metric *metrics);
+
+    /* These two may be NULL. They see only the outputs that are not final, and no scratch. */
+
+    /* Whether the iteration that gave these outputs was the last. The checking pass asks, and
+     * timed repetitions then run as many iterations as it did. */
+    bool (*is_finished)(const gb_case *problem, const gb_array *outputs);
+    /* The metrics of one iteration. */
+    void (*observe)(const gb_case *problem, const gb_array *outputs, gb_metric *metrics);
 } gb_reference;
 
 typedef enum {
@@ -65,6 +87,7 @@ typedef struct {
     const char *help;
     gb_promise promise;
     const gb_param *settings; /* may be NULL; they never change the answer */
+    const char *backends;     /* a comma list; NULL for all. It is left out on the others */
     bool waits_for_host;      /* iterate waits for events, so its queue must not be held back */
     size_t state_size;        /* the runner provides the state, zeroed */
 
@@ -73,7 +96,15 @@ typedef struct {
     /* Returns to the starting state and poisons the outputs. */
     gb_status (*restart)(void *state);
     gb_status (*iterate)(void *state, int iteration);
+    /* Skips an output whose data is NULL. */
     gb_status (*read)(void *state, gb_array *outputs);
+
+    /* These two may be NULL. */
+
+    /* Frees what the device does not own. Called after a failed open too. */
+    void (*close)(void *state);
+    /* The bytes that one repetition must bring from the host. */
+    double (*transfer_bytes)(void *state);
 
     /* The rest is for promises other than GB_EXACT. Integer outputs must still be equal. */
 

@@ -82,9 +82,11 @@ typedef struct {
     int chunk;
 } gb_step;
 
+typedef enum { GB_ARG_END, GB_ARG_BUFFER, GB_ARG_I64, GB_ARG_F64 } gb_arg_kind;
+
 /* A list of these ends with GB_ARG_END, which is zero. */
 typedef struct {
-    enum { GB_ARG_END, GB_ARG_BUFFER, GB_ARG_I64, GB_ARG_F64 } kind;
+    gb_arg_kind kind;
     const gb_buffer *buffer;
     gb_cpu_arg value;
 } gb_arg;
@@ -94,11 +96,11 @@ static inline gb_arg gb_arg_buffer(const gb_buffer *buffer) {
 }
 
 static inline gb_arg gb_arg_i64(int64_t value) {
-    return (gb_arg){.kind = GB_ARG_I64, .value.integer = value};
+    return (gb_arg){.kind = GB_ARG_I64, .value = {.integer = value}};
 }
 
 static inline gb_arg gb_arg_f64(double value) {
-    return (gb_arg){.kind = GB_ARG_F64, .value.real = value};
+    return (gb_arg){.kind = GB_ARG_F64, .value = {.real = value}};
 }
 
 typedef struct {
@@ -121,6 +123,16 @@ gb_status gb_poison(gb_device *device, gb_buffer *buffer);
 
 /* Downloads, and returns when all queues are idle. */
 gb_status gb_read(gb_device *device, const gb_buffer *buffer, void *host, size_t bytes);
+
+/* ---- Other libraries' code, on cuda and cpu ---- */
+
+/* A device address on CUDA, a cl_mem on OpenCL, and a host address on the CPU. */
+void *gb_buffer_native(const gb_buffer *buffer);
+
+/* Times what the function puts on the stream as one command. On the CPU the stream is NULL, and
+ * the function does the work itself. CUDA's primary context is current. */
+typedef gb_status gb_native_function(void *context, void *stream);
+gb_status gb_call(gb_device *device, gb_step step, gb_native_function *function, void *context);
 
 /* ---- Order between queues ---- */
 

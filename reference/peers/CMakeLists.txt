@@ -1,0 +1,22 @@
+# Other libraries' implementations, as plug-ins in the build's peers/ folder. Each is built only
+# where its library is found, and the program links none of them.
+if(GPUBENCH_SANITIZE OR NOT GPUBENCH_PEERS)
+  return()
+endif()
+
+function(gb_add_peer name)
+  add_library(peer_${name} MODULE ${ARGN})
+  target_include_directories(peer_${name} PRIVATE ${PROJECT_SOURCE_DIR}/src/include ${PROJECT_SOURCE_DIR})
+  set_target_properties(peer_${name} PROPERTIES
+    PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/peers)
+endfunction()
+
+include(CheckLanguage)
+check_language(CUDA)
+if(CMAKE_CUDA_COMPILER)
+  # PTX is included, so that later GPUs run it too.
+  set(CMAKE_CUDA_ARCHITECTURES 90 CACHE STRING "GPU architectures of the peers")
+  set(CMAKE_CUDA_STANDARD 20)
+  enable_language(CUDA)
+  find_package(CUDAToolkit REQUIRED)
+endif()
