@@ -6,13 +6,16 @@
 #include "cli/command.h"
 #include "cli/selection.h"
 #include "runner/measurement.h"
+#include "runner/plugins.h"
 #include "runner/suite.h"
 
 static gb_choice choice = {.size = "default"};
+static const char **plugins;
+static const gb_algorithm *const *algorithms = gb_algorithms;
 static int wants_variants, wants_parameters;
 
 static const struct poptOption options[] = {
-    GB_CHOICE_OPTIONS(&choice),
+    GB_CHOICE_OPTIONS(&choice, &plugins),
     {"variants", 0, POPT_ARG_NONE, &wants_variants, 0, "describe the variants instead", NULL},
     {"parameters", 0, POPT_ARG_NONE, &wants_parameters, 0,
      "describe the keys that --set and suites take instead", NULL},
@@ -55,7 +58,7 @@ static gb_status add_suite(gb_table *table, const char *suite) {
     gb_choice one = choice;
     one.suites = suite;
     gb_list cases = {.item_size = sizeof(gb_planned_case)};
-    gb_status status = gb_plan(gb_algorithms, &one, &cases);
+    gb_status status = gb_plan(algorithms, &one, &cases);
     for (size_t i = 0; i < cases.count; i++)
         add_case(table, suite, (gb_planned_case *)cases.items + i);
     gb_plan_free(&cases);
@@ -100,12 +103,14 @@ static void add_algorithm(gb_table *table, const gb_algorithm *algorithm) {
 }
 
 static gb_status list(gb_invocation *invocation) {
+    if (gb_load_plugins(plugins, &algorithms))
+        return gb_failure();
     gb_table table = wants_parameters ? gb_table_new("parameters", parameter_columns)
                      : wants_variants ? gb_table_new("variants", variant_columns)
                                       : gb_table_new("cases", case_columns);
     gb_status status = GB_OK;
     if (wants_parameters || wants_variants)
-        for (const gb_algorithm *const *algorithm = gb_algorithms; *algorithm; algorithm++)
+        for (const gb_algorithm *const *algorithm = algorithms; *algorithm; algorithm++)
             add_algorithm(&table, *algorithm);
     else
         status = add_cases(&table);

@@ -6,14 +6,16 @@
 #include "cli/command.h"
 #include "cli/selection.h"
 #include "report/results.h"
+#include "runner/plugins.h"
 #include "runner/run.h"
 
 static gb_run_request request = {.choice.size = "default", .devices = "all"};
+static const char **plugins;
 static int check_only, no_flush;
 static const char *processes, *threads, *repetitions, *timeout, *measure_time;
 
 static const struct poptOption options[] = {
-    GB_CHOICE_OPTIONS(&request.choice),
+    GB_CHOICE_OPTIONS(&request.choice, &plugins),
     {"device", 0, POPT_ARG_STRING, &request.devices, 0,
      "all (default), reference, cpu, opencl[:N|:NAME] or cuda[:N]", "DEVICE,..."},
     {"processes", 0, POPT_ARG_STRING, &processes, 0, "workers per measurement (default: 1)", "N"},
@@ -70,7 +72,8 @@ static gb_status complete_request(const gb_invocation *invocation) {
                                       .budget = strcasecmp(size, "smoke") == 0  ? 0.05
                                                 : strcasecmp(size, "full") == 0 ? 1
                                                                                 : 0.3};
-    if (read_count("processes", processes, 1000, &request.processes) ||
+    if (gb_load_plugins(plugins, &request.algorithms) ||
+        read_count("processes", processes, 1000, &request.processes) ||
         read_count("threads", threads, 1024, &request.limits.threads) ||
         read_count("repeat", repetitions, 100000, &request.rules.repetitions) ||
         read_seconds("timeout", timeout, &request.limits.timeout))

@@ -2,11 +2,13 @@
 #ifndef GB_CLI_SELECTION_H
 #define GB_CLI_SELECTION_H
 
-/* Rows of a poptOption table that store into a gb_choice. */
-#define GB_CHOICE_OPTIONS(choice)                                                                   \
-    {"suite",           0, POPT_ARG_STRING,                                                         \
-     &(choice)->suites, 0, "shipped suites or INI files, or all",                                   \
-     "NAME|FILE,..."},                                                                              \
+/* Rows of a poptOption table that store into a gb_choice and a list of paths. */
+#define GB_CHOICE_OPTIONS(choice, plugins)                                                          \
+    {"plugin", 0, POPT_ARG_ARGV, plugins, 0, "add the algorithms and variants of this library",     \
+     "FILE"},                                                                                       \
+        {"suite",           0, POPT_ARG_STRING,                                                     \
+         &(choice)->suites, 0, "shipped suites or INI files, or all",                               \
+         "NAME|FILE,..."},                                                                          \
         {"size",                                                                                    \
          0,                                                                                         \
          POPT_ARG_STRING,                                                                           \

@@ -22,7 +22,7 @@ typedef struct {
 } gb_build;
 
 typedef struct {
-    enum { GB_LAUNCH, GB_UPLOAD, GB_DOWNLOAD, GB_FILL } kind;
+    enum { GB_LAUNCH, GB_UPLOAD, GB_DOWNLOAD, GB_FILL, GB_CALL } kind;
     int queue;
     const gb_buffer *buffer;
     void *host;
@@ -31,6 +31,7 @@ typedef struct {
     void *kernel;
     gb_grid grid;
     const gb_arg *args;
+    gb_native_function *function; /* it gets host as its context */
 } gb_submission;
 
 /* Nanoseconds on the device's clock. */

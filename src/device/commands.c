@@ -51,6 +51,11 @@ gb_status gb_fill(gb_device *device, gb_step step, gb_buffer *buffer, unsigned c
         (gb_submission){.kind = GB_FILL, .buffer = buffer, .bytes = buffer->bytes, .byte = byte});
 }
 
+gb_status gb_call(gb_device *device, gb_step step, gb_native_function *function, void *context) {
+    return gb_device_submit(
+        device, step, (gb_submission){.kind = GB_CALL, .function = function, .host = context});
+}
+
 gb_status gb_poison(gb_device *device, gb_buffer *buffer) {
     return gb_fill(device, (gb_step){.stage = "poison"}, buffer, 0xff);
 }

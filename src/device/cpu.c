@@ -175,18 +175,19 @@ static void launch(const gb_submission *command) {
 
 static gb_status cpu_submit(void *state, const gb_submission *command, void **event) {
     (void)state;
-    gb_interval *interval = gb_new(1, sizeof *interval);
-    interval->start = gb_now();
+    int64_t start = gb_now();
     if (command->kind == GB_LAUNCH)
         launch(command);
     else if (command->kind == GB_UPLOAD)
         memcpy(command->buffer->handle, command->host, command->bytes);
     else if (command->kind == GB_DOWNLOAD)
         memcpy(command->host, command->buffer->handle, command->bytes);
-    else
+    else if (command->kind == GB_FILL)
         memset(command->buffer->handle, command->byte, command->bytes);
-    interval->end = gb_now();
-    *event = interval;
+    else if (command->function(command->host, NULL))
+        return gb_failure();
+    gb_interval interval = {start, gb_now()};
+    *event = memcpy(gb_new(1, sizeof interval), &interval, sizeof interval);
     return GB_OK;
 }
 

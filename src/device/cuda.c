@@ -134,6 +134,8 @@ static gb_status enqueue(void *stream, const gb_submission *command) {
         }
         return launch(stream, command->kernel, command->grid, args);
     }
+    if (command->kind == GB_CALL)
+        return command->function(command->host, stream);
     void *address = command->buffer->handle;
     if (command->kind == GB_UPLOAD)
         return gb_cuda_check(cu.MemcpyHtoDAsync(address, command->host, command->bytes, stream),

@@ -51,6 +51,10 @@ gb_status gb_buffer_wrap(gb_device *device, const void *host, size_t bytes, gb_b
     return gb_device_allocate(device, wanted, buffer);
 }
 
+void *gb_buffer_native(const gb_buffer *buffer) {
+    return buffer->handle;
+}
+
 static gb_status host_memory(gb_device *device, gb_memory kind, size_t bytes, void **host) {
     gb_buffer *buffer = NULL;
     gb_status status =

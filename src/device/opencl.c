@@ -148,6 +148,8 @@ static gb_status launch(cl_command_queue queue, const gb_submission *command, cl
 static gb_status enqueue(cl_command_queue queue, const gb_submission *command, cl_event *event) {
     if (command->kind == GB_LAUNCH)
         return launch(queue, command, event);
+    if (command->kind == GB_CALL)
+        return gb_fail(GB_UNSUPPORTED, "OpenCL cannot time another library's commands");
     cl_mem memory = command->buffer->handle;
     if (command->kind == GB_UPLOAD)
         return gb_opencl_check(cl.EnqueueWriteBuffer(queue, memory, CL_FALSE, 0, command->bytes,

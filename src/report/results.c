@@ -21,10 +21,13 @@ enum {
     INTERVAL,
     ITERATION,
     RATE,
+    FLOP_RATE,
+    CEILING,
     SHORT_DIGEST,
     METRICS,
     FLAGS,
     MESSAGE,
+    ABOVE_CEILING,
 };
 
 static const gb_column columns[] = {
@@ -48,6 +51,12 @@ static const gb_column columns[] = {
               .kind = GB_CELL_REAL,
               .digits = 3,
               .hides_if_empty = true},
+    [FLOP_RATE] = {.key = "gflop_per_s",
+                   .heading = "GFLOP/s",
+                   .kind = GB_CELL_REAL,
+                   .digits = 3,
+                   .hides_if_empty = true},
+    [CEILING] = {.heading = "of ceiling", .hides_if_empty = true},
     [SHORT_DIGEST] = {.heading = "digest"},
     [METRICS] = {.key = "metrics", .heading = "metrics", .hides_if_empty = true},
     [FLAGS] = {.heading = "flags", .place = GB_BELOW_ROW, .hides_if_empty = true},
@@ -56,6 +65,9 @@ static const gb_column columns[] = {
                  .kind = GB_CELL_TEXT,
                  .place = GB_BELOW_ROW,
                  .hides_if_empty = true},
+    [ABOVE_CEILING] = {.key = "above_ceiling"},
+    {.key = "ceiling_share", .kind = GB_CELL_REAL},
+    {.key = "bound_by", .kind = GB_CELL_TEXT},
     {.key = "variant", .kind = GB_CELL_TEXT},
     {.key = "settings", .kind = GB_CELL_JSON},
     {.key = "device", .kind = GB_CELL_TEXT},
@@ -71,6 +83,7 @@ static const gb_column columns[] = {
     {.key = "stop_reason", .kind = GB_CELL_TEXT},
     {.key = "least_bytes", .kind = GB_CELL_REAL},
     {.key = "operations", .kind = GB_CELL_REAL},
+    {.key = "transfer_bytes", .kind = GB_CELL_REAL},
     {.key = "device_bytes", .kind = GB_CELL_BYTES},
     {.key = "peak_resident_bytes", .kind = GB_CELL_BYTES},
     {.key = "parameters", .kind = GB_CELL_JSON},
@@ -115,6 +128,19 @@ static gb_short_text interval_text(gb_rows *result) {
     return text;
 }
 
+static gb_short_text ceiling_text(gb_rows *result) {
+    double percent = 100 * gb_row_real(result, "ceiling_share");
+    gb_short_text text = {""};
+    if (!isnan(percent))
+        snprintf(text.text, sizeof text.text, "%.*f%% %s", percent < 9.95, percent,
+                 gb_row_text(result, "bound_by"));
+    return text;
+}
+
+static bool is_above_ceiling(gb_rows *result) {
+    return gb_row_real(result, "ceiling_share") > 1;
+}
+
 static void describe_flags(gb_rows *result, char *text, size_t size) {
     int64_t unbelieved = gb_row_integer(result, "unbelieved");
     int64_t throttled = gb_row_integer(result, "throttled");
@@ -125,6 +151,8 @@ static void describe_flags(gb_rows *result, char *text, size_t size) {
     if (throttled)
         gb_append_text(text, size, "%s%" PRId64 " of %" PRId64 " repetitions throttled",
                        unbelieved ? "; " : "", throttled, all);
+    if (is_above_ceiling(result))
+        gb_append_text(text, size, "%sabove the measured ceiling", *text ? "; " : "");
 }
 
 static gb_status add_result(gb_store *store, gb_rows *result, void *table) {
@@ -133,7 +161,7 @@ static gb_status add_result(gb_store *store, gb_rows *result, void *table) {
         cells[i] = gb_stored_cell(result, &columns[i]);
     char *variant = gb_variant_label(result), *device = gb_device_label(result), *metrics = NULL;
     gb_status status = read_metrics(store, result, &metrics);
-    gb_short_text interval = interval_text(result);
+    gb_short_text interval = interval_text(result), ceiling = ceiling_text(result);
     char digest[SHORT_DIGEST_SIZE] = "", flags[160] = "";
     if (!gb_row_is_null(result, "digest"))
         gb_copy_text(digest, sizeof digest, gb_row_text(result, "digest"));
@@ -142,6 +170,9 @@ static gb_status add_result(gb_store *store, gb_rows *result, void *table) {
     cells[VARIANT] = gb_text_cell(variant);
     cells[DEVICE] = gb_text_cell(device);
     cells[INTERVAL] = gb_text_cell(interval.text);
+    cells[CEILING] = gb_text_cell(ceiling.text);
+    cells[ABOVE_CEILING] =
+        *ceiling.text ? gb_boolean_cell(is_above_ceiling(result)) : gb_null_cell();
     cells[SHORT_DIGEST] = gb_text_cell(digest);
     cells[METRICS] = gb_json_cell(metrics);
     cells[FLAGS] = gb_text_cell(flags);

@@ -22,7 +22,7 @@ set_source_files_properties(environment.c PROPERTIES COMPILE_DEFINITIONS
 
 add_library(gb_runner STATIC
   suite.c sweep.c vocabulary.c plan.c
-  cases.c devices.c environment.c measurement.c process.c progress.c run.c
+  cases.c devices.c environment.c measurement.c plugins.c process.c progress.c run.c
   worker/check.c worker/diff.c worker/dump.c worker/reference.c worker/send.c worker/timing.c
   worker/worker.c
   ${CMAKE_CURRENT_BINARY_DIR}/embedded_suites.c)
@@ -31,3 +31,5 @@ target_include_directories(gb_runner PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(gb_runner
   PUBLIC gb_analysis gb_data gb_device gb_store
   PRIVATE PkgConfig::inih PkgConfig::jansson)
+# Plug-ins take the public functions from the program.
+target_link_options(gb_runner INTERFACE "LINKER:--export-dynamic-symbol=gb_*")

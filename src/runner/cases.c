@@ -9,6 +9,7 @@
 #include "base/host.h"
 #include "base/params.h"
 #include "base/text.h"
+#include "runner/plugins.h"
 
 static void add_value(json_t *object, const gb_param *param, const gb_values *values) {
     const char *name = param->name;
@@ -75,7 +76,7 @@ static gb_status load_input(gb_ready_case *ready) {
 
 /* A worker holds the outputs that it got and those that it expected. */
 static gb_status require_memory(const gb_ready_case *ready) {
-    double bytes = 0;
+    double bytes = (double)ready->outline.scratch_bytes;
     for (const gb_output *output = ready->outline.outputs; output->name; output++)
         bytes += 2 * (double)gb_array_bytes(&output->shape);
     for (int i = 0; i < GB_MAX_INPUTS; i++)
@@ -112,6 +113,8 @@ gb_status gb_case_open(const gb_planned_case *planned, gb_ready_case *ready) {
 gb_job gb_case_job(const gb_ready_case *ready, gb_job_kind kind) {
     gb_job job = {.kind = kind, .problem = ready->problem};
     gb_copy_text(job.algorithm, sizeof job.algorithm, ready->planned->algorithm->name);
+    gb_copy_text(job.algorithm_plugin, sizeof job.algorithm_plugin,
+                 gb_plugin_of(job.algorithm, NULL));
     return job;
 }
 

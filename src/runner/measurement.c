@@ -6,11 +6,20 @@
 
 #include "analysis/median.h"
 #include "base/text.h"
+#include "runner/plugins.h"
 
 const char *gb_promise_name(gb_promise promise) {
     static const char *const names[] = {
         [GB_EXACT] = "exact", [GB_REPRODUCIBLE] = "reproducible", [GB_TOLERANCE] = "tolerance"};
     return names[promise];
+}
+
+static const char *resource_name(gb_resource resource) {
+    static const char *const names[] = {[GB_BANDWIDTH] = "memory",
+                                        [GB_TRANSFER] = "transfer",
+                                        [GB_FLOPS_32] = "f32",
+                                        [GB_FLOPS_64] = "f64"};
+    return names[resource];
 }
 
 static void receive(void *context, gb_message_kind kind, const void *payload, size_t size) {
@@ -48,12 +57,14 @@ static void start_record(const gb_measurement_order *order, gb_measurement *meas
         .digest = measurement->facts.digest.hex,
         .kernel_digest = measurement->facts.kernel_digest.hex,
         .kernel_options = measurement->facts.kernel_options,
-        .iterations = ready->outline.iterations,
+
         .median = GB_NONE,
         .median_low = GB_NONE,
         .median_high = GB_NONE,
         .least_bytes = ready->outline.least_bytes,
         .operations = ready->outline.operations,
+        .arithmetic = resource_name(ready->outline.arithmetic),
+        .ceiling_of = resource_name(ready->outline.ceiling),
         .processes = {.item_size = sizeof(gb_process_record)},
         .repetitions = {.item_size = sizeof(gb_repetition_record)},
         .datapoints = {.item_size = sizeof(gb_datapoint_record)},
@@ -118,6 +129,8 @@ gb_status gb_measure(const gb_measurement_order *order, gb_measurement *measurem
     job.settings = order->planned->settings;
     job.rules = order->rules;
     gb_copy_text(job.variant, sizeof job.variant, order->planned->variant->name);
+    gb_copy_text(job.variant_plugin, sizeof job.variant_plugin,
+                 gb_plugin_of(job.algorithm, job.variant));
     if (order->kernel_folder)
         gb_copy_text(job.kernel_folder, sizeof job.kernel_folder, order->kernel_folder);
     if (order->dump_folder)
@@ -138,6 +151,8 @@ gb_status gb_measure(const gb_measurement_order *order, gb_measurement *measurem
     hold_to_agreement(measurement, order->agreed_digest, order->agreed_device);
 
     record->result = verdict->result;
+    record->iterations = measurement->facts.iterations;
+    record->transfer_bytes = measurement->facts.transfer_bytes;
     record->dump = *measurement->facts.digest.hex ? order->dump_folder : NULL;
     if (record->result != GB_RESULT_OK)
         record->repetitions.count = record->datapoints.count = record->metrics.count = 0;

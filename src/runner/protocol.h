@@ -22,7 +22,7 @@ typedef enum {
     GB_JOB_MEASURE,
 } gb_job_kind;
 
-/* What the reference gives. The digests follow it: of all outputs, after each iteration. */
+/* What the reference gives. The digests follow it: of the outputs that each iteration has. */
 typedef struct {
     gb_metric metrics[GB_MAX_METRICS];
     int iterations;
@@ -43,12 +43,16 @@ typedef struct {
     gb_values settings;
     gb_timing_rules rules;
     int process;
-    char kernel_folder[PATH_MAX], dump_folder[PATH_MAX]; /* may be empty */
+    /* These may be empty. */
+    char kernel_folder[PATH_MAX], dump_folder[PATH_MAX];
+    char algorithm_plugin[PATH_MAX], variant_plugin[PATH_MAX];
 } gb_job;
 
 typedef struct {
     gb_digest digest, kernel_digest;
     char kernel_options[1024];
+    int iterations;
+    double transfer_bytes;
 } gb_facts;
 
 typedef struct {

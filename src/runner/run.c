@@ -13,12 +13,15 @@
 #include "runner/environment.h"
 #include "runner/measurement.h"
 #include "runner/progress.h"
+#include "runner/vocabulary.h"
 
 /* "all" times the reference where a repetition has at most this many operations and bytes. */
 static const double reference_work = 1e9;
 
 /* Waiting for the answers is no fault of any variant, so a short --timeout does not apply. */
 static const double least_answer_seconds = 3600;
+
+static const gb_variant plain = {.name = GB_REFERENCE_VARIANT, .promise = GB_EXACT};
 
 typedef struct {
     const gb_run_request *request;
@@ -29,6 +32,12 @@ typedef struct {
 
 static bool is_reference(const gb_chosen_device *device) {
     return strcmp(device->info.backend, "reference") == 0;
+}
+
+static bool runs_on(const gb_variant *variant, const gb_chosen_device *device) {
+    return is_reference(device)
+               ? variant == &plain
+               : variant != &plain && gb_list_allows(variant->backends, device->info.backend);
 }
 
 static void announce(const gb_measurement_record *record) {
@@ -76,7 +85,7 @@ static gb_status measure_and_store(runner *self, gb_measurement_order *order) {
 }
 
 static gb_status measure_variant(runner *self, const gb_ready_case *ready,
-                                 const gb_planned_variant *planned, bool on_reference) {
+                                 const gb_planned_variant *planned) {
     const gb_run_request *request = self->request;
     gb_measurement_order order = {.ready = ready,
                                   .planned = planned,
@@ -87,9 +96,10 @@ static gb_status measure_variant(runner *self, const gb_ready_case *ready,
     bool is_small = ready->outline.operations + ready->outline.least_bytes <= reference_work;
     for (size_t i = 0; i < self->devices.count; i++) {
         const gb_chosen_device *device = (gb_chosen_device *)self->devices.items + i;
-        if (is_reference(device) != on_reference)
+        if (!runs_on(planned->variant, device))
             continue;
-        if (on_reference && !device->is_named && !is_small && ready->planned->variants.count)
+        if (is_reference(device) && !device->is_named && !is_small &&
+            ready->planned->variants.count)
             continue;
         order.device = &device->info;
         if (measure_and_store(self, &order))
@@ -116,7 +126,7 @@ static gb_status begin(runner *self) {
 }
 
 static gb_status measure_case(runner *self, gb_ready_case *ready) {
-    static const gb_variant plain = {.name = GB_REFERENCE_VARIANT, .promise = GB_EXACT};
+
     static const gb_planned_variant reference = {.variant = &plain};
     const gb_planned_case *planned = ready->planned;
     if (planned->input && *ready->note)
@@ -125,10 +135,10 @@ static gb_status measure_case(runner *self, gb_ready_case *ready) {
     patient.timeout =
         patient.timeout > least_answer_seconds ? patient.timeout : least_answer_seconds;
     if (begin(self) || gb_case_find_answers(ready, patient) ||
-        measure_variant(self, ready, &reference, true))
+        measure_variant(self, ready, &reference))
         return gb_failure();
     for (size_t i = 0; i < planned->variants.count; i++)
-        if (measure_variant(self, ready, (gb_planned_variant *)planned->variants.items + i, false))
+        if (measure_variant(self, ready, (gb_planned_variant *)planned->variants.items + i))
             return gb_failure();
     return GB_OK;
 }
@@ -145,15 +155,23 @@ static gb_status run_case(runner *self, const gb_planned_case *planned) {
     return status;
 }
 
+static bool runs_anything(const runner *self, const gb_chosen_device *device) {
+    for (size_t i = 0; i < self->cases.count; i++) {
+        const gb_list *variants = &((gb_planned_case *)self->cases.items)[i].variants;
+        for (size_t j = 0; j < variants->count; j++)
+            if (runs_on(((gb_planned_variant *)variants->items)[j].variant, device))
+                return true;
+    }
+    return is_reference(device);
+}
+
 static gb_status check_something_runs(const runner *self) {
     for (size_t i = 0; i < self->devices.count; i++)
-        if (is_reference((gb_chosen_device *)self->devices.items + i))
+        if (runs_anything(self, (gb_chosen_device *)self->devices.items + i))
             return GB_OK;
-    for (size_t i = 0; i < self->cases.count; i++)
-        if (((gb_planned_case *)self->cases.items)[i].variants.count)
-            return GB_OK;
-    return gb_fail(GB_BAD_INPUT, "the variant %s runs only on the device reference",
-                   GB_REFERENCE_VARIANT);
+    const char *variants = self->request->choice.variants;
+    return gb_fail(GB_BAD_INPUT, "none of the variants (%s) runs on %s",
+                   variants ? variants : "all", self->request->devices);
 }
 
 gb_status gb_execute(const gb_run_request *request, gb_run *run) {

@@ -106,7 +106,9 @@ typedef struct {
     int64_t iterations;
     /* The median span and its 95% interval; GB_NONE unless the result is ok and was timed. */
     int64_t median, median_low, median_high;
-    double least_bytes, operations; /* of one repetition */
+    double least_bytes, operations, transfer_bytes; /* of one repetition */
+    const char *arithmetic; /* "f32" or "f64": what the operations are, if floating-point */
+    const char *ceiling_of; /* "memory", "transfer", "f32" or "f64", if it measures that ceiling */
     gb_list processes, repetitions, datapoints, diffs, metrics;
 } gb_measurement_record;
 

@@ -86,11 +86,16 @@ CREATE TABLE measurements (
     iteration_ns INTEGER, -- the median of iteration_spans
     least_bytes REAL, -- of one repetition
     operations REAL,
+    arithmetic TEXT, -- 'f32' or 'f64' where the operations are floating-point
+    transfer_bytes REAL, -- from the host to the device
+    ceiling_of TEXT, -- the resource whose ceiling this measures, if any
     CONSTRAINT only_ok_results_have_times CHECK (status = 'ok' OR
         coalesce(median_ns, median_low_ns, median_high_ns, iteration_ns) IS NULL)
 );
 CREATE INDEX measurements_by_run ON measurements (run_id);
 CREATE INDEX measurements_by_case ON measurements (case_id);
+CREATE INDEX measurements_by_ceiling ON measurements (device_id, ceiling_of)
+    WHERE ceiling_of IS NOT NULL;
 
 CREATE TABLE processes (
     measurement_id INTEGER NOT NULL REFERENCES measurements ON DELETE CASCADE,
@@ -170,11 +175,33 @@ SELECT r.*,
 FROM runs r LEFT JOIN measurements m ON m.run_id = r.id
 GROUP BY r.id;
 
+-- Rates are in GB/s or GFLOP/s. A run with a warm cache may have measured the cache.
+CREATE VIEW ceilings AS
+SELECT device_id, ceiling_of AS resource, m.id AS measurement_id,
+    max(CASE ceiling_of WHEN 'memory' THEN least_bytes WHEN 'transfer' THEN transfer_bytes
+        ELSE operations END / median_ns) AS rate
+FROM measurements m JOIN runs r ON r.id = m.run_id
+WHERE ceiling_of IS NOT NULL AND median_ns IS NOT NULL AND r.flushes_cache
+GROUP BY device_id, ceiling_of;
+
+-- How much of each ceiling a measurement uses. The largest share binds.
+CREATE VIEW ceiling_shares AS
+SELECT m.run_id, m.id AS measurement_id, c.resource,
+    CASE c.resource WHEN 'memory' THEN least_bytes WHEN 'transfer' THEN transfer_bytes
+        WHEN arithmetic THEN operations END / median_ns / c.rate AS share
+FROM measurements m JOIN ceilings c USING (device_id)
+WHERE share IS NOT NULL;
+
 CREATE VIEW results AS
 SELECT m.id AS measurement_id, m.run_id, r.label, m.case_id, c.algorithm, c.name AS case_name,
     m.variant, m.settings, m.device, m.device_id, d.name AS device_name, m.status, m.promise,
     m.median_ns, m.median_low_ns, m.median_high_ns, m.iterations, m.iteration_ns,
-    m.least_bytes / m.median_ns AS gb_per_s, m.least_bytes, m.operations, m.digest, m.message,
+    m.least_bytes / m.median_ns AS gb_per_s,
+    CASE WHEN m.arithmetic IS NOT NULL THEN m.operations / m.median_ns END AS gflop_per_s,
+    (SELECT max(share) FROM ceiling_shares WHERE measurement_id = m.id) AS ceiling_share,
+    (SELECT resource FROM ceiling_shares WHERE measurement_id = m.id ORDER BY share DESC LIMIT 1)
+        AS bound_by,
+    m.least_bytes, m.operations, m.transfer_bytes, m.digest, m.message,
     c.parameters, c.input_digest, m.seed, m.input_path, m.input_note,
     m.kernel_digest, m.kernel_options, m.dump,
     (SELECT count(*) FROM processes WHERE measurement_id = m.id) AS processes,

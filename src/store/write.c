@@ -157,6 +157,9 @@ static gb_status insert_measurement(gb_store *store, int64_t run_id,
         gb_optional_field("median_high_ns", ok ? record->median_high : GB_NONE),
         amount_field("least_bytes", record->least_bytes),
         amount_field("operations", record->operations),
+        gb_text_field("arithmetic", record->arithmetic),
+        amount_field("transfer_bytes", record->transfer_bytes),
+        gb_text_field("ceiling_of", record->ceiling_of),
         {0},
     };
     if (gb_sql_insert(store, "measurements", row, &id) || gb_insert_details(store, id, record))

@@ -207,3 +207,14 @@ gb_status kmeans_buffered_read(void *state, gb_array *outputs) {
             return gb_failure();
     return kmeans_engine_read(&self->engine, outputs);
 }
+
+double kmeans_buffered_transfer_bytes(void *state) {
+    const kmeans_buffered *self = state;
+    const gb_array *points = self->engine.points;
+    int64_t streamed = 0;
+    for (int i = 0; i < self->chunk_count; i++)
+        streamed += self->chunks[i].is_resident ? 0 : self->chunks[i].batch.count;
+    gb_array rows = gb_array_rows(points, 0, streamed);
+    return (double)gb_array_bytes(&rows) *
+           (double)gb_int(&self->engine.problem->params, "iterations");
+}

@@ -135,6 +135,7 @@ static const gb_variant variants[] = {
      .restart = kmeans_buffered_restart,
      .iterate = kmeans_buffered_iterate,
      .read = kmeans_buffered_read,
+     .transfer_bytes = kmeans_buffered_transfer_bytes,
      .help = "the fused pass over chunks streamed through a pool"},
     {.name = "three_stage",
      .promise = GB_EXACT,
@@ -180,6 +181,7 @@ static gb_status outline(const gb_values *values, gb_outline *result) {
         /* A multiplication and an addition per feature of each distance, which even a matrix
          * product needs, and an addition per feature of the sum. */
         .operations = visits * (double)d * (2 * (double)k + 1),
+        .arithmetic = type == GB_F32 ? GB_FLOPS_32 : GB_FLOPS_64,
     };
     return GB_OK;
 }

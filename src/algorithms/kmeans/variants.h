@@ -61,5 +61,6 @@ gb_status kmeans_open_buffered(void *state, const gb_setup *setup);
 gb_status kmeans_buffered_restart(void *state);
 gb_status kmeans_buffered_iterate(void *state, int iteration);
 gb_status kmeans_buffered_read(void *state, gb_array *outputs);
+double kmeans_buffered_transfer_bytes(void *state);
 
 #endif

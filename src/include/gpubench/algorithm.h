@@ -36,7 +36,7 @@ typedef enum {
 /* What follows from the parameters alone. */
 typedef struct {
     int iterations; /* the most, where the reference has is_finished */
-    gb_output outputs[GB_MAX_OUTPUTS];
+    gb_output outputs[GB_MAX_OUTPUTS + 1];
     double least_bytes, operations; /* of one repetition */
     gb_resource arithmetic;         /* which kind the operations are, if they are floating-point */
     gb_resource ceiling;            /* set only by a case that measures this resource's ceiling */

@@ -25,18 +25,35 @@ static void declare_wrong(gb_trial *trial, moment when, const char *why) {
     free(message);
 }
 
-static gb_status read_outputs(gb_trial *trial) {
-    for (int i = 0; i < trial->got.count; i++)
-        memset(trial->got.arrays[i].data, 0xff, gb_array_bytes(&trial->got.arrays[i]));
-    if (trial->variant->read(trial->state, trial->got.arrays) ||
-        gb_device_collect(trial->device, NULL))
+static gb_status read_outputs(gb_trial *trial, bool are_final) {
+    gb_outputs *seen = &trial->seen;
+    *seen = are_final ? trial->got : gb_early_outputs(&trial->outline, &trial->got);
+    for (int i = 0; i < seen->count; i++)
+        if (seen->arrays[i].data)
+            memset(seen->arrays[i].data, 0xff, gb_array_bytes(&seen->arrays[i]));
+    if (trial->variant->read(trial->state, seen->arrays) || gb_device_collect(trial->device, NULL))
         return gb_failure();
-    trial->digest = gb_outputs_digest(&trial->got);
+    trial->digest = gb_outputs_digest(seen);
     return GB_OK;
+}
+
+/* Whether this iteration is the last may depend on its other outputs, so those come first. */
+static gb_status read_iteration(gb_trial *trial, int iteration, bool *is_last) {
+    const gb_reference *reference = trial->reference;
+    *is_last = iteration + 1 == trial->outline.iterations;
+    if (read_outputs(trial, *is_last))
+        return gb_failure();
+    if (*is_last || !reference->is_finished ||
+        !reference->is_finished(&trial->job->problem, trial->seen.arrays))
+        return GB_OK;
+    *is_last = true;
+    return read_outputs(trial, true);
 }
 
 static void send_diffs(const gb_trial *trial, moment when, gb_diff_record *diffs) {
     for (int i = 0; i < trial->got.count; i++) {
+        if (!trial->seen.arrays[i].data)
+            continue;
         diffs[i].process = trial->job->process;
         diffs[i].repetition = when.repetition;
         diffs[i].iteration = when.iteration;
@@ -63,7 +80,9 @@ static void describe_mismatch(const gb_trial *trial, int output, const gb_diff_r
 static void compare_outputs(gb_trial *trial, moment when, gb_diff_record *diffs) {
     char mismatches[1024] = "";
     for (int i = 0; i < trial->got.count; i++) {
-        const gb_array *got = &trial->got.arrays[i];
+        const gb_array *got = &trial->seen.arrays[i];
+        if (!got->data)
+            continue;
         double *allowed = NULL;
         if (trial->variant->promise != GB_EXACT && (got->type == GB_F32 || got->type == GB_F64)) {
             allowed = gb_new(got->rows * got->cols, sizeof *allowed);
@@ -89,7 +108,7 @@ static gb_status step_reference(gb_trial *trial, int steps) {
     return GB_OK;
 }
 
-static gb_status check_iteration(gb_trial *trial, int iteration) {
+static gb_status check_iteration(gb_trial *trial, int iteration, bool *is_last) {
     gb_send_phase("checking iteration %d", iteration);
     int64_t start = gb_now();
     if (trial->variant->iterate(trial->state, iteration))
@@ -98,20 +117,25 @@ static gb_status check_iteration(gb_trial *trial, int iteration) {
     if (gb_device_collect(trial->device, NULL))
         return gb_failure();
     trial->checking_nanoseconds += gb_now() - start;
-    if (read_outputs(trial))
+    if (read_iteration(trial, iteration, is_last))
         return gb_failure();
 
     moment when = {GB_NONE, iteration};
     gb_diff_record *diffs = trial->accepted_diffs;
     for (int i = 0; i < trial->got.count; i++)
         diffs[i] = (gb_diff_record){.first_mismatch = GB_NONE};
-    if (trial->variant->promise != GB_EXACT ||
+    if (trial->variant->promise != GB_EXACT || iteration >= trial->answers->iterations ||
         !gb_digest_equal(trial->digest, trial->answers->digests[iteration])) {
         if (step_reference(trial, 1))
             return gb_failure();
         compare_outputs(trial, when, diffs);
     }
     send_diffs(trial, when, diffs);
+    if (trial->reference->observe) {
+        gb_metric metrics[GB_MAX_METRICS] = {0};
+        trial->reference->observe(&trial->job->problem, trial->seen.arrays, metrics);
+        gb_send_metrics(metrics, iteration);
+    }
     for (int i = 0; i < trial->got.count; i++)
         if (trial->outline.outputs[i].is_state)
             gb_array_pack(&trial->got.arrays[i], trial->expected.arrays[i].data);
@@ -122,8 +146,8 @@ gb_status gb_check_iterations(gb_trial *trial) {
     trial->reference->start(&trial->job->problem, trial->expected.arrays);
     if (trial->variant->restart(trial->state) || gb_device_collect(trial->device, NULL))
         return gb_failure();
-    for (int i = 0; i < trial->outline.iterations; i++)
-        if (check_iteration(trial, i))
+    for (bool is_last = false; !is_last; trial->iterations++)
+        if (check_iteration(trial, trial->iterations, &is_last))
             return gb_failure();
     trial->accepted_digest = trial->digest;
     return GB_OK;
@@ -137,13 +161,13 @@ static gb_status expect_final_outputs(gb_trial *trial) {
                    ? gb_failure()
                    : step_reference(trial, 1);
     trial->reference->start(&trial->job->problem, trial->expected.arrays);
-    return step_reference(trial, trial->outline.iterations);
+    return step_reference(trial, trial->iterations);
 }
 
 gb_status gb_check_repetition(gb_trial *trial, int repetition) {
-    if (read_outputs(trial))
+    if (read_outputs(trial, true))
         return gb_failure();
-    moment when = {repetition, trial->outline.iterations - 1};
+    moment when = {repetition, trial->iterations - 1};
     gb_diff_record diffs[GB_MAX_OUTPUTS];
     memcpy(diffs, trial->accepted_diffs, sizeof diffs);
     if (!gb_digest_equal(trial->digest, trial->accepted_digest)) {

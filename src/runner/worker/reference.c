@@ -7,39 +7,56 @@
 #include "runner/plan.h"
 #include "runner/worker/send.h"
 
-gb_status gb_outputs_new(const gb_outline *outline, gb_outputs *outputs) {
-    *outputs = (gb_outputs){0};
-    for (const gb_output *output = outline->outputs; output->name; output++) {
-        gb_array *array = &outputs->arrays[outputs->count++];
-        *array = output->shape;
-        array->data = calloc(gb_array_bytes(array) + 1, 1);
-        if (!array->data)
-            return gb_fail(GB_UNSUPPORTED, "needs %s of host memory for %s",
-                           gb_bytes_text((double)gb_array_bytes(array)).text, output->name);
-    }
+static gb_status allocate(const char *name, gb_array shape, gb_array *array) {
+    *array = shape;
+    array->data = calloc(gb_array_bytes(array) + 1, 1);
+    if (!array->data)
+        return gb_fail(GB_UNSUPPORTED, "needs %s of host memory for %s",
+                       gb_bytes_text((double)gb_array_bytes(array)).text, name);
     return GB_OK;
 }
 
+gb_status gb_outputs_new(const gb_outline *outline, gb_outputs *outputs) {
+    *outputs = (gb_outputs){0};
+    for (const gb_output *output = outline->outputs; output->name; output++)
+        if (allocate(output->name, output->shape, &outputs->arrays[outputs->count++]))
+            return gb_failure();
+    return allocate("the reference", gb_vector(GB_U8, (int64_t)outline->scratch_bytes),
+                    &outputs->arrays[GB_SCRATCH]);
+}
+
 void gb_outputs_free(gb_outputs *outputs) {
-    for (int i = 0; i < outputs->count; i++)
+    for (int i = 0; i <= GB_SCRATCH; i++)
         free(outputs->arrays[i].data);
+}
+
+gb_outputs gb_early_outputs(const gb_outline *outline, const gb_outputs *outputs) {
+    gb_outputs view = *outputs;
+    for (int i = 0; i < view.count; i++)
+        if (outline->outputs[i].is_final)
+            view.arrays[i].data = NULL;
+    return view;
 }
 
 gb_digest gb_outputs_digest(const gb_outputs *outputs) {
     gb_digest digest = {""};
     for (int i = 0; i < outputs->count; i++)
-        digest = gb_digest_extend(digest, gb_digest_array(&outputs->arrays[i]).hex);
+        if (outputs->arrays[i].data)
+            digest = gb_digest_extend(digest, gb_digest_array(&outputs->arrays[i]).hex);
     return digest;
 }
 
 static gb_status fill_answers(const gb_reference *reference, const gb_case *problem,
-                              gb_outputs *outputs, gb_answers *answers) {
+                              const gb_outline *outline, gb_outputs *outputs, gb_answers *answers) {
+    gb_outputs early = gb_early_outputs(outline, outputs);
     reference->start(problem, outputs->arrays);
-    for (int i = 0; i < answers->iterations; i++) {
-        gb_send_phase("computing the reference's iteration %d", i);
+    for (bool is_last = false; !is_last; answers->iterations++) {
+        gb_send_phase("computing the reference's iteration %d", answers->iterations);
         if (reference->step(problem, outputs->arrays))
             return gb_failure();
-        answers->digests[i] = gb_outputs_digest(outputs);
+        is_last = answers->iterations + 1 == outline->iterations ||
+                  (reference->is_finished && reference->is_finished(problem, early.arrays));
+        answers->digests[answers->iterations] = gb_outputs_digest(is_last ? outputs : &early);
     }
     return reference->measure(problem, outputs->arrays, answers->metrics);
 }
@@ -50,11 +67,11 @@ gb_status gb_compute_answers(const gb_algorithm *algorithm, const gb_case *probl
     if (algorithm->outline(&problem->params, &outline))
         return gb_failure();
     *answers = gb_new(gb_answers_size(outline.iterations), 1);
-    (*answers)->iterations = outline.iterations;
+
     gb_outputs outputs;
     gb_status status = gb_outputs_new(&outline, &outputs);
     if (!status)
-        status = fill_answers(algorithm->reference, problem, &outputs, *answers);
+        status = fill_answers(algorithm->reference, problem, &outline, &outputs, *answers);
     gb_outputs_free(&outputs);
     return status;
 }
@@ -81,14 +98,9 @@ static gb_status open_reference(void *state, const gb_setup *setup) {
     gb_program *program = NULL;
     gb_source source = {.cpu_kernels = kernels, .cpu_constants = self};
     if (timed_algorithm->outline(&setup->problem->params, &outline) ||
+        gb_outputs_new(&outline, &self->outputs) ||
         gb_program_build(setup->device, &source, &program))
         return gb_failure();
-    for (const gb_output *output = outline.outputs; output->name; output++) {
-        gb_array *array = &self->outputs.arrays[self->outputs.count++];
-        *array = output->shape;
-        if (gb_host_new(setup->device, gb_array_bytes(array), &array->data))
-            return gb_failure();
-    }
     return gb_kernel_find(setup->device, program, "step", &self->kernel);
 }
 
@@ -112,8 +124,13 @@ static gb_status iterate_reference(void *state, int iteration) {
 static gb_status read_reference(void *state, gb_array *outputs) {
     const timed_reference *self = state;
     for (int i = 0; i < self->outputs.count; i++)
-        gb_array_pack(&self->outputs.arrays[i], outputs[i].data);
+        if (outputs[i].data)
+            gb_array_pack(&self->outputs.arrays[i], outputs[i].data);
     return GB_OK;
+}
+
+static void close_reference(void *state) {
+    gb_outputs_free(&((timed_reference *)state)->outputs);
 }
 
 const gb_variant *gb_reference_variant(const gb_algorithm *algorithm) {
@@ -123,7 +140,8 @@ const gb_variant *gb_reference_variant(const gb_algorithm *algorithm) {
                                        .open = open_reference,
                                        .restart = restart_reference,
                                        .iterate = iterate_reference,
-                                       .read = read_reference};
+                                       .read = read_reference,
+                                       .close = close_reference};
     timed_algorithm = algorithm;
     return &variant;
 }

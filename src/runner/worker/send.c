@@ -21,6 +21,14 @@ void gb_send(gb_message_kind kind, const void *payload, size_t size) {
     fwrite(payload, 1, size, pipe_to_runner);
 }
 
+void gb_send_metrics(const gb_metric *metrics, int iteration) {
+    for (int i = 0; i < GB_MAX_METRICS && *metrics[i].name; i++) {
+        gb_metric_record record = {.iteration = iteration, .value = metrics[i].value};
+        gb_copy_text(record.name, sizeof record.name, metrics[i].name);
+        gb_send(GB_SENT_METRIC, &record, sizeof record);
+    }
+}
+
 void gb_send_phase(const char *format, ...) {
     char phase[128];
     va_list arguments;

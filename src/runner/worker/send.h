@@ -7,6 +7,9 @@
 void gb_send_open(int channel);
 void gb_send(gb_message_kind kind, const void *payload, size_t size);
 
+/* The iteration is GB_NONE for final values. */
+void gb_send_metrics(const gb_metric *metrics, int iteration);
+
 /* These two also flush what came before, so that a crash loses nothing. A phase completes the
  * words "crashed while". */
 void gb_send_phase(const char *format, ...) GB_PRINTF(1, 2);

@@ -28,7 +28,7 @@ typedef struct {
 } repetition;
 
 static gb_status queue_iterations(gb_trial *trial, repetition *timed) {
-    for (int i = 0; i < trial->outline.iterations; i++) {
+    for (int i = 0; i < trial->iterations; i++) {
         if (trial->variant->iterate(trial->state, i))
             return gb_failure();
         timed->iteration_ends[i] = gb_device_pending(trial->device);
@@ -125,7 +125,7 @@ static gb_status repeat(gb_trial *trial, repetition *timed, gb_list *spans, cons
 
 gb_status gb_time_repetitions(gb_trial *trial, const char **stop_reason) {
     repetition timed = {.timeline = {.item_size = sizeof(gb_timed_step)},
-                        .iteration_ends = gb_new(trial->outline.iterations, sizeof(size_t))};
+                        .iteration_ends = gb_new(trial->iterations, sizeof(size_t))};
     gb_list spans = {.item_size = sizeof(int64_t)};
     *stop_reason = NULL;
     gb_status status = repeat(trial, &timed, &spans, stop_reason);

@@ -15,7 +15,9 @@ typedef struct {
     void *state;
 
     gb_outputs got, expected;
-    gb_digest digest;          /* of got */
+    gb_outputs seen;           /* the part of got that was read last */
+    int iterations;            /* that the checking pass took */
+    gb_digest digest;          /* of seen */
     gb_digest accepted_digest; /* of the checking pass's final outputs */
     gb_diff_record accepted_diffs[GB_MAX_OUTPUTS];
     size_t commands;              /* that one repetition queues */

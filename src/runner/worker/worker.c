@@ -10,6 +10,7 @@
 
 #include "base/host.h"
 #include "base/text.h"
+#include "runner/plugins.h"
 #include "runner/worker/dump.h"
 #include "runner/worker/send.h"
 #include "runner/worker/trial.h"
@@ -62,7 +63,10 @@ static gb_status send_answers(const gb_job *job, const gb_algorithm *algorithm) 
 
 static void send_facts(const gb_trial *trial, gb_digest digest) {
     const gb_device_totals *totals = gb_device_totals_of(trial->device);
-    gb_facts facts = {.digest = digest, .kernel_digest = totals->kernel_digest};
+    gb_facts facts = {
+        .digest = digest, .kernel_digest = totals->kernel_digest, .iterations = trial->iterations};
+    if (trial->iterations && trial->variant->transfer_bytes)
+        facts.transfer_bytes = trial->variant->transfer_bytes(trial->state);
     gb_copy_text(facts.kernel_options, sizeof facts.kernel_options, totals->kernel_options);
     gb_send(GB_SENT_FACTS, &facts, sizeof facts);
 }
@@ -75,11 +79,7 @@ static gb_status send_metrics(const gb_trial *trial) {
         memcpy(metrics, answers->metrics, sizeof metrics);
     else if (trial->reference->measure(&trial->job->problem, trial->got.arrays, metrics))
         return gb_failure();
-    for (int i = 0; i < GB_MAX_METRICS && *metrics[i].name; i++) {
-        gb_metric_record record = {.iteration = GB_NONE, .value = metrics[i].value};
-        gb_copy_text(record.name, sizeof record.name, metrics[i].name);
-        gb_send(GB_SENT_METRIC, &record, sizeof record);
-    }
+    gb_send_metrics(metrics, GB_NONE);
     return GB_OK;
 }
 
@@ -145,6 +145,8 @@ static gb_status measure(const gb_job *job, const gb_algorithm *algorithm) {
     if (status)
         send_status(status);
     gb_send_phase("closing the device");
+    if (trial.device && trial.variant->close)
+        trial.variant->close(trial.state);
     gb_device_close(trial.device);
     gb_outputs_free(&trial.expected);
     gb_outputs_free(&trial.got);
@@ -155,6 +157,15 @@ static gb_status measure(const gb_job *job, const gb_algorithm *algorithm) {
 static gb_status do_job(gb_job *job, const gb_algorithm *const *algorithms) {
     if (job->kind == GB_JOB_LIST)
         return list_devices(job);
+    const char *plugins[3] = {0};
+    size_t count = 0;
+    if (*job->algorithm_plugin)
+        plugins[count++] = job->algorithm_plugin;
+    if (*job->variant_plugin && strcmp(job->variant_plugin, job->algorithm_plugin) != 0)
+        plugins[count] = job->variant_plugin;
+    gb_send_phase("loading plug-ins");
+    if (gb_load_plugins(plugins, &algorithms))
+        return gb_failure();
     while (*algorithms && strcmp((*algorithms)->name, job->algorithm) != 0)
         algorithms++;
     if (!*algorithms)
