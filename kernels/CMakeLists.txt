@@ -26,4 +26,5 @@ function(gb_add_cpu_kernels name)
   endforeach()
 endfunction()
 
+gb_add_cpu_kernels(ceilings 32 64)
 gb_add_cpu_kernels(kmeans 32 64)

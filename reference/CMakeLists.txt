@@ -1,3 +1,3 @@
-add_library(gb_reference STATIC exact_sum.c kmeans.c)
+add_library(gb_reference STATIC ceilings.c exact_sum.c kmeans.c)
 target_include_directories(gb_reference PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(gb_reference PUBLIC gb_base)

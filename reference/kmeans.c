@@ -10,13 +10,7 @@
 #include "base/host.h"
 #include "base/list.h"
 #include "reference/exact_sum.h"
-
-/* Without it, fma is a library call that takes thirty times as long. */
-#ifdef __x86_64__
-#define WITH_HARDWARE_FMA __attribute__((target_clones("fma", "default")))
-#else
-#define WITH_HARDWARE_FMA
-#endif
+#include "reference/fma.h"
 
 /* Every point's values pass through double, which holds both types exactly. */
 static double value_at(const gb_array *array, int64_t row, int64_t col) {

@@ -1,5 +1,6 @@
 #include "algorithms/list.h"
 
+#include "algorithms/ceilings/ceilings.h"
 #include "algorithms/kmeans/kmeans.h"
 
-const gb_algorithm *const gb_algorithms[] = {&kmeans_algorithm, NULL};
+const gb_algorithm *const gb_algorithms[] = {&ceilings_algorithm, &kmeans_algorithm, NULL};

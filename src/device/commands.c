@@ -83,11 +83,13 @@ gb_status gb_queue_wait(gb_device *device, int queue, gb_event event) {
 }
 
 gb_status gb_host_wait(gb_device *device, gb_event event) {
+    device->totals.host_waits++;
     void *native = native_event(device, event);
     return native ? device->backend->host_wait(device->state, native) : GB_OK;
 }
 
 gb_status gb_finish(gb_device *device) {
+    device->totals.host_waits++;
     return device->backend->finish(device->state);
 }
 

@@ -101,9 +101,19 @@ static void note_source(gb_device *device, const gb_build *build) {
         gb_digest_extend(totals->kernel_digest, device->backend->compiler_options), build->text);
 }
 
+/* Every kernel includes portable.h, which counts on these. */
+static gb_status require_features(const gb_device_info *info) {
+    const char *missing = !info->has_f64            ? "doubles"
+                          : !info->has_atomics64    ? "64-bit atomics"
+                          : !info->keeps_subnormals ? "subnormal numbers"
+                                                    : NULL;
+    return missing ? gb_fail(GB_UNSUPPORTED, "needs %s, which %s lacks", missing, info->id) : GB_OK;
+}
+
 gb_status gb_program_build(gb_device *device, const gb_source *source, gb_program **program) {
     char *text = NULL;
-    if (!device->info.runs_c && gb_source_text(source, device->kernel_folder, &text))
+    if (!device->info.runs_c &&
+        (require_features(&device->info) || gb_source_text(source, device->kernel_folder, &text)))
         return gb_failure();
     gb_build build = {.source = source, .text = text};
     if (text)

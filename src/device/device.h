@@ -21,6 +21,7 @@ void gb_device_close(gb_device *device);
 typedef struct {
     int64_t compile_ns, upload_ns;
     int64_t device_bytes;
+    int64_t host_waits;        /* calls that made the host wait for the device */
     gb_digest kernel_digest;   /* of all source text compiled, with its options */
     char kernel_options[1024]; /* the compiler's options and the defines */
 } gb_device_totals;

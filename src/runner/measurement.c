@@ -64,7 +64,9 @@ static void start_record(const gb_measurement_order *order, gb_measurement *meas
         .least_bytes = ready->outline.least_bytes,
         .operations = ready->outline.operations,
         .arithmetic = resource_name(ready->outline.arithmetic),
-        .ceiling_of = resource_name(ready->outline.ceiling),
+        .ceiling_of = strcmp(order->device->backend, "reference") == 0
+                          ? NULL
+                          : resource_name(ready->outline.ceiling),
         .processes = {.item_size = sizeof(gb_process_record)},
         .repetitions = {.item_size = sizeof(gb_repetition_record)},
         .datapoints = {.item_size = sizeof(gb_datapoint_record)},

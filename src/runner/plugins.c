@@ -61,8 +61,7 @@ static gb_status add_algorithm(const char *path, const gb_algorithm *algorithm) 
     if (find_algorithm(algorithm->name))
         return gb_fail(GB_BAD_INPUT, "there is an algorithm %s already", algorithm->name);
     if (!algorithm->outline || !algorithm->generate || !algorithm->variants || !reference ||
-        !reference->start || !reference->step || !reference->measure ||
-        !gb_param_named(algorithm->params, "seed"))
+        !reference->start || !reference->step || !gb_param_named(algorithm->params, "seed"))
         return gb_fail(GB_BAD_INPUT, "%s lacks outline, generate, variants, a reference or a seed",
                        algorithm->name);
     for (size_t i = 0; algorithm->variants[i].name; i++)

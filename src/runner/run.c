@@ -93,12 +93,14 @@ static gb_status measure_variant(runner *self, const gb_ready_case *ready,
                                   .limits = request->limits,
                                   .processes = request->processes,
                                   .kernel_folder = request->kernel_folder};
-    bool is_small = ready->outline.operations + ready->outline.least_bytes <= reference_work;
+    double work = ready->outline.operations + ready->outline.least_bytes;
+    /* The reference of a ceiling only checks: it does not do the probe's work. */
+    bool is_worth_timing = work > 0 && work <= reference_work && !ready->outline.ceiling;
     for (size_t i = 0; i < self->devices.count; i++) {
         const gb_chosen_device *device = (gb_chosen_device *)self->devices.items + i;
         if (!runs_on(planned->variant, device))
             continue;
-        if (is_reference(device) && !device->is_named && !is_small &&
+        if (is_reference(device) && !device->is_named && !is_worth_timing &&
             ready->planned->variants.count)
             continue;
         order.device = &device->info;

@@ -87,7 +87,7 @@ CREATE TABLE measurements (
     least_bytes REAL, -- of one repetition
     operations REAL,
     arithmetic TEXT, -- 'f32' or 'f64' where the operations are floating-point
-    transfer_bytes REAL, -- from the host to the device
+    transfer_bytes REAL, -- between the host and the device, in the busier direction
     ceiling_of TEXT, -- the resource whose ceiling this measures, if any
     CONSTRAINT only_ok_results_have_times CHECK (status = 'ok' OR
         coalesce(median_ns, median_low_ns, median_high_ns, iteration_ns) IS NULL)

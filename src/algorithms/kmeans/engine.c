@@ -9,14 +9,6 @@ double kmeans_extent(const gb_array *points, int64_t count) {
     return (double)(last + 1) * (double)gb_type_size(points->type);
 }
 
-static gb_status require_features(const gb_device_info *info) {
-    const char *missing = !info->has_f64            ? "doubles"
-                          : !info->has_atomics64    ? "64-bit atomics"
-                          : !info->keeps_subnormals ? "subnormal numbers"
-                                                    : NULL;
-    return missing ? gb_fail(GB_UNSUPPORTED, "needs %s, which %s lacks", missing, info->id) : GB_OK;
-}
-
 static const kmeans_cpu_build *cpu_build(gb_isa isa, gb_type type) {
     static const kmeans_cpu_build *const builds[][2] = {
         [GB_ISA_PLAIN] = {&kmeans_plain_32, &kmeans_plain_64},
@@ -93,8 +85,8 @@ gb_status kmeans_engine_open(kmeans_engine *engine, const gb_setup *setup, kmean
     double total = request.batch_bytes + (double)(2 * (centroid_bytes + mass_bytes) + sum_bytes);
     double largest =
         request.largest_bytes > (double)sum_bytes ? request.largest_bytes : (double)sum_bytes;
-    if (require_features(gb_device_about(device)) || gb_require_memory(device, total, largest) ||
-        build(engine, request.file) || gb_buffer_new(device, sum_bytes, &engine->sums) ||
+    if (gb_require_memory(device, total, largest) || build(engine, request.file) ||
+        gb_buffer_new(device, sum_bytes, &engine->sums) ||
         gb_buffer_from(device, &problem->derived[KMEANS_UNITS].array, &engine->units))
         return gb_failure();
     for (int copy = 0; copy < 2; copy++)

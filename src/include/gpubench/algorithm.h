@@ -28,7 +28,7 @@ typedef struct {
 typedef enum {
     GB_NO_RESOURCE,
     GB_BANDWIDTH, /* bytes read from or written to the device's memory */
-    GB_TRANSFER,  /* bytes from the host to the device */
+    GB_TRANSFER,  /* bytes between the host and the device, in the busier direction */
     GB_FLOPS_32,
     GB_FLOPS_64,
 } gb_resource;
@@ -55,7 +55,7 @@ typedef struct {
     void (*start)(const gb_case *problem, gb_array *outputs);
     /* Runs one iteration from the state in outputs, and overwrites them all. */
     gb_status (*step)(const gb_case *problem, gb_array *outputs);
-    /* Judges final outputs, whoever computed them. */
+    /* Judges final outputs, whoever computed them; may be NULL. */
     gb_status (*measure)(const gb_case *problem, const gb_array *outputs, gb_metric *metrics);
 
     /* These two may be NULL. They see only the outputs that are not final, and no scratch. */
@@ -88,7 +88,7 @@ typedef struct {
     gb_promise promise;
     const gb_param *settings; /* may be NULL; they never change the answer */
     const char *backends;     /* a comma list; NULL for all. It is left out on the others */
-    bool waits_for_host;      /* iterate waits for events, so its queue must not be held back */
+    bool waits_for_host;      /* in ways that the device cannot see: then its queue is never held */
     size_t state_size;        /* the runner provides the state, zeroed */
 
     /* Compiles, allocates and uploads. */
@@ -103,7 +103,7 @@ typedef struct {
 
     /* Frees what the device does not own. Called after a failed open too. */
     void (*close)(void *state);
-    /* The bytes that one repetition must bring from the host. */
+    /* What one repetition needs of GB_TRANSFER. */
     double (*transfer_bytes)(void *state);
 
     /* The rest is for promises other than GB_EXACT. Integer outputs must still be equal. */

@@ -110,9 +110,11 @@ static gb_status step_reference(gb_trial *trial, int steps) {
 
 static gb_status check_iteration(gb_trial *trial, int iteration, bool *is_last) {
     gb_send_phase("checking iteration %d", iteration);
-    int64_t start = gb_now();
+    const gb_device_totals *totals = gb_device_totals_of(trial->device);
+    int64_t start = gb_now(), waits = totals->host_waits;
     if (trial->variant->iterate(trial->state, iteration))
         return gb_failure();
+    trial->waits_for_host |= totals->host_waits > waits;
     trial->commands += gb_device_pending(trial->device);
     if (gb_device_collect(trial->device, NULL))
         return gb_failure();

@@ -58,7 +58,8 @@ static gb_status fill_answers(const gb_reference *reference, const gb_case *prob
                   (reference->is_finished && reference->is_finished(problem, early.arrays));
         answers->digests[answers->iterations] = gb_outputs_digest(is_last ? outputs : &early);
     }
-    return reference->measure(problem, outputs->arrays, answers->metrics);
+    return reference->measure ? reference->measure(problem, outputs->arrays, answers->metrics)
+                              : GB_OK;
 }
 
 gb_status gb_compute_answers(const gb_algorithm *algorithm, const gb_case *problem,

@@ -42,7 +42,8 @@ static gb_status run_repetition(gb_trial *trial, repetition *timed) {
         (trial->job->rules.flushes_cache && gb_device_flush_cache(device)) ||
         gb_device_collect(device, NULL))
         return gb_failure();
-    bool holds = !trial->variant->waits_for_host && trial->commands <= MOST_HELD_COMMANDS;
+    bool holds = !trial->variant->waits_for_host && !trial->waits_for_host &&
+                 trial->commands <= MOST_HELD_COMMANDS;
     int64_t start = gb_now();
     if ((holds && gb_device_hold(device, true)) || queue_iterations(trial, timed) ||
         gb_device_hold(device, false) || gb_finish(device))

@@ -22,6 +22,7 @@ typedef struct {
     gb_diff_record accepted_diffs[GB_MAX_OUTPUTS];
     size_t commands;              /* that one repetition queues */
     int64_t checking_nanoseconds; /* what its iterations took in the checking pass */
+    bool waits_for_host;          /* as seen in the checking pass */
     bool is_wrong;
 } gb_trial;
 

@@ -77,7 +77,8 @@ static gb_status send_metrics(const gb_trial *trial) {
     gb_metric metrics[GB_MAX_METRICS] = {0};
     if (gb_digest_equal(trial->digest, answers->digests[answers->iterations - 1]))
         memcpy(metrics, answers->metrics, sizeof metrics);
-    else if (trial->reference->measure(&trial->job->problem, trial->got.arrays, metrics))
+    else if (trial->reference->measure &&
+             trial->reference->measure(&trial->job->problem, trial->got.arrays, metrics))
         return gb_failure();
     gb_send_metrics(metrics, GB_NONE);
     return GB_OK;
