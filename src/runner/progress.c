@@ -40,8 +40,9 @@ void gb_progress_phase(const char *phase) {
         return;
     struct winsize window = {0};
     ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
-    int room = (window.ws_col ? window.ws_col : USUAL_WIDTH) - 3 - (int)strlen(phase);
-    fprintf(stderr, "\r%.*s: %s\033[K", room > 0 ? room : 0, task, phase);
+    int width = (window.ws_col > 3 ? window.ws_col : USUAL_WIDTH) - 3;
+    int room = width - (int)strlen(phase);
+    fprintf(stderr, "\r%.*s: %.*s\033[K", room > 0 ? room : 0, task, width, phase);
     is_drawn = true;
 }
 
