@@ -5,6 +5,8 @@
 
 #include "kmeans/cpu/pass.h"
 
+typedef real_word wrapping_ints __attribute__((vector_size(VECTOR_BYTES)));
+
 FUNCTION ints *cells_of(const pass *p, i64 cluster) {
     return p->cells + cluster * p->feature_vectors * DIGITS;
 }
@@ -53,30 +55,72 @@ RARE_FUNCTION void add_lane_by_lane(const pass *p, i64 index, i64 cluster, i64 v
     }
 }
 
-/* split_into_digits on every lane. False, with nothing added, if any lane does not fit. */
-FUNCTION bool add_digits(ints *cells, reals x, reals units) {
+/* split_into_digits on every lane. Returns a bit for each lane that fits. */
+FUNCTION unsigned split_lanes(reals x, reals units, wrapping_ints *digits) {
     unsigned in_range = lanes_at_most(magnitude(x), units * LARGEST_DIGIT);
-    reals rounders[DIGITS], rounded[DIGITS];
     real scale = ROUNDER;
     UNROLL
     for (int i = 0; i < DIGITS; i++) {
-        rounders[i] = units * scale;
-        rounded[i] = x + rounders[i];
-        x -= rounded[i] - rounders[i];
+        reals rounder = units * scale, rounded = x + rounder;
+        digits[i] = (wrapping_ints)rounded - (wrapping_ints)rounder;
+        x -= rounded - rounder;
         scale *= NEXT_DIGIT;
     }
-    if (__builtin_expect((in_range & lanes_at_most(magnitude(x), splat(0))) != ALL_LANES, 0))
+    return in_range & lanes_at_most(magnitude(x), splat(0));
+}
+
+/* False, with nothing added, if any lane does not fit. */
+FUNCTION bool add_digits(ints *cells, reals x, reals units) {
+    wrapping_ints digits[DIGITS];
+    if (__builtin_expect(split_lanes(x, units, digits) != ALL_LANES, 0))
         return false;
     UNROLL
     for (int i = 0; i < DIGITS; i++)
-        cells[i] += (ints)rounded[i] - (ints)rounders[i];
+        cells[i] = (ints)((wrapping_ints)cells[i] + digits[i]);
+    return true;
+}
+
+/* Short points are split as they lie, several to a vector, and then added half a vector at a time.
+ * The lanes past a point's end gather its neighbour's digits, which no merge reads. False, with
+ * nothing added, if any value does not fit. */
+static bool add_short_points(const pass *shared, const tile *t) {
+    typedef real_word half __attribute__((vector_size(VECTOR_BYTES / 2), aligned(1), may_alias));
+    pass p = *shared;
+    p.feature_vectors = 1;
+    i64 features = p.is.features, vectors = TILE_VECTORS * features;
+    const real *values = p.points + t->indices[0] * features;
+    wrapping_ints digits[DIGITS][TILE_VECTORS * SHORT_FEATURES + 1];
+    unsigned fitting = ALL_LANES;
+    for (i64 v = 0; v < vectors; v += features) {
+        for (i64 f = 0; f < features; f++) {
+            wrapping_ints split[DIGITS];
+            fitting &= split_lanes(load(values + (v + f) * LANES), p.short_units[f], split);
+            UNROLL
+            for (int i = 0; i < DIGITS; i++)
+                digits[i][v + f] = split[i];
+        }
+    }
+    if (fitting != ALL_LANES)
+        return false;
+    for (int i = 0; i < DIGITS; i++)
+        digits[i][vectors] = (wrapping_ints){0};
+    for (i64 at = 0; at < TILE_POINTS; at++) {
+        i64 cluster = t->nearest.lanes[at];
+        UNROLL
+        for (int i = 0; i < DIGITS; i++)
+            *(half *)(cells_of(&p, cluster) + i) +=
+                *(half *)((real_word *)digits[i] + at * features);
+        if (++p.counts[cluster] == CELL_CAPACITY)
+            merge_cluster(shared, cluster);
+    }
     return true;
 }
 
 /* The copy of the pass lets its fields stay in registers across the stores. */
-FUNCTION void add_points(const pass *shared, const tile *t, u64 chosen, bool exact, bool is_short) {
+FUNCTION void add_points(const pass *shared, const tile *t, u64 chosen, bool exact,
+                         bool is_one_vector) {
     pass p = *shared;
-    if (is_short)
+    if (is_one_vector)
         p.feature_vectors = p.is.feature_stride = 1;
     reals first_units = p.units[0];
     for (; chosen; chosen &= chosen - 1) {
@@ -87,7 +131,7 @@ FUNCTION void add_points(const pass *shared, const tile *t, u64 chosen, bool exa
             reals x = load_features(&p, index, v);
             if (!exact)
                 *cells = (ints)((reals)*cells + x);
-            else if (!add_digits(cells, x, is_short ? first_units : p.units[v]))
+            else if (!add_digits(cells, x, is_one_vector ? first_units : p.units[v]))
                 add_lane_by_lane(shared, index, cluster, v);
         }
         if (++p.counts[cluster] == (exact ? CELL_CAPACITY : FLOAT_CHAIN))
@@ -97,12 +141,15 @@ FUNCTION void add_points(const pass *shared, const tile *t, u64 chosen, bool exa
 
 /* Adds the points whose bits are set in chosen. */
 static void add_tile(const pass *p, const tile *t, u64 chosen) {
-    bool is_short = p->feature_vectors == 1 && p->is.feature_stride == 1;
-    if (p->is.exact && is_short)
+    if (p->is.exact && p->is.features <= SHORT_FEATURES && is_flat(p, t) &&
+        chosen == ((u64)1 << TILE_POINTS) - 1 && add_short_points(p, t))
+        return;
+    bool is_one_vector = p->feature_vectors == 1 && p->is.feature_stride == 1;
+    if (p->is.exact && is_one_vector)
         add_points(p, t, chosen, true, true);
     else if (p->is.exact)
         add_points(p, t, chosen, true, false);
-    else if (is_short)
+    else if (is_one_vector)
         add_points(p, t, chosen, false, true);
     else
         add_points(p, t, chosen, false, false);

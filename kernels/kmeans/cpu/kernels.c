@@ -12,8 +12,7 @@ FUNCTION u64 every_point(const tile *t) {
 static void store_labels(const pass *shared, const tile *t) {
     pass p = *shared;
     i64 first = t->indices[0];
-    if (p.is.label_bytes == 1 && t->size == TILE_POINTS &&
-        t->indices[TILE_POINTS - 1] == first + TILE_POINTS - 1) {
+    if (p.is.label_bytes == 1 && is_whole(t)) {
         u8 narrow[TILE_POINTS];
         for (int i = 0; i < TILE_POINTS; i++)
             narrow[i] = (u8)t->nearest.lanes[i];

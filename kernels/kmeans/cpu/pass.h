@@ -9,6 +9,9 @@
 /* The filter keeps TILE_VECTORS * BLOCK sums in registers. */
 enum { TILE_VECTORS = 3, TILE_POINTS = TILE_VECTORS * LANES, BLOCK = VECTOR_REGISTERS / 4 };
 
+/* A short point leaves at least half of a vector idle. */
+enum { SHORT_FEATURES = LANES / 2 };
+
 typedef struct {
     kmeans_constants is;
     const real *points, *centroids;
@@ -18,12 +21,13 @@ typedef struct {
     i64 feature_vectors; /* how many vectors hold one point */
 
     /* Scratch. Cells and counts are zero between calls. */
-    reals *columns;   /* the tile, by feature and vector */
-    reals *units;     /* padded with ones */
-    ints *cells;      /* by cluster, vector of features and digit */
-    int *counts;      /* of the points now in a cluster's cells */
-    real *centre;     /* the rest is the filter's */
-    real *directions; /* by block, feature and centroid */
+    reals *columns;     /* the tile, by feature and vector */
+    reals *units;       /* padded with ones */
+    reals *short_units; /* for LANES short points that lie end to end */
+    ints *cells;        /* by cluster, vector of features and digit */
+    int *counts;        /* of the points now in a cluster's cells */
+    real *centre;       /* the rest is the filter's */
+    real *directions;   /* by block, feature and centroid */
     real *half_norms;
 } pass;
 
@@ -43,6 +47,7 @@ FUNCTION size_t lay_out_scratch(pass *p, char *scratch) {
     p->feature_vectors = round_up(p->is.features, LANES) / LANES;
     p->columns = carve(scratch, &used, features * TILE_VECTORS * sizeof(reals));
     p->units = carve(scratch, &used, p->feature_vectors * sizeof(reals));
+    p->short_units = carve(scratch, &used, SHORT_FEATURES * sizeof(reals));
     p->cells = carve(scratch, &used, padded * p->feature_vectors * DIGITS * sizeof(ints));
     p->counts = carve(scratch, &used, padded * sizeof(int));
     p->centre = carve(scratch, &used, features * sizeof(real));
@@ -68,6 +73,8 @@ FUNCTION pass open_pass(const gb_cpu_call *call) {
     const real *units = args[4].pointer;
     for (i64 f = 0; f < p.feature_vectors * LANES; f++)
         p.units[f / LANES][f % LANES] = f < p.is.features ? units[f] : 1;
+    for (i64 i = 0; p.is.features <= SHORT_FEATURES && i < (i64)p.is.features * LANES; i++)
+        p.short_units[i / LANES][i % LANES] = units[i % p.is.features];
     return p;
 }
 
@@ -85,6 +92,15 @@ FUNCTION void open_tile(tile *t, i64 first, i64 end) {
     t->size = end - first < TILE_POINTS ? (int)(end - first) : TILE_POINTS;
     for (int i = 0; i < TILE_POINTS; i++)
         t->indices[i] = first + i;
+}
+
+FUNCTION bool is_whole(const tile *t) {
+    return t->size == TILE_POINTS && t->indices[TILE_POINTS - 1] == t->indices[0] + TILE_POINTS - 1;
+}
+
+/* Whether the tile's values lie end to end in memory. */
+FUNCTION bool is_flat(const pass *p, const tile *t) {
+    return is_whole(t) && p->is.point_stride == p->is.features && p->is.feature_stride == 1;
 }
 
 /* The v-th vector of a point's features, with zeros past the last. */
@@ -136,9 +152,7 @@ FUNCTION void load_any_points(const pass *p, const tile *t) {
 static void load_columns(const pass *p, const tile *t) {
     int features = p->is.features;
     i64 first = t->indices[0];
-    bool is_dense = t->size == TILE_POINTS &&
-                    t->indices[TILE_POINTS - 1] == first + TILE_POINTS - 1 &&
-                    p->is.point_stride == features && p->is.feature_stride == 1;
+    bool is_dense = is_flat(p, t);
     if (is_dense && features == 2)
         load_short_points(p, first, 2);
     else if (is_dense && features == 4 && LANES >= 4)
