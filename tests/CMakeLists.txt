@@ -1,23 +1,44 @@
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
+pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3)
+
+set(support ${CMAKE_CURRENT_SOURCE_DIR}/support)
 
 add_library(gb_test_support STATIC support/scratch.c)
 target_include_directories(gb_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(gb_test_support PRIVATE TEST_CACHE="${PROJECT_BINARY_DIR}/test-cache")
 target_link_libraries(gb_test_support PUBLIC gb_base PkgConfig::cmocka)
+
+add_library(gb_test_shell STATIC support/database.c support/shell.c)
+target_compile_definitions(gb_test_shell PRIVATE PROGRAM="$<TARGET_FILE:gpubench>")
+target_link_libraries(gb_test_shell PUBLIC gb_test_support PRIVATE PkgConfig::sqlite)
+add_dependencies(gb_test_shell gpubench)
+
+add_library(gb_test_devices STATIC support/devices.c support/planting.c)
+target_compile_definitions(gb_test_devices PUBLIC KERNEL_PATHS="${support}/kernel_paths.ini")
+target_link_libraries(gb_test_devices PUBLIC gb_test_support gb_device)
+
+set(test_environment
+  OMP_WAIT_POLICY=passive
+  "LSAN_OPTIONS=suppressions='${support}/leaks.supp':print_suppressions=0")
+
+# gb_register_test(NAME PROGRAM ARGUMENT...)
+function(gb_register_test name)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set_tests_properties(${name} PROPERTIES
+    SKIP_RETURN_CODE 77
+    TIMEOUT 600
+    ENVIRONMENT "${test_environment}")
+endfunction()
 
 # gb_add_test(NAME LIBRARY...) builds test_NAME.c and registers it as FOLDER.NAME.
 function(gb_add_test name)
   get_filename_component(folder ${CMAKE_CURRENT_SOURCE_DIR} NAME)
   add_executable(test_${folder}_${name} test_${name}.c)
   target_link_libraries(test_${folder}_${name} PRIVATE gb_test_support ${ARGN})
-  add_test(NAME ${folder}.${name} COMMAND test_${folder}_${name})
-  set_tests_properties(${folder}.${name} PROPERTIES
-    SKIP_RETURN_CODE 77
-    TIMEOUT 600
-    ENVIRONMENT "GPUBENCH_CACHE=${PROJECT_BINARY_DIR}/test-cache;OMP_WAIT_POLICY=passive")
+  gb_register_test(${folder}.${name} test_${folder}_${name})
 endfunction()
 
 foreach(part base data store report analysis device reference kmeans runner cli)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
-    add_subdirectory(${part})
-  endif()
+  add_subdirectory(${part})
 endforeach()

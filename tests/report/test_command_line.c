@@ -1,7 +1,8 @@
 /* What all commands share, tried on those that only read. */
 #include <string.h>
 
-#include "report/shell.h"
+#include "report/sample_database.h"
+#include "support/shell.h"
 #include "support/test.h"
 
 static void help_and_version_go_to_stdout(void **state) {

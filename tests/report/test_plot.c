@@ -1,7 +1,8 @@
 #include <string.h>
 
-#include "report/shell.h"
+#include "report/sample_database.h"
 #include "store/samples.h"
+#include "support/shell.h"
 #include "support/test.h"
 
 #define STEM "kmeans_n=1048576_d=4_k=4_iterations=10_type=f32"

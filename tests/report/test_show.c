@@ -3,8 +3,9 @@
 
 #include "base/text.h"
 #include "report/results.h"
-#include "report/shell.h"
+#include "report/sample_database.h"
 #include "store/samples.h"
+#include "support/shell.h"
 #include "support/test.h"
 
 static json_t *parse(const char *text) {

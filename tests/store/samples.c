@@ -4,7 +4,6 @@
 
 #include <sqlite3.h>
 
-#include "base/files.h"
 #include "base/text.h"
 #include "support/test.h"
 
@@ -181,11 +180,4 @@ const char *ask(const char *name, const char *sql) {
         gb_append_text(answer, sizeof answer, "error: %s", sqlite3_errmsg(db));
     sqlite3_close(db);
     return answer;
-}
-
-char *contents_of(const char *path, size_t *size) {
-    char *contents = NULL;
-    size_t ignored = 0;
-    assert_ok(gb_read_file(path, 16 << 20, &contents, size ? size : &ignored));
-    return contents;
 }

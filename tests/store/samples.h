@@ -36,7 +36,4 @@ int64_t add_awkward_run(gb_store *store);
  * text is valid until the next call. */
 const char *ask(const char *name, const char *sql);
 
-/* Up to 16 MB of a file, which the caller frees. */
-char *contents_of(const char *path, size_t *size);
-
 #endif

@@ -12,6 +12,12 @@
 static char *folder;
 static gb_list paths = {.item_size = sizeof(char *)};
 
+/* A test that is started by hand must leave the user's cache and database alone too. */
+__attribute__((constructor)) static void isolate(void) {
+    setenv("GPUBENCH_CACHE", TEST_CACHE, 1);
+    unsetenv("GPUBENCH_DB");
+}
+
 static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *walk) {
     (void)info, (void)kind, (void)walk;
     return remove(path);
@@ -45,6 +51,35 @@ const char *scratch_text(const char *name, const char *text) {
     return scratch_bytes(name, text, strlen(text));
 }
 
+char *contents_of(const char *path, size_t *size) {
+    char *contents = NULL;
+    size_t ignored = 0;
+    assert_ok(gb_read_file(path, 16 << 20, &contents, size ? size : &ignored));
+    return contents;
+}
+
+const char *text_of(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = NULL;
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    assert_true(length >= 0);
+    return keep(text);
+}
+
+int count_of(const char *text, const char *part) {
+    int count = 0;
+    for (; (text = strstr(text, part)); text++)
+        count++;
+    return count;
+}
+
+int skip_all(const char *reason) {
+    printf("skipped: %s\n", reason);
+    return TEST_SKIPPED;
+}
+
 const char *public_data(const char *name) {
     const char *root = getenv("GPUBENCH_DATA");
     return root && *root ? keep(gb_format("%s/%s", root, name)) : NULL;
@@ -62,4 +97,10 @@ void check_contains(const char *text, const char *part, const char *file, int li
         print_error("\"%s\" is missing from:\n%s\n", part, text ? text : "(null)");
         _fail(file, line);
     }
+}
+
+void check_fails(gb_status status, gb_status expected, const char *part, const char *file,
+                 int line) {
+    _assert_int_equal(status, expected, file, line);
+    check_contains(gb_error_message(), part, file, line);
 }

@@ -1,0 +1,3 @@
+foreach(name exact_sum kmeans)
+  gb_add_test(${name} gb_reference)
+endforeach()

@@ -1,0 +1,16 @@
+#include "report/sample_database.h"
+
+#include "store/samples.h"
+#include "support/shell.h"
+
+int make_sample_database(void **state) {
+    gb_store *store = open_scratch_store("results/gpubench.db");
+    add_full_run(store, "full");
+    add_awkward_run(store);
+    gb_measurement_record record = sample_measurement("fused", &sample_devices[1], 2, 100);
+    record.median = record.median_low = record.median_high = GB_NONE;
+    record.repetitions.count = record.datapoints.count = 0;
+    add_sample(store, begin_sample_run(store, NULL), &record);
+    gb_store_close(store);
+    return enter_scratch_folder(state);
+}

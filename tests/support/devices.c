@@ -1,0 +1,37 @@
+#include "support/devices.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "support/test.h"
+
+static bool find_device(const gb_backend *backend, const char *platform, gb_device_info *info) {
+    gb_list found = {.item_size = sizeof *info};
+    gb_status status = gb_device_list(backend, &found);
+    bool is_found = false;
+    for (size_t i = 0; i < found.count && !status && !is_found; i++) {
+        *info = ((gb_device_info *)found.items)[i];
+        is_found = strcmp(info->platform, platform) == 0;
+    }
+    gb_list_free(&found);
+    return is_found;
+}
+
+bool find_pocl(gb_device_info *info) {
+    return find_device(&gb_opencl_backend, "PoCL", info);
+}
+
+bool find_cpu(gb_isa isa, gb_device_info *info) {
+    static const char *const names[] = {"plain", "avx2", "avx512"};
+    setenv("GPUBENCH_CPU_ISA", names[isa], 1);
+    assert_true(find_device(&gb_cpu_backend, "", info));
+    unsetenv("GPUBENCH_CPU_ISA");
+    assert_in_range(info->isa, GB_ISA_PLAIN, isa);
+    return info->isa == isa;
+}
+
+gb_device *open_device(const gb_device_info *info) {
+    gb_device *device = NULL;
+    assert_ok(gb_device_open(gb_backend_named(info->backend), info, NULL, &device));
+    return device;
+}
