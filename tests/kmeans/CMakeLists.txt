@@ -1,0 +1,10 @@
+add_library(gb_test_kmeans STATIC checking.c points.c)
+target_link_libraries(gb_test_kmeans PUBLIC gb_algorithms gb_runner gb_test_devices)
+
+foreach(name cases cpu pocl_cpu_shape pocl_gpu_shape buffered)
+  gb_add_test(${name} gb_test_kmeans)
+endforeach()
+foreach(isa avx2 avx512)
+  gb_register_test(kmeans.cpu_${isa} test_kmeans_cpu ${isa})
+endforeach()
+gb_add_test(public gb_test_shell)

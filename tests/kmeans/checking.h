@@ -1,0 +1,38 @@
+/* Holding variants to their promises within the test's own process. */
+#ifndef GB_TEST_CHECKING_H
+#define GB_TEST_CHECKING_H
+
+#include "points.h"
+#include "support/devices.h"
+#include "support/test.h"
+
+typedef struct {
+    const test_case *of;
+    const gb_variant *variant;
+    const char *name;
+    gb_values settings;
+    gb_device *device;
+    void *state;
+} open_variant;
+
+/* Close it after a failure too. */
+gb_status start_variant(open_variant *self, const test_case *of, const gb_device_info *device,
+                        const char *variant, const char *settings);
+void close_variant(open_variant *self);
+
+/* Restarts, then compares every iteration's outputs with the reference's. */
+void check_iterations(open_variant *self);
+
+#define EXACT_VARIANTS "fused, buffered, three_stage"
+
+/* Fields that are left out mean generated points, dense rows, all variants and their presets. */
+typedef struct {
+    const char *params;
+    point_rule *rule;
+    layout order;
+    const char *variants, *settings;
+} trial;
+
+void check_trial(const gb_device_info *device, trial wanted);
+
+#endif

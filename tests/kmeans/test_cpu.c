@@ -1,0 +1,154 @@
+/* The cpu device compiles nothing at run time, so it gets the many shapes. The program runs once
+ * for each instruction set, whose name is its argument. */
+#include <omp.h>
+#include <string.h>
+
+#include "checking.h"
+#include "kmeans/digits.h"
+
+static gb_device_info cpu;
+
+static void check_both_types(trial wanted) {
+    const char *params = wanted.params;
+    for (int bits = 32; bits <= 64; bits += 32) {
+        wanted.params = text_of("%s type=f%d", params, bits);
+        check_trial(&cpu, wanted);
+    }
+}
+
+static void no_point_is_lost_at_the_edge_of_a_tile_or_span(void **state) {
+    (void)state;
+    static const int edges[] = {2, 6, 12, 24, 48, 96, 1056, 2112};
+    for (size_t i = 0; i < LENGTH(edges); i++)
+        for (int n = edges[i] - 1; n <= edges[i] + 1; n++)
+            check_both_types((trial){.params = text_of("n=%d d=4 k=%d", n, n < 2 ? 1 : 2)});
+}
+
+static void full_cells_do_not_overflow(void **state) {
+    (void)state;
+    static const int edges[] = {FLOAT_CHAIN, CELL_CAPACITY, 2 * CELL_CAPACITY, 20000};
+    for (size_t i = 0; i < LENGTH(edges); i++)
+        for (int n = edges[i] - 1; n <= edges[i] + 1; n++)
+            check_both_types((trial){.params = text_of("n=%d d=2 k=1", n),
+                                     .rule = fullest_digits,
+                                     .settings = "group_points=2^30"});
+}
+
+static void any_number_of_features_works(void **state) {
+    (void)state;
+    static const int counts[] = {1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 33, 64, 1031};
+    for (size_t i = 0; i < LENGTH(counts); i++) {
+        check_both_types((trial){.params = text_of("n=101 d=%d k=3", counts[i])});
+        if (counts[i] < 100)
+            check_both_types((trial){.params = text_of("n=151 d=%d k=23", counts[i])});
+    }
+}
+
+static void any_number_of_clusters_works(void **state) {
+    (void)state;
+    static const int counts[] = {1, 7, 8, 9, 255, 256, 257};
+    for (size_t i = 0; i < LENGTH(counts); i++) {
+        check_both_types((trial){.params = text_of("n=%d d=3 k=%d", counts[i], counts[i])});
+        check_both_types((trial){.params = text_of("n=401 d=11 k=%d", counts[i])});
+    }
+}
+
+/* The first shape is labelled by distances alone, and the others through the filter. */
+static void check_with_and_without_filter(point_rule *rule, const char *variants) {
+    static const char *const shapes[] = {"n=500 d=3 k=5", "n=1500 d=17 k=16", "n=400 d=70 k=8"};
+    for (size_t i = 0; i < LENGTH(shapes); i++)
+        check_both_types((trial){.params = shapes[i], .rule = rule, .variants = variants});
+}
+
+static void ties_go_to_the_lowest_and_empty_clusters_stay(void **state) {
+    (void)state;
+    check_with_and_without_filter(duplicates, NULL);
+    check_with_and_without_filter(lattice, NULL);
+}
+
+static void near_ties_fall_as_the_defined_distance_says(void **state) {
+    (void)state;
+    point_rule *const rules[] = {near_ties, far_near_ties, tiny_near_ties, huge_near_ties,
+                                 distant_near_ties};
+    for (size_t i = 0; i < LENGTH(rules); i++)
+        check_with_and_without_filter(rules[i], NULL);
+}
+
+static void every_generated_scale_and_start_works(void **state) {
+    (void)state;
+    static const char *const choices[] = {"data=uniform", "data=far",    "data=tiny",
+                                          "data=outlier", "init=random", "init=plusplus"};
+    for (size_t i = 0; i < LENGTH(choices); i++) {
+        check_both_types((trial){.params = text_of("n=2503 d=2 k=5 iterations=4 %s", choices[i])});
+        check_both_types((trial){.params = text_of("n=601 d=19 k=16 %s", choices[i])});
+    }
+}
+
+static void sums_are_exact_over_the_whole_range(void **state) {
+    (void)state;
+    check_with_and_without_filter(whole_range, EXACT_VARIANTS);
+    check_with_and_without_filter(subnormals, NULL);
+    check_with_and_without_filter(mixed_scales, NULL);
+    check_both_types((trial){.params = "n=3000 d=5 k=1", .rule = cancelling});
+    check_both_types((trial){.params = "n=4 d=90 k=1", .rule = halfway_sums});
+}
+
+static void strided_inputs_are_read_in_place(void **state) {
+    (void)state;
+    static const int counts[] = {1, 3, 4, 16, 21};
+    for (layout order = PADDED_ROWS; order <= FEATURE_MAJOR; order++) {
+        for (size_t i = 0; i < LENGTH(counts); i++) {
+            trial wanted = {text_of("n=211 d=%d k=16", counts[i]), mixed_scales, order, NULL, NULL};
+            check_both_types(wanted);
+            wanted.variants = "buffered";
+            wanted.settings = "chunk=1000";
+            check_both_types(wanted);
+        }
+    }
+}
+
+static void chunks_of_any_size_work(void **state) {
+    (void)state;
+    static const int chunk_bytes[] = {1, 32, 33, 1568, 1600, 1632, 3168, 3200, 3232};
+    for (size_t i = 0; i < LENGTH(chunk_bytes); i++)
+        check_both_types((trial){.params = "n=100 d=4 k=3",
+                                 .variants = "buffered",
+                                 .settings = text_of("chunk=%d", chunk_bytes[i])});
+}
+
+static void threads_and_spans_change_nothing(void **state) {
+    (void)state;
+    static const int threads[] = {1, 3, 8}, spans[] = {0, 1, 50, 1000};
+    int usual = omp_get_max_threads();
+    for (size_t t = 0; t < LENGTH(threads); t++) {
+        omp_set_num_threads(threads[t]);
+        for (size_t s = 0; s < LENGTH(spans); s++)
+            check_both_types((trial){.params = "n=2777 d=6 k=4",
+                                     .rule = mixed_scales,
+                                     .settings = text_of("group_points=%d", spans[s])});
+    }
+    omp_set_num_threads(usual);
+}
+
+int main(int argc, char **argv) {
+    const char *name = argc > 1 ? argv[1] : "plain";
+    gb_isa isa = strcmp(name, "avx512") == 0 ? GB_ISA_AVX512
+                 : strcmp(name, "avx2") == 0 ? GB_ISA_AVX2
+                                             : GB_ISA_PLAIN;
+    if (!find_cpu(isa, &cpu))
+        return skip_all(text_of("this processor lacks %s", name));
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(no_point_is_lost_at_the_edge_of_a_tile_or_span),
+        cmocka_unit_test(full_cells_do_not_overflow),
+        cmocka_unit_test(any_number_of_features_works),
+        cmocka_unit_test(any_number_of_clusters_works),
+        cmocka_unit_test(ties_go_to_the_lowest_and_empty_clusters_stay),
+        cmocka_unit_test(near_ties_fall_as_the_defined_distance_says),
+        cmocka_unit_test(every_generated_scale_and_start_works),
+        cmocka_unit_test(sums_are_exact_over_the_whole_range),
+        cmocka_unit_test(strided_inputs_are_read_in_place),
+        cmocka_unit_test(chunks_of_any_size_work),
+        cmocka_unit_test(threads_and_spans_change_nothing),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
