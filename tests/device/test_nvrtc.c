@@ -1,0 +1,165 @@
+/* Compiles every CUDA kernel without a GPU. Variants open on a stand-in device, which has an H100's
+ * limits, the host's memory and NVRTC for a compiler. Nothing is launched. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "algorithms/list.h"
+#include "base/embedded.h"
+#include "device/device.h"
+#include "device/libraries.h"
+#include "device/nvrtc.h"
+#include "runner/cases.h"
+#include "support/planting.h"
+#include "support/test.h"
+
+enum { HOPPER = 90, TURING = 75 };
+
+static const gb_device_info h100 = {.id = "cuda:0",
+                                    .backend = "cuda",
+                                    .has_f64 = true,
+                                    .has_atomics64 = true,
+                                    .keeps_subnormals = true,
+                                    .compute_units = 132,
+                                    .max_group_size = 1024,
+                                    .memory_bytes = 80ULL << 30,
+                                    .max_allocation_bytes = 80ULL << 30,
+                                    .local_memory_bytes = 48 << 10,
+                                    .cache_bytes = 50 << 20};
+
+static int architecture;
+static gb_list compiled_files = {.item_size = sizeof(char *)};
+static gb_list opened_variants = {.item_size = sizeof(gb_variant *)};
+
+/* The latest program's, which is the only one that variants search. */
+static char *cubin;
+static size_t cubin_size;
+
+static gb_status build(void *state, const gb_build *source, void **program) {
+    gb_digest stack = gb_stack_digest();
+    gb_nvrtc_request request = {source->source->file, source->text, architecture, stack.hex};
+    free(cubin);
+    *program = state;
+    if (gb_nvrtc_compile(&request, &cubin, &cubin_size))
+        return gb_failure();
+    for (const gb_embedded_file *file = gb_embedded_kernels; file->name; file++)
+        if (strstr(source->text, text_of("#line 1 \"%s\"", file->name)))
+            gb_list_add(&compiled_files, &file->name);
+    return GB_OK;
+}
+
+static gb_status find(void *state, void *program, const char *name, void **kernel) {
+    (void)state;
+    const char *section = text_of(".text.%s", name);
+    *kernel = program;
+    return memmem(cubin, cubin_size, section, strlen(section) + 1)
+               ? GB_OK
+               : gb_fail(GB_BUILD_FAILED, "the machine code has no kernel %s", name);
+}
+
+static gb_status allocate(void *state, gb_buffer *buffer) {
+    gb_status status = gb_cpu_backend.allocate(state, buffer);
+    buffer->host = buffer->handle;
+    return status;
+}
+
+static gb_device *open_stand_in(const char *kernel_folder) {
+    static gb_backend backend;
+    backend = gb_cpu_backend;
+    backend.compiler_options = GB_NVRTC_OPTIONS;
+    backend.allocate = allocate;
+    backend.build = build;
+    backend.find = find;
+    gb_device *device = NULL;
+    assert_ok(gb_device_open(&backend, &h100, kernel_folder, &device));
+    return device;
+}
+
+static gb_status open_variant(const gb_case *problem, const gb_planned_variant *planned,
+                              const char *kernel_folder) {
+    gb_device *device = open_stand_in(kernel_folder);
+    void *state = gb_new(1, planned->variant->state_size);
+    gb_status status =
+        planned->variant->open(state, &(gb_setup){device, problem, &planned->settings});
+    gb_list_add(&opened_variants, &planned->variant);
+    gb_device_close(device);
+    free(state);
+    return status;
+}
+
+static gb_status open_suites(const char *suites, const char *kernel_folder) {
+    gb_list cases = {.item_size = sizeof(gb_planned_case)};
+    assert_ok(gb_plan(gb_algorithms, &(gb_choice){.suites = suites, .size = "smoke"}, &cases));
+    gb_status status = GB_OK;
+    for (size_t i = 0; i < cases.count && !status; i++) {
+        const gb_planned_case *planned = (gb_planned_case *)cases.items + i;
+        const gb_planned_variant *variants = planned->variants.items;
+        gb_ready_case ready;
+        assert_ok(gb_case_open(planned, &ready));
+        for (size_t v = 0; v < planned->variants.count && !status; v++)
+            status = open_variant(&ready.problem, &variants[v], kernel_folder);
+        gb_case_close(&ready);
+    }
+    gb_plan_free(&cases);
+    return status;
+}
+
+static void compile_blocker(void) {
+    gb_device *device = open_stand_in(NULL);
+    gb_program *program = NULL;
+    gb_kernel *kernel = NULL;
+    assert_ok(gb_program_build(device, &(gb_source){.file = "blocker.cu"}, &program));
+    assert_ok(gb_kernel_find(device, program, "spin_while_held", &kernel));
+    gb_device_close(device);
+}
+
+static bool holds(const gb_list *pointers, const void *pointer) {
+    for (size_t i = 0; i < pointers->count; i++)
+        if (((const void **)pointers->items)[i] == pointer)
+            return true;
+    return false;
+}
+
+static void expect_all_to_compile(const char *suites) {
+    compiled_files.count = opened_variants.count = 0;
+    assert_ok(open_suites(suites, NULL));
+    compile_blocker();
+    for (const gb_algorithm *const *algorithm = gb_algorithms; *algorithm; algorithm++)
+        for (const gb_variant *variant = (*algorithm)->variants; variant->name; variant++)
+            if (!holds(&opened_variants, variant))
+                fail_msg("%s has no case for %s's %s", suites, (*algorithm)->name, variant->name);
+    for (const gb_embedded_file *file = gb_embedded_kernels; file->name; file++)
+        if (!holds(&compiled_files, file->name))
+            fail_msg("no case in %s compiles kernels/%s", suites, file->name);
+}
+
+static void every_path_compiles_for_hopper(void **state) {
+    (void)state;
+    architecture = HOPPER;
+    expect_all_to_compile(KERNEL_PATHS);
+}
+
+static void the_shipped_smoke_cases_compile_for_turing(void **state) {
+    (void)state;
+    architecture = TURING;
+    expect_all_to_compile("all");
+}
+
+static void a_broken_kernel_fails_with_its_file_and_line(void **state) {
+    (void)state;
+    architecture = HOPPER;
+    const char *anchor = "fused(PASS_ARGUMENTS) {";
+    int line = plant("broken", "kmeans/fused.cl", anchor, text_of("%s get_local_id(0);", anchor));
+    assert_fails(open_suites(KERNEL_PATHS, scratch_path("broken")), GB_BUILD_FAILED,
+                 text_of("broken/kmeans/fused.cl(%d)", line));
+}
+
+int main(void) {
+    if (gb_nvrtc_load())
+        return skip_all(gb_error_message());
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_path_compiles_for_hopper),
+        cmocka_unit_test(the_shipped_smoke_cases_compile_for_turing),
+        cmocka_unit_test(a_broken_kernel_fails_with_its_file_and_line),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

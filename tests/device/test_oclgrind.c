@@ -1,0 +1,51 @@
+/* The GPU kernels under Oclgrind, which finds races and stray accesses. It exits with 0 even then,
+ * so the check is that the workers print nothing of their own. */
+#include <string.h>
+
+#include "support/database.h"
+#include "support/planting.h"
+#include "support/shell.h"
+#include "support/test.h"
+
+/* All of stderr but the runner's line for each measurement. Oclgrind 21.10 miscompares the
+ * optimiser's two-bit integers, and lacks the intrinsic that inlining without it leaves. */
+static const char *reports_from(const char *options) {
+    return shell(0, text_of("oclgrind --data-races --uniform-writes --check-api --max-errors 3 "
+                            "--local-mem-size 4096 "
+                            "--build-options '-cl-opt-disable -Dalways_inline=' "
+                            "\"$gpubench\" run --suite '%s' --device opencl:oclgrind --check-only "
+                            "%s 2>&1 >/dev/null | sed '/^\\[[0-9]*\\/[0-9]*\\] /d'",
+                            KERNEL_PATHS, options));
+}
+
+static void no_kernel_path_has_a_race_or_stray_access(void **state) {
+    (void)state;
+    assert_string_equal(reports_from(""), "");
+    assert_string_equal(query("SELECT DISTINCT status, message FROM latest"), "ok -");
+    assert_string_equal(query("SELECT exit_status FROM runs"), "0");
+    /* A change to the launch shapes must not quietly take a path out of the suite. */
+    assert_string_equal(
+        query("SELECT DISTINCT variant, CASE WHEN kernel_options LIKE '%-DHELD=1%' THEN 'held' "
+              "WHEN kernel_options LIKE '%-DREPLICAS=0%' THEN 'none' ELSE 'table' END FROM latest "
+              "WHERE algorithm = 'kmeans' ORDER BY 1, 2"),
+        "atomic held; atomic none; atomic table; buffered held; fused held; fused none; "
+        "fused table; three_stage held; three_stage none; three_stage table");
+}
+
+static void a_removed_barrier_is_reported(void **state) {
+    (void)state;
+    plant("racy", "kmeans/fused.cl", "BARRIER();", "");
+    assert_contains(reports_from("--kernels racy --variant fused --case '*/d=4/*'"), "data race");
+}
+
+int main(void) {
+    if (enter_scratch_folder(NULL))
+        return 1;
+    if (!strstr(shell(0, "command -v oclgrind || true"), "oclgrind"))
+        return skip_all("oclgrind is not installed");
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(no_kernel_path_has_a_race_or_stray_access),
+        cmocka_unit_test(a_removed_barrier_is_reported),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
