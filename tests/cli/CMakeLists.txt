@@ -1,0 +1,6 @@
+foreach(name refusals inputs progress)
+  gb_add_test(${name} gb_test_shell)
+endforeach()
+foreach(name devices run)
+  gb_add_test(${name} gb_test_shell PkgConfig::jansson)
+endforeach()

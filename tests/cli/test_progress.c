@@ -1,0 +1,70 @@
+/* What a run says on stderr, on a terminal and elsewhere. */
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "support/shell.h"
+#include "support/test.h"
+
+#define OK_AND_UNSUPPORTED                                                                         \
+    "--suite kmeans --size smoke --case '*/d=4/*' --device cpu --variant fused --check-only "      \
+    "--set n=2^40,100"
+#define ERASE "\033[K"
+
+/* The run says less than the terminal's buffer holds, so it can be read afterwards. */
+static const char *stderr_on_terminal(unsigned short width) {
+    int terminal = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
+    assert_true(terminal >= 0 && grantpt(terminal) == 0 && unlockpt(terminal) == 0);
+    assert_int_equal(ioctl(terminal, TIOCSWINSZ, &(struct winsize){.ws_col = width}), 0);
+    const char *results = gpubench_run(0, text_of(OK_AND_UNSUPPORTED " 2>%s", ptsname(terminal)));
+    assert_null(strchr(results, '\r'));
+    static char text[8192];
+    size_t size = 0;
+    for (ssize_t got = 0; (got = read(terminal, text + size, sizeof text - 1 - size)) > 0;)
+        size += got;
+    text[size] = '\0';
+    close(terminal);
+    return text;
+}
+
+static void a_terminal_gets_one_changing_line_and_keeps_only_failures(void **state) {
+    (void)state;
+    const char *text = stderr_on_terminal(120);
+    assert_contains(text, "\r[2/2] fused on cpu, kmeans/n=100/");
+    assert_contains(text, ": checking iteration 2" ERASE);
+    assert_contains(text, ": unsupported, ");
+    assert_int_equal(count_of(text, "\n"), 1);
+    assert_string_equal(strrchr(text, '\r'), "\r" ERASE);
+}
+
+static void the_changing_line_never_wraps(void **state) {
+    (void)state;
+    static const unsigned short widths[] = {60, 20};
+    for (size_t i = 0; i < LENGTH(widths); i++) {
+        const char *text = stderr_on_terminal(widths[i]);
+        assert_contains(text, "checking");
+        for (const char *line = text; (line = strchr(line, '\r')); line++)
+            if (line[1] != '\n')
+                assert_in_range(strcspn(line + 1, "\033"), 0, widths[i] - 1);
+    }
+}
+
+static void a_log_gets_a_plain_line_for_each_measurement(void **state) {
+    (void)state;
+    gpubench_run(0, OK_AND_UNSUPPORTED);
+    assert_int_equal(count_of(shell_errors(), "\n"), 2);
+    assert_contains(shell_errors(),
+                    "\n[2/2] fused on cpu, kmeans/n=100/d=4/k=5/iterations=3/type=f32: ok\n");
+    assert_null(strpbrk(shell_errors(), "\r\033"));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_terminal_gets_one_changing_line_and_keeps_only_failures),
+        cmocka_unit_test(the_changing_line_never_wraps),
+        cmocka_unit_test(a_log_gets_a_plain_line_for_each_measurement),
+    };
+    return cmocka_run_group_tests(tests, enter_scratch_folder, NULL);
+}

@@ -1,0 +1,25 @@
+/* A tiny algorithm that goes wrong on request, in a test program that is its own worker.
+ *
+ * Each iteration halves `values` and adds 1, and sets `counts` to their indices. The variants are
+ * named for their promises, and toy.c lists their settings. On the cpu device time passes only when
+ * the toy says so, which makes every duration known. */
+#ifndef GB_TEST_TOY_H
+#define GB_TEST_TOY_H
+
+#include "runner/run.h"
+
+/* Of one iteration at pace=steady. */
+enum { TOY_NANOSECONDS = 1000 };
+
+extern const gb_algorithm *const toy_algorithms[];
+
+/* Three repetitions of three iterations, on the cpu device. */
+gb_run_request toy_request(void);
+
+/* Runs a suite with these lines into the default database. */
+void run_toy(gb_run_request request, const char *lines);
+
+/* Call it first in main. If the runner started this process, it does the job and exits. */
+void serve_if_worker(int argc, char **argv);
+
+#endif
