@@ -45,7 +45,7 @@ double one_binade(cell at) {
 }
 
 double fullest_digits(cell at) {
-    return (at.col % 2 ? -1 : 1) * (2 - FLT_EPSILON);
+    return (at.col % 2 ? -1 : 1) * (2.0 - FLT_EPSILON);
 }
 
 double duplicates(cell at) {

@@ -29,9 +29,10 @@ int64_t toy_now(void) {
 
 static gb_status outline(const gb_values *params, gb_outline *result) {
     (void)params;
-    *result = (gb_outline){.iterations = ITERATIONS,
-                           .outputs = {{"values", gb_vector(GB_F64, LENGTH), .is_state = true},
-                                       {"counts", gb_vector(GB_I32, LENGTH)}}};
+    *result = (gb_outline){
+        .iterations = ITERATIONS,
+        .outputs = {{.name = "values", .shape = gb_vector(GB_F64, LENGTH), .is_state = true},
+                    {.name = "counts", .shape = gb_vector(GB_I32, LENGTH)}}};
     return GB_OK;
 }
 
