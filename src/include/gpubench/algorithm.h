@@ -86,9 +86,9 @@ typedef struct {
     const char *name; /* NULL ends the list */
     const char *help;
     gb_promise promise;
+    bool waits_for_host;      /* in ways that the device cannot see: then its queue is never held */
     const gb_param *settings; /* may be NULL; they never change the answer */
     const char *backends;     /* a comma list; NULL for all. It is left out on the others */
-    bool waits_for_host;      /* in ways that the device cannot see: then its queue is never held */
     size_t state_size;        /* the runner provides the state, zeroed */
 
     /* Compiles, allocates and uploads. */
