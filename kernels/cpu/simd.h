@@ -66,6 +66,7 @@ FUNCTION reals magnitude(reals x) {
  *   multiply_add, lesser, greater
  *   if_less(a, b, x, y)       a < b ? x : y
  *   lanes_at_most(a, b)       a bit for each lane where a <= b, so none for a NaN
+ *   lanes_equal(a, b)         the same for a == b
  *   load_first(from, count)   zero in the other lanes, whose memory is not touched
  *   even_lanes, odd_lanes     of a followed by b */
 #define ALL_LANES ((1U << LANES) - 1)
@@ -82,6 +83,10 @@ FUNCTION ints if_less(reals a, reals b, ints x, ints y) {
 
 FUNCTION unsigned lanes_at_most(reals a, reals b) {
     return COMPARE_512(a, b, _CMP_LE_OQ);
+}
+
+FUNCTION unsigned lanes_equal(reals a, reals b) {
+    return COMPARE_512(a, b, _CMP_EQ_OQ);
 }
 
 FUNCTION reals load_first(const real *from, int count) {
@@ -108,6 +113,10 @@ FUNCTION ints if_less(reals a, reals b, ints x, ints y) {
 
 FUNCTION unsigned lanes_at_most(reals a, reals b) {
     return BY_TYPE(_mm256_movemask_)((reals)(a <= b));
+}
+
+FUNCTION unsigned lanes_equal(reals a, reals b) {
+    return BY_TYPE(_mm256_movemask_)((reals)(a == b));
 }
 
 FUNCTION reals load_first(const real *from, int count) {
@@ -151,6 +160,10 @@ FUNCTION unsigned lanes_at_most(reals a, reals b) {
     for (int i = 0; i < LANES; i++)
         lanes |= (unsigned)(a[i] <= b[i]) << i;
     return lanes;
+}
+
+FUNCTION unsigned lanes_equal(reals a, reals b) {
+    return lanes_at_most(a, b) & lanes_at_most(b, a);
 }
 
 FUNCTION reals load_first(const real *from, int count) {

@@ -3,7 +3,8 @@
 usage: python3 scikit_kmeans.py GPUBENCH [N,D,K]...
 
 The two take turns, so that a machine that changes speed treats them alike. scikit-learn's time
-covers its Lloyd step alone, without the checks, copies and centring of `fit`.
+covers its Lloyd step alone, without the checks, copies and centring of `fit`. The inertias
+differ where a cluster falls empty, since scikit-learn then moves its centroid.
 """
 
 import json

@@ -56,23 +56,27 @@ RARE_FUNCTION void add_lane_by_lane(const pass *p, i64 index, i64 cluster, i64 v
 }
 
 /* split_into_digits on every lane. Returns a bit for each lane that fits. */
-FUNCTION unsigned split_lanes(reals x, reals units, wrapping_ints *digits) {
-    unsigned in_range = lanes_at_most(magnitude(x), units * LARGEST_DIGIT);
+FUNCTION unsigned split_lanes(const pass *p, reals x, reals units, wrapping_ints *digits) {
+    reals rest = x, part = {0};
     real scale = ROUNDER;
     UNROLL
     for (int i = 0; i < DIGITS; i++) {
-        reals rounder = units * scale, rounded = x + rounder;
+        rest = i ? rest - part : rest;
+        reals rounder = units * scale, rounded = rest + rounder;
         digits[i] = (wrapping_ints)rounded - (wrapping_ints)rounder;
-        x -= rounded - rounder;
+        part = rounded - rounder;
         scale *= NEXT_DIGIT;
     }
-    return in_range & lanes_at_most(magnitude(x), splat(0));
+    unsigned fitting = lanes_equal(rest, part);
+    if (__builtin_expect(p->is.has_outliers, 0))
+        fitting &= lanes_at_most(magnitude(x), units * LARGEST_DIGIT);
+    return fitting;
 }
 
 /* False, with nothing added, if any lane does not fit. */
-FUNCTION bool add_digits(ints *cells, reals x, reals units) {
+FUNCTION bool add_digits(const pass *p, ints *cells, reals x, reals units) {
     wrapping_ints digits[DIGITS];
-    if (__builtin_expect(split_lanes(x, units, digits) != ALL_LANES, 0))
+    if (__builtin_expect(split_lanes(p, x, units, digits) != ALL_LANES, 0))
         return false;
     UNROLL
     for (int i = 0; i < DIGITS; i++)
@@ -94,7 +98,7 @@ static bool add_short_points(const pass *shared, const tile *t) {
     for (i64 v = 0; v < vectors; v += features) {
         for (i64 f = 0; f < features; f++) {
             wrapping_ints split[DIGITS];
-            fitting &= split_lanes(load(values + (v + f) * LANES), p.short_units[f], split);
+            fitting &= split_lanes(&p, load(values + (v + f) * LANES), p.short_units[f], split);
             UNROLL
             for (int i = 0; i < DIGITS; i++)
                 digits[i][v + f] = split[i];
@@ -131,7 +135,7 @@ FUNCTION void add_points(const pass *shared, const tile *t, u64 chosen, bool exa
             reals x = load_features(&p, index, v);
             if (!exact)
                 *cells = (ints)((reals)*cells + x);
-            else if (!add_digits(cells, x, is_one_vector ? first_units : p.units[v]))
+            else if (!add_digits(&p, cells, x, is_one_vector ? first_units : p.units[v]))
                 add_lane_by_lane(shared, index, cluster, v);
         }
         if (++p.counts[cluster] == (exact ? CELL_CAPACITY : FLOAT_CHAIN))

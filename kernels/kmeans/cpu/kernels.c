@@ -30,28 +30,20 @@ static void settle(const pass *p, tile *t, bool adds) {
         add_tile(p, t, every_point(t));
 }
 
-/* Asks for the next tile while this one is computed. */
-FUNCTION void prefetch_tile(const pass *p, i64 first) {
-    if (p->is.feature_stride != 1 || first + TILE_POINTS > p->end)
-        return;
-    const char *start = (const char *)(p->points + first * p->is.point_stride);
-    size_t bytes = TILE_POINTS * p->is.point_stride * sizeof(real);
-    for (size_t i = 0; i < bytes; i += 64)
-        __builtin_prefetch(start + i, 0, 2);
-}
-
 static void label_span(const pass *p, bool adds) {
     bool filters = filter_pays(p);
     real largest_norm = filters ? prepare_filter(p) : 0;
     tile t, doubtful = {0};
     for (i64 first = p->first; first < p->end; first += TILE_POINTS) {
         open_tile(&t, first, p->end);
-        prefetch_tile(p, first + 2 * TILE_POINTS);
+        const reals *ahead = tile_ahead(p, first);
         if (!filters) {
+            for (i64 i = 0; i < (i64)TILE_VECTORS * p->is.features; i++)
+                prefetch(ahead + i);
             settle(p, &t, adds);
             continue;
         }
-        u64 certain = label_by_filter(p, &t, largest_norm) & every_point(&t);
+        u64 certain = label_by_filter(p, &t, largest_norm, ahead) & every_point(&t);
         store_labels(p, &t);
         if (adds)
             add_tile(p, &t, certain);

@@ -11,6 +11,7 @@ typedef struct {
     int64_t point_stride, feature_stride;
     bool exact;
     int limbs, unit_limb;
+    bool has_outliers; /* values above their feature's window of digits */
 } kmeans_constants;
 
 typedef struct {

@@ -95,7 +95,7 @@ typedef struct {
     reals best[TILE_VECTORS], second[TILE_VECTORS];
 } ranking;
 
-FUNCTION void rank_block(const pass *p, tile *t, i64 first, ranking *ranks) {
+FUNCTION void rank_block(const pass *p, tile *t, i64 first, ranking *ranks, const reals *ahead) {
     const real *directions = p->directions + first * p->is.features;
     reals scores[BLOCK][TILE_VECTORS];
     UNROLL
@@ -105,6 +105,7 @@ FUNCTION void rank_block(const pass *p, tile *t, i64 first, ranking *ranks) {
             scores[b][v] = splat(p->half_norms[first + b]);
     }
     for (i64 f = 0; f < p->is.features; f++) {
+        prefetch(ahead + f);
         UNROLL
         for (int b = 0; b < BLOCK; b++) {
             reals direction = splat(directions[f * BLOCK + b]);
@@ -130,11 +131,13 @@ FUNCTION void rank_block(const pass *p, tile *t, i64 first, ranking *ranks) {
     }
 }
 
-/* Returns a bit for each point of the tile whose label is certain. */
-static u64 label_by_filter(const pass *p, tile *t, real largest_norm) {
+/* Returns a bit for each point of the tile whose label is certain. The prefetches are spread over
+ * the arithmetic, since a burst of them would stall it. */
+static u64 label_by_filter(const pass *p, tile *t, real largest_norm, const reals *ahead) {
     load_columns(p, t);
     reals norms[TILE_VECTORS] = {{0}};
     for (i64 f = 0; f < p->is.features; f++) {
+        prefetch(ahead + f);
         UNROLL
         for (int v = 0; v < TILE_VECTORS; v++) {
             reals y = p->columns[f * TILE_VECTORS + v] -= splat(p->centre[f]);
@@ -146,8 +149,10 @@ static u64 label_by_filter(const pass *p, tile *t, real largest_norm) {
         ranks.best[v] = ranks.second[v] = splat(REAL_INFINITY);
         t->nearest.vectors[v] = splat_int(0);
     }
-    for (i64 first = 0; first < p->is.clusters; first += BLOCK)
-        rank_block(p, t, first, &ranks);
+    for (i64 first = 0; first < p->is.clusters; first += BLOCK) {
+        ahead += first / BLOCK < TILE_VECTORS - 1 ? p->is.features : 0;
+        rank_block(p, t, first, &ranks, ahead);
+    }
 
     /* A quarter more covers the higher orders, and the floor covers underflow. */
     real terms = (real)(p->is.features + 7);

@@ -103,6 +103,19 @@ FUNCTION bool is_flat(const pass *p, const tile *t) {
     return is_whole(t) && p->is.point_stride == p->is.features && p->is.feature_stride == 1;
 }
 
+/* The TILE_VECTORS * features vectors to ask for while the tile at `first` is computed. Near the
+ * end, and for points that are not rows, this is memory that the cache has anyway. */
+FUNCTION const reals *tile_ahead(const pass *p, i64 first) {
+    const i64 lead = (i64)2 * TILE_POINTS;
+    if (p->is.feature_stride != 1 || first + lead + TILE_POINTS > p->end)
+        return p->columns;
+    return (const void *)(p->points + (first + lead) * p->is.point_stride);
+}
+
+FUNCTION void prefetch(const void *address) {
+    __builtin_prefetch(address, 0, 2);
+}
+
 /* The v-th vector of a point's features, with zeros past the last. */
 FUNCTION reals load_features(const pass *p, i64 index, i64 v) {
     i64 left = p->is.features - v * LANES, stride = p->is.feature_stride;

@@ -65,6 +65,7 @@ static kmeans_constants constants_of(const gb_case *problem, kmeans_request requ
         .exact = request.exact,
         .limbs = request.exact ? limbs[0] : 1,
         .unit_limb = request.exact ? limbs[1] : 0,
+        .has_outliers = limbs[2],
     };
 }
 

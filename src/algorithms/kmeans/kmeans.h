@@ -12,7 +12,7 @@ extern const gb_algorithm kmeans_algorithm;
 enum {
     KMEANS_START, /* the first centroids */
     KMEANS_UNITS, /* each feature's fixed-point unit */
-    KMEANS_LIMBS, /* two int32: the count of limbs, and the one that weighs a unit */
+    KMEANS_LIMBS, /* three int32: kmeans_constants' limbs, unit_limb and has_outliers */
 };
 
 gb_type kmeans_type(const gb_values *params);

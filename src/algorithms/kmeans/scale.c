@@ -76,7 +76,7 @@ gb_status kmeans_choose_scale(gb_case *problem) {
     const gb_array *points = &problem->inputs[0].array;
     gb_input *units = &problem->derived[KMEANS_UNITS], *limbs = &problem->derived[KMEANS_LIMBS];
     if (gb_input_new(gb_vector(points->type, points->cols), units) ||
-        gb_input_new(gb_vector(GB_I32, 2), limbs))
+        gb_input_new(gb_vector(GB_I32, 3), limbs))
         return gb_failure();
 
     bool single = points->type == GB_F32;
@@ -89,6 +89,7 @@ gb_status kmeans_choose_scale(gb_case *problem) {
 
     range *ranges = find_ranges(points);
     int below = digits - 1, above = 0;
+    bool has_outliers = false;
     for (int64_t f = 0; f < points->cols; f++) {
         int unit = 0;
         if (ranges[f].most > 0) {
@@ -96,6 +97,7 @@ gb_status kmeans_choose_scale(gb_case *problem) {
             int lowest = larger(ilogb(ranges[f].least), lowest_normal) - fraction_bits;
             unit = larger(window_top(points, f, highest) - (DIGIT_BITS - 1), least_unit);
             unit = unit < most_unit ? unit : most_unit;
+            has_outliers |= highest > unit + DIGIT_BITS - 1;
             below = larger(below, (unit - lowest + DIGIT_BITS - 1) / DIGIT_BITS);
             above = larger(above, (highest - 1 - unit) / DIGIT_BITS);
         }
@@ -107,5 +109,6 @@ gb_status kmeans_choose_scale(gb_case *problem) {
     free(ranges);
     ((int32_t *)limbs->array.data)[0] = below + 1 + above;
     ((int32_t *)limbs->array.data)[1] = below;
+    ((int32_t *)limbs->array.data)[2] = has_outliers;
     return GB_OK;
 }
