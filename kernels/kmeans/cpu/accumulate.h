@@ -1,13 +1,14 @@
 /* A thread's sums, with one feature per lane. A cluster's cells are merged into the shared sums
- * when they are full and when the group ends. */
+ * when they are full and when the group ends.
+ *
+ * An exact cell adds up the raw bits of rounded values, which exceed their digits by the bits of
+ * the rounder. It may wrap; the merge takes all that excess off at once. */
 #ifndef KMEANS_CPU_ACCUMULATE_H
 #define KMEANS_CPU_ACCUMULATE_H
 
 #include "kmeans/cpu/pass.h"
 
-typedef real_word wrapping_ints __attribute__((vector_size(VECTOR_BYTES)));
-
-FUNCTION ints *cells_of(const pass *p, i64 cluster) {
+FUNCTION words *cells_of(const pass *p, i64 cluster) {
     return p->cells + cluster * p->feature_vectors * DIGITS;
 }
 
@@ -15,18 +16,27 @@ FUNCTION i64 *limbs_of(const pass *p, i64 cluster, i64 feature) {
     return (i64 *)p->sums + cluster * p->is.limbs * p->is.features + feature;
 }
 
+FUNCTION real_word excess_of(real unit, int digit) {
+    real scale = ROUNDER;
+    for (int i = 0; i < digit; i++)
+        scale *= NEXT_DIGIT;
+    return real_bits(unit * scale);
+}
+
 /* The masses are left alone where they are NULL. */
 RARE_FUNCTION void merge_cluster(const pass *p, i64 cluster) {
-    ints *cells = cells_of(p, cluster);
+    words *cells = cells_of(p, cluster);
     i64 features = p->is.features;
     for (i64 f = 0; f < features; f++) {
-        const ints *digits = cells + f / LANES * DIGITS;
+        const words *digits = cells + f / LANES * DIGITS;
         if (!p->is.exact)
             global_add_f64((double *)p->sums + cluster * features + f, ((reals)*digits)[f % LANES]);
-        for (int i = 0; p->is.exact && i < DIGITS; i++)
-            if (digits[i][f % LANES])
-                global_add_i64(limbs_of(p, cluster, f) + (p->is.unit_limb - i) * features,
-                               digits[i][f % LANES]);
+        for (int i = 0; p->is.exact && i < DIGITS; i++) {
+            real_word excess = p->counts[cluster] * excess_of(p->units[f / LANES][f % LANES], i);
+            lane_int sum = (lane_int)(digits[i][f % LANES] - excess);
+            if (sum)
+                global_add_i64(limbs_of(p, cluster, f) + (p->is.unit_limb - i) * features, sum);
+        }
     }
     memset(cells, 0, p->feature_vectors * DIGITS * sizeof *cells);
     if (p->masses)
@@ -42,13 +52,13 @@ static void merge_clusters(const pass *p) {
 
 RARE_FUNCTION void add_lane_by_lane(const pass *p, i64 index, i64 cluster, i64 v) {
     reals x = load_features(p, index, v), units = p->units[v];
-    ints *cells = cells_of(p, cluster) + v * DIGITS;
+    words *cells = cells_of(p, cluster) + v * DIGITS;
     for (int lane = 0; lane < LANES; lane++) {
         int digits[DIGITS];
-        if (split_into_digits(x[lane], units[lane], digits)) {
-            for (int i = 0; i < DIGITS; i++)
-                cells[i][lane] += digits[i];
-        } else {
+        bool fits = split_into_digits(x[lane], units[lane], digits);
+        for (int i = 0; i < DIGITS; i++)
+            cells[i][lane] += excess_of(units[lane], i) + (real_word)(fits ? digits[i] : 0);
+        if (!fits) {
             i64 *limbs = limbs_of(p, cluster, v * LANES + lane);
             wide_add(wide_sum_at(limbs, p->is.features, units[lane], p->is.unit_limb), x[lane]);
         }
@@ -56,14 +66,14 @@ RARE_FUNCTION void add_lane_by_lane(const pass *p, i64 index, i64 cluster, i64 v
 }
 
 /* split_into_digits on every lane. Returns a bit for each lane that fits. */
-FUNCTION unsigned split_lanes(const pass *p, reals x, reals units, wrapping_ints *digits) {
+FUNCTION unsigned split_lanes(const pass *p, reals x, reals units, words *digits) {
     reals rest = x, part = {0};
     real scale = ROUNDER;
     UNROLL
     for (int i = 0; i < DIGITS; i++) {
         rest = i ? rest - part : rest;
         reals rounder = units * scale, rounded = rest + rounder;
-        digits[i] = (wrapping_ints)rounded - (wrapping_ints)rounder;
+        digits[i] = (words)rounded;
         part = rounded - rounder;
         scale *= NEXT_DIGIT;
     }
@@ -74,13 +84,13 @@ FUNCTION unsigned split_lanes(const pass *p, reals x, reals units, wrapping_ints
 }
 
 /* False, with nothing added, if any lane does not fit. */
-FUNCTION bool add_digits(const pass *p, ints *cells, reals x, reals units) {
-    wrapping_ints digits[DIGITS];
+FUNCTION bool add_digits(const pass *p, words *cells, reals x, reals units) {
+    words digits[DIGITS];
     if (__builtin_expect(split_lanes(p, x, units, digits) != ALL_LANES, 0))
         return false;
     UNROLL
     for (int i = 0; i < DIGITS; i++)
-        cells[i] = (ints)((wrapping_ints)cells[i] + digits[i]);
+        cells[i] += digits[i];
     return true;
 }
 
@@ -93,11 +103,11 @@ static bool add_short_points(const pass *shared, const tile *t) {
     p.feature_vectors = 1;
     i64 features = p.is.features, vectors = TILE_VECTORS * features;
     const real *values = p.points + t->indices[0] * features;
-    wrapping_ints digits[DIGITS][TILE_VECTORS * SHORT_FEATURES + 1];
+    words digits[DIGITS][TILE_VECTORS * SHORT_FEATURES + 1];
     unsigned fitting = ALL_LANES;
     for (i64 v = 0; v < vectors; v += features) {
         for (i64 f = 0; f < features; f++) {
-            wrapping_ints split[DIGITS];
+            words split[DIGITS];
             fitting &= split_lanes(&p, load(values + (v + f) * LANES), p.short_units[f], split);
             UNROLL
             for (int i = 0; i < DIGITS; i++)
@@ -107,7 +117,7 @@ static bool add_short_points(const pass *shared, const tile *t) {
     if (fitting != ALL_LANES)
         return false;
     for (int i = 0; i < DIGITS; i++)
-        digits[i][vectors] = (wrapping_ints){0};
+        digits[i][vectors] = (words){0};
     for (i64 at = 0; at < TILE_POINTS; at++) {
         i64 cluster = t->nearest.lanes[at];
         UNROLL
@@ -120,22 +130,26 @@ static bool add_short_points(const pass *shared, const tile *t) {
     return true;
 }
 
+typedef enum { ANY_POINTS, PART_OF_VECTOR, FULL_VECTOR } point_form;
+
 /* The copy of the pass lets its fields stay in registers across the stores. */
 FUNCTION void add_points(const pass *shared, const tile *t, u64 chosen, bool exact,
-                         bool is_one_vector) {
+                         point_form form) {
     pass p = *shared;
-    if (is_one_vector)
+    if (form != ANY_POINTS)
         p.feature_vectors = p.is.feature_stride = 1;
+    if (form == FULL_VECTOR)
+        p.is.features = LANES;
     reals first_units = p.units[0];
     for (; chosen; chosen &= chosen - 1) {
         int at = __builtin_ctzll(chosen);
         i64 cluster = t->nearest.lanes[at], index = t->indices[at];
-        ints *cells = cells_of(&p, cluster);
+        words *cells = cells_of(&p, cluster);
         for (i64 v = 0; v < p.feature_vectors; v++, cells += DIGITS) {
             reals x = load_features(&p, index, v);
             if (!exact)
-                *cells = (ints)((reals)*cells + x);
-            else if (!add_digits(&p, cells, x, is_one_vector ? first_units : p.units[v]))
+                *cells = (words)((reals)*cells + x);
+            else if (!add_digits(&p, cells, x, form != ANY_POINTS ? first_units : p.units[v]))
                 add_lane_by_lane(shared, index, cluster, v);
         }
         if (++p.counts[cluster] == (exact ? CELL_CAPACITY : FLOAT_CHAIN))
@@ -149,14 +163,16 @@ static void add_tile(const pass *p, const tile *t, u64 chosen) {
         chosen == ((u64)1 << TILE_POINTS) - 1 && add_short_points(p, t))
         return;
     bool is_one_vector = p->feature_vectors == 1 && p->is.feature_stride == 1;
-    if (p->is.exact && is_one_vector)
-        add_points(p, t, chosen, true, true);
+    if (p->is.exact && is_one_vector && p->is.features == LANES)
+        add_points(p, t, chosen, true, FULL_VECTOR);
+    else if (p->is.exact && is_one_vector)
+        add_points(p, t, chosen, true, PART_OF_VECTOR);
     else if (p->is.exact)
-        add_points(p, t, chosen, true, false);
+        add_points(p, t, chosen, true, ANY_POINTS);
     else if (is_one_vector)
-        add_points(p, t, chosen, false, true);
+        add_points(p, t, chosen, false, PART_OF_VECTOR);
     else
-        add_points(p, t, chosen, false, false);
+        add_points(p, t, chosen, false, ANY_POINTS);
 }
 
 #endif

@@ -9,6 +9,8 @@
 /* The filter keeps TILE_VECTORS * BLOCK sums in registers. */
 enum { TILE_VECTORS = 3, TILE_POINTS = TILE_VECTORS * LANES, BLOCK = VECTOR_REGISTERS / 4 };
 
+typedef real_word words __attribute__((vector_size(VECTOR_BYTES)));
+
 /* A short point leaves at least half of a vector idle. */
 enum { SHORT_FEATURES = LANES / 2 };
 
@@ -24,7 +26,7 @@ typedef struct {
     reals *columns;     /* the tile, by feature and vector */
     reals *units;       /* padded with ones */
     reals *short_units; /* for LANES short points that lie end to end */
-    ints *cells;        /* by cluster, vector of features and digit */
+    words *cells;       /* by cluster, vector of features and digit */
     int *counts;        /* of the points now in a cluster's cells */
     real *centre;       /* the rest is the filter's */
     real *directions;   /* by block, feature and centroid */
@@ -48,7 +50,7 @@ FUNCTION size_t lay_out_scratch(pass *p, char *scratch) {
     p->columns = carve(scratch, &used, features * TILE_VECTORS * sizeof(reals));
     p->units = carve(scratch, &used, p->feature_vectors * sizeof(reals));
     p->short_units = carve(scratch, &used, SHORT_FEATURES * sizeof(reals));
-    p->cells = carve(scratch, &used, padded * p->feature_vectors * DIGITS * sizeof(ints));
+    p->cells = carve(scratch, &used, padded * p->feature_vectors * DIGITS * sizeof(words));
     p->counts = carve(scratch, &used, padded * sizeof(int));
     p->centre = carve(scratch, &used, features * sizeof(real));
     p->directions = carve(scratch, &used, padded * features * sizeof(real));
@@ -122,7 +124,7 @@ FUNCTION reals load_features(const pass *p, i64 index, i64 v) {
     const real *from = p->points + index * p->is.point_stride + v * LANES * stride;
     int count = left < LANES ? (int)left : LANES;
     if (__builtin_expect(stride == 1, 1))
-        return load_first(from, count);
+        return count == LANES ? load(from) : load_first(from, count);
     real gathered[LANES] = {0};
     for (int i = 0; i < count; i++)
         gathered[i] = from[i * stride];
