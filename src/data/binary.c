@@ -16,10 +16,13 @@ uint64_t gb_unsigned_at(const unsigned char *bytes, int size, bool is_big_endian
 
 gb_status gb_binary_fail_value(const gb_binary_reader *reader, int64_t row, int64_t col,
                                double value) {
+    /* Whoever takes a vector has no choice of type to offer. */
+    const char *too_large = reader->request->as_vector
+                                ? "which is too large for f32"
+                                : "which is too large for f32; type=f64 keeps it";
     return gb_fail(GB_BAD_INPUT, "%s: row %" PRId64 ", %s holds %g, %s", reader->stream->path, row,
                    gb_columns_label(&reader->columns, col).text, isnan(value) ? NAN : value,
-                   isfinite(value) ? "which is too large for f32; type=f64 keeps it"
-                                   : "and only finite values can be used");
+                   isfinite(value) ? too_large : "and only finite values can be used");
 }
 
 gb_status gb_binary_check_row_length(const gb_binary_reader *reader, int64_t row,
@@ -40,8 +43,14 @@ gb_status gb_binary_fail_excess(const gb_binary_reader *reader) {
                    reader->stream->path, reader->rows, reader->columns.count);
 }
 
+gb_status gb_binary_fail_partial_value(const gb_binary_reader *reader, int64_t bytes) {
+    return gb_fail(GB_BAD_INPUT,
+                   "%s: the file is truncated: its %" PRId64 " bytes end within a value of %d",
+                   reader->stream->path, bytes, reader->layout->size);
+}
+
 static gb_status check_shape(const char *path, const gb_binary_layout *layout) {
-    if (layout->cols == 0 || (layout->rows == 0 && !layout->has_row_lengths))
+    if (layout->cols == 0 || (layout->rows == 0 && !layout->has_row_lengths && !layout->is_bare))
         return gb_fail(GB_BAD_INPUT, "%s: the header says that there are no values", path);
     if (layout->rows > GB_MAX_ROWS)
         return gb_fail(GB_BAD_INPUT, "%s: the header claims %" PRIu64 " rows; the limit is 2^40",
@@ -57,6 +66,10 @@ static gb_status check_size(gb_binary_reader *reader) {
     const gb_binary_layout *layout = reader->layout;
     int64_t row_bytes = reader->columns.count * layout->size;
     int64_t bytes = reader->stream->file_bytes - reader->stream->position;
+    if (layout->is_bare) {
+        reader->rows = bytes / row_bytes;
+        return bytes % row_bytes ? gb_binary_fail_partial_value(reader, bytes) : GB_OK;
+    }
     if (layout->has_row_lengths) {
         row_bytes += GB_ROW_LENGTH_BYTES;
         bytes += GB_ROW_LENGTH_BYTES;
@@ -83,7 +96,7 @@ static void describe(const gb_binary_reader *reader, char note[GB_NOTE_SIZE]) {
     if (reader->has_rounded)
         gb_append_text(note, GB_NOTE_SIZE, "; %s values were rounded to %s", element,
                        gb_type_name(reader->request->type));
-    if (reader->has_rounded && reader->request->type == GB_F32)
+    if (reader->has_rounded && reader->request->type == GB_F32 && !reader->request->as_vector)
         gb_append_text(note, GB_NOTE_SIZE, " (type=f64 keeps them%s)",
                        layout->kind != 'f' && layout->size == 8 ? " up to 2^53" : "");
     gb_columns_describe(&reader->columns, note);

@@ -15,6 +15,7 @@ typedef struct {
     bool is_vector;
     /* Every row starts with cols as an int32, and rows is not known. The first has been read. */
     bool has_row_lengths;
+    bool is_bare; /* one column with no header, so rows is not known */
     uint64_t rows, cols;
 } gb_binary_layout;
 

@@ -4,6 +4,8 @@
 #include "data/binary_reader.h"
 #include "data/grow.h"
 
+enum { BLOCK_ELEMENTS = 4096 };
+
 /* A long double holds every element type exactly, so that each value is rounded only once. */
 static long double element_at(const gb_binary_layout *layout, const unsigned char *bytes) {
     union {
@@ -38,7 +40,6 @@ static gb_status store(gb_binary_reader *reader, int64_t row, int64_t col, int64
 
 /* Converts one row, or one column of a column-major file, whose place is then kept_col. */
 static gb_status convert_run(gb_binary_reader *reader, int64_t run, int64_t kept_col) {
-    enum { BLOCK_ELEMENTS = 4096 };
     unsigned char block[BLOCK_ELEMENTS * sizeof(uint64_t)];
     const gb_binary_layout *layout = reader->layout;
     bool by_column = layout->is_column_major;
@@ -74,6 +75,23 @@ static gb_status convert_rows_with_lengths(gb_binary_reader *reader) {
     }
 }
 
+static gb_status convert_to_the_end(gb_binary_reader *reader) {
+    unsigned char block[BLOCK_ELEMENTS * sizeof(uint64_t)];
+    size_t size = reader->layout->size, got = sizeof block;
+    int64_t rows = 0;
+    while (got == sizeof block) {
+        if (gb_stream_read(reader->stream, block, sizeof block, &got) ||
+            gb_input_reserve(reader->input, rows + (int64_t)(got / size)))
+            return gb_failure();
+        if (got % size)
+            return gb_binary_fail_partial_value(reader, reader->stream->position);
+        for (size_t i = 0; i < got; i += size)
+            if (store(reader, rows++, 0, 0, element_at(reader->layout, block + i)))
+                return gb_failure();
+    }
+    return gb_input_resize(reader->input, rows);
+}
+
 gb_status gb_binary_convert(gb_binary_reader *reader) {
     gb_array shape = gb_matrix(reader->request->type, reader->rows ? reader->rows : 1,
                                gb_columns_kept(&reader->columns));
@@ -81,6 +99,8 @@ gb_status gb_binary_convert(gb_binary_reader *reader) {
         return gb_fail(gb_failure(), "%s: %s", reader->stream->path, gb_error_message());
     if (reader->layout->has_row_lengths)
         return convert_rows_with_lengths(reader);
+    if (reader->layout->is_bare)
+        return convert_to_the_end(reader);
     bool by_column = reader->layout->is_column_major;
     int64_t runs = by_column ? reader->columns.count : reader->rows;
     for (int64_t run = 0, kept_col = 0; run < runs; run++) {

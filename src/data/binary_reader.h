@@ -30,5 +30,6 @@ gb_status gb_binary_check_row_length(const gb_binary_reader *reader, int64_t row
 gb_status gb_binary_fail_value(const gb_binary_reader *reader, int64_t row, int64_t col,
                                double value);
 gb_status gb_binary_fail_excess(const gb_binary_reader *reader);
+gb_status gb_binary_fail_partial_value(const gb_binary_reader *reader, int64_t bytes);
 
 #endif

@@ -56,30 +56,42 @@ static gb_status parse_element(const char *path, const char *value, gb_binary_la
                    path, type.text);
 }
 
-static gb_status parse_shape(const char *path, const char *value, gb_binary_layout *layout) {
+/* An array of more than two dimensions becomes one column, in the file's order. */
+static gb_status parse_shape(const char *path, const char *value, bool any_rank,
+                             gb_binary_layout *layout) {
     if (*value != '(')
         return fail_field(path, "shape");
     int dimensions = 0;
+    uint64_t count = 1;
     layout->cols = 1;
     for (value = skip_spaces(value + 1); *value != ')'; dimensions++) {
         if (!isdigit((unsigned char)*value))
             return fail_field(path, "shape");
         char *end = NULL;
-        *(dimensions == 0 ? &layout->rows : &layout->cols) = strtoull(value, &end, 10);
+        uint64_t length = strtoull(value, &end, 10);
+        *(dimensions == 0 ? &layout->rows : &layout->cols) = length;
+        if (__builtin_mul_overflow(count, length, &count))
+            count = UINT64_MAX;
         value = skip_spaces(end + (*end == 'L')); /* as Python 2 wrote long integers */
         value = skip_spaces(value + (*value == ','));
     }
-    if (dimensions < 1 || dimensions > 2)
+    bool is_matrix = dimensions == 1 || dimensions == 2;
+    if (!is_matrix && !any_rank)
         return gb_fail(GB_BAD_INPUT,
                        "%s holds an array of %d dimensions; reshape it to rows and columns", path,
                        dimensions);
-    layout->is_vector = dimensions == 1;
+    layout->is_vector = dimensions != 2;
+    if (layout->is_vector) {
+        layout->rows = count;
+        layout->cols = 1;
+    }
     return GB_OK;
 }
 
-static gb_status parse_header(const char *path, const char *header, gb_binary_layout *layout) {
+static gb_status parse_header(const char *path, const char *header, bool any_rank,
+                              gb_binary_layout *layout) {
     if (parse_element(path, value_of(header, "descr"), layout) ||
-        parse_shape(path, value_of(header, "shape"), layout))
+        parse_shape(path, value_of(header, "shape"), any_rank, layout))
         return gb_failure();
     const char *order = value_of(header, "fortran_order");
     layout->is_column_major = strncmp(order, "True", 4) == 0;
@@ -116,7 +128,7 @@ gb_status gb_read_npy(gb_stream *stream, const gb_read_request *request, gb_inpu
     gb_binary_layout layout = {.format = ".npy"};
     gb_status status = gb_stream_read_all(stream, header, size, "its header");
     if (!status)
-        status = parse_header(stream->path, header, &layout);
+        status = parse_header(stream->path, header, request->as_vector, &layout);
     free(header);
     return status ? status : gb_read_binary(stream, &layout, request, input, note);
 }

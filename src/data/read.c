@@ -12,10 +12,8 @@ static const struct {
     const char *extension;
     gb_reader *read;
 } formats[] = {
-    {".npy", gb_read_npy},
-    {".fvecs", gb_read_fvecs},
-    {".bin", gb_read_bin},
-    {"", gb_read_table}, /* tables go by many names, and pipes by none */
+    {".npy", gb_read_npy}, {".fvecs", gb_read_fvecs}, {".bin", gb_read_bin},
+    {".f32", gb_read_f32}, {"", gb_read_table}, /* tables go by many names, and pipes by none */
 };
 
 static bool ends_with(const char *text, size_t length, const char *ending) {
@@ -35,6 +33,22 @@ static gb_reader *reader_for(const char *path) {
     return formats[format].read;
 }
 
+static gb_status flatten(gb_input *input) {
+    gb_array vector = gb_vector(input->array.type, input->array.rows * input->array.cols);
+    if (gb_array_is_dense(&input->array)) {
+        vector.data = input->array.data;
+        input->array = vector;
+        return GB_OK;
+    }
+    gb_input packed;
+    if (gb_input_new(vector, &packed))
+        return gb_failure();
+    gb_array_pack(&input->array, packed.array.data);
+    gb_input_free(input);
+    *input = packed;
+    return GB_OK;
+}
+
 gb_status gb_input_read(const gb_read_request *request, gb_input *input, char note[GB_NOTE_SIZE]) {
     *input = (gb_input){0};
     note[0] = '\0';
@@ -48,10 +62,12 @@ gb_status gb_input_read(const gb_read_request *request, gb_input *input, char no
         status = reader_for(request->path)(&stream, request, input, details);
     if (status == GB_BAD_INPUT)
         gb_stream_blame_damage(&stream);
+    int64_t rows = input->array.rows, cols = input->array.cols;
+    if (!status && request->as_vector)
+        status = flatten(input);
     if (status) {
         gb_input_free(input);
     } else {
-        int64_t rows = input->array.rows, cols = input->array.cols;
         gb_append_text(note, GB_NOTE_SIZE, "%" PRId64 " row%s, %" PRId64 " column%s; ", rows,
                        rows == 1 ? "" : "s", cols, cols == 1 ? "" : "s");
         if (stream.compression)

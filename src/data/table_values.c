@@ -81,10 +81,12 @@ static gb_status store_cell(value_reader *reader, int64_t column, int64_t index)
     gb_number number;
     if (!gb_cell_number(gb_row_cell(row, column), array->type, &number))
         return fail_not_number(reader, row, column);
+    const char *too_large_for_f32 = reader->table->request->as_vector
+                                        ? ", which is too large for f32"
+                                        : ", which is too large for f32; try type=f64";
     if (number.overflows)
         return fail_at(reader, sight(row, column),
-                       array->type == GB_F32 ? ", which is too large for f32; try type=f64"
-                                             : ", which is too large for f64");
+                       array->type == GB_F32 ? too_large_for_f32 : ", which is too large for f64");
     if (reader->table->request->finite_only && !isfinite(number.value))
         return fail_at(reader, sight(row, column), ", and only finite values can be used");
     reader->has_whole_numbers |= !number.mark;

@@ -1,4 +1,4 @@
-/* Two bare formats for sets of float32 points. */
+/* Three bare formats for float32 values. */
 #include "data/binary.h"
 #include "data/formats.h"
 
@@ -33,5 +33,17 @@ gb_status gb_read_bin(gb_stream *stream, const gb_read_request *request, gb_inpu
                                .is_column_major = true,
                                .rows = gb_unsigned_at(header[2], 8, false),
                                .cols = gb_unsigned_at(header[0], 8, false)};
+    return gb_read_binary(stream, &layout, request, input, note);
+}
+
+/* Raw little-endian float32, as simulations write their fields. The values make one column. */
+gb_status gb_read_f32(gb_stream *stream, const gb_read_request *request, gb_input *input,
+                      char note[GB_NOTE_SIZE]) {
+    gb_binary_layout layout = {.format = "raw values",
+                               .kind = 'f',
+                               .size = 4,
+                               .is_vector = true,
+                               .is_bare = true,
+                               .cols = 1};
     return gb_read_binary(stream, &layout, request, input, note);
 }

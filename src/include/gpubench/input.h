@@ -24,6 +24,7 @@ typedef struct {
     gb_type type;       /* GB_F32 or GB_F64: values are converted to it */
     const char *ignore; /* columns to leave out: first, last, names or numbers; may be NULL */
     bool finite_only;   /* refuse NaN and infinities, naming where they stand */
+    bool as_vector;     /* all the values, dense and row after row; an .npy may have any rank */
 } gb_read_request;
 
 enum { GB_NOTE_SIZE = 1024 };
