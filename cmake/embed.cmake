@@ -15,6 +15,8 @@ set(rows "")
 foreach(path IN LISTS FILES)
   file(RELATIVE_PATH name ${FOLDER} ${path})
   file(READ ${path} hex HEX)
+  # A public header goes by the name that includes it.
+  string(REGEX REPLACE "^.*/include/" "" name ${name})
   string(REGEX REPLACE "(..)" "\\\\x\\1" text "${hex}")
   string(APPEND rows "    {\"${name}\", \"${text}\"},\n")
 endforeach()

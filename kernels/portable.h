@@ -33,6 +33,8 @@ typedef ulong u64;
 #define leading_zeros(x) ((int)clz((u64)(x)))
 #define local_add_i32 atomic_add
 #define global_add_i64 atom_add
+#define global_max_u32 atomic_max
+#define rough_log native_log /* to no stated accuracy */
 
 /* OpenCL 1.2 has no floating-point atomics. */
 #define ADD_BY_EXCHANGE(name, space, type, word, exchange)                                         \
@@ -74,6 +76,8 @@ typedef unsigned long long u64;
 #define leading_zeros(x) __clzll((i64)(x))
 #define local_add_i32 atomicAdd
 #define global_add_i64(target, value) atomicAdd((u64 *)(target), (u64)(value))
+#define global_max_u32 atomicMax
+#define rough_log __logf
 #define local_add_f32 atomicAdd
 #define local_add_f64 atomicAdd
 #define global_add_f64 atomicAdd
@@ -109,6 +113,15 @@ SAME_BITS(f64_from_bits, u64, double)
 
 #define leading_zeros(x) ((x) ? __builtin_clzll(x) : 64)
 #define global_add_i64(target, value) __atomic_fetch_add(target, value, __ATOMIC_RELAXED)
+
+#define rough_log logf
+
+FUNCTION void global_max_u32(u32 *target, u32 value) {
+    u32 seen = 0;
+    while (seen < value && !__atomic_compare_exchange_n(target, &seen, value, true,
+                                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+    }
+}
 
 FUNCTION void global_add_f64(double *target, double value) {
 #pragma omp atomic

@@ -2,5 +2,7 @@
 
 #include "algorithms/ceilings/ceilings.h"
 #include "algorithms/kmeans/kmeans.h"
+#include "algorithms/quantize/quantize.h"
 
-const gb_algorithm *const gb_algorithms[] = {&ceilings_algorithm, &kmeans_algorithm, NULL};
+const gb_algorithm *const gb_algorithms[] = {&ceilings_algorithm, &kmeans_algorithm,
+                                             &quantize_algorithm, NULL};

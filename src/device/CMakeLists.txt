@@ -4,6 +4,7 @@ include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 set(kernels ${PROJECT_SOURCE_DIR}/kernels)
 file(GLOB_RECURSE kernel_files CONFIGURE_DEPENDS ${kernels}/*.cl ${kernels}/*.cu ${kernels}/*.h)
 list(FILTER kernel_files EXCLUDE REGEX "/cpu/[^/]*$")
+list(APPEND kernel_files ${PROJECT_SOURCE_DIR}/src/include/gpubench/elementary.h)
 gb_embed(${CMAKE_CURRENT_BINARY_DIR}/embedded_kernels.c gb_embedded_kernels ${kernels} ${kernel_files})
 
 add_library(gb_device STATIC commands.c cpu.c cuda.c cuda_api.c device.c libraries.c memory.c

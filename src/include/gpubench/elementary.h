@@ -1,14 +1,22 @@
 /* Elementary functions built from the four basic operations, so that they give the same bits on
- * every machine, which libm's do not. Compile with contraction off. */
+ * every machine and device, which libm's do not. Compile with contraction off. A kernel includes
+ * portable.h first. */
 #ifndef GPUBENCH_ELEMENTARY_H
 #define GPUBENCH_ELEMENTARY_H
 
+#if defined(__OPENCL_VERSION__) || defined(__CUDACC__)
+#define GB_ELEMENTARY FUNCTION
+#else
 #include <math.h>
+#define GB_ELEMENTARY static inline
+#endif
+
+/* The high part has zeros at its end, so that its product with an exponent is exact. */
+#define GB_LN2_HIGH 0x1.62e42fefap-1
+#define GB_LN2_LOW 0x1.cf79abc9e3b3ap-40
 
 /* Within 2 ulp, for finite x > 0. */
-static inline double gb_log(double x) {
-    /* The high part has zeros at its end, so that its product with an exponent is exact. */
-    const double ln2_high = 0x1.62e42fefap-1, ln2_low = 0x1.cf79abc9e3b3ap-40;
+GB_ELEMENTARY double gb_log(double x) {
     int exponent = 0;
     double fraction = frexp(x, &exponent);
     if (fraction < 0x1.6a09e667f3bcdp-1) {
@@ -19,7 +27,17 @@ static inline double gb_log(double x) {
     double f = fraction - 1, s = f / (2 + f), series = 0;
     for (int odd = 23; odd > 1; odd -= 2)
         series = (series + 2.0 / odd) * (s * s);
-    return exponent * ln2_high + (f - (s * (f - series) - exponent * ln2_low));
+    return exponent * GB_LN2_HIGH + (f - (s * (f - series) - exponent * GB_LN2_LOW));
+}
+
+/* Within 1 ulp, for |x| <= 700. */
+GB_ELEMENTARY double gb_exp(double x) {
+    /* exp(x) = 2^k exp(r), with |r| <= log(2) / 2. */
+    double k = floor(x * 0x1.71547652b82fep0 + 0.5);
+    double high = x - k * GB_LN2_HIGH, low = k * GB_LN2_LOW, r = high - low, series = 1;
+    for (int term = 14; term > 2; term--)
+        series = 1 + series * r * (1.0 / term);
+    return ldexp(1 + (high + (r * r / 2 * series - low)), (int)k);
 }
 
 #endif

@@ -1,0 +1,119 @@
+/* How a group walks its span of an array. A GPU's group has GPU_GROUP_SIZE items, and neighbours
+ * read neighbouring 16 bytes. A CPU's group is one item, which reads straight on. */
+#ifndef QUANTIZE_GROUP_H
+#define QUANTIZE_GROUP_H
+
+#include "quantize/layout.h"
+
+#define TILE ((i64)GROUP_SIZE * BATCH)
+
+FUNCTION i64 span_end(i64 count, i64 span) {
+    i64 end = (GROUP_INDEX + 1) * span;
+    return end < count ? end : count;
+}
+
+/* Where in a tile this item's value i lies. */
+FUNCTION int place_in_tile(int i) {
+    return (i / 4 * GROUP_SIZE + ITEM) * 4 + i % 4;
+}
+
+/* LOAD_BATCH and STORE_BATCH define functions that move an item's share of the tile at `tile`,
+ * of which `left` elements exist. The others load as zero. */
+#if GROUP_SIZE > 1
+#define LOAD_QUAD(quad, to, from)                                                                  \
+    quad four = *(GLOBAL const quad *)(from);                                                      \
+    (to)[0] = four.x, (to)[1] = four.y, (to)[2] = four.z, (to)[3] = four.w
+#define STORE_QUAD(quad, to, from)                                                                 \
+    quad four;                                                                                     \
+    four.x = (from)[0], four.y = (from)[1], four.z = (from)[2], four.w = (from)[3];                \
+    *(GLOBAL quad *)(to) = four
+#else
+/* A mapped file need not be aligned. */
+#define LOAD_QUAD(quad, to, from)                                                                  \
+    (to)[0] = (from)[0], (to)[1] = (from)[1], (to)[2] = (from)[2], (to)[3] = (from)[3]
+#define STORE_QUAD LOAD_QUAD
+#endif
+
+#define LOAD_BATCH(name, stored, quad, held)                                                       \
+    FUNCTION void name(GLOBAL const stored *RESTRICT tile, i64 left, held batch[BATCH]) {          \
+        if (left >= TILE) {                                                                        \
+            UNROLL                                                                                 \
+            for (int i = 0; i < BATCH; i += 4) {                                                   \
+                LOAD_QUAD(quad, batch + i, tile + place_in_tile(i));                               \
+            }                                                                                      \
+        } else {                                                                                   \
+            UNROLL                                                                                 \
+            for (int i = 0; i < BATCH; i++)                                                        \
+                batch[i] = place_in_tile(i) < left ? tile[place_in_tile(i)] : 0;                   \
+        }                                                                                          \
+    }
+
+#define STORE_BATCH(name, stored, quad, held)                                                      \
+    FUNCTION void name(GLOBAL stored tile[], i64 left, const held batch[BATCH]) {                  \
+        if (left >= TILE) {                                                                        \
+            UNROLL                                                                                 \
+            for (int i = 0; i < BATCH; i += 4) {                                                   \
+                STORE_QUAD(quad, tile + place_in_tile(i), batch + i);                              \
+            }                                                                                      \
+        } else {                                                                                   \
+            UNROLL                                                                                 \
+            for (int i = 0; i < BATCH; i++)                                                        \
+                if (place_in_tile(i) < left)                                                       \
+                    tile[place_in_tile(i)] = batch[i];                                             \
+        }                                                                                          \
+    }
+
+LOAD_BATCH(load_values, float, float4, float)
+
+/* The items' values stand in rows of RAKE, with a gap that keeps the rows in different banks. */
+#define RAKE (GROUP_SIZE > 1 ? 16 : 1)
+#define RAKE_ROWS (GROUP_SIZE / RAKE)
+#define SCAN_CELLS (RAKE_ROWS * (RAKE + 1))
+
+typedef struct {
+    i64 before, total;
+} scanned;
+
+/* The sum of the earlier items' values, and of all. Every item of the group must call it. */
+FUNCTION scanned scan_group(LOCAL i64 *cells, i64 value) {
+    int row = ITEM / RAKE, cell = ITEM + row;
+    cells[cell] = value;
+    BARRIER();
+    if (ITEM < RAKE_ROWS) {
+        i64 sum = 0;
+        for (int i = ITEM * (RAKE + 1); i < ITEM * (RAKE + 1) + RAKE; i++) {
+            i64 next = sum + cells[i];
+            cells[i] = sum;
+            sum = next;
+        }
+        cells[ITEM * (RAKE + 1) + RAKE] = sum;
+    }
+    BARRIER();
+    scanned result = {cells[cell], 0};
+    UNROLL
+    for (int i = 0; i < RAKE_ROWS; i++) {
+        i64 row_sum = cells[i * (RAKE + 1) + RAKE];
+        result.before += i < row ? row_sum : 0;
+        result.total += row_sum;
+    }
+    BARRIER();
+    return result;
+}
+
+/* A group's histogram. An item that is alone needs no atomics. */
+FUNCTION void clear_tallies(LOCAL int *tallies, int count) {
+    for (int i = ITEM; i < count; i += GROUP_SIZE)
+        tallies[i] = 0;
+    BARRIER();
+}
+
+FUNCTION void tally(LOCAL int *tallies, u32 bin, int amount) {
+#if GROUP_SIZE > 1
+    if (amount)
+        local_add_i32(tallies + bin, amount);
+#else
+    tallies[bin] += amount;
+#endif
+}
+
+#endif

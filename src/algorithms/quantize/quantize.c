@@ -1,0 +1,168 @@
+/* The tables that describe the quantizers to the runner. */
+#include "algorithms/quantize/quantize.h"
+
+#include <float.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "algorithms/quantize/engine.h"
+
+static const gb_param params[] = {
+    {.name = "method",
+     .kind = GB_CHOICE,
+     .choices = "uniform, log, lloyd",
+     .preset = "uniform",
+     .always_named = true,
+     .help = "how the bins are placed"},
+    {.name = "n",
+     .kind = GB_INT,
+     .min = 1,
+     .max = (int64_t)1 << 34,
+     .preset = "2^20",
+     .scope = GB_FROM_INPUT,
+     .always_named = true,
+     .help = "number of values"},
+    {.name = "bins",
+     .kind = GB_INT,
+     .min = 5,
+     .max = 65536,
+     .preset = "256",
+     .always_named = true,
+     .help = "number of codes, with the zero bin"},
+    {.name = "threshold",
+     .kind = GB_TEXT,
+     .preset = "auto",
+     .help = "magnitudes up to this restore to 0; auto finds it by threshold_fraction"},
+    {.name = "threshold_fraction",
+     .kind = GB_REAL,
+     .max = 1,
+     .preset = "0.5",
+     .help = "the threshold's place among the sorted magnitudes"},
+    {.name = "iterations",
+     .kind = GB_INT,
+     .min = 1,
+     .max = 10000,
+     .preset = "1000",
+     .help = "the most that lloyd trains for"},
+    {.name = "code_bits",
+     .kind = GB_CHOICE,
+     .choices = "auto, 8, 16, 32",
+     .preset = "auto",
+     .help = "width of a code; auto is the least that fits"},
+    {.name = "data",
+     .kind = GB_CHOICE,
+     .choices = "wavelet, uniform, wide",
+     .preset = "wavelet",
+     .scope = GB_GENERATED_ONLY,
+     .help = "what the generator makes"},
+    {.name = "ignore",
+     .kind = GB_TEXT,
+     .preset = "",
+     .scope = GB_FILE_ONLY,
+     .help = "columns of the file to leave out: first, last, names or numbers"},
+    {.name = "seed", .kind = GB_INT, .max = INT64_MAX, .preset = "1", .help = "of the generator"},
+    {0},
+};
+
+static const gb_param settings[] = {
+    {.name = "shape",
+     .kind = GB_CHOICE,
+     .choices = "auto, gpu",
+     .preset = "auto",
+     .help = "gpu runs the GPU's kernels on an OpenCL CPU too"},
+    {.name = "group_values",
+     .kind = GB_INT,
+     .max = 1 << 30,
+     .preset = "0",
+     .help = "values that one group converts; 0 chooses"},
+    {0},
+};
+
+#define ENGINE_VARIANT                                                                             \
+    .promise = GB_EXACT, .settings = settings, .state_size = sizeof(quantize_engine),              \
+    .restart = quantize_restart, .iterate = quantize_iterate, .read = quantize_read
+
+static const gb_variant variants[] = {
+    {.name = "table",
+     ENGINE_VARIANT,
+     .open = quantize_open_table,
+     .help = "a coarse table gives a code nearly, and an edge settles it"},
+    {.name = "direct",
+     ENGINE_VARIANT,
+     .open = quantize_open_direct,
+     .help = "the method's formula, or a binary search, for each value"},
+    {0},
+};
+
+static gb_status check_threshold(const gb_values *values) {
+    if (gb_is(values, "threshold", "auto"))
+        return GB_OK;
+    const char *text = gb_text(values, "threshold");
+    char *end = NULL;
+    double threshold = strtod(text, &end);
+    if (end == text || *end || !(threshold >= 0 && threshold <= FLT_MAX))
+        return gb_fail(GB_BAD_INPUT, "threshold must be auto or a number from 0 to %g, not \"%s\"",
+                       FLT_MAX, text);
+    if (!gb_is(values, "threshold_fraction", "0.5"))
+        return gb_fail(GB_BAD_INPUT, "give threshold or threshold_fraction, not both");
+    return GB_OK;
+}
+
+static void outline_training(const quantize_task *task, gb_output *outputs) {
+    outputs[QUANTIZE_VALUES] =
+        (gb_output){"values", gb_vector(GB_F32, task->bins), .is_final = true};
+    outputs[QUANTIZE_BOUNDARIES] =
+        (gb_output){"boundaries", gb_vector(GB_F32, task->bins - 1), .is_final = true};
+    outputs[QUANTIZE_LEVELS] =
+        (gb_output){"levels", gb_vector(GB_F32, task->levels), .is_state = true};
+    outputs[QUANTIZE_TRAINING] =
+        (gb_output){"training", gb_vector(GB_F64, TRAINING_FIELDS), .is_state = true};
+}
+
+static gb_status outline(const gb_values *values, gb_outline *result) {
+    if (check_threshold(values))
+        return gb_failure();
+    quantize_task task = quantize_task_of(values);
+    if (task.code_bytes == 1 && task.bins > 256)
+        return gb_fail(GB_BAD_INPUT, "code_bits = 8 is too small for %" PRId64 " bins; use 16",
+                       task.bins);
+    gb_type code_type = task.code_bytes == 1 ? GB_U8 : task.code_bytes == 2 ? GB_U16 : GB_U32;
+    *result = (gb_outline){
+        .iterations = (int)task.iterations,
+        .outputs = {[QUANTIZE_CODES] = {"codes", gb_vector(code_type, task.count),
+                                        .is_final = true},
+                    [QUANTIZE_RESTORED] = {"restored", gb_vector(GB_F32, task.count),
+                                           .is_final = true},
+                    [QUANTIZE_RANGE] = {"range", gb_vector(GB_F32, 2)}},
+        /* No code is known before every value has been seen. Then each direction is one pass. */
+        .least_bytes = (double)task.count * (double)(3 * sizeof(float) + 2 * task.code_bytes),
+        .scratch_bytes = quantize_scratch_bytes(values),
+    };
+    if (task.method == METHOD_LLOYD)
+        outline_training(&task, result->outputs);
+    return GB_OK;
+}
+
+static gb_status read_values(gb_case *problem, const char *path, char note[GB_NOTE_SIZE]) {
+    const char *ignore = gb_text(&problem->params, "ignore");
+    gb_read_request request = {.path = path,
+                               .type = GB_F32,
+                               .ignore = *ignore ? ignore : NULL,
+                               .finite_only = true,
+                               .as_vector = true};
+    if (gb_input_read(&request, &problem->inputs[0], note))
+        return gb_failure();
+    gb_set_int(&problem->params, "n", problem->inputs[0].array.rows);
+    return GB_OK;
+}
+
+const gb_algorithm quantize_algorithm = {
+    .name = "quantize",
+    .help = "uniform, logarithmic and Lloyd quantizers with a dead zone",
+    .params = params,
+    .variants = variants,
+    .reference = &quantize_reference,
+    .outline = outline,
+    .read = read_values,
+    .generate = quantize_generate,
+};

@@ -1,0 +1,58 @@
+#include "algorithms/quantize/shape.h"
+
+enum {
+    LEAST_TABLE_BINS = 256, /* tables come in few sizes, since each is compiled for */
+    CELLS_PER_BIN = 4,
+    GPU_LOCAL_BYTES = 45 << 10,
+    LONGEST_SPAN = 1 << 30, /* a group counts in 32 bits */
+};
+
+static int64_t clamp(int64_t value, int64_t low, int64_t high) {
+    return value < low ? low : value > high ? high : value;
+}
+
+static int64_t whole_tiles(const quantize_shape *shape, int64_t values) {
+    int64_t tile = (int64_t)shape->group_size * BATCH;
+    return (values + tile - 1) / tile * tile;
+}
+
+/* Small groups that come and go keep memory busiest, but each must earn the copy of its tables. */
+static void shape_for_gpu(const gb_device_info *info, const quantize_task *task, int64_t table_bins,
+                          quantize_shape *shape) {
+    int64_t edge_bytes = table_bins * (int64_t)sizeof(float);
+    int64_t room = clamp((int64_t)info->local_memory_bytes - 1024, 0, GPU_LOCAL_BYTES) - edge_bytes;
+    int64_t cells_that_fit = room / 2048 * 2048 / (int64_t)sizeof(u16);
+    if (cells_that_fit >= table_bins) {
+        shape->local_bins = table_bins;
+        shape->cells = clamp(cells_that_fit, 0, shape->cells);
+    }
+    int64_t longest = task->count / (4 * (int64_t)info->compute_units) + 1;
+    shape->quantize_span = clamp(16 * shape->local_bins, 1, longest);
+    shape->dequantize_span = clamp(8 * shape->local_bins, 1, longest);
+    shape->entry_span = GPU_GROUP_SIZE;
+}
+
+quantize_shape quantize_choose_shape(const gb_setup *setup, const quantize_task *task) {
+    const gb_device_info *info = gb_device_about(setup->device);
+    bool for_gpu = !info->runs_c && (!info->is_cpu || gb_is(setup->settings, "shape", "gpu"));
+    int64_t table_bins = LEAST_TABLE_BINS;
+    while (table_bins < task->bins)
+        table_bins *= 4;
+
+    /* Few, long ranges suit a CPU, and every histogram, since each group merges its own. */
+    int64_t groups = (for_gpu ? 24 : 8) * (int64_t)info->compute_units;
+    int64_t long_span = clamp(task->count / groups + 1, 8 * SELECT_BINS, LONGEST_SPAN);
+    quantize_shape shape = {.group_size = for_gpu ? GPU_GROUP_SIZE : 1,
+                            .cells = CELLS_PER_BIN * table_bins,
+                            .quantize_span = long_span,
+                            .dequantize_span = long_span,
+                            .entry_span = 1024,
+                            .sort_groups = (task->count + long_span - 1) / long_span};
+    if (for_gpu)
+        shape_for_gpu(info, task, table_bins, &shape);
+    int64_t chosen = gb_int(setup->settings, "group_values");
+    shape.sift_span = whole_tiles(&shape, long_span);
+    shape.quantize_span = whole_tiles(&shape, chosen ? chosen : shape.quantize_span);
+    shape.dequantize_span = whole_tiles(&shape, chosen ? chosen : shape.dequantize_span);
+    return shape;
+}

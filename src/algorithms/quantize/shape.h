@@ -1,0 +1,21 @@
+/* How the work is cut up for a device. None of it changes the answer. */
+#ifndef QUANTIZE_SHAPE_H
+#define QUANTIZE_SHAPE_H
+
+#include <gpubench/algorithm.h>
+
+#include "algorithms/quantize/task.h"
+
+typedef struct {
+    int group_size;
+    int64_t cells;      /* of the coarse table */
+    int64_t local_bins; /* room for tables in local memory; 0 leaves them in global memory */
+
+    /* What one group takes: of the values, or of a table's entries. */
+    int64_t sift_span, quantize_span, dequantize_span, entry_span;
+    int64_t sort_groups;
+} quantize_shape;
+
+quantize_shape quantize_choose_shape(const gb_setup *setup, const quantize_task *task);
+
+#endif
