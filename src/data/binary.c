@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "data/binary_reader.h"
 #include "data/bounds.h"
+#include "data/value.h"
 
 uint64_t gb_unsigned_at(const unsigned char *bytes, int size, bool is_big_endian) {
     uint64_t bits = 0;
@@ -16,13 +17,9 @@ uint64_t gb_unsigned_at(const unsigned char *bytes, int size, bool is_big_endian
 
 gb_status gb_binary_fail_value(const gb_binary_reader *reader, int64_t row, int64_t col,
                                double value) {
-    /* Whoever takes a vector has no choice of type to offer. */
-    const char *too_large = reader->request->as_vector
-                                ? "which is too large for f32"
-                                : "which is too large for f32; type=f64 keeps it";
     return gb_fail(GB_BAD_INPUT, "%s: row %" PRId64 ", %s holds %g, %s", reader->stream->path, row,
                    gb_columns_label(&reader->columns, col).text, isnan(value) ? NAN : value,
-                   isfinite(value) ? too_large : "and only finite values can be used");
+                   gb_value_fault(reader->request, value, isfinite(value)));
 }
 
 gb_status gb_binary_check_row_length(const gb_binary_reader *reader, int64_t row,

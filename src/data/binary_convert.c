@@ -3,6 +3,7 @@
 
 #include "data/binary_reader.h"
 #include "data/grow.h"
+#include "data/value.h"
 
 enum { BLOCK_ELEMENTS = 4096 };
 
@@ -28,13 +29,10 @@ static gb_status store(gb_binary_reader *reader, int64_t row, int64_t col, int64
                        long double value) {
     const gb_array *array = &reader->input->array;
     double rounded = array->type == GB_F32 ? (float)value : (double)value;
-    if (!isfinite(rounded) && (reader->request->finite_only || isfinite(value)))
+    if (gb_value_fault(reader->request, rounded, !isfinite(rounded) && isfinite(value)))
         return gb_binary_fail_value(reader, row, col, (double)value);
     reader->has_rounded |= isfinite(rounded) && rounded != value;
-    if (array->type == GB_F32)
-        ((float *)array->data)[row * array->cols + kept_col] = (float)rounded;
-    else
-        ((double *)array->data)[row * array->cols + kept_col] = rounded;
+    gb_value_store(array, row * array->cols + kept_col, rounded);
     return GB_OK;
 }
 

@@ -26,7 +26,7 @@ gb_status gb_binary_convert(gb_binary_reader *reader);
 gb_status gb_binary_check_row_length(const gb_binary_reader *reader, int64_t row,
                                      const unsigned char *bytes);
 
-/* For a value that is not finite, or would not be after rounding. */
+/* For a value that gb_value_fault refuses. */
 gb_status gb_binary_fail_value(const gb_binary_reader *reader, int64_t row, int64_t col,
                                double value);
 gb_status gb_binary_fail_excess(const gb_binary_reader *reader);

@@ -11,6 +11,7 @@
 typedef gb_status gb_reader(gb_stream *stream, const gb_read_request *request, gb_input *input,
                             char note[GB_NOTE_SIZE]);
 
-gb_reader gb_read_table, gb_read_npy, gb_read_fvecs, gb_read_bin, gb_read_f32;
+gb_reader gb_read_table, gb_read_npy, gb_read_fvecs, gb_read_matrix_market, gb_read_bin,
+    gb_read_f32;
 
 #endif

@@ -12,8 +12,12 @@ static const struct {
     const char *extension;
     gb_reader *read;
 } formats[] = {
-    {".npy", gb_read_npy}, {".fvecs", gb_read_fvecs}, {".bin", gb_read_bin},
-    {".f32", gb_read_f32}, {"", gb_read_table}, /* tables go by many names, and pipes by none */
+    {".npy", gb_read_npy},
+    {".fvecs", gb_read_fvecs},
+    {".bin", gb_read_bin},
+    {".f32", gb_read_f32},
+    {".mtx", gb_read_matrix_market},
+    {"", gb_read_table}, /* tables go by many names, and pipes by none */
 };
 
 static bool ends_with(const char *text, size_t length, const char *ending) {
@@ -52,8 +56,8 @@ static gb_status flatten(gb_input *input) {
 gb_status gb_input_read(const gb_read_request *request, gb_input *input, char note[GB_NOTE_SIZE]) {
     *input = (gb_input){0};
     note[0] = '\0';
-    if (request->type != GB_F32 && request->type != GB_F64)
-        return gb_fail(GB_BAD_INPUT, "%s can be read as f32 or f64, not as %s", request->path,
+    if (request->type != GB_F32 && request->type != GB_F64 && request->type != GB_I32)
+        return gb_fail(GB_BAD_INPUT, "%s can be read as f32, f64 or i32, not as %s", request->path,
                        gb_type_name(request->type));
     char details[GB_NOTE_SIZE] = "";
     gb_stream stream;

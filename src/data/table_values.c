@@ -6,6 +6,7 @@
 #include "data/cell.h"
 #include "data/grow.h"
 #include "data/table.h"
+#include "data/value.h"
 
 /* The first cell of some kind. */
 typedef struct {
@@ -81,21 +82,16 @@ static gb_status store_cell(value_reader *reader, int64_t column, int64_t index)
     gb_number number;
     if (!gb_cell_number(gb_row_cell(row, column), array->type, &number))
         return fail_not_number(reader, row, column);
-    const char *too_large_for_f32 = reader->table->request->as_vector
-                                        ? ", which is too large for f32"
-                                        : ", which is too large for f32; try type=f64";
-    if (number.overflows)
-        return fail_at(reader, sight(row, column),
-                       array->type == GB_F32 ? too_large_for_f32 : ", which is too large for f64");
-    if (reader->table->request->finite_only && !isfinite(number.value))
-        return fail_at(reader, sight(row, column), ", and only finite values can be used");
+    const char *fault = gb_value_fault(reader->table->request, number.value, number.overflows);
+    if (fault) {
+        char complaint[96] = "";
+        gb_append_text(complaint, sizeof complaint, ", %s", fault);
+        return fail_at(reader, sight(row, column), complaint);
+    }
     reader->has_whole_numbers |= !number.mark;
     if (number.mark && check_mark(reader, column, number.mark))
         return gb_failure();
-    if (array->type == GB_F32)
-        ((float *)array->data)[index] = (float)number.value;
-    else
-        ((double *)array->data)[index] = number.value;
+    gb_value_store(array, index, number.value);
     return GB_OK;
 }
 

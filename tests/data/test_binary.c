@@ -149,6 +149,22 @@ static void a_bad_value_is_named_by_row_and_column(void **state) {
     expect_refusal(request, "row 1, column 0 (counting from 0) holds 1e+39, which is too large");
 }
 
+static void i32_takes_exact_integers_only(void **state) {
+    (void)state;
+    gb_read_request request = {.path = write_pair("<i4", (const int32_t[]){INT32_MIN, INT32_MAX}),
+                               .type = GB_I32};
+    assert_contains(expect_values(request, 2, 1, (const double[]){INT32_MIN, INT32_MAX}), "mapped");
+    request.path = write_pair("<f8", (const double[]){-3, 16777217});
+    expect_values(request, 2, 1, (const double[]){-3, 16777217});
+    request.path = write_pair("<u4", (const uint32_t[]){1, 1U << 31});
+    expect_refusal(request,
+                   "row 1, column 0 (counting from 0) holds 2.14748e+09, which is too large");
+    request.path = write_pair("<f4", (const float[]){1, 0.5F});
+    expect_refusal(request, "holds 0.5, which is not a whole number");
+    request.path = write_pair("<f4", (const float[]){1, NAN});
+    expect_refusal(request, "holds nan, which is not a whole number");
+}
+
 static void a_file_cut_anywhere_is_refused(void **state) {
     (void)state;
     const char *paths[] = {write_npy((npy_header){"<f4", "(2, 3)", false, 2}, singles, 24),
@@ -199,6 +215,7 @@ int main(void) {
         cmocka_unit_test(rounding_happens_once_and_is_mentioned),
         cmocka_unit_test(a_file_larger_than_memory_is_mapped),
         cmocka_unit_test(a_bad_value_is_named_by_row_and_column),
+        cmocka_unit_test(i32_takes_exact_integers_only),
         cmocka_unit_test(a_file_cut_anywhere_is_refused),
         cmocka_unit_test(a_bad_header_is_explained),
     };

@@ -21,7 +21,7 @@ void gb_input_free(gb_input *input);
 
 typedef struct {
     const char *path;
-    gb_type type;       /* GB_F32 or GB_F64: values are converted to it */
+    gb_type type;       /* GB_F32 or GB_F64, which values are rounded to, or GB_I32 */
     const char *ignore; /* columns to leave out: first, last, names or numbers; may be NULL */
     bool finite_only;   /* refuse NaN and infinities, naming where they stand */
     bool as_vector;     /* all the values, dense and row after row; an .npy may have any rank */

@@ -1,0 +1,28 @@
+#include "data/value.h"
+
+#include <math.h>
+
+const char *gb_value_fault(const gb_read_request *request, double value, bool overflows) {
+    if (request->type == GB_I32) {
+        if (value != floor(value))
+            return "which is not a whole number, as i32 needs; try type=f64";
+        return value < INT32_MIN || value > INT32_MAX ? "which is too large for i32; try type=f64"
+                                                      : NULL;
+    }
+    if (overflows && request->type == GB_F64)
+        return "which is too large for f64";
+    /* Whoever takes a vector has no choice of type to offer. */
+    if (overflows)
+        return request->as_vector ? "which is too large for f32"
+                                  : "which is too large for f32; try type=f64";
+    return request->finite_only && !isfinite(value) ? "and only finite values can be used" : NULL;
+}
+
+void gb_value_store(const gb_array *array, int64_t index, double value) {
+    if (array->type == GB_F32)
+        ((float *)array->data)[index] = (float)value;
+    else if (array->type == GB_F64)
+        ((double *)array->data)[index] = value;
+    else
+        ((int32_t *)array->data)[index] = (int32_t)value;
+}
