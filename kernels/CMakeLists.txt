@@ -12,7 +12,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 endif()
 
 # Compiles NAME/cpu/kernels.c once per instruction set and type, as NAME_ISA_BITS. The width
-# is defined as REAL_BITS, or as the macro that follows AS.
+# is defined as REAL_BITS, or as the macro that follows AS. 32_ROUNDED also defines ROUNDED.
 function(gb_add_cpu_kernels name)
   cmake_parse_arguments(width "" AS "" ${ARGN})
   if(NOT width_AS)
@@ -21,9 +21,11 @@ function(gb_add_cpu_kernels name)
   foreach(isa IN LISTS instruction_sets)
     foreach(bits IN LISTS width_UNPARSED_ARGUMENTS)
       set(build ${name}_${isa}_${bits})
+      string(REPLACE "_" ";" width_and_flags ${bits})
       add_library(${build} OBJECT ${name}/cpu/kernels.c)
       target_include_directories(${build} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-      target_compile_definitions(${build} PRIVATE BUILD_NAME=${build} ISA_${isa} ${width_AS}=${bits})
+      target_compile_definitions(${build} PRIVATE
+        BUILD_NAME=${build} ISA_${isa} ${width_AS}=${width_and_flags})
       target_compile_options(${build} PRIVATE ${flags_${isa}})
       target_link_libraries(${build} PRIVATE gb_base)
       target_sources(gb_cpu_kernels PRIVATE $<TARGET_OBJECTS:${build}>)
@@ -34,3 +36,4 @@ endfunction()
 gb_add_cpu_kernels(ceilings 32 64)
 gb_add_cpu_kernels(kmeans 32 64)
 gb_add_cpu_kernels(quantize 8 16 32 AS CODE_BITS)
+gb_add_cpu_kernels(reduce 32 64 32_ROUNDED 64_ROUNDED 32_INTEGER)

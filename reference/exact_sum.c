@@ -64,3 +64,9 @@ double exact_sum_f64(const exact_sum *sum) {
     write_out(sum, text);
     return sum->not_finite != 0 ? sum->not_finite : strtod(text, NULL);
 }
+
+float exact_sum_f32(const exact_sum *sum) {
+    char text[TEXT_SIZE];
+    write_out(sum, text);
+    return sum->not_finite != 0 ? (float)sum->not_finite : strtof(text, NULL);
+}

@@ -16,5 +16,6 @@ void exact_sum_merge(exact_sum *sum, const exact_sum *other);
 
 /* To nearest, ties to even. Zero is +0. */
 double exact_sum_f64(const exact_sum *sum);
+float exact_sum_f32(const exact_sum *sum);
 
 #endif

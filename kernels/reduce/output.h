@@ -1,0 +1,67 @@
+/* How a group's totals become sums. A sum that lies within one tile is rounded and stored at once.
+ * Any other is gathered in shared limbs, which a second launch rounds. */
+#ifndef REDUCE_OUTPUT_H
+#define REDUCE_OUTPUT_H
+
+#include "reduce/job.h"
+#include "reduce/total.h"
+#include "reduce/wide.h"
+
+FUNCTION void share_digit(const job *j, i64 sum, int limb, i64 digit) {
+    if (digit)
+        global_add_i64(j->limbs + limb * j->shared_sums + sum, digit);
+}
+
+FUNCTION void put_total(const job *j, i64 sum, total t) {
+    if (!j->shared_sums) {
+        j->sums[sum] = total_round(t);
+        return;
+    }
+    UNROLL
+    for (int i = 0; i < TERMS; i++) {
+        placed_digits placed = digits_of(t.terms[i]);
+        UNROLL
+        for (int d = 0; d < DIGITS; d++)
+            share_digit(j, sum, placed.first_limb + d, placed.digits[d]);
+    }
+}
+
+FUNCTION void put_wide(const job *j, i64 sum, wide *value) {
+    if (!j->shared_sums) {
+        j->sums[sum] = wide_round(value);
+        return;
+    }
+    wide_carry(value);
+    ROLLED
+    for (int i = 0; i < LIMBS; i++)
+        share_digit(j, sum, i, value->limbs[i]);
+}
+
+/* The slow path's loop, over every row_step-th row of every col_step-th column. */
+FUNCTION void wide_add_region(wide *value, const job *j, region r, int row_step, int col_step) {
+    for (i64 col = r.col; col < r.col_end; col += col_step) {
+        i64 end = j->op == OP_SYMMETRIC ? least(r.row_end, col + 1) : r.row_end;
+        for (i64 row = r.row; row < end; row += row_step)
+            wide_add(value, j->block[col * j->pitch + row], weight_at(j, row, col));
+    }
+}
+
+/* It leaves the limbs zeroed for the next repetition. */
+FUNCTION void round_shared_sum(GLOBAL i64 *limbs, GLOBAL result *sums, i64 count, i64 sum) {
+    wide value;
+    for (int i = 0; i < LIMBS; i++)
+        value.limbs[i] = limbs[i * count + sum];
+    for (int i = 0; i < LIMBS; i++)
+        limbs[i * count + sum] = 0;
+    sums[sum] = wide_round(&value);
+}
+
+#ifdef GROUP_SIZE
+KERNEL(GROUP_SIZE) finish(GLOBAL i64 *limbs, GLOBAL result *sums, i64 count, i64 span) {
+    i64 end = least((GROUP_INDEX + 1) * span, count);
+    for (i64 sum = GROUP_INDEX * span + ITEM; sum < end; sum += GROUP_SIZE)
+        round_shared_sum(limbs, sums, count, sum);
+}
+#endif
+
+#endif

@@ -1,0 +1,44 @@
+/* What the host's plan and the kernels must agree on. */
+#ifndef REDUCE_PLAN_H
+#define REDUCE_PLAN_H
+
+#include "portable.h"
+
+#define OP_SUM 0
+#define OP_SYMMETRIC 1
+#define OP_COLWISE 2
+#define OP_ROWWISE 3
+
+#define BATCH_LEVELS 4
+#define BATCH (1 << BATCH_LEVELS) /* the most values that are added before one test of exactness   \
+                                   */
+
+/* How many batches of a GPU's item run side by side, and the values in each. */
+#define ITEM_SUMS_OF(op, vector) ((op) == OP_ROWWISE ? (vector) : 1)
+#define ITEM_BATCH_OF(op, vector) (ITEM_SUMS_OF(op, vector) > 1 ? BATCH / 2 : BATCH)
+
+#define STRIP_LANES 1024 /* totals that a CPU's thread keeps side by side */
+#define RUN_LANES 64     /* those of them that share a run of neighbouring values */
+#define SHORT_COLUMN 256 /* up to this height, colwise gives a column one lane */
+
+/* A wide sum has digits for the type's whole range and 2^42 times more, then 3 counters. */
+#define DIGIT_LIMBS_OF(real_bits) ((real_bits) == 32 ? 13 : 68)
+#define LIMBS_OF(real_bits, is_integer) ((is_integer) ? 1 : DIGIT_LIMBS_OF(real_bits) + 3)
+
+/* Columns that touch each other share a line of a strip, until it fills whole vectors. */
+FUNCTION int lanes_for_rows(int height, i64 pitch) {
+    int lanes = height;
+    while (pitch == height && lanes % RUN_LANES && 2 * lanes <= STRIP_LANES)
+        lanes *= 2;
+    return lanes;
+}
+
+FUNCTION i64 least(i64 a, i64 b) {
+    return a < b ? a : b;
+}
+
+FUNCTION i64 most(i64 a, i64 b) {
+    return a > b ? a : b;
+}
+
+#endif

@@ -1,0 +1,129 @@
+/* Sums on a CPU, through C or OpenCL. One thread takes a whole tile, and reads it in the order of
+ * memory into a strip of totals. A lane holds a row for rowwise and sum, a column for colwise of
+ * short columns, and otherwise every RUN_LANES-th value of a column. Memory limits it.
+ *
+ * The file that includes this one defines add_short_columns. */
+#ifndef REDUCE_SERIAL_H
+#define REDUCE_SERIAL_H
+
+#include "reduce/output.h"
+#include "reduce/strip.h"
+
+/* Adds each of count columns to its lane. */
+FUNCTION void add_short_columns(strip *s, GLOBAL const element *at, i64 pitch, int height,
+                                int count);
+
+RARE_FUNCTION void redo_sum(const job *j, region tile, i64 sum) {
+    wide value;
+    wide_clear(&value);
+    wide_add_region(&value, j, region_of_sum(j, tile, sum), 1, 1);
+    put_wide(j, sum, &value);
+}
+
+/* Lane i holds sum first + i. */
+RARE_FUNCTION void put_lanes(const job *j, region tile, const strip *RESTRICT s, i64 first,
+                             int count) {
+    if (!j->shared_sums) {
+        GLOBAL result *RESTRICT sums = j->sums + first;
+        int any_lost = 0;
+        for (int lane = 0; lane < count; lane++) {
+            result rounded = total_round(lane_total(s, lane));
+            sums[lane] = rounded;
+            any_lost |= is_lost(rounded);
+        }
+        if (!any_lost)
+            return;
+    }
+    for (int lane = 0; lane < count; lane++) {
+        if (is_lost(total_round(lane_total(s, lane))))
+            redo_sum(j, tile, first + lane);
+        else
+            put_total(j, first + lane, lane_total(s, lane));
+    }
+}
+
+FUNCTION i64 within(i64 x, i64 low, i64 high) {
+    return most(low, least(x, high));
+}
+
+FUNCTION void add_columns(strip *s, const job *j, region r, int lanes) {
+    GLOBAL const element *at = j->block + r.col * j->pitch + r.row;
+    if (j->pitch == r.row_end - r.row)
+        add_run(s, at, j->pitch * (r.col_end - r.col), lanes);
+    else
+        add_lines(s, at, j->pitch, lanes, r.col_end - r.col);
+}
+
+FUNCTION void sum_by_rows(strip *s, const job *j, region tile) {
+    int height = (int)(tile.row_end - tile.row), lanes = lanes_for_rows(height, j->pitch);
+    clear_lanes(s, lanes);
+    /* The diagonal crosses the columns between these two parts. */
+    region before = tile, after = tile;
+    before.col_end = j->no_diag ? within(tile.row, tile.col, tile.col_end) : tile.col_end;
+    after.col = j->no_diag ? within(tile.row_end, tile.col, tile.col_end) : tile.col_end;
+    add_columns(s, j, before, lanes);
+    for (i64 col = before.col_end; col < after.col; col++) {
+        GLOBAL const element *line = j->block + col * j->pitch + tile.row;
+        add_line(s, line, 0, (int)(col - tile.row));
+        add_line(s, line, (int)(col - tile.row) + 1, height);
+    }
+    if (after.col < after.col_end)
+        add_columns(s, j, after, lanes);
+    int sums = j->op == OP_ROWWISE ? height : 1;
+    fold_lanes(s, lanes, sums);
+    put_lanes(j, tile, s, j->op == OP_ROWWISE ? tile.row : 0, sums);
+}
+
+FUNCTION void add_rows_of_column(strip *s, const job *j, i64 col, i64 row, i64 end) {
+    if (row < end)
+        add_run(s, j->block + col * j->pitch + row, end - row, RUN_LANES);
+}
+
+FUNCTION void sum_one_column(strip *s, const job *j, region tile, i64 col) {
+    clear_lanes(s, RUN_LANES);
+    i64 gap = j->no_diag ? col : tile.row_end;
+    add_rows_of_column(s, j, col, tile.row, least(gap, tile.row_end));
+    add_rows_of_column(s, j, col, most(gap + 1, tile.row), tile.row_end);
+    fold_lanes(s, RUN_LANES, 1);
+    put_lanes(j, tile, s, col, 1);
+}
+
+FUNCTION void sum_by_columns(strip *s, const job *j, region tile) {
+    int height = (int)(tile.row_end - tile.row);
+    i64 col = tile.col;
+    for (; col < tile.col_end && (height > SHORT_COLUMN || (j->no_diag && col < tile.row_end));
+         col++)
+        sum_one_column(s, j, tile, col);
+    for (; col < tile.col_end; col += RUN_LANES) {
+        int count = (int)least(RUN_LANES, tile.col_end - col);
+        clear_lanes(s, count);
+        add_short_columns(s, j->block + col * j->pitch + tile.row, j->pitch, height, count);
+        put_lanes(j, tile, s, col, count);
+    }
+}
+
+FUNCTION void sum_triangle(strip *s, const job *j, region tile) {
+    clear_lanes(s, RUN_LANES);
+    for (i64 col = tile.col; col < tile.col_end; col++)
+        add_rows_of_column(s, j, col, tile.row, least(col, tile.row_end));
+    fold_lanes(s, RUN_LANES, 1);
+    total t = lane_total(s, 0);
+    total_merge(&t, t);
+    i64 end = j->no_diag ? 0 : least(tile.row_end, tile.col_end);
+    for (i64 i = most(tile.row, tile.col); i < end; i++)
+        total_add(&t, j->block[i * j->pitch + i]);
+    set_lane(s, 0, t);
+    put_lanes(j, tile, s, 0, 1);
+}
+
+FUNCTION void sum_tile(strip *s, const job *j, i64 group) {
+    region tile = tile_of(j, group);
+    if (j->op == OP_COLWISE)
+        sum_by_columns(s, j, tile);
+    else if (j->op == OP_SYMMETRIC)
+        sum_triangle(s, j, tile);
+    else
+        sum_by_rows(s, j, tile);
+}
+
+#endif
