@@ -6,10 +6,17 @@ endif()
 
 function(gb_add_peer name)
   add_library(peer_${name} MODULE ${ARGN})
-  target_include_directories(peer_${name} PRIVATE ${PROJECT_SOURCE_DIR}/src/include ${PROJECT_SOURCE_DIR})
+  target_include_directories(peer_${name} PRIVATE
+    ${PROJECT_SOURCE_DIR}/src/include ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR})
   set_target_properties(peer_${name} PROPERTIES
     PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/peers)
 endfunction()
+
+pkg_check_modules(openblas IMPORTED_TARGET openblas)
+if(openblas_FOUND)
+  gb_add_peer(openblas openblas.c blas_sums.c)
+  target_link_libraries(peer_openblas PRIVATE PkgConfig::openblas m)
+endif()
 
 include(CheckLanguage)
 check_language(CUDA)
@@ -19,4 +26,9 @@ if(CMAKE_CUDA_COMPILER)
   set(CMAKE_CUDA_STANDARD 20)
   enable_language(CUDA)
   find_package(CUDAToolkit REQUIRED)
+  gb_add_peer(cub cub.cu)
+  if(TARGET CUDA::cublas)
+    gb_add_peer(cublas cublas.c blas_sums.c)
+    target_link_libraries(peer_cublas PRIVATE CUDA::cublas m)
+  endif()
 endif()
