@@ -1,0 +1,77 @@
+/* Plug-ins, and algorithms that stop early, through the program. */
+#include "support/database.h"
+#include "support/shell.h"
+#include "support/test.h"
+
+#define PLUGIN(name) " --plugin '" PLUGINS "/libplugin_" name ".so' "
+#define COUNTDOWN "--suite countdown.ini --repeat 2 --no-flush --device cpu" PLUGIN("countdown")
+
+static int write_suite(void **state) {
+    int failed = enter_scratch_folder(state);
+    scratch_text("countdown.ini", "[countdown]\n");
+    return failed;
+}
+
+static void an_added_algorithm_runs_until_it_finishes_or_reaches_its_cap(void **state) {
+    (void)state;
+    gpubench_run(0, COUNTDOWN "--set from=3,10,11");
+    assert_string_equal(query("SELECT status, iterations FROM latest"), "ok 3; ok 10; ok 10");
+    gpubench_run(0, COUNTDOWN "--device all");
+    assert_string_equal(query("SELECT variant, device FROM latest"), "first cpu");
+    assert_string_equal(query("SELECT repetition, iteration, stage FROM datapoints JOIN latest "
+                              "USING (measurement_id) WHERE iteration > 1"),
+                        "0 2 count; 1 2 count");
+    assert_string_equal(
+        query("SELECT iteration, value FROM metrics JOIN latest USING (measurement_id)"),
+        "0 2.0; 1 1.0; 2 0.0");
+    assert_string_equal(query("SELECT iteration, output FROM diffs JOIN latest USING "
+                              "(measurement_id) WHERE repetition IS NULL"),
+                        "0 left; 1 left; 2 left; 2 prize");
+}
+
+static void stopping_early_or_leaving_the_final_output_is_wrong(void **state) {
+    (void)state;
+    gpubench_run(1, COUNTDOWN "--set fault=hurries,forgets,dies,none");
+    assert_string_equal(query("SELECT status FROM latest"), "wrong; wrong; crashed; ok");
+    const char *messages = query("SELECT message FROM latest");
+    assert_contains(messages, "iteration 0: left[0] is 0, not 2");
+    assert_contains(messages, "iteration 2: prize[0] is ");
+    expect_no_times_for_failures();
+}
+
+static void a_fast_math_extension_is_measured_with_subnormals_on(void **state) {
+    (void)state;
+    gpubench_run(0, COUNTDOWN PLUGIN("extension") "--device reference,cpu");
+    assert_string_equal(query("SELECT variant, status FROM latest"),
+                        "reference ok; first ok; second ok");
+    const char *digest = text_of("%s", query("SELECT DISTINCT input_digest, digest FROM latest"));
+    gpubench_run(0, COUNTDOWN);
+    assert_string_equal(query("SELECT input_digest, digest FROM latest"), digest);
+}
+
+static void unusable_plugins_are_refused_by_name(void **state) {
+    (void)state;
+    static const char *const refusals[][2] = {
+        {"--suite kmeans --plugin missing.so", "plug-in missing.so: No such file"},
+        {"--suite kmeans --plugin countdown.ini", "plug-in countdown.ini: "},
+        {"--suite kmeans" PLUGIN("future"), "built for interface version"},
+        {"--suite kmeans" PLUGIN("extension"), "it extends countdown, and there is no such"},
+        {COUNTDOWN PLUGIN("countdown"), "there is an algorithm countdown already"},
+        {COUNTDOWN PLUGIN("extension") PLUGIN("extension"), "there is a variant second already"},
+        {COUNTDOWN "--variant frist", "did you mean \"first\""},
+    };
+    for (size_t i = 0; i < sizeof refusals / sizeof *refusals; i++) {
+        gpubench_run(2, refusals[i][0]);
+        assert_contains(shell_errors(), refusals[i][1]);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_added_algorithm_runs_until_it_finishes_or_reaches_its_cap),
+        cmocka_unit_test(stopping_early_or_leaving_the_final_output_is_wrong),
+        cmocka_unit_test(a_fast_math_extension_is_measured_with_subnormals_on),
+        cmocka_unit_test(unusable_plugins_are_refused_by_name),
+    };
+    return cmocka_run_group_tests(tests, write_suite, NULL);
+}
