@@ -5,15 +5,10 @@
 #include "quantize/bins.h"
 
 FUNCTION int search_edges(GLOBAL const float *edges, int bins, float x) {
-    int low = 0, high = bins - 1;
-    while (low < high) {
-        int middle = (low + high) / 2;
-        if (edges[middle] <= x)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    int code = 0;
+    for (int open = bins; open > 1; open -= open / 2)
+        code += (edges[code + open / 2 - 1] <= x) * (open / 2);
+    return code;
 }
 
 typedef struct {
@@ -32,7 +27,7 @@ FUNCTION formula formula_of(i64 method, i64 bins, GLOBAL const survey *found,
 FUNCTION int code_of_bin(formula f, float x, int bin) {
     int most = bins_on(f.q, x < 0 ? NEGATIVE_SIDE : POSITIVE_SIDE);
     bin = fabs(x) <= f.q.threshold ? 0 : bin < most ? bin : most;
-    return x < 0 ? f.q.zero_bin - bin : f.q.zero_bin + bin;
+    return f.q.zero_bin + (1 - 2 * (x < 0)) * bin;
 }
 
 FUNCTION int uniform_code(formula f, float x) {

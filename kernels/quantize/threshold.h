@@ -40,6 +40,32 @@ FUNCTION u32 sift_batch(GLOBAL const float *tile, i64 left, sieve s, LOCAL int *
     return extreme;
 }
 
+/* A CPU marks the survivors of a block without a branch, and then counts them in one loop. */
+enum { SIFT_BLOCK = 64 };
+
+FUNCTION void tally_marked(GLOBAL const float *block, u64 marks, sieve s, LOCAL int *tallies) {
+    if (marks == ~(u64)0) {
+        UNROLL
+        for (int i = 0; i < SIFT_BLOCK; i++)
+            tally(tallies, bin_of(s, magnitude_bits(block[i])), 1);
+        return;
+    }
+    for (; marks; marks &= marks - 1)
+        tally(tallies, bin_of(s, magnitude_bits(block[63 - leading_zeros(marks & -marks)])), 1);
+}
+
+FUNCTION u32 sift_block(GLOBAL const float *block, sieve s, LOCAL int *tallies) {
+    u32 extreme = 0;
+    u64 marks = 0;
+    for (u64 i = 0; i < SIFT_BLOCK; i++) {
+        u32 key = extreme_key(block[i]);
+        extreme = key > extreme ? key : extreme;
+        marks |= (u64)(key >> 1 >> s.high == s.prefix) << i;
+    }
+    tally_marked(block, marks, s, tallies);
+    return extreme;
+}
+
 FUNCTION void merge_tallies(LOCAL const int *tallies, GLOBAL i64 *histogram) {
     for (int i = ITEM; i < SELECT_BINS; i += GROUP_SIZE)
         if (tallies[i])
@@ -54,8 +80,12 @@ sift(GLOBAL const float *RESTRICT values, i64 count, i64 span, i64 rank, i64 pas
     clear_tallies(tallies, SELECT_BINS);
     sieve s = sieve_for(found, rank, pass);
     u32 extreme = 0;
-    i64 end = span_end(count, span);
-    for (i64 first = GROUP_INDEX * span; first < end; first += TILE) {
+    i64 first = GROUP_INDEX * span, end = span_end(count, span);
+    for (; GROUP_SIZE == 1 && first + SIFT_BLOCK <= end; first += SIFT_BLOCK) {
+        u32 key = sift_block(values + first, s, tallies);
+        extreme = key > extreme ? key : extreme;
+    }
+    for (; first < end; first += TILE) {
         u32 key = sift_batch(values + first, end - first, s, tallies);
         extreme = key > extreme ? key : extreme;
     }

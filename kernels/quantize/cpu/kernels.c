@@ -17,8 +17,14 @@ static _Thread_local i64 group_index;
 #define BARRIER() ((void)0)
 
 #include "quantize/codebook.cl"
-#include "quantize/convert.cl"
 #include "quantize/train.cl"
+
+/* These loops are unrolled for the sake of a GPU's registers. Here that only slows the build. */
+#pragma push_macro("UNROLL")
+#undef UNROLL
+#define UNROLL _Pragma("GCC unroll 1")
+#include "quantize/convert.cl"
+#pragma pop_macro("UNROLL")
 
 #if defined(ISA_plain)
 #define WIDEST(kernel) kernel

@@ -1,5 +1,6 @@
 /* The passes through all the values, a vector at a time, for kernels.c. The shared code takes
- * what is left of a span. Gathers limit the two conversions, and increments the first sifting. */
+ * what is left of a span. Increments limit the first sifting. Memory limits the conversions
+ * while the tables fit in registers, and gathers do otherwise. */
 #ifndef QUANTIZE_CPU_VECTORS_H
 #define QUANTIZE_CPU_VECTORS_H
 
@@ -55,31 +56,21 @@ FUNCTION reals load_streaming(const float *from) {
     return load(from);
 }
 
-/* Few lanes pass the later sieves, so the survivors of many vectors share one loop. */
-enum { SIFTED = 64 };
-
 static void sift_in_vectors(const float *values, i64 count, i64 span, i64 rank, i64 pass,
                             survey *found, i64 *histogram) {
     int tallies[SELECT_BINS] = {0};
     sieve s = sieve_for(found, rank, pass);
     i64 first = GROUP_INDEX * span, end = span_end(count, span);
     words extremes = {0};
-    for (; first + SIFTED <= end; first += SIFTED) {
-        u64 passed = 0;
+    for (; first + SIFT_BLOCK <= end; first += SIFT_BLOCK) {
+        u64 marks = 0;
         UNROLL
-        for (int i = 0; i < SIFTED; i += LANES) {
+        for (int i = 0; i < SIFT_BLOCK; i += LANES) {
             words bits = (words)load_streaming(values + first + i);
             extremes = greater_words(extremes, bits << 1 | ~bits >> 31);
-            passed |= (u64)equal_lanes((bits & 0x7fffffff) >> s.high, s.prefix + (words){0}) << i;
+            marks |= (u64)equal_lanes((bits & 0x7fffffff) >> s.high, s.prefix + (words){0}) << i;
         }
-        if (passed == ~(u64)0) {
-            UNROLL
-            for (int i = 0; i < SIFTED; i++)
-                tallies[bin_of(s, magnitude_bits(values[first + i]))]++;
-        } else {
-            for (; passed; passed &= passed - 1)
-                tallies[bin_of(s, magnitude_bits(values[first + __builtin_ctzll(passed)]))]++;
-        }
+        tally_marked(values + first, marks, s, tallies);
     }
     for (; first < end; first += TILE)
         global_max_u32(&found->extreme, sift_batch(values + first, end - first, s, tallies));
@@ -97,22 +88,88 @@ FUNCTION ints cells_of(ruler r, reals x) {
     return r.side_cells + (__builtin_convertvector(steps, ints) ^ (ints)x >> 31);
 }
 
+FUNCTION ints search_cells(code_table table, reals x) {
+    ints codes = gather(table.cells, cells_of(table.r, x)) & 0xffff;
+    for (int stride = table.first_stride; stride; stride /= 2) {
+        ints edge = lesser_ints(codes + stride - 1, splat_int(table.last_code));
+        codes = if_less(x, (reals)gather(table.edges, edge), codes, codes + stride);
+    }
+    return codes;
+}
+
+/* AVX-512 picks from 32 floats in one cycle, and a gather can take 50. So up to this many bins,
+ * even a whole binary search is faster than two gathers. */
+enum { REGISTER_BINS = 256 };
+
+#if defined(ISA_avx512)
+#define FITS_REGISTERS(bins) ((bins) <= REGISTER_BINS)
+
+FUNCTION reals by_bit(ints at, int bit, reals if_clear, reals if_set) {
+    return _mm512_mask_blend_ps(_mm512_test_epi32_mask((__m512i)at, _mm512_set1_epi32(bit)),
+                                if_clear, if_set);
+}
+
+FUNCTION reals pick_of_32(const float *table, ints at) {
+    return _mm512_permutex2var_ps(load(table), (__m512i)at, load(table + 16));
+}
+
+FUNCTION reals pick_of_64(const float *table, ints at) {
+    return by_bit(at, 32, pick_of_32(table, at), pick_of_32(table + 32, at));
+}
+
+FUNCTION reals pick_of_128(const float *table, ints at) {
+    return by_bit(at, 64, pick_of_64(table, at), pick_of_64(table + 64, at));
+}
+
+/* table[at % size], for a size that is a power of two from 32 to REGISTER_BINS. */
+FUNCTION reals pick(const float *table, int size, ints at) {
+    return size == 32    ? pick_of_32(table, at)
+           : size == 64  ? pick_of_64(table, at)
+           : size == 128 ? pick_of_128(table, at)
+                         : by_bit(at, 128, pick_of_128(table, at), pick_of_128(table + 128, at));
+}
+#else
+#define FITS_REGISTERS(bins) false
+#define pick(table, size, at) ((reals)gather(table, (at) & ((size)-1)))
+#endif
+
+/* The edges as a search tree, in which node i has the children 2 i and 2 i + 1. */
+static void plant_tree(code_table table, float tree[REGISTER_BINS]) {
+    tree[0] = 0;
+    for (int row = 1; row < REGISTER_BINS; row *= 2) {
+        for (int i = 0; i < row; i++) {
+            int edge = (2 * i + 1) * (REGISTER_BINS / row / 2) - 1;
+            tree[row + i] = table.edges[edge < table.last_code ? edge : table.last_code];
+        }
+    }
+}
+
+FUNCTION ints child_of(ints node, reals edge, reals x) {
+    return if_less(x, edge, 2 * node, 2 * node + 1);
+}
+
+FUNCTION ints search_tree(const float tree[REGISTER_BINS], reals x) {
+    ints node = splat_int(1);
+    UNROLL
+    for (int depth = 0; depth < 5; depth++)
+        node = child_of(node, pick(tree, 32, node), x);
+    node = child_of(node, pick(tree + 32, 32, node), x);
+    node = child_of(node, pick(tree + 64, 64, node), x);
+    return child_of(node, pick(tree + 128, 128, node), x) - REGISTER_BINS;
+}
+
 static void quantize_by_table_in_vectors(QUANTIZE_ARGUMENTS) {
     code_table table = {ruler_of(method, cell_count, found), cells, edges, (int)bins - 1,
                         first_stride(found)};
     i64 first = GROUP_INDEX * span, end = span_end(count, span);
-    for (; first + TILE <= end; first += TILE) {
-        UNROLL
-        for (i64 i = first; i < first + TILE; i += LANES) {
-            reals x = load_streaming(values + i);
-            ints guess = gather(cells, cells_of(table.r, x)) & 0xffff;
-            for (int stride = table.first_stride; stride; stride /= 2) {
-                ints edge = lesser_ints(guess + stride - 1, splat_int(table.last_code));
-                guess = if_less(x, (reals)gather(edges, edge), guess, guess + stride);
-            }
-            store_code_vector(codes + i, guess);
-        }
+    if (FITS_REGISTERS(bins)) {
+        float tree[REGISTER_BINS];
+        plant_tree(table, tree);
+        for (; first + LANES <= end; first += LANES)
+            store_code_vector(codes + first, search_tree(tree, load_streaming(values + first)));
     }
+    for (; first + LANES <= end; first += LANES)
+        store_code_vector(codes + first, search_cells(table, load_streaming(values + first)));
     if (first < end) {
         float x[BATCH];
         int batch[BATCH];
@@ -124,10 +181,14 @@ static void quantize_by_table_in_vectors(QUANTIZE_ARGUMENTS) {
 
 static void dequantize_in_vectors(const code *codes, i64 count, i64 span, i64 bins,
                                   const float *code_values, float *restored) {
-    (void)bins;
+    float table[REGISTER_BINS] = {0};
+    if (FITS_REGISTERS(bins))
+        memcpy(table, code_values, bins * sizeof *table);
     i64 i = GROUP_INDEX * span, end = span_end(count, span);
     for (; i + LANES <= end; i += LANES) {
-        ints x = gather(code_values, load_code_vector(codes + i));
+        ints at = load_code_vector(codes + i);
+        reals x =
+            FITS_REGISTERS(bins) ? pick(table, REGISTER_BINS, at) : (reals)gather(code_values, at);
         __builtin_prefetch(restored + i + 1024, 1, 2);
         memcpy(restored + i, &x, sizeof x);
     }
