@@ -67,11 +67,23 @@ static void log_is_within_two_ulp_of_the_c_librarys(void **state) {
     }
 }
 
+static void exp_is_within_one_ulp_of_the_c_librarys(void **state) {
+    (void)state;
+    assert_true(gb_exp(0) == 1);
+    for (int i = 0; i < 200000; i++) {
+        double x = ldexp(1400 * gb_uniform((gb_draw){.index = i}) - 700, -(i % 2 ? 0 : i % 60));
+        double rounded = (double)expl(x);
+        if (!(fabsl(gb_exp(x) - expl(x)) <= nextafter(rounded, INFINITY) - rounded))
+            fail_msg("gb_exp(%a) is %a, not %La", x, gb_exp(x), expl(x));
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(philox_gives_the_published_words),
         cmocka_unit_test(normal_pairs_are_standard_and_uncorrelated),
         cmocka_unit_test(log_is_within_two_ulp_of_the_c_librarys),
+        cmocka_unit_test(exp_is_within_one_ulp_of_the_c_librarys),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,4 @@
-/* .npy, .fvecs and .bin. The files are written for a little-endian host. */
+/* .npy, .fvecs, .bin and .f32. The files are written for a little-endian host. */
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -208,6 +208,37 @@ static void a_bad_header_is_explained(void **state) {
                        "row 1 (counting from 0) claims 2 values");
 }
 
+static gb_read_request vector_from(const char *path) {
+    gb_read_request request = request_for(path, NULL);
+    request.as_vector = true;
+    return request;
+}
+
+static void raw_floats_are_one_column(void **state) {
+    (void)state;
+    assert_contains(
+        expect_values(request_for(scratch_bytes("a.f32", singles, 24), NULL), 6, 1, by_rows),
+        "mapped");
+    expect_refusal(request_for(scratch_bytes("a.f32", singles, 22), NULL),
+                   "22 bytes end within a value");
+}
+
+static void any_array_can_be_read_as_a_vector(void **state) {
+    (void)state;
+    static const char *const shapes[] = {"(6,)", "(2, 3)", "(1, 2, 3)", "(3, 1, 1, 2)"};
+    for (size_t i = 0; i < LENGTH(shapes); i++)
+        expect_values(vector_from(write_npy((npy_header){"<f4", shapes[i], false, 1}, singles, 24)),
+                      6, 1, by_rows);
+    expect_values(vector_from(write_npy((npy_header){"<f4", "()", false, 1}, singles, 4)), 1, 1,
+                  by_rows);
+    expect_values(vector_from(write_bin(3, 2, by_columns, 24)), 6, 1, by_rows);
+    expect_values(vector_from(write_fvecs(3, 32)), 6, 1, by_rows);
+    expect_refusal(vector_from(write_npy((npy_header){"<f4", "(2, 3, 4)", false, 1}, singles, 24)),
+                   "truncated");
+    npy_header wrapping = {"<f4", "(9223372036854775809, 2, 3)", false, 1};
+    expect_refusal(vector_from(write_npy(wrapping, singles, 24)), "the limit is 2^40");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_layout_gives_the_same_matrix),
@@ -218,6 +249,8 @@ int main(void) {
         cmocka_unit_test(i32_takes_exact_integers_only),
         cmocka_unit_test(a_file_cut_anywhere_is_refused),
         cmocka_unit_test(a_bad_header_is_explained),
+        cmocka_unit_test(raw_floats_are_one_column),
+        cmocka_unit_test(any_array_can_be_read_as_a_vector),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -96,6 +96,19 @@ static void binary_files_are_read_and_held_to_their_header(void **state) {
     expect_refusal(save("t.bin", 0, pack(0, &bin, bin_size, 0)), "the limit");
 }
 
+static void raw_floats_are_read_to_their_end(void **state) {
+    (void)state;
+    enum { COUNT = 8192 + 3 }; /* more than the reader takes at once */
+    static float singles[COUNT];
+    static double expected[COUNT];
+    for (int i = 0; i < COUNT; i++)
+        expected[i] = singles[i] = (float)(i % 7);
+    for (int count = COUNT - 3; count <= COUNT; count += 3)
+        expect_values(save("t.f32", 0, pack(0, singles, count * sizeof(float), 0)), count, 1,
+                      expected);
+    expect_refusal(save("t.f32", 0, pack(0, singles, sizeof singles - 1, 0)), "truncated");
+}
+
 static void a_truncated_file_is_refused(void **state) {
     (void)state;
     for (int codec = 0; codec < CODECS; codec++) {
@@ -126,6 +139,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_table_is_read_from_one_stream_or_several),
         cmocka_unit_test(binary_files_are_read_and_held_to_their_header),
+        cmocka_unit_test(raw_floats_are_read_to_their_end),
         cmocka_unit_test(a_truncated_file_is_refused),
         cmocka_unit_test(a_flipped_bit_is_refused),
     };
