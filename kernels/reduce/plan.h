@@ -10,8 +10,9 @@
 #define OP_ROWWISE 3
 
 #define BATCH_LEVELS 4
-#define BATCH (1 << BATCH_LEVELS) /* the most values that are added before one test of exactness   \
-                                   */
+#define BATCH                                                                                      \
+    (1 << BATCH_LEVELS) /* the most values that are added before one test of exactness             \
+                         */
 
 /* How many batches of a GPU's item run side by side, and the values in each. */
 #define ITEM_SUMS_OF(op, vector) ((op) == OP_ROWWISE ? (vector) : 1)

@@ -2,9 +2,25 @@
  * since such a device compiles slowly. */
 #include "reduce/serial.h"
 
+FUNCTION int sum_batches(batch_sums *RESTRICT sums, lines in, int count) {
+    int is_spoilt = 0;
+    for (i64 lane = 0; lane < count; lane++) {
+        element values[BATCH];
+        UNROLL
+        for (int n = 0; n < BATCH; n++)
+            values[n] = in.at[n * in.line_step + lane * in.lane_step];
+        batch_sum sum = sum_batch(values, BATCH);
+        is_spoilt |= sum.is_spoilt;
+        UNROLL
+        for (int p = 0; p < PIECES; p++)
+            sums->pieces[p][lane] = sum.pieces[p];
+    }
+    return is_spoilt ? 0 : count;
+}
+
 FUNCTION void add_short_columns(strip *s, GLOBAL const element *at, i64 pitch, int height,
                                 int count) {
-    lines rows = {at, 1, pitch};
+    lines rows = {at, 1, pitch, 0};
     add_spaced_lines(s, rows, count, height);
 }
 

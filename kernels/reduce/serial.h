@@ -1,8 +1,8 @@
 /* Sums on a CPU, through C or OpenCL. One thread takes a whole tile, and reads it in the order of
- * memory into a strip of totals. A lane holds a row for rowwise and sum, a column for colwise of
- * short columns, and otherwise every RUN_LANES-th value of a column. Memory limits it.
+ * memory into a strip of totals. A lane holds a row, except in colwise: there it holds a short
+ * column, or every RUN_LANES-th value of a long one. Memory limits it.
  *
- * The file that includes this one defines add_short_columns. */
+ * The file that includes this one defines add_short_columns, and sum_batches for strip.h. */
 #ifndef REDUCE_SERIAL_H
 #define REDUCE_SERIAL_H
 
@@ -49,9 +49,9 @@ FUNCTION i64 within(i64 x, i64 low, i64 high) {
 FUNCTION void add_columns(strip *s, const job *j, region r, int lanes) {
     GLOBAL const element *at = j->block + r.col * j->pitch + r.row;
     if (j->pitch == r.row_end - r.row)
-        add_run(s, at, j->pitch * (r.col_end - r.col), lanes);
+        add_run(s, at, j->pitch * (r.col_end - r.col), lanes, 0);
     else
-        add_lines(s, at, j->pitch, lanes, r.col_end - r.col);
+        add_lines(s, at, j->pitch, lanes, r.col_end - r.col, 0);
 }
 
 FUNCTION void sum_by_rows(strip *s, const job *j, region tile) {
@@ -76,7 +76,7 @@ FUNCTION void sum_by_rows(strip *s, const job *j, region tile) {
 
 FUNCTION void add_rows_of_column(strip *s, const job *j, i64 col, i64 row, i64 end) {
     if (row < end)
-        add_run(s, j->block + col * j->pitch + row, end - row, RUN_LANES);
+        add_run(s, j->block + col * j->pitch + row, end - row, RUN_LANES, j->pitch);
 }
 
 FUNCTION void sum_one_column(strip *s, const job *j, region tile, i64 col) {
@@ -102,11 +102,21 @@ FUNCTION void sum_by_columns(strip *s, const job *j, region tile) {
     }
 }
 
+/* A batch of columns has the rows above its first diagonal element in common. */
 FUNCTION void sum_triangle(strip *s, const job *j, region tile) {
-    clear_lanes(s, RUN_LANES);
-    for (i64 col = tile.col; col < tile.col_end; col++)
-        add_rows_of_column(s, j, col, tile.row, least(col, tile.row_end));
-    fold_lanes(s, RUN_LANES, 1);
+    int height = (int)(least(tile.row_end, tile.col_end) - tile.row);
+    if (height <= 0)
+        return;
+    clear_lanes(s, height);
+    for (i64 col = most(tile.col, tile.row); col < tile.col_end; col += BATCH) {
+        GLOBAL const element *at = j->block + col * j->pitch + tile.row;
+        int count = (int)least(BATCH, tile.col_end - col);
+        int common = (int)least(col - tile.row, height);
+        add_lines(s, at, j->pitch, common, count, 0);
+        for (int n = 1; n < count && common < height; n++)
+            add_line(s, at + n * j->pitch, common, (int)least(common + n, height));
+    }
+    fold_lanes(s, height, 1);
     total t = lane_total(s, 0);
     total_merge(&t, t);
     i64 end = j->no_diag ? 0 : least(tile.row_end, tile.col_end);

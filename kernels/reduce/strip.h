@@ -1,5 +1,7 @@
 /* Totals side by side, one per lane, for a CPU. Every loop over lanes is plain enough for the
- * compiler to vectorise, in C and in OpenCL C. A line is one value for each lane. */
+ * compiler to vectorise, in C and in OpenCL C. A line is one value for each lane.
+ *
+ * The file that includes this one defines sum_batches. */
 #ifndef REDUCE_STRIP_H
 #define REDUCE_STRIP_H
 
@@ -9,7 +11,7 @@ typedef struct {
     term terms[TERMS][STRIP_LANES];
 } strip;
 
-FUNCTION total lane_total(const strip *s, int lane) {
+FUNCTION total lane_total(const strip *s, i64 lane) {
     total t;
     UNROLL
     for (int i = 0; i < TERMS; i++)
@@ -17,13 +19,13 @@ FUNCTION total lane_total(const strip *s, int lane) {
     return t;
 }
 
-FUNCTION void set_lane(strip *s, int lane, total t) {
+FUNCTION void set_lane(strip *s, i64 lane, total t) {
     UNROLL
     for (int i = 0; i < TERMS; i++)
         s->terms[i][lane] = t.terms[i];
 }
 
-FUNCTION void add_to_lane(strip *s, int lane, term x) {
+FUNCTION void add_to_lane(strip *s, i64 lane, term x) {
     total t = lane_total(s, lane);
     total_add(&t, x);
     set_lane(s, lane, t);
@@ -56,59 +58,80 @@ RARE_FUNCTION void add_line(strip *RESTRICT s, GLOBAL const element *RESTRICT li
         add_to_lane(s, lane, line[lane]);
 }
 
+RARE_FUNCTION void add_spaced_line(strip *RESTRICT s, GLOBAL const element *RESTRICT line, i64 step,
+                                   int first, int end) {
+    for (int lane = first; lane < end; lane++)
+        add_to_lane(s, lane, line[lane * step]);
+}
+
 /* Lane i of line n is at[n * line_step + i * lane_step]. */
 typedef struct {
     GLOBAL const element *at;
     i64 line_step, lane_step;
+    i64 ahead; /* how far from each value lies one that is worth fetching early, or 0 */
 } lines;
 
 FUNCTION void add_one_by_one(strip *RESTRICT s, lines in, int first, int end, int count) {
-    for (int n = 0; n < count; n++)
-        for (int lane = first; lane < end; lane++)
-            add_to_lane(s, lane, in.at[n * in.line_step + lane * in.lane_step]);
+    for (int n = 0; n < count; n++) {
+        GLOBAL const element *line = in.at + n * in.line_step;
+        if (in.lane_step == 1)
+            add_line(s, line, first, end);
+        else
+            add_spaced_line(s, line, in.lane_step, first, end);
+    }
 }
 
-/* BATCH lines, for at most RUN_LANES lanes. */
-FUNCTION void add_batches(strip *RESTRICT s, lines in, int first, int end) {
+typedef struct {
     term pieces[PIECES][RUN_LANES];
-    int is_spoilt = 0;
-    for (i64 i = 0; i < end - first; i++) {
-        element values[BATCH];
-        UNROLL
-        for (int n = 0; n < BATCH; n++)
-            values[n] = in.at[n * in.line_step + (first + i) * in.lane_step];
-        batch_sum sum = sum_batch(values, BATCH);
-        is_spoilt |= sum.is_spoilt;
-        UNROLL
-        for (int p = 0; p < PIECES; p++)
-            pieces[p][i] = sum.pieces[p];
-    }
-    if (is_spoilt) {
-        add_one_by_one(s, in, first, end, BATCH);
-        return;
-    }
+} batch_sums;
+
+/* Sums BATCH lines for each of at most RUN_LANES lanes. It returns how many lanes it has done,
+ * which is 0 if a sum may have been rounded. */
+FUNCTION int sum_batches(batch_sums *RESTRICT sums, lines in, int count);
+
+FUNCTION void add_pieces(strip *RESTRICT s, const batch_sums *RESTRICT sums, int first, int count) {
     for (int p = 0; p < PIECES; p++)
-        for (int i = 0; i < end - first; i++)
-            add_to_lane(s, first + i, pieces[p][i]);
+        for (i64 i = 0; i < count; i++)
+            add_to_lane(s, first + i, sums->pieces[p][i]);
 }
 
+FUNCTION void add_batches(strip *RESTRICT s, lines in, int first, int count) {
+    lines part = in;
+    part.at += first * in.lane_step;
+    batch_sums sums;
+    int done = sum_batches(&sums, part, count);
+    add_pieces(s, &sums, first, done);
+    if (done < count)
+        add_one_by_one(s, in, first + done, first + count, BATCH);
+}
+
+/* Where lines touch, a batch takes one from each of BATCH long stretches: a core fetches several
+ * streams faster than one. */
 FUNCTION void add_spaced_lines(strip *RESTRICT s, lines in, int lanes, i64 count) {
-    for (; count >= BATCH; count -= BATCH, in.at += BATCH * in.line_step)
+    i64 batches = count / BATCH, batch_step = BATCH * in.line_step;
+    lines batch = in;
+    if (in.line_step == lanes) {
+        batch_step = lanes;
+        batch.line_step = batches * lanes;
+    }
+    for (i64 b = 0; b < batches; b++, batch.at += batch_step)
         for (int first = 0; first < lanes; first += RUN_LANES)
-            add_batches(s, in, first, (int)least(first + RUN_LANES, lanes));
-    add_one_by_one(s, in, 0, lanes, (int)count);
+            add_batches(s, batch, first, (int)least(RUN_LANES, lanes - first));
+    in.at += batches * BATCH * in.line_step;
+    add_one_by_one(s, in, 0, lanes, (int)(count % BATCH));
 }
 
 RARE_FUNCTION void add_lines(strip *RESTRICT s, GLOBAL const element *RESTRICT at, i64 line_step,
-                             int lanes, i64 count) {
-    lines in = {at, line_step, 1};
+                             int lanes, i64 count, i64 ahead) {
+    lines in = {at, line_step, 1, ahead};
     add_spaced_lines(s, in, lanes, count);
 }
 
-/* Deals neighbouring values out to the lanes in turn. */
-FUNCTION void add_run(strip *s, GLOBAL const element *at, i64 count, int lanes) {
-    i64 whole_lines = count / lanes;
-    add_lines(s, at, lanes, lanes, whole_lines);
+/* Deals neighbouring values out to the lanes in turn. The next run starts `pitch` further on. */
+FUNCTION void add_run(strip *s, GLOBAL const element *at, i64 count, int lanes, i64 pitch) {
+    /* The processor follows a stream by itself only if that is a page long. */
+    i64 ahead = count * (i64)sizeof *at < BATCH * 4096 ? pitch : 0, whole_lines = count / lanes;
+    add_lines(s, at, lanes, lanes, whole_lines, ahead);
     add_line(s, at + whole_lines * lanes, 0, (int)(count % lanes));
 }
 

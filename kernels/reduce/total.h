@@ -13,6 +13,7 @@
 #define ERROR_FREE (!INTEGER && !ROUNDED)
 #define PIECES (ERROR_FREE && REAL_BITS == 64 ? 2 : 1)
 #define TERMS (ERROR_FREE ? PIECES + 1 : 1)
+#define UPPER_PIECE (~(u64)0 << 27) /* the bits of a double that go to its first piece */
 
 typedef struct {
     term terms[TERMS];
@@ -107,7 +108,7 @@ FUNCTION batch_sum sum_batch(const element *values, int count) {
     term upper[2 * BATCH], lower[2 * BATCH];
     UNROLL
     for (int i = 0; i < count; i++) {
-        upper[i] = f64_from_bits(f64_bits(values[i]) >> 27 << 27);
+        upper[i] = f64_from_bits(f64_bits(values[i]) & UPPER_PIECE);
         lower[i] = values[i] - upper[i];
     }
     batch_sum sum = {{add_pairwise(upper, count), add_pairwise(lower, count)},

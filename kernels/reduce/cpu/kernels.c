@@ -1,42 +1,7 @@
-/* Sums on the cpu device: serial.h, which the compiler vectorises for each instruction set. Only
- * short columns need more: they are turned in registers, so that each lane holds one. */
+/* Sums on the cpu device: serial.h and naive.h, compiled for each instruction set and type. */
 #include "reduce/cpu/kernels.h"
-#include "cpu/simd.h"
+#include "reduce/cpu/batches.h"
 #include "reduce/naive.h"
-#include "reduce/serial.h"
-
-/* Takes up to LANES rows of up to LANES columns. Only bits move, so integers may pass as reals. */
-FUNCTION void turn_square(element (*turned)[RUN_LANES], int lane, const element *at, i64 pitch,
-                          int height, int count) {
-    reals vectors[LANES];
-    UNROLL
-    for (int i = 0; i < LANES; i++) {
-        const real *column = (const real *)at + least(i, count - 1) * pitch;
-        vectors[i] = height == LANES ? load(column) : load_first(column, height);
-    }
-    deinterleave(vectors, LANES);
-    UNROLL
-    for (int i = 0; i < LANES; i++)
-        memcpy(&turned[i][lane], &vectors[i], sizeof(reals));
-}
-
-FUNCTION void add_short_columns(strip *s, const element *at, i64 pitch, int height, int count) {
-    _Alignas(VECTOR_BYTES) element turned[BATCH][RUN_LANES];
-    for (int top = 0; top < height; top += BATCH) {
-        int rows = (int)least(BATCH, height - top);
-        for (int lane = 0; lane < count; lane += LANES) {
-            for (int row = 0; row < rows; row += LANES) {
-                const element *corner = at + lane * pitch + top + row;
-                if (rows - row >= LANES && count - lane >= LANES)
-                    turn_square(turned + row, lane, corner, pitch, LANES, LANES);
-                else
-                    turn_square(turned + row, lane, corner, pitch, (int)least(LANES, rows - row),
-                                count - lane);
-            }
-        }
-        add_lines(s, turned[0], RUN_LANES, count, rows);
-    }
-}
 
 static job job_of(const gb_cpu_call *call) {
     const gb_cpu_arg *args = call->args;

@@ -86,33 +86,36 @@ static void shape_for_gpu(const gb_setup *setup, const reduce_task *task, int64_
     shape->depth = BATCH_LEVELS + steps + diagonal + levels_of(shape->group_size);
 }
 
-/* The additions to one lane for so many lines: whole batches, the rest, and a ragged line. */
-static int64_t chain_of(int64_t lines) {
-    return lines / BATCH + BATCH;
+/* The additions to one lane for so many lines: whole batches, the rest, and a ragged line. Lanes
+ * that do not fill a cache line have no batches. */
+static int64_t chain_of(int64_t lines, bool has_batches) {
+    return has_batches ? lines / BATCH + least(lines + 1, BATCH) : lines + 1;
 }
 
 static void shape_for_cpu(const reduce_task *task, int64_t tile, reduce_shape *shape) {
-    bool by_rows = task->op == OP_SUM || task->op == OP_ROWWISE;
+    bool by_rows = task->op != OP_COLWISE;
     shape->file = "reduce/serial.cl";
     shape->tile_rows = by_rows ? STRIP_LANES : even_span(shape->rows, tile, RUN_LANES);
     int height = (int)least(shape->tile_rows, shape->rows);
-    bool has_batches_of_columns = by_rows || (task->op == OP_COLWISE && height <= SHORT_COLUMN);
+    bool has_batches_of_columns = by_rows || height <= SHORT_COLUMN;
     shape->tile_cols =
         even_span(shape->cols, tile / height, has_batches_of_columns ? RUN_LANES : 1);
 
     int64_t chain = 0, runs = task->no_diag ? 2 : 1;
-    if (by_rows) {
+    int64_t diagonal = least(height, shape->tile_cols);
+    if (task->op == OP_SYMMETRIC) {
+        chain = chain_of(shape->tile_cols, shape->rows % BATCH == 0) + BATCH + diagonal;
+    } else if (by_rows) {
         /* Only a tile of whole columns has more lanes than rows. */
-        int64_t together = lanes_for_rows(height, shape->pitch) / height;
-        chain = runs * chain_of(shape->tile_cols / together) +
-                (task->no_diag ? least(height, shape->tile_cols) : 0);
-    } else if (task->op == OP_COLWISE) {
-        /* The last tile of a column may be short. */
-        chain = runs * chain_of(most(height / RUN_LANES, SHORT_COLUMN));
+        int lanes = lanes_for_rows(height, shape->pitch);
+        bool fills = shape->pitch == height ? lanes % BATCH == 0 : shape->rows % BATCH == 0;
+        chain = runs * chain_of(shape->tile_cols / (lanes / height), fills) +
+                (task->no_diag ? diagonal : 0);
     } else {
-        chain = shape->tile_cols * (chain_of(height / RUN_LANES) + 1);
+        /* A short column, or the last tile of a long one, may be one chain. */
+        chain = most(runs * chain_of(height / RUN_LANES, true), least(height, SHORT_COLUMN));
     }
-    shape->depth = BATCH_LEVELS + chain + levels_of(STRIP_LANES);
+    shape->depth = BATCH + chain + levels_of(STRIP_LANES);
 }
 
 static int64_t tile_elements(const gb_setup *setup, const reduce_shape *shape) {
