@@ -1,0 +1,45 @@
+/* The GPU's kernels on PoCL, against exact rational arithmetic. Each line compiles one program. */
+#include "checking.h"
+
+static gb_device_info pocl;
+
+static void check(const char *params, const char *settings) {
+    check_hard_data(&pocl, params, text_of("shape=gpu group_size=32 %s", settings));
+}
+
+static void whole_sums(void **state) {
+    (void)state;
+    check("op=sum rows=36 cols=45", "tile=600");
+    check("op=sum_symmetric rows=70 cols=70 type=f64", "down=2 tile=500");
+    check("op=sum rows=41 cols=50 block=1:2:39:47 no_diag=true type=i32", "down=4");
+}
+
+static void sums_of_columns(void **state) {
+    (void)state;
+    check("op=colwise rows=21 cols=70 no_diag=true", "down=1");
+    check("op=colwise rows=300 cols=9 type=f64", "down=8");
+}
+
+static void sums_of_rows(void **state) {
+    (void)state;
+    check("op=rowwise rows=44 cols=75 block=4:3:36:72 no_diag=true", "down=4 tile=700");
+}
+
+static void tree_keeps_its_bound(void **state) {
+    (void)state;
+    check_trial(&pocl, (trial){.params = "op=rowwise rows=24 cols=999",
+                               .variant = "tree",
+                               .settings = "shape=gpu group_size=32 tile=4000"});
+}
+
+int main(void) {
+    if (!find_pocl(&pocl))
+        return skip_all(NO_POCL);
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(whole_sums),
+        cmocka_unit_test(sums_of_columns),
+        cmocka_unit_test(sums_of_rows),
+        cmocka_unit_test(tree_keeps_its_bound),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
