@@ -14,7 +14,7 @@ target_compile_definitions(gb_test_shell PRIVATE PROGRAM="$<TARGET_FILE:gpubench
 target_link_libraries(gb_test_shell PUBLIC gb_test_support PRIVATE PkgConfig::sqlite)
 add_dependencies(gb_test_shell gpubench)
 
-add_library(gb_test_devices STATIC support/devices.c support/planting.c)
+add_library(gb_test_devices STATIC support/devices.c support/planting.c support/values.c)
 target_compile_definitions(gb_test_devices PUBLIC KERNEL_PATHS="${support}/kernel_paths.ini")
 target_link_libraries(gb_test_devices PUBLIC gb_test_support gb_device)
 
@@ -39,6 +39,6 @@ function(gb_add_test name)
   gb_register_test(${folder}.${name} test_${folder}_${name})
 endfunction()
 
-foreach(part base data store report analysis device reference kmeans runner cli)
+foreach(part base data store report analysis device reference kmeans reduce quantize runner cli)
   add_subdirectory(${part})
 endforeach()

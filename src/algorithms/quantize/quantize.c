@@ -133,7 +133,7 @@ static gb_status outline(const gb_values *values, gb_outline *result) {
                                         .is_final = true},
                     [QUANTIZE_RESTORED] = {"restored", gb_vector(GB_F32, task.count),
                                            .is_final = true},
-                    [QUANTIZE_RANGE] = {"range", gb_vector(GB_F32, 2)}},
+                    [QUANTIZE_RANGE] = {.name = "range", .shape = gb_vector(GB_F32, 2)}},
         /* No code is known before every value has been seen. Then each direction is one pass. */
         .least_bytes = (double)task.count * (double)(3 * sizeof(float) + 2 * task.code_bytes),
         .scratch_bytes = quantize_scratch_bytes(values),
