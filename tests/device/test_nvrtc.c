@@ -127,8 +127,9 @@ static void expect_all_to_compile(const char *suites) {
         for (const gb_variant *variant = (*algorithm)->variants; variant->name; variant++)
             if (!holds(&opened_variants, variant))
                 fail_msg("%s has no case for %s's %s", suites, (*algorithm)->name, variant->name);
+    /* What lies in a folder named serial is for CPUs only. */
     for (const gb_embedded_file *file = gb_embedded_kernels; file->name; file++)
-        if (!holds(&compiled_files, file->name))
+        if (!holds(&compiled_files, file->name) && !strstr(file->name, "/serial/"))
             fail_msg("no case in %s compiles kernels/%s", suites, file->name);
 }
 

@@ -1,4 +1,5 @@
-/* Sums on the cpu device: serial.h and naive.h, compiled for each instruction set and type. */
+/* Sums on the cpu device: serial/tiles.h and naive.h, compiled for each instruction set and type.
+ */
 #include "reduce/cpu/kernels.h"
 #include "reduce/cpu/batches.h"
 #include "reduce/naive.h"

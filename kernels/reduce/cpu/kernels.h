@@ -1,4 +1,4 @@
-/* The cpu device's sums, with the names and arguments of those in serial.cl and naive.cl. */
+/* The cpu device's sums, with the names and arguments of those in serial/opencl.cl and naive.cl. */
 #ifndef REDUCE_CPU_KERNELS_H
 #define REDUCE_CPU_KERNELS_H
 

@@ -94,7 +94,7 @@ static int64_t chain_of(int64_t lines, bool has_batches) {
 
 static void shape_for_cpu(const reduce_task *task, int64_t tile, reduce_shape *shape) {
     bool by_rows = task->op != OP_COLWISE;
-    shape->file = "reduce/serial.cl";
+    shape->file = "reduce/serial/opencl.cl";
     shape->tile_rows = by_rows ? STRIP_LANES : even_span(shape->rows, tile, RUN_LANES);
     int height = (int)least(shape->tile_rows, shape->rows);
     bool has_batches_of_columns = by_rows || height <= SHORT_COLUMN;

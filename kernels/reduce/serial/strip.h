@@ -2,8 +2,8 @@
  * compiler to vectorise, in C and in OpenCL C. A line is one value for each lane.
  *
  * The file that includes this one defines sum_batches. */
-#ifndef REDUCE_STRIP_H
-#define REDUCE_STRIP_H
+#ifndef REDUCE_SERIAL_STRIP_H
+#define REDUCE_SERIAL_STRIP_H
 
 #include "reduce/total.h"
 

@@ -3,11 +3,11 @@
  * column, or every RUN_LANES-th value of a long one. Memory limits it.
  *
  * The file that includes this one defines add_short_columns, and sum_batches for strip.h. */
-#ifndef REDUCE_SERIAL_H
-#define REDUCE_SERIAL_H
+#ifndef REDUCE_SERIAL_TILES_H
+#define REDUCE_SERIAL_TILES_H
 
 #include "reduce/output.h"
-#include "reduce/strip.h"
+#include "reduce/serial/strip.h"
 
 /* Adds each of count columns to its lane. */
 FUNCTION void add_short_columns(strip *s, GLOBAL const element *at, i64 pitch, int height,

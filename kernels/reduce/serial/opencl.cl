@@ -1,6 +1,6 @@
-/* Sums on an OpenCL CPU: serial.h, with one item in a group. It is specialised on the type alone,
- * since such a device compiles slowly. */
-#include "reduce/serial.h"
+/* Sums on an OpenCL CPU: serial/tiles.h, with one item in a group. It is specialised on the type
+ * alone, since such a device compiles slowly. */
+#include "reduce/serial/tiles.h"
 
 FUNCTION int sum_batches(batch_sums *RESTRICT sums, lines in, int count) {
     int is_spoilt = 0;
