@@ -3,9 +3,7 @@
 #define GB_TEST_POINTS_H
 
 #include "algorithms/kmeans/kmeans.h"
-
-/* The presets, changed by text such as "n=10 d=3". */
-gb_values values_from(const gb_param *table, const char *text);
+#include "support/values.h"
 
 typedef struct {
     int64_t row, col, n, d, k;

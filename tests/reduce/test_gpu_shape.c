@@ -1,10 +1,11 @@
-/* The GPU's kernels on PoCL, against exact rational arithmetic. Each line compiles one program. */
+/* The GPU's kernels against exact rational arithmetic: on PoCL, or on a GPU of the backend that the
+ * argument names. Each line compiles one program. */
 #include "checking.h"
 
-static gb_device_info pocl;
+static gb_device_info device;
 
 static void check(const char *params, const char *settings) {
-    check_hard_data(&pocl, params, text_of("shape=gpu group_size=32 %s", settings));
+    check_hard_data(&device, params, text_of("shape=gpu group_size=32 %s", settings));
 }
 
 static void whole_sums(void **state) {
@@ -27,14 +28,26 @@ static void sums_of_rows(void **state) {
 
 static void tree_keeps_its_bound(void **state) {
     (void)state;
-    check_trial(&pocl, (trial){.params = "op=rowwise rows=24 cols=999",
-                               .variant = "tree",
-                               .settings = "shape=gpu group_size=32 tile=4000"});
+    check_trial(&device, (trial){.params = "op=rowwise rows=24 cols=999",
+                                 .variant = "tree",
+                                 .settings = "shape=gpu group_size=32 tile=4000"});
 }
 
-int main(void) {
-    if (!find_pocl(&pocl))
-        return skip_all(NO_POCL);
+static bool find_gpu(const char *backend) {
+    gb_list found = {.item_size = sizeof device};
+    gb_status status = gb_device_list(gb_backend_named(backend), &found);
+    bool is_found = false;
+    for (size_t i = 0; i < found.count && !status && !is_found; i++) {
+        device = ((gb_device_info *)found.items)[i];
+        is_found = !device.is_cpu;
+    }
+    gb_list_free(&found);
+    return is_found;
+}
+
+int main(int argc, char **argv) {
+    if (argc > 1 ? !find_gpu(argv[1]) : !find_pocl(&device))
+        return skip_all(argc > 1 ? "this backend has no GPU here" : NO_POCL);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(whole_sums),
         cmocka_unit_test(sums_of_columns),
