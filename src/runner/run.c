@@ -16,7 +16,7 @@
 #include "runner/vocabulary.h"
 
 /* "all" times the reference where a repetition has at most this many operations and bytes. */
-static const double reference_work = 1e9;
+static const double reference_work = 2e9;
 
 /* Waiting for the answers is no fault of any variant, so a short --timeout does not apply. */
 static const double least_answer_seconds = 3600;

@@ -23,8 +23,8 @@ static void store_labels(const pass *shared, const tile *t) {
         store_label(&p, t->indices[i], t->nearest.lanes[i]);
 }
 
-static void settle(const pass *p, tile *t, bool adds) {
-    label_by_distance(p, t);
+static void settle(const pass *p, tile *t, bool adds, const reals *ahead) {
+    label_by_distance(p, t, ahead);
     store_labels(p, t);
     if (adds)
         add_tile(p, t, every_point(t));
@@ -38,9 +38,7 @@ static void label_span(const pass *p, bool adds) {
         open_tile(&t, first, p->end);
         const reals *ahead = tile_ahead(p, first);
         if (!filters) {
-            for (i64 i = 0; i < (i64)TILE_VECTORS * p->is.features; i++)
-                prefetch(ahead + i);
-            settle(p, &t, adds);
+            settle(p, &t, adds, ahead);
             continue;
         }
         u64 certain = label_by_filter(p, &t, largest_norm, ahead) & every_point(&t);
@@ -50,13 +48,13 @@ static void label_span(const pass *p, bool adds) {
         for (u64 rest = every_point(&t) & ~certain; rest; rest &= rest - 1) {
             doubtful.indices[doubtful.size++] = first + __builtin_ctzll(rest);
             if (doubtful.size == TILE_POINTS) {
-                settle(p, &doubtful, adds);
+                settle(p, &doubtful, adds, p->columns);
                 doubtful.size = 0;
             }
         }
     }
     if (doubtful.size)
-        settle(p, &doubtful, adds);
+        settle(p, &doubtful, adds, p->columns);
 }
 
 static void fused(const gb_cpu_call *call) {

@@ -23,7 +23,7 @@ typedef long double wider_real;
 #define REAL_LIMIT(name) DBL_##name
 #endif
 
-FUNCTION void nearest_by_distance(const pass *p, tile *t, i64 features) {
+FUNCTION void nearest_by_distance(const pass *p, tile *t, i64 features, const reals *ahead) {
     reals least[TILE_VECTORS];
     ints nearest[TILE_VECTORS];
     UNROLL
@@ -33,7 +33,9 @@ FUNCTION void nearest_by_distance(const pass *p, tile *t, i64 features) {
     }
     for (int j = 0; j < p->is.clusters; j++) {
         reals distances[TILE_VECTORS] = {{0}};
+        const reals *part = ahead + (j < TILE_VECTORS ? j : 0) * features;
         for (i64 f = 0; f < features; f++) {
+            prefetch(part + f);
             reals coordinate = splat(p->centroids[j * features + f]);
             UNROLL
             for (int v = 0; v < TILE_VECTORS; v++) {
@@ -51,16 +53,16 @@ FUNCTION void nearest_by_distance(const pass *p, tile *t, i64 features) {
 }
 
 /* With a constant count of features, the tile stays in registers. */
-static void label_by_distance(const pass *p, tile *t) {
+static void label_by_distance(const pass *p, tile *t, const reals *ahead) {
     load_columns(p, t);
     if (p->is.features == 2)
-        nearest_by_distance(p, t, 2);
+        nearest_by_distance(p, t, 2, ahead);
     else if (p->is.features == 3)
-        nearest_by_distance(p, t, 3);
+        nearest_by_distance(p, t, 3, ahead);
     else if (p->is.features == 4)
-        nearest_by_distance(p, t, 4);
+        nearest_by_distance(p, t, 4, ahead);
     else
-        nearest_by_distance(p, t, p->is.features);
+        nearest_by_distance(p, t, p->is.features, ahead);
 }
 
 /* By their counts of vector operations. The margin below assumes d u <= 2^-8. */
@@ -131,8 +133,7 @@ FUNCTION void rank_block(const pass *p, tile *t, i64 first, ranking *ranks, cons
     }
 }
 
-/* Returns a bit for each point of the tile whose label is certain. The prefetches are spread over
- * the arithmetic, since a burst of them would stall it. */
+/* Returns a bit for each point of the tile whose label is certain. */
 static u64 label_by_filter(const pass *p, tile *t, real largest_norm, const reals *ahead) {
     load_columns(p, t);
     reals norms[TILE_VECTORS] = {{0}};

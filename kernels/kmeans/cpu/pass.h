@@ -106,7 +106,8 @@ FUNCTION bool is_flat(const pass *p, const tile *t) {
 }
 
 /* The TILE_VECTORS * features vectors to ask for while the tile at `first` is computed. Near the
- * end, and for points that are not rows, this is memory that the cache has anyway. */
+ * end, and for points that are not rows, this is memory that the cache has anyway. Callers
+ * spread the prefetches over their arithmetic, since a burst of them would stall it. */
 FUNCTION const reals *tile_ahead(const pass *p, i64 first) {
     const i64 lead = (i64)2 * TILE_POINTS;
     if (p->is.feature_stride != 1 || first + lead + TILE_POINTS > p->end)
