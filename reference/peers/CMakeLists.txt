@@ -18,14 +18,15 @@ if(openblas_FOUND)
   target_link_libraries(peer_openblas PRIVATE PkgConfig::openblas m)
 endif()
 
+# Earlier toolkits lack C++20. check_language also finds one that refuses the host's compiler.
+find_package(CUDAToolkit 12 QUIET)
 include(CheckLanguage)
 check_language(CUDA)
-if(CMAKE_CUDA_COMPILER)
+if(CUDAToolkit_FOUND AND CMAKE_CUDA_COMPILER AND CMAKE_VERSION VERSION_GREATER_EQUAL 3.25)
   # PTX is included, so that later GPUs run it too.
   set(CMAKE_CUDA_ARCHITECTURES 90 CACHE STRING "GPU architectures of the peers")
   set(CMAKE_CUDA_STANDARD 20)
   enable_language(CUDA)
-  find_package(CUDAToolkit REQUIRED)
   gb_add_peer(cub cub.cu)
   gb_add_peer(thrust thrust.cu)
   target_include_directories(peer_thrust PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/kernels)
