@@ -8,7 +8,8 @@
 
 static const gb_device_info *device;
 
-/* A trial on PoCL takes a hundred times as long, so it gets every so-many-th. */
+/* A trial on PoCL takes a hundred times as long, so it gets every so-many-th. It compiles
+ * each type of each variant for seconds, so its tree and naive are tried in f32 only. */
 static int stride = 1;
 
 static const char *const types[] = {"f32", "f64", "i32"};
@@ -52,7 +53,7 @@ static void every_variant_takes_awkward_shapes(void **state) {
     for (size_t s = 0; s < LENGTH(shapes); s++)
         for (int v = 0; v < (device ? 3 : 1); v++)
             for (int i = 0; i < 6; i++, count++)
-                if (count % stride == 0)
+                if (stride == 1 || (count % stride == 0 && (v == 0 || (s + i) % 3 == 0)))
                     check_trial(device, (trial){.params = text_of(
                                                     "%s op=%s no_diag=%s type=%s data=normal",
                                                     shapes[s], rectangular_ops[i % 3],
@@ -119,7 +120,7 @@ int main(int argc, char **argv) {
     static gb_device_info found;
     device = argc > 1 ? &found : NULL;
     if (argc > 1 && strcmp(argv[1], "pocl") == 0) {
-        stride = 11;
+        stride = 7;
         if (!find_pocl(&found))
             return skip_all(NO_POCL);
     } else if (argc > 1) {

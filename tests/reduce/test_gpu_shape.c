@@ -1,5 +1,5 @@
 /* The GPU's kernels against exact rational arithmetic: on PoCL, or on a GPU of the backend that the
- * argument names. Each line compiles one program. */
+ * argument names. Each line compiles one program, which takes PoCL seconds, so it gets fewer. */
 #include "checking.h"
 
 static gb_device_info device;
@@ -12,13 +12,15 @@ static void whole_sums(void **state) {
     (void)state;
     check("op=sum rows=36 cols=45", "tile=600");
     check("op=sum_symmetric rows=70 cols=70 type=f64", "down=2 tile=500");
-    check("op=sum rows=41 cols=50 block=1:2:39:47 no_diag=true type=i32", "down=4");
+    if (!device.is_cpu)
+        check("op=sum rows=41 cols=50 block=1:2:39:47 no_diag=true type=i32", "down=4");
 }
 
 static void sums_of_columns(void **state) {
     (void)state;
     check("op=colwise rows=21 cols=70 no_diag=true", "down=1");
-    check("op=colwise rows=300 cols=9 type=f64", "down=8");
+    if (!device.is_cpu)
+        check("op=colwise rows=300 cols=9 type=f64", "down=8");
 }
 
 static void sums_of_rows(void **state) {

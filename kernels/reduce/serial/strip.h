@@ -129,8 +129,10 @@ RARE_FUNCTION void add_lines(strip *RESTRICT s, GLOBAL const element *RESTRICT a
 
 /* Deals neighbouring values out to the lanes in turn. The next run starts `pitch` further on. */
 FUNCTION void add_run(strip *s, GLOBAL const element *at, i64 count, int lanes, i64 pitch) {
-    /* The processor follows a stream by itself only if that is a page long. */
-    i64 ahead = count * (i64)sizeof *at < BATCH * 4096 ? pitch : 0, whole_lines = count / lanes;
+    /* Streams shorter than a page end before fetching ahead within them could pay. */
+    enum { PAGE_BYTES = 4096, AHEAD = 256 };
+    i64 ahead = count * (i64)sizeof *at < BATCH * PAGE_BYTES ? pitch : AHEAD;
+    i64 whole_lines = count / lanes;
     add_lines(s, at, lanes, lanes, whole_lines, ahead);
     add_line(s, at + whole_lines * lanes, 0, (int)(count % lanes));
 }

@@ -46,12 +46,17 @@ FUNCTION i64 within(i64 x, i64 low, i64 high) {
     return most(low, least(x, high));
 }
 
+/* How far ahead the next batch of columns lies, if there is one. */
+FUNCTION i64 next_batch(const job *j, region r) {
+    return r.col_end - r.col > BATCH ? BATCH * j->pitch : 0;
+}
+
 FUNCTION void add_columns(strip *s, const job *j, region r, int lanes) {
     GLOBAL const element *at = j->block + r.col * j->pitch + r.row;
     if (j->pitch == r.row_end - r.row)
         add_run(s, at, j->pitch * (r.col_end - r.col), lanes, 0);
     else
-        add_lines(s, at, j->pitch, lanes, r.col_end - r.col, 0);
+        add_lines(s, at, j->pitch, lanes, r.col_end - r.col, next_batch(j, r));
 }
 
 FUNCTION void sum_by_rows(strip *s, const job *j, region tile) {
@@ -112,7 +117,7 @@ FUNCTION void sum_triangle(strip *s, const job *j, region tile) {
         GLOBAL const element *at = j->block + col * j->pitch + tile.row;
         int count = (int)least(BATCH, tile.col_end - col);
         int common = (int)least(col - tile.row, height);
-        add_lines(s, at, j->pitch, common, count, 0);
+        add_lines(s, at, j->pitch, common, count, next_batch(j, tile));
         for (int n = 1; n < count && common < height; n++)
             add_line(s, at + n * j->pitch, common, (int)least(common + n, height));
     }

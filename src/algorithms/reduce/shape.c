@@ -5,6 +5,7 @@ enum {
     GPU_GROUPS_PER_UNIT = 16,
     GPU_LEAST_TILE = 1 << 13,
     GPU_ITEM_SHARE = 128, /* of a row or column; with less, merging costs more than reading */
+    GPU_ROW_TEAM = 4,     /* a larger one leaves too few items along a column for long reads */
     CPU_GROUPS_PER_UNIT = 8,
     CPU_LEAST_TILE = 1 << 16,
     LARGEST_TILE = 1 << 20, /* keeps chains of additions, and a tile that is redone, short */
@@ -51,7 +52,7 @@ static int fitting_group_size(const gb_setup *setup, int64_t wanted) {
 static int64_t choose_down(const reduce_shape *shape, int op) {
     int64_t size = shape->group_size, down = 0;
     if (op == OP_ROWWISE) {
-        int64_t across = least(power_of_two_from(shape->cols / GPU_ITEM_SHARE), 8);
+        int64_t across = least(power_of_two_from(shape->cols / GPU_ITEM_SHARE), GPU_ROW_TEAM);
         down = least(size / across, power_of_two_from(shape->rows / shape->vector));
     } else {
         down = most(power_of_two_from(shape->rows / GPU_ITEM_SHARE),
@@ -72,6 +73,8 @@ static void shape_for_gpu(const gb_setup *setup, const reduce_task *task, int64_
     int64_t across = shape->group_size / shape->down, steps = 0;
     int64_t batch = ITEM_BATCH_OF(task->op, shape->vector);
     if (task->op == OP_ROWWISE) {
+        /* Fewer of these groups fit on a unit, and shorter ones fill the last wave better. */
+        tile /= 2;
         shape->tile_rows = (int64_t)shape->down * shape->vector;
         shape->tile_cols = even_span(shape->cols, tile / shape->tile_rows, across * batch);
         steps = shape->tile_cols / (across * batch);
