@@ -16,8 +16,8 @@ enum {
     SORT_PASSES = 4,
     SORT_BINS = 256,
 
-    BLOCK_KEYS = 32,   /* sorted magnitudes that share one prefix sum */
-    ROW_BLOCKS = 1024, /* blocks that one group scans */
+    BLOCK_KEYS = 32, /* sorted magnitudes that share one prefix sum */
+    SCAN_ROW = 1024, /* sums or counts that one group scans */
     WIDE_LIMBS = 20,
 };
 

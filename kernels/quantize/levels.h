@@ -12,7 +12,7 @@ typedef struct {
     GLOBAL const u32 *sorted;
     i64 count;
     float threshold;
-    /* The significands before block b add up to row_sums[b / ROW_BLOCKS] + block_sums[b]. */
+    /* The significands before block b add up to row_sums[b / SCAN_ROW] + block_sums[b]. */
     GLOBAL const i64 *block_sums, *row_sums;
 } training_set;
 
@@ -60,7 +60,7 @@ FUNCTION i64 sum_block(training_set set, i64 block, wide *squares) {
 
 FUNCTION u64 significands_before(training_set set, i64 index) {
     i64 block = index / BLOCK_KEYS;
-    u64 sum = set.row_sums[block / ROW_BLOCKS] + set.block_sums[block];
+    u64 sum = set.row_sums[block / SCAN_ROW] + set.block_sums[block];
     for (i64 i = block * BLOCK_KEYS; i < index; i++)
         sum += significand_of(set.sorted[i]);
     return sum;

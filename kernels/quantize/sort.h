@@ -38,7 +38,7 @@ FUNCTION void load_keys(GLOBAL const float *source, i64 first, sort_span s, u32 
         keys[i] = magnitude_bits(x[i]) > s.threshold ? magnitude_bits(x[i]) : 0;
 }
 
-/* The counts have a row for each digit and a column for each group. */
+/* The counts lie in the order of the keys' places: by digit, then by group. */
 KERNEL(GROUP_SIZE)
 count_digits(GLOBAL const float *RESTRICT source, i64 count, i64 groups, i64 pass,
              GLOBAL const survey *found, GLOBAL i64 *counts) {
@@ -176,20 +176,16 @@ FUNCTION void move_tile(sort_span s, const u32 *keys, LOCAL u32 *slots, LOCAL i6
 
 KERNEL(GROUP_SIZE)
 move_keys(GLOBAL const float *RESTRICT source, i64 count, i64 groups, i64 pass,
-          GLOBAL survey *found, GLOBAL const i64 *counts, GLOBAL const i64 *totals,
-          GLOBAL u32 *RESTRICT target) {
+          GLOBAL survey *found, GLOBAL const i64 *counts, GLOBAL const i64 *row_sums,
+          GLOBAL const i64 *total, GLOBAL u32 *RESTRICT target) {
     LOCAL_ARRAY u32 slots[TILE_SLOTS];
     LOCAL_ARRAY i64 cells[SCAN_CELLS], cursors[SORT_BINS];
-    int first_digit = ITEM * (SORT_BINS / GROUP_SIZE);
-    i64 mine = 0;
-    for (int digit = first_digit; digit < first_digit + SORT_BINS / GROUP_SIZE; digit++) {
-        cursors[digit] = mine + counts[digit * groups + GROUP_INDEX];
-        mine += totals[digit];
+    for (int digit = ITEM; digit < SORT_BINS; digit += GROUP_SIZE) {
+        i64 at = digit * groups + GROUP_INDEX;
+        cursors[digit] = row_sums[at / SCAN_ROW] + counts[at];
     }
-    scanned sums = scan_group(cells, mine);
-    cursors[first_digit] += sums.before;
     if (pass == 0 && GROUP_INDEX == 0 && ITEM == 0)
-        found->above = sums.total;
+        found->above = *total;
 
     sort_span s = sort_span_of(count, groups, pass, found);
     for (i64 first = s.first; first < s.end; first += TILE) {

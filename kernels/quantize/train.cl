@@ -32,8 +32,8 @@ sum_blocks(GLOBAL const survey *found, GLOBAL const u32 *RESTRICT sorted, GLOBAL
     LOCAL_ARRAY int pieces[PIECES];
     training_set set = training_set_of(found, sorted, 0, 0);
     wide sum = {{0}};
-    i64 first = GROUP_INDEX * ROW_BLOCKS;
-    for (i64 block = first + ITEM; block < first + ROW_BLOCKS; block += GROUP_SIZE)
+    i64 first = GROUP_INDEX * SCAN_ROW;
+    for (i64 block = first + ITEM; block < first + SCAN_ROW; block += GROUP_SIZE)
         block_sums[block] = sum_block(set, block, &sum);
     merge_wide(&sum, pieces, squares);
 }

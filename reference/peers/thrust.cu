@@ -122,7 +122,7 @@ void begin_training(peer &p) {
     u32 *end = a.keys + a.task.count, *first = end - quantize_most_above(&a.task);
     thrust::transform(p.policy(), first, end, first, [] __device__(u32 key) { return key >> 1; });
     /* An item takes several blocks, to spare atomics. */
-    const i64 item_blocks = 32, items = quantize_block_rows(&a.task) * ROW_BLOCKS / item_blocks;
+    const i64 item_blocks = 32, items = quantize_block_rows(&a.task) * SCAN_ROW / item_blocks;
     p.for_each(items, [=] __device__(i64 item) {
         wide squares = {};
         for (i64 i = 0; i < item_blocks; i++)
@@ -224,7 +224,7 @@ gb_status open_peer(void *state, const gb_setup *setup) {
         p.allocate(p.temporary.start, p.temporary.size) || p.allocate(a.code_values, table_bytes) ||
         p.allocate(a.boundaries, table_bytes) || p.allocate(a.edges, table_bytes) ||
         p.allocate(a.levels, table_bytes) || p.allocate(a.moved, table_bytes) ||
-        p.allocate(a.block_sums, 8 * rows * ROW_BLOCKS) || p.allocate(a.row_sums, 8 * rows, 0) ||
+        p.allocate(a.block_sums, 8 * rows * SCAN_ROW) || p.allocate(a.row_sums, 8 * rows, 0) ||
         p.allocate(a.found, sizeof(survey), 0) || p.allocate(a.training, sizeof(progress), 0) ||
         p.allocate(a.totals, sizeof(sums), 0))
         return gb_failure();

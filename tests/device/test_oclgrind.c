@@ -9,13 +9,17 @@
 
 /* All of stderr but the runner's line for each measurement. Oclgrind 21.10 miscompares the
  * optimiser's two-bit integers, and lacks the intrinsic that inlining without it leaves. */
-static const char *reports_from(const char *options) {
+static const char *reports_with(int local_bytes, const char *options) {
     return shell(0, text_of("oclgrind --data-races --uniform-writes --check-api --max-errors 3 "
-                            "--local-mem-size 4096 "
+                            "--local-mem-size %d "
                             "--build-options '-cl-opt-disable -Dalways_inline=' "
                             "\"$gpubench\" run --suite '%s' --device opencl:oclgrind --check-only "
                             "%s 2>&1 >/dev/null | sed '/^\\[[0-9]*\\/[0-9]*\\] /d'",
-                            KERNEL_PATHS, options));
+                            local_bytes, KERNEL_PATHS, options));
+}
+
+static const char *reports_from(const char *options) {
+    return reports_with(4096, options);
 }
 
 static void no_kernel_path_has_a_race_or_stray_access(void **state) {
@@ -32,6 +36,14 @@ static void no_kernel_path_has_a_race_or_stray_access(void **state) {
         "fused table; three_stage held; three_stage none; three_stage table");
 }
 
+static void no_quantizer_has_a_race_or_stray_access(void **state) {
+    (void)state;
+    assert_string_equal(reports_with(32768, "--size full --case 'quantize/*'"), "");
+    assert_string_equal(query("SELECT DISTINCT status, kernel_options LIKE '%-DLOCAL_BINS=0%' FROM "
+                              "latest ORDER BY 2"),
+                        "ok 0; ok 1");
+}
+
 static void a_removed_barrier_is_reported(void **state) {
     (void)state;
     plant("racy", "kmeans/fused.cl", "BARRIER();", "");
@@ -45,6 +57,7 @@ int main(void) {
         return skip_all("oclgrind is not installed");
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_kernel_path_has_a_race_or_stray_access),
+        cmocka_unit_test(no_quantizer_has_a_race_or_stray_access),
         cmocka_unit_test(a_removed_barrier_is_reported),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -3,7 +3,7 @@ target_link_libraries(gb_test_quantize PUBLIC gb_algorithms gb_runner gb_test_de
 
 gb_add_test(reference gb_test_quantize)
 gb_add_test(devices gb_test_quantize)
-foreach(device avx2 avx512 pocl pocl_gpu_shape)
+foreach(device avx2 avx512 pocl pocl_gpu_shape nvidia_cuda nvidia_opencl)
   gb_register_test(quantize.devices_${device} test_quantize_devices ${device})
 endforeach()
 gb_add_test(command gb_test_shell)

@@ -1,5 +1,5 @@
-/* Both variants against the reference. The argument names an instruction set or a shape on PoCL.
- * There each width of code and size of table costs a compilation, so fewer of them are tried. */
+/* Both variants against the reference. The argument names an instruction set, a shape on PoCL or
+ * a GPU's API. Where each width of code and size of table costs a compilation, fewer are tried. */
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
@@ -144,6 +144,8 @@ static void every_size_of_table_and_width_of_code_works(void **state) {
 
 static bool find_device(const char *name) {
     shape = strstr(name, "gpu") ? "gpu" : "auto";
+    if (strncmp(name, "nvidia_", 7) == 0)
+        return find_nvidia(name + 7, &info);
     if (strstr(name, "pocl"))
         return find_pocl(&info);
     return find_cpu(strstr(name, "avx") ? strstr(name, "512") ? GB_ISA_AVX512 : GB_ISA_AVX2

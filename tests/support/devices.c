@@ -21,6 +21,11 @@ bool find_pocl(gb_device_info *info) {
     return find_device(&gb_opencl_backend, "PoCL", info);
 }
 
+bool find_nvidia(const char *backend, gb_device_info *info) {
+    const gb_backend *api = gb_backend_named(backend);
+    return find_device(api, api == &gb_opencl_backend ? "NVIDIA CUDA" : "", info);
+}
+
 bool find_cpu(gb_isa isa, gb_device_info *info) {
     static const char *const names[] = {"plain", "avx2", "avx512"};
     setenv("GPUBENCH_CPU_ISA", names[isa], 1);

@@ -8,6 +8,9 @@
 
 bool find_pocl(gb_device_info *info);
 
+/* An NVIDIA GPU, through "cuda" or "opencl". */
+bool find_nvidia(const char *backend, gb_device_info *info);
+
 /* The cpu device with GPUBENCH_CPU_ISA set. False if the processor lacks these instructions. */
 bool find_cpu(gb_isa isa, gb_device_info *info);
 

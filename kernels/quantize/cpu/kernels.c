@@ -59,7 +59,7 @@ ENTRY(count_digits,
       count_digits(POINTER(0), INTEGER(1), INTEGER(2), INTEGER(3), POINTER(4), POINTER(5)))
 ENTRY(scan_rows, scan_rows(POINTER(0), INTEGER(1), POINTER(2)))
 ENTRY(move_keys, move_keys(POINTER(0), INTEGER(1), INTEGER(2), INTEGER(3), POINTER(4), POINTER(5),
-                           POINTER(6), POINTER(7)))
+                           POINTER(6), POINTER(7), POINTER(8)))
 ENTRY(sum_blocks, sum_blocks(POINTER(0), POINTER(1), POINTER(2), POINTER(3)))
 ENTRY(start_levels, start_levels(POINTER(0), POINTER(1), INTEGER(2), INTEGER(3), POINTER(4)))
 ENTRY(move_levels, move_levels(POINTER(0), POINTER(1), INTEGER(2), INTEGER(3), POINTER(4),

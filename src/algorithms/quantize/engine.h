@@ -8,7 +8,7 @@
 typedef struct {
     gb_kernel *count_digits, *scan_rows, *move_keys, *sum_blocks, *start_levels, *move_levels,
         *judge;
-    gb_buffer *sorted, *digit_counts, *digit_totals, *block_sums, *row_sums;
+    gb_buffer *sorted, *digit_counts, *digit_rows, *total, *block_sums, *row_sums;
     gb_buffer *squares, *shares, *progress;
     gb_buffer *spare_levels; /* an iteration writes these, and they change places with `levels` */
     progress *host_progress;

@@ -3,6 +3,8 @@
 
 #include "quantize/cpu/kernels.h"
 
+enum { LEAST_LOCAL_KIB = 24 }; /* for the sort's tile */
+
 static const gb_cpu_kernel *cpu_kernels(gb_isa isa, int64_t code_bytes) {
     static const gb_cpu_kernel *const builds[][3] = {
         [GB_ISA_PLAIN] = {quantize_plain_8, quantize_plain_16, quantize_plain_32},
@@ -63,6 +65,10 @@ static gb_status build(quantize_engine *engine) {
 
 static gb_status open_engine(quantize_engine *engine, const gb_setup *setup, bool uses_cells) {
     gb_device *device = engine->device = setup->device;
+    const gb_device_info *info = gb_device_about(device);
+    if (!info->runs_c && info->local_memory_bytes < LEAST_LOCAL_KIB << 10)
+        return gb_fail(GB_UNSUPPORTED, "needs %d KiB of local memory, which %s lacks",
+                       LEAST_LOCAL_KIB, info->id);
     const quantize_task *task = &engine->task;
     engine->task = quantize_task_of(&setup->problem->params);
     engine->shape = quantize_choose_shape(setup, task);

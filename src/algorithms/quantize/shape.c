@@ -27,8 +27,8 @@ static void shape_for_gpu(const gb_device_info *info, const quantize_task *task,
         shape->cells = clamp(cells_that_fit, 0, shape->cells);
     }
     int64_t longest = task->count / (4 * (int64_t)info->compute_units) + 1;
-    shape->quantize_span = clamp(16 * shape->local_bins, 1, longest);
-    shape->dequantize_span = clamp(8 * shape->local_bins, 1, longest);
+    shape->quantize_span = clamp(8 * shape->local_bins, 1, longest);
+    shape->dequantize_span = clamp(shape->local_bins, 1, longest);
     shape->entry_span = GPU_GROUP_SIZE;
 }
 
@@ -47,7 +47,7 @@ quantize_shape quantize_choose_shape(const gb_setup *setup, const quantize_task 
                             .quantize_span = long_span,
                             .dequantize_span = long_span,
                             .entry_span = 1024,
-                            .sort_groups = (task->count + long_span - 1) / long_span};
+                            .sort_rows = task->count / (long_span * ROW_GROUPS) + 1};
     if (for_gpu)
         shape_for_gpu(info, task, table_bins, &shape);
     int64_t chosen = gb_int(setup->settings, "group_values");

@@ -6,6 +6,8 @@
 
 #include "algorithms/quantize/task.h"
 
+enum { ROW_GROUPS = SCAN_ROW / SORT_BINS };
+
 typedef struct {
     int group_size;
     int64_t cells;      /* of the coarse table */
@@ -13,7 +15,7 @@ typedef struct {
 
     /* What one group takes: of the values, or of a table's entries. */
     int64_t sift_span, quantize_span, dequantize_span, entry_span;
-    int64_t sort_groups;
+    int64_t sort_rows; /* of counts, each for ROW_GROUPS groups */
 } quantize_shape;
 
 quantize_shape quantize_choose_shape(const gb_setup *setup, const quantize_task *task);

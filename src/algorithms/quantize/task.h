@@ -38,7 +38,7 @@ static inline int64_t quantize_most_above(const quantize_task *task) {
 
 /* Enough rows of blocks for a prefix sum at every index up to that count. */
 static inline int64_t quantize_block_rows(const quantize_task *task) {
-    return quantize_most_above(task) / BLOCK_KEYS / ROW_BLOCKS + 1;
+    return quantize_most_above(task) / BLOCK_KEYS / SCAN_ROW + 1;
 }
 
 #endif

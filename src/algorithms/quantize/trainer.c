@@ -6,7 +6,7 @@ static size_t sorted_bytes(const quantize_task *task) {
 }
 
 static size_t block_sum_bytes(const quantize_task *task) {
-    return quantize_block_rows(task) * ROW_BLOCKS * sizeof(i64);
+    return quantize_block_rows(task) * SCAN_ROW * sizeof(i64);
 }
 
 double quantize_trainer_bytes(const quantize_task *task) {
@@ -28,8 +28,9 @@ gb_status quantize_trainer_open(quantize_engine *engine) {
     };
     const quantize_wanted_buffer buffers[] = {
         {&trainer->sorted, sorted_bytes(task)},
-        {&trainer->digit_counts, SORT_BINS * engine->shape.sort_groups * sizeof(i64)},
-        {&trainer->digit_totals, SORT_BINS * sizeof(i64)},
+        {&trainer->digit_counts, engine->shape.sort_rows * SCAN_ROW * sizeof(i64)},
+        {&trainer->digit_rows, engine->shape.sort_rows * sizeof(i64)},
+        {&trainer->total, sizeof(i64)},
         {&trainer->block_sums, block_sum_bytes(task)},
         {&trainer->row_sums, quantize_block_rows(task) * sizeof(i64)},
         {&trainer->squares, WIDE_LIMBS * sizeof(i64)},
@@ -59,27 +60,34 @@ static gb_status launch(const quantize_engine *engine, gb_kernel *kernel, int64_
     return quantize_launch(engine, "train", kernel, groups, 1, args);
 }
 
-static gb_status scan_rows(const quantize_engine *engine, gb_buffer *matrix, int64_t rows,
-                           int64_t columns, gb_buffer *totals) {
-    return launch(engine, engine->trainer.scan_rows, rows,
-                  QUANTIZE_ARGS(gb_arg_buffer(matrix), gb_arg_i64(columns), gb_arg_buffer(totals)));
+/* Afterwards the elements before element i add up to row_sums[i / SCAN_ROW] + elements[i]. */
+static gb_status scan(const quantize_engine *engine, gb_buffer *elements, int64_t rows,
+                      gb_buffer *row_sums) {
+    const quantize_trainer *trainer = &engine->trainer;
+    if (launch(
+            engine, trainer->scan_rows, rows,
+            QUANTIZE_ARGS(gb_arg_buffer(elements), gb_arg_i64(SCAN_ROW), gb_arg_buffer(row_sums))))
+        return gb_failure();
+    return launch(
+        engine, trainer->scan_rows, 1,
+        QUANTIZE_ARGS(gb_arg_buffer(row_sums), gb_arg_i64(rows), gb_arg_buffer(trainer->total)));
 }
 
 /* The keys go to and fro between `sorted` and `restored`, which is not needed yet. */
 static gb_status sort_pass(const quantize_engine *engine, int pass) {
     const quantize_trainer *trainer = &engine->trainer;
     gb_buffer *const sides[] = {engine->restored, trainer->sorted};
-    int64_t groups = engine->shape.sort_groups;
+    int64_t rows = engine->shape.sort_rows, groups = rows * ROW_GROUPS;
     gb_arg source = gb_arg_buffer(pass ? sides[(pass - 1) % 2] : engine->values),
            count = gb_arg_i64(engine->task.count), found = gb_arg_buffer(engine->survey),
            counts = gb_arg_buffer(trainer->digit_counts);
     if (launch(engine, trainer->count_digits, groups,
                QUANTIZE_ARGS(source, count, gb_arg_i64(groups), gb_arg_i64(pass), found, counts)) ||
-        scan_rows(engine, trainer->digit_counts, SORT_BINS, groups, trainer->digit_totals))
+        scan(engine, trainer->digit_counts, rows, trainer->digit_rows))
         return gb_failure();
     return launch(engine, trainer->move_keys, groups,
                   QUANTIZE_ARGS(source, count, gb_arg_i64(groups), gb_arg_i64(pass), found, counts,
-                                gb_arg_buffer(trainer->digit_totals),
+                                gb_arg_buffer(trainer->digit_rows), gb_arg_buffer(trainer->total),
                                 gb_arg_buffer(sides[pass % 2])));
 }
 
@@ -93,9 +101,7 @@ static gb_status begin(const quantize_engine *engine) {
     if (launch(engine, trainer->sum_blocks, rows,
                QUANTIZE_ARGS(found, sorted, gb_arg_buffer(trainer->block_sums),
                              gb_arg_buffer(trainer->squares))) ||
-        scan_rows(engine, trainer->block_sums, rows, ROW_BLOCKS, trainer->row_sums) ||
-        /* Nothing needs the grand total, and the sort is done with that buffer. */
-        scan_rows(engine, trainer->row_sums, 1, rows, trainer->digit_totals))
+        scan(engine, trainer->block_sums, rows, trainer->row_sums))
         return gb_failure();
     return quantize_launch(engine, "train", trainer->start_levels, engine->task.levels, span,
                            QUANTIZE_ARGS(found, sorted, gb_arg_i64(engine->task.levels),
