@@ -71,7 +71,7 @@ gb_status reduce_outline(const gb_values *params, gb_outline *outline) {
     gb_array sums = gb_vector(task.type == GB_I32 ? GB_I64 : task.type, task.sums);
     *outline = (gb_outline){
         .iterations = 1,
-        .outputs = {{"sums", sums}},
+        .outputs = {{.name = "sums", .shape = sums}},
         .least_bytes = elements * (double)gb_type_size(task.type) + (double)gb_array_bytes(&sums),
         .operations = elements,
         .arithmetic = task.type == GB_F32   ? GB_FLOPS_32
