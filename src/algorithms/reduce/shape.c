@@ -4,8 +4,9 @@ enum {
     GPU_GROUP_SIZE = 256,
     GPU_GROUPS_PER_UNIT = 16,
     GPU_LEAST_TILE = 1 << 13,
-    GPU_ITEM_SHARE = 128, /* of a row or column; with less, merging costs more than reading */
-    GPU_ROW_TEAM = 4,     /* a larger one leaves too few items along a column for long reads */
+    GPU_ITEM_SHARE = 128,   /* of a row or column; with less, merging costs more than reading */
+    GPU_ROW_TEAM = 4,       /* a larger one leaves too few items along a column for long reads */
+    GPU_TRIANGLE_DOWN = 32, /* with more, many idle where a column meets the diagonal */
     CPU_GROUPS_PER_UNIT = 8,
     CPU_LEAST_TILE = 1 << 16,
     LARGEST_TILE = 1 << 20, /* keeps chains of additions, and a tile that is redone, short */
@@ -54,6 +55,8 @@ static int64_t choose_down(const reduce_shape *shape, int op) {
     if (op == OP_ROWWISE) {
         int64_t across = least(power_of_two_from(shape->cols / GPU_ITEM_SHARE), GPU_ROW_TEAM);
         down = least(size / across, power_of_two_from(shape->rows / shape->vector));
+    } else if (op == OP_SYMMETRIC) {
+        down = least(power_of_two_from(shape->rows / shape->vector), GPU_TRIANGLE_DOWN);
     } else {
         down = most(power_of_two_from(shape->rows / GPU_ITEM_SHARE),
                     size / power_of_two_from(shape->cols));
