@@ -1,5 +1,6 @@
 #include "device/nvrtc.h"
 
+#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,6 +24,18 @@ static struct {
 #define SYMBOL(name)                                                                               \
     { "nvrtc" #name, &nvrtc.name }
 
+/* NVRTC looks for this library on the library path alone, even when it lies right beside it. */
+static void load_builtins(void) {
+    Dl_info library;
+    if (!dladdr(dlsym(RTLD_DEFAULT, "nvrtcVersion"), &library))
+        return;
+    const char *path = library.dli_fname;
+    char *builtins = gb_format("%.*slibnvrtc-builtins.so.%s", (int)(basename(path) - path), path,
+                               gb_nvrtc_version().text);
+    dlopen(builtins, RTLD_NOW);
+    free(builtins);
+}
+
 gb_status gb_nvrtc_load(void) {
     static const gb_symbol symbols[] = {
         SYMBOL(Version),        SYMBOL(GetErrorString),
@@ -41,6 +54,7 @@ gb_status gb_nvrtc_load(void) {
     if (status)
         return gb_fail(status, "no NVRTC (install the CUDA Toolkit, or set GPUBENCH_NVRTC): %s",
                        gb_error_message());
+    load_builtins();
     return GB_OK;
 }
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <spawn.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -15,6 +16,8 @@ gb_status gb_run_gnuplot(const char *folder, const char *script) {
     posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
     /* The user's ~/.gnuplot would make the image differ from machine to machine. */
     char *const arguments[] = {"gnuplot", "--default-settings", (char *)script, NULL};
+    /* Our scripts are UTF-8, and in another locale gnuplot warns that it cannot convert them. */
+    setenv("LC_ALL", "C.UTF-8", 1);
     pid_t child = 0;
     int error = posix_spawnp(&child, arguments[0], &actions, NULL, arguments, environ);
     posix_spawn_file_actions_destroy(&actions);
