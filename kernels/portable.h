@@ -48,7 +48,14 @@ typedef ulong u64;
     }
 ADD_BY_EXCHANGE(local_add_f32, __local, float, uint, atomic_cmpxchg)
 ADD_BY_EXCHANGE(local_add_f64, __local, double, ulong, atom_cmpxchg)
+#ifdef cl_nv_pragma_unroll
+/* On NVIDIA's driver, where all groups exchanging one word would take a hundred times as long. */
+FUNCTION void global_add_f64(__global double *target, double value) {
+    asm volatile("red.global.add.f64 [%0], %1;" : : "l"(target), "d"(value) : "memory");
+}
+#else
 ADD_BY_EXCHANGE(global_add_f64, __global, double, ulong, atom_cmpxchg)
+#endif
 
 #elif defined(__CUDACC__)
 
