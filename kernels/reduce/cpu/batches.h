@@ -174,19 +174,39 @@ FUNCTION vector_sum sum_vector_of_columns(const element *at, i64 pitch, int heig
     return nodes[2 * TERM_LANES - 2];
 }
 
-FUNCTION void add_short_columns(strip *s, const element *at, i64 pitch, int height, int count) {
-    int rows = height - height % TERM_LANES, cols = rows ? count - count % TERM_LANES : 0;
-    batch_sums sums;
-    start_watching(&sums);
+/* The counts are multiples of TERM_LANES. False if an addition rounded. */
+FUNCTION bool sum_short_columns(batch_sums *sums, const element *at, i64 pitch, int rows,
+                                int cols) {
+    start_watching(sums);
     for (int col = 0; col < cols; col += TERM_LANES) {
-        for (int row = 0; row < height; row += LINE_ELEMENTS) {
+        for (int row = 0; row < rows; row += LINE_ELEMENTS) {
             UNROLL
             for (int i = 0; i < TERM_LANES; i++)
                 prefetch(at + (col + i) * pitch + row, 2 * RUN_LANES * pitch);
         }
-        store_pieces(&sums, col, sum_vector_of_columns(at + col * pitch, pitch, rows));
+        store_pieces(sums, col, sum_vector_of_columns(at + col * pitch, pitch, rows));
     }
-    if (has_rounded(&sums))
+    return !has_rounded(sums);
+}
+
+/* An exact sum in one piece has only to be rounded; adding zero turns -0 into +0. With constant
+ * sizes the commonest column, one cache line, needs no registers for addresses. */
+FUNCTION bool put_short_columns(result *sums, const element *at, i64 pitch, int height, int count) {
+    batch_sums exact;
+    if (PIECES > 1 || height % TERM_LANES || count != RUN_LANES ||
+        !(pitch == LINE_ELEMENTS && height == LINE_ELEMENTS
+              ? sum_short_columns(&exact, at, LINE_ELEMENTS, LINE_ELEMENTS, count)
+              : sum_short_columns(&exact, at, pitch, height, count)))
+        return false;
+    for (int col = 0; col < count; col++)
+        sums[col] = (result)(exact.pieces[0][col] + 0);
+    return true;
+}
+
+FUNCTION void add_short_columns(strip *s, const element *at, i64 pitch, int height, int count) {
+    int rows = height - height % TERM_LANES, cols = rows ? count - count % TERM_LANES : 0;
+    batch_sums sums;
+    if (!sum_short_columns(&sums, at, pitch, rows, cols))
         cols = 0;
     add_pieces(s, &sums, 0, cols);
     if (rows < height)

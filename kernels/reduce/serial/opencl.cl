@@ -18,6 +18,12 @@ FUNCTION int sum_batches(batch_sums *RESTRICT sums, lines in, int count) {
     return is_spoilt ? 0 : count;
 }
 
+/* OpenCL has no inexact flag to vouch for a short cut. */
+FUNCTION bool put_short_columns(GLOBAL result *sums, GLOBAL const element *at, i64 pitch,
+                                int height, int count) {
+    return false;
+}
+
 FUNCTION void add_short_columns(strip *s, GLOBAL const element *at, i64 pitch, int height,
                                 int count) {
     lines rows = {at, 1, pitch, 0};

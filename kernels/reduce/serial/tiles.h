@@ -2,7 +2,7 @@
  * memory into a strip of totals. A lane holds a row, except in colwise: there it holds a short
  * column, or every RUN_LANES-th value of a long one. Memory limits it.
  *
- * The file that includes this one defines add_short_columns, and sum_batches for strip.h. */
+ * The file that includes this one defines the two functions below, and sum_batches for strip.h. */
 #ifndef REDUCE_SERIAL_TILES_H
 #define REDUCE_SERIAL_TILES_H
 
@@ -12,6 +12,10 @@
 /* Adds each of count columns to its lane. */
 FUNCTION void add_short_columns(strip *s, GLOBAL const element *at, i64 pitch, int height,
                                 int count);
+
+/* A short cut past the strip: writes the sums of count whole columns, or returns false. */
+FUNCTION bool put_short_columns(GLOBAL result *sums, GLOBAL const element *at, i64 pitch,
+                                int height, int count);
 
 RARE_FUNCTION void redo_sum(const job *j, region tile, i64 sum) {
     wide value;
@@ -101,8 +105,11 @@ FUNCTION void sum_by_columns(strip *s, const job *j, region tile) {
         sum_one_column(s, j, tile, col);
     for (; col < tile.col_end; col += RUN_LANES) {
         int count = (int)least(RUN_LANES, tile.col_end - col);
+        GLOBAL const element *at = j->block + col * j->pitch + tile.row;
+        if (!j->shared_sums && put_short_columns(j->sums + col, at, j->pitch, height, count))
+            continue;
         clear_lanes(s, count);
-        add_short_columns(s, j->block + col * j->pitch + tile.row, j->pitch, height, count);
+        add_short_columns(s, at, j->pitch, height, count);
         put_lanes(j, tile, s, col, count);
     }
 }
