@@ -146,6 +146,25 @@ FUNCTION void load_short_points(const pass *p, i64 first, int features) {
     }
 }
 
+/* Consecutive points of less than a vector. Each load runs on into the next point, whose lanes
+ * are dropped, so more points must follow the tile. */
+FUNCTION void load_overlapping_points(const pass *p, i64 first) {
+    i64 features = p->is.features;
+    const real *point = p->points + first * features;
+    reals *columns = p->columns;
+    for (i64 v = 0; v < TILE_VECTORS; v++) {
+        reals vectors[LANES];
+        UNROLL
+        for (i64 i = 0; i < LANES; i++, point += features)
+            vectors[i] = load(point);
+        deinterleave(vectors, LANES);
+        UNROLL
+        for (i64 f = 0; f < LANES; f++)
+            if (f < features)
+                columns[f * TILE_VECTORS + v] = vectors[f];
+    }
+}
+
 /* Lanes past the tile's end repeat its last point. */
 FUNCTION void load_any_points(const pass *p, const tile *t) {
     for (i64 v = 0; v < TILE_VECTORS; v++) {
@@ -177,6 +196,8 @@ static void load_columns(const pass *p, const tile *t) {
         load_short_points(p, first, LANES >= 8 ? 8 : 1);
     else if (is_dense && features == LANES)
         load_short_points(p, first, LANES);
+    else if (is_dense && features < LANES && first + TILE_POINTS + LANES <= p->end)
+        load_overlapping_points(p, first);
     else
         load_any_points(p, t);
 }
