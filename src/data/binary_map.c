@@ -10,7 +10,8 @@
 
 int64_t gb_binary_first_mappable_column(const gb_binary_reader *reader) {
     const gb_binary_layout *layout = reader->layout;
-    if (!reader->stream->is_mappable || layout->kind != (reader->request->type == GB_I32 ? 'i' : 'f') ||
+    if (!reader->stream->is_mappable ||
+        layout->kind != (reader->request->type == GB_I32 ? 'i' : 'f') ||
         (size_t)layout->size != gb_type_size(reader->request->type) ||
         layout->is_big_endian != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__) ||
         reader->stream->position % layout->size != 0)

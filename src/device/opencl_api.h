@@ -9,16 +9,20 @@
 
 #include "base/list.h"
 
-#define GB_OPENCL_FUNCTIONS(X)                                                                     \
-    X(GetPlatformIDs)                                                                              \
-    X(GetPlatformInfo) X(GetDeviceIDs) X(GetDeviceInfo) X(CreateContext) X(ReleaseContext)         \
-        X(CreateCommandQueue) X(ReleaseCommandQueue) X(CreateBuffer) X(ReleaseMemObject)           \
-            X(EnqueueMapBuffer) X(EnqueueUnmapMemObject) X(CreateProgramWithSource)                \
-                X(BuildProgram) X(GetProgramBuildInfo) X(ReleaseProgram) X(CreateKernel)           \
-                    X(ReleaseKernel) X(SetKernelArg) X(EnqueueNDRangeKernel) X(EnqueueWriteBuffer) \
-                        X(EnqueueReadBuffer) X(EnqueueFillBuffer) X(EnqueueBarrierWithWaitList)    \
-                            X(CreateUserEvent) X(SetUserEventStatus) X(WaitForEvents)              \
-                                X(GetEventProfilingInfo) X(ReleaseEvent) X(Flush) X(Finish)
+// clang-format off
+#define GB_OPENCL_FUNCTIONS(X) \
+    X(GetPlatformIDs) X(GetPlatformInfo) X(GetDeviceIDs) \
+    X(GetDeviceInfo) X(CreateContext) X(ReleaseContext) \
+    X(CreateCommandQueue) X(ReleaseCommandQueue) X(CreateBuffer) \
+    X(ReleaseMemObject) X(EnqueueMapBuffer) X(EnqueueUnmapMemObject) \
+    X(CreateProgramWithSource) X(BuildProgram) X(GetProgramBuildInfo) \
+    X(ReleaseProgram) X(CreateKernel) X(ReleaseKernel) \
+    X(SetKernelArg) X(EnqueueNDRangeKernel) X(EnqueueWriteBuffer) \
+    X(EnqueueReadBuffer) X(EnqueueFillBuffer) X(EnqueueBarrierWithWaitList) \
+    X(CreateUserEvent) X(SetUserEventStatus) X(WaitForEvents) \
+    X(GetEventProfilingInfo) X(ReleaseEvent) X(Flush) \
+    X(Finish)
+// clang-format on
 
 #define GB_OPENCL_MEMBER(name) __typeof__ (&cl##name)(name);
 
