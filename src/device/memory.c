@@ -101,7 +101,9 @@ gb_status gb_device_flush_cache(gb_device *device) {
                         .bytes = bytes < most ? bytes : most};
     if (wanted.bytes == 0)
         return GB_OK;
-    if (!device->cache_filler && gb_device_allocate(device, wanted, &device->cache_filler))
+    if (!device->cache_filler)
+        gb_device_allocate(device, wanted, &device->cache_filler);
+    if (!device->cache_filler)
         return gb_failure();
     if (!on_host)
         return gb_fill(device, (gb_step){.stage = "flush"}, device->cache_filler, 0);

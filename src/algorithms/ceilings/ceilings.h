@@ -17,6 +17,6 @@ typedef enum {
     CEILINGS_LAUNCH,
 } ceilings_probe;
 
-ceilings_probe ceilings_probe_of(const gb_values *params);
+ceilings_probe ceilings_probe_of(const gb_values *values);
 
 #endif

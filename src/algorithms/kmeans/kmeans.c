@@ -175,8 +175,8 @@ static gb_status outline(const gb_values *values, gb_outline *result) {
     *result = (gb_outline){
         .iterations = iterations,
         .outputs = {[KMEANS_CENTROIDS] = {"centroids", gb_matrix(type, k, d), .is_state = true},
-                    [KMEANS_LABELS] = {"labels", gb_vector(GB_I32, n)},
-                    [KMEANS_MASSES] = {"masses", gb_vector(GB_I64, k)}},
+                    [KMEANS_LABELS] = {.name = "labels", .shape = gb_vector(GB_I32, n)},
+                    [KMEANS_MASSES] = {.name = "masses", .shape = gb_vector(GB_I64, k)}},
         .least_bytes = visits * (double)(d * gb_type_size(type) + kmeans_label_bytes(k)),
         /* A multiplication and an addition per feature of each distance, which even a matrix
          * product needs, and an addition per feature of the sum. */

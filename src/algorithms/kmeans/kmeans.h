@@ -15,7 +15,7 @@ enum {
     KMEANS_LIMBS, /* three int32: kmeans_constants' limbs, unit_limb and has_outliers */
 };
 
-gb_type kmeans_type(const gb_values *params);
+gb_type kmeans_type(const gb_values *values);
 
 gb_status kmeans_generate(gb_case *problem, char note[GB_NOTE_SIZE]);
 gb_status kmeans_choose_start(gb_case *problem);
