@@ -71,6 +71,8 @@ FUNCTION pass open_pass(const gb_cpu_call *call) {
         .first = first,
         .end = first + span < count ? first + span : count,
     };
+    if (!call->scratch)
+        __builtin_unreachable();
     lay_out_scratch(&p, call->scratch);
     const real *units = args[4].pointer;
     for (i64 f = 0; f < p.feature_vectors * LANES; f++)

@@ -15,6 +15,7 @@ FUNCTION total lane_total(const strip *s, i64 lane) {
     total t;
     UNROLL
     for (int i = 0; i < TERMS; i++)
+        // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): it supposes an empty tile.
         t.terms[i] = s->terms[i][lane];
     return t;
 }
