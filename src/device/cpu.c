@@ -165,9 +165,7 @@ static void launch(const gb_submission *command) {
         kernel->run(&call);
         return;
     }
-    /* Many small groups go out in runs, so that a thread's memory stays contiguous. */
-#pragma omp parallel for schedule(dynamic, call.groups / (32L * omp_get_max_threads()) + 1)        \
-    firstprivate(call)
+#pragma omp parallel for schedule(dynamic) firstprivate(call)
     for (int64_t group = 0; group < command->grid.groups; group++) {
         call.group = group;
         call.scratch = program->scratch + program->scratch_stride * omp_get_thread_num();

@@ -50,9 +50,9 @@ FUNCTION i64 within(i64 x, i64 low, i64 high) {
     return most(low, least(x, high));
 }
 
-/* How far ahead the next batch of columns lies, or else the tile below. */
+/* How far ahead the next batch of columns lies, if there is one. */
 FUNCTION i64 next_batch(const job *j, region r) {
-    return r.col_end - r.col > BATCH ? BATCH * j->pitch : r.row_end - r.row;
+    return r.col_end - r.col > BATCH ? BATCH * j->pitch : 0;
 }
 
 FUNCTION void add_columns(strip *s, const job *j, region r, int lanes) {
