@@ -4,7 +4,8 @@
 #include "support/test.h"
 
 #define PLUGIN(name) " --plugin '" PLUGINS "/libplugin_" name ".so' "
-#define COUNTDOWN "--suite countdown.ini --repeat 2 --no-flush --device cpu" PLUGIN("countdown")
+#define ANYWHERE "--suite countdown.ini --repeat 2 --no-flush" PLUGIN("countdown")
+#define COUNTDOWN ANYWHERE "--device cpu "
 
 static int write_suite(void **state) {
     int failed = enter_scratch_folder(state);
@@ -16,7 +17,7 @@ static void an_added_algorithm_runs_until_it_finishes_or_reaches_its_cap(void **
     (void)state;
     gpubench_run(0, COUNTDOWN "--set from=3,10,11");
     assert_string_equal(query("SELECT status, iterations FROM latest"), "ok 3; ok 10; ok 10");
-    gpubench_run(0, COUNTDOWN "--device all");
+    gpubench_run(0, ANYWHERE "--device all");
     assert_string_equal(query("SELECT variant, device FROM latest"), "first cpu");
     assert_string_equal(query("SELECT repetition, iteration, stage FROM datapoints JOIN latest "
                               "USING (measurement_id) WHERE iteration > 1"),
@@ -41,7 +42,7 @@ static void stopping_early_or_leaving_the_final_output_is_wrong(void **state) {
 
 static void a_fast_math_extension_is_measured_with_subnormals_on(void **state) {
     (void)state;
-    gpubench_run(0, COUNTDOWN PLUGIN("extension") "--device reference,cpu");
+    gpubench_run(0, ANYWHERE PLUGIN("extension") "--device reference,cpu");
     assert_string_equal(query("SELECT variant, status FROM latest"),
                         "reference ok; first ok; second ok");
     const char *digest = text_of("%s", query("SELECT DISTINCT input_digest, digest FROM latest"));
