@@ -15,7 +15,9 @@ target_link_libraries(gb_test_shell PUBLIC gb_test_support PRIVATE PkgConfig::sq
 add_dependencies(gb_test_shell gpubench)
 
 add_library(gb_test_devices STATIC support/devices.c support/planting.c support/values.c)
-target_compile_definitions(gb_test_devices PUBLIC KERNEL_PATHS="${support}/kernel_paths.ini")
+file(GLOB kernel_paths CONFIGURE_DEPENDS */kernel_paths.ini)
+list(JOIN kernel_paths "," kernel_paths)
+target_compile_definitions(gb_test_devices PUBLIC KERNEL_PATHS="${kernel_paths}")
 target_link_libraries(gb_test_devices PUBLIC gb_test_support gb_device)
 
 set(test_environment
@@ -39,6 +41,8 @@ function(gb_add_test name)
   gb_register_test(${folder}.${name} test_${folder}_${name})
 endfunction()
 
-foreach(part base data store report analysis device reference kmeans reduce quantize runner cli)
-  add_subdirectory(${part})
+file(GLOB parts CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(part IN LISTS parts)
+  cmake_path(GET part PARENT_PATH folder)
+  add_subdirectory(${folder})
 endforeach()

@@ -127,6 +127,9 @@ typedef struct {
     gb_status (*generate)(gb_case *problem, char note[GB_NOTE_SIZE]);
     /* Fills derived; may be NULL. */
     gb_status (*derive)(gb_case *problem);
+
+    /* The observed metric that the iterations lower, or NULL. Reports give the time to reach it. */
+    const char *objective;
 } gb_algorithm;
 
 #endif

@@ -1,0 +1,1 @@
+gb_add_cpu_kernels(ceilings 32 64)
