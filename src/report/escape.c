@@ -3,12 +3,12 @@
 #include <ctype.h>
 #include <stdbool.h>
 #include <stdint.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/list.h"
 
-enum { REPLACEMENT = 0xFFFD, LONGEST_ESCAPE = 6 };
+enum { REPLACEMENT = 0xFFFD, LONGEST_ESCAPE = 20 };
 
 typedef struct {
     uint32_t code;
@@ -86,6 +86,41 @@ static char *write_markdown(char *out, const char *text, const char *at, charact
     return write_terminal(out, text, at, next);
 }
 
+static char *write_xml(char *out, const char *text, const char *at, character next) {
+    static const char *const entities[0x80] = {
+        ['<'] = "&lt;",   ['>'] = "&gt;",   ['&'] = "&amp;",
+        ['"'] = "&quot;", ['\''] = "&#39;", ['\n'] = "&#10;",
+    };
+    if (next.code < 0x80 && entities[next.code])
+        return stpcpy(out, entities[next.code]);
+    return write_terminal(out, text, at, next);
+}
+
+static char *write_latex(char *out, const char *text, const char *at, character next) {
+    /* The braces keep a bracket or star from joining the \\ before it, and dashes apart. */
+    static const char *const commands[0x80] = {
+        ['\\'] = "\\textbackslash{}",
+        ['^'] = "\\textasciicircum{}",
+        ['~'] = "\\textasciitilde{}",
+        ['`'] = "\\textasciigrave{}",
+        ['\''] = "\\textquotesingle{}",
+        ['"'] = "\\texttt{\\char34}",
+        ['<'] = "\\textless{}",
+        ['>'] = "\\textgreater{}",
+        ['|'] = "\\textbar{}",
+        ['['] = "{[}",
+        ['*'] = "{*}",
+        ['-'] = "-{}",
+    };
+    if (next.code < 0x80 && commands[next.code])
+        return stpcpy(out, commands[next.code]);
+    if (next.code == REPLACEMENT)
+        return stpcpy(out, "?");
+    if (strchr("#$%&_{}", *at))
+        *out++ = '\\';
+    return write_valid(out, text, at, next);
+}
+
 char *gb_valid_utf8(const char *text) {
     return rewrite(text, write_valid);
 }
@@ -96,6 +131,22 @@ char *gb_escape_terminal(const char *text) {
 
 char *gb_escape_markdown(const char *text) {
     return rewrite(text, write_markdown);
+}
+
+char *gb_escape_xml(const char *text) {
+    return rewrite(text, write_xml);
+}
+
+char *gb_escape_latex(const char *text) {
+    char *line = gb_escape_terminal(text), *escaped = rewrite(line, write_latex);
+    free(line);
+    return escaped;
+}
+
+void gb_print_escaped(const char *text, gb_escaper *escape, FILE *out) {
+    char *escaped = escape(text);
+    fputs(escaped, out);
+    free(escaped);
 }
 
 size_t gb_text_width(const char *text) {

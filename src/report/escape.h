@@ -4,6 +4,7 @@
 #define GB_REPORT_ESCAPE_H
 
 #include <stddef.h>
+#include <stdio.h>
 
 /* Each byte that is not UTF-8 becomes U+FFFD. */
 char *gb_valid_utf8(const char *text);
@@ -13,6 +14,15 @@ char *gb_escape_terminal(const char *text);
 
 /* For a cell of a Markdown table. */
 char *gb_escape_markdown(const char *text);
+
+/* For an element or a quoted attribute, of XML or HTML. Newlines are kept. */
+char *gb_escape_xml(const char *text);
+
+/* One line, for LaTeX's text mode. */
+char *gb_escape_latex(const char *text);
+
+typedef char *gb_escaper(const char *text);
+void gb_print_escaped(const char *text, gb_escaper *escape, FILE *out);
 
 /* The number of characters in valid UTF-8. */
 size_t gb_text_width(const char *text);
