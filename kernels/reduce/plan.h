@@ -21,6 +21,7 @@
 #define STRIP_LANES 1024 /* totals that a CPU's thread keeps side by side */
 #define RUN_LANES 64     /* those of them that share a run of neighbouring values */
 #define SHORT_COLUMN 256 /* up to this height, colwise gives a column one lane */
+#define SHORT_ROW 64     /* up to this width, rowwise may add a row in one chain */
 
 /* A wide sum has digits for the type's whole range and 2^42 times more, then 3 counters. */
 #define DIGIT_LIMBS_OF(real_bits) ((real_bits) == 32 ? 13 : 68)

@@ -32,6 +32,19 @@ static void long_columns_and_short_sums_are_rounded_once(void **state) {
     }
 }
 
+/* These fill whole strips, which are written without totals until one of them rounds. */
+static void short_cuts_give_way_to_hard_data(void **state) {
+    (void)state;
+    if (stride > 1)
+        skip();
+    check_hard_data(device, "op=colwise rows=16 cols=1100", "");
+    check_hard_data(device, "op=colwise rows=24 cols=130 no_diag=true", "");
+    check_hard_data(device, "op=rowwise rows=2080 cols=7 no_diag=true", "");
+    check_trial(device, (trial){.params = "op=rowwise rows=3072 cols=64 type=i32"});
+    check_trial(device, (trial){.params = "op=rowwise rows=3072 cols=64",
+                                .variant = device ? "tree" : NULL});
+}
+
 static void every_variant_takes_awkward_shapes(void **state) {
     (void)state;
     static const char *const shapes[] = {
@@ -134,6 +147,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(known_sums_have_known_answers),
         cmocka_unit_test(hard_data_is_rounded_once),
         cmocka_unit_test(long_columns_and_short_sums_are_rounded_once),
+        cmocka_unit_test(short_cuts_give_way_to_hard_data),
         cmocka_unit_test(every_variant_takes_awkward_shapes),
         cmocka_unit_test(symmetric_sums_read_only_the_upper_triangle),
         cmocka_unit_test(a_bad_diagonal_does_not_spoil_no_diag),

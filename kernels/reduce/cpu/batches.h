@@ -40,17 +40,17 @@ FUNCTION void lower_flag(void) {
 
 /* The compiler does not know that additions touch the flag. They start from memory and end in it,
  * so a fence on either side holds them in place. */
-FUNCTION void fence(const batch_sums *sums) {
+FUNCTION void fence(const void *sums) {
     __asm__ volatile("" : : "r"(sums) : "memory");
 }
 
-FUNCTION void start_watching(const batch_sums *sums) {
+FUNCTION void start_watching(const void *sums) {
     if (ERROR_FREE && is_flag_up())
         lower_flag();
     fence(sums);
 }
 
-FUNCTION bool has_rounded(const batch_sums *sums) {
+FUNCTION bool has_rounded(const void *sums) {
     fence(sums);
     return ERROR_FREE && is_flag_up();
 }
@@ -130,89 +130,6 @@ FUNCTION int sum_batches(batch_sums *sums, lines in, int count) {
     for (; lane + LINE_ELEMENTS <= count; lane += LINE_ELEMENTS)
         sum_cache_lines(sums, in, lane);
     return has_rounded(sums) ? 0 : lane;
-}
-
-/* GCC does not see a shuffle in the loop, and Clang lacks the built-in. */
-FUNCTION terms every_other(terms a, terms b, int first) {
-#ifdef __clang__
-    terms x = {0};
-    for (int i = 0; i < TERM_LANES; i++)
-        x[i] = (i < TERM_LANES / 2 ? a : b)[(2 * i + first) % TERM_LANES];
-    return x;
-#else
-    __typeof__(a < b) picks;
-    UNROLL
-    for (int i = 0; i < TERM_LANES; i++)
-        picks[i] = 2 * i + first;
-    return __builtin_shuffle(a, b, picks);
-#endif
-}
-
-/* Adds neighbouring lanes, of a into the first half and of b into the second. */
-FUNCTION vector_sum add_neighbours(vector_sum a, vector_sum b) {
-    UNROLL
-    for (int p = 0; p < PIECES; p++)
-        a.pieces[p] =
-            every_other(a.pieces[p], b.pieces[p], 0) + every_other(a.pieces[p], b.pieces[p], 1);
-    return a;
-}
-
-/* Lane i gets the sum of column i. The height is a multiple of TERM_LANES. */
-FUNCTION vector_sum sum_vector_of_columns(const element *at, i64 pitch, int height) {
-    vector_sum nodes[2 * TERM_LANES];
-    UNROLL
-    for (int i = 0; i < TERM_LANES; i++)
-        nodes[i] = load_pieces(at + i * pitch);
-    for (int row = TERM_LANES; row < height; row += TERM_LANES) {
-        UNROLL
-        for (int i = 0; i < TERM_LANES; i++)
-            nodes[i] = plus(nodes[i], load_pieces(at + i * pitch + row));
-    }
-    UNROLL
-    for (i64 i = 0; i < TERM_LANES - 1; i++)
-        nodes[TERM_LANES + i] = add_neighbours(nodes[2 * i], nodes[2 * i + 1]);
-    return nodes[2 * TERM_LANES - 2];
-}
-
-/* The counts are multiples of TERM_LANES. False if an addition rounded. */
-FUNCTION bool sum_short_columns(batch_sums *sums, const element *at, i64 pitch, int rows,
-                                int cols) {
-    start_watching(sums);
-    for (int col = 0; col < cols; col += TERM_LANES) {
-        for (int row = 0; row < rows; row += LINE_ELEMENTS) {
-            UNROLL
-            for (int i = 0; i < TERM_LANES; i++)
-                prefetch(at + (col + i) * pitch + row, 2 * RUN_LANES * pitch);
-        }
-        store_pieces(sums, col, sum_vector_of_columns(at + col * pitch, pitch, rows));
-    }
-    return !has_rounded(sums);
-}
-
-/* An exact sum in one piece has only to be rounded; adding zero turns -0 into +0. With constant
- * sizes the commonest column, one cache line, needs no registers for addresses. */
-FUNCTION bool put_short_columns(result *sums, const element *at, i64 pitch, int height, int count) {
-    batch_sums exact;
-    if (PIECES > 1 || height % TERM_LANES || count != RUN_LANES ||
-        !(pitch == LINE_ELEMENTS && height == LINE_ELEMENTS
-              ? sum_short_columns(&exact, at, LINE_ELEMENTS, LINE_ELEMENTS, count)
-              : sum_short_columns(&exact, at, pitch, height, count)))
-        return false;
-    for (int col = 0; col < count; col++)
-        sums[col] = (result)(exact.pieces[0][col] + 0);
-    return true;
-}
-
-FUNCTION void add_short_columns(strip *s, const element *at, i64 pitch, int height, int count) {
-    int rows = height - height % TERM_LANES, cols = rows ? count - count % TERM_LANES : 0;
-    batch_sums sums;
-    if (!sum_short_columns(&sums, at, pitch, rows, cols))
-        cols = 0;
-    add_pieces(s, &sums, 0, cols);
-    if (rows < height)
-        add_one_by_one(s, (lines){at + rows, 1, pitch, 0}, 0, cols, height - rows);
-    if (cols < count)
-        add_one_by_one(s, (lines){at, 1, pitch, 0}, cols, count, height);
 }
 
 #endif

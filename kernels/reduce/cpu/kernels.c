@@ -1,7 +1,7 @@
 /* Sums on the cpu device: serial/tiles.h and naive.h, compiled for each instruction set and type.
  */
 #include "reduce/cpu/kernels.h"
-#include "reduce/cpu/batches.h"
+#include "reduce/cpu/short.h"
 #include "reduce/naive.h"
 
 static job job_of(const gb_cpu_call *call) {

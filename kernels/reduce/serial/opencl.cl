@@ -19,8 +19,13 @@ FUNCTION int sum_batches(batch_sums *RESTRICT sums, lines in, int count) {
 }
 
 /* OpenCL has no inexact flag to vouch for a short cut. */
-FUNCTION bool put_short_columns(GLOBAL result *sums, GLOBAL const element *at, i64 pitch,
+FUNCTION bool put_short_columns(strip *s, GLOBAL result *sums, GLOBAL const element *at, i64 pitch,
                                 int height, int count) {
+    return false;
+}
+
+FUNCTION bool put_short_rows(strip *s, GLOBAL result *sums, GLOBAL const element *at, i64 pitch,
+                             int width, int count) {
     return false;
 }
 

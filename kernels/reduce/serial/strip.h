@@ -115,9 +115,15 @@ FUNCTION void add_spaced_lines(strip *RESTRICT s, lines in, int lanes, i64 count
         batch_step = lanes;
         batch.line_step = batches * lanes;
     }
+    /* Long lines that lie apart are fetched a little ahead along themselves, until they end. */
+    enum { AHEAD = 128 };
+    bool are_long = in.ahead && in.line_step != lanes && lanes > AHEAD;
     for (i64 b = 0; b < batches; b++, batch.at += batch_step)
-        for (int first = 0; first < lanes; first += RUN_LANES)
+        for (int first = 0; first < lanes; first += RUN_LANES) {
+            if (are_long)
+                batch.ahead = first + AHEAD < lanes ? AHEAD : AHEAD - lanes + in.ahead;
             add_batches(s, batch, first, (int)least(RUN_LANES, lanes - first));
+        }
     in.at += batches * BATCH * in.line_step;
     add_one_by_one(s, in, 0, lanes, (int)(count % BATCH));
 }

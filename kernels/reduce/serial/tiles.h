@@ -2,7 +2,8 @@
  * memory into a strip of totals. A lane holds a row, except in colwise: there it holds a short
  * column, or every RUN_LANES-th value of a long one. Memory limits it.
  *
- * The file that includes this one defines the two functions below, and sum_batches for strip.h. */
+ * The file that includes this one defines the three functions below, and sum_batches for strip.h.
+ */
 #ifndef REDUCE_SERIAL_TILES_H
 #define REDUCE_SERIAL_TILES_H
 
@@ -13,9 +14,12 @@
 FUNCTION void add_short_columns(strip *s, GLOBAL const element *at, i64 pitch, int height,
                                 int count);
 
-/* A short cut past the strip: writes the sums of count whole columns, or returns false. */
-FUNCTION bool put_short_columns(GLOBAL result *sums, GLOBAL const element *at, i64 pitch,
+/* Short cuts past the totals: they write the sums of count whole columns or rows, or return false.
+ * Either way they may overwrite the strip. */
+FUNCTION bool put_short_columns(strip *s, GLOBAL result *sums, GLOBAL const element *at, i64 pitch,
                                 int height, int count);
+FUNCTION bool put_short_rows(strip *s, GLOBAL result *sums, GLOBAL const element *at, i64 pitch,
+                             int width, int count);
 
 RARE_FUNCTION void redo_sum(const job *j, region tile, i64 sum) {
     wide value;
@@ -103,14 +107,31 @@ FUNCTION void sum_by_columns(strip *s, const job *j, region tile) {
     for (; col < tile.col_end && (height > SHORT_COLUMN || (j->no_diag && col < tile.row_end));
          col++)
         sum_one_column(s, j, tile, col);
-    for (; col < tile.col_end; col += RUN_LANES) {
-        int count = (int)least(RUN_LANES, tile.col_end - col);
-        GLOBAL const element *at = j->block + col * j->pitch + tile.row;
-        if (!j->shared_sums && put_short_columns(j->sums + col, at, j->pitch, height, count))
-            continue;
-        clear_lanes(s, count);
-        add_short_columns(s, at, j->pitch, height, count);
-        put_lanes(j, tile, s, col, count);
+    while (col < tile.col_end) {
+        i64 left = least(STRIP_LANES, tile.col_end - col);
+        i64 end = col + (left < RUN_LANES ? left : left - left % RUN_LANES);
+        GLOBAL const element *top = j->block + tile.row;
+        if (!j->shared_sums && put_short_columns(s, j->sums + col, top + col * j->pitch, j->pitch,
+                                                 height, (int)(end - col)))
+            col = end;
+        for (int count = 0; col < end; col += count) {
+            count = (int)least(RUN_LANES, end - col);
+            clear_lanes(s, count);
+            add_short_columns(s, top + col * j->pitch, j->pitch, height, count);
+            put_lanes(j, tile, s, col, count);
+        }
+    }
+}
+
+/* A tile of short rows is many strips tall, so that a thread reads what it has fetched ahead. */
+FUNCTION void sum_strips_of_rows(strip *s, const job *j, region tile) {
+    bool are_short = j->op == OP_ROWWISE && !j->shared_sums && j->cols <= SHORT_ROW;
+    for (region part = tile; part.row < tile.row_end; part.row = part.row_end) {
+        part.row_end = least(part.row + STRIP_LANES, tile.row_end);
+        if (!are_short || (j->no_diag && part.row < j->cols) ||
+            !put_short_rows(s, j->sums + part.row, j->block + part.row, j->pitch, (int)j->cols,
+                            (int)(part.row_end - part.row)))
+            sum_by_rows(s, j, part);
     }
 }
 
@@ -145,7 +166,7 @@ FUNCTION void sum_tile(strip *s, const job *j, i64 group) {
     else if (j->op == OP_SYMMETRIC)
         sum_triangle(s, j, tile);
     else
-        sum_by_rows(s, j, tile);
+        sum_strips_of_rows(s, j, tile);
 }
 
 #endif

@@ -103,6 +103,9 @@ static void shape_for_cpu(const reduce_task *task, int64_t tile, reduce_shape *s
     shape->file = "reduce/serial/opencl.cl";
     shape->tile_rows = by_rows ? STRIP_LANES : even_span(shape->rows, tile, RUN_LANES);
     int height = (int)least(shape->tile_rows, shape->rows);
+    bool has_short_rows = task->op == OP_ROWWISE && shape->cols <= SHORT_ROW;
+    if (has_short_rows)
+        shape->tile_rows *= most(1, tile / (STRIP_LANES * shape->cols));
     bool has_batches_of_columns = by_rows || height <= SHORT_COLUMN;
     shape->tile_cols =
         even_span(shape->cols, tile / height, has_batches_of_columns ? RUN_LANES : 1);
@@ -121,15 +124,22 @@ static void shape_for_cpu(const reduce_task *task, int64_t tile, reduce_shape *s
         /* A short column, or the last tile of a long one, may be one chain. */
         chain = most(runs * chain_of(height / RUN_LANES, true), least(height, SHORT_COLUMN));
     }
+    if (has_short_rows)
+        chain = most(chain, shape->cols);
     shape->depth = BATCH + chain + levels_of(STRIP_LANES);
 }
 
-static int64_t tile_elements(const gb_setup *setup, const reduce_shape *shape) {
+static int64_t tile_elements(const gb_setup *setup, int op, const reduce_shape *shape) {
     int64_t units = gb_device_about(setup->device)->compute_units;
     int64_t elements = shape->rows * shape->cols, chosen = gb_int(setup->settings, "tile");
     int64_t even = shape->for_gpu ? most(elements / (GPU_GROUPS_PER_UNIT * units), GPU_LEAST_TILE)
                                   : most(elements / (CPU_GROUPS_PER_UNIT * units), CPU_LEAST_TILE);
-    return most(chosen ? chosen : least(even, LARGEST_TILE), elements / MOST_TILES);
+    /* Each row of a CPU's tile ends in atomic additions, and has a chain of its own. */
+    int64_t largest =
+        !shape->for_gpu && op == OP_ROWWISE && shape->rows >= STRIP_LANES && shape->cols > SHORT_ROW
+            ? 16 * LARGEST_TILE
+            : LARGEST_TILE;
+    return most(chosen ? chosen : least(even, largest), elements / MOST_TILES);
 }
 
 static void count_tiles(const reduce_task *task, reduce_shape *shape) {
@@ -150,9 +160,9 @@ reduce_shape reduce_tiled_shape(const gb_setup *setup, const reduce_task *task) 
         shape.cols = shape.for_gpu ? 1 : elements;
     }
     if (shape.for_gpu)
-        shape_for_gpu(setup, task, tile_elements(setup, &shape), &shape);
+        shape_for_gpu(setup, task, tile_elements(setup, task->op, &shape), &shape);
     else
-        shape_for_cpu(task, tile_elements(setup, &shape), &shape);
+        shape_for_cpu(task, tile_elements(setup, task->op, &shape), &shape);
     count_tiles(task, &shape);
     shape.depth += shape.shares_sums;
     return shape;
