@@ -111,17 +111,19 @@ FUNCTION void add_batches(strip *RESTRICT s, lines in, int first, int count) {
 FUNCTION void add_spaced_lines(strip *RESTRICT s, lines in, int lanes, i64 count) {
     i64 batches = count / BATCH, batch_step = BATCH * in.line_step;
     lines batch = in;
-    if (in.line_step == lanes) {
+    bool touch = in.line_step == lanes;
+    if (touch) {
         batch_step = lanes;
         batch.line_step = batches * lanes;
     }
-    /* Long lines that lie apart are fetched a little ahead along themselves, until they end. */
-    enum { AHEAD = 128 };
-    bool are_long = in.ahead && in.line_step != lanes && lanes > AHEAD;
+    /* Each stream is fetched a little ahead of itself, and near its end, where it goes on. */
+    i64 stream = touch ? batches * lanes : lanes, near = touch ? 256 : 128;
+    bool are_long = stream > near && (touch || in.ahead);
     for (i64 b = 0; b < batches; b++, batch.at += batch_step)
         for (int first = 0; first < lanes; first += RUN_LANES) {
+            i64 left = stream - first - (touch ? b * lanes : 0);
             if (are_long)
-                batch.ahead = first + AHEAD < lanes ? AHEAD : AHEAD - lanes + in.ahead;
+                batch.ahead = near < left ? near : near - stream + in.ahead;
             add_batches(s, batch, first, (int)least(RUN_LANES, lanes - first));
         }
     in.at += batches * BATCH * in.line_step;
@@ -136,11 +138,8 @@ RARE_FUNCTION void add_lines(strip *RESTRICT s, GLOBAL const element *RESTRICT a
 
 /* Deals neighbouring values out to the lanes in turn. The next run starts `pitch` further on. */
 FUNCTION void add_run(strip *s, GLOBAL const element *at, i64 count, int lanes, i64 pitch) {
-    /* Streams shorter than a page end before fetching ahead within them could pay. */
-    enum { PAGE_BYTES = 4096, AHEAD = 256 };
-    i64 ahead = count * (i64)sizeof *at < BATCH * PAGE_BYTES ? pitch : AHEAD;
     i64 whole_lines = count / lanes;
-    add_lines(s, at, lanes, lanes, whole_lines, ahead);
+    add_lines(s, at, lanes, lanes, whole_lines, pitch);
     add_line(s, at + whole_lines * lanes, 0, (int)(count % lanes));
 }
 

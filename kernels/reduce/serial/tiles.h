@@ -141,6 +141,8 @@ FUNCTION void sum_triangle(strip *s, const job *j, region tile) {
     if (height <= 0)
         return;
     clear_lanes(s, height);
+    total diagonal = {{0}};
+    i64 diagonal_end = j->no_diag ? 0 : tile.row_end;
     for (i64 col = most(tile.col, tile.row); col < tile.col_end; col += BATCH) {
         GLOBAL const element *at = j->block + col * j->pitch + tile.row;
         int count = (int)least(BATCH, tile.col_end - col);
@@ -148,13 +150,13 @@ FUNCTION void sum_triangle(strip *s, const job *j, region tile) {
         add_lines(s, at, j->pitch, common, count, next_batch(j, tile));
         for (int n = 1; n < count && common < height; n++)
             add_line(s, at + n * j->pitch, common, (int)least(common + n, height));
+        for (i64 i = col; i < least(col + count, diagonal_end); i++)
+            total_add(&diagonal, j->block[i * j->pitch + i]);
     }
     fold_lanes(s, height, 1);
     total t = lane_total(s, 0);
     total_merge(&t, t);
-    i64 end = j->no_diag ? 0 : least(tile.row_end, tile.col_end);
-    for (i64 i = most(tile.row, tile.col); i < end; i++)
-        total_add(&t, j->block[i * j->pitch + i]);
+    total_merge(&t, diagonal);
     set_lane(s, 0, t);
     put_lanes(j, tile, s, 0, 1);
 }
