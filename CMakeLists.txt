@@ -30,8 +30,8 @@ add_compile_definitions(_GNU_SOURCE)
 find_package(PkgConfig REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS C)
 
-foreach(part src/base src/data src/store src/report src/analysis src/device kernels reference
-    src/algorithms src/runner src/cli reference/peers)
+foreach(part src/base src/data src/analysis src/store src/compare src/report src/device kernels
+    reference src/algorithms src/runner src/cli reference/peers)
   add_subdirectory(${part})
 endforeach()
 

@@ -1,6 +1,7 @@
 #include "base/files.h"
 
 #include <errno.h>
+#include <ftw.h>
 #include <libgen.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -77,6 +78,28 @@ gb_status gb_write_file(const char *path, const void *contents, size_t size) {
 static const char *variable(const char *name) {
     const char *value = getenv(name);
     return value && *value ? value : NULL;
+}
+
+gb_status gb_temporary_folder(char **path) {
+    const char *root = variable("TMPDIR") ? variable("TMPDIR") : "/tmp";
+    *path = gb_format("%s/gpubench-XXXXXX", root);
+    if (mkdtemp(*path))
+        return GB_OK;
+    gb_fail(GB_FAILED, "cannot make a folder in %s: %s", root, strerror(errno));
+    free(*path);
+    *path = NULL;
+    return GB_FAILED;
+}
+
+static int remove_entry(const char *path, const struct stat *file, int kind, struct FTW *walk) {
+    (void)file, (void)kind, (void)walk;
+    return remove(path);
+}
+
+void gb_remove_folder(char *path) {
+    if (path)
+        nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    free(path);
 }
 
 char *gb_cache_path(const char *kind, const char *name) {

@@ -15,6 +15,11 @@ gb_status gb_write_file(const char *path, const void *contents, size_t size);
 gb_status gb_make_folders(const char *path);
 gb_status gb_make_parent_folders(const char *path);
 
+/* A new, empty folder under TMPDIR. gb_remove_folder removes it with its contents, and frees the
+ * name, which may be NULL. */
+gb_status gb_temporary_folder(char **path);
+void gb_remove_folder(char *path);
+
 /* Where a cache entry belongs: under GPUBENCH_CACHE, else in the user's cache folder. The caller
  * frees it. */
 char *gb_cache_path(const char *kind, const char *name);

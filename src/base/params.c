@@ -141,3 +141,16 @@ gb_status gb_assign(gb_values *values, const gb_param *param, const char *text) 
     value->given = true;
     return spell(param, text, value);
 }
+
+gb_status gb_read_percent(const char *name, const char *text, double *percent) {
+    if (!text)
+        return GB_OK;
+    char *end = NULL;
+    *percent = strtod(text, &end);
+    const char *rest = end + strspn(end, " ");
+    if (end == text || (*rest && strcmp(rest, "%") != 0) || !(*percent >= 0 && *percent <= 1000))
+        return gb_fail(GB_BAD_INPUT,
+                       "%s takes a percentage from 0 to 1000, such as 2 or 0.5, not \"%s\"", name,
+                       text);
+    return GB_OK;
+}

@@ -14,4 +14,7 @@ gb_values gb_preset_values(const gb_param *table);
 /* Checks text against the parameter's kind and limits, and stores it in its one spelling. */
 gb_status gb_assign(gb_values *values, const gb_param *param, const char *text);
 
+/* "2" or "2%", from 0 to 1000. NULL leaves the value alone. */
+gb_status gb_read_percent(const char *name, const char *text, double *percent);
+
 #endif

@@ -4,7 +4,9 @@ add_library(gb_cli STATIC command.c lookup.c)
 target_compile_definitions(gb_cli PRIVATE GB_VERSION="${PROJECT_VERSION}")
 target_link_libraries(gb_cli PUBLIC gb_report PkgConfig::popt)
 
-add_executable(gpubench main.c devices.c list.c plot.c run.c runs.c show.c worker.c)
+file(GLOB commands CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
+list(REMOVE_ITEM commands command.c lookup.c)
+add_executable(gpubench ${commands})
 target_link_libraries(gpubench PRIVATE gb_algorithms gb_cli gb_runner)
 set_target_properties(gpubench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 # Libraries beside the program come first, which is how a bundle finds its own.

@@ -92,7 +92,8 @@ static gb_status start_command(const gb_command *command, const char **words,
     if (values->database && !*values->database)
         return gb_fail(GB_BAD_INPUT, "--db needs a file name");
     invocation->database = values->database ? values->database : default_database();
-    if (values->format && gb_parse_format(values->format, &invocation->format))
+    invocation->format_name = values->format;
+    if (values->format && !command->formats && gb_parse_format(values->format, &invocation->format))
         return gb_failure();
     return command->run(invocation);
 }
@@ -103,7 +104,11 @@ static gb_status parse_and_run(const gb_command *const *commands, gb_invocation 
     if (gb_find_command(commands, shared_options, invocation->argc, invocation->argv, &command))
         return gb_failure();
     const struct poptOption *own = command && command->options ? command->options : no_options;
-    const struct poptOption *shared = shared_options + (command && !command->prints_results);
+    struct poptOption described[sizeof shared_options / sizeof *shared_options];
+    memcpy(described, shared_options, sizeof described);
+    if (command && command->formats)
+        described[0].descrip = command->formats;
+    const struct poptOption *shared = described + (command && !command->prints_results);
     const struct poptOption options[] = {
         {NULL, 0, POPT_ARG_INCLUDE_TABLE, (void *)own, 0, NULL, NULL},
         {NULL, 0, POPT_ARG_INCLUDE_TABLE, (void *)shared, 0, NULL, NULL},

@@ -19,7 +19,8 @@ typedef struct {
     int argument_count;
     const char *database;
     gb_table_format format;
-    int exit_status; /* a command may set this; GB_EXIT_WRONG outranks a failure */
+    const char *format_name; /* as typed, or NULL */
+    int exit_status;         /* a command may set this; GB_EXIT_WRONG outranks a failure */
 } gb_invocation;
 
 typedef struct {
@@ -29,6 +30,7 @@ typedef struct {
     /* Its own options, or NULL. Each stores into a static variable and leaves val at 0. */
     const struct poptOption *options;
     bool prints_results; /* it takes --format */
+    const char *formats; /* its help for --format, if it has its own and reads format_name itself */
     /* Unlisted. Named as the first argument, it starts at once and gets the rest unparsed. */
     bool hidden;
     /* A failure's message is printed for it. GB_BAD_INPUT exits with 2, any other with 3. */

@@ -63,7 +63,7 @@ static gb_status complete_request(const gb_invocation *invocation) {
     const char *size = request.choice.size;
     request.algorithms = gb_algorithms;
     request.database = invocation->database;
-    request.argc = invocation->argc;
+
     request.argv = invocation->argv;
     request.processes = 1;
     request.limits = (gb_process_limits){.threads = gb_host_cores(), .timeout = 600};

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "device/state.h"
+#include "device/trace.h"
 
 gb_status gb_device_submit(gb_device *device, gb_step step, gb_submission command) {
     if (step.queue < 0 || step.queue >= GB_QUEUES)
@@ -10,6 +11,7 @@ gb_status gb_device_submit(gb_device *device, gb_step step, gb_submission comman
         return gb_fail(GB_FAILED, "stage %s: %zu bytes do not fit a buffer of %zu", step.stage,
                        command.bytes, command.buffer->bytes);
     command.queue = step.queue;
+    gb_trace_command(device, step, &command);
     gb_pending pending = {.step = step};
     if (device->backend->submit(device->state, &command, &pending.event))
         return gb_fail(gb_failure(), "stage %s: %s", step.stage, gb_error_message());

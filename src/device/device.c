@@ -9,6 +9,7 @@
 #include "device/libraries.h"
 #include "device/source.h"
 #include "device/state.h"
+#include "device/trace.h"
 
 const gb_backend *const gb_backends[] = {&gb_reference_backend, &gb_cpu_backend, &gb_opencl_backend,
                                          &gb_cuda_backend, NULL};
@@ -75,6 +76,7 @@ void gb_device_close(gb_device *device) {
         free(buffer);
     }
     device->backend->close(device->state);
+    gb_trace_close(device);
     gb_list_free(&device->buffers);
     gb_list_free(&device->pending);
     free(device->state);
@@ -118,8 +120,10 @@ gb_status gb_program_build(gb_device *device, const gb_source *source, gb_progra
     gb_build build = {.source = source, .text = text};
     if (text)
         note_source(device, &build);
+    gb_status status = gb_trace_program(device, &build);
     int64_t start = gb_now();
-    gb_status status = device->backend->build(device->state, &build, (void **)program);
+    if (!status)
+        status = device->backend->build(device->state, &build, (void **)program);
     device->totals.compile_ns += text ? gb_now() - start : 0;
     free(text);
     return status;
@@ -127,5 +131,8 @@ gb_status gb_program_build(gb_device *device, const gb_source *source, gb_progra
 
 gb_status gb_kernel_find(gb_device *device, gb_program *program, const char *name,
                          gb_kernel **kernel) {
-    return device->backend->find(device->state, program, name, (void **)kernel);
+    if (device->backend->find(device->state, program, name, (void **)kernel))
+        return gb_failure();
+    gb_trace_kernel(device, *kernel, name);
+    return GB_OK;
 }

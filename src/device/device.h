@@ -17,6 +17,10 @@ gb_status gb_device_open(const gb_backend *backend, const gb_device_info *info,
                          const char *kernel_folder, gb_device **device);
 void gb_device_close(gb_device *device);
 
+/* From now on, writes each program's source and a line for each command into the folder, which
+ * must exist and outlive the device. */
+gb_status gb_device_trace(gb_device *device, const char *folder);
+
 /* Totals since the device was opened. */
 typedef struct {
     int64_t compile_ns, upload_ns;

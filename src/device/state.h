@@ -19,6 +19,7 @@ struct gb_device {
     gb_list pending;    /* gb_pending: the commands not yet collected */
     gb_event collected; /* events up to this one are over and forgotten */
     gb_buffer *cache_filler;
+    struct gb_trace *trace; /* may be NULL */
 };
 
 gb_status gb_device_allocate(gb_device *device, gb_buffer wanted, gb_buffer **buffer);

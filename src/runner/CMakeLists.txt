@@ -20,12 +20,8 @@ string(STRIP "${CMAKE_C_FLAGS} ${CMAKE_C_FLAGS_${build_type}} ${options}" flags)
 set_source_files_properties(environment.c PROPERTIES COMPILE_DEFINITIONS
   "GB_VERSION=\"${PROJECT_VERSION}\";GB_FLAGS=\"${flags}\"")
 
-add_library(gb_runner STATIC
-  suite.c sweep.c vocabulary.c plan.c
-  cases.c devices.c environment.c measurement.c plugins.c process.c progress.c run.c
-  worker/check.c worker/diff.c worker/dump.c worker/reference.c worker/send.c worker/timing.c
-  worker/worker.c
-  ${CMAKE_CURRENT_BINARY_DIR}/embedded_suites.c)
+file(GLOB runner_sources CONFIGURE_DEPENDS *.c worker/*.c)
+add_library(gb_runner STATIC ${runner_sources} ${CMAKE_CURRENT_BINARY_DIR}/embedded_suites.c)
 add_dependencies(gb_runner gb_build_commit)
 target_include_directories(gb_runner PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(gb_runner

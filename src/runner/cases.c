@@ -105,9 +105,17 @@ gb_status gb_case_open(const gb_planned_case *planned, gb_ready_case *ready) {
         gb_copy_text(ready->obstacle.message, sizeof ready->obstacle.message, gb_error_message());
         return GB_OK;
     }
-    if (!status)
-        ready->input_digest = digest_inputs((gb_digest){""}, ready->problem.inputs);
-    return status;
+    if (status)
+        return status;
+    ready->input_digest = digest_inputs((gb_digest){""}, ready->problem.inputs);
+    if (*planned->input_digest.hex &&
+        !gb_digest_equal(planned->input_digest, ready->input_digest)) {
+        ready->obstacle.result = GB_RESULT_UNSUPPORTED;
+        gb_append_text(ready->obstacle.message, sizeof ready->obstacle.message,
+                       "the input's digest is %s, not %s", ready->input_digest.hex,
+                       planned->input_digest.hex);
+    }
+    return GB_OK;
 }
 
 gb_job gb_case_job(const gb_ready_case *ready, gb_job_kind kind) {

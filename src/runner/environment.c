@@ -9,38 +9,11 @@
 #include <jansson.h>
 
 #include "base/host.h"
+#include "base/shell.h"
 #include "base/text.h"
 #include "build_commit.h"
 #include "device/libraries.h"
-
-static void write_quoted(FILE *out, const char *word) {
-    static const char harmless[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-                                   "0123456789_-+=.,:/@%";
-    if (*word && word[strspn(word, harmless)] == '\0') {
-        fputs(word, out);
-        return;
-    }
-    fputc('\'', out);
-    for (; *word; word++) {
-        if (*word == '\'')
-            fputs("'\\''", out);
-        else
-            fputc(*word, out);
-    }
-    fputc('\'', out);
-}
-
-static char *shell_command(int argc, char **argv) {
-    char *command = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&command, &size);
-    for (int i = 0; i < argc; i++) {
-        fputs(i ? " " : "", out);
-        write_quoted(out, argv[i]);
-    }
-    fclose(out);
-    return command;
-}
+#include "runner/kernel_files.h"
 
 /* Empty outside a git checkout. */
 static void find_working_commit(char *commit, int size) {
@@ -73,7 +46,7 @@ gb_status gb_begin_run(const gb_run_request *request, gb_store *store, int64_t *
     struct utsname names = {0};
     uname(&names);
     char *system = gb_format("%s %s %s", names.sysname, names.release, names.machine);
-    char *command = shell_command(request->argc, request->argv);
+    char *command = gb_shell_words((const char *const *)request->argv);
     char *directory = getcwd(NULL, 0), *environment = driver_variables();
     gb_run_record record = {
         .label = request->label,
@@ -94,8 +67,15 @@ gb_status gb_begin_run(const gb_run_request *request, gb_store *store, int64_t *
         .processes = request->processes,
         .flushes_cache = request->rules.flushes_cache,
         .check_only = request->rules.check_only,
+        .recompiles = request->rules.recompiles,
+        .repetitions = request->rules.repetitions,
+        .measure_seconds = request->rules.budget,
+        .kernel_folder = request->kernel_folder,
     };
-    gb_status status = gb_store_begin_run(store, &record, run_id);
+    gb_status status = gb_read_kernel_files(request->kernel_folder, &record.kernel_files);
+    if (!status)
+        status = gb_store_begin_run(store, &record, run_id);
+    gb_free_kernel_files(&record.kernel_files);
     free(environment);
     free(directory);
     free(command);

@@ -4,7 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <jansson.h>
+
 #include "analysis/median.h"
+#include "base/files.h"
 #include "base/text.h"
 #include "runner/plugins.h"
 
@@ -37,10 +40,24 @@ static void receive(void *context, gb_message_kind kind, const void *payload, si
         memcpy(&measurement->facts, payload, size);
 }
 
+/* NULL if both are built in. */
+static char *plugins_json(const char *algorithm, const char *variant) {
+    const char *paths[] = {gb_plugin_of(algorithm, NULL), gb_plugin_of(algorithm, variant)};
+    json_t *list = json_array();
+    for (int i = 0; i < 2; i++)
+        if (*paths[i] && (i == 0 || strcmp(paths[0], paths[1]) != 0))
+            json_array_append_new(list, json_string(paths[i]));
+    char *text = json_array_size(list) ? json_dumps(list, JSON_COMPACT) : NULL;
+    json_decref(list);
+    return text;
+}
+
 static void start_record(const gb_measurement_order *order, gb_measurement *measurement) {
     const gb_ready_case *ready = order->ready;
-    *measurement =
-        (gb_measurement){.verdict = ready->obstacle, .settings = gb_settings_json(order->planned)};
+    *measurement = (gb_measurement){
+        .verdict = ready->obstacle,
+        .settings = gb_settings_json(order->planned),
+        .plugins = plugins_json(ready->planned->algorithm->name, order->planned->variant->name)};
     measurement->record = (gb_measurement_record){
         .problem = {.algorithm = ready->planned->algorithm->name,
                     .name = ready->planned->name,
@@ -57,7 +74,9 @@ static void start_record(const gb_measurement_order *order, gb_measurement *meas
         .digest = measurement->facts.digest.hex,
         .kernel_digest = measurement->facts.kernel_digest.hex,
         .kernel_options = measurement->facts.kernel_options,
-
+        .objective = ready->planned->algorithm->objective,
+        .gate_threshold = order->planned->gate_threshold,
+        .plugins = measurement->plugins,
         .median = GB_NONE,
         .median_low = GB_NONE,
         .median_high = GB_NONE,
@@ -124,6 +143,18 @@ static void hold_to_agreement(gb_measurement *measurement, gb_digest agreed, con
              "promised the same bits everywhere, but %s gave the digest %s", who, agreed.hex);
 }
 
+static gb_status run_process(const gb_measurement_order *order, gb_job *job,
+                             gb_measurement *measurement) {
+    char *cache = NULL;
+    if (order->rules.recompiles && gb_temporary_folder(&cache))
+        return gb_failure();
+    gb_copy_text(job->cache_folder, sizeof job->cache_folder, cache ? cache : "");
+    gb_status status = gb_run_job(job, order->ready->answers, order->limits,
+                                  (gb_receiver){receive, measurement}, &measurement->verdict);
+    gb_remove_folder(cache);
+    return status;
+}
+
 gb_status gb_measure(const gb_measurement_order *order, gb_measurement *measurement) {
     start_record(order, measurement);
     gb_job job = gb_case_job(order->ready, GB_JOB_MEASURE);
@@ -138,14 +169,16 @@ gb_status gb_measure(const gb_measurement_order *order, gb_measurement *measurem
     if (order->dump_folder)
         gb_copy_text(job.dump_folder, sizeof job.dump_folder, order->dump_folder);
 
+    if (order->repro_folder)
+        gb_copy_text(job.repro_folder, sizeof job.repro_folder, order->repro_folder);
+
     gb_measurement_record *record = &measurement->record;
     gb_verdict *verdict = &measurement->verdict;
     for (; job.process < order->processes && verdict->result == GB_RESULT_OK; job.process++) {
         gb_digest earlier = measurement->facts.digest;
         /* The metrics, like the digest and the dump, are the last process's. */
         record->metrics.count = 0;
-        if (gb_run_job(&job, order->ready->answers, order->limits,
-                       (gb_receiver){receive, measurement}, verdict))
+        if (run_process(order, &job, measurement))
             return gb_failure();
         if (order->planned->variant->promise == GB_REPRODUCIBLE)
             hold_to_agreement(measurement, earlier, "an earlier process");
@@ -170,5 +203,6 @@ void gb_measurement_free(gb_measurement *measurement) {
     gb_list_free(&record->datapoints);
     gb_list_free(&record->diffs);
     gb_list_free(&record->metrics);
+    free(measurement->plugins);
     free(measurement->settings);
 }

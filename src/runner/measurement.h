@@ -11,7 +11,7 @@ typedef struct {
     gb_timing_rules rules;
     gb_process_limits limits;
     int processes;
-    const char *kernel_folder, *dump_folder; /* may be NULL */
+    const char *kernel_folder, *dump_folder, *repro_folder; /* may be NULL */
     /* For a reproducible variant, the digest of an earlier device; empty when there is none. */
     gb_digest agreed_digest;
     const char *agreed_device;
@@ -22,7 +22,7 @@ typedef struct {
     gb_measurement_record record;
     gb_verdict verdict;
     gb_facts facts;
-    char *settings;
+    char *settings, *plugins;
 } gb_measurement;
 
 /* Fails only if no worker could be started. Free the measurement either way. */

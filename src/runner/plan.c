@@ -24,6 +24,7 @@ typedef struct {
     const gb_algorithm *algorithm;
     const gb_list *entries;
     const char *where, *input, *variants;
+    char gate_threshold[32];
 } origin;
 
 bool gb_param_applies(const gb_param *param, bool has_file) {
@@ -131,9 +132,12 @@ static gb_status sweep_variants(const planner *self, const origin *from, gb_list
         status = gb_sweep(variant->settings, from->entries, &self->sets, &settings);
         if (gb_list_allows(from->variants, variant->name) &&
             gb_list_allows(self->choice->variants, variant->name))
-            for (size_t i = 0; i < settings.count; i++)
-                gb_list_add(variants,
-                            &(gb_planned_variant){variant, ((gb_values *)settings.items)[i]});
+            for (size_t i = 0; i < settings.count; i++) {
+                gb_planned_variant planned = {.variant = variant,
+                                              .settings = ((gb_values *)settings.items)[i]};
+                memcpy(planned.gate_threshold, from->gate_threshold, sizeof from->gate_threshold);
+                gb_list_add(variants, &planned);
+            }
         gb_list_free(&settings);
     }
     return status;
@@ -154,6 +158,17 @@ static gb_status add_cases(planner *self, const origin *from, bool is_selected) 
     return status;
 }
 
+static gb_status read_threshold(origin *from) {
+    const gb_entry *entry = gb_entry_named(from->entries, "gate_threshold");
+    double percent = 0;
+    if (!entry)
+        return GB_OK;
+    if (gb_read_percent(entry->key, entry->value, &percent))
+        return gb_fail(GB_BAD_INPUT, "%s: %s", entry->where, gb_error_message());
+    gb_append_text(from->gate_threshold, sizeof from->gate_threshold, "%.9g", percent);
+    return GB_OK;
+}
+
 static gb_status add_section(planner *self, const gb_algorithm *algorithm,
                              const gb_section *section) {
     const gb_algorithm *const only[] = {algorithm, NULL};
@@ -166,16 +181,21 @@ static gb_status add_section(planner *self, const gb_algorithm *algorithm,
         return gb_failure();
     if (self->choice->input) {
         static const gb_list none = {0};
-        return add_cases(self, &(origin){algorithm, &none, "--input", self->choice->input, NULL},
-                         true);
+        return add_cases(
+            self, &(origin){algorithm, &none, "--input", self->choice->input, NULL, ""}, true);
     }
     char *path = !input                 ? NULL
                  : *input->value == '/' ? gb_format("%s", input->value)
                                         : gb_format("%s/%s", section->folder, input->value);
-    origin from = {algorithm, &section->entries, input ? input->where : section->where, path,
-                   variants ? variants->value : NULL};
-    gb_status status =
-        add_cases(self, &from, !size || gb_list_allows(size->value, self->choice->size));
+    origin from = {algorithm,
+                   &section->entries,
+                   input ? input->where : section->where,
+                   path,
+                   variants ? variants->value : NULL,
+                   ""};
+    gb_status status = read_threshold(&from);
+    if (!status)
+        status = add_cases(self, &from, !size || gb_list_allows(size->value, self->choice->size));
     free(path);
     return status;
 }

@@ -4,6 +4,7 @@
 
 #include <gpubench/algorithm.h>
 
+#include "base/digest.h"
 #include "base/list.h"
 
 /* The variant's name on the reference device. */
@@ -21,6 +22,8 @@ typedef struct {
 typedef struct {
     const gb_variant *variant;
     gb_values settings;
+    char gate_threshold[32]; /* per cent; empty unless the suite sets one */
+    char device[24];         /* the only one that it runs on; empty for all */
 } gb_planned_variant;
 
 typedef struct {
@@ -29,6 +32,8 @@ typedef struct {
     char *input; /* NULL when it is generated */
     char *name;
     gb_list variants; /* gb_planned_variant; empty when only the reference was asked for */
+    bool skips_reference;
+    gb_digest input_digest; /* if set, nothing runs on another input */
 } gb_planned_case;
 
 /* Appends gb_planned_case. The algorithms end with NULL. */

@@ -11,7 +11,7 @@
 #include "store/records.h"
 
 typedef struct {
-    bool check_only, flushes_cache;
+    bool check_only, flushes_cache, recompiles;
     int repetitions; /* a fixed count, or 0 to stop by precision and budget */
     double budget;   /* seconds for one process's repetitions and their checks */
 } gb_timing_rules;
@@ -44,7 +44,8 @@ typedef struct {
     gb_timing_rules rules;
     int process;
     /* These may be empty. */
-    char kernel_folder[PATH_MAX], dump_folder[PATH_MAX];
+    char kernel_folder[PATH_MAX], dump_folder[PATH_MAX], repro_folder[PATH_MAX];
+    char cache_folder[PATH_MAX]; /* in place of the user's */
     char algorithm_plugin[PATH_MAX], variant_plugin[PATH_MAX];
 } gb_job;
 

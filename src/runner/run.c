@@ -51,12 +51,11 @@ static void announce(const gb_measurement_record *record) {
     free(outcome);
 }
 
-static char *dump_folder(const runner *self, const gb_measurement_order *order) {
-    if (!self->request->dump_folder)
+static char *folder_in(const char *parent, const runner *self, const gb_measurement_order *order) {
+    if (!parent)
         return NULL;
-    return gb_format("%s/run%" PRId64 "-%zu-%s-%s", self->request->dump_folder, self->run->id,
-                     self->measurement_number, order->planned->variant->name,
-                     order->device->backend);
+    return gb_format("%s/run%" PRId64 "-%zu-%s-%s", parent, self->run->id, self->measurement_number,
+                     order->planned->variant->name, order->device->backend);
 }
 
 /* The first device that a reproducible variant passes on sets the digest for the others. */
@@ -64,8 +63,10 @@ static gb_status measure_and_store(runner *self, gb_measurement_order *order) {
     self->measurement_number++;
     gb_progress_task("[%zu/%zu] %s on %s, %s", self->case_number, self->cases.count,
                      order->planned->variant->name, order->device->id, order->ready->planned->name);
-    char *dump = dump_folder(self, order);
+    char *dump = folder_in(self->request->dump_folder, self, order);
+    char *repro = folder_in(self->request->repro_folder, self, order);
     order->dump_folder = dump;
+    order->repro_folder = repro;
     gb_measurement measurement;
     gb_status status = gb_measure(order, &measurement);
     if (!status)
@@ -80,6 +81,7 @@ static gb_status measure_and_store(runner *self, gb_measurement_order *order) {
         order->agreed_device = order->device->id;
     }
     gb_measurement_free(&measurement);
+    free(repro);
     free(dump);
     return status;
 }
@@ -98,7 +100,8 @@ static gb_status measure_variant(runner *self, const gb_ready_case *ready,
     bool is_worth_timing = work > 0 && work <= reference_work && !ready->outline.ceiling;
     for (size_t i = 0; i < self->devices.count; i++) {
         const gb_chosen_device *device = (gb_chosen_device *)self->devices.items + i;
-        if (!runs_on(planned->variant, device))
+        if (!runs_on(planned->variant, device) ||
+            (*planned->device && strcmp(planned->device, device->info.id) != 0))
             continue;
         if (is_reference(device) && !device->is_named && !is_worth_timing &&
             ready->planned->variants.count)
@@ -128,7 +131,6 @@ static gb_status begin(runner *self) {
 }
 
 static gb_status measure_case(runner *self, gb_ready_case *ready) {
-
     static const gb_planned_variant reference = {.variant = &plain};
     const gb_planned_case *planned = ready->planned;
     if (planned->input && *ready->note)
@@ -137,7 +139,7 @@ static gb_status measure_case(runner *self, gb_ready_case *ready) {
     patient.timeout =
         patient.timeout > least_answer_seconds ? patient.timeout : least_answer_seconds;
     if (begin(self) || gb_case_find_answers(ready, patient) ||
-        measure_variant(self, ready, &reference))
+        (!planned->skips_reference && measure_variant(self, ready, &reference)))
         return gb_failure();
     for (size_t i = 0; i < planned->variants.count; i++)
         if (measure_variant(self, ready, (gb_planned_variant *)planned->variants.items + i))
@@ -182,11 +184,13 @@ gb_status gb_execute(const gb_run_request *request, gb_run *run) {
                    .cases = {.item_size = sizeof(gb_planned_case)},
                    .devices = {.item_size = sizeof(gb_chosen_device)}};
     *run = (gb_run){0};
+    if (request->cases)
+        self.cases = *request->cases;
     omp_set_num_threads(request->limits.threads);
     gb_status status = GB_OK;
     if (request->kernel_folder && access(request->kernel_folder, X_OK))
         status = gb_fail(GB_BAD_INPUT, "--kernels %s: %s", request->kernel_folder, strerror(errno));
-    else if (gb_plan(request->algorithms, &request->choice, &self.cases) ||
+    else if ((!request->cases && gb_plan(request->algorithms, &request->choice, &self.cases)) ||
              gb_choose_devices(request->devices, request->limits.threads, &self.devices) ||
              check_something_runs(&self))
         status = gb_failure();
@@ -194,6 +198,7 @@ gb_status gb_execute(const gb_run_request *request, gb_run *run) {
         status = run_case(&self, (gb_planned_case *)self.cases.items + i);
     gb_progress_clear();
     gb_list_free(&self.devices);
-    gb_plan_free(&self.cases);
+    if (!request->cases)
+        gb_plan_free(&self.cases);
     return status;
 }

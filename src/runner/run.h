@@ -9,14 +9,14 @@
 typedef struct {
     const gb_algorithm *const *algorithms; /* ends with NULL */
     gb_choice choice;
+    const gb_list *cases; /* gb_planned_case, in place of those of the choice; may be NULL */
     const char *devices;
     gb_timing_rules rules;
     gb_process_limits limits;
     int processes;
     const char *database;
-    const char *label, *kernel_folder, *dump_folder; /* may be NULL */
-    int argc;
-    char **argv;
+    const char *label, *kernel_folder, *dump_folder, *repro_folder; /* may be NULL */
+    char **argv;                                                    /* ends with NULL */
 } gb_run_request;
 
 typedef struct {

@@ -72,7 +72,8 @@ static void add_params(gb_list *names, const gb_param *table) {
 
 gb_status gb_check_keys(const gb_algorithm *const *algorithms, const gb_list *entries,
                         bool in_section) {
-    static const char *const section_keys[] = {"algorithm", "size", "variant", "input", NULL};
+    static const char *const section_keys[] = {"algorithm", "size",           "variant",
+                                               "input",     "gate_threshold", NULL};
     gb_list names = {.item_size = sizeof(char *)};
     for (; *algorithms; algorithms++) {
         add_params(&names, (*algorithms)->params);

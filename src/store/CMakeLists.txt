@@ -1,4 +1,5 @@
 pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3)
+pkg_check_modules(jansson REQUIRED IMPORTED_TARGET GLOBAL jansson)
 
 # Each schema file becomes a list of bytes, which schema.c includes.
 foreach(schema schema_1)
@@ -8,6 +9,7 @@ foreach(schema schema_1)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${schema}.sql)
 endforeach()
 
-add_library(gb_store STATIC details.c find_run.c open.c query.c schema.c sql.c write.c)
+file(GLOB store_sources CONFIGURE_DEPENDS *.c)
+add_library(gb_store STATIC ${store_sources})
 target_include_directories(gb_store PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(gb_store PUBLIC gb_base PRIVATE PkgConfig::sqlite)
+target_link_libraries(gb_store PUBLIC gb_base PkgConfig::jansson PRIVATE gb_analysis PkgConfig::sqlite)

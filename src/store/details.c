@@ -118,3 +118,16 @@ gb_status gb_insert_details(gb_store *store, int64_t measurement_id,
         return gb_failure();
     return insert_metrics(store, owner, &record->metrics);
 }
+
+/* The median is the middle span, or the mean of the middle two. */
+gb_status gb_summarise_iterations(gb_store *store, int64_t measurement_id) {
+    static const char sql[] =
+        "WITH spans AS (SELECT span_ns FROM iteration_spans WHERE measurement_id = ?1),"
+        "  middle AS (SELECT span_ns FROM spans ORDER BY span_ns"
+        "    LIMIT 2 - (SELECT count(*) FROM spans) % 2"
+        "    OFFSET ((SELECT count(*) FROM spans) - 1) / 2) "
+        "UPDATE measurements SET iteration_ns = (SELECT round(avg(span_ns)) FROM middle) "
+        "WHERE id = ?1 AND median_ns IS NOT NULL";
+    const gb_field fields[] = {gb_integer_field("id", measurement_id), {0}};
+    return gb_sql_run(store, sql, fields, NULL);
+}

@@ -7,4 +7,7 @@
 gb_status gb_insert_details(gb_store *store, int64_t measurement_id,
                             const gb_measurement_record *record);
 
+/* Sets iteration_ns from the datapoints. */
+gb_status gb_summarise_iterations(gb_store *store, int64_t measurement_id);
+
 #endif

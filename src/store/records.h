@@ -15,6 +15,13 @@ enum { GB_NONE = -1 };
 
 enum { GB_NAME_SIZE = 32 };
 
+/* The promise of an imported result. */
+#define GB_UNCHECKED "unchecked"
+
+typedef struct {
+    char *name, *source;
+} gb_kernel_file;
+
 typedef struct {
     const char *label;
     const char *command; /* quoted for a shell */
@@ -25,7 +32,12 @@ typedef struct {
     const char *environment; /* a JSON object of the variables that steer drivers and threads */
     const char *size;
     int threads, processes;
-    bool flushes_cache, check_only;
+    bool flushes_cache, check_only, recompiles;
+    int repetitions;        /* 0 unless their number was fixed */
+    double measure_seconds; /* 0 if unknown */
+    const char *kernel_folder;
+    gb_list kernel_files; /* gb_kernel_file */
+
 } gb_run_record;
 
 /* Identified by algorithm, name, parameters and input_digest together. */
@@ -109,6 +121,10 @@ typedef struct {
     double least_bytes, operations, transfer_bytes; /* of one repetition */
     const char *arithmetic; /* "f32" or "f64": what the operations are, if floating-point */
     const char *ceiling_of; /* "memory", "transfer", "f32" or "f64", if it measures that ceiling */
+    const char *objective;
+    const char *gate_threshold; /* per cent, or NULL */
+    const char *plugins;        /* a JSON array of paths */
+    const char *command;        /* that runs an imported benchmark alone */
     gb_list processes, repetitions, datapoints, diffs, metrics;
 } gb_measurement_record;
 

@@ -25,7 +25,19 @@ CREATE TABLE runs (
     processes INTEGER,
     flushes_cache INTEGER NOT NULL,
     check_only INTEGER NOT NULL,
+    recompiles INTEGER NOT NULL DEFAULT 0, -- every process started with an empty kernel cache
+    repetitions INTEGER, -- of each process, if their number was fixed
+    measure_seconds REAL,
+    kernel_folder TEXT, -- its files are in kernel_files
+    role TEXT CHECK (role IN ('baseline', 'candidate')), -- in a live gate
     CHECK ((ended IS NULL) = (exit_status IS NULL))
+);
+
+CREATE TABLE kernel_files (
+    run_id INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+    name TEXT NOT NULL,
+    source TEXT,
+    PRIMARY KEY (run_id, name)
 );
 
 CREATE TABLE devices (
@@ -68,7 +80,7 @@ CREATE TABLE measurements (
     device TEXT NOT NULL, -- as --device named it in this run: 'opencl:0'
     variant TEXT NOT NULL,
     settings TEXT, -- JSON
-    promise TEXT,
+    promise TEXT, -- 'unchecked' for an imported result
     status TEXT NOT NULL CHECK (status IN
         ('ok', 'wrong', 'build_failed', 'crashed', 'timeout', 'unsupported')),
     message TEXT,
@@ -89,6 +101,10 @@ CREATE TABLE measurements (
     arithmetic TEXT, -- 'f32' or 'f64' where the operations are floating-point
     transfer_bytes REAL, -- between the host and the device, in the busier direction
     ceiling_of TEXT, -- the resource whose ceiling this measures, if any
+    objective TEXT, -- the metric that the iterations lower
+    gate_threshold REAL, -- per cent, where the suite set one
+    plugins TEXT, -- JSON: the files that added the algorithm and the variant
+    command TEXT, -- that runs an imported benchmark alone
     CONSTRAINT only_ok_results_have_times CHECK (status = 'ok' OR
         coalesce(median_ns, median_low_ns, median_high_ns, iteration_ns) IS NULL)
 );
@@ -203,7 +219,7 @@ SELECT m.id AS measurement_id, m.run_id, r.label, m.case_id, c.algorithm, c.name
         AS bound_by,
     m.least_bytes, m.operations, m.transfer_bytes, m.digest, m.message,
     c.parameters, c.input_digest, m.seed, m.input_path, m.input_note,
-    m.kernel_digest, m.kernel_options, m.dump,
+    m.kernel_digest, m.kernel_options, m.dump, m.objective,
     (SELECT count(*) FROM processes WHERE measurement_id = m.id) AS processes,
     (SELECT count(*) FROM repetitions WHERE measurement_id = m.id AND believed) AS repetitions,
     (SELECT count(*) FROM repetitions WHERE measurement_id = m.id AND NOT believed) AS unbelieved,
@@ -233,6 +249,30 @@ SELECT run_id, measurement_id, process, repetition, iteration,
 FROM believed_datapoints
 WHERE iteration IS NOT NULL
 GROUP BY run_id, measurement_id, process, repetition, iteration;
+
+-- The first iteration that came within 1% of the best value which the run has for the case, and
+-- the median time from a repetition's first event to the end of it. NULL if none did.
+CREATE VIEW objective_times AS
+SELECT *, (
+    SELECT CAST(round(avg(end_ns)) AS INTEGER) FROM (
+        SELECT max(start_ns + duration_ns) AS end_ns, count(*) OVER () AS samples,
+            row_number() OVER (ORDER BY max(start_ns + duration_ns)) AS place
+        FROM believed_datapoints p
+        WHERE p.measurement_id = t.measurement_id AND p.iteration <= t.iteration
+        GROUP BY process, repetition)
+    WHERE place IN ((samples + 1) / 2, samples / 2 + 1)) AS median_ns
+FROM (
+    SELECT *, (
+        SELECT min(iteration) FROM metrics v
+        WHERE v.measurement_id = b.measurement_id AND name = objective
+            AND value <= best + 0.01 * abs(best)) AS iteration
+    FROM (
+        SELECT m.run_id, m.id AS measurement_id, m.objective, (
+            SELECT min(value) FROM measurements other JOIN metrics v ON v.measurement_id = other.id
+            WHERE other.run_id = m.run_id AND other.case_id = m.case_id AND other.status = 'ok'
+                AND v.name = m.objective AND v.iteration IS NOT NULL) AS best
+        FROM measurements m
+        WHERE m.status = 'ok' AND m.objective IS NOT NULL) b) t;
 
 CREATE VIEW stage_sums AS
 SELECT run_id, measurement_id, process, repetition, iteration, stage,

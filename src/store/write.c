@@ -28,6 +28,21 @@ static void make_uuid(char *text, size_t size) {
         gb_append_text(text, size, "%s%02x", i >= 4 && i <= 10 && i % 2 == 0 ? "-" : "", bytes[i]);
 }
 
+static gb_field amount_field(const char *column, double amount) {
+    return gb_real_field(column, amount > 0 ? amount : NAN);
+}
+
+static gb_status insert_kernel_files(gb_store *store, int64_t run_id, const gb_list *list) {
+    const gb_kernel_file *files = list->items;
+    gb_inserter inserter = {.store = store, .table = "kernel_files"};
+    for (size_t i = 0; i < list->count; i++)
+        gb_inserter_add(&inserter, (gb_field[]){gb_integer_field("run_id", run_id),
+                                                gb_text_field("name", files[i].name),
+                                                gb_text_field("source", files[i].source),
+                                                {0}});
+    return gb_inserter_finish(&inserter);
+}
+
 gb_status gb_store_begin_run(gb_store *store, const gb_run_record *run, int64_t *run_id) {
     char uuid[37];
     make_uuid(uuid, sizeof uuid);
@@ -51,11 +66,17 @@ gb_status gb_store_begin_run(gb_store *store, const gb_run_record *run, int64_t 
         gb_optional_field("processes", run->processes),
         gb_integer_field("flushes_cache", run->flushes_cache),
         gb_integer_field("check_only", run->check_only),
+        gb_integer_field("recompiles", run->recompiles),
+        gb_optional_field("repetitions", run->repetitions ? run->repetitions : GB_NONE),
+        amount_field("measure_seconds", run->measure_seconds),
+        gb_text_field("kernel_folder", run->kernel_folder),
         {0},
     };
     if (gb_sql_begin(store))
         return gb_failure();
-    return gb_sql_end(store, gb_sql_insert(store, "runs", row, run_id));
+    gb_status status = gb_sql_insert(store, "runs", row, run_id);
+    return gb_sql_end(store,
+                      status ? status : insert_kernel_files(store, *run_id, &run->kernel_files));
 }
 
 gb_status gb_store_end_run(gb_store *store, int64_t run_id, int exit_status) {
@@ -110,23 +131,6 @@ static gb_status intern_case(gb_store *store, const gb_case_record *problem, int
     return gb_sql_intern(store, "cases", row, id);
 }
 
-/* The median is the middle span, or the mean of the middle two. */
-static gb_status summarise_iterations(gb_store *store, int64_t measurement_id) {
-    static const char sql[] =
-        "WITH spans AS (SELECT span_ns FROM iteration_spans WHERE measurement_id = ?1),"
-        "  middle AS (SELECT span_ns FROM spans ORDER BY span_ns"
-        "    LIMIT 2 - (SELECT count(*) FROM spans) % 2"
-        "    OFFSET ((SELECT count(*) FROM spans) - 1) / 2) "
-        "UPDATE measurements SET iteration_ns = (SELECT round(avg(span_ns)) FROM middle) "
-        "WHERE id = ?1 AND median_ns IS NOT NULL";
-    const gb_field fields[] = {gb_integer_field("id", measurement_id), {0}};
-    return gb_sql_run(store, sql, fields, NULL);
-}
-
-static gb_field amount_field(const char *column, double amount) {
-    return gb_real_field(column, amount > 0 ? amount : NAN);
-}
-
 static gb_status insert_measurement(gb_store *store, int64_t run_id,
                                     const gb_measurement_record *record) {
     int64_t case_id = 0, device_id = 0, id = 0;
@@ -160,11 +164,15 @@ static gb_status insert_measurement(gb_store *store, int64_t run_id,
         gb_text_field("arithmetic", record->arithmetic),
         amount_field("transfer_bytes", record->transfer_bytes),
         gb_text_field("ceiling_of", record->ceiling_of),
+        gb_text_field("objective", record->objective),
+        gb_text_field("gate_threshold", record->gate_threshold),
+        gb_text_field("plugins", record->plugins),
+        gb_text_field("command", record->command),
         {0},
     };
     if (gb_sql_insert(store, "measurements", row, &id) || gb_insert_details(store, id, record))
         return gb_failure();
-    return summarise_iterations(store, id);
+    return gb_summarise_iterations(store, id);
 }
 
 gb_status gb_store_add_measurement(gb_store *store, int64_t run_id,

@@ -47,7 +47,7 @@ static void gross_faults_fail_every_promise(void **state) {
     (void)state;
     static const char *const faults[][2] = {
         {"far", "iteration 1: values[2] is 1.501953125, not 1.5"},
-        {"nan", "iteration 1: values[2] is nan"},
+        {"nan", "iteration 1: values[2] is a non-number"},
         {"miscounts", "iteration 1: counts[2] is 3, not 2"},
         {"unwritten", "iteration 0: counts[0] is -1, not 0 (4 of 4 wrong)"},
     };

@@ -7,12 +7,14 @@
 #include "toy.h"
 
 gb_run_request toy_request(void) {
+    static char *arguments[] = {"toy", NULL};
     return (gb_run_request){.algorithms = toy_algorithms,
                             .choice.size = "default",
                             .devices = "cpu",
                             .rules.repetitions = 3,
                             .limits = {.threads = 1, .timeout = 120},
                             .processes = 1,
+                            .argv = arguments,
                             .database = TEST_DATABASE};
 }
 

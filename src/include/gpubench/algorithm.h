@@ -65,6 +65,11 @@ typedef struct {
     bool (*is_finished)(const gb_case *problem, const gb_array *outputs);
     /* The metrics of one iteration. */
     void (*observe)(const gb_case *problem, const gb_array *outputs, gb_metric *metrics);
+
+    /* Words the place of a row-major index in one of the expected outputs, such as "tree 3, node
+     * 7", for the message about a wrong result. May be NULL. */
+    void (*locate)(const gb_case *problem, const gb_array *outputs, int output, int64_t index,
+                   char *text, size_t size);
 } gb_reference;
 
 typedef enum {

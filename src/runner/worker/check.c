@@ -2,12 +2,14 @@
  * costs no reference run. Any other, and any that differs, is compared in full with one reference
  * step from the variant's own previous state, so that each diff shows one iteration's error. */
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/host.h"
 #include "base/text.h"
 #include "runner/worker/diff.h"
+#include "runner/worker/repro.h"
 #include "runner/worker/send.h"
 #include "runner/worker/trial.h"
 
@@ -62,18 +64,36 @@ static void send_diffs(const gb_trial *trial, moment when, gb_diff_record *diffs
     }
 }
 
+/* Messages go into exports, whose readers may choke on printf's words for these. */
+static gb_short_text element_text(const gb_array *array, int64_t row, int64_t col) {
+    double value = gb_array_at(array, row, col);
+    gb_short_text spelt = {""};
+    if (isfinite(value))
+        gb_append_text(spelt.text, sizeof spelt.text, "%.*g", array->type == GB_F32 ? 9 : 17,
+                       value);
+    else
+        gb_copy_text(spelt.text, sizeof spelt.text,
+                     isnan(value) ? "a non-number"
+                     : value > 0  ? "+\u221e"
+                                  : "-\u221e");
+    return spelt;
+}
+
 static void describe_mismatch(const gb_trial *trial, int output, const gb_diff_record *diff,
                               char *text, size_t size) {
     const gb_array *got = &trial->got.arrays[output];
     int64_t row = diff->first_mismatch / got->cols, col = diff->first_mismatch % got->cols;
-    int digits = got->type == GB_F32 ? 9 : 17;
-    gb_append_text(text, size, "%s%s[%" PRId64, *text ? "; " : "",
+    char place[256] = "";
+    if (trial->reference->locate)
+        trial->reference->locate(&trial->job->problem, trial->expected.arrays, output,
+                                 diff->first_mismatch, place, sizeof place);
+    gb_append_text(text, size, "%s%s%s%s[%" PRId64, *text ? "; " : "", place, *place ? ": " : "",
                    trial->outline.outputs[output].name, row);
     if (!got->is_vector)
         gb_append_text(text, size, ", %" PRId64, col);
-    gb_append_text(text, size, "] is %.*g, not %.*g (%" PRId64 " of %" PRId64 " wrong)", digits,
-                   gb_array_at(got, row, col), digits,
-                   gb_array_at(&trial->expected.arrays[output], row, col), diff->mismatches,
+    gb_append_text(text, size, "] is %s, not %s (%" PRId64 " of %" PRId64 " wrong)",
+                   element_text(got, row, col).text,
+                   element_text(&trial->expected.arrays[output], row, col).text, diff->mismatches,
                    got->rows * got->cols);
 }
 
@@ -93,6 +113,8 @@ static void compare_outputs(gb_trial *trial, moment when, gb_diff_record *diffs)
         if (diffs[i].mismatches)
             describe_mismatch(trial, i, &diffs[i], mismatches, sizeof mismatches);
     }
+    if (*mismatches && !trial->is_wrong)
+        gb_repro_mismatch(trial);
     if (*mismatches)
         declare_wrong(trial, when, mismatches);
     else if (trial->variant->promise == GB_EXACT)

@@ -11,6 +11,20 @@
 
 enum { PREFIX_SIZE = 10, HEADER_SIZE = 128 };
 
+static void write_rows(FILE *file, const gb_array *array) {
+    if (gb_array_is_dense(array)) {
+        fwrite(array->data, 1, gb_array_bytes(array), file);
+        return;
+    }
+    void *dense = gb_new(array->cols, gb_type_size(array->type));
+    for (int64_t i = 0; i < array->rows; i++) {
+        gb_array row = gb_array_rows(array, i, 1);
+        gb_array_pack(&row, dense);
+        fwrite(dense, 1, gb_array_bytes(&row), file);
+    }
+    free(dense);
+}
+
 static bool write_npy(FILE *file, const gb_array *array) {
     char header[HEADER_SIZE] = "";
     gb_append_text(header, sizeof header,
@@ -23,7 +37,7 @@ static bool write_npy(FILE *file, const gb_array *array) {
         0x93, 'N', 'U', 'M', 'P', 'Y', 1, 0, HEADER_SIZE - PREFIX_SIZE, 0};
     fwrite(prefix, 1, sizeof prefix, file);
     fprintf(file, "%-*s\n", HEADER_SIZE - PREFIX_SIZE - 1, header);
-    fwrite(array->data, 1, gb_array_bytes(array), file);
+    write_rows(file, array);
     bool failed = ferror(file);
     return fclose(file) == 0 && !failed;
 }

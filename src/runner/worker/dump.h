@@ -5,7 +5,7 @@
 #include <gpubench/array.h>
 #include <gpubench/status.h>
 
-/* Writes a dense array to FOLDER/NAME.npy. */
+/* Writes an array to FOLDER/NAME.npy. */
 gb_status gb_dump_array(const char *folder, const char *name, const gb_array *array);
 
 #endif

@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "runner/plugins.h"
 #include "runner/worker/dump.h"
+#include "runner/worker/repro.h"
 #include "runner/worker/send.h"
 #include "runner/worker/trial.h"
 
@@ -98,6 +99,8 @@ static gb_status report_outputs(const gb_trial *trial) {
 static gb_status run_trial(gb_trial *trial) {
     const gb_job *job = trial->job;
     gb_send_phase("compiling and uploading");
+    if (*job->repro_folder && gb_device_trace(trial->device, job->repro_folder))
+        return gb_failure();
     gb_setup setup = {
         .device = trial->device, .problem = &job->problem, .settings = &job->settings};
     int64_t start = gb_now();
@@ -137,7 +140,7 @@ static gb_status measure(const gb_job *job, const gb_algorithm *algorithm) {
     gb_status status = GB_OK;
     if (algorithm->outline(&job->problem.params, &trial.outline) ||
         gb_outputs_new(&trial.outline, &trial.got) ||
-        gb_outputs_new(&trial.outline, &trial.expected) ||
+        gb_outputs_new(&trial.outline, &trial.expected) || gb_repro_case(&trial) ||
         gb_device_open(gb_backend_named(job->device.backend), &job->device,
                        *job->kernel_folder ? job->kernel_folder : NULL, &trial.device) ||
         run_trial(&trial))
@@ -187,6 +190,10 @@ gb_status gb_work(const gb_algorithm *const *algorithms, const char *argument) {
     if (job == MAP_FAILED)
         return gb_fail(GB_BAD_INPUT, "a worker is started by `gpubench run`, not by hand");
     gb_send_open(job->channel);
+    if (*job->cache_folder) {
+        setenv("GPUBENCH_CACHE", job->cache_folder, 1);
+        setenv("CUDA_CACHE_DISABLE", "1", 1);
+    }
     send_status(do_job(job, algorithms));
     return GB_OK;
 }

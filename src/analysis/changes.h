@@ -1,0 +1,23 @@
+/* Where a series of times, one for each run, steps or creeps. */
+#ifndef GB_ANALYSIS_CHANGES_H
+#define GB_ANALYSIS_CHANGES_H
+
+#include "analysis/ratio.h"
+#include "base/list.h"
+
+enum { GB_LEAST_HISTORY = 4 }; /* runs, to tell their spread */
+
+typedef struct {
+    size_t first, last; /* a step has one index: that of the first run at the new level */
+    double ratio;       /* in all */
+} gb_change;
+
+/* Cuts the log times into level and sloping pieces. Appends a gb_change for each step between two
+ * pieces and each slope that passes the threshold, and writes the pieces' times to fitted. */
+void gb_find_changes(gb_times times, double threshold, gb_list *changes, double *fitted);
+
+/* From the differences between neighbours, without those that are steps. Zero if there are too
+ * few. */
+gb_spread gb_spread_between(gb_times times);
+
+#endif

@@ -1,0 +1,10 @@
+/* Words for a POSIX shell. */
+#ifndef GB_BASE_SHELL_H
+#define GB_BASE_SHELL_H
+
+/* The words, which end with NULL, each quoted if it needs that. The caller frees the line. */
+char *gb_shell_words(const char *const *words);
+
+#define GB_SHELL_WORDS(...) gb_shell_words((const char *const[]){__VA_ARGS__, NULL})
+
+#endif

@@ -1,0 +1,2 @@
+add_library(gb_compare STATIC comparison.c explain.c filters.c history.c match.c)
+target_link_libraries(gb_compare PUBLIC gb_analysis gb_store)

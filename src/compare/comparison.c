@@ -1,0 +1,188 @@
+#include "compare/comparison.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "compare/history.h"
+#include "compare/match.h"
+
+const json_t *gb_pair_row(const gb_pair *pair) {
+    return pair->rows[pair->rows[GB_CANDIDATE] ? GB_CANDIDATE : GB_BASELINE];
+}
+
+gb_times gb_pair_times(const gb_pair *pair, int side) {
+    return (gb_times){pair->times[side].items, pair->times[side].count};
+}
+
+bool gb_is_ok(const json_t *row) {
+    return gb_fetched_is(row, "status", "ok");
+}
+
+void gb_pair_note(gb_pair *pair, const char *format, ...) {
+    char note[sizeof pair->notes];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(note, sizeof note, format, arguments);
+    va_end(arguments);
+    gb_append_text(pair->notes, sizeof pair->notes, "%s%s", *pair->notes ? "\n" : "", note);
+}
+
+static void note_failure(gb_pair *pair, int side) {
+    const json_t *row = pair->rows[side];
+    const char *message = gb_fetched_text(row, "message");
+    gb_pair_note(pair, "%s%s%s%.600s", side == GB_BASELINE ? "the baseline: " : "",
+                 gb_fetched_text(row, "status"), *message ? ": " : "", message);
+}
+
+/* Imported rates are rounded, and some follow another clock than the time. */
+static bool does_other_work(const json_t *old, const json_t *new, const char *amount) {
+    return gb_fetched_is(new, "promise", GB_UNCHECKED) &&
+           fabs(log(gb_fetched_real(new, amount) / gb_fetched_real(old, amount))) > log(1.1);
+}
+
+static bool is_comparable(gb_pair *pair) {
+    const json_t *old = pair->rows[GB_BASELINE], *new = pair->rows[GB_CANDIDATE];
+    if (!gb_fetched_agree(old, new, "parameters"))
+        gb_pair_note(pair, "the work differs: the parameters were %s, and are %s",
+                     gb_fetched_text(old, "parameters"), gb_fetched_text(new, "parameters"));
+    else if (!gb_fetched_agree(old, new, "input_digest"))
+        gb_pair_note(pair, "the work differs: the input has another digest");
+    else if (does_other_work(old, new, "least_bytes") || does_other_work(old, new, "operations"))
+        gb_pair_note(pair, "the work differs: an iteration has another count of bytes or items");
+    if (!gb_fetched_agree(old, new, "hardware"))
+        gb_pair_note(pair, "the hardware differs: it was %s, and is %s",
+                     gb_fetched_text(old, "hardware"), gb_fetched_text(new, "hardware"));
+    if (!gb_fetched_agree(old, new, "flushes_cache"))
+        gb_pair_note(pair, "only one side ran with --no-flush");
+    if (pair->is_compiling &&
+        (gb_fetched_integer(old, "recompiles") < 1 || gb_fetched_integer(new, "recompiles") < 1))
+        gb_pair_note(pair, "compile times need --recompile in both runs");
+    return !*pair->notes;
+}
+
+/* Inconclusive where the times must decide. */
+static gb_outcome outcome_by_status(gb_pair *pair) {
+    const json_t *old = pair->rows[GB_BASELINE], *new = pair->rows[GB_CANDIDATE];
+    if (new && !gb_is_ok(new))
+        note_failure(pair, GB_CANDIDATE);
+    if (old && !gb_is_ok(old))
+        note_failure(pair, GB_BASELINE);
+    if (gb_fetched_is(new, "status", "wrong"))
+        return GB_WRONG;
+    if (!gb_is_ok(new))
+        return GB_MISSING;
+    if (!gb_is_ok(old))
+        return GB_NEW;
+    return is_comparable(pair) ? GB_INCONCLUSIVE : GB_INCOMPARABLE;
+}
+
+static gb_status read_times(const gb_comparison *self, gb_pair *pair, int side) {
+    pair->times[side].item_size = sizeof(double);
+    if (!gb_is_ok(pair->rows[side]))
+        return GB_OK;
+    json_t *processes = NULL;
+    gb_status status = gb_store_fetch(self->runs[side].store, GB_FETCH_PROCESSES,
+                                      gb_fetched_integer(pair->rows[side], "id"), &processes);
+    for (size_t i = 0; i < json_array_size(processes); i++) {
+        double time = gb_fetched_real(json_array_get(processes, i),
+                                      pair->is_compiling ? "compile_ns" : "median_ns");
+        if (time > 0)
+            gb_list_add(&pair->times[side], &time);
+    }
+    json_decref(processes);
+    return status;
+}
+
+static gb_status add_pair(gb_comparison *self, const gb_match *match, bool is_compiling) {
+    gb_pair *pair = gb_list_add(&self->pairs, NULL);
+    memcpy(pair->rows, match->rows, sizeof pair->rows);
+    pair->is_compiling = is_compiling;
+    pair->ratio = gb_no_ratio(outcome_by_status(pair));
+    double own = gb_fetched_real(gb_pair_row(pair), "gate_threshold");
+    pair->rules.threshold = (is_compiling ? self->rules.compile_threshold
+                             : isnan(own) ? self->rules.threshold
+                                          : own) /
+                            100;
+    if (read_times(self, pair, GB_BASELINE) || read_times(self, pair, GB_CANDIDATE))
+        return gb_failure();
+    pair->is_timed = pair->ratio.outcome == GB_INCONCLUSIVE && pair->times[GB_BASELINE].count &&
+                     pair->times[GB_CANDIDATE].count;
+    return GB_OK;
+}
+
+static bool is_compiled(const json_t *row) {
+    return gb_is_ok(row) && *gb_fetched_text(row, "kernel_digest");
+}
+
+static gb_status add_match(gb_comparison *self, const gb_match *match) {
+    const json_t *old = match->rows[GB_BASELINE], *new = match->rows[GB_CANDIDATE];
+    if (!gb_is_ok(old) && (!new || gb_fetched_is(new, "status", "unsupported"))) {
+        self->unsupported += new != NULL;
+        return GB_OK;
+    }
+    if (add_pair(self, match, false))
+        return gb_failure();
+    return self->rules.gates_compiling && is_compiled(old) && is_compiled(new)
+               ? add_pair(self, match, true)
+               : GB_OK;
+}
+
+static gb_status judge_times(gb_comparison *self, gb_pair *pair, size_t timed) {
+    pair->rules.chance = GB_FALSE_ALARMS / (double)timed;
+    if (!self->rules.are_interleaved && !pair->is_compiling &&
+        gb_find_spread_between_runs(self->runs[GB_BASELINE].store, pair, &pair->rules.between_runs))
+        return gb_failure();
+    pair->ratio = gb_ratio_of(gb_pair_times(pair, GB_BASELINE), gb_pair_times(pair, GB_CANDIDATE),
+                              pair->rules);
+    return GB_OK;
+}
+
+static gb_status read_side(gb_comparison *self, int side) {
+    gb_stored_run run = self->runs[side];
+    json_t *rows = NULL;
+    gb_status status = gb_store_fetch(run.store, GB_FETCH_RUN, run.id, &rows);
+    self->is_finished[side] = *gb_fetched_text(json_array_get(rows, 0), "ended");
+    json_decref(rows);
+    if (status || gb_store_fetch(run.store, GB_FETCH_MEASURED, run.id, &self->measured[side]))
+        return gb_failure();
+    gb_filters filters = self->rules.filters;
+    if (side == GB_BASELINE && self->rules.against)
+        filters.variants = self->rules.against;
+    gb_filter_measured(&filters, self->measured[side]);
+    return GB_OK;
+}
+
+gb_status gb_compare(const gb_stored_run runs[GB_SIDES], const gb_comparison_rules *rules,
+                     gb_comparison *self) {
+    *self = (gb_comparison){.runs = {runs[GB_BASELINE], runs[GB_CANDIDATE]},
+                            .rules = *rules,
+                            .pairs = {.item_size = sizeof(gb_pair)}};
+    if (read_side(self, GB_BASELINE) || read_side(self, GB_CANDIDATE))
+        return gb_failure();
+    gb_list matches = gb_match_rows(self->measured, rules->against);
+    gb_status status = GB_OK;
+    for (size_t i = 0; i < matches.count && !status; i++)
+        status = add_match(self, (gb_match *)matches.items + i);
+    gb_list_free(&matches);
+    gb_pair *pairs = self->pairs.items;
+    size_t timed = 0;
+    for (size_t i = 0; i < self->pairs.count; i++)
+        timed += pairs[i].is_timed;
+    for (size_t i = 0; i < self->pairs.count && !status; i++)
+        if (pairs[i].is_timed)
+            status = judge_times(self, &pairs[i], timed);
+    return status;
+}
+
+void gb_comparison_free(gb_comparison *self) {
+    for (int side = 0; side < GB_SIDES; side++) {
+        for (size_t i = 0; i < self->pairs.count; i++)
+            gb_list_free(&((gb_pair *)self->pairs.items)[i].times[side]);
+        json_decref(self->measured[side]);
+    }
+    gb_list_free(&self->pairs);
+    *self = (gb_comparison){0};
+}

@@ -1,0 +1,56 @@
+/* Two runs set side by side: a verdict for each case, variant and device. */
+#ifndef GB_COMPARE_COMPARISON_H
+#define GB_COMPARE_COMPARISON_H
+
+#include "analysis/ratio.h"
+#include "compare/filters.h"
+
+enum { GB_BASELINE, GB_CANDIDATE, GB_SIDES };
+
+#define GB_DEFAULT_THRESHOLD 2.0 /* per cent */
+
+typedef struct {
+    gb_store *store;
+    int64_t id;
+} gb_stored_run;
+
+typedef struct {
+    gb_filters filters;
+    double threshold; /* per cent, for the cases that have none of their own */
+    bool gates_compiling;
+    double compile_threshold;
+    const char *against;  /* the baseline's variant that every other is held to, or NULL */
+    bool are_interleaved; /* then no spread between runs applies */
+} gb_comparison_rules;
+
+typedef struct {
+    const json_t *rows[GB_SIDES]; /* measured rows; one may be NULL */
+    bool is_compiling;            /* the times are compile times */
+    bool is_timed;                /* both sides have times that can be compared */
+    gb_list times[GB_SIDES];      /* double: one for each process */
+    gb_ratio_rules rules;
+    gb_ratio ratio;
+    char notes[2048]; /* why it has this verdict, and what changed; lines of text */
+} gb_pair;
+
+typedef struct {
+    gb_stored_run runs[GB_SIDES];
+    gb_comparison_rules rules;
+    json_t *measured[GB_SIDES];
+    bool is_finished[GB_SIDES];
+    gb_list pairs;      /* gb_pair, in the candidate's order, then the baseline's */
+    size_t unsupported; /* results that are left out, since neither side could run them */
+} gb_comparison;
+
+/* Free the comparison after a failure too. The stores stay the caller's. */
+gb_status gb_compare(const gb_stored_run runs[GB_SIDES], const gb_comparison_rules *rules,
+                     gb_comparison *comparison);
+void gb_comparison_free(gb_comparison *comparison);
+
+/* The candidate's row, or else the baseline's: it names the pair. */
+const json_t *gb_pair_row(const gb_pair *pair);
+gb_times gb_pair_times(const gb_pair *pair, int side);
+bool gb_is_ok(const json_t *row);
+void gb_pair_note(gb_pair *pair, const char *format, ...) GB_PRINTF(2, 3);
+
+#endif

@@ -1,0 +1,27 @@
+/* One case, variant and device over the runs of a database. */
+#ifndef GB_COMPARE_HISTORY_H
+#define GB_COMPARE_HISTORY_H
+
+#include "analysis/changes.h"
+#include "compare/comparison.h"
+
+typedef struct {
+    json_t *rows;   /* measured rows, oldest first: run_id, started, working_commit, median_ns... */
+    double *fitted; /* for each row, the time of its level or slope */
+    gb_list changes; /* gb_change, whose indices are those of the rows */
+} gb_history;
+
+/* The newest measured row of each series that passes the filters. The caller releases the array,
+ * after a failure too. */
+gb_status gb_find_series(gb_store *store, const gb_filters *filters, json_t **newest);
+
+/* The last `most` runs (0 for all) of the series that a measurement belongs to. The threshold is in
+ * per cent, and gives way to the case's own. Free the history after a failure too. */
+gb_status gb_read_history(gb_store *store, int64_t measurement_id, size_t most, double threshold,
+                          gb_history *history);
+void gb_history_free(gb_history *history);
+
+/* What the recent runs in the baseline's store differ by, beyond their processes' spread. */
+gb_status gb_find_spread_between_runs(gb_store *store, const gb_pair *pair, gb_spread *spread);
+
+#endif

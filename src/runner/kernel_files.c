@@ -1,0 +1,46 @@
+#include "runner/kernel_files.h"
+
+#include <fnmatch.h>
+#include <fts.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/files.h"
+#include "base/text.h"
+
+enum { MOST_BYTES = 16 << 20 };
+
+gb_status gb_read_kernel_files(const char *folder, gb_list *files) {
+    *files = (gb_list){.item_size = sizeof(gb_kernel_file)};
+    if (!folder)
+        return GB_OK;
+    char *root = gb_format("%s/.", folder);
+    FTS *walk = fts_open((char *[]){root, NULL}, FTS_LOGICAL, NULL);
+    gb_status status = GB_OK;
+    size_t total = 0;
+    for (FTSENT *entry; walk && !status && (entry = fts_read(walk));) {
+        if (entry->fts_info != FTS_F ||
+            fnmatch("*.@(cl|cu|cuh|h|inc)", entry->fts_name, FNM_EXTMATCH))
+            continue;
+        gb_kernel_file *file = gb_list_add(files, NULL);
+        file->name = gb_format("%s", entry->fts_path + strlen(root) + 1);
+        size_t size = 0;
+        status = gb_read_file(entry->fts_path, MOST_BYTES, &file->source, &size);
+        total += size;
+        if (!status && total > MOST_BYTES)
+            status = gb_fail(GB_BAD_INPUT, "--kernels %s: its sources pass the limit of %s", folder,
+                             gb_bytes_text(MOST_BYTES).text);
+    }
+    if (walk)
+        fts_close(walk);
+    free(root);
+    return status;
+}
+
+void gb_free_kernel_files(gb_list *files) {
+    for (size_t i = 0; i < files->count; i++) {
+        free(((gb_kernel_file *)files->items)[i].name);
+        free(((gb_kernel_file *)files->items)[i].source);
+    }
+    gb_list_free(files);
+}

@@ -1,0 +1,14 @@
+/* The sources in a --kernels folder. A run keeps them, so that it can be replayed without it. */
+#ifndef GB_RUNNER_KERNEL_FILES_H
+#define GB_RUNNER_KERNEL_FILES_H
+
+#include <gpubench/status.h>
+
+#include "store/records.h"
+
+/* Makes a list of gb_kernel_file, which is empty if the folder is NULL. Free it after a failure
+ * too. */
+gb_status gb_read_kernel_files(const char *folder, gb_list *files);
+void gb_free_kernel_files(gb_list *files);
+
+#endif
