@@ -16,10 +16,9 @@ uint64_t gb_unsigned_at(const unsigned char *bytes, int size, bool is_big_endian
 }
 
 gb_status gb_binary_fail_value(const gb_binary_reader *reader, int64_t row, int64_t col,
-                               double value) {
+                               double value, const char *fault) {
     return gb_fail(GB_BAD_INPUT, "%s: row %" PRId64 ", %s holds %g, %s", reader->stream->path, row,
-                   gb_columns_label(&reader->columns, col).text, isnan(value) ? NAN : value,
-                   gb_value_fault(reader->request, value, isfinite(value)));
+                   gb_columns_label(&reader->columns, col).text, isnan(value) ? NAN : value, fault);
 }
 
 gb_status gb_binary_check_row_length(const gb_binary_reader *reader, int64_t row,
@@ -93,7 +92,7 @@ static void describe(const gb_binary_reader *reader, char note[GB_NOTE_SIZE]) {
     if (reader->has_rounded)
         gb_append_text(note, GB_NOTE_SIZE, "; %s values were rounded to %s", element,
                        gb_type_name(reader->request->type));
-    if (reader->has_rounded && reader->request->type == GB_F32 && !reader->request->as_vector)
+    if (reader->has_rounded && reader->request->type == GB_F32 && gb_offers_types(reader->request))
         gb_append_text(note, GB_NOTE_SIZE, " (type=f64 keeps them%s)",
                        layout->kind != 'f' && layout->size == 8 ? " up to 2^53" : "");
     gb_columns_describe(&reader->columns, note);
@@ -111,7 +110,7 @@ gb_status gb_read_binary(gb_stream *stream, const gb_binary_layout *layout,
                                .rows = (int64_t)layout->rows};
     gb_status status = stream->is_mappable ? check_size(&reader) : GB_OK;
     if (!status)
-        status = gb_columns_ignore(&reader.columns, request);
+        status = gb_columns_choose(&reader.columns, request);
     if (!status) {
         int64_t first_column = gb_binary_first_mappable_column(&reader);
         status =

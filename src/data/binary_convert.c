@@ -29,10 +29,22 @@ static gb_status store(gb_binary_reader *reader, int64_t row, int64_t col, int64
                        long double value) {
     const gb_array *array = &reader->input->array;
     double rounded = array->type == GB_F32 ? (float)value : (double)value;
-    if (gb_value_fault(reader->request, rounded, !isfinite(rounded) && isfinite(value)))
-        return gb_binary_fail_value(reader, row, col, (double)value);
+    const char *fault =
+        gb_value_fault(reader->request, rounded, !isfinite(rounded) && isfinite(value));
+    if (fault)
+        return gb_binary_fail_value(reader, row, col, (double)value, fault);
     reader->has_rounded |= isfinite(rounded) && rounded != value;
     gb_value_store(array, row * array->cols + kept_col, rounded);
+    return GB_OK;
+}
+
+static gb_status store_class(gb_binary_reader *reader, int64_t row, int64_t col, double label) {
+    const gb_array *array = &reader->input->array;
+    int number = 0;
+    const char *fault = gb_classes_of_number(&reader->columns.classes, label, &number);
+    if (fault)
+        return gb_binary_fail_value(reader, row, col, label, fault);
+    gb_value_store(array, (row + 1) * array->cols - 1, number);
     return GB_OK;
 }
 
@@ -48,11 +60,12 @@ static gb_status convert_run(gb_binary_reader *reader, int64_t run, int64_t kept
             return gb_failure();
         for (int64_t i = 0; i < count; i++) {
             int64_t row = by_column ? first + i : run, col = by_column ? run : first + i;
-            if (reader->columns.uses[col] != GB_COLUMN_KEPT)
-                continue;
-            if (store(reader, row, col, kept_col, element_at(layout, block + i * layout->size)))
+            gb_column_use use = reader->columns.uses[col];
+            long double value = element_at(layout, block + i * layout->size);
+            if ((use == GB_COLUMN_KEPT && store(reader, row, col, kept_col, value)) ||
+                (use == GB_COLUMN_CLASSES && store_class(reader, row, col, (double)value)))
                 return gb_failure();
-            kept_col += !by_column;
+            kept_col += !by_column && use == GB_COLUMN_KEPT;
         }
     }
     return GB_OK;

@@ -7,10 +7,11 @@
 #include <unistd.h>
 
 #include "data/binary_reader.h"
+#include "data/value.h"
 
 int64_t gb_binary_first_mappable_column(const gb_binary_reader *reader) {
     const gb_binary_layout *layout = reader->layout;
-    if (!reader->stream->is_mappable ||
+    if (!reader->stream->is_mappable || reader->request->label ||
         layout->kind != (reader->request->type == GB_I32 ? 'i' : 'f') ||
         (size_t)layout->size != gb_type_size(reader->request->type) ||
         layout->is_big_endian != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__) ||
@@ -40,7 +41,8 @@ static gb_status check_mapped(const gb_binary_reader *reader, int64_t first_colu
             int64_t row = by_column ? i : run, col = by_column ? run : i;
             double value = gb_array_at(array, row, col);
             if (!isfinite(value))
-                return gb_binary_fail_value(reader, row, first_column + col, value);
+                return gb_binary_fail_value(reader, row, first_column + col, value,
+                                            gb_value_fault(reader->request, value, false));
         }
     }
     return GB_OK;

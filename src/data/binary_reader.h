@@ -26,9 +26,9 @@ gb_status gb_binary_convert(gb_binary_reader *reader);
 gb_status gb_binary_check_row_length(const gb_binary_reader *reader, int64_t row,
                                      const unsigned char *bytes);
 
-/* For a value that gb_value_fault refuses. */
+/* The fault is a clause that says why the value cannot be used. */
 gb_status gb_binary_fail_value(const gb_binary_reader *reader, int64_t row, int64_t col,
-                               double value);
+                               double value, const char *fault);
 gb_status gb_binary_fail_excess(const gb_binary_reader *reader);
 gb_status gb_binary_fail_partial_value(const gb_binary_reader *reader, int64_t bytes);
 

@@ -17,13 +17,15 @@ gb_columns gb_columns_new(int64_t count) {
 void gb_columns_free(gb_columns *columns) {
     free(columns->names);
     free(columns->uses);
+    gb_classes_free(&columns->classes);
     *columns = (gb_columns){0};
 }
 
 int64_t gb_columns_kept(const gb_columns *columns) {
     int64_t kept = 0;
     for (int64_t column = 0; column < columns->count; column++)
-        kept += columns->uses[column] == GB_COLUMN_KEPT;
+        kept +=
+            columns->uses[column] == GB_COLUMN_KEPT || columns->uses[column] == GB_COLUMN_CLASSES;
     return kept;
 }
 
@@ -55,7 +57,7 @@ static gb_status fail_unknown_name(const gb_columns *columns, const char *name) 
     return status;
 }
 
-static gb_status ignore_by_position(gb_columns *columns, const char *item) {
+static gb_status find_by_position(const gb_columns *columns, const char *item, int64_t *found) {
     int64_t column = gb_cell_count(item);
     if (strcasecmp(item, "first") == 0)
         column = 0;
@@ -67,6 +69,14 @@ static gb_status ignore_by_position(gb_columns *columns, const char *item) {
         return gb_fail(GB_BAD_INPUT,
                        "there is no column %" PRId64 "; they are numbered 0 to %" PRId64, column,
                        columns->count - 1);
+    *found = column;
+    return GB_OK;
+}
+
+static gb_status ignore_by_position(gb_columns *columns, const char *item) {
+    int64_t column = 0;
+    if (find_by_position(columns, item, &column))
+        return gb_failure();
     columns->uses[column] = GB_COLUMN_IGNORED;
     return GB_OK;
 }
@@ -95,10 +105,44 @@ static gb_status ignore_items(gb_columns *columns, const char *text, const char 
     return status;
 }
 
-gb_status gb_columns_ignore(gb_columns *columns, const gb_read_request *request) {
+/* Gives the count of the columns of that name, and the last of them. */
+static int64_t find_by_name(const gb_columns *columns, const char *name,
+                            int (*compare)(const char *, const char *), int64_t *found) {
+    int64_t matches = 0;
+    for (int64_t column = 0; column < columns->count; column++) {
+        if (columns->names[column] && compare(columns->names[column], name) == 0) {
+            *found = column;
+            matches++;
+        }
+    }
+    return matches;
+}
+
+static gb_status choose_classes(gb_columns *columns, const char *label) {
+    int64_t column = 0, matches = find_by_name(columns, label, strcmp, &column);
+    if (matches == 0)
+        matches = find_by_name(columns, label, strcasecmp, &column);
+    if (matches == 0 && find_by_position(columns, label, &column))
+        return gb_failure();
+    if (matches > 1)
+        return gb_fail(GB_BAD_INPUT, "%s is not the only one of that name; give its number",
+                       gb_columns_label(columns, column).text);
+    if (columns->uses[column] == GB_COLUMN_IGNORED)
+        return gb_fail(GB_BAD_INPUT, "%s is left out by ignore; name another column of classes",
+                       gb_columns_label(columns, column).text);
+    columns->uses[column] = GB_COLUMN_CLASSES;
+    return GB_OK;
+}
+
+gb_status gb_columns_choose(gb_columns *columns, const gb_read_request *request) {
     if (request->ignore && ignore_items(columns, request->ignore, ",+ "))
         return gb_fail(GB_BAD_INPUT, "%s: ignore: %s", request->path, gb_error_message());
-    if (gb_columns_kept(columns) == 0)
+    if (request->label && choose_classes(columns, request->label))
+        return columns->line
+                   ? gb_fail(GB_BAD_INPUT, "%s:%" PRId64 ": label: %s", request->path,
+                             columns->line, gb_error_message())
+                   : gb_fail(GB_BAD_INPUT, "%s: label: %s", request->path, gb_error_message());
+    if (gb_columns_kept(columns) == (request->label ? 1 : 0))
         return gb_fail(GB_BAD_INPUT, "%s: no column of numbers is left to read", request->path);
     return GB_OK;
 }
@@ -113,14 +157,25 @@ gb_column_label gb_columns_label(const gb_columns *columns, int64_t column) {
     return label;
 }
 
+static void describe_classes(const gb_columns *columns, char note[GB_NOTE_SIZE]) {
+    for (int64_t column = 0; column < columns->count; column++) {
+        if (columns->uses[column] != GB_COLUMN_CLASSES)
+            continue;
+        gb_append_text(note, GB_NOTE_SIZE, "; %s has ", gb_columns_label(columns, column).text);
+        gb_classes_describe(&columns->classes, note);
+    }
+}
+
 void gb_columns_describe(const gb_columns *columns, char note[GB_NOTE_SIZE]) {
     static const char *const reasons[] = {[GB_COLUMN_IGNORED] = "ignored",
                                           [GB_COLUMN_INDEX] = "an index",
                                           [GB_COLUMN_WITHOUT_NUMBERS] = "no numbers"};
     enum { MOST_LISTED = 6 };
+    describe_classes(columns, note);
     int64_t left_out = 0;
     for (int64_t column = 0; column < columns->count; column++) {
-        if (columns->uses[column] == GB_COLUMN_KEPT || ++left_out > MOST_LISTED)
+        if (columns->uses[column] == GB_COLUMN_KEPT || columns->uses[column] == GB_COLUMN_CLASSES ||
+            ++left_out > MOST_LISTED)
             continue;
         gb_append_text(note, GB_NOTE_SIZE, "%s column %" PRId64,
                        left_out == 1 ? "; left out, counting from 0:" : ",", column);

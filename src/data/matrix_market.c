@@ -207,6 +207,10 @@ static gb_status read_entries(reader *self) {
 
 gb_status gb_read_matrix_market(gb_stream *stream, const gb_read_request *request, gb_input *input,
                                 char note[GB_NOTE_SIZE]) {
+    if (request->label)
+        return gb_fail(GB_BAD_INPUT,
+                       "%s: a .mtx file has no column of classes; use a table or .npy",
+                       request->path);
     if (request->ignore)
         return gb_fail(GB_BAD_INPUT, "%s: ignore does not apply to a .mtx file", request->path);
     reader self = {.request = request, .lines = {.stream = stream}};

@@ -14,6 +14,7 @@ static gb_status choose_columns(gb_table *table) {
     if (header && header->filled + shift > count)
         count = header->filled + shift;
     table->columns = gb_columns_new(count);
+    table->columns.line = (header ? header : first_values)->line;
     for (int64_t column = 0; column < count; column++) {
         if (header && column >= shift && *gb_row_cell(header, column - shift))
             table->columns.names[column] = gb_row_cell(header, column - shift);
@@ -22,7 +23,7 @@ static gb_status choose_columns(gb_table *table) {
     }
     if (table->layout.has_index)
         table->columns.uses[0] = GB_COLUMN_INDEX;
-    return gb_columns_ignore(&table->columns, table->request);
+    return gb_columns_choose(&table->columns, table->request);
 }
 
 static const char *separator_name(char separator) {

@@ -27,6 +27,8 @@ typedef struct {
     mark_use point, comma;
     bool has_whole_numbers;
     sighting total;
+    sighting text_class;
+    int64_t text_classes; /* rows whose class is no number */
 } value_reader;
 
 static const gb_row *first_values(const value_reader *reader) {
@@ -44,6 +46,12 @@ static gb_status fail_at(const value_reader *reader, sighting place, const char 
                        place.line, label.text, complaint);
     return gb_fail(GB_BAD_INPUT, "%s:%" PRId64 ": %s holds \"%s\"%s", reader->table->request->path,
                    place.line, label.text, place.cell.text, complaint);
+}
+
+static gb_status fail_with_fault(const value_reader *reader, int64_t column, const char *fault) {
+    char complaint[128] = "";
+    gb_append_text(complaint, sizeof complaint, ", %s", fault);
+    return fail_at(reader, sight(&reader->row, column), complaint);
 }
 
 static gb_status fail_not_number(const value_reader *reader, const gb_row *row, int64_t column) {
@@ -83,11 +91,8 @@ static gb_status store_cell(value_reader *reader, int64_t column, int64_t index)
     if (!gb_cell_number(gb_row_cell(row, column), array->type, &number))
         return fail_not_number(reader, row, column);
     const char *fault = gb_value_fault(reader->table->request, number.value, number.overflows);
-    if (fault) {
-        char complaint[96] = "";
-        gb_append_text(complaint, sizeof complaint, ", %s", fault);
-        return fail_at(reader, sight(row, column), complaint);
-    }
+    if (fault)
+        return fail_with_fault(reader, column, fault);
     reader->has_whole_numbers |= !number.mark;
     if (number.mark && check_mark(reader, column, number.mark))
         return gb_failure();
@@ -95,10 +100,28 @@ static gb_status store_cell(value_reader *reader, int64_t column, int64_t index)
     return GB_OK;
 }
 
-/* A column is only left out unasked if no row at all has a number in it. Nan may be a name. */
-static gb_status check_label(value_reader *reader, int64_t column) {
+static void look_for_total(value_reader *reader, int64_t column) {
     if (!reader->total.line && gb_cell_is_total(gb_row_cell(&reader->row, column)))
         reader->total = sight(&reader->row, column);
+}
+
+static gb_status store_class(value_reader *reader, int64_t column) {
+    const char *cell = gb_row_cell(&reader->row, column);
+    const gb_array *array = &reader->input->array;
+    int number = 0;
+    const char *fault = gb_classes_of_cell(&reader->table->columns.classes, cell, &number);
+    if (fault)
+        return fail_with_fault(reader, column, fault);
+    look_for_total(reader, column);
+    if (!gb_reads_as_number(cell) && reader->text_classes++ == 0)
+        reader->text_class = sight(&reader->row, column);
+    gb_value_store(array, (reader->rows + 1) * array->cols - 1, number);
+    return GB_OK;
+}
+
+/* A column is only left out unasked if no row at all has a number in it. Nan may be a name. */
+static gb_status check_label(value_reader *reader, int64_t column) {
+    look_for_total(reader, column);
     gb_number number;
     if (!gb_cell_number(gb_row_cell(&reader->row, column), GB_F64, &number) ||
         !isfinite(number.value))
@@ -140,6 +163,7 @@ static gb_status store_row(value_reader *reader) {
     for (int64_t column = 0; column < reader->table->columns.count; column++) {
         gb_column_use use = reader->table->columns.uses[column];
         if ((use == GB_COLUMN_KEPT && store_cell(reader, column, index++)) ||
+            (use == GB_COLUMN_CLASSES && store_class(reader, column)) ||
             (use == GB_COLUMN_WITHOUT_NUMBERS && check_label(reader, column)))
             return gb_failure();
     }
@@ -193,6 +217,10 @@ static gb_status check_ending(const value_reader *reader) {
     if (reader->total.line == reader->last_line)
         return fail_at(reader, reader->total,
                        ", so this last row looks like a sum of the others; remove or rename it");
+    if (reader->text_classes == 1 && reader->rows > 2)
+        return fail_at(reader, reader->text_class,
+                       ", but all other classes are numbers; mend the row, or put # before it if "
+                       "it holds names");
     /* Semicolons are what spreadsheets write where the comma is the decimal mark. */
     bool expects_commas = reader->table->sample.separator == ';';
     const mark_use *odd = expects_commas ? &reader->point : &reader->comma;

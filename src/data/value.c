@@ -2,6 +2,10 @@
 
 #include <math.h>
 
+bool gb_offers_types(const gb_read_request *request) {
+    return !request->as_vector && !request->label;
+}
+
 const char *gb_value_fault(const gb_read_request *request, double value, bool overflows) {
     if (request->type == GB_I32) {
         if (value != floor(value))
@@ -11,10 +15,9 @@ const char *gb_value_fault(const gb_read_request *request, double value, bool ov
     }
     if (overflows && request->type == GB_F64)
         return "which is too large for f64";
-    /* Whoever takes a vector has no choice of type to offer. */
     if (overflows)
-        return request->as_vector ? "which is too large for f32"
-                                  : "which is too large for f32; try type=f64";
+        return gb_offers_types(request) ? "which is too large for f32; try type=f64"
+                                        : "which is too large for f32";
     return request->finite_only && !isfinite(value) ? "and only finite values can be used" : NULL;
 }
 

@@ -4,6 +4,9 @@
 
 #include <gpubench/input.h>
 
+/* Whether messages may suggest another type. Whoever takes a vector or classes has only one. */
+bool gb_offers_types(const gb_read_request *request);
+
 /* NULL if the value can be used, or a clause that says why not. `overflows` is for one that was
  * finite before it was rounded to the type. */
 const char *gb_value_fault(const gb_read_request *request, double value, bool overflows);

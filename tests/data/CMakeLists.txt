@@ -1,6 +1,6 @@
 add_library(gb_test_reading STATIC reading.c)
 target_link_libraries(gb_test_reading PUBLIC gb_data gb_test_support)
 
-foreach(name input tables table_faults binary matrix_market compressed public)
+foreach(name input tables table_faults classes binary matrix_market compressed public)
   gb_add_test(${name} gb_test_reading)
 endforeach()

@@ -239,6 +239,24 @@ static void any_array_can_be_read_as_a_vector(void **state) {
     expect_refusal(vector_from(write_npy(wrapping, singles, 24)), "the limit is 2^40");
 }
 
+static void any_column_can_hold_the_classes(void **state) {
+    (void)state;
+    static const double middle_last[] = {0, 2, 0, 3, 5, 1};
+    for (int is_fortran = 0; is_fortran < 2; is_fortran++) {
+        gb_read_request request =
+            request_for(write_npy((npy_header){"<f4", "(2, 3)", is_fortran, 1},
+                                  is_fortran ? by_columns : singles, 24),
+                        NULL);
+        request.label = "1";
+        assert_contains(expect_values(request, 2, 3, middle_last), "2 classes (\"1\", \"4\")");
+    }
+    const double gap[] = {1, 2, 3, NAN};
+    gb_read_request request =
+        request_for(write_npy((npy_header){"<f8", "(2, 2)", false, 1}, gap, sizeof gap), NULL);
+    request.label = "last";
+    expect_refusal(request, "row 1, column 1 (counting from 0) holds nan, where a class belongs");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_layout_gives_the_same_matrix),
@@ -251,6 +269,7 @@ int main(void) {
         cmocka_unit_test(a_bad_header_is_explained),
         cmocka_unit_test(raw_floats_are_one_column),
         cmocka_unit_test(any_array_can_be_read_as_a_vector),
+        cmocka_unit_test(any_column_can_hold_the_classes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

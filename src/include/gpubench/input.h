@@ -25,9 +25,12 @@ typedef struct {
     const char *ignore; /* columns to leave out: first, last, names or numbers; may be NULL */
     bool finite_only;   /* refuse NaN and infinities, naming where they stand */
     bool as_vector;     /* all the values, dense and row after row; an .npy may have any rank */
+    /* A column of classes, as text or numbers; may be NULL. They are numbered from 0 as they first
+     * appear, and become the last column of a dense matrix. */
+    const char *label;
 } gb_read_request;
 
-enum { GB_NOTE_SIZE = 1024 };
+enum { GB_NOTE_SIZE = 1024, GB_MAX_CLASSES = 65536 };
 
 /* Reads a matrix with one row per record, from any format that gpubench knows. An uncompressed
  * binary file of the requested type is mapped and keeps its strides. The note says in one line
