@@ -1,0 +1,27 @@
+/* Random forests: the parts that make a case. engine.h has those that run one. */
+#ifndef FOREST_FOREST_H
+#define FOREST_FOREST_H
+
+#include <gpubench/algorithm.h>
+
+#include "forest/layout.h"
+#include "reference/forest.h"
+
+extern const gb_algorithm forest_algorithm;
+
+gb_status forest_generate(gb_case *problem, char note[GB_NOTE_SIZE]);
+gb_status forest_read_table(gb_case *problem, const char *path, char note[GB_NOTE_SIZE]);
+
+/* All but queue_room, which depends on the device. */
+forest_plan forest_plan_of(const gb_values *params);
+
+/* The most that one tree can have. Rows limit them as well as the depth. */
+int64_t forest_most_leaves(const forest_plan *plan);
+int64_t forest_most_nodes(const forest_plan *plan);
+int64_t forest_most_shares(const forest_plan *plan);
+
+static inline int64_t forest_least(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
+#endif
