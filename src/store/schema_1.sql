@@ -252,13 +252,14 @@ GROUP BY run_id, measurement_id, process, repetition, iteration;
 
 -- The first iteration that came within 1% of the best value which the run has for the case, and
 -- the median time from a repetition's first event to the end of it. NULL if none did.
+-- `reached` and the groups of one row keep SQLite from finding both again for every datapoint.
 CREATE VIEW objective_times AS
 SELECT *, (
     SELECT CAST(round(avg(end_ns)) AS INTEGER) FROM (
         SELECT max(start_ns + duration_ns) AS end_ns, count(*) OVER () AS samples,
             row_number() OVER (ORDER BY max(start_ns + duration_ns)) AS place
-        FROM believed_datapoints p
-        WHERE p.measurement_id = t.measurement_id AND p.iteration <= t.iteration
+        FROM (SELECT t.iteration AS reached) CROSS JOIN believed_datapoints p
+        WHERE p.measurement_id = t.measurement_id AND p.iteration <= reached
         GROUP BY process, repetition)
     WHERE place IN ((samples + 1) / 2, samples / 2 + 1)) AS median_ns
 FROM (
@@ -272,7 +273,8 @@ FROM (
             WHERE other.run_id = m.run_id AND other.case_id = m.case_id AND other.status = 'ok'
                 AND v.name = m.objective AND v.iteration IS NOT NULL) AS best
         FROM measurements m
-        WHERE m.status = 'ok' AND m.objective IS NOT NULL) b) t;
+        WHERE m.status = 'ok' AND m.objective IS NOT NULL
+        GROUP BY m.run_id, m.id) b) t;
 
 CREATE VIEW stage_sums AS
 SELECT run_id, measurement_id, process, repetition, iteration, stage,
