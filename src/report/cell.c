@@ -97,15 +97,20 @@ char *gb_cell_exact(const gb_cell *cell) {
     }
 }
 
+char *gb_json_text(const json_t *value) {
+    return json_is_string(value)
+               ? gb_format("%s", json_string_value(value))
+               : json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT | JSON_REAL_PRECISION(9));
+}
+
 static char *readable_pairs(const char *json) {
     json_t *object = text_json(json, true);
     char *pairs = gb_format("%s", json_is_object(object) ? "" : json);
     for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
-        json_t *value = json_object_iter_value(at);
-        char *dumped = json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT | JSON_REAL_PRECISION(9));
-        char *longer = gb_format("%s%s%s=%s", pairs, *pairs ? " " : "", json_object_iter_key(at),
-                                 json_is_string(value) ? json_string_value(value) : dumped);
-        free(dumped);
+        char *value = gb_json_text(json_object_iter_value(at));
+        char *longer =
+            gb_format("%s%s%s=%s", pairs, *pairs ? " " : "", json_object_iter_key(at), value);
+        free(value);
         free(pairs);
         pairs = longer;
     }
@@ -114,6 +119,8 @@ static char *readable_pairs(const char *json) {
 }
 
 static char *readable_real(double value, int digits) {
+    if (isinf(value))
+        return gb_format("%s∞", value < 0 ? "-" : "");
     /* With three digits, 2950 reads better than 2.95e+03. */
     if (fabs(value) >= pow(10, digits) - 0.5 && fabs(value) < 1e6)
         return gb_format("%.0f", value);

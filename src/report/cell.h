@@ -43,4 +43,7 @@ char *gb_cell_readable(const gb_cell *cell);
 char *gb_cell_exact(const gb_cell *cell);
 json_t *gb_cell_json(const gb_cell *cell);
 
+/* A string without its quotes, and any other value as JSON. The caller frees it. */
+char *gb_json_text(const json_t *value);
+
 #endif

@@ -6,7 +6,7 @@
 #include "report/stored.h"
 
 /* Every table starts with the measurement that a row belongs to. */
-enum { CASE, VARIANT, SETTINGS, DEVICE, MEASUREMENT_LABEL, OWNER_COLUMN_COUNT };
+enum { CASE, VARIANT, SETTINGS, DEVICE, PROMISE, MEASUREMENT_LABEL, OWNER_COLUMN_COUNT };
 
 // clang-format off
 #define OWNER_COLUMNS \
@@ -14,6 +14,7 @@ enum { CASE, VARIANT, SETTINGS, DEVICE, MEASUREMENT_LABEL, OWNER_COLUMN_COUNT };
     [VARIANT] = {.key = "variant", .kind = GB_CELL_TEXT}, \
     [SETTINGS] = {.key = "settings", .kind = GB_CELL_JSON}, \
     [DEVICE] = {.key = "device", .kind = GB_CELL_TEXT}, \
+    [PROMISE] = {.key = "promise", .kind = GB_CELL_TEXT}, \
     [MEASUREMENT_LABEL] = {.heading = "measurement", .place = GB_ABOVE_ROWS}
 // clang-format on
 
@@ -119,6 +120,7 @@ static const struct {
 typedef struct {
     gb_table *table;
     gb_query query;
+    FILE *csv; /* if given, the rows go there and do not stay in the table */
 } detail_request;
 
 static gb_status add_rows(gb_store *store, gb_rows *result, void *context) {
@@ -128,7 +130,7 @@ static gb_status add_rows(gb_store *store, gb_rows *result, void *context) {
     for (size_t i = 0; i < OWNER_COLUMN_COUNT; i++)
         cells[i] = gb_stored_cell(result, &table->columns[i]);
     char *variant = gb_variant_label(result), *device = gb_device_label(result);
-    char *label = gb_format("%s on %s", variant, device);
+    char *label = gb_format("%s on %s%s", variant, device, gb_unchecked_mark(cells[PROMISE].text));
     cells[MEASUREMENT_LABEL] = gb_text_cell(label);
 
     gb_rows *rows = gb_store_query(store, request->query, gb_row_integer(result, "measurement_id"));
@@ -136,6 +138,10 @@ static gb_status add_rows(gb_store *store, gb_rows *result, void *context) {
         for (size_t i = OWNER_COLUMN_COUNT; i < table->column_count; i++)
             cells[i] = gb_stored_cell(rows, &table->columns[i]);
         gb_table_add_row(table, cells);
+    }
+    if (request->csv) {
+        gb_table_print_csv(table, false, request->csv);
+        gb_table_free(table);
     }
     free(label);
     free(device);
@@ -147,5 +153,12 @@ static gb_status add_rows(gb_store *store, gb_rows *result, void *context) {
 gb_status gb_detail_table(const gb_selection *selection, gb_detail detail, gb_table *table) {
     *table = gb_table_new(details[detail].name, details[detail].columns);
     detail_request request = {.table = table, .query = details[detail].query};
+    return gb_visit_results(selection, add_rows, &request);
+}
+
+gb_status gb_print_detail_csv(const gb_selection *selection, gb_detail detail, FILE *out) {
+    gb_table table = gb_table_new(details[detail].name, details[detail].columns);
+    gb_table_print_csv(&table, true, out);
+    detail_request request = {.table = &table, .query = details[detail].query, .csv = out};
     return gb_visit_results(selection, add_rows, &request);
 }

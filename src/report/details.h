@@ -19,4 +19,7 @@ typedef enum {
 /* The caller frees the table, also after a failure. */
 gb_status gb_detail_table(const gb_selection *selection, gb_detail detail, gb_table *table);
 
+/* Holds one measurement's rows at a time. */
+gb_status gb_print_detail_csv(const gb_selection *selection, gb_detail detail, FILE *out);
+
 #endif

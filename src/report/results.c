@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "report/escape.h"
+#include "report/numbers.h"
 #include "report/stored.h"
 
 /* The columns that people see come first. Those without a kind are worked out here. */
@@ -20,6 +21,8 @@ enum {
     MEDIAN,
     INTERVAL,
     ITERATION,
+    OBJECTIVE_TIME,
+    MEMORY,
     RATE,
     FLOP_RATE,
     CEILING,
@@ -28,6 +31,8 @@ enum {
     FLAGS,
     MESSAGE,
     ABOVE_CEILING,
+    OBJECTIVE_NS,
+    OBJECTIVE_ITERATION,
 };
 
 static const gb_column columns[] = {
@@ -46,6 +51,11 @@ static const gb_column columns[] = {
                    .heading = "per iter",
                    .kind = GB_CELL_DURATION,
                    .hides_if_empty = true},
+    [OBJECTIVE_TIME] = {.heading = "to 1%", .hides_if_empty = true},
+    [MEMORY] = {.key = "device_bytes",
+                .heading = "memory",
+                .kind = GB_CELL_BYTES,
+                .hides_if_empty = true},
     [RATE] = {.key = "gb_per_s",
               .heading = "GB/s",
               .kind = GB_CELL_REAL,
@@ -66,6 +76,9 @@ static const gb_column columns[] = {
                  .place = GB_BELOW_ROW,
                  .hides_if_empty = true},
     [ABOVE_CEILING] = {.key = "above_ceiling"},
+    [OBJECTIVE_NS] = {.key = "objective_ns"},
+    [OBJECTIVE_ITERATION] = {.key = "objective_iteration"},
+    {.key = "objective", .kind = GB_CELL_TEXT},
     {.key = "ceiling_share", .kind = GB_CELL_REAL},
     {.key = "bound_by", .kind = GB_CELL_TEXT},
     {.key = "variant", .kind = GB_CELL_TEXT},
@@ -84,7 +97,6 @@ static const gb_column columns[] = {
     {.key = "least_bytes", .kind = GB_CELL_REAL},
     {.key = "operations", .kind = GB_CELL_REAL},
     {.key = "transfer_bytes", .kind = GB_CELL_REAL},
-    {.key = "device_bytes", .kind = GB_CELL_BYTES},
     {.key = "peak_resident_bytes", .kind = GB_CELL_BYTES},
     {.key = "parameters", .kind = GB_CELL_JSON},
     {.key = "seed", .kind = GB_CELL_INTEGER},
@@ -116,16 +128,20 @@ static gb_status read_metrics(gb_store *store, gb_rows *result, char **json) {
     return gb_rows_close(rows);
 }
 
-/* The interval's longer side, as a share of the median. */
-static gb_short_text interval_text(gb_rows *result) {
-    double median = gb_row_real(result, "median_ns");
-    double below = median - gb_row_real(result, "median_low_ns");
-    double above = gb_row_real(result, "median_high_ns") - median;
-    double percent = 100 * fmax(below, above) / median;
-    gb_short_text text = {""};
-    if (isfinite(percent))
-        snprintf(text.text, sizeof text.text, "±%.*f%%", percent < 9.95, percent);
-    return text;
+static gb_status read_objective(gb_store *store, gb_rows *result, gb_cell *cells) {
+    if (gb_row_is_null(result, "objective"))
+        return GB_OK;
+    gb_rows *rows =
+        gb_store_query(store, GB_QUERY_OBJECTIVE, gb_row_integer(result, "measurement_id"));
+    while (gb_rows_next(rows)) {
+        cells[OBJECTIVE_TIME] = cells[OBJECTIVE_NS] =
+            gb_duration_cell(gb_row_integer(rows, "median_ns"));
+        if (!gb_row_is_null(rows, "iteration"))
+            cells[OBJECTIVE_ITERATION] = gb_integer_cell(gb_row_integer(rows, "iteration"));
+        else if (!gb_row_is_null(rows, "best"))
+            cells[OBJECTIVE_TIME] = gb_text_cell("never");
+    }
+    return gb_rows_close(rows);
 }
 
 static gb_short_text ceiling_text(gb_rows *result) {
@@ -160,8 +176,9 @@ static gb_status add_result(gb_store *store, gb_rows *result, void *table) {
     for (size_t i = 0; i < COLUMN_COUNT; i++)
         cells[i] = gb_stored_cell(result, &columns[i]);
     char *variant = gb_variant_label(result), *device = gb_device_label(result), *metrics = NULL;
-    gb_status status = read_metrics(store, result, &metrics);
-    gb_short_text interval = interval_text(result), ceiling = ceiling_text(result);
+    bool failed = read_metrics(store, result, &metrics) || read_objective(store, result, cells);
+    gb_short_text interval = gb_interval_text(gb_stored_time(result));
+    gb_short_text ceiling = ceiling_text(result);
     char digest[SHORT_DIGEST_SIZE] = "", flags[160] = "";
     if (!gb_row_is_null(result, "digest"))
         gb_copy_text(digest, sizeof digest, gb_row_text(result, "digest"));
@@ -180,7 +197,7 @@ static gb_status add_result(gb_store *store, gb_rows *result, void *table) {
     free(metrics);
     free(device);
     free(variant);
-    return status;
+    return failed ? gb_failure() : GB_OK;
 }
 
 gb_status gb_results_table(const gb_selection *selection, gb_table *table) {

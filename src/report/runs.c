@@ -84,6 +84,11 @@ gb_status gb_print_runs(gb_store *store, gb_table_format format, FILE *out) {
     return status;
 }
 
+gb_status gb_devices_table(const gb_selection *selection, gb_table *table) {
+    *table = gb_table_new("devices", device_columns);
+    return gb_add_stored_rows(table, selection->store, GB_QUERY_DEVICES, selection->run_id);
+}
+
 enum { ENVIRONMENT, DEVICES, RESULTS, FIRST_DETAIL, MOST_TABLES = FIRST_DETAIL + GB_DETAIL_COUNT };
 
 typedef struct {
@@ -95,11 +100,10 @@ static gb_status read_report(const gb_selection *selection, const bool *wanted,
                              run_report *report) {
     gb_table *tables = report->tables;
     tables[ENVIRONMENT] = gb_table_new("environment", environment_columns);
-    tables[DEVICES] = gb_table_new("devices", device_columns);
     report->count = FIRST_DETAIL;
     gb_store *store = selection->store;
     if (gb_add_stored_rows(&tables[ENVIRONMENT], store, GB_QUERY_RUN, selection->run_id) ||
-        gb_add_stored_rows(&tables[DEVICES], store, GB_QUERY_DEVICES, selection->run_id) ||
+        gb_devices_table(selection, &tables[DEVICES]) ||
         gb_results_table(selection, &tables[RESULTS]))
         return gb_failure();
     for (gb_detail detail = 0; detail < GB_DETAIL_COUNT; detail++)
@@ -118,18 +122,31 @@ static void print_json(const run_report *report, int64_t run_id, FILE *out) {
     gb_print_json(object, out);
 }
 
-/* One line per column of a table's only row, which is too wide to read across. */
-static void print_turned(const gb_table *table, gb_table_format format, FILE *out) {
-    const gb_column columns[] = {{.heading = table->name}, {.heading = ""}, {0}};
-    gb_table turned = gb_table_new(table->name, columns);
+/* One row per column of a table's only row, which is too wide to read across. */
+static gb_table turned(const gb_table *table) {
+    static const gb_column columns[] = {{.heading = "environment"}, {.heading = ""}, {0}};
+    gb_table result = gb_table_new(table->name, columns);
     for (size_t column = 0; table->row_count && column < table->column_count; column++) {
         const gb_cell cells[] = {gb_text_cell(table->columns[column].heading),
                                  *gb_table_cell(table, 0, column)};
         if (cells[0].kind != GB_CELL_NULL && cells[1].kind != GB_CELL_NULL)
-            gb_table_add_row(&turned, cells);
+            gb_table_add_row(&result, cells);
     }
-    gb_table_print(&turned, format, out);
-    gb_table_free(&turned);
+    return result;
+}
+
+static void print_turned(const gb_table *table, gb_table_format format, FILE *out) {
+    gb_table lines = turned(table);
+    gb_table_print(&lines, format, out);
+    gb_table_free(&lines);
+}
+
+gb_status gb_environment_table(const gb_selection *selection, gb_table *table) {
+    gb_table row = gb_table_new("environment", environment_columns);
+    gb_status status = gb_add_stored_rows(&row, selection->store, GB_QUERY_RUN, selection->run_id);
+    *table = turned(&row);
+    gb_table_free(&row);
+    return status;
 }
 
 static void print_readable(const run_report *report, gb_table_format format, FILE *out) {

@@ -11,4 +11,9 @@ gb_status gb_print_runs(gb_store *store, gb_table_format format, FILE *out);
 gb_status gb_print_run(const gb_selection *selection, const bool wanted[GB_DETAIL_COUNT],
                        gb_table_format format, FILE *out);
 
+/* The run's environment as names and values, and its devices. The caller frees the table, also
+ * after a failure. */
+gb_status gb_environment_table(const gb_selection *selection, gb_table *table);
+gb_status gb_devices_table(const gb_selection *selection, gb_table *table);
+
 #endif

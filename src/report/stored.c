@@ -77,3 +77,16 @@ char *gb_device_label(gb_rows *result) {
         shorten_name(name, short_name, sizeof short_name);
     return gb_format("%s%s%s", device, *short_name ? " " : "", short_name);
 }
+
+const char *gb_unchecked_mark(const char *promise) {
+    return promise && strcmp(promise, "unchecked") == 0 ? " (unchecked)" : "";
+}
+
+gb_median gb_stored_time(gb_rows *result) {
+    gb_median time = {.median = gb_row_integer(result, "median_ns"),
+                      .low = gb_row_integer(result, "median_low_ns"),
+                      .high = gb_row_integer(result, "median_high_ns")};
+    if (time.low <= 0 || time.high <= 0)
+        time.low = time.high = time.median;
+    return time;
+}

@@ -2,6 +2,7 @@
 #ifndef GB_REPORT_STORED_H
 #define GB_REPORT_STORED_H
 
+#include "analysis/median.h"
 #include "report/table.h"
 #include "store/query.h"
 
@@ -15,5 +16,11 @@ gb_status gb_add_stored_rows(gb_table *table, gb_store *store, gb_query query, i
  * frees them. */
 char *gb_variant_label(gb_rows *result);
 char *gb_device_label(gb_rows *result);
+
+/* " (unchecked)" for the promise of an imported result, and otherwise "". */
+const char *gb_unchecked_mark(const char *promise);
+
+/* Of such a row. Without an interval, its ends are the median. */
+gb_median gb_stored_time(gb_rows *result);
 
 #endif

@@ -87,8 +87,8 @@ static void print_csv_cell(const gb_cell *cell, FILE *out) {
     free(exact);
 }
 
-static void print_csv(const gb_table *table, FILE *out) {
-    for (size_t line = 0; line <= table->row_count; line++) {
+void gb_table_print_csv(const gb_table *table, bool has_header, FILE *out) {
+    for (size_t line = !has_header; line <= table->row_count; line++) {
         const char *separator = "";
         for (size_t column = 0; column < table->column_count; column++) {
             if (!table->columns[column].key)
@@ -113,7 +113,7 @@ void gb_table_print(const gb_table *table, gb_table_format format, FILE *out) {
         gb_print_json(json_pack("{so}", table->name, gb_table_json(table)), out);
         break;
     case GB_FORMAT_CSV:
-        print_csv(table, out);
+        gb_table_print_csv(table, true, out);
         break;
     case GB_FORMAT_MARKDOWN:
         gb_layout_markdown(table, out);

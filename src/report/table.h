@@ -53,6 +53,7 @@ const gb_cell *gb_table_cell(const gb_table *table, size_t row, size_t column);
 
 /* A failed write shows in ferror(out). */
 void gb_table_print(const gb_table *table, gb_table_format format, FILE *out);
+void gb_table_print_csv(const gb_table *table, bool has_header, FILE *out);
 
 /* For JSON that holds more than one table: the rows as a new array, and a printer that releases
  * the value it is given. */

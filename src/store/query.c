@@ -15,11 +15,17 @@ static const char *const queries[] = {
     [GB_QUERY_DEVICES] = "SELECT m.device, d.* FROM measurements m"
                          " JOIN devices d ON d.id = m.device_id WHERE m.run_id = ?"
                          " GROUP BY m.device, d.id ORDER BY min(m.id)",
-    [GB_QUERY_RESULTS] = "SELECT r.*, r.case_name AS \"case\", d.backend, d.platform, d.is_cpu"
-                         " FROM results r JOIN devices d ON d.id = r.device_id WHERE r.run_id = ?"
+    [GB_QUERY_RESULTS] = "SELECT r.*, r.case_name AS \"case\", d.backend, d.platform, d.is_cpu,"
+                         " m.arithmetic, m.ceiling_of, runs.threads FROM results r"
+                         " JOIN devices d ON d.id = r.device_id JOIN runs ON runs.id = r.run_id"
+                         " JOIN measurements m ON m.id = r.measurement_id WHERE r.run_id = ?"
                          " ORDER BY min(r.measurement_id) OVER (PARTITION BY r.case_name),"
                          " r.measurement_id",
     [GB_QUERY_PROCESSES] = "SELECT * FROM processes" OF_OK_MEASUREMENT "ORDER BY process",
+    [GB_QUERY_PROCESS_TIMES] =
+        "SELECT median_ns, (SELECT count(*) FROM repetitions r"
+        " WHERE r.measurement_id = p.measurement_id AND r.process = p.process AND believed)"
+        " AS repetitions FROM processes p" OF_OK_MEASUREMENT "AND median_ns > 0 ORDER BY process",
     [GB_QUERY_REPETITIONS] =
         "SELECT * FROM repetitions" OF_OK_MEASUREMENT "ORDER BY process, repetition",
     [GB_QUERY_DATAPOINTS] =
@@ -33,6 +39,16 @@ static const char *const queries[] = {
     [GB_QUERY_METRICS] = "SELECT * FROM metrics WHERE measurement_id = ? ORDER BY sequence",
     [GB_QUERY_FINAL_METRICS] =
         "SELECT * FROM metrics WHERE measurement_id = ? AND iteration IS NULL ORDER BY sequence",
+    [GB_QUERY_OBJECTIVE] = "SELECT * FROM objective_times WHERE measurement_id = ?",
+    [GB_QUERY_EVENTS] = "SELECT process, repetition, iteration, stage, queue, start_ns, duration_ns"
+                        " FROM believed_datapoints WHERE measurement_id = ? AND iteration >= 0"
+                        " ORDER BY sequence",
+    [GB_QUERY_ERRORS] = "SELECT output, iteration, max(max_relative) AS relative,"
+                        " max(max_absolute) AS absolute, max(max_ulps) AS ulps,"
+                        " max(bound_share) AS bound_share FROM diffs"
+                        " WHERE measurement_id = ? AND repetition IS NULL AND iteration >= 0"
+                        " GROUP BY output, iteration ORDER BY min(sequence)",
+    [GB_QUERY_CEILINGS] = "SELECT * FROM ceilings WHERE device_id = ?",
 };
 
 struct gb_rows {

@@ -12,6 +12,7 @@ typedef enum {
     GB_QUERY_RESULTS, /* with each case's rows together */
     /* Of one measurement. Those with times give no rows unless it is ok. */
     GB_QUERY_PROCESSES,
+    GB_QUERY_PROCESS_TIMES, /* of those with a median, and how many repetitions gave it */
     GB_QUERY_REPETITIONS,
     GB_QUERY_DATAPOINTS,
     GB_QUERY_ITERATIONS,
@@ -19,6 +20,11 @@ typedef enum {
     GB_QUERY_DIFFS,
     GB_QUERY_METRICS,
     GB_QUERY_FINAL_METRICS,
+    GB_QUERY_OBJECTIVE,
+    GB_QUERY_EVENTS, /* the believed datapoints of the iterations */
+    GB_QUERY_ERRORS, /* the checking pass's diffs, the largest over the processes */
+    /* Of one device: */
+    GB_QUERY_CEILINGS,
 } gb_query;
 
 typedef struct gb_rows gb_rows;

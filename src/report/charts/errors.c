@@ -1,0 +1,148 @@
+/* Error against the reference: in each iteration, and against time. Zero has a place of its own on
+ * the log axis. A result that is not ok is only named, since its errors may well be zero. */
+#include <math.h>
+#include <string.h>
+
+#include "report/charts/kinds.h"
+
+static const char *const axis_labels[GB_ERROR_KINDS] = {
+    [GB_ERROR_RELATIVE] = "largest relative error",
+    [GB_ERROR_ABSOLUTE] = "largest absolute error",
+    [GB_ERROR_ULPS] = "largest error (ulps)",
+    [GB_ERROR_BOUND] = "largest error over its bound",
+};
+
+/* Of one output, or of all for NULL. NaN if it was not checked. */
+static double largest_error(const gb_chart_job *job, const gb_entry *entry, const char *output) {
+    double largest = NAN;
+    const gb_profile_error *error = entry->profile->errors;
+    for (size_t i = 0; i < entry->profile->error_count; i++, error++)
+        if (!output || strcmp(output, error->output) == 0)
+            largest = fmax(largest, error->largest[job->error]);
+    return largest;
+}
+
+static bool any_error(const gb_chart_job *job, const gb_entry *entries, size_t count,
+                      const char *output) {
+    for (size_t i = 0; i < count; i++)
+        if (largest_error(job, &entries[i], output) > 0)
+            return true;
+    return false;
+}
+
+static void note_infinite(const gb_chart_job *job, gb_chart *chart, const gb_study_case *problem) {
+    gb_list names = gb_new_memory();
+    for (size_t i = 0; i < problem->count; i++)
+        if (isinf(largest_error(job, &problem->entries[i], NULL)))
+            gb_text_index(&names, problem->entries[i].label);
+    gb_note_list(chart, "unbounded where the reference is 0, and not drawn", &names, GB_FAINT_INK);
+}
+
+static void add_output_panel(const gb_chart_job *job, gb_chart *chart, const gb_entry *entries,
+                             size_t count, const char *output) {
+    gb_panel *panel =
+        gb_add_panel(chart, gb_keep_text(&chart->memory, "%s: %s", entries->variant_label, output));
+    for (const gb_entry *entry = entries; entry < entries + count; entry++) {
+        gb_style style = gb_device_style(entry->device);
+        style.dash = 1;
+        gb_trace *trace = gb_add_trace(&panel->traces, GB_AT_POINTS, style,
+                                       gb_keep_text(&chart->memory, "%s of %s", output, entry->label));
+        const gb_profile_error *error = entry->profile->errors;
+        for (size_t i = 0; i < entry->profile->error_count; i++, error++)
+            if (strcmp(error->output, output) == 0)
+                gb_add_datum(trace,
+                             (gb_datum){.x = error->iteration, .y = error->largest[job->error]});
+        if (trace->data.count)
+            gb_add_key(chart, entry->device_label, style);
+    }
+}
+
+/* A panel for each output with an error. If the case has none at all, the first stands for them. */
+static void add_variant_panels(const gb_chart_job *job, gb_chart *chart, const gb_entry *entries,
+                               size_t count, bool draws_zeros, gb_list *errorless) {
+    gb_list outputs = gb_new_memory();
+    for (const gb_entry *entry = entries; entry < entries + count; entry++)
+        for (size_t i = 0; i < entry->profile->error_count; i++)
+            gb_text_index(&outputs, entry->profile->errors[i].output);
+    for (size_t i = 0; i < outputs.count; i++) {
+        const char *output = ((const char **)outputs.items)[i];
+        if (any_error(job, entries, count, output) || (draws_zeros && i == 0))
+            add_output_panel(job, chart, entries, count, output);
+    }
+    if (outputs.count && !any_error(job, entries, count, NULL))
+        gb_text_index(errorless, entries->variant_label);
+    gb_list_free(&outputs);
+}
+
+static void note_not_ok(gb_chart *chart, const gb_study_case *problem) {
+    gb_list entries = {.item_size = sizeof(gb_entry)};
+    for (size_t i = 0; i < problem->count; i++)
+        if (!gb_entry_is_ok(&problem->entries[i]))
+            gb_list_add(&entries, &problem->entries[i]);
+    gb_note_untimed(chart, entries.items, entries.count, false);
+    gb_list_free(&entries);
+}
+
+static bool has_iterations(const gb_study_case *problem) {
+    for (const gb_entry *entry = problem->entries; entry < problem->entries + problem->count;
+         entry++)
+        for (size_t i = 0; i < entry->profile->error_count; i++)
+            if (entry->profile->errors[i].iteration > 0)
+                return true;
+    return false;
+}
+
+gb_status gb_chart_error(const gb_chart_job *job) {
+    for (const gb_study_case *problem = job->study->cases;
+         problem < job->study->cases + job->study->case_count; problem++) {
+        bool has_errors = any_error(job, problem->entries, problem->count, NULL);
+        if (!job->is_asked_for && !(has_errors && has_iterations(problem)))
+            continue;
+        gb_chart *chart = gb_add_case_chart(job, "error", problem);
+        chart->x = (gb_axis){.unit = GB_UNIT_WHOLE};
+        chart->y = (gb_axis){.is_log = true};
+        chart->panel_height = 16;
+        chart->x_label = "iteration";
+        chart->y_label = axis_labels[job->error];
+        gb_list errorless = gb_new_memory();
+        for (size_t first = 0, end; first < problem->count; first = end) {
+            end = gb_variant_end(problem, first);
+            add_variant_panels(job, chart, problem->entries + first, end - first, !has_errors,
+                               &errorless);
+        }
+        gb_note_list(chart, "no error in any ok result", &errorless, GB_FAINT_INK);
+        note_infinite(job, chart, problem);
+        note_not_ok(chart, problem);
+        if (chart->panels.count == 0)
+            gb_drop_last_chart(job->charts);
+    }
+    return GB_OK;
+}
+
+gb_status gb_chart_tradeoff(const gb_chart_job *job) {
+    for (const gb_study_case *problem = job->study->cases;
+         problem < job->study->cases + job->study->case_count; problem++) {
+        if (!job->is_asked_for && (gb_variant_end(problem, 0) == problem->count ||
+                                   !any_error(job, problem->entries, problem->count, NULL)))
+            continue;
+        gb_chart *chart = gb_add_case_chart(job, "tradeoff", problem);
+        chart->x = (gb_axis){.unit = GB_UNIT_TIME, .is_log = true};
+        chart->y = (gb_axis){.is_log = true};
+        chart->panel_height = 16;
+        chart->x_label = gb_keep_text(&chart->memory, "median %s", job->time_name);
+        chart->y_label = axis_labels[job->error];
+        gb_panel *panel = gb_add_panel(chart, NULL);
+        gb_add_colour_keys(chart, job->study, problem->entries, problem->count);
+        for (const gb_entry *entry = problem->entries; entry < problem->entries + problem->count;
+             entry++) {
+            double error = largest_error(job, entry, NULL);
+            if (!entry->remark && isfinite(error))
+                gb_add_entry_point(chart, panel, entry, (double)entry->time.median, error);
+        }
+        note_infinite(job, chart, problem);
+        gb_note_untimed(chart, problem->entries, problem->count, false);
+        if (panel->traces.count == 0)
+            gb_drop_last_chart(job->charts);
+    }
+    return GB_OK;
+}

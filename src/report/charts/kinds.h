@@ -1,0 +1,67 @@
+/* The kinds of chart, and what they share. */
+#ifndef GB_CHARTS_KINDS_H
+#define GB_CHARTS_KINDS_H
+
+#include "report/charts/request.h"
+#include "report/labels.h"
+#include "report/profile.h"
+
+typedef struct {
+    const gb_study *study;
+    const gb_chart_options *options;
+    gb_list *charts;
+    bool is_asked_for; /* then it is drawn wherever it can be, not only where it says something */
+    const char *time_name; /* "time" or "kernel time" */
+    bool uses_kernel_times;
+    gb_error_kind error;
+} gb_chart_job;
+
+/* Each adds any number of charts. */
+gb_status gb_chart_times(const gb_chart_job *job);
+gb_status gb_chart_speedup(const gb_chart_job *job);
+gb_status gb_chart_scaling(const gb_chart_job *job);
+gb_status gb_chart_iterations(const gb_chart_job *job);
+gb_status gb_chart_stages(const gb_chart_job *job);
+gb_status gb_chart_timeline(const gb_chart_job *job);
+gb_status gb_chart_error(const gb_chart_job *job);
+gb_status gb_chart_tradeoff(const gb_chart_job *job);
+gb_status gb_chart_convergence(const gb_chart_job *job);
+gb_status gb_chart_roofline(const gb_chart_job *job);
+gb_status gb_chart_compare(const gb_chart_job *job);
+gb_status gb_chart_history(const gb_chart_job *job);
+
+gb_chart *gb_add_case_chart(const gb_chart_job *job, const char *kind,
+                            const gb_study_case *problem);
+gb_panel *gb_add_entry_panel(gb_chart *chart, const gb_entry *entry);
+
+/* Keys for those of the entries that have a time, in the study's order. */
+void gb_add_device_keys(gb_chart *chart, const gb_study *study, const gb_entry *entries,
+                        size_t count);
+
+/* Where the colour is the device and the point's shape the variant. */
+void gb_add_colour_keys(gb_chart *chart, const gb_study *study, const gb_entry *entries,
+                        size_t count);
+void gb_add_entry_point(gb_chart *chart, gb_panel *panel, const gb_entry *entry, double x, double y);
+
+/* Notes that name the entries without a time, by their remark. */
+void gb_note_untimed(gb_chart *chart, const gb_entry *entries, size_t count, bool names_cases);
+
+/* A note "WHAT: a; b; and 3 more" from a list of texts, which it frees. None if it is empty. */
+void gb_note_list(gb_chart *chart, const char *what, gb_list *texts, const char *ink);
+
+const char *gb_remark_ink(const gb_entry *entry);
+
+/* A line of a chart, for one variant on one device. */
+typedef struct {
+    const char *variant;
+    const gb_entry *entry; /* any of its entries */
+    gb_list data;          /* of gb_datum */
+} gb_line;
+
+gb_line *gb_find_line(gb_list *lines, const char *variant, const gb_entry *entry);
+
+/* Moves a list of gb_line into the chart, with keys. A few share a panel, and more get a panel for
+ * each variant. */
+void gb_add_lines(gb_chart *chart, const gb_study *study, gb_list *lines, gb_trace_kind kind);
+
+#endif

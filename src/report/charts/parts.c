@@ -1,0 +1,147 @@
+/* Keys, notes and lines, as several kinds of chart have them. */
+#include <string.h>
+
+#include "report/charts/kinds.h"
+
+enum { MOST_NAMED = 4, MOST_LINES_IN_A_PANEL = 6 };
+
+gb_chart *gb_add_case_chart(const gb_chart_job *job, const char *kind,
+                            const gb_study_case *problem) {
+    gb_chart *chart = gb_add_chart(job->charts, kind, problem->name, problem->title);
+    chart->owner = problem;
+    return chart;
+}
+
+gb_panel *gb_add_entry_panel(gb_chart *chart, const gb_entry *entry) {
+    gb_panel *panel = gb_add_panel(chart, entry->label);
+    panel->mark = gb_device_style(entry->device);
+    return panel;
+}
+
+void gb_add_device_keys(gb_chart *chart, const gb_study *study, const gb_entry *entries,
+                        size_t count) {
+    for (size_t i = 0; i < study->device_count; i++)
+        for (const gb_entry *entry = entries; entry < entries + count; entry++)
+            if (!entry->remark && strcmp(entry->device, study->devices[i]->device) == 0)
+                gb_add_key(chart, entry->device_label, gb_device_style(entry->device));
+}
+
+void gb_add_colour_keys(gb_chart *chart, const gb_study *study, const gb_entry *entries,
+                        size_t count) {
+    size_t first = chart->legend.count;
+    gb_add_device_keys(chart, study, entries, count);
+    for (size_t i = first; i < chart->legend.count; i++)
+        ((gb_key *)chart->legend.items)[i].style.point = 0;
+}
+
+void gb_add_entry_point(gb_chart *chart, gb_panel *panel, const gb_entry *entry, double x, double y) {
+    gb_style style = gb_variant_style(entry->variant_index, GB_FAINT_INK);
+    style.dash = 0;
+    gb_add_key(chart, entry->variant_label, style);
+    style.colour = gb_device_style(entry->device).colour;
+    gb_add_datum(gb_add_trace(&panel->traces, GB_AT_POINTS, style, entry->full_name),
+                 (gb_datum){.x = x, .y = y});
+}
+
+const char *gb_remark_ink(const gb_entry *entry) {
+    return gb_entry_has_failed(entry) ? GB_ALARM_INK : GB_FAINT_INK;
+}
+
+void gb_note_list(gb_chart *chart, const char *what, gb_list *texts, const char *ink) {
+    const char *note = what;
+    for (size_t i = 0; i < texts->count && i < MOST_NAMED; i++)
+        note = gb_keep_text(&chart->memory, "%s%s%s", note, i ? "; " : ": ",
+                            ((const char **)texts->items)[i]);
+    if (texts->count > MOST_NAMED)
+        note = gb_keep_text(&chart->memory, "%s; and %zu more", note, texts->count - MOST_NAMED);
+    if (texts->count)
+        gb_add_note(chart, note, ink);
+    gb_list_free(texts);
+}
+
+void gb_note_untimed(gb_chart *chart, const gb_entry *entries, size_t count, bool names_cases) {
+    gb_list remarks = gb_new_memory();
+    for (const gb_entry *first = entries; first < entries + count; first++) {
+        size_t known = remarks.count;
+        if (!first->remark || gb_text_index(&remarks, first->remark) < known)
+            continue;
+        gb_list names = gb_new_memory();
+        for (const gb_entry *entry = first; entry < entries + count; entry++)
+            if (entry->remark && strcmp(entry->remark, first->remark) == 0)
+                gb_text_index(&names, names_cases && gb_entry_has_failed(entry)
+                                          ? gb_keep_text(&chart->memory, "%s in %s", entry->label,
+                                                         entry->case_name)
+                                          : entry->label);
+        bool in_some = names_cases && !gb_entry_has_failed(first);
+        gb_note_list(chart,
+                     gb_keep_text(&chart->memory, "%s%s", first->remark,
+                                  in_some ? " in some cases" : ""),
+                     &names, gb_remark_ink(first));
+    }
+    gb_list_free(&remarks);
+}
+
+gb_line *gb_find_line(gb_list *lines, const char *variant, const gb_entry *entry) {
+    gb_line *line = lines->items;
+    for (size_t i = 0; i < lines->count; i++, line++)
+        if (strcmp(line->variant, variant) == 0 && strcmp(line->entry->device, entry->device) == 0)
+            return line;
+    return gb_list_add(lines, &(gb_line){variant, entry, {.item_size = sizeof(gb_datum)}});
+}
+
+static void add_trace(gb_chart *chart, gb_panel *panel, gb_line *line, gb_trace_kind kind,
+                      gb_style style) {
+    const char *name = gb_keep_text(&chart->memory, "%s on %s", line->variant, line->entry->device);
+    gb_add_trace(&panel->traces, kind, style, name)->data = line->data;
+}
+
+static gb_style device_line(const gb_entry *entry) {
+    gb_style style = gb_device_style(entry->device);
+    style.dash = 1;
+    return style;
+}
+
+static void add_panel_per_variant(gb_chart *chart, const gb_study *study, gb_list *lines,
+                                  gb_list *variants, gb_trace_kind kind) {
+    gb_line *all = lines->items;
+    for (size_t i = 0; i < variants->count; i++)
+        gb_add_panel(chart, ((const char **)variants->items)[i]);
+    for (size_t i = 0; i < study->device_count; i++) {
+        for (gb_line *line = all; line < all + lines->count; line++) {
+            if (strcmp(line->entry->device, study->devices[i]->device) != 0)
+                continue;
+            gb_panel *panel = (gb_panel *)chart->panels.items + gb_text_index(variants, line->variant);
+            add_trace(chart, panel, line, kind, device_line(line->entry));
+            gb_add_key(chart, line->entry->device_label, device_line(line->entry));
+        }
+    }
+}
+
+static void add_shared_panel(gb_chart *chart, gb_list *lines, gb_list *variants,
+                             gb_trace_kind kind) {
+    gb_panel *panel = gb_add_panel(chart, NULL);
+    gb_line *line = lines->items;
+    for (size_t i = 0; i < lines->count; i++, line++) {
+        gb_style style = gb_variant_style((int)gb_text_index(variants, line->variant),
+                                          gb_device_style(line->entry->device).colour);
+        add_trace(chart, panel, line, kind, style);
+        gb_add_key(chart,
+                   strcmp(line->variant, line->entry->device_label) == 0
+                       ? line->variant
+                       : gb_keep_text(&chart->memory, "%s on %s", line->variant,
+                                      line->entry->device_label),
+                   style);
+    }
+}
+
+void gb_add_lines(gb_chart *chart, const gb_study *study, gb_list *lines, gb_trace_kind kind) {
+    gb_list variants = gb_new_memory();
+    for (size_t i = 0; i < lines->count; i++)
+        gb_text_index(&variants, ((gb_line *)lines->items)[i].variant);
+    if (variants.count == 1 || lines->count > MOST_LINES_IN_A_PANEL)
+        add_panel_per_variant(chart, study, lines, &variants, kind);
+    else
+        add_shared_panel(chart, lines, &variants, kind);
+    gb_list_free(&variants);
+    gb_list_free(lines);
+}

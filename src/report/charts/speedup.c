@@ -1,0 +1,180 @@
+/* Speed-up over a baseline: for each algorithm, a row per case and variant with a point per
+ * device. The baseline may lie outside the selected variants and devices. */
+#include <math.h>
+#include <string.h>
+
+#include "report/charts/kinds.h"
+#include "report/numbers.h"
+
+typedef struct {
+    const char *name;
+    const char *variant, *device; /* either may be NULL */
+    gb_study all;
+} baseline;
+
+static bool names_device(const char *wanted, const gb_entry *entry) {
+    size_t length = strlen(wanted);
+    return strncmp(wanted, entry->device, length) == 0 &&
+           (!entry->device[length] || entry->device[length] == ':');
+}
+
+static bool is_candidate(const baseline *base, const gb_entry *entry) {
+    return (!base->variant || strcmp(base->variant, entry->variant) == 0 ||
+            strcmp(base->variant, entry->variant_label) == 0) &&
+           (!base->device || names_device(base->device, entry));
+}
+
+static bool has_candidate(const baseline *base) {
+    for (size_t i = 0; i < base->all.entry_count; i++)
+        if (is_candidate(base, &base->all.entries[i]))
+            return true;
+    return false;
+}
+
+static gb_status parse_baseline(baseline *base) {
+    const char *at = strrchr(base->name, '@');
+    base->variant = base->name;
+    if (has_candidate(base))
+        return GB_OK;
+    base->variant = at ? gb_keep_text(&base->all.memory, "%.*s", (int)(at - base->name), base->name)
+                       : NULL;
+    base->device = at ? at + 1 : base->name;
+    if (has_candidate(base))
+        return GB_OK;
+    gb_list names = gb_new_memory();
+    for (size_t i = 0; i < base->all.entry_count; i++) {
+        const gb_entry *entry = &base->all.entries[i];
+        if (at) {
+            gb_text_index(&names,
+                          gb_keep_text(&base->all.memory, "%s@%s", entry->variant, entry->device));
+        } else {
+            gb_text_index(&names, entry->variant);
+            gb_text_index(&names, entry->device);
+        }
+    }
+    gb_status status = gb_fail_unknown("baseline", base->name, names.items, names.count);
+    gb_list_free(&names);
+    return status;
+}
+
+static bool is_same_run(const gb_entry *a, const gb_entry *b) {
+    return strcmp(a->run->typed, b->run->typed) == 0;
+}
+
+static const gb_study_case *unfiltered_case(const baseline *base, const gb_entry *entry) {
+    for (const gb_study_case *problem = base->all.cases;; problem++) {
+        if (strcmp(problem->name, entry->case_name) != 0)
+            continue;
+        for (size_t i = 0; i < problem->count; i++)
+            if (problem->entries[i].id == entry->id && is_same_run(&problem->entries[i], entry))
+                return problem;
+    }
+}
+
+/* Of the candidates, the one most like the entry. NULL if several differ from it alike. */
+static const gb_entry *baseline_of(const baseline *base, const gb_study_case *problem,
+                                   const gb_entry *entry) {
+    const gb_entry *best = NULL;
+    int best_likeness = -1;
+    bool is_ambiguous = false;
+    for (const gb_entry *other = problem->entries; other < problem->entries + problem->count;
+         other++) {
+        int likeness = 8 * (strcmp(other->device, entry->device) == 0) +
+                       4 * (strcmp(other->variant, entry->variant) == 0) +
+                       2 * is_same_run(other, entry) +
+                       (strcmp(other->settings, entry->settings) == 0);
+        if (!is_candidate(base, other) || likeness < best_likeness)
+            continue;
+        is_ambiguous = likeness == best_likeness;
+        best_likeness = likeness;
+        best = other;
+    }
+    return is_ambiguous ? NULL : best;
+}
+
+typedef struct {
+    gb_chart *chart;
+    const baseline *base;
+    gb_list unmatched, drawn; /* of labels, and of gb_entry */
+} drawing;
+
+static void add_entry(drawing *draw, const gb_study_case *problem, const gb_entry *entry,
+                      gb_list *marks) {
+    const gb_entry *base = baseline_of(draw->base, problem, entry);
+    if (entry->remark || (base && base->id == entry->id && is_same_run(base, entry)))
+        return;
+    if (!base || base->remark) {
+        gb_text_index(&draw->unmatched,
+                      gb_keep_text(&draw->chart->memory, "%s (%s)", entry->label,
+                                   base ? base->remark : "none, or several"));
+        return;
+    }
+    gb_list_add(&draw->drawn, entry);
+    gb_list_add(marks, &(gb_mark){(double)base->time.median / (double)entry->time.median,
+                                  (double)base->time.low / (double)entry->time.high,
+                                  (double)base->time.high / (double)entry->time.low,
+                                  gb_device_style(entry->device), entry->full_name});
+}
+
+static void add_row(gb_chart *chart, const char *label, const gb_list *marks) {
+    gb_chart_row *row = gb_add_row(chart, label);
+    double best = 0;
+    for (size_t i = 0; i < marks->count; i++) {
+        gb_mark mark = ((const gb_mark *)marks->items)[i];
+        gb_add_mark(chart, row, mark);
+        best = fmax(best, mark.value);
+    }
+    row->value = gb_keep_text(&chart->memory, "%s%s", marks->count > 1 ? "up to " : "",
+                              gb_ratio_text(best).text);
+}
+
+static void add_case(drawing *draw, const gb_study_case *problem) {
+    const gb_study_case *whole = unfiltered_case(draw->base, problem->entries);
+    bool has_heading = false;
+    for (size_t first = 0, end; first < problem->count; first = end) {
+        end = gb_variant_end(problem, first);
+        gb_list marks = {.item_size = sizeof(gb_mark)};
+        for (size_t i = first; i < end; i++)
+            add_entry(draw, whole, &problem->entries[i], &marks);
+        if (marks.count && !has_heading)
+            gb_add_heading(draw->chart, gb_case_heading(problem));
+        has_heading |= marks.count > 0;
+        if (marks.count)
+            add_row(draw->chart, problem->entries[first].variant_label, &marks);
+        gb_list_free(&marks);
+    }
+}
+
+static void add_algorithm(const gb_chart_job *job, const baseline *base,
+                          const gb_study_algorithm *algorithm) {
+    gb_chart *chart = gb_add_chart(job->charts, "speedup", algorithm->name, algorithm->name);
+    chart->x = (gb_axis){.unit = GB_UNIT_RATIO, .is_log = true};
+    chart->rule = 1;
+    gb_axis_include(&chart->x, 1);
+    chart->x_label = gb_keep_text(&chart->memory, "speed-up over %s%s", base->name,
+                                  job->uses_kernel_times ? " in kernel time" : "");
+    drawing draw = {chart, base, gb_new_memory(), {.item_size = sizeof(gb_entry)}};
+    for (size_t i = 0; i < algorithm->case_count; i++)
+        add_case(&draw, &algorithm->cases[i]);
+    gb_add_device_keys(chart, job->study, draw.drawn.items, draw.drawn.count);
+    gb_note_untimed(chart, algorithm->entries, algorithm->entry_count, algorithm->case_count > 1);
+    gb_note_list(chart, "without a baseline in some cases", &draw.unmatched, GB_FAINT_INK);
+    gb_list_free(&draw.drawn);
+    if (chart->rows.count == 0)
+        gb_drop_last_chart(job->charts);
+}
+
+gb_status gb_chart_speedup(const gb_chart_job *job) {
+    baseline base = {.name = job->options->baseline ? job->options->baseline : "reference"};
+    gb_status status = gb_study_widen(job->study, &base.all);
+    if (!status && job->uses_kernel_times && !(status = gb_study_read_profiles(&base.all)))
+        gb_study_use_kernel_times(&base.all);
+    if (!status && job->options->baseline)
+        status = parse_baseline(&base);
+    else
+        base.variant = base.name;
+    for (size_t i = 0; i < job->study->algorithm_count && !status; i++)
+        add_algorithm(job, &base, &job->study->algorithms[i]);
+    gb_study_close(&base.all);
+    return status;
+}

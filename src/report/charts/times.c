@@ -1,0 +1,77 @@
+/* Time per variant and device: a row for each, with a point and its interval on a log axis. Bars
+ * would mislead there, since their lengths depend on where the axis starts. */
+#include "report/charts/kinds.h"
+#include "report/numbers.h"
+
+enum { MOST_ENTRIES_TO_SHARE = 2 };
+
+static void add_entry_row(gb_chart *chart, const gb_entry *entry, const char *label,
+                          const char *short_label) {
+    gb_chart_row *row = gb_add_row(chart, label);
+    row->short_label = short_label;
+    if (entry->remark) {
+        row->value = entry->remark;
+        row->ink = gb_remark_ink(entry);
+        return;
+    }
+    row->value = gb_keep_text(&chart->memory, "%s", gb_time_text((double)entry->time.median).text);
+    gb_add_mark(chart, row,
+                (gb_mark){(double)entry->time.median, (double)entry->time.low,
+                          (double)entry->time.high, gb_device_style(entry->device),
+                          entry->full_name});
+}
+
+static void finish(const gb_chart_job *job, gb_chart *chart, const gb_entry *entries,
+                   size_t count) {
+    gb_add_device_keys(chart, job->study, entries, count);
+    chart->x_label = chart->x.has_values
+                         ? gb_keep_text(&chart->memory, "median %s, with its 95%% interval",
+                                        job->time_name)
+                         : "nothing was timed";
+}
+
+static void add_case(const gb_chart_job *job, const gb_study_case *problem) {
+    gb_chart *chart = gb_add_case_chart(job, "time", problem);
+    chart->x = (gb_axis){.unit = GB_UNIT_TIME, .is_log = true};
+    for (size_t i = 0, end = 0; i < problem->count; i++) {
+        const gb_entry *entry = &problem->entries[i];
+        if (i == end) {
+            end = gb_variant_end(problem, i);
+            gb_add_heading(chart, entry->variant_label);
+        }
+        add_entry_row(chart, entry, entry->device_label, entry->device);
+    }
+    finish(job, chart, problem->entries, problem->count);
+}
+
+static void add_algorithm(const gb_chart_job *job, const gb_study_algorithm *algorithm) {
+    gb_chart *chart = gb_add_chart(job->charts, "time", algorithm->name, algorithm->name);
+    chart->x = (gb_axis){.unit = GB_UNIT_TIME, .is_log = true};
+    for (size_t i = 0; i < algorithm->case_count; i++) {
+        const gb_study_case *problem = &algorithm->cases[i];
+        gb_add_heading(chart, gb_case_heading(problem));
+        for (size_t j = 0; j < problem->count; j++)
+            add_entry_row(chart, &problem->entries[j], problem->entries[j].label, NULL);
+    }
+    finish(job, chart, algorithm->entries, algorithm->entry_count);
+}
+
+/* Cases with a row or two each would make poor plots of their own. */
+static bool shares_a_chart(const gb_study_algorithm *algorithm) {
+    for (size_t i = 0; i < algorithm->case_count; i++)
+        if (algorithm->cases[i].count > MOST_ENTRIES_TO_SHARE)
+            return false;
+    return algorithm->case_count > 1;
+}
+
+gb_status gb_chart_times(const gb_chart_job *job) {
+    for (size_t i = 0; i < job->study->algorithm_count; i++) {
+        const gb_study_algorithm *algorithm = &job->study->algorithms[i];
+        if (shares_a_chart(algorithm))
+            add_algorithm(job, algorithm);
+        else
+            for (size_t j = 0; j < algorithm->case_count; j++)
+                add_case(job, &algorithm->cases[j]);
+    }
+    return GB_OK;
+}

@@ -1,0 +1,88 @@
+#include "report/plot/chart.h"
+
+#include <string.h>
+
+gb_chart *gb_add_chart(gb_list *charts, const char *kind, const char *subject, const char *title) {
+    return gb_list_add(charts, &(gb_chart){.kind = kind,
+                                           .subject = subject,
+                                           .title = title,
+                                           .shares_x = true,
+                                           .shares_y = true,
+                                           .panel_width = 17,
+                                           .panel_height = 22,
+                                           .panels = {.item_size = sizeof(gb_panel)},
+                                           .rows = {.item_size = sizeof(gb_chart_row)},
+                                           .legend = {.item_size = sizeof(gb_key)},
+                                           .notes = {.item_size = sizeof(gb_note)},
+                                           .memory = gb_new_memory()});
+}
+
+void gb_free_traces(gb_list *traces) {
+    for (size_t i = 0; i < traces->count; i++)
+        gb_list_free(&((gb_trace *)traces->items)[i].data);
+    gb_list_free(traces);
+}
+
+void gb_drop_last_chart(gb_list *charts) {
+    gb_chart *chart = (gb_chart *)charts->items + --charts->count;
+    for (size_t i = 0; i < chart->panels.count; i++)
+        gb_free_traces(&((gb_panel *)chart->panels.items)[i].traces);
+    for (size_t i = 0; i < chart->rows.count; i++)
+        gb_list_free(&((gb_chart_row *)chart->rows.items)[i].marks);
+    gb_list_free(&chart->panels);
+    gb_list_free(&chart->rows);
+    gb_list_free(&chart->legend);
+    gb_list_free(&chart->notes);
+    gb_free_texts(&chart->memory);
+}
+
+void gb_free_charts(gb_list *charts) {
+    while (charts->count)
+        gb_drop_last_chart(charts);
+    gb_list_free(charts);
+}
+
+gb_panel *gb_add_panel(gb_chart *chart, const char *title) {
+    return gb_list_add(&chart->panels, &(gb_panel){.title = title,
+                                                   .x = chart->x,
+                                                   .y = chart->y,
+                                                   .traces = {.item_size = sizeof(gb_trace)}});
+}
+
+gb_trace *gb_add_trace(gb_list *traces, gb_trace_kind kind, gb_style style, const char *name) {
+    return gb_list_add(traces, &(gb_trace){kind, style, name, {.item_size = sizeof(gb_datum)}});
+}
+
+bool gb_is_boxes(gb_trace_kind kind) {
+    return kind == GB_IN_BOXES || kind == GB_IN_FRAMED_BOXES;
+}
+
+void gb_add_datum(gb_trace *trace, gb_datum datum) {
+    gb_list_add(&trace->data, &datum);
+}
+
+void gb_add_heading(gb_chart *chart, const char *label) {
+    gb_add_row(chart, label)->is_heading = true;
+}
+
+gb_chart_row *gb_add_row(gb_chart *chart, const char *label) {
+    return gb_list_add(&chart->rows,
+                       &(gb_chart_row){.label = label, .marks = {.item_size = sizeof(gb_mark)}});
+}
+
+void gb_add_mark(gb_chart *chart, gb_chart_row *row, gb_mark mark) {
+    gb_list_add(&row->marks, &mark);
+    gb_axis_include(&chart->x, mark.low);
+    gb_axis_include(&chart->x, mark.high);
+}
+
+void gb_add_key(gb_chart *chart, const char *text, gb_style style) {
+    for (size_t i = 0; i < chart->legend.count; i++)
+        if (strcmp(((gb_key *)chart->legend.items)[i].text, text) == 0)
+            return;
+    gb_list_add(&chart->legend, &(gb_key){text, style});
+}
+
+void gb_add_note(gb_chart *chart, const char *text, const char *ink) {
+    gb_list_add(&chart->notes, &(gb_note){text, ink});
+}

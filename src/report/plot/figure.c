@@ -1,0 +1,171 @@
+#include "report/plot/figure.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/files.h"
+
+#define BOLD_WIDENING 1.14
+
+void gb_figure_open(gb_figure *figure, const gb_page *page) {
+    *figure = (gb_figure){.page = page, .bottom = gb_page_margin(page)};
+    figure->script = open_memstream(&figure->script_text, &figure->script_size);
+    figure->data = open_memstream(&figure->data_text, &figure->data_size);
+}
+
+/* The scales make text, lines and points take the same share of the page in each format. */
+static char *terminal(const gb_page *page) {
+    double weight = page->font / 13, zoom = page->width < 800 ? 4 : 2;
+    if (page->format == GB_IMAGE_SVG)
+        return gb_format("svg size width, height linewidth %.3g rounded", weight);
+    if (page->format == GB_IMAGE_PNG)
+        return gb_format("pngcairo size %g * width, %g * height fontscale %g linewidth %.3g "
+                         "pointscale %g",
+                         zoom, zoom, 0.75 * zoom, weight * zoom, zoom);
+    return gb_format("pdfcairo size width / 96.0, height / 96.0 fontscale 0.5625 linewidth %.3g "
+                     "pointscale 0.8",
+                     1.5 * weight);
+}
+
+static char *whole_script(const gb_figure *figure, const char *name) {
+    const gb_page *page = figure->page;
+    char *device = terminal(page);
+    char *script = gb_format(
+        "# To redraw, run in this folder: gnuplot %s.gp\n"
+        "reset\n"
+        "data = \"%s.dat\"\n"
+        "width = %g; height = %g\n"
+        "across(pixels) = real(pixels) / width; down(pixels) = 1 - real(pixels) / height\n"
+        "set encoding utf8\n"
+        "set terminal %s \\\n    noenhanced font \"sans-serif,%g\" background \"white\"\n"
+        "set output \"%s.%s\"\n"
+        "unset key; set clip two; set errorbars %.2g; set pointsize %.2g\n"
+        "set border 3 back linecolor \"#888888\"\n"
+        "set tics nomirror out scale 0.4 textcolor \"" GB_INK "\"\n"
+        "set multiplot\n"
+        "%s"
+        "unset multiplot\n"
+        "unset output\n",
+        name, name, page->width, ceil(figure->bottom + gb_page_margin(page)), device, page->font,
+        name, gb_image_extension(page->format), page->font / 13, page->font / 17,
+        figure->script_text);
+    free(device);
+    return script;
+}
+
+static gb_status save(const char *folder, const char *name, const char *extension,
+                      const char *text) {
+    char *path = gb_format("%s/%s.%s", folder, name, extension);
+    gb_status status = gb_write_file(path, text, strlen(text));
+    free(path);
+    return status;
+}
+
+gb_status gb_figure_save(gb_figure *figure, const char *folder, const char *name) {
+    fclose(figure->script);
+    fclose(figure->data);
+    char *script = whole_script(figure, name);
+    bool failed = save(folder, name, "gp", script) || save(folder, name, "dat", figure->data_text);
+    free(script);
+    free(figure->script_text);
+    free(figure->data_text);
+    return failed ? gb_failure() : GB_OK;
+}
+
+/* The line must have no control characters. */
+static void quote(gb_figure *figure, const char *line) {
+    fputc('"', figure->script);
+    for (const char *at = line; *at; at++) {
+        /* Backticks and @ are expanded even inside quotes. After a 0 gnuplot reads three more
+         * octal digits, and otherwise three in all. */
+        if (strchr("\"`@\\", *at))
+            fprintf(figure->script, *at < 0100 ? "\\%04o" : "\\%03o", (unsigned)*at);
+        else
+            fputc(*at, figure->script);
+        /* The SVG terminal leaves "&#x" unescaped, so a word joiner goes between. */
+        if (at[0] == '&' && at[1] == '#')
+            fputs("\xE2\x81\xA0", figure->script);
+    }
+    fputc('"', figure->script);
+}
+
+static void place(gb_figure *figure, const char *word, double x, double y) {
+    fprintf(figure->script, " %s screen across(%.1f), screen down(%.1f)", word, x, y);
+}
+
+static gb_list wrap(const gb_page *page, const char *text, double width, bool is_bold) {
+    return gb_wrap_text(text ? text : "", page->font * (is_bold ? BOLD_WIDENING : 1), width);
+}
+
+double gb_text_height(const gb_page *page, const char *text, double width, bool is_bold) {
+    gb_list lines = wrap(page, text, width, is_bold);
+    double height = (double)lines.count * gb_line_height(page);
+    gb_free_texts(&lines);
+    return height;
+}
+
+double gb_figure_text(gb_figure *figure, const char *text, double x, double y, double width,
+                      gb_lettering lettering) {
+    static const char *const alignments[] = {"left", "center", "right", "center rotate by 90"};
+    gb_list lines = wrap(figure->page, text, width, lettering.is_bold);
+    double line_height = gb_line_height(figure->page), height = (double)lines.count * line_height;
+    for (size_t i = 0; i < lines.count; i++) {
+        double offset = ((double)i + 0.5) * line_height;
+        bool is_upwards = lettering.alignment == GB_UPWARDS;
+        fputs("set label ", figure->script);
+        quote(figure, ((char **)lines.items)[i]);
+        place(figure, "at", is_upwards ? x + offset : x, is_upwards ? y : y + offset);
+        fprintf(figure->script, " front %s textcolor \"%s\"%s\n", alignments[lettering.alignment],
+                lettering.ink ? lettering.ink : GB_INK,
+                lettering.is_bold ? " font \"sans-serif:Bold\"" : "");
+    }
+    gb_free_texts(&lines);
+    return height;
+}
+
+void gb_figure_fill(gb_figure *figure, gb_box box, const char *colour) {
+    fputs("set object rectangle", figure->script);
+    place(figure, "from", box.left, box.top);
+    place(figure, "to", box.right, box.bottom);
+    fprintf(figure->script, " front fillcolor \"%s\" fillstyle solid noborder\n", colour);
+}
+
+void gb_figure_line(gb_figure *figure, gb_box ends, gb_style style) {
+    fputs("set arrow", figure->script);
+    place(figure, "from", ends.left, ends.top);
+    place(figure, "to", ends.right, ends.bottom);
+    fprintf(figure->script, " nohead dashtype %d linecolor \"%s\"\n", style.dash, style.colour);
+}
+
+void gb_figure_point(gb_figure *figure, double x, double y, gb_style style) {
+    fputs("set label \"\"", figure->script);
+    place(figure, "at", x, y);
+    fprintf(figure->script, " front point pointtype %d linecolor \"%s\"\n", style.point,
+            style.colour);
+}
+
+void gb_figure_place_axes(gb_figure *figure, gb_box box) {
+    fprintf(figure->script,
+            "\nset lmargin at screen across(%.1f); set rmargin at screen across(%.1f)\n"
+            "set tmargin at screen down(%.1f); set bmargin at screen down(%.1f)\n",
+            box.left, box.right, box.top, box.bottom);
+}
+
+void gb_figure_scale(gb_figure *figure, char axis, const gb_scale *scale, bool is_labelled) {
+    fprintf(figure->script, "unset logscale %c; set %crange [%.12g:%.12g]", axis, axis,
+            scale->start, scale->end);
+    if (scale->is_log)
+        fprintf(figure->script, "; set logscale %c", axis);
+    fprintf(figure->script, "\nset %ctics offset %s (", axis, axis == 'x' ? "0, 0.35" : "0.5, 0");
+    for (int i = 0; i < scale->tic_count; i++) {
+        /* gnuplot takes a tic's label as a format. */
+        char label[2 * sizeof scale->tics->text] = "";
+        for (const char *at = scale->tics[i].text; is_labelled && *at; at++)
+            gb_append_text(label, sizeof label, *at == '%' ? "%%%c" : "%c", *at);
+        fputs(i ? ", " : "", figure->script);
+        quote(figure, label);
+        fprintf(figure->script, " %.12g", scale->tics[i].value);
+    }
+    fprintf(figure->script, ")\nset grid %ctics back linetype 1 linecolor \"#e4e4e4\"\n", axis);
+}
