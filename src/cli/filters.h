@@ -24,8 +24,6 @@
      "the parameter or setting over which to plot scaling, or threads", "NAME"}, \
     {"baseline", 0, POPT_ARG_STRING, &(wanted)->baseline, 0, \
      "what speed-ups are over: VARIANT, DEVICE or VARIANT@DEVICE (default: reference)", "NAME"}, \
-    {"time", 0, POPT_ARG_STRING, &(wanted)->time, 0, \
-     "total (default), or kernel for the stages other than transfers", "WHICH"}, \
     {"error", 0, POPT_ARG_STRING, &(wanted)->error, 0, \
      "relative (default), absolute, ulps, or bound for the share of the bound", "WHICH"}
 // clang-format on

@@ -2,5 +2,10 @@ pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson)
 find_library(CSV_LIBRARY csv REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-add_library(gb_report STATIC ${sources})
-target_link_libraries(gb_report PUBLIC gb_analysis gb_store PkgConfig::jansson PRIVATE ${CSV_LIBRARY})
+include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
+set(style ${CMAKE_CURRENT_BINARY_DIR}/style.c)
+gb_embed(${style} gb_embedded_style ${CMAKE_CURRENT_SOURCE_DIR}
+  ${CMAKE_CURRENT_SOURCE_DIR}/html/style.css)
+
+add_library(gb_report STATIC ${sources} ${style})
+target_link_libraries(gb_report PUBLIC gb_compare PkgConfig::jansson PRIVATE ${CSV_LIBRARY})

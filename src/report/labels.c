@@ -71,6 +71,16 @@ static const char *run_suffix(const gb_study_case *problem, const gb_entry *entr
     return "";
 }
 
+static const char *on_device(const gb_entry *entry, const char *variant, gb_list *memory) {
+    return strcmp(entry->variant, entry->device) == 0
+               ? variant
+               : gb_keep_text(memory, "%s on %s", variant, entry->device);
+}
+
+const char *gb_runless_entry_label(const gb_entry *entry, gb_list *memory) {
+    return on_device(entry, entry->runless_label, memory);
+}
+
 void gb_label_entries(const gb_study_case *problem, gb_list *memory) {
     json_t **settings = gb_new(problem->count, sizeof(json_t *));
     for (size_t i = 0; i < problem->count; i++)
@@ -78,13 +88,12 @@ void gb_label_entries(const gb_study_case *problem, gb_list *memory) {
     for (size_t i = 0; i < problem->count; i++) {
         gb_entry *entry = &problem->entries[i];
         const char *mark = gb_unchecked_mark(entry->promise);
-        entry->runless_label = gb_keep_text(memory, "%s%s%s", entry->variant,
-                                            settings_text(problem, settings, i, true, memory), mark);
+        entry->runless_label =
+            gb_keep_text(memory, "%s%s%s", entry->variant,
+                         settings_text(problem, settings, i, true, memory), mark);
         entry->variant_label =
             gb_keep_text(memory, "%s%s", entry->runless_label, run_suffix(problem, entry, memory));
-        entry->label = strcmp(entry->variant, entry->device) == 0
-                           ? entry->variant_label
-                           : gb_keep_text(memory, "%s on %s", entry->variant_label, entry->device);
+        entry->label = on_device(entry, entry->variant_label, memory);
         const char *name =
             gb_keep_text(memory, "%s/%s%s/%s%s", entry->case_name, entry->variant,
                          settings_text(problem, settings, i, false, memory), entry->device, mark);

@@ -78,9 +78,9 @@ gb_short_text gb_change_text(double ratio) {
 }
 
 gb_short_text gb_interval_text(gb_median time) {
-    double side = (double)(time.median - time.low > time.high - time.median
-                               ? time.median - time.low
-                               : time.high - time.median);
+    double side =
+        (double)(time.median - time.low > time.high - time.median ? time.median - time.low
+                                                                  : time.high - time.median);
     double percent = 100 * side / (double)time.median;
     return side > 0 ? short_text("±%.*f%%", percent < 9.95, percent) : short_text("%s", "");
 }

@@ -32,15 +32,15 @@ static gb_status read_timeline(const gb_entry *entry, timeline *read, gb_list *m
         int64_t process = gb_row_integer(rows, "process");
         int64_t number = gb_row_integer(rows, "repetition");
         if (!last || last->process != process || last->number != number)
-            last = gb_list_add(&read->repetitions, &(repetition){.process = process,
-                                                                 .number = number,
-                                                                 .first = read->events.count});
-        const gb_profile_event event = {
-            .iteration = (int)gb_row_integer(rows, "iteration"),
-            .stage = stage_index(read, gb_row_text(rows, "stage"), memory),
-            .queue = (int)gb_row_integer(rows, "queue"),
-            .start = gb_row_integer(rows, "start_ns"),
-            .duration = gb_row_integer(rows, "duration_ns")};
+            last = gb_list_add(
+                &read->repetitions,
+                &(repetition){.process = process, .number = number, .first = read->events.count});
+        const gb_profile_event event = {.iteration = (int)gb_row_integer(rows, "iteration"),
+                                        .stage =
+                                            stage_index(read, gb_row_text(rows, "stage"), memory),
+                                        .queue = (int)gb_row_integer(rows, "queue"),
+                                        .start = gb_row_integer(rows, "start_ns"),
+                                        .duration = gb_row_integer(rows, "duration_ns")};
         gb_list_add(&read->events, &event);
         last->end = read->events.count;
         if (event.start + event.duration > last->span)

@@ -6,8 +6,8 @@
 
 #include "report/keep.h"
 #include "report/labels.h"
-#include "report/study_order.h"
 #include "report/stored.h"
+#include "report/study_order.h"
 
 bool gb_entry_is_ok(const gb_entry *entry) {
     return strcmp(entry->status, gb_result_name(GB_RESULT_OK)) == 0;
@@ -96,7 +96,8 @@ static gb_status check_filters(const gb_study *study) {
 
 gb_status gb_study_open(const char *database, const char *const *names, size_t count,
                         const gb_selection *filters, gb_study *study) {
-    *study = (gb_study){.database = database, .run_count = count ? count : 1, .memory = gb_new_memory()};
+    *study =
+        (gb_study){.database = database, .run_count = count ? count : 1, .memory = gb_new_memory()};
     study->runs = gb_keep(&study->memory, gb_new(study->run_count, sizeof *study->runs));
     gathering gathered = {.study = study, .entries = {.item_size = sizeof(gb_entry)}};
     gb_status status = GB_OK;

@@ -31,8 +31,8 @@ typedef struct {
      * its case; "cuda:0 H100 80GB HBM3"; and "buffered chunk=4096 on cuda:0". */
     const char *variant_label, *device_label, *label;
     const char *runless_label; /* the variant's, without the run */
-    const char *full_name; /* CASE/VARIANT/SETTINGS/DEVICE, whatever else ran */
-    int variant_index;     /* among its algorithm's variant labels */
+    const char *full_name;     /* CASE/VARIANT/SETTINGS/DEVICE, whatever else ran */
+    int variant_index;         /* among its algorithm's variant labels */
 
     gb_profile *profile; /* NULL until gb_study_read_profiles */
 } gb_entry;

@@ -12,6 +12,10 @@
 static const char *const queries[] = {
     [GB_QUERY_RUNS] = "SELECT id AS run, * FROM run_summaries ORDER BY id",
     [GB_QUERY_RUN] = "SELECT id AS run, * FROM run_summaries WHERE id = ?",
+    [GB_QUERY_PREVIOUS_RUN] =
+        "SELECT old.run_id AS id FROM measurements new JOIN measurements old"
+        " USING (case_id, variant, device) WHERE new.run_id = ?1 AND old.run_id < ?1"
+        " AND old.settings IS new.settings AND old.median_ns > 0 ORDER BY old.run_id DESC LIMIT 1",
     [GB_QUERY_DEVICES] = "SELECT m.device, d.* FROM measurements m"
                          " JOIN devices d ON d.id = m.device_id WHERE m.run_id = ?"
                          " GROUP BY m.device, d.id ORDER BY min(m.id)",

@@ -8,6 +8,7 @@ typedef enum {
     GB_QUERY_RUNS, /* takes no id */
     /* Of one run: */
     GB_QUERY_RUN,
+    GB_QUERY_PREVIOUS_RUN, /* the latest before it with a time for one of its results */
     GB_QUERY_DEVICES,
     GB_QUERY_RESULTS, /* with each case's rows together */
     /* Of one measurement. Those with times give no rows unless it is ok. */

@@ -45,8 +45,9 @@ static void add_output_panel(const gb_chart_job *job, gb_chart *chart, const gb_
     for (const gb_entry *entry = entries; entry < entries + count; entry++) {
         gb_style style = gb_device_style(entry->device);
         style.dash = 1;
-        gb_trace *trace = gb_add_trace(&panel->traces, GB_AT_POINTS, style,
-                                       gb_keep_text(&chart->memory, "%s of %s", output, entry->label));
+        gb_trace *trace =
+            gb_add_trace(&panel->traces, GB_AT_POINTS, style,
+                         gb_keep_text(&chart->memory, "%s of %s", output, entry->label));
         const gb_profile_error *error = entry->profile->errors;
         for (size_t i = 0; i < entry->profile->error_count; i++, error++)
             if (strcmp(error->output, output) == 0)

@@ -56,4 +56,3 @@ gb_status gb_chart_iterations(const gb_chart_job *job) {
     }
     return GB_OK;
 }
-

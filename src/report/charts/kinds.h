@@ -41,7 +41,8 @@ void gb_add_device_keys(gb_chart *chart, const gb_study *study, const gb_entry *
 /* Where the colour is the device and the point's shape the variant. */
 void gb_add_colour_keys(gb_chart *chart, const gb_study *study, const gb_entry *entries,
                         size_t count);
-void gb_add_entry_point(gb_chart *chart, gb_panel *panel, const gb_entry *entry, double x, double y);
+void gb_add_entry_point(gb_chart *chart, gb_panel *panel, const gb_entry *entry, double x,
+                        double y);
 
 /* Notes that name the entries without a time, by their remark. */
 void gb_note_untimed(gb_chart *chart, const gb_entry *entries, size_t count, bool names_cases);

@@ -34,7 +34,8 @@ void gb_add_colour_keys(gb_chart *chart, const gb_study *study, const gb_entry *
         ((gb_key *)chart->legend.items)[i].style.point = 0;
 }
 
-void gb_add_entry_point(gb_chart *chart, gb_panel *panel, const gb_entry *entry, double x, double y) {
+void gb_add_entry_point(gb_chart *chart, gb_panel *panel, const gb_entry *entry, double x,
+                        double y) {
     gb_style style = gb_variant_style(entry->variant_index, GB_FAINT_INK);
     style.dash = 0;
     gb_add_key(chart, entry->variant_label, style);
@@ -73,10 +74,10 @@ void gb_note_untimed(gb_chart *chart, const gb_entry *entries, size_t count, boo
                                                          entry->case_name)
                                           : entry->label);
         bool in_some = names_cases && !gb_entry_has_failed(first);
-        gb_note_list(chart,
-                     gb_keep_text(&chart->memory, "%s%s", first->remark,
-                                  in_some ? " in some cases" : ""),
-                     &names, gb_remark_ink(first));
+        gb_note_list(
+            chart,
+            gb_keep_text(&chart->memory, "%s%s", first->remark, in_some ? " in some cases" : ""),
+            &names, gb_remark_ink(first));
     }
     gb_list_free(&remarks);
 }
@@ -110,7 +111,8 @@ static void add_panel_per_variant(gb_chart *chart, const gb_study *study, gb_lis
         for (gb_line *line = all; line < all + lines->count; line++) {
             if (strcmp(line->entry->device, study->devices[i]->device) != 0)
                 continue;
-            gb_panel *panel = (gb_panel *)chart->panels.items + gb_text_index(variants, line->variant);
+            gb_panel *panel =
+                (gb_panel *)chart->panels.items + gb_text_index(variants, line->variant);
             add_trace(chart, panel, line, kind, device_line(line->entry));
             gb_add_key(chart, line->entry->device_label, device_line(line->entry));
         }

@@ -9,21 +9,25 @@
 static const struct {
     const char *name;
     gb_status (*add)(const gb_chart_job *job);
-    const char *needs;
+    const char *caption, *needs;
 } kinds[] = {
-    {"compare", gb_chart_compare, "two runs that share a result"},
-    {"speedup", gb_chart_speedup, "a timed --baseline, and another result of its case"},
-    {"scaling", gb_chart_scaling, "timed results that differ in one parameter or setting alone"},
-    {"roofline", gb_chart_roofline,
+    {"compare", gb_chart_compare, "Two runs compared", "two runs that share a result"},
+    {"speedup", gb_chart_speedup, "Speed-up", "a timed --baseline, and another result of its case"},
+    {"scaling", gb_chart_scaling, "Scaling",
+     "timed results that differ in one parameter or setting alone"},
+    {"roofline", gb_chart_roofline, "Roofline on the measured ceilings",
      "floating-point results, and their device's ceilings: gpubench run --suite ceilings"},
-    {"time", gb_chart_times, "a result"},
-    {"stages", gb_chart_stages, "a timed result with datapoints"},
-    {"iterations", gb_chart_iterations, "a timed result with datapoints"},
-    {"timeline", gb_chart_timeline, "a timed result with datapoints"},
-    {"convergence", gb_chart_convergence, "a timed result whose algorithm has an objective"},
-    {"error", gb_chart_error, "an ok result that was checked"},
-    {"tradeoff", gb_chart_tradeoff, "a timed result that was checked"},
-    {"history", gb_chart_history, "a result that was timed in two runs of its database"},
+    {"time", gb_chart_times, "Time by variant and device", "a result"},
+    {"stages", gb_chart_stages, "Where the time goes", "a timed result with datapoints"},
+    {"iterations", gb_chart_iterations, "Time per iteration, stacked by stage",
+     "a timed result with datapoints"},
+    {"timeline", gb_chart_timeline, "Transfers and kernels on a timeline",
+     "a timed result with datapoints"},
+    {"convergence", gb_chart_convergence, "Convergence",
+     "a timed result whose algorithm has an objective"},
+    {"error", gb_chart_error, "Error per iteration", "an ok result that was checked"},
+    {"tradeoff", gb_chart_tradeoff, "Error against speed", "a timed result that was checked"},
+    {"history", gb_chart_history, "History", "a result that was timed in two runs of its database"},
 };
 
 /* NULL stands for the first. */
@@ -83,4 +87,11 @@ gb_status gb_make_charts(gb_study *study, const gb_chart_options *options, gb_li
             return gb_fail(GB_BAD_INPUT, "a %s plot needs %s", kinds[i].name, kinds[i].needs);
     }
     return GB_OK;
+}
+
+const char *gb_kind_caption(const char *kind) {
+    size_t i = 0;
+    while (strcmp(kinds[i].name, kind) != 0)
+        i++;
+    return kinds[i].caption;
 }

@@ -18,4 +18,7 @@ typedef struct {
  * the list after a failure too. */
 gb_status gb_make_charts(gb_study *study, const gb_chart_options *options, gb_list *charts);
 
+/* What a chart of this kind shows, in a few words. */
+const char *gb_kind_caption(const char *kind);
+
 #endif

@@ -12,7 +12,8 @@ typedef struct {
 } ceilings;
 
 static gb_status read_ceilings(const gb_entry *entry, ceilings *measured) {
-    gb_rows *rows = gb_store_query(entry->run->selection.store, GB_QUERY_CEILINGS, entry->device_id);
+    gb_rows *rows =
+        gb_store_query(entry->run->selection.store, GB_QUERY_CEILINGS, entry->device_id);
     while (gb_rows_next(rows)) {
         const char *resource = gb_row_text(rows, "resource");
         if (strcmp(resource, "memory") == 0)
@@ -31,7 +32,8 @@ static bool has_point(const gb_entry *entry, const char *device_label) {
 
 static const char *rate_text(gb_chart *chart, double billions, const char *unit) {
     double shown = billions < 999.5 ? billions : billions / 1000;
-    return gb_keep_text(&chart->memory, "%.3g\u00A0%c%s", shown, billions < 999.5 ? 'G' : 'T', unit);
+    return gb_keep_text(&chart->memory, "%.3g\u00A0%c%s", shown, billions < 999.5 ? 'G' : 'T',
+                        unit);
 }
 
 static void add_roof(gb_chart *chart, gb_panel *panel, double memory, double peak, int arithmetic) {

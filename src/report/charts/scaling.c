@@ -68,9 +68,8 @@ static void set_x_axis(gb_chart *chart, const sample *samples, size_t count, gb_
         gb_copy_text(tics[place].text, sizeof tics->text, samples[i].text);
     }
     double least = tics[0].value, most = tics[texts->count - 1].value;
-    chart->x = (gb_axis){.is_log = least > 0 && most >= 4 * least,
-                         .tics = tics,
-                         .tic_count = texts->count};
+    chart->x = (gb_axis){
+        .is_log = least > 0 && most >= 4 * least, .tics = tics, .tic_count = texts->count};
     gb_axis_include(&chart->x, has_words ? -0.5 : least);
     gb_axis_include(&chart->x, has_words ? most + 0.5 : most);
 }

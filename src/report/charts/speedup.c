@@ -36,8 +36,8 @@ static gb_status parse_baseline(baseline *base) {
     base->variant = base->name;
     if (has_candidate(base))
         return GB_OK;
-    base->variant = at ? gb_keep_text(&base->all.memory, "%.*s", (int)(at - base->name), base->name)
-                       : NULL;
+    base->variant =
+        at ? gb_keep_text(&base->all.memory, "%.*s", (int)(at - base->name), base->name) : NULL;
     base->device = at ? at + 1 : base->name;
     if (has_candidate(base))
         return GB_OK;
@@ -104,9 +104,8 @@ static void add_entry(drawing *draw, const gb_study_case *problem, const gb_entr
     if (entry->remark || (base && base->id == entry->id && is_same_run(base, entry)))
         return;
     if (!base || base->remark) {
-        gb_text_index(&draw->unmatched,
-                      gb_keep_text(&draw->chart->memory, "%s (%s)", entry->label,
-                                   base ? base->remark : "none, or several"));
+        gb_text_index(&draw->unmatched, gb_keep_text(&draw->chart->memory, "%s (%s)", entry->label,
+                                                     base ? base->remark : "none, or several"));
         return;
     }
     gb_list_add(&draw->drawn, entry);

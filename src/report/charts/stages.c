@@ -20,7 +20,8 @@ static void add_share_row(gb_chart *chart, const gb_palette *colours, const gb_e
     for (int stage = 0; stage < profile->stage_count; stage++) {
         double end = start + 100 * gb_stage_total(profile, stage) / total;
         gb_add_mark(chart, row,
-                    (gb_mark){start, start, end, gb_palette_style(chart, colours, profile->stages[stage]),
+                    (gb_mark){start, start, end,
+                              gb_palette_style(chart, colours, profile->stages[stage]),
                               gb_keep_text(&chart->memory, "%s of %s", profile->stages[stage],
                                            entry->label)});
         start = end;
@@ -46,4 +47,3 @@ gb_status gb_chart_stages(const gb_chart_job *job) {
     }
     return GB_OK;
 }
-

@@ -27,8 +27,8 @@ static void add_lanes(gb_chart *chart, const gb_palette *colours, const gb_entry
     const gb_profile *profile = entry->profile;
     size_t count = profile->event_count < MOST_EVENTS ? profile->event_count : MOST_EVENTS;
     gb_panel *panel = gb_add_entry_panel(chart, entry);
-    panel->title = gb_keep_text(&chart->memory, "%s, iteration %d", entry->label,
-                                profile->events->iteration);
+    panel->title =
+        gb_keep_text(&chart->memory, "%s, iteration %d", entry->label, profile->events->iteration);
     if (count < profile->event_count)
         panel->title = gb_keep_text(&chart->memory, "%s: the first %zu of %zu events", panel->title,
                                     count, profile->event_count);

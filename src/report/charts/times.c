@@ -24,10 +24,10 @@ static void add_entry_row(gb_chart *chart, const gb_entry *entry, const char *la
 static void finish(const gb_chart_job *job, gb_chart *chart, const gb_entry *entries,
                    size_t count) {
     gb_add_device_keys(chart, job->study, entries, count);
-    chart->x_label = chart->x.has_values
-                         ? gb_keep_text(&chart->memory, "median %s, with its 95%% interval",
-                                        job->time_name)
-                         : "nothing was timed";
+    chart->x_label =
+        chart->x.has_values
+            ? gb_keep_text(&chart->memory, "median %s, with its 95%% interval", job->time_name)
+            : "nothing was timed";
 }
 
 static void add_case(const gb_chart_job *job, const gb_study_case *problem) {

@@ -1,5 +1,6 @@
 /* Google Benchmark's JSON. Its tools take each row as an independent sample, so a row is one
- * process's median. They would read a failure's row as a time of 0, so failures are listed apart. */
+ * process's median. They would read a failure's row as a time of 0, so failures are listed apart.
+ */
 #include "report/export/export.h"
 #include "report/table.h"
 
@@ -15,11 +16,11 @@ static gb_status add_caches(const gb_selection *selection, json_t *caches) {
         json_int_t size = gb_row_integer(rows, "cache_bytes");
         json_int_t units = gb_row_integer(rows, "compute_units");
         if (size > 0)
-            json_array_append_new(
-                caches, json_pack("{sssisIsIso}", "type", "Unified", "level",
-                                  gb_row_integer(rows, "is_cpu") ? 3 : 2, "size", size,
-                                  "num_sharing", units > 0 ? units : 1, "device",
-                                  text_json(gb_row_text(rows, "device"))));
+            json_array_append_new(caches,
+                                  json_pack("{sssisIsIso}", "type", "Unified", "level",
+                                            gb_row_integer(rows, "is_cpu") ? 3 : 2, "size", size,
+                                            "num_sharing", units > 0 ? units : 1, "device",
+                                            text_json(gb_row_text(rows, "device"))));
     }
     return gb_rows_close(rows);
 }
@@ -73,9 +74,9 @@ gb_status gb_export_gbench(const gb_export *job) {
     for (const gb_entry *entry = study->entries;
          !status && entry < study->entries + study->entry_count; entry++) {
         if (entry->remark)
-            json_array_append_new(untimed, json_pack("{ssssso}", "name", entry->full_name, "status",
-                                                     entry->status, "message",
-                                                     text_json(entry->message)));
+            json_array_append_new(untimed,
+                                  json_pack("{ssssso}", "name", entry->full_name, "status",
+                                            entry->status, "message", text_json(entry->message)));
         else
             status = add_processes(entry, family++, benchmarks);
     }

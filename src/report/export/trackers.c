@@ -19,10 +19,9 @@ gb_status gb_export_github(const gb_export *job) {
             gb_format("-%" PRId64 " +%" PRId64, time.median - time.low, time.high - time.median);
         char *extra = gb_format("%s; %s", entry->promise, entry->device_label);
         char *valid = gb_valid_utf8(extra);
-        json_array_append_new(benchmarks,
-                              json_pack("{sssssIssss}", "name", entry->full_name, "unit", "ns",
-                                        "value", (json_int_t)time.median, "range", range, "extra",
-                                        valid));
+        json_array_append_new(benchmarks, json_pack("{sssssIssss}", "name", entry->full_name,
+                                                    "unit", "ns", "value", (json_int_t)time.median,
+                                                    "range", range, "extra", valid));
         free(valid);
         free(extra);
         free(range);

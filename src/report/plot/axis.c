@@ -61,9 +61,9 @@ static void choose_linear_range(fitting *fit) {
 
 static double position(const fitting *fit, double value) {
     const gb_scale *scale = &fit->scale;
-    return fit->length * (scale->is_log ? (log(value) - log(scale->start)) /
-                                              (log(scale->end) - log(scale->start))
-                                        : (value - scale->start) / (scale->end - scale->start));
+    return fit->length *
+           (scale->is_log ? (log(value) - log(scale->start)) / (log(scale->end) - log(scale->start))
+                          : (value - scale->start) / (scale->end - scale->start));
 }
 
 static double half_extent(const fitting *fit, const gb_tic *tic) {
@@ -120,7 +120,8 @@ static bool try_decades(fitting *fit, int steps, int stride) {
     int first = (int)floor(log10(fit->first) / stride) * stride;
     for (int power = first; power <= log10(fit->scale.end); power += stride) {
         for (int step = 0; step < steps; step++) {
-            gb_tic tic = tic_at(fit, (const int[]){1, steps == 2 ? 3 : 2, 5}[step] * pow(10, power));
+            gb_tic tic =
+                tic_at(fit, (const int[]){1, steps == 2 ? 3 : 2, 5}[step] * pow(10, power));
             if (tic.value >= fit->first && tic.value <= fit->scale.end && !add_tic(fit, &tic))
                 return false;
         }

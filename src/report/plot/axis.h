@@ -23,8 +23,8 @@ typedef struct {
 typedef struct {
     gb_unit unit;
     bool is_log;
-    bool from_zero;  /* of a linear axis */
-    bool is_tight;   /* it ends at the data */
+    bool from_zero;     /* of a linear axis */
+    bool is_tight;      /* it ends at the data */
     const gb_tic *tics; /* if given, it shows those of these that fit */
     size_t tic_count;
 

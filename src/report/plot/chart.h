@@ -8,12 +8,12 @@
 #include "report/plot/style.h"
 
 typedef enum {
-    GB_AT_POINTS,    /* x and y; a y of NaN breaks the line */
-    GB_X_INTERVALS,  /* and left to right */
-    GB_Y_INTERVALS,  /* and bottom to top */
-    GB_IN_BOXES,     /* left, right, bottom and top */
+    GB_AT_POINTS,   /* x and y; a y of NaN breaks the line */
+    GB_X_INTERVALS, /* and left to right */
+    GB_Y_INTERVALS, /* and bottom to top */
+    GB_IN_BOXES,    /* left, right, bottom and top */
     GB_IN_FRAMED_BOXES,
-    GB_AS_GUIDE,     /* a thin line, for which the axes make no room */
+    GB_AS_GUIDE, /* a thin line, for which the axes make no room */
 } gb_trace_kind;
 
 typedef struct {

@@ -26,7 +26,7 @@ static gb_status run(const char *folder, char *const *arguments) {
     posix_spawn_file_actions_destroy(&actions);
     if (error == ENOENT)
         return gb_fail(GB_UNSUPPORTED, "plots need gnuplot, which is not on the PATH; on Debian or "
-                                  "Ubuntu: sudo apt-get install gnuplot-nox");
+                                       "Ubuntu: sudo apt-get install gnuplot-nox");
     if (error)
         return gb_fail(GB_FAILED, "cannot start gnuplot: %s", strerror(error));
     int outcome = 0;

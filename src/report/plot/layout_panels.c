@@ -11,9 +11,9 @@ typedef struct {
     const gb_chart *chart;
     const gb_panel *panels;
     size_t count, columns;
-    gb_axis *x, *y; /* of each panel, with room for its data */
-    double left;    /* of the grid, right of the y axis's label */
-    double gutter;  /* for a panel's y tics */
+    gb_axis *x, *y;       /* of each panel, with room for its data */
+    double left;          /* of the grid, right of the y axis's label */
+    double gutter;        /* for a panel's y tics */
     double width, height; /* of a panel's axes */
 } grid;
 
@@ -82,8 +82,8 @@ static void size_panels(grid *laid) {
         laid->gutter = fmax(laid->gutter, gb_widest_tic(&y, em) + em);
     }
     double room = page->width - margin - GB_TIC_OVERHANG * em - laid->left - laid->gutter;
-    laid->width = (room + gap_between_panels(laid)) / (double)laid->columns -
-                  gap_between_panels(laid);
+    laid->width =
+        (room + gap_between_panels(laid)) / (double)laid->columns - gap_between_panels(laid);
 }
 
 /* A panel's own y tics leave its title more room. */

@@ -71,9 +71,8 @@ static void add_marks(table *laid, const gb_chart_row *row, double middle) {
     const gb_mark *mark = row->marks.items;
     for (size_t i = 0; i < row->marks.count; i++, mark++) {
         double y = middle - spread_of(row) / 2 + (mark->style.point ? POINT_PITCH * (double)i : 0);
-        gb_add_datum(trace_for(laid, mark->style),
-                     (gb_datum){mark->value, y, mark->low, mark->high, y + 0.38, y - 0.38,
-                                mark->name});
+        gb_add_datum(trace_for(laid, mark->style), (gb_datum){mark->value, y, mark->low, mark->high,
+                                                              y + 0.38, y - 0.38, mark->name});
     }
 }
 
@@ -109,7 +108,7 @@ static void draw_references(gb_figure *figure, const gb_chart *chart) {
     if (chart->band_high > 0)
         fprintf(figure->script,
                 "set object rectangle from first %g, graph 0 to first %g, graph 1 behind "
-                "fillcolor \"#e9f0f7\" fillstyle solid noborder\n",
+                "fillcolor \"" GB_BAND_COLOUR "\" fillstyle solid noborder\n",
                 chart->band_low, chart->band_high);
     if (chart->rule > 0)
         fprintf(figure->script,

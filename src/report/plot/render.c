@@ -31,10 +31,10 @@ static char *image_name(const gb_list *images, const gb_chart *chart) {
     char *subject = harmless(chart->subject, LONGEST_SUBJECT);
     char *variety = harmless(chart->variety ? chart->variety : "", LONGEST_VARIETY);
     size_t length = strlen(chart->subject);
-    char *plain = gb_format("%s%s%.*s.%s%s%s", subject, length > LONGEST_SUBJECT ? "-" : "",
-                            length > LONGEST_SUBJECT ? 8 : 0,
-                            gb_digest_bytes(chart->subject, length).hex, chart->kind,
-                            *variety ? "-" : "", variety);
+    char *plain =
+        gb_format("%s%s%.*s.%s%s%s", subject, length > LONGEST_SUBJECT ? "-" : "",
+                  length > LONGEST_SUBJECT ? 8 : 0, gb_digest_bytes(chart->subject, length).hex,
+                  chart->kind, *variety ? "-" : "", variety);
     char *name = gb_format("%s", plain);
     for (int number = 2; is_taken(images, name); number++) {
         free(name);

@@ -13,6 +13,7 @@ typedef struct {
 #define GB_INK "#222222"
 #define GB_FAINT_INK "#595959"
 #define GB_ALARM_INK "#A50F15"
+#define GB_BAND_COLOUR "#DDE7F1"
 
 /* Its colour and point follow from the id alone, so they hold across plots and runs. */
 gb_style gb_device_style(const char *device);

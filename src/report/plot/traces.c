@@ -32,7 +32,7 @@ static int write_block(gb_figure *figure, const gb_trace *trace) {
                                           [GB_Y_INTERVALS] = "x y y_low y_high",
                                           [GB_IN_BOXES] = "left right bottom top",
                                           [GB_IN_FRAMED_BOXES] = "left right bottom top",
-[GB_AS_GUIDE] = "x y"};
+                                          [GB_AS_GUIDE] = "x y"};
     const gb_datum *data = trace->data.items;
     int points = 0;
     for (size_t i = 0; i < trace->data.count; i++) {
@@ -62,8 +62,10 @@ static void write_clauses(gb_figure *figure, const gb_trace *trace, int points, 
     bool has_intervals = trace->kind == GB_X_INTERVALS || trace->kind == GB_Y_INTERVALS;
     if (gb_is_boxes(trace->kind)) {
         start_clause(figure, clauses);
-        fprintf(out, "1:3:1:2:3:4 with boxxyerror fillstyle solid %s fillcolor \"%s\" linewidth 0.4",
-                trace->kind == GB_IN_BOXES ? "noborder" : "border linecolor \"" GB_FAINT_INK "\"", style.colour);
+        fprintf(out,
+                "1:3:1:2:3:4 with boxxyerror fillstyle solid %s fillcolor \"%s\" linewidth 0.4",
+                trace->kind == GB_IN_BOXES ? "noborder" : "border linecolor \"" GB_FAINT_INK "\"",
+                style.colour);
         return;
     }
     if (style.dash) {

@@ -1,0 +1,13 @@
+/* One HTML file that needs no other. */
+#ifndef GB_HTML_REPORT_H
+#define GB_HTML_REPORT_H
+
+#include <stdio.h>
+
+#include "report/charts/request.h"
+
+/* The title may be NULL. Without gnuplot it writes all but the plots, and gives GB_UNSUPPORTED. */
+gb_status gb_write_report(gb_study *study, const gb_chart_options *options, const char *title,
+                          FILE *out);
+
+#endif
