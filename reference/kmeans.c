@@ -127,5 +127,32 @@ static gb_status measure(const gb_case *problem, const gb_array *outputs, gb_met
     return GB_OK;
 }
 
+/* With the labels that the iteration gave: to label again would cost k times as much. Blocks of a
+ * fixed size keep the sum the same for any number of threads. */
+static void observe(const gb_case *problem, const gb_array *outputs, gb_metric *metrics) {
+    enum { BLOCK = 1024 };
+    const gb_array *points = &problem->inputs[0].array, *centroids = &outputs[KMEANS_CENTROIDS];
+    const int32_t *labels = outputs[KMEANS_LABELS].data;
+    exact_sum inertia = {0};
+#pragma omp parallel for
+    for (int64_t first = 0; first < points->rows; first += BLOCK) {
+        double block = 0;
+        for (int64_t i = first; i < first + BLOCK && i < points->rows; i++) {
+            /* A wrong result's labels may be anything. */
+            if (labels[i] < 0 || labels[i] >= centroids->rows)
+                continue;
+            double distance = 0;
+            for (int64_t f = 0; f < points->cols; f++) {
+                double difference = value_at(points, i, f) - value_at(centroids, labels[i], f);
+                distance += difference * difference;
+            }
+            block += distance;
+        }
+#pragma omp critical
+        exact_sum_add(&inertia, block);
+    }
+    metrics[0] = (gb_metric){"inertia", exact_sum_f64(&inertia)};
+}
+
 const gb_reference kmeans_reference = {
-    .version = 1, .start = start, .step = step, .measure = measure};
+    .version = 1, .start = start, .step = step, .measure = measure, .observe = observe};

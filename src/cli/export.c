@@ -8,12 +8,10 @@
 #include "report/export/export.h"
 
 static gb_selection filters;
-static const char *format_name = "json", *path;
+static const char *path;
 static int has_datapoints;
 
 static const struct poptOption options[] = {
-    {"format", 0, POPT_ARG_STRING, &format_name, 0,
-     "json (default), csv, markdown, latex, junit, gbench, github, bencher or artifact", "FORMAT"},
     {"out", 0, POPT_ARG_STRING, &path, 0, "the file to write (default: standard output)", "FILE"},
     {"datapoints", 0, POPT_ARG_NONE, &has_datapoints, 0,
      "every raw time: as the csv, or added to the json", NULL},
@@ -40,19 +38,19 @@ static const format formats[] = {
 
 enum { FORMAT_COUNT = sizeof formats / sizeof *formats };
 
-static const format *find_format(void) {
+static const format *find_format(const char *name) {
     const char *names[FORMAT_COUNT];
     for (size_t i = 0; i < FORMAT_COUNT; i++) {
-        if (strcasecmp(format_name, formats[i].name) == 0)
+        if (strcasecmp(name, formats[i].name) == 0)
             return &formats[i];
         names[i] = formats[i].name;
     }
-    gb_fail_unknown("format", format_name, names, FORMAT_COUNT);
+    gb_fail_unknown("format", name, names, FORMAT_COUNT);
     return NULL;
 }
 
 /* A tracker would never miss a result that is left out, so the user is told. */
-static gb_status check_times(const gb_study *study) {
+static gb_status check_times(const gb_study *study, const char *format_name) {
     size_t timed = 0;
     for (const gb_entry *entry = study->entries; entry < study->entries + study->entry_count;
          entry++) {
@@ -67,7 +65,7 @@ static gb_status check_times(const gb_study *study) {
 /* All is read before any is written, so that a pager does not keep the database's writers waiting,
  * and a failure leaves no half of a file. */
 static gb_status write_run(const gb_study *study, const format *chosen) {
-    if (chosen->needs_times && check_times(study))
+    if (chosen->needs_times && check_times(study, chosen->name))
         return gb_failure();
     char *text = NULL;
     size_t size = 0;
@@ -84,7 +82,7 @@ static gb_status write_run(const gb_study *study, const format *chosen) {
 }
 
 static gb_status export_run(gb_invocation *invocation) {
-    const format *chosen = find_format();
+    const format *chosen = find_format(invocation->format_name ? invocation->format_name : "json");
     if (!chosen)
         return gb_failure();
     if (has_datapoints && !chosen->takes_datapoints)
@@ -105,5 +103,7 @@ const gb_command gb_export_command = {
     .arguments = "[RUN]",
     .most_arguments = 1,
     .options = options,
+    .prints_results = true,
+    .formats = "json (default), csv, markdown, latex, junit, gbench, github or bencher",
     .run = export_run,
 };

@@ -66,9 +66,8 @@ gb_status gb_compare_runs(const gb_study *study, gb_list *changes) {
         if (!name && !status)
             continue;
         gb_run_change *change = gb_list_add(changes, &(gb_run_change){run, .baseline_name = name});
-        const gb_comparison_rules rules = {
-            .filters = {selection->case_glob, selection->variants, selection->devices},
-            .threshold = GB_DEFAULT_THRESHOLD};
+        const gb_comparison_rules rules = {.filters = gb_filters_of(selection),
+                                           .threshold = GB_DEFAULT_THRESHOLD};
         if (status || gb_compare(runs, &rules, &change->comparison))
             return gb_failure();
         index_pairs(study, change);

@@ -1,63 +1,41 @@
 #include "report/selection.h"
 
-#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
 
+static bool passes(const gb_filters *filters, gb_rows *result) {
+    return gb_filters_allow(filters,
+                            &(gb_identity){.name = gb_row_text(result, "case"),
+                                           .variant = gb_row_text(result, "variant"),
+                                           .device = gb_row_text(result, "device"),
+                                           .backend = gb_row_text(result, "backend"),
+                                           .device_name = gb_row_text(result, "device_name"),
+                                           .platform = gb_row_text(result, "platform")});
+}
+
 typedef bool matcher(gb_rows *result, const char *wanted);
 
-static bool is_case(gb_rows *result, const char *glob) {
-    const char *name = gb_row_text(result, "case");
-    return strcmp(glob, name) == 0 || fnmatch(glob, name, 0) == 0;
-}
-
 static bool is_variant(gb_rows *result, const char *wanted) {
-    return strcmp(wanted, "all") == 0 || strcmp(wanted, gb_row_text(result, "variant")) == 0;
-}
-
-static bool mentions(const char *text, const char *part) {
-    return text && strcasestr(text, part);
+    return passes(&(gb_filters){.variants = wanted}, result);
 }
 
 static bool is_device(gb_rows *result, const char *wanted) {
-    const char *backend = gb_row_text(result, "backend");
-    if (strcmp(wanted, "all") == 0 || strcmp(wanted, backend) == 0 ||
-        strcmp(wanted, gb_row_text(result, "device")) == 0)
-        return true;
-    size_t length = strlen(backend);
-    if (strncmp(wanted, backend, length) != 0 || wanted[length] != ':')
-        return false;
-    const char *part = wanted + length + 1;
-    bool is_index = !part[strspn(part, "0123456789")];
-    return !is_index && (mentions(gb_row_text(result, "device_name"), part) ||
-                         mentions(gb_row_text(result, "platform"), part));
+    return passes(&(gb_filters){.devices = wanted}, result);
 }
 
-static bool matches_any(gb_rows *result, const char *comma_list, matcher *matches) {
-    if (!comma_list)
-        return true;
-    gb_list wanted = gb_split_commas(comma_list);
-    bool found = false;
-    for (size_t i = 0; i < wanted.count; i++)
-        found |= matches(result, ((char **)wanted.items)[i]);
-    gb_free_texts(&wanted);
-    return found;
-}
-
-static bool is_selected(const gb_selection *selection, gb_rows *result) {
-    return (!selection->case_glob || is_case(result, selection->case_glob)) &&
-           matches_any(result, selection->variants, is_variant) &&
-           matches_any(result, selection->devices, is_device);
+gb_filters gb_filters_of(const gb_selection *selection) {
+    return (gb_filters){selection->case_glob, selection->variants, selection->devices};
 }
 
 gb_status gb_visit_results(const gb_selection *selection, gb_result_visitor *visit, void *context) {
+    const gb_filters filters = gb_filters_of(selection);
     gb_rows *results = gb_store_query(selection->store, GB_QUERY_RESULTS, selection->run_id);
     gb_status status = GB_OK;
     while (!status && gb_rows_next(results))
-        if (is_selected(selection, results))
+        if (passes(&filters, results))
             status = visit(selection->store, results, context);
     return gb_rows_close(results) ? gb_failure() : status;
 }

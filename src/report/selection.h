@@ -2,6 +2,7 @@
 #ifndef GB_REPORT_SELECTION_H
 #define GB_REPORT_SELECTION_H
 
+#include "compare/filters.h"
 #include "store/query.h"
 
 /* A NULL filter lets everything through. */
@@ -12,6 +13,8 @@ typedef struct {
     const char *variants; /* a comma list */
     const char *devices;  /* a comma list of ids, backends, BACKEND:PART_OF_NAME or "all" */
 } gb_selection;
+
+gb_filters gb_filters_of(const gb_selection *selection);
 
 /* Fails, naming the nearest, if a filter names what the run lacks or together they leave
  * nothing. */

@@ -79,7 +79,7 @@ char *gb_device_label(gb_rows *result) {
 }
 
 const char *gb_unchecked_mark(const char *promise) {
-    return promise && strcmp(promise, "unchecked") == 0 ? " (unchecked)" : "";
+    return promise && strcmp(promise, GB_UNCHECKED) == 0 ? " (unchecked)" : "";
 }
 
 gb_median gb_stored_time(gb_rows *result) {

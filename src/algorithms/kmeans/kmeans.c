@@ -213,4 +213,5 @@ const gb_algorithm kmeans_algorithm = {
     .read = read_points,
     .generate = kmeans_generate,
     .derive = derive,
+    .objective = "inertia",
 };

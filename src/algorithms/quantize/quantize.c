@@ -165,4 +165,5 @@ const gb_algorithm quantize_algorithm = {
     .outline = outline,
     .read = read_values,
     .generate = quantize_generate,
+    .objective = "squared_error",
 };

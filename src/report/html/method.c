@@ -23,7 +23,7 @@ static gb_status add_facts(gb_store *store, gb_rows *result, void *context) {
     known->exact += strcmp(promise, "exact") == 0;
     known->reproducible += strcmp(promise, "reproducible") == 0;
     known->tolerance += strcmp(promise, "tolerance") == 0;
-    known->unchecked += strcmp(promise, "unchecked") == 0;
+    known->unchecked += strcmp(promise, GB_UNCHECKED) == 0;
     if (gb_row_is_null(result, "median_ns"))
         return GB_OK;
     known->timed++;
