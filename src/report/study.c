@@ -18,6 +18,14 @@ bool gb_entry_has_failed(const gb_entry *entry) {
            strcmp(entry->status, gb_result_name(GB_RESULT_UNSUPPORTED)) != 0;
 }
 
+bool gb_entry_is_wrong(const gb_entry *entry) {
+    return strcmp(entry->status, gb_result_name(GB_RESULT_WRONG)) == 0;
+}
+
+bool gb_entry_is_reference(const gb_entry *entry) {
+    return strcmp(entry->device, "reference") == 0;
+}
+
 bool gb_entry_is_unchecked(const gb_entry *entry) {
     return *gb_unchecked_mark(entry->promise);
 }

@@ -73,6 +73,8 @@ gb_status gb_study_widen(const gb_study *study, gb_study *wider);
 
 bool gb_entry_is_ok(const gb_entry *entry);
 bool gb_entry_has_failed(const gb_entry *entry); /* neither ok nor unsupported */
+bool gb_entry_is_wrong(const gb_entry *entry);
+bool gb_entry_is_reference(const gb_entry *entry);
 bool gb_entry_is_unchecked(const gb_entry *entry);
 
 /* The index after the last entry that has the variant label of entry `first`. */

@@ -111,7 +111,7 @@ gb_status gb_chart_error(const gb_chart_job *job) {
             add_variant_panels(job, chart, problem->entries + first, end - first, !has_errors,
                                &errorless);
         }
-        gb_note_list(chart, "no error in any ok result", &errorless, GB_FAINT_INK);
+        gb_note_list(chart, "error 0 in every ok result", &errorless, GB_FAINT_INK);
         note_infinite(job, chart, problem);
         note_not_ok(chart, problem);
         if (chart->panels.count == 0)

@@ -95,12 +95,12 @@ static gb_status add_case(const gb_chart_job *job, const gb_study_case *problem)
     chart->y_label = "median time";
     gb_status status = GB_OK;
     for (size_t i = 0; i < problem->count && !status; i++) {
-        if (!gb_is_newest(problem, &problem->entries[i]))
+        if (!gb_is_newest(problem, gb_grid_entry(problem, i)))
             continue;
         gb_history history;
-        status = gb_entry_history(&problem->entries[i], &history);
+        status = gb_entry_history(gb_grid_entry(problem, i), &history);
         if (!status && json_array_size(history.rows) >= (job->is_asked_for ? 2 : GB_LEAST_HISTORY))
-            add_series(chart, &problem->entries[i], &history);
+            add_series(chart, gb_grid_entry(problem, i), &history);
         gb_history_free(&history);
     }
     gb_note_untimed(chart, problem->entries, problem->count, false);

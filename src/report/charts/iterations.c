@@ -49,8 +49,8 @@ gb_status gb_chart_iterations(const gb_chart_job *job) {
         chart->y_label = "median time";
         gb_palette colours = gb_palette_of(problem);
         for (size_t i = 0; i < problem->count; i++)
-            if (gb_has_stages(&problem->entries[i]))
-                add_stack(chart, &colours, &problem->entries[i]);
+            if (gb_has_stages(gb_grid_entry(problem, i)))
+                add_stack(chart, &colours, gb_grid_entry(problem, i));
         gb_add_key(chart, "first event to last", (gb_style){GB_INK, .dash = 1});
         gb_note_untimed(chart, problem->entries, problem->count, false);
     }

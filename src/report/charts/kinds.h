@@ -32,6 +32,12 @@ gb_status gb_chart_history(const gb_chart_job *job);
 
 gb_chart *gb_add_case_chart(const gb_chart_job *job, const char *kind,
                             const gb_study_case *problem);
+
+/* A row for the entry's device, after a heading if it is its variant's first. */
+gb_chart_row *gb_add_device_row(gb_chart *chart, const gb_study_case *problem, size_t index);
+
+/* The case's entries for a grid: the reference comes last, so that devices line up in columns. */
+const gb_entry *gb_grid_entry(const gb_study_case *problem, size_t index);
 gb_panel *gb_add_entry_panel(gb_chart *chart, const gb_entry *entry);
 
 /* Keys for those of the entries that have a time, in the study's order. */

@@ -1,15 +1,29 @@
-/* Keys, notes and lines, as several kinds of chart have them. */
+/* Rows, keys and notes, as several kinds of chart have them. */
 #include <string.h>
 
 #include "report/charts/kinds.h"
 
-enum { MOST_NAMED = 4, MOST_LINES_IN_A_PANEL = 6 };
+enum { MOST_NAMED = 4 };
 
 gb_chart *gb_add_case_chart(const gb_chart_job *job, const char *kind,
                             const gb_study_case *problem) {
     gb_chart *chart = gb_add_chart(job->charts, kind, problem->name, problem->title);
     chart->owner = problem;
     return chart;
+}
+
+gb_chart_row *gb_add_device_row(gb_chart *chart, const gb_study_case *problem, size_t index) {
+    const gb_entry *entry = &problem->entries[index];
+    bool needs_no_heading = index == 0 && strcmp(entry->variant_label, entry->device) == 0;
+    if (index == 0 ? !needs_no_heading : entry->variant_index != entry[-1].variant_index)
+        gb_add_heading(chart, entry->variant_label);
+    gb_chart_row *row = gb_add_row(chart, entry->device_label);
+    row->short_label = entry->device;
+    return row;
+}
+
+const gb_entry *gb_grid_entry(const gb_study_case *problem, size_t index) {
+    return &problem->entries[(index + gb_entry_is_reference(problem->entries)) % problem->count];
 }
 
 gb_panel *gb_add_entry_panel(gb_chart *chart, const gb_entry *entry) {
@@ -80,70 +94,4 @@ void gb_note_untimed(gb_chart *chart, const gb_entry *entries, size_t count, boo
             &names, gb_remark_ink(first));
     }
     gb_list_free(&remarks);
-}
-
-gb_line *gb_find_line(gb_list *lines, const char *variant, const gb_entry *entry) {
-    gb_line *line = lines->items;
-    for (size_t i = 0; i < lines->count; i++, line++)
-        if (strcmp(line->variant, variant) == 0 && strcmp(line->entry->device, entry->device) == 0)
-            return line;
-    return gb_list_add(lines, &(gb_line){variant, entry, {.item_size = sizeof(gb_datum)}});
-}
-
-static void add_trace(gb_chart *chart, gb_panel *panel, gb_line *line, gb_trace_kind kind,
-                      gb_style style) {
-    const char *name = gb_keep_text(&chart->memory, "%s on %s", line->variant, line->entry->device);
-    gb_add_trace(&panel->traces, kind, style, name)->data = line->data;
-}
-
-static gb_style device_line(const gb_entry *entry) {
-    gb_style style = gb_device_style(entry->device);
-    style.dash = 1;
-    return style;
-}
-
-static void add_panel_per_variant(gb_chart *chart, const gb_study *study, gb_list *lines,
-                                  gb_list *variants, gb_trace_kind kind) {
-    gb_line *all = lines->items;
-    for (size_t i = 0; i < variants->count; i++)
-        gb_add_panel(chart, ((const char **)variants->items)[i]);
-    for (size_t i = 0; i < study->device_count; i++) {
-        for (gb_line *line = all; line < all + lines->count; line++) {
-            if (strcmp(line->entry->device, study->devices[i]->device) != 0)
-                continue;
-            gb_panel *panel =
-                (gb_panel *)chart->panels.items + gb_text_index(variants, line->variant);
-            add_trace(chart, panel, line, kind, device_line(line->entry));
-            gb_add_key(chart, line->entry->device_label, device_line(line->entry));
-        }
-    }
-}
-
-static void add_shared_panel(gb_chart *chart, gb_list *lines, gb_list *variants,
-                             gb_trace_kind kind) {
-    gb_panel *panel = gb_add_panel(chart, NULL);
-    gb_line *line = lines->items;
-    for (size_t i = 0; i < lines->count; i++, line++) {
-        gb_style style = gb_variant_style((int)gb_text_index(variants, line->variant),
-                                          gb_device_style(line->entry->device).colour);
-        add_trace(chart, panel, line, kind, style);
-        gb_add_key(chart,
-                   strcmp(line->variant, line->entry->device_label) == 0
-                       ? line->variant
-                       : gb_keep_text(&chart->memory, "%s on %s", line->variant,
-                                      line->entry->device_label),
-                   style);
-    }
-}
-
-void gb_add_lines(gb_chart *chart, const gb_study *study, gb_list *lines, gb_trace_kind kind) {
-    gb_list variants = gb_new_memory();
-    for (size_t i = 0; i < lines->count; i++)
-        gb_text_index(&variants, ((gb_line *)lines->items)[i].variant);
-    if (variants.count == 1 || lines->count > MOST_LINES_IN_A_PANEL)
-        add_panel_per_variant(chart, study, lines, &variants, kind);
-    else
-        add_shared_panel(chart, lines, &variants, kind);
-    gb_list_free(&variants);
-    gb_list_free(lines);
 }

@@ -6,10 +6,9 @@ static bool has_several_stages(const gb_entry *entry) {
     return entry->profile->stage_count > 1;
 }
 
-static void add_share_row(gb_chart *chart, const gb_palette *colours, const gb_entry *entry) {
+static void fill_row(gb_chart *chart, gb_chart_row *row, const gb_palette *colours,
+                     const gb_entry *entry) {
     const gb_profile *profile = entry->profile;
-    gb_chart_row *row = gb_add_row(chart, entry->device_label);
-    row->short_label = entry->device;
     row->value = entry->remark ? entry->remark : "no stages";
     row->ink = gb_remark_ink(entry);
     if (!gb_has_stages(entry))
@@ -37,13 +36,8 @@ gb_status gb_chart_stages(const gb_chart_job *job) {
         chart->x = (gb_axis){.unit = GB_UNIT_PERCENT, .from_zero = true, .is_tight = true};
         chart->x_label = "share of the stages' summed time";
         gb_palette colours = gb_palette_of(problem);
-        for (size_t i = 0, end = 0; i < problem->count; i++) {
-            if (i == end) {
-                end = gb_variant_end(problem, i);
-                gb_add_heading(chart, problem->entries[i].variant_label);
-            }
-            add_share_row(chart, &colours, &problem->entries[i]);
-        }
+        for (size_t i = 0; i < problem->count; i++)
+            fill_row(chart, gb_add_device_row(chart, problem, i), &colours, &problem->entries[i]);
     }
     return GB_OK;
 }

@@ -5,10 +5,7 @@
 
 enum { MOST_ENTRIES_TO_SHARE = 2 };
 
-static void add_entry_row(gb_chart *chart, const gb_entry *entry, const char *label,
-                          const char *short_label) {
-    gb_chart_row *row = gb_add_row(chart, label);
-    row->short_label = short_label;
+static void fill_row(gb_chart *chart, gb_chart_row *row, const gb_entry *entry) {
     if (entry->remark) {
         row->value = entry->remark;
         row->ink = gb_remark_ink(entry);
@@ -33,14 +30,8 @@ static void finish(const gb_chart_job *job, gb_chart *chart, const gb_entry *ent
 static void add_case(const gb_chart_job *job, const gb_study_case *problem) {
     gb_chart *chart = gb_add_case_chart(job, "time", problem);
     chart->x = (gb_axis){.unit = GB_UNIT_TIME, .is_log = true};
-    for (size_t i = 0, end = 0; i < problem->count; i++) {
-        const gb_entry *entry = &problem->entries[i];
-        if (i == end) {
-            end = gb_variant_end(problem, i);
-            gb_add_heading(chart, entry->variant_label);
-        }
-        add_entry_row(chart, entry, entry->device_label, entry->device);
-    }
+    for (size_t i = 0; i < problem->count; i++)
+        fill_row(chart, gb_add_device_row(chart, problem, i), &problem->entries[i]);
     finish(job, chart, problem->entries, problem->count);
 }
 
@@ -51,7 +42,7 @@ static void add_algorithm(const gb_chart_job *job, const gb_study_algorithm *alg
         const gb_study_case *problem = &algorithm->cases[i];
         gb_add_heading(chart, gb_case_heading(problem));
         for (size_t j = 0; j < problem->count; j++)
-            add_entry_row(chart, &problem->entries[j], problem->entries[j].label, NULL);
+            fill_row(chart, gb_add_row(chart, problem->entries[j].label), &problem->entries[j]);
     }
     finish(job, chart, algorithm->entries, algorithm->entry_count);
 }

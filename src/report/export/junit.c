@@ -1,6 +1,4 @@
 /* A test suite per algorithm, and a test per result. */
-#include <string.h>
-
 #include "report/export/export.h"
 #include "report/markup.h"
 
@@ -8,7 +6,7 @@ typedef enum { PASSED, FAILURE, ERROR, SKIPPED, OUTCOMES } outcome;
 
 /* An unchecked result has passed no test. */
 static outcome outcome_of(const gb_entry *entry) {
-    if (strcmp(entry->status, gb_result_name(GB_RESULT_WRONG)) == 0)
+    if (gb_entry_is_wrong(entry))
         return FAILURE;
     if (gb_entry_has_failed(entry))
         return ERROR;

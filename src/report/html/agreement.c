@@ -7,12 +7,8 @@ static bool has_promise(const gb_entry *entry, const char *promise) {
     return strcmp(entry->promise, promise) == 0;
 }
 
-static bool is_wrong(const gb_entry *entry) {
-    return strcmp(entry->status, gb_result_name(GB_RESULT_WRONG)) == 0;
-}
-
 static bool must_agree(const gb_entry *a, const gb_entry *b) {
-    if (!(*a->digest || is_wrong(a)) || !(*b->digest || is_wrong(b)))
+    if (!(*a->digest || gb_entry_is_wrong(a)) || !(*b->digest || gb_entry_is_wrong(b)))
         return false;
     return (has_promise(a, "exact") && has_promise(b, "exact")) ||
            (has_promise(a, "reproducible") && strcmp(a->variant, b->variant) == 0);

@@ -1,6 +1,4 @@
 /* What is wrong. */
-#include <string.h>
-
 #include "report/html/sections.h"
 
 enum { MOST_LISTED = 20 };
@@ -9,15 +7,11 @@ typedef struct {
     size_t wrong, failed, unsupported, unchecked, checked;
 } tally;
 
-static bool is_wrong(const gb_entry *entry) {
-    return strcmp(entry->status, gb_result_name(GB_RESULT_WRONG)) == 0;
-}
-
 static tally count_results(const gb_study *study) {
     tally counts = {0};
     for (const gb_entry *entry = study->entries; entry < study->entries + study->entry_count;
          entry++)
-        ++*(is_wrong(entry)                ? &counts.wrong
+        ++*(gb_entry_is_wrong(entry)       ? &counts.wrong
             : gb_entry_has_failed(entry)   ? &counts.failed
             : !gb_entry_is_ok(entry)       ? &counts.unsupported
             : gb_entry_is_unchecked(entry) ? &counts.unchecked
@@ -34,7 +28,7 @@ static void list_failures(const gb_study *study, size_t count, FILE *out) {
              problem < study->cases + study->case_count; problem++) {
             for (const gb_entry *entry = problem->entries;
                  entry < problem->entries + problem->count; entry++) {
-                if (!gb_entry_has_failed(entry) || is_wrong(entry) != wanted ||
+                if (!gb_entry_has_failed(entry) || gb_entry_is_wrong(entry) != wanted ||
                     listed++ >= MOST_LISTED)
                     continue;
                 gb_markup(out, "<li><b class=\"bad\">%s</b> %s <span class=\"faint\">%s</span>",

@@ -44,7 +44,8 @@ static void choose_log_range(fitting *fit) {
     fit->scale.end = most * pow(10, padding);
     if (axis->has_zero) {
         decades += 2 * padding;
-        fit->scale.zero = fit->first / pow(10, 3 * room * decades);
+        fit->scale.zero = fit->first / pow(10, 3.5 * room * decades);
+        fit->scale.gap = fit->first / pow(10, 1.6 * room * decades);
         fit->scale.start = fit->scale.zero / pow(10, 1.3 * room * decades);
     }
 }
@@ -112,7 +113,8 @@ static void clear_tics(fitting *fit) {
 
 /* About as many as a reader wants on this length. */
 static bool are_few(const fitting *fit) {
-    return fit->scale.tic_count <= fmax(4, fit->length / (fit->is_horizontal ? 4 : 2) / fit->font);
+    return fit->scale.tic_count <=
+           fmax(4, fit->length / (fit->is_horizontal ? 5.5 : 2) / fit->font);
 }
 
 static bool try_decades(fitting *fit, int steps, int stride) {

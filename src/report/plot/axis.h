@@ -41,13 +41,13 @@ enum { GB_MOST_TICS = 16 };
 typedef struct {
     bool is_log;
     double start, end;
-    double zero; /* where a log axis draws 0, or else 0 */
+    double zero, gap; /* where a log axis draws 0, and the break above that; or else 0 */
     gb_tic tics[GB_MOST_TICS];
     int tic_count;
 } gb_scale;
 
 /* Tic labels never touch, and reach at most GB_TIC_OVERHANG ems beyond the ends. */
-#define GB_TIC_OVERHANG 1.2
+#define GB_TIC_OVERHANG 1.5
 gb_scale gb_fit_axis(const gb_axis *axis, double length, double font, bool is_horizontal);
 double gb_widest_tic(const gb_scale *scale, double font);
 

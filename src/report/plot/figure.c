@@ -42,13 +42,12 @@ static char *whole_script(const gb_figure *figure, const char *name) {
         "set output \"%s.%s\"\n"
         "unset key; set clip two; set errorbars %.2g; set pointsize %.2g\n"
         "set border 3 back linecolor \"#888888\"\n"
-        "set tics nomirror out scale 0.4 textcolor \"" GB_INK "\"\n"
         "set multiplot\n"
         "%s"
         "unset multiplot\n"
         "unset output\n",
         name, name, page->width, ceil(figure->bottom + gb_page_margin(page)), device, page->font,
-        name, gb_image_extension(page->format), page->font / 13, page->font / 17,
+        name, gb_image_extension(page->format), page->font / 13, page->font / 13,
         figure->script_text);
     free(device);
     return script;
@@ -157,7 +156,13 @@ void gb_figure_scale(gb_figure *figure, char axis, const gb_scale *scale, bool i
             scale->start, scale->end);
     if (scale->is_log)
         fprintf(figure->script, "; set logscale %c", axis);
-    fprintf(figure->script, "\nset %ctics offset %s (", axis, axis == 'x' ? "0, 0.35" : "0.5, 0");
+    if (scale->tic_count == 0) {
+        fprintf(figure->script, "\nunset %ctics\n", axis);
+        return;
+    }
+    fprintf(figure->script,
+            "\nset %ctics nomirror out scale 0.4 textcolor \"" GB_INK "\" offset %s (", axis,
+            axis == 'x' ? "0, 0.35" : "0.5, 0");
     for (int i = 0; i < scale->tic_count; i++) {
         /* gnuplot takes a tic's label as a format. */
         char label[2 * sizeof scale->tics->text] = "";

@@ -25,7 +25,10 @@ void gb_lay_out_legend(gb_figure *figure, const gb_chart *chart) {
     for (size_t i = 0; i < chart->legend.count; i++, key++) {
         double indent = sample_width(page, key->style) + 0.4 * page->font;
         double width = indent + gb_text_pixels(key->text, page->font);
-        if (x > margin && x + width > right) {
+        /* Keys for shapes do not share a line with keys for colours. */
+        bool turns_to_shapes =
+            i > 0 && key->style.point && !key[-1].style.point && !key[-1].style.dash;
+        if (x > margin && (x + width > right || turns_to_shapes)) {
             figure->bottom += height;
             x = margin;
         }

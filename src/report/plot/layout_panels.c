@@ -133,6 +133,11 @@ static void draw_panel(const grid *laid, size_t index, double row_top, double to
     gb_scale up = gb_fit_axis(&laid->y[index], laid->height, em, false);
     gb_figure_scale(figure, 'x', &across, true);
     gb_figure_scale(figure, 'y', &up, column == 0 || !laid->chart->shares_y);
+    if (up.gap > 0)
+        fprintf(figure->script,
+                "set arrow from graph 0, first %g to graph 1, first %g nohead back dashtype 3 "
+                "linecolor \"#888888\"\n",
+                up.gap, up.gap);
     gb_figure_plot(figure, &panel->traces, up.zero);
 }
 

@@ -7,7 +7,7 @@
 enum { MOST_ROWS = 80 };
 
 /* In lines. Points of one row stand a little above each other, so that none hides another. */
-#define POINT_PITCH 0.24
+#define POINT_PITCH 0.3
 #define ROW_PADDING 0.12
 
 typedef struct {
@@ -96,6 +96,9 @@ static void place_row(table *laid, const gb_chart_row *row) {
     if (row > laid->rows && !row[-1].is_heading && spread_of(row) + spread_of(row - 1) > 0)
         gb_figure_line(figure, (gb_box){laid->label_left, figure->bottom, right, figure->bottom},
                        (gb_style){"#e4e4e4", .dash = 1});
+    if (row->marks.count == 1 && ((gb_mark *)row->marks.items)->style.point)
+        gb_figure_line(figure, (gb_box){laid->axes.left, middle, laid->axes.right, middle},
+                       (gb_style){"#f0f0f0", .dash = 1});
     gb_figure_text(figure, label_of(laid, row), laid->label_left, middle - text_height / 2,
                    laid->label_width, (gb_lettering){0});
     gb_figure_text(figure, row->value, right - 0.3 * page->font, middle - line / 2, page->width,

@@ -39,13 +39,13 @@ gb_style gb_variant_style(int variant_index, const char *colour) {
         SQUARE, CIRCLE, TRIANGLE + HOLLOW, DIAMOND,  CROSS,           CIRCLE + HOLLOW,
         NABLA,  PLUS,   SQUARE + HOLLOW,   TRIANGLE, DIAMOND + HOLLOW};
     return (gb_style){colour, points[variant_index % (sizeof points / sizeof *points)],
-                      variant_index % DASH_TYPES + 1};
+                      (variant_index ? variant_index - 1 : 0) % DASH_TYPES + 1};
 }
 
-/* Paul Tol's light scheme. */
+/* Mostly Paul Tol's light scheme. */
 gb_style gb_stage_style(size_t index) {
     static const char *const colours[GB_STAGE_COLOURS] = {"#77AADD", "#EE8866", "#EEDD88",
-                                                          "#44BB99", "#FFAABB", "#99DDFF",
-                                                          "#AAAA00", "#BBCC33", "#CCCCCC"};
+                                                          "#99DDFF", "#FFAABB", "#44BB99",
+                                                          "#BBCC33", "#9988BB", "#CCCCCC"};
     return (gb_style){.colour = colours[index < GB_STAGE_COLOURS ? index : GB_STAGE_COLOURS - 1]};
 }
