@@ -51,7 +51,7 @@ static gb_short_text power_text(const char *base, int exponent) {
 }
 
 gb_short_text gb_number_text(double value) {
-    if (value == 0 || (fabs(value) > 0.00099 && fabs(value) < 99999.5))
+    if (value == 0 || (fabs(value) > 0.00099 && fabs(value) < 999999.5))
         return short_text("%g", value);
     int exponent = (int)floor(log10(fabs(value)) + 1e-9);
     gb_short_text factor = short_text("%g×10", value / pow(10, exponent));

@@ -90,7 +90,7 @@ static gb_status add_case(const gb_chart_job *job, const gb_study_case *problem)
     chart->y = (gb_axis){.unit = GB_UNIT_TIME};
     chart->shares_x = chart->shares_y = false;
     chart->panel_width = 20;
-    chart->panel_height = problem->count > 4 ? 8 : 14;
+    chart->panel_height = 14;
     chart->x_label = "run";
     chart->y_label = "median time";
     gb_status status = GB_OK;

@@ -44,7 +44,7 @@ gb_status gb_chart_iterations(const gb_chart_job *job) {
         chart->y = (gb_axis){.unit = GB_UNIT_TIME, .from_zero = true};
         chart->shares_y = false;
         chart->panel_width = 15;
-        chart->panel_height = problem->count > 4 ? 6.5 : 13;
+        chart->panel_height = 14;
         chart->x_label = "iteration";
         chart->y_label = "median time";
         gb_palette colours = gb_palette_of(problem);

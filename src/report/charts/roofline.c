@@ -44,8 +44,8 @@ static void add_roof(gb_chart *chart, gb_panel *panel, double memory, double pea
     gb_add_datum(roof, (gb_datum){.x = ridge / far, .y = peak / far});
     gb_add_datum(roof, (gb_datum){.x = ridge, .y = peak});
     gb_add_datum(roof, (gb_datum){.x = ridge * far, .y = peak});
-    gb_axis_include(&panel->x, ridge / 2);
-    gb_axis_include(&panel->x, ridge * 2);
+    gb_axis_include(&panel->x, ridge / 8);
+    gb_axis_include(&panel->x, ridge * 4);
     gb_axis_include(&panel->y, peak);
     gb_add_key(chart, name, style);
     panel->subtitle = gb_keep_text(&chart->memory, "%s, %s\u00A0%s", panel->subtitle,

@@ -74,6 +74,19 @@ static void set_x_axis(gb_chart *chart, const sample *samples, size_t count, gb_
     gb_axis_include(&chart->x, has_words ? most + 0.5 : most);
 }
 
+/* What ran at one value alone is no part of the sweep. */
+static void drop_lone_points(gb_list *lines) {
+    gb_line *all = lines->items;
+    size_t kept = 0;
+    for (size_t i = 0; i < lines->count; i++) {
+        if (all[i].data.count > 1)
+            all[kept++] = all[i];
+        else
+            gb_list_free(&all[i].data);
+    }
+    lines->count = kept;
+}
+
 static size_t most_times_on_a_line(const gb_list *lines) {
     size_t most = 0;
     const gb_line *line = lines->items;
@@ -111,6 +124,7 @@ static void add_sweep(const gb_chart_job *job, const char *key, const sample *sa
                                    key, at->text);
         gb_list_add(&untimed, &entry);
     }
+    drop_lone_points(&lines);
     bool is_sweep = job->is_asked_for
                         ? most_times_on_a_line(&lines) >= 2
                         : most_times_on_a_line(&lines) >= LEAST_UNASKED_VALUES && !has_words;

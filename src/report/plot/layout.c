@@ -5,7 +5,7 @@
 #include "report/escape.h"
 
 static double sample_width(const gb_page *page, gb_style style) {
-    return page->font * (style.dash ? 2.6 : 0.9);
+    return page->font * (!style.dash ? 0.9 : style.dash == 1 ? 1.8 : 2.8);
 }
 
 static void draw_sample(gb_figure *figure, gb_style style, double x, double y) {

@@ -72,7 +72,7 @@ static void size_panels(grid *laid) {
     size_t most = (size_t)fmax(1, (page->width - 2 * margin) / (chart->panel_width * em));
     size_t rows = rows_for(laid->count, most);
     laid->columns = rows_for(laid->count, rows);
-    double tallest = rows > 1 ? fmin(chart->panel_height, 13) : chart->panel_height;
+    double tallest = fmin(chart->panel_height, rows > 2 ? 7.5 : rows > 1 ? 13 : INFINITY);
     laid->height = fmin(tallest * em, 0.6 * page->width / (double)laid->columns +
                                           (laid->columns > 1 ? 3 * em : 0));
     laid->left = margin + gb_text_height(page, chart->y_label,
@@ -88,7 +88,7 @@ static void size_panels(grid *laid) {
 
 /* A panel's own y tics leave its title more room. */
 static double title_lead(const grid *laid) {
-    return laid->chart->shares_y ? 0 : laid->gutter - 0.5 * laid->figure->page->font;
+    return laid->chart->shares_y ? 0 : laid->gutter - 0.9 * laid->figure->page->font;
 }
 
 static double title_indent(const grid *laid, const gb_panel *panel) {

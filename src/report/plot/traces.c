@@ -4,7 +4,8 @@
 #include "report/escape.h"
 #include "report/plot/figure.h"
 
-enum { MOST_POINTS_ON_A_LINE = 16 };
+/* A line with more has smaller ones. */
+enum { MOST_FULL_POINTS = 8 };
 
 static void write_datum(FILE *out, gb_trace_kind kind, const gb_datum *datum) {
     if (!isfinite(datum->y)) {
@@ -79,9 +80,11 @@ static void write_clauses(gb_figure *figure, const gb_trace *trace, int points, 
                 trace->kind == GB_X_INTERVALS ? 'x' : 'y', style.point, style.colour);
     } else if (style.point) {
         start_clause(figure, clauses);
-        fprintf(out, "1:%s every %d with points pointtype %d linewidth 1.1 linecolor \"%s\"", y,
-                style.dash ? (points - 1) / MOST_POINTS_ON_A_LINE + 1 : 1, style.point,
+        fprintf(out, "1:%s with points pointtype %d linewidth 1.1 linecolor \"%s\"", y, style.point,
                 style.colour);
+        if (style.dash && points > MOST_FULL_POINTS)
+            fprintf(out, " pointsize %.2g",
+                    figure->page->font / (points > 5 * MOST_FULL_POINTS ? 36 : 22));
     }
 }
 
