@@ -1,8 +1,11 @@
+gb_add_test(axis gb_report)
 gb_add_test(table gb_report)
 
 # These go through the program, on a database that they fill themselves.
-add_library(gb_test_sample_database STATIC sample_database.c)
+add_library(gb_test_sample_database STATIC rich_database.c sample_database.c)
 target_link_libraries(gb_test_sample_database PUBLIC gb_test_samples gb_test_shell gb_report)
-foreach(name command_line plot show)
+foreach(name browser charts command_line export html plot show)
   gb_add_test(${name} gb_test_sample_database)
 endforeach()
+target_compile_definitions(test_report_browser
+  PRIVATE INSPECTOR="${CMAKE_CURRENT_SOURCE_DIR}/inspector.html")

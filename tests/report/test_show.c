@@ -65,9 +65,9 @@ static void the_table_groups_rows_and_explains_failures(void **state) {
     assert_contains(table, "\ncuda:0 NVIDIA H100 80GB HBM3 ");
     assert_int_equal(count_of(table, SAMPLE_CASE), 1);
     assert_contains(table, " buffered chunk=65536 cuda:0 H100 80GB HBM3 ok exact 186 us ±6.5% "
-                           "18.6 us 902 01234567 inertia=1167859.33\n"
+                           "18.6 us 1 MiB 902 01234567 inertia=1167859.33\n"
                            " 1 of 4 repetitions not believed\n");
-    assert_contains(table, " atomic cpu Xeon Platinum crashed exact\n"
+    assert_contains(table, " atomic cpu Xeon Platinum crashed exact 1 MiB\n"
                            " kernel.cl:3: error: expected ';'\n int x\n ^\n");
 }
 

@@ -4,7 +4,7 @@
 #include "report/html/sections.h"
 #include "report/numbers.h"
 
-enum { MOST_CASES_UNFOLDED = 8 };
+enum { MOST_CASES_UNFOLDED = 5 };
 
 static size_t count_wins(const gb_study_algorithm *algorithm, const gb_entry *winner) {
     size_t wins = 0;
@@ -71,8 +71,9 @@ static gb_status write_soonest(const gb_study_case *problem, FILE *out) {
         }
     }
     if (soonest)
-        gb_markup(out, ". First within 1%% of the best %s: <b>%s</b>, after %s", soonest->objective,
-                  soonest->label, gb_time_text((double)least).text);
+        gb_markup(out,
+                  ".<br>First within 1%% of the best %s: %s, after <span class=\"whole\">%s</span>",
+                  soonest->objective, soonest->label, gb_time_text((double)least).text);
     return GB_OK;
 }
 
@@ -93,7 +94,7 @@ gb_status gb_html_fastest(const gb_report *report) {
             fputs("Nothing was timed.</dd>\n", out);
             continue;
         }
-        gb_markup(out, "<b>%s</b>, %s", fastest->label,
+        gb_markup(out, "<b>%s</b>, <span class=\"whole\">%s</span>", fastest->label,
                   gb_time_text((double)fastest->time.median).text);
         write_runner_up(problem, fastest, out);
         if (write_soonest(problem, out))

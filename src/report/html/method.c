@@ -52,7 +52,7 @@ static gb_status write_devices(const gb_report *report, const gb_study_run *run)
             is_selected |= strcmp(study->devices[i]->device, device) == 0;
         if (!is_selected || gb_row_is_null(rows, "name"))
             continue;
-        gb_markup(report->out, "%s%s: %s", separator, device, gb_row_text(rows, "name"));
+        gb_markup(report->out, "%s%s as <i>%s</i>", separator, gb_row_text(rows, "name"), device);
         if (driver)
             gb_markup(report->out, " (%s)", driver);
         separator = "; ";

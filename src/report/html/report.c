@@ -43,8 +43,7 @@ static void write_head(const gb_study *study, const char *title, FILE *out) {
     fprintf(out, "</title>\n<style>\n%s</style>\n</head>\n<body>\n<header>\n<h1>",
             gb_embedded_style->text);
     write_title(study, title, out);
-    gb_markup(out,
-              "</h1>\n<p class=\"faint\">%zu result%s of %zu case%s on</p>\n<ul class=\"flow\">",
+    gb_markup(out, "</h1>\n<p class=\"faint\">%zu result%s of %zu case%s</p>\n<ul class=\"flow\">",
               study->entry_count, gb_plural(study->entry_count), study->case_count,
               gb_plural(study->case_count));
     for (size_t i = 0; i < study->device_count; i++) {

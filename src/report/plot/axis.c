@@ -6,6 +6,10 @@
 #include "report/numbers.h"
 #include "report/plot/page.h"
 
+/* Beyond these, the room around the values would overflow. */
+#define SMALLEST 1e-150
+#define LARGEST 1e150
+
 void gb_axis_include(gb_axis *axis, double value) {
     if (!isfinite(value))
         return;
@@ -13,6 +17,7 @@ void gb_axis_include(gb_axis *axis, double value) {
         axis->has_zero = true;
         return;
     }
+    value = copysign(fmin(fmax(fabs(value), axis->is_log ? SMALLEST : 0), LARGEST), value);
     axis->least = axis->has_values ? fmin(axis->least, value) : value;
     axis->most = axis->has_values ? fmax(axis->most, value) : value;
     axis->has_values = true;
@@ -54,8 +59,10 @@ static void choose_linear_range(fitting *fit) {
     const gb_axis *axis = fit->axis;
     double least = axis->from_zero ? 0 : axis->least, most = axis->most;
     double padding = axis->is_tight ? 0 : (most - least) * 0.8 * fit->font / fit->length;
-    if (most == least)
-        padding = axis->unit == GB_UNIT_WHOLE || most == 0 ? 0.5 : 0.05 * fabs(most);
+    if (most - least < SMALLEST)
+        padding = axis->unit == GB_UNIT_WHOLE || fabs(most) < SMALLEST ? 0.5 : 0.05 * fabs(most);
+    /* Labels have six digits. */
+    padding = fmax(padding, 2e-5 * fabs(most) - (most - least) / 2);
     fit->first = fit->scale.start = axis->from_zero ? 0 : least - padding;
     fit->scale.end = most + padding;
 }
@@ -145,7 +152,6 @@ static bool try_step(fitting *fit, double step) {
 
 static void choose_even_tics(fitting *fit) {
     double step = pow(10, floor(log10((fit->scale.end - fit->first) / GB_MOST_TICS)));
-    /* Labels have six digits. */
     step = fmax(step, pow(10, floor(log10(fabs(fit->scale.end))) - 5));
     if (fit->axis->unit == GB_UNIT_WHOLE)
         step = fmax(step, 1);
@@ -163,6 +169,31 @@ static void choose_log_tics(fitting *fit) {
         return;
     for (int stride = 1; !try_decades(fit, 1, stride);)
         stride++;
+}
+
+/* The roundest number near a share of the range. */
+static double round_near(const fitting *fit, double share) {
+    double start = fit->first, end = fit->scale.end;
+    double value = fit->scale.is_log ? exp(log(start) + share * (log(end) - log(start)))
+                                     : start + share * (end - start);
+    for (int digits = 0;; digits++) {
+        double unit = pow(10, floor(log10(fabs(value) + SMALLEST)) - digits);
+        double rounded = round(value / unit) * unit;
+        if (digits == 5 || fabs(position(fit, rounded) - position(fit, value)) < fit->length / 12)
+            return rounded;
+    }
+}
+
+/* One tic gives no scale. */
+static void ensure_two_tics(fitting *fit) {
+    if (fit->scale.tic_count >= 2 || fit->axis->least == fit->axis->most)
+        return;
+    clear_tics(fit);
+    for (int i = 0; i < 2; i++) {
+        double value = round_near(fit, 0.15 + 0.7 * i);
+        gb_tic tic = tic_at(fit, fit->axis->unit == GB_UNIT_WHOLE ? round(value) + 0.0 : value);
+        add_tic(fit, &tic);
+    }
 }
 
 static bool try_given_tics(fitting *fit, size_t stride) {
@@ -188,6 +219,8 @@ gb_scale gb_fit_axis(const gb_axis *axis, double length, double font, bool is_ho
         choose_log_tics(&fit);
     else
         choose_even_tics(&fit);
+    if (!axis->tic_count)
+        ensure_two_tics(&fit);
     return fit.scale;
 }
 

@@ -18,7 +18,7 @@ void gb_figure_open(gb_figure *figure, const gb_page *page) {
 static char *terminal(const gb_page *page) {
     double weight = page->font / 13, zoom = page->width < 800 ? 4 : 2;
     if (page->format == GB_IMAGE_SVG)
-        return gb_format("svg size width, height linewidth %.3g rounded", weight);
+        return gb_format("svg size width, height linewidth %.3g dashlength 2", weight);
     if (page->format == GB_IMAGE_PNG)
         return gb_format("pngcairo size %g * width, %g * height fontscale %g linewidth %.3g "
                          "pointscale %g",
@@ -47,7 +47,7 @@ static char *whole_script(const gb_figure *figure, const char *name) {
         "unset multiplot\n"
         "unset output\n",
         name, name, page->width, ceil(figure->bottom + gb_page_margin(page)), device, page->font,
-        name, gb_image_extension(page->format), page->font / 13, page->font / 13,
+        name, gb_image_extension(page->format), page->font / 13, gb_point_size(page),
         figure->script_text);
     free(device);
     return script;
@@ -117,7 +117,7 @@ double gb_figure_text(gb_figure *figure, const char *text, double x, double y, d
         place(figure, "at", is_upwards ? x + offset : x, is_upwards ? y : y + offset);
         fprintf(figure->script, " front %s textcolor \"%s\"%s\n", alignments[lettering.alignment],
                 lettering.ink ? lettering.ink : GB_INK,
-                lettering.is_bold ? " font \"sans-serif:Bold\"" : "");
+                lettering.is_bold ? " font \"sans-serif Bold\"" : "");
     }
     gb_free_texts(&lines);
     return height;

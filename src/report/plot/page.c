@@ -65,6 +65,10 @@ double gb_page_margin(const gb_page *page) {
     return page->font < SCREEN_FONT ? 0.4 * page->font : page->font;
 }
 
+double gb_point_size(const gb_page *page) {
+    return page->font / (page->format == GB_IMAGE_SVG ? 16 : 13);
+}
+
 bool gb_page_is_narrow(const gb_page *page) {
     return page->width < 45 * page->font;
 }

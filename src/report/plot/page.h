@@ -25,6 +25,7 @@ gb_status gb_parse_page_size(const char *size, gb_page *page);
 
 double gb_line_height(const gb_page *page);
 double gb_page_margin(const gb_page *page);
+double gb_point_size(const gb_page *page); /* in gnuplot's unit */
 bool gb_page_is_narrow(const gb_page *page);
 
 /* An estimate that suits the widest of the usual sans-serif fonts. gnuplot's own is too small. */

@@ -84,7 +84,7 @@ static void write_clauses(gb_figure *figure, const gb_trace *trace, int points, 
                 style.colour);
         if (style.dash && points > MOST_FULL_POINTS)
             fprintf(out, " pointsize %.2g",
-                    figure->page->font / (points > 5 * MOST_FULL_POINTS ? 36 : 22));
+                    gb_point_size(figure->page) * (points > 5 * MOST_FULL_POINTS ? 0.4 : 0.65));
     }
 }
 
