@@ -34,8 +34,13 @@ gb_cell gb_real_cell(double value, int digits) {
 }
 
 gb_cell gb_duration_cell(int64_t nanoseconds) {
-    return nanoseconds < 0 ? gb_null_cell()
-                           : (gb_cell){.kind = GB_CELL_DURATION, .integer = nanoseconds};
+    return gb_real_duration_cell((double)nanoseconds);
+}
+
+gb_cell gb_real_duration_cell(double nanoseconds) {
+    return nanoseconds >= 0 && nanoseconds < (double)INT64_MAX
+               ? (gb_cell){.kind = GB_CELL_DURATION, .real = nanoseconds}
+               : gb_null_cell();
 }
 
 gb_cell gb_bytes_cell(int64_t bytes) {
@@ -67,6 +72,9 @@ json_t *gb_cell_json(const gb_cell *cell) {
         return json_boolean(cell->integer);
     case GB_CELL_REAL:
         return isfinite(cell->real) ? json_real(cell->real) : json_null();
+    case GB_CELL_DURATION:
+        return cell->real == floor(cell->real) ? json_integer((json_int_t)cell->real)
+                                               : json_real(cell->real);
     default:
         return json_integer(cell->integer);
     }
@@ -91,6 +99,7 @@ char *gb_cell_exact(const gb_cell *cell) {
     case GB_CELL_BOOLEAN:
         return gb_format("%s", cell->integer ? "true" : "false");
     case GB_CELL_REAL:
+    case GB_CELL_DURATION:
         return isfinite(cell->real) ? exact_real(cell->real) : gb_format("%s", "");
     default:
         return gb_format("%" PRId64, cell->integer);
@@ -136,7 +145,7 @@ char *gb_cell_readable(const gb_cell *cell) {
     case GB_CELL_REAL:
         return readable_real(cell->real, cell->digits);
     case GB_CELL_DURATION:
-        return gb_format("%s", gb_duration_text((double)cell->integer).text);
+        return gb_format("%s", gb_duration_text(cell->real).text);
     case GB_CELL_BYTES:
         return gb_format("%s", gb_bytes_text((double)cell->integer).text);
     default:

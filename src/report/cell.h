@@ -14,7 +14,7 @@ typedef enum {
     GB_CELL_BOOLEAN,
     GB_CELL_INTEGER,
     GB_CELL_REAL,
-    GB_CELL_DURATION, /* nanoseconds; people see "81.2 us" */
+    GB_CELL_DURATION, /* nanoseconds, as a real; people see "81.2 us" */
     GB_CELL_BYTES,    /* people see "1.5 GiB" */
 } gb_cell_kind;
 
@@ -31,9 +31,10 @@ gb_cell gb_text_cell(const char *text); /* null for NULL or "" */
 gb_cell gb_json_cell(const char *json); /* null for NULL or "" */
 gb_cell gb_boolean_cell(bool value);
 gb_cell gb_integer_cell(int64_t value);
-gb_cell gb_real_cell(double value, int digits); /* null for NaN */
-gb_cell gb_duration_cell(int64_t nanoseconds);  /* null if negative, as GB_NONE is */
-gb_cell gb_bytes_cell(int64_t bytes);           /* null if negative */
+gb_cell gb_real_cell(double value, int digits);    /* null for NaN */
+gb_cell gb_duration_cell(int64_t nanoseconds);     /* null if negative, as GB_NONE is */
+gb_cell gb_real_duration_cell(double nanoseconds); /* an imported time need not be whole */
+gb_cell gb_bytes_cell(int64_t bytes);              /* null if negative */
 
 bool gb_cell_is_number(const gb_cell *cell);
 

@@ -17,7 +17,7 @@ static gb_short_text short_text(const char *format, ...) {
 }
 
 static int decimals_for_three_digits(double value) {
-    return value < 9.995 ? 2 : value < 99.95;
+    return value < 0.9995 ? 3 : value < 9.995 ? 2 : value < 99.95;
 }
 
 static const char *const time_units[] = {"ns", "µs", "ms", "s"};
@@ -32,8 +32,9 @@ static int time_unit(double nanoseconds) {
 gb_short_text gb_time_text(double nanoseconds) {
     int unit = time_unit(nanoseconds);
     double value = nanoseconds / pow(1000, unit);
-    return short_text("%.*f %s", unit ? decimals_for_three_digits(value) : 0, value,
-                      time_units[unit]);
+    return short_text("%.*f %s",
+                      unit == 0 && value == floor(value) ? 0 : decimals_for_three_digits(value),
+                      value, time_units[unit]);
 }
 
 gb_short_text gb_time_in_unit_of(double nanoseconds, double largest) {
@@ -69,7 +70,7 @@ gb_short_text gb_count_text(double value) {
 
 gb_short_text gb_ratio_text(double ratio) {
     return ratio < 0.1 ? short_text("%.2g×", ratio)
-                       : short_text("%.*f×", decimals_for_three_digits(ratio), ratio);
+                       : short_text("%.*f×", decimals_for_three_digits(fmax(ratio, 1)), ratio);
 }
 
 gb_short_text gb_change_text(double ratio) {
@@ -77,10 +78,8 @@ gb_short_text gb_change_text(double ratio) {
     return short_text("%s%.*f%%", ratio < 1 ? "−" : "+", percent < 9.95, percent);
 }
 
-gb_short_text gb_interval_text(gb_median time) {
-    double side =
-        (double)(time.median - time.low > time.high - time.median ? time.median - time.low
-                                                                  : time.high - time.median);
-    double percent = 100 * side / (double)time.median;
+gb_short_text gb_interval_text(gb_time time) {
+    double side = fmax(time.median - time.low, time.high - time.median);
+    double percent = 100 * side / time.median;
     return side > 0 ? short_text("±%.*f%%", percent < 9.95, percent) : short_text("%s", "");
 }

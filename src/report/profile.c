@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/median.h"
 #include "report/keep.h"
 
 typedef struct {
@@ -55,7 +56,7 @@ static bool is_transfer(const char *stage) {
 }
 
 /* As for the span, several processes count once each. */
-static gb_median kernel_time(const timeline *read) {
+static gb_time kernel_time(const timeline *read) {
     const repetition *all = read->repetitions.items;
     const gb_profile_event *events = read->events.items;
     size_t count = read->repetitions.count, processes = 0;
@@ -74,7 +75,7 @@ static gb_median kernel_time(const timeline *read) {
     if (processes > 1)
         median = gb_median_of(medians, processes);
     free(sums);
-    return median;
+    return (gb_time){(double)median.median, (double)median.low, (double)median.high};
 }
 
 /* Of each row of a table with a column per repetition. */

@@ -27,10 +27,10 @@ typedef struct {
 struct gb_profile {
     int iterations, stage_count; /* 0 without datapoints */
     const char **stages;
-    double *stage_times;   /* iterations by stage_count */
-    double *spans, *ends;  /* of each iteration; its end counts from the repetition's start */
-    double *objective;     /* after each iteration, NaN where unknown; NULL without any */
-    gb_median kernel_time; /* of a repetition's stages other than transfers; 0 without any */
+    double *stage_times;  /* iterations by stage_count */
+    double *spans, *ends; /* of each iteration; its end counts from the repetition's start */
+    double *objective;    /* after each iteration, NaN where unknown; NULL without any */
+    gb_time kernel_time;  /* of a repetition's stages other than transfers; 0 without any */
 
     /* The middle iteration of the repetition with the median span. */
     const gb_profile_event *events;

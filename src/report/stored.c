@@ -16,6 +16,8 @@ gb_cell gb_stored_cell(gb_rows *rows, const gb_column *column) {
     if (column->kind == GB_CELL_REAL)
         return gb_real_cell(gb_row_real(rows, column->key),
                             column->digits ? column->digits : STORED_DIGITS);
+    if (column->kind == GB_CELL_DURATION)
+        return gb_real_duration_cell(gb_row_real(rows, column->key));
     return (gb_cell){.kind = column->kind, .integer = gb_row_integer(rows, column->key)};
 }
 
@@ -82,11 +84,11 @@ const char *gb_unchecked_mark(const char *promise) {
     return promise && strcmp(promise, GB_UNCHECKED) == 0 ? " (unchecked)" : "";
 }
 
-gb_median gb_stored_time(gb_rows *result) {
-    gb_median time = {.median = gb_row_integer(result, "median_ns"),
-                      .low = gb_row_integer(result, "median_low_ns"),
-                      .high = gb_row_integer(result, "median_high_ns")};
-    if (time.low <= 0 || time.high <= 0)
+gb_time gb_stored_time(gb_rows *result) {
+    gb_time time = {.median = gb_row_real(result, "median_ns"),
+                    .low = gb_row_real(result, "median_low_ns"),
+                    .high = gb_row_real(result, "median_high_ns")};
+    if (!(time.low > 0 && time.high > 0))
         time.low = time.high = time.median;
     return time;
 }

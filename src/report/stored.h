@@ -2,7 +2,7 @@
 #ifndef GB_REPORT_STORED_H
 #define GB_REPORT_STORED_H
 
-#include "analysis/median.h"
+#include "report/numbers.h"
 #include "report/table.h"
 #include "store/query.h"
 
@@ -21,6 +21,6 @@ char *gb_device_label(gb_rows *result);
 const char *gb_unchecked_mark(const char *promise);
 
 /* Of such a row. Without an interval, its ends are the median. */
-gb_median gb_stored_time(gb_rows *result);
+gb_time gb_stored_time(gb_rows *result);
 
 #endif

@@ -42,10 +42,10 @@ static const char *text_of(gathering *gathered, gb_rows *result, const char *col
 }
 
 static void read_time(gb_rows *result, gb_entry *entry) {
-    gb_median time = gb_stored_time(result);
+    gb_time time = gb_stored_time(result);
     if (!gb_entry_is_ok(entry))
         entry->remark = entry->status;
-    else if (time.median <= 0)
+    else if (!(time.median > 0))
         entry->remark = "ok, not timed";
     else
         entry->time = time;

@@ -3,7 +3,7 @@
 #ifndef GB_REPORT_STUDY_H
 #define GB_REPORT_STUDY_H
 
-#include "analysis/median.h"
+#include "report/numbers.h"
 #include "report/selection.h"
 
 typedef struct {
@@ -25,7 +25,7 @@ typedef struct {
     int64_t threads;
 
     const char *remark; /* why there is no time; NULL when there is one */
-    gb_median time;
+    gb_time time;
 
     /* "buffered chunk=4096", with the settings and the run only where they tell it from others of
      * its case; "cuda:0 H100 80GB HBM3"; and "buffered chunk=4096 on cuda:0". */

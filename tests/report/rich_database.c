@@ -141,5 +141,11 @@ int make_rich_database(void **state) {
     add_awkward_sweep(store);
     add_awkward_run(store);
     gb_store_close(store);
+    assert_string_equal(ask("results/gpubench.db",
+                            "UPDATE measurements SET median_ns = 0.35, median_low_ns = 0.34, "
+                            "median_high_ns = 0.36 WHERE variant = 'gbench' AND median_ns < 2000;"
+                            "UPDATE processes SET median_ns = 0.35 WHERE measurement_id IN (SELECT "
+                            "id FROM measurements WHERE median_ns < 1)"),
+                        "");
     return enter_scratch_folder(state);
 }

@@ -14,7 +14,7 @@ int make_sample_database(void **state);
  *   10 to 13   the same, a quarter slower; 10 is labelled "after"
  *   rich       four variants on the five devices for n=4096, where atomic is wrong on cuda:0 and
  *              has errors elsewhere, and fused for n=1024 and 16384, the last wrong on cpu
- *   imported   two unchecked results
+ *   imported   two unchecked results, the first of 0.35 ns
  *   awkward    an unfinished sweep with AWKWARD_TEXT and markup in its stages and metrics too
  *   latest     add_awkward_run */
 int make_rich_database(void **state);

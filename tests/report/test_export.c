@@ -115,11 +115,16 @@ static void the_time_to_the_objective_is_a_column(void **state) {
     assert_contains(shell(0, "$gpubench show after | tr -s ' '"), " 9.3 us 48.6 us 1 MiB ");
 }
 
-static void imported_results_are_marked_everywhere(void **state) {
+static void imported_results_are_marked_everywhere_and_keep_their_fractions(void **state) {
     (void)state;
-    for (size_t i = 0; i < LENGTH(formats); i++)
-        if (!strstr(formats[i], "datapoints"))
-            assert_true(count_of(exported("imported", formats[i]), "unchecked") >= 2);
+    for (size_t i = 0; i < LENGTH(formats); i++) {
+        const char *text = exported("imported", formats[i]);
+        if (strstr(formats[i], "datapoints"))
+            continue;
+        assert_true(count_of(text, "unchecked") >= 2);
+        assert_true(strstr(text, "0.35") || strstr(text, "0.3499") ||
+                    strstr(text, "0.00000000035"));
+    }
     assert_contains(shell(0, "$gpubench show imported --workers"), "(unchecked)");
 }
 
@@ -178,7 +183,7 @@ int main(void) {
         cmocka_unit_test(google_benchmarks_own_tool_compares_two),
         cmocka_unit_test(columns_do_not_depend_on_what_ran),
         cmocka_unit_test(the_time_to_the_objective_is_a_column),
-        cmocka_unit_test(imported_results_are_marked_everywhere),
+        cmocka_unit_test(imported_results_are_marked_everywhere_and_keep_their_fractions),
         cmocka_unit_test(awkward_text_stays_text),
         cmocka_unit_test(a_comma_decimal_locale_changes_no_file),
         cmocka_unit_test(bad_usage_is_refused),

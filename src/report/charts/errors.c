@@ -138,7 +138,7 @@ gb_status gb_chart_tradeoff(const gb_chart_job *job) {
              entry++) {
             double error = largest_error(job, entry, NULL);
             if (!entry->remark && isfinite(error))
-                gb_add_entry_point(chart, panel, entry, (double)entry->time.median, error);
+                gb_add_entry_point(chart, panel, entry, entry->time.median, error);
         }
         note_infinite(job, chart, problem);
         gb_note_untimed(chart, problem->entries, problem->count, false);

@@ -76,7 +76,7 @@ static gb_status add_device(gb_chart *chart, const gb_study_algorithm *algorithm
     for (const gb_entry *entry = first; entry < end; entry++)
         if (has_point(entry, first->device_label))
             gb_add_entry_point(chart, panel, entry, entry->operations / entry->least_bytes,
-                               entry->operations / (double)entry->time.median);
+                               entry->operations / entry->time.median);
     return GB_OK;
 }
 

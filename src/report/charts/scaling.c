@@ -117,9 +117,9 @@ static void add_sweep(const gb_chart_job *job, const char *key, const sample *sa
             line->variant = gb_keep_text(&chart->memory, "%s", at->variant);
         gb_list_add(&line->data,
                     &(gb_datum){.x = chart->x.tics[gb_text_index(&texts, at->text)].value,
-                                .y = entry.remark ? NAN : (double)entry.time.median,
-                                .bottom = (double)entry.time.low,
-                                .top = (double)entry.time.high});
+                                .y = entry.remark ? NAN : entry.time.median,
+                                .bottom = entry.time.low,
+                                .top = entry.time.high});
         entry.label = gb_keep_text(&chart->memory, "%s on %s at %s=%s", at->variant, entry.device,
                                    key, at->text);
         gb_list_add(&untimed, &entry);

@@ -109,10 +109,10 @@ static void add_entry(drawing *draw, const gb_study_case *problem, const gb_entr
         return;
     }
     gb_list_add(&draw->drawn, entry);
-    gb_list_add(marks, &(gb_mark){(double)base->time.median / (double)entry->time.median,
-                                  (double)base->time.low / (double)entry->time.high,
-                                  (double)base->time.high / (double)entry->time.low,
-                                  gb_device_style(entry->device), entry->full_name});
+    gb_list_add(marks,
+                &(gb_mark){base->time.median / entry->time.median,
+                           base->time.low / entry->time.high, base->time.high / entry->time.low,
+                           gb_device_style(entry->device), entry->full_name});
 }
 
 static void add_row(gb_chart *chart, const char *label, const gb_list *marks) {

@@ -14,7 +14,7 @@ static void fill_row(gb_chart *chart, gb_chart_row *row, const gb_palette *colou
     if (!gb_has_stages(entry))
         return;
     row->ink = NULL;
-    row->value = gb_keep_text(&chart->memory, "%s", gb_time_text((double)entry->time.median).text);
+    row->value = gb_keep_text(&chart->memory, "%s", gb_time_text(entry->time.median).text);
     double start = 0, total = gb_all_stages_total(profile);
     for (int stage = 0; stage < profile->stage_count; stage++) {
         double end = start + 100 * gb_stage_total(profile, stage) / total;

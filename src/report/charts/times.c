@@ -11,11 +11,10 @@ static void fill_row(gb_chart *chart, gb_chart_row *row, const gb_entry *entry) 
         row->ink = gb_remark_ink(entry);
         return;
     }
-    row->value = gb_keep_text(&chart->memory, "%s", gb_time_text((double)entry->time.median).text);
+    row->value = gb_keep_text(&chart->memory, "%s", gb_time_text(entry->time.median).text);
     gb_add_mark(chart, row,
-                (gb_mark){(double)entry->time.median, (double)entry->time.low,
-                          (double)entry->time.high, gb_device_style(entry->device),
-                          entry->full_name});
+                (gb_mark){entry->time.median, entry->time.low, entry->time.high,
+                          gb_device_style(entry->device), entry->full_name});
 }
 
 static void finish(const gb_chart_job *job, gb_chart *chart, const gb_entry *entries,

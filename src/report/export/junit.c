@@ -29,7 +29,7 @@ static void write_test(const gb_entry *entry, FILE *out) {
     gb_markup(out, "    <testcase classname=\"%s\" name=\"%s\"", entry->algorithm,
               entry->full_name);
     if (!entry->remark)
-        fprintf(out, " time=\"%.9f\"", 1e-9 * (double)entry->time.median);
+        fprintf(out, " time=\"%.12f\"", 1e-9 * entry->time.median);
     const char *element = elements[outcome_of(entry)];
     if (!element) {
         fputs("/>\n", out);

@@ -16,7 +16,7 @@ static void markdown_cell(const gb_entry *entry, bool is_fastest, FILE *out) {
     } else if (entry) {
         const char *bold = is_fastest ? "**" : "";
         gb_short_text interval = gb_interval_text(entry->time);
-        fprintf(out, "%s%s%s%s%s", bold, gb_time_text((double)entry->time.median).text, bold,
+        fprintf(out, "%s%s%s%s%s", bold, gb_time_text(entry->time.median).text, bold,
                 *interval.text ? " " : "", interval.text);
     }
     fputc(' ', out);
@@ -65,7 +65,7 @@ gb_status gb_export_markdown(const gb_export *job) {
 
 /* In commands that need neither a package nor an input encoding. */
 static void latex_time(const gb_entry *entry, bool is_fastest, FILE *out) {
-    gb_short_text time = gb_time_text((double)entry->time.median);
+    gb_short_text time = gb_time_text(entry->time.median);
     gb_short_text interval = gb_interval_text(entry->time);
     int digits = (int)strcspn(time.text, " ");
     const char *unit = time.text + digits + 1;

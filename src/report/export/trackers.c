@@ -1,6 +1,5 @@
 /* For services that follow benchmarks from commit to commit. The unit is always the nanosecond,
  * since they compare bare numbers. */
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/text.h"
@@ -14,14 +13,13 @@ gb_status gb_export_github(const gb_export *job) {
          entry < job->study->entries + job->study->entry_count; entry++) {
         if (entry->remark)
             continue;
-        gb_median time = entry->time;
-        char *range =
-            gb_format("-%" PRId64 " +%" PRId64, time.median - time.low, time.high - time.median);
+        gb_time time = entry->time;
+        char *range = gb_format("-%.6g +%.6g", time.median - time.low, time.high - time.median);
         char *extra = gb_format("%s; %s", entry->promise, entry->device_label);
         char *valid = gb_valid_utf8(extra);
-        json_array_append_new(benchmarks, json_pack("{sssssIssss}", "name", entry->full_name,
-                                                    "unit", "ns", "value", (json_int_t)time.median,
-                                                    "range", range, "extra", valid));
+        json_array_append_new(benchmarks,
+                              json_pack("{sssssfssss}", "name", entry->full_name, "unit", "ns",
+                                        "value", time.median, "range", range, "extra", valid));
         free(valid);
         free(extra);
         free(range);
@@ -36,10 +34,9 @@ gb_status gb_export_bencher(const gb_export *job) {
          entry < job->study->entries + job->study->entry_count; entry++)
         if (!entry->remark)
             json_object_set_new(benchmarks, entry->full_name,
-                                json_pack("{s{sfsfsf}}", "latency", "value",
-                                          (double)entry->time.median, "lower_value",
-                                          (double)entry->time.low, "upper_value",
-                                          (double)entry->time.high));
+                                json_pack("{s{sfsfsf}}", "latency", "value", entry->time.median,
+                                          "lower_value", entry->time.low, "upper_value",
+                                          entry->time.high));
     gb_print_json(benchmarks, job->out);
     return GB_OK;
 }

@@ -76,9 +76,8 @@ static bool is_shown(const gb_table *table, size_t column, bool *holds_numbers) 
 }
 
 static char *cell_text(const gb_cell *cell) {
-    return cell->kind == GB_CELL_DURATION
-               ? gb_format("%s", gb_time_text((double)cell->integer).text)
-               : gb_cell_readable(cell);
+    return cell->kind == GB_CELL_DURATION ? gb_format("%s", gb_time_text(cell->real).text)
+                                          : gb_cell_readable(cell);
 }
 
 typedef struct {

@@ -34,7 +34,7 @@ static void name_winner(const gb_study_algorithm *algorithm, FILE *out) {
         gb_markup(out, "<li>%s: nothing was timed</li>\n", algorithm->name);
     else if (timed == 1)
         gb_markup(out, "<li>%s: <b>%s</b>, with %s</li>\n", algorithm->name, winner->label,
-                  gb_time_text((double)winner->time.median).text);
+                  gb_time_text(winner->time.median).text);
     else
         gb_markup(out, "<li>%s: <b>%s</b>, in %zu of %zu cases</li>\n", algorithm->name,
                   winner->label, most, timed);
@@ -48,7 +48,7 @@ static void write_runner_up(const gb_study_case *problem, const gb_entry *fastes
             next = entry;
     if (next)
         gb_markup(out, "; next is %s, %s%s", next->label,
-                  gb_ratio_text((double)next->time.median / (double)fastest->time.median).text,
+                  gb_ratio_text(next->time.median / fastest->time.median).text,
                   next->time.low <= fastest->time.high ? " as long (the intervals overlap)"
                                                        : " as long");
 }
@@ -95,7 +95,7 @@ gb_status gb_html_fastest(const gb_report *report) {
             continue;
         }
         gb_markup(out, "<b>%s</b>, <span class=\"whole\">%s</span>", fastest->label,
-                  gb_time_text((double)fastest->time.median).text);
+                  gb_time_text(fastest->time.median).text);
         write_runner_up(problem, fastest, out);
         if (write_soonest(problem, out))
             return gb_failure();

@@ -9,8 +9,8 @@
 enum { WIDE, NARROW, SIZES };
 enum { MOST_CHARTS = 240, LARGEST_IMAGE = 1 << 28 };
 
-static const gb_page pages[SIZES] = {
-    [WIDE] = {.width = 880, .font = 13}, [NARROW] = {.width = 360, .font = 11}};
+static const gb_page pages[SIZES] = {[WIDE] = {.width = 880, .font = 13, .is_embedded = true},
+                                     [NARROW] = {.width = 360, .font = 11, .is_embedded = true}};
 
 typedef struct {
     char *folders[SIZES];

@@ -10,8 +10,7 @@ static void write_time(const gb_study_case *problem, const gb_entry *entry, FILE
     else
         gb_markup(out, "<td class=\"%s\">%s <small>%s</small></td>",
                   entry == gb_fastest_entry(problem) ? "fastest" : "",
-                  gb_time_text((double)entry->time.median).text,
-                  gb_interval_text(entry->time).text);
+                  gb_time_text(entry->time.median).text, gb_interval_text(entry->time).text);
 }
 
 static gb_status write_stored(const gb_study_run *run,

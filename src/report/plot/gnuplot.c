@@ -10,8 +10,7 @@
 
 #include "base/text.h"
 
-/* Starting gnuplot costs more than a plot, so each start draws many. */
-enum { SCRIPTS_PER_START = 256 };
+enum { MOST_SCRIPTS = 256 };
 
 static gb_status run(const char *folder, char *const *arguments) {
     posix_spawn_file_actions_t actions;
@@ -37,13 +36,14 @@ static gb_status run(const char *folder, char *const *arguments) {
     return GB_OK;
 }
 
-gb_status gb_run_gnuplot(const char *folder, const gb_list *names) {
+gb_status gb_run_gnuplot(const char *folder, const gb_list *names, bool share_starts) {
+    size_t batch = share_starts ? MOST_SCRIPTS : 1;
     gb_status status = GB_OK;
-    for (size_t first = 0; first < names->count && !status; first += SCRIPTS_PER_START) {
+    for (size_t first = 0; first < names->count && !status; first += batch) {
         /* The user's ~/.gnuplot would make the image differ from machine to machine. */
-        char *arguments[SCRIPTS_PER_START + 3] = {"gnuplot", "--default-settings"};
+        char *arguments[MOST_SCRIPTS + 3] = {"gnuplot", "--default-settings"};
         char **scripts = arguments + 2;
-        for (size_t i = 0; i < SCRIPTS_PER_START && first + i < names->count; i++)
+        for (size_t i = 0; i < batch && first + i < names->count; i++)
             scripts[i] = gb_format("%s.gp", ((char **)names->items)[first + i]);
         status = run(folder, arguments);
         for (; *scripts; scripts++)

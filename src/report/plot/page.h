@@ -15,6 +15,7 @@ typedef struct {
     double width, font;
     gb_image_format format;
     const char *title; /* replaces each chart's own, unless it is NULL */
+    bool is_embedded;  /* in a report, without its script */
 } gb_page;
 
 gb_status gb_parse_image_format(const char *name, gb_page *page);

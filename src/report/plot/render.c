@@ -70,7 +70,7 @@ gb_status gb_render_charts(const gb_list *charts, const gb_page *page, const cha
     gb_list names = {.item_size = sizeof(char *)};
     for (size_t i = 0; i < images->count; i++)
         gb_list_add(&names, &((gb_image *)images->items)[i].name);
-    gb_status status = gb_run_gnuplot(folder, &names);
+    gb_status status = gb_run_gnuplot(folder, &names, page->is_embedded);
     gb_list_free(&names);
     return status;
 }
