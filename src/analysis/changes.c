@@ -21,7 +21,7 @@ static double low_median(double *values, size_t count) {
     return values[(count - 1) / 2];
 }
 
-gb_spread gb_spread_between(gb_times times) {
+gb_spread gb_spread_beyond(gb_times times, double known) {
     if (times.count < GB_LEAST_HISTORY)
         return (gb_spread){0};
     size_t count = times.count - 1;
@@ -37,7 +37,7 @@ gb_spread gb_spread_between(gb_times times) {
     }
     free(sizes);
     /* Neighbouring differences share a run, so each counts for less than one. */
-    return (gb_spread){squares / (2 * kept), 2 * kept * kept / (3 * kept - 1)};
+    return (gb_spread){fmax(squares / (2 * kept) - known, 0), 2 * kept * kept / (3 * kept - 1)};
 }
 
 /* One run that stands apart from both neighbours was disturbed; nothing changed there. */
@@ -108,7 +108,7 @@ void gb_find_changes(gb_times times, double threshold, gb_list *changes, double 
             fitted[i] = gb_geometric_mean(times);
         return;
     }
-    gb_spread spread = gb_spread_between(times);
+    gb_spread spread = gb_spread_beyond(times, 0);
     double variance = fmax(spread.variance, pow(least_deviation, 2));
     double *logs = logs_without_spikes(times, sqrt(variance));
     /* The variance of a short series may be much too small by luck. */

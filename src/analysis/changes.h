@@ -16,8 +16,9 @@ typedef struct {
  * pieces and each slope that passes the threshold, and writes the pieces' times to fitted. */
 void gb_find_changes(gb_times times, double threshold, gb_list *changes, double *fitted);
 
-/* From the differences between neighbours, without those that are steps. Zero if there are too
- * few. */
-gb_spread gb_spread_between(gb_times times);
+/* What the runs differ by, less a variance that is known to be part of it. It comes from the
+ * differences between neighbours, without those that are steps, and is zero if there are too few.
+ */
+gb_spread gb_spread_beyond(gb_times times, double known);
 
 #endif

@@ -1,8 +1,10 @@
 #include "analysis/ratio.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "analysis/student.h"
+#include "base/list.h"
 
 /* Coarse timers give equal medians, which prove no endless precision. */
 static const double least_deviation = 0.001;
@@ -53,6 +55,19 @@ static gb_spread spread_of_mean(gb_times times) {
     return spread;
 }
 
+static gb_spread spread_of_pairs(gb_times baseline, gb_times candidate) {
+    double *ratios = gb_new(baseline.count, sizeof *ratios);
+    for (size_t i = 0; i < baseline.count; i++)
+        ratios[i] = candidate.values[i] / baseline.values[i];
+    gb_spread spread = spread_of_mean((gb_times){ratios, baseline.count});
+    free(ratios);
+    return spread;
+}
+
+static double margin_of(gb_spread spread, double chance) {
+    return gb_t_quantile(chance, spread.freedom) * sqrt(spread.variance);
+}
+
 gb_ratio gb_ratio_of(gb_times baseline, gb_times candidate, gb_ratio_rules rules) {
     gb_ratio result = gb_no_ratio(GB_INCONCLUSIVE);
     result.ratio = gb_geometric_mean(candidate) / gb_geometric_mean(baseline);
@@ -60,11 +75,21 @@ gb_ratio gb_ratio_of(gb_times baseline, gb_times candidate, gb_ratio_rules rules
         return result;
     gb_spread both_runs = {2 * rules.between_runs.variance, rules.between_runs.freedom};
     gb_spread spread = plus(plus(spread_of_mean(baseline), spread_of_mean(candidate)), both_runs);
-    double error = sqrt(spread.variance), limit = 1 + rules.threshold;
-    double margin = exp(gb_t_quantile(rules.chance, spread.freedom) * error);
-    result.low = result.ratio / margin;
-    result.high = result.ratio * margin;
-    result.detectable = limit * margin * exp(gb_t_quantile(0.1, spread.freedom) * error);
+    double margin = margin_of(spread, rules.chance), limit = 1 + rules.threshold;
+    if (rules.are_paired && baseline.count == candidate.count) {
+        gb_spread paired = spread_of_pairs(baseline, candidate);
+        double paired_margin = margin_of(paired, rules.chance);
+        spread = paired_margin < margin ? paired : spread;
+        margin = fmin(margin, paired_margin);
+    }
+    result.low = result.ratio / exp(margin);
+    result.high = result.ratio * exp(margin);
+    /* Both the ratio and its margin vary from gate to gate. */
+    result.detectable =
+        limit *
+        exp(margin + margin_of((gb_spread){spread.variance + margin * margin / (2 * spread.freedom),
+                                           spread.freedom},
+                               0.1));
     /* A gain need not pass the threshold, or one of just that size could never be decided. */
     result.outcome = result.low > limit                              ? GB_SLOWER
                      : result.low > 1 / limit && result.high < limit ? GB_SAME

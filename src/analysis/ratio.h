@@ -2,6 +2,7 @@
 #ifndef GB_ANALYSIS_RATIO_H
 #define GB_ANALYSIS_RATIO_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* The last four are for cases that have no two times to compare. */
@@ -38,6 +39,9 @@ typedef struct {
     double threshold;       /* 0.02 for 2% */
     double chance;          /* of a bound lying on the wrong side of the truth */
     gb_spread between_runs; /* what a whole run adds to its processes' spread; may be zero */
+    /* The sides took turns, so slow changes of the machine cancel in each pair. The narrower of the
+     * paired and unpaired intervals is used, which at most doubles the chance. */
+    bool are_paired;
 } gb_ratio_rules;
 
 /* What cannot be estimated is NaN. */

@@ -1,7 +1,7 @@
 #include "analysis/sequence.h"
 
 /* The first look has allowed for the number of cases already. */
-static const double confirming_chance = 0.05;
+static const double confirming_chance = 0.025;
 
 gb_sequence gb_sequence_start(size_t batch) {
     return (gb_sequence){

@@ -6,16 +6,16 @@
 #include "base/text.h"
 
 static const gb_aspect aspects[] = {
-    {"kernel source", "kernel_digest", true},
-    {"kernel's specialisation", "kernel_options", false},
-    {"platform", "platform", false},
-    {"driver", "driver", false},
-    {"compiler", "compiler", false},
-    {"build or setting of the driver's libraries", "stack_digest", true},
-    {"host compiler's options", "compiler_flags", false},
-    {"build of gpubench", "build_commit", false},
-    {"environment", "variables", false},
-    {"system", "system", false},
+    {"kernel source", "kernel_digest", true, true},
+    {"kernel's specialisation", "kernel_options", false, true},
+    {"platform", "platform", false, false},
+    {"driver", "driver", false, false},
+    {"compiler", "compiler", false, false},
+    {"build or setting of the driver's libraries", "stack_digest", true, true},
+    {"host compiler's options", "compiler_flags", false, false},
+    {"build of gpubench", "build_commit", false, false},
+    {"environment", "variables", false, false},
+    {"system", "system", false, false},
     {0},
 };
 

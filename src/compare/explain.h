@@ -11,6 +11,7 @@ typedef struct {
     const char *what;   /* "driver" */
     const char *column; /* of a measured row */
     bool is_digest;     /* the values mean nothing to a reader */
+    bool is_of_kernels;
 } gb_aspect;
 
 /* The next aspect after `previous` (NULL at first) of the code and software under two measured

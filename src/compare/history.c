@@ -34,8 +34,9 @@ gb_status gb_read_history(gb_store *store, int64_t measurement_id, size_t most, 
     double own = gb_fetched_real(json_array_get(history->rows, count - 1), "gate_threshold");
     double *medians = medians_of(history->rows);
     history->fitted = gb_new(count, sizeof *history->fitted);
-    gb_find_changes((gb_times){medians, count}, (isnan(own) ? threshold : own) / 100,
-                    &history->changes, history->fitted);
+    history->threshold = (isnan(own) ? threshold : own) / 100;
+    gb_find_changes((gb_times){medians, count}, history->threshold, &history->changes,
+                    history->fitted);
     free(medians);
     return GB_OK;
 }
@@ -58,12 +59,12 @@ gb_status gb_find_spread_between_runs(gb_store *store, const gb_pair *pair, gb_s
     keep_last(rows, RECENT_RUNS);
     size_t count = json_array_size(rows);
     double *medians = medians_of(rows), within = 0;
-    *spread = gb_spread_between((gb_times){medians, count});
+
     gb_times processes = gb_pair_times(pair, GB_BASELINE);
     for (size_t i = 0; i < count && processes.count > 1; i++)
         within += gb_spread_of(processes).variance /
                   gb_fetched_real(json_array_get(rows, i), "processes") / (double)count;
-    spread->variance = fmax(spread->variance - within, 0);
+    *spread = gb_spread_beyond((gb_times){medians, count}, within);
     free(medians);
     json_decref(rows);
     return status;

@@ -8,7 +8,8 @@
 typedef struct {
     json_t *rows;   /* measured rows, oldest first: run_id, started, working_commit, median_ns... */
     double *fitted; /* for each row, the time of its level or slope */
-    gb_list changes; /* gb_change, whose indices are those of the rows */
+    double threshold; /* that a change had to pass: 0.02 for 2% */
+    gb_list changes;  /* gb_change, whose indices are those of the rows */
 } gb_history;
 
 /* The newest measured row of each series that passes the filters. The caller releases the array,

@@ -15,8 +15,7 @@
 #include "device/libraries.h"
 #include "runner/kernel_files.h"
 
-/* Empty outside a git checkout. */
-static void find_working_commit(char *commit, int size) {
+void gb_find_working_commit(char *commit, int size) {
     *commit = '\0';
     FILE *git = popen("git describe --always --dirty --abbrev=40 --exclude='*' 2>/dev/null", "re");
     if (!git)
@@ -40,7 +39,7 @@ static char *driver_variables(void) {
 
 gb_status gb_begin_run(const gb_run_request *request, gb_store *store, int64_t *run_id) {
     char commit[64], processor[128], affinity[512];
-    find_working_commit(commit, sizeof commit);
+    gb_find_working_commit(commit, sizeof commit);
     gb_host_cpu_field("model name", processor, sizeof processor);
     gb_host_affinity(affinity, sizeof affinity);
     struct utsname names = {0};

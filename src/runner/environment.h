@@ -6,4 +6,7 @@
 
 gb_status gb_begin_run(const gb_run_request *request, gb_store *store, int64_t *run_id);
 
+/* Empty outside a git checkout. */
+void gb_find_working_commit(char *commit, int size);
+
 #endif

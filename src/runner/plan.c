@@ -95,10 +95,10 @@ static gb_planned_case *case_for(planner *self, const origin *from, const gb_val
     return gb_list_add(self->cases, &added);
 }
 
-static void add_variant(gb_planned_case *planned, const gb_planned_variant *wanted) {
+void gb_plan_add_variant(gb_planned_case *planned, const gb_planned_variant *wanted) {
     const gb_planned_variant *known = planned->variants.items;
     for (size_t i = 0; i < planned->variants.count; i++)
-        if (known[i].variant == wanted->variant &&
+        if (known[i].variant == wanted->variant && strcmp(known[i].device, wanted->device) == 0 &&
             gb_same_values(&known[i].settings, &wanted->settings))
             return;
     gb_list_add(&planned->variants, wanted);
@@ -119,7 +119,7 @@ static gb_status add_case(planner *self, const origin *from, const gb_values *va
         return gb_fail(GB_BAD_INPUT, "%s: cases times variants grow past the limit of %d",
                        from->where, GB_LARGEST_SWEEP);
     for (size_t i = 0; i < variants->count; i++)
-        add_variant(planned, (const gb_planned_variant *)variants->items + i);
+        gb_plan_add_variant(planned, (const gb_planned_variant *)variants->items + i);
     return check_case(self, from, values);
 }
 

@@ -40,6 +40,9 @@ typedef struct {
 gb_status gb_plan(const gb_algorithm *const *algorithms, const gb_choice *choice, gb_list *cases);
 void gb_plan_free(gb_list *cases);
 
+/* Unless the case has it already. */
+void gb_plan_add_variant(gb_planned_case *planned, const gb_planned_variant *wanted);
+
 /* Whether a parameter is part of a case that has, or lacks, an input file. */
 bool gb_param_applies(const gb_param *param, bool has_file);
 

@@ -205,12 +205,11 @@ gb_status gb_store_copy_run(gb_store *source, int64_t source_id, gb_store *targe
 }
 
 gb_status gb_store_begin_pool(gb_store *source, int64_t source_id, gb_store *target,
-                              const char *role, const char *label, int64_t *id) {
-    const gb_field changes[] = {gb_text_field("role", role),
-                                gb_text_field("label", label),
-                                gb_text_field("ended", NULL),
-                                gb_text_field("exit_status", NULL),
-                                {0}};
+                              const gb_pool_record *record, int64_t *id) {
+    const gb_field changes[] = {
+        gb_text_field("role", record->role),       gb_text_field("label", record->label),
+        gb_text_field("command", record->command), gb_text_field("ended", NULL),
+        gb_text_field("exit_status", NULL),        {0}};
     move run = {source, target, source_id, GB_NONE};
     if (gb_sql_begin(target))
         return gb_failure();

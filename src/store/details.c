@@ -1,15 +1,22 @@
 #include "store/details.h"
 
-#include "store/sql.h"
+gb_field gb_time_field(const gb_measurement_record *record, const char *column, int64_t time) {
+    if (record->result != GB_RESULT_OK || time == GB_NONE)
+        return gb_optional_field(column, GB_NONE);
+    return record->counts_picoseconds ? gb_real_field(column, (double)time / 1000)
+                                      : gb_integer_field(column, time);
+}
 
-static gb_status insert_processes(gb_store *store, gb_field owner, const gb_list *list, bool ok) {
+static gb_status insert_processes(gb_store *store, gb_field owner,
+                                  const gb_measurement_record *record) {
+    const gb_list *list = &record->processes;
     gb_inserter inserter = {.store = store, .table = "processes"};
     const gb_process_record *process = list->items;
     for (size_t i = 0; i < list->count; i++, process++) {
         const gb_field row[] = {
             owner,
             gb_integer_field("process", process->process),
-            gb_optional_field("median_ns", ok ? process->median : GB_NONE),
+            gb_time_field(record, "median_ns", process->median),
             gb_text_field("stop_reason", process->stop_reason),
             gb_optional_field("compile_ns", process->compile),
             gb_optional_field("setup_ns", process->setup),
@@ -23,7 +30,9 @@ static gb_status insert_processes(gb_store *store, gb_field owner, const gb_list
     return gb_inserter_finish(&inserter);
 }
 
-static gb_status insert_repetitions(gb_store *store, gb_field owner, const gb_list *list) {
+static gb_status insert_repetitions(gb_store *store, gb_field owner,
+                                    const gb_measurement_record *record) {
+    const gb_list *list = &record->repetitions;
     gb_inserter inserter = {.store = store, .table = "repetitions"};
     const gb_repetition_record *repetition = list->items;
     for (size_t i = 0; i < list->count; i++, repetition++) {
@@ -31,7 +40,8 @@ static gb_status insert_repetitions(gb_store *store, gb_field owner, const gb_li
             owner,
             gb_integer_field("process", repetition->process),
             gb_integer_field("repetition", repetition->repetition),
-            gb_integer_field("span_ns", repetition->span),
+            record->counts_picoseconds ? gb_time_field(record, "span_ns", repetition->span)
+                                       : gb_integer_field("span_ns", repetition->span),
             gb_optional_field("host_span_ns", repetition->host_span),
             gb_integer_field("believed", repetition->believed),
             gb_integer_field("throttled", repetition->throttled),
@@ -111,8 +121,7 @@ static gb_status insert_metrics(gb_store *store, gb_field owner, const gb_list *
 gb_status gb_insert_details(gb_store *store, int64_t measurement_id,
                             const gb_measurement_record *record) {
     gb_field owner = gb_integer_field("measurement_id", measurement_id);
-    if (insert_processes(store, owner, &record->processes, record->result == GB_RESULT_OK) ||
-        insert_repetitions(store, owner, &record->repetitions) ||
+    if (insert_processes(store, owner, record) || insert_repetitions(store, owner, record) ||
         insert_datapoints(store, owner, &record->datapoints) ||
         insert_diffs(store, owner, &record->diffs))
         return gb_failure();

@@ -2,12 +2,15 @@
 #ifndef GB_STORE_DETAILS_H
 #define GB_STORE_DETAILS_H
 
-#include "store/store.h"
+#include "store/sql.h"
 
 gb_status gb_insert_details(gb_store *store, int64_t measurement_id,
                             const gb_measurement_record *record);
 
 /* Sets iteration_ns from the datapoints. */
 gb_status gb_summarise_iterations(gb_store *store, int64_t measurement_id);
+
+/* A median or a span of the record, which only an ok one has. */
+gb_field gb_time_field(const gb_measurement_record *record, const char *column, int64_t time);
 
 #endif

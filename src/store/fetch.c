@@ -15,7 +15,8 @@
     "  r.working_commit, r.version, r.build_commit, r.compiler AS host_compiler,"                  \
     "  r.compiler_flags, r.host, r.system, r.processor, r.variables, r.flushes_cache,"             \
     "  r.recompiles, (SELECT count(*) FROM processes WHERE measurement_id = m.id) AS processes,"   \
-    "  iif(d.is_cpu, printf('%s with %d threads', r.processor, d.compute_units),"                  \
+    "  iif(d.is_cpu, printf('%s with %d threads', coalesce(r.processor, d.name), "                 \
+    "d.compute_units),"                                                                            \
     "    printf('%s with %d units', d.name, d.compute_units)) AS hardware"                         \
     "  FROM measurements m JOIN cases c ON c.id = m.case_id"                                       \
     "  JOIN devices d ON d.id = m.device_id JOIN runs r ON r.id = m.run_id) "

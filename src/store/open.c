@@ -83,3 +83,7 @@ void gb_store_close(gb_store *store) {
     free(store->path);
     free(store);
 }
+
+const char *gb_store_path(const gb_store *store) {
+    return store->path;
+}

@@ -125,6 +125,7 @@ typedef struct {
     const char *gate_threshold; /* per cent, or NULL */
     const char *plugins;        /* a JSON array of paths */
     const char *command;        /* that runs an imported benchmark alone */
+    bool counts_picoseconds;    /* in its medians and spans, which are then stored as fractions */
     gb_list processes, repetitions, datapoints, diffs, metrics;
 } gb_measurement_record;
 

@@ -15,6 +15,7 @@ typedef enum {
 
 gb_status gb_store_open(const char *path, gb_store_mode mode, gb_store **store);
 void gb_store_close(gb_store *store);
+const char *gb_store_path(const gb_store *store);
 
 /* Each of these commits before it returns. A run without an end is unfinished. */
 gb_status gb_store_begin_run(gb_store *store, const gb_run_record *run, int64_t *run_id);

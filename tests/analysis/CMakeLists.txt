@@ -1,1 +1,3 @@
-gb_add_test(median gb_analysis)
+foreach(name changes median ratio simulation)
+  gb_add_test(${name} gb_analysis)
+endforeach()

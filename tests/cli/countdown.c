@@ -2,6 +2,8 @@
  * and only then writes its second output: half of the least normal number, a subnormal. */
 #include <float.h>
 #include <signal.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include <gpubench/plugin.h>
 
@@ -66,15 +68,21 @@ static gb_status restart(void *state) {
     return gb_poison(self->setup.device, self->prize);
 }
 
+/* One from the environment leaves the variant's settings, and so its identity, as they are. */
+static bool has_fault(const gb_values *settings, const char *fault) {
+    const char *planted = getenv("COUNTDOWN_FAULT");
+    return gb_is(settings, "fault", fault) || (planted && strcmp(planted, fault) == 0);
+}
+
 static gb_status count(void *state, void *stream) {
     (void)stream;
     counter *self = state;
     const gb_values *settings = self->setup.settings;
-    if (gb_is(settings, "fault", "dies"))
+    if (has_fault(settings, "dies"))
         raise(SIGKILL);
-    self->left -= gb_is(settings, "fault", "hurries") ? self->left : 1;
+    self->left -= has_fault(settings, "hurries") ? self->left : 1;
     volatile double least = DBL_MIN;
-    if (!gb_is(settings, "fault", "forgets"))
+    if (!has_fault(settings, "forgets"))
         *(double *)gb_buffer_native(self->prize) = least / 2;
     return GB_OK;
 }

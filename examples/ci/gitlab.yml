@@ -1,0 +1,15 @@
+# Add to .gitlab-ci.yml, and save the script `gate` as ci/gate.
+gpubench:
+  tags: [gpu]
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+  variables:
+    GIT_DEPTH: "0"
+    GATE_COMMAND: gpubench --kernels kernels
+  script:
+    - ci/gate "$CI_MERGE_REQUEST_DIFF_BASE_SHA" --suite bench.ini --budget 120
+  artifacts:
+    when: always
+    paths: [gate-results]
+    reports:
+      junit: gate-results/gate.xml

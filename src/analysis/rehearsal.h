@@ -1,0 +1,30 @@
+/* Live gates, acted out on the times of one unchanged case. */
+#ifndef GB_ANALYSIS_REHEARSAL_H
+#define GB_ANALYSIS_REHEARSAL_H
+
+#include "analysis/sequence.h"
+
+typedef struct {
+    size_t batch;     /* as in gb_sequence */
+    size_t allowance; /* processes a side, after which the time is over */
+    gb_ratio_rules rules;
+} gb_rehearsal;
+
+/* The most times that one gate takes. */
+size_t gb_rehearsal_length(const gb_rehearsal *rehearsal);
+
+/* One gate. The sides take the times in turn from `start` on, wrapping round, and the candidate's
+ * are multiplied by the slowdown. */
+gb_outcome gb_rehearse(const gb_rehearsal *rehearsal, gb_times times, size_t start,
+                       double slowdown);
+
+/* Gates start all along the times, so they overlap. */
+typedef struct {
+    size_t trials, false_alarms, undecided;
+    double least_caught; /* the least planted ratio that 9 gates in 10 call slower; or infinity */
+    double least_threshold; /* with which 9 gates in 10 decide; or infinity */
+} gb_calibration;
+
+gb_calibration gb_calibrate_times(const gb_rehearsal *rehearsal, gb_times times);
+
+#endif

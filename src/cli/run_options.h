@@ -1,0 +1,42 @@
+/* The options of `run`, which the commands that measure share. */
+#ifndef GB_CLI_RUN_OPTIONS_H
+#define GB_CLI_RUN_OPTIONS_H
+
+#include "cli/command.h"
+#include "compare/filters.h"
+#include "runner/run.h"
+
+/* As typed; NULL or 0 where they were not. */
+typedef struct {
+    gb_choice choice;
+    const char **plugins;
+    const char *devices, *label, *kernel_folder, *dump_folder, *repro_folder;
+    const char *processes, *threads, *repetitions, *timeout, *measure_time;
+    int check_only, no_flush, recompile;
+} gb_run_options;
+
+extern gb_run_options gb_typed;
+
+/* --suite, --size and --set, and all the others. */
+extern const struct poptOption gb_suite_options[], gb_measuring_options[];
+
+#define GB_INCLUDE_OPTIONS(table, heading)                                                         \
+    { NULL, 0, POPT_ARG_INCLUDE_TABLE, (void *)(table), 0, heading, NULL }
+
+/* A request with the defaults, to which gb_apply_options then adds what was typed. */
+gb_run_request gb_default_request(const gb_invocation *invocation);
+gb_status gb_apply_options(gb_run_request *request);
+
+/* Ends a run that was not cut short, and gives the exit status of its results. */
+gb_status gb_finish_run(const gb_run *run, gb_status status, int *exit_status);
+
+/* What was typed, as char * for another gpubench's `run`, and then NULL. It leaves out the filters,
+ * and the options that the gate reads itself. */
+gb_list gb_forwarded_options(void);
+gb_filters gb_typed_filters(void);
+
+/* Both leave the value alone when the option was not given. */
+gb_status gb_read_seconds(const char *option, const char *text, double *value);
+gb_status gb_read_count(const char *option, const char *text, int least, int most, int *value);
+
+#endif

@@ -1,0 +1,13 @@
+/* A list of known failures: one pattern on each line. */
+#ifndef GB_GATE_EXPECT_H
+#define GB_GATE_EXPECT_H
+
+#include "compare/comparison.h"
+
+/* Appends char *. */
+gb_status gb_read_expectations(const char *path, gb_list *patterns);
+
+/* A pattern is a glob for "CASE", "CASE VARIANT" or "CASE VARIANT DEVICE". */
+bool gb_is_expected_by(const char *pattern, const json_t *row);
+
+#endif

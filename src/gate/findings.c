@@ -1,0 +1,162 @@
+#include "gate/findings.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static const gb_column columns[] = {
+    {.key = "case", .heading = "case", .place = GB_ABOVE_ROWS},
+    {.heading = "variant"},
+    {.key = "device", .heading = "device"},
+    {.heading = "verdict"},
+    {.heading = "baseline", .hides_if_empty = true},
+    {.heading = "candidate", .hides_if_empty = true},
+    {.heading = "change", .hides_if_empty = true},
+    {.heading = "interval", .hides_if_empty = true},
+    {.heading = "threshold", .hides_if_empty = true},
+    {.heading = "processes", .hides_if_empty = true},
+    {.key = "notes", .heading = "notes", .place = GB_BELOW_ROW, .hides_if_empty = true},
+    {.key = "algorithm"},
+    {.key = "variant"},
+    {.key = "settings"},
+    {.key = "promise"},
+    {.key = "quantity"},
+    {.key = "verdict"},
+    {.key = "ratio"},
+    {.key = "ratio_low"},
+    {.key = "ratio_high"},
+    {.key = "detectable_ratio"},
+    {.key = "threshold_percent"},
+    {.key = "baseline_variant"},
+    {.key = "baseline_status"},
+    {.key = "candidate_status"},
+    {.key = "baseline_ns"},
+    {.key = "candidate_ns"},
+    {.key = "baseline_processes"},
+    {.key = "candidate_processes"},
+    {.key = "fails"},
+    {.key = "expected"},
+    {.key = "unexpected_pass"},
+    {.key = "command"},
+    {0},
+};
+
+gb_short_text gb_change_text(double ratio) {
+    gb_short_text change = {""};
+    if (ratio > 1000)
+        gb_copy_text(change.text, sizeof change.text, "any");
+    else if (!isnan(ratio))
+        gb_append_text(change.text, sizeof change.text, "%+.*f%%", fabs(ratio - 1) < 0.0995 ? 2 : 1,
+                       fabs(ratio - 1) < 5e-5 ? 0 : 100 * (ratio - 1));
+    return change;
+}
+
+gb_short_text gb_time_text(double nanoseconds) {
+    gb_short_text time = {""};
+    if (nanoseconds < 100)
+        gb_append_text(time.text, sizeof time.text, "%.3g ns", nanoseconds);
+    return nanoseconds >= 100 ? gb_duration_text(nanoseconds) : time;
+}
+
+char *gb_measured_label(const json_t *row) {
+    gb_cell cell = gb_json_cell(gb_fetched_text(row, "settings"));
+    char *settings = gb_cell_readable(&cell);
+    char *label =
+        gb_format("%s%s%s", gb_fetched_text(row, "variant"), *settings ? " " : "", settings);
+    free(settings);
+    return label;
+}
+
+char *gb_finding_label(const gb_finding *finding) {
+    const json_t *row = gb_pair_row(finding->pair), *baseline = finding->pair->rows[GB_BASELINE];
+    bool is_held = baseline && !gb_fetched_agree(row, baseline, "variant");
+    char *own = gb_measured_label(row), *other = gb_measured_label(is_held ? baseline : NULL);
+    char *label = gb_format("%s%s%s%s", own, is_held ? " against " : "", other,
+                            finding->pair->is_compiling ? ", compiling" : "");
+    free(other);
+    free(own);
+    return label;
+}
+
+char *gb_finding_details(const gb_finding *finding) {
+    const gb_pair *pair = finding->pair;
+    gb_ratio ratio = pair->ratio;
+    char text[sizeof pair->notes + 256] = "";
+    if (!isnan(ratio.low))
+        gb_append_text(text, sizeof text, "%s, within %s to %s\n", gb_change_text(ratio.ratio).text,
+                       gb_change_text(ratio.low).text, gb_change_text(ratio.high).text);
+    gb_append_text(text, sizeof text, "%s%s", pair->notes, *pair->notes ? "\n" : "");
+    return gb_format("%s%s", text, finding->command ? finding->command : "");
+}
+
+static gb_cell column_cell(const json_t *row, const char *column) {
+    return gb_text_cell(gb_fetched_text(row, column));
+}
+
+static void add_finding(gb_table *table, const gb_finding *finding) {
+    const gb_pair *pair = finding->pair;
+    const json_t *row = gb_pair_row(pair);
+    gb_ratio ratio = pair->ratio;
+    gb_times old = gb_pair_times(pair, GB_BASELINE), new = gb_pair_times(pair, GB_CANDIDATE);
+    char *label = gb_finding_label(finding);
+    char verdict[64] = "", interval[80] = "", threshold[32] = "", processes[64] = "";
+    gb_append_text(verdict, sizeof verdict, "%s%s", gb_outcome_name(ratio.outcome),
+                   finding->is_expected           ? ", as expected"
+                   : finding->passes_unexpectedly ? ", unexpected pass"
+                                                  : "");
+    if (!isnan(ratio.low))
+        gb_append_text(interval, sizeof interval, "%s to %s", gb_change_text(ratio.low).text,
+                       gb_change_text(ratio.high).text);
+    if (pair->is_timed) {
+        gb_append_text(threshold, sizeof threshold, "%g%%", 100 * pair->rules.threshold);
+        gb_append_text(processes, sizeof processes, "%zu, %zu", old.count, new.count);
+    }
+    gb_short_text before = gb_time_text(gb_geometric_mean(old)),
+                  after = gb_time_text(gb_geometric_mean(new));
+    gb_short_text change = gb_change_text(ratio.ratio);
+    const gb_cell cells[] = {
+        column_cell(row, "name"),
+        gb_text_cell(label),
+        column_cell(row, "device"),
+        gb_text_cell(verdict),
+        gb_text_cell(before.text),
+        gb_text_cell(after.text),
+        gb_text_cell(change.text),
+        gb_text_cell(interval),
+        gb_text_cell(threshold),
+        gb_text_cell(processes),
+        gb_text_cell(pair->notes),
+        column_cell(row, "algorithm"),
+        column_cell(row, "variant"),
+        gb_json_cell(gb_fetched_text(row, "settings")),
+        column_cell(row, "promise"),
+        gb_text_cell(pair->is_compiling ? "compile" : "run"),
+        gb_text_cell(gb_outcome_name(ratio.outcome)),
+        gb_real_cell(ratio.ratio, 0),
+        gb_real_cell(ratio.low, 0),
+        gb_real_cell(ratio.high, 0),
+        gb_real_cell(ratio.detectable, 0),
+        gb_real_cell(round(1e8 * pair->rules.threshold) / 1e6, 0),
+        column_cell(pair->rows[GB_BASELINE], "variant"),
+        column_cell(pair->rows[GB_BASELINE], "status"),
+        column_cell(pair->rows[GB_CANDIDATE], "status"),
+        gb_real_cell(gb_geometric_mean(old), 0),
+        gb_real_cell(gb_geometric_mean(new), 0),
+        gb_integer_cell((int64_t)old.count),
+        gb_integer_cell((int64_t) new.count),
+        gb_boolean_cell(finding->fails),
+        gb_boolean_cell(finding->is_expected),
+        gb_boolean_cell(finding->passes_unexpectedly),
+        gb_text_cell(finding->command),
+    };
+    _Static_assert(sizeof cells / sizeof *cells + 1 == sizeof columns / sizeof *columns,
+                   "a cell for each column");
+    gb_table_add_row(table, cells);
+    free(label);
+}
+
+gb_table gb_findings_table(const gb_finding *findings, size_t count) {
+    gb_table table = gb_table_new("results", columns);
+    for (size_t i = 0; i < count; i++)
+        add_finding(&table, &findings[i]);
+    return table;
+}

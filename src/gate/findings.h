@@ -1,0 +1,24 @@
+/* A gate's findings as rows, for every format. */
+#ifndef GB_GATE_FINDINGS_H
+#define GB_GATE_FINDINGS_H
+
+#include "base/text.h"
+#include "gate/decision.h"
+#include "report/table.h"
+
+/* Of count findings. The caller frees the table. */
+gb_table gb_findings_table(const gb_finding *findings, size_t count);
+
+/* The caller frees these: "buffered chunk=4096" for a measured row; the same with what it is held
+ * to; and a finding's notes with the command that runs it again. */
+char *gb_measured_label(const json_t *row);
+char *gb_finding_label(const gb_finding *finding);
+char *gb_finding_details(const gb_finding *finding);
+
+/* "+5.2%", or "" for NaN. */
+gb_short_text gb_change_text(double ratio);
+
+/* Imported times may be fractions of a nanosecond. */
+gb_short_text gb_time_text(double nanoseconds);
+
+#endif

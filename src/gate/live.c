@@ -1,0 +1,156 @@
+#include "gate/live.h"
+
+#include "analysis/sequence.h"
+#include "base/host.h"
+#include "runner/progress.h"
+#include "store/copy.h"
+
+/* The pairs are made anew after every round, so their progress is kept by measurement. */
+typedef struct {
+    int64_t ids[GB_SIDES];
+    bool is_compiling;
+    gb_sequence sequence;
+} progress;
+
+typedef struct {
+    gb_side *sides;
+    gb_live_limits limits;
+    int64_t deadline;
+    gb_comparison *comparison;
+    gb_list progress;
+    size_t round;
+} gate;
+
+static bool has_time(const gate *self) {
+    return gb_now() < self->deadline;
+}
+
+static gb_pair *pair_at(const gate *self, size_t index) {
+    return (gb_pair *)self->comparison->pairs.items + index;
+}
+
+static gb_sequence *sequence_of(gate *self, const gb_pair *pair) {
+    progress wanted = {{gb_fetched_integer(pair->rows[GB_BASELINE], "id"),
+                        gb_fetched_integer(pair->rows[GB_CANDIDATE], "id")},
+                       pair->is_compiling,
+                       gb_sequence_start(self->limits.processes)};
+    progress *known = self->progress.items;
+    for (size_t i = 0; i < self->progress.count; i++)
+        if (known[i].ids[GB_BASELINE] == wanted.ids[GB_BASELINE] &&
+            known[i].ids[GB_CANDIDATE] == wanted.ids[GB_CANDIDATE] &&
+            known[i].is_compiling == wanted.is_compiling)
+            return &known[i].sequence;
+    return &((progress *)gb_list_add(&self->progress, &wanted))->sequence;
+}
+
+static bool is_open(gate *self, const gb_pair *pair) {
+    return pair->is_timed && !sequence_of(self, pair)->is_done;
+}
+
+static gb_status look(gate *self, const gb_comparison_rules *rules, size_t *open) {
+    gb_comparison_free(self->comparison);
+    if (gb_compare((gb_stored_run[]){self->sides[GB_BASELINE].pool, self->sides[GB_CANDIDATE].pool},
+                   rules, self->comparison))
+        return gb_failure();
+    *open = 0;
+    for (size_t i = 0; i < self->comparison->pairs.count; i++) {
+        gb_pair *pair = pair_at(self, i);
+        if (!is_open(self, pair))
+            continue;
+        gb_times times[] = {gb_pair_times(pair, GB_BASELINE), gb_pair_times(pair, GB_CANDIDATE)};
+        /* Without this, a command that ignores its options could keep the gate waiting for ever. */
+        if (times[GB_BASELINE].count + times[GB_CANDIDATE].count < 2 * self->round &&
+            has_time(self))
+            return gb_fail(GB_FAILED, "%s has fewer processes than were started",
+                           gb_fetched_text(gb_pair_row(pair), "name"));
+        gb_sequence_advance(sequence_of(self, pair), times[GB_BASELINE], times[GB_CANDIDATE],
+                            pair->rules, has_time(self));
+        *open += is_open(self, pair);
+    }
+    return GB_OK;
+}
+
+static bool is_selected_with(const json_t *a, const json_t *b) {
+    return gb_fetched_agree(a, b, "name") && gb_fetched_agree(a, b, "variant") &&
+           gb_fetched_agree(a, b, "device");
+}
+
+/* One invocation serves all the settings of a variant, and its compile time too. */
+static gb_status measure_once(gb_side *side, const json_t *row, gb_list *done) {
+    for (size_t i = 0; i < done->count; i++)
+        if (is_selected_with(((const json_t **)done->items)[i], row))
+            return GB_OK;
+    gb_list_add(done, &row);
+    return gb_side_measure(side, row);
+}
+
+static gb_status measure_open_pairs(gate *self) {
+    gb_list done[] = {{.item_size = sizeof(json_t *)}, {.item_size = sizeof(json_t *)}};
+    gb_status status = GB_OK;
+    for (size_t i = 0; i < self->comparison->pairs.count; i++) {
+        const gb_pair *pair = pair_at(self, i);
+        if (!is_open(self, pair) ||
+            (!has_time(self) && self->round >= sequence_of(self, pair)->least))
+            continue;
+        for (size_t turn = 2 * self->round; turn < 2 * self->round + GB_SIDES && !status; turn++) {
+            int side = gb_side_at(turn);
+            status = measure_once(&self->sides[side], pair->rows[side], &done[side]);
+        }
+    }
+    gb_list_free(&done[GB_BASELINE]);
+    gb_list_free(&done[GB_CANDIDATE]);
+    return status;
+}
+
+static gb_status measure_round(gate *self, size_t open) {
+    if (self->round)
+        gb_progress_task("process %zu of each side, for %zu undecided", self->round + 1, open);
+    else
+        gb_progress_task("the first process of each side");
+    gb_progress_phase("measuring");
+    if (open < self->comparison->pairs.count)
+        return measure_open_pairs(self);
+    if (gb_side_measure(&self->sides[gb_side_at(2 * self->round)], NULL))
+        return gb_failure();
+    return gb_side_measure(&self->sides[gb_side_at(2 * self->round + 1)], NULL);
+}
+
+static void conclude(gate *self) {
+    for (size_t i = 0; i < self->comparison->pairs.count; i++) {
+        gb_pair *pair = pair_at(self, i);
+        if (!pair->is_timed)
+            continue;
+        const gb_sequence *sequence = sequence_of(self, pair);
+        pair->ratio = sequence->ratio;
+        if (pair->ratio.outcome == GB_SLOWER)
+            gb_pair_note(pair, "fresh processes confirmed it");
+        else if (sequence->refuted)
+            gb_pair_note(pair, "it looked slower, but fresh processes did not confirm that");
+    }
+}
+
+gb_status gb_gate_live(gb_side sides[GB_SIDES], const gb_comparison_rules *rules,
+                       gb_live_limits limits, gb_comparison *comparison) {
+    *comparison = (gb_comparison){0};
+    gate self = {sides,
+                 limits,
+                 gb_now() + (int64_t)(limits.budget * 1e9),
+                 comparison,
+                 {.item_size = sizeof(progress)},
+                 0};
+    gb_status status = GB_OK;
+    size_t open = 0;
+    do {
+        status = measure_round(&self, open);
+        self.round++;
+    } while (!status && !(status = look(&self, rules, &open)) && open);
+    gb_progress_clear();
+    for (int side = 0; side < GB_SIDES && !status; side++) {
+        status = gb_store_end_pool(sides[side].pool.store, sides[side].pool.id);
+        comparison->is_finished[side] = true;
+    }
+    if (!status)
+        conclude(&self);
+    gb_list_free(&self.progress);
+    return status;
+}

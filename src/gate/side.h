@@ -1,0 +1,30 @@
+/* One side of a live gate: a command that starts a gpubench, and the run that gathers its
+ * processes. */
+#ifndef GB_GATE_SIDE_H
+#define GB_GATE_SIDE_H
+
+#include "compare/comparison.h"
+
+typedef struct {
+    const char *role;           /* "baseline" or "candidate" */
+    const char *command;        /* for a shell; NULL for this program */
+    const char *const *options; /* of `run`, but for the filters; they end with NULL */
+    gb_filters filters;
+
+    /* The pool, which begins with the first process. */
+    const char *database, *label, *gate_command;
+    gb_stored_run pool;
+} gb_side;
+
+/* Adds one process of each selected measurement, or of just those like a measured row. */
+gb_status gb_side_measure(gb_side *side, const json_t *only);
+
+/* Checks those like the row again, and writes their bug reports into a folder. */
+gb_status gb_side_reproduce(const gb_side *side, const json_t *row, const char *folder);
+
+/* The shell command that runs those like the row. The caller frees it. */
+char *gb_side_command(const gb_side *side, const json_t *row);
+
+void gb_side_close(gb_side *side);
+
+#endif

@@ -1,0 +1,13 @@
+/* JSON as benchmark tools write it and people save it. */
+#ifndef GB_IMPORT_DOCUMENT_H
+#define GB_IMPORT_DOCUMENT_H
+
+#include <jansson.h>
+
+#include "base/digest.h"
+#include <gpubench/status.h>
+
+/* NaN and infinities, which JSON lacks, read as null. The digest is of the text's lines. */
+gb_status gb_read_document(const char *path, json_t **document, gb_digest *digest);
+
+#endif

@@ -1,0 +1,107 @@
+/* The JSON of Google Benchmark's --benchmark_out. */
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/shell.h"
+#include "base/text.h"
+#include "import/readings.h"
+
+/* It does not name the processor. The clock varies and CI hosts change their names, so the caches
+ * must tell machines apart. */
+static gb_device_info device_of(const json_t *context) {
+    gb_device_info device = {.id = "cpu", .backend = "imported", .name = "a CPU", .is_cpu = true};
+    device.compute_units = (int)fmin(fmax(gb_fetched_real(context, "num_cpus"), 0), 1e6);
+    const json_t *caches = json_object_get(context, "caches");
+    for (size_t i = 0; i < json_array_size(caches); i++) {
+        const json_t *cache = json_array_get(caches, i);
+        gb_append_text(device.name, sizeof device.name, "%s%s", i ? ", " : " with caches of ",
+                       gb_bytes_text(fmax(gb_fetched_real(cache, "size"), 0)).text);
+    }
+    gb_append_text(device.driver, sizeof device.driver, "Google Benchmark %s %s",
+                   gb_fetched_text(context, "library_build_type"),
+                   gb_fetched_text(context, "library_version"));
+    return device;
+}
+
+static char *command_for(const json_t *context, const char *name) {
+    char filter[4096] = "--benchmark_filter=^";
+    for (; *name; name++)
+        gb_append_text(filter, sizeof filter, "%s%c", strchr("\\^$.|?*+()[{", *name) ? "\\" : "",
+                       *name);
+    gb_append_text(filter, sizeof filter, "$");
+    const char *program = gb_fetched_text(context, "executable");
+    return *program ? GB_SHELL_WORDS(program, filter) : NULL;
+}
+
+static const char *name_of(const json_t *row) {
+    return gb_fetched_text(row, json_object_get(row, "run_name") ? "run_name" : "name");
+}
+
+/* Repetitions outrank their median, which outranks their mean; other aggregates are no times. */
+static int rank_of(const json_t *row) {
+    if (!gb_fetched_is(row, "run_type", "aggregate"))
+        return 3;
+    return gb_fetched_is(row, "aggregate_name", "median")
+               ? 2
+               : gb_fetched_is(row, "aggregate_name", "mean");
+}
+
+static gb_status read_unit(const json_t *row, double *nanoseconds) {
+    static const char *const units[] = {"ns", "us", "ms", "s"};
+    *nanoseconds = 1;
+    for (size_t i = 0; i < sizeof units / sizeof *units; i++) {
+        if (gb_fetched_is(row, "time_unit", units[i]))
+            return GB_OK;
+        *nanoseconds *= 1000;
+    }
+    return gb_fail(GB_BAD_INPUT, "%s has the time_unit \"%s\", not ns, us, ms or s", name_of(row),
+                   gb_fetched_text(row, "time_unit"));
+}
+
+static gb_status add_row(const json_t *context, const json_t *row, gb_list *readings) {
+    const char *name = name_of(row);
+    if (!*name)
+        return gb_fail(GB_BAD_INPUT, "a benchmark has no name");
+    gb_reading *reading = gb_list_add(
+        readings,
+        &(gb_reading){.tool = "gbench", .variant = "real_time", .device = device_of(context)});
+    reading->name = gb_format("%s", name);
+    reading->command = command_for(context, name);
+    bool has_failed = json_is_true(json_object_get(row, "error_occurred"));
+    if (has_failed || json_is_true(json_object_get(row, "skipped"))) {
+        reading->result = has_failed ? GB_RESULT_CRASHED : GB_RESULT_UNSUPPORTED;
+        reading->message = gb_fetched_text(row, has_failed ? "error_message" : "skip_message");
+        return GB_OK;
+    }
+    double unit = 0;
+    if (read_unit(row, &unit))
+        return gb_failure();
+    reading->nanoseconds = gb_fetched_real(row, "real_time") * unit;
+    /* Its rates follow the processor's time, unless the benchmark chose another. */
+    bool follows_real_time = strstr(name, "/real_time") || strstr(name, "/manual_time");
+    double seconds =
+        gb_fetched_real(row, follows_real_time ? "real_time" : "cpu_time") * unit / 1e9;
+    reading->bytes = gb_fetched_real(row, "bytes_per_second") * seconds;
+    reading->items = gb_fetched_real(row, "items_per_second") * seconds;
+    return GB_OK;
+}
+
+gb_status gb_read_google_benchmark(const json_t *document, gb_list *readings) {
+    const json_t *rows = json_object_get(document, "benchmarks");
+    json_t *ranks = json_object();
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        if (rank_of(row) > gb_fetched_integer(ranks, name_of(row)))
+            json_object_set_new(ranks, name_of(row), json_integer(rank_of(row)));
+    }
+    gb_status status = GB_OK;
+    for (size_t i = 0; i < json_array_size(rows) && !status; i++) {
+        const json_t *row = json_array_get(rows, i);
+        if (rank_of(row) > 0 && rank_of(row) == gb_fetched_integer(ranks, name_of(row)))
+            status = add_row(json_object_get(document, "context"), row, readings);
+    }
+    json_decref(ranks);
+    return status;
+}

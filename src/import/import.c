@@ -1,0 +1,188 @@
+#include "import/import.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/median.h"
+#include "base/text.h"
+#include "import/document.h"
+#include "import/readings.h"
+
+/* A microbenchmark can take less than a nanosecond. */
+static const double picoseconds = 1000, longest_time = 1e15;
+
+typedef struct {
+    gb_reading first;
+    gb_measurement_record record;
+} benchmark;
+
+typedef struct {
+    json_t *documents;
+    json_t *paths;  /* by digest */
+    json_t *places; /* in benchmarks, by identity */
+    gb_list benchmarks;
+} importer;
+
+/* Takes the reading's texts if it is the first of its benchmark. */
+static benchmark *benchmark_for(importer *self, gb_reading *reading) {
+    char *key = gb_format("%s %s %s %s %d %s", reading->tool, reading->variant, reading->device.id,
+                          reading->device.name, reading->device.compute_units, reading->name);
+    if (!json_object_get(self->places, key)) {
+        json_object_set_new_nocheck(self->places, key,
+                                    json_integer((json_int_t)self->benchmarks.count));
+        benchmark added = {*reading,
+                           {.processes = {.item_size = sizeof(gb_process_record)},
+                            .repetitions = {.item_size = sizeof(gb_repetition_record)}}};
+        gb_list_add(&self->benchmarks, &added);
+        reading->name = reading->command = NULL;
+    }
+    int64_t place = gb_fetched_integer(self->places, key);
+    free(key);
+    return (benchmark *)self->benchmarks.items + place;
+}
+
+static void add_reading(importer *self, gb_reading *reading, int process) {
+    gb_measurement_record *record = &benchmark_for(self, reading)->record;
+    if (reading->result == GB_RESULT_OK &&
+        !(reading->nanoseconds >= 0 && reading->nanoseconds < longest_time)) {
+        reading->result = GB_RESULT_CRASHED;
+        reading->message = "it has no valid time, as happens when every sample was throttled";
+    }
+    if (reading->result != GB_RESULT_OK) {
+        record->result = reading->result;
+        record->message = reading->message;
+        return;
+    }
+    const gb_repetition_record *last =
+        record->repetitions.count
+            ? (gb_repetition_record *)record->repetitions.items + record->repetitions.count - 1
+            : NULL;
+    gb_list_add(&record->repetitions,
+                &(gb_repetition_record){
+                    .process = process,
+                    .repetition = last && last->process == process ? last->repetition + 1 : 0,
+                    .span = llround(fmax(reading->nanoseconds * picoseconds, 1)),
+                    .host_span = GB_NONE,
+                    .believed = true,
+                    .clock_mhz = GB_NONE,
+                    .memory_clock_mhz = GB_NONE,
+                    .celsius = GB_NONE});
+}
+
+static gb_status read_readings(const json_t *document, gb_list *readings) {
+    const json_t *first = json_array_get(json_object_get(document, "benchmarks"), 0);
+    if (!json_is_array(json_object_get(document, "benchmarks")))
+        return gb_fail(GB_BAD_INPUT, "there is no list of \"benchmarks\", so this is the output of "
+                                     "neither Google Benchmark nor nvbench");
+    if (json_object_get(first, "states") ? gb_read_nvbench(document, readings)
+                                         : gb_read_google_benchmark(document, readings))
+        return gb_failure();
+    return readings->count
+               ? GB_OK
+               : gb_fail(GB_BAD_INPUT, "it holds no result; did a filter match nothing?");
+}
+
+static gb_status add_file(importer *self, const char *path, int process) {
+    json_t *document = NULL;
+    gb_digest digest;
+    if (gb_read_document(path, &document, &digest))
+        return gb_failure();
+    json_array_append_new(self->documents, document);
+    if (json_object_get(self->paths, digest.hex))
+        return gb_fail(GB_BAD_INPUT,
+                       "%s holds the same as %s, and one process must not count twice", path,
+                       gb_fetched_text(self->paths, digest.hex));
+    json_object_set_new(self->paths, digest.hex, json_string_nocheck(path));
+    gb_list list = {.item_size = sizeof(gb_reading)};
+    gb_status status = read_readings(document, &list);
+    gb_reading *readings = list.items;
+    for (size_t i = 0; i < list.count; i++) {
+        add_reading(self, &readings[i], process);
+        free(readings[i].name);
+        free(readings[i].command);
+    }
+    gb_list_free(&list);
+    return status ? gb_fail(status, "%s: %s", path, gb_error_message()) : GB_OK;
+}
+
+static void summarise(gb_measurement_record *record) {
+    const gb_repetition_record *repetitions = record->repetitions.items;
+    size_t count = record->repetitions.count;
+    int64_t *spans = gb_new(count, sizeof *spans), *medians = gb_new(count, sizeof *medians);
+    gb_median summary = {0};
+    for (size_t i = 0; i < count; i++) {
+        spans[repetitions[i].repetition] = repetitions[i].span;
+        if (i + 1 < count && repetitions[i + 1].repetition > 0)
+            continue;
+        summary = gb_median_of(spans, repetitions[i].repetition + 1);
+        medians[record->processes.count] = summary.median;
+        gb_list_add(&record->processes,
+                    &(gb_process_record){repetitions[i].process, summary.median, "", GB_NONE,
+                                         GB_NONE, GB_NONE, GB_NONE, GB_NONE});
+    }
+    if (record->processes.count > 1)
+        summary = gb_median_of(medians, record->processes.count);
+    record->median = summary.median;
+    record->median_low = summary.low;
+    record->median_high = summary.high;
+    free(medians);
+    free(spans);
+}
+
+static gb_status store_benchmark(gb_store *store, int64_t run_id, benchmark *self) {
+    gb_measurement_record *record = &self->record;
+    const gb_reading *first = &self->first;
+    record->problem =
+        (gb_case_record){.algorithm = first->tool, .name = first->name, .seed = GB_NONE};
+    record->device = &first->device;
+    record->variant = first->variant;
+    record->promise = GB_UNCHECKED;
+    record->command = first->command;
+    record->counts_picoseconds = true;
+    record->iterations = 1;
+    record->least_bytes = isfinite(first->bytes) ? first->bytes : 0;
+    record->operations = isfinite(first->items) ? first->items : 0;
+    if (record->result != GB_RESULT_OK)
+        record->repetitions.count = 0;
+    summarise(record);
+    return gb_store_add_measurement(store, run_id, record);
+}
+
+static gb_status store_run(importer *self, gb_run_record *run, gb_store *store, int64_t *run_id) {
+    run->host = gb_fetched_text(json_object_get(json_array_get(self->documents, 0), "context"),
+                                "host_name");
+    run->processes = (int)json_array_size(self->documents);
+    run->threads = GB_NONE;
+    if (gb_store_begin_run(store, run, run_id))
+        return gb_failure();
+    for (size_t i = 0; i < self->benchmarks.count; i++)
+        if (store_benchmark(store, *run_id, (benchmark *)self->benchmarks.items + i))
+            return gb_failure();
+    return gb_store_end_run(store, *run_id, 0);
+}
+
+gb_status gb_import(const char *const *paths, gb_run_record run, const char *database,
+                    gb_store **store, int64_t *run_id) {
+    importer self = {json_array(), json_object(), json_object(), {.item_size = sizeof(benchmark)}};
+    gb_status status = GB_OK;
+    *store = NULL;
+    for (int i = 0; paths[i] && !status; i++)
+        status = add_file(&self, paths[i], i);
+    if (!status)
+        status = gb_store_open(database, GB_STORE_WRITE, store)
+                     ? gb_failure()
+                     : store_run(&self, &run, *store, run_id);
+    for (size_t i = 0; i < self.benchmarks.count; i++) {
+        benchmark *each = (benchmark *)self.benchmarks.items + i;
+        free(each->first.name);
+        free(each->first.command);
+        gb_list_free(&each->record.processes);
+        gb_list_free(&each->record.repetitions);
+    }
+    gb_list_free(&self.benchmarks);
+    json_decref(self.places);
+    json_decref(self.paths);
+    json_decref(self.documents);
+    return status;
+}

@@ -1,0 +1,12 @@
+/* One archive with all that a reviewer needs to replay a run. */
+#ifndef GB_REPLAY_ARTIFACT_H
+#define GB_REPLAY_ARTIFACT_H
+
+#include <stdio.h>
+
+#include "store/store.h"
+
+/* Writes a .tar.gz. Inputs that have moved are looked for in `input`, a file or folder or NULL. */
+gb_status gb_write_artifact(gb_store *store, int64_t run_id, const char *input, FILE *out);
+
+#endif

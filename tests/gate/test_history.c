@@ -1,0 +1,44 @@
+#include <math.h>
+
+#include "support.h"
+
+static void a_creep_that_every_gate_passes_is_caught(void **state) {
+    (void)state;
+    for (int run = 1; run <= 14; run++) {
+        double noise = 1 + (run * run % 5 - 2) / 1000.0;
+        import_times(text_of("creep=%f step=%f level=%f", 100 * pow(1.01, run) * noise,
+                             (run < 9 ? 100 : 90) * noise, 100 * noise),
+                     2, 0.001);
+    }
+    gpubench(0, "compare 13 14");
+    assert_string_equal(results(1, "history --changes --strict",
+                                "case,change_kind,change_from_run,run,change_ratio"),
+                        "creep creep 1 14 1.14; step step 8 9 0.9");
+    assert_contains(gpubench(0, "history"), "a creep of +1.0");
+    assert_string_equal(results(0, "history --strict --case step --last 3", "run"), "12; 13; 14");
+    assert_string_equal(results(0, "history --changes --strict --threshold 20", "case"), "");
+    gpubench(2, "history --case absent");
+}
+
+static void a_change_names_its_commit_and_other_hardware_is_another_series(void **state) {
+    (void)state;
+    for (int run = 1; run <= 7; run++) {
+        gpubench_run(0, COUNT);
+        set_times(run < 4 ? 1e6 : 2e6);
+    }
+    query("UPDATE runs SET working_commit = 'c' || id; UPDATE runs SET processor = 'other' WHERE "
+          "id = 7;"
+          "UPDATE measurements SET kernel_digest = id < 4");
+    assert_string_equal(results(0, "history --changes", "commit,change"),
+                        "c4 a step of +100.0%\nthe kernel source changed");
+    assert_int_equal(count_of(gpubench(0, "history"), "countdown, first on cpu"), 2);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup(a_creep_that_every_gate_passes_is_caught, start_afresh),
+        cmocka_unit_test_setup(a_change_names_its_commit_and_other_hardware_is_another_series,
+                               start_afresh),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
