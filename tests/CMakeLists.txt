@@ -14,7 +14,8 @@ target_compile_definitions(gb_test_shell PRIVATE PROGRAM="$<TARGET_FILE:gpubench
 target_link_libraries(gb_test_shell PUBLIC gb_test_support PRIVATE PkgConfig::sqlite)
 add_dependencies(gb_test_shell gpubench)
 
-add_library(gb_test_devices STATIC support/devices.c support/planting.c support/values.c)
+add_library(gb_test_devices STATIC support/devices.c support/planting.c support/remembering.c
+  support/values.c)
 file(GLOB kernel_paths CONFIGURE_DEPENDS */kernel_paths.ini)
 list(JOIN kernel_paths "," kernel_paths)
 target_compile_definitions(gb_test_devices PUBLIC KERNEL_PATHS="${kernel_paths}")

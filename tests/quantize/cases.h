@@ -5,6 +5,7 @@
 #include "algorithms/quantize/quantize.h"
 #include "runner/worker/reference.h"
 #include "support/devices.h"
+#include "support/remembering.h"
 #include "support/test.h"
 
 typedef struct {
@@ -23,9 +24,6 @@ double answer_at(const solved_case *solved, int output, int64_t index);
 
 /* NaN if there is none of that name. */
 double metric_of(const solved_case *solved, const char *name);
-
-/* One at a time. It builds each source only once, since PoCL is slow even with a warm cache. */
-gb_device *open_remembering_device(const gb_device_info *info);
 
 /* The variant must finish in the same iteration, with the same bits in every output. */
 void check_variant(const solved_case *solved, gb_device *device, const char *name,
