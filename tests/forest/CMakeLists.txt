@@ -1,4 +1,4 @@
-add_library(gb_test_forest STATIC cases.c ../support/remembering.c)
+add_library(gb_test_forest STATIC cases.c)
 target_link_libraries(gb_test_forest PUBLIC gb_algorithms gb_runner gb_test_devices)
 
 gb_add_test(reference gb_test_forest)
