@@ -5,16 +5,19 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/filters.h"
+#include "replay/artifact.h"
 #include "report/export/export.h"
 
 static gb_selection filters;
-static const char *path;
+static const char *path, *input;
 static int has_datapoints;
 
 static const struct poptOption options[] = {
     {"out", 0, POPT_ARG_STRING, &path, 0, "the file to write (default: standard output)", "FILE"},
     {"datapoints", 0, POPT_ARG_NONE, &has_datapoints, 0,
      "every raw time: as the csv, or added to the json", NULL},
+    {"input", 0, POPT_ARG_STRING, &input, 0, "for an artifact: a moved input file, or its folder",
+     "FILE"},
     GB_FILTER_OPTIONS(&filters),
     POPT_TABLEEND,
 };
@@ -34,6 +37,7 @@ static const format formats[] = {
     {.name = "gbench", .write = gb_export_gbench, .needs_times = true},
     {.name = "github", .write = gb_export_github, .needs_times = true},
     {.name = "bencher", .write = gb_export_bencher, .needs_times = true},
+    {.name = "artifact"},
 };
 
 enum { FORMAT_COUNT = sizeof formats / sizeof *formats };
@@ -81,6 +85,21 @@ static gb_status write_run(const gb_study *study, const format *chosen) {
     return status;
 }
 
+/* It may be larger than memory, so it is written as it is packed. */
+static gb_status export_artifact(const gb_invocation *invocation) {
+    if (filters.case_glob || filters.variants || filters.devices)
+        return gb_fail(GB_BAD_INPUT, "an artifact holds a whole run, and takes no filter");
+    gb_store *store = NULL;
+    int64_t run_id = 0;
+    if (gb_store_open_run(invocation->database,
+                          invocation->argument_count ? invocation->arguments[0] : "latest", &store,
+                          &run_id))
+        return gb_failure();
+    gb_status status = gb_write_artifact(store, run_id, input, path);
+    gb_store_close(store);
+    return status;
+}
+
 static gb_status export_run(gb_invocation *invocation) {
     const format *chosen = find_format(invocation->format_name ? invocation->format_name : "json");
     if (!chosen)
@@ -89,6 +108,8 @@ static gb_status export_run(gb_invocation *invocation) {
         return gb_fail(GB_BAD_INPUT, "--datapoints goes with csv or json, not %s", chosen->name);
     if (path && !*path)
         return gb_fail(GB_BAD_INPUT, "--out needs a file name");
+    if (!chosen->write)
+        return export_artifact(invocation);
     gb_study study;
     bool failed = gb_study_open(invocation->database, invocation->arguments,
                                 invocation->argument_count, &filters, &study) ||
@@ -104,6 +125,6 @@ const gb_command gb_export_command = {
     .most_arguments = 1,
     .options = options,
     .prints_results = true,
-    .formats = "json (default), csv, markdown, latex, junit, gbench, github or bencher",
+    .formats = "json (default), csv, markdown, latex, junit, gbench, github, bencher or artifact",
     .run = export_run,
 };

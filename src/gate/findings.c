@@ -40,7 +40,7 @@ static const gb_column columns[] = {
     {0},
 };
 
-gb_short_text gb_change_text(double ratio) {
+gb_short_text gb_percent_text(double ratio) {
     gb_short_text change = {""};
     if (ratio > 1000)
         gb_copy_text(change.text, sizeof change.text, "any");
@@ -50,11 +50,8 @@ gb_short_text gb_change_text(double ratio) {
     return change;
 }
 
-gb_short_text gb_time_text(double nanoseconds) {
-    gb_short_text time = {""};
-    if (nanoseconds < 100)
-        gb_append_text(time.text, sizeof time.text, "%.3g ns", nanoseconds);
-    return nanoseconds >= 100 ? gb_duration_text(nanoseconds) : time;
+static gb_short_text time_text(double nanoseconds) {
+    return isnan(nanoseconds) ? (gb_short_text){""} : gb_duration_text(nanoseconds);
 }
 
 char *gb_measured_label(const json_t *row) {
@@ -82,8 +79,9 @@ char *gb_finding_details(const gb_finding *finding) {
     gb_ratio ratio = pair->ratio;
     char text[sizeof pair->notes + 256] = "";
     if (!isnan(ratio.low))
-        gb_append_text(text, sizeof text, "%s, within %s to %s\n", gb_change_text(ratio.ratio).text,
-                       gb_change_text(ratio.low).text, gb_change_text(ratio.high).text);
+        gb_append_text(text, sizeof text, "%s, within %s to %s\n",
+                       gb_percent_text(ratio.ratio).text, gb_percent_text(ratio.low).text,
+                       gb_percent_text(ratio.high).text);
     gb_append_text(text, sizeof text, "%s%s", pair->notes, *pair->notes ? "\n" : "");
     return gb_format("%s%s", text, finding->command ? finding->command : "");
 }
@@ -104,15 +102,15 @@ static void add_finding(gb_table *table, const gb_finding *finding) {
                    : finding->passes_unexpectedly ? ", unexpected pass"
                                                   : "");
     if (!isnan(ratio.low))
-        gb_append_text(interval, sizeof interval, "%s to %s", gb_change_text(ratio.low).text,
-                       gb_change_text(ratio.high).text);
+        gb_append_text(interval, sizeof interval, "%s to %s", gb_percent_text(ratio.low).text,
+                       gb_percent_text(ratio.high).text);
     if (pair->is_timed) {
         gb_append_text(threshold, sizeof threshold, "%g%%", 100 * pair->rules.threshold);
         gb_append_text(processes, sizeof processes, "%zu, %zu", old.count, new.count);
     }
-    gb_short_text before = gb_time_text(gb_geometric_mean(old)),
-                  after = gb_time_text(gb_geometric_mean(new));
-    gb_short_text change = gb_change_text(ratio.ratio);
+    gb_short_text before = time_text(gb_geometric_mean(old)),
+                  after = time_text(gb_geometric_mean(new));
+    gb_short_text change = gb_percent_text(ratio.ratio);
     const gb_cell cells[] = {
         column_cell(row, "name"),
         gb_text_cell(label),

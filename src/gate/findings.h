@@ -16,9 +16,6 @@ char *gb_finding_label(const gb_finding *finding);
 char *gb_finding_details(const gb_finding *finding);
 
 /* "+5.2%", or "" for NaN. */
-gb_short_text gb_change_text(double ratio);
-
-/* Imported times may be fractions of a nanosecond. */
-gb_short_text gb_time_text(double nanoseconds);
+gb_short_text gb_percent_text(double ratio);
 
 #endif

@@ -52,11 +52,11 @@ static size_t start_of(const gb_change *change) {
 static void describe(const gb_history *history, const gb_change *change, char *text, size_t size) {
     double runs = (double)(change->last - change->first);
     if (runs == 0)
-        gb_append_text(text, size, "a step of %s", gb_change_text(change->ratio).text);
+        gb_append_text(text, size, "a step of %s", gb_percent_text(change->ratio).text);
     else
         gb_append_text(text, size, "a creep of %s a run since run %" PRId64 ", %s in all",
-                       gb_change_text(pow(change->ratio, 1 / runs)).text,
-                       run_at(history, change->first), gb_change_text(change->ratio).text);
+                       gb_percent_text(pow(change->ratio, 1 / runs)).text,
+                       run_at(history, change->first), gb_percent_text(change->ratio).text);
     const json_t *old = json_array_get(history->rows, start_of(change));
     const json_t *new = json_array_get(history->rows, change->last);
     for (const gb_aspect *aspect = NULL; (aspect = gb_next_difference(old, new, aspect));) {
@@ -74,7 +74,8 @@ static void add_run(gb_table *table, const gb_history *history, size_t index, co
         describe(history, change, description, sizeof description);
     gb_copy_text(commit, sizeof commit, gb_fetched_text(row, "working_commit"));
     double median = gb_fetched_real(row, "median_ns");
-    gb_short_text time = gb_time_text(median), since = gb_change_text(median / history->fitted[0]);
+    gb_short_text time = gb_duration_text(median),
+                  since = gb_percent_text(median / history->fitted[0]);
     const gb_cell cells[] = {
         gb_text_cell(title),
         gb_integer_cell(run_at(history, index)),

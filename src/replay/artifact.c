@@ -1,17 +1,16 @@
 #include "replay/artifact.h"
 
 #include <errno.h>
-#include <fts.h>
+
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <archive.h>
-#include <archive_entry.h>
-
 #include "base/files.h"
+#include "base/shell.h"
 #include "base/text.h"
 #include "replay/belongings.h"
 #include "store/copy.h"
@@ -43,6 +42,8 @@ static const struct {
 static gb_status write_in(const char *folder, const char *name, const char *text) {
     char *path = gb_format("%s/%s", folder, name);
     gb_status status = gb_write_file(path, text, strlen(text));
+    if (!status && strncmp(text, "#!", 2) == 0)
+        chmod(path, 0755);
     free(path);
     return status;
 }
@@ -90,65 +91,40 @@ static gb_status gather(gb_stored_run run, const char *moved, const char *folder
     return status;
 }
 
-static bool copy_contents(struct archive *archive, const char *path) {
-    FILE *file = fopen(path, "rbe");
-    char block[1 << 16];
-    bool is_copied = file;
-    for (size_t got; is_copied && (got = fread(block, 1, sizeof block, file));)
-        is_copied = archive_write_data(archive, block, got) == (la_ssize_t)got;
-    is_copied = is_copied && !ferror(file);
-    if (file)
-        fclose(file);
-    return is_copied;
+/* By tar, since libarchive's writer cannot be linked without every format and cipher that it knows.
+ * It follows the links to the inputs. */
+static gb_status pack(const char *folder, const char *name, const char *path) {
+    char *command =
+        GB_SHELL_WORDS("tar", "--create", "--gzip", "--dereference", "--numeric-owner",
+                       "--force-local", "--file", path ? path : "-", "--directory", folder, name);
+    int ending = system(command);
+    free(command);
+    return ending ? gb_fail(GB_FAILED, "tar could not write the artifact") : GB_OK;
 }
 
-static bool add_entry(struct archive *archive, const FTSENT *file, const char *name) {
-    bool is_folder = file->fts_info == FTS_D;
-    const char *ending = strrchr(name, '.');
-    struct archive_entry *entry = archive_entry_new();
-    archive_entry_set_pathname(entry, name);
-    archive_entry_set_filetype(entry, is_folder ? AE_IFDIR : AE_IFREG);
-    archive_entry_set_perm(entry,
-                           is_folder || (ending && strcmp(ending, ".sh") == 0) ? 0755 : 0644);
-    archive_entry_set_size(entry, is_folder ? 0 : file->fts_statp->st_size);
-    archive_entry_set_mtime(entry, file->fts_statp->st_mtime, 0);
-    bool is_added = archive_write_header(archive, entry) >= ARCHIVE_WARN &&
-                    (is_folder || copy_contents(archive, file->fts_path));
-    archive_entry_free(entry);
-    return is_added;
-}
-
-/* It follows the links to the inputs. */
-static gb_status pack(char *folder, int64_t run_id, FILE *out) {
-    struct archive *archive = archive_write_new();
-    archive_write_add_filter_gzip(archive);
-    archive_write_set_format_gnutar(archive);
-    archive_write_set_bytes_in_last_block(archive, 1);
-    FTS *walk = fts_open((char *[]){folder, NULL}, FTS_LOGICAL, NULL);
-    bool is_packed = walk && archive_write_open_FILE(archive, out) == ARCHIVE_OK;
-    for (FTSENT *file; is_packed && (file = fts_read(walk));) {
-        char *name =
-            gb_format("gpubench-run-%" PRId64 "%s", run_id, file->fts_path + strlen(folder));
-        is_packed = file->fts_info == FTS_DP || add_entry(archive, file, name);
-        free(name);
-    }
-    gb_status status = GB_OK;
-    if (!is_packed || archive_write_close(archive) != ARCHIVE_OK)
-        status = gb_fail(GB_FAILED, "cannot write the artifact: %s", strerror(errno));
-    if (walk)
-        fts_close(walk);
-    archive_write_free(archive);
+/* A failure leaves an earlier file of that name as it was. */
+static gb_status pack_in_place_of(const char *folder, const char *name, const char *path) {
+    char *draft = gb_format("%s.%d.part", path, (int)getpid());
+    gb_status status = gb_make_parent_folders(path) ? gb_failure() : pack(folder, name, draft);
+    if (!status && rename(draft, path))
+        status = gb_fail(GB_FAILED, "cannot write %s: %s", path, strerror(errno));
+    unlink(draft);
+    free(draft);
     return status;
 }
 
-gb_status gb_write_artifact(gb_store *store, int64_t run_id, const char *input, FILE *out) {
-    if (isatty(fileno(out)))
+gb_status gb_write_artifact(gb_store *store, int64_t run_id, const char *input, const char *path) {
+    if (!path && isatty(STDOUT_FILENO))
         return gb_fail(GB_BAD_INPUT, "an artifact is a .tar.gz; name a file for it with --out");
     char *folder = NULL;
-    gb_status status = GB_OK;
-    if (gb_temporary_folder(&folder) || gather((gb_stored_run){store, run_id}, input, folder) ||
-        pack(folder, run_id, out))
-        status = gb_failure();
+    if (gb_temporary_folder(&folder))
+        return gb_failure();
+    char *contents = gb_format("%s/gpubench-run-%" PRId64, folder, run_id);
+    gb_status status = gather((gb_stored_run){store, run_id}, input, contents);
+    if (!status)
+        status = path ? pack_in_place_of(folder, basename(contents), path)
+                      : pack(folder, basename(contents), NULL);
+    free(contents);
     gb_remove_folder(folder);
     return status;
 }

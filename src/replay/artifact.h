@@ -2,11 +2,10 @@
 #ifndef GB_REPLAY_ARTIFACT_H
 #define GB_REPLAY_ARTIFACT_H
 
-#include <stdio.h>
-
 #include "store/store.h"
 
-/* Writes a .tar.gz. Inputs that have moved are looked for in `input`, a file or folder or NULL. */
-gb_status gb_write_artifact(gb_store *store, int64_t run_id, const char *input, FILE *out);
+/* Writes a .tar.gz to the path, or to standard output if that is NULL. Inputs that have moved are
+ * looked for in `input`, a file or folder or NULL. */
+gb_status gb_write_artifact(gb_store *store, int64_t run_id, const char *input, const char *path);
 
 #endif

@@ -38,10 +38,12 @@ static void json_has_the_keys_that_scripts_rely_on(void **state) {
                                 status, promise, iterations, refused),
                         "kmeans kmeans/n=500/d=4/k=5/iterations=3/type=f32 fused cpu ok exact 3 "
                         "unsupported");
-    assert_string_equal(text_of("%lld %s %lld %s 1", run, digest, median, dump),
-                        query(text_of("SELECT run_id, digest, median_ns, dump, abs(value / %.17g - "
-                                      "1) < 1e-15 FROM latest JOIN metrics USING (measurement_id)",
-                                      inertia)));
+    assert_string_equal(
+        text_of("%lld %s %lld %s 1", run, digest, median, dump),
+        query(text_of(
+            "SELECT run_id, digest, median_ns, dump, abs(value / %.17g - "
+            "1) < 1e-15 FROM latest JOIN metrics USING (measurement_id) WHERE iteration IS NULL",
+            inertia)));
     json_decref(root);
 }
 

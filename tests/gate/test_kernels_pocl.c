@@ -22,8 +22,8 @@ static void a_failure_of_the_user_s_kernel_leaves_a_bug_report(void **state) {
     assert_contains(trace, "options: -cl-std=CL1.2");
     assert_contains(trace, "launch count_launch as ");
     assert_contains(shell(0, "cat bugs/failure-1/*/README.txt"), "platform: PoCL");
-    shell(0, "cd bugs/failure-1/* && test -s inputs/input-0.npy && diff -r expected "
-             "first-wrong/expected && ! diff -r expected first-wrong/got");
+    shell(0, "cd bugs/failure-1/* && test -s inputs/input-0.npy -a -s expected/launches.npy");
+    shell(1, "cd bugs/failure-1/*/first-wrong && cmp got/launches.npy expected/launches.npy");
 }
 
 static void compile_times_are_gated_only_where_they_were_cold(void **state) {

@@ -83,8 +83,11 @@ static void an_artifact_replays_and_plots_on_its_own(void **state) {
     gpubench_run(0, COUNT);
     shell(0, "mkdir -p mine/kmeans; echo '/* mine */' >mine/kmeans/fused.cl");
     gpubench_run(0, ON_FILE " --kernels mine");
-    gpubench(0, "export 2 --format artifact >paper.tar.gz");
-    shell(0, "rm -r data mine results; mkdir 'a b'; tar -xzf paper.tar.gz -C 'a b'");
+    gpubench(0, "export 2 --format artifact | tar -tz | grep points.csv");
+    shell(0, "mv data moved");
+    gpubench(2, "export 2 --format artifact --out paper.tar.gz");
+    gpubench(0, "export 2 --format artifact --out paper.tar.gz --input moved");
+    shell(0, "rm -r moved mine results; mkdir 'a b'; tar -xzf paper.tar.gz -C 'a b'");
     assert_contains(shell(0, "GPUBENCH=$gpubench 'a b'/gpubench-run-2/replay.sh --device cpu"),
                     "identical");
     assert_contains(shell(0, "GPUBENCH=$gpubench 'a b'/*/plot.sh; ls 'a b'/*/plots"), ".svg");

@@ -86,7 +86,7 @@ static void a_nan_is_an_infinite_error(void **state) {
     (void)state;
     plant("nan", "kmeans/update.h", "next_centroids[i] =", "next_centroids[i] = i == 3 ? NAN :");
     assert_string_equal(statuses(1, "--kernels nan"), "wrong; ok");
-    assert_contains(message(), "iteration 0: centroids[1, 1] is nan");
+    assert_contains(message(), "iteration 0: centroids[1, 1] is a non-number");
     assert_string_equal(query("SELECT max_absolute, first_mismatch FROM diffs JOIN latest USING "
                               "(measurement_id) WHERE mismatches AND iteration = 0"),
                         "Inf 3");
