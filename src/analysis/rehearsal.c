@@ -19,17 +19,17 @@ gb_outcome gb_rehearse(const gb_rehearsal *rehearsal, gb_times times, size_t sta
                        double slowdown) {
     size_t room = gb_rehearsal_length(rehearsal) / 2;
     double *values = gb_new(2 * room, sizeof *values);
-    gb_sequence sequence = gb_sequence_start(rehearsal->batch);
-    for (size_t count = 0; !sequence.is_done && count < room;) {
+    gb_sampling sampling = gb_sampling_start(rehearsal->batch);
+    for (size_t count = 0; !sampling.is_done && count < room;) {
         for (size_t turn = 2 * count; turn < 2 * count + 2; turn++)
             values[gb_side_at(turn) * room + count] =
                 times.values[(start + turn) % times.count] * (gb_side_at(turn) ? slowdown : 1);
         count++;
-        gb_sequence_advance(&sequence, (gb_times){values, count}, (gb_times){values + room, count},
+        gb_sampling_advance(&sampling, (gb_times){values, count}, (gb_times){values + room, count},
                             rehearsal->rules, count < rehearsal->allowance);
     }
     free(values);
-    return sequence.ratio.outcome;
+    return sampling.ratio.outcome;
 }
 
 static size_t trials_for(gb_times times) {

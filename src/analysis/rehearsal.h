@@ -2,10 +2,10 @@
 #ifndef GB_ANALYSIS_REHEARSAL_H
 #define GB_ANALYSIS_REHEARSAL_H
 
-#include "analysis/sequence.h"
+#include "analysis/sampling.h"
 
 typedef struct {
-    size_t batch;     /* as in gb_sequence */
+    size_t batch;     /* as in gb_sampling */
     size_t allowance; /* processes a side, after which the time is over */
     gb_ratio_rules rules;
 } gb_rehearsal;

@@ -70,7 +70,7 @@ static gb_status reproduce(void *context, const json_t *row, int side, const cha
     request.database = database;
     json_t *chosen = NULL;
     gb_run run;
-    gb_status status = gb_replay(self->runs[side], &request, &chosen, &run);
+    gb_status status = gb_replay_run(self->runs[side], &request, &chosen, &run);
     gb_store_close(run.store);
     json_decref(chosen);
     free(database);

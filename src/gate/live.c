@@ -1,6 +1,6 @@
 #include "gate/live.h"
 
-#include "analysis/sequence.h"
+#include "analysis/sampling.h"
 #include "base/host.h"
 #include "runner/progress.h"
 #include "store/copy.h"
@@ -9,7 +9,7 @@
 typedef struct {
     int64_t ids[GB_SIDES];
     bool is_compiling;
-    gb_sequence sequence;
+    gb_sampling sampling;
 } progress;
 
 typedef struct {
@@ -29,22 +29,22 @@ static gb_pair *pair_at(const gate *self, size_t index) {
     return (gb_pair *)self->comparison->pairs.items + index;
 }
 
-static gb_sequence *sequence_of(gate *self, const gb_pair *pair) {
+static gb_sampling *sampling_of(gate *self, const gb_pair *pair) {
     progress wanted = {{gb_fetched_integer(pair->rows[GB_BASELINE], "id"),
                         gb_fetched_integer(pair->rows[GB_CANDIDATE], "id")},
                        pair->is_compiling,
-                       gb_sequence_start(self->limits.processes)};
+                       gb_sampling_start(self->limits.processes)};
     progress *known = self->progress.items;
     for (size_t i = 0; i < self->progress.count; i++)
         if (known[i].ids[GB_BASELINE] == wanted.ids[GB_BASELINE] &&
             known[i].ids[GB_CANDIDATE] == wanted.ids[GB_CANDIDATE] &&
             known[i].is_compiling == wanted.is_compiling)
-            return &known[i].sequence;
-    return &((progress *)gb_list_add(&self->progress, &wanted))->sequence;
+            return &known[i].sampling;
+    return &((progress *)gb_list_add(&self->progress, &wanted))->sampling;
 }
 
 static bool is_open(gate *self, const gb_pair *pair) {
-    return pair->is_timed && !sequence_of(self, pair)->is_done;
+    return pair->is_timed && !sampling_of(self, pair)->is_done;
 }
 
 static gb_status look(gate *self, const gb_comparison_rules *rules, size_t *open) {
@@ -63,7 +63,7 @@ static gb_status look(gate *self, const gb_comparison_rules *rules, size_t *open
             has_time(self))
             return gb_fail(GB_FAILED, "%s has fewer processes than were started",
                            gb_fetched_text(gb_pair_row(pair), "name"));
-        gb_sequence_advance(sequence_of(self, pair), times[GB_BASELINE], times[GB_CANDIDATE],
+        gb_sampling_advance(sampling_of(self, pair), times[GB_BASELINE], times[GB_CANDIDATE],
                             pair->rules, has_time(self));
         *open += is_open(self, pair);
     }
@@ -90,7 +90,7 @@ static gb_status measure_open_pairs(gate *self) {
     for (size_t i = 0; i < self->comparison->pairs.count; i++) {
         const gb_pair *pair = pair_at(self, i);
         if (!is_open(self, pair) ||
-            (!has_time(self) && self->round >= sequence_of(self, pair)->least))
+            (!has_time(self) && self->round >= sampling_of(self, pair)->least))
             continue;
         for (size_t turn = 2 * self->round; turn < 2 * self->round + GB_SIDES && !status; turn++) {
             int side = gb_side_at(turn);
@@ -120,11 +120,11 @@ static void conclude(gate *self) {
         gb_pair *pair = pair_at(self, i);
         if (!pair->is_timed)
             continue;
-        const gb_sequence *sequence = sequence_of(self, pair);
-        pair->ratio = sequence->ratio;
+        const gb_sampling *sampling = sampling_of(self, pair);
+        pair->ratio = sampling->ratio;
         if (pair->ratio.outcome == GB_SLOWER)
             gb_pair_note(pair, "fresh processes confirmed it");
-        else if (sequence->refuted)
+        else if (sampling->refuted)
             gb_pair_note(pair, "it looked slower, but fresh processes did not confirm that");
     }
 }

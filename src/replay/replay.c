@@ -61,8 +61,8 @@ static gb_status use_stored_kernels(gb_stored_run stored, gb_run_request *reques
     return GB_OK;
 }
 
-gb_status gb_replay(gb_stored_run stored, const gb_run_request *request, json_t **chosen,
-                    gb_run *run) {
+gb_status gb_replay_run(gb_stored_run stored, const gb_run_request *request, json_t **chosen,
+                        gb_run *run) {
     *run = (gb_run){0};
     gb_replay_plan plan = {0};
     gb_run_request complete = *request;

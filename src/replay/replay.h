@@ -11,7 +11,7 @@ gb_status gb_adopt_rules(gb_stored_run stored, gb_run_request *request);
 
 /* The request's choice filters the rows, and its devices may be NULL. Gives the rows that were
  * chosen, which the caller releases after a failure too, and the new run as gb_execute does. */
-gb_status gb_replay(gb_stored_run stored, const gb_run_request *request, json_t **chosen,
-                    gb_run *run);
+gb_status gb_replay_run(gb_stored_run stored, const gb_run_request *request, json_t **chosen,
+                        gb_run *run);
 
 #endif

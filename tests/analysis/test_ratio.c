@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "analysis/sequence.h"
+#include "analysis/sampling.h"
 #include "analysis/student.h"
 #include "support/test.h"
 
@@ -61,25 +61,25 @@ static void one_process_decides_nothing_and_equal_ones_are_not_exact(void **stat
 }
 
 /* The candidate is 10% slower in its first processes, and by `later` in the others. */
-static gb_sequence sequence_with(double later, bool has_time) {
+static gb_sampling sampling_with(double later, bool has_time) {
     double old[64], new[64];
-    gb_sequence sequence = gb_sequence_start(4);
-    for (size_t count = 1; !sequence.is_done; count++) {
+    gb_sampling sampling = gb_sampling_start(4);
+    for (size_t count = 1; !sampling.is_done; count++) {
         old[count - 1] = 1000 + (double)(count % 2);
         new[count - 1] = old[count - 1] * (count <= 4 ? 1.1 : later);
-        gb_sequence_advance(&sequence, (gb_times){old, count}, (gb_times){new, count}, rules,
+        gb_sampling_advance(&sampling, (gb_times){old, count}, (gb_times){new, count}, rules,
                             has_time && count < 50);
     }
-    return sequence;
+    return sampling;
 }
 
 static void a_suspect_is_slower_only_if_fresh_processes_agree(void **state) {
     (void)state;
-    assert_int_equal(sequence_with(1.1, false).ratio.outcome, GB_SLOWER);
-    gb_sequence refuted = sequence_with(1, false);
+    assert_int_equal(sampling_with(1.1, false).ratio.outcome, GB_SLOWER);
+    gb_sampling refuted = sampling_with(1, false);
     assert_int_equal(refuted.ratio.outcome, GB_INCONCLUSIVE);
     assert_int_equal(refuted.refuted, 1);
-    assert_int_equal(sequence_with(1, true).ratio.outcome, GB_SAME);
+    assert_int_equal(sampling_with(1, true).ratio.outcome, GB_SAME);
 }
 
 int main(void) {

@@ -1,10 +1,10 @@
-#include "analysis/sequence.h"
+#include "analysis/sampling.h"
 
 /* The first look has allowed for the number of cases already. */
 static const double confirming_chance = 0.025;
 
-gb_sequence gb_sequence_start(size_t batch) {
-    return (gb_sequence){
+gb_sampling gb_sampling_start(size_t batch) {
+    return (gb_sampling){
         .batch = batch, .wanted = batch, .least = batch, .ratio = gb_no_ratio(GB_INCONCLUSIVE)};
 }
 
@@ -22,7 +22,7 @@ static bool is_confirmed(size_t first, gb_times baseline, gb_times candidate,
     return gb_ratio_of(from(baseline, first), from(candidate, first), rules).outcome == GB_SLOWER;
 }
 
-void gb_sequence_advance(gb_sequence *self, gb_times baseline, gb_times candidate,
+void gb_sampling_advance(gb_sampling *self, gb_times baseline, gb_times candidate,
                          gb_ratio_rules rules, bool has_time) {
     size_t count = baseline.count < candidate.count ? baseline.count : candidate.count;
     if (self->is_done || count < (has_time ? self->wanted : self->least))

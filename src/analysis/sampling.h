@@ -1,7 +1,7 @@
 /* How many processes a live gate spends on one case, and what it concludes. Looking again and again
  * would raise false alarms, so a case that looks slower must do so in fresh processes too. */
-#ifndef GB_ANALYSIS_SEQUENCE_H
-#define GB_ANALYSIS_SEQUENCE_H
+#ifndef GB_ANALYSIS_SAMPLING_H
+#define GB_ANALYSIS_SAMPLING_H
 
 #include <stdbool.h>
 
@@ -16,12 +16,12 @@ typedef struct {
     int refuted;        /* suspicions that fresh processes did not bear out */
     bool is_done;
     gb_ratio ratio; /* over all processes up to the latest look */
-} gb_sequence;
+} gb_sampling;
 
-gb_sequence gb_sequence_start(size_t batch);
+gb_sampling gb_sampling_start(size_t batch);
 
 /* Looks at the times if there are enough. Unless it is then done, run more of both sides. */
-void gb_sequence_advance(gb_sequence *sequence, gb_times baseline, gb_times candidate,
+void gb_sampling_advance(gb_sampling *sampling, gb_times baseline, gb_times candidate,
                          gb_ratio_rules rules, bool has_time);
 
 /* The side that runs at this turn: 0 1 1 0, again and again, so that a drift favours neither. */
