@@ -70,23 +70,28 @@ FUNCTION u32 sampled_row(GLOBAL const forest_plan *plan, u32 index) {
     return first + scale_below(philox(plan->seed, index, 0, SAMPLE_STREAM).first, end - first);
 }
 
-/* A group for each feature. */
+/* A group takes a span of features, which a CPU reads from each row together. */
 KERNEL(GROUP_SIZE)
-find_edges(GLOBAL const forest_plan *plan, GLOBAL const float *RESTRICT table, GLOBAL u32 *samples,
-           GLOBAL u32 *edges) {
+find_edges(GLOBAL const forest_plan *plan, GLOBAL const float *RESTRICT table,
+           GLOBAL u32 *RESTRICT samples, GLOBAL u32 *edges, i64 span) {
     u32 room = (u32)plan->sample_room, count = (u32)plan->sampled;
-    GLOBAL u32 *keys = samples + GROUP_INDEX * 2 * room;
-    for (u32 i = ITEM; i < room; i += GROUP_SIZE)
-        keys[i] = i < count
-                      ? key_of(table[training_offset(plan, sampled_row(plan, i)) + GROUP_INDEX])
-                      : HIGHEST_KEY;
-    sort_keys(keys, room);
-    if (ITEM == 0)
-        choose_edges(keys, count, (u32)plan->bins, edges + GROUP_INDEX * SLOTS);
+    i64 first = GROUP_INDEX * span, end = least(first + span, plan->features);
+    for (u32 i = ITEM; i < room; i += GROUP_SIZE) {
+        GLOBAL const float *row =
+            table + training_offset(plan, sampled_row(plan, i < count ? i : 0));
+        for (i64 feature = first; feature < end; feature++)
+            samples[feature * 2 * room + i] = i < count ? key_of(row[feature]) : HIGHEST_KEY;
+    }
+    for (i64 feature = first; feature < end; feature++) {
+        GLOBAL u32 *keys = samples + feature * 2 * room;
+        sort_keys(keys, count, room);
+        if (ITEM == 0)
+            choose_edges(keys, count, (u32)plan->bins, edges + feature * SLOTS);
+    }
 }
 
 /* Rows that an item converts side by side, so that their searches overlap. */
-enum { ROWS_ABREAST = GROUP_SIZE > 1 ? 1 : 16 };
+enum { ROWS_ABREAST = GROUP_SIZE > 1 ? 1 : 8 };
 
 KERNEL(GROUP_SIZE)
 fill_columns(GLOBAL const forest_plan *plan, GLOBAL const float *RESTRICT table,
@@ -96,15 +101,22 @@ fill_columns(GLOBAL const forest_plan *plan, GLOBAL const float *RESTRICT table,
     stretch places = item_stretch(0, rows, span);
     for (i64 first = places.first; first < places.end; first += ROWS_ABREAST * GROUP_SIZE) {
         int count = (int)least(ROWS_ABREAST, places.end - first);
-        i64 offsets[ROWS_ABREAST] = {0};
-        for (int i = 0; i < count; i++)
-            offsets[i] = training_offset(plan, sorted[first + i].row);
+        i64 offsets[ROWS_ABREAST];
+        for (int i = 0; i < ROWS_ABREAST; i++)
+            offsets[i] = training_offset(plan, sorted[first + (i < count ? i : 0)].row);
         for (i64 feature = 0; feature < features; feature++) {
-            for (int i = 0; i < count; i++) {
-                u32 key = key_of(table[offsets[i] + feature]);
-                columns[feature * rows + first + i] =
-                    (cell)(IS_BINNED ? edges_below(edges + feature * SLOTS, SLOTS / 2, key) : key);
+            u32 keys[ROWS_ABREAST], bins[ROWS_ABREAST] = {0};
+            UNROLL
+            for (int i = 0; i < ROWS_ABREAST; i++)
+                keys[i] = key_of(table[offsets[i] + feature]);
+            UNROLL
+            for (u32 step = IS_BINNED ? SLOTS / 2 : 0; step > 0; step /= 2) {
+                UNROLL
+                for (int i = 0; i < ROWS_ABREAST; i++)
+                    SEARCH_STEP(bins[i], step, edges + feature * SLOTS, keys[i]);
             }
+            for (int i = 0; i < count; i++)
+                columns[feature * rows + first + i] = (cell)(IS_BINNED ? bins[i] : keys[i]);
         }
     }
 }

@@ -17,7 +17,7 @@ typedef u32 cell;
 /* Both zeros have the key of +0. */
 FUNCTION u32 key_of(float value) {
     u32 bits = f32_bits(value + 0.0F);
-    return bits >> 31 ? ~bits : bits | 1U << 31;
+    return bits ^ (-(bits >> 31) | 1U << 31);
 }
 
 FUNCTION float value_of(u32 key) {
@@ -31,16 +31,16 @@ FUNCTION u32 key_between(u32 low, u32 high, double share) {
     return key < high ? key : low;
 }
 
-/* Counts the keys below one, among 2 * first_step - 1 ascending ones. */
-#define COUNT_BELOW(name, space)                                                                   \
-    FUNCTION u32 name(space const u32 *sorted, u32 first_step, u32 key) {                          \
-        u32 below = 0;                                                                             \
-        for (u32 step = first_step; step > 0; step /= 2)                                           \
-            below += key > sorted[below + step - 1] ? step : 0;                                    \
-        return below;                                                                              \
-    }
-COUNT_BELOW(edges_below, GLOBAL)
-COUNT_BELOW(cuts_below, LOCAL)
+/* A step of a binary search that counts the sorted keys below one, without a branch. */
+#define SEARCH_STEP(below, step, sorted, key)                                                      \
+    ((below) += (step) & -(u32)((key) > (sorted)[(below) + (step)-1]))
+
+FUNCTION u32 cuts_below(LOCAL const u32 *cuts, u32 first_step, u32 key) {
+    u32 below = 0;
+    for (u32 step = first_step; step > 0; step /= 2)
+        SEARCH_STEP(below, step, cuts, key);
+    return below;
+}
 
 /* The first step of a search among that many keys, which are padded with HIGHEST_KEY. */
 FUNCTION u32 first_step_for(i64 count) {

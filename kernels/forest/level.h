@@ -35,6 +35,15 @@ FUNCTION forest_member member_at(member_list list, u32 index) {
     return list.first[list.step * index];
 }
 
+/* A CPU's gathers do not overlap by themselves, since each decides where a store goes. */
+FUNCTION void prefetch_ahead(GLOBAL const cell *column, member_list list, u32 index) {
+#if GROUP_SIZE == 1
+    enum { AHEAD = 24 };
+    if (index + AHEAD < list.count)
+        __builtin_prefetch(column + member_at(list, index + AHEAD).row);
+#endif
+}
+
 FUNCTION u32 last_label(member_list list) {
     return member_at(list, list.count - 1).label;
 }

@@ -25,9 +25,9 @@ FUNCTION void find_leaves(GLOBAL const forest_node *RESTRICT nodes,
         moves = 0;
         UNROLL
         for (int i = 0; i < TREES_ABREAST; i++) {
-            GLOBAL const forest_node *node = nodes + places[i];
-            u32 splits = -(u32)(node->feature != NO_FEATURE);
-            u32 child = node->link + (row[node->feature & splits] > node->threshold);
+            forest_node node = nodes[places[i]];
+            u32 splits = -(u32)(node.feature != NO_FEATURE);
+            u32 child = node.link + (row[node.feature & splits] > node.threshold);
             places[i] = (child & splits) | (places[i] & ~splits);
             moves |= splits;
         }

@@ -53,6 +53,7 @@ route_nodes(LEVEL_PARAMETERS) {
         u32 cut = cut_of(node), left = bottom_of(node), right = left + node.count - 1, size = 0;
         for (u32 i = 0; i < list.count; i++) {
             forest_member member = member_at(list, i);
+            prefetch_ahead(column, list, i);
             u32 goes_left = column[member.row] <= cut;
             /* Both places are free, and writing both spares a branch. */
             routed[left] = member;

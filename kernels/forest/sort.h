@@ -1,4 +1,5 @@
-/* A group sorts `room` keys, a power of two. As many again behind them are spare. */
+/* A group sorts `count` keys. They are padded with the highest to `room`, a power of two, and as
+ * many again behind them are spare. */
 #ifndef FOREST_SORT_H
 #define FOREST_SORT_H
 
@@ -7,8 +8,8 @@
 #if GROUP_SIZE > 1
 
 /* A bitonic network. */
-FUNCTION void sort_keys(GLOBAL u32 *keys, u32 room) {
-    for (u32 block = 2; block <= room; block *= 2) {
+FUNCTION void sort_keys(GLOBAL u32 *keys, u32 count, u32 room) {
+    for (u32 block = 2; block < 2 * count; block *= 2) {
         for (u32 gap = block / 2; gap > 0; gap /= 2) {
             GLOBAL_BARRIER();
             for (u32 pair = ITEM; pair < room / 2; pair += GROUP_SIZE) {
@@ -25,21 +26,30 @@ FUNCTION void sort_keys(GLOBAL u32 *keys, u32 room) {
 
 #else
 
-/* By one byte after another, so that the fourth pass ends where the first began. */
-FUNCTION void sort_keys(GLOBAL u32 *keys, u32 room) {
-    u32 places[4][256] = {{0}};
-    for (u32 i = 0; i < room; i++)
-        for (int pass = 0; pass < 4; pass++)
-            places[pass][keys[i] >> 8 * pass & 255]++;
-    for (int pass = 0; pass < 4; pass++) {
+/* By one byte after another, skipping those that all keys share, as whole numbers do. */
+FUNCTION void sort_keys(GLOBAL u32 *keys, u32 count, u32 room) {
+    u32 differing = 0;
+    for (u32 i = 0; i < count; i++)
+        differing |= keys[i] ^ keys[0];
+    GLOBAL u32 *from = keys, *to = keys + room;
+    for (int shift = 0; shift < 32; shift += 8) {
+        if ((differing >> shift & 255) == 0)
+            continue;
+        u32 places[256] = {0};
+        for (u32 i = 0; i < count; i++)
+            places[from[i] >> shift & 255]++;
         for (u32 digit = 0, sum = 0; digit < 256; digit++) {
-            sum += places[pass][digit];
-            places[pass][digit] = sum - places[pass][digit];
+            sum += places[digit];
+            places[digit] = sum - places[digit];
         }
-        GLOBAL u32 *from = keys + (pass % 2 ? room : 0), *to = keys + (pass % 2 ? 0 : room);
-        for (u32 i = 0; i < room; i++)
-            to[places[pass][from[i] >> 8 * pass & 255]++] = from[i];
+        for (u32 i = 0; i < count; i++)
+            to[places[from[i] >> shift & 255]++] = from[i];
+        GLOBAL u32 *emptied = from;
+        from = to;
+        to = emptied;
     }
+    for (u32 i = 0; from != keys && i < count; i++)
+        keys[i] = from[i];
 }
 
 #endif

@@ -38,6 +38,7 @@ FUNCTION u32 tally_class(histogram *sums, slotting slots, member_list list, u32 
     u32 total = 0, index = *next, label = member_at(list, index).label;
     do {
         forest_member member = member_at(list, index);
+        prefetch_ahead(slots.column, list, index);
         u32 slot = slot_of(slots, member.row);
         sums->class_weights[slot] += member.weight;
         used[slot / 64] |= (u64)1 << slot % 64;

@@ -6,7 +6,7 @@
 #define ARGS(...) ((const gb_arg[]){__VA_ARGS__, {0}})
 
 /* For CPUs. Nodes differ much in size, so a thread gets many turns; rows share trees in cache. */
-enum { TURNS_PER_THREAD = 64, SERIAL_ROWS = 4096 };
+enum { TURNS_PER_THREAD = 64, SERIAL_ROWS = 4096, SERIAL_FEATURES = 8 };
 
 /* Queues nothing if there is nothing to do. */
 static gb_status launch(const forest_engine *engine, gb_step step, forest_kernel kernel,
@@ -23,10 +23,13 @@ static int64_t parts_of(int64_t count, int64_t span) {
     return (count + span - 1) / span;
 }
 
-static int64_t row_span(const forest_engine *engine, int64_t rows) {
+static int64_t serial_span(const forest_engine *engine, int64_t count, int64_t most) {
     int64_t threads = gb_device_about(engine->device)->compute_units;
-    return engine->group_size > 1 ? engine->group_size
-                                  : forest_least(SERIAL_ROWS, rows / (2 * threads) + 1);
+    return forest_least(most, count / (2 * threads) + 1);
+}
+
+static int64_t row_span(const forest_engine *engine, int64_t rows) {
+    return engine->group_size > 1 ? engine->group_size : serial_span(engine, rows, SERIAL_ROWS);
 }
 
 static gb_step step_of(const forest_engine *engine, const forest_batch *batch, const char *stage) {
@@ -46,12 +49,16 @@ static gb_status tally_classes(const forest_engine *engine, gb_step step, bool i
 static gb_status bin(const forest_engine *engine) {
     gb_step step = {.stage = "bin"};
     int64_t span = row_span(engine, engine->plan.rows);
+    int64_t features =
+        engine->group_size > 1 ? 1 : serial_span(engine, engine->plan.features, SERIAL_FEATURES);
     if (gb_fill(engine->device, step, engine->buffers[CLASS_TALLIES], 0) ||
         tally_classes(engine, step, false) ||
         launch(engine, step, START_CLASSES, 1, ARGS(BUFFER(PLAN), BUFFER(CLASS_TALLIES))) ||
         tally_classes(engine, step, true) ||
-        launch(engine, step, FIND_EDGES, engine->is_binned ? engine->plan.features : 0,
-               ARGS(BUFFER(PLAN), BUFFER(TABLE), BUFFER(SAMPLES), BUFFER(EDGES))))
+        launch(engine, step, FIND_EDGES,
+               engine->is_binned ? parts_of(engine->plan.features, features) : 0,
+               ARGS(BUFFER(PLAN), BUFFER(TABLE), BUFFER(SAMPLES), BUFFER(EDGES),
+                    gb_arg_i64(features))))
         return gb_failure();
     return launch(engine, step, FILL_COLUMNS, parts_of(engine->plan.rows, span),
                   ARGS(BUFFER(PLAN), BUFFER(TABLE), BUFFER(SORTED_ROWS), BUFFER(EDGES),
