@@ -60,8 +60,8 @@ typedef struct {
     forest_counters *counters; /* as they were after the latest level */
 
     forest_batch *batches;
-    int64_t batch_count;
-    int64_t iterations; /* done in this repetition */
+    int64_t batch_count, batch_room; /* the trees of the largest */
+    int64_t iterations;              /* done in this repetition */
 } forest_engine;
 
 gb_status forest_open(void *state, const gb_setup *setup);

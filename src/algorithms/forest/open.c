@@ -111,6 +111,7 @@ static gb_status make_batches(forest_engine *engine, const gb_setup *setup) {
     while (most > 1 && !fits(engine, most, budget))
         most--;
     int64_t count = engine->batch_count = (trees + most - 1) / most;
+    engine->batch_room = (trees + count - 1) / count;
     if (gb_host_new(engine->device, count * sizeof(forest_batch), (void **)&engine->batches))
         return gb_failure();
     for (int64_t i = 0; i < count; i++) {
@@ -127,7 +128,7 @@ static gb_status make_batches(forest_engine *engine, const gb_setup *setup) {
 
 static gb_status allocate(forest_engine *engine, const gb_array *table) {
     gb_device *device = engine->device;
-    footprint room = footprint_of(engine, engine->batches[engine->batch_count - 1].trees);
+    footprint room = footprint_of(engine, engine->batch_room);
     engine->plan.queue_room = room.queue_room;
     if (gb_require_memory(device, room.total, room.largest))
         return gb_failure();
