@@ -102,6 +102,14 @@ static void many_rows_work(void **state) {
     check_both_splits("n=170003 d=2 classes=2 trees=1 depth=2", NULL);
 }
 
+static void a_level_may_have_more_than_1024_nodes(void **state) {
+    (void)state;
+    forest_case *grown = solve(new_case("n=400 d=2 trees=40 depth=8", NULL));
+    assert_true(answer_at(grown, FOREST_LEVELS, 7, 0) > 1024);
+    run_variant(grown, device, shape);
+    free_case(grown);
+}
+
 /* Classes take turns along a line, so that a split peels off a single row. */
 static void make_comb(float *row, int64_t d, int64_t index) {
     row[0] = (float)index;
@@ -151,6 +159,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(no_member_is_lost_at_the_end_of_a_small_node_or_a_tile),
         cmocka_unit_test(constant_sparse_and_extreme_features_work),
         cmocka_unit_test(many_rows_work),
+        cmocka_unit_test(a_level_may_have_more_than_1024_nodes),
         cmocka_unit_test(a_tree_reaches_the_greatest_depth),
         cmocka_unit_test(batches_and_threads_do_not_change_the_forest),
     };

@@ -175,13 +175,26 @@ static gb_status grow_and_save(const forest_engine *engine, forest_batch *batch)
     return forest_save_batch(engine, batch, step_of(engine, batch, "save"));
 }
 
+/* Only as far as it was used: on a CPU, the rest of a pool then takes no memory. */
+static gb_status poison_pool(const forest_engine *engine, forest_buffer pool, void *copy,
+                             size_t bytes) {
+    return bytes ? gb_upload(engine->device, (gb_step){.stage = "poison"}, engine->buffers[pool],
+                             memset(copy, 0xff, bytes), bytes)
+                 : GB_OK;
+}
+
 gb_status forest_restart(void *state) {
     forest_engine *engine = state;
-    static const forest_buffer written[] = {SORTED_ROWS, EDGES, COLUMNS, VOTES,
-                                            PREDICTIONS, NODES, SHARES};
+    static const forest_buffer written[] = {SORTED_ROWS, EDGES, COLUMNS, VOTES, PREDICTIONS};
     for (size_t i = 0; i < sizeof written / sizeof *written; i++)
         if (gb_poison(engine->device, engine->buffers[written[i]]))
             return gb_failure();
+    for (int64_t i = 0; i < engine->batch_count; i++) {
+        const forest_batch *batch = &engine->batches[i];
+        if (poison_pool(engine, NODES, batch->nodes, batch->end_node * sizeof(forest_node)) ||
+            poison_pool(engine, SHARES, batch->shares, batch->share_count * sizeof(forest_share)))
+            return gb_failure();
+    }
     return GB_OK;
 }
 
