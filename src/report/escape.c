@@ -122,6 +122,11 @@ static char *write_latex(char *out, const char *text, const char *at, character 
 }
 
 char *gb_valid_utf8(const char *text) {
+    size_t length = 0;
+    while (text[length] && (unsigned char)text[length] < 0x80)
+        length++;
+    if (!text[length])
+        return memcpy(gb_new(length + 1, 1), text, length);
     return rewrite(text, write_valid);
 }
 

@@ -33,6 +33,7 @@ enum {
     ABOVE_CEILING,
     OBJECTIVE_NS,
     OBJECTIVE_ITERATION,
+    MEASUREMENT_ID,
 };
 
 static const gb_column columns[] = {
@@ -78,6 +79,7 @@ static const gb_column columns[] = {
     [ABOVE_CEILING] = {.key = "above_ceiling"},
     [OBJECTIVE_NS] = {.key = "objective_ns"},
     [OBJECTIVE_ITERATION] = {.key = "objective_iteration"},
+    [MEASUREMENT_ID] = {.key = "measurement_id", .kind = GB_CELL_INTEGER},
     {.key = "objective", .kind = GB_CELL_TEXT},
     {.key = "ceiling_share", .kind = GB_CELL_REAL},
     {.key = "bound_by", .kind = GB_CELL_TEXT},
@@ -106,33 +108,28 @@ static const gb_column columns[] = {
     {.key = "kernel_digest", .kind = GB_CELL_TEXT},
     {.key = "kernel_options", .kind = GB_CELL_TEXT},
     {.key = "dump", .kind = GB_CELL_TEXT},
-    {.key = "measurement_id", .kind = GB_CELL_INTEGER},
     {0},
 };
 
 enum { COLUMN_COUNT = sizeof columns / sizeof *columns - 1, SHORT_DIGEST_SIZE = 8 + 1 };
 
 /* Built here because SQLite's own JSON keeps only 15 digits. */
-static gb_status read_metrics(gb_store *store, gb_rows *result, char **json) {
+static char *read_metrics(gb_rows *rows, int64_t measurement_id) {
     json_t *metrics = json_object();
-    gb_rows *rows =
-        gb_store_query(store, GB_QUERY_FINAL_METRICS, gb_row_integer(result, "measurement_id"));
+    gb_rows_restart(rows, measurement_id);
     while (gb_rows_next(rows)) {
         char *name = gb_valid_utf8(gb_row_text(rows, "name"));
         gb_cell value = gb_real_cell(gb_row_real(rows, "value"), 0);
         json_object_set_new(metrics, name, gb_cell_json(&value));
         free(name);
     }
-    *json = json_dumps(metrics, JSON_COMPACT);
+    char *json = json_dumps(metrics, JSON_COMPACT);
     json_decref(metrics);
-    return gb_rows_close(rows);
+    return json;
 }
 
-static gb_status read_objective(gb_store *store, gb_rows *result, gb_cell *cells) {
-    if (gb_row_is_null(result, "objective"))
-        return GB_OK;
-    gb_rows *rows =
-        gb_store_query(store, GB_QUERY_OBJECTIVE, gb_row_integer(result, "measurement_id"));
+static void read_objective(gb_rows *rows, gb_cell *cells) {
+    gb_rows_restart(rows, cells[MEASUREMENT_ID].integer);
     while (gb_rows_next(rows)) {
         cells[OBJECTIVE_TIME] = cells[OBJECTIVE_NS] =
             gb_duration_cell(gb_row_integer(rows, "median_ns"));
@@ -141,7 +138,6 @@ static gb_status read_objective(gb_store *store, gb_rows *result, gb_cell *cells
         else if (!gb_row_is_null(rows, "best"))
             cells[OBJECTIVE_TIME] = gb_text_cell("never");
     }
-    return gb_rows_close(rows);
 }
 
 static gb_short_text ceiling_text(gb_rows *result) {
@@ -171,12 +167,20 @@ static void describe_flags(gb_rows *result, char *text, size_t size) {
         gb_append_text(text, size, "%sabove the measured ceiling", *text ? "; " : "");
 }
 
-static gb_status add_result(gb_store *store, gb_rows *result, void *table) {
+typedef struct {
+    gb_table *table;
+    gb_rows *metrics, *objective;
+} filling;
+
+static gb_status add_result(gb_store *store, gb_rows *result, void *context) {
+    (void)store;
+    const filling *fill = context;
     gb_cell cells[COLUMN_COUNT];
     for (size_t i = 0; i < COLUMN_COUNT; i++)
         cells[i] = gb_stored_cell(result, &columns[i]);
-    char *variant = gb_variant_label(result), *device = gb_device_label(result), *metrics = NULL;
-    bool failed = read_metrics(store, result, &metrics) || read_objective(store, result, cells);
+    char *variant = gb_variant_label(result), *device = gb_device_label(result);
+    char *metrics = read_metrics(fill->metrics, cells[MEASUREMENT_ID].integer);
+    read_objective(fill->objective, cells);
     gb_short_text interval = gb_interval_text(gb_stored_time(result));
     gb_short_text ceiling = ceiling_text(result);
     char digest[SHORT_DIGEST_SIZE] = "", flags[160] = "";
@@ -193,16 +197,28 @@ static gb_status add_result(gb_store *store, gb_rows *result, void *table) {
     cells[SHORT_DIGEST] = gb_text_cell(digest);
     cells[METRICS] = gb_json_cell(metrics);
     cells[FLAGS] = gb_text_cell(flags);
-    gb_table_add_row(table, cells);
+    gb_table_add_row(fill->table, cells);
     free(metrics);
     free(device);
     free(variant);
-    return failed ? gb_failure() : GB_OK;
+    return GB_OK;
 }
 
 gb_status gb_results_table(const gb_selection *selection, gb_table *table) {
     *table = gb_table_new("results", columns);
-    return gb_visit_results(selection, add_result, table);
+    filling fill = {table, gb_store_query(selection->store, GB_QUERY_FINAL_METRICS, GB_NONE),
+                    gb_store_query(selection->store, GB_QUERY_OBJECTIVE, GB_NONE)};
+    bool failed = gb_visit_results(selection, add_result, &fill);
+    failed |= gb_rows_close(fill.metrics) != GB_OK;
+    failed |= gb_rows_close(fill.objective) != GB_OK;
+    return failed ? gb_failure() : GB_OK;
+}
+
+double gb_objective_time(const gb_table *results, int64_t measurement_id) {
+    for (size_t row = 0; row < results->row_count; row++)
+        if (gb_table_cell(results, row, MEASUREMENT_ID)->integer == measurement_id)
+            return gb_table_cell(results, row, OBJECTIVE_NS)->real;
+    return 0;
 }
 
 gb_status gb_print_results(gb_store *store, int64_t run_id, gb_table_format format, FILE *out) {

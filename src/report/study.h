@@ -23,6 +23,7 @@ typedef struct {
     const char *arithmetic, *ceiling_of, *objective;
     double least_bytes, operations;
     int64_t threads;
+    int64_t runs_of_variant; /* in its database, on any device: its history is no longer */
 
     const char *remark; /* why there is no time; NULL when there is one */
     gb_time time;

@@ -42,8 +42,9 @@ void gb_table_free(gb_table *table) {
 void gb_table_add_row(gb_table *table, const gb_cell *cells) {
     for (size_t column = 0; column < table->column_count; column++) {
         gb_cell *copy = gb_list_add(&table->cells, &cells[column]);
-        if (copy->text)
-            copy->text = gb_format("%s", copy->text);
+        size_t size = copy->text ? strlen(copy->text) + 1 : 0;
+        if (size)
+            copy->text = memcpy(gb_new(size, 1), copy->text, size);
     }
     table->row_count++;
 }
@@ -72,18 +73,25 @@ void gb_print_json(json_t *value, FILE *out) {
     json_decref(value);
 }
 
+static void print_csv_text(const char *text, FILE *out) {
+    /* Spreadsheets run a cell that starts like a formula, quoted or not. */
+    char *inert = strspn(text, "=+-@\t\r") ? gb_format("'%s", text) : NULL;
+    char *valid = gb_valid_utf8(inert ? inert : text);
+    size_t length = strlen(valid), room = 2 * length + 2;
+    char *quoted = gb_new(room, 1);
+    fwrite(quoted, 1, csv_write(quoted, room, valid, length), out);
+    free(quoted);
+    free(valid);
+    free(inert);
+}
+
 static void print_csv_cell(const gb_cell *cell, FILE *out) {
-    char *exact = gb_cell_exact(cell);
     if (cell->text) {
-        /* Spreadsheets run a cell that starts like a formula, quoted or not. */
-        char *valid = gb_valid_utf8(exact);
-        char *inert = gb_format("%s%s", strspn(valid, "=+-@\t\r") ? "'" : "", valid);
-        csv_fwrite(out, inert, strlen(inert));
-        free(inert);
-        free(valid);
-    } else {
-        fputs(exact, out);
+        print_csv_text(cell->text, out);
+        return;
     }
+    char *exact = gb_cell_exact(cell);
+    fputs(exact, out);
     free(exact);
 }
 

@@ -19,12 +19,15 @@ static const char *const queries[] = {
     [GB_QUERY_DEVICES] = "SELECT m.device, d.* FROM measurements m"
                          " JOIN devices d ON d.id = m.device_id WHERE m.run_id = ?"
                          " GROUP BY m.device, d.id ORDER BY min(m.id)",
-    [GB_QUERY_RESULTS] = "SELECT r.*, r.case_name AS \"case\", d.backend, d.platform, d.is_cpu,"
-                         " m.arithmetic, m.ceiling_of, runs.threads FROM results r"
-                         " JOIN devices d ON d.id = r.device_id JOIN runs ON runs.id = r.run_id"
-                         " JOIN measurements m ON m.id = r.measurement_id WHERE r.run_id = ?"
-                         " ORDER BY min(r.measurement_id) OVER (PARTITION BY r.case_name),"
-                         " r.measurement_id",
+    [GB_QUERY_RESULTS] =
+        "SELECT r.*, r.case_name AS \"case\", d.backend, d.platform, d.is_cpu,"
+        " m.arithmetic, m.ceiling_of, runs.threads,"
+        " (SELECT count(DISTINCT run_id) FROM measurements o WHERE o.case_id = r.case_id"
+        " AND o.variant = r.variant) AS runs_of_variant FROM results r"
+        " JOIN devices d ON d.id = r.device_id JOIN runs ON runs.id = r.run_id"
+        " JOIN measurements m ON m.id = r.measurement_id WHERE r.run_id = ?"
+        " ORDER BY min(r.measurement_id) OVER (PARTITION BY r.case_name),"
+        " r.measurement_id",
     [GB_QUERY_PROCESSES] = "SELECT * FROM processes" OF_OK_MEASUREMENT "ORDER BY process",
     [GB_QUERY_PROCESS_TIMES] =
         "SELECT median_ns, (SELECT count(*) FROM repetitions r"
@@ -44,8 +47,11 @@ static const char *const queries[] = {
     [GB_QUERY_FINAL_METRICS] =
         "SELECT * FROM metrics WHERE measurement_id = ? AND iteration IS NULL ORDER BY sequence",
     [GB_QUERY_OBJECTIVE] = "SELECT * FROM objective_times WHERE measurement_id = ?",
+    /* Five times as fast as the join in believed_datapoints. */
     [GB_QUERY_EVENTS] = "SELECT process, repetition, iteration, stage, queue, start_ns, duration_ns"
-                        " FROM believed_datapoints WHERE measurement_id = ? AND iteration >= 0"
+                        " FROM datapoints" OF_OK_MEASUREMENT "AND iteration >= 0"
+                        " AND process << 32 | repetition NOT IN (SELECT process << 32 | repetition"
+                        " FROM repetitions WHERE measurement_id = ?1 AND NOT believed)"
                         " ORDER BY sequence",
     [GB_QUERY_ERRORS] = "SELECT output, iteration, max(max_relative) AS relative,"
                         " max(max_absolute) AS absolute, max(max_ulps) AS ulps,"
@@ -59,16 +65,24 @@ struct gb_rows {
     gb_store *store;
     sqlite3_stmt *statement;
     gb_status status;
+    const char **names; /* of the columns, once there is a row */
+    int count, last_found;
 };
 
 gb_rows *gb_store_query(gb_store *store, gb_query query, int64_t id) {
     gb_rows *rows = gb_new(1, sizeof *rows);
     rows->store = store;
     rows->status = gb_sql_prepare(store, queries[query], &rows->statement);
-    if (!rows->status && sqlite3_bind_parameter_count(rows->statement) &&
-        sqlite3_bind_int64(rows->statement, 1, id))
-        rows->status = gb_sql_fail(store);
+    gb_rows_restart(rows, id);
     return rows;
+}
+
+void gb_rows_restart(gb_rows *rows, int64_t id) {
+    free(rows->names);
+    rows->names = NULL;
+    if (!rows->status && sqlite3_bind_parameter_count(rows->statement) &&
+        (sqlite3_reset(rows->statement) || sqlite3_bind_int64(rows->statement, 1, id)))
+        rows->status = gb_sql_fail(rows->store);
 }
 
 bool gb_rows_next(gb_rows *rows) {
@@ -83,14 +97,23 @@ bool gb_rows_next(gb_rows *rows) {
 gb_status gb_rows_close(gb_rows *rows) {
     gb_status status = rows->status;
     sqlite3_finalize(rows->statement);
+    free(rows->names);
     free(rows);
     return status;
 }
 
-static int find_column(const gb_rows *rows, const char *column) {
-    for (int i = 0, count = sqlite3_column_count(rows->statement); i < count; i++)
-        if (strcmp(sqlite3_column_name(rows->statement, i), column) == 0)
-            return i;
+/* Callers mostly read a row from left to right, so the search goes on from the last column. */
+static int find_column(gb_rows *rows, const char *column) {
+    if (!rows->names) {
+        rows->count = sqlite3_column_count(rows->statement);
+        rows->names = gb_new(rows->count, sizeof(char *));
+        for (int i = 0; i < rows->count; i++)
+            rows->names[i] = sqlite3_column_name(rows->statement, i);
+    }
+    for (int tried = 0, i = rows->last_found; tried < rows->count;
+         tried++, i = (i + 1) % rows->count)
+        if (strcmp(rows->names[i], column) == 0)
+            return rows->last_found = i;
     return GB_NONE;
 }
 

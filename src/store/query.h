@@ -35,6 +35,9 @@ gb_rows *gb_store_query(gb_store *store, gb_query query, int64_t id);
 bool gb_rows_next(gb_rows *rows);
 gb_status gb_rows_close(gb_rows *rows);
 
+/* Asks again for another id. Preparing a query can take longer than answering it. */
+void gb_rows_restart(gb_rows *rows, int64_t id);
+
 /* Columns of the current row. A NULL reads as NULL, GB_NONE or NaN. Text is valid until the next
  * row. To name a column that the query lacks is a failure. */
 bool gb_row_is_null(gb_rows *rows, const char *column);

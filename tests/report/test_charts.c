@@ -57,7 +57,7 @@ static void speedup_is_over_the_chosen_baseline(void **state) {
     const char *files = plotted("rich --kind speedup --case '*=4096/*' --baseline atomic");
     assert_contains(files, "/fused/cpu\n");
     assert_null(strstr(files, "/cuda:0\n"));
-    assert_contains(files, "fused on cuda:0 (wrong)");
+    assert_contains(files, "no baseline: atomic on cuda:0 (wrong) in n=4096, k=4");
 }
 
 static void kernel_time_leaves_out_the_transfers(void **state) {

@@ -32,7 +32,7 @@ static void add_levels(gb_chart *chart, gb_panel *panel, const gb_history *histo
         gb_axis_include(&panel->y, 0.95 * y);
         gb_axis_include(&panel->y, 1.05 * y);
     }
-    gb_add_key(chart, "level", level_style);
+    gb_add_key(chart, "fitted level", level_style);
     for (size_t i = 0; i < count; i++) {
         if (!steps_at(history, i))
             continue;
@@ -93,14 +93,16 @@ static gb_status add_case(const gb_chart_job *job, const gb_study_case *problem)
     chart->panel_height = 14;
     chart->x_label = "run";
     chart->y_label = "median time";
+    int least_runs = job->is_asked_for ? 2 : GB_LEAST_HISTORY;
     gb_status status = GB_OK;
     for (size_t i = 0; i < problem->count && !status; i++) {
-        if (!gb_is_newest(problem, gb_grid_entry(problem, i)))
+        const gb_entry *entry = gb_grid_entry(problem, i);
+        if (entry->runs_of_variant < least_runs || !gb_is_newest(problem, entry))
             continue;
         gb_history history;
-        status = gb_entry_history(gb_grid_entry(problem, i), &history);
-        if (!status && json_array_size(history.rows) >= (job->is_asked_for ? 2 : GB_LEAST_HISTORY))
-            add_series(chart, gb_grid_entry(problem, i), &history);
+        status = gb_entry_history(entry, &history);
+        if (!status && (int)json_array_size(history.rows) >= least_runs)
+            add_series(chart, entry, &history);
         gb_history_free(&history);
     }
     gb_note_untimed(chart, problem->entries, problem->count, false);

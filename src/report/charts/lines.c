@@ -39,10 +39,19 @@ static void add_variant_panel(gb_chart *chart, const gb_study *study, const gb_l
     }
 }
 
+static bool have_one_device(const gb_list *lines) {
+    const gb_line *all = lines->items;
+    for (size_t i = 1; i < lines->count; i++)
+        if (strcmp(all[i].entry->device_label, all->entry->device_label) != 0)
+            return false;
+    return lines->count > 0;
+}
+
 static void add_shared_panel(gb_chart *chart, const gb_list *lines, gb_list *variants,
                              gb_trace_kind kind) {
-    gb_panel *panel = gb_add_panel(chart, NULL);
     const gb_line *line = lines->items;
+    bool names_device = have_one_device(lines);
+    gb_panel *panel = gb_add_panel(chart, names_device ? line->entry->device_label : NULL);
     for (size_t i = 0; i < lines->count; i++, line++) {
         bool is_reference = gb_entry_is_reference(line->entry);
         gb_style style =
@@ -50,9 +59,10 @@ static void add_shared_panel(gb_chart *chart, const gb_list *lines, gb_list *var
                              gb_device_style(line->entry->device).colour);
         add_trace(chart, panel, line, kind, style);
         gb_add_key(chart,
-                   is_reference ? line->variant
-                                : gb_keep_text(&chart->memory, "%s on %s", line->variant,
-                                               line->entry->device_label),
+                   is_reference || names_device
+                       ? line->variant
+                       : gb_keep_text(&chart->memory, "%s on %s", line->variant,
+                                      line->entry->device_label),
                    style);
     }
 }

@@ -104,8 +104,11 @@ static void add_entry(drawing *draw, const gb_study_case *problem, const gb_entr
     if (entry->remark || (base && base->id == entry->id && is_same_run(base, entry)))
         return;
     if (!base || base->remark) {
-        gb_text_index(&draw->unmatched, gb_keep_text(&draw->chart->memory, "%s (%s)", entry->label,
-                                                     base ? base->remark : "none, or several"));
+        gb_list *memory = &draw->chart->memory;
+        const char *what =
+            base ? gb_keep_text(memory, "%s (%s)", base->label, base->remark) : "none or several";
+        gb_text_index(&draw->unmatched,
+                      gb_keep_text(memory, "%s in %s", what, gb_case_heading(problem)));
         return;
     }
     gb_list_add(&draw->drawn, entry);
@@ -157,7 +160,7 @@ static void add_algorithm(const gb_chart_job *job, const baseline *base,
         add_case(&draw, &algorithm->cases[i]);
     gb_add_device_keys(chart, job->study, draw.drawn.items, draw.drawn.count);
     gb_note_untimed(chart, algorithm->entries, algorithm->entry_count, algorithm->case_count > 1);
-    gb_note_list(chart, "without a baseline in some cases", &draw.unmatched, GB_FAINT_INK);
+    gb_note_list(chart, "no baseline", &draw.unmatched, GB_FAINT_INK);
     gb_list_free(&draw.drawn);
     if (chart->rows.count == 0)
         gb_drop_last_chart(job->charts);

@@ -33,6 +33,17 @@ void gb_html_remark_cell(const gb_entry *entry, FILE *out) {
               entry->remark);
 }
 
+static void write_group_row(const char *text, size_t span, FILE *out) {
+    gb_markup(out, "<tr class=\"group\"><th colspan=\"%zu\"><span>%s</span></th></tr>\n", span,
+              text);
+}
+
+static void write_case_row(const char *name, size_t span, FILE *out) {
+    char *title = gb_case_title(name);
+    write_group_row(title, span, out);
+    free(title);
+}
+
 void gb_html_matrix(const gb_report *report, const gb_study_algorithm *algorithm,
                     gb_html_cell *write) {
     const gb_study *study = report->study;
@@ -47,8 +58,7 @@ void gb_html_matrix(const gb_report *report, const gb_study_algorithm *algorithm
     fputs("</tr>\n", out);
     for (const gb_study_case *problem = algorithm->cases;
          problem < algorithm->cases + algorithm->case_count; problem++) {
-        gb_markup(out, "<tr class=\"group\"><th colspan=\"%zu\"><span>%s</span></th></tr>\n",
-                  study->device_count + 1, gb_case_heading(problem));
+        write_group_row(gb_case_heading(problem), study->device_count + 1, out);
         for (size_t first = 0, end; first < problem->count; first = end) {
             end = gb_variant_end(problem, first);
             gb_markup(out, "<tr><th>%s</th>", problem->entries[first].variant_label);
@@ -96,8 +106,7 @@ static void write_cells(const gb_table *table, const column_shape *shapes, size_
                       shapes[column].holds_numbers ? "<td class=\"number\">%s</td>" : "<td>%s</td>",
                       text);
         else if (place == GB_ABOVE_ROWS && (!above || strcmp(text, above) != 0))
-            gb_markup(out, "<tr class=\"group\"><th colspan=\"%zu\"><span>%s</span></th></tr>\n",
-                      span, text);
+            write_case_row(text, span, out);
         else if (place == GB_BELOW_ROW && *text)
             gb_markup(out, "<tr class=\"note\"><td colspan=\"%zu\"><span>%s</span></td></tr>\n",
                       span, text);

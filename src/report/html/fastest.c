@@ -3,6 +3,7 @@
 
 #include "report/html/sections.h"
 #include "report/numbers.h"
+#include "report/results.h"
 
 enum { MOST_CASES_UNFOLDED = 5 };
 
@@ -54,27 +55,24 @@ static void write_runner_up(const gb_study_case *problem, const gb_entry *fastes
 }
 
 /* An iteration that does less is not a faster solver. */
-static gb_status write_soonest(const gb_study_case *problem, FILE *out) {
+static void write_soonest(const gb_report *report, const gb_study_case *problem) {
     const gb_entry *soonest = NULL;
-    int64_t least = 0;
+    double least = 0;
     for (const gb_entry *entry = problem->entries; entry < problem->entries + problem->count;
          entry++) {
         if (entry->remark || !*entry->objective)
             continue;
-        gb_rows *rows = gb_store_query(entry->run->selection.store, GB_QUERY_OBJECTIVE, entry->id);
-        int64_t time = gb_rows_next(rows) ? gb_row_integer(rows, "median_ns") : GB_NONE;
-        if (gb_rows_close(rows))
-            return gb_failure();
+        double time =
+            gb_objective_time(&report->results[entry->run - report->study->runs], entry->id);
         if (time > 0 && (!soonest || time < least)) {
             soonest = entry;
             least = time;
         }
     }
     if (soonest)
-        gb_markup(out,
+        gb_markup(report->out,
                   ".<br>First within 1%% of the best %s: %s, after <span class=\"whole\">%s</span>",
-                  soonest->objective, soonest->label, gb_time_text((double)least).text);
-    return GB_OK;
+                  soonest->objective, soonest->label, gb_time_text(least).text);
 }
 
 gb_status gb_html_fastest(const gb_report *report) {
@@ -97,8 +95,7 @@ gb_status gb_html_fastest(const gb_report *report) {
         gb_markup(out, "<b>%s</b>, <span class=\"whole\">%s</span>", fastest->label,
                   gb_time_text(fastest->time.median).text);
         write_runner_up(problem, fastest, out);
-        if (write_soonest(problem, out))
-            return gb_failure();
+        write_soonest(report, problem);
         fputs(".</dd>\n", out);
     }
     fputs("</dl>\n</details>\n</div>\n", out);

@@ -111,8 +111,8 @@ static gb_status write_histories(const gb_study *study, FILE *out) {
          problem++)
         for (const gb_entry *entry = problem->entries; entry < problem->entries + problem->count;
              entry++)
-            if (!entry->remark && gb_is_newest(problem, entry) &&
-                write_history(problem, entry, &found, out))
+            if (!entry->remark && entry->runs_of_variant >= GB_LEAST_HISTORY &&
+                gb_is_newest(problem, entry) && write_history(problem, entry, &found, out))
                 return gb_failure();
     if (found > MOST_LISTED)
         gb_markup(out, "<li>and %zu more</li>\n", found - MOST_LISTED);

@@ -1,7 +1,10 @@
 #include "report/html/report.h"
 
+#include <stdlib.h>
+
 #include "base/embedded.h"
 #include "report/html/sections.h"
+#include "report/results.h"
 
 extern const gb_embedded_file gb_embedded_style[];
 
@@ -76,10 +79,16 @@ gb_status gb_write_report(gb_study *study, const gb_chart_options *options, cons
                           FILE *out) {
     gb_list charts;
     gb_status status = gb_make_charts(study, options, &charts);
+    gb_table *results = gb_new(study->run_count, sizeof *results);
+    for (size_t i = 0; i < study->run_count && !status; i++)
+        status = gb_results_table(&study->runs[i].selection, &results[i]);
     if (!status) {
         write_head(study, title, out);
-        status = write_sections(&(gb_report){study, &charts, out});
+        status = write_sections(&(gb_report){study, &charts, results, out});
     }
+    for (size_t i = 0; i < study->run_count; i++)
+        gb_table_free(&results[i]);
+    free(results);
     gb_free_charts(&charts);
     return status;
 }

@@ -1,7 +1,6 @@
 /* The tables of results, and of the environment. */
 #include "report/html/sections.h"
 #include "report/numbers.h"
-#include "report/results.h"
 #include "report/runs.h"
 
 static void write_time(const gb_study_case *problem, const gb_entry *entry, FILE *out) {
@@ -38,8 +37,7 @@ gb_status gb_html_tables(const gb_report *report) {
                   "<i>per iter</i> is the time of an iteration, <i>to 1%%</i> the time to come "
                   "within 1%% of the case's best value, and <i>memory</i> the device's.</p>\n",
                   run->name);
-        if (write_stored(run, gb_results_table, "results", out))
-            return gb_failure();
+        gb_html_table(&report->results[run - study->runs], "results", out);
         fputs("</details>\n", out);
     }
     return GB_OK;

@@ -134,7 +134,9 @@ void gb_figure_line(gb_figure *figure, gb_box ends, gb_style style) {
     fputs("set arrow", figure->script);
     place(figure, "from", ends.left, ends.top);
     place(figure, "to", ends.right, ends.bottom);
-    fprintf(figure->script, " nohead dashtype %d linecolor \"%s\"\n", style.dash, style.colour);
+    /* The SVG terminal takes up new dashes only with a new width or colour. */
+    fprintf(figure->script, " nohead linewidth %g dashtype %d linecolor \"%s\"\n",
+            1.2 + 0.02 * style.dash, style.dash, style.colour);
 }
 
 void gb_figure_point(gb_figure *figure, double x, double y, gb_style style) {
@@ -162,7 +164,9 @@ void gb_figure_scale(gb_figure *figure, char axis, const gb_scale *scale, bool i
     }
     fprintf(figure->script,
             "\nset %ctics nomirror out scale 0.4 textcolor \"" GB_INK "\" offset %s (", axis,
-            axis == 'x' ? "0, 0.35" : "0.5, 0");
+            axis == 'y'                            ? "0.5, 0"
+            : figure->page->format == GB_IMAGE_SVG ? "0, 0.5"
+                                                   : "0, 0.35");
     for (int i = 0; i < scale->tic_count; i++) {
         /* gnuplot takes a tic's label as a format. */
         char label[2 * sizeof scale->tics->text] = "";

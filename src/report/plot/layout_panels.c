@@ -136,7 +136,7 @@ static void draw_panel(const grid *laid, size_t index, double row_top, double to
     if (up.gap > 0)
         fprintf(figure->script,
                 "set arrow from graph 0, first %g to graph 1, first %g nohead back dashtype 3 "
-                "linecolor \"#888888\"\n",
+                "linecolor \"#999999\"\n",
                 up.gap, up.gap);
     gb_figure_plot(figure, &panel->traces, up.zero);
 }
