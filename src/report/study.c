@@ -85,14 +85,15 @@ static gb_status add_entry(gb_store *store, gb_rows *result, void *context) {
 
 /* "latest" would soon mean another run, and a bare number says little in a legend. */
 static void name_run(const char *typed, gb_study_run *run, gb_list *memory) {
-    const char *colon = strrchr(typed, ':'), *last = colon ? colon + 1 : typed;
-    bool by_number = strcmp(last, "latest") == 0 || !last[strspn(last, "0123456789")];
-    bool is_elsewhere = colon && (by_number || strstr(typed, ".db:"));
-    int file_length = is_elsewhere ? (int)(last - typed) : 0;
-    run->typed = gb_keep_text(memory, "%.*s%" PRId64, file_length, typed, run->selection.run_id);
-    run->name = !by_number     ? gb_keep_text(memory, "%s", typed)
-                : is_elsewhere ? run->typed
-                               : gb_keep_text(memory, "run %s", run->typed);
+    const char *file = gb_keep_text(memory, "%s:", gb_store_path(run->selection.store));
+    if (strncmp(typed, file, strlen(file)) != 0)
+        file = "";
+    const char *rest = typed + strlen(file);
+    bool by_number = strcmp(rest, "latest") == 0 || !rest[strspn(rest, "0123456789")];
+    run->typed = gb_keep_text(memory, "%s%" PRId64, file, run->selection.run_id);
+    run->name = !by_number ? gb_keep_text(memory, "%s", typed)
+                : *file    ? run->typed
+                           : gb_keep_text(memory, "run %s", run->typed);
 }
 
 /* A filter may leave nothing of some runs, but not of all. */
@@ -116,9 +117,10 @@ gb_status gb_study_open(const char *database, const char *const *names, size_t c
         gathered.run = run;
         run->selection = *filters;
         status = gb_store_open_run(database, typed, &run->selection.store, &run->selection.run_id);
+        if (status)
+            break;
         name_run(typed, run, &study->memory);
-        if (!status)
-            status = gb_visit_results(&run->selection, add_entry, &gathered);
+        status = gb_visit_results(&run->selection, add_entry, &gathered);
     }
     study->entries = gb_keep(&study->memory, gathered.entries.items);
     study->entry_count = gathered.entries.count;

@@ -9,7 +9,7 @@ static void nothing_overlaps_or_is_cut_off(void **state) {
     (void)state;
     shell(0,
           "$gpubench report before rich --out runs.html --kind compare,time --case '*=4096/*' && "
-          "$gpubench report rich --out rich.html && "
+          "$gpubench report rich --case '*=[14]0*' --x n --out rich.html && "
           "$gpubench report imported awkward latest --out awkward.html");
     int plots = (int)strtol(shell(0, "cat *.html | grep -c '<img'"), NULL, 10);
     assert_true(plots > 30);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "report/sample_database.h"
+#include "store/samples.h"
 #include "support/shell.h"
 #include "support/test.h"
 
@@ -86,6 +87,17 @@ static void convergence_is_against_the_end_of_each_iteration(void **state) {
     assert_contains(plotted("after --kind convergence"), "\n6600 900\n13800 300\n21600 150\n");
 }
 
+/* 0 and 1 start as the centroids. Then the clusters are {0} and {1, 8, 9}, and {0, 1} and {8, 9}.
+ */
+static void a_real_run_of_k_means_converges(void **state) {
+    (void)state;
+    scratch_text("points.csv", "0\n1\n8\n9\n");
+    shell(0, "PATH=$PWD/nowhere $gpubench run --db real.db --suite kmeans --input points.csv"
+             " --set k=2 --set iterations=2 --device reference --repeat 1 --no-flush");
+    plotted("real.db:1 --kind convergence");
+    assert_string_equal(shell(0, "awk '/^[0-9]/ { print $2 }' out/*.dat"), "38\n1\n");
+}
+
 static void zero_errors_have_a_place_on_the_log_axis(void **state) {
     (void)state;
     const char *files = plotted("rich --kind error --error ulps --case '*=4096/*'");
@@ -135,6 +147,14 @@ static void what_cannot_be_drawn_is_explained(void **state) {
     }
 }
 
+static void a_label_with_a_colon_names_no_file(void **state) {
+    (void)state;
+    shell(0, "cp results/gpubench.db colon.sqlite");
+    ask("colon.sqlite", "UPDATE runs SET label = 'try:2' WHERE label = 'rich'");
+    assert_contains(plotted("try:2 --db colon.sqlite --kind speedup"), "<up to 4000×>");
+    assert_contains(plotted("colon.sqlite:try:2 --db none.db --kind speedup"), "<up to 4000×>");
+}
+
 static void awkward_text_stays_text_in_every_kind(void **state) {
     (void)state;
     const char *files = plotted("awkward");
@@ -152,10 +172,12 @@ int main(void) {
         cmocka_unit_test(kernel_time_leaves_out_the_transfers),
         cmocka_unit_test(stages_stack_and_lie_on_their_queues),
         cmocka_unit_test(convergence_is_against_the_end_of_each_iteration),
+        cmocka_unit_test(a_real_run_of_k_means_converges),
         cmocka_unit_test(zero_errors_have_a_place_on_the_log_axis),
         cmocka_unit_test(the_roofs_are_the_measured_ceilings),
         cmocka_unit_test(changes_are_those_of_compare_and_history),
         cmocka_unit_test(what_cannot_be_drawn_is_explained),
+        cmocka_unit_test(a_label_with_a_colon_names_no_file),
         cmocka_unit_test(awkward_text_stays_text_in_every_kind),
     };
     return cmocka_run_group_tests(tests, make_rich_database, NULL);

@@ -3,6 +3,7 @@
 #include <jansson.h>
 
 #include "report/sample_database.h"
+#include "store/samples.h"
 #include "support/shell.h"
 #include "support/test.h"
 
@@ -77,8 +78,11 @@ static void trackers_get_times_and_the_user_hears_of_the_rest(void **state) {
 
 static void gbench_has_a_row_per_process(void **state) {
     (void)state;
+    ask("results/gpubench.db", "UPDATE devices SET cache_bytes = 4096 WHERE backend = 'cuda'");
     json_t *root = parsed("rich", "gbench");
-    assert_true(json_is_array(json_object_get(json_object_get(root, "context"), "caches")));
+    int size = 0;
+    assert_int_equal(json_unpack(root, "{s{s[{si}!]}}", "context", "caches", "size", &size), 0);
+    assert_int_equal(size, 4096);
     assert_int_equal(json_array_size(json_object_get(root, "benchmarks")), 3 * 25);
     assert_int_equal(json_array_size(json_object_get(root, "untimed")), 2);
     json_decref(root);
@@ -157,8 +161,8 @@ static void a_comma_decimal_locale_changes_no_file(void **state) {
         for (size_t i = 0; i < LENGTH(formats); i++)
             shell(0, text_of("%s; $gpubench export after --format %s --out pass%d/%zu", setting,
                              formats[i], pass, i));
-        shell(0, text_of("%s; $gpubench plot after --out pass%d && "
-                         "$gpubench report after --out pass%d/report.html",
+        shell(0, text_of("%s; $gpubench plot after --kind compare,roofline --out pass%d && "
+                         "$gpubench report after --kind time --out pass%d/report.html",
                          setting, pass, pass));
     }
     assert_string_equal(shell(0, "diff -r pass0 pass1"), "");

@@ -30,7 +30,7 @@ static void findings_come_first_and_the_replay_last(void **state) {
         "NVIDIA H100 80GB HBM3 as <i>cuda:0</i> (580.65)",
         "cache was flushed",
         "3 repetitions in 3 processes",
-        "gpubench replay --db results/gpubench.db 14",
+        "gpubench replay 14 --db results/gpubench.db",
     };
     const char *html = reported("rich"), *rest = html;
     for (size_t i = 0; i < LENGTH(parts); i++) {

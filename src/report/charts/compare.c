@@ -27,15 +27,18 @@ static void add_pair(gb_chart *chart, const gb_entry *entry, const gb_pair *pair
     gb_axis_include(&chart->x, fmin(mark.high, mark.value * 3));
 }
 
-static void note_long_intervals(gb_chart *chart) {
+static void note_intervals(gb_chart *chart) {
+    bool any_long = false, any_absent = false;
     const gb_chart_row *row = chart->rows.items;
     for (size_t i = 0; i < chart->rows.count; i++, row++) {
         const gb_mark *mark = row->marks.items;
-        if (mark && (mark->low < chart->x.least || mark->high > chart->x.most)) {
-            gb_add_note(chart, "An interval without a cap goes on beyond the axis.", GB_FAINT_INK);
-            return;
-        }
+        any_long |= mark && (mark->low < chart->x.least || mark->high > chart->x.most);
+        any_absent |= mark && mark->low == mark->high;
     }
+    if (any_long)
+        gb_add_note(chart, "An interval without a cap goes on beyond the axis.", GB_FAINT_INK);
+    if (any_absent)
+        gb_add_note(chart, "An interval needs several processes a side.", GB_FAINT_INK);
 }
 
 static void add_algorithm(const gb_chart_job *job, const gb_run_change *change,
@@ -65,7 +68,7 @@ static void add_algorithm(const gb_chart_job *job, const gb_run_change *change,
             has_changed |= pair->ratio.outcome == GB_SLOWER || pair->ratio.outcome == GB_FASTER;
         }
     }
-    note_long_intervals(chart);
+    note_intervals(chart);
     gb_add_device_keys(chart, job->study, algorithm->entries, algorithm->entry_count);
     gb_add_key(chart, gb_keep_text(&chart->memory, "within %g%%", GB_DEFAULT_THRESHOLD),
                (gb_style){.colour = GB_BAND_COLOUR});

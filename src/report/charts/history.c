@@ -1,6 +1,7 @@
 /* A case over the runs of its database: a panel for each variant and device, with the levels and
  * changes that `history` finds. */
 #include <math.h>
+#include <string.h>
 
 #include "report/changes.h"
 #include "report/charts/kinds.h"
@@ -59,8 +60,9 @@ static const char *changes_text(const gb_history *history, gb_list *memory) {
 static void add_series(gb_chart *chart, const gb_entry *entry, const gb_history *history) {
     size_t count = json_array_size(history->rows);
     bool by_commit = gb_history_has_commits(history);
-    if (by_commit)
-        chart->x_label = "commit";
+    const char *place = by_commit ? "commit" : "run";
+    chart->x_label =
+        !chart->x_label || strcmp(chart->x_label, place) == 0 ? place : "run or commit";
     gb_panel *panel = gb_add_entry_panel(chart, entry);
     panel->title = gb_runless_entry_label(entry, &chart->memory);
     panel->subtitle = changes_text(history, &chart->memory);
@@ -91,7 +93,6 @@ static gb_status add_case(const gb_chart_job *job, const gb_study_case *problem)
     chart->shares_x = chart->shares_y = false;
     chart->panel_width = 20;
     chart->panel_height = 14;
-    chart->x_label = "run";
     chart->y_label = "median time";
     int least_runs = job->is_asked_for ? 2 : GB_LEAST_HISTORY;
     gb_status status = GB_OK;

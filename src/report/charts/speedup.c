@@ -101,12 +101,14 @@ typedef struct {
 static void add_entry(drawing *draw, const gb_study_case *problem, const gb_entry *entry,
                       gb_list *marks) {
     const gb_entry *base = baseline_of(draw->base, problem, entry);
-    if (entry->remark || (base && base->id == entry->id && is_same_run(base, entry)))
+    bool is_itself = base && base->id == entry->id && is_same_run(base, entry);
+    /* No other variant runs on the reference, so it would always lack such a baseline. */
+    if (entry->remark || is_itself || (!base && gb_entry_is_reference(entry)))
         return;
     if (!base || base->remark) {
         gb_list *memory = &draw->chart->memory;
-        const char *what =
-            base ? gb_keep_text(memory, "%s (%s)", base->label, base->remark) : "none or several";
+        const char *what = base ? gb_keep_text(memory, "%s (%s)", base->label, base->remark)
+                                : gb_keep_text(memory, "none or several for %s", entry->label);
         gb_text_index(&draw->unmatched,
                       gb_keep_text(memory, "%s in %s", what, gb_case_heading(problem)));
         return;

@@ -69,10 +69,10 @@ static void latex_time(const gb_entry *entry, bool is_fastest, FILE *out) {
     gb_short_text interval = gb_interval_text(entry->time);
     int digits = (int)strcspn(time.text, " ");
     const char *unit = time.text + digits + 1;
-    fprintf(out, "%s{%.*s\\,%s}", is_fastest ? "\\textbf" : "", digits, time.text,
-            strcmp(unit, "µs") == 0 ? "\\textmu s" : unit);
+    fprintf(out, "{%s%.*s\\,%s}", is_fastest ? "\\bfseries\\boldmath " : "", digits, time.text,
+            strcmp(unit, "µs") == 0 ? "$\\mu$s" : unit);
     if (*interval.text)
-        fprintf(out, " {\\scriptsize\\textpm%.*s\\%%}", (int)strlen(interval.text + strlen("±%")),
+        fprintf(out, " {\\scriptsize$\\pm$%.*s\\%%}", (int)strlen(interval.text + strlen("±%")),
                 interval.text + strlen("±"));
 }
 
@@ -123,7 +123,7 @@ gb_status gb_export_latex(const gb_export *job) {
           job->out);
     for (const gb_study_algorithm *algorithm = study->algorithms;
          algorithm < study->algorithms + study->algorithm_count; algorithm++) {
-        fputs(algorithm == study->algorithms ? "" : "\n", job->out);
+        fputs(algorithm == study->algorithms ? "" : "\\par\\bigskip\n", job->out);
         latex_head(study, algorithm->name, job->out);
         for (size_t i = 0; i < algorithm->case_count; i++)
             latex_case(study, &algorithm->cases[i], job->out);

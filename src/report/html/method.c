@@ -1,5 +1,6 @@
 /* For each run, a paragraph that says only what the database records, and the commands that repeat
  * it. */
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -140,8 +141,9 @@ static gb_status write_paragraph(const gb_report *report, const gb_study_run *ru
 
 static gb_status write_commands(const gb_report *report, const gb_study_run *run, gb_rows *row,
                                 const facts *known) {
+    char *id = gb_format("%" PRId64, run->selection.run_id);
     char *replay =
-        GB_SHELL_WORDS("gpubench", "replay", "--db", report->study->database, run->typed);
+        GB_SHELL_WORDS("gpubench", "replay", id, "--db", gb_store_path(run->selection.store));
     if (known->unchecked)
         fputs("Imported results cannot be replayed.", report->out);
     else
@@ -153,6 +155,7 @@ static gb_status write_commands(const gb_report *report, const gb_study_run *run
         gb_markup(report->out, " It was made by:<code class=\"block\">%s</code>",
                   gb_row_text(row, "command"));
     free(replay);
+    free(id);
     return GB_OK;
 }
 

@@ -7,7 +7,7 @@
 #include "report/plot/render.h"
 
 enum { WIDE, NARROW, SIZES };
-enum { MOST_CHARTS = 160, LARGEST_IMAGE = 1 << 28 };
+enum { MOST_CHARTS = 120, LARGEST_IMAGE = 1 << 28 };
 
 static const gb_page pages[SIZES] = {[WIDE] = {.width = 880, .font = 13, .is_embedded = true},
                                      [NARROW] = {.width = 360, .font = 11, .is_embedded = true}};

@@ -4,8 +4,8 @@
 #include "report/escape.h"
 #include "report/plot/figure.h"
 
-/* A line with more has smaller ones. */
-enum { MOST_FULL_POINTS = 8 };
+/* A series with more has smaller ones. */
+enum { MOST_FULL_POINTS = 10 };
 
 static void write_datum(FILE *out, gb_trace_kind kind, const gb_datum *datum) {
     if (!isfinite(datum->y)) {
@@ -60,7 +60,6 @@ static void write_clauses(gb_figure *figure, const gb_trace *trace, int points, 
                           int *clauses) {
     gb_style style = trace->style;
     FILE *out = figure->script;
-    bool has_intervals = trace->kind == GB_X_INTERVALS || trace->kind == GB_Y_INTERVALS;
     if (gb_is_boxes(trace->kind)) {
         start_clause(figure, clauses);
         fprintf(out,
@@ -74,18 +73,18 @@ static void write_clauses(gb_figure *figure, const gb_trace *trace, int points, 
         fprintf(out, "1:%s with lines linewidth %g dashtype %d linecolor \"%s\"", y,
                 trace->kind == GB_AS_GUIDE ? 1.1 : 1.5, style.dash, style.colour);
     }
-    if (has_intervals) {
-        start_clause(figure, clauses);
-        fprintf(out, "1:2:3:4 with %cerrorbars pointtype %d linewidth 1.1 linecolor \"%s\"",
-                trace->kind == GB_X_INTERVALS ? 'x' : 'y', style.point, style.colour);
-    } else if (style.point) {
-        start_clause(figure, clauses);
-        fprintf(out, "1:%s with points pointtype %d linewidth 1.1 linecolor \"%s\"", y, style.point,
-                style.colour);
-        if (style.dash && points > MOST_FULL_POINTS)
-            fprintf(out, " pointsize %.2g",
-                    gb_point_size(figure->page) * (points > 5 * MOST_FULL_POINTS ? 0.4 : 0.65));
-    }
+    if (!style.point)
+        return;
+    start_clause(figure, clauses);
+    if (trace->kind == GB_AT_POINTS)
+        fprintf(out, "1:%s with points", y);
+    else
+        fprintf(out, "1:2:3:4 with %cerrorbars", trace->kind == GB_X_INTERVALS ? 'x' : 'y');
+    double scale = trace->kind == GB_X_INTERVALS || points <= MOST_FULL_POINTS ? 1
+                   : points <= 3 * MOST_FULL_POINTS                            ? 0.7
+                                                                               : 0.45;
+    fprintf(out, " pointtype %d pointsize %.2g linewidth %g linecolor \"%s\"", style.point,
+            scale * gb_point_size(figure->page), scale < 0.5 ? 0.6 : 1.1, style.colour);
 }
 
 void gb_figure_plot(gb_figure *figure, const gb_list *traces, double zero) {
