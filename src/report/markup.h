@@ -6,7 +6,7 @@
 
 #include <gpubench/status.h>
 
-/* The format is markup, and knows only %zu and %s, whose text is escaped. NULL counts as "". */
+/* The format is markup, and knows only %%, %zu and %s, whose text is escaped. NULL counts as "". */
 void gb_markup(FILE *out, const char *format, ...) GB_PRINTF(2, 3);
 
 #endif

@@ -74,6 +74,8 @@ gb_short_text gb_ratio_text(double ratio) {
 }
 
 gb_short_text gb_change_text(double ratio) {
+    if (ratio < 0.1 || ratio > 10)
+        return gb_ratio_text(ratio);
     double percent = 100 * fabs(ratio - 1);
     return short_text("%s%.*f%%", ratio < 1 ? "−" : "+", percent < 9.95, percent);
 }

@@ -14,7 +14,7 @@ gb_short_text gb_time_in_unit_of(double nanoseconds, double largest); /* "0.25 m
 gb_short_text gb_number_text(double value);                           /* "0.25" or "2×10⁻⁷" */
 gb_short_text gb_count_text(double value);                            /* "1000" or "2²⁰" */
 gb_short_text gb_ratio_text(double ratio);                            /* "1.25×" or "1090×" */
-gb_short_text gb_change_text(double ratio);                           /* "+25%" or "−1.2%" */
+gb_short_text gb_change_text(double ratio);   /* "+25%" or "−1.2%"; beyond tenfold, as a ratio */
 gb_short_text gb_interval_text(gb_time time); /* its longer side: "±1.2%"; "" without one */
 
 #endif

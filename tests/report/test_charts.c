@@ -161,7 +161,8 @@ static void awkward_text_stays_text_in_every_kind(void **state) {
     assert_contains(files, "<`touch ran`%d>");
     assert_contains(files, "<&lt;script>alert(1)&lt;/script>>");
     assert_string_equal(shell(0, "xmllint --noout out/*.svg && find . -name ran"), "");
-    assert_contains(plotted("imported"), "<gbench (unchecked) on imported>");
+    assert_contains(plotted("imported"),
+                    "<gbench (unchecked) on imported>\n<1>\n<0.350 ns>\n<2>\n<2.20 µs>");
 }
 
 int main(void) {

@@ -68,6 +68,11 @@ static void add_algorithm(const gb_chart_job *job, const gb_run_change *change,
             has_changed |= pair->ratio.outcome == GB_SLOWER || pair->ratio.outcome == GB_FASTER;
         }
     }
+    if (chart->x.most > 8 * chart->x.least) {
+        chart->x.unit = GB_UNIT_RATIO;
+        chart->x_label = "new time over old, with its interval";
+    }
+    gb_fold_headings(chart);
     note_intervals(chart);
     gb_add_device_keys(chart, job->study, algorithm->entries, algorithm->entry_count);
     gb_add_key(chart, gb_keep_text(&chart->memory, "within %g%%", GB_DEFAULT_THRESHOLD),

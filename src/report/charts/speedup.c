@@ -160,6 +160,7 @@ static void add_algorithm(const gb_chart_job *job, const baseline *base,
     drawing draw = {chart, base, gb_new_memory(), {.item_size = sizeof(gb_entry)}};
     for (size_t i = 0; i < algorithm->case_count; i++)
         add_case(&draw, &algorithm->cases[i]);
+    gb_fold_headings(chart);
     gb_add_device_keys(chart, job->study, draw.drawn.items, draw.drawn.count);
     gb_note_untimed(chart, algorithm->entries, algorithm->entry_count, algorithm->case_count > 1);
     gb_note_list(chart, "no baseline", &draw.unmatched, GB_FAINT_INK);

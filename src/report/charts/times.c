@@ -43,6 +43,7 @@ static void add_algorithm(const gb_chart_job *job, const gb_study_algorithm *alg
         for (size_t j = 0; j < problem->count; j++)
             fill_row(chart, gb_add_row(chart, problem->entries[j].label), &problem->entries[j]);
     }
+    gb_fold_headings(chart);
     finish(job, chart, algorithm->entries, algorithm->entry_count);
 }
 

@@ -103,13 +103,21 @@ static void write_digest(const gb_study_case *problem, const gb_entry *entry, FI
 
 gb_status gb_html_agreement(const gb_report *report) {
     const gb_study *study = report->study;
+    bool has_digests = false;
+    for (size_t i = 0; i < study->entry_count; i++)
+        has_digests |= *study->entries[i].digest != 0;
+    if (!has_digests) {
+        fputs("<p>No result has outputs to compare.</p>\n", report->out);
+        return GB_OK;
+    }
     if (study->device_count > 1)
         write_pairs(study, report->out);
-    gb_markup(report->out,
-              "<details%s><summary>The digest of each result's outputs</summary>\n"
-              "<p class=\"faint\">✓ another result of the case has the same bits; ≈ none has, and "
-              "it kept its promise; ✗ it differs from one that should be the same.</p>\n",
-              study->device_count > 1 ? "" : " open");
+    else
+        fputs("<p>There is only one device.</p>\n", report->out);
+    fputs("<details><summary>The digest of each result's outputs</summary>\n"
+          "<p class=\"faint\">✓ another result of the case has the same bits; ≈ none has, and "
+          "it kept its promise; ✗ it differs from one that should be the same.</p>\n",
+          report->out);
     for (size_t i = 0; i < study->algorithm_count; i++)
         gb_html_matrix(report, &study->algorithms[i], write_digest);
     fputs("</details>\n", report->out);

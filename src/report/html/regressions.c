@@ -39,8 +39,7 @@ static void write_verdicts(const gb_run_change *change, const size_t *counts, FI
     }
     fputs(change->comparison.pairs.count ? "." : ": none.", out);
     if (counts[GB_INCONCLUSIVE])
-        fputs(" An inconclusive result may have changed; more <code>--processes</code> would tell.",
-              out);
+        fputs(" An inconclusive result may have changed; more processes would tell.", out);
     fputs("</p>\n", out);
 }
 

@@ -76,6 +76,23 @@ void gb_add_mark(gb_chart *chart, gb_chart_row *row, gb_mark mark) {
     gb_axis_include(&chart->x, mark.high);
 }
 
+void gb_fold_headings(gb_chart *chart) {
+    gb_chart_row *rows = chart->rows.items;
+    size_t count = chart->rows.count;
+    if (count < 4 || count % 2)
+        return;
+    const char *shared = rows[1].label;
+    for (size_t i = 0; i < count; i += 2)
+        if (!rows[i].is_heading || rows[i + 1].is_heading || strcmp(rows[i + 1].label, shared) != 0)
+            return;
+    for (size_t i = 0; i < count; i += 2) {
+        rows[i + 1].label = rows[i].label;
+        rows[i / 2 + 1] = rows[i + 1];
+    }
+    rows[0].label = shared;
+    chart->rows.count = count / 2 + 1;
+}
+
 void gb_add_key(gb_chart *chart, const char *text, gb_style style) {
     for (size_t i = 0; i < chart->legend.count; i++)
         if (strcmp(((gb_key *)chart->legend.items)[i].text, text) == 0)

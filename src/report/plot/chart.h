@@ -94,6 +94,10 @@ void gb_add_heading(gb_chart *chart, const char *label);
 gb_chart_row *gb_add_row(gb_chart *chart, const char *label);
 void gb_add_mark(gb_chart *chart, gb_chart_row *row, gb_mark mark);
 
+/* If several headings each have one row, and those have one label, that becomes the only heading
+ * and the headings become the labels. */
+void gb_fold_headings(gb_chart *chart);
+
 /* A key with the text of an earlier one is passed over. */
 void gb_add_key(gb_chart *chart, const char *text, gb_style style);
 void gb_add_note(gb_chart *chart, const char *text, const char *ink);

@@ -56,7 +56,7 @@ static void find_axes(grid *laid) {
 }
 
 static size_t rows_for(size_t items, size_t columns) {
-    return (items + columns - 1) / columns;
+    return items > columns && columns ? (items + columns - 1) / columns : 1;
 }
 
 /* Leaves room for the tics that stick out on both sides. */
