@@ -76,10 +76,10 @@ gb_status gb_figure_save(gb_figure *figure, const char *folder, const char *name
 static void quote(gb_figure *figure, const char *line) {
     fputc('"', figure->script);
     for (const char *at = line; *at; at++) {
-        /* Backticks and @ are expanded even inside quotes. After a 0 gnuplot reads three more
-         * octal digits, and otherwise three in all. */
+        /* Backticks and @ are expanded even inside quotes. Versions differ in how many digits they
+         * read after \0, so the string ends there and another is joined to it. */
         if (strchr("\"`@\\", *at))
-            fprintf(figure->script, *at < 0100 ? "\\%04o" : "\\%03o", (unsigned)*at);
+            fprintf(figure->script, *at < 0100 ? "\\%03o\".\"" : "\\%03o", (unsigned)*at);
         else
             fputc(*at, figure->script);
         /* The SVG terminal leaves "&#x" unescaped, so a word joiner goes between. */

@@ -66,7 +66,7 @@ double gb_page_margin(const gb_page *page) {
 }
 
 double gb_point_size(const gb_page *page) {
-    return page->font / (page->format == GB_IMAGE_SVG ? 16 : 13);
+    return page->font / (page->format == GB_IMAGE_SVG ? 16 : 11.5);
 }
 
 bool gb_page_is_narrow(const gb_page *page) {
