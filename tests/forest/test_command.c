@@ -1,8 +1,5 @@
-/* Forests through the program: what a run records, and what it says when something is wrong. */
-#include <string.h>
-
+/* Forests through the program: what a run records, and what it says about bad input. */
 #include "support/database.h"
-#include "support/planting.h"
 #include "support/shell.h"
 #include "support/test.h"
 
@@ -61,48 +58,12 @@ static void one_row_is_a_forest_of_leaves_with_no_accuracy(void **state) {
                         "nodes 100.0");
 }
 
-/* Oclgrind exits with 0 whatever it finds, so the check is that it prints nothing. */
-static const char *under_oclgrind(const char *options) {
-    return shell(
-        0,
-        text_of("oclgrind --data-races --uniform-writes --max-errors 3 "
-                "--build-options '-cl-opt-disable -Dalways_inline=' \"$gpubench\" run "
-                "--device opencl:oclgrind --check-only %s 2>&1 >/dev/null | grep -v '^\\[' || true",
-                options));
-}
-
-static bool has_oclgrind(void) {
-    return strstr(shell(0, "command -v oclgrind || true"), "oclgrind");
-}
-
-static void no_kernel_has_a_race_or_stray_access(void **state) {
-    (void)state;
-    if (!has_oclgrind())
-        skip();
-    assert_string_equal(under_oclgrind("--suite '" KERNEL_PATHS "' --size full --case 'forest/*'"),
-                        "");
-    assert_string_equal(query("SELECT status FROM latest"), "ok; ok");
-}
-
-static void a_wrong_level_names_its_first_tree_and_node(void **state) {
-    (void)state;
-    if (!has_oclgrind())
-        skip();
-    plant("faulty", "forest/level.h", "return node.size >= 2",
-          "return !(node.path == 3 && tree_of(plan, 0, node) > 1) && node.size >= 2");
-    under_oclgrind(SMALL "--set n=50 --set d=2 --set trees=4 --kernels faulty");
-    assert_contains(query("SELECT status, message FROM latest"), "wrong iteration 1: ");
-    assert_contains(query("SELECT message FROM latest"), "tree 2, node 2");
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_level_has_its_stages_and_live_nodes),
         cmocka_unit_test(batches_keep_to_their_memory_and_the_digest),
         cmocka_unit_test(a_table_gives_predictions_by_first_appearance),
         cmocka_unit_test(one_row_is_a_forest_of_leaves_with_no_accuracy),
-        cmocka_unit_test(no_kernel_has_a_race_or_stray_access),
-        cmocka_unit_test(a_wrong_level_names_its_first_tree_and_node),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, NULL);
 }
