@@ -31,7 +31,7 @@ find_package(PkgConfig REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS C)
 
 foreach(part src/base src/data src/analysis src/store src/compare src/report src/device kernels
-    reference src/algorithms src/runner src/gate src/replay src/import src/cli
+    reference src/algorithms src/runner src/gate src/replay src/import src/cluster src/cli
     reference/peers)
   add_subdirectory(${part})
 endforeach()

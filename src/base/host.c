@@ -71,11 +71,19 @@ int64_t gb_peak_resident_bytes(void) {
     return 1024 * strtoll(kibibytes, NULL, 10);
 }
 
-int gb_host_cores(void) {
+static int allowed_cores(void) {
     cpu_set_t allowed;
     if (sched_getaffinity(0, sizeof allowed, &allowed))
         return (int)sysconf(_SC_NPROCESSORS_ONLN);
     return CPU_COUNT(&allowed);
+}
+
+/* Slurm allots cores, but binds a job to them only where it is set up to. */
+int gb_host_cores(void) {
+    const char *per_task = getenv("SLURM_CPUS_PER_TASK");
+    const char *allotted = per_task ? per_task : getenv("SLURM_CPUS_ON_NODE");
+    long count = allotted ? strtol(allotted, NULL, 10) : 0;
+    return count > 0 && count < allowed_cores() ? (int)count : allowed_cores();
 }
 
 void gb_host_affinity(char *text, size_t size) {

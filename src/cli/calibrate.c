@@ -27,8 +27,11 @@ static gb_status calibrate(gb_invocation *invocation) {
         gb_read_seconds("budget", budget, &seconds) ||
         gb_read_count("processes", gb_typed.processes, 2, 1000, &processes))
         return gb_failure();
-    gb_list forwarded = gb_forwarded_options();
-    gb_side side = {.role = "candidate", .options = forwarded.items, .filters = gb_typed_filters()};
+    gb_list forwarded = gb_forwarded_options(GB_SIDE_OPTIONS);
+    gb_side side = {.role = "candidate",
+                    .options = forwarded.items,
+                    .filters = gb_typed_filters(),
+                    .shard = gb_typed.shard};
     gb_status status = gb_calibrate(&side, (gb_live_limits){processes, seconds}, threshold,
                                     invocation->format, stdout);
     gb_free_texts(&forwarded);

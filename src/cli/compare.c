@@ -1,5 +1,6 @@
 /* Two stored runs, for `compare` and for `gate --baseline`. */
 #include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,6 +9,7 @@
 #include "base/text.h"
 #include "cli/run_options.h"
 #include "cli/verdicts.h"
+#include "cluster/nodes.h"
 #include "replay/replay.h"
 
 static const struct poptOption options[] = {
@@ -110,17 +112,42 @@ gb_status gb_judge_stored(gb_invocation *invocation, const char *baseline, const
     return status;
 }
 
+static gb_status compare_many(gb_invocation *invocation) {
+    gb_judge judge;
+    gb_status status = gb_judge_open(invocation, &judge);
+    if (!status && judge.writes_files)
+        status = gb_fail(GB_BAD_INPUT, "--markdown and --junit go with two runs");
+    if (!status && invocation->format_name)
+        status = gb_parse_format(invocation->format_name, &invocation->format);
+    gb_stored_run *runs = gb_new(invocation->argument_count, sizeof *runs);
+    for (int i = 0; i < invocation->argument_count && !status; i++)
+        status = gb_store_open_run(invocation->database, invocation->arguments[i], &runs[i].store,
+                                   &runs[i].id);
+    judge.rules.filters = gb_typed_filters();
+    gb_node_request request = {runs, invocation->argument_count, judge.rules, &judge.expectations,
+                               judge.is_strict};
+    if (!status)
+        status = gb_compare_nodes(&request, invocation->format, stdout, &invocation->exit_status);
+    for (int i = 0; i < invocation->argument_count; i++)
+        gb_store_close(runs[i].store);
+    free(runs);
+    gb_judge_close(&judge);
+    return status;
+}
+
 static gb_status compare(gb_invocation *invocation) {
     if (invocation->argument_count < 2)
         return gb_fail(GB_BAD_INPUT, "compare needs two runs; \"gpubench runs\" lists them");
+    if (invocation->argument_count > 2)
+        return compare_many(invocation);
     return gb_judge_stored(invocation, invocation->arguments[0], invocation->arguments[1]);
 }
 
 const gb_command gb_compare_command = {
     .name = "compare",
-    .summary = "say what is wrong, slower or faster in one stored run than in another",
-    .arguments = "BASELINE CANDIDATE",
-    .most_arguments = 2,
+    .summary = "say what is wrong, slower or faster in a stored run than in others",
+    .arguments = "BASELINE CANDIDATE | RUN RUN RUN...",
+    .most_arguments = INT_MAX,
     .options = options,
     .prints_results = true,
     .formats = GB_VERDICT_FORMATS,

@@ -38,7 +38,7 @@ static gb_status reproduce(void *sides, const json_t *row, int side, const char 
 
 static gb_status measure_and_judge(gb_judge *judge, gb_live_limits limits) {
     gb_typed.recompile |= judge->rules.gates_compiling;
-    gb_list forwarded = gb_forwarded_options();
+    gb_list forwarded = gb_forwarded_options(GB_SIDE_OPTIONS);
     char *typed = gb_shell_words((const char *const *)judge->invocation->argv);
     char *label =
         gb_format("%s%sbaseline", gb_typed.label ? gb_typed.label : "", gb_typed.label ? "-" : "");
@@ -48,6 +48,7 @@ static gb_status measure_and_judge(gb_judge *judge, gb_live_limits limits) {
                              .command = commands[i] ? commands[i] : commands[GB_CANDIDATE],
                              .options = forwarded.items,
                              .filters = gb_typed_filters(),
+                             .shard = gb_typed.shard,
                              .database = judge->invocation->database,
                              .label = i == GB_BASELINE ? label
                                       : gb_typed.label ? gb_typed.label

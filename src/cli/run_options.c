@@ -22,6 +22,7 @@ const struct poptOption gb_suite_options[] = {
     TEXT("suite", choice.suites, "shipped suites or INI files, or all", "NAME|FILE,..."),
     TEXT("size", choice.size, "which of a suite's cases (default: default)", "smoke|default|full"),
     LIST("set", choice.sets, "set a parameter or setting; a comma list sweeps it", "KEY=VALUE"),
+    TEXT("shard", shard, "only every Nth case, from the Ith on", "I/N"),
     POPT_TABLEEND,
 };
 
@@ -93,7 +94,8 @@ gb_status gb_apply_options(gb_run_request *request) {
     rules->check_only |= gb_typed.check_only;
     rules->flushes_cache &= !gb_typed.no_flush;
     rules->recompiles |= gb_typed.recompile;
-    if (gb_load_plugins(gb_typed.plugins, &request->algorithms) ||
+    if (gb_read_shard(gb_typed.shard, &request->shard) ||
+        gb_load_plugins(gb_typed.plugins, &request->algorithms) ||
         gb_read_count("processes", gb_typed.processes, 1, 1000, &request->processes) ||
         gb_read_count("threads", gb_typed.threads, 1, 1024, &request->limits.threads) ||
         gb_read_count("repeat", gb_typed.repetitions, 1, 100000, &rules->repetitions) ||
@@ -110,7 +112,8 @@ static int exit_status_of(const gb_run *run, gb_status status) {
         return GB_EXIT_USAGE;
     bool has_failed = status || counts[GB_RESULT_BUILD_FAILED] || counts[GB_RESULT_CRASHED] ||
                       counts[GB_RESULT_TIMEOUT];
-    return has_failed || counts[GB_RESULT_OK] == 0 ? GB_EXIT_FAILED : GB_EXIT_OK;
+    return has_failed || (counts[GB_RESULT_OK] == 0 && !run->is_empty_shard) ? GB_EXIT_FAILED
+                                                                             : GB_EXIT_OK;
 }
 
 gb_status gb_finish_run(const gb_run *run, gb_status status, int *exit_status) {
@@ -126,9 +129,9 @@ static void add_word(gb_list *words, const char *name, const char *value) {
         gb_format("--%s%s%s", name, value ? "=" : "", value ? value : "");
 }
 
-static void forward(const struct poptOption *option, gb_list *words) {
+static void forward(const struct poptOption *option, const char *left_out, gb_list *words) {
     for (; option->longName; option++) {
-        if (gb_list_allows("case, variant, device, processes, label, repro", option->longName))
+        if (gb_list_allows(left_out, option->longName))
             continue;
         if (option->argInfo == POPT_ARG_NONE && *(int *)option->arg)
             add_word(words, option->longName, NULL);
@@ -140,10 +143,10 @@ static void forward(const struct poptOption *option, gb_list *words) {
     }
 }
 
-gb_list gb_forwarded_options(void) {
+gb_list gb_forwarded_options(const char *left_out) {
     gb_list words = {.item_size = sizeof(char *)};
-    forward(gb_suite_options, &words);
-    forward(gb_measuring_options, &words);
+    forward(gb_suite_options, left_out, &words);
+    forward(gb_measuring_options, left_out, &words);
     gb_list_add(&words, NULL);
     return words;
 }

@@ -10,7 +10,7 @@
 typedef struct {
     gb_choice choice;
     const char **plugins;
-    const char *devices, *label, *kernel_folder, *dump_folder, *repro_folder;
+    const char *shard, *devices, *label, *kernel_folder, *dump_folder, *repro_folder;
     const char *processes, *threads, *repetitions, *timeout, *measure_time;
     int check_only, no_flush, recompile;
 } gb_run_options;
@@ -30,9 +30,13 @@ gb_status gb_apply_options(gb_run_request *request);
 /* Ends a run that was not cut short, and gives the exit status of its results. */
 gb_status gb_finish_run(const gb_run *run, gb_status status, int *exit_status);
 
-/* What was typed, as char * for another gpubench's `run`, and then NULL. It leaves out the filters,
- * and the options that the gate reads itself. */
-gb_list gb_forwarded_options(void);
+/* What was typed, as char * for another gpubench's `run`, and then NULL. It leaves out a comma list
+ * of options. */
+gb_list gb_forwarded_options(const char *left_out);
+
+/* Those that a gate's side gets in other ways. */
+#define GB_SIDE_OPTIONS "case, variant, device, shard, processes, label, repro"
+
 gb_filters gb_typed_filters(void);
 
 /* Both leave the value alone when the option was not given. */

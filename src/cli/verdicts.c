@@ -29,6 +29,8 @@ gb_status gb_judge_open(gb_invocation *invocation, gb_judge *judge) {
     *judge = (gb_judge){
         .invocation = invocation,
         .rules = {.threshold = GB_DEFAULT_THRESHOLD, .gates_compiling = compile_threshold},
+        .is_strict = is_strict,
+        .writes_files = markdown_path || junit_path,
         .expectations = {.item_size = sizeof(char *)}};
     if (gb_find_decision_printer(invocation->format_name, &judge->print) ||
         gb_read_percent("--threshold", threshold, &judge->rules.threshold) ||

@@ -13,6 +13,7 @@ typedef struct {
     gb_invocation *invocation;
     gb_comparison_rules rules;
     gb_list expectations;
+    bool is_strict, writes_files;
     gb_decision_printer *print;
 
     /* For a failure, of the side that has it: the command that runs it again, and its bug report.

@@ -131,7 +131,7 @@ static gb_status add_match(gb_comparison *self, const gb_match *match) {
 }
 
 static gb_status judge_times(gb_comparison *self, gb_pair *pair, size_t timed) {
-    pair->rules.chance = GB_FALSE_ALARMS / (double)timed;
+    pair->rules.chance = GB_FALSE_ALARMS / (double)(timed * (1 + self->rules.other_comparisons));
     pair->rules.are_paired = self->rules.are_interleaved;
     if (!self->rules.are_interleaved && !pair->is_compiling &&
         gb_find_spread_between_runs(self->runs[GB_BASELINE].store, pair, &pair->rules.between_runs))

@@ -19,8 +19,9 @@ typedef struct {
     double threshold; /* per cent, for the cases that have none of their own */
     bool gates_compiling;
     double compile_threshold;
-    const char *against;  /* the baseline's variant that every other is held to, or NULL */
-    bool are_interleaved; /* then no spread between runs applies */
+    const char *against;      /* the baseline's variant that every other is held to, or NULL */
+    bool are_interleaved;     /* then no spread between runs applies */
+    size_t other_comparisons; /* made beside this one, which share its chance of a false alarm */
 } gb_comparison_rules;
 
 typedef struct {

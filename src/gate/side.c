@@ -36,6 +36,7 @@ char *gb_side_command(const gb_side *side, const json_t *row) {
     gb_list words = {.item_size = sizeof(char *)};
     for (const char *const *option = side->options; *option; option++)
         gb_list_add(&words, option);
+    add_option(&words, "--shard", row ? NULL : side->shard);
     add_option(&words, "--case", filters.case_glob);
     add_option(&words, "--variant", filters.variants);
     add_option(&words, "--device", filters.devices);

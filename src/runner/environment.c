@@ -37,7 +37,8 @@ static char *driver_variables(void) {
     return text;
 }
 
-gb_status gb_begin_run(const gb_run_request *request, gb_store *store, int64_t *run_id) {
+gb_status gb_begin_run(const gb_run_request *request, const char *selection, gb_store *store,
+                       int64_t *run_id) {
     char commit[64], processor[128], affinity[512];
     gb_find_working_commit(commit, sizeof commit);
     gb_host_cpu_field("model name", processor, sizeof processor);
@@ -70,6 +71,9 @@ gb_status gb_begin_run(const gb_run_request *request, gb_store *store, int64_t *
         .repetitions = request->rules.repetitions,
         .measure_seconds = request->rules.budget,
         .kernel_folder = request->kernel_folder,
+        .shard = request->shard.number,
+        .shards = request->shard.count,
+        .selection = selection,
     };
     gb_status status = gb_read_kernel_files(request->kernel_folder, &record.kernel_files);
     if (!status)

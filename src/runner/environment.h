@@ -4,7 +4,8 @@
 
 #include "runner/run.h"
 
-gb_status gb_begin_run(const gb_run_request *request, gb_store *store, int64_t *run_id);
+gb_status gb_begin_run(const gb_run_request *request, const char *selection, gb_store *store,
+                       int64_t *run_id);
 
 /* Empty outside a git checkout. */
 void gb_find_working_commit(char *commit, int size);

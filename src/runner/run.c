@@ -27,6 +27,7 @@ typedef struct {
     const gb_run_request *request;
     gb_run *run;
     gb_list cases, devices;
+    gb_digest selection; /* of all the shards */
     size_t case_number, measurement_number;
 } runner;
 
@@ -122,7 +123,7 @@ static gb_status begin(runner *self) {
     if ((request->dump_folder && gb_make_folders(request->dump_folder)) ||
         gb_store_open(request->database, GB_STORE_WRITE, &run->store))
         return gb_failure();
-    gb_status status = gb_begin_run(request, run->store, &run->id);
+    gb_status status = gb_begin_run(request, self->selection.hex, run->store, &run->id);
     if (status) {
         gb_store_close(run->store);
         run->store = NULL;
@@ -178,6 +179,14 @@ static gb_status check_something_runs(const runner *self) {
                    variants ? variants : "all", self->request->devices);
 }
 
+/* A shard that gets no case is stored all the same, so that nobody misses it. */
+static gb_status narrow_to_shard(runner *self) {
+    gb_digest cases = gb_keep_shard(self->request->shard, &self->cases);
+    self->selection = gb_digest_extend(cases, self->request->devices);
+    self->run->is_empty_shard = self->cases.count == 0;
+    return self->run->is_empty_shard ? begin(self) : GB_OK;
+}
+
 gb_status gb_execute(const gb_run_request *request, gb_run *run) {
     runner self = {.request = request,
                    .run = run,
@@ -194,6 +203,8 @@ gb_status gb_execute(const gb_run_request *request, gb_run *run) {
              gb_choose_devices(request->devices, request->limits.threads, &self.devices) ||
              check_something_runs(&self))
         status = gb_failure();
+    if (!status && request->shard.count && !request->cases)
+        status = narrow_to_shard(&self);
     for (size_t i = 0; i < self.cases.count && !status; i++)
         status = run_case(&self, (gb_planned_case *)self.cases.items + i);
     gb_progress_clear();

@@ -4,12 +4,14 @@
 
 #include "runner/plan.h"
 #include "runner/process.h"
+#include "runner/shard.h"
 #include "store/store.h"
 
 typedef struct {
     const gb_algorithm *const *algorithms; /* ends with NULL */
     gb_choice choice;
     const gb_list *cases; /* gb_planned_case, in place of those of the choice; may be NULL */
+    gb_shard shard;
     const char *devices;
     gb_timing_rules rules;
     gb_process_limits limits;
@@ -23,6 +25,7 @@ typedef struct {
     gb_store *store; /* NULL if the run never began; else the caller ends the run and closes it */
     int64_t id;
     size_t counts[GB_RESULT_UNSUPPORTED + 1]; /* of the measurements, by result */
+    bool is_empty_shard;
 } gb_run;
 
 gb_status gb_execute(const gb_run_request *request, gb_run *run);

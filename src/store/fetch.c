@@ -15,7 +15,8 @@
     "  r.working_commit, r.version, r.build_commit, r.compiler AS host_compiler,"                  \
     "  r.compiler_flags, r.host, r.system, r.processor, r.variables, r.flushes_cache,"             \
     "  r.recompiles, (SELECT count(*) FROM processes WHERE measurement_id = m.id) AS processes,"   \
-    "  iif(d.is_cpu, printf('%s with %d threads', coalesce(r.processor, d.name), "                 \
+    "  iif(d.is_cpu, printf('%s with %d threads', iif(d.backend = 'opencl', r.processor, "         \
+    "d.name), "                                                                                    \
     "d.compute_units),"                                                                            \
     "    printf('%s with %d units', d.name, d.compute_units)) AS hardware"                         \
     "  FROM measurements m JOIN cases c ON c.id = m.case_id"                                       \
@@ -28,6 +29,8 @@ static const char *const queries[] = {
     [GB_FETCH_RUN] = "SELECT * FROM runs WHERE id = ?",
     [GB_FETCH_MEASURED] = WITH_MEASURED "SELECT * FROM measured WHERE run_id = ? ORDER BY id",
     [GB_FETCH_KERNEL_FILES] = "SELECT * FROM kernel_files WHERE run_id = ?",
+    [GB_FETCH_SHARDS] = "SELECT * FROM shards WHERE run_id = ? ORDER BY shard",
+    [GB_FETCH_RUNS] = "SELECT * FROM runs ORDER BY id",
     [GB_FETCH_SERIES] = WITH_MEASURED "SELECT * FROM measured WHERE id IN (SELECT max(id)"
                                       " FROM measured WHERE " IN_HISTORY " GROUP BY " SERIES ")"
                                       " ORDER BY case_id, id",

@@ -14,8 +14,10 @@ typedef enum {
     GB_FETCH_RUN,
     GB_FETCH_MEASURED,
     GB_FETCH_KERNEL_FILES,
-    /* Of all runs: the newest measured row of each series in the history. */
-    GB_FETCH_SERIES,
+    GB_FETCH_SHARDS,
+    /* Of the database: */
+    GB_FETCH_RUNS,
+    GB_FETCH_SERIES, /* the newest measured row of each series in the history */
     /* Of a measurement: */
     GB_FETCH_PROCESSES,
     GB_FETCH_CONDITIONS, /* one row: clock_mhz, memory_clock_mhz, throttled, max_ulps */

@@ -37,6 +37,8 @@ typedef struct {
     double measure_seconds; /* 0 if unknown */
     const char *kernel_folder;
     gb_list kernel_files; /* gb_kernel_file */
+    int shard, shards;    /* 0 for a whole run */
+    const char *selection;
 
 } gb_run_record;
 

@@ -30,7 +30,21 @@ CREATE TABLE runs (
     measure_seconds REAL,
     kernel_folder TEXT, -- its files are in kernel_files
     role TEXT CHECK (role IN ('baseline', 'candidate')), -- in a live gate
+    shard INTEGER, -- counts from 1; NULL for a whole run, and one that was joined from shards
+    shards INTEGER,
+    selection TEXT, -- a digest of what all the shards were to run
     CHECK ((ended IS NULL) = (exit_status IS NULL))
+);
+
+-- The parts of a joined run.
+CREATE TABLE shards (
+    run_id INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+    shard INTEGER NOT NULL,
+    uuid TEXT NOT NULL, -- of the run that it was
+    host TEXT,
+    ended TEXT NOT NULL,
+    exit_status INTEGER NOT NULL,
+    PRIMARY KEY (run_id, shard)
 );
 
 CREATE TABLE kernel_files (

@@ -70,6 +70,9 @@ gb_status gb_store_begin_run(gb_store *store, const gb_run_record *run, int64_t 
         gb_optional_field("repetitions", run->repetitions ? run->repetitions : GB_NONE),
         amount_field("measure_seconds", run->measure_seconds),
         gb_text_field("kernel_folder", run->kernel_folder),
+        gb_optional_field("shard", run->shards ? run->shard : GB_NONE),
+        gb_optional_field("shards", run->shards ? run->shards : GB_NONE),
+        gb_text_field("selection", run->selection),
         {0},
     };
     if (gb_sql_begin(store))

@@ -20,14 +20,14 @@ static void a_creep_that_every_gate_passes_is_caught(void **state) {
     gpubench(2, "history --case absent");
 }
 
-static void a_change_names_its_commit_and_other_hardware_is_another_series(void **state) {
+static void a_change_names_its_commit_and_other_rules_make_another_series(void **state) {
     (void)state;
     for (int run = 1; run <= 7; run++) {
         gpubench_run(0, COUNT);
         set_times(run < 4 ? 1e6 : 2e6);
     }
-    query("UPDATE runs SET working_commit = 'c' || id; UPDATE runs SET processor = 'other' WHERE "
-          "id = 7;"
+    query("UPDATE runs SET working_commit = 'c' || id; UPDATE runs SET flushes_cache = 1 WHERE id "
+          "= 7;"
           "UPDATE measurements SET kernel_digest = id < 4");
     assert_string_equal(results(0, "history --changes", "commit,change"),
                         "c4 a step of +100.0%\nthe kernel source changed");
@@ -37,7 +37,7 @@ static void a_change_names_its_commit_and_other_hardware_is_another_series(void 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(a_creep_that_every_gate_passes_is_caught, start_afresh),
-        cmocka_unit_test_setup(a_change_names_its_commit_and_other_hardware_is_another_series,
+        cmocka_unit_test_setup(a_change_names_its_commit_and_other_rules_make_another_series,
                                start_afresh),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,22 @@
+#include <limits.h>
+
+#include "cli/command.h"
+#include "cluster/merge.h"
+
+static gb_status merge(gb_invocation *invocation) {
+    if (invocation->argument_count == 0)
+        return gb_fail(GB_BAD_INPUT, "merge needs the databases to add to %s",
+                       invocation->database);
+    int of_the_runs = 0;
+    return gb_merge(invocation->arguments, invocation->database, invocation->format, stdout,
+                    &of_the_runs);
+}
+
+const gb_command gb_merge_command = {
+    .name = "merge",
+    .summary = "add other databases' runs to this one, and join shards",
+    .arguments = "FILE.db...",
+    .most_arguments = INT_MAX,
+    .prints_results = true,
+    .run = merge,
+};

@@ -1,0 +1,152 @@
+#include "cluster/merge.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "base/text.h"
+#include "store/fetch.h"
+#include "store/merge.h"
+
+static const gb_column columns[] = {
+    {.key = "run", .heading = "run"},
+    {.key = "label", .heading = "label", .hides_if_empty = true},
+    {.key = "state", .heading = "state"},
+    {.key = "added", .heading = "parts added"},
+    {.key = "shards", .heading = "shards", .hides_if_empty = true},
+    {.key = "missing_shards", .heading = "missing", .hides_if_empty = true},
+    {0},
+};
+
+typedef struct {
+    int64_t id, added;
+} touched_run;
+
+typedef struct {
+    const char *database;
+    gb_store *store;
+    gb_list touched; /* touched_run */
+    size_t unreadable, cut_short;
+    int worst_exit;
+} merger;
+
+static void touch(merger *self, int64_t id, bool is_added) {
+    touched_run *runs = self->touched.items;
+    size_t i = 0;
+    while (i < self->touched.count && runs[i].id != id)
+        i++;
+    touched_run *run =
+        i < self->touched.count ? &runs[i] : gb_list_add(&self->touched, &(touched_run){id, 0});
+    run->added += is_added;
+}
+
+static gb_status merge_runs(merger *self, gb_store *source, const json_t *runs) {
+    for (size_t i = 0; i < json_array_size(runs); i++) {
+        const json_t *run = json_array_get(runs, i);
+        int64_t id = 0;
+        gb_merge_effect effect;
+        if (gb_store_merge_run(source, gb_fetched_integer(run, "id"), self->store, &id, &effect))
+            return gb_failure();
+        if (effect != GB_MERGE_UNFINISHED) {
+            touch(self, id, effect == GB_MERGE_ADDED);
+            continue;
+        }
+        self->cut_short++;
+        fprintf(stderr,
+                "gpubench: %s: an attempt at shard %" PRId64 " was cut short, and is left there\n",
+                gb_store_path(source), gb_fetched_integer(run, "shard"));
+    }
+    return GB_OK;
+}
+
+static bool is_same_file(const char *a, const char *b) {
+    struct stat first, second;
+    return !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+/* A pattern such as *.db may take in the target too. */
+static gb_status merge_file(merger *self, const char *path) {
+    if (is_same_file(path, self->database))
+        return GB_OK;
+    gb_store *source = NULL;
+    json_t *runs = NULL;
+    gb_status status = GB_OK;
+    if (gb_store_open(path, GB_STORE_READ, &source) ||
+        gb_store_fetch(source, GB_FETCH_RUNS, GB_NONE, &runs)) {
+        fprintf(stderr, "gpubench: %s\n", gb_error_message());
+        self->unreadable++;
+    } else if ((!self->store && gb_store_open(self->database, GB_STORE_WRITE, &self->store)) ||
+               merge_runs(self, source, runs)) {
+        status = gb_failure();
+    }
+    json_decref(runs);
+    gb_store_close(source);
+    return status;
+}
+
+/* "2,5", which the caller frees. */
+static char *list_missing(const json_t *shards, int64_t count) {
+    char *text = NULL;
+    size_t size = 0, next = 0;
+    FILE *out = open_memstream(&text, &size);
+    for (int64_t shard = 1; shard <= count; shard++) {
+        if (gb_fetched_integer(json_array_get(shards, next), "shard") == shard)
+            next++;
+        else
+            fprintf(out, "%s%" PRId64, ftell(out) ? "," : "", shard);
+    }
+    fclose(out);
+    return text;
+}
+
+static gb_status add_run(merger *self, touched_run touched, gb_table *table, bool *lacks_shards) {
+    json_t *rows = NULL, *shards = NULL;
+    gb_status status = gb_store_fetch(self->store, GB_FETCH_RUN, touched.id, &rows);
+    if (!status)
+        status = gb_store_fetch(self->store, GB_FETCH_SHARDS, touched.id, &shards);
+    const json_t *run = json_array_get(rows, 0);
+    int64_t count = gb_fetched_integer(run, "shards");
+    char *missing = list_missing(shards, json_object_get(run, "shard") ? 0 : count);
+    gb_table_add_row(
+        table, (gb_cell[]){gb_integer_cell(touched.id), gb_text_cell(gb_fetched_text(run, "label")),
+                           gb_text_cell(json_object_get(run, "ended") ? "finished" : "unfinished"),
+                           gb_integer_cell(touched.added),
+                           count == GB_NONE ? gb_null_cell() : gb_integer_cell(count),
+                           gb_text_cell(missing)});
+    if (*missing)
+        fprintf(stderr,
+                "gpubench: run %" PRId64 " lacks the shards %s of %" PRId64
+                "; submit them again with --only %s\n",
+                touched.id, missing, count, missing);
+    *lacks_shards |= *missing;
+    int exit_status =
+        json_object_get(run, "ended") ? (int)gb_fetched_integer(run, "exit_status") : 3;
+    if (touched.added && exit_status && self->worst_exit != 1)
+        self->worst_exit = exit_status;
+    free(missing);
+    json_decref(shards);
+    json_decref(rows);
+    return status;
+}
+
+gb_status gb_merge(const char *const *paths, const char *database, gb_table_format format,
+                   FILE *out, int *worst_exit) {
+    merger self = {.database = database, .touched = {.item_size = sizeof(touched_run)}};
+    gb_status status = GB_OK;
+    for (; *paths && !status; paths++)
+        status = merge_file(&self, *paths);
+    gb_table table = gb_table_new("runs", columns);
+    bool lacks_shards = self.cut_short && !self.touched.count;
+    for (size_t i = 0; i < self.touched.count && !status; i++)
+        status = add_run(&self, ((touched_run *)self.touched.items)[i], &table, &lacks_shards);
+    if (!status)
+        gb_table_print(&table, format, out);
+    *worst_exit = self.worst_exit;
+    gb_table_free(&table);
+    gb_list_free(&self.touched);
+    gb_store_close(self.store);
+    if (!status && self.unreadable)
+        return gb_fail(GB_BAD_INPUT, "%zu of the files could not be merged", self.unreadable);
+    return status || !lacks_shards ? status : gb_fail(GB_FAILED, "shards are missing");
+}

@@ -1,0 +1,20 @@
+/* Many runs of one selection, such as one on each node, held to the most ordinary of them. */
+#ifndef GB_CLUSTER_NODES_H
+#define GB_CLUSTER_NODES_H
+
+#include "compare/comparison.h"
+#include "report/table.h"
+
+typedef struct {
+    const gb_stored_run *runs;
+    size_t count;
+    gb_comparison_rules rules;
+    const gb_list *expectations;
+    bool is_strict;
+} gb_node_request;
+
+/* Prints a row for each run. Bits that differ from the ordinary run's make the exit status 1. */
+gb_status gb_compare_nodes(const gb_node_request *request, gb_table_format format, FILE *out,
+                           int *exit_status);
+
+#endif

@@ -1,0 +1,20 @@
+/* The steps that copying, pooling and merging share. The caller holds the target's transaction. */
+#ifndef GB_STORE_TRANSFER_H
+#define GB_STORE_TRANSFER_H
+
+#include "store/sql.h"
+
+/* Rows of the source that refer to one id become rows of the target that refer to another. */
+typedef struct {
+    gb_store *source, *target;
+    int64_t from, to;
+} gb_move;
+
+/* Adds the run without its measurements, and sets `to`. The changes, which may be NULL, replace
+ * columns. */
+gb_status gb_transfer_run(gb_move *run, const gb_field *changes);
+
+/* With pooling, a measurement that the target's run has already gains the source's processes. */
+gb_status gb_transfer_measurements(gb_move run, bool pools);
+
+#endif
