@@ -102,11 +102,11 @@ static void trace_pieces(const piece *best, size_t end, double threshold, gb_lis
     add_change(changes, fitted, last.first, end - 1, threshold);
 }
 
-void gb_find_changes(gb_times times, double threshold, gb_list *changes, double *fitted) {
+bool gb_find_changes(gb_times times, double threshold, gb_list *changes, double *fitted) {
     if (times.count < GB_LEAST_HISTORY) {
         for (size_t i = 0; i < times.count; i++)
             fitted[i] = gb_geometric_mean(times);
-        return;
+        return false;
     }
     gb_spread spread = gb_spread_beyond(times, 0);
     double variance = fmax(spread.variance, pow(least_deviation, 2));
@@ -117,6 +117,8 @@ void gb_find_changes(gb_times times, double threshold, gb_list *changes, double 
     for (size_t end = 1; end <= times.count; end++)
         best[end] = best_piece(logs, best, end, price);
     trace_pieces(best, times.count, threshold, changes, fitted);
+    bool ends_apart = logs[times.count - 1] != log(times.values[times.count - 1]);
     free(best);
     free(logs);
+    return ends_apart;
 }

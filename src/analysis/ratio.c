@@ -9,6 +9,10 @@
 /* Coarse timers give equal medians, which prove no endless precision. */
 static const double least_deviation = 0.001;
 
+/* The honest allowance for the spread of four runs would hide a doubling. A short history is taken
+ * at its word instead, which still raises fewer false alarms than none. */
+static const double least_freedom_between_runs = 12;
+
 const char *gb_outcome_name(gb_outcome outcome) {
     static const char *const names[] = {
         [GB_SAME] = "same",       [GB_FASTER] = "faster",
@@ -73,7 +77,8 @@ gb_ratio gb_ratio_of(gb_times baseline, gb_times candidate, gb_ratio_rules rules
     result.ratio = gb_geometric_mean(candidate) / gb_geometric_mean(baseline);
     if (baseline.count < 2 || candidate.count < 2)
         return result;
-    gb_spread both_runs = {2 * rules.between_runs.variance, rules.between_runs.freedom};
+    gb_spread both_runs = {2 * rules.between_runs.variance,
+                           fmax(rules.between_runs.freedom, least_freedom_between_runs)};
     gb_spread spread = plus(plus(spread_of_mean(baseline), spread_of_mean(candidate)), both_runs);
     double margin = margin_of(spread, rules.chance), limit = 1 + rules.threshold;
     if (rules.are_paired && baseline.count == candidate.count) {

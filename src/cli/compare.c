@@ -2,7 +2,6 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/files.h"
 #include "base/shell.h"
@@ -80,6 +79,17 @@ static gb_status reproduce(void *context, const json_t *row, int side, const cha
     return status;
 }
 
+static bool is_one_run(const gb_stored_run runs[GB_SIDES]) {
+    json_t *rows[GB_SIDES] = {0};
+    for (int side = 0; side < GB_SIDES; side++)
+        gb_store_fetch(runs[side].store, GB_FETCH_RUN, runs[side].id, &rows[side]);
+    bool is_one = gb_fetched_agree(json_array_get(rows[GB_BASELINE], 0),
+                                   json_array_get(rows[GB_CANDIDATE], 0), "uuid");
+    json_decref(rows[GB_BASELINE]);
+    json_decref(rows[GB_CANDIDATE]);
+    return is_one;
+}
+
 static gb_status open_runs(stored_runs *self, const char *baseline, const char *candidate) {
     gb_stored_run *old = &self->runs[GB_BASELINE], *new = &self->runs[GB_CANDIDATE];
     const char *database = self->invocation->database;
@@ -87,7 +97,7 @@ static gb_status open_runs(stored_runs *self, const char *baseline, const char *
         gb_store_open_run(database, candidate ? candidate : "latest", &new->store, &new->id))
         return gb_failure();
     /* A CI job whose run stored nothing would otherwise pass. */
-    if (!candidate && old->id == new->id &&strcmp(gb_store_path(old->store), database) == 0)
+    if (!candidate && is_one_run(self->runs))
         return gb_fail(GB_BAD_INPUT, "the baseline is the latest run, so there is no candidate; "
                                      "run one, or name it with --candidate");
     return GB_OK;

@@ -15,7 +15,7 @@ static const struct poptOption options[] = {
      "PERCENT"},
     {"last", 0, POPT_ARG_STRING, &last, 0, "runs of each case to look at (default: 100)", "N"},
     {"changes", 0, POPT_ARG_NONE, &changes_only, 0, "only the runs at which a change ends", NULL},
-    {"strict", 0, POPT_ARG_NONE, &is_strict, 0, "exit with 1 if a case ends slower than it began",
+    {"strict", 0, POPT_ARG_NONE, &is_strict, 0, "exit with 1 if a case ends slower than its best",
      NULL},
     POPT_TABLEEND,
 };
@@ -29,12 +29,16 @@ static gb_status history(gb_invocation *invocation) {
         return gb_failure();
     request.last = runs;
     request.changes_only = changes_only;
-    size_t slower = 0;
-    gb_status status = gb_print_histories(store, &request, invocation->format, stdout, &slower);
+    gb_history_tally tally;
+    gb_status status = gb_print_histories(store, &request, invocation->format, stdout, &tally);
     gb_store_close(store);
-    if (slower)
-        fprintf(stderr, "gpubench: cases that end slower than they began: %zu\n", slower);
-    invocation->exit_status = slower && is_strict ? GB_EXIT_WRONG : GB_EXIT_OK;
+    if (tally.too_short)
+        fprintf(stderr,
+                "gpubench: cases with fewer than four runs, too few to find a change in: %zu\n",
+                tally.too_short);
+    if (tally.slower)
+        fprintf(stderr, "gpubench: cases that end slower than their best: %zu\n", tally.slower);
+    invocation->exit_status = tally.slower && is_strict ? GB_EXIT_WRONG : GB_EXIT_OK;
     return status;
 }
 

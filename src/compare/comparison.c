@@ -64,7 +64,7 @@ static bool is_comparable(gb_pair *pair) {
 }
 
 /* Inconclusive where the times must decide. */
-static gb_outcome outcome_by_status(gb_pair *pair) {
+static gb_outcome outcome_by_status(gb_pair *pair, const char *against) {
     const json_t *old = pair->rows[GB_BASELINE], *new = pair->rows[GB_CANDIDATE];
     if (new && !gb_is_ok(new))
         note_failure(pair, GB_CANDIDATE);
@@ -74,6 +74,15 @@ static gb_outcome outcome_by_status(gb_pair *pair) {
         return GB_WRONG;
     if (!gb_is_ok(new))
         return GB_MISSING;
+    if (against && !gb_is_ok(old)) {
+        gb_pair_note(pair,
+                     "there is no result of %s to hold it to; --case and --device can leave it out",
+                     against);
+        return GB_INCOMPARABLE;
+    }
+    /* These may be accidents, and must not let a slowdown through as something new. */
+    if (gb_fetched_is(old, "status", "crashed") || gb_fetched_is(old, "status", "timeout"))
+        return GB_INCOMPARABLE;
     if (!gb_is_ok(old))
         return GB_NEW;
     return is_comparable(pair) ? GB_INCONCLUSIVE : GB_INCOMPARABLE;
@@ -96,16 +105,29 @@ static gb_status read_times(const gb_comparison *self, gb_pair *pair, int side) 
     return status;
 }
 
+static double threshold_of(const gb_comparison_rules *rules, const json_t *row) {
+    double own = gb_fetched_real(row, "gate_threshold");
+    return isnan(own) ? rules->threshold : own;
+}
+
+/* A change must not loosen its own gate. */
+static double threshold_for(const gb_comparison_rules *rules, gb_pair *pair) {
+    double new = threshold_of(rules, gb_pair_row(pair)),
+           old = threshold_of(rules, pair->rows[GB_BASELINE]);
+    if (pair->is_compiling)
+        return rules->compile_threshold;
+    if (rules->against || !pair->rows[GB_BASELINE] || new <= old)
+        return new;
+    gb_pair_note(pair, "its new threshold of %g%% applies once the baseline has it too", new);
+    return old;
+}
+
 static gb_status add_pair(gb_comparison *self, const gb_match *match, bool is_compiling) {
     gb_pair *pair = gb_list_add(&self->pairs, NULL);
     memcpy(pair->rows, match->rows, sizeof pair->rows);
     pair->is_compiling = is_compiling;
-    pair->ratio = gb_no_ratio(outcome_by_status(pair));
-    double own = gb_fetched_real(gb_pair_row(pair), "gate_threshold");
-    pair->rules.threshold = (is_compiling ? self->rules.compile_threshold
-                             : isnan(own) ? self->rules.threshold
-                                          : own) /
-                            100;
+    pair->ratio = gb_no_ratio(outcome_by_status(pair, self->rules.against));
+    pair->rules.threshold = threshold_for(&self->rules, pair) / 100;
     if (read_times(self, pair, GB_BASELINE) || read_times(self, pair, GB_CANDIDATE))
         return gb_failure();
     pair->is_timed = pair->ratio.outcome == GB_INCONCLUSIVE && pair->times[GB_BASELINE].count &&

@@ -35,8 +35,8 @@ gb_status gb_read_history(gb_store *store, int64_t measurement_id, size_t most, 
     double *medians = medians_of(history->rows);
     history->fitted = gb_new(count, sizeof *history->fitted);
     history->threshold = (isnan(own) ? threshold : own) / 100;
-    gb_find_changes((gb_times){medians, count}, history->threshold, &history->changes,
-                    history->fitted);
+    history->ends_apart = gb_find_changes((gb_times){medians, count}, history->threshold,
+                                          &history->changes, history->fitted);
     free(medians);
     return GB_OK;
 }
@@ -47,15 +47,30 @@ void gb_history_free(gb_history *history) {
     gb_list_free(&history->changes);
 }
 
+/* Neither the candidate nor those that were refused before it may widen its allowance. Where the
+ * baseline's label has enough runs of its own, the others are taken for such candidates. */
+static void keep_precedents(json_t *rows, const gb_pair *pair) {
+    const json_t *baseline = pair->rows[GB_BASELINE];
+    size_t namesakes = 0;
+    for (size_t i = json_array_size(rows); i-- > 0;) {
+        const json_t *row = json_array_get(rows, i);
+        if (gb_fetched_integer(row, "run_id") > gb_fetched_integer(baseline, "run_id") ||
+            gb_fetched_agree(row, pair->rows[GB_CANDIDATE], "run_uuid"))
+            json_array_remove(rows, i);
+        else
+            namesakes += gb_fetched_agree(row, baseline, "label");
+    }
+    for (size_t i = json_array_size(rows); namesakes >= GB_LEAST_HISTORY && i-- > 0;)
+        if (!gb_fetched_agree(json_array_get(rows, i), baseline, "label"))
+            json_array_remove(rows, i);
+}
+
 gb_status gb_find_spread_between_runs(gb_store *store, const gb_pair *pair, gb_spread *spread) {
-    const json_t *baseline = pair->rows[GB_BASELINE], *candidate = pair->rows[GB_CANDIDATE];
+    const json_t *baseline = pair->rows[GB_BASELINE];
     json_t *rows = NULL;
     gb_status status =
         gb_store_fetch(store, GB_FETCH_HISTORY, gb_fetched_integer(baseline, "id"), &rows);
-    /* The candidate must not widen its own allowance. */
-    for (size_t i = json_array_size(rows); i-- > 0;)
-        if (gb_fetched_agree(json_array_get(rows, i), candidate, "run_uuid"))
-            json_array_remove(rows, i);
+    keep_precedents(rows, pair);
     keep_last(rows, RECENT_RUNS);
     size_t count = json_array_size(rows);
     double *medians = medians_of(rows), within = 0;

@@ -9,6 +9,7 @@ typedef struct {
     json_t *rows;   /* measured rows, oldest first: run_id, started, working_commit, median_ns... */
     double *fitted; /* for each row, the time of its level or slope */
     double threshold; /* that a change had to pass: 0.02 for 2% */
+    bool ends_apart;  /* as gb_find_changes says */
     gb_list changes;  /* gb_change, whose indices are those of the rows */
 } gb_history;
 
@@ -22,7 +23,8 @@ gb_status gb_read_history(gb_store *store, int64_t measurement_id, size_t most, 
                           gb_history *history);
 void gb_history_free(gb_history *history);
 
-/* What the recent runs in the baseline's store differ by, beyond their processes' spread. */
+/* What the runs up to the pair's baseline differ by, beyond their processes' spread. It has no
+ * freedom if they are too few. */
 gb_status gb_find_spread_between_runs(gb_store *store, const gb_pair *pair, gb_spread *spread);
 
 #endif

@@ -92,7 +92,9 @@ gb_list gb_match_rows(json_t *const measured[GB_SIDES], const char *against) {
              next++)
             gb_list_add(&matches,
                         &(gb_match){{json_array_get(old, list[next].rows[GB_BASELINE]), row}});
-        if (!is_taken[GB_CANDIDATE][i] && !(against && gb_fetched_is(row, "variant", against)))
+        if (!is_taken[GB_CANDIDATE][i] &&
+            !(against && (gb_fetched_is(row, "variant", against) ||
+                          gb_fetched_is(row, "backend", "reference"))))
             gb_list_add(&matches, &(gb_match){{NULL, row}});
     }
     for (size_t i = 0; i < json_array_size(old); i++)

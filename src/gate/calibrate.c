@@ -138,7 +138,9 @@ static void print_report(const report *self, gb_table_format format, FILE *out) 
     }
     gb_table_print(&self->table, format, out);
     if (format != GB_FORMAT_CSV && isinf(self->threshold))
-        fputs("\nThis machine is too noisy to gate these cases.\n", out);
+        fputs("\nNo threshold decides these cases here: try more --processes, or a quieter "
+              "machine.\n",
+              out);
     else if (format != GB_FORMAT_CSV)
         fprintf(out,
                 "\nUse --threshold %g --budget %.0f here: 9 gates in 10 then decide a case that "

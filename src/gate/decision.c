@@ -46,6 +46,8 @@ static void apply_expectation(gb_decision *self, const char *pattern) {
             continue;
         is_used = true;
         bool passes = standing_of(finding->pair, true) == GB_PASSED;
+        if (!passes && !gb_excuses(pattern, finding->pair->ratio.outcome))
+            continue;
         finding->is_expected = !passes;
         finding->passes_unexpectedly = passes && !finding->pair->is_compiling;
         finding->standing = GB_PASSED;
@@ -72,6 +74,43 @@ static void remark_on_sensitivity(gb_decision *self) {
         remark(self, gb_format("The smallest slowdown that these data would catch 9 times in 10 is "
                                "%.1f%%, in the noisiest case.",
                                100 * (self->detectable - 1)));
+}
+
+static void remark_on_history(gb_decision *self) {
+    size_t widened = 0, without = 0;
+    for (size_t i = 0; i < self->count && !self->comparison->rules.are_interleaved; i++) {
+        const gb_pair *pair = self->findings[i].pair;
+        widened += pair->rules.between_runs.variance > 0;
+        without +=
+            !isnan(pair->ratio.low) && !pair->is_compiling && pair->rules.between_runs.freedom == 0;
+    }
+    if (widened)
+        remark(self,
+               gb_format("The spread between earlier runs widens the bounds of %zu of the cases.",
+                         widened));
+    if (without)
+        remark(self, gb_format("Fewer than four runs up to the baseline have %zu of the cases, so "
+                               "their bounds allow for no spread between runs.",
+                               without));
+}
+
+static void remark_on_pairs(gb_decision *self) {
+    bool has_compile_time = false, is_one_run = false;
+    for (size_t i = 0; i < self->count; i++) {
+        const gb_pair *pair = self->findings[i].pair;
+        has_compile_time |= pair->is_compiling;
+        is_one_run |=
+            gb_fetched_agree(pair->rows[GB_BASELINE], pair->rows[GB_CANDIDATE], "run_uuid");
+    }
+    if (is_one_run) {
+        remark(self, gb_format("Both sides are the same run."));
+        self->standing = GB_UNDECIDED;
+    }
+    if (self->comparison->rules.gates_compiling && !has_compile_time) {
+        remark(self,
+               gb_format("No compile time was gated: no case compiled a kernel on both sides."));
+        self->standing = GB_INCOMPLETE;
+    }
 }
 
 static void remark_on_runs(gb_decision *self, bool has_common_cases) {
@@ -140,7 +179,9 @@ gb_decision gb_decide(const gb_comparison *comparison, const gb_list *patterns, 
                     .pair = &pairs[i], .standing = standing_of(&pairs[i], has_common_cases)};
     for (size_t i = 0; i < patterns->count; i++)
         apply_expectation(&self, ((char **)patterns->items)[i]);
+    remark_on_pairs(&self);
     remark_on_runs(&self, has_common_cases);
+    remark_on_history(&self);
     remark_on_sensitivity(&self);
     gb_standing least_failing = is_strict ? GB_UNDECIDED : GB_INCOMPLETE;
     for (gb_finding *finding = self.findings; finding < self.findings + self.count; finding++) {

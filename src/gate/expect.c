@@ -43,7 +43,28 @@ gb_status gb_read_expectations(const char *path, gb_list *patterns) {
     return status;
 }
 
+/* The length of "VERDICT: " at the pattern's start, or 0. */
+static size_t prefix_length(const char *pattern, gb_outcome outcome) {
+    size_t length = strlen(gb_outcome_name(outcome));
+    return strncmp(pattern, gb_outcome_name(outcome), length) == 0 &&
+                   strncmp(pattern + length, ": ", 2) == 0
+               ? length + 2
+               : 0;
+}
+
+static const char *glob_of(const char *pattern) {
+    size_t length = 0;
+    for (gb_outcome outcome = GB_SAME; outcome < GB_OUTCOME_COUNT; outcome++)
+        length += prefix_length(pattern, outcome);
+    return pattern + length;
+}
+
+bool gb_excuses(const char *pattern, gb_outcome outcome) {
+    return glob_of(pattern) == pattern || prefix_length(pattern, outcome);
+}
+
 bool gb_is_expected_by(const char *pattern, const json_t *row) {
+    pattern = glob_of(pattern);
     static const char *const columns[] = {"name", "variant", "device"};
     char words[4096] = "";
     for (size_t i = 0; i < sizeof columns / sizeof *columns; i++) {

@@ -42,8 +42,8 @@ static const gb_column columns[] = {
 
 gb_short_text gb_percent_text(double ratio) {
     gb_short_text change = {""};
-    if (ratio > 1000)
-        gb_copy_text(change.text, sizeof change.text, "any");
+    if (ratio > 20)
+        gb_copy_text(change.text, sizeof change.text, "over 20x");
     else if (!isnan(ratio))
         gb_append_text(change.text, sizeof change.text, "%+.*f%%", fabs(ratio - 1) < 0.0995 ? 2 : 1,
                        fabs(ratio - 1) < 5e-5 ? 0 : 100 * (ratio - 1));

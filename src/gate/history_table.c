@@ -66,16 +66,32 @@ static void describe(const gb_history *history, const gb_change *change, char *t
     }
 }
 
+static bool is_apart(const gb_history *history, size_t index) {
+    return history->ends_apart && index + 1 == json_array_size(history->rows);
+}
+
+static bool ends_slower_than_its_best(const gb_history *history, size_t count) {
+    bool is_slower = false;
+    for (size_t i = 0; i < count; i++)
+        is_slower |= history->fitted[count - 1] > history->fitted[i] * (1 + history->threshold);
+    return is_slower;
+}
+
 static void add_run(gb_table *table, const gb_history *history, size_t index, const char *title) {
     const json_t *row = json_array_get(history->rows, index);
     const gb_change *change = change_at(history, index);
     char description[2048] = "", commit[13];
     if (change)
         describe(history, change, description, sizeof description);
+    if (is_apart(history, index))
+        gb_append_text(description, sizeof description,
+                       "%sthis run stands apart; the next will tell whether it was disturbed",
+                       change ? "\n" : "");
     gb_copy_text(commit, sizeof commit, gb_fetched_text(row, "working_commit"));
     double median = gb_fetched_real(row, "median_ns");
     gb_short_text time = gb_duration_text(median),
-                  since = gb_percent_text(median / history->fitted[0]);
+                  since = gb_percent_text(
+                      median / gb_fetched_real(json_array_get(history->rows, 0), "median_ns"));
     const gb_cell cells[] = {
         gb_text_cell(title),
         gb_integer_cell(run_at(history, index)),
@@ -106,36 +122,50 @@ static void add_run(gb_table *table, const gb_history *history, size_t index, co
 }
 
 static gb_status add_series(gb_store *store, const gb_history_request *request,
-                            const json_t *newest, gb_table *table, size_t *slower) {
+                            const json_t *newest, gb_table *table, gb_history_tally *tally) {
     gb_history history;
     gb_status status = gb_read_history(store, gb_fetched_integer(newest, "id"), request->last,
                                        request->threshold, &history);
     char *label = gb_measured_label(newest);
     char *title = gb_format("%s, %s on %s (%s)%s", gb_fetched_text(newest, "name"), label,
                             gb_fetched_text(newest, "device"), gb_fetched_text(newest, "hardware"),
-                            gb_fetched_is(newest, "promise", GB_UNCHECKED) ? ", unchecked" : "");
+                            gb_fetched_is(newest, "promise", GB_UNCHECKED) ? ", unchecked" : gb_fetched_integer(newest, "flushes_cache") ? "" : ", warm cache");
     size_t count = status ? 0 : json_array_size(history.rows);
     for (size_t i = 0; i < count; i++)
-        if (!request->changes_only || change_at(&history, i))
+        if (!request->changes_only || change_at(&history, i) || is_apart(&history, i))
             add_run(table, &history, i, title);
-    *slower += count && history.fitted[count - 1] > history.fitted[0] * (1 + history.threshold);
+    tally->slower += ends_slower_than_its_best(&history, count);
+    tally->too_short += count < GB_LEAST_HISTORY;
     free(title);
     free(label);
     gb_history_free(&history);
     return status;
 }
 
+/* A case that is no longer run must not fail a job for ever. */
+static void drop_retired(json_t *series, size_t last) {
+    int64_t newest = 0;
+    for (size_t i = 0; i < json_array_size(series); i++) {
+        int64_t run = gb_fetched_integer(json_array_get(series, i), "run_id");
+        newest = run > newest ? run : newest;
+    }
+    for (size_t i = json_array_size(series); i-- > 0;)
+        if (gb_fetched_integer(json_array_get(series, i), "run_id") <= newest - (int64_t)last)
+            json_array_remove(series, i);
+}
+
 gb_status gb_print_histories(gb_store *store, const gb_history_request *request,
-                             gb_table_format format, FILE *out, size_t *slower) {
+                             gb_table_format format, FILE *out, gb_history_tally *tally) {
     json_t *series = NULL;
     gb_table table = gb_table_new("results", run_columns);
     gb_status status = gb_find_series(store, &request->filters, &series);
+    drop_retired(series, request->last);
     if (!status && json_array_size(series) == 0)
         status = gb_fail(GB_BAD_INPUT,
                          "no timed result matches; \"gpubench show\" lists those of a run");
-    *slower = 0;
+    *tally = (gb_history_tally){0};
     for (size_t i = 0; i < json_array_size(series) && !status; i++)
-        status = add_series(store, request, json_array_get(series, i), &table, slower);
+        status = add_series(store, request, json_array_get(series, i), &table, tally);
     if (!status)
         gb_table_print(&table, format, out);
     gb_table_free(&table);

@@ -12,8 +12,13 @@ typedef struct {
     bool changes_only;
 } gb_history_request;
 
-/* Counts the series that end slower than they began, by changes that it found. */
+/* Counts of series. */
+typedef struct {
+    size_t slower;    /* at the end than at their best, by the fitted times */
+    size_t too_short; /* to find a change in */
+} gb_history_tally;
+
 gb_status gb_print_histories(gb_store *store, const gb_history_request *request,
-                             gb_table_format format, FILE *out, size_t *slower);
+                             gb_table_format format, FILE *out, gb_history_tally *tally);
 
 #endif

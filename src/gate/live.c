@@ -10,6 +10,7 @@ typedef struct {
     int64_t ids[GB_SIDES];
     bool is_compiling;
     gb_sampling sampling;
+    size_t started; /* processes a side */
 } progress;
 
 typedef struct {
@@ -29,18 +30,23 @@ static gb_pair *pair_at(const gate *self, size_t index) {
     return (gb_pair *)self->comparison->pairs.items + index;
 }
 
-static gb_sampling *sampling_of(gate *self, const gb_pair *pair) {
+static progress *progress_of(gate *self, const gb_pair *pair) {
     progress wanted = {{gb_fetched_integer(pair->rows[GB_BASELINE], "id"),
                         gb_fetched_integer(pair->rows[GB_CANDIDATE], "id")},
                        pair->is_compiling,
-                       gb_sampling_start(self->limits.processes)};
+                       gb_sampling_start(self->limits.processes),
+                       1};
     progress *known = self->progress.items;
     for (size_t i = 0; i < self->progress.count; i++)
         if (known[i].ids[GB_BASELINE] == wanted.ids[GB_BASELINE] &&
             known[i].ids[GB_CANDIDATE] == wanted.ids[GB_CANDIDATE] &&
             known[i].is_compiling == wanted.is_compiling)
-            return &known[i].sampling;
-    return &((progress *)gb_list_add(&self->progress, &wanted))->sampling;
+            return &known[i];
+    return gb_list_add(&self->progress, &wanted);
+}
+
+static gb_sampling *sampling_of(gate *self, const gb_pair *pair) {
+    return &progress_of(self, pair)->sampling;
 }
 
 static bool is_open(gate *self, const gb_pair *pair) {
@@ -58,11 +64,10 @@ static gb_status look(gate *self, const gb_comparison_rules *rules, size_t *open
         if (!is_open(self, pair))
             continue;
         gb_times times[] = {gb_pair_times(pair, GB_BASELINE), gb_pair_times(pair, GB_CANDIDATE)};
-        /* Without this, a command that ignores its options could keep the gate waiting for ever. */
-        if (times[GB_BASELINE].count + times[GB_CANDIDATE].count < 2 * self->round &&
-            has_time(self))
-            return gb_fail(GB_FAILED, "%s has fewer processes than were started",
-                           gb_fetched_text(gb_pair_row(pair), "name"));
+        size_t started = progress_of(self, pair)->started;
+        if (times[GB_BASELINE].count < started || times[GB_CANDIDATE].count < started)
+            *sampling_of(self, pair) =
+                (gb_sampling){.is_done = true, .ratio = gb_no_ratio(GB_MISSING)};
         gb_sampling_advance(sampling_of(self, pair), times[GB_BASELINE], times[GB_CANDIDATE],
                             pair->rules, has_time(self));
         *open += is_open(self, pair);
@@ -90,8 +95,9 @@ static gb_status measure_open_pairs(gate *self) {
     for (size_t i = 0; i < self->comparison->pairs.count; i++) {
         const gb_pair *pair = pair_at(self, i);
         if (!is_open(self, pair) ||
-            (!has_time(self) && self->round >= sampling_of(self, pair)->least))
+            (!has_time(self) && progress_of(self, pair)->started >= sampling_of(self, pair)->least))
             continue;
+        progress_of(self, pair)->started++;
         for (size_t turn = 2 * self->round; turn < 2 * self->round + GB_SIDES && !status; turn++) {
             int side = gb_side_at(turn);
             status = measure_once(&self->sides[side], pair->rows[side], &done[side]);
@@ -110,6 +116,8 @@ static gb_status measure_round(gate *self, size_t open) {
     gb_progress_phase("measuring");
     if (open < self->comparison->pairs.count)
         return measure_open_pairs(self);
+    for (size_t i = 0; i < open; i++)
+        progress_of(self, pair_at(self, i))->started++;
     if (gb_side_measure(&self->sides[gb_side_at(2 * self->round)], NULL))
         return gb_failure();
     return gb_side_measure(&self->sides[gb_side_at(2 * self->round + 1)], NULL);
@@ -124,6 +132,8 @@ static void conclude(gate *self) {
         pair->ratio = sampling->ratio;
         if (pair->ratio.outcome == GB_SLOWER)
             gb_pair_note(pair, "fresh processes confirmed it");
+        else if (pair->ratio.outcome == GB_MISSING)
+            gb_pair_note(pair, "a side stopped giving results for it");
         else if (sampling->refuted)
             gb_pair_note(pair, "it looked slower, but fresh processes did not confirm that");
     }

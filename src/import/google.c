@@ -11,7 +11,7 @@
 /* It does not name the processor. The clock varies and CI hosts change their names, so the caches
  * must tell machines apart. */
 static gb_device_info device_of(const json_t *context) {
-    gb_device_info device = {.id = "cpu", .backend = "imported", .name = "a CPU", .is_cpu = true};
+    gb_device_info device = {.id = "cpu", .backend = "imported", .name = "unnamed", .is_cpu = true};
     device.compute_units = (int)fmin(fmax(gb_fetched_real(context, "num_cpus"), 0), 1e6);
     const json_t *caches = json_object_get(context, "caches");
     for (size_t i = 0; i < json_array_size(caches); i++) {
@@ -88,6 +88,25 @@ static gb_status add_row(const json_t *context, const json_t *row, gb_list *read
     return GB_OK;
 }
 
+/* Two benchmarks may be registered under one name, and would pass for repetitions of one. */
+static gb_status check_names(const json_t *rows) {
+    json_t *first_rows = json_object();
+    gb_status status = GB_OK;
+    for (size_t i = 0; i < json_array_size(rows) && !status; i++) {
+        json_t *row = json_array_get(rows, i);
+        const json_t *first = json_object_get(first_rows, name_of(row));
+        if (rank_of(row) > 0 && !first)
+            json_object_set(first_rows, name_of(row), row);
+        else if (rank_of(row) > 0 && (!gb_fetched_agree(row, first, "family_index") ||
+                                      !gb_fetched_agree(row, first, "per_family_instance_index")))
+            status =
+                gb_fail(GB_BAD_INPUT, "two benchmarks are called %s; give each a name of its own",
+                        name_of(row));
+    }
+    json_decref(first_rows);
+    return status;
+}
+
 gb_status gb_read_google_benchmark(const json_t *document, gb_list *readings) {
     const json_t *rows = json_object_get(document, "benchmarks");
     json_t *ranks = json_object();
@@ -96,7 +115,7 @@ gb_status gb_read_google_benchmark(const json_t *document, gb_list *readings) {
         if (rank_of(row) > gb_fetched_integer(ranks, name_of(row)))
             json_object_set_new(ranks, name_of(row), json_integer(rank_of(row)));
     }
-    gb_status status = GB_OK;
+    gb_status status = check_names(rows);
     for (size_t i = 0; i < json_array_size(rows) && !status; i++) {
         const json_t *row = json_array_get(rows, i);
         if (rank_of(row) > 0 && rank_of(row) == gb_fetched_integer(ranks, name_of(row)))

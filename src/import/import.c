@@ -1,6 +1,7 @@
 #include "import/import.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -26,8 +27,8 @@ typedef struct {
 
 /* Takes the reading's texts if it is the first of its benchmark. */
 static benchmark *benchmark_for(importer *self, gb_reading *reading) {
-    char *key = gb_format("%s %s %s %s %d %s", reading->tool, reading->variant, reading->device.id,
-                          reading->device.name, reading->device.compute_units, reading->name);
+    char *key = gb_format("%s %s %s %s", reading->tool, reading->variant, reading->device.id,
+                          reading->name);
     if (!json_object_get(self->places, key)) {
         json_object_set_new_nocheck(self->places, key,
                                     json_integer((json_int_t)self->benchmarks.count));
@@ -42,17 +43,23 @@ static benchmark *benchmark_for(importer *self, gb_reading *reading) {
     return (benchmark *)self->benchmarks.items + place;
 }
 
-static void add_reading(importer *self, gb_reading *reading, int process) {
-    gb_measurement_record *record = &benchmark_for(self, reading)->record;
+static gb_status add_reading(importer *self, gb_reading *reading, int process) {
+    benchmark *known = benchmark_for(self, reading);
+    const gb_device_info *device = &known->first.device;
+    if (strcmp(device->name, reading->device.name) != 0 ||
+        device->compute_units != reading->device.compute_units)
+        return gb_fail(GB_BAD_INPUT, "it ran on other hardware than an earlier file; import each "
+                                     "machine's files as a run of their own");
+    gb_measurement_record *record = &known->record;
     if (reading->result == GB_RESULT_OK &&
-        !(reading->nanoseconds >= 0 && reading->nanoseconds < longest_time)) {
+        !(reading->nanoseconds > 0 && reading->nanoseconds < longest_time)) {
         reading->result = GB_RESULT_CRASHED;
         reading->message = "it has no valid time, as happens when every sample was throttled";
     }
     if (reading->result != GB_RESULT_OK) {
         record->result = reading->result;
         record->message = reading->message;
-        return;
+        return GB_OK;
     }
     const gb_repetition_record *last =
         record->repetitions.count
@@ -68,6 +75,7 @@ static void add_reading(importer *self, gb_reading *reading, int process) {
                     .clock_mhz = GB_NONE,
                     .memory_clock_mhz = GB_NONE,
                     .celsius = GB_NONE});
+    return GB_OK;
 }
 
 static gb_status read_readings(const json_t *document, gb_list *readings) {
@@ -98,7 +106,7 @@ static gb_status add_file(importer *self, const char *path, int process) {
     gb_status status = read_readings(document, &list);
     gb_reading *readings = list.items;
     for (size_t i = 0; i < list.count; i++) {
-        add_reading(self, &readings[i], process);
+        status = status ? status : add_reading(self, &readings[i], process);
         free(readings[i].name);
         free(readings[i].command);
     }
@@ -130,7 +138,7 @@ static void summarise(gb_measurement_record *record) {
     free(spans);
 }
 
-static gb_status store_benchmark(gb_store *store, int64_t run_id, benchmark *self) {
+static gb_status store_benchmark(gb_store *store, int64_t run_id, int files, benchmark *self) {
     gb_measurement_record *record = &self->record;
     const gb_reading *first = &self->first;
     record->problem =
@@ -146,6 +154,9 @@ static gb_status store_benchmark(gb_store *store, int64_t run_id, benchmark *sel
     if (record->result != GB_RESULT_OK)
         record->repetitions.count = 0;
     summarise(record);
+    if (record->result == GB_RESULT_OK && record->processes.count < (size_t)files)
+        fprintf(stderr, "gpubench: %s is in only %zu of the %d files\n", first->name,
+                record->processes.count, files);
     return gb_store_add_measurement(store, run_id, record);
 }
 
@@ -157,7 +168,8 @@ static gb_status store_run(importer *self, gb_run_record *run, gb_store *store, 
     if (gb_store_begin_run(store, run, run_id))
         return gb_failure();
     for (size_t i = 0; i < self->benchmarks.count; i++)
-        if (store_benchmark(store, *run_id, (benchmark *)self->benchmarks.items + i))
+        if (store_benchmark(store, *run_id, run->processes,
+                            (benchmark *)self->benchmarks.items + i))
             return gb_failure();
     return gb_store_end_run(store, *run_id, 0);
 }

@@ -34,7 +34,7 @@ static double value_of(const json_t *summaries, const char *tag) {
 }
 
 static gb_device_info device_of(const json_t *document, const json_t *state) {
-    gb_device_info device = {.id = "cpu", .backend = "imported", .name = "a CPU", .is_cpu = true};
+    gb_device_info device = {.id = "cpu", .backend = "imported", .name = "unnamed", .is_cpu = true};
     const json_t *devices = json_object_get(document, "devices");
     for (size_t i = 0; i < json_array_size(devices); i++) {
         const json_t *gpu = json_array_get(devices, i);

@@ -9,10 +9,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "algorithms/list.h"
 #include "base/files.h"
 #include "base/shell.h"
 #include "base/text.h"
 #include "replay/belongings.h"
+#include "replay/plan.h"
+#include "runner/cases.h"
 #include "store/copy.h"
 
 #define SCRIPT_START "#!/bin/sh\nset -eu\nhere=$(dirname \"$0\")\n"
@@ -67,6 +70,31 @@ static gb_status link_input(const json_t *measured, const json_t *row, const cha
     return status;
 }
 
+/* The reviewer should not be the one to find that an input has changed since the run. Those of
+ * plug-ins' algorithms cannot be read here. */
+static gb_status check_inputs(json_t *measured, const char *moved) {
+    gb_run_request request = {.algorithms = gb_algorithms, .choice.input = moved, .devices = "cpu"};
+    gb_replay_plan plan;
+    gb_plan_replay(measured, &request, &plan);
+    gb_status status = GB_OK;
+    for (size_t i = 0; i < plan.cases.count && !status; i++) {
+        const gb_planned_case *planned = (gb_planned_case *)plan.cases.items + i;
+        if (!planned->input || !*planned->input_digest.hex)
+            continue;
+        gb_ready_case *ready = gb_new(1, sizeof *ready);
+        status = gb_case_open(planned, ready);
+        if (!status && *ready->input_digest.hex &&
+            !gb_digest_equal(ready->input_digest, planned->input_digest))
+            status = gb_fail(GB_BAD_INPUT,
+                             "%s has changed since the run; --input can name the file as it was",
+                             planned->input);
+        gb_case_close(ready);
+        free(ready);
+    }
+    gb_plan_free(&plan.cases);
+    return status;
+}
+
 static gb_status gather(gb_stored_run run, const char *moved, const char *folder) {
     char *database = gb_format("%s/run.db", folder), *inputs = gb_format("%s/inputs", folder),
          *kernels = gb_format("%s/kernels", folder);
@@ -83,6 +111,7 @@ static gb_status gather(gb_stored_run run, const char *moved, const char *folder
         status = link_input(measured, json_array_get(measured, i), moved, folder);
     for (size_t i = 0; i < sizeof fixed_files / sizeof *fixed_files && !status; i++)
         status = write_in(folder, fixed_files[i].name, fixed_files[i].text);
+    status = status ? status : check_inputs(measured, moved);
     json_decref(measured);
     gb_store_close(copy.store);
     free(kernels);

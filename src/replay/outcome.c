@@ -59,7 +59,7 @@ static const json_t *original_of(const json_t *new, const json_t *stored) {
 }
 
 static const char *count_verdict(gb_replay_outcome *self, const json_t *old, const json_t *new) {
-    bool has_input = *gb_fetched_text(new, "input_digest");
+    bool has_input = *gb_fetched_text(old, "input_digest") && *gb_fetched_text(new, "input_digest");
     bool is_unsupported = gb_fetched_is(new, "status", "unsupported");
     if (has_input && !gb_fetched_agree(old, new, "input_digest"))
         return self->mismatches++, "other_input";
@@ -188,11 +188,10 @@ void gb_print_replay(const gb_replay_outcome *outcome, int64_t stored_id, int64_
     fputc('\n', out);
     if (outcome->differences.row_count)
         gb_table_print(&outcome->differences, format, out);
-    else
+    else if (outcome->matches)
         fputs("The environment is the same.\n", out);
     fprintf(out,
-            "\nRun %" PRId64 " replays run %" PRId64
+            "\nStored as run %" PRId64
             ": %zu kept their promise, %zu did not match, %zu failed, %zu were skipped.\n",
-            run_id, stored_id, outcome->matches, outcome->mismatches, outcome->failures,
-            outcome->skipped);
+            run_id, outcome->matches, outcome->mismatches, outcome->failures, outcome->skipped);
 }

@@ -37,9 +37,6 @@ static gb_status choose_rows(gb_stored_run stored, const gb_choice *choice, json
                        "run %" PRId64 " was imported, so only its own program can run it again",
                        stored.id);
     gb_filter_measured(&(gb_filters){choice->case_glob, choice->variants, NULL}, *rows);
-    for (size_t i = json_array_size(*rows); i-- > 0;)
-        if (!*gb_fetched_text(json_array_get(*rows, i), "input_digest"))
-            json_array_remove(*rows, i);
     if (json_array_size(*rows) == 0)
         return gb_fail(GB_BAD_INPUT,
                        "run %" PRId64 " has no such result to replay; \"gpubench show\" lists them",

@@ -18,6 +18,7 @@ typedef struct {
     double drift;     /* from the first process of 20 to the last */
     double slow_mode; /* the chance that a process is 30% slower */
     double run_spread;
+    int history; /* runs */
 } machine;
 
 typedef struct {
@@ -39,10 +40,10 @@ static gb_outcome stored_case(const machine *on, double slowdown) {
         times[gb_side_at(turn)][turn / 2] = time_at(on, turn) * shifts[gb_side_at(turn)];
     gb_ratio_rules widened = rules;
     if (on->run_spread > 0) {
-        for (int i = 0; i < HISTORY; i++)
+        for (int i = 0; i < on->history; i++)
             earlier[i] = exp(on->run_spread * normal() + on->spread * normal() / sqrt(PROCESSES));
         widened.between_runs =
-            gb_spread_beyond((gb_times){earlier, HISTORY},
+            gb_spread_beyond((gb_times){earlier, on->history},
                              gb_spread_of((gb_times){times[0], PROCESSES}).variance / PROCESSES);
     }
     return gb_ratio_of((gb_times){times[0], PROCESSES}, (gb_times){times[1], PROCESSES}, widened)
@@ -107,9 +108,13 @@ static void five_per_cent_in_one_case_is_caught_nine_times_in_ten(void **state) 
 
 static void the_history_allows_for_the_spread_between_runs(void **state) {
     (void)state;
-    machine moody = {"1% spread, and 3% between runs", .spread = 0.01, .run_spread = 0.03};
+    machine moody = {"1% spread, and 3% between runs", .spread = 0.01, .run_spread = 0.03,
+                     .history = HISTORY};
     assert_true(simulate(stored_case, &moody, 1, CASES, gates).failed <= 0.0101);
     assert_true(simulate(stored_case, &moody, 1.5, 1, gates).failed >= 0.9);
+    machine young = {"the same with 4 runs of history", .spread = 0.01, .run_spread = 0.03,
+                     .history = 4};
+    assert_true(simulate(stored_case, &young, 1.5, 1, gates).failed >= 0.9);
 }
 
 static void the_detectable_slowdown_is_caught_about_nine_times_in_ten(void **state) {

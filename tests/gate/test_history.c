@@ -34,9 +34,20 @@ static void a_change_names_its_commit_and_other_rules_make_another_series(void *
     assert_int_equal(count_of(gpubench(0, "history"), "countdown, first on cpu"), 2);
 }
 
+static void a_lost_gain_fails_until_its_case_is_retired(void **state) {
+    (void)state;
+    for (int run = 0; run < 12; run++)
+        import_times(text_of("a=%d b=10", run < 4 ? 100 : run < 8 ? 50 : 90), 1, 0);
+    gpubench(1, "history --strict");
+    for (int run = 0; run < 8; run++)
+        import_times(run < 7 ? "b=10" : "b=30", 1, 0);
+    assert_contains(gpubench(0, "history --strict --last 8 --changes"), "this run stands apart");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(a_creep_that_every_gate_passes_is_caught, start_afresh),
+        cmocka_unit_test_setup(a_lost_gain_fails_until_its_case_is_retired, start_afresh),
         cmocka_unit_test_setup(a_change_names_its_commit_and_other_rules_make_another_series,
                                start_afresh),
     };

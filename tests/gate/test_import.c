@@ -136,6 +136,10 @@ static void a_bad_file_is_named_and_nothing_is_stored(void **state) {
         {"{\"benchmarks\": [7]}", "a benchmark has no name"},
         {"{\"benchmarks\": [{\"name\": \"a\", \"states\": {}}]}", "from before 1.0"},
         {benchmark_json("a=1", 1, "min"), "a has the time_unit \"min\""},
+        {"{\"benchmarks\": [" ROW("a", "\"real_time\": 1") "]}", "other hardware"},
+        {"{\"benchmarks\": [" ROW("b", "\"family_index\": 0") "," ROW("b",
+                                                                      "\"family_index\": 1") "]}",
+         "two benchmarks are called b"},
         {good, "must not count twice"},
     };
     scratch_text("good.json", good);

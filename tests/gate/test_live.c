@@ -80,6 +80,18 @@ static void one_crash_among_many_processes_fails_the_case(void **state) {
     expect_no_times_for_failures();
 }
 
+static void a_side_that_stops_giving_a_case_misses_it(void **state) {
+    (void)state;
+    scratch_text(
+        "tiring",
+        "echo >>starts\nexec \"$gpubench\" \"$@\" --set from=$((3 + ($(wc -l <starts) > 1)))\n");
+    assert_contains(
+        gpubench(
+            1, "gate " COUNT
+               "--baseline-command '\"$gpubench\"' --candidate-command 'sh tiring' --budget 0.001"),
+        "a side stopped giving results");
+}
+
 static void a_variant_is_held_to_another(void **state) {
     (void)state;
     const char *gate = "gate " COUNT "--plugin '" EXTENSION
@@ -120,6 +132,7 @@ int main(void) {
         cmocka_unit_test_setup(a_wrong_result_ends_the_gate_at_once_and_can_be_run_again,
                                start_afresh),
         cmocka_unit_test_setup(one_crash_among_many_processes_fails_the_case, start_afresh),
+        cmocka_unit_test_setup(a_side_that_stops_giving_a_case_misses_it, start_afresh),
         cmocka_unit_test_setup(a_variant_is_held_to_another, start_afresh),
         cmocka_unit_test_setup(a_command_that_gives_no_run_is_no_success, start_afresh),
         cmocka_unit_test_setup(calibration_gives_rates_and_settings_and_stores_nothing,

@@ -86,6 +86,9 @@ static void an_artifact_replays_and_plots_on_its_own(void **state) {
     gpubench(0, "export 2 --format artifact | tar -tz | grep points.csv");
     shell(0, "mv data moved");
     gpubench(2, "export 2 --format artifact --out paper.tar.gz");
+    shell(0, "echo 7,7 | cat moved/points.csv - >changed.csv");
+    gpubench(2, "export 2 --format artifact --out paper.tar.gz --input changed.csv");
+    assert_contains(shell_errors(), "has changed since the run");
     gpubench(0, "export 2 --format artifact --out paper.tar.gz --input moved");
     shell(0, "rm -r moved mine results; mkdir 'a b'; tar -xzf paper.tar.gz -C 'a b'");
     assert_contains(shell(0, "GPUBENCH=$gpubench 'a b'/gpubench-run-2/replay.sh --device cpu"),

@@ -51,7 +51,7 @@ static void a_wrong_or_crashed_result_fails_whatever_its_speed(void **state) {
     assert_string_equal(results(1, GATE, "verdict,candidate_status,ratio"),
                         "wrong wrong -; missing crashed -; missing unsupported -");
     assert_string_equal(results(1, GATE " --case '*=4'", "verdict"), "missing");
-    assert_string_equal(results(3, "compare 2 1", "verdict"), "new; new; new");
+    assert_string_equal(results(3, "compare 2 1", "verdict"), "incomparable; new; new");
     const char *command = results(1, GATE " --case '*=5'", "command");
     assert_contains(shell(0, command), "countdown/from=5");
     assert_string_equal(query("SELECT count(*) FROM latest"), "1");
@@ -123,6 +123,10 @@ static void a_suite_sets_a_case_s_threshold(void **state) {
     set_times(1.1e6);
     assert_string_equal(results(1, GATE, "case,verdict,threshold_percent"),
                         "countdown slower 2.0; countdown/from=4 same 15.0");
+    query("UPDATE measurements SET gate_threshold = 50 WHERE run_id = 2");
+    assert_string_equal(results(1, GATE, "threshold_percent"), "2.0; 15.0");
+    assert_contains(gpubench(3, GATE " --case '*=4' --compile-threshold 5"),
+                    "No compile time was gated");
     scratch_text("countdown.ini", "[countdown]\ngate_threshold = much\n");
     gpubench_run(2, COUNT);
     assert_contains(shell_errors(), "countdown.ini:2: gate_threshold takes a percentage");
@@ -141,22 +145,24 @@ static void known_failures_pass_and_unexpected_passes_are_reported(void **state)
     const char *table = gpubench(0, GATE " --expect known --case '[abd]'");
     assert_contains(table, "same, unexpected pass");
     assert_contains(table, "\"c real_time cuda:*\" matches no case");
+    scratch_text("known", "slower: [acd]\n");
+    assert_string_equal(results(1, GATE " --expect known", "case,fails"),
+                        "a false; c false; d true; b false");
 }
 
 static void the_spread_between_runs_in_the_history_is_allowed_for(void **state) {
     (void)state;
-    import_times("a=100", 4, 0.001);
-    import_times("a=108", 4, 0.001);
-    gpubench(1, GATE);
-    shell(0, "cp " TEST_DATABASE " candidate.db");
-    const int earlier[] = {93, 106, 97, 109, 94};
+    const int earlier[] = {100, 93, 106, 97, 100, 108};
     for (size_t i = 0; i < LENGTH(earlier); i++)
         import_times(text_of("a=%d", earlier[i]), 4, 0.001);
-    assert_string_equal(
-        results(0, "gate --baseline " TEST_DATABASE ":1 --db candidate.db", "verdict"),
-        "inconclusive");
-    import_times("a=300", 4, 0.001);
-    gpubench(1, GATE);
+    assert_contains(gpubench(1, GATE), "allow for no spread between runs");
+    shell(0, "cp " TEST_DATABASE " main.db");
+    assert_string_equal(results(0, "gate --baseline main.db:5", "verdict"), "inconclusive");
+    /* Trying again must not make a regression look like noise. */
+    for (int attempt = 0; attempt < 4; attempt++) {
+        import_times(attempt % 2 ? "a=160" : "a=250", 4, 0.001);
+        assert_contains(gpubench(1, "gate --baseline 5"), "widens the bounds");
+    }
 }
 
 static void an_unfinished_or_absent_candidate_cannot_pass(void **state) {
@@ -167,7 +173,8 @@ static void an_unfinished_or_absent_candidate_cannot_pass(void **state) {
     import_times("a=100", 4, 0.001);
     query("UPDATE runs SET ended = NULL, exit_status = NULL WHERE id = 2");
     assert_contains(gpubench(3, GATE), "Run 2 is unfinished");
-    gpubench(2, GATE " --suite kmeans");
+    gpubench(2, GATE " --kernels mine");
+    assert_contains(gpubench(3, "compare 1 1 --strict"), "Both sides are the same run");
     gpubench(2, GATE " --threshold -1");
     gpubench(2, "gate");
 }
