@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.20)
-project(gpubench VERSION 0.1.0 LANGUAGES C)
+project(gpubench VERSION 0.1.0 LANGUAGES C
+  DESCRIPTION "Checked, reproducible benchmarks on CUDA, OpenCL and the CPU")
 
 option(GPUBENCH_WERROR "Treat compiler warnings as errors" OFF)
 option(GPUBENCH_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
@@ -32,7 +33,7 @@ find_package(OpenMP REQUIRED COMPONENTS C)
 
 foreach(part src/base src/data src/analysis src/store src/compare src/report src/device kernels
     reference src/algorithms src/runner src/gate src/replay src/import src/cluster src/cli
-    reference/peers)
+    reference/peers packaging)
   add_subdirectory(${part})
 endforeach()
 

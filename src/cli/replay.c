@@ -29,7 +29,7 @@ static gb_status replay(gb_invocation *invocation) {
     if (gb_store_open_run(invocation->database, invocation->arguments[0], &stored.store,
                           &stored.id) ||
         gb_adopt_rules(stored, &request) || gb_apply_options(&request) ||
-        gb_finish_run(&run, gb_replay_run(stored, &request, &chosen, &run),
+        gb_finish_run(&run, gb_replay_run(stored, &request, &chosen, &run), GB_OK,
                       &invocation->exit_status) ||
         report(invocation, stored.id, chosen, &run))
         status = gb_failure();

@@ -12,15 +12,16 @@ static gb_status run_command(gb_invocation *invocation) {
         return gb_fail(GB_BAD_INPUT, "run needs --suite; `gpubench list` shows the shipped ones");
     gb_run_request request = gb_default_request(invocation);
     request.devices = request.devices ? request.devices : "all";
-    if (gb_apply_options(&request))
+    gb_status trouble = GB_OK;
+    if (gb_apply_options_despite_plugins(&request, &trouble))
         return gb_failure();
     gb_run run;
     gb_status status = gb_execute(&request, &run);
-    status = gb_finish_run(&run, status, &invocation->exit_status);
+    status = gb_finish_run(&run, status, trouble, &invocation->exit_status);
     if (!status)
         status = gb_print_results(run.store, run.id, invocation->format, stdout);
     gb_store_close(run.store);
-    return status;
+    return status && trouble == GB_FAILED ? gb_fail(trouble, "%s", gb_error_message()) : status;
 }
 
 const gb_command gb_run_command = {

@@ -6,7 +6,7 @@
 #include "algorithms/list.h"
 #include "base/host.h"
 #include "base/text.h"
-#include "runner/plugins.h"
+#include "runner/rehearsal.h"
 #include "runner/vocabulary.h"
 
 gb_run_options gb_typed;
@@ -89,19 +89,29 @@ gb_run_request gb_default_request(const gb_invocation *invocation) {
     return request;
 }
 
-gb_status gb_apply_options(gb_run_request *request) {
+gb_status gb_apply_options_despite_plugins(gb_run_request *request, gb_status *trouble) {
     gb_timing_rules *rules = &request->rules;
     rules->check_only |= gb_typed.check_only;
     rules->flushes_cache &= !gb_typed.no_flush;
     rules->recompiles |= gb_typed.recompile;
     if (gb_read_shard(gb_typed.shard, &request->shard) ||
-        gb_load_plugins(gb_typed.plugins, &request->algorithms) ||
+
         gb_read_count("processes", gb_typed.processes, 1, 1000, &request->processes) ||
         gb_read_count("threads", gb_typed.threads, 1, 1024, &request->limits.threads) ||
         gb_read_count("repeat", gb_typed.repetitions, 1, 100000, &rules->repetitions) ||
-        gb_read_seconds("timeout", gb_typed.timeout, &request->limits.timeout))
+        gb_read_seconds("timeout", gb_typed.timeout, &request->limits.timeout) ||
+        gb_read_seconds("measure-time", gb_typed.measure_time, &rules->budget) ||
+        gb_load_sound_plugins(gb_typed.plugins, request->limits, &request->algorithms, trouble))
         return gb_failure();
-    return gb_read_seconds("measure-time", gb_typed.measure_time, &rules->budget);
+    request->choice.lacks_plugin = *trouble;
+    return GB_OK;
+}
+
+gb_status gb_apply_options(gb_run_request *request) {
+    gb_status trouble = GB_OK;
+    if (gb_apply_options_despite_plugins(request, &trouble))
+        return gb_failure();
+    return trouble ? gb_fail(trouble, "this command needs all its plug-ins") : GB_OK;
 }
 
 static int exit_status_of(const gb_run *run, gb_status status) {
@@ -116,10 +126,10 @@ static int exit_status_of(const gb_run *run, gb_status status) {
                                                                              : GB_EXIT_OK;
 }
 
-gb_status gb_finish_run(const gb_run *run, gb_status status, int *exit_status) {
+gb_status gb_finish_run(const gb_run *run, gb_status status, gb_status trouble, int *exit_status) {
     if (!run->store)
         return status;
-    *exit_status = exit_status_of(run, status);
+    *exit_status = exit_status_of(run, status ? status : trouble);
     /* A run that was cut short stays unfinished, with all that it had measured. */
     return status ? status : gb_store_end_run(run->store, run->id, *exit_status);
 }

@@ -27,8 +27,11 @@ extern const struct poptOption gb_suite_options[], gb_measuring_options[];
 gb_run_request gb_default_request(const gb_invocation *invocation);
 gb_status gb_apply_options(gb_run_request *request);
 
+/* For `run`, which goes on without a plug-in that cannot be loaded; *trouble then says why. */
+gb_status gb_apply_options_despite_plugins(gb_run_request *request, gb_status *trouble);
+
 /* Ends a run that was not cut short, and gives the exit status of its results. */
-gb_status gb_finish_run(const gb_run *run, gb_status status, int *exit_status);
+gb_status gb_finish_run(const gb_run *run, gb_status status, gb_status trouble, int *exit_status);
 
 /* What was typed, as char * for another gpubench's `run`, and then NULL. It leaves out a comma list
  * of options. */

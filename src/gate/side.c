@@ -71,7 +71,7 @@ static gb_status fail_with_log(const gb_side *side, const char *log, int code) {
         text[--size] = '\0';
     /* A shell gives 126 or 127 for a command that it cannot start. */
     gb_fail(code == 2 || code == 126 || code == 127 ? GB_BAD_INPUT : GB_FAILED,
-            "the %s's command finished no run, and exited with %d:\n%s", side->role, code,
+            "the %s's command did not finish its run, and exited with %d:\n%s", side->role, code,
             text ? text + (size > SHOWN_LOG ? size - SHOWN_LOG : 0) : "");
     free(text);
     return gb_failure();
@@ -101,7 +101,7 @@ static gb_status invoke(const gb_side *side, const json_t *only, const char *mor
     int ending = system(line);
     int code = WIFEXITED(ending) ? WEXITSTATUS(ending) : 128 + WTERMSIG(ending);
     gb_status status = GB_OK;
-    if (!open_finished_run(database, run))
+    if (!open_finished_run(database, run) || code == 2)
         status = code <= 1 && access(database, F_OK) == 0 && !run->store
                      ? gb_failure()
                      : fail_with_log(side, log, code);

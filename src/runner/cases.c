@@ -118,6 +118,13 @@ gb_status gb_case_open(const gb_planned_case *planned, gb_ready_case *ready) {
     return GB_OK;
 }
 
+void gb_case_block(const gb_planned_case *planned, const gb_verdict *obstacle,
+                   gb_ready_case *ready) {
+    *ready = (gb_ready_case){
+        .planned = planned, .problem.params = planned->params, .obstacle = *obstacle};
+    ready->parameters = parameters_json(ready);
+}
+
 gb_job gb_case_job(const gb_ready_case *ready, gb_job_kind kind) {
     gb_job job = {.kind = kind, .problem = ready->problem};
     gb_copy_text(job.algorithm, sizeof job.algorithm, ready->planned->algorithm->name);

@@ -20,6 +20,10 @@ typedef struct {
 /* Reads or generates the input. Close the case after a failure too. */
 gb_status gb_case_open(const gb_planned_case *planned, gb_ready_case *ready);
 
+/* In its place, for a case whose input cannot be made. */
+void gb_case_block(const gb_planned_case *planned, const gb_verdict *obstacle,
+                   gb_ready_case *ready);
+
 /* From the cache, or else from a worker. */
 gb_status gb_case_find_answers(gb_ready_case *ready, gb_process_limits limits);
 

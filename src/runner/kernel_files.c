@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/embedded.h"
 #include "base/files.h"
 #include "base/text.h"
 
@@ -35,6 +36,14 @@ gb_status gb_read_kernel_files(const char *folder, gb_list *files) {
         fts_close(walk);
     free(root);
     return status;
+}
+
+bool gb_replaces_a_kernel(const gb_list *files) {
+    for (size_t i = 0; i < files->count; i++)
+        for (const gb_embedded_file *file = gb_embedded_kernels; file->name; file++)
+            if (strcmp(((gb_kernel_file *)files->items)[i].name, file->name) == 0)
+                return true;
+    return false;
 }
 
 void gb_free_kernel_files(gb_list *files) {

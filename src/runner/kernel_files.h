@@ -11,4 +11,7 @@
 gb_status gb_read_kernel_files(const char *folder, gb_list *files);
 void gb_free_kernel_files(gb_list *files);
 
+/* Whether any has the name of an embedded one. */
+bool gb_replaces_a_kernel(const gb_list *files);
+
 #endif

@@ -8,6 +8,7 @@
 
 #include "base/params.h"
 #include "base/text.h"
+#include "runner/plugins.h"
 #include "runner/sweep.h"
 #include "runner/vocabulary.h"
 
@@ -70,7 +71,8 @@ static gb_status check_case(const planner *self, const origin *from, const gb_va
                                               : gb_fail(GB_BAD_INPUT, "%s: cannot read %s: %s",
                                                         from->where, from->input, strerror(errno));
     gb_outline outline;
-    if (from->algorithm->outline(values, &outline))
+    /* A plug-in's code waits until a worker has tried it. */
+    if (!*gb_plugin_of(from->algorithm->name, NULL) && from->algorithm->outline(values, &outline))
         return gb_fail(GB_BAD_INPUT, "%s%s: %s", from->where, self->sets.count ? " with --set" : "",
                        gb_error_message());
     return GB_OK;
@@ -175,9 +177,10 @@ static gb_status add_section(planner *self, const gb_algorithm *algorithm,
     const gb_entry *size = gb_entry_named(&section->entries, "size");
     const gb_entry *variants = gb_entry_named(&section->entries, "variant");
     const gb_entry *input = gb_entry_named(&section->entries, "input");
-    if (gb_check_keys(only, &section->entries, true) ||
+    bool knows_all = !self->choice->lacks_plugin;
+    if ((knows_all && gb_check_keys(only, &section->entries, true)) ||
         (size && gb_check_sizes(size->value, size->where)) ||
-        (variants && gb_check_variants(only, variants->value, variants->where)))
+        (knows_all && variants && gb_check_variants(only, variants->value, variants->where)))
         return gb_failure();
     if (self->choice->input) {
         static const gb_list none = {0};
@@ -234,12 +237,14 @@ static gb_status add_sections(planner *self, const gb_algorithm *const *algorith
     const gb_algorithm **used = gb_new(list->count + 1, sizeof(const gb_algorithm *));
     gb_status status = GB_OK;
     for (size_t i = 0; i < list->count && !status; i++)
-        status = gb_section_algorithm(algorithms, &sections[i], &used[i]);
-    if (!status && (gb_check_keys(used, &self->sets, false) ||
-                    gb_check_variants(used, self->choice->variants, "--variant")))
+        if (gb_section_algorithm(algorithms, &sections[i], &used[i]) && !self->choice->lacks_plugin)
+            status = gb_failure();
+    if (!status && !self->choice->lacks_plugin &&
+        (gb_check_keys(used, &self->sets, false) ||
+         gb_check_variants(used, self->choice->variants, "--variant")))
         status = gb_failure();
     for (size_t i = 0; i < list->count && !status; i++)
-        status = add_section(self, used[i], &sections[i]);
+        status = used[i] ? add_section(self, used[i], &sections[i]) : GB_OK;
     free(used);
     return status;
 }

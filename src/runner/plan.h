@@ -17,6 +17,7 @@ typedef struct {
     const char *const *sets; /* KEY=VALUE, ending with NULL */
     const char *input;
     const char *size;
+    bool lacks_plugin; /* then an unknown name may be that plug-in's, and is passed over */
 } gb_choice;
 
 typedef struct {

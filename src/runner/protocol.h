@@ -20,6 +20,9 @@ typedef enum {
     GB_JOB_LIST,    /* a backend's devices */
     GB_JOB_ANSWERS, /* the reference's digests and metrics */
     GB_JOB_MEASURE,
+    /* These only show that a plug-in comes back from it: */
+    GB_JOB_LOAD,
+    GB_JOB_PREPARE, /* making a case's input */
 } gb_job_kind;
 
 /* What the reference gives. The digests follow it: of the outputs that each iteration has. */
@@ -46,7 +49,7 @@ typedef struct {
     /* These may be empty. */
     char kernel_folder[PATH_MAX], dump_folder[PATH_MAX], repro_folder[PATH_MAX];
     char cache_folder[PATH_MAX]; /* in place of the user's */
-    char algorithm_plugin[PATH_MAX], variant_plugin[PATH_MAX];
+    char input[PATH_MAX], algorithm_plugin[PATH_MAX], variant_plugin[PATH_MAX];
 } gb_job;
 
 typedef struct {

@@ -13,6 +13,7 @@
 #include "runner/environment.h"
 #include "runner/measurement.h"
 #include "runner/progress.h"
+#include "runner/rehearsal.h"
 #include "runner/vocabulary.h"
 
 /* "all" times the reference where a repetition has at most this many operations and bytes. */
@@ -152,7 +153,12 @@ static gb_status run_case(runner *self, const gb_planned_case *planned) {
     gb_progress_task("[%zu/%zu] %s", ++self->case_number, self->cases.count, planned->name);
     gb_progress_phase(planned->input ? "reading the input" : "generating the input");
     gb_ready_case *ready = gb_new(1, sizeof *ready);
-    gb_status status = gb_case_open(planned, ready);
+    gb_verdict rehearsed;
+    gb_status status = gb_rehearse_case(planned, self->request->limits, &rehearsed);
+    if (!status && rehearsed.result == GB_RESULT_OK)
+        status = gb_case_open(planned, ready);
+    else
+        gb_case_block(planned, &rehearsed, ready);
     if (!status)
         status = measure_case(self, ready);
     gb_case_close(ready);

@@ -4,13 +4,28 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include <gpubench/plugin.h>
 
 enum { LEFT, PRIZE };
 
+/* A fault from the environment leaves a variant's settings, and so its identity, as they are. */
+static bool is_planted(const char *fault) {
+    const char *planted = getenv("COUNTDOWN_FAULT");
+    return planted && strcmp(planted, fault) == 0;
+}
+
+__attribute__((constructor)) static void on_loading(void) {
+    if (is_planted("dies_on_loading"))
+        raise(SIGKILL);
+    if (is_planted("hangs_on_loading"))
+        pause();
+}
+
 static gb_status outline(const gb_values *params, gb_outline *result) {
-    (void)params;
+    if (is_planted("dies_outlining_4") && gb_int(params, "from") == 4)
+        raise(SIGKILL);
     *result = (gb_outline){
         .iterations = 10,
         .outputs = {{.name = "left", .shape = gb_vector(GB_I32, 1), .is_state = true},
@@ -21,6 +36,8 @@ static gb_status outline(const gb_values *params, gb_outline *result) {
 
 static gb_status generate(gb_case *problem, char note[GB_NOTE_SIZE]) {
     *note = '\0';
+    if (is_planted("hangs_generating"))
+        pause();
     if (gb_input_new(gb_vector(GB_F64, 1), &problem->inputs[0]))
         return gb_failure();
     volatile double least = DBL_MIN;
@@ -68,10 +85,8 @@ static gb_status restart(void *state) {
     return gb_poison(self->setup.device, self->prize);
 }
 
-/* One from the environment leaves the variant's settings, and so its identity, as they are. */
 static bool has_fault(const gb_values *settings, const char *fault) {
-    const char *planted = getenv("COUNTDOWN_FAULT");
-    return gb_is(settings, "fault", fault) || (planted && strcmp(planted, fault) == 0);
+    return gb_is(settings, "fault", fault) || is_planted(fault);
 }
 
 static gb_status count(void *state, void *stream) {
@@ -80,6 +95,8 @@ static gb_status count(void *state, void *stream) {
     const gb_values *settings = self->setup.settings;
     if (has_fault(settings, "dies"))
         raise(SIGKILL);
+    if (is_planted("hangs_from_4") && gb_int(&self->setup.problem->params, "from") == 4)
+        pause();
     self->left -= has_fault(settings, "hurries") ? self->left : 1;
     volatile double least = DBL_MIN;
     if (!has_fault(settings, "forgets"))

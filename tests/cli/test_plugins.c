@@ -54,9 +54,12 @@ static void unusable_plugins_are_refused_by_name(void **state) {
     (void)state;
     static const char *const refusals[][2] = {
         {"--suite kmeans --plugin missing.so", "plug-in missing.so: No such file"},
-        {"--suite kmeans --plugin countdown.ini", "plug-in countdown.ini: "},
-        {"--suite kmeans" PLUGIN("future"), "built for interface version"},
-        {"--suite kmeans" PLUGIN("extension"), "it extends countdown, and there is no such"},
+        {"--suite ceilings --case '*launch*' --device cpu --check-only --plugin countdown.ini",
+         "plug-in countdown.ini: "},
+        {"--suite ceilings --case '*launch*' --device cpu --check-only" PLUGIN("future"),
+         "built for interface version"},
+        {"--suite ceilings --case '*launch*' --device cpu --check-only" PLUGIN("extension"),
+         "it extends countdown, and there is no such"},
         {COUNTDOWN PLUGIN("countdown"), "there is an algorithm countdown already"},
         {COUNTDOWN PLUGIN("extension") PLUGIN("extension"), "there is a variant second already"},
         {COUNTDOWN "--variant frist", "did you mean \"first\""},
@@ -67,8 +70,33 @@ static void unusable_plugins_are_refused_by_name(void **state) {
     }
 }
 
+static void a_plug_in_that_dies_or_hangs_anywhere_costs_no_other_result(void **state) {
+    (void)state;
+    scratch_text("mixed.ini",
+                 "[countdown]\nfrom = 3, 4\n[reduce]\nrows = 2\ncols = 2\nvariant = exact\n");
+    const char *const faults[][3] = {
+        {"dies_on_loading", "ok", "ended by signal 9 (Killed), while loading plug-ins"},
+        {"hangs_on_loading", "ok", "stopped after 2 s, while loading plug-ins"},
+        {"dies_outlining_4", "ok; crashed; ok", "while making the input"},
+        {"hangs_generating", "timeout; timeout; ok", "while making the input"},
+        {"hangs_from_4", "ok; timeout; ok", "while checking iteration 0"},
+    };
+    for (size_t i = 0; i < LENGTH(faults); i++) {
+        shell(3, text_of("COUNTDOWN_FAULT=%s \"$gpubench\" run --suite mixed.ini --device cpu "
+                         "--check-only --timeout 2" PLUGIN("countdown"),
+                         faults[i][0]));
+        assert_contains(shell_errors(), faults[i][2]);
+        assert_string_equal(query("SELECT status FROM latest"), faults[i][1]);
+    }
+    gpubench_run(
+        2, "--suite mixed.ini --device cpu --check-only --variant first,exact" PLUGIN("future"));
+    assert_contains(shell_errors(), "built for interface version");
+    assert_string_equal(query("SELECT variant, status FROM latest"), "exact ok");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_plug_in_that_dies_or_hangs_anywhere_costs_no_other_result),
         cmocka_unit_test(an_added_algorithm_runs_until_it_finishes_or_reaches_its_cap),
         cmocka_unit_test(stopping_early_or_leaving_the_final_output_is_wrong),
         cmocka_unit_test(a_fast_math_extension_is_measured_with_subnormals_on),

@@ -107,7 +107,7 @@ static void a_variant_is_held_to_another(void **state) {
 static void a_command_that_gives_no_run_is_no_success(void **state) {
     (void)state;
     gpubench(3, "gate " COUNT "--baseline-command true");
-    assert_contains(shell_errors(), "the baseline's command finished no run");
+    assert_contains(shell_errors(), "the baseline's command did not finish its run");
     gpubench(2, "gate " COUNT "--baseline-command ./absent");
     assert_contains(shell_errors(), "./absent");
 }

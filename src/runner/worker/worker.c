@@ -9,7 +9,9 @@
 #include <sys/stat.h>
 
 #include "base/host.h"
+#include "base/params.h"
 #include "base/text.h"
+#include "runner/cases.h"
 #include "runner/plugins.h"
 #include "runner/worker/dump.h"
 #include "runner/worker/repro.h"
@@ -158,6 +160,29 @@ static gb_status measure(const gb_job *job, const gb_algorithm *algorithm) {
     return status;
 }
 
+/* A parameter that is declared wrongly aborts. */
+static gb_status read_presets(const gb_algorithm *const *algorithms) {
+    for (; *algorithms; algorithms++) {
+        gb_preset_values((*algorithms)->params);
+        for (const gb_variant *variant = (*algorithms)->variants; variant->name; variant++)
+            gb_preset_values(variant->settings);
+    }
+    return GB_OK;
+}
+
+/* The runner meets any orderly failure itself. */
+static gb_status prepare(gb_job *job, const gb_algorithm *algorithm) {
+    gb_send_phase("making the input");
+    gb_planned_case planned = {.algorithm = algorithm,
+                               .params = job->problem.params,
+                               .input = *job->input ? job->input : NULL};
+    gb_ready_case *ready = gb_new(1, sizeof *ready);
+    gb_case_open(&planned, ready);
+    gb_case_close(ready);
+    free(ready);
+    return GB_OK;
+}
+
 static gb_status do_job(gb_job *job, const gb_algorithm *const *algorithms) {
     if (job->kind == GB_JOB_LIST)
         return list_devices(job);
@@ -168,12 +193,17 @@ static gb_status do_job(gb_job *job, const gb_algorithm *const *algorithms) {
     if (*job->variant_plugin && strcmp(job->variant_plugin, job->algorithm_plugin) != 0)
         plugins[count] = job->variant_plugin;
     gb_send_phase("loading plug-ins");
-    if (gb_load_plugins(plugins, &algorithms))
-        return gb_failure();
+    gb_status status = gb_load_plugins(plugins, &algorithms);
+    if (job->kind == GB_JOB_LOAD)
+        return read_presets(algorithms);
+    if (status)
+        return status;
     while (*algorithms && strcmp((*algorithms)->name, job->algorithm) != 0)
         algorithms++;
     if (!*algorithms)
         return gb_fail(GB_FAILED, "the worker does not know the algorithm %s", job->algorithm);
+    if (job->kind == GB_JOB_PREPARE)
+        return prepare(job, *algorithms);
     if (map_inputs(job->problem.inputs) || map_inputs(job->problem.derived))
         return gb_failure();
     return job->kind == GB_JOB_ANSWERS ? send_answers(job, *algorithms) : measure(job, *algorithms);

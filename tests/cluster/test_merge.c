@@ -1,0 +1,74 @@
+#include "gate/support.h"
+
+#define SWEEP COUNT "--set from=1,2,3,4,5 "
+#define ANSWERS "SELECT case_name, status, digest, repetitions + unbelieved FROM latest ORDER BY 1"
+
+static void run_shard(int exit_status, int number, int count, const char *options) {
+    gpubench_run(exit_status, text_of(SWEEP "--shard %d/%d --db results/%d.db %s", number, count,
+                                      number, options));
+}
+
+static void shards_join_to_the_whole_run_and_merging_again_changes_nothing(void **state) {
+    (void)state;
+    gpubench_run(0, SWEEP);
+    const char *whole = query(ANSWERS);
+    for (int number = 7; number >= 1; number--)
+        run_shard(0, number, 7, "");
+    assert_contains(gpubench(3, "merge results/[1346].db"), "2,5,7");
+    assert_contains(shell_errors(), "again with --only 2,5,7");
+    assert_contains(gpubench(3, "compare 1 2 --case '*=1'"), "unfinished");
+    gpubench(0, "merge results/*.db");
+    assert_string_equal(query(ANSWERS), whole);
+    assert_string_equal(query("SELECT count(*), sum(exit_status) FROM runs"), "2 0");
+    shell(0, "cp " TEST_DATABASE " before.db");
+    gpubench(0, "merge results/*.db before.db");
+    shell(0, "cmp before.db " TEST_DATABASE);
+    gpubench(0, "merge before.db results/?.db --db results/other.db");
+    assert_int_equal(count_of(gpubench(0, "runs --db results/other.db"), "finished"), 2);
+}
+
+static void other_selections_and_later_rounds_are_other_runs(void **state) {
+    (void)state;
+    for (int round = 0; round < 2; round++)
+        for (int number = 1; number <= 2; number++)
+            run_shard(0, number, 2, "");
+    run_shard(1, 1, 2, "--set fault=forgets");
+    gpubench(3, "merge results/?.db");
+    assert_string_equal(query("SELECT state, results FROM run_summaries"),
+                        "finished 5; finished 5; unfinished 3");
+    assert_string_equal(query("SELECT count(DISTINCT uuid) FROM shards"), "5");
+}
+
+static void a_run_that_was_under_way_is_brought_up_to_date(void **state) {
+    (void)state;
+    gpubench_run(0, SWEEP);
+    shell(0, "cp " TEST_DATABASE " finished.db");
+    query("PRAGMA foreign_keys = ON; DELETE FROM measurements WHERE id > 2; UPDATE runs SET ended "
+          "= NULL, exit_status = NULL");
+    shell(0, "cp " TEST_DATABASE " early.db");
+    gpubench(0, "merge finished.db early.db");
+    assert_string_equal(query("SELECT state, results FROM run_summaries"), "finished 5");
+}
+
+static void a_bad_file_costs_only_itself(void **state) {
+    (void)state;
+    gpubench_run(0, COUNT "--db results/good.db");
+    scratch_text("bad.db", "not a database");
+    gpubench(2, "merge bad.db absent.db results/good.db");
+    assert_contains(shell_errors(), "bad.db is not a gpubench database");
+    assert_string_equal(query("SELECT count(*) FROM results"), "1");
+    const char *const shards[] = {"0/2", "3/2", "1", "1/2x", "1/99999999999"};
+    for (size_t i = 0; i < LENGTH(shards); i++)
+        gpubench_run(2, text_of(COUNT "--shard %s", shards[i]));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup(shards_join_to_the_whole_run_and_merging_again_changes_nothing,
+                               start_afresh),
+        cmocka_unit_test_setup(other_selections_and_later_rounds_are_other_runs, start_afresh),
+        cmocka_unit_test_setup(a_run_that_was_under_way_is_brought_up_to_date, start_afresh),
+        cmocka_unit_test_setup(a_bad_file_costs_only_itself, start_afresh),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
