@@ -62,6 +62,7 @@ static void regressions_are_against_the_run_before(void **state) {
     assert_contains(reported("before after"), "<h3>1 result regressed from before to after</h3>");
     assert_contains(reported("after"), "<h3>1 result regressed from run 9 to after</h3>");
     assert_contains(reported("after before"), "<h3>Nothing regressed from after to before</h3>");
+    assert_null(strstr(reported("before"), "Slower over the history"));
     assert_contains(reported("ceilings after"), "<h3>No earlier run to compare with</h3>");
     shell(0, "cp results/gpubench.db few.db");
     ask("few.db", "DELETE FROM processes WHERE process > 0; DELETE FROM runs WHERE id < 9");

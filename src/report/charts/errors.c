@@ -38,6 +38,19 @@ static void note_infinite(const gb_chart_job *job, gb_chart *chart, const gb_stu
     gb_note_list(chart, "unbounded where the reference is 0, and not drawn", &names, GB_FAINT_INK);
 }
 
+static bool are_all_alike(const gb_list *traces) {
+    const gb_trace *all = traces->items;
+    for (size_t i = 1; i < traces->count; i++) {
+        const gb_datum *first = all->data.items, *other = all[i].data.items;
+        if (all[i].data.count != all->data.count)
+            return false;
+        for (size_t j = 0; j < all->data.count; j++)
+            if (other[j].y != first[j].y)
+                return false;
+    }
+    return traces->count > 1;
+}
+
 static void add_output_panel(const gb_chart_job *job, gb_chart *chart, const gb_entry *entries,
                              size_t count, const char *output) {
     gb_panel *panel =
@@ -56,6 +69,9 @@ static void add_output_panel(const gb_chart_job *job, gb_chart *chart, const gb_
         if (trace->data.count)
             gb_add_key(chart, entry->device_label, style);
     }
+    /* The last line then hides the others. */
+    if (are_all_alike(&panel->traces))
+        panel->subtitle = gb_keep_text(&chart->memory, "the same on %zu devices", count);
 }
 
 /* A panel for each output with an error. If the case has none at all, the first stands for them. */
@@ -120,11 +136,20 @@ gb_status gb_chart_error(const gb_chart_job *job) {
     return GB_OK;
 }
 
+/* In their errors; the reference is no choice that anyone has. */
+static bool variants_differ(const gb_chart_job *job, const gb_study_case *problem) {
+    const gb_entry *first = problem->entries + gb_entry_is_reference(problem->entries);
+    for (const gb_entry *entry = first; entry < problem->entries + problem->count; entry++)
+        if (entry->variant_index != first->variant_index &&
+            islessgreater(largest_error(job, entry, NULL), largest_error(job, first, NULL)))
+            return true;
+    return false;
+}
+
 gb_status gb_chart_tradeoff(const gb_chart_job *job) {
     for (const gb_study_case *problem = job->study->cases;
          problem < job->study->cases + job->study->case_count; problem++) {
-        if (!job->is_asked_for && (gb_variant_end(problem, 0) == problem->count ||
-                                   !any_error(job, problem->entries, problem->count, NULL)))
+        if (!job->is_asked_for && !variants_differ(job, problem))
             continue;
         gb_chart *chart = gb_add_case_chart(job, "tradeoff", problem);
         chart->x = (gb_axis){.unit = GB_UNIT_TIME, .is_log = true};

@@ -31,7 +31,7 @@ static void list_failures(const gb_study *study, size_t count, FILE *out) {
                 if (!gb_entry_has_failed(entry) || gb_entry_is_wrong(entry) != wanted ||
                     listed++ >= MOST_LISTED)
                     continue;
-                gb_markup(out, "<li><b class=\"bad\">%s</b> %s <span class=\"faint\">%s</span>",
+                gb_markup(out, "<li><b class=\"bad\">%s</b> %s <span class=\"faint\">in %s</span>",
                           entry->status, entry->label, problem->title);
                 gb_markup(out, *entry->message ? "<pre>%s</pre></li>\n" : "%s</li>\n",
                           entry->message);

@@ -20,7 +20,7 @@ static void write_regression(const gb_study_case *problem, const gb_entry *entry
     if (is_slower)
         gb_markup(out, "(%s to %s) ", gb_change_text(pair->ratio.low).text,
                   gb_change_text(pair->ratio.high).text);
-    gb_markup(out, "%s <span class=\"faint\">%s</span>", gb_runless_entry_label(entry, &memory),
+    gb_markup(out, "%s <span class=\"faint\">in %s</span>", gb_runless_entry_label(entry, &memory),
               problem->title);
     if (is_slower && *pair->notes)
         gb_markup(out, "<pre>%s</pre>", pair->notes);
@@ -81,21 +81,27 @@ static void write_change(const gb_report *report, const gb_run_change *change) {
     fputs("</div>\n", report->out);
 }
 
+static const gb_change *last_change_by(const gb_history *history, int64_t run_id) {
+    const gb_change *changes = history->changes.items;
+    for (size_t i = history->changes.count; i-- > 0;)
+        if (gb_fetched_integer(json_array_get(history->rows, changes[i].first), "run_id") <= run_id)
+            return &changes[i];
+    return NULL;
+}
+
 /* Only a slowdown that no later change has undone or replaced. */
 static gb_status write_history(const gb_study_case *problem, const gb_entry *entry, size_t *found,
                                FILE *out) {
     gb_history history;
     gb_status status = gb_entry_history(entry, &history);
-    const gb_change *last = history.changes.count
-                                ? (gb_change *)history.changes.items + history.changes.count - 1
-                                : NULL;
+    const gb_change *last = last_change_by(&history, entry->run->selection.run_id);
     if (!status && last && last->ratio > 1 && ++*found <= MOST_LISTED) {
         if (*found == 1) {
             gb_html_open_finding("bad", "Slower over the history", out);
             fputs("<ul>\n", out);
         }
         gb_list memory = gb_new_memory();
-        gb_markup(out, "<li><b class=\"bad\">%s</b> %s <span class=\"faint\">%s</span></li>\n",
+        gb_markup(out, "<li><b class=\"bad\">%s</b> %s <span class=\"faint\">in %s</span></li>\n",
                   gb_history_change_text(&history, last, &memory),
                   gb_runless_entry_label(entry, &memory), problem->title);
         gb_free_texts(&memory);

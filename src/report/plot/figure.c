@@ -18,7 +18,7 @@ void gb_figure_open(gb_figure *figure, const gb_page *page) {
 static char *terminal(const gb_page *page) {
     double weight = page->font / 13, zoom = page->width < 800 ? 4 : 2;
     if (page->format == GB_IMAGE_SVG)
-        return gb_format("svg size width, height linewidth %.3g dashlength 2", weight);
+        return gb_format("svg size width, height linewidth %.3g dashlength 1.4", weight);
     if (page->format == GB_IMAGE_PNG)
         return gb_format("pngcairo size %g * width, %g * height fontscale %g linewidth %.3g "
                          "pointscale %g",
