@@ -22,13 +22,13 @@ typedef struct {
 } gb_build;
 
 typedef struct {
-    enum { GB_LAUNCH, GB_UPLOAD, GB_DOWNLOAD, GB_FILL, GB_CALL } kind;
+    enum { GB_LAUNCH, GB_UPLOAD, GB_DOWNLOAD, GB_FILL, GB_CALL, GB_REPLAY } kind;
     int queue;
     const gb_buffer *buffer;
     void *host;
     size_t bytes;
     unsigned char byte;
-    void *kernel;
+    void *kernel; /* or the recording to replay */
     gb_grid grid;
     const gb_arg *args;
     gb_native_function *function; /* it gets host as its context */
@@ -56,6 +56,10 @@ typedef struct {
     /* Programs and kernels live until close. */
     gb_status (*build)(void *state, const gb_build *build, void **program);
     gb_status (*find)(void *state, void *program, const char *name, void **kernel);
+
+    /* Makes launches into a recording, which lives until close. A backend without this must instead
+     * accept launches for which no event is asked. */
+    gb_status (*record)(void *state, const gb_submission *launches, size_t count, void **recording);
 
     /* Gives an event with the command's start and end, which lives until forget. */
     gb_status (*submit)(void *state, const gb_submission *command, void **event);

@@ -4,9 +4,15 @@
 #include "device/state.h"
 #include "device/trace.h"
 
-gb_status gb_device_submit(gb_device *device, gb_step step, gb_submission command) {
+gb_status gb_check_queue(gb_step step) {
     if (step.queue < 0 || step.queue >= GB_QUEUES)
         return gb_fail(GB_FAILED, "stage %s: there is no queue %d", step.stage, step.queue);
+    return GB_OK;
+}
+
+gb_status gb_device_submit(gb_device *device, gb_step step, gb_submission command) {
+    if (gb_check_queue(step))
+        return gb_failure();
     if (command.buffer && command.bytes > command.buffer->bytes)
         return gb_fail(GB_FAILED, "stage %s: %zu bytes do not fit a buffer of %zu", step.stage,
                        command.bytes, command.buffer->bytes);
@@ -19,15 +25,22 @@ gb_status gb_device_submit(gb_device *device, gb_step step, gb_submission comman
     return GB_OK;
 }
 
-gb_status gb_launch(gb_device *device, gb_step step, gb_kernel *kernel, gb_grid grid,
-                    const gb_arg *args) {
+gb_status gb_check_launch(const gb_device *device, const char *stage, gb_grid grid,
+                          const gb_arg *args) {
     if (grid.groups < 1 || grid.groups > INT32_MAX || grid.group_size < 1 ||
         grid.group_size > device->info.max_group_size)
-        return gb_fail(GB_UNSUPPORTED, "stage %s: %s cannot launch %" PRId64 " groups of %d",
-                       step.stage, device->info.id, grid.groups, grid.group_size);
+        return gb_fail(GB_UNSUPPORTED, "stage %s: %s cannot launch %" PRId64 " groups of %d", stage,
+                       device->info.id, grid.groups, grid.group_size);
     for (int i = 0; args[i].kind != GB_ARG_END; i++)
         if (i == GB_MAX_ARGS)
-            return gb_fail(GB_FAILED, "stage %s: more than %d arguments", step.stage, GB_MAX_ARGS);
+            return gb_fail(GB_FAILED, "stage %s: more than %d arguments", stage, GB_MAX_ARGS);
+    return GB_OK;
+}
+
+gb_status gb_launch(gb_device *device, gb_step step, gb_kernel *kernel, gb_grid grid,
+                    const gb_arg *args) {
+    if (gb_check_launch(device, step.stage, grid, args))
+        return gb_failure();
     return gb_device_submit(
         device, step,
         (gb_submission){.kind = GB_LAUNCH, .kernel = kernel, .grid = grid, .args = args});
@@ -103,14 +116,26 @@ size_t gb_device_pending(const gb_device *device) {
     return device->pending.count;
 }
 
+static gb_status interval_of(gb_device *device, const gb_pending *origin, const gb_pending *command,
+                             gb_interval *interval) {
+    void *zero = origin->first_event ? origin->first_event : origin->event;
+    gb_interval first = {0};
+    if (device->backend->interval(device->state, zero, command->event, interval) ||
+        (command->first_event &&
+         device->backend->interval(device->state, zero, command->first_event, &first)))
+        return gb_failure();
+    if (command->first_event)
+        interval->start = first.start;
+    return GB_OK;
+}
+
 static gb_status append_times(gb_device *device, gb_list *timeline) {
     const gb_pending *pending = device->pending.items;
     size_t first = timeline->count;
     int64_t earliest = 0;
     for (size_t i = 0; i < device->pending.count; i++) {
         gb_timed_step *timed = gb_list_add(timeline, &(gb_timed_step){.step = pending[i].step});
-        if (device->backend->interval(device->state, pending[0].event, pending[i].event,
-                                      &timed->interval))
+        if (interval_of(device, &pending[0], &pending[i], &timed->interval))
             return gb_failure();
         earliest = timed->interval.start < earliest ? timed->interval.start : earliest;
     }
@@ -127,8 +152,12 @@ gb_status gb_device_collect(gb_device *device, gb_list *timeline) {
     gb_status status = gb_finish(device);
     if (!status && timeline)
         status = append_times(device, timeline);
-    for (size_t i = 0; i < device->pending.count; i++)
-        device->backend->forget(device->state, ((gb_pending *)device->pending.items)[i].event);
+    for (size_t i = 0; i < device->pending.count; i++) {
+        const gb_pending *command = (gb_pending *)device->pending.items + i;
+        device->backend->forget(device->state, command->event);
+        if (command->first_event)
+            device->backend->forget(device->state, command->first_event);
+    }
     device->collected = gb_last_event(device);
     device->pending.count = 0;
     return status;

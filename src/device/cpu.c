@@ -187,7 +187,8 @@ static gb_status cpu_submit(void *state, const gb_submission *command, void **ev
     else if (command->function(command->host, NULL))
         return gb_failure();
     gb_interval interval = {start, gb_now()};
-    *event = memcpy(gb_new(1, sizeof interval), &interval, sizeof interval);
+    if (event)
+        *event = memcpy(gb_new(1, sizeof interval), &interval, sizeof interval);
     return GB_OK;
 }
 

@@ -18,6 +18,7 @@ typedef struct {
     void *context;
     void *streams[GB_QUEUES];
     gb_list modules;      /* void * */
+    gb_list graphs;       /* void *: the executable ones */
     gb_list spare_events; /* event_pair *: creating events is too slow for a timed loop */
     void *blocker;
     volatile int *is_held; /* pinned: the blocker spins on it */
@@ -63,7 +64,7 @@ static gb_status build_blocker(cuda *self) {
 static gb_status cuda_open(void *state, int index, const gb_device_info *info) {
     cuda *self = state;
     self->info = info;
-    self->modules.item_size = sizeof(void *);
+    self->modules.item_size = self->graphs.item_size = sizeof(void *);
     self->spare_events.item_size = sizeof(event_pair *);
     if (gb_cuda_load() || gb_nvrtc_load() ||
         gb_cuda_check(cu.DeviceGet(&self->device, index), "cuDeviceGet") ||
@@ -86,6 +87,8 @@ static void cuda_close(void *state) {
         cu.EventDestroy(pair->end);
         free(pair);
     }
+    for (size_t i = 0; i < self->graphs.count; i++)
+        cu.GraphExecDestroy(((void **)self->graphs.items)[i]);
     for (size_t i = 0; i < self->modules.count; i++)
         cu.ModuleUnload(((void **)self->modules.items)[i]);
     for (int i = 0; i < GB_QUEUES && self->streams[i]; i++)
@@ -95,6 +98,7 @@ static void cuda_close(void *state) {
     if (self->context)
         cu.DevicePrimaryCtxRelease(self->device);
     gb_list_free(&self->spare_events);
+    gb_list_free(&self->graphs);
     gb_list_free(&self->modules);
 }
 
@@ -134,6 +138,8 @@ static gb_status enqueue(void *stream, const gb_submission *command) {
         }
         return launch(stream, command->kernel, command->grid, args);
     }
+    if (command->kind == GB_REPLAY)
+        return gb_cuda_check(cu.GraphLaunch(command->kernel, stream), "cuGraphLaunch");
     if (command->kind == GB_CALL)
         return command->function(command->host, stream);
     void *address = command->buffer->handle;
@@ -145,6 +151,32 @@ static gb_status enqueue(void *stream, const gb_submission *command) {
                              "cuMemcpyDtoHAsync");
     return gb_cuda_check(cu.MemsetD8Async(address, command->byte, command->bytes, stream),
                          "cuMemsetD8Async");
+}
+
+static gb_status capture(void *stream, const gb_submission *launches, size_t count, void **graph) {
+    if (gb_cuda_check(cu.StreamBeginCapture(stream, GB_CUDA_CAPTURE_THREAD_LOCAL),
+                      "cuStreamBeginCapture"))
+        return gb_failure();
+    gb_status status = GB_OK;
+    for (size_t i = 0; i < count && !status; i++)
+        status = enqueue(stream, &launches[i]);
+    int error = cu.StreamEndCapture(stream, graph);
+    return status ? status : gb_cuda_check(error, "cuStreamEndCapture");
+}
+
+static gb_status cuda_record(void *state, const gb_submission *launches, size_t count,
+                             void **recording) {
+    cuda *self = state;
+    void *graph = NULL;
+    bool failed =
+        capture(self->streams[0], launches, count, &graph) ||
+        gb_cuda_check(cu.GraphInstantiateWithFlags(recording, graph, 0), "cuGraphInstantiate");
+    if (graph)
+        cu.GraphDestroy(graph);
+    if (failed)
+        return gb_failure();
+    gb_list_add(&self->graphs, recording);
+    return gb_cuda_check(cu.GraphUpload(*recording, self->streams[0]), "cuGraphUpload");
 }
 
 static void cuda_forget(void *state, void *event) {
@@ -231,6 +263,7 @@ const gb_backend gb_cuda_backend = {
     .release = cuda_release,
     .build = cuda_build,
     .find = cuda_find,
+    .record = cuda_record,
     .submit = cuda_submit,
     .queue_wait = cuda_queue_wait,
     .host_wait = cuda_host_wait,

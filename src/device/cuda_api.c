@@ -64,6 +64,13 @@ gb_status gb_cuda_load(void) {
         V1(EventRecord),
         V1(EventSynchronize),
         V1(EventElapsedTime),
+        V2(StreamBeginCapture),
+        V1(StreamEndCapture),
+        V1(GraphInstantiateWithFlags),
+        V1(GraphUpload),
+        V1(GraphLaunch),
+        V1(GraphDestroy),
+        V1(GraphExecDestroy),
         {0},
     };
     if (gb_library_load(paths, symbols))

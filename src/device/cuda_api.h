@@ -47,11 +47,18 @@ typedef struct {
     int (*EventRecord)(void *event, void *stream);
     int (*EventSynchronize)(void *event);
     int (*EventElapsedTime)(float *milliseconds, void *start, void *end);
+    int (*StreamBeginCapture)(void *stream, int mode);
+    int (*StreamEndCapture)(void *stream, void **graph);
+    int (*GraphInstantiateWithFlags)(void **executable, void *graph, unsigned long long flags);
+    int (*GraphUpload)(void *executable, void *stream);
+    int (*GraphLaunch)(void *executable, void *stream);
+    int (*GraphDestroy)(void *graph);
+    int (*GraphExecDestroy)(void *executable);
 } gb_cuda_api;
 
 extern gb_cuda_api cu;
 
-enum { GB_CUDA_STREAM_NON_BLOCKING = 1 };
+enum { GB_CUDA_STREAM_NON_BLOCKING = 1, GB_CUDA_CAPTURE_THREAD_LOCAL = 1 };
 
 /* Loads and initialises the driver. */
 gb_status gb_cuda_load(void);

@@ -47,6 +47,7 @@ gb_status gb_device_open(const gb_backend *backend, const gb_device_info *info,
         .info = *info,
         .kernel_folder = kernel_folder,
         .buffers = {.item_size = sizeof(gb_buffer *)},
+        .sequences = {.item_size = sizeof(gb_sequence *)},
         .pending = {.item_size = sizeof(gb_pending)},
     };
     const char *colon = strchr(info->id, ':');
@@ -77,6 +78,7 @@ void gb_device_close(gb_device *device) {
     }
     device->backend->close(device->state);
     gb_trace_close(device);
+    gb_free_sequences(device);
     gb_list_free(&device->buffers);
     gb_list_free(&device->pending);
     free(device->state);

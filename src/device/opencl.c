@@ -171,7 +171,7 @@ static gb_status opencl_submit(void *state, const gb_submission *command, void *
         return gb_failure();
     /* Another queue may wait for this event, which needs a flush. A held queue gets its flush from
      * the finish, since Oclgrind's would wait for the blocker. */
-    return self->blocker ? GB_OK : gb_opencl_check(cl.Flush(queue), "clFlush");
+    return self->blocker || !event ? GB_OK : gb_opencl_check(cl.Flush(queue), "clFlush");
 }
 
 static gb_status opencl_queue_wait(void *state, int queue, void *event) {

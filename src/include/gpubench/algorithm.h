@@ -48,6 +48,20 @@ typedef struct {
     double value;
 } gb_metric;
 
+typedef enum {
+    GB_EXACT,        /* the reference's bits */
+    GB_REPRODUCIBLE, /* the same bits on every device, within bounds of the reference */
+    GB_TOLERANCE,    /* within bounds of the reference */
+} gb_promise;
+
+/* A variant's iteration, put before the reference. */
+typedef struct {
+    gb_promise promise;
+    const gb_array *got;
+    double *allowed[GB_MAX_OUTPUTS]; /* each floating-point element's bound; they start at zero */
+    char objection[256];             /* why it is wrong, if no element shows that */
+} gb_review;
+
 /* The right answer. Every `outputs` is an array in the outline's order. */
 typedef struct {
     int version; /* raise it when an answer changes: cached answers are kept by version */
@@ -70,13 +84,12 @@ typedef struct {
      * 7", for the message about a wrong result. May be NULL. */
     void (*locate)(const gb_case *problem, const gb_array *outputs, int output, int64_t index,
                    char *text, size_t size);
-} gb_reference;
 
-typedef enum {
-    GB_EXACT,        /* the reference's bits */
-    GB_REPRODUCIBLE, /* the same bits on every device, within bounds of the reference */
-    GB_TOLERANCE,    /* within bounds of the reference */
-} gb_promise;
+    /* For an iteration with many right answers, such as an inexact solve; may be NULL. It replaces
+     * step and the variants' bounds in every check. Like step, it starts from the state in outputs,
+     * but it takes over the variant's free choices, and writes what must follow from them. */
+    gb_status (*follow)(const gb_case *problem, gb_array *outputs, gb_review *review);
+} gb_reference;
 
 /* All of it outlives the variant's state. */
 typedef struct {
@@ -104,12 +117,14 @@ typedef struct {
     /* Skips an output whose data is NULL. */
     gb_status (*read)(void *state, gb_array *outputs);
 
-    /* These two may be NULL. */
+    /* These three may be NULL. */
 
     /* Frees what the device does not own. Called after a failed open too. */
     void (*close)(void *state);
     /* What one repetition needs of GB_TRANSFER. */
     double (*transfer_bytes)(void *state);
+    /* Final metrics that only the variant knows, such as its memory. */
+    void (*describe)(void *state, gb_metric *metrics);
 
     /* The rest is for promises other than GB_EXACT. Integer outputs must still be equal. */
 

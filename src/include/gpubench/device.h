@@ -11,6 +11,7 @@ typedef struct gb_device gb_device;
 typedef struct gb_buffer gb_buffer;
 typedef struct gb_program gb_program;
 typedef struct gb_kernel gb_kernel;
+typedef struct gb_sequence gb_sequence;
 
 const gb_device_info *gb_device_about(const gb_device *device);
 
@@ -110,6 +111,18 @@ typedef struct {
 
 gb_status gb_launch(gb_device *device, gb_step step, gb_kernel *kernel, gb_grid grid,
                     const gb_arg *args);
+
+typedef struct {
+    gb_kernel *kernel;
+    gb_grid grid;
+    gb_arg args[GB_MAX_ARGS + 1];
+} gb_planned_launch;
+
+/* Records launches that will run many times with the same arguments. A replay is one command, and
+ * on CUDA one graph, which leaves little time between its kernels. */
+gb_status gb_sequence_new(gb_device *device, const gb_planned_launch *launches, size_t count,
+                          gb_sequence **sequence);
+gb_status gb_replay(gb_device *device, gb_step step, const gb_sequence *sequence);
 
 /* These start at the buffer's first byte. The host memory must stay as it is until they end. */
 gb_status gb_upload(gb_device *device, gb_step step, gb_buffer *buffer, const void *host,

@@ -1,4 +1,4 @@
-/* Elementary functions built from the four basic operations, so that they give the same bits on
+/* Elementary functions built from the basic operations and fma, so that they give the same bits on
  * every machine and device, which libm's do not. Compile with contraction off. A kernel includes
  * portable.h first. */
 #ifndef GPUBENCH_ELEMENTARY_H
@@ -38,6 +38,37 @@ GB_ELEMENTARY double gb_exp(double x) {
     for (int term = 14; term > 2; term--)
         series = 1 + series * r * (1.0 / term);
     return ldexp(1 + (high + (r * r / 2 * series - low)), (int)k);
+}
+
+#define GB_PI 0x1.921fb54442d18p1
+
+/* The sine of x plus that many quarter turns. */
+GB_ELEMENTARY double gb_turned_sine(double x, double quarters) {
+    /* x = k pi / 2 + high + low, with pi / 2 in three parts. The first step is exact. */
+    double k = floor(x * 0x1.45f306dc9c883p-1 + 0.5), rough = fma(-k, GB_PI / 2, x);
+    double high = fma(-k, 0x1.1a62633145c07p-54, rough);
+    double low = fma(k, 0x1.f1976b7ed8fbcp-110, fma(-k, 0x1.1a62633145c07p-54, rough - high));
+    double quadrant = k + quarters - 4 * floor((k + quarters) / 4), square = high * high;
+    double series = 1, value;
+    if (quadrant == 0 || quadrant == 2) {
+        for (int odd = 19; odd > 3; odd -= 2)
+            series = 1 - series * square * (1.0 / (odd * (odd - 1)));
+        value = high + (low - high * square / 6 * series);
+    } else {
+        for (int even = 18; even > 2; even -= 2)
+            series = 1 - series * square * (1.0 / (even * (even - 1)));
+        value = 1 - (square / 2 * series + high * low);
+    }
+    return quadrant < 2 ? value : -value;
+}
+
+/* Both within 2 ulp, for |x| <= 2^30. */
+GB_ELEMENTARY double gb_sin(double x) {
+    return gb_turned_sine(x, 0);
+}
+
+GB_ELEMENTARY double gb_cos(double x) {
+    return gb_turned_sine(x, 1);
 }
 
 #endif

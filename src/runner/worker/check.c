@@ -1,6 +1,7 @@
 /* Holding a variant to its promise. An exact result is compared with the reference's digest, which
  * costs no reference run. Any other, and any that differs, is compared in full with one reference
- * step from the variant's own previous state, so that each diff shows one iteration's error. */
+ * step from the variant's own previous state, so that each diff shows one iteration's error. A
+ * reference that has `follow` takes that step with the variant's outputs before it. */
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -16,6 +17,8 @@
 typedef struct {
     int repetition, iteration;
 } moment;
+
+static const char changed_bits[] = "promised the same bits, but they changed between repetitions";
 
 static void declare_wrong(gb_trial *trial, moment when, const char *why) {
     char *message = when.repetition == GB_NONE
@@ -97,19 +100,15 @@ static void describe_mismatch(const gb_trial *trial, int output, const gb_diff_r
                    got->rows * got->cols);
 }
 
-static void compare_outputs(gb_trial *trial, moment when, gb_diff_record *diffs) {
+static void compare_outputs(gb_trial *trial, moment when, const gb_review *review,
+                            gb_diff_record *diffs) {
     char mismatches[1024] = "";
+    gb_copy_text(mismatches, sizeof mismatches, review->objection);
     for (int i = 0; i < trial->got.count; i++) {
         const gb_array *got = &trial->seen.arrays[i];
         if (!got->data)
             continue;
-        double *allowed = NULL;
-        if (trial->variant->promise != GB_EXACT && (got->type == GB_F32 || got->type == GB_F64)) {
-            allowed = gb_new(got->rows * got->cols, sizeof *allowed);
-            trial->variant->bounds(trial->state, trial->expected.arrays, i, allowed);
-        }
-        gb_diff_arrays(got, &trial->expected.arrays[i], allowed, &diffs[i]);
-        free(allowed);
+        gb_diff_arrays(got, &trial->expected.arrays[i], review->allowed[i], &diffs[i]);
         if (diffs[i].mismatches)
             describe_mismatch(trial, i, &diffs[i], mismatches, sizeof mismatches);
     }
@@ -117,7 +116,7 @@ static void compare_outputs(gb_trial *trial, moment when, gb_diff_record *diffs)
         gb_repro_mismatch(trial);
     if (*mismatches)
         declare_wrong(trial, when, mismatches);
-    else if (trial->variant->promise == GB_EXACT)
+    else if (trial->variant->promise == GB_EXACT && !trial->reference->follow)
         declare_wrong(trial, when,
                       "it matches the reference but not the reference's cached answer; the "
                       "reference has changed without a new version, or is not deterministic");
@@ -128,6 +127,29 @@ static gb_status step_reference(gb_trial *trial, int steps) {
         if (trial->reference->step(&trial->job->problem, trial->expected.arrays))
             return gb_failure();
     return GB_OK;
+}
+
+/* Takes the expected outputs that many iterations on, and compares those that were read last. */
+static gb_status review_outputs(gb_trial *trial, moment when, int steps, gb_diff_record *diffs) {
+    const gb_variant *variant = trial->variant;
+    bool follows = trial->reference->follow;
+    gb_review review = {.promise = variant->promise, .got = trial->seen.arrays};
+    for (int i = 0; i < trial->got.count && (follows || variant->promise != GB_EXACT); i++) {
+        const gb_array *got = &trial->seen.arrays[i];
+        if (got->data && (got->type == GB_F32 || got->type == GB_F64))
+            review.allowed[i] = gb_new(got->rows * got->cols, sizeof(double));
+    }
+    gb_status status =
+        follows ? trial->reference->follow(&trial->job->problem, trial->expected.arrays, &review)
+                : step_reference(trial, steps);
+    for (int i = 0; i < trial->got.count && !status && !follows; i++)
+        if (review.allowed[i] && variant->bounds)
+            variant->bounds(trial->state, trial->expected.arrays, i, review.allowed[i]);
+    if (!status)
+        compare_outputs(trial, when, &review, diffs);
+    for (int i = 0; i < trial->got.count; i++)
+        free(review.allowed[i]);
+    return status;
 }
 
 static gb_status check_iteration(gb_trial *trial, int iteration, bool *is_last) {
@@ -148,13 +170,16 @@ static gb_status check_iteration(gb_trial *trial, int iteration, bool *is_last) 
     gb_diff_record *diffs = trial->accepted_diffs;
     for (int i = 0; i < trial->got.count; i++)
         diffs[i] = (gb_diff_record){.first_mismatch = GB_NONE};
-    if (trial->variant->promise != GB_EXACT || iteration >= trial->answers->iterations ||
-        !gb_digest_equal(trial->digest, trial->answers->digests[iteration])) {
-        if (step_reference(trial, 1))
-            return gb_failure();
-        compare_outputs(trial, when, diffs);
-    }
+    bool is_known = trial->variant->promise == GB_EXACT && iteration < trial->answers->iterations &&
+                    gb_digest_equal(trial->digest, trial->answers->digests[iteration]);
+    if (!is_known && review_outputs(trial, when, 1, diffs))
+        return gb_failure();
     send_diffs(trial, when, diffs);
+    /* There is no following a variant from a state that may be nonsense. */
+    if (trial->is_wrong && trial->reference->follow) {
+        *is_last = true;
+        return GB_OK;
+    }
     if (trial->reference->observe) {
         gb_metric metrics[GB_MAX_METRICS] = {0};
         trial->reference->observe(&trial->job->problem, trial->seen.arrays, metrics);
@@ -174,18 +199,27 @@ gb_status gb_check_iterations(gb_trial *trial) {
         if (check_iteration(trial, trial->iterations, &is_last))
             return gb_failure();
     trial->accepted_digest = trial->digest;
+    if (trial->variant->describe) {
+        gb_metric metrics[GB_MAX_METRICS] = {0};
+        trial->variant->describe(trial->state, metrics);
+        gb_send_metrics(metrics, GB_NONE);
+    }
     return GB_OK;
 }
 
-/* Without the state before the last iteration, the reference runs from the start. */
-static gb_status expect_final_outputs(gb_trial *trial) {
+/* Without the state before the last iteration, the reference runs from the start, if it can. */
+static gb_status review_final_outputs(gb_trial *trial, moment when, gb_diff_record *diffs) {
     const gb_variant *variant = trial->variant;
     if (variant->read_previous)
         return variant->read_previous(trial->state, trial->expected.arrays)
                    ? gb_failure()
-                   : step_reference(trial, 1);
+                   : review_outputs(trial, when, 1, diffs);
+    if (trial->reference->follow) {
+        declare_wrong(trial, when, changed_bits);
+        return GB_OK;
+    }
     trial->reference->start(&trial->job->problem, trial->expected.arrays);
-    return step_reference(trial, trial->iterations);
+    return review_outputs(trial, when, trial->iterations, diffs);
 }
 
 gb_status gb_check_repetition(gb_trial *trial, int repetition) {
@@ -195,12 +229,10 @@ gb_status gb_check_repetition(gb_trial *trial, int repetition) {
     gb_diff_record diffs[GB_MAX_OUTPUTS];
     memcpy(diffs, trial->accepted_diffs, sizeof diffs);
     if (!gb_digest_equal(trial->digest, trial->accepted_digest)) {
-        if (expect_final_outputs(trial))
+        if (review_final_outputs(trial, when, diffs))
             return gb_failure();
-        compare_outputs(trial, when, diffs);
         if (trial->variant->promise == GB_REPRODUCIBLE)
-            declare_wrong(trial, when,
-                          "promised the same bits, but they changed between repetitions");
+            declare_wrong(trial, when, changed_bits);
     }
     send_diffs(trial, when, diffs);
     return GB_OK;

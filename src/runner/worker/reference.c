@@ -68,6 +68,12 @@ gb_status gb_compute_answers(const gb_algorithm *algorithm, const gb_case *probl
     if (algorithm->outline(&problem->params, &outline))
         return gb_failure();
     *answers = gb_new(gb_answers_size(outline.iterations), 1);
+    /* A reference that follows the variant has no use for a run of its own. Its one answer is a
+     * digest that nothing matches. */
+    if (algorithm->reference->follow) {
+        (*answers)->iterations = 1;
+        return GB_OK;
+    }
 
     gb_outputs outputs;
     gb_status status = gb_outputs_new(&outline, &outputs);

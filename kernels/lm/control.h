@@ -1,0 +1,88 @@
+/* What the host and the kernels share: the graph's sizes and every scalar of the solver. */
+#ifndef LM_CONTROL_H
+#define LM_CONTROL_H
+
+#include "portable.h"
+
+/* These fix the order of every sum, so changing one changes the bits. */
+enum {
+    LM_LANES = 128,        /* of a sum over all vertices or factors */
+    LM_MOST_BLOCKS = 2048, /* of such a sum */
+    LM_RUN = 16,           /* of a hub's factors, for one item */
+};
+
+enum { LM_DIGIT_BITS = 6, LM_DIGITS = 1 << LM_DIGIT_BITS, LM_SCAN_FAN = 32 };
+
+/* Vertices are numbered through the first set and then the second. An incidence is one end of one
+ * factor, and its position is its place once they are sorted by vertex. */
+typedef struct {
+    int first_vertices, vertices, factors, incidences;
+    int first_incidences;
+    int runs;       /* of the first set; one per vertex unless they are hubs */
+    int eliminates; /* the second set, by the Schur complement */
+    int most_iterations, most_steps;
+    int jacobian_bits, recomputes; /* for the cpu device; compilers get them as defines */
+    int padding;
+    double tolerance;
+    double huber_delta; /* 0 for no loss */
+} lm_task;
+
+typedef struct {
+    double cost, cost_before, trial_cost, predicted;
+    double damping, growth;
+    int iterations, accepted_steps;
+    int is_accepted; /* the latest step, so the state needs linearising */
+    int is_over;
+} lm_status;
+
+/* No kernel reads a field that one of its own groups writes. */
+typedef struct {
+    double first_square, square; /* of the residual r */
+    double fit, previous_fit;    /* r'z */
+    double beta;
+    int steps, has_stalled, is_done, padding;
+} lm_pcg;
+
+/* The host uploads and downloads this much. */
+typedef struct {
+    lm_pcg pcg;
+    lm_status status;
+    lm_task task;
+} lm_header;
+
+enum { LM_FIT, LM_SQUARE, LM_CURVATURE, LM_COST, LM_PREDICTED, LM_SUMS };
+
+typedef struct {
+    lm_header header;
+    double block_sums[LM_SUMS][LM_MOST_BLOCKS];
+} lm_control;
+
+/* The vectors of PCG, apart from the step. */
+enum { LM_R, LM_Z, LM_P, LM_Q, LM_DAMPED_DIAGONAL, LM_VECTORS };
+
+/* What a kernel that serves several stages is launched for. */
+enum { LM_FOR_START, LM_FOR_LINEARIZING, LM_FOR_REDUCING, LM_FOR_PCG, LM_FOR_STEP };
+
+/* The index holds two arrays by position, each vertex's first position, and each run's vertex. */
+FUNCTION i64 lm_twins_at(const lm_task *task) {
+    return task->incidences;
+}
+
+FUNCTION i64 lm_starts_at(const lm_task *task) {
+    return 2 * (i64)task->incidences;
+}
+
+FUNCTION i64 lm_owners_at(const lm_task *task) {
+    return lm_starts_at(task) + task->vertices + 1;
+}
+
+/* Leaves every hub enough runs, with no need to count those before it. */
+FUNCTION int lm_first_run(int hub, int first_position) {
+    return first_position / LM_RUN + hub;
+}
+
+FUNCTION int lm_triangle(int side) {
+    return side * (side + 1) / 2;
+}
+
+#endif

@@ -1,0 +1,88 @@
+/* The solver on the cpu device. The shared kernels are C when a group is one item. */
+#include "lm/cpu/kernels.h"
+
+#include "portable.h"
+
+static _Thread_local i64 group_index;
+
+#define GROUP_SIZE 1
+#define KERNEL(group_size) static void
+#define ITEM 0
+#define GROUP_INDEX group_index
+#define JACOBIAN_BITS (s->task.jacobian_bits)
+#define RECOMPUTES (s->task.recomputes)
+
+#include "lm/index.cl"
+#include "lm/solver.cl"
+
+#define POINTER(i) call->args[i].pointer
+#define INTEGER(i) call->args[i].integer
+#define INDEX_ENTRY(name)                                                                          \
+    static void run_##name(const gb_cpu_call *call) {                                              \
+        group_index = call->group;                                                                 \
+        name(POINTER(0), POINTER(1), POINTER(2), POINTER(3), INTEGER(4), INTEGER(5), INTEGER(6),   \
+             INTEGER(7));                                                                          \
+    }
+#define SOLVER_ENTRY(name)                                                                         \
+    static void run_##name(const gb_cpu_call *call) {                                              \
+        group_index = call->group;                                                                 \
+        name(POINTER(0), POINTER(1), POINTER(2), POINTER(3), POINTER(4), POINTER(5), POINTER(6),   \
+             POINTER(7), POINTER(8), POINTER(9), POINTER(10), POINTER(11), POINTER(12),            \
+             INTEGER(13), INTEGER(14));                                                            \
+    }
+
+INDEX_ENTRY(count_digits)
+INDEX_ENTRY(scan_level)
+INDEX_ENTRY(move_incidences)
+INDEX_ENTRY(link_index)
+SOLVER_ENTRY(linearize)
+SOLVER_ENTRY(merge_runs)
+SOLVER_ENTRY(condense)
+SOLVER_ENTRY(reduce_runs)
+SOLVER_ENTRY(eliminate)
+SOLVER_ENTRY(begin)
+SOLVER_ENTRY(descend)
+SOLVER_ENTRY(spread)
+SOLVER_ENTRY(gather_runs)
+SOLVER_ENTRY(multiply)
+SOLVER_ENTRY(move)
+SOLVER_ENTRY(prepare)
+SOLVER_ENTRY(sum_costs)
+SOLVER_ENTRY(judge)
+SOLVER_ENTRY(restore)
+
+static const gb_cpu_kernel kernels[] = {
+    {"count_digits", run_count_digits},
+    {"scan_level", run_scan_level},
+    {"move_incidences", run_move_incidences},
+    {"link_index", run_link_index},
+    {"linearize", run_linearize},
+    {"merge_runs", run_merge_runs},
+    {"condense", run_condense},
+    {"reduce_runs", run_reduce_runs},
+    {"eliminate", run_eliminate},
+    {"begin", run_begin},
+    {"descend", run_descend},
+    {"spread", run_spread},
+    {"gather_runs", run_gather_runs},
+    {"multiply", run_multiply},
+    {"move", run_move},
+    {"prepare", run_prepare},
+    {"sum_costs", run_sum_costs},
+    {"judge", run_judge},
+    {"restore", run_restore},
+    {0},
+};
+
+const lm_cpu_build BUILD_NAME = {
+    .sets = SETS,
+    .ends = ENDS,
+    .residuals = RESIDUALS,
+    .measured = MEASURED,
+    .has_information = HAS_INFORMATION,
+    .has_hubs = FIRST(is_hub),
+    .size = {FIRST(size), SECOND(size)},
+    .dimension = {FIRST(dimension), SECOND(dimension)},
+    .frame_size = FIRST(frame_size),
+    .kernels = kernels,
+};

@@ -1,0 +1,121 @@
+/* The set-up: a stable radix sort of the incidences by vertex, which turns every later sum into a
+ * gather in a fixed order. A teller counts and then moves one stretch of them, so nothing is
+ * atomic. It is the same for every factor type. */
+#include "lm/share.h"
+
+#define INDEX_ARGUMENTS                                                                            \
+    GLOBAL const lm_control *RESTRICT control, GLOBAL const int *RESTRICT ends, GLOBAL int *index, \
+        GLOBAL int *RESTRICT table, i64 span, i64 count
+
+/* The passes alternate between the two arrays by position, and end in the first. */
+FUNCTION i64 sorted_at(const lm_task *task, i64 passes_left) {
+    return passes_left % 2 ? lm_twins_at(task) : 0;
+}
+
+FUNCTION share stretch_of(const lm_task *task, int teller, i64 tellers) {
+    i64 length = task->incidences / tellers + 1;
+    share stretch = {least(teller * length, task->incidences),
+                     least((teller + 1) * length, task->incidences)};
+    return stretch;
+}
+
+FUNCTION int digit_of(int vertex, i64 pass) {
+    return (vertex >> (pass * LM_DIGIT_BITS)) % LM_DIGITS;
+}
+
+KERNEL(GROUP_SIZE) count_digits(INDEX_ARGUMENTS, i64 pass, i64 passes) {
+    lm_task task = control->header.task;
+    GLOBAL const int *from = index + sorted_at(&task, passes - pass);
+    share mine = share_of((int)count, span);
+    for (int teller = mine.first; teller < mine.end; teller += GROUP_SIZE) {
+        int tallies[LM_DIGITS] = {0};
+        share stretch = stretch_of(&task, teller, count);
+        for (int i = stretch.first; i < stretch.end; i++)
+            tallies[digit_of(ends[pass ? from[i] : i], pass)]++;
+        for (int digit = 0; digit < LM_DIGITS; digit++)
+            table[digit * count + teller] = tallies[digit];
+    }
+}
+
+/* Prefix sums of the count entries at `level`, in two sweeps. The level above follows them. */
+KERNEL(GROUP_SIZE) scan_level(INDEX_ARGUMENTS, i64 level, i64 descends) {
+    (void)control, (void)ends, (void)index;
+    GLOBAL int *entries = table + level, *above = entries + count;
+    int fans = (int)((count + LM_SCAN_FAN - 1) / LM_SCAN_FAN);
+    share mine = share_of(fans, span);
+    for (int fan = mine.first; fan < mine.end; fan += GROUP_SIZE) {
+        int sum = descends && fans > 1 ? above[fan] : 0, values[LM_SCAN_FAN];
+        int first = fan * LM_SCAN_FAN, length = least(count - first, LM_SCAN_FAN);
+        UNROLL
+        for (int i = 0; i < LM_SCAN_FAN; i++)
+            values[i] = i < length ? entries[first + i] : 0;
+        UNROLL
+        for (int i = 0; i < LM_SCAN_FAN; i++) {
+            if (descends && i < length)
+                entries[first + i] = sum;
+            sum += values[i];
+        }
+        if (!descends)
+            above[fan] = sum;
+    }
+}
+
+KERNEL(GROUP_SIZE) move_incidences(INDEX_ARGUMENTS, i64 pass, i64 passes) {
+    lm_task task = control->header.task;
+    GLOBAL const int *RESTRICT from = index + sorted_at(&task, passes - pass);
+    GLOBAL int *RESTRICT to = index + sorted_at(&task, passes - pass - 1);
+    share mine = share_of((int)count, span);
+    for (int teller = mine.first; teller < mine.end; teller += GROUP_SIZE) {
+        int next[LM_DIGITS];
+        for (int digit = 0; digit < LM_DIGITS; digit++)
+            next[digit] = table[digit * count + teller];
+        share stretch = stretch_of(&task, teller, count);
+        for (int i = stretch.first; i < stretch.end; i++) {
+            int incidence = pass ? from[i] : i;
+            to[next[digit_of(ends[incidence], pass)]++] = incidence;
+        }
+    }
+}
+
+FUNCTION int first_position_of(const lm_task *task, GLOBAL const int *ends,
+                               GLOBAL const int *incidences, int vertex) {
+    int low = 0, high = task->incidences;
+    while (low < high) {
+        int middle = low + (high - low) / 2;
+        if (ends[incidences[middle]] < vertex)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+FUNCTION int owner_of(const lm_task *task, GLOBAL const int *starts, int run) {
+    int low = 0, high = task->first_vertices - 1;
+    while (low < high) {
+        int middle = high - (high - low) / 2;
+        if (lm_first_run(middle, starts[middle]) <= run)
+            low = middle;
+        else
+            high = middle - 1;
+    }
+    return low;
+}
+
+/* Round 0 finds where each vertex starts, and each incidence's position. Round 1 finds each run's
+ * vertex, and each position's twin: that of the factor's other end. */
+KERNEL(GROUP_SIZE) link_index(INDEX_ARGUMENTS, i64 round, i64 has_hubs) {
+    lm_task task = control->header.task;
+    GLOBAL int *starts = index + lm_starts_at(&task);
+    share mine = share_of((int)count, span);
+    for (int i = mine.first; i < mine.end; i += GROUP_SIZE) {
+        if (round == 0 && i <= task.vertices)
+            starts[i] = first_position_of(&task, ends, index, i);
+        if (round == 0 && i < task.incidences)
+            table[index[i]] = i;
+        if (round == 1 && has_hubs && i < task.runs)
+            index[lm_owners_at(&task) + i] = owner_of(&task, starts, i);
+        if (round == 1 && task.incidences > task.factors && i < task.incidences)
+            index[lm_twins_at(&task) + i] = table[index[i] ^ 1];
+    }
+}

@@ -1,0 +1,180 @@
+/* Checking another solver's iteration. Two runs of PCG that differ in one rounding soon differ by
+ * their whole tolerance, so its step is not compared with the reference's own. It is put into the
+ * reference's equations, and everything else must follow from it. */
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "reference/lm_parts.h"
+
+static double state_unit(const lm_layout *layout) {
+    return layout->state_bits == 64 ? 0x1p-53 : 0x1p-24;
+}
+
+/* Of a product with the Jacobians, which in f64 is mostly the Jacobians' own error. */
+static double product_unit(const lm_layout *layout) {
+    return layout->jacobian_bits == 64 ? 0x1p-40 : 0x1p-21;
+}
+
+static void expect_field(gb_array *outputs, gb_review *review, int field, lm_bounded expected) {
+    bool is_finite = isfinite(expected.value);
+    ((double *)outputs[LM_PROGRESS].data)[field] = is_finite ? expected.value : INFINITY;
+    review->allowed[LM_PROGRESS][field] = is_finite ? expected.bound : 0;
+}
+
+static void review_step(const lm_system *system, gb_array *outputs, gb_review *review) {
+    const lm_layout *layout = &system->scope.layout;
+    const double *claims = review->got[LM_PROGRESS].data;
+    double *progress = outputs[LM_PROGRESS].data;
+    double *wanted = system->work[0], *residual = system->work[1], *bound = system->work[2];
+    double steps = fmin(fmax(floor(claims[LM_PCG_STEPS]), 0), layout->pcg_iterations);
+    double unit = product_unit(layout) * sqrt(steps + 1);
+    lm_multiply(system, system->step, residual);
+    lm_product_bound(system, system->step, unit, bound);
+    for (int64_t j = 0; j < layout->columns; j++) {
+        wanted[j] = -system->gradient[j];
+        residual[j] = wanted[j] - residual[j];
+        bound[j] += unit * fabs(wanted[j]) + system->gradient_bound[j];
+    }
+    double left = lm_eliminated_norm(system, residual), room = lm_eliminated_norm(system, bound);
+    double gap = lm_solved_norm(system, bound) + room;
+    lm_reduce(system, wanted);
+    lm_reduce(system, residual);
+    double size = lm_solved_norm(system, wanted);
+    double share = size > 0 ? lm_solved_norm(system, residual) / size : 0;
+    progress[LM_PCG_STEPS] = steps;
+    expect_field(outputs, review, LM_PCG_RESIDUAL,
+                 (lm_bounded){share, gap > 0 ? gap * (1 + share) / size : 0});
+
+    /* Below this damping, rounding can make the system indefinite, and then PCG gives up. */
+    bool may_stall = progress[LM_DAMPING] < 0x1p10 * state_unit(layout);
+    if (!(left <= room))
+        snprintf(review->objection, sizeof review->objection,
+                 "the step leaves %.3g in the eliminated equations, where rounding explains %.3g",
+                 left, room);
+    else if (claims[LM_PCG_RESIDUAL] > layout->pcg_tolerance * (1 + 1e-9) &&
+             steps < layout->pcg_iterations && !may_stall)
+        snprintf(review->objection, sizeof review->objection,
+                 "PCG stopped after %.0f steps with a residual of %.3g, above its tolerance of %g",
+                 steps, claims[LM_PCG_RESIDUAL], layout->pcg_tolerance);
+}
+
+static void allow_state(const lm_layout *layout, gb_review *review, int64_t row, int value,
+                        double allowed) {
+    int set = lm_set_of(layout, row);
+    review->allowed[LM_FIRST_STATES + set]
+                   [(row - set * layout->count[0]) * layout->size[set] + value] = allowed;
+}
+
+/* Every other state must be as it was. */
+static void allow_moved_states(const lm_system *system, const gb_array *outputs,
+                               gb_review *review) {
+    const lm_layout *layout = &system->scope.layout;
+    for (int64_t row = 0; row < layout->vertices; row++) {
+        double state[LM_LONGEST_STATE];
+        lm_get_state(&system->scope, outputs, row, state);
+        for (int i = 0; system->moves[row] && i < layout->size[lm_set_of(layout, row)]; i++)
+            allow_state(layout, review, row, i,
+                        8 * state_unit(layout) *
+                            (layout->problem == LM_SE3 && i >= 3 ? 1 : fabs(state[i])));
+    }
+}
+
+static void expect_new_poses(const lm_scope *scope, int64_t solve, gb_array *outputs,
+                             gb_review *review) {
+    const lm_layout *layout = &scope->layout;
+    const lm_role *roles = scope->problem->derived[LM_ROLES].array.data;
+    const int32_t *rows = scope->problem->derived[LM_ROWS_BY_RANK].array.data;
+    lm_place_new_poses(scope, solve, outputs);
+    double anchor[LM_LONGEST_STATE] = {0}, old[LM_LONGEST_STATE] = {0}, new[LM_LONGEST_STATE] = {0};
+    lm_get_state(scope, outputs, rows[scope->newest - 1], anchor);
+    int64_t end = lm_scope_of_solve(scope->problem, solve + 1).newest;
+    for (int64_t rank = scope->newest; rank < end; rank++) {
+        lm_get_state(scope, NULL, rows[rank], old);
+        lm_get_state(scope, outputs, rows[rank], new);
+        double reach = 1;
+        for (int i = 0; i < 3; i++)
+            reach += fabs(anchor[i]) + fabs(old[i]) + fabs(new[i]);
+        bool is_placed = !roles[rows[rank]].is_fixed && roles[rows[rank]].is_touched;
+        for (int i = 0; is_placed && i < layout->size[0]; i++)
+            allow_state(layout, review, rows[rank], i, 64 * state_unit(layout) * reach);
+    }
+}
+
+/* The decision is worked out from the solver's own three figures, each of which is checked. */
+static void expect_decision(const lm_layout *layout, gb_array *outputs, gb_review *review) {
+    const double *claims = review->got[LM_PROGRESS].data;
+    double *progress = outputs[LM_PROGRESS].data;
+    progress[LM_COST_BEFORE] = claims[LM_COST_BEFORE];
+    progress[LM_TRIAL_COST] = claims[LM_TRIAL_COST];
+    progress[LM_PREDICTED_GAIN] = claims[LM_PREDICTED_GAIN];
+    lm_decide(layout, progress);
+    review->allowed[LM_PROGRESS][LM_DAMPING] = 0x1p-48 * progress[LM_DAMPING];
+}
+
+static lm_bounded expect_states(const lm_system *system, gb_array *outputs, gb_review *review) {
+    const lm_layout *layout = &system->scope.layout;
+    if (((double *)outputs[LM_PROGRESS].data)[LM_IS_ACCEPTED]) {
+        lm_apply_step(system, outputs);
+        allow_moved_states(system, outputs, review);
+        return lm_total_costs(&system->scope, review->got, 0).cost;
+    }
+    /* The work vectors lie end to end, and have room for the rejected states. */
+    gb_array trial[LM_SECOND_STATES + 1];
+    char *room = (char *)system->work[0];
+    for (int i = LM_FIRST_STATES; i < LM_FIRST_STATES + layout->sets; i++) {
+        trial[i] = outputs[i];
+        trial[i].data = memcpy(room, outputs[i].data, gb_array_bytes(&outputs[i]));
+        room += gb_array_bytes(&outputs[i]);
+    }
+    lm_apply_step(system, trial);
+    return lm_total_costs(&system->scope, trial, 2 * state_unit(layout)).cost;
+}
+
+/* Another library has rules of its own. Its cost must be that of its states, and must not rise. */
+static void follow_peer(const gb_case *problem, gb_array *outputs, gb_review *review) {
+    lm_scope scope = lm_whole_scope(problem);
+    const lm_role *roles = problem->derived[LM_ROLES].array.data;
+    lm_bounded before = lm_total_costs(&scope, outputs, 0).cost;
+    lm_bounded after = lm_total_costs(&scope, review->got, 0).cost;
+    for (int i = LM_PROGRESS; i <= LM_STEP; i++)
+        gb_array_pack(&review->got[i], outputs[i].data);
+    for (int64_t row = 0; row < scope.layout.vertices; row++) {
+        double state[LM_LONGEST_STATE];
+        lm_get_state(&scope, review->got, row, state);
+        if (!roles[row].is_fixed && roles[row].is_touched)
+            lm_set_state(&scope.layout, outputs, row, state);
+    }
+    expect_field(outputs, review, LM_COST_AFTER, after);
+    if (!(after.value <= before.value + before.bound + after.bound && isfinite(after.value)))
+        snprintf(review->objection, sizeof review->objection, "the cost rose from %.17g to %.17g",
+                 before.value, after.value);
+}
+
+gb_status lm_follow(const gb_case *problem, gb_array *outputs, gb_review *review) {
+    if (review->promise == GB_TOLERANCE) {
+        follow_peer(problem, outputs, review);
+        return GB_OK;
+    }
+    double *progress = outputs[LM_PROGRESS].data;
+    lm_scope scope = lm_begin_iteration(problem, progress);
+    const lm_layout *layout = &scope.layout;
+    lm_system system = lm_system_at(&scope, outputs, progress[LM_DAMPING]);
+    const double *step = review->got[LM_STEP].data;
+    for (int64_t j = 0; j < layout->columns; j++)
+        system.step[j] = system.scales[j] > 0 && isfinite(step[j]) ? step[j] : 0;
+    size_t bytes = layout->columns * sizeof(double);
+    memcpy(outputs[LM_STEP].data, system.step, bytes);
+    memcpy(outputs[LM_GRADIENT].data, system.gradient, bytes);
+    memcpy(review->allowed[LM_GRADIENT], system.gradient_bound, bytes);
+    review_step(&system, outputs, review);
+
+    expect_decision(layout, outputs, review);
+    expect_field(outputs, review, LM_TRIAL_COST, expect_states(&system, outputs, review));
+    expect_field(outputs, review, LM_COST_BEFORE, system.costs.cost);
+    expect_field(outputs, review, LM_PREDICTED_GAIN,
+                 lm_predicted_gain(&system, product_unit(layout)));
+    if (progress[LM_SOLVE_IS_OVER] && scope.newest < layout->vertices)
+        expect_new_poses(&scope, (int64_t)progress[LM_SOLVE], outputs, review);
+    return GB_OK;
+}

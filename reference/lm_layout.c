@@ -1,0 +1,71 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "reference/lm.h"
+
+static lm_layout shape_of(const gb_values *params) {
+    int64_t points = gb_int(params, "points"), poses = gb_int(params, "poses");
+    if (gb_is(params, "problem", "bal"))
+        return (lm_layout){.problem = LM_BAL,
+                           .sets = 2,
+                           .ends = 2,
+                           .residuals = 2,
+                           .measured = 2,
+                           .measurement_size = 2,
+                           .size = {9, 3},
+                           .dimension = {9, 3},
+                           .count = {gb_int(params, "cameras"), points},
+                           .factors = points * (gb_int(params, "cameras") < 4 ? 2 : 4)};
+    if (gb_is(params, "problem", "circle"))
+        return (lm_layout){.problem = LM_CIRCLE,
+                           .sets = 1,
+                           .ends = 1,
+                           .residuals = 1,
+                           .measured = 1,
+                           .measurement_size = 1,
+                           .size = {2, 2},
+                           .dimension = {2, 2},
+                           .count = {points},
+                           .factors = points};
+    bool is_plane = gb_is(params, "problem", "se2");
+    int size = is_plane ? 3 : 7, dimension = is_plane ? 3 : 6;
+    return (lm_layout){.problem = is_plane ? LM_SE2 : LM_SE3,
+                       .sets = 1,
+                       .ends = 2,
+                       .residuals = dimension,
+                       .measured = size,
+                       .measurement_size = size + dimension * (dimension + 1) / 2,
+                       .size = {size, size},
+                       .dimension = {dimension, dimension},
+                       .count = {poses},
+                       .factors = 2 * poses};
+}
+
+lm_layout lm_layout_of(const gb_values *params) {
+    lm_layout layout = shape_of(params);
+    if (gb_int(params, "factors"))
+        layout.factors = gb_int(params, "factors");
+    layout.vertices = layout.count[0] + layout.count[1];
+    layout.states = lm_offset(&layout, layout.size, layout.vertices);
+    layout.columns = lm_offset(&layout, layout.dimension, layout.vertices);
+
+    const char *precision = gb_text(params, "precision");
+    layout.state_bits = strncmp(precision, "f64", 3) == 0 ? 64 : 32;
+    layout.jacobian_bits = (int)strtol(precision + strlen(precision) - 2, NULL, 10);
+    layout.eliminates = layout.sets == 2 && !gb_is(params, "solver", "pcg");
+    layout.iterations = (int)gb_int(params, "iterations");
+    layout.pcg_iterations = (int)gb_int(params, "pcg_iterations");
+    layout.pcg_tolerance = !gb_is(params, "pcg_tolerance", "auto")
+                               ? gb_real(params, "pcg_tolerance")
+                           : layout.eliminates ? 0.1
+                                               : 0.01;
+    layout.damping = gb_real(params, "damping");
+    layout.huber_delta = gb_is(params, "loss", "huber") ? gb_real(params, "huber_delta") : 0;
+
+    /* The window moves on by half of its length. */
+    int64_t window = gb_int(params, "window"), stride = (window + 1) / 2;
+    bool slides = window > 0 && window < layout.vertices;
+    layout.window = slides ? window : layout.vertices;
+    layout.solves = slides ? 1 + (layout.vertices - window + stride - 1) / stride : 1;
+    return layout;
+}

@@ -1,0 +1,99 @@
+/* Each vertex's role: its rank among the ids, and whether it may move. */
+#include "algorithms/lm/lm.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+static int compare_ids(const void *left, const void *right, void *context) {
+    const lm_vertex_row *vertices = context;
+    int32_t a = *(const int32_t *)left, b = *(const int32_t *)right;
+    if (vertices[a].id != vertices[b].id)
+        return vertices[a].id < vertices[b].id ? -1 : 1;
+    return a - b;
+}
+
+void lm_sort_by_id(const lm_vertex_row *vertices, int64_t count, int32_t *rows) {
+    for (int32_t row = 0; row < count; row++)
+        rows[row] = row;
+    qsort_r(rows, count, sizeof *rows, compare_ids, (void *)vertices);
+}
+
+int64_t lm_rank_of_id(const lm_vertex_row *vertices, const int32_t *rows, int64_t count,
+                      int64_t id) {
+    int64_t low = 0, high = count;
+    while (low < high) {
+        int64_t middle = (low + high) / 2;
+        if (vertices[rows[middle]].id < id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static gb_status fix_range(const gb_case *problem, int64_t first, int64_t last) {
+    const lm_vertex_row *vertices = problem->inputs[LM_VERTICES].array.data;
+    const int32_t *rows = problem->derived[LM_ROWS_BY_RANK].array.data;
+    lm_role *roles = problem->derived[LM_ROLES].array.data;
+    int64_t count = problem->inputs[LM_VERTICES].array.rows;
+    for (int side = 0; side < 2; side++) {
+        int64_t id = side ? last : first, rank = lm_rank_of_id(vertices, rows, count, id);
+        if (rank == count || vertices[rows[rank]].id != id)
+            return gb_fail(GB_BAD_INPUT, "fixed names %" PRId64 ", but no vertex has that id", id);
+    }
+    for (int64_t rank = lm_rank_of_id(vertices, rows, count, first);
+         rank < count && vertices[rows[rank]].id <= last; rank++)
+        roles[rows[rank]].is_fixed = true;
+    return GB_OK;
+}
+
+static gb_status fix_named(const gb_case *problem, const char *text) {
+    for (const char *rest = text + strspn(text, "+ "); *rest; rest += strspn(rest, "+ ")) {
+        char *end = NULL;
+        int64_t first = strtoll(rest, &end, 10), last = first;
+        if (*end == '-' && isdigit((unsigned char)end[1]))
+            last = strtoll(end + 1, &end, 10);
+        if (!isdigit((unsigned char)*rest) || !strchr("+ ", *end) || last < first)
+            return gb_fail(GB_BAD_INPUT,
+                           "fixed must be auto, none, or ids such as 0+7+20-29, not \"%s\"", text);
+        if (fix_range(problem, first, last))
+            return gb_failure();
+        rest = end;
+    }
+    return GB_OK;
+}
+
+gb_status lm_derive(gb_case *problem) {
+    lm_layout layout = lm_layout_of(&problem->params);
+    gb_input *derived = problem->derived;
+    if (gb_input_new(gb_matrix(GB_I32, layout.vertices, 3), &derived[LM_ROLES]) ||
+        gb_input_new(gb_vector(GB_I32, layout.vertices), &derived[LM_ROWS_BY_RANK]))
+        return gb_failure();
+    const lm_vertex_row *vertices = problem->inputs[LM_VERTICES].array.data;
+    const lm_factor_row *factors = problem->inputs[LM_FACTORS].array.data;
+    lm_role *roles = derived[LM_ROLES].array.data;
+    int32_t *rows = derived[LM_ROWS_BY_RANK].array.data;
+    lm_sort_by_id(vertices, layout.vertices, rows);
+    for (int32_t rank = 0; rank < layout.vertices; rank++)
+        roles[rows[rank]].rank = rank;
+    for (int64_t factor = 0; factor < layout.factors; factor++)
+        for (int end = 0; end < 2; end++)
+            roles[factors[factor].ends[end]].is_touched |= factors[factor].is_active;
+
+    const char *fixed = gb_text(&problem->params, "fixed");
+    if (strcasecmp(fixed, "none") == 0)
+        return GB_OK;
+    if (strcasecmp(fixed, "auto") != 0 && fix_named(problem, fixed))
+        return gb_failure();
+    bool is_anchored = false;
+    for (int64_t row = 0; row < layout.vertices; row++) {
+        roles[row].is_fixed |= vertices[row].is_fixed != 0;
+        is_anchored |= roles[row].is_fixed;
+    }
+    if (!is_anchored && (layout.problem == LM_SE2 || layout.problem == LM_SE3))
+        roles[0].is_fixed = true;
+    return GB_OK;
+}

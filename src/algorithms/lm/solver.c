@@ -1,0 +1,244 @@
+/* The solver's memory, its transfers and its host loop. */
+#include "algorithms/lm/solver.h"
+
+lm_task lm_task_of(const lm_solver *solver, lm_counts counts) {
+    const lm_cpu_build *sizes = solver->sizes;
+    lm_task task = {.first_vertices = (int)counts.vertices[0],
+                    .vertices = (int)(counts.vertices[0] + counts.vertices[1]),
+                    .factors = (int)counts.factors,
+                    .incidences = (int)counts.factors * sizes->ends};
+    task.first_incidences = task.incidences / sizes->sets;
+    task.runs = sizes->has_hubs ? lm_first_run(task.first_vertices, task.first_incidences)
+                                : task.first_vertices;
+    return task;
+}
+
+static int block_size(const lm_cpu_build *sizes, int set) {
+    return lm_triangle(sizes->dimension[set]) + sizes->dimension[set];
+}
+
+/* How many values come before a vertex. */
+static size_t values_before(const lm_task *task, int64_t vertex, int first_size, int second_size) {
+    int64_t second = vertex > task->first_vertices ? vertex - task->first_vertices : 0;
+    return (vertex - second) * first_size + second * second_size;
+}
+
+static size_t state_values(const lm_solver *solver, const lm_task *task) {
+    return values_before(task, task->vertices, solver->sizes->size[0], solver->sizes->size[1]);
+}
+
+static size_t larger(size_t a, size_t b) {
+    return a > b ? a : b;
+}
+
+static void size_buffers(const lm_solver *solver, size_t *bytes) {
+    const lm_options *options = &solver->options;
+    const lm_cpu_build *sizes = solver->sizes;
+    const int *dimension = sizes->dimension;
+    lm_task task = lm_task_of(solver, options->capacity);
+    size_t real = options->state_bits / 8, factors = task.factors, incidences = task.incidences;
+    size_t columns = values_before(&task, task.vertices, dimension[0], dimension[1]);
+    size_t solved = options->eliminates ? (size_t)task.first_vertices * dimension[0] : columns;
+    size_t blocks = values_before(&task, task.vertices, block_size(sizes, 0), block_size(sizes, 1));
+    size_t entries = factors * sizes->residuals * (dimension[0] + (sizes->ends - 1) * dimension[1]);
+    size_t condensed = options->eliminates * (lm_triangle(sizes->residuals) + sizes->residuals);
+    size_t sums = (sizes->has_hubs || options->eliminates) * task.first_vertices +
+                  sizes->has_hubs * task.runs;
+    bytes[CONTROL_BUFFER] = sizeof(lm_control);
+    bytes[GRAPH_BUFFER] = (incidences + task.vertices) * sizeof(int);
+    bytes[MEASUREMENT_BUFFER] = factors * lm_measurement_size(sizes) * sizeof(double);
+    bytes[INDEX_BUFFER] = (lm_owners_at(&task) + task.runs) * sizeof(int);
+    bytes[STATE_BUFFER] = 2 * state_values(solver, &task) * real;
+    bytes[FRAME_BUFFER] = (size_t)task.first_vertices * sizes->frame_size * sizeof(double);
+    bytes[JACOBIAN_BUFFER] = options->recomputes ? 0 : entries * options->jacobian_bits / 8;
+    /* The set-up and the preconditioner borrow this one. */
+    bytes[IMAGE_BUFFER] = larger(larger(incidences * sizes->residuals, factors * condensed) * real,
+                                 lm_sort_table_entries(solver) * sizeof(int));
+    bytes[BLOCK_BUFFER] = blocks * sizeof(double);
+    bytes[ROOT_BUFFER] = blocks * real;
+    bytes[VECTOR_BUFFER] = LM_VECTORS * solved * real;
+    bytes[STEP_BUFFER] = columns * real;
+    bytes[SUM_BUFFER] = sums * block_size(sizes, 0) * sizeof(double);
+    for (int i = 0; i < LM_BUFFERS; i++)
+        bytes[i] = larger(bytes[i], sizeof(double));
+}
+
+gb_status lm_solver_open(lm_solver *solver, gb_device *device, const lm_options *options) {
+    const gb_device_info *info = gb_device_about(device);
+    *solver = (lm_solver){
+        .device = device,
+        .options = *options,
+        .sizes = options->type->builds[info->isa != GB_ISA_PLAIN][options->state_bits == 64],
+        .is_serial = info->runs_c || (info->is_cpu && !options->has_gpu_shape)};
+    size_t bytes[LM_BUFFERS], largest = 0;
+    size_buffers(solver, bytes);
+    for (int i = 0; i < LM_BUFFERS; i++) {
+        solver->device_bytes += (int64_t)bytes[i];
+        largest = larger(largest, bytes[i]);
+    }
+    if (gb_require_memory(device, (double)solver->device_bytes, (double)largest))
+        return gb_failure();
+    for (int i = 0; i < LM_BUFFERS; i++)
+        if (gb_buffer_new(device, bytes[i], &solver->buffers[i]))
+            return gb_failure();
+    if (gb_pinned_new(device, sizeof(lm_header), (void **)&solver->header) ||
+        gb_host_new(device, bytes[GRAPH_BUFFER], &solver->packed_graph) ||
+        gb_host_new(device, bytes[MEASUREMENT_BUFFER], &solver->packed_measurements) ||
+        gb_host_new(device, bytes[BLOCK_BUFFER], &solver->transit))
+        return gb_failure();
+    return lm_record_stages(solver);
+}
+
+gb_status lm_solver_poison(const lm_solver *solver) {
+    for (int i = 0; i < LM_BUFFERS; i++)
+        if (gb_poison(solver->device, solver->buffers[i]))
+            return gb_failure();
+    return GB_OK;
+}
+
+static double real_in_transit(const lm_solver *solver, size_t index) {
+    return solver->options.state_bits == 64 ? ((double *)solver->transit)[index]
+                                            : ((float *)solver->transit)[index];
+}
+
+static void pack_vertices(const lm_solver *solver, const lm_graph *graph) {
+    int *is_fixed = (int *)solver->packed_graph + solver->task.incidences;
+    size_t next = 0;
+    for (int set = 0; set < 2; set++) {
+        for (int64_t i = 0; i < (int64_t)graph->vertices[set].count; i++) {
+            const lm_vertex *vertex = lm_item(&graph->vertices[set], i);
+            *is_fixed++ = vertex->is_fixed;
+            for (int j = 0; j < solver->sizes->size[set]; j++, next++) {
+                if (solver->options.state_bits == 64)
+                    ((double *)solver->transit)[next] = vertex->state[j];
+                else
+                    ((float *)solver->transit)[next] = (float)vertex->state[j];
+            }
+        }
+    }
+}
+
+static void pack_factors(const lm_solver *solver, const lm_graph *graph) {
+    const lm_cpu_build *sizes = solver->sizes;
+    int *ends = solver->packed_graph, length = lm_measurement_size(sizes);
+    double *measurement = solver->packed_measurements;
+    for (int64_t i = 0; i < (int64_t)graph->factors.count; i++) {
+        const lm_factor *factor = lm_item(&graph->factors, i);
+        if (!factor->is_active)
+            continue;
+        for (int end = 0; end < sizes->ends; end++) {
+            int set = end % sizes->sets;
+            *ends++ = set * solver->task.first_vertices +
+                      (int)lm_index_of(&graph->vertices[set], factor->ends[end]);
+        }
+        memcpy(measurement, factor->measurement, length * sizeof *measurement);
+        measurement += length;
+    }
+}
+
+static gb_status upload(const lm_solver *solver, int buffer, const void *host, size_t bytes) {
+    gb_step step = {.stage = "load"};
+    return bytes ? gb_upload(solver->device, step, solver->buffers[buffer], host, bytes) : GB_OK;
+}
+
+static gb_status download(const lm_solver *solver, const char *stage, int buffer, void *host,
+                          size_t bytes) {
+    gb_device *device = solver->device;
+    if (gb_download(device, (gb_step){.stage = stage}, solver->buffers[buffer], host, bytes))
+        return gb_failure();
+    return gb_host_wait(device, gb_last_event(device));
+}
+
+gb_status lm_solver_load(lm_solver *solver, const lm_graph *graph) {
+    const lm_options *options = &solver->options;
+    lm_counts counts = {{(int64_t)graph->vertices[0].count, (int64_t)graph->vertices[1].count}, 0};
+    for (int64_t i = 0; i < (int64_t)graph->factors.count; i++)
+        counts.factors += ((lm_factor *)lm_item(&graph->factors, i))->is_active;
+    if (counts.vertices[0] == 0 || counts.vertices[0] > options->capacity.vertices[0] ||
+        counts.vertices[1] > options->capacity.vertices[1] ||
+        counts.factors > options->capacity.factors)
+        return gb_fail(GB_BAD_INPUT, "the graph is empty, or larger than its solver's capacity");
+    /* An earlier load may still be reading the host's memory. */
+    if (gb_finish(solver->device))
+        return gb_failure();
+    lm_task *task = &solver->task;
+    *task = lm_task_of(solver, counts);
+    task->eliminates = options->eliminates;
+    task->most_iterations = options->iterations;
+    task->most_steps = options->pcg_iterations;
+    task->jacobian_bits = options->jacobian_bits;
+    task->recomputes = options->recomputes;
+    task->tolerance = options->pcg_tolerance;
+    task->huber_delta = options->huber_delta;
+    *solver->header = (lm_header){
+        .status = {.damping = options->damping, .growth = 2, .is_accepted = true}, .task = *task};
+    solver->needs_setup = true;
+    pack_vertices(solver, graph);
+    pack_factors(solver, graph);
+    if (upload(solver, CONTROL_BUFFER, solver->header, sizeof(lm_header)) ||
+        upload(solver, GRAPH_BUFFER, solver->packed_graph,
+               ((size_t)task->incidences + task->vertices) * sizeof(int)) ||
+        upload(solver, MEASUREMENT_BUFFER, solver->packed_measurements,
+               sizeof(double) * task->factors * lm_measurement_size(solver->sizes)))
+        return gb_failure();
+    return upload(solver, STATE_BUFFER, solver->transit,
+                  state_values(solver, task) * options->state_bits / 8);
+}
+
+gb_status lm_solver_poll(const lm_solver *solver) {
+    return download(solver, "poll", CONTROL_BUFFER, solver->header, sizeof(lm_header));
+}
+
+static gb_status run_stage(const lm_solver *solver, int stage) {
+    static const char *const names[] = {"setup", "linearize", "precondition", "pcg", "trial"};
+    return gb_replay(solver->device, (gb_step){.stage = names[stage]}, solver->stages[stage]);
+}
+
+gb_status lm_solver_iterate(lm_solver *solver) {
+    if ((solver->needs_setup && run_stage(solver, SETUP_STAGE)) ||
+        run_stage(solver, LINEARIZE_STAGE) || run_stage(solver, PRECONDITION_STAGE))
+        return gb_failure();
+    solver->needs_setup = false;
+    do {
+        if (run_stage(solver, PCG_STAGE) || lm_solver_poll(solver))
+            return gb_failure();
+    } while (!solver->header->pcg.is_done);
+    return run_stage(solver, TRIAL_STAGE);
+}
+
+gb_status lm_solver_save(const lm_solver *solver, lm_graph *graph) {
+    if (download(solver, "save", STATE_BUFFER, solver->transit,
+                 state_values(solver, &solver->task) * solver->options.state_bits / 8))
+        return gb_failure();
+    size_t next = 0;
+    for (int set = 0; set < 2; set++) {
+        for (int64_t i = 0; i < (int64_t)graph->vertices[set].count; i++) {
+            lm_vertex *vertex = lm_item(&graph->vertices[set], i);
+            for (int j = 0; j < solver->sizes->size[set]; j++)
+                vertex->state[j] = real_in_transit(solver, next++);
+        }
+    }
+    return GB_OK;
+}
+
+static size_t columns_before(const lm_solver *solver, bool is_step, int64_t vertex) {
+    const lm_cpu_build *sizes = solver->sizes;
+    return is_step
+               ? values_before(&solver->task, vertex, sizes->dimension[0], sizes->dimension[1])
+               : values_before(&solver->task, vertex, block_size(sizes, 0), block_size(sizes, 1));
+}
+
+gb_status lm_solver_fetch(const lm_solver *solver, bool is_step) {
+    size_t value_bytes = is_step ? (size_t)solver->options.state_bits / 8 : sizeof(double);
+    return download(solver, "read", is_step ? STEP_BUFFER : BLOCK_BUFFER, solver->transit,
+                    columns_before(solver, is_step, solver->task.vertices) * value_bytes);
+}
+
+void lm_solver_columns(const lm_solver *solver, bool is_step, int set, int64_t index,
+                       double *values) {
+    size_t first = columns_before(solver, is_step, set * solver->task.first_vertices + index);
+    int dimension = solver->sizes->dimension[set];
+    for (int j = 0; j < dimension; j++)
+        values[j] = is_step ? real_in_transit(solver, first + j)
+                            : ((double *)solver->transit)[first + lm_triangle(dimension) + j];
+}

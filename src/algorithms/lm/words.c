@@ -1,0 +1,94 @@
+#include "algorithms/lm/words.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "data/cell.h"
+
+gb_status lm_fail_at(const lm_words *words, int64_t line, const char *format, ...) {
+    char cause[512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+    return gb_fail(GB_BAD_INPUT, "%s:%" PRId64 ": %s", words->lines.stream->path,
+                   line ? line : words->lines.number, cause);
+}
+
+static bool is_blank(char c) {
+    return c == ' ' || c == '\t';
+}
+
+static void advance(gb_line *line, size_t length) {
+    line->text += length;
+    line->length -= length;
+}
+
+bool lm_line_has_word(lm_words *words) {
+    gb_line *rest = &words->rest;
+    while (rest->length && is_blank(*rest->text))
+        advance(rest, 1);
+    return rest->length && *rest->text != '#';
+}
+
+gb_status lm_skip_blank_lines(lm_words *words) {
+    while (!lm_line_has_word(words)) {
+        if (gb_lines_next(&words->lines, &words->rest))
+            return gb_failure();
+        if (!words->rest.text)
+            break;
+    }
+    return GB_OK;
+}
+
+gb_status lm_next_word(lm_words *words, const char *what) {
+    if (words->spans_lines && lm_skip_blank_lines(words))
+        return gb_failure();
+    if (!lm_line_has_word(words))
+        return lm_fail_at(words, 0, "the %s is cut short: expected %s",
+                          words->spans_lines ? "file" : "line", what);
+    gb_line *rest = &words->rest;
+    size_t length = 0;
+    while (length < rest->length && !is_blank(rest->text[length]) && rest->text[length] != '#')
+        length++;
+    if (length >= sizeof words->word)
+        return lm_fail_at(words, 0, "expected %s, not a word of %zu characters", what, length);
+    memcpy(words->word, rest->text, length);
+    words->word[length] = '\0';
+    advance(rest, length);
+    return GB_OK;
+}
+
+gb_status lm_next_count(lm_words *words, const char *what, int64_t *count) {
+    if (lm_next_word(words, what))
+        return gb_failure();
+    /* Up to 2^63 - 1, since some programs keep a letter in an id's top byte. */
+    size_t digits = strspn(words->word, "0123456789");
+    uint64_t value = strtoull(words->word, NULL, 10);
+    *count = (int64_t)value;
+    if (digits == 0 || words->word[digits] || value > INT64_MAX)
+        return lm_fail_at(words, 0, "expected %s, a whole number from 0, not \"%s\"", what,
+                          gb_cell_excerpt(words->word).text);
+    return GB_OK;
+}
+
+gb_status lm_next_reals(lm_words *words, const char *what, int count, double *values) {
+    for (int i = 0; i < count; i++) {
+        if (lm_next_word(words, what))
+            return gb_failure();
+        char *end = NULL;
+        values[i] = strtod(words->word, &end);
+        if (*end || !isfinite(values[i]))
+            return lm_fail_at(words, 0, "expected %s, and \"%s\" is not a %s", what,
+                              gb_cell_excerpt(words->word).text,
+                              !*end              ? "finite number"
+                              : strchr(end, ',') ? "number; write decimals with a point, and "
+                                                   "part values with spaces"
+                                                 : "number");
+    }
+    return GB_OK;
+}
