@@ -31,10 +31,11 @@ bool lm_is_in_scope(const lm_scope *scope, int64_t factor) {
 
 /* bf16 has 8 significant bits, and is reached through f32. */
 double lm_rounded(double value, int bits) {
+    volatile float single = (float)value; /* gcc 12 can lose this rounding in a vector */
     if (bits > 16)
-        return bits == 64 ? value : (float)value;
+        return bits == 64 ? value : single;
     int exponent = 0;
-    double fraction = frexp((float)value, &exponent);
+    double fraction = frexp((double)single, &exponent);
     return ldexp(nearbyint(fraction * 256), exponent - 8);
 }
 

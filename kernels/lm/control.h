@@ -9,6 +9,7 @@ enum {
     LM_LANES = 128,        /* of a sum over all vertices or factors */
     LM_MOST_BLOCKS = 2048, /* of such a sum */
     LM_RUN = 16,           /* of a hub's factors, for one item */
+    LM_STRANDS = 16,       /* of the sum over a hub's runs */
 };
 
 enum { LM_DIGIT_BITS = 6, LM_DIGITS = 1 << LM_DIGIT_BITS, LM_SCAN_FAN = 32 };

@@ -43,9 +43,9 @@ FUNCTION void round_entries(const solver *s, int set, int position, int bits, bo
 /* The cpu device chooses the width as it runs, so that choice stands outside the loops. */
 FUNCTION void round_jacobian(const solver *s, int set, int position, bool stores,
                              const double *exact, real jacobian[][WIDEST]) {
-    if (JACOBIAN_BITS == REAL_BITS)
+    if (JACOBIAN_BITS >= REAL_BITS)
         round_entries(s, set, position, REAL_BITS, stores, exact, jacobian);
-    else if (JACOBIAN_BITS == 16 || REAL_BITS == 32)
+    else if (JACOBIAN_BITS == 16)
         round_entries(s, set, position, 16, stores, exact, jacobian);
     else
         round_entries(s, set, position, 32, stores, exact, jacobian);
@@ -65,29 +65,30 @@ FUNCTION void load_entries(const solver *s, int set, int position, int bits,
     }
 }
 
-FUNCTION void recompute_inline(const solver *s, int set, int position, real jacobian[][WIDEST]) {
+FUNCTION void recompute_here(const solver *s, int set, int position, real jacobian[][WIDEST]) {
     double residual[RESIDUALS], exact[RESIDUALS * WIDEST];
     evaluate_weighted(s, set, position, residual, exact);
     round_jacobian(s, set, position, false, exact, jacobian);
 }
 
+#if GROUP_SIZE > 1
+#define recompute recompute_here
+#else
 /* A CPU has one copy of this for all its kernels, which keeps their builds short. */
-RARE_FUNCTION void recompute_apart(const solver *s, int set, int position,
-                                   real jacobian[][WIDEST]) {
+RARE_FUNCTION void recompute(const solver *s, int set, int position, real jacobian[][WIDEST]) {
     if (SETS == 2 && set)
-        recompute_inline(s, 1, position, jacobian);
+        recompute_here(s, 1, position, jacobian);
     else
-        recompute_inline(s, 0, position, jacobian);
+        recompute_here(s, 0, position, jacobian);
 }
+#endif
 
 FUNCTION void fetch_jacobian(const solver *s, int set, int position, real jacobian[][WIDEST]) {
-    if (RECOMPUTES && GROUP_SIZE == 1)
-        recompute_apart(s, set, position, jacobian);
-    else if (RECOMPUTES)
-        recompute_inline(s, set, position, jacobian);
-    else if (JACOBIAN_BITS == REAL_BITS)
+    if (RECOMPUTES)
+        recompute(s, set, position, jacobian);
+    else if (JACOBIAN_BITS >= REAL_BITS)
         load_entries(s, set, position, REAL_BITS, jacobian);
-    else if (JACOBIAN_BITS == 16 || REAL_BITS == 32)
+    else if (JACOBIAN_BITS == 16)
         load_entries(s, set, position, 16, jacobian);
     else
         load_entries(s, set, position, 32, jacobian);

@@ -155,7 +155,7 @@ KERNEL(GROUP_SIZE) spread(SOLVER_ARGUMENTS) {
 
 KERNEL(GROUP_SIZE) gather_runs(SOLVER_ARGUMENTS) {
     solver s = THE_SOLVER;
-    if (!is_hub(0) || control->header.pcg.is_done)
+    if (control->header.pcg.is_done)
         return;
     share mine = share_of(s.task.runs, span);
     for (int number = mine.first; number < mine.end; number += GROUP_SIZE) {

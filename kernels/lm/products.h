@@ -5,6 +5,9 @@
 
 #include "lm/jacobian.h"
 
+/* A small problem has too few items to hide a GPU's latency. */
+#define FACTORS_IN_FLIGHT LOADS_IN_FLIGHT((RECOMPUTES ? 1 : 4))
+
 FUNCTION real dot_of(int set, const real *a, const real *b) {
     real sum = a[0] * b[0];
     UNROLL
@@ -14,7 +17,9 @@ FUNCTION real dot_of(int set, const real *a, const real *b) {
 }
 
 FUNCTION void spread_run(const solver *s, int set, run part, const real *unscaled) {
-    for (int position = part.first; position < part.end; position += part.stride) {
+    FACTORS_IN_FLIGHT
+    for (int n = 0; n < part.length; n++) {
+        int position = part.first + n * part.stride;
         real jacobian[RESIDUALS][WIDEST];
         fetch_jacobian(s, set, position, jacobian);
         UNROLL
@@ -27,7 +32,9 @@ FUNCTION void gather_run(const solver *s, int set, run part, bool with_own_image
     UNROLL
     for (int j = 0; j < dimension(set); j++)
         sum[j] = 0;
-    for (int position = part.first; position < part.end; position += part.stride) {
+    FACTORS_IN_FLIGHT
+    for (int n = 0; n < part.length; n++) {
+        int position = part.first + n * part.stride;
         real jacobian[RESIDUALS][WIDEST];
         fetch_jacobian(s, set, position, jacobian);
         UNROLL

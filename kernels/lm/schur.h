@@ -22,7 +22,7 @@ FUNCTION void condense_vertex(const solver *s, int vertex) {
         pull[j] = (real)(-gradient_of(s, 1, vertex)[j] * scales[j]);
     solve_lower(1, root, pull);
     run all = whole_vertex(s, vertex);
-    for (int position = all.first; position < all.end; position++) {
+    for (int position = all.first; position < all.first + all.length; position++) {
         real rows[RESIDUALS][WIDEST];
         fetch_jacobian(s, 1, position, rows);
         GLOBAL real *to = condensed_at(s, position);
@@ -51,7 +51,8 @@ KERNEL(GROUP_SIZE) condense(SOLVER_ARGUMENTS) {
 FUNCTION void reduce_run(const solver *s, int number) {
     run part = run_numbered(s, 0, number);
     block_sum sum = {{0}, {0}};
-    for (int position = part.first; position < part.end; position += part.stride) {
+    for (int n = 0; n < part.length; n++) {
+        int position = part.first + n * part.stride;
         real jacobian[RESIDUALS][WIDEST];
         fetch_jacobian(s, 0, position, jacobian);
         GLOBAL const real *condensed = condensed_at(s, s->twins[position]);

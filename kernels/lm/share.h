@@ -9,10 +9,13 @@
 #define LANES_ARRAY
 #define LANES_POINTER
 #define LANES_BARRIER() ((void)0)
+#define LOADS_IN_FLIGHT(count)
 #else
 #define LANES_ARRAY LOCAL_ARRAY
 #define LANES_POINTER LOCAL
 #define LANES_BARRIER() BARRIER()
+#define PRAGMA(text) _Pragma(#text)
+#define LOADS_IN_FLIGHT(count) PRAGMA(unroll count)
 #endif
 
 /* An item takes every GROUP_SIZE-th of these. */

@@ -135,11 +135,11 @@ FUNCTION solver solver_of(SOLVER_ARGUMENTS) {
 /* The positions that one item sums in order. A hub's runs interleave, so that neighbouring items
  * read neighbouring memory. Any other vertex is a single run. */
 typedef struct {
-    int vertex, first, stride, end;
+    int vertex, first, stride, length;
 } run;
 
 FUNCTION run whole_vertex(const solver *s, int vertex) {
-    run all = {vertex, s->starts[vertex], 1, s->starts[vertex + 1]};
+    run all = {vertex, s->starts[vertex], 1, s->starts[vertex + 1] - s->starts[vertex]};
     return all;
 }
 
@@ -149,8 +149,9 @@ FUNCTION run run_numbered(const solver *s, int set, int number) {
         return whole_vertex(s, set ? number - s->task.runs + s->task.first_vertices : number);
     run part = whole_vertex(s, s->owners[number]);
     int first_run = lm_first_run(part.vertex, part.first);
-    part.stride = lm_first_run(part.vertex + 1, part.end) - first_run;
+    part.stride = lm_first_run(part.vertex + 1, part.first + part.length) - first_run;
     part.first += number - first_run;
+    part.length = (part.length - (number - first_run) + part.stride - 1) / part.stride;
     return part;
 }
 

@@ -18,9 +18,20 @@ if(openblas_FOUND)
   target_link_libraries(peer_openblas PRIVATE PkgConfig::openblas m)
 endif()
 
+include(CheckLanguage)
+check_language(CXX)
+if(CMAKE_CXX_COMPILER)
+  enable_language(CXX)
+  find_package(Ceres 2 QUIET)
+endif()
+if(Ceres_FOUND)
+  gb_add_peer(ceres ceres.c ceres_solve.cc ../lm_layout.c)
+  target_compile_features(peer_ceres PRIVATE cxx_std_20)
+  target_link_libraries(peer_ceres PRIVATE Ceres::ceres)
+endif()
+
 # Earlier toolkits lack C++20. check_language also finds one that refuses the host's compiler.
 find_package(CUDAToolkit 12 QUIET)
-include(CheckLanguage)
 check_language(CUDA)
 if(CUDAToolkit_FOUND AND CMAKE_CUDA_COMPILER AND CMAKE_VERSION VERSION_GREATER_EQUAL 3.25)
   # PTX is included, so that later GPUs run it too.

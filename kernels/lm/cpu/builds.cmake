@@ -1,5 +1,8 @@
-# The blocks are too small for wider vectors to help, so AVX-512 uses the AVX2 builds.
 function(gb_add_lm_kernels)
+  # gcc 12 drops a rounding to f32 and back when it puts two doubles in a vector. With no vectors,
+  # AVX-512 has nothing to add to the AVX2 builds.
+  list(APPEND flags_plain -fno-tree-vectorize)
+  list(APPEND flags_avx2 -fno-tree-vectorize)
   list(REMOVE_ITEM instruction_sets avx512)
   foreach(factor_type IN LISTS ARGN)
     gb_add_cpu_kernels(lm 32_${factor_type} 64_${factor_type})

@@ -5,7 +5,7 @@
 
 extern const gb_algorithm lm_algorithm;
 
-enum { LM_MOST_VERTICES = 1 << 26, LM_MOST_FACTORS = 1 << 28 };
+enum { LM_MOST_VERTICES = 1 << 26, LM_MOST_CAMERAS = 1 << 24, LM_MOST_FACTORS = 1 << 28 };
 
 gb_status lm_read(gb_case *problem, const char *path, char note[GB_NOTE_SIZE]);
 gb_status lm_generate(gb_case *problem, char note[GB_NOTE_SIZE]);

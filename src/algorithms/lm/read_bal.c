@@ -19,7 +19,9 @@ static gb_status read_counts(lm_words *words, int64_t *counts) {
     static const char *const names[] = {"BAL's count of cameras", "BAL's count of points",
                                         "BAL's count of observations"};
     for (int i = CAMERAS; i <= OBSERVATIONS; i++) {
-        int most = i == OBSERVATIONS ? LM_MOST_FACTORS : LM_MOST_VERTICES;
+        int most = i == OBSERVATIONS ? LM_MOST_FACTORS
+                   : i == POINTS     ? LM_MOST_VERTICES
+                                     : LM_MOST_CAMERAS;
         if (lm_next_count(words, names[i], &counts[i]))
             return gb_failure();
         if (counts[i] < 1 || counts[i] > most)

@@ -95,7 +95,7 @@ static void add_merging(recorder *self, int purpose) {
     int width = self->solver->sizes->dimension[0];
     width += purpose == LM_FOR_PCG ? 0 : lm_triangle(width);
     if (self->solver->sizes->has_hubs)
-        add_solving(self, "merge_runs", (int64_t)most->first_vertices * width,
+        add_solving(self, "merge_runs", (int64_t)most->first_vertices * width * LM_STRANDS,
                     (int64_t)most->runs * width / 8, purpose);
 }
 

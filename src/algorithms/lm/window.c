@@ -114,7 +114,8 @@ gb_status lm_fit_graph_to_window(lm_engine *engine) {
 }
 
 static double as_state(const lm_layout *layout, double value) {
-    return layout->state_bits == 64 ? value : (float)value;
+    volatile float single = (float)value; /* gcc 12 can lose this rounding in a vector */
+    return layout->state_bits == 64 ? value : single;
 }
 
 void lm_starting_state(const lm_engine *engine, int64_t row, double *state) {
