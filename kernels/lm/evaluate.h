@@ -2,7 +2,7 @@
 #ifndef LM_EVALUATE_H
 #define LM_EVALUATE_H
 
-#include "lm/solver.h"
+#include "lm/ahead.h"
 
 enum { LONGEST_FRAME = FIRST(frame_size) + SECOND(frame_size) };
 
@@ -79,6 +79,7 @@ FUNCTION double cost_of_factor(const solver *s, int factor) {
 /* The loss's slope weighs the factor, half of it on the residual and half on the Jacobian. */
 FUNCTION void evaluate_weighted(const solver *s, int set, int position, double *residual,
                                 double *jacobian) {
+    prefetch_factor(s, set, position);
     int incidence = s->incidences[position], end = SETS == 2 ? set : incidence % ENDS;
     double square = evaluate_whitened(s, set, incidence / ENDS, end, residual, jacobian);
     if (!is_outlier(s, square))

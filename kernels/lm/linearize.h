@@ -41,6 +41,7 @@ FUNCTION void linearize_run(const solver *s, int set, int number) {
         int position = part.first + n * part.stride;
         double residual[RESIDUALS], exact[RESIDUALS * WIDEST];
         real jacobian[RESIDUALS][WIDEST];
+        prefetch_jacobian(s, set, position);
         evaluate_weighted(s, set, position, residual, exact);
         round_jacobian(s, set, position, !RECOMPUTES, exact, jacobian);
         UNROLL

@@ -54,6 +54,7 @@ FUNCTION void reduce_run(const solver *s, int number) {
     for (int n = 0; n < part.length; n++) {
         int position = part.first + n * part.stride;
         real jacobian[RESIDUALS][WIDEST];
+        prefetch_twin(s, 0, position, s->task.first_incidences, RESIDUAL_TRIANGLE + RESIDUALS);
         fetch_jacobian(s, 0, position, jacobian);
         GLOBAL const real *condensed = condensed_at(s, s->twins[position]);
         UNROLL

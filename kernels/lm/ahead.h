@@ -1,0 +1,48 @@
+/* Prefetching, for CPUs. A hub's interleaved runs are more streams than they follow by themselves,
+ * and what a twin or a factor points to is scattered. The next run starts one position on. */
+#ifndef LM_AHEAD_H
+#define LM_AHEAD_H
+
+#include "lm/solver.h"
+
+#if GROUP_SIZE == 1
+#define PREFETCH(address) __builtin_prefetch(address)
+#else
+#define PREFETCH(address) ((void)sizeof(address))
+#endif
+
+FUNCTION int ahead_of(const solver *s, int set, int position, int runs) {
+    return least(position + (is_hub(set) ? runs : 16 * runs), s->task.incidences - 1);
+}
+
+FUNCTION void prefetch_jacobian(const solver *s, int set, i64 position) {
+    i64 bytes = RECOMPUTES ? 0 : RESIDUALS * dimension(0) * JACOBIAN_BITS / 8;
+    for (i64 offset = 0; is_hub(set) && offset < bytes; offset += 64)
+        PREFETCH((GLOBAL char *)s->jacobians + (position + 2) * bytes + offset);
+}
+
+FUNCTION void prefetch_own_image(const solver *s, int set, i64 position) {
+    if (is_hub(set))
+        PREFETCH(s->images + (position + 8) * RESIDUALS);
+}
+
+/* The twin's entry in an array that has `size` values for each position from `first`. */
+FUNCTION void prefetch_twin(const solver *s, int set, int position, int first, int size) {
+    if (SETS == 1)
+        return;
+    PREFETCH(s->twins + position + 32);
+    PREFETCH(s->images + (i64)(s->twins[ahead_of(s, set, position, 2)] - first) * size);
+}
+
+FUNCTION void prefetch_factor(const solver *s, int set, int position) {
+    if (!is_hub(set))
+        return;
+    i64 later = s->incidences[ahead_of(s, set, position, 2)] / ENDS;
+    i64 next = s->incidences[ahead_of(s, set, position, 1)] / ENDS;
+    PREFETCH(s->incidences + position + 32);
+    PREFETCH(s->ends + later * ENDS);
+    PREFETCH(s->measurements + later * MEASUREMENT_SIZE);
+    PREFETCH(s->states + state_at(s, SETS - 1, s->ends[next * ENDS + ENDS - 1]));
+}
+
+#endif
