@@ -62,6 +62,7 @@ typedef struct {
     int64_t count[2], vertices, factors, states, columns;
     int state_bits, jacobian_bits;
     bool eliminates;
+    bool is_small_schur; /* small enough to form, which makes PCG steps cheap */
     int iterations, pcg_iterations;
     double pcg_tolerance, damping;
     double huber_delta;     /* 0 for no loss */

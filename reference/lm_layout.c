@@ -55,10 +55,11 @@ lm_layout lm_layout_of(const gb_values *params) {
     layout.eliminates = layout.sets == 2 && !gb_is(params, "solver", "pcg");
     layout.iterations = (int)gb_int(params, "iterations");
     layout.pcg_iterations = (int)gb_int(params, "pcg_iterations");
-    layout.pcg_tolerance = !gb_is(params, "pcg_tolerance", "auto")
-                               ? gb_real(params, "pcg_tolerance")
-                           : layout.eliminates ? 0.1
-                                               : 0.01;
+    layout.is_small_schur =
+        layout.eliminates && layout.count[0] <= 128 && !gb_is(params, "solver", "implicit_schur");
+    layout.pcg_tolerance = layout.is_small_schur ? 0.001 : layout.eliminates ? 0.1 : 0.01;
+    if (!gb_is(params, "pcg_tolerance", "auto"))
+        layout.pcg_tolerance = gb_real(params, "pcg_tolerance");
     layout.damping = gb_real(params, "damping");
     layout.huber_delta = gb_is(params, "loss", "huber") ? gb_real(params, "huber_delta") : 0;
 

@@ -18,7 +18,7 @@ FUNCTION int ahead_of(const solver *s, int set, int position, int runs) {
 FUNCTION void prefetch_jacobian(const solver *s, int set, i64 position) {
     i64 bytes = RECOMPUTES ? 0 : RESIDUALS * dimension(0) * JACOBIAN_BITS / 8;
     for (i64 offset = 0; is_hub(set) && offset < bytes; offset += 64)
-        PREFETCH((GLOBAL char *)s->jacobians + (position + 2) * bytes + offset);
+        PREFETCH((GLOBAL char *)s->jacobians + position * bytes + offset);
 }
 
 FUNCTION void prefetch_own_image(const solver *s, int set, i64 position) {
@@ -26,12 +26,11 @@ FUNCTION void prefetch_own_image(const solver *s, int set, i64 position) {
         PREFETCH(s->images + (position + 8) * RESIDUALS);
 }
 
-/* The twin's entry in an array that has `size` values for each position from `first`. */
-FUNCTION void prefetch_twin(const solver *s, int set, int position, int first, int size) {
+FUNCTION void prefetch_twin_image(const solver *s, int set, int position) {
     if (SETS == 1)
         return;
     PREFETCH(s->twins + position + 32);
-    PREFETCH(s->images + (i64)(s->twins[ahead_of(s, set, position, 2)] - first) * size);
+    PREFETCH(s->images + (i64)s->twins[ahead_of(s, set, position, 2)] * RESIDUALS);
 }
 
 FUNCTION void prefetch_factor(const solver *s, int set, int position) {

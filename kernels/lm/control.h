@@ -8,8 +8,9 @@
 enum {
     LM_LANES = 128,        /* of a sum over all vertices or factors */
     LM_MOST_BLOCKS = 2048, /* of such a sum */
-    LM_RUN = 16,           /* of a hub's factors, for one item */
-    LM_STRANDS = 16,       /* of the sum over a hub's runs */
+    LM_RUN_BITS = 4,       /* a hub's run has up to 2^this factors */
+    LM_PAIR_RUN_BITS = 5,
+    LM_STRANDS = 16, /* of the sum over a hub's runs */
 };
 
 enum { LM_DIGIT_BITS = 6, LM_DIGITS = 1 << LM_DIGIT_BITS, LM_SCAN_FAN = 32 };
@@ -23,7 +24,8 @@ typedef struct {
     int eliminates; /* the second set, by the Schur complement */
     int most_iterations, most_steps;
     int jacobian_bits, recomputes; /* for the cpu device; compilers get them as defines */
-    int padding;
+    int run_bits;
+    int forms, pairs; /* whether the Schur complement is formed, and from how many pairs */
     double tolerance;
     double huber_delta; /* 0 for no loss */
 } lm_task;
@@ -78,12 +80,26 @@ FUNCTION i64 lm_owners_at(const lm_task *task) {
 }
 
 /* Leaves every hub enough runs, with no need to count those before it. */
-FUNCTION int lm_first_run(int hub, int first_position) {
-    return first_position / LM_RUN + hub;
+FUNCTION int lm_first_run(const lm_task *task, int hub, int first_position) {
+    return (first_position >> task->run_bits) + hub;
 }
 
 FUNCTION int lm_triangle(int side) {
     return side * (side + 1) / 2;
+}
+
+/* The pairs have an index of their own, in which each block of the matrix is a hub. */
+FUNCTION lm_task lm_pair_task(const lm_task *task) {
+    lm_task by_block = *task;
+    by_block.first_vertices = by_block.vertices = lm_triangle(task->first_vertices);
+    by_block.factors = by_block.incidences = by_block.first_incidences = task->pairs;
+    by_block.run_bits = LM_PAIR_RUN_BITS;
+    by_block.runs = lm_first_run(&by_block, by_block.vertices, task->pairs);
+    return by_block;
+}
+
+FUNCTION i64 lm_sorted_pairs_at(const lm_task *by_block) {
+    return lm_owners_at(by_block) + by_block->runs;
 }
 
 #endif

@@ -7,6 +7,11 @@
     GLOBAL const lm_control *RESTRICT control, GLOBAL const int *RESTRICT ends, GLOBAL int *index, \
         GLOBAL int *RESTRICT table, i64 span, i64 count
 
+FUNCTION lm_task task_of(GLOBAL const lm_control *control, i64 of_pairs) {
+    lm_task task = control->header.task;
+    return of_pairs ? lm_pair_task(&task) : task;
+}
+
 /* The passes alternate between the two arrays by position, and end in the first. */
 FUNCTION i64 sorted_at(const lm_task *task, i64 passes_left) {
     return passes_left % 2 ? lm_twins_at(task) : 0;
@@ -23,8 +28,8 @@ FUNCTION int digit_of(int vertex, i64 pass) {
     return (vertex >> (pass * LM_DIGIT_BITS)) % LM_DIGITS;
 }
 
-KERNEL(GROUP_SIZE) count_digits(INDEX_ARGUMENTS, i64 pass, i64 passes) {
-    lm_task task = control->header.task;
+KERNEL(GROUP_SIZE) count_digits(INDEX_ARGUMENTS, i64 pass, i64 passes, i64 of_pairs) {
+    lm_task task = task_of(control, of_pairs);
     GLOBAL const int *from = index + sorted_at(&task, passes - pass);
     share mine = share_of((int)count, span);
     for (int teller = mine.first; teller < mine.end; teller += GROUP_SIZE) {
@@ -38,8 +43,8 @@ KERNEL(GROUP_SIZE) count_digits(INDEX_ARGUMENTS, i64 pass, i64 passes) {
 }
 
 /* Prefix sums of the count entries at `level`, in two sweeps. The level above follows them. */
-KERNEL(GROUP_SIZE) scan_level(INDEX_ARGUMENTS, i64 level, i64 descends) {
-    (void)control, (void)ends, (void)index;
+KERNEL(GROUP_SIZE) scan_level(INDEX_ARGUMENTS, i64 level, i64 descends, i64 of_pairs) {
+    (void)of_pairs, (void)control, (void)ends, (void)index;
     GLOBAL int *entries = table + level, *above = entries + count;
     int fans = (int)((count + LM_SCAN_FAN - 1) / LM_SCAN_FAN);
     share mine = share_of(fans, span);
@@ -60,8 +65,8 @@ KERNEL(GROUP_SIZE) scan_level(INDEX_ARGUMENTS, i64 level, i64 descends) {
     }
 }
 
-KERNEL(GROUP_SIZE) move_incidences(INDEX_ARGUMENTS, i64 pass, i64 passes) {
-    lm_task task = control->header.task;
+KERNEL(GROUP_SIZE) move_incidences(INDEX_ARGUMENTS, i64 pass, i64 passes, i64 of_pairs) {
+    lm_task task = task_of(control, of_pairs);
     GLOBAL const int *RESTRICT from = index + sorted_at(&task, passes - pass);
     GLOBAL int *RESTRICT to = index + sorted_at(&task, passes - pass - 1);
     share mine = share_of((int)count, span);
@@ -94,7 +99,7 @@ FUNCTION int owner_of(const lm_task *task, GLOBAL const int *starts, int run) {
     int low = 0, high = task->first_vertices - 1;
     while (low < high) {
         int middle = high - (high - low) / 2;
-        if (lm_first_run(middle, starts[middle]) <= run)
+        if (lm_first_run(task, middle, starts[middle]) <= run)
             low = middle;
         else
             high = middle - 1;
@@ -104,8 +109,8 @@ FUNCTION int owner_of(const lm_task *task, GLOBAL const int *starts, int run) {
 
 /* Round 0 finds where each vertex starts, and each incidence's position. Round 1 finds each run's
  * vertex, and each position's twin: that of the factor's other end. */
-KERNEL(GROUP_SIZE) link_index(INDEX_ARGUMENTS, i64 round, i64 has_hubs) {
-    lm_task task = control->header.task;
+KERNEL(GROUP_SIZE) link_index(INDEX_ARGUMENTS, i64 round, i64 has_hubs, i64 of_pairs) {
+    lm_task task = task_of(control, of_pairs);
     GLOBAL int *starts = index + lm_starts_at(&task);
     share mine = share_of((int)count, span);
     for (int i = mine.first; i < mine.end; i += GROUP_SIZE) {
@@ -117,5 +122,36 @@ KERNEL(GROUP_SIZE) link_index(INDEX_ARGUMENTS, i64 round, i64 has_hubs) {
             index[lm_owners_at(&task) + i] = owner_of(&task, starts, i);
         if (round == 1 && task.incidences > task.factors && i < task.incidences)
             index[lm_twins_at(&task) + i] = table[index[i] ^ 1];
+    }
+}
+
+/* Pairs are sorted like the incidences of a graph whose vertices are the matrix's blocks. Round 0
+ * counts each eliminated vertex's pairs. After a scan, round 1 lists their blocks and then their
+ * positions in the first set. After the sort, round 2 puts those positions in order. */
+KERNEL(GROUP_SIZE)
+list_pairs(INDEX_ARGUMENTS, i64 round, GLOBAL int *listed, GLOBAL int *pair_index) {
+    lm_task task = control->header.task, by_block = lm_pair_task(&task);
+    GLOBAL const int *starts = index + lm_starts_at(&task) + task.first_vertices;
+    GLOBAL const int *twins = index + lm_twins_at(&task);
+    GLOBAL int *positions = listed + task.pairs;
+    share mine = share_of((int)count, span);
+    for (i64 i = mine.first; i < mine.end; i += GROUP_SIZE) {
+        bool is_vertex = i < task.vertices - task.first_vertices;
+        if (round == 0)
+            table[i] = is_vertex ? lm_triangle(starts[i + 1] - starts[i] - 1) : 0;
+        for (int end = 0; round == 2 && i < task.pairs && end < 2; end++)
+            pair_index[lm_sorted_pairs_at(&by_block) + 2 * i + end] =
+                positions[2 * (i64)pair_index[i] + end];
+        if (round != 1 || !is_vertex)
+            continue;
+        i64 pair = table[i];
+        for (int p = starts[i]; p < starts[i + 1]; p++) {
+            for (int q = starts[i]; q < p; q++, pair++) {
+                int a = ends[index[p] ^ 1], b = ends[index[q] ^ 1];
+                listed[pair] = a > b ? lm_triangle(a) + b : lm_triangle(b) + a;
+                positions[2 * pair] = twins[a > b ? p : q];
+                positions[2 * pair + 1] = twins[a > b ? q : p];
+            }
+        }
     }
 }

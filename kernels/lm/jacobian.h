@@ -84,7 +84,6 @@ RARE_FUNCTION void recompute(const solver *s, int set, int position, real jacobi
 #endif
 
 FUNCTION void fetch_jacobian(const solver *s, int set, int position, real jacobian[][WIDEST]) {
-    prefetch_jacobian(s, set, position);
     if (RECOMPUTES)
         recompute(s, set, position, jacobian);
     else if (JACOBIAN_BITS >= REAL_BITS)

@@ -41,7 +41,7 @@ FUNCTION void linearize_run(const solver *s, int set, int number) {
         int position = part.first + n * part.stride;
         double residual[RESIDUALS], exact[RESIDUALS * WIDEST];
         real jacobian[RESIDUALS][WIDEST];
-        prefetch_jacobian(s, set, position);
+        prefetch_jacobian(s, set, position + 2);
         evaluate_weighted(s, set, position, residual, exact);
         round_jacobian(s, set, position, !RECOMPUTES, exact, jacobian);
         UNROLL
@@ -68,44 +68,6 @@ KERNEL(GROUP_SIZE) linearize(SOLVER_ARGUMENTS) {
             linearize_run(&s, 1, number);
         else
             linearize_run(&s, 0, number);
-    }
-}
-
-/* One of a value's LM_STRANDS sums, which take the hub's runs in turn. */
-FUNCTION double sum_of_strand(const solver *s, int width, int value, int strand) {
-    int hub = value / width, first = lm_first_run(hub, s->starts[hub]) + strand;
-    int count = (lm_first_run(hub + 1, s->starts[hub + 1]) - first + LM_STRANDS - 1) / LM_STRANDS;
-    GLOBAL const double *parts = s->partials + (i64)first * width + value % width;
-    double sum = 0;
-    LOADS_IN_FLIGHT(8)
-    for (i64 i = 0; i < count; i++)
-        sum += parts[i * LM_STRANDS * width];
-    return sum;
-}
-
-/* Adds up the runs of each hub, with an item for each strand of each value. */
-KERNEL(GROUP_SIZE) merge_runs(SOLVER_ARGUMENTS) {
-    enum { ABREAST = LM_LANES / LM_STRANDS };
-    LANES_ARRAY double lanes[LM_LANES];
-    solver s = THE_SOLVER;
-    if ((purpose == LM_FOR_LINEARIZING && !control->header.status.is_accepted) ||
-        (purpose == LM_FOR_PCG && control->header.pcg.is_done))
-        return;
-    int width = purpose == LM_FOR_PCG ? dimension(0) : block_size(0);
-    int end = least((GROUP_INDEX + 1) * span / LM_STRANDS, (i64)s.task.first_vertices * width);
-    for (int first = (int)(GROUP_INDEX * span / LM_STRANDS); first < end; first += ABREAST) {
-        for (int lane = ITEM; lane < LM_LANES; lane += GROUP_SIZE)
-            if (first + lane % ABREAST < end)
-                lanes[lane] = sum_of_strand(&s, width, first + lane % ABREAST, lane / ABREAST);
-        LANES_BARRIER();
-        for (int i = ITEM; i < ABREAST && first + i < end; i += GROUP_SIZE) {
-            double sum = 0;
-            UNROLL
-            for (int strand = 0; strand < LM_STRANDS; strand++)
-                sum += lanes[strand * ABREAST + i];
-            (purpose == LM_FOR_LINEARIZING ? s.blocks : s.merged)[first + i] = sum;
-        }
-        LANES_BARRIER();
     }
 }
 

@@ -1,6 +1,6 @@
 /* Conjugate gradients on the scaled system, with a block-Jacobi preconditioner. The scalars stay on
  * the device, and every kernel does nothing once it is done, so the host queues steps in batches.
- * After begin and spread, a step is [eliminate,] [gather_runs, merge_runs,] multiply, descend and
+ * After begin and spread, a step is [eliminate, gather_runs,] [merge_runs,] multiply, descend and
  * spread. */
 #ifndef LM_PCG_H
 #define LM_PCG_H
@@ -144,6 +144,13 @@ KERNEL(GROUP_SIZE) spread(SOLVER_ARGUMENTS) {
     }
     if (is_done && purpose == LM_FOR_PCG)
         return;
+    if (formed_side(&s) && purpose == LM_FOR_PCG) {
+        share columns = share_of((int)formed_side(&s), span);
+        for (int j = columns.first; j < columns.end; j += GROUP_SIZE)
+            s.images[j] = scales_of(&s, 0, j / dimension(0))[j % dimension(0)] *
+                          direction_of(&s, 0, j / dimension(0), j % dimension(0), (real)beta);
+        return;
+    }
     share mine = share_of(runs_up_to(&s, solved_vertices(&s)), span);
     for (int number = mine.first; number < mine.end; number += GROUP_SIZE) {
         if (is_second_run(&s, number))
@@ -170,12 +177,13 @@ KERNEL(GROUP_SIZE) gather_runs(SOLVER_ARGUMENTS) {
 /* Stores the direction p and q = (H + mu D) p, and gives p'q. */
 FUNCTION double multiply_vertex(const solver *s, int set, int vertex, real beta) {
     real sum[WIDEST], p[WIDEST], q[WIDEST];
-    if (!is_hub(set))
+    bool is_merged = is_hub(set) || (set == 0 && formed_side(s));
+    if (!is_merged)
         gather_run(s, set, whole_vertex(s, vertex), true, sum);
     double curvature = 0;
     UNROLL
     for (int j = 0; j < dimension(set); j++) {
-        real gathered = is_hub(set) ? (real)s->merged[column_at(s, set, vertex) + j] : sum[j];
+        real gathered = is_merged ? (real)s->merged[column_at(s, set, vertex) + j] : sum[j];
         p[j] = direction_of(s, set, vertex, j, beta);
         q[j] = fma(vector_of(s, LM_DAMPED_DIAGONAL, set, vertex)[j], p[j],
                    scales_of(s, set, vertex)[j] * gathered);

@@ -21,6 +21,7 @@ FUNCTION void spread_run(const solver *s, int set, run part, const real *unscale
     for (int n = 0; n < part.length; n++) {
         int position = part.first + n * part.stride;
         real jacobian[RESIDUALS][WIDEST];
+        prefetch_jacobian(s, set, position + 2);
         prefetch_own_image(s, set, position);
         fetch_jacobian(s, set, position, jacobian);
         UNROLL
@@ -37,8 +38,9 @@ FUNCTION void gather_run(const solver *s, int set, run part, bool with_own_image
     for (int n = 0; n < part.length; n++) {
         int position = part.first + n * part.stride;
         real jacobian[RESIDUALS][WIDEST];
+        prefetch_jacobian(s, set, position + 2);
         prefetch_own_image(s, set, position);
-        prefetch_twin(s, set, position, 0, RESIDUALS);
+        prefetch_twin_image(s, set, position);
         fetch_jacobian(s, set, position, jacobian);
         UNROLL
         for (int i = 0; i < RESIDUALS; i++) {

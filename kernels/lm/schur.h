@@ -1,6 +1,6 @@
 /* Eliminating the second set. With A and B for a factor's scaled Jacobians by its first and second
  * end, and C for the second end's damped block, the reduced system is S = H1 + mu D - A'B C^-1 B'A.
- * It is never formed: only its diagonal blocks are, for the preconditioner. */
+ * These kernels multiply by it without forming more than its diagonal blocks. */
 #ifndef LM_SCHUR_H
 #define LM_SCHUR_H
 
@@ -8,10 +8,12 @@
 #include "lm/linearize.h"
 #include "lm/products.h"
 
-/* Until PCG starts, the images' memory holds for each factor G = I - B C^-1 B' and B C^-1 b. */
-FUNCTION GLOBAL real *condensed_at(const solver *s, i64 second_position) {
-    return s->images +
-           (second_position - s->task.first_incidences) * (RESIDUAL_TRIANGLE + RESIDUALS);
+/* Until PCG starts, the images' memory holds for each factor G = I - B C^-1 B' and B C^-1 b. If S
+ * is to be formed, Z = B L^-T follows, where C = L L'. */
+enum { Z_AT = RESIDUAL_TRIANGLE + RESIDUALS };
+
+FUNCTION GLOBAL real *condensed_at(const solver *s, i64 first_position) {
+    return s->images + first_position * (Z_AT + (formed_side(s) ? RESIDUALS * dimension(1) : 0));
 }
 
 FUNCTION void condense_vertex(const solver *s, int vertex) {
@@ -25,7 +27,8 @@ FUNCTION void condense_vertex(const solver *s, int vertex) {
     for (int position = all.first; position < all.first + all.length; position++) {
         real rows[RESIDUALS][WIDEST];
         fetch_jacobian(s, 1, position, rows);
-        GLOBAL real *to = condensed_at(s, position);
+        GLOBAL real *to = condensed_at(s, s->twins[position]);
+        PREFETCH(condensed_at(s, s->twins[ahead_of(s, 1, position, 1)]));
         UNROLL
         for (int i = 0; i < RESIDUALS; i++) {
             UNROLL
@@ -36,6 +39,10 @@ FUNCTION void condense_vertex(const solver *s, int vertex) {
             for (int k = 0; k <= i; k++)
                 to[lm_triangle(i) + k] = (real)(i == k) - dot_of(1, rows[i], rows[k]);
             to[RESIDUAL_TRIANGLE + i] = dot_of(1, rows[i], pull);
+            UNROLL
+            for (int j = 0; j < dimension(1); j++)
+                if (formed_side(s))
+                    to[Z_AT + i * dimension(1) + j] = rows[i][j];
         }
     }
 }
@@ -54,9 +61,10 @@ FUNCTION void reduce_run(const solver *s, int number) {
     for (int n = 0; n < part.length; n++) {
         int position = part.first + n * part.stride;
         real jacobian[RESIDUALS][WIDEST];
-        prefetch_twin(s, 0, position, s->task.first_incidences, RESIDUAL_TRIANGLE + RESIDUALS);
+        PREFETCH(condensed_at(s, position + 2));
+        prefetch_jacobian(s, 0, position + 2);
         fetch_jacobian(s, 0, position, jacobian);
-        GLOBAL const real *condensed = condensed_at(s, s->twins[position]);
+        GLOBAL const real *condensed = condensed_at(s, position);
         UNROLL
         for (int i = 0; i < RESIDUALS; i++) {
             real weighted[WIDEST];

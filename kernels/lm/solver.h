@@ -30,6 +30,7 @@ typedef struct {
     GLOBAL real *roots;     /* by vertex: the damped block's Cholesky factor, then the scales */
     GLOBAL real *vectors, *step;
     GLOBAL double *merged, *partials; /* sums by vertex of the first set, and by run of a hub */
+    GLOBAL double *matrix;
 } solver;
 
 #define SOLVER_ARGUMENTS                                                                           \
@@ -39,10 +40,10 @@ typedef struct {
         GLOBAL void *RESTRICT jacobians, GLOBAL real *RESTRICT images,                             \
         GLOBAL double *RESTRICT blocks, GLOBAL real *RESTRICT roots,                               \
         GLOBAL real *RESTRICT vectors, GLOBAL real *RESTRICT step, GLOBAL double *RESTRICT sums,   \
-        i64 span, i64 purpose
+        GLOBAL const int *RESTRICT pairs, i64 span, i64 purpose
 #define THE_SOLVER                                                                                 \
     solver_of(control, graph, measurements, index, states, frames, jacobians, images, blocks,      \
-              roots, vectors, step, sums, span, purpose)
+              roots, vectors, step, sums, pairs, span, purpose)
 
 FUNCTION int dimension(int set) {
     return set ? (int)SECOND(dimension) : (int)FIRST(dimension);
@@ -66,6 +67,11 @@ FUNCTION bool is_second(const solver *s, int vertex) {
 
 FUNCTION bool eliminates(const solver *s) {
     return SETS == 2 && s->task.eliminates;
+}
+
+/* Of the Schur complement, or 0 if it is not formed. */
+FUNCTION i64 formed_side(const solver *s) {
+    return SETS == 2 && s->task.forms ? s->task.first_vertices * dimension(0) : 0;
 }
 
 /* In an array by vertex whose entries have one size for each set. */
@@ -107,7 +113,7 @@ FUNCTION bool has_columns(const solver *s, int vertex) {
 }
 
 FUNCTION solver solver_of(SOLVER_ARGUMENTS) {
-    (void)span, (void)purpose;
+    (void)pairs, (void)span, (void)purpose;
     solver s;
     s.task = control->header.task;
     s.control = control;
@@ -128,7 +134,8 @@ FUNCTION solver solver_of(SOLVER_ARGUMENTS) {
     s.vectors = vectors;
     s.step = step;
     s.merged = sums;
-    s.partials = sums + (i64)s.task.first_vertices * block_size(0);
+    s.matrix = sums + (i64)s.task.first_vertices * block_size(0);
+    s.partials = s.matrix + formed_side(&s) * formed_side(&s);
     return s;
 }
 
@@ -148,8 +155,8 @@ FUNCTION run run_numbered(const solver *s, int set, int number) {
     if (!is_hub(set))
         return whole_vertex(s, set ? number - s->task.runs + s->task.first_vertices : number);
     run part = whole_vertex(s, s->owners[number]);
-    int first_run = lm_first_run(part.vertex, part.first);
-    part.stride = lm_first_run(part.vertex + 1, part.first + part.length) - first_run;
+    int first_run = lm_first_run(&s->task, part.vertex, part.first);
+    part.stride = lm_first_run(&s->task, part.vertex + 1, part.first + part.length) - first_run;
     part.first += number - first_run;
     part.length = (part.length - (number - first_run) + part.stride - 1) / part.stride;
     return part;

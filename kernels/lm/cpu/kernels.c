@@ -21,15 +21,21 @@ static _Thread_local i64 group_index;
     static void run_##name(const gb_cpu_call *call) {                                              \
         group_index = call->group;                                                                 \
         name(POINTER(0), POINTER(1), POINTER(2), POINTER(3), INTEGER(4), INTEGER(5), INTEGER(6),   \
-             INTEGER(7));                                                                          \
+             INTEGER(7), INTEGER(8));                                                              \
     }
 #define SOLVER_ENTRY(name)                                                                         \
     static void run_##name(const gb_cpu_call *call) {                                              \
         group_index = call->group;                                                                 \
         name(POINTER(0), POINTER(1), POINTER(2), POINTER(3), POINTER(4), POINTER(5), POINTER(6),   \
              POINTER(7), POINTER(8), POINTER(9), POINTER(10), POINTER(11), POINTER(12),            \
-             INTEGER(13), INTEGER(14));                                                            \
+             POINTER(13), INTEGER(14), INTEGER(15));                                               \
     }
+
+static void run_list_pairs(const gb_cpu_call *call) {
+    group_index = call->group;
+    list_pairs(POINTER(0), POINTER(1), POINTER(2), POINTER(3), INTEGER(4), INTEGER(5), INTEGER(6),
+               POINTER(7), POINTER(8));
+}
 
 INDEX_ENTRY(count_digits)
 INDEX_ENTRY(scan_level)
@@ -39,6 +45,8 @@ SOLVER_ENTRY(linearize)
 SOLVER_ENTRY(merge_runs)
 SOLVER_ENTRY(condense)
 SOLVER_ENTRY(reduce_runs)
+SOLVER_ENTRY(sum_pairs)
+SOLVER_ENTRY(form_matrix)
 SOLVER_ENTRY(eliminate)
 SOLVER_ENTRY(begin)
 SOLVER_ENTRY(descend)
@@ -56,6 +64,9 @@ static const gb_cpu_kernel kernels[] = {
     {"scan_level", run_scan_level},
     {"move_incidences", run_move_incidences},
     {"link_index", run_link_index},
+    {"list_pairs", run_list_pairs},
+    {"sum_pairs", run_sum_pairs},
+    {"form_matrix", run_form_matrix},
     {"linearize", run_linearize},
     {"merge_runs", run_merge_runs},
     {"condense", run_condense},

@@ -1,6 +1,24 @@
 #include "algorithms/lm/engine.h"
 
+#include <stdlib.h>
+
 #include "base/host.h"
+
+/* Long tracks have so many pairs that products with the factors are the cheaper way. */
+static void choose_forming(const lm_engine *engine, lm_options *options) {
+    enum { MOST_PAIRS_PER_FACTOR = 16, MOST_PAIRS = 1 << 26 };
+    const lm_layout *layout = &engine->layout;
+    const lm_factor_row *factors = engine->problem->inputs[LM_FACTORS].array.data;
+    if (!layout->is_small_schur)
+        return;
+    int32_t *degrees = gb_new(layout->vertices, sizeof *degrees);
+    int64_t pairs = 0;
+    for (int64_t i = 0; i < layout->factors; i++)
+        pairs += degrees[factors[i].ends[1]]++;
+    free(degrees);
+    options->forms = pairs <= MOST_PAIRS_PER_FACTOR * layout->factors && pairs <= MOST_PAIRS;
+    options->capacity.pairs = options->forms ? pairs : 0;
+}
 
 static gb_status open_engine(lm_engine *engine, const gb_setup *setup, bool recomputes) {
     const lm_layout *layout = &engine->layout;
@@ -24,6 +42,7 @@ static gb_status open_engine(lm_engine *engine, const gb_setup *setup, bool reco
                           .huber_delta = layout->huber_delta,
                           .has_gpu_shape = gb_is(setup->settings, "shape", "gpu"),
                           .batch = (int)gb_int(setup->settings, "pcg_batch")};
+    choose_forming(engine, &options);
     /* Its lists grow by doubling. */
     double graph_bytes = 2.0 * (double)(options.capacity.factors * engine->graph.factors.item_size +
                                         layout->vertices * engine->graph.vertices[0].item_size);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 int lm_measurement_size(const lm_cpu_build *type) {
@@ -156,6 +157,20 @@ gb_status lm_remove_factor(lm_graph *graph, int64_t id) {
         return fail_without("factor", id);
     erase(&graph->factors, index);
     return GB_OK;
+}
+
+lm_counts lm_counts_of(const lm_graph *graph, bool with_pairs) {
+    lm_counts counts = {
+        {(int64_t)graph->vertices[0].count, (int64_t)graph->vertices[1].count}, 0, 0};
+    int32_t *degrees = gb_new(with_pairs * counts.vertices[1] + 1, sizeof *degrees);
+    for (int64_t i = 0; i < (int64_t)graph->factors.count; i++) {
+        const lm_factor *factor = lm_item(&graph->factors, i);
+        counts.factors += factor->is_active;
+        if (factor->is_active && with_pairs)
+            counts.pairs += degrees[lm_index_of(&graph->vertices[1], factor->ends[1])]++;
+    }
+    free(degrees);
+    return counts;
 }
 
 static int upper_at(int side, int row, int column) {

@@ -42,6 +42,15 @@ gb_status lm_add_factor(lm_graph *graph, int64_t id, const int64_t *ends,
 gb_status lm_switch_factor(lm_graph *graph, int64_t id, bool is_active);
 gb_status lm_remove_factor(lm_graph *graph, int64_t id);
 
+/* Only active factors count. */
+typedef struct {
+    int64_t vertices[2], factors;
+    int64_t pairs; /* of factors that share a vertex of the second set */
+} lm_counts;
+
+/* The pairs stay at 0 unless they are asked for. */
+lm_counts lm_counts_of(const lm_graph *graph, bool with_pairs);
+
 /* Its place in the list of vertices or factors, or -1. */
 int64_t lm_index_of(const gb_list *list, int64_t id);
 

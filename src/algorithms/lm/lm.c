@@ -57,7 +57,7 @@ static const gb_param params[] = {
      .help = "the most that one solve takes"},
     {.name = "solver",
      .kind = GB_CHOICE,
-     .choices = "auto, pcg, schur",
+     .choices = "auto, pcg, schur, implicit_schur",
      .preset = "auto",
      .help = "schur eliminates the points first; auto is schur for bal, and otherwise pcg"},
     {.name = "pcg_iterations",
@@ -69,7 +69,7 @@ static const gb_param params[] = {
     {.name = "pcg_tolerance",
      .kind = GB_TEXT,
      .preset = "auto",
-     .help = "PCG stops at this scaled |r| / |b|; auto is 0.1 for schur and 0.01 for pcg"},
+     .help = "PCG stops at this scaled |r| / |b|; auto is from 0.001 to 0.1, by solver"},
     {.name = "precision",
      .kind = GB_CHOICE,
      .choices = "f64, f32, f64+f32, f64+bf16, f32+bf16",
@@ -144,9 +144,9 @@ static gb_status check_params(const gb_values *values, const lm_layout *layout) 
         return gb_fail(GB_BAD_INPUT, "damping must be from 1e-16 to 1e16, not %g", layout->damping);
     if (!(gb_real(values, "huber_delta") > 0))
         return gb_fail(GB_BAD_INPUT, "huber_delta must be above 0");
-    if (gb_is(values, "solver", "schur") && layout->sets < 2)
-        return gb_fail(GB_BAD_INPUT, "solver = schur needs points to eliminate, and %s has none",
-                       problem);
+    if (strstr(gb_text(values, "solver"), "schur") && layout->sets < 2)
+        return gb_fail(GB_BAD_INPUT, "%s needs points to eliminate, and %s has none",
+                       gb_text(values, "solver"), problem);
     if (gb_int(values, "window") && layout->problem != LM_SE2 && layout->problem != LM_SE3)
         return gb_fail(GB_BAD_INPUT, "window applies to se2 and se3, not to %s", problem);
     if (layout->solves * layout->iterations > MOST_ITERATIONS)

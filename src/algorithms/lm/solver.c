@@ -6,9 +6,12 @@ lm_task lm_task_of(const lm_solver *solver, lm_counts counts) {
     lm_task task = {.first_vertices = (int)counts.vertices[0],
                     .vertices = (int)(counts.vertices[0] + counts.vertices[1]),
                     .factors = (int)counts.factors,
-                    .incidences = (int)counts.factors * sizes->ends};
+                    .incidences = (int)counts.factors * sizes->ends,
+                    .run_bits = LM_RUN_BITS,
+                    .forms = solver->options.forms,
+                    .pairs = (int)counts.pairs};
     task.first_incidences = task.incidences / sizes->sets;
-    task.runs = sizes->has_hubs ? lm_first_run(task.first_vertices, task.first_incidences)
+    task.runs = sizes->has_hubs ? lm_first_run(&task, task.first_vertices, task.first_incidences)
                                 : task.first_vertices;
     return task;
 }
@@ -41,7 +44,8 @@ static void size_buffers(const lm_solver *solver, size_t *bytes) {
     size_t solved = options->eliminates ? (size_t)task.first_vertices * dimension[0] : columns;
     size_t blocks = values_before(&task, task.vertices, block_size(sizes, 0), block_size(sizes, 1));
     size_t entries = factors * sizes->residuals * (dimension[0] + (sizes->ends - 1) * dimension[1]);
-    size_t condensed = options->eliminates * (lm_triangle(sizes->residuals) + sizes->residuals);
+    size_t condensed = options->eliminates * (lm_triangle(sizes->residuals) + sizes->residuals) +
+                       options->forms * sizes->residuals * dimension[1];
     size_t sums = (sizes->has_hubs || options->eliminates) * task.first_vertices +
                   sizes->has_hubs * task.runs;
     bytes[CONTROL_BUFFER] = sizeof(lm_control);
@@ -59,6 +63,19 @@ static void size_buffers(const lm_solver *solver, size_t *bytes) {
     bytes[VECTOR_BUFFER] = LM_VECTORS * solved * real;
     bytes[STEP_BUFFER] = columns * real;
     bytes[SUM_BUFFER] = sums * block_size(sizes, 0) * sizeof(double);
+    bytes[PAIR_INDEX_BUFFER] = bytes[PAIR_LIST_BUFFER] = 0;
+    if (options->forms) {
+        lm_task by_block = lm_pair_task(&task);
+        size_t pairs = task.pairs, parts = (size_t)by_block.runs * dimension[0] * dimension[0];
+        bytes[IMAGE_BUFFER] =
+            larger(bytes[IMAGE_BUFFER], larger(solved * real, pairs * sizeof(int)));
+        bytes[SUM_BUFFER] =
+            solved * solved * sizeof(double) +
+            larger(bytes[SUM_BUFFER],
+                   (task.first_vertices * (size_t)block_size(sizes, 0) + parts) * sizeof(double));
+        bytes[PAIR_INDEX_BUFFER] = (lm_sorted_pairs_at(&by_block) + 2 * pairs) * sizeof(int);
+        bytes[PAIR_LIST_BUFFER] = 3 * pairs * sizeof(int);
+    }
     for (int i = 0; i < LM_BUFFERS; i++)
         bytes[i] = larger(bytes[i], sizeof(double));
 }
@@ -151,12 +168,10 @@ static gb_status download(const lm_solver *solver, const char *stage, int buffer
 
 gb_status lm_solver_load(lm_solver *solver, const lm_graph *graph) {
     const lm_options *options = &solver->options;
-    lm_counts counts = {{(int64_t)graph->vertices[0].count, (int64_t)graph->vertices[1].count}, 0};
-    for (int64_t i = 0; i < (int64_t)graph->factors.count; i++)
-        counts.factors += ((lm_factor *)lm_item(&graph->factors, i))->is_active;
+    lm_counts counts = lm_counts_of(graph, options->forms);
     if (counts.vertices[0] == 0 || counts.vertices[0] > options->capacity.vertices[0] ||
         counts.vertices[1] > options->capacity.vertices[1] ||
-        counts.factors > options->capacity.factors)
+        counts.factors > options->capacity.factors || counts.pairs > options->capacity.pairs)
         return gb_fail(GB_BAD_INPUT, "the graph is empty, or larger than its solver's capacity");
     /* An earlier load may still be reading the host's memory. */
     if (gb_finish(solver->device))

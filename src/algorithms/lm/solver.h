@@ -7,14 +7,11 @@
 #include "lm/control.h"
 
 typedef struct {
-    int64_t vertices[2], factors; /* the factors are the active ones */
-} lm_counts;
-
-typedef struct {
     const lm_factor_type *type;
     lm_counts capacity;
     int state_bits, jacobian_bits;
     bool recomputes, eliminates;
+    bool forms; /* the Schur complement, as a dense matrix */
     int iterations, pcg_iterations;
     double pcg_tolerance, damping;
     double huber_delta; /* 0 for no loss */
@@ -39,6 +36,9 @@ enum {
     VECTOR_BUFFER,
     STEP_BUFFER,
     SUM_BUFFER,
+    PAIR_INDEX_BUFFER,
+    SOLVER_BUFFERS,
+    PAIR_LIST_BUFFER = SOLVER_BUFFERS,
     LM_BUFFERS
 };
 

@@ -7,6 +7,7 @@ typedef struct {
     lm_task most;
     gb_program *program;
     gb_list launches; /* gb_planned_launch */
+    bool sorts_pairs;
     gb_status status;
 } recorder;
 
@@ -37,34 +38,40 @@ static gb_planned_launch *add_launch(recorder *self, const char *name, int64_t i
 
 static void add_solving(recorder *self, const char *name, int64_t items, int64_t work,
                         int purpose) {
-    gb_planned_launch *launch = add_launch(self, name, items, work, LM_BUFFERS);
-    for (int i = 0; i < LM_BUFFERS; i++)
+    gb_planned_launch *launch = add_launch(self, name, items, work, SOLVER_BUFFERS);
+    for (int i = 0; i < SOLVER_BUFFERS; i++)
         launch->args[i] = gb_arg_buffer(self->solver->buffers[i]);
-    launch->args[LM_BUFFERS + 1] = gb_arg_i64(purpose);
+    launch->args[SOLVER_BUFFERS + 1] = gb_arg_i64(purpose);
 }
 
-static void add_indexing(recorder *self, const char *name, int64_t items, int64_t count,
-                         int64_t first_option, int64_t second_option) {
-    static const int buffers[] = {CONTROL_BUFFER, GRAPH_BUFFER, INDEX_BUFFER, IMAGE_BUFFER};
+/* The arguments after INDEX_ARGUMENTS are two options, and whether the pairs are meant. */
+static gb_planned_launch *add_indexing(recorder *self, const char *name, int64_t items,
+                                       int64_t count, int64_t first_option, int64_t second_option) {
+    const int buffers[] = {CONTROL_BUFFER, self->sorts_pairs ? PAIR_LIST_BUFFER : GRAPH_BUFFER,
+                           self->sorts_pairs ? PAIR_INDEX_BUFFER : INDEX_BUFFER, IMAGE_BUFFER};
     gb_planned_launch *launch = add_launch(self, name, items, self->most.incidences / 2, 4);
     for (int i = 0; i < 4; i++)
         launch->args[i] = gb_arg_buffer(self->solver->buffers[buffers[i]]);
     launch->args[5] = gb_arg_i64(count);
     launch->args[6] = gb_arg_i64(first_option);
     launch->args[7] = gb_arg_i64(second_option);
+    launch->args[8] = gb_arg_i64(self->sorts_pairs);
+    return launch;
 }
 
-static int64_t tellers_of(const lm_solver *solver) {
-    int64_t incidences = lm_task_of(solver, solver->options.capacity).incidences;
+static int64_t tellers_of(const lm_solver *solver, int64_t incidences) {
     return parts_of(incidences, solver->is_serial ? 256 : incidences > 1 << 21 ? 128 : 32);
 }
 
+/* The levels of a scan add up to less than this, over the longest thing that is scanned. */
 int64_t lm_sort_table_entries(const lm_solver *solver) {
-    int64_t entries = 0;
-    for (int64_t count = LM_DIGITS * tellers_of(solver); count > 1;
-         count = parts_of(count, LM_SCAN_FAN))
-        entries += count;
-    return entries;
+    lm_task most = lm_task_of(solver, solver->options.capacity);
+    int64_t longest = most.vertices;
+    for (int i = 0; i < 2; i++) {
+        int64_t entries = LM_DIGITS * tellers_of(solver, i ? most.pairs : most.incidences);
+        longest = entries > longest ? entries : longest;
+    }
+    return longest + longest / (LM_SCAN_FAN / 2) + LM_SCAN_FAN;
 }
 
 static void add_scan(recorder *self, int64_t level, int64_t count) {
@@ -76,27 +83,54 @@ static void add_scan(recorder *self, int64_t level, int64_t count) {
     add_indexing(self, "scan_level", fans, count, level, true);
 }
 
-static void add_index(recorder *self) {
-    int64_t tellers = tellers_of(self->solver), passes = 1;
-    while ((self->most.vertices - 1) >> (passes * LM_DIGIT_BITS))
+static void add_index(recorder *self, bool of_pairs) {
+    lm_task most = of_pairs ? lm_pair_task(&self->most) : self->most;
+    int64_t tellers = tellers_of(self->solver, most.incidences), passes = 1;
+    while ((most.vertices - 1) >> (passes * LM_DIGIT_BITS))
         passes++;
+    self->sorts_pairs = of_pairs;
     for (int64_t pass = 0; pass < passes; pass++) {
         add_indexing(self, "count_digits", tellers, tellers, pass, passes);
         add_scan(self, 0, LM_DIGITS * tellers);
         add_indexing(self, "move_incidences", tellers, tellers, pass, passes);
     }
-    int64_t count = (int64_t)self->most.incidences + self->most.vertices + 1;
+    int64_t count = (int64_t)most.incidences + most.vertices + 1;
     for (int round = 0; round < 2; round++)
-        add_indexing(self, "link_index", count, count, round, self->solver->sizes->has_hubs);
+        add_indexing(self, "link_index", count, count, round,
+                     of_pairs || self->solver->sizes->has_hubs);
+    self->sorts_pairs = false;
+}
+
+static void add_pair_index(recorder *self) {
+    int64_t seconds = self->most.vertices - self->most.first_vertices;
+    for (int round = 0; round < 3; round++) {
+        int64_t count = round < 2 ? seconds : self->most.pairs;
+        gb_planned_launch *launch = add_indexing(self, "list_pairs", count, count, round, 0);
+        launch->args[7] = gb_arg_buffer(self->solver->buffers[PAIR_LIST_BUFFER]);
+        launch->args[8] = gb_arg_buffer(self->solver->buffers[PAIR_INDEX_BUFFER]);
+        if (round == 0)
+            add_scan(self, 0, seconds);
+        if (round == 1)
+            add_index(self, true);
+    }
+}
+
+static void add_forming(recorder *self) {
+    int64_t side = self->solver->sizes->dimension[0], columns = side * self->most.first_vertices;
+    int64_t runs = lm_pair_task(&self->most).runs, work = 8 * (int64_t)self->most.pairs;
+    add_solving(self, "sum_pairs", self->solver->is_serial ? runs : runs * side, work, 0);
+    add_solving(self, "form_matrix", columns * columns, work / 8, 0);
 }
 
 static void add_merging(recorder *self, int purpose) {
     const lm_task *most = &self->most;
     int width = self->solver->sizes->dimension[0];
     width += purpose == LM_FOR_PCG ? 0 : lm_triangle(width);
-    if (self->solver->sizes->has_hubs)
+    bool multiplies = most->forms && purpose == LM_FOR_PCG;
+    int64_t terms = multiplies ? (int64_t)most->first_vertices * width : most->runs;
+    if (self->solver->sizes->has_hubs || multiplies)
         add_solving(self, "merge_runs", (int64_t)most->first_vertices * width * LM_STRANDS,
-                    (int64_t)most->runs * width / 8, purpose);
+                    (multiplies ? terms : width) * terms / 8, purpose);
 }
 
 static void add_stage(recorder *self, int stage) {
@@ -108,6 +142,7 @@ static void add_stage(recorder *self, int stage) {
     int64_t solved_runs = eliminates ? most->runs : runs;
     int64_t heavy = 8 * (int64_t)most->incidences;
     int64_t light = options->recomputes ? heavy : most->incidences;
+    int64_t spread = most->forms ? solved * self->solver->sizes->dimension[0] : solved_runs;
     switch (stage) {
     case SETUP_STAGE:
         add_solving(self, "prepare", most->first_vertices, 4 * (int64_t)most->first_vertices, 0);
@@ -124,18 +159,20 @@ static void add_stage(recorder *self, int stage) {
             add_solving(self, "reduce_runs", most->runs, heavy, 0);
             add_merging(self, LM_FOR_REDUCING);
         }
+        if (most->forms)
+            add_forming(self);
         add_solving(self, "begin", solved, 8 * solved, 0);
-        add_solving(self, "spread", solved_runs, light, LM_FOR_PCG);
+        add_solving(self, "spread", spread, most->forms ? 0 : light, LM_FOR_PCG);
         break;
     case PCG_STAGE:
-        if (eliminates)
+        if (eliminates && !most->forms)
             add_solving(self, "eliminate", seconds, light, LM_FOR_PCG);
-        if (self->solver->sizes->has_hubs)
+        if (self->solver->sizes->has_hubs && !most->forms)
             add_solving(self, "gather_runs", most->runs, light, 0);
         add_merging(self, LM_FOR_PCG);
         add_solving(self, "multiply", solved, eliminates ? solved : light, 0);
         add_solving(self, "descend", solved, 2 * solved, 0);
-        add_solving(self, "spread", solved_runs, light, LM_FOR_PCG);
+        add_solving(self, "spread", spread, most->forms ? 0 : light, LM_FOR_PCG);
         break;
     default:
         if (eliminates) {
@@ -172,10 +209,12 @@ static gb_status record(recorder *self, gb_sequence **stages) {
     const lm_options *options = &self->solver->options;
     if (build(self, false))
         return gb_failure();
-    add_index(self);
+    add_index(self, false);
+    if (options->forms)
+        add_pair_index(self);
     if (self->status || build(self, true))
         return gb_failure();
-    int batch = options->batch ? options->batch : options->eliminates ? 4 : 16;
+    int batch = options->batch ? options->batch : options->eliminates && !options->forms ? 4 : 16;
     for (int stage = 0; stage < LM_STAGES; stage++) {
         for (int i = 0; i < (stage == PCG_STAGE ? batch : 1); i++)
             add_stage(self, stage);
