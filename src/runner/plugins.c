@@ -42,7 +42,8 @@ static size_t count_variants(const gb_variant *variants) {
 }
 
 /* The variants before this one in its table are those that it must not clash with. */
-static gb_status check_variant(const gb_variant *table, size_t index) {
+static gb_status check_variant(const gb_reference *reference, const gb_variant *table,
+                               size_t index) {
     const gb_variant *variant = &table[index];
     bool is_taken = strcmp(variant->name, GB_REFERENCE_VARIANT) == 0;
     for (size_t i = 0; i < index; i++)
@@ -51,7 +52,7 @@ static gb_status check_variant(const gb_variant *table, size_t index) {
         return gb_fail(GB_BAD_INPUT, "there is a variant %s already", variant->name);
     if (!variant->open || !variant->restart || !variant->iterate || !variant->read)
         return gb_fail(GB_BAD_INPUT, "%s lacks open, restart, iterate or read", variant->name);
-    if (variant->promise != GB_EXACT && !variant->bounds)
+    if (variant->promise != GB_EXACT && !variant->bounds && !reference->follow)
         return gb_fail(GB_BAD_INPUT, "%s is not exact, and so needs bounds", variant->name);
     return GB_OK;
 }
@@ -65,7 +66,7 @@ static gb_status add_algorithm(const char *path, const gb_algorithm *algorithm) 
         return gb_fail(GB_BAD_INPUT, "%s lacks outline, generate, variants, a reference or a seed",
                        algorithm->name);
     for (size_t i = 0; algorithm->variants[i].name; i++)
-        if (check_variant(algorithm->variants, i))
+        if (check_variant(reference, algorithm->variants, i))
             return gb_failure();
     gb_list_add(&known, &algorithm);
     gb_list_add(&additions, &(addition){algorithm->name, NULL, path});
@@ -81,7 +82,7 @@ static gb_status extend_algorithm(const char *path, const gb_extension *extensio
     gb_variant *variants = keep(gb_new(old + added + 1, sizeof *variants));
     for (size_t i = 0; i < old + added; i++) {
         variants[i] = i < old ? (*slot)->variants[i] : extension->variants[i - old];
-        if (i >= old && check_variant(variants, i))
+        if (i >= old && check_variant((*slot)->reference, variants, i))
             return gb_failure();
         if (i >= old)
             gb_list_add(&additions, &(addition){extension->algorithm, variants[i].name, path});
