@@ -1,5 +1,7 @@
 /* The Levenberg-Marquardt loop, as docs/lm.md defines it. */
+#include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "reference/lm_parts.h"
@@ -138,10 +140,41 @@ static void observe(const gb_case *problem, const gb_array *outputs, gb_metric *
     metrics[3] = (gb_metric){"pcg_steps", progress[LM_PCG_STEPS]};
 }
 
+static void locate(const gb_case *problem, const gb_array *outputs, int output, int64_t index,
+                   char *text, size_t size) {
+    (void)outputs;
+    static const char *const fields[LM_PROGRESS_FIELDS] = {"the cost",
+                                                           "the cost before the step",
+                                                           "the trial's cost",
+                                                           "the predicted gain",
+                                                           "the damping",
+                                                           "the damping's growth",
+                                                           "the acceptance",
+                                                           "the count of accepted steps",
+                                                           "the count of PCG steps",
+                                                           "PCG's residual",
+                                                           "the solve's number",
+                                                           "the solve's iterations",
+                                                           "the end of the solve"};
+    if (output == LM_PROGRESS) {
+        snprintf(text, size, "%s", fields[index]);
+        return;
+    }
+    lm_layout layout = lm_layout_of(&problem->params);
+    const int *sizes = output >= LM_FIRST_STATES ? layout.size : layout.dimension;
+    int64_t first_values = layout.count[0] * sizes[0];
+    index += output == LM_SECOND_STATES ? first_values : 0;
+    int64_t row = index < first_values ? index / sizes[0]
+                                       : layout.count[0] + (index - first_values) / sizes[1];
+    snprintf(text, size, "vertex %" PRId64,
+             ((lm_vertex_row *)problem->inputs[LM_VERTICES].array.data)[row].id);
+}
+
 const gb_reference lm_reference = {.version = 1,
                                    .start = start,
                                    .step = step,
                                    .measure = measure,
                                    .is_finished = is_finished,
                                    .observe = observe,
+                                   .locate = locate,
                                    .follow = lm_follow};

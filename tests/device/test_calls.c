@@ -124,6 +124,35 @@ static void events_order_three_queues_and_each_command_is_timed(void **state) {
     assert_ok(gb_host_wait(device, last));
 }
 
+static void a_sequence_replays_its_launches_in_order_as_one_command(void **state) {
+    gb_device *device = *state;
+    gb_buffer *buffer = new_buffer(device);
+    gb_planned_launch launches[3];
+    for (int i = 0; i < 3; i++) {
+        launches[i] = (gb_planned_launch){.grid = {COUNT, 1},
+                                          .args = {gb_arg_buffer(buffer), gb_arg_buffer(buffer),
+                                                   gb_arg_f64(2), gb_arg_i64((int64_t)i << 40)}};
+        assert_ok(find_kernel(device, "scale", &launches[i].kernel));
+    }
+    gb_sequence *sequence = NULL, *refused = NULL;
+    assert_ok(gb_sequence_new(device, launches, 3, &sequence));
+    launches[1].grid.groups = 0;
+    assert_fails(gb_sequence_new(device, launches, 3, &refused), GB_UNSUPPORTED, "0 groups");
+    assert_ok(gb_upload(device, (gb_step){.stage = "upload"}, buffer, values, BYTES));
+    assert_ok(gb_device_collect(device, NULL));
+    gb_list timeline = {.item_size = sizeof(gb_timed_step)};
+    for (int i = 0; i < 2; i++)
+        assert_ok(gb_replay(device, (gb_step){.stage = "thrice"}, sequence));
+    assert_ok(gb_device_collect(device, &timeline));
+    const gb_timed_step *steps = timeline.items;
+    assert_int_equal(timeline.count, 2);
+    assert_true(steps[0].interval.start == 0 && steps[0].interval.end > 0);
+    assert_true(steps[1].interval.start >= steps[0].interval.end);
+    gb_list_free(&timeline);
+    /* Each replay gives 8 x + 4. */
+    expect_contents(device, buffer, (double[]){100, 164, 228, 292, 356, 420});
+}
+
 static void what_cannot_be_done_is_refused_and_not_queued(void **state) {
     gb_device *device = *state;
     gb_buffer *buffer = new_buffer(device), *huge = NULL;
@@ -163,6 +192,7 @@ int main(int argc, char **argv) {
         DEVICE_TEST(poison_is_nan_and_a_fill_covers_the_buffer),
         DEVICE_TEST(a_held_kernel_reads_wrapped_memory_once_it_is_let_go),
         DEVICE_TEST(events_order_three_queues_and_each_command_is_timed),
+        DEVICE_TEST(a_sequence_replays_its_launches_in_order_as_one_command),
         DEVICE_TEST(what_cannot_be_done_is_refused_and_not_queued),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -68,6 +68,8 @@ static gb_status read_vertex(g2o *self) {
         add_vertex(self, id, self->words->lines.number) ||
         lm_read_state(self->reader, what, self->layout.size[0], state_of(self, row)))
         return gb_failure();
+    if (lm_line_has_word(self->words))
+        return lm_fail_at(self->words, 0, "the line has more than %s", what);
     return check_pose(self, state_of(self, row));
 }
 
@@ -88,6 +90,8 @@ static gb_status read_edge(g2o *self) {
         lm_next_reals(words, what, layout->measurement_size, values) || check_pose(self, values))
         return gb_failure();
     *line = words->lines.number;
+    if (lm_line_has_word(words))
+        return lm_fail_at(words, 0, "the line has more than %s", what);
     if (ids[0] == ids[1])
         return lm_fail_at(words, 0, "the edge joins vertex %" PRId64 " to itself", ids[0]);
     double root[LM_LONGEST_MEASUREMENT];
@@ -119,11 +123,9 @@ static gb_status read_line(g2o *self) {
     for (int i = 0; i < 4; i++) {
         if (strcasecmp(words->word, tags[i]) != 0)
             continue;
-        if (choose_problem(self, i < 2 ? LM_SE2 : LM_SE3) ||
-            (i % 2 ? read_edge(self) : read_vertex(self)))
+        if (choose_problem(self, i < 2 ? LM_SE2 : LM_SE3))
             return gb_failure();
-        return lm_line_has_word(words) ? lm_fail_at(words, 0, "too many values for %s", tags[i])
-                                       : GB_OK;
+        return i % 2 ? read_edge(self) : read_vertex(self);
     }
     return lm_fail_at(words, 0, "unknown g2o tag \"%s\"; known are %s, %s, %s, %s and FIX",
                       gb_cell_excerpt(words->word).text, tags[0], tags[1], tags[2], tags[3]);

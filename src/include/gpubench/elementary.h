@@ -46,8 +46,9 @@ GB_ELEMENTARY double gb_exp(double x) {
 GB_ELEMENTARY double gb_turned_sine(double x, double quarters) {
     /* x = k pi / 2 + high + low, with pi / 2 in three parts. The first step is exact. */
     double k = floor(x * 0x1.45f306dc9c883p-1 + 0.5), rough = fma(-k, GB_PI / 2, x);
-    double high = fma(-k, 0x1.1a62633145c07p-54, rough);
-    double low = fma(k, 0x1.f1976b7ed8fbcp-110, fma(-k, 0x1.1a62633145c07p-54, rough - high));
+    double part = k * 0x1.1a62633145c07p-54, high = rough - part, taken = rough - high;
+    double low = ((rough - (high + taken)) + (taken - part)) - fma(k, 0x1.1a62633145c07p-54, -part);
+    low = fma(k, 0x1.f1976b7ed8fbcp-110, low);
     double quadrant = k + quarters - 4 * floor((k + quarters) / 4), square = high * high;
     double series = 1, value;
     if (quadrant == 0 || quadrant == 2) {

@@ -72,9 +72,13 @@ gb_status gb_repro_case(gb_trial *trial) {
         dump_inputs(job, "derived", job->problem.derived))
         return gb_failure();
     trial->reference->start(&job->problem, trial->expected.arrays);
-    for (int i = 0; i < trial->answers->iterations; i++)
+    for (int i = 0; i < trial->outline.iterations; i++) {
         if (trial->reference->step(&job->problem, trial->expected.arrays))
             return gb_failure();
+        if (trial->reference->is_finished &&
+            trial->reference->is_finished(&job->problem, trial->expected.arrays))
+            break;
+    }
     return dump_outputs(trial, "expected", &trial->expected, &trial->expected);
 }
 

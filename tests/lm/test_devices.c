@@ -1,0 +1,138 @@
+/* Whole runs, in which the reference checks every iteration. Each case must have one digest: on the
+ * cpu device's builds, or on it and the device that the argument names. */
+#include <string.h>
+
+#include "support/database.h"
+#include "support/devices.h"
+#include "support/shell.h"
+#include "support/test.h"
+
+static const char *devices = "cpu";
+
+/* A GPU's compiler is quick enough for every case, and PoCL's only for these. */
+static const char few_cases[] = "[lm]\nvariant = stored\ncameras = 9\npoints = 2100\n"
+                                "iterations = 3\nsolver = schur, implicit_schur, pcg\n"
+                                "[lm 2]\nvariant = recomputed\nproblem = se2\nposes = 150\n"
+                                "window = 140\nprecision = f32+bf16\nloss = huber\nshape = gpu\n";
+
+#define PRECISIONS "precision = f64, f32, f64+f32, f64+bf16, f32+bf16\n"
+static const char all_cases[] =
+    "[lm]\ncameras = 5\npoints = 70\niterations = 6\nsolver = schur, implicit_schur, pcg\n"
+    "outliers = 0.1\nloss = huber\nfixed = 1+9\n" PRECISIONS
+    "[lm 2]\nproblem = se2, se3\nposes = 24\nwindow = 16\niterations = 4\n" PRECISIONS
+    "[lm 3]\nproblem = circle\npoints = 130\n" PRECISIONS;
+
+static void expect_one_digest_a_case(int runs, int measurements) {
+    assert_string_equal(
+        query(text_of("SELECT DISTINCT count(*), count(DISTINCT digest) FROM results WHERE status "
+                      "= 'ok' AND run_id > (SELECT max(id) FROM runs) - %d GROUP BY case_name",
+                      runs)),
+        text_of("%d 1", measurements));
+}
+
+static void every_case_has_one_digest(void **state) {
+    (void)state;
+    bool is_pocl = strstr(devices, "pocl"), is_cpu = strcmp(devices, "cpu") == 0;
+    const char *options =
+        text_of("--suite '%s' --device %s --check-only",
+                scratch_text("cases.ini", is_pocl ? few_cases : all_cases), devices);
+    gpubench_run(0, options);
+    if (is_cpu)
+        shell(0, text_of("GPUBENCH_CPU_ISA=plain \"$gpubench\" run %s", options));
+    expect_one_digest_a_case(is_cpu ? 2 : 1, is_pocl ? 2 : 4);
+}
+
+static void threads_batches_and_processes_change_nothing(void **state) {
+    (void)state;
+    const char *options = "--suite lm --size smoke --case '*bal*' --set points=5000 --set "
+                          "iterations=2 --device cpu --repeat 2";
+    gpubench_run(0, text_of("%s --threads 1 --set pcg_batch=1", options));
+    gpubench_run(0, text_of("%s --threads 3 --processes 2", options));
+    expect_one_digest_a_case(2, 2);
+    assert_string_equal(query("SELECT DISTINCT stage FROM datapoints JOIN latest USING "
+                              "(measurement_id) WHERE iteration = 0 ORDER BY 1"),
+                        "linearize; pcg; poll; precondition; setup; trial");
+    assert_string_equal(query("SELECT DISTINCT name FROM metrics JOIN latest USING "
+                              "(measurement_id) WHERE iteration IS NULL ORDER BY 1"),
+                        "accepted_steps; cost; device_bytes; initial_cost; mse");
+}
+
+static void less_precision_and_recomputing_need_less_memory(void **state) {
+    (void)state;
+    scratch_text("memory.ini", "[lm]\niterations = 1\n" PRECISIONS);
+    gpubench_run(0, "--suite memory.ini --device cpu --check-only");
+    const char *sql = "SELECT substr(case_name, instr(case_name, 'precision=') + 10) FROM latest "
+                      "JOIN metrics USING (measurement_id) WHERE name = 'device_bytes' AND %s";
+    assert_string_equal(query(text_of(sql, "variant = 'stored' ORDER BY value")),
+                        "f32+bf16; f32; f64+bf16; f64+f32; f64");
+    assert_string_equal(
+        query("SELECT DISTINCT sum(value * iif(variant = 'stored', 1, -1)) > 90000 FROM latest "
+              "JOIN metrics USING (measurement_id) WHERE name = 'device_bytes' GROUP BY case_name"),
+        "1");
+}
+
+static const char *final_cost(const char *text, const char *options) {
+    gpubench_run(0, text_of("--suite lm --input '%s' --device %s,reference --check-only %s",
+                            scratch_text("odd.txt", text), devices, options));
+    return query("SELECT DISTINCT printf('%.5f', value) FROM latest JOIN metrics USING "
+                 "(measurement_id) WHERE name = 'cost' AND iteration IS NULL");
+}
+
+#define UNIT " 1 0 0 1 0 1\n"
+
+static void degenerate_graphs_give_no_nan(void **state) {
+    (void)state;
+    /* Two parts and a lone pose. The loose part's edges disagree by 2, and one has no weight. */
+    const char *parts =
+        "VERTEX_SE2 9 0 0 0\nVERTEX_SE2 1 2 1 0.5\nVERTEX_SE2 5 7 7 7\n"
+        "VERTEX_SE2 2 0 0 0\nVERTEX_SE2 3 5 0 0\nEDGE_SE2 9 1 1 0 0 1 1 0 1 0 0\n"
+        "EDGE_SE2 2 3 1 0 0" UNIT "EDGE_SE2 2 3 3 0 0" UNIT "EDGE_SE2 2 3 8 8 1 0 0 0 0 0 0\n";
+    assert_string_equal(final_cost(parts, ""), "1.00000");
+    /* Pose 1 has left the window by the time that its edge comes. */
+    assert_string_equal(final_cost(parts, "--set window=1"), "3.00000");
+    assert_string_equal(final_cost(parts, "--set fixed=1-9"), "12.00000");
+    /* Already at the minimum, where PCG's residual is 0 from the start. */
+    assert_string_equal(final_cost("EDGE_SE2 0 1 1 0 0" UNIT, ""), "0.00000");
+    /* An unseen point, a camera that sees nothing, and one point seen twice, 2 pixels apart. */
+    assert_string_equal(final_cost("2 3 3\n1 0 1 2\n1 2 -9 4\n1 0 3 2\n0 0 0 0 0 0 0 0 0\n"
+                                   "0 0 0 0 0 -5 100 0 0\n0 0 1\n0 0 0\n1 1 2\n",
+                                   "--set solver=schur,implicit_schur,pcg"),
+                        "1.00000");
+}
+
+static void contradictions_are_refused(void **state) {
+    (void)state;
+    static const char *const refused[][2] = {
+        {"window=5", "window applies to se2 and se3"},
+        {"problem=se2 --set solver=schur", "needs points to eliminate"},
+        {"damping=0", "damping must be"},
+        {"pcg_tolerance=1", "pcg_tolerance must be"},
+        {"factors=3", "has from 400 to 1600 factors"},
+        {"problem=se2 --set poses=1e6 --set window=2", "pass the limit"},
+    };
+    for (size_t i = 0; i < LENGTH(refused); i++) {
+        gpubench_run(2, text_of("--suite lm --size smoke --device cpu --set %s", refused[i][0]));
+        assert_contains(shell_errors(), refused[i][1]);
+    }
+}
+
+int main(int argc, char **argv) {
+    gb_device_info info;
+    if (enter_scratch_folder(NULL))
+        return 1;
+    if (argc > 1) {
+        bool is_pocl = strcmp(argv[1], "pocl") == 0;
+        if (is_pocl ? !program_finds_pocl() : !find_nvidia(argv[1], &info))
+            return skip_all(is_pocl ? NO_POCL : "this machine has no NVIDIA GPU");
+        devices = is_pocl ? "cpu,opencl:pocl" : text_of("cpu,%s", info.id);
+        cmocka_set_test_filter(is_pocl ? "every_case_*" : "*");
+    }
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_case_has_one_digest),
+        cmocka_unit_test(threads_batches_and_processes_change_nothing),
+        cmocka_unit_test(less_precision_and_recomputing_need_less_memory),
+        cmocka_unit_test(degenerate_graphs_give_no_nan),
+        cmocka_unit_test(contradictions_are_refused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

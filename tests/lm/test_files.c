@@ -1,0 +1,131 @@
+/* BAL and g2o files: as people save them, and with faults that must be named with their line. */
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cases.h"
+#include "support/values.h"
+
+#define CAMERA "0 0 0 0 0 -5 100 0 0\n"
+#define BAL "1 2 2\n0 0 1 2\n0 1 3 4\n" CAMERA "0 0 1\n1 1 2\n"
+#define POSES "VERTEX_SE2 7 0 0 0\nVERTEX_SE2 3 1 0 0\n"
+#define UNIT " 1 0 0 1 0 1\n"
+#define EDGE "EDGE_SE2 7 3 1 2 0" UNIT
+
+static gb_status try_file(const char *params, const char *text) {
+    gb_case problem = {.params = values_from(lm_algorithm.params, params)};
+    char note[GB_NOTE_SIZE];
+    gb_status status = lm_read(&problem, scratch_text("bad.txt", text), note);
+    if (!status)
+        status = lm_derive(&problem);
+    for (int i = 0; i < GB_MAX_INPUTS; i++) {
+        gb_input_free(&problem.inputs[i]);
+        gb_input_free(&problem.derived[i]);
+    }
+    return status;
+}
+
+static void each_fault_is_named_with_its_line(void **state) {
+    (void)state;
+    static const char *const files[][2] = {
+        {"# nothing\n\n", ":2: the file has only blank lines"},
+        {"1 2\n", ":1: the line is cut short: expected BAL's count of observations"},
+        {"1 2 3 4\n", ":1: this line has more than BAL's three counts"},
+        {"0 2 3\n", ":1: BAL's count of cameras must be from 1"},
+        {"1 2 999999999999\n", ":1: BAL's count of observations must be from 1 to 268435456"},
+        {"1 2 200000000\n0 0 1 2\n", ":2: the file is cut short after 1 of 200000000 observations"},
+        {"1 2 2\n0 0 1\n0 1 3 4\n", ":2: the line is cut short"},
+        {"1 2 2\n0 0 1 2\n0 2 3 4\n", ":3: point 2 is out of range: there are 2"},
+        {"1 2 2\n\n1 0 1 2\n", ":3: camera 1 is out of range"},
+        {"1 2 2\n0 -1 1 2\n", ":2: expected an observation's point, a whole number"},
+        {"1 2 2\n0 0 1,5 2\n", ":2: expected an observation's two coordinates, and \"1,5\" is not"},
+        {"1 1 1\n0 0 1 2\n" CAMERA "0 0", ":4: the file is cut short: expected a point's 3"},
+        {"1 1 1\n0 0 1 2\n" CAMERA "0\nnan\n0\n", ":5: expected a point's 3 values, and \"nan\""},
+        {"1 2 2\n0 0 1 2\n0 1 3 4\n" CAMERA "0 0 1\n1 1 5\n", ":3: the cost of this observation"},
+        {BAL "9\n", ":7: values go on after the last point"},
+        {POSES "VERTEX_XY 1 2 3\n", ":3: unknown g2o tag \"VERTEX_XY\""},
+        {POSES, ":2: the file ends without an edge"},
+        {POSES "EDGE_SE2 7 3 1 2 0 1 0 0 1", ":3: the line is cut short: expected an edge's"},
+        {POSES "EDGE_SE2 7 3 1 2 0 9" UNIT, ":3: the line has more than an edge's 3 values"},
+        {POSES EDGE "EDGE_SE2 7 4 1 2 0" UNIT, ":4: vertex 4 is out of range"},
+        {"FIX 7 8\n" POSES EDGE, ":1: vertex 8 is out of range"},
+        {POSES "EDGE_SE2 3 3 1 2 0" UNIT, ":3: the edge joins vertex 3 to itself"},
+        {POSES EDGE "VERTEX_SE2 7 0 0 0\n", ":4: vertex 7 was already defined on line 1"},
+        {POSES "EDGE_SE2 7 3 1 2 0 1 2 0 1 0 1\n", ":3: the information matrix is not positive"},
+        {POSES "EDGE_SE2 7 3 1 2 0 0 1 0 1 0 1\n", ":3: the information matrix is not positive"},
+        {POSES "EDGE_SE2 7 3 1 2 0 1 0 0 1 0 -1e-9\n", ":3: the information matrix is not"},
+        {"VERTEX_SE2 7 0 1e999 0\n", ":1: expected a pose's 3 values, and \"1e999\" is not a fini"},
+        {POSES "EDGE_SE2 7 3 1e200 2 0" UNIT, ":3: the cost of this edge is not finite"},
+        {"VERTEX_SE3:QUAT 0 1 2 3 0 0 0 0\n", ":1: the quaternion's length"},
+        {POSES "VERTEX_SE3:QUAT 0 1 2 3 0 0 0 1\n", ":3: VERTEX_SE3:QUAT cannot follow poses in"},
+    };
+    for (size_t i = 0; i < LENGTH(files); i++)
+        assert_fails(try_file("", files[i][0]), GB_BAD_INPUT, text_of("bad.txt%s", files[i][1]));
+    assert_fails(try_file("precision=f32", POSES "VERTEX_SE2 1 1e39 0 0\n" EDGE), GB_BAD_INPUT,
+                 ":3: 1e+39 is not finite in f32");
+    assert_fails(try_file("fixed=3+5", POSES EDGE), GB_BAD_INPUT, "fixed names 5");
+    assert_fails(try_file("fixed=7-3", POSES EDGE), GB_BAD_INPUT, "ids such as");
+}
+
+/* A byte-order mark, CRLF, tabs, blank lines, comments, lower case and no final newline. */
+static const char *as_people_save(const char *clean) {
+    const char *text = "\xef\xbb\xbf# a graph\r\n\r\n";
+    for (; clean[1]; clean++)
+        text = *clean == '\n'  ? text_of("%s  # note\r\n \r\n ", text)
+               : *clean == ' ' ? text_of("%s \t", text)
+                               : text_of("%s%c", text, tolower(*clean));
+    return text;
+}
+
+static void untidy_files_read_like_clean_ones(void **state) {
+    (void)state;
+    static const char *const files[] = {BAL, POSES "FIX 3\n" EDGE};
+    for (size_t f = 0; f < LENGTH(files); f++) {
+        test_case *clean = open_case("", files[f]),
+                  *untidy = open_case("", as_people_save(files[f]));
+        for (int i = 0; i < GB_MAX_INPUTS; i++)
+            assert_string_equal(gb_digest_array(&untidy->problem.inputs[i].array).hex,
+                                gb_digest_array(&clean->problem.inputs[i].array).hex);
+        free_case(clean);
+        free_case(untidy);
+    }
+}
+
+static void expect_fixed(const char *params, const char *text, int first, int second) {
+    test_case *self = open_case(params, text);
+    const lm_role *roles = self->problem.derived[LM_ROLES].array.data;
+    assert_int_equal(roles[0].is_fixed, first);
+    assert_int_equal(roles[1].is_fixed, second);
+    free_case(self);
+}
+
+static void the_first_pose_is_fixed_unless_others_are_named(void **state) {
+    (void)state;
+    expect_fixed("", EDGE POSES, true, false);
+    expect_fixed("", POSES EDGE "FIX 3\n", false, true);
+    expect_fixed("fixed=3", POSES EDGE, false, true);
+    expect_fixed("fixed=3-7", POSES EDGE, true, true);
+    expect_fixed("fixed=none", POSES EDGE "FIX 3\n", false, false);
+    expect_fixed("", BAL, false, false);
+}
+
+static void edges_alone_start_from_chained_odometry(void **state) {
+    (void)state;
+    test_case *self = open_case("", "EDGE_SE2 10 30 9 9 0" UNIT "EDGE_SE2 30 20 -2 0 0" UNIT
+                                    "EDGE_SE2 10 20 1 0 1.5707963267948966" UNIT);
+    const double expected[] = {0, 0, 0, 1, 0, M_PI_2, 1, 2, M_PI_2};
+    for (int i = 0; i < 9; i++)
+        assert_near(((double *)self->outputs.arrays[LM_FIRST_STATES].data)[i], expected[i], 1e-15);
+    free_case(self);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_fault_is_named_with_its_line),
+        cmocka_unit_test(untidy_files_read_like_clean_ones),
+        cmocka_unit_test(the_first_pose_is_fixed_unless_others_are_named),
+        cmocka_unit_test(edges_alone_start_from_chained_odometry),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
