@@ -14,10 +14,9 @@ FUNCTION float rounded_to_bf16(float value) {
 /* A CPU keeps a Jacobian together, and a GPU keeps each entry of all of them together. */
 FUNCTION i64 jacobian_at(const solver *s, int set, i64 position, int row, int column) {
     i64 before = set ? s->task.first_incidences : 0, entry = row * dimension(set) + column;
-    i64 count = set ? s->task.factors : s->task.first_incidences;
     return before * RESIDUALS * dimension(0) +
            (GROUP_SIZE == 1 ? (position - before) * RESIDUALS * dimension(set) + entry
-                            : entry * count + position - before);
+                            : entry * (set ? s->task.factors : s->task.first_incidences) + position - before);
 }
 
 FUNCTION void round_entries(const solver *s, int set, int position, int bits, bool stores,
@@ -40,11 +39,16 @@ FUNCTION void round_entries(const solver *s, int set, int position, int bits, bo
     }
 }
 
+FUNCTION bool keeps_doubles(const solver *s) {
+    (void)s;
+    return JACOBIAN_BITS == 64 ? sizeof(real) == sizeof(double) : false;
+}
+
 /* The cpu device chooses the width as it runs, so that choice stands outside the loops. */
 FUNCTION void round_jacobian(const solver *s, int set, int position, bool stores,
                              const double *exact, real jacobian[][WIDEST]) {
-    if (JACOBIAN_BITS >= REAL_BITS)
-        round_entries(s, set, position, REAL_BITS, stores, exact, jacobian);
+    if (keeps_doubles(s))
+        round_entries(s, set, position, 64, stores, exact, jacobian);
     else if (JACOBIAN_BITS == 16)
         round_entries(s, set, position, 16, stores, exact, jacobian);
     else
@@ -86,8 +90,8 @@ RARE_FUNCTION void recompute(const solver *s, int set, int position, real jacobi
 FUNCTION void fetch_jacobian(const solver *s, int set, int position, real jacobian[][WIDEST]) {
     if (RECOMPUTES)
         recompute(s, set, position, jacobian);
-    else if (JACOBIAN_BITS >= REAL_BITS)
-        load_entries(s, set, position, REAL_BITS, jacobian);
+    else if (keeps_doubles(s))
+        load_entries(s, set, position, 64, jacobian);
     else if (JACOBIAN_BITS == 16)
         load_entries(s, set, position, 16, jacobian);
     else

@@ -37,7 +37,7 @@ FUNCTION void gather_run(const solver *s, int set, run part, bool with_own_image
     FACTORS_IN_FLIGHT
     for (int n = 0; n < part.length; n++) {
         int position = part.first + n * part.stride;
-        real jacobian[RESIDUALS][WIDEST];
+        real jacobian[RESIDUALS][WIDEST] = {{0}};
         prefetch_jacobian(s, set, position + 2);
         prefetch_own_image(s, set, position);
         prefetch_twin_image(s, set, position);

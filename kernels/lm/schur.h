@@ -49,8 +49,8 @@ FUNCTION void condense_vertex(const solver *s, int vertex) {
 
 KERNEL(GROUP_SIZE) condense(SOLVER_ARGUMENTS) {
     solver s = THE_SOLVER;
-    share mine = share_of(s.task.vertices - s.task.first_vertices, span);
-    for (int i = mine.first; SETS == 2 && i < mine.end; i += GROUP_SIZE)
+    share mine = share_of(SETS == 2 ? s.task.vertices - s.task.first_vertices : 0, span);
+    for (int i = mine.first; i < mine.end; i += GROUP_SIZE)
         condense_vertex(&s, s.task.first_vertices + i);
 }
 
@@ -86,8 +86,8 @@ FUNCTION void reduce_run(const solver *s, int number) {
 
 KERNEL(GROUP_SIZE) reduce_runs(SOLVER_ARGUMENTS) {
     solver s = THE_SOLVER;
-    share mine = share_of(s.task.runs, span);
-    for (int number = mine.first; SETS == 2 && number < mine.end; number += GROUP_SIZE)
+    share mine = share_of(SETS == 2 ? s.task.runs : 0, span);
+    for (int number = mine.first; number < mine.end; number += GROUP_SIZE)
         reduce_run(&s, number);
 }
 
@@ -119,8 +119,8 @@ KERNEL(GROUP_SIZE) eliminate(SOLVER_ARGUMENTS) {
     solver s = THE_SOLVER;
     if (purpose == LM_FOR_PCG && control->header.pcg.is_done)
         return;
-    share mine = share_of(s.task.vertices - s.task.first_vertices, span);
-    for (int i = mine.first; SETS == 2 && i < mine.end; i += GROUP_SIZE)
+    share mine = share_of(SETS == 2 ? s.task.vertices - s.task.first_vertices : 0, span);
+    for (int i = mine.first; i < mine.end; i += GROUP_SIZE)
         eliminate_vertex(&s, s.task.first_vertices + i, purpose == LM_FOR_STEP);
 }
 

@@ -11,8 +11,9 @@
 #define LANES_BARRIER() ((void)0)
 #define LOADS_IN_FLIGHT(count)
 #else
-#define LANES_ARRAY LOCAL_ARRAY
-#define LANES_POINTER LOCAL
+/* Without volatile, PoCL 3.1 loses lanes when one sum follows another. */
+#define LANES_ARRAY LOCAL_ARRAY volatile
+#define LANES_POINTER LOCAL volatile
 #define LANES_BARRIER() BARRIER()
 #define PRAGMA(text) _Pragma(#text)
 #define LOADS_IN_FLIGHT(count) PRAGMA(unroll count)

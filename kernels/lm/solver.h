@@ -46,11 +46,11 @@ typedef struct {
               roots, vectors, step, sums, pairs, span, purpose)
 
 FUNCTION int dimension(int set) {
-    return set ? (int)SECOND(dimension) : (int)FIRST(dimension);
+    return (1 - set) * FIRST(dimension) + set * SECOND(dimension);
 }
 
 FUNCTION int state_size(int set) {
-    return set ? (int)SECOND(size) : (int)FIRST(size);
+    return (1 - set) * FIRST(size) + set * SECOND(size);
 }
 
 FUNCTION int block_size(int set) {

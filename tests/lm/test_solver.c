@@ -105,7 +105,9 @@ static void a_rejected_step_restores_the_state_bit_for_bit(void **state) {
             rejections += status->trial_cost > status->cost_before;
             before = after;
         }
-        assert_true(rejections > 0 && status->accepted_steps > 0);
+        if (rejections == 0 || status->accepted_steps == 0)
+            fail_msg("%s: %d steps rejected, %d accepted", problems[p], rejections,
+                     status->accepted_steps);
         lm_graph_free(&graph);
         free_case(self);
     }

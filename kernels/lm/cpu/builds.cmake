@@ -1,7 +1,7 @@
 function(gb_add_lm_kernels)
   # gcc 12 drops a rounding to f32 and back when it puts two doubles in a vector. With no vectors,
   # AVX-512 has nothing to add to the AVX2 builds.
-  list(APPEND flags_plain -fno-tree-vectorize)
+  list(APPEND flags_plain -fno-tree-vectorize -O1)
   list(APPEND flags_avx2 -fno-tree-vectorize)
   list(REMOVE_ITEM instruction_sets avx512)
   foreach(factor_type IN LISTS ARGN)

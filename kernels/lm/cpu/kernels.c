@@ -12,6 +12,12 @@ static _Thread_local i64 group_index;
 #define JACOBIAN_BITS (s->task.jacobian_bits)
 #define RECOMPUTES (s->task.recomputes)
 
+/* Unrolling takes most of the build's time, and these builds are slow in any case. */
+#if defined(ISA_plain) || defined(__SANITIZE_ADDRESS__)
+#undef UNROLL
+#define UNROLL _Pragma("GCC unroll 1")
+#endif
+
 #include "lm/index.cl"
 #include "lm/solver.cl"
 
