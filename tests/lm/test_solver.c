@@ -8,7 +8,7 @@
 static gb_device *device;
 
 static const char *const problems[] = {"cameras=5 points=60 outliers=0.3",
-                                       "problem=se3 poses=30 outliers=0.5",
+                                       "problem=se3 poses=60 factors=240 outliers=0.5",
                                        "problem=se2 poses=40 outliers=0.5 precision=f32"};
 
 static const double *state_of(const test_case *self, int64_t row) {
@@ -99,7 +99,7 @@ static void a_rejected_step_restores_the_state_bit_for_bit(void **state) {
         const lm_status *status = &solver.header->status;
         gb_digest before = iterate(&solver, &graph, 0);
         int rejections = 0;
-        for (int i = 0; i < 20 && !status->is_over; i++) {
+        while (!status->is_over && (rejections < 2 || !status->is_accepted)) {
             gb_digest after = iterate(&solver, &graph, 1);
             assert_int_equal(gb_digest_equal(before, after), !status->is_accepted);
             rejections += status->trial_cost > status->cost_before;
