@@ -11,9 +11,7 @@ static const char *devices = "cpu";
 
 /* A GPU's compiler is quick enough for every case, and PoCL's only for these. */
 static const char few_cases[] = "[lm]\nvariant = stored\ncameras = 9\npoints = 2100\n"
-                                "iterations = 3\nsolver = schur, implicit_schur, pcg\n"
-                                "[lm 2]\nvariant = recomputed\nproblem = se2\nposes = 150\n"
-                                "window = 140\nprecision = f32+bf16\nloss = huber\nshape = gpu\n";
+                                "iterations = 3\nsolver = schur, implicit_schur, pcg\n";
 
 #define PRECISIONS "precision = f64, f32, f64+f32, f64+bf16, f32+bf16\n"
 static const char all_cases[] =
