@@ -1,0 +1,97 @@
+#!/usr/bin/env bash
+# Uses an installed tree as a user would, away from the sources.
+#
+#   install.sh BUILD packages|tutorial|wrapper_cuda
+set -euo pipefail
+build=$1
+folder=$(mktemp -d)
+trap 'rm -rf "$folder"' EXIT
+chmod 755 "$folder"
+cd "$folder"
+unset GPUBENCH_DB
+export GPUBENCH_CACHE=$build/test-cache
+
+fail() {
+    echo "Failed: $1" >&2
+    exit 1
+}
+
+skip() {
+    echo "Skipped: $1"
+    exit 77
+}
+
+# It is moved afterwards, since nothing in it may know its prefix.
+install_tree() {
+    cmake --install "$build" --prefix first >/dev/null
+    cmake --install "$build" --prefix first --component peers >/dev/null
+    mv first prefix
+    export PREFIX=$folder/prefix PATH=$folder/prefix/bin:$PATH
+}
+
+completions() {
+    COMP_WORDS=(gpubench "$@")
+    # shellcheck disable=SC2034
+    COMP_CWORD=$#
+    _gpubench gpubench "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
+    echo "${COMPREPLY[*]}"
+}
+
+packages() {
+    cpack --config "$build/CPackConfig.cmake" -B made >/dev/null
+    dpkg-deb --field made/*.deb Depends | grep -q 'libsqlite3' || fail "the .deb needs no SQLite"
+    dpkg-deb --extract made/*.deb deb
+    mkdir tar && tar -xzf made/*.tar.gz -C tar --strip-components=1
+    diff -r deb/usr tar || fail "the .deb and the tarball differ"
+    PATH=$folder/deb/usr/bin:$PATH
+    gpubench --version | grep -qx 'gpubench [0-9.]*' || fail "there is no version"
+
+    local as_user=()
+    [ "$(id -u)" != 0 ] || as_user=(setpriv --reuid=65534 --regid=65534 --clear-groups)
+    mkdir -m 777 empty
+    (cd empty && "${as_user[@]}" env -i PATH="$PATH" sh -ec \
+        'gpubench run --suite kmeans --size smoke --device cpu --repeat 1 && gpubench report --out report.html')
+    grep -q '<svg\|image/svg' empty/report.html || fail "the report has no plot"
+
+    local page=deb/usr/share/man/man1/gpubench.1 command
+    [ -z "$(groff -man -ww -z $page 2>&1)" ] || fail "groff objects to the man page"
+    # shellcheck source=/dev/null
+    . deb/usr/share/bash-completion/completions/gpubench
+    [ "$(completions '' | wc -w)" -gt 10 ] || fail "commands are not completed"
+    for command in $(completions ''); do
+        grep -qx ".B $command" $page || fail "the man page lacks $command"
+    done
+    [ "$(completions gate --thresh)" = --threshold ] || fail "options are not completed"
+    [ "$(completions run --suite km)" = kmeans ] || fail "suites are not completed"
+    [ "$(completions run --variant fus)" = fused ] || fail "variants are not completed"
+}
+
+# The tutorial's own commands.
+tutorial() {
+    install_tree
+    gpubench devices | grep -q PoCL || skip "PoCL is not installed"
+    [ "$(wc -l <prefix/share/doc/gpubench/examples/saxpy/saxpy.c)" -lt 100 ] || fail "the example has grown"
+    mkdir empty && cd empty
+    # shellcheck disable=SC2016
+    sed -n '/^```sh$/,/^```$/{/^```/!p}' "$PREFIX/share/doc/gpubench/docs/tutorial.md" >../steps.sh
+    bash -ex ../steps.sh
+    [ -n "$(find . -name 'scaling*.svg')" ] || fail "there is no plot"
+    gpubench runs | grep -q ' candidate ' || fail "there was no gate"
+
+    sed -i 's/xy\[n + i\]);\\n"/xy[i]);\\n"/' saxpy.c
+    cmake --build build >/dev/null
+    ! ctest --test-dir build >/dev/null 2>&1 || fail "CTest passes a wrong kernel"
+}
+
+wrapper_cuda() {
+    command -v nvcc >/dev/null || skip "nvcc is not installed"
+    install_tree
+    cmake -S prefix/share/doc/gpubench/examples/cuda_sum -B build >/dev/null
+    cmake --build build
+    gpubench list --variants --plugin build/mine.so | grep -q mine || fail "the wrapper does not load"
+    gpubench run --suite ceilings --case '*launch*' --device cuda --check-only >/dev/null ||
+        skip "it builds and loads, but there is no GPU to run it on"
+    gpubench run --suite reduce --size smoke --device cuda --variant mine --plugin build/mine.so
+}
+
+"$2"
