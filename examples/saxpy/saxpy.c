@@ -2,7 +2,6 @@
 #include <math.h>
 
 #include <gpubench/plugin.h>
-#include <gpubench/random.h>
 
 static const char source[] =
     "#include \"portable.h\"\n"

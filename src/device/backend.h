@@ -40,6 +40,11 @@ typedef struct {
 } gb_interval;
 
 typedef struct {
+    bool has_started; /* queue 0 had passed the watch's start when its end was queued */
+    int64_t stray_ns; /* from the end of our queues' work to the end of all work */
+} gb_watch;
+
+typedef struct {
     const char *name;
     const char *compiler_options; /* those that do not depend on the device */
     size_t state_size;
@@ -72,6 +77,12 @@ typedef struct {
 
     /* Holds queue 0 back, or lets it go. NULL where launching costs nothing. */
     gb_status (*hold)(void *state, bool held);
+
+    /* Where native calls could use other queues than ours, else NULL. From the start on, all work
+     * waits for queue 0. The end lets a hold go, and returns when the device is idle. */
+    bool (*can_watch)(void);
+    gb_status (*start_watch)(void *state);
+    gb_status (*end_watch)(void *state, gb_watch *seen);
 } gb_backend;
 
 extern const gb_backend gb_reference_backend, gb_cpu_backend, gb_opencl_backend, gb_cuda_backend;

@@ -67,6 +67,7 @@ gb_status gb_fill(gb_device *device, gb_step step, gb_buffer *buffer, unsigned c
 }
 
 gb_status gb_call(gb_device *device, gb_step step, gb_native_function *function, void *context) {
+    device->totals.native_calls++;
     return gb_device_submit(
         device, step, (gb_submission){.kind = GB_CALL, .function = function, .host = context});
 }
@@ -110,6 +111,18 @@ gb_status gb_finish(gb_device *device) {
 
 gb_status gb_device_hold(gb_device *device, bool held) {
     return device->backend->hold ? device->backend->hold(device->state, held) : GB_OK;
+}
+
+bool gb_device_can_watch(const gb_device *device) {
+    return device->backend->can_watch && device->backend->can_watch();
+}
+
+gb_status gb_device_start_watch(gb_device *device) {
+    return device->backend->start_watch(device->state);
+}
+
+gb_status gb_device_end_watch(gb_device *device, gb_watch *seen) {
+    return device->backend->end_watch(device->state, seen);
 }
 
 size_t gb_device_pending(const gb_device *device) {

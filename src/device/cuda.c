@@ -20,6 +20,7 @@ typedef struct {
     gb_list modules;      /* void * */
     gb_list graphs;       /* void *: the executable ones */
     gb_list spare_events; /* event_pair *: creating events is too slow for a timed loop */
+    void *watch[3];       /* events: its start, the end of our streams, and of all */
     void *blocker;
     volatile int *is_held; /* pinned: the blocker spins on it */
 } cuda;
@@ -93,6 +94,8 @@ static void cuda_close(void *state) {
         cu.ModuleUnload(((void **)self->modules.items)[i]);
     for (int i = 0; i < GB_QUEUES && self->streams[i]; i++)
         cu.StreamDestroy(self->streams[i]);
+    for (int i = 0; i < 3 && self->watch[i]; i++)
+        cu.EventDestroy(self->watch[i]);
     if (self->is_held)
         cu.MemFreeHost((void *)self->is_held);
     if (self->context)
@@ -252,6 +255,36 @@ static gb_status cuda_hold(void *state, bool held) {
     return held ? launch(self->streams[0], self->blocker, (gb_grid){1, 1}, args) : GB_OK;
 }
 
+static bool cuda_can_watch(void) {
+    return cu.CtxRecordEvent && cu.CtxWaitEvent;
+}
+
+static gb_status cuda_start_watch(void *state) {
+    cuda *self = state;
+    for (int i = 0; i < 3; i++)
+        if (!self->watch[i] && gb_cuda_check(cu.EventCreate(&self->watch[i], 0), "cuEventCreate"))
+            return gb_failure();
+    if (gb_cuda_check(cu.EventRecord(self->watch[0], self->streams[0]), "cuEventRecord"))
+        return gb_failure();
+    return gb_cuda_check(cu.CtxWaitEvent(self->context, self->watch[0]), "cuCtxWaitEvent");
+}
+
+static gb_status cuda_end_watch(void *state, gb_watch *seen) {
+    cuda *self = state;
+    void *ours = self->watch[1], *all = self->watch[2];
+    seen->has_started = cu.EventQuery(self->watch[0]) == 0;
+    for (int i = 1; i < GB_QUEUES; i++)
+        if (gb_cuda_check(cu.EventRecord(ours, self->streams[i]), "cuEventRecord") ||
+            gb_cuda_check(cu.StreamWaitEvent(self->streams[0], ours, 0), "cuStreamWaitEvent"))
+            return gb_failure();
+    if (gb_cuda_check(cu.EventRecord(ours, self->streams[0]), "cuEventRecord") ||
+        gb_cuda_check(cu.CtxRecordEvent(self->context, all), "cuCtxRecordEvent") ||
+        cuda_hold(self, false) || gb_cuda_check(cu.EventSynchronize(all), "cuEventSynchronize") ||
+        cuda_finish(self))
+        return gb_failure();
+    return elapsed(ours, all, &seen->stray_ns);
+}
+
 const gb_backend gb_cuda_backend = {
     .name = "cuda",
     .compiler_options = GB_NVRTC_OPTIONS,
@@ -271,4 +304,7 @@ const gb_backend gb_cuda_backend = {
     .interval = cuda_interval,
     .forget = cuda_forget,
     .hold = cuda_hold,
+    .can_watch = cuda_can_watch,
+    .start_watch = cuda_start_watch,
+    .end_watch = cuda_end_watch,
 };

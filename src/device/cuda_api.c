@@ -64,6 +64,7 @@ gb_status gb_cuda_load(void) {
         V1(EventRecord),
         V1(EventSynchronize),
         V1(EventElapsedTime),
+        V1(EventQuery),
         V2(StreamBeginCapture),
         V1(StreamEndCapture),
         V1(GraphInstantiateWithFlags),
@@ -75,6 +76,8 @@ gb_status gb_cuda_load(void) {
     };
     if (gb_library_load(paths, symbols))
         return gb_fail(GB_UNSUPPORTED, "no NVIDIA driver: %s", gb_error_message());
+    static const gb_symbol recent[] = {V1(CtxRecordEvent), V1(CtxWaitEvent), {0}};
+    gb_library_load(paths, recent);
     return gb_cuda_check(cu.Init(0), "cuInit");
 }
 

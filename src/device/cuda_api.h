@@ -54,6 +54,10 @@ typedef struct {
     int (*GraphLaunch)(void *executable, void *stream);
     int (*GraphDestroy)(void *graph);
     int (*GraphExecDestroy)(void *executable);
+    int (*EventQuery)(void *event);
+    /* NULL before CUDA 12.5. */
+    int (*CtxRecordEvent)(void *context, void *event);
+    int (*CtxWaitEvent)(void *context, void *event);
 } gb_cuda_api;
 
 extern gb_cuda_api cu;

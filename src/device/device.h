@@ -25,6 +25,7 @@ gb_status gb_device_trace(gb_device *device, const char *folder);
 typedef struct {
     int64_t compile_ns, upload_ns;
     int64_t device_bytes;
+    int64_t native_calls;
     int64_t host_waits;        /* calls that made the host wait for the device */
     gb_digest kernel_digest;   /* of all source text compiled, with its options */
     char kernel_options[1024]; /* the compiler's options and the defines */
@@ -44,6 +45,11 @@ size_t gb_device_pending(const gb_device *device);
 
 /* While queue 0 is held, commands pile up and then run back to back, free of launch latency. */
 gb_status gb_device_hold(gb_device *device, bool held);
+
+/* As gb_backend describes them. */
+bool gb_device_can_watch(const gb_device *device);
+gb_status gb_device_start_watch(gb_device *device);
+gb_status gb_device_end_watch(gb_device *device, gb_watch *seen);
 
 /* Replaces what the last-level cache holds. */
 gb_status gb_device_flush_cache(gb_device *device);

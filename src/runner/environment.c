@@ -14,6 +14,7 @@
 #include "build_commit.h"
 #include "device/libraries.h"
 #include "runner/kernel_files.h"
+#include "runner/plugins.h"
 #include "runner/progress.h"
 
 void gb_find_working_commit(char *commit, int size) {
@@ -77,7 +78,8 @@ gb_status gb_begin_run(const gb_run_request *request, const char *selection, gb_
         .selection = selection,
     };
     gb_status status = gb_read_kernel_files(request->kernel_folder, &record.kernel_files);
-    if (!status && request->kernel_folder && !gb_replaces_a_kernel(&record.kernel_files))
+    if (!status && request->kernel_folder && !gb_has_plugins() &&
+        !gb_replaces_a_kernel(&record.kernel_files))
         gb_progress_notice(
             "no file in %s replaces an embedded kernel; \"gpubench kernels\" lists their names",
             request->kernel_folder);

@@ -57,17 +57,32 @@ static gb_status check_variant(const gb_reference *reference, const gb_variant *
     return GB_OK;
 }
 
+static void start_nothing(const gb_case *problem, gb_array *outputs) {
+    (void)problem, (void)outputs;
+}
+
+static const gb_algorithm *with_start(const gb_algorithm *algorithm) {
+    gb_algorithm *copy = keep(gb_new(1, sizeof *copy));
+    gb_reference *reference = keep(gb_new(1, sizeof *reference));
+    *copy = *algorithm;
+    *reference = *algorithm->reference;
+    reference->start = reference->start ? reference->start : start_nothing;
+    copy->reference = reference;
+    return copy;
+}
+
 static gb_status add_algorithm(const char *path, const gb_algorithm *algorithm) {
     const gb_reference *reference = algorithm->reference;
     if (find_algorithm(algorithm->name))
         return gb_fail(GB_BAD_INPUT, "there is an algorithm %s already", algorithm->name);
     if (!algorithm->outline || !algorithm->generate || !algorithm->variants || !reference ||
-        !reference->start || !reference->step || !gb_param_named(algorithm->params, "seed"))
+        !reference->step || !gb_param_named(algorithm->params, "seed"))
         return gb_fail(GB_BAD_INPUT, "%s lacks outline, generate, variants, a reference or a seed",
                        algorithm->name);
     for (size_t i = 0; algorithm->variants[i].name; i++)
         if (check_variant(reference, algorithm->variants, i))
             return gb_failure();
+    algorithm = with_start(algorithm);
     gb_list_add(&known, &algorithm);
     gb_list_add(&additions, &(addition){algorithm->name, NULL, path});
     return GB_OK;
@@ -109,9 +124,11 @@ static gb_status load(const char *name) {
     const gb_plugin *plugin = dlsym(library, "gpubench_plugin");
     if (!plugin)
         return gb_fail(GB_BAD_INPUT, "it does not define gpubench_plugin");
-    if (plugin->interface_version != GB_INTERFACE_VERSION)
-        return gb_fail(GB_BAD_INPUT, "it was built for interface version %d, and this is %d",
-                       plugin->interface_version, GB_INTERFACE_VERSION);
+    if (plugin->interface_version < GB_OLDEST_INTERFACE_VERSION ||
+        plugin->interface_version > GB_INTERFACE_VERSION)
+        return gb_fail(
+            GB_BAD_INPUT, "it was built for interface version %d, and this gpubench takes %d to %d",
+            plugin->interface_version, GB_OLDEST_INTERFACE_VERSION, GB_INTERFACE_VERSION);
     for (const gb_algorithm *const *each = plugin->algorithms; each && *each; each++)
         if (add_algorithm(path, *each))
             return gb_failure();
@@ -142,4 +159,8 @@ const char *gb_plugin_of(const char *algorithm, const char *variant) {
             return added->path;
     }
     return "";
+}
+
+bool gb_has_plugins(void) {
+    return additions.count > 0;
 }

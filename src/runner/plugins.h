@@ -12,4 +12,6 @@ gb_status gb_load_plugins(const char *const *paths, const gb_algorithm *const **
  * A worker loads no other, so that one library's threads cannot disturb another's time. */
 const char *gb_plugin_of(const char *algorithm, const char *variant);
 
+bool gb_has_plugins(void);
+
 #endif

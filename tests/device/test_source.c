@@ -10,7 +10,8 @@ static const char *folder(void) {
 
 static gb_status expand(const char *file, const gb_define *defines, const char **kept) {
     char *text = NULL;
-    gb_status status = gb_source_text(&(gb_source){file, defines, NULL, NULL, 0}, folder(), &text);
+    gb_status status =
+        gb_source_text(&(gb_source){.file = file, .defines = defines}, folder(), &text);
     *kept = text ? text_of("%s", text) : NULL;
     free(text);
     return status;

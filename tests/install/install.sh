@@ -4,6 +4,7 @@
 #   install.sh BUILD packages|tutorial|wrapper_cuda
 set -euo pipefail
 build=$1
+here=$(cd "$(dirname "$0")" && pwd)
 folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
 chmod 755 "$folder"
@@ -92,6 +93,18 @@ wrapper_cuda() {
     gpubench run --suite ceilings --case '*launch*' --device cuda --check-only >/dev/null ||
         skip "it builds and loads, but there is no GPU to run it on"
     gpubench run --suite reduce --size smoke --device cuda --variant mine --plugin build/mine.so
+
+    local example=prefix/share/doc/gpubench/examples/cuda_sum fault
+    nvcc -O2 -arch=native -shared -Xcompiler -fPIC -Iprefix/include -I$example $example/wrapper.c \
+        "$here/streams.cu" -o streams.so
+    for fault in default own joins waits; do
+        STREAM_FAULT=$fault gpubench run --suite $example/sum.ini --set rows=4096 --device cuda \
+            --variant mine --plugin streams.so --format csv >$fault.csv || true
+    done
+    grep -q 'another stream' default.csv || fail "work on the default stream went unnoticed"
+    grep -q 'another stream' own.csv || fail "work on a stream of its own went unnoticed"
+    grep -q '"ok"' joins.csv || fail "a stream that is joined was refused"
+    grep -q '"ok"' waits.csv || fail "a launcher that waits was refused"
 }
 
 "$2"

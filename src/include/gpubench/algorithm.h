@@ -22,6 +22,7 @@ typedef struct {
     gb_array shape;
     bool is_state; /* the next iteration starts from it */
     bool is_final; /* only the last iteration writes it, and it is read only then */
+    GB_RESERVED(2);
 } gb_output;
 
 /* What a device can run short of. */
@@ -41,6 +42,7 @@ typedef struct {
     gb_resource arithmetic;         /* which kind the operations are, if they are floating-point */
     gb_resource ceiling;            /* set only by a case that measures this resource's ceiling */
     size_t scratch_bytes;           /* for the reference, as outputs[GB_SCRATCH] */
+    GB_RESERVED(8);
 } gb_outline;
 
 typedef struct {
@@ -65,7 +67,7 @@ typedef struct {
 /* The right answer. Every `outputs` is an array in the outline's order. */
 typedef struct {
     int version; /* raise it when an answer changes: cached answers are kept by version */
-    /* Sets the state that the first iteration starts from. */
+    /* Sets the state that the first iteration starts from; may be NULL where there is none. */
     void (*start)(const gb_case *problem, gb_array *outputs);
     /* Runs one iteration from the state in outputs, and overwrites them all. */
     gb_status (*step)(const gb_case *problem, gb_array *outputs);
@@ -89,6 +91,7 @@ typedef struct {
      * step and the variants' bounds in every check. Like step, it starts from the state in outputs,
      * but it takes over the variant's free choices, and writes what must follow from them. */
     gb_status (*follow)(const gb_case *problem, gb_array *outputs, gb_review *review);
+    GB_RESERVED(8);
 } gb_reference;
 
 /* All of it outlives the variant's state. */
@@ -132,6 +135,7 @@ typedef struct {
     gb_status (*read_previous)(void *state, gb_array *outputs);
     /* How far each element of a floating-point output may lie from the expected one. */
     void (*bounds)(void *state, const gb_array *expected, int output, double *allowed);
+    GB_RESERVED(8);
 } gb_variant;
 
 typedef struct {
@@ -150,6 +154,7 @@ typedef struct {
 
     /* The observed metric that the iterations lower, or NULL. Reports give the time to reach it. */
     const char *objective;
+    GB_RESERVED(8);
 } gb_algorithm;
 
 #endif

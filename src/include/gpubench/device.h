@@ -5,6 +5,7 @@
 
 #include <gpubench/array.h>
 #include <gpubench/device_info.h>
+#include <gpubench/params.h>
 #include <gpubench/status.h>
 
 typedef struct gb_device gb_device;
@@ -66,6 +67,8 @@ typedef struct {
     const gb_cpu_kernel *cpu_kernels;
     const void *cpu_constants; /* must outlive the program */
     size_t cpu_scratch_bytes;
+    const char *text; /* of a file that is not embedded; --kernels can replace it all the same */
+    GB_RESERVED(4);
 } gb_source;
 
 gb_status gb_program_build(gb_device *device, const gb_source *source, gb_program **program);
@@ -142,8 +145,9 @@ gb_status gb_read(gb_device *device, const gb_buffer *buffer, void *host, size_t
 /* A device address on CUDA, a cl_mem on OpenCL, and a host address on the CPU. */
 void *gb_buffer_native(const gb_buffer *buffer);
 
-/* Times what the function puts on the stream as one command. On the CPU the stream is NULL, and
- * the function does the work itself. CUDA's primary context is current. */
+/* Times what the function puts on the stream as one command. Work that it leaves on another stream
+ * makes the result wrong. On the CPU the stream is NULL, and the function does the work itself.
+ * CUDA's primary context is current. */
 typedef gb_status gb_native_function(void *context, void *stream);
 gb_status gb_call(gb_device *device, gb_step step, gb_native_function *function, void *context);
 

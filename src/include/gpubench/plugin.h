@@ -9,9 +9,11 @@ extern "C" {
 #endif
 
 #include <gpubench/algorithm.h>
+#include <gpubench/random.h>
 
-/* Raised when a compiled plug-in could no longer work. */
-enum { GB_INTERFACE_VERSION = 1 };
+/* The version rises with each addition: a function, a field in reserved room, or one at the end of
+ * a structure that the program owns. Plug-ins from the oldest version on still load. */
+enum { GB_INTERFACE_VERSION = 1, GB_OLDEST_INTERFACE_VERSION = 1 };
 
 typedef struct {
     const char *algorithm;      /* NULL ends the list */
@@ -23,6 +25,7 @@ typedef struct {
     /* Either may be NULL. */
     const gb_extension *extensions;
     const gb_algorithm *const *algorithms; /* ends with NULL */
+    GB_RESERVED(4);
 } gb_plugin;
 
 extern const gb_plugin gpubench_plugin;

@@ -27,6 +27,11 @@ typedef struct {
     int64_t host_span;
 } repetition;
 
+bool gb_may_hold(const gb_trial *trial) {
+    return !trial->variant->waits_for_host && !trial->waits_for_host &&
+           trial->commands <= MOST_HELD_COMMANDS;
+}
+
 static gb_status queue_iterations(gb_trial *trial, repetition *timed) {
     for (int i = 0; i < trial->iterations; i++) {
         if (trial->variant->iterate(trial->state, i))
@@ -42,8 +47,7 @@ static gb_status run_repetition(gb_trial *trial, repetition *timed) {
         (trial->job->rules.flushes_cache && gb_device_flush_cache(device)) ||
         gb_device_collect(device, NULL))
         return gb_failure();
-    bool holds = !trial->variant->waits_for_host && !trial->waits_for_host &&
-                 trial->commands <= MOST_HELD_COMMANDS;
+    bool holds = gb_may_hold(trial);
     int64_t start = gb_now();
     if ((holds && gb_device_hold(device, true)) || queue_iterations(trial, timed) ||
         gb_device_hold(device, false) || gb_finish(device))

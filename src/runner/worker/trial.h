@@ -33,6 +33,9 @@ gb_status gb_check_iterations(gb_trial *trial);
 /* Checks the final outputs of the timed repetition that has just ended. */
 gb_status gb_check_repetition(gb_trial *trial, int repetition);
 
+/* Whether a repetition's commands can be queued behind a blocker. */
+bool gb_may_hold(const gb_trial *trial);
+
 /* Warms up, then times and checks repetitions until the rules say to stop, and says why it did. */
 gb_status gb_time_repetitions(gb_trial *trial, const char **stop_reason);
 

@@ -16,6 +16,7 @@
 #include "runner/worker/dump.h"
 #include "runner/worker/repro.h"
 #include "runner/worker/send.h"
+#include "runner/worker/streams.h"
 #include "runner/worker/trial.h"
 
 /* The runner keeps the first verdict that it gets. */
@@ -118,7 +119,7 @@ static gb_status run_trial(gb_trial *trial) {
                                 .setup = gb_now() - start - totals->compile_ns - totals->upload_ns,
                                 .device_bytes = totals->device_bytes};
     const char *stop_reason = "check_only";
-    if (gb_check_iterations(trial) ||
+    if (gb_check_iterations(trial) || (!trial->is_wrong && gb_check_streams(trial)) ||
         (!trial->is_wrong && !job->rules.check_only && gb_time_repetitions(trial, &stop_reason)) ||
         report_outputs(trial))
         return gb_failure();
