@@ -76,7 +76,7 @@ tutorial() {
     # shellcheck disable=SC2016
     sed -n '/^```sh$/,/^```$/{/^```/!p}' "$PREFIX/share/doc/gpubench/docs/tutorial.md" >../steps.sh
     bash -ex ../steps.sh
-    [ -n "$(find . -name 'scaling*.svg')" ] || fail "there is no plot"
+    [ -n "$(find . -name '*scaling-n.svg')" ] || fail "there is no plot"
     gpubench runs | grep -q ' candidate ' || fail "there was no gate"
 
     sed -i 's/xy\[n + i\]);\\n"/xy[i]);\\n"/' saxpy.c
