@@ -52,7 +52,7 @@ static void review_step(const lm_system *system, gb_array *outputs, gb_review *r
         snprintf(review->objection, sizeof review->objection,
                  "the step leaves %.3g in the eliminated equations, where rounding explains %.3g",
                  left, room);
-    else if (claims[LM_PCG_RESIDUAL] > layout->pcg_tolerance * (1 + 1e-9) &&
+    else if (claims[LM_PCG_RESIDUAL] > layout->pcg_tolerance * (1 + 1e-9) + state_unit(layout) &&
              steps < layout->pcg_iterations && !may_stall)
         snprintf(review->objection, sizeof review->objection,
                  "PCG stopped after %.0f steps with a residual of %.3g, above its tolerance of %g",

@@ -89,6 +89,8 @@ static void degenerate_graphs_give_no_nan(void **state) {
     /* Pose 1 has left the window by the time that its edge comes. */
     assert_string_equal(final_cost(parts, "--set window=1"), "3.00000");
     assert_string_equal(final_cost(parts, "--set fixed=1-9"), "12.00000");
+    /* With no tolerance, PCG goes on until its residual underflows. */
+    assert_string_equal(final_cost(parts, "--set pcg_tolerance=0"), "1.00000");
     /* Already at the minimum, where PCG's residual is 0 from the start. */
     assert_string_equal(final_cost("EDGE_SE2 0 1 1 0 0" UNIT, ""), "0.00000");
     /* An unseen point, a camera that sees nothing, and one point seen twice, 2 pixels apart. */
