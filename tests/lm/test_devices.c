@@ -14,11 +14,16 @@ static const char few_cases[] = "[lm]\nvariant = stored\ncameras = 9\npoints = 2
                                 "iterations = 3\nsolver = schur, implicit_schur, pcg\n";
 
 #define PRECISIONS "precision = f64, f32, f64+f32, f64+bf16, f32+bf16\n"
+#ifdef __SANITIZE_ADDRESS__ /* under which each measurement is slow to start */
+#define SWEEP "precision = f64, f32+bf16\n"
+#else
+#define SWEEP PRECISIONS
+#endif
 static const char all_cases[] =
     "[lm]\ncameras = 5\npoints = 70\niterations = 6\nsolver = schur, implicit_schur, pcg\n"
-    "outliers = 0.1\nloss = huber\nfixed = 1+9\n" PRECISIONS
-    "[lm 2]\nproblem = se2, se3\nposes = 24\nwindow = 16\niterations = 4\n" PRECISIONS
-    "[lm 3]\nproblem = circle\npoints = 130\n" PRECISIONS;
+    "outliers = 0.1\nloss = huber\nfixed = 1+9\n" SWEEP
+    "[lm 2]\nproblem = se2, se3\nposes = 24\nwindow = 16\niterations = 4\n" SWEEP
+    "[lm 3]\nproblem = circle\npoints = 130\n" SWEEP;
 
 static void expect_one_digest_a_case(int runs, int measurements) {
     assert_string_equal(

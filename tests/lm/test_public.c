@@ -19,13 +19,15 @@ static void files_start_and_end_at_their_known_costs(void **state) {
         double initial, converged, allowed;
     } known[] = {
         {"bal/dubrovnik-3-7-pre.txt", "--device cpu", 2.764220e3, 0, 1e-6},
+        {"g2o/smallGrid3D.g2o", "--device cpu,reference", 5.7978999e4, 2.2907689e2, 1e-3},
+        {"g2o/CSAIL.g2o", "--device cpu --set iterations=1", 1.109321e6, 0, 0},
+#ifndef __SANITIZE_ADDRESS__ /* under which these take minutes */
         {"bal/problem-49-7776-pre.txt.bz2", "--device cpu --set iterations=10", 8.509124607e5,
          1.334425e4, 13.3},
-        {"g2o/smallGrid3D.g2o", "--device cpu,reference", 5.7978999e4, 2.2907689e2, 1e-3},
         {"g2o/intel.g2o", "--device cpu", 2.7586787e2, 2.2502348e1, 1e-4},
         {"g2o/M3500.g2o", "--device cpu --set iterations=1", 1.2833338e6, 0, 0},
         {"g2o/sphere2500.g2o", "--device cpu --set iterations=1", 1.2739054e6, 0, 0},
-        {"g2o/CSAIL.g2o", "--device cpu --set iterations=1", 1.109321e6, 0, 0},
+#endif
     };
     for (size_t i = 0; i < LENGTH(known); i++) {
         gpubench_run(0, text_of("--suite lm --variant stored --check-only --input '%s' %s",
