@@ -58,21 +58,57 @@ gb_status gb_make_parent_folders(const char *path) {
     return status;
 }
 
-gb_status gb_write_file(const char *path, const void *contents, size_t size) {
+static bool is_database(const char *path) {
+    static const char magic[] = "SQLite format 3";
+    char start[sizeof magic] = "";
+    FILE *file = fopen(path, "rbe");
+    bool matches =
+        file && fread(start, sizeof start, 1, file) == 1 && memcmp(start, magic, sizeof magic) == 0;
+    if (file)
+        fclose(file);
+    return matches;
+}
+
+gb_status gb_replace_file(const char *path, bool (*write)(const char *path, const void *context),
+                          const void *context) {
+    struct stat old;
+    bool exists = stat(path, &old) == 0;
+    if (exists && !S_ISREG(old.st_mode))
+        return write(path, context)
+                   ? GB_OK
+                   : gb_fail(GB_FAILED, "cannot write %s: %s", path, strerror(errno));
+    if (exists && is_database(path))
+        return gb_fail(GB_BAD_INPUT, "%s is a database, and is not overwritten", path);
     if (gb_make_parent_folders(path))
         return gb_failure();
-    char *draft = gb_format("%s.%d.part", path, (int)getpid());
-    FILE *file = fopen(draft, "wbe");
-    bool written = file && fwrite(contents, 1, size, file) == size;
-    if (file && fclose(file))
-        written = false;
+    char *resolved = realpath(path, NULL);
+    const char *target = resolved ? resolved : path;
+    char *draft = gb_format("%s.%d.part", target, (int)getpid());
     gb_status status = GB_OK;
-    if (!written || rename(draft, path)) {
+    if (!write(draft, context) || (exists && chmod(draft, old.st_mode & ACCESSPERMS)) ||
+        rename(draft, target)) {
         status = gb_fail(GB_FAILED, "cannot write %s: %s", path, strerror(errno));
         unlink(draft);
     }
     free(draft);
+    free(resolved);
     return status;
+}
+
+typedef struct {
+    const void *contents;
+    size_t size;
+} bytes;
+
+static bool write_bytes(const char *path, const void *context) {
+    const bytes *all = context;
+    FILE *file = fopen(path, "wbe");
+    bool is_written = file && fwrite(all->contents, 1, all->size, file) == all->size;
+    return file && fclose(file) == 0 && is_written;
+}
+
+gb_status gb_write_file(const char *path, const void *contents, size_t size) {
+    return gb_replace_file(path, write_bytes, &(bytes){contents, size});
 }
 
 static const char *variable(const char *name) {

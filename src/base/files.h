@@ -2,6 +2,7 @@
 #ifndef GB_BASE_FILES_H
 #define GB_BASE_FILES_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include <gpubench/status.h>
@@ -9,8 +10,15 @@
 /* The contents with a NUL after them, which the caller frees. Refuses more than limit bytes. */
 gb_status gb_read_file(const char *path, size_t limit, char **contents, size_t *size);
 
-/* Makes missing folders, then replaces the file in one step: no reader sees a part of it. */
+/* Makes missing folders, then replaces the file in one step: no reader sees a part of it. It
+ * follows a link, keeps the permissions, writes straight to a device or pipe, and refuses to
+ * replace a database. */
 gb_status gb_write_file(const char *path, const void *contents, size_t size);
+
+/* The same, with a function that writes to the path that it is given, and sets errno if it fails.
+ */
+gb_status gb_replace_file(const char *path, bool (*write)(const char *path, const void *context),
+                          const void *context);
 
 gb_status gb_make_folders(const char *path);
 gb_status gb_make_parent_folders(const char *path);

@@ -122,24 +122,16 @@ static gb_status gather(gb_stored_run run, const char *moved, const char *folder
 
 /* By tar, since libarchive's writer cannot be linked without every format and cipher that it knows.
  * It follows the links to the inputs. */
-static gb_status pack(const char *folder, const char *name, const char *path) {
+static bool pack(const char *path, const void *contents) {
+    char *folder = gb_format("%s/..", (const char *)contents);
     char *command =
         GB_SHELL_WORDS("tar", "--create", "--gzip", "--dereference", "--numeric-owner",
-                       "--force-local", "--file", path ? path : "-", "--directory", folder, name);
+                       "--force-local", "--file", path, "--directory", folder, basename(contents));
     int ending = system(command);
     free(command);
-    return ending ? gb_fail(GB_FAILED, "tar could not write the artifact") : GB_OK;
-}
-
-/* A failure leaves an earlier file of that name as it was. */
-static gb_status pack_in_place_of(const char *folder, const char *name, const char *path) {
-    char *draft = gb_format("%s.%d.part", path, (int)getpid());
-    gb_status status = gb_make_parent_folders(path) ? gb_failure() : pack(folder, name, draft);
-    if (!status && rename(draft, path))
-        status = gb_fail(GB_FAILED, "cannot write %s: %s", path, strerror(errno));
-    unlink(draft);
-    free(draft);
-    return status;
+    free(folder);
+    errno = EIO;
+    return ending == 0;
 }
 
 gb_status gb_write_artifact(gb_store *store, int64_t run_id, const char *input, const char *path) {
@@ -150,9 +142,10 @@ gb_status gb_write_artifact(gb_store *store, int64_t run_id, const char *input, 
         return gb_failure();
     char *contents = gb_format("%s/gpubench-run-%" PRId64, folder, run_id);
     gb_status status = gather((gb_stored_run){store, run_id}, input, contents);
-    if (!status)
-        status = path ? pack_in_place_of(folder, basename(contents), path)
-                      : pack(folder, basename(contents), NULL);
+    if (!status && path)
+        status = gb_replace_file(path, pack, contents);
+    else if (!status && !pack("-", contents))
+        status = gb_fail(GB_FAILED, "tar could not write the artifact");
     free(contents);
     gb_remove_folder(folder);
     return status;

@@ -1,5 +1,8 @@
+#include <fcntl.h>
 #include <glob.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/files.h"
 #include "support/test.h"
@@ -61,8 +64,29 @@ static void the_cache_follows_the_environment(void **state) {
     expect_cache_path(".gpubench-cache/kind/name");
 }
 
+static void writing_spares_links_pipes_permissions_and_databases(void **state) {
+    (void)state;
+    const char *real = scratch_text("real", "old"), *link = scratch_path("link"),
+               *pipe = scratch_path("pipe");
+    assert_int_equal(chmod(real, 0600) || symlink(real, link) || mkfifo(pipe, 0600), 0);
+    assert_ok(gb_write_file(link, "newer", 5));
+    struct stat file;
+    assert_int_equal(stat(real, &file), 0);
+    assert_true(file.st_size == 5 && (file.st_mode & ACCESSPERMS) == 0600);
+
+    int reader = open(pipe, O_RDONLY | O_NONBLOCK);
+    char got[8] = "";
+    assert_ok(gb_write_file(pipe, "through", 7));
+    assert_int_equal(read(reader, got, 7), 7);
+    close(reader);
+
+    assert_fails(gb_write_file(scratch_bytes("a.db", "SQLite format 3", 16), "x", 1), GB_BAD_INPUT,
+                 "is a database");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(writing_spares_links_pipes_permissions_and_databases),
         cmocka_unit_test(writing_makes_folders_and_replaces_the_file),
         cmocka_unit_test(a_failed_write_leaves_nothing_behind),
         cmocka_unit_test(what_cannot_be_read_is_bad_input),
