@@ -11,6 +11,7 @@
 
 typedef struct {
     int number;
+    char spelling[48]; /* of a number, as the file first had it */
     char label[];
 } known_class;
 
@@ -52,14 +53,32 @@ const char *gb_classes_of_number(gb_classes *classes, double label, int *number)
     return number_of(classes, text, number);
 }
 
+static const char *class_of_spelling(gb_classes *classes, const char *cell, double value,
+                                     int *number) {
+    const char *fault = gb_classes_of_number(classes, value, number);
+    if (fault)
+        return fault;
+    known_class *known = class_at(classes, *number);
+    if (!*known->spelling)
+        gb_copy_text(known->spelling, sizeof known->spelling, cell);
+    classes->has_two_spellings |= strncmp(known->spelling, cell, sizeof known->spelling - 1) != 0;
+    return NULL;
+}
+
 const char *gb_classes_of_cell(gb_classes *classes, const char *cell, int *number) {
     gb_number parsed;
-    if (gb_cell_number(cell, GB_F64, &parsed) && !isinf(parsed.value))
-        return gb_classes_of_number(classes, parsed.value, number);
+    bool is_number = gb_cell_number(cell, GB_F64, &parsed) && !isinf(parsed.value);
     /* Among labels, these two are classes more often than gaps. */
-    if (gb_cell_is_missing(cell) && strcasecmp(cell, "none") != 0 && strcmp(cell, "-") != 0)
+    if (!is_number && gb_cell_is_missing(cell) && strcasecmp(cell, "none") != 0 &&
+        strcmp(cell, "-") != 0)
         return missing;
-    return number_of(classes, cell, number);
+    classes->has_text |= !is_number;
+    const char *fault = is_number ? class_of_spelling(classes, cell, parsed.value, number)
+                                  : number_of(classes, cell, number);
+    if (!fault && classes->has_text && classes->has_two_spellings)
+        return "among labels of which some are text, and two spell one number, as 1.1 and 1.10 do; "
+               "put a letter before each";
+    return fault;
 }
 
 void gb_classes_describe(const gb_classes *classes, char note[GB_NOTE_SIZE]) {
@@ -68,7 +87,10 @@ void gb_classes_describe(const gb_classes *classes, char note[GB_NOTE_SIZE]) {
     gb_append_text(note, GB_NOTE_SIZE, "%zu class%s (", count, count == 1 ? "" : "es");
     for (size_t i = 0; i < count && i < MOST_LISTED; i++)
         gb_append_text(note, GB_NOTE_SIZE, "%s\"%s\"", i ? ", " : "",
-                       gb_cell_excerpt(class_at(classes, i)->label).text);
+                       gb_cell_excerpt(*class_at(classes, i)->spelling
+                                           ? class_at(classes, i)->spelling
+                                           : class_at(classes, i)->label)
+                           .text);
     gb_append_text(note, GB_NOTE_SIZE, "%s)", count > MOST_LISTED ? "..." : "");
 }
 

@@ -12,6 +12,7 @@
 typedef struct {
     gb_list known;
     struct hsearch_data index;
+    bool has_text, has_two_spellings; /* among the labels so far; and of one number */
 } gb_classes;
 
 /* These give NULL, or a clause that says why the label cannot be used. Numbers go by their value,

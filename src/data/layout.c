@@ -3,6 +3,7 @@
 #include "data/layout.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "data/cell.h"
@@ -124,6 +125,41 @@ static bool may_be_numbered_header(const gb_sample *sample, int index) {
     return (is_telling && series == 0) || (whole_numbers == 0 && (start == 0 || columns >= 2));
 }
 
+static int count_like(const gb_sample *sample, int first, int index, int64_t column) {
+    int count = 0;
+    for (int i = first; i < sample->count; i++)
+        count += strcmp(gb_row_cell(&sample->rows[i], column),
+                        gb_row_cell(&sample->rows[index], column)) == 0;
+    return count;
+}
+
+static bool has_lone_label(const gb_sample *sample, int index, int64_t column) {
+    int lone = 0;
+    for (int i = index + 1; i < sample->count; i++)
+        lone += count_like(sample, index, i, column) == 1;
+    return count_like(sample, index, index, column) == 1 && lone == 0;
+}
+
+/* "400,410,420,species": rising numbers, and the only label that no other row has. */
+static bool may_be_header_of_measures(const gb_sample *sample, int index) {
+    const gb_row *row = &sample->rows[index];
+    double previous = -INFINITY;
+    for (int64_t column = 0; column < sample->filled; column++) {
+        gb_number number = {0};
+        if (!sample->is_numeric[column])
+            continue;
+        if (!gb_cell_number(gb_row_cell(row, column), GB_F64, &number) ||
+            !(number.value > previous))
+            return false;
+        previous = number.value;
+    }
+    bool is_telling = census(sample, row).columns >= 2 && sample->count - index >= 10;
+    for (int64_t column = 0; is_telling && column < sample->filled; column++)
+        if (!sample->is_numeric[column] && has_lone_label(sample, index, column))
+            return true;
+    return false;
+}
+
 static void find_first_values(const gb_sample *sample, gb_layout *layout) {
     int whole = 0;
     while (whole < sample->count && !is_whole_row(sample, &sample->rows[whole]))
@@ -220,6 +256,11 @@ gb_status gb_layout_find(const gb_sample *sample, const char *path, gb_layout *l
         return fail_ambiguous(path, &sample->rows[layout->first],
                               "these consecutive numbers may be the columns' names; if they are, "
                               "put # before them, and if not, write one with a decimal point");
+    if (!layout->header && !layout->counts && may_be_header_of_measures(sample, layout->first))
+        return fail_ambiguous(
+            path, &sample->rows[layout->first],
+            "no other row has this line's text, so it may be the columns' names; if so, put # "
+            "before it or a letter before each number, and if not, put a header above it");
     layout->may_have_index = !layout->has_index && sample->count - layout->first >= 5 &&
                              sample->filled > 1 &&
                              examine_first_column(sample, layout->first).counts_rows;

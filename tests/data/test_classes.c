@@ -46,6 +46,7 @@ static void a_bad_class_or_label_is_named(void **state) {
          ":1: column 2 (counting from 0) holds \"target\", but"},
         {"a,1\nb,2\nTotal,3\n", "first", ":3: column 0 (counting from 0) holds \"Total\""},
         {"# pets\nkg,kind\n1,a\n", "kid", ":2: label: unknown column \"kid\""},
+        {"1,1.1\n2,x\n3,y\n4,1.10\n", "last", "two spell one number"},
         {"1,a\n", "2", ":1: label: there is no column 2"},
         {"y,x,y\n1,2,3\n", "y", ":1: label: column 2 (\"y\", counting from 0) is not the only one"},
         {"a,1\nb,2\n", "last", "no column of numbers is left"},

@@ -69,6 +69,8 @@ static void what_can_be_read_in_two_ways_is_not_guessed(void **state) {
         {"x\n1,5\n2,5\n", ":1: this line is a title, or a header"},
         {"0,1\n1.5,2.0\n3.0,4.0\n5.5,1.0\n", ":1: these consecutive numbers"},
         {"name,2019,2020\na,1,5\nb,7,2\nc,3,3\n", ":1: these consecutive numbers"},
+        {"400,410,kind\n1,2,a\n5,3,a\n1,2,b\n4,2,b\n1,7,a\n1,2,b\n3,2,a\n1,2,a\n8,2,b\n",
+         ":1: no other row has this line's text"},
         {"a,1,2\nb,3,4\nTotal,4,6\n", ":3: column 0 (counting from 0) holds \"Total\""},
         {0},
     };
