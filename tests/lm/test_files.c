@@ -120,8 +120,29 @@ static void edges_alone_start_from_chained_odometry(void **state) {
     free_case(self);
 }
 
+static void a_last_number_that_may_be_cut_short_is_noted(void **state) {
+    (void)state;
+    for (int has_end = 0; has_end < 2; has_end++) {
+        gb_case problem = {.params = values_from(lm_algorithm.params, "window=2")};
+        char note[GB_NOTE_SIZE];
+        assert_ok(lm_read(&problem,
+                          scratch_text("cut.g2o", text_of(POSES "EDGE_SE2 7 3 1 2 0 1 0 0 1 0 1%s",
+                                                          has_end ? "\n" : "")),
+                          note));
+        assert_int_equal(count_of(note, "line 3 has no end"), !has_end);
+        assert_ok(lm_derive(&problem));
+        /* The pose with the lowest id stands second. */
+        assert_true(((lm_role *)problem.derived[LM_ROLES].array.data)[1].is_fixed);
+        for (int i = 0; i < GB_MAX_INPUTS; i++) {
+            gb_input_free(&problem.inputs[i]);
+            gb_input_free(&problem.derived[i]);
+        }
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_last_number_that_may_be_cut_short_is_noted),
         cmocka_unit_test(each_fault_is_named_with_its_line),
         cmocka_unit_test(untidy_files_read_like_clean_ones),
         cmocka_unit_test(the_first_pose_is_fixed_unless_others_are_named),

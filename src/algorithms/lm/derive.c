@@ -93,7 +93,8 @@ gb_status lm_derive(gb_case *problem) {
         roles[row].is_fixed |= vertices[row].is_fixed != 0;
         is_anchored |= roles[row].is_fixed;
     }
+    /* Windows go by id, and the first must not float. */
     if (!is_anchored && (layout.problem == LM_SE2 || layout.problem == LM_SE3))
-        roles[0].is_fixed = true;
+        roles[gb_int(&problem->params, "window") ? rows[0] : 0].is_fixed = true;
     return GB_OK;
 }

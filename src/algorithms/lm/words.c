@@ -59,6 +59,8 @@ gb_status lm_next_word(lm_words *words, const char *what) {
         return lm_fail_at(words, 0, "expected %s, not a word of %zu characters", what, length);
     memcpy(words->word, rest->text, length);
     words->word[length] = '\0';
+    if (rest->text + length == words->lines.buffer + words->lines.size)
+        words->open_line = words->lines.number;
     advance(rest, length);
     return GB_OK;
 }

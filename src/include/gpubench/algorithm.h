@@ -42,7 +42,8 @@ typedef struct {
     gb_resource arithmetic;         /* which kind the operations are, if they are floating-point */
     gb_resource ceiling;            /* set only by a case that measures this resource's ceiling */
     size_t scratch_bytes;           /* for the reference, as outputs[GB_SCRATCH] */
-    GB_RESERVED(8);
+    double reference_effort;        /* a guess at its operations, where those above are not known */
+    GB_RESERVED(7);
 } gb_outline;
 
 typedef struct {

@@ -33,6 +33,7 @@ typedef struct {
     const char *preset;
     gb_param_scope scope;
     bool always_named; /* in a case's name even when it has the preset value */
+    bool is_method;    /* it steers how the objective is lowered, and not what that is */
     const char *help;
     GB_RESERVED(4);
 } gb_param;
