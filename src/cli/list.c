@@ -1,4 +1,5 @@
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 #include "algorithms/list.h"
@@ -6,7 +7,7 @@
 #include "cli/command.h"
 #include "cli/selection.h"
 #include "runner/measurement.h"
-#include "runner/plugins.h"
+#include "runner/rehearsal.h"
 #include "runner/suite.h"
 
 static gb_choice choice = {.size = "default"};
@@ -103,8 +104,11 @@ static void add_algorithm(gb_table *table, const gb_algorithm *algorithm) {
 }
 
 static gb_status list(gb_invocation *invocation) {
-    if (gb_load_plugins(plugins, &algorithms))
+    gb_status trouble = GB_OK;
+    if (gb_load_sound_plugins(plugins, (gb_process_limits){1, INFINITY}, &algorithms, &trouble))
         return gb_failure();
+    if (trouble)
+        return gb_fail(trouble, "this command needs all its plug-ins");
     gb_table table = wants_parameters ? gb_table_new("parameters", parameter_columns)
                      : wants_variants ? gb_table_new("variants", variant_columns)
                                       : gb_table_new("cases", case_columns);

@@ -8,8 +8,9 @@ static gb_status merge(gb_invocation *invocation) {
         return gb_fail(GB_BAD_INPUT, "merge needs the databases to add to %s",
                        invocation->database);
     int of_the_runs = 0;
-    return gb_merge(invocation->arguments, invocation->database, invocation->format, stdout,
-                    &of_the_runs);
+    return gb_merge(
+        &(gb_merge_request){invocation->arguments, invocation->database, NULL, invocation->format},
+        stdout, &of_the_runs);
 }
 
 const gb_command gb_merge_command = {

@@ -15,6 +15,9 @@ static gb_status run_command(gb_invocation *invocation) {
     gb_status trouble = GB_OK;
     if (gb_apply_options_despite_plugins(&request, &trouble))
         return gb_failure();
+    if (trouble && request.shard.count)
+        return gb_fail(trouble,
+                       "without all its plug-ins, this shard would get other shards' cases");
     gb_run run;
     gb_status status = gb_execute(&request, &run);
     status = gb_finish_run(&run, status, trouble, &invocation->exit_status);

@@ -9,6 +9,8 @@
 #include "cluster/merge.h"
 #include "cluster/slurm.h"
 #include "gate/side.h"
+#include "runner/devices.h"
+#include "runner/kernel_files.h"
 
 static const char *shards, *nodes, *only, *partition, *gpus, *folder;
 static const char **sbatch_options;
@@ -68,6 +70,8 @@ static void add_options(gb_array_job *job, const char *name, const char *const *
 static gb_status check_options(const gb_array_job *job) {
     for (size_t i = 0; i < job->options.count; i++) {
         const char *option = ((char **)job->options.items)[i];
+        if (strncmp(option, "--array", strlen("--array")) == 0 || strncmp(option, "-a", 2) == 0)
+            return gb_fail(GB_BAD_INPUT, "the array is set by --shards, --nodes and --only");
         if (*option != '-')
             return gb_fail(
                 GB_BAD_INPUT,
@@ -81,6 +85,9 @@ static gb_status check_selection(const gb_invocation *invocation) {
     if (!gb_typed.choice.suites)
         return gb_fail(GB_BAD_INPUT,
                        "submit needs --suite; `gpubench list` shows the shipped ones");
+    if (gb_check_device_names(gb_typed.devices ? gb_typed.devices : "all") ||
+        gb_check_kernel_folder(gb_typed.kernel_folder, gb_typed.plugins))
+        return gb_failure();
     gb_run_request request = gb_default_request(invocation);
     gb_list cases = {.item_size = sizeof(gb_planned_case)};
     gb_status status = gb_apply_options(&request)
@@ -93,26 +100,23 @@ static gb_status check_selection(const gb_invocation *invocation) {
 /* With --only, the earlier tasks' databases are merged too. */
 static gb_status merge_tasks(gb_invocation *invocation, const gb_array_job *job) {
     gb_list paths = {.item_size = sizeof(char *)};
-    int absent = 0;
-    for (int task = 1; task <= task_count(job); task++) {
-        char *path = gb_task_database(job, task);
-        if (access(path, F_OK) == 0) {
-            gb_list_add(&paths, &path);
-            continue;
-        }
-        fprintf(stderr, "gpubench: task %d left no database; see its log in %s\n", task,
-                job->folder);
-        absent++;
-        free(path);
-    }
+    for (int task = 1; task <= task_count(job); task++)
+        *(char **)gb_list_add(&paths, NULL) = gb_task_database(job, task);
     gb_list_add(&paths, NULL);
-
-    gb_status status = gb_merge(paths.items, invocation->database, invocation->format, stdout,
-                                &invocation->exit_status);
+    gb_merge_request request = {paths.items, invocation->database, job->batch, invocation->format};
+    gb_status status = gb_merge(&request, stdout, &invocation->exit_status);
     gb_free_texts(&paths);
-    if (!status && absent)
-        return gb_fail(GB_FAILED, "%d of the tasks did not run", absent);
     return status;
+}
+
+/* Nodes that sbatch took have run, although it refused another. */
+static gb_status submit_and_merge(gb_invocation *invocation, const gb_array_job *job) {
+    gb_status status = gb_submit_job(job, waits);
+    if (!waits || status == GB_BAD_INPUT || (status && job->shards))
+        return status;
+    if (status)
+        fprintf(stderr, "gpubench: %s\n", gb_error_message());
+    return merge_tasks(invocation, job);
 }
 
 static gb_status submit(gb_invocation *invocation) {
@@ -134,10 +138,10 @@ static gb_status submit(gb_invocation *invocation) {
         &(gb_side){.options = forwarded.items, .filters = gb_typed_filters()}, NULL);
     job.folder = absolute;
     job.command = command;
+    gb_choose_batch(&job, only);
     gb_status status = GB_OK;
     if (choose_tasks(&job) || check_options(&job) || check_selection(invocation) ||
-        (is_dry ? gb_print_job(&job, stdout) : gb_submit_job(&job, waits)) ||
-        (waits && !is_dry && merge_tasks(invocation, &job)))
+        (is_dry ? gb_print_job(&job, stdout) : submit_and_merge(invocation, &job)))
         status = gb_failure();
     else if (!waits && !is_dry)
         fprintf(stderr, "gpubench: when the tasks have ended, merge the databases in %s\n",

@@ -23,10 +23,10 @@ typedef struct {
 } touched_run;
 
 typedef struct {
-    const char *database;
+    const gb_merge_request *request;
     gb_store *store;
     gb_list touched; /* touched_run */
-    size_t unreadable, cut_short;
+    size_t unreadable, cut_short, absent;
     int worst_exit;
 } merger;
 
@@ -65,20 +65,38 @@ static bool is_same_file(const char *a, const char *b) {
            first.st_ino == second.st_ino;
 }
 
+static bool keep_last_of_batch(json_t *runs, const char *batch) {
+    bool is_found = false;
+    for (size_t i = json_array_size(runs); i-- > 0;) {
+        if (is_found || !gb_fetched_is(json_array_get(runs, i), "batch", batch))
+            json_array_remove(runs, i);
+        else
+            is_found = true;
+    }
+    return is_found;
+}
+
 /* A pattern such as *.db may take in the target too. */
 static gb_status merge_file(merger *self, const char *path) {
-    if (is_same_file(path, self->database))
+    if (is_same_file(path, self->request->database))
         return GB_OK;
     gb_store *source = NULL;
     json_t *runs = NULL;
-    gb_status status = GB_OK;
-    if (gb_store_open(path, GB_STORE_READ, &source) ||
-        gb_store_fetch(source, GB_FETCH_RUNS, GB_NONE, &runs)) {
-        fprintf(stderr, "gpubench: %s\n", gb_error_message());
-        self->unreadable++;
-    } else if ((!self->store && gb_store_open(self->database, GB_STORE_WRITE, &self->store)) ||
-               merge_runs(self, source, runs)) {
+    gb_status status = gb_store_open(path, GB_STORE_READ, &source)
+                           ? gb_failure()
+                           : gb_store_fetch(source, GB_FETCH_RUNS, GB_NONE, &runs);
+    if (self->request->batch && (status || !keep_last_of_batch(runs, self->request->batch))) {
+        fprintf(stderr, "gpubench: the task that writes %s stored no run; see the log beside it\n",
+                path);
+        self->absent++;
+        status = GB_OK;
+    } else if (!status && !self->store &&
+               gb_store_open(self->request->database, GB_STORE_WRITE, &self->store)) {
         status = gb_failure();
+    } else if (status || merge_runs(self, source, runs)) {
+        fprintf(stderr, "gpubench: cannot merge %s: %s\n", path, gb_error_message());
+        self->unreadable++;
+        status = GB_OK;
     }
     json_decref(runs);
     gb_store_close(source);
@@ -119,10 +137,16 @@ static gb_status add_run(merger *self, touched_run touched, gb_table *table, boo
                 "gpubench: run %" PRId64 " lacks the shards %s of %" PRId64
                 "; submit them again with --only %s\n",
                 touched.id, missing, count, missing);
+    for (size_t i = 0; i < json_array_size(shards); i++)
+        if (gb_fetched_integer(json_array_get(shards, i), "exit_status") == 3)
+            fprintf(stderr,
+                    "gpubench: shard %" PRId64 " of run %" PRId64
+                    " could not do all its work; another attempt would replace it\n",
+                    gb_fetched_integer(json_array_get(shards, i), "shard"), touched.id);
     *lacks_shards |= *missing;
     int exit_status =
         json_object_get(run, "ended") ? (int)gb_fetched_integer(run, "exit_status") : 3;
-    if (touched.added && exit_status && self->worst_exit != 1)
+    if (exit_status && self->worst_exit != 1)
         self->worst_exit = exit_status;
     free(missing);
     json_decref(shards);
@@ -130,23 +154,23 @@ static gb_status add_run(merger *self, touched_run touched, gb_table *table, boo
     return status;
 }
 
-gb_status gb_merge(const char *const *paths, const char *database, gb_table_format format,
-                   FILE *out, int *worst_exit) {
-    merger self = {.database = database, .touched = {.item_size = sizeof(touched_run)}};
+gb_status gb_merge(const gb_merge_request *request, FILE *out, int *worst_exit) {
+    merger self = {.request = request, .touched = {.item_size = sizeof(touched_run)}};
     gb_status status = GB_OK;
-    for (; *paths && !status; paths++)
+    for (const char *const *paths = request->paths; *paths && !status; paths++)
         status = merge_file(&self, *paths);
     gb_table table = gb_table_new("runs", columns);
     bool lacks_shards = self.cut_short && !self.touched.count;
     for (size_t i = 0; i < self.touched.count && !status; i++)
         status = add_run(&self, ((touched_run *)self.touched.items)[i], &table, &lacks_shards);
     if (!status)
-        gb_table_print(&table, format, out);
+        gb_table_print(&table, request->format, out);
     *worst_exit = self.worst_exit;
     gb_table_free(&table);
     gb_list_free(&self.touched);
     gb_store_close(self.store);
     if (!status && self.unreadable)
         return gb_fail(GB_BAD_INPUT, "%zu of the files could not be merged", self.unreadable);
-    return status || !lacks_shards ? status : gb_fail(GB_FAILED, "shards are missing");
+    return status || !(lacks_shards || self.absent) ? status
+                                                    : gb_fail(GB_FAILED, "results are missing");
 }

@@ -4,10 +4,17 @@
 
 #include "report/table.h"
 
-/* The paths end with NULL. Every file that can be read is merged; then it fails with GB_BAD_INPUT
- * if one could not, or with GB_FAILED if a shard is missing. It gives the worst exit status among
- * the runs that it added to, with 3 for an unfinished one. */
-gb_status gb_merge(const char *const *paths, const char *database, gb_table_format format,
-                   FILE *out, int *worst_exit);
+typedef struct {
+    const char *const *paths; /* they end with NULL */
+    const char *database;
+    const char *
+        batch; /* if set, each file gives only its last run of that submission, and must have one */
+    gb_table_format format;
+} gb_merge_request;
+
+/* Every file that can be read is merged; then it fails with GB_BAD_INPUT if one could not, or with
+ * GB_FAILED if a shard or a task's run is missing. It gives the worst exit status among the runs,
+ * with 3 for an unfinished one. */
+gb_status gb_merge(const gb_merge_request *request, FILE *out, int *worst_exit);
 
 #endif

@@ -26,7 +26,7 @@ static const gb_column columns[] = {
 typedef struct {
     size_t index;
     gb_digest answers; /* of its statuses and promised digests */
-    size_t like_minded;
+    size_t ok, like_minded;
     double log_time;
 } profile;
 
@@ -39,6 +39,7 @@ static gb_status read_profile(gb_stored_run run, const gb_filters *filters, prof
         bool is_promised = gb_is_ok(row) && !gb_fetched_is(row, "promise", "tolerance");
         self->answers = gb_digest_extend(self->answers,
                                          gb_fetched_text(row, is_promised ? "digest" : "status"));
+        self->ok += gb_is_ok(row);
         self->log_time += log(fmax(gb_fetched_real(row, "median_ns"), 1e-3));
     }
     json_decref(rows);
@@ -47,12 +48,15 @@ static gb_status read_profile(gb_stored_run run, const gb_filters *filters, prof
 
 static int commonest_then_fastest(const void *first, const void *second) {
     const profile *a = first, *b = second;
+    if (a->ok != b->ok)
+        return a->ok > b->ok ? -1 : 1;
     if (a->like_minded != b->like_minded)
         return a->like_minded > b->like_minded ? -1 : 1;
     return (a->log_time > b->log_time) - (a->log_time < b->log_time);
 }
 
-/* Of the runs with the commonest answers, the one whose speed is in the middle. */
+/* Of the runs with the most results that are ok, and then the commonest answers, the one whose
+ * speed is in the middle. */
 static gb_status find_ordinary(const gb_node_request *request, size_t *ordinary) {
     profile *profiles = gb_new(request->count, sizeof *profiles);
     gb_status status = GB_OK;
@@ -79,7 +83,7 @@ static bool has_other_bits(const gb_pair *pair) {
 
 typedef struct {
     double ratio;
-    int64_t differing;
+    int64_t differing, compared;
     char notes[4096];
 } tally;
 
@@ -102,6 +106,8 @@ static void count_findings(const gb_decision *decision, tally *self) {
         const gb_pair *pair = finding->pair;
         bool differs = has_other_bits(pair) && !finding->is_expected;
         self->differing += differs;
+        self->compared += gb_is_ok(pair->rows[GB_BASELINE]) &&
+                          *gb_fetched_text(pair->rows[GB_CANDIDATE], "digest");
         logs += pair->is_timed ? log(pair->ratio.ratio) : 0;
         timed += pair->is_timed;
         if ((differs || finding->fails) && lines++ < MOST_LINES)
@@ -126,7 +132,9 @@ static void add_row(gb_table *table, const json_t *run, const gb_decision *decis
         gb_text_cell(gb_fetched_text(run, "label")),
         gb_text_cell(gb_fetched_text(run, "host")),
         gb_text_cell(time.text),
-        gb_text_cell(found.differing ? "differ" : "same"),
+        gb_text_cell(found.differing  ? "differ"
+                     : found.compared ? "same"
+                                      : NULL),
         gb_text_cell(is_ordinary && !own ? "the ordinary run, which the others are held to"
                                          : decision->summary),
         gb_text_cell(found.notes),

@@ -3,11 +3,15 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
+#include "base/digest.h"
 #include "base/files.h"
 #include "base/shell.h"
 #include "base/text.h"
+
+#define BATCH_LINE "export GPUBENCH_BATCH="
 
 static const char *kind_of(const gb_array_job *job) {
     return job->shards ? "shard" : "node";
@@ -19,6 +23,21 @@ static int task_at(const gb_array_job *job, size_t index) {
 
 char *gb_task_database(const gb_array_job *job, int task) {
     return gb_format("%s/%s-%d.db", job->folder, kind_of(job), task);
+}
+
+void gb_choose_batch(gb_array_job *job, bool continues) {
+    char *path = gb_format("%s/job.sh", job->folder), *script = NULL;
+    size_t size = 0;
+    const char *line = continues && !gb_read_file(path, 1 << 24, &script, &size)
+                           ? strstr(script, "\n" BATCH_LINE)
+                           : NULL;
+    if (!line || sscanf(line, "\n" BATCH_LINE "%32[0-9a-f]", job->batch) != 1) {
+        struct timespec now;
+        clock_gettime(CLOCK_REALTIME, &now);
+        gb_copy_text(job->batch, sizeof job->batch, gb_digest_bytes(&now, sizeof now).hex);
+    }
+    free(script);
+    free(path);
 }
 
 /* An array cannot tie each task to its own node, so every node gets an array of one. */
@@ -83,8 +102,10 @@ static void print_body(const gb_array_job *job, FILE *out) {
     char *here = getcwd(NULL, 0);
     char *words[] = {GB_SHELL_WORDS(here ? here : "."), GB_SHELL_WORDS(job->folder),
                      GB_SHELL_WORDS(job->label ? job->label : "")};
-    fprintf(out, "set -eu\ncd %s\nexec %s \\\n    --db %s/%s-\"$SLURM_ARRAY_TASK_ID\".db", words[0],
-            job->command, words[1], kind_of(job));
+    fprintf(out,
+            "set -eu\n" BATCH_LINE
+            "%s\ncd %s\nexec %s \\\n    --db %s/%s-\"$SLURM_ARRAY_TASK_ID\".db",
+            job->batch, words[0], job->command, words[1], kind_of(job));
     if (job->shards)
         fprintf(out, " --shard \"$SLURM_ARRAY_TASK_ID\"/%d%s%s\n", job->shards,
                 job->label ? " --label " : "", job->label ? words[2] : "");
@@ -127,7 +148,7 @@ static gb_status write_script(const gb_array_job *job) {
 
 /* A waiting sbatch exits as its tasks did, so only the id that it prints tells that it took them.
  */
-static gb_status finish_submission(FILE *sbatch) {
+static gb_status finish_submission(const gb_array_job *job, size_t index, FILE *sbatch) {
     char id[64] = "";
     bool is_taken = sbatch && fgets(id, sizeof id, sbatch);
     if (is_taken)
@@ -135,7 +156,10 @@ static gb_status finish_submission(FILE *sbatch) {
     int ending = sbatch ? pclose(sbatch) : -1;
     if (WIFEXITED(ending) && WEXITSTATUS(ending) == 127 && !is_taken)
         return gb_fail(GB_FAILED, "there is no sbatch here; --dry-run prints the script");
-    return is_taken ? GB_OK : gb_fail(GB_FAILED, "sbatch refused a job");
+    return is_taken
+               ? GB_OK
+               : gb_fail(GB_FAILED, "sbatch refused the job%s%s", job->shards ? "" : " for ",
+                         job->shards ? "" : ((char **)job->nodes.items)[task_at(job, index) - 1]);
 }
 
 gb_status gb_submit_job(const gb_array_job *job, bool waits) {
@@ -149,7 +173,7 @@ gb_status gb_submit_job(const gb_array_job *job, bool waits) {
     }
     gb_status status = GB_OK;
     for (size_t i = 0; i < started.count; i++)
-        status = finish_submission(((FILE **)started.items)[i]) ? gb_failure() : status;
+        status = finish_submission(job, i, ((FILE **)started.items)[i]) ? gb_failure() : status;
     gb_list_free(&started);
     return status;
 }

@@ -14,11 +14,15 @@ typedef struct {
     const char *command; /* "gpubench run OPTIONS", for a shell */
     const char *label;   /* may be NULL */
     const char *folder;  /* absolute, and seen by every node */
+    char batch[33];      /* tells this submission's runs from others in the same files */
     int shards;          /* 0 if each node runs it all */
     gb_list nodes;       /* char * */
     gb_list tasks;       /* int: those to submit, counting from 1 */
     gb_list options;     /* char *: sbatch's, as "--name=value" */
 } gb_array_job;
+
+/* A new one, or with `continues` that of the script in the folder, if there is one. */
+void gb_choose_batch(gb_array_job *job, bool continues);
 
 /* The script, with the commands that submit it in a comment. */
 gb_status gb_print_job(const gb_array_job *job, FILE *out);

@@ -92,6 +92,15 @@ static gb_digest digest_inputs(gb_digest digest, const gb_input *inputs) {
     return digest;
 }
 
+static gb_digest objective_key(const gb_ready_case *ready) {
+    const gb_algorithm *algorithm = ready->planned->algorithm;
+    gb_digest key = gb_digest_extend(ready->input_digest, algorithm->name);
+    for (const gb_param *param = algorithm->params; param->name; param++)
+        if (!param->is_method)
+            key = gb_digest_extend(key, gb_text(&ready->problem.params, param->name));
+    return algorithm->objective ? key : (gb_digest){""};
+}
+
 gb_status gb_case_open(const gb_planned_case *planned, gb_ready_case *ready) {
     *ready = (gb_ready_case){.planned = planned, .problem.params = planned->params};
     const gb_algorithm *algorithm = planned->algorithm;
@@ -108,6 +117,7 @@ gb_status gb_case_open(const gb_planned_case *planned, gb_ready_case *ready) {
     if (status)
         return status;
     ready->input_digest = digest_inputs((gb_digest){""}, ready->problem.inputs);
+    ready->objective_key = objective_key(ready);
     if (*planned->input_digest.hex &&
         !gb_digest_equal(planned->input_digest, ready->input_digest)) {
         ready->obstacle.result = GB_RESULT_UNSUPPORTED;

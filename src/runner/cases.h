@@ -12,6 +12,7 @@ typedef struct {
     char note[GB_NOTE_SIZE];
     char *parameters; /* JSON */
     gb_digest input_digest;
+    gb_digest objective_key; /* of the input and the parameters that define the objective */
     gb_answers *answers;
     /* Unless this is ok, every measurement of the case ends with it and nothing runs. */
     gb_verdict obstacle;

@@ -98,14 +98,21 @@ static gb_status choose_from(const gb_backend *backend, const char *item, int th
     return status;
 }
 
+gb_status gb_check_device_names(const char *list) {
+    gb_list items = gb_split_commas(list);
+    const gb_backend *named = NULL;
+    gb_status status = GB_OK;
+    for (size_t i = 0; i < items.count && !status; i++)
+        status = backend_of(((char **)items.items)[i], &named);
+    gb_free_texts(&items);
+    return status;
+}
+
 gb_status gb_choose_devices(const char *list, int threads, gb_list *chosen) {
     gb_list split = gb_split_commas(list);
     const char *const *items = split.items;
     const gb_backend *named = NULL;
-    gb_status status = GB_OK;
-    /* Spelling first: it is the user's to mend, whatever the machine has. */
-    for (size_t i = 0; i < split.count && !status; i++)
-        status = backend_of(items[i], &named);
+    gb_status status = gb_check_device_names(list);
     for (size_t i = 0; i < split.count && !status; i++) {
         backend_of(items[i], &named);
         for (const gb_backend *const *backend = gb_backends; *backend && !status; backend++)

@@ -12,6 +12,9 @@ typedef struct {
     bool is_named; /* and not just one of "all" */
 } gb_chosen_device;
 
+/* Only their spelling, which is the user's to mend whatever the machine has. */
+gb_status gb_check_device_names(const char *list);
+
 /* Appends a gb_chosen_device for each device in a --device list. */
 gb_status gb_choose_devices(const char *list, int threads, gb_list *chosen);
 

@@ -14,8 +14,6 @@
 #include "build_commit.h"
 #include "device/libraries.h"
 #include "runner/kernel_files.h"
-#include "runner/plugins.h"
-#include "runner/progress.h"
 
 void gb_find_working_commit(char *commit, int size) {
     *commit = '\0';
@@ -37,6 +35,19 @@ static char *driver_variables(void) {
     char *text = json_dumps(object, JSON_COMPACT | JSON_SORT_KEYS);
     json_decref(object);
     return text;
+}
+
+/* Shards that were measured in different ways must not join. */
+static gb_digest digest_of_method(const char *selection, const gb_run_record *run) {
+    char *rules =
+        gb_format("%s %d %d %d %d %d %g", selection, run->processes, run->flushes_cache,
+                  run->check_only, run->recompiles, run->repetitions, run->measure_seconds);
+    gb_digest digest = gb_digest_bytes(rules, strlen(rules));
+    free(rules);
+    const gb_kernel_file *files = run->kernel_files.items;
+    for (size_t i = 0; i < run->kernel_files.count; i++)
+        digest = gb_digest_extend(gb_digest_extend(digest, files[i].name), files[i].source);
+    return digest;
 }
 
 gb_status gb_begin_run(const gb_run_request *request, const char *selection, gb_store *store,
@@ -75,14 +86,11 @@ gb_status gb_begin_run(const gb_run_request *request, const char *selection, gb_
         .kernel_folder = request->kernel_folder,
         .shard = request->shard.number,
         .shards = request->shard.count,
-        .selection = selection,
+        .batch = getenv("GPUBENCH_BATCH"),
     };
     gb_status status = gb_read_kernel_files(request->kernel_folder, &record.kernel_files);
-    if (!status && request->kernel_folder && !gb_has_plugins() &&
-        !gb_replaces_a_kernel(&record.kernel_files))
-        gb_progress_notice(
-            "no file in %s replaces an embedded kernel; \"gpubench kernels\" lists their names",
-            request->kernel_folder);
+    gb_digest shared = digest_of_method(selection, &record);
+    record.selection = *selection ? shared.hex : NULL;
     if (!status)
         status = gb_store_begin_run(store, &record, run_id);
     gb_free_kernel_files(&record.kernel_files);

@@ -1,5 +1,7 @@
 #include "runner/kernel_files.h"
 
+#include <dirent.h>
+#include <errno.h>
 #include <fnmatch.h>
 #include <fts.h>
 #include <stdlib.h>
@@ -11,12 +13,16 @@
 
 enum { MOST_BYTES = 16 << 20 };
 
+static int by_name(const FTSENT **a, const FTSENT **b) {
+    return strcmp((*a)->fts_name, (*b)->fts_name);
+}
+
 gb_status gb_read_kernel_files(const char *folder, gb_list *files) {
     *files = (gb_list){.item_size = sizeof(gb_kernel_file)};
     if (!folder)
         return GB_OK;
     char *root = gb_format("%s/.", folder);
-    FTS *walk = fts_open((char *[]){root, NULL}, FTS_LOGICAL, NULL);
+    FTS *walk = fts_open((char *[]){root, NULL}, FTS_LOGICAL, by_name);
     gb_status status = GB_OK;
     size_t total = 0;
     for (FTSENT *entry; walk && !status && (entry = fts_read(walk));) {
@@ -38,12 +44,31 @@ gb_status gb_read_kernel_files(const char *folder, gb_list *files) {
     return status;
 }
 
-bool gb_replaces_a_kernel(const gb_list *files) {
-    for (size_t i = 0; i < files->count; i++)
-        for (const gb_embedded_file *file = gb_embedded_kernels; file->name; file++)
-            if (strcmp(((gb_kernel_file *)files->items)[i].name, file->name) == 0)
-                return true;
-    return false;
+static bool is_embedded(const char *name) {
+    const gb_embedded_file *file = gb_embedded_kernels;
+    while (file->name && strcmp(file->name, name) != 0)
+        file++;
+    return file->name;
+}
+
+gb_status gb_check_kernel_folder(const char *folder, bool has_plugins) {
+    DIR *listing = folder ? opendir(folder) : NULL;
+    if (!listing)
+        return folder ? gb_fail(GB_BAD_INPUT, "--kernels %s: %s", folder, strerror(errno)) : GB_OK;
+    closedir(listing);
+    gb_list list;
+    gb_status status = gb_read_kernel_files(folder, &list);
+    const gb_kernel_file *files = list.items;
+    bool replaces_any = has_plugins || list.count == 0;
+    for (size_t i = 0; i < list.count; i++)
+        replaces_any |= is_embedded(files[i].name);
+    if (!status && !replaces_any)
+        status = gb_fail(GB_BAD_INPUT,
+                         "--kernels %s: %s replaces no kernel, and nor does any other file; "
+                         "\"gpubench kernels\" lists their names",
+                         folder, files->name);
+    gb_free_kernel_files(&list);
+    return status;
 }
 
 void gb_free_kernel_files(gb_list *files) {

@@ -11,7 +11,8 @@
 gb_status gb_read_kernel_files(const char *folder, gb_list *files);
 void gb_free_kernel_files(gb_list *files);
 
-/* Whether any has the name of an embedded one. */
-bool gb_replaces_a_kernel(const gb_list *files);
+/* Refuses one whose sources replace nothing, which would pass for the user's kernels. A plug-in's
+ * names are not known until it runs. The folder may be NULL. */
+gb_status gb_check_kernel_folder(const char *folder, bool has_plugins);
 
 #endif

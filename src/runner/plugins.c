@@ -41,6 +41,14 @@ static size_t count_variants(const gb_variant *variants) {
     return count;
 }
 
+static gb_status check_params(const gb_param *param) {
+    for (; param && param->name; param++)
+        if (!param->preset || (param->kind == GB_CHOICE && !param->choices))
+            return gb_fail(GB_BAD_INPUT, "%s lacks its %s", param->name,
+                           param->preset ? "choices" : "preset");
+    return GB_OK;
+}
+
 /* The variants before this one in its table are those that it must not clash with. */
 static gb_status check_variant(const gb_reference *reference, const gb_variant *table,
                                size_t index) {
@@ -54,7 +62,7 @@ static gb_status check_variant(const gb_reference *reference, const gb_variant *
         return gb_fail(GB_BAD_INPUT, "%s lacks open, restart, iterate or read", variant->name);
     if (variant->promise != GB_EXACT && !variant->bounds && !reference->follow)
         return gb_fail(GB_BAD_INPUT, "%s is not exact, and so needs bounds", variant->name);
-    return GB_OK;
+    return check_params(variant->settings);
 }
 
 static void start_nothing(const gb_case *problem, gb_array *outputs) {
@@ -73,6 +81,10 @@ static const gb_algorithm *with_start(const gb_algorithm *algorithm) {
 
 static gb_status add_algorithm(const char *path, const gb_algorithm *algorithm) {
     const gb_reference *reference = algorithm->reference;
+    if (!algorithm->name)
+        return gb_fail(GB_BAD_INPUT, "an algorithm lacks its name");
+    if (check_params(algorithm->params))
+        return gb_failure();
     if (find_algorithm(algorithm->name))
         return gb_fail(GB_BAD_INPUT, "there is an algorithm %s already", algorithm->name);
     if (!algorithm->outline || !algorithm->generate || !algorithm->variants || !reference ||

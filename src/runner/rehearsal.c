@@ -1,7 +1,9 @@
 #include "runner/rehearsal.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -14,6 +16,19 @@ static const double longest_load = 60; /* seconds */
 
 static void ignore(void *context, gb_message_kind kind, const void *payload, size_t size) {
     (void)context, (void)kind, (void)payload, (void)size;
+}
+
+int gb_divert_output(void) {
+    fflush(stdout);
+    int saved = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    return saved;
+}
+
+void gb_restore_output(int saved) {
+    fflush(stdout);
+    dup2(saved, STDOUT_FILENO);
+    close(saved);
 }
 
 /* The list ends with the new path. */
@@ -31,6 +46,7 @@ gb_status gb_load_sound_plugins(const char *const *paths, gb_process_limits limi
     gb_list sound = {.item_size = sizeof(char *)};
     limits.timeout = fmin(limits.timeout, longest_load);
     gb_status status = GB_OK;
+    int results = gb_divert_output();
     for (; paths && *paths && !status; paths++) {
         gb_job job = {.kind = GB_JOB_LOAD};
         gb_copy_text(job.algorithm_plugin, sizeof job.algorithm_plugin, *paths);
@@ -50,6 +66,7 @@ gb_status gb_load_sound_plugins(const char *const *paths, gb_process_limits limi
     gb_list_add(&sound, NULL);
     if (!status)
         status = gb_load_plugins(sound.items, algorithms);
+    gb_restore_output(results);
     gb_list_free(&sound);
     return status;
 }

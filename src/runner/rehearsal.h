@@ -15,4 +15,8 @@ gb_status gb_load_sound_plugins(const char *const *paths, gb_process_limits limi
 gb_status gb_rehearse_case(const gb_planned_case *planned, gb_process_limits limits,
                            gb_verdict *verdict);
 
+/* Between these, what a plug-in prints goes to stderr, and stays out of the results. */
+int gb_divert_output(void);
+void gb_restore_output(int saved);
+
 #endif

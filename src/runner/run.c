@@ -1,17 +1,17 @@
 #include "runner/run.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <omp.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/files.h"
 #include "base/text.h"
 #include "runner/devices.h"
 #include "runner/environment.h"
+#include "runner/kernel_files.h"
 #include "runner/measurement.h"
+#include "runner/plugins.h"
 #include "runner/progress.h"
 #include "runner/rehearsal.h"
 #include "runner/vocabulary.h"
@@ -97,7 +97,8 @@ static gb_status measure_variant(runner *self, const gb_ready_case *ready,
                                   .limits = request->limits,
                                   .processes = request->processes,
                                   .kernel_folder = request->kernel_folder};
-    double work = ready->outline.operations + ready->outline.least_bytes;
+    double work =
+        ready->outline.operations + ready->outline.least_bytes + ready->outline.reference_effort;
     /* The reference of a ceiling only checks: it does not do the probe's work. */
     bool is_worth_timing = work > 0 && work <= reference_work && !ready->outline.ceiling;
     for (size_t i = 0; i < self->devices.count; i++) {
@@ -155,10 +156,12 @@ static gb_status run_case(runner *self, const gb_planned_case *planned) {
     gb_ready_case *ready = gb_new(1, sizeof *ready);
     gb_verdict rehearsed;
     gb_status status = gb_rehearse_case(planned, self->request->limits, &rehearsed);
+    int results = gb_divert_output();
     if (!status && rehearsed.result == GB_RESULT_OK)
         status = gb_case_open(planned, ready);
     else
         gb_case_block(planned, &rehearsed, ready);
+    gb_restore_output(results);
     if (!status)
         status = measure_case(self, ready);
     gb_case_close(ready);
@@ -203,11 +206,10 @@ gb_status gb_execute(const gb_run_request *request, gb_run *run) {
         self.cases = *request->cases;
     omp_set_num_threads(request->limits.threads);
     gb_status status = GB_OK;
-    if (request->kernel_folder && access(request->kernel_folder, X_OK))
-        status = gb_fail(GB_BAD_INPUT, "--kernels %s: %s", request->kernel_folder, strerror(errno));
-    else if ((!request->cases && gb_plan(request->algorithms, &request->choice, &self.cases)) ||
-             gb_choose_devices(request->devices, request->limits.threads, &self.devices) ||
-             check_something_runs(&self))
+    if (gb_check_kernel_folder(request->kernel_folder, gb_has_plugins()) ||
+        (!request->cases && gb_plan(request->algorithms, &request->choice, &self.cases)) ||
+        gb_choose_devices(request->devices, request->limits.threads, &self.devices) ||
+        check_something_runs(&self))
         status = gb_failure();
     if (!status && request->shard.count && !request->cases)
         status = narrow_to_shard(&self);

@@ -29,7 +29,7 @@ static const char *const queries[] = {
     [GB_FETCH_RUN] = "SELECT * FROM runs WHERE id = ?",
     [GB_FETCH_MEASURED] = WITH_MEASURED "SELECT * FROM measured WHERE run_id = ? ORDER BY id",
     [GB_FETCH_KERNEL_FILES] = "SELECT * FROM kernel_files WHERE run_id = ?",
-    [GB_FETCH_SHARDS] = "SELECT * FROM shards WHERE run_id = ? ORDER BY shard",
+    [GB_FETCH_SHARDS] = "SELECT * FROM shards WHERE run_id = ? AND NOT is_replaced ORDER BY shard",
     [GB_FETCH_RUNS] = "SELECT * FROM runs ORDER BY id",
     [GB_FETCH_SERIES] = WITH_MEASURED "SELECT * FROM measured WHERE id IN (SELECT max(id)"
                                       " FROM measured WHERE " IN_HISTORY " GROUP BY " SERIES ")"

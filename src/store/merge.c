@@ -18,40 +18,68 @@ static gb_status find_known(gb_move *run, const json_t *row) {
 }
 
 /* The run ends when its last shard has come, with the worst of their exit statuses. */
-static gb_status add_shard(gb_move run, const json_t *row) {
+static gb_status add_shard(gb_move run, const json_t *part) {
+    static const char retire[] = "UPDATE shards SET is_replaced = 1 WHERE run_id = ? AND shard = ?";
+    static const char drop[] = "DELETE FROM measurements WHERE run_id = ? AND shard = ?";
     static const char end[] =
         "UPDATE runs SET (ended, exit_status) = (SELECT max(ended), CASE WHEN sum(exit_status = 1)"
-        " THEN 1 ELSE max(exit_status) END FROM shards WHERE run_id = ?1)"
-        " WHERE id = ?1 AND shards = (SELECT count(*) FROM shards WHERE run_id = ?1)";
+        " THEN 1 ELSE max(exit_status) END FROM shards WHERE run_id = ?1 AND NOT is_replaced)"
+        " WHERE id = ?1 AND shards = (SELECT count(DISTINCT shard) FROM shards WHERE run_id = ?1)";
     const gb_field shard[] = {gb_integer_field("run_id", run.to),
-                              integer_of(row, "shard"),
-                              text_of(row, "uuid"),
-                              text_of(row, "host"),
-                              text_of(row, "ended"),
-                              integer_of(row, "exit_status"),
+                              integer_of(part, "shard"),
+                              text_of(part, "uuid"),
+                              text_of(part, "host"),
+                              text_of(part, "started"),
+                              text_of(part, "ended"),
+                              integer_of(part, "exit_status"),
                               {0}};
+    const gb_field place[] = {shard[0], shard[1], {0}};
     int64_t unused = 0;
-    if (gb_sql_insert(run.target, "shards", shard, &unused) || gb_transfer_measurements(run, false))
+    if (gb_sql_run(run.target, retire, place, NULL) || gb_sql_run(run.target, drop, place, NULL) ||
+        gb_sql_insert(run.target, "shards", shard, &unused) ||
+        gb_transfer_shard(run, shard[1].integer))
         return gb_failure();
     return gb_sql_run(run.target, end, (gb_field[]){shard[0], {0}}, NULL);
 }
 
-static gb_status join_shard(gb_move *run, const json_t *row) {
-    static const char find[] =
-        "SELECT max(id) FROM runs WHERE shard IS NULL AND (selection, shards, label, build_commit) "
-        "IS"
-        " (?, ?, ?, ?) AND NOT EXISTS (SELECT * FROM shards s WHERE run_id = id AND s.shard = ?)";
+/* The part is the source's run itself, or one of the shards that it was joined from. */
+static gb_status join_shard(gb_move *run, const json_t *row, const json_t *part,
+                            gb_merge_effect *effect) {
+    static const char find[] = "SELECT id FROM runs r WHERE shard IS NULL AND (selection, shards, "
+                               "label, build_commit, batch)"
+                               " IS (?, ?, ?, ?, ?) AND NOT EXISTS (SELECT * FROM shards s WHERE "
+                               "run_id = id AND s.shard = ?"
+                               "  AND NOT is_replaced AND (s.exit_status != 3 OR s.started > ?7))"
+                               " ORDER BY abs(julianday(r.started) - julianday(?7))";
     const gb_field key[] = {text_of(row, "selection"), integer_of(row, "shards"),
                             text_of(row, "label"),     text_of(row, "build_commit"),
-                            integer_of(row, "shard"),  {0}};
-    const gb_field emptied[] = {gb_text_field("shard", NULL),
+                            text_of(row, "batch"),     integer_of(part, "shard"),
+                            text_of(part, "started"),  {0}};
+    const gb_field emptied[] = {text_of(part, "uuid"),
+                                gb_text_field("shard", NULL),
                                 gb_text_field("ended", NULL),
                                 gb_text_field("exit_status", NULL),
                                 {0}};
+    if (find_known(run, part))
+        return gb_failure();
+    if (run->to != GB_NONE)
+        return GB_OK;
+    *effect = json_object_get(part, "ended") ? GB_MERGE_ADDED : GB_MERGE_UNFINISHED;
+    if (*effect == GB_MERGE_UNFINISHED)
+        return GB_OK;
     if (gb_sql_run(run->target, find, key, &run->to) ||
         (run->to == GB_NONE && gb_transfer_run(run, emptied)))
         return gb_failure();
-    return add_shard(*run, row);
+    return add_shard(*run, part);
+}
+
+static gb_status join_shards(gb_move *run, const json_t *row, gb_merge_effect *effect) {
+    json_t *parts = NULL;
+    gb_status status = gb_store_fetch(run->source, GB_FETCH_SHARDS, run->from, &parts);
+    for (size_t i = 0; i < json_array_size(parts) && !status; i++)
+        status = join_shard(run, row, json_array_get(parts, i), effect);
+    json_decref(parts);
+    return status;
 }
 
 /* A copy that was taken while the run was under way gives way to one that has got further. */
@@ -76,16 +104,15 @@ static gb_status drop_if_behind(gb_move *run, const json_t *row) {
 }
 
 static gb_status merge(gb_move *run, const json_t *row, gb_merge_effect *effect) {
-    bool is_shard = json_object_get(row, "shard");
-    if (find_known(run, row) || (run->to != GB_NONE && !is_shard && drop_if_behind(run, row)))
+    *effect = GB_MERGE_KNOWN;
+    if (json_object_get(row, "shards"))
+        return json_object_get(row, "shard") ? join_shard(run, row, row, effect)
+                                             : join_shards(run, row, effect);
+    if (find_known(run, row) || (run->to != GB_NONE && drop_if_behind(run, row)))
         return gb_failure();
-    *effect = run->to != GB_NONE                           ? GB_MERGE_KNOWN
-              : is_shard && !json_object_get(row, "ended") ? GB_MERGE_UNFINISHED
-                                                           : GB_MERGE_ADDED;
-    if (*effect != GB_MERGE_ADDED)
+    if (run->to != GB_NONE)
         return GB_OK;
-    if (is_shard)
-        return join_shard(run, row);
+    *effect = GB_MERGE_ADDED;
     return gb_transfer_run(run, NULL) ? gb_failure() : gb_transfer_measurements(*run, false);
 }
 

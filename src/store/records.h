@@ -38,7 +38,7 @@ typedef struct {
     const char *kernel_folder;
     gb_list kernel_files; /* gb_kernel_file */
     int shard, shards;    /* 0 for a whole run */
-    const char *selection;
+    const char *selection, *batch;
 
 } gb_run_record;
 
@@ -123,7 +123,7 @@ typedef struct {
     double least_bytes, operations, transfer_bytes; /* of one repetition */
     const char *arithmetic; /* "f32" or "f64": what the operations are, if floating-point */
     const char *ceiling_of; /* "memory", "transfer", "f32" or "f64", if it measures that ceiling */
-    const char *objective;
+    const char *objective, *objective_key;
     const char *gate_threshold; /* per cent, or NULL */
     const char *plugins;        /* a JSON array of paths */
     const char *command;        /* that runs an imported benchmark alone */

@@ -32,7 +32,8 @@ CREATE TABLE runs (
     role TEXT CHECK (role IN ('baseline', 'candidate')), -- in a live gate
     shard INTEGER, -- counts from 1; NULL for a whole run, and one that was joined from shards
     shards INTEGER,
-    selection TEXT, -- a digest of what all the shards were to run
+    selection TEXT, -- a digest of what all the shards were to run, and how
+    batch TEXT, -- the same for the tasks of one submission
     CHECK ((ended IS NULL) = (exit_status IS NULL))
 );
 
@@ -42,9 +43,11 @@ CREATE TABLE shards (
     shard INTEGER NOT NULL,
     uuid TEXT NOT NULL, -- of the run that it was
     host TEXT,
+    started TEXT NOT NULL,
     ended TEXT NOT NULL,
     exit_status INTEGER NOT NULL,
-    PRIMARY KEY (run_id, shard)
+    is_replaced INTEGER NOT NULL DEFAULT 0, -- it failed, and a later attempt has its place
+    PRIMARY KEY (run_id, uuid)
 );
 
 CREATE TABLE kernel_files (
@@ -115,7 +118,9 @@ CREATE TABLE measurements (
     arithmetic TEXT, -- 'f32' or 'f64' where the operations are floating-point
     transfer_bytes REAL, -- between the host and the device, in the busier direction
     ceiling_of TEXT, -- the resource whose ceiling this measures, if any
+    shard INTEGER, -- in a joined run
     objective TEXT, -- the metric that the iterations lower
+    objective_key TEXT, -- the same for cases that lower one function by different methods
     gate_threshold REAL, -- per cent, where the suite set one
     plugins TEXT, -- JSON: the files that added the algorithm and the variant
     command TEXT, -- that runs an imported benchmark alone
@@ -123,6 +128,7 @@ CREATE TABLE measurements (
         coalesce(median_ns, median_low_ns, median_high_ns, iteration_ns) IS NULL)
 );
 CREATE INDEX measurements_by_run ON measurements (run_id);
+CREATE INDEX measurements_by_objective ON measurements (run_id, objective_key);
 CREATE INDEX measurements_by_case ON measurements (case_id);
 CREATE INDEX measurements_by_ceiling ON measurements (device_id, ceiling_of)
     WHERE ceiling_of IS NOT NULL;
@@ -264,7 +270,7 @@ FROM believed_datapoints
 WHERE iteration IS NOT NULL
 GROUP BY run_id, measurement_id, process, repetition, iteration;
 
--- The first iteration that came within 1% of the best value which the run has for the case, and
+-- The first iteration that came within 1% of the best value which the run has for the problem, and
 -- the median time from a repetition's first event to the end of it. NULL if none did.
 -- `reached` and the groups of one row keep SQLite from finding both again for every datapoint.
 CREATE VIEW objective_times AS
@@ -284,7 +290,8 @@ FROM (
     FROM (
         SELECT m.run_id, m.id AS measurement_id, m.objective, (
             SELECT min(value) FROM measurements other JOIN metrics v ON v.measurement_id = other.id
-            WHERE other.run_id = m.run_id AND other.case_id = m.case_id AND other.status = 'ok'
+            WHERE other.run_id = m.run_id AND other.objective_key IS m.objective_key
+                AND (other.case_id = m.case_id OR m.objective_key IS NOT NULL) AND other.status = 'ok'
                 AND v.name = m.objective AND v.iteration IS NOT NULL) AS best
         FROM measurements m
         WHERE m.status = 'ok' AND m.objective IS NOT NULL

@@ -97,7 +97,7 @@ static gb_status prepare_insert(gb_inserter *inserter, const gb_field *row) {
     sqlite3_str *text = sqlite3_str_new(inserter->store->db);
     sqlite3_str_appendf(text, "INSERT INTO %s (", inserter->table);
     for (size_t i = 0; row[i].column; i++)
-        sqlite3_str_appendf(text, "%s%s", i ? ", " : "", row[i].column);
+        sqlite3_str_appendf(text, "%s\"%w\"", i ? ", " : "", row[i].column);
     for (size_t i = 0; row[i].column; i++)
         sqlite3_str_appendall(text, i ? ", ?" : ") VALUES (?");
     sqlite3_str_appendall(text, ")");
@@ -131,7 +131,7 @@ gb_status gb_sql_intern(gb_store *store, const char *table, const gb_field *row,
     sqlite3_str *text = sqlite3_str_new(store->db);
     sqlite3_str_appendf(text, "SELECT id FROM %s", table);
     for (size_t i = 0; row[i].column; i++)
-        sqlite3_str_appendf(text, " %s %s IS ?", i ? "AND" : "WHERE", row[i].column);
+        sqlite3_str_appendf(text, " %s %s.\"%w\" IS ?", i ? "AND" : "WHERE", table, row[i].column);
     char *sql = sqlite3_str_finish(text);
     gb_status status = gb_sql_run(store, sql, row, id);
     sqlite3_free(sql);

@@ -63,7 +63,9 @@ static gb_field *field_of(cursor *rows, const char *column) {
 }
 
 static void replace(cursor *rows, gb_field field) {
-    *field_of(rows, field.column) = field;
+    gb_field *old = field_of(rows, field.column);
+    if (old->column)
+        *old = field;
 }
 
 static gb_status count_on(gb_move m, const char *table, const char *column, int64_t *next) {
@@ -170,6 +172,19 @@ gb_status gb_transfer_measurements(gb_move run, bool pools) {
     gb_status status = GB_OK;
     while (!status && next_row(&rows))
         status = add_measurement(run, &rows, pools);
+    return close_rows(&rows, status) ? gb_failure() : copy_rows(run, "shards", "run_id", 0, 0);
+}
+
+gb_status gb_transfer_shard(gb_move run, int64_t shard) {
+    cursor rows = open_rows(run.source, "measurements", "run_id", run.from);
+    gb_status status = GB_OK;
+    while (!status && next_row(&rows)) {
+        const gb_field *own = field_of(&rows, "shard");
+        if (own->type == SQLITE_INTEGER && own->integer != shard)
+            continue;
+        replace(&rows, gb_integer_field("shard", shard));
+        status = add_measurement(run, &rows, false);
+    }
     return close_rows(&rows, status);
 }
 
@@ -181,7 +196,7 @@ gb_status gb_transfer_run(gb_move *run, const gb_field *changes) {
             replace(&rows, *changes);
         status = gb_sql_insert(run->target, "runs", rows.row, &run->to);
     }
-    if (close_rows(&rows, status) || copy_rows(*run, "shards", "run_id", 0, 0))
+    if (close_rows(&rows, status))
         return gb_failure();
     return copy_rows(*run, "kernel_files", "run_id", 0, 0);
 }

@@ -10,11 +10,15 @@ typedef struct {
     int64_t from, to;
 } gb_move;
 
-/* Adds the run without its measurements, and sets `to`. The changes, which may be NULL, replace
- * columns. */
+/* Adds the run without its measurements and shards, and sets `to`. The changes, which may be NULL,
+ * replace columns. */
 gb_status gb_transfer_run(gb_move *run, const gb_field *changes);
 
-/* With pooling, a measurement that the target's run has already gains the source's processes. */
+/* With the record of its shards. With pooling, a measurement that the target's run has already
+ * gains the source's processes. */
 gb_status gb_transfer_measurements(gb_move run, bool pools);
+
+/* Those of one shard, which are all if the source's run is that shard alone. */
+gb_status gb_transfer_shard(gb_move run, int64_t shard);
 
 #endif

@@ -73,6 +73,7 @@ gb_status gb_store_begin_run(gb_store *store, const gb_run_record *run, int64_t 
         gb_optional_field("shard", run->shards ? run->shard : GB_NONE),
         gb_optional_field("shards", run->shards ? run->shards : GB_NONE),
         gb_text_field("selection", run->selection),
+        gb_text_field("batch", run->batch),
         {0},
     };
     if (gb_sql_begin(store))
@@ -168,6 +169,7 @@ static gb_status insert_measurement(gb_store *store, int64_t run_id,
         amount_field("transfer_bytes", record->transfer_bytes),
         gb_text_field("ceiling_of", record->ceiling_of),
         gb_text_field("objective", record->objective),
+        gb_text_field("objective_key", record->objective_key),
         gb_text_field("gate_threshold", record->gate_threshold),
         gb_text_field("plugins", record->plugins),
         gb_text_field("command", record->command),

@@ -5,6 +5,8 @@ foreach(name devices run)
   gb_add_test(${name} gb_test_shell PkgConfig::jansson)
 endforeach()
 
+gb_add_test(objective gb_test_gate)
+
 function(gb_add_test_plugin name variant extends versions_ahead)
   add_library(plugin_${name} MODULE countdown.c)
   target_include_directories(plugin_${name} PRIVATE ${PROJECT_SOURCE_DIR}/src/include)

@@ -62,7 +62,8 @@ static void every_format_gives_one_input_and_one_answer(void **state) {
                                         "--set chunk=16",
                                 files[i]));
     assert_string_equal(query("SELECT count(*), count(DISTINCT input_digest), count(DISTINCT "
-                              "digest), min(value), max(value) FROM results JOIN metrics USING "
+                              "digest), min(value), max(value) FROM results JOIN (SELECT * FROM "
+                              "metrics WHERE iteration IS NULL) USING "
                               "(measurement_id)"),
                         "24 1 1 4.0 4.0");
     assert_string_equal(query("SELECT DISTINCT input_path, parameters ->> 'n', parameters ->> 'd' "
@@ -78,7 +79,8 @@ static void a_changed_file_of_the_same_name_is_another_case(void **state) {
         gpubench_run(0, ON_FILE "changing.csv --device cpu --variant fused");
     }
     assert_string_equal(query("SELECT count(DISTINCT case_id), group_concat(value) FROM results "
-                              "JOIN metrics USING (measurement_id) WHERE input_path LIKE 'chang%'"),
+                              "JOIN (SELECT * FROM metrics WHERE iteration IS NULL) USING "
+                              "(measurement_id) WHERE input_path LIKE 'chang%'"),
                         "2 4.5,8.0");
 }
 

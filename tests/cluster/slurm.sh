@@ -113,8 +113,13 @@ answers merged.db:1 "$2" >merged.log
 answers whole.db:1 "$2" >whole.log
 [ "$(wc -l <whole.log)" = 7 ] || fail "the unsharded run lacks results"
 cmp merged.log whole.log || fail "the merged run differs from an unsharded one"
-"$gpubench" show 1 --format json | grep -q '"threads": 1,' || fail "a task used more than its core"
+"$gpubench" show 1 --format json | grep -e '"threads": 1,' >/dev/null || fail "a task used more than its core"
 
 "$gpubench" submit "${selection[@]}" --nodes node1 --processes 1 --out jobs --wait
 "$gpubench" compare whole.db:1 node1 --threshold 1000 --format csv >nodes.log || true
 [ "$(grep -c '"ok","ok"' nodes.log)" = 7 ] || fail "the node's own run is incomplete"
+
+# The folder still holds the runs above, which must not pass for this job's.
+status=0
+"$gpubench" submit "${selection[@]}" --device cpu:absent --nodes node1 --out jobs --wait || status=$?
+[ $status = 3 ] || fail "a task that stored nothing gave the exit status $status"

@@ -39,6 +39,30 @@ static void other_selections_and_later_rounds_are_other_runs(void **state) {
     assert_string_equal(query("SELECT count(DISTINCT uuid) FROM shards"), "5");
 }
 
+static void partly_joined_runs_merge_shard_by_shard(void **state) {
+    (void)state;
+    for (int number = 1; number <= 3; number++)
+        run_shard(0, number, 3, "");
+    gpubench(3, "merge results/1.db results/2.db");
+    gpubench(3, "merge results/3.db results/2.db --db results/part.db");
+    gpubench(0, "merge results/part.db");
+    assert_string_equal(query("SELECT state, results FROM run_summaries"), "finished 5");
+}
+
+static void a_failed_shard_gives_way_to_another_attempt_of_the_same_kind(void **state) {
+    (void)state;
+    run_shard(0, 1, 2, "");
+    shell(3, "COUNTDOWN_FAULT=dies \"$gpubench\" run " SWEEP "--shard 2/2 --db results/2.db");
+    gpubench(0, "merge results/?.db");
+    assert_contains(shell_errors(), "shard 2 of run 1 could not");
+    run_shard(0, 2, 2, "--check-only");
+    run_shard(0, 2, 2, "");
+    for (int again = 0; again < 2; again++)
+        gpubench(3, "merge results/?.db");
+    assert_string_equal(query("SELECT exit_status, results, ok FROM run_summaries"),
+                        "0 5 5; - 2 2");
+}
+
 static void a_run_that_was_under_way_is_brought_up_to_date(void **state) {
     (void)state;
     gpubench_run(0, SWEEP);
@@ -67,6 +91,9 @@ int main(void) {
         cmocka_unit_test_setup(shards_join_to_the_whole_run_and_merging_again_changes_nothing,
                                start_afresh),
         cmocka_unit_test_setup(other_selections_and_later_rounds_are_other_runs, start_afresh),
+        cmocka_unit_test_setup(partly_joined_runs_merge_shard_by_shard, start_afresh),
+        cmocka_unit_test_setup(a_failed_shard_gives_way_to_another_attempt_of_the_same_kind,
+                               start_afresh),
         cmocka_unit_test_setup(a_run_that_was_under_way_is_brought_up_to_date, start_afresh),
         cmocka_unit_test_setup(a_bad_file_costs_only_itself, start_afresh),
     };

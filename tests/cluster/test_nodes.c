@@ -15,6 +15,9 @@ static void the_slow_node_and_the_one_with_other_bits_stand_out(void **state) {
     assert_string_equal(results(1, "compare n2 n3 n4", "label,differing_digests"),
                         "n2 0; n3 1; n4 0");
     assert_contains(gpubench(1, "compare n2 n3 n4"), "countdown, first on cpu: other bits");
+    query("UPDATE measurements SET status = 'crashed', digest = NULL, median_ns = NULL, "
+          "median_low_ns = NULL, median_high_ns = NULL, iteration_ns = NULL WHERE run_id > 3");
+    assert_string_equal(results(1, "compare n4 n2 n5", "verdict"), "failed; passed; failed");
 }
 
 int main(void) {

@@ -41,11 +41,26 @@ static void compile_times_are_gated_only_where_they_were_cold(void **state) {
     gpubench(0, "compare 1 2");
 }
 
+static void written_out_kernels_are_kept_and_misnamed_ones_refused(void **state) {
+    (void)state;
+    assert_string_equal(gpubench(0, "kernels --out own ceilings"), "own/ceilings/probes.cl\n");
+    shell(0, "cmp own/ceilings/probes.cl '" PROJECT
+             "/kernels/ceilings/probes.cl' && echo broken >>own/ceilings/probes.cl");
+    assert_string_equal(gpubench(0, "kernels --out own ceilings/probes.cl"), "");
+    assert_contains(gpubench_run(3, PROBE " --kernels own"), "own/ceilings/probes.cl:");
+    shell(0, "mv own/ceilings/probes.cl own");
+    gpubench_run(2, PROBE " --kernels own");
+    assert_contains(shell_errors(), "probes.cl replaces no kernel");
+    gpubench(2, "kernels absent");
+}
+
 int main(void) {
     if (!program_finds_pocl())
         return skip_all(NO_POCL);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(a_failure_of_the_user_s_kernel_leaves_a_bug_report, start_afresh),
+        cmocka_unit_test_setup(written_out_kernels_are_kept_and_misnamed_ones_refused,
+                               start_afresh),
         cmocka_unit_test_setup(compile_times_are_gated_only_where_they_were_cold, start_afresh),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -40,12 +40,12 @@ completions() {
 
 packages() {
     cpack --config "$build/CPackConfig.cmake" -B made >/dev/null
-    dpkg-deb --field made/*.deb Depends | grep -q 'libsqlite3' || fail "the .deb needs no SQLite"
+    dpkg-deb --field made/*.deb Depends | grep -e 'libsqlite3' >/dev/null || fail "the .deb needs no SQLite"
     dpkg-deb --extract made/*.deb deb
     mkdir tar && tar -xzf made/*.tar.gz -C tar --strip-components=1
     diff -r deb/usr tar || fail "the .deb and the tarball differ"
     PATH=$folder/deb/usr/bin:$PATH
-    gpubench --version | grep -qx 'gpubench [0-9.]*' || fail "there is no version"
+    gpubench --version | grep -xe 'gpubench [0-9.]*' >/dev/null || fail "there is no version"
 
     local as_user=()
     [ "$(id -u)" != 0 ] || as_user=(setpriv --reuid=65534 --regid=65534 --clear-groups)
@@ -70,14 +70,14 @@ packages() {
 # The tutorial's own commands.
 tutorial() {
     install_tree
-    gpubench devices | grep -q PoCL || skip "PoCL is not installed"
+    gpubench devices | grep -e PoCL >/dev/null || skip "PoCL is not installed"
     [ "$(wc -l <prefix/share/doc/gpubench/examples/saxpy/saxpy.c)" -lt 100 ] || fail "the example has grown"
     mkdir empty && cd empty
     # shellcheck disable=SC2016
     sed -n '/^```sh$/,/^```$/{/^```/!p}' "$PREFIX/share/doc/gpubench/docs/tutorial.md" >../steps.sh
     bash -ex ../steps.sh
     [ -n "$(find . -name '*scaling-n.svg')" ] || fail "there is no plot"
-    gpubench runs | grep -q ' candidate ' || fail "there was no gate"
+    gpubench runs | grep -e ' candidate ' >/dev/null || fail "there was no gate"
 
     sed -i 's/xy\[n + i\]);\\n"/xy[i]);\\n"/' saxpy.c
     cmake --build build >/dev/null
@@ -89,7 +89,7 @@ wrapper_cuda() {
     install_tree
     cmake -S prefix/share/doc/gpubench/examples/cuda_sum -B build >/dev/null
     cmake --build build
-    gpubench list --variants --plugin build/mine.so | grep -q mine || fail "the wrapper does not load"
+    gpubench list --variants --plugin build/mine.so | grep -e mine >/dev/null || fail "the wrapper does not load"
     gpubench run --suite ceilings --case '*launch*' --device cuda --check-only >/dev/null ||
         skip "it builds and loads, but there is no GPU to run it on"
     gpubench run --suite reduce --size smoke --device cuda --variant mine --plugin build/mine.so

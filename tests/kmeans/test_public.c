@@ -10,7 +10,8 @@ static void expect_inertia(const char *file, const char *options, double inertia
     assert_string_equal(
         query(text_of("SELECT count(*) >= 3, count(DISTINCT digest), min(status = 'ok'), "
                       "min(coalesce(abs(value / %.17g - 1) < 1e-7, 0)) FROM latest l LEFT JOIN "
-                      "metrics m ON m.measurement_id = l.measurement_id AND name = 'inertia'",
+                      "metrics m ON m.measurement_id = l.measurement_id AND name = 'inertia' AND "
+                      "iteration IS NULL",
                       inertia)),
         "1 1 1 1");
 }

@@ -96,15 +96,17 @@ static void write_timing(const facts *known, bool flushes_cache, FILE *out) {
           out);
     fputs(" Each result has ", out);
     write_range(known->least_repetitions, known->most_repetitions, out);
-    fputs(" repetitions in ", out);
+    fputs(known->most_repetitions > 1 ? " repetitions in " : " repetition in ", out);
     write_range(known->least_processes, known->most_processes, out);
     fputs(known->most_processes > 1 ? " processes. We report the median of the processes' medians"
                                     : " process. We report their median",
           out);
-    fputs(", with a 95% confidence interval from order statistics (the range, for fewer than six "
-          "values).",
+    fputs(known->most_repetitions == 1 ? "."
+                                       : ", with a 95% confidence interval from order statistics "
+                                         "(the range, for fewer than six "
+                                         "values).",
           out);
-    if (known->most_processes == 1)
+    if (known->most_processes == 1 && known->most_repetitions > 1)
         fputs(" That interval does not include the spread between processes.", out);
     if (known->throttled)
         gb_markup(out, " Throttled repetitions (%zu) were kept.", known->throttled);

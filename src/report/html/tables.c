@@ -35,7 +35,7 @@ gb_status gb_html_tables(const gb_report *report) {
         gb_markup(out,
                   "<details open><summary>Every result of %s</summary>\n<p class=\"faint\">"
                   "<i>per iter</i> is the time of an iteration, <i>to 1%%</i> the time to come "
-                  "within 1%% of the case's best value, and <i>memory</i> the device's.</p>\n",
+                  "within 1%% of the problem's best value, and <i>memory</i> the device's.</p>\n",
                   run->name);
         gb_html_table(&report->results[run - study->runs], "results", out);
         fputs("</details>\n", out);

@@ -1,0 +1,18 @@
+#include "gate/support.h"
+
+static void a_solver_that_stops_short_never_reaches_the_best_cost(void **state) {
+    (void)state;
+    scratch_text("lm.ini", "[lm]\nproblem = se2\nposes = 40\ndamping = 100\nvariant = "
+                           "stored\niterations = 1, 50\nseed = 1, 2\n");
+    gpubench_run(0, "--suite lm.ini --device cpu --repeat 1 --no-flush");
+    assert_string_equal(
+        query("SELECT count(DISTINCT best), group_concat(iteration NOT NULL) FROM objective_times"),
+        "2 0,0,1,1");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup(a_solver_that_stops_short_never_reaches_the_best_cost, start_afresh),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
