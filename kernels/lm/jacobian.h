@@ -15,8 +15,9 @@ FUNCTION float rounded_to_bf16(float value) {
 FUNCTION i64 jacobian_at(const solver *s, int set, i64 position, int row, int column) {
     i64 before = set ? s->task.first_incidences : 0, entry = row * dimension(set) + column;
     return before * RESIDUALS * dimension(0) +
-           (GROUP_SIZE == 1 ? (position - before) * RESIDUALS * dimension(set) + entry
-                            : entry * (set ? s->task.factors : s->task.first_incidences) + position - before);
+           (GROUP_SIZE == 1
+                ? (position - before) * RESIDUALS * dimension(set) + entry
+                : entry * (set ? s->task.factors : s->task.first_incidences) + position - before);
 }
 
 FUNCTION void round_entries(const solver *s, int set, int position, int bits, bool stores,

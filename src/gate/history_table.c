@@ -129,7 +129,9 @@ static gb_status add_series(gb_store *store, const gb_history_request *request,
     char *label = gb_measured_label(newest);
     char *title = gb_format("%s, %s on %s (%s)%s", gb_fetched_text(newest, "name"), label,
                             gb_fetched_text(newest, "device"), gb_fetched_text(newest, "hardware"),
-                            gb_fetched_is(newest, "promise", GB_UNCHECKED) ? ", unchecked" : gb_fetched_integer(newest, "flushes_cache") ? "" : ", warm cache");
+                            gb_fetched_is(newest, "promise", GB_UNCHECKED) ? ", unchecked"
+                            : gb_fetched_integer(newest, "flushes_cache")  ? ""
+                                                                           : ", warm cache");
     size_t count = status ? 0 : json_array_size(history.rows);
     for (size_t i = 0; i < count; i++)
         if (!request->changes_only || change_at(&history, i) || is_apart(&history, i))

@@ -92,7 +92,8 @@ static void degenerate_graphs_give_no_nan(void **state) {
         "EDGE_SE2 2 3 1 0 0" UNIT "EDGE_SE2 2 3 3 0 0" UNIT "EDGE_SE2 2 3 8 8 1 0 0 0 0 0 0\n";
     assert_string_equal(final_cost(parts, ""), "1.00000");
     /* Pose 1 has left the window by the time that its edge comes. */
-    assert_string_equal(final_cost(parts, "--set window=1"), "3.00000");
+    assert_string_equal(final_cost(parts, "--set window=1"), "1.00000");
+    assert_string_equal(final_cost(parts, "--set window=1 --set fixed=9"), "3.00000");
     assert_string_equal(final_cost(parts, "--set fixed=1-9"), "12.00000");
     /* With no tolerance, PCG goes on until its residual underflows. */
     assert_string_equal(final_cost(parts, "--set pcg_tolerance=0"), "1.00000");
