@@ -101,6 +101,9 @@ wrapper_cuda() {
         STREAM_FAULT=$fault gpubench run --suite $example/sum.ini --set rows=4096 --device cuda \
             --variant mine --plugin streams.so --format csv >$fault.csv || true
     done
+    STREAM_FAULT=own gpubench run --suite $example/sum.ini --set rows=4 --set cols=4 --device cuda \
+        --variant mine --plugin streams.so --format csv >brief.csv || true
+    grep -q 'stayed empty' brief.csv || fail "brief work on another stream went unnoticed"
     grep -q 'another stream' default.csv || fail "work on the default stream went unnoticed"
     grep -q 'another stream' own.csv || fail "work on a stream of its own went unnoticed"
     grep -q '"ok"' joins.csv || fail "a stream that is joined was refused"

@@ -85,6 +85,7 @@ FUNCTION bool put_if_exact(result *sums, const term *exact, int count) {
     if (has_rounded(exact))
         return false;
     for (int lane = 0; lane < count; lane++)
+        // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it supposes no stream.
         sums[lane] = (result)(exact[lane] + 0);
     return true;
 }

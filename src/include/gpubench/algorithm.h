@@ -22,7 +22,7 @@ typedef struct {
     gb_array shape;
     bool is_state; /* the next iteration starts from it */
     bool is_final; /* only the last iteration writes it, and it is read only then */
-    GB_RESERVED(2);
+    void *reserved[2];
 } gb_output;
 
 /* What a device can run short of. */
@@ -43,7 +43,7 @@ typedef struct {
     gb_resource ceiling;            /* set only by a case that measures this resource's ceiling */
     size_t scratch_bytes;           /* for the reference, as outputs[GB_SCRATCH] */
     double reference_effort;        /* a guess at its operations, where those above are not known */
-    GB_RESERVED(7);
+    void *reserved[7];
 } gb_outline;
 
 typedef struct {
@@ -92,7 +92,7 @@ typedef struct {
      * step and the variants' bounds in every check. Like step, it starts from the state in outputs,
      * but it takes over the variant's free choices, and writes what must follow from them. */
     gb_status (*follow)(const gb_case *problem, gb_array *outputs, gb_review *review);
-    GB_RESERVED(8);
+    void *reserved[8];
 } gb_reference;
 
 /* All of it outlives the variant's state. */
@@ -136,7 +136,7 @@ typedef struct {
     gb_status (*read_previous)(void *state, gb_array *outputs);
     /* How far each element of a floating-point output may lie from the expected one. */
     void (*bounds)(void *state, const gb_array *expected, int output, double *allowed);
-    GB_RESERVED(8);
+    void *reserved[8];
 } gb_variant;
 
 typedef struct {
@@ -155,7 +155,7 @@ typedef struct {
 
     /* The observed metric that the iterations lower, or NULL. Reports give the time to reach it. */
     const char *objective;
-    GB_RESERVED(8);
+    void *reserved[8];
 } gb_algorithm;
 
 #endif

@@ -5,7 +5,6 @@
 
 #include <gpubench/array.h>
 #include <gpubench/device_info.h>
-#include <gpubench/params.h>
 #include <gpubench/status.h>
 
 typedef struct gb_device gb_device;
@@ -68,7 +67,7 @@ typedef struct {
     const void *cpu_constants; /* must outlive the program */
     size_t cpu_scratch_bytes;
     const char *text; /* of a file that is not embedded; --kernels can replace it all the same */
-    GB_RESERVED(4);
+    void *reserved[4];
 } gb_source;
 
 gb_status gb_program_build(gb_device *device, const gb_source *source, gb_program **program);

@@ -3,7 +3,6 @@
 #define GPUBENCH_INPUT_H
 
 #include <gpubench/array.h>
-#include <gpubench/params.h>
 #include <gpubench/status.h>
 
 typedef struct {
@@ -29,7 +28,7 @@ typedef struct {
     /* A column of classes, as text or numbers; may be NULL. They are numbered from 0 as they first
      * appear, and become the last column of a dense matrix. */
     const char *label;
-    GB_RESERVED(4);
+    void *reserved[4];
 } gb_read_request;
 
 enum { GB_NOTE_SIZE = 1024, GB_MAX_CLASSES = 65536 };

@@ -21,9 +21,6 @@ typedef enum {
     GB_FILE_ONLY,      /* steers the reader */
 } gb_param_scope;
 
-/* Room for later fields, in the structures that a plug-in fills in. It stays zero. */
-#define GB_RESERVED(words) void *reserved[words]
-
 /* A table of these ends with a NULL name. */
 typedef struct {
     const char *name;
@@ -35,7 +32,7 @@ typedef struct {
     bool always_named; /* in a case's name even when it has the preset value */
     bool is_method;    /* it steers how the objective is lowered, and not what that is */
     const char *help;
-    GB_RESERVED(4);
+    void *reserved[4];
 } gb_param;
 
 enum { GB_MAX_VALUES = 24 };

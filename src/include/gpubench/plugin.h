@@ -12,7 +12,8 @@ extern "C" {
 #include <gpubench/random.h>
 
 /* The version rises with each addition: a function, a field in reserved room, or one at the end of
- * a structure that the program owns. Plug-ins from the oldest version on still load. */
+ * a structure that the program owns. Plug-ins from the oldest version on still load. Leave the
+ * reserved fields zero. */
 enum { GB_INTERFACE_VERSION = 1, GB_OLDEST_INTERFACE_VERSION = 1 };
 
 typedef struct {
@@ -25,7 +26,7 @@ typedef struct {
     /* Either may be NULL. */
     const gb_extension *extensions;
     const gb_algorithm *const *algorithms; /* ends with NULL */
-    GB_RESERVED(4);
+    void *reserved[4];
 } gb_plugin;
 
 extern const gb_plugin gpubench_plugin;

@@ -1,54 +1,84 @@
 #include "runner/worker/streams.h"
 
-#include <stdlib.h>
-
-#include "base/text.h"
 #include "runner/worker/send.h"
 
 enum {
-    ATTEMPTS = 5,             /* another process may take the GPU between two events */
-    SLACK_NANOSECONDS = 1500, /* above the events' jitter, and below a launch */
+    ATTEMPTS = 5,                 /* another process may take the GPU between two events */
+    SLACK_NANOSECONDS = 1500,     /* above the events' jitter */
+    LEAST_WORK_NANOSECONDS = 500, /* what any launch adds to an empty command */
 };
 
-static gb_status watch(gb_trial *trial, int iterations, gb_watch *seen) {
-    gb_device *device = trial->device;
-    bool holds = gb_may_hold(trial);
-    if (trial->variant->restart(trial->state) || gb_device_collect(device, NULL) ||
-        (holds && gb_device_hold(device, true)) || gb_device_start_watch(device))
-        return gb_failure();
-    for (int i = 0; i < iterations; i++)
+typedef struct {
+    gb_watch watch;
+    int64_t longest; /* command */
+    bool was_held;   /* to the end */
+} sighting;
+
+static gb_status do_nothing(void *context, void *stream) {
+    (void)context, (void)stream;
+    return GB_OK;
+}
+
+static gb_status queue_work(gb_trial *trial, bool is_control) {
+    if (is_control)
+        return gb_call(trial->device, (gb_step){.stage = "control"}, do_nothing, NULL);
+    for (int i = 0; i < trial->iterations; i++)
         if (trial->variant->iterate(trial->state, i))
             return gb_failure();
-    /* The last two events must not be parted by the host. */
-    if ((!holds && gb_device_hold(device, true)) || gb_device_end_watch(device, seen))
+    return GB_OK;
+}
+
+static gb_status watch(gb_trial *trial, bool is_control, sighting *seen) {
+    gb_device *device = trial->device;
+    bool holds = gb_may_hold(trial);
+    *seen = (sighting){0};
+    /* The last two events must not be parted by the host, so they are held in any case. */
+    if (trial->variant->restart(trial->state) || gb_device_collect(device, NULL) ||
+        (holds && gb_device_hold(device, true)) || gb_device_start_watch(device) ||
+        queue_work(trial, is_control) || (!holds && gb_device_hold(device, true)) ||
+        gb_device_end_watch(device, &seen->watch))
         return gb_failure();
-    if (holds && seen->has_started) {
-        trial->waits_for_host = true;
-        seen->stray_ns = INT64_MAX;
+    seen->was_held = holds && !seen->watch.has_started;
+    trial->waits_for_host |= holds && !seen->was_held && !is_control;
+    gb_list timeline = {.item_size = sizeof(gb_timed_step)};
+    gb_status status = gb_device_collect(device, &timeline);
+    for (size_t i = 0; i < timeline.count; i++) {
+        gb_interval interval = ((gb_timed_step *)timeline.items)[i].interval;
+        if (interval.end - interval.start > seen->longest)
+            seen->longest = interval.end - interval.start;
     }
-    return gb_device_collect(device, NULL);
+    gb_list_free(&timeline);
+    return status;
+}
+
+/* Joining our streams takes some 25 us, which hides a shorter stray. That shows as emptiness. */
+static const char *fault_of(const sighting *seen, const sighting *control) {
+    if (seen->watch.stray_ns > control->watch.stray_ns + SLACK_NANOSECONDS)
+        return "work ran on another stream than the one that gb_call gave it, and would not be "
+               "timed";
+    if (seen->was_held && seen->longest < control->longest + LEAST_WORK_NANOSECONDS)
+        return "the stream that gb_call gave it stayed empty, so its work ran on another stream or "
+               "the host, and would not be timed";
+    return NULL;
 }
 
 gb_status gb_check_streams(gb_trial *trial) {
     if (!gb_device_totals_of(trial->device)->native_calls || !gb_device_can_watch(trial->device))
         return GB_OK;
     gb_send_phase("looking for work on other streams");
-    gb_watch idle, seen;
-    if (watch(trial, 0, &idle))
-        return gb_failure();
-    int64_t least = INT64_MAX;
+    const char *fault = NULL;
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-        if (watch(trial, trial->iterations, &seen))
+        bool could_hold = gb_may_hold(trial);
+        sighting control, seen;
+        if (watch(trial, true, &control) || watch(trial, false, &seen))
             return gb_failure();
-        least = seen.stray_ns < least ? seen.stray_ns : least;
-        if (least - SLACK_NANOSECONDS <= idle.stray_ns && least < INT64_MAX)
+        fault = fault_of(&seen, &control);
+        /* One that turned out to wait for the device is watched again, as it will be timed. */
+        if (!fault && could_hold == gb_may_hold(trial))
             return GB_OK;
     }
-    char *message = gb_format("%s of its work ran on another stream than the one that gb_call gave "
-                              "it, and would not be timed",
-                              gb_duration_text((double)(least - idle.stray_ns)).text);
-    gb_send_verdict(GB_RESULT_WRONG, message);
-    trial->is_wrong = true;
-    free(message);
+    if (fault)
+        gb_send_verdict(GB_RESULT_WRONG, fault);
+    trial->is_wrong = fault;
     return GB_OK;
 }

@@ -4,8 +4,8 @@
 
 #include "runner/worker/trial.h"
 
-/* Runs untimed repetitions of a variant that makes such calls. Work that outlasts our streams makes
- * the trial wrong, and a call that waits for the device sets waits_for_host. */
+/* Runs untimed repetitions of a variant that makes such calls. Work that outlasts our streams, or
+ * none on them, makes the trial wrong, and a call that waits for the device sets waits_for_host. */
 gb_status gb_check_streams(gb_trial *trial);
 
 #endif
