@@ -21,7 +21,7 @@ typedef struct {
 gb_sampling gb_sampling_start(size_t batch);
 
 /* Looks at the times if there are enough. Unless it is then done, run more of both sides. */
-void gb_sampling_advance(gb_sampling *sampling, gb_times baseline, gb_times candidate,
+void gb_sampling_advance(gb_sampling *self, gb_times baseline, gb_times candidate,
                          gb_ratio_rules rules, bool has_time);
 
 /* The side that runs at this turn: 0 1 1 0, again and again, so that a drift favours neither. */

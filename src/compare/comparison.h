@@ -45,8 +45,8 @@ typedef struct {
 
 /* Free the comparison after a failure too. The stores stay the caller's. */
 gb_status gb_compare(const gb_stored_run runs[GB_SIDES], const gb_comparison_rules *rules,
-                     gb_comparison *comparison);
-void gb_comparison_free(gb_comparison *comparison);
+                     gb_comparison *self);
+void gb_comparison_free(gb_comparison *self);
 
 /* The candidate's row, or else the baseline's: it names the pair. */
 const json_t *gb_pair_row(const gb_pair *pair);

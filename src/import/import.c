@@ -29,18 +29,21 @@ typedef struct {
 static benchmark *benchmark_for(importer *self, gb_reading *reading) {
     char *key = gb_format("%s %s %s %s", reading->tool, reading->variant, reading->device.id,
                           reading->name);
-    if (!json_object_get(self->places, key)) {
+    int64_t place = gb_fetched_integer(self->places, key);
+    benchmark *found = place == GB_NONE || !self->benchmarks.items
+                           ? NULL
+                           : (benchmark *)self->benchmarks.items + place;
+    if (!found) {
         json_object_set_new_nocheck(self->places, key,
                                     json_integer((json_int_t)self->benchmarks.count));
         benchmark added = {*reading,
                            {.processes = {.item_size = sizeof(gb_process_record)},
                             .repetitions = {.item_size = sizeof(gb_repetition_record)}}};
-        gb_list_add(&self->benchmarks, &added);
+        found = gb_list_add(&self->benchmarks, &added);
         reading->name = reading->command = NULL;
     }
-    int64_t place = gb_fetched_integer(self->places, key);
     free(key);
-    return (benchmark *)self->benchmarks.items + place;
+    return found;
 }
 
 static gb_status add_reading(importer *self, gb_reading *reading, int process) {

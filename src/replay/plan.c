@@ -117,7 +117,7 @@ static const char *stand_in_for(planner *self, const json_t *row) {
 
 static gb_status add_row(planner *self, const json_t *row) {
     gb_planned_case *planned = NULL;
-    if (find_case(self, row, &planned))
+    if (find_case(self, row, &planned) || !planned)
         return gb_failure();
     gb_planned_variant wanted = {.variant = planned->algorithm->variants};
     if (!self->request->devices)

@@ -69,7 +69,7 @@ gb_status gb_check_streams(gb_trial *trial) {
     const char *fault = NULL;
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
         bool could_hold = gb_may_hold(trial);
-        sighting control, seen;
+        sighting control = {0}, seen = {0};
         if (watch(trial, true, &control) || watch(trial, false, &seen))
             return gb_failure();
         fault = fault_of(&seen, &control);
