@@ -1,0 +1,6 @@
+#include "fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
+    fuzz_text(fuzz_read_graph, "problem.txt", bytes, size);
+    return 0;
+}

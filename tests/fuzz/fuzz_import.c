@@ -1,0 +1,28 @@
+/* The JSON of every format that import takes, as far as its rows in a database. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "fuzz.h"
+#include "import/document.h"
+#include "import/import.h"
+
+static gb_status read_results(const char *path, gb_digest *digest) {
+    char *database = gb_format("%s.db", path);
+    gb_store *store = NULL;
+    gb_status status = gb_import((const char *[]){path, NULL}, (gb_run_record){.command = "fuzz"},
+                                 database, &store, &(int64_t){0});
+    gb_store_close(store);
+    remove(database);
+    free(database);
+    json_t *document = NULL;
+    if (!status)
+        status = gb_read_document(path, &document, digest);
+    json_decref(document);
+    return status;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
+    fuzz_text(read_results, "results.json", bytes, size);
+    return 0;
+}

@@ -1,0 +1,19 @@
+/* A suite, as far as its list of cases. */
+#include "algorithms/list.h"
+#include "fuzz.h"
+#include "runner/plan.h"
+
+static gb_status read_suite(const char *path, gb_digest *digest) {
+    gb_list cases = {.item_size = sizeof(gb_planned_case)};
+    gb_status status =
+        gb_plan(gb_algorithms, &(gb_choice){.suites = path, .size = "default"}, &cases);
+    for (size_t i = 0; i < cases.count; i++)
+        *digest = gb_digest_extend(*digest, ((gb_planned_case *)cases.items)[i].name);
+    gb_plan_free(&cases);
+    return status;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
+    fuzz_text(read_suite, "suite.ini", bytes, size);
+    return 0;
+}
