@@ -10,12 +10,16 @@
 
 #include "base/text.h"
 
-static gb_value *value_named(const gb_values *values, const char *name) {
+int gb_place_of(const gb_values *values, const char *name) {
     for (int i = 0; i < values->count; i++)
         if (strcmp(values->items[i].name, name) == 0)
-            return (gb_value *)&values->items[i];
+            return i;
     fprintf(stderr, "gpubench: the parameter %s is used but not declared\n", name);
     abort();
+}
+
+static gb_value *value_named(const gb_values *values, const char *name) {
+    return (gb_value *)&values->items[gb_place_of(values, name)];
 }
 
 const char *gb_text(const gb_values *values, const char *name) {

@@ -11,6 +11,9 @@ const gb_param *gb_param_named(const gb_param *table, const char *name);
 /* Every parameter at its preset, in the table's order. */
 gb_values gb_preset_values(const gb_param *table);
 
+/* The name's place in the values and in their table. It aborts as gb_text does. */
+int gb_place_of(const gb_values *values, const char *name);
+
 /* Checks text against the parameter's kind and limits, and stores it in its one spelling. */
 gb_status gb_assign(gb_values *values, const gb_param *param, const char *text);
 

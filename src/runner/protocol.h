@@ -8,6 +8,7 @@
 #include <gpubench/algorithm.h>
 
 #include "base/digest.h"
+#include "base/used_settings.h"
 #include "store/records.h"
 
 typedef struct {
@@ -55,6 +56,7 @@ typedef struct {
 typedef struct {
     gb_digest digest, kernel_digest;
     char kernel_options[1024];
+    gb_used_settings used;
     int iterations;
     double transfer_bytes;
 } gb_facts;

@@ -44,6 +44,7 @@ static void the_layout_of_version_1_stands(void **state) {
     PLACE(gb_param, min, 16);
     PLACE(gb_param, preset, 40);
     PLACE(gb_param, help, 56);
+    PLACE(gb_param, tuning, 64);
     SIZE(gb_source, 80);
     PLACE(gb_source, cpu_kernels, 16);
     PLACE(gb_source, text, 40);

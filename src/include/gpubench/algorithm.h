@@ -102,6 +102,11 @@ typedef struct {
     const gb_values *settings;
 } gb_setup;
 
+/* Says, in `open`, what a setting with `tuning` came to once "auto" and the device's limits were
+ * applied. Runs store these as the launch shape. If a variant names any, `tune` searches no others,
+ * so leave out those that have no effect on this device and case. */
+void gb_setting_used(const gb_setup *setup, const char *name, int64_t value);
+
 /* One way to compute the answer. A repetition is `restart`, then `iterate` for each iteration;
  * only the commands that `iterate` queues are timed. */
 typedef struct {

@@ -32,7 +32,8 @@ typedef struct {
     bool always_named; /* in a case's name even when it has the preset value */
     bool is_method;    /* it steers how the objective is lowered, and not what that is */
     const char *help;
-    void *reserved[4];
+    const char *tuning; /* of a launch shape's setting: the values that `tune` tries, "64, 128" */
+    void *reserved[3];
 } gb_param;
 
 enum { GB_MAX_VALUES = 24 };

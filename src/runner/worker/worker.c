@@ -67,8 +67,10 @@ static gb_status send_answers(const gb_job *job, const gb_algorithm *algorithm) 
 
 static void send_facts(const gb_trial *trial, gb_digest digest) {
     const gb_device_totals *totals = gb_device_totals_of(trial->device);
-    gb_facts facts = {
-        .digest = digest, .kernel_digest = totals->kernel_digest, .iterations = trial->iterations};
+    gb_facts facts = {.digest = digest,
+                      .kernel_digest = totals->kernel_digest,
+                      .used = gb_settings_used(),
+                      .iterations = trial->iterations};
     if (trial->iterations && trial->variant->transfer_bytes)
         facts.transfer_bytes = trial->variant->transfer_bytes(trial->state);
     gb_copy_text(facts.kernel_options, sizeof facts.kernel_options, totals->kernel_options);
