@@ -29,7 +29,7 @@ static gb_status cuda_build(void *state, const gb_build *build, void **program) 
     cuda *self = state;
     gb_nvrtc_request request = {.name = build->source->file,
                                 .text = build->text,
-                                .architecture = gb_cuda_architecture(self->device),
+                                .architecture = self->info->compute_capability,
                                 .stack_digest = self->info->stack_digest};
     char *cubin = NULL;
     size_t size = 0;

@@ -98,11 +98,6 @@ static int attribute(int device, int which) {
     return value;
 }
 
-int gb_cuda_architecture(int device) {
-    return 10 * attribute(device, COMPUTE_CAPABILITY_MAJOR) +
-           attribute(device, COMPUTE_CAPABILITY_MINOR);
-}
-
 static gb_status describe(int ordinal, gb_device_info *info) {
     int device = 0, version = 0;
     size_t memory = 0;
@@ -119,6 +114,8 @@ static gb_status describe(int ordinal, gb_device_info *info) {
         .keeps_subnormals = true,
         .compute_units = attribute(device, MULTIPROCESSOR_COUNT),
         .max_group_size = attribute(device, MAX_THREADS_PER_BLOCK),
+        .compute_capability = 10 * attribute(device, COMPUTE_CAPABILITY_MAJOR) +
+                              attribute(device, COMPUTE_CAPABILITY_MINOR),
         .memory_bytes = memory,
         .max_allocation_bytes = memory,
         .local_memory_bytes = attribute(device, MAX_SHARED_MEMORY_PER_BLOCK),
@@ -128,7 +125,7 @@ static gb_status describe(int ordinal, gb_device_info *info) {
     gb_append_text(info->driver, sizeof info->driver, "%s, CUDA %d.%d", gb_nvidia_driver().text,
                    version / 1000, version % 1000 / 10);
     gb_append_text(info->compiler, sizeof info->compiler, "NVRTC %s for sm_%d",
-                   gb_nvrtc_version().text, gb_cuda_architecture(device));
+                   gb_nvrtc_version().text, info->compute_capability);
     return gb_cuda_check(cu.DeviceGetName(info->name, sizeof info->name, device),
                          "cuDeviceGetName");
 }

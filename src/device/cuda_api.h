@@ -70,9 +70,6 @@ gb_status gb_cuda_load(void);
 /* Names the call and its error. Running out of memory is GB_UNSUPPORTED. */
 gb_status gb_cuda_check(int error, const char *call);
 
-/* 90 for compute capability 9.0. */
-int gb_cuda_architecture(int device);
-
 /* The last-level cache of the GPU with that UUID, or otherwise if CUDA does not know it. */
 uint64_t gb_cuda_cache_bytes(const char *uuid, uint64_t otherwise);
 

@@ -14,6 +14,7 @@
 gb_opencl_api cl;
 
 enum { MOST_PLATFORMS = 32, MOST_DEVICES = 64, DEVICE_UUID_KHR = 0x106A };
+enum { CAPABILITY_MAJOR_NV = 0x4000, CAPABILITY_MINOR_NV = 0x4001 };
 
 #define NAMED(error) [-(error)] = #error
 
@@ -111,6 +112,9 @@ static void describe(cl_device_id device, gb_device_info *info) {
     if (strstr(extensions, "cl_khr_device_uuid") &&
         cl.GetDeviceInfo(device, DEVICE_UUID_KHR, sizeof uuid, uuid, NULL) == CL_SUCCESS)
         gb_uuid_text(uuid, info->uuid, sizeof info->uuid);
+    if (strstr(extensions, "cl_nv_device_attribute_query"))
+        info->compute_capability = (int)(10 * device_number(device, CAPABILITY_MAJOR_NV) +
+                                         device_number(device, CAPABILITY_MINOR_NV));
     free(extensions);
 
     /* A simulator claims every type, and should get the GPU's kernels. */

@@ -70,7 +70,9 @@ static gb_device *open_stand_in(const char *kernel_folder) {
     backend.build = build;
     backend.find = find;
     gb_device *device = NULL;
-    assert_ok(gb_device_open(&backend, &h100, kernel_folder, &device));
+    gb_device_info info = h100;
+    info.compute_capability = architecture;
+    assert_ok(gb_device_open(&backend, &info, kernel_folder, &device));
     return device;
 }
 

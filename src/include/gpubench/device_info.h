@@ -22,6 +22,7 @@ typedef struct {
     bool has_f64, has_atomics64, keeps_subnormals;
     gb_isa isa;
     int compute_units, max_group_size;
+    int compute_capability; /* NVIDIA's, as 90 for 9.0, through CUDA and OpenCL alike; else 0 */
     uint64_t memory_bytes, max_allocation_bytes, local_memory_bytes, cache_bytes;
 } gb_device_info;
 
