@@ -9,7 +9,10 @@ function(gb_add_peer name)
   target_include_directories(peer_${name} PRIVATE
     ${PROJECT_SOURCE_DIR}/src/include ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR})
   set_target_properties(peer_${name} PROPERTIES
-    PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/peers)
+    PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/peers
+    BUILD_RPATH "$ORIGIN/lib")
+  # A bundle keeps a peer's libraries there. The older kind of path serves their libraries too.
+  target_link_options(peer_${name} PRIVATE "LINKER:--disable-new-dtags")
 endfunction()
 
 pkg_check_modules(openblas IMPORTED_TARGET openblas)

@@ -83,6 +83,8 @@ static gb_status add_reading(importer *self, gb_reading *reading, int process) {
 
 static gb_status read_readings(const json_t *document, gb_list *readings) {
     const json_t *first = json_array_get(json_object_get(document, "benchmarks"), 0);
+    if (json_object_get(document, "input_digest"))
+        return gb_fail(GB_BAD_INPUT, "a peer's result needs --into, with a run that has its case");
     if (!json_is_array(json_object_get(document, "benchmarks")))
         return gb_fail(GB_BAD_INPUT, "there is no list of \"benchmarks\", so this is the output of "
                                      "neither Google Benchmark nor nvbench");
@@ -117,7 +119,7 @@ static gb_status add_file(importer *self, const char *path, int process) {
     return status ? gb_fail(status, "%s: %s", path, gb_error_message()) : GB_OK;
 }
 
-static void summarise(gb_measurement_record *record) {
+void gb_summarise_imported(gb_measurement_record *record) {
     const gb_repetition_record *repetitions = record->repetitions.items;
     size_t count = record->repetitions.count;
     int64_t *spans = gb_new(count, sizeof *spans), *medians = gb_new(count, sizeof *medians);
@@ -156,7 +158,7 @@ static gb_status store_benchmark(gb_store *store, int64_t run_id, int files, ben
     record->operations = isfinite(first->items) ? first->items : 0;
     if (record->result != GB_RESULT_OK)
         record->repetitions.count = 0;
-    summarise(record);
+    gb_summarise_imported(record);
     if (record->result == GB_RESULT_OK && record->processes.count < (size_t)files)
         fprintf(stderr, "gpubench: %s is in only %zu of the %d files\n", first->name,
                 record->processes.count, files);

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/list.h"
+#include "base/text.h"
 
 enum { REPLACEMENT = 0xFFFD, LONGEST_ESCAPE = 20 };
 
@@ -167,4 +168,12 @@ void gb_shorten_text(char *text, size_t width) {
     for (size_t kept = 0; kept + 3 < width; kept++)
         text += decode(text).length;
     memcpy(text, "...", sizeof "...");
+}
+
+char *gb_harmless_name(const char *text, int longest) {
+    char *name = gb_format("%.*s", longest, text);
+    for (char *at = name; *at; at++)
+        if (!isalnum((unsigned char)*at) && (at == name || !strchr("=.+-", *at)))
+            *at = '_';
+    return name;
 }

@@ -30,4 +30,7 @@ size_t gb_text_width(const char *text);
 /* Cuts valid UTF-8 in place to width characters (at least 4), the last three being dots. */
 void gb_shorten_text(char *text, size_t width);
 
+/* The first bytes of text, with nothing that a shell, gnuplot or a path would act on. */
+char *gb_harmless_name(const char *text, int longest);
+
 #endif

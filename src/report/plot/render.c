@@ -1,23 +1,14 @@
 #include "report/plot/render.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/digest.h"
+#include "report/escape.h"
 #include "report/plot/gnuplot.h"
 #include "report/plot/layout.h"
 
 enum { LONGEST_SUBJECT = 160, LONGEST_VARIETY = 40 };
-
-/* With nothing that a shell, gnuplot or a path would act on. */
-static char *harmless(const char *text, int longest) {
-    char *name = gb_format("%.*s", longest, text);
-    for (char *at = name; *at; at++)
-        if (!isalnum((unsigned char)*at) && (at == name || !strchr("=.+-", *at)))
-            *at = '_';
-    return name;
-}
 
 static bool is_taken(const gb_list *images, const char *name) {
     for (size_t i = 0; i < images->count; i++)
@@ -28,8 +19,8 @@ static bool is_taken(const gb_list *images, const char *name) {
 
 /* SUBJECT.KIND[-VARIETY][.NUMBER]. A subject that is cut short gets a digest. */
 static char *image_name(const gb_list *images, const gb_chart *chart) {
-    char *subject = harmless(chart->subject, LONGEST_SUBJECT);
-    char *variety = harmless(chart->variety ? chart->variety : "", LONGEST_VARIETY);
+    char *subject = gb_harmless_name(chart->subject, LONGEST_SUBJECT);
+    char *variety = gb_harmless_name(chart->variety ? chart->variety : "", LONGEST_VARIETY);
     size_t length = strlen(chart->subject);
     char *plain =
         gb_format("%s%s%.*s.%s%s%s", subject, length > LONGEST_SUBJECT ? "-" : "",

@@ -26,10 +26,15 @@ static void write_rows(FILE *file, const gb_array *array) {
 }
 
 static bool write_npy(FILE *file, const gb_array *array) {
+    gb_array columns = gb_matrix(array->type, array->cols, array->rows);
+    columns.data = array->data;
+    bool by_columns =
+        !gb_array_is_dense(array) && array->row_stride == 1 && array->col_stride == array->rows;
     char header[HEADER_SIZE] = "";
     gb_append_text(header, sizeof header,
-                   "{'descr': '<%c%zu', 'fortran_order': False, 'shape': (%" PRId64 ",",
-                   gb_type_name(array->type)[0], gb_type_size(array->type), array->rows);
+                   "{'descr': '<%c%zu', 'fortran_order': %s, 'shape': (%" PRId64 ",",
+                   gb_type_name(array->type)[0], gb_type_size(array->type),
+                   by_columns ? "True" : "False", array->rows);
     if (!array->is_vector)
         gb_append_text(header, sizeof header, " %" PRId64, array->cols);
     gb_append_text(header, sizeof header, "), }");
@@ -37,7 +42,7 @@ static bool write_npy(FILE *file, const gb_array *array) {
         0x93, 'N', 'U', 'M', 'P', 'Y', 1, 0, HEADER_SIZE - PREFIX_SIZE, 0};
     fwrite(prefix, 1, sizeof prefix, file);
     fprintf(file, "%-*s\n", HEADER_SIZE - PREFIX_SIZE - 1, header);
-    write_rows(file, array);
+    write_rows(file, by_columns ? &columns : array);
     bool failed = ferror(file);
     return fclose(file) == 0 && !failed;
 }

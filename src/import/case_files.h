@@ -1,0 +1,13 @@
+/* A case as files that other programs read. */
+#ifndef GB_IMPORT_CASE_FILES_H
+#define GB_IMPORT_CASE_FILES_H
+
+#include "runner/cases.h"
+
+/* Writes the input, and then case.json, which describes the case and names its files. */
+gb_status gb_write_case(const gb_ready_case *ready, const char *folder);
+
+/* An lm case as FOLDER/NAME, in BAL's format or g2o's. */
+gb_status gb_write_graph(const gb_case *problem, const char *folder, const char **name);
+
+#endif

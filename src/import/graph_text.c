@@ -1,0 +1,77 @@
+/* The formats that docs/lm.md describes, with enough digits to read back the same bits. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "import/case_files.h"
+#include "reference/lm.h"
+
+typedef struct {
+    lm_layout layout;
+    const double *states, *measurements;
+    const lm_vertex_row *vertices;
+    const lm_factor_row *factors;
+} graph;
+
+static void end_line_with(FILE *file, const double *values, int count) {
+    for (int i = 0; i < count; i++)
+        fprintf(file, " %.17g", values[i]);
+    fputc('\n', file);
+}
+
+static void print_bal(FILE *file, const graph *self) {
+    const lm_layout *layout = &self->layout;
+    fprintf(file, "%" PRId64 " %" PRId64 " %" PRId64 "\n", layout->count[0], layout->count[1],
+            layout->factors);
+    for (int64_t i = 0; i < layout->factors; i++) {
+        const int32_t *ends = self->factors[i].ends;
+        fprintf(file, "%d %" PRId64, ends[0], ends[1] - layout->count[0]);
+        end_line_with(file, self->measurements + i * layout->measurement_size, layout->measured);
+    }
+    for (int64_t i = 0; i < layout->states; i++)
+        fprintf(file, "%.17g\n", self->states[i]);
+}
+
+static void print_g2o(FILE *file, const graph *self) {
+    const lm_layout *layout = &self->layout;
+    const char *tag = layout->problem == LM_SE2 ? "SE2" : "SE3:QUAT";
+    for (int64_t i = 0; i < layout->vertices; i++) {
+        fprintf(file, "VERTEX_%s %" PRId64, tag, self->vertices[i].id);
+        end_line_with(file, self->states + i * layout->size[0], layout->size[0]);
+        if (self->vertices[i].is_fixed)
+            fprintf(file, "FIX %" PRId64 "\n", self->vertices[i].id);
+    }
+    for (int64_t i = 0; i < layout->factors; i++) {
+        const int32_t *ends = self->factors[i].ends;
+        fprintf(file, "EDGE_%s %" PRId64 " %" PRId64, tag, self->vertices[ends[0]].id,
+                self->vertices[ends[1]].id);
+        end_line_with(file, self->measurements + i * layout->measurement_size,
+                      layout->measurement_size);
+    }
+}
+
+static bool write_text(const char *path, const void *context) {
+    const graph *self = context;
+    FILE *file = fopen(path, "we");
+    if (!file)
+        return false;
+    (self->layout.problem == LM_BAL ? print_bal : print_g2o)(file, self);
+    bool failed = ferror(file);
+    return fclose(file) == 0 && !failed;
+}
+
+gb_status gb_write_graph(const gb_case *problem, const char *folder, const char **name) {
+    const gb_input *inputs = problem->inputs;
+    graph self = {lm_layout_of(&problem->params), inputs[LM_STATES].array.data,
+                  inputs[LM_MEASUREMENTS].array.data, inputs[LM_VERTICES].array.data,
+                  inputs[LM_FACTORS].array.data};
+    if (self.layout.problem == LM_CIRCLE)
+        return gb_fail(GB_UNSUPPORTED, "no file format holds the problem circle");
+    *name = self.layout.problem == LM_BAL ? "input.bal" : "input.g2o";
+    char *path = gb_format("%s/%s", folder, *name);
+    gb_status status = gb_replace_file(path, write_text, &self);
+    free(path);
+    return status;
+}
