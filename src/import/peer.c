@@ -96,7 +96,7 @@ static gb_status read_device(const importer *self, const arrival *each, gb_devic
     if (gb_rows_close(rows))
         return gb_failure();
     if (info->is_cpu && each->peer.threads != info->compute_units)
-        return gb_fail(GB_BAD_INPUT, "it had %d threads, and run %" PRId64 " had %d",
+        return gb_fail(GB_BAD_INPUT, "it had %g threads, and run %" PRId64 " had %d",
                        each->peer.threads, self->run_id, info->compute_units);
     return GB_OK;
 }

@@ -15,7 +15,7 @@ typedef struct {
     const char *path;
     json_t *document;
     const char *name, *input_digest, *variant, *library, *device, *host;
-    int threads;        /* 0 if it does not say */
+    double threads;     /* 0 if it does not say */
     const char *metric; /* NULL when the outputs themselves are compared */
     double tolerance;   /* relative */
     json_t *outputs;    /* files, by the output's name */

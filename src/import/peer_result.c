@@ -53,7 +53,7 @@ static gb_status add_repetitions(gb_measurement_record *record, const json_t *re
 static gb_status read_fields(gb_peer_result *peer) {
     json_t *repetitions = NULL;
     json_error_t error;
-    if (json_unpack_ex(peer->document, &error, 0, "{ss ss ss ss ss ss s?i s?s sF so so}", "case",
+    if (json_unpack_ex(peer->document, &error, 0, "{ss ss ss ss ss ss s?F s?s sF so so}", "case",
                        &peer->name, "input_digest", &peer->input_digest, "variant", &peer->variant,
                        "library", &peer->library, "device", &peer->device, "host", &peer->host,
                        "threads", &peer->threads, "metric", &peer->metric, "tolerance",
