@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import torch
 
-REPETITIONS = 9
+REPETITIONS = 5
 FLUSHED_BYTES = 256 << 20
 HOLDING_CYCLES = 4_000_000
 
