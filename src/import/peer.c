@@ -157,7 +157,7 @@ static gb_status store_peer(const importer *self, arrival *each) {
     if (record->result == GB_RESULT_OK)
         gb_summarise_imported(record);
     else
-        record->repetitions.count = record->datapoints.count = 0;
+        record->repetitions.count = record->datapoints.count = record->metrics.count = 0;
     return gb_store_add_measurement(self->store, self->run_id, record);
 }
 

@@ -46,8 +46,8 @@ gb_digest gb_outputs_digest(const gb_outputs *outputs) {
     return digest;
 }
 
-gb_status gb_fill_answers(const gb_reference *reference, const gb_case *problem,
-                          const gb_outline *outline, gb_outputs *outputs, gb_answers *answers) {
+static gb_status fill_answers(const gb_reference *reference, const gb_case *problem,
+                              const gb_outline *outline, gb_outputs *outputs, gb_answers *answers) {
     gb_outputs early = gb_early_outputs(outline, outputs);
     reference->start(problem, outputs->arrays);
     for (bool is_last = false; !is_last; answers->iterations++) {
@@ -78,7 +78,7 @@ gb_status gb_compute_answers(const gb_algorithm *algorithm, const gb_case *probl
     gb_outputs outputs;
     gb_status status = gb_outputs_new(&outline, &outputs);
     if (!status)
-        status = gb_fill_answers(algorithm->reference, problem, &outline, &outputs, *answers);
+        status = fill_answers(algorithm->reference, problem, &outline, &outputs, *answers);
     gb_outputs_free(&outputs);
     return status;
 }

@@ -20,10 +20,6 @@ gb_outputs gb_early_outputs(const gb_outline *outline, const gb_outputs *outputs
 /* Of those that have data. */
 gb_digest gb_outputs_digest(const gb_outputs *outputs);
 
-/* Runs the reference from the start, into zeroed answers, and leaves its final outputs. */
-gb_status gb_fill_answers(const gb_reference *reference, const gb_case *problem,
-                          const gb_outline *outline, gb_outputs *outputs, gb_answers *answers);
-
 /* The caller frees the answers, after a failure too. */
 gb_status gb_compute_answers(const gb_algorithm *algorithm, const gb_case *problem,
                              gb_answers **answers);
