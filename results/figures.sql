@@ -66,7 +66,9 @@ SELECT m.*,
     WHEN 'lm' THEN scenes.shape
     END AS shape,
     CASE algorithm
-    WHEN 'kmeans' THEN iteration_ns
+    -- A peer may do more in some iterations, so its fastest counts.
+    WHEN 'kmeans' THEN iif(peer IS NULL, iteration_ns,
+        (SELECT min(median_ns) FROM iteration_times i WHERE i.measurement_id = m.measurement_id))
     WHEN 'quantize' THEN (SELECT median_ns FROM stage_times s
         WHERE s.measurement_id = m.measurement_id AND stage = 'quantize')
     WHEN 'lm' THEN (SELECT end_ns FROM (

@@ -33,7 +33,8 @@ def kmeans(case: Case) -> list[Result]:
                 repetitions[-1].append(time.perf_counter_ns() - start)
                 centroids = moved
     outputs = {"centroids": centroids}
-    return [Result("scikit_learn", repetitions, outputs, cases.INERTIA)]
+    # It moves the centroid of an empty cluster, which lowers the inertia by a few per cent.
+    return [Result("scikit_learn", repetitions, outputs, ("inertia", 0.1))]
 
 
 def forest(case: Case) -> list[Result]:
