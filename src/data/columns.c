@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "data/cell.h"
+#include "data/lines.h"
 
 gb_columns gb_columns_new(int64_t count) {
     return (gb_columns){.count = count,
@@ -139,8 +140,7 @@ gb_status gb_columns_choose(gb_columns *columns, const gb_read_request *request)
         return gb_fail(GB_BAD_INPUT, "%s: ignore: %s", request->path, gb_error_message());
     if (request->label && choose_classes(columns, request->label))
         return columns->line
-                   ? gb_fail(GB_BAD_INPUT, "%s:%" PRId64 ": label: %s", request->path,
-                             columns->line, gb_error_message())
+                   ? gb_fail_at(request->path, columns->line, "label: %s", gb_error_message())
                    : gb_fail(GB_BAD_INPUT, "%s: label: %s", request->path, gb_error_message());
     if (gb_columns_kept(columns) == (request->label ? 1 : 0))
         return gb_fail(GB_BAD_INPUT, "%s: no column of numbers is left to read", request->path);

@@ -195,7 +195,7 @@ static bool are_adjacent(const gb_row *upper, const gb_row *lower) {
 }
 
 static gb_status fail_ambiguous(const char *path, const gb_row *row, const char *doubt) {
-    return gb_fail(GB_BAD_INPUT, "%s:%" PRId64 ": %s", path, row->line, doubt);
+    return gb_fail_at(path, row->line, "%s", doubt);
 }
 
 /* A line of text that stands just above the values but has another width. */
@@ -221,11 +221,10 @@ static gb_status judge_odd_line(const gb_sample *sample, const char *path, gb_la
                        (is_one_short && column.is_whole_numbers && row->count == row->filled);
     if (!is_close || !is_doubtful)
         return GB_OK;
-    return gb_fail(GB_BAD_INPUT,
-                   "%s:%" PRId64 ": this line names %" PRId64 " column%s, but line %" PRId64
-                   " has %" PRId64 "; name every column, or put # before a title",
-                   path, row->line, row->filled, row->filled == 1 ? "" : "s", values->line,
-                   sample->filled);
+    return gb_fail_at(path, row->line,
+                      "this line names %" PRId64 " column%s, but line %" PRId64 " has %" PRId64
+                      "; name every column, or put # before a title",
+                      row->filled, row->filled == 1 ? "" : "s", values->line, sample->filled);
 }
 
 static gb_status judge_header(const gb_sample *sample, const char *path, gb_layout *layout) {

@@ -1,6 +1,8 @@
 #include "data/lines.h"
 
 #include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,6 +11,15 @@
 #include "data/bounds.h"
 
 enum { BLOCK_BYTES = 1 << 16, MAX_KEPT_BYTES = 4 * GB_MAX_LINE_BYTES };
+
+gb_status gb_fail_at(const char *path, int64_t line, const char *format, ...) {
+    char cause[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+    return gb_fail(GB_BAD_INPUT, "%s:%" PRId64 ": %s", path, line, cause);
+}
 
 static bool starts_with(const char *text, const char *start) {
     return strncmp(text, start, strlen(start)) == 0;
@@ -45,15 +56,15 @@ static gb_status find_line_end(gb_lines *lines, size_t *length) {
     for (*length = 0;;) {
         *length += strcspn(lines->buffer + lines->next + *length, "\r\n");
         if (*length > GB_MAX_LINE_BYTES)
-            return gb_fail(GB_BAD_INPUT, "%s:%" PRId64 ": the line is longer than the limit of %s",
-                           lines->stream->path, lines->number + 1,
-                           gb_bytes_text(GB_MAX_LINE_BYTES).text);
+            return gb_fail_at(lines->stream->path, lines->number + 1,
+                              "the line is longer than the limit of %s",
+                              gb_bytes_text(GB_MAX_LINE_BYTES).text);
         size_t end = lines->next + *length;
         if (end < lines->size && lines->buffer[end] == '\0')
-            return gb_fail(GB_BAD_INPUT,
-                           "%s:%" PRId64 ": a NUL byte shows that this is not UTF-8 text; save a "
-                           "table as CSV, and name a binary file .npy, .fvecs or .bin",
-                           lines->stream->path, lines->number + 1);
+            return gb_fail_at(
+                lines->stream->path, lines->number + 1,
+                "a NUL byte shows that this is not UTF-8 text; unpack a zip or tar archive, save a "
+                "spreadsheet as CSV, and name a binary file .fvecs, .bin or .f32");
         if (end + 1 < lines->size || lines->has_ended)
             return GB_OK;
         if (read_more(lines))
@@ -69,19 +80,20 @@ gb_status gb_lines_next(gb_lines *lines, gb_line *line) {
         if (read_more(lines))
             return gb_failure();
     }
-    if (lines->number == 0) {
-        if (starts_with(lines->buffer, "\xff\xfe") || starts_with(lines->buffer, "\xfe\xff"))
-            return gb_fail(GB_BAD_INPUT, "%s is UTF-16 text; save it as UTF-8",
-                           lines->stream->path);
-        lines->next = starts_with(lines->buffer, "\xef\xbb\xbf") ? 3 : 0;
-    }
+    if (lines->number == 0 &&
+        (starts_with(lines->buffer, "\xff\xfe") || starts_with(lines->buffer, "\xfe\xff")))
+        return gb_fail(GB_BAD_INPUT, "%s is UTF-16 text; save it as UTF-8", lines->stream->path);
     size_t length = 0;
     if (find_line_end(lines, &length))
         return gb_failure();
+    for (; starts_with(lines->buffer + lines->next, "\xef\xbb\xbf"); length -= 3)
+        lines->next += 3;
     if (lines->next == lines->size)
         return GB_OK;
     *line = (gb_line){.text = lines->buffer + lines->next, .length = length};
     lines->next += length;
+    lines->ends_in_number =
+        lines->next == lines->size && strchr("0123456789.", line->text[length - 1]);
     lines->next += lines->buffer[lines->next] == '\r';
     lines->next += lines->buffer[lines->next] == '\n';
     lines->number++;
@@ -96,4 +108,22 @@ void gb_lines_rewind(gb_lines *lines) {
 void gb_lines_free(gb_lines *lines) {
     free(lines->buffer);
     *lines = (gb_lines){0};
+}
+
+gb_status gb_lines_check_gap(const gb_lines *lines, int64_t since) {
+    if (lines->number - since <= GB_MAX_SKIPPED_LINES + 1)
+        return GB_OK;
+    return gb_fail_at(lines->stream->path, lines->number,
+                      "more than the limit of %d lines in a row hold no values",
+                      GB_MAX_SKIPPED_LINES);
+}
+
+void gb_lines_describe(const gb_lines *lines, int64_t comments, char note[GB_NOTE_SIZE]) {
+    if (comments > 0)
+        gb_append_text(note, GB_NOTE_SIZE, "; skipped %" PRId64 " comment line%s", comments,
+                       comments == 1 ? "" : "s");
+    if (lines->ends_in_number)
+        gb_append_text(note, GB_NOTE_SIZE,
+                       "; line %" PRId64 " has no end, so its last number may be cut short",
+                       lines->number);
 }

@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "base/text.h"
+#include "data/bounds.h"
 #include "data/cell.h"
 #include "data/formats.h"
 #include "data/lines.h"
@@ -14,10 +15,11 @@
 enum { LONGEST_LINE = 1024, MOST_WORDS = 6 };
 
 enum { ARRAY, COORDINATE };
-enum { REAL, INTEGER, PATTERN };
+enum { PATTERN = 2 };
 enum { GENERAL, SYMMETRIC, SKEW_SYMMETRIC };
 static const char *const layouts[] = {"array", "coordinate", NULL};
-static const char *const fields[] = {"real", "integer", "pattern", NULL};
+static const char *const fields[] = {"real",   "integer",          "pattern",
+                                     "double", "unsigned-integer", NULL};
 static const char *const symmetries[] = {"general", "symmetric", "skew-symmetric", NULL};
 
 typedef struct {
@@ -27,7 +29,7 @@ typedef struct {
     const char *words[MOST_WORDS];
     int word_count; /* 0 after the last line */
     int layout, field, symmetry;
-    int64_t entries;
+    int64_t entries, comments;
     gb_array matrix;
     uint8_t *is_given; /* a bit for each element of a coordinate file */
 } reader;
@@ -40,9 +42,10 @@ static gb_status at_line(const reader *self, gb_status status) {
 
 /* Passes over blank lines, and over comments unless the banner, which looks like one, is due. */
 static gb_status next_words(reader *self, bool wants_banner) {
+    int64_t since = self->lines.number;
     for (self->word_count = 0; self->word_count == 0;) {
         gb_line line;
-        if (gb_lines_next(&self->lines, &line))
+        if (gb_lines_next(&self->lines, &line) || gb_lines_check_gap(&self->lines, since))
             return gb_failure();
         if (!line.text)
             break;
@@ -58,6 +61,7 @@ static gb_status next_words(reader *self, bool wants_banner) {
         for (const char *word; self->word_count < MOST_WORDS && (word = strsep(&rest, " \t"));)
             if (*word)
                 self->words[self->word_count++] = word;
+        self->comments += starts_word && self->word_count == 0;
     }
     return GB_OK;
 }
@@ -90,6 +94,7 @@ static gb_status read_banner(reader *self) {
 }
 
 static gb_status read_sizes(reader *self, gb_input *input) {
+    static const char *const counted[] = {"rows", "columns", "entries"};
     if (next_words(self, false))
         return gb_failure();
     if (self->word_count == 0)
@@ -97,8 +102,13 @@ static gb_status read_sizes(reader *self, gb_input *input) {
                        self->request->path);
     int64_t sizes[3] = {0};
     bool is_valid = self->word_count == (self->layout == ARRAY ? 2 : 3);
-    for (int i = 0; is_valid && i < self->word_count; i++)
-        is_valid = (sizes[i] = gb_cell_count(self->words[i])) >= 0;
+    for (int i = 0; is_valid && i < self->word_count; i++) {
+        is_valid = !self->words[i][strspn(self->words[i], "0123456789")];
+        sizes[i] = strtoll(self->words[i], NULL, 10);
+        if (sizes[i] > GB_MAX_ROWS)
+            return at_line(self, gb_fail(GB_BAD_INPUT, "this line claims %s %s; the limit is 2^40",
+                                         gb_cell_excerpt(self->words[i]).text, counted[i]));
+    }
     int64_t rows = sizes[0], cols = sizes[1];
     if (!is_valid)
         return at_line(self, gb_fail(GB_BAD_INPUT, "this line should count the %s",
@@ -219,6 +229,7 @@ gb_status gb_read_matrix_market(gb_stream *stream, const gb_read_request *reques
         gb_append_text(note, GB_NOTE_SIZE, "Matrix Market %s %s %s, %" PRId64 " entr%s",
                        layouts[self.layout], fields[self.field], symmetries[self.symmetry],
                        self.entries, self.entries == 1 ? "y" : "ies");
+    gb_lines_describe(&self.lines, self.comments, note);
     free(self.is_given);
     gb_lines_free(&self.lines);
     return failed ? gb_failure() : GB_OK;

@@ -1,4 +1,4 @@
-/* Picks a file's reader by its extension. */
+/* Picks a file's reader by its first bytes, or else its extension. */
 #include <gpubench/input.h>
 
 #include <inttypes.h>
@@ -25,16 +25,37 @@ static bool ends_with(const char *text, size_t length, const char *ending) {
     return length >= size && strncasecmp(text + length - size, ending, size) == 0;
 }
 
-static gb_reader *reader_for(const char *path) {
+static size_t length_without_compression(const char *path) {
     static const char *const compressions[] = {".gz", ".bz2", ".xz", ".zst"};
     size_t length = strlen(path);
     for (size_t i = 0; i < sizeof compressions / sizeof *compressions; i++)
         if (ends_with(path, length, compressions[i]))
             length -= strlen(compressions[i]);
-    size_t format = 0;
-    while (!ends_with(path, length, formats[format].extension))
+    return length;
+}
+
+static gb_reader *reader_for(const gb_stream *stream) {
+    if (strncmp(stream->start, "\x93NUMPY", strlen("\x93NUMPY")) == 0)
+        return gb_read_npy;
+    if (strcasestr(stream->start, "%MatrixMarket"))
+        return gb_read_matrix_market;
+    size_t length = length_without_compression(stream->path), format = 0;
+    while (!ends_with(stream->path, length, formats[format].extension))
         format++;
     return formats[format].read;
+}
+
+static gb_status read_stream(gb_stream *stream, const gb_read_request *request, gb_input *input,
+                             char details[GB_NOTE_SIZE]) {
+    gb_reader *read = reader_for(stream);
+    /* Browsers unpack files and keep their names. But any bytes would pass for raw values. */
+    if (read == gb_read_f32 && !stream->compression &&
+        stream->path[length_without_compression(stream->path)])
+        return gb_fail(GB_BAD_INPUT,
+                       "%s: the compressed data is truncated or damaged at its start; if it has "
+                       "been unpacked, rename it",
+                       stream->path);
+    return read(stream, request, input, details);
 }
 
 static gb_status flatten(gb_input *input) {
@@ -63,7 +84,7 @@ gb_status gb_input_read(const gb_read_request *request, gb_input *input, char no
     gb_stream stream;
     gb_status status = gb_stream_open(request->path, &stream);
     if (!status)
-        status = reader_for(request->path)(&stream, request, input, details);
+        status = read_stream(&stream, request, input, details);
     if (status == GB_BAD_INPUT)
         gb_stream_blame_damage(&stream);
     int64_t rows = input->array.rows, cols = input->array.cols;

@@ -1,7 +1,6 @@
 #include "data/rows.h"
 
 #include <ctype.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -143,10 +142,10 @@ static void clear_cells(gb_row *row) {
 
 gb_status gb_row_read(gb_lines *lines, char separator, gb_row *row) {
     row->comments = 0;
-    for (int skipped = 0; skipped <= GB_MAX_SKIPPED_LINES; skipped++) {
+    for (int64_t since = lines->number;;) {
         clear_cells(row);
         gb_line line;
-        if (gb_lines_next(lines, &line))
+        if (gb_lines_next(lines, &line) || gb_lines_check_gap(lines, since))
             return gb_failure();
         if (!line.text)
             return GB_OK;
@@ -165,9 +164,6 @@ gb_status gb_row_read(gb_lines *lines, char separator, gb_row *row) {
         if (row->filled > 0 || row->fault || (row->count == 1 && row->starts_quoted))
             return GB_OK;
     }
-    return gb_fail(GB_BAD_INPUT,
-                   "%s:%" PRId64 ": more than the limit of %d lines in a row hold no values",
-                   lines->stream->path, lines->number, GB_MAX_SKIPPED_LINES);
 }
 
 const char *gb_row_cell(const gb_row *row, int64_t column) {

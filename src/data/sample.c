@@ -83,8 +83,7 @@ static gb_status fail_without_numbers(const gb_lines *lines, const gb_sample *sa
     /* On a header alone, the fault more likely comes from splitting at the wrong separator. */
     for (int i = 0; lines->number > 1 && i < sample->count; i++)
         if (sample->rows[i].fault)
-            return gb_fail(GB_BAD_INPUT, "%s:%" PRId64 ": %s", path, sample->rows[i].line,
-                           sample->rows[i].fault);
+            return gb_fail_at(path, sample->rows[i].line, "%s", sample->rows[i].fault);
     return gb_fail(GB_BAD_INPUT,
                    "%s: no row of numbers, as far as line %" PRId64
                    "; cells may be separated by commas, semicolons, tabs or spaces",

@@ -1,5 +1,4 @@
-/* libarchive does not check gzip's CRC, so the file passes through zlib first, which unpacks gzip
- * and hands on anything else as it is. */
+/* The file passes through gzip.c, and then through libarchive for the other compressions. */
 #include "data/stream.h"
 
 #include <errno.h>
@@ -10,51 +9,72 @@
 #include <unistd.h>
 
 #include <archive.h>
-#include <zlib.h>
 
 #include "base/list.h"
 #include "base/text.h"
 #include "data/bounds.h"
+#include "data/gzip.h"
 
 enum { BLOCK_BYTES = 1 << 16, DAMAGE_SEARCH_BYTES = 64 << 20 };
 
 struct gb_decoder {
-    gzFile gzip;
+    gb_gzip gzip;
     struct archive *archive;
+    int64_t supplied; /* bytes, to the archive */
     bool has_ended;
-    char block[BLOCK_BYTES];
 };
 
 static la_ssize_t read_block(struct archive *archive, void *context, const void **block) {
     (void)archive;
     struct gb_decoder *decoder = context;
-    *block = decoder->block;
-    int got = gzread(decoder->gzip, decoder->block, sizeof decoder->block);
-    int error = Z_OK;
-    gzerror(decoder->gzip, &error); /* gzread alone takes a truncated file for a whole one */
-    return error == Z_OK ? got : -1;
+    ssize_t size = gb_gzip_next(&decoder->gzip, block);
+    decoder->supplied += size > 0 ? size : 0;
+    return size;
 }
 
-static gb_status fail_to_decode(gb_stream *stream) {
+static gb_status fail_as_damaged(gb_stream *stream, const char *cause) {
     stream->has_failed = true;
-    int error = Z_OK;
-    const char *cause = gzerror(stream->decoder->gzip, &error);
-    const char *colon = strrchr(cause, ':'); /* after zlib's own name for the file */
-    if (error == Z_OK)
-        cause = archive_error_string(stream->decoder->archive);
-    else if (colon)
-        cause = colon + 2;
-    if (error == Z_ERRNO)
-        return gb_fail(GB_BAD_INPUT, "cannot read %s: %s", stream->path, cause);
     return gb_fail(GB_BAD_INPUT, "%s: the compressed data is truncated or damaged (%s)",
                    stream->path, cause ? cause : "it cannot be unpacked");
 }
 
+static gb_status fail_to_decode(gb_stream *stream) {
+    const gb_gzip *gzip = &stream->decoder->gzip;
+    stream->has_failed = true;
+    if (gzip->read_error)
+        return gb_fail(GB_BAD_INPUT, "cannot read %s: %s", stream->path,
+                       strerror(gzip->read_error));
+    return fail_as_damaged(stream, gzip->damage ? gzip->damage
+                                                : archive_error_string(stream->decoder->archive));
+}
+
+/* libarchive takes a later part of a bzip2 file whose start is damaged for the end. */
+static gb_status check_end(gb_stream *stream) {
+    struct gb_decoder *decoder = stream->decoder;
+    decoder->has_ended = true;
+    if (archive_filter_code(decoder->archive, 0) == ARCHIVE_FILTER_BZIP2 &&
+        archive_filter_bytes(decoder->archive, -1) < decoder->supplied)
+        return fail_as_damaged(stream, "other bytes follow it");
+    return decoder->gzip.damage || decoder->gzip.read_error ? fail_to_decode(stream) : GB_OK;
+}
+
+static gb_status decode(gb_stream *stream, char *bytes, size_t size, size_t *got) {
+    while (*got < size && !stream->decoder->has_ended) {
+        la_ssize_t part = archive_read_data(stream->decoder->archive, bytes + *got, size - *got);
+        if (part < 0)
+            return fail_to_decode(stream);
+        if (part == 0)
+            return check_end(stream);
+        *got += (size_t)part;
+    }
+    return GB_OK;
+}
+
 static gb_status start_decoder(gb_stream *stream) {
     struct gb_decoder *decoder = stream->decoder = gb_new(1, sizeof *decoder);
-    decoder->gzip = gzdopen(stream->descriptor, "rb");
+    decoder->gzip.descriptor = stream->descriptor;
     decoder->archive = archive_read_new();
-    if (!decoder->gzip || !decoder->archive)
+    if (!decoder->archive)
         return gb_fail(GB_FAILED, "cannot read %s: out of memory", stream->path);
     archive_read_support_filter_bzip2(decoder->archive);
     archive_read_support_filter_xz(decoder->archive);
@@ -69,11 +89,11 @@ static gb_status start_decoder(gb_stream *stream) {
         return gb_fail(GB_BAD_INPUT, "%s: the file is empty", stream->path);
     if (result != ARCHIVE_OK)
         return fail_to_decode(stream);
-    if (!gzdirect(decoder->gzip))
+    if (decoder->gzip.is_packed)
         stream->compression = "gzip";
     else if (archive_filter_code(decoder->archive, 0) != ARCHIVE_FILTER_NONE)
         stream->compression = archive_filter_name(decoder->archive, 0);
-    return GB_OK;
+    return decode(stream, stream->start, sizeof stream->start - 1, &stream->start_bytes);
 }
 
 gb_status gb_stream_open(const char *path, gb_stream *stream) {
@@ -92,25 +112,21 @@ gb_status gb_stream_open(const char *path, gb_stream *stream) {
 
 void gb_stream_close(gb_stream *stream) {
     struct gb_decoder *decoder = stream->decoder;
-    if (decoder)
+    if (decoder) {
         archive_read_free(decoder->archive);
-    if (decoder && decoder->gzip)
-        gzclose(decoder->gzip); /* and the descriptor with it */
-    else if (stream->descriptor >= 0)
+        gb_gzip_free(&decoder->gzip);
+    }
+    if (stream->descriptor >= 0)
         close(stream->descriptor);
     free(decoder);
     *stream = (gb_stream){.descriptor = -1};
 }
 
 gb_status gb_stream_read(gb_stream *stream, void *bytes, size_t size, size_t *got) {
-    struct gb_decoder *decoder = stream->decoder;
-    for (*got = 0; *got < size && !decoder->has_ended;) {
-        la_ssize_t part = archive_read_data(decoder->archive, (char *)bytes + *got, size - *got);
-        if (part < 0)
-            return fail_to_decode(stream);
-        decoder->has_ended = part == 0;
-        *got += (size_t)part;
-    }
+    for (*got = 0; *got < size && (size_t)stream->position + *got < stream->start_bytes; ++*got)
+        ((char *)bytes)[*got] = stream->start[stream->position + *got];
+    if (decode(stream, bytes, size, got))
+        return gb_failure();
     stream->position += (int64_t)*got;
     if (stream->position > GB_MAX_STREAM_BYTES)
         return gb_fail(GB_BAD_INPUT, "%s: the contents exceed the limit of %s", stream->path,

@@ -15,6 +15,8 @@ typedef struct {
     int descriptor;
     int64_t file_bytes;
     int64_t position; /* bytes handed out so far */
+    char start[64];   /* the first of them, then a NUL, to tell formats by */
+    size_t start_bytes;
     bool has_failed;
     struct gb_decoder *decoder;
 } gb_stream;

@@ -54,9 +54,7 @@ static void describe(const gb_table *table, char note[GB_NOTE_SIZE]) {
     if (titles > 0)
         gb_append_text(note, GB_NOTE_SIZE, "; skipped %d title line%s", titles,
                        titles == 1 ? "" : "s");
-    if (table->comments > 0)
-        gb_append_text(note, GB_NOTE_SIZE, "; skipped %" PRId64 " comment line%s", table->comments,
-                       table->comments == 1 ? "" : "s");
+    gb_lines_describe(&table->lines, table->comments, note);
     gb_columns_describe(&table->columns, note);
     if (layout->may_have_index && table->columns.uses[0] == GB_COLUMN_KEPT)
         gb_append_text(note, GB_NOTE_SIZE,

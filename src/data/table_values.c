@@ -42,10 +42,10 @@ static sighting sight(const gb_row *row, int64_t column) {
 static gb_status fail_at(const value_reader *reader, sighting place, const char *complaint) {
     gb_column_label label = gb_columns_label(&reader->table->columns, place.column);
     if (!*place.cell.text)
-        return gb_fail(GB_BAD_INPUT, "%s:%" PRId64 ": %s is empty%s", reader->table->request->path,
-                       place.line, label.text, complaint);
-    return gb_fail(GB_BAD_INPUT, "%s:%" PRId64 ": %s holds \"%s\"%s", reader->table->request->path,
-                   place.line, label.text, place.cell.text, complaint);
+        return gb_fail_at(reader->table->request->path, place.line, "%s is empty%s", label.text,
+                          complaint);
+    return gb_fail_at(reader->table->request->path, place.line, "%s holds \"%s\"%s", label.text,
+                      place.cell.text, complaint);
 }
 
 static gb_status fail_with_fault(const value_reader *reader, int64_t column, const char *fault) {
@@ -147,13 +147,11 @@ static gb_status check_width(const value_reader *reader) {
     if (is_remark)
         return GB_OK;
     int64_t found = is_short ? row->count : row->filled;
-    return gb_fail(GB_BAD_INPUT,
-                   "%s:%" PRId64 ": column %" PRId64
-                   " (counting from 0) is %s: this row has %" PRId64
-                   " cell%s, and the table has %" PRId64 " column%s",
-                   reader->table->request->path, row->line, is_short ? found : expected,
-                   is_short ? "missing" : "one too many", found, found == 1 ? "" : "s", expected,
-                   expected == 1 ? "" : "s");
+    return gb_fail_at(reader->table->request->path, row->line,
+                      "column %" PRId64 " (counting from 0) is %s: this row has %" PRId64
+                      " cell%s, and the table has %" PRId64 " column%s",
+                      is_short ? found : expected, is_short ? "missing" : "one too many", found,
+                      found == 1 ? "" : "s", expected, expected == 1 ? "" : "s");
 }
 
 static gb_status store_row(value_reader *reader) {
@@ -184,8 +182,7 @@ static gb_status store_rows(value_reader *reader) {
         if (row->count == 0)
             return gb_input_resize(reader->input, reader->rows);
         if (row->fault)
-            return gb_fail(GB_BAD_INPUT, "%s:%" PRId64 ": %s", reader->table->request->path,
-                           row->line, row->fault);
+            return gb_fail_at(reader->table->request->path, row->line, "%s", row->fault);
         if (row->line >= first_values(reader)->line && store_row(reader))
             return gb_failure();
     }
@@ -195,20 +192,18 @@ static gb_status check_counts(const value_reader *reader) {
     const char *path = reader->table->request->path;
     const gb_row *counts = reader->table->layout.counts, *first = first_values(reader);
     if (counts && gb_cell_count(gb_row_cell(counts, 0)) != reader->rows)
-        return gb_fail(
-            GB_BAD_INPUT,
-            "%s:%" PRId64
-            ": this line is no whole row, and if it counts the rows, it says %s where %" PRId64
+        return gb_fail_at(
+            path, counts->line,
+            "this line is no whole row, and if it counts the rows, it says %s where %" PRId64
             " follow",
-            path, counts->line, gb_row_cell(counts, 0), reader->rows);
+            gb_row_cell(counts, 0), reader->rows);
     /* Above two columns, a line of counts looks like any row. In a tiny table it may be chance. */
     if (!counts && reader->rows > 20 && first->filled == 2 &&
         gb_cell_count(gb_row_cell(first, 0)) == reader->rows - 1 &&
         gb_cell_count(gb_row_cell(first, 1)) == 2)
-        return gb_fail(GB_BAD_INPUT,
-                       "%s:%" PRId64 ": this line may count the rows and columns; if it does, put "
-                       "# before it, and if not, write 2.0 for 2",
-                       path, first->line);
+        return gb_fail_at(path, first->line,
+                          "this line may count the rows and columns; if it does, put "
+                          "# before it, and if not, write 2.0 for 2");
     return GB_OK;
 }
 

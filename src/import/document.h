@@ -7,7 +7,7 @@
 #include "base/digest.h"
 #include <gpubench/status.h>
 
-/* NaN and infinities, which JSON lacks, read as null. The digest is of the text's lines. */
+/* NaN and infinities, which JSON lacks, read as null. The digest ignores the layout. */
 gb_status gb_read_document(const char *path, json_t **document, gb_digest *digest);
 
 #endif

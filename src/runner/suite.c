@@ -10,10 +10,10 @@
 #include <ini.h>
 
 #include "base/embedded.h"
-#include "base/files.h"
 #include "base/text.h"
+#include "data/text_file.h"
 
-enum { LARGEST_SUITE = 1 << 20, LONGEST_LINE = 4096 };
+enum { LARGEST_SUITE = 1 << 20, LONGEST_LINE = 4096, MOST_KEYS = 256 };
 
 void gb_entries_add(gb_list *entries, const char *key, const char *value, const char *where) {
     gb_entry entry = {gb_format("%s", key), gb_format("%s", value), gb_format("%s", where)};
@@ -60,11 +60,24 @@ typedef struct {
 } reading;
 
 static void drop_comment(char *line) {
-    char *hash = strchr(line, '#');
-    while (hash && hash != line && hash[-1] != ' ' && hash[-1] != '\t')
-        hash = strchr(hash + 1, '#');
-    if (hash)
-        *hash = '\0';
+    char *mark = strpbrk(line, "#;");
+    while (mark && mark != line && !strchr(" \t", mark[-1]))
+        mark = strpbrk(mark + 1, "#;");
+    if (mark)
+        *mark = '\0';
+}
+
+static void open_section(reading *self, const char *line) {
+    const char *title = line + 1 + strspn(line + 1, " \t"), *end = strchrnul(title, ']');
+    gb_section section = {.title = gb_format("%.*s", (int)(end - title), title),
+                          .where = gb_format("%s:%d", self->file, self->line),
+                          .folder = gb_format("%s", self->folder),
+                          .entries = {.item_size = sizeof(gb_entry)}};
+    self->section = gb_list_add(self->sections, &section);
+    if (*end && !strchr("#;", end[1 + strspn(end + 1, " \t")]))
+        self->status = gb_fail(
+            GB_BAD_INPUT, "%s: text follows the section's title; put each key on a line of its own",
+            section.where);
 }
 
 static char *next_line(char *line, int size, void *context) {
@@ -72,7 +85,7 @@ static char *next_line(char *line, int size, void *context) {
     if (!*self->rest || self->status)
         return NULL;
     self->line++;
-    self->rest += strspn(self->rest, " \t");
+    self->rest += strspn(self->rest, " \t\f\v");
     int length = (int)strcspn(self->rest, "\n");
     if (length > size - 3) {
         self->status = gb_fail(GB_BAD_INPUT, "%s:%d: the line is longer than %d characters",
@@ -82,21 +95,21 @@ static char *next_line(char *line, int size, void *context) {
     gb_copy_text(line, length + 1, self->rest);
     self->rest += length + (self->rest[length] == '\n');
     drop_comment(line);
-    if (*line == '[') {
-        const char *title = line + 1 + strspn(line + 1, " \t");
-        gb_section section = {.title = gb_format("%.*s", (int)strcspn(title, "]"), title),
-                              .where = gb_format("%s:%d", self->file, self->line),
-                              .folder = gb_format("%s", self->folder),
-                              .entries = {.item_size = sizeof(gb_entry)}};
-        self->section = gb_list_add(self->sections, &section);
-    }
+    if (*line == '[')
+        open_section(self, line);
     return line;
+}
+
+static char *without_quotes(const char *value) {
+    bool is_quoted =
+        (*value == '"' || *value == '\'') && strchr(value + 1, *value) == value + strlen(value) - 1;
+    return gb_format("%.*s", (int)strlen(value) - 2 * is_quoted, value + is_quoted);
 }
 
 static int add_entry(void *context, const char *title, const char *key, const char *value) {
     (void)title;
     reading *self = context;
-    char *where = gb_format("%s:%d", self->file, self->line);
+    char *where = gb_format("%s:%d", self->file, self->line), *bare = without_quotes(value);
     const gb_entry *earlier = self->section ? gb_entry_named(&self->section->entries, key) : NULL;
     if (!self->section)
         self->status =
@@ -104,19 +117,19 @@ static int add_entry(void *context, const char *title, const char *key, const ch
     else if (earlier)
         self->status = gb_fail(GB_BAD_INPUT, "%s: %s was already set at %s; a comma list sweeps it",
                                where, key, earlier->where);
+    else if (self->section->entries.count == MOST_KEYS)
+        self->status = gb_fail(GB_BAD_INPUT, "%s: the section has more than the limit of %d keys",
+                               where, MOST_KEYS);
     else
-        gb_entries_add(&self->section->entries, key, value, where);
+        gb_entries_add(&self->section->entries, key, bare, where);
+    free(bare);
     free(where);
     return 1;
 }
 
 static gb_status parse(const char *file, const char *text, gb_list *sections) {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
     char *path = gb_format("%s", file);
-    reading self = {.file = file,
-                    .folder = dirname(path),
-                    .rest = text + (strncmp(text, byte_order_mark, 3) == 0 ? 3 : 0),
-                    .sections = sections};
+    reading self = {.file = file, .folder = dirname(path), .rest = text, .sections = sections};
     ini_max_line = LONGEST_LINE;
     int bad_line = ini_parse_stream(next_line, &self, add_entry, &self);
     free(path);
@@ -129,11 +142,12 @@ static gb_status parse(const char *file, const char *text, gb_list *sections) {
 
 static gb_status parse_file(const char *path, gb_list *sections) {
     char *text = NULL;
-    size_t size = 0;
-    if (gb_read_file(path, LARGEST_SUITE, &text, &size))
+    if (gb_read_text_file(path, LARGEST_SUITE, &text))
         return gb_failure();
-    gb_status status = strlen(text) == size ? parse(path, text, sections)
-                                            : gb_fail(GB_BAD_INPUT, "%s is not UTF-8 text", path);
+    /* Text that was copied from a web page has no-break spaces. */
+    for (char *space = text; (space = strstr(space, "\u00a0"));)
+        space[0] = space[1] = ' ';
+    gb_status status = parse(path, text, sections);
     free(text);
     return status;
 }

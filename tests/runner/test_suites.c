@@ -33,6 +33,9 @@ static void a_suite_reads_the_same_however_it_was_typed(void **state) {
     const char *const spellings[] = {
         "[kmeans]\nn = 100\nk = 2\n",
         "[kmeans]\r\nn = 100\r\n\r\nk = 2\r\n",
+        "[kmeans]\rn = 100\rk = 2\r",
+        "[kmeans];title\nn\u00a0=\u00a0100\nk = \"2\"\ntype = 'f32'\n",
+        "\f[kmeans]\nn = 100\nk = 2,2\n",
         "\xef\xbb\xbf[kmeans]\nn=100\nk=2",
         "# top\n; top\n[kmeans] # title\nn = 100 # many\n#k = 5\nk = 2 ; few\n",
         "  [ kmeans ]\n    n = 100\n\tk\t=\t2  \n",
@@ -87,10 +90,23 @@ static const char *counting_to(int last) {
     return text_of("%s", list);
 }
 
+static const char *many_keys(void) {
+    static char text[4096] = "[kmeans]\n";
+    for (int i = 0; i < 300; i++)
+        gb_append_text(text, sizeof text, "k%d = 1\n", i);
+    return text;
+}
+
 static void a_mistake_is_named_with_its_line(void **state) {
     (void)state;
     const char *const mistakes[][2] = {
-        {"", "mine.ini has no [section]"},
+        {"# nothing\n", "mine.ini has no [section]"},
+        {"", "mine.ini: the file is empty"},
+        {"[kmeans] k = 2\n", "mine.ini:1: text follows the section's title"},
+        {"[kmeans]\nk = 1,024\n", "mine.ini:2: k = 1,024 may have a comma within a number"},
+        {"[lm]\nhuber_delta = 1,5\n", "mine.ini:2: huber_delta = 1,5 may have a comma"},
+        {"[lm]\noutliers = 0,1, 0,0\n", "mine.ini:2: outliers = 0,1, 0,0 may have a comma"},
+        {many_keys(), "mine.ini:258: the section has more than the limit of 256 keys"},
         {"k = 2\n[kmeans]\n", "mine.ini:1: k stands before the first [section]"},
         {"\n[kmeans\n", "mine.ini:2: expected [section] or key = value"},
         {"[kmeans]\r\n\r\nk 2\r\n", "mine.ini:3: expected [section] or key = value"},
@@ -113,7 +129,7 @@ static void a_mistake_is_named_with_its_line(void **state) {
     for (size_t i = 0; i < LENGTH(mistakes); i++)
         assert_fails(plan(mistakes[i][0], (gb_choice){0}), GB_BAD_INPUT, mistakes[i][1]);
     const char *wide = scratch_bytes("wide.ini", "\xff\xfe[\0k\0", 6);
-    assert_fails(plan(NULL, (gb_choice){.suites = wide}), GB_BAD_INPUT, "is not UTF-8");
+    assert_fails(plan(NULL, (gb_choice){.suites = wide}), GB_BAD_INPUT, "is UTF-16");
 }
 
 static void the_shipped_suites_have_every_size(void **state) {

@@ -3,7 +3,6 @@
 
 #include <ctype.h>
 #include <float.h>
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -77,10 +76,8 @@ gb_status lm_read(gb_case *problem, const char *path, char note[GB_NOTE_SIZE]) {
     }
     if (!status && stream.compression)
         gb_append_text(note, GB_NOTE_SIZE, ", %s", stream.compression);
-    if (!status && reader.words.open_line)
-        gb_append_text(note, GB_NOTE_SIZE,
-                       "; line %" PRId64 " has no end, so its last number may be cut short",
-                       reader.words.open_line);
+    if (!status)
+        gb_lines_describe(&reader.words.lines, reader.words.comments, note);
     gb_input_free(&reader.factor_lines);
     gb_lines_free(&reader.words.lines);
     gb_stream_close(&stream);

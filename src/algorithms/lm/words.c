@@ -1,6 +1,5 @@
 #include "algorithms/lm/words.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -15,8 +14,7 @@ gb_status lm_fail_at(const lm_words *words, int64_t line, const char *format, ..
     va_start(arguments, format);
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
-    return gb_fail(GB_BAD_INPUT, "%s:%" PRId64 ": %s", words->lines.stream->path,
-                   line ? line : words->lines.number, cause);
+    return gb_fail_at(words->lines.stream->path, line ? line : words->lines.number, "%s", cause);
 }
 
 static bool is_blank(char c) {
@@ -36,8 +34,9 @@ bool lm_line_has_word(lm_words *words) {
 }
 
 gb_status lm_skip_blank_lines(lm_words *words) {
-    while (!lm_line_has_word(words)) {
-        if (gb_lines_next(&words->lines, &words->rest))
+    for (int64_t since = words->lines.number; !lm_line_has_word(words);) {
+        words->comments += words->lines.number > since && words->rest.length > 0;
+        if (gb_lines_next(&words->lines, &words->rest) || gb_lines_check_gap(&words->lines, since))
             return gb_failure();
         if (!words->rest.text)
             break;
@@ -59,8 +58,6 @@ gb_status lm_next_word(lm_words *words, const char *what) {
         return lm_fail_at(words, 0, "expected %s, not a word of %zu characters", what, length);
     memcpy(words->word, rest->text, length);
     words->word[length] = '\0';
-    if (rest->text + length == words->lines.buffer + words->lines.size)
-        words->open_line = words->lines.number;
     advance(rest, length);
     return GB_OK;
 }

@@ -6,9 +6,9 @@
 
 typedef struct {
     gb_lines lines;
-    gb_line rest;      /* of the current line; its text is NULL at the end of the file */
-    bool spans_lines;  /* a value may be looked for on the following lines */
-    int64_t open_line; /* on which a word ran into the end of the file, or 0 */
+    gb_line rest;     /* of the current line; its text is NULL at the end of the file */
+    bool spans_lines; /* a value may be looked for on the following lines */
+    int64_t comments; /* whole lines of them */
     char word[128];
 } lm_words;
 

@@ -1,0 +1,13 @@
+/* Headers whose names are numbers, and so look like a row of values. */
+#ifndef GB_DATA_NUMBERED_HEADER_H
+#define GB_DATA_NUMBERED_HEADER_H
+
+#include "data/sample.h"
+
+/* Whether its quotes, or the index below it, show that this row of the sample is a header. */
+bool gb_is_numbered_header(const gb_sample *sample, int index);
+
+/* NULL, or why the first row of values may be a header instead, with advice. */
+const char *gb_numbered_header_doubt(const gb_sample *sample, int index);
+
+#endif
