@@ -1,5 +1,6 @@
 #include "base/shell.h"
 
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -30,4 +31,21 @@ char *gb_shell_words(const char *const *words) {
     }
     fclose(out);
     return line;
+}
+
+gb_list gb_split_shell_words(const char *line) {
+    gb_list words = {.item_size = sizeof(char *)};
+    for (; *line; line += *line == ' ') {
+        char *word = gb_new(strlen(line) + 1, 1), *end = word;
+        for (bool is_quoted = false; *line && (is_quoted || *line != ' '); line++) {
+            if (*line == '\'')
+                is_quoted = !is_quoted;
+            else if (*line == '\\' && !is_quoted && line[1])
+                *end++ = *++line;
+            else
+                *end++ = *line;
+        }
+        gb_list_add(&words, &word);
+    }
+    return words;
 }

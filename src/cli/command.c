@@ -2,6 +2,7 @@
 #include "cli/command.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -79,6 +80,11 @@ static const char *default_database(void) {
     return path && *path ? path : "results/gpubench.db";
 }
 
+gb_status gb_fail_unexpected(const char *command, const char *argument) {
+    return gb_fail(GB_BAD_INPUT, "unexpected argument \"%s\"; see \"gpubench %s --help\"", argument,
+                   command);
+}
+
 static gb_status start_command(const gb_command *command, const char **words,
                                const shared_values *values, gb_invocation *invocation) {
     if (!command || !words)
@@ -87,8 +93,7 @@ static gb_status start_command(const gb_command *command, const char **words,
     while (invocation->arguments[invocation->argument_count])
         invocation->argument_count++;
     if (invocation->argument_count > command->most_arguments)
-        return gb_fail(GB_BAD_INPUT, "unexpected argument \"%s\"; see \"gpubench %s --help\"",
-                       invocation->arguments[command->most_arguments], command->name);
+        return gb_fail_unexpected(command->name, invocation->arguments[command->most_arguments]);
     if (values->database && !*values->database)
         return gb_fail(GB_BAD_INPUT, "--db needs a file name");
     invocation->database = values->database ? values->database : default_database();
@@ -143,6 +148,8 @@ static gb_status run_command(const gb_command *const *commands, gb_invocation *i
 
 int gb_dispatch(const gb_command *const *commands, int argc, char **argv) {
     gb_invocation invocation = {.argc = argc, .argv = argv};
+    /* A limit on file sizes then gives a message, as a full disk does. */
+    signal(SIGXFSZ, SIG_IGN);
     gb_status status = run_command(commands, &invocation);
     if (fflush(stdout) && !status)
         status = gb_fail(GB_FAILED, "cannot write the output: %s", strerror(errno));

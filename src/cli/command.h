@@ -37,6 +37,8 @@ typedef struct {
     gb_status (*run)(gb_invocation *invocation);
 } gb_command;
 
+gb_status gb_fail_unexpected(const char *command, const char *argument);
+
 /* Runs the command that argv names, and returns the exit status. The commands end with NULL. */
 int gb_dispatch(const gb_command *const *commands, int argc, char **argv);
 

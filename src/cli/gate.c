@@ -104,11 +104,9 @@ static gb_status gate(gb_invocation *invocation) {
                        "gate needs --baseline RUN, --baseline-command CMD or --against VARIANT");
     if (is_live && !baseline && !candidate)
         return gate_live(invocation);
-    gb_list measuring =
-        gb_forwarded_options(gb_typed.repro_folder ? "case, variant, device, repro, plugin, input"
-                                                   : "case, variant, device");
-    bool would_measure = *(char **)measuring.items;
-    gb_free_texts(&measuring);
+    bool would_measure = gb_has_typed_other_than(gb_typed.repro_folder
+                                                     ? "case, variant, device, repro, plugin, input"
+                                                     : "case, variant, device");
     if (is_live || commands[GB_CANDIDATE] || budget || would_measure)
         return gb_fail(GB_BAD_INPUT,
                        "--baseline and --candidate name stored runs, and nothing is measured; to "

@@ -42,6 +42,7 @@ static const gb_column parameter_columns[] = {
     {.key = "variant", .heading = "of variant"},
     {.key = "default", .heading = "default"},
     {.key = "values", .heading = "values"},
+    {.key = "tuning", .heading = "tune tries", .hides_if_empty = true},
     {.key = "help", .heading = "meaning", .place = GB_BELOW_ROW},
     {0}};
 
@@ -84,7 +85,8 @@ static void add_parameters(gb_table *table, const char *algorithm, const char *v
         const char *values = param->min < param->max ? range : param->choices;
         gb_table_add_row(table, (gb_cell[]){gb_text_cell(algorithm), gb_text_cell(param->name),
                                             gb_text_cell(variant), gb_text_cell(param->preset),
-                                            gb_text_cell(values), gb_text_cell(param->help)});
+                                            gb_text_cell(values), gb_text_cell(param->tuning),
+                                            gb_text_cell(param->help)});
         free(range);
     }
 }

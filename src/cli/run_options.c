@@ -35,7 +35,8 @@ const struct poptOption gb_measuring_options[] = {
     LIST("plugin", plugins, "add the algorithms and variants of this library", "FILE"),
     TEXT("kernels", kernel_folder, "files here replace the embedded kernels of the same name",
          "DIR"),
-    TEXT("processes", processes, "workers per measurement (default: 1, or 10 in a gate)", "N"),
+    TEXT("processes", processes, "workers per measurement (default: 1; 10 in a gate, 5 in tune)",
+         "N"),
     TEXT("threads", threads, "of CPU devices (default: the allowed cores)", "N"),
     TEXT("timeout", timeout, "for each worker (default: 600)", "SECONDS"),
     TEXT("measure-time", measure_time,
@@ -44,6 +45,8 @@ const struct poptOption gb_measuring_options[] = {
     FLAG("no-flush", no_flush, "leave the cache warm between repetitions"),
     FLAG("recompile", recompile, "start each worker with an empty kernel cache"),
     FLAG("check-only", check_only, "check every iteration and time nothing"),
+    FLAG("untuned", untuned, "leave the tuned launch shapes unused"),
+    TEXT("shapes", shapes_database, "take tuned launch shapes from this database", "FILE.db"),
     TEXT("label", label, "a name to find the run by", "TEXT"),
     TEXT("dump", dump_folder, "write the outputs as .npy files", "DIR"),
     TEXT("repro", repro_folder, "write what a driver's bug report needs", "DIR"),
@@ -84,7 +87,9 @@ gb_run_request gb_default_request(const gb_invocation *invocation) {
                               .kernel_folder = gb_typed.kernel_folder,
                               .dump_folder = gb_typed.dump_folder,
                               .repro_folder = gb_typed.repro_folder,
-                              .argv = invocation->argv};
+                              .argv = invocation->argv,
+                              .is_untuned = gb_typed.untuned,
+                              .shapes_database = gb_typed.shapes_database};
     request.choice.size = size;
     return request;
 }
@@ -95,7 +100,6 @@ gb_status gb_apply_options_despite_plugins(gb_run_request *request, gb_status *t
     rules->flushes_cache &= !gb_typed.no_flush;
     rules->recompiles |= gb_typed.recompile;
     if (gb_read_shard(gb_typed.shard, &request->shard) ||
-
         gb_read_count("processes", gb_typed.processes, 1, 1000, &request->processes) ||
         gb_read_count("threads", gb_typed.threads, 1, 1024, &request->limits.threads) ||
         gb_read_count("repeat", gb_typed.repetitions, 1, 100000, &rules->repetitions) ||
@@ -114,7 +118,7 @@ gb_status gb_apply_options(gb_run_request *request) {
     return trouble ? gb_fail(trouble, "this command needs all its plug-ins") : GB_OK;
 }
 
-static int exit_status_of(const gb_run *run, gb_status status) {
+int gb_exit_status_of(const gb_run *run, gb_status status) {
     const size_t *counts = run->counts;
     if (counts[GB_RESULT_WRONG])
         return GB_EXIT_WRONG;
@@ -129,7 +133,7 @@ static int exit_status_of(const gb_run *run, gb_status status) {
 gb_status gb_finish_run(const gb_run *run, gb_status status, gb_status trouble, int *exit_status) {
     if (!run->store)
         return status;
-    *exit_status = exit_status_of(run, status ? status : trouble);
+    *exit_status = gb_exit_status_of(run, status ? status : trouble);
     /* A run that was cut short stays unfinished, with all that it had measured. */
     return status ? status : gb_store_end_run(run->store, run->id, *exit_status);
 }
@@ -159,6 +163,13 @@ gb_list gb_forwarded_options(const char *left_out) {
     forward(gb_measuring_options, left_out, &words);
     gb_list_add(&words, NULL);
     return words;
+}
+
+bool gb_has_typed_other_than(const char *options) {
+    gb_list others = gb_forwarded_options(options);
+    bool has_any = *(char **)others.items;
+    gb_free_texts(&others);
+    return has_any;
 }
 
 gb_filters gb_typed_filters(void) {

@@ -11,8 +11,8 @@ typedef struct {
     gb_choice choice;
     const char **plugins;
     const char *shard, *devices, *label, *kernel_folder, *dump_folder, *repro_folder;
-    const char *processes, *threads, *repetitions, *timeout, *measure_time;
-    int check_only, no_flush, recompile;
+    const char *processes, *threads, *repetitions, *timeout, *measure_time, *shapes_database;
+    int check_only, no_flush, recompile, untuned;
 } gb_run_options;
 
 extern gb_run_options gb_typed;
@@ -30,12 +30,15 @@ gb_status gb_apply_options(gb_run_request *request);
 /* For `run`, which goes on without a plug-in that cannot be loaded; *trouble then says why. */
 gb_status gb_apply_options_despite_plugins(gb_run_request *request, gb_status *trouble);
 
+int gb_exit_status_of(const gb_run *run, gb_status status);
+
 /* Ends a run that was not cut short, and gives the exit status of its results. */
 gb_status gb_finish_run(const gb_run *run, gb_status status, gb_status trouble, int *exit_status);
 
 /* What was typed, as char * for another gpubench's `run`, and then NULL. It leaves out a comma list
  * of options. */
 gb_list gb_forwarded_options(const char *left_out);
+bool gb_has_typed_other_than(const char *options);
 
 /* Those that a gate's side gets in other ways. */
 #define GB_SIDE_OPTIONS "case, variant, device, shard, processes, label, repro"

@@ -56,7 +56,7 @@ static gb_status merge_runs(merger *self, gb_store *source, const json_t *runs) 
                 "gpubench: %s: an attempt at shard %" PRId64 " was cut short, and is left there\n",
                 gb_store_path(source), gb_fetched_integer(run, "shard"));
     }
-    return GB_OK;
+    return gb_store_merge_tunings(source, self->store);
 }
 
 static bool is_same_file(const char *a, const char *b) {

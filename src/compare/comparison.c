@@ -57,6 +57,10 @@ static bool is_comparable(gb_pair *pair) {
                      gb_fetched_text(old, "hardware"), gb_fetched_text(new, "hardware"));
     if (!gb_fetched_agree(old, new, "flushes_cache"))
         gb_pair_note(pair, "only one side ran with --no-flush");
+    for (int side = 0; side < GB_SIDES; side++)
+        if (gb_fetched_integer(pair->rows[side], "disturbed") > 0)
+            gb_pair_note(pair, "another run used the device while the %s was timed",
+                         side == GB_BASELINE ? "baseline" : "candidate");
     if (pair->is_compiling &&
         (gb_fetched_integer(old, "recompiles") < 1 || gb_fetched_integer(new, "recompiles") < 1))
         gb_pair_note(pair, "compile times need --recompile in both runs");

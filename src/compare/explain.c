@@ -5,7 +5,10 @@
 
 #include "base/text.h"
 
+enum { LAUNCH_SHAPE };
+
 static const gb_aspect aspects[] = {
+    [LAUNCH_SHAPE] = {"launch shape", "launch_shape", false, true},
     {"kernel source", "kernel_digest", true, true},
     {"kernel's specialisation", "kernel_options", false, true},
     {"platform", "platform", false, false},
@@ -105,9 +108,12 @@ static gb_status note_growth(const gb_comparison *self, gb_pair *pair, gb_fetch 
     return status;
 }
 
+/* On a case that stayed the same, a new commit is no news, but a new shape may hide something. */
 static void note_code(gb_pair *pair) {
     const json_t *old = pair->rows[GB_BASELINE], *new = pair->rows[GB_CANDIDATE];
     for (const gb_aspect *aspect = NULL; (aspect = gb_next_difference(old, new, aspect));) {
+        if (pair->ratio.outcome == GB_SAME && aspect != &aspects[LAUNCH_SHAPE])
+            continue;
         char *text = gb_difference_text(old, new, aspect);
         gb_pair_note(pair, "%s", text);
         free(text);
@@ -135,8 +141,7 @@ static gb_status explain_pair(const gb_comparison *self, gb_pair *pair) {
         gb_pair_note(pair, "it was checked but not timed");
     if (!pair->rows[GB_BASELINE] || !pair->rows[GB_CANDIDATE])
         return GB_OK;
-    /* On a case that stayed the same, a new commit is no news. */
-    if (is_one_variant && outcome != GB_SAME && outcome != GB_INCOMPARABLE)
+    if (is_one_variant && outcome != GB_INCOMPARABLE)
         note_code(pair);
     if (pair->is_compiling || outcome > GB_INCONCLUSIVE)
         return GB_OK;

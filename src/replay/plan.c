@@ -3,11 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/params.h"
 #include "base/text.h"
 #include "replay/belongings.h"
 #include "runner/devices.h"
 #include "runner/progress.h"
+#include "runner/settings.h"
 #include "runner/vocabulary.h"
 
 typedef struct {
@@ -17,35 +17,6 @@ typedef struct {
     gb_list case_ids;  /* int64_t: the stored one of each planned case */
     json_t *stand_ins; /* from a stored device's id to that of one here */
 } planner;
-
-static gb_status assign(gb_values *values, const gb_param *param, const json_t *value) {
-    char *text = json_is_string(value) ? gb_format("%s", json_string_value(value))
-                                       : json_dumps(value, JSON_ENCODE_ANY);
-    gb_values assigned = *values;
-    gb_status status = gb_assign(&assigned, param, text);
-    free(text);
-    /* A value that was left at its preset must not now count as given. */
-    if (!status && !gb_same_values(values, &assigned))
-        *values = assigned;
-    return status;
-}
-
-static gb_status read_values(const gb_param *table, const char *json, bool has_file,
-                             gb_values *values) {
-    *values = gb_preset_values(table);
-    json_t *object = json_loads(json, 0, NULL), *value = NULL;
-    const char *name = NULL;
-    gb_status status = GB_OK;
-    json_object_foreach(object, name, value) {
-        const gb_param *param = gb_param_named(table, name);
-        if (!param)
-            status = gb_fail(GB_UNSUPPORTED, "this gpubench has no parameter or setting %s", name);
-        else if (!(has_file && param->scope == GB_FROM_INPUT) && assign(values, param, value))
-            status = gb_fail(GB_UNSUPPORTED, "%s", gb_error_message());
-    }
-    json_decref(object);
-    return status;
-}
 
 static gb_status fail_unknown(const json_t *row, const char *column) {
     const char *plugins = gb_fetched_text(row, "plugins");
@@ -71,8 +42,8 @@ static gb_status find_case(planner *self, const json_t *row, gb_planned_case **f
                                .skips_reference = !self->request->devices};
     gb_copy_text(planned.input_digest.hex, sizeof planned.input_digest.hex,
                  gb_fetched_text(row, "input_digest"));
-    if (read_values(planned.algorithm->params, gb_fetched_text(row, "parameters"),
-                    *gb_fetched_text(row, "input_path"), &planned.params) ||
+    if (gb_read_stored_values(planned.algorithm->params, gb_fetched_text(row, "parameters"),
+                              *gb_fetched_text(row, "input_path"), &planned.params) ||
         gb_locate_input(self->measured, row, self->request->choice.input, &planned.input))
         return gb_failure();
     planned.name = gb_format("%s", gb_fetched_text(row, "name"));
@@ -130,8 +101,8 @@ static gb_status add_row(planner *self, const json_t *row) {
         wanted.variant++;
     if (!wanted.variant->name)
         return fail_unknown(row, "variant");
-    if (read_values(wanted.variant->settings, gb_fetched_text(row, "settings"), false,
-                    &wanted.settings))
+    if (gb_read_stored_values(wanted.variant->settings, gb_fetched_text(row, "settings"), false,
+                              &wanted.settings))
         return gb_failure();
     if (json_object_get(row, "gate_threshold"))
         gb_append_text(wanted.gate_threshold, sizeof wanted.gate_threshold, "%.9g",

@@ -68,8 +68,11 @@ gb_status gb_replay_run(gb_stored_run stored, const gb_run_request *request, jso
     char *kernels = NULL;
     gb_status status = GB_OK;
     if (choose_rows(stored, &request->choice, chosen) || gb_plan_replay(*chosen, request, &plan) ||
-        use_stored_kernels(stored, &complete, &kernels) || gb_execute(&complete, run))
+        use_stored_kernels(stored, &complete, &kernels))
         status = gb_failure();
+    complete.shapes = *chosen;
+    if (!status)
+        status = gb_execute(&complete, run);
     gb_remove_folder(kernels);
     gb_plan_free(&plan.cases);
     return status;

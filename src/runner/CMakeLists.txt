@@ -20,7 +20,7 @@ string(STRIP "${CMAKE_C_FLAGS} ${CMAKE_C_FLAGS_${build_type}} ${options}" flags)
 set_source_files_properties(environment.c PROPERTIES COMPILE_DEFINITIONS
   "GB_VERSION=\"${PROJECT_VERSION}\";GB_FLAGS=\"${flags}\"")
 
-file(GLOB runner_sources CONFIGURE_DEPENDS *.c worker/*.c)
+file(GLOB runner_sources CONFIGURE_DEPENDS *.c tune/*.c worker/*.c)
 add_library(gb_runner STATIC ${runner_sources} ${CMAKE_CURRENT_BINARY_DIR}/embedded_suites.c)
 add_dependencies(gb_runner gb_build_commit)
 target_include_directories(gb_runner PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <jansson.h>
@@ -37,7 +36,7 @@ static char *driver_variables(void) {
     return text;
 }
 
-/* Shards that were measured in different ways must not join. */
+/* Parts that were measured in different ways must not become one run. */
 static gb_digest digest_of_method(const char *selection, const gb_run_record *run) {
     char *rules =
         gb_format("%s %d %d %d %d %d %g", selection, run->processes, run->flushes_cache,
@@ -50,31 +49,31 @@ static gb_digest digest_of_method(const char *selection, const gb_run_record *ru
     return digest;
 }
 
-gb_status gb_begin_run(const gb_run_request *request, const char *selection, gb_store *store,
-                       int64_t *run_id) {
-    char commit[64], processor[128], affinity[512];
-    gb_find_working_commit(commit, sizeof commit);
-    gb_host_cpu_field("model name", processor, sizeof processor);
-    gb_host_affinity(affinity, sizeof affinity);
-    struct utsname names = {0};
-    uname(&names);
-    char *system = gb_format("%s %s %s", names.sysname, names.release, names.machine);
-    char *command = gb_shell_words((const char *const *)request->argv);
-    char *directory = getcwd(NULL, 0), *environment = driver_variables();
-    gb_run_record record = {
+gb_status gb_describe_run(const gb_run_request *request, gb_digest selection,
+                          gb_environment *self) {
+    *self = (gb_environment){.command = gb_shell_words((const char *const *)request->argv),
+                             .directory = getcwd(NULL, 0),
+                             .variables = driver_variables()};
+    gb_find_working_commit(self->commit, sizeof self->commit);
+    gb_host_cpu_field("model name", self->processor, sizeof self->processor);
+    gb_host_affinity(self->affinity, sizeof self->affinity);
+    uname(&self->names);
+    self->system =
+        gb_format("%s %s %s", self->names.sysname, self->names.release, self->names.machine);
+    self->record = (gb_run_record){
         .label = request->label,
-        .command = command,
-        .working_directory = directory,
-        .working_commit = commit,
+        .command = self->command,
+        .working_directory = self->directory,
+        .working_commit = self->commit,
         .version = GB_VERSION,
         .build_commit = GB_BUILD_COMMIT,
         .compiler = GB_COMPILER,
         .compiler_flags = GB_FLAGS,
-        .host = names.nodename,
-        .system = system,
-        .processor = processor,
-        .affinity = affinity,
-        .environment = environment,
+        .host = self->names.nodename,
+        .system = self->system,
+        .processor = self->processor,
+        .affinity = self->affinity,
+        .environment = self->variables,
         .size = request->choice.size,
         .threads = request->limits.threads,
         .processes = request->processes,
@@ -86,17 +85,20 @@ gb_status gb_begin_run(const gb_run_request *request, const char *selection, gb_
         .kernel_folder = request->kernel_folder,
         .shard = request->shard.number,
         .shards = request->shard.count,
+        .selection = self->selection.hex,
         .batch = getenv("GPUBENCH_BATCH"),
     };
-    gb_status status = gb_read_kernel_files(request->kernel_folder, &record.kernel_files);
-    gb_digest shared = digest_of_method(selection, &record);
-    record.selection = *selection ? shared.hex : NULL;
-    if (!status)
-        status = gb_store_begin_run(store, &record, run_id);
-    gb_free_kernel_files(&record.kernel_files);
-    free(environment);
-    free(directory);
-    free(command);
-    free(system);
-    return status;
+    if (gb_read_kernel_files(request->kernel_folder, &self->record.kernel_files))
+        return gb_failure();
+    if (*selection.hex)
+        self->selection = digest_of_method(selection.hex, &self->record);
+    return GB_OK;
+}
+
+void gb_environment_free(gb_environment *self) {
+    gb_free_kernel_files(&self->record.kernel_files);
+    free(self->variables);
+    free(self->directory);
+    free(self->command);
+    free(self->system);
 }

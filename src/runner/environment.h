@@ -2,10 +2,22 @@
 #ifndef GB_RUNNER_ENVIRONMENT_H
 #define GB_RUNNER_ENVIRONMENT_H
 
+#include <sys/utsname.h>
+
 #include "runner/run.h"
 
-gb_status gb_begin_run(const gb_run_request *request, const char *selection, gb_store *store,
-                       int64_t *run_id);
+/* The record points into the rest, and into the request. */
+typedef struct {
+    gb_run_record record;
+    char commit[64], processor[128], affinity[512];
+    struct utsname names;
+    gb_digest selection;
+    char *system, *command, *directory, *variables;
+} gb_environment;
+
+/* The selection may be empty. Free the environment after a failure too. */
+gb_status gb_describe_run(const gb_run_request *request, gb_digest selection, gb_environment *self);
+void gb_environment_free(gb_environment *self);
 
 /* Empty outside a git checkout. */
 void gb_find_working_commit(char *commit, int size);

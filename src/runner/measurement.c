@@ -10,6 +10,8 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "runner/plugins.h"
+#include "runner/settings.h"
+#include "runner/turns.h"
 
 const char *gb_promise_name(gb_promise promise) {
     static const char *const names[] = {
@@ -57,6 +59,7 @@ static void start_record(const gb_measurement_order *order, gb_measurement *meas
     *measurement = (gb_measurement){
         .verdict = ready->obstacle,
         .settings = gb_settings_json(order->planned),
+        .tuned_settings = gb_tuned_json(order->planned->variant, order->tuned),
         .plugins = plugins_json(ready->planned->algorithm->name, order->planned->variant->name)};
     measurement->record = (gb_measurement_record){
         .problem = {.algorithm = ready->planned->algorithm->name,
@@ -69,6 +72,7 @@ static void start_record(const gb_measurement_order *order, gb_measurement *meas
         .input_note = ready->note,
         .variant = order->planned->variant->name,
         .settings = measurement->settings,
+        .tuned_settings = measurement->tuned_settings,
         .promise = gb_promise_name(order->planned->variant->promise),
         .message = measurement->verdict.message,
         .digest = measurement->facts.digest.hex,
@@ -144,14 +148,39 @@ static void hold_to_agreement(gb_measurement *measurement, gb_digest agreed, con
              "promised the same bits everywhere, but %s gave the digest %s", who, agreed.hex);
 }
 
+bool gb_is_row_of(const json_t *row, const gb_measurement_order *order) {
+    if (!gb_fetched_is(row, "name", order->ready->planned->name) ||
+        !gb_fetched_is(row, "variant", order->planned->variant->name))
+        return false;
+    char *settings = gb_settings_json(order->planned);
+    bool agrees = gb_fetched_is(row, "settings", settings);
+    free(settings);
+    return agrees;
+}
+
+void gb_agree_on(gb_measurement_order *order, const char *digest) {
+    gb_agreement *agreement = &order->agreement;
+    if (order->planned->variant->promise != GB_REPRODUCIBLE || *agreement->digest.hex)
+        return;
+    gb_copy_text(agreement->digest.hex, sizeof agreement->digest.hex, digest);
+    char *settings = gb_settings_json(order->planned);
+    bool has_settings = strcmp(settings, "{}") != 0;
+    gb_append_text(agreement->source, sizeof agreement->source, "%s%s%s", order->device->id,
+                   has_settings ? " with " : "", has_settings ? settings : "");
+    free(settings);
+}
+
 static gb_status run_process(const gb_measurement_order *order, gb_job *job,
                              gb_measurement *measurement) {
     char *cache = NULL;
     if (order->rules.recompiles && gb_temporary_folder(&cache))
         return gb_failure();
     gb_copy_text(job->cache_folder, sizeof job->cache_folder, cache ? cache : "");
+    bool is_timed = !order->rules.check_only;
+    gb_turn turn = gb_take_turn(order->device, is_timed, order->limits.timeout);
     gb_status status = gb_run_job(job, order->ready->answers, order->limits,
                                   (gb_receiver){receive, measurement}, &measurement->verdict);
+    measurement->record.is_disturbed |= gb_end_turn(turn) && is_timed;
     gb_remove_folder(cache);
     return status;
 }
@@ -160,7 +189,8 @@ gb_status gb_measure(const gb_measurement_order *order, gb_measurement *measurem
     start_record(order, measurement);
     gb_job job = gb_case_job(order->ready, GB_JOB_MEASURE);
     job.device = *order->device;
-    job.settings = order->planned->settings;
+    job.settings = gb_settings_with(order->planned, order->tuned);
+    job.tuned_kernels = order->tuned_kernels;
     job.rules = order->rules;
     gb_copy_text(job.variant, sizeof job.variant, order->planned->variant->name);
     gb_copy_text(job.variant_plugin, sizeof job.variant_plugin,
@@ -169,7 +199,6 @@ gb_status gb_measure(const gb_measurement_order *order, gb_measurement *measurem
         gb_copy_text(job.kernel_folder, sizeof job.kernel_folder, order->kernel_folder);
     if (order->dump_folder)
         gb_copy_text(job.dump_folder, sizeof job.dump_folder, order->dump_folder);
-
     if (order->repro_folder)
         gb_copy_text(job.repro_folder, sizeof job.repro_folder, order->repro_folder);
 
@@ -184,8 +213,11 @@ gb_status gb_measure(const gb_measurement_order *order, gb_measurement *measurem
         if (order->planned->variant->promise == GB_REPRODUCIBLE)
             hold_to_agreement(measurement, earlier, "an earlier process");
     }
-    hold_to_agreement(measurement, order->agreed_digest, order->agreed_device);
+    hold_to_agreement(measurement, order->agreement.digest, order->agreement.source);
 
+    if (record->processes.count)
+        record->launch_shape = measurement->launch_shape =
+            gb_launch_shape_json(order->planned->variant, &job.settings, &measurement->facts.used);
     record->result = verdict->result;
     record->iterations = measurement->facts.iterations;
     record->transfer_bytes = measurement->facts.transfer_bytes;
@@ -205,5 +237,7 @@ void gb_measurement_free(gb_measurement *measurement) {
     gb_list_free(&record->diffs);
     gb_list_free(&record->metrics);
     free(measurement->plugins);
+    free(measurement->launch_shape);
+    free(measurement->tuned_settings);
     free(measurement->settings);
 }

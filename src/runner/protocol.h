@@ -45,6 +45,7 @@ typedef struct {
     char algorithm[64], variant[64];
     gb_case problem; /* its descriptors are inherited; its pointers give only offsets */
     gb_values settings;
+    gb_digest tuned_kernels; /* if set, the worker gives up once it has compiled any others */
     gb_timing_rules rules;
     int process;
     /* These may be empty. */

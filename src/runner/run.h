@@ -5,7 +5,7 @@
 #include "runner/plan.h"
 #include "runner/process.h"
 #include "runner/shard.h"
-#include "store/store.h"
+#include "store/fetch.h"
 
 typedef struct {
     const gb_algorithm *const *algorithms; /* ends with NULL */
@@ -19,6 +19,14 @@ typedef struct {
     const char *database;
     const char *label, *kernel_folder, *dump_folder, *repro_folder; /* may be NULL */
     char **argv;                                                    /* ends with NULL */
+
+    /* Tuned shapes come from the first of these that is set, or else from the database. */
+    bool is_untuned;
+    const char *shapes_database;
+    json_t *shapes; /* measured rows */
+
+    bool resumes;       /* the unfinished run that is like this one, if there is one */
+    int64_t resumed_id; /* or just this one, unless it is 0 */
 } gb_run_request;
 
 typedef struct {

@@ -10,7 +10,7 @@
 #define WITH_MEASURED                                                                              \
     "WITH measured AS NOT MATERIALIZED (SELECT m.*, c.algorithm, c.name, c.parameters,"            \
     "  c.input_digest, d.backend, d.name AS device_name, d.platform, d.uuid, d.driver,"            \
-    "  d.compiler, d.stack_digest, d.isa, r.uuid AS run_uuid,"                                     \
+    "  d.compiler, d.stack_digest, d.isa, d.compute_units, r.uuid AS run_uuid,"                    \
     "  r.label, r.started, r.role, r.working_directory,"                                           \
     "  r.working_commit, r.version, r.build_commit, r.compiler AS host_compiler,"                  \
     "  r.compiler_flags, r.host, r.system, r.processor, r.variables, r.flushes_cache,"             \
@@ -34,6 +34,7 @@ static const char *const queries[] = {
     [GB_FETCH_SERIES] = WITH_MEASURED "SELECT * FROM measured WHERE id IN (SELECT max(id)"
                                       " FROM measured WHERE " IN_HISTORY " GROUP BY " SERIES ")"
                                       " ORDER BY case_id, id",
+    [GB_FETCH_TUNED_SHAPES] = "SELECT *, case_name AS name FROM tuned_shapes ORDER BY case_id, id",
     [GB_FETCH_PROCESSES] = "SELECT * FROM processes WHERE measurement_id = ? ORDER BY process",
     [GB_FETCH_CONDITIONS] =
         "SELECT avg(clock_mhz) AS clock_mhz, avg(memory_clock_mhz) AS memory_clock_mhz,"

@@ -128,3 +128,8 @@ gb_status gb_store_merge_run(gb_store *source, int64_t source_id, gb_store *targ
     *id = run.to;
     return status;
 }
+
+gb_status gb_store_merge_tunings(gb_store *source, gb_store *target) {
+    return gb_sql_begin(target) ? gb_failure()
+                                : gb_sql_end(target, gb_transfer_tunings(source, target));
+}

@@ -16,4 +16,7 @@ typedef enum {
 gb_status gb_store_merge_run(gb_store *source, int64_t source_id, gb_store *target, int64_t *id,
                              gb_merge_effect *effect);
 
+/* Adds what `tune` found. Of two findings for the same thing, the newer counts. */
+gb_status gb_store_merge_tunings(gb_store *source, gb_store *target);
+
 #endif

@@ -39,7 +39,6 @@ typedef struct {
     gb_list kernel_files; /* gb_kernel_file */
     int shard, shards;    /* 0 for a whole run */
     const char *selection, *batch;
-
 } gb_run_record;
 
 /* Identified by algorithm, name, parameters and input_digest together. */
@@ -61,6 +60,9 @@ typedef enum {
 
 /* "ok", "wrong", "build_failed", "crashed", "timeout" or "unsupported". */
 const char *gb_result_name(gb_result result);
+
+/* "plain", "avx2" or "avx512". */
+const char *gb_isa_name(gb_isa isa);
 
 typedef struct {
     int process;
@@ -111,6 +113,7 @@ typedef struct {
     const char *input_note; /* how the input was read or generated */
     const char *variant;
     const char *settings; /* a JSON object of the variant's own settings that were given */
+    const char *tuned_settings, *launch_shape; /* JSON objects, or NULL */
     const char *promise;
     gb_result result;
     const char *message; /* why it is not ok */
@@ -128,7 +131,14 @@ typedef struct {
     const char *plugins;        /* a JSON array of paths */
     const char *command;        /* that runs an imported benchmark alone */
     bool counts_picoseconds;    /* in its medians and spans, which are then stored as fractions */
+    bool is_disturbed;
     gb_list processes, repetitions, datapoints, diffs, metrics;
 } gb_measurement_record;
+
+typedef struct {
+    const gb_measurement_record *winner; /* the default, if it has no tuned settings */
+    const char *program_digest;
+    int64_t default_time, tuned_time;
+} gb_tuning_record;
 
 #endif

@@ -32,7 +32,7 @@ CREATE TABLE runs (
     role TEXT CHECK (role IN ('baseline', 'candidate')), -- in a live gate
     shard INTEGER, -- counts from 1; NULL for a whole run, and one that was joined from shards
     shards INTEGER,
-    selection TEXT, -- a digest of what all the shards were to run, and how
+    selection TEXT, -- a digest of what it was to run, in all its shards, and how
     batch TEXT, -- the same for the tasks of one submission
     CHECK ((ended IS NULL) = (exit_status IS NULL))
 );
@@ -96,7 +96,9 @@ CREATE TABLE measurements (
     device_id INTEGER NOT NULL REFERENCES devices,
     device TEXT NOT NULL, -- as --device named it in this run: 'opencl:0'
     variant TEXT NOT NULL,
-    settings TEXT, -- JSON
+    settings TEXT, -- JSON: those that the user set
+    tuned_settings TEXT, -- JSON: those that a tuned shape added
+    launch_shape TEXT, -- JSON: what the settings that can be tuned came to
     promise TEXT, -- 'unchecked' for an imported result
     status TEXT NOT NULL CHECK (status IN
         ('ok', 'wrong', 'build_failed', 'crashed', 'timeout', 'unsupported')),
@@ -124,6 +126,7 @@ CREATE TABLE measurements (
     gate_threshold REAL, -- per cent, where the suite set one
     plugins TEXT, -- JSON: the files that added the algorithm and the variant
     command TEXT, -- that runs an imported benchmark alone
+    disturbed INTEGER NOT NULL DEFAULT 0, -- another run used the device meanwhile
     CONSTRAINT only_ok_results_have_times CHECK (status = 'ok' OR
         coalesce(median_ns, median_low_ns, median_high_ns, iteration_ns) IS NULL)
 );
@@ -199,6 +202,37 @@ CREATE TABLE metrics (
     PRIMARY KEY (measurement_id, sequence)
 ) WITHOUT ROWID;
 
+-- What each search of `tune` found. It belongs to no run.
+CREATE TABLE tunings (
+    id INTEGER PRIMARY KEY,
+    found TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ', 'now')),
+    case_id INTEGER NOT NULL REFERENCES cases,
+    device_id INTEGER NOT NULL REFERENCES devices,
+    device TEXT NOT NULL,
+    variant TEXT NOT NULL,
+    settings TEXT,
+    tuned_settings TEXT, -- NULL where nothing beat the default
+    launch_shape TEXT,
+    kernel_digest TEXT,
+    program_digest TEXT, -- of the program or plug-in, where the kernels are C functions in it
+    default_ns INTEGER NOT NULL,
+    tuned_ns INTEGER
+);
+CREATE INDEX tunings_by_case ON tunings (case_id);
+
+-- The newest finding for each case, variant, model of device and driver.
+CREATE VIEW tuned_shapes AS
+SELECT t.*, c.algorithm, c.name AS case_name, c.parameters, c.input_digest, d.backend,
+    d.name AS device_name, d.platform, d.driver, d.compiler, d.isa, d.compute_units
+FROM (
+    SELECT t.id, row_number() OVER (PARTITION BY case_id, variant, settings, backend, name,
+        platform, driver, compiler, isa, compute_units ORDER BY found DESC, t.id DESC) AS age
+    FROM tunings t JOIN devices d ON d.id = t.device_id)
+JOIN tunings t USING (id)
+JOIN cases c ON c.id = t.case_id
+JOIN devices d ON d.id = t.device_id
+WHERE age = 1 AND tuned_settings IS NOT NULL;
+
 CREATE VIEW run_summaries AS
 SELECT r.*,
     CASE WHEN ended IS NULL THEN 'unfinished' ELSE 'finished' END AS state,
@@ -240,6 +274,7 @@ SELECT m.id AS measurement_id, m.run_id, r.label, m.case_id, c.algorithm, c.name
     m.least_bytes, m.operations, m.transfer_bytes, m.digest, m.message,
     c.parameters, c.input_digest, m.seed, m.input_path, m.input_note,
     m.kernel_digest, m.kernel_options, m.dump, m.objective,
+    m.tuned_settings, m.launch_shape, m.disturbed,
     (SELECT count(*) FROM processes WHERE measurement_id = m.id) AS processes,
     (SELECT count(*) FROM repetitions WHERE measurement_id = m.id AND believed) AS repetitions,
     (SELECT count(*) FROM repetitions WHERE measurement_id = m.id AND NOT believed) AS unbelieved,

@@ -22,6 +22,7 @@ gb_status gb_store_begin_run(gb_store *store, const gb_run_record *run, int64_t 
 gb_status gb_store_add_measurement(gb_store *store, int64_t run_id,
                                    const gb_measurement_record *measurement);
 gb_status gb_store_end_run(gb_store *store, int64_t run_id, int exit_status);
+gb_status gb_store_add_tuning(gb_store *store, const gb_tuning_record *tuning);
 
 /* Opens for reading the run that a user names: an id, a label (its newest run) or "latest", in
  * the database at path; or any of those after "FILE.db:", in that file. */

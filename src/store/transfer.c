@@ -16,9 +16,10 @@ typedef struct {
     gb_status status;
 } cursor;
 
+/* A NULL column with the id 0 gives all rows. */
 static cursor open_rows(gb_store *store, const char *table, const char *column, int64_t id) {
     cursor rows = {.store = store};
-    char *sql = gb_format("SELECT * FROM %s WHERE %s = ?", table, column);
+    char *sql = gb_format("SELECT * FROM %s WHERE %s = ?", table, column ? column : "0");
     rows.status = gb_sql_prepare(store, sql, &rows.statement);
     if (!rows.status)
         sqlite3_bind_int64(rows.statement, 1, id);
@@ -108,6 +109,18 @@ static gb_status intern(gb_move run, const char *table, gb_field *id) {
         &rows, next_row(&rows) ? gb_sql_intern(run.target, table, rows.row, &id->integer) : GB_OK);
 }
 
+static gb_status intern_case_and_device(gb_move move, cursor *rows) {
+    if (intern(move, "cases", field_of(rows, "case_id")))
+        return gb_failure();
+    return intern(move, "devices", field_of(rows, "device_id"));
+}
+
+static gb_status join_disturbance(gb_move m, cursor *added) {
+    const gb_field fields[] = {*field_of(added, "disturbed"), gb_integer_field("id", m.to), {0}};
+    return gb_sql_run(m.target, "UPDATE measurements SET disturbed = 1 WHERE ? AND id = ?", fields,
+                      NULL);
+}
+
 /* One failure among many processes fails them all, and a wrong result outranks the others. */
 static gb_status join_statuses(gb_move m, cursor *added) {
     static const char *const steps[] = {
@@ -150,8 +163,7 @@ static gb_status add_measurement(gb_move run, cursor *added, bool pools) {
         "SELECT id FROM measurements WHERE (run_id, case_id, device, variant,"
         " settings) IS (?, ?, ?, ?, ?)";
     field_of(added, "run_id")->integer = run.to;
-    if (intern(run, "cases", field_of(added, "case_id")) ||
-        intern(run, "devices", field_of(added, "device_id")))
+    if (intern_case_and_device(run, added))
         return gb_failure();
     const gb_field key[] = {*field_of(added, "run_id"),   *field_of(added, "case_id"),
                             *field_of(added, "device"),   *field_of(added, "variant"),
@@ -160,8 +172,9 @@ static gb_status add_measurement(gb_move run, cursor *added, bool pools) {
     if (pools && gb_sql_run(run.target, find, key, &m.to))
         return gb_failure();
     if (m.to != GB_NONE)
-        return join_statuses(m, added) || copy_processes(m) ? gb_failure()
-                                                            : drop_times_unless_ok(m);
+        return join_statuses(m, added) || join_disturbance(m, added) || copy_processes(m)
+                   ? gb_failure()
+                   : drop_times_unless_ok(m);
     if (gb_sql_insert(run.target, "measurements", added->row, &m.to) || copy_processes(m))
         return gb_failure();
     return copy_rows(m, "metrics", "measurement_id", 0, 0);
@@ -199,4 +212,15 @@ gb_status gb_transfer_run(gb_move *run, const gb_field *changes) {
     if (close_rows(&rows, status))
         return gb_failure();
     return copy_rows(*run, "kernel_files", "run_id", 0, 0);
+}
+
+gb_status gb_transfer_tunings(gb_store *source, gb_store *target) {
+    cursor rows = open_rows(source, "tunings", NULL, 0);
+    gb_status status = GB_OK;
+    int64_t id = 0;
+    while (!status && next_row(&rows))
+        status = intern_case_and_device((gb_move){.source = source, .target = target}, &rows)
+                     ? gb_failure()
+                     : gb_sql_intern(target, "tunings", rows.row, &id);
+    return close_rows(&rows, status);
 }

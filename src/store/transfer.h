@@ -21,4 +21,7 @@ gb_status gb_transfer_measurements(gb_move run, bool pools);
 /* Those of one shard, which are all if the source's run is that shard alone. */
 gb_status gb_transfer_shard(gb_move run, int64_t shard);
 
+/* Those that the target lacks. */
+gb_status gb_transfer_tunings(gb_store *source, gb_store *target);
+
 #endif

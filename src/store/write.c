@@ -1,4 +1,4 @@
-/* Writes runs and measurements. */
+/* Writes runs, measurements and tunings. */
 #include <inttypes.h>
 #include <math.h>
 
@@ -96,9 +96,13 @@ gb_status gb_store_end_run(gb_store *store, int64_t run_id, int exit_status) {
     return gb_sql_end(store, status);
 }
 
-static gb_status intern_device(gb_store *store, const gb_device_info *device, int64_t *id) {
-    static const char *const isa_names[] = {
+const char *gb_isa_name(gb_isa isa) {
+    static const char *const names[] = {
         [GB_ISA_PLAIN] = "plain", [GB_ISA_AVX2] = "avx2", [GB_ISA_AVX512] = "avx512"};
+    return names[isa];
+}
+
+static gb_status intern_device(gb_store *store, const gb_device_info *device, int64_t *id) {
     const gb_field row[] = {
         gb_text_field("backend", device->backend),
         gb_text_field("name", device->name),
@@ -109,7 +113,7 @@ static gb_status intern_device(gb_store *store, const gb_device_info *device, in
         gb_text_field("uuid", device->uuid),
         gb_text_field("stack_digest", device->stack_digest),
         gb_integer_field("is_cpu", device->is_cpu),
-        gb_text_field("isa", device->runs_c ? isa_names[device->isa] : NULL),
+        gb_text_field("isa", device->runs_c ? gb_isa_name(device->isa) : NULL),
         gb_integer_field("has_f64", device->has_f64),
         gb_integer_field("has_atomics64", device->has_atomics64),
         gb_integer_field("keeps_subnormals", device->keeps_subnormals),
@@ -149,6 +153,8 @@ static gb_status insert_measurement(gb_store *store, int64_t run_id,
         gb_text_field("device", record->device->id),
         gb_text_field("variant", record->variant),
         gb_text_field("settings", record->settings),
+        gb_text_field("tuned_settings", record->tuned_settings),
+        gb_text_field("launch_shape", record->launch_shape),
         gb_text_field("promise", record->promise),
         gb_text_field("status", gb_result_name(record->result)),
         gb_text_field("message", record->message),
@@ -173,6 +179,7 @@ static gb_status insert_measurement(gb_store *store, int64_t run_id,
         gb_text_field("gate_threshold", record->gate_threshold),
         gb_text_field("plugins", record->plugins),
         gb_text_field("command", record->command),
+        gb_integer_field("disturbed", record->is_disturbed),
         {0},
     };
     if (gb_sql_insert(store, "measurements", row, &id) || gb_insert_details(store, id, record))
@@ -185,4 +192,31 @@ gb_status gb_store_add_measurement(gb_store *store, int64_t run_id,
     if (gb_sql_begin(store))
         return gb_failure();
     return gb_sql_end(store, insert_measurement(store, run_id, measurement));
+}
+
+static gb_status insert_tuning(gb_store *store, const gb_tuning_record *tuning) {
+    const gb_measurement_record *winner = tuning->winner;
+    int64_t case_id = 0, device_id = 0, id = 0;
+    if (intern_case(store, &winner->problem, &case_id) ||
+        intern_device(store, winner->device, &device_id))
+        return gb_failure();
+    const gb_field row[] = {
+        gb_integer_field("case_id", case_id),
+        gb_integer_field("device_id", device_id),
+        gb_text_field("device", winner->device->id),
+        gb_text_field("variant", winner->variant),
+        gb_text_field("settings", winner->settings),
+        gb_text_field("tuned_settings", winner->tuned_settings),
+        gb_text_field("launch_shape", winner->launch_shape),
+        gb_text_field("kernel_digest", winner->kernel_digest),
+        gb_text_field("program_digest", tuning->program_digest),
+        gb_integer_field("default_ns", tuning->default_time),
+        gb_optional_field("tuned_ns", tuning->tuned_time),
+        {0},
+    };
+    return gb_sql_insert(store, "tunings", row, &id);
+}
+
+gb_status gb_store_add_tuning(gb_store *store, const gb_tuning_record *tuning) {
+    return gb_sql_begin(store) ? gb_failure() : gb_sql_end(store, insert_tuning(store, tuning));
 }

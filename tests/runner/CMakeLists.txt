@@ -3,7 +3,7 @@ gb_add_test(suites gb_algorithms gb_runner)
 gb_add_test(planted_faults gb_test_devices gb_test_shell)
 
 # These programs are their own workers. The toy's clock stands in for gb_now.
-foreach(name promises timing)
+foreach(name promises timing tuning)
   gb_add_test(${name} gb_test_toy)
 endforeach()
 add_library(gb_test_toy STATIC toy.c toy_run.c)

@@ -78,6 +78,13 @@ static void only_tolerance_may_change_between_processes(void **state) {
     assert_string_equal(statuses(request, "fault = near"), "wrong; ok; ok");
 }
 
+static void only_tolerance_may_change_between_settings(void **state) {
+    (void)state;
+    assert_string_equal(statuses(toy_request(), "pace = slowing\n[toy again]\nfault = near"),
+                        "ok; wrong; ok; wrong; ok; ok");
+    assert_contains(messages(), "but cpu with {\"pace\":\"slowing\"} gave the digest");
+}
+
 static void only_tolerance_may_change_between_devices(void **state) {
     (void)state;
     if (!program_finds_pocl())
@@ -124,6 +131,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(gross_faults_fail_every_promise),
         cmocka_unit_test(only_tolerance_may_change_between_repetitions),
         cmocka_unit_test(only_tolerance_may_change_between_processes),
+        cmocka_unit_test(only_tolerance_may_change_between_settings),
         cmocka_unit_test(only_tolerance_may_change_between_devices),
         cmocka_unit_test(a_worker_that_ends_badly_costs_one_measurement),
         cmocka_unit_test(nothing_passes_without_the_references_answer),

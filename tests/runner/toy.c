@@ -72,6 +72,8 @@ typedef struct {
     gb_kernel *kernel; /* NULL unless the device runs C */
     gb_buffer *buffer;
     int pass;
+    int64_t width;
+    bool is_lucky;
     double values[LENGTH], previous[LENGTH];
     int32_t counts[LENGTH];
 } toy;
@@ -84,12 +86,25 @@ static void pass_time(const gb_cpu_call *call) {
     toy_time += call->args[0].integer;
 }
 
+static gb_status choose_shape(toy *self) {
+    const gb_setup *setup = &self->setup;
+    self->width = has(self, "width", "0") ? 2 : gb_int(setup->settings, "width");
+    gb_setting_used(setup, "width", self->width);
+    gb_setting_used(setup, "depth", gb_int(setup->settings, "depth"));
+    self->is_lucky = has(self, "depth", "3") && unlink(TOY_LUCK) == 0;
+    return self->width == 8    ? gb_fail(GB_UNSUPPORTED, "too wide")
+           : self->width == 16 ? gb_fail(GB_BUILD_FAILED, "far too wide")
+                               : GB_OK;
+}
+
 static gb_status open_toy(void *state, const gb_setup *setup) {
     static const gb_cpu_kernel kernels[] = {{"pass_time", pass_time}, {0}};
     toy *self = state;
     self->setup = *setup;
     if (has(self, "fault", "refuses"))
         return gb_fail(GB_UNSUPPORTED, "needs a bigger toy box");
+    if (choose_shape(self))
+        return gb_failure();
     if (!gb_device_about(setup->device)->runs_c)
         return gb_buffer_new(setup->device, 1, &self->buffer);
     toy_time = real_now();
@@ -107,7 +122,17 @@ static gb_status restart(void *state) {
     return GB_OK;
 }
 
+static int64_t duration_of_shape(const toy *self) {
+    if (self->is_lucky || self->width == 32)
+        return TOY_NANOSECONDS / 10;
+    if (self->width == 4)
+        return TOY_NANOSECONDS / (has(self, "depth", "2") ? 4 : 2);
+    return TOY_NANOSECONDS * (has(self, "depth", "1") ? 1 : 2);
+}
+
 static int64_t duration(const toy *self) {
+    if (has(self, "pace", "by_shape") && !getenv("TOY_STEADY"))
+        return duration_of_shape(self);
     if (has(self, "pace", "slowing"))
         return TOY_NANOSECONDS * self->pass;
     if (has(self, "pace", "alternating"))
@@ -127,6 +152,7 @@ static gb_status go_wrong(toy *self) {
               : has(self, "fault", "by_process") ? getpid() * 0x1p-40
               : has(self, "fault", "by_device")  ? (self->kernel ? 0 : bound)
                                                  : 0;
+    *value += self->width == 32 && has(self, "pace", "by_shape") ? bound : 0;
     self->counts[FAULTY_INDEX] += has(self, "fault", "miscounts");
     if (has(self, "fault", "dies"))
         raise(SIGKILL);
@@ -183,8 +209,11 @@ static const gb_param settings[] = {
     {.name = "when", .kind = GB_CHOICE, .choices = "always, repetition_1", .preset = "always"},
     {.name = "pace",
      .kind = GB_CHOICE,
-     .choices = "steady, slowing, alternating, by_process, unseen, unseen_once",
+     .choices = "steady, slowing, alternating, by_process, unseen, unseen_once, by_shape",
      .preset = "steady"},
+    {.name = "depth", .kind = GB_INT, .max = 3, .preset = "1", .tuning = "2, 3"},
+    {.name = "width", .kind = GB_INT, .max = 32, .preset = "0", .tuning = "2, 4, 8, 16, 32"},
+    {.name = "unheeded", .kind = GB_INT, .max = 1, .preset = "0", .tuning = "1"},
     {0},
 };
 

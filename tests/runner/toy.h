@@ -11,10 +11,18 @@
 /* Of one iteration at pace=steady. */
 enum { TOY_NANOSECONDS = 1000 };
 
+/* At pace=by_shape, width=4 is twice as fast, and with depth=2 four times. A width of 8 is
+ * unsupported, 16 does not build, and 32 is fastest but off by the bound. The next process with
+ * depth=3 is as fast as that if this file exists, and removes it. */
+#define TOY_LUCK "luck"
+
 extern const gb_algorithm *const toy_algorithms[];
 
 /* Three repetitions of three iterations, on the cpu device. */
 gb_run_request toy_request(void);
+
+/* The request, with a suite of these lines. */
+gb_run_request with_toy_suite(gb_run_request request, const char *lines);
 
 /* Runs a suite with these lines into the default database. */
 void run_toy(gb_run_request request, const char *lines);

@@ -18,10 +18,15 @@ gb_run_request toy_request(void) {
                             .database = TEST_DATABASE};
 }
 
-void run_toy(gb_run_request request, const char *lines) {
+gb_run_request with_toy_suite(gb_run_request request, const char *lines) {
     /* The toy's reference changes without a new version. */
     setenv("GPUBENCH_CACHE", scratch_path("cache"), 1);
     request.choice.suites = scratch_text("toy.ini", text_of("[toy]\n%s\n", lines));
+    return request;
+}
+
+void run_toy(gb_run_request request, const char *lines) {
+    request = with_toy_suite(request, lines);
     gb_run run;
     gb_status status = gb_execute(&request, &run);
     gb_store_close(run.store);

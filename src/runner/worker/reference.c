@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "runner/plan.h"
+#include "runner/agenda.h"
 #include "runner/worker/send.h"
 
 static gb_status allocate(const char *name, gb_array shape, gb_array *array) {
@@ -141,14 +141,14 @@ static void close_reference(void *state) {
 }
 
 const gb_variant *gb_reference_variant(const gb_algorithm *algorithm) {
-    static const gb_variant variant = {.name = GB_REFERENCE_VARIANT,
-                                       .promise = GB_EXACT,
-                                       .state_size = sizeof(timed_reference),
-                                       .open = open_reference,
-                                       .restart = restart_reference,
-                                       .iterate = iterate_reference,
-                                       .read = read_reference,
-                                       .close = close_reference};
+    static gb_variant variant = {.name = GB_REFERENCE_VARIANT,
+                                 .state_size = sizeof(timed_reference),
+                                 .open = open_reference,
+                                 .restart = restart_reference,
+                                 .iterate = iterate_reference,
+                                 .read = read_reference,
+                                 .close = close_reference};
+    variant.promise = gb_planned_reference(algorithm)->variant->promise;
     timed_algorithm = algorithm;
     return &variant;
 }

@@ -3,7 +3,9 @@
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/text.h"
 
@@ -36,7 +38,9 @@ void gb_send_phase(const char *format, ...) {
     vsnprintf(phase, sizeof phase, format, arguments);
     va_end(arguments);
     gb_send(GB_SENT_PHASE, phase, strlen(phase));
-    fflush(pipe_to_runner);
+    /* The runner may have ended before this process asked to end with it. */
+    if (fflush(pipe_to_runner))
+        _exit(EXIT_FAILURE);
 }
 
 void gb_send_verdict(gb_result result, const char *message) {

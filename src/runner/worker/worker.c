@@ -114,6 +114,8 @@ static gb_status run_trial(gb_trial *trial) {
     if (status || gb_device_collect(trial->device, NULL))
         return gb_failure();
     const gb_device_totals *totals = gb_device_totals_of(trial->device);
+    if (*job->tuned_kernels.hex && !gb_digest_equal(job->tuned_kernels, totals->kernel_digest))
+        return gb_fail(GB_UNSUPPORTED, "the shape was tuned for other kernels");
     gb_process_record record = {.process = job->process,
                                 .median = GB_NONE,
                                 .compile = totals->compile_ns,

@@ -1,0 +1,126 @@
+#include "runner/agenda.h"
+
+#include <math.h>
+#include <omp.h>
+#include <string.h>
+
+#include "runner/kernel_files.h"
+#include "runner/plugins.h"
+#include "runner/progress.h"
+#include "runner/rehearsal.h"
+#include "runner/turns.h"
+#include "runner/vocabulary.h"
+
+/* Waiting for the answers is no fault of any variant, so a short --timeout does not apply. */
+static const double least_answer_seconds = 3600;
+
+/* One that follows the variant is checked against itself by its bounds, and not bit for bit. */
+const gb_planned_variant *gb_planned_reference(const gb_algorithm *algorithm) {
+    static const gb_variant plain = {.name = GB_REFERENCE_VARIANT, .promise = GB_EXACT},
+                            following = {.name = GB_REFERENCE_VARIANT, .promise = GB_REPRODUCIBLE};
+    static const gb_planned_variant planned[] = {{.variant = &plain}, {.variant = &following}};
+    return &planned[algorithm->reference->follow != NULL];
+}
+
+static bool is_reference(const gb_chosen_device *device) {
+    return strcmp(device->info.backend, "reference") == 0;
+}
+
+bool gb_runs_on(const gb_planned_variant *planned, const gb_chosen_device *device) {
+    if (*planned->device && strcmp(planned->device, device->info.id) != 0)
+        return false;
+    bool is_plain = strcmp(planned->variant->name, GB_REFERENCE_VARIANT) == 0;
+    return is_reference(device)
+               ? is_plain
+               : !is_plain && gb_list_allows(planned->variant->backends, device->info.backend);
+}
+
+static bool runs_anything(const gb_agenda *self, const gb_chosen_device *device) {
+    for (size_t i = 0; i < self->cases.count; i++) {
+        const gb_list *variants = &((gb_planned_case *)self->cases.items)[i].variants;
+        for (size_t j = 0; j < variants->count; j++)
+            if (gb_runs_on((gb_planned_variant *)variants->items + j, device))
+                return true;
+    }
+    return is_reference(device);
+}
+
+static gb_status check_something_runs(const gb_agenda *self) {
+    for (size_t i = 0; i < self->devices.count; i++)
+        if (runs_anything(self, (gb_chosen_device *)self->devices.items + i))
+            return GB_OK;
+    const char *variants = self->request->choice.variants;
+    return gb_fail(GB_BAD_INPUT, "none of the variants (%s) runs on %s",
+                   variants ? variants : "all", self->request->devices);
+}
+
+gb_status gb_agenda_open(const gb_run_request *request, gb_agenda *self) {
+    *self = (gb_agenda){.request = request,
+                        .cases = {.item_size = sizeof(gb_planned_case)},
+                        .devices = {.item_size = sizeof(gb_chosen_device)}};
+    if (request->cases)
+        self->cases = *request->cases;
+    omp_set_num_threads(request->limits.threads);
+    if (gb_check_kernel_folder(request->kernel_folder, gb_has_plugins()) ||
+        (!request->cases && gb_plan(request->algorithms, &request->choice, &self->cases)) ||
+        gb_choose_devices(request->devices, request->limits.threads, &self->devices) ||
+        check_something_runs(self))
+        return gb_failure();
+    gb_shard shard = request->shard.count ? request->shard : (gb_shard){1, 1};
+    if (!request->cases)
+        self->selection = gb_digest_extend(gb_keep_shard(shard, &self->cases), request->devices);
+    return GB_OK;
+}
+
+void gb_agenda_free(gb_agenda *self) {
+    gb_progress_clear();
+    gb_list_free(&self->devices);
+    if (!self->request->cases)
+        gb_plan_free(&self->cases);
+}
+
+static gb_status open_case(const gb_planned_case *planned, gb_process_limits limits,
+                           gb_ready_case *ready) {
+    gb_verdict rehearsed;
+    gb_status status = gb_rehearse_case(planned, limits, &rehearsed);
+    int results = gb_divert_output();
+    if (!status && rehearsed.result == GB_RESULT_OK)
+        status = gb_case_open(planned, ready);
+    else
+        gb_case_block(planned, &rehearsed, ready);
+    gb_restore_output(results);
+    return status;
+}
+
+gb_status gb_agenda_load_case(const gb_agenda *self, size_t place, gb_ready_case *ready) {
+    const gb_planned_case *planned = (gb_planned_case *)self->cases.items + place;
+    gb_process_limits limits = self->request->limits;
+    gb_progress_task("[%zu/%zu] %s", place + 1, self->cases.count, planned->name);
+    /* A file may be a pipe that keeps its reader waiting, which must not keep other runs waiting.
+     */
+    gb_turn turn = planned->input ? GB_NO_TURN : gb_take_turn(NULL, false, limits.timeout);
+    gb_progress_phase(planned->input ? "reading the input" : "generating the input");
+    gb_status status = open_case(planned, limits, ready);
+    gb_end_turn(turn);
+    if (!status && planned->input && *ready->note)
+        gb_progress_notice("%s: %s", planned->input, ready->note);
+    return status;
+}
+
+gb_status gb_agenda_answer_case(const gb_agenda *self, gb_ready_case *ready) {
+    gb_process_limits limits = self->request->limits;
+    gb_turn turn = gb_take_turn(NULL, false, limits.timeout);
+    limits.timeout = fmax(limits.timeout, least_answer_seconds);
+    gb_status status = gb_case_find_answers(ready, limits);
+    gb_end_turn(turn);
+    return status;
+}
+
+gb_measurement_order gb_agenda_order(const gb_agenda *self, const gb_ready_case *ready) {
+    const gb_run_request *request = self->request;
+    return (gb_measurement_order){.ready = ready,
+                                  .rules = request->rules,
+                                  .limits = request->limits,
+                                  .processes = request->processes,
+                                  .kernel_folder = request->kernel_folder};
+}

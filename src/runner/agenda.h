@@ -1,0 +1,33 @@
+/* The cases and devices that a request selects, as `run` and `tune` go through them. */
+#ifndef GB_RUNNER_AGENDA_H
+#define GB_RUNNER_AGENDA_H
+
+#include "runner/devices.h"
+#include "runner/measurement.h"
+#include "runner/run.h"
+
+typedef struct {
+    const gb_run_request *request;
+    gb_list cases;       /* gb_planned_case: those of this shard */
+    gb_list devices;     /* gb_chosen_device */
+    gb_digest selection; /* of all the shards; empty where the request brought its own cases */
+} gb_agenda;
+
+/* Free the agenda after a failure too. */
+gb_status gb_agenda_open(const gb_run_request *request, gb_agenda *agenda);
+void gb_agenda_free(gb_agenda *agenda);
+
+/* The reference as a variant, which alone runs on the reference device. */
+const gb_planned_variant *gb_planned_reference(const gb_algorithm *algorithm);
+
+bool gb_runs_on(const gb_planned_variant *planned, const gb_chosen_device *device);
+
+/* Makes the input of the case at this place, and then finds its answers. Close the case after a
+ * failure too. */
+gb_status gb_agenda_load_case(const gb_agenda *agenda, size_t place, gb_ready_case *ready);
+gb_status gb_agenda_answer_case(const gb_agenda *agenda, gb_ready_case *ready);
+
+/* With the request's rules, and as yet no variant or device. */
+gb_measurement_order gb_agenda_order(const gb_agenda *agenda, const gb_ready_case *ready);
+
+#endif
