@@ -30,12 +30,19 @@ static void declare_wrong(gb_trial *trial, moment when, const char *why) {
     free(message);
 }
 
+static void poison(char *bytes, size_t size) {
+    const size_t block = 4 << 20;
+#pragma omp parallel for if (size > block)
+    for (size_t first = 0; first < size; first += block)
+        memset(bytes + first, 0xff, size - first < block ? size - first : block);
+}
+
 static gb_status read_outputs(gb_trial *trial, bool are_final) {
     gb_outputs *seen = &trial->seen;
     *seen = are_final ? trial->got : gb_early_outputs(&trial->outline, &trial->got);
     for (int i = 0; i < seen->count; i++)
         if (seen->arrays[i].data)
-            memset(seen->arrays[i].data, 0xff, gb_array_bytes(&seen->arrays[i]));
+            poison(seen->arrays[i].data, gb_array_bytes(&seen->arrays[i]));
     if (trial->variant->read(trial->state, seen->arrays) || gb_device_collect(trial->device, NULL))
         return gb_failure();
     trial->digest = gb_outputs_digest(seen);
