@@ -26,7 +26,8 @@ typedef struct {
     const gb_merge_request *request;
     gb_store *store;
     gb_list touched; /* touched_run */
-    size_t unreadable, cut_short, absent;
+    size_t unmerged, cut_short, absent;
+    bool has_failed; /* through no fault of a file, as on a full disk */
     int worst_exit;
 } merger;
 
@@ -40,23 +41,51 @@ static void touch(merger *self, int64_t id, bool is_added) {
     run->added += is_added;
 }
 
+static gb_status merge_run(merger *self, gb_store *source, const json_t *run) {
+    int64_t id = 0;
+    gb_merge_effect effect;
+    if (gb_store_merge_run(source, gb_fetched_integer(run, "id"), self->store, &id, &effect))
+        return gb_failure();
+    if (id != GB_NONE)
+        touch(self, id, effect == GB_MERGE_ADDED);
+    if (effect != GB_MERGE_UNFINISHED)
+        return GB_OK;
+    self->cut_short++;
+    fprintf(stderr,
+            "gpubench: %s: an attempt at shard %" PRId64 " was cut short, and is left there\n",
+            gb_store_path(source), gb_fetched_integer(run, "shard"));
+    return GB_OK;
+}
+
+/* The finished shards that were run straight into the target: all, or those of a run like this. */
+static gb_status join_own_shards(merger *self, const json_t *like) {
+    json_t *runs = NULL;
+    gb_status status = gb_store_fetch(self->store, GB_FETCH_RUNS, GB_NONE, &runs);
+    for (size_t i = 0; i < json_array_size(runs) && !status; i++) {
+        const json_t *own = json_array_get(runs, i);
+        if (json_object_get(own, "shard") && json_object_get(own, "ended") &&
+            (!like ||
+             (gb_fetched_agree(own, like, "selection") && gb_fetched_agree(own, like, "shards") &&
+              gb_fetched_agree(own, like, "label") && gb_fetched_agree(own, like, "batch"))))
+            status = merge_run(self, self->store, own);
+    }
+    json_decref(runs);
+    return status;
+}
+
 static gb_status merge_runs(merger *self, gb_store *source, const json_t *runs) {
     for (size_t i = 0; i < json_array_size(runs); i++) {
         const json_t *run = json_array_get(runs, i);
-        int64_t id = 0;
-        gb_merge_effect effect;
-        if (gb_store_merge_run(source, gb_fetched_integer(run, "id"), self->store, &id, &effect))
+        if ((json_object_get(run, "shards") && join_own_shards(self, run)) ||
+            merge_run(self, source, run))
             return gb_failure();
-        if (effect != GB_MERGE_UNFINISHED) {
-            touch(self, id, effect == GB_MERGE_ADDED);
-            continue;
-        }
-        self->cut_short++;
-        fprintf(stderr,
-                "gpubench: %s: an attempt at shard %" PRId64 " was cut short, and is left there\n",
-                gb_store_path(source), gb_fetched_integer(run, "shard"));
     }
     return gb_store_merge_tunings(source, self->store);
+}
+
+static gb_status open_target(merger *self) {
+    return self->store ? GB_OK
+                       : gb_store_open(self->request->database, GB_STORE_WRITE, &self->store);
 }
 
 static bool is_same_file(const char *a, const char *b) {
@@ -79,7 +108,7 @@ static bool keep_last_of_batch(json_t *runs, const char *batch) {
 /* A pattern such as *.db may take in the target too. */
 static gb_status merge_file(merger *self, const char *path) {
     if (is_same_file(path, self->request->database))
-        return GB_OK;
+        return open_target(self) ? gb_failure() : join_own_shards(self, NULL);
     gb_store *source = NULL;
     json_t *runs = NULL;
     gb_status status = gb_store_open(path, GB_STORE_READ, &source)
@@ -90,12 +119,12 @@ static gb_status merge_file(merger *self, const char *path) {
                 path);
         self->absent++;
         status = GB_OK;
-    } else if (!status && !self->store &&
-               gb_store_open(self->request->database, GB_STORE_WRITE, &self->store)) {
+    } else if (!status && open_target(self)) {
         status = gb_failure();
     } else if (status || merge_runs(self, source, runs)) {
         fprintf(stderr, "gpubench: cannot merge %s: %s\n", path, gb_error_message());
-        self->unreadable++;
+        self->unmerged++;
+        self->has_failed |= gb_failure() != GB_BAD_INPUT;
         status = GB_OK;
     }
     json_decref(runs);
@@ -169,8 +198,9 @@ gb_status gb_merge(const gb_merge_request *request, FILE *out, int *worst_exit) 
     gb_table_free(&table);
     gb_list_free(&self.touched);
     gb_store_close(self.store);
-    if (!status && self.unreadable)
-        return gb_fail(GB_BAD_INPUT, "%zu of the files could not be merged", self.unreadable);
+    if (!status && self.unmerged)
+        return gb_fail(self.has_failed ? GB_FAILED : GB_BAD_INPUT,
+                       "%zu of the files could not be merged", self.unmerged);
     return status || !(lacks_shards || self.absent) ? status
                                                     : gb_fail(GB_FAILED, "results are missing");
 }

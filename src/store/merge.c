@@ -17,6 +17,35 @@ static gb_status find_known(gb_move *run, const json_t *row) {
     return gb_sql_run(run->target, sql, (gb_field[]){text_of(row, "uuid"), {0}}, &run->to);
 }
 
+/* A shard in the target itself moves, and its own run is then gone, unless that became the whole.
+ */
+static gb_status move_shard(gb_move run, int64_t shard) {
+    static const char move[] = "UPDATE measurements SET run_id = ?2, shard = ?3 WHERE run_id = ?1";
+    const gb_field fields[] = {gb_integer_field("from", run.from),
+                               gb_integer_field("to", run.to),
+                               gb_integer_field("shard", shard),
+                               {0}};
+    if (gb_sql_run(run.target, move, fields, NULL))
+        return gb_failure();
+    return gb_sql_run(run.target, "DELETE FROM runs WHERE id = ?1 AND id != ?2",
+                      (gb_field[]){fields[0], fields[1], {0}}, NULL);
+}
+
+/* Makes the run that shards join, with the environment of the first. */
+static gb_status begin_whole(gb_move *run, const json_t *part) {
+    static const char widen[] =
+        "UPDATE runs SET (shard, ended, exit_status) = (NULL, NULL, NULL) WHERE id = ?";
+    const gb_field emptied[] = {text_of(part, "uuid"),
+                                gb_text_field("shard", NULL),
+                                gb_text_field("ended", NULL),
+                                gb_text_field("exit_status", NULL),
+                                {0}};
+    if (run->source != run->target)
+        return gb_transfer_run(run, emptied);
+    run->to = run->from;
+    return gb_sql_run(run->target, widen, (gb_field[]){gb_integer_field("id", run->to), {0}}, NULL);
+}
+
 /* The run ends when its last shard has come, with the worst of their exit statuses. */
 static gb_status add_shard(gb_move run, const json_t *part) {
     static const char retire[] = "UPDATE shards SET is_replaced = 1 WHERE run_id = ? AND shard = ?";
@@ -37,7 +66,7 @@ static gb_status add_shard(gb_move run, const json_t *part) {
     int64_t unused = 0;
     if (gb_sql_run(run.target, retire, place, NULL) || gb_sql_run(run.target, drop, place, NULL) ||
         gb_sql_insert(run.target, "shards", shard, &unused) ||
-        gb_transfer_shard(run, shard[1].integer))
+        (run.source == run.target ? move_shard : gb_transfer_shard)(run, shard[1].integer))
         return gb_failure();
     return gb_sql_run(run.target, end, (gb_field[]){shard[0], {0}}, NULL);
 }
@@ -55,12 +84,9 @@ static gb_status join_shard(gb_move *run, const json_t *row, const json_t *part,
                             text_of(row, "label"),     text_of(row, "build_commit"),
                             text_of(row, "batch"),     integer_of(part, "shard"),
                             text_of(part, "started"),  {0}};
-    const gb_field emptied[] = {text_of(part, "uuid"),
-                                gb_text_field("shard", NULL),
-                                gb_text_field("ended", NULL),
-                                gb_text_field("exit_status", NULL),
-                                {0}};
-    if (find_known(run, part))
+    if (run->source == run->target && part == row)
+        run->to = GB_NONE;
+    else if (find_known(run, part))
         return gb_failure();
     if (run->to != GB_NONE)
         return GB_OK;
@@ -68,7 +94,7 @@ static gb_status join_shard(gb_move *run, const json_t *row, const json_t *part,
     if (*effect == GB_MERGE_UNFINISHED)
         return GB_OK;
     if (gb_sql_run(run->target, find, key, &run->to) ||
-        (run->to == GB_NONE && gb_transfer_run(run, emptied)))
+        (run->to == GB_NONE && begin_whole(run, part)))
         return gb_failure();
     return add_shard(*run, part);
 }
@@ -104,7 +130,6 @@ static gb_status drop_if_behind(gb_move *run, const json_t *row) {
 }
 
 static gb_status merge(gb_move *run, const json_t *row, gb_merge_effect *effect) {
-    *effect = GB_MERGE_KNOWN;
     if (json_object_get(row, "shards"))
         return json_object_get(row, "shard") ? join_shard(run, row, row, effect)
                                              : join_shards(run, row, effect);
@@ -119,14 +144,17 @@ static gb_status merge(gb_move *run, const json_t *row, gb_merge_effect *effect)
 gb_status gb_store_merge_run(gb_store *source, int64_t source_id, gb_store *target, int64_t *id,
                              gb_merge_effect *effect) {
     gb_move run = {source, target, source_id, GB_NONE};
+    if (gb_sql_begin(target))
+        return gb_failure();
     json_t *rows = NULL;
-    gb_status status = GB_OK;
-    if (gb_store_fetch(source, GB_FETCH_RUN, source_id, &rows) || gb_sql_begin(target) ||
-        gb_sql_end(target, merge(&run, json_array_get(rows, 0), effect)))
-        status = gb_failure();
+    gb_status status = gb_store_fetch(source, GB_FETCH_RUN, source_id, &rows);
+    *effect = GB_MERGE_KNOWN;
+    /* Another merge may have joined it to a run in the meantime. */
+    if (!status && json_array_size(rows))
+        status = merge(&run, json_array_get(rows, 0), effect);
     json_decref(rows);
     *id = run.to;
-    return status;
+    return gb_sql_end(target, status);
 }
 
 gb_status gb_store_merge_tunings(gb_store *source, gb_store *target) {

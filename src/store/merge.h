@@ -11,8 +11,8 @@ typedef enum {
 } gb_merge_effect;
 
 /* Merges one run in one transaction. Each shard of it joins the run of the same selection and label
- * that started nearest to it, and that lacks it or has a failed attempt. Gives the id in the
- * target, or GB_NONE. */
+ * that started nearest to it, and that lacks it or has a failed attempt. The source may be the
+ * target. Gives the id in the target, or GB_NONE. */
 gb_status gb_store_merge_run(gb_store *source, int64_t source_id, gb_store *target, int64_t *id,
                              gb_merge_effect *effect);
 

@@ -30,11 +30,13 @@ static gb_status check_file(const gb_store *store, gb_store_mode mode) {
     return GB_OK;
 }
 
-/* The folder matters even when the file exists, because the journal goes beside it. */
+/* The folder matters even when the file exists, because the journal goes beside it, and not
+ * beside a link to it. */
 static gb_status check_writable(const char *path) {
     if (gb_make_parent_folders(path))
         return gb_failure();
-    char *copy = gb_format("%s", path);
+    char *copy = realpath(path, NULL);
+    copy = copy ? copy : gb_format("%s", path);
     const char *folder = dirname(copy);
     gb_status status = GB_OK;
     if (access(folder, W_OK))
@@ -57,7 +59,10 @@ static gb_status connect(gb_store *store, gb_store_mode mode) {
     free(name);
     if (code || sqlite3_busy_timeout(store->db, LOCK_WAIT_MS))
         return gb_sql_fail(store);
-    if (gb_require_schema(store, mode))
+    /* Others' files are opened too, so their views and triggers may call only harmless functions.
+     */
+    sqlite3_db_config(store->db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+    if (gb_check_header(store) || gb_require_schema(store, mode))
         return gb_failure();
     return gb_sql_execute(store, mode == GB_STORE_WRITE ? "PRAGMA foreign_keys = ON"
                                                         : "PRAGMA query_only = ON");

@@ -1,6 +1,7 @@
 /* Recognises our databases, and makes or upgrades their schema. */
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/text.h"
 #include "store/sql.h"
@@ -16,6 +17,37 @@ static const unsigned char *const migrations[] = {schema_1};
 
 enum { SCHEMA_VERSION = sizeof migrations / sizeof *migrations };
 
+static gb_status require_known(const gb_store *store, int64_t version) {
+    if (version == GB_NONE)
+        return gb_fail_foreign_file(store);
+    if (version > SCHEMA_VERSION)
+        return gb_fail(GB_BAD_INPUT,
+                       "%s was written by a newer gpubench: its schema is version %" PRId64
+                       ", and this program knows up to %d",
+                       store->path, version, SCHEMA_VERSION);
+    return GB_OK;
+}
+
+static int64_t big_endian(const unsigned char *bytes) {
+    return (int64_t)bytes[0] << 24 | bytes[1] << 16 | bytes[2] << 8 | bytes[3];
+}
+
+/* Even a query would replay another program's journal or write-ahead log into its file. The bytes
+ * come through SQLite's own descriptor, since closing a second one would drop the process's locks.
+ */
+gb_status gb_check_header(gb_store *store) {
+    enum { USER_VERSION_AT = 60, APPLICATION_ID_AT = 68, HEADER_SIZE = 100 };
+    static const char magic[] = "SQLite format 3";
+    unsigned char header[HEADER_SIZE];
+    sqlite3_file *file = NULL;
+    if (sqlite3_file_control(store->db, "main", SQLITE_FCNTL_FILE_POINTER, &file) ||
+        file->pMethods->xRead(file, header, sizeof header, 0) ||
+        memcmp(header, magic, sizeof magic) != 0)
+        return GB_OK;
+    bool is_ours = big_endian(header + APPLICATION_ID_AT) == APPLICATION_ID;
+    return require_known(store, is_ours ? big_endian(header + USER_VERSION_AT) : GB_NONE);
+}
+
 static gb_status read_version(gb_store *store, int64_t *version) {
     /* One statement, so that another process cannot make the schema between its parts. */
     static const char sql[] =
@@ -24,16 +56,7 @@ static gb_status read_version(gb_store *store, int64_t *version) {
         "    AND NOT EXISTS (SELECT * FROM sqlite_master) THEN 0 END "
         "FROM pragma_application_id, pragma_user_version";
     const gb_field ours[] = {gb_integer_field("application_id", APPLICATION_ID), {0}};
-    if (gb_sql_run(store, sql, ours, version))
-        return gb_failure();
-    if (*version == GB_NONE)
-        return gb_fail_foreign_file(store);
-    if (*version > SCHEMA_VERSION)
-        return gb_fail(GB_BAD_INPUT,
-                       "%s was written by a newer gpubench: its schema is version %" PRId64
-                       ", and this program knows up to %d",
-                       store->path, *version, SCHEMA_VERSION);
-    return GB_OK;
+    return gb_sql_run(store, sql, ours, version) ? gb_failure() : require_known(store, *version);
 }
 
 static gb_status migrate(gb_store *store) {

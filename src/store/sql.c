@@ -13,6 +13,13 @@ gb_status gb_sql_fail(const gb_store *store) {
         return gb_fail_foreign_file(store);
     if (code == SQLITE_CORRUPT)
         return gb_fail(GB_BAD_INPUT, "the database %s is damaged", store->path);
+    if (sqlite3_extended_errcode(store->db) == SQLITE_READONLY_ROLLBACK)
+        return gb_fail(GB_FAILED,
+                       "a writer of %s was killed, and the file is read-only: copy it with "
+                       "%s-journal to a folder that you can write",
+                       store->path, store->path);
+    if (code == SQLITE_BUSY)
+        return gb_fail(GB_FAILED, "another program keeps %s locked", store->path);
     if ((code == SQLITE_CANTOPEN || code == SQLITE_IOERR) && cause)
         return gb_fail(GB_FAILED, "%s: %s: %s", store->path, sqlite3_errmsg(store->db),
                        strerror(cause));

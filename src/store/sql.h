@@ -57,7 +57,9 @@ gb_status gb_sql_insert(gb_store *store, const char *table, const gb_field *row,
 /* The id of the row with just these values, which is inserted if it is missing. */
 gb_status gb_sql_intern(gb_store *store, const char *table, const gb_field *row, int64_t *id);
 
-/* Refuses a file that is not ours or is too new; brings an older one up to date. */
+/* Both refuse a file that is not ours or is too new. The first comes before any statement, and the
+ * second brings an older file up to date. */
+gb_status gb_check_header(gb_store *store);
 gb_status gb_require_schema(gb_store *store, gb_store_mode mode);
 
 #endif

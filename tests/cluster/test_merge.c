@@ -49,6 +49,21 @@ static void partly_joined_runs_merge_shard_by_shard(void **state) {
     assert_string_equal(query("SELECT state, results FROM run_summaries"), "finished 5");
 }
 
+static void shards_that_were_run_into_the_target_join_too(void **state) {
+    (void)state;
+    static const char runs[] = "SELECT id, state, results FROM run_summaries";
+    gpubench_run(0, SWEEP "--shard 1/3");
+    gpubench_run(0, SWEEP "--shard 2/3");
+    gpubench_run(0, SWEEP "--shard 1/2 --label other");
+    run_shard(0, 3, 3, "");
+    gpubench(0, "merge results/3.db");
+    assert_string_equal(query(runs), "1 finished 5; 3 finished 3");
+    gpubench_run(0, SWEEP "--shard 2/2 --label other");
+    gpubench(0, "merge " TEST_DATABASE);
+    assert_string_equal(query(runs), "1 finished 5; 3 finished 5");
+    assert_string_equal(query("PRAGMA foreign_key_check"), "");
+}
+
 static void a_failed_shard_gives_way_to_another_attempt_of_the_same_kind(void **state) {
     (void)state;
     run_shard(0, 1, 2, "");
@@ -92,6 +107,7 @@ int main(void) {
                                start_afresh),
         cmocka_unit_test_setup(other_selections_and_later_rounds_are_other_runs, start_afresh),
         cmocka_unit_test_setup(partly_joined_runs_merge_shard_by_shard, start_afresh),
+        cmocka_unit_test_setup(shards_that_were_run_into_the_target_join_too, start_afresh),
         cmocka_unit_test_setup(a_failed_shard_gives_way_to_another_attempt_of_the_same_kind,
                                start_afresh),
         cmocka_unit_test_setup(a_run_that_was_under_way_is_brought_up_to_date, start_afresh),

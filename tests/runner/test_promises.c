@@ -92,7 +92,9 @@ static void only_tolerance_may_change_between_devices(void **state) {
     gb_run_request request = toy_request();
     request.devices = "cpu,opencl:pocl";
     assert_string_equal(statuses(request, "fault = by_device"), "ok; wrong; ok; wrong; ok; ok");
-    assert_contains(messages(), "the same bits everywhere, but cpu gave the digest");
+    assert_contains(
+        messages(),
+        "the same bits everywhere, but cpu with {\"fault\":\"by_device\"} gave the digest");
     assert_string_equal(statuses(request, "variant = reproducible\nfault = near"), "ok; ok");
 }
 

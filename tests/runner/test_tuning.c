@@ -58,7 +58,7 @@ static void the_fastest_right_shape_is_stored_and_used(void **state) {
     assert_string_equal(run(toy_request(), EXACT), untuned);
     assert_string_equal(tune(EXACT), BEST " 3000 750");
     /* Depth 2 pays only with width 4, which takes a second pass. */
-    assert_int_equal(seen.tried, 12);
+    assert_int_equal(seen.tried, 13);
     assert_int_equal(seen.passed_over, 4);
     assert_int_equal(seen.wrong, 2);
     assert_contains(seen.remarks, "{\"width\":8} unsupported: too wide\n"

@@ -162,6 +162,36 @@ static void a_reader_undoes_a_dead_writers_half_transaction(void **state) {
     assert_int_not_equal(access(scratch_path("killed.db-journal"), F_OK), 0);
 }
 
+static bool die_with_a_log(const char *path) {
+    sqlite3 *db = NULL;
+    return !sqlite3_open(path, &db) &&
+           !sqlite3_exec(db, "PRAGMA journal_mode = WAL; CREATE TABLE notes (text)", NULL, NULL,
+                         NULL);
+}
+
+static void another_programs_write_ahead_log_is_left_untouched(void **state) {
+    (void)state;
+    assert_succeeds(start(die_with_a_log, scratch_path("logged.db")));
+    assert_refused(scratch_path("logged.db"), "not a gpubench database");
+    assert_int_equal(access(scratch_path("logged.db-wal"), F_OK), 0);
+}
+
+static bool is_told_to_copy_the_journal(const char *path) {
+    return !(geteuid() == 0 && setuid(NOBODY)) && count_results(path) < 0 &&
+           strstr(gb_error_message(), "copy it with");
+}
+
+static void half_a_transaction_is_not_read_from_a_read_only_file(void **state) {
+    (void)state;
+    const char *path = scratch_path("frozen.db");
+    gb_store *store = open_scratch_store("frozen.db");
+    add_full_run(store, NULL);
+    gb_store_close(store);
+    assert_succeeds(start(die_while_writing, path));
+    assert_int_equal(chmod(scratch_path(""), 0755) | chmod(path, 0444), 0);
+    assert_succeeds(start(is_told_to_copy_the_journal, path));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(other_files_are_left_untouched),
@@ -170,6 +200,8 @@ int main(void) {
         cmocka_unit_test(a_copy_is_read_from_a_read_only_folder),
         cmocka_unit_test(many_processes_make_and_write_one_file),
         cmocka_unit_test(a_reader_undoes_a_dead_writers_half_transaction),
+        cmocka_unit_test(another_programs_write_ahead_log_is_left_untouched),
+        cmocka_unit_test(half_a_transaction_is_not_read_from_a_read_only_file),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
