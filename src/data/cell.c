@@ -21,15 +21,23 @@ bool gb_cell_number(const char *cell, gb_type type, gb_number *number) {
     number->mark = '\0';
     if (mark)
         number->mark = *mark;
-    if (!mark || *mark == '.')
-        return parse(cell, type, number);
-    char pointed[512];
-    size_t size = strlen(cell) + 1;
-    if (size > sizeof pointed || strspn(mark + 1, digits) == 0)
+    if (!mark || *mark == '.') {
+        if (parse(cell, type, number))
+            return true;
+    } else if (strspn(mark + 1, digits) == 0) {
         return false;
-    memcpy(pointed, cell, size);
-    pointed[mark - cell] = '.';
-    return parse(pointed, type, number);
+    }
+    char plain[512];
+    size_t size = strlen(cell) + 1;
+    if (!mark || size > sizeof plain)
+        return false;
+    memcpy(plain, cell, size);
+    plain[mark - cell] = '.';
+    /* Fortran writes 1.5D+02. */
+    char *exponent = plain + (mark - cell) + 1 + strspn(mark + 1, digits);
+    if ((*exponent == 'D' || *exponent == 'd') && (exponent[1] == '+' || exponent[1] == '-'))
+        *exponent = 'e';
+    return parse(plain, type, number);
 }
 
 bool gb_reads_as_number(const char *cell) {
@@ -81,6 +89,15 @@ static bool has_number_beside(const char *cell, char separator) {
     return first && last && ((end > cell && end == first) || gb_reads_as_number(last + 1));
 }
 
+/* "[1.5" and "2]" are the ends of a printed list. */
+static bool is_end_of_list(const char *cell) {
+    const char *start = cell + strspn(cell, "[{");
+    char *end = NULL;
+    (void)strtod(start, &end);
+    return end > start &&
+           (start > cell ? !*end : *end && !end[strspn(end, "]},")] && strpbrk(end, "]}"));
+}
+
 bool gb_cell_is_garbled(const char *cell, char separator) {
     if (!strpbrk(cell, digits) || gb_reads_as_number(cell))
         return false;
@@ -88,7 +105,15 @@ bool gb_cell_is_garbled(const char *cell, char separator) {
     for (const char *other = "\t;,"; *other && *other != separator; other++)
         if (has_number_beside(cell, *other))
             return true;
-    return is_decorated_number(cell) && !is_dotted_code(cell);
+    return is_end_of_list(cell) || (is_decorated_number(cell) && !is_dotted_code(cell));
+}
+
+const char *gb_cell_unit(const char *cell) {
+    const char *number = cell + strspn(cell, "+-"), *unit = number + strspn(number, "0123456789.,");
+    /* In 1.jpg and 1_a the number is part of a name. */
+    bool is_unit = unit > number && strchr(digits, unit[-1]) && !strchr("_-", *unit) &&
+                   !strpbrk(unit, "0123456789.");
+    return is_unit ? unit : NULL;
 }
 
 bool gb_starts_with_cell_error(const char *text) {
@@ -103,7 +128,8 @@ bool gb_cell_is_missing(const char *cell) {
 }
 
 bool gb_cell_is_total(const char *cell) {
-    static const char *const labels[] = {"totals", "total", "grand total", "sum", NULL};
+    static const char *const labels[] = {"totals", "total",   "grand total", "subtotal", "sum",
+                                         "all",    "average", "mean",        NULL};
     size_t length = starting_word(cell, labels);
     return length > 0 && (!cell[length] || cell[length] == ':');
 }

@@ -22,13 +22,16 @@ int64_t gb_cell_count(const char *cell);
  * neighbour by a separator other than the table's. Such a cell must not pass for a label. */
 bool gb_cell_is_garbled(const char *cell, char separator);
 
+/* What follows the number in a cell such as 70 kg, or NULL. */
+const char *gb_cell_unit(const char *cell);
+
 /* Empty, or a mark for a missing value such as NA. */
 bool gb_cell_is_missing(const char *cell);
 
 /* Whether the text starts with a spreadsheet's error value, such as #N/A. */
 bool gb_starts_with_cell_error(const char *text);
 
-/* A label such as Total. */
+/* A label such as Total or Mean. */
 bool gb_cell_is_total(const char *cell);
 
 /* Whether the mark in a number such as 1,234 or 1.234 could be a thousands mark. */

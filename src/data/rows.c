@@ -69,10 +69,15 @@ static void split_plain(gb_line line, char separator, gb_row *row) {
     }
 }
 
+static int64_t count_quotes(gb_line line) {
+    int64_t count = 0;
+    for (size_t i = 0; i < line.length; i++)
+        count += line.text[i] == '"';
+    return count;
+}
+
 /* Quotes within a cell, as in 12" or in a title, are ordinary characters. */
 static bool has_quoted_cell(gb_line line, char separator) {
-    if (!memchr(line.text, '"', line.length))
-        return false;
     bool starts_cell = true;
     for (size_t i = 0; i < line.length; i++) {
         if (starts_cell && line.text[i] == '"')
@@ -152,9 +157,13 @@ gb_status gb_row_read(gb_lines *lines, char separator, gb_row *row) {
         row->line = lines->number;
         const char *start = trimmed(line).text;
         row->starts_quoted = *start == '"';
-        if (*start == '#' && !gb_starts_with_cell_error(start))
-            row->comments++;
-        else if (!has_quoted_cell(line, separator))
+        row->quotes = count_quotes(line);
+        bool is_comment = *start == '#' && !gb_starts_with_cell_error(start);
+        row->is_tagged = is_comment && row->wants_tagged && isalnum((unsigned char)start[1]);
+        row->comments += is_comment;
+        if (is_comment && !row->is_tagged)
+            continue;
+        if (row->is_tagged || !row->quotes || !has_quoted_cell(line, separator))
             split_plain(without_remark(line), separator, row);
         else if (split_quoted(lines, line, separator, row))
             return gb_failure();
@@ -168,6 +177,10 @@ gb_status gb_row_read(gb_lines *lines, char separator, gb_row *row) {
 
 const char *gb_row_cell(const gb_row *row, int64_t column) {
     return column < row->count ? row->text + ((const size_t *)row->starts.items)[column] : "";
+}
+
+bool gb_row_is_all_quoted(const gb_row *row) {
+    return row->quotes >= 2 * row->filled;
 }
 
 void gb_row_free(gb_row *row) {

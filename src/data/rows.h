@@ -11,7 +11,10 @@ typedef struct {
     int64_t count;    /* of cells; 0 after the last row */
     int64_t filled;   /* the same without empty cells at the end */
     int64_t comments; /* lines of them since the row before */
+    int64_t quotes;   /* quotation marks on its first line */
     bool starts_quoted;
+    /* If the caller wants them, comments such as "#7,1.5" come as rows, since #7 may be a label. */
+    bool wants_tagged, is_tagged;
     const char *fault; /* why it could not be split, or NULL */
     gb_list starts;    /* of size_t: where each cell lies in text */
     char *text;
@@ -24,6 +27,8 @@ gb_status gb_row_read(gb_lines *lines, char separator, gb_row *row);
 
 /* Empty beyond the row's end. */
 const char *gb_row_cell(const gb_row *row, int64_t column);
+
+bool gb_row_is_all_quoted(const gb_row *row);
 
 void gb_row_free(gb_row *row);
 

@@ -2,11 +2,12 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "data/cell.h"
 
 /* Rows can be megabytes long, and then a few must do. */
-enum { SAMPLE_BYTES = 1 << 20, FEWEST_ROWS = 3 };
+enum { SAMPLE_BYTES = 1 << 20, FEWEST_ROWS = 3, MOST_HEADING_LINES = 8 };
 
 static gb_status read_rows(gb_lines *lines, char separator, gb_sample *sample) {
     gb_lines_rewind(lines);
@@ -40,11 +41,21 @@ static int64_t row_score(const gb_row *row, char separator) {
     return garbled ? numbers + 1 : 16 * numbers;
 }
 
-/* Finds the width whose rows score most together, and returns that score. */
-static int64_t choose_width(gb_sample *sample) {
+static bool has_text(const gb_row *row) {
+    for (int64_t column = 0; column < row->filled; column++)
+        if (!gb_reads_as_number(gb_row_cell(row, column)))
+            return true;
+    return false;
+}
+
+/* Finds the width whose rows score most together, and returns that score. Text above that line is
+ * taken for a heading, whose words may be numbers by chance. */
+static int64_t choose_width(gb_sample *sample, int64_t first_line) {
     int64_t scores[GB_SAMPLE_ROWS], best = 0;
     for (int i = 0; i < sample->count; i++)
-        scores[i] = row_score(&sample->rows[i], sample->separator);
+        scores[i] = sample->rows[i].line < first_line && has_text(&sample->rows[i])
+                        ? 0
+                        : row_score(&sample->rows[i], sample->separator);
     for (int i = 0; i < sample->count; i++) {
         int64_t total = 0;
         for (int j = i; scores[i] > 0 && j < sample->count; j++)
@@ -90,23 +101,48 @@ static gb_status fail_without_numbers(const gb_lines *lines, const gb_sample *sa
                    path, sample->rows[sample->count - 1].line);
 }
 
+/* Whether the rows are even, and no cell holds a value beside other words. Spaces could then only
+ * cut the numbers off labels such as "Sample 7". */
+static bool is_split_cleanly(const gb_sample *sample) {
+    for (int i = sample->typical; i < sample->count; i++) {
+        const gb_row *row = &sample->rows[i];
+        if (row->count != sample->width)
+            return false;
+        for (int64_t column = 0; column < row->filled; column++) {
+            const char *cell = gb_row_cell(row, column), *space = strrchr(cell, ' ');
+            gb_number last;
+            if (gb_cell_is_garbled(cell, sample->separator) ||
+                (space && gb_cell_number(space + 1, GB_F64, &last) && last.mark))
+                return false;
+        }
+    }
+    return true;
+}
+
 gb_status gb_sample_read(gb_lines *lines, gb_sample *sample) {
     lines->keeps_start = true;
     char chosen = ',';
-    int64_t best = 0;
+    int64_t best = 0, first_line = 0;
+    bool tabs_suffice = false;
     /* In a tie the earlier wins, being less likely to stand within a cell. */
     for (const char *separator = "\t;, "; *separator; separator++) {
+        if (*separator == ' ' && tabs_suffice)
+            break;
         if (read_rows(lines, *separator, sample))
             return gb_failure();
-        int64_t score = choose_width(sample);
+        int64_t score = choose_width(sample, first_line);
         if (score > best) {
             best = score;
             chosen = *separator;
+            tabs_suffice =
+                chosen == '\t' && sample->count - sample->typical > 1 && is_split_cleanly(sample);
+            int64_t line = sample->rows[sample->typical].line;
+            first_line = line <= MOST_HEADING_LINES ? line : 0;
         }
     }
     if (read_rows(lines, chosen, sample))
         return gb_failure();
-    if (choose_width(sample) == 0)
+    if (choose_width(sample, 0) == 0)
         return fail_without_numbers(lines, sample);
     gb_lines_rewind(lines);
     lines->keeps_start = false;
@@ -128,4 +164,32 @@ bool gb_sample_fits(const gb_sample *sample, const gb_row *row) {
 bool gb_sample_means_number(const gb_sample *sample, const gb_row *row, int64_t column) {
     const char *cell = gb_row_cell(row, column);
     return gb_reads_as_number(cell) || gb_cell_is_garbled(cell, sample->separator);
+}
+
+gb_census gb_sample_census(const gb_sample *sample, const gb_row *row) {
+    gb_census found = {0};
+    for (int64_t column = 0; column < sample->width; column++) {
+        if (!sample->is_numeric[column])
+            continue;
+        found.columns++;
+        found.numbers += gb_sample_means_number(sample, row, column);
+        found.missing += gb_cell_is_missing(gb_row_cell(row, column));
+    }
+    return found;
+}
+
+bool gb_sample_is_whole_row(const gb_sample *sample, const gb_row *row) {
+    gb_census found = gb_sample_census(sample, row);
+    return gb_sample_fits(sample, row) && found.numbers == found.columns;
+}
+
+gb_column_trend gb_sample_trend(const gb_sample *sample, int first, int64_t column) {
+    int64_t start = gb_cell_count(gb_row_cell(&sample->rows[first], column));
+    gb_column_trend found = {.is_whole_numbers = true, .counts_rows = start == 0 || start == 1};
+    for (int i = first; i < sample->count; i++) {
+        int64_t value = gb_cell_count(gb_row_cell(&sample->rows[i], column));
+        found.is_whole_numbers &= value >= 0;
+        found.counts_rows &= value == start + i - first;
+    }
+    return found;
 }

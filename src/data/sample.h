@@ -26,4 +26,21 @@ bool gb_sample_fits(const gb_sample *sample, const gb_row *row);
 /* Whether the cell was meant as a number, even if it cannot be read as one. */
 bool gb_sample_means_number(const gb_sample *sample, const gb_row *row, int64_t column);
 
+/* What a row holds in the table's numeric columns. */
+typedef struct {
+    int64_t columns, numbers, missing;
+} gb_census;
+
+gb_census gb_sample_census(const gb_sample *sample, const gb_row *row);
+
+/* Whether the row fits, and has all its numbers. */
+bool gb_sample_is_whole_row(const gb_sample *sample, const gb_row *row);
+
+/* What a column holds from some row on. */
+typedef struct {
+    bool is_whole_numbers, counts_rows;
+} gb_column_trend;
+
+gb_column_trend gb_sample_trend(const gb_sample *sample, int first, int64_t column);
+
 #endif

@@ -1,10 +1,42 @@
 /* Tables of text. A sample settles the layout; then the rows stream into the matrix. */
 #include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "base/text.h"
 #include "data/cell.h"
 #include "data/formats.h"
 #include "data/table.h"
+
+/* "70 kg" above "82 kg" is no label. Such a column is kept, so that it is refused. */
+static bool has_one_unit(const gb_sample *sample, int first, int64_t column) {
+    const char *top = gb_row_cell(&sample->rows[first], column), *unit = gb_cell_unit(top);
+    bool varies = false;
+    for (int i = first + 1; unit && i < sample->count; i++) {
+        const char *cell = gb_row_cell(&sample->rows[i], column), *other = gb_cell_unit(cell);
+        if (!gb_cell_is_missing(cell) && (!other || strcmp(other, unit) != 0))
+            return false;
+        varies |= other && strcmp(cell, top) != 0;
+    }
+    return varies;
+}
+
+/* "1 1:0.5 2:0.25" would pass for a number and two labels. */
+static gb_status refuse_numbered_features(const gb_table *table) {
+    const gb_row *row = &table->sample.rows[table->layout.first];
+    long long first = strtoll(gb_row_cell(row, 1), NULL, 10);
+    for (int64_t column = 1; column < row->filled; column++) {
+        char *end = NULL;
+        if (first < 0 || first > 1 ||
+            strtoll(gb_row_cell(row, column), &end, 10) != first + column - 1 || *end != ':' ||
+            !gb_reads_as_number(end + 1))
+            return GB_OK;
+    }
+    return row->filled < 3 ? GB_OK
+                           : gb_fail_at(table->request->path, row->line,
+                                        "these are LIBSVM's pairs of feature and value; save the "
+                                        "values alone, as a table or .npy");
+}
 
 static gb_status choose_columns(gb_table *table) {
     const gb_sample *sample = &table->sample;
@@ -18,11 +50,12 @@ static gb_status choose_columns(gb_table *table) {
     for (int64_t column = 0; column < count; column++) {
         if (header && column >= shift && *gb_row_cell(header, column - shift))
             table->columns.names[column] = gb_row_cell(header, column - shift);
-        if (!sample->is_numeric[column] && !gb_reads_as_number(gb_row_cell(first_values, column)))
+        if (!sample->is_numeric[column] && !gb_reads_as_number(gb_row_cell(first_values, column)) &&
+            !has_one_unit(sample, table->layout.first, column))
             table->columns.uses[column] = GB_COLUMN_WITHOUT_NUMBERS;
     }
-    if (table->layout.has_index)
-        table->columns.uses[0] = GB_COLUMN_INDEX;
+    for (int64_t column = 0; column < table->layout.index_columns; column++)
+        table->columns.uses[column] = GB_COLUMN_INDEX;
     return gb_columns_choose(&table->columns, table->request);
 }
 
@@ -56,9 +89,12 @@ static void describe(const gb_table *table, char note[GB_NOTE_SIZE]) {
                        titles == 1 ? "" : "s");
     gb_lines_describe(&table->lines, table->comments, note);
     gb_columns_describe(&table->columns, note);
-    if (layout->may_have_index && table->columns.uses[0] == GB_COLUMN_KEPT)
+    int64_t column = layout->index_columns;
+    if (layout->may_have_index && table->columns.uses[column] == GB_COLUMN_KEPT)
         gb_append_text(note, GB_NOTE_SIZE,
-                       "; column 0 counts up and is read as data (ignore=first leaves it out)");
+                       "; column %" PRId64 " counts up and is read as data (ignore=%" PRId64
+                       " leaves it out)",
+                       column, column);
 }
 
 gb_status gb_read_table(gb_stream *stream, const gb_read_request *request, gb_input *input,
@@ -66,7 +102,8 @@ gb_status gb_read_table(gb_stream *stream, const gb_read_request *request, gb_in
     gb_table table = {.request = request, .lines = {.stream = stream}};
     gb_status status = GB_OK;
     if (gb_sample_read(&table.lines, &table.sample) ||
-        gb_layout_find(&table.sample, request->path, &table.layout) || choose_columns(&table) ||
+        gb_layout_find(&table.sample, request->path, &table.layout) ||
+        refuse_numbered_features(&table) || choose_columns(&table) ||
         gb_table_read_values(&table, input))
         status = gb_failure();
     else

@@ -112,7 +112,6 @@ static gb_status store_class(value_reader *reader, int64_t column) {
     const char *fault = gb_classes_of_cell(&reader->table->columns.classes, cell, &number);
     if (fault)
         return fail_with_fault(reader, column, fault);
-    look_for_total(reader, column);
     if (!gb_reads_as_number(cell) && reader->text_classes++ == 0)
         reader->text_class = sight(&reader->row, column);
     gb_value_store(array, (reader->rows + 1) * array->cols - 1, number);
@@ -121,7 +120,6 @@ static gb_status store_class(value_reader *reader, int64_t column) {
 
 /* A column is only left out unasked if no row at all has a number in it. Nan may be a name. */
 static gb_status check_label(value_reader *reader, int64_t column) {
-    look_for_total(reader, column);
     gb_number number;
     if (!gb_cell_number(gb_row_cell(&reader->row, column), GB_F64, &number) ||
         !isfinite(number.value))
@@ -154,12 +152,24 @@ static gb_status check_width(const value_reader *reader) {
                       found == 1 ? "" : "s", expected, expected == 1 ? "" : "s");
 }
 
+static gb_status check_tagged(const value_reader *reader) {
+    if (!gb_sample_is_whole_row(&reader->table->sample, &reader->row))
+        return GB_OK;
+    return fail_at(
+        reader, sight(&reader->row, 0),
+        ", so this may be a row or a comment; quote a label, or put a space after a comment's #");
+}
+
 static gb_status store_row(value_reader *reader) {
+    if (reader->row.is_tagged)
+        return check_tagged(reader);
     if (check_width(reader) || gb_input_reserve(reader->input, reader->rows + 1))
         return gb_failure();
     int64_t index = reader->rows * reader->input->array.cols;
     for (int64_t column = 0; column < reader->table->columns.count; column++) {
         gb_column_use use = reader->table->columns.uses[column];
+        if (use != GB_COLUMN_KEPT)
+            look_for_total(reader, column);
         if ((use == GB_COLUMN_KEPT && store_cell(reader, column, index++)) ||
             (use == GB_COLUMN_CLASSES && store_class(reader, column)) ||
             (use == GB_COLUMN_WITHOUT_NUMBERS && check_label(reader, column)))
@@ -183,8 +193,11 @@ static gb_status store_rows(value_reader *reader) {
             return gb_input_resize(reader->input, reader->rows);
         if (row->fault)
             return gb_fail_at(reader->table->request->path, row->line, "%s", row->fault);
-        if (row->line >= first_values(reader)->line && store_row(reader))
+        if ((row->is_tagged || row->line >= first_values(reader)->line) && store_row(reader))
             return gb_failure();
+        const gb_row *header = reader->table->layout.header;
+        row->wants_tagged = !reader->table->sample.is_numeric[0] &&
+                            row->line >= (header ? header : first_values(reader))->line;
     }
 }
 
@@ -211,7 +224,7 @@ static gb_status check_counts(const value_reader *reader) {
 static gb_status check_ending(const value_reader *reader) {
     if (reader->total.line == reader->last_line)
         return fail_at(reader, reader->total,
-                       ", so this last row looks like a sum of the others; remove or rename it");
+                       ", so this last row seems to sum up the others; remove or rename it");
     if (reader->text_classes == 1 && reader->rows > 2)
         return fail_at(reader, reader->text_class,
                        ", but all other classes are numbers; mend the row, or put # before it if "

@@ -135,6 +135,33 @@ static void a_flipped_bit_is_refused(void **state) {
     }
 }
 
+static void damage_where_a_second_stream_starts_is_refused(void **state) {
+    (void)state;
+    static const char half[] = "1,2\n3,4\n";
+    for (int codec = 0; codec < CODECS; codec++) {
+        size_t first = pack(codec, half, strlen(half), 0);
+        size_t size = pack(codec, half, strlen(half), first);
+        for (size_t cut = first + 1; cut < size; cut++)
+            expect_refusal(save("t.csv", codec, cut), "truncated or damaged");
+        for (size_t place = first; place < first + 3; place++) {
+            packed[place] ^= 1;
+            expect_refusal(save("t.csv", codec, size), "truncated or damaged");
+            packed[place] ^= 1;
+        }
+    }
+}
+
+static void a_damaged_start_does_not_pass_for_raw_floats(void **state) {
+    (void)state;
+    for (int codec = 0; codec < CODECS; codec++) {
+        size_t size = pack(codec, (float[]){1, 2}, 2 * sizeof(float), 0);
+        packed[0] ^= 1;
+        expect_refusal(save("t.f32", codec, size / 4 * 4), "truncated or damaged");
+    }
+    expect_values(request_for(scratch_text("unpacked.csv.gz", "1,2\n"), NULL), 1, 2,
+                  (double[]){1, 2});
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_table_is_read_from_one_stream_or_several),
@@ -142,6 +169,8 @@ int main(void) {
         cmocka_unit_test(raw_floats_are_read_to_their_end),
         cmocka_unit_test(a_truncated_file_is_refused),
         cmocka_unit_test(a_flipped_bit_is_refused),
+        cmocka_unit_test(damage_where_a_second_stream_starts_is_refused),
+        cmocka_unit_test(a_damaged_start_does_not_pass_for_raw_floats),
     };
     return cmocka_run_group_tests(tests, make_table, NULL);
 }

@@ -33,6 +33,13 @@ static void spelling_and_spacing_are_free(void **state) {
     const char *text = "\xef\xbb\xbf\r\n%%matrixmarket MATRIX\tCoordinate Real General \r\n"
                        "% a comment\r\n\r\n  1\t2  2\r\n%\r\n 1 1 +.5 % a remark\r\n\r\n1 2 2.E0";
     expect_values(request_for(scratch_text("M.MTX", text), NULL), 1, 2, (const double[]){0.5, 2});
+    /* Under another name, its entries must not pass for the rows of a table. */
+    assert_contains(expect_values(request_for(scratch_text("m.txt", text), NULL), 1, 2,
+                                  (const double[]){0.5, 2}),
+                    "2 entries; skipped 2 comment lines");
+    assert_contains(expect_values(file_of("array unsigned-integer general", "1 1\n12"), 1, 1,
+                                  (const double[]){12}),
+                    "line 3 has no end");
 }
 
 static void faults_are_named(void **state) {

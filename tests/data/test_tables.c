@@ -44,6 +44,31 @@ static const struct {
     {"r.txt", "\"x\" \"y\"\n\"9\" 1.5 -2\n\"2\" 30 4.25\n\"4\" 5 600\n", NULL, "(an index)"},
     {"r-bare.tsv", "x\ty\tz\n1\t1.5\t-2\t0\n2\t30\t4.25\t0\n3\t5\t600\t0\n", "z",
      "column 3 \"z\" (ignored)"},
+    {"pandas-thrice.csv",
+     ",Unnamed: 0.1,Unnamed: 0,x,y\n0,0,0,1.5,-2\n1,1,1,30,4.25\n2,2,2,5,600\n", NULL,
+     "column 2 \"Unnamed: 0\" (an index)"},
+    {"pandas-levels.csv", ",,x,y\n0,0,1.5,-2\n0,1,30,4.25\n1,0,5,600\n", NULL,
+     "column 1 (an index)"},
+    {"pandas-numbers.csv", ",400,450\n0,1.5,-2\n1,30,4.25\n2,5,600\n", NULL, "header on line 1"},
+    {"pandas-names.csv", ",400,450\na,1.5,-2\nb,30,4.25\nc,5,600\n", NULL, "header on line 1"},
+    {"pandas-printed.txt", "    0    1\n0 1.5   -2\n1  30 4.25\n2   5  600\n", NULL, "(an index)"},
+    {"r-numbers.csv", "\"400\",\"450\"\n1.5,-2\n30,4.25\n5,600\n", NULL, "header on line 1"},
+    {"r-numbers.txt", "\"1\" \"2\"\n\"1\" 1.5 -2\n\"2\" 30 4.25\n\"3\" 5 600\n", NULL,
+     "(an index)"},
+    {"r-sampled.txt", "\"x\" \"y\"\n\"9\" 1.5 -2\n\"9.1\" 30 4.25\n\"4\" 5 600\n", NULL,
+     "(an index)"},
+    {"some-units.csv", "x,y\n,kg\n1.5,-2\n30,4.25\n5,600\n", NULL, "3 rows, 2 columns"},
+    {"dated.tsv", "May 2024\nx\ty\n1.5\t-2\n30\t4.25\n5\t600\n", NULL, "tab-separated"},
+    {"joined.csv", "\357\273\2771.5,-2\n\357\273\27730,4.25\n5,600\n", NULL, "no header"},
+    {"fortran.dat", " 0.15D+01 -0.2D+01\n 0.3d+02 425.D-2\n 5 600\n", NULL, "no header"},
+    {"open-end.csv", "1.5,-2\n30,4.25\n5,600", NULL, "line 3 has no end, so its last number may"},
+    {"pictures.csv", "1.jpg,1.5,-2\n2.jpg,30,4.25\n#out of focus\n3.jpg,5,600\n", NULL,
+     "skipped 1 comment line; left out"},
+    {"samples.tsv", "Sample 1\t1.5\t-2\nSample 2\t30\t4.25\nSample 3\t5\t600\n", NULL,
+     "tab-separated"},
+    {"mixed.txt", "a 1.5\t-2\nb 30\t4.25\nc 5\t600\n", NULL, "space-separated"},
+    {"r-title.txt", "Our first survey\n\"x\" \"y\"\n\"1\" 1.5 -2\n\"2\" 30 4.25\n\"3\" 5 600\n",
+     NULL, "header on line 2"},
     {"counts.txt", "3 3\n1.5 -2 0\n30 4.25 0\n5 600 0\n", "last", "counts on line 1"},
     {"scikit.csv", "3,2,cat,dog\n1.5,-2,0\n30,4.25,1\n5,600,0\n", "last", "counts on line 1"},
     {"ends.csv", "0,1.5,-2,?\n0,30,4.25,1\n0,5,600,\n", "first, LAST", "column 3 (ignored)"},
@@ -74,7 +99,7 @@ static void an_unmarked_index_is_kept_and_pointed_out(void **state) {
     (void)state;
     const char *path = scratch_text("id.csv", "id,x\n1,7\n2,7\n3,7\n4,7\n5,7\n");
     const double values[] = {1, 7, 2, 7, 3, 7, 4, 7, 5, 7};
-    assert_contains(expect_values(request_for(path, NULL), 5, 2, values), "ignore=first");
+    assert_contains(expect_values(request_for(path, NULL), 5, 2, values), "ignore=0");
 }
 
 static void text_is_rounded_once(void **state) {

@@ -125,11 +125,13 @@ static void a_last_number_that_may_be_cut_short_is_noted(void **state) {
     for (int has_end = 0; has_end < 2; has_end++) {
         gb_case problem = {.params = values_from(lm_algorithm.params, "window=2")};
         char note[GB_NOTE_SIZE];
-        assert_ok(lm_read(&problem,
-                          scratch_text("cut.g2o", text_of(POSES "EDGE_SE2 7 3 1 2 0 1 0 0 1 0 1%s",
-                                                          has_end ? "\n" : "")),
-                          note));
-        assert_int_equal(count_of(note, "line 3 has no end"), !has_end);
+        assert_ok(lm_read(
+            &problem,
+            scratch_text("cut.g2o", text_of("# a\n" POSES "EDGE_SE2 7 3 1 2 0 1 0 0 1 0 1%s",
+                                            has_end ? "\n" : "")),
+            note));
+        assert_contains(note, "2 poses in the plane, 1 edges; g2o; skipped 1 comment line");
+        assert_int_equal(count_of(note, "line 4 has no end"), !has_end);
         assert_ok(lm_derive(&problem));
         /* The pose with the lowest id stands second. */
         assert_true(((lm_role *)problem.derived[LM_ROLES].array.data)[1].is_fixed);
