@@ -23,7 +23,7 @@ set style fill solid noborder
 colour(speedup) = speedup < 1 ? 0xd55e00 : 0x009e73
 case_x(is_wanted) = is_wanted ? least : NaN
 plot rows using (1):0:(1):3:($0 - 0.33):($0 + 0.33):(colour($3)) with boxxyerror linecolor rgb variable, \
-    "" using ($2 ? NaN : $3 > 1 ? $3 : 1):0:4 with labels left offset 0.6, 0, \
-    "" using (case_x($2)):0:1 with labels left offset -31, 0 font "sans-serif:Bold,14", \
-    "" using (case_x(!$2)):0:1 with labels left offset -30, 0, \
-    "" using (case_x(!$2)):0:5 with labels right offset -0.5, 0 textcolor "#555555"
+    "" using ($2 == 1 ? NaN : $3 > 1 ? $3 : 1):0:4 with labels left offset 0.6, 0, \
+    "" using (case_x($2 == 1)):0:1 with labels left offset -31, 0 font "sans-serif:Bold,14", \
+    "" using (case_x($2 == 0)):0:1 with labels left offset -30, 0, \
+    "" using (case_x($2 == 0)):0:5 with labels right offset -0.5, 0 textcolor "#555555"

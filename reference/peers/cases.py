@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -67,7 +67,7 @@ def cores() -> int:
 
 
 def main(
-    library: str, device: str, peers: dict[str, Callable[[Case], list[Result]]]
+    library: str, device: str, peers: Mapping[str, Callable[[Case], list[Result]]]
 ) -> None:
     """Runs the peer of its algorithm on each folder that the command line names."""
     folders = [Path(word) for word in sys.argv[1:]]

@@ -71,9 +71,9 @@ static void read_device_row(gb_rows *row, gb_device_info *info) {
 #undef TEXT
     const char *isa = gb_row_text(row, "isa");
     info->runs_c = isa;
-    info->isa = !isa || strcmp(isa, "plain") == 0 ? GB_ISA_PLAIN
-                : strcmp(isa, "avx2") == 0        ? GB_ISA_AVX2
-                                                  : GB_ISA_AVX512;
+    for (gb_isa each = GB_ISA_PLAIN; isa && each <= GB_ISA_AVX512; each++)
+        if (strcmp(isa, gb_isa_name(each)) == 0)
+            info->isa = each;
     info->is_cpu = gb_row_integer(row, "is_cpu");
     info->has_f64 = gb_row_integer(row, "has_f64");
     info->has_atomics64 = gb_row_integer(row, "has_atomics64");
