@@ -54,3 +54,8 @@ gb_status gb_read_document(const char *path, json_t **document, gb_digest *diges
     free(canonical);
     return GB_OK;
 }
+
+bool gb_has_word(const json_t *object, const char *key, const char *word) {
+    const char *text = json_string_value(json_object_get(object, key));
+    return text && strcasecmp(text, word) == 0;
+}

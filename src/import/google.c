@@ -6,6 +6,7 @@
 
 #include "base/shell.h"
 #include "base/text.h"
+#include "import/document.h"
 #include "import/readings.h"
 
 /* It does not name the processor. The clock varies and CI hosts change their names, so the caches
@@ -41,18 +42,18 @@ static const char *name_of(const json_t *row) {
 
 /* Repetitions outrank their median, which outranks their mean; other aggregates are no times. */
 static int rank_of(const json_t *row) {
-    if (!gb_fetched_is(row, "run_type", "aggregate"))
+    if (!gb_has_word(row, "run_type", "aggregate"))
         return 3;
-    return gb_fetched_is(row, "aggregate_name", "median")
+    return gb_has_word(row, "aggregate_name", "median")
                ? 2
-               : gb_fetched_is(row, "aggregate_name", "mean");
+               : gb_has_word(row, "aggregate_name", "mean");
 }
 
 static gb_status read_unit(const json_t *row, double *nanoseconds) {
     static const char *const units[] = {"ns", "us", "ms", "s"};
     *nanoseconds = 1;
     for (size_t i = 0; i < sizeof units / sizeof *units; i++) {
-        if (gb_fetched_is(row, "time_unit", units[i]))
+        if (gb_has_word(row, "time_unit", units[i]))
             return GB_OK;
         *nanoseconds *= 1000;
     }
@@ -78,6 +79,9 @@ static gb_status add_row(const json_t *context, const json_t *row, gb_list *read
     double unit = 0;
     if (read_unit(row, &unit))
         return gb_failure();
+    const json_t *time = json_object_get(row, "real_time");
+    if (!json_is_number(time) && !json_is_null(time))
+        return gb_fail(GB_BAD_INPUT, "%s has no number as its real_time", name);
     reading->nanoseconds = gb_fetched_real(row, "real_time") * unit;
     /* Its rates follow the processor's time, unless the benchmark chose another. */
     bool follows_real_time = strstr(name, "/real_time") || strstr(name, "/manual_time");

@@ -5,6 +5,7 @@
 
 #include "base/shell.h"
 #include "base/text.h"
+#include "import/document.h"
 #include "import/readings.h"
 
 /* The first that a state has is its time. They are variants, so that no two kinds are compared. */
@@ -18,7 +19,7 @@ static const struct {
 
 static const json_t *member_with(const json_t *array, const char *key, const char *text) {
     for (size_t i = 0; i < json_array_size(array); i++)
-        if (gb_fetched_is(json_array_get(array, i), key, text))
+        if (gb_has_word(json_array_get(array, i), key, text))
             return json_array_get(array, i);
     return NULL;
 }
@@ -74,17 +75,20 @@ static gb_reading read_state(const json_t *document, const json_t *benchmark, co
         clock = member_with(summaries, "tag", clocks[i].tag) ? i : clock;
     double seconds = value_of(summaries, clocks[clock].tag);
     bool is_skipped = json_is_true(json_object_get(state, "is_skipped"));
-    return (gb_reading){.name = name_of(benchmark, state),
-                        .command = command_for(document, benchmark),
-                        .tool = "nvbench",
-                        .variant = clocks[clock].variant,
-                        .device = device_of(document, state),
-                        .result = is_skipped ? GB_RESULT_UNSUPPORTED : GB_RESULT_OK,
-                        .message = gb_fetched_text(state, "skip_reason"),
-                        .nanoseconds = seconds * 1e9,
-                        .bytes =
-                            value_of(summaries, "nv/cold/bw/global/bytes_per_second") * seconds,
-                        .items = value_of(summaries, "nv/cold/bw/item_rate") * seconds};
+    bool is_timed = member_with(summaries, "tag", clocks[clock].tag);
+    return (gb_reading){
+        .name = name_of(benchmark, state),
+        .command = command_for(document, benchmark),
+        .tool = "nvbench",
+        .variant = clocks[clock].variant,
+        .device = device_of(document, state),
+        .result = is_skipped ? GB_RESULT_UNSUPPORTED
+                  : is_timed ? GB_RESULT_OK
+                             : GB_RESULT_CRASHED,
+        .message = is_skipped ? gb_fetched_text(state, "skip_reason") : "it has no mean time",
+        .nanoseconds = seconds * 1e9,
+        .bytes = value_of(summaries, "nv/cold/bw/global/bytes_per_second") * seconds,
+        .items = value_of(summaries, "nv/cold/bw/item_rate") * seconds};
 }
 
 gb_status gb_read_nvbench(const json_t *document, gb_list *readings) {
@@ -99,8 +103,14 @@ gb_status gb_read_nvbench(const json_t *document, gb_list *readings) {
         if (!*gb_fetched_text(benchmark, "name"))
             return gb_fail(GB_BAD_INPUT, "a benchmark has no name");
         for (size_t j = 0; j < json_array_size(states); j++) {
-            gb_reading reading = read_state(document, benchmark, json_array_get(states, j));
+            const json_t *state = json_array_get(states, j),
+                         *device = json_object_get(state, "device");
+            gb_reading reading = read_state(document, benchmark, state);
             gb_list_add(readings, &reading);
+            if (reading.device.is_cpu && device && !json_is_null(device) &&
+                json_number_value(device) >= 0)
+                return gb_fail(GB_BAD_INPUT, "%s ran on a device that \"devices\" does not list",
+                               reading.name);
         }
     }
     return GB_OK;

@@ -1,4 +1,4 @@
-/* The JSON of every format that import takes, as far as its rows in a database. */
+/* The JSON of every format that import takes, as far as a peer's times or a run in a database. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -6,8 +6,16 @@
 #include "fuzz.h"
 #include "import/document.h"
 #include "import/import.h"
+#include "import/peer.h"
 
-static gb_status read_results(const char *path, gb_digest *digest) {
+static gb_status read_as_peer(const char *path) {
+    gb_peer_result peer;
+    gb_status status = gb_read_peer_result(path, &peer);
+    gb_free_peer_result(&peer);
+    return status;
+}
+
+static gb_status import_as_run(const char *path) {
     char *database = gb_format("%s.db", path);
     gb_store *store = NULL;
     gb_status status = gb_import((const char *[]){path, NULL}, (gb_run_record){.command = "fuzz"},
@@ -15,9 +23,14 @@ static gb_status read_results(const char *path, gb_digest *digest) {
     gb_store_close(store);
     remove(database);
     free(database);
+    return status;
+}
+
+static gb_status read_results(const char *path, gb_digest *digest) {
+    if (read_as_peer(path) && import_as_run(path))
+        return gb_failure();
     json_t *document = NULL;
-    if (!status)
-        status = gb_read_document(path, &document, digest);
+    gb_status status = gb_read_document(path, &document, digest);
     json_decref(document);
     return status;
 }
