@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <gpubench/plugin.h>
@@ -89,14 +90,26 @@ static bool has_fault(const gb_values *settings, const char *fault) {
     return gb_is(settings, "fault", fault) || is_planted(fault);
 }
 
+/* Whether no other process was here at the same time. */
+static bool is_alone(void) {
+    if (mkdir("counting", 0777))
+        return false;
+    usleep(10000);
+    return rmdir("counting") == 0;
+}
+
 static gb_status count(void *state, void *stream) {
     (void)stream;
     counter *self = state;
     const gb_values *settings = self->setup.settings;
     if (has_fault(settings, "dies"))
         raise(SIGKILL);
-    if (is_planted("hangs_from_4") && gb_int(&self->setup.problem->params, "from") == 4)
+    if (is_planted("hangs_from_4") && gb_int(&self->setup.problem->params, "from") == 4) {
+        mkdir("hanging", 0777);
         pause();
+    }
+    if (is_planted("needs_solitude") && !is_alone())
+        return gb_fail(GB_FAILED, "another process is counting");
     self->left -= has_fault(settings, "hurries") ? self->left : 1;
     volatile double least = DBL_MIN;
     if (!has_fault(settings, "forgets"))
