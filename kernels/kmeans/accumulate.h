@@ -27,7 +27,8 @@ FUNCTION void sum_tile(const tile *t, sum_table table, LOCAL int *shared_labels)
             for (int f = 0; f < FEATURES; f++)
                 all_fit &= add_value(table, t->nearest[p], f, t->held[p][f]);
             if (!all_fit)
-                add_leftovers(table.sums, table.units, t->nearest[p], point_at(t, place(p)), 0, 1);
+                add_leftovers(table.sums, table.units, t->nearest[p], point_at(t, place(p)), 0,
+                              FEATURES, 1);
         }
     }
 }
@@ -50,7 +51,8 @@ FUNCTION void sum_tile(const tile *t, sum_table table, LOCAL int *shared_labels)
         for (int f = ITEM % SHARERS; f < FEATURES; f += SHARERS)
             all_fit &= add_value(table, cluster, f, point[(i64)f * FEATURE_STRIDE]);
         if (!all_fit)
-            add_leftovers(table.sums, table.units, cluster, point, ITEM % SHARERS, SHARERS);
+            add_leftovers(table.sums, table.units, cluster, point, ITEM % SHARERS, FEATURES,
+                          SHARERS);
     }
     BARRIER();
 }

@@ -19,12 +19,12 @@ typedef int tally;
 
 #if EXACT
 typedef tally cell;
-#define ROW_CELLS (FEATURES * DIGITS)
+#define VALUE_CELLS DIGITS
 #define add_to_cell add_to_tally
 #define add_to_total global_add_i64
 #else
 typedef real cell;
-#define ROW_CELLS FEATURES
+#define VALUE_CELLS 1
 #if GROUP_SIZE == 1
 #define add_to_cell add_to_tally
 #else
@@ -32,6 +32,8 @@ typedef real cell;
 #endif
 #define add_to_total global_add_f64
 #endif
+
+#define ROW_CELLS (FEATURES * VALUE_CELLS)
 
 /* For declaring the arrays, which cannot be empty. */
 #define TABLE_CELLS (REPLICAS ? CLUSTERS * ROW_CELLS * REPLICAS : 1)
@@ -75,27 +77,36 @@ FUNCTION void add_cell(sum_table table, int cluster, int digit, int feature, cel
 #endif
 }
 
-/* False, with nothing added, for a value that needs add_leftovers. */
-FUNCTION bool add_value(sum_table table, int cluster, int feature, real x) {
+/* What a value adds to each of its cells. False, with zeros, if it needs add_leftovers. */
+FUNCTION bool split_value(real x, real unit, cell *parts) {
 #if EXACT
     int digits[DIGITS];
-    bool fits = split_into_digits(x, table.units[feature], digits);
+    bool fits = split_into_digits(x, unit, digits);
     UNROLL
     for (int i = 0; i < DIGITS; i++)
-        add_cell(table, cluster, i, feature, fits ? digits[i] : 0);
+        parts[i] = fits ? digits[i] : 0;
     return fits;
 #else
-    add_cell(table, cluster, 0, feature, x);
+    parts[0] = x;
     return true;
 #endif
 }
 
-/* Adds what add_value refused, among every step-th feature of a point. */
+FUNCTION bool add_value(sum_table table, int cluster, int feature, real x) {
+    cell parts[VALUE_CELLS];
+    bool fits = split_value(x, table.units[feature], parts);
+    UNROLL
+    for (int i = 0; i < VALUE_CELLS; i++)
+        add_cell(table, cluster, i, feature, parts[i]);
+    return fits;
+}
+
+/* Adds what split_value refused, among every step-th feature of a point from first to end. */
 RARE_FUNCTION void add_leftovers(GLOBAL total *sums, GLOBAL const real *units, i64 cluster,
-                                 GLOBAL const real *point, int first, int step) {
+                                 GLOBAL const real *point, int first, int end, int step) {
 #if EXACT
 #pragma unroll 1
-    for (int f = first; f < FEATURES; f += step) {
+    for (int f = first; f < end; f += step) {
         int digits[DIGITS];
         real x = point[(i64)f * FEATURE_STRIDE];
         GLOBAL i64 *limbs = sums + cluster * LIMBS * FEATURES + f;

@@ -42,13 +42,23 @@ double lattice(cell at) {
     return at.row < at.k ? 2 * below(2, at.row, at.col, CHOICE) : below(3, at.row, at.col, CHOICE);
 }
 
+static double between_starts(cell at, double share) {
+    double first = one_binade(in_row(at, below(at.k, at.row, 0, CHOICE)));
+    double second = one_binade(in_row(at, below(at.k, at.row, 0, SECOND_CHOICE)));
+    return first * share + second * (1 - share);
+}
+
 double near_ties(cell at) {
     if (at.row < at.k)
         return one_binade(at);
-    double first = one_binade(in_row(at, below(at.k, at.row, 0, CHOICE)));
-    double second = one_binade(in_row(at, below(at.k, at.row, 0, SECOND_CHOICE)));
     int ulps = below(5, at.row, at.col, EXPONENT) - 2;
-    return (first + second) / 2 + ulps * (at.is_f32 ? FLT_EPSILON : DBL_EPSILON);
+    return between_starts(at, 0.5) + ulps * (at.is_f32 ? FLT_EPSILON : DBL_EPSILON);
+}
+
+double graded_ties(cell at) {
+    if (at.row < at.k)
+        return one_binade(at);
+    return between_starts(at, 0.5 + ldexp(1, -2 - below(20, at.row, 0, EXPONENT)));
 }
 
 double far_near_ties(cell at) {

@@ -23,6 +23,8 @@ point_rule lattice;
 /* Within a few ulp of halfway between two starting centroids; then far from the origin, with
  * squares that underflow, with squares on either side of overflow, and from far away. */
 point_rule near_ties, far_near_ties, tiny_near_ties, huge_near_ties, distant_near_ties;
+/* Off halfway between two starting centroids by 2^-2 to 2^-21 of the way. */
+point_rule graded_ties;
 /* Every exponent, with subnormals and zeros of both signs. Sums of these may overflow. */
 point_rule whole_range;
 point_rule subnormals;

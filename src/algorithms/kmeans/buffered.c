@@ -110,15 +110,16 @@ gb_status kmeans_open_buffered(void *state, const gb_setup *setup) {
     int64_t pooled = least((plan.resident + plan.slots) * plan.chunk_points,
                            setup->problem->inputs[0].array.rows);
     kmeans_request request = {
-        .file = "kmeans/fused.cl",
+
         .exact = true,
         .in_place = plan.in_place,
+        .largest_batch = plan.chunk_points,
         .batch_bytes =
             (double)(pooled * (plan.label_bytes + (plan.in_place ? 0 : plan.point_bytes))),
         .largest_bytes = (double)(plan.chunk_points * plan.point_bytes),
     };
     if (kmeans_engine_open(&self->engine, setup, request) ||
-        gb_kernel_find(setup->device, self->engine.program, "fused", &self->kernel) ||
+
         open_chunks(self, &plan))
         return gb_failure();
     return plan.slots ? open_ring(self, setup, &plan) : GB_OK;
@@ -174,7 +175,7 @@ static gb_status stream_chunk(kmeans_buffered *self, int index) {
     if (upload_chunk(self, index, slot) ||
         gb_queue_wait(device, COMPUTE_QUEUE, gb_last_event(device)) ||
         gb_queue_wait(device, COMPUTE_QUEUE, slot->downloaded) ||
-        kmeans_pass(engine, step_of("fused", COMPUTE_QUEUE, index), self->kernel, &batch))
+        kmeans_assign(engine, step_of(NULL, COMPUTE_QUEUE, index), &batch))
         return gb_failure();
     slot->computed = gb_last_event(device);
     if (gb_queue_wait(device, DOWNLOAD_QUEUE, slot->computed) ||
@@ -191,9 +192,9 @@ gb_status kmeans_buffered_iterate(void *state, int iteration) {
     kmeans_buffered *self = state;
     for (int i = 0; i < self->chunk_count; i++) {
         const kmeans_chunk *chunk = &self->chunks[i];
-        if (chunk->is_resident ? kmeans_pass(&self->engine, step_of("fused", COMPUTE_QUEUE, i),
-                                             self->kernel, &chunk->batch)
-                               : stream_chunk(self, i))
+        if (chunk->is_resident
+                ? kmeans_assign(&self->engine, step_of(NULL, COMPUTE_QUEUE, i), &chunk->batch)
+                : stream_chunk(self, i))
             return gb_failure();
     }
     return kmeans_update(&self->engine);

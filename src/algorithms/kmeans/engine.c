@@ -1,5 +1,7 @@
 #include "algorithms/kmeans/engine.h"
 
+#include <math.h>
+
 int kmeans_label_bytes(int64_t clusters) {
     return clusters <= UINT8_MAX ? 1 : clusters <= UINT16_MAX ? 2 : 4;
 }
@@ -20,9 +22,10 @@ static const kmeans_cpu_build *cpu_build(gb_isa isa, gb_type type) {
     return builds[isa][type == GB_F64];
 }
 
-static gb_status build(kmeans_engine *engine, const char *file) {
+static gb_status build(kmeans_engine *engine) {
     const kmeans_constants *is = &engine->constants;
     const kmeans_shape *shape = &engine->shape;
+    const kmeans_recipe *recipe = &kmeans_recipes[shape->method];
     const gb_define defines[] = {
         {"REAL_BITS", 8 * (int64_t)gb_type_size(engine->points->type)},
         {"LABEL_BITS", 8 * (int64_t)is->label_bytes},
@@ -38,18 +41,27 @@ static gb_status build(kmeans_engine *engine, const char *file) {
         {"IN_PLACE", engine->in_place},
         {"POINT_STRIDE", is->point_stride},
         {"FEATURE_STRIDE", is->feature_stride},
+        {"TEAM", shape->team},
+        {"FILTERED", shape->method == KMEANS_FILTERED},
+        {"TENSOR", shape->tensor},
+        {"DEPTH", shape->depth},
+        {"LOCAL_COUNTS", shape->local_counts},
         {0},
     };
     const kmeans_cpu_build *cpu =
         cpu_build(gb_device_about(engine->device)->isa, engine->points->type);
-    gb_source source = {.file = file,
+    gb_source source = {.file = recipe->file,
                         .defines = defines,
                         .cpu_kernels = cpu->kernels,
                         .cpu_constants = is,
                         .cpu_scratch_bytes = cpu->scratch_bytes(is)};
-    if (gb_program_build(engine->device, &source, &engine->program))
+    gb_program *program = NULL;
+    if (gb_program_build(engine->device, &source, &program))
         return gb_failure();
-    return gb_kernel_find(engine->device, engine->program, "update", &engine->update);
+    for (int i = 0; recipe->passes[i].stage; i++)
+        if (gb_kernel_find(engine->device, program, recipe->passes[i].kernel, &engine->kernels[i]))
+            return gb_failure();
+    return gb_kernel_find(engine->device, program, "update", &engine->update);
 }
 
 static kmeans_constants constants_of(const gb_case *problem, kmeans_request request) {
@@ -78,15 +90,22 @@ gb_status kmeans_engine_open(kmeans_engine *engine, const gb_setup *setup, kmean
                               .in_place = request.in_place,
                               .constants = constants_of(problem, request)};
     const kmeans_constants *is = &engine->constants;
-    engine->shape = kmeans_choose_shape(setup, is);
+    if (kmeans_choose_shape((kmeans_task){setup, is, request.is_three_stage, request.largest_batch},
+                            &engine->shape))
+        return gb_failure();
 
     size_t centroid_bytes = gb_array_bytes(&problem->derived[KMEANS_START].array);
     size_t mass_bytes = is->clusters * sizeof(int64_t);
     size_t sum_bytes = mass_bytes * is->features * is->limbs;
     double total = request.batch_bytes + (double)(2 * (centroid_bytes + mass_bytes) + sum_bytes);
-    double largest =
-        request.largest_bytes > (double)sum_bytes ? request.largest_bytes : (double)sum_bytes;
-    if (gb_require_memory(device, total, largest) || build(engine, request.file) ||
+    double largest = fmax(request.largest_bytes, (double)sum_bytes);
+    for (int i = 0; i < KMEANS_STAGED_BUFFERS; i++) {
+        double bytes = (double)kmeans_staged_bytes(engine, i, request.largest_batch);
+        total += bytes;
+        largest = fmax(largest, bytes);
+    }
+    if (gb_require_memory(device, total, largest) || build(engine) ||
+        (kmeans_is_staged(&engine->shape) && kmeans_staged_open(engine, request.largest_batch)) ||
         gb_buffer_new(device, sum_bytes, &engine->sums) ||
         gb_buffer_from(device, &problem->derived[KMEANS_UNITS].array, &engine->units))
         return gb_failure();
@@ -103,11 +122,12 @@ gb_status kmeans_engine_restart(kmeans_engine *engine) {
     const gb_array *start = &engine->problem->derived[KMEANS_START].array;
     gb_step step = {.stage = "restart"};
     engine->current = 0;
+    engine->labelled = 0;
     if (gb_upload(device, step, engine->centroids[0], start->data, gb_array_bytes(start)) ||
         gb_fill(device, step, engine->masses[0], 0) || gb_fill(device, step, engine->sums, 0) ||
         gb_poison(device, engine->centroids[1]) || gb_poison(device, engine->masses[1]))
         return gb_failure();
-    return GB_OK;
+    return kmeans_is_staged(&engine->shape) ? kmeans_staged_restart(engine, step) : GB_OK;
 }
 
 gb_status kmeans_load_batch(kmeans_engine *engine, kmeans_batch *batch) {
@@ -117,46 +137,6 @@ gb_status kmeans_load_batch(kmeans_engine *engine, kmeans_batch *batch) {
                          : gb_buffer_from(engine->device, &rows, &batch->points))
         return gb_failure();
     return gb_buffer_new(engine->device, kmeans_labels_size(engine, batch), &batch->labels);
-}
-
-static gb_grid grid_for(const kmeans_engine *engine, int64_t count, int64_t span) {
-    return (gb_grid){.groups = (count + span - 1) / span, .group_size = engine->shape.group_size};
-}
-
-gb_status kmeans_pass(kmeans_engine *engine, gb_step step, gb_kernel *kernel,
-                      const kmeans_batch *batch) {
-    int64_t span = kmeans_span(&engine->shape, batch->count);
-    const gb_arg args[] = {
-        gb_arg_buffer(batch->points),
-        gb_arg_i64(batch->count),
-        gb_arg_i64(span),
-        gb_arg_buffer(engine->centroids[engine->current]),
-        gb_arg_buffer(engine->units),
-        gb_arg_buffer(batch->labels),
-        gb_arg_buffer(engine->sums),
-        gb_arg_buffer(engine->masses[engine->current]),
-        {0},
-    };
-    return gb_launch(engine->device, step, kernel, grid_for(engine, batch->count, span), args);
-}
-
-gb_status kmeans_update(kmeans_engine *engine) {
-    int now = engine->current, next = 1 - now;
-    int64_t count = (int64_t)engine->constants.clusters * engine->constants.features;
-    int64_t span = engine->shape.for_gpu ? engine->shape.group_size : 4096;
-    const gb_arg args[] = {
-        gb_arg_buffer(engine->sums),
-        gb_arg_buffer(engine->masses[now]),
-        gb_arg_buffer(engine->masses[next]),
-        gb_arg_buffer(engine->units),
-        gb_arg_buffer(engine->centroids[now]),
-        gb_arg_buffer(engine->centroids[next]),
-        gb_arg_i64(span),
-        {0},
-    };
-    engine->current = next;
-    return gb_launch(engine->device, (gb_step){.stage = "update"}, engine->update,
-                     grid_for(engine, count, span), args);
 }
 
 void *kmeans_host_labels(const kmeans_engine *engine, const kmeans_batch *batch) {
@@ -191,5 +171,11 @@ gb_status kmeans_engine_read(kmeans_engine *engine, gb_array *outputs) {
                 gb_array_bytes(masses)))
         return gb_failure();
     widen_labels(engine, outputs[KMEANS_LABELS].data);
-    return GB_OK;
+    return engine->shape.method == KMEANS_FILTERED ? kmeans_read_rechecked(engine) : GB_OK;
+}
+
+void kmeans_describe(void *state, gb_metric *metrics) {
+    const kmeans_engine *engine = state;
+    if (engine->shape.method == KMEANS_FILTERED)
+        metrics[0] = (gb_metric){"rechecked", (double)engine->rechecked / (double)engine->labelled};
 }

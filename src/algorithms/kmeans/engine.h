@@ -11,6 +11,20 @@ typedef struct {
     int64_t first, count;
 } kmeans_batch;
 
+enum { KMEANS_MOST_PASSES = 7 };
+
+/* In the order of the staged kernels' arguments. */
+typedef enum {
+    KMEANS_LIST,
+    KMEANS_COUNTS,
+    KMEANS_CURSORS,
+    KMEANS_LEDGER,
+    KMEANS_FRAME,
+    KMEANS_PACKED,
+    KMEANS_HALF_NORMS,
+    KMEANS_STAGED_BUFFERS,
+} kmeans_staged_buffer;
+
 typedef struct {
     gb_device *device;
     const gb_case *problem;
@@ -18,19 +32,19 @@ typedef struct {
     bool in_place; /* batches are windows on the input, not copies */
     kmeans_constants constants;
     kmeans_shape shape;
-    gb_program *program;
-    gb_kernel *update;
+    gb_kernel *kernels[KMEANS_MOST_PASSES], *update;
     /* An iteration reads copy `current` of the centroids, counts into that copy of the masses,
      * and prepares the other copies for the next. */
     gb_buffer *centroids[2], *masses[2];
     int current;
-    gb_buffer *units, *sums;
-    char *host_labels; /* as narrow as the device's */
+    gb_buffer *units, *sums, *staged[KMEANS_STAGED_BUFFERS];
+    int64_t labelled, rechecked; /* points, since the restart */
+    char *host_labels;           /* as narrow as the device's */
 } kmeans_engine;
 
 typedef struct {
-    const char *file;
-    bool exact, in_place;
+    bool is_three_stage, exact, in_place;
+    int64_t largest_batch;             /* in points */
     double batch_bytes, largest_bytes; /* what the variant will allocate, and its largest buffer */
 } kmeans_request;
 
@@ -46,10 +60,6 @@ gb_status kmeans_engine_restart(kmeans_engine *engine);
 /* Makes the buffers of a batch whose first and count are set, and puts its points there. */
 gb_status kmeans_load_batch(kmeans_engine *engine, kmeans_batch *batch);
 
-gb_status kmeans_pass(kmeans_engine *engine, gb_step step, gb_kernel *kernel,
-                      const kmeans_batch *batch);
-gb_status kmeans_update(kmeans_engine *engine);
-
 /* Where a batch's labels belong in host_labels, and their size. */
 void *kmeans_host_labels(const kmeans_engine *engine, const kmeans_batch *batch);
 size_t kmeans_labels_size(const kmeans_engine *engine, const kmeans_batch *batch);
@@ -57,5 +67,43 @@ size_t kmeans_labels_size(const kmeans_engine *engine, const kmeans_batch *batch
 /* Brings a batch's labels to host_labels; kmeans_engine_read needs them all there. */
 gb_status kmeans_fetch_labels(kmeans_engine *engine, const kmeans_batch *batch);
 gb_status kmeans_engine_read(kmeans_engine *engine, gb_array *outputs);
+
+/* A variant's `describe`, for a state that begins with its engine. */
+void kmeans_describe(void *state, gb_metric *metrics);
+
+/* ---- passes.c ---- */
+
+typedef struct {
+    int64_t groups, span;
+} kmeans_cut;
+
+typedef struct {
+    const char *stage, *kernel;
+    kmeans_cut (*cut)(const kmeans_engine *engine, const kmeans_batch *batch);
+} kmeans_pass;
+
+typedef struct {
+    const char *file;
+    kmeans_pass passes[KMEANS_MOST_PASSES + 1];
+} kmeans_recipe;
+
+/* By method. */
+extern const kmeans_recipe kmeans_recipes[];
+
+/* Labels a batch and adds it to the sums. Each pass gives the step its own stage. */
+gb_status kmeans_assign(kmeans_engine *engine, gb_step step, const kmeans_batch *batch);
+gb_status kmeans_update(kmeans_engine *engine);
+
+/* ---- staged.c ---- */
+
+/* The places for packed centroids, with their padding. */
+int64_t kmeans_packed_clusters(int64_t clusters);
+
+/* Zero for a method that is not staged. */
+size_t kmeans_staged_bytes(const kmeans_engine *engine, kmeans_staged_buffer which,
+                           int64_t largest_batch);
+gb_status kmeans_staged_open(kmeans_engine *engine, int64_t largest_batch);
+gb_status kmeans_staged_restart(kmeans_engine *engine, gb_step step);
+gb_status kmeans_read_rechecked(kmeans_engine *engine);
 
 #endif

@@ -15,18 +15,11 @@ static double coordinate(uint64_t seed, uint64_t row, int64_t feature) {
     return 20 * gb_uniform((gb_draw){seed, row, (uint32_t)feature, CENTRE_STREAM}) - 10;
 }
 
-static void set_value(const gb_array *points, int64_t index, double value) {
-    if (points->type == GB_F32)
-        ((float *)points->data)[index] = (float)value;
-    else
-        ((double *)points->data)[index] = value;
-}
-
 static void fill_uniform(const gb_array *points, uint64_t seed) {
 #pragma omp parallel for
     for (int64_t i = 0; i < points->rows; i++)
         for (int64_t f = 0; f < points->cols; f++)
-            set_value(points, i * points->cols + f, coordinate(seed, i, f));
+            kmeans_set_value(points, i * points->cols + f, coordinate(seed, i, f));
 }
 
 /* Centres are uniform in [-10, 10] and the deviation is 1, before scale and offset. */
@@ -43,7 +36,8 @@ static void fill_blobs(const gb_array *points, uint64_t seed, int64_t blobs, dou
         for (int64_t f = 0; f < d; f++) {
             if (f % 2 == 0)
                 gb_normal_pair((gb_draw){seed, i, (uint32_t)(f / 2), NOISE_STREAM}, noise);
-            set_value(points, i * d + f, (centres[blob * d + f] + noise[f % 2]) * scale + offset);
+            kmeans_set_value(points, i * d + f,
+                             (centres[blob * d + f] + noise[f % 2]) * scale + offset);
         }
     }
     free(centres);
@@ -60,7 +54,7 @@ gb_status kmeans_generate(gb_case *problem, char note[GB_NOTE_SIZE]) {
         fill_uniform(points, seed);
     } else if (gb_is(params, "data", "outlier")) {
         fill_blobs(points, seed, k, 0.01, 1);
-        set_value(points, n / 2 * d, 1e9);
+        kmeans_set_value(points, n / 2 * d, 1e9);
     } else {
         fill_blobs(points, seed, k, gb_is(params, "data", "tiny") ? 1e-20 : 1,
                    gb_is(params, "data", "far") ? 1e6 : 0);

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "algorithms/kmeans/variants.h"
+#include "kmeans/digits.h"
 
 static const gb_param params[] = {
     {.name = "n",
@@ -77,23 +78,39 @@ static const gb_param params[] = {
          .kind = GB_CHOICE,                                                                        \
          .choices = "auto, 32, 64, 128, 256, 512",                                                 \
          .preset = "auto",                                                                         \
+         .tuning = "64, 128, 256, 512",                                                            \
          .help = "items in a GPU's group"},                                                        \
         {.name = "item_points",                                                                    \
          .kind = GB_CHOICE,                                                                        \
          .choices = "auto, 1, 2, 4, 8",                                                            \
          .preset = "auto",                                                                         \
+         .tuning = "1, 2, 4, 8",                                                                   \
          .help = "points that a GPU's item labels at once"},                                       \
         {.name = "replicas",                                                                       \
          .kind = GB_CHOICE,                                                                        \
          .choices = "auto, 1, 2, 4, 8, 16, 32",                                                    \
          .preset = "auto",                                                                         \
+         .tuning = "4, 8, 16, 32",                                                                 \
          .help = "most copies of a GPU group's table"},                                            \
     {                                                                                              \
         .name = "group_points", .kind = GB_INT, .max = 1 << 30, .preset = "0",                     \
-        .help = "points that one group takes; 0 chooses"                                           \
+        .tuning = "2^11, 2^13, 2^15, 2^17", .help = "points that one group takes; 0 chooses"       \
     }
 
-static const gb_param resident_settings[] = {SHAPE_SETTINGS, {0}};
+#define METHOD_SETTINGS                                                                            \
+    {.name = "method",                                                                             \
+     .kind = GB_CHOICE,                                                                            \
+     .choices = "auto, one_pass, tiled, filtered",                                                 \
+     .preset = "auto",                                                                             \
+     .help = "how a GPU labels and adds; auto chooses by k and d"},                                \
+    {                                                                                              \
+        .name = "run_points", .kind = GB_INT, .min = 1, .max = FLOAT_CHAIN, .preset = "128",       \
+        .tuning = "32, 64, 256, 512",                                                              \
+        .help = "ordered points that an item adds up, when tiled or filtered"                      \
+    }
+
+static const gb_param three_stage_settings[] = {SHAPE_SETTINGS, {0}};
+static const gb_param resident_settings[] = {METHOD_SETTINGS, SHAPE_SETTINGS, {0}};
 
 static const gb_param buffered_settings[] = {
     {.name = "chunk",
@@ -112,6 +129,7 @@ static const gb_param buffered_settings[] = {
      .choices = "auto, ring",
      .preset = "auto",
      .help = "ring copies each chunk to pinned memory on every use, as auto does for huge inputs"},
+    METHOD_SETTINGS,
     SHAPE_SETTINGS,
     {0},
 };
@@ -125,6 +143,7 @@ static const gb_variant variants[] = {
      .restart = kmeans_resident_restart,
      .iterate = kmeans_resident_iterate,
      .read = kmeans_resident_read,
+     .describe = kmeans_describe,
      .help = "label and accumulate in one pass over the points"},
     {.name = "buffered",
      .promise = GB_EXACT,
@@ -136,10 +155,11 @@ static const gb_variant variants[] = {
      .iterate = kmeans_buffered_iterate,
      .read = kmeans_buffered_read,
      .transfer_bytes = kmeans_buffered_transfer_bytes,
+     .describe = kmeans_describe,
      .help = "the fused pass over chunks streamed through a pool"},
     {.name = "three_stage",
      .promise = GB_EXACT,
-     .settings = resident_settings,
+     .settings = three_stage_settings,
      .state_size = sizeof(kmeans_resident),
      .open = kmeans_open_three_stage,
      .restart = kmeans_resident_restart,
@@ -156,6 +176,7 @@ static const gb_variant variants[] = {
      .read = kmeans_resident_read,
      .read_previous = kmeans_resident_read_previous,
      .bounds = kmeans_atomic_bounds,
+     .describe = kmeans_describe,
      .help = "floating-point sums per group, merged by atomics"},
     {0},
 };

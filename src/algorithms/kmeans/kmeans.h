@@ -17,6 +17,13 @@ enum {
 
 gb_type kmeans_type(const gb_values *values);
 
+static inline void kmeans_set_value(const gb_array *dense, int64_t index, double value) {
+    if (dense->type == GB_F32)
+        ((float *)dense->data)[index] = (float)value;
+    else
+        ((double *)dense->data)[index] = value;
+}
+
 gb_status kmeans_generate(gb_case *problem, char note[GB_NOTE_SIZE]);
 gb_status kmeans_choose_start(gb_case *problem);
 gb_status kmeans_choose_scale(gb_case *problem);

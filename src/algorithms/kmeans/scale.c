@@ -101,10 +101,7 @@ gb_status kmeans_choose_scale(gb_case *problem) {
             below = larger(below, (unit - lowest + DIGIT_BITS - 1) / DIGIT_BITS);
             above = larger(above, (highest - 1 - unit) / DIGIT_BITS);
         }
-        if (single)
-            ((float *)units->array.data)[f] = ldexpf(1, unit);
-        else
-            ((double *)units->array.data)[f] = ldexp(1, unit);
+        kmeans_set_value(&units->array, f, ldexp(1, unit));
     }
     free(ranges);
     ((int32_t *)limbs->array.data)[0] = below + 1 + above;

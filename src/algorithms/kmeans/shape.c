@@ -1,12 +1,16 @@
 #include "algorithms/kmeans/shape.h"
 
+#include <string.h>
+
 #include "kmeans/digits.h"
+#include "kmeans/staged/layout.h"
 
 enum {
     HELD_BYTES = 128,           /* of points in one item's registers */
     GPU_TABLE_BYTES = 37 << 10, /* more replicas than fit in this cost more groups than they save */
     GPU_LOCAL_BYTES = 47 << 10,
     VECTOR_POINTS = 16,
+    FIRST_TENSOR_GPU = 80,       /* the compute capability that brought mma.m16n8k16 */
     MOST_VECTOR_FEATURES = 1024, /* the turned tile lies on a thread's stack */
 };
 
@@ -35,15 +39,104 @@ static int64_t table_bytes(const kmeans_constants *is, int real_bytes, int tally
     return is->clusters * (is->features * feature_bytes + tally_bytes);
 }
 
+static int64_t local_bytes(const gb_setup *setup) {
+    return least((int64_t)gb_device_about(setup->device)->local_memory_bytes - 1024,
+                 GPU_LOCAL_BYTES);
+}
+
+static int group_size_or(const gb_setup *setup, int automatic) {
+    int size = setting_or(setup, "group_size", automatic);
+    while (size > gb_device_about(setup->device)->max_group_size)
+        size /= 2;
+    return size;
+}
+
+/* Why a staged method cannot serve, or NULL. Without tensor cores, OpenCL can stand in for them. */
+static const char *obstacle(kmeans_task task, kmeans_method method) {
+    const gb_device_info *info = gb_device_about(task.setup->device);
+    if (task.largest_batch > INT32_MAX)
+        return "fewer than 2^31 points at once";
+    if (method == KMEANS_FILTERED && task.is->features > MOST_FILTERED_FEATURES)
+        return "at most 4,096 features";
+    if (method == KMEANS_FILTERED && info->compute_capability < FIRST_TENSOR_GPU &&
+        strcmp(info->backend, "cuda") == 0)
+        return "compute capability 8.0";
+    return NULL;
+}
+
+static kmeans_method fastest_method(kmeans_task task, int real_bytes) {
+    int64_t d = task.is->features, k = task.is->clusters;
+    bool has_tensor = gb_device_about(task.setup->device)->compute_capability >= FIRST_TENSOR_GPU;
+    if (has_tensor && d >= 8 && k * d >= 2048 && !obstacle(task, KMEANS_FILTERED))
+        return KMEANS_FILTERED;
+    bool has_table = table_bytes(task.is, real_bytes, 4) <= local_bytes(task.setup);
+    bool tiles_pay = !has_table || (d * real_bytes > HELD_BYTES && k >= 32);
+    return tiles_pay && !obstacle(task, KMEANS_TILED) ? KMEANS_TILED : KMEANS_ONE_PASS;
+}
+
+static gb_status choose_method(kmeans_task task, int real_bytes, kmeans_shape *shape) {
+    const gb_values *settings = task.setup->settings;
+    if (task.is_three_stage) {
+        shape->method = KMEANS_THREE_STAGE;
+    } else if (!shape->for_gpu || gb_is(settings, "method", "one_pass")) {
+        shape->method = KMEANS_ONE_PASS;
+    } else if (gb_is(settings, "method", "auto")) {
+        shape->method = fastest_method(task, real_bytes);
+    } else {
+        shape->method = gb_is(settings, "method", "tiled") ? KMEANS_TILED : KMEANS_FILTERED;
+        const char *need = obstacle(task, shape->method);
+        if (need)
+            return gb_fail(GB_UNSUPPORTED, "method=%s needs %s", gb_text(settings, "method"), need);
+    }
+    return GB_OK;
+}
+
+/* The local memory of the labelling kernel that needs the most. */
+static int64_t staged_bytes(const kmeans_shape *shape, int64_t real_bytes) {
+    int64_t slots = (int64_t)shape->group_size * shape->item_points,
+            choices = slots * 2 * real_bytes;
+    if (shape->method == KMEANS_FILTERED)
+        return most(slots * (int64_t)sizeof(finding),
+                    choices + (int64_t)shape->group_size * SAVED_CANDIDATES * (int64_t)sizeof(int));
+    return choices +
+           shape->depth * (slots / shape->team * real_bytes + 32 * (int64_t)shape->team + 32);
+}
+
+static void shape_for_stages(const gb_setup *setup, const kmeans_constants *is, int real_bytes,
+                             kmeans_shape *shape) {
+    const gb_device_info *info = gb_device_about(setup->device);
+    int64_t local = local_bytes(setup);
+    shape->pack = is->features * real_bytes % 16 ? 1 : 16 / real_bytes;
+    shape->team = 4;
+    if (shape->method == KMEANS_FILTERED) {
+        shape->tensor = info->compute_capability >= FIRST_TENSOR_GPU;
+        shape->group_size = group_size_or(setup, 128);
+        shape->item_points = (int)most(2, setting_or(setup, "item_points", 4));
+    } else {
+        shape->group_size = group_size_or(setup, 256);
+        shape->item_points = setting_or(setup, "item_points", 8);
+        while (shape->team < 16 && shape->team * 32 / real_bytes < is->clusters)
+            shape->team *= 2;
+        shape->depth = (int)least(is->features, 64 / real_bytes);
+    }
+    while (staged_bytes(shape, real_bytes) > local && shape->depth > 4)
+        shape->depth = shape->depth > 8 ? 8 : 4;
+    while (staged_bytes(shape, real_bytes) > local && shape->item_points > 2)
+        shape->item_points /= 2;
+    while (staged_bytes(shape, real_bytes) > local && shape->group_size > 32)
+        shape->group_size /= 2;
+    shape->local_counts = is->clusters * (int64_t)sizeof(int) <= local;
+    shape->run = (int)gb_int(setup->settings, "run_points");
+    shape->shortest_span = shape->local_counts ? 4 * (int64_t)is->clusters : 1;
+    shape->groups_wanted = 8 * (int64_t)info->compute_units;
+}
+
 static void shape_for_gpu(const gb_setup *setup, const kmeans_constants *is, int real_bytes,
                           kmeans_shape *shape) {
     const gb_device_info *info = gb_device_about(setup->device);
-    int64_t table = table_bytes(is, real_bytes, 4),
+    int64_t table = table_bytes(is, real_bytes, 4), local = local_bytes(setup),
             point_bytes = (int64_t)is->features * real_bytes;
-    int64_t local = least((int64_t)info->local_memory_bytes - 1024, GPU_LOCAL_BYTES);
-    shape->group_size = setting_or(setup, "group_size", 256);
-    while (shape->group_size > info->max_group_size)
-        shape->group_size /= 2;
+    shape->group_size = group_size_or(setup, 256);
     shape->held = point_bytes <= HELD_BYTES && table <= local;
     if (shape->held) {
         shape->item_points = setting_or(setup, "item_points", least(4, HELD_BYTES / point_bytes));
@@ -76,17 +169,36 @@ static void shape_for_cpu(const gb_setup *setup, const kmeans_constants *is, int
     shape->groups_wanted = 8 * (int64_t)info->compute_units;
 }
 
-kmeans_shape kmeans_choose_shape(const gb_setup *setup, const kmeans_constants *constants) {
+static void report_shape(kmeans_task task, const kmeans_shape *shape) {
+    if (shape->for_gpu)
+        gb_setting_used(task.setup, "group_size", shape->group_size);
+    if (shape->held || kmeans_is_staged(shape))
+        gb_setting_used(task.setup, "item_points", shape->item_points);
+    if (shape->held)
+        gb_setting_used(task.setup, "replicas", shape->replicas);
+    if (kmeans_is_staged(shape))
+        gb_setting_used(task.setup, "run_points", shape->run);
+    gb_setting_used(task.setup, "group_points", kmeans_span(shape, task.largest_batch));
+}
+
+gb_status kmeans_choose_shape(kmeans_task task, kmeans_shape *shape) {
+    const gb_setup *setup = task.setup;
     int real_bytes = (int)gb_type_size(setup->problem->inputs[0].array.type);
-    kmeans_shape shape = {.for_gpu = kmeans_wants_gpu_shape(setup),
-                          .longest_span = 1 << 30,
-                          .chosen_span = gb_int(setup->settings, "group_points")};
-    if (shape.for_gpu)
-        shape_for_gpu(setup, constants, real_bytes, &shape);
+    *shape = (kmeans_shape){.for_gpu = kmeans_wants_gpu_shape(setup),
+                            .team = 1,
+                            .longest_span = 1 << 30,
+                            .chosen_span = gb_int(setup->settings, "group_points")};
+    if (choose_method(task, real_bytes, shape))
+        return gb_failure();
+    if (kmeans_is_staged(shape))
+        shape_for_stages(setup, task.is, real_bytes, shape);
+    else if (shape->for_gpu)
+        shape_for_gpu(setup, task.is, real_bytes, shape);
     else
-        shape_for_cpu(setup, constants, real_bytes, &shape);
-    shape.tile = (int64_t)shape.group_size * shape.item_points;
-    return shape;
+        shape_for_cpu(setup, task.is, real_bytes, shape);
+    shape->tile = (int64_t)shape->group_size / shape->team * shape->item_points;
+    report_shape(task, shape);
+    return GB_OK;
 }
 
 int64_t kmeans_span(const kmeans_shape *shape, int64_t count) {

@@ -6,7 +6,10 @@
 
 #include "kmeans/cpu/kernels.h"
 
+typedef enum { KMEANS_ONE_PASS, KMEANS_THREE_STAGE, KMEANS_TILED, KMEANS_FILTERED } kmeans_method;
+
 typedef struct {
+    kmeans_method method;
     bool for_gpu, held;
     int group_size, item_points, replicas; /* as kernels/kmeans/tile.h describes them */
     int64_t tile;                          /* a span is a multiple of this */
@@ -14,12 +17,29 @@ typedef struct {
     int64_t chosen_span;                   /* by the user, or 0 */
     int64_t shortest_span;                 /* less would be outweighed by merging the table */
     int64_t groups_wanted;
+
+    /* As kernels/kmeans/staged/stage.h describes them. */
+    int team, depth;
+    bool tensor, local_counts;
+    int pack, run; /* the features, and the ordered points, that one item adds up */
 } kmeans_shape;
+
+typedef struct {
+    const gb_setup *setup;
+    const kmeans_constants *is;
+    bool is_three_stage;
+    int64_t largest_batch; /* in points */
+} kmeans_task;
 
 /* False on a CPU, which computes on the points where they lie. */
 bool kmeans_wants_gpu_shape(const gb_setup *setup);
 
-kmeans_shape kmeans_choose_shape(const gb_setup *setup, const kmeans_constants *constants);
+/* GB_UNSUPPORTED if the settings ask for a method that cannot serve. */
+gb_status kmeans_choose_shape(kmeans_task task, kmeans_shape *shape);
+
+static inline bool kmeans_is_staged(const kmeans_shape *shape) {
+    return shape->method == KMEANS_TILED || shape->method == KMEANS_FILTERED;
+}
 
 /* How many of count points each group takes. */
 int64_t kmeans_span(const kmeans_shape *shape, int64_t count);

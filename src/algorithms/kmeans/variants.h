@@ -6,16 +6,9 @@
 
 /* fused, three_stage and atomic keep all points on the device. */
 
-enum { KMEANS_MOST_PASSES = 3 };
-
 typedef struct {
     kmeans_engine engine;
     kmeans_batch all;
-    struct {
-        const char *stage;
-        gb_kernel *kernel;
-    } passes[KMEANS_MOST_PASSES];
-    int pass_count;
 } kmeans_resident;
 
 gb_status kmeans_open_fused(void *state, const gb_setup *setup);
@@ -49,7 +42,6 @@ typedef struct {
 
 typedef struct {
     kmeans_engine engine;
-    gb_kernel *kernel;
     kmeans_chunk *chunks;
     kmeans_slot slots[KMEANS_RING_SLOTS]; /* on the device */
     kmeans_stage *stages;                 /* pinned, on the host */

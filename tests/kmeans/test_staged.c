@@ -1,0 +1,135 @@
+/* The tiled and filtered methods, on the device that the argument names. PoCL forms the filter's
+ * products without tensor cores, and compiles too slowly for the wide sweeps. A second argument
+ * picks tests by a pattern. */
+#include <string.h>
+
+#include "checking.h"
+
+static gb_device_info device;
+
+static void check(const char *params, point_rule *rule, const char *settings) {
+    check_trial(&device, (trial){params, rule, DENSE, "fused", text_of("shape=gpu %s", settings)});
+}
+
+/* Checks every iteration too. */
+static double share_rechecked(const char *params, point_rule *rule) {
+    test_case *of = open_case(params, rule, DENSE);
+    open_variant opened;
+    assert_ok(start_variant(&opened, of, &device, "fused", "shape=gpu method=filtered"));
+    check_iterations(&opened);
+    gb_metric metrics[GB_MAX_METRICS] = {0};
+    opened.variant->describe(opened.state, metrics);
+    assert_string_equal(metrics[0].name, "rechecked");
+    close_variant(&opened);
+    close_case(of);
+    return metrics[0].value;
+}
+
+static void gaps_on_both_sides_of_the_margin_keep_their_labels(void **state) {
+    (void)state;
+    double share = share_rechecked("n=3000 d=20 k=70 iterations=1", graded_ties);
+    assert_true(share > 0.3 && share < 0.9);
+    assert_true(share_rechecked("n=900 d=20 k=70 iterations=1", near_ties) > 0.5);
+}
+
+static void data_far_from_the_origin_is_still_filtered(void **state) {
+    (void)state;
+    assert_true(share_rechecked("n=2000 d=32 k=17 data=far type=f64", NULL) < 0.1);
+}
+
+static void points_and_centroids_beyond_the_range_of_halves_are_rechecked(void **state) {
+    (void)state;
+    assert_true(share_rechecked("n=300 d=9 k=100", whole_range) > 0);
+}
+
+static void tiles_settle_ties_and_lose_no_point_at_their_edges(void **state) {
+    (void)state;
+    static const int counts[] = {70, 127, 128, 129, 700};
+    for (size_t i = 0; i < LENGTH(counts); i++)
+        check(text_of("n=%d d=21 k=70", counts[i]), i % 2 ? duplicates : near_ties,
+              "method=tiled run_points=7");
+}
+
+static void chunks_share_the_packed_centroids(void **state) {
+    (void)state;
+    check_trial(&device, (trial){"n=900 d=20 k=70", near_ties, FEATURE_MAJOR, "buffered",
+                                 "shape=gpu method=filtered chunk=8000 device_memory=40000"});
+}
+
+static void sweep_rules(const char *sizes, const char *settings) {
+    point_rule *const rules[] = {graded_ties,       far_near_ties, tiny_near_ties, huge_near_ties,
+                                 distant_near_ties, lattice,       duplicates,     subnormals,
+                                 mixed_scales,      whole_range};
+    for (size_t i = 0; i < LENGTH(rules); i++)
+        check(sizes, rules[i], settings);
+}
+
+static void sweep_filtered_singles(void **state) {
+    (void)state;
+    sweep_rules("n=20000 d=64 k=200", "method=filtered");
+}
+
+static void sweep_filtered_doubles(void **state) {
+    (void)state;
+    sweep_rules("n=20000 d=10 k=33 type=f64", "method=filtered");
+}
+
+static void sweep_tiled(void **state) {
+    (void)state;
+    sweep_rules("n=5000 d=36 k=300", "method=tiled");
+}
+
+static void sweep_sizes(const char *settings) {
+    static const char *const sizes[] = {
+        "n=1 d=1 k=1",        "n=40000 d=128 k=1024", "n=9001 d=81 k=15 type=f64",
+        "n=9001 d=176 k=49",  "n=5001 d=784 k=10",    "n=3001 d=4096 k=130",
+        "n=30001 d=3 k=13000"};
+    for (size_t i = 0; i < LENGTH(sizes); i++)
+        check(sizes[i], graded_ties, settings);
+}
+
+static void sweep_filtered_sizes(void **state) {
+    (void)state;
+    sweep_sizes("method=filtered");
+}
+
+static void sweep_tiled_sizes(void **state) {
+    (void)state;
+    sweep_sizes("method=tiled");
+}
+
+static void sweep_launch_shapes(void **state) {
+    (void)state;
+    static const char *const shapes[] = {"group_size=32 item_points=1 run_points=1",
+                                         "group_size=64 item_points=8 run_points=1024",
+                                         "group_size=512 item_points=8 group_points=1"};
+    for (size_t i = 0; i < 2 * LENGTH(shapes); i++)
+        check_trial(&device,
+                    (trial){"n=300007 d=48 k=50", graded_ties, DENSE, i < 2 ? "atomic" : "fused",
+                            text_of("method=%s %s", i % 2 ? "tiled" : "filtered", shapes[i / 2])});
+}
+
+int main(int argc, char **argv) {
+    const char *name = argc > 1 ? argv[1] : "pocl";
+    bool is_pocl = strcmp(name, "pocl") == 0;
+    if (is_pocl ? !find_pocl(&device) : !find_nvidia(name, &device))
+        return skip_all(text_of("this machine has no such device through %s", name));
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(gaps_on_both_sides_of_the_margin_keep_their_labels),
+        cmocka_unit_test(data_far_from_the_origin_is_still_filtered),
+        cmocka_unit_test(points_and_centroids_beyond_the_range_of_halves_are_rechecked),
+        cmocka_unit_test(tiles_settle_ties_and_lose_no_point_at_their_edges),
+        cmocka_unit_test(chunks_share_the_packed_centroids),
+        cmocka_unit_test(sweep_filtered_singles),
+        cmocka_unit_test(sweep_filtered_doubles),
+        cmocka_unit_test(sweep_tiled),
+        cmocka_unit_test(sweep_filtered_sizes),
+        cmocka_unit_test(sweep_tiled_sizes),
+        cmocka_unit_test(sweep_launch_shapes),
+    };
+    if (argc > 2)
+        cmocka_set_test_filter(argv[2]);
+    else if (is_pocl)
+        cmocka_set_skip_filter("sweep_*");
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
