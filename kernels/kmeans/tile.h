@@ -5,6 +5,7 @@
  *   HELD            1 when an item keeps its points in registers from labelling to adding
  *   REPLICAS        copies of the group's table of sums; 0 when not even one fits
  *   EXACT           1 for integer sums, with LIMBS and UNIT_LIMB; 0 for floating-point ones
+ *   TEAM            1, but for the kernels of staged.cl
  *   IN_PLACE        1 when the points lie in host memory, with POINT_STRIDE and FEATURE_STRIDE */
 #ifndef KMEANS_TILE_H
 #define KMEANS_TILE_H
@@ -64,6 +65,12 @@ FUNCTION GLOBAL const real *point_at(const tile *t, int at) {
 #else
 #define PACK (128 / REAL_BITS)
 #endif
+
+/* Where a feature stands in a row of the global sums. A staged item adds a pack of features, one
+ * after another, and its neighbours' atomics should meanwhile touch neighbouring words. */
+FUNCTION i64 sum_place(int feature) {
+    return TEAM > 1 ? feature % PACK * (FEATURES / PACK) + feature / PACK : feature;
+}
 
 FUNCTION void load_pack(GLOBAL const real *from, real *to) {
 #if PACK == 4

@@ -13,12 +13,13 @@ update(GLOBAL total *sums, GLOBAL const i64 *masses, GLOBAL i64 *next_masses,
     i64 end = span_end((i64)CLUSTERS * FEATURES, span);
     for (i64 i = GROUP_INDEX * span + ITEM; i < end; i += GROUP_SIZE) {
         i64 cluster = i / FEATURES, feature = i % FEATURES;
+        GLOBAL total *own = sums + cluster * LIMBS * FEATURES + sum_place((int)feature);
 #if EXACT
-        GLOBAL i64 *limbs = sums + cluster * LIMBS * FEATURES + feature;
-        double sum = wide_take(wide_sum_at(limbs, FEATURES, units[feature], UNIT_LIMB), LIMBS);
+
+        double sum = wide_take(wide_sum_at(own, FEATURES, units[feature], UNIT_LIMB), LIMBS);
 #else
-        double sum = sums[i];
-        sums[i] = 0;
+        double sum = *own;
+        *own = 0;
 #endif
         i64 mass = masses[cluster];
         next_centroids[i] = mass ? (real)(sum / (double)mass) : centroids[i];

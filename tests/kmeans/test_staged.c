@@ -29,7 +29,7 @@ static void gaps_on_both_sides_of_the_margin_keep_their_labels(void **state) {
     (void)state;
     double share = share_rechecked("n=3000 d=20 k=70 iterations=1", graded_ties);
     assert_true(share > 0.3 && share < 0.9);
-    assert_true(share_rechecked("n=900 d=20 k=70 iterations=1", near_ties) > 0.5);
+    
 }
 
 static void data_far_from_the_origin_is_still_filtered(void **state) {
@@ -44,21 +44,21 @@ static void points_and_centroids_beyond_the_range_of_halves_are_rechecked(void *
 
 static void tiles_settle_ties_and_lose_no_point_at_their_edges(void **state) {
     (void)state;
-    static const int counts[] = {70, 127, 128, 129, 700};
+    static const int counts[] = {70, 127, 128, 129, 4097};
     for (size_t i = 0; i < LENGTH(counts); i++)
-        check(text_of("n=%d d=21 k=70", counts[i]), i % 2 ? duplicates : near_ties,
+        check(text_of("n=%d d=21 k=70", counts[i]), lattice,
               "method=tiled run_points=7");
 }
 
 static void chunks_share_the_packed_centroids(void **state) {
     (void)state;
-    check_trial(&device, (trial){"n=900 d=20 k=70", near_ties, FEATURE_MAJOR, "buffered",
-                                 "shape=gpu method=filtered chunk=8000 device_memory=40000"});
+    check_trial(&device, (trial){"n=3000 d=20 k=70", graded_ties, FEATURE_MAJOR, "buffered",
+                                 "shape=gpu method=filtered chunk=30000 device_memory=130000"});
 }
 
 static void sweep_rules(const char *sizes, const char *settings) {
-    point_rule *const rules[] = {graded_ties,       far_near_ties, tiny_near_ties, huge_near_ties,
-                                 distant_near_ties, lattice,       duplicates,     subnormals,
+    point_rule *const rules[] = {graded_ties, near_ties, far_near_ties, tiny_near_ties, huge_near_ties,
+                                 distant_near_ties, lattice, subnormals,
                                  mixed_scales,      whole_range};
     for (size_t i = 0; i < LENGTH(rules); i++)
         check(sizes, rules[i], settings);

@@ -72,7 +72,7 @@ KERNEL(GROUP_SIZE) filter(STAGE_ARGUMENTS) {
         findings[place(p)].residual = found[p].residual;
     }
 
-#pragma unroll 1
+#pragma unroll 2
     for (int band = 0; band < BANDS; band += BLOCK_BANDS) {
         band_scores scores[BLOCK_BANDS];
         score_block(&s, band, scores);

@@ -6,25 +6,27 @@
 #include "kmeans/staged/stage.h"
 #include "scan.h"
 
-#if LOCAL_COUNTS
+FUNCTION int span_size(i64 count, i64 span) {
+    return (int)(span_end(count, span) - GROUP_INDEX * span);
+}
 
-FUNCTION void count_span(LOCAL int *tallies, GLOBAL const stored_label *labels, i64 count,
-                         i64 span) {
+#if ORDER_POINTS
+
+FUNCTION void count_span(LOCAL int *tallies, GLOBAL const stored_label *labels, int size) {
     for (int j = ITEM; j < CLUSTERS; j += GROUP_SIZE)
         tallies[j] = 0;
     BARRIER();
-#pragma unroll 8
-    for (i64 i = GROUP_INDEX * span + ITEM; i < span_end(count, span); i += GROUP_SIZE)
-        local_add_i32(tallies + labels[i], 1);
+    for (int at = ITEM; at < size; at += GROUP_SIZE)
+        local_add_i32(tallies + labels[at], 1);
     BARRIER();
 }
 
 #endif
 
 KERNEL(GROUP_SIZE) count_labels(STAGE_ARGUMENTS) {
-#if LOCAL_COUNTS
+#if ORDER_POINTS
     LOCAL_ARRAY int tallies[CLUSTERS];
-    count_span(tallies, labels, count, span);
+    count_span(tallies, labels + GROUP_INDEX * span, span_size(count, span));
     for (int j = ITEM; j < CLUSTERS; j += GROUP_SIZE)
         if (tallies[j])
             global_add_i64(counts + j, (i64)tallies[j]);
@@ -56,24 +58,49 @@ KERNEL(GROUP_SIZE) place_clusters(STAGE_ARGUMENTS) {
     }
 }
 
+#if ORDER_POINTS
+
+/* A group first sorts its span in local memory, so that neighbouring items store side by side. */
 KERNEL(GROUP_SIZE) order_points(STAGE_ARGUMENTS) {
-#if LOCAL_COUNTS
-    LOCAL_ARRAY int places[CLUSTERS];
-    count_span(places, labels, count, span);
-    for (int j = ITEM; j < CLUSTERS; j += GROUP_SIZE)
-        if (places[j])
-            places[j] = (int)global_add_i64(cursors + j, (i64)places[j]);
+    LOCAL_ARRAY int places[CLUSTERS], offsets[CLUSTERS];
+    LOCAL_ARRAY int sorted[ORDER_POINTS]; /* label * ORDER_POINTS + place in the span */
+    LOCAL_ARRAY i64 cells[SCAN_CELLS];
+    i64 first_point = GROUP_INDEX * span;
+    int size = span_size(count, span), own = 0;
+    count_span(places, labels + first_point, size);
+    for (int j = ITEM; j < CLUSTERS; j += GROUP_SIZE) {
+        own += places[j];
+        offsets[j] = places[j] ? (int)global_add_i64(cursors + j, (i64)places[j]) : 0;
+    }
+    int start = (int)scan_group(cells, own).before;
+    for (int j = ITEM; j < CLUSTERS; j += GROUP_SIZE) {
+        int next = start + places[j];
+        offsets[j] -= start;
+        places[j] = start;
+        start = next;
+    }
     BARRIER();
-#endif
-#pragma unroll 8
-    for (i64 i = GROUP_INDEX * span + ITEM; i < span_end(count, span); i += GROUP_SIZE) {
-        entry point = {(u32)i, labels[i]};
-#if LOCAL_COUNTS
-        list[local_add_i32(places + point.note, 1)] = point;
-#else
-        list[global_add_i64(cursors + point.note, (i64)1)] = point;
-#endif
+    for (int at = ITEM; at < size; at += GROUP_SIZE) {
+        int label = (int)labels[first_point + at];
+        sorted[local_add_i32(places + label, 1)] = label * ORDER_POINTS + at;
+    }
+    BARRIER();
+    for (int at = ITEM; at < size; at += GROUP_SIZE) {
+        entry point = {(u32)first_point + (u32)sorted[at] % ORDER_POINTS,
+                       (u32)sorted[at] / ORDER_POINTS};
+        list[offsets[point.note] + at] = point;
     }
 }
+
+#else
+
+KERNEL(GROUP_SIZE) order_points(STAGE_ARGUMENTS) {
+    for (i64 i = GROUP_INDEX * span + ITEM; i < span_end(count, span); i += GROUP_SIZE) {
+        entry point = {(u32)i, labels[i]};
+        list[global_add_i64(cursors + point.note, (i64)1)] = point;
+    }
+}
+
+#endif
 
 #endif

@@ -16,6 +16,7 @@ typedef struct {
     GLOBAL const real *points[ITEM_POINTS], *frame;
     GLOBAL const uint4 *packed;
     GLOBAL const float4 *half_norms;
+    float4 next_start;
 #if KEEPS_POINTS
     quartet kept[STEPS][ITEM_POINTS];
     uint4 ahead[AHEAD];
@@ -42,11 +43,11 @@ FUNCTION uint4 load_slice(const scorer *s, int band, int step) {
 }
 
 FUNCTION void multiply_add(float *upper, float *lower, const quartet *rows, u32 first, u32 second) {
-    asm volatile("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 "
-                 "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
-                 : "+f"(upper[0]), "+f"(upper[1]), "+f"(lower[0]), "+f"(lower[1])
-                 : "r"(rows[0].first), "r"(rows[1].first), "r"(rows[0].second), "r"(rows[1].second),
-                   "r"(first), "r"(second));
+    asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 "
+        "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};"
+        : "=f"(upper[0]), "=f"(upper[1]), "=f"(lower[0]), "=f"(lower[1])
+        : "r"(rows[0].first), "r"(rows[1].first), "r"(rows[0].second), "r"(rows[1].second),
+          "r"(first), "r"(second), "f"(upper[0]), "f"(upper[1]), "f"(lower[0]), "f"(lower[1]));
 }
 
 FUNCTION void add_step(band_scores scores, const quartet *rows, uint4 slice) {
@@ -105,6 +106,7 @@ FUNCTION void add_products(scorer *s, int band, band_scores *scores) {
 
 /* Once the points are set. Adds this member's share to their norms and residuals. */
 FUNCTION void open_scorer(scorer *s, finding *found) {
+    s->next_start = s->half_norms[MEMBER];
 #if KEEPS_POINTS
     UNROLL
 #endif
@@ -136,7 +138,8 @@ FUNCTION void open_scorer(scorer *s, finding *found) {
 FUNCTION void score_block(scorer *s, int band, band_scores *scores) {
     UNROLL
     for (int b = 0; b < BLOCK_BANDS; b++) {
-        float4 start = s->half_norms[(band + b) * TEAM + MEMBER];
+        float4 start = s->next_start;
+        s->next_start = s->half_norms[(band + b + 1) * TEAM + MEMBER];
         UNROLL
         for (int p = 0; p < ITEM_POINTS; p++) {
             scores[b][p][0] = start.x, scores[b][p][1] = start.y;

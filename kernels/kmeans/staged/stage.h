@@ -5,7 +5,8 @@
  *   FILTERED      1 to label through half-precision products, and 0 by the definition alone
  *   TENSOR        1 when tensor cores form those products
  *   DEPTH         the features that the tiled kernel keeps in local memory at once
- *   LOCAL_COUNTS  1 when a count for each cluster fits in local memory */
+ *   ORDER_POINTS  the most points that a group sorts in local memory; 0 when the counts do not fit
+ */
 #ifndef KMEANS_STAGED_STAGE_H
 #define KMEANS_STAGED_STAGE_H
 

@@ -45,7 +45,7 @@ static gb_status build(kmeans_engine *engine) {
         {"FILTERED", shape->method == KMEANS_FILTERED},
         {"TENSOR", shape->tensor},
         {"DEPTH", shape->depth},
-        {"LOCAL_COUNTS", shape->local_counts},
+        {"ORDER_POINTS", shape->order_points},
         {0},
     };
     const kmeans_cpu_build *cpu =

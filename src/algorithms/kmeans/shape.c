@@ -125,9 +125,12 @@ static void shape_for_stages(const gb_setup *setup, const kmeans_constants *is, 
         shape->item_points /= 2;
     while (staged_bytes(shape, real_bytes) > local && shape->group_size > 32)
         shape->group_size /= 2;
-    shape->local_counts = is->clusters * (int64_t)sizeof(int) <= local;
+    /* Beside the points lie two ints for each cluster, and the cells of a scan. */
+    int64_t order_room = (local - 9 * (int64_t)shape->group_size) / 4 - 2 * (int64_t)is->clusters;
+    for (int points = 2 * shape->group_size; points <= least(order_room, 4096); points *= 2)
+        shape->longest_span = shape->order_points = points;
     shape->run = (int)gb_int(setup->settings, "run_points");
-    shape->shortest_span = shape->local_counts ? 4 * (int64_t)is->clusters : 1;
+    shape->shortest_span = shape->order_points ? 4 * (int64_t)is->clusters : 1;
     shape->groups_wanted = 8 * (int64_t)info->compute_units;
 }
 

@@ -19,8 +19,8 @@ typedef struct {
     int64_t groups_wanted;
 
     /* As kernels/kmeans/staged/stage.h describes them. */
-    int team, depth;
-    bool tensor, local_counts;
+    int team, depth, order_points;
+    bool tensor;
     int pack, run; /* the features, and the ordered points, that one item adds up */
 } kmeans_shape;
 
