@@ -30,10 +30,14 @@ static void no_kernel_path_has_a_race_or_stray_access(void **state) {
     /* A change to the launch shapes must not quietly take a path out of the suite. */
     assert_string_equal(
         query("SELECT DISTINCT variant, CASE WHEN kernel_options LIKE '%-DHELD=1%' THEN 'held' "
+              "WHEN kernel_options LIKE '%-DFILTERED=1%' THEN 'filtered' "
+              "WHEN kernel_options NOT LIKE '%-DORDER_POINTS=0%' THEN 'tiled' "
+              "WHEN kernel_options NOT LIKE '%-DTEAM=1 %' THEN 'scattered' "
               "WHEN kernel_options LIKE '%-DREPLICAS=0%' THEN 'none' ELSE 'table' END FROM latest "
               "WHERE algorithm = 'kmeans' ORDER BY 1, 2"),
-        "atomic held; atomic none; atomic table; buffered held; fused held; fused none; "
-        "fused table; three_stage held; three_stage none; three_stage table");
+        "atomic held; atomic none; atomic scattered; atomic table; buffered held; fused filtered; "
+        "fused held; fused none; fused table; fused tiled; three_stage held; three_stage none; "
+        "three_stage table");
 }
 
 static void no_quantizer_has_a_race_or_stray_access(void **state) {

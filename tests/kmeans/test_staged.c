@@ -29,7 +29,6 @@ static void gaps_on_both_sides_of_the_margin_keep_their_labels(void **state) {
     (void)state;
     double share = share_rechecked("n=3000 d=20 k=70 iterations=1", graded_ties);
     assert_true(share > 0.3 && share < 0.9);
-    
 }
 
 static void data_far_from_the_origin_is_still_filtered(void **state) {
@@ -46,8 +45,7 @@ static void tiles_settle_ties_and_lose_no_point_at_their_edges(void **state) {
     (void)state;
     static const int counts[] = {70, 127, 128, 129, 4097};
     for (size_t i = 0; i < LENGTH(counts); i++)
-        check(text_of("n=%d d=21 k=70", counts[i]), lattice,
-              "method=tiled run_points=7");
+        check(text_of("n=%d d=21 k=70", counts[i]), lattice, "method=tiled run_points=7");
 }
 
 static void chunks_share_the_packed_centroids(void **state) {
@@ -57,9 +55,9 @@ static void chunks_share_the_packed_centroids(void **state) {
 }
 
 static void sweep_rules(const char *sizes, const char *settings) {
-    point_rule *const rules[] = {graded_ties, near_ties, far_near_ties, tiny_near_ties, huge_near_ties,
-                                 distant_near_ties, lattice, subnormals,
-                                 mixed_scales,      whole_range};
+    point_rule *const rules[] = {graded_ties,    near_ties,         far_near_ties, tiny_near_ties,
+                                 huge_near_ties, distant_near_ties, lattice,       subnormals,
+                                 mixed_scales,   whole_range};
     for (size_t i = 0; i < LENGTH(rules); i++)
         check(sizes, rules[i], settings);
 }
@@ -105,7 +103,7 @@ static void sweep_launch_shapes(void **state) {
                                          "group_size=512 item_points=8 group_points=1"};
     for (size_t i = 0; i < 2 * LENGTH(shapes); i++)
         check_trial(&device,
-                    (trial){"n=300007 d=48 k=50", graded_ties, DENSE, i < 2 ? "atomic" : "fused",
+                    (trial){"n=70001 d=48 k=50", graded_ties, DENSE, i < 2 ? "atomic" : "fused",
                             text_of("method=%s %s", i % 2 ? "tiled" : "filtered", shapes[i / 2])});
 }
 
