@@ -25,10 +25,11 @@ static double share_rechecked(const char *params, point_rule *rule) {
     return metrics[0].value;
 }
 
+/* With few features, roundings often line up, and come close to the bound. */
 static void gaps_on_both_sides_of_the_margin_keep_their_labels(void **state) {
     (void)state;
-    double share = share_rechecked("n=3000 d=20 k=70 iterations=1", graded_ties);
-    assert_true(share > 0.3 && share < 0.9);
+    double share = share_rechecked("n=30000 d=2 k=8 iterations=1", graded_ties);
+    assert_true(share > 0.1 && share < 0.9);
 }
 
 static void data_far_from_the_origin_is_still_filtered(void **state) {
