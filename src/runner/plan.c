@@ -125,21 +125,22 @@ static gb_status add_case(planner *self, const origin *from, const gb_values *va
     return check_case(self, from, values);
 }
 
-/* A variant's settings multiply that variant alone. */
+/* A variant's settings multiply that variant alone. Without a list, they are only checked. */
 static gb_status sweep_variants(const planner *self, const origin *from, gb_list *variants) {
     gb_status status = GB_OK;
     for (const gb_variant *variant = from->algorithm->variants; variant->name && !status;
          variant++) {
         gb_list settings = {.item_size = sizeof(gb_values)};
-        status = gb_sweep(variant->settings, from->entries, &self->sets, &settings);
-        if (gb_list_allows(from->variants, variant->name) &&
-            gb_list_allows(self->choice->variants, variant->name))
-            for (size_t i = 0; i < settings.count; i++) {
-                gb_planned_variant planned = {.variant = variant,
-                                              .settings = ((gb_values *)settings.items)[i]};
-                memcpy(planned.gate_threshold, from->gate_threshold, sizeof from->gate_threshold);
-                gb_list_add(variants, &planned);
-            }
+        bool is_wanted = variants && gb_list_allows(from->variants, variant->name) &&
+                         gb_list_allows(self->choice->variants, variant->name);
+        status =
+            gb_sweep(variant->settings, from->entries, &self->sets, is_wanted ? &settings : NULL);
+        for (size_t i = 0; i < settings.count; i++) {
+            gb_planned_variant planned = {.variant = variant,
+                                          .settings = ((gb_values *)settings.items)[i]};
+            memcpy(planned.gate_threshold, from->gate_threshold, sizeof from->gate_threshold);
+            gb_list_add(variants, &planned);
+        }
         gb_list_free(&settings);
     }
     return status;
@@ -149,11 +150,12 @@ static gb_status sweep_variants(const planner *self, const origin *from, gb_list
 static gb_status add_cases(planner *self, const origin *from, bool is_selected) {
     gb_list combinations = {.item_size = sizeof(gb_values)};
     gb_list variants = {.item_size = sizeof(gb_planned_variant)};
-    gb_status status = gb_sweep(from->algorithm->params, from->entries, &self->sets, &combinations);
-    if (!status)
-        status = sweep_variants(self, from, &variants);
+    gb_status status = sweep_variants(self, from, is_selected ? &variants : NULL);
     is_selected &= variants.count || gb_list_allows(self->choice->variants, GB_REFERENCE_VARIANT);
-    for (size_t i = 0; is_selected && i < combinations.count && !status; i++)
+    if (!status)
+        status = gb_sweep(from->algorithm->params, from->entries, &self->sets,
+                          is_selected ? &combinations : NULL);
+    for (size_t i = 0; i < combinations.count && !status; i++)
         status = add_case(self, from, (gb_values *)combinations.items + i, &variants);
     gb_list_free(&variants);
     gb_list_free(&combinations);
