@@ -13,7 +13,12 @@ enum {
     LM_STRANDS = 16, /* of the sum over a hub's runs */
 };
 
-enum { LM_DIGIT_BITS = 6, LM_DIGITS = 1 << LM_DIGIT_BITS, LM_SCAN_FAN = 32 };
+enum {
+    LM_ABREAST = LM_LANES / LM_STRANDS, /* such sums that a group makes at once */
+    LM_MAILBOX_WORDS = 4,               /* for each row of the formed matrix; see resident.cl */
+};
+
+enum { LM_DIGIT_BITS = 6, LM_DIGITS = 1 << LM_DIGIT_BITS };
 
 /* Vertices are numbered through the first set and then the second. An incidence is one end of one
  * factor, and its position is its place once they are sorted by vertex. */

@@ -11,7 +11,9 @@ enum { SIDE = FIRST(dimension), ROWS_AT_ONCE = GROUP_SIZE == 1 ? SIDE : 1 };
 FUNCTION void add_pair(const solver *s, GLOBAL const int *pair, int first_row,
                        double sums[][SIDE]) {
     real left[RESIDUALS][WIDEST], right[RESIDUALS][WIDEST], coupling[RESIDUALS][RESIDUALS];
-    fetch_jacobian(s, 0, pair[0], left);
+    bool reads_one_column = ROWS_AT_ONCE == 1 ? !RECOMPUTES : false;
+    if (!reads_one_column)
+        fetch_jacobian(s, 0, pair[0], left);
     fetch_jacobian(s, 0, pair[1], right);
     GLOBAL const real *a = condensed_at(s, pair[0]) + Z_AT, *b = condensed_at(s, pair[1]) + Z_AT;
     UNROLL
@@ -27,11 +29,12 @@ FUNCTION void add_pair(const solver *s, GLOBAL const int *pair, int first_row,
         double weights[RESIDUALS] = {0};
         UNROLL
         for (int i = 0; i < RESIDUALS; i++) {
+            real entry = reads_one_column ? kept_entry(s, 0, pair[0], JACOBIAN_BITS, i, first_row)
+                                          : left[i][ROWS_AT_ONCE == 1 ? 0 : row];
             /* A GPU's registers cannot be indexed. */
-            real entry = left[i][ROWS_AT_ONCE == 1 ? 0 : row];
             UNROLL
             for (int j = 1; j < (ROWS_AT_ONCE == 1 ? SIDE : 0); j++)
-                entry = j == first_row ? left[i][j] : entry;
+                entry = j == first_row && !reads_one_column ? left[i][j] : entry;
             UNROLL
             for (int k = 0; k < RESIDUALS; k++)
                 weights[k] = fma((double)entry, (double)coupling[i][k], weights[k]);
@@ -99,6 +102,8 @@ KERNEL(GROUP_SIZE) form_matrix(SOLVER_ARGUMENTS) {
     share mine = share_of(SETS == 2 ? side * side : 0, span);
     for (int entry = mine.first; entry < mine.end; entry += GROUP_SIZE) {
         int row = entry / side, column = entry % side, i = row % SIDE, j = column % SIDE;
+        if (GROUP_SIZE > 1 && row < LM_MAILBOX_WORDS)
+            mailbox_of(&s)[entry] = 0;
         if (column > row)
             continue;
         int block = lm_triangle(row / SIDE) + column / SIDE;

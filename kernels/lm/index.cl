@@ -2,6 +2,9 @@
  * gather in a fixed order. A teller counts and then moves one stretch of them, so nothing is
  * atomic. It is the same for every factor type. */
 #include "lm/share.h"
+#if GROUP_SIZE > 1
+#include "scan.h"
+#endif
 
 #define INDEX_ARGUMENTS                                                                            \
     GLOBAL const lm_control *RESTRICT control, GLOBAL const int *RESTRICT ends, GLOBAL int *index, \
@@ -42,27 +45,39 @@ KERNEL(GROUP_SIZE) count_digits(INDEX_ARGUMENTS, i64 pass, i64 passes, i64 of_pa
     }
 }
 
-/* Prefix sums of the count entries at `level`, in two sweeps. The level above follows them. */
-KERNEL(GROUP_SIZE) scan_level(INDEX_ARGUMENTS, i64 level, i64 descends, i64 of_pairs) {
-    (void)of_pairs, (void)control, (void)ends, (void)index;
-    GLOBAL int *entries = table + level, *above = entries + count;
-    int fans = (int)((count + LM_SCAN_FAN - 1) / LM_SCAN_FAN);
-    share mine = share_of(fans, span);
-    for (int fan = mine.first; fan < mine.end; fan += GROUP_SIZE) {
-        int sum = descends && fans > 1 ? above[fan] : 0, values[LM_SCAN_FAN];
-        int first = fan * LM_SCAN_FAN, length = least(count - first, LM_SCAN_FAN);
-        UNROLL
-        for (int i = 0; i < LM_SCAN_FAN; i++)
-            values[i] = i < length ? entries[first + i] : 0;
-        UNROLL
-        for (int i = 0; i < LM_SCAN_FAN; i++) {
-            if (descends && i < length)
-                entries[first + i] = sum;
-            sum += values[i];
-        }
-        if (!descends)
-            above[fan] = sum;
+FUNCTION int scan_stretch(GLOBAL int *entries, share stretch, int sum) {
+    LOADS_IN_FLIGHT(8)
+    for (int i = stretch.first; i < stretch.end; i++) {
+        int entry = entries[i];
+        entries[i] = sum;
+        sum += entry;
     }
+    return sum;
+}
+
+/* The table has LM_DIGITS rows of count entries. Each becomes its prefix sums, and the rows' totals
+ * follow the table: readers add those up themselves, which is cheaper than another launch. */
+KERNEL(GROUP_SIZE) scan_rows(INDEX_ARGUMENTS, i64 has_group_per_row, i64 passes, i64 of_pairs) {
+    (void)control, (void)ends, (void)index, (void)passes, (void)of_pairs;
+    GLOBAL int *totals = table + LM_DIGITS * count;
+    share rows = share_of(has_group_per_row ? 0 : LM_DIGITS, span), whole = {0, (int)count};
+    for (int row = rows.first; row < rows.end; row += GROUP_SIZE)
+        totals[row] = scan_stretch(table + row * count, whole, 0);
+#if GROUP_SIZE > 1
+    LOCAL_ARRAY i64 cells[SCAN_CELLS];
+    if (!has_group_per_row)
+        return;
+    GLOBAL int *entries = table + GROUP_INDEX * count;
+    i64 length = (count + GROUP_SIZE - 1) / GROUP_SIZE;
+    share mine = {least(ITEM * length, count), least((ITEM + 1) * length, count)};
+    int sum = 0;
+    LOADS_IN_FLIGHT(8)
+    for (int i = mine.first; i < mine.end; i++)
+        sum += entries[i];
+    sum = scan_stretch(entries, mine, (int)scan_group(cells, sum).before);
+    if (ITEM == GROUP_SIZE - 1)
+        totals[GROUP_INDEX] = sum;
+#endif
 }
 
 KERNEL(GROUP_SIZE) move_incidences(INDEX_ARGUMENTS, i64 pass, i64 passes, i64 of_pairs) {
@@ -72,8 +87,10 @@ KERNEL(GROUP_SIZE) move_incidences(INDEX_ARGUMENTS, i64 pass, i64 passes, i64 of
     share mine = share_of((int)count, span);
     for (int teller = mine.first; teller < mine.end; teller += GROUP_SIZE) {
         int next[LM_DIGITS];
-        for (int digit = 0; digit < LM_DIGITS; digit++)
-            next[digit] = table[digit * count + teller];
+        for (int digit = 0, before = 0; digit < LM_DIGITS; digit++) {
+            next[digit] = before + table[digit * count + teller];
+            before += table[LM_DIGITS * count + digit];
+        }
         share stretch = stretch_of(&task, teller, count);
         for (int i = stretch.first; i < stretch.end; i++) {
             int incidence = pass ? from[i] : i;
@@ -126,8 +143,9 @@ KERNEL(GROUP_SIZE) link_index(INDEX_ARGUMENTS, i64 round, i64 has_hubs, i64 of_p
 }
 
 /* Pairs are sorted like the incidences of a graph whose vertices are the matrix's blocks. Round 0
- * counts each eliminated vertex's pairs. After a scan, round 1 lists their blocks and then their
- * positions in the first set. After the sort, round 2 puts those positions in order. */
+ * counts each eliminated vertex's pairs, into whole rows of the table. After a scan, round 1 lists
+ * their blocks and then their positions in the first set. After the sort, round 2 puts those
+ * positions in order. */
 KERNEL(GROUP_SIZE)
 list_pairs(INDEX_ARGUMENTS, i64 round, GLOBAL int *listed, GLOBAL int *pair_index) {
     lm_task task = control->header.task, by_block = lm_pair_task(&task);
@@ -145,6 +163,8 @@ list_pairs(INDEX_ARGUMENTS, i64 round, GLOBAL int *listed, GLOBAL int *pair_inde
         if (round != 1 || !is_vertex)
             continue;
         i64 pair = table[i];
+        for (i64 row = 0, rows_before = i / (count / LM_DIGITS); row < rows_before; row++)
+            pair += table[count + row];
         for (int p = starts[i]; p < starts[i + 1]; p++) {
             for (int q = starts[i]; q < p; q++, pair++) {
                 int a = ends[index[p] ^ 1], b = ends[index[q] ^ 1];

@@ -56,17 +56,20 @@ FUNCTION void round_jacobian(const solver *s, int set, int position, bool stores
         round_entries(s, set, position, 32, stores, exact, jacobian);
 }
 
+FUNCTION real kept_entry(const solver *s, int set, int position, int bits, int row, int column) {
+    i64 at = jacobian_at(s, set, position, row, column);
+    return bits == 16   ? f32_from_bits((u32)((GLOBAL u16 *)s->jacobians)[at] << 16)
+           : bits == 32 ? ((GLOBAL float *)s->jacobians)[at]
+                        : ((GLOBAL real *)s->jacobians)[at];
+}
+
 FUNCTION void load_entries(const solver *s, int set, int position, int bits,
                            real jacobian[][WIDEST]) {
     UNROLL
     for (int i = 0; i < RESIDUALS; i++) {
         UNROLL
-        for (int j = 0; j < dimension(set); j++) {
-            i64 at = jacobian_at(s, set, position, i, j);
-            jacobian[i][j] = bits == 16 ? f32_from_bits((u32)((GLOBAL u16 *)s->jacobians)[at] << 16)
-                             : bits == 32 ? ((GLOBAL float *)s->jacobians)[at]
-                                          : ((GLOBAL real *)s->jacobians)[at];
-        }
+        for (int j = 0; j < dimension(set); j++)
+            jacobian[i][j] = kept_entry(s, set, position, bits, i, j);
     }
 }
 

@@ -34,7 +34,6 @@ FUNCTION void multiply_row(const solver *s, int row, int strand, double *strands
 }
 
 KERNEL(GROUP_SIZE) merge_runs(SOLVER_ARGUMENTS) {
-    enum { ABREAST = LM_LANES / LM_STRANDS };
     LANES_ARRAY double lanes[LM_LANES];
     solver s = THE_SOLVER;
     if ((purpose == LM_FOR_LINEARIZING && !control->header.status.is_accepted) ||
@@ -42,7 +41,7 @@ KERNEL(GROUP_SIZE) merge_runs(SOLVER_ARGUMENTS) {
         return;
     int width = purpose == LM_FOR_PCG ? dimension(0) : block_size(0);
     int end = least((GROUP_INDEX + 1) * span / LM_STRANDS, (i64)s.task.first_vertices * width);
-    for (int first = (int)(GROUP_INDEX * span / LM_STRANDS); first < end; first += ABREAST) {
+    for (int first = (int)(GROUP_INDEX * span / LM_STRANDS); first < end; first += LM_ABREAST) {
         for (int lane = ITEM; lane < LM_LANES; lane += GROUP_SIZE * STRANDS_AT_ONCE) {
             int value = first + lane / LM_STRANDS;
             double strands[STRANDS_AT_ONCE] = {0};
@@ -55,13 +54,9 @@ KERNEL(GROUP_SIZE) merge_runs(SOLVER_ARGUMENTS) {
                 lanes[lane + i] = strands[i];
         }
         LANES_BARRIER();
-        for (int i = ITEM; i < ABREAST && first + i < end; i += GROUP_SIZE) {
-            double sum = 0;
-            UNROLL
-            for (int strand = 0; strand < LM_STRANDS; strand++)
-                sum += lanes[i * LM_STRANDS + strand];
-            (purpose == LM_FOR_LINEARIZING ? s.blocks : s.merged)[first + i] = sum;
-        }
+        for (int i = ITEM; i < LM_ABREAST && first + i < end; i += GROUP_SIZE)
+            (purpose == LM_FOR_LINEARIZING ? s.blocks : s.merged)[first + i] =
+                sum_of_strands(lanes, i);
         LANES_BARRIER();
     }
 }

@@ -5,28 +5,18 @@
 #ifndef LM_PCG_H
 #define LM_PCG_H
 
-#include "lm/blocks.h"
+#include "lm/conjugate.h"
 #include "lm/products.h"
 
-typedef struct {
-    double fit, square;
-} residual_terms;
-
 /* Stores r and z = M^-1 r. */
-FUNCTION residual_terms precondition(const solver *s, int set, int vertex, const real *root,
-                                     const real *residual) {
+FUNCTION residual_terms store_residual(const solver *s, int set, int vertex, const real *root,
+                                       const real *residual) {
     real z[WIDEST];
-    UNROLL
-    for (int j = 0; j < dimension(set); j++)
-        z[j] = residual[j];
-    solve_block(set, root, z);
-    residual_terms terms = {0, 0};
+    residual_terms terms = precondition(set, root, residual, z);
     UNROLL
     for (int j = 0; j < dimension(set); j++) {
         vector_of(s, LM_R, set, vertex)[j] = residual[j];
         vector_of(s, LM_Z, set, vertex)[j] = z[j];
-        terms.fit = fma((double)residual[j], (double)z[j], terms.fit);
-        terms.square = fma((double)residual[j], (double)residual[j], terms.square);
     }
     return terms;
 }
@@ -43,7 +33,7 @@ FUNCTION residual_terms begin_vertex(const solver *s, int set, int vertex) {
         vector_of(s, LM_P, set, vertex)[j] = 0;
         s->step[column_at(s, set, vertex) + j] = 0;
     }
-    return precondition(s, set, vertex, root, residual);
+    return store_residual(s, set, vertex, root, residual);
 }
 
 FUNCTION residual_terms descend_vertex(const solver *s, int set, int vertex, real alpha) {
@@ -59,7 +49,7 @@ FUNCTION residual_terms descend_vertex(const solver *s, int set, int vertex, rea
     UNROLL
     for (int j = 0; j < dimension(set); j++)
         step[j] = moved[j];
-    return precondition(s, set, vertex, root, residual);
+    return store_residual(s, set, vertex, root, residual);
 }
 
 FUNCTION void renew_residual(const solver *s, i64 span, bool begins, real alpha,
@@ -123,26 +113,33 @@ FUNCTION void spread_vector(const solver *s, int set, int number, bool is_step, 
     spread_run(s, set, part, unscaled);
 }
 
-/* Decides whether PCG is done, and if not spreads its next direction. Or it spreads the step. */
+/* Whether PCG is done, and if not the weight of its last direction in the next. */
+FUNCTION bool judge_residual(const solver *s, LANES_POINTER double *lanes, double *beta) {
+    GLOBAL lm_pcg *pcg = &s->control->header.pcg;
+    residual_terms sums;
+    sums.fit = finished_sum(s->control, LM_FIT, solved_vertices(s), lanes);
+    sums.square = finished_sum(s->control, LM_SQUARE, solved_vertices(s), lanes);
+    int steps = pcg->steps;
+    bool is_done =
+        pcg->has_stalled || is_solved(s, steps, steps ? pcg->first_square : sums.square, sums);
+    *beta = steps && !is_done ? sums.fit / pcg->previous_fit : 0;
+    if (is_first_item()) {
+        if (steps == 0)
+            pcg->first_square = sums.square;
+        pcg->square = sums.square;
+        pcg->fit = sums.fit;
+        pcg->beta = *beta;
+        pcg->is_done = is_done;
+    }
+    return is_done;
+}
+
+/* Spreads PCG's next direction, unless it is done. Or it spreads the step. */
 KERNEL(GROUP_SIZE) spread(SOLVER_ARGUMENTS) {
     LANES_ARRAY double lanes[LM_LANES];
     solver s = THE_SOLVER;
-    GLOBAL lm_pcg *pcg = &control->header.pcg;
-    double fit = finished_sum(control, LM_FIT, solved_vertices(&s), lanes);
-    double square = finished_sum(control, LM_SQUARE, solved_vertices(&s), lanes);
-    int steps = pcg->steps;
-    double goal = s.task.tolerance * s.task.tolerance * (steps ? pcg->first_square : square);
-    bool is_done = !(square > goal && fit > 0) || steps == s.task.most_steps || pcg->has_stalled;
-    double beta = steps && !is_done ? fit / pcg->previous_fit : 0;
-    if (is_first_item()) {
-        if (steps == 0)
-            pcg->first_square = square;
-        pcg->square = square;
-        pcg->fit = fit;
-        pcg->beta = beta;
-        pcg->is_done = is_done;
-    }
-    if (is_done && purpose == LM_FOR_PCG)
+    double beta = 0;
+    if (purpose == LM_FOR_PCG && judge_residual(&s, lanes, &beta))
         return;
     if (formed_side(&s) && purpose == LM_FOR_PCG) {
         share columns = share_of((int)formed_side(&s), span);
@@ -185,9 +182,8 @@ FUNCTION double multiply_vertex(const solver *s, int set, int vertex, real beta)
     for (int j = 0; j < dimension(set); j++) {
         real gathered = is_merged ? (real)s->merged[column_at(s, set, vertex) + j] : sum[j];
         p[j] = direction_of(s, set, vertex, j, beta);
-        q[j] = fma(vector_of(s, LM_DAMPED_DIAGONAL, set, vertex)[j], p[j],
-                   scales_of(s, set, vertex)[j] * gathered);
-        curvature = fma((double)p[j], (double)q[j], curvature);
+        q[j] = damped_product(p[j], gathered, scales_of(s, set, vertex)[j],
+                              vector_of(s, LM_DAMPED_DIAGONAL, set, vertex)[j], &curvature);
     }
     UNROLL
     for (int j = 0; j < dimension(set); j++) {

@@ -84,6 +84,14 @@ FUNCTION double sum_of_lanes(LANES_POINTER double *lanes) {
     return sum;
 }
 
+FUNCTION double sum_of_strands(LANES_POINTER double *lanes, int which) {
+    double sum = 0;
+    UNROLL
+    for (int strand = 0; strand < LM_STRANDS; strand++)
+        sum += lanes[which * LM_STRANDS + strand];
+    return sum;
+}
+
 FUNCTION void store_block_sum(GLOBAL lm_control *control, int which, int block,
                               LANES_POINTER double *lanes) {
     double sum = sum_of_lanes(lanes);

@@ -74,6 +74,11 @@ FUNCTION i64 formed_side(const solver *s) {
     return SETS == 2 && s->task.forms ? s->task.first_vertices * dimension(0) : 0;
 }
 
+/* Once the matrix is formed, the images' memory is free. */
+FUNCTION GLOBAL volatile u64 *mailbox_of(const solver *s) {
+    return (GLOBAL volatile u64 *)s->images;
+}
+
 /* In an array by vertex whose entries have one size for each set. */
 FUNCTION i64 entry_at(const solver *s, int set, int vertex, int first_size, int second_size) {
     i64 before = s->task.first_vertices;

@@ -5,6 +5,16 @@
 #include "lm/blocks.h"
 #include "lm/jacobian.h"
 
+/* Follows every change of a state in the first set. */
+FUNCTION void renew_frame(const solver *s, int vertex) {
+    double state[LONGEST_STATE], frame[FIRST(frame_size)];
+    load_state(s->states + state_at(s, 0, vertex), 0, state);
+    FIRST(prepare)(state, frame);
+    UNROLL
+    for (int i = 0; i < FIRST(frame_size); i++)
+        s->frames[(i64)vertex * FIRST(frame_size) + i] = frame[i];
+}
+
 /* Leaves the step unscaled, and gives this vertex's part of h'(mu D h + b) / 2. */
 FUNCTION double move_vertex(const solver *s, int set, int vertex) {
     GLOBAL real *step = s->step + column_at(s, set, vertex);
@@ -34,6 +44,8 @@ FUNCTION double move_vertex(const solver *s, int set, int vertex) {
     UNROLL
     for (int i = 0; i < state_size(set); i++)
         s->states[at + i] = (real)state[i];
+    if (!set)
+        renew_frame(s, vertex);
     return predicted / 2;
 }
 
@@ -51,18 +63,11 @@ KERNEL(GROUP_SIZE) move(SOLVER_ARGUMENTS) {
     }
 }
 
-/* Follows every change of the states. */
 KERNEL(GROUP_SIZE) prepare(SOLVER_ARGUMENTS) {
     solver s = THE_SOLVER;
     share mine = share_of(s.task.first_vertices, span);
-    for (int vertex = mine.first; vertex < mine.end; vertex += GROUP_SIZE) {
-        double state[LONGEST_STATE], frame[FIRST(frame_size)];
-        load_state(s.states + state_at(&s, 0, vertex), 0, state);
-        FIRST(prepare)(state, frame);
-        UNROLL
-        for (int i = 0; i < FIRST(frame_size); i++)
-            s.frames[(i64)vertex * FIRST(frame_size) + i] = frame[i];
-    }
+    for (int vertex = mine.first; vertex < mine.end; vertex += GROUP_SIZE)
+        renew_frame(&s, vertex);
 }
 
 KERNEL(GROUP_SIZE) sum_costs(SOLVER_ARGUMENTS) {
@@ -125,6 +130,8 @@ KERNEL(GROUP_SIZE) restore(SOLVER_ARGUMENTS) {
         i64 at = state_at(&s, set, vertex);
         for (int i = 0; has_columns(&s, vertex) && i < state_size(set); i++)
             s.states[at + i] = s.backup[at + i];
+        if (!set)
+            renew_frame(&s, vertex);
     }
 }
 

@@ -12,10 +12,12 @@ static _Thread_local i64 group_index;
 #define JACOBIAN_BITS (s->task.jacobian_bits)
 #define RECOMPUTES (s->task.recomputes)
 
-/* Unrolling takes most of the build's time, and these builds are slow in any case. */
+/* Unrolling and inlining take most of the build's time, and these builds are slow in any case. */
 #if defined(ISA_plain) || defined(__SANITIZE_ADDRESS__)
 #undef UNROLL
 #define UNROLL _Pragma("GCC unroll 1")
+#undef FUNCTION
+#define FUNCTION static inline __attribute__((unused))
 #endif
 
 #include "lm/index.cl"
@@ -44,7 +46,7 @@ static void run_list_pairs(const gb_cpu_call *call) {
 }
 
 INDEX_ENTRY(count_digits)
-INDEX_ENTRY(scan_level)
+INDEX_ENTRY(scan_rows)
 INDEX_ENTRY(move_incidences)
 INDEX_ENTRY(link_index)
 SOLVER_ENTRY(linearize)
@@ -67,7 +69,7 @@ SOLVER_ENTRY(restore)
 
 static const gb_cpu_kernel kernels[] = {
     {"count_digits", run_count_digits},
-    {"scan_level", run_scan_level},
+    {"scan_rows", run_scan_rows},
     {"move_incidences", run_move_incidences},
     {"link_index", run_link_index},
     {"list_pairs", run_list_pairs},

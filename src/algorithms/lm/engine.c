@@ -46,9 +46,11 @@ static gb_status open_engine(lm_engine *engine, const gb_setup *setup, bool reco
     /* Its lists grow by doubling. */
     double graph_bytes = 2.0 * (double)(options.capacity.factors * engine->graph.factors.item_size +
                                         layout->vertices * engine->graph.vertices[0].item_size);
-    if (gb_require_host_memory("the graph", graph_bytes))
+    if (gb_require_host_memory("the graph", graph_bytes) ||
+        lm_solver_open(&engine->solver, setup->device, &options))
         return gb_failure();
-    return lm_solver_open(&engine->solver, setup->device, &options);
+    gb_setting_used(setup, "pcg_batch", engine->solver.options.batch);
+    return GB_OK;
 }
 
 gb_status lm_open_stored(void *state, const gb_setup *setup) {

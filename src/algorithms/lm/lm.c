@@ -115,6 +115,7 @@ static const gb_param settings[] = {
      .kind = GB_INT,
      .max = 256,
      .preset = "0",
+     .tuning = "2, 4, 8, 16, 32",
      .help = "PCG steps that are queued before the host looks at the residual; 0 chooses"},
     {0},
 };

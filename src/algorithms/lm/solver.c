@@ -68,7 +68,8 @@ static void size_buffers(const lm_solver *solver, size_t *bytes) {
         lm_task by_block = lm_pair_task(&task);
         size_t pairs = task.pairs, parts = (size_t)by_block.runs * dimension[0] * dimension[0];
         bytes[IMAGE_BUFFER] =
-            larger(bytes[IMAGE_BUFFER], larger(solved * real, pairs * sizeof(int)));
+            larger(bytes[IMAGE_BUFFER],
+                   larger(solved * LM_MAILBOX_WORDS * sizeof(uint64_t), pairs * sizeof(int)));
         bytes[SUM_BUFFER] =
             solved * solved * sizeof(double) +
             larger(bytes[SUM_BUFFER],
@@ -87,6 +88,10 @@ gb_status lm_solver_open(lm_solver *solver, gb_device *device, const lm_options 
         .options = *options,
         .sizes = options->type->builds[info->isa != GB_ISA_PLAIN][options->state_bits == 64],
         .is_serial = info->runs_c || (info->is_cpu && !options->has_gpu_shape)};
+    solver->is_resident = options->forms && !solver->is_serial && !options->batch &&
+                          options->capacity.vertices[0] <= LM_LANES;
+    if (!options->batch && !solver->is_resident)
+        solver->options.batch = options->eliminates && !options->forms ? 4 : 16;
     size_t bytes[LM_BUFFERS], largest = 0;
     size_buffers(solver, bytes);
     for (int i = 0; i < LM_BUFFERS; i++) {
@@ -215,9 +220,9 @@ gb_status lm_solver_iterate(lm_solver *solver) {
         return gb_failure();
     solver->needs_setup = false;
     do {
-        if (run_stage(solver, PCG_STAGE) || lm_solver_poll(solver))
+        if (run_stage(solver, PCG_STAGE) || (!solver->is_resident && lm_solver_poll(solver)))
             return gb_failure();
-    } while (!solver->header->pcg.is_done);
+    } while (!solver->is_resident && !solver->header->pcg.is_done);
     return run_stage(solver, TRIAL_STAGE);
 }
 

@@ -48,7 +48,8 @@ typedef struct {
     gb_device *device;
     lm_options options;
     const lm_cpu_build *sizes;
-    bool is_serial; /* a group is one item */
+    bool is_serial;   /* a group is one item */
+    bool is_resident; /* a PCG solve is one launch */
     int64_t device_bytes;
     gb_buffer *buffers[LM_BUFFERS];
     gb_sequence *stages[LM_STAGES];

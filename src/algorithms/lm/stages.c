@@ -36,12 +36,13 @@ static gb_planned_launch *add_launch(recorder *self, const char *name, int64_t i
     return launch;
 }
 
-static void add_solving(recorder *self, const char *name, int64_t items, int64_t work,
-                        int purpose) {
+static gb_planned_launch *add_solving(recorder *self, const char *name, int64_t items, int64_t work,
+                                      int purpose) {
     gb_planned_launch *launch = add_launch(self, name, items, work, SOLVER_BUFFERS);
     for (int i = 0; i < SOLVER_BUFFERS; i++)
         launch->args[i] = gb_arg_buffer(self->solver->buffers[i]);
     launch->args[SOLVER_BUFFERS + 1] = gb_arg_i64(purpose);
+    return launch;
 }
 
 /* The arguments after INDEX_ARGUMENTS are two options, and whether the pairs are meant. */
@@ -63,24 +64,21 @@ static int64_t tellers_of(const lm_solver *solver, int64_t incidences) {
     return parts_of(incidences, solver->is_serial ? 256 : incidences > 1 << 21 ? 128 : 32);
 }
 
-/* The levels of a scan add up to less than this, over the longest thing that is scanned. */
+/* Rows as long as the longest that is scanned, and their totals. */
 int64_t lm_sort_table_entries(const lm_solver *solver) {
     lm_task most = lm_task_of(solver, solver->options.capacity);
-    int64_t longest = most.vertices;
+    int64_t longest = parts_of(most.vertices, LM_DIGITS);
     for (int i = 0; i < 2; i++) {
-        int64_t entries = LM_DIGITS * tellers_of(solver, i ? most.pairs : most.incidences);
-        longest = entries > longest ? entries : longest;
+        int64_t tellers = tellers_of(solver, i ? most.pairs : most.incidences);
+        longest = tellers > longest ? tellers : longest;
     }
-    return longest + longest / (LM_SCAN_FAN / 2) + LM_SCAN_FAN;
+    return LM_DIGITS * (longest + 1);
 }
 
-static void add_scan(recorder *self, int64_t level, int64_t count) {
-    int64_t fans = parts_of(count, LM_SCAN_FAN);
-    if (fans > 1) {
-        add_indexing(self, "scan_level", fans, count, level, false);
-        add_scan(self, level + count, fans);
-    }
-    add_indexing(self, "scan_level", fans, count, level, true);
+static void add_scan(recorder *self, int64_t row_length) {
+    bool has_group_per_row = !self->solver->is_serial && row_length > 4;
+    add_indexing(self, "scan_rows", has_group_per_row ? LM_DIGITS * LM_LANES : LM_DIGITS,
+                 row_length, has_group_per_row, 0);
 }
 
 static void add_index(recorder *self, bool of_pairs) {
@@ -91,7 +89,7 @@ static void add_index(recorder *self, bool of_pairs) {
     self->sorts_pairs = of_pairs;
     for (int64_t pass = 0; pass < passes; pass++) {
         add_indexing(self, "count_digits", tellers, tellers, pass, passes);
-        add_scan(self, 0, LM_DIGITS * tellers);
+        add_scan(self, tellers);
         add_indexing(self, "move_incidences", tellers, tellers, pass, passes);
     }
     int64_t count = (int64_t)most.incidences + most.vertices + 1;
@@ -102,14 +100,14 @@ static void add_index(recorder *self, bool of_pairs) {
 }
 
 static void add_pair_index(recorder *self) {
-    int64_t seconds = self->most.vertices - self->most.first_vertices;
+    int64_t row_length = parts_of(self->most.vertices - self->most.first_vertices, LM_DIGITS);
     for (int round = 0; round < 3; round++) {
-        int64_t count = round < 2 ? seconds : self->most.pairs;
+        int64_t count = round < 2 ? LM_DIGITS * row_length : self->most.pairs;
         gb_planned_launch *launch = add_indexing(self, "list_pairs", count, count, round, 0);
         launch->args[7] = gb_arg_buffer(self->solver->buffers[PAIR_LIST_BUFFER]);
         launch->args[8] = gb_arg_buffer(self->solver->buffers[PAIR_INDEX_BUFFER]);
         if (round == 0)
-            add_scan(self, 0, seconds);
+            add_scan(self, row_length);
         if (round == 1)
             add_index(self, true);
     }
@@ -131,6 +129,15 @@ static void add_merging(recorder *self, int purpose) {
     if (self->solver->sizes->has_hubs || multiplies)
         add_solving(self, "merge_runs", (int64_t)most->first_vertices * width * LM_STRANDS,
                     (multiplies ? terms : width) * terms / 8, purpose);
+}
+
+/* Its groups wait for each other, and two fit any GPU's compute unit. */
+static void add_resident(recorder *self) {
+    int64_t rows = (int64_t)self->most.first_vertices * self->solver->sizes->dimension[0];
+    int64_t most = 2 * (int64_t)gb_device_about(self->solver->device)->compute_units;
+    int64_t groups = parts_of(rows, LM_ABREAST) < most ? parts_of(rows, LM_ABREAST) : most;
+    add_solving(self, "solve_formed", groups * LM_LANES, 0, 0)->args[SOLVER_BUFFERS] =
+        gb_arg_i64(groups);
 }
 
 static void add_stage(recorder *self, int stage) {
@@ -162,9 +169,14 @@ static void add_stage(recorder *self, int stage) {
         if (most->forms)
             add_forming(self);
         add_solving(self, "begin", solved, 8 * solved, 0);
-        add_solving(self, "spread", spread, most->forms ? 0 : light, LM_FOR_PCG);
+        if (!self->solver->is_resident)
+            add_solving(self, "spread", spread, most->forms ? 0 : light, LM_FOR_PCG);
         break;
     case PCG_STAGE:
+        if (self->solver->is_resident) {
+            add_resident(self);
+            break;
+        }
         if (eliminates && !most->forms)
             add_solving(self, "eliminate", seconds, light, LM_FOR_PCG);
         if (self->solver->sizes->has_hubs && !most->forms)
@@ -179,51 +191,60 @@ static void add_stage(recorder *self, int stage) {
             add_solving(self, "spread", solved_runs, light, LM_FOR_STEP);
             add_solving(self, "eliminate", seconds, light, LM_FOR_STEP);
         }
-        add_solving(self, "move", most->vertices, 4 * (int64_t)most->vertices, 0);
-        add_solving(self, "prepare", most->first_vertices, 4 * (int64_t)most->first_vertices, 0);
+        add_solving(self, "move", most->vertices, 8 * (int64_t)most->vertices, 0);
         add_solving(self, "sum_costs", most->factors, heavy, 0);
         add_solving(self, "judge", 1, 0, LM_FOR_STEP);
         add_solving(self, "restore", most->vertices, most->vertices, 0);
-        add_solving(self, "prepare", most->first_vertices, 4 * (int64_t)most->first_vertices, 0);
     }
 }
 
-static gb_status build(recorder *self, bool is_solver) {
+typedef enum { INDEX_PROGRAM, SOLVER_PROGRAM, RESIDENT_PROGRAM } program_kind;
+
+/* Each gets only the defines that it needs, so that more cases share it in the cache. */
+static gb_status build(recorder *self, program_kind kind) {
+    static const char *const files[] = {"lm/index.cl", "lm/solver.cl", "lm/resident.cl"};
     const lm_solver *solver = self->solver;
     const lm_options *options = &solver->options;
     const gb_define defines[] = {
         {"GROUP_SIZE", solver->is_serial ? 1 : LM_LANES},
-        {is_solver ? options->type->define : NULL, 1},
+        {kind == INDEX_PROGRAM ? NULL : options->type->define, 1},
         {"REAL_BITS", options->state_bits},
-        {"JACOBIAN_BITS", options->jacobian_bits},
-        {"RECOMPUTES", options->recomputes},
+        kind == SOLVER_PROGRAM ? (gb_define){"JACOBIAN_BITS", options->jacobian_bits}
+                               : (gb_define){"FIRST_VERTICES", self->most.first_vertices},
+        {kind == SOLVER_PROGRAM ? "RECOMPUTES" : NULL, options->recomputes},
         {0},
     };
-    gb_source source = {.file = is_solver ? "lm/solver.cl" : "lm/index.cl",
-                        .defines = defines,
-                        .cpu_kernels = solver->sizes->kernels};
+    gb_source source = {
+        .file = files[kind], .defines = defines, .cpu_kernels = solver->sizes->kernels};
     return gb_program_build(solver->device, &source, &self->program);
+}
+
+static gb_status record_stage(recorder *self, int stage, int times, gb_sequence **stages) {
+    for (int i = 0; i < times; i++)
+        add_stage(self, stage);
+    if (self->status || gb_sequence_new(self->solver->device, self->launches.items,
+                                        self->launches.count, &stages[stage]))
+        return gb_failure();
+    self->launches.count = 0;
+    return GB_OK;
 }
 
 static gb_status record(recorder *self, gb_sequence **stages) {
     const lm_options *options = &self->solver->options;
-    if (build(self, false))
+    if (build(self, INDEX_PROGRAM))
         return gb_failure();
     add_index(self, false);
     if (options->forms)
         add_pair_index(self);
-    if (self->status || build(self, true))
+    if (self->status || build(self, SOLVER_PROGRAM))
         return gb_failure();
-    int batch = options->batch ? options->batch : options->eliminates && !options->forms ? 4 : 16;
-    for (int stage = 0; stage < LM_STAGES; stage++) {
-        for (int i = 0; i < (stage == PCG_STAGE ? batch : 1); i++)
-            add_stage(self, stage);
-        if (self->status || gb_sequence_new(self->solver->device, self->launches.items,
-                                            self->launches.count, &stages[stage]))
+    for (int stage = 0; stage < LM_STAGES; stage++)
+        if (stage != PCG_STAGE && record_stage(self, stage, 1, stages))
             return gb_failure();
-        self->launches.count = 0;
-    }
-    return GB_OK;
+    if (self->solver->is_resident)
+        return build(self, RESIDENT_PROGRAM) ? gb_failure()
+                                             : record_stage(self, PCG_STAGE, 1, stages);
+    return record_stage(self, PCG_STAGE, options->batch, stages);
 }
 
 gb_status lm_record_stages(lm_solver *solver) {
