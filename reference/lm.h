@@ -84,7 +84,13 @@ static inline int64_t lm_offset(const lm_layout *layout, const int sizes[2], int
 void lm_residual(const lm_layout *layout, const double *a, const double *b, const double *measured,
                  double *residual);
 
-/* The first factor whose cost at the start is not finite, or -1. */
+/* The most that a whitened residual or derivative may be when squared. It leaves room in the
+ * narrowest type for sums of their products. */
+static inline double lm_largest_square(const lm_layout *layout) {
+    return layout->jacobian_bits == 64 ? 1e130 : 1e30;
+}
+
+/* The first factor that is not finite at the start, or passes that limit, or -1. */
 int64_t lm_first_broken_factor(const gb_case *problem);
 
 size_t lm_scratch_bytes(const lm_layout *layout);

@@ -230,7 +230,11 @@ int64_t lm_first_broken_factor(const gb_case *problem) {
     for (int64_t factor = 0; factor < scope.layout.factors; factor++) {
         evaluation at;
         evaluate(&scope, NULL, factor, 0, &at);
-        if (!isfinite(at.square.value + at.square.bound) && factor < first)
+        double limit = lm_largest_square(&scope.layout);
+        bool fits = isfinite(at.square.bound) && at.square.value <= limit;
+        for (int i = 0; i < at.rows; i++)
+            fits &= at.information[i][i] * at.largest[i] * at.largest[i] <= limit;
+        if (!fits && factor < first)
             first = factor;
     }
     return first == INT64_MAX ? -1 : first;

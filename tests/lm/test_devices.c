@@ -106,6 +106,37 @@ static void degenerate_graphs_give_no_nan(void **state) {
                         "1.00000");
 }
 
+static void runs_store_what_auto_came_to(void **state) {
+    (void)state;
+    scratch_text("auto.ini", "[lm]\nvariant = stored\niterations = 1\nproblem = bal, se2\n");
+    gpubench_run(0, "--suite auto.ini --device cpu --check-only");
+    assert_string_equal(query("SELECT parameters ->> 'solver', parameters ->> 'pcg_tolerance' FROM "
+                              "latest ORDER BY case_name"),
+                        "schur 0.001; pcg 0.01");
+}
+
+/* Weights just within the limit of each precision, and then far beyond it. */
+static void huge_weights_are_solved_or_refused(void **state) {
+    (void)state;
+    static const struct {
+        const char *precision;
+        double weight;
+    } limits[] = {{"f32", 1e29}, {"f64+bf16", 1e29}, {"f64", 1e129}};
+    for (size_t i = 0; i < 2 * LENGTH(limits); i++) {
+        double w = limits[i / 2].weight * (i % 2 ? 1e9 : 1);
+        const char *information = text_of(" %g 0 0 %g 0 %g\n", w, w, w);
+        scratch_text("heavy.g2o",
+                     text_of("EDGE_SE2 0 1 1 0 0%sEDGE_SE2 1 2 1 0 0.5%sEDGE_SE2 0 2 3 1 0%s",
+                             information, information, information));
+        gpubench_run(
+            i % 2 ? 2 : 0,
+            text_of("--suite lm --input heavy.g2o --device %s --check-only --set precision=%s",
+                    devices, limits[i / 2].precision));
+        if (i % 2)
+            assert_contains(shell_errors(), "heavy.g2o:1: ");
+    }
+}
+
 static void contradictions_are_refused(void **state) {
     (void)state;
     static const char *const refused[][2] = {
@@ -138,6 +169,8 @@ int main(int argc, char **argv) {
         cmocka_unit_test(threads_batches_and_processes_change_nothing),
         cmocka_unit_test(less_precision_and_recomputing_need_less_memory),
         cmocka_unit_test(degenerate_graphs_give_no_nan),
+        cmocka_unit_test(runs_store_what_auto_came_to),
+        cmocka_unit_test(huge_weights_are_solved_or_refused),
         cmocka_unit_test(contradictions_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

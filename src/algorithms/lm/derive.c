@@ -1,11 +1,15 @@
-/* Each vertex's role: its rank among the ids, and whether it may move. */
+/* What follows from the input: the parameters that were left open, and each vertex's role, which
+ * is its rank among the ids and whether it may move. */
 #include "algorithms/lm/lm.h"
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+
+#include "base/params.h"
 
 static int compare_ids(const void *left, const void *right, void *context) {
     const lm_vertex_row *vertices = context;
@@ -66,10 +70,20 @@ static gb_status fix_named(const gb_case *problem, const char *text) {
     return GB_OK;
 }
 
+static gb_status settle(gb_values *values, const char *name, const char *used) {
+    return gb_is(values, name, "auto")
+               ? gb_assign(values, gb_param_named(lm_algorithm.params, name), used)
+               : GB_OK;
+}
+
 gb_status lm_derive(gb_case *problem) {
     lm_layout layout = lm_layout_of(&problem->params);
     gb_input *derived = problem->derived;
-    if (gb_input_new(gb_matrix(GB_I32, layout.vertices, 3), &derived[LM_ROLES]) ||
+    char tolerance[32];
+    snprintf(tolerance, sizeof tolerance, "%g", layout.pcg_tolerance);
+    if (settle(&problem->params, "solver", layout.eliminates ? "schur" : "pcg") ||
+        settle(&problem->params, "pcg_tolerance", tolerance) ||
+        gb_input_new(gb_matrix(GB_I32, layout.vertices, 3), &derived[LM_ROLES]) ||
         gb_input_new(gb_vector(GB_I32, layout.vertices), &derived[LM_ROWS_BY_RANK]))
         return gb_failure();
     const lm_vertex_row *vertices = problem->inputs[LM_VERTICES].array.data;
