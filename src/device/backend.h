@@ -19,6 +19,7 @@ struct gb_buffer {
 typedef struct {
     const gb_source *source;
     const char *text; /* with its defines and includes written out; NULL for the cpu */
+    const char *options;
 } gb_build;
 
 typedef struct {
@@ -46,7 +47,7 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    const char *compiler_options; /* those that do not depend on the device */
+    const char *compiler_options; /* those that every device gets */
     size_t state_size;
 
     /* Appends a gb_device_info for each device, or fails with the reason why there is none. */
@@ -58,6 +59,8 @@ typedef struct {
     gb_status (*allocate)(void *state, gb_buffer *buffer);
     void (*release)(void *state, gb_buffer *buffer);
 
+    /* All of the open device's compiler options; NULL where it has none of its own. */
+    const char *(*options)(void *state);
     /* Programs and kernels live until close. */
     gb_status (*build)(void *state, const gb_build *build, void **program);
     gb_status (*find)(void *state, void *program, const char *name, void **kernel);

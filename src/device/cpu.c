@@ -108,8 +108,9 @@ static gb_status aligned_memory(size_t bytes, void **memory) {
 static gb_status cpu_allocate(void *state, gb_buffer *buffer) {
     (void)state;
     buffer->handle = buffer->host;
-    return buffer->kind == GB_MEMORY_WRAPPED ? GB_OK
-                                             : aligned_memory(buffer->bytes, &buffer->handle);
+    if (buffer->kind != GB_MEMORY_WRAPPED && aligned_memory(buffer->bytes, &buffer->handle))
+        return gb_fail(GB_UNSUPPORTED, "the host has no memory left");
+    return GB_OK;
 }
 
 static void cpu_release(void *state, gb_buffer *buffer) {

@@ -14,7 +14,7 @@ typedef struct {
 
 typedef struct {
     const gb_device_info *info;
-    int device;
+    int device, architecture;
     void *context;
     void *streams[GB_QUEUES];
     gb_list modules;      /* void * */
@@ -29,13 +29,14 @@ static gb_status cuda_build(void *state, const gb_build *build, void **program) 
     cuda *self = state;
     gb_nvrtc_request request = {.name = build->source->file,
                                 .text = build->text,
-                                .architecture = self->info->compute_capability,
+                                .architecture = self->architecture,
                                 .stack_digest = self->info->stack_digest};
     char *cubin = NULL;
     size_t size = 0;
     gb_status status = gb_nvrtc_compile(&request, &cubin, &size);
     if (!status && gb_cuda_check(cu.ModuleLoadData(program, cubin), "cuModuleLoadData"))
-        status = gb_fail(GB_BUILD_FAILED, "%s: %s", request.name, gb_error_message());
+        status = gb_fail(gb_failure() == GB_UNSUPPORTED ? GB_UNSUPPORTED : GB_BUILD_FAILED,
+                         "%s: %s", request.name, gb_error_message());
     if (!status)
         gb_list_add(&self->modules, program);
     free(cubin);
@@ -63,12 +64,13 @@ static gb_status build_blocker(cuda *self) {
 }
 
 static gb_status cuda_open(void *state, int index, const gb_device_info *info) {
+    (void)index;
     cuda *self = state;
     self->info = info;
     self->modules.item_size = self->graphs.item_size = sizeof(void *);
     self->spare_events.item_size = sizeof(event_pair *);
-    if (gb_cuda_load() || gb_nvrtc_load() ||
-        gb_cuda_check(cu.DeviceGet(&self->device, index), "cuDeviceGet") ||
+    if (gb_cuda_load_with_compiler() || gb_cuda_find(info->uuid, &self->device) ||
+        gb_nvrtc_target(info->compute_capability, &self->architecture) ||
         gb_cuda_check(cu.DevicePrimaryCtxRetain(&self->context, self->device),
                       "cuDevicePrimaryCtxRetain") ||
         gb_cuda_check(cu.CtxSetCurrent(self->context), "cuCtxSetCurrent"))
@@ -107,14 +109,9 @@ static void cuda_close(void *state) {
 
 static gb_status cuda_allocate(void *state, gb_buffer *buffer) {
     (void)state;
-    gb_status status =
-        buffer->kind == GB_MEMORY_PINNED
-            ? gb_cuda_check(cu.MemHostAlloc(&buffer->host, buffer->bytes, 0), "cuMemHostAlloc")
-            : gb_cuda_check(cu.MemAlloc(&buffer->handle, buffer->bytes), "cuMemAlloc");
-    if (status)
-        return gb_fail(status, "needs %s more: %s", gb_bytes_text((double)buffer->bytes).text,
-                       gb_error_message());
-    return GB_OK;
+    return buffer->kind == GB_MEMORY_PINNED
+               ? gb_cuda_check(cu.MemHostAlloc(&buffer->host, buffer->bytes, 0), "cuMemHostAlloc")
+               : gb_cuda_check(cu.MemAlloc(&buffer->handle, buffer->bytes), "cuMemAlloc");
 }
 
 static void cuda_release(void *state, gb_buffer *buffer) {

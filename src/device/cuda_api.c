@@ -1,6 +1,7 @@
 /* Loading the CUDA driver and asking what its devices can do. */
 #include "device/cuda_api.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include <gpubench/device_info.h>
@@ -12,7 +13,7 @@
 
 gb_cuda_api cu;
 
-enum { ERROR_OUT_OF_MEMORY = 2 };
+enum { ERROR_OUT_OF_MEMORY = 2, ERROR_NO_DEVICE = 100, ERROR_LAUNCH_OUT_OF_RESOURCES = 701 };
 
 enum {
     MAX_THREADS_PER_BLOCK = 1,
@@ -28,7 +29,7 @@ enum {
 #define V2(name)                                                                                   \
     { "cu" #name "_v2", &cu.name }
 
-gb_status gb_cuda_load(void) {
+static gb_status load_driver(void) {
     static const char *const paths[] = {"libcuda.so.1", NULL};
     static const gb_symbol symbols[] = {
         V1(Init),
@@ -78,7 +79,18 @@ gb_status gb_cuda_load(void) {
         return gb_fail(GB_UNSUPPORTED, "no NVIDIA driver: %s", gb_error_message());
     static const gb_symbol recent[] = {V1(CtxRecordEvent), V1(CtxWaitEvent), {0}};
     gb_library_load(paths, recent);
-    return gb_cuda_check(cu.Init(0), "cuInit");
+    int error = cu.Init(0);
+    const char *visible = getenv("CUDA_VISIBLE_DEVICES");
+    if (error == ERROR_NO_DEVICE && visible)
+        return gb_fail(GB_UNSUPPORTED, "CUDA_VISIBLE_DEVICES=\"%s\" leaves no GPU", visible);
+    return gb_cuda_check(error, "cuInit");
+}
+
+gb_status gb_cuda_load_with_compiler(void) {
+    int version = 0;
+    if (load_driver() || gb_cuda_check(cu.DriverGetVersion(&version), "cuDriverGetVersion"))
+        return gb_failure();
+    return gb_nvrtc_load(version / 1000);
 }
 
 gb_status gb_cuda_check(int error, const char *call) {
@@ -87,9 +99,9 @@ gb_status gb_cuda_check(int error, const char *call) {
     const char *name = NULL, *text = NULL;
     cu.GetErrorName(error, &name);
     cu.GetErrorString(error, &text);
-    return gb_fail(error == ERROR_OUT_OF_MEMORY ? GB_UNSUPPORTED : GB_FAILED,
-                   "%s failed with %s (%d): %s", call, name ? name : "a CUDA error", error,
-                   text ? text : "no description");
+    bool is_too_much = error == ERROR_OUT_OF_MEMORY || error == ERROR_LAUNCH_OUT_OF_RESOURCES;
+    return gb_fail(is_too_much ? GB_UNSUPPORTED : GB_FAILED, "%s failed with %s (%d): %s", call,
+                   name ? name : "a CUDA error", error, text ? text : "no description");
 }
 
 static int attribute(int device, int which) {
@@ -98,42 +110,45 @@ static int attribute(int device, int which) {
     return value;
 }
 
+static gb_status identify(int ordinal, int *device, gb_device_info *info) {
+    unsigned char uuid[16];
+    if (gb_cuda_check(cu.DeviceGet(device, ordinal), "cuDeviceGet") ||
+        gb_cuda_check(cu.DeviceGetUuid(uuid, *device), "cuDeviceGetUuid"))
+        return gb_failure();
+    gb_uuid_text(uuid, info->uuid, sizeof info->uuid);
+    return GB_OK;
+}
+
 static gb_status describe(int ordinal, gb_device_info *info) {
     int device = 0, version = 0;
     size_t memory = 0;
-    unsigned char uuid[16];
-    if (gb_cuda_check(cu.DeviceGet(&device, ordinal), "cuDeviceGet") ||
+    if (identify(ordinal, &device, info) ||
         gb_cuda_check(cu.DeviceTotalMem(&memory, device), "cuDeviceTotalMem") ||
-        gb_cuda_check(cu.DeviceGetUuid(uuid, device), "cuDeviceGetUuid") ||
         gb_cuda_check(cu.DriverGetVersion(&version), "cuDriverGetVersion"))
         return gb_failure();
-    *info = (gb_device_info){
-        .vendor = "NVIDIA",
-        .has_f64 = true,
-        .has_atomics64 = true,
-        .keeps_subnormals = true,
-        .compute_units = attribute(device, MULTIPROCESSOR_COUNT),
-        .max_group_size = attribute(device, MAX_THREADS_PER_BLOCK),
-        .compute_capability = 10 * attribute(device, COMPUTE_CAPABILITY_MAJOR) +
-                              attribute(device, COMPUTE_CAPABILITY_MINOR),
-        .memory_bytes = memory,
-        .max_allocation_bytes = memory,
-        .local_memory_bytes = attribute(device, MAX_SHARED_MEMORY_PER_BLOCK),
-        .cache_bytes = attribute(device, L2_CACHE_SIZE),
-    };
-    gb_uuid_text(uuid, info->uuid, sizeof info->uuid);
+    gb_copy_text(info->vendor, sizeof info->vendor, "NVIDIA");
+    info->has_f64 = info->has_atomics64 = info->keeps_subnormals = true;
+    info->compute_units = attribute(device, MULTIPROCESSOR_COUNT);
+    info->max_group_size = attribute(device, MAX_THREADS_PER_BLOCK);
+    info->compute_capability = 10 * attribute(device, COMPUTE_CAPABILITY_MAJOR) +
+                               attribute(device, COMPUTE_CAPABILITY_MINOR);
+    info->memory_bytes = info->max_allocation_bytes = memory;
+    info->local_memory_bytes = attribute(device, MAX_SHARED_MEMORY_PER_BLOCK);
+    info->cache_bytes = attribute(device, L2_CACHE_SIZE);
     gb_append_text(info->driver, sizeof info->driver, "%s, CUDA %d.%d", gb_nvidia_driver().text,
                    version / 1000, version % 1000 / 10);
-    gb_append_text(info->compiler, sizeof info->compiler, "NVRTC %s for sm_%d",
-                   gb_nvrtc_version().text, info->compute_capability);
+    int target = info->compute_capability;
+    bool has_target = !gb_nvrtc_target(info->compute_capability, &target);
+    gb_append_text(info->compiler, sizeof info->compiler, "NVRTC %s%s sm_%d",
+                   gb_nvrtc_version().text, has_target ? " for" : ", which lacks", target);
     return gb_cuda_check(cu.DeviceGetName(info->name, sizeof info->name, device),
                          "cuDeviceGetName");
 }
 
 gb_status gb_cuda_list(gb_list *devices) {
     int count = 0;
-    if (gb_cuda_load() || gb_cuda_check(cu.DeviceGetCount(&count), "cuDeviceGetCount") ||
-        gb_nvrtc_load())
+    if (gb_cuda_load_with_compiler() ||
+        gb_cuda_check(cu.DeviceGetCount(&count), "cuDeviceGetCount"))
         return gb_failure();
     for (int i = 0; i < count; i++)
         if (describe(i, gb_list_add(devices, NULL)))
@@ -141,18 +156,20 @@ gb_status gb_cuda_list(gb_list *devices) {
     return count ? GB_OK : gb_fail(GB_UNSUPPORTED, "the NVIDIA driver has no device");
 }
 
-uint64_t gb_cuda_cache_bytes(const char *uuid, uint64_t otherwise) {
+gb_status gb_cuda_find(const char *uuid, int *device) {
     int count = 0;
-    if (gb_cuda_load() || cu.DeviceGetCount(&count))
-        return otherwise;
-    for (int i = 0, device = 0; i < count; i++) {
-        unsigned char bytes[16];
-        char text[48];
-        if (cu.DeviceGet(&device, i) || cu.DeviceGetUuid(bytes, device))
-            continue;
-        gb_uuid_text(bytes, text, sizeof text);
-        if (strcmp(text, uuid) == 0)
-            return attribute(device, L2_CACHE_SIZE);
-    }
-    return otherwise;
+    if (gb_cuda_check(cu.DeviceGetCount(&count), "cuDeviceGetCount"))
+        return gb_failure();
+    gb_device_info info;
+    for (int i = 0; i < count; i++)
+        if (!identify(i, device, &info) && strcmp(info.uuid, uuid) == 0)
+            return GB_OK;
+    return gb_fail(GB_FAILED, "the GPU %s has gone", uuid);
+}
+
+uint64_t gb_cuda_cache_bytes(const char *uuid, uint64_t otherwise) {
+    int device = 0;
+    return load_driver() || gb_cuda_find(uuid, &device)
+               ? otherwise
+               : (uint64_t)attribute(device, L2_CACHE_SIZE);
 }

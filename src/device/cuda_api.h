@@ -64,11 +64,14 @@ extern gb_cuda_api cu;
 
 enum { GB_CUDA_STREAM_NON_BLOCKING = 1, GB_CUDA_CAPTURE_THREAD_LOCAL = 1 };
 
-/* Loads and initialises the driver. */
-gb_status gb_cuda_load(void);
+/* Loads and initialises the driver, and an NVRTC whose code it can run. */
+gb_status gb_cuda_load_with_compiler(void);
 
-/* Names the call and its error. Running out of memory is GB_UNSUPPORTED. */
+/* Names the call and its error. Running out of memory or registers is GB_UNSUPPORTED. */
 gb_status gb_cuda_check(int error, const char *call);
+
+/* By its UUID, since CUDA, NVML and OpenCL each number GPUs in their own way. */
+gb_status gb_cuda_find(const char *uuid, int *device);
 
 /* The last-level cache of the GPU with that UUID, or otherwise if CUDA does not know it. */
 uint64_t gb_cuda_cache_bytes(const char *uuid, uint64_t otherwise);

@@ -98,11 +98,12 @@ static void note_source(gb_device *device, const gb_build *build) {
     char *options = totals->kernel_options;
     size_t size = sizeof totals->kernel_options;
     gb_append_text(options, size, "%s%s %s", *options ? "; " : "", build->source->file,
-                   device->backend->compiler_options);
+                   build->options);
     for (const gb_define *define = build->source->defines; define && define->name; define++)
         gb_append_text(options, size, " -D%s=%" PRId64, define->name, define->value);
+    /* Without the defines, which come first: another launch shape is not another source. */
     totals->kernel_digest = gb_digest_extend(
-        gb_digest_extend(totals->kernel_digest, device->backend->compiler_options), build->text);
+        gb_digest_extend(totals->kernel_digest, build->options), strstr(build->text, "#line"));
 }
 
 /* Every kernel includes portable.h, which counts on these. */
@@ -119,13 +120,16 @@ gb_status gb_program_build(gb_device *device, const gb_source *source, gb_progra
     if (!device->info.runs_c &&
         (require_features(&device->info) || gb_source_text(source, device->kernel_folder, &text)))
         return gb_failure();
-    gb_build build = {.source = source, .text = text};
+    const gb_backend *backend = device->backend;
+    gb_build build = {source, text,
+                      backend->options ? backend->options(device->state)
+                                       : backend->compiler_options};
     if (text)
         note_source(device, &build);
     gb_status status = gb_trace_program(device, &build);
     int64_t start = gb_now();
     if (!status)
-        status = device->backend->build(device->state, &build, (void **)program);
+        status = backend->build(device->state, &build, (void **)program);
     device->totals.compile_ns += text ? gb_now() - start : 0;
     free(text);
     return status;

@@ -27,7 +27,7 @@ typedef struct {
     int64_t device_bytes;
     int64_t native_calls;
     int64_t host_waits;        /* calls that made the host wait for the device */
-    gb_digest kernel_digest;   /* of all source text compiled, with its options */
+    gb_digest kernel_digest;   /* of the source text and compiler options, not the defines */
     char kernel_options[1024]; /* the compiler's options and the defines */
 } gb_device_totals;
 

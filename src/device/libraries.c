@@ -61,6 +61,7 @@ gb_digest gb_stack_digest(void) {
     static const char *const harmless[] = {"OMP_",
                                            "GOMP_",
                                            "CUDA_VISIBLE_DEVICES=",
+                                           "CUDA_DEVICE_ORDER=",
                                            "CUDA_CACHE_PATH=",
                                            "POCL_CACHE_DIR=",
                                            "GPUBENCH_CPU_",

@@ -27,8 +27,15 @@ gb_status gb_device_allocate(gb_device *device, gb_buffer wanted, gb_buffer **bu
                 : gb_require_memory(device, wanted.kind == GB_MEMORY_DEVICE ? bytes : 0, bytes))
         return gb_failure();
     if (wanted.kind != GB_MEMORY_HOST) {
-        if (device->backend->allocate(device->state, &wanted))
-            return gb_failure();
+        /* CUDA and OpenCL refuse an empty buffer. */
+        gb_buffer made =
+            wanted.bytes
+                ? wanted
+                : (gb_buffer){.kind = on_host ? wanted.kind : GB_MEMORY_DEVICE, .bytes = 1};
+        if (device->backend->allocate(device->state, &made))
+            return gb_fail(gb_failure(), "needs %s more: %s", gb_bytes_text(bytes).text,
+                           gb_error_message());
+        wanted = (gb_buffer){made.kind, wanted.bytes, made.handle, made.host};
     } else if (!(wanted.host = calloc(1, wanted.bytes))) {
         return gb_fail(GB_UNSUPPORTED, "needs %s more host memory", gb_bytes_text(bytes).text);
     }

@@ -10,6 +10,8 @@
 
 static struct {
     int (*Version)(int *major, int *minor);
+    int (*GetNumSupportedArchs)(int *count);
+    int (*GetSupportedArchs)(int *architectures);
     const char *(*GetErrorString)(int error);
     int (*CreateProgram)(void **program, const char *text, const char *name, int header_count,
                          const char *const *headers, const char *const *header_names);
@@ -36,25 +38,66 @@ static void load_builtins(void) {
     free(builtins);
 }
 
-gb_status gb_nvrtc_load(void) {
+/* Those that suit the driver come first, and the others only to say what is wrong with them. */
+static gb_list usual_paths(int newest) {
+    enum { OLDEST = 11, NEWER = 4 };
+    const char *home = getenv("CUDA_HOME"), *toolkit = home && *home ? home : "/usr/local/cuda";
+    gb_list paths = {.item_size = sizeof(char *)};
+    for (int i = 0; i <= newest + NEWER - OLDEST; i++) {
+        int major = newest - i >= OLDEST ? newest - i : OLDEST + i;
+        const char *minor = major == 11 ? ".2" : "";
+        *(char **)gb_list_add(&paths, NULL) = gb_format("libnvrtc.so.%d%s", major, minor);
+        *(char **)gb_list_add(&paths, NULL) =
+            gb_format("%s/lib64/libnvrtc.so.%d%s", toolkit, major, minor);
+    }
+    gb_list_add(&paths, NULL);
+    return paths;
+}
+
+gb_status gb_nvrtc_load(int major) {
     static const gb_symbol symbols[] = {
-        SYMBOL(Version),        SYMBOL(GetErrorString),
-        SYMBOL(CreateProgram),  SYMBOL(DestroyProgram),
-        SYMBOL(CompileProgram), SYMBOL(GetProgramLogSize),
-        SYMBOL(GetProgramLog),  SYMBOL(GetCUBINSize),
-        SYMBOL(GetCUBIN),       {0},
+        SYMBOL(Version),           SYMBOL(GetErrorString),
+        SYMBOL(CreateProgram),     SYMBOL(DestroyProgram),
+        SYMBOL(CompileProgram),    SYMBOL(GetProgramLogSize),
+        SYMBOL(GetProgramLog),     SYMBOL(GetCUBINSize),
+        SYMBOL(GetCUBIN),          SYMBOL(GetNumSupportedArchs),
+        SYMBOL(GetSupportedArchs), {0},
     };
-    const char *chosen = getenv("GPUBENCH_NVRTC"), *toolkit = getenv("CUDA_HOME");
-    char *in_toolkit = gb_format("%s/lib64/libnvrtc.so", toolkit ? toolkit : "/usr/local/cuda");
-    const char *const usual[] = {"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2", in_toolkit,
-                                 NULL};
-    const char *const only[] = {chosen, NULL};
-    gb_status status = gb_library_load(chosen && *chosen ? only : usual, symbols);
-    free(in_toolkit);
+    const char *const chosen[] = {getenv("GPUBENCH_NVRTC"), NULL};
+    gb_list usual = usual_paths(major);
+    gb_status status = gb_library_load(*chosen && **chosen ? chosen : usual.items, symbols);
+    gb_free_texts(&usual);
     if (status)
         return gb_fail(status, "no NVRTC (install the CUDA Toolkit, or set GPUBENCH_NVRTC): %s",
                        gb_error_message());
+    int found = 0, minor = 0;
+    nvrtc.Version(&found, &minor);
+    if (found > major)
+        return gb_fail(
+            GB_UNSUPPORTED,
+            "NVRTC %d.%d is newer than the driver, which runs code from CUDA %d at most: "
+            "update the driver, or set GPUBENCH_NVRTC to an older library",
+            found, minor, major);
     load_builtins();
+    return GB_OK;
+}
+
+/* Machine code runs on later GPUs of the same major version, and on no others. */
+gb_status gb_nvrtc_target(int capability, int *architecture) {
+    int count = 0, best = 0;
+    nvrtc.GetNumSupportedArchs(&count);
+    int *known = gb_new(count + 1, sizeof *known);
+    nvrtc.GetSupportedArchs(known);
+    for (int i = 0; i < count; i++)
+        if (known[i] / 10 == capability / 10 && known[i] <= capability && known[i] > best)
+            best = known[i];
+    bool is_too_old = capability < known[0];
+    free(known);
+    if (!best)
+        return gb_fail(GB_UNSUPPORTED,
+                       "NVRTC %s cannot compile for sm_%d: set GPUBENCH_NVRTC to %s library",
+                       gb_nvrtc_version().text, capability, is_too_old ? "an older" : "a newer");
+    *architecture = best;
     return GB_OK;
 }
 

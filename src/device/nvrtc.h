@@ -6,9 +6,14 @@
 
 #define GB_NVRTC_OPTIONS "--fmad=false --ftz=false --prec-div=true --prec-sqrt=true --std=c++17"
 
-/* Looks where GPUBENCH_NVRTC says, else on the library path, else in the toolkit's folder. */
-gb_status gb_nvrtc_load(void);
+/* Looks where GPUBENCH_NVRTC says, else on the library path and in the toolkit's folder. A driver
+ * runs the code of any NVRTC up to its own major version of CUDA, and the newest of those is taken.
+ */
+gb_status gb_nvrtc_load(int major);
 gb_short_text gb_nvrtc_version(void);
+
+/* The newest architecture that NVRTC knows and a GPU of this compute capability runs. */
+gb_status gb_nvrtc_target(int capability, int *architecture);
 
 typedef struct {
     const char *name, *text;

@@ -1,14 +1,16 @@
 /* OpenCL 1.2: one context, and in-order queues with profiling. */
 #include <stdlib.h>
 
-#include "base/files.h"
 #include "base/text.h"
 #include "device/backend.h"
+#include "device/driver_cache.h"
+#include "device/libraries.h"
 #include "device/opencl_api.h"
 
-static const char compiler_options[] = "-cl-std=CL1.2";
+#define COMPILER_OPTIONS "-cl-std=CL1.2"
 
 typedef struct {
+    const gb_device_info *info;
     cl_device_id device;
     cl_context context;
     cl_command_queue queues[GB_QUEUES];
@@ -16,35 +18,27 @@ typedef struct {
     cl_event blocker;
 } opencl;
 
-/* Drivers cache compiled programs themselves, but by keys that miss a rebuilt driver. A folder
- * per stack digest mends that, and spares asking for binaries, which makes PoCL compile again. */
-static void choose_driver_cache(const char *name) {
-    char *folder = gb_cache_path("opencl", name);
-    gb_make_folders(folder);
-    setenv("POCL_CACHE_DIR", folder, 1);
-    setenv("CUDA_CACHE_PATH", folder, 1);
-    free(folder);
-}
-
+/* A run lists devices once, so that is when the cache is read through. */
 static gb_status opencl_list(gb_list *devices) {
-    choose_driver_cache("listing");
-    return gb_opencl_list(devices);
+    char *trouble = gb_choose_driver_cache("listing") ? gb_format("%s", gb_error_message()) : NULL;
+    gb_status status = gb_opencl_list(devices);
+    if (!status)
+        gb_mend_driver_cache(gb_stack_digest().hex);
+    else if (trouble)
+        gb_fail(status, "%s; PoCL has none without a cache (set GPUBENCH_CACHE): %s",
+                gb_error_message(), trouble);
+    free(trouble);
+    return status;
 }
 
 static gb_status opencl_open(void *state, int index, const gb_device_info *info) {
     opencl *self = state;
     self->programs.item_size = sizeof(cl_program);
     self->kernels.item_size = sizeof(cl_kernel);
-    choose_driver_cache(info->stack_digest);
-    gb_list ids = {.item_size = sizeof(cl_device_id)};
-    gb_status status = gb_opencl_devices(&ids);
-    if (!status && (size_t)index >= ids.count)
-        status = gb_fail(GB_FAILED, "%s has gone", info->id);
-    if (!status)
-        self->device = ((cl_device_id *)ids.items)[index];
-    gb_list_free(&ids);
-    if (status)
-        return status;
+    self->info = info;
+    gb_choose_driver_cache(info->stack_digest);
+    if (gb_opencl_find(index, info, &self->device))
+        return gb_failure();
     cl_int error = CL_SUCCESS;
     self->context = cl.CreateContext(NULL, 1, &self->device, NULL, NULL, &error);
     if (gb_opencl_check(error, "clCreateContext"))
@@ -63,8 +57,10 @@ static void opencl_close(void *state) {
         cl.ReleaseProgram(((cl_program *)self->programs.items)[i]);
     for (int i = 0; i < GB_QUEUES && self->queues[i]; i++)
         cl.ReleaseCommandQueue(self->queues[i]);
-    if (self->context)
+    if (self->context) {
         cl.ReleaseContext(self->context);
+        gb_seal_driver_cache(self->info->stack_digest);
+    }
     gb_list_free(&self->kernels);
     gb_list_free(&self->programs);
 }
@@ -98,6 +94,12 @@ static void opencl_release(void *state, gb_buffer *buffer) {
     cl.ReleaseMemObject(buffer->handle);
 }
 
+static const char *opencl_options(void *state) {
+    return gb_opencl_rounds_division(((opencl *)state)->device) ? COMPILER_OPTIONS
+               " -cl-fp32-correctly-rounded-divide-sqrt"
+                                                                : COMPILER_OPTIONS;
+}
+
 static gb_status opencl_build(void *state, const gb_build *build, void **program) {
     opencl *self = state;
     cl_int error = CL_SUCCESS;
@@ -107,7 +109,7 @@ static gb_status opencl_build(void *state, const gb_build *build, void **program
         return gb_failure();
     gb_list_add(&self->programs, &built);
     *program = built;
-    error = cl.BuildProgram(built, 1, &self->device, compiler_options, NULL, NULL);
+    error = cl.BuildProgram(built, 1, &self->device, build->options, NULL, NULL);
     if (error != CL_BUILD_PROGRAM_FAILURE)
         return gb_opencl_check(error, "clBuildProgram");
     size_t size = 0;
@@ -129,6 +131,18 @@ static gb_status opencl_find(void *state, void *program, const char *name, void 
     return GB_OK;
 }
 
+/* Asked only after a refusal: NVIDIA's driver runs larger groups than it owns up to. */
+static gb_status explain_refusal(cl_int error, const gb_submission *command) {
+    size_t most = 0;
+    if (error == CL_INVALID_WORK_GROUP_SIZE &&
+        !cl.GetKernelWorkGroupInfo(command->kernel, NULL, CL_KERNEL_WORK_GROUP_SIZE, sizeof most,
+                                   &most, NULL) &&
+        most < (size_t)command->grid.group_size)
+        return gb_fail(GB_UNSUPPORTED, "needs groups of %d, and this kernel fits only %zu",
+                       command->grid.group_size, most);
+    return gb_opencl_check(error, "clEnqueueNDRangeKernel");
+}
+
 static gb_status launch(cl_command_queue queue, const gb_submission *command, cl_event *event) {
     for (cl_uint i = 0; command->args[i].kind != GB_ARG_END; i++) {
         const gb_arg *arg = &command->args[i];
@@ -140,9 +154,9 @@ static gb_status launch(cl_command_queue queue, const gb_submission *command, cl
             return gb_failure();
     }
     size_t group_size = command->grid.group_size, items = group_size * command->grid.groups;
-    return gb_opencl_check(cl.EnqueueNDRangeKernel(queue, command->kernel, 1, NULL, &items,
-                                                   &group_size, 0, NULL, event),
-                           "clEnqueueNDRangeKernel");
+    cl_int error = cl.EnqueueNDRangeKernel(queue, command->kernel, 1, NULL, &items, &group_size, 0,
+                                           NULL, event);
+    return error ? explain_refusal(error, command) : GB_OK;
 }
 
 static gb_status enqueue(cl_command_queue queue, const gb_submission *command, cl_event *event) {
@@ -150,6 +164,9 @@ static gb_status enqueue(cl_command_queue queue, const gb_submission *command, c
         return launch(queue, command, event);
     if (command->kind == GB_CALL)
         return gb_fail(GB_UNSUPPORTED, "OpenCL cannot time another library's commands");
+    if (command->bytes == 0) /* which OpenCL 1.2 refuses */
+        return gb_opencl_check(cl.EnqueueBarrierWithWaitList(queue, 0, NULL, event),
+                               "clEnqueueBarrierWithWaitList");
     cl_mem memory = command->buffer->handle;
     if (command->kind == GB_UPLOAD)
         return gb_opencl_check(cl.EnqueueWriteBuffer(queue, memory, CL_FALSE, 0, command->bytes,
@@ -237,13 +254,14 @@ static gb_status opencl_hold(void *state, bool held) {
 
 const gb_backend gb_opencl_backend = {
     .name = "opencl",
-    .compiler_options = compiler_options,
+    .compiler_options = COMPILER_OPTIONS,
     .state_size = sizeof(opencl),
     .list = opencl_list,
     .open = opencl_open,
     .close = opencl_close,
     .allocate = opencl_allocate,
     .release = opencl_release,
+    .options = opencl_options,
     .build = opencl_build,
     .find = opencl_find,
     .submit = opencl_submit,

@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <gpubench/device_info.h>
-
 #include "base/text.h"
 #include "device/cuda_api.h"
 #include "device/libraries.h"
@@ -30,7 +28,10 @@ gb_status gb_opencl_check(cl_int error, const char *call) {
         NAMED(CL_BUILD_PROGRAM_FAILURE),
         NAMED(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST),
         NAMED(CL_INVALID_VALUE),
+        NAMED(CL_MAP_FAILURE),
+        NAMED(CL_INVALID_DEVICE),
         NAMED(CL_INVALID_COMMAND_QUEUE),
+        NAMED(CL_INVALID_MEM_OBJECT),
         NAMED(CL_INVALID_BUILD_OPTIONS),
         NAMED(CL_INVALID_KERNEL_NAME),
         NAMED(CL_INVALID_ARG_INDEX),
@@ -38,19 +39,25 @@ gb_status gb_opencl_check(cl_int error, const char *call) {
         NAMED(CL_INVALID_ARG_SIZE),
         NAMED(CL_INVALID_KERNEL_ARGS),
         NAMED(CL_INVALID_WORK_GROUP_SIZE),
+        NAMED(CL_INVALID_WORK_ITEM_SIZE),
+        NAMED(CL_INVALID_OPERATION),
         NAMED(CL_INVALID_BUFFER_SIZE),
+        NAMED(CL_INVALID_GLOBAL_WORK_SIZE),
     };
     if (error == CL_SUCCESS)
         return GB_OK;
     bool named = error < 0 && -error < (int)(sizeof names / sizeof *names) && names[-error];
-    bool lacks_memory = error == CL_MEM_OBJECT_ALLOCATION_FAILURE || error == CL_OUT_OF_HOST_MEMORY;
-    return gb_fail(lacks_memory ? GB_UNSUPPORTED : GB_FAILED, "%s failed with %s (%d)", call,
+    /* Not CL_OUT_OF_RESOURCES, which is also how NVIDIA's driver reports a stray access. */
+    bool is_too_much = error == CL_MEM_OBJECT_ALLOCATION_FAILURE ||
+                       error == CL_OUT_OF_HOST_MEMORY || error == CL_INVALID_BUFFER_SIZE ||
+                       error == CL_INVALID_GLOBAL_WORK_SIZE;
+    return gb_fail(is_too_much ? GB_UNSUPPORTED : GB_FAILED, "%s failed with %s (%d)", call,
                    named ? names[-error] : "an OpenCL error", error);
 }
 
 #define SYMBOL(name) {"cl" #name, &cl.name},
 
-gb_status gb_opencl_devices(gb_list *ids) {
+static gb_status list_ids(gb_list *ids) {
     static const char *const paths[] = {"libOpenCL.so.1", NULL};
     static const gb_symbol symbols[] = {GB_OPENCL_FUNCTIONS(SYMBOL){0}};
     if (gb_library_load(paths, symbols))
@@ -94,8 +101,30 @@ static uint64_t device_number(cl_device_id device, cl_device_info what) {
     return number;
 }
 
-static void describe(cl_device_id device, gb_device_info *info) {
+static bool has_extension(cl_device_id device, const char *name) {
+    char *extensions = device_text(device, CL_DEVICE_EXTENSIONS);
+    bool has = strstr(extensions, name);
+    free(extensions);
+    return has;
+}
+
+static void identify(cl_device_id device, gb_device_info *info) {
     append_device_text(device, CL_DEVICE_NAME, info->name, sizeof info->name);
+    unsigned char uuid[16];
+    if (has_extension(device, "cl_khr_device_uuid") &&
+        cl.GetDeviceInfo(device, DEVICE_UUID_KHR, sizeof uuid, uuid, NULL) == CL_SUCCESS)
+        gb_uuid_text(uuid, info->uuid, sizeof info->uuid);
+}
+
+/* Our grids have one dimension, whose own limit may be the lower. */
+static int largest_group(cl_device_id device) {
+    size_t sides[16] = {0}, size = device_number(device, CL_DEVICE_MAX_WORK_GROUP_SIZE);
+    cl.GetDeviceInfo(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof sides, sides, NULL);
+    return (int)(sides[0] < size ? sides[0] : size);
+}
+
+static void describe(cl_device_id device, gb_device_info *info) {
+    identify(device, info);
     append_device_text(device, CL_DEVICE_VENDOR, info->vendor, sizeof info->vendor);
     append_device_text(device, CL_DRIVER_VERSION, info->driver, sizeof info->driver);
     append_device_text(device, CL_DEVICE_VERSION, info->driver, sizeof info->driver);
@@ -106,24 +135,17 @@ static void describe(cl_device_id device, gb_device_info *info) {
     if (strcmp(info->platform, "Portable Computing Language") == 0)
         gb_copy_text(info->platform, sizeof info->platform, "PoCL");
 
-    char *extensions = device_text(device, CL_DEVICE_EXTENSIONS);
-    info->has_atomics64 = strstr(extensions, "cl_khr_int64_base_atomics");
-    unsigned char uuid[16];
-    if (strstr(extensions, "cl_khr_device_uuid") &&
-        cl.GetDeviceInfo(device, DEVICE_UUID_KHR, sizeof uuid, uuid, NULL) == CL_SUCCESS)
-        gb_uuid_text(uuid, info->uuid, sizeof info->uuid);
-    if (strstr(extensions, "cl_nv_device_attribute_query"))
+    info->has_atomics64 = has_extension(device, "cl_khr_int64_base_atomics");
+    if (has_extension(device, "cl_nv_device_attribute_query"))
         info->compute_capability = (int)(10 * device_number(device, CAPABILITY_MAJOR_NV) +
                                          device_number(device, CAPABILITY_MINOR_NV));
-    free(extensions);
-
     /* A simulator claims every type, and should get the GPU's kernels. */
     cl_device_type type = device_number(device, CL_DEVICE_TYPE);
     info->is_cpu = (type & CL_DEVICE_TYPE_CPU) && !(type & CL_DEVICE_TYPE_GPU);
     info->has_f64 = device_number(device, CL_DEVICE_DOUBLE_FP_CONFIG) != 0;
     info->keeps_subnormals = device_number(device, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM;
     info->compute_units = (int)device_number(device, CL_DEVICE_MAX_COMPUTE_UNITS);
-    info->max_group_size = (int)device_number(device, CL_DEVICE_MAX_WORK_GROUP_SIZE);
+    info->max_group_size = largest_group(device);
     info->memory_bytes = device_number(device, CL_DEVICE_GLOBAL_MEM_SIZE);
     info->max_allocation_bytes = device_number(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
     info->local_memory_bytes = device_number(device, CL_DEVICE_LOCAL_MEM_SIZE);
@@ -135,9 +157,47 @@ static void describe(cl_device_id device, gb_device_info *info) {
 
 gb_status gb_opencl_list(gb_list *devices) {
     gb_list ids = {.item_size = sizeof(cl_device_id)};
-    gb_status status = gb_opencl_devices(&ids);
+    gb_status status = list_ids(&ids);
     for (size_t i = 0; i < ids.count; i++)
         describe(((cl_device_id *)ids.items)[i], gb_list_add(devices, NULL));
     gb_list_free(&ids);
     return status;
+}
+
+/* Both of a device's versions read "OpenCL [C ]MAJOR.MINOR ...". */
+static bool is_from_1_2(cl_device_id device, cl_device_info which) {
+    char *text = device_text(device, which);
+    bool is_recent = strcmp(text + strcspn(text, "0123456789"), "1.2") >= 0;
+    free(text);
+    return is_recent;
+}
+
+/* The loader would call through a null pointer for what an older driver lacks. */
+static const char *what_is_missing(cl_device_id device) {
+    if (!is_from_1_2(device, CL_DEVICE_VERSION) || !is_from_1_2(device, CL_DEVICE_OPENCL_C_VERSION))
+        return "OpenCL 1.2";
+    if (!device_number(device, CL_DEVICE_COMPILER_AVAILABLE))
+        return "a compiler";
+    return device_number(device, CL_DEVICE_ENDIAN_LITTLE) ? NULL : "little-endian memory";
+}
+
+gb_status gb_opencl_find(int index, const gb_device_info *listed, cl_device_id *device) {
+    gb_list ids = {.item_size = sizeof(cl_device_id)};
+    gb_device_info found = {0};
+    bool exists = !list_ids(&ids) && (size_t)index < ids.count;
+    if (exists) {
+        *device = ((cl_device_id *)ids.items)[index];
+        identify(*device, &found);
+    }
+    gb_list_free(&ids);
+    /* A driver that fails to start this time moves the later ones up. */
+    if (!exists || strcmp(found.name, listed->name) != 0 || strcmp(found.uuid, listed->uuid) != 0)
+        return gb_fail(GB_FAILED, "%s (%s) has gone", listed->id, listed->name);
+    const char *missing = what_is_missing(*device);
+    return missing ? gb_fail(GB_UNSUPPORTED, "needs %s, which %s lacks", missing, listed->id)
+                   : GB_OK;
+}
+
+bool gb_opencl_rounds_division(cl_device_id device) {
+    return device_number(device, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
 }

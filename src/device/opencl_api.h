@@ -5,6 +5,7 @@
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 
+#include <gpubench/device_info.h>
 #include <gpubench/status.h>
 
 #include "base/list.h"
@@ -21,7 +22,7 @@
     X(EnqueueReadBuffer) X(EnqueueFillBuffer) X(EnqueueBarrierWithWaitList) \
     X(CreateUserEvent) X(SetUserEventStatus) X(WaitForEvents) \
     X(GetEventProfilingInfo) X(ReleaseEvent) X(Flush) \
-    X(Finish)
+    X(Finish) X(GetKernelWorkGroupInfo)
 // clang-format on
 
 #define GB_OPENCL_MEMBER(name) __typeof__ (&cl##name)(name);
@@ -32,13 +33,16 @@ typedef struct {
 
 extern gb_opencl_api cl;
 
-/* Names the call and its error. Running out of memory is GB_UNSUPPORTED. */
+/* Names the call and its error. Passing a limit of the device is GB_UNSUPPORTED. */
 gb_status gb_opencl_check(cl_int error, const char *call);
 
-/* Loads the library, and appends the cl_device_id of every platform's devices. */
-gb_status gb_opencl_devices(gb_list *ids);
-
-/* Appends their gb_device_info. */
+/* Loads the library, and appends a gb_device_info for every platform's devices. */
 gb_status gb_opencl_list(gb_list *devices);
+
+/* The device that was listed at that index, if it is still the same and can run our programs. */
+gb_status gb_opencl_find(int index, const gb_device_info *listed, cl_device_id *device);
+
+/* Whether f32 division and square roots can be correctly rounded, which is optional. */
+bool gb_opencl_rounds_division(cl_device_id device);
 
 #endif

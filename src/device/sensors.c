@@ -18,6 +18,7 @@ static struct {
     int (*init)(void);
     int (*driver_version)(char *version, unsigned size);
     int (*device_by_uuid)(const char *uuid, void **device);
+    int (*parent)(void *instance, void **device);
     int (*clock)(void *device, int which, unsigned *mhz);
     int (*temperature)(void *device, int sensor, unsigned *celsius);
     int (*throttle_reasons)(void *device, unsigned long long *reasons);
@@ -31,20 +32,33 @@ static bool load(void) {
         {"nvmlDeviceGetHandleByUUID", &nvml.device_by_uuid},
         {"nvmlDeviceGetClockInfo", &nvml.clock},
         {"nvmlDeviceGetTemperature", &nvml.temperature},
-        {"nvmlDeviceGetCurrentClocksThrottleReasons", &nvml.throttle_reasons},
+        {"nvmlDeviceGetDeviceHandleFromMigDeviceHandle", &nvml.parent},
         {0},
     };
+    /* The first name came with driver 535, and the second is deprecated. */
+    static const gb_symbol reasons[][2] = {
+        {{"nvmlDeviceGetCurrentClocksEventReasons", &nvml.throttle_reasons}},
+        {{"nvmlDeviceGetCurrentClocksThrottleReasons", &nvml.throttle_reasons}},
+    };
+    if (gb_library_load(paths, reasons[0]) && gb_library_load(paths, reasons[1]))
+        return false;
     return gb_library_load(paths, symbols) == GB_OK && nvml.init() == 0;
 }
 
-void *gb_sensors_open(const char *uuid) {
-    if (!*uuid || !load())
-        return NULL;
+static void *device_named(const char *prefix, const char *uuid) {
     void *device = NULL;
-    char *name = gb_format("GPU-%s", uuid);
+    char *name = gb_format("%s-%s", prefix, uuid);
     int error = nvml.device_by_uuid(name, &device);
     free(name);
     return error ? NULL : device;
+}
+
+/* A MIG instance has a UUID of its own, and the clocks of its GPU. */
+void *gb_sensors_open(const char *uuid) {
+    if (!*uuid || !load())
+        return NULL;
+    void *device = device_named("GPU", uuid), *instance = device ? NULL : device_named("MIG", uuid);
+    return instance && nvml.parent(instance, &device) ? NULL : device;
 }
 
 static int read_one(int (*query)(void *, int, unsigned *), void *device, int which) {

@@ -47,7 +47,7 @@ gb_status gb_trace_program(gb_device *device, const gb_build *build) {
     char *path =
         gb_format("%s/program-%d.%s", trace->folder, trace->programs++, is_cuda ? "cu" : "cl");
     fprintf(trace->file, "compile %s from %s, options: %s\n", basename(path), build->source->file,
-            device->backend->compiler_options);
+            build->options);
     gb_status status = gb_write_file(path, build->text, strlen(build->text));
     free(path);
     return status;

@@ -81,6 +81,19 @@ static void poison_is_nan_and_a_fill_covers_the_buffer(void **state) {
     expect_contents(*state, buffer, (double[COUNT]){0});
 }
 
+static void empty_buffers_and_transfers_are_no_error(void **state) {
+    gb_buffer *buffer = NULL, *wrapped = NULL;
+    void *pinned = NULL;
+    assert_ok(gb_buffer_new(*state, 0, &buffer));
+    assert_ok(gb_buffer_wrap(*state, values, 0, &wrapped));
+    assert_ok(gb_pinned_new(*state, 0, &pinned));
+    assert_ok(gb_poison(*state, buffer));
+    assert_ok(gb_upload(*state, (gb_step){.stage = "upload"}, buffer, pinned, 0));
+    assert_ok(gb_read(*state, wrapped, pinned, 0));
+    assert_int_equal(gb_device_pending(*state), 3);
+    assert_fails(gb_read(*state, buffer, pinned, 1), GB_FAILED, "a buffer of 0");
+}
+
 static void a_held_kernel_reads_wrapped_memory_once_it_is_let_go(void **state) {
     gb_buffer *from = NULL, *to = new_buffer(*state);
     assert_ok(gb_buffer_wrap(*state, values, BYTES, &from));
@@ -190,6 +203,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         DEVICE_TEST(strided_arrays_arrive_dense),
         DEVICE_TEST(poison_is_nan_and_a_fill_covers_the_buffer),
+        DEVICE_TEST(empty_buffers_and_transfers_are_no_error),
         DEVICE_TEST(a_held_kernel_reads_wrapped_memory_once_it_is_let_go),
         DEVICE_TEST(events_order_three_queues_and_each_command_is_timed),
         DEVICE_TEST(a_sequence_replays_its_launches_in_order_as_one_command),

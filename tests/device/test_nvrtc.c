@@ -12,7 +12,7 @@
 #include "support/planting.h"
 #include "support/test.h"
 
-enum { HOPPER = 90, TURING = 75 };
+enum { HOPPER = 90, TURING = 75, CUDA_VERSION = 13 };
 
 static const gb_device_info h100 = {.id = "cuda:0",
                                     .backend = "cuda",
@@ -157,7 +157,7 @@ static void a_broken_kernel_fails_with_its_file_and_line(void **state) {
 }
 
 int main(void) {
-    if (gb_nvrtc_load())
+    if (gb_nvrtc_load(CUDA_VERSION))
         return skip_all(gb_error_message());
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_path_compiles_for_hopper),
