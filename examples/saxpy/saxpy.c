@@ -79,7 +79,7 @@ static gb_status read_z(void *state, gb_array *outputs) {
 }
 
 static const gb_param settings[] = {
-    {.name = "each", .kind = GB_INT, .min = 1, .max = 64, .preset = "1"}, {0}};
+    {.name = "each", .kind = GB_INT, .min = 1, .max = 64, .preset = "1", .tuning = "4, 16"}, {0}};
 
 /* clang-format off */
 static const gb_variant variants[] = {

@@ -122,6 +122,21 @@ static void calibration_gives_rates_and_settings_and_stores_nothing(void **state
     assert_contains(shell_errors(), "crashed");
 }
 
+/* The stored shape spoils the answer, which shows where it is used. */
+static void the_sides_take_tuned_shapes_only_on_request(void **state) {
+    (void)state;
+    gpubench_run(0, COUNT);
+    query("INSERT INTO tunings (case_id, device_id, device, variant, settings, tuned_settings,"
+          " default_ns) SELECT case_id, device_id, device, variant, settings,"
+          " '{\"fault\":\"forgets\"}', 1 FROM latest");
+    gpubench_run(1, COUNT);
+    const char *gate = "gate " COUNT "--baseline-command \"'$gpubench'\" --processes 2 "
+                       "--budget 0.01 --threshold 1000";
+    gpubench(0, gate);
+    gpubench(1, text_of("%s --shapes " TEST_DATABASE, gate));
+    assert_string_equal(query("SELECT count(tuned_settings) FROM results WHERE run_id > 4"), "2");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(sides_take_turns_with_their_own_caches_and_are_stored, start_afresh),
@@ -137,6 +152,7 @@ int main(void) {
         cmocka_unit_test_setup(a_command_that_gives_no_run_is_no_success, start_afresh),
         cmocka_unit_test_setup(calibration_gives_rates_and_settings_and_stores_nothing,
                                start_afresh),
+        cmocka_unit_test_setup(the_sides_take_tuned_shapes_only_on_request, start_afresh),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
