@@ -153,7 +153,7 @@ static void shape_for_gpu(const gb_setup *setup, const kmeans_constants *is, int
     }
     if (shape->replicas)
         shape->longest_span = shape->replicas * (is->exact ? CELL_CAPACITY : FLOAT_CHAIN);
-    while (shape->item_points > 1 && (int64_t)shape->group_size * shape->item_points > shape->longest_span)
+    while ((int64_t)shape->group_size * shape->item_points > shape->longest_span)
         shape->item_points /= 2;
     shape->shortest_span = shape->replicas ? 4 * (int64_t)is->clusters : 1;
     shape->groups_wanted = 32 * (int64_t)info->compute_units;
@@ -199,7 +199,7 @@ gb_status kmeans_choose_shape(kmeans_task task, kmeans_shape *shape) {
         shape_for_gpu(setup, task.is, real_bytes, shape);
     else
         shape_for_cpu(setup, task.is, real_bytes, shape);
-    shape->tile = (int64_t)shape->group_size / shape->team * shape->item_points;
+    shape->tile = most(1, (int64_t)shape->group_size / shape->team * shape->item_points);
     report_shape(task, shape);
     return GB_OK;
 }
