@@ -23,7 +23,12 @@ if(GPUBENCH_WERROR)
 endif()
 if(GPUBENCH_SANITIZE)
   list(APPEND c_options -fsanitize=address,undefined -fno-sanitize-recover=all -g1 -O1)
-  add_link_options(-fsanitize=address,undefined)
+  # The tests start thousands of processes, which these spare most of their relocations. With no
+  # library of its own, the build can also use the kernels that PoCL has compiled for another.
+  add_link_options(-fsanitize=address,undefined
+    "$<$<C_COMPILER_ID:GNU>:-static-libasan;-static-libubsan>"
+    "$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:-no-pie>"
+    "LINKER:--export-dynamic-symbol=__*san_*,--export-dynamic-symbol=__sanitizer_*")
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:${c_options}>")
 add_compile_definitions(_GNU_SOURCE)

@@ -3,6 +3,12 @@ add_library(gb_cpu_kernels STATIC)
 target_include_directories(gb_cpu_kernels PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(gb_cpu_kernels PUBLIC gb_base)
 
+# Every inlined copy of a kernel's helpers would get checks and messages of its own, which triples
+# the time to build. Undefined behaviour traps instead, and the tests print where.
+if(GPUBENCH_SANITIZE)
+  add_compile_options(-Dalways_inline= -fsanitize-undefined-trap-on-error)
+endif()
+
 set(flags_plain "")
 set(flags_avx2 -mavx2 -mfma)
 set(flags_avx512 -mavx512f -mavx512dq -mavx512bw -mavx512vl -mfma -mbmi -mbmi2)

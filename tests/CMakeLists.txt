@@ -2,6 +2,9 @@ pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3)
 
+# The time goes to what is tested, so more would only slow the build.
+add_compile_options(-O1)
+
 set(support ${CMAKE_CURRENT_SOURCE_DIR}/support)
 
 add_library(gb_test_support STATIC support/scratch.c)
@@ -23,6 +26,7 @@ target_link_libraries(gb_test_devices PUBLIC gb_test_support gb_device)
 
 set(test_environment
   OMP_WAIT_POLICY=passive
+  ASAN_OPTIONS=handle_sigill=1
   "LSAN_OPTIONS=suppressions='${support}/leaks.supp':print_suppressions=0")
 
 # gb_register_test(NAME PROGRAM ARGUMENT...)
