@@ -16,6 +16,7 @@ static gb_list paths = {.item_size = sizeof(char *)};
 __attribute__((constructor)) static void isolate(void) {
     setenv("GPUBENCH_CACHE", TEST_CACHE, 1);
     unsetenv("GPUBENCH_DB");
+    setenv("GPUBENCH_LOCK", "none", 1); /* tests run side by side, and judge no real times */
 }
 
 static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *walk) {
