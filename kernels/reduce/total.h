@@ -86,9 +86,12 @@ FUNCTION int is_lost(result rounded) {
 }
 
 /* Every piece is a multiple of the smallest value's last bit, so their sums are exact while they
- * stay within 53 bits of it. A piece takes 24 of those (28 for f64), and the carries take some. */
+ * stay within 53 bits of it. A piece takes 24 of those (28 for f64), and the carries of 2^levels
+ * values take some. This is the rest, as a difference of two magnitudes' bits. */
+#define WIDEST_SPREAD(levels)                                                                      \
+    ((real_word)(53 - (REAL_BITS == 32 ? 24 : 28) - (levels)) << FRACTION_BITS)
+
 FUNCTION int is_too_spread(const element *values, int count) {
-    const real_word spread = 53 - (REAL_BITS == 32 ? 24 : 28) - BATCH_LEVELS;
     real_word largest = 0, below_smallest = ~(real_word)0;
     UNROLL
     for (int i = 0; i < count; i++) {
@@ -97,7 +100,7 @@ FUNCTION int is_too_spread(const element *values, int count) {
         /* A zero wraps around, and so does not count as small. */
         below_smallest = size - 1 < below_smallest ? size - 1 : below_smallest;
     }
-    return largest > below_smallest + (spread << FRACTION_BITS);
+    return largest > below_smallest + WIDEST_SPREAD(BATCH_LEVELS);
 }
 
 /* A double leaves no room for carries, so it is cut into an upper and a lower piece. */

@@ -1,6 +1,6 @@
 /* Sums on an OpenCL CPU: serial/tiles.h, with one item in a group. It is specialised on the type
  * alone, since such a device compiles slowly. */
-#include "reduce/serial/tiles.h"
+#include "reduce/serial/short.cl"
 
 FUNCTION int sum_batches(batch_sums *RESTRICT sums, lines in, int count) {
     int is_spoilt = 0;
@@ -16,17 +16,6 @@ FUNCTION int sum_batches(batch_sums *RESTRICT sums, lines in, int count) {
             sums->pieces[p][lane] = sum.pieces[p];
     }
     return is_spoilt ? 0 : count;
-}
-
-/* OpenCL has no inexact flag to vouch for a short cut. */
-FUNCTION bool put_short_columns(strip *s, GLOBAL result *sums, GLOBAL const element *at, i64 pitch,
-                                int height, int count) {
-    return false;
-}
-
-FUNCTION bool put_short_rows(strip *s, GLOBAL result *sums, GLOBAL const element *at, i64 pitch,
-                             int width, int count) {
-    return false;
 }
 
 FUNCTION void add_short_columns(strip *s, GLOBAL const element *at, i64 pitch, int height,

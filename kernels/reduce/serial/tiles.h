@@ -15,7 +15,7 @@ FUNCTION void add_short_columns(strip *s, GLOBAL const element *at, i64 pitch, i
                                 int count);
 
 /* Short cuts past the totals: they write the sums of count whole columns or rows, or return false.
- * Either way they may overwrite the strip. */
+ * Either way they may overwrite the strip and those sums. */
 FUNCTION bool put_short_columns(strip *s, GLOBAL result *sums, GLOBAL const element *at, i64 pitch,
                                 int height, int count);
 FUNCTION bool put_short_rows(strip *s, GLOBAL result *sums, GLOBAL const element *at, i64 pitch,
