@@ -170,13 +170,7 @@ static void quantize_by_table_in_vectors(QUANTIZE_ARGUMENTS) {
     }
     for (; first + LANES <= end; first += LANES)
         store_code_vector(codes + first, search_cells(table, load_streaming(values + first)));
-    if (first < end) {
-        float x[BATCH];
-        int batch[BATCH];
-        load_values(values + first, end - first, x);
-        look_up(table, x, batch);
-        store_codes(codes + first, end - first, batch);
-    }
+    quantize_in_runs(table, values, codes, first, end);
 }
 
 static void dequantize_in_vectors(const code *codes, i64 count, i64 span, i64 bins,
