@@ -65,8 +65,13 @@ RARE_FUNCTION void add_lane_by_lane(const pass *p, i64 index, i64 cluster, i64 v
     }
 }
 
-/* split_into_digits on every lane. Returns a bit for each lane that fits. */
-FUNCTION unsigned split_lanes(const pass *p, reals x, reals units, words *digits) {
+/* The last digit's value, and what it should be. They are equal where a lane fits. */
+typedef struct {
+    reals taken, wanted;
+} last_digit;
+
+/* split_into_digits on every lane, but for its test of the range. */
+FUNCTION last_digit take_digits(reals x, reals units, words *digits) {
     reals rest = x, part = {0};
     real scale = ROUNDER;
     UNROLL
@@ -77,7 +82,13 @@ FUNCTION unsigned split_lanes(const pass *p, reals x, reals units, words *digits
         part = rounded - rounder;
         scale *= NEXT_DIGIT;
     }
-    unsigned fitting = lanes_equal(rest, part);
+    return (last_digit){part, rest};
+}
+
+/* Returns a bit for each lane that fits. */
+FUNCTION unsigned split_lanes(const pass *p, reals x, reals units, words *digits) {
+    last_digit last = take_digits(x, units, digits);
+    unsigned fitting = lanes_equal(last.wanted, last.taken);
     if (__builtin_expect(p->is.has_outliers, 0))
         fitting &= lanes_at_most(magnitude(x), units * LARGEST_DIGIT);
     return fitting;
@@ -130,6 +141,52 @@ static bool add_short_points(const pass *shared, const tile *t) {
     return true;
 }
 
+/* Adds or subtracts a flat tile's digits. Returns a bit for each feature whose values all fit. */
+FUNCTION unsigned move_digits(const pass *p, const tile *t, real_word sign) {
+    int features = p->is.features;
+    const real *point = p->points + t->indices[0] * features;
+    words *cells = p->cells, differences = {0};
+    reals units = p->units[0];
+    UNROLL
+    for (int at = 0; at < TILE_POINTS; at++, point += features) {
+        words digits[DIGITS], *own = cells + (i64)t->nearest.lanes[at] * DIGITS;
+        last_digit last = take_digits(load_first(point, features), units, digits);
+        differences |= (words)last.taken ^ (words)last.wanted;
+        UNROLL
+        for (int i = 0; i < DIGITS; i++)
+            own[i] += sign * digits[i];
+    }
+    return lanes_equal((reals)differences, splat(0));
+}
+
+enum { FEW_CLUSTERS = 16 };
+
+/* With few clusters, tests and counts for each point would cost as much as its digits. So they wait
+ * for the tile's end. False, with the digits taken back, if any value does not fit. */
+static bool add_points_untested(const pass *p, const tile *t) {
+    for (int j = 0; j < p->is.clusters; j++)
+        if (p->counts[j] + TILE_POINTS >= CELL_CAPACITY)
+            merge_cluster(p, j);
+    if (move_digits(p, t, 1) != ALL_LANES) {
+        move_digits(p, t, -1);
+        return false;
+    }
+    reals labels[TILE_VECTORS];
+    for (int v = 0; v < TILE_VECTORS; v++)
+        labels[v] = __builtin_convertvector(t->nearest.vectors[v], reals);
+    for (int j = 0; j < p->is.clusters; j++)
+        for (int v = 0; v < TILE_VECTORS; v++)
+            p->counts[j] += __builtin_popcount(lanes_equal(labels[v], splat((real)j)));
+    return true;
+}
+
+static bool add_flat_tile(const pass *p, const tile *t) {
+    if (p->is.features <= SHORT_FEATURES)
+        return add_short_points(p, t);
+    return p->is.features <= LANES && p->is.clusters <= FEW_CLUSTERS && !p->is.has_outliers &&
+           add_points_untested(p, t);
+}
+
 typedef enum { ANY_POINTS, PART_OF_VECTOR, FULL_VECTOR } point_form;
 
 /* The copy of the pass lets its fields stay in registers across the stores. */
@@ -159,8 +216,8 @@ FUNCTION void add_points(const pass *shared, const tile *t, u64 chosen, bool exa
 
 /* Adds the points whose bits are set in chosen. */
 static void add_tile(const pass *p, const tile *t, u64 chosen) {
-    if (p->is.exact && p->is.features <= SHORT_FEATURES && is_flat(p, t) &&
-        chosen == ((u64)1 << TILE_POINTS) - 1 && add_short_points(p, t))
+    if (p->is.exact && is_flat(p, t) && chosen == ((u64)1 << TILE_POINTS) - 1 &&
+        add_flat_tile(p, t))
         return;
     bool is_one_vector = p->feature_vectors == 1 && p->is.feature_stride == 1;
     if (p->is.exact && is_one_vector && p->is.features == LANES)
