@@ -74,7 +74,8 @@ static const gb_param settings[] = {
      .kind = GB_INT,
      .max = 1 << 30,
      .preset = "0",
-     .help = "values that one group converts; 0 chooses"},
+     .help = "values that one group converts; 0 chooses",
+     .tuning = "2^12, 2^13, 2^14, 2^15, 2^16, 2^18"},
     {0},
 };
 

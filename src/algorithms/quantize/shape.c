@@ -54,5 +54,6 @@ quantize_shape quantize_choose_shape(const gb_setup *setup, const quantize_task 
     shape.sift_span = whole_tiles(&shape, long_span);
     shape.quantize_span = whole_tiles(&shape, chosen ? chosen : shape.quantize_span);
     shape.dequantize_span = whole_tiles(&shape, chosen ? chosen : shape.dequantize_span);
+    gb_setting_used(setup, "group_values", shape.quantize_span);
     return shape;
 }

@@ -72,6 +72,8 @@ static void shape_for_gpu(const gb_setup *setup, const reduce_task *task, int64_
     shape->vector = (shape->origin | shape->rows | shape->pitch) % vector ? 1 : vector;
     shape->group_size = fitting_group_size(setup, size ? size : GPU_GROUP_SIZE);
     shape->down = (int)(down ? least(down, shape->group_size) : choose_down(shape, task->op));
+    gb_setting_used(setup, "group_size", shape->group_size);
+    gb_setting_used(setup, "down", shape->down);
 
     int64_t across = shape->group_size / shape->down, steps = 0;
     int64_t batch = ITEM_BATCH_OF(task->op, shape->vector);
@@ -159,10 +161,12 @@ reduce_shape reduce_tiled_shape(const gb_setup *setup, const reduce_task *task) 
         shape.pitch = shape.rows = shape.for_gpu ? elements : 1;
         shape.cols = shape.for_gpu ? 1 : elements;
     }
+    int64_t tile = tile_elements(setup, task->op, &shape);
+    gb_setting_used(setup, "tile", tile);
     if (shape.for_gpu)
-        shape_for_gpu(setup, task, tile_elements(setup, task->op, &shape), &shape);
+        shape_for_gpu(setup, task, tile, &shape);
     else
-        shape_for_cpu(task, tile_elements(setup, task->op, &shape), &shape);
+        shape_for_cpu(task, tile, &shape);
     count_tiles(task, &shape);
     shape.depth += shape.shares_sums;
     return shape;
