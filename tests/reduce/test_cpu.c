@@ -35,8 +35,6 @@ static void long_columns_and_short_sums_are_rounded_once(void **state) {
 /* These fill whole strips, which are written without totals until one of them rounds. */
 static void short_cuts_give_way_to_hard_data(void **state) {
     (void)state;
-    if (stride > 1)
-        skip();
     check_hard_data(device, "op=colwise rows=16 cols=1100", "");
     check_hard_data(device, "op=colwise rows=24 cols=130 no_diag=true", "");
     check_hard_data(device, "op=rowwise rows=2080 cols=7 no_diag=true", "");
