@@ -4,8 +4,8 @@
 #define REDUCE_OUTPUT_H
 
 #include "reduce/job.h"
+#include "reduce/pending.h"
 #include "reduce/total.h"
-#include "reduce/wide.h"
 
 FUNCTION void share_digit(const job *j, i64 sum, int limb, i64 digit) {
     if (digit)
@@ -39,11 +39,13 @@ FUNCTION void put_wide(const job *j, i64 sum, wide *value) {
 
 /* The slow path's loop, over every row_step-th row of every col_step-th column. */
 FUNCTION void wide_add_region(wide *value, const job *j, region r, int row_step, int col_step) {
+    pending held = {0};
     for (i64 col = r.col; col < r.col_end; col += col_step) {
         i64 end = j->op == OP_SYMMETRIC ? least(r.row_end, col + 1) : r.row_end;
         for (i64 row = r.row; row < end; row += row_step)
-            wide_add(value, j->block[col * j->pitch + row], weight_at(j, row, col));
+            add_pending(value, &held, j->block[col * j->pitch + row], weight_at(j, row, col));
     }
+    settle(value, &held);
 }
 
 /* It leaves the limbs zeroed for the next repetition. */

@@ -66,6 +66,10 @@ double rare_tiny(place at) {
     return either_sign(at, ldexp(ordinary(at), exponent));
 }
 
+double fullest_words(place at) {
+    return below(30, at, CHOICE) ? 0x1.fffffep13 : ldexp(ordinary(at), -below(140, at, EXPONENT));
+}
+
 double rare_not_finite(place at) {
     int choice = below(400, at, CHOICE);
     return choice == 0 ? NAN : choice < 6 ? either_sign(at, INFINITY) : ordinary(at);

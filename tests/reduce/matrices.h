@@ -22,6 +22,8 @@ entry_rule ties;
 entry_rule batch_edges;
 /* Ordinary values with a few from far below, so that some totals are lost and others are not. */
 entry_rule rare_tiny;
+/* The largest amount that a pending word takes, with enough smaller values to lose the total. */
+entry_rule fullest_words;
 /* Ordinary values with a few infinities of both signs, and fewer NaNs. */
 entry_rule rare_not_finite;
 entry_rule negative_zeros;
