@@ -207,7 +207,7 @@ ORDER BY t.rowid;
 -- Its rows, each group beneath a line for its heading.
 CREATE TEMP VIEW headline_rows AS
 SELECT iif(is_heading, heading, shape), is_heading, iif(is_heading, 'NaN', speedup),
-    printf('%.2f× %s', speedup, fastest_peer), time || ' ms'
+    printf(iif(speedup < 9.95, '%.2f× %s', '%.0f× %s'), speedup, fastest_peer), time || ' ms'
 FROM (SELECT *, row_number() OVER () AS place, heading IS NOT lag(heading) OVER () AS is_first
     FROM headline)
 JOIN (SELECT 1 AS is_heading UNION SELECT 0) ON is_first OR NOT is_heading
