@@ -96,6 +96,16 @@ static gb_status read_readings(const json_t *document, gb_list *readings) {
                : gb_fail(GB_BAD_INPUT, "it holds no result; did a filter match nothing?");
 }
 
+static void say_how_it_was_read(const char *path, const json_t *document, const gb_list *list) {
+    const char *tool = ((const gb_reading *)list->items)->tool;
+    size_t rows = json_array_size(json_object_get(document, "benchmarks"));
+    fprintf(stderr, "%s: %zu result%s of %s", path, list->count, list->count == 1 ? "" : "s", tool);
+    if (strcmp(tool, "gbench") == 0 && rows > list->count)
+        fprintf(stderr, "; left out %zu aggregate%s", rows - list->count,
+                rows - list->count == 1 ? "" : "s");
+    fputc('\n', stderr);
+}
+
 static gb_status add_file(importer *self, const char *path, int process) {
     json_t *document = NULL;
     gb_digest digest;
@@ -109,6 +119,8 @@ static gb_status add_file(importer *self, const char *path, int process) {
     json_object_set_new(self->paths, digest.hex, json_string_nocheck(path));
     gb_list list = {.item_size = sizeof(gb_reading)};
     gb_status status = read_readings(document, &list);
+    if (!status)
+        say_how_it_was_read(path, document, &list);
     gb_reading *readings = list.items;
     for (size_t i = 0; i < list.count; i++) {
         status = status ? status : add_reading(self, &readings[i], process);

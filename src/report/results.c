@@ -85,6 +85,9 @@ static const gb_column columns[] = {
     {.key = "bound_by", .kind = GB_CELL_TEXT},
     {.key = "variant", .kind = GB_CELL_TEXT},
     {.key = "settings", .kind = GB_CELL_JSON},
+    {.key = "tuned_settings", .kind = GB_CELL_JSON},
+    {.key = "launch_shape", .kind = GB_CELL_JSON},
+    {.key = "disturbed", .kind = GB_CELL_INTEGER},
     {.key = "device", .kind = GB_CELL_TEXT},
     {.key = "device_name", .kind = GB_CELL_TEXT},
     {.key = "digest", .kind = GB_CELL_TEXT},
@@ -165,6 +168,13 @@ static void describe_flags(gb_rows *result, char *text, size_t size) {
                        unbelieved ? "; " : "", throttled, all);
     if (is_above_ceiling(result))
         gb_append_text(text, size, "%sabove the measured ceiling", *text ? "; " : "");
+    if (gb_row_integer(result, "disturbed"))
+        gb_append_text(text, size, "%sdisturbed by another run", *text ? "; " : "");
+    gb_cell tuned = gb_json_cell(gb_row_text(result, "tuned_settings"));
+    char *shape = gb_cell_readable(&tuned);
+    if (*shape)
+        gb_append_text(text, size, "%stuned: %s", *text ? "; " : "", shape);
+    free(shape);
 }
 
 typedef struct {
@@ -183,7 +193,7 @@ static gb_status add_result(gb_store *store, gb_rows *result, void *context) {
     read_objective(fill->objective, cells);
     gb_short_text interval = gb_interval_text(gb_stored_time(result));
     gb_short_text ceiling = ceiling_text(result);
-    char digest[SHORT_DIGEST_SIZE] = "", flags[160] = "";
+    char digest[SHORT_DIGEST_SIZE] = "", flags[320] = "";
     if (!gb_row_is_null(result, "digest"))
         gb_copy_text(digest, sizeof digest, gb_row_text(result, "digest"));
     if (strcmp(cells[STATUS].text, gb_result_name(GB_RESULT_OK)) == 0)
