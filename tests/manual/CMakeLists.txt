@@ -1,0 +1,3 @@
+foreach(part readme links)
+  gb_register_test(manual.${part} ${CMAKE_CURRENT_SOURCE_DIR}/manual.sh ${PROJECT_BINARY_DIR} ${part})
+endforeach()
