@@ -140,32 +140,3 @@ bool gb_cell_may_group_thousands(const char *cell) {
     return before >= 1 && before <= 3 && *cell != '0' && strspn(cell + before, ".,") == 1 &&
            strspn(cell + before + 1, digits) == 3 && !cell[before + 4];
 }
-
-/* The length of the printable UTF-8 character that the text starts with, or 0. */
-static size_t character_length(const unsigned char *text) {
-    if (*text < 0xc2 || *text > 0xf4)
-        return *text >= ' ' && *text < 0x7f;
-    static const uint32_t least[] = {[2] = 0xa0, [3] = 0x800, [4] = 0x10000};
-    size_t length = 2 + (*text >= 0xe0) + (*text >= 0xf0);
-    uint32_t code = *text & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((text[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (text[i] & 0x3f);
-    }
-    bool is_surrogate = code >= 0xd800 && code <= 0xdfff;
-    return code >= least[length] && code <= 0x10ffff && !is_surrogate ? length : 0;
-}
-
-gb_excerpt gb_cell_excerpt(const char *cell) {
-    gb_excerpt excerpt = {{0}};
-    size_t used = 0;
-    while (cell[used] && used + 8 < sizeof excerpt.text) {
-        size_t length = character_length((const unsigned char *)cell + used);
-        memcpy(excerpt.text + used, length ? cell + used : "?", length ? length : 1);
-        used += length ? length : 1;
-    }
-    if (cell[used])
-        memcpy(excerpt.text + used, "...", sizeof "...");
-    return excerpt;
-}

@@ -37,11 +37,4 @@ bool gb_cell_is_total(const char *cell);
 /* Whether the mark in a number such as 1,234 or 1.234 could be a thousands mark. */
 bool gb_cell_may_group_thousands(const char *cell);
 
-typedef struct {
-    char text[48];
-} gb_excerpt;
-
-/* The start of a cell as one line of valid UTF-8, for messages. */
-gb_excerpt gb_cell_excerpt(const char *cell);
-
 #endif

@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "data/cell.h"
+#include "data/excerpt.h"
 
 typedef struct {
     int number;
@@ -87,9 +88,9 @@ void gb_classes_describe(const gb_classes *classes, char note[GB_NOTE_SIZE]) {
     gb_append_text(note, GB_NOTE_SIZE, "%zu class%s (", count, count == 1 ? "" : "es");
     for (size_t i = 0; i < count && i < MOST_LISTED; i++)
         gb_append_text(note, GB_NOTE_SIZE, "%s\"%s\"", i ? ", " : "",
-                       gb_cell_excerpt(*class_at(classes, i)->spelling
-                                           ? class_at(classes, i)->spelling
-                                           : class_at(classes, i)->label)
+                       gb_excerpt_of(*class_at(classes, i)->spelling
+                                         ? class_at(classes, i)->spelling
+                                         : class_at(classes, i)->label)
                            .text);
     gb_append_text(note, GB_NOTE_SIZE, "%s)", count > MOST_LISTED ? "..." : "");
 }

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "data/cell.h"
+#include "data/excerpt.h"
 #include "data/lines.h"
 
 gb_columns gb_columns_new(int64_t count) {
@@ -152,7 +153,7 @@ gb_column_label gb_columns_label(const gb_columns *columns, int64_t column) {
     gb_append_text(label.text, sizeof label.text, "column %" PRId64 " (", column);
     if (columns->names[column])
         gb_append_text(label.text, sizeof label.text, "\"%s\", ",
-                       gb_cell_excerpt(columns->names[column]).text);
+                       gb_excerpt_of(columns->names[column]).text);
     gb_append_text(label.text, sizeof label.text, "counting from 0)");
     return label;
 }
@@ -181,7 +182,7 @@ void gb_columns_describe(const gb_columns *columns, char note[GB_NOTE_SIZE]) {
                        left_out == 1 ? "; left out, counting from 0:" : ",", column);
         if (columns->names[column])
             gb_append_text(note, GB_NOTE_SIZE, " \"%s\"",
-                           gb_cell_excerpt(columns->names[column]).text);
+                           gb_excerpt_of(columns->names[column]).text);
         gb_append_text(note, GB_NOTE_SIZE, " (%s)", reasons[columns->uses[column]]);
     }
     if (left_out > MOST_LISTED)

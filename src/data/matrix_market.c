@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "data/bounds.h"
 #include "data/cell.h"
+#include "data/excerpt.h"
 #include "data/formats.h"
 #include "data/lines.h"
 #include "data/value.h"
@@ -74,7 +75,7 @@ static gb_status choose(const reader *self, int word, const char *const *names, 
         gb_append_text(known, sizeof known, "%s%s", *choice ? ", " : "", names[*choice]);
     }
     return at_line(self, gb_fail(GB_BAD_INPUT, "the banner says \"%s\"; these can be read: %s",
-                                 gb_cell_excerpt(self->words[word]).text, known));
+                                 gb_excerpt_of(self->words[word]).text, known));
 }
 
 static gb_status read_banner(reader *self) {
@@ -107,7 +108,7 @@ static gb_status read_sizes(reader *self, gb_input *input) {
         sizes[i] = strtoll(self->words[i], NULL, 10);
         if (sizes[i] > GB_MAX_ROWS)
             return at_line(self, gb_fail(GB_BAD_INPUT, "this line claims %s %s; the limit is 2^40",
-                                         gb_cell_excerpt(self->words[i]).text, counted[i]));
+                                         gb_excerpt_of(self->words[i]).text, counted[i]));
     }
     int64_t rows = sizes[0], cols = sizes[1];
     if (!is_valid)
@@ -137,7 +138,7 @@ static gb_status read_index(const reader *self, int word, int64_t count, int64_t
     if (*index >= 0 && *index < count)
         return GB_OK;
     return gb_fail(GB_BAD_INPUT, "the %s is \"%s\", and must be from 1 to %" PRId64,
-                   word == 0 ? "row" : "column", gb_cell_excerpt(self->words[word]).text, count);
+                   word == 0 ? "row" : "column", gb_excerpt_of(self->words[word]).text, count);
 }
 
 /* Other readers add repeated entries, which would round before the sum that is asked for. */
@@ -163,7 +164,7 @@ static gb_status store(const reader *self, int64_t row, int64_t col, const char 
     if (!fault && sign < 0 && row == col && number.value != 0)
         fault = "but a skew-symmetric matrix has zeros on its diagonal";
     if (fault)
-        return gb_fail(GB_BAD_INPUT, "the value is \"%s\", %s", gb_cell_excerpt(word).text, fault);
+        return gb_fail(GB_BAD_INPUT, "the value is \"%s\", %s", gb_excerpt_of(word).text, fault);
     gb_value_store(&self->matrix, col * self->matrix.rows + row, sign * number.value);
     return GB_OK;
 }

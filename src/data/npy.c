@@ -6,7 +6,7 @@
 
 #include "base/list.h"
 #include "data/binary.h"
-#include "data/cell.h"
+#include "data/excerpt.h"
 #include "data/formats.h"
 
 enum { MAX_HEADER_BYTES = 1 << 20 };
@@ -49,7 +49,7 @@ static gb_status parse_element(const char *path, const char *value, gb_binary_la
             return GB_OK;
         }
     }
-    gb_excerpt type = gb_cell_excerpt(value + 1);
+    gb_excerpt type = gb_excerpt_of(value + 1);
     type.text[strcspn(type.text, "'\"")] = '\0';
     return gb_fail(GB_BAD_INPUT,
                    "%s holds elements of type '%s'; save float32, float64, integers or booleans",

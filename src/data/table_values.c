@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "data/cell.h"
+#include "data/excerpt.h"
 #include "data/grow.h"
 #include "data/table.h"
 #include "data/value.h"
@@ -36,7 +37,7 @@ static const gb_row *first_values(const value_reader *reader) {
 }
 
 static sighting sight(const gb_row *row, int64_t column) {
-    return (sighting){row->line, column, gb_cell_excerpt(gb_row_cell(row, column))};
+    return (sighting){row->line, column, gb_excerpt_of(gb_row_cell(row, column))};
 }
 
 static gb_status fail_at(const value_reader *reader, sighting place, const char *complaint) {

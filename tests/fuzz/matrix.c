@@ -11,24 +11,25 @@ static bool is_finite(const gb_array *array) {
     return true;
 }
 
+static bool reads(gb_read_request request, gb_digest *digest) {
+    gb_input input;
+    char note[GB_NOTE_SIZE];
+    if (gb_input_read(&request, &input, note))
+        return false;
+    fuzz_require(strstr(note, " column") && !strchr(note, '\n'), "a line gives the shape");
+    fuzz_require(!request.finite_only || is_finite(&input.array), "values are finite");
+    *digest = gb_digest_extend(*digest, gb_digest_array(&input.array).hex);
+    gb_input_free(&input);
+    return true;
+}
+
 gb_status fuzz_read_matrix(const char *path, gb_digest *digest) {
-    const gb_read_request requests[] = {
-        {.path = path, .type = GB_F32, .finite_only = true, .label = "last"},
-        {.path = path, .type = GB_I32, .as_vector = true, .ignore = "first"},
-        {.path = path, .type = GB_F32, .finite_only = true, .as_vector = true},
-        {.path = path, .type = GB_F64},
-    };
-    bool was_read = false;
-    for (size_t i = 0; i < sizeof requests / sizeof *requests; i++) {
-        gb_input input;
-        char note[GB_NOTE_SIZE];
-        if (gb_input_read(&requests[i], &input, note))
-            continue;
-        was_read = true;
-        fuzz_require(strstr(note, " column") && !strchr(note, '\n'), "a line gives the shape");
-        fuzz_require(!requests[i].finite_only || is_finite(&input.array), "values are finite");
-        *digest = gb_digest_extend(*digest, gb_digest_array(&input.array).hex);
-        gb_input_free(&input);
-    }
+    bool was_read =
+        reads((gb_read_request){path, GB_F32, .finite_only = true, .label = "last"}, digest);
+    was_read |=
+        reads((gb_read_request){path, GB_I32, .ignore = "first", .as_vector = true}, digest);
+    was_read |=
+        reads((gb_read_request){path, GB_F32, .finite_only = true, .as_vector = true}, digest);
+    was_read |= reads((gb_read_request){.path = path, .type = GB_F64}, digest);
     return was_read ? GB_OK : gb_failure();
 }

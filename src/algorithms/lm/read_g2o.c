@@ -9,7 +9,7 @@
 #include "algorithms/lm/graph.h"
 #include "algorithms/lm/poses.h"
 #include "base/text.h"
-#include "data/cell.h"
+#include "data/excerpt.h"
 
 typedef struct {
     int64_t id, line;
@@ -128,7 +128,7 @@ static gb_status read_line(g2o *self) {
         return i % 2 ? read_edge(self) : read_vertex(self);
     }
     return lm_fail_at(words, 0, "unknown g2o tag \"%s\"; known are %s, %s, %s, %s and FIX",
-                      gb_cell_excerpt(words->word).text, tags[0], tags[1], tags[2], tags[3]);
+                      gb_excerpt_of(words->word).text, tags[0], tags[1], tags[2], tags[3]);
 }
 
 static int64_t edge_line(const g2o *self, int64_t edge) {

@@ -1,21 +1,10 @@
 #include "algorithms/lm/words.h"
 
 #include <math.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "data/cell.h"
-
-gb_status lm_fail_at(const lm_words *words, int64_t line, const char *format, ...) {
-    char cause[512];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(cause, sizeof cause, format, arguments);
-    va_end(arguments);
-    return gb_fail_at(words->lines.stream->path, line ? line : words->lines.number, "%s", cause);
-}
+#include "data/excerpt.h"
 
 static bool is_blank(char c) {
     return c == ' ' || c == '\t';
@@ -71,7 +60,7 @@ gb_status lm_next_count(lm_words *words, const char *what, int64_t *count) {
     *count = (int64_t)value;
     if (digits == 0 || words->word[digits] || value > INT64_MAX)
         return lm_fail_at(words, 0, "expected %s, a whole number from 0, not \"%s\"", what,
-                          gb_cell_excerpt(words->word).text);
+                          gb_excerpt_of(words->word).text);
     return GB_OK;
 }
 
@@ -83,7 +72,7 @@ gb_status lm_next_reals(lm_words *words, const char *what, int count, double *va
         values[i] = strtod(words->word, &end);
         if (*end || !isfinite(values[i]))
             return lm_fail_at(words, 0, "expected %s, and \"%s\" is not a %s", what,
-                              gb_cell_excerpt(words->word).text,
+                              gb_excerpt_of(words->word).text,
                               !*end              ? "finite number"
                               : strchr(end, ',') ? "number; write decimals with a point, and "
                                                    "part values with spaces"

@@ -22,6 +22,7 @@ gb_status lm_next_count(lm_words *words, const char *what, int64_t *count);
 gb_status lm_next_reals(lm_words *words, const char *what, int count, double *values);
 
 /* GB_BAD_INPUT, with the file's name and the line; 0 means the current one. */
-gb_status lm_fail_at(const lm_words *words, int64_t line, const char *format, ...) GB_PRINTF(3, 4);
+#define lm_fail_at(words, line, ...)                                                               \
+    gb_fail_at((words)->lines.stream->path, (line) ? (line) : (words)->lines.number, __VA_ARGS__)
 
 #endif
