@@ -21,6 +21,7 @@
 
 #include "kmeans/staged/halves.h"
 
+/* Flushed subnormals need G K >= 2^-14 sqrt(d), which these only just give. */
 #define CUSHION 64.0F
 #define SUM_ERROR ((1.125F * STEPS * STEP_FEATURES + 16) / (1 << 23))
 #define FRAME_ERROR (1.0F / (1 << 23))

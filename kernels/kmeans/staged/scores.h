@@ -42,12 +42,14 @@ FUNCTION uint4 load_slice(const scorer *s, int band, int step) {
     return (s->packed + ITEM % WARP + (i64)band * (STEPS * WARP))[step * WARP];
 }
 
+/* Volatile, so that it stays where the whole warp passes. */
 FUNCTION void multiply_add(float *upper, float *lower, const quartet *rows, u32 first, u32 second) {
-    asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 "
-        "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};"
-        : "=f"(upper[0]), "=f"(upper[1]), "=f"(lower[0]), "=f"(lower[1])
-        : "r"(rows[0].first), "r"(rows[1].first), "r"(rows[0].second), "r"(rows[1].second),
-          "r"(first), "r"(second), "f"(upper[0]), "f"(upper[1]), "f"(lower[0]), "f"(lower[1]));
+    asm volatile("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 "
+                 "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};"
+                 : "=f"(upper[0]), "=f"(upper[1]), "=f"(lower[0]), "=f"(lower[1])
+                 : "r"(rows[0].first), "r"(rows[1].first), "r"(rows[0].second), "r"(rows[1].second),
+                   "r"(first), "r"(second), "f"(upper[0]), "f"(upper[1]), "f"(lower[0]),
+                   "f"(lower[1]));
 }
 
 FUNCTION void add_step(band_scores scores, const quartet *rows, uint4 slice) {

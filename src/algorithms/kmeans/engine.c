@@ -90,7 +90,8 @@ gb_status kmeans_engine_open(kmeans_engine *engine, const gb_setup *setup, kmean
                               .in_place = request.in_place,
                               .constants = constants_of(problem, request)};
     const kmeans_constants *is = &engine->constants;
-    if (kmeans_choose_shape((kmeans_task){setup, is, request.is_three_stage, request.largest_batch},
+    if (kmeans_choose_shape((kmeans_task){setup, is, request.is_three_stage, request.largest_batch,
+                                          request.batch_bytes},
                             &engine->shape))
         return gb_failure();
 

@@ -56,6 +56,9 @@ static const char *obstacle(kmeans_task task, kmeans_method method) {
     const gb_device_info *info = gb_device_about(task.setup->device);
     if (task.largest_batch > INT32_MAX)
         return "fewer than 2^31 points at once";
+    double list_bytes = (double)task.largest_batch * sizeof(entry);
+    if (gb_require_memory(task.setup->device, task.batch_bytes + list_bytes, list_bytes))
+        return "memory for the points and 8 more bytes each";
     if (method == KMEANS_FILTERED && task.is->features > MOST_FILTERED_FEATURES)
         return "at most 4,096 features";
     if (method == KMEANS_FILTERED && info->compute_capability < FIRST_TENSOR_GPU &&

@@ -29,6 +29,7 @@ typedef struct {
     const kmeans_constants *is;
     bool is_three_stage;
     int64_t largest_batch; /* in points */
+    double batch_bytes;    /* of the points and labels on the device */
 } kmeans_task;
 
 /* False on a CPU, which computes on the points where they lie. */
