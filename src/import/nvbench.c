@@ -24,10 +24,14 @@ static const json_t *member_with(const json_t *array, const char *key, const cha
     return NULL;
 }
 
+static const json_t *item_of(const json_t *summaries, const char *tag) {
+    const json_t *data = json_object_get(member_with(summaries, "tag", tag), "data");
+    return member_with(data, "name", "value");
+}
+
 /* It writes numbers as strings, to keep their digits. */
 static double value_of(const json_t *summaries, const char *tag) {
-    const json_t *data = json_object_get(member_with(summaries, "tag", tag), "data");
-    const json_t *item = member_with(data, "name", "value");
+    const json_t *item = item_of(summaries, tag);
     const char *text = gb_fetched_text(item, "value");
     char *end = NULL;
     double value = strtod(text, &end);
@@ -75,7 +79,7 @@ static gb_reading read_state(const json_t *document, const json_t *benchmark, co
         clock = member_with(summaries, "tag", clocks[i].tag) ? i : clock;
     double seconds = value_of(summaries, clocks[clock].tag);
     bool is_skipped = json_is_true(json_object_get(state, "is_skipped"));
-    bool is_timed = member_with(summaries, "tag", clocks[clock].tag);
+    bool is_timed = item_of(summaries, clocks[clock].tag);
     return (gb_reading){
         .name = name_of(benchmark, state),
         .command = command_for(document, benchmark),
