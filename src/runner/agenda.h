@@ -14,8 +14,8 @@ typedef struct {
 } gb_agenda;
 
 /* Free the agenda after a failure too. */
-gb_status gb_agenda_open(const gb_run_request *request, gb_agenda *agenda);
-void gb_agenda_free(gb_agenda *agenda);
+gb_status gb_agenda_open(const gb_run_request *request, gb_agenda *self);
+void gb_agenda_free(gb_agenda *self);
 
 /* The reference as a variant, which alone runs on the reference device. */
 const gb_planned_variant *gb_planned_reference(const gb_algorithm *algorithm);
@@ -24,10 +24,10 @@ bool gb_runs_on(const gb_planned_variant *planned, const gb_chosen_device *devic
 
 /* Makes the input of the case at this place, and then finds its answers. Close the case after a
  * failure too. */
-gb_status gb_agenda_load_case(const gb_agenda *agenda, size_t place, gb_ready_case *ready);
-gb_status gb_agenda_answer_case(const gb_agenda *agenda, gb_ready_case *ready);
+gb_status gb_agenda_load_case(const gb_agenda *self, size_t place, gb_ready_case *ready);
+gb_status gb_agenda_answer_case(const gb_agenda *self, gb_ready_case *ready);
 
 /* With the request's rules, and as yet no variant or device. */
-gb_measurement_order gb_agenda_order(const gb_agenda *agenda, const gb_ready_case *ready);
+gb_measurement_order gb_agenda_order(const gb_agenda *self, const gb_ready_case *ready);
 
 #endif

@@ -23,7 +23,7 @@
     "  JOIN devices d ON d.id = m.device_id JOIN runs r ON r.id = m.run_id) "
 
 #define SERIES "case_id, variant, settings, backend, platform, hardware, flushes_cache"
-#define IN_HISTORY "median_ns > 0 AND role IS NOT 'baseline'"
+#define IN_HISTORY "median_ns > 0 AND NOT disturbed AND role IS NOT 'baseline'"
 
 static const char *const queries[] = {
     [GB_FETCH_RUN] = "SELECT * FROM runs WHERE id = ?",
