@@ -8,3 +8,7 @@ foreach(name contents files find_run)
 endforeach()
 target_compile_definitions(test_store_contents PRIVATE
   DATABASE_PAGE="${PROJECT_SOURCE_DIR}/docs/database.md")
+
+gb_add_test(versions gb_test_shell)
+target_compile_definitions(test_store_versions PRIVATE
+  VERSION_1="${CMAKE_CURRENT_SOURCE_DIR}/version_1.db")

@@ -86,7 +86,8 @@ static void a_run_that_gets_no_turn_is_flagged_and_cannot_pass_a_gate(void **sta
     assert_string_equal(query("SELECT disturbed FROM results ORDER BY run_id"), "0; 1; 0");
     assert_contains(gpubench(3, "gate --baseline 1 --candidate 2"),
                     "another run used the device while the candidate was timed");
-    assert_string_equal(results(0, "history", "runs"), "2");
+    assert_string_equal(shell(0, "\"$gpubench\" history --format csv | cut -d, -f1 | xargs"),
+                        "run 1 3\n");
 }
 
 static void the_sides_of_a_live_gate_get_their_turns(void **state) {
