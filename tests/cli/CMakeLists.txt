@@ -6,6 +6,7 @@ foreach(name devices run)
 endforeach()
 
 gb_add_test(objective gb_test_gate)
+gb_add_test(tune gb_test_gate)
 
 function(gb_add_test_plugin name variant extends versions_ahead)
   add_library(plugin_${name} MODULE countdown.c)

@@ -134,7 +134,8 @@ static const gb_param settings[] = {
     {.name = "fault",
      .kind = GB_CHOICE,
      .choices = "none, hurries, forgets, dies",
-     .preset = "none"},
+     .preset = "none",
+     .tuning = "forgets, dies"},
     {0},
 };
 
