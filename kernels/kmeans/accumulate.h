@@ -33,6 +33,10 @@ FUNCTION void sum_tile(const tile *t, sum_table table, LOCAL int *shared_labels)
     }
 }
 
+#elif GROUP_SIZE == 1 && EXACT && REPLICAS && FEATURE_STRIDE == 1
+
+#include "kmeans/serial/accumulate.h"
+
 #else
 
 #define WANTED_SHARERS (FEATURES > 16 ? 32 : FEATURES > 4 ? 8 : FEATURES > 1 ? 2 : 1)

@@ -51,10 +51,12 @@ typedef long16 indices;
  * last centroid a block repeats it, which cannot win twice. */
 FUNCTION void find_nearest(tile *t, GLOBAL const real *centroids) {
     reals columns[FEATURES];
-    for (int p = 0; p < ITEM_POINTS; p++) {
-        GLOBAL const real *point = point_at(t, p);
-        for (int f = 0; f < FEATURES; f++)
-            ((real *)&columns[f])[p] = point[(i64)f * FEATURE_STRIDE];
+    for (int f = 0; f < FEATURES; f++) {
+        real lanes[ITEM_POINTS];
+        UNROLL
+        for (int p = 0; p < ITEM_POINTS; p++)
+            lanes[p] = point_at(t, p)[(i64)f * FEATURE_STRIDE];
+        columns[f] = vload16(0, lanes);
     }
     reals least = REAL_INFINITY;
     indices nearest = 0;

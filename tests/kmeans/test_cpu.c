@@ -34,6 +34,24 @@ static void full_cells_do_not_overflow(void **state) {
                                      .settings = "group_points=2^30"});
 }
 
+static double rare_tiny(cell at) {
+    return one_binade(at) * (at.row % 200 == 77 && at.col == at.d - 1 ? 1e-20 : 1);
+}
+
+/* Between them, these fill more than half of a vector of every width. */
+static void tiles_that_are_tested_afterwards_stay_exact(void **state) {
+    (void)state;
+    for (int d = 3; d <= 12; d *= 2) {
+        trial wanted = {.params = text_of("n=4200 d=%d k=2 iterations=1", d),
+                        .rule = fullest_digits,
+                        .variants = "fused",
+                        .settings = "group_points=2^30"};
+        check_both_types(wanted);
+        wanted.rule = rare_tiny;
+        check_both_types(wanted);
+    }
+}
+
 static void any_number_of_features_works(void **state) {
     (void)state;
     static const int counts[] = {1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 33, 64, 1031};
@@ -140,6 +158,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_point_is_lost_at_the_edge_of_a_tile_or_span),
         cmocka_unit_test(full_cells_do_not_overflow),
+        cmocka_unit_test(tiles_that_are_tested_afterwards_stay_exact),
         cmocka_unit_test(any_number_of_features_works),
         cmocka_unit_test(any_number_of_clusters_works),
         cmocka_unit_test(ties_go_to_the_lowest_and_empty_clusters_stay),
