@@ -17,8 +17,9 @@ FUNCTION ruler ruler_of(i64 method, i64 cells, GLOBAL const survey *found) {
     return r;
 }
 
+/* PoCL 5 does not vectorise a loop that calls fabs. */
 FUNCTION float distance_on(ruler r, float x) {
-    return r.is_linear ? fabs(x) - r.threshold
+    return r.is_linear ? f32_from_bits(magnitude_bits(x)) - r.threshold
                        : (float)((int)magnitude_bits(x) - (int)f32_bits(r.threshold));
 }
 

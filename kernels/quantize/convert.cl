@@ -41,45 +41,10 @@ typedef struct {
     int last_code, first_stride;
 } code_table;
 
-/* A GPU keeps a batch in registers. A CPU takes a longer run, in loops that it can vectorise. */
-#if GROUP_SIZE > 1
-#define OVER_VALUES UNROLL
-#else
-#define OVER_VALUES
-#endif
-
-FUNCTION void look_up(code_table table, const float *RESTRICT x, int *RESTRICT codes, int count) {
-    OVER_VALUES
-    for (int i = 0; i < count; i++)
-        codes[i] = cell_of(table.r, x[i]);
-    OVER_VALUES
-    for (int i = 0; i < count; i++)
-        codes[i] = table.cells[codes[i]];
-    for (int stride = table.first_stride; stride > 1; stride /= 2) {
-        OVER_VALUES
-        for (int i = 0; i < count; i++) {
-            int edge = codes[i] + stride - 1;
-            edge = edge < table.last_code ? edge : table.last_code;
-            codes[i] += table.edges[edge] <= x[i] ? stride : 0;
-        }
-    }
-    OVER_VALUES
-    for (int i = 0; i < count; i++)
-        codes[i] += table.edges[codes[i]] <= x[i];
-}
-
-FUNCTION void quantize_in_runs(code_table table, GLOBAL const float *RESTRICT values,
-                               GLOBAL code *RESTRICT codes, i64 first, i64 end) {
-    enum { RUN = 256 };
-    for (; first < end; first += RUN) {
-        int count = end - first < RUN ? (int)(end - first) : RUN, run[RUN];
-        float x[RUN];
-        for (int i = 0; i < count; i++)
-            x[i] = values[first + i];
-        look_up(table, x, run, count);
-        for (int i = 0; i < count; i++)
-            codes[first + i] = (code)run[i];
-    }
+/* Whether x lies at least `stride` codes above this one. */
+FUNCTION bool is_beyond(code_table table, int known, int stride, float x) {
+    int edge = known + stride - 1;
+    return table.edges[edge < table.last_code ? edge : table.last_code] <= x;
 }
 
 /* All ways to quantize take the same arguments. */
@@ -89,12 +54,50 @@ FUNCTION void quantize_in_runs(code_table table, GLOBAL const float *RESTRICT va
         GLOBAL const u16 *RESTRICT cells, GLOBAL code *RESTRICT codes
 
 #if GROUP_SIZE == 1
+
+/* A CPU finds a run's cells in vectors, and reads the tables without gathers, which are slow. */
+FUNCTION void quantize_in_runs(code_table table, GLOBAL const float *RESTRICT values,
+                               GLOBAL code *RESTRICT codes, i64 first, i64 end) {
+    enum { RUN = 256 };
+    for (; first < end; first += RUN) {
+        i64 count = end - first < RUN ? end - first : RUN;
+        int places[RUN];
+        IN_LANES
+        for (i64 i = 0; i < count; i++)
+            places[i] = cell_of(table.r, values[first + i]);
+        ONE_BY_ONE
+        for (i64 i = 0; i < count; i++) {
+            float x = values[first + i];
+            int known = table.cells[places[i]];
+            for (int stride = table.first_stride; stride > 1; stride /= 2)
+                known += stride & -(int)is_beyond(table, known, stride, x);
+            codes[first + i] = (code)(known + (table.edges[known] <= x));
+        }
+    }
+}
+
 KERNEL(1) quantize_by_table(QUANTIZE_ARGUMENTS) {
     code_table table = {ruler_of(method, cell_count, found), cells, edges, (int)bins - 1,
                         first_stride(found)};
     quantize_in_runs(table, values, codes, GROUP_INDEX * span, span_end(count, span));
 }
+
 #else
+
+FUNCTION void look_up(code_table table, const float *x, int *codes) {
+    UNROLL
+    for (int i = 0; i < BATCH; i++)
+        codes[i] = table.cells[cell_of(table.r, x[i])];
+    for (int stride = table.first_stride; stride > 1; stride /= 2) {
+        UNROLL
+        for (int i = 0; i < BATCH; i++)
+            codes[i] += is_beyond(table, codes[i], stride, x[i]) ? stride : 0;
+    }
+    UNROLL
+    for (int i = 0; i < BATCH; i++)
+        codes[i] += table.edges[codes[i]] <= x[i];
+}
+
 KERNEL(GROUP_SIZE) quantize_by_table(QUANTIZE_ARGUMENTS) {
     i64 first = GROUP_INDEX * span, end = span_end(count, span);
     float x[BATCH];
@@ -114,12 +117,13 @@ KERNEL(GROUP_SIZE) quantize_by_table(QUANTIZE_ARGUMENTS) {
 #endif
     for (; first < end; first += TILE) {
         int batch[BATCH];
-        look_up(table, x, batch, BATCH);
+        look_up(table, x, batch);
         if (first + TILE < end)
             load_values(values + first + TILE, end - first - TILE, x);
         store_codes(codes + first, end - first, batch);
     }
 }
+
 #endif
 
 KERNEL(GROUP_SIZE) quantize_directly(QUANTIZE_ARGUMENTS) {

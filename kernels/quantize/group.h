@@ -3,6 +3,7 @@
 #ifndef QUANTIZE_GROUP_H
 #define QUANTIZE_GROUP_H
 
+#include "lanes.h"
 #include "quantize/layout.h"
 #include "scan.h"
 

@@ -57,6 +57,7 @@ FUNCTION void tally_marked(GLOBAL const float *block, u64 marks, sieve s, LOCAL 
 FUNCTION u32 sift_block(GLOBAL const float *block, sieve s, LOCAL int *tallies) {
     u32 extreme = 0;
     u64 marks = 0;
+    IN_LANES
     for (u64 i = 0; i < SIFT_BLOCK; i++) {
         u32 key = extreme_key(block[i]);
         extreme = key > extreme ? key : extreme;

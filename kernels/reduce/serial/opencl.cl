@@ -4,6 +4,7 @@
 
 FUNCTION int sum_batches(batch_sums *RESTRICT sums, lines in, int count) {
     int is_spoilt = 0;
+    IN_LANES
     for (i64 lane = 0; lane < count; lane++) {
         element values[BATCH];
         UNROLL

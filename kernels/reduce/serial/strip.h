@@ -5,6 +5,7 @@
 #ifndef REDUCE_SERIAL_STRIP_H
 #define REDUCE_SERIAL_STRIP_H
 
+#include "lanes.h"
 #include "reduce/total.h"
 
 typedef struct {
@@ -43,6 +44,7 @@ FUNCTION void clear_lanes(strip *s, int lanes) {
 FUNCTION void fold_lanes(strip *s, int lanes, int kept) {
     while (lanes > kept) {
         int lower = (lanes / kept + 1) / 2 * kept;
+        IN_LANES
         for (int lane = 0; lane < lanes - lower; lane++) {
             total t = lane_total(s, lane);
             total_merge(&t, lane_total(s, lower + lane));
@@ -55,6 +57,7 @@ FUNCTION void fold_lanes(strip *s, int lanes, int kept) {
 /* Adds line[first] to line[end - 1], each to its lane. */
 RARE_FUNCTION void add_line(strip *RESTRICT s, GLOBAL const element *RESTRICT line, int first,
                             int end) {
+    IN_LANES
     for (int lane = first; lane < end; lane++)
         add_to_lane(s, lane, line[lane]);
 }
@@ -91,9 +94,11 @@ typedef struct {
 FUNCTION int sum_batches(batch_sums *RESTRICT sums, lines in, int count);
 
 FUNCTION void add_pieces(strip *RESTRICT s, const batch_sums *RESTRICT sums, int first, int count) {
-    for (int p = 0; p < PIECES; p++)
+    for (int p = 0; p < PIECES; p++) {
+        IN_LANES
         for (i64 i = 0; i < count; i++)
             add_to_lane(s, first + i, sums->pieces[p][i]);
+    }
 }
 
 FUNCTION void add_batches(strip *RESTRICT s, lines in, int first, int count) {

@@ -34,6 +34,7 @@ RARE_FUNCTION void put_lanes(const job *j, region tile, const strip *RESTRICT s,
     if (!j->shared_sums) {
         GLOBAL result *RESTRICT sums = j->sums + first;
         int any_lost = 0;
+        IN_LANES
         for (int lane = 0; lane < count; lane++) {
             result rounded = total_round(lane_total(s, lane));
             sums[lane] = rounded;
