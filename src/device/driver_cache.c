@@ -1,9 +1,11 @@
 #include "device/driver_cache.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <fts.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include "base/digest.h"
@@ -32,41 +34,77 @@ static bool is_compiled(const FTSENT *entry) {
             (entry->fts_level > 3 && ending && strcmp(ending, ".so") == 0));
 }
 
-static void tend_file(const char *path, bool mends) {
-    char *seal_path = gb_format("%s.seal", path), *contents = NULL, *seal = NULL;
-    bool is_sealed = access(seal_path, F_OK) == 0;
+/* Empty if the file cannot be read. */
+static gb_digest digest_of_file(const char *path) {
+    char *contents = NULL;
     size_t size = 0;
-    if ((mends || !is_sealed) && !gb_read_file(path, LARGEST_FILE, &contents, &size)) {
-        gb_digest digest = gb_digest_bytes(contents, size);
-        /* After a power cut, a new file is often empty. */
-        if (!is_sealed && size > 0) {
-            gb_write_file(seal_path, digest.hex, strlen(digest.hex));
-        } else if (gb_read_file(seal_path, sizeof digest, &seal, &size) ||
-                   strcmp(seal, digest.hex) != 0) {
-            unlink(path);
-            unlink(seal_path);
-        }
-    }
-    free(seal);
+    gb_digest digest = {""};
+    if (!gb_read_file(path, LARGEST_FILE, &contents, &size))
+        digest = gb_digest_bytes(contents, size);
     free(contents);
+    return digest;
+}
+
+static bool matches_seal(const char *path, const char *seal_path) {
+    char *seal = NULL;
+    size_t size = 0;
+    bool matches = !gb_read_file(seal_path, sizeof(gb_digest), &seal, &size) &&
+                   strcmp(seal, digest_of_file(path).hex) == 0;
+    free(seal);
+    return matches;
+}
+
+typedef enum { SEAL_NEW, MEND_SEALED, MEND_ALL } chore;
+
+static void tend_file(const char *path, chore task) {
+    char *seal_path = gb_format("%s.seal", path);
+    bool is_sealed = access(seal_path, F_OK) == 0;
+    if (task == SEAL_NEW && !is_sealed) {
+        gb_digest digest = digest_of_file(path);
+        gb_write_file(seal_path, digest.hex, strlen(digest.hex));
+    } else if ((task == MEND_ALL || (task == MEND_SEALED && is_sealed)) &&
+               !matches_seal(path, seal_path)) {
+        unlink(path);
+        unlink(seal_path);
+    }
     free(seal_path);
 }
 
-static void tend_folder(const char *name, bool mends) {
+static void tend_folder(const char *name, chore task) {
     char *roots[] = {gb_cache_path("opencl", name), NULL};
     FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL);
     for (const FTSENT *entry; walk && (entry = fts_read(walk));)
         if (is_compiled(entry))
-            tend_file(entry->fts_path, mends);
+            tend_file(entry->fts_path, task);
     if (walk)
         fts_close(walk);
     free(roots[0]);
 }
 
-void gb_seal_driver_cache(const char *name) {
-    tend_folder(name, false);
+/* Gives -1 if it cannot be had. */
+static int lock_folder(const char *name, int how) {
+    char *folder = gb_cache_path("opencl", name);
+    int descriptor = open(folder, O_RDONLY | O_CLOEXEC);
+    free(folder);
+    if (descriptor < 0 || flock(descriptor, how) == 0)
+        return descriptor;
+    close(descriptor);
+    return -1;
+}
+
+int gb_enter_driver_cache(const char *name) {
+    return lock_folder(name, LOCK_SH);
+}
+
+void gb_leave_driver_cache(const char *name, int descriptor) {
+    tend_folder(name, SEAL_NEW);
+    if (descriptor >= 0)
+        close(descriptor);
 }
 
 void gb_mend_driver_cache(const char *name) {
-    tend_folder(name, true);
+    int descriptor = lock_folder(name, LOCK_EX | LOCK_NB);
+    tend_folder(name, descriptor >= 0 ? MEND_ALL : MEND_SEALED);
+    if (descriptor >= 0)
+        close(descriptor);
 }

@@ -9,10 +9,13 @@
 /* Drivers read this once, as they load. Fails if the folder cannot be written. */
 gb_status gb_choose_driver_cache(const char *name);
 
-/* Puts a digest beside each of PoCL's files that has none yet. */
-void gb_seal_driver_cache(const char *name);
+/* A process holds the folder while its driver may write there. Leaving takes the descriptor that
+ * entering gave, and puts a digest beside each of PoCL's new files. */
+int gb_enter_driver_cache(const char *name);
+void gb_leave_driver_cache(const char *name, int descriptor);
 
-/* Also removes those that no longer match theirs, so that the driver makes them again. */
+/* Removes the files that do not match their digests, so that the driver makes them again. If nobody
+ * holds the folder, so go those with none, which a crash or a power cut left. */
 void gb_mend_driver_cache(const char *name);
 
 #endif

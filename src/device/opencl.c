@@ -11,6 +11,7 @@
 
 typedef struct {
     const gb_device_info *info;
+    int cache_hold;
     cl_device_id device;
     cl_context context;
     cl_command_queue queues[GB_QUEUES];
@@ -37,6 +38,7 @@ static gb_status opencl_open(void *state, int index, const gb_device_info *info)
     self->kernels.item_size = sizeof(cl_kernel);
     self->info = info;
     gb_choose_driver_cache(info->stack_digest);
+    self->cache_hold = gb_enter_driver_cache(info->stack_digest);
     if (gb_opencl_find(index, info, &self->device))
         return gb_failure();
     cl_int error = CL_SUCCESS;
@@ -57,10 +59,9 @@ static void opencl_close(void *state) {
         cl.ReleaseProgram(((cl_program *)self->programs.items)[i]);
     for (int i = 0; i < GB_QUEUES && self->queues[i]; i++)
         cl.ReleaseCommandQueue(self->queues[i]);
-    if (self->context) {
+    if (self->context)
         cl.ReleaseContext(self->context);
-        gb_seal_driver_cache(self->info->stack_digest);
-    }
+    gb_leave_driver_cache(self->info->stack_digest, self->cache_hold);
     gb_list_free(&self->kernels);
     gb_list_free(&self->programs);
 }

@@ -184,7 +184,7 @@ static const char *what_is_missing(cl_device_id device) {
 gb_status gb_opencl_find(int index, const gb_device_info *listed, cl_device_id *device) {
     gb_list ids = {.item_size = sizeof(cl_device_id)};
     gb_device_info found = {0};
-    bool exists = !list_ids(&ids) && (size_t)index < ids.count;
+    bool exists = !list_ids(&ids) && ids.items && (size_t)index < ids.count;
     if (exists) {
         *device = ((cl_device_id *)ids.items)[index];
         identify(*device, &found);

@@ -20,7 +20,8 @@ static void damaged_files_are_made_again_and_sound_ones_are_kept(void **state) {
     assert_contains(before, ".so");
     run_one_case();
     assert_string_equal(shell(0, COMPILED " -printf '%p %T@\\n' | sort"), before);
-    shell(0, "find cache -name '*.so' -exec truncate -s 100 {} +");
+    /* As after a power cut, before they were sealed. */
+    shell(0, "find cache -name '*.so' -exec truncate -s 100 {} + -o -name '*.so.seal' -delete");
     run_one_case();
     shell(0, "find cache/opencl -type f -exec sh -c 'echo damaged >$0' {} \\;");
     run_one_case();

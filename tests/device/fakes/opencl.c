@@ -13,6 +13,7 @@ static bool has_flaw(const char *name) {
     return flaw && strcmp(flaw, name) == 0;
 }
 
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the header is Khronos's.
 cl_int clGetPlatformIDs(cl_uint room, cl_platform_id *platforms, cl_uint *count) {
     (void)room;
     *platforms = NULL;
@@ -102,3 +103,4 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
     *(size_t *)answer = has_flaw("few registers") ? 8 : 1024;
     return CL_SUCCESS;
 }
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
