@@ -44,8 +44,10 @@ static gb_status trim_and_check(lm_reader *reader) {
     if (broken < 0)
         return GB_OK;
     return lm_fail_at(&reader->words, ((int64_t *)reader->factor_lines.array.data)[broken],
-                      "the cost of this %s is not finite at the start: %s",
-                      layout.problem == LM_BAL ? "observation" : "edge",
+                      "the cost of this %s is not finite at the start, or it or a squared "
+                      "derivative passes %g, the limit at precision %s: %s",
+                      layout.problem == LM_BAL ? "observation" : "edge", lm_largest_square(&layout),
+                      gb_text(&reader->problem->params, "precision"),
                       layout.problem == LM_BAL
                           ? "its point lies in the camera's plane, or a value is too large"
                           : "a value is too large");
