@@ -82,14 +82,15 @@ gb_status gb_nvrtc_load(int major) {
     return GB_OK;
 }
 
-/* Machine code runs on later GPUs of the same major version, and on no others. */
+/* Machine code runs on later GPUs of the same major version, unless it is for one of the Tegra
+ * models that lie among them, such as sm_87. The first of a major version is safe. */
 gb_status gb_nvrtc_target(int capability, int *architecture) {
     int count = 0, best = 0;
     nvrtc.GetNumSupportedArchs(&count);
     int *known = gb_new(count + 1, sizeof *known);
     nvrtc.GetSupportedArchs(known);
     for (int i = 0; i < count; i++)
-        if (known[i] / 10 == capability / 10 && known[i] <= capability && known[i] > best)
+        if (known[i] == capability || (known[i] == capability / 10 * 10 && !best))
             best = known[i];
     bool is_too_old = capability < known[0];
     free(known);

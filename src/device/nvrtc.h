@@ -12,7 +12,7 @@
 gb_status gb_nvrtc_load(int major);
 gb_short_text gb_nvrtc_version(void);
 
-/* The newest architecture that NVRTC knows and a GPU of this compute capability runs. */
+/* The GPU's own architecture if NVRTC knows it, else the first of its major version. */
 gb_status gb_nvrtc_target(int capability, int *architecture);
 
 typedef struct {

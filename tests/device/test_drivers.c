@@ -64,8 +64,10 @@ static void the_compiler_suits_the_driver_and_the_gpu(void **state) {
         outcome("FAKE_CAPABILITY=70", "cuda:0"),
         "unsupported: NVRTC 13.8 cannot compile for sm_70: set GPUBENCH_NVRTC to an older");
     assert_contains(outcome("FAKE_CAPABILITY=120", "cuda:0"), "to a newer");
+    assert_contains(listing("FAKE_CAPABILITY=87"), "for sm_87");
+    /* Not for sm_87, whose code runs on Tegra alone. */
     outcome("FAKE_CAPABILITY=89 " CUDA_STOPS, "cuda:0");
-    assert_string_equal(calls(), "open A\ncompile sm_86\ncompile sm_86\n");
+    assert_string_equal(calls(), "open A\ncompile sm_80\ncompile sm_80\n");
 }
 
 static void a_gpu_is_known_by_its_uuid(void **state) {

@@ -1,7 +1,7 @@
 /* NVRTC of version MAJOR. Its machine code is the architecture's name. */
 #include "fakes/fake.h"
 
-static const int architectures[] = {MAJOR == 12 ? 70 : 75, 80, 86, 90};
+static const int architectures[] = {MAJOR == 12 ? 70 : 75, 80, 86, 87, 90};
 static char code[16];
 
 int nvrtcVersion(int *major, int *minor) {
