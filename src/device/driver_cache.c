@@ -81,10 +81,11 @@ static void tend_folder(const char *name, chore task) {
     free(roots[0]);
 }
 
-/* Gives -1 if it cannot be had. */
+/* Gives -1 if it cannot be had. NFS shares the locks of files between hosts, but not of folders. */
 static int lock_folder(const char *name, int how) {
-    char *folder = gb_cache_path("opencl", name);
-    int descriptor = open(folder, O_RDONLY | O_CLOEXEC);
+    char *folder = gb_cache_path("opencl", name), *path = gb_format("%s/lock", folder);
+    int descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    free(path);
     free(folder);
     if (descriptor < 0 || flock(descriptor, how) == 0)
         return descriptor;

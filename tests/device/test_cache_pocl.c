@@ -22,6 +22,9 @@ static void damaged_files_are_made_again_and_sound_ones_are_kept(void **state) {
     assert_string_equal(shell(0, COMPILED " -printf '%p %T@\\n' | sort"), before);
     /* As after a power cut, before they were sealed. */
     shell(0, "find cache -name '*.so' -exec truncate -s 100 {} + -o -name '*.so.seal' -delete");
+    /* While the cache is held, they may be another run's work in progress. */
+    shell(0, "flock --shared cache/opencl/*/lock \"$gpubench\" devices");
+    assert_contains(shell(0, COMPILED), ".so");
     run_one_case();
     shell(0, "find cache/opencl -type f -exec sh -c 'echo damaged >$0' {} \\;");
     run_one_case();
