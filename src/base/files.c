@@ -36,6 +36,11 @@ gb_status gb_read_file(const char *path, size_t limit, char **contents, size_t *
     return status;
 }
 
+bool gb_is_regular_file(const char *path) {
+    struct stat file;
+    return stat(path, &file) == 0 && S_ISREG(file.st_mode);
+}
+
 gb_status gb_make_folders(const char *path) {
     char *partial = gb_format("%s/", path);
     gb_status status = GB_OK;

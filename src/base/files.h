@@ -20,6 +20,8 @@ gb_status gb_write_file(const char *path, const void *contents, size_t size);
 gb_status gb_replace_file(const char *path, bool (*write)(const char *path, const void *context),
                           const void *context);
 
+bool gb_is_regular_file(const char *path);
+
 gb_status gb_make_folders(const char *path);
 gb_status gb_make_parent_folders(const char *path);
 

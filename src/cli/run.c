@@ -2,6 +2,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/lifeline.h"
 #include "cli/resume.h"
 #include "cli/run_options.h"
 #include "report/results.h"
@@ -48,6 +49,7 @@ static gb_status find_resumed(const gb_invocation *invocation, gb_run_request *r
 }
 
 static gb_status run_command(gb_invocation *invocation) {
+    bool is_side_of_gate = gb_hold_lifeline();
     if (invocation->argument_count && !resumes)
         return gb_fail_unexpected("run", invocation->arguments[0]);
     if (resumes && !gb_typed.choice.suites)
@@ -62,7 +64,8 @@ static gb_status run_command(gb_invocation *invocation) {
     if (trouble && request.shard.count)
         return gb_fail(trouble,
                        "without all its plug-ins, this shard would get other shards' cases");
-    explain_interrupts();
+    if (!is_side_of_gate)
+        explain_interrupts();
     gb_status status = gb_execute(&request, &run);
     status = gb_finish_run(&run, status, trouble, &invocation->exit_status);
     if (!status)

@@ -124,9 +124,13 @@ static void add_search(void *context, const gb_search *search) {
         json_object_set_new(row, "default_ns", json_integer(search->default_time));
     if (best->tuned_settings)
         json_object_set_new(row, "tuned_ns", json_integer(search->best_time));
-    char *message =
-        gb_format("%s%s%s", search->remarks, *search->remarks && search->is_cut_short ? "\n" : "",
-                  search->is_cut_short ? "the budget cut the search short" : "");
+    char message[sizeof search->remarks + 128] = "";
+    const char *lines[] = {search->remarks,
+                           search->is_cut_short ? "the budget cut the search short" : "",
+                           search->is_disturbed ? "another run used the device meanwhile" : ""};
+    for (size_t i = 0; i < sizeof lines / sizeof *lines; i++)
+        gb_append_text(message, sizeof message, "%s%s", *message && *lines[i] ? "\n" : "",
+                       lines[i]);
     add_shape(
         &found->table, row,
         (gb_cell[]){gb_text_cell(gb_result_name(search->wrong ? GB_RESULT_WRONG : best->result)),
@@ -134,7 +138,6 @@ static void add_search(void *context, const gb_search *search) {
                     gb_integer_cell((int64_t)search->passed_over),
                     gb_integer_cell((int64_t)search->wrong), gb_boolean_cell(search->is_cut_short),
                     gb_text_cell(message)});
-    free(message);
     json_decref(row);
 }
 

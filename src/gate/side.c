@@ -8,6 +8,7 @@
 
 #include "base/digest.h"
 #include "base/files.h"
+#include "base/lifeline.h"
 #include "base/shell.h"
 #include "base/text.h"
 #include "store/copy.h"
@@ -98,7 +99,7 @@ static gb_status invoke(const gb_side *side, const json_t *only, const char *mor
                      GB_SHELL_WORDS(database)};
     char *line = gb_format("export GPUBENCH_CACHE=%s; exec >/dev/null 2>%s\n%s %s --db %s",
                            parts[0], parts[1], parts[2], more, parts[3]);
-    int ending = system(line);
+    int ending = gb_run_on_lifeline(line);
     int code = WIFEXITED(ending) ? WEXITSTATUS(ending) : 128 + WTERMSIG(ending);
     gb_status status = GB_OK;
     if (!open_finished_run(database, run) || code == 2)

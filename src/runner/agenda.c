@@ -4,6 +4,7 @@
 #include <omp.h>
 #include <string.h>
 
+#include "base/files.h"
 #include "runner/kernel_files.h"
 #include "runner/plugins.h"
 #include "runner/progress.h"
@@ -96,9 +97,9 @@ gb_status gb_agenda_load_case(const gb_agenda *self, size_t place, gb_ready_case
     const gb_planned_case *planned = (gb_planned_case *)self->cases.items + place;
     gb_process_limits limits = self->request->limits;
     gb_progress_task("[%zu/%zu] %s", place + 1, self->cases.count, planned->name);
-    /* A file may be a pipe that keeps its reader waiting, which must not keep other runs waiting.
-     */
-    gb_turn turn = planned->input ? GB_NO_TURN : gb_take_turn(NULL, false, limits.timeout);
+    /* A pipe may keep its reader waiting, which must not keep other runs waiting. */
+    bool is_piped = planned->input && !gb_is_regular_file(planned->input);
+    gb_turn turn = is_piped ? GB_NO_TURN : gb_take_turn(NULL, false, limits.timeout);
     gb_progress_phase(planned->input ? "reading the input" : "generating the input");
     gb_status status = open_case(planned, limits, ready);
     gb_end_turn(turn);

@@ -5,9 +5,9 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "base/text.h"
 #include "runner/plugins.h"
 #include "runner/progress.h"
@@ -74,10 +74,9 @@ gb_status gb_load_sound_plugins(const char *const *paths, gb_process_limits limi
 gb_status gb_rehearse_case(const gb_planned_case *planned, gb_process_limits limits,
                            gb_verdict *verdict) {
     const char *plugin = gb_plugin_of(planned->algorithm->name, NULL);
-    struct stat file;
     *verdict = (gb_verdict){0};
     /* A pipe can be read only once. */
-    if (!*plugin || (planned->input && (stat(planned->input, &file) || !S_ISREG(file.st_mode))))
+    if (!*plugin || (planned->input && !gb_is_regular_file(planned->input)))
         return GB_OK;
     gb_job job = {.kind = GB_JOB_PREPARE, .problem.params = planned->params};
     gb_copy_text(job.algorithm, sizeof job.algorithm, planned->algorithm->name);

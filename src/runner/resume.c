@@ -3,18 +3,6 @@
 #include <inttypes.h>
 
 #include "runner/progress.h"
-#include "runner/turns.h"
-
-gb_status gb_begin_claimed_run(gb_store *store, const gb_run_record *record, int64_t *id) {
-    json_t *rows = NULL;
-    gb_status status = gb_store_begin_run(store, record, id)
-                           ? gb_failure()
-                           : gb_store_fetch(store, GB_FETCH_RUN, *id, &rows);
-    if (!status && !gb_claim_run(gb_fetched_text(json_array_get(rows, 0), "uuid")))
-        status = gb_fail(GB_FAILED, "another process has taken over run %" PRId64, *id);
-    json_decref(rows);
-    return status;
-}
 
 bool gb_is_resumable(const json_t *run) {
     return json_object_get(run, "selection") && !json_object_get(run, "role") &&
@@ -52,7 +40,7 @@ static gb_status claim(gb_store *store, const json_t *run, const gb_run_record *
     if (difference)
         return gb_fail(GB_BAD_INPUT, "run %" PRId64 " cannot be resumed: it had another %s", id,
                        difference);
-    if (!gb_claim_run(gb_fetched_text(run, "uuid")))
+    if (!gb_store_claim_run(store, gb_fetched_text(run, "uuid")))
         return gb_fail(GB_BAD_INPUT, "run %" PRId64 " is still going", id);
     /* Its writer may have ended it just before letting go. */
     json_t *rows = NULL;
@@ -78,7 +66,7 @@ gb_status gb_resume_run(gb_store *store, const gb_run_record *record, int64_t wa
     json_decref(runs);
     if (status == GB_BAD_INPUT && !wanted) {
         gb_progress_notice("%s, so this is a new run", gb_error_message());
-        return gb_begin_claimed_run(store, record, id);
+        return gb_store_begin_run(store, record, id);
     }
     if (status || gb_store_fetch(store, GB_FETCH_MEASURED, *id, earlier))
         return gb_failure();

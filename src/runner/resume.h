@@ -4,9 +4,6 @@
 
 #include "runner/measurement.h"
 
-/* Begins a run, and keeps others from resuming it while this process lives. */
-gb_status gb_begin_claimed_run(gb_store *store, const gb_run_record *record, int64_t *id);
-
 /* Whether a row of `runs` was stored by the command `run`, and not by a gate or a merge. */
 bool gb_is_resumable(const json_t *run);
 

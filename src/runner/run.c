@@ -140,7 +140,7 @@ static gb_status begin_or_resume(runner *self, gb_store *store) {
         status = self->request->resumes
                      ? gb_resume_run(store, &environment.record, self->request->resumed_id,
                                      &self->run->id, &self->earlier)
-                     : gb_begin_claimed_run(store, &environment.record, &self->run->id);
+                     : gb_store_begin_run(store, &environment.record, &self->run->id);
     gb_environment_free(&environment);
     return status;
 }

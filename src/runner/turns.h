@@ -1,14 +1,18 @@
-/* Runs on one machine take turns on a device. The turns are locks on bytes of one empty file, which
+/* Runs on one machine take turns on a device. The turns are locks on bytes of one small file, which
  * GPUBENCH_LOCK names, so a process gives them up however it ends. */
 #ifndef GB_RUNNER_TURNS_H
 #define GB_RUNNER_TURNS_H
 
+#include <sys/types.h>
+
 #include <gpubench/device_info.h>
 
 typedef struct {
-    int file; /* -1 where no turns are taken */
-    const gb_device_info *device;
+    int file;      /* -1 where no turns are taken */
+    off_t *places; /* in the file: one for a device, or one for each core */
+    size_t count;
     bool is_disturbed;
+    uint64_t marks; /* what intruders had left when it began */
 } gb_turn;
 
 #define GB_NO_TURN ((gb_turn){.file = -1})
@@ -20,8 +24,5 @@ gb_turn gb_take_turn(const gb_device_info *device, bool is_timed, double patienc
 
 /* Whether this work, or another's beside it, was out of turn. */
 bool gb_end_turn(gb_turn turn);
-
-/* Marks a run as being written until this process ends. False if another process has done so. */
-bool gb_claim_run(const char *uuid);
 
 #endif

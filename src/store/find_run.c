@@ -1,8 +1,8 @@
 /* From what a user calls a run to its database and id. */
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
+#include "base/files.h"
 #include "base/text.h"
 #include "store/query.h"
 #include "store/sql.h"
@@ -64,8 +64,7 @@ static char *file_part(const char *name) {
     for (const char *colon = strchr(name, ':'); colon; colon = strchr(colon + 1, ':')) {
         char *path = gb_format("%.*s", (int)(colon - name), name);
         const char *ending = strrchr(path, '.');
-        struct stat file;
-        if (ending && (strcmp(ending, ".db") == 0 || (!stat(path, &file) && S_ISREG(file.st_mode))))
+        if (ending && (strcmp(ending, ".db") == 0 || gb_is_regular_file(path)))
             return path;
         free(path);
     }

@@ -71,6 +71,7 @@ static gb_status connect(gb_store *store, gb_store_mode mode) {
 gb_status gb_store_open(const char *path, gb_store_mode mode, gb_store **store) {
     gb_store *opened = gb_new(1, sizeof *opened);
     opened->path = gb_format("%s", path);
+    opened->claims = -1;
     *store = NULL;
     if (check_file(opened, mode) || (mode == GB_STORE_WRITE && check_writable(path)) ||
         connect(opened, mode)) {
@@ -85,6 +86,8 @@ void gb_store_close(gb_store *store) {
     if (!store)
         return;
     sqlite3_close(store->db);
+    if (store->claims >= 0)
+        close(store->claims);
     free(store->path);
     free(store);
 }

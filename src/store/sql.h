@@ -9,6 +9,7 @@
 struct gb_store {
     sqlite3 *db;
     char *path;
+    int claims; /* a second descriptor, or -1; closing it before db would drop SQLite's locks */
 };
 
 /* Turns the connection's latest error into a message that names the file. */

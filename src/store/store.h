@@ -24,6 +24,10 @@ gb_status gb_store_add_measurement(gb_store *store, int64_t run_id,
 gb_status gb_store_end_run(gb_store *store, int64_t run_id, int exit_status);
 gb_status gb_store_add_tuning(gb_store *store, const gb_tuning_record *tuning);
 
+/* Marks a run as being written until the store is closed, however that happens. Beginning a run
+ * claims it. False if another store has the claim. */
+bool gb_store_claim_run(gb_store *store, const char *uuid);
+
 /* Opens for reading the run that a user names: an id, a label (its newest run) or "latest", in
  * the database at path; or any of those after "FILE.db:", in that file. */
 gb_status gb_store_open_run(const char *path, const char *name, gb_store **store, int64_t *run_id);

@@ -46,6 +46,7 @@ static gb_status insert_kernel_files(gb_store *store, int64_t run_id, const gb_l
 gb_status gb_store_begin_run(gb_store *store, const gb_run_record *run, int64_t *run_id) {
     char uuid[37];
     make_uuid(uuid, sizeof uuid);
+    gb_store_claim_run(store, uuid);
     const gb_field row[] = {
         gb_text_field("uuid", uuid),
         gb_text_field("label", run->label),

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "runner/tune/tune.h"
+#include "runner/turns.h"
 #include "support/database.h"
 #include "support/shell.h"
 #include "support/test.h"
@@ -93,6 +94,19 @@ static void a_later_search_retires_a_shape_that_no_longer_pays(void **state) {
     assert_string_equal(tune(EXACT), "- 3000 -");
     assert_string_equal(query("SELECT count(*) FROM tuned_shapes"), "0");
     assert_string_equal(run(toy_request(), EXACT), untuned);
+}
+
+static void a_disturbed_search_retires_nothing(void **state) {
+    (void)state;
+    tune(EXACT);
+    setenv("GPUBENCH_LOCK", scratch_path("lock"), 1);
+    gb_turn held = gb_take_turn(NULL, true, 0);
+    /* Once out of turn, this process does not wait again. */
+    assert_true(gb_end_turn(gb_take_turn(NULL, true, 0)));
+    assert_string_equal(tune(EXACT), BEST " 3000 750");
+    assert_contains(seen.remarks, "did not confirm");
+    gb_end_turn(held);
+    setenv("GPUBENCH_LOCK", "none", 1);
 }
 
 static void the_user_overrules_a_shape(void **state) {
@@ -185,6 +199,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test_setup(only_tolerance_may_take_a_shape_with_another_digest, start_afresh),
         cmocka_unit_test_setup(a_lucky_time_is_not_confirmed, start_afresh),
         cmocka_unit_test_setup(a_later_search_retires_a_shape_that_no_longer_pays, start_afresh),
+        cmocka_unit_test_setup(a_disturbed_search_retires_nothing, start_afresh),
         cmocka_unit_test_setup(the_user_overrules_a_shape, start_afresh),
         cmocka_unit_test_setup(a_shape_is_only_for_what_it_was_found_on, start_afresh),
         cmocka_unit_test_setup(shapes_come_from_another_database_or_by_merging, start_afresh),

@@ -26,9 +26,9 @@ pid_t start_gpubench(const char *arguments) {
     return child;
 }
 
-pid_t start_hanging_run(const char *options) {
+pid_t start_hanging(const char *command, const char *options) {
     setenv("COUNTDOWN_FAULT", "hangs_from_4", 1);
-    pid_t child = start_gpubench(text_of("run " SWEEP "%s", options));
+    pid_t child = start_gpubench(text_of("%s " SWEEP "%s", command, options));
     unsetenv("COUNTDOWN_FAULT");
     alarm(PATIENCE_SECONDS);
     while (rmdir("hanging"))

@@ -17,8 +17,8 @@
 /* Starts gpubench as a terminal would, in a group of its own. Its stderr goes to the file "log". */
 pid_t start_gpubench(const char *arguments);
 
-/* Starts a run of SWEEP, and returns once the worker of its fourth case hangs. */
-pid_t start_hanging_run(const char *options);
+/* Starts a command on SWEEP, and returns once the worker of its fourth case hangs. */
+pid_t start_hanging(const char *command, const char *options);
 
 /* Gives the status of waitpid. The test ends if a process that the child started lives on. */
 int wait_for_all(pid_t child);

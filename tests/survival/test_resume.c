@@ -17,16 +17,28 @@ static void a_worker_that_hangs_ends_with_its_runner(void **state) {
     (void)state;
     const int signals[] = {SIGKILL, SIGTERM, SIGINT};
     for (size_t i = 0; i < LENGTH(signals); i++) {
-        pid_t run = start_hanging_run("");
+        pid_t run = start_hanging("run", "");
         assert_int_equal(kill(run, signals[i]), 0);
         assert_int_equal(WTERMSIG(wait_for_all(run)), signals[i]);
     }
     assert_string_equal(query(RUNS), "1 unfinished 3; 2 unfinished 3; 3 unfinished 3");
 }
 
+static void the_sides_of_a_live_gate_end_with_it(void **state) {
+    (void)state;
+    /* Two shells stand between the gate and this side. */
+    const char *side = "--baseline-command 'sh -c \"\\\"\\$@\\\"; exit\" sh \"$gpubench\"'";
+    setenv("TMPDIR", scratch_path(""), 1);
+    kill_run(start_hanging("gate", side));
+    pid_t gate = start_hanging("gate", side);
+    assert_int_equal(kill(-gate, SIGINT), 0);
+    assert_int_not_equal(wait_for_all(gate), 0);
+    assert_int_equal(count_of(shell(0, "cat log"), "--resume"), 0);
+}
+
 static void after_ctrl_c_the_run_is_resumed_from_anywhere(void **state) {
     (void)state;
-    pid_t run = start_hanging_run("--label \"it's a\\\\b\" --dump out --format csv");
+    pid_t run = start_hanging("run", "--label \"it's a\\\\b\" --dump out --format csv");
     assert_int_equal(kill(-run, SIGINT), 0);
     assert_int_equal(WTERMSIG(wait_for_all(run)), SIGINT);
     assert_contains(shell(0, "cat log"), "gpubench run --resume");
@@ -46,7 +58,7 @@ static void after_ctrl_c_the_run_is_resumed_from_anywhere(void **state) {
 
 static void the_same_command_resumes_only_its_own_run(void **state) {
     (void)state;
-    kill_run(start_hanging_run("--resume"));
+    kill_run(start_hanging("run", "--resume"));
     gpubench_run(0, SWEEP "--resume --repeat 2");
     assert_contains(shell_errors(), "another selection of cases, devices, kernels or timing rules");
     gpubench_run(0, SWEEP "--resume");
@@ -55,7 +67,7 @@ static void the_same_command_resumes_only_its_own_run(void **state) {
 
 static void a_resumed_shard_joins_the_others(void **state) {
     (void)state;
-    kill_run(start_hanging_run("--shard 2/2"));
+    kill_run(start_hanging("run", "--shard 2/2"));
     gpubench_run(0, SWEEP "--shard 1/2 --resume");
     gpubench_run(0, "--resume");
     gpubench(0, "merge " TEST_DATABASE);
@@ -64,7 +76,7 @@ static void a_resumed_shard_joins_the_others(void **state) {
 
 static void earlier_faults_count_in_the_exit_status(void **state) {
     (void)state;
-    kill_run(start_hanging_run(""));
+    kill_run(start_hanging("run", ""));
     query("UPDATE measurements SET status = 'wrong', (median_ns, median_low_ns, median_high_ns,"
           " iteration_ns) = (NULL, NULL, NULL, NULL) WHERE id = 1");
     gpubench_run(1, "--resume");
@@ -81,8 +93,7 @@ static void a_run_is_not_resumed_where_its_record_would_be_untrue(void **state) 
         {"runs SET role = 'baseline'", "not made by"},
         {"cases SET input_digest = 'other'", "has changed since the run began"},
     };
-    setenv("GPUBENCH_LOCK", scratch_path("lock"), 1);
-    pid_t run = start_hanging_run("");
+    pid_t run = start_hanging("run", "");
     gpubench_run(2, "--resume");
     assert_contains(shell_errors(), "run 1 is still going");
     kill_run(run);
@@ -128,6 +139,7 @@ static void a_full_disk_costs_only_what_did_not_fit(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(a_worker_that_hangs_ends_with_its_runner, start_afresh),
+        cmocka_unit_test_setup(the_sides_of_a_live_gate_end_with_it, start_afresh),
         cmocka_unit_test_setup(after_ctrl_c_the_run_is_resumed_from_anywhere, start_afresh),
         cmocka_unit_test_setup(the_same_command_resumes_only_its_own_run, start_afresh),
         cmocka_unit_test_setup(a_resumed_shard_joins_the_others, start_afresh),

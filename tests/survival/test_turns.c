@@ -40,6 +40,24 @@ static void timed_work_shares_its_hardware_with_nothing(void **state) {
     assert_false(meets(&cpu, false, NULL, false));
 }
 
+static void an_intruder_is_noticed_after_it_has_left(void **state) {
+    (void)state;
+    gb_turn held = gb_take_turn(&card, true, 0), beside = gb_take_turn(&twin, true, 0);
+    assert_true(gb_end_turn(gb_take_turn(&card, true, 0)));
+    assert_true(gb_end_turn(held));
+    assert_false(gb_end_turn(beside));
+    assert_false(gb_end_turn(gb_take_turn(&card, true, 0)));
+}
+
+static void reading_a_file_takes_a_turn(void **state) {
+    (void)state;
+    scratch_text("empty.csv", "");
+    gb_turn held = gb_take_turn(&cpu, true, 0);
+    gpubench_run(2, "--suite reduce --input empty.csv --device reference --timeout 0.01");
+    assert_contains(shell_errors(), "empty.csv");
+    assert_true(gb_end_turn(held));
+}
+
 static gb_turn turn_on_core(int core) {
     cpu_set_t one;
     CPU_ZERO(&one);
@@ -78,7 +96,7 @@ static void eight_runs_take_turns_and_write_one_new_database(void **state) {
 static void a_run_that_gets_no_turn_is_flagged_and_cannot_pass_a_gate(void **state) {
     (void)state;
     gpubench_run(0, COUNT);
-    pid_t holder = start_hanging_run("--db other.db");
+    pid_t holder = start_hanging("run", "--db other.db");
     gpubench_run(0, COUNT "--timeout 5");
     assert_int_equal(kill(holder, SIGKILL), 0);
     wait_for_all(holder);
@@ -101,11 +119,16 @@ static void a_lock_file_that_cannot_be_opened_costs_only_the_turns(void **state)
     (void)state;
     shell(0, "GPUBENCH_LOCK=absent/lock \"$gpubench\" run " COUNT);
     assert_int_equal(count_of(shell_errors(), "cannot take turns with other runs: absent/lock"), 1);
+    shell(0, "echo mine >notes; GPUBENCH_LOCK=notes \"$gpubench\" run " COUNT);
+    assert_contains(shell_errors(), "notes: it is not a lock file");
+    assert_string_equal(shell(0, "cat notes"), "mine\n");
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(timed_work_shares_its_hardware_with_nothing, set_up),
+        cmocka_unit_test_setup(an_intruder_is_noticed_after_it_has_left, set_up),
+        cmocka_unit_test_setup(reading_a_file_takes_a_turn, set_up),
         cmocka_unit_test_setup(runs_that_are_pinned_meet_only_on_one_core, set_up),
         cmocka_unit_test_setup(eight_runs_take_turns_and_write_one_new_database, set_up),
         cmocka_unit_test_setup(a_run_that_gets_no_turn_is_flagged_and_cannot_pass_a_gate, set_up),

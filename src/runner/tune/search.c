@@ -55,6 +55,7 @@ static gb_status measure(gb_search *self, const gb_values *tuned, gb_measurement
     if (gb_measure(order, measurement))
         return gb_failure();
     const gb_measurement_record *record = &measurement->record;
+    self->is_disturbed |= record->is_disturbed;
     if (record->result == GB_RESULT_OK) {
         gb_agree_on(order, record->digest);
         return GB_OK;

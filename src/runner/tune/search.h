@@ -20,7 +20,7 @@ typedef struct {
     const gb_attempt *best;          /* the default, unless another was confirmed */
     int64_t default_time, best_time; /* GB_NONE if the default is not ok */
     size_t passed_over, wrong;
-    bool is_cut_short;
+    bool is_cut_short, is_disturbed;
     char remarks[2048]; /* lines about the shapes that failed, or were not confirmed */
 } gb_search;
 

@@ -47,11 +47,12 @@ static void announce(const gb_search *search) {
     free(outcome);
 }
 
-/* That the default won is stored too: it retires an earlier shape. A search that had no time to
- * try one has found nothing. */
+/* That the default won is stored too: it retires an earlier shape. That proves nothing if the
+ * search had no time to try another, or was disturbed. */
 static gb_status store_finding(tuner *self, const gb_search *search) {
     const gb_measurement_record *best = &search->best->measurement.record;
-    if (best->result != GB_RESULT_OK || (search->is_cut_short && search->attempts.count == 1))
+    if (best->result != GB_RESULT_OK || (search->is_cut_short && search->attempts.count == 1) ||
+        (search->is_disturbed && !best->tuned_settings))
         return GB_OK;
     gb_digest program = gb_program_digest(&search->order);
     return gb_store_add_tuning(
