@@ -82,7 +82,7 @@ FUNCTION result total_round(total t) {
 }
 
 FUNCTION int is_lost(result rounded) {
-    return isnan(rounded) != 0;
+    return rounded != rounded; /* PoCL would not vectorise a call of isnan */
 }
 
 /* Every piece is a multiple of the smallest value's last bit, so their sums are exact while they
