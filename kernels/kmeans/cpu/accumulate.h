@@ -147,9 +147,13 @@ FUNCTION unsigned move_digits(const pass *p, const tile *t, real_word sign) {
     const real *point = p->points + t->indices[0] * features;
     words *cells = p->cells, differences = {0};
     reals units = p->units[0];
+    /* Labelling is too short to wait for all of memory, so this fetches a part. */
+    const reals *ahead = tile_ahead(p, t->indices[0] + TILE_POINTS);
     UNROLL
     for (int at = 0; at < TILE_POINTS; at++, point += features) {
         words digits[DIGITS], *own = cells + (i64)t->nearest.lanes[at] * DIGITS;
+        if (at % 2 == 0)
+            prefetch(ahead + at / 2);
         last_digit last = take_digits(load_first(point, features), units, digits);
         differences |= (words)last.taken ^ (words)last.wanted;
         UNROLL
