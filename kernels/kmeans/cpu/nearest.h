@@ -23,7 +23,12 @@ typedef long double wider_real;
 #define REAL_LIMIT(name) DBL_##name
 #endif
 
-FUNCTION void nearest_by_distance(const pass *p, tile *t, i64 features, const reals *ahead) {
+enum { MOST_ABREAST = VECTOR_REGISTERS / 16 };
+
+/* Centroids that go abreast share the tile's loads. Past the last one it is repeated, and cannot
+ * win twice. */
+FUNCTION void nearest_by_distance(const pass *p, tile *t, i64 features, int abreast,
+                                  const reals *ahead) {
     reals least[TILE_VECTORS];
     ints nearest[TILE_VECTORS];
     UNROLL
@@ -31,22 +36,29 @@ FUNCTION void nearest_by_distance(const pass *p, tile *t, i64 features, const re
         least[v] = splat(REAL_INFINITY);
         nearest[v] = splat_int(0);
     }
-    for (int j = 0; j < p->is.clusters; j++) {
-        reals distances[TILE_VECTORS] = {{0}};
+    for (int j = 0; j < p->is.clusters; j += abreast) {
+        reals distances[MOST_ABREAST][TILE_VECTORS] = {{{0}}};
         const reals *part = ahead + (j < TILE_VECTORS ? j : 0) * features;
         for (i64 f = 0; f < features; f++) {
-            prefetch(part + f);
-            reals coordinate = splat(p->centroids[j * features + f]);
             UNROLL
-            for (int v = 0; v < TILE_VECTORS; v++) {
-                reals difference = p->columns[f * TILE_VECTORS + v] - coordinate;
-                distances[v] = multiply_add(difference, difference, distances[v]);
+            for (int c = 0; c < abreast; c++) {
+                prefetch(part + (j ? 0 : c * features) + f);
+                i64 centroid = j + c < p->is.clusters ? j + c : j;
+                reals coordinate = splat(p->centroids[centroid * features + f]);
+                UNROLL
+                for (int v = 0; v < TILE_VECTORS; v++) {
+                    reals difference = p->columns[f * TILE_VECTORS + v] - coordinate;
+                    distances[c][v] = multiply_add(difference, difference, distances[c][v]);
+                }
             }
         }
         UNROLL
-        for (int v = 0; v < TILE_VECTORS; v++) {
-            nearest[v] = if_less(distances[v], least[v], splat_int(j), nearest[v]);
-            least[v] = lesser(distances[v], least[v]);
+        for (int c = 0; c < abreast; c++) {
+            UNROLL
+            for (int v = 0; v < TILE_VECTORS; v++) {
+                nearest[v] = if_less(distances[c][v], least[v], splat_int(j + c), nearest[v]);
+                least[v] = lesser(distances[c][v], least[v]);
+            }
         }
     }
     memcpy(t->nearest.vectors, nearest, sizeof nearest);
@@ -56,13 +68,13 @@ FUNCTION void nearest_by_distance(const pass *p, tile *t, i64 features, const re
 static void label_by_distance(const pass *p, tile *t, const reals *ahead) {
     load_columns(p, t);
     if (p->is.features == 2)
-        nearest_by_distance(p, t, 2, ahead);
+        nearest_by_distance(p, t, 2, 1, ahead);
     else if (p->is.features == 3)
-        nearest_by_distance(p, t, 3, ahead);
+        nearest_by_distance(p, t, 3, 1, ahead);
     else if (p->is.features == 4)
-        nearest_by_distance(p, t, 4, ahead);
+        nearest_by_distance(p, t, 4, 1, ahead);
     else
-        nearest_by_distance(p, t, p->is.features, ahead);
+        nearest_by_distance(p, t, p->is.features, MOST_ABREAST, ahead);
 }
 
 /* By their counts of vector operations. The margin below assumes d u <= 2^-8. */
