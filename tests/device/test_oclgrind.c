@@ -54,6 +54,20 @@ static void a_removed_barrier_is_reported(void **state) {
     assert_contains(reports_from("--kernels racy --variant fused --case '*/d=4/*'"), "data race");
 }
 
+/* The first group goes on alone from the start here, and is made to miss its second step too. */
+static void a_pcg_step_that_is_taken_again_has_the_same_bits(void **state) {
+    (void)state;
+    plant("late", "lm/resident.cl", "!collect_products(&s, pcg.steps + 1, q)",
+          "(!collect_products(&s, pcg.steps + 1, q) || (pcg.steps == 1 && !has_missed))");
+    assert_string_equal(reports_from("--kernels late --size smoke --case 'lm/*/cameras=2/*' "
+                                     "--device opencl:oclgrind,cpu"),
+                        "");
+    assert_string_equal(query("SELECT count(*), count(DISTINCT digest), min(value) FROM latest "
+                              "JOIN metrics USING (measurement_id) WHERE status = 'ok' AND name = "
+                              "'pcg_steps' GROUP BY case_name HAVING max(value) > 1"),
+                        "2 1 2.0");
+}
+
 int main(void) {
     if (enter_scratch_folder(NULL))
         return 1;
@@ -63,6 +77,7 @@ int main(void) {
         cmocka_unit_test(no_kernel_path_has_a_race_or_stray_access),
         cmocka_unit_test(no_quantizer_has_a_race_or_stray_access),
         cmocka_unit_test(a_removed_barrier_is_reported),
+        cmocka_unit_test(a_pcg_step_that_is_taken_again_has_the_same_bits),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
