@@ -40,7 +40,8 @@ static void the_largest_tile_takes_wide_labels_and_exact_ties(void **state) {
 
 static void feature_sum_with_a_table_settles_near_ties(void **state) {
     (void)state;
-    check_gpu_shape("n=700 d=33 k=35", near_ties, "fused", "method=one_pass group_size=128 group_points=300");
+    check_gpu_shape("n=700 d=33 k=35", near_ties, "fused",
+                    "method=one_pass group_size=128 group_points=300");
     check_gpu_shape("n=700 d=17 k=5 type=f64", far_near_ties, "atomic", "group_size=32");
 }
 

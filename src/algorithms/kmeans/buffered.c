@@ -5,6 +5,7 @@
 
 #include "algorithms/kmeans/variants.h"
 #include "base/host.h"
+#include "base/numbers.h"
 #include "base/text.h"
 
 enum { COMPUTE_QUEUE, UPLOAD_QUEUE, DOWNLOAD_QUEUE };
@@ -16,16 +17,12 @@ typedef struct {
     int64_t point_bytes, label_bytes; /* of one point */
 } pool_plan;
 
-static int64_t least(int64_t a, int64_t b) {
-    return a < b ? a : b;
-}
-
 static int64_t pool_bytes(const gb_setup *setup) {
     const gb_device_info *info = gb_device_about(setup->device);
     /* The rest is for the sums and the driver, and on a CPU for the input itself. */
     int64_t usable = (int64_t)(info->is_cpu ? info->memory_bytes / 4 : info->memory_bytes / 4 * 3);
     int64_t given = gb_int(setup->settings, "device_memory");
-    return given ? least(given, usable) : usable;
+    return given ? gb_least(given, usable) : usable;
 }
 
 static gb_status plan_pool(const gb_setup *setup, pool_plan *plan) {
@@ -34,8 +31,8 @@ static gb_status plan_pool(const gb_setup *setup, pool_plan *plan) {
     int64_t largest = (int64_t)gb_device_about(setup->device)->max_allocation_bytes;
     plan->point_bytes = points->cols * (int64_t)gb_type_size(points->type);
     plan->label_bytes = kmeans_label_bytes(gb_int(&setup->problem->params, "k"));
-    int64_t fitting = least(gb_int(setup->settings, "chunk"), largest) / plan->point_bytes;
-    plan->chunk_points = least(fitting ? fitting : 1, n);
+    int64_t fitting = gb_least(gb_int(setup->settings, "chunk"), largest) / plan->point_bytes;
+    plan->chunk_points = gb_clamp(fitting, 1, n);
     /* A chunk of a file that is stored feature by feature reaches across the whole file. */
     plan->in_place = !kmeans_wants_gpu_shape(setup) &&
                      kmeans_extent(points, plan->chunk_points) <= (double)largest;
@@ -44,11 +41,11 @@ static gb_status plan_pool(const gb_setup *setup, pool_plan *plan) {
     bool all_fit = plan->in_place || n <= pool_points;
     if (!all_fit && pool_points < KMEANS_RING_SLOTS)
         return gb_fail(GB_UNSUPPORTED, "needs a pool of at least %s, and device_memory is %s",
-                       gb_bytes_text((double)(least(n, KMEANS_RING_SLOTS) * bytes_each)).text,
+                       gb_bytes_text((double)(gb_least(n, KMEANS_RING_SLOTS) * bytes_each)).text,
                        gb_bytes_text((double)pool).text);
     if (!all_fit)
-        plan->chunk_points = least(plan->chunk_points, pool_points / KMEANS_RING_SLOTS);
-    plan->chunks = (n + plan->chunk_points - 1) / plan->chunk_points;
+        plan->chunk_points = gb_least(plan->chunk_points, pool_points / KMEANS_RING_SLOTS);
+    plan->chunks = gb_parts_of(n, plan->chunk_points);
     plan->slots = all_fit ? 0 : KMEANS_RING_SLOTS;
     plan->resident = all_fit ? plan->chunks : pool_points / plan->chunk_points - plan->slots;
     if (plan->chunks > MOST_CHUNKS)
@@ -69,7 +66,7 @@ static gb_status open_chunks(kmeans_buffered *self, const pool_plan *plan) {
         kmeans_chunk *chunk = &self->chunks[i];
         chunk->batch.first = i * plan->chunk_points;
         chunk->batch.count =
-            least(plan->chunk_points, self->engine.points->rows - chunk->batch.first);
+            gb_least(plan->chunk_points, self->engine.points->rows - chunk->batch.first);
         chunk->is_resident =
             (i + 1) * plan->resident / plan->chunks > i * plan->resident / plan->chunks;
         if (chunk->is_resident && kmeans_load_batch(&self->engine, &chunk->batch))
@@ -86,7 +83,7 @@ static gb_status open_ring(kmeans_buffered *self, const gb_setup *setup, const p
     int64_t stages = plan->chunks - plan->resident;
     if (gb_is(setup->settings, "staging", "ring") || gb_device_about(device)->is_cpu ||
         stages * chunk_bytes > (int64_t)gb_host_memory() / 4)
-        stages = least(stages, RING_STAGES);
+        stages = gb_least(stages, RING_STAGES);
     self->slot_count = (int)plan->slots;
     self->stage_count = (int)stages;
     char *pinned = NULL;
@@ -107,10 +104,9 @@ gb_status kmeans_open_buffered(void *state, const gb_setup *setup) {
     pool_plan plan = {0};
     if (plan_pool(setup, &plan))
         return gb_failure();
-    int64_t pooled = least((plan.resident + plan.slots) * plan.chunk_points,
-                           setup->problem->inputs[0].array.rows);
+    int64_t pooled = gb_least((plan.resident + plan.slots) * plan.chunk_points,
+                              setup->problem->inputs[0].array.rows);
     kmeans_request request = {
-
         .exact = true,
         .in_place = plan.in_place,
         .largest_batch = plan.chunk_points,
@@ -118,9 +114,7 @@ gb_status kmeans_open_buffered(void *state, const gb_setup *setup) {
             (double)(pooled * (plan.label_bytes + (plan.in_place ? 0 : plan.point_bytes))),
         .largest_bytes = (double)(plan.chunk_points * plan.point_bytes),
     };
-    if (kmeans_engine_open(&self->engine, setup, request) ||
-
-        open_chunks(self, &plan))
+    if (kmeans_engine_open(&self->engine, setup, request) || open_chunks(self, &plan))
         return gb_failure();
     return plan.slots ? open_ring(self, setup, &plan) : GB_OK;
 }

@@ -8,23 +8,19 @@
 
 #include "algorithms/kmeans/kmeans.h"
 #include "base/list.h"
+#include "base/numbers.h"
 #include "kmeans/staged/layout.h"
 
 enum { SAMPLES = 255, USUAL_EXPONENT = 10 };
 
-static int compare_doubles(const void *a, const void *b) {
-    double left = *(const double *)a, right = *(const double *)b;
-    return (left > right) - (left < right);
-}
-
 static double quantile(double *values, int count, double share) {
-    qsort(values, count, sizeof *values, compare_doubles);
+    qsort(values, count, sizeof *values, gb_ascending);
     return values[(int)(share * (count - 1))];
 }
 
 /* Returns the usual distance from the centre. */
 static double find_centre(const gb_array *points, double *centre) {
-    int count = points->rows < SAMPLES ? (int)points->rows : SAMPLES;
+    int count = (int)gb_least(points->rows, SAMPLES);
     double lengths[SAMPLES] = {0}, column[SAMPLES], sorted[SAMPLES];
     for (int64_t f = 0; f < points->cols; f++) {
         for (int i = 0; i < count; i++)

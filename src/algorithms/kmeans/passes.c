@@ -1,32 +1,27 @@
 /* Which kernels each method launches over a batch of points, and on what grids. */
 #include "algorithms/kmeans/engine.h"
+#include "base/numbers.h"
 
 enum { RECHECK_GROUPS_PER_UNIT = 8 };
 
-static int64_t parts_of(int64_t count, int64_t part) {
-    return (count + part - 1) / part;
-}
-
 static kmeans_cut by_span(const kmeans_engine *engine, const kmeans_batch *batch) {
     int64_t span = kmeans_span(&engine->shape, batch->count);
-    return (kmeans_cut){parts_of(batch->count, span), span};
+    return (kmeans_cut){gb_parts_of(batch->count, span), span};
 }
 
 /* The first batch packs the centroids for all. */
 static kmeans_cut by_cluster(const kmeans_engine *engine, const kmeans_batch *batch) {
     int64_t places = kmeans_packed_clusters(engine->constants.clusters);
-    return (kmeans_cut){batch->first ? 0 : parts_of(places, engine->shape.group_size), places};
+    return (kmeans_cut){batch->first ? 0 : gb_parts_of(places, engine->shape.group_size), places};
 }
 
 static kmeans_cut by_tile(const kmeans_engine *engine, const kmeans_batch *batch) {
-    return (kmeans_cut){parts_of(batch->count, engine->shape.tile), engine->shape.tile};
+    return (kmeans_cut){gb_parts_of(batch->count, engine->shape.tile), engine->shape.tile};
 }
 
 static kmeans_cut striding(const kmeans_engine *engine, const kmeans_batch *batch) {
-    int64_t tiles = by_tile(engine, batch).groups;
-    int64_t groups =
-        (int64_t)gb_device_about(engine->device)->compute_units * RECHECK_GROUPS_PER_UNIT;
-    groups = tiles < groups ? tiles : groups;
+    int64_t units = gb_device_about(engine->device)->compute_units;
+    int64_t groups = gb_least(by_tile(engine, batch).groups, units * RECHECK_GROUPS_PER_UNIT);
     return (kmeans_cut){groups, groups * engine->shape.tile};
 }
 
@@ -37,8 +32,9 @@ static kmeans_cut one_group(const kmeans_engine *engine, const kmeans_batch *bat
 
 static kmeans_cut by_run(const kmeans_engine *engine, const kmeans_batch *batch) {
     const kmeans_shape *shape = &engine->shape;
-    int64_t items = parts_of(batch->count, shape->run) * (engine->constants.features / shape->pack);
-    return (kmeans_cut){parts_of(items, shape->group_size), shape->run};
+    int64_t items =
+        gb_parts_of(batch->count, shape->run) * (engine->constants.features / shape->pack);
+    return (kmeans_cut){gb_parts_of(items, shape->group_size), shape->run};
 }
 
 #define ORDERED_SUM                                                                                \
@@ -104,5 +100,5 @@ gb_status kmeans_update(kmeans_engine *engine) {
     };
     engine->current = next;
     return gb_launch(engine->device, (gb_step){.stage = "update"}, engine->update,
-                     (gb_grid){parts_of(count, span), engine->shape.group_size}, args);
+                     (gb_grid){gb_parts_of(count, span), engine->shape.group_size}, args);
 }

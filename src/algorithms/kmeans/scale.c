@@ -6,6 +6,7 @@
 
 #include "algorithms/kmeans/kmeans.h"
 #include "base/list.h"
+#include "base/numbers.h"
 #include "kmeans/digits.h"
 
 typedef struct {
@@ -47,15 +48,12 @@ static range *find_ranges(const gb_array *points) {
     return ranges;
 }
 
-static int compare_ints(const void *a, const void *b) {
-    return *(const int *)a - *(const int *)b;
-}
-
 /* The window ends at 2 to this power: above the largest value, unless that is an outlier. */
 static int window_top(const gb_array *points, int64_t feature, int highest) {
     enum { SAMPLES = 512, OUTLIER_BITS = 8, MARGIN_BITS = 4 };
-    int exponents[SAMPLES], count = 0;
-    int64_t samples = points->rows < SAMPLES ? points->rows : SAMPLES;
+    double exponents[SAMPLES];
+    int count = 0;
+    int64_t samples = gb_least(points->rows, SAMPLES);
     for (int64_t i = 0; i < samples; i++) {
         double x = gb_array_at(points, i * points->rows / samples, feature);
         if (x != 0)
@@ -63,13 +61,9 @@ static int window_top(const gb_array *points, int64_t feature, int highest) {
     }
     if (count == 0)
         return highest;
-    qsort(exponents, count, sizeof *exponents, compare_ints);
-    int usual = exponents[(count - 1) * 99 / 100];
+    qsort(exponents, count, sizeof *exponents, gb_ascending);
+    int usual = (int)exponents[(count - 1) * 99 / 100];
     return highest <= usual + OUTLIER_BITS ? highest : usual + MARGIN_BITS;
-}
-
-static int larger(int a, int b) {
-    return a > b ? a : b;
 }
 
 gb_status kmeans_choose_scale(gb_case *problem) {
@@ -84,28 +78,28 @@ gb_status kmeans_choose_scale(gb_case *problem) {
         fraction_bits = (single ? FLT_MANT_DIG : DBL_MANT_DIG) - 1;
     int lowest_normal = (single ? FLT_MIN_EXP : DBL_MIN_EXP) - 1;
     /* The unit and the constants that round to each digit must be normal numbers. */
-    int least_unit = lowest_normal + larger(0, DIGIT_BITS * (digits - 1) - fraction_bits);
+    int64_t least_unit = lowest_normal + gb_most(0, DIGIT_BITS * (digits - 1) - fraction_bits);
     int most_unit = (single ? FLT_MAX_EXP : DBL_MAX_EXP) - fraction_bits - 2;
 
     range *ranges = find_ranges(points);
-    int below = digits - 1, above = 0;
+    int64_t below = digits - 1, above = 0;
     bool has_outliers = false;
     for (int64_t f = 0; f < points->cols; f++) {
-        int unit = 0;
+        int64_t unit = 0;
         if (ranges[f].most > 0) {
             int highest = ilogb(ranges[f].most) + 1;
-            int lowest = larger(ilogb(ranges[f].least), lowest_normal) - fraction_bits;
-            unit = larger(window_top(points, f, highest) - (DIGIT_BITS - 1), least_unit);
-            unit = unit < most_unit ? unit : most_unit;
+            int64_t lowest = gb_most(ilogb(ranges[f].least), lowest_normal) - fraction_bits;
+            unit =
+                gb_clamp(window_top(points, f, highest) - (DIGIT_BITS - 1), least_unit, most_unit);
             has_outliers |= highest > unit + DIGIT_BITS - 1;
-            below = larger(below, (unit - lowest + DIGIT_BITS - 1) / DIGIT_BITS);
-            above = larger(above, (highest - 1 - unit) / DIGIT_BITS);
+            below = gb_most(below, gb_parts_of(unit - lowest, DIGIT_BITS));
+            above = gb_most(above, (highest - 1 - unit) / DIGIT_BITS);
         }
-        kmeans_set_value(&units->array, f, ldexp(1, unit));
+        kmeans_set_value(&units->array, f, ldexp(1, (int)unit));
     }
     free(ranges);
-    ((int32_t *)limbs->array.data)[0] = below + 1 + above;
-    ((int32_t *)limbs->array.data)[1] = below;
+    ((int32_t *)limbs->array.data)[0] = (int32_t)(below + 1 + above);
+    ((int32_t *)limbs->array.data)[1] = (int32_t)below;
     ((int32_t *)limbs->array.data)[2] = has_outliers;
     return GB_OK;
 }

@@ -4,20 +4,17 @@
 #include "algorithms/kmeans/engine.h"
 #include "algorithms/kmeans/frame.h"
 #include "base/list.h"
+#include "base/numbers.h"
 #include "kmeans/staged/layout.h"
-
-static int64_t round_up(int64_t count, int64_t multiple) {
-    return (count + multiple - 1) / multiple * multiple;
-}
 
 int64_t kmeans_packed_clusters(int64_t clusters) {
     int64_t block = (int64_t)MOST_BLOCK_BANDS * BAND_CLUSTERS;
-    return round_up(clusters, BAND_CLUSTERS) + block;
+    return gb_round_up(clusters, BAND_CLUSTERS) + block;
 }
 
 static gb_array frame_shape(const kmeans_engine *engine) {
     bool is_used = engine->shape.method == KMEANS_FILTERED;
-    int64_t shifts = is_used ? round_up(engine->constants.features, STEP_FEATURES) : 0;
+    int64_t shifts = is_used ? gb_round_up(engine->constants.features, STEP_FEATURES) : 0;
     return gb_vector(engine->points->type, FRAME_SHIFTS + shifts);
 }
 
@@ -33,7 +30,7 @@ size_t kmeans_staged_bytes(const kmeans_engine *engine, kmeans_staged_buffer whi
         [KMEANS_CURSORS] = is->clusters * sizeof(i64),
         [KMEANS_LEDGER] = sizeof(ledger),
         [KMEANS_FRAME] = gb_array_bytes(&frame),
-        [KMEANS_PACKED] = places * round_up(is->features, STEP_FEATURES) * sizeof(u16),
+        [KMEANS_PACKED] = places * gb_round_up(is->features, STEP_FEATURES) * sizeof(u16),
         [KMEANS_HALF_NORMS] = places * sizeof(float),
     };
     return kmeans_is_staged(&engine->shape) ? bytes[which] : 0;
