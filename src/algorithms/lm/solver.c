@@ -1,85 +1,6 @@
-/* The solver's memory, its transfers and its host loop. */
+/* The solver's transfers and its host loop. */
 #include "algorithms/lm/solver.h"
-
-lm_task lm_task_of(const lm_solver *solver, lm_counts counts) {
-    const lm_cpu_build *sizes = solver->sizes;
-    lm_task task = {.first_vertices = (int)counts.vertices[0],
-                    .vertices = (int)(counts.vertices[0] + counts.vertices[1]),
-                    .factors = (int)counts.factors,
-                    .incidences = (int)counts.factors * sizes->ends,
-                    .run_bits = LM_RUN_BITS,
-                    .forms = solver->options.forms,
-                    .pairs = (int)counts.pairs};
-    task.first_incidences = task.incidences / sizes->sets;
-    task.runs = sizes->has_hubs ? lm_first_run(&task, task.first_vertices, task.first_incidences)
-                                : task.first_vertices;
-    return task;
-}
-
-static int block_size(const lm_cpu_build *sizes, int set) {
-    return lm_triangle(sizes->dimension[set]) + sizes->dimension[set];
-}
-
-/* How many values come before a vertex. */
-static size_t values_before(const lm_task *task, int64_t vertex, int first_size, int second_size) {
-    int64_t second = vertex > task->first_vertices ? vertex - task->first_vertices : 0;
-    return (vertex - second) * first_size + second * second_size;
-}
-
-static size_t state_values(const lm_solver *solver, const lm_task *task) {
-    return values_before(task, task->vertices, solver->sizes->size[0], solver->sizes->size[1]);
-}
-
-static size_t larger(size_t a, size_t b) {
-    return a > b ? a : b;
-}
-
-static void size_buffers(const lm_solver *solver, size_t *bytes) {
-    const lm_options *options = &solver->options;
-    const lm_cpu_build *sizes = solver->sizes;
-    const int *dimension = sizes->dimension;
-    lm_task task = lm_task_of(solver, options->capacity);
-    size_t real = options->state_bits / 8, factors = task.factors, incidences = task.incidences;
-    size_t columns = values_before(&task, task.vertices, dimension[0], dimension[1]);
-    size_t solved = options->eliminates ? (size_t)task.first_vertices * dimension[0] : columns;
-    size_t blocks = values_before(&task, task.vertices, block_size(sizes, 0), block_size(sizes, 1));
-    size_t entries = factors * sizes->residuals * (dimension[0] + (sizes->ends - 1) * dimension[1]);
-    size_t condensed = options->eliminates * (lm_triangle(sizes->residuals) + sizes->residuals) +
-                       options->forms * sizes->residuals * dimension[1];
-    size_t sums = (sizes->has_hubs || options->eliminates) * task.first_vertices +
-                  sizes->has_hubs * task.runs;
-    bytes[CONTROL_BUFFER] = sizeof(lm_control);
-    bytes[GRAPH_BUFFER] = (incidences + task.vertices) * sizeof(int);
-    bytes[MEASUREMENT_BUFFER] = factors * lm_measurement_size(sizes) * sizeof(double);
-    bytes[INDEX_BUFFER] = (lm_owners_at(&task) + task.runs) * sizeof(int);
-    bytes[STATE_BUFFER] = 2 * state_values(solver, &task) * real;
-    bytes[FRAME_BUFFER] = (size_t)task.first_vertices * sizes->frame_size * sizeof(double);
-    bytes[JACOBIAN_BUFFER] = options->recomputes ? 0 : entries * options->jacobian_bits / 8;
-    /* The set-up and the preconditioner borrow this one. */
-    bytes[IMAGE_BUFFER] = larger(larger(incidences * sizes->residuals, factors * condensed) * real,
-                                 lm_sort_table_entries(solver) * sizeof(int));
-    bytes[BLOCK_BUFFER] = blocks * sizeof(double);
-    bytes[ROOT_BUFFER] = blocks * real;
-    bytes[VECTOR_BUFFER] = LM_VECTORS * solved * real;
-    bytes[STEP_BUFFER] = columns * real;
-    bytes[SUM_BUFFER] = sums * block_size(sizes, 0) * sizeof(double);
-    bytes[PAIR_INDEX_BUFFER] = bytes[PAIR_LIST_BUFFER] = 0;
-    if (options->forms) {
-        lm_task by_block = lm_pair_task(&task);
-        size_t pairs = task.pairs, parts = (size_t)by_block.runs * dimension[0] * dimension[0];
-        bytes[IMAGE_BUFFER] =
-            larger(bytes[IMAGE_BUFFER],
-                   larger(solved * LM_MAILBOX_WORDS * sizeof(uint64_t), pairs * sizeof(int)));
-        bytes[SUM_BUFFER] =
-            solved * solved * sizeof(double) +
-            larger(bytes[SUM_BUFFER],
-                   (task.first_vertices * (size_t)block_size(sizes, 0) + parts) * sizeof(double));
-        bytes[PAIR_INDEX_BUFFER] = (lm_sorted_pairs_at(&by_block) + 2 * pairs) * sizeof(int);
-        bytes[PAIR_LIST_BUFFER] = 3 * pairs * sizeof(int);
-    }
-    for (int i = 0; i < LM_BUFFERS; i++)
-        bytes[i] = larger(bytes[i], sizeof(double));
-}
+#include "base/numbers.h"
 
 gb_status lm_solver_open(lm_solver *solver, gb_device *device, const lm_options *options) {
     const gb_device_info *info = gb_device_about(device);
@@ -92,11 +13,11 @@ gb_status lm_solver_open(lm_solver *solver, gb_device *device, const lm_options 
                           options->capacity.vertices[0] <= LM_LANES;
     if (!options->batch && !solver->is_resident)
         solver->options.batch = options->eliminates && !options->forms ? 4 : 16;
-    size_t bytes[LM_BUFFERS], largest = 0;
-    size_buffers(solver, bytes);
+    int64_t bytes[LM_BUFFERS], largest = 0;
+    lm_size_buffers(solver, bytes);
     for (int i = 0; i < LM_BUFFERS; i++) {
-        solver->device_bytes += (int64_t)bytes[i];
-        largest = larger(largest, bytes[i]);
+        solver->device_bytes += bytes[i];
+        largest = gb_most(largest, bytes[i]);
     }
     if (gb_require_memory(device, (double)solver->device_bytes, (double)largest))
         return gb_failure();
@@ -116,6 +37,11 @@ gb_status lm_solver_poison(const lm_solver *solver) {
         if (gb_poison(solver->device, solver->buffers[i]))
             return gb_failure();
     return GB_OK;
+}
+
+static size_t state_bytes(const lm_solver *solver) {
+    return lm_values_before(solver, &solver->task, STATE_ARRAY, solver->task.vertices) *
+           solver->options.state_bits / 8;
 }
 
 static double real_in_transit(const lm_solver *solver, size_t index) {
@@ -201,8 +127,7 @@ gb_status lm_solver_load(lm_solver *solver, const lm_graph *graph) {
         upload(solver, MEASUREMENT_BUFFER, solver->packed_measurements,
                sizeof(double) * task->factors * lm_measurement_size(solver->sizes)))
         return gb_failure();
-    return upload(solver, STATE_BUFFER, solver->transit,
-                  state_values(solver, task) * options->state_bits / 8);
+    return upload(solver, STATE_BUFFER, solver->transit, state_bytes(solver));
 }
 
 gb_status lm_solver_poll(const lm_solver *solver) {
@@ -227,8 +152,7 @@ gb_status lm_solver_iterate(lm_solver *solver) {
 }
 
 gb_status lm_solver_save(const lm_solver *solver, lm_graph *graph) {
-    if (download(solver, "save", STATE_BUFFER, solver->transit,
-                 state_values(solver, &solver->task) * solver->options.state_bits / 8))
+    if (download(solver, "save", STATE_BUFFER, solver->transit, state_bytes(solver)))
         return gb_failure();
     size_t next = 0;
     for (int set = 0; set < 2; set++) {
@@ -242,10 +166,7 @@ gb_status lm_solver_save(const lm_solver *solver, lm_graph *graph) {
 }
 
 static size_t columns_before(const lm_solver *solver, bool is_step, int64_t vertex) {
-    const lm_cpu_build *sizes = solver->sizes;
-    return is_step
-               ? values_before(&solver->task, vertex, sizes->dimension[0], sizes->dimension[1])
-               : values_before(&solver->task, vertex, block_size(sizes, 0), block_size(sizes, 1));
+    return lm_values_before(solver, &solver->task, is_step ? COLUMN_ARRAY : BLOCK_ARRAY, vertex);
 }
 
 gb_status lm_solver_fetch(const lm_solver *solver, bool is_step) {

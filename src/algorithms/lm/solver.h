@@ -86,6 +86,13 @@ void lm_solver_columns(const lm_solver *solver, bool is_step, int set, int64_t i
 
 /* Only the sizes. */
 lm_task lm_task_of(const lm_solver *solver, lm_counts counts);
+void lm_size_buffers(const lm_solver *solver, int64_t *bytes);
+
+/* A block is the lower triangle of a vertex's part of H, and then its gradient. */
+typedef enum { STATE_ARRAY, COLUMN_ARRAY, BLOCK_ARRAY } lm_vertex_array;
+int64_t lm_values_before(const lm_solver *solver, const lm_task *task, lm_vertex_array array,
+                         int64_t vertex);
+
 int64_t lm_sort_table_entries(const lm_solver *solver);
 gb_status lm_record_stages(lm_solver *solver);
 

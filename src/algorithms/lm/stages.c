@@ -1,6 +1,7 @@
 /* The launches of each stage. They are shaped for the solver's capacity and recorded once: kernels
  * find the loaded graph's sizes on the device. */
 #include "algorithms/lm/solver.h"
+#include "base/numbers.h"
 
 typedef struct {
     const lm_solver *solver;
@@ -11,8 +12,9 @@ typedef struct {
     gb_status status;
 } recorder;
 
+/* Never none, since a launch needs a group. */
 static int64_t parts_of(int64_t count, int64_t size) {
-    return count > size ? (count + size - 1) / size : 1;
+    return gb_most(gb_parts_of(count, size), 1);
 }
 
 /* A CPU starts its threads only for work that pays for waking them. Work is counted in incidences
@@ -24,8 +26,7 @@ static gb_planned_launch *add_launch(recorder *self, const char *name, int64_t i
     int64_t blocks = parts_of(items, LM_LANES), groups = blocks;
     if (solver->is_serial) {
         int64_t most = GROUPS_PER_THREAD * gb_device_about(solver->device)->compute_units;
-        groups = work < 4 * WORTH_A_GROUP ? 1 : work / WORTH_A_GROUP;
-        groups = groups < most ? groups : most;
+        groups = work < 4 * WORTH_A_GROUP ? 1 : gb_least(work / WORTH_A_GROUP, most);
     }
     int64_t each = parts_of(blocks, groups);
     gb_planned_launch *launch = gb_list_add(&self->launches, NULL);
@@ -67,12 +68,8 @@ static int64_t tellers_of(const lm_solver *solver, int64_t incidences) {
 /* Rows as long as the longest that is scanned, and their totals. */
 int64_t lm_sort_table_entries(const lm_solver *solver) {
     lm_task most = lm_task_of(solver, solver->options.capacity);
-    int64_t longest = parts_of(most.vertices, LM_DIGITS);
-    for (int i = 0; i < 2; i++) {
-        int64_t tellers = tellers_of(solver, i ? most.pairs : most.incidences);
-        longest = tellers > longest ? tellers : longest;
-    }
-    return LM_DIGITS * (longest + 1);
+    int64_t tellers = gb_most(tellers_of(solver, most.incidences), tellers_of(solver, most.pairs));
+    return LM_DIGITS * (gb_most(tellers, parts_of(most.vertices, LM_DIGITS)) + 1);
 }
 
 static void add_scan(recorder *self, int64_t row_length) {
@@ -135,7 +132,7 @@ static void add_merging(recorder *self, int purpose) {
 static void add_resident(recorder *self) {
     int64_t rows = (int64_t)self->most.first_vertices * self->solver->sizes->dimension[0];
     int64_t most = 2 * (int64_t)gb_device_about(self->solver->device)->compute_units;
-    int64_t groups = parts_of(rows, LM_ABREAST) < most ? parts_of(rows, LM_ABREAST) : most;
+    int64_t groups = gb_least(parts_of(rows, LM_ABREAST), most);
     add_solving(self, "solve_formed", groups * LM_LANES, 0, 0)->args[SOLVER_BUFFERS] =
         gb_arg_i64(groups);
 }

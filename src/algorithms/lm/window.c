@@ -4,14 +4,14 @@
 #include "algorithms/lm/engine.h"
 
 #include "algorithms/lm/poses.h"
+#include "base/numbers.h"
 
 typedef struct {
     int64_t first, end; /* ranks */
 } window;
 
 static window window_of(const lm_layout *layout, int64_t solve) {
-    int64_t end = layout->window + solve * ((layout->window + 1) / 2);
-    end = end < layout->vertices ? end : layout->vertices;
+    int64_t end = gb_least(layout->window + solve * ((layout->window + 1) / 2), layout->vertices);
     return (window){end - layout->window, end};
 }
 
@@ -33,8 +33,7 @@ static const lm_factor_row *factor_row(const lm_engine *engine, int64_t factor) 
 
 static bool holds_factor(const lm_engine *engine, window seen, int64_t factor) {
     const int32_t *ends = factor_row(engine, factor)->ends;
-    int a = roles_of(engine)[ends[0]].rank, b = roles_of(engine)[ends[1]].rank;
-    int newest = a > b ? a : b;
+    int64_t newest = gb_most(roles_of(engine)[ends[0]].rank, roles_of(engine)[ends[1]].rank);
     return newest >= seen.first && newest < seen.end;
 }
 
@@ -56,17 +55,13 @@ static lm_counts mark_wanted_vertices(const lm_engine *engine, window seen) {
     return counts;
 }
 
-static void raise_to(int64_t *most, int64_t count) {
-    *most = count > *most ? count : *most;
-}
-
 lm_counts lm_window_capacity(const lm_engine *engine) {
     lm_counts most = {0};
     for (int64_t solve = 0; solve < engine->layout.solves; solve++) {
         lm_counts counts = mark_wanted_vertices(engine, window_of(&engine->layout, solve));
-        raise_to(&most.vertices[0], counts.vertices[0]);
-        raise_to(&most.vertices[1], counts.vertices[1]);
-        raise_to(&most.factors, counts.factors);
+        most.vertices[0] = gb_most(most.vertices[0], counts.vertices[0]);
+        most.vertices[1] = gb_most(most.vertices[1], counts.vertices[1]);
+        most.factors = gb_most(most.factors, counts.factors);
     }
     return most;
 }
