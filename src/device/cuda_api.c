@@ -10,6 +10,7 @@
 #include "device/libraries.h"
 #include "device/nvrtc.h"
 #include "device/sensors.h"
+#include "device/uuid.h"
 
 gb_cuda_api cu;
 

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "device/cuda_api.h"
 #include "device/libraries.h"
-#include "device/sensors.h"
+#include "device/uuid.h"
 
 gb_opencl_api cl;
 

@@ -85,10 +85,3 @@ gb_short_text gb_nvidia_driver(void) {
         nvml.driver_version(version.text, sizeof version.text);
     return version;
 }
-
-void gb_uuid_text(const unsigned char uuid[16], char *text, size_t size) {
-    *text = '\0';
-    for (int i = 0; i < 16; i++)
-        gb_append_text(text, size, i == 4 || i == 6 || i == 8 || i == 10 ? "-%02x" : "%02x",
-                       uuid[i]);
-}

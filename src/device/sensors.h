@@ -19,7 +19,4 @@ gb_sensor_reading gb_sensors_read(void *sensors);
 /* The kernel driver's version, such as "580.65.06", or "unknown". */
 gb_short_text gb_nvidia_driver(void);
 
-/* The usual 8-4-4-4-12 spelling. */
-void gb_uuid_text(const unsigned char uuid[16], char *text, size_t size);
-
 #endif
