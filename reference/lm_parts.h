@@ -2,9 +2,21 @@
 #ifndef REFERENCE_LM_PARTS_H
 #define REFERENCE_LM_PARTS_H
 
+#include <math.h>
+
 #include "reference/lm.h"
 
 enum { LM_MOST_COLUMNS = 12 }; /* of a factor */
+
+/* bf16 has 8 significant bits, and is reached through f32. */
+static inline double lm_rounded(double value, int bits) {
+    volatile float single = (float)value; /* gcc 12 can lose this rounding in a vector */
+    if (bits > 16)
+        return bits == 64 ? value : single;
+    int exponent = 0;
+    double fraction = frexp((double)single, &exponent);
+    return ldexp(nearbyint(fraction * 256), exponent - 8);
+}
 
 /* ---- lm_models.c ---- */
 
@@ -16,7 +28,7 @@ void lm_update(const lm_layout *layout, int set, const double *step, double *sta
 /* Moves a pose by the rigid motion that took `from` to `to`. */
 void lm_carry(const lm_layout *layout, const double *from, const double *to, double *pose);
 
-/* ---- lm_factors.c ---- */
+/* ---- lm_scope.c ---- */
 
 /* The factors of one solve, whose newest end has a rank from oldest to below newest. */
 typedef struct {
@@ -28,6 +40,11 @@ typedef struct {
 lm_scope lm_whole_scope(const gb_case *problem);
 lm_scope lm_scope_of_solve(const gb_case *problem, int64_t solve);
 bool lm_is_in_scope(const lm_scope *scope, int64_t factor);
+
+void lm_get_state(const lm_scope *scope, const gb_array *outputs, int64_t row, double *state);
+void lm_set_state(const lm_layout *layout, gb_array *outputs, int64_t row, const double *state);
+
+/* ---- lm_factors.c ---- */
 
 /* A value, and how far rounding may take another computation of it. */
 typedef struct {
@@ -50,10 +67,6 @@ lm_costs lm_total_costs(const lm_scope *scope, const gb_array *outputs, double s
 /* The Jacobian is whitened, weighted and rounded as variants keep it, and has dense rows. */
 lm_costs lm_linearize_factors(const lm_scope *scope, const gb_array *outputs, double *jacobians,
                               lm_factor_terms *terms);
-
-void lm_get_state(const lm_scope *scope, const gb_array *outputs, int64_t row, double *state);
-void lm_set_state(const lm_layout *layout, gb_array *outputs, int64_t row, const double *state);
-double lm_rounded(double value, int bits);
 
 /* ---- lm_system.c ---- */
 

@@ -7,6 +7,7 @@
 
 #include <gpubench/elementary.h>
 
+#include "base/list.h"
 #include "reference/quantize_parts.h"
 
 enum { MOST_SIDE_BINS = 32768 };
@@ -61,7 +62,7 @@ static void set_code(const gb_array *codes, int64_t i, int code) {
         ((uint32_t *)codes->data)[i] = (uint32_t)code;
 }
 
-static gb_status convert(const gb_case *problem, const quantize_facts *facts, gb_array *outputs) {
+static void convert(const gb_case *problem, const quantize_facts *facts, gb_array *outputs) {
     const gb_values *params = &problem->params;
     bool is_uniform = gb_is(params, "method", "uniform"), is_log = gb_is(params, "method", "log");
     bool is_lloyd = !is_uniform && !is_log;
@@ -69,9 +70,7 @@ static gb_status convert(const gb_case *problem, const quantize_facts *facts, gb
     int zero_bin = (bins - 1) / 2 + (is_lloyd && bins % 2 == 0 && facts->peak_is_negative);
     double t = facts->t;
 
-    side *sides = calloc(2, sizeof *sides);
-    if (!sides)
-        return gb_fail(GB_FAILED, "the reference is out of memory");
+    side *sides = gb_new(2, sizeof *sides);
     sides[0].count = zero_bin;
     sides[1].count = bins - 1 - zero_bin;
     for (int i = 0; i < 2; i++) {
@@ -95,7 +94,6 @@ static gb_status convert(const gb_case *problem, const quantize_facts *facts, gb
         restored[i] = j ? (float)sign * s->restored[j] : 0;
     }
     free(sides);
-    return GB_OK;
 }
 
 static bool trains(const gb_case *problem) {
@@ -124,9 +122,11 @@ static gb_status step(const gb_case *problem, gb_array *outputs) {
     float *range = outputs[QUANTIZE_RANGE].data;
     range[0] = facts->t;
     range[1] = facts->peak;
-    if (trains(problem) && quantize_train(problem, facts, outputs))
-        return gb_failure();
-    return is_finished(problem, outputs) ? convert(problem, facts, outputs) : GB_OK;
+    if (trains(problem))
+        quantize_train(problem, facts, outputs);
+    if (is_finished(problem, outputs))
+        convert(problem, facts, outputs);
+    return GB_OK;
 }
 
 static void observe(const gb_case *problem, const gb_array *outputs, gb_metric *metrics) {

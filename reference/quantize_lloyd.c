@@ -5,6 +5,7 @@
 
 #include <gpubench/elementary.h>
 
+#include "base/list.h"
 #include "reference/quantize_parts.h"
 
 float quantize_boundary(float lower, float upper) {
@@ -52,7 +53,7 @@ static float mean_of_cell(const quantize_facts *facts, float lower, float upper,
     return (float)(exact_sum_f64(&sum) / (double)(end - first));
 }
 
-gb_status quantize_train(const gb_case *problem, const quantize_facts *facts, gb_array *outputs) {
+void quantize_train(const gb_case *problem, const quantize_facts *facts, gb_array *outputs) {
     float *levels = outputs[QUANTIZE_LEVELS].data;
     double *training = outputs[QUANTIZE_TRAINING].data, t = facts->t;
     int64_t k = outputs[QUANTIZE_LEVELS].rows;
@@ -61,9 +62,7 @@ gb_status quantize_train(const gb_case *problem, const quantize_facts *facts, gb
     for (int64_t j = 0; is_first && j < k; j++)
         levels[j] = (float)(t * gb_exp((double)j / (double)k * gb_log(top / t)));
 
-    float *moved = malloc(k * sizeof *moved);
-    if (!moved)
-        return gb_fail(GB_FAILED, "the reference is out of memory");
+    float *moved = gb_new(k, sizeof *moved);
     exact_sum total = facts->squares;
 #pragma omp parallel if (k > 256)
     {
@@ -85,5 +84,4 @@ gb_status quantize_train(const gb_case *problem, const quantize_facts *facts, gb
     training[TRAINING_IS_FINISHED] =
         error == 0 || (!is_first && fall < 1e-6 * error) ||
         training[TRAINING_ITERATIONS] == (double)gb_int(&problem->params, "iterations");
-    return GB_OK;
 }

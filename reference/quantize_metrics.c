@@ -4,6 +4,7 @@
 
 #include <gpubench/elementary.h>
 
+#include "base/list.h"
 #include "reference/quantize_parts.h"
 
 static uint32_t code_at(const gb_array *codes, int64_t i) {
@@ -49,9 +50,7 @@ gb_status quantize_measure(const gb_case *problem, const gb_array *outputs, gb_m
 #pragma omp critical
         exact_sum_merge(&squares, &share);
     }
-    int64_t *counts = calloc(bins, sizeof *counts);
-    if (!counts)
-        return gb_fail(GB_FAILED, "the reference is out of memory");
+    int64_t *counts = gb_new(bins, sizeof *counts);
     double mse = exact_sum_f64(&squares) / (double)n, peak = range[1];
     *metrics++ = (gb_metric){"mse", mse};
     /* Without any error there is no such ratio. */

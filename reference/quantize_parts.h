@@ -22,7 +22,7 @@ void quantize_find_range(const gb_case *problem, quantize_facts *facts);
 void quantize_sort_training_set(const gb_case *problem, quantize_facts *facts);
 
 /* One iteration. The first sets the starting levels too. */
-gb_status quantize_train(const gb_case *problem, const quantize_facts *facts, gb_array *outputs);
+void quantize_train(const gb_case *problem, const quantize_facts *facts, gb_array *outputs);
 
 /* The largest float that is no nearer to the upper level than to the lower. */
 float quantize_boundary(float lower, float upper);

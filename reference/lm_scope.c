@@ -1,0 +1,48 @@
+/* What one solve sees of a case: its factors, and the states of its vertices. */
+#include "reference/lm_parts.h"
+
+lm_scope lm_whole_scope(const gb_case *problem) {
+    lm_scope scope = {.problem = problem, .layout = lm_layout_of(&problem->params)};
+    scope.newest = scope.layout.vertices;
+    return scope;
+}
+
+lm_scope lm_scope_of_solve(const gb_case *problem, int64_t solve) {
+    lm_scope scope = lm_whole_scope(problem);
+    int64_t window = scope.layout.window;
+    if (solve + 1 < scope.layout.solves)
+        scope.newest = window + solve * ((window + 1) / 2);
+    scope.oldest = scope.newest - window;
+    return scope;
+}
+
+bool lm_is_in_scope(const lm_scope *scope, int64_t factor) {
+    const lm_factor_row *row = (lm_factor_row *)scope->problem->inputs[LM_FACTORS].array.data;
+    const lm_role *roles = scope->problem->derived[LM_ROLES].array.data;
+    int a = roles[row[factor].ends[0]].rank, b = roles[row[factor].ends[1]].rank;
+    return row[factor].is_active && a < scope->newest && b < scope->newest &&
+           (a >= scope->oldest || b >= scope->oldest);
+}
+
+void lm_get_state(const lm_scope *scope, const gb_array *outputs, int64_t row, double *state) {
+    const lm_layout *layout = &scope->layout;
+    const double *start = scope->problem->inputs[LM_STATES].array.data;
+    int set = lm_set_of(layout, row);
+    for (int i = 0; i < layout->size[set]; i++)
+        state[i] =
+            outputs
+                ? gb_array_at(&outputs[LM_FIRST_STATES + set], row - set * layout->count[0], i)
+                : lm_rounded(start[lm_offset(layout, layout->size, row) + i], layout->state_bits);
+}
+
+void lm_set_state(const lm_layout *layout, gb_array *outputs, int64_t row, const double *state) {
+    int set = lm_set_of(layout, row);
+    void *data = outputs[LM_FIRST_STATES + set].data;
+    int64_t first = (row - set * layout->count[0]) * layout->size[set];
+    for (int i = 0; i < layout->size[set]; i++) {
+        if (layout->state_bits == 32)
+            ((float *)data)[first + i] = (float)state[i];
+        else
+            ((double *)data)[first + i] = state[i];
+    }
+}
