@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
+#include "base/numbers.h"
+
 enum { SHORTEST_LEVEL = 2, SHORTEST_SLOPE = 5 };
 
 static const double least_deviation = 0.001;
@@ -11,13 +13,9 @@ static const double outlying = 5;    /* deviations */
 static const double piece_price = 5; /* in variances, times the log of the length */
 static const double slope_price = 3;
 
-static int ascending(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 /* The lower of the middle two, since steps only ever add large values. */
 static double low_median(double *values, size_t count) {
-    qsort(values, count, sizeof *values, ascending);
+    qsort(values, count, sizeof *values, gb_ascending);
     return values[(count - 1) / 2];
 }
 

@@ -9,6 +9,7 @@
 #include <xxhash.h>
 
 #include "base/list.h"
+#include "base/numbers.h"
 #include "base/text.h"
 
 /* Blocks are digested in parallel. Their size is part of every stored digest: never change it. */
@@ -43,7 +44,7 @@ static void pack_range(const gb_array *array, int64_t first, int64_t count, char
             part.rows = count / array->cols;
         } else {
             part.data = (char *)part.data + col * array->col_stride * size;
-            part.cols = array->cols - col < count ? array->cols - col : count;
+            part.cols = gb_least(array->cols - col, count);
         }
         gb_array_pack(&part, dense);
         dense += gb_array_bytes(&part);
@@ -64,7 +65,7 @@ static void unify_nans(gb_type type, void *values, int64_t count) {
 gb_digest gb_digest_array(const gb_array *array) {
     size_t size = gb_type_size(array->type);
     int64_t elements = array->rows * array->cols;
-    int64_t blocks = (elements + BLOCK_ELEMENTS - 1) / BLOCK_ELEMENTS;
+    int64_t blocks = gb_parts_of(elements, BLOCK_ELEMENTS);
     XXH128_canonical_t *hashes = gb_new(blocks, sizeof *hashes);
 #pragma omp parallel if (blocks > 8)
     {
@@ -72,7 +73,7 @@ gb_digest gb_digest_array(const gb_array *array) {
 #pragma omp for
         for (int64_t block = 0; block < blocks; block++) {
             int64_t first = block * BLOCK_ELEMENTS;
-            int64_t count = elements - first < BLOCK_ELEMENTS ? elements - first : BLOCK_ELEMENTS;
+            int64_t count = gb_least(elements - first, BLOCK_ELEMENTS);
             pack_range(array, first, count, dense);
             unify_nans(array->type, dense, count);
             XXH128_canonicalFromHash(&hashes[block], XXH3_128bits(dense, count * size));

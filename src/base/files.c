@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/host.h"
 #include "base/text.h"
 
 gb_status gb_read_file(const char *path, size_t limit, char **contents, size_t *size) {
@@ -116,13 +117,8 @@ gb_status gb_write_file(const char *path, const void *contents, size_t size) {
     return gb_replace_file(path, write_bytes, &(bytes){contents, size});
 }
 
-static const char *variable(const char *name) {
-    const char *value = getenv(name);
-    return value && *value ? value : NULL;
-}
-
 gb_status gb_temporary_folder(char **path) {
-    const char *root = variable("TMPDIR") ? variable("TMPDIR") : "/tmp";
+    const char *root = gb_variable_or("TMPDIR", "/tmp");
     *path = gb_format("%s/gpubench-XXXXXX", root);
     if (mkdtemp(*path))
         return GB_OK;
@@ -144,13 +140,13 @@ void gb_remove_folder(char *path) {
 }
 
 char *gb_cache_path(const char *kind, const char *name) {
-    const char *root = variable("GPUBENCH_CACHE");
+    const char *root = gb_variable_or("GPUBENCH_CACHE", NULL);
     if (root)
         return gb_format("%s/%s/%s", root, kind, name);
-    root = variable("XDG_CACHE_HOME");
+    root = gb_variable_or("XDG_CACHE_HOME", NULL);
     if (root)
         return gb_format("%s/gpubench/%s/%s", root, kind, name);
-    root = variable("HOME");
+    root = gb_variable_or("HOME", NULL);
     if (root && access(root, W_OK) == 0)
         return gb_format("%s/.cache/gpubench/%s/%s", root, kind, name);
     /* Batch jobs often have no writable home, and PoCL finds no device without a cache. */

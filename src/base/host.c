@@ -7,12 +7,18 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/numbers.h"
 #include "base/text.h"
 
 int64_t gb_now(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+const char *gb_variable_or(const char *name, const char *fallback) {
+    const char *value = getenv(name);
+    return value && *value ? value : fallback;
 }
 
 /* Copies the rest of the first line that starts with prefix; leaves text alone without one. */
@@ -61,7 +67,7 @@ gb_status gb_require_host_memory(const char *what, double bytes) {
 
 uint64_t gb_host_cache_bytes(void) {
     long second = sysconf(_SC_LEVEL2_CACHE_SIZE), third = sysconf(_SC_LEVEL3_CACHE_SIZE);
-    long largest = third > second ? third : second;
+    int64_t largest = gb_most(second, third);
     return largest > 0 ? (uint64_t)largest : 32U << 20;
 }
 

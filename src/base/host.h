@@ -10,6 +10,9 @@
 /* A monotonic clock in nanoseconds. */
 int64_t gb_now(void);
 
+/* An environment variable, or the fallback if it is unset or empty. */
+const char *gb_variable_or(const char *name, const char *fallback);
+
 /* Physical memory, or the control group's limit where that is lower. */
 uint64_t gb_host_memory(void);
 

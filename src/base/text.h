@@ -2,6 +2,7 @@
 #ifndef GB_BASE_TEXT_H
 #define GB_BASE_TEXT_H
 
+#include <stdarg.h>
 #include <stddef.h>
 
 #include <gpubench/status.h>
@@ -10,6 +11,8 @@
 
 /* A new string, which the caller frees. */
 char *gb_format(const char *format, ...) GB_PRINTF(1, 2) __attribute__((returns_nonnull));
+char *gb_vformat(const char *format, va_list arguments) GB_PRINTF(1, 0)
+    __attribute__((returns_nonnull));
 
 /* Both cut what does not fit in size bytes. */
 void gb_copy_text(char *target, size_t size, const char *text);
@@ -18,6 +21,9 @@ void gb_append_text(char *target, size_t size, const char *format, ...) GB_PRINT
 /* Splits at commas into a list of trimmed char *, empty ones included. */
 gb_list gb_split_commas(const char *text);
 void gb_free_texts(gb_list *texts);
+
+/* Adds a copy to such a list, unless it has that text. */
+void gb_add_distinct_text(gb_list *texts, const char *text);
 
 /* Returned by value, so that it can stand in a printf call. */
 typedef struct {

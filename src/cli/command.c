@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/host.h"
 #include "base/text.h"
 #include "cli/lookup.h"
 
@@ -75,11 +76,6 @@ static void print_help(const gb_command *const *commands, const gb_command *comm
          "3 the work could not be done.");
 }
 
-static const char *default_database(void) {
-    const char *path = getenv("GPUBENCH_DB");
-    return path && *path ? path : "results/gpubench.db";
-}
-
 gb_status gb_fail_unexpected(const char *command, const char *argument) {
     return gb_fail(GB_BAD_INPUT, "unexpected argument \"%s\"; see \"gpubench %s --help\"", argument,
                    command);
@@ -96,7 +92,8 @@ static gb_status start_command(const gb_command *command, const char **words,
         return gb_fail_unexpected(command->name, invocation->arguments[command->most_arguments]);
     if (values->database && !*values->database)
         return gb_fail(GB_BAD_INPUT, "--db needs a file name");
-    invocation->database = values->database ? values->database : default_database();
+    invocation->database =
+        values->database ? values->database : gb_variable_or("GPUBENCH_DB", "results/gpubench.db");
     invocation->format_name = values->format;
     if (values->format && !command->formats && gb_parse_format(values->format, &invocation->format))
         return gb_failure();

@@ -1,6 +1,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "algorithms/list.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "cli/command.h"
@@ -95,7 +96,7 @@ static gb_status export_artifact(const gb_invocation *invocation) {
                           invocation->argument_count ? invocation->arguments[0] : "latest", &store,
                           &run_id))
         return gb_failure();
-    gb_status status = gb_write_artifact(store, run_id, input, path);
+    gb_status status = gb_write_artifact(store, run_id, gb_algorithms, input, path);
     gb_store_close(store);
     return status;
 }

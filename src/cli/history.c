@@ -1,9 +1,8 @@
 #include "base/params.h"
 #include "cli/filters.h"
 #include "cli/run_options.h"
-#include "gate/history_table.h"
-
 #include "compare/comparison.h"
+#include "gate/history_table.h"
 
 static gb_history_request request = {.threshold = GB_DEFAULT_THRESHOLD};
 static const char *threshold, *last;

@@ -1,2 +1,2 @@
-add_library(gb_cluster STATIC merge.c nodes.c slurm.c)
-target_link_libraries(gb_cluster PUBLIC gb_gate)
+add_library(gb_cluster STATIC merge.c slurm.c)
+target_link_libraries(gb_cluster PUBLIC gb_report)

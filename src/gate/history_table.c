@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/numbers.h"
 #include "compare/explain.h"
 #include "compare/history.h"
 #include "gate/findings.h"
@@ -147,10 +148,8 @@ static gb_status add_series(gb_store *store, const gb_history_request *request,
 /* A case that is no longer run must not fail a job for ever. */
 static void drop_retired(json_t *series, size_t last) {
     int64_t newest = 0;
-    for (size_t i = 0; i < json_array_size(series); i++) {
-        int64_t run = gb_fetched_integer(json_array_get(series, i), "run_id");
-        newest = run > newest ? run : newest;
-    }
+    for (size_t i = 0; i < json_array_size(series); i++)
+        newest = gb_most(newest, gb_fetched_integer(json_array_get(series, i), "run_id"));
     for (size_t i = json_array_size(series); i-- > 0;)
         if (gb_fetched_integer(json_array_get(series, i), "run_id") <= newest - (int64_t)last)
             json_array_remove(series, i);

@@ -1,7 +1,6 @@
 #include "replay/artifact.h"
 
 #include <errno.h>
-
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,7 +8,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "algorithms/list.h"
 #include "base/files.h"
 #include "base/shell.h"
 #include "base/text.h"
@@ -72,8 +70,9 @@ static gb_status link_input(const json_t *measured, const json_t *row, const cha
 
 /* The reviewer should not be the one to find that an input has changed since the run. Those of
  * plug-ins' algorithms cannot be read here. */
-static gb_status check_inputs(json_t *measured, const char *moved) {
-    gb_run_request request = {.algorithms = gb_algorithms, .choice.input = moved, .devices = "cpu"};
+static gb_status check_inputs(json_t *measured, const gb_algorithm *const *algorithms,
+                              const char *moved) {
+    gb_run_request request = {.algorithms = algorithms, .choice.input = moved, .devices = "cpu"};
     gb_replay_plan plan;
     gb_plan_replay(measured, &request, &plan);
     gb_status status = GB_OK;
@@ -95,7 +94,8 @@ static gb_status check_inputs(json_t *measured, const char *moved) {
     return status;
 }
 
-static gb_status gather(gb_stored_run run, const char *moved, const char *folder) {
+static gb_status gather(gb_stored_run run, const gb_algorithm *const *algorithms, const char *moved,
+                        const char *folder) {
     char *database = gb_format("%s/run.db", folder), *inputs = gb_format("%s/inputs", folder),
          *kernels = gb_format("%s/kernels", folder);
     gb_stored_run copy = {0};
@@ -111,7 +111,7 @@ static gb_status gather(gb_stored_run run, const char *moved, const char *folder
         status = link_input(measured, json_array_get(measured, i), moved, folder);
     for (size_t i = 0; i < sizeof fixed_files / sizeof *fixed_files && !status; i++)
         status = write_in(folder, fixed_files[i].name, fixed_files[i].text);
-    status = status ? status : check_inputs(measured, moved);
+    status = status ? status : check_inputs(measured, algorithms, moved);
     json_decref(measured);
     gb_store_close(copy.store);
     free(kernels);
@@ -134,14 +134,15 @@ static bool pack(const char *path, const void *contents) {
     return ending == 0;
 }
 
-gb_status gb_write_artifact(gb_store *store, int64_t run_id, const char *input, const char *path) {
+gb_status gb_write_artifact(gb_store *store, int64_t run_id, const gb_algorithm *const *algorithms,
+                            const char *input, const char *path) {
     if (!path && isatty(STDOUT_FILENO))
         return gb_fail(GB_BAD_INPUT, "an artifact is a .tar.gz; name a file for it with --out");
     char *folder = NULL;
     if (gb_temporary_folder(&folder))
         return gb_failure();
     char *contents = gb_format("%s/gpubench-run-%" PRId64, folder, run_id);
-    gb_status status = gather((gb_stored_run){store, run_id}, input, contents);
+    gb_status status = gather((gb_stored_run){store, run_id}, algorithms, input, contents);
     if (!status && path)
         status = gb_replace_file(path, pack, contents);
     else if (!status && !pack("-", contents))

@@ -2,10 +2,13 @@
 #ifndef GB_REPLAY_ARTIFACT_H
 #define GB_REPLAY_ARTIFACT_H
 
+#include <gpubench/algorithm.h>
+
 #include "store/store.h"
 
 /* Writes a .tar.gz to the path, or to standard output if that is NULL. Inputs that have moved are
  * looked for in `input`, a file or folder or NULL. */
-gb_status gb_write_artifact(gb_store *store, int64_t run_id, const char *input, const char *path);
+gb_status gb_write_artifact(gb_store *store, int64_t run_id, const gb_algorithm *const *algorithms,
+                            const char *input, const char *path);
 
 #endif

@@ -15,14 +15,6 @@
 /* Waiting for the answers is no fault of any variant, so a short --timeout does not apply. */
 static const double least_answer_seconds = 3600;
 
-/* One that follows the variant is checked against itself by its bounds, and not bit for bit. */
-const gb_planned_variant *gb_planned_reference(const gb_algorithm *algorithm) {
-    static const gb_variant plain = {.name = GB_REFERENCE_VARIANT, .promise = GB_EXACT},
-                            following = {.name = GB_REFERENCE_VARIANT, .promise = GB_REPRODUCIBLE};
-    static const gb_planned_variant planned[] = {{.variant = &plain}, {.variant = &following}};
-    return &planned[algorithm->reference->follow != NULL];
-}
-
 static bool is_reference(const gb_chosen_device *device) {
     return strcmp(device->info.backend, "reference") == 0;
 }

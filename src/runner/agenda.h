@@ -17,9 +17,6 @@ typedef struct {
 gb_status gb_agenda_open(const gb_run_request *request, gb_agenda *self);
 void gb_agenda_free(gb_agenda *self);
 
-/* The reference as a variant, which alone runs on the reference device. */
-const gb_planned_variant *gb_planned_reference(const gb_algorithm *algorithm);
-
 bool gb_runs_on(const gb_planned_variant *planned, const gb_chosen_device *device);
 
 /* Makes the input of the case at this place, and then finds its answers. Close the case after a

@@ -28,6 +28,14 @@ typedef struct {
     char gate_threshold[32];
 } origin;
 
+/* One that follows the variant is checked against itself by its bounds, and not bit for bit. */
+const gb_planned_variant *gb_planned_reference(const gb_algorithm *algorithm) {
+    static const gb_variant plain = {.name = GB_REFERENCE_VARIANT, .promise = GB_EXACT},
+                            following = {.name = GB_REFERENCE_VARIANT, .promise = GB_REPRODUCIBLE};
+    static const gb_planned_variant planned[] = {{.variant = &plain}, {.variant = &following}};
+    return &planned[algorithm->reference->follow != NULL];
+}
+
 bool gb_param_applies(const gb_param *param, bool has_file) {
     return param->scope != (has_file ? GB_GENERATED_ONLY : GB_FILE_ONLY);
 }

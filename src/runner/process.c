@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "base/host.h"
+#include "base/numbers.h"
 #include "base/text.h"
 #include "runner/progress.h"
 
@@ -106,8 +107,7 @@ static gb_status start(gb_job *job, const gb_answers *answers, int threads, work
 }
 
 static int milliseconds_left(const worker *self) {
-    int64_t left = (self->deadline - gb_now() + 999999) / 1000000;
-    return left < 0 ? 0 : left > INT_MAX ? INT_MAX : (int)left;
+    return (int)gb_clamp(gb_parts_of(self->deadline - gb_now(), 1000000), 0, INT_MAX);
 }
 
 /* False at the end of the pipe or of the time. */

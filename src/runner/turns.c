@@ -39,8 +39,7 @@ static int give_up_turns(const char *path, const char *why) {
 }
 
 static int open_locks(void) {
-    const char *path = getenv("GPUBENCH_LOCK");
-    path = path && *path ? path : "/tmp/gpubench.lock";
+    const char *path = gb_variable_or("GPUBENCH_LOCK", "/tmp/gpubench.lock");
     if (strcmp(path, "none") == 0)
         return -1;
     /* All users share the file, and Linux refuses a plain O_CREAT on another's file in /tmp. */

@@ -11,24 +11,13 @@ static bool is_number(const char *text) {
     return *text && !text[strspn(text, "0123456789")];
 }
 
-static bool contains(const gb_list *texts, const char *text) {
-    for (size_t i = 0; i < texts->count; i++)
-        if (strcmp(((char **)texts->items)[i], text) == 0)
-            return true;
-    return false;
-}
-
-static void add_name(gb_list *names, const char *name) {
-    if (name && !contains(names, name))
-        *(char **)gb_list_add(names, NULL) = gb_format("%s", name);
-}
-
 static gb_status fail_unknown_run(gb_store *store, const char *name) {
     gb_list names = {.item_size = sizeof(char *)};
     gb_rows *runs = gb_store_query(store, GB_QUERY_RUNS, GB_NONE);
     while (gb_rows_next(runs)) {
-        add_name(&names, "latest");
-        add_name(&names, gb_row_text(runs, "label"));
+        gb_add_distinct_text(&names, "latest");
+        if (!gb_row_is_null(runs, "label"))
+            gb_add_distinct_text(&names, gb_row_text(runs, "label"));
     }
     gb_status status = gb_rows_close(runs);
     if (!status && names.count == 0) {

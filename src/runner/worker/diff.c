@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/numbers.h"
+
 /* An element's place among all values of its type, so that neighbours differ by one. */
 static __int128 ordinal(const gb_array *array, int64_t index, double value) {
     if (array->type == GB_I64)
@@ -47,7 +49,7 @@ void gb_diff_arrays(const gb_array *got, const gb_array *expected, const double 
     int64_t count = got->rows * got->cols;
     const char *a = got->data, *b = expected->data;
     for (int64_t first = 0; first < count; first += BLOCK) {
-        int64_t end = first + BLOCK < count ? first + BLOCK : count;
+        int64_t end = gb_least(first + BLOCK, count);
         if (memcmp(a + first * size, b + first * size, (end - first) * size) == 0)
             continue;
         for (int64_t i = first; i < end; i++)

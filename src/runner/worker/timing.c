@@ -4,6 +4,7 @@
 
 #include "analysis/median.h"
 #include "base/host.h"
+#include "base/numbers.h"
 #include "base/text.h"
 #include "device/sensors.h"
 #include "runner/worker/send.h"
@@ -83,7 +84,7 @@ static gb_repetition_record send_repetition(const gb_trial *trial, const repetit
                                      .duration = interval.end - interval.start};
         gb_copy_text(point.stage, sizeof point.stage, steps[i].step.stage);
         gb_send(GB_SENT_DATAPOINT, &point, sizeof point);
-        record.span = interval.end > record.span ? interval.end : record.span;
+        record.span = gb_most(record.span, interval.end);
         record.believed &= point.duration > 0 && interval.end <= timed->host_span;
     }
     gb_send(GB_SENT_REPETITION, &record, sizeof record);

@@ -1,4 +1,4 @@
-#include "cluster/nodes.h"
+#include "gate/nodes.h"
 
 #include <math.h>
 #include <stdlib.h>

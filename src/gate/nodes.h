@@ -1,6 +1,6 @@
 /* Many runs of one selection, such as one on each node, held to the most ordinary of them. */
-#ifndef GB_CLUSTER_NODES_H
-#define GB_CLUSTER_NODES_H
+#ifndef GB_GATE_NODES_H
+#define GB_GATE_NODES_H
 
 #include "compare/comparison.h"
 #include "report/table.h"
