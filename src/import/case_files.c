@@ -10,61 +10,63 @@
 #include "runner/worker/dump.h"
 
 typedef struct {
+    const gb_case *problem;
     const char *folder;
     json_t *files; /* their names, by role */
+    const gb_case_file *current;
 } writer;
 
-static gb_status add_array(writer *self, const char *role, const gb_array *array) {
-    json_object_set_new(self->files, role, json_sprintf("%s.npy", role));
-    return gb_dump_array(self->folder, role, array);
-}
-
-static gb_status write_inputs(writer *self, const gb_case *problem) {
-    for (int i = 0; i < GB_MAX_INPUTS && problem->inputs[i].mapping; i++) {
-        char role[16] = "input";
-        if (i > 0)
-            gb_append_text(role, sizeof role, "%d", i + 1);
-        if (add_array(self, role, &problem->inputs[i].array))
-            return gb_failure();
-    }
+static gb_status list_inputs(const gb_case *problem, gb_case_file files[GB_MAX_FILES]) {
+    static const char *const roles[GB_MAX_INPUTS] = {"input", "input2", "input3", "input4"};
+    for (int i = 0; i < GB_MAX_INPUTS && problem->inputs[i].mapping; i++)
+        files[i] = (gb_case_file){.role = roles[i], .array = problem->inputs[i].array};
     return GB_OK;
-}
-
-static gb_status write_points_and_start(writer *self, const gb_case *problem) {
-    return write_inputs(self, problem) ? gb_failure()
-                                       : add_array(self, "start", &problem->derived[0].array);
 }
 
 /* The case keeps a row for each column of the matrix. */
-static gb_status write_matrix(writer *self, const gb_case *problem) {
+static gb_status list_matrix(const gb_case *problem, gb_case_file files[GB_MAX_FILES]) {
     const gb_array *columns = &problem->inputs[0].array;
-    return add_array(self, "input",
-                     &(gb_array){.type = columns->type,
-                                 .rows = columns->cols,
-                                 .cols = columns->rows,
-                                 .row_stride = 1,
-                                 .col_stride = columns->cols,
-                                 .data = columns->data});
-}
-
-static gb_status write_graph(writer *self, const gb_case *problem) {
-    const char *name = NULL;
-    if (gb_write_graph(problem, self->folder, &name))
-        return gb_failure();
-    json_object_set_new(self->files, "input", json_string(name));
+    files[0] = (gb_case_file){.role = "input",
+                              .array = {.type = columns->type,
+                                        .rows = columns->cols,
+                                        .cols = columns->rows,
+                                        .row_stride = 1,
+                                        .col_stride = columns->cols,
+                                        .data = columns->data}};
     return GB_OK;
 }
 
-static gb_status write_files(writer *self, const char *algorithm, const gb_case *problem) {
-    static const struct {
-        const char *algorithm;
-        gb_status (*write)(writer *self, const gb_case *problem);
-    } special[] = {
-        {"kmeans", write_points_and_start}, {"reduce", write_matrix}, {"lm", write_graph}};
-    for (size_t i = 0; i < sizeof special / sizeof *special; i++)
-        if (strcmp(algorithm, special[i].algorithm) == 0)
-            return special[i].write(self, problem);
-    return write_inputs(self, problem);
+static bool write_text(const char *path, const void *context) {
+    const writer *self = context;
+    FILE *file = fopen(path, "we");
+    if (!file)
+        return false;
+    self->current->print(self->problem, file);
+    bool failed = ferror(file);
+    return fclose(file) == 0 && !failed;
+}
+
+static gb_status write_file(writer *self, const gb_case_file *file) {
+    char *name = gb_format("%s.%s", file->role, file->print ? file->extension : "npy");
+    char *path = gb_format("%s/%s", self->folder, name);
+    json_object_set_new(self->files, file->role, json_string(name));
+    self->current = file;
+    gb_status status = file->print ? gb_replace_file(path, write_text, self)
+                                   : gb_dump_array(self->folder, file->role, &file->array);
+    free(path);
+    free(name);
+    return status;
+}
+
+static gb_status write_files(writer *self, const gb_algorithm *algorithm) {
+    gb_case_file files[GB_MAX_FILES] = {0};
+    gb_status status =
+        (algorithm->list_files                    ? algorithm->list_files
+         : strcmp(algorithm->name, "reduce") == 0 ? list_matrix
+                                                  : list_inputs)(self->problem, files);
+    for (int i = 0; i < GB_MAX_FILES && files[i].role && !status; i++)
+        status = write_file(self, &files[i]);
+    return status;
 }
 
 static gb_status write_description(const writer *self, const gb_ready_case *ready) {
@@ -85,8 +87,8 @@ static gb_status write_description(const writer *self, const gb_ready_case *read
 }
 
 gb_status gb_write_case(const gb_ready_case *ready, const char *folder) {
-    writer self = {folder, json_object()};
-    gb_status status = write_files(&self, ready->planned->algorithm->name, &ready->problem);
+    writer self = {.problem = &ready->problem, .folder = folder, .files = json_object()};
+    gb_status status = write_files(&self, ready->planned->algorithm);
     if (!status)
         status = write_description(&self, ready);
     json_decref(self.files);

@@ -7,7 +7,4 @@
 /* Writes the input, and then case.json, which describes the case and names its files. */
 gb_status gb_write_case(const gb_ready_case *ready, const char *folder);
 
-/* An lm case as FOLDER/NAME, in BAL's format or g2o's. */
-gb_status gb_write_graph(const gb_case *problem, const char *folder, const char **name);
-
 #endif

@@ -21,6 +21,9 @@ static void the_layout_of_version_1_stands(void **state) {
     PLACE(gb_algorithm, outline, 40);
     PLACE(gb_algorithm, generate, 56);
     PLACE(gb_algorithm, objective, 72);
+    PLACE(gb_algorithm, list_files, 80);
+    SIZE(gb_case_file, 88);
+    PLACE(gb_case_file, print, 64);
     SIZE(gb_variant, 184);
     PLACE(gb_variant, promise, 16);
     PLACE(gb_variant, settings, 24);

@@ -224,6 +224,12 @@ static gb_status derive(gb_case *problem) {
     return kmeans_choose_start(problem) ? gb_failure() : kmeans_choose_scale(problem);
 }
 
+static gb_status list_files(const gb_case *problem, gb_case_file files[GB_MAX_FILES]) {
+    files[0] = (gb_case_file){.role = "input", .array = problem->inputs[0].array};
+    files[1] = (gb_case_file){.role = "start", .array = problem->derived[KMEANS_START].array};
+    return GB_OK;
+}
+
 const gb_algorithm kmeans_algorithm = {
     .name = "kmeans",
     .help = "Lloyd's k-means with exact sums",
@@ -235,4 +241,5 @@ const gb_algorithm kmeans_algorithm = {
     .generate = kmeans_generate,
     .derive = derive,
     .objective = "inertia",
+    .list_files = list_files,
 };

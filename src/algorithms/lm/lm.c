@@ -207,4 +207,5 @@ const gb_algorithm lm_algorithm = {
     .generate = lm_generate,
     .derive = lm_derive,
     .objective = "cost",
+    .list_files = lm_list_files,
 };

@@ -3,11 +3,13 @@
 #ifndef GPUBENCH_ALGORITHM_H
 #define GPUBENCH_ALGORITHM_H
 
+#include <stdio.h>
+
 #include <gpubench/device.h>
 #include <gpubench/input.h>
 #include <gpubench/params.h>
 
-enum { GB_MAX_INPUTS = 4, GB_MAX_OUTPUTS = 8, GB_MAX_METRICS = 8 };
+enum { GB_MAX_INPUTS = 4, GB_MAX_OUTPUTS = 8, GB_MAX_METRICS = 8, GB_MAX_FILES = 8 };
 enum { GB_SCRATCH = GB_MAX_OUTPUTS };
 
 /* Unused inputs are zeroed. */
@@ -144,6 +146,15 @@ typedef struct {
     void *reserved[8];
 } gb_variant;
 
+/* A part of a case for other programs: the array as ROLE.npy, or a text as ROLE.EXTENSION. */
+typedef struct {
+    const char *role; /* NULL ends the list */
+    gb_array array;
+    const char *extension;
+    void (*print)(const gb_case *problem, FILE *file); /* NULL for an array */
+    void *reserved[2];
+} gb_case_file;
+
 typedef struct {
     const char *name, *help;
     const gb_param *params; /* must include "seed" */
@@ -160,7 +171,9 @@ typedef struct {
 
     /* The observed metric that the iterations lower, or NULL. Reports give the time to reach it. */
     const char *objective;
-    void *reserved[8];
+    /* What `gpubench generate` writes; GB_UNSUPPORTED skips the case. NULL gives each input. */
+    gb_status (*list_files)(const gb_case *problem, gb_case_file files[GB_MAX_FILES]);
+    void *reserved[7];
 } gb_algorithm;
 
 #endif

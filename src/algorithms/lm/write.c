@@ -1,12 +1,7 @@
 /* The formats that docs/lm.md describes, with enough digits to read back the same bits. */
-#include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
+#include "algorithms/lm/lm.h"
 
-#include "base/files.h"
-#include "base/text.h"
-#include "import/case_files.h"
-#include "reference/lm.h"
+#include <inttypes.h>
 
 typedef struct {
     lm_layout layout;
@@ -52,26 +47,19 @@ static void print_g2o(FILE *file, const graph *self) {
     }
 }
 
-static bool write_text(const char *path, const void *context) {
-    const graph *self = context;
-    FILE *file = fopen(path, "we");
-    if (!file)
-        return false;
-    (self->layout.problem == LM_BAL ? print_bal : print_g2o)(file, self);
-    bool failed = ferror(file);
-    return fclose(file) == 0 && !failed;
-}
-
-gb_status gb_write_graph(const gb_case *problem, const char *folder, const char **name) {
+static void print_graph(const gb_case *problem, FILE *file) {
     const gb_input *inputs = problem->inputs;
     graph self = {lm_layout_of(&problem->params), inputs[LM_STATES].array.data,
                   inputs[LM_MEASUREMENTS].array.data, inputs[LM_VERTICES].array.data,
                   inputs[LM_FACTORS].array.data};
-    if (self.layout.problem == LM_CIRCLE)
+    (self.layout.problem == LM_BAL ? print_bal : print_g2o)(file, &self);
+}
+
+gb_status lm_list_files(const gb_case *problem, gb_case_file files[GB_MAX_FILES]) {
+    lm_problem kind = lm_layout_of(&problem->params).problem;
+    if (kind == LM_CIRCLE)
         return gb_fail(GB_UNSUPPORTED, "no file format holds the problem circle");
-    *name = self.layout.problem == LM_BAL ? "input.bal" : "input.g2o";
-    char *path = gb_format("%s/%s", folder, *name);
-    gb_status status = gb_replace_file(path, write_text, &self);
-    free(path);
-    return status;
+    files[0] = (gb_case_file){
+        .role = "input", .extension = kind == LM_BAL ? "bal" : "g2o", .print = print_graph};
+    return GB_OK;
 }
