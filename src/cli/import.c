@@ -1,6 +1,7 @@
 #include <limits.h>
 #include <stdlib.h>
 
+#include "algorithms/list.h"
 #include "base/shell.h"
 #include "base/text.h"
 #include "cli/command.h"
@@ -30,7 +31,7 @@ static gb_status import_peers(gb_invocation *invocation) {
     gb_store_close(store);
     gb_status status = gb_store_open(database, GB_STORE_WRITE, &store);
     if (!status)
-        status = gb_import_peers(invocation->arguments, store, run_id, &is_wrong);
+        status = gb_import_peers(gb_algorithms, invocation->arguments, store, run_id, &is_wrong);
     if (!status)
         status = gb_print_results(store, run_id, invocation->format, stdout);
     invocation->exit_status = is_wrong ? GB_EXIT_WRONG : GB_EXIT_OK;

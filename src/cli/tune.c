@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "cli/run_options.h"
-#include "gate/findings.h"
+#include "report/stored.h"
 
 enum { CONFIRMATIONS = 5 };
 

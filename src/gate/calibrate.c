@@ -6,7 +6,7 @@
 #include "analysis/rehearsal.h"
 #include "base/files.h"
 #include "base/host.h"
-#include "gate/findings.h"
+#include "report/stored.h"
 #include "runner/progress.h"
 
 static const gb_column columns[] = {

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "report/stored.h"
+
 static const gb_column columns[] = {
     {.key = "case", .heading = "case", .place = GB_ABOVE_ROWS},
     {.heading = "variant"},
@@ -52,15 +54,6 @@ gb_short_text gb_percent_text(double ratio) {
 
 static gb_short_text time_text(double nanoseconds) {
     return isnan(nanoseconds) ? (gb_short_text){""} : gb_duration_text(nanoseconds);
-}
-
-char *gb_measured_label(const json_t *row) {
-    gb_cell cell = gb_json_cell(gb_fetched_text(row, "settings"));
-    char *settings = gb_cell_readable(&cell);
-    char *label =
-        gb_format("%s%s%s", gb_fetched_text(row, "variant"), *settings ? " " : "", settings);
-    free(settings);
-    return label;
 }
 
 char *gb_finding_label(const gb_finding *finding) {

@@ -9,9 +9,8 @@
 /* Of count findings. The caller frees the table. */
 gb_table gb_findings_table(const gb_finding *findings, size_t count);
 
-/* The caller frees these: "buffered chunk=4096" for a measured row; the same with what it is held
- * to; and a finding's notes with the command that runs it again. */
-char *gb_measured_label(const json_t *row);
+/* The caller frees these: a finding's variant, with what it is held to; and its notes, with the
+ * command that runs it again. */
 char *gb_finding_label(const gb_finding *finding);
 char *gb_finding_details(const gb_finding *finding);
 

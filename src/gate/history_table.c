@@ -8,6 +8,7 @@
 #include "compare/explain.h"
 #include "compare/history.h"
 #include "gate/findings.h"
+#include "report/stored.h"
 
 static const gb_column run_columns[] = {
     {.heading = "case", .place = GB_ABOVE_ROWS},

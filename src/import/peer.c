@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "algorithms/list.h"
 #include "base/text.h"
 #include "import/import.h"
 #include "replay/plan.h"
@@ -115,13 +114,13 @@ static gb_status add_file(importer *self, const char *path) {
 }
 
 /* Makes the input of the first one's case again, once for all those that share it. */
-static gb_status check_case(arrival *first, const arrival *end) {
+static gb_status check_case(const gb_algorithm *const *algorithms, arrival *first, const arrival *end) {
     json_t *rows = json_pack("[o]", json_deep_copy(first->ours));
     json_object_set_new(json_array_get(rows, 0), "variant", json_string(GB_REFERENCE_VARIANT));
     gb_replay_plan plan;
     gb_ready_case *ready = gb_new(1, sizeof *ready);
     gb_status status = GB_OK;
-    if (gb_plan_replay(rows, &(gb_run_request){.algorithms = gb_algorithms, .devices = "reference"},
+    if (gb_plan_replay(rows, &(gb_run_request){.algorithms = algorithms, .devices = "reference"},
                        &plan) ||
         gb_case_open(plan.cases.items, ready))
         status = blame(first, gb_failure());
@@ -161,7 +160,7 @@ static gb_status store_peer(const importer *self, arrival *each) {
     return gb_store_add_measurement(self->store, self->run_id, record);
 }
 
-gb_status gb_import_peers(const char *const *paths, gb_store *store, int64_t run_id,
+gb_status gb_import_peers(const gb_algorithm *const *algorithms, const char *const *paths, gb_store *store, int64_t run_id,
                           bool *is_any_wrong) {
     importer self = {store, run_id, NULL, {.item_size = sizeof(arrival)}};
     gb_status status = gb_store_fetch(store, GB_FETCH_MEASURED, run_id, &self.measured);
@@ -171,7 +170,7 @@ gb_status gb_import_peers(const char *const *paths, gb_store *store, int64_t run
     size_t count = self.arrivals.count;
     for (size_t i = 0; i < count && !status; i++)
         if (!*all[i].peer.message)
-            status = check_case(&all[i], all + count);
+            status = check_case(algorithms, &all[i], all + count);
     for (size_t i = 0; i < count; i++) {
         status = status ? status : store_peer(&self, &all[i]);
         *is_any_wrong |= !status && all[i].peer.record.result == GB_RESULT_WRONG;

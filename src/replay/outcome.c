@@ -6,7 +6,7 @@
 
 #include "compare/explain.h"
 #include "compare/match.h"
-#include "gate/findings.h"
+#include "report/stored.h"
 
 static const gb_column result_columns[] = {
     {.key = "case", .heading = "case", .place = GB_ABOVE_ROWS},

@@ -1,8 +1,5 @@
 #include "report/keep.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 gb_list gb_new_memory(void) {
@@ -15,13 +12,10 @@ void *gb_keep(gb_list *memory, void *allocation) {
 }
 
 char *gb_keep_text(gb_list *memory, const char *format, ...) {
-    char *text = NULL;
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
+    char *text = gb_vformat(format, arguments);
     va_end(arguments);
-    if (length < 0)
-        abort();
     gb_keep(memory, text);
     return text;
 }

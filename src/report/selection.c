@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/text.h"
 
@@ -40,13 +39,6 @@ gb_status gb_visit_results(const gb_selection *selection, gb_result_visitor *vis
     return gb_rows_close(results) ? gb_failure() : status;
 }
 
-static void add_distinct(gb_list *texts, const char *text) {
-    for (size_t i = 0; i < texts->count; i++)
-        if (strcmp(((char **)texts->items)[i], text) == 0)
-            return;
-    *(char **)gb_list_add(texts, NULL) = gb_format("%s", text);
-}
-
 static gb_status check_name(const gb_selection *selection, const char *column, const char *wanted,
                             matcher *matches) {
     gb_list names = {.item_size = sizeof(char *)};
@@ -54,7 +46,7 @@ static gb_status check_name(const gb_selection *selection, const char *column, c
     bool found = false;
     while (!found && gb_rows_next(results)) {
         found = matches(results, wanted);
-        add_distinct(&names, gb_row_text(results, column));
+        gb_add_distinct_text(&names, gb_row_text(results, column));
     }
     gb_status status = gb_rows_close(results);
     if (!status && !found) {

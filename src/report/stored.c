@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "report/escape.h"
+#include "store/fetch.h"
 
 enum { STORED_DIGITS = 9, SHORT_NAME_WIDTH = 14 };
 
@@ -33,13 +34,20 @@ gb_status gb_add_stored_rows(gb_table *table, gb_store *store, gb_query query, i
     return gb_rows_close(rows);
 }
 
-char *gb_variant_label(gb_rows *result) {
-    gb_cell cell = gb_json_cell(gb_row_text(result, "settings"));
+static char *label_of(const char *variant, const char *settings_json) {
+    gb_cell cell = gb_json_cell(settings_json);
     char *settings = gb_cell_readable(&cell);
-    char *label =
-        gb_format("%s%s%s", gb_row_text(result, "variant"), *settings ? " " : "", settings);
+    char *label = gb_format("%s%s%s", variant, *settings ? " " : "", settings);
     free(settings);
     return label;
+}
+
+char *gb_variant_label(gb_rows *result) {
+    return label_of(gb_row_text(result, "variant"), gb_row_text(result, "settings"));
+}
+
+char *gb_measured_label(const json_t *row) {
+    return label_of(gb_fetched_text(row, "variant"), gb_fetched_text(row, "settings"));
 }
 
 static bool says_little(const char *word) {

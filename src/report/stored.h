@@ -17,6 +17,9 @@ gb_status gb_add_stored_rows(gb_table *table, gb_store *store, gb_query query, i
 char *gb_variant_label(gb_rows *result);
 char *gb_device_label(gb_rows *result);
 
+/* As gb_variant_label, for a measured row. */
+char *gb_measured_label(const json_t *row);
+
 /* " (unchecked)" for the promise of an imported result, and otherwise "". */
 const char *gb_unchecked_mark(const char *promise);
 
