@@ -13,8 +13,12 @@ typedef struct {
     const gb_case *problem;
     const char *folder;
     json_t *files; /* their names, by role */
-    const gb_case_file *current;
 } writer;
+
+typedef struct {
+    const gb_case *problem;
+    const gb_case_file *file;
+} text_file;
 
 static gb_status list_inputs(const gb_case *problem, gb_case_file files[GB_MAX_FILES]) {
     static const char *const roles[GB_MAX_INPUTS] = {"input", "input2", "input3", "input4"};
@@ -37,11 +41,11 @@ static gb_status list_matrix(const gb_case *problem, gb_case_file files[GB_MAX_F
 }
 
 static bool write_text(const char *path, const void *context) {
-    const writer *self = context;
+    const text_file *text = context;
     FILE *file = fopen(path, "we");
     if (!file)
         return false;
-    self->current->print(self->problem, file);
+    text->file->print(text->problem, file);
     bool failed = ferror(file);
     return fclose(file) == 0 && !failed;
 }
@@ -50,8 +54,8 @@ static gb_status write_file(writer *self, const gb_case_file *file) {
     char *name = gb_format("%s.%s", file->role, file->print ? file->extension : "npy");
     char *path = gb_format("%s/%s", self->folder, name);
     json_object_set_new(self->files, file->role, json_string(name));
-    self->current = file;
-    gb_status status = file->print ? gb_replace_file(path, write_text, self)
+    text_file text = {self->problem, file};
+    gb_status status = file->print ? gb_replace_file(path, write_text, &text)
                                    : gb_dump_array(self->folder, file->role, &file->array);
     free(path);
     free(name);

@@ -30,10 +30,13 @@ static void the_filter_settles_most_of_mnist(void **state) {
     (void)state;
     gpubench_run(0, text_of("--suite kmeans --device all --variant fused --check-only --input '%s' "
                             "--set k=20 --set iterations=2 --set ignore=last --set shape=gpu "
-                            "--set method=filtered", public_data("tables/mnist_5k.csv.gz")));
-    assert_string_equal(query("SELECT count(DISTINCT digest), min(status = 'ok') FROM latest"), "1 1");
+                            "--set method=filtered",
+                            public_data("tables/mnist_5k.csv.gz")));
+    assert_string_equal(query("SELECT count(DISTINCT digest), min(status = 'ok') FROM latest"),
+                        "1 1");
     assert_string_equal(query("SELECT min(value) > 0, max(value) < 0.1 FROM latest JOIN metrics "
-                              "USING (measurement_id) WHERE name = 'rechecked'"), "1 1");
+                              "USING (measurement_id) WHERE name = 'rechecked'"),
+                        "1 1");
 }
 
 int main(void) {
@@ -42,7 +45,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(s1_has_its_inertia_on_every_device),
         cmocka_unit_test(digits_has_its_inertia_on_every_device),
-cmocka_unit_test(the_filter_settles_most_of_mnist),
+        cmocka_unit_test(the_filter_settles_most_of_mnist),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, NULL);
 }
