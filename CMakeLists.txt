@@ -29,6 +29,8 @@ if(GPUBENCH_SANITIZE)
     "$<$<C_COMPILER_ID:GNU>:-static-libasan;-static-libubsan>"
     "$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:-no-pie>"
     "LINKER:--export-dynamic-symbol=__*san_*,--export-dynamic-symbol=__sanitizer_*")
+  # Without the sanitizer's own new and delete, a driver's leaks could not be traced to it.
+  add_link_options("LINKER:--export-dynamic-symbol=_Z[nd][wal]*")
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:${c_options}>")
 add_compile_definitions(_GNU_SOURCE)
