@@ -27,19 +27,6 @@ static gb_status list_inputs(const gb_case *problem, gb_case_file files[GB_MAX_F
     return GB_OK;
 }
 
-/* The case keeps a row for each column of the matrix. */
-static gb_status list_matrix(const gb_case *problem, gb_case_file files[GB_MAX_FILES]) {
-    const gb_array *columns = &problem->inputs[0].array;
-    files[0] = (gb_case_file){.role = "input",
-                              .array = {.type = columns->type,
-                                        .rows = columns->cols,
-                                        .cols = columns->rows,
-                                        .row_stride = 1,
-                                        .col_stride = columns->cols,
-                                        .data = columns->data}};
-    return GB_OK;
-}
-
 static bool write_text(const char *path, const void *context) {
     const text_file *text = context;
     FILE *file = fopen(path, "we");
@@ -65,9 +52,7 @@ static gb_status write_file(writer *self, const gb_case_file *file) {
 static gb_status write_files(writer *self, const gb_algorithm *algorithm) {
     gb_case_file files[GB_MAX_FILES] = {0};
     gb_status status =
-        (algorithm->list_files                    ? algorithm->list_files
-         : strcmp(algorithm->name, "reduce") == 0 ? list_matrix
-                                                  : list_inputs)(self->problem, files);
+        (algorithm->list_files ? algorithm->list_files : list_inputs)(self->problem, files);
     for (int i = 0; i < GB_MAX_FILES && files[i].role && !status; i++)
         status = write_file(self, &files[i]);
     return status;

@@ -109,6 +109,19 @@ static const gb_variant variants[] = {
     {0},
 };
 
+/* The case keeps a row for each column of the matrix. */
+static gb_status list_files(const gb_case *problem, gb_case_file files[GB_MAX_FILES]) {
+    const gb_array *columns = &problem->inputs[0].array;
+    files[0] = (gb_case_file){.role = "input",
+                              .array = {.type = columns->type,
+                                        .rows = columns->cols,
+                                        .cols = columns->rows,
+                                        .row_stride = 1,
+                                        .col_stride = columns->cols,
+                                        .data = columns->data}};
+    return GB_OK;
+}
+
 const gb_algorithm reduce_algorithm = {
     .name = "reduce",
     .help = "sums of a matrix, its rows or its columns, correctly rounded",
@@ -119,4 +132,5 @@ const gb_algorithm reduce_algorithm = {
     .read = reduce_read,
     .generate = reduce_generate,
     .derive = reduce_derive,
+    .list_files = list_files,
 };
