@@ -12,6 +12,7 @@
 typedef struct {
     const gb_device_info *info;
     int cache_hold;
+    char *cache_trouble;
     cl_device_id device;
     cl_context context;
     cl_command_queue queues[GB_QUEUES];
@@ -19,9 +20,14 @@ typedef struct {
     cl_event blocker;
 } opencl;
 
+/* Why the folder cannot be written, or NULL. Only PoCL minds, and it gives no reason. */
+static char *choose_cache(const char *name) {
+    return gb_choose_driver_cache(name) ? gb_format("%s", gb_error_message()) : NULL;
+}
+
 /* A run lists devices once, so that is when the cache is read through. */
 static gb_status opencl_list(gb_list *devices) {
-    char *trouble = gb_choose_driver_cache("listing") ? gb_format("%s", gb_error_message()) : NULL;
+    char *trouble = choose_cache("listing");
     gb_status status = gb_opencl_list(devices);
     if (!status)
         gb_mend_driver_cache(gb_stack_digest().hex);
@@ -37,7 +43,7 @@ static gb_status opencl_open(void *state, int index, const gb_device_info *info)
     self->programs.item_size = sizeof(cl_program);
     self->kernels.item_size = sizeof(cl_kernel);
     self->info = info;
-    gb_choose_driver_cache(info->stack_digest);
+    self->cache_trouble = choose_cache(info->stack_digest);
     self->cache_hold = gb_enter_driver_cache(info->stack_digest);
     if (gb_opencl_find(index, info, &self->device))
         return gb_failure();
@@ -62,6 +68,7 @@ static void opencl_close(void *state) {
     if (self->context)
         cl.ReleaseContext(self->context);
     gb_leave_driver_cache(self->info->stack_digest, self->cache_hold);
+    free(self->cache_trouble);
     gb_list_free(&self->kernels);
     gb_list_free(&self->programs);
 }
@@ -118,6 +125,10 @@ static gb_status opencl_build(void *state, const gb_build *build, void **program
     char *log = gb_new(size + 1, 1);
     cl.GetProgramBuildInfo(built, self->device, CL_PROGRAM_BUILD_LOG, size, log, NULL);
     gb_fail(GB_BUILD_FAILED, "%s does not compile:\n%s", build->source->file, log);
+    if (self->cache_trouble)
+        gb_fail(GB_BUILD_FAILED,
+                "PoCL compiles nothing without a cache (set GPUBENCH_CACHE): %s; %s",
+                self->cache_trouble, gb_error_message());
     free(log);
     return GB_BUILD_FAILED;
 }

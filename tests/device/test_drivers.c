@@ -103,6 +103,8 @@ static void a_limit_is_unsupported_and_a_fault_is_not(void **state) {
         {CUDA_STOPS, "cuda:0", "unsupported: ", "cuLaunchKernel failed"},
         {"FAKE_FAILURE=cuCtxSynchronize=700", "cuda:0", "crashed: ", "(700)"},
         {"FAKE_FAILURE=cuDevicePrimaryCtxRetain=46", "cuda:0", "crashed: ", "(46)"},
+        {"FAKE_FAILURE=clBuildProgram=-11 GPUBENCH_CACHE=one.ini", "opencl",
+         "build_failed: ", "(set GPUBENCH_CACHE): cannot make the folder one.ini"},
         {"FAKE_FLAW='no doubles'", "opencl", "unsupported: ", "needs doubles"},
         {"FAKE_FLAW='no atomics'", "opencl", "unsupported: ", "needs 64-bit atomics"},
         {"FAKE_FLAW='no subnormals'", "opencl", "unsupported: ", "needs subnormal"},

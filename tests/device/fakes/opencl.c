@@ -91,7 +91,7 @@ cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *dev
                       void *context) {
     (void)program, (void)count, (void)devices, (void)notify, (void)context;
     fake_note("compile", options);
-    return CL_SUCCESS;
+    return fake_outcome("clBuildProgram");
 }
 
 cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
