@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/numbers.h"
 #include "base/text.h"
 #include "data/binary_reader.h"
 #include "data/bounds.h"
@@ -69,7 +70,7 @@ static gb_status check_size(gb_binary_reader *reader) {
     if (layout->has_row_lengths) {
         row_bytes += GB_ROW_LENGTH_BYTES;
         bytes += GB_ROW_LENGTH_BYTES;
-        reader->rows = (bytes + row_bytes - 1) / row_bytes;
+        reader->rows = gb_parts_of(bytes, row_bytes);
     }
     if (bytes / row_bytes < reader->rows)
         return gb_fail(GB_BAD_INPUT,

@@ -1,6 +1,7 @@
 /* Streams a binary file's values into a dense matrix of the type asked for. */
 #include <math.h>
 
+#include "base/numbers.h"
 #include "data/binary_reader.h"
 #include "data/grow.h"
 #include "data/value.h"
@@ -55,7 +56,7 @@ static gb_status convert_run(gb_binary_reader *reader, int64_t run, int64_t kept
     bool by_column = layout->is_column_major;
     int64_t length = by_column ? reader->rows : reader->columns.count;
     for (int64_t first = 0; first < length; first += BLOCK_ELEMENTS) {
-        int64_t count = length - first < BLOCK_ELEMENTS ? length - first : BLOCK_ELEMENTS;
+        int64_t count = gb_least(length - first, BLOCK_ELEMENTS);
         if (gb_stream_read_all(reader->stream, block, count * layout->size, "its values"))
             return gb_failure();
         for (int64_t i = 0; i < count; i++) {

@@ -9,12 +9,16 @@ enum { GZIP_WINDOW_BITS = 16 + MAX_WBITS };
 /* A pipe may give a byte at a time, so this waits for a whole block. */
 static bool refill(gb_gzip *gzip) {
     size_t size = 0;
-    for (ssize_t got = 1; got != 0 && size<sizeof gzip->raw; size += got> 0 ? got : 0) {
-        got = read(gzip->descriptor, gzip->raw + size, sizeof gzip->raw - size);
-        if (got < 0 && errno != EINTR) {
+    while (size < sizeof gzip->raw) {
+        ssize_t got =
+            TEMP_FAILURE_RETRY(read(gzip->descriptor, gzip->raw + size, sizeof gzip->raw - size));
+        if (got < 0) {
             gzip->read_error = errno;
             return false;
         }
+        if (got == 0)
+            break;
+        size += (size_t)got;
     }
     gzip->zlib.next_in = gzip->raw;
     gzip->zlib.avail_in = (uInt)size;

@@ -222,7 +222,7 @@ gb_status gb_read_matrix_market(gb_stream *stream, const gb_read_request *reques
         return gb_fail(GB_BAD_INPUT,
                        "%s: a .mtx file has no column of classes; use a table or .npy",
                        request->path);
-    if (request->ignore)
+    if (request->ignore && *request->ignore)
         return gb_fail(GB_BAD_INPUT, "%s: ignore does not apply to a .mtx file", request->path);
     reader self = {.request = request, .lines = {.stream = stream}};
     bool failed = read_banner(&self) || read_sizes(&self, input) || read_entries(&self);

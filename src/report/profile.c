@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "analysis/median.h"
+#include "base/numbers.h"
 #include "report/keep.h"
 
 typedef struct {
@@ -44,8 +45,7 @@ static gb_status read_timeline(const gb_entry *entry, timeline *read, gb_list *m
                                         .duration = gb_row_integer(rows, "duration_ns")};
         gb_list_add(&read->events, &event);
         last->end = read->events.count;
-        if (event.start + event.duration > last->span)
-            last->span = event.start + event.duration;
+        last->span = gb_most(last->span, event.start + event.duration);
     }
     return gb_rows_close(rows);
 }
@@ -100,13 +100,11 @@ static void sum_iterations(const timeline *read, gb_profile *profile, gb_list *m
         for (const gb_profile_event *event = first; event < end; event++) {
             sums[(event->iteration * stages + event->stage) * count + r] += event->duration;
             int64_t *last = &ends[event->iteration * count + r];
-            if (event->start + event->duration > *last)
-                *last = event->start + event->duration;
+            *last = gb_most(*last, event->start + event->duration);
         }
         for (const gb_profile_event *event = first; event < end; event++) {
             size_t cell = event->iteration * count + r;
-            if (ends[cell] - event->start > spans[cell])
-                spans[cell] = ends[cell] - event->start;
+            spans[cell] = gb_most(spans[cell], ends[cell] - event->start);
         }
     }
     profile->stage_times = medians_of(sums, iterations * stages, count, memory);

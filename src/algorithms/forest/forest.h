@@ -20,8 +20,4 @@ int64_t forest_most_leaves(const forest_plan *plan);
 int64_t forest_most_nodes(const forest_plan *plan);
 int64_t forest_most_shares(const forest_plan *plan);
 
-static inline int64_t forest_least(int64_t a, int64_t b) {
-    return a < b ? a : b;
-}
-
 #endif

@@ -66,8 +66,7 @@ gb_status forest_read_table(gb_case *problem, const char *path, char note[GB_NOT
     gb_values *params = &problem->params;
     gb_read_request request = {.path = path,
                                .type = GB_F32,
-                               .ignore =
-                                   *gb_text(params, "ignore") ? gb_text(params, "ignore") : NULL,
+                               .ignore = gb_text(params, "ignore"),
                                .label = gb_text(params, "label"),
                                .finite_only = true};
     if (gb_input_read(&request, &problem->inputs[0], note))

@@ -1,6 +1,7 @@
 /* Compiling, sharing the trees among batches, allocating and uploading. */
 #include "algorithms/forest/engine.h"
 
+#include "base/numbers.h"
 #include "base/text.h"
 #include "forest/cpu/kernels.h"
 
@@ -57,7 +58,7 @@ typedef struct {
 static footprint footprint_of(const forest_engine *engine, int64_t trees) {
     const forest_plan *plan = &engine->plan;
     int64_t large_nodes = engine->group_size > 1 ? plan->rows / (SMALL_NODE + 1) : 0;
-    int64_t queue_room = trees * forest_least(large_nodes, forest_most_leaves(plan));
+    int64_t queue_room = trees * gb_least(large_nodes, forest_most_leaves(plan));
     int64_t binned_features = engine->is_binned ? plan->features : 0;
     footprint room = {
         .queue_room = queue_room,
@@ -110,8 +111,8 @@ static gb_status make_batches(forest_engine *engine, const gb_setup *setup) {
                        gb_bytes_text(least.total).text, gb_bytes_text(given).text);
     while (most > 1 && !fits(engine, most, budget))
         most--;
-    int64_t count = engine->batch_count = (trees + most - 1) / most;
-    engine->batch_room = (trees + count - 1) / count;
+    int64_t count = engine->batch_count = gb_parts_of(trees, most);
+    engine->batch_room = gb_parts_of(trees, count);
     if (gb_host_new(engine->device, count * sizeof(forest_batch), (void **)&engine->batches))
         return gb_failure();
     for (int64_t i = 0; i < count; i++) {

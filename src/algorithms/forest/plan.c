@@ -1,6 +1,8 @@
 /* A case's parameters in the form that kernels take, and the sizes that follow from them. */
 #include "algorithms/forest/forest.h"
 
+#include "base/numbers.h"
+
 forest_plan forest_plan_of(const gb_values *params) {
     forest_plan plan = {.seed = gb_int(params, "seed"),
                         .holdout = gb_int(params, "holdout"),
@@ -16,16 +18,15 @@ forest_plan forest_plan_of(const gb_values *params) {
     plan.test_rows = plan.holdout ? n / plan.holdout : 0;
     plan.rows = n - plan.test_rows;
     plan.max_features =
-        wanted ? forest_least(wanted, plan.features) : (int64_t)sqrt((double)plan.features);
-    plan.sampled = forest_least(plan.rows, MOST_SAMPLED);
+        wanted ? gb_least(wanted, plan.features) : (int64_t)sqrt((double)plan.features);
+    plan.sampled = gb_least(plan.rows, MOST_SAMPLED);
     while (plan.sample_room < plan.sampled)
         plan.sample_room *= 2;
     return plan;
 }
 
 int64_t forest_most_leaves(const forest_plan *plan) {
-    int64_t filled = plan->rows / plan->min_leaf;
-    return forest_least(filled ? filled : 1, (int64_t)1 << forest_least(plan->depth, 31));
+    return gb_clamp(plan->rows / plan->min_leaf, 1, (int64_t)1 << gb_least(plan->depth, 31));
 }
 
 int64_t forest_most_nodes(const forest_plan *plan) {
@@ -33,5 +34,5 @@ int64_t forest_most_nodes(const forest_plan *plan) {
 }
 
 int64_t forest_most_shares(const forest_plan *plan) {
-    return forest_least(plan->rows, forest_most_leaves(plan) * plan->classes);
+    return gb_least(plan->rows, forest_most_leaves(plan) * plan->classes);
 }

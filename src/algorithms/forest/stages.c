@@ -2,6 +2,8 @@
  * predict. After a level the host reads the counters, which give the next one's grids. */
 #include "algorithms/forest/engine.h"
 
+#include "base/numbers.h"
+
 #define BUFFER(name) gb_arg_buffer(engine->buffers[name])
 #define ARGS(...) ((const gb_arg[]){__VA_ARGS__, {0}})
 
@@ -19,13 +21,9 @@ static gb_status launch(const forest_engine *engine, gb_step step, forest_kernel
     return groups ? gb_launch(engine->device, step, engine->kernels[kernel], grid, args) : GB_OK;
 }
 
-static int64_t parts_of(int64_t count, int64_t span) {
-    return (count + span - 1) / span;
-}
-
 static int64_t serial_span(const forest_engine *engine, int64_t count, int64_t most) {
     int64_t threads = gb_device_about(engine->device)->compute_units;
-    return forest_least(most, count / (2 * threads) + 1);
+    return gb_least(most, count / (2 * threads) + 1);
 }
 
 static int64_t row_span(const forest_engine *engine, int64_t rows) {
@@ -41,7 +39,7 @@ static gb_step step_of(const forest_engine *engine, const forest_batch *batch, c
 static gb_status tally_classes(const forest_engine *engine, gb_step step, bool is_placing) {
     /* A CPU's threads would fight over the tallies. */
     int64_t span = engine->group_size > 1 ? engine->group_size : engine->plan.rows;
-    return launch(engine, step, TALLY_CLASSES, parts_of(engine->plan.rows, span),
+    return launch(engine, step, TALLY_CLASSES, gb_parts_of(engine->plan.rows, span),
                   ARGS(BUFFER(PLAN), BUFFER(TABLE), BUFFER(CLASS_TALLIES), BUFFER(SORTED_ROWS),
                        gb_arg_i64(is_placing), gb_arg_i64(span)));
 }
@@ -56,11 +54,11 @@ static gb_status bin(const forest_engine *engine) {
         launch(engine, step, START_CLASSES, 1, ARGS(BUFFER(PLAN), BUFFER(CLASS_TALLIES))) ||
         tally_classes(engine, step, true) ||
         launch(engine, step, FIND_EDGES,
-               engine->is_binned ? parts_of(engine->plan.features, features) : 0,
+               engine->is_binned ? gb_parts_of(engine->plan.features, features) : 0,
                ARGS(BUFFER(PLAN), BUFFER(TABLE), BUFFER(SAMPLES), BUFFER(EDGES),
                     gb_arg_i64(features))))
         return gb_failure();
-    return launch(engine, step, FILL_COLUMNS, parts_of(engine->plan.rows, span),
+    return launch(engine, step, FILL_COLUMNS, gb_parts_of(engine->plan.rows, span),
                   ARGS(BUFFER(PLAN), BUFFER(TABLE), BUFFER(SORTED_ROWS), BUFFER(EDGES),
                        BUFFER(COLUMNS), gb_arg_i64(span)));
 }
@@ -103,7 +101,7 @@ static gb_status launch_on_level(const forest_engine *engine, const forest_batch
                                             : engine->group_size;
     int64_t groups = kernel == SEARCH_LARGE_NODES             ? large * engine->plan.max_features
                      : kernel == ROUTE_LARGE_NODES            ? large
-                     : kernel == SPLIT_NODES || large < count ? parts_of(count, span)
+                     : kernel == SPLIT_NODES || large < count ? gb_parts_of(count, span)
                                                               : 0;
     bool is_odd = batch->levels % 2;
     return launch(engine, step_of(engine, batch, stage), kernel, groups,
@@ -144,7 +142,7 @@ static gb_status grow_level(const forest_engine *engine, forest_batch *batch) {
 static gb_status predict(const forest_engine *engine, const forest_batch *batch) {
     gb_step step = step_of(engine, batch, "predict");
     int64_t span = row_span(engine, engine->plan.test_rows);
-    int64_t groups = parts_of(engine->plan.test_rows, span);
+    int64_t groups = gb_parts_of(engine->plan.test_rows, span);
     if ((groups && step.chunk == 0 && gb_fill(engine->device, step, engine->buffers[VOTES], 0)) ||
         launch(engine, step, VOTE, groups,
                ARGS(BUFFER(PLAN), BUFFER(TABLE), BUFFER(NODES), BUFFER(SHARES), BUFFER(VOTES),

@@ -145,10 +145,9 @@ static gb_status outline(const gb_values *values, gb_outline *result) {
 }
 
 static gb_status read_values(gb_case *problem, const char *path, char note[GB_NOTE_SIZE]) {
-    const char *ignore = gb_text(&problem->params, "ignore");
     gb_read_request request = {.path = path,
                                .type = GB_F32,
-                               .ignore = *ignore ? ignore : NULL,
+                               .ignore = gb_text(&problem->params, "ignore"),
                                .finite_only = true,
                                .as_vector = true};
     if (gb_input_read(&request, &problem->inputs[0], note))

@@ -1,5 +1,7 @@
 #include "algorithms/quantize/shape.h"
 
+#include "base/numbers.h"
+
 enum {
     LEAST_TABLE_BINS = 256, /* tables come in few sizes, since each is compiled for */
     CELLS_PER_BIN = 4,
@@ -7,28 +9,24 @@ enum {
     LONGEST_SPAN = 1 << 30, /* a group counts in 32 bits */
 };
 
-static int64_t clamp(int64_t value, int64_t low, int64_t high) {
-    return value < low ? low : value > high ? high : value;
-}
-
 static int64_t whole_tiles(const quantize_shape *shape, int64_t values) {
-    int64_t tile = (int64_t)shape->group_size * BATCH;
-    return (values + tile - 1) / tile * tile;
+    return gb_round_up(values, (int64_t)shape->group_size * BATCH);
 }
 
 /* Small groups that come and go keep memory busiest, but each must earn the copy of its tables. */
 static void shape_for_gpu(const gb_device_info *info, const quantize_task *task, int64_t table_bins,
                           quantize_shape *shape) {
     int64_t edge_bytes = table_bins * (int64_t)sizeof(float);
-    int64_t room = clamp((int64_t)info->local_memory_bytes - 1024, 0, GPU_LOCAL_BYTES) - edge_bytes;
+    int64_t room =
+        gb_clamp((int64_t)info->local_memory_bytes - 1024, 0, GPU_LOCAL_BYTES) - edge_bytes;
     int64_t cells_that_fit = room / 2048 * 2048 / (int64_t)sizeof(u16);
     if (cells_that_fit >= table_bins) {
         shape->local_bins = table_bins;
-        shape->cells = clamp(cells_that_fit, 0, shape->cells);
+        shape->cells = gb_clamp(cells_that_fit, 0, shape->cells);
     }
     int64_t longest = task->count / (4 * (int64_t)info->compute_units) + 1;
-    shape->quantize_span = clamp(8 * shape->local_bins, 1, longest);
-    shape->dequantize_span = clamp(shape->local_bins, 1, longest);
+    shape->quantize_span = gb_clamp(8 * shape->local_bins, 1, longest);
+    shape->dequantize_span = gb_clamp(shape->local_bins, 1, longest);
     shape->entry_span = GPU_GROUP_SIZE;
 }
 
@@ -41,7 +39,7 @@ quantize_shape quantize_choose_shape(const gb_setup *setup, const quantize_task 
 
     /* Few, long ranges suit a CPU, and every histogram, since each group merges its own. */
     int64_t groups = (for_gpu ? 24 : 8) * (int64_t)info->compute_units;
-    int64_t long_span = clamp(task->count / groups + 1, 8 * SELECT_BINS, LONGEST_SPAN);
+    int64_t long_span = gb_clamp(task->count / groups + 1, 8 * SELECT_BINS, LONGEST_SPAN);
     quantize_shape shape = {.group_size = for_gpu ? GPU_GROUP_SIZE : 1,
                             .cells = CELLS_PER_BIN * table_bins,
                             .quantize_span = long_span,

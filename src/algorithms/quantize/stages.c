@@ -1,9 +1,11 @@
 /* A repetition: threshold, train, quantize, dequantize. */
 #include "algorithms/quantize/engine.h"
 
+#include "base/numbers.h"
+
 gb_status quantize_launch(const quantize_engine *engine, const char *stage, gb_kernel *kernel,
                           int64_t count, int64_t span, const gb_arg *args) {
-    gb_grid grid = {.groups = (count + span - 1) / span, .group_size = engine->shape.group_size};
+    gb_grid grid = {.groups = gb_parts_of(count, span), .group_size = engine->shape.group_size};
     return gb_launch(engine->device, (gb_step){.stage = stage}, kernel, grid, args);
 }
 

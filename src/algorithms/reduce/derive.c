@@ -1,6 +1,8 @@
 /* The derived arrays. Only bounds use the magnitudes: no kernel sees them. */
 #include "algorithms/reduce/reduce.h"
 
+#include "base/numbers.h"
+
 enum { SIDE = 256 }; /* the rows in a band, and the bands of columns in a whole sum */
 
 static double magnitude_at(const gb_array *columns, const reduce_task *task, int64_t row,
@@ -25,7 +27,7 @@ static void add_magnitudes(const gb_array *columns, const reduce_task *task, dou
         add_magnitudes_of_rows(columns, task, sums);
         return;
     }
-    int64_t cols = task->block.cols, span = task->op == OP_COLWISE ? 1 : (cols - 1) / SIDE + 1;
+    int64_t cols = task->block.cols, span = task->op == OP_COLWISE ? 1 : gb_parts_of(cols, SIDE);
     double parts[SIDE] = {0}, *of_span = task->op == OP_COLWISE ? sums : parts;
 #pragma omp parallel for
     for (int64_t first = 0; first < cols; first += span) {

@@ -7,6 +7,7 @@
 #include <gpubench/random.h>
 
 #include "algorithms/reduce/reduce.h"
+#include "data/value.h"
 
 enum { GENERATOR_VERSION = 1 };
 enum { CANCELLING_ORDERS = 40 }; /* binary orders of magnitude */
@@ -21,9 +22,9 @@ static gb_array transposed(gb_array array) {
 }
 
 gb_status reduce_read(gb_case *problem, const char *path, char note[GB_NOTE_SIZE]) {
-    const char *ignore = gb_text(&problem->params, "ignore");
-    gb_read_request request = {
-        .path = path, .type = reduce_type(&problem->params), .ignore = *ignore ? ignore : NULL};
+    gb_read_request request = {.path = path,
+                               .type = reduce_type(&problem->params),
+                               .ignore = gb_text(&problem->params, "ignore")};
     gb_input file;
     if (gb_input_read(&request, &file, note))
         return gb_failure();
@@ -103,19 +104,11 @@ gb_status reduce_generate(gb_case *problem, char note[GB_NOTE_SIZE]) {
                                                              : wide_range;
     if (gb_input_new(gb_matrix(of.type, of.cols, of.rows), &problem->inputs[0]))
         return gb_failure();
-    void *data = problem->inputs[0].array.data;
+    const gb_array *columns = &problem->inputs[0].array;
 #pragma omp parallel for collapse(2)
-    for (int64_t col = 0; col < of.cols; col++) {
-        for (int64_t row = 0; row < of.rows; row++) {
-            double value = rule(&of, row, col);
-            if (of.type == GB_F32)
-                ((float *)data)[col * of.rows + row] = (float)value;
-            else if (of.type == GB_F64)
-                ((double *)data)[col * of.rows + row] = value;
-            else
-                ((int32_t *)data)[col * of.rows + row] = (int32_t)value;
-        }
-    }
+    for (int64_t col = 0; col < of.cols; col++)
+        for (int64_t row = 0; row < of.rows; row++)
+            gb_value_store(columns, col * of.rows + row, rule(&of, row, col));
     snprintf(note, GB_NOTE_SIZE,
              "%" PRId64 " x %" PRId64 " %s, generator version %d, seed %" PRIu64, of.rows, of.cols,
              gb_text(params, "data"), GENERATOR_VERSION, of.seed);

@@ -1,5 +1,7 @@
 #include "algorithms/reduce/shape.h"
 
+#include "base/numbers.h"
+
 enum {
     GPU_GROUP_SIZE = 256,
     GPU_GROUPS_PER_UNIT = 16,
@@ -12,10 +14,6 @@ enum {
     LARGEST_TILE = 1 << 20, /* keeps chains of additions, and a tile that is redone, short */
     MOST_TILES = 1 << 30,
 };
-
-static int64_t pieces_of(int64_t whole, int64_t piece) {
-    return (whole + piece - 1) / piece;
-}
 
 static int64_t power_of_two_from(int64_t x) {
     int64_t power = 1;
@@ -31,7 +29,7 @@ static int levels_of(int64_t leaves) {
 /* The span, a multiple of step, that cuts a length into equal pieces of about the wanted size. */
 static int64_t even_span(int64_t length, int64_t wanted, int64_t step) {
     int64_t pieces = most(1, (length + wanted / 2) / most(wanted, step));
-    return pieces_of(pieces_of(length, pieces), step) * step;
+    return gb_round_up(gb_parts_of(length, pieces), step);
 }
 
 static reduce_shape whole_block(const gb_setup *setup, const reduce_task *task) {
@@ -86,11 +84,11 @@ static void shape_for_gpu(const gb_setup *setup, const reduce_task *task, int64_
     } else {
         shape->tile_rows = even_span(shape->rows, tile / across, shape->down * batch);
         int64_t turns = task->op == OP_COLWISE ? 1 : most(1, tile / across / shape->tile_rows);
-        shape->tile_cols = across * least(turns, pieces_of(shape->cols, across));
+        shape->tile_cols = across * least(turns, gb_parts_of(shape->cols, across));
         steps = shape->tile_cols / across * shape->tile_rows / (shape->down * batch);
     }
     int64_t diagonal =
-        task->op == OP_SYMMETRIC ? pieces_of(shape->tile_cols, shape->group_size) : 0;
+        task->op == OP_SYMMETRIC ? gb_parts_of(shape->tile_cols, shape->group_size) : 0;
     shape->depth = BATCH_LEVELS + steps + diagonal + levels_of(shape->group_size);
 }
 
@@ -145,8 +143,8 @@ static int64_t tile_elements(const gb_setup *setup, int op, const reduce_shape *
 }
 
 static void count_tiles(const reduce_task *task, reduce_shape *shape) {
-    shape->row_tiles = pieces_of(shape->rows, shape->tile_rows);
-    shape->col_tiles = pieces_of(shape->cols, shape->tile_cols);
+    shape->row_tiles = gb_parts_of(shape->rows, shape->tile_rows);
+    shape->col_tiles = gb_parts_of(shape->cols, shape->tile_cols);
     shape->shares_sums = (task->op != OP_ROWWISE && shape->row_tiles > 1) ||
                          (task->op != OP_COLWISE && shape->col_tiles > 1);
 }
@@ -182,9 +180,10 @@ reduce_shape reduce_naive_shape(const gb_setup *setup, const reduce_task *task) 
     shape.tile_rows = task->op == OP_ROWWISE ? lines : shape.rows;
     shape.tile_cols = task->op == OP_COLWISE ? lines : shape.cols;
     count_tiles(task, &shape);
-    shape.depth = task->op == OP_ROWWISE   ? shape.cols
-                  : task->op == OP_COLWISE ? shape.rows
-                                           : pieces_of(shape.rows * shape.cols, shape.group_size) +
-                                                 levels_of(shape.group_size);
+    shape.depth =
+        task->op == OP_ROWWISE ? shape.cols
+        : task->op == OP_COLWISE
+            ? shape.rows
+            : gb_parts_of(shape.rows * shape.cols, shape.group_size) + levels_of(shape.group_size);
     return shape;
 }

@@ -1,6 +1,7 @@
 #include "algorithms/reduce/variants.h"
 
 #include "algorithms/reduce/bounds.h"
+#include "base/numbers.h"
 #include "reduce/cpu/kernels.h"
 
 enum { CPU_FINISH_SPAN = 1024 };
@@ -117,7 +118,7 @@ static gb_status finish(reduce_state *self) {
         {0},
     };
     return gb_launch(self->device, (gb_step){.stage = "finish"}, self->finish,
-                     (gb_grid){(count + span - 1) / span, group_size}, args);
+                     (gb_grid){gb_parts_of(count, span), group_size}, args);
 }
 
 gb_status reduce_iterate(void *state, int iteration) {
