@@ -2,78 +2,46 @@
 
 #include <ctype.h>
 #include <stdbool.h>
-#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/list.h"
 #include "base/text.h"
+#include "base/utf8.h"
 
-enum { REPLACEMENT = 0xFFFD, LONGEST_ESCAPE = 20 };
-
-typedef struct {
-    uint32_t code;
-    int length; /* in the source */
-} character;
-
-static bool continues(char byte) {
-    return ((unsigned char)byte & 0xC0) == 0x80;
-}
-
-static character decode(const char *text) {
-    static const uint32_t least_code[] = {0, 0, 0x80, 0x800, 0x10000};
-    const character invalid = {REPLACEMENT, 1};
-    unsigned char lead = (unsigned char)text[0];
-    if (lead < 0x80)
-        return (character){lead, 1};
-    if (lead < 0xC0 || lead > 0xF4)
-        return invalid;
-    int length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
-    uint32_t code = lead & (0x7FU >> length);
-    for (int i = 1; i < length; i++) {
-        if (!continues(text[i]))
-            return invalid;
-        code = code << 6 | ((unsigned char)text[i] & 0x3F);
-    }
-    bool surrogate = code >= 0xD800 && code <= 0xDFFF;
-    /* XML, and so SVG, forbids these two. */
-    bool forbidden = code == 0xFFFE || code == 0xFFFF;
-    if (code < least_code[length] || code > 0x10FFFF || surrogate || forbidden)
-        return invalid;
-    return (character){code, length};
-}
+enum { LONGEST_ESCAPE = 20 };
 
 /* Writes the character at `at`, which is part of text, and returns the end of what it wrote. */
-typedef char *character_writer(char *out, const char *text, const char *at, character next);
+typedef char *character_writer(char *out, const char *text, const char *at, gb_character next);
 
 static char *rewrite(const char *text, character_writer *write) {
     char *result = gb_new(strlen(text) + 1, LONGEST_ESCAPE), *out = result;
     for (const char *at = text; *at;) {
-        character next = decode(at);
+        gb_character next = gb_first_character(at);
         out = write(out, text, at, next);
         at += next.length;
     }
     return result;
 }
 
-static char *write_valid(char *out, const char *text, const char *at, character next) {
+static char *write_valid(char *out, const char *text, const char *at, gb_character next) {
     (void)text;
-    if (next.code == REPLACEMENT)
+    if (next.code == GB_REPLACEMENT_CHARACTER)
         return stpcpy(out, "\xEF\xBF\xBD");
     return mempcpy(out, at, (size_t)next.length);
 }
 
-static char *write_terminal(char *out, const char *text, const char *at, character next) {
+static char *write_terminal(char *out, const char *text, const char *at, gb_character next) {
     if (next.code == '\n')
         return stpcpy(out, "\\n");
     if (next.code == '\t')
         return stpcpy(out, " ");
-    if (next.code < 0x20 || (next.code >= 0x7F && next.code < 0xA0))
+    if (gb_is_control(next))
         return out + snprintf(out, LONGEST_ESCAPE, "\\x%02x", next.code);
     return write_valid(out, text, at, next);
 }
 
-static char *write_markdown(char *out, const char *text, const char *at, character next) {
+static char *write_markdown(char *out, const char *text, const char *at, gb_character next) {
     if (next.code == '\n')
         return stpcpy(out, "<br>");
     if (next.code == '<')
@@ -87,7 +55,7 @@ static char *write_markdown(char *out, const char *text, const char *at, charact
     return write_terminal(out, text, at, next);
 }
 
-static char *write_xml(char *out, const char *text, const char *at, character next) {
+static char *write_xml(char *out, const char *text, const char *at, gb_character next) {
     static const char *const entities[0x80] = {
         ['<'] = "&lt;",   ['>'] = "&gt;",   ['&'] = "&amp;",
         ['"'] = "&quot;", ['\''] = "&#39;", ['\n'] = "&#10;",
@@ -97,7 +65,7 @@ static char *write_xml(char *out, const char *text, const char *at, character ne
     return write_terminal(out, text, at, next);
 }
 
-static char *write_latex(char *out, const char *text, const char *at, character next) {
+static char *write_latex(char *out, const char *text, const char *at, gb_character next) {
     /* The braces keep a bracket or star from joining the \\ before it, and dashes apart. */
     static const char *const commands[0x80] = {
         ['\\'] = "\\textbackslash{}",
@@ -115,7 +83,7 @@ static char *write_latex(char *out, const char *text, const char *at, character 
     };
     if (next.code < 0x80 && commands[next.code])
         return stpcpy(out, commands[next.code]);
-    if (next.code == REPLACEMENT)
+    if (next.code == GB_REPLACEMENT_CHARACTER)
         return stpcpy(out, "?");
     if (strchr("#$%&_{}", *at))
         *out++ = '\\';
@@ -158,7 +126,7 @@ void gb_print_escaped(const char *text, gb_escaper *escape, FILE *out) {
 size_t gb_text_width(const char *text) {
     size_t width = 0;
     for (; *text; text++)
-        width += !continues(*text);
+        width += !gb_continues_character(*text);
     return width;
 }
 
@@ -166,7 +134,7 @@ void gb_shorten_text(char *text, size_t width) {
     if (gb_text_width(text) <= width)
         return;
     for (size_t kept = 0; kept + 3 < width; kept++)
-        text += decode(text).length;
+        text += gb_first_character(text).length;
     memcpy(text, "...", sizeof "...");
 }
 
