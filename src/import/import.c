@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/median.h"
 #include "base/text.h"
 #include "import/document.h"
 #include "import/readings.h"
+#include "import/record.h"
 
 /* A microbenchmark can take less than a nanosecond. */
 static const double picoseconds = 1000, longest_time = 1e15;
@@ -36,10 +36,7 @@ static benchmark *benchmark_for(importer *self, gb_reading *reading) {
     if (!found) {
         json_object_set_new_nocheck(self->places, key,
                                     json_integer((json_int_t)self->benchmarks.count));
-        benchmark added = {*reading,
-                           {.processes = {.item_size = sizeof(gb_process_record)},
-                            .repetitions = {.item_size = sizeof(gb_repetition_record)}}};
-        found = gb_list_add(&self->benchmarks, &added);
+        found = gb_list_add(&self->benchmarks, &(benchmark){*reading, gb_new_imported()});
         reading->name = reading->command = NULL;
     }
     free(key);
@@ -64,20 +61,7 @@ static gb_status add_reading(importer *self, gb_reading *reading, int process) {
         record->message = reading->message;
         return GB_OK;
     }
-    const gb_repetition_record *last =
-        record->repetitions.count
-            ? (gb_repetition_record *)record->repetitions.items + record->repetitions.count - 1
-            : NULL;
-    gb_list_add(&record->repetitions,
-                &(gb_repetition_record){
-                    .process = process,
-                    .repetition = last && last->process == process ? last->repetition + 1 : 0,
-                    .span = llround(fmax(reading->nanoseconds * picoseconds, 1)),
-                    .host_span = GB_NONE,
-                    .believed = true,
-                    .clock_mhz = GB_NONE,
-                    .memory_clock_mhz = GB_NONE,
-                    .celsius = GB_NONE});
+    gb_add_imported_span(record, process, llround(fmax(reading->nanoseconds * picoseconds, 1)));
     return GB_OK;
 }
 
@@ -131,30 +115,6 @@ static gb_status add_file(importer *self, const char *path, int process) {
     return status ? gb_fail(status, "%s: %s", path, gb_error_message()) : GB_OK;
 }
 
-void gb_summarise_imported(gb_measurement_record *record) {
-    const gb_repetition_record *repetitions = record->repetitions.items;
-    size_t count = record->repetitions.count;
-    int64_t *spans = gb_new(count, sizeof *spans), *medians = gb_new(count, sizeof *medians);
-    gb_median summary = {0};
-    for (size_t i = 0; i < count; i++) {
-        spans[repetitions[i].repetition] = repetitions[i].span;
-        if (i + 1 < count && repetitions[i + 1].repetition > 0)
-            continue;
-        summary = gb_median_of(spans, repetitions[i].repetition + 1);
-        medians[record->processes.count] = summary.median;
-        gb_list_add(&record->processes,
-                    &(gb_process_record){repetitions[i].process, summary.median, "", GB_NONE,
-                                         GB_NONE, GB_NONE, GB_NONE, GB_NONE});
-    }
-    if (record->processes.count > 1)
-        summary = gb_median_of(medians, record->processes.count);
-    record->median = summary.median;
-    record->median_low = summary.low;
-    record->median_high = summary.high;
-    free(medians);
-    free(spans);
-}
-
 static gb_status store_benchmark(gb_store *store, int64_t run_id, int files, benchmark *self) {
     gb_measurement_record *record = &self->record;
     const gb_reading *first = &self->first;
@@ -168,8 +128,6 @@ static gb_status store_benchmark(gb_store *store, int64_t run_id, int files, ben
     record->iterations = 1;
     record->least_bytes = isfinite(first->bytes) ? first->bytes : 0;
     record->operations = isfinite(first->items) ? first->items : 0;
-    if (record->result != GB_RESULT_OK)
-        record->repetitions.count = 0;
     gb_summarise_imported(record);
     if (record->result == GB_RESULT_OK && record->processes.count < (size_t)files)
         fprintf(stderr, "gpubench: %s is in only %zu of the %d files\n", first->name,
@@ -206,8 +164,7 @@ gb_status gb_import(const char *const *paths, gb_run_record run, const char *dat
         benchmark *each = (benchmark *)self.benchmarks.items + i;
         free(each->first.name);
         free(each->first.command);
-        gb_list_free(&each->record.processes);
-        gb_list_free(&each->record.repetitions);
+        gb_free_imported(&each->record);
     }
     gb_list_free(&self.benchmarks);
     json_decref(self.places);

@@ -9,7 +9,4 @@
 gb_status gb_import(const char *const *paths, gb_run_record run, const char *database,
                     gb_store **store, int64_t *run_id);
 
-/* Gives a record its processes and medians, from its repetitions. */
-void gb_summarise_imported(gb_measurement_record *record);
-
 #endif

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "import/import.h"
+#include "import/record.h"
 #include "replay/plan.h"
 #include "runner/measurement.h"
 #include "store/query.h"
@@ -114,7 +114,8 @@ static gb_status add_file(importer *self, const char *path) {
 }
 
 /* Makes the input of the first one's case again, once for all those that share it. */
-static gb_status check_case(const gb_algorithm *const *algorithms, arrival *first, const arrival *end) {
+static gb_status check_case(const gb_algorithm *const *algorithms, arrival *first,
+                            const arrival *end) {
     json_t *rows = json_pack("[o]", json_deep_copy(first->ours));
     json_object_set_new(json_array_get(rows, 0), "variant", json_string(GB_REFERENCE_VARIANT));
     gb_replay_plan plan;
@@ -152,16 +153,12 @@ static gb_status store_peer(const importer *self, arrival *each) {
     record->least_bytes = gb_fetched_real(ours, "least_bytes");
     record->operations = gb_fetched_real(ours, "operations");
     record->arithmetic = gb_fetched_text(ours, "arithmetic");
-    record->median = record->median_low = record->median_high = GB_NONE;
-    if (record->result == GB_RESULT_OK)
-        gb_summarise_imported(record);
-    else
-        record->repetitions.count = record->datapoints.count = record->metrics.count = 0;
+    gb_summarise_imported(record);
     return gb_store_add_measurement(self->store, self->run_id, record);
 }
 
-gb_status gb_import_peers(const gb_algorithm *const *algorithms, const char *const *paths, gb_store *store, int64_t run_id,
-                          bool *is_any_wrong) {
+gb_status gb_import_peers(const gb_algorithm *const *algorithms, const char *const *paths,
+                          gb_store *store, int64_t run_id, bool *is_any_wrong) {
     importer self = {store, run_id, NULL, {.item_size = sizeof(arrival)}};
     gb_status status = gb_store_fetch(store, GB_FETCH_MEASURED, run_id, &self.measured);
     for (; *paths && !status; paths++)

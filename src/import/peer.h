@@ -7,8 +7,8 @@
 
 /* Checks each against the reference, and adds it beside the run's results of its case and device.
  * The paths end with NULL. Nothing is stored unless every file can be read and checked. */
-gb_status gb_import_peers(const gb_algorithm *const *algorithms, const char *const *paths, gb_store *store, int64_t run_id,
-                          bool *is_any_wrong);
+gb_status gb_import_peers(const gb_algorithm *const *algorithms, const char *const *paths,
+                          gb_store *store, int64_t run_id, bool *is_any_wrong);
 
 /* Its texts point into the document. */
 typedef struct {

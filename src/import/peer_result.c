@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "import/document.h"
 #include "import/peer.h"
+#include "import/record.h"
 
 /* A looser check could hardly fail. */
 static const double most_tolerance = 0.1;
@@ -28,13 +29,7 @@ static gb_status add_repetition(gb_measurement_record *record, const json_t *tim
                                                                 .duration = llround(time)});
         span += llround(time);
     }
-    gb_list_add(&record->repetitions, &(gb_repetition_record){.repetition = number,
-                                                              .span = span,
-                                                              .host_span = GB_NONE,
-                                                              .believed = true,
-                                                              .clock_mhz = GB_NONE,
-                                                              .memory_clock_mhz = GB_NONE,
-                                                              .celsius = GB_NONE});
+    gb_add_imported_span(record, 0, span);
     return GB_OK;
 }
 
@@ -72,12 +67,7 @@ static gb_status read_fields(gb_peer_result *peer) {
 }
 
 gb_status gb_read_peer_result(const char *path, gb_peer_result *peer) {
-    *peer = (gb_peer_result){.path = path,
-                             .record = {.processes = {.item_size = sizeof(gb_process_record)},
-                                        .repetitions = {.item_size = sizeof(gb_repetition_record)},
-                                        .datapoints = {.item_size = sizeof(gb_datapoint_record)},
-                                        .diffs = {.item_size = sizeof(gb_diff_record)},
-                                        .metrics = {.item_size = sizeof(gb_metric_record)}}};
+    *peer = (gb_peer_result){.path = path, .record = gb_new_imported()};
     gb_digest unused;
     if (gb_read_document(path, &peer->document, &unused))
         return gb_failure();
@@ -85,9 +75,6 @@ gb_status gb_read_peer_result(const char *path, gb_peer_result *peer) {
 }
 
 void gb_free_peer_result(gb_peer_result *peer) {
-    gb_list *lists[] = {&peer->record.processes, &peer->record.repetitions,
-                        &peer->record.datapoints, &peer->record.diffs, &peer->record.metrics};
-    for (size_t i = 0; i < sizeof lists / sizeof(gb_list *); i++)
-        gb_list_free(lists[i]);
+    gb_free_imported(&peer->record);
     json_decref(peer->document);
 }
