@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "data/cell.h"
+#include "data/decimal_commas.h"
 #include "data/numbered_header.h"
 
 static bool is_names(const gb_sample *sample, const gb_row *row) {
@@ -74,16 +75,12 @@ static void find_first_values(const gb_sample *sample, gb_layout *layout) {
     }
 }
 
-static bool are_adjacent(const gb_row *upper, const gb_row *lower) {
-    return upper->line + 1 == lower->line;
-}
-
 /* A line of text that stands just above the values but has another width. */
 static gb_status judge_odd_line(const gb_sample *sample, const char *path, gb_layout *layout) {
     const gb_row *values = &sample->rows[layout->first], *row = values - 1;
     gb_column_trend column = gb_sample_trend(sample, layout->first, 0);
     bool is_one_short = row->filled == sample->filled - 1 && count_numbers(sample, row) == 0;
-    bool is_close = are_adjacent(row, values);
+    bool is_close = gb_rows_are_adjacent(row, values);
     if (is_one_short && (is_close || row->filled > 1) &&
         (column.counts_rows || !sample->is_numeric[0] ||
          (values->starts_quoted && row->starts_quoted &&
@@ -113,8 +110,8 @@ static gb_status judge_header(const gb_sample *sample, const char *path, gb_layo
     const gb_row *header = layout->header, *values = &sample->rows[layout->first];
     if (header + 1 < values && !layout->counts)
         layout->first = (int)(header + 1 - sample->rows); /* below the names, nothing is a title */
-    if (header > sample->rows && are_adjacent(header - 1, header) && is_names(sample, header - 1) &&
-        gb_sample_census(sample, header).columns == 1)
+    if (header > sample->rows && gb_rows_are_adjacent(header - 1, header) &&
+        is_names(sample, header - 1) && gb_sample_census(sample, header).columns == 1)
         return gb_fail_at(path, header->line,
                           "this line is a second header, or a row with text for its number; "
                           "mend it, or put # before a title or a line of units");
@@ -143,36 +140,15 @@ static int64_t count_index_columns(const gb_sample *sample, const gb_layout *lay
     return count;
 }
 
-/* One column with decimal commas splits into two of whole numbers. Gives a row that hints at it:
- * one under a single name, 1,05 or -0,5, or the first of many of which none ends in 0. */
-static const gb_row *row_with_decimal_comma(const gb_sample *sample, int first) {
-    enum { MANY_ROWS = 60 };
-    if (sample->separator != ',' || sample->width != 2)
-        return NULL;
-    const gb_row *values = &sample->rows[first], *found = NULL;
-    if (first > 0 && values[-1].count == 1 && are_adjacent(values - 1, values))
-        found = values;
-    int long_ones = 0, round_ones = 0;
-    for (const gb_row *row = values; row < sample->rows + sample->count; row++) {
-        const char *whole = gb_row_cell(row, 0), *decimals = gb_row_cell(row, 1);
-        size_t digits = strspn(decimals, "0123456789");
-        if (gb_cell_count(whole + (*whole == '-')) < 0 || digits == 0 ||
-            !gb_reads_as_number(decimals) || strchr(decimals, '.'))
-            return NULL;
-        if (!found && ((digits > 1 && *decimals == '0') || strcmp(whole, "-0") == 0))
-            found = row;
-        long_ones += digits > 1;
-        round_ones += digits > 1 && decimals[digits - 1] == '0';
-    }
-    return !found && long_ones >= MANY_ROWS && round_ones == 0 ? values : found;
-}
-
-static gb_status judge_without_header(const gb_sample *sample, const char *path, int first) {
-    const char *doubt = gb_numbered_header_doubt(sample, first);
+static gb_status judge_without_header(const gb_sample *sample, const char *path,
+                                      gb_layout *layout) {
+    const char *doubt = gb_numbered_header_doubt(sample, layout->first);
     if (doubt)
-        return gb_fail_at(path, sample->rows[first].line, "%s", doubt);
-    const gb_row *row = row_with_decimal_comma(sample, first);
-    return row ? gb_fail_at(path, row->line,
+        return gb_fail_at(path, sample->rows[layout->first].line, "%s", doubt);
+    gb_decimal_commas commas = gb_find_decimal_commas(sample, layout->first);
+    layout->may_be_one_column = commas.are_possible;
+    return commas.hint
+               ? gb_fail_at(path, commas.hint->line,
                             "this may be one number with a comma in it, or two; write 1.05 or 1050 "
                             "for one, or name both columns in a header")
                : GB_OK;
@@ -193,7 +169,7 @@ gb_status gb_layout_find(const gb_sample *sample, const char *path, gb_layout *l
     else if (!layout->counts && layout->first > 0)
         status = judge_odd_line(sample, path, layout);
     if (!status && !layout->header && !layout->counts)
-        status = judge_without_header(sample, path, layout->first);
+        status = judge_without_header(sample, path, layout);
     layout->index_columns = count_index_columns(sample, layout);
     layout->may_have_index =
         sample->count - layout->first >= 5 && sample->filled > layout->index_columns + 1 &&

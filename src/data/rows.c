@@ -183,6 +183,10 @@ bool gb_row_is_all_quoted(const gb_row *row) {
     return row->quotes >= 2 * row->filled;
 }
 
+bool gb_rows_are_adjacent(const gb_row *upper, const gb_row *lower) {
+    return upper->line + 1 == lower->line;
+}
+
 void gb_row_free(gb_row *row) {
     gb_list_free(&row->starts);
     free(row->text);

@@ -29,6 +29,7 @@ gb_status gb_row_read(gb_lines *lines, char separator, gb_row *row);
 const char *gb_row_cell(const gb_row *row, int64_t column);
 
 bool gb_row_is_all_quoted(const gb_row *row);
+bool gb_rows_are_adjacent(const gb_row *upper, const gb_row *lower);
 
 void gb_row_free(gb_row *row);
 

@@ -87,6 +87,9 @@ static void describe(const gb_table *table, char note[GB_NOTE_SIZE]) {
     if (titles > 0)
         gb_append_text(note, GB_NOTE_SIZE, "; skipped %d title line%s", titles,
                        titles == 1 ? "" : "s");
+    if (layout->may_be_one_column)
+        gb_append_text(note, GB_NOTE_SIZE,
+                       "; if the commas are decimal marks, this is misread, so write points");
     gb_lines_describe(&table->lines, table->comments, note);
     gb_columns_describe(&table->columns, note);
     int64_t column = layout->index_columns;

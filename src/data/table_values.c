@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "data/cell.h"
+#include "data/decimal_commas.h"
 #include "data/excerpt.h"
 #include "data/grow.h"
 #include "data/table.h"
@@ -133,6 +134,15 @@ static gb_status check_label(value_reader *reader, int64_t column) {
     return fail_at(reader, sight(first_values(reader), column), complaint);
 }
 
+/* In one column with decimal commas, whole numbers make the rows look ragged. */
+static bool may_have_decimal_commas(const value_reader *reader) {
+    const gb_table *table = reader->table;
+    if (table->columns.count == 1)
+        return gb_is_split_number(&table->sample, &reader->row);
+    return !table->layout.header && reader->row.count == 1 &&
+           gb_is_split_number(&table->sample, &table->sample.rows[table->sample.typical]);
+}
+
 static gb_status check_width(const value_reader *reader) {
     const gb_row *row = &reader->row;
     int64_t expected = reader->table->columns.count;
@@ -146,11 +156,13 @@ static gb_status check_width(const value_reader *reader) {
     if (is_remark)
         return GB_OK;
     int64_t found = is_short ? row->count : row->filled;
-    return gb_fail_at(reader->table->request->path, row->line,
-                      "column %" PRId64 " (counting from 0) is %s: this row has %" PRId64
-                      " cell%s, and the table has %" PRId64 " column%s",
-                      is_short ? found : expected, is_short ? "missing" : "one too many", found,
-                      found == 1 ? "" : "s", expected, expected == 1 ? "" : "s");
+    return gb_fail_at(
+        reader->table->request->path, row->line,
+        "column %" PRId64 " (counting from 0) is %s: this row has %" PRId64
+        " cell%s, and the table has %" PRId64 " column%s%s",
+        is_short ? found : expected, is_short ? "missing" : "one too many", found,
+        found == 1 ? "" : "s", expected, expected == 1 ? "" : "s",
+        may_have_decimal_commas(reader) ? "; if the commas are decimal marks, write points" : "");
 }
 
 static gb_status check_tagged(const value_reader *reader) {

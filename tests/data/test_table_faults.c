@@ -83,6 +83,8 @@ static void what_can_be_read_in_two_ways_is_not_guessed(void **state) {
         {"400,450\n1,2\n5,3\n1,2\n4,2\n1,7\n1,2\n3,2\n1,2\n8,2\n", ":1: these rising numbers"},
         {"1,5\n2,05\n3,25\n", ":2: this may be one number with a comma"},
         {"1,5\n-0,5\n3,25\n", ":2: this may be one number with a comma"},
+        {"1,5\n2\n3,25\n", "has 2 columns; if the commas are decimal marks"},
+        {"mass\n1\n2\n3,25\n", "has 1 column; if the commas are decimal marks"},
         {"mass\n-7,5\n3,25\n", ":2: this may be one number with a comma"},
         {0},
     };

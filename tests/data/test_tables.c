@@ -102,6 +102,28 @@ static void an_unmarked_index_is_kept_and_pointed_out(void **state) {
     assert_contains(expect_values(request_for(path, NULL), 5, 2, values), "ignore=0");
 }
 
+static void what_may_be_decimal_commas_is_pointed_out(void **state) {
+    (void)state;
+    static const char *const texts[] = {"1,5\n-2,25\n", "x,y\n1,5\n-2,25\n", "1;5\n-2;25\n",
+                                        "1.0,5\n-2,25\n"};
+    for (size_t i = 0; i < LENGTH(texts); i++) {
+        const char *note = expect_values(request_for(scratch_text("two.csv", texts[i]), NULL), 2, 2,
+                                         (const double[]){1, 5, -2, 25});
+        assert_int_equal(strstr(note, "if the commas are decimal marks") != NULL, i == 0);
+    }
+    enum { ROWS = 70 };
+    char text[8 * ROWS] = "";
+    double values[ROWS][2];
+    for (int row = 0; row < ROWS; row++) {
+        gb_append_text(text, sizeof text, "7,%d\n", 10 + row);
+        values[row][0] = 7;
+        values[row][1] = 10 + row;
+    }
+    assert_string_equal(
+        expect_values(request_for(scratch_text("long.csv", text), NULL), ROWS, 2, (double *)values),
+        "70 rows, 2 columns; comma-separated text, no header");
+}
+
 static void text_is_rounded_once(void **state) {
     (void)state;
     /* Just above the midpoint of two floats, but exactly on it as a double. */
@@ -158,6 +180,7 @@ int main(void) {
         cmocka_unit_test(every_form_gives_the_clean_values),
         cmocka_unit_test(one_row_and_one_column_are_tables_too),
         cmocka_unit_test(an_unmarked_index_is_kept_and_pointed_out),
+        cmocka_unit_test(what_may_be_decimal_commas_is_pointed_out),
         cmocka_unit_test(text_is_rounded_once),
         cmocka_unit_test(infinities_pass_where_they_are_allowed),
         cmocka_unit_test(a_pipe_is_read),
