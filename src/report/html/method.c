@@ -8,7 +8,7 @@
 #include "report/html/sections.h"
 
 typedef struct {
-    size_t timed, exact, reproducible, tolerance, unchecked, throttled, unbelieved;
+    size_t timed, exact, reproducible, tolerance, unchecked, scripted, throttled, unbelieved;
     int64_t least_repetitions, most_repetitions, least_processes, most_processes;
 } facts;
 
@@ -20,6 +20,12 @@ static void widen(int64_t *least, int64_t *most, int64_t value) {
 static gb_status add_facts(gb_store *store, gb_rows *result, void *context) {
     (void)store;
     facts *known = context;
+    /* The import of a peer's result starts its message so. */
+    const char *message = gb_row_text(result, "message");
+    if (message && strncmp(message, "imported from ", strlen("imported from ")) == 0) {
+        known->scripted++;
+        return GB_OK;
+    }
     const char *promise = gb_row_is_null(result, "promise") ? "" : gb_row_text(result, "promise");
     known->exact += strcmp(promise, "exact") == 0;
     known->reproducible += strcmp(promise, "reproducible") == 0;
@@ -135,9 +141,15 @@ static gb_status write_paragraph(const gb_report *report, const gb_study_run *ru
     fputc('.', out);
     if (write_devices(report, run))
         return gb_failure();
-    write_checks(known, out);
+    if (known->exact + known->reproducible + known->tolerance || !known->scripted)
+        write_checks(known, out);
     if (known->timed)
         write_timing(known, gb_row_integer(row, "flushes_cache"), out);
+    if (known->scripted)
+        gb_markup(out,
+                  " Results imported from peers (%zu) are an exception: their own scripts timed "
+                  "them, and only their final outputs were checked.",
+                  known->scripted);
     return GB_OK;
 }
 
