@@ -2,6 +2,7 @@
  * own random choices send it another way, by a metric that the reference takes of them. */
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,18 +12,33 @@
 #include "runner/worker/diff.h"
 #include "runner/worker/reference.h"
 
+/* A matrix may come as one row or column. In any other shape, its values are out of place. */
+static gb_status check_shape(const char *path, const gb_array *found, const gb_array *output) {
+    if (found->rows * found->cols != output->rows * output->cols)
+        return gb_fail(GB_BAD_INPUT, "%s has %" PRId64 " values, not %" PRId64, path,
+                       found->rows * found->cols, output->rows * output->cols);
+    if (found->rows > 1 && found->cols > 1 && found->rows != output->rows)
+        return gb_fail(GB_BAD_INPUT,
+                       "%s has %" PRId64 " rows of %" PRId64 " values, not %" PRId64 " of %" PRId64,
+                       path, found->rows, found->cols, output->rows, output->cols);
+    return GB_OK;
+}
+
 static gb_status read_output(const gb_peer_result *peer, const char *file, gb_array *output) {
     if (output->type != GB_F32 && output->type != GB_F64 && output->type != GB_I32)
         return gb_fail(GB_BAD_INPUT, "%s: outputs of the type %s cannot be read", file,
                        gb_type_name(output->type));
-    char *path = gb_format("%.*s%s", (int)(basename(peer->path) - peer->path), peer->path, file);
+    int folder = *file == '/' ? 0 : (int)(basename(peer->path) - peer->path);
+    char *path = gb_format("%.*s%s", folder, peer->path, file);
     char note[GB_NOTE_SIZE];
     gb_input input = {0};
-    gb_status status = gb_input_read(
-        &(gb_read_request){.path = path, .type = output->type, .as_vector = true}, &input, note);
-    if (!status && input.array.rows != output->rows * output->cols)
-        status = gb_fail(GB_BAD_INPUT, "%s has %" PRId64 " values, not %" PRId64, path,
-                         input.array.rows, output->rows * output->cols);
+    gb_read_request request = {
+        .path = path, .type = output->type, .as_vector = output->rows == 1 || output->cols == 1};
+    gb_status status = gb_input_read(&request, &input, note);
+    if (!status) {
+        fprintf(stderr, "%s: %s\n", path, note);
+        status = check_shape(path, &input.array, output);
+    }
     if (!status)
         gb_array_pack(&input.array, output->data);
     gb_input_free(&input);
@@ -42,7 +58,9 @@ static gb_status read_outputs(const gb_peer_result *peer, const gb_outline *outl
             i++;
         if (i == got->count)
             return gb_fail_unknown("output", name, names, got->count);
-        if (read_output(peer, gb_fetched_text(peer->outputs, name), &got->arrays[i]))
+        if (!json_string_length(file))
+            return gb_fail(GB_BAD_INPUT, "the output %s must be the name of a file", name);
+        if (read_output(peer, json_string_value(file), &got->arrays[i]))
             return gb_failure();
     }
     return GB_OK;

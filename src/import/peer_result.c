@@ -1,7 +1,10 @@
+#include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/text.h"
+#include "data/excerpt.h"
 #include "import/document.h"
 #include "import/peer.h"
 #include "import/record.h"
@@ -13,7 +16,7 @@ enum { MOST_TIMES = 10000 };
 
 static gb_status add_repetition(gb_measurement_record *record, const json_t *times) {
     int number = (int)record->repetitions.count;
-    if (!record->iterations || json_array_size(times) != (size_t)record->iterations)
+    if (json_array_size(times) != (size_t)record->iterations)
         return gb_fail(GB_BAD_INPUT, "every repetition must list the same number of times");
     int64_t span = 0;
     for (int i = 0; i < record->iterations; i++) {
@@ -36,7 +39,7 @@ static gb_status add_repetition(gb_measurement_record *record, const json_t *tim
 static gb_status add_repetitions(gb_measurement_record *record, const json_t *repetitions) {
     size_t count = json_array_size(repetitions);
     record->iterations = (int64_t)json_array_size(json_array_get(repetitions, 0));
-    if (count == 0 || count * record->iterations > MOST_TIMES)
+    if (record->iterations == 0 || count * record->iterations > MOST_TIMES)
         return gb_fail(GB_BAD_INPUT, "\"repetitions\" must hold lists with 1 to %d times in all",
                        MOST_TIMES);
     for (size_t i = 0; i < count; i++)
@@ -45,15 +48,71 @@ static gb_status add_repetitions(gb_measurement_record *record, const json_t *re
     return GB_OK;
 }
 
+static const struct {
+    const char *key, *kind;
+    json_type type; /* whole numbers are read as reals too */
+    bool is_optional;
+} keys[] = {
+    {"case", "text", JSON_STRING, false},         {"input_digest", "text", JSON_STRING, false},
+    {"variant", "text", JSON_STRING, false},      {"library", "text", JSON_STRING, false},
+    {"device", "text", JSON_STRING, false},       {"host", "text", JSON_STRING, false},
+    {"threads", "a number", JSON_REAL, true},     {"metric", "text", JSON_STRING, true},
+    {"tolerance", "a number", JSON_REAL, false},  {"outputs", "an object", JSON_OBJECT, false},
+    {"repetitions", "a list", JSON_ARRAY, false},
+};
+
+enum { KEY_COUNT = sizeof keys / sizeof *keys };
+
+static gb_status check_kinds(const json_t *document) {
+    for (size_t i = 0; i < KEY_COUNT; i++) {
+        const json_t *value = json_object_get(document, keys[i].key);
+        if (value && !json_is_null(value) ? json_typeof(value) != keys[i].type
+                                          : !keys[i].is_optional)
+            return gb_fail(GB_BAD_INPUT, "it is not a peer's result, which has %s as \"%s\"",
+                           keys[i].kind, keys[i].key);
+    }
+    return GB_OK;
+}
+
+static bool is_known(const char *key) {
+    for (size_t i = 0; i < KEY_COUNT; i++)
+        if (strcmp(key, keys[i].key) == 0)
+            return true;
+    return false;
+}
+
+/* A misspelt optional key would change the check unseen. */
+static void say_how_it_was_read(const gb_peer_result *peer) {
+    size_t repetitions = peer->record.repetitions.count;
+    fprintf(stderr, "%s: %s on %s, %zu repetition%s of %" PRId64 " iteration%s", peer->path,
+            peer->variant, gb_excerpt_of(peer->device).text, repetitions,
+            repetitions == 1 ? "" : "s", peer->record.iterations,
+            peer->record.iterations == 1 ? "" : "s");
+    const char *key = NULL, *separator = "; left out";
+    json_t *value = NULL;
+    json_object_foreach(peer->document, key, value) {
+        if (is_known(key))
+            continue;
+        fprintf(stderr, "%s \"%s\"", separator, gb_excerpt_of(key).text);
+        separator = ",";
+    }
+    fputc('\n', stderr);
+}
+
 static gb_status read_fields(gb_peer_result *peer) {
-    json_t *repetitions = NULL;
-    json_error_t error;
-    if (json_unpack_ex(peer->document, &error, 0, "{ss ss ss ss ss ss s?F s?s sF so so}", "case",
-                       &peer->name, "input_digest", &peer->input_digest, "variant", &peer->variant,
-                       "library", &peer->library, "device", &peer->device, "host", &peer->host,
-                       "threads", &peer->threads, "metric", &peer->metric, "tolerance",
-                       &peer->tolerance, "outputs", &peer->outputs, "repetitions", &repetitions))
-        return gb_fail(GB_BAD_INPUT, "it is not a peer's result: %s", error.text);
+    const json_t *document = peer->document;
+    if (check_kinds(document))
+        return gb_failure();
+    peer->name = gb_fetched_text(document, "case");
+    peer->input_digest = gb_fetched_text(document, "input_digest");
+    peer->variant = gb_fetched_text(document, "variant");
+    peer->library = gb_fetched_text(document, "library");
+    peer->device = gb_fetched_text(document, "device");
+    peer->host = gb_fetched_text(document, "host");
+    peer->threads = json_number_value(json_object_get(document, "threads"));
+    peer->metric = json_string_value(json_object_get(document, "metric"));
+    peer->tolerance = gb_fetched_real(document, "tolerance");
+    peer->outputs = json_object_get(document, "outputs");
     size_t length = strlen(peer->variant);
     if (length == 0 || length >= GB_NAME_SIZE ||
         strspn(peer->variant, "abcdefghijklmnopqrstuvwxyz0123456789_") != length)
@@ -63,7 +122,7 @@ static gb_status read_fields(gb_peer_result *peer) {
         return gb_fail(GB_BAD_INPUT, "\"tolerance\" must be from 0 to %g", most_tolerance);
     if (json_object_size(peer->outputs) == 0)
         return gb_fail(GB_BAD_INPUT, "\"outputs\" names no file, so nothing can be checked");
-    return add_repetitions(&peer->record, repetitions);
+    return add_repetitions(&peer->record, json_object_get(document, "repetitions"));
 }
 
 gb_status gb_read_peer_result(const char *path, gb_peer_result *peer) {
@@ -71,7 +130,10 @@ gb_status gb_read_peer_result(const char *path, gb_peer_result *peer) {
     gb_digest unused;
     if (gb_read_document(path, &peer->document, &unused))
         return gb_failure();
-    return read_fields(peer) ? gb_fail(GB_BAD_INPUT, "%s: %s", path, gb_error_message()) : GB_OK;
+    if (read_fields(peer))
+        return gb_fail(GB_BAD_INPUT, "%s: %s", path, gb_error_message());
+    say_how_it_was_read(peer);
+    return GB_OK;
 }
 
 void gb_free_peer_result(gb_peer_result *peer) {

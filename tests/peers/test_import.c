@@ -59,6 +59,31 @@ static void without_a_metric_every_element_counts(void **state) {
                         "ok 0 -; wrong 1 1");
 }
 
+static void the_import_says_how_it_read_each_file(void **state) {
+    (void)state;
+    run_on(KMEANS);
+    write_result("mine", ",x,y\r\n0,0,1\r\n1,10,1\r\n",
+                 text_of(", \"metric\": null, \"Metric\": \"inertia\","
+                         " \"outputs\": {\"centroids\": \"%s\"}",
+                         scratch_path("mine.csv")));
+    shell(0, "$gpubench import --into latest ./mine.json");
+    assert_contains(shell_errors(),
+                    "mine.json: mine on cpu, 3 repetitions of 2 iterations; left out \"Metric\"\n");
+    assert_contains(shell_errors(), "mine.csv: 2 rows, 2 columns; comma-separated text, header");
+    assert_contains(shell(0, "$gpubench report --out report.html && cat report.html"),
+                    "Results imported from peers (1) are an exception");
+}
+
+static void a_transposed_output_is_refused(void **state) {
+    (void)state;
+    run_on("--suite kmeans --variant fused --set k=3 --set iterations=2");
+    write_result("turned", "0,10,0\n0,1,2\n", INERTIA);
+    write_result("flat", "0\n0\n10\n1\n0\n2\n", "");
+    shell(2, "$gpubench import --into latest turned.json");
+    assert_contains(shell_errors(), "turned.csv has 2 rows of 3 values, not 3 of 2");
+    shell(0, "$gpubench import --into latest flat.json");
+}
+
 static void a_refusal_names_its_cause_and_stores_nothing(void **state) {
     (void)state;
     static const char *const faults[][2] = {
@@ -77,7 +102,10 @@ static void a_refusal_names_its_cause_and_stores_nothing(void **state) {
         {"\"repetitions\": [[1, 2], [1]]", "the same number"},
         {"\"repetitions\": [[0]]", "nanoseconds"},
         {"\"repetitions\": []", "repetitions"},
-        {"\"case\": 1", "not a peer's result"},
+        {"\"repetitions\": [10, 20]", "must hold lists"},
+        {"\"outputs\": {\"centroids\": [0, 1, 10, 1]}", "must be the name of a file"},
+        {"\"case\": 1", "not a peer's result, which has text as \"case\""},
+        {"\"tolerance\": \"1%\"", "a number as \"tolerance\""},
     };
     run_on(KMEANS);
     write_result("good", "0,1\n10,1\n", "");
@@ -96,6 +124,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_peer_stands_beside_ours_unless_its_metric_is_off),
         cmocka_unit_test(without_a_metric_every_element_counts),
+        cmocka_unit_test(the_import_says_how_it_read_each_file),
+        cmocka_unit_test(a_transposed_output_is_refused),
         cmocka_unit_test(a_refusal_names_its_cause_and_stores_nothing),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, NULL);
