@@ -103,7 +103,7 @@ static gb_status add_file(importer *self, const char *path, int process) {
     json_object_set_new(self->paths, digest.hex, json_string_nocheck(path));
     gb_list list = {.item_size = sizeof(gb_reading)};
     gb_status status = read_readings(document, &list);
-    if (!status)
+    if (!status && list.items)
         say_how_it_was_read(path, document, &list);
     gb_reading *readings = list.items;
     for (size_t i = 0; i < list.count; i++) {

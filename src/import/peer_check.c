@@ -49,15 +49,16 @@ static gb_status read_output(const gb_peer_result *peer, const char *file, gb_ar
 static gb_status read_outputs(const gb_peer_result *peer, const gb_outline *outline,
                               gb_outputs *got) {
     const char *names[GB_MAX_OUTPUTS], *name = NULL;
-    for (int i = 0; i < got->count; i++)
+    const int count = got->count;
+    for (int i = 0; i < count; i++)
         names[i] = outline->outputs[i].name;
     json_t *file = NULL;
     json_object_foreach(peer->outputs, name, file) {
         int i = 0;
-        while (i < got->count && strcmp(names[i], name) != 0)
+        while (i < count && strcmp(names[i], name) != 0)
             i++;
-        if (i == got->count)
-            return gb_fail_unknown("output", name, names, got->count);
+        if (i == count)
+            return gb_fail_unknown("output", name, names, count);
         if (!json_string_length(file))
             return gb_fail(GB_BAD_INPUT, "the output %s must be the name of a file", name);
         if (read_output(peer, json_string_value(file), &got->arrays[i]))
