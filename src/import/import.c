@@ -65,7 +65,17 @@ static gb_status add_reading(importer *self, gb_reading *reading, int process) {
     return GB_OK;
 }
 
-static gb_status read_readings(const json_t *document, gb_list *readings) {
+static void say_how_it_was_read(const char *path, const json_t *document, const gb_list *list) {
+    const char *tool = ((const gb_reading *)list->items)->tool;
+    size_t rows = json_array_size(json_object_get(document, "benchmarks"));
+    fprintf(stderr, "%s: %zu result%s of %s", path, list->count, list->count == 1 ? "" : "s", tool);
+    if (strcmp(tool, "gbench") == 0 && rows > list->count)
+        fprintf(stderr, "; left out %zu aggregate%s", rows - list->count,
+                rows - list->count == 1 ? "" : "s");
+    fputc('\n', stderr);
+}
+
+static gb_status read_readings(const char *path, const json_t *document, gb_list *readings) {
     const json_t *first = json_array_get(json_object_get(document, "benchmarks"), 0);
     if (json_object_get(document, "input_digest"))
         return gb_fail(GB_BAD_INPUT, "a peer's result needs --into, with a run that has its case");
@@ -75,19 +85,10 @@ static gb_status read_readings(const json_t *document, gb_list *readings) {
     if (json_object_get(first, "states") ? gb_read_nvbench(document, readings)
                                          : gb_read_google_benchmark(document, readings))
         return gb_failure();
-    return readings->count
-               ? GB_OK
-               : gb_fail(GB_BAD_INPUT, "it holds no result; did a filter match nothing?");
-}
-
-static void say_how_it_was_read(const char *path, const json_t *document, const gb_list *list) {
-    const char *tool = ((const gb_reading *)list->items)->tool;
-    size_t rows = json_array_size(json_object_get(document, "benchmarks"));
-    fprintf(stderr, "%s: %zu result%s of %s", path, list->count, list->count == 1 ? "" : "s", tool);
-    if (strcmp(tool, "gbench") == 0 && rows > list->count)
-        fprintf(stderr, "; left out %zu aggregate%s", rows - list->count,
-                rows - list->count == 1 ? "" : "s");
-    fputc('\n', stderr);
+    if (readings->count == 0)
+        return gb_fail(GB_BAD_INPUT, "it holds no result; did a filter match nothing?");
+    say_how_it_was_read(path, document, readings);
+    return GB_OK;
 }
 
 static gb_status add_file(importer *self, const char *path, int process) {
@@ -102,9 +103,7 @@ static gb_status add_file(importer *self, const char *path, int process) {
                        gb_fetched_text(self->paths, digest.hex));
     json_object_set_new(self->paths, digest.hex, json_string_nocheck(path));
     gb_list list = {.item_size = sizeof(gb_reading)};
-    gb_status status = read_readings(document, &list);
-    if (!status && list.items)
-        say_how_it_was_read(path, document, &list);
+    gb_status status = read_readings(path, document, &list);
     gb_reading *readings = list.items;
     for (size_t i = 0; i < list.count; i++) {
         status = status ? status : add_reading(self, &readings[i], process);
