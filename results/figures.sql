@@ -115,14 +115,14 @@ FROM shown f WHERE peer IS NULL AND api IN ('cuda', 'cpu');
 CREATE TEMP VIEW worded AS
 SELECT *, iif(peer_ms IS NULL OR ms IS NULL, '',
         printf(iif(peer_ms / ms < 9.95, '%.2f', '%.0f'), peer_ms / ms)) AS ratio,
-    iif(share IS NULL, '', printf('%.0f%%', 100 * share)) AS percent,
+    iif(share IS NULL, '', printf('%.*f%%', api = 'cpu', 100 * share)) AS percent,
     iif(through_opencl IS NULL, '', printf('%.2f', through_opencl) ||
         iif(through_opencl > iif(api = 'cpu', 4, 1.15), ' **missed**', '')) AS opencl
 FROM figures;
 
 CREATE TEMP VIEW on_gpu AS
-SELECT algorithm, shape AS "Case", time AS "gpubench",
-    printf('%.3g', most) || iif(ms <= most, '', ' **missed**') AS "Target",
+SELECT algorithm, case_id, shape AS "Case", time AS "gpubench",
+    iif(most < 10, printf('%.3f', most), most) || iif(ms <= most, '', ' **missed**') AS "Target",
     coalesce(peers, '') AS "Peers", ratio AS "Speed-up", percent AS "Of bandwidth",
     opencl AS "OpenCL / CUDA"
 FROM (
@@ -140,8 +140,10 @@ SELECT "Case", gpubench, Target, Peers, "Speed-up", "Of bandwidth", "OpenCL / CU
 FROM on_gpu WHERE algorithm = 'reduce';
 
 CREATE TEMP VIEW table_quantize AS
-SELECT "Case", gpubench, Target, Peers, "Speed-up", "Of bandwidth", "OpenCL / CUDA"
-FROM on_gpu WHERE algorithm = 'quantize';
+SELECT "Case", gpubench, Target, Peers, "Speed-up", "Of bandwidth", "OpenCL / CUDA",
+    (SELECT group_concat(printf('%.3g', median_ns / 1e6), ', ') FROM (SELECT median_ns FROM timed t
+        WHERE t.case_id = g.case_id AND api = 'cuda' ORDER BY peer)) AS "All stages: ours, Thrust"
+FROM on_gpu g WHERE algorithm = 'quantize';
 
 CREATE TEMP VIEW table_forest AS
 SELECT "Case", gpubench, Target, Peers AS "Peer, on the CPU", "Speed-up", "OpenCL / CUDA",
@@ -198,7 +200,7 @@ GROUP BY algorithm ORDER BY min(measurement_id);
 CREATE TEMP VIEW headline AS
 SELECT CASE algorithm WHEN 'kmeans' THEN 'k-means iteration (n, d, k)'
         WHEN 'reduce' THEN 'Correctly rounded sums of 2^28 floats'
-        ELSE 'Quantizing 2^28 floats' END AS heading,
+        ELSE 'Assigning codes to 2^28 floats' END AS heading,
     replace(shape, ', 32 bits', '') AS shape, peer_ms / w.ms AS speedup, fastest_peer, time
 FROM worded w JOIN targets t USING (shape)
 WHERE api = 'cuda' AND algorithm IN ('kmeans', 'reduce', 'quantize') AND speedup IS NOT NULL

@@ -8,7 +8,7 @@ set title "Reproducible kernels beside the fastest peer, on an H100" font "sans-
 set xlabel "speed-up over the fastest peer on the same GPU and data"
 set logscale x 2
 least = STATS_min < 0.5 ? STATS_min / 1.2 : 0.5
-set xrange [least:STATS_max * 6]
+set xrange [least:STATS_max * 4.5]
 set yrange [count - 0.3:-0.7]
 set xtics 2 nomirror format "%g×" scale 0 textcolor "black"
 unset mxtics
