@@ -208,10 +208,10 @@ static gb_status outline(const gb_values *values, gb_outline *result) {
 }
 
 static gb_status read_points(gb_case *problem, const char *path, char note[GB_NOTE_SIZE]) {
-    const char *ignore = gb_text(&problem->params, "ignore");
+
     gb_read_request request = {.path = path,
                                .type = kmeans_type(&problem->params),
-                               .ignore = *ignore ? ignore : NULL,
+                               .ignore = gb_text(&problem->params, "ignore"),
                                .finite_only = true};
     if (gb_input_read(&request, &problem->inputs[0], note))
         return gb_failure();
