@@ -8,6 +8,9 @@
 #pragma OPENCL FP_CONTRACT OFF
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+#ifdef POCL_DEVICE_ADDRESS_BITS /* it would print a warning for each loop that it cannot unroll */
+#pragma clang diagnostic ignored "-Wpass-failed"
+#endif
 
 typedef uchar u8;
 typedef ushort u16;

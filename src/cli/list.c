@@ -105,6 +105,23 @@ static void add_algorithm(gb_table *table, const gb_algorithm *algorithm) {
     }
 }
 
+static bool has_algorithm(const gb_list *cases, const gb_algorithm *algorithm) {
+    for (size_t i = 0; i < cases->count; i++)
+        if (((const gb_planned_case *)cases->items)[i].algorithm == algorithm)
+            return true;
+    return false;
+}
+
+static gb_status add_algorithms(gb_table *table) {
+    gb_list cases = {.item_size = sizeof(gb_planned_case)};
+    gb_status status = choice.suites ? gb_plan(algorithms, &choice, &cases) : GB_OK;
+    for (const gb_algorithm *const *algorithm = algorithms; *algorithm; algorithm++)
+        if (!choice.suites || has_algorithm(&cases, *algorithm))
+            add_algorithm(table, *algorithm);
+    gb_plan_free(&cases);
+    return status;
+}
+
 static gb_status list(gb_invocation *invocation) {
     gb_status trouble = GB_OK;
     if (gb_load_sound_plugins(plugins, (gb_process_limits){1, INFINITY}, &algorithms, &trouble))
@@ -114,12 +131,8 @@ static gb_status list(gb_invocation *invocation) {
     gb_table table = wants_parameters ? gb_table_new("parameters", parameter_columns)
                      : wants_variants ? gb_table_new("variants", variant_columns)
                                       : gb_table_new("cases", case_columns);
-    gb_status status = GB_OK;
-    if (wants_parameters || wants_variants)
-        for (const gb_algorithm *const *algorithm = algorithms; *algorithm; algorithm++)
-            add_algorithm(&table, *algorithm);
-    else
-        status = add_cases(&table);
+    gb_status status =
+        wants_parameters || wants_variants ? add_algorithms(&table) : add_cases(&table);
     if (!status)
         gb_table_print(&table, invocation->format, stdout);
     gb_table_free(&table);

@@ -20,8 +20,9 @@ typedef struct {
 
 static gb_status fail_unknown(const json_t *row, const char *column) {
     const char *plugins = gb_fetched_text(row, "plugins");
-    return gb_fail(GB_UNSUPPORTED, "this gpubench has no %s %s%s%s", column,
-                   gb_fetched_text(row, column), *plugins ? "; it needs --plugin for " : "",
+    return gb_fail(GB_UNSUPPORTED,
+                   "this gpubench has no %s %s%s%s; --case and --variant choose what to replay",
+                   column, gb_fetched_text(row, column), *plugins ? "; it needs --plugin for " : "",
                    plugins);
 }
 

@@ -1,4 +1,4 @@
-foreach(name refusals inputs progress ceilings plugins)
+foreach(name refusals inputs progress ceilings plugins list)
   gb_add_test(${name} gb_test_shell)
 endforeach()
 foreach(name devices run)

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Holds the manual to what it shows. The tutorial needs an installed tree: see tests/install.
 #
-#   manual.sh BUILD readme|links
+#   manual.sh BUILD readme|links|figures
 set -euo pipefail
 build=$1
 root=$(cd "$(dirname "$0")/../.." && pwd)
@@ -56,6 +56,16 @@ links() {
         done < <(grep -oP '\]\(\K(?!https?:)[^)]+' "$page")
     done
     [ $count -gt 100 ] || fail "only $count links were found"
+}
+
+# The README repeats times from the page of figures.
+figures() {
+    local figure count=0
+    while read -r figure; do
+        grep -qwF -e "$figure" "$root/docs/performance.md" || fail "the README's $figure ms is outdated"
+        count=$((count + 1))
+    done < <(grep -oP '[0-9.]+(?= ms| in f16)' "$root/README.md")
+    [ $count -gt 5 ] || fail "only $count figures were found"
 }
 
 "$2"
