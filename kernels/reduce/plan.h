@@ -20,6 +20,7 @@
 
 #define STRIP_LANES 1024 /* totals that a CPU's thread keeps side by side */
 #define RUN_LANES 64     /* those of them that share a run of neighbouring values */
+#define FETCH_AHEAD 256  /* values, in each stream that a thread reads */
 #define SHORT_COLUMN 256 /* up to this height, colwise gives a column one lane */
 #define SHORT_ROW 64     /* up to this width, rowwise may add a row in one chain */
 

@@ -43,6 +43,23 @@ static void short_cuts_give_way_to_hard_data(void **state) {
                                 .variant = device ? "tree" : NULL});
 }
 
+/* Hard data makes the long batches fail, and the last of the 141 columns fill no pass. */
+static void long_batches_give_way_to_short_ones(void **state) {
+    (void)state;
+    for (int i = 0; i < (stride > 1 ? 1 : 3); i++)
+        check_hard_data(device,
+                        text_of("op=rowwise rows=300 cols=141 block=3:0:290:141 type=%s", types[i]),
+                        "");
+}
+
+static void streams_a_power_of_two_apart_lose_nothing(void **state) {
+    (void)state;
+    static const char *const shapes[] = {"op=colwise rows=66000 cols=1", "op=sum rows=256 cols=512",
+                                         "op=rowwise rows=1024 cols=70"};
+    for (size_t i = 0; i < LENGTH(shapes); i++)
+        check_trial(device, (trial){.params = shapes[i], .settings = "tile=2^17"});
+}
+
 static void every_variant_takes_awkward_shapes(void **state) {
     (void)state;
     static const char *const shapes[] = {
@@ -84,7 +101,7 @@ static void symmetric_sums_read_only_the_upper_triangle(void **state) {
     wanted.variant = "naive";
     wanted.settings = NULL;
     assert_true(isfinite(check_trial(device, wanted).first_sum));
-    /* This one is higher than a strip. */
+    /* Its longest columns are read as streams. */
     if (stride == 1)
         check_trial(device, (trial){.params = "op=sum_symmetric rows=1040 cols=1040 type=i32"});
 }
@@ -146,6 +163,8 @@ int main(int argc, char **argv) {
         cmocka_unit_test(hard_data_is_rounded_once),
         cmocka_unit_test(long_columns_and_short_sums_are_rounded_once),
         cmocka_unit_test(short_cuts_give_way_to_hard_data),
+        cmocka_unit_test(long_batches_give_way_to_short_ones),
+        cmocka_unit_test(streams_a_power_of_two_apart_lose_nothing),
         cmocka_unit_test(every_variant_takes_awkward_shapes),
         cmocka_unit_test(symmetric_sums_read_only_the_upper_triangle),
         cmocka_unit_test(a_bad_diagonal_does_not_spoil_no_diag),

@@ -58,7 +58,7 @@ FUNCTION bool has_rounded(const void *sums) {
 /* The address may lie outside the matrix, where pointer arithmetic may not go. */
 FUNCTION void prefetch(const element *at, i64 ahead) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    __builtin_prefetch((const void *)((uintptr_t)at + ahead * sizeof *at), 0, 2);
+    __builtin_prefetch((const void *)((uintptr_t)at + ahead * sizeof *at));
 }
 
 FUNCTION terms load_terms(const element *from) {
@@ -95,41 +95,64 @@ FUNCTION vector_sum plus(vector_sum a, vector_sum b) {
     return a;
 }
 
+FUNCTION vector_sum stored_pieces(const batch_sums *sums, int lane) {
+    vector_sum sum;
+    UNROLL
+    for (int p = 0; p < PIECES; p++)
+        memcpy(&sum.pieces[p], &sums->pieces[p][lane], sizeof(terms));
+    return sum;
+}
+
 FUNCTION void store_pieces(batch_sums *sums, int lane, vector_sum sum) {
     UNROLL
     for (int p = 0; p < PIECES; p++)
         memcpy(&sums->pieces[p][lane], &sum.pieces[p], sizeof(terms));
 }
 
-/* One cache line of each of BATCH lines. */
-FUNCTION void sum_cache_lines(batch_sums *sums, lines in, int lane) {
+/* Adds one cache line of each of `count` lines to the sums, or starts them. */
+FUNCTION void add_cache_lines(batch_sums *sums, lines in, int lane, int count, bool starts) {
     enum { VECTORS = LINE_ELEMENTS / TERM_LANES };
-    vector_sum so_far[VECTORS];
-    const element *at = in.at + lane;
+    vector_sum so_far[VECTORS] = {0};
     UNROLL
-    for (int n = 0; n < BATCH; n++) {
-        if (in.ahead)
-            prefetch(at, in.ahead);
+    for (int v = 0; v < VECTORS && !starts; v++)
+        so_far[v] = stored_pieces(sums, lane + v * TERM_LANES);
+    for (int n = 0; n < count; n++) {
+        const element *at = in.at + n * in.line_step + lane;
+        prefetch(at, in.ahead);
         UNROLL
-        for (i64 v = 0; v < VECTORS; v++) {
-            vector_sum next = load_pieces(at + v * TERM_LANES);
-            so_far[v] = n ? plus(so_far[v], next) : next;
-        }
-        at += n < BATCH - 1 ? in.line_step : 0;
-        /* Otherwise the compiler keeps a pointer for every line, and runs out of registers. */
-        __asm__("" : "+r"(at));
+        for (i64 v = 0; v < VECTORS; v++)
+            so_far[v] = plus(so_far[v], load_pieces(at + v * TERM_LANES));
     }
     UNROLL
     for (int v = 0; v < VECTORS; v++)
         store_pieces(sums, lane + v * TERM_LANES, so_far[v]);
 }
 
-FUNCTION int sum_batches(batch_sums *sums, lines in, int count) {
-    int lane = 0;
+/* It takes a few lines in a pass, since those that lie a power of two apart compete for one set of
+ * a cache. Long lines are fetched ahead along themselves, and then in the next pass. The lanes fill
+ * whole cache lines. */
+FUNCTION void sum_in_passes(batch_sums *sums, lines in, int lanes, int count) {
+    enum { PASS = 8 };
+    for (int first = 0; first < count; first += PASS) {
+        lines pass = in;
+        pass.at += first * in.line_step;
+        i64 next = first + PASS < count ? PASS * in.line_step : in.ahead - first * in.line_step;
+        for (int lane = 0; lane < lanes; lane += LINE_ELEMENTS) {
+            if (lanes > FETCH_AHEAD)
+                pass.ahead = lane + FETCH_AHEAD < lanes ? FETCH_AHEAD : FETCH_AHEAD - lanes + next;
+            add_cache_lines(sums, pass, lane, (int)least(PASS, count - first), first == 0);
+        }
+    }
+}
+
+FUNCTION int sum_batches(batch_sums *sums, lines in, int lanes, int count) {
+    /* The error bound of rounded sums allows for no longer chain. */
+    if (ROUNDED && count > BATCH)
+        return 0;
+    lanes -= lanes % LINE_ELEMENTS;
     start_watching(sums);
-    for (; lane + LINE_ELEMENTS <= count; lane += LINE_ELEMENTS)
-        sum_cache_lines(sums, in, lane);
-    return has_rounded(sums) ? 0 : lane;
+    sum_in_passes(sums, in, lanes, count);
+    return has_rounded(sums) ? 0 : lanes;
 }
 
 #endif

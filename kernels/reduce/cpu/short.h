@@ -73,7 +73,7 @@ FUNCTION void add_short_columns(strip *s, const element *at, i64 pitch, int heig
     batch_sums sums;
     if (!sum_short_columns(&sums, at, pitch, rows, cols))
         cols = 0;
-    add_pieces(s, &sums, 0, cols);
+    add_pieces(s, &sums, cols);
     if (rows < height)
         add_one_by_one(s, (lines){at + rows, 1, pitch, 0}, 0, cols, height - rows);
     if (cols < count)
@@ -118,39 +118,17 @@ FUNCTION bool put_short_columns(strip *s, result *sums, const element *at, i64 p
     return put_if_exact(sums, s->terms[0], count);
 }
 
-/* Adds one cache line of each of `width` columns. */
-FUNCTION void add_cache_lines(term *exact, const element *at, i64 pitch, int width, i64 ahead) {
-    enum { VECTORS = LINE_ELEMENTS / TERM_LANES };
-    terms so_far[VECTORS];
-    memcpy(so_far, exact, sizeof so_far);
-    for (int col = 0; col < width; col++) {
-        prefetch(at + col * pitch, ahead);
-        UNROLL
-        for (i64 v = 0; v < VECTORS; v++)
-            so_far[v] += load_terms(at + col * pitch + v * TERM_LANES);
-    }
-    memcpy(exact, so_far, sizeof so_far);
-}
-
-/* Few columns at a time: those that lie a power of two apart compete for one set of the cache. */
 FUNCTION bool put_short_rows(strip *s, result *sums, const element *at, i64 pitch, int width,
                              int count) {
-    enum { AHEAD = 256, COLUMNS = STREAMS / 2 };
+    (void)s;
     if (PIECES > 1 || count % LINE_ELEMENTS)
         return false;
-    memset(s->terms[0], 0, count * sizeof(term));
-    start_watching(s);
-    for (int col = 0; col < width; col += COLUMNS) {
-        i64 next_pass = col + COLUMNS < width ? COLUMNS * pitch : count - col * pitch;
-        for (int row = 0; row < count; row += LINE_ELEMENTS) {
-            if (col == 0)
-                __builtin_prefetch(sums + row, 1);
-            add_cache_lines(s->terms[0] + row, at + col * pitch + row, pitch,
-                            (int)least(COLUMNS, width - col),
-                            row + AHEAD < count ? AHEAD : AHEAD - count + next_pass);
-        }
-    }
-    return put_if_exact(sums, s->terms[0], count);
+    for (int row = 0; row < count; row += LINE_ELEMENTS)
+        __builtin_prefetch(sums + row, 1);
+    batch_sums exact;
+    start_watching(&exact);
+    sum_in_passes(&exact, (lines){at, pitch, 1, count}, count, width);
+    return put_if_exact(sums, exact.pieces[0], count);
 }
 
 #endif

@@ -2,10 +2,12 @@
  * alone, since such a device compiles slowly. */
 #include "reduce/serial/short.cl"
 
-FUNCTION int sum_batches(batch_sums *RESTRICT sums, lines in, int count) {
+FUNCTION int sum_batches(batch_sums *RESTRICT sums, lines in, int lanes, int count) {
+    if (count != BATCH)
+        return 0;
     int is_spoilt = 0;
     IN_LANES
-    for (i64 lane = 0; lane < count; lane++) {
+    for (i64 lane = 0; lane < lanes; lane++) {
         element values[BATCH];
         UNROLL
         for (int n = 0; n < BATCH; n++)
@@ -16,7 +18,7 @@ FUNCTION int sum_batches(batch_sums *RESTRICT sums, lines in, int count) {
         for (int p = 0; p < PIECES; p++)
             sums->pieces[p][lane] = sum.pieces[p];
     }
-    return is_spoilt ? 0 : count;
+    return is_spoilt ? 0 : lanes;
 }
 
 FUNCTION void add_short_columns(strip *s, GLOBAL const element *at, i64 pitch, int height,

@@ -72,7 +72,7 @@ RARE_FUNCTION void add_spaced_line(strip *RESTRICT s, GLOBAL const element *REST
 typedef struct {
     GLOBAL const element *at;
     i64 line_step, lane_step;
-    i64 ahead; /* how far from each value lies one that is worth fetching early, or 0 */
+    i64 ahead; /* how far on lie the lines that are worth fetching early, or 0 */
 } lines;
 
 FUNCTION void add_one_by_one(strip *RESTRICT s, lines in, int first, int end, int count) {
@@ -86,59 +86,74 @@ FUNCTION void add_one_by_one(strip *RESTRICT s, lines in, int first, int end, in
 }
 
 typedef struct {
-    term pieces[PIECES][RUN_LANES];
+    term pieces[PIECES][STRIP_LANES];
 } batch_sums;
 
-/* Sums BATCH lines for each of at most RUN_LANES lanes. It returns how many lanes it has done,
- * which is 0 if a sum may have been rounded. */
-FUNCTION int sum_batches(batch_sums *RESTRICT sums, lines in, int count);
+/* Sums a batch of `count` lines in each lane. It returns how many lanes it has done, which is 0 if
+ * a sum may have been rounded. It may also decline any count but BATCH. */
+FUNCTION int sum_batches(batch_sums *RESTRICT sums, lines in, int lanes, int count);
 
-FUNCTION void add_pieces(strip *RESTRICT s, const batch_sums *RESTRICT sums, int first, int count) {
+FUNCTION void add_pieces(strip *RESTRICT s, const batch_sums *RESTRICT sums, int lanes) {
     for (int p = 0; p < PIECES; p++) {
         IN_LANES
-        for (i64 i = 0; i < count; i++)
-            add_to_lane(s, first + i, sums->pieces[p][i]);
+        for (i64 lane = 0; lane < lanes; lane++)
+            add_to_lane(s, lane, sums->pieces[p][lane]);
     }
 }
 
-FUNCTION void add_batches(strip *RESTRICT s, lines in, int first, int count) {
-    lines part = in;
-    part.at += first * in.lane_step;
+/* False, with nothing added, if shorter batches are worth a try. */
+FUNCTION bool add_batch(strip *RESTRICT s, lines in, int lanes, int count) {
     batch_sums sums;
-    int done = sum_batches(&sums, part, count);
-    add_pieces(s, &sums, first, done);
-    if (done < count)
-        add_one_by_one(s, in, first + done, first + count, BATCH);
+    int done = sum_batches(&sums, in, lanes, count);
+    if (!done && count > BATCH)
+        return false;
+    add_pieces(s, &sums, done);
+    if (done < lanes)
+        add_one_by_one(s, in, done, lanes, count);
+    return true;
 }
 
-/* Where lines touch, a batch takes one from each of BATCH long stretches: a core fetches several
- * streams faster than one. */
+/* Memory idles while a batch goes into the totals, so batches are long until one fails. */
 FUNCTION void add_spaced_lines(strip *RESTRICT s, lines in, int lanes, i64 count) {
-    i64 batches = count / BATCH, batch_step = BATCH * in.line_step;
-    lines batch = in;
-    bool touch = in.line_step == lanes;
-    if (touch) {
-        batch_step = lanes;
-        batch.line_step = batches * lanes;
-    }
-    /* Each stream is fetched a little ahead of itself, and near its end, where it goes on. */
-    i64 stream = touch ? batches * lanes : lanes, near = touch ? 256 : 128;
-    bool are_long = stream > near && (touch || in.ahead);
-    for (i64 b = 0; b < batches; b++, batch.at += batch_step)
-        for (int first = 0; first < lanes; first += RUN_LANES) {
-            i64 left = stream - first - (touch ? b * lanes : 0);
-            if (are_long)
-                batch.ahead = near < left ? near : near - stream + in.ahead;
-            add_batches(s, batch, first, (int)least(RUN_LANES, lanes - first));
+    for (int longest = 4 * BATCH; count > 0;) {
+        int batch = (int)least(longest, count);
+        if (lanes > FETCH_AHEAD)
+            in.ahead = batch * in.line_step;
+        if (add_batch(s, in, lanes, batch)) {
+            in.at += batch * in.line_step;
+            count -= batch;
+        } else {
+            longest = BATCH;
         }
-    in.at += batches * BATCH * in.line_step;
-    add_one_by_one(s, in, 0, lanes, (int)(count % BATCH));
+    }
+}
+
+/* For lines that touch. A batch takes one from each of BATCH long stretches, since a core fetches
+ * several streams faster than one. Each is fetched a little ahead of itself, and near its end,
+ * `next` values from its start. */
+FUNCTION void add_streams(strip *RESTRICT s, GLOBAL const element *at, int lanes, i64 length,
+                          i64 next) {
+    i64 near = most(FETCH_AHEAD, lanes);
+    for (i64 done = 0; done < length; done += lanes) {
+        i64 ahead = length <= near ? next : done + near < length ? near : near - length + next;
+        add_batch(s, (lines){at + done, length, 1, ahead}, lanes, BATCH);
+    }
 }
 
 RARE_FUNCTION void add_lines(strip *RESTRICT s, GLOBAL const element *RESTRICT at, i64 line_step,
                              int lanes, i64 count, i64 ahead) {
-    lines in = {at, line_step, 1, ahead};
-    add_spaced_lines(s, in, lanes, count);
+    /* Streams that lie a multiple of this apart compete for the same sets of a cache, which can
+     * cost a quarter of the bandwidth. They are cut short, and the rest makes a second round. */
+    enum { CLASHING_LENGTH = 4096 };
+    while (line_step == lanes && count >= BATCH) {
+        i64 batches = count / BATCH;
+        if (batches * lanes % CLASHING_LENGTH == 0)
+            batches -= most(1, FETCH_AHEAD / lanes);
+        add_streams(s, at, lanes, batches * lanes, ahead);
+        at += batches * BATCH * lanes;
+        count -= batches * BATCH;
+    }
+    add_spaced_lines(s, (lines){at, line_step, 1, ahead}, lanes, count);
 }
 
 /* Deals neighbouring values out to the lanes in turn. The next run starts `pitch` further on. */

@@ -1,6 +1,6 @@
 /* Sums on a CPU, through C or OpenCL. One thread takes a whole tile, and reads it in the order of
- * memory into a strip of totals. A lane holds a row, except in colwise: there it holds a short
- * column, or every RUN_LANES-th value of a long one. Memory limits it.
+ * memory into a strip of totals. A lane holds a row, a short column, or every RUN_LANES-th value
+ * of the columns of a triangle or of one long column. Memory limits it.
  *
  * The file that includes this one defines the three functions below, and sum_batches for strip.h.
  */
@@ -136,25 +136,17 @@ FUNCTION void sum_strips_of_rows(strip *s, const job *j, region tile) {
     }
 }
 
-/* A batch of columns has the rows above its first diagonal element in common. */
 FUNCTION void sum_triangle(strip *s, const job *j, region tile) {
-    int height = (int)(least(tile.row_end, tile.col_end) - tile.row);
-    if (height <= 0)
+    if (tile.col_end <= tile.row)
         return;
-    clear_lanes(s, height);
+    clear_lanes(s, RUN_LANES);
     total diagonal = {{0}};
-    i64 diagonal_end = j->no_diag ? 0 : tile.row_end;
-    for (i64 col = most(tile.col, tile.row); col < tile.col_end; col += BATCH) {
-        GLOBAL const element *at = j->block + col * j->pitch + tile.row;
-        int count = (int)least(BATCH, tile.col_end - col);
-        int common = (int)least(col - tile.row, height);
-        add_lines(s, at, j->pitch, common, count, next_batch(j, tile));
-        for (int n = 1; n < count && common < height; n++)
-            add_line(s, at + n * j->pitch, common, (int)least(common + n, height));
-        for (i64 i = col; i < least(col + count, diagonal_end); i++)
-            total_add(&diagonal, j->block[i * j->pitch + i]);
+    for (i64 col = most(tile.col, tile.row); col < tile.col_end; col++) {
+        add_rows_of_column(s, j, col, tile.row, least(col, tile.row_end));
+        if (!j->no_diag && col < tile.row_end)
+            total_add(&diagonal, j->block[col * j->pitch + col]);
     }
-    fold_lanes(s, height, 1);
+    fold_lanes(s, RUN_LANES, 1);
     total t = lane_total(s, 0);
     total_merge(&t, t);
     total_merge(&t, diagonal);

@@ -99,7 +99,7 @@ static int64_t chain_of(int64_t lines, bool has_batches) {
 }
 
 static void shape_for_cpu(const reduce_task *task, int64_t tile, reduce_shape *shape) {
-    bool by_rows = task->op != OP_COLWISE;
+    bool by_rows = task->op == OP_SUM || task->op == OP_ROWWISE;
     shape->file = "reduce/serial/opencl.cl";
     shape->tile_rows = by_rows ? STRIP_LANES : even_span(shape->rows, tile, RUN_LANES);
     int height = (int)least(shape->tile_rows, shape->rows);
@@ -113,7 +113,7 @@ static void shape_for_cpu(const reduce_task *task, int64_t tile, reduce_shape *s
     int64_t chain = 0, runs = task->no_diag ? 2 : 1;
     int64_t diagonal = least(height, shape->tile_cols);
     if (task->op == OP_SYMMETRIC) {
-        chain = chain_of(shape->tile_cols, shape->rows % BATCH == 0) + BATCH + diagonal;
+        chain = shape->tile_cols * chain_of(height / RUN_LANES, true) + diagonal;
     } else if (by_rows) {
         /* Only a tile of whole columns has more lanes than rows. */
         int lanes = lanes_for_rows(height, shape->pitch);
