@@ -46,13 +46,14 @@ static const gb_column parameter_columns[] = {
     {.key = "help", .heading = "meaning", .place = GB_BELOW_ROW},
     {0}};
 
-static void add_case(gb_table *table, const char *suite, const gb_planned_case *planned) {
+static void add_case(gb_table *table, const gb_planned_case *planned) {
     const gb_planned_variant *variants = planned->variants.items;
     char names[1024] = "";
     for (size_t i = 0; i < planned->variants.count; i++)
         if (i == 0 || variants[i].variant != variants[i - 1].variant)
             gb_append_text(names, sizeof names, "%s%s", i ? "," : "", variants[i].variant->name);
-    gb_table_add_row(table, (gb_cell[]){gb_text_cell(suite), gb_text_cell(planned->algorithm->name),
+    gb_table_add_row(table, (gb_cell[]){gb_text_cell(planned->suite),
+                                        gb_text_cell(planned->algorithm->name),
                                         gb_text_cell(planned->name), gb_text_cell(names)});
 }
 
@@ -62,7 +63,7 @@ static gb_status add_suite(gb_table *table, const char *suite) {
     gb_list cases = {.item_size = sizeof(gb_planned_case)};
     gb_status status = gb_plan(algorithms, &one, &cases);
     for (size_t i = 0; i < cases.count; i++)
-        add_case(table, suite, (gb_planned_case *)cases.items + i);
+        add_case(table, (gb_planned_case *)cases.items + i);
     gb_plan_free(&cases);
     return status;
 }

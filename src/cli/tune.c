@@ -100,6 +100,8 @@ static gb_status list(const gb_invocation *invocation) {
     }
     if (!status)
         gb_table_print(&table, invocation->format, stdout);
+    if (!status && !table.row_count)
+        fputs("gpubench: no such shape is stored; tune --suite searches for them\n", stderr);
     gb_table_free(&table);
     json_decref(rows);
     return status;

@@ -167,7 +167,10 @@ static void describe_flags(gb_rows *result, char *text, size_t size) {
         gb_append_text(text, size, "%s%" PRId64 " of %" PRId64 " repetitions throttled",
                        unbelieved ? "; " : "", throttled, all);
     if (is_above_ceiling(result))
-        gb_append_text(text, size, "%sabove the measured ceiling", *text ? "; " : "");
+        gb_append_text(text, size, "%sabove the measured ceiling%s", *text ? "; " : "",
+                       strcmp(gb_row_text(result, "bound_by"), "f32") == 0
+                           ? " of plain fma, as tensor cores can be"
+                           : "");
     if (gb_row_integer(result, "disturbed"))
         gb_append_text(text, size, "%sdisturbed by another run", *text ? "; " : "");
     gb_cell tuned = gb_json_cell(gb_row_text(result, "tuned_settings"));

@@ -24,7 +24,7 @@ typedef struct {
 typedef struct {
     const gb_algorithm *algorithm;
     const gb_list *entries;
-    const char *where, *input, *variants;
+    const char *suite, *where, *input, *variants;
     char gate_threshold[32];
 } origin;
 
@@ -101,6 +101,7 @@ static gb_planned_case *case_for(planner *self, const origin *from, const gb_val
                              .params = *values,
                              .input = from->input ? gb_format("%s", from->input) : NULL,
                              .name = name,
+                             .suite = gb_format("%s", from->suite),
                              .variants = {.item_size = sizeof(gb_planned_variant)}};
     return gb_list_add(self->cases, &added);
 }
@@ -195,13 +196,16 @@ static gb_status add_section(planner *self, const gb_algorithm *algorithm,
     if (self->choice->input) {
         static const gb_list none = {0};
         return add_cases(
-            self, &(origin){algorithm, &none, "--input", self->choice->input, NULL, ""}, true);
+            self,
+            &(origin){algorithm, &none, section->suite, "--input", self->choice->input, NULL, ""},
+            true);
     }
     char *path = !input                 ? NULL
                  : *input->value == '/' ? gb_format("%s", input->value)
                                         : gb_format("%s/%s", section->folder, input->value);
     origin from = {algorithm,
                    &section->entries,
+                   section->suite,
                    input ? input->where : section->where,
                    path,
                    variants ? variants->value : NULL,
@@ -290,6 +294,7 @@ void gb_plan_free(gb_list *cases) {
         gb_planned_case *planned = (gb_planned_case *)cases->items + i;
         free(planned->input);
         free(planned->name);
+        free(planned->suite);
         gb_list_free(&planned->variants);
     }
     gb_list_free(cases);

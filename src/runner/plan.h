@@ -32,6 +32,7 @@ typedef struct {
     gb_values params;
     char *input; /* NULL when it is generated */
     char *name;
+    char *suite;      /* the first that names it, or NULL */
     gb_list variants; /* gb_planned_variant; empty when only the reference was asked for */
     bool skips_reference;
     gb_digest input_digest; /* if set, nothing runs on another input */

@@ -41,6 +41,7 @@ const gb_entry *gb_entry_named(const gb_list *entries, const char *key) {
 void gb_sections_free(gb_list *sections) {
     for (size_t i = 0; i < sections->count; i++) {
         gb_section *section = (gb_section *)sections->items + i;
+        free(section->suite);
         free(section->title);
         free(section->where);
         free(section->folder);
@@ -161,6 +162,13 @@ gb_list gb_shipped_suites(void) {
     return names;
 }
 
+/* The sections that have no suite yet are this one's. */
+static void claim_sections(gb_list *sections, const char *suite) {
+    gb_section *each = sections->items;
+    for (size_t i = sections->count; i > 0 && !each[i - 1].suite; i--)
+        each[i - 1].suite = gb_format("%s", suite);
+}
+
 gb_status gb_suite_read(const char *name, gb_list *sections) {
     gb_list shipped = gb_shipped_suites();
     const char *const *names = shipped.items;
@@ -170,6 +178,7 @@ gb_status gb_suite_read(const char *name, gb_list *sections) {
         if (strcmp(name, names[i]) == 0 || strcmp(name, "all") == 0) {
             is_shipped = true;
             status = parse(gb_embedded_suites[i].name, gb_embedded_suites[i].text, sections);
+            claim_sections(sections, names[i]);
         }
     }
     struct stat file;
@@ -177,6 +186,7 @@ gb_status gb_suite_read(const char *name, gb_list *sections) {
         status = strpbrk(name, "/.") || stat(name, &file) == 0
                      ? parse_file(name, sections)
                      : gb_fail_unknown("suite", name, names, shipped.count);
+    claim_sections(sections, name);
     gb_free_texts(&shipped);
     return status;
 }

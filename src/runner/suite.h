@@ -12,6 +12,7 @@ typedef struct {
 } gb_entry;
 
 typedef struct {
+    char *suite; /* a shipped one's name, or the file */
     char *title, *where;
     char *folder;    /* that relative paths start from */
     gb_list entries; /* gb_entry */

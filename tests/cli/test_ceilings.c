@@ -41,7 +41,7 @@ static void the_largest_share_binds_and_one_above_the_ceiling_is_flagged(void **
     assert_contains(shell(0, "$gpubench show --format json"), "\"above_ceiling\": false");
     set_time("%=fma32/%", 2000);
     assert_string_equal(query(binding), "1.32 f32");
-    assert_contains(shell(0, "$gpubench show"), "above the measured ceiling");
+    assert_contains(shell(0, "$gpubench show"), "above the measured ceiling of plain fma");
     assert_string_equal(
         query("SELECT DISTINCT backend FROM ceilings JOIN devices ON id = device_id"), "cpu");
 }

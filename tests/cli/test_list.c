@@ -14,10 +14,19 @@ static void a_suite_narrows_the_variants_and_parameters(void **state) {
     shell(2, "$gpubench list --suite nonsense --parameters");
 }
 
+static void each_case_names_its_own_suite(void **state) {
+    (void)state;
+    scratch_text("mine.ini", "[reduce]\nrows = 7\n");
+    const char *suites = "$gpubench list --suite %s --format csv | cut -d, -f1 | uniq | xargs";
+    assert_string_equal(shell(0, text_of(suites, "lm,mine.ini,forest")),
+                        "suite lm mine.ini forest\n");
+    assert_contains(shell(0, text_of(suites, "all")), " forest kmeans ");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_suite_narrows_the_variants_and_parameters),
-
+        cmocka_unit_test(each_case_names_its_own_suite),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, NULL);
 }
