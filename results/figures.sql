@@ -43,12 +43,17 @@ INSERT INTO peer_names VALUES
     ('pytorch', 'PyTorch'), ('cub', 'CUB'), ('cublas', 'cuBLAS'), ('thrust', 'Thrust'),
     ('openblas', 'OpenBLAS'), ('scikit_learn', 'scikit-learn'), ('ceres', 'Ceres');
 
+-- A sum on the cpu device is held to the probe just before it, and the rest to the best one.
 CREATE TEMP TABLE measured AS
 SELECT r.*, peer,
     CASE backend WHEN 'opencl' THEN iif(is_cpu, 'pocl', 'opencl') ELSE backend END AS api,
     parameters ->> 'n' AS n, parameters ->> 'rows' AS height, parameters ->> 'cols' AS width,
     iif(parameters ->> 'code_bits' = '32', 32, iif(parameters ->> 'bins' > 256, 16, 8)) AS code_bits,
-    (SELECT rate FROM ceilings c WHERE c.device_id = r.device_id AND resource = 'memory') AS bandwidth
+    iif(backend = 'cpu' AND algorithm = 'reduce',
+        (SELECT gb_per_s FROM results p WHERE p.device_id = r.device_id AND p.algorithm = 'ceilings'
+            AND p.measurement_id < r.measurement_id ORDER BY p.measurement_id DESC),
+        (SELECT rate FROM ceilings c WHERE c.device_id = r.device_id AND resource = 'memory'))
+        AS bandwidth
 FROM results r JOIN devices d ON d.id = device_id LEFT JOIN peer_names USING (variant)
 WHERE status != 'unsupported';
 
@@ -165,14 +170,19 @@ WHERE variant = 'buffered' AND resource = 'transfer' ORDER BY measurement_id;
 
 CREATE TEMP VIEW table_cpu AS
 SELECT algorithm || ': ' || shape AS "Case", time AS "`cpu`", coalesce(peers, '') AS "Peer",
-    ratio AS "Speed-up", percent AS "Of bandwidth",
-    CASE WHEN algorithm = 'reduce' THEN '80% of bandwidth' || iif(share >= 0.8, '', ' **missed**')
-        WHEN least IS NULL THEN ''
-        ELSE printf('%g times', least) || iif(peer_ms / ms >= least, '', ' **missed**') END AS "Target",
-    opencl AS "PoCL / `cpu`"
+    ratio AS "Speed-up",
+    iif(least IS NULL, '', printf('%g', least) || iif(peer_ms / ms >= least, '', ' **missed**'))
+        AS "Its target",
+    percent AS "Of bandwidth", opencl AS "PoCL / `cpu`"
 FROM (SELECT *, CASE algorithm WHEN 'kmeans' THEN iif(parameters ->> 'd' <= 16, 3, 1.2)
     WHEN 'forest' THEN 3 WHEN 'lm' THEN 2 END AS least FROM worded WHERE api = 'cpu')
-ORDER BY measurement_id;
+WHERE algorithm != 'reduce' ORDER BY measurement_id;
+
+CREATE TEMP VIEW table_cpusums AS
+SELECT shape AS "Case", time AS "`cpu`", coalesce(peers, '') AS "Peer", ratio AS "Speed-up",
+    printf('%.0f', bandwidth) AS "Probe, GB/s",
+    percent || iif(share >= 0.8, '', ' **missed**') AS "Of that", opencl AS "PoCL / `cpu`"
+FROM worded WHERE api = 'cpu' AND algorithm = 'reduce' ORDER BY measurement_id;
 
 CREATE TEMP VIEW table_ceilings AS
 SELECT CASE api WHEN 'cuda' THEN 'CUDA' WHEN 'opencl' THEN 'OpenCL' ELSE '`cpu`' END AS "Device",

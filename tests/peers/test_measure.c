@@ -16,9 +16,21 @@ static void it_measures_what_it_can_and_names_the_rest(void **state) {
     shell(2, MEASURE "other kmean");
 }
 
+static void a_sum_is_held_to_the_probe_before_it(void **state) {
+    (void)state;
+    shell(0, MEASURE "--size smoke --device cpu sums ceilings reduce");
+    shell(0, "sqlite3 sums/measured.db \"UPDATE runs SET label = 'published';"
+             "UPDATE measurements SET least_bytes = 1e9, median_ns = CASE "
+             "WHEN variant = 'exact' THEN 4e7 WHEN seed = 2 THEN 3e7 ELSE 1e7 END\"");
+    assert_string_equal(shell(0, "sqlite3 -init '" PROJECT "/results/figures.sql' -batch "
+                                 "sums/measured.db 'SELECT \"Of that\" FROM table_cpusums'"),
+                        "75.0% **missed**\n");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(it_measures_what_it_can_and_names_the_rest),
+        cmocka_unit_test(a_sum_is_held_to_the_probe_before_it),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, NULL);
 }
