@@ -116,6 +116,7 @@ static gb_status require_features(const gb_device_info *info) {
 }
 
 gb_status gb_program_build(gb_device *device, const gb_source *source, gb_program **program) {
+    int64_t start = gb_now();
     char *text = NULL;
     if (!device->info.runs_c &&
         (require_features(&device->info) || gb_source_text(source, device->kernel_folder, &text)))
@@ -127,7 +128,6 @@ gb_status gb_program_build(gb_device *device, const gb_source *source, gb_progra
     if (text)
         note_source(device, &build);
     gb_status status = gb_trace_program(device, &build);
-    int64_t start = gb_now();
     if (!status)
         status = backend->build(device->state, &build, (void **)program);
     device->totals.compile_ns += text ? gb_now() - start : 0;
@@ -137,8 +137,11 @@ gb_status gb_program_build(gb_device *device, const gb_source *source, gb_progra
 
 gb_status gb_kernel_find(gb_device *device, gb_program *program, const char *name,
                          gb_kernel **kernel) {
+    int64_t start = gb_now();
     if (device->backend->find(device->state, program, name, (void **)kernel))
         return gb_failure();
+    /* A driver may load a kernel's code only now. */
+    device->totals.compile_ns += device->info.runs_c ? 0 : gb_now() - start;
     gb_trace_kernel(device, *kernel, name);
     return GB_OK;
 }
