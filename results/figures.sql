@@ -37,11 +37,12 @@ INSERT INTO targets VALUES
     ('Dubrovnik-16', 15, NULL, NULL),
     ('Ladybug-49 enlarged', 120, NULL, NULL);
 
-CREATE TEMP TABLE peer_names (variant, peer);
+-- With the number of cases that each takes.
+CREATE TEMP TABLE peer_names (variant, peer, cases);
 INSERT INTO peer_names VALUES
-    ('flash_kmeans', 'Flash-KMeans'), ('flash_kmeans_f16', 'Flash-KMeans f16'),
-    ('pytorch', 'PyTorch'), ('cub', 'CUB'), ('cublas', 'cuBLAS'), ('thrust', 'Thrust'),
-    ('openblas', 'OpenBLAS'), ('scikit_learn', 'scikit-learn'), ('ceres', 'Ceres');
+    ('flash_kmeans', 'Flash-KMeans', 5), ('flash_kmeans_f16', 'Flash-KMeans f16', 5),
+    ('pytorch', 'PyTorch', 11), ('cub', 'CUB', 4), ('cublas', 'cuBLAS', 8), ('thrust', 'Thrust', 4),
+    ('openblas', 'OpenBLAS', 8), ('scikit_learn', 'scikit-learn', 6), ('ceres', 'Ceres', 2);
 
 -- A sum on the cpu device is held to the probe just before it, and the rest to the best one.
 CREATE TEMP TABLE measured AS
@@ -85,7 +86,10 @@ SELECT m.*,
                 AND name = 'cost' AND value <= 1.01 * least_cost)
         GROUP BY repetition) WHERE place = samples / 2 + 1)
     ELSE median_ns
-    END / 1e6 AS ms,
+    END / 1e6 AS device_ms,
+    -- The targets of lm include the set-up, and so the host's allocating and recording.
+    iif(algorithm = 'lm' AND peer IS NULL, (SELECT max(setup_ns) / 1e6 FROM processes p
+        WHERE p.measurement_id = m.measurement_id), 0) AS host_ms,
     CASE algorithm
     WHEN 'kmeans' THEN least_bytes / iterations
     WHEN 'reduce' THEN least_bytes
@@ -98,7 +102,7 @@ WHERE label = 'published' AND variant != 'buffered' AND algorithm != 'ceilings';
 CREATE TEMP VIEW shown AS
 SELECT *, iif(ms IS NULL, iif(status = 'ok', 'never', status),
     printf('%.*f', max(0, 2 - CAST(floor(log10(ms)) AS INTEGER)), ms)) AS time
-FROM timed;
+FROM (SELECT *, device_ms + host_ms AS ms FROM timed);
 
 -- Ours on cuda or cpu, with the same through OpenCL and with the peers. A GPU's result is set against
 -- the CPU's peers only where it has none of its own.
@@ -109,8 +113,8 @@ WHERE theirs.peer IS NOT NULL AND (theirs.api = ours.api OR ours.algorithm IN ('
 
 CREATE TEMP TABLE figures AS
 SELECT f.*, bytes / f.ms / 1e6 / bandwidth AS share,
-    (SELECT ms FROM timed o WHERE o.case_id = f.case_id
-        AND o.api = iif(f.api = 'cpu', 'pocl', 'opencl')) / f.ms AS through_opencl,
+    (SELECT device_ms FROM timed o WHERE o.case_id = f.case_id
+        AND o.api = iif(f.api = 'cpu', 'pocl', 'opencl')) / f.device_ms AS through_opencl,
     (SELECT group_concat(peer || ' ' || time, ', ')
         FROM (SELECT * FROM rivals WHERE ours = f.measurement_id ORDER BY ms NULLS LAST)) AS peers,
     (SELECT min(ms) FROM rivals WHERE ours = f.measurement_id) AS peer_ms,
@@ -126,7 +130,7 @@ SELECT *, iif(peer_ms IS NULL OR ms IS NULL, '',
 FROM figures;
 
 CREATE TEMP VIEW on_gpu AS
-SELECT algorithm, case_id, shape AS "Case", time AS "gpubench",
+SELECT algorithm, case_id, device_ms, shape AS "Case", time AS "gpubench",
     iif(most < 10, printf('%.3f', most), most) || iif(ms <= most, '', ' **missed**') AS "Target",
     coalesce(peers, '') AS "Peers", ratio AS "Speed-up", percent AS "Of bandwidth",
     opencl AS "OpenCL / CUDA"
@@ -152,13 +156,16 @@ FROM on_gpu g WHERE algorithm = 'quantize';
 
 CREATE TEMP VIEW table_forest AS
 SELECT "Case", gpubench, Target, Peers AS "Peer, on the CPU", "Speed-up", "OpenCL / CUDA",
-    (SELECT group_concat(printf('%.3f', value), ', ') FROM (
-        SELECT value FROM timed JOIN metrics USING (measurement_id)
-        WHERE name = 'accuracy' AND api = 'cpu' ORDER BY peer)) AS "Accuracy: ours, the peer's"
+    (SELECT printf('%.3f, %.3f', ours, theirs) || iif(ours >= theirs - 0.01, '', ' **missed**') FROM (
+        SELECT max(value) FILTER (WHERE peer IS NULL) AS ours,
+            max(value) FILTER (WHERE peer IS NOT NULL) AS theirs
+        FROM timed JOIN metrics USING (measurement_id) WHERE name = 'accuracy' AND api = 'cpu'))
+        AS "Accuracy: ours, the peer's"
 FROM on_gpu WHERE algorithm = 'forest';
 
 CREATE TEMP VIEW table_lm AS
-SELECT "Case", gpubench, Target, Peers AS "Peer, on the CPU", "Speed-up", "OpenCL / CUDA"
+SELECT "Case", gpubench, printf('%.3g', device_ms) AS "Of that, on the device", Target,
+    Peers AS "Peer, on the CPU", "Speed-up", "OpenCL / CUDA"
 FROM on_gpu WHERE algorithm = 'lm';
 
 CREATE TEMP VIEW table_buffered AS
@@ -205,6 +212,24 @@ SELECT '`' || algorithm || '`' AS "Algorithm",
 FROM (SELECT *, coalesce(n, height * width, parameters ->> 'factors') AS size,
     median_ns / 1e6 / iterations AS ms FROM measured WHERE label = 'scaling')
 GROUP BY algorithm ORDER BY min(measurement_id);
+
+-- What would leave a gap in a table, or make a target easier. A run with any is not published.
+CREATE TEMP VIEW flaws AS
+SELECT printf('%s on %s, %s: %s', variant, device, case_name, status)
+FROM results LEFT JOIN peer_names USING (variant)
+WHERE status != 'ok' AND (status != 'unsupported' OR peer IS NULL)
+UNION ALL
+SELECT printf('%s has %d results, and not %d', peer, count(measurement_id), cases)
+FROM peer_names LEFT JOIN measured USING (peer) GROUP BY peer HAVING count(measurement_id) != cases
+UNION ALL
+SELECT printf('%s has no time through %s', shape, column1)
+FROM targets, (VALUES ('cuda'), ('opencl'))
+WHERE (shape, column1) NOT IN (SELECT shape, api FROM timed WHERE peer IS NULL AND device_ms > 0)
+UNION ALL
+SELECT shape || ' has no time on PoCL' FROM figures WHERE api = 'cpu' AND through_opencl IS NULL
+UNION ALL
+SELECT 'scaling needs two sizes of each of five algorithms'
+WHERE (SELECT count(*) FROM measured WHERE label = 'scaling') != 10;
 
 -- Only where the peer ran on the GPU too.
 CREATE TEMP VIEW headline AS
