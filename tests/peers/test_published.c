@@ -30,10 +30,31 @@ static void the_manual_has_its_figures(void **state) {
           "'" PROJECT "/scripts/figures' >page && diff page '" PROJECT "/docs/performance.md' >&2");
 }
 
+/* It works on a copy of the project, which a fault could harm. */
+static void a_run_with_gaps_is_not_published(void **state) {
+    (void)state;
+    shell(0, "mkdir -p copy/results && cd '" PROJECT "' && cp -r scripts \"$OLDPWD/copy\" && "
+             "cp results/*.sql \"$OLDPWD/copy/results\"");
+    shell(
+        0,
+        "cp " PUBLISHED " gaps.db && sqlite3 gaps.db \"UPDATE measurements SET status = "
+        "iif(variant = 'cub', 'unsupported', 'crashed'), median_ns = NULL, median_low_ns = "
+        "NULL, median_high_ns = NULL, iteration_ns = NULL WHERE variant IN ('buffered', 'cub')\"");
+    shell(2, "GPUBENCH_BUILD=${gpubench%/*} copy/scripts/publish gaps.db gaps.db");
+    assert_contains(shell_errors(), "/k=64/iterations=3/type=f32: crashed");
+    assert_contains(shell_errors(), "CUB has 0 results, and not 4");
+    shell(1, "test -e copy/results/published");
+    assert_string_equal(shell(0,
+                              "sqlite3 -init copy/results/figures.sql -batch -readonly " PUBLISHED
+                              " 'SELECT * FROM flaws'"),
+                        "");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reading_leaves_it_as_it_is),
         cmocka_unit_test(the_manual_has_its_figures),
+        cmocka_unit_test(a_run_with_gaps_is_not_published),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, NULL);
 }
