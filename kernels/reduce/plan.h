@@ -18,11 +18,13 @@
 #define ITEM_SUMS_OF(op, vector) ((op) == OP_ROWWISE ? (vector) : 1)
 #define ITEM_BATCH_OF(op, vector) (ITEM_SUMS_OF(op, vector) > 1 ? BATCH / 2 : BATCH)
 
-#define STRIP_LANES 1024 /* totals that a CPU's thread keeps side by side */
-#define RUN_LANES 64     /* those of them that share a run of neighbouring values */
-#define FETCH_AHEAD 256  /* values, in each stream that a thread reads */
-#define SHORT_COLUMN 256 /* up to this height, colwise gives a column one lane */
-#define SHORT_ROW 64     /* up to this width, rowwise may add a row in one chain */
+#define STRIP_LANES 1024  /* totals that a CPU's thread keeps side by side */
+#define RUN_LANES 64      /* those of them that share a run of neighbouring values */
+#define FETCH_AHEAD 256   /* values, in each stream that a thread reads */
+#define SHORT_COLUMN 256  /* up to this height, colwise gives a column one lane */
+#define WHOLE_COLUMN 8192 /* up to this one, it first tries a column as one batch */
+#define COLUMN_GROUP 16   /* it tries a multiple of so many at once */
+#define SHORT_ROW 64      /* up to this width, rowwise may add a row in one chain */
 
 /* A wide sum has digits for the type's whole range and 2^42 times more, then 3 counters. */
 #define DIGIT_LIMBS_OF(real_bits) ((real_bits) == 32 ? 13 : 68)

@@ -3,8 +3,11 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "algorithms/reduce/variants.h"
+#include "base/numbers.h"
 #include "data/value.h"
 #include "oracle.h"
 #include "runner/worker/diff.h"
@@ -17,12 +20,26 @@ typedef struct {
     gb_values settings;
     gb_device *device; /* NULL for the reference */
     reduce_state state;
+    char *fenced;
+    size_t fenced_bytes;
 } open_trial;
 
 static void fill(const gb_array *columns, entry_rule *rule) {
     for (int64_t i = 0; i < columns->rows * columns->cols; i++)
         gb_value_store(columns, i,
                        rule((place){i % columns->cols, i / columns->cols, columns->type}));
+}
+
+/* A CPU reads the matrix in place, where no sanitizer watches. This moves it to just before a page
+ * that cannot be read. */
+static void fence_matrix(open_trial *self) {
+    gb_array *columns = &self->problem.inputs[0].array;
+    int64_t page = getpagesize(), bytes = (int64_t)gb_array_bytes(columns);
+    int64_t readable = gb_round_up(bytes, page);
+    self->fenced_bytes = readable + page;
+    self->fenced = mmap(NULL, self->fenced_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    assert_int_equal(mprotect(self->fenced, readable, PROT_READ | PROT_WRITE), 0);
+    columns->data = memcpy(self->fenced + readable - bytes, columns->data, bytes);
 }
 
 static void start_trial(open_trial *self, const gb_device_info *info, trial wanted) {
@@ -36,6 +53,7 @@ static void start_trial(open_trial *self, const gb_device_info *info, trial want
     if (wanted.rule)
         fill(&self->problem.inputs[0].array, wanted.rule);
     assert_ok(reduce_algorithm.derive(&self->problem));
+    fence_matrix(self);
     if (!info)
         return;
     while (wanted.variant && strcmp(self->variant->name, wanted.variant) != 0)
@@ -49,6 +67,7 @@ static void start_trial(open_trial *self, const gb_device_info *info, trial want
 static void close_trial(open_trial *self) {
     if (self->device)
         gb_device_close(self->device);
+    munmap(self->fenced, self->fenced_bytes);
     for (int i = 0; i < GB_MAX_INPUTS; i++) {
         gb_input_free(&self->problem.inputs[i]);
         gb_input_free(&self->problem.derived[i]);
@@ -104,10 +123,19 @@ outcome check_trial(const gb_device_info *device, trial wanted) {
  * what an earlier repetition left. */
 void check_hard_data(const gb_device_info *device, const char *params, const char *settings) {
     static entry_rule *const for_integers[] = {extreme_integers, NULL};
-    static entry_rule *const for_reals[] = {every_exponent, subnormals,         cancelling_giants,
-                                            ties,           batch_edges,        rare_tiny,
-                                            fullest_words,  rare_not_finite,    negative_zeros,
-                                            bad_diagonal,   bad_lower_triangle, NULL};
+    static entry_rule *const for_reals[] = {every_exponent,
+                                            subnormals,
+                                            cancelling_giants,
+                                            ties,
+                                            batch_edges,
+                                            rare_tiny,
+                                            fullest_words,
+                                            rare_not_finite,
+                                            negative_zeros,
+                                            bad_diagonal,
+                                            bad_lower_triangle,
+                                            only_giants,
+                                            NULL};
     open_trial self;
     start_trial(&self, device,
                 (trial){.params = text_of("data=cancelling %s", params), .settings = settings});

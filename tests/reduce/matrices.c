@@ -48,11 +48,19 @@ double cancelling_giants(place at) {
     return at.row % 3 == at.col % 3 ? largest(at) : -largest(at);
 }
 
+double only_giants(place at) {
+    return either_sign(at, ldexp(ordinary(at), ilogb(largest(at))));
+}
+
 double ties(place at) {
     int p = precision(at), exponents[] = {0, -p + 1, -p, -p, -2 * p - 7, -3 * p - 20};
     /* Most elements are zero, so that the leading bit stays where it is. */
     int choice = below(12, at, CHOICE);
     return choice < 6 ? either_sign(at, ldexp(1, exponents[choice])) : 0;
+}
+
+double buried_bit(place at) {
+    return at.row < 3 ? (const double[]){0x1p-16, 0x1.000002p-23, -0x1p-23}[at.row] : 1;
 }
 
 double batch_edges(place at) {

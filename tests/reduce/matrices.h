@@ -15,8 +15,13 @@ typedef double entry_rule(place at);
 entry_rule every_exponent, subnormals;
 /* Plus and minus the largest value in turn, so that any order but one overflows on the way. */
 entry_rule cancelling_giants;
+/* Values near the largest, of either sign: alike in size, but their partial sums overflow. */
+entry_rule only_giants;
 /* Powers of two at distances that make sums fall on or just beside halfway between two values. */
 entry_rule ties;
+/* A column of 259 to 514 of these is a tie in f32 but for a bit that a double of that size drops.
+ */
+entry_rule buried_bit;
 /* Full mantissas with a few smaller ones, on either side of what a batch adds without error, whose
  * leading parts cancel. */
 entry_rule batch_edges;

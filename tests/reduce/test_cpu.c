@@ -38,9 +38,36 @@ static void short_cuts_give_way_to_hard_data(void **state) {
     check_hard_data(device, "op=colwise rows=16 cols=1100", "");
     check_hard_data(device, "op=colwise rows=24 cols=130 no_diag=true", "");
     check_hard_data(device, "op=rowwise rows=2080 cols=7 no_diag=true", "");
+    check_hard_data(device, "op=rowwise rows=64 cols=9 type=f64", "");
+    static const int heights[] = {3, 21, 301};
+    for (size_t i = 0; i < 2 * LENGTH(heights); i++)
+        check_hard_data(device,
+                        text_of("op=colwise rows=%d cols=%d type=%s", heights[i / 2],
+                                i < 4 ? 128 : 16, types[i % 2]),
+                        "");
+    check_trial(device, (trial){.params = "op=colwise rows=301 cols=16", .rule = buried_bit});
     check_trial(device, (trial){.params = "op=rowwise rows=3072 cols=64 type=i32"});
     check_trial(device, (trial){.params = "op=rowwise rows=3072 cols=64",
                                 .variant = device ? "tree" : NULL});
+}
+
+/* Each way of reading columns, with rows and columns that leave a vector partly filled. */
+static void columns_of_any_height_are_read_once_and_no_further(void **state) {
+    (void)state;
+    static const int heights[] = {1, 2, 3, 4, 5, 8, 15, 16, 17, 32, 33, 100, 300, 2047, 4099, 8193};
+    static const int widths[] = {64, 128, 277};
+    for (size_t i = 0; i < LENGTH(heights) * 3 * 5; i += stride) {
+        int height = heights[i / 15], width = height > 300 ? 16 + (int)i % 3 : widths[i % 3];
+        int kind = i / 3 % 5;
+        if (kind < 3 || (device && stride == 1))
+            check_trial(device, (trial){.params = text_of("op=colwise rows=%d cols=%d type=%s",
+                                                          height, width, types[kind % 3]),
+                                        .variant = kind < 3 ? NULL : "tree"});
+    }
+    for (size_t i = 0; i < LENGTH(heights) - 3; i += stride)
+        check_trial(device,
+                    (trial){.params = text_of("op=colwise rows=303 cols=130 block=%d:2:%d:128",
+                                              303 - heights[i], heights[i])});
 }
 
 /* Hard data makes the long batches fail, and the last of the 141 columns fill no pass. */
@@ -163,6 +190,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(hard_data_is_rounded_once),
         cmocka_unit_test(long_columns_and_short_sums_are_rounded_once),
         cmocka_unit_test(short_cuts_give_way_to_hard_data),
+        cmocka_unit_test(columns_of_any_height_are_read_once_and_no_further),
         cmocka_unit_test(long_batches_give_way_to_short_ones),
         cmocka_unit_test(streams_a_power_of_two_apart_lose_nothing),
         cmocka_unit_test(every_variant_takes_awkward_shapes),

@@ -32,103 +32,160 @@ FUNCTION vector_sum add_neighbours(vector_sum a, vector_sum b) {
     return a;
 }
 
-/* Lane i gets the sum of column i. The height is a multiple of TERM_LANES. */
-FUNCTION vector_sum sum_vector_of_columns(const element *at, i64 pitch, int height) {
-    vector_sum nodes[2 * TERM_LANES];
+/* Zero in the lanes from `count` on, whose memory is not touched. */
+FUNCTION vector_sum load_first_pieces(const element *from, int count) {
+    reals bits = load_first((const real *)from, count);
+    element values[LANES];
+    memcpy(values, &bits, sizeof values);
+    return load_pieces(values);
+}
+
+FUNCTION void add_to_nodes(vector_sum *nodes, const element *at, i64 lane_step) {
     UNROLL
     for (int i = 0; i < TERM_LANES; i++)
-        nodes[i] = load_pieces(at + i * pitch);
-    for (int row = TERM_LANES; row < height; row += TERM_LANES) {
+        nodes[i] = plus(nodes[i], load_pieces(at + i * lane_step));
+}
+
+FUNCTION void prefetch_lanes(const element *at, i64 lane_step, i64 ahead) {
+    UNROLL
+    for (int i = 0; i < TERM_LANES; i++)
+        prefetch(at + i * lane_step, ahead);
+}
+
+/* Lane i gets the sum of the column that starts at at[i * lane_step]. */
+FUNCTION vector_sum sum_vector_of_columns(const element *at, i64 lane_step, int height, i64 ahead) {
+    vector_sum nodes[2 * TERM_LANES];
+    int last = (height - 1) / TERM_LANES * TERM_LANES, row = 0;
+    UNROLL
+    for (int i = 0; i < TERM_LANES; i++)
+        nodes[i] = load_first_pieces(at + i * lane_step + last, height - last);
+    for (; row + LINE_ELEMENTS <= last; row += LINE_ELEMENTS) {
+        prefetch_lanes(at + row, lane_step, ahead);
         UNROLL
-        for (int i = 0; i < TERM_LANES; i++)
-            nodes[i] = plus(nodes[i], load_pieces(at + i * pitch + row));
+        for (int part = 0; part < LINE_ELEMENTS; part += TERM_LANES)
+            add_to_nodes(nodes, at + row + part, lane_step);
     }
+    prefetch_lanes(at + row, lane_step, ahead);
+    for (; row < last; row += TERM_LANES)
+        add_to_nodes(nodes, at + row, lane_step);
     UNROLL
     for (i64 i = 0; i < TERM_LANES - 1; i++)
         nodes[TERM_LANES + i] = add_neighbours(nodes[2 * i], nodes[2 * i + 1]);
     return nodes[2 * TERM_LANES - 2];
 }
 
-FUNCTION void prefetch_columns(const element *at, i64 pitch, int height, i64 ahead) {
-    for (int row = 0; row < height; row += LINE_ELEMENTS) {
+/* Each lane reads a stream of its own. */
+FUNCTION void sum_columns_apart(batch_sums *sums, const element *at, i64 pitch, int height,
+                                int count) {
+    int width = count / TERM_LANES;
+    i64 ahead = height > FETCH_AHEAD ? FETCH_AHEAD : FETCH_AHEAD / height * pitch;
+    for (int step = 0; step < width; step++) {
+        vector_sum sum = sum_vector_of_columns(at + step * pitch, width * pitch, height, ahead);
         UNROLL
         for (int i = 0; i < TERM_LANES; i++)
-            prefetch(at + i * pitch + row, ahead);
+            for (int p = 0; p < PIECES; p++)
+                sums->pieces[p][step + i * width] = sum.pieces[p][i];
     }
 }
 
-/* The counts are multiples of TERM_LANES. False if an addition rounded. */
-FUNCTION bool sum_short_columns(batch_sums *sums, const element *at, i64 pitch, int rows,
-                                int cols) {
+/* Columns that touch and would leave most lanes empty. Given a constant height, the compiler deals
+ * their rows out to whole vectors. The count is a multiple of STREAMS * LINE_ELEMENTS. */
+FUNCTION void sum_tiny_columns(batch_sums *sums, const element *at, i64 height, int count) {
+    int width = count / STREAMS;
+    for (int step = 0; step < width; step += LINE_ELEMENTS) {
+        for (int col = step; col < count; col += width) {
+            for (i64 line = 0; line < height; line++)
+                prefetch(at + col * height + line * LINE_ELEMENTS, count * height);
+            for (int i = 0; i < LINE_ELEMENTS; i++) {
+                const element *column = at + (col + i) * height;
+                term sum = column[0];
+                for (int row = 1; row < height; row++)
+                    sum += column[row];
+                sums->pieces[0][col + i] = sum;
+            }
+        }
+    }
+}
+
+/* The lanes take neighbours, so that their sums are stored at once, from each stream in turn. */
+FUNCTION void sum_columns_together(batch_sums *sums, const element *at, i64 pitch, int height,
+                                   int count) {
+    int width = count / STREAMS;
+    i64 near = most(FETCH_AHEAD / height, TERM_LANES);
+    for (int step = 0; step < width; step += TERM_LANES) {
+        i64 ahead = (step + near < width ? near : near - width + count) * pitch;
+        for (int col = step; col < count; col += width)
+            store_pieces(sums, col, sum_vector_of_columns(at + col * pitch, pitch, height, ahead));
+    }
+}
+
+/* The count is a multiple of TERM_LANES. False if an addition rounded. */
+FUNCTION bool sum_columns(batch_sums *sums, const element *at, i64 pitch, int height, int count) {
+    enum { TINY = 4 };
     start_watching(sums);
-    for (int col = 0; col < cols; col += TERM_LANES) {
-        prefetch_columns(at + col * pitch, pitch, rows, 2 * RUN_LANES * pitch);
-        store_pieces(sums, col, sum_vector_of_columns(at + col * pitch, pitch, rows));
+    if (height > 2 * LINE_ELEMENTS || count % (STREAMS * LINE_ELEMENTS)) {
+        sum_columns_apart(sums, at, pitch, height, count);
+    } else if (PIECES == 1 && pitch == height && height <= TINY) {
+        UNROLL
+        for (int constant = 1; constant <= TINY; constant++)
+            if (height == constant)
+                sum_tiny_columns(sums, at, constant, count);
+    } else if (pitch == LINE_ELEMENTS && height == LINE_ELEMENTS) {
+        /* With constant sizes a column of one cache line needs no registers for addresses. */
+        sum_columns_together(sums, at, LINE_ELEMENTS, LINE_ELEMENTS, count);
+    } else {
+        sum_columns_together(sums, at, pitch, height, count);
     }
     return !has_rounded(sums);
 }
 
 FUNCTION void add_short_columns(strip *s, const element *at, i64 pitch, int height, int count) {
-    int rows = height - height % TERM_LANES, cols = rows ? count - count % TERM_LANES : 0;
+    int done = count - count % TERM_LANES;
     batch_sums sums;
-    if (!sum_short_columns(&sums, at, pitch, rows, cols))
-        cols = 0;
-    add_pieces(s, &sums, cols);
-    if (rows < height)
-        add_one_by_one(s, (lines){at + rows, 1, pitch, 0}, 0, cols, height - rows);
-    if (cols < count)
-        add_one_by_one(s, (lines){at, 1, pitch, 0}, cols, count, height);
+    if (!sum_columns(&sums, at, pitch, height, done))
+        done = 0;
+    add_pieces(s, &sums, done);
+    if (done < count)
+        add_one_by_one(s, (lines){at, 1, pitch, 0}, done, count, height);
 }
 
-/* An exact sum in one piece has only to be rounded; adding zero turns -0 into +0. */
-FUNCTION bool put_if_exact(result *sums, const term *exact, int count) {
-    if (has_rounded(exact))
-        return false;
-    for (int lane = 0; lane < count; lane++)
-        // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it supposes no stream.
-        sums[lane] = (result)(exact[lane] + 0);
-    return true;
-}
-
-/* The count is a multiple of RUN_LANES. */
-FUNCTION void sum_streams_of_columns(term *exact, const element *at, i64 pitch, int height,
-                                     int count) {
-    enum { AHEAD = 16 };
-    int width = count / STREAMS;
-    for (int step = 0; step < width; step += TERM_LANES) {
-        i64 ahead = (step + AHEAD < width ? AHEAD : AHEAD - width + count) * pitch;
-        for (int col = step; col < count; col += width) {
-            prefetch_columns(at + col * pitch, pitch, height, ahead);
-            vector_sum sum = sum_vector_of_columns(at + col * pitch, pitch, height);
-            memcpy(exact + col, sum.pieces, sizeof(terms));
-        }
+/* Adding exact pieces rounds once, and adding zero turns -0 into +0. False if a sum is lost, as it
+ * is when an infinity was cut into pieces. */
+FUNCTION bool put_pieces(result *sums, const batch_sums *exact, int count) {
+    int any_lost = 0;
+    for (int lane = 0; lane < count; lane++) {
+        term sum = 0;
+        UNROLL
+        for (int p = 0; p < PIECES; p++)
+            sum += exact->pieces[p][lane];
+        sums[lane] = (result)sum;
+        any_lost |= PIECES > 1 && is_lost(sums[lane]);
     }
+    return !any_lost;
 }
 
-/* With constant sizes the commonest column, one cache line, needs no registers for addresses. */
-FUNCTION bool put_short_columns(strip *s, result *sums, const element *at, i64 pitch, int height,
-                                int count) {
-    if (PIECES > 1 || height % TERM_LANES || count % RUN_LANES)
-        return false;
-    start_watching(s);
-    if (pitch == LINE_ELEMENTS && height == LINE_ELEMENTS)
-        sum_streams_of_columns(s->terms[0], at, LINE_ELEMENTS, LINE_ELEMENTS, count);
-    else
-        sum_streams_of_columns(s->terms[0], at, pitch, height, count);
-    return put_if_exact(sums, s->terms[0], count);
+FUNCTION void prefetch_sums(result *sums, int count) {
+    for (int i = 0; i < count; i += 64 / sizeof *sums)
+        __builtin_prefetch(sums + i, 1);
 }
 
-FUNCTION bool put_short_rows(strip *s, result *sums, const element *at, i64 pitch, int width,
-                             int count) {
-    (void)s;
-    if (PIECES > 1 || count % LINE_ELEMENTS)
+FUNCTION bool put_short_columns(result *sums, const element *at, i64 pitch, int height, int count) {
+    /* The error bound of rounded sums allows for no longer chain. */
+    if (count % TERM_LANES || (ROUNDED && height > SHORT_COLUMN * TERM_LANES))
         return false;
-    for (int row = 0; row < count; row += LINE_ELEMENTS)
-        __builtin_prefetch(sums + row, 1);
+    prefetch_sums(sums, count);
+    batch_sums exact;
+    return sum_columns(&exact, at, pitch, height, count) && put_pieces(sums, &exact, count);
+}
+
+FUNCTION bool put_short_rows(result *sums, const element *at, i64 pitch, int width, int count) {
+    if (count % LINE_ELEMENTS)
+        return false;
+    prefetch_sums(sums, count);
     batch_sums exact;
     start_watching(&exact);
     sum_in_passes(&exact, (lines){at, pitch, 1, count}, count, width);
-    return put_if_exact(sums, exact.pieces[0], count);
+    return !has_rounded(&exact) && put_pieces(sums, &exact, count);
 }
 
 #endif

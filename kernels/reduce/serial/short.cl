@@ -1,85 +1,141 @@
-/* The short cuts of tiles.h for an OpenCL CPU, in explicit vectors, for 32-bit elements. OpenCL has
- * no inexact flag, so the values' sizes vouch for the additions. */
+/* The short cuts of tiles.h for an OpenCL CPU, in explicit vectors. OpenCL has no inexact flag, so
+ * the values' sizes vouch for the additions. Each piece of a double has a pass of its own. */
 #include "reduce/serial/tiles.h"
 
-#if REAL_BITS == 32 && !ROUNDED
+#if !ROUNDED
 
 enum { WIDTH = 16 };
 
 #if INTEGER
 typedef long16 terms;
-#define convert_terms convert_long16
+typedef uint16 words;
+#define as_words as_uint16
+#define as_terms(bits) convert_long16(as_int16(bits))
 #define convert_results convert_long16
+#elif REAL_BITS == 32
+typedef double16 terms;
+typedef uint16 words;
+#define as_words as_uint16
+#define as_terms(bits) convert_double16(as_float16(bits))
+#define convert_results convert_float16
 #else
 typedef double16 terms;
-#define convert_terms convert_double16
-#define convert_results convert_float16
+typedef ulong16 words;
+#define as_words as_ulong16
+#define as_terms as_double16
+#define convert_results convert_double16
 #endif
 
 /* As in is_too_spread, for each lane. */
 typedef struct {
-    uint16 largest, below_smallest;
+    words largest, below_smallest;
 } sizes;
 
-FUNCTION terms load_terms(GLOBAL const element *at, sizes *seen) {
-    uint16 size = as_uint16(vload16(0, at)) & 0x7fffffffU;
-    seen->largest = max(seen->largest, size);
-    seen->below_smallest = min(seen->below_smallest, size - 1);
-    return convert_terms(vload16(0, at));
+FUNCTION sizes no_sizes(void) {
+    return (sizes){(words)0, ~(words)0};
+}
+
+FUNCTION words load_words(GLOBAL const element *at) {
+    return as_words(vload16(0, at));
+}
+
+FUNCTION terms piece_of(words bits, int piece, sizes *seen) {
+    if (piece == 0) {
+        words size = bits & (~(real_word)0 >> 1);
+        seen->largest = max(seen->largest, size);
+        seen->below_smallest = min(seen->below_smallest, size - 1);
+    }
+#if PIECES == 2
+    terms upper = as_terms(bits & UPPER_PIECE);
+    return piece == 0 ? upper : as_terms(bits) - upper;
+#else
+    return as_terms(bits);
+#endif
 }
 
 /* Whether any `count` of the values add up exactly. */
 FUNCTION bool are_alike(const sizes *seen, int count) {
-    u32 largest = 0, below_smallest = ~0U;
+    real_word largest = 0, below_smallest = ~(real_word)0;
     for (int i = 0; i < WIDTH; i++) {
-        largest = max(largest, ((const u32 *)&seen->largest)[i]);
-        below_smallest = min(below_smallest, ((const u32 *)&seen->below_smallest)[i]);
+        largest = max(largest, ((const real_word *)&seen->largest)[i]);
+        below_smallest = min(below_smallest, ((const real_word *)&seen->below_smallest)[i]);
     }
 #if INTEGER
     return true;
 #else
-    return largest <= below_smallest + WIDEST_SPREAD(64 - leading_zeros(count - 1));
+    bool may_overflow = PIECES == 2 && largest >= f64_bits(0x1p1023 / SHORT_COLUMN);
+    return !may_overflow &&
+           largest <= below_smallest + WIDEST_SPREAD(64 - leading_zeros(count - 1));
 #endif
 }
 
-/* Adding zero turns -0 into +0. */
-FUNCTION void put_terms(GLOBAL result *sums, terms exact) {
-    vstore16(convert_results(exact + 0), 0, sums);
+/* For columns that fill a vector. Their last overlaps the one before, and keeps its new lanes. */
+FUNCTION terms sum_along_columns(GLOBAL const element *at, i64 pitch, int height, int piece,
+                                 sizes *seen) {
+    const words lanes = (words)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+    words is_new = as_words(lanes >= (real_word)(-height & (WIDTH - 1)));
+    int last = height - WIDTH;
+    terms nodes[2 * WIDTH];
+    UNROLL
+    for (int i = 0; i < WIDTH; i++) {
+        nodes[i] = piece_of(load_words(at + i * pitch + last) & is_new, piece, seen);
+        for (int row = 0; row < last; row += WIDTH)
+            nodes[i] += piece_of(load_words(at + i * pitch + row), piece, seen);
+    }
+    UNROLL
+    for (int i = 0; i < WIDTH - 1; i++) {
+        terms a = nodes[2 * i], b = nodes[2 * i + 1];
+        nodes[WIDTH + i] = (terms)(a.even, b.even) + (terms)(a.odd, b.odd);
+    }
+    return nodes[2 * WIDTH - 2];
 }
 
-FUNCTION bool put_short_columns(strip *s, GLOBAL result *sums, GLOBAL const element *at, i64 pitch,
+FUNCTION terms sum_across_columns(GLOBAL const element *at, i64 pitch, int height, int piece,
+                                  sizes *seen) {
+    terms sum = 0;
+    for (int row = 0; row < height; row++) {
+        element values[WIDTH];
+        UNROLL
+        for (int i = 0; i < WIDTH; i++)
+            values[i] = at[i * pitch + row];
+        sum += piece_of(as_words(vload16(0, values)), piece, seen);
+    }
+    return sum;
+}
+
+/* Adding exact pieces rounds once, and starting from zero turns -0 into +0. */
+FUNCTION bool put_short_columns(GLOBAL result *sums, GLOBAL const element *at, i64 pitch,
                                 int height, int count) {
-    if (height % WIDTH || count % WIDTH)
+    /* Taller columns of doubles are seldom alike enough. */
+    if (count % WIDTH || (PIECES == 2 && height > SHORT_COLUMN))
         return false;
-    sizes seen = {(uint16)0, (uint16)~0U};
+    sizes seen = no_sizes();
     for (int col = 0; col < count; col += WIDTH, at += WIDTH * pitch) {
-        terms nodes[2 * WIDTH];
+        terms sum = 0;
         UNROLL
-        for (int i = 0; i < WIDTH; i++) {
-            nodes[i] = load_terms(at + i * pitch, &seen);
-            for (int row = WIDTH; row < height; row += WIDTH)
-                nodes[i] += load_terms(at + i * pitch + row, &seen);
-        }
-        UNROLL
-        for (int i = 0; i < WIDTH - 1; i++) {
-            terms a = nodes[2 * i], b = nodes[2 * i + 1];
-            nodes[WIDTH + i] = (terms)(a.even, b.even) + (terms)(a.odd, b.odd);
-        }
-        put_terms(sums + col, nodes[2 * WIDTH - 2]);
+        for (int p = 0; p < PIECES; p++)
+            sum += height < WIDTH ? sum_across_columns(at, pitch, height, p, &seen)
+                                  : sum_along_columns(at, pitch, height, p, &seen);
+        vstore16(convert_results(sum), 0, sums + col);
     }
     return are_alike(&seen, height);
 }
 
-FUNCTION bool put_short_rows(strip *s, GLOBAL result *sums, GLOBAL const element *at, i64 pitch,
-                             int width, int count) {
+FUNCTION bool put_short_rows(GLOBAL result *sums, GLOBAL const element *at, i64 pitch, int width,
+                             int count) {
     if (count % WIDTH)
         return false;
-    sizes seen = {(uint16)0, (uint16)~0U};
+    sizes seen = no_sizes();
     for (int row = 0; row < count; row += WIDTH) {
         terms sum = 0;
-        for (int col = 0; col < width; col++)
-            sum += load_terms(at + col * pitch + row, &seen);
-        put_terms(sums + row, sum);
+        UNROLL
+        for (int p = 0; p < PIECES; p++) {
+            terms pieces = 0;
+            for (int col = 0; col < width; col++)
+                pieces += piece_of(load_words(at + col * pitch + row), p, &seen);
+            sum += pieces;
+        }
+        vstore16(convert_results(sum), 0, sums + row);
     }
     return are_alike(&seen, width);
 }
@@ -87,8 +143,8 @@ FUNCTION bool put_short_rows(strip *s, GLOBAL result *sums, GLOBAL const element
 #else
 
 #define NO_SHORT_CUT(name)                                                                         \
-    FUNCTION bool name(strip *s, GLOBAL result *sums, GLOBAL const element *at, i64 pitch,         \
-                       int length, int count) {                                                    \
+    FUNCTION bool name(GLOBAL result *sums, GLOBAL const element *at, i64 pitch, int length,       \
+                       int count) {                                                                \
         return false;                                                                              \
     }
 NO_SHORT_CUT(put_short_columns)

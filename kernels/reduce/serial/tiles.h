@@ -15,11 +15,11 @@ FUNCTION void add_short_columns(strip *s, GLOBAL const element *at, i64 pitch, i
                                 int count);
 
 /* Short cuts past the totals: they write the sums of count whole columns or rows, or return false.
- * Either way they may overwrite the strip and those sums. */
-FUNCTION bool put_short_columns(strip *s, GLOBAL result *sums, GLOBAL const element *at, i64 pitch,
+ * Either way they may overwrite those sums. */
+FUNCTION bool put_short_columns(GLOBAL result *sums, GLOBAL const element *at, i64 pitch,
                                 int height, int count);
-FUNCTION bool put_short_rows(strip *s, GLOBAL result *sums, GLOBAL const element *at, i64 pitch,
-                             int width, int count);
+FUNCTION bool put_short_rows(GLOBAL result *sums, GLOBAL const element *at, i64 pitch, int width,
+                             int count);
 
 RARE_FUNCTION void redo_sum(const job *j, region tile, i64 sum) {
     wide value;
@@ -88,39 +88,48 @@ FUNCTION void sum_by_rows(strip *s, const job *j, region tile) {
     put_lanes(j, tile, s, j->op == OP_ROWWISE ? tile.row : 0, sums);
 }
 
-FUNCTION void add_rows_of_column(strip *s, const job *j, i64 col, i64 row, i64 end) {
+FUNCTION void add_rows_of_column(strip *s, int lanes, const job *j, i64 col, i64 row, i64 end) {
     if (row < end)
-        add_run(s, j->block + col * j->pitch + row, end - row, RUN_LANES, j->pitch);
+        add_run(s, j->block + col * j->pitch + row, end - row, lanes, j->pitch);
 }
 
 FUNCTION void sum_one_column(strip *s, const job *j, region tile, i64 col) {
-    clear_lanes(s, RUN_LANES);
+    /* Merging lanes is dear, and a column that is not long makes batches only in a few. */
+    int lanes = tile.row_end - tile.row < 2 * BATCH * RUN_LANES ? RUN_LANES / 4 : RUN_LANES;
+    clear_lanes(s, lanes);
     i64 gap = j->no_diag ? col : tile.row_end;
-    add_rows_of_column(s, j, col, tile.row, least(gap, tile.row_end));
-    add_rows_of_column(s, j, col, most(gap + 1, tile.row), tile.row_end);
-    fold_lanes(s, RUN_LANES, 1);
+    add_rows_of_column(s, lanes, j, col, tile.row, least(gap, tile.row_end));
+    add_rows_of_column(s, lanes, j, col, most(gap + 1, tile.row), tile.row_end);
+    fold_lanes(s, lanes, 1);
     put_lanes(j, tile, s, col, 1);
 }
 
+FUNCTION void sum_columns_in_totals(strip *s, const job *j, region tile, i64 col, i64 end) {
+    int height = (int)(tile.row_end - tile.row);
+    for (; col < end && height > SHORT_COLUMN; col++)
+        sum_one_column(s, j, tile, col);
+    for (; col < end; col += RUN_LANES) {
+        int count = (int)least(RUN_LANES, end - col);
+        clear_lanes(s, count);
+        add_short_columns(s, j->block + col * j->pitch + tile.row, j->pitch, height, count);
+        put_lanes(j, tile, s, col, count);
+    }
+}
+
 FUNCTION void sum_by_columns(strip *s, const job *j, region tile) {
+    /* One rounding spoils a whole short cut, so it takes no more values than a cache keeps. */
+    enum { SHORT_CUT_VALUES = 1 << 16 };
     int height = (int)(tile.row_end - tile.row);
     i64 col = tile.col;
-    for (; col < tile.col_end && (height > SHORT_COLUMN || (j->no_diag && col < tile.row_end));
-         col++)
+    for (; col < tile.col_end && j->no_diag && col < tile.row_end; col++)
         sum_one_column(s, j, tile, col);
-    while (col < tile.col_end) {
-        i64 left = least(STRIP_LANES, tile.col_end - col);
-        i64 end = col + (left < RUN_LANES ? left : left - left % RUN_LANES);
-        GLOBAL const element *top = j->block + tile.row;
-        if (!j->shared_sums && put_short_columns(s, j->sums + col, top + col * j->pitch, j->pitch,
-                                                 height, (int)(end - col)))
-            col = end;
-        for (int count = 0; col < end; col += count) {
-            count = (int)least(RUN_LANES, end - col);
-            clear_lanes(s, count);
-            add_short_columns(s, top + col * j->pitch, j->pitch, height, count);
-            put_lanes(j, tile, s, col, count);
-        }
+    i64 widest = within(SHORT_CUT_VALUES / height, COLUMN_GROUP, STRIP_LANES);
+    for (int count = 0; col < tile.col_end; col += count) {
+        count = (int)least(widest, tile.col_end - col);
+        count -= count < COLUMN_GROUP ? 0 : count % COLUMN_GROUP;
+        if (j->shared_sums || height > WHOLE_COLUMN / PIECES ||
+            !put_short_columns(j->sums + col, j->block + col * j->pitch, j->pitch, height, count))
+            sum_columns_in_totals(s, j, tile, col, col + count);
     }
 }
 
@@ -130,7 +139,7 @@ FUNCTION void sum_strips_of_rows(strip *s, const job *j, region tile) {
     for (region part = tile; part.row < tile.row_end; part.row = part.row_end) {
         part.row_end = least(part.row + STRIP_LANES, tile.row_end);
         if (!are_short || (j->no_diag && part.row < j->cols) ||
-            !put_short_rows(s, j->sums + part.row, j->block + part.row, j->pitch, (int)j->cols,
+            !put_short_rows(j->sums + part.row, j->block + part.row, j->pitch, (int)j->cols,
                             (int)(part.row_end - part.row)))
             sum_by_rows(s, j, part);
     }
@@ -142,7 +151,7 @@ FUNCTION void sum_triangle(strip *s, const job *j, region tile) {
     clear_lanes(s, RUN_LANES);
     total diagonal = {{0}};
     for (i64 col = most(tile.col, tile.row); col < tile.col_end; col++) {
-        add_rows_of_column(s, j, col, tile.row, least(col, tile.row_end));
+        add_rows_of_column(s, RUN_LANES, j, col, tile.row, least(col, tile.row_end));
         if (!j->no_diag && col < tile.row_end)
             total_add(&diagonal, j->block[col * j->pitch + col]);
     }
