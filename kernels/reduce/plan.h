@@ -23,8 +23,8 @@
 #define FETCH_AHEAD 256   /* values, in each stream that a thread reads */
 #define SHORT_COLUMN 256  /* up to this height, colwise gives a column one lane */
 #define WHOLE_COLUMN 8192 /* up to this one, it first tries a column as one batch */
-#define COLUMN_GROUP 16   /* it tries a multiple of so many at once */
 #define SHORT_ROW 64      /* up to this width, rowwise may add a row in one chain */
+#define WHOLE_GROUP 16    /* such columns and rows are taken in multiples of this */
 
 /* A wide sum has digits for the type's whole range and 2^42 times more, then 3 counters. */
 #define DIGIT_LIMBS_OF(real_bits) ((real_bits) == 32 ? 13 : 68)

@@ -33,7 +33,7 @@ static void long_columns_and_short_sums_are_rounded_once(void **state) {
 }
 
 /* These fill whole strips, which are written without totals until one of them rounds. */
-static void short_cuts_give_way_to_hard_data(void **state) {
+static void whole_lines_give_way_to_hard_data(void **state) {
     (void)state;
     check_hard_data(device, "op=colwise rows=16 cols=1100", "");
     check_hard_data(device, "op=colwise rows=24 cols=130 no_diag=true", "");
@@ -128,7 +128,19 @@ static void symmetric_sums_read_only_the_upper_triangle(void **state) {
     wanted.variant = "naive";
     wanted.settings = NULL;
     assert_true(isfinite(check_trial(device, wanted).first_sum));
-    /* Its longest columns are read as streams. */
+}
+
+static double ones_and_a_late_tiny(place at) {
+    return at.row == 2050 && at.col == 2070 ? 0x1p-100 : 1;
+}
+
+/* Its longest columns make two batches, of which the tiny value spoils one. */
+static void a_triangle_goes_on_where_its_batches_end(void **state) {
+    (void)state;
+    check_trial(device, (trial){.params = "op=sum_symmetric rows=2100 cols=2100",
+                                .rule = ones_and_a_late_tiny});
+    check_trial(device, (trial){.params = "op=sum_symmetric rows=600 cols=600",
+                                .variant = device ? "tree" : NULL});
     if (stride == 1)
         check_trial(device, (trial){.params = "op=sum_symmetric rows=1040 cols=1040 type=i32"});
 }
@@ -189,12 +201,13 @@ int main(int argc, char **argv) {
         cmocka_unit_test(known_sums_have_known_answers),
         cmocka_unit_test(hard_data_is_rounded_once),
         cmocka_unit_test(long_columns_and_short_sums_are_rounded_once),
-        cmocka_unit_test(short_cuts_give_way_to_hard_data),
+        cmocka_unit_test(whole_lines_give_way_to_hard_data),
         cmocka_unit_test(columns_of_any_height_are_read_once_and_no_further),
         cmocka_unit_test(long_batches_give_way_to_short_ones),
         cmocka_unit_test(streams_a_power_of_two_apart_lose_nothing),
         cmocka_unit_test(every_variant_takes_awkward_shapes),
         cmocka_unit_test(symmetric_sums_read_only_the_upper_triangle),
+        cmocka_unit_test(a_triangle_goes_on_where_its_batches_end),
         cmocka_unit_test(a_bad_diagonal_does_not_spoil_no_diag),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

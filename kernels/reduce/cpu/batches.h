@@ -1,4 +1,4 @@
-/* The innermost loops of serial/tiles.h for the cpu device, in explicit vectors.
+/* The innermost loops of serial/strip.h for the cpu device, in explicit vectors.
  *
  * They do not examine the values. The processor raises a flag whenever an addition rounds, so a
  * batch is exact if the flag stays down. That leaves a conversion and an addition per vector, which
@@ -9,7 +9,7 @@
 #include <fenv.h>
 
 #include "cpu/simd.h"
-#include "reduce/serial/tiles.h"
+#include "reduce/serial/strip.h"
 
 enum { TERM_LANES = VECTOR_BYTES / sizeof(term), LINE_ELEMENTS = 64 / sizeof(element) };
 

@@ -1,8 +1,9 @@
 /* Sums on the cpu device: serial/tiles.h and naive.h, compiled for each instruction set and type.
  */
 #include "reduce/cpu/kernels.h"
-#include "reduce/cpu/short.h"
+#include "reduce/cpu/whole.h"
 #include "reduce/naive.h"
+#include "reduce/serial/tiles.h"
 
 static job job_of(const gb_cpu_call *call) {
     const gb_cpu_arg *args = call->args;

@@ -1,6 +1,7 @@
 /* Sums on an OpenCL CPU: serial/tiles.h, with one item in a group. It is specialised on the type
  * alone, since such a device compiles slowly. */
-#include "reduce/serial/short.cl"
+#include "reduce/serial/tiles.h"
+#include "reduce/serial/whole.cl"
 
 FUNCTION int sum_batches(batch_sums *RESTRICT sums, lines in, int lanes, int count) {
     if (count != BATCH)
@@ -11,7 +12,7 @@ FUNCTION int sum_batches(batch_sums *RESTRICT sums, lines in, int lanes, int cou
         element values[BATCH];
         UNROLL
         for (int n = 0; n < BATCH; n++)
-            values[n] = in.at[n * in.line_step + lane * in.lane_step];
+            values[n] = in.at[n * in.line_step + lane];
         batch_sum sum = sum_batch(values, BATCH);
         is_spoilt |= sum.is_spoilt;
         UNROLL
@@ -19,12 +20,6 @@ FUNCTION int sum_batches(batch_sums *RESTRICT sums, lines in, int lanes, int cou
             sums->pieces[p][lane] = sum.pieces[p];
     }
     return is_spoilt ? 0 : lanes;
-}
-
-FUNCTION void add_short_columns(strip *s, GLOBAL const element *at, i64 pitch, int height,
-                                int count) {
-    lines rows = {at, 1, pitch, 0};
-    add_spaced_lines(s, rows, count, height);
 }
 
 KERNEL(1) sum_tiles(JOB_ARGUMENTS) {

@@ -2,24 +2,12 @@
  * memory into a strip of totals. A lane holds a row, a short column, or every RUN_LANES-th value
  * of the columns of a triangle or of one long column. Memory limits it.
  *
- * The file that includes this one defines the three functions below, and sum_batches for strip.h.
- */
+ * The file that includes this one defines the functions that strip.h and whole.h ask for. */
 #ifndef REDUCE_SERIAL_TILES_H
 #define REDUCE_SERIAL_TILES_H
 
 #include "reduce/output.h"
-#include "reduce/serial/strip.h"
-
-/* Adds each of count columns to its lane. */
-FUNCTION void add_short_columns(strip *s, GLOBAL const element *at, i64 pitch, int height,
-                                int count);
-
-/* Short cuts past the totals: they write the sums of count whole columns or rows, or return false.
- * Either way they may overwrite those sums. */
-FUNCTION bool put_short_columns(GLOBAL result *sums, GLOBAL const element *at, i64 pitch,
-                                int height, int count);
-FUNCTION bool put_short_rows(GLOBAL result *sums, GLOBAL const element *at, i64 pitch, int width,
-                             int count);
+#include "reduce/serial/whole.h"
 
 RARE_FUNCTION void redo_sum(const job *j, region tile, i64 sum) {
     wide value;
@@ -110,25 +98,29 @@ FUNCTION void sum_columns_in_totals(strip *s, const job *j, region tile, i64 col
         sum_one_column(s, j, tile, col);
     for (; col < end; col += RUN_LANES) {
         int count = (int)least(RUN_LANES, end - col);
+        int grouped = count - count % WHOLE_GROUP;
+        GLOBAL const element *at = j->block + col * j->pitch + tile.row;
         clear_lanes(s, count);
-        add_short_columns(s, j->block + col * j->pitch + tile.row, j->pitch, height, count);
+        int done = add_whole_columns(s, at, j->pitch, height, grouped) ? grouped : 0;
+        if (done < count)
+            add_one_by_one(s, (lines){at, 1, j->pitch, 0}, done, count, height);
         put_lanes(j, tile, s, col, count);
     }
 }
 
 FUNCTION void sum_by_columns(strip *s, const job *j, region tile) {
-    /* One rounding spoils a whole short cut, so it takes no more values than a cache keeps. */
-    enum { SHORT_CUT_VALUES = 1 << 16 };
+    /* One rounding spoils all that are put at once, so they are no more than a cache keeps. */
+    enum { MOST_VALUES = 1 << 16 };
     int height = (int)(tile.row_end - tile.row);
     i64 col = tile.col;
     for (; col < tile.col_end && j->no_diag && col < tile.row_end; col++)
         sum_one_column(s, j, tile, col);
-    i64 widest = within(SHORT_CUT_VALUES / height, COLUMN_GROUP, STRIP_LANES);
+    i64 widest = within(MOST_VALUES / height, WHOLE_GROUP, STRIP_LANES);
     for (int count = 0; col < tile.col_end; col += count) {
         count = (int)least(widest, tile.col_end - col);
-        count -= count < COLUMN_GROUP ? 0 : count % COLUMN_GROUP;
-        if (j->shared_sums || height > WHOLE_COLUMN / PIECES ||
-            !put_short_columns(j->sums + col, j->block + col * j->pitch, j->pitch, height, count))
+        count -= count < WHOLE_GROUP ? 0 : count % WHOLE_GROUP;
+        if (j->shared_sums ||
+            !put_whole_columns(j->sums + col, j->block + col * j->pitch, j->pitch, height, count))
             sum_columns_in_totals(s, j, tile, col, col + count);
     }
 }
@@ -139,10 +131,24 @@ FUNCTION void sum_strips_of_rows(strip *s, const job *j, region tile) {
     for (region part = tile; part.row < tile.row_end; part.row = part.row_end) {
         part.row_end = least(part.row + STRIP_LANES, tile.row_end);
         if (!are_short || (j->no_diag && part.row < j->cols) ||
-            !put_short_rows(j->sums + part.row, j->block + part.row, j->pitch, (int)j->cols,
+            !put_whole_rows(j->sums + part.row, j->block + part.row, j->pitch, (int)j->cols,
                             (int)(part.row_end - part.row)))
             sum_by_rows(s, j, part);
     }
+}
+
+/* Columns side by side make longer streams than the parts of one do. This adds the rows of a group
+ * of them until a batch fails, and returns the first row that is left. */
+FUNCTION i64 add_group_of_columns(strip *s, const job *j, i64 col, i64 row, i64 end) {
+    /* The error bound of rounded sums allows for no longer chain. */
+    int tallest = 2 * BATCH * (ROUNDED ? column_lanes() : RUN_LANES);
+    while (row < end) {
+        int height = (int)least(tallest, end - row);
+        if (!add_whole_columns(s, j->block + col * j->pitch + row, j->pitch, height, WHOLE_GROUP))
+            break;
+        row += height;
+    }
+    return row;
 }
 
 FUNCTION void sum_triangle(strip *s, const job *j, region tile) {
@@ -150,10 +156,15 @@ FUNCTION void sum_triangle(strip *s, const job *j, region tile) {
         return;
     clear_lanes(s, RUN_LANES);
     total diagonal = {{0}};
-    for (i64 col = most(tile.col, tile.row); col < tile.col_end; col++) {
-        add_rows_of_column(s, RUN_LANES, j, col, tile.row, least(col, tile.row_end));
-        if (!j->no_diag && col < tile.row_end)
-            total_add(&diagonal, j->block[col * j->pitch + col]);
+    for (i64 first = most(tile.col, tile.row); first < tile.col_end; first += WHOLE_GROUP) {
+        i64 end = least(first + WHOLE_GROUP, tile.col_end), row = tile.row;
+        if (end - first == WHOLE_GROUP)
+            row = add_group_of_columns(s, j, first, row, least(first, tile.row_end));
+        for (i64 col = first; col < end; col++) {
+            add_rows_of_column(s, RUN_LANES, j, col, row, least(col, tile.row_end));
+            if (!j->no_diag && col < tile.row_end)
+                total_add(&diagonal, j->block[col * j->pitch + col]);
+        }
     }
     fold_lanes(s, RUN_LANES, 1);
     total t = lane_total(s, 0);

@@ -106,10 +106,9 @@ static void shape_for_cpu(const reduce_task *task, int64_t tile, reduce_shape *s
     bool has_short_rows = task->op == OP_ROWWISE && shape->cols <= SHORT_ROW;
     if (has_short_rows)
         shape->tile_rows *= most(1, tile / (STRIP_LANES * shape->cols));
-    int64_t columns_at_once = by_rows || height <= SHORT_COLUMN                  ? RUN_LANES
-                              : task->op == OP_COLWISE && height <= WHOLE_COLUMN ? COLUMN_GROUP
-                                                                                 : 1;
-    shape->tile_cols = even_span(shape->cols, tile / height, columns_at_once);
+    bool has_groups = task->op == OP_SYMMETRIC || height <= WHOLE_COLUMN;
+    int64_t step = by_rows || height <= SHORT_COLUMN ? RUN_LANES : has_groups ? WHOLE_GROUP : 1;
+    shape->tile_cols = even_span(shape->cols, tile / height, step);
 
     int64_t chain = 0, runs = task->no_diag ? 2 : 1;
     int64_t diagonal = least(height, shape->tile_cols);

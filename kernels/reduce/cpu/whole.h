@@ -1,9 +1,9 @@
-/* Sums of short columns and short rows on the cpu device. There are so many that a running total
- * for each would cost more than reading, so exact ones are written straight out. */
-#ifndef REDUCE_CPU_SHORT_H
-#define REDUCE_CPU_SHORT_H
+/* The loops of serial/whole.h for the cpu device. Like batches.h, they watch the inexact flag. */
+#ifndef REDUCE_CPU_WHOLE_H
+#define REDUCE_CPU_WHOLE_H
 
 #include "reduce/cpu/batches.h"
+#include "reduce/serial/whole.h"
 
 enum { STREAMS = 8 }; /* a core fetches several faster than one */
 
@@ -119,8 +119,12 @@ FUNCTION void sum_columns_together(batch_sums *sums, const element *at, i64 pitc
     }
 }
 
-/* The count is a multiple of TERM_LANES. False if an addition rounded. */
-FUNCTION bool sum_columns(batch_sums *sums, const element *at, i64 pitch, int height, int count) {
+FUNCTION int column_lanes(void) {
+    return TERM_LANES;
+}
+
+RARE_FUNCTION bool sum_columns(batch_sums *sums, const element *at, i64 pitch, int height,
+                               int count) {
     enum { TINY = 4 };
     start_watching(sums);
     if (height > 2 * LINE_ELEMENTS || count % (STREAMS * LINE_ELEMENTS)) {
@@ -139,53 +143,15 @@ FUNCTION bool sum_columns(batch_sums *sums, const element *at, i64 pitch, int he
     return !has_rounded(sums);
 }
 
-FUNCTION void add_short_columns(strip *s, const element *at, i64 pitch, int height, int count) {
-    int done = count - count % TERM_LANES;
-    batch_sums sums;
-    if (!sum_columns(&sums, at, pitch, height, done))
-        done = 0;
-    add_pieces(s, &sums, done);
-    if (done < count)
-        add_one_by_one(s, (lines){at, 1, pitch, 0}, done, count, height);
-}
-
-/* Adding exact pieces rounds once, and adding zero turns -0 into +0. False if a sum is lost, as it
- * is when an infinity was cut into pieces. */
-FUNCTION bool put_pieces(result *sums, const batch_sums *exact, int count) {
-    int any_lost = 0;
-    for (int lane = 0; lane < count; lane++) {
-        term sum = 0;
-        UNROLL
-        for (int p = 0; p < PIECES; p++)
-            sum += exact->pieces[p][lane];
-        sums[lane] = (result)sum;
-        any_lost |= PIECES > 1 && is_lost(sums[lane]);
-    }
-    return !any_lost;
+FUNCTION bool sum_rows(batch_sums *sums, const element *at, i64 pitch, int width, int count) {
+    start_watching(sums);
+    sum_in_passes(sums, (lines){at, pitch, 1, count}, count, width);
+    return !has_rounded(sums);
 }
 
 FUNCTION void prefetch_sums(result *sums, int count) {
     for (int i = 0; i < count; i += 64 / sizeof *sums)
         __builtin_prefetch(sums + i, 1);
-}
-
-FUNCTION bool put_short_columns(result *sums, const element *at, i64 pitch, int height, int count) {
-    /* The error bound of rounded sums allows for no longer chain. */
-    if (count % TERM_LANES || (ROUNDED && height > SHORT_COLUMN * TERM_LANES))
-        return false;
-    prefetch_sums(sums, count);
-    batch_sums exact;
-    return sum_columns(&exact, at, pitch, height, count) && put_pieces(sums, &exact, count);
-}
-
-FUNCTION bool put_short_rows(result *sums, const element *at, i64 pitch, int width, int count) {
-    if (count % LINE_ELEMENTS)
-        return false;
-    prefetch_sums(sums, count);
-    batch_sums exact;
-    start_watching(&exact);
-    sum_in_passes(&exact, (lines){at, pitch, 1, count}, count, width);
-    return !has_rounded(&exact) && put_pieces(sums, &exact, count);
 }
 
 #endif

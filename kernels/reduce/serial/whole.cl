@@ -1,29 +1,29 @@
-/* The short cuts of tiles.h for an OpenCL CPU, in explicit vectors. OpenCL has no inexact flag, so
- * the values' sizes vouch for the additions. Each piece of a double has a pass of its own. */
-#include "reduce/serial/tiles.h"
-
-#if !ROUNDED
+/* The loops of whole.h for an OpenCL CPU, in explicit vectors. OpenCL has no inexact flag, so the
+ * values' sizes vouch for the additions. Each piece of a double has a pass of its own. */
+#include "reduce/serial/whole.h"
 
 enum { WIDTH = 16 };
 
-#if INTEGER
-typedef long16 terms;
-typedef uint16 words;
-#define as_words as_uint16
-#define as_terms(bits) convert_long16(as_int16(bits))
-#define convert_results convert_long16
-#elif REAL_BITS == 32
-typedef double16 terms;
-typedef uint16 words;
-#define as_words as_uint16
-#define as_terms(bits) convert_double16(as_float16(bits))
-#define convert_results convert_float16
-#else
-typedef double16 terms;
+#if REAL_BITS == 64
 typedef ulong16 words;
 #define as_words as_ulong16
+#else
+typedef uint16 words;
+#define as_words as_uint16
+#endif
+
+#if REAL_BITS == 64
+typedef double16 terms;
 #define as_terms as_double16
-#define convert_results convert_double16
+#elif INTEGER
+typedef long16 terms;
+#define as_terms(bits) convert_long16(as_int16(bits))
+#elif ROUNDED
+typedef float16 terms;
+#define as_terms as_float16
+#else
+typedef double16 terms;
+#define as_terms(bits) convert_double16(as_float16(bits))
 #endif
 
 /* As in is_too_spread, for each lane. */
@@ -55,17 +55,17 @@ FUNCTION terms piece_of(words bits, int piece, sizes *seen) {
 
 /* Whether any `count` of the values add up exactly. */
 FUNCTION bool are_alike(const sizes *seen, int count) {
+#if ERROR_FREE
     real_word largest = 0, below_smallest = ~(real_word)0;
     for (int i = 0; i < WIDTH; i++) {
         largest = max(largest, ((const real_word *)&seen->largest)[i]);
         below_smallest = min(below_smallest, ((const real_word *)&seen->below_smallest)[i]);
     }
-#if INTEGER
-    return true;
-#else
     bool may_overflow = PIECES == 2 && largest >= f64_bits(0x1p1023 / SHORT_COLUMN);
     return !may_overflow &&
            largest <= below_smallest + WIDEST_SPREAD(64 - leading_zeros(count - 1));
+#else
+    return true;
 #endif
 }
 
@@ -103,51 +103,41 @@ FUNCTION terms sum_across_columns(GLOBAL const element *at, i64 pitch, int heigh
     return sum;
 }
 
-/* Adding exact pieces rounds once, and starting from zero turns -0 into +0. */
-FUNCTION bool put_short_columns(GLOBAL result *sums, GLOBAL const element *at, i64 pitch,
-                                int height, int count) {
+FUNCTION int column_lanes(void) {
+    return WIDTH;
+}
+
+RARE_FUNCTION bool sum_columns(batch_sums *sums, GLOBAL const element *at, i64 pitch, int height,
+                               int count) {
     /* Taller columns of doubles are seldom alike enough. */
-    if (count % WIDTH || (PIECES == 2 && height > SHORT_COLUMN))
+    if (PIECES == 2 && height > SHORT_COLUMN)
         return false;
     sizes seen = no_sizes();
     for (int col = 0; col < count; col += WIDTH, at += WIDTH * pitch) {
-        terms sum = 0;
         UNROLL
         for (int p = 0; p < PIECES; p++)
-            sum += height < WIDTH ? sum_across_columns(at, pitch, height, p, &seen)
-                                  : sum_along_columns(at, pitch, height, p, &seen);
-        vstore16(convert_results(sum), 0, sums + col);
+            vstore16(height < WIDTH ? sum_across_columns(at, pitch, height, p, &seen)
+                                    : sum_along_columns(at, pitch, height, p, &seen),
+                     0, sums->pieces[p] + col);
     }
     return are_alike(&seen, height);
 }
 
-FUNCTION bool put_short_rows(GLOBAL result *sums, GLOBAL const element *at, i64 pitch, int width,
-                             int count) {
-    if (count % WIDTH)
-        return false;
+FUNCTION bool sum_rows(batch_sums *sums, GLOBAL const element *at, i64 pitch, int width,
+                       int count) {
     sizes seen = no_sizes();
     for (int row = 0; row < count; row += WIDTH) {
-        terms sum = 0;
         UNROLL
         for (int p = 0; p < PIECES; p++) {
-            terms pieces = 0;
+            terms sum = 0;
             for (int col = 0; col < width; col++)
-                pieces += piece_of(load_words(at + col * pitch + row), p, &seen);
-            sum += pieces;
+                sum += piece_of(load_words(at + col * pitch + row), p, &seen);
+            vstore16(sum, 0, sums->pieces[p] + row);
         }
-        vstore16(convert_results(sum), 0, sums + row);
     }
     return are_alike(&seen, width);
 }
 
-#else
-
-#define NO_SHORT_CUT(name)                                                                         \
-    FUNCTION bool name(GLOBAL result *sums, GLOBAL const element *at, i64 pitch, int length,       \
-                       int count) {                                                                \
-        return false;                                                                              \
-    }
-NO_SHORT_CUT(put_short_columns)
-NO_SHORT_CUT(put_short_rows)
-
-#endif
+/* OpenCL cannot fetch for writing. */
+FUNCTION void prefetch_sums(GLOBAL result *sums, int count) {
+}
