@@ -67,7 +67,7 @@ FUNCTION reals magnitude(reals x) {
  *   if_less(a, b, x, y)       a < b ? x : y
  *   lanes_at_most(a, b)       a bit for each lane where a <= b, so none for a NaN
  *   lanes_equal(a, b)         the same for a == b
- *   load_first(from, count)   zero in the other lanes, whose memory is not touched
+ *   load_first(from, count)   their bits, and zero in the other lanes, whose memory is not touched
  *   even_lanes, odd_lanes     of a followed by b */
 #define ALL_LANES ((1U << LANES) - 1)
 
@@ -167,10 +167,10 @@ FUNCTION unsigned lanes_equal(reals a, reals b) {
 }
 
 FUNCTION reals load_first(const real *from, int count) {
-    reals x = {0};
+    real values[LANES] = {0};
     for (int i = 0; i < count; i++)
-        x[i] = from[i];
-    return x;
+        memcpy(values + i, from + i, sizeof *from);
+    return load(values);
 }
 
 FUNCTION reals every_other_lane(reals a, reals b, int first) {

@@ -9,7 +9,7 @@
 static const gb_device_info *device;
 
 /* A trial on PoCL takes a hundred times as long, so it gets every so-many-th. It compiles
- * each type of each variant for seconds, so its tree and naive are tried in f32 only. */
+ * each type of each variant for seconds, so its naive is tried in f32 only. */
 static int stride = 1;
 
 static const char *const types[] = {"f32", "f64", "i32"};
@@ -59,7 +59,7 @@ static void columns_of_any_height_are_read_once_and_no_further(void **state) {
     for (size_t i = 0; i < LENGTH(heights) * 3 * 5; i += stride) {
         int height = heights[i / 15], width = height > 300 ? 16 + (int)i % 3 : widths[i % 3];
         int kind = i / 3 % 5;
-        if (kind < 3 || (device && stride == 1))
+        if (kind < 3 || device)
             check_trial(device, (trial){.params = text_of("op=colwise rows=%d cols=%d type=%s",
                                                           height, width, types[kind % 3]),
                                         .variant = kind < 3 ? NULL : "tree"});

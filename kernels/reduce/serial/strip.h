@@ -89,8 +89,8 @@ typedef struct {
     term pieces[PIECES][STRIP_LANES];
 } batch_sums;
 
-/* Sums a batch of `count` lines in each lane. It returns how many lanes it has done, which is 0 if
- * a sum may have been rounded. It may also decline any count but BATCH. */
+/* Sums a batch of `count` lines in each lane. The lane step must be 1. It returns how many lanes it
+ * has done, which is 0 if a sum may have been rounded. It may also decline any count but BATCH. */
 FUNCTION int sum_batches(batch_sums *RESTRICT sums, lines in, int lanes, int count);
 
 FUNCTION void add_pieces(strip *RESTRICT s, const batch_sums *RESTRICT sums, int lanes) {

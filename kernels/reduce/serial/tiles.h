@@ -1,6 +1,6 @@
 /* Sums on a CPU, through C or OpenCL. One thread takes a whole tile, and reads it in the order of
- * memory into a strip of totals. A lane holds a row, a short column, or every RUN_LANES-th value
- * of the columns of a triangle or of one long column. Memory limits it.
+ * memory into a strip of totals. A lane holds a row, a short column, or a share of a triangle or of
+ * one long column. Memory limits it.
  *
  * The file that includes this one defines the functions that strip.h and whole.h ask for. */
 #ifndef REDUCE_SERIAL_TILES_H

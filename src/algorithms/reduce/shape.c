@@ -113,6 +113,7 @@ static void shape_for_cpu(const reduce_task *task, int64_t tile, reduce_shape *s
     int64_t chain = 0, runs = task->no_diag ? 2 : 1;
     int64_t diagonal = least(height, shape->tile_cols);
     if (task->op == OP_SYMMETRIC) {
+        /* Columns that go in groups need fewer than one by one, and the rest covers their batch. */
         chain = shape->tile_cols * chain_of(height / RUN_LANES, true) + diagonal;
     } else if (by_rows) {
         /* Only a tile of whole columns has more lanes than rows. */
@@ -121,7 +122,7 @@ static void shape_for_cpu(const reduce_task *task, int64_t tile, reduce_shape *s
         chain = runs * chain_of(shape->tile_cols / (lanes / height), fills) +
                 (task->no_diag ? diagonal : 0);
     } else {
-        /* A short column, or the last tile of a long one, may be one chain. */
+        /* A whole column, or the last tile of a long one, has chains of up to SHORT_COLUMN. */
         chain = most(runs * chain_of(height / RUN_LANES, true), least(height, SHORT_COLUMN));
     }
     if (has_short_rows)
