@@ -58,7 +58,7 @@ static void columns_of_any_height_are_read_once_and_no_further(void **state) {
     static const int widths[] = {64, 128, 277};
     for (size_t i = 0; i < LENGTH(heights) * 3 * 5; i += stride) {
         int height = heights[i / 15], width = height > 300 ? 16 + (int)i % 3 : widths[i % 3];
-        int kind = i / 3 % 5;
+        size_t kind = i / 3 % 5;
         if (kind < 3 || device)
             check_trial(device, (trial){.params = text_of("op=colwise rows=%d cols=%d type=%s",
                                                           height, width, types[kind % 3]),

@@ -28,6 +28,7 @@ FUNCTION bool put_pieces(GLOBAL result *RESTRICT sums, const batch_sums *RESTRIC
         term sum = 0;
         UNROLL
         for (int p = 0; p < PIECES; p++)
+            // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): it supposes an empty row.
             sum += exact->pieces[p][lane];
         sums[lane] = (result)sum;
         any_lost |= PIECES > 1 && is_lost((result)sum);
