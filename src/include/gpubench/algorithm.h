@@ -94,7 +94,11 @@ typedef struct {
      * step and the variants' bounds in every check. Like step, it starts from the state in outputs,
      * but it takes over the variant's free choices, and writes what must follow from them. */
     gb_status (*follow)(const gb_case *problem, gb_array *outputs, gb_review *review);
-    void *reserved[8];
+
+    /* The version of gpubench that last changed the definition, and how. A replay of an older run
+     * says so where its answer differs. Both may be NULL. */
+    const char *redefined_in, *redefinition;
+    void *reserved[6];
 } gb_reference;
 
 /* All of it outlives the variant's state. */
@@ -173,7 +177,9 @@ typedef struct {
     const char *objective;
     /* What `gpubench generate` writes; GB_UNSUPPORTED skips the case. NULL gives each input. */
     gb_status (*list_files)(const gb_case *problem, gb_case_file files[GB_MAX_FILES]);
-    void *reserved[7];
+    /* What --dump writes beside the outputs to explain them, such as names. May be NULL. */
+    void (*list_legends)(const gb_case *problem, gb_case_file files[GB_MAX_FILES]);
+    void *reserved[6];
 } gb_algorithm;
 
 #endif

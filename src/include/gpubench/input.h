@@ -19,6 +19,9 @@ gb_status gb_input_new(gb_array shape, gb_input *input);
 /* Accepts a zeroed gb_input too. */
 void gb_input_free(gb_input *input);
 
+/* Whether a table of text has a row of names above its values. */
+typedef enum { GB_HEADER_AUTO, GB_HEADER_YES, GB_HEADER_NO } gb_header;
+
 typedef struct {
     const char *path;
     gb_type type;       /* GB_F32 or GB_F64, which values are rounded to, or GB_I32 */
@@ -28,7 +31,11 @@ typedef struct {
     /* A column of classes, as text or numbers; may be NULL. They are numbered from 0 as they first
      * appear, and become the last column of a dense matrix. */
     const char *label;
-    void *reserved[4];
+    gb_input *class_names; /* gets their labels as text, a line for each; may be NULL */
+    gb_header header;
+    bool skips_missing;     /* leave out the rows that have a gap or a NaN */
+    bool keeps_whole_exact; /* refuse a whole number that f64 would round */
+    void *reserved[2];
 } gb_read_request;
 
 enum { GB_NOTE_SIZE = 1024, GB_MAX_CLASSES = 65536 };

@@ -19,6 +19,7 @@ typedef enum {
     GB_FROM_INPUT,     /* sizes the generated input; a file brings its own value */
     GB_GENERATED_ONLY, /* steers the generator */
     GB_FILE_ONLY,      /* steers the reader */
+    GB_FILE_TYPE,      /* a choice of f32, f64 and i32; unless it is given, a file brings its own */
 } gb_param_scope;
 
 /* A table of these ends with a NULL name. */
@@ -31,6 +32,7 @@ typedef struct {
     gb_param_scope scope;
     bool always_named; /* in a case's name even when it has the preset value */
     bool is_method;    /* it steers how the objective is lowered, and not what that is */
+    bool is_optional; /* stored only when it differs from the preset: adding it splits no history */
     const char *help;
     const char *tuning; /* of a launch shape's setting: the values that `tune` tries, "64, 128" */
     void *reserved[3];
