@@ -25,5 +25,7 @@ FUNCTION int sum_batches(batch_sums *RESTRICT sums, lines in, int lanes, int cou
 KERNEL(1) sum_tiles(JOB_ARGUMENTS) {
     job j = JOB_FROM_ARGUMENTS(op, no_diag);
     strip s;
-    sum_tile(&s, &j, GROUP_INDEX);
+    /* PoCL 7.1 would otherwise run a group of one item twice. */
+    if (ITEM == 0)
+        sum_tile(&s, &j, GROUP_INDEX);
 }
