@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(gpubench VERSION 0.1.0 LANGUAGES C
+project(gpubench VERSION 0.2.0 LANGUAGES C
   DESCRIPTION "Checked, reproducible benchmarks on CUDA, OpenCL and the CPU")
 
 option(GPUBENCH_WERROR "Treat compiler warnings as errors" OFF)

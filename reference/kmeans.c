@@ -154,5 +154,10 @@ static void observe(const gb_case *problem, const gb_array *outputs, gb_metric *
     metrics[0] = (gb_metric){"inertia", exact_sum_f64(&inertia)};
 }
 
-const gb_reference kmeans_reference = {
-    .version = 1, .start = start, .step = step, .measure = measure, .observe = observe};
+const gb_reference kmeans_reference = {.version = 1,
+                                       .redefined_in = "0.2.0",
+                                       .redefinition = "it starts from distinct points",
+                                       .start = start,
+                                       .step = step,
+                                       .measure = measure,
+                                       .observe = observe};

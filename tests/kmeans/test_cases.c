@@ -88,6 +88,23 @@ static void every_start_takes_distinct_points(void **state) {
     assert_int_equal(starts_of("n=40 d=2 k=40 init=plusplus", row_number), 0xffffffffff);
 }
 
+/* Most rows are one point, whose zeros have either sign. Rows 30 to 33 are the only others. */
+static double mostly_zero(cell at) {
+    return at.row >= 30 && at.row <= 33 ? (double)at.row : at.row % 2 ? 0.0 : -0.0;
+}
+
+static void repeated_points_start_one_cluster(void **state) {
+    (void)state;
+    const uint64_t all = (uint64_t)0xf << 30 | 1;
+    assert_int_equal(starts_of("n=40 d=2 k=3 init=first", mostly_zero), (uint64_t)3 << 30 | 1);
+    assert_int_equal(starts_of("n=40 d=2 k=9 init=first", mostly_zero), all);
+    for (int seed = 0; seed < 40; seed++)
+        assert_int_equal(starts_of(text_of("n=40 d=2 k=5 seed=%d init=%s", seed,
+                                           seed % 4 ? "random" : "plusplus"),
+                                   mostly_zero),
+                         all);
+}
+
 static void random_starts_favour_no_point(void **state) {
     (void)state;
     int counts[6] = {0};
@@ -125,6 +142,7 @@ int main(void) {
         cmocka_unit_test(digests_are_pinned_for_any_thread_count),
         cmocka_unit_test(the_three_scales_are_what_their_names_say),
         cmocka_unit_test(every_start_takes_distinct_points),
+        cmocka_unit_test(repeated_points_start_one_cluster),
         cmocka_unit_test(random_starts_favour_no_point),
         cmocka_unit_test(plusplus_draws_in_proportion_to_squared_distance),
         cmocka_unit_test(plusplus_copes_with_identical_points),

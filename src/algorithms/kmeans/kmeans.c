@@ -208,12 +208,12 @@ static gb_status outline(const gb_values *values, gb_outline *result) {
 }
 
 static gb_status read_points(gb_case *problem, const char *path, char note[GB_NOTE_SIZE]) {
-
     gb_read_request request = {.path = path,
                                .type = kmeans_type(&problem->params),
                                .ignore = gb_text(&problem->params, "ignore"),
                                .finite_only = true};
-    if (gb_input_read(&request, &problem->inputs[0], note))
+    if (gb_input_read(&request, &problem->inputs[0], note) ||
+        kmeans_check_range(&problem->inputs[0].array, path))
         return gb_failure();
     gb_set_int(&problem->params, "n", problem->inputs[0].array.rows);
     gb_set_int(&problem->params, "d", problem->inputs[0].array.cols);

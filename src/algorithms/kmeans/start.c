@@ -1,5 +1,6 @@
-/* The first centroids: k of the points, chosen on the host, so that every device starts alike. */
+/* The first centroids: k distinct points, chosen on the host, so that every device starts alike. */
 #include <math.h>
+#include <search.h>
 #include <stdlib.h>
 
 #include <gpubench/random.h>
@@ -9,7 +10,7 @@
 #include "base/list.h"
 
 /* Apart from the generator's streams. */
-enum { RANDOM_STREAM = 16, PLUSPLUS_STREAM };
+enum { RANDOM_STREAM = 16, PLUSPLUS_STREAM, WALK_STREAM };
 
 /* Floyd's sampling: k distinct rows from k draws. */
 static void choose_random(int64_t n, int64_t k, uint64_t seed, int64_t *rows) {
@@ -66,6 +67,61 @@ static gb_status choose_plusplus(const gb_array *points, int64_t k, uint64_t see
     return GB_OK;
 }
 
+typedef struct {
+    const gb_array *points;
+    int64_t row;
+} point;
+
+static int compare_points(const void *first, const void *second) {
+    const point *a = first, *b = second;
+    for (int64_t f = 0; f < a->points->cols; f++) {
+        double x = gb_array_at(a->points, a->row, f), y = gb_array_at(b->points, b->row, f);
+        if (x != y)
+            return x < y ? -1 : 1;
+    }
+    return 0;
+}
+
+static int64_t common_divisor(int64_t a, int64_t b) {
+    return b ? common_divisor(b, a % b) : a;
+}
+
+/* It visits every row once: in order, or from a random one in random strides. */
+typedef struct {
+    int64_t row, stride;
+} walk;
+
+static walk random_walk(int64_t n, uint64_t seed) {
+    walk path = {(int64_t)gb_uniform_below((gb_draw){seed, 0, 0, WALK_STREAM}, n),
+                 (int64_t)gb_uniform_below((gb_draw){seed, 1, 0, WALK_STREAM}, n)};
+    while (common_divisor(n, path.stride) != 1)
+        path.stride++;
+    return path;
+}
+
+static void keep_point(void *key) {
+    (void)key;
+}
+
+/* Equal centroids would leave all but the first empty. So repeats among the rows are dropped, and
+ * the walk's next new points follow the rest. Without enough of those, the first is repeated. */
+static void make_distinct(const gb_array *points, walk path, int64_t k, int64_t *rows) {
+    point *taken = gb_new(k, sizeof *taken);
+    void *tree = NULL;
+    int64_t found = 0;
+    for (int64_t tried = 0; found < k && tried < k + points->rows; tried++) {
+        taken[found] = (point){points, tried < k ? rows[tried] : path.row};
+        if (tried >= k)
+            path.row = (path.row + path.stride) % points->rows;
+        point **known = tsearch(&taken[found], &tree, compare_points);
+        found += !known || *known == &taken[found];
+    }
+    for (int64_t j = 0; j < k; j++)
+        rows[j] = taken[j < found ? j : 0].row;
+    tdestroy(tree, keep_point);
+    free(taken);
+}
+
 gb_status kmeans_choose_start(gb_case *problem) {
     const gb_values *params = &problem->params;
     const gb_array *points = &problem->inputs[0].array;
@@ -82,9 +138,12 @@ gb_status kmeans_choose_start(gb_case *problem) {
         choose_random(points->rows, k, seed, rows);
     else if (gb_is(params, "init", "plusplus"))
         status = choose_plusplus(points, k, seed, rows);
+    make_distinct(points,
+                  gb_is(params, "init", "first") ? (walk){0, 1} : random_walk(points->rows, seed),
+                  k, rows);
     for (int64_t j = 0; j < k; j++) {
-        gb_array point = gb_array_rows(points, rows[j], 1);
-        gb_array_pack(&point, gb_array_rows(&start->array, j, 1).data);
+        gb_array chosen = gb_array_rows(points, rows[j], 1);
+        gb_array_pack(&chosen, gb_array_rows(&start->array, j, 1).data);
     }
     free(rows);
     return status;
