@@ -8,6 +8,7 @@
 typedef float real;
 typedef u32 real_word;
 #define real_bits f32_bits
+#define real_from_bits f32_from_bits
 #define local_add_real local_add_f32
 #define REAL_INFINITY f32_from_bits(0x7f800000U)
 #define FRACTION_BITS 23
@@ -16,6 +17,7 @@ typedef u32 real_word;
 typedef double real;
 typedef u64 real_word;
 #define real_bits f64_bits
+#define real_from_bits f64_from_bits
 #define local_add_real local_add_f64
 #define REAL_INFINITY f64_from_bits((u64)0x7ff << 52)
 #define FRACTION_BITS 52

@@ -19,7 +19,8 @@ static training training_of(const gb_values *params) {
                      .min_leaf = gb_int(params, "min_leaf"),
                      .seed = gb_int(params, "seed"),
                      .is_random = gb_is(params, "split", "random"),
-                     .bootstraps = gb_is(params, "bootstrap", "true")};
+                     .bootstraps = gb_is(params, "bootstrap", "true"),
+                     .is_f64 = gb_is(params, "type", "f64")};
     task.test_rows = task.holdout ? gb_int(params, "n") / task.holdout : 0;
     task.training_rows = gb_int(params, "n") - task.test_rows;
     if (task.max_features == 0)
@@ -129,7 +130,7 @@ static gb_status measure(const gb_case *problem, const gb_array *outputs, gb_met
     const int32_t *predictions = outputs[FOREST_PREDICTIONS].data;
     int64_t right = 0;
     for (int64_t row = 0; row < task.test_rows; row++)
-        right += predictions[row] == (int32_t)test_row(&task, row)[task.d];
+        right += predictions[row] == (int32_t)value_at(&task, test_row(&task, row), task.d);
     if (task.test_rows > 0)
         *metrics++ = (gb_metric){"accuracy", (double)right / (double)task.test_rows};
     *metrics = (gb_metric){"nodes", (double)count_nodes(outputs, false)};
@@ -156,10 +157,13 @@ static void locate(const gb_case *problem, const gb_array *outputs, int output, 
                  output <= FOREST_SIZES ? "node" : "entry", col);
 }
 
-const gb_reference forest_reference = {.version = 1,
-                                       .start = start,
-                                       .step = step,
-                                       .measure = measure,
-                                       .is_finished = is_finished,
-                                       .observe = observe,
-                                       .locate = locate};
+const gb_reference forest_reference = {
+    .version = 2,
+    .redefined_in = "0.2.0",
+    .redefinition = "a frequent value gets one bin, and no longer uses up the others",
+    .start = start,
+    .step = step,
+    .measure = measure,
+    .is_finished = is_finished,
+    .observe = observe,
+    .locate = locate};

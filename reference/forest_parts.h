@@ -11,15 +11,15 @@ enum { SAMPLE_STREAM = 16, BOOTSTRAP_STREAM, ORDER_STREAM, FIRST_THRESHOLD_STREA
 
 typedef struct {
     int count;
-    float values[MOST_THRESHOLDS]; /* ascending */
+    double values[MOST_THRESHOLDS]; /* ascending */
 } thresholds;
 
 typedef struct {
-    const float *table;
+    const void *table;
     int64_t training_rows, test_rows, d, classes, holdout;
     int64_t trees, depth, bins, samples, max_features, min_leaf;
     uint64_t seed;
-    bool is_random, bootstraps;
+    bool is_random, bootstraps, is_f64;
 
     /* In the scratch. They follow from the input, and are kept only to save time. */
     thresholds *edges; /* for each feature */
@@ -40,25 +40,40 @@ typedef struct {
 
 typedef struct {
     int32_t feature; /* or FOREST_LEAF */
-    float threshold;
+    double threshold;
     int64_t left_size, right_size;
     double score;
 } split;
 
-static inline const float *training_row(const training *task, int64_t row) {
-    return task->table + (row + (task->holdout ? row / (task->holdout - 1) : 0)) * (task->d + 1);
+/* Values pass through double, which holds both types exactly. */
+static inline double value_at(const training *task, const void *values, int64_t index) {
+    return task->is_f64 ? ((const double *)values)[index] : ((const float *)values)[index];
 }
 
-static inline const float *test_row(const training *task, int64_t row) {
-    return task->table + ((row + 1) * task->holdout - 1) * (task->d + 1);
+static inline const void *table_row(const training *task, int64_t row) {
+    return (const char *)task->table +
+           row * (task->d + 1) * (task->is_f64 ? sizeof(double) : sizeof(float));
+}
+
+static inline const void *training_row(const training *task, int64_t row) {
+    return table_row(task, row + (task->holdout ? row / (task->holdout - 1) : 0));
+}
+
+static inline const void *test_row(const training *task, int64_t row) {
+    return table_row(task, (row + 1) * task->holdout - 1);
+}
+
+/* Column d is the class. */
+static inline double training_value(const training *task, int64_t row, int64_t column) {
+    return value_at(task, training_row(task, row), column);
 }
 
 /* ---- forest_thresholds.c ---- */
 
 void forest_bin(const training *task);
 thresholds forest_random_thresholds(const training *task, const live_node *node, int64_t feature,
-                                    float low, float high);
-int forest_thresholds_below(const thresholds *sorted, float value);
+                                    double low, double high);
+int forest_thresholds_below(const thresholds *sorted, double value);
 
 /* ---- forest_split.c ---- */
 

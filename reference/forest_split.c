@@ -65,9 +65,9 @@ static bool use_bins(search *state, int64_t feature, thresholds *tried) {
 
 static bool use_random_thresholds(search *state, int64_t feature, thresholds *tried) {
     const live_node *node = state->node;
-    float low = INFINITY, high = -INFINITY;
+    double low = INFINITY, high = -INFINITY;
     for (int64_t i = 0; i < node->count; i++) {
-        float value = training_row(state->task, node->members[i].row)[feature];
+        double value = training_value(state->task, node->members[i].row, feature);
         low = value < low ? value : low;
         high = value > high ? value : high;
     }
@@ -76,7 +76,7 @@ static bool use_random_thresholds(search *state, int64_t feature, thresholds *tr
     *tried = forest_random_thresholds(state->task, node, feature, low, high);
     for (int64_t i = 0; i < node->count; i++)
         state->slots[i] = (uint8_t)forest_thresholds_below(
-            tried, training_row(state->task, node->members[i].row)[feature]);
+            tried, training_value(state->task, node->members[i].row, feature));
     return true;
 }
 

@@ -6,7 +6,7 @@
 
 typedef struct {
     int32_t *features, *sizes;
-    float *thresholds;
+    void *thresholds;
     int64_t count;
     int64_t *lefts; /* the right child follows the left */
     uint64_t *paths;
@@ -41,10 +41,11 @@ static void free_view(tree_view *view) {
     free(view->paths);
 }
 
-static int64_t descend(const tree_view *view, const float *row) {
+static int64_t descend(const training *task, const tree_view *view, const void *row) {
     int64_t node = 0;
     while (view->features[node] >= 0)
-        node = view->lefts[node] + (row[view->features[node]] > view->thresholds[node]);
+        node = view->lefts[node] +
+               (value_at(task, row, view->features[node]) > value_at(task, view->thresholds, node));
     return node;
 }
 
@@ -73,7 +74,7 @@ static partition partition_sample(const training *task, const tree_view *view, i
                        gb_new(view->count + 1, sizeof(int64_t))};
     for (int32_t row = 0; row < task->training_rows; row++) {
         if (weights[row]) {
-            nodes[row] = (int32_t)descend(view, training_row(task, row));
+            nodes[row] = (int32_t)descend(task, view, training_row(task, row));
             parts.starts[nodes[row]]++;
         }
     }
@@ -82,7 +83,7 @@ static partition partition_sample(const training *task, const tree_view *view, i
     for (int32_t row = 0; row < task->training_rows; row++)
         if (weights[row])
             parts.members[--parts.starts[nodes[row]]] =
-                (member){row, (int32_t)training_row(task, row)[task->d], weights[row]};
+                (member){row, (int32_t)training_value(task, row, task->d), weights[row]};
     free(weights);
     free(nodes);
     return parts;
@@ -106,7 +107,10 @@ void forest_grow_level(const training *task, gb_array *outputs, int64_t tree, bo
         if (next + 2 > outputs[FOREST_FEATURES].cols)
             best = (split){.feature = FOREST_LEAF};
         view.features[i] = best.feature;
-        view.thresholds[i] = best.threshold;
+        if (task->is_f64)
+            ((double *)view.thresholds)[i] = best.threshold;
+        else
+            ((float *)view.thresholds)[i] = (float)best.threshold;
         for (int child = 0; child < 2 && best.feature != FOREST_LEAF; child++, next++) {
             view.features[next] = is_deepest ? FOREST_LEAF : FOREST_LIVE;
             view.sizes[next] = (int32_t)(child ? best.right_size : best.left_size);
@@ -152,7 +156,7 @@ void forest_vote(const training *task, const gb_array *outputs, int64_t tree, do
     }
 #pragma omp parallel for
     for (int64_t row = 0; row < task->test_rows; row++) {
-        int64_t leaf = descend(&view, test_row(task, row));
+        int64_t leaf = descend(task, &view, test_row(task, row));
         for (int64_t i = starts[leaf]; i < starts[leaf + 1]; i++)
             votes[row * task->classes + classes[i]] += (double)counts[i] / view.sizes[leaf];
     }

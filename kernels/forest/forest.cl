@@ -1,5 +1,5 @@
 /* A random forest, grown a level of many trees at a time. All sums are of integers, so no order
- * of work changes a tree. GROUP_SIZE is 1 on a CPU, and CELL_BITS picks the split search. */
+ * of work changes a tree. GROUP_SIZE is 1 on a CPU, and BINNED picks the split search. */
 #include "forest/bin.h"
 #include "forest/plant.h"
 #include "forest/predict.h"

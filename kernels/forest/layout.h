@@ -3,6 +3,9 @@
 #define FOREST_LAYOUT_H
 
 #include "portable.h"
+#ifdef REAL_BITS
+#include "real.h"
+#endif
 
 enum {
     SLOTS = 256, /* of a histogram: bins, or the gaps between random thresholds */
@@ -40,10 +43,16 @@ typedef struct __attribute__((aligned(16))) {
     /* A split's left child, which the right follows, or a leaf's first share. Until then, a large
      * node's place in the queue. */
     u32 link;
-    float threshold;
     u16 feature; /* NO_FEATURE in a leaf */
     u16 bin;     /* the last that goes left */
+#ifdef REAL_BITS /* the host serves both types, and finds it by the macros below */
+    real threshold;
+#endif
 } forest_node;
+
+#define THRESHOLD_OFFSET(value_bytes) (24 + (value_bytes))
+#define NODE_BYTES(value_bytes) (16 + 4 * (value_bytes))
+#define CANDIDATE_BYTES(cut_bytes) (8 + 2 * (cut_bytes))
 
 /* A leaf has one for each of its classes. The last one's running weight is the leaf's size. */
 typedef struct {
@@ -54,12 +63,6 @@ typedef struct {
     u32 node;
     u32 redraws; /* features that have been drawn in place of constant ones */
 } forest_ticket;
-
-typedef struct {
-    double score; /* 0 where there is no split */
-    u32 feature;
-    u32 cut; /* greater cells go right */
-} forest_candidate;
 
 /* How much of each pool is taken. */
 typedef struct {

@@ -5,13 +5,20 @@
 #include "forest/group.h"
 #include "forest/random.h"
 
+typedef struct {
+    double score; /* 0 where there is no split */
+    u32 feature;
+    cell_word cut; /* greater cells go right */
+} forest_candidate;
+
 /* The level's nodes are those from first_node up to end_node. They own parts of `members`, and
  * their children get the same parts of `routed`. */
 #define MAYBE_UNUSED __attribute__((unused))
 #define LEVEL_PARAMETERS                                                                           \
     MAYBE_UNUSED GLOBAL const forest_plan *RESTRICT plan,                                          \
         MAYBE_UNUSED GLOBAL const cell *RESTRICT columns,                                          \
-        MAYBE_UNUSED GLOBAL const u32 *RESTRICT edges, MAYBE_UNUSED GLOBAL forest_node *nodes,     \
+        MAYBE_UNUSED GLOBAL const real_word *RESTRICT edges,                                       \
+        MAYBE_UNUSED GLOBAL forest_node *nodes,                                                    \
         MAYBE_UNUSED GLOBAL const forest_member *RESTRICT members,                                 \
         MAYBE_UNUSED GLOBAL forest_member *RESTRICT routed,                                        \
         MAYBE_UNUSED GLOBAL forest_ticket *queues,                                                 \
@@ -83,7 +90,7 @@ FUNCTION void add_node(GLOBAL const forest_plan *plan, GLOBAL forest_node *nodes
 }
 
 FUNCTION forest_node new_node(u64 path, u32 start, u32 count, u32 size) {
-    forest_node node = {path, start, count, size, 0, 0, NO_FEATURE, 0};
+    forest_node node = {path, start, count, size, 0, NO_FEATURE, 0, 0};
     return node;
 }
 
@@ -101,7 +108,7 @@ FUNCTION void add_class(sides *sums, u32 left, u32 total) {
 }
 
 /* With a single division, equal fractions give equal scores. */
-FUNCTION forest_candidate candidate_of(sides sums, u32 min_leaf, u32 feature, u32 cut) {
+FUNCTION forest_candidate candidate_of(sides sums, u32 min_leaf, u32 feature, cell_word cut) {
     forest_candidate made = {0, feature, cut};
     double left = sums.left, right = sums.right;
     if (sums.left >= min_leaf && sums.right >= min_leaf)
@@ -121,16 +128,17 @@ FUNCTION forest_candidate better(forest_candidate a, forest_candidate b) {
     return (a.score != b.score ? a.score > b.score : is_lower) ? a : b;
 }
 
-FUNCTION void adopt(GLOBAL forest_node *node, GLOBAL const u32 *edges, forest_candidate best) {
+FUNCTION void adopt(GLOBAL forest_node *node, GLOBAL const real_word *edges,
+                    forest_candidate best) {
     if (best.score > 0) {
         node->feature = (u16)best.feature;
-        node->bin = IS_BINNED ? (u16)best.cut : 0;
-        node->threshold = value_of(IS_BINNED ? edges[best.feature * SLOTS + best.cut] : best.cut);
+        node->bin = BINNED ? (u16)best.cut : 0;
+        node->threshold = value_of(BINNED ? edges[best.feature * SLOTS + best.cut] : best.cut);
     }
 }
 
-FUNCTION u32 cut_of(forest_node node) {
-    return IS_BINNED ? node.bin : key_of(node.threshold);
+FUNCTION cell_word cut_of(forest_node node) {
+    return BINNED ? node.bin : (cell_word)key_of(node.threshold);
 }
 
 #if GROUP_SIZE > 1
@@ -140,15 +148,18 @@ FUNCTION forest_candidate best_in_group(LOCAL forest_candidate *offers, int item
     int rakes = items > SMALL_GROUP_SIZE ? 16 : 4;
     offers[ITEM] = own;
     GLOBAL_BARRIER();
+    /* Each step starts from memory: PoCL 3 miscompiles a candidate that crosses these barriers. */
     if (ITEM < rakes) {
+        forest_candidate raked = offers[ITEM];
         for (int i = ITEM + rakes; i < items; i += rakes)
-            own = better(own, offers[i]);
-        offers[ITEM] = own;
+            raked = better(raked, offers[i]);
+        offers[ITEM] = raked;
     }
     BARRIER();
+    forest_candidate best = offers[0];
     for (int i = 1; ITEM == 0 && i < rakes; i++)
-        own = better(own, offers[i]);
-    return own;
+        best = better(best, offers[i]);
+    return best;
 }
 #endif
 

@@ -19,8 +19,8 @@ FUNCTION void add_leaf(GLOBAL const forest_node *leaf, GLOBAL const forest_share
     }
 }
 
-FUNCTION void find_leaves(GLOBAL const forest_node *RESTRICT nodes,
-                          GLOBAL const float *RESTRICT row, u32 places[TREES_ABREAST]) {
+FUNCTION void find_leaves(GLOBAL const forest_node *RESTRICT nodes, GLOBAL const real *RESTRICT row,
+                          u32 places[TREES_ABREAST]) {
     for (u32 moves = 1; moves;) {
         moves = 0;
         UNROLL
@@ -35,7 +35,7 @@ FUNCTION void find_leaves(GLOBAL const forest_node *RESTRICT nodes,
 }
 
 KERNEL(GROUP_SIZE)
-vote(GLOBAL const forest_plan *RESTRICT plan, GLOBAL const float *RESTRICT table,
+vote(GLOBAL const forest_plan *RESTRICT plan, GLOBAL const real *RESTRICT table,
      GLOBAL const forest_node *RESTRICT nodes, GLOBAL const forest_share *RESTRICT shares,
      GLOBAL double *RESTRICT votes, i64 trees, i64 span) {
     stretch rows = item_stretch(0, plan->test_rows, span);

@@ -64,18 +64,19 @@ FUNCTION u32 drawn_feature(feature_order order, u32 draw) {
 }
 
 typedef struct {
-    u32 low, high;
+    cell_word low, high;
 } cell_range;
 
-FUNCTION cell_range widened(cell_range range, u32 value) {
+FUNCTION cell_range widened(cell_range range, cell_word value) {
     cell_range wider = {value < range.low ? value : range.low,
                         value > range.high ? value : range.high};
     return wider;
 }
 
-FUNCTION u32 random_cut(u64 seed, u32 tree, u64 path, u32 feature, u32 sample, cell_range range) {
+FUNCTION cell_word random_cut(u64 seed, u32 tree, u64 path, u32 feature, u32 sample,
+                              cell_range range) {
     u64 word = philox(seed, path, tree << 16 | feature, FIRST_THRESHOLD_STREAM + sample).first;
-    return key_between(range.low, range.high, (double)(i64)(word >> 11) * 0x1p-53);
+    return (cell_word)key_between(range.low, range.high, (double)(i64)(word >> 11) * 0x1p-53);
 }
 
 #endif

@@ -50,7 +50,8 @@ route_nodes(LEVEL_PARAMETERS) {
             continue;
         }
         GLOBAL const cell *column = columns + node.feature * plan->rows;
-        u32 cut = cut_of(node), left = bottom_of(node), right = left + node.count - 1, size = 0;
+        cell_word cut = cut_of(node);
+        u32 left = bottom_of(node), right = left + node.count - 1, size = 0;
         for (u32 i = 0; i < list.count; i++) {
             forest_member member = member_at(list, i);
             prefetch_ahead(column, list, i);
@@ -77,7 +78,8 @@ route_large_nodes(LEVEL_PARAMETERS) {
     member_list list = members_of(members, node);
     bool is_leaf = node.feature == NO_FEATURE;
     GLOBAL const cell *column = columns + (is_leaf ? 0 : node.feature * plan->rows);
-    u32 cut = cut_of(node), bottom = bottom_of(node), top = bottom + node.count - 1;
+    cell_word cut = cut_of(node);
+    u32 bottom = bottom_of(node), top = bottom + node.count - 1;
     u32 end = is_leaf && is_pure(list) ? 0 : list.count;
     i64 done = 0; /* the weight in the high half, and the marks in the low */
     for (u32 tile = 0; tile < end; tile += LIST_TILE) {

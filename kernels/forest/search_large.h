@@ -13,12 +13,13 @@ enum {
     TABLE_CLASSES = GROUP_SIZE / SEGMENTS,
     TABLE_ROW = SLOTS + SEGMENTS,
     GATHERS = 4, /* that an item has in flight */
+    CELL_PARTS = sizeof(cell_word) / sizeof(u32),
 };
 
 typedef struct {
     u32 table[TABLE_CLASSES * TABLE_ROW], totals[TABLE_CLASSES];
-    u32 drawn[IS_BINNED ? 1 : SLOTS], cuts[IS_BINNED ? 1 : SLOTS];
-    u32 low, high, varies, draw;
+    cell_word drawn[BINNED ? 1 : SLOTS], cuts[BINNED ? 1 : SLOTS];
+    u32 low[CELL_PARTS], high[CELL_PARTS], varies, draw;
 } search_memory;
 
 /* The first member from `from` on whose class is at least this one. */
@@ -49,7 +50,7 @@ FUNCTION void fill_table(LOCAL search_memory *memory, GLOBAL const cell *RESTRIC
     BARRIER();
     for (u32 index = first + ITEM; index < end; index += GATHERS * GROUP_SIZE) {
         forest_member taken[GATHERS];
-        u32 values[GATHERS];
+        cell_word values[GATHERS];
         UNROLL
         for (u32 i = 0; i < GATHERS; i++)
             taken[i] = gathered(list, index, i, end);
@@ -58,7 +59,7 @@ FUNCTION void fill_table(LOCAL search_memory *memory, GLOBAL const cell *RESTRIC
             values[i] = column[taken[i].row];
         UNROLL
         for (u32 i = 0; i < GATHERS; i++) {
-            u32 slot = IS_BINNED ? values[i] : cuts_below(memory->cuts, first_step, values[i]);
+            u32 slot = BINNED ? values[i] : cuts_below(memory->cuts, first_step, values[i]);
             u32 row = taken[i].label - first_label;
             if (index + i * GROUP_SIZE < end)
                 fetch_add(memory->table + row * TABLE_ROW + slot + slot / SEGMENT,
@@ -97,22 +98,30 @@ FUNCTION void add_table(LOCAL search_memory *memory, sides *sums) {
 
 FUNCTION cell_range range_of(LOCAL search_memory *memory, GLOBAL const cell *RESTRICT column,
                              member_list list) {
-    cell_range range = {HIGHEST_KEY, 0};
+    cell_range range = {HIGHEST_CELL, 0};
     for (u32 index = ITEM; index < list.count; index += GATHERS * GROUP_SIZE) {
         UNROLL
         for (u32 i = 0; i < GATHERS; i++)
             range = widened(range, column[gathered(list, index, i, list.count).row]);
     }
-    fetch_min(&memory->low, range.low);
-    fetch_max(&memory->high, range.high);
-    BARRIER();
-    range.low = memory->low;
-    range.high = memory->high;
-    return range;
+    /* Not every device has a 64-bit minimum, so the winners of a half vie for the next. */
+    cell_range whole = {0, 0};
+    UNROLL
+    for (int part = CELL_PARTS - 1; part >= 0; part--) {
+        bool is_upper = part == CELL_PARTS - 1;
+        if (is_upper || (u64)(range.low ^ whole.low) >> 32 == 0)
+            fetch_min(memory->low + part, (u32)(range.low >> 32 * part));
+        if (is_upper || (u64)(range.high ^ whole.high) >> 32 == 0)
+            fetch_max(memory->high + part, (u32)(range.high >> 32 * part));
+        BARRIER();
+        whole.low |= (cell_word)memory->low[part] << 32 * part;
+        whole.high |= (cell_word)memory->high[part] << 32 * part;
+    }
+    return whole;
 }
 
 /* Each of the first `count` items brings a cut, and finds its rank. */
-FUNCTION void sort_cuts(LOCAL search_memory *memory, int count, u32 cut) {
+FUNCTION void sort_cuts(LOCAL search_memory *memory, int count, cell_word cut) {
     memory->drawn[ITEM] = cut;
     BARRIER();
     int rank = ITEM < count ? 0 : ITEM;
@@ -139,15 +148,18 @@ search_large_nodes(LEVEL_PARAMETERS) {
         u32 feature = drawn_feature(order, draw);
         GLOBAL const cell *column = columns + feature * plan->rows;
         if (ITEM == 0) {
-            memory.low = HIGHEST_KEY;
-            memory.high = memory.varies = 0;
+            for (int part = 0; part < CELL_PARTS; part++) {
+                memory.low[part] = ~0U;
+                memory.high[part] = 0;
+            }
+            memory.varies = 0;
         }
-        if (!IS_BINNED) {
+        if (!BINNED) {
             BARRIER();
             cell_range range = range_of(&memory, column, list);
             sort_cuts(&memory, (int)samples,
                       ITEM < samples ? random_cut(plan->seed, tree, node.path, feature, ITEM, range)
-                                     : HIGHEST_KEY);
+                                     : HIGHEST_CELL);
         }
         sides sums = {0, 0, 0, 0};
         for (u32 first = 0; first < list.count;) {
@@ -157,8 +169,7 @@ search_large_nodes(LEVEL_PARAMETERS) {
             add_table(&memory, &sums);
             first = end;
         }
-        best =
-            candidate_of(sums, (u32)plan->min_leaf, feature, IS_BINNED ? ITEM : memory.cuts[ITEM]);
+        best = candidate_of(sums, (u32)plan->min_leaf, feature, BINNED ? ITEM : memory.cuts[ITEM]);
         if (sums.left > 0 && sums.right > 0)
             fetch_max(&memory.varies, 1U);
         BARRIER();

@@ -6,12 +6,12 @@
 #include "forest/level.h"
 
 typedef struct __attribute__((aligned(8))) {
-    u32 value;
+    cell_word value;
     u16 weight;
     u16 ends_class;
 } held_member;
 
-FUNCTION sides sides_of(LOCAL const held_member *held, u32 count, u32 cut) {
+FUNCTION sides sides_of(LOCAL const held_member *held, u32 count, cell_word cut) {
     sides sums = {0, 0, 0, 0};
     for (u32 i = 0, left = 0, total = 0; i < count; i++) {
         held_member member = held[i];
@@ -39,7 +39,7 @@ search_nodes(LEVEL_PARAMETERS) {
         held[i].ends_class = i + 1 == list.count || member_at(list, i + 1).label != member.label;
     }
     u32 tree = tree_of(plan, first_tree, node);
-    u32 cut_count = IS_BINNED ? list.count : (u32)plan->samples;
+    u32 cut_count = BINNED ? list.count : (u32)plan->samples;
     feature_order order = order_features(plan, tree, node.path);
     forest_candidate best = no_candidate();
     for (u32 draw = 0, found = 0; draw < order.count && found < plan->max_features; draw++) {
@@ -48,13 +48,13 @@ search_nodes(LEVEL_PARAMETERS) {
         for (u32 i = ITEM; i < list.count; i += SMALL_GROUP_SIZE)
             held[i].value = columns[feature * plan->rows + member_at(list, i).row];
         BARRIER();
-        cell_range range = {HIGHEST_KEY, 0};
+        cell_range range = {HIGHEST_CELL, 0};
         for (u32 i = 0; i < list.count; i++)
             range = widened(range, held[i].value);
         found += range.low < range.high;
         for (u32 i = ITEM; i < cut_count && range.low < range.high; i += SMALL_GROUP_SIZE) {
-            u32 cut = IS_BINNED ? held[i].value
-                                : random_cut(plan->seed, tree, node.path, feature, i, range);
+            cell_word cut =
+                BINNED ? held[i].value : random_cut(plan->seed, tree, node.path, feature, i, range);
             best = better(best, candidate_of(sides_of(held, list.count, cut), (u32)plan->min_leaf,
                                              feature, cut));
         }

@@ -8,12 +8,13 @@
 #if GROUP_SIZE > 1
 
 /* A bitonic network. */
-FUNCTION void sort_keys(GLOBAL u32 *keys, u32 count, u32 room) {
+FUNCTION void sort_keys(GLOBAL real_word *keys, u32 count, u32 room) {
     for (u32 block = 2; block < 2 * count; block *= 2) {
         for (u32 gap = block / 2; gap > 0; gap /= 2) {
             GLOBAL_BARRIER();
             for (u32 pair = ITEM; pair < room / 2; pair += GROUP_SIZE) {
-                u32 at = 2 * pair - (pair & (gap - 1)), a = keys[at], b = keys[at + gap];
+                u32 at = 2 * pair - (pair & (gap - 1));
+                real_word a = keys[at], b = keys[at + gap];
                 if ((a > b) == !(at & block)) {
                     keys[at] = b;
                     keys[at + gap] = a;
@@ -27,12 +28,12 @@ FUNCTION void sort_keys(GLOBAL u32 *keys, u32 count, u32 room) {
 #else
 
 /* By one byte after another, skipping those that all keys share, as whole numbers do. */
-FUNCTION void sort_keys(GLOBAL u32 *keys, u32 count, u32 room) {
-    u32 differing = 0;
+FUNCTION void sort_keys(GLOBAL real_word *keys, u32 count, u32 room) {
+    real_word differing = 0;
     for (u32 i = 0; i < count; i++)
         differing |= keys[i] ^ keys[0];
-    GLOBAL u32 *from = keys, *to = keys + room;
-    for (int shift = 0; shift < 32; shift += 8) {
+    GLOBAL real_word *from = keys, *to = keys + room;
+    for (int shift = 0; shift < REAL_BITS; shift += 8) {
         if ((differing >> shift & 255) == 0)
             continue;
         u32 places[256] = {0};
@@ -44,7 +45,7 @@ FUNCTION void sort_keys(GLOBAL u32 *keys, u32 count, u32 room) {
         }
         for (u32 i = 0; i < count; i++)
             to[places[from[i] >> shift & 255]++] = from[i];
-        GLOBAL u32 *emptied = from;
+        GLOBAL real_word *emptied = from;
         from = to;
         to = emptied;
     }

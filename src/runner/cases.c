@@ -28,9 +28,12 @@ static char *json_text(json_t *object) {
 
 static char *parameters_json(const gb_ready_case *ready) {
     json_t *object = json_object();
+    const gb_values *values = &ready->problem.params;
+    gb_values presets = gb_preset_values(ready->planned->algorithm->params);
     for (const gb_param *param = ready->planned->algorithm->params; param->name; param++)
-        if (gb_param_applies(param, ready->planned->input))
-            add_value(object, param, &ready->problem.params);
+        if (gb_param_applies(param, ready->planned->input) &&
+            !(param->is_optional && gb_is(values, param->name, gb_text(&presets, param->name))))
+            add_value(object, param, values);
     return json_text(object);
 }
 

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "data/value.h"
 #include "runner/worker/diff.h"
 #include "support/values.h"
 
@@ -23,8 +24,8 @@ forest_case *new_case(const char *params, const float *table) {
     char note[GB_NOTE_SIZE];
     assert_ok(forest_generate(&grown->problem, note));
     const gb_array *input = &grown->problem.inputs[0].array;
-    if (table)
-        memcpy(input->data, table, gb_array_bytes(input));
+    for (int64_t i = 0; table && i < input->rows * input->cols; i++)
+        gb_value_store(input, i, table[i]);
     return with_outputs(grown);
 }
 

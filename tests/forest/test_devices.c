@@ -96,6 +96,43 @@ static void constant_sparse_and_extreme_features_work(void **state) {
     check_both_splits("n=600 d=3 classes=3 trees=2 depth=9", make_extreme);
 }
 
+/* Any share of rows has one of a few values, at either end or side by side. */
+static void make_repetitive(float *row, int64_t d, int64_t index) {
+    for (int64_t f = 0; f < d; f++) {
+        float step = 0.25F * (float)(1 + f % 4);
+        if (pick((int)index, (int)f, (int)d + 1) <= f)
+            row[f] = f % 5 == 0 ? 0 : f % 5 == 1 ? 99 : step * roundf(row[f] / step);
+    }
+}
+
+static void frequent_values_get_the_same_edges(void **state) {
+    (void)state;
+    static const int bins[] = {2, 3, 5, 16, 37, 256};
+    for (size_t i = 0; i < LENGTH(bins); i++) {
+        forest_case *grown = solve_changed(
+            text_of("n=900 d=24 trees=2 depth=8 max_features=2 bins=%d", bins[i]), make_repetitive);
+        run_variant(grown, device, shape);
+        free_case(grown);
+    }
+}
+
+/* The first feature's keys share their upper half, and the second's range overflows. */
+static void doubles_keep_all_their_bits(void **state) {
+    (void)state;
+    for (size_t i = 0; i < LENGTH(splits); i++) {
+        forest_case *grown =
+            new_case(text_of("n=1500 d=4 trees=3 depth=9 type=f64 split=%s", splits[i]), NULL);
+        const gb_array *table = &grown->problem.inputs[0].array;
+        for (int64_t index = 0; index < table->rows; index++) {
+            double *row = gb_array_rows(table, index, 1).data;
+            row[0] = 1.5 + 1e-12 * row[0];
+            row[1] = index % 3 ? row[1] : copysign(DBL_MAX, row[1]);
+        }
+        run_variant(solve(grown), device, shape);
+        free_case(grown);
+    }
+}
+
 /* Edges come from a sample, and squared counts pass 32 bits. */
 static void many_rows_work(void **state) {
     (void)state;
@@ -158,6 +195,8 @@ int main(int argc, char **argv) {
         cmocka_unit_test(the_smallest_and_the_widest_cases_work),
         cmocka_unit_test(no_member_is_lost_at_the_end_of_a_small_node_or_a_tile),
         cmocka_unit_test(constant_sparse_and_extreme_features_work),
+        cmocka_unit_test(frequent_values_get_the_same_edges),
+        cmocka_unit_test(doubles_keep_all_their_bits),
         cmocka_unit_test(many_rows_work),
         cmocka_unit_test(a_level_may_have_more_than_1024_nodes),
         cmocka_unit_test(a_tree_reaches_the_greatest_depth),

@@ -18,7 +18,7 @@ static void no_kernel_has_a_race_or_stray_access(void **state) {
     (void)state;
     assert_string_equal(under_oclgrind("--suite '" KERNEL_PATHS "' --size full --case 'forest/*'"),
                         "");
-    assert_string_equal(query("SELECT status FROM latest"), "ok; ok");
+    assert_string_equal(query("SELECT status FROM latest"), "ok; ok; ok; ok");
 }
 
 static void a_wrong_level_names_its_first_tree_and_node(void **state) {

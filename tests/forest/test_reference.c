@@ -70,6 +70,34 @@ static void edges_follow_quantiles(void **state) {
                 "600.5 0 2450.5 0 5550.5 0 0", "100 25 75 25 50 25 25");
 }
 
+/* Of 100 rows, 90 have one value. The other ten share the edges that it leaves, wherever it lies.
+ */
+static void a_frequent_value_takes_one_bin(void **state) {
+    (void)state;
+    static const struct {
+        float frequent;
+        const char *edges;
+    } rows[] = {
+        {0, "0.5 2.5 4.5 6.5 8.5"}, {11, "2.5 4.5 6.5 8.5 10.5"}, {5.5F, "3.5 5.25 5.75 8.5"}};
+    for (size_t r = 0; r < LENGTH(rows); r++) {
+        float table[2 * 100] = {0};
+        for (size_t i = 0; i < 100; i++)
+            table[2 * i] = i < 10 ? (float)(i + 1) : rows[r].frequent;
+        thresholds edges;
+        uint8_t binned[100];
+        forest_bin(&(training){.table = table,
+                               .training_rows = 100,
+                               .d = 1,
+                               .bins = 6,
+                               .edges = &edges,
+                               .binned = binned});
+        char text[64] = "";
+        for (int i = 0; i < edges.count; i++)
+            gb_append_text(text, sizeof text, "%s%g", i ? " " : "", edges.values[i]);
+        assert_string_equal(text, rows[r].edges);
+    }
+}
+
 /* Row 4 meets a leaf with the classes 0, 1 and 1. Row 9 lies on the threshold, and 14 in a tie. */
 static void leaves_vote_with_their_shares(void **state) {
     (void)state;
@@ -192,6 +220,7 @@ int main(void) {
         cmocka_unit_test(a_split_that_gains_nothing_opens_the_way),
         cmocka_unit_test(neighbouring_and_extreme_values_are_separated),
         cmocka_unit_test(edges_follow_quantiles),
+        cmocka_unit_test(a_frequent_value_takes_one_bin),
         cmocka_unit_test(leaves_vote_with_their_shares),
         cmocka_unit_test(the_root_has_the_least_weighted_impurity),
         cmocka_unit_test(constant_features_do_not_use_up_draws),

@@ -1,1 +1,1 @@
-gb_add_cpu_kernels(forest 8 32 AS CELL_BITS)
+gb_add_cpu_kernels(forest 32 64 32_BINNED 64_BINNED)

@@ -12,8 +12,14 @@ static _Thread_local i64 group_index;
 #define BARRIER() ((void)0)
 #define LOCAL
 #define LOCAL_ARRAY
+#ifndef BINNED
+#define BINNED 0
+#endif
 
 #include "forest/forest.cl"
+
+_Static_assert(sizeof(forest_node) == NODE_BYTES(sizeof(real)), "the host counts on it");
+_Static_assert(sizeof(forest_candidate) == CANDIDATE_BYTES(sizeof(cell_word)), "and on this");
 
 #define POINTER(i) call->args[i].pointer
 #define INTEGER(i) call->args[i].integer

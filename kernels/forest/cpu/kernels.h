@@ -4,8 +4,9 @@
 
 #include <gpubench/device.h>
 
-/* By instruction set and width of cell. */
-extern const gb_cpu_kernel forest_plain_8[], forest_avx2_8[], forest_avx512_8[];
-extern const gb_cpu_kernel forest_plain_32[], forest_avx2_32[], forest_avx512_32[];
+/* By instruction set, width of value and split search. */
+#define FOREST_BUILDS(isa)                                                                         \
+    forest_##isa##_32[], forest_##isa##_64[], forest_##isa##_32_BINNED[], forest_##isa##_64_BINNED[]
+extern const gb_cpu_kernel FOREST_BUILDS(plain), FOREST_BUILDS(avx2), FOREST_BUILDS(avx512);
 
 #endif

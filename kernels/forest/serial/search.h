@@ -17,13 +17,12 @@ typedef struct {
 
 typedef struct {
     GLOBAL const cell *column;
-    LOCAL const u32 *cuts; /* random ones */
+    LOCAL const cell_word *cuts; /* random ones */
     u32 first_step;
 } slotting;
 
 FUNCTION u32 slot_of(slotting slots, u32 row) {
-    return IS_BINNED ? slots.column[row]
-                     : cuts_below(slots.cuts, slots.first_step, slots.column[row]);
+    return BINNED ? slots.column[row] : cuts_below(slots.cuts, slots.first_step, slots.column[row]);
 }
 
 FUNCTION u32 take_lowest_bit(u64 *bits) {
@@ -83,7 +82,7 @@ FUNCTION forest_candidate best_cut(histogram *sums, slotting slots, member_list 
         sums->used[word] = 0;
     }
     best.feature = feature;
-    best.cut = IS_BINNED ? best.cut : slots.cuts[best.cut];
+    best.cut = BINNED ? best.cut : slots.cuts[best.cut];
     return best;
 }
 
@@ -96,15 +95,15 @@ FUNCTION bool varies(GLOBAL const cell *column, member_list list) {
 }
 
 FUNCTION cell_range range_of(GLOBAL const cell *column, member_list list) {
-    cell_range range = {HIGHEST_KEY, 0};
+    cell_range range = {HIGHEST_CELL, 0};
     for (u32 i = 0; i < list.count; i++)
         range = widened(range, column[member_at(list, i).row]);
     return range;
 }
 
-FUNCTION void insert_cut(LOCAL u32 *cuts, u32 count, u32 cut) {
+FUNCTION void insert_cut(LOCAL cell_word *cuts, u32 count, cell_word cut) {
     for (u32 i = 0; i < count; i++) {
-        u32 held = cuts[i];
+        cell_word held = cuts[i];
         cuts[i] = held < cut ? held : cut;
         cut = held < cut ? cut : held;
     }
@@ -113,9 +112,9 @@ FUNCTION void insert_cut(LOCAL u32 *cuts, u32 count, u32 cut) {
 
 KERNEL(1)
 search_nodes(LEVEL_PARAMETERS) {
-    LOCAL_ARRAY u32 cuts[SLOTS];
+    LOCAL_ARRAY cell_word cuts[SLOTS];
     for (int i = 0; i < SLOTS; i++)
-        cuts[i] = HIGHEST_KEY;
+        cuts[i] = HIGHEST_CELL;
     histogram sums = {{0}, {0}, {0}, {0}, {0}};
     stretch own = item_stretch(first_node, end_node, span);
     for (i64 index = own.first; index < own.end; index++) {
@@ -132,7 +131,7 @@ search_nodes(LEVEL_PARAMETERS) {
             if (!varies(slots.column, list))
                 continue;
             found++;
-            if (!IS_BINNED) {
+            if (!BINNED) {
                 cell_range range = range_of(slots.column, list);
                 for (u32 i = 0; i < plan->samples; i++)
                     insert_cut(cuts, i, random_cut(plan->seed, tree, node.path, feature, i, range));

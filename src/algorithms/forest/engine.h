@@ -46,13 +46,14 @@ typedef struct {
     int64_t levels;               /* that have been decided */
     int64_t first_node, end_node; /* of the next level */
     int64_t share_count;
-    forest_node *nodes;
+    char *nodes; /* NODE_BYTES apart */
     forest_share *shares;
 } forest_batch;
 
 typedef struct {
     gb_device *device;
     forest_plan plan;
+    size_t value_bytes;
     bool is_binned;
     int group_size;
     gb_kernel *kernels[FOREST_KERNELS];

@@ -81,6 +81,13 @@ static const gb_param params[] = {
      .max = 1 << 30,
      .preset = "5",
      .help = "every such row is kept back to test on; 0 keeps none"},
+    {.name = "type",
+     .kind = GB_CHOICE,
+     .choices = "f32, f64",
+     .preset = "f32",
+     .scope = GB_FILE_TYPE,
+     .is_optional = true,
+     .help = "of features and thresholds; by default a file's own"},
     {.name = "label",
      .kind = GB_TEXT,
      .preset = "last",
@@ -126,17 +133,22 @@ static const gb_variant variants[] = {
     {0},
 };
 
+gb_type forest_type(const gb_values *values) {
+    return gb_is(values, "type", "f32") ? GB_F32 : GB_F64;
+}
+
 static gb_status outline(const gb_values *values, gb_outline *result) {
     forest_plan plan = forest_plan_of(values);
     if (plan.holdout == 1)
         return gb_fail(GB_BAD_INPUT, "holdout = 1 leaves no row to train on; 0 trains on all");
     int64_t trees = gb_int(values, "trees"), nodes = forest_most_nodes(&plan);
+    gb_type type = forest_type(values);
     gb_array by_node = gb_matrix(GB_I32, trees, nodes);
     gb_array by_share = gb_matrix(GB_I32, trees, forest_most_shares(&plan));
     *result = (gb_outline){
         .iterations = (int)plan.depth,
         .outputs = {[FOREST_FEATURES] = {"features", by_node, .is_state = true},
-                    [FOREST_THRESHOLDS] = {"thresholds", gb_matrix(GB_F32, trees, nodes),
+                    [FOREST_THRESHOLDS] = {"thresholds", gb_matrix(type, trees, nodes),
                                            .is_state = true},
                     [FOREST_SIZES] = {"sizes", by_node, .is_state = true},
                     [FOREST_LEAF_CLASSES] = {"leaf_classes", by_share, .is_final = true},
@@ -144,7 +156,7 @@ static gb_status outline(const gb_values *values, gb_outline *result) {
                     [FOREST_PREDICTIONS] = {"predictions", gb_vector(GB_I32, plan.test_rows),
                                             .is_final = true},
                     [FOREST_LEVELS] = {"levels", gb_vector(GB_I64, plan.depth), .is_state = true}},
-        .least_bytes = (double)(gb_int(values, "n") * (plan.features + 1) * sizeof(float)),
+        .least_bytes = (double)(gb_int(values, "n") * (plan.features + 1) * gb_type_size(type)),
         /* The visits of a row's feature in balanced trees. The real count depends on the data. */
         .operations = (double)(trees * plan.rows * plan.max_features) * log2((double)nodes + 1),
         .scratch_bytes = forest_scratch_bytes(values),

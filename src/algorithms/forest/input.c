@@ -8,12 +8,14 @@
 
 #include "algorithms/forest/forest.h"
 #include "base/list.h"
+#include "data/value.h"
 
 enum { GENERATOR_VERSION = 1, CLUSTERS_IN_CLASS = 2, MISLABELLED_ONE_IN = 50 };
 enum { CENTRE_STREAM, CLUSTER_STREAM, NOISE_STREAM, MISLABEL_STREAM };
 
 /* In the even features a cluster lies at a corner of a cube. The odd ones are noise alone. */
-static void fill_row(float *row, int64_t index, int64_t d, uint64_t classes, uint64_t seed) {
+static void fill_row(const gb_array *table, int64_t index, uint64_t classes, uint64_t seed) {
+    int64_t d = table->cols - 1;
     const double deviation = 1.5;
     uint64_t cluster =
         gb_uniform_below((gb_draw){seed, index, 0, CLUSTER_STREAM}, classes * CLUSTERS_IN_CLASS);
@@ -25,22 +27,21 @@ static void fill_row(float *row, int64_t index, int64_t d, uint64_t classes, uin
         if (f % 2 == 0)
             gb_normal_pair((gb_draw){seed, index, (uint32_t)(f / 2), NOISE_STREAM}, noise);
         double centre = f % 2 ? 0 : corner >> f % 128 / 2 & 1 ? 1 : -1;
-        row[f] = (float)(centre + deviation * noise[f % 2]);
+        gb_value_store(table, index * table->cols + f, centre + deviation * noise[f % 2]);
     }
     uint64_t other =
         gb_uniform_below((gb_draw){seed, index, 0, MISLABEL_STREAM}, classes * MISLABELLED_ONE_IN);
     uint64_t label = other < classes ? other : cluster / CLUSTERS_IN_CLASS;
-    row[d] = (float)label;
+    gb_value_store(table, index * table->cols + d, (double)label);
 }
 
 /* As a file's are, so that the table gives the same forest when it is saved and read. */
 static void number_by_first_appearance(const gb_array *table, int64_t classes) {
     int *ranks = gb_new(classes, sizeof *ranks), seen = 0; /* from 1 */
     for (int64_t row = 0; row < table->rows; row++) {
-        float *label = (float *)table->data + (row + 1) * table->cols - 1;
-        int *rank = &ranks[(int)*label];
+        int *rank = &ranks[(int)gb_array_at(table, row, table->cols - 1)];
         *rank = *rank ? *rank : ++seen;
-        *label = (float)(*rank - 1);
+        gb_value_store(table, (row + 1) * table->cols - 1, *rank - 1);
     }
     free(ranks);
 }
@@ -49,12 +50,12 @@ gb_status forest_generate(gb_case *problem, char note[GB_NOTE_SIZE]) {
     const gb_values *params = &problem->params;
     int64_t n = gb_int(params, "n"), d = gb_int(params, "d"), classes = gb_int(params, "classes");
     uint64_t seed = gb_int(params, "seed");
-    if (gb_input_new(gb_matrix(GB_F32, n, d + 1), &problem->inputs[0]))
+    if (gb_input_new(gb_matrix(forest_type(params), n, d + 1), &problem->inputs[0]))
         return gb_failure();
     const gb_array *table = &problem->inputs[0].array;
 #pragma omp parallel for
     for (int64_t i = 0; i < n; i++)
-        fill_row((float *)table->data + i * (d + 1), i, d, classes, seed);
+        fill_row(table, i, classes, seed);
     number_by_first_appearance(table, classes);
     snprintf(note, GB_NOTE_SIZE,
              "%" PRId64 " x %" PRId64 " overlapping clusters, generator version %d, seed %" PRIu64,
@@ -65,7 +66,7 @@ gb_status forest_generate(gb_case *problem, char note[GB_NOTE_SIZE]) {
 gb_status forest_read_table(gb_case *problem, const char *path, char note[GB_NOTE_SIZE]) {
     gb_values *params = &problem->params;
     gb_read_request request = {.path = path,
-                               .type = GB_F32,
+                               .type = forest_type(params),
                                .ignore = gb_text(params, "ignore"),
                                .label = gb_text(params, "label"),
                                .finite_only = true};

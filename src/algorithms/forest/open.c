@@ -5,17 +5,23 @@
 #include "base/text.h"
 #include "forest/cpu/kernels.h"
 
-enum { LEAST_LOCAL_KIB = 16 }; /* for a large node's table */
+#define BUILDS(isa)                                                                                \
+    {                                                                                              \
+        {forest_##isa##_32, forest_##isa##_32_BINNED}, {                                           \
+            forest_##isa##_64, forest_##isa##_64_BINNED                                            \
+        }                                                                                          \
+    }
 
-static const gb_cpu_kernel *cpu_kernels(gb_isa isa, bool is_binned) {
-    static const gb_cpu_kernel *const builds[][2] = {
-        [GB_ISA_PLAIN] = {forest_plain_32, forest_plain_8},
+static const gb_cpu_kernel *cpu_kernels(const forest_engine *engine) {
+    static const gb_cpu_kernel *const builds[][2][2] = {
+        [GB_ISA_PLAIN] = BUILDS(plain),
 #ifdef __x86_64__
-        [GB_ISA_AVX2] = {forest_avx2_32, forest_avx2_8},
-        [GB_ISA_AVX512] = {forest_avx512_32, forest_avx512_8},
+        [GB_ISA_AVX2] = BUILDS(avx2),
+        [GB_ISA_AVX512] = BUILDS(avx512),
 #endif
     };
-    return builds[isa][is_binned];
+    return builds[gb_device_about(engine->device)->isa][engine->value_bytes == sizeof(double)]
+                 [engine->is_binned];
 }
 
 static gb_status build(forest_engine *engine) {
@@ -33,12 +39,12 @@ static gb_status build(forest_engine *engine) {
         [SEARCH_LARGE_NODES] = "search_large_nodes",
         [ROUTE_LARGE_NODES] = "route_large_nodes",
     };
-    const gb_define defines[] = {
-        {"GROUP_SIZE", engine->group_size}, {"CELL_BITS", engine->is_binned ? 8 : 32}, {0}};
-    gb_source source = {.file = "forest/forest.cl",
-                        .defines = defines,
-                        .cpu_kernels =
-                            cpu_kernels(gb_device_about(engine->device)->isa, engine->is_binned)};
+    const gb_define defines[] = {{"GROUP_SIZE", engine->group_size},
+                                 {"REAL_BITS", 8 * (int)engine->value_bytes},
+                                 {"BINNED", engine->is_binned},
+                                 {0}};
+    gb_source source = {
+        .file = "forest/forest.cl", .defines = defines, .cpu_kernels = cpu_kernels(engine)};
     gb_program *program = NULL;
     if (gb_program_build(engine->device, &source, &program))
         return gb_failure();
@@ -60,26 +66,27 @@ static footprint footprint_of(const forest_engine *engine, int64_t trees) {
     int64_t large_nodes = engine->group_size > 1 ? plan->rows / (SMALL_NODE + 1) : 0;
     int64_t queue_room = trees * gb_least(large_nodes, forest_most_leaves(plan));
     int64_t binned_features = engine->is_binned ? plan->features : 0;
-    footprint room = {
-        .queue_room = queue_room,
-        .bytes = {
-            [PLAN] = sizeof *plan,
-            [TABLE] = (plan->rows + plan->test_rows) * (plan->features + 1) * sizeof(float),
-            [CLASS_TALLIES] = plan->classes * sizeof(u32),
-            [SORTED_ROWS] = plan->rows * sizeof(forest_member),
-            [SAMPLES] = binned_features * 2 * plan->sample_room * sizeof(u32),
-            [EDGES] = binned_features * SLOTS * sizeof(u32),
-            [COLUMNS] = plan->features * plan->rows * (engine->is_binned ? 1 : sizeof(u32)),
-            [VOTES] = plan->test_rows * plan->classes * sizeof(double),
-            [PREDICTIONS] = plan->test_rows * sizeof(int32_t),
-            [COUNTERS] = sizeof(forest_counters),
-            [EVEN_MEMBERS] = trees * plan->rows * sizeof(forest_member),
-            [ODD_MEMBERS] = trees * plan->rows * sizeof(forest_member),
-            [NODES] = trees * forest_most_nodes(plan) * sizeof(forest_node),
-            [SHARES] = trees * forest_most_shares(plan) * sizeof(forest_share),
-            [QUEUES] = 2 * queue_room * sizeof(forest_ticket),
-            [CANDIDATES] = queue_room * plan->max_features * sizeof(forest_candidate),
-        }};
+    size_t value = engine->value_bytes;
+    footprint room = {.queue_room = queue_room,
+                      .bytes = {
+                          [PLAN] = sizeof *plan,
+                          [TABLE] = (plan->rows + plan->test_rows) * (plan->features + 1) * value,
+                          [CLASS_TALLIES] = plan->classes * sizeof(u32),
+                          [SORTED_ROWS] = plan->rows * sizeof(forest_member),
+                          [SAMPLES] = binned_features * 2 * plan->sample_room * value,
+                          [EDGES] = binned_features * SLOTS * value,
+                          [COLUMNS] = plan->features * plan->rows * (engine->is_binned ? 1 : value),
+                          [VOTES] = plan->test_rows * plan->classes * sizeof(double),
+                          [PREDICTIONS] = plan->test_rows * sizeof(int32_t),
+                          [COUNTERS] = sizeof(forest_counters),
+                          [EVEN_MEMBERS] = trees * plan->rows * sizeof(forest_member),
+                          [ODD_MEMBERS] = trees * plan->rows * sizeof(forest_member),
+                          [NODES] = trees * forest_most_nodes(plan) * NODE_BYTES(value),
+                          [SHARES] = trees * forest_most_shares(plan) * sizeof(forest_share),
+                          [QUEUES] = 2 * queue_room * sizeof(forest_ticket),
+                          [CANDIDATES] = queue_room * plan->max_features *
+                                         CANDIDATE_BYTES(engine->is_binned ? sizeof(u32) : value),
+                      }};
     for (int i = 0; i < FOREST_BUFFERS; i++) {
         room.bytes[i] += room.bytes[i] == 0; /* no API has empty buffers */
         room.total += (double)room.bytes[i];
@@ -151,11 +158,14 @@ gb_status forest_open(void *state, const gb_setup *setup) {
     bool is_serial = info->runs_c || (info->is_cpu && !gb_is(setup->settings, "shape", "gpu"));
     *engine = (forest_engine){.device = setup->device,
                               .plan = forest_plan_of(&setup->problem->params),
+                              .value_bytes = gb_type_size(setup->problem->inputs[0].array.type),
                               .is_binned = gb_is(&setup->problem->params, "split", "histogram"),
                               .group_size = is_serial ? 1 : GPU_GROUP_SIZE};
-    if (!is_serial && info->local_memory_bytes < LEAST_LOCAL_KIB << 10)
-        return gb_fail(GB_UNSUPPORTED, "needs %d KiB of local memory, which %s lacks",
-                       LEAST_LOCAL_KIB, info->id);
+    /* For a large node's table, and its random cuts. */
+    unsigned local_kib = engine->is_binned || engine->value_bytes == sizeof(float) ? 16 : 20;
+    if (!is_serial && info->local_memory_bytes < local_kib << 10)
+        return gb_fail(GB_UNSUPPORTED, "needs %u KiB of local memory, which %s lacks", local_kib,
+                       info->id);
     if (make_batches(engine, setup) || allocate(engine, &setup->problem->inputs[0].array) ||
         build(engine))
         return gb_failure();

@@ -5,7 +5,7 @@
 
 /* An output's row for one tree, filled from its start. Its data is NULL if it is not wanted. */
 typedef struct {
-    int32_t *data;
+    char *data;
     int64_t used, room;
 } row_writer;
 
@@ -16,9 +16,13 @@ static row_writer start_row(const gb_array *output, int64_t tree) {
     return (row_writer){memset(row.data, 0, gb_array_bytes(&row)), 0, row.cols};
 }
 
-static void append(row_writer *row, u32 bits) {
+static void append_bytes(row_writer *row, const void *value, size_t size) {
     if (row->used < row->room)
-        row->data[row->used++] = (int32_t)bits;
+        memcpy(row->data + size * row->used++, value, size);
+}
+
+static void append(row_writer *row, u32 bits) {
+    append_bytes(row, &bits, sizeof bits);
 }
 
 static void write_shares(const forest_batch *batch, const forest_node *leaf, row_writer *rows) {
@@ -35,7 +39,9 @@ static void write_tree(const forest_engine *engine, const forest_batch *batch, u
     row_writer rows[FOREST_LEAF_COUNTS + 1];
     for (int i = 0; i <= FOREST_LEAF_COUNTS; i++)
         rows[i] = start_row(&outputs[i], batch->first_tree + root);
-    size_t room = forest_most_nodes(&engine->plan), level_end = 1;
+    static const char zero[sizeof(double)];
+    size_t room = forest_most_nodes(&engine->plan), level_end = 1,
+           value_bytes = engine->value_bytes;
     gb_list order = {.item_size = sizeof(u32)};
     gb_list_add(&order, &root);
     for (int64_t i = 0, depth = 0; (size_t)i < order.count; i++) {
@@ -43,7 +49,8 @@ static void write_tree(const forest_engine *engine, const forest_batch *batch, u
             depth++;
             level_end = order.count;
         }
-        const forest_node *node = &batch->nodes[((u32 *)order.items)[i]];
+        const char *bytes = batch->nodes + ((u32 *)order.items)[i] * NODE_BYTES(value_bytes);
+        const forest_node *node = (const forest_node *)bytes;
         bool is_decided = depth < engine->iterations;
         bool is_live = !is_decided && depth < engine->plan.depth;
         bool splits = is_decided && node->feature < engine->plan.features &&
@@ -52,7 +59,8 @@ static void write_tree(const forest_engine *engine, const forest_batch *batch, u
         append(&rows[FOREST_FEATURES], splits    ? node->feature
                                        : is_live ? FOREST_LIVE
                                                  : FOREST_LEAF);
-        append(&rows[FOREST_THRESHOLDS], is_live ? 0 : f32_bits(node->threshold));
+        append_bytes(&rows[FOREST_THRESHOLDS],
+                     is_live ? zero : bytes + THRESHOLD_OFFSET(value_bytes), value_bytes);
         append(&rows[FOREST_SIZES], node->size);
         for (u32 child = node->link; splits && child < node->link + 2; child++)
             gb_list_add(&order, &child);

@@ -154,7 +154,7 @@ static gb_status predict(const forest_engine *engine, const forest_batch *batch)
 
 gb_status forest_save_batch(const forest_engine *engine, const forest_batch *batch, gb_step step) {
     if (gb_download(engine->device, step, engine->buffers[NODES], batch->nodes,
-                    batch->end_node * sizeof(forest_node)))
+                    batch->end_node * NODE_BYTES(engine->value_bytes)))
         return gb_failure();
     return batch->share_count
                ? gb_download(engine->device, step, engine->buffers[SHARES], batch->shares,
@@ -189,7 +189,8 @@ gb_status forest_restart(void *state) {
             return gb_failure();
     for (int64_t i = 0; i < engine->batch_count; i++) {
         const forest_batch *batch = &engine->batches[i];
-        if (poison_pool(engine, NODES, batch->nodes, batch->end_node * sizeof(forest_node)) ||
+        if (poison_pool(engine, NODES, batch->nodes,
+                        batch->end_node * NODE_BYTES(engine->value_bytes)) ||
             poison_pool(engine, SHARES, batch->shares, batch->share_count * sizeof(forest_share)))
             return gb_failure();
     }
