@@ -35,7 +35,8 @@ typedef struct {
     gb_header header;
     bool skips_missing;     /* leave out the rows that have a gap or a NaN */
     bool keeps_whole_exact; /* refuse a whole number that f64 would round */
-    void *reserved[2];
+    const char *array;      /* which one of an .npz; may be NULL if it has only one */
+    void *reserved[1];
 } gb_read_request;
 
 enum { GB_NOTE_SIZE = 1024, GB_MAX_CLASSES = 65536 };
