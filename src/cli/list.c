@@ -9,6 +9,7 @@
 #include "runner/measurement.h"
 #include "runner/rehearsal.h"
 #include "runner/suite.h"
+#include "runner/vocabulary.h"
 
 static gb_choice choice = {.size = "default"};
 static const char **plugins;
@@ -114,6 +115,10 @@ static bool has_algorithm(const gb_list *cases, const gb_algorithm *algorithm) {
 }
 
 static gb_status add_algorithms(gb_table *table) {
+    if (!choice.suites && choice.case_glob)
+        return gb_fail(GB_BAD_INPUT, "with --variants or --parameters, --case needs --suite");
+    if (gb_check_variants(algorithms, choice.variants, "--variant"))
+        return gb_failure();
     gb_list cases = {.item_size = sizeof(gb_planned_case)};
     gb_status status = choice.suites ? gb_plan(algorithms, &choice, &cases) : GB_OK;
     for (const gb_algorithm *const *algorithm = algorithms; *algorithm; algorithm++)

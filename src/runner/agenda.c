@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <omp.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/files.h"
@@ -38,13 +39,42 @@ static bool runs_anything(const gb_agenda *self, const gb_chosen_device *device)
     return is_reference(device);
 }
 
+static gb_status fail_idle(const gb_agenda *self, const char *devices) {
+    const char *variants = self->request->choice.variants;
+    return gb_fail(GB_BAD_INPUT, "none of the variants (%s) runs on %s",
+                   variants ? variants : "all", devices);
+}
+
 static gb_status check_something_runs(const gb_agenda *self) {
     for (size_t i = 0; i < self->devices.count; i++)
         if (runs_anything(self, (gb_chosen_device *)self->devices.items + i))
             return GB_OK;
-    const char *variants = self->request->choice.variants;
-    return gb_fail(GB_BAD_INPUT, "none of the variants (%s) runs on %s",
-                   variants ? variants : "all", self->request->devices);
+    return fail_idle(self, self->request->devices);
+}
+
+static bool runs_somewhere(const gb_planned_variant *planned, const void *context) {
+    const gb_list *devices = context;
+    for (size_t i = 0; i < devices->count; i++)
+        if (gb_runs_on(planned, (gb_chosen_device *)devices->items + i))
+            return true;
+    return false;
+}
+
+/* What the user named must not drop out unseen because something else runs. */
+static gb_status check_each_name_runs(const gb_agenda *self) {
+    const gb_run_request *request = self->request;
+    for (size_t i = 0; i < self->devices.count && !request->choice.lacks_plugin; i++) {
+        const gb_chosen_device *device = (gb_chosen_device *)self->devices.items + i;
+        if (device->is_named && !runs_anything(self, device))
+            return fail_idle(self, device->info.id);
+    }
+    char *unused =
+        gb_find_unused_variant(&request->choice, &self->cases, runs_somewhere, &self->devices);
+    gb_status status = unused ? gb_fail(GB_BAD_INPUT, "--variant: \"%s\" does not run on %s",
+                                        unused, request->devices)
+                              : GB_OK;
+    free(unused);
+    return status;
 }
 
 gb_status gb_agenda_open(const gb_run_request *request, gb_agenda *self) {
@@ -57,7 +87,7 @@ gb_status gb_agenda_open(const gb_run_request *request, gb_agenda *self) {
     if (gb_check_kernel_folder(request->kernel_folder, gb_has_plugins()) ||
         (!request->cases && gb_plan(request->algorithms, &request->choice, &self->cases)) ||
         gb_choose_devices(request->devices, request->limits.threads, &self->devices) ||
-        check_something_runs(self))
+        check_something_runs(self) || (!request->cases && check_each_name_runs(self)))
         return gb_failure();
     gb_shard shard = request->shard.count ? request->shard : (gb_shard){1, 1};
     if (!request->cases)

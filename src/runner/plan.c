@@ -273,6 +273,45 @@ static gb_status fail_empty(const planner *self) {
                    choice->variants ? choice->variants : "");
 }
 
+static bool has_variant(const gb_planned_case *planned, const char *name, gb_variant_test *counts,
+                        const void *context) {
+    for (size_t i = 0; i <= planned->variants.count; i++) {
+        const gb_planned_variant *each = i < planned->variants.count
+                                             ? (gb_planned_variant *)planned->variants.items + i
+                                             : gb_planned_reference(planned->algorithm);
+        if (gb_list_allows(name, each->variant->name) && (!counts || counts(each, context)))
+            return true;
+    }
+    return false;
+}
+
+char *gb_find_unused_variant(const gb_choice *choice, const gb_list *cases, gb_variant_test *counts,
+                             const void *context) {
+    if (!choice->variants || choice->lacks_plugin)
+        return NULL;
+    gb_list names = gb_split_commas(choice->variants);
+    char *unused = NULL;
+    for (size_t i = 0; i < names.count && !unused; i++) {
+        const char *name = ((char **)names.items)[i];
+        bool is_used = false;
+        for (size_t j = 0; j < cases->count && !is_used; j++)
+            is_used = has_variant((gb_planned_case *)cases->items + j, name, counts, context);
+        unused = is_used ? NULL : gb_format("%s", name);
+    }
+    gb_free_texts(&names);
+    return unused;
+}
+
+static gb_status check_variants_have_cases(const planner *self) {
+    char *unused = gb_find_unused_variant(self->choice, self->cases, NULL, NULL);
+    gb_status status =
+        unused ? gb_fail(GB_BAD_INPUT, "--variant: no selected case has \"%s\" at size %s", unused,
+                         self->choice->size)
+               : GB_OK;
+    free(unused);
+    return status;
+}
+
 gb_status gb_plan(const gb_algorithm *const *algorithms, const gb_choice *choice, gb_list *cases) {
     planner self = {.choice = choice, .sets = {.item_size = sizeof(gb_entry)}, .cases = cases};
     gb_list sections = {.item_size = sizeof(gb_section)};
@@ -282,8 +321,8 @@ gb_status gb_plan(const gb_algorithm *const *algorithms, const gb_choice *choice
     else if (gb_check_sizes(choice->size, "--size") || read_sets(choice->sets, &self.sets) ||
              read_suites(choice->suites, &sections) || add_sections(&self, algorithms, &sections))
         status = gb_failure();
-    else if (cases->count == 0)
-        status = fail_empty(&self);
+    else
+        status = cases->count ? check_variants_have_cases(&self) : fail_empty(&self);
     gb_sections_free(&sections);
     gb_entries_free(&self.sets);
     return status;

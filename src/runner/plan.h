@@ -42,6 +42,14 @@ typedef struct {
 gb_status gb_plan(const gb_algorithm *const *algorithms, const gb_choice *choice, gb_list *cases);
 void gb_plan_free(gb_list *cases);
 
+/* Whether a planned variant counts; it gets the context that was passed with it. */
+typedef bool gb_variant_test(const gb_planned_variant *planned, const void *context);
+
+/* The first name in --variant that no case has in a form that passes the test, which may be NULL;
+ * or NULL. The caller frees it. */
+char *gb_find_unused_variant(const gb_choice *choice, const gb_list *cases, gb_variant_test *counts,
+                             const void *context);
+
 /* Unless the case has it already. */
 void gb_plan_add_variant(gb_planned_case *planned, const gb_planned_variant *wanted);
 
