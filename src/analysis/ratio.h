@@ -37,6 +37,7 @@ typedef struct {
 
 typedef struct {
     double threshold;       /* 0.02 for 2% */
+    double pass_below;      /* the slowdown that a passing case is shown to stay below */
     double chance;          /* of a bound lying on the wrong side of the truth */
     gb_spread between_runs; /* what a whole run adds to its processes' spread; may be zero */
     /* The sides took turns, so slow changes of the machine cancel in each pair. The narrower of the
@@ -51,8 +52,19 @@ typedef struct {
     double detectable;       /* the least ratio that would be called slower 9 times in 10 */
 } gb_ratio;
 
+/* With one process on a side there are bounds only if they decide, since its spread is assumed. */
 gb_ratio gb_ratio_of(gb_times baseline, gb_times candidate, gb_ratio_rules rules);
 gb_ratio gb_no_ratio(gb_outcome outcome);
+
+double gb_default_pass_below(double threshold);
+bool gb_ratio_passes(gb_ratio ratio, gb_ratio_rules rules);
+
+enum { GB_MOST_PROCESSES = 1000 };
+
+/* How many processes a side, from `least` on, would 9 times in 10 make times like these either pass
+ * or be slower. */
+size_t gb_processes_to_decide(gb_times baseline, gb_times candidate, gb_ratio_rules rules,
+                              size_t least);
 
 double gb_geometric_mean(gb_times times);
 

@@ -32,7 +32,7 @@ static gb_status calibrate(gb_invocation *invocation) {
                     .options = forwarded.items,
                     .filters = gb_typed_filters(),
                     .shard = gb_typed.shard};
-    gb_status status = gb_calibrate(&side, (gb_live_limits){processes, seconds}, threshold,
+    gb_status status = gb_calibrate(&side, (gb_live_limits){processes, seconds, 0}, threshold,
                                     invocation->format, stdout);
     gb_free_texts(&forwarded);
     return status;

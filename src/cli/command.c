@@ -73,7 +73,7 @@ static void print_help(const gb_command *const *commands, const gb_command *comm
         if (!(*commands)->hidden)
             printf("  %-10s %s\n", (*commands)->name, (*commands)->summary);
     puts("\nExit status: 0 success, 1 a wrong result, 2 bad usage or input,\n"
-         "3 the work could not be done.");
+         "3 the work could not be done, or a gate is undecided.");
 }
 
 gb_status gb_fail_unexpected(const char *command, const char *argument) {

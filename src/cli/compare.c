@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "cli/run_options.h"
+#include "cli/stored_retry.h"
 #include "cli/verdicts.h"
 #include "gate/nodes.h"
 
@@ -15,6 +16,17 @@ static const struct poptOption options[] = {
     POPT_TABLEEND,
 };
 
+/* Measuring both on this host would say nothing about the nodes that they came from. */
+static gb_status advise(void *invocation, gb_decision *decision) {
+    json_t *const *measured = decision->comparison->measured;
+    if (gb_fetched_agree(json_array_get(measured[GB_BASELINE], 0),
+                         json_array_get(measured[GB_CANDIDATE], 0), "host"))
+        return gb_advise_stored_retry(invocation, decision);
+    gb_remark(decision, "Run each on its own node again, with --processes %zu.",
+              decision->processes);
+    return GB_OK;
+}
+
 static gb_status compare_many(gb_invocation *invocation) {
     gb_judge judge;
     gb_status status = gb_judge_open(invocation, &judge);
@@ -27,8 +39,10 @@ static gb_status compare_many(gb_invocation *invocation) {
         status = gb_store_open_run(invocation->database, invocation->arguments[i], &runs[i].store,
                                    &runs[i].id);
     judge.rules.filters = gb_typed_filters();
-    gb_node_request request = {runs, invocation->argument_count, judge.rules, &judge.expectations,
-                               judge.is_strict};
+    gb_node_request request = {
+        runs, invocation->argument_count, judge.rules, &judge.expectations, advise, invocation};
+    if (!status)
+        status = gb_check_filters_on_runs(&judge.rules.filters, runs, request.count);
     if (!status)
         status = gb_compare_nodes(&request, invocation->format, stdout, &invocation->exit_status);
     for (int i = 0; i < invocation->argument_count; i++)
@@ -38,12 +52,16 @@ static gb_status compare_many(gb_invocation *invocation) {
     return status;
 }
 
-static gb_status compare(gb_invocation *invocation) {
+static gb_status compare_runs(gb_invocation *invocation) {
     if (invocation->argument_count < 2)
         return gb_fail(GB_BAD_INPUT, "compare needs two runs; \"gpubench runs\" lists them");
     if (invocation->argument_count > 2)
         return compare_many(invocation);
     return gb_judge_stored(invocation, invocation->arguments[0], invocation->arguments[1]);
+}
+
+static gb_status compare(gb_invocation *invocation) {
+    return gb_judge_end(invocation, compare_runs(invocation));
 }
 
 const gb_command gb_compare_command = {

@@ -1,4 +1,5 @@
 #include "replay/replay.h"
+#include "base/lifeline.h"
 #include "cli/run_options.h"
 #include "replay/outcome.h"
 
@@ -19,6 +20,7 @@ static gb_status report(gb_invocation *invocation, int64_t stored_id, const json
 }
 
 static gb_status replay(gb_invocation *invocation) {
+    gb_hold_lifeline();
     if (invocation->argument_count == 0)
         return gb_fail(GB_BAD_INPUT, "replay needs a run; \"gpubench runs\" lists them");
     gb_run_request request = gb_default_request(invocation);

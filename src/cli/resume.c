@@ -4,12 +4,12 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/shell.h"
 #include "base/text.h"
 #include "cli/run_options.h"
+#include "cli/stored_program.h"
 #include "report/results.h"
 #include "runner/resume.h"
 
@@ -50,9 +50,7 @@ static gb_status start_again(const gb_invocation *invocation, const json_t *run,
                        "replay or gate, or merge the missing shards",
                        id);
     /* Before its plug-ins are loaded: the command of another machine is not ours to start. */
-    struct utsname names = {0};
-    uname(&names);
-    if (!gb_fetched_is(run, "host", names.nodename))
+    if (!gb_ran_on_this_host(run))
         return gb_fail(GB_BAD_INPUT, "run %" PRId64 " can be resumed only on %s", id,
                        gb_fetched_text(run, "host"));
     const char *directory = gb_fetched_text(run, "working_directory");

@@ -96,6 +96,8 @@ gb_run_request gb_default_request(const gb_invocation *invocation) {
 
 gb_status gb_apply_options_despite_plugins(gb_run_request *request, gb_status *trouble) {
     gb_timing_rules *rules = &request->rules;
+    /* A replay that is told how to time does so, even if the stored run did not. */
+    rules->check_only &= !gb_typed.measure_time && !gb_typed.repetitions;
     rules->check_only |= gb_typed.check_only;
     rules->flushes_cache &= !gb_typed.no_flush;
     rules->recompiles |= gb_typed.recompile;
@@ -143,7 +145,7 @@ static void add_word(gb_list *words, const char *name, const char *value) {
         gb_format("--%s%s%s", name, value ? "=" : "", value ? value : "");
 }
 
-static void forward(const struct poptOption *option, const char *left_out, gb_list *words) {
+void gb_add_typed_options(const struct poptOption *option, const char *left_out, gb_list *words) {
     for (; option->longName; option++) {
         if (gb_list_allows(left_out, option->longName))
             continue;
@@ -159,8 +161,8 @@ static void forward(const struct poptOption *option, const char *left_out, gb_li
 
 gb_list gb_forwarded_options(const char *left_out) {
     gb_list words = {.item_size = sizeof(char *)};
-    forward(gb_suite_options, left_out, &words);
-    forward(gb_measuring_options, left_out, &words);
+    gb_add_typed_options(gb_suite_options, left_out, &words);
+    gb_add_typed_options(gb_measuring_options, left_out, &words);
     gb_list_add(&words, NULL);
     return words;
 }

@@ -38,6 +38,10 @@ gb_status gb_finish_run(const gb_run *run, gb_status status, gb_status trouble, 
 /* What was typed, as char * for another gpubench's `run`, and then NULL. It leaves out a comma list
  * of options. */
 gb_list gb_forwarded_options(const char *left_out);
+
+/* The same for any table, up to the first that it includes, and with no NULL. */
+void gb_add_typed_options(const struct poptOption *option, const char *left_out, gb_list *words);
+
 bool gb_has_typed_other_than(const char *options);
 
 /* Those that a gate's side gets in other ways. */

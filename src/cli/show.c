@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "cli/filters.h"
+#include "compare/comparison.h"
 #include "report/runs.h"
 
 static gb_selection filters;
@@ -30,7 +31,9 @@ static gb_status show(gb_invocation *invocation) {
     bool wanted[GB_DETAIL_COUNT];
     for (size_t i = 0; i < GB_DETAIL_COUNT; i++)
         wanted[i] = asked[i];
-    gb_status status = gb_check_selection(&selection);
+    gb_filters names = gb_filters_of(&selection);
+    gb_status status =
+        gb_check_filters_on_runs(&names, &(gb_stored_run){selection.store, selection.run_id}, 1);
     if (!status)
         status = gb_print_run(&selection, wanted, invocation->format, stdout);
     gb_store_close(selection.store);

@@ -6,6 +6,7 @@
 #include "base/shell.h"
 #include "base/text.h"
 #include "cli/run_options.h"
+#include "cli/stored_retry.h"
 #include "cli/verdicts.h"
 #include "replay/replay.h"
 
@@ -78,17 +79,23 @@ static bool is_one_run(const gb_stored_run runs[GB_SIDES]) {
     return is_one;
 }
 
-static gb_status open_runs(stored_runs *self, const char *baseline, const char *candidate) {
-    gb_stored_run *old = &self->runs[GB_BASELINE], *new = &self->runs[GB_CANDIDATE];
-    const char *database = self->invocation->database;
+static gb_status advise(void *context, gb_decision *decision) {
+    return gb_advise_stored_retry(((stored_runs *)context)->invocation, decision);
+}
+
+gb_status gb_open_stored_sides(const gb_invocation *invocation, const char *baseline,
+                               const char *candidate, gb_stored_run runs[GB_SIDES]) {
+    gb_stored_run *old = &runs[GB_BASELINE], *new = &runs[GB_CANDIDATE];
+    const char *database = invocation->database;
     if (gb_store_open_run(database, baseline, &old->store, &old->id) ||
         gb_store_open_run(database, candidate ? candidate : "latest", &new->store, &new->id))
         return gb_failure();
     /* A CI job whose run stored nothing would otherwise pass. */
-    if (!candidate && is_one_run(self->runs))
+    if (!candidate && is_one_run(runs))
         return gb_fail(GB_BAD_INPUT, "the baseline is the latest run, so there is no candidate; "
                                      "run one, or name it with --candidate");
-    return GB_OK;
+    gb_filters filters = gb_typed_filters();
+    return gb_check_filters_on_runs(&filters, runs, GB_SIDES);
 }
 
 gb_status gb_judge_stored(gb_invocation *invocation, const char *baseline, const char *candidate) {
@@ -98,9 +105,10 @@ gb_status gb_judge_stored(gb_invocation *invocation, const char *baseline, const
     judge.rules.filters = gb_typed_filters();
     judge.command_for = replay_command;
     judge.reproduce = reproduce;
+    judge.advise = advise;
     judge.context = &self;
     gb_comparison comparison = {0};
-    if (status || open_runs(&self, baseline, candidate) ||
+    if (status || gb_open_stored_sides(invocation, baseline, candidate, self.runs) ||
         gb_compare(self.runs, &judge.rules, &comparison) || gb_judge_conclude(&judge, &comparison))
         status = gb_failure();
     gb_comparison_free(&comparison);

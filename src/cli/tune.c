@@ -89,6 +89,8 @@ static gb_status list(const gb_invocation *invocation) {
                            : gb_store_fetch(store, GB_FETCH_TUNED_SHAPES, GB_NONE, &rows);
     gb_store_close(store);
     gb_filters filters = gb_typed_filters();
+    if (!status && gb_check_filters(&filters, rows))
+        status = gb_fail(GB_BAD_INPUT, "no such shape is stored: %s", gb_error_message());
     gb_filter_measured(&filters, rows);
     gb_table table = gb_table_new("shapes", stored_columns);
     for (size_t i = 0; i < json_array_size(rows); i++) {
@@ -101,7 +103,7 @@ static gb_status list(const gb_invocation *invocation) {
     if (!status)
         gb_table_print(&table, invocation->format, stdout);
     if (!status && !table.row_count)
-        fputs("gpubench: no such shape is stored; tune --suite searches for them\n", stderr);
+        fputs("gpubench: no shape is stored; tune --suite searches for them\n", stderr);
     gb_table_free(&table);
     json_decref(rows);
     return status;

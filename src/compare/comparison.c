@@ -1,5 +1,6 @@
 #include "compare/comparison.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -15,6 +16,10 @@ const json_t *gb_pair_row(const gb_pair *pair) {
 
 gb_times gb_pair_times(const gb_pair *pair, int side) {
     return (gb_times){pair->times[side].items, pair->times[side].count};
+}
+
+const char *gb_side_name(int side) {
+    return side == GB_BASELINE ? "baseline" : "candidate";
 }
 
 bool gb_is_ok(const json_t *row) {
@@ -60,7 +65,7 @@ static bool is_comparable(gb_pair *pair) {
     for (int side = 0; side < GB_SIDES; side++)
         if (gb_fetched_integer(pair->rows[side], "disturbed") > 0)
             gb_pair_note(pair, "another run used the device while the %s was timed",
-                         side == GB_BASELINE ? "baseline" : "candidate");
+                         gb_side_name(side));
     if (pair->is_compiling &&
         (gb_fetched_integer(old, "recompiles") < 1 || gb_fetched_integer(new, "recompiles") < 1))
         gb_pair_note(pair, "compile times need --recompile in both runs");
@@ -126,12 +131,21 @@ static double threshold_for(const gb_comparison_rules *rules, gb_pair *pair) {
     return old;
 }
 
+static void set_limits(const gb_comparison_rules *rules, gb_pair *pair) {
+    double threshold = threshold_for(rules, pair) / 100;
+    double pass_below = gb_default_pass_below(threshold);
+    if (rules->has_pass_below && !pair->is_compiling)
+        pass_below = rules->pass_below / 100;
+    pair->rules.threshold = fmin(threshold, pass_below);
+    pair->rules.pass_below = rules->is_strict ? pair->rules.threshold : pass_below;
+}
+
 static gb_status add_pair(gb_comparison *self, const gb_match *match, bool is_compiling) {
     gb_pair *pair = gb_list_add(&self->pairs, NULL);
     memcpy(pair->rows, match->rows, sizeof pair->rows);
     pair->is_compiling = is_compiling;
     pair->ratio = gb_no_ratio(outcome_by_status(pair, self->rules.against));
-    pair->rules.threshold = threshold_for(&self->rules, pair) / 100;
+    set_limits(&self->rules, pair);
     if (read_times(self, pair, GB_BASELINE) || read_times(self, pair, GB_CANDIDATE))
         return gb_failure();
     pair->is_timed = pair->ratio.outcome == GB_INCONCLUSIVE && pair->times[GB_BASELINE].count &&
@@ -143,9 +157,18 @@ static bool is_compiled(const json_t *row) {
     return gb_is_ok(row) && *gb_fetched_text(row, "kernel_digest");
 }
 
+static bool was_tried(const json_t *row) {
+    return row && !gb_fetched_is(row, "status", "unsupported");
+}
+
 static gb_status add_match(gb_comparison *self, const gb_match *match) {
     const json_t *old = match->rows[GB_BASELINE], *new = match->rows[GB_CANDIDATE];
-    if (!gb_is_ok(old) && (!new || gb_fetched_is(new, "status", "unsupported"))) {
+    /* A device may have another number on the other side, so they are chosen after matching. */
+    gb_filters devices = {.devices =
+                              self->rules.are_interleaved ? NULL : self->rules.filters.devices};
+    if (!gb_filters_allow_row(&devices, old) && !gb_filters_allow_row(&devices, new))
+        return GB_OK;
+    if (!was_tried(old) && !was_tried(new)) {
         self->unsupported += new != NULL;
         return GB_OK;
     }
@@ -167,19 +190,59 @@ static gb_status judge_times(gb_comparison *self, gb_pair *pair, size_t timed) {
     return GB_OK;
 }
 
+bool gb_has_hidden_failure(int64_t exit_status, const json_t *measured) {
+    bool has_ok = false, has_failed = false;
+    for (size_t i = 0; i < json_array_size(measured); i++) {
+        const json_t *row = json_array_get(measured, i);
+        has_ok |= gb_is_ok(row);
+        has_failed |= was_tried(row) && !gb_is_ok(row);
+    }
+    return exit_status == 2 || (exit_status == 3 && has_ok && !has_failed);
+}
+
+static gb_filters filters_before_matching(const gb_comparison_rules *rules, int side) {
+    if (rules->against)
+        return (gb_filters){.variants =
+                                side == GB_BASELINE ? rules->against : rules->filters.variants};
+    return rules->are_interleaved
+               ? (gb_filters){0}
+               : (gb_filters){rules->filters.case_glob, rules->filters.variants, NULL};
+}
+
 static gb_status read_side(gb_comparison *self, int side) {
     gb_stored_run run = self->runs[side];
     json_t *rows = NULL;
     gb_status status = gb_store_fetch(run.store, GB_FETCH_RUN, run.id, &rows);
     self->is_finished[side] = *gb_fetched_text(json_array_get(rows, 0), "ended");
+    int64_t exit_status = gb_fetched_integer(json_array_get(rows, 0), "exit_status");
     json_decref(rows);
     if (status || gb_store_fetch(run.store, GB_FETCH_MEASURED, run.id, &self->measured[side]))
         return gb_failure();
-    gb_filters filters = self->rules.filters;
-    if (side == GB_BASELINE && self->rules.against)
-        filters.variants = self->rules.against;
+    self->has_hidden_failure[side] = gb_has_hidden_failure(exit_status, self->measured[side]);
+    gb_filters filters = filters_before_matching(&self->rules, side);
     gb_filter_measured(&filters, self->measured[side]);
     return GB_OK;
+}
+
+gb_status gb_check_filters_on_runs(const gb_filters *filters, const gb_stored_run *runs,
+                                   size_t count) {
+    if (!filters->case_glob && !filters->variants && !filters->devices)
+        return GB_OK;
+    json_t *all = json_array();
+    gb_status status = GB_OK;
+    char ids[256] = "";
+    for (size_t i = 0; i < count && !status; i++) {
+        json_t *rows = NULL;
+        status = gb_store_fetch(runs[i].store, GB_FETCH_MEASURED, runs[i].id, &rows);
+        json_array_extend(all, rows);
+        json_decref(rows);
+        gb_append_text(ids, sizeof ids, "%s%" PRId64, i ? ", " : "", runs[i].id);
+    }
+    if (!status && gb_check_filters(filters, all))
+        status =
+            gb_fail(GB_BAD_INPUT, "run%s %s: %s", count > 1 ? "s" : "", ids, gb_error_message());
+    json_decref(all);
+    return status;
 }
 
 gb_status gb_compare(const gb_stored_run runs[GB_SIDES], const gb_comparison_rules *rules,

@@ -137,8 +137,10 @@ static void note_answer(gb_pair *pair) {
 static gb_status explain_pair(const gb_comparison *self, gb_pair *pair) {
     gb_outcome outcome = pair->ratio.outcome;
     bool is_one_variant = !self->rules.against;
-    if (outcome == GB_INCONCLUSIVE && !pair->is_timed)
-        gb_pair_note(pair, "it was checked but not timed");
+    for (int side = 0; side < GB_SIDES; side++)
+        if ((outcome == GB_INCONCLUSIVE || outcome == GB_NEW) && gb_is_ok(pair->rows[side]) &&
+            !pair->times[side].count)
+            gb_pair_note(pair, "the %s was checked but not timed", gb_side_name(side));
     if (!pair->rows[GB_BASELINE] || !pair->rows[GB_CANDIDATE])
         return GB_OK;
     if (is_one_variant && outcome != GB_INCOMPARABLE)

@@ -6,9 +6,11 @@
 enum { RECENT_RUNS = 30 };
 
 gb_status gb_find_series(gb_store *store, const gb_filters *filters, json_t **newest) {
-    gb_status status = gb_store_fetch(store, GB_FETCH_SERIES, GB_NONE, newest);
+    if (gb_store_fetch(store, GB_FETCH_SERIES, GB_NONE, newest) ||
+        gb_check_filters(filters, *newest))
+        return gb_failure();
     gb_filter_measured(filters, *newest);
-    return status;
+    return GB_OK;
 }
 
 static void keep_last(json_t *rows, size_t most) {

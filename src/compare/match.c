@@ -1,6 +1,7 @@
 #include "compare/match.h"
 
 #include <stdlib.h>
+#include <strings.h>
 
 /* In rising order of weight. */
 static const char *const likenesses[] = {"device", "uuid", "platform", "input_digest", "hardware"};
@@ -39,9 +40,19 @@ static json_t *index_by_name(const json_t *rows) {
     return index;
 }
 
+static bool is_variant(const json_t *row, const char *name) {
+    return strcasecmp(gb_fetched_text(row, "variant"), name) == 0;
+}
+
+/* What the others are held to has nothing to be held to itself, but must not fail unseen. */
+static bool is_sound_yardstick(const json_t *row, const char *against) {
+    return against && gb_is_ok(row) &&
+           (is_variant(row, against) || gb_fetched_is(row, "backend", "reference"));
+}
+
 static bool may_meet(const json_t *old, const json_t *new, const char *against) {
     if (against)
-        return gb_fetched_agree(old, new, "device") && !gb_fetched_is(new, "variant", against);
+        return gb_fetched_agree(old, new, "device") && !is_variant(new, against);
     return gb_fetched_agree(old, new, "variant") && gb_fetched_agree(old, new, "settings") &&
            gb_fetched_agree(old, new, "backend");
 }
@@ -92,9 +103,7 @@ gb_list gb_match_rows(json_t *const measured[GB_SIDES], const char *against) {
              next++)
             gb_list_add(&matches,
                         &(gb_match){{json_array_get(old, list[next].rows[GB_BASELINE]), row}});
-        if (!is_taken[GB_CANDIDATE][i] &&
-            !(against && (gb_fetched_is(row, "variant", against) ||
-                          gb_fetched_is(row, "backend", "reference"))))
+        if (!is_taken[GB_CANDIDATE][i] && !is_sound_yardstick(row, against))
             gb_list_add(&matches, &(gb_match){{NULL, row}});
     }
     for (size_t i = 0; i < json_array_size(old); i++)

@@ -14,7 +14,8 @@ static const gb_column columns[] = {
     {.key = "budget_seconds", .heading = "budget, s"},
     {.key = "processes", .heading = "processes a side"},
     {.heading = "false alarms"},
-    {.heading = "undecided"},
+    {.heading = "inconclusive"},
+    {.heading = "passed"},
     {.heading = "slowdown caught"},
     {.heading = "threshold that decides"},
     {.key = "case"},
@@ -28,6 +29,7 @@ static const gb_column columns[] = {
     {.key = "undecided_rate"},
     {.key = "detectable_ratio"},
     {.key = "deciding_threshold_percent"},
+    {.key = "pass_rate"},
     {0},
 };
 
@@ -78,6 +80,7 @@ static void add_row(report *self, const gb_pair *pair, const gb_rehearsal *rehea
                                   : gb_format("%g%%", 100 * (found.least_caught - 1)),
         isinf(found.least_threshold) ? gb_format("none")
                                      : gb_format("%g%%", 100 * found.least_threshold),
+        gb_format("%.0f%%", 100 * (double)found.passed / trials),
     };
     const gb_cell cells[] = {
         gb_text_cell(texts[0]),
@@ -85,6 +88,7 @@ static void add_row(report *self, const gb_pair *pair, const gb_rehearsal *rehea
         gb_integer_cell((int64_t)rehearsal->allowance),
         gb_text_cell(texts[1]),
         gb_text_cell(texts[2]),
+        gb_text_cell(texts[5]),
         gb_text_cell(texts[3]),
         gb_text_cell(texts[4]),
         gb_text_cell(gb_fetched_text(row, "name")),
@@ -98,6 +102,7 @@ static void add_row(report *self, const gb_pair *pair, const gb_rehearsal *rehea
         gb_real_cell((double)found.undecided / trials, 0),
         gb_real_cell(found.least_caught, 0),
         gb_real_cell(100 * found.least_threshold, 0),
+        gb_real_cell((double)found.passed / trials, 0),
     };
     _Static_assert(sizeof cells / sizeof *cells + 1 == sizeof columns / sizeof *columns,
                    "a cell for each column");
@@ -112,7 +117,7 @@ static void add_row(report *self, const gb_pair *pair, const gb_rehearsal *rehea
 static void add_case(report *self, const gb_pair *pair) {
     gb_times times = gb_pair_times(pair, GB_CANDIDATE);
     double threshold = INFINITY, budget = 0;
-    for (gb_rehearsal rehearsal = {self->batch, self->batch, pair->rules};
+    for (gb_rehearsal rehearsal = {self->batch, self->batch, pair->rules, 0};
          gb_rehearsal_length(&rehearsal) <= times.count; rehearsal.allowance *= 2) {
         gb_calibration found = gb_calibrate_times(&rehearsal, times);
         add_row(self, pair, &rehearsal, found);

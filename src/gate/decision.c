@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/numbers.h"
 #include "base/text.h"
 #include "gate/expect.h"
 
@@ -15,11 +16,22 @@ const char *gb_standing_name(gb_standing standing) {
     return names[standing];
 }
 
+int gb_standing_exit_status(gb_standing standing) {
+    return standing == GB_PASSED ? 0 : standing == GB_REFUSED ? 1 : 3;
+}
+
 static const gb_outcome worst_first[] = {GB_WRONG,        GB_SLOWER, GB_MISSING, GB_INCOMPARABLE,
                                          GB_INCONCLUSIVE, GB_FASTER, GB_NEW,     GB_SAME};
 
-static void remark(gb_decision *self, char *sentence) {
-    gb_list_add(&self->remarks, &sentence);
+void gb_remark(gb_decision *self, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    *(char **)gb_list_add(&self->remarks, NULL) = gb_vformat(format, arguments);
+    va_end(arguments);
+}
+
+static void worsen(gb_decision *self, gb_standing standing) {
+    self->standing = standing > self->standing ? standing : self->standing;
 }
 
 static gb_standing standing_of(const gb_pair *pair, bool has_common_cases) {
@@ -31,14 +43,21 @@ static gb_standing standing_of(const gb_pair *pair, bool has_common_cases) {
         return has_common_cases && gb_is_ok(pair->rows[GB_BASELINE]) ? GB_REFUSED : GB_INCOMPLETE;
     case GB_INCOMPARABLE:
         return GB_INCOMPLETE;
-    case GB_INCONCLUSIVE:
-        return GB_UNDECIDED;
+    case GB_NEW:
+        return pair->times[GB_CANDIDATE].count ? GB_PASSED : GB_UNDECIDED;
     default:
-        return GB_PASSED;
+        return gb_ratio_passes(pair->ratio, pair->rules) ? GB_PASSED : GB_UNDECIDED;
     }
 }
 
-/* An inconclusive case has neither failed nor passed, and its compile time is not the case. */
+/* A case that is known to be slower need not be proved so each time. */
+static bool is_excused(const gb_pair *pair, const char *pattern) {
+    return gb_excuses(pattern, pair->ratio.outcome) ||
+           (pair->ratio.outcome == GB_INCONCLUSIVE && pair->is_timed &&
+            gb_excuses(pattern, GB_SLOWER));
+}
+
+/* An inconclusive case may still have its known failure, and a compile time is not the case. */
 static void apply_expectation(gb_decision *self, const char *pattern) {
     bool is_used = false;
     for (gb_finding *finding = self->findings; finding < self->findings + self->count; finding++) {
@@ -46,34 +65,36 @@ static void apply_expectation(gb_decision *self, const char *pattern) {
             continue;
         is_used = true;
         bool passes = standing_of(finding->pair, true) == GB_PASSED;
-        if (!passes && !gb_excuses(pattern, finding->pair->ratio.outcome))
+        if (!passes && !is_excused(finding->pair, pattern))
             continue;
         finding->is_expected = !passes;
-        finding->passes_unexpectedly = passes && !finding->pair->is_compiling;
+        finding->passes_unexpectedly = passes && !finding->pair->is_compiling &&
+                                       finding->pair->ratio.outcome != GB_INCONCLUSIVE;
         finding->standing = GB_PASSED;
     }
     if (!is_used)
-        remark(self, gb_format("The expected failure \"%s\" matches no case.", pattern));
+        gb_remark(self, "The expected failure \"%s\" matches no case.", pattern);
 }
 
 static void remark_on_sensitivity(gb_decision *self) {
     size_t single = 0;
     for (size_t i = 0; i < self->count; i++) {
         const gb_pair *pair = self->findings[i].pair;
-        single += pair->is_timed && isnan(pair->ratio.detectable);
+        single += pair->is_timed && isnan(pair->ratio.high);
         self->detectable = fmax(self->detectable, pair->ratio.detectable);
     }
     if (single)
-        remark(self, gb_format("One process a side proves nothing, so %zu of the cases cannot be "
-                               "decided: run both with --processes 10.",
-                               single));
+        gb_remark(self,
+                  "One process on a side shows only a change beyond doubt, so %zu of the cases "
+                  "have no interval.",
+                  single);
     if (self->detectable > 1000)
-        remark(self,
-               gb_format("These processes are too few to show a slowdown of any likely size."));
+        gb_remark(self, "These processes are too few to show a slowdown of any likely size.");
     else if (!isnan(self->detectable))
-        remark(self, gb_format("The smallest slowdown that these data would catch 9 times in 10 is "
-                               "%.1f%%, in the noisiest case.",
-                               100 * (self->detectable - 1)));
+        gb_remark(self,
+                  "The smallest slowdown that these data would catch 9 times in 10 is "
+                  "%.1f%%, in the noisiest case.",
+                  100 * (self->detectable - 1));
 }
 
 static void remark_on_history(gb_decision *self) {
@@ -85,13 +106,13 @@ static void remark_on_history(gb_decision *self) {
             !isnan(pair->ratio.low) && !pair->is_compiling && pair->rules.between_runs.freedom == 0;
     }
     if (widened)
-        remark(self,
-               gb_format("The spread between earlier runs widens the bounds of %zu of the cases.",
-                         widened));
+        gb_remark(self, "The spread between earlier runs widens the bounds of %zu of the cases.",
+                  widened);
     if (without)
-        remark(self, gb_format("Fewer than four runs up to the baseline have %zu of the cases, so "
-                               "their bounds allow for no spread between runs.",
-                               without));
+        gb_remark(self,
+                  "Fewer than four runs up to the baseline have %zu of the cases, so "
+                  "their bounds allow for no spread between runs.",
+                  without);
 }
 
 static void remark_on_pairs(gb_decision *self) {
@@ -103,33 +124,87 @@ static void remark_on_pairs(gb_decision *self) {
             gb_fetched_agree(pair->rows[GB_BASELINE], pair->rows[GB_CANDIDATE], "run_uuid");
     }
     if (is_one_run) {
-        remark(self, gb_format("Both sides are the same run."));
-        self->standing = GB_UNDECIDED;
+        gb_remark(self, "Both sides are the same run.");
+        worsen(self, GB_UNDECIDED);
     }
     if (self->comparison->rules.gates_compiling && !has_compile_time) {
-        remark(self,
-               gb_format("No compile time was gated: no case compiled a kernel on both sides."));
-        self->standing = GB_INCOMPLETE;
+        gb_remark(self, "No compile time was gated: no case compiled a kernel on both sides.");
+        worsen(self, GB_INCOMPLETE);
     }
 }
 
 static void remark_on_runs(gb_decision *self, bool has_common_cases) {
     const gb_comparison *comparison = self->comparison;
     for (int side = 0; side < GB_SIDES; side++) {
-        if (comparison->is_finished[side])
+        if (comparison->is_finished[side] && !comparison->has_hidden_failure[side])
             continue;
-        remark(self, gb_format("Run %" PRId64 " is unfinished, and cannot pass a gate.",
-                               comparison->runs[side].id));
-        self->standing = GB_INCOMPLETE;
+        gb_remark(self, "Run %" PRId64 " %s, and cannot pass a gate.", comparison->runs[side].id,
+                  comparison->is_finished[side]
+                      ? "failed to do some of its work, such as loading a plug-in"
+                      : "is unfinished");
+        worsen(self, GB_INCOMPLETE);
     }
     if (!has_common_cases) {
-        remark(self, gb_format("Nothing was compared: no case that is ok in the baseline is in the "
-                               "candidate too."));
-        self->standing = GB_INCOMPLETE;
+        gb_remark(self, "Nothing was compared: no case that is ok in the baseline is in the "
+                        "candidate too.");
+        worsen(self, GB_INCOMPLETE);
     }
     if (comparison->unsupported)
-        remark(self,
-               gb_format("Unsupported results that were left out: %zu.", comparison->unsupported));
+        gb_remark(self, "Unsupported results that were left out: %zu.", comparison->unsupported);
+}
+
+static void remark_on_names(gb_decision *self) {
+    const gb_comparison *comparison = self->comparison;
+    json_t *all = json_array(), *judged = json_array();
+    for (int side = 0; side < GB_SIDES; side++) {
+        json_array_extend(all, comparison->measured[side]);
+        for (size_t i = 0; i < self->count; i++)
+            json_array_append(judged, (json_t *)self->findings[i].pair->rows[side]);
+    }
+    char *name = gb_find_dropped_name(&comparison->rules.filters, all, judged);
+    if (name) {
+        gb_remark(self, "\"%s\" was asked for, but none of its results could be judged.", name);
+        worsen(self, GB_INCOMPLETE);
+    }
+    free(name);
+    json_decref(judged);
+    json_decref(all);
+}
+
+/* Doubling the processes at least, so that following the advice comes to an end. */
+static size_t processes_for(const gb_pair *pair) {
+    if (!pair->is_timed)
+        return GB_GATE_PROCESSES;
+    gb_times old = gb_pair_times(pair, GB_BASELINE), new = gb_pair_times(pair, GB_CANDIDATE);
+    int64_t fewer = gb_least((int64_t)old.count, (int64_t) new.count);
+    return gb_processes_to_decide(old, new, pair->rules, gb_most(2 * fewer, GB_GATE_PROCESSES));
+}
+
+static void remark_on_promise(gb_decision *self) {
+    size_t unbounded = 0, untimed = 0, expected = 0;
+    double allowed = NAN;
+    for (const gb_finding *finding = self->findings; finding < self->findings + self->count;
+         finding++) {
+        const gb_pair *pair = finding->pair;
+        expected += finding->is_expected;
+        if (pair->is_timed && !pair->is_compiling && !finding->is_expected)
+            allowed = fmax(allowed, pair->rules.pass_below);
+        if (finding->standing != GB_UNDECIDED)
+            continue;
+        unbounded += pair->is_timed;
+        untimed += !pair->is_timed;
+        self->processes = gb_most((int64_t)self->processes, (int64_t)processes_for(pair));
+    }
+    if (untimed)
+        gb_remark(self, "Cases without times, which cannot pass: %zu.", untimed);
+    if (unbounded)
+        gb_remark(
+            self,
+            "The gate could not decide: %zu of the cases may be slower than --pass-below allows.",
+            unbounded);
+    if (self->standing == GB_PASSED && !isnan(allowed))
+        gb_remark(self, "No case is more than %g%% slower%s.", 100 * allowed,
+                  expected ? ", but for the known failures" : "");
 }
 
 static void summarise(gb_decision *self) {
@@ -154,16 +229,13 @@ static void summarise(gb_decision *self) {
         gb_append_text(self->summary, sizeof self->summary, "%s%zu expected to fail", separator,
                        expected);
     if (unexpected)
-        remark(self, gb_format("Unexpected passes, which the list of known failures can drop: %zu.",
-                               unexpected));
+        gb_remark(self, "Unexpected passes, which the list of known failures can drop: %zu.",
+                  unexpected);
     if (unchecked)
-        remark(self, gb_format("Imported results, whose answers are unchecked: %zu.", unchecked));
-    if (self->standing == GB_UNDECIDED)
-        remark(self,
-               gb_format("The gate could not decide: an inconclusive case may still be slower."));
+        gb_remark(self, "Imported results, whose answers are unchecked: %zu.", unchecked);
 }
 
-gb_decision gb_decide(const gb_comparison *comparison, const gb_list *patterns, bool is_strict) {
+gb_decision gb_decide(const gb_comparison *comparison, const gb_list *patterns) {
     const gb_pair *pairs = comparison->pairs.items;
     gb_decision self = {.comparison = comparison,
                         .findings = gb_new(comparison->pairs.count, sizeof *self.findings),
@@ -183,12 +255,18 @@ gb_decision gb_decide(const gb_comparison *comparison, const gb_list *patterns, 
     remark_on_runs(&self, has_common_cases);
     remark_on_history(&self);
     remark_on_sensitivity(&self);
-    gb_standing least_failing = is_strict ? GB_UNDECIDED : GB_INCOMPLETE;
-    for (gb_finding *finding = self.findings; finding < self.findings + self.count; finding++) {
-        finding->fails = finding->standing >= least_failing;
-        self.standing = finding->standing > self.standing ? finding->standing : self.standing;
-    }
-    self.exit_status = self.standing == GB_REFUSED ? 1 : self.standing >= least_failing ? 3 : 0;
+    remark_on_names(&self);
+    for (size_t i = 0; i < self.count; i++)
+        worsen(&self, self.findings[i].standing);
+    summarise(&self);
+    remark_on_promise(&self);
+    return self;
+}
+
+gb_decision gb_decide_nothing(const char *reason) {
+    gb_decision self = {
+        .remarks = {.item_size = sizeof(char *)}, .standing = GB_INCOMPLETE, .detectable = NAN};
+    gb_remark(&self, "%s", reason);
     summarise(&self);
     return self;
 }
@@ -197,5 +275,6 @@ void gb_decision_free(gb_decision *decision) {
     for (size_t i = 0; i < decision->count; i++)
         free(decision->findings[i].command);
     free(decision->findings);
+    free(decision->command);
     gb_free_texts(&decision->remarks);
 }

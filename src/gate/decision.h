@@ -6,21 +6,21 @@
 
 /* In rising order of weight. */
 typedef enum {
-    GB_PASSED,
-    GB_UNDECIDED,  /* nothing failed, but some case is inconclusive */
+    GB_PASSED,     /* the only one that exits with 0 */
+    GB_UNDECIDED,  /* nothing failed, but some case may be slower than a pass allows */
     GB_INCOMPLETE, /* the comparison could not be made */
     GB_REFUSED,    /* something is wrong, slower, or no longer runs */
 } gb_standing;
 
 /* "passed", "undecided", "incomplete" or "failed". */
 const char *gb_standing_name(gb_standing standing);
+int gb_standing_exit_status(gb_standing standing);
 
 typedef struct {
     const gb_pair *pair;
     gb_standing standing; /* passed, if it is expected */
     bool is_expected, passes_unexpectedly;
-    bool fails;    /* by itself it makes the exit status other than 0 */
-    char *command; /* that runs a failure again; the caller may set it */
+    char *command; /* that runs a failure again, or would decide; the caller may set it */
 } gb_finding;
 
 typedef struct {
@@ -29,13 +29,20 @@ typedef struct {
     size_t count;
     gb_list remarks; /* char *: sentences about the whole */
     gb_standing standing;
-    int exit_status;
+    size_t processes;  /* a side, for stored runs to decide the undecided findings; 0 if there are
+                          none */
+    char *command;     /* that would decide them; the caller may set it */
     double detectable; /* the largest of the pairs' that have one, or NaN */
     char summary[256]; /* "failed: 1 slower, 3 same" */
 } gb_decision;
 
-/* The patterns, char *, are those of known failures. Strictness makes undecided exit with 3. */
-gb_decision gb_decide(const gb_comparison *comparison, const gb_list *patterns, bool is_strict);
+/* The patterns, char *, are those of known failures. */
+gb_decision gb_decide(const gb_comparison *comparison, const gb_list *patterns);
+
+/* For a gate that ended before it had a comparison. */
+gb_decision gb_decide_nothing(const char *reason);
+
+void gb_remark(gb_decision *self, const char *format, ...) GB_PRINTF(2, 3);
 void gb_decision_free(gb_decision *decision);
 
 #endif

@@ -39,6 +39,7 @@ static const gb_column columns[] = {
     {.key = "expected"},
     {.key = "unexpected_pass"},
     {.key = "command"},
+    {.key = "pass_below_percent"},
     {0},
 };
 
@@ -67,6 +68,18 @@ char *gb_finding_label(const gb_finding *finding) {
     return label;
 }
 
+char *gb_finding_verdict(const gb_finding *finding) {
+    const gb_pair *pair = finding->pair;
+    const char *name = gb_outcome_name(pair->ratio.outcome);
+    bool is_undecided = finding->standing == GB_UNDECIDED;
+    if (finding->is_expected || finding->passes_unexpectedly)
+        return gb_format("%s, %s", name, finding->is_expected ? "as expected" : "unexpected pass");
+    if (pair->ratio.outcome == GB_INCONCLUSIVE && pair->is_timed)
+        return gb_format("%s, %s %g%%", name, is_undecided ? "may be over" : "under",
+                         100 * pair->rules.pass_below);
+    return gb_format("%s%s", name, is_undecided ? ", not timed" : "");
+}
+
 char *gb_finding_details(const gb_finding *finding) {
     const gb_pair *pair = finding->pair;
     gb_ratio ratio = pair->ratio;
@@ -83,17 +96,18 @@ static gb_cell column_cell(const json_t *row, const char *column) {
     return gb_text_cell(gb_fetched_text(row, column));
 }
 
+static gb_cell percent_cell(double share) {
+    return gb_real_cell(round(1e8 * share) / 1e6, 0);
+}
+
 static void add_finding(gb_table *table, const gb_finding *finding) {
     const gb_pair *pair = finding->pair;
     const json_t *row = gb_pair_row(pair);
     gb_ratio ratio = pair->ratio;
     gb_times old = gb_pair_times(pair, GB_BASELINE), new = gb_pair_times(pair, GB_CANDIDATE);
     char *label = gb_finding_label(finding);
-    char verdict[64] = "", interval[80] = "", threshold[32] = "", processes[64] = "";
-    gb_append_text(verdict, sizeof verdict, "%s%s", gb_outcome_name(ratio.outcome),
-                   finding->is_expected           ? ", as expected"
-                   : finding->passes_unexpectedly ? ", unexpected pass"
-                                                  : "");
+    char *verdict = gb_finding_verdict(finding);
+    char interval[80] = "", threshold[32] = "", processes[64] = "";
     if (!isnan(ratio.low))
         gb_append_text(interval, sizeof interval, "%s to %s", gb_percent_text(ratio.low).text,
                        gb_percent_text(ratio.high).text);
@@ -126,7 +140,7 @@ static void add_finding(gb_table *table, const gb_finding *finding) {
         gb_real_cell(ratio.low, 0),
         gb_real_cell(ratio.high, 0),
         gb_real_cell(ratio.detectable, 0),
-        gb_real_cell(round(1e8 * pair->rules.threshold) / 1e6, 0),
+        percent_cell(pair->rules.threshold),
         column_cell(pair->rows[GB_BASELINE], "variant"),
         column_cell(pair->rows[GB_BASELINE], "status"),
         column_cell(pair->rows[GB_CANDIDATE], "status"),
@@ -134,14 +148,16 @@ static void add_finding(gb_table *table, const gb_finding *finding) {
         gb_real_cell(gb_geometric_mean(new), 0),
         gb_integer_cell((int64_t)old.count),
         gb_integer_cell((int64_t) new.count),
-        gb_boolean_cell(finding->fails),
+        gb_boolean_cell(finding->standing != GB_PASSED),
         gb_boolean_cell(finding->is_expected),
         gb_boolean_cell(finding->passes_unexpectedly),
         gb_text_cell(finding->command),
+        percent_cell(pair->rules.pass_below),
     };
     _Static_assert(sizeof cells / sizeof *cells + 1 == sizeof columns / sizeof *columns,
                    "a cell for each column");
     gb_table_add_row(table, cells);
+    free(verdict);
     free(label);
 }
 

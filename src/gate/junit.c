@@ -7,17 +7,16 @@
 #include "report/escape.h"
 
 /* The element that says why a test did not pass, or NULL. */
-static const char *element_for(gb_standing standing, bool fails, bool is_expected) {
-    if (fails)
+static const char *element_for(gb_standing standing, bool is_expected) {
+    if (standing != GB_PASSED)
         return standing == GB_REFUSED ? "failure" : "error";
-    return is_expected || standing == GB_UNDECIDED ? "skipped" : NULL;
+    return is_expected ? "skipped" : NULL;
 }
 
 static const char *element_at(const gb_decision *decision, size_t index) {
     if (index == decision->count)
-        return element_for(decision->standing, decision->exit_status, false);
-    const gb_finding *finding = &decision->findings[index];
-    return element_for(finding->standing, finding->fails, finding->is_expected);
+        return element_for(decision->standing, false);
+    return element_for(decision->findings[index].standing, decision->findings[index].is_expected);
 }
 
 static size_t count_of(const gb_decision *decision, const char *wanted) {
@@ -46,8 +45,9 @@ static void print_finding(const gb_finding *finding, const char *element, FILE *
     char *label = gb_finding_label(finding), *details = gb_finding_details(finding);
     char *name =
         gb_format("%s %s %s", gb_fetched_text(row, "name"), label, gb_fetched_text(row, "device"));
-    print_test(gb_fetched_text(row, "algorithm"), name, element,
-               gb_outcome_name(finding->pair->ratio.outcome), details, out);
+    char *verdict = gb_finding_verdict(finding);
+    print_test(gb_fetched_text(row, "algorithm"), name, element, verdict, details, out);
+    free(verdict);
     free(name);
     free(details);
     free(label);

@@ -34,7 +34,7 @@ static progress *progress_of(gate *self, const gb_pair *pair) {
     progress wanted = {{gb_fetched_integer(pair->rows[GB_BASELINE], "id"),
                         gb_fetched_integer(pair->rows[GB_CANDIDATE], "id")},
                        pair->is_compiling,
-                       gb_sampling_start(self->limits.processes),
+                       gb_sampling_start(self->limits.processes, self->limits.most_processes),
                        1};
     progress *known = self->progress.items;
     for (size_t i = 0; i < self->progress.count; i++)
@@ -89,13 +89,20 @@ static gb_status measure_once(gb_side *side, const json_t *row, gb_list *done) {
     return gb_side_measure(side, row);
 }
 
+static bool needs_process(gate *self, const gb_pair *pair) {
+    if (!is_open(self, pair))
+        return false;
+    const progress *so_far = progress_of(self, pair);
+    return so_far->started < so_far->sampling.least ||
+           gb_sampling_may_go_on(&so_far->sampling, so_far->started, pair->rules, has_time(self));
+}
+
 static gb_status measure_open_pairs(gate *self) {
     gb_list done[] = {{.item_size = sizeof(json_t *)}, {.item_size = sizeof(json_t *)}};
     gb_status status = GB_OK;
     for (size_t i = 0; i < self->comparison->pairs.count; i++) {
         const gb_pair *pair = pair_at(self, i);
-        if (!is_open(self, pair) ||
-            (!has_time(self) && progress_of(self, pair)->started >= sampling_of(self, pair)->least))
+        if (!needs_process(self, pair))
             continue;
         progress_of(self, pair)->started++;
         for (size_t turn = 2 * self->round; turn < 2 * self->round + GB_SIDES && !status; turn++) {

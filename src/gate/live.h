@@ -4,11 +4,12 @@
 
 #include "gate/side.h"
 
-enum { GB_GATE_PROCESSES = 10, GB_GATE_SECONDS = 60 };
+enum { GB_GATE_SECONDS = 60 };
 
 typedef struct {
-    size_t processes; /* a side, at the start */
-    double budget;    /* seconds from the start, after which no undecided case gets more */
+    size_t processes;      /* a side, at the start */
+    double budget;         /* seconds from the start, after which no undecided case gets more */
+    size_t most_processes; /* but one that would not pass goes on up to these, if they are more */
 } gb_live_limits;
 
 /* Leaves the sides' pools open, and finished unless it fails. Free the comparison either way. */

@@ -20,6 +20,7 @@ static const gb_column columns[] = {
     {.key = "ratio"},
     {.key = "differing_digests"},
     {.key = "is_ordinary"},
+    {.key = "command"},
     {0},
 };
 
@@ -110,7 +111,7 @@ static void count_findings(const gb_decision *decision, tally *self) {
                           *gb_fetched_text(pair->rows[GB_CANDIDATE], "digest");
         logs += pair->is_timed ? log(pair->ratio.ratio) : 0;
         timed += pair->is_timed;
-        if ((differs || finding->fails) && lines++ < MOST_LINES)
+        if ((differs || finding->standing != GB_PASSED) && lines++ < MOST_LINES)
             note_finding(self, finding);
     }
     if (lines > MOST_LINES)
@@ -118,14 +119,24 @@ static void count_findings(const gb_decision *decision, tally *self) {
     self->ratio = exp(logs / timed);
 }
 
+/* The remarks say why a run does not pass where no case does, and what would decide. */
+static void note_remarks(const gb_decision *decision, tally *self) {
+    for (size_t i = 0; i < decision->remarks.count; i++)
+        gb_append_text(self->notes, sizeof self->notes, "%s%s", *self->notes ? "\n" : "",
+                       ((char **)decision->remarks.items)[i]);
+    if (decision->command)
+        gb_append_text(self->notes, sizeof self->notes, "\nTo decide: %s", decision->command);
+}
+
 static void add_row(gb_table *table, const json_t *run, const gb_decision *decision,
-                    bool is_ordinary, int *exit_status) {
+                    bool is_ordinary, gb_standing *worst) {
     tally found = {0};
     count_findings(decision, &found);
-    int own = found.differing                                     ? 1
-              : is_ordinary && decision->standing == GB_UNDECIDED ? 0
-                                                                  : decision->exit_status;
-    *exit_status = own == 1 || *exit_status == 1 ? 1 : own ? own : *exit_status;
+    bool is_yardstick = is_ordinary && decision->standing <= GB_UNDECIDED;
+    gb_standing own = found.differing ? GB_REFUSED : is_yardstick ? GB_PASSED : decision->standing;
+    *worst = own > *worst ? own : *worst;
+    if (own == GB_UNDECIDED || own == GB_INCOMPLETE)
+        note_remarks(decision, &found);
     gb_short_text time = gb_percent_text(found.ratio);
     const gb_cell cells[] = {
         gb_integer_cell(gb_fetched_integer(run, "id")),
@@ -135,15 +146,14 @@ static void add_row(gb_table *table, const json_t *run, const gb_decision *decis
         gb_text_cell(found.differing  ? "differ"
                      : found.compared ? "same"
                                       : NULL),
-        gb_text_cell(is_ordinary && !own ? "the ordinary run, which the others are held to"
-                                         : decision->summary),
-        gb_text_cell(found.notes),
-        gb_text_cell(gb_standing_name(found.differing       ? GB_REFUSED
-                                      : is_ordinary && !own ? GB_PASSED
-                                                            : decision->standing)),
+        gb_text_cell(is_yardstick ? "the ordinary run, which the others are held to"
+                                  : decision->summary),
+        gb_text_cell(is_yardstick ? NULL : found.notes),
+        gb_text_cell(gb_standing_name(own)),
         gb_real_cell(found.ratio, 0),
         gb_integer_cell(found.differing),
         gb_boolean_cell(is_ordinary),
+        gb_text_cell(decision->command),
     };
     _Static_assert(sizeof cells / sizeof *cells + 1 == sizeof columns / sizeof *columns,
                    "a cell for each column");
@@ -151,7 +161,7 @@ static void add_row(gb_table *table, const json_t *run, const gb_decision *decis
 }
 
 static gb_status add_run(const gb_node_request *request, size_t ordinary, size_t index,
-                         gb_table *table, int *exit_status) {
+                         gb_table *table, gb_standing *worst) {
     const gb_stored_run runs[] = {request->runs[ordinary], request->runs[index]};
     gb_comparison_rules rules = request->rules;
     rules.other_comparisons = request->count - 2;
@@ -162,8 +172,10 @@ static gb_status add_run(const gb_node_request *request, size_t ordinary, size_t
         status =
             gb_store_fetch(runs[GB_CANDIDATE].store, GB_FETCH_RUN, runs[GB_CANDIDATE].id, &rows);
     if (!status) {
-        gb_decision decision = gb_decide(&comparison, request->expectations, request->is_strict);
-        add_row(table, json_array_get(rows, 0), &decision, index == ordinary, exit_status);
+        gb_decision decision = gb_decide(&comparison, request->expectations);
+        if (decision.processes && index != ordinary)
+            status = request->advise(request->context, &decision);
+        add_row(table, json_array_get(rows, 0), &decision, index == ordinary, worst);
         gb_decision_free(&decision);
     }
     json_decref(rows);
@@ -176,8 +188,10 @@ gb_status gb_compare_nodes(const gb_node_request *request, gb_table_format forma
     size_t ordinary = 0;
     gb_status status = find_ordinary(request, &ordinary);
     gb_table table = gb_table_new("results", columns);
+    gb_standing worst = GB_PASSED;
     for (size_t i = 0; i < request->count && !status; i++)
-        status = add_run(request, ordinary, i, &table, exit_status);
+        status = add_run(request, ordinary, i, &table, &worst);
+    *exit_status = gb_standing_exit_status(worst);
     if (!status)
         gb_table_print(&table, format, out);
     gb_table_free(&table);

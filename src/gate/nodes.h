@@ -2,7 +2,7 @@
 #ifndef GB_GATE_NODES_H
 #define GB_GATE_NODES_H
 
-#include "compare/comparison.h"
+#include "gate/decision.h"
 #include "report/table.h"
 
 typedef struct {
@@ -10,7 +10,8 @@ typedef struct {
     size_t count;
     gb_comparison_rules rules;
     const gb_list *expectations;
-    bool is_strict;
+    gb_status (*advise)(void *context, gb_decision *decision); /* may set the deciding command */
+    void *context;
 } gb_node_request;
 
 /* Prints a row for each run. Bits that differ from the ordinary run's make the exit status 1. */

@@ -24,7 +24,14 @@ static bool has_new_command(const gb_decision *decision, size_t index) {
     for (size_t i = 0; command && i < index; i++)
         if (decision->findings[i].command && strcmp(decision->findings[i].command, command) == 0)
             return false;
-    return command;
+    return command && decision->findings[index].standing != GB_UNDECIDED;
+}
+
+/* The indent makes it code in Markdown, where no character in it has a meaning. */
+static void print_command(const char *heading, const char *command, FILE *out) {
+    fprintf(out, "%s    ", heading);
+    gb_print_escaped(command, gb_escape_terminal, out);
+    fputc('\n', out);
 }
 
 static void print_commands(const gb_decision *decision, FILE *out) {
@@ -32,12 +39,11 @@ static void print_commands(const gb_decision *decision, FILE *out) {
     for (size_t i = 0; i < decision->count; i++) {
         if (!has_new_command(decision, i))
             continue;
-        /* The indent makes it code in Markdown, where no character in it has a meaning. */
-        fprintf(out, "%s    ", heading);
-        gb_print_escaped(decision->findings[i].command, gb_escape_terminal, out);
-        fputc('\n', out);
+        print_command(heading, decision->findings[i].command, out);
         heading = "";
     }
+    if (decision->command)
+        print_command("\nTo decide:\n\n", decision->command, out);
 }
 
 static void print_table(const gb_decision *decision, FILE *out) {
@@ -54,7 +60,7 @@ static void print_table(const gb_decision *decision, FILE *out) {
 
 static bool is_news(const gb_finding *finding) {
     return finding->pair->ratio.outcome != GB_SAME || *finding->pair->notes ||
-           finding->passes_unexpectedly;
+           finding->passes_unexpectedly || finding->standing != GB_PASSED;
 }
 
 void gb_print_decision_markdown(const gb_decision *decision, FILE *out) {
@@ -89,13 +95,15 @@ static void print_json(const gb_decision *decision, FILE *out) {
         json_array_append_new(remarks, gb_cell_json(&remark));
     }
     const gb_stored_run *runs = decision->comparison->runs;
-    gb_cell detectable = gb_real_cell(decision->detectable, 0);
+    gb_cell detectable = gb_real_cell(decision->detectable, 0),
+            command = gb_text_cell(decision->command);
     gb_table table = gb_findings_table(decision->findings, decision->count);
     gb_print_json(
-        json_pack("{sI sI ss si ss so so so}", "baseline", (json_int_t)runs[GB_BASELINE].id,
+        json_pack("{sI sI ss si ss so so so so}", "baseline", (json_int_t)runs[GB_BASELINE].id,
                   "candidate", (json_int_t)runs[GB_CANDIDATE].id, "verdict",
-                  gb_standing_name(decision->standing), "exit_status", decision->exit_status,
-                  "summary", decision->summary, "detectable_ratio", gb_cell_json(&detectable),
+                  gb_standing_name(decision->standing), "exit_status",
+                  gb_standing_exit_status(decision->standing), "summary", decision->summary,
+                  "detectable_ratio", gb_cell_json(&detectable), "command", gb_cell_json(&command),
                   "remarks", remarks, "results", gb_table_json(&table)),
         out);
     gb_table_free(&table);

@@ -35,6 +35,13 @@ char *gb_side_command(const gb_side *side, const json_t *row) {
         filters = (gb_filters){gb_fetched_text(row, "name"), gb_fetched_text(row, "variant"),
                                gb_fetched_text(row, "device")};
     gb_list words = {.item_size = sizeof(char *)};
+    const char *verb = "run";
+    if (side->replayed) {
+        add_option(&words, "replay", side->replayed);
+        add_option(&words, "--processes", "1");
+    } else {
+        gb_list_add(&words, &verb);
+    }
     for (const char *const *option = side->options; *option; option++)
         gb_list_add(&words, option);
     add_option(&words, "--shard", row ? NULL : side->shard);
@@ -43,7 +50,7 @@ char *gb_side_command(const gb_side *side, const json_t *row) {
     add_option(&words, "--device", filters.devices);
     gb_list_add(&words, NULL);
     char *options = gb_shell_words(words.items), *program = this_program();
-    char *command = gb_format("%s run %s", side->command ? side->command : program, options);
+    char *command = gb_format("%s %s", side->command ? side->command : program, options);
     free(program);
     free(options);
     gb_list_free(&words);
@@ -78,13 +85,16 @@ static gb_status fail_with_log(const gb_side *side, const char *log, int code) {
     return gb_failure();
 }
 
-static bool open_finished_run(const char *database, gb_stored_run *run) {
-    json_t *rows = NULL;
-    bool is_finished = !gb_store_open_run(database, "latest", &run->store, &run->id) &&
-                       !gb_store_fetch(run->store, GB_FETCH_RUN, run->id, &rows) &&
-                       *gb_fetched_text(json_array_get(rows, 0), "ended");
+static bool open_whole_run(const char *database, int code, gb_stored_run *run) {
+    json_t *rows = NULL, *measured = NULL;
+    bool is_whole = !gb_store_open_run(database, "latest", &run->store, &run->id) &&
+                    !gb_store_fetch(run->store, GB_FETCH_RUN, run->id, &rows) &&
+                    *gb_fetched_text(json_array_get(rows, 0), "ended") &&
+                    !gb_store_fetch(run->store, GB_FETCH_MEASURED, run->id, &measured) &&
+                    !gb_has_hidden_failure(code, measured);
+    json_decref(measured);
     json_decref(rows);
-    return is_finished;
+    return is_whole;
 }
 
 /* The run lies in a database of its own in the folder: the command may be another version, which
@@ -102,7 +112,7 @@ static gb_status invoke(const gb_side *side, const json_t *only, const char *mor
     int ending = gb_run_on_lifeline(line);
     int code = WIFEXITED(ending) ? WEXITSTATUS(ending) : 128 + WTERMSIG(ending);
     gb_status status = GB_OK;
-    if (!open_finished_run(database, run) || code == 2)
+    if (!open_whole_run(database, code, run))
         status = code <= 1 && access(database, F_OK) == 0 && !run->store
                      ? gb_failure()
                      : fail_with_log(side, log, code);

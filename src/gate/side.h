@@ -10,7 +10,8 @@ typedef struct {
     const char *command;        /* for a shell; NULL for this program */
     const char *const *options; /* of `run`, but for the filters; they end with NULL */
     gb_filters filters;
-    const char *shard; /* may be NULL */
+    const char *shard;    /* may be NULL */
+    const char *replayed; /* a stored run, as FILE:RUN, in place of a suite; may be NULL */
 
     /* The pool, which begins with the first process. */
     const char *database, *label, *gate_command;

@@ -36,11 +36,12 @@ static gb_status choose_rows(gb_stored_run stored, const gb_choice *choice, json
         return gb_fail(GB_BAD_INPUT,
                        "run %" PRId64 " was imported, so only its own program can run it again",
                        stored.id);
-    gb_filter_measured(&(gb_filters){choice->case_glob, choice->variants, NULL}, *rows);
+    gb_filters filters = {choice->case_glob, choice->variants, NULL};
+    if (gb_check_filters_on_runs(&filters, &stored, 1))
+        return gb_failure();
+    gb_filter_measured(&filters, *rows);
     if (json_array_size(*rows) == 0)
-        return gb_fail(GB_BAD_INPUT,
-                       "run %" PRId64 " has no such result to replay; \"gpubench show\" lists them",
-                       stored.id);
+        return gb_fail(GB_BAD_INPUT, "run %" PRId64 " has no result to replay", stored.id);
     return GB_OK;
 }
 

@@ -16,10 +16,6 @@ typedef struct {
 
 gb_filters gb_filters_of(const gb_selection *selection);
 
-/* Fails, naming the nearest, if a filter names what the run lacks or together they leave
- * nothing. */
-gb_status gb_check_selection(const gb_selection *selection);
-
 /* Calls visit with each selected row of GB_QUERY_RESULTS, until one call fails. */
 typedef gb_status gb_result_visitor(gb_store *store, gb_rows *result, void *context);
 gb_status gb_visit_results(const gb_selection *selection, gb_result_visitor *visit, void *context);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "compare/comparison.h"
 #include "report/keep.h"
 #include "report/labels.h"
 #include "report/stored.h"
@@ -98,10 +99,13 @@ static void name_run(const char *typed, gb_study_run *run, gb_list *memory) {
 
 /* A filter may leave nothing of some runs, but not of all. */
 static gb_status check_filters(const gb_study *study) {
-    for (size_t i = study->run_count; i-- > 0;)
-        if (!gb_check_selection(&study->runs[i].selection))
-            return GB_OK;
-    return gb_failure();
+    gb_stored_run *runs = gb_new(study->run_count, sizeof *runs);
+    for (size_t i = 0; i < study->run_count; i++)
+        runs[i] = (gb_stored_run){study->runs[i].selection.store, study->runs[i].selection.run_id};
+    gb_filters filters = gb_filters_of(&study->runs->selection);
+    gb_status status = gb_check_filters_on_runs(&filters, runs, study->run_count);
+    free(runs);
+    return status;
 }
 
 gb_status gb_study_open(const char *database, const char *const *names, size_t count,

@@ -52,9 +52,12 @@ static void same_needs_the_whole_interval_inside_the_threshold(void **state) {
     assert_int_equal(outcome_of(TIMES(979, 980, 981)), GB_FASTER);
 }
 
-static void one_process_decides_nothing_and_equal_ones_are_not_exact(void **state) {
+static void one_process_shows_only_a_large_change_and_equal_ones_are_not_exact(void **state) {
     (void)state;
-    assert_int_equal(outcome_of(TIMES(9000)), GB_INCONCLUSIVE);
+    assert_int_equal(outcome_of(TIMES(9000)), GB_SLOWER);
+    assert_int_equal(outcome_of(TIMES(1500)), GB_INCONCLUSIVE);
+    assert_int_equal(outcome_of(TIMES(1000)), GB_INCONCLUSIVE);
+    assert_int_equal(outcome_of(TIMES(100)), GB_FASTER);
     gb_ratio ratio = gb_ratio_of(TIMES(1000, 1000), TIMES(1021, 1021), rules);
     assert_int_equal(ratio.outcome, GB_INCONCLUSIVE);
     assert_true(ratio.low < ratio.ratio && isfinite(ratio.detectable));
@@ -63,7 +66,7 @@ static void one_process_decides_nothing_and_equal_ones_are_not_exact(void **stat
 /* The candidate is 10% slower in its first processes, and by `later` in the others. */
 static gb_sampling sampling_with(double later, bool has_time) {
     double old[64], new[64];
-    gb_sampling sampling = gb_sampling_start(4);
+    gb_sampling sampling = gb_sampling_start(4, 0);
     for (size_t count = 1; !sampling.is_done; count++) {
         old[count - 1] = 1000 + (double)(count % 2);
         new[count - 1] = old[count - 1] * (count <= 4 ? 1.1 : later);
@@ -87,7 +90,7 @@ int main(void) {
         cmocka_unit_test(quantiles_agree_with_scipy),
         cmocka_unit_test(the_interval_agrees_with_scipy),
         cmocka_unit_test(same_needs_the_whole_interval_inside_the_threshold),
-        cmocka_unit_test(one_process_decides_nothing_and_equal_ones_are_not_exact),
+        cmocka_unit_test(one_process_shows_only_a_large_change_and_equal_ones_are_not_exact),
         cmocka_unit_test(a_suspect_is_slower_only_if_fresh_processes_agree),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -5,7 +5,7 @@ target_compile_definitions(gb_test_gate PUBLIC
   PROJECT="${PROJECT_SOURCE_DIR}")
 add_dependencies(gb_test_gate plugin_countdown plugin_extension)
 
-foreach(name ci history import live replay stored)
+foreach(name ci exit_status history import live names replay retry stored)
   gb_add_test(${name} gb_test_gate)
 endforeach()
 gb_add_test(kernels_pocl gb_test_gate gb_test_devices)

@@ -11,6 +11,7 @@ int start_afresh(void **state) {
     int failed = enter_scratch_folder(state);
     shell(0, "rm -rf results");
     scratch_text("countdown.ini", "[countdown]\n");
+    scratch_text("any-speed", "slower: *\n");
     return failed;
 }
 

@@ -9,7 +9,10 @@
 /* A quick, real measurement, of the plug-in that counts down. */
 #define COUNT "--suite countdown.ini --plugin '" COUNTDOWN "' --device cpu --repeat 1 --no-flush "
 
-/* A set-up for each test: the scratch folder, with countdown.ini and no database. */
+/* For a live gate on this machine's real times, which then decide nothing. */
+#define AT_ANY_SPEED "--processes 2 --budget 0.001 --expect any-speed "
+
+/* A set-up for each test: the scratch folder, with countdown.ini, any-speed and no database. */
 int start_afresh(void **state);
 
 const char *gpubench(int exit_status, const char *arguments);

@@ -6,13 +6,14 @@
 static int make_repository(void **state) {
     int failed = start_afresh(state);
     shell(0, "mkdir -p project/ci && cd project && cp '" PROJECT
-             "/examples/ci/gate' ci && cp ../countdown.ini bench.ini && echo none >fault && "
+             "/examples/ci/gate' ci && cp ../countdown.ini bench.ini && cp ../any-speed . && echo "
+             "none >fault && "
              "git init -q && git add . && " GIT
              "commit -qm base && git update-ref refs/remotes/origin/main HEAD");
     return failed;
 }
 
-static const char *run_workflow(int exit_status, const char *name) {
+static const char *run_workflow(int exit_status, const char *name, const char *options) {
     return shell(exit_status,
                  text_of("cd project && export GITHUB_BASE_REF=main "
                          "CI_MERGE_REQUEST_DIFF_BASE_SHA=origin/main GATE_BUILD='cp fault built' "
@@ -20,21 +21,45 @@ static const char *run_workflow(int exit_status, const char *name) {
                          "eval \"$(grep -o 'ci/gate \".*' '" PROJECT
                          "/examples/ci/%s.yml')\" --plugin \"'" COUNTDOWN
                          "'\" --device cpu --repeat 1 "
-                         "--no-flush --processes 2 --budget=0.001 --threshold 1000",
-                         name));
+                         "--no-flush --max-processes 2 %s",
+                         name, options));
 }
 
 static void both_workflows_pass_a_sound_change_and_fail_a_wrong_one(void **state) {
     (void)state;
-    assert_contains(run_workflow(0, "github"), "countdown");
+    assert_contains(run_workflow(0, "github", AT_ANY_SPEED), "countdown");
     shell(0, "cd project && echo hurries >fault && " GIT "commit -qm change fault");
-    assert_contains(run_workflow(1, "github"), "failed: 1 wrong");
-    assert_contains(run_workflow(1, "gitlab"), "failed: 1 wrong");
+    assert_contains(run_workflow(1, "github", AT_ANY_SPEED), "failed: 1 wrong");
+    assert_contains(run_workflow(1, "gitlab", AT_ANY_SPEED), "failed: 1 wrong");
     assert_contains(shell(0, "cat project/gate-results/gate.md"), "failed: 1 wrong");
     shell(
         0,
         "xmllint --noout project/gate-results/gate.xml && ls project/gate-results/bugs/failure-1");
     assert_string_equal(shell(0, "git -C project worktree list | wc -l"), "1\n");
+}
+
+/* The sides take 1000 and 1050 ns in turn, out of step, which two processes cannot tell apart. */
+static void an_undecided_gate_names_the_script_since_the_base_s_tree_is_gone(void **state) {
+    (void)state;
+    scratch_text("unsteady", "[ $1 = gate ] && exec \"$gpubench\" \"$@\"\n"
+                             "\"$gpubench\" \"$@\"\n"
+                             "for database; do :; done\n"
+                             "echo >>\"$0.starts\"\n"
+                             "sqlite3 \"$database\" \"UPDATE processes SET median_ns = "
+                             "1000 + $(wc -l <\"$0.starts\") % 2 * 50\"\n");
+    shell(3, "GATE_COMMAND=\"sh '$PWD/unsteady'\" && cd project && export GATE_COMMAND && "
+             "ci/gate origin/main --suite bench.ini --plugin '" COUNTDOWN
+             "' --device cpu --repeat 1 --no-flush --processes 2 --budget 0.001");
+    assert_contains(shell(0, "cd project && eval \"$(grep '^    ' gate-results/gate.md)\""),
+                    "passed: 1 ");
+}
+
+static void a_failed_build_leaves_no_earlier_verdict(void **state) {
+    (void)state;
+    shell(3, "cd project && mkdir -p gate-results && touch gate-results/gate.md "
+             "gate-results/gate.xml && "
+             "GATE_BUILD=false ci/gate origin/main --suite bench.ini");
+    shell(0, "test ! -e project/gate-results/gate.md -a ! -e project/gate-results/gate.xml");
 }
 
 static void an_unknown_base_is_refused(void **state) {
@@ -46,6 +71,8 @@ static void an_unknown_base_is_refused(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(both_workflows_pass_a_sound_change_and_fail_a_wrong_one),
+        cmocka_unit_test(an_undecided_gate_names_the_script_since_the_base_s_tree_is_gone),
+        cmocka_unit_test(a_failed_build_leaves_no_earlier_verdict),
         cmocka_unit_test(an_unknown_base_is_refused),
     };
     return cmocka_run_group_tests(tests, make_repository, NULL);

@@ -45,7 +45,7 @@ static void a_machine_that_warms_up_favours_neither_command(void **state) {
 static void a_slowdown_is_confirmed_by_fresh_processes(void **state) {
     (void)state;
     assert_string_equal(gate(1, "1000", "1100", "--processes 4 --budget 0.001"), "slower 8 8");
-    assert_string_equal(gate(0, "1000", "turn <= 8 ? 1100 : 1000", "--processes 4 --budget 0.001"),
+    assert_string_equal(gate(3, "1000", "turn <= 8 ? 1100 : 1000", "--processes 4 --budget 0.001"),
                         "inconclusive 8 8");
     assert_string_equal(gate(0, "1100", "1000", "--processes 4"), "faster 4 4");
 }
@@ -56,6 +56,16 @@ static void an_undecided_case_gets_more_processes_while_there_is_time(void **sta
     assert_string_equal(gate(3, "1000", noisy, "--processes 2 --budget 0.001 --strict"),
                         "inconclusive 2 2");
     assert_string_equal(gate(0, "1000", noisy, "--processes 2 --budget 600 --strict"), "same 7 7");
+}
+
+static void past_the_budget_a_case_goes_on_only_until_it_would_pass(void **state) {
+    (void)state;
+    const char *noisy = "950 + turn % 2 * 100", *late = "--processes 2 --budget 0.001";
+    assert_string_equal(gate(3, "1000", noisy, late), "inconclusive 2 2");
+    assert_string_equal(gate(3, "1000", noisy, text_of("%s --max-processes 3", late)),
+                        "inconclusive 3 3");
+    assert_string_equal(gate(0, "1000", noisy, text_of("%s --max-processes 1000", late)),
+                        "inconclusive 11 11");
 }
 
 static void a_wrong_result_ends_the_gate_at_once_and_can_be_run_again(void **state) {
@@ -94,11 +104,9 @@ static void a_side_that_stops_giving_a_case_misses_it(void **state) {
 
 static void a_variant_is_held_to_another(void **state) {
     (void)state;
-    const char *gate = "gate " COUNT "--plugin '" EXTENSION
-                       "' --processes 2 --budget 0.001 --threshold 1000 --against ";
-    assert_string_equal(
-        results(0, text_of("%s first", gate), "variant,baseline_variant,baseline_processes"),
-        "second first 2");
+    const char *gate = "gate " COUNT "--plugin '" EXTENSION "' " AT_ANY_SPEED "--against ";
+    assert_string_equal(results(0, text_of("%s first", gate), "variant,baseline_variant"),
+                        "second first");
     assert_contains(gpubench(3, text_of("%s first --variant first", gate)), "Nothing was compared");
     gpubench(2, text_of("%s third", gate));
     assert_contains(shell_errors(), "unknown variant \"third\"");
@@ -130,8 +138,7 @@ static void the_sides_take_tuned_shapes_only_on_request(void **state) {
           " default_ns) SELECT case_id, device_id, device, variant, settings,"
           " '{\"fault\":\"forgets\"}', 1 FROM latest");
     gpubench_run(1, COUNT);
-    const char *gate = "gate " COUNT "--baseline-command \"'$gpubench'\" --processes 2 "
-                       "--budget 0.01 --threshold 1000";
+    const char *gate = "gate " COUNT "--baseline-command \"'$gpubench'\" " AT_ANY_SPEED;
     gpubench(0, gate);
     gpubench(1, text_of("%s --shapes " TEST_DATABASE, gate));
     assert_string_equal(query("SELECT count(tuned_settings) FROM results WHERE run_id > 4"), "2");
@@ -143,6 +150,8 @@ int main(void) {
         cmocka_unit_test_setup(a_machine_that_warms_up_favours_neither_command, start_afresh),
         cmocka_unit_test_setup(a_slowdown_is_confirmed_by_fresh_processes, start_afresh),
         cmocka_unit_test_setup(an_undecided_case_gets_more_processes_while_there_is_time,
+                               start_afresh),
+        cmocka_unit_test_setup(past_the_budget_a_case_goes_on_only_until_it_would_pass,
                                start_afresh),
         cmocka_unit_test_setup(a_wrong_result_ends_the_gate_at_once_and_can_be_run_again,
                                start_afresh),

@@ -25,7 +25,7 @@ static void nothing_in_common_or_a_missing_case_is_no_success(void **state) {
     import_times("a=100 b=100", 4, 0.001);
     import_times("a=100 c=100", 4, 0.001);
     assert_string_equal(results(1, GATE, "case,verdict"), "b missing; c new; a same");
-    assert_contains(gpubench(3, GATE " --case z"), "Nothing was compared");
+    assert_contains(gpubench(3, GATE " --case c"), "Nothing was compared");
     import_times("z=100", 4, 0.001);
     assert_string_equal(results(3, GATE, "verdict"), "missing; missing; new");
 }
@@ -34,12 +34,12 @@ static void noise_and_single_processes_are_undecided_not_unchanged(void **state)
     (void)state;
     import_times("a=100", 10, 0.2);
     import_times("a=100", 10, 0.2);
-    assert_string_equal(results(0, GATE, "verdict"), "inconclusive");
-    assert_contains(gpubench(3, GATE " --strict"), "could not decide");
+    assert_string_equal(results(3, GATE, "verdict"), "inconclusive");
+    assert_contains(gpubench(3, GATE), "could not decide");
     import_times("a=100", 1, 0);
-    import_times("a=300", 1, 0);
-    assert_string_equal(results(0, "compare 3 4", "verdict,ratio,ratio_low"), "inconclusive 3.0 -");
-    assert_contains(gpubench(3, "compare 3 4 --strict"), "One process a side proves nothing");
+    import_times("a=150", 1, 0);
+    assert_string_equal(results(3, "compare 3 4", "verdict,ratio,ratio_low"), "inconclusive 1.5 -");
+    assert_contains(gpubench(3, "compare 3 4"), "shows only a change beyond doubt");
 }
 
 static void a_wrong_or_crashed_result_fails_whatever_its_speed(void **state) {
@@ -157,7 +157,7 @@ static void the_spread_between_runs_in_the_history_is_allowed_for(void **state) 
         import_times(text_of("a=%d", earlier[i]), 4, 0.001);
     assert_contains(gpubench(1, GATE), "allow for no spread between runs");
     shell(0, "cp " TEST_DATABASE " main.db");
-    assert_string_equal(results(0, "gate --baseline main.db:5", "verdict"), "inconclusive");
+    assert_string_equal(results(3, "gate --baseline main.db:5", "verdict"), "inconclusive");
     /* Trying again must not make a regression look like noise. */
     for (int attempt = 0; attempt < 4; attempt++) {
         import_times(attempt % 2 ? "a=160" : "a=250", 4, 0.001);

@@ -75,6 +75,9 @@ tutorial() {
     mkdir empty && cd empty
     # shellcheck disable=SC2016
     sed -n '/^```sh$/,/^```$/{/^```/!p}' "$PREFIX/share/doc/gpubench/docs/tutorial.md" >../steps.sh
+    # This machine may be busy, so its times decide nothing.
+    echo 'slower: *' >../any-speed
+    sed -i 's|--budget [0-9]*|--processes 3 --budget 1 --expect ../any-speed|' ../steps.sh
     bash -ex ../steps.sh
     [ -n "$(find . -name '*scaling-n.svg')" ] || fail "there is no plot"
     gpubench runs | grep -e ' candidate ' >/dev/null || fail "there was no gate"

@@ -12,7 +12,7 @@ fail() {
 }
 
 # The README's own commands. Building and testing are what is under way, so those scripts do nothing
-# here, and the program is given small sizes on one device.
+# here, and the program is given small sizes on one device. This machine's times decide nothing.
 readme() {
     folder=$(mktemp -d)
     trap 'rm -rf "$folder"' EXIT
@@ -26,11 +26,12 @@ readme() {
 #!/bin/sh
 case \$1 in
 run) set -- "\$@" --size smoke --device cpu --repeat 1 ;;
-gate) set -- "\$@" --size smoke --case '*/d=4/*' --variant fused --processes 3 --budget 1 ;;
+gate) set -- "\$@" --size smoke --case '*/d=4/*' --variant fused --processes 3 --budget 1 --expect any-speed ;;
 esac
 exec '$build/gpubench' "\$@"
 SMALL
     chmod +x build/gpubench
+    echo 'slower: *' >any-speed
     ln -s "$build/gpubench" old/
     seq 100 | awk 'BEGIN { print "x,y" } { print $1 % 7 "," $1 / 4 }' >points.csv
     # shellcheck disable=SC2016

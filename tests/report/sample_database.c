@@ -9,6 +9,8 @@ int make_sample_database(void **state) {
     add_awkward_run(store);
     gb_measurement_record record = sample_measurement("fused", &sample_devices[1], 2, 100);
     record.median = record.median_low = record.median_high = GB_NONE;
+    for (size_t i = 0; i < record.processes.count; i++)
+        ((gb_process_record *)record.processes.items)[i].median = GB_NONE;
     record.repetitions.count = record.datapoints.count = 0;
     add_sample(store, begin_sample_run(store, NULL), &record);
     gb_store_close(store);

@@ -45,7 +45,7 @@ static void bad_usage_gets_one_message(void **state) {
         {"$gpubench show ful", "did you mean \"full\""},
         {"$gpubench show 1 --variant fused,bufered", "did you mean \"buffered\""},
         {"$gpubench show 1 --device cuda:1", "unknown device \"cuda:1\""},
-        {"$gpubench show 1 --case k=4", "no result of run 1 matches"},
+        {"$gpubench show 1 --case k=4", "run 1: no result matches --case k=4"},
         {"$gpubench show 1 --stages --diffs --format csv", "CSV holds one table"},
         {"$gpubench plot --image pgn", "did you mean \"png\""},
     };

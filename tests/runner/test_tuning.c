@@ -159,7 +159,7 @@ static void shapes_come_from_another_database_or_by_merging(void **state) {
     assert_string_equal(run(toy_request(), EXACT), tuned);
 
     shell(0, "\"$gpubench\" tune --list --device cpu | grep 'depth=2 width=4'");
-    assert_null(strstr(shell(0, "\"$gpubench\" tune --list --variant tolerance"), "width"));
+    assert_null(strstr(shell(2, "\"$gpubench\" tune --list --variant tolerance"), "width"));
 }
 
 static void a_gate_pairs_tuned_with_untuned_and_names_the_shape(void **state) {

@@ -110,8 +110,7 @@ static void a_run_that_gets_no_turn_is_flagged_and_cannot_pass_a_gate(void **sta
 
 static void the_sides_of_a_live_gate_get_their_turns(void **state) {
     (void)state;
-    gpubench(0, "gate " COUNT "--baseline-command \"'$gpubench'\" --processes 2 --budget 0.01 "
-                "--threshold 1000");
+    gpubench(0, "gate " COUNT "--baseline-command \"'$gpubench'\" " AT_ANY_SPEED);
     assert_string_equal(query("SELECT status, disturbed FROM results"), "ok 0; ok 0");
 }
 

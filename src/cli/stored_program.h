@@ -1,0 +1,14 @@
+/* The program that made a stored run, for measuring that run again. */
+#ifndef GB_CLI_STORED_PROGRAM_H
+#define GB_CLI_STORED_PROGRAM_H
+
+#include "compare/comparison.h"
+
+/* A shell command that starts it with the run's plug-ins and driver variables, which the caller
+ * frees. NULL if it may now be other code: on another host, gone, or changed since the run began.
+ */
+char *gb_stored_program(const json_t *run, const json_t *measured);
+
+bool gb_ran_on_this_host(const json_t *run);
+
+#endif
