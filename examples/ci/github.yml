@@ -12,8 +12,8 @@ jobs:
       - uses: actions/checkout@v4
         with:
           fetch-depth: 0
-      - run: ci/gate "origin/$GITHUB_BASE_REF" --suite bench.ini --budget 120
-      - if: always()
+      - run: ci/gate "origin/$GITHUB_BASE_REF" --suite bench.ini --budget 120 --max-processes 200
+      - if: always() && hashFiles('gate-results/gate.md') != ''
         run: cat gate-results/gate.md >>"$GITHUB_STEP_SUMMARY"
       - if: always()
         uses: actions/upload-artifact@v4

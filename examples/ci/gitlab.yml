@@ -7,7 +7,7 @@ gpubench:
     GIT_DEPTH: "0"
     GATE_COMMAND: gpubench --kernels kernels
   script:
-    - ci/gate "$CI_MERGE_REQUEST_DIFF_BASE_SHA" --suite bench.ini --budget 120
+    - ci/gate "$CI_MERGE_REQUEST_DIFF_BASE_SHA" --suite bench.ini --budget 120 --max-processes 200
   artifacts:
     when: always
     paths: [gate-results]
