@@ -1,7 +1,6 @@
 #include "base/files.h"
 
 #include <errno.h>
-#include <ftw.h>
 #include <libgen.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -35,6 +34,22 @@ gb_status gb_read_file(const char *path, size_t limit, char **contents, size_t *
         *contents = NULL;
     }
     return status;
+}
+
+void gb_read_field(const char *path, const char *prefix, char *text, size_t size) {
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return;
+    char line[1024];
+    while (fgets(line, sizeof line, file)) {
+        if (strncmp(line, prefix, strlen(prefix)) == 0) {
+            line[strcspn(line, "\r\n")] = '\0';
+            const char *rest = line + strlen(prefix);
+            gb_copy_text(text, size, rest + strspn(rest, " \t:"));
+            break;
+        }
+    }
+    fclose(file);
 }
 
 bool gb_is_regular_file(const char *path) {
@@ -115,28 +130,6 @@ static bool write_bytes(const char *path, const void *context) {
 
 gb_status gb_write_file(const char *path, const void *contents, size_t size) {
     return gb_replace_file(path, write_bytes, &(bytes){contents, size});
-}
-
-gb_status gb_temporary_folder(char **path) {
-    const char *root = gb_variable_or("TMPDIR", "/tmp");
-    *path = gb_format("%s/gpubench-XXXXXX", root);
-    if (mkdtemp(*path))
-        return GB_OK;
-    gb_fail(GB_FAILED, "cannot make a folder in %s: %s", root, strerror(errno));
-    free(*path);
-    *path = NULL;
-    return GB_FAILED;
-}
-
-static int remove_entry(const char *path, const struct stat *file, int kind, struct FTW *walk) {
-    (void)file, (void)kind, (void)walk;
-    return remove(path);
-}
-
-void gb_remove_folder(char *path) {
-    if (path)
-        nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
-    free(path);
 }
 
 char *gb_cache_path(const char *kind, const char *name) {

@@ -20,13 +20,16 @@ gb_status gb_write_file(const char *path, const void *contents, size_t size);
 gb_status gb_replace_file(const char *path, bool (*write)(const char *path, const void *context),
                           const void *context);
 
+/* Copies the rest of the first line that starts with prefix; leaves text alone without one. */
+void gb_read_field(const char *path, const char *prefix, char *text, size_t size);
+
 bool gb_is_regular_file(const char *path);
 
 gb_status gb_make_folders(const char *path);
 gb_status gb_make_parent_folders(const char *path);
 
 /* A new, empty folder under TMPDIR. gb_remove_folder removes it with its contents, and frees the
- * name, which may be NULL. */
+ * name, which may be NULL. It goes with this process too, however that ends. */
 gb_status gb_temporary_folder(char **path);
 void gb_remove_folder(char *path);
 

@@ -1,5 +1,6 @@
 #include "base/host.h"
 
+#include <omp.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,6 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "base/numbers.h"
 #include "base/text.h"
 
@@ -21,33 +23,16 @@ const char *gb_variable_or(const char *name, const char *fallback) {
     return value && *value ? value : fallback;
 }
 
-/* Copies the rest of the first line that starts with prefix; leaves text alone without one. */
-static void find_line(const char *path, const char *prefix, char *text, size_t size) {
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return;
-    char line[1024];
-    while (fgets(line, sizeof line, file)) {
-        if (strncmp(line, prefix, strlen(prefix)) == 0) {
-            line[strcspn(line, "\n")] = '\0';
-            const char *rest = line + strlen(prefix);
-            gb_copy_text(text, size, rest + strspn(rest, " \t:"));
-            break;
-        }
-    }
-    fclose(file);
-}
-
 uint64_t gb_host_memory(void) {
     uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
     char group[1024] = "/";
-    find_line("/proc/self/cgroup", "0::", group, sizeof group);
+    gb_read_field("/proc/self/cgroup", "0::", group, sizeof group);
     /* A limit on any enclosing group binds too. */
     for (char *end = group + strlen(group); end; end = strrchr(group, '/')) {
         *end = '\0';
         char *path = gb_format("/sys/fs/cgroup%s/memory.max", group);
         char limit_text[32] = "max";
-        find_line(path, "", limit_text, sizeof limit_text);
+        gb_read_field(path, "", limit_text, sizeof limit_text);
         free(path);
         uint64_t limit = strtoull(limit_text, NULL, 10);
         if (limit && limit < memory)
@@ -65,15 +50,25 @@ gb_status gb_require_host_memory(const char *what, double bytes) {
                    gb_bytes_text(bytes).text, gb_bytes_text(usable).text);
 }
 
+gb_processor gb_host_processor(void) {
+    static gb_processor host;
+    if (!*host.name)
+        host = gb_read_processor("");
+    return host;
+}
+
 uint64_t gb_host_cache_bytes(void) {
-    long second = sysconf(_SC_LEVEL2_CACHE_SIZE), third = sysconf(_SC_LEVEL3_CACHE_SIZE);
-    int64_t largest = gb_most(second, third);
-    return largest > 0 ? (uint64_t)largest : 32U << 20;
+    gb_processor host = gb_host_processor();
+    /* Each thread may have a cache of its own. */
+    int64_t listed = (int64_t)host.cache_bytes * gb_least(host.caches, omp_get_max_threads());
+    int64_t third = gb_most(sysconf(_SC_LEVEL3_CACHE_SIZE), host.cache_level >= 3 ? listed : 0);
+    /* Arm's system cache, behind the cores' second level, is often not listed at all. */
+    return third > 0 ? (uint64_t)third : (uint64_t)listed + (32U << 20);
 }
 
 int64_t gb_peak_resident_bytes(void) {
     char kibibytes[32] = "0";
-    find_line("/proc/self/status", "VmHWM", kibibytes, sizeof kibibytes);
+    gb_read_field("/proc/self/status", "VmHWM", kibibytes, sizeof kibibytes);
     return 1024 * strtoll(kibibytes, NULL, 10);
 }
 
@@ -94,10 +89,5 @@ int gb_host_cores(void) {
 
 void gb_host_affinity(char *text, size_t size) {
     gb_copy_text(text, size, "unknown");
-    find_line("/proc/self/status", "Cpus_allowed_list", text, size);
-}
-
-void gb_host_cpu_field(const char *field, char *text, size_t size) {
-    gb_copy_text(text, size, "unknown");
-    find_line("/proc/cpuinfo", field, text, size);
+    gb_read_field("/proc/self/status", "Cpus_allowed_list", text, size);
 }

@@ -7,6 +7,8 @@
 
 #include <gpubench/status.h>
 
+#include "base/processor.h"
+
 /* A monotonic clock in nanoseconds. */
 int64_t gb_now(void);
 
@@ -19,6 +21,9 @@ uint64_t gb_host_memory(void);
 /* GB_UNSUPPORTED, saying how much `what` needs, if that is more than the host can give. */
 gb_status gb_require_host_memory(const char *what, double bytes);
 
+gb_processor gb_host_processor(void);
+
+/* Of the last level, in all the caches that this process's threads can reach. */
 uint64_t gb_host_cache_bytes(void);
 
 /* The most memory that this process has had resident, mapped files included. */
@@ -27,8 +32,5 @@ int64_t gb_peak_resident_bytes(void);
 /* The cores this process may use, and their numbers as "0-3,8". */
 int gb_host_cores(void);
 void gb_host_affinity(char *text, size_t size);
-
-/* A field of /proc/cpuinfo, such as "model name", or "unknown". */
-void gb_host_cpu_field(const char *field, char *text, size_t size);
 
 #endif

@@ -50,8 +50,8 @@ static gb_device_info *add_host(gb_list *devices) {
         .max_allocation_bytes = INT64_MAX,
         .cache_bytes = gb_host_cache_bytes(),
     };
-    gb_host_cpu_field("model name", info->name, sizeof info->name);
-    gb_host_cpu_field("vendor_id", info->vendor, sizeof info->vendor);
+    gb_copy_text(info->name, sizeof info->name, gb_host_processor().name);
+    gb_copy_text(info->vendor, sizeof info->vendor, gb_host_processor().vendor);
     gb_copy_text(info->compiler, sizeof info->compiler, GB_COMPILER);
     return info;
 }

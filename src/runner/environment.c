@@ -28,8 +28,11 @@ static char *driver_variables(void) {
     json_t *object = json_object();
     for (char **variable = environ; *variable; variable++) {
         const char *equals = strchr(*variable, '=');
-        if (equals && gb_is_driver_variable(*variable))
-            json_object_setn_new(object, *variable, equals - *variable, json_string(equals + 1));
+        if (!equals || !gb_is_driver_variable(*variable))
+            continue;
+        char *name = gb_format("%.*s", (int)(equals - *variable), *variable);
+        json_object_set_new(object, name, json_string(equals + 1));
+        free(name);
     }
     char *text = json_dumps(object, JSON_COMPACT | JSON_SORT_KEYS);
     json_decref(object);
@@ -55,7 +58,7 @@ gb_status gb_describe_run(const gb_run_request *request, gb_digest selection,
                              .directory = getcwd(NULL, 0),
                              .variables = driver_variables()};
     gb_find_working_commit(self->commit, sizeof self->commit);
-    gb_host_cpu_field("model name", self->processor, sizeof self->processor);
+    gb_copy_text(self->processor, sizeof self->processor, gb_host_processor().name);
     gb_host_affinity(self->affinity, sizeof self->affinity);
     uname(&self->names);
     self->system =

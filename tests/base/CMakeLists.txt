@@ -1,3 +1,3 @@
-foreach(name array digest files params random text)
+foreach(name array digest files params processor random text)
   gb_add_test(${name})
 endforeach()

@@ -120,11 +120,27 @@ static void a_killed_merge_is_completed_by_another(void **state) {
     kill_often((victim){"merge parts/*.db", "rm -rf results", check_merge, MERGED});
 }
 
+static void a_killed_run_leaves_no_temporary_folder(void **state) {
+    (void)state;
+    static const int signals[] = {SIGINT, SIGKILL};
+    shell(0, "mkdir 'tmp $1'");
+    for (size_t i = 0; i < LENGTH(signals); i++) {
+        setenv("TMPDIR", scratch_path("tmp $1"), 1);
+        pid_t child = start_hanging("run", "--recompile");
+        unsetenv("TMPDIR");
+        assert_contains(shell(0, "ls -A 'tmp $1'"), "gpubench-");
+        assert_int_equal(kill(-child, signals[i]), 0);
+        wait_for_all(child);
+        assert_string_equal(shell(0, "ls -A 'tmp $1'"), "");
+    }
+}
+
 int main(int argc, char **argv) {
     kills = argc > 1 ? strtol(argv[1], NULL, 10) : kills;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(a_killed_run_keeps_its_results_and_is_resumed, start_afresh),
         cmocka_unit_test_setup(a_killed_import_keeps_whole_results, start_afresh),
+        cmocka_unit_test_setup(a_killed_run_leaves_no_temporary_folder, start_afresh),
         cmocka_unit_test_setup(a_killed_merge_is_completed_by_another, start_afresh),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
