@@ -1,4 +1,4 @@
-find_path(OPENCL_HEADERS CL/cl.h REQUIRED)
+find_path(OPENCL_HEADERS CL/cl.h REQUIRED) # of OpenCL 1.2 or later
 
 include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 set(kernels ${PROJECT_SOURCE_DIR}/kernels)
@@ -8,7 +8,8 @@ list(APPEND kernel_files ${PROJECT_SOURCE_DIR}/src/include/gpubench/elementary.h
 gb_embed(${CMAKE_CURRENT_BINARY_DIR}/embedded_kernels.c gb_embedded_kernels ${kernels} ${kernel_files})
 
 add_library(gb_device STATIC commands.c cpu.c cuda.c cuda_api.c device.c driver_cache.c
-  libraries.c memory.c nvrtc.c opencl.c opencl_api.c sensors.c sequence.c source.c trace.c
+  libraries.c memory.c nvrtc.c opencl.c opencl_api.c opencl_drivers.c
+  sensors.c sequence.c source.c trace.c
   ${CMAKE_CURRENT_BINARY_DIR}/embedded_kernels.c)
 target_include_directories(gb_device PRIVATE ${OPENCL_HEADERS})
 target_compile_definitions(gb_device PUBLIC

@@ -1,17 +1,21 @@
 /* Loading OpenCL and asking what its devices can do. */
 #include "device/opencl_api.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/numbers.h"
 #include "base/text.h"
 #include "device/cuda_api.h"
 #include "device/libraries.h"
+#include "device/opencl_drivers.h"
 #include "device/uuid.h"
 
 gb_opencl_api cl;
 
 enum { MOST_PLATFORMS = 32, MOST_DEVICES = 64, DEVICE_UUID_KHR = 0x106A };
+enum { AMD_VENDOR_ID = 0x1002, LARGEST_AMD_CACHE = 256 << 20 };
 enum { CAPABILITY_MAJOR_NV = 0x4000, CAPABILITY_MINOR_NV = 0x4001 };
 
 #define NAMED(error) [-(error)] = #error
@@ -66,8 +70,10 @@ static gb_status list_ids(gb_list *ids) {
     cl_platform_id platforms[MOST_PLATFORMS];
     cl_uint platform_count = 0;
     if (cl.GetPlatformIDs(MOST_PLATFORMS, platforms, &platform_count) || platform_count == 0)
-        return gb_fail(GB_UNSUPPORTED, "no OpenCL driver is installed (Debian's pocl-opencl-icd "
-                                       "is one for the CPU)");
+        return gb_fail(GB_UNSUPPORTED, "no OpenCL driver %s",
+                       gb_registered_drivers(NULL, 0)
+                           ? "has started"
+                           : "is installed (Debian's pocl-opencl-icd is one for the CPU)");
     for (cl_uint p = 0; p < platform_count && p < MOST_PLATFORMS; p++) {
         cl_device_id devices[MOST_DEVICES];
         cl_uint count = 0;
@@ -153,11 +159,21 @@ static void describe(cl_device_id device, gb_device_info *info) {
     /* NVIDIA's driver reports its first-level caches there; CUDA knows the last level. */
     if (strstr(info->vendor, "NVIDIA"))
         info->cache_bytes = gb_cuda_cache_bytes(info->uuid, info->cache_bytes);
+    /* So do AMD's, and nothing tells the last. None is larger than this. */
+    if (!info->is_cpu && device_number(device, CL_DEVICE_VENDOR_ID) == AMD_VENDOR_ID)
+        info->cache_bytes = gb_least(LARGEST_AMD_CACHE, (int64_t)info->memory_bytes / 16);
 }
 
 gb_status gb_opencl_list(gb_list *devices) {
     gb_list ids = {.item_size = sizeof(cl_device_id)};
     gb_status status = list_ids(&ids);
+    char faults[1024] = "";
+    if (cl.GetPlatformIDs)
+        gb_registered_drivers(faults, sizeof faults);
+    if (*faults && status)
+        gb_fail(status, "%s; %s", gb_error_message(), faults);
+    else if (*faults)
+        fprintf(stderr, "gpubench: %s\n", faults);
     for (size_t i = 0; i < ids.count; i++)
         describe(((cl_device_id *)ids.items)[i], gb_list_add(devices, NULL));
     gb_list_free(&ids);

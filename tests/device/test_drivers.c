@@ -1,6 +1,7 @@
 /* What drivers may do on other machines, played by the libraries in fakes/. */
 #include <dlfcn.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "device/sensors.h"
 #include "support/database.h"
@@ -32,10 +33,25 @@ static const char *calls(void) {
     return shell(0, "cat calls");
 }
 
+static void a_driver_that_does_not_load_is_named(void **state) {
+    (void)state;
+    shell(0, "mkdir vendors && echo libabsent.so.1 >vendors/maker.icd");
+    const char *fault = "the OpenCL driver in vendors/maker.icd fails to load: libabsent.so.1: ";
+    assert_contains(listing("FAKE_FLAW='no platform' OCL_ICD_VENDORS=vendors"), fault);
+    assert_contains(listing("OCL_ICD_VENDORS=vendors/maker.icd"), "opencl:0");
+    assert_contains(shell_errors(), fault);
+}
+
+static void an_amd_gpu_s_first_level_cache_is_not_taken_for_its_last(void **state) {
+    (void)state;
+    const char *row = strstr(listing("FAKE_FLAW=AMD"), "opencl:0");
+    assert_contains(text_of("%.*s", (int)strcspn(row, "\n"), row), ",67108864,true,");
+}
+
 static void an_absent_backend_says_why(void **state) {
     (void)state;
     static const char *const absent[][3] = {
-        {"FAKE_FLAW='no platform'", "opencl", "no OpenCL driver is installed"},
+        {"FAKE_FLAW='no platform' OCL_ICD_VENDORS=.", "opencl", "no OpenCL driver is installed"},
         {"FAKE_FLAW='no device'", "opencl", "no OpenCL driver has a device"},
         {"FAKE_FLAW='no device' GPUBENCH_CACHE=one.ini", "opencl",
          "cannot make the folder one.ini"},
@@ -154,6 +170,8 @@ static int write_suite(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_absent_backend_says_why),
+        cmocka_unit_test(a_driver_that_does_not_load_is_named),
+        cmocka_unit_test(an_amd_gpu_s_first_level_cache_is_not_taken_for_its_last),
         cmocka_unit_test(the_compiler_suits_the_driver_and_the_gpu),
         cmocka_unit_test(a_gpu_is_known_by_its_uuid),
         cmocka_unit_test(sensors_belong_to_their_gpu),

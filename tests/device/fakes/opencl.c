@@ -36,7 +36,7 @@ static const char *text_about(cl_device_info what) {
     case CL_DEVICE_NAME:
         return name;
     case CL_DEVICE_VENDOR:
-        return "NVIDIA";
+        return has_flaw("AMD") ? "AMD" : "NVIDIA";
     case CL_DEVICE_VERSION:
         return has_flaw("old") ? "OpenCL 1.1 Fake" : "OpenCL 3.0 Fake";
     case CL_DEVICE_OPENCL_C_VERSION:
@@ -50,6 +50,8 @@ static const char *text_about(cl_device_info what) {
 
 static cl_ulong number_about(cl_device_info what) {
     switch (what) {
+    case CL_DEVICE_VENDOR_ID:
+        return has_flaw("AMD") ? 0x1002 : 0x10de;
     case CL_DEVICE_DOUBLE_FP_CONFIG:
         return has_flaw("no doubles") ? 0 : CL_FP_FMA;
     case CL_DEVICE_SINGLE_FP_CONFIG:
