@@ -141,6 +141,7 @@ static gb_status submit(gb_invocation *invocation) {
     gb_choose_batch(&job, only);
     gb_status status = GB_OK;
     if (choose_tasks(&job) || check_options(&job) || check_selection(invocation) ||
+        gb_find_array_size(&job) ||
         (is_dry ? gb_print_job(&job, stdout) : submit_and_merge(invocation, &job)))
         status = gb_failure();
     else if (!waits && !is_dry)

@@ -16,6 +16,7 @@ typedef struct {
     const char *folder;  /* absolute, and seen by every node */
     char batch[33];      /* tells this submission's runs from others in the same files */
     int shards;          /* 0 if each node runs it all */
+    int array_size;      /* an array's indices lie below it */
     gb_list nodes;       /* char * */
     gb_list tasks;       /* int: those to submit, counting from 1 */
     gb_list options;     /* char *: sbatch's, as "--name=value" */
@@ -23,6 +24,9 @@ typedef struct {
 
 /* A new one, or with `continues` that of the script in the folder, if there is one. */
 void gb_choose_batch(gb_array_job *job, bool continues);
+
+/* From the cluster's configuration, or else Slurm's default. */
+gb_status gb_find_array_size(gb_array_job *job);
 
 /* The script, with the commands that submit it in a comment. */
 gb_status gb_print_job(const gb_array_job *job, FILE *out);

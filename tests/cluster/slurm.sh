@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# A real Slurm on a network of its own: an array, a cancelled task, and that task again.
+# A real Slurm on a network of its own: more tasks than fit an array, a cancelled task, and that
+# task again.
 #
 #   slurm.sh GPUBENCH COUNTDOWN_PLUGIN
 set -euo pipefail
@@ -64,6 +65,7 @@ SlurmdPidFile=$folder/slurmd.pid
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
 MpiDefault=none
+MaxArraySize=3
 SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 SchedulerParameters=batch_sched_delay=0,sched_min_interval=0

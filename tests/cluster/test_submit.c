@@ -1,5 +1,37 @@
 /* The scripts of `submit`, run by hand in place of Slurm. */
+#include <stdlib.h>
+
 #include "gate/support.h"
+
+static void set_limits(const char *configuration) {
+    scratch_text("scontrol", text_of("#!/bin/sh\nprintf '%s'\n", configuration));
+    shell(0, "chmod +x scontrol");
+}
+
+static int start_with_scontrol(void **state) {
+    int failed = start_afresh(state);
+    set_limits("MaxArraySize            = 1001\\n");
+    return failed || setenv("PATH", text_of("%s:%s", scratch_path("."), getenv("PATH")), 1);
+}
+
+static void tasks_beyond_the_size_of_an_array_go_into_further_ones(void **state) {
+    (void)state;
+    const char *submissions =
+        "sed -n \"s|$PWD/results/jobs/||g; s/^#   sbatch --parsable //p\" job.sh | tr -d \"'\"";
+    gpubench(0, "submit " COUNT "--set from=1,2,3 --shards 2500 --dry-run >job.sh");
+    assert_contains(shell(0, "cat job.sh"), "#SBATCH --array=1-1000\n");
+    assert_string_equal(shell(0, submissions),
+                        "job.sh\n"
+                        "--array=0-1000 --output=shard-1001+%a.log job.sh 1001\n"
+                        "--array=0-498 --output=shard-2002+%a.log job.sh 2002\n");
+    set_limits("MaxArraySize = 9\\nSchedulerParameters = bf_continue,max_array_tasks=2\\n");
+    gpubench(0, "submit " COUNT "--set from=1,2,4 --shards 3 --only 3 --dry-run >job.sh");
+    assert_contains(shell(0, "cat job.sh"), "#SBATCH --array=1\n");
+    assert_string_equal(shell(0, submissions), "--output=shard-2+%a.log job.sh 2\n");
+    shell(0, "SLURM_ARRAY_TASK_ID=1 sh job.sh 2");
+    gpubench(3, "merge results/jobs/shard-3.db");
+    assert_string_equal(query("SELECT case_name FROM results"), "countdown/from=4");
+}
 
 static void a_dry_run_prints_a_script_that_runs_its_shard(void **state) {
     (void)state;
@@ -49,9 +81,11 @@ static void mistakes_are_refused_before_the_queue(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup(a_dry_run_prints_a_script_that_runs_its_shard, start_afresh),
-        cmocka_unit_test_setup(each_node_gets_a_task_of_its_own, start_afresh),
-        cmocka_unit_test_setup(mistakes_are_refused_before_the_queue, start_afresh),
+        cmocka_unit_test_setup(a_dry_run_prints_a_script_that_runs_its_shard, start_with_scontrol),
+        cmocka_unit_test_setup(tasks_beyond_the_size_of_an_array_go_into_further_ones,
+                               start_with_scontrol),
+        cmocka_unit_test_setup(each_node_gets_a_task_of_its_own, start_with_scontrol),
+        cmocka_unit_test_setup(mistakes_are_refused_before_the_queue, start_with_scontrol),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
