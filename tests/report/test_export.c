@@ -46,7 +46,9 @@ static void none_holds_a_wrong_time_or_a_non_number(void **state) {
                     "|  | atomic |  | 55.8 ms ±6.5% | 248 ms ±6.5% | 558 µs ±6.5% | wrong |\n");
     assert_contains(exported("rich", "latex"), "\\%} & wrong \\\\\n");
     const char *junit = exported("rich", "junit");
-    assert_contains(junit, "tests=\"27\" failures=\"2\" errors=\"0\" skipped=\"0\"");
+    /* The schema allows a count of skipped tests on a suite, but not on the root. */
+    assert_contains(junit, "tests=\"27\" failures=\"2\" errors=\"0\">\n  <testsuite ");
+    assert_contains(junit, " skipped=\"0\">\n    <testcase ");
     assert_contains(junit, "/atomic/cuda:0\">\n      <failure message=\"wrong\">iteration 3");
     assert_null(strstr(exported("rich --variant atomic", "csv --datapoints"), "cuda:0"));
 }

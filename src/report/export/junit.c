@@ -13,14 +13,17 @@ static outcome outcome_of(const gb_entry *entry) {
     return gb_entry_is_ok(entry) && !gb_entry_is_unchecked(entry) ? PASSED : SKIPPED;
 }
 
-static void open_group(const char *element, const char *name, const gb_entry *entries, size_t count,
+static void open_group(bool is_root, const char *name, const gb_entry *entries, size_t count,
                        FILE *out) {
     size_t counts[OUTCOMES] = {0};
     for (size_t i = 0; i < count; i++)
         counts[outcome_of(&entries[i])]++;
-    gb_markup(out,
-              "<%s name=\"%s\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\">\n",
-              element, name, count, counts[FAILURE], counts[ERROR], counts[SKIPPED]);
+    gb_markup(out, "<%s name=\"%s\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\"",
+              is_root ? "testsuites" : "testsuite", name, count, counts[FAILURE], counts[ERROR]);
+    /* Jenkins' schema has no such count for the root. */
+    if (!is_root)
+        fprintf(out, " skipped=\"%zu\"", counts[SKIPPED]);
+    fputs(">\n", out);
 }
 
 static void write_test(const gb_entry *entry, FILE *out) {
@@ -42,12 +45,11 @@ static void write_test(const gb_entry *entry, FILE *out) {
 gb_status gb_export_junit(const gb_export *job) {
     const gb_study *study = job->study;
     fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n", job->out);
-    open_group("testsuites", study->runs->name, study->entries, study->entry_count, job->out);
+    open_group(true, study->runs->name, study->entries, study->entry_count, job->out);
     for (const gb_study_algorithm *algorithm = study->algorithms;
          algorithm < study->algorithms + study->algorithm_count; algorithm++) {
         fputs("  ", job->out);
-        open_group("testsuite", algorithm->name, algorithm->entries, algorithm->entry_count,
-                   job->out);
+        open_group(false, algorithm->name, algorithm->entries, algorithm->entry_count, job->out);
         for (size_t i = 0; i < algorithm->entry_count; i++)
             write_test(&algorithm->entries[i], job->out);
         fputs("  </testsuite>\n", job->out);
