@@ -58,6 +58,11 @@ static const json_t *original_of(const json_t *new, const json_t *stored) {
     return best;
 }
 
+static bool has_other_answer(const json_t *old, const json_t *new) {
+    return gb_is_ok(old) && gb_is_ok(new) && !gb_fetched_agree(old, new, "digest") &&
+           gb_fetched_agree(old, new, "promise") && !gb_fetched_is(old, "promise", "tolerance");
+}
+
 static const char *count_verdict(gb_replay_outcome *self, const json_t *old, const json_t *new) {
     bool has_input = *gb_fetched_text(old, "input_digest") && *gb_fetched_text(new, "input_digest");
     bool is_unsupported = gb_fetched_is(new, "status", "unsupported");
@@ -73,10 +78,9 @@ static const char *count_verdict(gb_replay_outcome *self, const json_t *old, con
         return self->failures++, "failed";
     if (gb_is_ok(old) && gb_fetched_agree(old, new, "digest"))
         return self->matches++, "identical";
-    if (gb_is_ok(old) && gb_fetched_agree(old, new, "promise") &&
-        !gb_fetched_is(old, "promise", "tolerance"))
-        return self->mismatches++, "differs";
-    return self->matches++, "checked";
+    if (!has_other_answer(old, new))
+        return self->matches++, "checked";
+    return self->mismatches++, json_object_get(old, "redefinition") ? "redefined" : "differs";
 }
 
 static gb_cell time_cell(const json_t *row) {
@@ -86,6 +90,8 @@ static gb_cell time_cell(const json_t *row) {
 static void add_result(gb_replay_outcome *self, const json_t *old, const json_t *new) {
     const json_t *row = new ? new : old;
     const char *message = new ? gb_fetched_text(new, "message") : gb_fetched_text(old, "obstacle");
+    if (has_other_answer(old, new) && json_object_get(old, "redefinition"))
+        message = gb_fetched_text(old, "redefinition");
     char *label = gb_measured_label(row), digest[9];
     gb_copy_text(digest, sizeof digest, gb_fetched_text(new, "digest"));
     const gb_cell cells[] = {

@@ -87,10 +87,21 @@ static const char *stand_in_for(planner *self, const json_t *row) {
     return gb_fetched_text(self->stand_ins, stored);
 }
 
-static gb_status add_row(planner *self, const json_t *row) {
+static void note_redefinition(json_t *row, const gb_algorithm *algorithm) {
+    const gb_reference *reference = algorithm->reference;
+    if (reference->redefined_in &&
+        strverscmp(gb_fetched_text(row, "version"), reference->redefined_in) < 0)
+        json_object_set_new(row, "redefinition",
+                            json_sprintf("the definition of %s changed in gpubench %s: %s",
+                                         algorithm->name, reference->redefined_in,
+                                         reference->redefinition));
+}
+
+static gb_status add_row(planner *self, json_t *row) {
     gb_planned_case *planned = NULL;
     if (find_case(self, row, &planned) || !planned)
         return gb_failure();
+    note_redefinition(row, planned->algorithm);
     gb_planned_variant wanted = {.variant = planned->algorithm->variants};
     if (!self->request->devices)
         gb_copy_text(wanted.device, sizeof wanted.device, stand_in_for(self, row));

@@ -36,6 +36,18 @@ static void each_variant_is_held_to_its_own_promise(void **state) {
                         "exact differs; tolerance checked");
 }
 
+static void an_answer_of_an_older_definition_is_called_that(void **state) {
+    (void)state;
+    gpubench_run(0,
+                 "--suite kmeans --size smoke --case '*/d=4/*' --device cpu --variant fused" QUICK);
+    query("UPDATE runs SET version = '0.1.0'");
+    assert_string_equal(results(0, "replay 1", "verdict"), "identical");
+    query("UPDATE measurements SET digest = 'other'");
+    assert_string_equal(results(1, "replay 1", "verdict,message"),
+                        "redefined the definition of kmeans changed in gpubench 0.2.0: it starts "
+                        "from distinct points");
+}
+
 static void a_run_from_a_gpu_replays_on_what_is_here(void **state) {
     (void)state;
     gpubench_run(0, COUNT);
@@ -111,6 +123,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(a_run_replays_without_its_suite_and_with_its_rules, start_afresh),
         cmocka_unit_test_setup(each_variant_is_held_to_its_own_promise, start_afresh),
+        cmocka_unit_test_setup(an_answer_of_an_older_definition_is_called_that, start_afresh),
         cmocka_unit_test_setup(a_run_from_a_gpu_replays_on_what_is_here, start_afresh),
         cmocka_unit_test_setup(a_plug_in_is_asked_for_and_never_loaded_from_the_database,
                                start_afresh),
