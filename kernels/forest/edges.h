@@ -53,6 +53,8 @@ typedef struct {
 
 FUNCTION rare_values find_rare_values(sorted_keys sorted, u32 bins) {
     rare_values rare = {sorted.count, sorted.count, bins};
+    /* A frequent value has the rows of over two bins and takes at most two, so one is left. */
+    // NOLINTNEXTLINE(clang-analyzer-core.DivideZero)
     while (2 * rare.rows / rare.bins < rare.most) {
         rare_values fewer = {2 * rare.rows / rare.bins, sorted.count, bins};
         for (u32 from = 0; from < sorted.count;) {

@@ -117,6 +117,8 @@ gb_status gb_read_binary(gb_stream *stream, const gb_binary_layout *layout,
         status =
             first_column >= 0 ? gb_binary_map(&reader, first_column) : gb_binary_convert(&reader);
     }
+    if (!status)
+        status = gb_classes_list(&reader.columns.classes, request->class_names);
     if (!status) {
         input->array.is_vector = layout->is_vector;
         describe(&reader, note);

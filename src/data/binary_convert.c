@@ -8,6 +8,14 @@
 
 enum { BLOCK_ELEMENTS = 4096 };
 
+static double half_value(uint32_t bits) {
+    int exponent = (int)(bits >> 10 & 31), fraction = (int)(bits & 1023);
+    double size = exponent == 31 ? (fraction ? NAN : INFINITY)
+                  : exponent     ? ldexp(1024 + fraction, exponent - 25)
+                                 : ldexp(fraction, -24);
+    return bits >> 15 ? -size : size;
+}
+
 /* A long double holds every element type exactly, so that each value is rounded only once. */
 static long double element_at(const gb_binary_layout *layout, const unsigned char *bytes) {
     union {
@@ -19,7 +27,9 @@ static long double element_at(const gb_binary_layout *layout, const unsigned cha
         float value;
     } narrow = {(uint32_t)wide.bits};
     if (layout->kind == 'f')
-        return layout->size == 4 ? narrow.value : wide.value;
+        return layout->size == 2   ? half_value(narrow.bits)
+               : layout->size == 4 ? narrow.value
+                                   : wide.value;
     if (layout->kind == 'b')
         return wide.bits != 0;
     bool is_negative = layout->kind == 'i' && wide.bits >> (8 * layout->size - 1);
@@ -30,8 +40,10 @@ static gb_status store(gb_binary_reader *reader, int64_t row, int64_t col, int64
                        long double value) {
     const gb_array *array = &reader->input->array;
     double rounded = array->type == GB_F32 ? (float)value : (double)value;
-    const char *fault =
-        gb_value_fault(reader->request, rounded, !isfinite(rounded) && isfinite(value));
+    gb_fit fit = !isfinite(rounded) && isfinite(value)             ? GB_OVERFLOWS
+                 : reader->layout->kind != 'f' && rounded != value ? GB_LOSES_UNITS
+                                                                   : GB_FITS;
+    const char *fault = gb_value_fault(reader->request, rounded, fit);
     if (fault)
         return gb_binary_fail_value(reader, row, col, (double)value, fault);
     reader->has_rounded |= isfinite(rounded) && rounded != value;
@@ -42,10 +54,12 @@ static gb_status store(gb_binary_reader *reader, int64_t row, int64_t col, int64
 static gb_status store_class(gb_binary_reader *reader, int64_t row, int64_t col, double label) {
     const gb_array *array = &reader->input->array;
     int number = 0;
-    const char *fault = gb_classes_of_number(&reader->columns.classes, label, &number);
+    bool is_gap = isnan(label) && reader->request->skips_missing;
+    const char *fault =
+        is_gap ? NULL : gb_classes_of_number(&reader->columns.classes, label, &number);
     if (fault)
         return gb_binary_fail_value(reader, row, col, label, fault);
-    gb_value_store(array, (row + 1) * array->cols - 1, number);
+    gb_value_store(array, (row + 1) * array->cols - 1, is_gap ? label : number);
     return GB_OK;
 }
 

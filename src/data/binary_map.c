@@ -40,9 +40,10 @@ static gb_status check_mapped(const gb_binary_reader *reader, int64_t first_colu
         for (int64_t i = 0; reader->request->finite_only && i < length; i++) {
             int64_t row = by_column ? i : run, col = by_column ? run : i;
             double value = gb_array_at(array, row, col);
-            if (!isfinite(value))
-                return gb_binary_fail_value(reader, row, first_column + col, value,
-                                            gb_value_fault(reader->request, value, false));
+            const char *fault =
+                isfinite(value) ? NULL : gb_value_fault(reader->request, value, GB_FITS);
+            if (fault)
+                return gb_binary_fail_value(reader, row, first_column + col, value, fault);
         }
     }
     return GB_OK;

@@ -1,7 +1,9 @@
 #include "data/cell.h"
 
 #include <errno.h>
+#include <float.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -43,6 +45,15 @@ bool gb_cell_number(const char *cell, gb_type type, gb_number *number) {
 bool gb_reads_as_number(const char *cell) {
     gb_number number;
     return gb_cell_number(cell, GB_F64, &number);
+}
+
+gb_fit gb_cell_fit(const char *cell, gb_number number) {
+    if (number.overflows || number.mark || !(fabs(number.value) >= 0x1p53))
+        return number.overflows ? GB_OVERFLOWS : GB_FITS;
+    char held[DBL_MAX_10_EXP + 2];
+    snprintf(held, sizeof held, "%.0f", fabs(number.value));
+    cell += strspn(cell, "+-0");
+    return cell[strspn(cell, digits)] || strcmp(cell, held) == 0 ? GB_FITS : GB_LOSES_UNITS;
 }
 
 int64_t gb_cell_count(const char *cell) {
@@ -102,7 +113,8 @@ bool gb_cell_is_garbled(const char *cell, char separator) {
     if (!strpbrk(cell, digits) || gb_reads_as_number(cell))
         return false;
     /* Labels often hold the separators that come later in this order, but seldom the earlier. */
-    for (const char *other = "\t;,"; *other && *other != separator; other++)
+    for (const char *other = "\t;,"; *other && *other != (separator == '|' ? ',' : separator);
+         other++)
         if (has_number_beside(cell, *other))
             return true;
     return is_end_of_list(cell) || (is_decorated_number(cell) && !is_dotted_code(cell));
@@ -125,6 +137,12 @@ bool gb_starts_with_cell_error(const char *text) {
 bool gb_cell_is_missing(const char *cell) {
     static const char *const marks[] = {"NA", "N/A", "<NA>", "null", "none", "?", "-", ".", NULL};
     return starting_word(cell, marks) == strlen(cell) || gb_starts_with_cell_error(cell);
+}
+
+bool gb_cell_is_gap(const char *cell) {
+    if (*cell && strchr(digits, *cell))
+        return false;
+    return gb_cell_is_missing(cell) || strcasecmp(cell + strspn(cell, "+-"), "nan") == 0;
 }
 
 bool gb_cell_is_total(const char *cell) {

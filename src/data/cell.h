@@ -2,7 +2,7 @@
 #ifndef GB_DATA_CELL_H
 #define GB_DATA_CELL_H
 
-#include <gpubench/array.h>
+#include "data/value.h"
 
 typedef struct {
     double value;   /* rounded once, to the type asked for */
@@ -14,6 +14,9 @@ typedef struct {
 bool gb_cell_number(const char *cell, gb_type type, gb_number *number);
 
 bool gb_reads_as_number(const char *cell);
+
+/* For the number that the cell was read as. */
+gb_fit gb_cell_fit(const char *cell, gb_number number);
 
 /* The value of a cell that is digits alone, or -1. */
 int64_t gb_cell_count(const char *cell);
@@ -27,6 +30,9 @@ const char *gb_cell_unit(const char *cell);
 
 /* Empty, or a mark for a missing value such as NA. */
 bool gb_cell_is_missing(const char *cell);
+
+/* That, or NaN. */
+bool gb_cell_is_gap(const char *cell);
 
 /* Whether the text starts with a spreadsheet's error value, such as #N/A. */
 bool gb_starts_with_cell_error(const char *text);

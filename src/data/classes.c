@@ -16,7 +16,7 @@ typedef struct {
     char label[];
 } known_class;
 
-static const char missing[] = "where a class belongs; mend or remove the row";
+static const char missing[] = "where a class belongs; missing=skip leaves such rows out";
 
 static known_class *class_at(const gb_classes *classes, size_t number) {
     return ((void **)classes->known.items)[number];
@@ -66,12 +66,15 @@ static const char *class_of_spelling(gb_classes *classes, const char *cell, doub
     return NULL;
 }
 
+/* Among labels, these two are classes more often than gaps. */
+bool gb_is_missing_class(const char *cell) {
+    return gb_cell_is_gap(cell) && strcasecmp(cell, "none") != 0 && strcmp(cell, "-") != 0;
+}
+
 const char *gb_classes_of_cell(gb_classes *classes, const char *cell, int *number) {
     gb_number parsed;
     bool is_number = gb_cell_number(cell, GB_F64, &parsed) && !isinf(parsed.value);
-    /* Among labels, these two are classes more often than gaps. */
-    if (!is_number && gb_cell_is_missing(cell) && strcasecmp(cell, "none") != 0 &&
-        strcmp(cell, "-") != 0)
+    if (gb_is_missing_class(cell))
         return missing;
     classes->has_text |= !is_number;
     const char *fault = is_number ? class_of_spelling(classes, cell, parsed.value, number)
@@ -82,16 +85,35 @@ const char *gb_classes_of_cell(gb_classes *classes, const char *cell, int *numbe
     return fault;
 }
 
+static const char *name_of(const gb_classes *classes, size_t number) {
+    const known_class *known = class_at(classes, number);
+    return *known->spelling ? known->spelling : known->label;
+}
+
+gb_status gb_classes_list(const gb_classes *classes, gb_input *names) {
+    size_t size = 0;
+    for (size_t i = 0; i < classes->known.count; i++)
+        size += strlen(name_of(classes, i)) + 1;
+    if (!names || size == 0)
+        return GB_OK;
+    if (gb_input_new(gb_vector(GB_U8, (int64_t)size), names))
+        return gb_failure();
+    char *next = names->array.data;
+    for (size_t i = 0; i < classes->known.count; i++) {
+        for (const char *name = name_of(classes, i); *name; name++)
+            *next++ = (char)(*name == '\n' ? ' ' : *name);
+        *next++ = '\n';
+    }
+    return GB_OK;
+}
+
 void gb_classes_describe(const gb_classes *classes, char note[GB_NOTE_SIZE]) {
     enum { MOST_LISTED = 4 };
     size_t count = classes->known.count;
     gb_append_text(note, GB_NOTE_SIZE, "%zu class%s (", count, count == 1 ? "" : "es");
     for (size_t i = 0; i < count && i < MOST_LISTED; i++)
         gb_append_text(note, GB_NOTE_SIZE, "%s\"%s\"", i ? ", " : "",
-                       gb_excerpt_of(*class_at(classes, i)->spelling
-                                         ? class_at(classes, i)->spelling
-                                         : class_at(classes, i)->label)
-                           .text);
+                       gb_excerpt_of(name_of(classes, i)).text);
     gb_append_text(note, GB_NOTE_SIZE, "%s)", count > MOST_LISTED ? "..." : "");
 }
 

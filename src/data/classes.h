@@ -20,6 +20,11 @@ typedef struct {
 const char *gb_classes_of_number(gb_classes *classes, double label, int *number);
 const char *gb_classes_of_cell(gb_classes *classes, const char *cell, int *number);
 
+bool gb_is_missing_class(const char *cell);
+
+/* As a request's class_names, which may be NULL. */
+gb_status gb_classes_list(const gb_classes *classes, gb_input *names);
+
 /* Appends their count and the first few labels. */
 void gb_classes_describe(const gb_classes *classes, char note[GB_NOTE_SIZE]);
 

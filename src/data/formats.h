@@ -4,7 +4,7 @@
 
 #include <gpubench/input.h>
 
-#include "data/stream.h"
+#include "data/binary.h"
 
 /* Each fills the input, which the caller frees on failure too, and writes the part of the note
  * that follows the shape. */
@@ -13,5 +13,7 @@ typedef gb_status gb_reader(gb_stream *stream, const gb_read_request *request, g
 
 gb_reader gb_read_table, gb_read_npy, gb_read_fvecs, gb_read_matrix_market, gb_read_bin,
     gb_read_f32;
+
+gb_status gb_read_npy_header(gb_stream *stream, bool any_rank, gb_binary_layout *layout);
 
 #endif

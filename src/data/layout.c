@@ -75,22 +75,35 @@ static void find_first_values(const gb_sample *sample, gb_layout *layout) {
     }
 }
 
+/* With header=no, only what cannot be a row stands above the values. */
+static int count_titles(const gb_sample *sample) {
+    int first = 0;
+    while (first < sample->typical && !is_names(sample, &sample->rows[first]) &&
+           !may_be_values(sample, &sample->rows[first]))
+        first++;
+    return first;
+}
+
 /* A line of text that stands just above the values but has another width. */
-static gb_status judge_odd_line(const gb_sample *sample, const char *path, gb_layout *layout) {
+static gb_status judge_odd_line(const gb_sample *sample, const gb_read_request *request,
+                                gb_layout *layout) {
+    const char *path = request->path;
+    bool has_header = request->header == GB_HEADER_YES;
     const gb_row *values = &sample->rows[layout->first], *row = values - 1;
     gb_column_trend column = gb_sample_trend(sample, layout->first, 0);
     bool is_one_short = row->filled == sample->filled - 1 && count_numbers(sample, row) == 0;
     bool is_close = gb_rows_are_adjacent(row, values);
     if (is_one_short && (is_close || row->filled > 1) &&
         (column.counts_rows || !sample->is_numeric[0] ||
+         (has_header && row->filled > 1 && column.is_whole_numbers) ||
          (values->starts_quoted && row->starts_quoted &&
           (column.is_whole_numbers || !gb_row_is_all_quoted(values))))) {
         /* A title of one word over x,y is more common than R's single column with an index. */
         if (row->filled == 1 && (!row->starts_quoted || gb_row_is_all_quoted(values)) &&
-            sample->is_numeric[0])
+            sample->is_numeric[0] && !has_header)
             return gb_fail_at(path, row->line,
                               "this line is a title, or a header that leaves out an index; "
-                              "put # before a title, or name every column");
+                              "set header=no or header=yes");
         layout->header = row;
         layout->header_is_short = true;
         return GB_OK;
@@ -102,7 +115,7 @@ static gb_status judge_odd_line(const gb_sample *sample, const char *path, gb_la
         return GB_OK;
     return gb_fail_at(path, row->line,
                       "this line names %" PRId64 " column%s, but line %" PRId64 " has %" PRId64
-                      "; name every column, or put # before a title",
+                      "; name every column, or set header=no if it is a title",
                       row->filled, row->filled == 1 ? "" : "s", values->line, sample->filled);
 }
 
@@ -144,18 +157,30 @@ static gb_status judge_without_header(const gb_sample *sample, const char *path,
                                       gb_layout *layout) {
     const char *doubt = gb_numbered_header_doubt(sample, layout->first);
     if (doubt)
-        return gb_fail_at(path, sample->rows[layout->first].line, "%s", doubt);
+        return gb_fail_at(path, sample->rows[layout->first].line,
+                          "%s; set header=yes if so, and header=no if not", doubt);
     gb_decimal_commas commas = gb_find_decimal_commas(sample, layout->first);
     layout->may_be_one_column = commas.are_possible;
     return commas.hint
                ? gb_fail_at(path, commas.hint->line,
                             "this may be one number with a comma in it, or two; write 1.05 or 1050 "
-                            "for one, or name both columns in a header")
+                            "for one, or set header=no for two")
                : GB_OK;
 }
 
-gb_status gb_layout_find(const gb_sample *sample, const char *path, gb_layout *layout) {
-    *layout = (gb_layout){0};
+static gb_status take_first_row_as_header(const gb_sample *sample, const char *path,
+                                          gb_layout *layout) {
+    layout->header = &sample->rows[layout->first++];
+    layout->header_is_short = layout->header->count == sample->filled - 1;
+    if (layout->first < sample->count)
+        return GB_OK;
+    layout->first--;
+    return gb_fail_at(path, layout->header->line, "with header=yes, no row of values is left");
+}
+
+static gb_status find_header(const gb_sample *sample, const gb_read_request *request,
+                             gb_layout *layout) {
+    const char *path = request->path;
     find_first_values(sample, layout);
     /* Between spaces, a title may have as many words as there are columns. */
     const gb_row *header = layout->header;
@@ -167,12 +192,23 @@ gb_status gb_layout_find(const gb_sample *sample, const char *path, gb_layout *l
     if (layout->header)
         status = judge_header(sample, path, layout);
     else if (!layout->counts && layout->first > 0)
-        status = judge_odd_line(sample, path, layout);
-    if (!status && !layout->header && !layout->counts)
-        status = judge_without_header(sample, path, layout);
+        status = judge_odd_line(sample, request, layout);
+    if (status || layout->header || layout->counts)
+        return status;
+    return request->header == GB_HEADER_YES ? take_first_row_as_header(sample, path, layout)
+                                            : judge_without_header(sample, path, layout);
+}
+
+gb_status gb_layout_find(const gb_sample *sample, const gb_read_request *request,
+                         gb_layout *layout) {
+    *layout = (gb_layout){0};
+    if (request->header == GB_HEADER_NO)
+        layout->first = count_titles(sample);
+    else if (find_header(sample, request, layout))
+        return gb_failure();
     layout->index_columns = count_index_columns(sample, layout);
     layout->may_have_index =
         sample->count - layout->first >= 5 && sample->filled > layout->index_columns + 1 &&
         gb_sample_trend(sample, layout->first, layout->index_columns).counts_rows;
-    return status;
+    return GB_OK;
 }

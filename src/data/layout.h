@@ -14,7 +14,8 @@ typedef struct {
     bool may_be_one_column; /* of numbers with decimal commas */
 } gb_layout;
 
-/* Fails where the top of the table can be read in two ways. */
-gb_status gb_layout_find(const gb_sample *sample, const char *path, gb_layout *layout);
+/* Fails where the top of the table can be read in two ways, and the request does not say which. */
+gb_status gb_layout_find(const gb_sample *sample, const gb_read_request *request,
+                         gb_layout *layout);
 
 #endif

@@ -1,6 +1,8 @@
 /* Matrix Market's .mtx: a banner, comments, a line of sizes, then one entry on each line. The
  * matrix is made dense and column-major, with both triangles filled in. */
+#include <float.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -32,7 +34,6 @@ typedef struct {
     int layout, field, symmetry;
     int64_t entries, comments;
     gb_array matrix;
-    uint8_t *is_given; /* a bit for each element of a coordinate file */
 } reader;
 
 /* Puts the place before the message that gb_fail has just recorded. */
@@ -81,7 +82,9 @@ static gb_status choose(const reader *self, int word, const char *const *names, 
 static gb_status read_banner(reader *self) {
     if (next_words(self, true))
         return gb_failure();
-    if (self->word_count != 5 || strcasecmp(self->words[0], "%%MatrixMarket") != 0 ||
+    if (self->word_count != 5 ||
+        (strcasecmp(self->words[0], "%%MatrixMarket") != 0 &&
+         strcasecmp(self->words[0], "%MatrixMarket") != 0) ||
         strcasecmp(self->words[1], "matrix") != 0)
         return at_line(self, gb_fail(GB_BAD_INPUT, "a .mtx file starts with a banner such as "
                                                    "%%%%MatrixMarket matrix array real general"));
@@ -128,8 +131,6 @@ static gb_status read_sizes(reader *self, gb_input *input) {
                     : self->symmetry == GENERAL   ? rows * cols
                     : self->symmetry == SYMMETRIC ? rows * (rows + 1) / 2
                                                   : rows * (rows - 1) / 2;
-    if (self->layout == COORDINATE && !(self->is_given = calloc(rows * cols / 8 + 1, 1)))
-        return gb_fail(GB_FAILED, "cannot read %s: out of memory", self->request->path);
     return GB_OK;
 }
 
@@ -141,18 +142,16 @@ static gb_status read_index(const reader *self, int word, int64_t count, int64_t
                    word == 0 ? "row" : "column", gb_excerpt_of(self->words[word]).text, count);
 }
 
-/* Other readers add repeated entries, which would round before the sum that is asked for. */
-static gb_status read_position(reader *self, int64_t *row, int64_t *col) {
-    if (read_index(self, 0, self->matrix.rows, row) || read_index(self, 1, self->matrix.cols, col))
-        return gb_failure();
-    bool has_mirror = self->symmetry != GENERAL;
-    int64_t bit = has_mirror && *row < *col ? *row * self->matrix.rows + *col
-                                            : *col * self->matrix.rows + *row;
-    if (self->is_given[bit / 8] >> bit % 8 & 1)
-        return gb_fail(GB_BAD_INPUT,
-                       "row %" PRId64 ", column %" PRId64 "%s has been given before; merge the two",
-                       *row + 1, *col + 1, has_mirror ? ", or its mirror image," : "");
-    self->is_given[bit / 8] |= 1 << bit % 8;
+/* An entry that is given again is added, as in a matrix that is assembled from parts. */
+static gb_status add_to_element(const reader *self, int64_t row, int64_t col, double value) {
+    double before = gb_array_at(&self->matrix, row, col),
+           sum = before == 0 ? value : before + value;
+    bool overflows = isfinite(before) && isfinite(value) &&
+                     fabs(sum) > (self->matrix.type == GB_F32 ? FLT_MAX : DBL_MAX);
+    const char *fault = gb_value_fault(self->request, sum, overflows ? GB_OVERFLOWS : GB_FITS);
+    if (fault)
+        return gb_fail(GB_BAD_INPUT, "this entry and its repeats add up to %g, %s", sum, fault);
+    gb_value_store(&self->matrix, col * self->matrix.rows + row, sum);
     return GB_OK;
 }
 
@@ -160,13 +159,12 @@ static gb_status store(const reader *self, int64_t row, int64_t col, const char 
     gb_number number = {0};
     const char *fault = "which is not a number";
     if (gb_cell_number(word, self->matrix.type, &number) && number.mark != ',')
-        fault = gb_value_fault(self->request, sign * number.value, number.overflows);
+        fault = gb_value_fault(self->request, sign * number.value, gb_cell_fit(word, number));
     if (!fault && sign < 0 && row == col && number.value != 0)
         fault = "but a skew-symmetric matrix has zeros on its diagonal";
     if (fault)
         return gb_fail(GB_BAD_INPUT, "the value is \"%s\", %s", gb_excerpt_of(word).text, fault);
-    gb_value_store(&self->matrix, col * self->matrix.rows + row, sign * number.value);
-    return GB_OK;
+    return add_to_element(self, row, col, sign * number.value);
 }
 
 static gb_status read_entry(reader *self, int64_t row, int64_t col) {
@@ -178,10 +176,11 @@ static gb_status read_entry(reader *self, int64_t row, int64_t col) {
                        : expected == 2 ? "a row and a column"
                                        : "a row, a column and a value");
     const char *value = self->field == PATTERN ? "1" : self->words[expected - 1];
-    if ((self->layout == COORDINATE && read_position(self, &row, &col)) ||
+    if ((self->layout == COORDINATE && (read_index(self, 0, self->matrix.rows, &row) ||
+                                        read_index(self, 1, self->matrix.cols, &col))) ||
         store(self, row, col, value, 1))
         return gb_failure();
-    if (self->symmetry == GENERAL)
+    if (self->symmetry == GENERAL || (self->symmetry == SYMMETRIC && row == col))
         return GB_OK;
     return store(self, col, row, value, self->symmetry == SYMMETRIC ? 1 : -1);
 }
@@ -231,7 +230,6 @@ gb_status gb_read_matrix_market(gb_stream *stream, const gb_read_request *reques
                        layouts[self.layout], fields[self.field], symmetries[self.symmetry],
                        self.entries, self.entries == 1 ? "y" : "ies");
     gb_lines_describe(&self.lines, self.comments, note);
-    free(self.is_given);
     gb_lines_free(&self.lines);
     return failed ? gb_failure() : GB_OK;
 }

@@ -33,8 +33,8 @@ static gb_status fail_field(const char *path, const char *key) {
 }
 
 static gb_status parse_element(const char *path, const char *value, gb_binary_layout *layout) {
-    static const char *const known[] = {"f4", "f8", "i1", "i2", "i4", "i8",
-                                        "u1", "u2", "u4", "u8", "b1"};
+    static const char *const known[] = {"f2", "f4", "f8", "i1", "i2", "i4",
+                                        "i8", "u1", "u2", "u4", "u8", "b1"};
     if (*value == '[')
         return gb_fail(GB_BAD_INPUT, "%s holds records with named fields; save a plain array",
                        path);
@@ -51,9 +51,10 @@ static gb_status parse_element(const char *path, const char *value, gb_binary_la
     }
     gb_excerpt type = gb_excerpt_of(value + 1);
     type.text[strcspn(type.text, "'\"")] = '\0';
-    return gb_fail(GB_BAD_INPUT,
-                   "%s holds elements of type '%s'; save float32, float64, integers or booleans",
-                   path, type.text);
+    return gb_fail(
+        GB_BAD_INPUT,
+        "%s holds elements of type '%s'; save float16, float32, float64, integers or booleans",
+        path, type.text);
 }
 
 /* An array of more than two dimensions becomes one column, in the file's order. */
@@ -119,16 +120,23 @@ static gb_status read_header_size(gb_stream *stream, size_t *size) {
     return GB_OK;
 }
 
-gb_status gb_read_npy(gb_stream *stream, const gb_read_request *request, gb_input *input,
-                      char note[GB_NOTE_SIZE]) {
+gb_status gb_read_npy_header(gb_stream *stream, bool any_rank, gb_binary_layout *layout) {
     size_t size = 0;
     if (read_header_size(stream, &size))
         return gb_failure();
     char *header = gb_new(size + 1, 1);
-    gb_binary_layout layout = {.format = ".npy"};
+    *layout = (gb_binary_layout){.format = ".npy"};
     gb_status status = gb_stream_read_all(stream, header, size, "its header");
     if (!status)
-        status = parse_header(stream->path, header, request->as_vector, &layout);
+        status = parse_header(stream->path, header, any_rank, layout);
     free(header);
-    return status ? status : gb_read_binary(stream, &layout, request, input, note);
+    return status;
+}
+
+gb_status gb_read_npy(gb_stream *stream, const gb_read_request *request, gb_input *input,
+                      char note[GB_NOTE_SIZE]) {
+    gb_binary_layout layout;
+    if (gb_read_npy_header(stream, request->as_vector, &layout))
+        return gb_failure();
+    return gb_read_binary(stream, &layout, request, input, note);
 }

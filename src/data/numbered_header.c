@@ -92,27 +92,27 @@ bool gb_is_numbered_header(const gb_sample *sample, int index) {
            (starts_index(sample, index + 1) || (may_be_index && (start == 0 || is_year(start))));
 }
 
+static bool has_no_whole_numbers(const gb_sample *sample, int first) {
+    for (int i = first; i < sample->count; i++)
+        for (int64_t column = 0; column < sample->width; column++)
+            if (gb_cell_count(gb_row_cell(&sample->rows[i], column)) >= 0)
+                return false;
+    return true;
+}
+
 /* Without an index, only its difference from the rows below gives such a header away. */
 static bool is_odd_series(const gb_sample *sample, int index) {
     const gb_row *row = &sample->rows[index];
-    int64_t start = start_of_series(sample, row, 0),
-            columns = gb_sample_census(sample, row).columns;
+    int64_t start = start_of_series(sample, row, 0);
     int below = sample->count - index - 1, series = 0;
-    if (start < 0 || below < FEW_ROWS)
-        return false;
     for (int i = index + 1; i < sample->count; i++)
         series += start_of_series(sample, &sample->rows[i], 0) >= 0;
-    int64_t fractional = 0; /* columns in which no other number is written as a whole one */
-    for (int64_t column = 0; column < sample->width; column++) {
-        int i = index + 1;
-        while (i < sample->count && gb_cell_count(gb_row_cell(&sample->rows[i], column)) < 0)
-            i++;
-        fractional += sample->is_numeric[column] && i == sample->count;
-    }
-    bool is_telling = start == 0 ? columns >= 4 || (columns == 3 && below >= MANY_ROWS)
-                                 : is_year(start) && columns >= 2;
-    return (is_telling && series == 0) ||
-           (start == 0 ? fractional > 0 : fractional == columns && columns >= 2);
+    /* Any whole number is a series of one, so a single column needs other numbers below it. */
+    if (gb_sample_census(sample, row).columns == 1)
+        return start == 0 && below >= FEW_ROWS && series == 0;
+    return start >= 0 && series < below &&
+           (start == 0 || is_year(start) ||
+            (below >= FEW_ROWS && has_no_whole_numbers(sample, index + 1)));
 }
 
 static double value_at(const gb_row *row, int64_t column) {
@@ -150,17 +150,14 @@ static bool is_far_from_the_rest(const gb_sample *sample, int index) {
 
 const char *gb_numbered_header_doubt(const gb_sample *sample, int index) {
     if (is_odd_series(sample, index))
-        return "these consecutive numbers may be the columns' names; if they are, put # before "
-               "them, and if not, write one with a decimal point";
+        return "these consecutive numbers may be the columns' names";
     /* As in "400,410,420,species". */
     if (sample->count - index <= MANY_ROWS || !is_rising(sample, &sample->rows[index]))
         return NULL;
     for (int64_t column = 0; column < sample->filled; column++)
         if (!sample->is_numeric[column] && has_lone_label(sample, index, column))
-            return "no other row has this line's text, so it may be the columns' names; if so, put "
-                   "# before it or a letter before each number, and if not, put a header above it";
+            return "no other row has this line's text, so it may be the columns' names";
     return is_far_from_the_rest(sample, index)
-               ? "these rising numbers are far from those below, so they may be the columns' "
-                 "names; if so, put # before them, and if not, put a header above them"
+               ? "these rising numbers are far from those below, so they may be the columns' names"
                : NULL;
 }

@@ -7,7 +7,7 @@
 /* Whether its quotes, or the index below it, show that this row of the sample is a header. */
 bool gb_is_numbered_header(const gb_sample *sample, int index);
 
-/* NULL, or why the first row of values may be a header instead, with advice. */
+/* NULL, or why the first row of values may be a header instead. */
 const char *gb_numbered_header_doubt(const gb_sample *sample, int index);
 
 #endif

@@ -5,18 +5,19 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/files.h"
 #include "base/text.h"
 #include "data/formats.h"
+#include "data/gaps.h"
+#include "data/npz.h"
+#include "data/read.h"
 
 static const struct {
     const char *extension;
     gb_reader *read;
 } formats[] = {
-    {".npy", gb_read_npy},
-    {".fvecs", gb_read_fvecs},
-    {".bin", gb_read_bin},
-    {".f32", gb_read_f32},
-    {".mtx", gb_read_matrix_market},
+    {".npy", gb_read_npy}, {".npz", gb_read_npy}, {".fvecs", gb_read_fvecs},
+    {".bin", gb_read_bin}, {".f32", gb_read_f32}, {".mtx", gb_read_matrix_market},
     {"", gb_read_table}, /* tables go by many names, and pipes by none */
 };
 
@@ -45,6 +46,36 @@ static gb_reader *reader_for(const gb_stream *stream) {
     return formats[format].read;
 }
 
+static bool is_npz(const char *path) {
+    return ends_with(path, strlen(path), ".npz");
+}
+
+static gb_status open_stream(const gb_read_request *request, gb_stream *stream) {
+    if (is_npz(request->path))
+        return gb_npz_open(request, stream);
+    if (gb_stream_open(request->path, stream))
+        return gb_failure();
+    return request->array && *request->array
+               ? gb_fail(GB_BAD_INPUT, "%s: array applies only to an .npz file", request->path)
+               : GB_OK;
+}
+
+gb_file_values gb_peek_values(const gb_read_request *request) {
+    if (!gb_is_regular_file(request->path))
+        return GB_WIDE_VALUES;
+    gb_stream stream;
+    gb_reader *read = open_stream(request, &stream) ? gb_read_table : reader_for(&stream);
+    gb_binary_layout layout = {
+        .kind = 'f', .size = read == gb_read_table || read == gb_read_matrix_market ? 8 : 4};
+    bool is_known = read != gb_read_npy || !gb_read_npy_header(&stream, true, &layout);
+    gb_stream_close(&stream);
+    if (!is_known || layout.size == 8 || (layout.kind == 'u' && layout.size == 4))
+        return GB_WIDE_VALUES;
+    return layout.kind == 'f' ? GB_F32_VALUES
+           : layout.size == 4 ? GB_I32_VALUES
+                              : GB_SMALL_INTEGERS;
+}
+
 static gb_status read_stream(gb_stream *stream, const gb_read_request *request, gb_input *input,
                              char details[GB_NOTE_SIZE]) {
     gb_reader *read = reader_for(stream);
@@ -55,7 +86,18 @@ static gb_status read_stream(gb_stream *stream, const gb_read_request *request, 
                        "%s: the compressed data is truncated or damaged at its start; if it has "
                        "been unpacked, rename it",
                        stream->path);
-    return read(stream, request, input, details);
+    if (read != gb_read_table && request->header == GB_HEADER_YES)
+        return gb_fail(GB_BAD_INPUT, "%s: header=yes applies only to a table of text",
+                       stream->path);
+    gb_read_request of_values = *request;
+    if (is_npz(request->path) && gb_npz_has_labels(request))
+        of_values.label = NULL;
+    if (read(stream, &of_values, input, details) ||
+        (of_values.label != request->label && gb_npz_add_classes(request, input, details)))
+        return gb_failure();
+    return read != gb_read_table && request->skips_missing
+               ? gb_drop_rows_with_nan(request->path, input, details)
+               : GB_OK;
 }
 
 static gb_status flatten(gb_input *input) {
@@ -77,12 +119,14 @@ static gb_status flatten(gb_input *input) {
 gb_status gb_input_read(const gb_read_request *request, gb_input *input, char note[GB_NOTE_SIZE]) {
     *input = (gb_input){0};
     note[0] = '\0';
+    if (request->class_names)
+        *request->class_names = (gb_input){0};
     if (request->type != GB_F32 && request->type != GB_F64 && request->type != GB_I32)
         return gb_fail(GB_BAD_INPUT, "%s can be read as f32, f64 or i32, not as %s", request->path,
                        gb_type_name(request->type));
     char details[GB_NOTE_SIZE] = "";
     gb_stream stream;
-    gb_status status = gb_stream_open(request->path, &stream);
+    gb_status status = open_stream(request, &stream);
     if (!status)
         status = read_stream(&stream, request, input, details);
     if (status == GB_BAD_INPUT)
@@ -92,6 +136,8 @@ gb_status gb_input_read(const gb_read_request *request, gb_input *input, char no
         status = flatten(input);
     if (status) {
         gb_input_free(input);
+        if (request->class_names)
+            gb_input_free(request->class_names);
     } else {
         gb_append_text(note, GB_NOTE_SIZE, "%" PRId64 " row%s, %" PRId64 " column%s; ", rows,
                        rows == 1 ? "" : "s", cols, cols == 1 ? "" : "s");

@@ -146,7 +146,7 @@ static void clear_cells(gb_row *row) {
 }
 
 gb_status gb_row_read(gb_lines *lines, char separator, gb_row *row) {
-    row->comments = 0;
+    row->comments = row->blank_lines = row->empty_rows = 0;
     for (int64_t since = lines->number;;) {
         clear_cells(row);
         gb_line line;
@@ -172,6 +172,7 @@ gb_status gb_row_read(gb_lines *lines, char separator, gb_row *row) {
         /* A lone "" is how a table of one column writes a missing value. */
         if (row->filled > 0 || row->fault || (row->count == 1 && row->starts_quoted))
             return GB_OK;
+        ++*(row->count > 1 ? &row->empty_rows : &row->blank_lines);
     }
 }
 

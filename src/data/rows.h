@@ -7,11 +7,12 @@
 
 /* Start one as {0}; it can be read into again and again. */
 typedef struct {
-    int64_t line;     /* where it starts */
-    int64_t count;    /* of cells; 0 after the last row */
-    int64_t filled;   /* the same without empty cells at the end */
-    int64_t comments; /* lines of them since the row before */
-    int64_t quotes;   /* quotation marks on its first line */
+    int64_t line;                    /* where it starts */
+    int64_t count;                   /* of cells; 0 after the last row */
+    int64_t filled;                  /* the same without empty cells at the end */
+    int64_t comments;                /* lines of them since the row before */
+    int64_t blank_lines, empty_rows; /* likewise; the second are separators alone */
+    int64_t quotes;                  /* quotation marks on its first line */
     bool starts_quoted;
     /* If the caller wants them, comments such as "#7,1.5" come as rows, since #7 may be a label. */
     bool wants_tagged, is_tagged;

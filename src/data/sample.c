@@ -98,7 +98,7 @@ static gb_status fail_without_numbers(const gb_lines *lines, const gb_sample *sa
             return gb_fail_at(path, sample->rows[i].line, "%s", sample->rows[i].fault);
     return gb_fail(GB_BAD_INPUT,
                    "%s: no row of numbers, as far as line %" PRId64
-                   "; cells may be separated by commas, semicolons, tabs or spaces",
+                   "; cells may be separated by commas, semicolons, bars, tabs or spaces",
                    path, sample->rows[sample->count - 1].line);
 }
 
@@ -126,7 +126,7 @@ gb_status gb_sample_read(gb_lines *lines, gb_sample *sample) {
     int64_t best = 0, first_line = 0;
     bool tabs_suffice = false;
     /* In a tie the earlier wins, being less likely to stand within a cell. */
-    for (const char *separator = "\t;, "; *separator; separator++) {
+    for (const char *separator = "\t|;, "; *separator; separator++) {
         if (*separator == ' ' && tabs_suffice)
             break;
         if (read_rows(lines, *separator, sample))

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include <archive.h>
+#include <archive_entry.h>
 
 #include "base/list.h"
 #include "base/text.h"
@@ -34,8 +35,9 @@ static la_ssize_t read_block(struct archive *archive, void *context, const void 
 
 static gb_status fail_as_damaged(gb_stream *stream, const char *cause) {
     stream->has_failed = true;
-    return gb_fail(GB_BAD_INPUT, "%s: the compressed data is truncated or damaged (%s)",
-                   stream->path, cause ? cause : "it cannot be unpacked");
+    cause = cause ? cause : "it cannot be unpacked";
+    return gb_fail(GB_BAD_INPUT, "%s: the compressed data is truncated or damaged (%.*s)",
+                   stream->path, (int)strcspn(cause, "\n"), cause);
 }
 
 static gb_status fail_to_decode(gb_stream *stream) {
@@ -70,12 +72,31 @@ static gb_status decode(gb_stream *stream, char *bytes, size_t size, size_t *got
     return GB_OK;
 }
 
-static gb_status start_decoder(gb_stream *stream) {
-    struct gb_decoder *decoder = stream->decoder = gb_new(1, sizeof *decoder);
-    decoder->gzip.descriptor = stream->descriptor;
-    decoder->archive = archive_read_new();
-    if (!decoder->archive)
-        return gb_fail(GB_FAILED, "cannot read %s: out of memory", stream->path);
+static gb_status open_file(const char *path, gb_stream *stream) {
+    *stream = (gb_stream){.path = path, .decoder = gb_new(1, sizeof *stream->decoder)};
+    stream->descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    struct stat info;
+    if (stream->descriptor < 0 || fstat(stream->descriptor, &info))
+        return gb_fail(GB_BAD_INPUT, "cannot read %s: %s", path, strerror(errno));
+    if (S_ISDIR(info.st_mode))
+        return gb_fail(GB_BAD_INPUT, "%s is a folder; name a file in it", path);
+    stream->is_mappable = S_ISREG(info.st_mode);
+    stream->file_bytes = info.st_size;
+    stream->decoder->gzip.descriptor = stream->descriptor;
+    stream->decoder->archive = archive_read_new();
+    return stream->decoder->archive ? GB_OK
+                                    : gb_fail(GB_FAILED, "cannot read %s: out of memory", path);
+}
+
+static gb_status read_start(gb_stream *stream) {
+    stream->is_mappable &= !stream->compression;
+    return decode(stream, stream->start, sizeof stream->start - 1, &stream->start_bytes);
+}
+
+gb_status gb_stream_open(const char *path, gb_stream *stream) {
+    if (open_file(path, stream))
+        return gb_failure();
+    struct gb_decoder *decoder = stream->decoder;
     archive_read_support_filter_bzip2(decoder->archive);
     archive_read_support_filter_xz(decoder->archive);
     archive_read_support_filter_zstd(decoder->archive);
@@ -93,21 +114,40 @@ static gb_status start_decoder(gb_stream *stream) {
         stream->compression = "gzip";
     else if (archive_filter_code(decoder->archive, 0) != ARCHIVE_FILTER_NONE)
         stream->compression = archive_filter_name(decoder->archive, 0);
-    return decode(stream, stream->start, sizeof stream->start - 1, &stream->start_bytes);
+    return read_start(stream);
 }
 
-gb_status gb_stream_open(const char *path, gb_stream *stream) {
-    *stream = (gb_stream){.path = path, .descriptor = open(path, O_RDONLY | O_CLOEXEC)};
-    struct stat info;
-    if (stream->descriptor < 0 || fstat(stream->descriptor, &info))
-        return gb_fail(GB_BAD_INPUT, "cannot read %s: %s", path, strerror(errno));
-    if (S_ISDIR(info.st_mode))
-        return gb_fail(GB_BAD_INPUT, "%s is a folder; name a file in it", path);
-    if (start_decoder(stream))
-        return gb_failure();
-    stream->is_mappable = S_ISREG(info.st_mode) && !stream->compression;
-    stream->file_bytes = info.st_size;
-    return GB_OK;
+/* Stops at the member of that name, or else lists them all. */
+static gb_status walk_zip(gb_stream *stream, const char *member, gb_list *names) {
+    struct archive *archive = stream->decoder->archive;
+    stream->compression = "zip";
+    archive_read_support_format_zip_seekable(archive);
+    if (archive_read_open_fd(archive, stream->descriptor, BLOCK_BYTES) != ARCHIVE_OK)
+        return fail_as_damaged(stream, "it is no whole zip archive");
+    for (struct archive_entry *entry = NULL;;) {
+        int result = archive_read_next_header(archive, &entry);
+        if (result == ARCHIVE_EOF && !member)
+            return GB_OK;
+        if (result != ARCHIVE_OK && result != ARCHIVE_WARN)
+            return fail_to_decode(stream);
+        const char *name = archive_entry_pathname(entry);
+        if (name && member && strcmp(name, member) == 0)
+            return GB_OK;
+        if (name && names)
+            *(char **)gb_list_add(names, NULL) = gb_format("%s", name);
+    }
+}
+
+gb_status gb_stream_open_member(const char *path, const char *member, gb_stream *stream) {
+    return open_file(path, stream) || walk_zip(stream, member, NULL) ? gb_failure()
+                                                                     : read_start(stream);
+}
+
+gb_status gb_list_members(const char *path, gb_list *names) {
+    gb_stream stream;
+    gb_status status = open_file(path, &stream) ? gb_failure() : walk_zip(&stream, NULL, names);
+    gb_stream_close(&stream);
+    return status;
 }
 
 void gb_stream_close(gb_stream *stream) {

@@ -8,6 +8,8 @@
 
 #include <gpubench/status.h>
 
+#include "base/list.h"
+
 typedef struct {
     const char *path;
     const char *compression; /* NULL for none */
@@ -23,6 +25,12 @@ typedef struct {
 
 /* Refuses a file without contents. Close the stream whether or not this succeeds. */
 gb_status gb_stream_open(const char *path, gb_stream *stream);
+/* The same for one file in a zip archive. */
+gb_status gb_stream_open_member(const char *path, const char *member, gb_stream *stream);
+
+/* Appends the names of those files, as char *. */
+gb_status gb_list_members(const char *path, gb_list *names);
+
 void gb_stream_close(gb_stream *stream);
 
 /* Gives fewer bytes than asked for only at the end, by which all checksums have been verified. */

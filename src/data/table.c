@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "data/cell.h"
 #include "data/formats.h"
+#include "data/gaps.h"
 #include "data/table.h"
 
 /* "70 kg" above "82 kg" is no label. Such a column is kept, so that it is refused. */
@@ -19,6 +20,14 @@ static bool has_one_unit(const gb_sample *sample, int first, int64_t column) {
         varies |= other && strcmp(cell, top) != 0;
     }
     return varies;
+}
+
+/* Gaps aside: a column that is mostly gaps is no column of labels. */
+static bool starts_with_number(const gb_sample *sample, int first, int64_t column) {
+    while (first + 1 < sample->count &&
+           gb_cell_is_missing(gb_row_cell(&sample->rows[first], column)))
+        first++;
+    return gb_reads_as_number(gb_row_cell(&sample->rows[first], column));
 }
 
 /* "1 1:0.5 2:0.25" would pass for a number and two labels. */
@@ -50,7 +59,8 @@ static gb_status choose_columns(gb_table *table) {
     for (int64_t column = 0; column < count; column++) {
         if (header && column >= shift && *gb_row_cell(header, column - shift))
             table->columns.names[column] = gb_row_cell(header, column - shift);
-        if (!sample->is_numeric[column] && !gb_reads_as_number(gb_row_cell(first_values, column)) &&
+        if (!sample->is_numeric[column] &&
+            !starts_with_number(sample, table->layout.first, column) &&
             !has_one_unit(sample, table->layout.first, column))
             table->columns.uses[column] = GB_COLUMN_WITHOUT_NUMBERS;
     }
@@ -65,6 +75,8 @@ static const char *separator_name(char separator) {
         return "comma";
     case ';':
         return "semicolon";
+    case '|':
+        return "bar";
     case '\t':
         return "tab";
     default:
@@ -90,6 +102,11 @@ static void describe(const gb_table *table, char note[GB_NOTE_SIZE]) {
     if (layout->may_be_one_column)
         gb_append_text(note, GB_NOTE_SIZE,
                        "; if the commas are decimal marks, this is misread, so write points");
+    if (table->empty_rows > 0)
+        gb_append_text(note, GB_NOTE_SIZE, "; skipped %" PRId64 " empty row%s", table->empty_rows,
+                       table->empty_rows == 1 ? "" : "s");
+    if (table->request->skips_missing)
+        gb_describe_gaps(table->incomplete_rows, note);
     gb_lines_describe(&table->lines, table->comments, note);
     gb_columns_describe(&table->columns, note);
     int64_t column = layout->index_columns;
@@ -105,9 +122,9 @@ gb_status gb_read_table(gb_stream *stream, const gb_read_request *request, gb_in
     gb_table table = {.request = request, .lines = {.stream = stream}};
     gb_status status = GB_OK;
     if (gb_sample_read(&table.lines, &table.sample) ||
-        gb_layout_find(&table.sample, request->path, &table.layout) ||
-        refuse_numbered_features(&table) || choose_columns(&table) ||
-        gb_table_read_values(&table, input))
+        gb_layout_find(&table.sample, request, &table.layout) || refuse_numbered_features(&table) ||
+        choose_columns(&table) || gb_table_read_values(&table, input) ||
+        gb_classes_list(&table.columns.classes, request->class_names))
         status = gb_failure();
     else
         describe(&table, note);

@@ -11,7 +11,8 @@ typedef struct {
     gb_sample sample;
     gb_layout layout;
     gb_columns columns;
-    int64_t comments; /* lines of them; known once the values are read, like the next */
+    int64_t comments; /* lines of them; known once the values are read, like the rest */
+    int64_t empty_rows, incomplete_rows; /* that were left out */
     bool has_decimal_commas;
 } gb_table;
 

@@ -6,6 +6,7 @@
 #include "data/cell.h"
 #include "data/decimal_commas.h"
 #include "data/excerpt.h"
+#include "data/gaps.h"
 #include "data/grow.h"
 #include "data/table.h"
 #include "data/value.h"
@@ -51,19 +52,32 @@ static gb_status fail_at(const value_reader *reader, sighting place, const char 
 }
 
 static gb_status fail_with_fault(const value_reader *reader, int64_t column, const char *fault) {
-    char complaint[128] = "";
+    char complaint[192] = "";
     gb_append_text(complaint, sizeof complaint, ", %s", fault);
     return fail_at(reader, sight(&reader->row, column), complaint);
 }
 
+/* Whether a fault here may come from a header that was taken for values. */
+static bool may_follow_header(const value_reader *reader) {
+    return reader->rows <= 1 && !reader->table->layout.header;
+}
+
 static gb_status fail_not_number(const value_reader *reader, const gb_row *row, int64_t column) {
     const char *cell = gb_row_cell(row, column);
+    const gb_table *table = reader->table;
     const char *advice = "mend or remove the row";
-    if (gb_cell_is_garbled(cell, reader->table->sample.separator))
+    if (gb_cell_is_garbled(cell, table->sample.separator))
         advice = "write numbers plainly, as in -1234.5";
-    else if (reader->rows == 0)
-        advice = "mend the row, put # before it if it holds names or units";
-    char complaint[160] = "";
+    else if (gb_cell_is_missing(cell))
+        advice =
+            may_follow_header(reader)
+                ? "set missing=skip to leave such rows out, or header=yes if the first holds names"
+                : "set missing=skip to leave such rows out";
+    else if (may_follow_header(reader))
+        advice = "set header=yes if the first row holds names, mend the row";
+    else if (reader->rows == 0 && table->layout.header)
+        advice = "mend the row, put # before it if it holds units";
+    char complaint[192] = "";
     gb_append_text(complaint, sizeof complaint,
                    ", where a number belongs; %s, or leave the column out with ignore", advice);
     return fail_at(reader, sight(row, column), complaint);
@@ -92,7 +106,8 @@ static gb_status store_cell(value_reader *reader, int64_t column, int64_t index)
     gb_number number;
     if (!gb_cell_number(gb_row_cell(row, column), array->type, &number))
         return fail_not_number(reader, row, column);
-    const char *fault = gb_value_fault(reader->table->request, number.value, number.overflows);
+    const char *fault = gb_value_fault(reader->table->request, number.value,
+                                       gb_cell_fit(gb_row_cell(row, column), number));
     if (fault)
         return fail_with_fault(reader, column, fault);
     reader->has_whole_numbers |= !number.mark;
@@ -126,7 +141,7 @@ static gb_status check_label(value_reader *reader, int64_t column) {
     if (!gb_cell_number(gb_row_cell(&reader->row, column), GB_F64, &number) ||
         !isfinite(number.value))
         return GB_OK;
-    char complaint[160] = "";
+    char complaint[192] = "";
     gb_append_text(complaint, sizeof complaint,
                    ", but line %" PRId64
                    " has a number there; mend the column, or leave it out with ignore",
@@ -156,13 +171,15 @@ static gb_status check_width(const value_reader *reader) {
     if (is_remark)
         return GB_OK;
     int64_t found = is_short ? row->count : row->filled;
-    return gb_fail_at(
-        reader->table->request->path, row->line,
-        "column %" PRId64 " (counting from 0) is %s: this row has %" PRId64
-        " cell%s, and the table has %" PRId64 " column%s%s",
-        is_short ? found : expected, is_short ? "missing" : "one too many", found,
-        found == 1 ? "" : "s", expected, expected == 1 ? "" : "s",
-        may_have_decimal_commas(reader) ? "; if the commas are decimal marks, write points" : "");
+    return gb_fail_at(reader->table->request->path, row->line,
+                      "column %" PRId64 " (counting from 0) is %s: this row has %" PRId64
+                      " cell%s, and the table has %" PRId64 " column%s%s",
+                      is_short ? found : expected, is_short ? "missing" : "one too many", found,
+                      found == 1 ? "" : "s", expected, expected == 1 ? "" : "s",
+                      may_have_decimal_commas(reader)
+                          ? "; if the commas are decimal marks, write points"
+                      : is_short ? "; missing=skip leaves such rows out"
+                                 : "");
 }
 
 static gb_status check_tagged(const value_reader *reader) {
@@ -173,9 +190,27 @@ static gb_status check_tagged(const value_reader *reader) {
         ", so this may be a row or a comment; quote a label, or put a space after a comment's #");
 }
 
+static bool has_gap(const value_reader *reader) {
+    const gb_columns *columns = &reader->table->columns;
+    /* In a short row, nothing says which cell is lacking. */
+    bool found = reader->row.count < reader->table->sample.filled;
+    for (int64_t column = 0; !found && column < columns->count; column++) {
+        const char *cell = gb_row_cell(&reader->row, column);
+        found = columns->uses[column] == GB_COLUMN_KEPT
+                    ? gb_cell_is_gap(cell)
+                    : columns->uses[column] == GB_COLUMN_CLASSES && gb_is_missing_class(cell);
+    }
+    return found;
+}
+
 static gb_status store_row(value_reader *reader) {
     if (reader->row.is_tagged)
         return check_tagged(reader);
+    if (reader->table->request->skips_missing && has_gap(reader) &&
+        !(reader->row.count == 1 && may_have_decimal_commas(reader))) {
+        reader->table->incomplete_rows++;
+        return GB_OK;
+    }
     if (check_width(reader) || gb_input_reserve(reader->input, reader->rows + 1))
         return gb_failure();
     int64_t index = reader->rows * reader->input->array.cols;
@@ -193,6 +228,13 @@ static gb_status store_row(value_reader *reader) {
     return GB_OK;
 }
 
+/* In a single column, that is what a blank line between values is. */
+static void count_empty_rows(const value_reader *reader) {
+    const gb_row *row = &reader->row;
+    bool counts_blanks = reader->table->columns.count == 1 && row->count > 0;
+    reader->table->empty_rows += row->empty_rows + (counts_blanks ? row->blank_lines : 0);
+}
+
 static gb_status store_rows(value_reader *reader) {
     gb_array shape =
         gb_matrix(reader->table->request->type, 1, gb_columns_kept(&reader->table->columns));
@@ -202,8 +244,11 @@ static gb_status store_rows(value_reader *reader) {
         if (gb_row_read(&reader->table->lines, reader->table->sample.separator, row))
             return gb_failure();
         reader->table->comments += row->comments;
+        if (row->count == 0 || row->line > first_values(reader)->line)
+            count_empty_rows(reader);
         if (row->count == 0)
-            return gb_input_resize(reader->input, reader->rows);
+            return reader->rows ? gb_input_resize(reader->input, reader->rows)
+                                : gb_fail_all_gaps(reader->table->request->path);
         if (row->fault)
             return gb_fail_at(reader->table->request->path, row->line, "%s", row->fault);
         if ((row->is_tagged || row->line >= first_values(reader)->line) && store_row(reader))
@@ -217,19 +262,20 @@ static gb_status store_rows(value_reader *reader) {
 static gb_status check_counts(const value_reader *reader) {
     const char *path = reader->table->request->path;
     const gb_row *counts = reader->table->layout.counts, *first = first_values(reader);
-    if (counts && gb_cell_count(gb_row_cell(counts, 0)) != reader->rows)
+    int64_t rows = reader->rows + reader->table->incomplete_rows;
+    if (counts && gb_cell_count(gb_row_cell(counts, 0)) != rows)
         return gb_fail_at(
             path, counts->line,
             "this line is no whole row, and if it counts the rows, it says %s where %" PRId64
             " follow",
-            gb_row_cell(counts, 0), reader->rows);
+            gb_row_cell(counts, 0), rows);
     /* Above two columns, a line of counts looks like any row. In a tiny table it may be chance. */
-    if (!counts && reader->rows > 20 && first->filled == 2 &&
-        gb_cell_count(gb_row_cell(first, 0)) == reader->rows - 1 &&
+    if (!counts && reader->table->request->header == GB_HEADER_AUTO && rows > 20 &&
+        first->filled == 2 && gb_cell_count(gb_row_cell(first, 0)) == rows - 1 &&
         gb_cell_count(gb_row_cell(first, 1)) == 2)
-        return gb_fail_at(path, first->line,
-                          "this line may count the rows and columns; if it does, put "
-                          "# before it, and if not, write 2.0 for 2");
+        return gb_fail_at(
+            path, first->line,
+            "this line may count the rows and columns; set header=yes if so, and header=no if not");
     return GB_OK;
 }
 
@@ -240,8 +286,8 @@ static gb_status check_ending(const value_reader *reader) {
                        ", so this last row seems to sum up the others; remove or rename it");
     if (reader->text_classes == 1 && reader->rows > 2)
         return fail_at(reader, reader->text_class,
-                       ", but all other classes are numbers; mend the row, or put # before it if "
-                       "it holds names");
+                       ", but all other classes are numbers; mend the row, or set header=yes if it "
+                       "holds names");
     /* Semicolons are what spreadsheets write where the comma is the decimal mark. */
     bool expects_commas = reader->table->sample.separator == ';';
     const mark_use *odd = expects_commas ? &reader->point : &reader->comma;

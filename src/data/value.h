@@ -4,12 +4,14 @@
 
 #include <gpubench/input.h>
 
-/* Whether messages may suggest another type. Whoever takes a vector or classes has only one. */
+/* Whether messages may suggest another type. Whoever takes a vector has only one. */
 bool gb_offers_types(const gb_read_request *request);
 
-/* NULL if the value can be used, or a clause that says why not. `overflows` is for one that was
- * finite before it was rounded to the type. */
-const char *gb_value_fault(const gb_read_request *request, double value, bool overflows);
+/* What rounding to the type did to a value, beyond the usual. */
+typedef enum { GB_FITS, GB_OVERFLOWS, GB_LOSES_UNITS /* of a whole number */ } gb_fit;
+
+/* NULL if the value can be used, or a clause that says why not. */
+const char *gb_value_fault(const gb_read_request *request, double value, gb_fit fit);
 
 /* For a value without fault. */
 void gb_value_store(const gb_array *array, int64_t index, double value);

@@ -35,6 +35,10 @@ static gb_status read_output(const gb_peer_result *peer, const char *file, gb_ar
     gb_read_request request = {
         .path = path, .type = output->type, .as_vector = output->rows == 1 || output->cols == 1};
     gb_status status = gb_input_read(&request, &input, note);
+    /* A peer cannot set header, but the output's shape will show if a first row was one. */
+    request.header = GB_HEADER_NO;
+    if (status == GB_BAD_INPUT)
+        status = gb_input_read(&request, &input, note);
     if (!status) {
         fprintf(stderr, "%s: %s\n", path, note);
         status = check_shape(path, &input.array, output);

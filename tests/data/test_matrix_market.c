@@ -28,6 +28,19 @@ static void coordinates_count_from_one_and_leave_zeros(void **state) {
     expect_values(file_of("coordinate real general", "1 2 0\n"), 1, 2, (const double[]){0, 0});
 }
 
+/* The values are SciPy's. */
+static void repeated_entries_add_up(void **state) {
+    (void)state;
+    expect_values(file_of("coordinate real general", "2 2 3\n1 2 5\n2 2 1\n1 2 6\n"), 2, 2,
+                  (const double[]){0, 11, 0, 1});
+    expect_values(file_of("coordinate real symmetric", "2 2 4\n2 1 5\n1 2 2\n1 1 1\n1 1 3\n"), 2, 2,
+                  (const double[]){4, 7, 7, 0});
+    expect_values(file_of("coordinate real skew-symmetric", "2 2 2\n2 1 5\n1 2 2\n"), 2, 2,
+                  (const double[]){0, -3, 3, 0});
+    expect_values(file_of("coordinate pattern general", "1 2 2\n1 2\n1 2\n"), 1, 2,
+                  (const double[]){0, 2});
+}
+
 static void spelling_and_spacing_are_free(void **state) {
     (void)state;
     const char *text = "\xef\xbb\xbf\r\n%%matrixmarket MATRIX\tCoordinate Real General \r\n"
@@ -59,8 +72,8 @@ static void faults_are_named(void **state) {
         {"coordinate real general", "2 2 1\n1 2", ":3: this line has too little"},
         {"coordinate real general", "2 2 1\n0 1 5\n", "the row is \"0\", and must be from 1 to 2"},
         {"coordinate real general", "2 3 1\n1 4 5\n", "the column is \"4\""},
-        {"coordinate real general", "2 2 2\n1 2 5\n1 2 6\n", ":4: row 1, column 2 has been given"},
-        {"coordinate real symmetric", "2 2 2\n2 1 5\n1 2 5\n", "or its mirror image"},
+        {"coordinate real general", "2 2 2\n1 2 3e38\n1 2 3e38\n",
+         ":4: this entry and its repeats"},
         {"coordinate real skew-symmetric", "2 2 1\n1 1 5\n", "zeros on its diagonal"},
         {"array real general", "1 1\n1,234\n", "\"1,234\", which is not a number"},
         {"array real general", "1 1\n12%\n", "\"12%\", which is not a number"},
@@ -98,6 +111,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(arrays_go_column_by_column),
         cmocka_unit_test(coordinates_count_from_one_and_leave_zeros),
+        cmocka_unit_test(repeated_entries_add_up),
         cmocka_unit_test(spelling_and_spacing_are_free),
         cmocka_unit_test(faults_are_named),
         cmocka_unit_test(a_matrix_beyond_memory_is_unsupported),

@@ -116,7 +116,7 @@ static void what_is_no_table_is_explained(void **state) {
         {"", "the file is empty"},
         {"\n# nothing\n", "only blank lines and comments"},
         {"\"x\";\"y\"\n", "no row of numbers"},
-        {"1|2\n3|4\n", "separated by commas, semicolons, tabs or spaces"},
+        {"1:2\n3:4\n", "separated by commas, semicolons, bars, tabs or spaces"},
         {"\377\3761", "UTF-16"},
         {0},
     };

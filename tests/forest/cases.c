@@ -39,6 +39,7 @@ forest_case *read_case(const char *params, const char *path) {
 void free_case(forest_case *grown) {
     gb_outputs_free(&grown->answer);
     gb_input_free(&grown->problem.inputs[0]);
+    gb_input_free(&grown->problem.derived[FOREST_CLASS_NAMES]);
     free(grown);
 }
 

@@ -30,6 +30,13 @@ gb_status fuzz_read_matrix(const char *path, gb_digest *digest) {
         reads((gb_read_request){path, GB_I32, .ignore = "first", .as_vector = true}, digest);
     was_read |=
         reads((gb_read_request){path, GB_F32, .finite_only = true, .as_vector = true}, digest);
+    was_read |= reads(
+        (gb_read_request){path, GB_F64, .finite_only = true, .label = "y", .skips_missing = true},
+        digest);
+    for (gb_header header = GB_HEADER_YES; header <= GB_HEADER_NO; header++)
+        was_read |= reads((gb_read_request){path, GB_F64, .finite_only = true, .header = header,
+                                            .skips_missing = true, .keeps_whole_exact = true},
+                          digest);
     was_read |= reads((gb_read_request){.path = path, .type = GB_F64}, digest);
     return was_read ? GB_OK : gb_failure();
 }

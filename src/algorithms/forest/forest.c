@@ -2,6 +2,7 @@
 #include "algorithms/forest/forest.h"
 
 #include "algorithms/forest/engine.h"
+#include "data/file_params.h"
 
 static const gb_param params[] = {
     {.name = "n",
@@ -92,12 +93,9 @@ static const gb_param params[] = {
      .kind = GB_TEXT,
      .preset = "last",
      .scope = GB_FILE_ONLY,
-     .help = "the file's column of classes: first, last, a name or a number"},
-    {.name = "ignore",
-     .kind = GB_TEXT,
-     .preset = "",
-     .scope = GB_FILE_ONLY,
-     .help = "columns of the file to leave out: first, last, names or numbers"},
+     .help =
+         "the file's column of classes: first, last, a name or a number; or an array of an .npz"},
+    GB_FILE_PARAMS,
     {.name = "seed",
      .kind = GB_INT,
      .max = INT64_MAX,
@@ -164,6 +162,17 @@ static gb_status outline(const gb_values *values, gb_outline *result) {
     return GB_OK;
 }
 
+static void print_class_names(const gb_case *problem, FILE *file) {
+    const gb_array *names = &problem->derived[FOREST_CLASS_NAMES].array;
+    fwrite(names->data, 1, gb_array_bytes(names), file);
+}
+
+static void list_legends(const gb_case *problem, gb_case_file files[GB_MAX_FILES]) {
+    if (problem->derived[FOREST_CLASS_NAMES].mapping)
+        files[0] =
+            (gb_case_file){.role = "classes", .extension = "txt", .print = print_class_names};
+}
+
 const gb_algorithm forest_algorithm = {
     .name = "forest",
     .help = "a random forest classifier, grown level by level",
@@ -173,4 +182,5 @@ const gb_algorithm forest_algorithm = {
     .outline = outline,
     .read = forest_read_table,
     .generate = forest_generate,
+    .list_legends = list_legends,
 };

@@ -8,6 +8,8 @@
 
 #include "algorithms/forest/forest.h"
 #include "base/list.h"
+#include "base/numbers.h"
+#include "data/file_params.h"
 #include "data/value.h"
 
 enum { GENERATOR_VERSION = 1, CLUSTERS_IN_CLASS = 2, MISLABELLED_ONE_IN = 50 };
@@ -65,17 +67,16 @@ gb_status forest_generate(gb_case *problem, char note[GB_NOTE_SIZE]) {
 
 gb_status forest_read_table(gb_case *problem, const char *path, char note[GB_NOTE_SIZE]) {
     gb_values *params = &problem->params;
-    gb_read_request request = {.path = path,
-                               .type = forest_type(params),
-                               .ignore = gb_text(params, "ignore"),
-                               .label = gb_text(params, "label"),
-                               .finite_only = true};
+    gb_read_request request = gb_file_request(params, path);
+    request.label = gb_text(params, "label");
+    request.class_names = &problem->derived[FOREST_CLASS_NAMES];
+    request.finite_only = true;
     if (gb_input_read(&request, &problem->inputs[0], note))
         return gb_failure();
     const gb_array *table = &problem->inputs[0].array;
     int64_t classes = 0;
     for (int64_t row = 0; row < table->rows; row++)
-        classes += (int64_t)gb_array_at(table, row, table->cols - 1) == classes;
+        classes = gb_most(classes, (int64_t)gb_array_at(table, row, table->cols - 1) + 1);
     gb_set_int(params, "n", table->rows);
     gb_set_int(params, "d", table->cols - 1);
     gb_set_int(params, "classes", classes);

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "algorithms/kmeans/variants.h"
+#include "data/file_params.h"
 #include "kmeans/digits.h"
 
 static const gb_param params[] = {
@@ -41,8 +42,9 @@ static const gb_param params[] = {
      .kind = GB_CHOICE,
      .choices = "f32, f64",
      .preset = "f32",
+     .scope = GB_FILE_TYPE,
      .always_named = true,
-     .help = "of points and centroids"},
+     .help = "of points and centroids; by default a file's own"},
     {.name = "init",
      .kind = GB_CHOICE,
      .choices = "first, random, plusplus",
@@ -54,11 +56,7 @@ static const gb_param params[] = {
      .preset = "blobs",
      .scope = GB_GENERATED_ONLY,
      .help = "what the generator makes"},
-    {.name = "ignore",
-     .kind = GB_TEXT,
-     .preset = "",
-     .scope = GB_FILE_ONLY,
-     .help = "columns of the file to leave out: first, last, names or numbers"},
+    GB_FILE_PARAMS,
     {.name = "seed",
      .kind = GB_INT,
      .max = INT64_MAX,
@@ -208,10 +206,8 @@ static gb_status outline(const gb_values *values, gb_outline *result) {
 }
 
 static gb_status read_points(gb_case *problem, const char *path, char note[GB_NOTE_SIZE]) {
-    gb_read_request request = {.path = path,
-                               .type = kmeans_type(&problem->params),
-                               .ignore = gb_text(&problem->params, "ignore"),
-                               .finite_only = true};
+    gb_read_request request = gb_file_request(&problem->params, path);
+    request.finite_only = true;
     if (gb_input_read(&request, &problem->inputs[0], note) ||
         kmeans_check_range(&problem->inputs[0].array, path))
         return gb_failure();

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "algorithms/quantize/engine.h"
+#include "data/file_params.h"
 
 static const gb_param params[] = {
     {.name = "method",
@@ -55,11 +56,14 @@ static const gb_param params[] = {
      .preset = "wavelet",
      .scope = GB_GENERATED_ONLY,
      .help = "what the generator makes"},
-    {.name = "ignore",
-     .kind = GB_TEXT,
-     .preset = "",
+    {.name = "type",
+     .kind = GB_CHOICE,
+     .choices = "auto, f32",
+     .preset = "auto",
      .scope = GB_FILE_ONLY,
-     .help = "columns of the file to leave out: first, last, names or numbers"},
+     .is_optional = true,
+     .help = "f32 rounds a file's values to it, however much that changes them"},
+    GB_FILE_PARAMS,
     {.name = "seed", .kind = GB_INT, .max = INT64_MAX, .preset = "1", .help = "of the generator"},
     {0},
 };
@@ -144,18 +148,6 @@ static gb_status outline(const gb_values *values, gb_outline *result) {
     return GB_OK;
 }
 
-static gb_status read_values(gb_case *problem, const char *path, char note[GB_NOTE_SIZE]) {
-    gb_read_request request = {.path = path,
-                               .type = GB_F32,
-                               .ignore = gb_text(&problem->params, "ignore"),
-                               .finite_only = true,
-                               .as_vector = true};
-    if (gb_input_read(&request, &problem->inputs[0], note))
-        return gb_failure();
-    gb_set_int(&problem->params, "n", problem->inputs[0].array.rows);
-    return GB_OK;
-}
-
 const gb_algorithm quantize_algorithm = {
     .name = "quantize",
     .help = "uniform, logarithmic and Lloyd quantizers with a dead zone",
@@ -163,7 +155,7 @@ const gb_algorithm quantize_algorithm = {
     .variants = variants,
     .reference = &quantize_reference,
     .outline = outline,
-    .read = read_values,
+    .read = quantize_read_values,
     .generate = quantize_generate,
     .objective = "squared_error",
 };

@@ -7,6 +7,7 @@
 #include <gpubench/random.h>
 
 #include "algorithms/reduce/reduce.h"
+#include "data/file_params.h"
 #include "data/value.h"
 
 enum { GENERATOR_VERSION = 1 };
@@ -22,9 +23,7 @@ static gb_array transposed(gb_array array) {
 }
 
 gb_status reduce_read(gb_case *problem, const char *path, char note[GB_NOTE_SIZE]) {
-    gb_read_request request = {.path = path,
-                               .type = reduce_type(&problem->params),
-                               .ignore = gb_text(&problem->params, "ignore")};
+    gb_read_request request = gb_file_request(&problem->params, path);
     gb_input file;
     if (gb_input_read(&request, &file, note))
         return gb_failure();

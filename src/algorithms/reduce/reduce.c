@@ -1,5 +1,6 @@
 /* The tables that describe matrix sums to the runner. */
 #include "algorithms/reduce/variants.h"
+#include "data/file_params.h"
 
 static const gb_param params[] = {
     {.name = "op",
@@ -28,8 +29,9 @@ static const gb_param params[] = {
      .kind = GB_CHOICE,
      .choices = "f32, f64, i32",
      .preset = "f32",
+     .scope = GB_FILE_TYPE,
      .always_named = true,
-     .help = "of the elements; sums of i32 are int64"},
+     .help = "of the elements, by default a file's own; sums of i32 are int64"},
     {.name = "no_diag",
      .kind = GB_CHOICE,
      .choices = "false, true",
@@ -45,11 +47,7 @@ static const gb_param params[] = {
      .preset = "uniform",
      .scope = GB_GENERATED_ONLY,
      .help = "what the generator makes"},
-    {.name = "ignore",
-     .kind = GB_TEXT,
-     .preset = "",
-     .scope = GB_FILE_ONLY,
-     .help = "columns of the file to leave out: first, last, names or numbers"},
+    GB_FILE_PARAMS,
     {.name = "seed", .kind = GB_INT, .max = INT64_MAX, .preset = "1", .help = "of the generator"},
     {0},
 };
