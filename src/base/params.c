@@ -10,10 +10,20 @@
 
 #include "base/text.h"
 
+static uint32_t *watched;
+
+void gb_watch_params(uint32_t *places) {
+    watched = places;
+}
+
 int gb_place_of(const gb_values *values, const char *name) {
-    for (int i = 0; i < values->count; i++)
-        if (strcmp(values->items[i].name, name) == 0)
-            return i;
+    for (int i = 0; i < values->count; i++) {
+        if (strcmp(values->items[i].name, name) != 0)
+            continue;
+        if (watched)
+            __atomic_fetch_or(watched, 1U << i, __ATOMIC_RELAXED);
+        return i;
+    }
     fprintf(stderr, "gpubench: the parameter %s is used but not declared\n", name);
     abort();
 }

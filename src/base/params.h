@@ -14,6 +14,9 @@ gb_values gb_preset_values(const gb_param *table);
 /* The name's place in the values and in their table. It aborts as gb_text does. */
 int gb_place_of(const gb_values *values, const char *name);
 
+/* Until it is called with NULL, each value that is looked up sets the bit of its place there. */
+void gb_watch_params(uint32_t *places);
+
 /* Checks text against the parameter's kind and limits, and stores it in its one spelling. */
 gb_status gb_assign(gb_values *values, const gb_param *param, const char *text);
 

@@ -15,11 +15,6 @@ typedef struct {
     json_t *files; /* their names, by role */
 } writer;
 
-typedef struct {
-    const gb_case *problem;
-    const gb_case_file *file;
-} text_file;
-
 static gb_status list_inputs(const gb_case *problem, gb_case_file files[GB_MAX_FILES]) {
     static const char *const roles[GB_MAX_INPUTS] = {"input", "input2", "input3", "input4"};
     for (int i = 0; i < GB_MAX_INPUTS && problem->inputs[i].mapping; i++)
@@ -27,26 +22,10 @@ static gb_status list_inputs(const gb_case *problem, gb_case_file files[GB_MAX_F
     return GB_OK;
 }
 
-static bool write_text(const char *path, const void *context) {
-    const text_file *text = context;
-    FILE *file = fopen(path, "we");
-    if (!file)
-        return false;
-    text->file->print(text->problem, file);
-    bool failed = ferror(file);
-    return fclose(file) == 0 && !failed;
-}
-
 static gb_status write_file(writer *self, const gb_case_file *file) {
-    char *name = gb_format("%s.%s", file->role, file->print ? file->extension : "npy");
-    char *path = gb_format("%s/%s", self->folder, name);
-    json_object_set_new(self->files, file->role, json_string(name));
-    text_file text = {self->problem, file};
-    gb_status status = file->print ? gb_replace_file(path, write_text, &text)
-                                   : gb_dump_array(self->folder, file->role, &file->array);
-    free(path);
-    free(name);
-    return status;
+    json_object_set_new(self->files, file->role,
+                        json_sprintf("%s.%s", file->role, file->print ? file->extension : "npy"));
+    return gb_dump_case_file(self->folder, self->problem, file);
 }
 
 static gb_status write_files(writer *self, const gb_algorithm *algorithm) {

@@ -10,6 +10,7 @@
 #include "base/params.h"
 #include "base/text.h"
 #include "runner/plugins.h"
+#include "runner/readings.h"
 
 static void add_value(json_t *object, const gb_param *param, const gb_values *values) {
     const char *name = param->name;
@@ -64,13 +65,15 @@ static gb_status check_values_from_file(gb_ready_case *ready) {
 static gb_status load_input(gb_ready_case *ready) {
     const gb_algorithm *algorithm = ready->planned->algorithm;
     const char *path = ready->planned->input;
-    if (!path)
+    if (!path) {
+        gb_forget_readings();
         return algorithm->outline(&ready->problem.params, &ready->outline)
                    ? gb_failure()
                    : algorithm->generate(&ready->problem, ready->note);
+    }
     if (!algorithm->read)
         return gb_fail(GB_BAD_INPUT, "%s takes no input file", algorithm->name);
-    if (algorithm->read(&ready->problem, path, ready->note))
+    if (gb_read_once(ready->planned, &ready->problem, ready->note))
         return gb_failure();
     if (check_values_from_file(ready))
         return gb_fail(GB_BAD_INPUT, "%s: %s", path, gb_error_message());

@@ -10,6 +10,7 @@
 #include "runner/progress.h"
 #include "runner/resume.h"
 #include "runner/shapes.h"
+#include "runner/worker/dump.h"
 
 /* "all" times the reference where a repetition has at most this many operations and bytes. */
 static const double reference_work = 2e9;
@@ -31,6 +32,8 @@ static void announce(const gb_measurement_record *record) {
         : record->median != GB_NONE ? gb_duration_text((double)record->median).text
                                     : "");
     gb_progress_outcome(outcome, !is_ok);
+    if (record->dump)
+        gb_progress_notice("wrote the outputs to %s", record->dump);
     free(outcome);
 }
 
@@ -51,6 +54,8 @@ static gb_status measure_and_store(runner *self, gb_measurement_order *order) {
     order->repro_folder = repro;
     gb_measurement measurement;
     gb_status status = gb_measure_tuned(&self->shapes, order, &measurement);
+    if (!status && measurement.record.dump)
+        status = gb_dump_legends(dump, order->ready->planned->algorithm, &order->ready->problem);
     if (!status)
         status = gb_store_add_measurement(self->run->store, self->run->id, &measurement.record);
     if (!status) {

@@ -58,3 +58,38 @@ gb_status gb_dump_array(const char *folder, const char *name, const gb_array *ar
     free(path);
     return status;
 }
+
+typedef struct {
+    const gb_case *problem;
+    const gb_case_file *file;
+} text_file;
+
+static bool write_text(const char *path, const void *context) {
+    const text_file *text = context;
+    FILE *file = fopen(path, "we");
+    if (!file)
+        return false;
+    text->file->print(text->problem, file);
+    bool failed = ferror(file);
+    return fclose(file) == 0 && !failed;
+}
+
+gb_status gb_dump_case_file(const char *folder, const gb_case *problem, const gb_case_file *file) {
+    if (!file->print)
+        return gb_dump_array(folder, file->role, &file->array);
+    char *path = gb_format("%s/%s.%s", folder, file->role, file->extension);
+    gb_status status = gb_replace_file(path, write_text, &(text_file){problem, file});
+    free(path);
+    return status;
+}
+
+gb_status gb_dump_legends(const char *folder, const gb_algorithm *algorithm,
+                          const gb_case *problem) {
+    gb_case_file files[GB_MAX_FILES] = {0};
+    if (algorithm->list_legends)
+        algorithm->list_legends(problem, files);
+    for (int i = 0; i < GB_MAX_FILES && files[i].role; i++)
+        if (gb_dump_case_file(folder, problem, &files[i]))
+            return gb_failure();
+    return GB_OK;
+}
