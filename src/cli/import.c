@@ -11,11 +11,14 @@
 #include "runner/environment.h"
 
 static const char *label, *into;
+static int is_same_program;
 
 static const struct poptOption options[] = {
     {"label", 0, POPT_ARG_STRING, &label, 0, "a name to find the run by", "TEXT"},
     {"into", 0, POPT_ARG_STRING, &into, 0,
      "check the results of peer scripts, and add them to this run", "RUN"},
+    {"same-program", 0, POPT_ARG_NONE, &is_same_program, 0,
+     "equal names are one benchmark, although the program has another name", NULL},
     POPT_TABLEEND,
 };
 
@@ -50,7 +53,8 @@ static gb_status import(gb_invocation *invocation) {
     gb_run_record run = {.label = label, .command = command, .working_commit = commit};
     gb_store *store = NULL;
     int64_t run_id = 0;
-    gb_status status = gb_import(invocation->arguments, run, invocation->database, &store, &run_id);
+    gb_status status = gb_import(invocation->arguments, is_same_program, run, invocation->database,
+                                 &store, &run_id);
     if (!status)
         status = gb_print_results(store, run_id, invocation->format, stdout);
     gb_store_close(store);

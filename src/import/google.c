@@ -65,9 +65,11 @@ static gb_status add_row(const json_t *context, const json_t *row, gb_list *read
     const char *name = name_of(row);
     if (!*name)
         return gb_fail(GB_BAD_INPUT, "a benchmark has no name");
-    gb_reading *reading = gb_list_add(
-        readings,
-        &(gb_reading){.tool = "gbench", .variant = "real_time", .device = device_of(context)});
+    gb_reading *reading =
+        gb_list_add(readings, &(gb_reading){.tool = "gbench",
+                                            .variant = "real_time",
+                                            .executable = gb_fetched_text(context, "executable"),
+                                            .device = device_of(context)});
     reading->name = gb_format("%s", name);
     reading->command = command_for(context, name);
     bool has_failed = json_is_true(json_object_get(row, "error_occurred"));
@@ -111,8 +113,42 @@ static gb_status check_names(const json_t *rows) {
     return status;
 }
 
+/* Before version 1.5 only a name marks an aggregate. They come in pairs, which tells them from a
+ * benchmark whose name ends so. */
+static void mark_old_aggregates(const json_t *rows) {
+    static const struct {
+        const char *name, *witness;
+    } kinds[] = {{"mean", "stddev"},
+                 {"median", "stddev"},
+                 {"stddev", "mean"},
+                 {"BigO", "RMS"},
+                 {"RMS", "BigO"}};
+    json_t *names = json_object();
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        json_object_set(names, gb_fetched_text(json_array_get(rows, i), "name"), json_true());
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        json_t *row = json_array_get(rows, i);
+        const char *name = gb_fetched_text(row, "name"), *end = strrchr(name, '_');
+        if (!end || json_object_get(row, "run_name") || gb_has_word(row, "run_type", "iteration"))
+            continue;
+        for (size_t kind = 0; kind < sizeof kinds / sizeof *kinds; kind++) {
+            if (strcmp(end + 1, kinds[kind].name) != 0)
+                continue;
+            char *witness = gb_format("%.*s_%s", (int)(end - name), name, kinds[kind].witness);
+            if (json_object_get(names, witness)) {
+                json_object_set_new(row, "run_type", json_string("aggregate"));
+                json_object_set_new(row, "aggregate_name", json_string(kinds[kind].name));
+                json_object_set_new(row, "run_name", json_stringn(name, end - name));
+            }
+            free(witness);
+        }
+    }
+    json_decref(names);
+}
+
 gb_status gb_read_google_benchmark(const json_t *document, gb_list *readings) {
     const json_t *rows = json_object_get(document, "benchmarks");
+    mark_old_aggregates(rows);
     json_t *ranks = json_object();
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);

@@ -5,8 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/numbers.h"
 #include "base/text.h"
 #include "import/document.h"
+#include "import/programs.h"
 #include "import/readings.h"
 #include "import/record.h"
 
@@ -15,20 +17,33 @@ static const double picoseconds = 1000, longest_time = 1e15;
 
 typedef struct {
     gb_reading first;
+    const char *program;
     gb_measurement_record record;
 } benchmark;
 
 typedef struct {
+    bool is_one_program; /* whatever the files call it */
     json_t *documents;
-    json_t *paths;  /* by digest */
-    json_t *places; /* in benchmarks, by identity */
+    json_t *files;    /* their count, by program */
+    json_t *hardware; /* by tool and device */
+    json_t *paths;    /* by digest */
+    json_t *places;   /* in benchmarks, by identity */
     gb_list benchmarks;
 } importer;
 
+static const char *program_of(const importer *self, const gb_reading *reading) {
+    return self->is_one_program ? "" : gb_program_name(reading->executable);
+}
+
+static int file_count(const importer *self, const char *program) {
+    return (int)json_integer_value(json_object_get(self->files, program));
+}
+
 /* Takes the reading's texts if it is the first of its benchmark. */
 static benchmark *benchmark_for(importer *self, gb_reading *reading) {
-    char *key = gb_format("%s %s %s %s", reading->tool, reading->variant, reading->device.id,
-                          reading->name);
+    const char *program = program_of(self, reading);
+    char *key = gb_format("%s %s %s %s/%s", reading->tool, reading->variant, reading->device.id,
+                          program, reading->name);
     int64_t place = gb_fetched_integer(self->places, key);
     benchmark *found = place == GB_NONE || !self->benchmarks.items
                            ? NULL
@@ -36,32 +51,41 @@ static benchmark *benchmark_for(importer *self, gb_reading *reading) {
     if (!found) {
         json_object_set_new_nocheck(self->places, key,
                                     json_integer((json_int_t)self->benchmarks.count));
-        found = gb_list_add(&self->benchmarks, &(benchmark){*reading, gb_new_imported()});
+        found = gb_list_add(&self->benchmarks, &(benchmark){*reading, program, gb_new_imported()});
         reading->name = reading->command = NULL;
     }
     free(key);
     return found;
 }
 
+static bool is_on_same_hardware(importer *self, const gb_reading *reading) {
+    char *key = gb_format("%s %s", reading->tool, reading->device.id);
+    char *hardware = gb_format("%s %d", reading->device.name, reading->device.compute_units);
+    if (!json_object_get(self->hardware, key))
+        json_object_set_new(self->hardware, key, json_string_nocheck(hardware));
+    bool is_same = gb_fetched_is(self->hardware, key, hardware);
+    free(hardware);
+    free(key);
+    return is_same;
+}
+
 static gb_status add_reading(importer *self, gb_reading *reading, int process) {
-    benchmark *known = benchmark_for(self, reading);
-    const gb_device_info *device = &known->first.device;
-    if (strcmp(device->name, reading->device.name) != 0 ||
-        device->compute_units != reading->device.compute_units)
+    if (!is_on_same_hardware(self, reading))
         return gb_fail(GB_BAD_INPUT, "it ran on other hardware than an earlier file; import each "
                                      "machine's files as a run of their own");
+    benchmark *known = benchmark_for(self, reading);
     gb_measurement_record *record = &known->record;
     if (reading->result == GB_RESULT_OK &&
         !(reading->nanoseconds > 0 && reading->nanoseconds < longest_time)) {
         reading->result = GB_RESULT_CRASHED;
         reading->message = "it has no valid time, as happens when every sample was throttled";
     }
-    if (reading->result != GB_RESULT_OK) {
+    if (reading->result == GB_RESULT_OK) {
+        gb_add_imported_span(record, process, llround(fmax(reading->nanoseconds * picoseconds, 1)));
+    } else if (record->result != GB_RESULT_CRASHED) {
         record->result = reading->result;
         record->message = reading->message;
-        return GB_OK;
     }
-    gb_add_imported_span(record, process, llround(fmax(reading->nanoseconds * picoseconds, 1)));
     return GB_OK;
 }
 
@@ -91,7 +115,7 @@ static gb_status read_readings(const char *path, const json_t *document, gb_list
     return GB_OK;
 }
 
-static gb_status add_file(importer *self, const char *path, int process) {
+static gb_status add_file(importer *self, const char *path) {
     json_t *document = NULL;
     gb_digest digest;
     if (gb_read_document(path, &document, &digest))
@@ -105,6 +129,9 @@ static gb_status add_file(importer *self, const char *path, int process) {
     gb_list list = {.item_size = sizeof(gb_reading)};
     gb_status status = read_readings(path, document, &list);
     gb_reading *readings = list.items;
+    const char *program = list.count ? program_of(self, readings) : "";
+    int process = file_count(self, program);
+    json_object_set_new(self->files, program, json_integer(process + 1));
     for (size_t i = 0; i < list.count; i++) {
         status = status ? status : add_reading(self, &readings[i], process);
         free(readings[i].name);
@@ -134,27 +161,50 @@ static gb_status store_benchmark(gb_store *store, int64_t run_id, int files, ben
     return gb_store_add_measurement(store, run_id, record);
 }
 
+static gb_status name_cases(importer *self, gb_store *store) {
+    benchmark *benchmarks = self->benchmarks.items;
+    json_t *owners = json_object();
+    for (size_t i = 0; i < self->benchmarks.count; i++)
+        gb_add_owner(owners, benchmarks[i].first.name, benchmarks[i].program);
+    gb_status status = gb_add_stored_owners(owners, store);
+    for (size_t i = 0; i < self->benchmarks.count; i++) {
+        char *plain = benchmarks[i].first.name;
+        benchmarks[i].first.name = gb_imported_case_name(owners, plain, benchmarks[i].program);
+        free(plain);
+    }
+    json_decref(owners);
+    return status;
+}
+
 static gb_status store_run(importer *self, gb_run_record *run, gb_store *store, int64_t *run_id) {
     run->host = gb_fetched_text(json_object_get(json_array_get(self->documents, 0), "context"),
                                 "host_name");
-    run->processes = (int)json_array_size(self->documents);
+    benchmark *benchmarks = self->benchmarks.items;
+    for (size_t i = 0; i < self->benchmarks.count; i++)
+        run->processes = (int)gb_most(run->processes, file_count(self, benchmarks[i].program));
     run->threads = GB_NONE;
-    if (gb_store_begin_run(store, run, run_id))
+    if (name_cases(self, store) || gb_store_begin_run(store, run, run_id))
         return gb_failure();
     for (size_t i = 0; i < self->benchmarks.count; i++)
-        if (store_benchmark(store, *run_id, run->processes,
-                            (benchmark *)self->benchmarks.items + i))
+        if (store_benchmark(store, *run_id, file_count(self, benchmarks[i].program),
+                            &benchmarks[i]))
             return gb_failure();
     return gb_store_end_run(store, *run_id, 0);
 }
 
-gb_status gb_import(const char *const *paths, gb_run_record run, const char *database,
-                    gb_store **store, int64_t *run_id) {
-    importer self = {json_array(), json_object(), json_object(), {.item_size = sizeof(benchmark)}};
+gb_status gb_import(const char *const *paths, bool is_one_program, gb_run_record run,
+                    const char *database, gb_store **store, int64_t *run_id) {
+    importer self = {.is_one_program = is_one_program,
+                     .documents = json_array(),
+                     .files = json_object(),
+                     .hardware = json_object(),
+                     .paths = json_object(),
+                     .places = json_object(),
+                     .benchmarks = {.item_size = sizeof(benchmark)}};
     gb_status status = GB_OK;
     *store = NULL;
     for (int i = 0; paths[i] && !status; i++)
-        status = add_file(&self, paths[i], i);
+        status = add_file(&self, paths[i]);
     if (!status)
         status = gb_store_open(database, GB_STORE_WRITE, store)
                      ? gb_failure()
@@ -168,6 +218,8 @@ gb_status gb_import(const char *const *paths, gb_run_record run, const char *dat
     gb_list_free(&self.benchmarks);
     json_decref(self.places);
     json_decref(self.paths);
+    json_decref(self.files);
+    json_decref(self.hardware);
     json_decref(self.documents);
     return status;
 }

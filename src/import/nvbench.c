@@ -9,12 +9,15 @@
 #include "import/readings.h"
 
 /* The first that a state has is its time. They are variants, so that no two kinds are compared. */
+typedef enum { COLD, BATCH, CPU_ONLY, CLOCKS } clock_kind;
 static const struct {
-    const char *variant, *tag;
-} clocks[] = {
-    {"cold", "nv/cold/time/gpu/mean"},
-    {"batch", "nv/batch/time/gpu/mean"},
-    {"cpu_only", "nv/cpu_only/time/cpu/mean"},
+    const char *variant, *tag, *bytes, *items;
+} clocks[CLOCKS] = {
+    {"cold", "nv/cold/time/gpu/mean", "nv/cold/bw/global/bytes_per_second", "nv/cold/bw/item_rate"},
+    {"batch", "nv/batch/time/gpu/mean", "nv/batch/bw/global/bytes_per_second",
+     "nv/batch/bw/item_rate"},
+    {"cpu_only", "nv/cpu_only/time/cpu/mean", "nv/cpu_only/bw/global/bytes_per_second",
+     "nv/cpu_only/bw/item_rate"},
 };
 
 static const json_t *member_with(const json_t *array, const char *key, const char *text) {
@@ -38,10 +41,28 @@ static double value_of(const json_t *summaries, const char *tag) {
     return !*text ? gb_fetched_real(item, "value") : *end ? NAN : value;
 }
 
+static bool starts_with(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+static bool is_skipped(const json_t *state) {
+    return json_is_true(json_object_get(state, "is_skipped"));
+}
+
+/* A state that did not run has no time, but only one on the host lacks a device in its name. */
+static clock_kind clock_of(const json_t *state) {
+    for (clock_kind clock = COLD; clock < CLOCKS; clock++)
+        if (member_with(json_object_get(state, "summaries"), "tag", clocks[clock].tag))
+            return clock;
+    return is_skipped(state) && !starts_with(gb_fetched_text(state, "name"), "Device=") ? CPU_ONLY
+                                                                                        : COLD;
+}
+
+/* For a state on the host, nvbench writes whatever number it happens to hold as the device. */
 static gb_device_info device_of(const json_t *document, const json_t *state) {
     gb_device_info device = {.id = "cpu", .backend = "imported", .name = "unnamed", .is_cpu = true};
     const json_t *devices = json_object_get(document, "devices");
-    for (size_t i = 0; i < json_array_size(devices); i++) {
+    for (size_t i = 0; i < json_array_size(devices) && clock_of(state) != CPU_ONLY; i++) {
         const json_t *gpu = json_array_get(devices, i);
         if (gb_fetched_real(gpu, "id") != gb_fetched_real(state, "device"))
             continue;
@@ -59,63 +80,125 @@ static gb_device_info device_of(const json_t *document, const json_t *state) {
 /* Without the device's number, which says nothing of the work. */
 static char *name_of(const json_t *benchmark, const json_t *state) {
     const char *axes = gb_fetched_text(state, "name");
-    if (strncmp(axes, "Device=", strlen("Device=")) == 0)
+    if (starts_with(axes, "Device="))
         axes += strcspn(axes, " ");
     axes += strspn(axes, " ");
     return gb_format("%s%s%s", gb_fetched_text(benchmark, "name"), *axes ? "/" : "", axes);
 }
 
-static char *command_for(const json_t *document, const json_t *benchmark) {
-    const json_t *arguments = json_object_get(json_object_get(document, "meta"), "argv");
-    const char *program = json_string_value(json_array_get(arguments, 0));
-    return program ? GB_SHELL_WORDS(program, "--benchmark", gb_fetched_text(benchmark, "name"))
-                   : NULL;
+/* A name rounds real values. Where that makes two alike, their full digits follow it. */
+static void add_digits(char **name, const json_t *state) {
+    const json_t *axes = json_object_get(state, "axis_values");
+    for (size_t i = 0; i < json_array_size(axes); i++) {
+        const json_t *axis = json_array_get(axes, i);
+        if (gb_has_word(axis, "type", "int64") || gb_has_word(axis, "type", "string"))
+            continue;
+        char *longer = *gb_fetched_text(axis, "value")
+                           ? gb_format("%s (%s=%s)", *name, gb_fetched_text(axis, "name"),
+                                       gb_fetched_text(axis, "value"))
+                           : gb_format("%s (%s=%.17g)", *name, gb_fetched_text(axis, "name"),
+                                       gb_fetched_real(axis, "value"));
+        free(*name);
+        *name = longer;
+    }
+}
+
+/* The names that states with different axis values share. */
+static json_t *find_shared_names(const json_t *benchmark) {
+    const json_t *states = json_object_get(benchmark, "states");
+    json_t *firsts = json_object(), *shared = json_object();
+    for (size_t i = 0; i < json_array_size(states); i++) {
+        json_t *state = json_array_get(states, i);
+        char *name = name_of(benchmark, state);
+        if (!json_object_get(firsts, name))
+            json_object_set(firsts, name, state);
+        else if (!gb_fetched_agree(state, json_object_get(firsts, name), "axis_values"))
+            json_object_set(shared, name, json_true());
+        free(name);
+    }
+    json_decref(firsts);
+    return shared;
+}
+
+static gb_result result_of(const json_t *state, bool is_timed) {
+    if (!is_skipped(state))
+        return is_timed ? GB_RESULT_OK : GB_RESULT_CRASHED;
+    /* It catches a benchmark's exception, and calls that a skip. */
+    return starts_with(gb_fetched_text(state, "skip_reason"), "Unexpected error")
+               ? GB_RESULT_CRASHED
+               : GB_RESULT_UNSUPPORTED;
 }
 
 static gb_reading read_state(const json_t *document, const json_t *benchmark, const json_t *state) {
     const json_t *summaries = json_object_get(state, "summaries");
-    size_t clock = 0;
-    for (size_t i = sizeof clocks / sizeof *clocks; i-- > 0;)
-        clock = member_with(summaries, "tag", clocks[i].tag) ? i : clock;
+    const json_t *arguments = json_object_get(json_object_get(document, "meta"), "argv");
+    const char *program = json_string_value(json_array_get(arguments, 0));
+    clock_kind clock = clock_of(state);
     double seconds = value_of(summaries, clocks[clock].tag);
-    bool is_skipped = json_is_true(json_object_get(state, "is_skipped"));
-    bool is_timed = item_of(summaries, clocks[clock].tag);
-    return (gb_reading){
-        .name = name_of(benchmark, state),
-        .command = command_for(document, benchmark),
-        .tool = "nvbench",
-        .variant = clocks[clock].variant,
-        .device = device_of(document, state),
-        .result = is_skipped ? GB_RESULT_UNSUPPORTED
-                  : is_timed ? GB_RESULT_OK
-                             : GB_RESULT_CRASHED,
-        .message = is_skipped ? gb_fetched_text(state, "skip_reason") : "it has no mean time",
-        .nanoseconds = seconds * 1e9,
-        .bytes = value_of(summaries, "nv/cold/bw/global/bytes_per_second") * seconds,
-        .items = value_of(summaries, "nv/cold/bw/item_rate") * seconds};
+    return (gb_reading){.name = name_of(benchmark, state),
+                        .command = program ? GB_SHELL_WORDS(program, "--benchmark",
+                                                            gb_fetched_text(benchmark, "name"))
+                                           : NULL,
+                        .tool = "nvbench",
+                        .variant = clocks[clock].variant,
+                        .executable = program ? program : "",
+                        .device = device_of(document, state),
+                        .result = result_of(state, item_of(summaries, clocks[clock].tag)),
+                        .message = is_skipped(state) ? gb_fetched_text(state, "skip_reason")
+                                                     : "it has no mean time",
+                        .nanoseconds = seconds * 1e9,
+                        .bytes = value_of(summaries, clocks[clock].bytes) * seconds,
+                        .items = value_of(summaries, clocks[clock].items) * seconds};
+}
+
+/* States of one benchmark with equal axis values are repetitions. No others may share a name. */
+static gb_status claim_name(json_t *owners, const char *name, json_t *benchmark, json_t *state) {
+    if (!json_object_get(owners, name))
+        json_object_set_new(owners, name, json_pack("[OO]", benchmark, state));
+    const json_t *owner = json_object_get(owners, name);
+    if (json_array_get(owner, 0) == benchmark &&
+        gb_fetched_agree(json_array_get(owner, 1), state, "axis_values"))
+        return GB_OK;
+    return gb_fail(GB_BAD_INPUT, "two benchmarks are called %s; give each a name of its own", name);
+}
+
+static bool names_a_device(const json_t *state) {
+    const json_t *device = json_object_get(state, "device");
+    return device && !json_is_null(device) && json_number_value(device) >= 0;
+}
+
+static gb_status read_benchmark(const json_t *document, json_t *benchmark, json_t *owners,
+                                gb_list *readings) {
+    const json_t *states = json_object_get(benchmark, "states");
+    if (json_is_object(states))
+        return gb_fail(
+            GB_BAD_INPUT,
+            "this is nvbench's layout from before 1.0; write it again with a newer nvbench");
+    if (!*gb_fetched_text(benchmark, "name"))
+        return gb_fail(GB_BAD_INPUT, "a benchmark has no name");
+    json_t *shared = find_shared_names(benchmark);
+    gb_status status = GB_OK;
+    for (size_t i = 0; i < json_array_size(states) && !status; i++) {
+        json_t *state = json_array_get(states, i);
+        gb_reading reading = read_state(document, benchmark, state);
+        if (json_object_get(shared, reading.name))
+            add_digits(&reading.name, state);
+        gb_list_add(readings, &reading);
+        status = reading.device.is_cpu && clock_of(state) != CPU_ONLY && names_a_device(state)
+                     ? gb_fail(GB_BAD_INPUT, "%s ran on a device that \"devices\" does not list",
+                               reading.name)
+                     : claim_name(owners, reading.name, benchmark, state);
+    }
+    json_decref(shared);
+    return status;
 }
 
 gb_status gb_read_nvbench(const json_t *document, gb_list *readings) {
     const json_t *benchmarks = json_object_get(document, "benchmarks");
-    for (size_t i = 0; i < json_array_size(benchmarks); i++) {
-        const json_t *benchmark = json_array_get(benchmarks, i);
-        const json_t *states = json_object_get(benchmark, "states");
-        if (json_is_object(states))
-            return gb_fail(
-                GB_BAD_INPUT,
-                "this is nvbench's layout from before 1.0; write it again with a newer nvbench");
-        if (!*gb_fetched_text(benchmark, "name"))
-            return gb_fail(GB_BAD_INPUT, "a benchmark has no name");
-        for (size_t j = 0; j < json_array_size(states); j++) {
-            const json_t *state = json_array_get(states, j),
-                         *device = json_object_get(state, "device");
-            gb_reading reading = read_state(document, benchmark, state);
-            gb_list_add(readings, &reading);
-            if (reading.device.is_cpu && device && !json_is_null(device) &&
-                json_number_value(device) >= 0)
-                return gb_fail(GB_BAD_INPUT, "%s ran on a device that \"devices\" does not list",
-                               reading.name);
-        }
-    }
-    return GB_OK;
+    json_t *owners = json_object();
+    gb_status status = GB_OK;
+    for (size_t i = 0; i < json_array_size(benchmarks) && !status; i++)
+        status = read_benchmark(document, json_array_get(benchmarks, i), owners, readings);
+    json_decref(owners);
+    return status;
 }

@@ -8,6 +8,7 @@
 typedef struct {
     char *name, *command;
     const char *tool, *variant;
+    const char *executable; /* its path, or "" */
     gb_device_info device;
     gb_result result;
     const char *message; /* why it is not ok */

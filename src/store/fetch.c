@@ -7,8 +7,8 @@
 #include "store/sql.h"
 
 /* An OpenCL driver's name for a CPU changes with its version, so the processor's stands in. */
-#define WITH_MEASURED                                                                              \
-    "WITH measured AS NOT MATERIALIZED (SELECT m.*, c.algorithm, c.name, c.parameters,"            \
+#define MEASURED                                                                                   \
+    "(SELECT m.*, c.algorithm, c.name, c.parameters,"                                              \
     "  c.input_digest, d.backend, d.name AS device_name, d.platform, d.uuid, d.driver,"            \
     "  d.compiler, d.stack_digest, d.isa, d.compute_units, r.uuid AS run_uuid,"                    \
     "  r.label, r.started, r.role, r.working_directory,"                                           \
@@ -20,21 +20,23 @@
     "d.compute_units),"                                                                            \
     "    printf('%s with %d units', d.name, d.compute_units)) AS hardware"                         \
     "  FROM measurements m JOIN cases c ON c.id = m.case_id"                                       \
-    "  JOIN devices d ON d.id = m.device_id JOIN runs r ON r.id = m.run_id) "
+    "  JOIN devices d ON d.id = m.device_id JOIN runs r ON r.id = m.run_id)"
 
 #define SERIES "case_id, variant, settings, backend, platform, hardware, flushes_cache"
 #define IN_HISTORY "median_ns > 0 AND NOT disturbed AND role IS NOT 'baseline'"
 
 static const char *const queries[] = {
     [GB_FETCH_RUN] = "SELECT * FROM runs WHERE id = ?",
-    [GB_FETCH_MEASURED] = WITH_MEASURED "SELECT * FROM measured WHERE run_id = ? ORDER BY id",
+    [GB_FETCH_MEASURED] = "SELECT * FROM " MEASURED " WHERE run_id = ? ORDER BY id",
     [GB_FETCH_KERNEL_FILES] = "SELECT * FROM kernel_files WHERE run_id = ?",
     [GB_FETCH_SHARDS] = "SELECT * FROM shards WHERE run_id = ? AND NOT is_replaced ORDER BY shard",
     [GB_FETCH_RUNS] = "SELECT * FROM runs ORDER BY id",
-    [GB_FETCH_SERIES] = WITH_MEASURED "SELECT * FROM measured WHERE id IN (SELECT max(id)"
-                                      " FROM measured WHERE " IN_HISTORY " GROUP BY " SERIES ")"
-                                      " ORDER BY case_id, id",
+    [GB_FETCH_SERIES] = "SELECT * FROM " MEASURED " WHERE id IN (SELECT max(id)"
+                        " FROM " MEASURED " WHERE " IN_HISTORY " GROUP BY " SERIES ")"
+                        " ORDER BY case_id, id",
     [GB_FETCH_TUNED_SHAPES] = "SELECT *, case_name AS name FROM tuned_shapes ORDER BY case_id, id",
+    [GB_FETCH_IMPORTED] = "SELECT c.name, m.command, max(m.id) FROM measurements m JOIN cases c"
+                          " ON c.id = m.case_id WHERE m.command IS NOT NULL GROUP BY c.id",
     [GB_FETCH_PROCESSES] = "SELECT * FROM processes WHERE measurement_id = ? ORDER BY process",
     [GB_FETCH_CONDITIONS] =
         "SELECT avg(clock_mhz) AS clock_mhz, avg(memory_clock_mhz) AS memory_clock_mhz,"
@@ -49,11 +51,10 @@ static const char *const queries[] = {
         " WHERE place = (samples + 1) / 2",
     [GB_FETCH_ITERATIONS] = "SELECT 'iteration ' || iteration AS part, median_ns"
                             " FROM iteration_times WHERE measurement_id = ? ORDER BY iteration",
-    [GB_FETCH_HISTORY] =
-        WITH_MEASURED "SELECT * FROM (SELECT *, min(id) FROM measured WHERE " IN_HISTORY
-                      " AND case_id = (SELECT case_id FROM measurements WHERE id = ?1)"
-                      " AND (" SERIES ") IS (SELECT " SERIES " FROM measured WHERE id = ?1)"
-                      " GROUP BY run_id ORDER BY run_id DESC LIMIT 1000) ORDER BY run_id",
+    [GB_FETCH_HISTORY] = "SELECT * FROM (SELECT *, min(id) FROM " MEASURED " WHERE " IN_HISTORY
+                         " AND case_id = (SELECT case_id FROM measurements WHERE id = ?1)"
+                         " AND (" SERIES ") IS (SELECT " SERIES " FROM " MEASURED " WHERE id = ?1)"
+                         " GROUP BY run_id ORDER BY run_id DESC LIMIT 1000) ORDER BY run_id",
 };
 
 static json_t *value_of(sqlite3_stmt *statement, int column) {

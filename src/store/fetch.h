@@ -19,6 +19,7 @@ typedef enum {
     GB_FETCH_RUNS,
     GB_FETCH_SERIES,       /* the newest measured row of each series in the history */
     GB_FETCH_TUNED_SHAPES, /* with the names that a measured row has for the same things */
+    GB_FETCH_IMPORTED,     /* each imported case's name, and its latest command */
     /* Of a measurement: */
     GB_FETCH_PROCESSES,
     GB_FETCH_CONDITIONS, /* one row: clock_mhz, memory_clock_mhz, throttled, max_ulps */
