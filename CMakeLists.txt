@@ -36,7 +36,7 @@ add_compile_options("$<$<COMPILE_LANGUAGE:C>:${c_options}>")
 add_compile_definitions(_GNU_SOURCE)
 
 find_package(PkgConfig REQUIRED)
-find_package(OpenMP REQUIRED COMPONENTS C)
+find_package(OpenMP 4.5 REQUIRED COMPONENTS C)
 
 foreach(part src/base src/data src/analysis src/store src/compare src/report src/device kernels
     reference src/algorithms src/runner src/gate src/replay src/import src/cluster src/cli

@@ -1,4 +1,4 @@
-pkg_check_modules(popt REQUIRED IMPORTED_TARGET popt)
+pkg_check_modules(popt REQUIRED IMPORTED_TARGET popt>=1.18)
 
 add_library(gb_cli STATIC command.c lookup.c)
 target_compile_definitions(gb_cli PRIVATE GB_VERSION="${PROJECT_VERSION}")

@@ -1,6 +1,3 @@
-pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson)
-find_library(CSV_LIBRARY csv REQUIRED)
-
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 set(style ${CMAKE_CURRENT_BINARY_DIR}/style.c)

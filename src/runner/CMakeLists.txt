@@ -1,5 +1,5 @@
+# Release 49 or later, built with its run-time options. Not all of those state their version.
 pkg_check_modules(inih REQUIRED IMPORTED_TARGET inih)
-pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson)
 
 include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 file(GLOB suites CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/suites/*.ini)

@@ -1,4 +1,4 @@
-pkg_check_modules(gmp REQUIRED IMPORTED_TARGET gmp)
+pkg_check_modules(gmp REQUIRED IMPORTED_TARGET gmp>=6.2)
 
 add_library(gb_test_reduce STATIC checking.c matrices.c oracle.c)
 target_link_libraries(gb_test_reduce PUBLIC gb_algorithms gb_runner gb_test_devices

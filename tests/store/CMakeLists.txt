@@ -1,5 +1,3 @@
-pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3)
-
 add_library(gb_test_samples STATIC samples.c)
 target_link_libraries(gb_test_samples PUBLIC gb_store gb_test_support PRIVATE PkgConfig::sqlite)
 
