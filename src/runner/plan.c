@@ -8,6 +8,7 @@
 
 #include "base/params.h"
 #include "base/text.h"
+#include "data/file_params.h"
 #include "runner/plugins.h"
 #include "runner/sweep.h"
 #include "runner/vocabulary.h"
@@ -164,8 +165,12 @@ static gb_status add_cases(planner *self, const origin *from, bool is_selected) 
     if (!status)
         status = gb_sweep(from->algorithm->params, from->entries, &self->sets,
                           is_selected ? &combinations : NULL);
-    for (size_t i = 0; i < combinations.count && !status; i++)
-        status = add_case(self, from, (gb_values *)combinations.items + i, &variants);
+    for (size_t i = 0; i < combinations.count && !status; i++) {
+        gb_values *values = (gb_values *)combinations.items + i;
+        if (from->input)
+            gb_adopt_file_type(from->algorithm->params, from->input, values);
+        status = add_case(self, from, values, &variants);
+    }
     gb_list_free(&variants);
     gb_list_free(&combinations);
     return status;

@@ -6,7 +6,7 @@
 #include "support/shell.h"
 #include "support/test.h"
 
-#define ON_FILE "--suite kmeans --check-only --set k=2 --input "
+#define ON_FILE "--suite kmeans --check-only --set k=2 --set type=f32 --input "
 
 enum { POINTS = 5, FEATURES = 2, NPY_HEADER = 128 };
 

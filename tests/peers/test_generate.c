@@ -53,7 +53,7 @@ static void kmeans_has_its_start(void **state) {
     (void)state;
     scratch_text("points.csv", "1,2\n3,4\n5,6\n");
     generate("--suite kmeans --input points.csv --set k=2");
-    assert_string_equal(shell(0, "od -An -tf4 -j128 out/*/start.npy | xargs"), "1 2 3 4\n");
+    assert_string_equal(shell(0, "od -An -tf8 -j128 out/*/start.npy | xargs"), "1 2 3 4\n");
     assert_contains(shell(0, "cat out/*/case.json"), "\"start\": \"start.npy\"");
 }
 

@@ -77,7 +77,7 @@ static void mistakes_are_named(void **state) {
 static void only_exact_takes_sums_that_overflow_on_the_way(void **state) {
     (void)state;
     scratch_text("huge.csv", "3e38,3e38,-3e38\n");
-    gpubench_run(0, "--suite reduce --device cpu --check-only --input huge.csv");
+    gpubench_run(0, "--suite reduce --device cpu --check-only --input huge.csv --set type=f32");
     assert_string_equal(query("SELECT variant, status FROM latest"),
                         "exact ok; tree unsupported; naive unsupported");
     assert_contains(query("SELECT message FROM latest"), "could overflow f32");

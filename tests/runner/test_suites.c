@@ -77,9 +77,9 @@ static void an_input_lies_beside_its_suite_unless_an_option_names_it(void **stat
     scratch_text("suites/near#1.csv", "1\n");
     const char *text = "[kmeans]\ninput = near#1.csv\nk = 1\n[kmeans]\nk = 3\nn = 10\n";
     expect_plan(text, (gb_choice){0},
-                "kmeans/input=near#1.csv/k=1/iterations=20/type=f32 x4\n" CASE(10, 3, 4));
+                "kmeans/input=near#1.csv/k=1/iterations=20/type=f64 x4\n" CASE(10, 3, 4));
     expect_plan(text, (gb_choice){.input = scratch_text("far.csv", "1\n")},
-                "kmeans/input=far.csv/k=8/iterations=20/type=f32 x4\n");
+                "kmeans/input=far.csv/k=8/iterations=20/type=f64 x4\n");
 }
 
 static const char *counting_to(int last) {
