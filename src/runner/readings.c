@@ -87,7 +87,8 @@ static gb_status share(const gb_input *input, gb_input *view) {
 
 static gb_status hand_out(const reading *known, gb_case *problem, char note[GB_NOTE_SIZE]) {
     for (int i = 0; i < known->asked.count; i++)
-        if (known->looked_at >> i & 1)
+        if (strcmp(known->asked.items[i].text, known->problem.params.items[i].text) != 0 ||
+            known->looked_at >> i & 1)
             problem->params.items[i] = known->problem.params.items[i];
     gb_copy_text(note, GB_NOTE_SIZE, known->note);
     for (int i = 0; i < GB_MAX_INPUTS; i++)
