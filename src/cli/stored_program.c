@@ -53,9 +53,10 @@ static void add_word(gb_list *words, char *word) {
 static void add_variables(gb_list *words, const json_t *run) {
     json_t *variables = json_loads(gb_fetched_text(run, "variables"), 0, NULL);
     for (char **each = environ; *each; each++) {
-        size_t length = strcspn(*each, "=");
-        if (gb_is_driver_variable(*each) && !json_object_getn(variables, *each, length))
-            add_word(words, gb_format("--unset=%.*s", (int)length, *each));
+        char *name = gb_format("%.*s", (int)strcspn(*each, "="), *each);
+        if (gb_is_driver_variable(*each) && !json_object_get(variables, name))
+            add_word(words, gb_format("--unset=%s", name));
+        free(name);
     }
     for (void *each = json_object_iter(variables); each;
          each = json_object_iter_next(variables, each)) {

@@ -172,10 +172,13 @@ static gb_status take_first_row_as_header(const gb_sample *sample, const char *p
                                           gb_layout *layout) {
     layout->header = &sample->rows[layout->first++];
     layout->header_is_short = layout->header->count == sample->filled - 1;
-    if (layout->first < sample->count)
+    if (layout->first == sample->count)
+        return gb_fail_at(path, layout->header->line, "with header=yes, no row of values is left");
+    if (layout->header_is_short || gb_sample_fits(sample, layout->header))
         return GB_OK;
-    layout->first--;
-    return gb_fail_at(path, layout->header->line, "with header=yes, no row of values is left");
+    return gb_fail_at(path, layout->header->line,
+                      "this header names %" PRId64 " columns, but the table has %" PRId64,
+                      layout->header->filled, sample->filled);
 }
 
 static gb_status find_header(const gb_sample *sample, const gb_read_request *request,

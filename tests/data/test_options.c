@@ -40,6 +40,8 @@ static void yes_takes_any_first_row(void **state) {
                         "header on line");
     expect_values(with_header("x\n0,5\n1,7\n", GB_HEADER_YES), 2, 1, (const double[]){5, 7});
     expect_refusal(with_header("x,2\n7,2.5\n3,4\n", GB_HEADER_AUTO), "header=yes");
+    expect_refusal(with_header("0,1,2\n7,2\n3,4\n", GB_HEADER_YES),
+                   "names 3 columns, but the table has 2");
     expect_refusal(with_header("1,2\n", GB_HEADER_YES), "no row of values is left");
 }
 
