@@ -7,10 +7,8 @@ list(FILTER kernel_files EXCLUDE REGEX "/cpu/[^/]*$")
 list(APPEND kernel_files ${PROJECT_SOURCE_DIR}/src/include/gpubench/elementary.h)
 gb_embed(${CMAKE_CURRENT_BINARY_DIR}/embedded_kernels.c gb_embedded_kernels ${kernels} ${kernel_files})
 
-add_library(gb_device STATIC commands.c cpu.c cuda.c cuda_api.c device.c driver_cache.c
-  libraries.c memory.c nvrtc.c opencl.c opencl_api.c opencl_drivers.c
-  sensors.c sequence.c source.c trace.c
-  ${CMAKE_CURRENT_BINARY_DIR}/embedded_kernels.c)
+file(GLOB device_sources CONFIGURE_DEPENDS *.c)
+add_library(gb_device STATIC ${device_sources} ${CMAKE_CURRENT_BINARY_DIR}/embedded_kernels.c)
 target_include_directories(gb_device PRIVATE ${OPENCL_HEADERS})
 target_compile_definitions(gb_device PUBLIC
   GB_COMPILER="${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}")

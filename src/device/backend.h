@@ -6,7 +6,14 @@
 
 #include "base/list.h"
 
-typedef enum { GB_MEMORY_DEVICE, GB_MEMORY_WRAPPED, GB_MEMORY_PINNED, GB_MEMORY_HOST } gb_memory;
+typedef enum {
+    GB_MEMORY_DEVICE,
+    GB_MEMORY_WRAPPED,
+    GB_MEMORY_PINNED,
+    /* No backend sees these: */
+    GB_MEMORY_HOST,
+    GB_MEMORY_CASE, /* a mapped input */
+} gb_memory;
 
 struct gb_buffer {
     gb_memory kind;
@@ -20,6 +27,7 @@ typedef struct {
     const gb_source *source;
     const char *text; /* with its defines and includes written out; NULL for the cpu */
     const char *options;
+    void **scratch; /* each thread's, for the cpu; the backend frees the array */
 } gb_build;
 
 typedef struct {
@@ -27,7 +35,7 @@ typedef struct {
     int queue;
     const gb_buffer *buffer;
     void *host;
-    size_t bytes;
+    size_t offset, bytes;
     unsigned char byte;
     void *kernel; /* or the recording to replay */
     gb_grid grid;
@@ -58,6 +66,9 @@ typedef struct {
 
     gb_status (*allocate)(void *state, gb_buffer *buffer);
     void (*release)(void *state, gb_buffer *buffer);
+    /* Gives a part of a device buffer a handle, to be released first. NULL if handles are
+     * addresses. */
+    gb_status (*slice)(void *state, const gb_buffer *whole, size_t offset, gb_buffer *part);
 
     /* All of the open device's compiler options; NULL where it has none of its own. */
     const char *(*options)(void *state);
@@ -86,6 +97,13 @@ typedef struct {
     bool (*can_watch)(void);
     gb_status (*start_watch)(void *state);
     gb_status (*end_watch)(void *state, gb_watch *seen);
+    /* Makes a native call and discards what it puts on our stream. True if it made another stream
+     * wait for ours, and did not join it again. */
+    bool (*call_in_vain)(void *state, const gb_submission *call);
+
+    /* Lets go of what was pinned in the cache, and says whether a policy for that is still in
+     * force. NULL where nothing can be pinned. */
+    gb_status (*unpin)(void *state, bool *is_pinning);
 } gb_backend;
 
 extern const gb_backend gb_reference_backend, gb_cpu_backend, gb_opencl_backend, gb_cuda_backend;

@@ -1,6 +1,7 @@
 /* Queueing commands, ordering them, and collecting their times. */
 #include <inttypes.h>
 
+#include "base/host.h"
 #include "device/state.h"
 #include "device/trace.h"
 
@@ -10,6 +11,17 @@ gb_status gb_check_queue(gb_step step) {
     return GB_OK;
 }
 
+/* Between commands that run at once the device's clock goes on, and shows the host's time. */
+void gb_note_host_time(gb_device *device) {
+    if (device->audit.phase == GB_IN_ITERATE && (device->is_held || !device->pending.count))
+        device->totals.unseen_host_ns += gb_now() - device->returned;
+}
+
+static gb_status back_to_host(gb_device *device, gb_status status) {
+    device->returned = gb_now();
+    return status;
+}
+
 gb_status gb_device_submit(gb_device *device, gb_step step, gb_submission command) {
     if (gb_check_queue(step))
         return gb_failure();
@@ -17,12 +29,20 @@ gb_status gb_device_submit(gb_device *device, gb_step step, gb_submission comman
         return gb_fail(GB_FAILED, "stage %s: %zu bytes do not fit a buffer of %zu", step.stage,
                        command.bytes, command.buffer->bytes);
     command.queue = step.queue;
+    if (device->audit.is_muted) {
+        gb_drop_command(device, &command);
+        return GB_OK;
+    }
+    gb_note_host_time(device);
+    gb_note_command(device, step, &command);
     gb_trace_command(device, step, &command);
     gb_pending pending = {.step = step};
+    int64_t start = command.kind == GB_CALL && device->is_held ? gb_now() : 0;
     if (device->backend->submit(device->state, &command, &pending.event))
         return gb_fail(gb_failure(), "stage %s: %s", step.stage, gb_error_message());
+    device->totals.unseen_calls_ns += start ? gb_now() - start : 0;
     gb_list_add(&device->pending, &pending);
-    return GB_OK;
+    return back_to_host(device, GB_OK);
 }
 
 gb_status gb_check_launch(const gb_device *device, const char *stage, gb_grid grid,
@@ -95,22 +115,45 @@ static void *native_event(const gb_device *device, gb_event event) {
 
 gb_status gb_queue_wait(gb_device *device, int queue, gb_event event) {
     void *native = native_event(device, event);
-    return native ? device->backend->queue_wait(device->state, queue, native) : GB_OK;
+    gb_note_host_time(device);
+    return back_to_host(device,
+                        native ? device->backend->queue_wait(device->state, queue, native) : GB_OK);
+}
+
+/* A loop that waits for a muted device to do something would never end. */
+static gb_status begin_wait(gb_device *device) {
+    enum { MOST_MUTED_WAITS = 100 };
+    device->totals.host_waits++;
+    gb_note_host_time(device);
+    bool is_endless = device->audit.is_muted && device->audit.muted_waits++ >= MOST_MUTED_WAITS;
+    return is_endless ? gb_fail(GB_FAILED, "the device is muted") : GB_OK;
 }
 
 gb_status gb_host_wait(gb_device *device, gb_event event) {
-    device->totals.host_waits++;
     void *native = native_event(device, event);
-    return native ? device->backend->host_wait(device->state, native) : GB_OK;
+    if (begin_wait(device))
+        return gb_failure();
+    return back_to_host(device, native ? device->backend->host_wait(device->state, native) : GB_OK);
 }
 
 gb_status gb_finish(gb_device *device) {
-    device->totals.host_waits++;
-    return device->backend->finish(device->state);
+    return begin_wait(device) ? gb_failure()
+                              : back_to_host(device, device->backend->finish(device->state));
 }
 
 gb_status gb_device_hold(gb_device *device, bool held) {
+    device->is_held = held && device->backend->hold;
     return device->backend->hold ? device->backend->hold(device->state, held) : GB_OK;
+}
+
+void gb_device_enter(gb_device *device, gb_phase phase) {
+    /* What the host does after the last command is in no span. */
+    if (device->audit.phase == GB_IN_ITERATE)
+        device->totals.unseen_host_ns += gb_now() - device->returned;
+    for (size_t i = 0; i < device->buffers.count && phase == GB_IN_RESTART; i++)
+        gb_allocation_at(device, i)->is_restored = false;
+    device->audit.phase = phase;
+    back_to_host(device, GB_OK);
 }
 
 bool gb_device_can_watch(const gb_device *device) {

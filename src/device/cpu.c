@@ -10,13 +10,12 @@
 enum { CACHE_LINE = 64 };
 
 typedef struct {
-    gb_list allocations; /* void *: programs, kernels and scratch */
+    gb_list allocations; /* void *: programs, kernels and tables of scratch */
 } cpu;
 
 typedef struct {
     gb_source source;
-    char *scratch;
-    size_t scratch_stride;
+    void **scratch;
 } cpu_program;
 
 typedef struct {
@@ -98,17 +97,11 @@ static void *keep(void *state, void *memory) {
     return memory;
 }
 
-static gb_status aligned_memory(size_t bytes, void **memory) {
-    if (posix_memalign(memory, CACHE_LINE, bytes))
-        return gb_fail(GB_UNSUPPORTED, "needs %s more host memory",
-                       gb_bytes_text((double)bytes).text);
-    return GB_OK;
-}
-
 static gb_status cpu_allocate(void *state, gb_buffer *buffer) {
     (void)state;
     buffer->handle = buffer->host;
-    if (buffer->kind != GB_MEMORY_WRAPPED && aligned_memory(buffer->bytes, &buffer->handle))
+    if (buffer->kind != GB_MEMORY_WRAPPED &&
+        posix_memalign(&buffer->handle, CACHE_LINE, buffer->bytes))
         return gb_fail(GB_UNSUPPORTED, "the host has no memory left");
     return GB_OK;
 }
@@ -120,17 +113,10 @@ static void cpu_release(void *state, gb_buffer *buffer) {
 }
 
 static gb_status cpu_build(void *state, const gb_build *build, void **program) {
+    cpu_program *built = keep(state, gb_new(1, sizeof *built));
+    *built = (cpu_program){*build->source, keep(state, build->scratch)};
     if (!build->source->cpu_kernels)
         return gb_fail(GB_UNSUPPORTED, "this variant has no kernels for the cpu");
-    cpu_program *built = keep(state, gb_new(1, sizeof *built));
-    built->source = *build->source;
-    built->scratch_stride = (built->source.cpu_scratch_bytes / CACHE_LINE + 1) * CACHE_LINE;
-    size_t bytes = built->scratch_stride * omp_get_max_threads();
-    void *scratch = NULL;
-    if (gb_require_host_memory("the threads' scratch", (double)bytes) ||
-        aligned_memory(bytes, &scratch))
-        return gb_failure();
-    built->scratch = keep(state, memset(scratch, 0, bytes));
     *program = built;
     return GB_OK;
 }
@@ -159,7 +145,7 @@ static void launch(const gb_submission *command) {
     }
     gb_cpu_call call = {.args = args,
                         .constants = program->source.cpu_constants,
-                        .scratch = program->scratch,
+                        .scratch = program->scratch[0],
                         .groups = command->grid.groups};
     /* A lone group may start threads of its own, as the reference does. */
     if (call.groups == 1) {
@@ -169,9 +155,13 @@ static void launch(const gb_submission *command) {
 #pragma omp parallel for schedule(dynamic) firstprivate(call)
     for (int64_t group = 0; group < command->grid.groups; group++) {
         call.group = group;
-        call.scratch = program->scratch + program->scratch_stride * omp_get_thread_num();
+        call.scratch = program->scratch[omp_get_thread_num()];
         kernel->run(&call);
     }
+}
+
+static char *address_of(const gb_submission *command) {
+    return (char *)command->buffer->handle + command->offset;
 }
 
 static gb_status cpu_submit(void *state, const gb_submission *command, void **event) {
@@ -180,11 +170,11 @@ static gb_status cpu_submit(void *state, const gb_submission *command, void **ev
     if (command->kind == GB_LAUNCH)
         launch(command);
     else if (command->kind == GB_UPLOAD)
-        memcpy(command->buffer->handle, command->host, command->bytes);
+        memcpy(address_of(command), command->host, command->bytes);
     else if (command->kind == GB_DOWNLOAD)
-        memcpy(command->host, command->buffer->handle, command->bytes);
+        memcpy(command->host, address_of(command), command->bytes);
     else if (command->kind == GB_FILL)
-        memset(command->buffer->handle, command->byte, command->bytes);
+        memset(address_of(command), command->byte, command->bytes);
     else if (command->function(command->host, NULL))
         return gb_failure();
     gb_interval interval = {start, gb_now()};

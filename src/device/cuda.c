@@ -23,6 +23,7 @@ typedef struct {
     void *watch[3];       /* events: its start, the end of our streams, and of all */
     void *blocker;
     volatile int *is_held; /* pinned: the blocker spins on it */
+    size_t set_aside;      /* of the L2 cache for persisting lines, before the variant opened */
 } cuda;
 
 static gb_status cuda_build(void *state, const gb_build *build, void **program) {
@@ -55,7 +56,7 @@ static gb_status build_blocker(cuda *self) {
     char *text = NULL;
     void *module = NULL;
     bool failed =
-        gb_source_text(&source, NULL, &text) ||
+        gb_source_text(&source, NULL, NULL, &text) ||
         cuda_build(self, &(gb_build){.source = &source, .text = text}, &module) ||
         cuda_find(self, module, "spin_while_held", &self->blocker) ||
         gb_cuda_check(cu.MemHostAlloc((void **)&self->is_held, sizeof(int), 0), "cuMemHostAlloc");
@@ -79,6 +80,8 @@ static gb_status cuda_open(void *state, int index, const gb_device_info *info) {
         if (gb_cuda_check(cu.StreamCreate(&self->streams[i], GB_CUDA_STREAM_NON_BLOCKING),
                           "cuStreamCreate"))
             return gb_failure();
+    /* It fails on GPUs before Ampere, which set nothing aside. */
+    cu.CtxGetLimit(&self->set_aside, GB_CUDA_PERSISTING_L2_SIZE);
     return build_blocker(self);
 }
 
@@ -142,7 +145,7 @@ static gb_status enqueue(void *stream, const gb_submission *command) {
         return gb_cuda_check(cu.GraphLaunch(command->kernel, stream), "cuGraphLaunch");
     if (command->kind == GB_CALL)
         return command->function(command->host, stream);
-    void *address = command->buffer->handle;
+    void *address = (char *)command->buffer->handle + command->offset;
     if (command->kind == GB_UPLOAD)
         return gb_cuda_check(cu.MemcpyHtoDAsync(address, command->host, command->bytes, stream),
                              "cuMemcpyHtoDAsync");
@@ -282,6 +285,35 @@ static gb_status cuda_end_watch(void *state, gb_watch *seen) {
     return elapsed(ours, all, &seen->stray_ns);
 }
 
+/* A launcher may refuse to be captured, which says nothing against it. */
+static bool cuda_call_in_vain(void *state, const gb_submission *call) {
+    void *stream = ((cuda *)state)->streams[call->queue], *graph = NULL;
+    if (cu.StreamBeginCapture(stream, GB_CUDA_CAPTURE_RELAXED))
+        return false;
+    gb_status status = call->function(call->host, stream);
+    int error = cu.StreamEndCapture(stream, &graph);
+    if (graph)
+        cu.GraphDestroy(graph);
+    return !status && error == GB_CUDA_CAPTURE_UNJOINED;
+}
+
+static gb_status cuda_unpin(void *state, bool *is_pinning) {
+    cuda *self = state;
+    size_t set_aside = 0;
+    *is_pinning = false;
+    if (self->info->compute_capability < 80 ||
+        cu.CtxGetLimit(&set_aside, GB_CUDA_PERSISTING_L2_SIZE))
+        return GB_OK;
+    *is_pinning = set_aside > self->set_aside;
+    for (int i = 0; i < GB_QUEUES; i++) {
+        gb_cuda_window window = {0};
+        if (!cu.StreamGetAttribute(self->streams[i], GB_CUDA_ACCESS_POLICY_WINDOW, &window))
+            *is_pinning |= window.bytes && window.on_hit == GB_CUDA_PERSISTING;
+    }
+    return set_aside ? gb_cuda_check(cu.CtxResetPersistingL2Cache(), "cuCtxResetPersistingL2Cache")
+                     : GB_OK;
+}
+
 const gb_backend gb_cuda_backend = {
     .name = "cuda",
     .compiler_options = GB_NVRTC_OPTIONS,
@@ -304,4 +336,6 @@ const gb_backend gb_cuda_backend = {
     .can_watch = cuda_can_watch,
     .start_watch = cuda_start_watch,
     .end_watch = cuda_end_watch,
+    .call_in_vain = cuda_call_in_vain,
+    .unpin = cuda_unpin,
 };

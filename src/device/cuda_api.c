@@ -74,6 +74,9 @@ static gb_status load_driver(void) {
         V1(GraphLaunch),
         V1(GraphDestroy),
         V1(GraphExecDestroy),
+        V1(CtxGetLimit),
+        V1(CtxResetPersistingL2Cache),
+        V1(StreamGetAttribute),
         {0},
     };
     if (gb_library_load(paths, symbols))

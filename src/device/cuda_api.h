@@ -11,6 +11,15 @@
 
 #include "base/list.h"
 
+/* A stream's access policy window, in the 64 bytes of any attribute. */
+typedef struct {
+    void *address;
+    size_t bytes;
+    float hit_ratio;
+    int on_hit, on_miss;
+    char rest[36];
+} gb_cuda_window;
+
 typedef struct {
     int (*Init)(unsigned flags);
     int (*DriverGetVersion)(int *version);
@@ -55,6 +64,9 @@ typedef struct {
     int (*GraphDestroy)(void *graph);
     int (*GraphExecDestroy)(void *executable);
     int (*EventQuery)(void *event);
+    int (*CtxGetLimit)(size_t *value, int limit);
+    int (*CtxResetPersistingL2Cache)(void);
+    int (*StreamGetAttribute)(void *stream, int attribute, gb_cuda_window *value);
     /* NULL before CUDA 12.5. */
     int (*CtxRecordEvent)(void *context, void *event);
     int (*CtxWaitEvent)(void *context, void *event);
@@ -62,7 +74,9 @@ typedef struct {
 
 extern gb_cuda_api cu;
 
-enum { GB_CUDA_STREAM_NON_BLOCKING = 1, GB_CUDA_CAPTURE_THREAD_LOCAL = 1 };
+enum { GB_CUDA_STREAM_NON_BLOCKING = 1 };
+enum { GB_CUDA_CAPTURE_THREAD_LOCAL = 1, GB_CUDA_CAPTURE_RELAXED, GB_CUDA_CAPTURE_UNJOINED = 904 };
+enum { GB_CUDA_ACCESS_POLICY_WINDOW = 1, GB_CUDA_PERSISTING = 2, GB_CUDA_PERSISTING_L2_SIZE = 6 };
 
 /* Loads and initialises the driver, and an NVRTC whose code it can run. */
 gb_status gb_cuda_load_with_compiler(void);

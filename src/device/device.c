@@ -1,5 +1,6 @@
 /* Opening and closing a device, and building its programs. */
 #include <inttypes.h>
+#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -46,7 +47,8 @@ gb_status gb_device_open(const gb_backend *backend, const gb_device_info *info,
         .state = gb_new(1, backend->state_size),
         .info = *info,
         .kernel_folder = kernel_folder,
-        .buffers = {.item_size = sizeof(gb_buffer *)},
+        .totals.replacements = {.item_size = sizeof(char *)},
+        .buffers = {.item_size = sizeof(gb_allocation *)},
         .sequences = {.item_size = sizeof(gb_sequence *)},
         .pending = {.item_size = sizeof(gb_pending)},
     };
@@ -63,22 +65,23 @@ gb_status gb_device_open(const gb_backend *backend, const gb_device_info *info,
     return status;
 }
 
+void gb_device_clear(gb_device *device) {
+    gb_device_hold(device, false);
+    gb_device_collect(device, NULL);
+    gb_release_buffers(device, true);
+    gb_free_sequences(device);
+    device->totals.device_bytes = 0;
+    device->audit.is_settled = false;
+}
+
 void gb_device_close(gb_device *device) {
     if (!device)
         return;
-    gb_device_hold(device, false);
-    gb_device_collect(device, NULL);
-    for (size_t i = 0; i < device->buffers.count; i++) {
-        gb_buffer *buffer = ((gb_buffer **)device->buffers.items)[i];
-        if (buffer->kind == GB_MEMORY_HOST)
-            free(buffer->host);
-        else
-            device->backend->release(device->state, buffer);
-        free(buffer);
-    }
+    gb_device_clear(device);
+    gb_release_buffers(device, false);
     device->backend->close(device->state);
     gb_trace_close(device);
-    gb_free_sequences(device);
+    gb_free_texts(&device->totals.replacements);
     gb_list_free(&device->buffers);
     gb_list_free(&device->pending);
     free(device->state);
@@ -115,18 +118,46 @@ static gb_status require_features(const gb_device_info *info) {
     return missing ? gb_fail(GB_UNSUPPORTED, "needs %s, which %s lacks", missing, info->id) : GB_OK;
 }
 
+const char *gb_compiler_options(const gb_device *device) {
+    const gb_backend *backend = device->backend;
+    return backend->options ? backend->options(device->state) : backend->compiler_options;
+}
+
+static gb_status allocate_scratch(gb_device *device, gb_build *build) {
+    int threads = omp_get_max_threads();
+    gb_buffer wanted = {.kind = GB_MEMORY_DEVICE, .bytes = build->source->cpu_scratch_bytes};
+    if (gb_require_host_memory("the threads' scratch", (double)wanted.bytes * threads))
+        return gb_failure();
+    build->scratch = gb_new(threads, sizeof(void *));
+    for (int i = 0; i < threads && wanted.bytes; i++) {
+        gb_buffer *buffer = NULL;
+        if (gb_new_with_garbage(device, wanted, &buffer)) {
+            free(build->scratch);
+            return gb_failure();
+        }
+        gb_allocation *made = (gb_allocation *)buffer;
+        gb_append_text(made->use, sizeof made->use, "the scratch of thread %d", i);
+        made->contents = GB_EXPOSED;
+        if (build->source->zeroes_cpu_scratch)
+            memset(buffer->handle, 0, wanted.bytes);
+        build->scratch[i] = buffer->handle;
+    }
+    return GB_OK;
+}
+
 gb_status gb_program_build(gb_device *device, const gb_source *source, gb_program **program) {
     int64_t start = gb_now();
     char *text = NULL;
     if (!device->info.runs_c &&
-        (require_features(&device->info) || gb_source_text(source, device->kernel_folder, &text)))
+        (require_features(&device->info) ||
+         gb_source_text(source, device->kernel_folder, &device->totals.replacements, &text)))
         return gb_failure();
     const gb_backend *backend = device->backend;
-    gb_build build = {source, text,
-                      backend->options ? backend->options(device->state)
-                                       : backend->compiler_options};
+    gb_build build = {.source = source, .text = text, .options = gb_compiler_options(device)};
     if (text)
         note_source(device, &build);
+    else if (allocate_scratch(device, &build))
+        return gb_failure();
     gb_status status = gb_trace_program(device, &build);
     if (!status)
         status = backend->build(device->state, &build, (void **)program);

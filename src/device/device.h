@@ -17,6 +17,9 @@ gb_status gb_device_open(const gb_backend *backend, const gb_device_info *info,
                          const char *kernel_folder, gb_device **device);
 void gb_device_close(gb_device *device);
 
+/* Frees the variant's buffers and sequences, so that it can open again. */
+void gb_device_clear(gb_device *device);
+
 /* From now on, writes each program's source and a line for each command into the folder, which
  * must exist and outlive the device. */
 gb_status gb_device_trace(gb_device *device, const char *folder);
@@ -24,11 +27,16 @@ gb_status gb_device_trace(gb_device *device, const char *folder);
 /* Totals since the device was opened. */
 typedef struct {
     int64_t compile_ns, upload_ns;
+    int64_t audit_ns;        /* of putting guard zones and garbage into new buffers */
+    int64_t unseen_host_ns;  /* of `iterate`, where it lay outside the span of its commands */
+    int64_t unseen_calls_ns; /* of native calls, where they did */
+    double flush_rate;       /* the best, in bytes a nanosecond; 0 if it is not known */
     int64_t device_bytes;
     int64_t native_calls;
     int64_t host_waits;        /* calls that made the host wait for the device */
     gb_digest kernel_digest;   /* of the source text and compiler options, not the defines */
     char kernel_options[1024]; /* the compiler's options and the defines */
+    gb_list replacements;      /* char *: the files of the kernel folder that were compiled */
 } gb_device_totals;
 
 const gb_device_totals *gb_device_totals_of(const gb_device *device);
@@ -53,5 +61,8 @@ gb_status gb_device_end_watch(gb_device *device, gb_watch *seen);
 
 /* Replaces what the last-level cache holds. */
 gb_status gb_device_flush_cache(gb_device *device);
+
+/* Whether the variant has left a policy in force that keeps data in that cache. */
+gb_status gb_device_is_pinning(gb_device *device, bool *is_pinning);
 
 #endif

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/host.h"
+#include "base/numbers.h"
 #include "base/text.h"
 #include "device/state.h"
 
@@ -20,32 +21,105 @@ gb_status gb_require_memory(const gb_device *device, double total, double larges
     return GB_OK;
 }
 
-gb_status gb_device_allocate(gb_device *device, gb_buffer wanted, gb_buffer **buffer) {
+/* Whole pages, so that a buffer is aligned as it would be without them. */
+static size_t guard_bytes(const gb_device *device, gb_buffer wanted) {
+    const int64_t page = 4096, most = 64 << 10;
+    size_t guard = gb_clamp(gb_round_up((int64_t)(wanted.bytes / 16), page), page, most);
+    bool fits = wanted.bytes + 2 * guard <= device->info.max_allocation_bytes;
+    return device->audit.problem && wanted.kind != GB_MEMORY_WRAPPED && fits ? guard : 0;
+}
+
+static void release(gb_device *device, gb_allocation *allocation) {
+    gb_buffer *whole = &allocation->whole;
+    if (allocation->buffer.handle && allocation->buffer.handle != whole->handle &&
+        device->backend->slice)
+        device->backend->release(device->state, &allocation->buffer);
+    if (whole->kind == GB_MEMORY_HOST)
+        free(whole->host);
+    else if (whole->kind != GB_MEMORY_CASE)
+        device->backend->release(device->state, whole);
+    free(allocation);
+}
+
+void gb_release_buffers(gb_device *device, bool only_variants) {
+    size_t kept = 0;
+    for (size_t i = 0; i < device->buffers.count; i++) {
+        gb_allocation *allocation = gb_allocation_at(device, i);
+        if (only_variants && !allocation->is_variants)
+            ((gb_allocation **)device->buffers.items)[kept++] = allocation;
+        else
+            release(device, allocation);
+    }
+    device->buffers.count = kept;
+}
+
+/* CUDA and OpenCL refuse an empty buffer. */
+static gb_status cut_out(gb_device *device, gb_allocation *made) {
+    const gb_buffer *whole = &made->whole;
+    gb_buffer *part = &made->buffer;
+    part->host = whole->host ? (char *)whole->host + made->front : NULL;
+    if (!made->front || whole->kind != GB_MEMORY_DEVICE) {
+        part->handle = whole->handle;
+        return GB_OK;
+    }
+    if (!device->backend->slice) {
+        part->handle = (char *)whole->handle + made->front;
+        return GB_OK;
+    }
+    gb_buffer slice = {.bytes = part->bytes ? part->bytes : 1};
+    gb_status status = device->backend->slice(device->state, whole, made->front, &slice);
+    part->handle = slice.handle;
+    return status;
+}
+
+gb_status gb_device_allocate(gb_device *device, gb_buffer wanted, bool is_variants,
+                             gb_buffer **buffer) {
     double bytes = (double)wanted.bytes;
     bool on_host = wanted.kind == GB_MEMORY_HOST || wanted.kind == GB_MEMORY_PINNED;
     if (on_host ? gb_require_host_memory("a buffer", bytes)
                 : gb_require_memory(device, wanted.kind == GB_MEMORY_DEVICE ? bytes : 0, bytes))
         return gb_failure();
-    if (wanted.kind != GB_MEMORY_HOST) {
-        /* CUDA and OpenCL refuse an empty buffer. */
-        gb_buffer made =
-            wanted.bytes
-                ? wanted
-                : (gb_buffer){.kind = on_host ? wanted.kind : GB_MEMORY_DEVICE, .bytes = 1};
-        if (device->backend->allocate(device->state, &made))
-            return gb_fail(gb_failure(), "needs %s more: %s", gb_bytes_text(bytes).text,
-                           gb_error_message());
-        wanted = (gb_buffer){made.kind, wanted.bytes, made.handle, made.host};
-    } else if (!(wanted.host = calloc(1, wanted.bytes))) {
+    if (!wanted.bytes && !on_host)
+        wanted = (gb_buffer){.kind = GB_MEMORY_DEVICE};
+    size_t guard = is_variants ? guard_bytes(device, wanted) : 0;
+    gb_buffer whole = wanted;
+    whole.bytes = gb_most((int64_t)(wanted.bytes + 2 * guard), 1);
+    if (whole.kind != GB_MEMORY_HOST && device->backend->allocate(device->state, &whole))
+        return gb_fail(gb_failure(), "needs %s more: %s", gb_bytes_text(bytes).text,
+                       gb_error_message());
+    if (whole.kind == GB_MEMORY_HOST && !(whole.host = calloc(1, whole.bytes)))
         return gb_fail(GB_UNSUPPORTED, "needs %s more host memory", gb_bytes_text(bytes).text);
-    }
-    *buffer = memcpy(gb_new(1, sizeof wanted), &wanted, sizeof wanted);
-    gb_list_add(&device->buffers, buffer);
-    return GB_OK;
+    gb_allocation *made = gb_new(1, sizeof *made);
+    *made = (gb_allocation){.buffer = wanted,
+                            .whole = whole,
+                            .front = guard,
+                            .back = guard,
+                            .is_variants = is_variants,
+                            .is_late = device->audit.is_settled};
+    gb_list_add(&device->buffers, &made);
+    *buffer = &made->buffer;
+    if (cut_out(device, made))
+        return gb_failure();
+    /* Painting waits for the device, which a hold would never let finish. */
+    int64_t start = gb_now();
+    gb_status status = device->is_held ? GB_OK : gb_paint_guards(device, made);
+    device->totals.audit_ns += gb_now() - start;
+    return status;
+}
+
+gb_status gb_new_with_garbage(gb_device *device, gb_buffer wanted, gb_buffer **buffer) {
+    if (gb_device_allocate(device, wanted, true, buffer))
+        return gb_failure();
+    if (!device->audit.problem || device->is_held)
+        return GB_OK;
+    int64_t start = gb_now();
+    gb_status status = gb_device_erase(device, *buffer, wanted.bytes);
+    device->totals.audit_ns += gb_now() - start;
+    return status;
 }
 
 gb_status gb_buffer_new(gb_device *device, size_t bytes, gb_buffer **buffer) {
-    if (gb_device_allocate(device, (gb_buffer){.kind = GB_MEMORY_DEVICE, .bytes = bytes}, buffer))
+    if (gb_new_with_garbage(device, (gb_buffer){.kind = GB_MEMORY_DEVICE, .bytes = bytes}, buffer))
         return gb_failure();
     device->totals.device_bytes += (int64_t)bytes;
     return GB_OK;
@@ -55,34 +129,36 @@ gb_status gb_buffer_wrap(gb_device *device, const void *host, size_t bytes, gb_b
     if (!device->info.is_cpu)
         return gb_fail(GB_UNSUPPORTED, "%s cannot compute in host memory", device->info.id);
     gb_buffer wanted = {.kind = GB_MEMORY_WRAPPED, .bytes = bytes, .host = (void *)host};
-    return gb_device_allocate(device, wanted, buffer);
+    return gb_device_allocate(device, wanted, true, buffer);
 }
 
 void *gb_buffer_native(const gb_buffer *buffer) {
+    gb_allocation *allocation = (gb_allocation *)buffer;
+    allocation->is_native = true;
     return buffer->handle;
 }
 
-static gb_status host_memory(gb_device *device, gb_memory kind, size_t bytes, void **host) {
-    gb_buffer *buffer = NULL;
-    gb_status status =
-        gb_device_allocate(device, (gb_buffer){.kind = kind, .bytes = bytes}, &buffer);
+gb_status gb_host_new(gb_device *device, size_t bytes, void **host) {
+    gb_buffer wanted = {.kind = GB_MEMORY_HOST, .bytes = bytes}, *buffer = NULL;
+    gb_status status = gb_device_allocate(device, wanted, true, &buffer);
     *host = buffer ? buffer->host : NULL;
     return status;
 }
 
-gb_status gb_host_new(gb_device *device, size_t bytes, void **host) {
-    return host_memory(device, GB_MEMORY_HOST, bytes, host);
-}
-
 gb_status gb_pinned_new(gb_device *device, size_t bytes, void **host) {
-    return host_memory(device, device->info.runs_c ? GB_MEMORY_HOST : GB_MEMORY_PINNED, bytes,
-                       host);
+    gb_memory kind = device->info.runs_c ? GB_MEMORY_HOST : GB_MEMORY_PINNED;
+    gb_buffer wanted = {.kind = kind, .bytes = bytes}, *buffer = NULL;
+    gb_status status = gb_new_with_garbage(device, wanted, &buffer);
+    *host = buffer ? buffer->host : NULL;
+    return status;
 }
 
 gb_status gb_buffer_from(gb_device *device, const gb_array *array, gb_buffer **buffer) {
     size_t bytes = gb_array_bytes(array);
-    if (gb_buffer_new(device, bytes, buffer))
+    if (gb_device_allocate(device, (gb_buffer){.kind = GB_MEMORY_DEVICE, .bytes = bytes}, true,
+                           buffer))
         return gb_failure();
+    device->totals.device_bytes += (int64_t)bytes;
     void *packed = NULL;
     if (!gb_array_is_dense(array)) {
         if (gb_require_host_memory("packing the input", (double)bytes))
@@ -95,29 +171,52 @@ gb_status gb_buffer_from(gb_device *device, const gb_array *array, gb_buffer **b
     bool failed =
         gb_upload(device, step, *buffer, packed ? packed : array->data, bytes) || gb_finish(device);
     device->totals.upload_ns += gb_now() - start;
+    if (packed)
+        gb_note_source(device, *buffer, array);
     free(packed);
     return failed ? gb_failure() : GB_OK;
 }
 
-gb_status gb_device_flush_cache(gb_device *device) {
-    /* Some processors report the cache of a whole socket to a process with two of its cores. */
-    const uint64_t most = 256 << 20;
-    bool on_host = device->info.is_cpu;
-    uint64_t bytes = on_host ? gb_host_cache_bytes() : 2 * device->info.cache_bytes;
-    gb_buffer wanted = {.kind = on_host ? GB_MEMORY_HOST : GB_MEMORY_DEVICE,
-                        .bytes = bytes < most ? bytes : most};
-    if (wanted.bytes == 0)
-        return GB_OK;
-    if (!device->cache_filler)
-        gb_device_allocate(device, wanted, &device->cache_filler);
-    if (!device->cache_filler)
-        return gb_failure();
-    if (!on_host)
-        return gb_fill(device, (gb_step){.stage = "flush"}, device->cache_filler, 0);
-    /* One store per line: a large memset would go around the cache. */
-    char *lines = device->cache_filler->host;
-#pragma omp parallel for
-    for (size_t i = 0; i < wanted.bytes; i += 64)
-        lines[i]++;
+size_t gb_buffer_number(const gb_device *device, const gb_buffer *buffer) {
+    size_t number = 0;
+    for (size_t i = 0; i < device->buffers.count && &gb_allocation_at(device, i)->buffer != buffer;
+         i++)
+        number += gb_allocation_at(device, i)->is_variants;
+    return number;
+}
+
+char *gb_host_address(const gb_device *device, const gb_buffer *buffer) {
+    return buffer->host ? buffer->host : device->info.runs_c ? buffer->handle : NULL;
+}
+
+static void fill_in_parallel(char *bytes, unsigned char byte, size_t size) {
+    const size_t block = 1 << 20;
+#pragma omp parallel for if (size > 4 * block)
+    for (size_t first = 0; first < size; first += block)
+        memset(bytes + first, byte, size - first < block ? size - first : block);
+}
+
+gb_status gb_submit_unseen(gb_device *device, gb_submission command) {
+    char *address = gb_host_address(device, command.buffer);
+    if (!address) {
+        void *event = NULL;
+        if (device->backend->submit(device->state, &command, &event))
+            return gb_failure();
+        device->backend->forget(device->state, event);
+    } else if (command.kind == GB_FILL) {
+        fill_in_parallel(address + command.offset, command.byte, command.bytes);
+    } else if (command.kind == GB_UPLOAD) {
+        memcpy(address + command.offset, command.host, command.bytes);
+    } else {
+        memcpy(command.host, address + command.offset, command.bytes);
+    }
     return GB_OK;
+}
+
+gb_status gb_fetch_unseen(gb_device *device, const gb_buffer *buffer, size_t offset, void *host,
+                          size_t bytes) {
+    gb_submission download = {
+        .kind = GB_DOWNLOAD, .buffer = buffer, .offset = offset, .host = host, .bytes = bytes};
+    return gb_submit_unseen(device, download) ? gb_failure()
+                                              : device->backend->finish(device->state);
 }

@@ -1,5 +1,6 @@
 /* OpenCL 1.2: one context, and in-order queues with profiling. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/text.h"
 #include "device/backend.h"
@@ -102,6 +103,14 @@ static void opencl_release(void *state, gb_buffer *buffer) {
     cl.ReleaseMemObject(buffer->handle);
 }
 
+static gb_status opencl_slice(void *state, const gb_buffer *whole, size_t offset, gb_buffer *part) {
+    (void)state;
+    cl_int error = CL_SUCCESS;
+    part->handle = cl.CreateSubBuffer(whole->handle, 0, CL_BUFFER_CREATE_TYPE_REGION,
+                                      &(cl_buffer_region){offset, part->bytes}, &error);
+    return gb_opencl_check(error, "clCreateSubBuffer");
+}
+
 static const char *opencl_options(void *state) {
     return gb_opencl_rounds_division(((opencl *)state)->device) ? COMPILER_OPTIONS
                " -cl-fp32-correctly-rounded-divide-sqrt"
@@ -181,16 +190,20 @@ static gb_status enqueue(cl_command_queue queue, const gb_submission *command, c
                                "clEnqueueBarrierWithWaitList");
     cl_mem memory = command->buffer->handle;
     if (command->kind == GB_UPLOAD)
-        return gb_opencl_check(cl.EnqueueWriteBuffer(queue, memory, CL_FALSE, 0, command->bytes,
-                                                     command->host, 0, NULL, event),
+        return gb_opencl_check(cl.EnqueueWriteBuffer(queue, memory, CL_FALSE, command->offset,
+                                                     command->bytes, command->host, 0, NULL, event),
                                "clEnqueueWriteBuffer");
     if (command->kind == GB_DOWNLOAD)
-        return gb_opencl_check(cl.EnqueueReadBuffer(queue, memory, CL_FALSE, 0, command->bytes,
-                                                    command->host, 0, NULL, event),
+        return gb_opencl_check(cl.EnqueueReadBuffer(queue, memory, CL_FALSE, command->offset,
+                                                    command->bytes, command->host, 0, NULL, event),
                                "clEnqueueReadBuffer");
-    return gb_opencl_check(
-        cl.EnqueueFillBuffer(queue, memory, &command->byte, 1, 0, command->bytes, 0, NULL, event),
-        "clEnqueueFillBuffer");
+    /* Drivers fill faster from a wide pattern. */
+    unsigned char pattern[16];
+    memset(pattern, command->byte, sizeof pattern);
+    size_t width = (command->offset | command->bytes) % sizeof pattern ? 1 : sizeof pattern;
+    return gb_opencl_check(cl.EnqueueFillBuffer(queue, memory, pattern, width, command->offset,
+                                                command->bytes, 0, NULL, event),
+                           "clEnqueueFillBuffer");
 }
 
 static gb_status opencl_submit(void *state, const gb_submission *command, void **event) {
@@ -273,6 +286,7 @@ const gb_backend gb_opencl_backend = {
     .close = opencl_close,
     .allocate = opencl_allocate,
     .release = opencl_release,
+    .slice = opencl_slice,
     .options = opencl_options,
     .build = opencl_build,
     .find = opencl_find,

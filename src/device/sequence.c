@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/host.h"
 #include "device/state.h"
 #include "device/trace.h"
 
@@ -53,8 +54,13 @@ static gb_status submit_each(gb_device *device, const gb_sequence *sequence, gb_
 gb_status gb_replay(gb_device *device, gb_step step, const gb_sequence *sequence) {
     if (gb_check_queue(step))
         return gb_failure();
-    for (size_t i = 0; i < sequence->count; i++)
+    if (device->audit.is_muted)
+        return GB_OK;
+    gb_note_host_time(device);
+    for (size_t i = 0; i < sequence->count; i++) {
+        gb_note_command(device, step, &sequence->commands[i]);
         gb_trace_command(device, step, &sequence->commands[i]);
+    }
     gb_pending pending = {.step = step};
     gb_submission whole = {.kind = GB_REPLAY, .queue = step.queue, .kernel = sequence->recording};
     if (sequence->recording ? device->backend->submit(device->state, &whole, &pending.event)
@@ -64,6 +70,7 @@ gb_status gb_replay(gb_device *device, gb_step step, const gb_sequence *sequence
         return gb_fail(gb_failure(), "stage %s: %s", step.stage, gb_error_message());
     }
     gb_list_add(&device->pending, &pending);
+    device->returned = gb_now();
     return GB_OK;
 }
 

@@ -13,13 +13,15 @@
 enum { DEEPEST_INCLUDE = 16, LARGEST_FILE = 16 << 20 };
 
 /* The path is the one that compiler messages should show. The caller frees both. */
-static gb_status load(const char *name, const char *own, const char *folder, char **path,
-                      char **text) {
+static gb_status load(const char *name, const char *own, const char *folder, gb_list *used,
+                      char **path, char **text) {
     if (folder) {
         *path = gb_format("%s/%s", folder, name);
         size_t size = 0;
-        if (access(*path, F_OK) == 0)
+        if (access(*path, F_OK) == 0) {
+            gb_add_distinct_text(used, name);
             return gb_read_file(*path, LARGEST_FILE, text, &size);
+        }
         free(*path);
     }
     *path = gb_format("%s", name);
@@ -43,19 +45,19 @@ static void mark_line(FILE *out, int line, const char *path) {
     fputs("\"\n", out);
 }
 
-static gb_status expand(const char *name, const char *own, const char *folder, int depth,
-                        FILE *out) {
+static gb_status expand(const char *name, const char *own, const char *folder, gb_list *used,
+                        int depth, FILE *out) {
     if (depth > DEEPEST_INCLUDE)
         return gb_fail(GB_BUILD_FAILED, "%s includes itself", name);
     char *path = NULL, *text = NULL;
-    gb_status status = load(name, own, folder, &path, &text);
+    gb_status status = load(name, own, folder, used, &path, &text);
     mark_line(out, 1, path);
     char *rest = text;
     for (int number = 1; !status && rest; number++) {
         const char *line = strsep(&rest, "\n");
         char included[256];
         if (sscanf(line, " # include \"%255[^\"]\"", included) == 1) {
-            status = expand(included, NULL, folder, depth + 1, out);
+            status = expand(included, NULL, folder, used, depth + 1, out);
             mark_line(out, number + 1, path);
             continue;
         }
@@ -69,12 +71,12 @@ static gb_status expand(const char *name, const char *own, const char *folder, i
     return status;
 }
 
-gb_status gb_source_text(const gb_source *source, const char *folder, char **text) {
+gb_status gb_source_text(const gb_source *source, const char *folder, gb_list *used, char **text) {
     size_t size = 0;
     FILE *out = open_memstream(text, &size);
     for (const gb_define *define = source->defines; define && define->name; define++)
         fprintf(out, "#define %s (%" PRId64 ")\n", define->name, define->value);
-    gb_status status = expand(source->file, source->text, folder, 0, out);
+    gb_status status = expand(source->file, source->text, folder, used, 0, out);
     fclose(out);
     if (status) {
         free(*text);

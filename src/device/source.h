@@ -4,9 +4,12 @@
 
 #include <gpubench/device.h>
 
+#include "base/list.h"
+
 /* The defines, then the file with its quoted includes written out, so that one digest covers all
  * and no include path is needed. #line keeps the compiler's messages true. Files in folder, which
- * may be NULL, replace the embedded ones. The caller frees the text. */
-gb_status gb_source_text(const gb_source *source, const char *folder, char **text);
+ * may be NULL, replace the embedded ones, and their names are added to `used`. The caller frees the
+ * text. */
+gb_status gb_source_text(const gb_source *source, const char *folder, gb_list *used, char **text);
 
 #endif

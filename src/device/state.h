@@ -2,6 +2,7 @@
 #ifndef GB_DEVICE_STATE_H
 #define GB_DEVICE_STATE_H
 
+#include "device/audit.h"
 #include "device/device.h"
 
 typedef struct {
@@ -10,21 +11,121 @@ typedef struct {
     void *first_event; /* set if the command is several launches, of which event is the last */
 } gb_pending;
 
+enum { GB_SECTIONS = 64 };
+
+/* Huge in every type. It is not the byte of gb_poison, nor any that code would set on purpose. */
+enum { GB_FIRST_GARBAGE = 0x7e };
+
+/* Checksums of a buffer's sections, which tell where it has changed. */
+typedef struct {
+    uint64_t sections[GB_SECTIONS];
+} gb_fingerprint;
+
+/* What a buffer held when the first repetition began. */
+typedef enum {
+    GB_GARBAGE,
+    GB_FILLED,   /* with one byte */
+    GB_UPLOADED, /* with anything else */
+    GB_EXPOSED,  /* to a kernel or to native code, which may have written it */
+} gb_contents;
+
+/* A buffer, with the books on it. Every gb_buffer of a variant's is the start of one. */
+typedef struct {
+    gb_buffer buffer;
+    gb_buffer whole; /* the allocation: a guard zone, the buffer, and another */
+    size_t front, back;
+    bool is_painted;
+
+    bool is_variants; /* it has a number in messages, and lives until the device is cleared */
+    char use[96];     /* its first, for messages */
+    gb_contents contents;
+    unsigned char byte; /* if it was filled */
+    gb_array source;    /* of an upload; the data is NULL unless it is the case's */
+    bool is_input;      /* it must keep this fingerprint */
+    gb_fingerprint fingerprint, when_muted;
+    bool is_native;   /* its handle was given out */
+    bool is_restored; /* by a fill or an upload in the latest restart */
+    bool is_output;   /* `read` downloads it */
+    bool is_late;     /* it was made after the first restart */
+} gb_allocation;
+
+typedef struct {
+    const gb_case *problem; /* NULL unless the device is audited */
+    bool is_settled, is_sealed;
+    gb_phase phase;
+    int pattern, suspect;
+    bool downloads_in_iterate;
+    gb_list *samples; /* gb_sample; may be NULL */
+    size_t sample_bytes;
+    int64_t waits_when_sampled;
+    bool is_muted, captures, left_a_fork;
+    int muted_waits;
+    gb_kernel *checksum;
+    gb_buffer *sections;
+} gb_audit;
+
 struct gb_device {
     const gb_backend *backend;
     void *state; /* the backend's */
     gb_device_info info;
     const char *kernel_folder;
     gb_device_totals totals;
-    gb_list buffers;    /* gb_buffer * */
+    gb_list buffers;    /* gb_allocation * */
     gb_list sequences;  /* gb_sequence * */
     gb_list pending;    /* gb_pending: the commands not yet collected */
     gb_event collected; /* events up to this one are over and forgotten */
     gb_buffer *cache_filler;
     struct gb_trace *trace; /* may be NULL */
+    bool is_held;
+    int64_t returned; /* when the host last came back from the device */
+    gb_audit audit;
 };
 
-gb_status gb_device_allocate(gb_device *device, gb_buffer wanted, gb_buffer **buffer);
+static inline gb_allocation *gb_allocation_at(const gb_device *device, size_t index) {
+    return ((gb_allocation **)device->buffers.items)[index];
+}
+
+/* Its place among the variant's buffers. */
+size_t gb_buffer_number(const gb_device *device, const gb_buffer *buffer);
+
+/* Where the host can reach it, or NULL. */
+char *gb_host_address(const gb_device *device, const gb_buffer *buffer);
+
+/* It gets guard zones if it is a variant's, but no contents. */
+gb_status gb_device_allocate(gb_device *device, gb_buffer wanted, bool is_variants,
+                             gb_buffer **buffer);
+/* As gb_buffer_new, with no count of its bytes. */
+gb_status gb_new_with_garbage(gb_device *device, gb_buffer wanted, gb_buffer **buffer);
+void gb_release_buffers(gb_device *device, bool only_variants);
+
+/* A command on any kind of memory, which no timeline or trace shows. It is
+ * over once the backend has finished. */
+gb_status gb_submit_unseen(gb_device *device, gb_submission command);
+gb_status gb_fetch_unseen(gb_device *device, const gb_buffer *buffer, size_t offset, void *host,
+                          size_t bytes);
+
+gb_status gb_paint_guards(gb_device *device, gb_allocation *allocation);
+/* Whether gb_device_spoil puts garbage into it, and whether that is to be zeros. */
+bool gb_is_scratch(const gb_allocation *allocation);
+bool gb_is_zeroed(const gb_device *device, size_t index);
+
+/* These keep the books. */
+void gb_note_command(gb_device *device, gb_step step, const gb_submission *command);
+void gb_note_source(gb_device *device, gb_buffer *buffer, const gb_array *source);
+void gb_note_host_time(gb_device *device);
+
+bool gb_sums_on_device(const gb_device *device);
+/* Of a buffer's first bytes. */
+gb_status gb_fingerprint_of(gb_device *device, const gb_buffer *buffer, size_t bytes,
+                            gb_fingerprint *fingerprint);
+/* The bytes of the first section that differs. False if none does. */
+bool gb_find_change(const gb_fingerprint *a, const gb_fingerprint *b, size_t bytes, size_t *first,
+                    size_t *last);
+
+/* In the place of a command. */
+void gb_drop_command(gb_device *device, const gb_submission *command);
+
+const char *gb_compiler_options(const gb_device *device);
 
 void gb_free_sequences(gb_device *device);
 

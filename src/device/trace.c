@@ -61,11 +61,9 @@ void gb_trace_kernel(gb_device *device, const void *kernel, const char *name) {
 }
 
 static void print_buffer(const gb_device *device, const gb_buffer *buffer) {
-    size_t i = 0;
-    while (i < device->buffers.count && ((gb_buffer **)device->buffers.items)[i] != buffer)
-        i++;
     if (buffer)
-        fprintf(device->trace->file, " buffer%zu[%zu bytes]", i, buffer->bytes);
+        fprintf(device->trace->file, " buffer%zu[%zu bytes]", gb_buffer_number(device, buffer),
+                buffer->bytes);
     else
         fputs(" null", device->trace->file);
 }

@@ -11,6 +11,7 @@
 #include "base/lifeline.h"
 #include "base/shell.h"
 #include "base/text.h"
+#include "runner/run.h"
 #include "store/copy.h"
 
 enum { LONGEST_LOG = 64 << 20, SHOWN_LOG = 2000 };
@@ -107,8 +108,9 @@ static gb_status invoke(const gb_side *side, const json_t *only, const char *mor
     char *database = gb_format("%s/run.db", folder), *log = gb_format("%s/log", folder);
     char *parts[] = {GB_SHELL_WORDS(cache), GB_SHELL_WORDS(log), gb_side_command(side, only),
                      GB_SHELL_WORDS(database)};
-    char *line = gb_format("export GPUBENCH_CACHE=%s; exec >/dev/null 2>%s\n%s %s --db %s",
-                           parts[0], parts[1], parts[2], more, parts[3]);
+    char *line =
+        gb_format("export GPUBENCH_CACHE=%s%s; exec >/dev/null 2>%s\n%s %s --db %s", parts[0],
+                  only ? " " GB_PARTIAL_RUN "=1" : "", parts[1], parts[2], more, parts[3]);
     int ending = gb_run_on_lifeline(line);
     int code = WIFEXITED(ending) ? WEXITSTATUS(ending) : 128 + WTERMSIG(ending);
     gb_status status = GB_OK;

@@ -6,10 +6,12 @@
 #include <string.h>
 
 #include "base/files.h"
+#include "base/text.h"
 #include "runner/kernel_files.h"
 #include "runner/plugins.h"
 #include "runner/progress.h"
 #include "runner/rehearsal.h"
+#include "runner/second_input.h"
 #include "runner/turns.h"
 #include "runner/vocabulary.h"
 
@@ -77,17 +79,34 @@ static gb_status check_each_name_runs(const gb_agenda *self) {
     return status;
 }
 
+/* A part of a selection need not use every file. A gate says so when it asks for one case again. */
+gb_status gb_agenda_check_kernels(const gb_agenda *self) {
+    const gb_run_request *request = self->request;
+    if (request->cases || request->shard.count || getenv(GB_PARTIAL_RUN))
+        return GB_OK;
+    return gb_check_kernels_used(request->kernel_folder, &self->replacements);
+}
+
+static bool compiles_kernels(const gb_agenda *self) {
+    for (size_t i = 0; i < self->devices.count; i++)
+        if (!((gb_chosen_device *)self->devices.items)[i].info.runs_c)
+            return true;
+    return false;
+}
+
 gb_status gb_agenda_open(const gb_run_request *request, gb_agenda *self) {
     *self = (gb_agenda){.request = request,
                         .cases = {.item_size = sizeof(gb_planned_case)},
-                        .devices = {.item_size = sizeof(gb_chosen_device)}};
+                        .devices = {.item_size = sizeof(gb_chosen_device)},
+                        .replacements = {.item_size = sizeof(char *)}};
     if (request->cases)
         self->cases = *request->cases;
     omp_set_num_threads(request->limits.threads);
     if (gb_check_kernel_folder(request->kernel_folder, gb_has_plugins()) ||
         (!request->cases && gb_plan(request->algorithms, &request->choice, &self->cases)) ||
         gb_choose_devices(request->devices, request->limits.threads, &self->devices) ||
-        check_something_runs(self) || (!request->cases && check_each_name_runs(self)))
+        check_something_runs(self) || (!request->cases && check_each_name_runs(self)) ||
+        (!compiles_kernels(self) && gb_agenda_check_kernels(self)))
         return gb_failure();
     gb_shard shard = request->shard.count ? request->shard : (gb_shard){1, 1};
     if (!request->cases)
@@ -98,12 +117,22 @@ gb_status gb_agenda_open(const gb_run_request *request, gb_agenda *self) {
 void gb_agenda_free(gb_agenda *self) {
     gb_progress_clear();
     gb_list_free(&self->devices);
+    gb_free_texts(&self->replacements);
     if (!self->request->cases)
         gb_plan_free(&self->cases);
 }
 
-static gb_status open_case(const gb_planned_case *planned, gb_process_limits limits,
+/* Making it takes as long as the first did. Our own kernels are the same code at any size, so small
+ * inputs are enough to show that they take no shortcut. */
+static bool wants_second_input(const gb_agenda *self, const gb_ready_case *ready) {
+    const size_t small_bytes = 32 << 20;
+    return gb_case_bytes(ready) <= small_bytes || gb_wants_exact_input(ready->planned) ||
+           gb_has_plugins() || self->request->kernel_folder;
+}
+
+static gb_status open_case(const gb_agenda *self, const gb_planned_case *planned,
                            gb_ready_case *ready) {
+    gb_process_limits limits = self->request->limits;
     gb_verdict rehearsed;
     gb_status status = gb_rehearse_case(planned, limits, &rehearsed);
     int results = gb_divert_output();
@@ -111,6 +140,8 @@ static gb_status open_case(const gb_planned_case *planned, gb_process_limits lim
         status = gb_case_open(planned, ready);
     else
         gb_case_block(planned, &rehearsed, ready);
+    if (!status && wants_second_input(self, ready))
+        gb_case_open_second(ready);
     gb_restore_output(results);
     return status;
 }
@@ -123,7 +154,7 @@ gb_status gb_agenda_load_case(const gb_agenda *self, size_t place, gb_ready_case
     bool is_piped = planned->input && !gb_is_regular_file(planned->input);
     gb_turn turn = is_piped ? GB_NO_TURN : gb_take_turn(NULL, false, limits.timeout);
     gb_progress_phase(planned->input ? "reading the input" : "generating the input");
-    gb_status status = open_case(planned, limits, ready);
+    gb_status status = open_case(self, planned, ready);
     gb_end_turn(turn);
     if (!status && planned->input && *ready->note)
         gb_progress_notice("%s: %s", planned->input, ready->note);
@@ -139,11 +170,12 @@ gb_status gb_agenda_answer_case(const gb_agenda *self, gb_ready_case *ready) {
     return status;
 }
 
-gb_measurement_order gb_agenda_order(const gb_agenda *self, const gb_ready_case *ready) {
+gb_measurement_order gb_agenda_order(gb_agenda *self, const gb_ready_case *ready) {
     const gb_run_request *request = self->request;
     return (gb_measurement_order){.ready = ready,
                                   .rules = request->rules,
                                   .limits = request->limits,
                                   .processes = request->processes,
-                                  .kernel_folder = request->kernel_folder};
+                                  .kernel_folder = request->kernel_folder,
+                                  .replacements = &self->replacements};
 }

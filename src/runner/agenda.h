@@ -8,9 +8,10 @@
 
 typedef struct {
     const gb_run_request *request;
-    gb_list cases;       /* gb_planned_case: those of this shard */
-    gb_list devices;     /* gb_chosen_device */
-    gb_digest selection; /* of all the shards; empty where the request brought its own cases */
+    gb_list cases;        /* gb_planned_case: those of this shard */
+    gb_list devices;      /* gb_chosen_device */
+    gb_digest selection;  /* of all the shards; empty where the request brought its own cases */
+    gb_list replacements; /* char *: the files of the kernel folder that were compiled so far */
 } gb_agenda;
 
 /* Free the agenda after a failure too. */
@@ -25,6 +26,9 @@ gb_status gb_agenda_load_case(const gb_agenda *self, size_t place, gb_ready_case
 gb_status gb_agenda_answer_case(const gb_agenda *self, gb_ready_case *ready);
 
 /* With the request's rules, and as yet no variant or device. */
-gb_measurement_order gb_agenda_order(const gb_agenda *self, const gb_ready_case *ready);
+gb_measurement_order gb_agenda_order(gb_agenda *self, const gb_ready_case *ready);
+
+/* Once all is measured: refuses a file of --kernels that nothing compiled. */
+gb_status gb_agenda_check_kernels(const gb_agenda *self);
 
 #endif

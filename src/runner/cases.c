@@ -9,8 +9,10 @@
 #include "base/host.h"
 #include "base/params.h"
 #include "base/text.h"
+#include "reference_digest.h"
 #include "runner/plugins.h"
 #include "runner/readings.h"
+#include "runner/second_input.h"
 
 static void add_value(json_t *object, const gb_param *param, const gb_values *values) {
     const char *name = param->name;
@@ -155,17 +157,19 @@ static void receive_answers(void *context, gb_message_kind kind, const void *pay
         ready->answers = memcpy(gb_new(size, 1), payload, size);
 }
 
-/* Nothing of this machine is in the key, so the cache can be copied to another. */
+/* Nothing of this machine is in the key, so the cache can be copied to another with the program. */
 static gb_digest answers_key(const gb_ready_case *ready) {
     const gb_algorithm *algorithm = ready->planned->algorithm;
-    char *identity = gb_format("%s %d %zu %s", algorithm->name, algorithm->reference->version,
-                               gb_answers_size(1), ready->parameters);
+    gb_digest plugin = gb_plugin_digest(algorithm->name);
+    char *identity = gb_format("%s %d %s %zu %s", algorithm->name, algorithm->reference->version,
+                               *plugin.hex ? plugin.hex : GB_REFERENCE_DIGEST, gb_answers_size(1),
+                               ready->parameters);
     gb_digest key = gb_digest_extend(ready->input_digest, identity);
     free(identity);
     return digest_inputs(key, ready->problem.derived);
 }
 
-gb_status gb_case_find_answers(gb_ready_case *ready, gb_process_limits limits) {
+static gb_status find_answers(gb_ready_case *ready, gb_process_limits limits) {
     if (ready->obstacle.result != GB_RESULT_OK)
         return GB_OK;
     gb_digest key = answers_key(ready);
@@ -186,7 +190,28 @@ gb_status gb_case_find_answers(gb_ready_case *ready, gb_process_limits limits) {
     return GB_OK;
 }
 
+gb_status gb_case_find_answers(gb_ready_case *ready, gb_process_limits limits) {
+    gb_ready_case *second = ready->second;
+    if (find_answers(ready, limits))
+        return gb_failure();
+    if (!second || !gb_wants_exact_input(ready->planned))
+        return GB_OK;
+    second->parameters = parameters_json(second);
+    second->input_digest = digest_inputs((gb_digest){""}, second->problem.inputs);
+    return find_answers(second, limits);
+}
+
+size_t gb_case_bytes(const gb_ready_case *ready) {
+    size_t bytes = 0;
+    for (int i = 0; i < GB_MAX_INPUTS; i++)
+        bytes += ready->problem.inputs[i].mapped_bytes + ready->problem.derived[i].mapped_bytes;
+    return bytes;
+}
+
 void gb_case_close(gb_ready_case *ready) {
+    if (ready->second)
+        gb_case_close(ready->second);
+    free(ready->second);
     for (int i = 0; i < GB_MAX_INPUTS; i++) {
         gb_input_free(&ready->problem.inputs[i]);
         gb_input_free(&ready->problem.derived[i]);

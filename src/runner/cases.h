@@ -5,7 +5,7 @@
 #include "runner/plan.h"
 #include "runner/process.h"
 
-typedef struct {
+typedef struct gb_ready_case {
     const gb_planned_case *planned;
     gb_case problem;
     gb_outline outline;
@@ -14,6 +14,7 @@ typedef struct {
     gb_digest input_digest;
     gb_digest objective_key; /* of the input and the parameters that define the objective */
     gb_answers *answers;
+    struct gb_ready_case *second; /* see second_input.h; may be NULL */
     /* Unless this is ok, every measurement of the case ends with it and nothing runs. */
     gb_verdict obstacle;
 } gb_ready_case;
@@ -27,6 +28,8 @@ void gb_case_block(const gb_planned_case *planned, const gb_verdict *obstacle,
 
 /* From the cache, or else from a worker. */
 gb_status gb_case_find_answers(gb_ready_case *ready, gb_process_limits limits);
+
+size_t gb_case_bytes(const gb_ready_case *ready);
 
 void gb_case_close(gb_ready_case *ready);
 

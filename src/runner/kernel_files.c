@@ -44,11 +44,33 @@ gb_status gb_read_kernel_files(const char *folder, gb_list *files) {
     return status;
 }
 
-static bool is_embedded(const char *name) {
+static const char *embedded_text(const char *name) {
     const gb_embedded_file *file = gb_embedded_kernels;
     while (file->name && strcmp(file->name, name) != 0)
         file++;
-    return file->name;
+    return file->text;
+}
+
+static bool is_used(const gb_kernel_file *file, const gb_list *names) {
+    const char *embedded = embedded_text(file->name);
+    for (size_t i = 0; i < names->count; i++)
+        if (strcmp(((char **)names->items)[i], file->name) == 0)
+            return true;
+    return names->count && embedded && strcmp(embedded, file->source) == 0;
+}
+
+gb_status gb_check_kernels_used(const char *folder, const gb_list *names) {
+    gb_list list;
+    gb_status status = gb_read_kernel_files(folder, &list);
+    const gb_kernel_file *files = list.items;
+    for (size_t i = 0; i < list.count && !status; i++)
+        if (!is_used(&files[i], names))
+            status = gb_fail(GB_BAD_INPUT,
+                             "--kernels %s: nothing in this run uses %s; only CUDA and OpenCL "
+                             "compile kernels, and only those of the selected cases and variants",
+                             folder, files[i].name);
+    gb_free_kernel_files(&list);
+    return status;
 }
 
 gb_status gb_check_kernel_folder(const char *folder, bool has_plugins) {
@@ -61,7 +83,7 @@ gb_status gb_check_kernel_folder(const char *folder, bool has_plugins) {
     const gb_kernel_file *files = list.items;
     bool replaces_any = has_plugins || list.count == 0;
     for (size_t i = 0; i < list.count; i++)
-        replaces_any |= is_embedded(files[i].name);
+        replaces_any |= embedded_text(files[i].name) != NULL;
     if (!status && !replaces_any)
         status = gb_fail(GB_BAD_INPUT,
                          "--kernels %s: %s replaces no kernel, and nor does any other file; "

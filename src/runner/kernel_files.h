@@ -15,4 +15,8 @@ void gb_free_kernel_files(gb_list *files);
  * names are not known until it runs. The folder may be NULL. */
 gb_status gb_check_kernel_folder(const char *folder, bool has_plugins);
 
+/* Refuses a file that is not among the names, unless it is the embedded one unchanged and another
+ * file was used. */
+gb_status gb_check_kernels_used(const char *folder, const gb_list *names);
+
 #endif

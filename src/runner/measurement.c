@@ -27,6 +27,11 @@ static const char *resource_name(gb_resource resource) {
     return names[resource];
 }
 
+static void add_note(gb_measurement *measurement, const char *note) {
+    gb_append_text(measurement->notes, sizeof measurement->notes, "%s%s",
+                   *measurement->notes ? "; " : "", note);
+}
+
 static void receive(void *context, gb_message_kind kind, const void *payload, size_t size) {
     gb_measurement *measurement = context;
     gb_measurement_record *record = &measurement->record;
@@ -40,6 +45,10 @@ static void receive(void *context, gb_message_kind kind, const void *payload, si
         gb_list_add(list, payload);
     else if (kind == GB_SENT_FACTS && size == sizeof measurement->facts)
         memcpy(&measurement->facts, payload, size);
+    else if (kind == GB_SENT_NOTE)
+        add_note(measurement, payload);
+    else if (kind == GB_SENT_REPLACEMENT)
+        gb_add_distinct_text(measurement->replacements, payload);
 }
 
 /* NULL if both are built in. */
@@ -58,6 +67,7 @@ static void start_record(const gb_measurement_order *order, gb_measurement *meas
     const gb_ready_case *ready = order->ready;
     *measurement = (gb_measurement){
         .verdict = ready->obstacle,
+        .replacements = order->replacements,
         .settings = gb_settings_json(order->planned),
         .tuned_settings = gb_tuned_json(order->planned->variant, order->tuned),
         .plugins = plugins_json(ready->planned->algorithm->name, order->planned->variant->name)};
@@ -109,8 +119,9 @@ static gb_median process_median(gb_measurement *measurement, int process) {
         if (repetitions[i].process == process && repetitions[i].believed)
             spans[count++] = repetitions[i].span;
     if (count == 0) {
-        gb_copy_text(measurement->verdict.message, sizeof measurement->verdict.message,
-                     "the device's events could not be believed, so the time is the host's");
+        const char *note = "the device's events could not be believed, so the time is the host's";
+        if (!strstr(measurement->notes, note))
+            add_note(measurement, note);
         for (size_t i = 0; i < list->count; i++)
             if (repetitions[i].process == process)
                 spans[count++] = repetitions[i].host_span;
@@ -185,6 +196,38 @@ static gb_status run_process(const gb_measurement_order *order, gb_job *job,
     return status;
 }
 
+static bool is_uncompared(const gb_measurement_order *order, const gb_measurement *measurement) {
+    const gb_answers *answers = order->ready->answers;
+    return order->planned->variant->promise == GB_REPRODUCIBLE && order->processes == 1 &&
+           !*order->agreement.digest.hex &&
+           !gb_digest_equal(measurement->facts.digest, answers->digests[answers->iterations - 1]);
+}
+
+static void conclude(const gb_measurement_order *order, gb_measurement *measurement) {
+    gb_measurement_record *record = &measurement->record;
+    gb_process_record *processes = record->processes.items;
+    if (record->result == GB_RESULT_WRONG && record->processes.count)
+        gb_copy_text(processes[record->processes.count - 1].stop_reason,
+                     sizeof processes->stop_reason, "wrong");
+    if (record->result != GB_RESULT_OK) {
+        record->repetitions.count = record->datapoints.count = record->metrics.count = 0;
+        return;
+    }
+    if (!order->rules.check_only)
+        summarise(measurement);
+    if (is_uncompared(order, measurement))
+        add_note(measurement, GB_UNCOMPARED);
+    record->message = measurement->notes;
+}
+
+static void add_second_input(const gb_measurement_order *order, gb_job *job) {
+    const gb_ready_case *second = order->ready->second;
+    if (second)
+        job->second = second->problem;
+    if (second && second->answers && order->planned->variant->promise != GB_EXACT)
+        job->exact_digest = second->answers->digests[0];
+}
+
 gb_status gb_measure(const gb_measurement_order *order, gb_measurement *measurement) {
     start_record(order, measurement);
     gb_job job = gb_case_job(order->ready, GB_JOB_MEASURE);
@@ -192,6 +235,7 @@ gb_status gb_measure(const gb_measurement_order *order, gb_measurement *measurem
     job.settings = gb_settings_with(order->planned, order->tuned);
     job.tuned_kernels = order->tuned_kernels;
     job.rules = order->rules;
+    add_second_input(order, &job);
     gb_copy_text(job.variant, sizeof job.variant, order->planned->variant->name);
     gb_copy_text(job.variant_plugin, sizeof job.variant_plugin,
                  gb_plugin_of(job.algorithm, job.variant));
@@ -222,10 +266,7 @@ gb_status gb_measure(const gb_measurement_order *order, gb_measurement *measurem
     record->iterations = measurement->facts.iterations;
     record->transfer_bytes = measurement->facts.transfer_bytes;
     record->dump = *measurement->facts.digest.hex ? order->dump_folder : NULL;
-    if (record->result != GB_RESULT_OK)
-        record->repetitions.count = record->datapoints.count = record->metrics.count = 0;
-    else if (!order->rules.check_only)
-        summarise(measurement);
+    conclude(order, measurement);
     return GB_OK;
 }
 

@@ -11,6 +11,9 @@ typedef struct {
     char source[320]; /* its device and settings */
 } gb_agreement;
 
+/* It ends the message of such a result until another has the same digest. */
+#define GB_UNCOMPARED "its bits were not compared with another device's, setting's or process's"
+
 typedef struct {
     const gb_ready_case *ready;
     const gb_planned_variant *planned;
@@ -19,6 +22,7 @@ typedef struct {
     gb_process_limits limits;
     int processes;
     const char *kernel_folder, *dump_folder, *repro_folder; /* may be NULL */
+    gb_list *replacements; /* gets the names of the files in that first folder that are compiled */
     gb_agreement agreement;
     const gb_values *tuned;  /* those that are not at their presets are added; may be NULL */
     gb_digest tuned_kernels; /* if set, other kernels make it unsupported */
@@ -29,6 +33,8 @@ typedef struct {
     gb_measurement_record record;
     gb_verdict verdict;
     gb_facts facts;
+    gb_list *replacements;
+    char notes[1024]; /* for the message, if the result is ok */
     char *settings, *tuned_settings, *launch_shape, *plugins;
 } gb_measurement;
 

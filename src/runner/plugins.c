@@ -3,11 +3,13 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fenv.h>
+#include <link.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include <gpubench/plugin.h>
 
+#include "base/files.h"
 #include "base/list.h"
 #include "base/params.h"
 #include "base/text.h"
@@ -171,6 +173,36 @@ const char *gb_plugin_of(const char *algorithm, const char *variant) {
             return added->path;
     }
     return "";
+}
+
+static int add_file(struct dl_phdr_info *library, size_t size, void *names) {
+    (void)size;
+    gb_list_add(names, &library->dlpi_name);
+    return 0;
+}
+
+/* A plug-in's reference may lie in a library that it links, and those are loaded after it. One that
+ * large is no reference, but a vendor's. */
+gb_digest gb_plugin_digest(const char *algorithm) {
+    const size_t largest = 64 << 20;
+    const char *plugin = gb_plugin_of(algorithm, NULL);
+    gb_list names = {.item_size = sizeof(char *)};
+    gb_digest digest = {""};
+    if (*plugin)
+        dl_iterate_phdr(add_file, &names);
+    bool is_past_first = false;
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = ((const char **)names.items)[i];
+        is_past_first |= strcmp(name, ((addition *)additions.items)->path) == 0;
+        char *code = NULL;
+        size_t size = 0;
+        if (is_past_first &&
+            !gb_read_file(name, strcmp(name, plugin) ? largest : SIZE_MAX / 2, &code, &size))
+            digest = gb_digest_extend(digest, gb_digest_bytes(code, size).hex);
+        free(code);
+    }
+    gb_list_free(&names);
+    return digest;
 }
 
 bool gb_has_plugins(void) {

@@ -4,6 +4,8 @@
 
 #include <gpubench/algorithm.h>
 
+#include "base/digest.h"
+
 /* Replaces *algorithms by a list that also has what the files add. Both lists end with NULL, and
  * paths may be NULL. */
 gb_status gb_load_plugins(const char *const *paths, const gb_algorithm *const **algorithms);
@@ -13,5 +15,8 @@ gb_status gb_load_plugins(const char *const *paths, const gb_algorithm *const **
 const char *gb_plugin_of(const char *algorithm, const char *variant);
 
 bool gb_has_plugins(void);
+
+/* Of the code that the algorithm's reference can be in. It is empty for a built-in one. */
+gb_digest gb_plugin_digest(const char *algorithm);
 
 #endif

@@ -23,7 +23,7 @@ typedef struct {
     pid_t id;
     int channel;
     int64_t deadline;
-    bool timed_out, has_verdict;
+    bool timed_out, has_verdict, is_lenient;
     char phase[128];
 } worker;
 
@@ -75,6 +75,8 @@ static int spawn(const gb_job *job, int job_file, int threads, pid_t *id) {
     posix_spawn_file_actions_adddup2(&actions, job->channel, job->channel);
     pass_inputs(&actions, job->problem.inputs);
     pass_inputs(&actions, job->problem.derived);
+    pass_inputs(&actions, job->second.inputs);
+    pass_inputs(&actions, job->second.derived);
     /* A kernel's printf must not land in the results. */
     posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
     char descriptor[16];
@@ -138,6 +140,12 @@ static void listen_to(worker *self, gb_receiver receiver, gb_verdict *verdict) {
         if (header.kind == GB_SENT_PHASE) {
             gb_copy_text(self->phase, sizeof self->phase, payload);
             gb_progress_phase(self->phase);
+        } else if (header.kind == GB_SENT_LENIENCY) {
+            self->is_lenient = *payload;
+        } else if (header.kind == GB_SENT_CAUSE) {
+            char *both = gb_format("%s; %s", payload, verdict->message);
+            gb_copy_text(verdict->message, sizeof verdict->message, both);
+            free(both);
         } else if (header.kind != GB_SENT_VERDICT) {
             receiver.receive(receiver.context, header.kind, payload, header.size);
         } else if (!self->has_verdict) {
@@ -186,7 +194,14 @@ gb_status gb_run_job(gb_job *job, const gb_answers *answers, gb_process_limits l
     int status = wait_for_exit(&self);
     close(self.channel);
     /* A fault that the worker named says more than how it ended afterwards. */
-    if (!self.has_verdict || (verdict->result == GB_RESULT_OK && status != 0))
-        explain_end(&self, status, limits.timeout, verdict);
+    if (self.has_verdict && (verdict->result != GB_RESULT_OK || status == 0))
+        return GB_OK;
+    explain_end(&self, status, limits.timeout, verdict);
+    if (self.is_lenient) {
+        char *note = gb_format("the search for shortcuts %s", verdict->message);
+        receiver.receive(receiver.context, GB_SENT_NOTE, note, strlen(note));
+        free(note);
+        *verdict = (gb_verdict){GB_RESULT_OK, ""};
+    }
     return GB_OK;
 }

@@ -43,7 +43,9 @@ typedef struct {
     int channel; /* the pipe's descriptor */
     gb_device_info device;
     char algorithm[64], variant[64];
-    gb_case problem; /* its descriptors are inherited; its pointers give only offsets */
+    gb_case problem;        /* its descriptors are inherited; its pointers give only offsets */
+    gb_case second;         /* other values in the same layout; its first input is zeroed if none */
+    gb_digest exact_digest; /* of the first iteration on those, if every variant must give it */
     gb_values settings;
     gb_digest tuned_kernels; /* if set, the worker gives up once it has compiled any others */
     gb_timing_rules rules;
@@ -77,6 +79,10 @@ typedef enum {
     GB_SENT_DATAPOINT,
     GB_SENT_DIFF,
     GB_SENT_METRIC,
+    GB_SENT_REPLACEMENT, /* text: a file of the kernel folder that was compiled */
+    GB_SENT_NOTE,        /* these three are as worker/send.h describes them */
+    GB_SENT_CAUSE,
+    GB_SENT_LENIENCY,
     GB_SENT_VERDICT, /* sent as soon as it is known; a worker that sends none has crashed */
 } gb_message_kind;
 

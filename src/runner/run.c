@@ -58,6 +58,9 @@ static gb_status measure_and_store(runner *self, gb_measurement_order *order) {
         status = gb_dump_legends(dump, order->ready->planned->algorithm, &order->ready->problem);
     if (!status)
         status = gb_store_add_measurement(self->run->store, self->run->id, &measurement.record);
+    if (!status && measurement.record.result == GB_RESULT_OK && *order->agreement.digest.hex)
+        status =
+            gb_store_drop_note(self->run->store, self->run->id, &measurement.record, GB_UNCOMPARED);
     if (!status) {
         self->run->counts[measurement.record.result]++;
         announce(&measurement.record);
@@ -194,7 +197,11 @@ static gb_status run_cases(runner *self) {
         gb_progress_notice("results in the default shape, since theirs was tuned for another "
                            "driver, thread count or code: %zu; \"gpubench tune\" renews them",
                            self->shapes.outdated);
-    return GB_OK;
+    /* A failure is the greater news, and what an earlier attempt compiled is not known. */
+    bool is_whole = json_array_size(self->earlier) == 0;
+    for (int result = 0; result < GB_RESULT_UNSUPPORTED; result++)
+        is_whole &= result == GB_RESULT_OK || self->run->counts[result] == 0;
+    return is_whole ? gb_agenda_check_kernels(&self->agenda) : GB_OK;
 }
 
 gb_status gb_execute(const gb_run_request *request, gb_run *run) {

@@ -7,6 +7,9 @@
 #include "runner/shard.h"
 #include "store/fetch.h"
 
+/* The variable that marks a run as a part of one that has been checked as a whole. */
+#define GB_PARTIAL_RUN "GPUBENCH_PARTIAL_RUN"
+
 typedef struct {
     const gb_algorithm *const *algorithms; /* ends with NULL */
     gb_choice choice;

@@ -195,6 +195,22 @@ gb_status gb_store_add_measurement(gb_store *store, int64_t run_id,
     return gb_sql_end(store, insert_measurement(store, run_id, measurement));
 }
 
+gb_status gb_store_drop_note(gb_store *store, int64_t run_id, const gb_measurement_record *like,
+                             const char *note) {
+    static const char sql[] =
+        "UPDATE measurements SET message = nullif(rtrim(replace(message, ?1, ''), '; '), '') "
+        "WHERE run_id = ?2 AND variant = ?3 AND digest = ?4 AND instr(message, ?1) "
+        "AND case_id IN (SELECT id FROM cases WHERE name = ?5)";
+    const gb_field fields[] = {gb_text_field("note", note),
+                               gb_integer_field("run_id", run_id),
+                               gb_text_field("variant", like->variant),
+                               gb_text_field("digest", like->digest),
+                               gb_text_field("name", like->problem.name),
+                               {0}};
+    return gb_sql_begin(store) ? gb_failure()
+                               : gb_sql_end(store, gb_sql_run(store, sql, fields, NULL));
+}
+
 static gb_status insert_tuning(gb_store *store, const gb_tuning_record *tuning) {
     const gb_measurement_record *winner = tuning->winner;
     int64_t case_id = 0, device_id = 0, id = 0;

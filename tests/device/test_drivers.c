@@ -83,7 +83,7 @@ static void the_compiler_suits_the_driver_and_the_gpu(void **state) {
     assert_contains(listing("FAKE_CAPABILITY=87"), "for sm_87");
     /* Not for sm_87, whose code runs on Tegra alone. */
     outcome("FAKE_CAPABILITY=89 " CUDA_STOPS, "cuda:0");
-    assert_string_equal(calls(), "open A\ncompile sm_80\ncompile sm_80\n");
+    assert_string_equal(calls(), "open A\ncompile sm_80\ncompile sm_80\ncompile sm_80\n");
 }
 
 static void a_gpu_is_known_by_its_uuid(void **state) {
@@ -158,7 +158,7 @@ static void damaged_machine_code_is_compiled_again(void **state) {
     for (size_t i = 0; i < LENGTH(damages); i++) {
         shell(0, text_of("%s cache/cuda/*", damages[i]));
         assert_contains(outcome(CUDA_STOPS, "cuda:0"), "cuLaunchKernel");
-        assert_int_equal(count_of(calls(), "compile"), i ? 2 : 0);
+        assert_int_equal(count_of(calls(), "compile"), i ? 3 : 0);
     }
 }
 

@@ -105,12 +105,14 @@ static gb_status open_suites(const char *suites, const char *kernel_folder) {
     return status;
 }
 
-static void compile_blocker(void) {
+static void compile_own_kernels(void) {
     gb_device *device = open_stand_in(NULL);
     gb_program *program = NULL;
     gb_kernel *kernel = NULL;
     assert_ok(gb_program_build(device, &(gb_source){.file = "blocker.cu"}, &program));
     assert_ok(gb_kernel_find(device, program, "spin_while_held", &kernel));
+    assert_ok(gb_program_build(device, &(gb_source){.file = "checksum.cl"}, &program));
+    assert_ok(gb_kernel_find(device, program, "checksum", &kernel));
     gb_device_close(device);
 }
 
@@ -124,7 +126,7 @@ static bool holds(const gb_list *pointers, const void *pointer) {
 static void expect_all_to_compile(const char *suites) {
     compiled_files.count = opened_variants.count = 0;
     assert_ok(open_suites(suites, NULL));
-    compile_blocker();
+    compile_own_kernels();
     for (const gb_algorithm *const *algorithm = gb_algorithms; *algorithm; algorithm++)
         for (const gb_variant *variant = (*algorithm)->variants; variant->name; variant++)
             if (!holds(&opened_variants, variant))

@@ -1,6 +1,7 @@
 /* Writing out a kernel's defines and includes. */
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "device/source.h"
 #include "support/test.h"
 
@@ -10,10 +11,12 @@ static const char *folder(void) {
 
 static gb_status expand(const char *file, const gb_define *defines, const char **kept) {
     char *text = NULL;
+    gb_list used = {.item_size = sizeof(char *)};
     gb_status status =
-        gb_source_text(&(gb_source){.file = file, .defines = defines}, folder(), &text);
+        gb_source_text(&(gb_source){.file = file, .defines = defines}, folder(), &used, &text);
     *kept = text ? text_of("%s", text) : NULL;
     free(text);
+    gb_free_texts(&used);
     return status;
 }
 

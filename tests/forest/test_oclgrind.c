@@ -8,7 +8,7 @@
 static const char *under_oclgrind(const char *options) {
     return shell(
         0,
-        text_of("oclgrind --data-races --uniform-writes --max-errors 3 "
+        text_of("GPUBENCH_AUDIT=off oclgrind --data-races --uniform-writes --max-errors 3 "
                 "--build-options '-cl-opt-disable -Dalways_inline=' \"$gpubench\" run "
                 "--device opencl:oclgrind --check-only %s 2>&1 >/dev/null | grep -v '^\\[' || true",
                 options));

@@ -98,6 +98,37 @@ static void only_tolerance_may_change_between_devices(void **state) {
     assert_string_equal(statuses(request, "variant = reproducible\nfault = near"), "ok; ok");
 }
 
+static void bits_that_nothing_was_compared_with_are_marked(void **state) {
+    (void)state;
+    const char *lines = "variant = reproducible\nfault = near";
+    gb_run_request request = toy_request();
+    assert_string_equal(statuses(request, lines), "ok");
+    assert_contains(messages(), "its bits were not compared");
+    assert_string_equal(statuses(request, text_of("%s, refuses", lines)), "ok; unsupported");
+    assert_contains(messages(), "its bits were not compared");
+
+    /* With another setting, with the reference's own bits, and with another process. */
+    run_toy(request, text_of("%s\npace = steady, slowing", lines));
+    assert_string_equal(messages(), "-; -");
+    run_toy(request, "variant = reproducible");
+    assert_string_equal(messages(), "-");
+    request.processes = 2;
+    run_toy(request, lines);
+    assert_string_equal(messages(), "-");
+}
+
+static void a_worker_that_lacks_the_variant_fails(void **state) {
+    (void)state;
+    gb_variant variants[] = {toy_algorithms[0]->variants[0], {0}};
+    gb_algorithm renamed = *toy_algorithms[0];
+    variants[0].name = "unknown_to_workers";
+    renamed.variants = variants;
+    gb_run_request request = toy_request();
+    request.algorithms = (const gb_algorithm *const[]){&renamed, NULL};
+    assert_string_equal(statuses(request, ""), "crashed");
+    assert_string_equal(messages(), "the worker does not know the variant unknown_to_workers");
+}
+
 static void a_worker_that_ends_badly_costs_one_measurement(void **state) {
     (void)state;
     assert_string_equal(statuses(toy_request(), "variant = exact\nwhen = repetition_1\n"
@@ -115,14 +146,14 @@ static void nothing_passes_without_the_references_answer(void **state) {
     assert_contains(messages(), "the reference gave no answer: ended by signal 9");
 }
 
-static void a_reference_that_changed_without_a_new_version_is_noticed(void **state) {
+static void a_reference_that_changed_with_no_change_to_its_code_is_noticed(void **state) {
     (void)state;
     assert_string_equal(statuses(toy_request(), "variant = exact"), "ok");
     setenv("TOY_CHANGED", "1", 1);
     const char *changed = statuses(toy_request(), "variant = exact");
     unsetenv("TOY_CHANGED");
     assert_string_equal(changed, "wrong");
-    assert_contains(messages(), "has changed without a new version");
+    assert_contains(messages(), "depends on more than its code");
 }
 
 int main(int argc, char **argv) {
@@ -135,9 +166,11 @@ int main(int argc, char **argv) {
         cmocka_unit_test(only_tolerance_may_change_between_processes),
         cmocka_unit_test(only_tolerance_may_change_between_settings),
         cmocka_unit_test(only_tolerance_may_change_between_devices),
+        cmocka_unit_test(bits_that_nothing_was_compared_with_are_marked),
+        cmocka_unit_test(a_worker_that_lacks_the_variant_fails),
         cmocka_unit_test(a_worker_that_ends_badly_costs_one_measurement),
         cmocka_unit_test(nothing_passes_without_the_references_answer),
-        cmocka_unit_test(a_reference_that_changed_without_a_new_version_is_noticed),
+        cmocka_unit_test(a_reference_that_changed_with_no_change_to_its_code_is_noticed),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, NULL);
 }

@@ -65,7 +65,7 @@ static gb_status measure(const gb_case *problem, const gb_array *outputs, gb_met
     return GB_OK;
 }
 
-/* ---- The variants, which compute on the host and give the device one command an iteration ---- */
+/* ---- The variants, which give the cpu device one command an iteration ---- */
 
 typedef struct {
     gb_setup setup;
@@ -82,7 +82,10 @@ static bool has(const toy *self, const char *setting, const char *choice) {
     return gb_is(self->setup.settings, setting, choice);
 }
 
-static void pass_time(const gb_cpu_call *call) {
+static void work(const gb_cpu_call *call) {
+    toy *self = (toy *)call->constants;
+    memcpy(self->previous, self->values, sizeof self->values);
+    advance(self->values, self->counts);
     toy_time += call->args[0].integer;
 }
 
@@ -98,7 +101,7 @@ static gb_status choose_shape(toy *self) {
 }
 
 static gb_status open_toy(void *state, const gb_setup *setup) {
-    static const gb_cpu_kernel kernels[] = {{"pass_time", pass_time}, {0}};
+    static const gb_cpu_kernel kernels[] = {{"work", work}, {0}};
     toy *self = state;
     self->setup = *setup;
     if (has(self, "fault", "refuses"))
@@ -106,12 +109,13 @@ static gb_status open_toy(void *state, const gb_setup *setup) {
     if (choose_shape(self))
         return gb_failure();
     if (!gb_device_about(setup->device)->runs_c)
-        return gb_buffer_new(setup->device, 1, &self->buffer);
+        return gb_buffer_new(setup->device, sizeof self->values, &self->buffer);
     toy_time = real_now();
     gb_program *program = NULL;
-    if (gb_program_build(setup->device, &(gb_source){.cpu_kernels = kernels}, &program))
+    if (gb_program_build(setup->device, &(gb_source){.cpu_kernels = kernels, .cpu_constants = self},
+                         &program))
         return gb_failure();
-    return gb_kernel_find(setup->device, program, "pass_time", &self->kernel);
+    return gb_kernel_find(setup->device, program, "work", &self->kernel);
 }
 
 static gb_status restart(void *state) {
@@ -161,22 +165,31 @@ static gb_status go_wrong(toy *self) {
     return has(self, "fault", "fails") ? gb_fail(GB_FAILED, "the toy broke") : GB_OK;
 }
 
+/* Any other device only passes the values through. */
+static gb_status run_step(toy *self) {
+    gb_device *device = self->setup.device;
+    gb_step step = {.stage = "work"};
+    if (self->kernel) {
+        /* Where the device sees no time pass, the host still does. */
+        toy_time += duration(self) ? 0 : 5 * TOY_NANOSECONDS;
+        return gb_launch(device, step, self->kernel, (gb_grid){1, 1},
+                         (gb_arg[]){gb_arg_i64(duration(self)), {0}});
+    }
+    memset(self->previous, 0xff, sizeof self->previous);
+    if (gb_upload(device, step, self->buffer, self->values, sizeof self->values) ||
+        gb_read(device, self->buffer, self->previous, sizeof self->previous))
+        return gb_failure();
+    memcpy(self->values, self->previous, sizeof self->values);
+    advance(self->values, self->counts);
+    return GB_OK;
+}
+
 static gb_status iterate(void *state, int iteration) {
     toy *self = state;
-    memcpy(self->previous, self->values, sizeof self->values);
-    advance(self->values, self->counts);
     bool is_due = has(self, "when", "always")
                       ? iteration == FAULTY_ITERATION
                       : iteration == ITERATIONS - 1 && self->pass == PASS_OF_REPETITION_1;
-    if (is_due && go_wrong(self))
-        return gb_failure();
-    gb_step work = {.stage = "work"};
-    if (!self->kernel)
-        return gb_fill(self->setup.device, work, self->buffer, 0);
-    /* Where the device sees no time pass, the host still does. */
-    toy_time += duration(self) ? 0 : 5 * TOY_NANOSECONDS;
-    return gb_launch(self->setup.device, work, self->kernel, (gb_grid){1, 1},
-                     (gb_arg[]){gb_arg_i64(duration(self)), {0}});
+    return run_step(self) || (is_due && go_wrong(self)) ? gb_failure() : GB_OK;
 }
 
 static gb_status read_toy(void *state, gb_array *outputs) {

@@ -19,7 +19,7 @@ gb_run_request toy_request(void) {
 }
 
 gb_run_request with_toy_suite(gb_run_request request, const char *lines) {
-    /* The toy's reference changes without a new version. */
+    /* The toy's reference changes with the environment. */
     setenv("GPUBENCH_CACHE", scratch_path("cache"), 1);
     request.choice.suites = scratch_text("toy.ini", text_of("[toy]\n%s\n", lines));
     return request;

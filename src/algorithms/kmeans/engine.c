@@ -54,7 +54,8 @@ static gb_status build(kmeans_engine *engine) {
                         .defines = defines,
                         .cpu_kernels = cpu->kernels,
                         .cpu_constants = is,
-                        .cpu_scratch_bytes = cpu->scratch_bytes(is)};
+                        .cpu_scratch_bytes = cpu->scratch_bytes(is),
+                        .zeroes_cpu_scratch = true};
     gb_program *program = NULL;
     if (gb_program_build(engine->device, &source, &program))
         return gb_failure();

@@ -45,6 +45,7 @@ typedef struct {
     gb_type type;
     uint64_t seed;
     int64_t rows, cols;
+    uint64_t largest_whole;
 } recipe;
 
 typedef double value_rule(const recipe *of, int64_t row, int64_t col);
@@ -93,21 +94,46 @@ static double cancelling(const recipe *of, int64_t row, int64_t col) {
     return (row == from_top) == (col == from_left) ? large : -large;
 }
 
+/* Signed whole numbers, none of them zero. A sum of any of them in an order that does not look at
+ * the signs stays twenty deviations below 2^24, where f32 would begin to round. */
+static double whole(const recipe *of, int64_t row, int64_t col) {
+    gb_random_words words = gb_random(draw_at(of, row, col));
+    double size = (double)(1 + words.first % of->largest_whole);
+    return words.second & 1 ? -size : size;
+}
+
+static recipe recipe_of(const gb_values *params) {
+    int64_t rows = gb_int(params, "rows"), cols = gb_int(params, "cols");
+    double largest = 0x1p20 / sqrt((double)rows * (double)cols);
+    return (recipe){reduce_type(params), gb_int(params, "seed"), rows, cols,
+                    (uint64_t)fmax(1, fmin(largest, 255))};
+}
+
+static gb_status fill(gb_case *problem, const recipe *of, value_rule *rule) {
+    if (gb_input_new(gb_matrix(of->type, of->cols, of->rows), &problem->inputs[0]))
+        return gb_failure();
+    const gb_array *columns = &problem->inputs[0].array;
+#pragma omp parallel for collapse(2)
+    for (int64_t col = 0; col < of->cols; col++)
+        for (int64_t row = 0; row < of->rows; row++)
+            gb_value_store(columns, col * of->rows + row, rule(of, row, col));
+    return GB_OK;
+}
+
+gb_status reduce_generate_exact(gb_case *problem) {
+    recipe of = recipe_of(&problem->params);
+    return fill(problem, &of, whole);
+}
+
 gb_status reduce_generate(gb_case *problem, char note[GB_NOTE_SIZE]) {
     const gb_values *params = &problem->params;
-    recipe of = {reduce_type(params), gb_int(params, "seed"), gb_int(params, "rows"),
-                 gb_int(params, "cols")};
+    recipe of = recipe_of(params);
     value_rule *rule = gb_is(params, "data", "uniform")      ? uniform
                        : gb_is(params, "data", "normal")     ? normal
                        : gb_is(params, "data", "cancelling") ? cancelling
                                                              : wide_range;
-    if (gb_input_new(gb_matrix(of.type, of.cols, of.rows), &problem->inputs[0]))
+    if (fill(problem, &of, rule))
         return gb_failure();
-    const gb_array *columns = &problem->inputs[0].array;
-#pragma omp parallel for collapse(2)
-    for (int64_t col = 0; col < of.cols; col++)
-        for (int64_t row = 0; row < of.rows; row++)
-            gb_value_store(columns, col * of.rows + row, rule(&of, row, col));
     snprintf(note, GB_NOTE_SIZE,
              "%" PRId64 " x %" PRId64 " %s, generator version %d, seed %" PRIu64, of.rows, of.cols,
              gb_text(params, "data"), GENERATOR_VERSION, of.seed);

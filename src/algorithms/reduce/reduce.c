@@ -129,6 +129,7 @@ const gb_algorithm reduce_algorithm = {
     .outline = reduce_outline,
     .read = reduce_read,
     .generate = reduce_generate,
+    .generate_exact = reduce_generate_exact,
     .derive = reduce_derive,
     .list_files = list_files,
 };

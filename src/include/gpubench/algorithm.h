@@ -69,7 +69,7 @@ typedef struct {
 
 /* The right answer. Every `outputs` is an array in the outline's order. */
 typedef struct {
-    int version; /* raise it when an answer changes: cached answers are kept by version */
+    int version; /* raise it when an answer changes with no change to the compiled code */
     /* Sets the state that the first iteration starts from; may be NULL where there is none. */
     void (*start)(const gb_case *problem, gb_array *outputs);
     /* Runs one iteration from the state in outputs, and overwrites them all. */
@@ -179,7 +179,11 @@ typedef struct {
     gb_status (*list_files)(const gb_case *problem, gb_case_file files[GB_MAX_FILES]);
     /* What --dump writes beside the outputs to explain them, such as names. May be NULL. */
     void (*list_legends)(const gb_case *problem, gb_case_file files[GB_MAX_FILES]);
-    void *reserved[6];
+    /* As generate, but with values on which no order of the arithmetic rounds in the first
+     * iteration. Every variant must give the reference's bits on them, which checks what bounds are
+     * too loose to. May be NULL. */
+    gb_status (*generate_exact)(gb_case *problem);
+    void *reserved[5];
 } gb_algorithm;
 
 #endif

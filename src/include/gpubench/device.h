@@ -21,6 +21,7 @@ const gb_device_info *gb_device_about(const gb_device *device);
  * buffer takes largest. Ask before allocating, so that the message covers the whole case. */
 gb_status gb_require_memory(const gb_device *device, double total, double largest);
 
+/* It holds garbage, and so does a repetition find it unless `open` or `restart` writes it. */
 gb_status gb_buffer_new(gb_device *device, size_t bytes, gb_buffer **buffer);
 
 /* A read-only buffer over host memory, with no copy. Only where is_cpu holds. */
@@ -45,7 +46,7 @@ typedef union {
 typedef struct {
     const gb_cpu_arg *args;
     const void *constants; /* the source's, as a device compiler would get them from defines */
-    void *scratch;         /* this thread's own, aligned to 64 bytes; kept between calls */
+    void *scratch;         /* this thread's own, aligned to 64 bytes; see gb_source */
     int64_t group, groups;
 } gb_cpu_call;
 
@@ -65,9 +66,10 @@ typedef struct {
     const gb_define *defines;
     const gb_cpu_kernel *cpu_kernels;
     const void *cpu_constants; /* must outlive the program */
-    size_t cpu_scratch_bytes;
+    size_t cpu_scratch_bytes;  /* of garbage, which lasts for a repetition */
     const char *text; /* of a file that is not embedded; --kernels can replace it all the same */
-    void *reserved[4];
+    bool zeroes_cpu_scratch; /* once, for kernels that leave it as they found it */
+    void *reserved[3];
 } gb_source;
 
 gb_status gb_program_build(gb_device *device, const gb_source *source, gb_program **program);

@@ -14,7 +14,7 @@ extern "C" {
 /* The version rises with each addition: a function, a field in reserved room, or one at the end of
  * a structure that the program owns. Plug-ins from the oldest version on still load. Leave the
  * reserved fields zero. */
-enum { GB_INTERFACE_VERSION = 1, GB_OLDEST_INTERFACE_VERSION = 1 };
+enum { GB_INTERFACE_VERSION = 2, GB_OLDEST_INTERFACE_VERSION = 1 };
 
 typedef struct {
     const char *algorithm;      /* NULL ends the list */

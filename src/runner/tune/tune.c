@@ -113,7 +113,7 @@ static gb_status tune_cases(tuner *self) {
         status = targets.count ? tune_case(self, i, &targets) : GB_OK;
         gb_list_free(&targets);
     }
-    return status;
+    return status || self->left ? status : gb_agenda_check_kernels(&self->agenda);
 }
 
 gb_status gb_tune(const gb_run_request *request, gb_tune_request tune, size_t *left_out) {

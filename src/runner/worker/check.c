@@ -9,58 +9,17 @@
 
 #include "base/host.h"
 #include "base/text.h"
+#include "runner/worker/bounds.h"
 #include "runner/worker/diff.h"
 #include "runner/worker/repro.h"
 #include "runner/worker/send.h"
-#include "runner/worker/trial.h"
+#include "runner/worker/shortcuts.h"
 
 typedef struct {
     int repetition, iteration;
 } moment;
 
 static const char changed_bits[] = "promised the same bits, but they changed between repetitions";
-
-static void declare_wrong(gb_trial *trial, moment when, const char *why) {
-    char *message = when.repetition == GB_NONE
-                        ? gb_format("iteration %d: %s", when.iteration, why)
-                        : gb_format("repetition %d: %s", when.repetition, why);
-    if (!trial->is_wrong)
-        gb_send_verdict(GB_RESULT_WRONG, message);
-    trial->is_wrong = true;
-    free(message);
-}
-
-static void poison(char *bytes, size_t size) {
-    const size_t block = 4 << 20;
-#pragma omp parallel for if (size > block)
-    for (size_t first = 0; first < size; first += block)
-        memset(bytes + first, 0xff, size - first < block ? size - first : block);
-}
-
-static gb_status read_outputs(gb_trial *trial, bool are_final) {
-    gb_outputs *seen = &trial->seen;
-    *seen = are_final ? trial->got : gb_early_outputs(&trial->outline, &trial->got);
-    for (int i = 0; i < seen->count; i++)
-        if (seen->arrays[i].data)
-            poison(seen->arrays[i].data, gb_array_bytes(&seen->arrays[i]));
-    if (trial->variant->read(trial->state, seen->arrays) || gb_device_collect(trial->device, NULL))
-        return gb_failure();
-    trial->digest = gb_outputs_digest(seen);
-    return GB_OK;
-}
-
-/* Whether this iteration is the last may depend on its other outputs, so those come first. */
-static gb_status read_iteration(gb_trial *trial, int iteration, bool *is_last) {
-    const gb_reference *reference = trial->reference;
-    *is_last = iteration + 1 == trial->outline.iterations;
-    if (read_outputs(trial, *is_last))
-        return gb_failure();
-    if (*is_last || !reference->is_finished ||
-        !reference->is_finished(&trial->job->problem, trial->seen.arrays))
-        return GB_OK;
-    *is_last = true;
-    return read_outputs(trial, true);
-}
 
 static void send_diffs(const gb_trial *trial, moment when, gb_diff_record *diffs) {
     for (int i = 0; i < trial->got.count; i++) {
@@ -107,81 +66,150 @@ static void describe_mismatch(const gb_trial *trial, int output, const gb_diff_r
                    got->rows * got->cols);
 }
 
-static void compare_outputs(gb_trial *trial, moment when, const gb_review *review,
-                            gb_diff_record *diffs) {
-    char mismatches[1024] = "";
-    gb_copy_text(mismatches, sizeof mismatches, review->objection);
+/* Leaves the text empty if all is within bounds. */
+static void compare_outputs(const gb_trial *trial, bool is_exact, gb_diff_record *diffs, char *text,
+                            size_t size) {
+    gb_copy_text(text, size, trial->review.objection);
     for (int i = 0; i < trial->got.count; i++) {
         const gb_array *got = &trial->seen.arrays[i];
         if (!got->data)
             continue;
-        gb_diff_arrays(got, &trial->expected.arrays[i], review->allowed[i], &diffs[i]);
-        if (diffs[i].mismatches)
-            describe_mismatch(trial, i, &diffs[i], mismatches, sizeof mismatches);
+        gb_diff_arrays(got, &trial->expected.arrays[i], is_exact ? NULL : trial->review.allowed[i],
+                       &diffs[i]);
+        if (!diffs[i].mismatches)
+            continue;
+        describe_mismatch(trial, i, &diffs[i], text, size);
+        if (trial->passed_by_bound[i] && !*trial->job->exact_digest.hex)
+            gb_append_text(text, size,
+                           "; loose bound: that on %s would pass %s, so %.2g of its values' size "
+                           "stood in",
+                           trial->outline.outputs[i].name, trial->passed_by_bound[i],
+                           gb_strict_share(got->type));
     }
-    if (*mismatches && !trial->is_wrong)
-        gb_repro_mismatch(trial);
-    if (*mismatches)
-        declare_wrong(trial, when, mismatches);
+}
+
+static void declare_mismatch(gb_trial *trial, const char *occasion, int iterations,
+                             const char *why) {
+    if (trial->is_wrong)
+        return;
+    gb_repro_mismatch(trial);
+    trial->wrong_iterations = iterations;
+    gb_declare_wrong(trial, "%s: %s", occasion, why);
+}
+
+static gb_short_text occasion_of(const gb_trial *trial, moment when) {
+    gb_short_text occasion = {""};
+    if (when.repetition != GB_NONE)
+        gb_append_text(occasion.text, sizeof occasion.text, "repetition %d", when.repetition);
+    else if (trial->repetitions)
+        gb_append_text(occasion.text, sizeof occasion.text, "untimed call %d", trial->rounds);
+    else
+        gb_append_text(occasion.text, sizeof occasion.text, "iteration %d", when.iteration);
+    return occasion;
+}
+
+/* For outputs whose digest is not one that is known to be right. */
+static void judge_outputs(gb_trial *trial, moment when, gb_diff_record *diffs) {
+    char why[1024];
+    compare_outputs(trial, false, diffs, why, sizeof why);
+    if (*why)
+        declare_mismatch(trial, occasion_of(trial, when).text, when.iteration + 1, why);
     else if (trial->variant->promise == GB_EXACT && !trial->reference->follow)
-        declare_wrong(trial, when,
-                      "it matches the reference but not the reference's cached answer; the "
-                      "reference has changed without a new version, or is not deterministic");
+        gb_declare_wrong(trial,
+                         "%s: it matches the reference but not the reference's cached answer; the "
+                         "reference is not deterministic, or depends on more than its code",
+                         occasion_of(trial, when).text);
 }
 
-static gb_status step_reference(gb_trial *trial, int steps) {
-    for (int i = 0; i < steps; i++)
-        if (trial->reference->step(&trial->job->problem, trial->expected.arrays))
-            return gb_failure();
-    return GB_OK;
+void gb_free_review(gb_trial *trial) {
+    for (int i = 0; i < GB_MAX_OUTPUTS; i++)
+        free(trial->review.allowed[i]);
+    trial->review = (gb_review){.promise = trial->variant->promise, .got = trial->seen.arrays};
+    trial->expects_first = false;
 }
 
-/* Takes the expected outputs that many iterations on, and compares those that were read last. */
-static gb_status review_outputs(gb_trial *trial, moment when, int steps, gb_diff_record *diffs) {
+/* Takes the expected outputs that many iterations on, with bounds for those that were read last. */
+static gb_status expect(gb_trial *trial, int steps) {
     const gb_variant *variant = trial->variant;
+    const gb_case *problem = &trial->job->problem;
+    gb_review *review = &trial->review;
     bool follows = trial->reference->follow;
-    gb_review review = {.promise = variant->promise, .got = trial->seen.arrays};
+    gb_free_review(trial);
     for (int i = 0; i < trial->got.count && (follows || variant->promise != GB_EXACT); i++) {
         const gb_array *got = &trial->seen.arrays[i];
         if (got->data && (got->type == GB_F32 || got->type == GB_F64))
-            review.allowed[i] = gb_new(got->rows * got->cols, sizeof(double));
+            review->allowed[i] = gb_new(got->rows * got->cols, sizeof(double));
     }
-    gb_status status =
-        follows ? trial->reference->follow(&trial->job->problem, trial->expected.arrays, &review)
-                : step_reference(trial, steps);
-    for (int i = 0; i < trial->got.count && !status && !follows; i++)
-        if (review.allowed[i] && variant->bounds)
-            variant->bounds(trial->state, trial->expected.arrays, i, review.allowed[i]);
-    if (!status)
-        compare_outputs(trial, when, &review, diffs);
-    for (int i = 0; i < trial->got.count; i++)
-        free(review.allowed[i]);
-    return status;
+    if (follows && trial->reference->follow(problem, trial->expected.arrays, review))
+        return gb_failure();
+    for (int i = 0; i < steps && !follows; i++)
+        if (trial->reference->step(problem, trial->expected.arrays))
+            return gb_failure();
+    for (int i = 0; i < trial->got.count && !follows; i++)
+        if (review->allowed[i] && variant->bounds)
+            variant->bounds(trial->state, trial->expected.arrays, i, review->allowed[i]);
+    gb_tighten_bounds(trial);
+    return GB_OK;
+}
+
+static gb_status expect_from_start(gb_trial *trial, int steps) {
+    if (steps == 1 && trial->expects_first)
+        return GB_OK;
+    trial->reference->start(&trial->job->problem, trial->expected.arrays);
+    if (expect(trial, steps))
+        return gb_failure();
+    trial->expects_first = steps == 1 && !trial->reference->follow;
+    return GB_OK;
+}
+
+gb_status gb_check_first(gb_trial *trial, const char *occasion, bool is_exact, bool *is_right) {
+    gb_diff_record diffs[GB_MAX_OUTPUTS];
+    char why[1024];
+    if (expect_from_start(trial, 1))
+        return gb_failure();
+    compare_outputs(trial, is_exact, diffs, why, sizeof why);
+    *is_right = !*why;
+    if (*why && occasion)
+        declare_mismatch(trial, occasion, 1, why);
+    return GB_OK;
+}
+
+static gb_status review_iteration(gb_trial *trial, moment when, bool is_last) {
+    if (expect(trial, 1) || (when.iteration == 0 && gb_try_bounds(trial)))
+        return gb_failure();
+    if (when.iteration == 0)
+        gb_tighten_bounds(trial);
+    trial->expects_first = when.iteration == 0 && is_last && !trial->reference->follow;
+    judge_outputs(trial, when, trial->accepted_diffs);
+    return GB_OK;
 }
 
 static gb_status check_iteration(gb_trial *trial, int iteration, bool *is_last) {
     gb_send_phase("checking iteration %d", iteration);
     const gb_device_totals *totals = gb_device_totals_of(trial->device);
     int64_t start = gb_now(), waits = totals->host_waits;
-    if (trial->variant->iterate(trial->state, iteration))
+    if (gb_trial_iterate(trial, iteration, iteration + 1, NULL))
         return gb_failure();
     trial->waits_for_host |= totals->host_waits > waits;
     trial->commands += gb_device_pending(trial->device);
     if (gb_device_collect(trial->device, NULL))
         return gb_failure();
     trial->checking_nanoseconds += gb_now() - start;
-    if (read_iteration(trial, iteration, is_last))
+    if (gb_trial_read_after(trial, iteration + 1, is_last))
         return gb_failure();
+    if (iteration == 0) {
+        trial->first_digest = trial->digest;
+        gb_keep_baseline(trial);
+    }
 
     moment when = {GB_NONE, iteration};
-    gb_diff_record *diffs = trial->accepted_diffs;
     for (int i = 0; i < trial->got.count; i++)
-        diffs[i] = (gb_diff_record){.first_mismatch = GB_NONE};
+        trial->accepted_diffs[i] = (gb_diff_record){.first_mismatch = GB_NONE};
     bool is_known = trial->variant->promise == GB_EXACT && iteration < trial->answers->iterations &&
                     gb_digest_equal(trial->digest, trial->answers->digests[iteration]);
-    if (!is_known && review_outputs(trial, when, 1, diffs))
+    if (!is_known && review_iteration(trial, when, *is_last))
         return gb_failure();
-    send_diffs(trial, when, diffs);
+    send_diffs(trial, when, trial->accepted_diffs);
     /* There is no following a variant from a state that may be nonsense. */
     if (trial->is_wrong && trial->reference->follow) {
         *is_last = true;
@@ -192,7 +220,7 @@ static gb_status check_iteration(gb_trial *trial, int iteration, bool *is_last) 
         trial->reference->observe(&trial->job->problem, trial->seen.arrays, metrics);
         gb_send_metrics(metrics, iteration);
     }
-    for (int i = 0; i < trial->got.count; i++)
+    for (int i = 0; i < trial->got.count && !*is_last; i++)
         if (trial->outline.outputs[i].is_state)
             gb_array_pack(&trial->got.arrays[i], trial->expected.arrays[i].data);
     return GB_OK;
@@ -200,7 +228,7 @@ static gb_status check_iteration(gb_trial *trial, int iteration, bool *is_last) 
 
 gb_status gb_check_iterations(gb_trial *trial) {
     trial->reference->start(&trial->job->problem, trial->expected.arrays);
-    if (trial->variant->restart(trial->state) || gb_device_collect(trial->device, NULL))
+    if (gb_trial_restart(trial))
         return gb_failure();
     for (bool is_last = false; !is_last; trial->iterations++)
         if (check_iteration(trial, trial->iterations, &is_last))
@@ -217,30 +245,33 @@ gb_status gb_check_iterations(gb_trial *trial) {
 /* Without the state before the last iteration, the reference runs from the start, if it can. */
 static gb_status review_final_outputs(gb_trial *trial, moment when, gb_diff_record *diffs) {
     const gb_variant *variant = trial->variant;
-    if (variant->read_previous)
-        return variant->read_previous(trial->state, trial->expected.arrays)
-                   ? gb_failure()
-                   : review_outputs(trial, when, 1, diffs);
-    if (trial->reference->follow) {
-        declare_wrong(trial, when, changed_bits);
+    if (variant->read_previous && trial->iterations > 1) {
+        if (variant->read_previous(trial->state, trial->expected.arrays) || expect(trial, 1))
+            return gb_failure();
+    } else if (trial->reference->follow && trial->iterations > 1) {
+        declare_mismatch(trial, occasion_of(trial, when).text, trial->iterations, changed_bits);
         return GB_OK;
+    } else if (expect_from_start(trial, trial->iterations)) {
+        return gb_failure();
     }
-    trial->reference->start(&trial->job->problem, trial->expected.arrays);
-    return review_outputs(trial, when, trial->iterations, diffs);
+    judge_outputs(trial, when, diffs);
+    return GB_OK;
 }
 
 gb_status gb_check_repetition(gb_trial *trial, int repetition) {
-    if (read_outputs(trial, true))
+    if (gb_trial_read(trial, true))
         return gb_failure();
     moment when = {repetition, trial->iterations - 1};
     gb_diff_record diffs[GB_MAX_OUTPUTS];
     memcpy(diffs, trial->accepted_diffs, sizeof diffs);
     if (!gb_digest_equal(trial->digest, trial->accepted_digest)) {
+        trial->bits_vary = true;
         if (review_final_outputs(trial, when, diffs))
             return gb_failure();
         if (trial->variant->promise == GB_REPRODUCIBLE)
-            declare_wrong(trial, when, changed_bits);
+            declare_mismatch(trial, occasion_of(trial, when).text, trial->iterations, changed_bits);
     }
-    send_diffs(trial, when, diffs);
+    if (repetition != GB_NONE || trial->is_wrong)
+        send_diffs(trial, when, diffs);
     return GB_OK;
 }

@@ -49,3 +49,24 @@ void gb_send_verdict(gb_result result, const char *message) {
     gb_send(GB_SENT_VERDICT, &verdict, sizeof verdict);
     fflush(pipe_to_runner);
 }
+
+void gb_send_note(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *note = gb_vformat(format, arguments);
+    va_end(arguments);
+    gb_send(GB_SENT_NOTE, note, strlen(note));
+    free(note);
+}
+
+void gb_send_cause(const char *cause) {
+    gb_send(GB_SENT_CAUSE, cause, strlen(cause));
+    fflush(pipe_to_runner);
+}
+
+void gb_send_leniency(unsigned seconds) {
+    bool is_lenient = seconds > 0;
+    gb_send(GB_SENT_LENIENCY, &is_lenient, sizeof is_lenient);
+    fflush(pipe_to_runner);
+    alarm(seconds);
+}

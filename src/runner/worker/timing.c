@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "device/sensors.h"
 #include "runner/worker/send.h"
-#include "runner/worker/trial.h"
+#include "runner/worker/strays.h"
 
 enum {
     LEAST_REPETITIONS = 3,
@@ -19,10 +19,15 @@ enum {
     LONG_NANOSECONDS = 50000000, /* for longer work the checking pass was warm-up enough */
 };
 
+/* Of the flush's rate. Stores that stay in the cache, or a narrower type, can reach twice that. */
+static const double most_of_bandwidth = 3;
+
 /* Of the median, for half the width of its interval. */
 static const double precision = 0.005;
 
 typedef struct {
+    int iterations;
+    bool flushes, seals;
     gb_list timeline;       /* gb_timed_step */
     size_t *iteration_ends; /* how many commands had been queued by then */
     int64_t host_span;
@@ -33,35 +38,64 @@ bool gb_may_hold(const gb_trial *trial) {
            trial->commands <= MOST_HELD_COMMANDS;
 }
 
-static gb_status queue_iterations(gb_trial *trial, repetition *timed) {
-    for (int i = 0; i < trial->iterations; i++) {
-        if (trial->variant->iterate(trial->state, i))
-            return gb_failure();
-        timed->iteration_ends[i] = gb_device_pending(trial->device);
-    }
-    return GB_OK;
+static int64_t span_of(const gb_list *timeline) {
+    int64_t span = 0;
+    for (size_t i = 0; i < timeline->count; i++)
+        span = gb_most(span, ((const gb_timed_step *)timeline->items)[i].interval.end);
+    return span;
+}
+
+/* The least of all repetitions counts, since other processes can only add to a time. */
+static void note_repetition(gb_trial *trial, const repetition *timed,
+                            const gb_device_totals *before) {
+    const gb_device_totals *after = gb_device_totals_of(trial->device);
+    gb_host_share now = {.span = span_of(&timed->timeline),
+                         .own = after->unseen_host_ns - before->unseen_host_ns,
+                         .calling = after->unseen_calls_ns - before->unseen_calls_ns,
+                         .calls = after->native_calls - before->native_calls};
+    gb_host_share *least = &trial->least;
+    if (trial->repetitions++ == 0)
+        *least = now;
+    else if (timed->iterations == trial->iterations)
+        *least = (gb_host_share){gb_least(least->span, now.span), gb_least(least->own, now.own),
+                                 gb_least(least->calling, now.calling), now.calls};
 }
 
 static gb_status run_repetition(gb_trial *trial, repetition *timed) {
     gb_device *device = trial->device;
-    if (trial->variant->restart(trial->state) || gb_finish(device) ||
-        (trial->job->rules.flushes_cache && gb_device_flush_cache(device)) ||
-        gb_device_collect(device, NULL))
+    if (gb_trial_restart(trial) || (timed->flushes && gb_device_flush_cache(device)))
         return gb_failure();
+    gb_device_totals before = *gb_device_totals_of(device);
+    int threads = timed->seals ? gb_count_threads() : 0;
     bool holds = gb_may_hold(trial);
     int64_t start = gb_now();
-    if ((holds && gb_device_hold(device, true)) || queue_iterations(trial, timed) ||
+    if ((holds && gb_device_hold(device, true)) ||
+        gb_trial_iterate(trial, 0, timed->iterations, timed->iteration_ends) ||
         gb_device_hold(device, false) || gb_finish(device))
         return gb_failure();
     timed->host_span = gb_now() - start;
+    if (timed->seals)
+        gb_wait_for_stray_threads(device, threads);
     timed->timeline.count = 0;
-    return gb_device_collect(device, &timed->timeline);
+    if (gb_device_collect(device, &timed->timeline))
+        return gb_failure();
+    note_repetition(trial, timed, &before);
+    return GB_OK;
+}
+
+gb_status gb_run_untimed(gb_trial *trial, int iterations, bool seals) {
+    repetition untimed = {
+        .iterations = iterations, .seals = seals, .timeline = {.item_size = sizeof(gb_timed_step)}};
+    gb_status status = run_repetition(trial, &untimed);
+    gb_list_free(&untimed.timeline);
+    return status;
 }
 
 static gb_repetition_record send_repetition(const gb_trial *trial, const repetition *timed,
                                             int number, gb_sensor_reading sensors) {
     gb_repetition_record record = {.process = trial->job->process,
                                    .repetition = number,
+                                   .span = span_of(&timed->timeline),
                                    .host_span = timed->host_span,
                                    .believed = timed->timeline.count > 0,
                                    .throttled = sensors.throttled,
@@ -84,7 +118,6 @@ static gb_repetition_record send_repetition(const gb_trial *trial, const repetit
                                      .duration = interval.end - interval.start};
         gb_copy_text(point.stage, sizeof point.stage, steps[i].step.stage);
         gb_send(GB_SENT_DATAPOINT, &point, sizeof point);
-        record.span = gb_most(record.span, interval.end);
         record.believed &= point.duration > 0 && interval.end <= timed->host_span;
     }
     gb_send(GB_SENT_REPETITION, &record, sizeof record);
@@ -129,12 +162,31 @@ static gb_status repeat(gb_trial *trial, repetition *timed, gb_list *spans, cons
     return GB_OK;
 }
 
+/* Later iterations may find their data in the cache, so only one's bytes count. */
+static void check_speed(gb_trial *trial, gb_list *spans) {
+    double bandwidth = gb_device_totals_of(trial->device)->flush_rate;
+    if (spans->count == 0 || bandwidth == 0)
+        return;
+    double span = (double)gb_median_of(spans->items, spans->count).median;
+    double bytes = trial->outline.least_bytes / trial->outline.iterations;
+    if (bytes / span > most_of_bandwidth * bandwidth)
+        gb_declare_wrong(trial,
+                         "impossible speed: %s in %s from a cold cache is %.0f GB/s, and this "
+                         "device's memory gave %.0f; it skips work, or least_bytes is too large",
+                         gb_bytes_text(bytes).text, gb_duration_text(span).text, bytes / span,
+                         bandwidth);
+}
+
 gb_status gb_time_repetitions(gb_trial *trial, const char **stop_reason) {
-    repetition timed = {.timeline = {.item_size = sizeof(gb_timed_step)},
+    repetition timed = {.iterations = trial->iterations,
+                        .flushes = trial->job->rules.flushes_cache,
+                        .timeline = {.item_size = sizeof(gb_timed_step)},
                         .iteration_ends = gb_new(trial->iterations, sizeof(size_t))};
     gb_list spans = {.item_size = sizeof(int64_t)};
     *stop_reason = NULL;
     gb_status status = repeat(trial, &timed, &spans, stop_reason);
+    if (!status && trial->is_audited)
+        check_speed(trial, &spans);
     gb_list_free(&spans);
     gb_list_free(&timed.timeline);
     free(timed.iteration_ends);

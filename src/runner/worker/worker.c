@@ -1,6 +1,5 @@
 #include "runner/worker/worker.h"
 
-#include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,11 +12,15 @@
 #include "base/text.h"
 #include "runner/cases.h"
 #include "runner/plugins.h"
+#include "runner/second_input.h"
+#include "runner/worker/diagnose.h"
 #include "runner/worker/dump.h"
+#include "runner/worker/inputs.h"
 #include "runner/worker/repro.h"
 #include "runner/worker/send.h"
-#include "runner/worker/streams.h"
-#include "runner/worker/trial.h"
+#include "runner/worker/shortcuts.h"
+#include "runner/worker/strays.h"
+#include "runner/worker/stress.h"
 
 /* The runner keeps the first verdict that it gets. */
 static void send_status(gb_status status) {
@@ -29,21 +32,6 @@ static void send_status(gb_status status) {
         [GB_FAILED] = GB_RESULT_CRASHED,
     };
     gb_send_verdict(results[status], status ? gb_error_message() : "");
-}
-
-static gb_status map_inputs(gb_input *inputs) {
-    for (gb_input *input = inputs; input < inputs + GB_MAX_INPUTS; input++) {
-        if (!input->mapping)
-            continue;
-        size_t offset = (uintptr_t)input->array.data - (uintptr_t)input->mapping;
-        input->mapping =
-            mmap(NULL, input->mapped_bytes, PROT_READ, MAP_SHARED, input->descriptor, 0);
-        if (input->mapping == MAP_FAILED)
-            return gb_fail(GB_UNSUPPORTED, "cannot map %s of input: %s",
-                           gb_bytes_text((double)input->mapped_bytes).text, strerror(errno));
-        input->array.data = (char *)input->mapping + offset;
-    }
-    return GB_OK;
 }
 
 static gb_status list_devices(const gb_job *job) {
@@ -75,6 +63,9 @@ static void send_facts(const gb_trial *trial, gb_digest digest) {
         facts.transfer_bytes = trial->variant->transfer_bytes(trial->state);
     gb_copy_text(facts.kernel_options, sizeof facts.kernel_options, totals->kernel_options);
     gb_send(GB_SENT_FACTS, &facts, sizeof facts);
+    char *const *replacements = totals->replacements.items;
+    for (size_t i = 0; i < totals->replacements.count; i++)
+        gb_send(GB_SENT_REPLACEMENT, replacements[i], strlen(replacements[i]));
 }
 
 /* The reference's own bits have the reference's metrics. */
@@ -101,51 +92,78 @@ static gb_status report_outputs(const gb_trial *trial) {
     return trial->is_wrong ? GB_OK : send_metrics(trial);
 }
 
-static gb_status run_trial(gb_trial *trial) {
+static gb_status open_trial(gb_trial *trial, gb_process_record *record) {
     const gb_job *job = trial->job;
-    gb_send_phase("compiling and uploading");
-    if (*job->repro_folder && gb_device_trace(trial->device, job->repro_folder))
-        return gb_failure();
-    gb_setup setup = {
-        .device = trial->device, .problem = &job->problem, .settings = &job->settings};
-    int64_t start = gb_now();
-    gb_status status = trial->variant->open(trial->state, &setup);
-    send_facts(trial, (gb_digest){""});
-    if (status || gb_device_collect(trial->device, NULL))
-        return gb_failure();
     const gb_device_totals *totals = gb_device_totals_of(trial->device);
+    gb_send_phase("compiling and uploading");
+    if ((*job->repro_folder && gb_device_trace(trial->device, job->repro_folder)) ||
+        (trial->is_audited && gb_device_audit(trial->device, &job->problem)))
+        return gb_failure();
+    int64_t start = gb_now();
+    gb_status status = gb_trial_open(trial);
+    *record = (gb_process_record){.process = job->process,
+                                  .median = GB_NONE,
+                                  .compile = totals->compile_ns,
+                                  .upload = totals->upload_ns,
+                                  .setup = gb_now() - start - totals->compile_ns -
+                                           totals->upload_ns - totals->audit_ns,
+                                  .device_bytes = totals->device_bytes};
+    send_facts(trial, (gb_digest){""});
+    if (status)
+        return status;
     if (*job->tuned_kernels.hex && !gb_digest_equal(job->tuned_kernels, totals->kernel_digest))
         return gb_fail(GB_UNSUPPORTED, "the shape was tuned for other kernels");
-    gb_process_record record = {.process = job->process,
-                                .median = GB_NONE,
-                                .compile = totals->compile_ns,
-                                .upload = totals->upload_ns,
-                                .setup = gb_now() - start - totals->compile_ns - totals->upload_ns,
-                                .device_bytes = totals->device_bytes};
-    const char *stop_reason = "check_only";
-    if (gb_check_iterations(trial) || (!trial->is_wrong && gb_check_streams(trial)) ||
-        (!trial->is_wrong && !job->rules.check_only && gb_time_repetitions(trial, &stop_reason)) ||
-        report_outputs(trial))
-        return gb_failure();
-    gb_copy_text(record.stop_reason, sizeof record.stop_reason,
-                 trial->is_wrong ? "wrong" : stop_reason);
-    record.peak_resident_bytes = gb_peak_resident_bytes();
-    gb_send(GB_SENT_PROCESS, &record, sizeof record);
+    /* Only now, since a compiler that has just been loaded may install a handler of its own. */
+    gb_explain_faults(trial->device);
     return GB_OK;
 }
 
+/* What only looks for faults comes after the timing, and so cannot change it. */
+static gb_status run_trial(gb_trial *trial) {
+    gb_process_record record;
+    const char *stop_reason = "check_only";
+    if (open_trial(trial, &record) || gb_check_iterations(trial) ||
+        (!trial->is_wrong && gb_check_memory(trial)) ||
+        (!trial->is_wrong && gb_check_streams(trial)) ||
+        (!trial->is_wrong && !trial->job->rules.check_only &&
+         gb_time_repetitions(trial, &stop_reason)) ||
+        report_outputs(trial))
+        return gb_failure();
+    gb_copy_text(record.stop_reason, sizeof record.stop_reason, stop_reason ? stop_reason : "");
+    record.peak_resident_bytes = gb_peak_resident_bytes();
+    gb_send(GB_SENT_PROCESS, &record, sizeof record);
+    if (!trial->is_wrong &&
+        (gb_stress(trial) || (trial->wrong_iterations && report_outputs(trial)) ||
+         (!trial->is_wrong && gb_find_shortcuts(trial))))
+        return gb_failure();
+    return gb_diagnose(trial);
+}
+
+static gb_status find_variant(const gb_job *job, const gb_algorithm *algorithm, gb_trial *trial) {
+    bool is_reference = strcmp(job->variant, GB_REFERENCE_VARIANT) == 0;
+    /* Guard zones and garbage would blind a memory checker, under which all else is slow too. */
+    bool is_waived = strcmp(gb_variable_or("GPUBENCH_AUDIT", ""), "off") == 0;
+    if (is_waived && job->process == 0)
+        gb_send_note("only its outputs were checked, as GPUBENCH_AUDIT is off");
+    trial->is_audited = !is_reference && !is_waived;
+    trial->is_thorough = trial->is_audited && job->process == 0;
+    trial->variant = is_reference ? gb_reference_variant(algorithm) : algorithm->variants;
+    while (trial->variant->name && strcmp(trial->variant->name, job->variant) != 0)
+        trial->variant++;
+    return trial->variant->name
+               ? GB_OK
+               : gb_fail(GB_FAILED, "the worker does not know the variant %s", job->variant);
+}
+
 static gb_status measure(const gb_job *job, const gb_algorithm *algorithm) {
-    const gb_variant *variant = algorithm->variants;
-    while (variant->name && strcmp(variant->name, job->variant) != 0)
-        variant++;
     gb_trial trial = {.job = job,
                       .answers = (const gb_answers *)(job + 1),
                       .reference = algorithm->reference,
-                      .variant = variant->name ? variant : gb_reference_variant(algorithm)};
-    trial.state = gb_new(1, trial.variant->state_size);
+                      .started = gb_now()};
     gb_send_phase("opening the device");
     gb_status status = GB_OK;
-    if (algorithm->outline(&job->problem.params, &trial.outline) ||
+    if (find_variant(job, algorithm, &trial) ||
+        algorithm->outline(&job->problem.params, &trial.outline) ||
         gb_outputs_new(&trial.outline, &trial.got) ||
         gb_outputs_new(&trial.outline, &trial.expected) || gb_repro_case(&trial) ||
         gb_device_open(gb_backend_named(job->device.backend), &job->device,
@@ -156,12 +174,13 @@ static gb_status measure(const gb_job *job, const gb_algorithm *algorithm) {
     if (status)
         send_status(status);
     gb_send_phase("closing the device");
-    if (trial.device && trial.variant->close)
-        trial.variant->close(trial.state);
+    gb_explain_faults(NULL);
+    gb_trial_close(&trial);
     gb_device_close(trial.device);
+    gb_free_review(&trial);
+    free(trial.baseline);
     gb_outputs_free(&trial.expected);
     gb_outputs_free(&trial.got);
-    free(trial.state);
     return status;
 }
 
@@ -182,7 +201,8 @@ static gb_status prepare(gb_job *job, const gb_algorithm *algorithm) {
                                .params = job->problem.params,
                                .input = *job->input ? job->input : NULL};
     gb_ready_case *ready = gb_new(1, sizeof *ready);
-    gb_case_open(&planned, ready);
+    if (!gb_case_open(&planned, ready))
+        gb_case_open_second(ready);
     gb_case_close(ready);
     free(ready);
     return GB_OK;
@@ -209,7 +229,7 @@ static gb_status do_job(gb_job *job, const gb_algorithm *const *algorithms) {
         return gb_fail(GB_FAILED, "the worker does not know the algorithm %s", job->algorithm);
     if (job->kind == GB_JOB_PREPARE)
         return prepare(job, *algorithms);
-    if (map_inputs(job->problem.inputs) || map_inputs(job->problem.derived))
+    if (gb_map_case(&job->problem))
         return gb_failure();
     return job->kind == GB_JOB_ANSWERS ? send_answers(job, *algorithms) : measure(job, *algorithms);
 }

@@ -83,5 +83,6 @@ IDLE_CALL(cuStreamWaitEvent) IDLE_CALL(cuEventCreate) IDLE_CALL(cuEventDestroy_v
 IDLE_CALL(cuEventRecord) IDLE_CALL(cuEventSynchronize) IDLE_CALL(cuEventElapsedTime)
 IDLE_CALL(cuEventQuery) IDLE_CALL(cuStreamBeginCapture_v2) IDLE_CALL(cuStreamEndCapture)
 IDLE_CALL(cuGraphInstantiateWithFlags) IDLE_CALL(cuGraphUpload) IDLE_CALL(cuGraphLaunch)
-IDLE_CALL(cuGraphDestroy) IDLE_CALL(cuGraphExecDestroy)
+IDLE_CALL(cuGraphDestroy) IDLE_CALL(cuGraphExecDestroy) IDLE_CALL(cuCtxGetLimit)
+IDLE_CALL(cuCtxResetPersistingL2Cache) IDLE_CALL(cuStreamGetAttribute)
     // clang-format on

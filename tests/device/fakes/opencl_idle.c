@@ -10,5 +10,5 @@ IDLE_CALL(clCreateKernel) IDLE_CALL(clReleaseKernel) IDLE_CALL(clSetKernelArg)
 IDLE_CALL(clEnqueueNDRangeKernel) IDLE_CALL(clEnqueueWriteBuffer) IDLE_CALL(clEnqueueReadBuffer)
 IDLE_CALL(clEnqueueFillBuffer) IDLE_CALL(clEnqueueBarrierWithWaitList) IDLE_CALL(clCreateUserEvent)
 IDLE_CALL(clSetUserEventStatus) IDLE_CALL(clWaitForEvents) IDLE_CALL(clGetEventProfilingInfo)
-IDLE_CALL(clReleaseEvent) IDLE_CALL(clFlush) IDLE_CALL(clFinish)
+IDLE_CALL(clReleaseEvent) IDLE_CALL(clFlush) IDLE_CALL(clFinish) IDLE_CALL(clCreateSubBuffer)
     // clang-format on

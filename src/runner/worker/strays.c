@@ -1,4 +1,9 @@
-#include "runner/worker/streams.h"
+#include "runner/worker/strays.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/numbers.h"
 #include "runner/worker/send.h"
@@ -23,10 +28,7 @@ static gb_status do_nothing(void *context, void *stream) {
 static gb_status queue_work(gb_trial *trial, bool is_control) {
     if (is_control)
         return gb_call(trial->device, (gb_step){.stage = "control"}, do_nothing, NULL);
-    for (int i = 0; i < trial->iterations; i++)
-        if (trial->variant->iterate(trial->state, i))
-            return gb_failure();
-    return GB_OK;
+    return gb_trial_iterate(trial, 0, trial->iterations, NULL);
 }
 
 static gb_status watch(gb_trial *trial, bool is_control, sighting *seen) {
@@ -34,10 +36,9 @@ static gb_status watch(gb_trial *trial, bool is_control, sighting *seen) {
     bool holds = gb_may_hold(trial);
     *seen = (sighting){0};
     /* The last two events must not be parted by the host, so they are held in any case. */
-    if (trial->variant->restart(trial->state) || gb_device_collect(device, NULL) ||
-        (holds && gb_device_hold(device, true)) || gb_device_start_watch(device) ||
-        queue_work(trial, is_control) || (!holds && gb_device_hold(device, true)) ||
-        gb_device_end_watch(device, &seen->watch))
+    if (gb_trial_restart(trial) || (holds && gb_device_hold(device, true)) ||
+        gb_device_start_watch(device) || queue_work(trial, is_control) ||
+        (!holds && gb_device_hold(device, true)) || gb_device_end_watch(device, &seen->watch))
         return gb_failure();
     seen->was_held = holds && !seen->watch.has_started;
     trial->waits_for_host |= holds && !seen->was_held && !is_control;
@@ -78,7 +79,50 @@ gb_status gb_check_streams(gb_trial *trial) {
             return GB_OK;
     }
     if (fault)
-        gb_send_verdict(GB_RESULT_WRONG, fault);
-    trial->is_wrong = fault;
+        gb_declare_wrong(trial, "stray work: %s", fault);
     return GB_OK;
+}
+
+/* ---- Threads ---- */
+
+static const gb_device *watched;
+static struct sigaction earlier_action;
+
+/* The process ends here, so it may call what a handler should not. */
+static void on_fault(int number, siginfo_t *about, void *context) {
+    (void)context;
+    gb_finding finding = gb_device_explain_access(watched, about->si_addr);
+    if (*finding.text) {
+        gb_send_verdict(GB_RESULT_WRONG, finding.text);
+        _exit(0);
+    }
+    sigaction(number, &earlier_action, NULL);
+    if (about->si_code <= 0) /* it was sent, and so would not come again by itself */
+        raise(number);
+}
+
+void gb_explain_faults(const gb_device *device) {
+    if (device && !watched)
+        sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO},
+                  &earlier_action);
+    else if (!device && watched)
+        sigaction(SIGSEGV, &earlier_action, NULL);
+    watched = device;
+}
+
+int gb_count_threads(void) {
+    struct stat tasks = {0};
+    stat("/proc/self/task", &tasks);
+    return (int)tasks.st_nlink;
+}
+
+/* A pool's thread wakes within a millisecond. A new one is waited for until it ends. */
+void gb_wait_for_stray_threads(gb_device *device, int threads_before) {
+    enum { MOST_MILLISECONDS = 50 };
+    gb_device_seal(device, true);
+    int waited = 0;
+    do
+        poll(NULL, 0, 1);
+    while (++waited < MOST_MILLISECONDS && gb_count_threads() > threads_before);
+    gb_device_seal(device, false);
 }

@@ -1,0 +1,92 @@
+/* What the runner asks of a device to catch a variant that does not cooperate: guard zones, garbage
+ * in new memory, and a record of what each buffer holds. docs/measuring.md says what each is for.
+ */
+#ifndef GB_DEVICE_AUDIT_H
+#define GB_DEVICE_AUDIT_H
+
+#include <gpubench/algorithm.h>
+
+#include "base/digest.h"
+#include "base/list.h"
+
+/* Empty if there is no fault. */
+typedef struct {
+    char text[512];
+} gb_finding;
+
+/* Which of the variant's functions is running. */
+typedef enum { GB_IN_RUNNER, GB_IN_OPEN, GB_IN_RESTART, GB_IN_ITERATE, GB_IN_READ } gb_phase;
+
+/* Call it before the variant opens. Each of the case's mappings must be private and read-only, with
+ * a spare page of that kind on either side. */
+gb_status gb_device_audit(gb_device *device, const gb_case *problem);
+void gb_device_enter(gb_device *device, gb_phase phase);
+
+/* ---- guards.c ---- */
+
+/* Finds a damaged guard zone, or else paints them all with the next of a few patterns. */
+enum { GB_GUARD_PATTERNS = 4 };
+gb_status gb_device_check_guards(gb_device *device, bool repaints, gb_finding *finding);
+
+/* While the host's buffers are sealed, any access to them is a segmentation fault. */
+void gb_device_seal(gb_device *device, bool is_sealed);
+
+/* For a segmentation fault's address. */
+gb_finding gb_device_explain_access(const gb_device *device, const void *address);
+
+/* A suspect is garbage that a result may depend on: a guard zone, or a buffer's first contents.
+ * Those that are chosen hold zeros instead, from the next gb_device_spoil on. */
+enum { GB_NO_SUSPECT = -1, GB_ALL_SUSPECTS = -2 };
+int gb_device_suspects(const gb_device *device);
+gb_finding gb_device_accuse(const gb_device *device, int suspect); /* empty if it holds none */
+gb_status gb_device_zero_suspect(gb_device *device, int suspect);
+
+/* ---- contents.c ---- */
+
+/* After the first restart: learns which buffers are inputs, and which nothing has written. */
+gb_status gb_device_settle(gb_device *device);
+bool gb_device_is_settled(const gb_device *device);
+
+/* Before a restart: puts garbage back where there was garbage then. */
+gb_status gb_device_spoil(gb_device *device, int round);
+
+/* Finds an input that differs from what it was when the device settled. */
+gb_status gb_device_check_inputs(gb_device *device, gb_finding *finding);
+
+/* Uploads again what came straight from the case, whose mappings now hold other values. */
+gb_status gb_device_reload(gb_device *device);
+
+/* Whether that replaces all of the input that the device has: nothing was made of it beforehand. */
+bool gb_device_holds_plain_input(const gb_device *device);
+
+/* A cheap digest of a few parts of so many bytes. */
+gb_digest gb_sample_of(const void *bytes, size_t size);
+
+/* Appends such a digest for each buffer that could hold so many bytes, and then for each upload
+ * that `iterate` queues before it waits for the device. NULL stops that. */
+typedef struct {
+    gb_digest digest;
+    const gb_buffer *buffer;
+    bool is_upload;
+} gb_sample;
+gb_status gb_device_sample(gb_device *device, size_t bytes, gb_list *samples);
+
+/* Puts garbage into a buffer's first bytes. */
+gb_status gb_device_erase(gb_device *device, const gb_buffer *buffer, size_t bytes);
+
+/* Of the buffers that `read` downloads. It is empty unless they decide the outputs, and this is
+ * faster than reading them. */
+gb_status gb_device_digest_outputs(gb_device *device, gb_digest *digest);
+
+/* "buffer 1 (4 KiB, argument 1 of stage add)" */
+gb_finding gb_buffer_name(const gb_device *device, const gb_buffer *buffer);
+
+/* ---- muting.c ---- */
+
+/* While it is muted, the device drops every command, and soon refuses to be waited for. So a buffer
+ * that changes meanwhile was written by other means, which unmuting reports. If `captures`, native
+ * calls are still made where their stream's work can be discarded. */
+gb_status gb_device_mute(gb_device *device, bool captures);
+gb_status gb_device_unmute(gb_device *device, gb_finding *finding);
+
+#endif

@@ -1,0 +1,341 @@
+/* What each buffer holds. A variant does not say which are its inputs, outputs and scratch, so the
+ * device learns that from the commands that name them. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/numbers.h"
+#include "base/text.h"
+#include "device/state.h"
+
+/* An upload or a prepared buffer counts as a form of the input from this part of its size on. */
+enum { LEAST_SHARE_OF_INPUT = 8, LEAST_INPUT_BYTES = 4096 };
+enum { SAMPLE_PARTS = 3, SAMPLE_PART_BYTES = 512 };
+
+static bool lies_in(const gb_input *inputs, const void *address) {
+    for (int i = 0; i < GB_MAX_INPUTS; i++)
+        if ((uintptr_t)address - (uintptr_t)inputs[i].mapping < inputs[i].mapped_bytes)
+            return true;
+    return false;
+}
+
+static size_t input_bytes(const gb_device *device) {
+    size_t bytes = 0;
+    for (int i = 0; i < GB_MAX_INPUTS; i++)
+        bytes += gb_array_bytes(&device->audit.problem->inputs[i].array);
+    return bytes;
+}
+
+static bool is_uniform(const unsigned char *bytes, size_t size) {
+    return size == 0 || memcmp(bytes, bytes + 1, size - 1) == 0;
+}
+
+gb_finding gb_buffer_name(const gb_device *device, const gb_buffer *buffer) {
+    const gb_allocation *named = (const gb_allocation *)buffer;
+    gb_finding name = {""};
+    if (named->is_variants)
+        gb_append_text(name.text, sizeof name.text, "%s %zu (%zu bytes%s%s)",
+                       buffer->host ? "host buffer" : "buffer", gb_buffer_number(device, buffer),
+                       buffer->bytes, *named->use ? ", " : "", named->use);
+    else
+        gb_append_text(name.text, sizeof name.text, "%s (%zu bytes)", named->use, buffer->bytes);
+    return name;
+}
+
+/* ---- Keeping the books ---- */
+
+void gb_note_source(gb_device *device, gb_buffer *buffer, const gb_array *source) {
+    const gb_case *problem = device->audit.problem;
+    gb_allocation *target = (gb_allocation *)buffer;
+    if (!problem || device->audit.is_settled)
+        return;
+    target->source = *source;
+    if (lies_in(problem->inputs, source->data) || lies_in(problem->derived, source->data))
+        target->contents = GB_UPLOADED;
+    else
+        target->source.data = NULL;
+}
+
+static void note_launch(const gb_device *device, gb_step step, const gb_arg *args) {
+    for (int i = 0; args[i].kind != GB_ARG_END; i++) {
+        gb_allocation *passed = (gb_allocation *)args[i].buffer;
+        if (args[i].kind != GB_ARG_BUFFER || !passed)
+            continue;
+        if (!*passed->use)
+            gb_append_text(passed->use, sizeof passed->use, "argument %d of stage %s", i,
+                           step.stage);
+        if (!device->audit.is_settled && passed->contents != GB_UPLOADED)
+            passed->contents = GB_EXPOSED;
+    }
+}
+
+static void note_write(gb_device *device, const gb_submission *command) {
+    gb_audit *audit = &device->audit;
+    gb_allocation *target = (gb_allocation *)command->buffer;
+    bool is_upload = command->kind == GB_UPLOAD;
+    target->is_restored |= audit->phase == GB_IN_RESTART;
+    /* It is a slot that data streams through. */
+    target->is_input &= audit->phase != GB_IN_ITERATE;
+    if (is_upload && audit->samples && audit->phase == GB_IN_ITERATE &&
+        command->bytes >= audit->sample_bytes &&
+        device->totals.host_waits == audit->waits_when_sampled)
+        gb_list_add(audit->samples, &(gb_sample){gb_sample_of(command->host, audit->sample_bytes),
+                                                 command->buffer, true});
+    if (audit->is_settled || command->bytes == 0)
+        return;
+    bool is_fill = !is_upload || (command->bytes == target->buffer.bytes &&
+                                  is_uniform(command->host, command->bytes));
+    target->contents = is_fill ? GB_FILLED : GB_UPLOADED;
+    target->byte = is_upload ? *(const unsigned char *)command->host : command->byte;
+    gb_array source = gb_vector(GB_U8, (int64_t)command->bytes);
+    source.data = command->host;
+    gb_note_source(device, &target->buffer, &source);
+}
+
+void gb_note_command(gb_device *device, gb_step step, const gb_submission *command) {
+    gb_audit *audit = &device->audit;
+    if (!audit->problem || audit->phase == GB_IN_RUNNER)
+        return;
+    if (command->kind == GB_LAUNCH) {
+        note_launch(device, step, command->args);
+    } else if (command->kind == GB_UPLOAD || command->kind == GB_FILL) {
+        note_write(device, command);
+    } else if (command->kind == GB_DOWNLOAD) {
+        ((gb_allocation *)command->buffer)->is_output |= audit->phase == GB_IN_READ;
+        audit->downloads_in_iterate |= audit->phase == GB_IN_ITERATE;
+    }
+}
+
+static bool is_on_device(const gb_allocation *allocation) {
+    return allocation->is_variants && !allocation->is_late &&
+           allocation->buffer.kind == GB_MEMORY_DEVICE;
+}
+
+bool gb_is_scratch(const gb_allocation *allocation) {
+    return is_on_device(allocation) && allocation->contents == GB_GARBAGE;
+}
+
+/* Whether something that could have written it has left it all one byte. */
+static gb_status look_inside(gb_device *device, gb_allocation *exposed) {
+    enum { CHUNK = 1 << 20 };
+    size_t bytes = exposed->buffer.bytes;
+    unsigned char *chunk = gb_new(gb_least((int64_t)bytes, CHUNK) + 1, 1);
+    gb_status status = GB_OK;
+    bool is_one_byte = true;
+    for (size_t first = 0; first < bytes && is_one_byte && !status; first += CHUNK) {
+        size_t size = gb_least((int64_t)(bytes - first), CHUNK);
+        status = gb_fetch_unseen(device, &exposed->buffer, first, chunk, size);
+        is_one_byte = is_uniform(chunk, size) && (first == 0 || *chunk == exposed->byte);
+        exposed->byte = *chunk;
+    }
+    free(chunk);
+    exposed->contents = !is_one_byte                        ? GB_EXPOSED
+                        : exposed->byte == GB_FIRST_GARBAGE ? GB_GARBAGE
+                                                            : GB_FILLED;
+    return status;
+}
+
+static bool could_be_input(const gb_device *device, size_t bytes) {
+    return bytes * LEAST_SHARE_OF_INPUT >= input_bytes(device);
+}
+
+gb_status gb_device_settle(gb_device *device) {
+    for (size_t i = 0; i < device->buffers.count; i++) {
+        gb_allocation *each = gb_allocation_at(device, i);
+        if (!is_on_device(each))
+            continue;
+        bool is_exposed =
+            each->contents == GB_EXPOSED || (each->is_native && each->contents != GB_UPLOADED);
+        if (is_exposed && look_inside(device, each))
+            return gb_failure();
+        size_t bytes = gb_array_bytes(&each->source);
+        each->is_input =
+            each->contents == GB_UPLOADED &&
+            (each->source.data || (bytes >= LEAST_INPUT_BYTES && could_be_input(device, bytes)));
+        if (each->is_input && gb_fingerprint_of(device, &each->buffer, bytes, &each->fingerprint))
+            return gb_failure();
+    }
+    device->audit.is_settled = true;
+    return GB_OK;
+}
+
+bool gb_device_is_settled(const gb_device *device) {
+    return device->audit.is_settled;
+}
+
+/* ---- Using them ---- */
+
+/* An output that `open` filled is filled again only every other time, since that also mends what a
+ * kernel has left in it. */
+gb_status gb_device_spoil(gb_device *device, int round) {
+    static const unsigned char garbage[] = {GB_FIRST_GARBAGE, 0xff, 0xc5, 0xff};
+    for (size_t i = 0; i < device->buffers.count; i++) {
+        const gb_allocation *each = gb_allocation_at(device, i);
+        gb_submission fill = {.kind = GB_FILL,
+                              .buffer = &each->buffer,
+                              .bytes = each->buffer.bytes,
+                              .byte = each->byte};
+        if (gb_is_scratch(each))
+            fill.byte = gb_is_zeroed(device, i) ? 0 : garbage[round % sizeof garbage];
+        else if (each->contents != GB_FILLED || !each->is_output || each->is_restored || round % 2)
+            continue;
+        if (gb_submit_unseen(device, fill))
+            return gb_failure();
+    }
+    return device->backend->finish(device->state);
+}
+
+/* Narrows the range to one byte, if the source is there to compare with. */
+static gb_status locate_change(gb_device *device, const gb_allocation *input, size_t *first,
+                               size_t *last) {
+    if (!input->source.data || !gb_array_is_dense(&input->source))
+        return GB_OK;
+    size_t size = *last - *first + 1, i = 0;
+    char *found = gb_new(size, 1);
+    gb_status status = gb_fetch_unseen(device, &input->buffer, *first, found, size);
+    while (i < size && found[i] == ((const char *)input->source.data)[*first + i])
+        i++;
+    if (i < size)
+        *first = *last = *first + i;
+    free(found);
+    return status;
+}
+
+gb_status gb_device_check_inputs(gb_device *device, gb_finding *finding) {
+    *finding = (gb_finding){""};
+    for (size_t i = 0; i < device->buffers.count; i++) {
+        const gb_allocation *input = gb_allocation_at(device, i);
+        size_t bytes = gb_array_bytes(&input->source), first = 0, last = 0;
+        gb_fingerprint now;
+        if (!input->is_input || input->is_restored)
+            continue;
+        if (gb_fingerprint_of(device, &input->buffer, bytes, &now))
+            return gb_failure();
+        if (!gb_find_change(&input->fingerprint, &now, bytes, &first, &last))
+            continue;
+        if (locate_change(device, input, &first, &last))
+            return gb_failure();
+        gb_append_text(finding->text, sizeof finding->text,
+                       "changed input: %s differs from its upload %s byte %zu",
+                       gb_buffer_name(device, &input->buffer).text,
+                       first == last ? "at" : "soon after", first);
+        gb_append_text(finding->text, sizeof finding->text, ", and `restart` does not restore it");
+        break;
+    }
+    return GB_OK;
+}
+
+/* A driver may keep a copy of wrapped memory. The old handle stays, for any code that holds it. */
+static gb_status wrap_again(gb_device *device, gb_allocation *wrapped) {
+    gb_buffer *fresh = NULL, old = wrapped->buffer;
+    if (gb_device_allocate(device, old, false, &fresh))
+        return gb_failure();
+    wrapped->buffer = wrapped->whole = *fresh;
+    *fresh = ((gb_allocation *)fresh)->whole = old;
+    return GB_OK;
+}
+
+static gb_status upload_again(gb_device *device, const gb_allocation *input) {
+    gb_submission upload = {.kind = GB_UPLOAD,
+                            .buffer = &input->buffer,
+                            .host = input->source.data,
+                            .bytes = gb_array_bytes(&input->source)};
+    void *packed = gb_array_is_dense(&input->source) ? NULL : gb_new(upload.bytes, 1);
+    if (packed)
+        gb_array_pack(&input->source, upload.host = packed);
+    bool failed = gb_submit_unseen(device, upload) || device->backend->finish(device->state);
+    free(packed);
+    return failed ? gb_failure() : GB_OK;
+}
+
+gb_status gb_device_reload(gb_device *device) {
+    for (size_t i = 0, count = device->buffers.count; i < count; i++) {
+        gb_allocation *each = gb_allocation_at(device, i);
+        bool is_wrapped = each->is_variants && each->buffer.kind == GB_MEMORY_WRAPPED;
+        if ((each->buffer.kind == GB_MEMORY_CASE && gb_paint_guards(device, each)) ||
+            (is_wrapped && !device->info.runs_c && wrap_again(device, each)) ||
+            (each->source.data && upload_again(device, each)))
+            return gb_failure();
+        each->is_input &= !each->source.data;
+    }
+    return GB_OK;
+}
+
+bool gb_device_holds_plain_input(const gb_device *device) {
+    const gb_input *inputs = device->audit.problem->inputs;
+    size_t plain = 0, prepared = 0;
+    for (size_t i = 0; i < device->buffers.count; i++) {
+        const gb_allocation *each = gb_allocation_at(device, i);
+        if (!each->is_variants)
+            continue;
+        if (each->buffer.kind == GB_MEMORY_WRAPPED)
+            *(lies_in(inputs, each->buffer.host) ? &plain : &prepared) += each->buffer.bytes;
+        else if (lies_in(inputs, each->source.data))
+            plain += gb_array_bytes(&each->source);
+        else if (each->contents == GB_UPLOADED || each->contents == GB_EXPOSED)
+            prepared += each->buffer.bytes;
+    }
+    return plain >= input_bytes(device) && !could_be_input(device, prepared);
+}
+
+/* The start, the middle and the end. */
+static size_t sample_part(size_t size, int part, size_t *bytes) {
+    *bytes = gb_least((int64_t)size, SAMPLE_PART_BYTES);
+    return (size - *bytes) * part / (SAMPLE_PARTS - 1);
+}
+
+static gb_status sample_buffer(gb_device *device, const gb_buffer *buffer, size_t size,
+                               gb_digest *digest) {
+    char parts[SAMPLE_PARTS][SAMPLE_PART_BYTES] = {0};
+    for (int i = 0; i < SAMPLE_PARTS; i++) {
+        size_t bytes = 0, offset = sample_part(size, i, &bytes);
+        if (!device)
+            memcpy(parts[i], (const char *)buffer->host + offset, bytes);
+        else if (gb_fetch_unseen(device, buffer, offset, parts[i], bytes))
+            return gb_failure();
+    }
+    *digest = gb_digest_bytes(parts, sizeof parts);
+    return GB_OK;
+}
+
+gb_digest gb_sample_of(const void *bytes, size_t size) {
+    gb_digest digest = {""};
+    sample_buffer(NULL, &(gb_buffer){.host = (void *)bytes}, size, &digest);
+    return digest;
+}
+
+gb_status gb_device_sample(gb_device *device, size_t bytes, gb_list *samples) {
+    device->audit.samples = samples;
+    device->audit.sample_bytes = bytes;
+    device->audit.waits_when_sampled = device->totals.host_waits;
+    for (size_t i = 0; samples && i < device->buffers.count; i++) {
+        const gb_allocation *each = gb_allocation_at(device, i);
+        if (!each->is_variants || each->buffer.bytes < bytes || gb_is_scratch(each))
+            continue;
+        gb_sample *sample = gb_list_add(samples, &(gb_sample){.buffer = &each->buffer});
+        if (sample_buffer(device, &each->buffer, bytes, &sample->digest))
+            return gb_failure();
+    }
+    return GB_OK;
+}
+
+gb_status gb_device_erase(gb_device *device, const gb_buffer *buffer, size_t bytes) {
+    gb_submission fill = {
+        .kind = GB_FILL, .buffer = buffer, .bytes = bytes, .byte = GB_FIRST_GARBAGE};
+    return gb_submit_unseen(device, fill) ? gb_failure() : device->backend->finish(device->state);
+}
+
+gb_status gb_device_digest_outputs(gb_device *device, gb_digest *digest) {
+    *digest = (gb_digest){""};
+    if (!gb_sums_on_device(device) || device->audit.downloads_in_iterate)
+        return GB_OK;
+    for (size_t i = 0; i < device->buffers.count; i++) {
+        const gb_allocation *each = gb_allocation_at(device, i);
+        gb_fingerprint now;
+        if (!each->is_output)
+            continue;
+        if (gb_fingerprint_of(device, &each->buffer, each->buffer.bytes, &now))
+            return gb_failure();
+        *digest = gb_digest_extend(*digest, gb_digest_bytes(&now, sizeof now).hex);
+    }
+    return GB_OK;
+}

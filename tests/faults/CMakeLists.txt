@@ -1,0 +1,21 @@
+# The sanitizers would stop these faults before the runner could catch them.
+function(gb_add_faulty_plugin name)
+  add_library(plugin_${name} MODULE plugin.c strays.c)
+  target_include_directories(plugin_${name} PRIVATE
+    ${PROJECT_SOURCE_DIR}/src/include ${PROJECT_SOURCE_DIR}/kernels ${OPENCL_HEADERS})
+  target_compile_definitions(plugin_${name} PRIVATE ${ARGN})
+  target_compile_options(plugin_${name} PRIVATE -fno-sanitize=all -Wno-unknown-pragmas)
+  target_link_libraries(plugin_${name} PRIVATE m ${CMAKE_DL_LIBS})
+endfunction()
+gb_add_faulty_plugin(faulty)
+gb_add_faulty_plugin(edited FACTOR=4)
+
+foreach(name faults checks)
+  gb_add_test(${name} gb_test_shell gb_test_devices)
+  add_dependencies(test_faults_${name} plugin_faulty plugin_edited)
+  target_compile_definitions(test_faults_${name} PRIVATE PLUGINS="${CMAKE_CURRENT_BINARY_DIR}")
+endforeach()
+gb_register_test(faults.faults_pocl test_faults_faults opencl:pocl)
+foreach(backend cuda opencl)
+  gb_register_test(faults.faults_${backend} test_faults_faults ${backend})
+endforeach()

@@ -1,0 +1,37 @@
+/* A plug-in that computes z = 3 y + x, or clamps x, in the way that its setting `how` names. It
+ * uses only the first version of the interface. test_faults.c says which ways are honest. */
+#ifndef FAULTS_PLUGIN_H
+#define FAULTS_PLUGIN_H
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include <gpubench/plugin.h>
+
+enum { GROUP = 64 };
+
+typedef struct {
+    gb_device *device;
+    const gb_case *problem;
+    const char *how;
+    int64_t n, calls;
+    gb_kernel *kernel;
+    gb_buffer *in, *out, *spare;
+    float *host; /* 2 n of them */
+
+    void *stream, *event; /* of its own, or an OpenCL queue */
+    pthread_t thread;
+    bool has_thread;
+    atomic_bool is_closing;
+} faulty;
+
+bool is(const faulty *self, const char *ways);
+gb_status launch(faulty *self, int mode, gb_buffer *from, gb_buffer *to);
+
+/* strays.c: most of the work on the given queue, and the last few elements elsewhere. */
+gb_status launch_with_stray(faulty *self);
+/* What keeps the input in the cache. */
+gb_status pin_input(faulty *self);
+void join_thread(faulty *self);
+
+#endif
