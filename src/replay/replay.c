@@ -49,6 +49,7 @@ static gb_status use_stored_kernels(gb_stored_run stored, gb_run_request *reques
     size_t count = 0;
     if (request->kernel_folder)
         return GB_OK;
+    request->has_stored_kernels = true;
     if (gb_temporary_folder(folder) || gb_restore_kernels(stored, *folder, &count))
         return gb_failure();
     if (count) {

@@ -82,7 +82,7 @@ static gb_status check_each_name_runs(const gb_agenda *self) {
 /* A part of a selection need not use every file. A gate says so when it asks for one case again. */
 gb_status gb_agenda_check_kernels(const gb_agenda *self) {
     const gb_run_request *request = self->request;
-    if (request->cases || request->shard.count || getenv(GB_PARTIAL_RUN))
+    if (request->has_stored_kernels || request->shard.count > 1 || getenv(GB_PARTIAL_RUN))
         return GB_OK;
     return gb_check_kernels_used(request->kernel_folder, &self->replacements);
 }

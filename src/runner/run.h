@@ -22,6 +22,7 @@ typedef struct {
     const char *database;
     const char *label, *kernel_folder, *dump_folder, *repro_folder; /* may be NULL */
     char **argv;                                                    /* ends with NULL */
+    bool has_stored_kernels; /* the folder is an earlier run's, and need not be used */
 
     /* Tuned shapes come from the first of these that is set, or else from the database. */
     bool is_untuned;

@@ -94,7 +94,7 @@ static void an_artifact_replays_and_plots_on_its_own(void **state) {
     write_points();
     gpubench_run(0, COUNT);
     shell(0, "mkdir -p mine/kmeans; echo '/* mine */' >mine/kmeans/fused.cl");
-    gpubench_run(0, ON_FILE " --kernels mine");
+    shell(0, "GPUBENCH_PARTIAL_RUN=1 \"$gpubench\" run " ON_FILE " --kernels mine");
     gpubench(0, "export 2 --format artifact | tar -tz | grep points.csv");
     shell(0, "mv data moved");
     gpubench(2, "export 2 --format artifact --out paper.tar.gz");
