@@ -41,6 +41,13 @@ uint64_t gb_host_memory(void) {
     return memory;
 }
 
+uint64_t gb_host_free_memory(void) {
+    char kibibytes[32] = "";
+    gb_read_field("/proc/meminfo", "MemAvailable", kibibytes, sizeof kibibytes);
+    int64_t all = (int64_t)gb_host_memory();
+    return *kibibytes ? gb_least(all, 1024 * strtoll(kibibytes, NULL, 10)) : all;
+}
+
 gb_status gb_require_host_memory(const char *what, double bytes) {
     /* A tenth is left to the system: the kernel kills rather than refuses when memory ends. */
     double usable = 0.9 * (double)gb_host_memory();

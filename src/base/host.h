@@ -18,6 +18,9 @@ const char *gb_variable_or(const char *name, const char *fallback);
 /* Physical memory, or the control group's limit where that is lower. */
 uint64_t gb_host_memory(void);
 
+/* What of that can be had without swapping. */
+uint64_t gb_host_free_memory(void);
+
 /* GB_UNSUPPORTED, saying how much `what` needs, if that is more than the host can give. */
 gb_status gb_require_host_memory(const char *what, double bytes);
 

@@ -42,6 +42,7 @@ static gb_status load_driver(void) {
         V1(DeviceGetName),
         V2(DeviceGetUuid),
         V2(DeviceTotalMem),
+        V2(MemGetInfo),
         V1(DeviceGetAttribute),
         V1(DevicePrimaryCtxRetain),
         V2(DevicePrimaryCtxRelease),

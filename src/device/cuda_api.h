@@ -35,6 +35,7 @@ typedef struct {
     int (*DevicePrimaryCtxRelease)(int device);
     int (*CtxSetCurrent)(void *context);
     int (*CtxSynchronize)(void);
+    int (*MemGetInfo)(size_t *free_bytes, size_t *total_bytes);
     int (*MemAlloc)(void **address, size_t bytes);
     int (*MemFree)(void *address);
     int (*MemHostAlloc)(void **host, size_t bytes, unsigned flags);

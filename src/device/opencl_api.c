@@ -15,7 +15,7 @@
 gb_opencl_api cl;
 
 enum { MOST_PLATFORMS = 32, MOST_DEVICES = 64, DEVICE_UUID_KHR = 0x106A };
-enum { AMD_VENDOR_ID = 0x1002, LARGEST_AMD_CACHE = 256 << 20 };
+enum { AMD_VENDOR_ID = 0x1002, FREE_MEMORY_AMD = 0x4039, LARGEST_AMD_CACHE = 256 << 20 };
 enum { CAPABILITY_MAJOR_NV = 0x4000, CAPABILITY_MINOR_NV = 0x4001 };
 
 #define NAMED(error) [-(error)] = #error
@@ -212,6 +212,13 @@ gb_status gb_opencl_find(int index, const gb_device_info *listed, cl_device_id *
     const char *missing = what_is_missing(*device);
     return missing ? gb_fail(GB_UNSUPPORTED, "needs %s, which %s lacks", missing, listed->id)
                    : GB_OK;
+}
+
+uint64_t gb_opencl_free_memory(cl_device_id device, uint64_t otherwise) {
+    size_t kibibytes[2] = {0}; /* in all, and in one block */
+    bool is_known = has_extension(device, "cl_amd_device_attribute_query") &&
+                    !cl.GetDeviceInfo(device, FREE_MEMORY_AMD, sizeof kibibytes, kibibytes, NULL);
+    return is_known ? (uint64_t)kibibytes[0] << 10 : otherwise;
 }
 
 bool gb_opencl_rounds_division(cl_device_id device) {

@@ -39,6 +39,9 @@ gb_status gb_opencl_check(cl_int error, const char *call);
 /* Loads the library, and appends a gb_device_info for every platform's devices. */
 gb_status gb_opencl_list(gb_list *devices);
 
+/* Only AMD's drivers say. */
+uint64_t gb_opencl_free_memory(cl_device_id device, uint64_t otherwise);
+
 /* The device that was listed at that index, if it is still the same and can run our programs. */
 gb_status gb_opencl_find(int index, const gb_device_info *listed, cl_device_id *device);
 

@@ -22,6 +22,7 @@ static struct {
     int (*clock)(void *device, int which, unsigned *mhz);
     int (*temperature)(void *device, int sensor, unsigned *celsius);
     int (*throttle_reasons)(void *device, unsigned long long *reasons);
+    int (*memory)(void *device, unsigned long long total_free_used[3]);
 } nvml;
 
 static bool load(void) {
@@ -33,6 +34,7 @@ static bool load(void) {
         {"nvmlDeviceGetClockInfo", &nvml.clock},
         {"nvmlDeviceGetTemperature", &nvml.temperature},
         {"nvmlDeviceGetDeviceHandleFromMigDeviceHandle", &nvml.parent},
+        {"nvmlDeviceGetMemoryInfo", &nvml.memory},
         {0},
     };
     /* The first name came with driver 535, and the second is deprecated. */
@@ -77,6 +79,15 @@ gb_sensor_reading gb_sensors_read(void *sensors) {
         .throttled = reasons & (POWER_CAP | HARDWARE_SLOWDOWN | SOFTWARE_THERMAL |
                                 HARDWARE_THERMAL | POWER_BRAKE),
     };
+}
+
+uint64_t gb_nvidia_free_memory(const char *uuid, uint64_t otherwise) {
+    if (!*uuid || !load())
+        return otherwise;
+    void *device = device_named("GPU", uuid);
+    device = device ? device : device_named("MIG", uuid);
+    unsigned long long bytes[3] = {0};
+    return device && nvml.memory(device, bytes) == 0 ? bytes[1] : otherwise;
 }
 
 gb_short_text gb_nvidia_driver(void) {

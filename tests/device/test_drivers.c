@@ -98,6 +98,14 @@ static void a_gpu_is_known_by_its_uuid(void **state) {
     assert_contains(outcome("FAKE_FLAW='another each time'", "opencl"), "has gone");
 }
 
+/* All its trees at once would take 10 MiB. A fake device computes nothing, but gets that far. */
+static void a_forest_is_planned_on_the_memory_that_is_free(void **state) {
+    (void)state;
+    scratch_text("forest.ini", "[forest]\nn = 2000\nd = 2\ntrees = 400\ndepth = 1\n");
+    program_with(3, "FAKE_FREE_MIB=8 " CUDA_STOPS, "run --suite forest.ini --device cuda:0");
+    assert_contains(query("SELECT message FROM latest"), "cuLaunchKernel");
+}
+
 static void sensors_belong_to_their_gpu(void **state) {
     (void)state;
     assert_non_null(dlopen(FAKES "/libnvidia-ml.so.1", RTLD_NOW));
@@ -108,6 +116,8 @@ static void sensors_belong_to_their_gpu(void **state) {
     assert_true(b.clock_mhz == 1200 && !b.throttled);
     assert_true(instance.clock_mhz == 1100 && instance.throttled);
     assert_int_equal(gb_sensors_read(gb_sensors_open("dddd")).clock_mhz, -1);
+    assert_int_equal(gb_nvidia_free_memory("cccc", 7), 1 << 30);
+    assert_int_equal(gb_nvidia_free_memory("dddd", 7), 7);
 }
 
 static void a_limit_is_unsupported_and_a_fault_is_not(void **state) {
@@ -170,6 +180,7 @@ static int write_suite(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_absent_backend_says_why),
+        cmocka_unit_test(a_forest_is_planned_on_the_memory_that_is_free),
         cmocka_unit_test(a_driver_that_does_not_load_is_named),
         cmocka_unit_test(an_amd_gpu_s_first_level_cache_is_not_taken_for_its_last),
         cmocka_unit_test(the_compiler_suits_the_driver_and_the_gpu),

@@ -110,8 +110,8 @@ static gb_status make_batches(forest_engine *engine, const gb_setup *setup) {
     int64_t trees = gb_int(&setup->problem->params, "trees"), most = trees;
     double given = (double)gb_int(setup->settings, "device_memory");
     /* A CPU's memory also holds the input and the outputs. */
-    double budget =
-        fmin(given ? given : INFINITY, (double)info->memory_bytes * (info->is_cpu ? 0.25 : 0.9));
+    double budget = fmin(given ? given : INFINITY,
+                         (double)gb_free_memory(engine->device) * (info->is_cpu ? 0.25 : 0.9));
     footprint least = footprint_of(engine, 1);
     if (given && least.total > given)
         return gb_fail(GB_UNSUPPORTED, "one tree at a time needs %s, and device_memory is %s",

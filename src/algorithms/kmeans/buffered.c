@@ -20,7 +20,8 @@ typedef struct {
 static int64_t pool_bytes(const gb_setup *setup) {
     const gb_device_info *info = gb_device_about(setup->device);
     /* The rest is for the sums and the driver, and on a CPU for the input itself. */
-    int64_t usable = (int64_t)(info->is_cpu ? info->memory_bytes / 4 : info->memory_bytes / 4 * 3);
+    int64_t usable =
+        (int64_t)(info->is_cpu ? info->memory_bytes / 4 : gb_free_memory(setup->device) / 4 * 3);
     int64_t given = gb_int(setup->settings, "device_memory");
     return given ? gb_least(given, usable) : usable;
 }

@@ -21,6 +21,9 @@ const gb_device_info *gb_device_about(const gb_device *device);
  * buffer takes largest. Ask before allocating, so that the message covers the whole case. */
 gb_status gb_require_memory(const gb_device *device, double total, double largest);
 
+/* What other programs leave of its memory now: plan batches on this. */
+uint64_t gb_free_memory(const gb_device *device);
+
 /* It holds garbage, and so does a repetition find it unless `open` or `restart` writes it. */
 gb_status gb_buffer_new(gb_device *device, size_t bytes, gb_buffer **buffer);
 

@@ -40,6 +40,21 @@ int cuDeviceTotalMem_v2(size_t *bytes) {
     return 0;
 }
 
+int cuMemGetInfo_v2(size_t *left) {
+    *left = (size_t)fake_number("FAKE_FREE_MIB", 1024) << 20;
+    return 0;
+}
+
+int cuMemAlloc_v2(void **address, size_t bytes) {
+    enum { OUT_OF_MEMORY = 2 };
+    static size_t taken;
+    size_t left = 0;
+    (void)address;
+    cuMemGetInfo_v2(&left);
+    taken += bytes;
+    return taken > left ? OUT_OF_MEMORY : fake_outcome("cuMemAlloc_v2");
+}
+
 int cuDeviceGetAttribute(int *value, int attribute, int device) {
     int capability = fake_number("FAKE_CAPABILITY", 90);
     const int values[] = {[1] = 1024,
@@ -75,7 +90,7 @@ int cuModuleLoadData(void **module, const char *image) {
 
 // clang-format off
 IDLE_CALL(cuGetErrorName) IDLE_CALL(cuGetErrorString) IDLE_CALL(cuDevicePrimaryCtxRelease_v2)
-IDLE_CALL(cuCtxSetCurrent) IDLE_CALL(cuCtxSynchronize) IDLE_CALL(cuMemAlloc_v2)
+IDLE_CALL(cuCtxSetCurrent) IDLE_CALL(cuCtxSynchronize)
 IDLE_CALL(cuMemFree_v2) IDLE_CALL(cuMemcpyHtoDAsync_v2) IDLE_CALL(cuMemcpyDtoHAsync_v2)
 IDLE_CALL(cuMemsetD8Async) IDLE_CALL(cuModuleUnload) IDLE_CALL(cuModuleGetFunction)
 IDLE_CALL(cuLaunchKernel) IDLE_CALL(cuStreamCreate) IDLE_CALL(cuStreamDestroy_v2)

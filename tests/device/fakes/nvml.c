@@ -32,6 +32,12 @@ int nvmlDeviceGetCurrentClocksEventReasons(const unsigned *device, unsigned long
     return 0;
 }
 
+int nvmlDeviceGetMemoryInfo(const unsigned *device, unsigned long long bytes[3]) {
+    (void)device;
+    bytes[1] = (unsigned long long)fake_number("FAKE_FREE_MIB", 1024) << 20;
+    return 0;
+}
+
 IDLE_CALL(nvmlInit_v2)
 IDLE_CALL(nvmlSystemGetDriverVersion)
 IDLE_CALL(nvmlDeviceGetTemperature)
