@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "base/host.h"
+#include "base/numbers.h"
 #include "device/state.h"
 
 /* A smaller flush takes the time of its launch, whatever the bandwidth. */
@@ -56,9 +57,10 @@ static gb_status flush(gb_device *device) {
 }
 
 gb_status gb_device_flush_cache(gb_device *device) {
-    /* Some processors report the cache of a whole socket to a process with two of its cores. */
-    const uint64_t most = 256 << 20;
     bool on_host = device->info.is_cpu;
+    /* Some processors report the cache of a whole socket to a process with two of its cores. */
+    uint64_t most =
+        on_host ? (uint64_t)gb_most(256, 16 * device->info.compute_units) << 20 : 512 << 20;
     uint64_t bytes = on_host ? gb_host_cache_bytes() : 2 * device->info.cache_bytes;
     gb_buffer wanted = {.kind = on_host ? GB_MEMORY_HOST : GB_MEMORY_DEVICE,
                         .bytes = bytes < most ? bytes : most};
