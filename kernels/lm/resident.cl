@@ -11,10 +11,14 @@
 #define PATIENCE 1024 /* looks, about a millisecond */
 #define post_word(word, value) (*(word) = (value))
 #define peek_word(word) (*(word))
+#define RELOADS_ROOT 0
 #else
 #define PATIENCE 128
 #define post_word(word, value) atom_xchg(word, value)
 #define peek_word(word) atom_add(word, (u64)0)
+/* Intel's CPU compiler spoils the preconditioner after one step if it can hoist it from the loop.
+ */
+#define RELOADS_ROOT 1
 #endif
 
 enum { SIDE = FIRST(dimension) };
@@ -71,6 +75,24 @@ FUNCTION double sum_of_items(double term, LANES_POINTER double *lanes) {
     return sum_of_lanes(lanes);
 }
 
+/* Multiplies by the direction. After a miss the first group tries again alone, and others give up.
+ */
+FUNCTION bool exchange_products(const solver *s, int number, int groups,
+                                LOCAL const real *direction, LANES_POINTER double *lanes,
+                                LANES_POINTER int *misses, real *products) {
+    bool has_missed = false;
+    do {
+        int before = *misses;
+        BARRIER();
+        post_products(s, number, before ? 1 : groups, direction, lanes);
+        if (ITEM < s->task.first_vertices && !collect_products(s, number, products))
+            local_add_i32((LOCAL int *)misses, 1);
+        BARRIER();
+        has_missed = *misses != before;
+    } while (has_missed && GROUP_INDEX == 0);
+    return !has_missed;
+}
+
 /* Follows begin. Its span is the number of groups. */
 KERNEL(GROUP_SIZE) solve_formed(SOLVER_ARGUMENTS) {
     LOCAL_ARRAY real direction[FIRST_VERTICES * SIDE];
@@ -93,40 +115,34 @@ KERNEL(GROUP_SIZE) solve_formed(SOLVER_ARGUMENTS) {
         misses = 0;
 
     lm_pcg pcg = {0};
-    int posters = (int)span, misses_seen = 0;
-    bool has_missed = false;
     for (;;) {
+        if (RELOADS_ROOT) {
+            BARRIER();
+            load_root(&s, 0, vertex, root);
+        }
         residual_terms terms = precondition(0, root, r, z), sums;
         sums.fit = sum_of_items(has_vertex ? terms.fit : 0, lanes);
         sums.square = sum_of_items(has_vertex ? terms.square : 0, lanes);
         pcg.first_square = pcg.steps ? pcg.first_square : sums.square;
         pcg.square = sums.square;
-        if (pcg.has_stalled || is_solved(&s, pcg.steps, pcg.first_square, sums) ||
-            (has_missed && GROUP_INDEX > 0))
+        if (pcg.has_stalled || is_solved(&s, pcg.steps, pcg.first_square, sums))
             break;
         real beta = pcg.steps ? (real)(sums.fit / pcg.previous_fit) : 0;
         UNROLL
         for (int j = 0; j < SIDE; j++) {
-            p[j] = has_missed ? p[j] : fma(beta, p[j], z[j]);
+            p[j] = fma(beta, p[j], z[j]);
             if (has_vertex)
                 direction[vertex * SIDE + j] = scales[j] * p[j];
         }
-        BARRIER();
-        post_products(&s, pcg.steps + 1, posters, direction, lanes);
-        if (has_vertex && !collect_products(&s, pcg.steps + 1, q))
-            local_add_i32((LOCAL int *)&misses, 1);
+        if (!exchange_products(&s, pcg.steps + 1, (int)span, direction, lanes, &misses, q))
+            break;
         double curvature = 0;
         UNROLL
         for (int j = 0; j < SIDE; j++)
             q[j] = damped_product(p[j], q[j], scales[j], dampings[j], &curvature);
         curvature = sum_of_items(has_vertex ? curvature : 0, lanes);
-
-        /* After a miss, the step is taken again. */
-        has_missed = misses != misses_seen;
-        misses_seen = misses;
-        posters = has_missed ? 1 : posters;
-        pcg.has_stalled = !has_missed && !(curvature > 0);
-        if (!has_missed && !pcg.has_stalled) {
+        pcg.has_stalled = !(curvature > 0);
+        if (!pcg.has_stalled) {
             real alpha = (real)(sums.fit / curvature);
             UNROLL
             for (int j = 0; j < SIDE; j++) {

@@ -60,8 +60,8 @@ static void a_removed_barrier_is_reported(void **state) {
 /* The first group goes on alone from the start here, and is made to miss its second step too. */
 static void a_pcg_step_that_is_taken_again_has_the_same_bits(void **state) {
     (void)state;
-    plant("late", "lm/resident.cl", "!collect_products(&s, pcg.steps + 1, q)",
-          "(!collect_products(&s, pcg.steps + 1, q) || (pcg.steps == 1 && !has_missed))");
+    plant("late", "lm/resident.cl", "!collect_products(s, number, products)",
+          "(!collect_products(s, number, products) || (number == 2 && !has_missed))");
     assert_string_equal(reports_from("--kernels late --size smoke --case 'lm/*/cameras=2/*' "
                                      "--device opencl:oclgrind,cpu"),
                         "");
