@@ -6,82 +6,127 @@
 
 #include "reference/lm_parts.h"
 
+enum { MOST_UPHILL_STEPS = 8 };
+
 static void start(const gb_case *problem, gb_array *outputs) {
     lm_scope scope = lm_whole_scope(problem);
-    for (int64_t row = 0; row < scope.layout.vertices; row++) {
+    const lm_layout *layout = &scope.layout;
+    for (int64_t row = 0; row < layout->vertices; row++) {
         double state[LM_LONGEST_STATE];
         lm_get_state(&scope, NULL, row, state);
-        lm_set_state(&scope.layout, outputs, row, state);
+        lm_set_state(layout, outputs + LM_FIRST_STATES, row, state);
     }
+    lm_copy_states(layout, outputs + LM_FIRST_STATES, outputs + lm_iterate_at(layout));
+    lm_write_ids(problem, outputs);
     double *progress = memset(outputs[LM_PROGRESS].data, 0, LM_PROGRESS_FIELDS * sizeof *progress);
     progress[LM_SOLVE] = -1;
     progress[LM_SOLVE_IS_OVER] = 1;
 }
 
+static void enter_phase(const lm_layout *layout, lm_phase phase, double *progress) {
+    progress[LM_PHASE] = phase;
+    progress[LM_DAMPING] = phase == LM_DAMPED ? layout->damping : layout->least_damping;
+    progress[LM_GROWTH] = 2;
+}
+
 lm_scope lm_begin_iteration(const gb_case *problem, double *progress) {
     if (progress[LM_SOLVE_IS_OVER]) {
+        lm_layout layout = lm_layout_of(&problem->params);
         progress[LM_SOLVE]++;
         progress[LM_SOLVE_ITERATIONS] = 0;
-        progress[LM_DAMPING] = gb_real(&problem->params, "damping");
-        progress[LM_GROWTH] = 2;
+        enter_phase(&layout, layout.first_phase, progress);
     }
     return lm_scope_of_solve(problem, (int64_t)progress[LM_SOLVE]);
 }
 
-void lm_apply_step(const lm_system *system, gb_array *outputs) {
+void lm_apply_step(const lm_system *system, const gb_array *outputs, gb_array trial[2]) {
     const lm_layout *layout = &system->scope.layout;
+    const gb_array *iterate = outputs + lm_iterate_at(layout);
+    /* The work vectors lie end to end. */
+    char *room = (char *)system->work[0];
+    for (int set = 0; set < layout->sets; set++) {
+        trial[set] = iterate[set];
+        trial[set].data = room;
+        room += gb_array_bytes(&iterate[set]);
+    }
 #pragma omp parallel for if (layout->vertices > 10000)
     for (int64_t row = 0; row < layout->vertices; row++) {
-        if (!system->moves[row])
-            continue;
+        const double *step = system->step + lm_offset(layout, layout->dimension, row);
         double state[LM_LONGEST_STATE];
-        lm_get_state(&system->scope, outputs, row, state);
-        lm_update(layout, lm_set_of(layout, row),
-                  system->step + lm_offset(layout, layout->dimension, row), state);
-        lm_set_state(layout, outputs, row, state);
+        lm_get_state(&system->scope, iterate, row, state);
+        if (system->moves[row] && system->phase == LM_ROTATIONS)
+            lm_turn(layout, step, state);
+        else if (system->moves[row])
+            lm_update(layout, lm_set_of(layout, row), step, state);
+        lm_set_state(layout, trial, row, state);
     }
 }
 
-void lm_decide(const lm_layout *layout, double *progress) {
-    double before = progress[LM_COST_BEFORE], predicted = progress[LM_PREDICTED_GAIN];
-    double gain = before - progress[LM_TRIAL_COST], rho = gain / predicted;
+/* These two say whether the solve has converged. */
+static bool decide_damped(const lm_layout *layout, double gain, double *progress) {
+    double predicted = progress[LM_PREDICTED_GAIN], rho = gain / predicted;
     bool accepts = gain > 0 && predicted > 0;
     double damping = progress[LM_DAMPING] *
                      (accepts ? fmax(1.0 / 3, 1 - (2 * rho - 1) * (2 * rho - 1) * (2 * rho - 1))
                               : progress[LM_GROWTH]);
-    progress[LM_COST_AFTER] = accepts ? progress[LM_TRIAL_COST] : before;
-    progress[LM_DAMPING] = fmax(damping, 1e-16);
+    progress[LM_DAMPING] = fmax(damping, layout->least_damping);
     progress[LM_GROWTH] = accepts ? 2 : 2 * progress[LM_GROWTH];
     progress[LM_IS_ACCEPTED] = accepts;
-    progress[LM_ACCEPTED_STEPS] += accepts;
-    progress[LM_SOLVE_ITERATIONS]++;
-    progress[LM_SOLVE_IS_OVER] = progress[LM_SOLVE_ITERATIONS] == layout->iterations ||
-                                 damping > 1e16 || !((accepts ? gain : predicted) > 1e-6 * before);
+    return !((accepts ? gain : predicted) > 1e-6 * progress[LM_COST_BEFORE]);
 }
 
-void lm_place_new_poses(const lm_scope *scope, int64_t solve, gb_array *outputs) {
+static bool decide_undamped(const lm_layout *layout, double gain, double *progress) {
+    lm_phase phase = (lm_phase)progress[LM_PHASE];
+    double negligible = 1e-6 * progress[LM_COST_BEFORE], uphill = progress[LM_UPHILL_STEPS];
+    bool accepts = gain > 0, is_flat = fabs(progress[LM_PREDICTED_GAIN]) <= negligible;
+    bool has_converged = phase == LM_UNDAMPED && is_flat && (uphill == 0 || gain >= -negligible);
+    bool may_climb =
+        phase == LM_ROTATIONS || (phase == LM_UNDAMPED && !is_flat && uphill < MOST_UPHILL_STEPS);
+    bool climbs = !accepts && may_climb && -gain < 0x1p40 * progress[LM_COST_BEFORE];
+    progress[LM_IS_ACCEPTED] = accepts;
+    progress[LM_UPHILL_STEPS] = climbs ? uphill + 1 : 0;
+    if (phase < LM_UNDAMPED || !(accepts || climbs || has_converged))
+        enter_phase(layout, phase + 1, progress);
+    return has_converged;
+}
+
+void lm_decide(const lm_layout *layout, double *progress) {
+    double gain = progress[LM_COST_BEFORE] - progress[LM_TRIAL_COST];
+    bool has_converged = progress[LM_PHASE] == LM_DAMPED ? decide_damped(layout, gain, progress)
+                                                         : decide_undamped(layout, gain, progress);
+    progress[LM_COST_AFTER] = progress[progress[LM_IS_ACCEPTED] ? LM_TRIAL_COST : LM_COST_BEFORE];
+    progress[LM_ACCEPTED_STEPS] += progress[LM_IS_ACCEPTED];
+    progress[LM_CONVERGED_SOLVES] += has_converged;
+    progress[LM_SOLVE_ITERATIONS]++;
+    progress[LM_SOLVE_IS_OVER] = has_converged || progress[LM_DAMPING] > 1e16 ||
+                                 progress[LM_SOLVE_ITERATIONS] == layout->iterations;
+    if (progress[LM_SOLVE_IS_OVER])
+        progress[LM_UPHILL_STEPS] = 0;
+}
+
+void lm_keep_or_restore(const lm_layout *layout, const gb_array *trial, gb_array *outputs) {
+    const double *progress = outputs[LM_PROGRESS].data;
+    gb_array *best = outputs + LM_FIRST_STATES;
+    if (progress[LM_IS_ACCEPTED])
+        lm_copy_states(layout, trial, best);
+    lm_copy_states(layout, progress[LM_UPHILL_STEPS] ? trial : best,
+                   outputs + lm_iterate_at(layout));
+}
+
+void lm_place_new_poses(const lm_scope *scope, int64_t solve, gb_array *states) {
     const gb_input *derived = scope->problem->derived;
     const lm_role *roles = derived[LM_ROLES].array.data;
     const int32_t *rows = derived[LM_ROWS_BY_RANK].array.data;
     double from[LM_LONGEST_STATE], to[LM_LONGEST_STATE], pose[LM_LONGEST_STATE];
     lm_get_state(scope, NULL, rows[scope->newest - 1], from);
-    lm_get_state(scope, outputs, rows[scope->newest - 1], to);
+    lm_get_state(scope, states, rows[scope->newest - 1], to);
     int64_t end = lm_scope_of_solve(scope->problem, solve + 1).newest;
     for (int64_t rank = scope->newest; rank < end; rank++) {
         if (roles[rows[rank]].is_fixed || !roles[rows[rank]].is_touched)
             continue;
         lm_get_state(scope, NULL, rows[rank], pose);
         lm_carry(&scope->layout, from, to, pose);
-        lm_set_state(&scope->layout, outputs, rows[rank], pose);
-    }
-}
-
-static void copy_states(const lm_layout *layout, gb_array *outputs, char *backup, bool restores) {
-    for (int set = 0; set < layout->sets; set++) {
-        const gb_array *states = &outputs[LM_FIRST_STATES + set];
-        memcpy(restores ? states->data : backup, restores ? backup : states->data,
-               gb_array_bytes(states));
-        backup += gb_array_bytes(states);
+        lm_set_state(&scope->layout, states, rows[rank], pose);
     }
 }
 
@@ -89,36 +134,41 @@ static gb_status step(const gb_case *problem, gb_array *outputs) {
     double *progress = outputs[LM_PROGRESS].data;
     lm_scope scope = lm_begin_iteration(problem, progress);
     const lm_layout *layout = &scope.layout;
-    lm_system system = lm_system_at(&scope, outputs, progress[LM_DAMPING]);
-    lm_solve(&system, progress);
+    lm_system system = lm_system_at(&scope, outputs);
+    if (!layout->is_direct)
+        lm_solve(&system, progress);
+    else if (lm_solve_directly(&system))
+        return gb_failure();
     for (int64_t j = 0; j < layout->columns; j++)
         system.step[j] = lm_rounded(system.step[j], layout->state_bits);
     memcpy(outputs[LM_GRADIENT].data, system.gradient, layout->columns * sizeof(double));
     memcpy(outputs[LM_STEP].data, system.step, layout->columns * sizeof(double));
 
-    /* The work vectors lie end to end, and are free by now. */
-    copy_states(layout, outputs, (char *)system.work[0], false);
-    lm_apply_step(&system, outputs);
-    double trial_cost = lm_total_costs(&scope, outputs, 0).cost.value;
-    progress[LM_COST_BEFORE] = system.costs.cost.value;
+    gb_array trial[2];
+    lm_apply_step(&system, outputs, trial);
+    double trial_cost = lm_total_costs(&scope, trial, 0).cost.value;
+    progress[LM_COST_BEFORE] = system.best_cost.value;
     progress[LM_TRIAL_COST] = isfinite(trial_cost) ? trial_cost : INFINITY;
     progress[LM_PREDICTED_GAIN] = lm_predicted_gain(&system, 0).value;
     lm_decide(layout, progress);
-    if (!progress[LM_IS_ACCEPTED])
-        copy_states(layout, outputs, (char *)system.work[0], true);
-    if (progress[LM_SOLVE_IS_OVER])
-        lm_place_new_poses(&scope, (int64_t)progress[LM_SOLVE], outputs);
+    lm_keep_or_restore(layout, trial, outputs);
+    if (progress[LM_SOLVE_IS_OVER]) {
+        lm_place_new_poses(&scope, (int64_t)progress[LM_SOLVE], outputs + LM_FIRST_STATES);
+        lm_copy_states(layout, outputs + LM_FIRST_STATES, outputs + lm_iterate_at(layout));
+    }
     return GB_OK;
 }
 
 static gb_status measure(const gb_case *problem, const gb_array *outputs, gb_metric *metrics) {
     const double *progress = outputs[LM_PROGRESS].data;
     lm_scope scope = lm_whole_scope(problem);
-    lm_costs costs = lm_total_costs(&scope, outputs, 0);
+    lm_costs costs = lm_total_costs(&scope, outputs + LM_FIRST_STATES, 0);
     metrics[0] = (gb_metric){"initial_cost", lm_total_costs(&scope, NULL, 0).cost.value};
     metrics[1] = (gb_metric){"cost", costs.cost.value};
     metrics[2] = (gb_metric){"mse", costs.mse};
     metrics[3] = (gb_metric){"accepted_steps", progress[LM_ACCEPTED_STEPS]};
+    metrics[4] =
+        (gb_metric){"converged", progress[LM_CONVERGED_SOLVES] == (double)scope.layout.solves};
     return GB_OK;
 }
 
@@ -132,12 +182,14 @@ static bool is_finished(const gb_case *problem, const gb_array *outputs) {
 static void observe(const gb_case *problem, const gb_array *outputs, gb_metric *metrics) {
     const double *progress = outputs[LM_PROGRESS].data;
     lm_scope scope = lm_whole_scope(problem);
-    metrics[0] = (gb_metric){"cost", scope.layout.solves == 1
-                                         ? progress[LM_COST_AFTER]
-                                         : lm_total_costs(&scope, outputs, 0).cost.value};
+    metrics[0] =
+        (gb_metric){"cost", scope.layout.solves == 1
+                                ? progress[LM_COST_AFTER]
+                                : lm_total_costs(&scope, outputs + LM_FIRST_STATES, 0).cost.value};
     metrics[1] = (gb_metric){"damping", progress[LM_DAMPING]};
     metrics[2] = (gb_metric){"accepted", progress[LM_IS_ACCEPTED]};
     metrics[3] = (gb_metric){"pcg_steps", progress[LM_PCG_STEPS]};
+    metrics[4] = (gb_metric){"phase", progress[LM_PHASE]};
 }
 
 static void locate(const gb_case *problem, const gb_array *outputs, int output, int64_t index,
@@ -155,26 +207,34 @@ static void locate(const gb_case *problem, const gb_array *outputs, int output, 
                                                            "PCG's residual",
                                                            "the solve's number",
                                                            "the solve's iterations",
-                                                           "the end of the solve"};
+                                                           "the end of the solve",
+                                                           "the phase",
+                                                           "the count of uphill steps",
+                                                           "the count of converged solves"};
     if (output == LM_PROGRESS) {
         snprintf(text, size, "%s", fields[index]);
         return;
     }
     lm_layout layout = lm_layout_of(&problem->params);
-    const int *sizes = output >= LM_FIRST_STATES ? layout.size : layout.dimension;
+    const int *sizes = output == LM_IDS            ? (int[]){1, 1}
+                       : output >= LM_FIRST_STATES ? layout.size
+                                                   : layout.dimension;
     int64_t first_values = layout.count[0] * sizes[0];
-    index += output == LM_SECOND_STATES ? first_values : 0;
+    index += output == LM_SECOND_STATES && layout.sets == 2 ? first_values : 0;
     int64_t row = index < first_values ? index / sizes[0]
                                        : layout.count[0] + (index - first_values) / sizes[1];
     snprintf(text, size, "vertex %" PRId64,
              ((lm_vertex_row *)problem->inputs[LM_VERTICES].array.data)[row].id);
 }
 
-const gb_reference lm_reference = {.version = 1,
-                                   .start = start,
-                                   .step = step,
-                                   .measure = measure,
-                                   .is_finished = is_finished,
-                                   .observe = observe,
-                                   .locate = locate,
-                                   .follow = lm_follow};
+const gb_reference lm_reference = {
+    .version = 2,
+    .start = start,
+    .step = step,
+    .measure = measure,
+    .is_finished = is_finished,
+    .observe = observe,
+    .locate = locate,
+    .follow = lm_follow,
+    .redefined_in = "0.2.0",
+    .redefinition = "its progress has three more fields, and a pose graph two more outputs"};

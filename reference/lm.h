@@ -6,7 +6,8 @@
 
 typedef enum { LM_BAL, LM_SE2, LM_SE3, LM_CIRCLE, LM_PROBLEMS } lm_problem;
 
-/* Vertices are rows in the file's order: those of the first set, then those of the second. */
+/* Vertices are rows in the file's order: those of the first set, then those of the second. A
+ * landmark is a pose whose rotation no factor weighs, and landmarks follow the other poses. */
 enum {
     LM_STATES,       /* f64, one vertex after the other */
     LM_VERTICES,     /* an lm_vertex_row for each */
@@ -19,7 +20,7 @@ typedef struct {
 } lm_vertex_row;
 
 typedef struct {
-    int32_t ends[2], is_active; /* a factor with one end has it twice */
+    int32_t ends[2], is_active; /* a factor with one end, such as a prior, has it twice */
 } lm_factor_row;
 
 /* The derived inputs. */
@@ -34,13 +35,19 @@ typedef struct {
 /* The outputs. The gradient and the step have a value for each column of each vertex. */
 enum { LM_PROGRESS, LM_GRADIENT, LM_STEP, LM_FIRST_STATES, LM_SECOND_STATES };
 
+/* A pose graph's states are the best so far. Its next step starts from the iterate. */
+enum { LM_ITERATE = LM_FIRST_STATES + 1, LM_IDS };
+
+/* The phases of a solve, in their order. */
+typedef enum { LM_ROTATIONS, LM_POSITIONS, LM_UNDAMPED, LM_DAMPED } lm_phase;
+
 /* The fields of LM_PROGRESS. There is one solve for each place of the window. */
 enum {
     LM_COST_AFTER,
     LM_COST_BEFORE,
     LM_TRIAL_COST,
     LM_PREDICTED_GAIN,
-    LM_DAMPING, /* this and the growth are for the next iteration */
+    LM_DAMPING, /* this, the growth and the phase are for the next iteration */
     LM_GROWTH,
     LM_IS_ACCEPTED,
     LM_ACCEPTED_STEPS,
@@ -49,6 +56,9 @@ enum {
     LM_SOLVE,
     LM_SOLVE_ITERATIONS,
     LM_SOLVE_IS_OVER,
+    LM_PHASE,
+    LM_UPHILL_STEPS, /* from the best states to the iterate */
+    LM_CONVERGED_SOLVES,
     LM_PROGRESS_FIELDS
 };
 
@@ -60,11 +70,13 @@ typedef struct {
     int sets, ends, residuals, measured, measurement_size;
     int size[2], dimension[2];
     int64_t count[2], vertices, factors, states, columns;
+    int64_t landmarks; /* among the first set */
     int state_bits, jacobian_bits;
-    bool eliminates;
+    bool is_pose_graph, is_direct, eliminates;
+    lm_phase first_phase;
     bool is_small_schur; /* small enough to form, which makes PCG steps cheap */
     int iterations, pcg_iterations;
-    double pcg_tolerance, damping;
+    double pcg_tolerance, damping, least_damping;
     double huber_delta;     /* 0 for no loss */
     int64_t window, solves; /* without a window: all the vertices, and 1 */
 } lm_layout;
@@ -79,6 +91,13 @@ static inline int64_t lm_offset(const lm_layout *layout, const int sizes[2], int
     int64_t second = row > layout->count[0] ? row - layout->count[0] : 0;
     return (row - second) * sizes[0] + second * sizes[1];
 }
+
+static inline bool lm_is_prior(const lm_layout *layout, const lm_factor_row *factor) {
+    return layout->is_pose_graph && factor->ends[0] == factor->ends[1];
+}
+
+/* Fills a pose graph's output of ids, if it is wanted. */
+void lm_write_ids(const gb_case *problem, gb_array *outputs);
 
 /* A factor's residual, for generators. */
 void lm_residual(const lm_layout *layout, const double *a, const double *b, const double *measured,

@@ -42,21 +42,45 @@ static void bound_residuals(const lm_layout *layout, double states[2][LM_LONGEST
     }
 }
 
-static void evaluate(const lm_scope *scope, const gb_array *outputs, int64_t factor, double slack,
-                     evaluation *at) {
+/* The first two phases solve for one part of each pose. A relaxed rotation weighs as much as the
+ * trace of the rotation's information. */
+static void restrict_to_phase(const lm_layout *layout, lm_phase phase, evaluation *at) {
+    int positions = layout->problem == LM_SE2 ? 2 : 3;
+    double trace = 0;
+    for (int i = positions; i < at->rows; i++)
+        trace += at->information[i][i];
+    for (int i = 0; i < at->rows; i++) {
+        for (int k = 0; phase == LM_ROTATIONS && k < at->rows; k++)
+            at->information[i][k] = i == k ? trace : 0;
+        for (int j = 0; phase == LM_POSITIONS && j < at->columns; j++)
+            at->jacobian[i][j] *= j % layout->dimension[0] < positions;
+    }
+}
+
+static void evaluate(const lm_scope *scope, const gb_array *all_states, lm_phase phase,
+                     int64_t factor, double slack, evaluation *at) {
     const lm_layout *layout = &scope->layout;
     const gb_input *inputs = scope->problem->inputs;
     const lm_factor_row *row = (lm_factor_row *)inputs[LM_FACTORS].array.data + factor;
     const double *measurement =
         (double *)inputs[LM_MEASUREMENTS].array.data + factor * layout->measurement_size;
     double states[2][LM_LONGEST_STATE] = {{0}};
-    lm_get_state(scope, outputs, row->ends[0], states[0]);
-    lm_get_state(scope, outputs, row->ends[1], states[1]);
+    lm_get_state(scope, all_states, row->ends[0], states[0]);
+    lm_get_state(scope, all_states, row->ends[1], states[1]);
     at->rows = layout->residuals;
     at->columns = layout->dimension[0] + (layout->ends - 1) * layout->dimension[1];
-    lm_differentiate(layout, states[0], states[1], measurement, at->residual, at->jacobian);
+    const double *first = lm_is_prior(layout, row) ? NULL : states[0];
+    if (phase == LM_ROTATIONS)
+        lm_relax(
+            layout, first, states[1],
+            (bool[]){first && lm_is_free(scope, row->ends[0]), lm_is_free(scope, row->ends[1])},
+            measurement, at->residual, at->jacobian);
+    else
+        lm_differentiate(layout, first, states[1], measurement, at->residual, at->jacobian);
     read_information(layout, measurement, at);
     bound_residuals(layout, states, measurement, slack, at);
+    if (phase < LM_UNDAMPED)
+        restrict_to_phase(layout, phase, at);
 
     at->square = (lm_bounded){0};
     for (int i = 0; i < at->rows; i++) {
@@ -67,7 +91,7 @@ static void evaluate(const lm_scope *scope, const gb_array *outputs, int64_t fac
         }
     }
     double delta = layout->huber_delta, square = at->square.value;
-    bool is_outlier = delta > 0 && square > delta * delta;
+    bool is_outlier = phase >= LM_UNDAMPED && delta > 0 && square > delta * delta;
     at->weight = is_outlier ? delta / sqrt(square) : 1;
     at->cost.value = (is_outlier ? 2 * delta * sqrt(square) - delta * delta : square) / 2;
     at->cost.bound = at->weight * at->square.bound;
@@ -123,8 +147,8 @@ static void keep_jacobian(evaluation *at, int bits, double *kept, lm_factor_term
 }
 
 /* In a fixed number of parts, so that the thread count changes nothing. */
-static lm_costs visit_factors(const lm_scope *scope, const gb_array *outputs, double slack,
-                              double *jacobians, lm_factor_terms *terms) {
+static lm_costs visit_factors(const lm_scope *scope, const gb_array *states, lm_phase phase,
+                              double slack, double *jacobians, lm_factor_terms *terms) {
     enum { PARTS = 256 };
     struct {
         double cost, bound, square, count;
@@ -136,7 +160,7 @@ static lm_costs visit_factors(const lm_scope *scope, const gb_array *outputs, do
             if (!lm_is_in_scope(scope, f))
                 continue;
             evaluation at;
-            evaluate(scope, outputs, f, slack, &at);
+            evaluate(scope, states, phase, f, slack, &at);
             parts[part].cost += at.cost.value;
             parts[part].bound += at.cost.bound;
             parts[part].square += at.square.value;
@@ -158,13 +182,13 @@ static lm_costs visit_factors(const lm_scope *scope, const gb_array *outputs, do
     return (lm_costs){{all.cost, all.bound + summing}, all.count ? all.square / all.count : 0};
 }
 
-lm_costs lm_total_costs(const lm_scope *scope, const gb_array *outputs, double slack) {
-    return visit_factors(scope, outputs, slack, NULL, NULL);
+lm_costs lm_total_costs(const lm_scope *scope, const gb_array *states, double slack) {
+    return visit_factors(scope, states, LM_DAMPED, slack, NULL, NULL);
 }
 
-lm_costs lm_linearize_factors(const lm_scope *scope, const gb_array *outputs, double *jacobians,
-                              lm_factor_terms *terms) {
-    return visit_factors(scope, outputs, 0, jacobians, terms);
+lm_costs lm_linearize_factors(const lm_scope *scope, const gb_array *states, lm_phase phase,
+                              double *jacobians, lm_factor_terms *terms) {
+    return visit_factors(scope, states, phase, 0, jacobians, terms);
 }
 
 int64_t lm_first_broken_factor(const gb_case *problem) {
@@ -173,7 +197,7 @@ int64_t lm_first_broken_factor(const gb_case *problem) {
 #pragma omp parallel for reduction(min : first)
     for (int64_t factor = 0; factor < scope.layout.factors; factor++) {
         evaluation at;
-        evaluate(&scope, NULL, factor, 0, &at);
+        evaluate(&scope, NULL, LM_DAMPED, factor, 0, &at);
         double limit = lm_largest_square(&scope.layout);
         bool fits = isfinite(at.square.bound) && at.square.value <= limit;
         for (int i = 0; i < at.rows; i++)

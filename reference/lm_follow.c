@@ -27,7 +27,8 @@ static void review_step(const lm_system *system, gb_array *outputs, gb_review *r
     const double *claims = review->got[LM_PROGRESS].data;
     double *progress = outputs[LM_PROGRESS].data;
     double *wanted = system->work[0], *residual = system->work[1], *bound = system->work[2];
-    double steps = fmin(fmax(floor(claims[LM_PCG_STEPS]), 0), layout->pcg_iterations);
+    double most_steps = layout->is_direct ? 0 : layout->pcg_iterations;
+    double steps = fmin(fmax(floor(claims[LM_PCG_STEPS]), 0), most_steps);
     double unit = product_unit(layout) * sqrt(steps + 1);
     lm_multiply(system, system->step, residual);
     lm_product_bound(system, system->step, unit, bound);
@@ -36,8 +37,20 @@ static void review_step(const lm_system *system, gb_array *outputs, gb_review *r
         residual[j] = wanted[j] - residual[j];
         bound[j] += unit * fabs(wanted[j]) + system->gradient_bound[j];
     }
+    /* A column of zeros has no equation, and its large scale would only blunt the test. */
+    for (int64_t j = 0; layout->is_direct && j < layout->columns; j++)
+        if (system->scales[j] == 0x1p20)
+            residual[j] = bound[j] = 0;
     double left = lm_eliminated_norm(system, residual), room = lm_eliminated_norm(system, bound);
     double gap = lm_solved_norm(system, bound) + room;
+    if (layout->is_direct) {
+        left = lm_solved_norm(system, residual);
+        if (!(left <= gap))
+            snprintf(review->objection, sizeof review->objection,
+                     "the step leaves %.3g in the equations, where rounding explains %.3g", left,
+                     gap);
+        return;
+    }
     lm_reduce(system, wanted);
     lm_reduce(system, residual);
     double size = lm_solved_norm(system, wanted);
@@ -59,24 +72,48 @@ static void review_step(const lm_system *system, gb_array *outputs, gb_review *r
                  steps, claims[LM_PCG_RESIDUAL], layout->pcg_tolerance);
 }
 
-static void allow_state(const lm_layout *layout, gb_review *review, int64_t row, int value,
-                        double allowed) {
+static void allow_state(const lm_layout *layout, gb_review *review, int output, int64_t row,
+                        int value, double allowed) {
     int set = lm_set_of(layout, row);
-    review->allowed[LM_FIRST_STATES + set]
-                   [(row - set * layout->count[0]) * layout->size[set] + value] = allowed;
+    review->allowed[output + set][(row - set * layout->count[0]) * layout->size[set] + value] =
+        allowed;
+}
+
+/* Of a rotation that lm_turn gives, beyond the rounding of a state. */
+static double turn_error(const lm_system *system) {
+    return system->phase == LM_ROTATIONS ? 0x1p-40 : 0;
 }
 
 /* Every other state must be as it was. */
-static void allow_moved_states(const lm_system *system, const gb_array *outputs,
+static void allow_moved_states(const lm_system *system, const gb_array *trial, int output,
                                gb_review *review) {
     const lm_layout *layout = &system->scope.layout;
     for (int64_t row = 0; row < layout->vertices; row++) {
         double state[LM_LONGEST_STATE];
-        lm_get_state(&system->scope, outputs, row, state);
+        lm_get_state(&system->scope, trial, row, state);
         for (int i = 0; system->moves[row] && i < layout->size[lm_set_of(layout, row)]; i++)
-            allow_state(layout, review, row, i,
-                        8 * state_unit(layout) *
-                            (layout->problem == LM_SE3 && i >= 3 ? 1 : fabs(state[i])));
+            allow_state(layout, review, output, row, i,
+                        turn_error(system) +
+                            8 * state_unit(layout) *
+                                (layout->problem == LM_SE3 && i >= 3 ? 1 : fabs(state[i])));
+    }
+}
+
+/* A new rotation may be spelt with either sign of its quaternion, and a half turn as either pi. */
+static void spell_rotations_alike(const lm_system *system, const gb_array *got, gb_array *trial) {
+    const lm_layout *layout = &system->scope.layout;
+    for (int64_t row = 0; row < layout->vertices; row++) {
+        double theirs[LM_LONGEST_STATE] = {0}, pose[LM_LONGEST_STATE] = {0}, agreement = 0;
+        lm_get_state(&system->scope, got, row, theirs);
+        lm_get_state(&system->scope, trial, row, pose);
+        for (int i = 3; i < 7; i++)
+            agreement += theirs[i] * pose[i];
+        for (int i = 3; i < 7 && agreement < 0; i++)
+            pose[i] = -pose[i];
+        if (layout->problem == LM_SE2 && fabs(theirs[2] - pose[2]) > M_PI)
+            pose[2] += copysign(2 * M_PI, theirs[2]);
+        if (system->moves[row])
+            lm_set_state(layout, trial, row, pose);
     }
 }
 
@@ -85,19 +122,22 @@ static void expect_new_poses(const lm_scope *scope, int64_t solve, gb_array *out
     const lm_layout *layout = &scope->layout;
     const lm_role *roles = scope->problem->derived[LM_ROLES].array.data;
     const int32_t *rows = scope->problem->derived[LM_ROWS_BY_RANK].array.data;
-    lm_place_new_poses(scope, solve, outputs);
+    gb_array *states = outputs + LM_FIRST_STATES;
+    lm_place_new_poses(scope, solve, states);
+    lm_copy_states(layout, states, outputs + LM_ITERATE);
     double anchor[LM_LONGEST_STATE] = {0}, old[LM_LONGEST_STATE] = {0}, new[LM_LONGEST_STATE] = {0};
-    lm_get_state(scope, outputs, rows[scope->newest - 1], anchor);
+    lm_get_state(scope, states, rows[scope->newest - 1], anchor);
     int64_t end = lm_scope_of_solve(scope->problem, solve + 1).newest;
     for (int64_t rank = scope->newest; rank < end; rank++) {
         lm_get_state(scope, NULL, rows[rank], old);
-        lm_get_state(scope, outputs, rows[rank], new);
+        lm_get_state(scope, states, rows[rank], new);
         double reach = 1;
         for (int i = 0; i < 3; i++)
             reach += fabs(anchor[i]) + fabs(old[i]) + fabs(new[i]);
         bool is_placed = !roles[rows[rank]].is_fixed && roles[rows[rank]].is_touched;
         for (int i = 0; is_placed && i < layout->size[0]; i++)
-            allow_state(layout, review, rows[rank], i, 64 * state_unit(layout) * reach);
+            for (int output = LM_FIRST_STATES; output <= LM_ITERATE; output++)
+                allow_state(layout, review, output, rows[rank], i, 64 * state_unit(layout) * reach);
     }
 }
 
@@ -112,39 +152,43 @@ static void expect_decision(const lm_layout *layout, gb_array *outputs, gb_revie
     review->allowed[LM_PROGRESS][LM_DAMPING] = 0x1p-48 * progress[LM_DAMPING];
 }
 
+/* Gives the trial's cost. */
 static lm_bounded expect_states(const lm_system *system, gb_array *outputs, gb_review *review) {
     const lm_layout *layout = &system->scope.layout;
-    if (((double *)outputs[LM_PROGRESS].data)[LM_IS_ACCEPTED]) {
-        lm_apply_step(system, outputs);
-        allow_moved_states(system, outputs, review);
-        return lm_total_costs(&system->scope, review->got, 0).cost;
-    }
-    /* The work vectors lie end to end, and have room for the rejected states. */
-    gb_array trial[LM_SECOND_STATES + 1];
-    char *room = (char *)system->work[0];
-    for (int i = LM_FIRST_STATES; i < LM_FIRST_STATES + layout->sets; i++) {
-        trial[i] = outputs[i];
-        trial[i].data = memcpy(room, outputs[i].data, gb_array_bytes(&outputs[i]));
-        room += gb_array_bytes(&outputs[i]);
-    }
-    lm_apply_step(system, trial);
-    return lm_total_costs(&system->scope, trial, 2 * state_unit(layout)).cost;
+    const double *progress = outputs[LM_PROGRESS].data;
+    const gb_array *got = review->got + lm_iterate_at(layout);
+    bool is_kept = progress[LM_IS_ACCEPTED] || progress[LM_UPHILL_STEPS];
+    gb_array trial[2];
+    lm_apply_step(system, outputs, trial);
+    if (is_kept && system->phase == LM_ROTATIONS)
+        spell_rotations_alike(system, got, trial);
+    lm_keep_or_restore(layout, trial, outputs);
+    if (!is_kept)
+        return lm_total_costs(&system->scope, trial, 2 * state_unit(layout) + turn_error(system))
+            .cost;
+    allow_moved_states(system, trial, lm_iterate_at(layout), review);
+    if (progress[LM_IS_ACCEPTED] && layout->is_pose_graph)
+        allow_moved_states(system, trial, LM_FIRST_STATES, review);
+    return lm_total_costs(&system->scope, got, 0).cost;
 }
 
 /* Another library has rules of its own. Its cost must be that of its states, and must not rise. */
 static void follow_peer(const gb_case *problem, gb_array *outputs, gb_review *review) {
     lm_scope scope = lm_whole_scope(problem);
     const lm_role *roles = problem->derived[LM_ROLES].array.data;
-    lm_bounded before = lm_total_costs(&scope, outputs, 0).cost;
-    lm_bounded after = lm_total_costs(&scope, review->got, 0).cost;
+    const gb_array *got = review->got + LM_FIRST_STATES;
+    gb_array *states = outputs + LM_FIRST_STATES;
+    lm_bounded before = lm_total_costs(&scope, states, 0).cost;
+    lm_bounded after = lm_total_costs(&scope, got, 0).cost;
     for (int i = LM_PROGRESS; i <= LM_STEP; i++)
         gb_array_pack(&review->got[i], outputs[i].data);
     for (int64_t row = 0; row < scope.layout.vertices; row++) {
         double state[LM_LONGEST_STATE];
-        lm_get_state(&scope, review->got, row, state);
+        lm_get_state(&scope, got, row, state);
         if (!roles[row].is_fixed && roles[row].is_touched)
-            lm_set_state(&scope.layout, outputs, row, state);
+            lm_set_state(&scope.layout, states, row, state);
     }
+    lm_copy_states(&scope.layout, states, outputs + lm_iterate_at(&scope.layout));
     expect_field(outputs, review, LM_COST_AFTER, after);
     if (!(after.value <= before.value + before.bound + after.bound && isfinite(after.value)))
         snprintf(review->objection, sizeof review->objection, "the cost rose from %.17g to %.17g",
@@ -159,7 +203,7 @@ gb_status lm_follow(const gb_case *problem, gb_array *outputs, gb_review *review
     double *progress = outputs[LM_PROGRESS].data;
     lm_scope scope = lm_begin_iteration(problem, progress);
     const lm_layout *layout = &scope.layout;
-    lm_system system = lm_system_at(&scope, outputs, progress[LM_DAMPING]);
+    lm_system system = lm_system_at(&scope, outputs);
     const double *step = review->got[LM_STEP].data;
     for (int64_t j = 0; j < layout->columns; j++)
         system.step[j] = system.scales[j] > 0 && isfinite(step[j]) ? step[j] : 0;
@@ -171,7 +215,7 @@ gb_status lm_follow(const gb_case *problem, gb_array *outputs, gb_review *review
 
     expect_decision(layout, outputs, review);
     expect_field(outputs, review, LM_TRIAL_COST, expect_states(&system, outputs, review));
-    expect_field(outputs, review, LM_COST_BEFORE, system.costs.cost);
+    expect_field(outputs, review, LM_COST_BEFORE, system.best_cost);
     expect_field(outputs, review, LM_PREDICTED_GAIN,
                  lm_predicted_gain(&system, product_unit(layout)));
     if (progress[LM_SOLVE_IS_OVER] && scope.newest < layout->vertices)

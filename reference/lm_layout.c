@@ -1,3 +1,4 @@
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -37,8 +38,10 @@ static lm_layout shape_of(const gb_values *params) {
                        .measurement_size = size + dimension * (dimension + 1) / 2,
                        .size = {size, size},
                        .dimension = {dimension, dimension},
-                       .count = {poses},
-                       .factors = 2 * poses};
+                       .count = {poses + gb_int(params, "landmarks")},
+                       .landmarks = gb_int(params, "landmarks"),
+                       .factors = 2 * poses,
+                       .is_pose_graph = true};
 }
 
 lm_layout lm_layout_of(const gb_values *params) {
@@ -53,6 +56,7 @@ lm_layout lm_layout_of(const gb_values *params) {
     layout.state_bits = strncmp(precision, "f64", 3) == 0 ? 64 : 32;
     layout.jacobian_bits = (int)strtol(precision + strlen(precision) - 2, NULL, 10);
     layout.eliminates = layout.sets == 2 && !gb_is(params, "solver", "pcg");
+    layout.is_direct = layout.is_pose_graph && !gb_is(params, "solver", "pcg");
     layout.iterations = (int)gb_int(params, "iterations");
     layout.pcg_iterations = (int)gb_int(params, "pcg_iterations");
     layout.is_small_schur =
@@ -60,7 +64,9 @@ lm_layout lm_layout_of(const gb_values *params) {
     layout.pcg_tolerance = layout.is_small_schur ? 0.001 : layout.eliminates ? 0.1 : 0.01;
     if (!gb_is(params, "pcg_tolerance", "auto"))
         layout.pcg_tolerance = gb_real(params, "pcg_tolerance");
-    layout.damping = gb_real(params, "damping");
+    /* A factorisation needs more than its own rounding, or a floating graph has no pivots. */
+    layout.least_damping = layout.is_direct ? 0x1p-49 : 1e-16;
+    layout.damping = fmax(gb_real(params, "damping"), layout.least_damping);
     layout.huber_delta = gb_is(params, "loss", "huber") ? gb_real(params, "huber_delta") : 0;
 
     /* The window moves on by half of its length. */
@@ -68,5 +74,20 @@ lm_layout lm_layout_of(const gb_values *params) {
     bool slides = window > 0 && window < layout.vertices;
     layout.window = slides ? window : layout.vertices;
     layout.solves = slides ? 1 + (layout.vertices - window + stride - 1) / stride : 1;
+
+    /* A window's new poses stand on solved ones, and need no initialisation. */
+    layout.first_phase = !layout.is_direct ? LM_DAMPED : slides ? LM_UNDAMPED : LM_ROTATIONS;
+    if (!gb_is(params, "start", "auto"))
+        layout.first_phase = gb_is(params, "start", "rotations")  ? LM_ROTATIONS
+                             : gb_is(params, "start", "undamped") ? LM_UNDAMPED
+                                                                  : LM_DAMPED;
     return layout;
+}
+
+void lm_write_ids(const gb_case *problem, gb_array *outputs) {
+    const lm_vertex_row *vertices = problem->inputs[LM_VERTICES].array.data;
+    lm_layout layout = lm_layout_of(&problem->params);
+    for (int64_t row = 0; layout.is_pose_graph && outputs[LM_IDS].data && row < layout.vertices;
+         row++)
+        ((int64_t *)outputs[LM_IDS].data)[row] = vertices[row].id;
 }

@@ -117,6 +117,16 @@ static void constants(const double *values, int count, dual *result) {
         result[i] = constant(values[i]);
 }
 
+static const dual still[LM_LONGEST_STATE], origin[7] = {[6] = {.value = 1}};
+
+static void store_residual(const lm_layout *layout, const dual *result, double *residual,
+                           double jacobian[][LM_MOST_COLUMNS]) {
+    for (int i = 0; i < layout->residuals; i++) {
+        residual[i] = result[i].value;
+        memcpy(jacobian[i], result[i].slope, sizeof result[i].slope);
+    }
+}
+
 void lm_differentiate(const lm_layout *layout, const double *a, const double *b,
                       const double *measured, double *residual,
                       double jacobian[][LM_MOST_COLUMNS]) {
@@ -124,7 +134,10 @@ void lm_differentiate(const lm_layout *layout, const double *a, const double *b,
     dual target[LM_LONGEST_STATE], result[LM_MOST_RESIDUALS];
     for (int i = 0; i < SLOPES; i++)
         steps[i].slope[i] = 1;
-    moved(layout, 0, a, steps, first);
+    if (a)
+        moved(layout, 0, a, steps, first);
+    else
+        memcpy(first, origin, sizeof origin);
     moved(layout, 1, b, steps + layout->dimension[0], second);
     constants(measured, layout->measured, target);
     if (layout->problem == LM_BAL)
@@ -133,10 +146,98 @@ void lm_differentiate(const lm_layout *layout, const double *a, const double *b,
         result[0] = minus(sum_of_squares(first, 2), target[0]);
     else
         pose_residual(layout->problem, first, second, target, result);
-    for (int i = 0; i < layout->residuals; i++) {
-        residual[i] = result[i].value;
-        memcpy(jacobian[i], result[i].slope, sizeof result[i].slope);
+    store_residual(layout, result, residual, jacobian);
+}
+
+/* A row times a pose's rotation matrix; in the plane, a complex number times its rotation. */
+static void turn_row(lm_problem problem, const dual *row, const dual *pose, dual *turned) {
+    if (problem == LM_SE3) {
+        rotate((dual[]){scaled(pose[3], -1), scaled(pose[4], -1), scaled(pose[5], -1), pose[6]},
+               row, turned);
+        return;
     }
+    turned[0] = minus(times(row[0], cosine(pose[2])), times(row[1], sine(pose[2])));
+    turned[1] = plus(times(row[0], sine(pose[2])), times(row[1], cosine(pose[2])));
+    turned[2] = constant(0);
+}
+
+void lm_relax(const lm_layout *layout, const double *a, const double *b, const bool is_free[2],
+              const double *measured, double *residual, double jacobian[][LM_MOST_COLUMNS]) {
+    dual poses[2][LM_LONGEST_STATE], target[LM_LONGEST_STATE], result[LM_MOST_RESIDUALS];
+    memcpy(poses[0], origin, sizeof origin);
+    if (a)
+        moved(layout, 0, a, still, poses[0]);
+    moved(layout, 0, b, still, poses[1]);
+    constants(measured, layout->measured, target);
+    for (int first = 0; first < layout->residuals; first += 3) {
+        dual rows[2][3], turned[3];
+        for (int end = 0; end < 2; end++) {
+            dual axis[3] = {0};
+            axis[first / 3].value = !is_free[end];
+            turn_row(layout->problem, axis, poses[end], rows[end]);
+            for (int j = 0; (a || end) && j < (layout->problem == LM_SE2 ? 2 : 3); j++)
+                rows[end][j].slope[end * layout->dimension[0] + first + j] = 1;
+        }
+        turn_row(layout->problem, rows[0], target, turned);
+        for (int j = 0; j < 3; j++)
+            result[first + j] = minus(turned[j], rows[1][j]);
+    }
+    store_residual(layout, result, residual, jacobian);
+}
+
+/* False if it was shorter than this. */
+static bool normalize(dual *x, int count, double shortest) {
+    dual length = square_root(sum_of_squares(x, count));
+    for (int i = 0; i < count; i++)
+        x[i] = over(x[i], length);
+    return length.value > shortest;
+}
+
+/* The two rows are opened or closed to a right angle about their bisector. */
+static void turn_in_space(const double *unknowns, double *quaternion) {
+    dual given[2][3], sum[3], difference[3], rows[3][3];
+    constants(unknowns, 3, given[0]);
+    constants(unknowns + 3, 3, given[1]);
+    if (!normalize(given[0], 3, 1e-100) || !normalize(given[1], 3, 1e-100))
+        return;
+    for (int j = 0; j < 3; j++) {
+        sum[j] = plus(given[0][j], given[1][j]);
+        difference[j] = minus(given[0][j], given[1][j]);
+    }
+    if (!normalize(sum, 3, 1e-2) || !normalize(difference, 3, 1e-2))
+        return;
+    for (int j = 0; j < 3; j++) {
+        rows[0][j] = scaled(plus(sum[j], difference[j]), sqrt(0.5));
+        rows[1][j] = scaled(minus(sum[j], difference[j]), sqrt(0.5));
+    }
+    cross(rows[0], rows[1], rows[2]);
+    /* For any p, p - sum (row_i, 0) p (axis_i, 0) is the inverse rotation times 4 q'p. */
+    dual best[4] = {0};
+    for (int guess = 0; guess < 4; guess++) {
+        dual p[4] = {0}, total[4] = {0};
+        p[guess].value = total[guess].value = 1;
+        for (int i = 0; i < 3; i++) {
+            dual axis[4] = {0}, left[4], term[4];
+            axis[i].value = 1;
+            multiply_quaternions((dual[]){rows[i][0], rows[i][1], rows[i][2], constant(0)}, p,
+                                 left);
+            multiply_quaternions(left, axis, term);
+            for (int j = 0; j < 4; j++)
+                total[j] = minus(total[j], term[j]);
+        }
+        if (sum_of_squares(total, 4).value > sum_of_squares(best, 4).value)
+            memcpy(best, total, sizeof best);
+    }
+    normalize(best, 4, 0);
+    for (int j = 0; j < 4; j++)
+        quaternion[j] = j < 3 ? -best[j].value : best[j].value;
+}
+
+void lm_turn(const lm_layout *layout, const double *unknowns, double *pose) {
+    if (layout->problem == LM_SE3)
+        turn_in_space(unknowns, pose + 3);
+    else if (hypot(unknowns[0], unknowns[1]) > 1e-100)
+        pose[2] = atan2(unknowns[1], unknowns[0]);
 }
 
 void lm_residual(const lm_layout *layout, const double *a, const double *b, const double *measured,
@@ -161,7 +262,6 @@ void lm_update(const lm_layout *layout, int set, const double *step, double *sta
 
 /* to from^-1 pose = (to^-1)^-1 (from^-1 pose) */
 void lm_carry(const lm_layout *layout, const double *from, const double *to, double *pose) {
-    const dual still[LM_LONGEST_STATE] = {0}, origin[7] = {[6] = {.value = 1}};
     dual old[LM_LONGEST_STATE], new[LM_LONGEST_STATE], carried[LM_LONGEST_STATE];
     dual offset[7], inverse[7];
     moved(layout, 0, from, still, old);

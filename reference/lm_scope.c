@@ -24,25 +24,35 @@ bool lm_is_in_scope(const lm_scope *scope, int64_t factor) {
            (a >= scope->oldest || b >= scope->oldest);
 }
 
-void lm_get_state(const lm_scope *scope, const gb_array *outputs, int64_t row, double *state) {
+bool lm_is_free(const lm_scope *scope, int64_t row) {
+    const lm_role *role = (lm_role *)scope->problem->derived[LM_ROLES].array.data + row;
+    return !role->is_fixed && role->rank >= scope->oldest;
+}
+
+void lm_get_state(const lm_scope *scope, const gb_array *states, int64_t row, double *state) {
     const lm_layout *layout = &scope->layout;
     const double *start = scope->problem->inputs[LM_STATES].array.data;
     int set = lm_set_of(layout, row);
+    int64_t first = (row - set * layout->count[0]) * layout->size[set];
     for (int i = 0; i < layout->size[set]; i++)
-        state[i] =
-            outputs
-                ? gb_array_at(&outputs[LM_FIRST_STATES + set], row - set * layout->count[0], i)
-                : lm_rounded(start[lm_offset(layout, layout->size, row) + i], layout->state_bits);
+        state[i] = !states ? lm_rounded(start[lm_offset(layout, layout->size, row) + i],
+                                        layout->state_bits)
+                   : layout->state_bits == 32 ? ((float *)states[set].data)[first + i]
+                                              : ((double *)states[set].data)[first + i];
 }
 
-void lm_set_state(const lm_layout *layout, gb_array *outputs, int64_t row, const double *state) {
+void lm_set_state(const lm_layout *layout, gb_array *states, int64_t row, const double *state) {
     int set = lm_set_of(layout, row);
-    void *data = outputs[LM_FIRST_STATES + set].data;
     int64_t first = (row - set * layout->count[0]) * layout->size[set];
     for (int i = 0; i < layout->size[set]; i++) {
         if (layout->state_bits == 32)
-            ((float *)data)[first + i] = (float)state[i];
+            ((float *)states[set].data)[first + i] = (float)state[i];
         else
-            ((double *)data)[first + i] = state[i];
+            ((double *)states[set].data)[first + i] = state[i];
     }
+}
+
+void lm_copy_states(const lm_layout *layout, const gb_array *from, gb_array *to) {
+    for (int set = 0; set < layout->sets && from != to; set++)
+        gb_array_pack(&from[set], to[set].data);
 }

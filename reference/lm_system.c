@@ -46,14 +46,12 @@ static const lm_factor_row *factor_rows(const lm_system *system) {
 static void list_incidences(const lm_system *system) {
     const lm_scope *scope = &system->scope;
     const lm_layout *layout = &scope->layout;
-    const lm_role *roles = scope->problem->derived[LM_ROLES].array.data;
     int64_t *starts = memset(system->starts, 0, (layout->vertices + 2) * sizeof *starts);
     for (int64_t f = 0; f < layout->factors; f++)
         for (int end = 0; end < layout->ends && lm_is_in_scope(scope, f); end++)
             starts[factor_rows(system)[f].ends[end] + 2]++;
     for (int64_t row = 0; row < layout->vertices; row++) {
-        system->moves[row] =
-            starts[row + 2] > 0 && !roles[row].is_fixed && roles[row].rank >= scope->oldest;
+        system->moves[row] = starts[row + 2] > 0 && lm_is_free(scope, row);
         starts[row + 2] += starts[row + 1];
     }
     for (int64_t f = 0; f < layout->factors; f++)
@@ -61,8 +59,7 @@ static void list_incidences(const lm_system *system) {
             system->incidences[starts[factor_rows(system)[f].ends[end] + 1]++] = 2 * f + end;
 }
 
-/* Row i of the Jacobian by one end. */
-static const double *jacobian_row(const lm_system *system, int64_t incidence, int i) {
+const double *lm_jacobian_row(const lm_system *system, int64_t incidence, int i) {
     const lm_layout *layout = &system->scope.layout;
     return system->jacobians + (incidence / 2 * layout->residuals + i) * system->width +
            incidence % 2 * layout->dimension[0];
@@ -100,7 +97,7 @@ static void describe_vertex(const lm_system *system, int64_t row, double damping
             gradient.value += term.value;
             gradient.bound += term.bound + 0x1p-52 * fabs(gradient.value);
             for (int i = 0; i < layout->residuals; i++) {
-                const double *entries = jacobian_row(system, incidence, i);
+                const double *entries = lm_jacobian_row(system, incidence, i);
                 for (int k = 0; k <= j; k++)
                     block[j * side + k] += entries[j] * entries[k];
             }
@@ -115,14 +112,19 @@ static void describe_vertex(const lm_system *system, int64_t row, double damping
     factor_block(block, side, system->damping + first);
 }
 
-lm_system lm_system_at(const lm_scope *scope, const gb_array *outputs, double damping) {
-    lm_system system = {.scope = *scope};
+lm_system lm_system_at(const lm_scope *scope, const gb_array *outputs) {
+    const double *progress = outputs[LM_PROGRESS].data;
+    lm_system system = {.scope = *scope, .phase = (lm_phase)progress[LM_PHASE]};
     lay_out(&scope->layout, outputs[GB_SCRATCH].data, &system);
     list_incidences(&system);
-    system.costs = lm_linearize_factors(scope, outputs, system.jacobians, system.terms);
+    system.best_cost = lm_linearize_factors(scope, outputs + lm_iterate_at(&scope->layout),
+                                            system.phase, system.jacobians, system.terms)
+                           .cost;
+    if (system.phase < LM_UNDAMPED || progress[LM_UPHILL_STEPS])
+        system.best_cost = lm_total_costs(scope, outputs + LM_FIRST_STATES, 0).cost;
 #pragma omp parallel for schedule(static, 8) if (scope->layout.factors > WORTH_THREADS)
     for (int64_t row = 0; row < scope->layout.vertices; row++)
-        describe_vertex(&system, row, damping);
+        describe_vertex(&system, row, progress[LM_DAMPING]);
     return system;
 }
 
@@ -136,7 +138,7 @@ static void find_images(const lm_system *system, int64_t factor, const double *x
     for (int i = 0; i < layout->residuals; i++) {
         double image = 0;
         for (int end = 0; end < layout->ends; end++) {
-            const double *entries = jacobian_row(system, 2 * factor + end, i);
+            const double *entries = lm_jacobian_row(system, 2 * factor + end, i);
             const double *part =
                 x + lm_offset(layout, layout->dimension, factor_rows(system)[factor].ends[end]);
             for (int j = 0; j < layout->dimension[end]; j++)
@@ -165,7 +167,7 @@ static void multiply(const lm_system *system, const double *x, double unit, doub
              n++) {
             int64_t incidence = system->incidences[n];
             for (int i = 0; i < layout->residuals; i++) {
-                const double *entries = jacobian_row(system, incidence, i);
+                const double *entries = lm_jacobian_row(system, incidence, i);
                 double image = system->images[incidence / 2 * layout->residuals + i];
                 for (int j = 0; j < side; j++)
                     product[first + j] += term_of(entries[j], image, unit);

@@ -8,6 +8,12 @@ FUNCTION double diagonal_of(const solver *s, int set, int vertex, int column) {
     return s->blocks[block_at(s, set, vertex) + lm_triangle(column) + column];
 }
 
+/* A vertex without columns gets scales of zero, which take it out of every product. */
+FUNCTION real scale_of(const solver *s, int set, int vertex, int column) {
+    double diagonal = diagonal_of(s, set, vertex, column);
+    return has_columns(s, vertex) ? (real)(1 / (0x1p-20 + sqrt(diagonal))) : 0;
+}
+
 /* An entry of mu D, which is scaled. */
 FUNCTION double damping_of(const solver *s, double diagonal, double scale) {
     double scaled = diagonal * scale * scale;
@@ -16,17 +22,15 @@ FUNCTION double damping_of(const solver *s, double diagonal, double scale) {
                                                                 : scaled);
 }
 
-/* Scales the columns, and factors the damped block, which is H's or the Schur complement's. A
- * vertex without columns gets scales of zero, which take it out of every product. The factor's
- * diagonal is kept inverted. */
+/* Scales the columns, and factors the damped block, which is H's or the Schur complement's. The
+ * factor's diagonal is kept inverted. */
 FUNCTION void factor_block(const solver *s, int set, int vertex, GLOBAL const double *block,
                            real *root, real *scales, real *dampings) {
     double lower[WIDEST_TRIANGLE];
-    bool moves = has_columns(s, vertex);
     UNROLL
     for (int i = 0; i < dimension(set); i++) {
         double diagonal = diagonal_of(s, set, vertex, i);
-        scales[i] = moves ? (real)(1 / (0x1p-20 + sqrt(diagonal))) : 0;
+        scales[i] = scale_of(s, set, vertex, i);
         double damping = damping_of(s, diagonal, scales[i]);
         dampings[i] = (real)damping;
         UNROLL

@@ -18,6 +18,12 @@ enum {
     LM_MAILBOX_WORDS = 4,               /* for each row of the formed matrix; see resident.cl */
 };
 
+/* The host's lm_factor_row and lm_role, as ints. */
+enum { LM_ROW_INTS = 3, LM_IS_FIXED_AT = 1 };
+
+/* The phases of a solve, which docs/lm.md defines. */
+enum { LM_ROTATION_STEP, LM_POSITION_STEP, LM_FULL_STEPS, LM_DAMPED_STEPS };
+
 enum { LM_DIGIT_BITS = 6, LM_DIGITS = 1 << LM_DIGIT_BITS };
 
 /* Vertices are numbered through the first set and then the second. An incidence is one end of one
@@ -31,7 +37,8 @@ typedef struct {
     int jacobian_bits, recomputes; /* for the cpu device; compilers get them as defines */
     int run_bits;
     int forms, pairs; /* whether the Schur complement is formed, and from how many pairs */
-    double tolerance;
+    int is_direct, padding;
+    double tolerance, first_damping, least_damping;
     double huber_delta; /* 0 for no loss */
 } lm_task;
 
@@ -39,8 +46,11 @@ typedef struct {
     double cost, cost_before, trial_cost, predicted;
     double damping, growth;
     int iterations, accepted_steps;
-    int is_accepted; /* the latest step, so the state needs linearising */
-    int is_over;
+    int phase;
+    int uphill_steps; /* unless 0, the cost is that of the backup */
+    int is_accepted;  /* the latest step */
+    int has_moved;    /* the state or the phase, so it needs linearising */
+    int is_over, has_converged;
 } lm_status;
 
 /* No kernel reads a field that one of its own groups writes. */

@@ -10,6 +10,15 @@ FUNCTION double dot3(const double *a, const double *b) {
     return fma(a[2], b[2], fma(a[1], b[1], a[0] * b[0]));
 }
 
+/* Gives the length that it had. */
+FUNCTION double normalize3(const double *from, double *to) {
+    double length = sqrt(dot3(from, from));
+    UNROLL
+    for (int i = 0; i < 3; i++)
+        to[i] = from[i] / length;
+    return length;
+}
+
 FUNCTION void cross3(const double *a, const double *b, double *product) {
     product[0] = fma(a[1], b[2], -(a[2] * b[1]));
     product[1] = fma(a[2], b[0], -(a[0] * b[2]));
@@ -62,6 +71,22 @@ FUNCTION void normalize_quaternion(const double *from, double *to) {
     UNROLL
     for (int i = 0; i < 4; i++)
         to[i] = from[i] / length;
+}
+
+/* From the longest row of 4 q q'. */
+FUNCTION void quaternion_of_matrix(const double *m, double *quaternion) {
+    double rows[4][4] = {{1 + m[0] - m[4] - m[8], m[1] + m[3], m[2] + m[6], m[7] - m[5]},
+                         {m[1] + m[3], 1 - m[0] + m[4] - m[8], m[5] + m[7], m[2] - m[6]},
+                         {m[2] + m[6], m[5] + m[7], 1 - m[0] - m[4] + m[8], m[3] - m[1]},
+                         {m[7] - m[5], m[2] - m[6], m[3] - m[1], 1 + m[0] + m[4] + m[8]}};
+    double largest = 0;
+    UNROLL
+    for (int i = 0; i < 4; i++) {
+        if (rows[i][i] > largest) {
+            largest = rows[i][i];
+            normalize_quaternion(rows[i], quaternion);
+        }
+    }
 }
 
 /* Into [-pi, pi). */

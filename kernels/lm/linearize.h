@@ -60,7 +60,7 @@ FUNCTION void linearize_run(const solver *s, int set, int number) {
 
 KERNEL(GROUP_SIZE) linearize(SOLVER_ARGUMENTS) {
     solver s = THE_SOLVER;
-    if (!control->header.status.is_accepted)
+    if (!control->header.status.has_moved)
         return;
     share mine = share_of(runs_up_to(&s, s.task.vertices), span);
     for (int number = mine.first; number < mine.end; number += GROUP_SIZE) {

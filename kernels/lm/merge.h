@@ -36,7 +36,7 @@ FUNCTION void multiply_row(const solver *s, int row, int strand, double *strands
 KERNEL(GROUP_SIZE) merge_runs(SOLVER_ARGUMENTS) {
     LANES_ARRAY double lanes[LM_LANES];
     solver s = THE_SOLVER;
-    if ((purpose == LM_FOR_LINEARIZING && !control->header.status.is_accepted) ||
+    if ((purpose == LM_FOR_LINEARIZING && !control->header.status.has_moved) ||
         (purpose == LM_FOR_PCG && control->header.pcg.is_done))
         return;
     int width = purpose == LM_FOR_PCG ? dimension(0) : block_size(0);

@@ -69,6 +69,10 @@ FUNCTION bool eliminates(const solver *s) {
     return SETS == 2 && s->task.eliminates;
 }
 
+FUNCTION int phase_of(const solver *s) {
+    return IS_POSE_GRAPH ? s->control->header.status.phase : LM_DAMPED_STEPS;
+}
+
 /* Of the Schur complement, or 0 if it is not formed. */
 FUNCTION i64 formed_side(const solver *s) {
     return SETS == 2 && s->task.forms ? s->task.first_vertices * dimension(0) : 0;

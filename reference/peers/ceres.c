@@ -1,5 +1,5 @@
-/* Ceres Solver as a variant of lm on the cpu device, for bundle adjustment in f64. Building its
- * problem is not timed, like building our graph, and its preprocessing is, like our set-up. */
+/* Ceres Solver as a variant of lm on the cpu device, in f64. Its preprocessing and ordering are
+ * timed, like ours. Building its problem is not, though our loading is. */
 #include "reference/peers/ceres.h"
 
 #include <string.h>
@@ -22,8 +22,11 @@ static gb_status open_ceres(void *state, const gb_setup *setup) {
     peer *self = state;
     self->setup = *setup;
     self->layout = lm_layout_of(&setup->problem->params);
-    if (self->layout.problem != LM_BAL || self->layout.jacobian_bits != 64)
-        return gb_fail(GB_UNSUPPORTED, "this peer does bundle adjustment in f64 only");
+    if (self->layout.problem == LM_CIRCLE || self->layout.jacobian_bits != 64)
+        return gb_fail(GB_UNSUPPORTED,
+                       "this peer does bundle adjustment and pose graphs, in f64 only");
+    if (self->layout.solves > 1)
+        return gb_fail(GB_UNSUPPORTED, "this peer has no window");
     if (gb_host_new(setup->device, state_bytes(self), (void **)&self->states) ||
         gb_host_new(setup->device, state_bytes(self), (void **)&self->previous))
         return gb_failure();
@@ -51,6 +54,7 @@ static gb_status run_iteration(void *state, void *stream) {
     self->progress[LM_ACCEPTED_STEPS] += done.is_accepted;
     self->progress[LM_PCG_STEPS] = done.linear_steps;
     self->progress[LM_SOLVE_IS_OVER] = done.is_over;
+    self->progress[LM_CONVERGED_SOLVES] = done.has_converged;
     return done.failure ? gb_fail(GB_FAILED, "Ceres failed: %s", done.failure) : GB_OK;
 }
 
@@ -61,10 +65,12 @@ static gb_status iterate(void *state, int iteration) {
     return gb_call(self->setup.device, (gb_step){.stage = "ceres"}, run_iteration, self);
 }
 
-static void copy_states(const double *states, gb_array *outputs) {
-    size_t camera_bytes = gb_array_bytes(&outputs[LM_FIRST_STATES]);
-    memcpy(outputs[LM_FIRST_STATES].data, states, camera_bytes);
-    memcpy(outputs[LM_SECOND_STATES].data, (const char *)states + camera_bytes,
+/* The second array is a scene's points, or a pose graph's iterate. */
+static void copy_states(const peer *self, const double *states, gb_array *outputs) {
+    size_t first_bytes = gb_array_bytes(&outputs[LM_FIRST_STATES]);
+    memcpy(outputs[LM_FIRST_STATES].data, states, first_bytes);
+    memcpy(outputs[LM_SECOND_STATES].data,
+           (const char *)states + (self->layout.is_pose_graph ? 0 : first_bytes),
            gb_array_bytes(&outputs[LM_SECOND_STATES]));
 }
 
@@ -74,12 +80,13 @@ static gb_status read_outputs(void *state, gb_array *outputs) {
     memcpy(outputs[LM_PROGRESS].data, self->progress, sizeof self->progress);
     for (int i = LM_GRADIENT; i <= LM_STEP; i++)
         memset(outputs[i].data, 0, gb_array_bytes(&outputs[i]));
-    copy_states(self->states, outputs);
+    copy_states(self, self->states, outputs);
+    lm_write_ids(self->setup.problem, outputs);
     return GB_OK;
 }
 
 static gb_status read_previous(void *state, gb_array *outputs) {
-    copy_states(((const peer *)state)->previous, outputs);
+    copy_states(state, ((const peer *)state)->previous, outputs);
     return GB_OK;
 }
 
@@ -93,7 +100,7 @@ static const gb_param settings[] = {
      .kind = GB_CHOICE,
      .choices = "dense_schur, sparse_schur, iterative_schur",
      .preset = "sparse_schur",
-     .help = "Ceres's; the iterative one has the Schur-Jacobi preconditioner"},
+     .help = "for bal; the iterative one has the Schur-Jacobi preconditioner"},
     {0},
 };
 

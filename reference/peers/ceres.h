@@ -13,7 +13,7 @@ typedef struct ceres_solve ceres_solve;
 typedef struct {
     double cost, damping;
     int linear_steps;
-    bool is_accepted, is_over;
+    bool is_accepted, is_over, has_converged;
     const char *failure; /* NULL if there is none */
 } ceres_iteration;
 

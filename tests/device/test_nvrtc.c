@@ -83,6 +83,8 @@ static gb_status open_variant(const gb_case *problem, const gb_planned_variant *
     gb_status status =
         planned->variant->open(state, &(gb_setup){device, problem, &planned->settings});
     gb_list_add(&opened_variants, &planned->variant);
+    if (planned->variant->close)
+        planned->variant->close(state);
     gb_device_close(device);
     free(state);
     return status;

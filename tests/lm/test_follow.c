@@ -92,6 +92,30 @@ static void a_solver_that_does_other_work_is_found(void **state) {
     }
 }
 
+static void each_phase_of_a_direct_solve_is_checked(void **state) {
+    (void)state;
+    static const char *const graphs[] = {"problem=se2 poses=30", "problem=se3 poses=30",
+                                         "problem=se2 poses=30 start=undamped"};
+    for (size_t g = 0; g < LENGTH(graphs); g++) {
+        test_case *got = stepped(open_case(graphs[g], NULL));
+        assert_string_equal(faults(graphs[g], got, GB_REPRODUCIBLE), "");
+        const struct {
+            int output, index;
+            const char *complaint;
+        } planted[] = {{LM_STEP, 12, "in the equations"},
+                       {LM_ITERATE, 2 * got->layout.size[0] - 1, "iterate["},
+                       {LM_FIRST_STATES, 8, "poses[8]"},
+                       {LM_PROGRESS, LM_PHASE, "progress[13]"}};
+        for (size_t i = 0; i < LENGTH(planted); i++) {
+            double *value = values_of(got, planted[i].output) + planted[i].index, right = *value;
+            *value += 1e-8;
+            assert_contains(faults(graphs[g], got, GB_REPRODUCIBLE), planted[i].complaint);
+            *value = right;
+        }
+        free_case(got);
+    }
+}
+
 static void a_peer_must_state_its_cost_and_lower_it(void **state) {
     (void)state;
     test_case *got = stepped(open_case(text_of("%s damping=1", scene), NULL));
@@ -109,6 +133,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_small_error_in_any_output_is_found),
         cmocka_unit_test(a_solver_that_does_other_work_is_found),
+        cmocka_unit_test(each_phase_of_a_direct_solve_is_checked),
         cmocka_unit_test(a_peer_must_state_its_cost_and_lower_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

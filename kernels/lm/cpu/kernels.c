@@ -1,14 +1,8 @@
 /* The solver on the cpu device. The shared kernels are C when a group is one item. */
 #include "lm/cpu/kernels.h"
 
-#include "portable.h"
+#include "lm/cpu/serial.h"
 
-static _Thread_local i64 group_index;
-
-#define GROUP_SIZE 1
-#define KERNEL(group_size) static void
-#define ITEM 0
-#define GROUP_INDEX group_index
 #define JACOBIAN_BITS (s->task.jacobian_bits)
 #define RECOMPUTES (s->task.recomputes)
 
@@ -23,8 +17,6 @@ static _Thread_local i64 group_index;
 #include "lm/index.cl"
 #include "lm/solver.cl"
 
-#define POINTER(i) call->args[i].pointer
-#define INTEGER(i) call->args[i].integer
 #define INDEX_ENTRY(name)                                                                          \
     static void run_##name(const gb_cpu_call *call) {                                              \
         group_index = call->group;                                                                 \
@@ -45,12 +37,19 @@ static void run_list_pairs(const gb_cpu_call *call) {
                POINTER(7), POINTER(8));
 }
 
+static void run_unpack(const gb_cpu_call *call) {
+    group_index = call->group;
+    unpack(POINTER(0), POINTER(1), POINTER(2), POINTER(3), POINTER(4), POINTER(5), POINTER(6),
+           INTEGER(7));
+}
+
 INDEX_ENTRY(count_digits)
 INDEX_ENTRY(scan_rows)
 INDEX_ENTRY(move_incidences)
 INDEX_ENTRY(link_index)
 SOLVER_ENTRY(linearize)
 SOLVER_ENTRY(merge_runs)
+SOLVER_ENTRY(form_system)
 SOLVER_ENTRY(condense)
 SOLVER_ENTRY(reduce_runs)
 SOLVER_ENTRY(sum_pairs)
@@ -68,6 +67,7 @@ SOLVER_ENTRY(judge)
 SOLVER_ENTRY(restore)
 
 static const gb_cpu_kernel kernels[] = {
+    {"unpack", run_unpack},
     {"count_digits", run_count_digits},
     {"scan_rows", run_scan_rows},
     {"move_incidences", run_move_incidences},
@@ -77,6 +77,7 @@ static const gb_cpu_kernel kernels[] = {
     {"form_matrix", run_form_matrix},
     {"linearize", run_linearize},
     {"merge_runs", run_merge_runs},
+    {"form_system", run_form_system},
     {"condense", run_condense},
     {"reduce_runs", run_reduce_runs},
     {"eliminate", run_eliminate},

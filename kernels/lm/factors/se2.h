@@ -3,6 +3,7 @@
 
 #define FIRST(name) pose2_##name
 #define SECOND FIRST
+#define IS_POSE_GRAPH 1
 enum { SETS = 1, ENDS = 2, RESIDUALS = 3, MEASURED = 3, HAS_INFORMATION = 1, WIDEST = 3 };
 
 FUNCTION void evaluate(const double *a, const double *b, const double *measured, double *residual,
@@ -25,4 +26,11 @@ FUNCTION void evaluate(const double *a, const double *b, const double *measured,
     residual[2] = wrapped_angle(b[2] - a[2] - measured[2]);
     by_a[2][2] = -1;
     by_b[2][2] = 1;
+}
+
+/* The relaxed rotation that the measurement leads to, as a matrix times the first end's. */
+FUNCTION void relax(const double *measured, double by_a[][WIDEST]) {
+    by_a[0][0] = by_a[1][1] = gb_cos(measured[2]);
+    by_a[1][0] = gb_sin(measured[2]);
+    by_a[0][1] = -by_a[1][0];
 }

@@ -4,6 +4,7 @@
 
 #define FIRST(name) pose3_##name
 #define SECOND FIRST
+#define IS_POSE_GRAPH 1
 enum { SETS = 1, ENDS = 2, RESIDUALS = 6, MEASURED = 7, HAS_INFORMATION = 1, WIDEST = 6 };
 
 FUNCTION void evaluate(const double *a, const double *b, const double *measured, double *residual,
@@ -38,4 +39,13 @@ FUNCTION void evaluate(const double *a, const double *b, const double *measured,
             by_b[i][3 + j] = by_a[3 + i][j] = by_b[3 + i][j] = 0;
         }
     }
+}
+
+/* The relaxed rotation that the measurement leads to, as a matrix times the first end's. */
+FUNCTION void relax(const double *measured, double by_a[][WIDEST]) {
+    double rotation[9];
+    rotation_of(measured + 3, rotation);
+    UNROLL
+    for (int n = 0; n < 9; n++)
+        by_a[n % 3][n / 3] = by_a[3 + n % 3][3 + n / 3] = rotation[n];
 }

@@ -9,6 +9,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "algorithms/lm/order.h"
+#include "base/list.h"
 #include "base/params.h"
 
 static int compare_ids(const void *left, const void *right, void *context) {
@@ -20,9 +22,13 @@ static int compare_ids(const void *left, const void *right, void *context) {
 }
 
 void lm_sort_by_id(const lm_vertex_row *vertices, int64_t count, int32_t *rows) {
-    for (int32_t row = 0; row < count; row++)
+    bool is_sorted = true;
+    for (int32_t row = 0; row < count; row++) {
         rows[row] = row;
-    qsort_r(rows, count, sizeof *rows, compare_ids, (void *)vertices);
+        is_sorted &= row == 0 || vertices[row - 1].id <= vertices[row].id;
+    }
+    if (!is_sorted)
+        qsort_r(rows, count, sizeof *rows, compare_ids, (void *)vertices);
 }
 
 int64_t lm_rank_of_id(const lm_vertex_row *vertices, const int32_t *rows, int64_t count,
@@ -76,39 +82,82 @@ static gb_status settle(gb_values *values, const char *name, const char *used) {
                : GB_OK;
 }
 
-gb_status lm_derive(gb_case *problem) {
-    lm_layout layout = lm_layout_of(&problem->params);
-    gb_input *derived = problem->derived;
-    char tolerance[32];
-    snprintf(tolerance, sizeof tolerance, "%g", layout.pcg_tolerance);
-    if (settle(&problem->params, "solver", layout.eliminates ? "schur" : "pcg") ||
-        settle(&problem->params, "pcg_tolerance", tolerance) ||
-        gb_input_new(gb_matrix(GB_I32, layout.vertices, 3), &derived[LM_ROLES]) ||
-        gb_input_new(gb_vector(GB_I32, layout.vertices), &derived[LM_ROWS_BY_RANK]))
-        return gb_failure();
+/* A prior ties a graph to the origin, and a fixed pose would then move its minimum. */
+static gb_status fix_vertices(const gb_case *problem, const lm_layout *layout, bool has_prior) {
     const lm_vertex_row *vertices = problem->inputs[LM_VERTICES].array.data;
-    const lm_factor_row *factors = problem->inputs[LM_FACTORS].array.data;
-    lm_role *roles = derived[LM_ROLES].array.data;
-    int32_t *rows = derived[LM_ROWS_BY_RANK].array.data;
-    lm_sort_by_id(vertices, layout.vertices, rows);
-    for (int32_t rank = 0; rank < layout.vertices; rank++)
-        roles[rows[rank]].rank = rank;
-    for (int64_t factor = 0; factor < layout.factors; factor++)
-        for (int end = 0; end < 2; end++)
-            roles[factors[factor].ends[end]].is_touched |= factors[factor].is_active;
-
+    const int32_t *rows = problem->derived[LM_ROWS_BY_RANK].array.data;
+    lm_role *roles = problem->derived[LM_ROLES].array.data;
     const char *fixed = gb_text(&problem->params, "fixed");
     if (strcasecmp(fixed, "none") == 0)
         return GB_OK;
     if (strcasecmp(fixed, "auto") != 0 && fix_named(problem, fixed))
         return gb_failure();
-    bool is_anchored = false;
-    for (int64_t row = 0; row < layout.vertices; row++) {
+    bool is_anchored = has_prior;
+    for (int64_t row = 0; row < layout->vertices; row++) {
         roles[row].is_fixed |= vertices[row].is_fixed != 0;
         is_anchored |= roles[row].is_fixed;
     }
+    if (is_anchored || !layout->is_pose_graph)
+        return GB_OK;
     /* Windows go by id, and the first must not float. */
-    if (!is_anchored && (layout.problem == LM_SE2 || layout.problem == LM_SE3))
-        roles[gb_int(&problem->params, "window") ? rows[0] : 0].is_fixed = true;
+    while (*rows >= layout->vertices - layout->landmarks)
+        rows++;
+    roles[gb_int(&problem->params, "window") ? *rows : 0].is_fixed = true;
     return GB_OK;
+}
+
+/* The limits are the same for every device, since the choice changes the bits. */
+static gb_status factor_fits(const gb_case *problem, const lm_layout *layout, bool *fits) {
+    const double most_entries = 0x1p31, most_products = 0x1p43;
+    double side = layout->dimension[0], columns = (double)layout->window * side;
+    *fits = columns * columns * columns / 6 <= most_products;
+    if (*fits)
+        return GB_OK;
+    lm_graph graph = lm_graph_of(problem, layout);
+    lm_links links = lm_links_of(&graph, false);
+    int *order = gb_new(layout->vertices, sizeof *order);
+    lm_fill fill = {0};
+    gb_status status = lm_order(&links, order, &fill);
+    *fits = fill.blocks * side * side <= most_entries &&
+            fill.products * side * side * side <= most_products;
+    free(order);
+    lm_links_free(&links);
+    return status;
+}
+
+static gb_status settle_method(gb_case *problem) {
+    gb_values *params = &problem->params;
+    lm_layout layout = lm_layout_of(params);
+    bool is_direct = layout.is_direct;
+    if ((is_direct && gb_is(params, "solver", "auto") &&
+         factor_fits(problem, &layout, &is_direct)) ||
+        settle(params, "solver",
+               is_direct           ? "cholesky"
+               : layout.eliminates ? "schur"
+                                   : "pcg"))
+        return gb_failure();
+    char tolerance[32];
+    snprintf(tolerance, sizeof tolerance, "%g", layout.pcg_tolerance);
+    return is_direct ? GB_OK : settle(params, "pcg_tolerance", tolerance);
+}
+
+gb_status lm_derive(gb_case *problem) {
+    lm_layout layout = lm_layout_of(&problem->params);
+    gb_input *derived = problem->derived;
+    if (gb_input_new(gb_matrix(GB_I32, layout.vertices, 3), &derived[LM_ROLES]) ||
+        gb_input_new(gb_vector(GB_I32, layout.vertices), &derived[LM_ROWS_BY_RANK]))
+        return gb_failure();
+    const lm_factor_row *factors = problem->inputs[LM_FACTORS].array.data;
+    lm_role *roles = derived[LM_ROLES].array.data;
+    int32_t *rows = derived[LM_ROWS_BY_RANK].array.data;
+    lm_sort_by_id(problem->inputs[LM_VERTICES].array.data, layout.vertices, rows);
+    for (int32_t rank = 0; rank < layout.vertices; rank++)
+        roles[rows[rank]].rank = rank;
+    bool has_prior = false;
+    for (int64_t factor = 0; factor < layout.factors; factor++) {
+        has_prior |= lm_is_prior(&layout, &factors[factor]);
+        for (int end = 0; end < 2; end++)
+            roles[factors[factor].ends[end]].is_touched |= factors[factor].is_active;
+    }
+    return fix_vertices(problem, &layout, has_prior) ? gb_failure() : settle_method(problem);
 }

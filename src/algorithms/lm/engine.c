@@ -2,52 +2,50 @@
 
 #include <stdlib.h>
 
-#include "base/host.h"
-
 /* Long tracks have so many pairs that products with the factors are the cheaper way. */
-static void choose_forming(const lm_engine *engine, lm_options *options) {
+static bool chooses_forming(lm_window *window) {
     enum { MOST_PAIRS_PER_FACTOR = 16, MOST_PAIRS = 1 << 26 };
-    const lm_layout *layout = &engine->layout;
-    const lm_factor_row *factors = engine->problem->inputs[LM_FACTORS].array.data;
-    if (!layout->is_small_schur)
-        return;
-    int32_t *degrees = gb_new(layout->vertices, sizeof *degrees);
+    lm_graph *graph = &window->graph;
+    if (!window->layout.is_small_schur || window->numbers)
+        return false;
+    int32_t *degrees = gb_new(window->layout.vertices, sizeof *degrees);
     int64_t pairs = 0;
-    for (int64_t i = 0; i < layout->factors; i++)
-        pairs += degrees[factors[i].ends[1]]++;
+    for (int64_t i = 0; i < graph->counts.factors; i++)
+        pairs += degrees[graph->factors[i].ends[1]]++;
     free(degrees);
-    options->forms = pairs <= MOST_PAIRS_PER_FACTOR * layout->factors && pairs <= MOST_PAIRS;
-    options->capacity.pairs = options->forms ? pairs : 0;
+    bool forms = pairs <= MOST_PAIRS_PER_FACTOR * graph->counts.factors && pairs <= MOST_PAIRS;
+    graph->counts.pairs = forms ? pairs : 0;
+    return forms;
 }
 
 static gb_status open_engine(lm_engine *engine, const gb_setup *setup, bool recomputes) {
-    const lm_layout *layout = &engine->layout;
-    engine->problem = setup->problem;
-    engine->layout = lm_layout_of(&setup->problem->params);
-    const lm_factor_type *type = &lm_factor_types[layout->problem];
-    engine->graph = lm_graph_new(lm_sizes_of(type));
-    if (gb_host_new(setup->device, layout->states * sizeof(double), (void **)&engine->states) ||
-        gb_host_new(setup->device, layout->vertices, (void **)&engine->is_wanted))
+    lm_window *window = &engine->window;
+    const lm_layout *layout = &window->layout;
+    if (lm_window_open(window, setup->device, setup->problem))
         return gb_failure();
-    lm_options options = {.type = type,
-                          .capacity = lm_window_capacity(engine),
+    lm_options options = {.type = &lm_factor_types[layout->problem],
                           .state_bits = layout->state_bits,
                           .jacobian_bits = layout->jacobian_bits,
                           .recomputes = recomputes,
                           .eliminates = layout->eliminates,
+                          .forms = chooses_forming(window),
+                          .is_direct = layout->is_direct,
+                          .first_phase = layout->first_phase,
                           .iterations = layout->iterations,
                           .pcg_iterations = layout->pcg_iterations,
                           .pcg_tolerance = layout->pcg_tolerance,
                           .damping = layout->damping,
+                          .least_damping = layout->least_damping,
                           .huber_delta = layout->huber_delta,
                           .has_gpu_shape = gb_is(setup->settings, "shape", "gpu"),
                           .batch = (int)gb_int(setup->settings, "pcg_batch")};
-    choose_forming(engine, &options);
-    /* Its lists grow by doubling. */
-    double graph_bytes = 2.0 * (double)(options.capacity.factors * engine->graph.factors.item_size +
-                                        layout->vertices * engine->graph.vertices[0].item_size);
-    if (gb_require_host_memory("the graph", graph_bytes) ||
-        lm_solver_open(&engine->solver, setup->device, &options))
+    engine->solver = lm_solver_new(setup->device, &options);
+    for (int64_t solve = 0; solve < layout->solves; solve++) {
+        lm_window_move(window, solve);
+        if (lm_solver_reserve(&engine->solver, &window->graph))
+            return gb_failure();
+    }
+    if (lm_solver_open(&engine->solver))
         return gb_failure();
     gb_setting_used(setup, "pcg_batch", engine->solver.options.batch);
     return GB_OK;
@@ -61,73 +59,56 @@ gb_status lm_open_recomputed(void *state, const gb_setup *setup) {
     return open_engine(state, setup, true);
 }
 
-static gb_status begin_solve(lm_engine *engine, int64_t solve) {
-    engine->solve = solve;
-    engine->has_slid = false;
-    return lm_fit_graph_to_window(engine) ? gb_failure()
-                                          : lm_solver_load(&engine->solver, &engine->graph);
-}
-
 gb_status lm_restart(void *state) {
     lm_engine *engine = state;
-    for (int64_t row = 0; row < engine->layout.vertices; row++)
-        lm_starting_state(engine, row, lm_state_of(engine, row));
-    engine->earlier_accepted_steps = 0;
-    return lm_solver_poison(&engine->solver) ? gb_failure() : begin_solve(engine, 0);
+    lm_window_restart(&engine->window);
+    engine->solve = -1;
+    engine->needs_graph = true;
+    engine->earlier_accepted_steps = engine->earlier_converged_solves = 0;
+    return lm_solver_poison(&engine->solver) ? gb_failure() : gb_finish(engine->solver.device);
 }
 
-/* Its index within its set of the graph, or -1 outside the window. */
-static int64_t index_of_row(const lm_engine *engine, int64_t row) {
-    const lm_vertex_row *rows = engine->problem->inputs[LM_VERTICES].array.data;
-    return lm_index_of(&engine->graph.vertices[lm_set_of(&engine->layout, row)], rows[row].id);
-}
-
-static gb_status collect_states(lm_engine *engine) {
-    if (lm_solver_save(&engine->solver, &engine->graph))
+/* Writes the values of the vertices that are in the graph, by row. */
+static gb_status collect(const lm_engine *engine, lm_result result, double *values) {
+    const lm_window *window = &engine->window;
+    const lm_layout *layout = &window->layout;
+    bool is_state = result == BEST_STATES || result == ITERATE_STATES;
+    if (lm_solver_fetch(&engine->solver, result))
         return gb_failure();
-    for (int64_t row = 0; row < engine->layout.vertices; row++) {
-        int set = lm_set_of(&engine->layout, row);
-        int64_t index = index_of_row(engine, row);
-        if (index >= 0)
-            memcpy(lm_state_of(engine, row),
-                   ((lm_vertex *)lm_item(&engine->graph.vertices[set], index))->state,
-                   engine->layout.size[set] * sizeof(double));
-    }
+    for (int64_t row = 0; row < layout->vertices; row++)
+        if (lm_vertex_of(window, row) >= 0)
+            lm_solver_values(
+                &engine->solver, result, lm_vertex_of(window, row),
+                values + lm_offset(layout, is_state ? layout->size : layout->dimension, row));
     return GB_OK;
+}
+
+static gb_status begin_solve(lm_engine *engine) {
+    const lm_status *status = &engine->solver.header->status;
+    if (++engine->solve > 0) {
+        engine->earlier_accepted_steps += status->accepted_steps;
+        engine->earlier_converged_solves += status->has_converged;
+    }
+    engine->needs_graph = false;
+    lm_window_move(&engine->window, engine->solve);
+    return lm_solver_load(&engine->solver, &engine->window.graph);
 }
 
 gb_status lm_iterate(void *state, int iteration) {
     (void)iteration;
     lm_engine *engine = state;
-    const lm_status *status = &engine->solver.header->status;
-    if (engine->has_slid) {
-        engine->earlier_accepted_steps += status->accepted_steps;
-        if (begin_solve(engine, engine->solve + 1))
-            return gb_failure();
-    }
-    bool may_slide = engine->solve + 1 < engine->layout.solves;
-    if (lm_solver_iterate(&engine->solver) || (may_slide && lm_solver_poll(&engine->solver)))
+    if ((engine->needs_graph && begin_solve(engine)) || lm_solver_iterate(&engine->solver))
         return gb_failure();
-    engine->has_slid = may_slide && status->is_over;
-    if (!engine->has_slid)
+    if (engine->solve + 1 == engine->window.layout.solves)
         return GB_OK;
-    if (collect_states(engine))
+    if (lm_solver_poll(&engine->solver))
         return gb_failure();
-    lm_carry_new_poses(engine);
-    return GB_OK;
-}
-
-static gb_status read_columns(const lm_engine *engine, bool is_step, double *values) {
-    const lm_layout *layout = &engine->layout;
-    if (lm_solver_fetch(&engine->solver, is_step))
+    engine->needs_graph = engine->solver.header->status.is_over;
+    if (!engine->needs_graph)
+        return GB_OK;
+    if (collect(engine, BEST_STATES, engine->window.states))
         return gb_failure();
-    memset(values, 0, layout->columns * sizeof *values);
-    for (int64_t row = 0; row < layout->vertices; row++) {
-        int64_t index = index_of_row(engine, row);
-        if (index >= 0)
-            lm_solver_columns(&engine->solver, is_step, lm_set_of(layout, row), index,
-                              values + lm_offset(layout, layout->dimension, row));
-    }
+    lm_carry_new_poses(&engine->window, engine->solve);
     return GB_OK;
 }
 
@@ -147,33 +128,55 @@ static void write_progress(const lm_engine *engine, double *progress) {
     progress[LM_SOLVE] = (double)engine->solve;
     progress[LM_SOLVE_ITERATIONS] = status->iterations;
     progress[LM_SOLVE_IS_OVER] = status->is_over;
+    progress[LM_PHASE] = status->phase;
+    progress[LM_UPHILL_STEPS] = status->uphill_steps;
+    progress[LM_CONVERGED_SOLVES] =
+        (double)(engine->earlier_converged_solves + status->has_converged);
 }
 
-gb_status lm_read_outputs(void *state, gb_array *outputs) {
-    lm_engine *engine = state;
-    const lm_layout *layout = &engine->layout;
-    if (lm_solver_poll(&engine->solver) || (!engine->has_slid && collect_states(engine)) ||
-        read_columns(engine, false, outputs[LM_GRADIENT].data) ||
-        read_columns(engine, true, outputs[LM_STEP].data))
+static gb_status read_states(const lm_engine *engine, lm_result result, gb_array *states) {
+    const lm_layout *layout = &engine->window.layout;
+    if (!engine->needs_graph && collect(engine, result, engine->window.states))
         return gb_failure();
-    write_progress(engine, outputs[LM_PROGRESS].data);
     for (int set = 0; set < layout->sets; set++) {
-        const double *from = lm_state_of(engine, set * layout->count[0]);
-        void *to = outputs[LM_FIRST_STATES + set].data;
+        const double *from = lm_state_of(&engine->window, set * layout->count[0]);
         for (int64_t i = 0; i < layout->count[set] * layout->size[set]; i++) {
             if (layout->state_bits == 64)
-                ((double *)to)[i] = from[i];
+                ((double *)states[set].data)[i] = from[i];
             else
-                ((float *)to)[i] = (float)from[i];
+                ((float *)states[set].data)[i] = (float)from[i];
         }
     }
     return GB_OK;
 }
 
+static gb_status read_columns(const lm_engine *engine, lm_result result, gb_array *columns) {
+    return collect(engine, result, memset(columns->data, 0, gb_array_bytes(columns)));
+}
+
+gb_status lm_read_outputs(void *state, gb_array *outputs) {
+    const lm_engine *engine = state;
+    if (lm_solver_poll(&engine->solver) ||
+        (engine->window.layout.is_pose_graph &&
+         read_states(engine, ITERATE_STATES, &outputs[LM_ITERATE])) ||
+        read_states(engine, BEST_STATES, &outputs[LM_FIRST_STATES]) ||
+        read_columns(engine, LAST_GRADIENT, &outputs[LM_GRADIENT]) ||
+        read_columns(engine, LAST_STEP, &outputs[LM_STEP]))
+        return gb_failure();
+    write_progress(engine, outputs[LM_PROGRESS].data);
+    lm_write_ids(engine->window.problem, outputs);
+    return GB_OK;
+}
+
 void lm_describe(void *state, gb_metric *metrics) {
-    metrics[0] = (gb_metric){"device_bytes", (double)((lm_engine *)state)->solver.device_bytes};
+    const lm_solver *solver = &((lm_engine *)state)->solver;
+    metrics[0] = (gb_metric){"device_bytes", (double)solver->device_bytes};
+    if (solver->options.is_direct) {
+        metrics[1] = (gb_metric){"factor_entries", solver->cholesky.schedule.entries};
+        metrics[2] = (gb_metric){"factor_products", solver->cholesky.schedule.products};
+    }
 }
 
 void lm_close(void *state) {
-    lm_graph_free(&((lm_engine *)state)->graph);
+    lm_solver_close(&((lm_engine *)state)->solver);
 }

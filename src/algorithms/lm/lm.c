@@ -37,6 +37,13 @@ static const gb_param params[] = {
      .preset = "500",
      .scope = GB_FROM_INPUT,
      .help = "number of poses, for se2 and se3"},
+    {.name = "landmarks",
+     .kind = GB_INT,
+     .max = LM_MOST_VERTICES,
+     .preset = "0",
+     .scope = GB_FILE_ONLY,
+     .is_optional = true,
+     .help = "number of landmarks, which the file of an se2 graph brings"},
     {.name = "factors",
      .kind = GB_INT,
      .max = LM_MOST_FACTORS,
@@ -59,9 +66,16 @@ static const gb_param params[] = {
     {.name = "solver",
      .is_method = true,
      .kind = GB_CHOICE,
-     .choices = "auto, pcg, schur, implicit_schur",
+     .choices = "auto, cholesky, pcg, schur, implicit_schur",
      .preset = "auto",
-     .help = "schur eliminates the points first; auto is schur for bal, and otherwise pcg"},
+     .help = "auto is schur for bal, cholesky for a pose graph whose factor fits, and else pcg"},
+    {.name = "start",
+     .is_method = true,
+     .kind = GB_CHOICE,
+     .choices = "auto, rotations, undamped, damped",
+     .is_optional = true,
+     .preset = "auto",
+     .help = "the first phase of a solve; auto is rotations with cholesky, and else damped"},
     {.name = "pcg_iterations",
      .is_method = true,
      .kind = GB_INT,
@@ -85,7 +99,7 @@ static const gb_param params[] = {
      .is_method = true,
      .kind = GB_REAL,
      .preset = "1e-4",
-     .help = "mu at the start of a solve"},
+     .help = "mu at the first damped step"},
     {.name = "loss",
      .kind = GB_CHOICE,
      .choices = "none, huber",
@@ -121,9 +135,9 @@ static const gb_param settings[] = {
 };
 
 #define ENGINE_VARIANT                                                                             \
-    .promise = GB_REPRODUCIBLE, .settings = settings, .state_size = sizeof(lm_engine),             \
-    .restart = lm_restart, .iterate = lm_iterate, .read = lm_read_outputs, .close = lm_close,      \
-    .describe = lm_describe
+    .promise = GB_REPRODUCIBLE, .waits_for_host = true, .settings = settings,                      \
+    .state_size = sizeof(lm_engine), .restart = lm_restart, .iterate = lm_iterate,                 \
+    .read = lm_read_outputs, .close = lm_close, .describe = lm_describe
 
 static const gb_variant variants[] = {
     {.name = "stored",
@@ -150,15 +164,20 @@ static gb_status check_tolerance(const gb_values *values) {
 
 static gb_status check_params(const gb_values *values, const lm_layout *layout) {
     const char *problem = gb_text(values, "problem");
-    if (!(layout->damping >= 1e-16 && layout->damping <= 1e16))
-        return gb_fail(GB_BAD_INPUT, "damping must be from 1e-16 to 1e16, not %g", layout->damping);
+    double damping = gb_real(values, "damping");
+    if (!(damping >= 1e-16 && damping <= 1e16))
+        return gb_fail(GB_BAD_INPUT, "damping must be from 1e-16 to 1e16, not %g", damping);
     if (!(gb_real(values, "huber_delta") > 0))
         return gb_fail(GB_BAD_INPUT, "huber_delta must be above 0");
     if (strstr(gb_text(values, "solver"), "schur") && layout->sets < 2)
         return gb_fail(GB_BAD_INPUT, "%s needs points to eliminate, and %s has none",
                        gb_text(values, "solver"), problem);
-    if (gb_int(values, "window") && layout->problem != LM_SE2 && layout->problem != LM_SE3)
-        return gb_fail(GB_BAD_INPUT, "window applies to se2 and se3, not to %s", problem);
+    const char *for_poses = gb_int(values, "window")              ? "window"
+                            : gb_is(values, "solver", "cholesky") ? "cholesky"
+                            : layout->first_phase != LM_DAMPED    ? "start"
+                                                                  : NULL;
+    if (for_poses && !layout->is_pose_graph)
+        return gb_fail(GB_BAD_INPUT, "%s applies to se2 and se3, not to %s", for_poses, problem);
     if (layout->solves * layout->iterations > MOST_ITERATIONS)
         return gb_fail(GB_BAD_INPUT,
                        "%" PRId64 " solves of %d iterations pass the limit of %d; widen the window "
@@ -193,6 +212,12 @@ static gb_status outline(const gb_values *values, gb_outline *result) {
                         gb_matrix(layout.state_bits == 64 ? GB_F64 : GB_F32, layout.count[set],
                                   layout.size[set]),
                         .is_state = true};
+    if (layout.is_pose_graph) {
+        result->outputs[LM_ITERATE] =
+            (gb_output){"iterate", result->outputs[LM_FIRST_STATES].shape, .is_state = true};
+        result->outputs[LM_IDS] =
+            (gb_output){"ids", gb_vector(GB_I64, layout.vertices), .is_final = true};
+    }
     return GB_OK;
 }
 

@@ -41,6 +41,16 @@ void lm_motion_between(lm_problem problem, const double *a, const double *b, dou
     lm_compose(problem, back, apart, motion);
 }
 
+void lm_pose_of_angles(double *pose) {
+    double turns[3][4] = {{0}}, tilt[4];
+    for (int axis = 0; axis < 3; axis++) {
+        turns[axis][axis] = gb_sin(pose[3 + axis] / 2);
+        turns[axis][3] = gb_cos(pose[3 + axis] / 2);
+    }
+    quaternion_times(turns[1], turns[0], tilt);
+    quaternion_times(turns[2], tilt, pose + 3);
+}
+
 bool lm_normalize_pose(double *pose) {
     double square = dot3(pose + 3, pose + 3) + pose[6] * pose[6];
     if (!(square > 1e-12 && square < 1e12))

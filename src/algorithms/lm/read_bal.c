@@ -96,6 +96,7 @@ gb_status lm_read_bal(lm_reader *reader) {
     lm_set_problem(params, "bal");
     gb_set_int(params, "cameras", counts[CAMERAS]);
     gb_set_int(params, "points", counts[POINTS]);
+    gb_set_int(params, "landmarks", 0);
     gb_set_int(params, "factors", counts[OBSERVATIONS]);
     gb_append_text(reader->note, GB_NOTE_SIZE,
                    "%" PRId64 " cameras, %" PRId64 " points, %" PRId64 " observations; BAL",

@@ -1,4 +1,5 @@
-/* g2o's pose graphs. Lines may come in any order, so ids are looked up once all have been read. */
+/* Pose graphs in g2o's and TORO's formats. Lines may come in any order, so ids are looked up once
+ * all have been read. */
 #include "algorithms/lm/read.h"
 
 #include <inttypes.h>
@@ -6,24 +7,41 @@
 #include <string.h>
 #include <strings.h>
 
-#include "algorithms/lm/graph.h"
 #include "algorithms/lm/poses.h"
+#include "base/list.h"
 #include "base/text.h"
 #include "data/excerpt.h"
+
+enum { NAMED_TAGS = 6 };
 
 typedef struct {
     int64_t id, line;
 } mention;
 
 typedef struct {
+    mention named;
+    double state[3];
+} landmark;
+
+typedef struct {
+    int64_t ids[2], is_of_landmark;
+} edge_ends;
+
+typedef struct {
     lm_reader *reader;
     lm_words *words;
     gb_input *inputs;
     lm_layout layout; /* has no sets until a tag has named the problem */
-    int64_t vertices, edges;
-    gb_input vertex_lines, end_ids; /* int64 */
+    bool is_toro;
+    int64_t vertices, poses, edges, priors;
+    gb_input vertex_lines, ends;    /* int64, and edge_ends */
+    gb_list landmarks;              /* until they follow the poses */
     gb_list fixed;                  /* mention */
+    gb_list offsets, offset_priors; /* mention: those that are not the identity, and all uses */
     int32_t *rows;                  /* by rank */
+    int64_t skipped_lines;
+    int skipped_tags; /* one more if there are others */
+    char skipped[NAMED_TAGS][32];
 } g2o;
 
 static gb_status choose_problem(g2o *self, lm_problem problem) {
@@ -37,12 +55,6 @@ static gb_status choose_problem(g2o *self, lm_problem problem) {
     return GB_OK;
 }
 
-static gb_status check_pose(const g2o *self, double *pose) {
-    if (self->layout.problem == LM_SE3 && !lm_normalize_pose(pose))
-        return lm_fail_at(self->words, 0, "the quaternion's length is nowhere near 1");
-    return GB_OK;
-}
-
 static double *state_of(const g2o *self, int64_t row) {
     return (double *)self->inputs[LM_STATES].array.data + row * self->layout.size[0];
 }
@@ -50,7 +62,7 @@ static double *state_of(const g2o *self, int64_t row) {
 static gb_status add_vertex(g2o *self, int64_t id, int64_t line) {
     int64_t row = self->vertices++;
     if (row == LM_MOST_VERTICES)
-        return lm_fail_at(self->words, line, "a graph may have %d poses", LM_MOST_VERTICES);
+        return lm_fail_at(self->words, line, "a graph may have %d vertices", LM_MOST_VERTICES);
     lm_vertex_row *vertex = lm_grow_to(&self->inputs[LM_VERTICES], GB_I64, 2, row);
     int64_t *its_line = lm_grow_to(&self->vertex_lines, GB_I64, 1, row);
     if (!vertex || !its_line ||
@@ -61,45 +73,55 @@ static gb_status add_vertex(g2o *self, int64_t id, int64_t line) {
     return GB_OK;
 }
 
-static gb_status read_vertex(g2o *self) {
-    int64_t id = 0, row = self->vertices;
-    const char *what = self->layout.problem == LM_SE2 ? "a pose's 3 values" : "a pose's 7 values";
-    if (lm_next_count(self->words, "a vertex's id", &id) ||
-        add_vertex(self, id, self->words->lines.number) ||
-        lm_read_state(self->reader, what, self->layout.size[0], state_of(self, row)))
+static gb_status read_vertex(g2o *self, const lm_tag *tag) {
+    mention named = {.line = self->words->lines.number};
+    if (lm_next_count(self->words, "a vertex's id", &named.id))
         return gb_failure();
-    if (lm_line_has_word(self->words))
-        return lm_fail_at(self->words, 0, "the line has more than %s", what);
-    return check_pose(self, state_of(self, row));
+    if (tag->is_of_landmark) {
+        if (self->landmarks.count == LM_MOST_VERTICES)
+            return lm_fail_at(self->words, 0, "a graph may have %d vertices", LM_MOST_VERTICES);
+        landmark *added = gb_list_add(&self->landmarks, &(landmark){.named = named});
+        return lm_read_values(self->reader, tag, added->state);
+    }
+    if (add_vertex(self, named.id, named.line))
+        return gb_failure();
+    return lm_read_values(self->reader, tag, state_of(self, self->vertices - 1));
 }
 
-static gb_status read_edge(g2o *self) {
-    const lm_layout *layout = &self->layout;
+static gb_status read_ends(g2o *self, const lm_tag *tag, int64_t *ids) {
     lm_words *words = self->words;
+    if (tag->role == LM_EDGE_LINE) {
+        if (lm_next_count(words, "an edge's first vertex", &ids[0]) ||
+            lm_next_count(words, "an edge's second vertex", &ids[1]))
+            return gb_failure();
+        return ids[0] == ids[1]
+                   ? lm_fail_at(words, 0, "the edge joins vertex %" PRId64 " to itself", ids[0])
+                   : GB_OK;
+    }
+    mention offset = {.line = words->lines.number};
+    if (lm_next_count(words, "a prior's vertex", &ids[0]) ||
+        (tag->has_offset && lm_next_count(words, "the id of a prior's offset", &offset.id)))
+        return gb_failure();
+    if (tag->has_offset)
+        gb_list_add(&self->offset_priors, &offset);
+    ids[1] = ids[0];
+    self->priors++;
+    return GB_OK;
+}
+
+static gb_status read_factor(g2o *self, const lm_tag *tag) {
     int64_t edge = self->edges++;
     if (edge == LM_MOST_FACTORS)
-        return lm_fail_at(words, 0, "a graph may have %d edges", LM_MOST_FACTORS);
-    int64_t *ids = lm_grow_to(&self->end_ids, GB_I64, 2, edge);
+        return lm_fail_at(self->words, 0, "a graph may have %d edges", LM_MOST_FACTORS);
+    edge_ends *ends = lm_grow_to(&self->ends, GB_I64, 3, edge);
     int64_t *line = lm_grow_to(&self->reader->factor_lines, GB_I64, 1, edge);
     double *values =
-        lm_grow_to(&self->inputs[LM_MEASUREMENTS], GB_F64, layout->measurement_size, edge);
-    const char *what = layout->problem == LM_SE2 ? "an edge's 3 values and 6 of information"
-                                                 : "an edge's 7 values and 21 of information";
-    if (!ids || !line || !values || lm_next_count(words, "an edge's first vertex", &ids[0]) ||
-        lm_next_count(words, "an edge's second vertex", &ids[1]) ||
-        lm_next_reals(words, what, layout->measurement_size, values) || check_pose(self, values))
+        lm_grow_to(&self->inputs[LM_MEASUREMENTS], GB_F64, self->layout.measurement_size, edge);
+    if (!ends || !line || !values || read_ends(self, tag, ends->ids))
         return gb_failure();
-    *line = words->lines.number;
-    if (lm_line_has_word(words))
-        return lm_fail_at(words, 0, "the line has more than %s", what);
-    if (ids[0] == ids[1])
-        return lm_fail_at(words, 0, "the edge joins vertex %" PRId64 " to itself", ids[0]);
-    double root[LM_LONGEST_MEASUREMENT];
-    if (!lm_information_root(values + layout->measured, layout->residuals, root))
-        return lm_fail_at(words, 0,
-                          "the information matrix is not positive semi-definite; it is read as "
-                          "its upper triangle, row by row");
-    return GB_OK;
+    *line = self->words->lines.number;
+    ends->is_of_landmark = tag->is_of_landmark;
+    return lm_read_values(self->reader, tag, values);
 }
 
 static gb_status read_fix(g2o *self) {
@@ -112,44 +134,98 @@ static gb_status read_fix(g2o *self) {
     return GB_OK;
 }
 
+static gb_status note_offset(g2o *self) {
+    mention named = {.line = self->words->lines.number};
+    double pose[7];
+    if (lm_next_count(self->words, "an offset's id", &named.id) ||
+        lm_next_reals(self->words, "an offset's 7 values", 7, pose))
+        return gb_failure();
+    if (pose[0] || pose[1] || pose[2] || pose[3] || pose[4] || pose[5])
+        gb_list_add(&self->offsets, &named);
+    return GB_OK;
+}
+
+static gb_status skip_line(g2o *self) {
+    char tag[sizeof *self->skipped];
+    gb_copy_text(tag, sizeof tag, gb_excerpt_of(self->words->word).text);
+    int known = 0;
+    while (known < self->skipped_tags && known < NAMED_TAGS &&
+           strcasecmp(self->skipped[known], tag) != 0)
+        known++;
+    if (known == self->skipped_tags && self->skipped_tags++ < NAMED_TAGS)
+        memcpy(self->skipped[known], tag, sizeof tag);
+    self->skipped_lines++;
+    if (strcasecmp(tag, "PARAMS_SE3OFFSET") == 0 && note_offset(self))
+        return gb_failure();
+    self->words->rest.length = 0;
+    return GB_OK;
+}
+
 static gb_status read_line(g2o *self) {
-    static const char *const tags[] = {"VERTEX_SE2", "EDGE_SE2", "VERTEX_SE3:QUAT",
-                                       "EDGE_SE3:QUAT"};
     lm_words *words = self->words;
     if (lm_next_word(words, "a g2o tag"))
         return gb_failure();
+    const lm_tag *tag = lm_tag_named(words->word);
+    if (tag) {
+        self->is_toro |= tag->is_toro;
+        if (choose_problem(self, tag->problem))
+            return gb_failure();
+        return tag->role == LM_VERTEX_LINE ? read_vertex(self, tag) : read_factor(self, tag);
+    }
     if (strcasecmp(words->word, "FIX") == 0)
         return read_fix(self);
-    for (int i = 0; i < 4; i++) {
-        if (strcasecmp(words->word, tags[i]) != 0)
-            continue;
-        if (choose_problem(self, i < 2 ? LM_SE2 : LM_SE3))
-            return gb_failure();
-        return i % 2 ? read_edge(self) : read_vertex(self);
-    }
-    return lm_fail_at(words, 0, "unknown g2o tag \"%s\"; known are %s, %s, %s, %s and FIX",
-                      gb_excerpt_of(words->word).text, tags[0], tags[1], tags[2], tags[3]);
+    if (lm_is_skipped_tag(words->word))
+        return skip_line(self);
+    char known[256] = "";
+    for (tag = lm_tags; tag->name; tag++)
+        gb_append_text(known, sizeof known, "%s%s", tag == lm_tags ? "" : ", ", tag->name);
+    return lm_fail_at(words, 0,
+                      "unknown g2o tag \"%s\", which may add a factor; known are %s and FIX",
+                      gb_excerpt_of(words->word).text, known);
 }
 
 static int64_t edge_line(const g2o *self, int64_t edge) {
     return ((const int64_t *)self->reader->factor_lines.array.data)[edge];
 }
 
-/* Without vertex lines, the poses are the ids that the edges name, in ascending order. */
+static bool names_landmark(const edge_ends *edge, int64_t end) {
+    return edge->is_of_landmark && edge->ids[end] == edge->ids[1];
+}
+
+/* Without vertex lines, the vertices are the ids that the edges name, in ascending order. */
 static gb_status add_mentioned_vertices(g2o *self) {
-    const int64_t *ids = self->end_ids.array.data;
+    const edge_ends *edges = self->ends.array.data;
     lm_vertex_row *mentions = gb_new(2 * self->edges, sizeof *mentions);
     int32_t *order = gb_new(2 * self->edges, sizeof *order);
     for (int64_t i = 0; i < 2 * self->edges; i++)
-        mentions[i].id = ids[i];
+        mentions[i].id = edges[i / 2].ids[i % 2];
     lm_sort_by_id(mentions, 2 * self->edges, order);
     gb_status status = GB_OK;
-    for (int64_t i = 0; i < 2 * self->edges && !status; i++)
-        if (i == 0 || ids[order[i]] != ids[order[i - 1]])
-            status = add_vertex(self, ids[order[i]], edge_line(self, order[i] / 2));
+    for (int64_t i = 0; i < 2 * self->edges && !status; i++) {
+        mention named = {mentions[order[i]].id, edge_line(self, order[i] / 2)};
+        if (i > 0 && named.id == mentions[order[i - 1]].id)
+            continue;
+        if (names_landmark(&edges[order[i] / 2], order[i] % 2))
+            gb_list_add(&self->landmarks, &(landmark){.named = named});
+        else
+            status = add_vertex(self, named.id, named.line);
+    }
     free(order);
     free(mentions);
     return status;
+}
+
+static gb_status append_landmarks(g2o *self) {
+    self->poses = self->vertices;
+    if (self->poses == 0)
+        return lm_fail_at(self->words, 0, "the graph has landmarks, but no pose");
+    for (size_t i = 0; i < self->landmarks.count; i++) {
+        const landmark *next = (landmark *)self->landmarks.items + i;
+        if (add_vertex(self, next->named.id, next->named.line))
+            return gb_failure();
+        memcpy(state_of(self, self->vertices - 1), next->state, sizeof next->state);
+    }
+    return GB_OK;
 }
 
 static gb_status find_row(const g2o *self, mention named, int32_t *row) {
@@ -164,7 +240,8 @@ static gb_status find_row(const g2o *self, mention named, int32_t *row) {
 
 static gb_status look_up_ids(g2o *self) {
     lm_vertex_row *vertices = self->inputs[LM_VERTICES].array.data;
-    const int64_t *lines = self->vertex_lines.array.data, *ids = self->end_ids.array.data;
+    const int64_t *lines = self->vertex_lines.array.data;
+    const edge_ends *edges = self->ends.array.data;
     int32_t *rows = self->rows = gb_new(self->vertices, sizeof *rows);
     lm_sort_by_id(vertices, self->vertices, rows);
     for (int64_t rank = 1; rank < self->vertices; rank++)
@@ -177,8 +254,14 @@ static gb_status look_up_ids(g2o *self) {
     lm_factor_row *factors = self->inputs[LM_FACTORS].array.data;
     for (int64_t i = 0; i < 2 * self->edges; i++) {
         factors[i / 2].is_active = true;
-        if (find_row(self, (mention){ids[i], edge_line(self, i / 2)}, &factors[i / 2].ends[i % 2]))
+        mention named = {edges[i / 2].ids[i % 2], edge_line(self, i / 2)};
+        if (find_row(self, named, &factors[i / 2].ends[i % 2]))
             return gb_failure();
+        bool is_landmark = factors[i / 2].ends[i % 2] >= self->poses;
+        if (is_landmark != names_landmark(&edges[i / 2], i % 2))
+            return lm_fail_at(self->words, named.line,
+                              "vertex %" PRId64 " is a %s, where this tag takes a %s", named.id,
+                              is_landmark ? "landmark" : "pose", is_landmark ? "pose" : "landmark");
     }
     for (size_t i = 0; i < self->fixed.count; i++) {
         int32_t row = 0;
@@ -189,33 +272,58 @@ static gb_status look_up_ids(g2o *self) {
     return GB_OK;
 }
 
-/* Each pose follows from the latest earlier one that an edge joins it to, or is at the origin. */
-static void chain_odometry(const g2o *self) {
-    const lm_factor_row *factors = self->inputs[LM_FACTORS].array.data;
-    const double *measurements = self->inputs[LM_MEASUREMENTS].array.data;
-    lm_problem problem = self->layout.problem;
-    struct {
-        int64_t edge, gap;
-    } *links = gb_new(self->vertices, sizeof *links);
-    for (int64_t edge = 0; edge < self->edges; edge++) {
-        const int32_t *ends = factors[edge].ends;
-        int64_t later = ends[ends[1] > ends[0]], gap = abs(ends[1] - ends[0]);
-        if (!links[later].gap || gap < links[later].gap) {
-            links[later].edge = edge;
-            links[later].gap = gap;
-        }
+static int by_id(const void *left, const void *right) {
+    int64_t a = ((const mention *)left)->id, b = ((const mention *)right)->id;
+    return (a > b) - (a < b);
+}
+
+static gb_status check_offsets(const g2o *self) {
+    const gb_list *offsets = &self->offsets;
+    if (offsets->count == 0)
+        return GB_OK;
+    qsort(offsets->items, offsets->count, sizeof(mention), by_id);
+    for (size_t i = 0; i < self->offset_priors.count; i++) {
+        const mention *prior = (mention *)self->offset_priors.items + i;
+        const mention *offset =
+            bsearch(prior, offsets->items, offsets->count, sizeof *prior, by_id);
+        if (offset)
+            return lm_fail_at(self->words, prior->line,
+                              "a prior's offset must be the identity, and that of line %" PRId64
+                              " is not",
+                              offset->line);
     }
-    for (int64_t row = 0; row < self->vertices; row++) {
-        double *pose = state_of(self, row), inverse[LM_LONGEST_STATE];
-        lm_identity_pose(problem, pose);
-        if (!links[row].gap)
-            continue;
-        const double *motion = measurements + links[row].edge * self->layout.measurement_size;
-        lm_motion_between(problem, motion, pose, inverse);
-        lm_compose(problem, state_of(self, row - links[row].gap),
-                   factors[links[row].edge].ends[1] == row ? motion : inverse, pose);
-    }
-    free(links);
+    return GB_OK;
+}
+
+static const char *plural(int64_t count) {
+    return count == 1 ? "" : "s";
+}
+
+static void describe(const g2o *self, bool has_states) {
+    char *note = self->reader->note;
+    int64_t landmarks = self->vertices - self->poses, mended = self->reader->mended;
+    gb_append_text(note, GB_NOTE_SIZE, "%" PRId64 " poses", self->poses);
+    if (landmarks)
+        gb_append_text(note, GB_NOTE_SIZE, " and %" PRId64 " landmark%s", landmarks,
+                       plural(landmarks));
+    gb_append_text(note, GB_NOTE_SIZE, " in %s%s, %" PRId64 " edges",
+                   self->layout.problem == LM_SE2 ? "the plane" : "space",
+                   has_states ? "" : " (placed along a spanning tree)", self->edges - self->priors);
+    if (self->priors)
+        gb_append_text(note, GB_NOTE_SIZE, ", %" PRId64 " prior%s", self->priors,
+                       plural(self->priors));
+    if (mended)
+        gb_append_text(note, GB_NOTE_SIZE,
+                       "; mended %" PRId64 " information %s that rounding had left indefinite",
+                       mended, mended == 1 ? "matrix" : "matrices");
+    if (self->skipped_lines)
+        gb_append_text(note, GB_NOTE_SIZE,
+                       "; skipped %" PRId64 " line%s with no factor:", self->skipped_lines,
+                       plural(self->skipped_lines));
+    for (int i = 0; i < self->skipped_tags; i++)
+        gb_append_text(note, GB_NOTE_SIZE, "%s %s", i ? "," : "",
+                       i < NAMED_TAGS ? self->skipped[i] : "others");
+    gb_append_text(note, GB_NOTE_SIZE, "; %s", self->is_toro ? "TORO" : "g2o");
 }
 
 static gb_status read_lines(g2o *self) {
@@ -224,17 +332,17 @@ static gb_status read_lines(g2o *self) {
             return gb_failure();
     if (self->edges == 0)
         return lm_fail_at(self->words, 0, "the file ends without an edge; is it cut short?");
-    bool chains = self->vertices == 0;
-    if ((chains && add_mentioned_vertices(self)) || look_up_ids(self))
+    bool has_states = self->vertices > 0 || self->landmarks.count > 0;
+    if ((!has_states && add_mentioned_vertices(self)) || append_landmarks(self) ||
+        look_up_ids(self) || check_offsets(self))
         return gb_failure();
-    if (chains)
-        chain_odometry(self);
-    gb_set_int(&self->reader->problem->params, "poses", self->vertices);
-    gb_set_int(&self->reader->problem->params, "factors", self->edges);
-    gb_append_text(self->reader->note, GB_NOTE_SIZE,
-                   "%" PRId64 " poses in %s%s, %" PRId64 " edges; g2o", self->vertices,
-                   self->layout.problem == LM_SE2 ? "the plane" : "space",
-                   chains ? " (from chained odometry)" : "", self->edges);
+    gb_case *problem = self->reader->problem;
+    gb_set_int(&problem->params, "poses", self->poses);
+    gb_set_int(&problem->params, "landmarks", self->vertices - self->poses);
+    gb_set_int(&problem->params, "factors", self->edges);
+    if (!has_states)
+        lm_place_along_tree(problem);
+    describe(self, has_states);
     return GB_OK;
 }
 
@@ -242,11 +350,17 @@ gb_status lm_read_g2o(lm_reader *reader) {
     g2o self = {.reader = reader,
                 .words = &reader->words,
                 .inputs = reader->problem->inputs,
-                .fixed = {.item_size = sizeof(mention)}};
+                .landmarks = {.item_size = sizeof(landmark)},
+                .fixed = {.item_size = sizeof(mention)},
+                .offsets = {.item_size = sizeof(mention)},
+                .offset_priors = {.item_size = sizeof(mention)}};
     gb_status status = read_lines(&self);
     free(self.rows);
+    gb_list_free(&self.landmarks);
     gb_list_free(&self.fixed);
-    gb_input_free(&self.end_ids);
+    gb_list_free(&self.offsets);
+    gb_list_free(&self.offset_priors);
+    gb_input_free(&self.ends);
     gb_input_free(&self.vertex_lines);
     return status;
 }

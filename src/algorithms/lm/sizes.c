@@ -5,6 +5,10 @@
 
 enum { INT_BYTES = sizeof(int), DOUBLE_BYTES = sizeof(double), WORD_BYTES = sizeof(u64) };
 
+int lm_measurement_size(const lm_cpu_build *type) {
+    return type->measured + type->has_information * lm_triangle(type->residuals);
+}
+
 lm_task lm_task_of(const lm_solver *solver, lm_counts counts) {
     const lm_cpu_build *sizes = solver->sizes;
     lm_task task = {.first_vertices = (int)counts.vertices[0],
@@ -38,7 +42,7 @@ void lm_size_buffers(const lm_solver *solver, int64_t *bytes) {
     const lm_options *options = &solver->options;
     const lm_cpu_build *sizes = solver->sizes;
     const int *dimension = sizes->dimension;
-    lm_task task = lm_task_of(solver, options->capacity);
+    lm_task task = lm_task_of(solver, solver->capacity);
     int64_t real = options->state_bits / 8, factors = task.factors, incidences = task.incidences;
     int64_t columns = lm_values_before(solver, &task, COLUMN_ARRAY, task.vertices);
     int64_t solved = options->eliminates ? (int64_t)task.first_vertices * dimension[0] : columns;
@@ -79,6 +83,12 @@ void lm_size_buffers(const lm_solver *solver, int64_t *bytes) {
         bytes[PAIR_INDEX_BUFFER] = (lm_sorted_pairs_at(&by_block) + 2 * pairs) * INT_BYTES;
         bytes[PAIR_LIST_BUFFER] = 3 * pairs * INT_BYTES;
     }
+    if (options->is_direct) {
+        bytes[SUM_BUFFER] = cholesky_factor_at(dimension[0], task.vertices, factors) * DOUBLE_BYTES;
+        bytes[VECTOR_BUFFER] = 0;
+    }
+    /* The other two arrays of a graph are smaller than their places. */
+    bytes[FACTOR_STAGING] = gb_most(bytes[FACTOR_STAGING], factors * LM_ROW_INTS * INT_BYTES);
     for (int i = 0; i < LM_BUFFERS; i++)
         bytes[i] = gb_most(bytes[i], DOUBLE_BYTES);
 }

@@ -1,19 +1,20 @@
-/* Levenberg-Marquardt on a device, for any graph of one factor type up to a capacity. */
+/* Levenberg-Marquardt on a device, for any graph of one factor type that it was given room for. */
 #ifndef LM_DEVICE_SOLVER_H
 #define LM_DEVICE_SOLVER_H
 
-#include "algorithms/lm/graph.h"
+#include "algorithms/lm/cholesky.h"
 #include "algorithms/lm/types.h"
 #include "lm/control.h"
 
 typedef struct {
     const lm_factor_type *type;
-    lm_counts capacity;
     int state_bits, jacobian_bits;
     bool recomputes, eliminates;
-    bool forms; /* the Schur complement, as a dense matrix */
+    bool forms;     /* the Schur complement, as a dense matrix */
+    bool is_direct; /* by Cholesky's method, and not PCG */
+    lm_phase first_phase;
     int iterations, pcg_iterations;
-    double pcg_tolerance, damping;
+    double pcg_tolerance, damping, least_damping;
     double huber_delta; /* 0 for no loss */
 
     /* These never change the answer. */
@@ -39,50 +40,66 @@ enum {
     PAIR_INDEX_BUFFER,
     SOLVER_BUFFERS,
     PAIR_LIST_BUFFER = SOLVER_BUFFERS,
-    LM_BUFFERS
+    LM_BUFFERS,
+
+    /* A graph's arrays wait in these to be unpacked. */
+    FACTOR_STAGING = INDEX_BUFFER,
+    ROLE_STAGING = ROOT_BUFFER,
+    STATE_STAGING = BLOCK_BUFFER,
 };
 
-enum { SETUP_STAGE, LINEARIZE_STAGE, PRECONDITION_STAGE, PCG_STAGE, TRIAL_STAGE, LM_STAGES };
+/* A direct solver forms its system in place of the preconditioner, and has no PCG. */
+enum {
+    SETUP_STAGE,
+    UNPACK_STAGE,
+    LINEARIZE_STAGE,
+    PRECONDITION_STAGE,
+    PCG_STAGE,
+    TRIAL_STAGE,
+    LM_STAGES
+};
 
 typedef struct {
     gb_device *device;
     lm_options options;
+    lm_counts capacity;
     const lm_cpu_build *sizes;
     bool is_serial;   /* a group is one item */
     bool is_resident; /* a PCG solve is one launch */
     int64_t device_bytes;
     gb_buffer *buffers[LM_BUFFERS];
     gb_sequence *stages[LM_STAGES];
+    lm_cholesky cholesky;
 
-    lm_task task; /* of the loaded graph */
-    bool needs_setup;
+    lm_task task;      /* of the loaded graph */
     lm_header *header; /* pinned */
-    void *packed_graph, *packed_measurements, *transit;
+    void *transit;
 } lm_solver;
 
-/* The device owns all that a solver has. */
-gb_status lm_solver_open(lm_solver *solver, gb_device *device, const lm_options *options);
+/* Reserve room for each graph that it will load, and then open it. */
+lm_solver lm_solver_new(gb_device *device, const lm_options *options);
+gb_status lm_solver_reserve(lm_solver *solver, const lm_graph *graph);
+gb_status lm_solver_open(lm_solver *solver);
 gb_status lm_solver_poison(const lm_solver *solver);
+void lm_solver_close(lm_solver *solver);
 
-/* Starts a solve. */
+/* Starts a solve, on an idle device. The graph's arrays must stay as they are until a poll. */
 gb_status lm_solver_load(lm_solver *solver, const lm_graph *graph);
-
-/* The first iteration of a solve includes its set-up. */
 gb_status lm_solver_iterate(lm_solver *solver);
 
 /* Waits for the device, and brings the header up to date. */
 gb_status lm_solver_poll(const lm_solver *solver);
 
-/* Copies the states back to the graph that was loaded. */
-gb_status lm_solver_save(const lm_solver *solver, lm_graph *graph);
-
-/* These fetch the latest iteration's gradient or step. Until the next call to the solver,
- * lm_solver_columns then gives it for the vertex at an index of its set. */
-gb_status lm_solver_fetch(const lm_solver *solver, bool is_step);
-void lm_solver_columns(const lm_solver *solver, bool is_step, int set, int64_t index,
-                       double *values);
+/* Follows a poll. Until the next call to the solver, lm_solver_values then gives a vertex's part.
+ */
+typedef enum { BEST_STATES, ITERATE_STATES, LAST_GRADIENT, LAST_STEP } lm_result;
+gb_status lm_solver_fetch(const lm_solver *solver, lm_result result);
+void lm_solver_values(const lm_solver *solver, lm_result result, int64_t vertex, double *values);
 
 /* ---- For the solver's own files ---- */
+
+/* Of a factor's measurement and its triangle. */
+int lm_measurement_size(const lm_cpu_build *type);
 
 /* Only the sizes. */
 lm_task lm_task_of(const lm_solver *solver, lm_counts counts);

@@ -61,13 +61,24 @@ static gb_planned_launch *add_indexing(recorder *self, const char *name, int64_t
     return launch;
 }
 
+static void add_unpacking(recorder *self) {
+    const int buffers[] = {CONTROL_BUFFER, FACTOR_STAGING,     ROLE_STAGING, STATE_STAGING,
+                           GRAPH_BUFFER,   MEASUREMENT_BUFFER, STATE_BUFFER};
+    const lm_task *most = &self->most;
+    int64_t items =
+        gb_most(most->factors, lm_values_before(self->solver, most, STATE_ARRAY, most->vertices));
+    gb_planned_launch *launch = add_launch(self, "unpack", items, most->incidences, 7);
+    for (int i = 0; i < 7; i++)
+        launch->args[i] = gb_arg_buffer(self->solver->buffers[buffers[i]]);
+}
+
 static int64_t tellers_of(const lm_solver *solver, int64_t incidences) {
     return parts_of(incidences, solver->is_serial ? 256 : incidences > 1 << 21 ? 128 : 32);
 }
 
 /* Rows as long as the longest that is scanned, and their totals. */
 int64_t lm_sort_table_entries(const lm_solver *solver) {
-    lm_task most = lm_task_of(solver, solver->options.capacity);
+    lm_task most = lm_task_of(solver, solver->capacity);
     int64_t tellers = gb_most(tellers_of(solver, most.incidences), tellers_of(solver, most.pairs));
     return LM_DIGITS * (gb_most(tellers, parts_of(most.vertices, LM_DIGITS)) + 1);
 }
@@ -153,11 +164,18 @@ static void add_stage(recorder *self, int stage) {
         add_solving(self, "sum_costs", most->factors, heavy, 0);
         add_solving(self, "judge", 1, 0, LM_FOR_START);
         break;
+    case UNPACK_STAGE:
+        add_unpacking(self);
+        break;
     case LINEARIZE_STAGE:
         add_solving(self, "linearize", runs, heavy, 0);
         add_merging(self, LM_FOR_LINEARIZING);
         break;
     case PRECONDITION_STAGE:
+        if (options->is_direct) {
+            add_solving(self, "form_system", most->vertices + most->incidences, heavy / 2, 0);
+            break;
+        }
         if (eliminates) {
             add_solving(self, "condense", seconds, heavy, 0);
             add_solving(self, "reduce_runs", most->runs, heavy, 0);
@@ -238,6 +256,8 @@ static gb_status record(recorder *self, gb_sequence **stages) {
     for (int stage = 0; stage < LM_STAGES; stage++)
         if (stage != PCG_STAGE && record_stage(self, stage, 1, stages))
             return gb_failure();
+    if (options->is_direct)
+        return GB_OK;
     if (self->solver->is_resident)
         return build(self, RESIDENT_PROGRAM) ? gb_failure()
                                              : record_stage(self, PCG_STAGE, 1, stages);
@@ -246,7 +266,7 @@ static gb_status record(recorder *self, gb_sequence **stages) {
 
 gb_status lm_record_stages(lm_solver *solver) {
     recorder self = {.solver = solver,
-                     .most = lm_task_of(solver, solver->options.capacity),
+                     .most = lm_task_of(solver, solver->capacity),
                      .launches = {.item_size = sizeof(gb_planned_launch)}};
     gb_status status = record(&self, solver->stages);
     gb_list_free(&self.launches);

@@ -3,6 +3,9 @@
 
 #include <inttypes.h>
 
+#include "algorithms/lm/tags.h"
+#include "lm/information.h"
+
 typedef struct {
     lm_layout layout;
     const double *states, *measurements;
@@ -29,22 +32,49 @@ static void print_bal(FILE *file, const graph *self) {
         fprintf(file, "%.17g\n", self->states[i]);
 }
 
+static const lm_tag *tag_for(const lm_layout *layout, lm_line_role role, int64_t row) {
+    const lm_tag *tag = lm_tags;
+    while (tag->problem != layout->problem || tag->role != role ||
+           tag->is_of_landmark != (row >= layout->vertices - layout->landmarks))
+        tag++;
+    return tag;
+}
+
+static void print_factor(FILE *file, const graph *self, int64_t factor) {
+    const lm_layout *layout = &self->layout;
+    const int32_t *ends = self->factors[factor].ends;
+    const lm_tag *tag =
+        tag_for(layout, lm_is_prior(layout, &self->factors[factor]) ? LM_PRIOR_LINE : LM_EDGE_LINE,
+                ends[1]);
+    const double *measurement = self->measurements + factor * layout->measurement_size;
+    fprintf(file, "%s %" PRId64, tag->name, self->vertices[ends[0]].id);
+    if (tag->role == LM_EDGE_LINE || tag->has_offset)
+        fprintf(file, " %" PRId64, tag->has_offset ? 0 : self->vertices[ends[1]].id);
+    double values[LM_LONGEST_MEASUREMENT];
+    int count = tag->values;
+    memcpy(values, measurement, count * sizeof *values);
+    for (int i = 0; i < tag->weighed; i++)
+        for (int j = i; j < tag->weighed; j++)
+            values[count++] = measurement[layout->measured + lm_upper_at(layout->residuals, i, j)];
+    end_line_with(file, values, count);
+}
+
 static void print_g2o(FILE *file, const graph *self) {
     const lm_layout *layout = &self->layout;
-    const char *tag = layout->problem == LM_SE2 ? "SE2" : "SE3:QUAT";
+    bool has_prior = false;
+    for (int64_t i = 0; i < layout->factors; i++)
+        has_prior |= lm_is_prior(layout, &self->factors[i]);
+    if (has_prior && layout->problem == LM_SE3)
+        fputs("PARAMS_SE3OFFSET 0 0 0 0 0 0 0 1\n", file);
     for (int64_t i = 0; i < layout->vertices; i++) {
-        fprintf(file, "VERTEX_%s %" PRId64, tag, self->vertices[i].id);
-        end_line_with(file, self->states + i * layout->size[0], layout->size[0]);
+        const lm_tag *tag = tag_for(layout, LM_VERTEX_LINE, i);
+        fprintf(file, "%s %" PRId64, tag->name, self->vertices[i].id);
+        end_line_with(file, self->states + i * layout->size[0], tag->values);
         if (self->vertices[i].is_fixed)
             fprintf(file, "FIX %" PRId64 "\n", self->vertices[i].id);
     }
-    for (int64_t i = 0; i < layout->factors; i++) {
-        const int32_t *ends = self->factors[i].ends;
-        fprintf(file, "EDGE_%s %" PRId64 " %" PRId64, tag, self->vertices[ends[0]].id,
-                self->vertices[ends[1]].id);
-        end_line_with(file, self->measurements + i * layout->measurement_size,
-                      layout->measurement_size);
-    }
+    for (int64_t i = 0; i < layout->factors; i++)
+        print_factor(file, self, i);
 }
 
 static void print_graph(const gb_case *problem, FILE *file) {
