@@ -193,7 +193,10 @@ static gb_status add_result(gb_store *store, gb_rows *result, void *context) {
         cells[i] = gb_stored_cell(result, &columns[i]);
     char *variant = gb_variant_label(result), *device = gb_device_label(result);
     char *metrics = read_metrics(fill->metrics, cells[MEASUREMENT_ID].integer);
-    read_objective(fill->objective, cells);
+    if (gb_row_integer(result, "is_unconverged"))
+        cells[OBJECTIVE_TIME] = gb_text_cell("not converged");
+    else
+        read_objective(fill->objective, cells);
     gb_short_text interval = gb_interval_text(gb_stored_time(result));
     gb_short_text ceiling = ceiling_text(result);
     char digest[SHORT_DIGEST_SIZE] = "", flags[320] = "";

@@ -76,6 +76,7 @@ static gb_status add_entry(gb_store *store, gb_rows *result, void *context) {
         .least_bytes = gb_row_real(result, "least_bytes"),
         .operations = gb_row_real(result, "operations"),
         .runs_of_variant = gb_row_integer(result, "runs_of_variant"),
+        .is_unconverged = gb_row_integer(result, "is_unconverged"),
         .threads = gb_row_integer(result, "threads"),
         .device_label = gb_keep(&gathered->study->memory, gb_device_label(result)),
     };

@@ -21,6 +21,7 @@ typedef struct {
     const char *algorithm, *case_name, *parameters, *input_digest;
     const char *variant, *settings, *device, *status, *promise, *digest, *message;
     const char *arithmetic, *ceiling_of, *objective;
+    bool is_unconverged; /* its final metric `converged` is 0 */
     double least_bytes, operations;
     int64_t threads;
     int64_t runs_of_variant; /* in its database, on any device: its history is no longer */

@@ -2,12 +2,16 @@
 
 static void a_solver_that_stops_short_never_reaches_the_best_cost(void **state) {
     (void)state;
-    scratch_text("lm.ini", "[lm]\nproblem = se2\nposes = 40\ndamping = 100\nvariant = "
-                           "stored\niterations = 1, 50\nseed = 1, 2\n");
+    scratch_text("lm.ini",
+                 "[lm]\nproblem = se2\nposes = 40\nstart = damped\ndamping = 100\nvariant = "
+                 "stored\niterations = 1, 50\nseed = 1, 2\n");
     gpubench_run(0, "--suite lm.ini --device cpu --repeat 1 --no-flush");
     assert_string_equal(
         query("SELECT count(DISTINCT best), group_concat(iteration NOT NULL) FROM objective_times"),
         "2 0,0,1,1");
+    assert_int_equal(count_of(shell(0, "$gpubench show"), "not converged"), 2);
+    assert_contains(shell(0, "$gpubench report --out page.html && cat page.html"),
+                    "but not converged");
 }
 
 int main(void) {

@@ -94,6 +94,8 @@ gb_status gb_html_fastest(const gb_report *report) {
         }
         gb_markup(out, "<b>%s</b>, <span class=\"whole\">%s</span>", fastest->label,
                   gb_time_text(fastest->time.median).text);
+        if (fastest->is_unconverged)
+            fputs(", but not converged", out);
         write_runner_up(problem, fastest, out);
         write_soonest(report, problem);
         fputs(".</dd>\n", out);
