@@ -98,6 +98,7 @@ const gb_device_totals *gb_device_totals_of(const gb_device *device) {
 
 static void note_source(gb_device *device, const gb_build *build) {
     gb_device_totals *totals = &device->totals;
+    device->audit.may_pin |= strstr(build->text, "evict_last") != NULL;
     char *options = totals->kernel_options;
     size_t size = sizeof totals->kernel_options;
     gb_append_text(options, size, "%s%s %s", *options ? "; " : "", build->source->file,
@@ -118,9 +119,23 @@ static gb_status require_features(const gb_device_info *info) {
     return missing ? gb_fail(GB_UNSUPPORTED, "needs %s, which %s lacks", missing, info->id) : GB_OK;
 }
 
-const char *gb_compiler_options(const gb_device *device) {
+static const char *compiler_options(const gb_device *device) {
     const gb_backend *backend = device->backend;
     return backend->options ? backend->options(device->state) : backend->compiler_options;
+}
+
+gb_status gb_build_own_kernel(gb_device *device, const char *name, gb_kernel **kernel) {
+    char *file = gb_format("%s.cl", name), *text = NULL;
+    gb_source source = {.file = file};
+    void *program = NULL;
+    bool failed = gb_source_text(&source, NULL, NULL, &text) ||
+                  device->backend->build(device->state,
+                                         &(gb_build){&source, text, compiler_options(device), NULL},
+                                         &program) ||
+                  device->backend->find(device->state, program, name, (void **)kernel);
+    free(text);
+    free(file);
+    return failed ? gb_failure() : GB_OK;
 }
 
 static gb_status allocate_scratch(gb_device *device, gb_build *build) {
@@ -153,7 +168,7 @@ gb_status gb_program_build(gb_device *device, const gb_source *source, gb_progra
          gb_source_text(source, device->kernel_folder, &device->totals.replacements, &text)))
         return gb_failure();
     const gb_backend *backend = device->backend;
-    gb_build build = {.source = source, .text = text, .options = gb_compiler_options(device)};
+    gb_build build = {.source = source, .text = text, .options = compiler_options(device)};
     if (text)
         note_source(device, &build);
     else if (allocate_scratch(device, &build))

@@ -2,7 +2,6 @@
 #include <stdlib.h>
 
 #include "base/numbers.h"
-#include "device/source.h"
 #include "device/state.h"
 
 enum { GROUP_SIZE = 64, MOST_GROUPS_EACH = 64, GROUP_BYTES = 16 << 10 };
@@ -37,26 +36,12 @@ static gb_status sum_on_host(gb_device *device, const gb_buffer *buffer, size_t 
     return status;
 }
 
-/* Past the books: it is none of the variant's programs, and --kernels does not reach it. */
-static gb_status build_checksum(gb_device *device) {
-    const gb_backend *backend = device->backend;
-    gb_source source = {.file = "checksum.cl"};
-    gb_buffer sums = {.kind = GB_MEMORY_DEVICE, .bytes = sizeof(gb_fingerprint)};
-    char *text = NULL;
-    void *program = NULL;
-    bool failed =
-        gb_source_text(&source, NULL, NULL, &text) ||
-        backend->build(device->state, &(gb_build){&source, text, gb_compiler_options(device), NULL},
-                       &program) ||
-        gb_device_allocate(device, sums, false, &device->audit.sections) ||
-        backend->find(device->state, program, "checksum", (void **)&device->audit.checksum);
-    free(text);
-    return failed ? gb_failure() : GB_OK;
-}
-
 static gb_status sum_on_device(gb_device *device, const gb_buffer *buffer, size_t bytes,
                                gb_fingerprint *fingerprint) {
-    if (!device->audit.checksum && build_checksum(device))
+    gb_buffer room = {.kind = GB_MEMORY_DEVICE, .bytes = sizeof *fingerprint};
+    if (!device->audit.checksum &&
+        (gb_device_allocate(device, room, false, &device->audit.sections) ||
+         gb_build_own_kernel(device, "checksum", &device->audit.checksum)))
         return gb_failure();
     const gb_buffer *sums = device->audit.sections;
     int64_t each = (int64_t)section_bytes(bytes);

@@ -31,10 +31,32 @@ static double flush_host(char *lines, size_t bytes) {
     return 2 * (double)bytes / busy * gb_host_cores();
 }
 
+/* NVIDIA's OpenCL takes inline PTX that pins lines, and has no call to let them go. */
+static gb_status demote_lines(gb_device *device) {
+    enum { LINE = 128, GROUP_SIZE = 64 };
+    if (!device->audit.may_pin || device->backend->unpin || device->info.compute_capability < 80)
+        return GB_OK;
+    if (!device->audit.demote && gb_build_own_kernel(device, "demote", &device->audit.demote))
+        return gb_failure();
+    for (size_t i = 0; i < device->buffers.count; i++) {
+        const gb_buffer *buffer = &gb_allocation_at(device, i)->buffer;
+        int64_t lines = gb_parts_of((int64_t)buffer->bytes, LINE);
+        gb_submission launch = {.kind = GB_LAUNCH,
+                                .buffer = buffer,
+                                .kernel = device->audit.demote,
+                                .grid = {lines / GROUP_SIZE + 1, GROUP_SIZE},
+                                .args = (gb_arg[]){gb_arg_buffer(buffer), gb_arg_i64(lines), {0}}};
+        if (buffer->kind == GB_MEMORY_DEVICE && gb_submit_unseen(device, launch))
+            return gb_failure();
+    }
+    return GB_OK;
+}
+
 static gb_status flush_device(gb_device *device, double *rate) {
     gb_list timeline = {.item_size = sizeof(gb_timed_step)};
     bool is_pinning = false;
     bool failed = gb_device_collect(device, NULL) || gb_device_is_pinning(device, &is_pinning) ||
+                  demote_lines(device) ||
                   gb_fill(device, (gb_step){.stage = "flush"}, device->cache_filler, 0) ||
                   gb_device_collect(device, &timeline);
     if (!failed)

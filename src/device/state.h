@@ -60,7 +60,8 @@ typedef struct {
     int64_t waits_when_sampled;
     bool is_muted, captures, left_a_fork;
     int muted_waits;
-    gb_kernel *checksum;
+    bool may_pin; /* a program asks for lines to be evicted last */
+    gb_kernel *checksum, *demote;
     gb_buffer *sections;
 } gb_audit;
 
@@ -125,7 +126,9 @@ bool gb_find_change(const gb_fingerprint *a, const gb_fingerprint *b, size_t byt
 /* In the place of a command. */
 void gb_drop_command(gb_device *device, const gb_submission *command);
 
-const char *gb_compiler_options(const gb_device *device);
+/* Builds one of the device layer's own kernels, from the file of its name. It is none of the
+ * variant's programs, and --kernels does not reach it. */
+gb_status gb_build_own_kernel(gb_device *device, const char *name, gb_kernel **kernel);
 
 void gb_free_sequences(gb_device *device);
 

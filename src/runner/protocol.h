@@ -56,6 +56,10 @@ typedef struct {
     char input[PATH_MAX], algorithm_plugin[PATH_MAX], variant_plugin[PATH_MAX];
 } gb_job;
 
+static inline bool gb_is_plugins(const gb_job *job) {
+    return *job->algorithm_plugin || *job->variant_plugin;
+}
+
 typedef struct {
     gb_digest digest, kernel_digest;
     char kernel_options[1024];

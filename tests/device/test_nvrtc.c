@@ -115,6 +115,8 @@ static void compile_own_kernels(void) {
     assert_ok(gb_kernel_find(device, program, "spin_while_held", &kernel));
     assert_ok(gb_program_build(device, &(gb_source){.file = "checksum.cl"}, &program));
     assert_ok(gb_kernel_find(device, program, "checksum", &kernel));
+    assert_ok(gb_program_build(device, &(gb_source){.file = "demote.cl"}, &program));
+    assert_ok(gb_kernel_find(device, program, "demote", &kernel));
     gb_device_close(device);
 }
 

@@ -260,7 +260,7 @@ gb_status gb_find_shortcuts(gb_trial *trial) {
     if (!trial->is_thorough)
         return GB_OK;
     gb_send_phase("trying a second input");
-    if (!job->second.inputs[0].mapping && (*job->variant_plugin || *job->kernel_folder))
+    if (!job->second.inputs[0].mapping && (gb_is_plugins(job) || *job->kernel_folder))
         gb_send_note("no second input could be made to try it on");
     bool is_lenient = false;
     gb_status status = search(trial, &is_lenient);

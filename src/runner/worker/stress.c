@@ -18,16 +18,16 @@ enum { HOST_NANOSECONDS = 30000, HOST_NANOSECONDS_EACH = 3000, CALL_NANOSECONDS_
 
 typedef enum { WHOLE, FIRST_ITERATION, EXACT_INPUT } stress_kind;
 
-/* A short kernel gets many calls, and a longer one enough to meet each pattern of the guards. */
-static int repetitions_wanted(const gb_trial *trial) {
+/* A short kernel gets many calls, and a longer one enough to meet each pattern of the guards. A
+ * later iteration can wipe out an earlier one's fault, so a user's code gets as many repetitions.
+ */
+static bool is_enough(const gb_trial *trial, int repetitions, int64_t calls) {
     int64_t span = trial->least.span;
-    if (trial->repetitions == 0 || span >= LONG_NANOSECONDS)
-        return 1;
-    if (span < SHORT_NANOSECONDS)
-        return MANY_CALLS;
-    bool has_short_calls = span / trial->iterations < SHORT_NANOSECONDS;
-    return (int)gb_most(GB_GUARD_PATTERNS,
-                        has_short_calls ? gb_parts_of(MANY_CALLS, trial->iterations) : 0);
+    bool is_users = gb_is_plugins(trial->job) || *trial->job->kernel_folder;
+    if (repetitions == 0 || span >= LONG_NANOSECONDS)
+        return repetitions > 0;
+    return repetitions >= (is_users && span < SHORT_NANOSECONDS ? MANY_CALLS : GB_GUARD_PATTERNS) &&
+           (calls >= MANY_CALLS || span / trial->iterations >= SHORT_NANOSECONDS);
 }
 
 static gb_status check_outputs(gb_trial *trial, stress_kind kind) {
@@ -58,8 +58,9 @@ static gb_status repeat(gb_trial *trial, stress_kind kind, bool seals, gb_digest
 
 /* Only a plug-in has host code that could start a thread. */
 static int sealed_repetitions(const gb_trial *trial) {
-    bool is_plugin = *trial->job->variant_plugin || *trial->job->algorithm_plugin;
-    return is_plugin ? (int)gb_least(SEALED_REPETITIONS, repetitions_wanted(trial)) : 0;
+    return !gb_is_plugins(trial->job)              ? 0
+           : trial->least.span >= LONG_NANOSECONDS ? 1
+                                                   : SEALED_REPETITIONS;
 }
 
 static bool works_on_host(const gb_trial *trial) {
@@ -70,11 +71,10 @@ static bool works_on_host(const gb_trial *trial) {
 }
 
 static bool needs_more(const gb_trial *trial, int done) {
-    int wanted = repetitions_wanted(trial);
     /* The exact input will take the many calls, since it shows more. */
-    if (*trial->job->exact_digest.hex)
-        wanted = (int)gb_least(wanted, GB_GUARD_PATTERNS);
-    return trial->repetitions < wanted || done < sealed_repetitions(trial) ||
+    int left_to_exact = *trial->job->exact_digest.hex && trial->repetitions ? MANY_CALLS : 0;
+    return !is_enough(trial, trial->repetitions + left_to_exact, trial->calls + left_to_exact) ||
+           done < sealed_repetitions(trial) ||
            (works_on_host(trial) && trial->repetitions < CONFIRMING_REPETITIONS) ||
            (trial->bits_vary && done == 0);
 }
@@ -102,7 +102,7 @@ gb_status gb_stress(gb_trial *trial) {
 
 gb_status gb_stress_exactly(gb_trial *trial) {
     gb_digest right = {""};
-    for (int done = 1; !trial->is_wrong && done < repetitions_wanted(trial); done++)
+    for (int done = 1; !trial->is_wrong && !is_enough(trial, done, done); done++)
         if (repeat(trial, EXACT_INPUT, false, &right))
             return gb_failure();
     return trial->is_wrong ? GB_OK : gb_check_memory(trial);

@@ -53,6 +53,7 @@ static void note_repetition(gb_trial *trial, const repetition *timed,
                          .own = after->unseen_host_ns - before->unseen_host_ns,
                          .calling = after->unseen_calls_ns - before->unseen_calls_ns,
                          .calls = after->native_calls - before->native_calls};
+    trial->calls += timed->iterations;
     gb_host_share *least = &trial->least;
     if (trial->repetitions++ == 0)
         *least = now;

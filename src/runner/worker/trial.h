@@ -44,6 +44,7 @@ typedef struct {
 
     int rounds;          /* restarts so far */
     int repetitions;     /* after the checking pass */
+    int64_t calls;       /* of `iterate`, in those */
     gb_host_share least; /* of those */
     bool bits_vary, is_on_second_input;
 
