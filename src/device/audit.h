@@ -59,6 +59,14 @@ gb_status gb_device_reload(gb_device *device);
 /* Whether that replaces all of the input that the device has: nothing was made of it beforehand. */
 bool gb_device_holds_plain_input(const gb_device *device);
 
+/* Puts garbage into a buffer's first bytes. */
+gb_status gb_device_erase(gb_device *device, const gb_buffer *buffer, size_t bytes);
+
+/* "buffer 1 (4096 bytes, argument 1 of stage add)" */
+gb_finding gb_buffer_name(const gb_device *device, const gb_buffer *buffer);
+
+/* ---- samples.c ---- */
+
 /* A cheap digest of a few parts of so many bytes. */
 gb_digest gb_sample_of(const void *bytes, size_t size);
 
@@ -71,15 +79,9 @@ typedef struct {
 } gb_sample;
 gb_status gb_device_sample(gb_device *device, size_t bytes, gb_list *samples);
 
-/* Puts garbage into a buffer's first bytes. */
-gb_status gb_device_erase(gb_device *device, const gb_buffer *buffer, size_t bytes);
-
 /* Of the buffers that `read` downloads. It is empty unless they decide the outputs, and this is
  * faster than reading them. */
 gb_status gb_device_digest_outputs(gb_device *device, gb_digest *digest);
-
-/* "buffer 1 (4 KiB, argument 1 of stage add)" */
-gb_finding gb_buffer_name(const gb_device *device, const gb_buffer *buffer);
 
 /* ---- muting.c ---- */
 

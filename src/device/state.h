@@ -113,6 +113,7 @@ bool gb_is_zeroed(const gb_device *device, size_t index);
 /* These keep the books. */
 void gb_note_command(gb_device *device, gb_step step, const gb_submission *command);
 void gb_note_source(gb_device *device, gb_buffer *buffer, const gb_array *source);
+void gb_sample_upload(gb_device *device, const gb_submission *upload);
 void gb_note_host_time(gb_device *device);
 
 bool gb_sums_on_device(const gb_device *device);

@@ -155,7 +155,7 @@ static void pinned_inputs(void **state) {
 }
 
 int main(int argc, char **argv) {
-    gb_device_info info;
+    static gb_device_info info;
     device = argc > 1 ? argv[1] : "cpu";
     bool is_pocl = strcmp(device, "opencl:pocl") == 0;
     if (is_pocl && !program_finds_pocl())

@@ -22,35 +22,34 @@ typedef struct {
     gb_setup setup;
     void *state;
     int64_t started;
-    bool is_audited;  /* all but the reference itself is */
-    bool is_thorough; /* a measurement's first process also runs the untimed checks */
 
     gb_outputs got, expected;
-    gb_outputs seen;  /* the part of got that was read last */
-    gb_digest digest; /* of seen */
-    gb_review review; /* of seen against expected */
-    /* Expected and the review are those of the first iteration, on the present input. */
-    bool expects_first;
+    gb_outputs seen;                             /* the part of got that was read last */
+    gb_review review;                            /* of seen against expected */
     const char *passed_by_bound[GB_MAX_OUTPUTS]; /* a wrong output that passes, or NULL */
+    gb_digest digest;                            /* of seen */
+    bool expects_first; /* expected and the review are the first iteration's, on this input */
 
     /* What the checking pass found. */
-    int iterations;
     gb_digest first_digest, accepted_digest; /* of its first outputs, and of its final ones */
+    int iterations;
     gb_diff_record accepted_diffs[GB_MAX_OUTPUTS];
     size_t commands; /* that one repetition queues */
     int64_t checking_nanoseconds;
-    bool waits_for_host;
     struct gb_baseline *baseline;
 
-    int rounds;          /* restarts so far */
-    int repetitions;     /* after the checking pass */
-    int64_t calls;       /* of `iterate`, in those */
-    gb_host_share least; /* of those */
-    bool bits_vary, is_on_second_input;
+    /* The repetitions after it. */
+    int64_t calls; /* of `iterate` */
+    gb_host_share least;
+    int repetitions;
 
-    bool is_wrong;
+    int rounds;           /* restarts so far */
+    int wrong_round;      /* whose garbage the search for a cause puts back */
     int wrong_iterations; /* how many led to a mismatch; 0 if the fault is another */
-    int wrong_round;
+
+    bool is_audited;  /* all but the reference itself is */
+    bool is_thorough; /* a measurement's first process also runs the untimed checks */
+    bool waits_for_host, bits_vary, is_on_second_input, is_wrong;
 } gb_trial;
 
 /* ---- trial.c: calling the variant ---- */
