@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/callback.h"
+
 enum { MESSAGE_SIZE = 8192 };
 
 static _Thread_local gb_status last_status = GB_FAILED;
@@ -26,4 +28,15 @@ gb_status gb_failure(void) {
 
 const char *gb_error_message(void) {
     return last_message;
+}
+
+void gb_forget_failure(void) {
+    *last_message = '\0';
+}
+
+gb_status gb_adopt_failure(const char *name, gb_status status) {
+    if (status && !*last_message)
+        return gb_fail(status, "`%s` gave no reason", name);
+    last_status = status ? status : last_status;
+    return status;
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/device_name.h"
 #include "base/text.h"
 
 typedef bool matcher(const gb_identity *result, const char *wanted);
@@ -12,19 +13,10 @@ static bool is_variant(const gb_identity *result, const char *wanted) {
     return strcasecmp(wanted, result->variant) == 0;
 }
 
-static bool mentions(const char *text, const char *part) {
-    return text && strcasestr(text, part);
-}
-
 static bool is_device(const gb_identity *result, const char *wanted) {
-    if (strcmp(wanted, result->backend) == 0 || strcmp(wanted, result->device) == 0)
-        return true;
-    size_t length = strlen(result->backend);
-    if (strncmp(wanted, result->backend, length) != 0 || wanted[length] != ':')
-        return false;
-    const char *part = wanted + length + 1;
-    bool is_index = !part[strspn(part, "0123456789")];
-    return !is_index && (mentions(result->device_name, part) || mentions(result->platform, part));
+    return gb_selects_device(wanted,
+                             (gb_device_names){result->backend, result->device, result->device_name,
+                                               result->platform, NULL});
 }
 
 static bool matches_any(const gb_identity *result, const char *comma_list, matcher *matches) {

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/callback.h"
 #include "base/host.h"
 #include "base/text.h"
 #include "device/backend.h"
@@ -175,7 +176,7 @@ static gb_status cpu_submit(void *state, const gb_submission *command, void **ev
         memcpy(command->host, address_of(command), command->bytes);
     else if (command->kind == GB_FILL)
         memset(address_of(command), command->byte, command->bytes);
-    else if (command->function(command->host, NULL))
+    else if (GB_CALLBACK("gb_call", command->function(command->host, NULL)))
         return gb_failure();
     gb_interval interval = {start, gb_now()};
     if (event)

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/callback.h"
 #include "device/backend.h"
 #include "device/cuda_api.h"
 #include "device/nvrtc.h"
@@ -144,7 +145,7 @@ static gb_status enqueue(void *stream, const gb_submission *command) {
     if (command->kind == GB_REPLAY)
         return gb_cuda_check(cu.GraphLaunch(command->kernel, stream), "cuGraphLaunch");
     if (command->kind == GB_CALL)
-        return command->function(command->host, stream);
+        return GB_CALLBACK("gb_call", command->function(command->host, stream));
     void *address = (char *)command->buffer->handle + command->offset;
     if (command->kind == GB_UPLOAD)
         return gb_cuda_check(cu.MemcpyHtoDAsync(address, command->host, command->bytes, stream),

@@ -6,6 +6,7 @@
 #include <jansson.h>
 
 #include "base/cache.h"
+#include "base/callback.h"
 #include "base/host.h"
 #include "base/params.h"
 #include "base/text.h"
@@ -61,7 +62,8 @@ static gb_status check_values_from_file(gb_ready_case *ready) {
         if (gb_assign(&scratch, &planned->algorithm->params[i], found->text))
             return gb_failure();
     }
-    return planned->algorithm->outline(&ready->problem.params, &ready->outline);
+    return GB_CALLBACK("outline",
+                       planned->algorithm->outline(&ready->problem.params, &ready->outline));
 }
 
 static gb_status load_input(gb_ready_case *ready) {
@@ -69,9 +71,9 @@ static gb_status load_input(gb_ready_case *ready) {
     const char *path = ready->planned->input;
     if (!path) {
         gb_forget_readings();
-        return algorithm->outline(&ready->problem.params, &ready->outline)
+        return GB_CALLBACK("outline", algorithm->outline(&ready->problem.params, &ready->outline))
                    ? gb_failure()
-                   : algorithm->generate(&ready->problem, ready->note);
+                   : GB_CALLBACK("generate", algorithm->generate(&ready->problem, ready->note));
     }
     if (!algorithm->read)
         return gb_fail(GB_BAD_INPUT, "%s takes no input file", algorithm->name);
@@ -114,7 +116,7 @@ gb_status gb_case_open(const gb_planned_case *planned, gb_ready_case *ready) {
     const gb_algorithm *algorithm = planned->algorithm;
     gb_status status = GB_OK;
     if (load_input(ready) || require_memory(ready) ||
-        (algorithm->derive && algorithm->derive(&ready->problem)))
+        (algorithm->derive && GB_CALLBACK("derive", algorithm->derive(&ready->problem))))
         status = gb_failure();
     ready->parameters = parameters_json(ready);
     if (status == GB_UNSUPPORTED) {

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/device_name.h"
 #include "base/text.h"
 #include "device/device.h"
 #include "runner/progress.h"
@@ -42,17 +43,6 @@ static gb_status backend_of(const char *item, const gb_backend **backend) {
     return status;
 }
 
-static bool matches(const gb_device_info *info, const char *item) {
-    const char *colon = strchr(item, ':');
-    if (!colon)
-        return true;
-    const char *part = colon + 1;
-    if (part[strspn(part, "0123456789")] == '\0')
-        return strcmp(info->id, item) == 0 || (info->runs_c && strcmp(part, "0") == 0);
-    return strcasestr(info->platform, part) || strcasestr(info->name, part) ||
-           strcasestr(info->vendor, part);
-}
-
 static void choose(gb_list *chosen, const gb_device_info *info, bool is_named) {
     gb_chosen_device *devices = chosen->items;
     for (size_t i = 0; i < chosen->count; i++) {
@@ -81,7 +71,8 @@ static gb_status choose_from(const gb_backend *backend, const char *item, int th
     gb_status status = gb_discover(backend->name, threads, &found);
     for (size_t i = 0; i < found.count && !status; i++) {
         const gb_device_info *info = (const gb_device_info *)found.items + i;
-        if (matches(info, item)) {
+        if (gb_selects_device(item, (gb_device_names){info->backend, info->id, info->name,
+                                                      info->platform, info->vendor})) {
             choose(chosen, info, is_named);
             is_found = true;
         }

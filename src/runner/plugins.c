@@ -128,6 +128,10 @@ static gb_status load(const char *name) {
     char *path = keep(realpath(name, NULL));
     if (!path)
         return gb_fail(GB_BAD_INPUT, "%s", strerror(errno));
+    /* A gate hands its own options on to sides whose commands may have them already. */
+    for (size_t i = 0; i < additions.count; i++)
+        if (strcmp(((addition *)additions.items)[i].path, path) == 0)
+            return GB_OK;
     /* A library built with -ffast-math turns subnormals off for the whole thread as it loads. */
     fenv_t environment;
     fegetenv(&environment);

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/callback.h"
 #include "base/host.h"
 #include "base/params.h"
 #include "base/text.h"
@@ -104,7 +105,8 @@ static gb_status read_anew(const gb_planned_case *planned, gb_case *problem,
     added->algorithm = planned->algorithm;
     added->asked = added->problem.params = planned->params;
     gb_watch_params(&added->looked_at);
-    gb_status status = planned->algorithm->read(&added->problem, planned->input, added->note);
+    gb_status status =
+        GB_CALLBACK("read", planned->algorithm->read(&added->problem, planned->input, added->note));
     gb_watch_params(NULL);
     if (!status)
         return hand_out(added, problem, note);
@@ -117,7 +119,7 @@ gb_status gb_read_once(const gb_planned_case *planned, gb_case *problem, char no
     struct stat file;
     /* A plug-in may change its input, or keep something of its own from reading it. */
     if (*gb_plugin_of(planned->algorithm->name, NULL) || stat(planned->input, &file))
-        return planned->algorithm->read(problem, planned->input, note);
+        return GB_CALLBACK("read", planned->algorithm->read(problem, planned->input, note));
     if (!is_source(&file))
         gb_forget_readings();
     source = file;

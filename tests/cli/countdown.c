@@ -77,6 +77,8 @@ typedef struct {
 static gb_status open_counter(void *state, const gb_setup *setup) {
     counter *self = state;
     self->setup = *setup;
+    if (is_planted("declines"))
+        return GB_UNSUPPORTED;
     return gb_buffer_new(setup->device, sizeof(double), &self->prize);
 }
 

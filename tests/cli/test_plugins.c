@@ -10,6 +10,8 @@
 static int write_suite(void **state) {
     int failed = enter_scratch_folder(state);
     scratch_text("countdown.ini", "[countdown]\n");
+    shell(0,
+          "for name in countdown extension; do cp '" PLUGINS "'/libplugin_$name.so $name.so; done");
     return failed;
 }
 
@@ -40,6 +42,20 @@ static void stopping_early_or_leaving_the_final_output_is_wrong(void **state) {
     expect_no_times_for_failures();
 }
 
+static void a_plain_status_keeps_its_meaning(void **state) {
+    (void)state;
+    shell(3, "COUNTDOWN_FAULT=declines \"$gpubench\" run " COUNTDOWN);
+    assert_string_equal(query("SELECT status, message FROM latest"),
+                        "unsupported `open` gave no reason");
+}
+
+static void what_selects_a_run_selects_its_results(void **state) {
+    (void)state;
+    gpubench_run(0, ANYWHERE PLUGIN("countdown") "--variant FIRST --device cpu:0");
+    assert_contains(shell(0, "\"$gpubench\" show latest --variant FIRST --device cpu:0"), "first");
+    shell(2, "\"$gpubench\" show latest --device cpu:1");
+}
+
 static void a_fast_math_extension_is_measured_with_subnormals_on(void **state) {
     (void)state;
     gpubench_run(0, ANYWHERE PLUGIN("extension") "--device reference,cpu");
@@ -60,8 +76,9 @@ static void unusable_plugins_are_refused_by_name(void **state) {
          "built for interface version"},
         {"--suite ceilings --case '*launch*' --device cpu --check-only" PLUGIN("extension"),
          "it extends countdown, and there is no such"},
-        {COUNTDOWN PLUGIN("countdown"), "there is an algorithm countdown already"},
-        {COUNTDOWN PLUGIN("extension") PLUGIN("extension"), "there is a variant second already"},
+        {COUNTDOWN "--plugin countdown.so", "there is an algorithm countdown already"},
+        {COUNTDOWN PLUGIN("extension") "--plugin extension.so",
+         "there is a variant second already"},
         {COUNTDOWN "--variant frist", "did you mean \"first\""},
     };
     for (size_t i = 0; i < sizeof refusals / sizeof *refusals; i++) {
@@ -99,6 +116,8 @@ int main(void) {
         cmocka_unit_test(a_plug_in_that_dies_or_hangs_anywhere_costs_no_other_result),
         cmocka_unit_test(an_added_algorithm_runs_until_it_finishes_or_reaches_its_cap),
         cmocka_unit_test(stopping_early_or_leaving_the_final_output_is_wrong),
+        cmocka_unit_test(a_plain_status_keeps_its_meaning),
+        cmocka_unit_test(what_selects_a_run_selects_its_results),
         cmocka_unit_test(a_fast_math_extension_is_measured_with_subnormals_on),
         cmocka_unit_test(unusable_plugins_are_refused_by_name),
     };

@@ -1,7 +1,9 @@
 gb_add_test(source gb_device)
 
 gb_add_test(calls gb_test_devices)
-gb_register_test(device.calls_pocl test_device_calls pocl)
+foreach(device pocl cuda opencl)
+  gb_register_test(device.calls_${device} test_device_calls ${device})
+endforeach()
 
 gb_add_test(fingerprint gb_test_devices)
 

@@ -1,5 +1,7 @@
-/* The calls of gpubench/device.h: on the cpu device, or on PoCL with the argument "pocl". */
+/* The calls of gpubench/device.h: on the cpu device, or on that of the argument: pocl, cuda or
+ * opencl. */
 #include <math.h>
+#include <string.h>
 
 #include "support/devices.h"
 #include "support/test.h"
@@ -81,11 +83,22 @@ static void poison_is_nan_and_a_fill_covers_the_buffer(void **state) {
     expect_contents(*state, buffer, (double[COUNT]){0});
 }
 
+/* A GPU refuses to, and gets a copy. */
+static gb_buffer *wrap_values(gb_device *device, int64_t count) {
+    gb_buffer *buffer = NULL;
+    gb_array array = gb_vector(GB_F64, count);
+    array.data = (void *)values;
+    gb_status status = gb_buffer_wrap(device, values, gb_array_bytes(&array), &buffer);
+    assert_int_equal(status, info.is_cpu ? GB_OK : GB_UNSUPPORTED);
+    if (status)
+        assert_ok(gb_buffer_from(device, &array, &buffer) || gb_device_collect(device, NULL));
+    return buffer;
+}
+
 static void empty_buffers_and_transfers_are_no_error(void **state) {
-    gb_buffer *buffer = NULL, *wrapped = NULL;
+    gb_buffer *buffer = NULL, *wrapped = wrap_values(*state, 0);
     void *pinned = NULL;
     assert_ok(gb_buffer_new(*state, 0, &buffer));
-    assert_ok(gb_buffer_wrap(*state, values, 0, &wrapped));
     assert_ok(gb_pinned_new(*state, 0, &pinned));
     assert_ok(gb_poison(*state, buffer));
     assert_ok(gb_upload(*state, (gb_step){.stage = "upload"}, buffer, pinned, 0));
@@ -95,14 +108,13 @@ static void empty_buffers_and_transfers_are_no_error(void **state) {
 }
 
 static void a_held_kernel_reads_wrapped_memory_once_it_is_let_go(void **state) {
-    gb_buffer *from = NULL, *to = new_buffer(*state);
-    assert_ok(gb_buffer_wrap(*state, values, BYTES, &from));
+    gb_buffer *from = wrap_values(*state, COUNT), *to = new_buffer(*state);
     assert_ok(gb_device_hold(*state, true));
     assert_ok(scale(*state, (gb_step){.stage = "scale"}, (gb_grid){COUNT, 1}, from, to));
     assert_ok(gb_device_hold(*state, false));
     assert_ok(gb_device_flush_cache(*state));
     expect_contents(*state, to, scaled);
-    assert_int_equal(gb_device_totals_of(*state)->device_bytes, BYTES);
+    assert_int_equal(gb_device_totals_of(*state)->device_bytes, info.is_cpu ? BYTES : 2 * BYTES);
 }
 
 static void events_order_three_queues_and_each_command_is_timed(void **state) {
@@ -197,9 +209,11 @@ static int close_device(void **state) {
 #define DEVICE_TEST(test) cmocka_unit_test_setup_teardown(test, open_with_kernel, close_device)
 
 int main(int argc, char **argv) {
-    (void)argv;
-    if (argc > 1 ? !find_pocl(&info) : !find_cpu(GB_ISA_PLAIN, &info))
-        return skip_all(NO_POCL);
+    bool is_pocl = argc > 1 && strcmp(argv[1], "pocl") == 0;
+    if (argc == 1 ? !find_cpu(GB_ISA_PLAIN, &info)
+        : is_pocl ? !find_pocl(&info)
+                  : !find_nvidia(argv[1], &info))
+        return skip_all(is_pocl ? NO_POCL : "there is no NVIDIA GPU");
     const struct CMUnitTest tests[] = {
         DEVICE_TEST(strided_arrays_arrive_dense),
         DEVICE_TEST(poison_is_nan_and_a_fill_covers_the_buffer),

@@ -54,6 +54,16 @@ static void an_undecided_gate_names_the_script_since_the_base_s_tree_is_gone(voi
                     "passed: 1 ");
 }
 
+static void the_command_may_name_a_plugin_in_each_tree(void **state) {
+    (void)state;
+    assert_contains(shell(0,
+                          "cd project && GATE_BUILD=\"mkdir -p build && cp '" COUNTDOWN
+                          "' build/mine.so\" GATE_COMMAND='\"$gpubench\" --plugin build/mine.so' "
+                          "ci/gate origin/main --suite bench.ini --device cpu --repeat 1 "
+                          "--no-flush --max-processes 2 " AT_ANY_SPEED),
+                    "passed: 1 ");
+}
+
 static void a_failed_build_leaves_no_earlier_verdict(void **state) {
     (void)state;
     shell(3, "cd project && mkdir -p gate-results && touch gate-results/gate.md "
@@ -72,6 +82,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(both_workflows_pass_a_sound_change_and_fail_a_wrong_one),
         cmocka_unit_test(an_undecided_gate_names_the_script_since_the_base_s_tree_is_gone),
+        cmocka_unit_test(the_command_may_name_a_plugin_in_each_tree),
         cmocka_unit_test(a_failed_build_leaves_no_earlier_verdict),
         cmocka_unit_test(an_unknown_base_is_refused),
     };

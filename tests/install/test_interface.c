@@ -73,7 +73,33 @@ static void the_layout_of_version_1_stands(void **state) {
     PLACE(gb_device_info, cache_bytes, 936);
 }
 
+/* Each has its place in the list as its value. */
+#define IN_ORDER(...) expect_in_order((const int[]){__VA_ARGS__, -1})
+
+static void expect_in_order(const int *values) {
+    for (int i = 0; values[i] >= 0; i++)
+        assert_int_equal(values[i], i);
+}
+
+static void the_constants_of_version_1_stand(void **state) {
+    (void)state;
+    IN_ORDER(GB_OK, GB_BAD_INPUT, GB_UNSUPPORTED, GB_BUILD_FAILED, GB_FAILED);
+    IN_ORDER(GB_F32, GB_F64, GB_I32, GB_I64, GB_U8, GB_U16, GB_U32);
+    IN_ORDER(GB_NO_RESOURCE, GB_BANDWIDTH, GB_TRANSFER, GB_FLOPS_32, GB_FLOPS_64);
+    IN_ORDER(GB_EXACT, GB_REPRODUCIBLE, GB_TOLERANCE);
+    IN_ORDER(GB_ARG_END, GB_ARG_BUFFER, GB_ARG_I64, GB_ARG_F64);
+    IN_ORDER(GB_ISA_PLAIN, GB_ISA_AVX2, GB_ISA_AVX512);
+    IN_ORDER(GB_INT, GB_BYTES, GB_REAL, GB_CHOICE, GB_TEXT);
+    IN_ORDER(GB_ANY_INPUT, GB_FROM_INPUT, GB_GENERATED_ONLY, GB_FILE_ONLY);
+    assert_int_equal(GB_SCRATCH, 8);
+    assert_int_equal(GB_MAX_METRICS, 8);
+    assert_int_equal(GB_MAX_FILES, 8);
+    assert_int_equal(GB_NOTE_SIZE, 1024);
+    assert_int_equal(GB_QUEUES, 3);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(the_layout_of_version_1_stands)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(the_layout_of_version_1_stands),
+                                       cmocka_unit_test(the_constants_of_version_1_stand)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

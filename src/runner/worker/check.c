@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/callback.h"
 #include "base/host.h"
 #include "base/text.h"
 #include "runner/worker/bounds.h"
@@ -140,10 +141,11 @@ static gb_status expect(gb_trial *trial, int steps) {
         if (got->data && (got->type == GB_F32 || got->type == GB_F64))
             review->allowed[i] = gb_new(got->rows * got->cols, sizeof(double));
     }
-    if (follows && trial->reference->follow(problem, trial->expected.arrays, review))
+    if (follows &&
+        GB_CALLBACK("follow", trial->reference->follow(problem, trial->expected.arrays, review)))
         return gb_failure();
     for (int i = 0; i < steps && !follows; i++)
-        if (trial->reference->step(problem, trial->expected.arrays))
+        if (GB_CALLBACK("step", trial->reference->step(problem, trial->expected.arrays)))
             return gb_failure();
     for (int i = 0; i < trial->got.count && !follows; i++)
         if (review->allowed[i] && variant->bounds)
@@ -246,7 +248,9 @@ gb_status gb_check_iterations(gb_trial *trial) {
 static gb_status review_final_outputs(gb_trial *trial, moment when, gb_diff_record *diffs) {
     const gb_variant *variant = trial->variant;
     if (variant->read_previous && trial->iterations > 1) {
-        if (variant->read_previous(trial->state, trial->expected.arrays) || expect(trial, 1))
+        if (GB_CALLBACK("read_previous",
+                        variant->read_previous(trial->state, trial->expected.arrays)) ||
+            expect(trial, 1))
             return gb_failure();
     } else if (trial->reference->follow && trial->iterations > 1) {
         declare_mismatch(trial, occasion_of(trial, when).text, trial->iterations, changed_bits);

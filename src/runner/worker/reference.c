@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/callback.h"
 #include "base/text.h"
 #include "runner/worker/send.h"
 
@@ -50,13 +51,14 @@ static gb_status fill_answers(const gb_reference *reference, const gb_case *prob
     reference->start(problem, outputs->arrays);
     for (bool is_last = false; !is_last; answers->iterations++) {
         gb_send_phase("computing the reference's iteration %d", answers->iterations);
-        if (reference->step(problem, outputs->arrays))
+        if (GB_CALLBACK("step", reference->step(problem, outputs->arrays)))
             return gb_failure();
         is_last = answers->iterations + 1 == outline->iterations ||
                   (reference->is_finished && reference->is_finished(problem, early.arrays));
         answers->digests[answers->iterations] = gb_outputs_digest(is_last ? outputs : &early);
     }
-    return reference->measure ? reference->measure(problem, outputs->arrays, answers->metrics)
+    return reference->measure ? GB_CALLBACK("measure", reference->measure(problem, outputs->arrays,
+                                                                          answers->metrics))
                               : GB_OK;
 }
 

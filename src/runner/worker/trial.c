@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/callback.h"
 #include "base/host.h"
 #include "base/text.h"
 #include "runner/worker/send.h"
@@ -41,7 +42,8 @@ gb_status gb_trial_open(gb_trial *trial) {
     trial->state = gb_new(1, trial->variant->state_size);
     trial->setup = (gb_setup){trial->device, &trial->job->problem, &trial->job->settings};
     gb_device_enter(trial->device, GB_IN_OPEN);
-    return leave_variant(trial, trial->variant->open(trial->state, &trial->setup))
+    return leave_variant(trial,
+                         GB_CALLBACK("open", trial->variant->open(trial->state, &trial->setup)))
                ? gb_failure()
                : gb_device_collect(trial->device, NULL);
 }
@@ -64,7 +66,7 @@ gb_status gb_trial_restart(gb_trial *trial) {
     trial->wrong_round = trial->is_wrong ? trial->wrong_round : trial->rounds;
     trial->rounds++;
     gb_device_enter(trial->device, GB_IN_RESTART);
-    if (leave_variant(trial, trial->variant->restart(trial->state)) ||
+    if (leave_variant(trial, GB_CALLBACK("restart", trial->variant->restart(trial->state))) ||
         gb_device_collect(trial->device, NULL))
         return gb_failure();
     return trial->is_audited && is_first ? gb_device_settle(trial->device) : GB_OK;
@@ -75,7 +77,7 @@ gb_status gb_trial_iterate(gb_trial *trial, int first, int end, size_t *iteratio
     gb_status status = GB_OK;
     gb_device_enter(trial->device, GB_IN_ITERATE);
     for (int i = first; i < end && !status; i++) {
-        status = trial->variant->iterate(trial->state, i);
+        status = GB_CALLBACK("iterate", trial->variant->iterate(trial->state, i));
         if (iteration_ends)
             iteration_ends[i] = gb_device_pending(trial->device);
     }
@@ -96,7 +98,8 @@ gb_status gb_trial_read(gb_trial *trial, bool are_final) {
         if (seen->arrays[i].data)
             poison(seen->arrays[i].data, gb_array_bytes(&seen->arrays[i]));
     gb_device_enter(trial->device, GB_IN_READ);
-    if (leave_variant(trial, trial->variant->read(trial->state, seen->arrays)) ||
+    if (leave_variant(trial,
+                      GB_CALLBACK("read", trial->variant->read(trial->state, seen->arrays))) ||
         gb_device_collect(trial->device, NULL))
         return gb_failure();
     trial->digest = gb_outputs_digest(seen);

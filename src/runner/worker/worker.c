@@ -7,6 +7,7 @@
 #include <sys/prctl.h>
 #include <sys/stat.h>
 
+#include "base/callback.h"
 #include "base/host.h"
 #include "base/params.h"
 #include "base/text.h"
@@ -75,7 +76,8 @@ static gb_status send_metrics(const gb_trial *trial) {
     if (gb_digest_equal(trial->digest, answers->digests[answers->iterations - 1]))
         memcpy(metrics, answers->metrics, sizeof metrics);
     else if (trial->reference->measure &&
-             trial->reference->measure(&trial->job->problem, trial->got.arrays, metrics))
+             GB_CALLBACK("measure", trial->reference->measure(&trial->job->problem,
+                                                              trial->got.arrays, metrics)))
         return gb_failure();
     gb_send_metrics(metrics, GB_NONE);
     return GB_OK;
