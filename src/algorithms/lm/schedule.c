@@ -9,7 +9,7 @@
 #include "base/numbers.h"
 
 /* Of lm_front_work: what pays for waking a CPU's threads, and for doing that at each operation. */
-static const double worth_threads = 3e6, worth_cutting = 2e7;
+static const double worth_threads = 1e7, worth_cutting = 5e7;
 
 typedef struct {
     double subtree_work;
@@ -79,7 +79,7 @@ static void split_tree(scheduler *self) {
     double total = weigh_subtrees(self), threads = self->shape.threads;
     double most = threads == 0   ? 0
                   : threads == 1 ? INFINITY
-                                 : fmax(total / (4 * threads), worth_threads);
+                                 : fmax(total / (4 * threads), worth_threads / 4);
     for (int f = self->tree.count - 1; f >= 0; f--) {
         task *own = &self->tasks[f];
         if (own->subtree_work <= most) {

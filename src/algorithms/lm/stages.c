@@ -26,7 +26,7 @@ static gb_planned_launch *add_launch(recorder *self, const char *name, int64_t i
     int64_t blocks = parts_of(items, LM_LANES), groups = blocks;
     if (solver->is_serial) {
         int64_t most = GROUPS_PER_THREAD * gb_device_about(solver->device)->compute_units;
-        groups = work < 4 * WORTH_A_GROUP ? 1 : gb_least(work / WORTH_A_GROUP, most);
+        groups = work < 12 * WORTH_A_GROUP ? 1 : gb_least(work / WORTH_A_GROUP, most);
     }
     int64_t each = parts_of(blocks, groups);
     gb_planned_launch *launch = gb_list_add(&self->launches, NULL);
