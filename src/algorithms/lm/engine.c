@@ -18,7 +18,8 @@ static bool chooses_forming(lm_window *window) {
     return forms;
 }
 
-static gb_status open_engine(lm_engine *engine, const gb_setup *setup, bool recomputes) {
+static gb_status open_solver(lm_engine *engine, bool recomputes) {
+    const gb_setup *setup = &engine->setup;
     lm_window *window = &engine->window;
     const lm_layout *layout = &window->layout;
     if (lm_window_open(window, setup->device, setup->problem))
@@ -45,7 +46,12 @@ static gb_status open_engine(lm_engine *engine, const gb_setup *setup, bool reco
         if (lm_solver_reserve(&engine->solver, &window->graph))
             return gb_failure();
     }
-    if (lm_solver_open(&engine->solver))
+    return lm_solver_open(&engine->solver);
+}
+
+static gb_status open_engine(lm_engine *engine, const gb_setup *setup, bool recomputes) {
+    engine->setup = *setup;
+    if (open_solver(engine, recomputes))
         return gb_failure();
     gb_setting_used(setup, "pcg_batch", engine->solver.options.batch);
     return GB_OK;
@@ -59,8 +65,21 @@ gb_status lm_open_recomputed(void *state, const gb_setup *setup) {
     return open_engine(state, setup, true);
 }
 
+/* A solver is shaped for its graph's edges, and the runner may put another graph in their place. */
+static gb_status follow_input(lm_engine *engine) {
+    gb_digest edges = gb_digest_array(&engine->setup.problem->inputs[LM_FACTORS].array);
+    bool has_changed = *engine->edges.hex && !gb_digest_equal(edges, engine->edges);
+    engine->edges = edges;
+    if (!has_changed)
+        return GB_OK;
+    lm_solver_close(&engine->solver);
+    return open_solver(engine, engine->solver.options.recomputes);
+}
+
 gb_status lm_restart(void *state) {
     lm_engine *engine = state;
+    if (follow_input(engine))
+        return gb_failure();
     lm_window_restart(&engine->window);
     engine->solve = -1;
     engine->needs_graph = true;

@@ -4,8 +4,11 @@
 
 #include "algorithms/lm/solver.h"
 #include "algorithms/lm/window.h"
+#include "base/digest.h"
 
 typedef struct {
+    gb_setup setup;
+    gb_digest edges; /* at the latest restart */
     lm_window window;
     lm_solver solver;
     int64_t solve; /* the loaded one, or -1 */
