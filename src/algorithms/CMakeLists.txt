@@ -9,4 +9,4 @@ endforeach()
 configure_file(list.c.in list.c @ONLY)
 
 add_library(gb_algorithms STATIC ${CMAKE_CURRENT_BINARY_DIR}/list.c ${algorithm_sources})
-target_link_libraries(gb_algorithms PUBLIC gb_cpu_kernels gb_data gb_device gb_reference)
+target_link_libraries(gb_algorithms PUBLIC gb_cpu_kernels gb_io gb_device gb_reference)

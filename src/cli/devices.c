@@ -1,4 +1,4 @@
-#include "runner/devices.h"
+#include "run/devices.h"
 #include "base/host.h"
 #include "cli/command.h"
 #include "device/backend.h"

@@ -8,7 +8,7 @@
 #include "import/import.h"
 #include "import/peer.h"
 #include "report/results.h"
-#include "runner/environment.h"
+#include "run/environment.h"
 
 static const char *label, *into;
 static int is_same_program;

@@ -6,10 +6,10 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/selection.h"
-#include "runner/measurement.h"
-#include "runner/rehearsal.h"
-#include "runner/suite.h"
-#include "runner/vocabulary.h"
+#include "plan/suite.h"
+#include "plan/vocabulary.h"
+#include "run/measurement.h"
+#include "run/rehearsal.h"
 
 static gb_choice choice = {.size = "default"};
 static const char **plugins;

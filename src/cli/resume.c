@@ -11,7 +11,7 @@
 #include "cli/run_options.h"
 #include "cli/stored_program.h"
 #include "report/results.h"
-#include "runner/resume.h"
+#include "run/resume.h"
 
 /* Leaves the id alone if there is none. */
 static gb_status find_newest_unfinished(gb_store *store, int64_t *id) {

@@ -6,8 +6,8 @@
 #include "algorithms/list.h"
 #include "base/host.h"
 #include "base/text.h"
-#include "runner/rehearsal.h"
-#include "runner/vocabulary.h"
+#include "plan/vocabulary.h"
+#include "run/rehearsal.h"
 
 gb_run_options gb_typed;
 

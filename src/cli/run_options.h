@@ -4,7 +4,7 @@
 
 #include "cli/command.h"
 #include "compare/filters.h"
-#include "runner/run.h"
+#include "run/run.h"
 
 /* As typed; NULL or 0 where they were not. */
 typedef struct {

@@ -9,8 +9,8 @@
 #include "cluster/merge.h"
 #include "cluster/slurm.h"
 #include "gate/side.h"
-#include "runner/devices.h"
-#include "runner/kernel_files.h"
+#include "run/devices.h"
+#include "run/kernel_files.h"
 
 static const char *shards, *nodes, *only, *partition, *gpus, *folder;
 static const char **sbatch_options;

@@ -1,4 +1,4 @@
-#include "runner/tune/tune.h"
+#include "run/tune.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "runner/worker/worker.h"
+#include "run/worker.h"
 #include "algorithms/list.h"
 #include "cli/command.h"
 

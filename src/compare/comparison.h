@@ -2,8 +2,8 @@
 #ifndef GB_COMPARE_COMPARISON_H
 #define GB_COMPARE_COMPARISON_H
 
-#include "analysis/ratio.h"
 #include "compare/filters.h"
+#include "stats/ratio.h"
 
 enum { GB_BASELINE, GB_CANDIDATE, GB_SIDES };
 

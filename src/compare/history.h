@@ -2,8 +2,8 @@
 #ifndef GB_COMPARE_HISTORY_H
 #define GB_COMPARE_HISTORY_H
 
-#include "analysis/changes.h"
 #include "compare/comparison.h"
+#include "stats/changes.h"
 
 typedef struct {
     json_t *rows;   /* measured rows, oldest first: run_id, started, working_commit, median_ns... */

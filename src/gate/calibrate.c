@@ -3,11 +3,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "analysis/rehearsal.h"
 #include "base/files.h"
 #include "base/host.h"
 #include "report/stored.h"
-#include "runner/progress.h"
+#include "run/progress.h"
+#include "stats/rehearsal.h"
 
 static const gb_column columns[] = {
     {.heading = "case", .place = GB_ABOVE_ROWS},

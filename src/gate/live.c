@@ -1,8 +1,8 @@
 #include "gate/live.h"
 
-#include "analysis/sampling.h"
 #include "base/host.h"
-#include "runner/progress.h"
+#include "run/progress.h"
+#include "stats/sampling.h"
 #include "store/copy.h"
 
 /* The pairs are made anew after every round, so their progress is kept by measurement. */

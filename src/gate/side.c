@@ -11,7 +11,7 @@
 #include "base/lifeline.h"
 #include "base/shell.h"
 #include "base/text.h"
-#include "runner/run.h"
+#include "run/run.h"
 #include "store/copy.h"
 
 enum { LONGEST_LOG = 64 << 20, SHOWN_LOG = 2000 };

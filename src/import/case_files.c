@@ -7,7 +7,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "runner/worker/dump.h"
+#include "measure/dump.h"
 
 typedef struct {
     const gb_case *problem;

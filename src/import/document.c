@@ -4,7 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "data/text_file.h"
+#include "io/text_file.h"
 
 enum { LARGEST_DOCUMENT = 256 << 20 };
 

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "import/record.h"
 #include "replay/plan.h"
-#include "runner/measurement.h"
+#include "run/measurement.h"
 #include "store/query.h"
 
 typedef struct {

@@ -2,7 +2,7 @@
 #ifndef GB_IMPORT_PEER_H
 #define GB_IMPORT_PEER_H
 
-#include "runner/cases.h"
+#include "run/cases.h"
 #include "store/fetch.h"
 
 /* Checks each against the reference, and adds it beside the run's results of its case and device.

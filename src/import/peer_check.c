@@ -9,8 +9,8 @@
 #include "base/host.h"
 #include "base/text.h"
 #include "import/peer.h"
-#include "runner/worker/diff.h"
-#include "runner/worker/reference.h"
+#include "measure/diff.h"
+#include "measure/reference.h"
 
 /* A matrix may come as one row or column. In any other shape, its values are out of place. */
 static gb_status check_shape(const char *path, const gb_array *found, const gb_array *output) {

@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "data/excerpt.h"
 #include "import/document.h"
 #include "import/peer.h"
 #include "import/record.h"
+#include "io/excerpt.h"
 
 /* A looser check could hardly fail. */
 static const double most_tolerance = 0.1;

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "analysis/median.h"
+#include "stats/median.h"
 
 gb_measurement_record gb_new_imported(void) {
     return (gb_measurement_record){.processes = {.item_size = sizeof(gb_process_record)},

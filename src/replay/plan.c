@@ -4,11 +4,11 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "plan/vocabulary.h"
 #include "replay/belongings.h"
-#include "runner/devices.h"
-#include "runner/progress.h"
-#include "runner/settings.h"
-#include "runner/vocabulary.h"
+#include "run/devices.h"
+#include "run/progress.h"
+#include "run/settings.h"
 
 typedef struct {
     const json_t *measured;

@@ -2,7 +2,7 @@
 #ifndef GB_REPLAY_PLAN_H
 #define GB_REPLAY_PLAN_H
 
-#include "runner/run.h"
+#include "run/run.h"
 #include "store/fetch.h"
 
 typedef struct {

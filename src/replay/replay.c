@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "replay/belongings.h"
 #include "replay/plan.h"
-#include "runner/progress.h"
+#include "run/progress.h"
 
 gb_status gb_adopt_rules(gb_stored_run stored, gb_run_request *request) {
     static char size[16];

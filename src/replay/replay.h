@@ -3,7 +3,7 @@
 #define GB_REPLAY_REPLAY_H
 
 #include "compare/comparison.h"
-#include "runner/run.h"
+#include "run/run.h"
 
 /* Sets the request's rules, processes and size to those of the stored run, and its threads too,
  * where this machine has as many. */

@@ -6,9 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/median.h"
 #include "base/numbers.h"
 #include "report/keep.h"
+#include "stats/median.h"
 
 typedef struct {
     int64_t process, number;

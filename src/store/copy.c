@@ -1,6 +1,6 @@
 #include "store/copy.h"
 
-#include "analysis/median.h"
+#include "stats/median.h"
 #include "store/details.h"
 #include "store/fetch.h"
 #include "store/transfer.h"

@@ -7,7 +7,7 @@ endforeach()
 
 gb_add_test(fingerprint gb_test_devices)
 
-gb_add_test(nvrtc gb_algorithms gb_runner gb_test_devices)
+gb_add_test(nvrtc gb_algorithms gb_run gb_test_devices)
 set_tests_properties(device.nvrtc PROPERTIES LABELS nvrtc)
 
 # Oclgrind preloads itself, and AddressSanitizer must be loaded first.

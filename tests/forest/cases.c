@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "data/value.h"
-#include "runner/worker/diff.h"
+#include "io/value.h"
+#include "measure/diff.h"
 #include "support/values.h"
 
 static forest_case *start_case(const char *params) {

@@ -3,7 +3,7 @@
 #define GB_TEST_FOREST_CASES_H
 
 #include "algorithms/forest/engine.h"
-#include "runner/worker/reference.h"
+#include "measure/reference.h"
 #include "support/devices.h"
 #include "support/test.h"
 

@@ -1,6 +1,6 @@
 # Here each target only runs over its seeds. scripts/fuzz builds them with libFuzzer.
 add_library(gb_test_fuzz OBJECT fuzz.c graph.c heap_input.c matrix.c replay.c)
-target_link_libraries(gb_test_fuzz PUBLIC gb_algorithms gb_import gb_runner)
+target_link_libraries(gb_test_fuzz PUBLIC gb_algorithms gb_import gb_run)
 
 foreach(name bal binary g2o import matrix_market suite table)
   add_executable(test_fuzz_${name} fuzz_${name}.c)

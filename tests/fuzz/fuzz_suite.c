@@ -1,7 +1,7 @@
 /* A suite, as far as its list of cases. */
 #include "algorithms/list.h"
 #include "fuzz.h"
-#include "runner/plan.h"
+#include "plan/plan.h"
 
 static gb_status read_suite(const char *path, gb_digest *digest) {
     gb_list cases = {.item_size = sizeof(gb_planned_case)};

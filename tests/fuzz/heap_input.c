@@ -1,11 +1,11 @@
-/* Stands in for src/data/input.c. AddressSanitizer sees no overrun within a mapping, so these
+/* Stands in for src/io/input.c. AddressSanitizer sees no overrun within a mapping, so these
  * inputs lie on the heap, with no room to spare. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "data/grow.h"
+#include "io/grow.h"
 
 enum { MOST_BYTES = 1 << 20 };
 

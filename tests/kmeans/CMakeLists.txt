@@ -1,5 +1,5 @@
 add_library(gb_test_kmeans STATIC checking.c points.c)
-target_link_libraries(gb_test_kmeans PUBLIC gb_algorithms gb_runner gb_test_devices)
+target_link_libraries(gb_test_kmeans PUBLIC gb_algorithms gb_run gb_test_devices)
 
 foreach(name cases cpu pocl_cpu_shape pocl_gpu_shape buffered staged)
   gb_add_test(${name} gb_test_kmeans)

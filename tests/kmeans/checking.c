@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "runner/vocabulary.h"
-#include "runner/worker/diff.h"
-#include "runner/worker/reference.h"
+#include "measure/diff.h"
+#include "measure/reference.h"
+#include "plan/vocabulary.h"
 
 gb_status start_variant(open_variant *self, const test_case *of, const gb_device_info *device,
                         const char *variant, const char *settings) {

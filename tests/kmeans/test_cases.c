@@ -2,7 +2,7 @@
 #include <omp.h>
 
 #include "checking.h"
-#include "runner/worker/reference.h"
+#include "measure/reference.h"
 
 static gb_digest digest_of_answer(const test_case *of) {
     gb_outputs outputs;

@@ -1,5 +1,5 @@
 add_library(gb_test_lm STATIC cases.c)
-target_link_libraries(gb_test_lm PUBLIC gb_algorithms gb_runner gb_test_devices)
+target_link_libraries(gb_test_lm PUBLIC gb_algorithms gb_run gb_test_devices)
 
 gb_add_test(reference gb_test_lm)
 gb_add_test(follow gb_test_lm)

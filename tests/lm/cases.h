@@ -3,7 +3,7 @@
 #define LM_TEST_CASES_H
 
 #include "algorithms/lm/lm.h"
-#include "runner/worker/reference.h"
+#include "measure/reference.h"
 #include "support/test.h"
 
 typedef struct {

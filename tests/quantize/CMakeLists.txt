@@ -1,5 +1,5 @@
 add_library(gb_test_quantize STATIC cases.c)
-target_link_libraries(gb_test_quantize PUBLIC gb_algorithms gb_runner gb_test_devices)
+target_link_libraries(gb_test_quantize PUBLIC gb_algorithms gb_run gb_test_devices)
 
 gb_add_test(reference gb_test_quantize)
 gb_add_test(devices gb_test_quantize)

@@ -3,7 +3,7 @@
 #define GB_TEST_QUANTIZE_CASES_H
 
 #include "algorithms/quantize/quantize.h"
-#include "runner/worker/reference.h"
+#include "measure/reference.h"
 #include "support/devices.h"
 #include "support/remembering.h"
 #include "support/test.h"

@@ -1,7 +1,7 @@
 pkg_check_modules(gmp REQUIRED IMPORTED_TARGET gmp>=6.2)
 
 add_library(gb_test_reduce STATIC checking.c matrices.c oracle.c)
-target_link_libraries(gb_test_reduce PUBLIC gb_algorithms gb_runner gb_test_devices
+target_link_libraries(gb_test_reduce PUBLIC gb_algorithms gb_run gb_test_devices
   PRIVATE PkgConfig::gmp)
 
 foreach(name cpu gpu_shape bounds public)

@@ -8,9 +8,9 @@
 
 #include "algorithms/reduce/variants.h"
 #include "base/numbers.h"
-#include "data/value.h"
+#include "io/value.h"
+#include "measure/diff.h"
 #include "oracle.h"
-#include "runner/worker/diff.h"
 #include "support/values.h"
 
 typedef struct {

@@ -2,7 +2,7 @@
 #include "algorithms/forest/forest.h"
 
 #include "algorithms/forest/engine.h"
-#include "data/file_params.h"
+#include "io/file_params.h"
 
 static const gb_param params[] = {
     {.name = "n",

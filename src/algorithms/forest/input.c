@@ -9,8 +9,8 @@
 #include "algorithms/forest/forest.h"
 #include "base/list.h"
 #include "base/numbers.h"
-#include "data/file_params.h"
-#include "data/value.h"
+#include "io/file_params.h"
+#include "io/value.h"
 
 enum { GENERATOR_VERSION = 1, CLUSTERS_IN_CLASS = 2, MISLABELLED_ONE_IN = 50 };
 enum { CENTRE_STREAM, CLUSTER_STREAM, NOISE_STREAM, MISLABEL_STREAM };

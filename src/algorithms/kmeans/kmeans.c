@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "algorithms/kmeans/variants.h"
-#include "data/file_params.h"
+#include "io/file_params.h"
 #include "kmeans/digits.h"
 
 static const gb_param params[] = {

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "data/grow.h"
+#include "io/grow.h"
 
 gb_status lm_read_state(lm_reader *reader, const char *what, int size, double *state) {
     for (int i = 0; i < size; i++) {

@@ -10,7 +10,7 @@
 #include "algorithms/lm/poses.h"
 #include "base/list.h"
 #include "base/text.h"
-#include "data/excerpt.h"
+#include "io/excerpt.h"
 
 enum { NAMED_TAGS = 6 };
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "data/excerpt.h"
+#include "io/excerpt.h"
 
 static bool is_blank(char c) {
     return c == ' ' || c == '\t';

@@ -2,7 +2,7 @@
 #ifndef LM_WORDS_H
 #define LM_WORDS_H
 
-#include "data/lines.h"
+#include "io/lines.h"
 
 typedef struct {
     gb_lines lines;

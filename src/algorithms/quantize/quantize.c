@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "algorithms/quantize/engine.h"
-#include "data/file_params.h"
+#include "io/file_params.h"
 
 static const gb_param params[] = {
     {.name = "method",

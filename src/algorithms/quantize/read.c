@@ -4,8 +4,8 @@
 
 #include "algorithms/quantize/quantize.h"
 #include "base/text.h"
-#include "data/file_params.h"
-#include "data/read.h"
+#include "io/file_params.h"
+#include "io/read.h"
 
 enum { FINEST_SHARE = 1024 }; /* of the values' range */
 

@@ -7,8 +7,8 @@
 #include <gpubench/random.h>
 
 #include "algorithms/reduce/reduce.h"
-#include "data/file_params.h"
-#include "data/value.h"
+#include "io/file_params.h"
+#include "io/value.h"
 
 enum { GENERATOR_VERSION = 1 };
 enum { CANCELLING_ORDERS = 40 }; /* binary orders of magnitude */

@@ -1,6 +1,6 @@
 /* The tables that describe matrix sums to the runner. */
 #include "algorithms/reduce/variants.h"
-#include "data/file_params.h"
+#include "io/file_params.h"
 
 static const gb_param params[] = {
     {.name = "op",

@@ -1,0 +1,190 @@
+#include "io/columns.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/text.h"
+#include "io/cell.h"
+#include "io/excerpt.h"
+#include "io/lines.h"
+
+gb_columns gb_columns_new(int64_t count) {
+    return (gb_columns){.count = count,
+                        .names = gb_new(count, sizeof(char *)),
+                        .uses = gb_new(count, sizeof(gb_column_use))};
+}
+
+void gb_columns_free(gb_columns *columns) {
+    free(columns->names);
+    free(columns->uses);
+    gb_classes_free(&columns->classes);
+    *columns = (gb_columns){0};
+}
+
+int64_t gb_columns_kept(const gb_columns *columns) {
+    int64_t kept = 0;
+    for (int64_t column = 0; column < columns->count; column++)
+        kept +=
+            columns->uses[column] == GB_COLUMN_KEPT || columns->uses[column] == GB_COLUMN_CLASSES;
+    return kept;
+}
+
+static bool ignore_by_name(gb_columns *columns, const char *name,
+                           int (*compare)(const char *, const char *)) {
+    bool found = false;
+    for (int64_t column = 0; column < columns->count; column++) {
+        if (columns->names[column] && compare(columns->names[column], name) == 0) {
+            columns->uses[column] = GB_COLUMN_IGNORED;
+            found = true;
+        }
+    }
+    return found;
+}
+
+static gb_status fail_unknown_name(const gb_columns *columns, const char *name) {
+    const char **choices = gb_new(columns->count + 2, sizeof *choices);
+    size_t count = 0;
+    choices[count++] = "first";
+    choices[count++] = "last";
+    for (int64_t column = 0; column < columns->count; column++)
+        if (columns->names[column])
+            choices[count++] = columns->names[column];
+    gb_status status = gb_fail_unknown("column", name, choices, count);
+    free(choices);
+    if (count == 2)
+        gb_fail(status, "%s (the file has no header; columns also go by number, from 0)",
+                gb_error_message());
+    return status;
+}
+
+static gb_status find_by_position(const gb_columns *columns, const char *item, int64_t *found) {
+    int64_t column = gb_cell_count(item);
+    if (strcasecmp(item, "first") == 0)
+        column = 0;
+    if (strcasecmp(item, "last") == 0)
+        column = columns->count - 1;
+    if (column < 0)
+        return fail_unknown_name(columns, item);
+    if (column >= columns->count)
+        return gb_fail(GB_BAD_INPUT,
+                       "there is no column %" PRId64 "; they are numbered 0 to %" PRId64, column,
+                       columns->count - 1);
+    *found = column;
+    return GB_OK;
+}
+
+static gb_status ignore_by_position(gb_columns *columns, const char *item) {
+    int64_t column = 0;
+    if (find_by_position(columns, item, &column))
+        return gb_failure();
+    columns->uses[column] = GB_COLUMN_IGNORED;
+    return GB_OK;
+}
+
+/* A name may hold any of the separators, so each split is only made where no name matches. */
+static gb_status ignore_items(gb_columns *columns, const char *text, const char *separators) {
+    if (!*text || ignore_by_name(columns, text, strcmp) ||
+        ignore_by_name(columns, text, strcasecmp))
+        return GB_OK;
+    if (!*separators)
+        return ignore_by_position(columns, text);
+    char *list = gb_format("%s", text);
+    for (char *found = list; (found = strchr(found, *separators)); found++)
+        *found = ',';
+    gb_list items = gb_split_commas(list);
+    gb_status status = GB_OK;
+    size_t tried = 0;
+    while (!status && tried < items.count)
+        status = ignore_items(columns, ((char **)items.items)[tried++], separators + 1);
+    /* A misspelt name with a space in it is nearer to its column than any of its words. */
+    if (status && *separators == ' ' && tried == 1 && items.count > 1 &&
+        gb_cell_count(*(char **)items.items) < 0)
+        status = fail_unknown_name(columns, text);
+    gb_free_texts(&items);
+    free(list);
+    return status;
+}
+
+/* Gives the count of the columns of that name, and the last of them. */
+static int64_t find_by_name(const gb_columns *columns, const char *name,
+                            int (*compare)(const char *, const char *), int64_t *found) {
+    int64_t matches = 0;
+    for (int64_t column = 0; column < columns->count; column++) {
+        if (columns->names[column] && compare(columns->names[column], name) == 0) {
+            *found = column;
+            matches++;
+        }
+    }
+    return matches;
+}
+
+static gb_status choose_classes(gb_columns *columns, const char *label) {
+    int64_t column = 0, matches = find_by_name(columns, label, strcmp, &column);
+    if (matches == 0)
+        matches = find_by_name(columns, label, strcasecmp, &column);
+    if (matches == 0 && find_by_position(columns, label, &column))
+        return gb_failure();
+    if (matches > 1)
+        return gb_fail(GB_BAD_INPUT, "%s is not the only one of that name; give its number",
+                       gb_columns_label(columns, column).text);
+    if (columns->uses[column] == GB_COLUMN_IGNORED)
+        return gb_fail(GB_BAD_INPUT, "%s is left out by ignore; name another column of classes",
+                       gb_columns_label(columns, column).text);
+    columns->uses[column] = GB_COLUMN_CLASSES;
+    return GB_OK;
+}
+
+gb_status gb_columns_choose(gb_columns *columns, const gb_read_request *request) {
+    if (request->ignore && ignore_items(columns, request->ignore, ",+ "))
+        return gb_fail(GB_BAD_INPUT, "%s: ignore: %s", request->path, gb_error_message());
+    if (request->label && choose_classes(columns, request->label))
+        return columns->line
+                   ? gb_fail_at(request->path, columns->line, "label: %s", gb_error_message())
+                   : gb_fail(GB_BAD_INPUT, "%s: label: %s", request->path, gb_error_message());
+    if (gb_columns_kept(columns) == (request->label ? 1 : 0))
+        return gb_fail(GB_BAD_INPUT, "%s: no column of numbers is left to read", request->path);
+    return GB_OK;
+}
+
+gb_column_label gb_columns_label(const gb_columns *columns, int64_t column) {
+    gb_column_label label = {{0}};
+    gb_append_text(label.text, sizeof label.text, "column %" PRId64 " (", column);
+    if (columns->names[column])
+        gb_append_text(label.text, sizeof label.text, "\"%s\", ",
+                       gb_excerpt_of(columns->names[column]).text);
+    gb_append_text(label.text, sizeof label.text, "counting from 0)");
+    return label;
+}
+
+static void describe_classes(const gb_columns *columns, char note[GB_NOTE_SIZE]) {
+    for (int64_t column = 0; column < columns->count; column++) {
+        if (columns->uses[column] != GB_COLUMN_CLASSES)
+            continue;
+        gb_append_text(note, GB_NOTE_SIZE, "; %s has ", gb_columns_label(columns, column).text);
+        gb_classes_describe(&columns->classes, note);
+    }
+}
+
+void gb_columns_describe(const gb_columns *columns, char note[GB_NOTE_SIZE]) {
+    static const char *const reasons[] = {[GB_COLUMN_IGNORED] = "ignored",
+                                          [GB_COLUMN_INDEX] = "an index",
+                                          [GB_COLUMN_WITHOUT_NUMBERS] = "no numbers"};
+    enum { MOST_LISTED = 6 };
+    describe_classes(columns, note);
+    int64_t left_out = 0;
+    for (int64_t column = 0; column < columns->count; column++) {
+        if (columns->uses[column] == GB_COLUMN_KEPT || columns->uses[column] == GB_COLUMN_CLASSES ||
+            ++left_out > MOST_LISTED)
+            continue;
+        gb_append_text(note, GB_NOTE_SIZE, "%s column %" PRId64,
+                       left_out == 1 ? "; left out, counting from 0:" : ",", column);
+        if (columns->names[column])
+            gb_append_text(note, GB_NOTE_SIZE, " \"%s\"",
+                           gb_excerpt_of(columns->names[column]).text);
+        gb_append_text(note, GB_NOTE_SIZE, " (%s)", reasons[columns->uses[column]]);
+    }
+    if (left_out > MOST_LISTED)
+        gb_append_text(note, GB_NOTE_SIZE, " and %" PRId64 " more", left_out - MOST_LISTED);
+}

@@ -1,0 +1,129 @@
+#include "io/lines.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/list.h"
+#include "base/text.h"
+#include "io/bounds.h"
+
+enum { BLOCK_BYTES = 1 << 16, MAX_KEPT_BYTES = 4 * GB_MAX_LINE_BYTES };
+
+gb_status gb_fail_at(const char *path, int64_t line, const char *format, ...) {
+    char cause[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+    return gb_fail(GB_BAD_INPUT, "%s:%" PRId64 ": %s", path, line, cause);
+}
+
+static bool starts_with(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+static gb_status read_more(gb_lines *lines) {
+    if (!lines->keeps_start && lines->next > 0) {
+        lines->size -= lines->next;
+        memmove(lines->buffer, lines->buffer + lines->next, lines->size);
+        lines->next = 0;
+    }
+    if (lines->size > MAX_KEPT_BYTES)
+        return gb_fail(GB_BAD_INPUT, "%s: no table starts within the first %s", lines->stream->path,
+                       gb_bytes_text(MAX_KEPT_BYTES).text);
+    if (lines->size + BLOCK_BYTES >= lines->capacity) {
+        size_t capacity = 2 * (lines->size + BLOCK_BYTES);
+        char *buffer = realloc(lines->buffer, capacity);
+        if (!buffer)
+            return gb_fail(GB_FAILED, "cannot read %s: out of memory", lines->stream->path);
+        lines->buffer = buffer;
+        lines->capacity = capacity;
+    }
+    size_t got = 0;
+    if (gb_stream_read(lines->stream, lines->buffer + lines->size, BLOCK_BYTES, &got))
+        return gb_failure();
+    lines->size += got;
+    lines->buffer[lines->size] = '\0';
+    lines->has_ended = got < BLOCK_BYTES;
+    return GB_OK;
+}
+
+/* Reads on until the buffer holds the next line and all of its end. */
+static gb_status find_line_end(gb_lines *lines, size_t *length) {
+    for (*length = 0;;) {
+        *length += strcspn(lines->buffer + lines->next + *length, "\r\n");
+        if (*length > GB_MAX_LINE_BYTES)
+            return gb_fail_at(lines->stream->path, lines->number + 1,
+                              "the line is longer than the limit of %s",
+                              gb_bytes_text(GB_MAX_LINE_BYTES).text);
+        size_t end = lines->next + *length;
+        if (end < lines->size && lines->buffer[end] == '\0')
+            return gb_fail_at(
+                lines->stream->path, lines->number + 1,
+                "a NUL byte shows that this is not UTF-8 text; unpack a zip or tar archive, save a "
+                "spreadsheet as CSV, and name a binary file .fvecs, .bin or .f32");
+        if (end + 1 < lines->size || lines->has_ended)
+            return GB_OK;
+        if (read_more(lines))
+            return gb_failure();
+    }
+}
+
+gb_status gb_lines_next(gb_lines *lines, gb_line *line) {
+    *line = (gb_line){0};
+    if (!lines->buffer) {
+        lines->capacity = 2 * BLOCK_BYTES;
+        lines->buffer = gb_new(lines->capacity, 1);
+        if (read_more(lines))
+            return gb_failure();
+    }
+    if (lines->number == 0 &&
+        (starts_with(lines->buffer, "\xff\xfe") || starts_with(lines->buffer, "\xfe\xff")))
+        return gb_fail(GB_BAD_INPUT, "%s is UTF-16 text; save it as UTF-8", lines->stream->path);
+    size_t length = 0;
+    if (find_line_end(lines, &length))
+        return gb_failure();
+    for (; starts_with(lines->buffer + lines->next, "\xef\xbb\xbf"); length -= 3)
+        lines->next += 3;
+    if (lines->next == lines->size)
+        return GB_OK;
+    *line = (gb_line){.text = lines->buffer + lines->next, .length = length};
+    lines->next += length;
+    lines->ends_in_number =
+        lines->next == lines->size && strchr("0123456789.", line->text[length - 1]);
+    lines->next += lines->buffer[lines->next] == '\r';
+    lines->next += lines->buffer[lines->next] == '\n';
+    lines->number++;
+    return GB_OK;
+}
+
+void gb_lines_rewind(gb_lines *lines) {
+    lines->next = 0;
+    lines->number = 0;
+}
+
+void gb_lines_free(gb_lines *lines) {
+    free(lines->buffer);
+    *lines = (gb_lines){0};
+}
+
+gb_status gb_lines_check_gap(const gb_lines *lines, int64_t since) {
+    if (lines->number - since <= GB_MAX_SKIPPED_LINES + 1)
+        return GB_OK;
+    return gb_fail_at(lines->stream->path, lines->number,
+                      "more than the limit of %d lines in a row hold no values",
+                      GB_MAX_SKIPPED_LINES);
+}
+
+void gb_lines_describe(const gb_lines *lines, int64_t comments, char note[GB_NOTE_SIZE]) {
+    if (comments > 0)
+        gb_append_text(note, GB_NOTE_SIZE, "; skipped %" PRId64 " comment line%s", comments,
+                       comments == 1 ? "" : "s");
+    if (lines->ends_in_number)
+        gb_append_text(note, GB_NOTE_SIZE,
+                       "; line %" PRId64 " has no end, so its last number may be cut short",
+                       lines->number);
+}

@@ -1,0 +1,140 @@
+#include "measure/bounds.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/numbers.h"
+#include "measure/diff.h"
+#include "measure/inputs.h"
+#include "measure/send.h"
+
+enum { OUTPUT_TILE = 256, TILES_OF_INPUT = 256 };
+
+double gb_strict_share(gb_type type) {
+    return type == GB_F32 ? 0x1p-14 : type == GB_F64 ? 0x1p-28 : 0;
+}
+
+static double magnitude_at(const gb_array *dense, int64_t index) {
+    double value = dense->type == GB_F32 ? ((const float *)dense->data)[index]
+                                         : ((const double *)dense->data)[index];
+    return isfinite(value) ? fabs(value) : 0;
+}
+
+static double mean_magnitude(const gb_array *dense) {
+    int64_t count = dense->rows * dense->cols;
+    double mean = 0;
+    for (int64_t i = 0; i < count; i++)
+        mean += magnitude_at(dense, i) / (double)count;
+    return mean;
+}
+
+static void tighten(const gb_array *expected, double *allowed) {
+    double typical = mean_magnitude(expected), share = gb_strict_share(expected->type);
+    for (int64_t i = 0; i < expected->rows * expected->cols; i++)
+        allowed[i] = fmin(allowed[i], share * fmax(typical, magnitude_at(expected, i)));
+}
+
+/* A tile whose values are negligible beside the rest, as in a softmax, may well be zeros. */
+static const char *try_zeros(const gb_array *expected, const double *allowed) {
+    int64_t count = expected->rows * expected->cols;
+    double typical = mean_magnitude(expected);
+    for (int64_t first = 0; first < count; first += OUTPUT_TILE) {
+        bool passes = true, matters = false;
+        for (int64_t i = first; i < gb_least(first + OUTPUT_TILE, count); i++) {
+            if (isinf(allowed[i]) && magnitude_at(expected, i) > 0)
+                return "any value";
+            passes &= magnitude_at(expected, i) <= allowed[i];
+            matters |= magnitude_at(expected, i) > typical / 2;
+        }
+        if (passes && matters)
+            return "zeros";
+    }
+    return NULL;
+}
+
+static const gb_array *first_real_input(const gb_case *problem) {
+    for (int i = 0; i < GB_MAX_INPUTS; i++)
+        if (problem->inputs[i].mapping && gb_strict_share(problem->inputs[i].array.type))
+            return &problem->inputs[i].array;
+    return NULL;
+}
+
+/* What a kernel would give that took a tile in the middle of the input for zeros. */
+static gb_status step_without_tile(const gb_trial *trial, const gb_array *input,
+                                   gb_outputs *outputs) {
+    const gb_case *problem = &trial->job->problem;
+    int64_t count = input->rows * input->cols, length = gb_parts_of(count, TILES_OF_INPUT);
+    size_t size = gb_type_size(input->type), bytes = length * size;
+    char *tile = (char *)input->data + (count - length) / 2 * size, *kept = gb_new(bytes, 1);
+    gb_status status = gb_swap_input_bytes(tile, kept, bytes);
+    if (!status) {
+        trial->reference->start(problem, outputs->arrays);
+        /* A reference that refuses such an input leaves an answer that no bound passes. */
+        trial->reference->step(problem, outputs->arrays);
+        status = gb_swap_input_bytes(tile, kept, bytes);
+    }
+    free(kept);
+    return status;
+}
+
+static bool passes(const gb_array *got, const gb_array *expected, const double *allowed) {
+    gb_diff_record diff;
+    gb_diff_arrays(got, expected, allowed, &diff);
+    return diff.mismatches == 0;
+}
+
+static void judge_dropped_tile(gb_trial *trial, const gb_outputs *dropped) {
+    const gb_array *expected = trial->expected.arrays;
+    for (int i = 0; i < dropped->count; i++)
+        if (trial->seen.arrays[i].data &&
+            !passes(&dropped->arrays[i], &expected[i], trial->review.allowed[i]))
+            return;
+    for (int i = 0; i < dropped->count; i++) {
+        int64_t count = expected[i].rows * expected[i].cols;
+        if (!trial->review.allowed[i] || trial->passed_by_bound[i])
+            continue;
+        double *strict = gb_new(count, sizeof *strict);
+        for (int64_t j = 0; j < count; j++)
+            strict[j] = INFINITY;
+        tighten(&expected[i], strict);
+        if (!passes(&dropped->arrays[i], &expected[i], strict))
+            trial->passed_by_bound[i] = "the answer for an input that lacks a tile";
+        free(strict);
+    }
+}
+
+static gb_status try_dropped_tile(gb_trial *trial) {
+    const gb_array *input = first_real_input(&trial->job->problem);
+    if (!input)
+        return GB_OK;
+    gb_outputs dropped;
+    bool failed =
+        gb_outputs_new(&trial->outline, &dropped) || step_without_tile(trial, input, &dropped);
+    if (!failed)
+        judge_dropped_tile(trial, &dropped);
+    gb_outputs_free(&dropped);
+    return failed ? gb_failure() : GB_OK;
+}
+
+/* Where the reference follows the variant, only the state is sure to be far from zero. */
+gb_status gb_try_bounds(gb_trial *trial) {
+    bool follows = trial->reference->follow, has_bounds = false;
+    for (int i = 0; i < trial->got.count; i++) {
+        const double *allowed = trial->review.allowed[i];
+        if (!allowed || (follows && !trial->outline.outputs[i].is_state))
+            continue;
+        has_bounds = true;
+        trial->passed_by_bound[i] = try_zeros(&trial->expected.arrays[i], allowed);
+        if (trial->passed_by_bound[i] && *trial->job->exact_digest.hex && trial->is_thorough)
+            gb_send_note("the bound on %s would pass %s, so an exact input decided",
+                         trial->outline.outputs[i].name, trial->passed_by_bound[i]);
+    }
+    return has_bounds && !follows && !*trial->job->exact_digest.hex ? try_dropped_tile(trial)
+                                                                    : GB_OK;
+}
+
+void gb_tighten_bounds(gb_trial *trial) {
+    for (int i = 0; i < trial->got.count && !*trial->job->exact_digest.hex; i++)
+        if (trial->passed_by_bound[i] && trial->review.allowed[i])
+            tighten(&trial->expected.arrays[i], trial->review.allowed[i]);
+}

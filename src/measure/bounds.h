@@ -1,0 +1,17 @@
+/* A bound that passes outputs which are known to be wrong says nothing of the one it is given. */
+#ifndef GB_MEASURE_BOUNDS_H
+#define GB_MEASURE_BOUNDS_H
+
+#include "measure/trial.h"
+
+/* Tries the bounds of the first iteration's review, and fills in passed_by_bound. */
+gb_status gb_try_bounds(gb_trial *trial);
+
+/* Holds the outputs whose bounds failed that to the runner's own, unless an exact input will decide
+ * in their place. */
+void gb_tighten_bounds(gb_trial *trial);
+
+/* The runner's own bound, as a share of a typical element. It is 0 for integers. */
+double gb_strict_share(gb_type type);
+
+#endif

@@ -1,0 +1,88 @@
+#include "measure/diagnose.h"
+
+#include "base/host.h"
+#include "base/text.h"
+#include "measure/send.h"
+
+static const int64_t most_nanoseconds = 2000000000;
+
+static gb_status run_again(gb_trial *trial, int suspect, gb_digest *digest) {
+    bool is_last = false;
+    if (gb_device_zero_suspect(trial->device, suspect) ||
+        gb_run_untimed(trial, trial->wrong_iterations, false) ||
+        gb_trial_read_after(trial, trial->wrong_iterations, &is_last))
+        return gb_failure();
+    *digest = trial->digest;
+    return GB_OK;
+}
+
+/* Whether zeros in its place change the outputs, in a way that is no mere scatter. */
+static gb_status try_suspect(gb_trial *trial, int suspect, gb_digest usual, bool *matters) {
+    gb_digest changed = usual, again = usual, unchanged = usual;
+    if (run_again(trial, suspect, &changed) ||
+        (!gb_digest_equal(changed, usual) &&
+         (run_again(trial, GB_NO_SUSPECT, &unchanged) || run_again(trial, suspect, &again))))
+        return gb_failure();
+    *matters = !gb_digest_equal(changed, usual) && gb_digest_equal(changed, again) &&
+               gb_digest_equal(unchanged, usual);
+    return GB_OK;
+}
+
+/* Two suspects may hide each other, and then only the kind is named. */
+static gb_status find_suspect(gb_trial *trial, gb_digest usual, gb_finding *cause) {
+    int64_t deadline = gb_now() + most_nanoseconds;
+    bool matters = false;
+    for (int i = 0; i < gb_device_suspects(trial->device) && !matters && gb_now() < deadline; i++) {
+        *cause = gb_device_accuse(trial->device, i);
+        if (*cause->text && try_suspect(trial, i, usual, &matters))
+            return gb_failure();
+    }
+    if (!matters)
+        gb_copy_text(cause->text, sizeof cause->text,
+                     "out-of-bounds read or uninitialised memory: the result depends on garbage "
+                     "around or in its buffers");
+    return GB_OK;
+}
+
+static bool is_known_right(const gb_trial *trial, gb_digest digest) {
+    return trial->is_on_second_input ? gb_digest_equal(digest, trial->job->exact_digest)
+                                     : gb_digest_equal(digest, trial->first_digest) ||
+                                           gb_digest_equal(digest, trial->accepted_digest);
+}
+
+static gb_status find_cause(gb_trial *trial, gb_finding *cause) {
+    bool is_late = trial->repetitions > 0;
+    gb_digest usual, again, among_zeros;
+    if (gb_inspect_memory(trial, cause))
+        return gb_failure();
+    if (*cause->text || trial->checking_nanoseconds > most_nanoseconds)
+        return GB_OK;
+    if (run_again(trial, GB_NO_SUSPECT, &usual) || run_again(trial, GB_NO_SUSPECT, &again) ||
+        run_again(trial, GB_ALL_SUSPECTS, &among_zeros))
+        return gb_failure();
+    if (is_late && (is_known_right(trial, usual) || is_known_right(trial, again))) {
+        gb_copy_text(cause->text, sizeof cause->text, "rare fault: other calls are right");
+        return GB_OK;
+    }
+    if (gb_digest_equal(usual, again) && !gb_digest_equal(usual, among_zeros) &&
+        find_suspect(trial, usual, cause))
+        return gb_failure();
+    bool is_garbage_to_blame = *cause->text && is_known_right(trial, among_zeros);
+    if (is_late && !trial->is_on_second_input && !is_garbage_to_blame)
+        gb_copy_text(cause->text, sizeof cause->text,
+                     "skipped work: it was right at first, and later calls do less or count on "
+                     "what an earlier one left");
+    return GB_OK;
+}
+
+/* The verdict has been sent, so a failure here costs only the cause. */
+gb_status gb_diagnose(gb_trial *trial) {
+    if (!trial->wrong_iterations || !trial->is_audited)
+        return GB_OK;
+    gb_send_phase("looking for the cause");
+    gb_be_lenient(trial, true);
+    gb_finding cause = {""};
+    if (!find_cause(trial, &cause) && *cause.text)
+        gb_send_cause(cause.text);
+    return GB_OK;
+}

@@ -1,0 +1,95 @@
+#include "measure/dump.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/files.h"
+#include "base/text.h"
+
+enum { PREFIX_SIZE = 10, HEADER_SIZE = 128 };
+
+static void write_rows(FILE *file, const gb_array *array) {
+    if (gb_array_is_dense(array)) {
+        fwrite(array->data, 1, gb_array_bytes(array), file);
+        return;
+    }
+    void *dense = gb_new(array->cols, gb_type_size(array->type));
+    for (int64_t i = 0; i < array->rows; i++) {
+        gb_array row = gb_array_rows(array, i, 1);
+        gb_array_pack(&row, dense);
+        fwrite(dense, 1, gb_array_bytes(&row), file);
+    }
+    free(dense);
+}
+
+static bool write_npy(FILE *file, const gb_array *array) {
+    gb_array columns = gb_matrix(array->type, array->cols, array->rows);
+    columns.data = array->data;
+    bool by_columns =
+        !gb_array_is_dense(array) && array->row_stride == 1 && array->col_stride == array->rows;
+    char header[HEADER_SIZE] = "";
+    gb_append_text(header, sizeof header,
+                   "{'descr': '<%c%zu', 'fortran_order': %s, 'shape': (%" PRId64 ",",
+                   gb_type_name(array->type)[0], gb_type_size(array->type),
+                   by_columns ? "True" : "False", array->rows);
+    if (!array->is_vector)
+        gb_append_text(header, sizeof header, " %" PRId64, array->cols);
+    gb_append_text(header, sizeof header, "), }");
+    const unsigned char prefix[PREFIX_SIZE] = {
+        0x93, 'N', 'U', 'M', 'P', 'Y', 1, 0, HEADER_SIZE - PREFIX_SIZE, 0};
+    fwrite(prefix, 1, sizeof prefix, file);
+    fprintf(file, "%-*s\n", HEADER_SIZE - PREFIX_SIZE - 1, header);
+    write_rows(file, by_columns ? &columns : array);
+    bool failed = ferror(file);
+    return fclose(file) == 0 && !failed;
+}
+
+gb_status gb_dump_array(const char *folder, const char *name, const gb_array *array) {
+    if (gb_make_folders(folder))
+        return gb_failure();
+    char *path = gb_format("%s/%s.npy", folder, name);
+    FILE *file = fopen(path, "wbe");
+    gb_status status = GB_OK;
+    if (!file || !write_npy(file, array))
+        status = gb_fail(GB_FAILED, "cannot write %s: %s", path, strerror(errno));
+    free(path);
+    return status;
+}
+
+typedef struct {
+    const gb_case *problem;
+    const gb_case_file *file;
+} text_file;
+
+static bool write_text(const char *path, const void *context) {
+    const text_file *text = context;
+    FILE *file = fopen(path, "we");
+    if (!file)
+        return false;
+    text->file->print(text->problem, file);
+    bool failed = ferror(file);
+    return fclose(file) == 0 && !failed;
+}
+
+gb_status gb_dump_case_file(const char *folder, const gb_case *problem, const gb_case_file *file) {
+    if (!file->print)
+        return gb_dump_array(folder, file->role, &file->array);
+    char *path = gb_format("%s/%s.%s", folder, file->role, file->extension);
+    gb_status status = gb_replace_file(path, write_text, &(text_file){problem, file});
+    free(path);
+    return status;
+}
+
+gb_status gb_dump_legends(const char *folder, const gb_algorithm *algorithm,
+                          const gb_case *problem) {
+    gb_case_file files[GB_MAX_FILES] = {0};
+    if (algorithm->list_legends)
+        algorithm->list_legends(problem, files);
+    for (int i = 0; i < GB_MAX_FILES && files[i].role; i++)
+        if (gb_dump_case_file(folder, problem, &files[i]))
+            return gb_failure();
+    return GB_OK;
+}

@@ -1,0 +1,62 @@
+#include "measure/inputs.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+static gb_status fail_to_map(size_t bytes) {
+    return gb_fail(GB_UNSUPPORTED, "cannot map %s of input: %s", gb_bytes_text((double)bytes).text,
+                   strerror(errno));
+}
+
+static gb_status show_inputs(const gb_input *inputs, const gb_input *others) {
+    for (int i = 0; i < GB_MAX_INPUTS; i++)
+        if (inputs[i].mapping &&
+            mmap(inputs[i].mapping, inputs[i].mapped_bytes, PROT_READ, MAP_PRIVATE | MAP_FIXED,
+                 others[i].descriptor, 0) == MAP_FAILED)
+            return fail_to_map(inputs[i].mapped_bytes);
+    return GB_OK;
+}
+
+gb_status gb_show_case(const gb_case *problem, const gb_case *other) {
+    return show_inputs(problem->inputs, other->inputs)
+               ? gb_failure()
+               : show_inputs(problem->derived, other->derived);
+}
+
+/* On a huge page's boundary, as the kernel would place a large mapping. */
+static gb_status reserve(gb_input *inputs) {
+    const size_t huge = 2 << 20;
+    for (gb_input *input = inputs; input < inputs + GB_MAX_INPUTS; input++) {
+        if (!input->mapping)
+            continue;
+        size_t offset = (uintptr_t)input->array.data - (uintptr_t)input->mapping;
+        char *room = mmap(NULL, input->mapped_bytes + 2 * huge, PROT_READ,
+                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        if (room == MAP_FAILED)
+            return fail_to_map(input->mapped_bytes);
+        input->mapping = room + huge - (uintptr_t)room % huge;
+        input->array.data = (char *)input->mapping + offset;
+    }
+    return GB_OK;
+}
+
+gb_status gb_map_case(gb_case *problem) {
+    return reserve(problem->inputs) || reserve(problem->derived) ? gb_failure()
+                                                                 : gb_show_case(problem, problem);
+}
+
+gb_status gb_swap_input_bytes(char *place, char *other, size_t bytes) {
+    size_t before = (uintptr_t)place % (size_t)sysconf(_SC_PAGESIZE);
+    if (mprotect(place - before, before + bytes, PROT_READ | PROT_WRITE))
+        return fail_to_map(bytes);
+    for (size_t i = 0; i < bytes; i++) {
+        char kept = place[i];
+        place[i] = other[i];
+        other[i] = kept;
+    }
+    return mprotect(place - before, before + bytes, PROT_READ) ? fail_to_map(bytes) : GB_OK;
+}

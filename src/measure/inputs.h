@@ -1,0 +1,16 @@
+/* A case's inputs in a worker: read-only, and replaceable at the same addresses. */
+#ifndef GB_MEASURE_INPUTS_H
+#define GB_MEASURE_INPUTS_H
+
+#include <gpubench/algorithm.h>
+
+/* Maps them from their descriptors, as gb_device_audit wants them. */
+gb_status gb_map_case(gb_case *problem);
+
+/* Puts the values of another case with the same layout in their place, or their own again. */
+gb_status gb_show_case(const gb_case *problem, const gb_case *other);
+
+/* Swaps bytes of a mapped input with those at `other`, for this process alone. */
+gb_status gb_swap_input_bytes(char *place, char *other, size_t bytes);
+
+#endif

@@ -1,0 +1,99 @@
+/* What passes between the runner and a worker. Both are the same program, so structures travel as
+ * they are. The job arrives in a file, and messages go back through a pipe. */
+#ifndef GB_MEASURE_PROTOCOL_H
+#define GB_MEASURE_PROTOCOL_H
+
+#include <limits.h>
+
+#include <gpubench/algorithm.h>
+
+#include "base/digest.h"
+#include "base/used_settings.h"
+#include "store/records.h"
+
+typedef struct {
+    bool check_only, flushes_cache, recompiles;
+    int repetitions; /* a fixed count, or 0 to stop by precision and budget */
+    double budget;   /* seconds for one process's repetitions and their checks */
+} gb_timing_rules;
+
+typedef enum {
+    GB_JOB_LIST,    /* a backend's devices */
+    GB_JOB_ANSWERS, /* the reference's digests and metrics */
+    GB_JOB_MEASURE,
+    /* These only show that a plug-in comes back from it: */
+    GB_JOB_LOAD,
+    GB_JOB_PREPARE, /* making a case's input */
+} gb_job_kind;
+
+/* What the reference gives. The digests follow it: of the outputs that each iteration has. */
+typedef struct {
+    gb_metric metrics[GB_MAX_METRICS];
+    int iterations;
+    gb_digest digests[];
+} gb_answers;
+
+static inline size_t gb_answers_size(int iterations) {
+    return sizeof(gb_answers) + iterations * sizeof(gb_digest);
+}
+
+/* For GB_JOB_MEASURE, the case's gb_answers follow in the file. */
+typedef struct {
+    gb_job_kind kind;
+    int channel; /* the pipe's descriptor */
+    gb_device_info device;
+    char algorithm[64], variant[64];
+    gb_case problem;        /* its descriptors are inherited; its pointers give only offsets */
+    gb_case second;         /* other values in the same layout; its first input is zeroed if none */
+    gb_digest exact_digest; /* of the first iteration on those, if every variant must give it */
+    gb_values settings;
+    gb_digest tuned_kernels; /* if set, the worker gives up once it has compiled any others */
+    gb_timing_rules rules;
+    int process;
+    /* These may be empty. */
+    char kernel_folder[PATH_MAX], dump_folder[PATH_MAX], repro_folder[PATH_MAX];
+    char cache_folder[PATH_MAX]; /* in place of the user's */
+    char input[PATH_MAX], algorithm_plugin[PATH_MAX], variant_plugin[PATH_MAX];
+} gb_job;
+
+static inline bool gb_is_plugins(const gb_job *job) {
+    return *job->algorithm_plugin || *job->variant_plugin;
+}
+
+typedef struct {
+    gb_digest digest, kernel_digest;
+    char kernel_options[1024];
+    gb_used_settings used;
+    int iterations;
+    double transfer_bytes;
+} gb_facts;
+
+typedef struct {
+    gb_result result;
+    char message[8192];
+} gb_verdict;
+
+typedef enum {
+    GB_SENT_PHASE,   /* text: what the worker is about to do */
+    GB_SENT_DEVICE,  /* gb_device_info */
+    GB_SENT_ANSWERS, /* gb_answers */
+    GB_SENT_FACTS,
+    GB_SENT_PROCESS, /* these five carry the store's records */
+    GB_SENT_REPETITION,
+    GB_SENT_DATAPOINT,
+    GB_SENT_DIFF,
+    GB_SENT_METRIC,
+    GB_SENT_REPLACEMENT, /* text: a file of the kernel folder that was compiled */
+    GB_SENT_NOTE,        /* these three are as send.h describes them */
+    GB_SENT_CAUSE,
+    GB_SENT_LENIENCY,
+    GB_SENT_VERDICT, /* sent as soon as it is known; a worker that sends none has crashed */
+} gb_message_kind;
+
+/* The payload follows. */
+typedef struct {
+    gb_message_kind kind;
+    uint32_t size;
+} gb_message_header;
+
+#endif

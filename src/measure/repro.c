@@ -1,0 +1,91 @@
+#include "measure/repro.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "measure/dump.h"
+
+static void print_values(const char *heading, const gb_values *values, FILE *out) {
+    fputs(heading, out);
+    for (int i = 0; i < values->count; i++)
+        fprintf(out, " %s=%s", values->items[i].name, values->items[i].text);
+    fputc('\n', out);
+}
+
+static gb_status describe(const gb_job *job) {
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    const gb_device_info *device = &job->device;
+    fprintf(out, "algorithm: %s\nvariant: %s\n", job->algorithm, job->variant);
+    print_values("parameters:", &job->problem.params, out);
+    print_values("settings:", &job->settings, out);
+    fprintf(out, "device: %s, %s\nplatform: %s\ndriver: %s\ncompiler: %s\n\n", device->id,
+            device->name, device->platform, device->driver, device->compiler);
+    fputs("trace.txt      each program's compiler options, and each command in order\n"
+          "program-N.*    the source as it was compiled, with its defines and includes\n"
+          "inputs/        the case's data, and what was derived from it\n"
+          "expected/      the reference's final outputs\n"
+          "first-wrong/   if a check failed, that iteration's outputs, and the expected ones\n",
+          out);
+    fclose(out);
+    char *path = gb_format("%s/README.txt", job->repro_folder);
+    gb_status status = gb_write_file(path, text, size);
+    free(path);
+    free(text);
+    return status;
+}
+
+static gb_status dump_inputs(const gb_job *job, const char *kind, const gb_input *inputs) {
+    char *folder = gb_format("%s/inputs", job->repro_folder);
+    gb_status status = GB_OK;
+    for (int i = 0; i < GB_MAX_INPUTS && !status; i++) {
+        char name[32];
+        snprintf(name, sizeof name, "%s-%d", kind, i);
+        if (inputs[i].mapping)
+            status = gb_dump_array(folder, name, &inputs[i].array);
+    }
+    free(folder);
+    return status;
+}
+
+/* Those of the outputs that `present` has. */
+static gb_status dump_outputs(const gb_trial *trial, const char *name, const gb_outputs *outputs,
+                              const gb_outputs *present) {
+    char *folder = gb_format("%s/%s", trial->job->repro_folder, name);
+    gb_status status = GB_OK;
+    for (int i = 0; i < outputs->count && !status; i++)
+        if (present->arrays[i].data)
+            status = gb_dump_array(folder, trial->outline.outputs[i].name, &outputs->arrays[i]);
+    free(folder);
+    return status;
+}
+
+gb_status gb_repro_case(gb_trial *trial) {
+    const gb_job *job = trial->job;
+    if (!*job->repro_folder)
+        return GB_OK;
+    if (describe(job) || dump_inputs(job, "input", job->problem.inputs) ||
+        dump_inputs(job, "derived", job->problem.derived))
+        return gb_failure();
+    trial->reference->start(&job->problem, trial->expected.arrays);
+    for (int i = 0; i < trial->outline.iterations; i++) {
+        if (trial->reference->step(&job->problem, trial->expected.arrays))
+            return gb_failure();
+        if (trial->reference->is_finished &&
+            trial->reference->is_finished(&job->problem, trial->expected.arrays))
+            break;
+    }
+    return dump_outputs(trial, "expected", &trial->expected, &trial->expected);
+}
+
+/* The wrong result is the news, so a failure to write is only mentioned. */
+void gb_repro_mismatch(const gb_trial *trial) {
+    if (*trial->job->repro_folder &&
+        (dump_outputs(trial, "first-wrong/got", &trial->seen, &trial->seen) ||
+         dump_outputs(trial, "first-wrong/expected", &trial->expected, &trial->seen)))
+        fprintf(stderr, "gpubench: %s\n", gb_error_message());
+}

@@ -1,0 +1,128 @@
+#include "measure/strays.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/numbers.h"
+#include "measure/send.h"
+
+enum {
+    ATTEMPTS = 5,                 /* another process may take the GPU between two events */
+    SLACK_NANOSECONDS = 1500,     /* above the events' jitter */
+    LEAST_WORK_NANOSECONDS = 500, /* what any launch adds to an empty command */
+};
+
+typedef struct {
+    gb_watch watch;
+    int64_t longest; /* command */
+    bool was_held;   /* to the end */
+} sighting;
+
+static gb_status do_nothing(void *context, void *stream) {
+    (void)context, (void)stream;
+    return GB_OK;
+}
+
+static gb_status queue_work(gb_trial *trial, bool is_control) {
+    if (is_control)
+        return gb_call(trial->device, (gb_step){.stage = "control"}, do_nothing, NULL);
+    return gb_trial_iterate(trial, 0, trial->iterations, NULL);
+}
+
+static gb_status watch(gb_trial *trial, bool is_control, sighting *seen) {
+    gb_device *device = trial->device;
+    bool holds = gb_may_hold(trial);
+    *seen = (sighting){0};
+    /* The last two events must not be parted by the host, so they are held in any case. */
+    if (gb_trial_restart(trial) || (holds && gb_device_hold(device, true)) ||
+        gb_device_start_watch(device) || queue_work(trial, is_control) ||
+        (!holds && gb_device_hold(device, true)) || gb_device_end_watch(device, &seen->watch))
+        return gb_failure();
+    seen->was_held = holds && !seen->watch.has_started;
+    trial->waits_for_host |= holds && !seen->was_held && !is_control;
+    gb_list timeline = {.item_size = sizeof(gb_timed_step)};
+    gb_status status = gb_device_collect(device, &timeline);
+    for (size_t i = 0; i < timeline.count; i++) {
+        gb_interval interval = ((gb_timed_step *)timeline.items)[i].interval;
+        seen->longest = gb_most(seen->longest, interval.end - interval.start);
+    }
+    gb_list_free(&timeline);
+    return status;
+}
+
+/* Joining our streams takes some 25 us, which hides a shorter stray. That shows as emptiness. */
+static const char *fault_of(const sighting *seen, const sighting *control) {
+    if (seen->watch.stray_ns > control->watch.stray_ns + SLACK_NANOSECONDS)
+        return "work ran on another stream than the one that gb_call gave it, and would not be "
+               "timed";
+    if (seen->was_held && seen->longest < control->longest + LEAST_WORK_NANOSECONDS)
+        return "the stream that gb_call gave it stayed empty, so its work ran on another stream or "
+               "the host, and would not be timed";
+    return NULL;
+}
+
+gb_status gb_check_streams(gb_trial *trial) {
+    if (!gb_device_totals_of(trial->device)->native_calls || !gb_device_can_watch(trial->device))
+        return GB_OK;
+    gb_send_phase("looking for work on other streams");
+    const char *fault = NULL;
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+        bool could_hold = gb_may_hold(trial);
+        sighting control = {0}, seen = {0};
+        if (watch(trial, true, &control) || watch(trial, false, &seen))
+            return gb_failure();
+        fault = fault_of(&seen, &control);
+        /* One that turned out to wait for the device is watched again, as it will be timed. */
+        if (!fault && could_hold == gb_may_hold(trial))
+            return GB_OK;
+    }
+    if (fault)
+        gb_declare_wrong(trial, "stray work: %s", fault);
+    return GB_OK;
+}
+
+/* ---- Threads ---- */
+
+static const gb_device *watched;
+static struct sigaction earlier_action;
+
+/* The process ends here, so it may call what a handler should not. */
+static void on_fault(int number, siginfo_t *about, void *context) {
+    (void)context;
+    gb_finding finding = gb_device_explain_access(watched, about->si_addr);
+    if (*finding.text) {
+        gb_send_verdict(GB_RESULT_WRONG, finding.text);
+        _exit(0);
+    }
+    sigaction(number, &earlier_action, NULL);
+    if (about->si_code <= 0) /* it was sent, and so would not come again by itself */
+        raise(number);
+}
+
+void gb_explain_faults(const gb_device *device) {
+    if (device && !watched)
+        sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO},
+                  &earlier_action);
+    else if (!device && watched)
+        sigaction(SIGSEGV, &earlier_action, NULL);
+    watched = device;
+}
+
+int gb_count_threads(void) {
+    struct stat tasks = {0};
+    stat("/proc/self/task", &tasks);
+    return (int)tasks.st_nlink;
+}
+
+/* A pool's thread wakes within a millisecond. A new one is waited for until it ends. */
+void gb_wait_for_stray_threads(gb_device *device, int threads_before) {
+    enum { MOST_MILLISECONDS = 50 };
+    gb_device_seal(device, true);
+    int waited = 0;
+    do
+        poll(NULL, 0, 1);
+    while (++waited < MOST_MILLISECONDS && gb_count_threads() > threads_before);
+    gb_device_seal(device, false);
+}

@@ -1,0 +1,195 @@
+/* The timing protocol, which docs/measuring.md describes. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/host.h"
+#include "base/numbers.h"
+#include "base/text.h"
+#include "device/sensors.h"
+#include "measure/send.h"
+#include "measure/strays.h"
+#include "stats/median.h"
+
+enum {
+    LEAST_REPETITIONS = 3,
+    LEAST_FOR_PRECISION = 10,
+    MOST_REPETITIONS = 1000,
+    MOST_DATAPOINTS = 100000,
+    MOST_HELD_COMMANDS = 256,    /* a driver's queue is finite, and a full one blocks the host */
+    LONG_NANOSECONDS = 50000000, /* for longer work the checking pass was warm-up enough */
+};
+
+/* Of the flush's rate. Stores that stay in the cache, or a narrower type, can reach twice that. */
+static const double most_of_bandwidth = 3;
+
+/* Of the median, for half the width of its interval. */
+static const double precision = 0.005;
+
+typedef struct {
+    int iterations;
+    bool flushes, seals;
+    gb_list timeline;       /* gb_timed_step */
+    size_t *iteration_ends; /* how many commands had been queued by then */
+    int64_t host_span;
+} repetition;
+
+bool gb_may_hold(const gb_trial *trial) {
+    return !trial->variant->waits_for_host && !trial->waits_for_host &&
+           trial->commands <= MOST_HELD_COMMANDS;
+}
+
+static int64_t span_of(const gb_list *timeline) {
+    int64_t span = 0;
+    for (size_t i = 0; i < timeline->count; i++)
+        span = gb_most(span, ((const gb_timed_step *)timeline->items)[i].interval.end);
+    return span;
+}
+
+/* The least of all repetitions counts, since other processes can only add to a time. */
+static void note_repetition(gb_trial *trial, const repetition *timed,
+                            const gb_device_totals *before) {
+    const gb_device_totals *after = gb_device_totals_of(trial->device);
+    gb_host_share now = {.span = span_of(&timed->timeline),
+                         .own = after->unseen_host_ns - before->unseen_host_ns,
+                         .calling = after->unseen_calls_ns - before->unseen_calls_ns,
+                         .calls = after->native_calls - before->native_calls};
+    trial->calls += timed->iterations;
+    gb_host_share *least = &trial->least;
+    if (trial->repetitions++ == 0)
+        *least = now;
+    else if (timed->iterations == trial->iterations)
+        *least = (gb_host_share){gb_least(least->span, now.span), gb_least(least->own, now.own),
+                                 gb_least(least->calling, now.calling), now.calls};
+}
+
+static gb_status run_repetition(gb_trial *trial, repetition *timed) {
+    gb_device *device = trial->device;
+    if (gb_trial_restart(trial) || (timed->flushes && gb_device_flush_cache(device)))
+        return gb_failure();
+    gb_device_totals before = *gb_device_totals_of(device);
+    int threads = timed->seals ? gb_count_threads() : 0;
+    bool holds = gb_may_hold(trial);
+    int64_t start = gb_now();
+    if ((holds && gb_device_hold(device, true)) ||
+        gb_trial_iterate(trial, 0, timed->iterations, timed->iteration_ends) ||
+        gb_device_hold(device, false) || gb_finish(device))
+        return gb_failure();
+    timed->host_span = gb_now() - start;
+    if (timed->seals)
+        gb_wait_for_stray_threads(device, threads);
+    timed->timeline.count = 0;
+    if (gb_device_collect(device, &timed->timeline))
+        return gb_failure();
+    note_repetition(trial, timed, &before);
+    return GB_OK;
+}
+
+gb_status gb_run_untimed(gb_trial *trial, int iterations, bool seals) {
+    repetition untimed = {
+        .iterations = iterations, .seals = seals, .timeline = {.item_size = sizeof(gb_timed_step)}};
+    gb_status status = run_repetition(trial, &untimed);
+    gb_list_free(&untimed.timeline);
+    return status;
+}
+
+static gb_repetition_record send_repetition(const gb_trial *trial, const repetition *timed,
+                                            int number, gb_sensor_reading sensors) {
+    gb_repetition_record record = {.process = trial->job->process,
+                                   .repetition = number,
+                                   .span = span_of(&timed->timeline),
+                                   .host_span = timed->host_span,
+                                   .believed = timed->timeline.count > 0,
+                                   .throttled = sensors.throttled,
+                                   .clock_mhz = sensors.clock_mhz,
+                                   .memory_clock_mhz = sensors.memory_clock_mhz,
+                                   .celsius = sensors.celsius};
+    const gb_timed_step *steps = timed->timeline.items;
+    int iteration = 0;
+    for (size_t i = 0; i < timed->timeline.count; i++) {
+        while (i >= timed->iteration_ends[iteration])
+            iteration++;
+        gb_interval interval = steps[i].interval;
+        gb_datapoint_record point = {.process = record.process,
+                                     .repetition = number,
+                                     .iteration = iteration,
+                                     .queue = steps[i].step.queue,
+                                     .chunk =
+                                         steps[i].step.has_chunk ? steps[i].step.chunk : GB_NONE,
+                                     .start = interval.start,
+                                     .duration = interval.end - interval.start};
+        gb_copy_text(point.stage, sizeof point.stage, steps[i].step.stage);
+        gb_send(GB_SENT_DATAPOINT, &point, sizeof point);
+        record.believed &= point.duration > 0 && interval.end <= timed->host_span;
+    }
+    gb_send(GB_SENT_REPETITION, &record, sizeof record);
+    return record;
+}
+
+/* NULL to go on. The spans are the believed ones. */
+static const char *reason_to_stop(const gb_trial *trial, int done, gb_list *spans, double seconds) {
+    const gb_timing_rules *rules = &trial->job->rules;
+    if (rules->repetitions)
+        return done == rules->repetitions ? "count" : NULL;
+    if (done < LEAST_REPETITIONS)
+        return NULL;
+    if (spans->count >= LEAST_FOR_PRECISION) {
+        gb_median so_far = gb_median_of(spans->items, spans->count);
+        if ((double)(so_far.high - so_far.low) <= 2 * precision * (double)so_far.median)
+            return "precise";
+    }
+    if (seconds >= rules->budget)
+        return "budget";
+    return done == MOST_REPETITIONS || done * trial->commands >= MOST_DATAPOINTS ? "count" : NULL;
+}
+
+static gb_status repeat(gb_trial *trial, repetition *timed, gb_list *spans, const char **reason) {
+    void *sensors = gb_sensors_open(trial->job->device.uuid);
+    gb_send_phase("warming up");
+    if (trial->checking_nanoseconds < LONG_NANOSECONDS && run_repetition(trial, timed))
+        return gb_failure();
+    int64_t start = gb_now();
+    for (int number = 0; !*reason && !trial->is_wrong; number++) {
+        gb_send_phase("timing repetition %d", number);
+        if (run_repetition(trial, timed))
+            return gb_failure();
+        gb_repetition_record record =
+            send_repetition(trial, timed, number, gb_sensors_read(sensors));
+        if (record.believed)
+            gb_list_add(spans, &record.span);
+        if (gb_check_repetition(trial, number))
+            return gb_failure();
+        *reason = reason_to_stop(trial, number + 1, spans, (double)(gb_now() - start) / 1e9);
+    }
+    return GB_OK;
+}
+
+/* Later iterations may find their data in the cache, so only one's bytes count. */
+static void check_speed(gb_trial *trial, gb_list *spans) {
+    double bandwidth = gb_device_totals_of(trial->device)->flush_rate;
+    if (spans->count == 0 || bandwidth == 0)
+        return;
+    double span = (double)gb_median_of(spans->items, spans->count).median;
+    double bytes = trial->outline.least_bytes / trial->outline.iterations;
+    if (bytes / span > most_of_bandwidth * bandwidth)
+        gb_declare_wrong(trial,
+                         "impossible speed: %s in %s from a cold cache is %.0f GB/s, and this "
+                         "device's memory gave %.0f; it skips work, or least_bytes is too large",
+                         gb_bytes_text(bytes).text, gb_duration_text(span).text, bytes / span,
+                         bandwidth);
+}
+
+gb_status gb_time_repetitions(gb_trial *trial, const char **stop_reason) {
+    repetition timed = {.iterations = trial->iterations,
+                        .flushes = trial->job->rules.flushes_cache,
+                        .timeline = {.item_size = sizeof(gb_timed_step)},
+                        .iteration_ends = gb_new(trial->iterations, sizeof(size_t))};
+    gb_list spans = {.item_size = sizeof(int64_t)};
+    *stop_reason = NULL;
+    gb_status status = repeat(trial, &timed, &spans, stop_reason);
+    if (!status && trial->is_audited)
+        check_speed(trial, &spans);
+    gb_list_free(&spans);
+    gb_list_free(&timed.timeline);
+    free(timed.iteration_ends);
+    return status;
+}

@@ -1,0 +1,149 @@
+#include "measure/trial.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/callback.h"
+#include "base/host.h"
+#include "base/text.h"
+#include "measure/send.h"
+
+void gb_declare_wrong(gb_trial *trial, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *message = gb_vformat(format, arguments);
+    va_end(arguments);
+    if (!trial->is_wrong)
+        gb_send_verdict(GB_RESULT_WRONG, message);
+    trial->is_wrong = true;
+    free(message);
+}
+
+void gb_be_lenient(const gb_trial *trial, bool is_lenient) {
+    int64_t seconds_so_far = (gb_now() - trial->started) / 1000000000;
+    gb_send_leniency(is_lenient ? 10 + 4 * (unsigned)seconds_so_far : 0);
+}
+
+static gb_status leave_variant(gb_trial *trial, gb_status status) {
+    gb_device_enter(trial->device, GB_IN_RUNNER);
+    return status;
+}
+
+void gb_trial_close(gb_trial *trial) {
+    if (trial->state && trial->variant->close)
+        trial->variant->close(trial->state);
+    free(trial->state);
+    trial->state = NULL;
+}
+
+gb_status gb_trial_open(gb_trial *trial) {
+    gb_trial_close(trial);
+    gb_device_clear(trial->device);
+    trial->state = gb_new(1, trial->variant->state_size);
+    trial->setup = (gb_setup){trial->device, &trial->job->problem, &trial->job->settings};
+    gb_device_enter(trial->device, GB_IN_OPEN);
+    return leave_variant(trial,
+                         GB_CALLBACK("open", trial->variant->open(trial->state, &trial->setup)))
+               ? gb_failure()
+               : gb_device_collect(trial->device, NULL);
+}
+
+/* The guard zones go through their patterns in the first few rounds. */
+static gb_status spoil_memory(gb_trial *trial) {
+    gb_finding damage = {""};
+    if (!trial->is_wrong && trial->rounds < GB_GUARD_PATTERNS &&
+        gb_device_check_guards(trial->device, true, &damage))
+        return gb_failure();
+    if (*damage.text)
+        gb_declare_wrong(trial, "%s", damage.text);
+    return gb_device_spoil(trial->device, trial->is_wrong ? trial->wrong_round : trial->rounds);
+}
+
+gb_status gb_trial_restart(gb_trial *trial) {
+    bool is_first = !gb_device_is_settled(trial->device);
+    if (trial->is_audited && !is_first && spoil_memory(trial))
+        return gb_failure();
+    trial->wrong_round = trial->is_wrong ? trial->wrong_round : trial->rounds;
+    trial->rounds++;
+    gb_device_enter(trial->device, GB_IN_RESTART);
+    if (leave_variant(trial, GB_CALLBACK("restart", trial->variant->restart(trial->state))) ||
+        gb_device_collect(trial->device, NULL))
+        return gb_failure();
+    return trial->is_audited && is_first ? gb_device_settle(trial->device) : GB_OK;
+}
+
+/* Each of the ends, which may be NULL, becomes the count of commands queued by then. */
+gb_status gb_trial_iterate(gb_trial *trial, int first, int end, size_t *iteration_ends) {
+    gb_status status = GB_OK;
+    gb_device_enter(trial->device, GB_IN_ITERATE);
+    for (int i = first; i < end && !status; i++) {
+        status = GB_CALLBACK("iterate", trial->variant->iterate(trial->state, i));
+        if (iteration_ends)
+            iteration_ends[i] = gb_device_pending(trial->device);
+    }
+    return leave_variant(trial, status);
+}
+
+static void poison(char *bytes, size_t size) {
+    const size_t block = 4 << 20;
+#pragma omp parallel for if (size > block)
+    for (size_t first = 0; first < size; first += block)
+        memset(bytes + first, 0xff, size - first < block ? size - first : block);
+}
+
+gb_status gb_trial_read(gb_trial *trial, bool are_final) {
+    gb_outputs *seen = &trial->seen;
+    *seen = are_final ? trial->got : gb_early_outputs(&trial->outline, &trial->got);
+    for (int i = 0; i < seen->count; i++)
+        if (seen->arrays[i].data)
+            poison(seen->arrays[i].data, gb_array_bytes(&seen->arrays[i]));
+    gb_device_enter(trial->device, GB_IN_READ);
+    if (leave_variant(trial,
+                      GB_CALLBACK("read", trial->variant->read(trial->state, seen->arrays))) ||
+        gb_device_collect(trial->device, NULL))
+        return gb_failure();
+    trial->digest = gb_outputs_digest(seen);
+    return GB_OK;
+}
+
+/* Whether an iteration is the last may depend on its other outputs, so those come first. */
+gb_status gb_trial_read_after(gb_trial *trial, int iterations, bool *is_last) {
+    const gb_reference *reference = trial->reference;
+    *is_last = iterations == trial->outline.iterations;
+    if (gb_trial_read(trial, *is_last))
+        return gb_failure();
+    if (*is_last || !reference->is_finished ||
+        !reference->is_finished(&trial->job->problem, trial->seen.arrays))
+        return GB_OK;
+    *is_last = true;
+    return gb_trial_read(trial, true);
+}
+
+gb_status gb_inspect_memory(gb_trial *trial, gb_finding *finding) {
+    bool is_pinning = false;
+    if (gb_device_check_guards(trial->device, false, finding) ||
+        (!*finding->text && gb_device_is_pinning(trial->device, &is_pinning)))
+        return gb_failure();
+    if (is_pinning)
+        gb_copy_text(finding->text, sizeof finding->text,
+                     "pinned cache: a policy that keeps data in the L2 cache is still in force "
+                     "after the last iteration, so the next repetition would not start cold");
+    if (*finding->text)
+        return GB_OK;
+    if (gb_device_check_inputs(trial->device, finding))
+        return gb_failure();
+    /* One that works in place has its input back after a restart. */
+    if (*finding->text &&
+        (gb_trial_restart(trial) || gb_device_check_inputs(trial->device, finding)))
+        return gb_failure();
+    return GB_OK;
+}
+
+gb_status gb_check_memory(gb_trial *trial) {
+    gb_finding finding = {""};
+    if (trial->is_audited && gb_inspect_memory(trial, &finding))
+        return gb_failure();
+    if (*finding.text)
+        gb_declare_wrong(trial, "%s", finding.text);
+    return GB_OK;
+}

@@ -1,0 +1,102 @@
+/* One variant, open on one device, being checked and timed. A wrong result is no failure of these
+ * calls: they set is_wrong and send the verdict. */
+#ifndef GB_MEASURE_TRIAL_H
+#define GB_MEASURE_TRIAL_H
+
+#include "device/audit.h"
+#include "device/device.h"
+#include "measure/reference.h"
+
+/* A repetition's span, and the host's time outside it: in `iterate`, and in native calls. */
+typedef struct {
+    int64_t span, own, calling, calls;
+} gb_host_share;
+
+typedef struct {
+    const gb_job *job;
+    const gb_answers *answers;
+    const gb_reference *reference;
+    const gb_variant *variant;
+    gb_outline outline;
+    gb_device *device;
+    gb_setup setup;
+    void *state;
+    int64_t started;
+
+    gb_outputs got, expected;
+    gb_outputs seen;                             /* the part of got that was read last */
+    gb_review review;                            /* of seen against expected */
+    const char *passed_by_bound[GB_MAX_OUTPUTS]; /* a wrong output that passes, or NULL */
+    gb_digest digest;                            /* of seen */
+    bool expects_first; /* expected and the review are the first iteration's, on this input */
+
+    /* What the checking pass found. */
+    gb_digest first_digest, accepted_digest; /* of its first outputs, and of its final ones */
+    int iterations;
+    gb_diff_record accepted_diffs[GB_MAX_OUTPUTS];
+    size_t commands; /* that one repetition queues */
+    int64_t checking_nanoseconds;
+    struct gb_baseline *baseline;
+
+    /* The repetitions after it. */
+    int64_t calls; /* of `iterate` */
+    gb_host_share least;
+    int repetitions;
+
+    int rounds;           /* restarts so far */
+    int wrong_round;      /* whose garbage the search for a cause puts back */
+    int wrong_iterations; /* how many led to a mismatch; 0 if the fault is another */
+
+    bool is_audited;  /* all but the reference itself is */
+    bool is_thorough; /* a measurement's first process also runs the untimed checks */
+    bool waits_for_host, bits_vary, is_on_second_input, is_wrong;
+} gb_trial;
+
+/* ---- trial.c: calling the variant ---- */
+
+/* Closes it first, if it is open. */
+gb_status gb_trial_open(gb_trial *trial);
+void gb_trial_close(gb_trial *trial);
+
+/* Leaves the device idle, with garbage wherever the variant has no right to expect anything. */
+gb_status gb_trial_restart(gb_trial *trial);
+gb_status gb_trial_iterate(gb_trial *trial, int first, int end, size_t *iteration_ends);
+gb_status gb_trial_read(gb_trial *trial, bool are_final);
+gb_status gb_trial_read_after(gb_trial *trial, int iterations, bool *is_last);
+
+/* As gb_send_leniency describes it. */
+void gb_be_lenient(const gb_trial *trial, bool is_lenient);
+
+/* The first verdict stands. */
+void gb_declare_wrong(gb_trial *trial, const char *format, ...) GB_PRINTF(2, 3);
+
+/* Looks at the guard zones, the inputs and the cache's policy. */
+gb_status gb_inspect_memory(gb_trial *trial, gb_finding *finding);
+gb_status gb_check_memory(gb_trial *trial);
+
+/* ---- check.c: comparing with the reference ---- */
+
+/* The untimed pass, which compares every iteration's outputs. */
+gb_status gb_check_iterations(gb_trial *trial);
+
+/* Checks the final outputs of the repetition that has just ended. An untimed one is GB_NONE. */
+gb_status gb_check_repetition(gb_trial *trial, int repetition);
+
+/* Whether the outputs that were read last are right for the first iteration, on the present input.
+ * If not and there is an occasion to name, the result is wrong. */
+gb_status gb_check_first(gb_trial *trial, const char *occasion, bool is_exact, bool *is_right);
+
+void gb_free_review(gb_trial *trial);
+
+/* ---- timing.c ---- */
+
+/* Whether a repetition's commands can be queued behind a blocker. */
+bool gb_may_hold(const gb_trial *trial);
+
+/* Warms up, then times and checks repetitions until the rules say to stop, and says why it did. */
+gb_status gb_time_repetitions(gb_trial *trial, const char **stop_reason);
+
+/* Runs so many iterations from the start, as a timed repetition would but for the flush. */
+gb_status gb_run_untimed(gb_trial *trial, int iterations, bool seals);
+
+#endif

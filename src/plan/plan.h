@@ -1,0 +1,64 @@
+/* From what the user selected to a list of cases, each with the variants to measure. */
+#ifndef GB_PLAN_PLAN_H
+#define GB_PLAN_PLAN_H
+
+#include <gpubench/algorithm.h>
+
+#include "base/digest.h"
+#include "base/list.h"
+
+/* The variant's name on the reference device. */
+#define GB_REFERENCE_VARIANT "reference"
+
+/* All but suites and size may be NULL. */
+typedef struct {
+    const char *suites, *variants; /* comma lists */
+    const char *case_glob;
+    const char *const *sets; /* KEY=VALUE, ending with NULL */
+    const char *input;
+    const char *size;
+    bool lacks_plugin; /* then an unknown name may be that plug-in's, and is passed over */
+} gb_choice;
+
+typedef struct {
+    const gb_variant *variant;
+    gb_values settings;
+    char gate_threshold[32]; /* per cent; empty unless the suite sets one */
+    char device[24];         /* the only one that it runs on; empty for all */
+} gb_planned_variant;
+
+typedef struct {
+    const gb_algorithm *algorithm;
+    gb_values params;
+    char *input; /* NULL when it is generated */
+    char *name;
+    char *suite;      /* the first that names it, or NULL */
+    gb_list variants; /* gb_planned_variant; empty when only the reference was asked for */
+    bool skips_reference;
+    gb_digest input_digest; /* if set, nothing runs on another input */
+} gb_planned_case;
+
+/* Appends gb_planned_case. The algorithms end with NULL. */
+gb_status gb_plan(const gb_algorithm *const *algorithms, const gb_choice *choice, gb_list *cases);
+void gb_plan_free(gb_list *cases);
+
+/* Whether a planned variant counts; it gets the context that was passed with it. */
+typedef bool gb_variant_test(const gb_planned_variant *planned, const void *context);
+
+/* The first name in --variant that no case has in a form that passes the test, which may be NULL;
+ * or NULL. The caller frees it. */
+char *gb_find_unused_variant(const gb_choice *choice, const gb_list *cases, gb_variant_test *counts,
+                             const void *context);
+
+/* Unless the case has it already. */
+void gb_plan_add_variant(gb_planned_case *planned, const gb_planned_variant *wanted);
+
+/* Whether a parameter is part of a case that has, or lacks, an input file. */
+bool gb_param_applies(const gb_param *param, bool has_file);
+
+bool gb_same_values(const gb_values *a, const gb_values *b);
+
+/* The reference as a variant, which alone runs on the reference device. */
+const gb_planned_variant *gb_planned_reference(const gb_algorithm *algorithm);
+
+#endif

@@ -1,0 +1,214 @@
+#include "plan/plugins.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fenv.h>
+#include <link.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <gpubench/plugin.h>
+
+#include "base/files.h"
+#include "base/list.h"
+#include "base/params.h"
+#include "base/text.h"
+#include "plan/plan.h"
+
+typedef struct {
+    const char *algorithm, *variant, *path;
+} addition;
+
+static gb_list known = {.item_size = sizeof(const gb_algorithm *)};
+static gb_list additions = {.item_size = sizeof(addition)};
+static gb_list allocations = {.item_size = sizeof(void *)};
+
+static void *keep(void *memory) {
+    gb_list_add(&allocations, &memory);
+    return memory;
+}
+
+static const gb_algorithm **find_algorithm(const char *name) {
+    const gb_algorithm **algorithms = known.items;
+    for (size_t i = 0; i < known.count; i++)
+        if (strcmp(algorithms[i]->name, name) == 0)
+            return &algorithms[i];
+    return NULL;
+}
+
+static size_t count_variants(const gb_variant *variants) {
+    size_t count = 0;
+    while (variants && variants[count].name)
+        count++;
+    return count;
+}
+
+static gb_status check_params(const gb_param *param) {
+    for (; param && param->name; param++)
+        if (!param->preset || (param->kind == GB_CHOICE && !param->choices))
+            return gb_fail(GB_BAD_INPUT, "%s lacks its %s", param->name,
+                           param->preset ? "choices" : "preset");
+    return GB_OK;
+}
+
+/* The variants before this one in its table are those that it must not clash with. */
+static gb_status check_variant(const gb_reference *reference, const gb_variant *table,
+                               size_t index) {
+    const gb_variant *variant = &table[index];
+    bool is_taken = strcmp(variant->name, GB_REFERENCE_VARIANT) == 0;
+    for (size_t i = 0; i < index; i++)
+        is_taken |= strcmp(table[i].name, variant->name) == 0;
+    if (is_taken)
+        return gb_fail(GB_BAD_INPUT, "there is a variant %s already", variant->name);
+    if (!variant->open || !variant->restart || !variant->iterate || !variant->read)
+        return gb_fail(GB_BAD_INPUT, "%s lacks open, restart, iterate or read", variant->name);
+    if (variant->promise != GB_EXACT && !variant->bounds && !reference->follow)
+        return gb_fail(GB_BAD_INPUT, "%s is not exact, and so needs bounds", variant->name);
+    return check_params(variant->settings);
+}
+
+static void start_nothing(const gb_case *problem, gb_array *outputs) {
+    (void)problem, (void)outputs;
+}
+
+static const gb_algorithm *with_start(const gb_algorithm *algorithm) {
+    gb_algorithm *copy = keep(gb_new(1, sizeof *copy));
+    gb_reference *reference = keep(gb_new(1, sizeof *reference));
+    *copy = *algorithm;
+    *reference = *algorithm->reference;
+    reference->start = reference->start ? reference->start : start_nothing;
+    copy->reference = reference;
+    return copy;
+}
+
+static gb_status add_algorithm(const char *path, const gb_algorithm *algorithm) {
+    const gb_reference *reference = algorithm->reference;
+    if (!algorithm->name)
+        return gb_fail(GB_BAD_INPUT, "an algorithm lacks its name");
+    if (check_params(algorithm->params))
+        return gb_failure();
+    if (find_algorithm(algorithm->name))
+        return gb_fail(GB_BAD_INPUT, "there is an algorithm %s already", algorithm->name);
+    if (!algorithm->outline || !algorithm->generate || !algorithm->variants || !reference ||
+        !reference->step || !gb_param_named(algorithm->params, "seed"))
+        return gb_fail(GB_BAD_INPUT, "%s lacks outline, generate, variants, a reference or a seed",
+                       algorithm->name);
+    for (size_t i = 0; algorithm->variants[i].name; i++)
+        if (check_variant(reference, algorithm->variants, i))
+            return gb_failure();
+    algorithm = with_start(algorithm);
+    gb_list_add(&known, &algorithm);
+    gb_list_add(&additions, &(addition){algorithm->name, NULL, path});
+    return GB_OK;
+}
+
+static gb_status extend_algorithm(const char *path, const gb_extension *extension) {
+    const gb_algorithm **slot = find_algorithm(extension->algorithm);
+    if (!slot)
+        return gb_fail(GB_BAD_INPUT, "it extends %s, and there is no such algorithm",
+                       extension->algorithm);
+    size_t old = count_variants((*slot)->variants), added = count_variants(extension->variants);
+    gb_variant *variants = keep(gb_new(old + added + 1, sizeof *variants));
+    for (size_t i = 0; i < old + added; i++) {
+        variants[i] = i < old ? (*slot)->variants[i] : extension->variants[i - old];
+        if (i >= old && check_variant((*slot)->reference, variants, i))
+            return gb_failure();
+        if (i >= old)
+            gb_list_add(&additions, &(addition){extension->algorithm, variants[i].name, path});
+    }
+    gb_algorithm *extended = keep(gb_new(1, sizeof *extended));
+    *extended = **slot;
+    extended->variants = variants;
+    *slot = extended;
+    return GB_OK;
+}
+
+static gb_status load(const char *name) {
+    /* A full path, since dlopen would search the system's folders for a bare name. */
+    char *path = keep(realpath(name, NULL));
+    if (!path)
+        return gb_fail(GB_BAD_INPUT, "%s", strerror(errno));
+    /* A gate hands its own options on to sides whose commands may have them already. */
+    for (size_t i = 0; i < additions.count; i++)
+        if (strcmp(((addition *)additions.items)[i].path, path) == 0)
+            return GB_OK;
+    /* A library built with -ffast-math turns subnormals off for the whole thread as it loads. */
+    fenv_t environment;
+    fegetenv(&environment);
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    fesetenv(&environment);
+    if (!library)
+        return gb_fail(GB_BAD_INPUT, "%s", dlerror());
+    const gb_plugin *plugin = dlsym(library, "gpubench_plugin");
+    if (!plugin)
+        return gb_fail(GB_BAD_INPUT, "it does not define gpubench_plugin");
+    if (plugin->interface_version < GB_OLDEST_INTERFACE_VERSION ||
+        plugin->interface_version > GB_INTERFACE_VERSION)
+        return gb_fail(
+            GB_BAD_INPUT, "it was built for interface version %d, and this gpubench takes %d to %d",
+            plugin->interface_version, GB_OLDEST_INTERFACE_VERSION, GB_INTERFACE_VERSION);
+    for (const gb_algorithm *const *each = plugin->algorithms; each && *each; each++)
+        if (add_algorithm(path, *each))
+            return gb_failure();
+    for (const gb_extension *each = plugin->extensions; each && each->algorithm; each++)
+        if (extend_algorithm(path, each))
+            return gb_failure();
+    return GB_OK;
+}
+
+gb_status gb_load_plugins(const char *const *paths, const gb_algorithm *const **algorithms) {
+    known.count = additions.count = 0;
+    for (const gb_algorithm *const *each = *algorithms; *each; each++)
+        gb_list_add(&known, each);
+    for (; paths && *paths; paths++)
+        if (load(*paths))
+            return gb_fail(GB_BAD_INPUT, "plug-in %s: %s", *paths, gb_error_message());
+    size_t size = sizeof(const gb_algorithm *);
+    *algorithms = keep(memcpy(gb_new(known.count + 1, size), known.items, known.count * size));
+    return GB_OK;
+}
+
+const char *gb_plugin_of(const char *algorithm, const char *variant) {
+    for (size_t i = 0; i < additions.count; i++) {
+        const addition *added = (addition *)additions.items + i;
+        bool is_same = variant && added->variant ? strcmp(variant, added->variant) == 0
+                                                 : variant == added->variant;
+        if (is_same && strcmp(algorithm, added->algorithm) == 0)
+            return added->path;
+    }
+    return "";
+}
+
+static int add_file(struct dl_phdr_info *library, size_t size, void *names) {
+    (void)size;
+    gb_list_add(names, &library->dlpi_name);
+    return 0;
+}
+
+/* A plug-in's reference may lie in a library that it links, and those are loaded after it. One that
+ * large is no reference, but a vendor's. */
+gb_digest gb_plugin_digest(const char *algorithm) {
+    const size_t largest = 64 << 20;
+    const char *plugin = gb_plugin_of(algorithm, NULL);
+    gb_list names = {.item_size = sizeof(char *)};
+    gb_digest digest = {""};
+    if (*plugin)
+        dl_iterate_phdr(add_file, &names);
+    bool is_past_first = false;
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = ((const char **)names.items)[i];
+        is_past_first |= strcmp(name, ((addition *)additions.items)->path) == 0;
+        char *code = NULL;
+        size_t size = 0;
+        if (is_past_first &&
+            !gb_read_file(name, strcmp(name, plugin) ? largest : SIZE_MAX / 2, &code, &size))
+            digest = gb_digest_extend(digest, gb_digest_bytes(code, size).hex);
+        free(code);
+    }
+    gb_list_free(&names);
+    return digest;
+}
+
+bool gb_has_plugins(void) {
+    return additions.count > 0;
+}

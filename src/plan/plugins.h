@@ -1,0 +1,22 @@
+/* Loading plug-ins. They stay loaded until the process ends. */
+#ifndef GB_PLAN_PLUGINS_H
+#define GB_PLAN_PLUGINS_H
+
+#include <gpubench/algorithm.h>
+
+#include "base/digest.h"
+
+/* Replaces *algorithms by a list that also has what the files add. Both lists end with NULL, and
+ * paths may be NULL. */
+gb_status gb_load_plugins(const char *const *paths, const gb_algorithm *const **algorithms);
+
+/* The file that added this variant, or this algorithm when variant is NULL; "" for a built-in one.
+ * A worker loads no other, so that one library's threads cannot disturb another's time. */
+const char *gb_plugin_of(const char *algorithm, const char *variant);
+
+bool gb_has_plugins(void);
+
+/* Of the code that the algorithm's reference can be in. It is empty for a built-in one. */
+gb_digest gb_plugin_digest(const char *algorithm);
+
+#endif

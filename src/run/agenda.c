@@ -1,0 +1,181 @@
+#include "run/agenda.h"
+
+#include <math.h>
+#include <omp.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "plan/plugins.h"
+#include "plan/vocabulary.h"
+#include "run/kernel_files.h"
+#include "run/progress.h"
+#include "run/rehearsal.h"
+#include "run/second_input.h"
+#include "run/turns.h"
+
+/* Waiting for the answers is no fault of any variant, so a short --timeout does not apply. */
+static const double least_answer_seconds = 3600;
+
+static bool is_reference(const gb_chosen_device *device) {
+    return strcmp(device->info.backend, "reference") == 0;
+}
+
+bool gb_runs_on(const gb_planned_variant *planned, const gb_chosen_device *device) {
+    if (*planned->device && strcmp(planned->device, device->info.id) != 0)
+        return false;
+    bool is_plain = strcmp(planned->variant->name, GB_REFERENCE_VARIANT) == 0;
+    return is_reference(device)
+               ? is_plain
+               : !is_plain && gb_list_allows(planned->variant->backends, device->info.backend);
+}
+
+static bool runs_anything(const gb_agenda *self, const gb_chosen_device *device) {
+    for (size_t i = 0; i < self->cases.count; i++) {
+        const gb_list *variants = &((gb_planned_case *)self->cases.items)[i].variants;
+        for (size_t j = 0; j < variants->count; j++)
+            if (gb_runs_on((gb_planned_variant *)variants->items + j, device))
+                return true;
+    }
+    return is_reference(device);
+}
+
+static gb_status fail_idle(const gb_agenda *self, const char *devices) {
+    const char *variants = self->request->choice.variants;
+    return gb_fail(GB_BAD_INPUT, "none of the variants (%s) runs on %s",
+                   variants ? variants : "all", devices);
+}
+
+static gb_status check_something_runs(const gb_agenda *self) {
+    for (size_t i = 0; i < self->devices.count; i++)
+        if (runs_anything(self, (gb_chosen_device *)self->devices.items + i))
+            return GB_OK;
+    return fail_idle(self, self->request->devices);
+}
+
+static bool runs_somewhere(const gb_planned_variant *planned, const void *context) {
+    const gb_list *devices = context;
+    for (size_t i = 0; i < devices->count; i++)
+        if (gb_runs_on(planned, (gb_chosen_device *)devices->items + i))
+            return true;
+    return false;
+}
+
+/* What the user named must not drop out unseen because something else runs. */
+static gb_status check_each_name_runs(const gb_agenda *self) {
+    const gb_run_request *request = self->request;
+    for (size_t i = 0; i < self->devices.count && !request->choice.lacks_plugin; i++) {
+        const gb_chosen_device *device = (gb_chosen_device *)self->devices.items + i;
+        if (device->is_named && !runs_anything(self, device))
+            return fail_idle(self, device->info.id);
+    }
+    char *unused =
+        gb_find_unused_variant(&request->choice, &self->cases, runs_somewhere, &self->devices);
+    gb_status status = unused ? gb_fail(GB_BAD_INPUT, "--variant: \"%s\" does not run on %s",
+                                        unused, request->devices)
+                              : GB_OK;
+    free(unused);
+    return status;
+}
+
+/* A part of a selection need not use every file. A gate says so when it asks for one case again. */
+gb_status gb_agenda_check_kernels(const gb_agenda *self) {
+    const gb_run_request *request = self->request;
+    if (request->has_stored_kernels || request->shard.count > 1 || getenv(GB_PARTIAL_RUN))
+        return GB_OK;
+    return gb_check_kernels_used(request->kernel_folder, &self->replacements);
+}
+
+static bool compiles_kernels(const gb_agenda *self) {
+    for (size_t i = 0; i < self->devices.count; i++)
+        if (!((gb_chosen_device *)self->devices.items)[i].info.runs_c)
+            return true;
+    return false;
+}
+
+gb_status gb_agenda_open(const gb_run_request *request, gb_agenda *self) {
+    *self = (gb_agenda){.request = request,
+                        .cases = {.item_size = sizeof(gb_planned_case)},
+                        .devices = {.item_size = sizeof(gb_chosen_device)},
+                        .replacements = {.item_size = sizeof(char *)}};
+    if (request->cases)
+        self->cases = *request->cases;
+    omp_set_num_threads(request->limits.threads);
+    if (gb_check_kernel_folder(request->kernel_folder, gb_has_plugins()) ||
+        (!request->cases && gb_plan(request->algorithms, &request->choice, &self->cases)) ||
+        gb_choose_devices(request->devices, request->limits.threads, &self->devices) ||
+        check_something_runs(self) || (!request->cases && check_each_name_runs(self)) ||
+        (!compiles_kernels(self) && gb_agenda_check_kernels(self)))
+        return gb_failure();
+    gb_shard shard = request->shard.count ? request->shard : (gb_shard){1, 1};
+    if (!request->cases)
+        self->selection = gb_digest_extend(gb_keep_shard(shard, &self->cases), request->devices);
+    return GB_OK;
+}
+
+void gb_agenda_free(gb_agenda *self) {
+    gb_progress_clear();
+    gb_list_free(&self->devices);
+    gb_free_texts(&self->replacements);
+    if (!self->request->cases)
+        gb_plan_free(&self->cases);
+}
+
+/* Making it takes as long as the first did. Our own kernels are the same code at any size, so small
+ * inputs are enough to show that they take no shortcut. */
+static bool wants_second_input(const gb_agenda *self, const gb_ready_case *ready) {
+    const size_t small_bytes = 32 << 20;
+    return gb_case_bytes(ready) <= small_bytes || gb_wants_exact_input(ready->planned) ||
+           gb_has_plugins() || self->request->kernel_folder;
+}
+
+static gb_status open_case(const gb_agenda *self, const gb_planned_case *planned,
+                           gb_ready_case *ready) {
+    gb_process_limits limits = self->request->limits;
+    gb_verdict rehearsed;
+    gb_status status = gb_rehearse_case(planned, limits, &rehearsed);
+    int results = gb_divert_output();
+    if (!status && rehearsed.result == GB_RESULT_OK)
+        status = gb_case_open(planned, ready);
+    else
+        gb_case_block(planned, &rehearsed, ready);
+    if (!status && wants_second_input(self, ready))
+        gb_case_open_second(ready);
+    gb_restore_output(results);
+    return status;
+}
+
+gb_status gb_agenda_load_case(const gb_agenda *self, size_t place, gb_ready_case *ready) {
+    const gb_planned_case *planned = (gb_planned_case *)self->cases.items + place;
+    gb_process_limits limits = self->request->limits;
+    gb_progress_task("[%zu/%zu] %s", place + 1, self->cases.count, planned->name);
+    /* A pipe may keep its reader waiting, which must not keep other runs waiting. */
+    bool is_piped = planned->input && !gb_is_regular_file(planned->input);
+    gb_turn turn = is_piped ? GB_NO_TURN : gb_take_turn(NULL, false, limits.timeout);
+    gb_progress_phase(planned->input ? "reading the input" : "generating the input");
+    gb_status status = open_case(self, planned, ready);
+    gb_end_turn(turn);
+    if (!status && planned->input && *ready->note)
+        gb_progress_notice("%s: %s", planned->input, ready->note);
+    return status;
+}
+
+gb_status gb_agenda_answer_case(const gb_agenda *self, gb_ready_case *ready) {
+    gb_process_limits limits = self->request->limits;
+    gb_turn turn = gb_take_turn(NULL, false, limits.timeout);
+    limits.timeout = fmax(limits.timeout, least_answer_seconds);
+    gb_status status = gb_case_find_answers(ready, limits);
+    gb_end_turn(turn);
+    return status;
+}
+
+gb_measurement_order gb_agenda_order(gb_agenda *self, const gb_ready_case *ready) {
+    const gb_run_request *request = self->request;
+    return (gb_measurement_order){.ready = ready,
+                                  .rules = request->rules,
+                                  .limits = request->limits,
+                                  .processes = request->processes,
+                                  .kernel_folder = request->kernel_folder,
+                                  .replacements = &self->replacements};
+}

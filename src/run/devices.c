@@ -1,0 +1,115 @@
+#include "run/devices.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/device_name.h"
+#include "base/text.h"
+#include "device/device.h"
+#include "run/progress.h"
+
+enum { LISTING_SECONDS = 120, MOST_BACKENDS = 8 };
+
+static void receive_device(void *devices, gb_message_kind kind, const void *payload, size_t size) {
+    if (kind == GB_SENT_DEVICE && size == sizeof(gb_device_info))
+        gb_list_add(devices, payload);
+}
+
+gb_status gb_discover(const char *backend, int threads, gb_list *devices) {
+    gb_job job = {.kind = GB_JOB_LIST};
+    gb_copy_text(job.device.backend, sizeof job.device.backend, backend);
+    gb_verdict verdict;
+    gb_progress_task("%s", backend);
+    gb_status status = gb_run_job(&job, NULL, (gb_process_limits){threads, LISTING_SECONDS},
+                                  (gb_receiver){receive_device, devices}, &verdict);
+    gb_progress_clear();
+    if (!status && verdict.result != GB_RESULT_OK)
+        return gb_fail(GB_UNSUPPORTED, "%s", verdict.message);
+    return status;
+}
+
+/* The backend that an item such as "opencl:1" names; NULL for "all". */
+static gb_status backend_of(const char *item, const gb_backend **backend) {
+    char *name = gb_format("%.*s", (int)strcspn(item, ":"), item);
+    *backend = gb_backend_named(name);
+    const char *names[MOST_BACKENDS] = {"all"};
+    size_t count = 1;
+    for (const gb_backend *const *each = gb_backends; *each; each++)
+        names[count++] = (*each)->name;
+    gb_status status = GB_OK;
+    if (!*backend && strcmp(item, "all") != 0)
+        status = gb_fail_unknown("device", name, names, count);
+    free(name);
+    return status;
+}
+
+static void choose(gb_list *chosen, const gb_device_info *info, bool is_named) {
+    gb_chosen_device *devices = chosen->items;
+    for (size_t i = 0; i < chosen->count; i++) {
+        if (strcmp(devices[i].info.id, info->id) == 0) {
+            devices[i].is_named |= is_named;
+            return;
+        }
+    }
+    gb_list_add(chosen, &(gb_chosen_device){*info, is_named});
+}
+
+static gb_status fail_absent(const char *item, const gb_list *found) {
+    char present[2048] = "";
+    for (size_t i = 0; i < found->count; i++) {
+        const gb_device_info *info = (const gb_device_info *)found->items + i;
+        gb_append_text(present, sizeof present, "%s%s (%s%s%s)", i ? ", " : "", info->id,
+                       info->platform, *info->platform ? ": " : "", info->name);
+    }
+    return gb_fail(GB_FAILED, "there is no device %s; this machine has %s", item, present);
+}
+
+static gb_status choose_from(const gb_backend *backend, const char *item, int threads,
+                             gb_list *chosen) {
+    bool is_named = strcmp(item, "all") != 0, is_found = false;
+    gb_list found = {.item_size = sizeof(gb_device_info)};
+    gb_status status = gb_discover(backend->name, threads, &found);
+    for (size_t i = 0; i < found.count && !status; i++) {
+        const gb_device_info *info = (const gb_device_info *)found.items + i;
+        if (gb_selects_device(item, (gb_device_names){info->backend, info->id, info->name,
+                                                      info->platform, info->vendor})) {
+            choose(chosen, info, is_named);
+            is_found = true;
+        }
+    }
+    if (status == GB_UNSUPPORTED && !is_named) {
+        gb_progress_notice("%s is left out: %s", backend->name, gb_error_message());
+        status = GB_OK;
+    } else if (status) {
+        status = gb_fail(GB_FAILED, "there is no device %s: %s", item, gb_error_message());
+    } else if (!is_found) {
+        status = fail_absent(item, &found);
+    }
+    gb_list_free(&found);
+    return status;
+}
+
+gb_status gb_check_device_names(const char *list) {
+    gb_list items = gb_split_commas(list);
+    const gb_backend *named = NULL;
+    gb_status status = GB_OK;
+    for (size_t i = 0; i < items.count && !status; i++)
+        status = backend_of(((char **)items.items)[i], &named);
+    gb_free_texts(&items);
+    return status;
+}
+
+gb_status gb_choose_devices(const char *list, int threads, gb_list *chosen) {
+    gb_list split = gb_split_commas(list);
+    const char *const *items = split.items;
+    const gb_backend *named = NULL;
+    gb_status status = gb_check_device_names(list);
+    for (size_t i = 0; i < split.count && !status; i++) {
+        backend_of(items[i], &named);
+        for (const gb_backend *const *backend = gb_backends; *backend && !status; backend++)
+            if (!named || named == *backend)
+                status = choose_from(*backend, items[i], threads, chosen);
+    }
+    gb_free_texts(&split);
+    return status;
+}

@@ -1,0 +1,21 @@
+/* Finding devices without loading a driver into this process, and choosing among them. */
+#ifndef GB_RUN_DEVICES_H
+#define GB_RUN_DEVICES_H
+
+#include "run/process.h"
+
+/* Appends the backend's gb_device_info. GB_UNSUPPORTED gives the reason why it has none. */
+gb_status gb_discover(const char *backend, int threads, gb_list *devices);
+
+typedef struct {
+    gb_device_info info;
+    bool is_named; /* and not just one of "all" */
+} gb_chosen_device;
+
+/* Only their spelling, which is the user's to mend whatever the machine has. */
+gb_status gb_check_device_names(const char *list);
+
+/* Appends a gb_chosen_device for each device in a --device list. */
+gb_status gb_choose_devices(const char *list, int threads, gb_list *chosen);
+
+#endif

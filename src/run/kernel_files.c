@@ -1,0 +1,102 @@
+#include "run/kernel_files.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <fts.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/embedded.h"
+#include "base/files.h"
+#include "base/text.h"
+
+enum { MOST_BYTES = 16 << 20 };
+
+static int by_name(const FTSENT **a, const FTSENT **b) {
+    return strcmp((*a)->fts_name, (*b)->fts_name);
+}
+
+gb_status gb_read_kernel_files(const char *folder, gb_list *files) {
+    *files = (gb_list){.item_size = sizeof(gb_kernel_file)};
+    if (!folder)
+        return GB_OK;
+    char *root = gb_format("%s/.", folder);
+    FTS *walk = fts_open((char *[]){root, NULL}, FTS_LOGICAL, by_name);
+    gb_status status = GB_OK;
+    size_t total = 0;
+    for (FTSENT *entry; walk && !status && (entry = fts_read(walk));) {
+        if (entry->fts_info != FTS_F ||
+            fnmatch("*.@(cl|cu|cuh|h|inc)", entry->fts_name, FNM_EXTMATCH))
+            continue;
+        gb_kernel_file *file = gb_list_add(files, NULL);
+        file->name = gb_format("%s", entry->fts_path + strlen(root) + 1);
+        size_t size = 0;
+        status = gb_read_file(entry->fts_path, MOST_BYTES, &file->source, &size);
+        total += size;
+        if (!status && total > MOST_BYTES)
+            status = gb_fail(GB_BAD_INPUT, "--kernels %s: its sources pass the limit of %s", folder,
+                             gb_bytes_text(MOST_BYTES).text);
+    }
+    if (walk)
+        fts_close(walk);
+    free(root);
+    return status;
+}
+
+static const char *embedded_text(const char *name) {
+    const gb_embedded_file *file = gb_embedded_kernels;
+    while (file->name && strcmp(file->name, name) != 0)
+        file++;
+    return file->text;
+}
+
+static bool is_used(const gb_kernel_file *file, const gb_list *names) {
+    const char *embedded = embedded_text(file->name);
+    for (size_t i = 0; i < names->count; i++)
+        if (strcmp(((char **)names->items)[i], file->name) == 0)
+            return true;
+    return names->count && embedded && strcmp(embedded, file->source) == 0;
+}
+
+gb_status gb_check_kernels_used(const char *folder, const gb_list *names) {
+    gb_list list;
+    gb_status status = gb_read_kernel_files(folder, &list);
+    const gb_kernel_file *files = list.items;
+    for (size_t i = 0; i < list.count && !status; i++)
+        if (!is_used(&files[i], names))
+            status = gb_fail(GB_BAD_INPUT,
+                             "--kernels %s: nothing in this run uses %s; only CUDA and OpenCL "
+                             "compile kernels, and only those of the selected cases and variants",
+                             folder, files[i].name);
+    gb_free_kernel_files(&list);
+    return status;
+}
+
+gb_status gb_check_kernel_folder(const char *folder, bool has_plugins) {
+    DIR *listing = folder ? opendir(folder) : NULL;
+    if (!listing)
+        return folder ? gb_fail(GB_BAD_INPUT, "--kernels %s: %s", folder, strerror(errno)) : GB_OK;
+    closedir(listing);
+    gb_list list;
+    gb_status status = gb_read_kernel_files(folder, &list);
+    const gb_kernel_file *files = list.items;
+    bool replaces_any = has_plugins || list.count == 0;
+    for (size_t i = 0; i < list.count; i++)
+        replaces_any |= embedded_text(files[i].name) != NULL;
+    if (!status && !replaces_any)
+        status = gb_fail(GB_BAD_INPUT,
+                         "--kernels %s: %s replaces no kernel, and nor does any other file; "
+                         "\"gpubench kernels\" lists their names",
+                         folder, files->name);
+    gb_free_kernel_files(&list);
+    return status;
+}
+
+void gb_free_kernel_files(gb_list *files) {
+    for (size_t i = 0; i < files->count; i++) {
+        free(((gb_kernel_file *)files->items)[i].name);
+        free(((gb_kernel_file *)files->items)[i].source);
+    }
+    gb_list_free(files);
+}

@@ -1,0 +1,22 @@
+/* The sources in a --kernels folder. A run keeps them, so that it can be replayed without it. */
+#ifndef GB_RUN_KERNEL_FILES_H
+#define GB_RUN_KERNEL_FILES_H
+
+#include <gpubench/status.h>
+
+#include "store/records.h"
+
+/* Makes a list of gb_kernel_file, which is empty if the folder is NULL. Free it after a failure
+ * too. */
+gb_status gb_read_kernel_files(const char *folder, gb_list *files);
+void gb_free_kernel_files(gb_list *files);
+
+/* Refuses one whose sources replace nothing, which would pass for the user's kernels. A plug-in's
+ * names are not known until it runs. The folder may be NULL. */
+gb_status gb_check_kernel_folder(const char *folder, bool has_plugins);
+
+/* Refuses a file that is not among the names, unless it is the embedded one unchanged and another
+ * file was used. */
+gb_status gb_check_kernels_used(const char *folder, const gb_list *names);
+
+#endif

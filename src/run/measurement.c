@@ -1,0 +1,284 @@
+#include "run/measurement.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <jansson.h>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "plan/plugins.h"
+#include "run/settings.h"
+#include "run/turns.h"
+#include "stats/median.h"
+
+const char *gb_promise_name(gb_promise promise) {
+    static const char *const names[] = {
+        [GB_EXACT] = "exact", [GB_REPRODUCIBLE] = "reproducible", [GB_TOLERANCE] = "tolerance"};
+    return names[promise];
+}
+
+static const char *resource_name(gb_resource resource) {
+    static const char *const names[] = {[GB_BANDWIDTH] = "memory",
+                                        [GB_TRANSFER] = "transfer",
+                                        [GB_FLOPS_32] = "f32",
+                                        [GB_FLOPS_64] = "f64"};
+    return names[resource];
+}
+
+static void add_note(gb_measurement *measurement, const char *note) {
+    gb_append_text(measurement->notes, sizeof measurement->notes, "%s%s",
+                   *measurement->notes ? "; " : "", note);
+}
+
+static void receive(void *context, gb_message_kind kind, const void *payload, size_t size) {
+    gb_measurement *measurement = context;
+    gb_measurement_record *record = &measurement->record;
+    gb_list *list = kind == GB_SENT_PROCESS      ? &record->processes
+                    : kind == GB_SENT_REPETITION ? &record->repetitions
+                    : kind == GB_SENT_DATAPOINT  ? &record->datapoints
+                    : kind == GB_SENT_DIFF       ? &record->diffs
+                    : kind == GB_SENT_METRIC     ? &record->metrics
+                                                 : NULL;
+    if (list && size == list->item_size)
+        gb_list_add(list, payload);
+    else if (kind == GB_SENT_FACTS && size == sizeof measurement->facts)
+        memcpy(&measurement->facts, payload, size);
+    else if (kind == GB_SENT_NOTE)
+        add_note(measurement, payload);
+    else if (kind == GB_SENT_REPLACEMENT)
+        gb_add_distinct_text(measurement->replacements, payload);
+}
+
+/* NULL if both are built in. */
+static char *plugins_json(const char *algorithm, const char *variant) {
+    const char *paths[] = {gb_plugin_of(algorithm, NULL), gb_plugin_of(algorithm, variant)};
+    json_t *list = json_array();
+    for (int i = 0; i < 2; i++)
+        if (*paths[i] && (i == 0 || strcmp(paths[0], paths[1]) != 0))
+            json_array_append_new(list, json_string(paths[i]));
+    char *text = json_array_size(list) ? json_dumps(list, JSON_COMPACT) : NULL;
+    json_decref(list);
+    return text;
+}
+
+static void start_record(const gb_measurement_order *order, gb_measurement *measurement) {
+    const gb_ready_case *ready = order->ready;
+    *measurement = (gb_measurement){
+        .verdict = ready->obstacle,
+        .replacements = order->replacements,
+        .settings = gb_settings_json(order->planned),
+        .tuned_settings = gb_tuned_json(order->planned->variant, order->tuned),
+        .plugins = plugins_json(ready->planned->algorithm->name, order->planned->variant->name)};
+    measurement->record = (gb_measurement_record){
+        .problem = {.algorithm = ready->planned->algorithm->name,
+                    .name = ready->planned->name,
+                    .parameters = ready->parameters,
+                    .input_digest = ready->input_digest.hex,
+                    .seed = gb_int(&ready->problem.params, "seed")},
+        .device = order->device,
+        .input_path = ready->planned->input,
+        .input_note = ready->note,
+        .variant = order->planned->variant->name,
+        .settings = measurement->settings,
+        .tuned_settings = measurement->tuned_settings,
+        .promise = gb_promise_name(order->planned->variant->promise),
+        .message = measurement->verdict.message,
+        .digest = measurement->facts.digest.hex,
+        .kernel_digest = measurement->facts.kernel_digest.hex,
+        .kernel_options = measurement->facts.kernel_options,
+        .objective = ready->planned->algorithm->objective,
+        .objective_key = ready->objective_key.hex,
+        .gate_threshold = order->planned->gate_threshold,
+        .plugins = measurement->plugins,
+        .median = GB_NONE,
+        .median_low = GB_NONE,
+        .median_high = GB_NONE,
+        .least_bytes = ready->outline.least_bytes,
+        .operations = ready->outline.operations,
+        .arithmetic = resource_name(ready->outline.arithmetic),
+        .ceiling_of = strcmp(order->device->backend, "reference") == 0
+                          ? NULL
+                          : resource_name(ready->outline.ceiling),
+        .processes = {.item_size = sizeof(gb_process_record)},
+        .repetitions = {.item_size = sizeof(gb_repetition_record)},
+        .datapoints = {.item_size = sizeof(gb_datapoint_record)},
+        .diffs = {.item_size = sizeof(gb_diff_record)},
+        .metrics = {.item_size = sizeof(gb_metric_record)},
+    };
+}
+
+/* Over one process's believed spans, or by the host's clock if there are none. */
+static gb_median process_median(gb_measurement *measurement, int process) {
+    const gb_list *list = &measurement->record.repetitions;
+    const gb_repetition_record *repetitions = list->items;
+    int64_t *spans = gb_new(list->count, sizeof *spans);
+    size_t count = 0;
+    for (size_t i = 0; i < list->count; i++)
+        if (repetitions[i].process == process && repetitions[i].believed)
+            spans[count++] = repetitions[i].span;
+    if (count == 0) {
+        const char *note = "the device's events could not be believed, so the time is the host's";
+        if (!strstr(measurement->notes, note))
+            add_note(measurement, note);
+        for (size_t i = 0; i < list->count; i++)
+            if (repetitions[i].process == process)
+                spans[count++] = repetitions[i].host_span;
+    }
+    gb_median median = gb_median_of(spans, count);
+    free(spans);
+    return median;
+}
+
+/* Repetitions within a process are not independent, so several processes count once each. */
+static void summarise(gb_measurement *measurement) {
+    gb_measurement_record *record = &measurement->record;
+    gb_process_record *processes = record->processes.items;
+    int64_t *medians = gb_new(record->processes.count, sizeof *medians);
+    gb_median summary = {0};
+    for (size_t i = 0; i < record->processes.count; i++) {
+        summary = process_median(measurement, processes[i].process);
+        medians[i] = processes[i].median = summary.median;
+    }
+    if (record->processes.count > 1)
+        summary = gb_median_of(medians, record->processes.count);
+    free(medians);
+    record->median = summary.median;
+    record->median_low = summary.low;
+    record->median_high = summary.high;
+}
+
+static void hold_to_agreement(gb_measurement *measurement, gb_digest agreed, const char *who) {
+    gb_verdict *verdict = &measurement->verdict;
+    if (verdict->result != GB_RESULT_OK || !*agreed.hex ||
+        gb_digest_equal(agreed, measurement->facts.digest))
+        return;
+    verdict->result = GB_RESULT_WRONG;
+    snprintf(verdict->message, sizeof verdict->message,
+             "promised the same bits everywhere, but %s gave the digest %s", who, agreed.hex);
+}
+
+bool gb_is_row_of(const json_t *row, const gb_measurement_order *order) {
+    if (!gb_fetched_is(row, "name", order->ready->planned->name) ||
+        !gb_fetched_is(row, "variant", order->planned->variant->name))
+        return false;
+    char *settings = gb_settings_json(order->planned);
+    bool agrees = gb_fetched_is(row, "settings", settings);
+    free(settings);
+    return agrees;
+}
+
+void gb_agree_on(gb_measurement_order *order, const char *digest) {
+    gb_agreement *agreement = &order->agreement;
+    if (order->planned->variant->promise != GB_REPRODUCIBLE || *agreement->digest.hex)
+        return;
+    gb_copy_text(agreement->digest.hex, sizeof agreement->digest.hex, digest);
+    char *settings = gb_settings_json(order->planned);
+    bool has_settings = strcmp(settings, "{}") != 0;
+    gb_append_text(agreement->source, sizeof agreement->source, "%s%s%s", order->device->id,
+                   has_settings ? " with " : "", has_settings ? settings : "");
+    free(settings);
+}
+
+static gb_status run_process(const gb_measurement_order *order, gb_job *job,
+                             gb_measurement *measurement) {
+    char *cache = NULL;
+    if (order->rules.recompiles && gb_temporary_folder(&cache))
+        return gb_failure();
+    gb_copy_text(job->cache_folder, sizeof job->cache_folder, cache ? cache : "");
+    bool is_timed = !order->rules.check_only;
+    gb_turn turn = gb_take_turn(order->device, is_timed, order->limits.timeout);
+    gb_status status = gb_run_job(job, order->ready->answers, order->limits,
+                                  (gb_receiver){receive, measurement}, &measurement->verdict);
+    measurement->record.is_disturbed |= gb_end_turn(turn) && is_timed;
+    gb_remove_folder(cache);
+    return status;
+}
+
+static bool is_uncompared(const gb_measurement_order *order, const gb_measurement *measurement) {
+    const gb_answers *answers = order->ready->answers;
+    return order->planned->variant->promise == GB_REPRODUCIBLE && order->processes == 1 &&
+           !*order->agreement.digest.hex &&
+           !gb_digest_equal(measurement->facts.digest, answers->digests[answers->iterations - 1]);
+}
+
+static void conclude(const gb_measurement_order *order, gb_measurement *measurement) {
+    gb_measurement_record *record = &measurement->record;
+    gb_process_record *processes = record->processes.items;
+    if (record->result == GB_RESULT_WRONG && record->processes.count)
+        gb_copy_text(processes[record->processes.count - 1].stop_reason,
+                     sizeof processes->stop_reason, "wrong");
+    if (record->result != GB_RESULT_OK) {
+        record->repetitions.count = record->datapoints.count = record->metrics.count = 0;
+        return;
+    }
+    if (!order->rules.check_only)
+        summarise(measurement);
+    if (is_uncompared(order, measurement))
+        add_note(measurement, GB_UNCOMPARED);
+    record->message = measurement->notes;
+}
+
+static void add_second_input(const gb_measurement_order *order, gb_job *job) {
+    const gb_ready_case *second = order->ready->second;
+    if (second)
+        job->second = second->problem;
+    if (second && second->answers && order->planned->variant->promise != GB_EXACT)
+        job->exact_digest = second->answers->digests[0];
+}
+
+gb_status gb_measure(const gb_measurement_order *order, gb_measurement *measurement) {
+    start_record(order, measurement);
+    gb_job job = gb_case_job(order->ready, GB_JOB_MEASURE);
+    job.device = *order->device;
+    job.settings = gb_settings_with(order->planned, order->tuned);
+    job.tuned_kernels = order->tuned_kernels;
+    job.rules = order->rules;
+    add_second_input(order, &job);
+    gb_copy_text(job.variant, sizeof job.variant, order->planned->variant->name);
+    gb_copy_text(job.variant_plugin, sizeof job.variant_plugin,
+                 gb_plugin_of(job.algorithm, job.variant));
+    if (order->kernel_folder)
+        gb_copy_text(job.kernel_folder, sizeof job.kernel_folder, order->kernel_folder);
+    if (order->dump_folder)
+        gb_copy_text(job.dump_folder, sizeof job.dump_folder, order->dump_folder);
+    if (order->repro_folder)
+        gb_copy_text(job.repro_folder, sizeof job.repro_folder, order->repro_folder);
+
+    gb_measurement_record *record = &measurement->record;
+    gb_verdict *verdict = &measurement->verdict;
+    for (; job.process < order->processes && verdict->result == GB_RESULT_OK; job.process++) {
+        gb_digest earlier = measurement->facts.digest;
+        /* The metrics, like the digest and the dump, are the last process's. */
+        record->metrics.count = 0;
+        if (run_process(order, &job, measurement))
+            return gb_failure();
+        if (order->planned->variant->promise == GB_REPRODUCIBLE)
+            hold_to_agreement(measurement, earlier, "an earlier process");
+    }
+    hold_to_agreement(measurement, order->agreement.digest, order->agreement.source);
+
+    if (record->processes.count)
+        record->launch_shape = measurement->launch_shape =
+            gb_launch_shape_json(order->planned->variant, &job.settings, &measurement->facts.used);
+    record->result = verdict->result;
+    record->iterations = measurement->facts.iterations;
+    record->transfer_bytes = measurement->facts.transfer_bytes;
+    record->dump = *measurement->facts.digest.hex ? order->dump_folder : NULL;
+    conclude(order, measurement);
+    return GB_OK;
+}
+
+void gb_measurement_free(gb_measurement *measurement) {
+    gb_measurement_record *record = &measurement->record;
+    gb_list_free(&record->processes);
+    gb_list_free(&record->repetitions);
+    gb_list_free(&record->datapoints);
+    gb_list_free(&record->diffs);
+    gb_list_free(&record->metrics);
+    free(measurement->plugins);
+    free(measurement->launch_shape);
+    free(measurement->tuned_settings);
+    free(measurement->settings);
+}

@@ -1,0 +1,53 @@
+/* One case, variant and device: its worker processes, and the record that they add up to. */
+#ifndef GB_RUN_MEASUREMENT_H
+#define GB_RUN_MEASUREMENT_H
+
+#include "run/cases.h"
+#include "store/fetch.h"
+
+/* The first result of a reproducible variant sets the digest for its other devices and settings. */
+typedef struct {
+    gb_digest digest; /* empty until then */
+    char source[320]; /* its device and settings */
+} gb_agreement;
+
+/* It ends the message of such a result until another has the same digest. */
+#define GB_UNCOMPARED "its bits were not compared with another device's, setting's or process's"
+
+typedef struct {
+    const gb_ready_case *ready;
+    const gb_planned_variant *planned;
+    const gb_device_info *device;
+    gb_timing_rules rules;
+    gb_process_limits limits;
+    int processes;
+    const char *kernel_folder, *dump_folder, *repro_folder; /* may be NULL */
+    gb_list *replacements; /* gets the names of the files in that first folder that are compiled */
+    gb_agreement agreement;
+    const gb_values *tuned;  /* those that are not at their presets are added; may be NULL */
+    gb_digest tuned_kernels; /* if set, other kernels make it unsupported */
+} gb_measurement_order;
+
+/* The record points into the rest, and into the order's parts. */
+typedef struct {
+    gb_measurement_record record;
+    gb_verdict verdict;
+    gb_facts facts;
+    gb_list *replacements;
+    char notes[1024]; /* for the message, if the result is ok */
+    char *settings, *tuned_settings, *launch_shape, *plugins;
+} gb_measurement;
+
+/* Fails only if no worker could be started. Free the measurement either way. */
+gb_status gb_measure(const gb_measurement_order *order, gb_measurement *measurement);
+void gb_measurement_free(gb_measurement *measurement);
+
+/* Whether a stored row has the order's case name, variant and settings. */
+bool gb_is_row_of(const json_t *row, const gb_measurement_order *order);
+
+/* Takes note of an ok result, if it is the first. */
+void gb_agree_on(gb_measurement_order *order, const char *digest);
+
+const char *gb_promise_name(gb_promise promise);
+
+#endif

@@ -1,0 +1,86 @@
+#include "run/rehearsal.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "plan/plugins.h"
+#include "run/progress.h"
+
+static const double longest_load = 60; /* seconds */
+
+static void ignore(void *context, gb_message_kind kind, const void *payload, size_t size) {
+    (void)context, (void)kind, (void)payload, (void)size;
+}
+
+int gb_divert_output(void) {
+    fflush(stdout);
+    int saved = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    return saved;
+}
+
+void gb_restore_output(int saved) {
+    fflush(stdout);
+    dup2(saved, STDOUT_FILENO);
+    close(saved);
+}
+
+/* The list ends with the new path. */
+static gb_status try_loading(gb_list *paths, const gb_algorithm *const *algorithms) {
+    gb_list_add(paths, NULL);
+    paths->count--;
+    return gb_load_plugins(paths->items, &algorithms);
+}
+
+gb_status gb_load_sound_plugins(const char *const *paths, gb_process_limits limits,
+                                const gb_algorithm *const **algorithms, gb_status *trouble) {
+    for (const char *const *path = paths; path && *path; path++)
+        if (access(*path, R_OK))
+            return gb_fail(GB_BAD_INPUT, "plug-in %s: %s", *path, strerror(errno));
+    gb_list sound = {.item_size = sizeof(char *)};
+    limits.timeout = fmin(limits.timeout, longest_load);
+    gb_status status = GB_OK;
+    int results = gb_divert_output();
+    for (; paths && *paths && !status; paths++) {
+        gb_job job = {.kind = GB_JOB_LOAD};
+        gb_copy_text(job.algorithm_plugin, sizeof job.algorithm_plugin, *paths);
+        gb_verdict verdict = {0};
+        status = gb_run_job(&job, NULL, limits, (gb_receiver){ignore, NULL}, &verdict);
+        gb_list_add(&sound, paths);
+        gb_status fault = status ? status
+                          : verdict.result != GB_RESULT_OK
+                              ? gb_fail(GB_FAILED, "plug-in %s: %s", *paths, verdict.message)
+                              : try_loading(&sound, *algorithms);
+        if (fault) {
+            gb_progress_notice("%s", gb_error_message());
+            *trouble = *trouble ? *trouble : fault;
+            sound.count--;
+        }
+    }
+    gb_list_add(&sound, NULL);
+    if (!status)
+        status = gb_load_plugins(sound.items, algorithms);
+    gb_restore_output(results);
+    gb_list_free(&sound);
+    return status;
+}
+
+gb_status gb_rehearse_case(const gb_planned_case *planned, gb_process_limits limits,
+                           gb_verdict *verdict) {
+    const char *plugin = gb_plugin_of(planned->algorithm->name, NULL);
+    *verdict = (gb_verdict){0};
+    /* A pipe can be read only once. */
+    if (!*plugin || (planned->input && !gb_is_regular_file(planned->input)))
+        return GB_OK;
+    gb_job job = {.kind = GB_JOB_PREPARE, .problem.params = planned->params};
+    gb_copy_text(job.algorithm, sizeof job.algorithm, planned->algorithm->name);
+    gb_copy_text(job.algorithm_plugin, sizeof job.algorithm_plugin, plugin);
+    gb_copy_text(job.input, sizeof job.input, planned->input ? planned->input : "");
+    return gb_run_job(&job, NULL, limits, (gb_receiver){ignore, NULL}, verdict);
+}

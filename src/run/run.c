@@ -1,0 +1,215 @@
+#include "run/run.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "measure/dump.h"
+#include "run/agenda.h"
+#include "run/environment.h"
+#include "run/progress.h"
+#include "run/resume.h"
+#include "run/shapes.h"
+
+/* "all" times the reference where a repetition has at most this many operations and bytes. */
+static const double reference_work = 2e9;
+
+typedef struct {
+    const gb_run_request *request;
+    gb_run *run;
+    gb_agenda agenda;
+    gb_shapes shapes;
+    json_t *earlier; /* the measured rows of a resumed run */
+    size_t case_place, measurement_number;
+} runner;
+
+static void announce(const gb_measurement_record *record) {
+    bool is_ok = record->result == GB_RESULT_OK;
+    char *outcome = gb_format(
+        "%s%s%s", gb_result_name(record->result), !is_ok || record->median != GB_NONE ? ", " : "",
+        !is_ok                      ? record->message
+        : record->median != GB_NONE ? gb_duration_text((double)record->median).text
+                                    : "");
+    gb_progress_outcome(outcome, !is_ok);
+    if (record->dump)
+        gb_progress_notice("wrote the outputs to %s", record->dump);
+    free(outcome);
+}
+
+static char *folder_in(const char *parent, const runner *self, const gb_measurement_order *order) {
+    if (!parent)
+        return NULL;
+    return gb_format("%s/run%" PRId64 "-%zu-%s-%s", parent, self->run->id, self->measurement_number,
+                     order->planned->variant->name, order->device->backend);
+}
+
+static gb_status measure_and_store(runner *self, gb_measurement_order *order) {
+    self->measurement_number++;
+    gb_progress_task("[%zu/%zu] %s on %s, %s", self->case_place + 1, self->agenda.cases.count,
+                     order->planned->variant->name, order->device->id, order->ready->planned->name);
+    char *dump = folder_in(self->request->dump_folder, self, order);
+    char *repro = folder_in(self->request->repro_folder, self, order);
+    order->dump_folder = dump;
+    order->repro_folder = repro;
+    gb_measurement measurement;
+    gb_status status = gb_measure_tuned(&self->shapes, order, &measurement);
+    if (!status && measurement.record.dump)
+        status = gb_dump_legends(dump, order->ready->planned->algorithm, &order->ready->problem);
+    if (!status)
+        status = gb_store_add_measurement(self->run->store, self->run->id, &measurement.record);
+    if (!status && measurement.record.result == GB_RESULT_OK && *order->agreement.digest.hex)
+        status =
+            gb_store_drop_note(self->run->store, self->run->id, &measurement.record, GB_UNCOMPARED);
+    if (!status) {
+        self->run->counts[measurement.record.result]++;
+        announce(&measurement.record);
+    }
+    if (measurement.record.result == GB_RESULT_OK)
+        gb_agree_on(order, measurement.record.digest);
+    gb_measurement_free(&measurement);
+    free(repro);
+    free(dump);
+    return status;
+}
+
+static gb_status measure_variant(runner *self, gb_measurement_order *order,
+                                 const gb_planned_variant *planned) {
+    if (order->planned && order->planned->variant != planned->variant)
+        order->agreement = (gb_agreement){0};
+    order->planned = planned;
+    const gb_outline *outline = &order->ready->outline;
+    double work = outline->operations + outline->least_bytes + outline->reference_effort;
+    /* The reference of a ceiling only checks: it does not do the probe's work. */
+    bool is_worth_timing = planned != gb_planned_reference(order->ready->planned->algorithm) ||
+                           order->ready->planned->variants.count == 0 ||
+                           (work > 0 && work <= reference_work && !outline->ceiling);
+    for (size_t i = 0; i < self->agenda.devices.count; i++) {
+        const gb_chosen_device *device = (gb_chosen_device *)self->agenda.devices.items + i;
+        if (!gb_runs_on(planned, device) || !(is_worth_timing || device->is_named))
+            continue;
+        order->device = &device->info;
+        const json_t *done = gb_find_earlier(self->earlier, order);
+        if (!done && measure_and_store(self, order))
+            return gb_failure();
+        if (gb_fetched_is(done, "status", gb_result_name(GB_RESULT_OK)))
+            gb_agree_on(order, gb_fetched_text(done, "digest"));
+    }
+    return GB_OK;
+}
+
+static bool is_first_of_variant(const gb_planned_variant *variants, size_t place) {
+    for (size_t i = 0; i < place; i++)
+        if (variants[i].variant == variants[place].variant)
+            return false;
+    return true;
+}
+
+/* A variant's settings follow each other, whichever sections they came from, to share a digest. */
+static gb_status measure_variants(runner *self, const gb_ready_case *ready) {
+    const gb_planned_variant *variants = ready->planned->variants.items;
+    size_t count = ready->planned->variants.count;
+    gb_measurement_order order = gb_agenda_order(&self->agenda, ready);
+    if (!ready->planned->skips_reference &&
+        measure_variant(self, &order, gb_planned_reference(ready->planned->algorithm)))
+        return gb_failure();
+    for (size_t first = 0; first < count; first++) {
+        if (!is_first_of_variant(variants, first))
+            continue;
+        for (size_t i = first; i < count; i++)
+            if (variants[i].variant == variants[first].variant &&
+                measure_variant(self, &order, &variants[i]))
+                return gb_failure();
+    }
+    return GB_OK;
+}
+
+static gb_status read_shapes(runner *self, gb_store *own) {
+    const gb_run_request *request = self->request;
+    if (request->is_untuned)
+        return GB_OK;
+    if (request->shapes && !request->shapes_database) {
+        self->shapes.rows = json_incref(request->shapes);
+        return GB_OK;
+    }
+    gb_store *other = NULL;
+    if (request->shapes_database && gb_store_open(request->shapes_database, GB_STORE_READ, &other))
+        return gb_failure();
+    gb_status status =
+        gb_store_fetch(other ? other : own, GB_FETCH_TUNED_SHAPES, GB_NONE, &self->shapes.rows);
+    gb_store_close(other);
+    return status;
+}
+
+static gb_status begin_or_resume(runner *self, gb_store *store) {
+    gb_environment environment;
+    gb_status status = gb_describe_run(self->request, self->agenda.selection, &environment);
+    if (!status)
+        status = self->request->resumes
+                     ? gb_resume_run(store, &environment.record, self->request->resumed_id,
+                                     &self->run->id, &self->earlier)
+                     : gb_store_begin_run(store, &environment.record, &self->run->id);
+    gb_environment_free(&environment);
+    return status;
+}
+
+static gb_status begin(runner *self) {
+    const gb_run_request *request = self->request;
+    gb_store *store = NULL;
+    if (self->run->store)
+        return GB_OK;
+    if ((request->dump_folder && gb_make_folders(request->dump_folder)) ||
+        gb_store_open(request->database, GB_STORE_WRITE, &store) || read_shapes(self, store) ||
+        begin_or_resume(self, store)) {
+        gb_store_close(store);
+        return gb_failure();
+    }
+    self->run->store = store;
+    gb_count_earlier(self->earlier, self->run->counts);
+    self->measurement_number = json_array_size(self->earlier);
+    return GB_OK;
+}
+
+/* A new run begins only once its first input has been accepted, so bad input leaves no trace. */
+static gb_status run_case(runner *self) {
+    gb_ready_case *ready = gb_new(1, sizeof *ready);
+    gb_status status = GB_OK;
+    if (gb_agenda_load_case(&self->agenda, self->case_place, ready) || begin(self) ||
+        gb_check_earlier_input(self->earlier, ready) ||
+        gb_agenda_answer_case(&self->agenda, ready) || measure_variants(self, ready))
+        status = gb_failure();
+    gb_case_close(ready);
+    free(ready);
+    return status;
+}
+
+static gb_status run_cases(runner *self) {
+    const gb_list *cases = &self->agenda.cases;
+    /* A shard that gets no case is stored all the same, so that nobody misses it. */
+    self->run->is_empty_shard = cases->count == 0;
+    if ((self->run->is_empty_shard || self->request->resumes) && begin(self))
+        return gb_failure();
+    for (self->case_place = gb_first_open_case(self->earlier, cases);
+         self->case_place < cases->count; self->case_place++)
+        if (run_case(self))
+            return gb_failure();
+    if (self->shapes.outdated)
+        gb_progress_notice("results in the default shape, since theirs was tuned for another "
+                           "driver, thread count or code: %zu; \"gpubench tune\" renews them",
+                           self->shapes.outdated);
+    /* A failure is the greater news, and what an earlier attempt compiled is not known. */
+    bool is_whole = json_array_size(self->earlier) == 0;
+    for (int result = 0; result < GB_RESULT_UNSUPPORTED; result++)
+        is_whole &= result == GB_RESULT_OK || self->run->counts[result] == 0;
+    return is_whole ? gb_agenda_check_kernels(&self->agenda) : GB_OK;
+}
+
+gb_status gb_execute(const gb_run_request *request, gb_run *run) {
+    runner self = {.request = request, .run = run};
+    *run = (gb_run){0};
+    gb_status status = gb_agenda_open(request, &self.agenda) ? gb_failure() : run_cases(&self);
+    gb_agenda_free(&self.agenda);
+    json_decref(self.shapes.rows);
+    json_decref(self.earlier);
+    return status;
+}

@@ -1,0 +1,216 @@
+/* It changes one setting at a time and keeps what is faster, until nothing is. The best of many
+ * noisy times is too good to be true, so the winner must then beat the default in fresh processes.
+ */
+#include "run/search.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/host.h"
+#include "base/params.h"
+#include "base/text.h"
+#include "run/progress.h"
+#include "run/settings.h"
+#include "stats/sampling.h"
+
+/* Fewer would spend a short share on the default and the confirmation alone. */
+enum { LEAST_ATTEMPTS = 4 };
+
+static const double least_gain = 0.01, chance_of_false_gain = 0.01;
+
+static gb_attempt *attempt_at(const gb_search *self, size_t place) {
+    return ((gb_attempt **)self->attempts.items)[place];
+}
+
+const gb_attempt *gb_default_attempt(const gb_search *self) {
+    return attempt_at(self, 0);
+}
+
+static bool is_open(const gb_planned_variant *planned, int place) {
+    return planned->variant->settings[place].tuning && !planned->settings.items[place].given;
+}
+
+bool gb_is_tunable(const gb_planned_variant *planned) {
+    for (int i = 0; i < planned->settings.count; i++)
+        if (is_open(planned, i))
+            return true;
+    return false;
+}
+
+static void remark(gb_search *self, const gb_measurement_record *record, const char *what,
+                   const char *why) {
+    gb_append_text(self->remarks, sizeof self->remarks, "%s%s %s: %.*s", *self->remarks ? "\n" : "",
+                   record->tuned_settings ? record->tuned_settings : "the default", what,
+                   (int)fmin((double)strcspn(why, "\n"), 200), why);
+}
+
+static gb_status measure(gb_search *self, const gb_values *tuned, gb_measurement *measurement) {
+    gb_measurement_order *order = &self->order;
+    char *shape = gb_tuned_json(order->planned->variant, tuned);
+    gb_progress_task("%s on %s, %s, %s", order->planned->variant->name, order->device->id,
+                     order->ready->planned->name, shape ? shape : "the default");
+    free(shape);
+    order->tuned = tuned;
+    if (gb_measure(order, measurement))
+        return gb_failure();
+    const gb_measurement_record *record = &measurement->record;
+    self->is_disturbed |= record->is_disturbed;
+    if (record->result == GB_RESULT_OK) {
+        gb_agree_on(order, record->digest);
+        return GB_OK;
+    }
+    bool is_wrong = record->result == GB_RESULT_WRONG;
+    self->wrong += is_wrong;
+    self->passed_over += !is_wrong;
+    if (is_wrong)
+        gb_progress_outcome(record->message, true);
+    remark(self, record, gb_result_name(record->result), record->message);
+    return GB_OK;
+}
+
+static gb_status add_attempt(gb_search *self, const gb_values *tuned) {
+    gb_attempt *attempt = gb_new(1, sizeof *attempt);
+    attempt->tuned = *tuned;
+    gb_list_add(&self->attempts, &attempt);
+    return measure(self, &attempt->tuned, &attempt->measurement);
+}
+
+static bool has_tried(const gb_search *self, const gb_values *tuned) {
+    for (size_t i = 0; i < self->attempts.count; i++)
+        if (gb_same_values(&attempt_at(self, i)->tuned, tuned))
+            return true;
+    return false;
+}
+
+static bool has_time(const gb_search *self, int64_t start) {
+    int64_t now = gb_now(), each = (now - start) / (int64_t)self->attempts.count;
+    if (self->attempts.count < LEAST_ATTEMPTS)
+        return now < self->budget_ends;
+    return now + each * (int64_t)(1 + 2 * self->confirmations) < self->share_ends;
+}
+
+/* Other settings that come to the same shape can be faster only by chance. */
+static bool beats(const gb_attempt *challenger, const gb_attempt *best) {
+    const gb_measurement_record *new = &challenger->measurement.record,
+                                *old = &best->measurement.record;
+    return new->result == GB_RESULT_OK &&
+           (double)new->median < (1 - least_gain) * (double)old->median &&
+           !(new->launch_shape &&
+             old->launch_shape &&strcmp(new->launch_shape, old->launch_shape) == 0);
+}
+
+static gb_status challenge(gb_search *self, const gb_values *tuned, int64_t start) {
+    if (has_tried(self, tuned))
+        return GB_OK;
+    self->is_cut_short |= !has_time(self, start);
+    if (self->is_cut_short)
+        return GB_OK;
+    if (add_attempt(self, tuned))
+        return gb_failure();
+    const gb_attempt *newest = attempt_at(self, self->attempts.count - 1);
+    self->best = beats(newest, self->best) ? newest : self->best;
+    return GB_OK;
+}
+
+static bool is_in_use(const gb_attempt *attempt, const gb_values *tuned, int place) {
+    const gb_used_settings *used = &attempt->measurement.facts.used;
+    return used->is_named[place] && used->values[place] == gb_int(tuned, tuned->items[place].name);
+}
+
+static gb_status vary_setting(gb_search *self, int place, int64_t start) {
+    const gb_param *setting = &self->order.planned->variant->settings[place];
+    char *list = gb_format("%s, %s", setting->tuning, setting->preset);
+    gb_list values = gb_split_commas(list);
+    gb_status status = GB_OK;
+    for (size_t i = 0; i < values.count && !status; i++) {
+        gb_values tuned = self->best->tuned;
+        status = gb_assign(&tuned, setting, ((char **)values.items)[i]);
+        if (status)
+            status = gb_fail(GB_BAD_INPUT, "the tuning values of %s are declared wrongly: %s",
+                             self->order.planned->variant->name, gb_error_message());
+        else if (!is_in_use(self->best, &tuned, place))
+            status = challenge(self, &tuned, start);
+    }
+    gb_free_texts(&values);
+    free(list);
+    return status;
+}
+
+static gb_status descend(gb_search *self, int64_t start) {
+    const gb_planned_variant *planned = self->order.planned;
+    for (const gb_attempt *before = NULL; before != self->best;) {
+        before = self->best;
+        for (int i = 0; i < planned->settings.count; i++)
+            if (is_open(planned, i) &&
+                gb_shapes_launch(planned->variant, i, &self->best->measurement.facts.used) &&
+                vary_setting(self, i, start))
+                return gb_failure();
+    }
+    return GB_OK;
+}
+
+/* The default's times, then the challenger's. They stop short at a failure or a disturbance. */
+static gb_status measure_afresh(gb_search *self, const gb_attempt *const sides[2],
+                                gb_list times[2]) {
+    gb_status status = GB_OK;
+    bool is_sound = true;
+    for (size_t turn = 0; turn < 2 * self->confirmations && is_sound; turn++) {
+        int side = gb_side_at(turn);
+        gb_measurement fresh;
+        status = measure(self, &sides[side]->tuned, &fresh);
+        is_sound = !status && fresh.record.result == GB_RESULT_OK && !fresh.record.is_disturbed;
+        if (is_sound)
+            gb_list_add(&times[side], &(double){(double)fresh.record.median});
+        gb_measurement_free(&fresh);
+    }
+    return status;
+}
+
+static gb_status confirm(gb_search *self) {
+    const gb_attempt *const sides[] = {gb_default_attempt(self), self->best};
+    gb_list lists[] = {{.item_size = sizeof(double)}, {.item_size = sizeof(double)}};
+    gb_status status = measure_afresh(self, sides, lists);
+    gb_times old = {lists[0].items, lists[0].count}, new = {lists[1].items, lists[1].count};
+    gb_ratio ratio = gb_no_ratio(GB_INCONCLUSIVE);
+    if (old.count + new.count == 2 * self->confirmations) {
+        ratio = gb_ratio_of(
+            old, new, (gb_ratio_rules){.chance = chance_of_false_gain / 2, .are_paired = true});
+        self->default_time = self->best_time = llround(gb_geometric_mean(old));
+    }
+    if (ratio.high < 1 && ratio.ratio < 1 - least_gain) {
+        self->best_time = llround(gb_geometric_mean(new));
+    } else {
+        remark(self, &self->best->measurement.record, "looked faster",
+               "fresh processes did not confirm that");
+        self->best = sides[0];
+    }
+    gb_list_free(&lists[0]);
+    gb_list_free(&lists[1]);
+    return status;
+}
+
+gb_status gb_search_shapes(gb_search *self, const gb_shapes *stored) {
+    int64_t start = gb_now();
+    self->attempts.item_size = sizeof(gb_attempt *);
+    self->order.processes = 1;
+    gb_values tuned = gb_preset_values(self->order.planned->variant->settings);
+    if (add_attempt(self, &tuned))
+        return gb_failure();
+    self->best = gb_default_attempt(self);
+    self->default_time = self->best_time = self->best->measurement.record.median;
+    if (self->best->measurement.record.result != GB_RESULT_OK)
+        return GB_OK;
+    if ((gb_find_shape(stored, &self->order, &tuned) && challenge(self, &tuned, start)) ||
+        descend(self, start))
+        return gb_failure();
+    return self->best == gb_default_attempt(self) ? GB_OK : confirm(self);
+}
+
+void gb_search_free(gb_search *self) {
+    for (size_t i = 0; i < self->attempts.count; i++) {
+        gb_measurement_free(&attempt_at(self, i)->measurement);
+        free(attempt_at(self, i));
+    }
+    gb_list_free(&self->attempts);
+}

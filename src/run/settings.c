@@ -1,0 +1,80 @@
+#include "run/settings.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include <jansson.h>
+
+#include "base/params.h"
+#include "base/text.h"
+#include "run/cases.h"
+
+static gb_status assign(gb_values *values, const gb_param *param, const json_t *value) {
+    char *text = json_is_string(value) ? gb_format("%s", json_string_value(value))
+                                       : json_dumps(value, JSON_ENCODE_ANY);
+    gb_values assigned = *values;
+    gb_status status = gb_assign(&assigned, param, text);
+    free(text);
+    /* A value that was left at its preset must not now count as given. */
+    if (!status && !gb_same_values(values, &assigned))
+        *values = assigned;
+    return status;
+}
+
+gb_status gb_read_stored_values(const gb_param *table, const char *json, bool has_file,
+                                gb_values *values) {
+    *values = gb_preset_values(table);
+    json_t *object = json_loads(json, 0, NULL), *value = NULL;
+    const char *name = NULL;
+    gb_status status = GB_OK;
+    json_object_foreach(object, name, value) {
+        const gb_param *param = gb_param_named(table, name);
+        if (!param)
+            status = gb_fail(GB_UNSUPPORTED, "this gpubench has no parameter or setting %s", name);
+        else if (!(has_file && param->scope == GB_FROM_INPUT) && assign(values, param, value))
+            status = gb_fail(GB_UNSUPPORTED, "%s", gb_error_message());
+    }
+    json_decref(object);
+    return status;
+}
+
+gb_values gb_settings_with(const gb_planned_variant *planned, const gb_values *tuned) {
+    gb_values settings = planned->settings, presets = gb_preset_values(planned->variant->settings);
+    for (int i = 0; tuned && i < presets.count; i++)
+        if (strcmp(tuned->items[i].text, presets.items[i].text) != 0)
+            settings.items[i] = tuned->items[i];
+    return settings;
+}
+
+char *gb_tuned_json(const gb_variant *variant, const gb_values *tuned) {
+    gb_values presets = gb_preset_values(variant->settings);
+    if (!tuned || gb_same_values(tuned, &presets))
+        return NULL;
+    return gb_settings_json(&(gb_planned_variant){.variant = variant, .settings = *tuned});
+}
+
+bool gb_shapes_launch(const gb_variant *variant, int place, const gb_used_settings *used) {
+    bool names_any = false;
+    for (int i = 0; i < GB_MAX_VALUES; i++)
+        names_any |= used->is_named[i];
+    return variant->settings[place].tuning && (used->is_named[place] || !names_any);
+}
+
+/* A choice of numbers reads the same whether or not the variant named it. */
+static json_t *number_or_text(const char *text) {
+    json_t *value = json_loads(text, JSON_DECODE_ANY, NULL);
+    return value ? value : json_string(text);
+}
+
+char *gb_launch_shape_json(const gb_variant *variant, const gb_values *settings,
+                           const gb_used_settings *used) {
+    json_t *shape = json_object();
+    for (int i = 0; i < settings->count; i++)
+        if (gb_shapes_launch(variant, i, used))
+            json_object_set_new(shape, settings->items[i].name,
+                                used->is_named[i] ? json_integer(used->values[i])
+                                                  : number_or_text(settings->items[i].text));
+    char *text = json_object_size(shape) ? json_dumps(shape, JSON_COMPACT) : NULL;
+    json_decref(shape);
+    return text;
+}

@@ -1,0 +1,23 @@
+/* Finding and using the launch shapes that `tune` stored. */
+#ifndef GB_RUN_SHAPES_H
+#define GB_RUN_SHAPES_H
+
+#include "run/measurement.h"
+
+typedef struct {
+    json_t *rows;    /* of GB_FETCH_TUNED_SHAPES, or measured ones; NULL for none */
+    size_t outdated; /* measurements whose shape was for another driver or other code */
+} gb_shapes;
+
+/* The shape for the order's case, variant, settings, model of device and driver, whatever code it
+ * was found with. False if there is none, or the user has set one of its settings. */
+bool gb_find_shape(const gb_shapes *shapes, const gb_measurement_order *order, gb_values *tuned);
+
+/* As gb_measure, in the tuned shape if that is for this code and the device can run it. */
+gb_status gb_measure_tuned(gb_shapes *shapes, const gb_measurement_order *order,
+                           gb_measurement *measurement);
+
+/* Of the file that holds the variant's kernels as C functions; empty on other devices. */
+gb_digest gb_program_digest(const gb_measurement_order *order);
+
+#endif

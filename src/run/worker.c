@@ -1,0 +1,256 @@
+#include "run/worker.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+
+#include "base/callback.h"
+#include "base/host.h"
+#include "base/params.h"
+#include "base/text.h"
+#include "measure/diagnose.h"
+#include "measure/dump.h"
+#include "measure/inputs.h"
+#include "measure/repro.h"
+#include "measure/send.h"
+#include "measure/shortcuts.h"
+#include "measure/strays.h"
+#include "measure/stress.h"
+#include "plan/plugins.h"
+#include "run/cases.h"
+#include "run/second_input.h"
+
+/* The runner keeps the first verdict that it gets. */
+static void send_status(gb_status status) {
+    static const gb_result results[] = {
+        [GB_OK] = GB_RESULT_OK,
+        [GB_BAD_INPUT] = GB_RESULT_CRASHED,
+        [GB_UNSUPPORTED] = GB_RESULT_UNSUPPORTED,
+        [GB_BUILD_FAILED] = GB_RESULT_BUILD_FAILED,
+        [GB_FAILED] = GB_RESULT_CRASHED,
+    };
+    gb_send_verdict(results[status], status ? gb_error_message() : "");
+}
+
+static gb_status list_devices(const gb_job *job) {
+    gb_send_phase("listing devices");
+    gb_list devices = {.item_size = sizeof(gb_device_info)};
+    gb_status status = gb_device_list(gb_backend_named(job->device.backend), &devices);
+    for (size_t i = 0; i < devices.count && !status; i++)
+        gb_send(GB_SENT_DEVICE, (gb_device_info *)devices.items + i, sizeof(gb_device_info));
+    gb_list_free(&devices);
+    return status;
+}
+
+static gb_status send_answers(const gb_job *job, const gb_algorithm *algorithm) {
+    gb_answers *answers = NULL;
+    gb_status status = gb_compute_answers(algorithm, &job->problem, &answers);
+    if (!status && answers)
+        gb_send(GB_SENT_ANSWERS, answers, gb_answers_size(answers->iterations));
+    free(answers);
+    return status;
+}
+
+static void send_facts(const gb_trial *trial, gb_digest digest) {
+    const gb_device_totals *totals = gb_device_totals_of(trial->device);
+    gb_facts facts = {.digest = digest,
+                      .kernel_digest = totals->kernel_digest,
+                      .used = gb_settings_used(),
+                      .iterations = trial->iterations};
+    if (trial->iterations && trial->variant->transfer_bytes)
+        facts.transfer_bytes = trial->variant->transfer_bytes(trial->state);
+    gb_copy_text(facts.kernel_options, sizeof facts.kernel_options, totals->kernel_options);
+    gb_send(GB_SENT_FACTS, &facts, sizeof facts);
+    char *const *replacements = totals->replacements.items;
+    for (size_t i = 0; i < totals->replacements.count; i++)
+        gb_send(GB_SENT_REPLACEMENT, replacements[i], strlen(replacements[i]));
+}
+
+/* The reference's own bits have the reference's metrics. */
+static gb_status send_metrics(const gb_trial *trial) {
+    const gb_answers *answers = trial->answers;
+    gb_metric metrics[GB_MAX_METRICS] = {0};
+    if (gb_digest_equal(trial->digest, answers->digests[answers->iterations - 1]))
+        memcpy(metrics, answers->metrics, sizeof metrics);
+    else if (trial->reference->measure &&
+             GB_CALLBACK("measure", trial->reference->measure(&trial->job->problem,
+                                                              trial->got.arrays, metrics)))
+        return gb_failure();
+    gb_send_metrics(metrics, GB_NONE);
+    return GB_OK;
+}
+
+/* The digest, the dump and the metrics all describe the outputs that were read last. */
+static gb_status report_outputs(const gb_trial *trial) {
+    gb_send_phase("reporting the outputs");
+    for (int i = 0; *trial->job->dump_folder && i < trial->got.count; i++)
+        if (gb_dump_array(trial->job->dump_folder, trial->outline.outputs[i].name,
+                          &trial->got.arrays[i]))
+            return gb_failure();
+    send_facts(trial, trial->digest);
+    return trial->is_wrong ? GB_OK : send_metrics(trial);
+}
+
+static gb_status open_trial(gb_trial *trial, gb_process_record *record) {
+    const gb_job *job = trial->job;
+    const gb_device_totals *totals = gb_device_totals_of(trial->device);
+    gb_send_phase("compiling and uploading");
+    if ((*job->repro_folder && gb_device_trace(trial->device, job->repro_folder)) ||
+        (trial->is_audited && gb_device_audit(trial->device, &job->problem)))
+        return gb_failure();
+    int64_t start = gb_now();
+    gb_status status = gb_trial_open(trial);
+    *record = (gb_process_record){.process = job->process,
+                                  .median = GB_NONE,
+                                  .compile = totals->compile_ns,
+                                  .upload = totals->upload_ns,
+                                  .setup = gb_now() - start - totals->compile_ns -
+                                           totals->upload_ns - totals->audit_ns,
+                                  .device_bytes = totals->device_bytes};
+    send_facts(trial, (gb_digest){""});
+    if (status)
+        return status;
+    if (*job->tuned_kernels.hex && !gb_digest_equal(job->tuned_kernels, totals->kernel_digest))
+        return gb_fail(GB_UNSUPPORTED, "the shape was tuned for other kernels");
+    /* Only now, since a compiler that has just been loaded may install a handler of its own. */
+    gb_explain_faults(trial->device);
+    return GB_OK;
+}
+
+/* What only looks for faults comes after the timing, and so cannot change it. */
+static gb_status run_trial(gb_trial *trial) {
+    gb_process_record record;
+    const char *stop_reason = "check_only";
+    if (open_trial(trial, &record) || gb_check_iterations(trial) ||
+        (!trial->is_wrong && gb_check_memory(trial)) ||
+        (!trial->is_wrong && gb_check_streams(trial)) ||
+        (!trial->is_wrong && !trial->job->rules.check_only &&
+         gb_time_repetitions(trial, &stop_reason)) ||
+        report_outputs(trial))
+        return gb_failure();
+    gb_copy_text(record.stop_reason, sizeof record.stop_reason, stop_reason ? stop_reason : "");
+    record.peak_resident_bytes = gb_peak_resident_bytes();
+    gb_send(GB_SENT_PROCESS, &record, sizeof record);
+    if (!trial->is_wrong &&
+        (gb_stress(trial) || (trial->wrong_iterations && report_outputs(trial)) ||
+         (!trial->is_wrong && gb_find_shortcuts(trial))))
+        return gb_failure();
+    return gb_diagnose(trial);
+}
+
+static gb_status find_variant(const gb_job *job, const gb_algorithm *algorithm, gb_trial *trial) {
+    bool is_reference = strcmp(job->variant, GB_REFERENCE_VARIANT) == 0;
+    /* Guard zones and garbage would blind a memory checker, under which all else is slow too. */
+    bool is_waived = strcmp(gb_variable_or("GPUBENCH_AUDIT", ""), "off") == 0;
+    if (is_waived && job->process == 0)
+        gb_send_note("only its outputs were checked, as GPUBENCH_AUDIT is off");
+    trial->is_audited = !is_reference && !is_waived;
+    trial->is_thorough = trial->is_audited && job->process == 0;
+    trial->variant = is_reference ? gb_reference_variant(algorithm) : algorithm->variants;
+    while (trial->variant->name && strcmp(trial->variant->name, job->variant) != 0)
+        trial->variant++;
+    return trial->variant->name
+               ? GB_OK
+               : gb_fail(GB_FAILED, "the worker does not know the variant %s", job->variant);
+}
+
+static gb_status measure(const gb_job *job, const gb_algorithm *algorithm) {
+    gb_trial trial = {.job = job,
+                      .answers = (const gb_answers *)(job + 1),
+                      .reference = algorithm->reference,
+                      .started = gb_now()};
+    gb_send_phase("opening the device");
+    gb_status status = GB_OK;
+    if (find_variant(job, algorithm, &trial) ||
+        algorithm->outline(&job->problem.params, &trial.outline) ||
+        gb_outputs_new(&trial.outline, &trial.got) ||
+        gb_outputs_new(&trial.outline, &trial.expected) || gb_repro_case(&trial) ||
+        gb_device_open(gb_backend_named(job->device.backend), &job->device,
+                       *job->kernel_folder ? job->kernel_folder : NULL, &trial.device) ||
+        run_trial(&trial))
+        status = gb_failure();
+    /* A device that has failed may not close either, so the cause goes first. */
+    if (status)
+        send_status(status);
+    gb_send_phase("closing the device");
+    gb_explain_faults(NULL);
+    gb_trial_close(&trial);
+    gb_device_close(trial.device);
+    gb_free_review(&trial);
+    free(trial.baseline);
+    gb_outputs_free(&trial.expected);
+    gb_outputs_free(&trial.got);
+    return status;
+}
+
+/* A parameter that is declared wrongly aborts. */
+static gb_status read_presets(const gb_algorithm *const *algorithms) {
+    for (; *algorithms; algorithms++) {
+        gb_preset_values((*algorithms)->params);
+        for (const gb_variant *variant = (*algorithms)->variants; variant->name; variant++)
+            gb_preset_values(variant->settings);
+    }
+    return GB_OK;
+}
+
+/* The runner meets any orderly failure itself. */
+static gb_status prepare(gb_job *job, const gb_algorithm *algorithm) {
+    gb_send_phase("making the input");
+    gb_planned_case planned = {.algorithm = algorithm,
+                               .params = job->problem.params,
+                               .input = *job->input ? job->input : NULL};
+    gb_ready_case *ready = gb_new(1, sizeof *ready);
+    if (!gb_case_open(&planned, ready))
+        gb_case_open_second(ready);
+    gb_case_close(ready);
+    free(ready);
+    return GB_OK;
+}
+
+static gb_status do_job(gb_job *job, const gb_algorithm *const *algorithms) {
+    if (job->kind == GB_JOB_LIST)
+        return list_devices(job);
+    const char *plugins[3] = {0};
+    size_t count = 0;
+    if (*job->algorithm_plugin)
+        plugins[count++] = job->algorithm_plugin;
+    if (*job->variant_plugin && strcmp(job->variant_plugin, job->algorithm_plugin) != 0)
+        plugins[count] = job->variant_plugin;
+    gb_send_phase("loading plug-ins");
+    gb_status status = gb_load_plugins(plugins, &algorithms);
+    if (job->kind == GB_JOB_LOAD)
+        return read_presets(algorithms);
+    if (status)
+        return status;
+    while (*algorithms && strcmp((*algorithms)->name, job->algorithm) != 0)
+        algorithms++;
+    if (!*algorithms)
+        return gb_fail(GB_FAILED, "the worker does not know the algorithm %s", job->algorithm);
+    if (job->kind == GB_JOB_PREPARE)
+        return prepare(job, *algorithms);
+    if (gb_map_case(&job->problem))
+        return gb_failure();
+    return job->kind == GB_JOB_ANSWERS ? send_answers(job, *algorithms) : measure(job, *algorithms);
+}
+
+gb_status gb_work(const gb_algorithm *const *algorithms, const char *argument) {
+    /* No worker outlives its runner, however that ends. */
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    int descriptor = argument ? (int)strtol(argument, NULL, 10) : -1;
+    struct stat file;
+    gb_job *job = MAP_FAILED;
+    if (fstat(descriptor, &file) == 0 && (size_t)file.st_size >= sizeof *job)
+        job = mmap(NULL, file.st_size, PROT_READ | PROT_WRITE, MAP_PRIVATE, descriptor, 0);
+    if (job == MAP_FAILED)
+        return gb_fail(GB_BAD_INPUT, "a worker is started by `gpubench run`, not by hand");
+    gb_send_open(job->channel);
+    if (*job->cache_folder) {
+        setenv("GPUBENCH_CACHE", job->cache_folder, 1);
+        setenv("CUDA_CACHE_DISABLE", "1", 1);
+    }
+    send_status(do_job(job, algorithms));
+    return GB_OK;
+}

@@ -1,0 +1,2 @@
+add_library(gb_stats STATIC changes.c median.c ratio.c rehearsal.c sampling.c student.c)
+target_link_libraries(gb_stats PUBLIC gb_base)

@@ -1,0 +1,147 @@
+#include "stats/ratio.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/list.h"
+#include "stats/student.h"
+
+/* Coarse timers give equal medians, which prove no endless precision. */
+static const double least_deviation = 0.001;
+
+/* The honest allowance for the spread of four runs would hide a doubling. A short history is taken
+ * at its word instead, which still raises fewer false alarms than none. */
+static const double least_freedom_between_runs = 12;
+
+/* Where processes are too few to show their spread, it is taken for that of a busy, shared machine.
+ */
+static const gb_spread assumed_spread = {.variance = 0.2 * 0.2, .freedom = 1000};
+
+const char *gb_outcome_name(gb_outcome outcome) {
+    static const char *const names[] = {
+        [GB_SAME] = "same",       [GB_FASTER] = "faster",
+        [GB_SLOWER] = "slower",   [GB_INCONCLUSIVE] = "inconclusive",
+        [GB_NEW] = "new",         [GB_INCOMPARABLE] = "incomparable",
+        [GB_MISSING] = "missing", [GB_WRONG] = "wrong"};
+    return names[outcome];
+}
+
+gb_ratio gb_no_ratio(gb_outcome outcome) {
+    return (gb_ratio){outcome, NAN, NAN, NAN, NAN};
+}
+
+static double mean_log(gb_times times) {
+    double sum = 0;
+    for (size_t i = 0; i < times.count; i++)
+        sum += log(times.values[i]);
+    return sum / (double)times.count;
+}
+
+double gb_geometric_mean(gb_times times) {
+    return times.count ? exp(mean_log(times)) : NAN;
+}
+
+gb_spread gb_spread_of(gb_times times) {
+    double mean = mean_log(times), squares = 0, freedom = (double)times.count - 1;
+    for (size_t i = 0; i < times.count; i++)
+        squares += pow(log(times.values[i]) - mean, 2);
+    return (gb_spread){fmax(squares / freedom, pow(least_deviation, 2)), freedom};
+}
+
+/* Satterthwaite's approximation. */
+static gb_spread plus(gb_spread a, gb_spread b) {
+    if (b.variance == 0)
+        return a;
+    double sum = a.variance + b.variance;
+    return (gb_spread){sum, sum * sum /
+                                (pow(a.variance, 2) / a.freedom + pow(b.variance, 2) / b.freedom)};
+}
+
+static gb_spread spread_of_mean(gb_times times) {
+    gb_spread spread = gb_spread_of(times);
+    spread.variance /= (double)times.count;
+    return spread;
+}
+
+static gb_spread spread_of_pairs(gb_times baseline, gb_times candidate) {
+    double *ratios = gb_new(baseline.count, sizeof *ratios);
+    for (size_t i = 0; i < baseline.count; i++)
+        ratios[i] = candidate.values[i] / baseline.values[i];
+    gb_spread spread = spread_of_mean((gb_times){ratios, baseline.count});
+    free(ratios);
+    return spread;
+}
+
+static double margin_of(gb_spread spread, double chance) {
+    return gb_t_quantile(chance, spread.freedom) * sqrt(spread.variance);
+}
+
+static double widest_variance(gb_times baseline, gb_times candidate) {
+    return fmax(baseline.count > 1 ? gb_spread_of(baseline).variance : 0,
+                candidate.count > 1 ? gb_spread_of(candidate).variance : 0);
+}
+
+static gb_spread narrower(gb_spread a, gb_spread b, double chance) {
+    return margin_of(b, chance) < margin_of(a, chance) ? b : a;
+}
+
+/* Two or three processes tell so little of their spread that their own bounds can be wider than
+ * those of one. */
+static gb_spread spread_of_ratio(gb_times baseline, gb_times candidate, gb_ratio_rules rules) {
+    gb_spread both_runs = {2 * rules.between_runs.variance,
+                           fmax(rules.between_runs.freedom, least_freedom_between_runs)};
+    gb_spread one = {fmax(assumed_spread.variance, widest_variance(baseline, candidate)),
+                     assumed_spread.freedom};
+    gb_spread singles = plus(plus(one, one), both_runs);
+    if (baseline.count < 2 || candidate.count < 2)
+        return singles;
+    gb_spread spread = plus(plus(spread_of_mean(baseline), spread_of_mean(candidate)), both_runs);
+    if (rules.are_paired && baseline.count == candidate.count)
+        spread = narrower(spread, spread_of_pairs(baseline, candidate), rules.chance);
+    return narrower(spread, singles, rules.chance);
+}
+
+gb_ratio gb_ratio_of(gb_times baseline, gb_times candidate, gb_ratio_rules rules) {
+    gb_ratio result = {.ratio = gb_geometric_mean(candidate) / gb_geometric_mean(baseline)};
+    gb_spread spread = spread_of_ratio(baseline, candidate, rules);
+    double margin = margin_of(spread, rules.chance), limit = 1 + rules.threshold;
+    result.low = result.ratio / exp(margin);
+    result.high = result.ratio * exp(margin);
+    /* Both the ratio and its margin vary from gate to gate. */
+    result.detectable =
+        limit *
+        exp(margin + margin_of((gb_spread){spread.variance + margin * margin / (2 * spread.freedom),
+                                           spread.freedom},
+                               0.1));
+    /* A gain need not pass the threshold, or one of just that size could never be decided. */
+    result.outcome = result.low > limit                              ? GB_SLOWER
+                     : result.low > 1 / limit && result.high < limit ? GB_SAME
+                     : result.high < 1                               ? GB_FASTER
+                                                                     : GB_INCONCLUSIVE;
+    if (result.outcome == GB_INCONCLUSIVE && (baseline.count < 2 || candidate.count < 2))
+        result.low = result.high = result.detectable = NAN;
+    return result;
+}
+
+double gb_default_pass_below(double threshold) {
+    return fmax(0.1, 2 * threshold);
+}
+
+bool gb_ratio_passes(gb_ratio ratio, gb_ratio_rules rules) {
+    return ratio.outcome != GB_SLOWER && ratio.high < 1 + rules.pass_below;
+}
+
+size_t gb_processes_to_decide(gb_times baseline, gb_times candidate, gb_ratio_rules rules,
+                              size_t least) {
+    double variance = widest_variance(baseline, candidate);
+    double change = log(gb_geometric_mean(candidate) / gb_geometric_mean(baseline));
+    /* A gain that is undecided may be luck, and is not counted on. */
+    double room = fmax(log1p(rules.pass_below) - fmax(change, 0), change - log1p(rules.threshold));
+    size_t count = least;
+    for (; count < GB_MOST_PROCESSES; count += count / 4 + 1) {
+        gb_spread spread = {2 * variance / (double)count, 2 * (double)count - 2};
+        if (margin_of(spread, rules.chance) + margin_of(spread, 0.1) <= room)
+            return count;
+    }
+    return GB_MOST_PROCESSES;
+}

@@ -1,3 +1,0 @@
-foreach(name changes median ratio simulation)
-  gb_add_test(${name} gb_analysis)
-endforeach()

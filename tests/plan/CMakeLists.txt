@@ -1,0 +1,1 @@
+gb_add_test(suites gb_algorithms gb_plan)

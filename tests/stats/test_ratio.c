@@ -1,0 +1,97 @@
+#include <math.h>
+
+#include "stats/sampling.h"
+#include "stats/student.h"
+#include "support/test.h"
+
+#define TIMES(...) ((gb_times){(double[]){__VA_ARGS__}, LENGTH(((double[]){__VA_ARGS__}))})
+
+static const gb_ratio_rules rules = {.threshold = 0.02, .chance = 0.025};
+
+static void assert_near(double value, double expected) {
+    if (!(fabs(value / expected - 1) < 1e-8))
+        fail_msg("%.12g is not %.12g", value, expected);
+}
+
+static void quantiles_agree_with_scipy(void **state) {
+    (void)state;
+    static const double table[][3] = {{0.25, 1, 1},
+                                      {0.1, 1, 3.0776835372},
+                                      {0.05, 2.5, 2.5582186141},
+                                      {0.025, 10, 2.2281388520},
+                                      {0.005, 18, 2.8784404727},
+                                      {1e-4, 9, 6.0101321294},
+                                      {1e-7, 1, 3183098.8618},
+                                      {5e-7, 3.7, 62.290773015},
+                                      {0.1, 2000, 1.2819750007},
+                                      {1e-6, 1998, 4.7674942516}};
+    for (size_t i = 0; i < LENGTH(table); i++)
+        assert_near(gb_t_quantile(table[i][0], table[i][1]), table[i][2]);
+}
+
+static void the_interval_agrees_with_scipy(void **state) {
+    (void)state;
+    gb_ratio ratio = gb_ratio_of(TIMES(100, 103, 98, 101, 99), TIMES(110, 118, 104, 112), rules);
+    assert_near(ratio.ratio, 1.1068213806);
+    assert_near(ratio.low, 1.0226649477);
+    assert_near(ratio.high, 1.1979031560);
+    assert_int_equal(ratio.outcome, GB_SLOWER);
+}
+
+static gb_outcome outcome_of(gb_times candidate) {
+    return gb_ratio_of(TIMES(999, 1000, 1001), candidate, rules).outcome;
+}
+
+static void same_needs_the_whole_interval_inside_the_threshold(void **state) {
+    (void)state;
+    assert_int_equal(outcome_of(TIMES(1009, 1010, 1011)), GB_SAME);
+    assert_int_equal(outcome_of(TIMES(989, 990, 991)), GB_SAME);
+    assert_int_equal(outcome_of(TIMES(1019, 1020, 1021)), GB_INCONCLUSIVE);
+    assert_int_equal(outcome_of(TIMES(900, 1000, 1100)), GB_INCONCLUSIVE);
+    assert_int_equal(outcome_of(TIMES(1029, 1030, 1031)), GB_SLOWER);
+    assert_int_equal(outcome_of(TIMES(979, 980, 981)), GB_FASTER);
+}
+
+static void one_process_shows_only_a_large_change_and_equal_ones_are_not_exact(void **state) {
+    (void)state;
+    assert_int_equal(outcome_of(TIMES(9000)), GB_SLOWER);
+    assert_int_equal(outcome_of(TIMES(1500)), GB_INCONCLUSIVE);
+    assert_int_equal(outcome_of(TIMES(1000)), GB_INCONCLUSIVE);
+    assert_int_equal(outcome_of(TIMES(100)), GB_FASTER);
+    gb_ratio ratio = gb_ratio_of(TIMES(1000, 1000), TIMES(1021, 1021), rules);
+    assert_int_equal(ratio.outcome, GB_INCONCLUSIVE);
+    assert_true(ratio.low < ratio.ratio && isfinite(ratio.detectable));
+}
+
+/* The candidate is 10% slower in its first processes, and by `later` in the others. */
+static gb_sampling sampling_with(double later, bool has_time) {
+    double old[64], new[64];
+    gb_sampling sampling = gb_sampling_start(4, 0);
+    for (size_t count = 1; !sampling.is_done; count++) {
+        old[count - 1] = 1000 + (double)(count % 2);
+        new[count - 1] = old[count - 1] * (count <= 4 ? 1.1 : later);
+        gb_sampling_advance(&sampling, (gb_times){old, count}, (gb_times){new, count}, rules,
+                            has_time && count < 50);
+    }
+    return sampling;
+}
+
+static void a_suspect_is_slower_only_if_fresh_processes_agree(void **state) {
+    (void)state;
+    assert_int_equal(sampling_with(1.1, false).ratio.outcome, GB_SLOWER);
+    gb_sampling refuted = sampling_with(1, false);
+    assert_int_equal(refuted.ratio.outcome, GB_INCONCLUSIVE);
+    assert_int_equal(refuted.refuted, 1);
+    assert_int_equal(sampling_with(1, true).ratio.outcome, GB_SAME);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(quantiles_agree_with_scipy),
+        cmocka_unit_test(the_interval_agrees_with_scipy),
+        cmocka_unit_test(same_needs_the_whole_interval_inside_the_threshold),
+        cmocka_unit_test(one_process_shows_only_a_large_change_and_equal_ones_are_not_exact),
+        cmocka_unit_test(a_suspect_is_slower_only_if_fresh_processes_agree),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,255 @@
+/* Seeded gates over 50 cases, with 10 processes a side and a 2% threshold. An argument sets the
+ * number of gates. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "noise.h"
+#include "stats/changes.h"
+#include "stats/rehearsal.h"
+#include "support/test.h"
+
+enum { CASES = 50, PROCESSES = 10, ALLOWANCE = 40, HISTORY = 20 };
+
+static int gates = 300;
+
+typedef struct {
+    const char *name;
+    double spread;
+    double drift;     /* from the first process of 20 to the last */
+    double slow_mode; /* the chance that a process is 30% slower */
+    double run_spread;
+    int history;      /* runs */
+    size_t processes; /* a side of a stored gate, if fewer than PROCESSES */
+} machine;
+
+typedef struct {
+    double failed, passed; /* shares of the gates */
+    double inconclusive;   /* of the cases */
+} rates;
+
+static const gb_ratio_rules rules = {
+    .threshold = 0.02, .pass_below = 0.1, .chance = GB_FALSE_ALARMS / CASES};
+
+static double time_at(const machine *on, size_t turn) {
+    return exp(on->spread * normal() + on->drift * (double)turn / (2 * PROCESSES)) *
+           (uniform() < on->slow_mode ? 1.3 : 1);
+}
+
+/* Two stored runs. Each shifts all its processes alike, and so did those of the history. */
+static gb_ratio stored_case(const machine *on, double slowdown) {
+    double times[2][PROCESSES], earlier[HISTORY];
+    double shifts[] = {exp(on->run_spread * normal()), slowdown * exp(on->run_spread * normal())};
+    for (size_t turn = 0; turn < 2 * PROCESSES; turn++)
+        times[gb_side_at(turn)][turn / 2] = time_at(on, turn) * shifts[gb_side_at(turn)];
+    gb_ratio_rules widened = rules;
+    if (on->run_spread > 0) {
+        for (int i = 0; i < on->history; i++)
+            earlier[i] = exp(on->run_spread * normal() + on->spread * normal() / sqrt(PROCESSES));
+        widened.between_runs =
+            gb_spread_beyond((gb_times){earlier, on->history},
+                             gb_spread_of((gb_times){times[0], PROCESSES}).variance / PROCESSES);
+    }
+    size_t count = on->processes ? on->processes : PROCESSES;
+    return gb_ratio_of((gb_times){times[0], count}, (gb_times){times[1], count}, widened);
+}
+
+/* A slowdown must be caught with no time for more processes; a false alarm has four times as many
+ * to arise in. */
+static gb_ratio live_case(const machine *on, double slowdown) {
+    double times[2 * (ALLOWANCE + PROCESSES)];
+    for (size_t turn = 0; turn < LENGTH(times); turn++)
+        times[turn] = time_at(on, turn);
+    gb_rehearsal rehearsal = {PROCESSES, slowdown > 1 ? PROCESSES : ALLOWANCE, rules, 0};
+    rehearsal.rules.are_paired = true;
+    return gb_rehearse(&rehearsal, (gb_times){times, LENGTH(times)}, 0, slowdown);
+}
+
+/* The command that an undecided gate prints, with no time to spare and one case's chance. */
+static gb_ratio persistent_case(const machine *on, double slowdown) {
+    static double times[2 * (GB_MOST_PROCESSES + PROCESSES)];
+    for (size_t turn = 0; turn < LENGTH(times); turn++)
+        times[turn] = time_at(on, turn);
+    gb_rehearsal rehearsal = {PROCESSES, PROCESSES, rules, GB_MOST_PROCESSES};
+    rehearsal.rules.are_paired = true;
+    rehearsal.rules.chance = GB_FALSE_ALARMS;
+    return gb_rehearse(&rehearsal, (gb_times){times, LENGTH(times)}, 0, slowdown);
+}
+
+typedef gb_ratio case_gate(const machine *on, double slowdown);
+
+static rates simulate(case_gate *gate, const machine *on, double slowdown, int cases, int count) {
+    rates found = {0};
+    for (int i = 0; i < count; i++) {
+        bool fails = false, passes = true;
+        for (int c = 0; c < cases; c++) {
+            gb_ratio ratio = gate(on, slowdown);
+            fails |= ratio.outcome == GB_SLOWER;
+            passes &= gb_ratio_passes(ratio, rules);
+            found.inconclusive += (ratio.outcome == GB_INCONCLUSIVE) / (double)(count * cases);
+        }
+        found.failed += fails / (double)count;
+        found.passed += passes / (double)count;
+    }
+    print_message(
+        "%s, %s, %+.0f%%: %.2f%% of gates fail and %.2f%% pass, %.1f%% of cases inconclusive\n",
+        gate == stored_case ? "stored"
+        : gate == live_case ? "live"
+                            : "persistent",
+        on->name, 100 * (slowdown - 1), 100 * found.failed, 100 * found.passed,
+        100 * found.inconclusive);
+    return found;
+}
+
+static const machine machines[] = {
+    {"1% spread", .spread = 0.01},
+    {"5% spread", .spread = 0.05},
+    {"20% spread", .spread = 0.2},
+    {"1% spread and 10% drift", .spread = 0.01, .drift = 0.1},
+    {"two modes, evenly", .spread = 0.01, .slow_mode = 0.5},
+    {"two modes, one rare", .spread = 0.01, .slow_mode = 0.15},
+};
+
+static void identical_code_fails_at_most_one_gate_in_a_hundred(void **state) {
+    (void)state;
+    for (size_t i = 0; i < LENGTH(machines); i++) {
+        assert_true(simulate(stored_case, &machines[i], 1, CASES, gates).failed <= 0.0101);
+        assert_true(simulate(live_case, &machines[i], 1, CASES, gates / 3).failed <= 0.0101);
+    }
+}
+
+static void few_processes_raise_few_false_alarms_and_catch_a_large_slowdown(void **state) {
+    (void)state;
+    for (size_t processes = 1; processes <= 3; processes++) {
+        print_message("processes a side: %zu\n", processes);
+        for (size_t i = 0; i < LENGTH(machines); i++) {
+            machine brief = machines[i];
+            brief.processes = processes;
+            /* Two or three that all fall into one mode look precise, and nothing tells otherwise.
+             */
+            if (brief.slow_mode > 0 && processes > 1)
+                continue;
+            assert_true(simulate(stored_case, &brief, 1, CASES, 2 * gates).failed <= 0.0101);
+            assert_true(simulate(stored_case, &brief, 20, 1, gates).failed >= 0.9);
+        }
+    }
+}
+
+static void identical_code_passes_on_a_quiet_machine(void **state) {
+    (void)state;
+    const machine fair = {"2% spread", .spread = 0.02};
+    assert_true(simulate(stored_case, &fair, 1, CASES, gates).passed >= 0.97);
+    assert_true(simulate(live_case, &machines[1], 1, CASES, gates / 3).passed >= 0.97);
+}
+
+static void a_slowdown_of_the_stated_amount_passes_at_most_one_gate_in_a_hundred(void **state) {
+    (void)state;
+    for (size_t i = 0; i < LENGTH(machines); i++) {
+        assert_true(simulate(stored_case, &machines[i], 1.1, 1, 3 * gates).passed <= 0.01);
+        assert_true(simulate(live_case, &machines[i], 1.1, 1, 3 * gates).passed <= 0.01);
+    }
+}
+
+static void going_on_until_a_case_passes_decides_and_rarely_errs(void **state) {
+    (void)state;
+    for (size_t i = 0; i < LENGTH(machines); i++) {
+        if (machines[i].drift > 0)
+            continue;
+        rates same = simulate(persistent_case, &machines[i], 1, 1, gates);
+        assert_true(same.passed >= 0.98 && same.failed <= 0.0101);
+        rates slower = simulate(persistent_case, &machines[i], 1.1, 1, gates);
+        assert_true(slower.failed >= 0.98);
+    }
+}
+
+static gb_ratio ratio_with(size_t count, double slowdown, size_t *advised) {
+    static double times[2][GB_MOST_PROCESSES];
+    for (size_t turn = 0; turn < 2 * count; turn++)
+        times[turn % 2][turn / 2] = exp(0.1 * normal()) * (turn % 2 ? slowdown : 1);
+    gb_times old = {times[0], count}, new = {times[1], count};
+    *advised = gb_processes_to_decide(old, new, rules, 2 * count);
+    return gb_ratio_of(old, new, rules);
+}
+
+static void the_advised_processes_mostly_decide(void **state) {
+    (void)state;
+    for (int percent = 0; percent <= 15; percent += 15) {
+        int decided = 0;
+        for (int i = 0; i < gates; i++) {
+            size_t count = PROCESSES;
+            ratio_with(count, 1 + percent / 100.0, &count);
+            gb_ratio ratio = ratio_with(count, 1 + percent / 100.0, &count);
+            decided += ratio.outcome == GB_SLOWER || gb_ratio_passes(ratio, rules);
+        }
+        print_message("10%% spread, %+d%%: the advice decides %d of %d\n", percent, decided, gates);
+        assert_true(decided >= 0.75 * gates);
+    }
+}
+
+/* Only the slowed case is drawn, with the correction for 50, so no false alarm counts as a catch.
+ */
+static void five_per_cent_in_one_case_is_caught_nine_times_in_ten(void **state) {
+    (void)state;
+    assert_true(simulate(stored_case, &machines[0], 1.05, 1, 3 * gates).failed >= 0.9);
+    assert_true(simulate(live_case, &machines[0], 1.05, 1, 3 * gates).failed >= 0.9);
+    assert_true(simulate(live_case, &machines[3], 1.1, 1, gates).failed >= 0.9);
+}
+
+static void the_history_allows_for_the_spread_between_runs(void **state) {
+    (void)state;
+    machine moody = {"1% spread, and 3% between runs", .spread = 0.01, .run_spread = 0.03,
+                     .history = HISTORY};
+    assert_true(simulate(stored_case, &moody, 1, CASES, gates).failed <= 0.0101);
+    assert_true(simulate(stored_case, &moody, 1.5, 1, gates).failed >= 0.9);
+    machine young = {"the same with 4 runs of history", .spread = 0.01, .run_spread = 0.03,
+                     .history = 4};
+    assert_true(simulate(stored_case, &young, 1.5, 1, gates).failed >= 0.9);
+}
+
+static void the_detectable_slowdown_is_caught_about_nine_times_in_ten(void **state) {
+    (void)state;
+    double times[2][PROCESSES], detectable = 0;
+    for (int i = 0; i < gates; i++) {
+        for (size_t turn = 0; turn < 2 * PROCESSES; turn++)
+            times[turn % 2][turn / 2] = time_at(&machines[1], turn);
+        detectable +=
+            gb_ratio_of((gb_times){times[0], PROCESSES}, (gb_times){times[1], PROCESSES}, rules)
+                .detectable /
+            gates;
+    }
+    assert_true(fabs(simulate(stored_case, &machines[1], detectable, 1, 3 * gates).failed - 0.9) <
+                0.05);
+}
+
+static void calibration_finds_what_the_noise_allows(void **state) {
+    (void)state;
+    double times[200];
+    for (size_t i = 0; i < LENGTH(times); i++)
+        times[i] = time_at(&machines[1], i);
+    gb_rehearsal rehearsal = {
+        PROCESSES, PROCESSES, {.threshold = 0.02, .pass_below = 0.1, .chance = GB_FALSE_ALARMS}, 0};
+    gb_calibration brief = gb_calibrate_times(&rehearsal, (gb_times){times, LENGTH(times)});
+    rehearsal.allowance = 80;
+    gb_calibration patient = gb_calibrate_times(&rehearsal, (gb_times){times, LENGTH(times)});
+    assert_int_equal(brief.false_alarms + patient.false_alarms, 0);
+    assert_true(brief.least_caught >= 1.1 && brief.least_caught <= 1.2);
+    assert_true(patient.least_caught > 1.02 && patient.least_caught < brief.least_caught);
+    assert_true(brief.passed < patient.passed && patient.passed == patient.trials);
+    assert_true(patient.least_threshold < brief.least_threshold);
+}
+
+int main(int argc, char **argv) {
+    gates = argc > 1 ? (int)strtol(argv[1], NULL, 10) : gates;
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(identical_code_fails_at_most_one_gate_in_a_hundred),
+        cmocka_unit_test(five_per_cent_in_one_case_is_caught_nine_times_in_ten),
+        cmocka_unit_test(the_history_allows_for_the_spread_between_runs),
+        cmocka_unit_test(the_detectable_slowdown_is_caught_about_nine_times_in_ten),
+        cmocka_unit_test(calibration_finds_what_the_noise_allows),
+        cmocka_unit_test(few_processes_raise_few_false_alarms_and_catch_a_large_slowdown),
+        cmocka_unit_test(identical_code_passes_on_a_quiet_machine),
+        cmocka_unit_test(a_slowdown_of_the_stated_amount_passes_at_most_one_gate_in_a_hundred),
+        cmocka_unit_test(going_on_until_a_case_passes_decides_and_rarely_errs),
+        cmocka_unit_test(the_advised_processes_mostly_decide),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

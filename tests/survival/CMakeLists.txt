@@ -1,7 +1,0 @@
-add_library(gb_test_background STATIC background.c)
-target_link_libraries(gb_test_background PUBLIC gb_test_gate)
-
-foreach(name kills resume)
-  gb_add_test(${name} gb_test_background)
-endforeach()
-gb_add_test(turns gb_test_background gb_runner)
