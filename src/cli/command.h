@@ -8,7 +8,7 @@
 
 #include <gpubench/status.h>
 
-#include "report/table.h"
+#include "format/table.h"
 
 enum { GB_EXIT_OK, GB_EXIT_WRONG, GB_EXIT_USAGE, GB_EXIT_FAILED };
 

@@ -5,8 +5,8 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/selection.h"
+#include "format/escape.h"
 #include "import/case_files.h"
-#include "report/escape.h"
 #include "run/progress.h"
 #include "run/rehearsal.h"
 

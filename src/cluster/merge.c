@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 
 #include "base/text.h"
-#include "store/fetch.h"
-#include "store/merge.h"
+#include "results/fetch.h"
+#include "results/merge.h"
 
 static const gb_column columns[] = {
     {.key = "run", .heading = "run"},

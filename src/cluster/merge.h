@@ -2,7 +2,7 @@
 #ifndef GB_CLUSTER_MERGE_H
 #define GB_CLUSTER_MERGE_H
 
-#include "report/table.h"
+#include "format/table.h"
 
 typedef struct {
     const char *const *paths; /* they end with NULL */

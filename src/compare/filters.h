@@ -2,7 +2,7 @@
 #ifndef GB_COMPARE_FILTERS_H
 #define GB_COMPARE_FILTERS_H
 
-#include "store/fetch.h"
+#include "results/fetch.h"
 
 /* A NULL filter lets everything through. */
 typedef struct {

@@ -2,8 +2,8 @@
 #ifndef GB_GATE_CALIBRATE_H
 #define GB_GATE_CALIBRATE_H
 
+#include "format/table.h"
 #include "gate/live.h"
-#include "report/table.h"
 
 /* Measures the side until the budget is spent and it has enough processes for one gate, then
  * rehearses gates on their times. The threshold is in per cent. Nothing is stored. */

@@ -3,8 +3,8 @@
 #define GB_GATE_FINDINGS_H
 
 #include "base/text.h"
+#include "format/table.h"
 #include "gate/decision.h"
-#include "report/table.h"
 
 /* Of count findings. The caller frees the table. */
 gb_table gb_findings_table(const gb_finding *findings, size_t count);

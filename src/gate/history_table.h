@@ -3,7 +3,7 @@
 #define GB_GATE_HISTORY_TABLE_H
 
 #include "compare/filters.h"
-#include "report/table.h"
+#include "format/table.h"
 
 typedef struct {
     gb_filters filters;

@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "format/escape.h"
 #include "gate/findings.h"
 #include "gate/print.h"
-#include "report/escape.h"
 
 /* The element that says why a test did not pass, or NULL. */
 static const char *element_for(gb_standing standing, bool is_expected) {

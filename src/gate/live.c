@@ -1,9 +1,9 @@
 #include "gate/live.h"
 
 #include "base/host.h"
+#include "results/copy.h"
 #include "run/progress.h"
 #include "stats/sampling.h"
-#include "store/copy.h"
 
 /* The pairs are made anew after every round, so their progress is kept by measurement. */
 typedef struct {

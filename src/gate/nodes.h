@@ -2,8 +2,8 @@
 #ifndef GB_GATE_NODES_H
 #define GB_GATE_NODES_H
 
+#include "format/table.h"
 #include "gate/decision.h"
-#include "report/table.h"
 
 typedef struct {
     const gb_stored_run *runs;

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/files.h"
+#include "format/escape.h"
 #include "gate/findings.h"
-#include "report/escape.h"
 
 static const char *remark_at(const gb_decision *decision, size_t index) {
     return ((char **)decision->remarks.items)[index];

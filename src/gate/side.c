@@ -11,8 +11,8 @@
 #include "base/lifeline.h"
 #include "base/shell.h"
 #include "base/text.h"
+#include "results/copy.h"
 #include "run/run.h"
-#include "store/copy.h"
 
 enum { LONGEST_LOG = 64 << 20, SHOWN_LOG = 2000 };
 

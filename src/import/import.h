@@ -2,7 +2,7 @@
 #ifndef GB_IMPORT_IMPORT_H
 #define GB_IMPORT_IMPORT_H
 
-#include "store/store.h"
+#include "results/store.h"
 
 /* Each file is one process, and the paths end with NULL. The run's label, command and commit are
  * kept. Nothing is stored unless every file can be read. The caller closes the store. */

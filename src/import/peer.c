@@ -7,8 +7,8 @@
 #include "base/text.h"
 #include "import/record.h"
 #include "replay/plan.h"
+#include "results/query.h"
 #include "run/measurement.h"
-#include "store/query.h"
 
 typedef struct {
     gb_peer_result peer;

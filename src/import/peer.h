@@ -2,8 +2,8 @@
 #ifndef GB_IMPORT_PEER_H
 #define GB_IMPORT_PEER_H
 
+#include "results/fetch.h"
 #include "run/cases.h"
-#include "store/fetch.h"
 
 /* Checks each against the reference, and adds it beside the run's results of its case and device.
  * The paths end with NULL. Nothing is stored unless every file can be read and checked. */

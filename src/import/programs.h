@@ -3,7 +3,7 @@
 #ifndef GB_IMPORT_PROGRAMS_H
 #define GB_IMPORT_PROGRAMS_H
 
-#include "store/fetch.h"
+#include "results/fetch.h"
 
 /* Without its folder, which may move. */
 const char *gb_program_name(const char *executable);

@@ -2,7 +2,7 @@
 #ifndef GB_IMPORT_READINGS_H
 #define GB_IMPORT_READINGS_H
 
-#include "store/fetch.h"
+#include "results/fetch.h"
 
 /* One repetition of one benchmark. It owns its name and command. */
 typedef struct {

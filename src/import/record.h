@@ -2,7 +2,7 @@
 #ifndef GB_IMPORT_RECORD_H
 #define GB_IMPORT_RECORD_H
 
-#include "store/records.h"
+#include "results/records.h"
 
 gb_measurement_record gb_new_imported(void);
 void gb_free_imported(gb_measurement_record *record);

@@ -4,7 +4,7 @@
 
 #include <gpubench/array.h>
 
-#include "store/records.h"
+#include "results/records.h"
 
 /* Fills the errors and mismatches of diff from two dense arrays of one shape. With `allowed`, an
  * element may be that far off; without, it must have the same bits, all NaNs counting as one. */

@@ -9,7 +9,7 @@
 
 #include "base/digest.h"
 #include "base/used_settings.h"
-#include "store/records.h"
+#include "results/records.h"
 
 typedef struct {
     bool check_only, flushes_cache, recompiles;

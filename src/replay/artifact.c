@@ -13,8 +13,8 @@
 #include "base/text.h"
 #include "replay/belongings.h"
 #include "replay/plan.h"
+#include "results/copy.h"
 #include "run/cases.h"
-#include "store/copy.h"
 
 #define SCRIPT_START "#!/bin/sh\nset -eu\nhere=$(dirname \"$0\")\n"
 

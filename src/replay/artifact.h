@@ -4,7 +4,7 @@
 
 #include <gpubench/algorithm.h>
 
-#include "store/store.h"
+#include "results/store.h"
 
 /* Writes a .tar.gz to the path, or to standard output if that is NULL. Inputs that have moved are
  * looked for in `input`, a file or folder or NULL. */

@@ -3,7 +3,7 @@
 #define GB_REPLAY_OUTCOME_H
 
 #include "compare/comparison.h"
-#include "report/table.h"
+#include "format/table.h"
 
 typedef struct {
     gb_table results, differences;

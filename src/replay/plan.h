@@ -2,8 +2,8 @@
 #ifndef GB_REPLAY_PLAN_H
 #define GB_REPLAY_PLAN_H
 
+#include "results/fetch.h"
 #include "run/run.h"
-#include "store/fetch.h"
 
 typedef struct {
     gb_list cases; /* gb_planned_case */

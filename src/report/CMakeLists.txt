@@ -5,4 +5,4 @@ gb_embed(${style} gb_embedded_style ${CMAKE_CURRENT_SOURCE_DIR}
   ${CMAKE_CURRENT_SOURCE_DIR}/html/style.css)
 
 add_library(gb_report STATIC ${sources} ${style})
-target_link_libraries(gb_report PUBLIC gb_compare PkgConfig::jansson PRIVATE ${CSV_LIBRARY})
+target_link_libraries(gb_report PUBLIC gb_compare)

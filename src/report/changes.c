@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "format/numbers.h"
 #include "report/keep.h"
-#include "report/numbers.h"
 
 enum { MOST_RUNS_IN_A_HISTORY = 200, SHORT_COMMIT = 7 };
 

@@ -2,8 +2,8 @@
 #ifndef GB_REPORT_DETAILS_H
 #define GB_REPORT_DETAILS_H
 
+#include "format/table.h"
 #include "report/selection.h"
-#include "report/table.h"
 
 typedef enum {
     GB_DETAIL_ITERATIONS,

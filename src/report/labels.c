@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/cell.h"
-#include "report/escape.h"
+#include "format/cell.h"
+#include "format/escape.h"
 #include "report/keep.h"
 #include "report/stored.h"
 

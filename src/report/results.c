@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "report/escape.h"
-#include "report/numbers.h"
+#include "format/escape.h"
+#include "format/numbers.h"
 #include "report/stored.h"
 
 /* The columns that people see come first. Those without a kind are worked out here. */

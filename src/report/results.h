@@ -2,8 +2,8 @@
 #ifndef GB_REPORT_RESULTS_H
 #define GB_REPORT_RESULTS_H
 
+#include "format/table.h"
 #include "report/selection.h"
-#include "report/table.h"
 
 /* Prints them all. The JSON is {"run": ID, "results": [...]}. */
 gb_status gb_print_results(gb_store *store, int64_t run_id, gb_table_format format, FILE *out);

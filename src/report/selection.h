@@ -3,7 +3,7 @@
 #define GB_REPORT_SELECTION_H
 
 #include "compare/filters.h"
-#include "store/query.h"
+#include "results/query.h"
 
 /* A NULL filter lets everything through. */
 typedef struct {

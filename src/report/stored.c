@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "report/escape.h"
-#include "store/fetch.h"
+#include "format/escape.h"
+#include "results/fetch.h"
 
 enum { STORED_DIGITS = 9, SHORT_NAME_WIDTH = 14 };
 

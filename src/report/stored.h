@@ -2,9 +2,9 @@
 #ifndef GB_REPORT_STORED_H
 #define GB_REPORT_STORED_H
 
-#include "report/numbers.h"
-#include "report/table.h"
-#include "store/query.h"
+#include "format/numbers.h"
+#include "format/table.h"
+#include "results/query.h"
 
 /* The current row's value under the column's key; null for a column without a kind. */
 gb_cell gb_stored_cell(gb_rows *rows, const gb_column *column);

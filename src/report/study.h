@@ -3,7 +3,7 @@
 #ifndef GB_REPORT_STUDY_H
 #define GB_REPORT_STUDY_H
 
-#include "report/numbers.h"
+#include "format/numbers.h"
 #include "report/selection.h"
 
 typedef struct {

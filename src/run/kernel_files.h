@@ -4,7 +4,7 @@
 
 #include <gpubench/status.h>
 
-#include "store/records.h"
+#include "results/records.h"
 
 /* Makes a list of gb_kernel_file, which is empty if the folder is NULL. Free it after a failure
  * too. */

@@ -2,8 +2,8 @@
 #ifndef GB_RUN_MEASUREMENT_H
 #define GB_RUN_MEASUREMENT_H
 
+#include "results/fetch.h"
 #include "run/cases.h"
-#include "store/fetch.h"
 
 /* The first result of a reproducible variant sets the digest for its other devices and settings. */
 typedef struct {

@@ -3,9 +3,9 @@
 #define GB_RUN_RUN_H
 
 #include "plan/plan.h"
+#include "results/fetch.h"
 #include "run/process.h"
 #include "run/shard.h"
-#include "store/fetch.h"
 
 /* The variable that marks a run as a part of one that has been checked as a whole. */
 #define GB_PARTIAL_RUN "GPUBENCH_PARTIAL_RUN"

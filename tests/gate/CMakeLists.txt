@@ -1,5 +1,5 @@
 add_library(gb_test_gate STATIC support.c)
-target_link_libraries(gb_test_gate PUBLIC gb_test_shell gb_store)
+target_link_libraries(gb_test_gate PUBLIC gb_test_shell gb_results)
 target_compile_definitions(gb_test_gate PUBLIC
   COUNTDOWN="$<TARGET_FILE:plugin_countdown>" EXTENSION="$<TARGET_FILE:plugin_extension>"
   PROJECT="${PROJECT_SOURCE_DIR}")

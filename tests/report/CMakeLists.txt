@@ -1,5 +1,4 @@
 gb_add_test(axis gb_report)
-gb_add_test(table gb_report)
 
 # These go through the program, on a database that they fill themselves.
 add_library(gb_test_sample_database STATIC rich_database.c sample_database.c)

@@ -1,6 +1,6 @@
 #include "report/sample_database.h"
 
-#include "store/samples.h"
+#include "results/samples.h"
 #include "support/shell.h"
 
 int make_sample_database(void **state) {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/numbers.h"
+#include "format/numbers.h"
 #include "report/plot/axis.h"
 #include "report/plot/page.h"
 #include "support/test.h"

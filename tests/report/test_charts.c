@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "report/sample_database.h"
-#include "store/samples.h"
+#include "results/samples.h"
 #include "support/shell.h"
 #include "support/test.h"
 

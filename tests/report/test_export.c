@@ -3,7 +3,7 @@
 #include <jansson.h>
 
 #include "report/sample_database.h"
-#include "store/samples.h"
+#include "results/samples.h"
 #include "support/shell.h"
 #include "support/test.h"
 

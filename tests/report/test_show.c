@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "report/results.h"
 #include "report/sample_database.h"
-#include "store/samples.h"
+#include "results/samples.h"
 #include "support/shell.h"
 #include "support/test.h"
 

@@ -2,9 +2,9 @@
  * `compare` gives. */
 #include <math.h>
 
+#include "format/numbers.h"
 #include "report/changes.h"
 #include "report/charts/kinds.h"
-#include "report/numbers.h"
 
 static void add_pair(gb_chart *chart, const gb_entry *entry, const gb_pair *pair) {
     gb_ratio ratio = pair->ratio;

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/cell.h"
+#include "format/cell.h"
+#include "format/numbers.h"
 #include "report/charts/kinds.h"
-#include "report/numbers.h"
 
 enum { LEAST_UNASKED_VALUES = 3 };
 

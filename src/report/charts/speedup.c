@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "format/numbers.h"
 #include "report/charts/kinds.h"
-#include "report/numbers.h"
 
 typedef struct {
     const char *name;

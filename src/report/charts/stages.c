@@ -1,6 +1,6 @@
 /* Where the time goes: a bar for each variant and device, divided among its stages. */
+#include "format/numbers.h"
 #include "report/charts/palette.h"
-#include "report/numbers.h"
 
 static bool has_several_stages(const gb_entry *entry) {
     return entry->profile->stage_count > 1;

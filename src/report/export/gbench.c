@@ -1,8 +1,8 @@
 /* Google Benchmark's JSON. Its tools take each row as an independent sample, so a row is one
  * process's median. They would read a failure's row as a time of 0, so failures are listed apart.
  */
+#include "format/table.h"
 #include "report/export/export.h"
-#include "report/table.h"
 
 static json_t *text_json(const char *text) {
     gb_cell cell = gb_text_cell(text);

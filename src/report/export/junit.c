@@ -1,6 +1,6 @@
 /* A test suite per algorithm, and a test per result. */
+#include "format/markup.h"
 #include "report/export/export.h"
-#include "report/markup.h"
 
 typedef enum { PASSED, FAILURE, ERROR, SKIPPED, OUTCOMES } outcome;
 

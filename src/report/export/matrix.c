@@ -2,10 +2,10 @@
  * time of each case in bold. */
 #include <string.h>
 
-#include "report/escape.h"
+#include "format/escape.h"
+#include "format/numbers.h"
 #include "report/export/export.h"
 #include "report/labels.h"
-#include "report/numbers.h"
 
 #define EXPLANATION "Median time of a repetition, with the longer side of its 95"
 

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "report/escape.h"
+#include "format/escape.h"
+#include "format/table.h"
 #include "report/export/export.h"
-#include "report/table.h"
 
 gb_status gb_export_github(const gb_export *job) {
     json_t *benchmarks = json_array();

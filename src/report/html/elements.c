@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "format/numbers.h"
 #include "report/html/sections.h"
-#include "report/numbers.h"
 
 const char *gb_plural(size_t count) {
     return count == 1 ? "" : "s";

@@ -1,8 +1,8 @@
 /* What is fastest. */
 #include <string.h>
 
+#include "format/numbers.h"
 #include "report/html/sections.h"
-#include "report/numbers.h"
 #include "report/results.h"
 
 enum { MOST_CASES_UNFOLDED = 5 };

@@ -1,8 +1,8 @@
 /* What regressed: against an earlier run, and over the history. */
 #include "compare/explain.h"
+#include "format/numbers.h"
 #include "report/changes.h"
 #include "report/html/sections.h"
-#include "report/numbers.h"
 
 enum { MOST_LISTED = 20 };
 

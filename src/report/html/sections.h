@@ -2,10 +2,10 @@
 #ifndef GB_HTML_SECTIONS_H
 #define GB_HTML_SECTIONS_H
 
+#include "format/markup.h"
+#include "format/table.h"
 #include "report/charts/request.h"
 #include "report/labels.h"
-#include "report/markup.h"
-#include "report/table.h"
 
 typedef struct {
     const gb_study *study;

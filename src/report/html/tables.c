@@ -1,6 +1,6 @@
 /* The tables of results, and of the environment. */
+#include "format/numbers.h"
 #include "report/html/sections.h"
-#include "report/numbers.h"
 #include "report/runs.h"
 
 static void write_time(const gb_study_case *problem, const gb_entry *entry, FILE *out) {

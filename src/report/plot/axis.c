@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "report/numbers.h"
+#include "format/numbers.h"
 #include "report/plot/page.h"
 
 /* Beyond these, the room around the values would overflow. */

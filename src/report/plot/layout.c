@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "report/escape.h"
+#include "format/escape.h"
 
 static double sample_width(const gb_page *page, gb_style style) {
     return page->font * (!style.dash ? 0.9 : style.dash == 1 ? 1.8 : 2.8);

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "report/escape.h"
+#include "format/escape.h"
 
 enum { LEAST_WIDTH = 240, MOST_WIDTH = 4000, PAPER_FONT = 10, SCREEN_FONT = 13 };
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/digest.h"
-#include "report/escape.h"
+#include "format/escape.h"
 #include "report/plot/gnuplot.h"
 #include "report/plot/layout.h"
 

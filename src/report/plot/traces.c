@@ -1,7 +1,7 @@
 /* Each trace becomes a block of the data file and a clause of a plot command. */
 #include <math.h>
 
-#include "report/escape.h"
+#include "format/escape.h"
 #include "report/plot/figure.h"
 
 /* A series with more has smaller ones. */

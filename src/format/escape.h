@@ -1,0 +1,36 @@
+/* Keeps users' text as text wherever it is written. Each function returns a new string of valid
+ * UTF-8, which the caller frees. */
+#ifndef GB_FORMAT_ESCAPE_H
+#define GB_FORMAT_ESCAPE_H
+
+#include <stddef.h>
+#include <stdio.h>
+
+/* Each byte that is not UTF-8 becomes U+FFFD. */
+char *gb_valid_utf8(const char *text);
+
+/* One line, with control characters spelt out as \n or \x1b. */
+char *gb_escape_terminal(const char *text);
+
+/* For a cell of a Markdown table. */
+char *gb_escape_markdown(const char *text);
+
+/* For an element or a quoted attribute, of XML or HTML. Newlines are kept. */
+char *gb_escape_xml(const char *text);
+
+/* One line, for LaTeX's text mode. */
+char *gb_escape_latex(const char *text);
+
+typedef char *gb_escaper(const char *text);
+void gb_print_escaped(const char *text, gb_escaper *escape, FILE *out);
+
+/* The number of characters in valid UTF-8. */
+size_t gb_text_width(const char *text);
+
+/* Cuts valid UTF-8 in place to width characters (at least 4), the last three being dots. */
+void gb_shorten_text(char *text, size_t width);
+
+/* The first bytes of text, with nothing that a shell, gnuplot or a path would act on. */
+char *gb_harmless_name(const char *text, int longest);
+
+#endif

@@ -1,0 +1,130 @@
+#include "format/table.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include <csv.h>
+
+#include "base/text.h"
+#include "format/escape.h"
+#include "format/layout.h"
+
+gb_status gb_parse_format(const char *name, gb_table_format *format) {
+    static const char *const names[] = {[GB_FORMAT_TABLE] = "table",
+                                        [GB_FORMAT_JSON] = "json",
+                                        [GB_FORMAT_CSV] = "csv",
+                                        [GB_FORMAT_MARKDOWN] = "markdown"};
+    const size_t count = sizeof names / sizeof *names;
+    for (size_t i = 0; i < count; i++) {
+        if (strcmp(name, names[i]) == 0) {
+            *format = (gb_table_format)i;
+            return GB_OK;
+        }
+    }
+    return gb_fail_unknown("format", name, names, count);
+}
+
+gb_table gb_table_new(const char *name, const gb_column *columns) {
+    gb_table table = {.name = name, .columns = columns, .cells = {.item_size = sizeof(gb_cell)}};
+    while (columns[table.column_count].key || columns[table.column_count].heading)
+        table.column_count++;
+    return table;
+}
+
+void gb_table_free(gb_table *table) {
+    const gb_cell *cells = table->cells.items;
+    for (size_t i = 0; i < table->cells.count; i++)
+        free((char *)cells[i].text);
+    gb_list_free(&table->cells);
+    table->row_count = 0;
+}
+
+void gb_table_add_row(gb_table *table, const gb_cell *cells) {
+    for (size_t column = 0; column < table->column_count; column++) {
+        gb_cell *copy = gb_list_add(&table->cells, &cells[column]);
+        size_t size = copy->text ? strlen(copy->text) + 1 : 0;
+        if (size)
+            copy->text = memcpy(gb_new(size, 1), copy->text, size);
+    }
+    table->row_count++;
+}
+
+const gb_cell *gb_table_cell(const gb_table *table, size_t row, size_t column) {
+    return (const gb_cell *)table->cells.items + row * table->column_count + column;
+}
+
+json_t *gb_table_json(const gb_table *table) {
+    json_t *rows = json_array();
+    for (size_t row = 0; row < table->row_count; row++) {
+        json_t *object = json_object();
+        for (size_t column = 0; column < table->column_count; column++) {
+            const char *key = table->columns[column].key;
+            if (key)
+                json_object_set_new(object, key, gb_cell_json(gb_table_cell(table, row, column)));
+        }
+        json_array_append_new(rows, object);
+    }
+    return rows;
+}
+
+void gb_print_json(json_t *value, FILE *out) {
+    json_dumpf(value, out, JSON_INDENT(2));
+    fputc('\n', out);
+    json_decref(value);
+}
+
+static void print_csv_text(const char *text, FILE *out) {
+    /* Spreadsheets run a cell that starts like a formula, quoted or not. */
+    char *inert = strspn(text, "=+-@\t\r") ? gb_format("'%s", text) : NULL;
+    char *valid = gb_valid_utf8(inert ? inert : text);
+    size_t length = strlen(valid), room = 2 * length + 2;
+    char *quoted = gb_new(room, 1);
+    fwrite(quoted, 1, csv_write(quoted, room, valid, length), out);
+    free(quoted);
+    free(valid);
+    free(inert);
+}
+
+static void print_csv_cell(const gb_cell *cell, FILE *out) {
+    if (cell->text) {
+        print_csv_text(cell->text, out);
+        return;
+    }
+    char *exact = gb_cell_exact(cell);
+    fputs(exact, out);
+    free(exact);
+}
+
+void gb_table_print_csv(const gb_table *table, bool has_header, FILE *out) {
+    for (size_t line = !has_header; line <= table->row_count; line++) {
+        const char *separator = "";
+        for (size_t column = 0; column < table->column_count; column++) {
+            if (!table->columns[column].key)
+                continue;
+            fputs(separator, out);
+            separator = ",";
+            if (line == 0)
+                fputs(table->columns[column].key, out);
+            else
+                print_csv_cell(gb_table_cell(table, line - 1, column), out);
+        }
+        fputc('\n', out);
+    }
+}
+
+void gb_table_print(const gb_table *table, gb_table_format format, FILE *out) {
+    switch (format) {
+    case GB_FORMAT_TABLE:
+        gb_layout_terminal(table, out);
+        break;
+    case GB_FORMAT_JSON:
+        gb_print_json(json_pack("{so}", table->name, gb_table_json(table)), out);
+        break;
+    case GB_FORMAT_CSV:
+        gb_table_print_csv(table, true, out);
+        break;
+    case GB_FORMAT_MARKDOWN:
+        gb_layout_markdown(table, out);
+        break;
+    }
+}

@@ -1,0 +1,63 @@
+/* Rows of typed cells, printed for people (table, markdown) or for programs (json, csv). */
+#ifndef GB_FORMAT_TABLE_H
+#define GB_FORMAT_TABLE_H
+
+#include <stdio.h>
+
+#include <jansson.h>
+
+#include <gpubench/status.h>
+
+#include "base/list.h"
+#include "format/cell.h"
+
+typedef enum {
+    GB_FORMAT_TABLE,
+    GB_FORMAT_JSON,
+    GB_FORMAT_CSV,
+    GB_FORMAT_MARKDOWN,
+} gb_table_format;
+
+gb_status gb_parse_format(const char *name, gb_table_format *format);
+
+/* Where a terminal shows a column. The other formats treat all columns alike. */
+typedef enum {
+    GB_IN_ROW,
+    GB_ABOVE_ROWS, /* once, above the consecutive rows that share the value */
+    GB_BELOW_ROW,  /* on lines of its own: for long text with newlines */
+} gb_column_place;
+
+typedef struct {
+    const char *key;     /* in json and csv; NULL leaves the column out of those */
+    const char *heading; /* in table and markdown; NULL leaves the column out of those */
+    gb_cell_kind kind;   /* for a table that is filled from the store: how to read the key */
+    int digits;          /* and how many digits of a real people see, if not nine */
+    gb_column_place place;
+    bool hides_if_empty; /* in table and markdown, when no row has a value */
+} gb_column;
+
+typedef struct {
+    const char *name; /* JSON is {"NAME": [{row}, ...]} */
+    const gb_column *columns;
+    size_t column_count, row_count;
+    gb_list cells;
+} gb_table;
+
+/* The columns end with {0}. They and the name must outlive the table. */
+gb_table gb_table_new(const char *name, const gb_column *columns);
+void gb_table_free(gb_table *table);
+
+/* Takes one cell per column, and copies their text. */
+void gb_table_add_row(gb_table *table, const gb_cell *cells);
+const gb_cell *gb_table_cell(const gb_table *table, size_t row, size_t column);
+
+/* A failed write shows in ferror(out). */
+void gb_table_print(const gb_table *table, gb_table_format format, FILE *out);
+void gb_table_print_csv(const gb_table *table, bool has_header, FILE *out);
+
+/* For JSON that holds more than one table: the rows as a new array, and a printer that releases
+ * the value it is given. */
+json_t *gb_table_json(const gb_table *table);
+void gb_print_json(json_t *value, FILE *out);
+
+#endif

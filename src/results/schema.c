@@ -1,0 +1,86 @@
+/* Recognises our databases, and makes or upgrades their schema. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "results/sql.h"
+
+enum { APPLICATION_ID = 0x47505542 }; /* "GPUB" */
+
+static const unsigned char schema_1[] = {
+#include "schema_1.inc"
+};
+
+/* Entry N takes a database from version N to N + 1. An empty file is version 0. */
+static const unsigned char *const migrations[] = {schema_1};
+
+enum { SCHEMA_VERSION = sizeof migrations / sizeof *migrations };
+
+static gb_status require_known(const gb_store *store, int64_t version) {
+    if (version == GB_NONE)
+        return gb_fail_foreign_file(store);
+    if (version > SCHEMA_VERSION)
+        return gb_fail(GB_BAD_INPUT,
+                       "%s was written by a newer gpubench: its schema is version %" PRId64
+                       ", and this program knows up to %d",
+                       store->path, version, SCHEMA_VERSION);
+    return GB_OK;
+}
+
+static int64_t big_endian(const unsigned char *bytes) {
+    return (int64_t)bytes[0] << 24 | bytes[1] << 16 | bytes[2] << 8 | bytes[3];
+}
+
+/* Even a query would replay another program's journal or write-ahead log into its file. The bytes
+ * come through SQLite's own descriptor, since closing a second one would drop the process's locks.
+ */
+gb_status gb_check_header(gb_store *store) {
+    enum { USER_VERSION_AT = 60, APPLICATION_ID_AT = 68, HEADER_SIZE = 100 };
+    static const char magic[] = "SQLite format 3";
+    unsigned char header[HEADER_SIZE];
+    sqlite3_file *file = NULL;
+    if (sqlite3_file_control(store->db, "main", SQLITE_FCNTL_FILE_POINTER, &file) ||
+        file->pMethods->xRead(file, header, sizeof header, 0) ||
+        memcmp(header, magic, sizeof magic) != 0)
+        return GB_OK;
+    bool is_ours = big_endian(header + APPLICATION_ID_AT) == APPLICATION_ID;
+    return require_known(store, is_ours ? big_endian(header + USER_VERSION_AT) : GB_NONE);
+}
+
+static gb_status read_version(gb_store *store, int64_t *version) {
+    /* One statement, so that another process cannot make the schema between its parts. */
+    static const char sql[] =
+        "SELECT CASE WHEN application_id = ? AND user_version > 0 THEN user_version"
+        "  WHEN application_id = 0 AND user_version = 0"
+        "    AND NOT EXISTS (SELECT * FROM sqlite_master) THEN 0 END "
+        "FROM pragma_application_id, pragma_user_version";
+    const gb_field ours[] = {gb_integer_field("application_id", APPLICATION_ID), {0}};
+    return gb_sql_run(store, sql, ours, version) ? gb_failure() : require_known(store, *version);
+}
+
+static gb_status migrate(gb_store *store) {
+    /* Another process may have done this while we waited for the lock. */
+    int64_t version = 0;
+    if (read_version(store, &version))
+        return gb_failure();
+    for (int i = 0; i < SCHEMA_VERSION; i++)
+        if (i >= version && gb_sql_execute(store, (const char *)migrations[i]))
+            return gb_failure();
+    char *sql = gb_format("PRAGMA application_id = %d; PRAGMA user_version = %d", APPLICATION_ID,
+                          SCHEMA_VERSION);
+    gb_status status = gb_sql_execute(store, sql);
+    free(sql);
+    return status;
+}
+
+gb_status gb_require_schema(gb_store *store, gb_store_mode mode) {
+    int64_t version = 0;
+    if (read_version(store, &version))
+        return gb_failure();
+    if (version == SCHEMA_VERSION)
+        return GB_OK;
+    if (version == 0 && mode == GB_STORE_READ)
+        return gb_fail(GB_BAD_INPUT, "%s is empty; \"gpubench run\" stores results", store->path);
+    return gb_sql_begin(store) ? gb_failure() : gb_sql_end(store, migrate(store));
+}

@@ -1,0 +1,39 @@
+/* The results database. */
+#ifndef GB_RESULTS_STORE_H
+#define GB_RESULTS_STORE_H
+
+#include <gpubench/status.h>
+
+#include "results/records.h"
+
+typedef struct gb_store gb_store;
+
+typedef enum {
+    GB_STORE_READ,  /* the file must exist */
+    GB_STORE_WRITE, /* makes the file and its folders if they are missing */
+} gb_store_mode;
+
+gb_status gb_store_open(const char *path, gb_store_mode mode, gb_store **store);
+void gb_store_close(gb_store *store);
+const char *gb_store_path(const gb_store *store);
+
+/* Each of these commits before it returns. A run without an end is unfinished. */
+gb_status gb_store_begin_run(gb_store *store, const gb_run_record *run, int64_t *run_id);
+gb_status gb_store_add_measurement(gb_store *store, int64_t run_id,
+                                   const gb_measurement_record *measurement);
+/* Takes the note off the end of the message of the run's results that have this one's case, variant
+ * and digest. */
+gb_status gb_store_drop_note(gb_store *store, int64_t run_id, const gb_measurement_record *like,
+                             const char *note);
+gb_status gb_store_end_run(gb_store *store, int64_t run_id, int exit_status);
+gb_status gb_store_add_tuning(gb_store *store, const gb_tuning_record *tuning);
+
+/* Marks a run as being written until the store is closed, however that happens. Beginning a run
+ * claims it. False if another store has the claim. */
+bool gb_store_claim_run(gb_store *store, const char *uuid);
+
+/* Opens for reading the run that a user names: an id, a label (its newest run) or "latest", in
+ * the database at path; or any of those after "FILE.db:", in that file. */
+gb_status gb_store_open_run(const char *path, const char *name, gb_store **store, int64_t *run_id);
+
+#endif

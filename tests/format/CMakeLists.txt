@@ -1,0 +1,1 @@
+gb_add_test(table gb_format)
