@@ -2,7 +2,7 @@
 
 #include "cli/command.h"
 #include "cli/filters.h"
-#include "report/charts/request.h"
+#include "report/plot/plot.h"
 #include "report/plot/render.h"
 
 static gb_selection filters;

@@ -8,17 +8,11 @@
 
 extern const gb_embedded_file gb_embedded_style[];
 
-static gb_status findings(const gb_report *report) {
-    return gb_html_faults(report) || gb_html_regressions(report) || gb_html_fastest(report)
-               ? gb_failure()
-               : GB_OK;
-}
-
 static const struct {
     const char *id, *heading;
     gb_status (*write)(const gb_report *report);
 } sections[] = {
-    {"findings", "Findings", findings},
+    {"findings", "Findings", gb_html_findings},
     {"agreement", "Agreement", gb_html_agreement},
     {"plots", "Plots", gb_html_plots},
     {"tables", "Tables", gb_html_tables},

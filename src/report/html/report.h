@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "report/charts/request.h"
+#include "report/plot/plot.h"
 
 /* The title may be NULL. Without gnuplot it writes all but the plots, and gives GB_UNSUPPORTED. */
 gb_status gb_write_report(gb_study *study, const gb_chart_options *options, const char *title,

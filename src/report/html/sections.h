@@ -4,8 +4,8 @@
 
 #include "format/markup.h"
 #include "format/table.h"
-#include "report/charts/request.h"
 #include "report/labels.h"
+#include "report/plot/plot.h"
 
 typedef struct {
     const gb_study *study;
@@ -14,9 +14,7 @@ typedef struct {
     FILE *out;
 } gb_report;
 
-gb_status gb_html_faults(const gb_report *report);
-gb_status gb_html_regressions(const gb_report *report);
-gb_status gb_html_fastest(const gb_report *report);
+gb_status gb_html_findings(const gb_report *report);
 gb_status gb_html_agreement(const gb_report *report);
 gb_status gb_html_plots(const gb_report *report);
 gb_status gb_html_tables(const gb_report *report);
@@ -24,13 +22,9 @@ gb_status gb_html_environment(const gb_report *report);
 gb_status gb_html_method(const gb_report *report);
 gb_status gb_html_replay(const gb_report *report);
 
-/* A finding's box, whose tone is "good", "bad" or "plain". The caller closes the <div>. */
-void gb_html_open_finding(const char *tone, const char *heading, FILE *out);
-
 /* Around a table, which scrolls sideways where it is too wide. */
 void gb_html_open_table(const char *class_name, FILE *out);
 void gb_html_close_table(FILE *out);
-void gb_html_table(const gb_table *table, const char *class_name, FILE *out);
 
 /* With its colour and, if wanted, its model. */
 void gb_html_device(const gb_entry *entry, bool has_model, FILE *out);

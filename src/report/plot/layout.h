@@ -8,10 +8,4 @@
  * index of the first that is left for the next figure, or 0. */
 size_t gb_lay_out_chart(gb_figure *figure, const gb_chart *chart, size_t first);
 
-/* Its parts. Each starts at the figure's bottom, and moves that down. */
-void gb_lay_out_legend(gb_figure *figure, const gb_chart *chart);
-void gb_lay_out_footer(gb_figure *figure, const gb_chart *chart, double left, double right);
-size_t gb_lay_out_rows(gb_figure *figure, const gb_chart *chart, size_t first);
-size_t gb_lay_out_panels(gb_figure *figure, const gb_chart *chart, size_t first);
-
 #endif

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "report/changes.h"
-#include "report/charts/kinds.h"
+#include "report/plot/kinds/kinds.h"
 
 enum { MOST_CHANGES_NAMED = 3 };
 

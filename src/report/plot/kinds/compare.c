@@ -4,7 +4,7 @@
 
 #include "format/numbers.h"
 #include "report/changes.h"
-#include "report/charts/kinds.h"
+#include "report/plot/kinds/kinds.h"
 
 static void add_pair(gb_chart *chart, const gb_entry *entry, const gb_pair *pair) {
     gb_ratio ratio = pair->ratio;

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "report/charts/kinds.h"
+#include "report/plot/kinds/kinds.h"
 
 static const char *const axis_labels[GB_ERROR_KINDS] = {
     [GB_ERROR_RELATIVE] = "largest relative error",

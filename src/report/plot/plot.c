@@ -1,8 +1,8 @@
-#include "report/charts/request.h"
+#include "report/plot/plot.h"
 
 #include <string.h>
 
-#include "report/charts/kinds.h"
+#include "report/plot/kinds/kinds.h"
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 

@@ -1,9 +1,9 @@
 /* The kinds of chart, and what they share. */
-#ifndef GB_CHARTS_KINDS_H
-#define GB_CHARTS_KINDS_H
+#ifndef GB_PLOT_KINDS_H
+#define GB_PLOT_KINDS_H
 
-#include "report/charts/request.h"
 #include "report/labels.h"
+#include "report/plot/plot.h"
 #include "report/profile.h"
 
 typedef struct {

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "format/numbers.h"
-#include "report/charts/kinds.h"
+#include "report/plot/kinds/kinds.h"
 
 typedef struct {
     const char *name;

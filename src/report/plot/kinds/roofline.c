@@ -2,7 +2,7 @@
  * for each result, from the least bytes and the operations that its case declares. */
 #include <string.h>
 
-#include "report/charts/kinds.h"
+#include "report/plot/kinds/kinds.h"
 
 enum { ARITHMETICS = 2 };
 static const char *const arithmetics[ARITHMETICS] = {"f32", "f64"};

@@ -1,5 +1,5 @@
 /* An algorithm's objective after each iteration, against the time at which that iteration ends. */
-#include "report/charts/kinds.h"
+#include "report/plot/kinds/kinds.h"
 
 static void add_line(gb_list *lines, const gb_entry *entry, gb_axis *values) {
     const gb_profile *profile = entry->profile;

@@ -1,6 +1,6 @@
 /* From a study and what the user asks for to charts. */
-#ifndef GB_CHARTS_REQUEST_H
-#define GB_CHARTS_REQUEST_H
+#ifndef GB_PLOT_PLOT_H
+#define GB_PLOT_PLOT_H
 
 #include "report/plot/chart.h"
 #include "report/study.h"

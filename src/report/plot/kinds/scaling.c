@@ -6,7 +6,7 @@
 
 #include "format/cell.h"
 #include "format/numbers.h"
-#include "report/charts/kinds.h"
+#include "report/plot/kinds/kinds.h"
 
 enum { LEAST_UNASKED_VALUES = 3 };
 

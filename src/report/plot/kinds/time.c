@@ -1,7 +1,7 @@
 /* Time per variant and device: a row for each, with a point and its interval on a log axis. Bars
  * would mislead there, since their lengths depend on where the axis starts. */
 #include "format/numbers.h"
-#include "report/charts/kinds.h"
+#include "report/plot/kinds/kinds.h"
 
 enum { MOST_ENTRIES_TO_SHARE = 2 };
 
