@@ -3,7 +3,6 @@
 #include "cli/command.h"
 #include "cli/filters.h"
 #include "report/plot/plot.h"
-#include "report/plot/render.h"
 
 static gb_selection filters;
 static gb_chart_options wanted;
@@ -25,26 +24,6 @@ static const struct poptOption options[] = {
     POPT_TABLEEND,
 };
 
-static void print_paths(const gb_list *images) {
-    const char *const endings[] = {"gp", "dat", gb_image_extension(page.format)};
-    for (size_t i = 0; i < images->count; i++)
-        for (size_t j = 0; j < sizeof endings / sizeof *endings; j++)
-            printf("%s/%s.%s\n", folder, ((gb_image *)images->items)[i].name, endings[j]);
-}
-
-static gb_status draw(gb_study *study) {
-    if (study->entry_count == 0)
-        return gb_fail(GB_BAD_INPUT, "there are no results to plot");
-    gb_list charts = {0}, images = {0};
-    bool failed = gb_make_charts(study, &wanted, &charts) ||
-                  gb_render_charts(&charts, &page, folder, &images);
-    if (!failed)
-        print_paths(&images);
-    gb_free_images(&images);
-    gb_free_charts(&charts);
-    return failed ? gb_failure() : GB_OK;
-}
-
 static gb_status plot(gb_invocation *invocation) {
     if (gb_parse_image_format(image, &page) || gb_parse_page_size(size, &page))
         return gb_failure();
@@ -53,7 +32,7 @@ static gb_status plot(gb_invocation *invocation) {
     gb_study study;
     bool failed = gb_study_open(invocation->database, invocation->arguments,
                                 invocation->argument_count, &filters, &study) ||
-                  draw(&study);
+                  gb_write_plots(&study, &wanted, &page, folder, stdout);
     gb_study_close(&study);
     return failed ? gb_failure() : GB_OK;
 }

@@ -70,16 +70,15 @@ static void wrapping_keeps_every_letter_and_fits(void **state) {
     (void)state;
     static const char text[] = "kmeans/input=données_測定.csv/k=16, WWWWWWWWWWWWWWWWWWWWWWWW ±1.5×";
     for (int width = 20; width < 700; width += 7) {
-        gb_list lines = gb_wrap_text(text, 13, width);
+        g_autoptr(GPtrArray) lines = gb_wrap_text(text, 13, width);
         const char *rest = text;
-        for (size_t i = 0; i < lines.count; i++) {
-            const char *line = ((char **)lines.items)[i];
+        for (size_t i = 0; i < lines->len; i++) {
+            const char *line = lines->pdata[i];
             assert_true(gb_text_pixels(line, 13) <= width + 1 && (*line & 0xC0) != 0x80);
             assert_memory_equal(line, rest, strlen(line));
             rest += strlen(line) + (rest[strlen(line)] == ' ');
         }
         assert_string_equal(rest, "");
-        gb_free_texts(&lines);
     }
 }
 

@@ -1,7 +1,5 @@
 /* Each plot is drawn twice, since one made for a desk is too small to read on a phone. As images
  * they can run nothing, whatever their text. */
-#include <stdlib.h>
-
 #include "base/files.h"
 #include "report/html/sections.h"
 #include "report/plot/render.h"
@@ -14,39 +12,26 @@ static const gb_page pages[SIZES] = {[WIDE] = {.width = 880, .font = 13, .is_emb
 
 typedef struct {
     char *folders[SIZES];
-    gb_list images[SIZES]; /* the same charts, in the same order */
+    GArray *images[SIZES]; /* the same charts, in the same order */
 } drawings;
 
-static void write_base64(const unsigned char *bytes, size_t size, FILE *out) {
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    for (size_t i = 0; i < size; i += 3) {
-        unsigned group = 0;
-        for (size_t j = 0; j < 3; j++)
-            group = group << 8 | (i + j < size ? bytes[i + j] : 0);
-        for (size_t j = 0; j < 4; j++)
-            fputc_unlocked(i + j <= size ? digits[group >> (18 - 6 * j) & 63] : '=', out);
-    }
-}
-
 static gb_status write_source(const drawings *drawn, int size, size_t index, FILE *out) {
-    char *path = gb_format("%s/%s.svg", drawn->folders[size],
-                           ((gb_image *)drawn->images[size].items)[index].name);
-    char *image = NULL;
+    g_autofree char *path =
+        g_strdup_printf("%s/%s.svg", drawn->folders[size],
+                        g_array_index(drawn->images[size], gb_image, index).name);
+    g_autofree char *image = NULL;
     size_t bytes = 0;
-    gb_status status = gb_read_file(path, LARGEST_IMAGE, &image, &bytes);
-    fputs("data:image/svg+xml;base64,", out);
-    if (!status)
-        write_base64((unsigned char *)image, bytes, out);
-    free(image);
-    free(path);
-    return status;
+    if (gb_read_file(path, LARGEST_IMAGE, &image, &bytes))
+        return gb_failure();
+    g_autofree char *digits = g_base64_encode((const guchar *)image, bytes);
+    fprintf(out, "data:image/svg+xml;base64,%s", digits);
+    return GB_OK;
 }
 
 /* Of one case, or for NULL those that span several. */
 static gb_status write_figures(const drawings *drawn, const gb_study_case *problem, FILE *out) {
-    const gb_image *image = drawn->images[WIDE].items;
-    for (size_t i = 0; i < drawn->images[WIDE].count; i++, image++) {
-        const gb_chart *chart = image->chart;
+    for (size_t i = 0; i < drawn->images[WIDE]->len; i++) {
+        const gb_chart *chart = g_array_index(drawn->images[WIDE], gb_image, i).chart;
         if (chart->owner != problem)
             continue;
         gb_markup(out, "<figure><figcaption>%s</figcaption>\n", gb_kind_caption(chart->kind));
@@ -62,27 +47,29 @@ static gb_status write_figures(const drawings *drawn, const gb_study_case *probl
     return GB_OK;
 }
 
-static size_t count_charts(const gb_list *charts, const gb_study_case *problem) {
-    size_t count = 0;
-    for (size_t i = 0; i < charts->count; i++)
-        count += ((gb_chart *)charts->items)[i].owner == problem;
-    return count;
+static bool has_charts(const GPtrArray *charts, const gb_study_case *problem) {
+    for (size_t i = 0; i < charts->len; i++)
+        if (((const gb_chart *)charts->pdata[i])->owner == problem)
+            return true;
+    return false;
 }
 
 /* Those that span cases come first, and then whole cases while there is room. */
-static gb_list choose_charts(const gb_report *report) {
-    gb_list chosen = {.item_size = sizeof(gb_chart)};
-    const gb_chart *charts = report->charts->items;
-    for (size_t i = 0; i <= report->study->case_count && chosen.count < MOST_CHARTS; i++) {
+static GPtrArray *choose_charts(const gb_report *report) {
+    GPtrArray *chosen = g_ptr_array_new();
+    for (size_t i = 0; i <= report->study->case_count && chosen->len < MOST_CHARTS; i++) {
         const gb_study_case *owner = i ? &report->study->cases[i - 1] : NULL;
-        for (size_t j = 0; j < report->charts->count; j++)
-            if (charts[j].owner == owner && (owner || chosen.count < MOST_CHARTS))
-                gb_list_add(&chosen, &charts[j]);
+        for (size_t j = 0; j < report->charts->len; j++) {
+            gb_chart *chart = report->charts->pdata[j];
+            if (chart->owner == owner && (owner || chosen->len < MOST_CHARTS))
+                g_ptr_array_add(chosen, chart);
+        }
     }
     return chosen;
 }
 
-static gb_status write_all(const gb_report *report, const gb_list *chosen, const drawings *drawn) {
+static gb_status write_all(const gb_report *report, const GPtrArray *chosen,
+                           const drawings *drawn) {
     const gb_study *study = report->study;
     FILE *out = report->out;
     if (write_figures(drawn, NULL, out))
@@ -90,7 +77,7 @@ static gb_status write_all(const gb_report *report, const gb_list *chosen, const
     const char *state = " open";
     for (const gb_study_case *problem = study->cases; problem < study->cases + study->case_count;
          problem++) {
-        if (count_charts(chosen, problem) == 0)
+        if (!has_charts(chosen, problem))
             continue;
         gb_markup(out, "<details class=\"case\"%s><summary>%s</summary>\n", state, problem->title);
         state = "";
@@ -99,9 +86,9 @@ static gb_status write_all(const gb_report *report, const gb_list *chosen, const
         fputs("</details>\n", out);
     }
     fputs("<p class=\"faint\">", out);
-    if (chosen->count < report->charts->count)
+    if (chosen->len < report->charts->len)
         gb_markup(out, "%zu more plots are left out; <code>--case</code> chooses among them. ",
-                  report->charts->count - chosen->count);
+                  (size_t)report->charts->len - chosen->len);
     fputs("<code>gpubench plot</code> draws these as SVG, PNG or PDF, with their scripts and "
           "data.</p>\n",
           out);
@@ -109,21 +96,20 @@ static gb_status write_all(const gb_report *report, const gb_list *chosen, const
 }
 
 gb_status gb_html_plots(const gb_report *report) {
-    gb_list chosen = choose_charts(report);
-    drawings drawn = {0};
+    g_autoptr(GPtrArray) chosen = choose_charts(report);
+    g_autoptr(GArray) wide = g_array_new(false, false, sizeof(gb_image));
+    g_autoptr(GArray) narrow = g_array_new(false, false, sizeof(gb_image));
+    drawings drawn = {.images = {[WIDE] = wide, [NARROW] = narrow}};
     gb_status status = GB_OK;
     for (int size = 0; size < SIZES && !status; size++)
         if (gb_temporary_folder(&drawn.folders[size]) ||
-            gb_render_charts(&chosen, &pages[size], drawn.folders[size], &drawn.images[size]))
+            gb_render_charts(chosen, &pages[size], drawn.folders[size], drawn.images[size]))
             status = gb_failure();
     if (status == GB_UNSUPPORTED)
         gb_markup(report->out, "<p>There are none here: %s</p>\n", gb_error_message());
     if (!status)
-        status = write_all(report, &chosen, &drawn);
-    for (int size = 0; size < SIZES; size++) {
-        gb_free_images(&drawn.images[size]);
+        status = write_all(report, chosen, &drawn);
+    for (int size = 0; size < SIZES; size++)
         gb_remove_folder(drawn.folders[size]);
-    }
-    gb_list_free(&chosen);
     return status;
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/embedded.h"
+#include "base/files.h"
 #include "report/html/sections.h"
 #include "report/results.h"
 
@@ -69,20 +70,38 @@ static gb_status write_sections(const gb_report *report) {
     return outcome;
 }
 
-gb_status gb_write_report(gb_study *study, const gb_chart_options *options, const char *title,
-                          FILE *out) {
-    gb_list charts;
-    gb_status status = gb_make_charts(study, options, &charts);
+static gb_status write_page(gb_study *study, const gb_chart_options *options, const char *title,
+                            FILE *out) {
+    g_autoptr(GPtrArray) charts = gb_new_charts();
+    gb_status status = gb_make_charts(study, options, charts);
     gb_table *results = gb_new(study->run_count, sizeof *results);
     for (size_t i = 0; i < study->run_count && !status; i++)
         status = gb_results_table(&study->runs[i].selection, &results[i]);
     if (!status) {
         write_head(study, title, out);
-        status = write_sections(&(gb_report){study, &charts, results, out});
+        status = write_sections(&(gb_report){study, charts, results, out});
     }
     for (size_t i = 0; i < study->run_count; i++)
         gb_table_free(&results[i]);
     free(results);
-    gb_free_charts(&charts);
     return status;
+}
+
+gb_status gb_write_report(gb_study *study, const gb_chart_options *options, const char *title,
+                          const char *path, FILE *listing) {
+    if (study->entry_count == 0)
+        return gb_fail(GB_BAD_INPUT, "there are no results to report");
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    gb_status status = write_page(study, options, title, out);
+    if (fclose(out))
+        status = gb_fail(GB_FAILED, "there is not enough memory for the report");
+    if (status == GB_UNSUPPORTED)
+        gb_fail(status, "%s has no plots: %s", path, gb_error_message());
+    bool is_written = (!status || status == GB_UNSUPPORTED) && !gb_write_file(path, text, size);
+    if (is_written)
+        fprintf(listing, "%s\n", path);
+    free(text);
+    return is_written ? status : gb_failure();
 }

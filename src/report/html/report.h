@@ -6,8 +6,9 @@
 
 #include "report/plot/plot.h"
 
-/* The title may be NULL. Without gnuplot it writes all but the plots, and gives GB_UNSUPPORTED. */
+/* Writes the file, and lists its path. The title may be NULL. Without gnuplot it writes all but the
+ * plots, and gives GB_UNSUPPORTED. */
 gb_status gb_write_report(gb_study *study, const gb_chart_options *options, const char *title,
-                          FILE *out);
+                          const char *path, FILE *listing);
 
 #endif

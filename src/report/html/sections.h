@@ -9,7 +9,7 @@
 
 typedef struct {
     const gb_study *study;
-    const gb_list *charts;
+    const GPtrArray *charts;
     const gb_table *results; /* one for each run */
     FILE *out;
 } gb_report;

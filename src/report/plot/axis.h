@@ -3,8 +3,7 @@
 #define GB_PLOT_AXIS_H
 
 #include <stdbool.h>
-
-#include "base/list.h"
+#include <stddef.h>
 
 typedef enum {
     GB_UNIT_NUMBER,

@@ -2,29 +2,14 @@
 
 #include <string.h>
 
-gb_chart *gb_add_chart(gb_list *charts, const char *kind, const char *subject, const char *title) {
-    return gb_list_add(charts, &(gb_chart){.kind = kind,
-                                           .subject = subject,
-                                           .title = title,
-                                           .shares_x = true,
-                                           .shares_y = true,
-                                           .panel_width = 17,
-                                           .panel_height = 22,
-                                           .panels = {.item_size = sizeof(gb_panel)},
-                                           .rows = {.item_size = sizeof(gb_chart_row)},
-                                           .legend = {.item_size = sizeof(gb_key)},
-                                           .notes = {.item_size = sizeof(gb_note)},
-                                           .memory = gb_new_memory()});
-}
-
 void gb_free_traces(gb_list *traces) {
     for (size_t i = 0; i < traces->count; i++)
         gb_list_free(&((gb_trace *)traces->items)[i].data);
     gb_list_free(traces);
 }
 
-void gb_drop_last_chart(gb_list *charts) {
-    gb_chart *chart = (gb_chart *)charts->items + --charts->count;
+static void free_chart(void *item) {
+    gb_chart *chart = item;
     for (size_t i = 0; i < chart->panels.count; i++)
         gb_free_traces(&((gb_panel *)chart->panels.items)[i].traces);
     for (size_t i = 0; i < chart->rows.count; i++)
@@ -34,12 +19,30 @@ void gb_drop_last_chart(gb_list *charts) {
     gb_list_free(&chart->legend);
     gb_list_free(&chart->notes);
     gb_free_texts(&chart->memory);
+    g_free(chart);
 }
 
-void gb_free_charts(gb_list *charts) {
-    while (charts->count)
-        gb_drop_last_chart(charts);
-    gb_list_free(charts);
+GPtrArray *gb_new_charts(void) {
+    return g_ptr_array_new_with_free_func(free_chart);
+}
+
+gb_chart *gb_add_chart(GPtrArray *charts, const char *kind, const char *subject,
+                       const char *title) {
+    gb_chart *chart = g_new(gb_chart, 1);
+    *chart = (gb_chart){.kind = kind,
+                        .subject = subject,
+                        .title = title,
+                        .shares_x = true,
+                        .shares_y = true,
+                        .panel_width = 17,
+                        .panel_height = 22,
+                        .panels = {.item_size = sizeof(gb_panel)},
+                        .rows = {.item_size = sizeof(gb_chart_row)},
+                        .legend = {.item_size = sizeof(gb_key)},
+                        .notes = {.item_size = sizeof(gb_note)},
+                        .memory = gb_new_memory()};
+    g_ptr_array_add(charts, chart);
+    return chart;
 }
 
 gb_panel *gb_add_panel(gb_chart *chart, const char *title) {

@@ -3,6 +3,8 @@
 #ifndef GB_PLOT_CHART_H
 #define GB_PLOT_CHART_H
 
+#include <glib.h>
+
 #include "report/keep.h"
 #include "report/plot/axis.h"
 #include "report/plot/style.h"
@@ -79,11 +81,11 @@ typedef struct {
     gb_list legend, notes, memory;
 } gb_chart;
 
-/* Each pointer is valid until the next item of its kind is added. */
-gb_chart *gb_add_chart(gb_list *charts, const char *kind, const char *subject, const char *title);
-void gb_drop_last_chart(gb_list *charts);
-void gb_free_charts(gb_list *charts);
+/* An empty array that owns its charts. */
+GPtrArray *gb_new_charts(void);
+gb_chart *gb_add_chart(GPtrArray *charts, const char *kind, const char *subject, const char *title);
 
+/* Each pointer is valid until the next item of its kind is added. */
 gb_panel *gb_add_panel(gb_chart *chart, const char *title);
 gb_trace *gb_add_trace(gb_list *traces, gb_trace_kind kind, gb_style style, const char *name);
 bool gb_is_boxes(gb_trace_kind kind);

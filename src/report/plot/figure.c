@@ -19,20 +19,21 @@ void gb_figure_open(gb_figure *figure, const gb_page *page) {
 static char *terminal(const gb_page *page) {
     double weight = page->font / 13, zoom = page->width < 800 ? 4 : 2;
     if (page->format == GB_IMAGE_SVG)
-        return gb_format("svg size width, height linewidth %.3g dashlength 1.4", weight);
+        return g_strdup_printf("svg size width, height linewidth %.3g dashlength 1.4", weight);
     if (page->format == GB_IMAGE_PNG)
-        return gb_format("pngcairo size %g * width, %g * height fontscale %g linewidth %.3g "
-                         "pointscale %g",
-                         zoom, zoom, 0.75 * zoom, weight * zoom, zoom);
-    return gb_format("pdfcairo size width / 96.0, height / 96.0 fontscale 0.5625 linewidth %.3g "
-                     "pointscale 0.8",
-                     1.5 * weight);
+        return g_strdup_printf("pngcairo size %g * width, %g * height fontscale %g linewidth %.3g "
+                               "pointscale %g",
+                               zoom, zoom, 0.75 * zoom, weight * zoom, zoom);
+    return g_strdup_printf(
+        "pdfcairo size width / 96.0, height / 96.0 fontscale 0.5625 linewidth %.3g "
+        "pointscale 0.8",
+        1.5 * weight);
 }
 
 static char *whole_script(const gb_figure *figure, const char *name) {
     const gb_page *page = figure->page;
-    char *device = terminal(page);
-    char *script = gb_format(
+    g_autofree char *device = terminal(page);
+    return g_strdup_printf(
         "# To redraw, run in this folder: gnuplot %s.gp\n"
         "reset\n"
         "data = \"%s.dat\"\n"
@@ -50,24 +51,19 @@ static char *whole_script(const gb_figure *figure, const char *name) {
         name, name, page->width, ceil(figure->bottom + gb_page_margin(page)), device, page->font,
         name, gb_image_extension(page->format), page->font / 13, gb_point_size(page),
         figure->script_text);
-    free(device);
-    return script;
 }
 
 static gb_status save(const char *folder, const char *name, const char *extension,
                       const char *text) {
-    char *path = gb_format("%s/%s.%s", folder, name, extension);
-    gb_status status = gb_write_file(path, text, strlen(text));
-    free(path);
-    return status;
+    g_autofree char *path = g_strdup_printf("%s/%s.%s", folder, name, extension);
+    return gb_write_file(path, text, strlen(text));
 }
 
 gb_status gb_figure_save(gb_figure *figure, const char *folder, const char *name) {
     fclose(figure->script);
     fclose(figure->data);
-    char *script = whole_script(figure, name);
+    g_autofree char *script = whole_script(figure, name);
     bool failed = save(folder, name, "gp", script) || save(folder, name, "dat", figure->data_text);
-    free(script);
     free(figure->script_text);
     free(figure->data_text);
     return failed ? gb_failure() : GB_OK;
@@ -94,34 +90,31 @@ static void place(gb_figure *figure, const char *word, double x, double y) {
     fprintf(figure->script, " %s screen across(%.1f), screen down(%.1f)", word, x, y);
 }
 
-static gb_list wrap(const gb_page *page, const char *text, double width, bool is_bold) {
+static GPtrArray *wrap(const gb_page *page, const char *text, double width, bool is_bold) {
     return gb_wrap_text(text ? text : "", page->font * (is_bold ? BOLD_WIDENING : 1), width);
 }
 
 double gb_text_height(const gb_page *page, const char *text, double width, bool is_bold) {
-    gb_list lines = wrap(page, text, width, is_bold);
-    double height = (double)lines.count * gb_line_height(page);
-    gb_free_texts(&lines);
-    return height;
+    g_autoptr(GPtrArray) lines = wrap(page, text, width, is_bold);
+    return lines->len * gb_line_height(page);
 }
 
 double gb_figure_text(gb_figure *figure, const char *text, double x, double y, double width,
                       gb_lettering lettering) {
     static const char *const alignments[] = {"left", "center", "right", "center rotate by 90"};
-    gb_list lines = wrap(figure->page, text, width, lettering.is_bold);
-    double line_height = gb_line_height(figure->page), height = (double)lines.count * line_height;
-    for (size_t i = 0; i < lines.count; i++) {
+    g_autoptr(GPtrArray) lines = wrap(figure->page, text, width, lettering.is_bold);
+    double line_height = gb_line_height(figure->page);
+    for (size_t i = 0; i < lines->len; i++) {
         double offset = ((double)i + 0.5) * line_height;
         bool is_upwards = lettering.alignment == GB_UPWARDS;
         fputs("set label ", figure->script);
-        quote(figure, ((char **)lines.items)[i]);
+        quote(figure, lines->pdata[i]);
         place(figure, "at", is_upwards ? x + offset : x, is_upwards ? y : y + offset);
         fprintf(figure->script, " front %s textcolor \"%s\"%s\n", alignments[lettering.alignment],
                 lettering.ink ? lettering.ink : GB_INK,
                 lettering.is_bold ? " font \"sans-serif Bold\"" : "");
     }
-    gb_free_texts(&lines);
-    return height;
+    return lines->len * line_height;
 }
 
 void gb_figure_fill(gb_figure *figure, gb_box box, const char *colour) {

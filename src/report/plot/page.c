@@ -109,15 +109,13 @@ static size_t line_length(const char *text, double ems) {
     return length;
 }
 
-gb_list gb_wrap_text(const char *text, double font, double width) {
-    gb_list lines = {.item_size = sizeof(char *)};
-    char *plain = gb_escape_terminal(text);
+GPtrArray *gb_wrap_text(const char *text, double font, double width) {
+    GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *plain = gb_escape_terminal(text);
     for (const char *at = plain; *at;) {
         size_t length = line_length(at, width / font);
-        *(char **)gb_list_add(&lines, NULL) =
-            gb_format("%.*s", (int)length - (at[length - 1] == ' '), at);
+        g_ptr_array_add(lines, g_strndup(at, length - (at[length - 1] == ' ')));
         at += length;
     }
-    free(plain);
     return lines;
 }

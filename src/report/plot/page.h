@@ -5,9 +5,9 @@
 
 #include <stdbool.h>
 
-#include <gpubench/status.h>
+#include <glib.h>
 
-#include "base/list.h"
+#include <gpubench/status.h>
 
 typedef enum { GB_IMAGE_SVG, GB_IMAGE_PNG, GB_IMAGE_PDF } gb_image_format;
 
@@ -32,7 +32,7 @@ bool gb_page_is_narrow(const gb_page *page);
 /* An estimate that suits the widest of the usual sans-serif fonts. gnuplot's own is too small. */
 double gb_text_pixels(const char *text, double font);
 
-/* Breaks any text into lines of valid UTF-8 that fit the width. Free them with gb_free_texts. */
-gb_list gb_wrap_text(const char *text, double font, double width);
+/* Breaks any text into lines of valid UTF-8 that fit the width. */
+GPtrArray *gb_wrap_text(const char *text, double font, double width);
 
 #endif

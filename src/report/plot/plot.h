@@ -1,8 +1,11 @@
-/* From a study and what the user asks for to charts. */
+/* From a study and what the user asks for to charts and their files. */
 #ifndef GB_PLOT_PLOT_H
 #define GB_PLOT_PLOT_H
 
+#include <stdio.h>
+
 #include "report/plot/chart.h"
+#include "report/plot/page.h"
 #include "report/study.h"
 
 /* Options that were not given are NULL. */
@@ -14,9 +17,12 @@ typedef struct {
     const char *error;    /* "relative", "absolute", "ulps" or "bound" */
 } gb_chart_options;
 
-/* Reads the study's profiles, and fills a list of gb_chart, which must not outlive the study. Free
- * the list after a failure too. */
-gb_status gb_make_charts(gb_study *study, const gb_chart_options *options, gb_list *charts);
+/* Draws the charts into the folder, and lists the paths of their files. */
+gb_status gb_write_plots(gb_study *study, const gb_chart_options *options, const gb_page *page,
+                         const char *folder, FILE *listing);
+
+/* Reads the study's profiles, and adds charts, which must not outlive the study. */
+gb_status gb_make_charts(gb_study *study, const gb_chart_options *options, GPtrArray *charts);
 
 /* What a chart of this kind shows, in a few words. */
 const char *gb_kind_caption(const char *kind);

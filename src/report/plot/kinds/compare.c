@@ -77,8 +77,8 @@ static void add_algorithm(const gb_chart_job *job, const gb_run_change *change,
     gb_add_device_keys(chart, job->study, algorithm->entries, algorithm->entry_count);
     gb_add_key(chart, gb_keep_text(&chart->memory, "within %g%%", GB_DEFAULT_THRESHOLD),
                (gb_style){.colour = GB_BAND_COLOUR});
-    if (chart->rows.count == 0 || !(job->is_asked_for || job->study->run_count > 1 || has_changed))
-        gb_drop_last_chart(job->charts);
+    if (!job->is_asked_for && job->study->run_count == 1 && !has_changed)
+        g_ptr_array_remove(job->charts, chart);
 }
 
 gb_status gb_chart_compare(const gb_chart_job *job) {

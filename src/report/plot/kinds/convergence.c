@@ -12,7 +12,7 @@ static void add_line(gb_list *lines, const gb_entry *entry, gb_axis *values) {
     }
 }
 
-static void add_case(const gb_chart_job *job, const gb_study_case *problem) {
+gb_status gb_chart_convergence(const gb_chart_job *job, const gb_study_case *problem) {
     gb_list lines = {.item_size = sizeof(gb_line)};
     gb_axis values = {0};
     const char *objective = NULL;
@@ -25,7 +25,7 @@ static void add_case(const gb_chart_job *job, const gb_study_case *problem) {
         objective = entry->objective;
     }
     if (!objective)
-        return;
+        return GB_OK;
     gb_chart *chart = gb_add_case_chart(job, "convergence", problem);
     chart->x = (gb_axis){.unit = GB_UNIT_TIME, .is_log = true};
     chart->y = (gb_axis){.is_log = values.least >= 0 && values.most > 10 * values.least};
@@ -34,10 +34,5 @@ static void add_case(const gb_chart_job *job, const gb_study_case *problem) {
     chart->y_label = objective;
     gb_add_lines(chart, job->study, &lines, GB_AT_POINTS);
     gb_note_untimed(chart, problem->entries, problem->count, false);
-}
-
-gb_status gb_chart_convergence(const gb_chart_job *job) {
-    for (size_t i = 0; i < job->study->case_count; i++)
-        add_case(job, &job->study->cases[i]);
     return GB_OK;
 }

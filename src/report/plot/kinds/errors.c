@@ -109,30 +109,25 @@ static bool has_iterations(const gb_study_case *problem) {
     return false;
 }
 
-gb_status gb_chart_error(const gb_chart_job *job) {
-    for (const gb_study_case *problem = job->study->cases;
-         problem < job->study->cases + job->study->case_count; problem++) {
-        bool has_errors = any_error(job, problem->entries, problem->count, NULL);
-        if (!job->is_asked_for && !(has_errors && has_iterations(problem)))
-            continue;
-        gb_chart *chart = gb_add_case_chart(job, "error", problem);
-        chart->x = (gb_axis){.unit = GB_UNIT_WHOLE};
-        chart->y = (gb_axis){.is_log = true};
-        chart->panel_height = 16;
-        chart->x_label = "iteration";
-        chart->y_label = axis_labels[job->error];
-        gb_list errorless = gb_new_memory();
-        for (size_t first = 0, end; first < problem->count; first = end) {
-            end = gb_variant_end(problem, first);
-            add_variant_panels(job, chart, problem->entries + first, end - first, !has_errors,
-                               &errorless);
-        }
-        gb_note_list(chart, "error 0 in every ok result", &errorless, GB_FAINT_INK);
-        note_infinite(job, chart, problem);
-        note_not_ok(chart, problem);
-        if (chart->panels.count == 0)
-            gb_drop_last_chart(job->charts);
+gb_status gb_chart_error(const gb_chart_job *job, const gb_study_case *problem) {
+    bool has_errors = any_error(job, problem->entries, problem->count, NULL);
+    if (!job->is_asked_for && !(has_errors && has_iterations(problem)))
+        return GB_OK;
+    gb_chart *chart = gb_add_case_chart(job, "error", problem);
+    chart->x = (gb_axis){.unit = GB_UNIT_WHOLE};
+    chart->y = (gb_axis){.is_log = true};
+    chart->panel_height = 16;
+    chart->x_label = "iteration";
+    chart->y_label = axis_labels[job->error];
+    gb_list errorless = gb_new_memory();
+    for (size_t first = 0, end; first < problem->count; first = end) {
+        end = gb_variant_end(problem, first);
+        add_variant_panels(job, chart, problem->entries + first, end - first, !has_errors,
+                           &errorless);
     }
+    gb_note_list(chart, "error 0 in every ok result", &errorless, GB_FAINT_INK);
+    note_infinite(job, chart, problem);
+    note_not_ok(chart, problem);
     return GB_OK;
 }
 
@@ -146,29 +141,26 @@ static bool variants_differ(const gb_chart_job *job, const gb_study_case *proble
     return false;
 }
 
-gb_status gb_chart_tradeoff(const gb_chart_job *job) {
-    for (const gb_study_case *problem = job->study->cases;
-         problem < job->study->cases + job->study->case_count; problem++) {
-        if (!job->is_asked_for && !variants_differ(job, problem))
-            continue;
-        gb_chart *chart = gb_add_case_chart(job, "tradeoff", problem);
-        chart->x = (gb_axis){.unit = GB_UNIT_TIME, .is_log = true};
-        chart->y = (gb_axis){.is_log = true};
-        chart->panel_height = 16;
-        chart->x_label = gb_keep_text(&chart->memory, "median %s", job->time_name);
-        chart->y_label = axis_labels[job->error];
-        gb_panel *panel = gb_add_panel(chart, NULL);
-        gb_add_colour_keys(chart, job->study, problem->entries, problem->count);
-        for (const gb_entry *entry = problem->entries; entry < problem->entries + problem->count;
-             entry++) {
-            double error = largest_error(job, entry, NULL);
-            if (!entry->remark && isfinite(error))
-                gb_add_entry_point(chart, panel, entry, entry->time.median, error);
-        }
-        note_infinite(job, chart, problem);
-        gb_note_untimed(chart, problem->entries, problem->count, false);
-        if (panel->traces.count == 0)
-            gb_drop_last_chart(job->charts);
+gb_status gb_chart_tradeoff(const gb_chart_job *job, const gb_study_case *problem) {
+    if (!job->is_asked_for && !variants_differ(job, problem))
+        return GB_OK;
+    gb_chart *chart = gb_add_case_chart(job, "tradeoff", problem);
+    chart->x = (gb_axis){.unit = GB_UNIT_TIME, .is_log = true};
+    chart->y = (gb_axis){.is_log = true};
+    chart->panel_height = 16;
+    chart->x_label = gb_keep_text(&chart->memory, "median %s", job->time_name);
+    chart->y_label = axis_labels[job->error];
+    gb_panel *panel = gb_add_panel(chart, NULL);
+    gb_add_colour_keys(chart, job->study, problem->entries, problem->count);
+    for (const gb_entry *entry = problem->entries; entry < problem->entries + problem->count;
+         entry++) {
+        double error = largest_error(job, entry, NULL);
+        if (!entry->remark && isfinite(error))
+            gb_add_entry_point(chart, panel, entry, entry->time.median, error);
     }
+    note_infinite(job, chart, problem);
+    gb_note_untimed(chart, problem->entries, problem->count, false);
+    if (panel->traces.count == 0)
+        g_ptr_array_remove(job->charts, chart);
     return GB_OK;
 }

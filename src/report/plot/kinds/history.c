@@ -87,7 +87,7 @@ static void add_series(gb_chart *chart, const gb_entry *entry, const gb_history 
     }
 }
 
-static gb_status add_case(const gb_chart_job *job, const gb_study_case *problem) {
+gb_status gb_chart_history(const gb_chart_job *job, const gb_study_case *problem) {
     gb_chart *chart = gb_add_case_chart(job, "history", problem);
     chart->y = (gb_axis){.unit = GB_UNIT_TIME};
     chart->shares_x = chart->shares_y = false;
@@ -107,14 +107,5 @@ static gb_status add_case(const gb_chart_job *job, const gb_study_case *problem)
         gb_history_free(&history);
     }
     gb_note_untimed(chart, problem->entries, problem->count, false);
-    if (chart->panels.count == 0)
-        gb_drop_last_chart(job->charts);
     return status;
-}
-
-gb_status gb_chart_history(const gb_chart_job *job) {
-    for (size_t i = 0; i < job->study->case_count; i++)
-        if (add_case(job, &job->study->cases[i]))
-            return gb_failure();
-    return GB_OK;
 }

@@ -9,26 +9,23 @@
 typedef struct {
     const gb_study *study;
     const gb_chart_options *options;
-    gb_list *charts;
+    GPtrArray *charts;
     bool is_asked_for; /* then it is drawn wherever it can be, not only where it says something */
     const char *time_name; /* "time" or "kernel time" */
     bool uses_kernel_times;
     gb_error_kind error;
 } gb_chart_job;
 
-/* Each adds any number of charts. */
-gb_status gb_chart_times(const gb_chart_job *job);
-gb_status gb_chart_speedup(const gb_chart_job *job);
-gb_status gb_chart_scaling(const gb_chart_job *job);
-gb_status gb_chart_iterations(const gb_chart_job *job);
-gb_status gb_chart_stages(const gb_chart_job *job);
-gb_status gb_chart_timeline(const gb_chart_job *job);
-gb_status gb_chart_error(const gb_chart_job *job);
-gb_status gb_chart_tradeoff(const gb_chart_job *job);
-gb_status gb_chart_convergence(const gb_chart_job *job);
-gb_status gb_chart_roofline(const gb_chart_job *job);
-gb_status gb_chart_compare(const gb_chart_job *job);
-gb_status gb_chart_history(const gb_chart_job *job);
+/* Each adds any number of charts. Those that it leaves without a row or a panel are dropped. */
+typedef gb_status gb_study_charter(const gb_chart_job *job);
+typedef gb_status gb_algorithm_charter(const gb_chart_job *job,
+                                       const gb_study_algorithm *algorithm);
+typedef gb_status gb_case_charter(const gb_chart_job *job, const gb_study_case *problem);
+
+gb_study_charter gb_chart_compare, gb_chart_speedup, gb_chart_scaling;
+gb_algorithm_charter gb_chart_roofline, gb_chart_time;
+gb_case_charter gb_chart_stages, gb_chart_iterations, gb_chart_timeline, gb_chart_convergence,
+    gb_chart_error, gb_chart_tradeoff, gb_chart_history;
 
 gb_chart *gb_add_case_chart(const gb_chart_job *job, const char *kind,
                             const gb_study_case *problem);

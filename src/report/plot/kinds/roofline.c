@@ -80,7 +80,7 @@ static gb_status add_device(gb_chart *chart, const gb_study_algorithm *algorithm
     return GB_OK;
 }
 
-static gb_status add_algorithm(const gb_chart_job *job, const gb_study_algorithm *algorithm) {
+gb_status gb_chart_roofline(const gb_chart_job *job, const gb_study_algorithm *algorithm) {
     gb_chart *chart = gb_add_chart(job->charts, "roofline", algorithm->name, algorithm->name);
     chart->x = chart->y = (gb_axis){.is_log = true};
     chart->shares_y = false;
@@ -102,14 +102,5 @@ static gb_status add_algorithm(const gb_chart_job *job, const gb_study_algorithm
     gb_note_list(chart, "ceilings not measured", &unmeasured, GB_FAINT_INK);
     gb_note_untimed(chart, algorithm->entries, algorithm->entry_count, algorithm->case_count > 1);
     gb_list_free(&seen);
-    if (chart->panels.count == 0)
-        gb_drop_last_chart(job->charts);
     return status;
-}
-
-gb_status gb_chart_roofline(const gb_chart_job *job) {
-    for (size_t i = 0; i < job->study->algorithm_count; i++)
-        if (add_algorithm(job, &job->study->algorithms[i]))
-            return gb_failure();
-    return GB_OK;
 }

@@ -137,7 +137,7 @@ static void add_sweep(const gb_chart_job *job, const char *key, const sample *sa
     gb_list_free(&untimed);
     gb_list_free(&texts);
     if (!is_sweep)
-        gb_drop_last_chart(job->charts);
+        g_ptr_array_remove(job->charts, chart);
 }
 
 static void add_sweeps(const gb_chart_job *job, const gb_study_algorithm *algorithm,

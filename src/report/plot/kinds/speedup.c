@@ -165,8 +165,6 @@ static void add_algorithm(const gb_chart_job *job, const baseline *base,
     gb_note_untimed(chart, algorithm->entries, algorithm->entry_count, algorithm->case_count > 1);
     gb_note_list(chart, "no baseline", &draw.unmatched, GB_FAINT_INK);
     gb_list_free(&draw.drawn);
-    if (chart->rows.count == 0)
-        gb_drop_last_chart(job->charts);
 }
 
 gb_status gb_chart_speedup(const gb_chart_job *job) {

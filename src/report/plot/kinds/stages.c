@@ -101,18 +101,15 @@ static void fill_row(gb_chart *chart, gb_chart_row *row, const palette *colours,
     }
 }
 
-gb_status gb_chart_stages(const gb_chart_job *job) {
-    for (const gb_study_case *problem = job->study->cases;
-         problem < job->study->cases + job->study->case_count; problem++) {
-        if (!any_stages(problem, job->is_asked_for ? has_stages : has_several_stages))
-            continue;
-        gb_chart *chart = gb_add_case_chart(job, "stages", problem);
-        chart->x = (gb_axis){.unit = GB_UNIT_PERCENT, .from_zero = true, .is_tight = true};
-        chart->x_label = "share of the stages' summed time";
-        palette colours = palette_of(problem);
-        for (size_t i = 0; i < problem->count; i++)
-            fill_row(chart, gb_add_device_row(chart, problem, i), &colours, &problem->entries[i]);
-    }
+gb_status gb_chart_stages(const gb_chart_job *job, const gb_study_case *problem) {
+    if (!any_stages(problem, job->is_asked_for ? has_stages : has_several_stages))
+        return GB_OK;
+    gb_chart *chart = gb_add_case_chart(job, "stages", problem);
+    chart->x = (gb_axis){.unit = GB_UNIT_PERCENT, .from_zero = true, .is_tight = true};
+    chart->x_label = "share of the stages' summed time";
+    palette colours = palette_of(problem);
+    for (size_t i = 0; i < problem->count; i++)
+        fill_row(chart, gb_add_device_row(chart, problem, i), &colours, &problem->entries[i]);
     return GB_OK;
 }
 
@@ -151,26 +148,23 @@ static void add_stack(gb_chart *chart, const palette *colours, const gb_entry *e
     }
 }
 
-gb_status gb_chart_iterations(const gb_chart_job *job) {
-    for (const gb_study_case *problem = job->study->cases;
-         problem < job->study->cases + job->study->case_count; problem++) {
-        if (!any_stages(problem, job->is_asked_for ? has_stages : has_several_iterations))
-            continue;
-        gb_chart *chart = gb_add_case_chart(job, "iterations", problem);
-        chart->x = (gb_axis){.unit = GB_UNIT_WHOLE, .is_tight = true};
-        chart->y = (gb_axis){.unit = GB_UNIT_TIME, .from_zero = true};
-        chart->shares_y = false;
-        chart->panel_width = 15;
-        chart->panel_height = 14;
-        chart->x_label = "iteration";
-        chart->y_label = "median time";
-        palette colours = palette_of(problem);
-        for (size_t i = 0; i < problem->count; i++)
-            if (has_stages(gb_grid_entry(problem, i)))
-                add_stack(chart, &colours, gb_grid_entry(problem, i));
-        gb_add_key(chart, "first event to last", (gb_style){GB_INK, .dash = 1});
-        gb_note_untimed(chart, problem->entries, problem->count, false);
-    }
+gb_status gb_chart_iterations(const gb_chart_job *job, const gb_study_case *problem) {
+    if (!any_stages(problem, job->is_asked_for ? has_stages : has_several_iterations))
+        return GB_OK;
+    gb_chart *chart = gb_add_case_chart(job, "iterations", problem);
+    chart->x = (gb_axis){.unit = GB_UNIT_WHOLE, .is_tight = true};
+    chart->y = (gb_axis){.unit = GB_UNIT_TIME, .from_zero = true};
+    chart->shares_y = false;
+    chart->panel_width = 15;
+    chart->panel_height = 14;
+    chart->x_label = "iteration";
+    chart->y_label = "median time";
+    palette colours = palette_of(problem);
+    for (size_t i = 0; i < problem->count; i++)
+        if (has_stages(gb_grid_entry(problem, i)))
+            add_stack(chart, &colours, gb_grid_entry(problem, i));
+    gb_add_key(chart, "first event to last", (gb_style){GB_INK, .dash = 1});
+    gb_note_untimed(chart, problem->entries, problem->count, false);
     return GB_OK;
 }
 
@@ -234,26 +228,23 @@ static void add_lanes(gb_chart *chart, const palette *colours, const gb_entry *e
 }
 
 /* Where some entries use several queues, the others would only take room. */
-gb_status gb_chart_timeline(const gb_chart_job *job) {
-    for (const gb_study_case *problem = job->study->cases;
-         problem < job->study->cases + job->study->case_count; problem++) {
-        if (!any_stages(problem, job->is_asked_for ? has_stages : uses_queues))
-            continue;
-        bool any_uses_queues = any_stages(problem, uses_queues);
-        gb_chart *chart = gb_add_case_chart(job, "timeline", problem);
-        chart->x = (gb_axis){.unit = GB_UNIT_TIME, .from_zero = true, .is_tight = true};
-        chart->shares_x = chart->shares_y = false;
-        chart->panel_width = 1000;
-        chart->panel_height = 6;
-        chart->x_label = "time from the iteration's start, in the median repetition";
-        chart->y_label = "queue";
-        palette colours = palette_of(problem);
-        for (const gb_entry *entry = problem->entries; entry < problem->entries + problem->count;
-             entry++)
-            if (has_stages(entry) && entry->profile->event_count &&
-                (uses_queues(entry) || !any_uses_queues))
-                add_lanes(chart, &colours, entry);
-        gb_note_untimed(chart, problem->entries, problem->count, false);
-    }
+gb_status gb_chart_timeline(const gb_chart_job *job, const gb_study_case *problem) {
+    if (!any_stages(problem, job->is_asked_for ? has_stages : uses_queues))
+        return GB_OK;
+    bool any_uses_queues = any_stages(problem, uses_queues);
+    gb_chart *chart = gb_add_case_chart(job, "timeline", problem);
+    chart->x = (gb_axis){.unit = GB_UNIT_TIME, .from_zero = true, .is_tight = true};
+    chart->shares_x = chart->shares_y = false;
+    chart->panel_width = 1000;
+    chart->panel_height = 6;
+    chart->x_label = "time from the iteration's start, in the median repetition";
+    chart->y_label = "queue";
+    palette colours = palette_of(problem);
+    for (const gb_entry *entry = problem->entries; entry < problem->entries + problem->count;
+         entry++)
+        if (has_stages(entry) && entry->profile->event_count &&
+            (uses_queues(entry) || !any_uses_queues))
+            add_lanes(chart, &colours, entry);
+    gb_note_untimed(chart, problem->entries, problem->count, false);
     return GB_OK;
 }

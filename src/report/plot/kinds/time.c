@@ -55,14 +55,11 @@ static bool shares_a_chart(const gb_study_algorithm *algorithm) {
     return algorithm->case_count > 1;
 }
 
-gb_status gb_chart_times(const gb_chart_job *job) {
-    for (size_t i = 0; i < job->study->algorithm_count; i++) {
-        const gb_study_algorithm *algorithm = &job->study->algorithms[i];
-        if (shares_a_chart(algorithm))
-            add_algorithm(job, algorithm);
-        else
-            for (size_t j = 0; j < algorithm->case_count; j++)
-                add_case(job, &algorithm->cases[j]);
-    }
+gb_status gb_chart_time(const gb_chart_job *job, const gb_study_algorithm *algorithm) {
+    if (shares_a_chart(algorithm))
+        add_algorithm(job, algorithm);
+    else
+        for (size_t i = 0; i < algorithm->case_count; i++)
+            add_case(job, &algorithm->cases[i]);
     return GB_OK;
 }
