@@ -7,8 +7,8 @@
 #include "cli/selection.h"
 #include "format/escape.h"
 #include "import/case_files.h"
+#include "run/preflight.h"
 #include "run/progress.h"
-#include "run/rehearsal.h"
 
 static gb_choice choice = {.size = "default"};
 static const char **plugins;

@@ -9,7 +9,7 @@
 #include "plan/suite.h"
 #include "plan/vocabulary.h"
 #include "run/measurement.h"
-#include "run/rehearsal.h"
+#include "run/preflight.h"
 
 static gb_choice choice = {.size = "default"};
 static const char **plugins;

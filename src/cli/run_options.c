@@ -7,7 +7,7 @@
 #include "base/host.h"
 #include "base/text.h"
 #include "plan/vocabulary.h"
-#include "run/rehearsal.h"
+#include "run/preflight.h"
 
 gb_run_options gb_typed;
 

@@ -7,7 +7,7 @@
 #include "base/host.h"
 #include "report/stored.h"
 #include "run/progress.h"
-#include "stats/rehearsal.h"
+#include "stats/simulation.h"
 
 static const gb_column columns[] = {
     {.heading = "case", .place = GB_ABOVE_ROWS},
@@ -40,7 +40,7 @@ typedef struct {
     double asked_threshold, threshold, budget; /* the last two are the advice */
 } report;
 
-/* Keeps at least one rehearsal free of wrapping round onto its own times. */
+/* Keeps at least one simulation free of wrapping round onto its own times. */
 static gb_status collect(gb_side *side, gb_live_limits limits, double *seconds_per_process) {
     /* The first process compiles, and computes the reference's answers. */
     if (gb_side_measure(side, NULL))
@@ -60,16 +60,16 @@ static gb_status collect(gb_side *side, gb_live_limits limits, double *seconds_p
     return GB_OK;
 }
 
-static double budget_for(const report *self, const gb_rehearsal *rehearsal) {
-    return ceil(2 * (double)rehearsal->allowance * self->seconds_per_process);
+static double budget_for(const report *self, const gb_simulation *simulation) {
+    return ceil(2 * (double)simulation->allowance * self->seconds_per_process);
 }
 
-static void add_row(report *self, const gb_pair *pair, const gb_rehearsal *rehearsal,
+static void add_row(report *self, const gb_pair *pair, const gb_simulation *simulation,
                     gb_calibration found) {
     const json_t *row = gb_pair_row(pair);
     gb_times times = gb_pair_times(pair, GB_CANDIDATE);
     double spread = sqrt(gb_spread_of(times).variance), trials = (double)found.trials;
-    size_t independent = times.count / gb_rehearsal_length(rehearsal);
+    size_t independent = times.count / gb_simulation_length(simulation);
     char *label = gb_measured_label(row);
     char *texts[] = {
         gb_format("%s, %s on %s: %zu processes, spread %.1f%%", gb_fetched_text(row, "name"), label,
@@ -84,8 +84,8 @@ static void add_row(report *self, const gb_pair *pair, const gb_rehearsal *rehea
     };
     const gb_cell cells[] = {
         gb_text_cell(texts[0]),
-        gb_integer_cell((int64_t)budget_for(self, rehearsal)),
-        gb_integer_cell((int64_t)rehearsal->allowance),
+        gb_integer_cell((int64_t)budget_for(self, simulation)),
+        gb_integer_cell((int64_t)simulation->allowance),
         gb_text_cell(texts[1]),
         gb_text_cell(texts[2]),
         gb_text_cell(texts[5]),
@@ -117,14 +117,14 @@ static void add_row(report *self, const gb_pair *pair, const gb_rehearsal *rehea
 static void add_case(report *self, const gb_pair *pair) {
     gb_times times = gb_pair_times(pair, GB_CANDIDATE);
     double threshold = INFINITY, budget = 0;
-    for (gb_rehearsal rehearsal = {self->batch, self->batch, pair->rules, 0};
-         gb_rehearsal_length(&rehearsal) <= times.count; rehearsal.allowance *= 2) {
-        gb_calibration found = gb_calibrate_times(&rehearsal, times);
-        add_row(self, pair, &rehearsal, found);
+    for (gb_simulation simulation = {self->batch, self->batch, pair->rules, 0};
+         gb_simulation_length(&simulation) <= times.count; simulation.allowance *= 2) {
+        gb_calibration found = gb_calibrate_times(&simulation, times);
+        add_row(self, pair, &simulation, found);
         double deciding = fmax(100 * found.least_threshold, self->asked_threshold);
         if (deciding < threshold) {
             threshold = deciding;
-            budget = budget_for(self, &rehearsal);
+            budget = budget_for(self, &simulation);
         }
     }
     self->threshold = fmax(self->threshold, threshold);

@@ -9,8 +9,8 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "plan/plugins.h"
+#include "run/lock.h"
 #include "run/settings.h"
-#include "run/turns.h"
 #include "stats/median.h"
 
 const char *gb_promise_name(gb_promise promise) {
@@ -188,10 +188,10 @@ static gb_status run_process(const gb_measurement_order *order, gb_job *job,
         return gb_failure();
     gb_copy_text(job->cache_folder, sizeof job->cache_folder, cache ? cache : "");
     bool is_timed = !order->rules.check_only;
-    gb_turn turn = gb_take_turn(order->device, is_timed, order->limits.timeout);
+    gb_device_lock lock = gb_lock_device(order->device, is_timed, order->limits.timeout);
     gb_status status = gb_run_job(job, order->ready->answers, order->limits,
                                   (gb_receiver){receive, measurement}, &measurement->verdict);
-    measurement->record.is_disturbed |= gb_end_turn(turn) && is_timed;
+    measurement->record.is_disturbed |= gb_unlock_device(lock) && is_timed;
     gb_remove_folder(cache);
     return status;
 }

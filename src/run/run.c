@@ -6,9 +6,9 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "measure/dump.h"
-#include "run/agenda.h"
 #include "run/environment.h"
 #include "run/progress.h"
+#include "run/queue.h"
 #include "run/resume.h"
 #include "run/shapes.h"
 
@@ -18,7 +18,7 @@ static const double reference_work = 2e9;
 typedef struct {
     const gb_run_request *request;
     gb_run *run;
-    gb_agenda agenda;
+    gb_case_queue queue;
     gb_shapes shapes;
     json_t *earlier; /* the measured rows of a resumed run */
     size_t case_place, measurement_number;
@@ -46,7 +46,7 @@ static char *folder_in(const char *parent, const runner *self, const gb_measurem
 
 static gb_status measure_and_store(runner *self, gb_measurement_order *order) {
     self->measurement_number++;
-    gb_progress_task("[%zu/%zu] %s on %s, %s", self->case_place + 1, self->agenda.cases.count,
+    gb_progress_task("[%zu/%zu] %s on %s, %s", self->case_place + 1, self->queue.cases.count,
                      order->planned->variant->name, order->device->id, order->ready->planned->name);
     char *dump = folder_in(self->request->dump_folder, self, order);
     char *repro = folder_in(self->request->repro_folder, self, order);
@@ -84,8 +84,8 @@ static gb_status measure_variant(runner *self, gb_measurement_order *order,
     bool is_worth_timing = planned != gb_planned_reference(order->ready->planned->algorithm) ||
                            order->ready->planned->variants.count == 0 ||
                            (work > 0 && work <= reference_work && !outline->ceiling);
-    for (size_t i = 0; i < self->agenda.devices.count; i++) {
-        const gb_chosen_device *device = (gb_chosen_device *)self->agenda.devices.items + i;
+    for (size_t i = 0; i < self->queue.devices.count; i++) {
+        const gb_chosen_device *device = (gb_chosen_device *)self->queue.devices.items + i;
         if (!gb_runs_on(planned, device) || !(is_worth_timing || device->is_named))
             continue;
         order->device = &device->info;
@@ -109,7 +109,7 @@ static bool is_first_of_variant(const gb_planned_variant *variants, size_t place
 static gb_status measure_variants(runner *self, const gb_ready_case *ready) {
     const gb_planned_variant *variants = ready->planned->variants.items;
     size_t count = ready->planned->variants.count;
-    gb_measurement_order order = gb_agenda_order(&self->agenda, ready);
+    gb_measurement_order order = gb_case_queue_order(&self->queue, ready);
     if (!ready->planned->skips_reference &&
         measure_variant(self, &order, gb_planned_reference(ready->planned->algorithm)))
         return gb_failure();
@@ -143,7 +143,7 @@ static gb_status read_shapes(runner *self, gb_store *own) {
 
 static gb_status begin_or_resume(runner *self, gb_store *store) {
     gb_environment environment;
-    gb_status status = gb_describe_run(self->request, self->agenda.selection, &environment);
+    gb_status status = gb_describe_run(self->request, self->queue.selection, &environment);
     if (!status)
         status = self->request->resumes
                      ? gb_resume_run(store, &environment.record, self->request->resumed_id,
@@ -174,9 +174,9 @@ static gb_status begin(runner *self) {
 static gb_status run_case(runner *self) {
     gb_ready_case *ready = gb_new(1, sizeof *ready);
     gb_status status = GB_OK;
-    if (gb_agenda_load_case(&self->agenda, self->case_place, ready) || begin(self) ||
-        gb_check_earlier_input(self->earlier, ready) ||
-        gb_agenda_answer_case(&self->agenda, ready) || measure_variants(self, ready))
+    if (gb_case_queue_load(&self->queue, self->case_place, ready) || begin(self) ||
+        gb_check_earlier_input(self->earlier, ready) || gb_case_queue_answer(&self->queue, ready) ||
+        measure_variants(self, ready))
         status = gb_failure();
     gb_case_close(ready);
     free(ready);
@@ -184,7 +184,7 @@ static gb_status run_case(runner *self) {
 }
 
 static gb_status run_cases(runner *self) {
-    const gb_list *cases = &self->agenda.cases;
+    const gb_list *cases = &self->queue.cases;
     /* A shard that gets no case is stored all the same, so that nobody misses it. */
     self->run->is_empty_shard = cases->count == 0;
     if ((self->run->is_empty_shard || self->request->resumes) && begin(self))
@@ -201,14 +201,14 @@ static gb_status run_cases(runner *self) {
     bool is_whole = json_array_size(self->earlier) == 0;
     for (int result = 0; result < GB_RESULT_UNSUPPORTED; result++)
         is_whole &= result == GB_RESULT_OK || self->run->counts[result] == 0;
-    return is_whole ? gb_agenda_check_kernels(&self->agenda) : GB_OK;
+    return is_whole ? gb_case_queue_check_kernels(&self->queue) : GB_OK;
 }
 
 gb_status gb_execute(const gb_run_request *request, gb_run *run) {
     runner self = {.request = request, .run = run};
     *run = (gb_run){0};
-    gb_status status = gb_agenda_open(request, &self.agenda) ? gb_failure() : run_cases(&self);
-    gb_agenda_free(&self.agenda);
+    gb_status status = gb_case_queue_open(request, &self.queue) ? gb_failure() : run_cases(&self);
+    gb_case_queue_free(&self.queue);
     json_decref(self.shapes.rows);
     json_decref(self.earlier);
     return status;

@@ -155,8 +155,8 @@ static gb_status measure_afresh(gb_search *self, const gb_attempt *const sides[2
                                 gb_list times[2]) {
     gb_status status = GB_OK;
     bool is_sound = true;
-    for (size_t turn = 0; turn < 2 * self->confirmations && is_sound; turn++) {
-        int side = gb_side_at(turn);
+    for (size_t slot = 0; slot < 2 * self->confirmations && is_sound; slot++) {
+        int side = gb_side_at(slot);
         gb_measurement fresh;
         status = measure(self, &sides[side]->tuned, &fresh);
         is_sound = !status && fresh.record.result == GB_RESULT_OK && !fresh.record.is_disturbed;

@@ -5,12 +5,12 @@
 
 #include "base/host.h"
 #include "base/text.h"
-#include "run/agenda.h"
 #include "run/progress.h"
+#include "run/queue.h"
 
 typedef struct {
     gb_tune_request tune;
-    gb_agenda agenda;
+    gb_case_queue queue;
     gb_store *store;
     gb_shapes stored;
     int64_t deadline;
@@ -23,12 +23,12 @@ typedef struct {
 } target;
 
 static gb_list targets_of(const tuner *self, size_t case_place) {
-    const gb_list *variants = &((gb_planned_case *)self->agenda.cases.items)[case_place].variants;
+    const gb_list *variants = &((gb_planned_case *)self->queue.cases.items)[case_place].variants;
     const gb_planned_variant *planned = variants->items;
-    const gb_chosen_device *devices = self->agenda.devices.items;
+    const gb_chosen_device *devices = self->queue.devices.items;
     gb_list targets = {.item_size = sizeof(target)};
     for (size_t i = 0; i < variants->count; i++)
-        for (size_t j = 0; j < self->agenda.devices.count; j++)
+        for (size_t j = 0; j < self->queue.devices.count; j++)
             if (gb_is_tunable(&planned[i]) && gb_runs_on(&planned[i], &devices[j]))
                 gb_list_add(&targets, &(target){&planned[i], &devices[j].info});
     return targets;
@@ -62,8 +62,8 @@ static gb_status store_finding(tuner *self, const gb_search *search) {
 
 static gb_status tune_target(tuner *self, const gb_ready_case *ready, target next) {
     int64_t now = gb_now();
-    gb_search search = {.order = gb_agenda_order(&self->agenda, ready),
-                        .confirmations = self->agenda.request->processes,
+    gb_search search = {.order = gb_case_queue_order(&self->queue, ready),
+                        .confirmations = self->queue.request->processes,
                         .share_ends = now + (self->deadline - now) / (int64_t)self->left--,
                         .budget_ends = self->deadline};
     search.order.planned = next.planned;
@@ -80,9 +80,9 @@ static gb_status tune_target(tuner *self, const gb_ready_case *ready, target nex
 
 static gb_status tune_case(tuner *self, size_t place, const gb_list *targets) {
     gb_ready_case *ready = gb_new(1, sizeof *ready);
-    gb_status status = gb_agenda_load_case(&self->agenda, place, ready)
+    gb_status status = gb_case_queue_load(&self->queue, place, ready)
                            ? gb_failure()
-                           : gb_agenda_answer_case(&self->agenda, ready);
+                           : gb_case_queue_answer(&self->queue, ready);
     for (size_t i = 0; i < targets->count && !status && gb_now() < self->deadline; i++)
         status = tune_target(self, ready, ((target *)targets->items)[i]);
     gb_case_close(ready);
@@ -91,8 +91,8 @@ static gb_status tune_case(tuner *self, size_t place, const gb_list *targets) {
 }
 
 static gb_status tune_cases(tuner *self) {
-    const gb_run_request *request = self->agenda.request;
-    for (size_t i = 0; i < self->agenda.cases.count; i++) {
+    const gb_run_request *request = self->queue.request;
+    for (size_t i = 0; i < self->queue.cases.count; i++) {
         gb_list targets = targets_of(self, i);
         self->left += targets.count;
         gb_list_free(&targets);
@@ -108,20 +108,20 @@ static gb_status tune_cases(tuner *self) {
     self->deadline =
         isinf(self->tune.budget) ? INT64_MAX : gb_now() + (int64_t)(self->tune.budget * 1e9);
     gb_status status = GB_OK;
-    for (size_t i = 0; i < self->agenda.cases.count && !status && gb_now() < self->deadline; i++) {
+    for (size_t i = 0; i < self->queue.cases.count && !status && gb_now() < self->deadline; i++) {
         gb_list targets = targets_of(self, i);
         status = targets.count ? tune_case(self, i, &targets) : GB_OK;
         gb_list_free(&targets);
     }
-    return status || self->left ? status : gb_agenda_check_kernels(&self->agenda);
+    return status || self->left ? status : gb_case_queue_check_kernels(&self->queue);
 }
 
 gb_status gb_tune(const gb_run_request *request, gb_tune_request tune, size_t *left_out) {
     tuner self = {.tune = tune};
-    gb_status status = gb_agenda_open(request, &self.agenda) ? gb_failure() : tune_cases(&self);
+    gb_status status = gb_case_queue_open(request, &self.queue) ? gb_failure() : tune_cases(&self);
     *left_out = self.left;
     json_decref(self.stored.rows);
     gb_store_close(self.store);
-    gb_agenda_free(&self.agenda);
+    gb_case_queue_free(&self.queue);
     return status;
 }

@@ -1,2 +1,2 @@
-add_library(gb_stats STATIC changes.c median.c ratio.c rehearsal.c sampling.c student.c)
+add_library(gb_stats STATIC changes.c median.c ratio.c sampling.c simulation.c student.c)
 target_link_libraries(gb_stats PUBLIC gb_base)

@@ -40,7 +40,7 @@ typedef struct {
     double pass_below;      /* the slowdown that a passing case is shown to stay below */
     double chance;          /* of a bound lying on the wrong side of the truth */
     gb_spread between_runs; /* what a whole run adds to its processes' spread; may be zero */
-    /* The sides took turns, so slow changes of the machine cancel in each pair. The narrower of the
+    /* The sides alternated, so slow changes of the machine cancel in each pair. The narrower of the
      * paired and unpaired intervals is used, which at most doubles the chance. */
     bool are_paired;
 } gb_ratio_rules;

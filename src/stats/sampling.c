@@ -19,8 +19,8 @@ bool gb_sampling_may_go_on(const gb_sampling *self, size_t count, gb_ratio_rules
     return has_time || (count < self->most && !gb_ratio_passes(self->ratio, rules));
 }
 
-int gb_side_at(size_t turn) {
-    return (int)((turn + 1) / 2 % 2);
+int gb_side_at(size_t slot) {
+    return (int)((slot + 1) / 2 % 2);
 }
 
 static gb_times from(gb_times times, size_t first) {

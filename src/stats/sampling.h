@@ -29,7 +29,7 @@ bool gb_sampling_may_go_on(const gb_sampling *self, size_t count, gb_ratio_rules
 void gb_sampling_advance(gb_sampling *self, gb_times baseline, gb_times candidate,
                          gb_ratio_rules rules, bool has_time);
 
-/* The side that runs at this turn: 0 1 1 0, again and again, so that a drift favours neither. */
-int gb_side_at(size_t turn);
+/* The side that runs in this slot: 0 1 1 0, again and again, so that a drift favours neither. */
+int gb_side_at(size_t slot);
 
 #endif

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "measure/toy.h"
+#include "run/lock.h"
 #include "run/tune.h"
-#include "run/turns.h"
 #include "support/database.h"
 #include "support/shell.h"
 #include "support/test.h"
@@ -100,12 +100,12 @@ static void a_disturbed_search_retires_nothing(void **state) {
     (void)state;
     tune(EXACT);
     setenv("GPUBENCH_LOCK", scratch_path("lock"), 1);
-    gb_turn held = gb_take_turn(NULL, true, 0);
-    /* Once out of turn, this process does not wait again. */
-    assert_true(gb_end_turn(gb_take_turn(NULL, true, 0)));
+    gb_device_lock held = gb_lock_device(NULL, true, 0);
+    /* Once it has gone without the lock, this process does not wait again. */
+    assert_true(gb_unlock_device(gb_lock_device(NULL, true, 0)));
     assert_string_equal(tune(EXACT), BEST " 3000 750");
     assert_contains(seen.remarks, "did not confirm");
-    gb_end_turn(held);
+    gb_unlock_device(held);
     setenv("GPUBENCH_LOCK", "none", 1);
 }
 

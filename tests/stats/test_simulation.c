@@ -5,7 +5,7 @@
 
 #include "noise.h"
 #include "stats/changes.h"
-#include "stats/rehearsal.h"
+#include "stats/simulation.h"
 #include "support/test.h"
 
 enum { CASES = 50, PROCESSES = 10, ALLOWANCE = 40, HISTORY = 20 };
@@ -30,8 +30,8 @@ typedef struct {
 static const gb_ratio_rules rules = {
     .threshold = 0.02, .pass_below = 0.1, .chance = GB_FALSE_ALARMS / CASES};
 
-static double time_at(const machine *on, size_t turn) {
-    return exp(on->spread * normal() + on->drift * (double)turn / (2 * PROCESSES)) *
+static double time_at(const machine *on, size_t slot) {
+    return exp(on->spread * normal() + on->drift * (double)slot / (2 * PROCESSES)) *
            (uniform() < on->slow_mode ? 1.3 : 1);
 }
 
@@ -39,8 +39,8 @@ static double time_at(const machine *on, size_t turn) {
 static gb_ratio stored_case(const machine *on, double slowdown) {
     double times[2][PROCESSES], earlier[HISTORY];
     double shifts[] = {exp(on->run_spread * normal()), slowdown * exp(on->run_spread * normal())};
-    for (size_t turn = 0; turn < 2 * PROCESSES; turn++)
-        times[gb_side_at(turn)][turn / 2] = time_at(on, turn) * shifts[gb_side_at(turn)];
+    for (size_t slot = 0; slot < 2 * PROCESSES; slot++)
+        times[gb_side_at(slot)][slot / 2] = time_at(on, slot) * shifts[gb_side_at(slot)];
     gb_ratio_rules widened = rules;
     if (on->run_spread > 0) {
         for (int i = 0; i < on->history; i++)
@@ -57,22 +57,22 @@ static gb_ratio stored_case(const machine *on, double slowdown) {
  * to arise in. */
 static gb_ratio live_case(const machine *on, double slowdown) {
     double times[2 * (ALLOWANCE + PROCESSES)];
-    for (size_t turn = 0; turn < LENGTH(times); turn++)
-        times[turn] = time_at(on, turn);
-    gb_rehearsal rehearsal = {PROCESSES, slowdown > 1 ? PROCESSES : ALLOWANCE, rules, 0};
-    rehearsal.rules.are_paired = true;
-    return gb_rehearse(&rehearsal, (gb_times){times, LENGTH(times)}, 0, slowdown);
+    for (size_t slot = 0; slot < LENGTH(times); slot++)
+        times[slot] = time_at(on, slot);
+    gb_simulation simulation = {PROCESSES, slowdown > 1 ? PROCESSES : ALLOWANCE, rules, 0};
+    simulation.rules.are_paired = true;
+    return gb_simulate_gate(&simulation, (gb_times){times, LENGTH(times)}, 0, slowdown);
 }
 
 /* The command that an undecided gate prints, with no time to spare and one case's chance. */
 static gb_ratio persistent_case(const machine *on, double slowdown) {
     static double times[2 * (GB_MOST_PROCESSES + PROCESSES)];
-    for (size_t turn = 0; turn < LENGTH(times); turn++)
-        times[turn] = time_at(on, turn);
-    gb_rehearsal rehearsal = {PROCESSES, PROCESSES, rules, GB_MOST_PROCESSES};
-    rehearsal.rules.are_paired = true;
-    rehearsal.rules.chance = GB_FALSE_ALARMS;
-    return gb_rehearse(&rehearsal, (gb_times){times, LENGTH(times)}, 0, slowdown);
+    for (size_t slot = 0; slot < LENGTH(times); slot++)
+        times[slot] = time_at(on, slot);
+    gb_simulation simulation = {PROCESSES, PROCESSES, rules, GB_MOST_PROCESSES};
+    simulation.rules.are_paired = true;
+    simulation.rules.chance = GB_FALSE_ALARMS;
+    return gb_simulate_gate(&simulation, (gb_times){times, LENGTH(times)}, 0, slowdown);
 }
 
 typedef gb_ratio case_gate(const machine *on, double slowdown);
@@ -163,8 +163,8 @@ static void going_on_until_a_case_passes_decides_and_rarely_errs(void **state) {
 
 static gb_ratio ratio_with(size_t count, double slowdown, size_t *advised) {
     static double times[2][GB_MOST_PROCESSES];
-    for (size_t turn = 0; turn < 2 * count; turn++)
-        times[turn % 2][turn / 2] = exp(0.1 * normal()) * (turn % 2 ? slowdown : 1);
+    for (size_t slot = 0; slot < 2 * count; slot++)
+        times[slot % 2][slot / 2] = exp(0.1 * normal()) * (slot % 2 ? slowdown : 1);
     gb_times old = {times[0], count}, new = {times[1], count};
     *advised = gb_processes_to_decide(old, new, rules, 2 * count);
     return gb_ratio_of(old, new, rules);
@@ -209,8 +209,8 @@ static void the_detectable_slowdown_is_caught_about_nine_times_in_ten(void **sta
     (void)state;
     double times[2][PROCESSES], detectable = 0;
     for (int i = 0; i < gates; i++) {
-        for (size_t turn = 0; turn < 2 * PROCESSES; turn++)
-            times[turn % 2][turn / 2] = time_at(&machines[1], turn);
+        for (size_t slot = 0; slot < 2 * PROCESSES; slot++)
+            times[slot % 2][slot / 2] = time_at(&machines[1], slot);
         detectable +=
             gb_ratio_of((gb_times){times[0], PROCESSES}, (gb_times){times[1], PROCESSES}, rules)
                 .detectable /
@@ -225,11 +225,11 @@ static void calibration_finds_what_the_noise_allows(void **state) {
     double times[200];
     for (size_t i = 0; i < LENGTH(times); i++)
         times[i] = time_at(&machines[1], i);
-    gb_rehearsal rehearsal = {
+    gb_simulation simulation = {
         PROCESSES, PROCESSES, {.threshold = 0.02, .pass_below = 0.1, .chance = GB_FALSE_ALARMS}, 0};
-    gb_calibration brief = gb_calibrate_times(&rehearsal, (gb_times){times, LENGTH(times)});
-    rehearsal.allowance = 80;
-    gb_calibration patient = gb_calibrate_times(&rehearsal, (gb_times){times, LENGTH(times)});
+    gb_calibration brief = gb_calibrate_times(&simulation, (gb_times){times, LENGTH(times)});
+    simulation.allowance = 80;
+    gb_calibration patient = gb_calibrate_times(&simulation, (gb_times){times, LENGTH(times)});
     assert_int_equal(brief.false_alarms + patient.false_alarms, 0);
     assert_true(brief.least_caught >= 1.1 && brief.least_caught <= 1.2);
     assert_true(patient.least_caught > 1.02 && patient.least_caught < brief.least_caught);

@@ -1,4 +1,4 @@
-#include "run/rehearsal.h"
+#include "run/preflight.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -71,8 +71,8 @@ gb_status gb_load_sound_plugins(const char *const *paths, gb_process_limits limi
     return status;
 }
 
-gb_status gb_rehearse_case(const gb_planned_case *planned, gb_process_limits limits,
-                           gb_verdict *verdict) {
+gb_status gb_preflight_case(const gb_planned_case *planned, gb_process_limits limits,
+                            gb_verdict *verdict) {
     const char *plugin = gb_plugin_of(planned->algorithm->name, NULL);
     *verdict = (gb_verdict){0};
     /* A pipe can be read only once. */

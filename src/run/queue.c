@@ -1,4 +1,4 @@
-#include "run/agenda.h"
+#include "run/queue.h"
 
 #include <math.h>
 #include <omp.h>
@@ -10,10 +10,10 @@
 #include "plan/plugins.h"
 #include "plan/vocabulary.h"
 #include "run/kernel_files.h"
+#include "run/lock.h"
+#include "run/preflight.h"
 #include "run/progress.h"
-#include "run/rehearsal.h"
 #include "run/second_input.h"
-#include "run/turns.h"
 
 /* Waiting for the answers is no fault of any variant, so a short --timeout does not apply. */
 static const double least_answer_seconds = 3600;
@@ -31,7 +31,7 @@ bool gb_runs_on(const gb_planned_variant *planned, const gb_chosen_device *devic
                : !is_plain && gb_list_allows(planned->variant->backends, device->info.backend);
 }
 
-static bool runs_anything(const gb_agenda *self, const gb_chosen_device *device) {
+static bool runs_anything(const gb_case_queue *self, const gb_chosen_device *device) {
     for (size_t i = 0; i < self->cases.count; i++) {
         const gb_list *variants = &((gb_planned_case *)self->cases.items)[i].variants;
         for (size_t j = 0; j < variants->count; j++)
@@ -41,13 +41,13 @@ static bool runs_anything(const gb_agenda *self, const gb_chosen_device *device)
     return is_reference(device);
 }
 
-static gb_status fail_idle(const gb_agenda *self, const char *devices) {
+static gb_status fail_idle(const gb_case_queue *self, const char *devices) {
     const char *variants = self->request->choice.variants;
     return gb_fail(GB_BAD_INPUT, "none of the variants (%s) runs on %s",
                    variants ? variants : "all", devices);
 }
 
-static gb_status check_something_runs(const gb_agenda *self) {
+static gb_status check_something_runs(const gb_case_queue *self) {
     for (size_t i = 0; i < self->devices.count; i++)
         if (runs_anything(self, (gb_chosen_device *)self->devices.items + i))
             return GB_OK;
@@ -63,7 +63,7 @@ static bool runs_somewhere(const gb_planned_variant *planned, const void *contex
 }
 
 /* What the user named must not drop out unseen because something else runs. */
-static gb_status check_each_name_runs(const gb_agenda *self) {
+static gb_status check_each_name_runs(const gb_case_queue *self) {
     const gb_run_request *request = self->request;
     for (size_t i = 0; i < self->devices.count && !request->choice.lacks_plugin; i++) {
         const gb_chosen_device *device = (gb_chosen_device *)self->devices.items + i;
@@ -80,25 +80,25 @@ static gb_status check_each_name_runs(const gb_agenda *self) {
 }
 
 /* A part of a selection need not use every file. A gate says so when it asks for one case again. */
-gb_status gb_agenda_check_kernels(const gb_agenda *self) {
+gb_status gb_case_queue_check_kernels(const gb_case_queue *self) {
     const gb_run_request *request = self->request;
     if (request->has_stored_kernels || request->shard.count > 1 || getenv(GB_PARTIAL_RUN))
         return GB_OK;
     return gb_check_kernels_used(request->kernel_folder, &self->replacements);
 }
 
-static bool compiles_kernels(const gb_agenda *self) {
+static bool compiles_kernels(const gb_case_queue *self) {
     for (size_t i = 0; i < self->devices.count; i++)
         if (!((gb_chosen_device *)self->devices.items)[i].info.runs_c)
             return true;
     return false;
 }
 
-gb_status gb_agenda_open(const gb_run_request *request, gb_agenda *self) {
-    *self = (gb_agenda){.request = request,
-                        .cases = {.item_size = sizeof(gb_planned_case)},
-                        .devices = {.item_size = sizeof(gb_chosen_device)},
-                        .replacements = {.item_size = sizeof(char *)}};
+gb_status gb_case_queue_open(const gb_run_request *request, gb_case_queue *self) {
+    *self = (gb_case_queue){.request = request,
+                            .cases = {.item_size = sizeof(gb_planned_case)},
+                            .devices = {.item_size = sizeof(gb_chosen_device)},
+                            .replacements = {.item_size = sizeof(char *)}};
     if (request->cases)
         self->cases = *request->cases;
     omp_set_num_threads(request->limits.threads);
@@ -106,7 +106,7 @@ gb_status gb_agenda_open(const gb_run_request *request, gb_agenda *self) {
         (!request->cases && gb_plan(request->algorithms, &request->choice, &self->cases)) ||
         gb_choose_devices(request->devices, request->limits.threads, &self->devices) ||
         check_something_runs(self) || (!request->cases && check_each_name_runs(self)) ||
-        (!compiles_kernels(self) && gb_agenda_check_kernels(self)))
+        (!compiles_kernels(self) && gb_case_queue_check_kernels(self)))
         return gb_failure();
     gb_shard shard = request->shard.count ? request->shard : (gb_shard){1, 1};
     if (!request->cases)
@@ -114,7 +114,7 @@ gb_status gb_agenda_open(const gb_run_request *request, gb_agenda *self) {
     return GB_OK;
 }
 
-void gb_agenda_free(gb_agenda *self) {
+void gb_case_queue_free(gb_case_queue *self) {
     gb_progress_clear();
     gb_list_free(&self->devices);
     gb_free_texts(&self->replacements);
@@ -124,53 +124,53 @@ void gb_agenda_free(gb_agenda *self) {
 
 /* Making it takes as long as the first did. Our own kernels are the same code at any size, so small
  * inputs are enough to show that they take no shortcut. */
-static bool wants_second_input(const gb_agenda *self, const gb_ready_case *ready) {
+static bool wants_second_input(const gb_case_queue *self, const gb_ready_case *ready) {
     const size_t small_bytes = 32 << 20;
     return gb_case_bytes(ready) <= small_bytes || gb_wants_exact_input(ready->planned) ||
            gb_has_plugins() || self->request->kernel_folder;
 }
 
-static gb_status open_case(const gb_agenda *self, const gb_planned_case *planned,
+static gb_status open_case(const gb_case_queue *self, const gb_planned_case *planned,
                            gb_ready_case *ready) {
     gb_process_limits limits = self->request->limits;
-    gb_verdict rehearsed;
-    gb_status status = gb_rehearse_case(planned, limits, &rehearsed);
+    gb_verdict preflight;
+    gb_status status = gb_preflight_case(planned, limits, &preflight);
     int results = gb_divert_output();
-    if (!status && rehearsed.result == GB_RESULT_OK)
+    if (!status && preflight.result == GB_RESULT_OK)
         status = gb_case_open(planned, ready);
     else
-        gb_case_block(planned, &rehearsed, ready);
+        gb_case_block(planned, &preflight, ready);
     if (!status && wants_second_input(self, ready))
         gb_case_open_second(ready);
     gb_restore_output(results);
     return status;
 }
 
-gb_status gb_agenda_load_case(const gb_agenda *self, size_t place, gb_ready_case *ready) {
+gb_status gb_case_queue_load(const gb_case_queue *self, size_t place, gb_ready_case *ready) {
     const gb_planned_case *planned = (gb_planned_case *)self->cases.items + place;
     gb_process_limits limits = self->request->limits;
     gb_progress_task("[%zu/%zu] %s", place + 1, self->cases.count, planned->name);
     /* A pipe may keep its reader waiting, which must not keep other runs waiting. */
     bool is_piped = planned->input && !gb_is_regular_file(planned->input);
-    gb_turn turn = is_piped ? GB_NO_TURN : gb_take_turn(NULL, false, limits.timeout);
+    gb_device_lock lock = is_piped ? GB_NO_LOCK : gb_lock_device(NULL, false, limits.timeout);
     gb_progress_phase(planned->input ? "reading the input" : "generating the input");
     gb_status status = open_case(self, planned, ready);
-    gb_end_turn(turn);
+    gb_unlock_device(lock);
     if (!status && planned->input && *ready->note)
         gb_progress_notice("%s: %s", planned->input, ready->note);
     return status;
 }
 
-gb_status gb_agenda_answer_case(const gb_agenda *self, gb_ready_case *ready) {
+gb_status gb_case_queue_answer(const gb_case_queue *self, gb_ready_case *ready) {
     gb_process_limits limits = self->request->limits;
-    gb_turn turn = gb_take_turn(NULL, false, limits.timeout);
+    gb_device_lock lock = gb_lock_device(NULL, false, limits.timeout);
     limits.timeout = fmax(limits.timeout, least_answer_seconds);
     gb_status status = gb_case_find_answers(ready, limits);
-    gb_end_turn(turn);
+    gb_unlock_device(lock);
     return status;
 }
 
-gb_measurement_order gb_agenda_order(gb_agenda *self, const gb_ready_case *ready) {
+gb_measurement_order gb_case_queue_order(gb_case_queue *self, const gb_ready_case *ready) {
     const gb_run_request *request = self->request;
     return (gb_measurement_order){.ready = ready,
                                   .rules = request->rules,

@@ -1,4 +1,4 @@
-#include "run/turns.h"
+#include "run/lock.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -18,22 +18,22 @@
 typedef enum {
     USE,
     QUEUE,     /* held while waiting for USE, so that its holder cannot take it straight back */
-    INTRUSION, /* held by work that went ahead out of turn */
+    INTRUSION, /* held by work that went ahead without the lock */
     PURPOSES,
 } purpose;
 
 enum { POLL_MS = 5, QUIET_SECONDS = 10 };
 
-/* The file holds a mark for each core and then for the devices, which work that goes ahead out of
- * turn changes: it may be over before the work that it disturbed looks again. */
+/* The file holds a mark for each core and then for the devices, which work that goes ahead without
+ * the lock changes: it may be over before the work that it disturbed looks again. */
 enum { DEVICE_MARKS = 1021, FILE_SIZE = (CPU_SETSIZE + DEVICE_MARKS) * sizeof(uint64_t) };
 
-static bool is_out_of_turn;
+static bool has_gone_ahead;
 
-static int give_up_turns(const char *path, const char *why) {
+static int give_up_locking(const char *path, const char *why) {
     static bool has_complained;
     if (!has_complained)
-        gb_progress_notice("cannot take turns with other runs: %s: %s", path, why);
+        gb_progress_notice("cannot lock devices against other runs: %s: %s", path, why);
     has_complained = true;
     return -1;
 }
@@ -49,12 +49,12 @@ static int open_locks(void) {
     else if (errno == EEXIST)
         file = open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
     if (file < 0)
-        return give_up_turns(path, strerror(errno));
+        return give_up_locking(path, strerror(errno));
     off_t size = lseek(file, 0, SEEK_END);
     if (size == FILE_SIZE || (size == 0 && ftruncate(file, FILE_SIZE) == 0))
         return file;
     close(file);
-    return give_up_turns(path, "it is not a lock file");
+    return give_up_locking(path, "it is not a lock file");
 }
 
 /* The cores have the first places. Without a UUID, equal cards cannot be told apart. */
@@ -85,40 +85,40 @@ static bool lock_place(int file, int command, short type, off_t place, purpose w
     return command == F_OFD_SETLK || byte.l_type == F_UNLCK;
 }
 
-static bool lock_device(const gb_turn *turn, int command, short type, purpose why) {
-    for (size_t i = 0; i < turn->count; i++)
-        if (!lock_place(turn->file, command, type, turn->places[i], why))
+static bool lock_places(const gb_device_lock *lock, int command, short type, purpose why) {
+    for (size_t i = 0; i < lock->count; i++)
+        if (!lock_place(lock->file, command, type, lock->places[i], why))
             return false;
     return true;
 }
 
 /* The sum of the device's marks, after adding to each. */
-static uint64_t add_to_marks(const gb_turn *turn, uint64_t more) {
+static uint64_t add_to_marks(const gb_device_lock *lock, uint64_t more) {
     uint64_t sum = 0;
-    for (size_t i = 0; i < turn->count; i++) {
-        off_t place = turn->places[i];
+    for (size_t i = 0; i < lock->count; i++) {
+        off_t place = lock->places[i];
         off_t slot = place < CPU_SETSIZE ? place : CPU_SETSIZE + place % DEVICE_MARKS;
         uint64_t mark = 0;
-        if (pread(turn->file, &mark, sizeof mark, slot * (off_t)sizeof mark) < 0)
+        if (pread(lock->file, &mark, sizeof mark, slot * (off_t)sizeof mark) < 0)
             continue;
         mark += more;
-        if (!more || pwrite(turn->file, &mark, sizeof mark, slot * (off_t)sizeof mark) > 0)
+        if (!more || pwrite(lock->file, &mark, sizeof mark, slot * (off_t)sizeof mark) > 0)
             sum += mark;
     }
     return sum;
 }
 
 /* It holds all the cores or none, so two waiters never block each other. */
-static bool wait_for(const gb_turn *turn, short type, purpose why, int64_t deadline) {
+static bool wait_for(const gb_device_lock *lock, short type, purpose why, int64_t deadline) {
     static bool has_explained;
-    for (int polls = 0; !lock_device(turn, F_OFD_SETLK, type, why); polls++) {
-        lock_device(turn, F_OFD_SETLK, F_UNLCK, why);
+    for (int polls = 0; !lock_places(lock, F_OFD_SETLK, type, why); polls++) {
+        lock_places(lock, F_OFD_SETLK, F_UNLCK, why);
         if (gb_now() >= deadline)
             return false;
         if (polls == 0)
             gb_progress_phase("waiting for another run");
         if (polls == QUIET_SECONDS * 1000 / POLL_MS && !has_explained) {
-            gb_progress_notice("taking turns with another run on this machine");
+            gb_progress_notice("waiting for the device's lock, which another run holds");
             has_explained = true;
         }
         poll(NULL, 0, POLL_MS);
@@ -126,30 +126,30 @@ static bool wait_for(const gb_turn *turn, short type, purpose why, int64_t deadl
     return true;
 }
 
-gb_turn gb_take_turn(const gb_device_info *device, bool is_timed, double patience) {
-    gb_turn turn = {.file = open_locks()};
-    if (turn.file < 0)
-        return turn;
-    turn.places = gb_new(CPU_SETSIZE, sizeof *turn.places);
-    turn.count = find_places(device, turn.places);
-    /* A run that was suspended in its turn would otherwise cost that wait for every worker. */
-    int64_t deadline = is_out_of_turn ? 0 : gb_now() + (int64_t)(patience * 1e9);
-    bool has_queued = wait_for(&turn, F_WRLCK, QUEUE, deadline);
-    turn.is_disturbed = !wait_for(&turn, is_timed ? F_WRLCK : F_RDLCK, USE, deadline);
-    lock_device(&turn, F_OFD_SETLK, F_UNLCK, QUEUE);
-    is_out_of_turn = turn.is_disturbed || !has_queued;
-    if (turn.is_disturbed)
-        lock_device(&turn, F_OFD_SETLK, F_RDLCK, INTRUSION);
-    turn.marks = add_to_marks(&turn, turn.is_disturbed);
-    turn.is_disturbed |= !lock_device(&turn, F_OFD_GETLK, F_WRLCK, INTRUSION);
-    return turn;
+gb_device_lock gb_lock_device(const gb_device_info *device, bool is_timed, double patience) {
+    gb_device_lock lock = {.file = open_locks()};
+    if (lock.file < 0)
+        return lock;
+    lock.places = gb_new(CPU_SETSIZE, sizeof *lock.places);
+    lock.count = find_places(device, lock.places);
+    /* A run that was suspended with the lock would otherwise cost that wait for every worker. */
+    int64_t deadline = has_gone_ahead ? 0 : gb_now() + (int64_t)(patience * 1e9);
+    bool has_queued = wait_for(&lock, F_WRLCK, QUEUE, deadline);
+    lock.is_disturbed = !wait_for(&lock, is_timed ? F_WRLCK : F_RDLCK, USE, deadline);
+    lock_places(&lock, F_OFD_SETLK, F_UNLCK, QUEUE);
+    has_gone_ahead = lock.is_disturbed || !has_queued;
+    if (lock.is_disturbed)
+        lock_places(&lock, F_OFD_SETLK, F_RDLCK, INTRUSION);
+    lock.marks = add_to_marks(&lock, lock.is_disturbed);
+    lock.is_disturbed |= !lock_places(&lock, F_OFD_GETLK, F_WRLCK, INTRUSION);
+    return lock;
 }
 
-bool gb_end_turn(gb_turn turn) {
-    if (turn.file < 0)
+bool gb_unlock_device(gb_device_lock lock) {
+    if (lock.file < 0)
         return false;
-    bool has_intruder = add_to_marks(&turn, 0) != turn.marks;
-    close(turn.file);
-    free(turn.places);
-    return turn.is_disturbed || has_intruder;
+    bool has_intruder = add_to_marks(&lock, 0) != lock.marks;
+    close(lock.file);
+    free(lock.places);
+    return lock.is_disturbed || has_intruder;
 }

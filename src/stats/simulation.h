@@ -1,6 +1,6 @@
 /* Live gates, acted out on the times of one unchanged case. */
-#ifndef GB_STATS_REHEARSAL_H
-#define GB_STATS_REHEARSAL_H
+#ifndef GB_STATS_SIMULATION_H
+#define GB_STATS_SIMULATION_H
 
 #include "stats/sampling.h"
 
@@ -9,14 +9,15 @@ typedef struct {
     size_t allowance; /* processes a side, after which the time is over */
     gb_ratio_rules rules;
     size_t most; /* as in gb_sampling */
-} gb_rehearsal;
+} gb_simulation;
 
 /* The most times that one gate takes. */
-size_t gb_rehearsal_length(const gb_rehearsal *rehearsal);
+size_t gb_simulation_length(const gb_simulation *simulation);
 
 /* One gate. The sides take the times in turn from `start` on, wrapping round, and the candidate's
  * are multiplied by the slowdown. */
-gb_ratio gb_rehearse(const gb_rehearsal *rehearsal, gb_times times, size_t start, double slowdown);
+gb_ratio gb_simulate_gate(const gb_simulation *simulation, gb_times times, size_t start,
+                          double slowdown);
 
 /* Gates start all along the times, so they overlap. */
 typedef struct {
@@ -25,6 +26,6 @@ typedef struct {
     double least_threshold; /* with which 9 gates in 10 decide; or infinity */
 } gb_calibration;
 
-gb_calibration gb_calibrate_times(const gb_rehearsal *rehearsal, gb_times times);
+gb_calibration gb_calibrate_times(const gb_simulation *simulation, gb_times times);
 
 #endif

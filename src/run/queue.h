@@ -1,6 +1,7 @@
-/* The cases and devices that a request selects, as `run` and `tune` go through them. */
-#ifndef GB_RUN_AGENDA_H
-#define GB_RUN_AGENDA_H
+/* The queue of cases that a request selects, and their devices. `run` and `tune` work through it.
+ */
+#ifndef GB_RUN_QUEUE_H
+#define GB_RUN_QUEUE_H
 
 #include "run/devices.h"
 #include "run/measurement.h"
@@ -12,23 +13,23 @@ typedef struct {
     gb_list devices;      /* gb_chosen_device */
     gb_digest selection;  /* of all the shards; empty where the request brought its own cases */
     gb_list replacements; /* char *: the files of the kernel folder that were compiled so far */
-} gb_agenda;
+} gb_case_queue;
 
-/* Free the agenda after a failure too. */
-gb_status gb_agenda_open(const gb_run_request *request, gb_agenda *self);
-void gb_agenda_free(gb_agenda *self);
+/* Free the queue after a failure too. */
+gb_status gb_case_queue_open(const gb_run_request *request, gb_case_queue *self);
+void gb_case_queue_free(gb_case_queue *self);
 
 bool gb_runs_on(const gb_planned_variant *planned, const gb_chosen_device *device);
 
 /* Makes the input of the case at this place, and then finds its answers. Close the case after a
  * failure too. */
-gb_status gb_agenda_load_case(const gb_agenda *self, size_t place, gb_ready_case *ready);
-gb_status gb_agenda_answer_case(const gb_agenda *self, gb_ready_case *ready);
+gb_status gb_case_queue_load(const gb_case_queue *self, size_t place, gb_ready_case *ready);
+gb_status gb_case_queue_answer(const gb_case_queue *self, gb_ready_case *ready);
 
 /* With the request's rules, and as yet no variant or device. */
-gb_measurement_order gb_agenda_order(gb_agenda *self, const gb_ready_case *ready);
+gb_measurement_order gb_case_queue_order(gb_case_queue *self, const gb_ready_case *ready);
 
 /* Once all is measured: refuses a file of --kernels that nothing compiled. */
-gb_status gb_agenda_check_kernels(const gb_agenda *self);
+gb_status gb_case_queue_check_kernels(const gb_case_queue *self);
 
 #endif

@@ -1,7 +1,7 @@
 /* A plug-in's code runs in the runner too: as it loads, and to make a case's input. A worker goes
  * first each time, so that a crash or a hang there costs only what needs that code. */
-#ifndef GB_RUN_REHEARSAL_H
-#define GB_RUN_REHEARSAL_H
+#ifndef GB_RUN_PREFLIGHT_H
+#define GB_RUN_PREFLIGHT_H
 
 #include "plan/plan.h"
 #include "run/process.h"
@@ -12,8 +12,8 @@ gb_status gb_load_sound_plugins(const char *const *paths, gb_process_limits limi
                                 const gb_algorithm *const **algorithms, gb_status *trouble);
 
 /* The verdict is ok unless the case's algorithm is a plug-in's, and crashes or hangs on it. */
-gb_status gb_rehearse_case(const gb_planned_case *planned, gb_process_limits limits,
-                           gb_verdict *verdict);
+gb_status gb_preflight_case(const gb_planned_case *planned, gb_process_limits limits,
+                            gb_verdict *verdict);
 
 /* Between these, what a plug-in prints goes to stderr, and stays out of the results. */
 int gb_divert_output(void);
