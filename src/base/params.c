@@ -108,18 +108,14 @@ static gb_status spell_real(const gb_param *param, const char *text, gb_value *v
 }
 
 static gb_status spell_choice(const gb_param *param, const char *text, gb_value *value) {
-    gb_list list = gb_split_commas(param->choices);
-    const char *const *choices = list.items;
-    size_t i = 0;
-    while (i < list.count && strcasecmp(choices[i], text) != 0)
-        i++;
-    gb_status status = GB_OK;
-    if (i < list.count)
-        gb_copy_text(value->text, sizeof value->text, choices[i]);
-    else
-        status = gb_fail_unknown(param->name, text, choices, list.count);
-    gb_free_texts(&list);
-    return status;
+    g_auto(GStrv) choices = gb_split_commas(param->choices);
+    for (char **choice = choices; *choice; choice++) {
+        if (strcasecmp(*choice, text) == 0) {
+            gb_copy_text(value->text, sizeof value->text, *choice);
+            return GB_OK;
+        }
+    }
+    return gb_fail_unknown(param->name, text, (const char *const *)choices, g_strv_length(choices));
 }
 
 static gb_status spell(const gb_param *param, const char *text, gb_value *value) {

@@ -1,9 +1,9 @@
 #include "base/text.h"
 
-#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 char *gb_vformat(const char *format, va_list arguments) {
     char *text = NULL;
@@ -34,21 +34,24 @@ void gb_append_text(char *target, size_t size, const char *format, ...) {
     va_end(arguments);
 }
 
-gb_list gb_split_commas(const char *text) {
-    gb_list texts = {.item_size = sizeof(char *)};
-    for (const char *start = text;;) {
-        const char *comma = strchrnul(start, ',');
-        const char *end = comma;
-        while (start < end && isspace((unsigned char)*start))
-            start++;
-        while (end > start && isspace((unsigned char)end[-1]))
-            end--;
-        char *item = gb_format("%.*s", (int)(end - start), start);
-        gb_list_add(&texts, &item);
-        if (!*comma)
-            return texts;
-        start = comma + 1;
-    }
+char **gb_split_commas(const char *text) {
+    /* GLib finds no item in an empty text. */
+    char **items = g_strsplit(*text ? text : " ", ",", -1);
+    for (char **item = items; *item; item++)
+        g_strstrip(*item);
+    return items;
+}
+
+bool gb_names_allow(char *const *names, const char *name) {
+    for (char *const *each = names; each && *each; each++)
+        if (strcasecmp(*each, name) == 0 || strcasecmp(*each, "all") == 0)
+            return true;
+    return !names;
+}
+
+bool gb_list_allows(const char *list, const char *name) {
+    g_auto(GStrv) names = list ? gb_split_commas(list) : NULL;
+    return gb_names_allow(names, name);
 }
 
 void gb_add_distinct_text(gb_list *texts, const char *text) {

@@ -3,7 +3,10 @@
 #define GB_BASE_TEXT_H
 
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stddef.h>
+
+#include <glib.h>
 
 #include <gpubench/status.h>
 
@@ -18,12 +21,16 @@ char *gb_vformat(const char *format, va_list arguments) GB_PRINTF(1, 0)
 void gb_copy_text(char *target, size_t size, const char *text);
 void gb_append_text(char *target, size_t size, const char *format, ...) GB_PRINTF(3, 4);
 
-/* Splits at commas into a list of trimmed char *, empty ones included. */
-gb_list gb_split_commas(const char *text);
-void gb_free_texts(gb_list *texts);
+/* The trimmed items, empty ones included, for g_strfreev. */
+char **gb_split_commas(const char *text);
 
-/* Adds a copy to such a list, unless it has that text. */
+/* Whether such items, or a comma list, hold the name in any letter case, or "all", or are NULL. */
+bool gb_names_allow(char *const *names, const char *name);
+bool gb_list_allows(const char *list, const char *name);
+
+/* For a list of char *. The first adds a copy, unless the list has that text. */
 void gb_add_distinct_text(gb_list *texts, const char *text);
+void gb_free_texts(gb_list *texts);
 
 /* Returned by value, so that it can stand in a printf call. */
 typedef struct {

@@ -6,8 +6,6 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/selection.h"
-#include "plan/suite.h"
-#include "plan/vocabulary.h"
 #include "run/measurement.h"
 #include "run/preflight.h"
 
@@ -73,10 +71,9 @@ static gb_status add_suite(gb_table *table, const char *suite) {
 static gb_status add_cases(gb_table *table) {
     if (choice.suites)
         return add_suite(table, choice.suites);
-    gb_list shipped = gb_shipped_suites();
-    for (size_t i = 0; i < shipped.count; i++)
-        add_suite(table, ((char **)shipped.items)[i]);
-    gb_free_texts(&shipped);
+    g_auto(GStrv) shipped = gb_shipped_suites();
+    for (char **suite = shipped; *suite; suite++)
+        add_suite(table, *suite);
     return table->row_count ? GB_OK : gb_failure();
 }
 
@@ -117,7 +114,8 @@ static bool has_algorithm(const gb_list *cases, const gb_algorithm *algorithm) {
 static gb_status add_algorithms(gb_table *table) {
     if (!choice.suites && choice.case_glob)
         return gb_fail(GB_BAD_INPUT, "with --variants or --parameters, --case needs --suite");
-    if (gb_check_variants(algorithms, choice.variants, "--variant"))
+    g_auto(GStrv) variants = choice.variants ? gb_split_commas(choice.variants) : NULL;
+    if (gb_check_variants(algorithms, variants, "--variant"))
         return gb_failure();
     gb_list cases = {.item_size = sizeof(gb_planned_case)};
     gb_status status = choice.suites ? gb_plan(algorithms, &choice, &cases) : GB_OK;

@@ -6,7 +6,6 @@
 #include "algorithms/list.h"
 #include "base/host.h"
 #include "base/text.h"
-#include "plan/vocabulary.h"
 #include "run/preflight.h"
 
 gb_run_options gb_typed;

@@ -42,8 +42,10 @@ static gb_status choose_tasks(gb_array_job *job) {
         return gb_fail(GB_BAD_INPUT, "submit needs either --shards N or --nodes NAME,...");
     if (gb_read_count("shards", shards, 1, GB_MOST_SHARDS, &job->shards))
         return gb_failure();
-    if (nodes)
-        job->nodes = gb_split_commas(nodes);
+    g_auto(GStrv) names = nodes ? gb_split_commas(nodes) : NULL;
+    job->nodes.item_size = sizeof(char *);
+    for (char **name = names; name && *name; name++)
+        *(char **)gb_list_add(&job->nodes, NULL) = g_strdup(*name);
     for (size_t i = 0; i < job->nodes.count; i++) {
         const char *node = ((char **)job->nodes.items)[i];
         if (!*node || strchr(node, '['))
@@ -53,12 +55,11 @@ static gb_status choose_tasks(gb_array_job *job) {
     }
     for (int task = 1; !only && task <= task_count(job); task++)
         gb_list_add(&job->tasks, &task);
-    gb_list wanted = only ? gb_split_commas(only) : (gb_list){0};
+    g_auto(GStrv) wanted = only ? gb_split_commas(only) : NULL;
     gb_status status = GB_OK;
-    for (size_t i = 0; i < wanted.count && !status; i++)
-        status = gb_read_count("only", ((char **)wanted.items)[i], 1, task_count(job),
-                               gb_list_add(&job->tasks, NULL));
-    gb_free_texts(&wanted);
+    for (size_t i = 0; wanted && wanted[i] && !status; i++)
+        status =
+            gb_read_count("only", wanted[i], 1, task_count(job), gb_list_add(&job->tasks, NULL));
     return status;
 }
 

@@ -22,12 +22,10 @@ static bool is_device(const gb_identity *result, const char *wanted) {
 static bool matches_any(const gb_identity *result, const char *comma_list, matcher *matches) {
     if (!comma_list)
         return true;
-    gb_list list = gb_split_commas(comma_list);
-    const char *const *wanted = list.items;
+    g_auto(GStrv) wanted = gb_split_commas(comma_list);
     bool found = false;
-    for (size_t i = 0; i < list.count; i++)
+    for (size_t i = 0; wanted[i]; i++)
         found |= strcasecmp(wanted[i], "all") == 0 || matches(result, wanted[i]);
-    gb_free_texts(&list);
     return found;
 }
 
@@ -67,16 +65,15 @@ typedef struct {
 
 static void add_names(gb_list *names, const gb_filters *filters, bool are_devices) {
     const char *comma_list = are_devices ? filters->devices : filters->variants;
-    gb_list texts = comma_list ? gb_split_commas(comma_list) : (gb_list){0};
-    for (size_t i = 0; i < texts.count; i++) {
-        name each = {are_devices ? "device" : "variant", ((char **)texts.items)[i], {0}, *filters};
+    g_autofree char **texts = comma_list ? gb_split_commas(comma_list) : NULL;
+    for (size_t i = 0; texts && texts[i]; i++) {
+        name each = {are_devices ? "device" : "variant", texts[i], {0}, *filters};
         if (are_devices)
             each.alone.devices = each.with_others.devices = each.text;
         else
             each.alone.variants = each.with_others.variants = each.text;
         gb_list_add(names, &each);
     }
-    gb_list_free(&texts);
 }
 
 static gb_list names_in(const gb_filters *filters) {

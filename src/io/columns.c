@@ -90,20 +90,15 @@ static gb_status ignore_items(gb_columns *columns, const char *text, const char 
         return GB_OK;
     if (!*separators)
         return ignore_by_position(columns, text);
-    char *list = gb_format("%s", text);
-    for (char *found = list; (found = strchr(found, *separators)); found++)
-        *found = ',';
-    gb_list items = gb_split_commas(list);
+    g_autofree char *list = g_strdelimit(g_strdup(text), (char[]){*separators, '\0'}, ',');
+    g_auto(GStrv) items = gb_split_commas(list);
     gb_status status = GB_OK;
     size_t tried = 0;
-    while (!status && tried < items.count)
-        status = ignore_items(columns, ((char **)items.items)[tried++], separators + 1);
+    while (!status && items[tried])
+        status = ignore_items(columns, items[tried++], separators + 1);
     /* A misspelt name with a space in it is nearer to its column than any of its words. */
-    if (status && *separators == ' ' && tried == 1 && items.count > 1 &&
-        gb_cell_count(*(char **)items.items) < 0)
+    if (status && *separators == ' ' && tried == 1 && items[1] && gb_cell_count(items[0]) < 0)
         status = fail_unknown_name(columns, text);
-    gb_free_texts(&items);
-    free(list);
     return status;
 }
 

@@ -5,12 +5,9 @@
 #include <gpubench/algorithm.h>
 
 #include "base/digest.h"
-#include "base/list.h"
+#include "plan/section.h"
 
-/* The variant's name on the reference device. */
-#define GB_REFERENCE_VARIANT "reference"
-
-/* All but suites and size may be NULL. */
+/* As the options give it. All but suites and size may be NULL. */
 typedef struct {
     const char *suites, *variants; /* comma lists */
     const char *case_glob;

@@ -1,11 +1,7 @@
 #include "plan/suite.h"
 
-#include <libgen.h>
-#include <stdbool.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
 
 #include <ini.h>
 
@@ -15,48 +11,54 @@
 
 enum { LARGEST_SUITE = 1 << 20, LONGEST_LINE = 4096, MOST_KEYS = 256 };
 
-void gb_entries_add(gb_list *entries, const char *key, const char *value, const char *where) {
-    gb_entry entry = {gb_format("%s", key), gb_format("%s", value), gb_format("%s", where)};
-    gb_list_add(entries, &entry);
-}
-
-void gb_entries_free(gb_list *entries) {
-    for (size_t i = 0; i < entries->count; i++) {
-        gb_entry *entry = (gb_entry *)entries->items + i;
-        free(entry->key);
-        free(entry->value);
-        free(entry->where);
+void gb_free_ini_keys(gb_list *keys) {
+    for (size_t i = 0; i < keys->count; i++) {
+        gb_ini_key *key = (gb_ini_key *)keys->items + i;
+        g_free(key->name);
+        g_free(key->text);
+        g_free(key->where);
     }
-    gb_list_free(entries);
+    gb_list_free(keys);
 }
 
-const gb_entry *gb_entry_named(const gb_list *entries, const char *key) {
-    const gb_entry *items = entries->items;
-    for (size_t i = 0; i < entries->count; i++)
-        if (strcasecmp(items[i].key, key) == 0)
+const gb_ini_key *gb_ini_key_named(const gb_list *keys, const char *name) {
+    const gb_ini_key *items = keys->items;
+    for (size_t i = 0; i < keys->count; i++)
+        if (strcasecmp(items[i].name, name) == 0)
             return &items[i];
     return NULL;
 }
 
-void gb_sections_free(gb_list *sections) {
+void gb_free_ini_sections(gb_list *sections) {
     for (size_t i = 0; i < sections->count; i++) {
-        gb_section *section = (gb_section *)sections->items + i;
-        free(section->suite);
-        free(section->title);
-        free(section->where);
-        free(section->folder);
-        gb_entries_free(&section->entries);
+        gb_ini_section *section = (gb_ini_section *)sections->items + i;
+        g_free(section->suite);
+        g_free(section->title);
+        g_free(section->where);
+        g_free(section->folder);
+        gb_free_ini_keys(&section->keys);
     }
     gb_list_free(sections);
+}
+
+gb_status gb_read_sets(const char *const *sets, gb_list *keys) {
+    for (size_t i = sets ? g_strv_length((char **)sets) : 0; i-- > 0;) {
+        const char *equals = strchr(sets[i], '=');
+        if (!equals)
+            return gb_fail(GB_BAD_INPUT, "--set %s: expected KEY=VALUE", sets[i]);
+        gb_list_add(keys, &(gb_ini_key){g_strndup(sets[i], strcspn(sets[i], " =")),
+                                        g_strdup(equals + 1), g_strdup("--set")});
+    }
+    return GB_OK;
 }
 
 /* inih takes the text from here a line at a time, because by itself it gives no line numbers,
  * splits long lines, joins indented ones, keeps trailing # comments and drops empty sections. */
 typedef struct {
-    const char *file, *folder, *rest;
+    const char *suite, *file, *rest;
     int line;
     gb_list *sections;
-    gb_section *section;
+    gb_ini_section *section;
     gb_status status;
 } reading;
 
@@ -70,10 +72,11 @@ static void drop_comment(char *line) {
 
 static void open_section(reading *self, const char *line) {
     const char *title = line + 1 + strspn(line + 1, " \t"), *end = strchrnul(title, ']');
-    gb_section section = {.title = gb_format("%.*s", (int)(end - title), title),
-                          .where = gb_format("%s:%d", self->file, self->line),
-                          .folder = gb_format("%s", self->folder),
-                          .entries = {.item_size = sizeof(gb_entry)}};
+    gb_ini_section section = {.suite = g_strdup(self->suite),
+                              .title = g_strndup(title, end - title),
+                              .where = gb_format("%s:%d", self->file, self->line),
+                              .folder = g_path_get_dirname(self->file),
+                              .keys = {.item_size = sizeof(gb_ini_key)}};
     self->section = gb_list_add(self->sections, &section);
     if (*end && !strchr("#;", end[1 + strspn(end + 1, " \t")]))
         self->status = gb_fail(
@@ -104,36 +107,33 @@ static char *next_line(char *line, int size, void *context) {
 static char *without_quotes(const char *value) {
     bool is_quoted =
         (*value == '"' || *value == '\'') && strchr(value + 1, *value) == value + strlen(value) - 1;
-    return gb_format("%.*s", (int)strlen(value) - 2 * is_quoted, value + is_quoted);
+    return is_quoted ? g_strndup(value + 1, strlen(value) - 2) : g_strdup(value);
 }
 
-static int add_entry(void *context, const char *title, const char *key, const char *value) {
+static int add_key(void *context, const char *title, const char *name, const char *value) {
     (void)title;
     reading *self = context;
-    char *where = gb_format("%s:%d", self->file, self->line), *bare = without_quotes(value);
-    const gb_entry *earlier = self->section ? gb_entry_named(&self->section->entries, key) : NULL;
-    if (!self->section)
+    g_autofree char *where = gb_format("%s:%d", self->file, self->line);
+    gb_list *keys = self->section ? &self->section->keys : NULL;
+    const gb_ini_key *earlier = keys ? gb_ini_key_named(keys, name) : NULL;
+    if (!keys)
         self->status =
-            gb_fail(GB_BAD_INPUT, "%s: %s stands before the first [section]", where, key);
+            gb_fail(GB_BAD_INPUT, "%s: %s stands before the first [section]", where, name);
     else if (earlier)
         self->status = gb_fail(GB_BAD_INPUT, "%s: %s was already set at %s; a comma list sweeps it",
-                               where, key, earlier->where);
-    else if (self->section->entries.count == MOST_KEYS)
+                               where, name, earlier->where);
+    else if (keys->count == MOST_KEYS)
         self->status = gb_fail(GB_BAD_INPUT, "%s: the section has more than the limit of %d keys",
                                where, MOST_KEYS);
     else
-        gb_entries_add(&self->section->entries, key, bare, where);
-    free(bare);
-    free(where);
+        gb_list_add(keys, &(gb_ini_key){g_strdup(name), without_quotes(value), g_strdup(where)});
     return 1;
 }
 
-static gb_status parse(const char *file, const char *text, gb_list *sections) {
-    char *path = gb_format("%s", file);
-    reading self = {.file = file, .folder = dirname(path), .rest = text, .sections = sections};
+static gb_status parse(const char *suite, const char *file, const char *text, gb_list *sections) {
+    reading self = {.suite = suite, .file = file, .rest = text, .sections = sections};
     ini_max_line = LONGEST_LINE;
-    int bad_line = ini_parse_stream(next_line, &self, add_entry, &self);
-    free(path);
+    int bad_line = ini_parse_stream(next_line, &self, add_key, &self);
     if (bad_line)
         return gb_fail(GB_BAD_INPUT, "%s:%d: expected [section] or key = value", file, bad_line);
     if (!self.status && !self.section)
@@ -142,51 +142,45 @@ static gb_status parse(const char *file, const char *text, gb_list *sections) {
 }
 
 static gb_status parse_file(const char *path, gb_list *sections) {
-    char *text = NULL;
+    g_autofree char *text = NULL;
     if (gb_read_text_file(path, LARGEST_SUITE, &text))
         return gb_failure();
     /* Text that was copied from a web page has no-break spaces. */
     for (char *space = text; (space = strstr(space, "\u00a0"));)
         space[0] = space[1] = ' ';
-    gb_status status = parse(path, text, sections);
-    free(text);
-    return status;
+    return parse(path, path, text, sections);
 }
 
-gb_list gb_shipped_suites(void) {
-    gb_list names = {.item_size = sizeof(char *)};
-    for (const gb_embedded_file *file = gb_embedded_suites; file->name; file++) {
-        char *name = gb_format("%.*s", (int)strcspn(file->name, "."), file->name);
-        gb_list_add(&names, &name);
-    }
-    return names;
+char **gb_shipped_suites(void) {
+    GPtrArray *names = g_ptr_array_new();
+    for (const gb_embedded_file *file = gb_embedded_suites; file->name; file++)
+        g_ptr_array_add(names, g_strndup(file->name, strcspn(file->name, ".")));
+    g_ptr_array_add(names, NULL);
+    return (char **)g_ptr_array_free(names, false);
 }
 
-/* The sections that have no suite yet are this one's. */
-static void claim_sections(gb_list *sections, const char *suite) {
-    gb_section *each = sections->items;
-    for (size_t i = sections->count; i > 0 && !each[i - 1].suite; i--)
-        each[i - 1].suite = gb_format("%s", suite);
+static gb_status read_suite(const char *name, gb_list *sections) {
+    g_auto(GStrv) shipped = gb_shipped_suites();
+    const char *const *names = (const char *const *)shipped;
+    bool is_all = strcmp(name, "all") == 0;
+    if (!is_all && !g_strv_contains(names, name))
+        return strpbrk(name, "/.") || g_file_test(name, G_FILE_TEST_EXISTS)
+                   ? parse_file(name, sections)
+                   : gb_fail_unknown("suite", name, names, g_strv_length(shipped));
+    for (size_t i = 0; names[i]; i++)
+        if ((is_all || strcmp(name, names[i]) == 0) &&
+            parse(names[i], gb_embedded_suites[i].name, gb_embedded_suites[i].text, sections))
+            return gb_failure();
+    return GB_OK;
 }
 
-gb_status gb_suite_read(const char *name, gb_list *sections) {
-    gb_list shipped = gb_shipped_suites();
-    const char *const *names = shipped.items;
-    gb_status status = GB_OK;
-    bool is_shipped = false;
-    for (size_t i = 0; i < shipped.count && !status; i++) {
-        if (strcmp(name, names[i]) == 0 || strcmp(name, "all") == 0) {
-            is_shipped = true;
-            status = parse(gb_embedded_suites[i].name, gb_embedded_suites[i].text, sections);
-            claim_sections(sections, names[i]);
-        }
-    }
-    struct stat file;
-    if (!is_shipped)
-        status = strpbrk(name, "/.") || stat(name, &file) == 0
-                     ? parse_file(name, sections)
-                     : gb_fail_unknown("suite", name, names, shipped.count);
-    claim_sections(sections, name);
-    gb_free_texts(&shipped);
-    return status;
+gb_status gb_read_suites(const char *list, gb_list *sections) {
+    /* A file's own name may hold a comma. */
+    if (g_file_test(list, G_FILE_TEST_EXISTS))
+        return read_suite(list, sections);
+    g_auto(GStrv) names = gb_split_commas(list);
+    for (char **name = names; *name; name++)
+        if (read_suite(*name, sections))
+            return gb_failure();
+    return GB_OK;
 }

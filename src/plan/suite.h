@@ -1,4 +1,4 @@
-/* Suite files, read as written. plan.c gives the keys their meaning. */
+/* Suite files, read as written. section.h gives the keys their meaning. */
 #ifndef GB_PLAN_SUITE_H
 #define GB_PLAN_SUITE_H
 
@@ -7,28 +7,29 @@
 #include "base/list.h"
 
 typedef struct {
-    char *key, *value;
+    char *name, *text;
     char *where; /* "FILE:LINE", or the option that gave it */
-} gb_entry;
+} gb_ini_key;
 
 typedef struct {
     char *suite; /* a shipped one's name, or the file */
     char *title, *where;
-    char *folder;    /* that relative paths start from */
-    gb_list entries; /* gb_entry */
-} gb_section;
+    char *folder; /* that relative paths start from */
+    gb_list keys; /* gb_ini_key */
+} gb_ini_section;
 
-/* Appends the gb_section of a shipped suite, of "all" of them, or of a file. */
-gb_status gb_suite_read(const char *name, gb_list *sections);
-void gb_sections_free(gb_list *sections);
+/* Appends the gb_ini_section of a comma list of files, shipped suites and "all" of those. */
+gb_status gb_read_suites(const char *list, gb_list *sections);
+void gb_free_ini_sections(gb_list *sections);
 
-/* The names of the shipped suites, as char *. */
-gb_list gb_shipped_suites(void);
+/* Their names, for g_strfreev. */
+char **gb_shipped_suites(void);
 
-void gb_entries_add(gb_list *entries, const char *key, const char *value, const char *where);
-void gb_entries_free(gb_list *entries);
+/* Appends a gb_ini_key for each KEY=VALUE of --set, the last first. The sets may be NULL. */
+gb_status gb_read_sets(const char *const *sets, gb_list *keys);
+void gb_free_ini_keys(gb_list *keys);
 
-/* NULL if there is none. Keys match in any letter case. */
-const gb_entry *gb_entry_named(const gb_list *entries, const char *key);
+/* The first of that name in any letter case, or NULL. */
+const gb_ini_key *gb_ini_key_named(const gb_list *keys, const char *name);
 
 #endif

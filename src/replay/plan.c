@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "plan/vocabulary.h"
 #include "replay/belongings.h"
 #include "run/devices.h"
 #include "run/progress.h"

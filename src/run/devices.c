@@ -90,26 +90,24 @@ static gb_status choose_from(const gb_backend *backend, const char *item, int th
 }
 
 gb_status gb_check_device_names(const char *list) {
-    gb_list items = gb_split_commas(list);
+    g_auto(GStrv) items = gb_split_commas(list);
     const gb_backend *named = NULL;
-    gb_status status = GB_OK;
-    for (size_t i = 0; i < items.count && !status; i++)
-        status = backend_of(((char **)items.items)[i], &named);
-    gb_free_texts(&items);
-    return status;
+    for (char **item = items; *item; item++)
+        if (backend_of(*item, &named))
+            return gb_failure();
+    return GB_OK;
 }
 
 gb_status gb_choose_devices(const char *list, int threads, gb_list *chosen) {
-    gb_list split = gb_split_commas(list);
-    const char *const *items = split.items;
-    const gb_backend *named = NULL;
-    gb_status status = gb_check_device_names(list);
-    for (size_t i = 0; i < split.count && !status; i++) {
-        backend_of(items[i], &named);
-        for (const gb_backend *const *backend = gb_backends; *backend && !status; backend++)
-            if (!named || named == *backend)
-                status = choose_from(*backend, items[i], threads, chosen);
+    if (gb_check_device_names(list))
+        return gb_failure();
+    g_auto(GStrv) items = gb_split_commas(list);
+    for (char **item = items; *item; item++) {
+        const gb_backend *named = NULL;
+        backend_of(*item, &named);
+        for (const gb_backend *const *backend = gb_backends; *backend; backend++)
+            if ((!named || named == *backend) && choose_from(*backend, *item, threads, chosen))
+                return gb_failure();
     }
-    gb_free_texts(&split);
-    return status;
+    return GB_OK;
 }

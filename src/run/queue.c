@@ -8,7 +8,6 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "plan/plugins.h"
-#include "plan/vocabulary.h"
 #include "run/kernel_files.h"
 #include "run/lock.h"
 #include "run/preflight.h"

@@ -120,21 +120,17 @@ static bool is_in_use(const gb_attempt *attempt, const gb_values *tuned, int pla
 
 static gb_status vary_setting(gb_search *self, int place, int64_t start) {
     const gb_param *setting = &self->order.planned->variant->settings[place];
-    char *list = gb_format("%s, %s", setting->tuning, setting->preset);
-    gb_list values = gb_split_commas(list);
-    gb_status status = GB_OK;
-    for (size_t i = 0; i < values.count && !status; i++) {
+    g_autofree char *list = gb_format("%s, %s", setting->tuning, setting->preset);
+    g_auto(GStrv) values = gb_split_commas(list);
+    for (char **value = values; *value; value++) {
         gb_values tuned = self->best->tuned;
-        status = gb_assign(&tuned, setting, ((char **)values.items)[i]);
-        if (status)
-            status = gb_fail(GB_BAD_INPUT, "the tuning values of %s are declared wrongly: %s",
-                             self->order.planned->variant->name, gb_error_message());
-        else if (!is_in_use(self->best, &tuned, place))
-            status = challenge(self, &tuned, start);
+        if (gb_assign(&tuned, setting, *value))
+            return gb_fail(GB_BAD_INPUT, "the tuning values of %s are declared wrongly: %s",
+                           self->order.planned->variant->name, gb_error_message());
+        if (!is_in_use(self->best, &tuned, place) && challenge(self, &tuned, start))
+            return gb_failure();
     }
-    gb_free_texts(&values);
-    free(list);
-    return status;
+    return GB_OK;
 }
 
 static gb_status descend(gb_search *self, int64_t start) {

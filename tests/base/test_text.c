@@ -31,13 +31,14 @@ static void a_message_can_wrap_the_one_before(void **state) {
 
 static void splitting_trims_and_keeps_empty_items(void **state) {
     (void)state;
-    gb_list texts = gb_split_commas(" a b ,,c");
-    char **items = texts.items;
-    assert_int_equal(texts.count, 3);
+    g_auto(GStrv) items = gb_split_commas(" a b ,,c");
+    assert_int_equal(g_strv_length(items), 3);
     assert_string_equal(items[0], "a b");
     assert_string_equal(items[1], "");
     assert_string_equal(items[2], "c");
-    gb_free_texts(&texts);
+    g_auto(GStrv) one = gb_split_commas("");
+    assert_int_equal(g_strv_length(one), 1);
+    assert_string_equal(one[0], "");
 }
 
 static void text_is_cut_to_its_buffer(void **state) {

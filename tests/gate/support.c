@@ -34,16 +34,15 @@ const char *results(int exit_status, const char *arguments, const char *keys) {
         json_loads(gpubench(exit_status, text_of("%s --format json", arguments)), 0, NULL);
     const json_t *rows = json_object_get(document, "results");
     assert_true(json_is_array(rows));
-    gb_list names = gb_split_commas(keys);
+    g_auto(GStrv) names = gb_split_commas(keys);
     char text[16384] = "";
     for (size_t i = 0; i < json_array_size(rows); i++)
-        for (size_t k = 0; k < names.count; k++)
+        for (size_t k = 0; names[k]; k++)
             append_value(text, sizeof text,
                          k   ? " "
                          : i ? "; "
                              : "",
-                         json_object_get(json_array_get(rows, i), ((char **)names.items)[k]));
-    gb_free_texts(&names);
+                         json_object_get(json_array_get(rows, i), names[k]));
     json_decref(document);
     return text_of("%s", text);
 }

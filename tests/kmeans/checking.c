@@ -4,9 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "measure/diff.h"
 #include "measure/reference.h"
-#include "plan/vocabulary.h"
+#include "plan/section.h"
 
 gb_status start_variant(open_variant *self, const test_case *of, const gb_device_info *device,
                         const char *variant, const char *settings) {
@@ -67,11 +68,12 @@ void check_iterations(open_variant *self) {
 }
 
 void check_trial(const gb_device_info *device, trial wanted) {
-    assert_ok(gb_check_variants((const gb_algorithm *[]){&kmeans_algorithm, NULL}, wanted.variants,
+    g_auto(GStrv) variants = wanted.variants ? gb_split_commas(wanted.variants) : NULL;
+    assert_ok(gb_check_variants((const gb_algorithm *[]){&kmeans_algorithm, NULL}, variants,
                                 wanted.params));
     test_case *of = open_case(wanted.params, wanted.rule, wanted.order);
     for (const gb_variant *variant = kmeans_algorithm.variants; variant->name; variant++) {
-        if (!gb_list_allows(wanted.variants, variant->name))
+        if (!gb_names_allow(variants, variant->name))
             continue;
         open_variant opened;
         assert_ok(start_variant(&opened, of, device, variant->name,

@@ -20,12 +20,12 @@ static int open_a_copy(void **state) {
 
 static void every_table_and_view_keeps_its_rows_and_columns(void **state) {
     (void)state;
-    gb_list names = gb_split_commas(
+    g_auto(GStrv) names = gb_split_commas(
         query(WITH_ORIGINAL "SELECT group_concat(name) FROM "
                             "original.sqlite_master WHERE type IN ('table', 'view')"));
-    assert_int_equal(names.count, 23);
-    for (size_t i = 0; i < names.count; i++) {
-        const char *name = ((char **)names.items)[i];
+    assert_int_equal(g_strv_length(names), 23);
+    for (size_t i = 0; names[i]; i++) {
+        const char *name = names[i];
         const char *columns = query(text_of(
             WITH_ORIGINAL
             "SELECT group_concat('[' || name || ']') FROM pragma_table_info('%s', 'original')",
@@ -38,7 +38,6 @@ static void every_table_and_view_keeps_its_rows_and_columns(void **state) {
             name, new, old, new, old);
         assert_string_equal(query(sql), text_of("%s 1 0 0", name));
     }
-    gb_free_texts(&names);
     assert_string_equal(query("PRAGMA integrity_check; PRAGMA foreign_key_check"), "ok");
 }
 

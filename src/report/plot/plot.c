@@ -50,14 +50,13 @@ static gb_status read_kinds(const char *comma_list, bool *asked) {
     const char *names[G_N_ELEMENTS(kinds)];
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
         names[i] = kinds[i].name;
-    gb_list wanted = gb_split_commas(comma_list);
+    g_auto(GStrv) wanted = gb_split_commas(comma_list);
     gb_status status = GB_OK;
-    for (size_t i = 0, kind = 0; i < wanted.count && !status; i++) {
-        status = find_name("kind", ((char **)wanted.items)[i], names, G_N_ELEMENTS(kinds), &kind);
+    for (size_t i = 0, kind = 0; wanted[i] && !status; i++) {
+        status = find_name("kind", wanted[i], names, G_N_ELEMENTS(kinds), &kind);
         if (!status)
             asked[kind] = true;
     }
-    gb_free_texts(&wanted);
     return status;
 }
 

@@ -1,0 +1,230 @@
+#include "plan/section.h"
+
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/params.h"
+#include "base/text.h"
+
+static gb_status fail_at(const char *where) {
+    return gb_fail(GB_BAD_INPUT, "%s: %s", where, gb_error_message());
+}
+
+static gboolean is_same_name(const void *a, const void *b) {
+    return strcasecmp(a, b) == 0;
+}
+
+static void add_name(GPtrArray *known, const char *name) {
+    if (!g_ptr_array_find_with_equal_func(known, name, is_same_name, NULL))
+        g_ptr_array_add(known, (char *)name);
+}
+
+/* The place may be NULL. */
+static gb_status find_name(GPtrArray *known, const char *what, const char *name, const char *where,
+                           unsigned *place) {
+    if (g_ptr_array_find_with_equal_func(known, name, is_same_name, place))
+        return GB_OK;
+    gb_fail_unknown(what, name, (const char *const *)known->pdata, known->len);
+    return fail_at(where);
+}
+
+gb_status gb_section_algorithm(const gb_algorithm *const *algorithms, const gb_ini_section *text,
+                               const gb_algorithm **algorithm) {
+    g_autoptr(GPtrArray) known = g_ptr_array_new();
+    for (const gb_algorithm *const *each = algorithms; *each; each++)
+        g_ptr_array_add(known, (char *)(*each)->name);
+    const gb_ini_key *key = gb_ini_key_named(&text->keys, "algorithm");
+    g_autofree char *first_word = g_strndup(text->title, strcspn(text->title, " \t:"));
+    unsigned place = 0;
+    if (find_name(known, "algorithm", key ? key->text : first_word, key ? key->where : text->where,
+                  &place))
+        return gb_failure();
+    *algorithm = algorithms[place];
+    return GB_OK;
+}
+
+static void add_params(GPtrArray *known, const gb_param *table) {
+    for (; table && table->name; table++)
+        add_name(known, table->name);
+}
+
+gb_status gb_check_keys(const gb_algorithm *const *algorithms, const gb_list *keys,
+                        bool in_section) {
+    static const char *const section_keys[] = {"algorithm", "size", "variant", "input",
+                                               "gate_threshold"};
+    g_autoptr(GPtrArray) known = g_ptr_array_new();
+    for (; *algorithms; algorithms++) {
+        add_params(known, (*algorithms)->params);
+        for (const gb_variant *variant = (*algorithms)->variants; variant->name; variant++)
+            add_params(known, variant->settings);
+    }
+    for (size_t i = 0; in_section && i < G_N_ELEMENTS(section_keys); i++)
+        add_name(known, section_keys[i]);
+    for (size_t i = 0; i < keys->count; i++) {
+        const gb_ini_key *key = (const gb_ini_key *)keys->items + i;
+        if (find_name(known, "key", key->name, key->where, NULL))
+            return gb_failure();
+    }
+    return GB_OK;
+}
+
+gb_status gb_check_variants(const gb_algorithm *const *algorithms, char *const *names,
+                            const char *where) {
+    g_autoptr(GPtrArray) known = g_ptr_array_new();
+    for (; *algorithms; algorithms++)
+        for (const gb_variant *variant = (*algorithms)->variants; variant->name; variant++)
+            add_name(known, variant->name);
+    add_name(known, GB_REFERENCE_VARIANT);
+    add_name(known, "all");
+    for (; names && *names; names++)
+        if (find_name(known, "variant", *names, where, NULL))
+            return gb_failure();
+    return GB_OK;
+}
+
+gb_status gb_read_size(const char *name, const char *where, gb_size *size) {
+    static const char *const names[GB_SIZES] = {"smoke", "default", "full"};
+    for (*size = 0; *size < GB_SIZES; ++*size)
+        if (is_same_name(names[*size], name))
+            return GB_OK;
+    gb_fail_unknown("size", name, names, GB_SIZES);
+    return fail_at(where);
+}
+
+/* In 1,024 the comma groups digits, and in a real's 0,5 it may be the decimal mark. */
+static bool has_comma_within_number(gb_param_kind kind, const char *text, size_t items) {
+    static const char digits[] = "0123456789";
+    bool may_be_pairs = kind == GB_REAL && items % 2 == 0 && !text[strspn(text, "0123456789,- ")];
+    for (const char *comma = text; kind != GB_TEXT && (comma = strchr(comma, ',')); comma++) {
+        size_t after = strspn(comma + 1, digits);
+        if (comma > text && strchr(digits, comma[-1]) && after > 0 &&
+            (may_be_pairs || (after > 1 && comma[1] == '0')))
+            return true;
+    }
+    return false;
+}
+
+static gb_status read_axis(const gb_param *table, int place, const gb_ini_key *key,
+                           gb_sweep *sweep) {
+    g_auto(GStrv) items = gb_split_commas(key->text);
+    sweep->count *= g_strv_length(items);
+    if (sweep->count > GB_LARGEST_SWEEP)
+        return gb_fail(GB_BAD_INPUT, "%s: the sweep grows past the limit of %d cases", key->where,
+                       GB_LARGEST_SWEEP);
+    if (has_comma_within_number(table[place].kind, key->text, g_strv_length(items)))
+        return gb_fail(GB_BAD_INPUT,
+                       "%s: %s = %s may have a comma within a number; write numbers as 1024 or "
+                       "0.5, and a sweep with a space after each comma",
+                       key->where, key->name, key->text);
+    gb_sweep_axis *axis = &sweep->axes[place];
+    *axis = (gb_sweep_axis){{.item_size = sizeof(gb_value)}, key->where};
+    gb_values values = sweep->presets;
+    for (char **item = items; *item; item++) {
+        if (gb_assign(&values, &table[place], *item))
+            return fail_at(key->where);
+        gb_list_add(&axis->values, &values.items[place]);
+    }
+    return GB_OK;
+}
+
+static gb_status read_sweep(const gb_param *table, const gb_list *keys, const gb_list *sets,
+                            gb_sweep *sweep) {
+    *sweep = (gb_sweep){.presets = gb_preset_values(table), .count = 1};
+    for (int i = 0; i < sweep->presets.count; i++) {
+        const gb_ini_key *key = gb_ini_key_named(sets, table[i].name);
+        key = key ? key : gb_ini_key_named(keys, table[i].name);
+        if (key && read_axis(table, i, key, sweep))
+            return gb_failure();
+    }
+    return GB_OK;
+}
+
+gb_values gb_sweep_at(const gb_sweep *sweep, size_t place) {
+    gb_values values = sweep->presets;
+    for (int i = values.count - 1; i >= 0; i--) {
+        const gb_list *axis = &sweep->axes[i].values;
+        if (axis->count) {
+            values.items[i] = ((const gb_value *)axis->items)[place % axis->count];
+            place /= axis->count;
+        }
+    }
+    return values;
+}
+
+static void free_sweep(gb_sweep *sweep) {
+    for (int i = 0; i < GB_MAX_VALUES; i++)
+        gb_list_free(&sweep->axes[i].values);
+}
+
+/* The settings of the variants that are left out are checked too. */
+static gb_status read_sweeps(const gb_list *keys, const gb_list *sets, char *const *variants,
+                             gb_section *section) {
+    for (const gb_variant *variant = section->algorithm->variants; variant->name; variant++) {
+        gb_variant_sweep swept = {.variant = variant};
+        gb_status status = read_sweep(variant->settings, keys, sets, &swept.settings);
+        if (gb_names_allow(variants, variant->name))
+            gb_list_add(&section->variants, &swept);
+        else
+            free_sweep(&swept.settings);
+        if (status)
+            return status;
+    }
+    return read_sweep(section->algorithm->params, keys, sets, &section->params);
+}
+
+/* The key may be NULL. */
+static gb_status read_sizes(const gb_ini_key *key, bool has_size[GB_SIZES]) {
+    for (gb_size size = 0; size < GB_SIZES; size++)
+        has_size[size] = !key;
+    g_auto(GStrv) names = key ? gb_split_commas(key->text) : NULL;
+    for (size_t i = 0; key && names[i]; i++) {
+        gb_size size;
+        if (gb_read_size(names[i], key->where, &size))
+            return gb_failure();
+        has_size[size] = true;
+    }
+    return GB_OK;
+}
+
+gb_status gb_read_section(const gb_algorithm *algorithm, const gb_ini_section *text,
+                          const gb_overrides *overrides, gb_section *section) {
+    *section = (gb_section){.algorithm = algorithm,
+                            .suite = text->suite,
+                            .where = text->where,
+                            .gate_threshold = NAN,
+                            .variants = {.item_size = sizeof(gb_variant_sweep)}};
+    const gb_algorithm *const only[] = {algorithm, NULL};
+    const gb_ini_key *variant = gb_ini_key_named(&text->keys, "variant");
+    g_auto(GStrv) variants = variant ? gb_split_commas(variant->text) : NULL;
+    bool knows_all = !overrides->lacks_plugin;
+    if ((knows_all && gb_check_keys(only, &text->keys, true)) ||
+        read_sizes(gb_ini_key_named(&text->keys, "size"), section->has_size) ||
+        (knows_all && variant && gb_check_variants(only, variants, variant->where)))
+        return gb_failure();
+    if (overrides->input) {
+        section->where = "--input";
+        section->input = g_strdup(overrides->input);
+        read_sizes(NULL, section->has_size);
+        return read_sweeps(&(gb_list){0}, &overrides->sets, NULL, section);
+    }
+    const gb_ini_key *input = gb_ini_key_named(&text->keys, "input");
+    if (input) {
+        section->where = input->where;
+        section->input = g_path_is_absolute(input->text)
+                             ? g_strdup(input->text)
+                             : gb_format("%s/%s", text->folder, input->text);
+    }
+    const gb_ini_key *threshold = gb_ini_key_named(&text->keys, "gate_threshold");
+    if (threshold && gb_read_percent(threshold->name, threshold->text, &section->gate_threshold))
+        return fail_at(threshold->where);
+    return read_sweeps(&text->keys, &overrides->sets, variants, section);
+}
+
+void gb_section_free(gb_section *section) {
+    for (size_t i = 0; i < section->variants.count; i++)
+        free_sweep(&((gb_variant_sweep *)section->variants.items)[i].settings);
+    gb_list_free(&section->variants);
+    free_sweep(&section->params);
+    g_free(section->input);
+}
