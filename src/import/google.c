@@ -1,8 +1,8 @@
 /* The JSON of Google Benchmark's --benchmark_out. */
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
+
+#include <glib.h>
 
 #include "base/shell.h"
 #include "base/text.h"
@@ -13,16 +13,16 @@
  * must tell machines apart. */
 static gb_device_info device_of(const json_t *context) {
     gb_device_info device = {.id = "cpu", .backend = "imported", .name = "unnamed", .is_cpu = true};
-    device.compute_units = (int)fmin(fmax(gb_fetched_real(context, "num_cpus"), 0), 1e6);
+    device.compute_units = (int)fmin(fmax(gb_member_number(context, "num_cpus"), 0), 1e6);
     const json_t *caches = json_object_get(context, "caches");
     for (size_t i = 0; i < json_array_size(caches); i++) {
         const json_t *cache = json_array_get(caches, i);
         gb_append_text(device.name, sizeof device.name, "%s%s", i ? ", " : " with caches of ",
-                       gb_bytes_text(fmax(gb_fetched_real(cache, "size"), 0)).text);
+                       gb_bytes_text(fmax(gb_member_number(cache, "size"), 0)).text);
     }
     gb_append_text(device.driver, sizeof device.driver, "Google Benchmark %s %s",
-                   gb_fetched_text(context, "library_build_type"),
-                   gb_fetched_text(context, "library_version"));
+                   gb_member_text(context, "library_build_type"),
+                   gb_member_text(context, "library_version"));
     return device;
 }
 
@@ -32,12 +32,12 @@ static char *command_for(const json_t *context, const char *name) {
         gb_append_text(filter, sizeof filter, "%s%c", strchr("\\^$.|?*+()[{", *name) ? "\\" : "",
                        *name);
     gb_append_text(filter, sizeof filter, "$");
-    const char *program = gb_fetched_text(context, "executable");
+    const char *program = gb_member_text(context, "executable");
     return *program ? GB_SHELL_WORDS(program, filter) : NULL;
 }
 
 static const char *name_of(const json_t *row) {
-    return gb_fetched_text(row, json_object_get(row, "run_name") ? "run_name" : "name");
+    return gb_member_text(row, json_object_get(row, "run_name") ? "run_name" : "name");
 }
 
 /* Repetitions outrank their median, which outranks their mean; other aggregates are no times. */
@@ -58,7 +58,7 @@ static gb_status read_unit(const json_t *row, double *nanoseconds) {
         *nanoseconds *= 1000;
     }
     return gb_fail(GB_BAD_INPUT, "%s has the time_unit \"%s\", not ns, us, ms or s", name_of(row),
-                   gb_fetched_text(row, "time_unit"));
+                   gb_member_text(row, "time_unit"));
 }
 
 static gb_status add_row(const json_t *context, const json_t *row, gb_list *readings) {
@@ -68,14 +68,14 @@ static gb_status add_row(const json_t *context, const json_t *row, gb_list *read
     gb_reading *reading =
         gb_list_add(readings, &(gb_reading){.tool = "gbench",
                                             .variant = "real_time",
-                                            .executable = gb_fetched_text(context, "executable"),
+                                            .executable = gb_member_text(context, "executable"),
                                             .device = device_of(context)});
     reading->name = gb_format("%s", name);
     reading->command = command_for(context, name);
     bool has_failed = json_is_true(json_object_get(row, "error_occurred"));
     if (has_failed || json_is_true(json_object_get(row, "skipped"))) {
         reading->result = has_failed ? GB_RESULT_CRASHED : GB_RESULT_UNSUPPORTED;
-        reading->message = gb_fetched_text(row, has_failed ? "error_message" : "skip_message");
+        reading->message = gb_member_text(row, has_failed ? "error_message" : "skip_message");
         return GB_OK;
     }
     double unit = 0;
@@ -84,33 +84,32 @@ static gb_status add_row(const json_t *context, const json_t *row, gb_list *read
     const json_t *time = json_object_get(row, "real_time");
     if (!json_is_number(time) && !json_is_null(time))
         return gb_fail(GB_BAD_INPUT, "%s has no number as its real_time", name);
-    reading->nanoseconds = gb_fetched_real(row, "real_time") * unit;
+    reading->nanoseconds = gb_member_number(row, "real_time") * unit;
     /* Its rates follow the processor's time, unless the benchmark chose another. */
     bool follows_real_time = strstr(name, "/real_time") || strstr(name, "/manual_time");
     double seconds =
-        gb_fetched_real(row, follows_real_time ? "real_time" : "cpu_time") * unit / 1e9;
-    reading->bytes = gb_fetched_real(row, "bytes_per_second") * seconds;
-    reading->items = gb_fetched_real(row, "items_per_second") * seconds;
+        gb_member_number(row, follows_real_time ? "real_time" : "cpu_time") * unit / 1e9;
+    reading->bytes = gb_member_number(row, "bytes_per_second") * seconds;
+    reading->items = gb_member_number(row, "items_per_second") * seconds;
     return GB_OK;
 }
 
 /* Two benchmarks may be registered under one name, and would pass for repetitions of one. */
-static gb_status check_names(const json_t *rows) {
-    json_t *first_rows = json_object();
-    gb_status status = GB_OK;
-    for (size_t i = 0; i < json_array_size(rows) && !status; i++) {
+static gb_status find_best_rows(const json_t *rows, GHashTable *by_name) {
+    for (size_t i = 0; i < json_array_size(rows); i++) {
         json_t *row = json_array_get(rows, i);
-        const json_t *first = json_object_get(first_rows, name_of(row));
-        if (rank_of(row) > 0 && !first)
-            json_object_set(first_rows, name_of(row), row);
-        else if (rank_of(row) > 0 && (!gb_fetched_agree(row, first, "family_index") ||
-                                      !gb_fetched_agree(row, first, "per_family_instance_index")))
-            status =
-                gb_fail(GB_BAD_INPUT, "two benchmarks are called %s; give each a name of its own",
-                        name_of(row));
+        const json_t *best = g_hash_table_lookup(by_name, name_of(row));
+        if (rank_of(row) == 0)
+            continue;
+        if (best && (!gb_members_equal(row, best, "family_index") ||
+                     !gb_members_equal(row, best, "per_family_instance_index")))
+            return gb_fail(GB_BAD_INPUT,
+                           "two benchmarks are called %s; give each a name of its own",
+                           name_of(row));
+        if (!best || rank_of(row) > rank_of(best))
+            g_hash_table_insert(by_name, (char *)name_of(row), row);
     }
-    json_decref(first_rows);
-    return status;
+    return GB_OK;
 }
 
 /* Before version 1.5 only a name marks an aggregate. They come in pairs, which tells them from a
@@ -123,44 +122,40 @@ static void mark_old_aggregates(const json_t *rows) {
                  {"stddev", "mean"},
                  {"BigO", "RMS"},
                  {"RMS", "BigO"}};
-    json_t *names = json_object();
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < json_array_size(rows); i++)
-        json_object_set(names, gb_fetched_text(json_array_get(rows, i), "name"), json_true());
+        g_hash_table_add(names, (char *)gb_member_text(json_array_get(rows, i), "name"));
     for (size_t i = 0; i < json_array_size(rows); i++) {
         json_t *row = json_array_get(rows, i);
-        const char *name = gb_fetched_text(row, "name"), *end = strrchr(name, '_');
+        const char *name = gb_member_text(row, "name"), *end = strrchr(name, '_');
         if (!end || json_object_get(row, "run_name") || gb_has_word(row, "run_type", "iteration"))
             continue;
         for (size_t kind = 0; kind < sizeof kinds / sizeof *kinds; kind++) {
             if (strcmp(end + 1, kinds[kind].name) != 0)
                 continue;
-            char *witness = gb_format("%.*s_%s", (int)(end - name), name, kinds[kind].witness);
-            if (json_object_get(names, witness)) {
+            g_autofree char *witness =
+                gb_format("%.*s_%s", (int)(end - name), name, kinds[kind].witness);
+            if (g_hash_table_contains(names, witness)) {
                 json_object_set_new(row, "run_type", json_string("aggregate"));
                 json_object_set_new(row, "aggregate_name", json_string(kinds[kind].name));
                 json_object_set_new(row, "run_name", json_stringn(name, end - name));
             }
-            free(witness);
         }
     }
-    json_decref(names);
 }
 
 gb_status gb_read_google_benchmark(const json_t *document, gb_list *readings) {
     const json_t *rows = json_object_get(document, "benchmarks");
     mark_old_aggregates(rows);
-    json_t *ranks = json_object();
+    g_autoptr(GHashTable) best_rows = g_hash_table_new(g_str_hash, g_str_equal);
+    if (find_best_rows(rows, best_rows))
+        return gb_failure();
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
-        if (rank_of(row) > gb_fetched_integer(ranks, name_of(row)))
-            json_object_set_new(ranks, name_of(row), json_integer(rank_of(row)));
+        if (rank_of(row) > 0 &&
+            rank_of(row) == rank_of(g_hash_table_lookup(best_rows, name_of(row))) &&
+            add_row(json_object_get(document, "context"), row, readings))
+            return gb_failure();
     }
-    gb_status status = check_names(rows);
-    for (size_t i = 0; i < json_array_size(rows) && !status; i++) {
-        const json_t *row = json_array_get(rows, i);
-        if (rank_of(row) > 0 && rank_of(row) == gb_fetched_integer(ranks, name_of(row)))
-            status = add_row(json_object_get(document, "context"), row, readings);
-    }
-    json_decref(ranks);
-    return status;
+    return GB_OK;
 }

@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/numbers.h"
+#include <glib.h>
+
 #include "base/text.h"
 #include "import/document.h"
-#include "import/programs.h"
 #include "import/readings.h"
 #include "import/record.h"
 
@@ -24,48 +24,67 @@ typedef struct {
 typedef struct {
     bool is_one_program; /* whatever the files call it */
     json_t *documents;
-    json_t *files;    /* their count, by program */
-    json_t *hardware; /* by tool and device */
-    json_t *paths;    /* by digest */
-    json_t *places;   /* in benchmarks, by identity */
-    gb_list benchmarks;
+    GPtrArray *benchmarks;
+    GHashTable *by_identity; /* the same benchmarks */
+    GHashTable *file_counts; /* by program */
+    GHashTable *hardware;    /* by tool and device */
+    GHashTable *paths;       /* by digest */
 } importer;
 
+static void free_benchmark(void *item) {
+    benchmark *self = item;
+    free(self->first.name);
+    free(self->first.command);
+    gb_free_imported(&self->record);
+    free(self);
+}
+
+/* Without its folder, which may move. */
+static const char *program_name(const char *executable) {
+    for (const char *slash; (slash = strpbrk(executable, "/\\"));)
+        executable = slash + 1;
+    return executable;
+}
+
 static const char *program_of(const importer *self, const gb_reading *reading) {
-    return self->is_one_program ? "" : gb_program_name(reading->executable);
+    return self->is_one_program ? "" : program_name(reading->executable);
 }
 
 static int file_count(const importer *self, const char *program) {
-    return (int)json_integer_value(json_object_get(self->files, program));
+    const int *count = g_hash_table_lookup(self->file_counts, program);
+    return count ? *count : 0;
+}
+
+/* Each file of a program is its next process. */
+static int next_process(importer *self, const char *program) {
+    int *count = g_new(int, 1), process = file_count(self, program);
+    *count = process + 1;
+    g_hash_table_insert(self->file_counts, g_strdup(program), count);
+    return process;
 }
 
 /* Takes the reading's texts if it is the first of its benchmark. */
 static benchmark *benchmark_for(importer *self, gb_reading *reading) {
     const char *program = program_of(self, reading);
-    char *key = gb_format("%s %s %s %s/%s", reading->tool, reading->variant, reading->device.id,
-                          program, reading->name);
-    int64_t place = gb_fetched_integer(self->places, key);
-    benchmark *found = place == GB_NONE || !self->benchmarks.items
-                           ? NULL
-                           : (benchmark *)self->benchmarks.items + place;
-    if (!found) {
-        json_object_set_new_nocheck(self->places, key,
-                                    json_integer((json_int_t)self->benchmarks.count));
-        found = gb_list_add(&self->benchmarks, &(benchmark){*reading, program, gb_new_imported()});
-        reading->name = reading->command = NULL;
-    }
-    free(key);
+    g_autofree char *identity = gb_format("%s %s %s %s/%s", reading->tool, reading->variant,
+                                          reading->device.id, program, reading->name);
+    benchmark *found = g_hash_table_lookup(self->by_identity, identity);
+    if (found)
+        return found;
+    found = gb_new(1, sizeof *found);
+    *found = (benchmark){*reading, program, gb_new_imported()};
+    reading->name = reading->command = NULL;
+    g_ptr_array_add(self->benchmarks, found);
+    g_hash_table_insert(self->by_identity, g_strdup(identity), found);
     return found;
 }
 
 static bool is_on_same_hardware(importer *self, const gb_reading *reading) {
-    char *key = gb_format("%s %s", reading->tool, reading->device.id);
+    char *device = gb_format("%s %s", reading->tool, reading->device.id);
     char *hardware = gb_format("%s %d", reading->device.name, reading->device.compute_units);
-    if (!json_object_get(self->hardware, key))
-        json_object_set_new(self->hardware, key, json_string_nocheck(hardware));
-    bool is_same = gb_fetched_is(self->hardware, key, hardware);
-    free(hardware);
-    free(key);
+    const char *earlier = g_hash_table_lookup(self->hardware, device);
+    bool is_same = !earlier || strcmp(earlier, hardware) == 0;
+    g_hash_table_insert(self->hardware, device, hardware);
     return is_same;
 }
 
@@ -121,17 +140,15 @@ static gb_status add_file(importer *self, const char *path) {
     if (gb_read_document(path, &document, &digest))
         return gb_failure();
     json_array_append_new(self->documents, document);
-    if (json_object_get(self->paths, digest.hex))
+    const char *same = g_hash_table_lookup(self->paths, digest.hex);
+    if (same)
         return gb_fail(GB_BAD_INPUT,
-                       "%s holds the same as %s, and one process must not count twice", path,
-                       gb_fetched_text(self->paths, digest.hex));
-    json_object_set_new(self->paths, digest.hex, json_string_nocheck(path));
+                       "%s holds the same as %s, and one process must not count twice", path, same);
+    g_hash_table_insert(self->paths, g_strdup(digest.hex), g_strdup(path));
     gb_list list = {.item_size = sizeof(gb_reading)};
     gb_status status = read_readings(path, document, &list);
     gb_reading *readings = list.items;
-    const char *program = list.count ? program_of(self, readings) : "";
-    int process = file_count(self, program);
-    json_object_set_new(self->files, program, json_integer(process + 1));
+    int process = next_process(self, list.count ? program_of(self, readings) : "");
     for (size_t i = 0; i < list.count; i++) {
         status = status ? status : add_reading(self, &readings[i], process);
         free(readings[i].name);
@@ -161,65 +178,82 @@ static gb_status store_benchmark(gb_store *store, int64_t run_id, int files, ben
     return gb_store_add_measurement(store, run_id, record);
 }
 
-static gb_status name_cases(importer *self, gb_store *store) {
-    benchmark *benchmarks = self->benchmarks.items;
-    json_t *owners = json_object();
-    for (size_t i = 0; i < self->benchmarks.count; i++)
-        gb_add_owner(owners, benchmarks[i].first.name, benchmarks[i].program);
-    gb_status status = gb_add_stored_owners(owners, store);
-    for (size_t i = 0; i < self->benchmarks.count; i++) {
-        char *plain = benchmarks[i].first.name;
-        benchmarks[i].first.name = gb_imported_case_name(owners, plain, benchmarks[i].program);
-        free(plain);
+static GHashTable *new_table(GDestroyNotify free_value) {
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_value);
+}
+
+/* A name that several programs have belongs to none, which "" says. */
+static void add_owner(GHashTable *owners, const char *name, const char *program) {
+    const char *owner = g_hash_table_lookup(owners, name);
+    if (*program)
+        g_hash_table_insert(owners, g_strdup(name),
+                            g_strdup(!owner || strcmp(owner, program) == 0 ? program : ""));
+}
+
+static gb_status add_stored_owners(GHashTable *owners, gb_store *store) {
+    json_auto_t *rows = NULL;
+    gb_status status = gb_store_fetch(store, GB_FETCH_IMPORTED, GB_NONE, &rows);
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        g_auto(GStrv) words = NULL;
+        if (g_shell_parse_argv(gb_fetched_text(row, "command"), NULL, &words, NULL))
+            add_owner(owners, gb_fetched_text(row, "name"), program_name(words[0]));
     }
-    json_decref(owners);
     return status;
 }
 
-static gb_status store_run(importer *self, gb_run_record *run, gb_store *store, int64_t *run_id) {
-    run->host = gb_fetched_text(json_object_get(json_array_get(self->documents, 0), "context"),
-                                "host_name");
-    benchmark *benchmarks = self->benchmarks.items;
-    for (size_t i = 0; i < self->benchmarks.count; i++)
-        run->processes = (int)gb_most(run->processes, file_count(self, benchmarks[i].program));
-    run->threads = GB_NONE;
-    if (name_cases(self, store) || gb_store_begin_run(store, run, run_id))
+/* Where several programs have one name, each case is called PROGRAM/NAME. Any other keeps its plain
+ * name, and so its history. */
+static gb_status name_cases(const GPtrArray *benchmarks, gb_store *store) {
+    g_autoptr(GHashTable) owners = new_table(g_free);
+    for (guint i = 0; i < benchmarks->len; i++) {
+        const benchmark *each = benchmarks->pdata[i];
+        add_owner(owners, each->first.name, each->program);
+    }
+    if (add_stored_owners(owners, store))
         return gb_failure();
-    for (size_t i = 0; i < self->benchmarks.count; i++)
-        if (store_benchmark(store, *run_id, file_count(self, benchmarks[i].program),
-                            &benchmarks[i]))
+    for (guint i = 0; i < benchmarks->len; i++) {
+        benchmark *each = benchmarks->pdata[i];
+        g_autofree char *plain = each->first.name;
+        g_autofree char *longer = gb_format("%s/%s", each->program, plain);
+        bool is_shared = g_strcmp0(g_hash_table_lookup(owners, plain), "") == 0 ||
+                         g_hash_table_contains(owners, longer);
+        each->first.name = g_strdup(*each->program && is_shared ? longer : plain);
+    }
+    return GB_OK;
+}
+
+static gb_status store_run(importer *self, gb_run_record *run, gb_store *store, int64_t *run_id) {
+    const json_t *context = json_object_get(json_array_get(self->documents, 0), "context");
+    run->host = gb_member_text(context, "host_name");
+    run->threads = GB_NONE;
+    for (guint i = 0; i < self->benchmarks->len; i++) {
+        const benchmark *each = self->benchmarks->pdata[i];
+        run->processes = MAX(run->processes, file_count(self, each->program));
+    }
+    if (name_cases(self->benchmarks, store) || gb_store_begin_run(store, run, run_id))
+        return gb_failure();
+    for (guint i = 0; i < self->benchmarks->len; i++) {
+        benchmark *each = self->benchmarks->pdata[i];
+        if (store_benchmark(store, *run_id, file_count(self, each->program), each))
             return gb_failure();
+    }
     return gb_store_end_run(store, *run_id, 0);
 }
 
 gb_status gb_import(const char *const *paths, bool is_one_program, gb_run_record run,
                     const char *database, gb_store **store, int64_t *run_id) {
-    importer self = {.is_one_program = is_one_program,
-                     .documents = json_array(),
-                     .files = json_object(),
-                     .hardware = json_object(),
-                     .paths = json_object(),
-                     .places = json_object(),
-                     .benchmarks = {.item_size = sizeof(benchmark)}};
-    gb_status status = GB_OK;
+    json_auto_t *documents = json_array();
+    g_autoptr(GPtrArray) benchmarks = g_ptr_array_new_with_free_func(free_benchmark);
+    g_autoptr(GHashTable) by_identity = new_table(NULL), file_counts = new_table(g_free),
+                          hardware = new_table(g_free), known_paths = new_table(g_free);
+    importer self = {is_one_program, documents, benchmarks, by_identity,
+                     file_counts,    hardware,  known_paths};
     *store = NULL;
-    for (int i = 0; paths[i] && !status; i++)
-        status = add_file(&self, paths[i]);
-    if (!status)
-        status = gb_store_open(database, GB_STORE_WRITE, store)
-                     ? gb_failure()
-                     : store_run(&self, &run, *store, run_id);
-    for (size_t i = 0; i < self.benchmarks.count; i++) {
-        benchmark *each = (benchmark *)self.benchmarks.items + i;
-        free(each->first.name);
-        free(each->first.command);
-        gb_free_imported(&each->record);
-    }
-    gb_list_free(&self.benchmarks);
-    json_decref(self.places);
-    json_decref(self.paths);
-    json_decref(self.files);
-    json_decref(self.hardware);
-    json_decref(self.documents);
-    return status;
+    for (; *paths; paths++)
+        if (add_file(&self, *paths))
+            return gb_failure();
+    if (gb_store_open(database, GB_STORE_WRITE, store))
+        return gb_failure();
+    return store_run(&self, &run, *store, run_id);
 }

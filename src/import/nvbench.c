@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <glib.h>
+
 #include "base/shell.h"
 #include "base/text.h"
 #include "import/document.h"
@@ -35,14 +37,10 @@ static const json_t *item_of(const json_t *summaries, const char *tag) {
 /* It writes numbers as strings, to keep their digits. */
 static double value_of(const json_t *summaries, const char *tag) {
     const json_t *item = item_of(summaries, tag);
-    const char *text = gb_fetched_text(item, "value");
+    const char *text = gb_member_text(item, "value");
     char *end = NULL;
     double value = strtod(text, &end);
-    return !*text ? gb_fetched_real(item, "value") : *end ? NAN : value;
-}
-
-static bool starts_with(const char *text, const char *start) {
-    return strncmp(text, start, strlen(start)) == 0;
+    return !*text ? gb_member_number(item, "value") : *end ? NAN : value;
 }
 
 static bool is_skipped(const json_t *state) {
@@ -54,8 +52,9 @@ static clock_kind clock_of(const json_t *state) {
     for (clock_kind clock = COLD; clock < CLOCKS; clock++)
         if (member_with(json_object_get(state, "summaries"), "tag", clocks[clock].tag))
             return clock;
-    return is_skipped(state) && !starts_with(gb_fetched_text(state, "name"), "Device=") ? CPU_ONLY
-                                                                                        : COLD;
+    return is_skipped(state) && !g_str_has_prefix(gb_member_text(state, "name"), "Device=")
+               ? CPU_ONLY
+               : COLD;
 }
 
 /* For a state on the host, nvbench writes whatever number it happens to hold as the device. */
@@ -64,26 +63,26 @@ static gb_device_info device_of(const json_t *document, const json_t *state) {
     const json_t *devices = json_object_get(document, "devices");
     for (size_t i = 0; i < json_array_size(devices) && clock_of(state) != CPU_ONLY; i++) {
         const json_t *gpu = json_array_get(devices, i);
-        if (gb_fetched_real(gpu, "id") != gb_fetched_real(state, "device"))
+        if (gb_member_number(gpu, "id") != gb_member_number(state, "device"))
             continue;
         device = (gb_device_info){.backend = "imported"};
-        device.compute_units = (int)fmin(fmax(gb_fetched_real(gpu, "number_of_sms"), 0), 1e6);
-        gb_append_text(device.id, sizeof device.id, "cuda:%.0f", gb_fetched_real(gpu, "id"));
-        gb_copy_text(device.name, sizeof device.name, gb_fetched_text(gpu, "name"));
+        device.compute_units = (int)fmin(fmax(gb_member_number(gpu, "number_of_sms"), 0), 1e6);
+        gb_append_text(device.id, sizeof device.id, "cuda:%.0f", gb_member_number(gpu, "id"));
+        gb_copy_text(device.name, sizeof device.name, gb_member_text(gpu, "name"));
     }
     const json_t *versions = json_object_get(json_object_get(document, "meta"), "version");
     gb_append_text(device.driver, sizeof device.driver, "nvbench %s",
-                   gb_fetched_text(json_object_get(versions, "nvbench"), "string"));
+                   gb_member_text(json_object_get(versions, "nvbench"), "string"));
     return device;
 }
 
 /* Without the device's number, which says nothing of the work. */
 static char *name_of(const json_t *benchmark, const json_t *state) {
-    const char *axes = gb_fetched_text(state, "name");
-    if (starts_with(axes, "Device="))
+    const char *axes = gb_member_text(state, "name");
+    if (g_str_has_prefix(axes, "Device="))
         axes += strcspn(axes, " ");
     axes += strspn(axes, " ");
-    return gb_format("%s%s%s", gb_fetched_text(benchmark, "name"), *axes ? "/" : "", axes);
+    return gb_format("%s%s%s", gb_member_text(benchmark, "name"), *axes ? "/" : "", axes);
 }
 
 /* A name rounds real values. Where that makes two alike, their full digits follow it. */
@@ -93,11 +92,11 @@ static void add_digits(char **name, const json_t *state) {
         const json_t *axis = json_array_get(axes, i);
         if (gb_has_word(axis, "type", "int64") || gb_has_word(axis, "type", "string"))
             continue;
-        char *longer = *gb_fetched_text(axis, "value")
-                           ? gb_format("%s (%s=%s)", *name, gb_fetched_text(axis, "name"),
-                                       gb_fetched_text(axis, "value"))
-                           : gb_format("%s (%s=%.17g)", *name, gb_fetched_text(axis, "name"),
-                                       gb_fetched_real(axis, "value"));
+        char *longer = *gb_member_text(axis, "value")
+                           ? gb_format("%s (%s=%s)", *name, gb_member_text(axis, "name"),
+                                       gb_member_text(axis, "value"))
+                           : gb_format("%s (%s=%.17g)", *name, gb_member_text(axis, "name"),
+                                       gb_member_number(axis, "value"));
         free(*name);
         *name = longer;
     }
@@ -106,17 +105,16 @@ static void add_digits(char **name, const json_t *state) {
 /* The names that states with different axis values share. */
 static json_t *find_shared_names(const json_t *benchmark) {
     const json_t *states = json_object_get(benchmark, "states");
-    json_t *firsts = json_object(), *shared = json_object();
+    json_auto_t *firsts = json_object();
+    json_t *shared = json_object();
     for (size_t i = 0; i < json_array_size(states); i++) {
         json_t *state = json_array_get(states, i);
-        char *name = name_of(benchmark, state);
+        g_autofree char *name = name_of(benchmark, state);
         if (!json_object_get(firsts, name))
             json_object_set(firsts, name, state);
-        else if (!gb_fetched_agree(state, json_object_get(firsts, name), "axis_values"))
+        else if (!gb_members_equal(state, json_object_get(firsts, name), "axis_values"))
             json_object_set(shared, name, json_true());
-        free(name);
     }
-    json_decref(firsts);
     return shared;
 }
 
@@ -124,7 +122,7 @@ static gb_result result_of(const json_t *state, bool is_timed) {
     if (!is_skipped(state))
         return is_timed ? GB_RESULT_OK : GB_RESULT_CRASHED;
     /* It catches a benchmark's exception, and calls that a skip. */
-    return starts_with(gb_fetched_text(state, "skip_reason"), "Unexpected error")
+    return g_str_has_prefix(gb_member_text(state, "skip_reason"), "Unexpected error")
                ? GB_RESULT_CRASHED
                : GB_RESULT_UNSUPPORTED;
 }
@@ -135,20 +133,20 @@ static gb_reading read_state(const json_t *document, const json_t *benchmark, co
     const char *program = json_string_value(json_array_get(arguments, 0));
     clock_kind clock = clock_of(state);
     double seconds = value_of(summaries, clocks[clock].tag);
-    return (gb_reading){.name = name_of(benchmark, state),
-                        .command = program ? GB_SHELL_WORDS(program, "--benchmark",
-                                                            gb_fetched_text(benchmark, "name"))
-                                           : NULL,
-                        .tool = "nvbench",
-                        .variant = clocks[clock].variant,
-                        .executable = program ? program : "",
-                        .device = device_of(document, state),
-                        .result = result_of(state, item_of(summaries, clocks[clock].tag)),
-                        .message = is_skipped(state) ? gb_fetched_text(state, "skip_reason")
-                                                     : "it has no mean time",
-                        .nanoseconds = seconds * 1e9,
-                        .bytes = value_of(summaries, clocks[clock].bytes) * seconds,
-                        .items = value_of(summaries, clocks[clock].items) * seconds};
+    return (gb_reading){
+        .name = name_of(benchmark, state),
+        .command = program
+                       ? GB_SHELL_WORDS(program, "--benchmark", gb_member_text(benchmark, "name"))
+                       : NULL,
+        .tool = "nvbench",
+        .variant = clocks[clock].variant,
+        .executable = program ? program : "",
+        .device = device_of(document, state),
+        .result = result_of(state, item_of(summaries, clocks[clock].tag)),
+        .message = is_skipped(state) ? gb_member_text(state, "skip_reason") : "it has no mean time",
+        .nanoseconds = seconds * 1e9,
+        .bytes = value_of(summaries, clocks[clock].bytes) * seconds,
+        .items = value_of(summaries, clocks[clock].items) * seconds};
 }
 
 /* States of one benchmark with equal axis values are repetitions. No others may share a name. */
@@ -157,7 +155,7 @@ static gb_status claim_name(json_t *owners, const char *name, json_t *benchmark,
         json_object_set_new(owners, name, json_pack("[OO]", benchmark, state));
     const json_t *owner = json_object_get(owners, name);
     if (json_array_get(owner, 0) == benchmark &&
-        gb_fetched_agree(json_array_get(owner, 1), state, "axis_values"))
+        gb_members_equal(json_array_get(owner, 1), state, "axis_values"))
         return GB_OK;
     return gb_fail(GB_BAD_INPUT, "two benchmarks are called %s; give each a name of its own", name);
 }
@@ -174,9 +172,9 @@ static gb_status read_benchmark(const json_t *document, json_t *benchmark, json_
         return gb_fail(
             GB_BAD_INPUT,
             "this is nvbench's layout from before 1.0; write it again with a newer nvbench");
-    if (!*gb_fetched_text(benchmark, "name"))
+    if (!*gb_member_text(benchmark, "name"))
         return gb_fail(GB_BAD_INPUT, "a benchmark has no name");
-    json_t *shared = find_shared_names(benchmark);
+    json_auto_t *shared = find_shared_names(benchmark);
     gb_status status = GB_OK;
     for (size_t i = 0; i < json_array_size(states) && !status; i++) {
         json_t *state = json_array_get(states, i);
@@ -189,16 +187,14 @@ static gb_status read_benchmark(const json_t *document, json_t *benchmark, json_
                                reading.name)
                      : claim_name(owners, reading.name, benchmark, state);
     }
-    json_decref(shared);
     return status;
 }
 
 gb_status gb_read_nvbench(const json_t *document, gb_list *readings) {
     const json_t *benchmarks = json_object_get(document, "benchmarks");
-    json_t *owners = json_object();
+    json_auto_t *owners = json_object();
     gb_status status = GB_OK;
     for (size_t i = 0; i < json_array_size(benchmarks) && !status; i++)
         status = read_benchmark(document, json_array_get(benchmarks, i), owners, readings);
-    json_decref(owners);
     return status;
 }

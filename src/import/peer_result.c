@@ -103,15 +103,15 @@ static gb_status read_fields(gb_peer_result *peer) {
     const json_t *document = peer->document;
     if (check_kinds(document))
         return gb_failure();
-    peer->name = gb_fetched_text(document, "case");
-    peer->input_digest = gb_fetched_text(document, "input_digest");
-    peer->variant = gb_fetched_text(document, "variant");
-    peer->library = gb_fetched_text(document, "library");
-    peer->device = gb_fetched_text(document, "device");
-    peer->host = gb_fetched_text(document, "host");
+    peer->name = gb_member_text(document, "case");
+    peer->input_digest = gb_member_text(document, "input_digest");
+    peer->variant = gb_member_text(document, "variant");
+    peer->library = gb_member_text(document, "library");
+    peer->device = gb_member_text(document, "device");
+    peer->host = gb_member_text(document, "host");
     peer->threads = json_number_value(json_object_get(document, "threads"));
     peer->metric = json_string_value(json_object_get(document, "metric"));
-    peer->tolerance = gb_fetched_real(document, "tolerance");
+    peer->tolerance = gb_member_number(document, "tolerance");
     peer->outputs = json_object_get(document, "outputs");
     size_t length = strlen(peer->variant);
     if (length == 0 || length >= GB_NAME_SIZE ||
