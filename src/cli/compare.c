@@ -1,9 +1,7 @@
 #include <limits.h>
-#include <stdlib.h>
 
+#include "cli/gate_options.h"
 #include "cli/run_options.h"
-#include "cli/stored_retry.h"
-#include "cli/verdicts.h"
 #include "gate/nodes.h"
 
 static const struct poptOption options[] = {
@@ -16,52 +14,29 @@ static const struct poptOption options[] = {
     POPT_TABLEEND,
 };
 
-/* Measuring both on this host would say nothing about the nodes that they came from. */
-static gb_status advise(void *invocation, gb_decision *decision) {
-    json_t *const *measured = decision->comparison->measured;
-    if (gb_fetched_agree(json_array_get(measured[GB_BASELINE], 0),
-                         json_array_get(measured[GB_CANDIDATE], 0), "host"))
-        return gb_advise_stored_retry(invocation, decision);
-    gb_remark(decision, "Run each on its own node again, with --processes %zu.",
-              decision->processes);
-    return GB_OK;
-}
-
-static gb_status compare_many(gb_invocation *invocation) {
-    gb_judge judge;
-    gb_status status = gb_judge_open(invocation, &judge);
-    if (!status && judge.writes_files)
-        status = gb_fail(GB_BAD_INPUT, "--markdown and --junit go with two runs");
-    if (!status && invocation->format_name)
-        status = gb_parse_format(invocation->format_name, &invocation->format);
-    gb_stored_run *runs = gb_new(invocation->argument_count, sizeof *runs);
-    for (int i = 0; i < invocation->argument_count && !status; i++)
-        status = gb_store_open_run(invocation->database, invocation->arguments[i], &runs[i].store,
-                                   &runs[i].id);
-    judge.rules.filters = gb_typed_filters();
-    gb_node_request request = {
-        runs, invocation->argument_count, judge.rules, &judge.expectations, advise, invocation};
-    if (!status)
-        status = gb_check_filters_on_runs(&judge.rules.filters, runs, request.count);
-    if (!status)
-        status = gb_compare_nodes(&request, invocation->format, stdout, &invocation->exit_status);
-    for (int i = 0; i < invocation->argument_count; i++)
-        gb_store_close(runs[i].store);
-    free(runs);
-    gb_judge_close(&judge);
-    return status;
-}
-
 static gb_status compare_runs(gb_invocation *invocation) {
     if (invocation->argument_count < 2)
         return gb_fail(GB_BAD_INPUT, "compare needs two runs; \"gpubench runs\" lists them");
-    if (invocation->argument_count > 2)
-        return compare_many(invocation);
-    return gb_judge_stored(invocation, invocation->arguments[0], invocation->arguments[1]);
+    gb_gate_request request;
+    if (gb_read_gate_options(invocation, &request))
+        return gb_failure();
+    g_autofree char *typed = gb_typed_gate_options(invocation, NULL);
+    request.options = typed;
+    if (invocation->argument_count == 2) {
+        request.baseline = invocation->arguments[0];
+        request.candidate = invocation->arguments[1];
+        return gb_gate(&request, NULL, &invocation->exit_status);
+    }
+    if (request.markdown_path || request.junit_path)
+        return gb_fail(GB_BAD_INPUT, "--markdown and --junit go with two runs");
+    if (invocation->format_name && gb_parse_format(invocation->format_name, &invocation->format))
+        return gb_failure();
+    return gb_compare_nodes(&request, invocation->arguments, invocation->argument_count,
+                            invocation->format, &invocation->exit_status);
 }
 
 static gb_status compare(gb_invocation *invocation) {
-    return gb_judge_end(invocation, compare_runs(invocation));
+    return gb_end_gate_command(invocation, compare_runs(invocation));
 }
 
 const gb_command gb_compare_command = {

@@ -1,7 +1,7 @@
 #include <limits.h>
 
 #include "cli/command.h"
-#include "cluster/merge.h"
+#include "run/merge.h"
 
 static gb_status merge(gb_invocation *invocation) {
     if (invocation->argument_count == 0)

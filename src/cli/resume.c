@@ -9,9 +9,9 @@
 #include "base/shell.h"
 #include "base/text.h"
 #include "cli/run_options.h"
-#include "cli/stored_program.h"
 #include "report/results.h"
 #include "run/resume.h"
+#include "run/stored_program.h"
 
 /* Leaves the id alone if there is none. */
 static gb_status find_newest_unfinished(gb_store *store, int64_t *id) {

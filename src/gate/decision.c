@@ -1,12 +1,83 @@
 #include "gate/decision.h"
 
+#include <ctype.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
-#include "base/numbers.h"
+#include "base/files.h"
 #include "base/text.h"
-#include "gate/expect.h"
+
+enum { LARGEST_FILE = 1 << 20 };
+
+typedef struct {
+    const char *glob; /* the end of the line */
+    bool excuses[GB_OUTCOME_COUNT];
+    char line[];
+} expectation;
+
+/* Drops a comment, and leaves single spaces between words. */
+static void tidy(char *line) {
+    char *end = line;
+    for (const char *at = line; *at; at++) {
+        bool follows_space = end == line || end[-1] == ' ';
+        if (*at == '#' && follows_space)
+            break;
+        if (!isspace((unsigned char)*at))
+            *end++ = *at;
+        else if (!follows_space)
+            *end++ = ' ';
+    }
+    end[end > line && end[-1] == ' ' ? -1 : 0] = '\0';
+}
+
+static expectation *new_expectation(const char *line) {
+    size_t size = strlen(line) + 1;
+    expectation *self = gb_new(1, sizeof *self + size);
+    self->glob = memcpy(self->line, line, size);
+    for (gb_outcome outcome = GB_SAME; outcome < GB_OUTCOME_COUNT; outcome++) {
+        g_autofree char *prefix = gb_format("%s: ", gb_outcome_name(outcome));
+        self->excuses[outcome] = g_str_has_prefix(line, prefix);
+        if (self->excuses[outcome])
+            self->glob += strlen(prefix);
+    }
+    for (gb_outcome outcome = GB_SAME; outcome < GB_OUTCOME_COUNT; outcome++)
+        self->excuses[outcome] |= self->glob == self->line;
+    return self;
+}
+
+gb_status gb_read_expectations(const char *path, GPtrArray **expectations) {
+    *expectations = g_ptr_array_new_with_free_func(free);
+    g_autofree char *text = NULL;
+    size_t size = 0;
+    if (!path)
+        return GB_OK;
+    if (gb_read_file(path, LARGEST_FILE, &text, &size))
+        return gb_failure();
+    if (strlen(text) < size)
+        return gb_fail(GB_BAD_INPUT, "%s is not UTF-8 text", path);
+    for (char *rest = text + (g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0); rest;) {
+        char *line = strsep(&rest, "\r\n");
+        tidy(line);
+        if (*line)
+            g_ptr_array_add(*expectations, new_expectation(line));
+    }
+    return GB_OK;
+}
+
+static bool is_about(const expectation *self, const json_t *row) {
+    const char *parts[] = {gb_fetched_text(row, "name"), gb_fetched_text(row, "variant"),
+                           gb_fetched_text(row, "device")};
+    g_autoptr(GString) words = g_string_new("");
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+        g_string_append_printf(words, "%s%s", i ? " " : "", parts[i]);
+        if (strcmp(self->glob, words->str) == 0 || fnmatch(self->glob, words->str, 0) == 0)
+            return true;
+    }
+    return false;
+}
 
 const char *gb_standing_name(gb_standing standing) {
     static const char *const names[] = {[GB_PASSED] = "passed",
@@ -26,12 +97,12 @@ static const gb_outcome worst_first[] = {GB_WRONG,        GB_SLOWER, GB_MISSING,
 void gb_remark(gb_decision *self, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    *(char **)gb_list_add(&self->remarks, NULL) = gb_vformat(format, arguments);
+    g_ptr_array_add(self->remarks, gb_vformat(format, arguments));
     va_end(arguments);
 }
 
 static void worsen(gb_decision *self, gb_standing standing) {
-    self->standing = standing > self->standing ? standing : self->standing;
+    self->standing = MAX(self->standing, standing);
 }
 
 static gb_standing standing_of(const gb_pair *pair, bool has_common_cases) {
@@ -51,21 +122,20 @@ static gb_standing standing_of(const gb_pair *pair, bool has_common_cases) {
 }
 
 /* A case that is known to be slower need not be proved so each time. */
-static bool is_excused(const gb_pair *pair, const char *pattern) {
-    return gb_excuses(pattern, pair->ratio.outcome) ||
-           (pair->ratio.outcome == GB_INCONCLUSIVE && pair->is_timed &&
-            gb_excuses(pattern, GB_SLOWER));
+static bool is_excused(const gb_pair *pair, const expectation *known) {
+    return known->excuses[pair->ratio.outcome] ||
+           (pair->ratio.outcome == GB_INCONCLUSIVE && pair->is_timed && known->excuses[GB_SLOWER]);
 }
 
 /* An inconclusive case may still have its known failure, and a compile time is not the case. */
-static void apply_expectation(gb_decision *self, const char *pattern) {
+static void apply_expectation(gb_decision *self, const expectation *known) {
     bool is_used = false;
     for (gb_finding *finding = self->findings; finding < self->findings + self->count; finding++) {
-        if (!gb_is_expected_by(pattern, gb_pair_row(finding->pair)))
+        if (!is_about(known, gb_pair_row(finding->pair)))
             continue;
         is_used = true;
         bool passes = standing_of(finding->pair, true) == GB_PASSED;
-        if (!passes && !is_excused(finding->pair, pattern))
+        if (!passes && !is_excused(finding->pair, known))
             continue;
         finding->is_expected = !passes;
         finding->passes_unexpectedly = passes && !finding->pair->is_compiling &&
@@ -73,7 +143,7 @@ static void apply_expectation(gb_decision *self, const char *pattern) {
         finding->standing = GB_PASSED;
     }
     if (!is_used)
-        gb_remark(self, "The expected failure \"%s\" matches no case.", pattern);
+        gb_remark(self, "The expected failure \"%s\" matches no case.", known->line);
 }
 
 static void remark_on_sensitivity(gb_decision *self) {
@@ -176,8 +246,8 @@ static size_t processes_for(const gb_pair *pair) {
     if (!pair->is_timed)
         return GB_GATE_PROCESSES;
     gb_times old = gb_pair_times(pair, GB_BASELINE), new = gb_pair_times(pair, GB_CANDIDATE);
-    int64_t fewer = gb_least((int64_t)old.count, (int64_t) new.count);
-    return gb_processes_to_decide(old, new, pair->rules, gb_most(2 * fewer, GB_GATE_PROCESSES));
+    size_t fewer = MIN(old.count, new.count);
+    return gb_processes_to_decide(old, new, pair->rules, MAX(2 * fewer, GB_GATE_PROCESSES));
 }
 
 static void remark_on_promise(gb_decision *self) {
@@ -193,7 +263,8 @@ static void remark_on_promise(gb_decision *self) {
             continue;
         unbounded += pair->is_timed;
         untimed += !pair->is_timed;
-        self->processes = gb_most((int64_t)self->processes, (int64_t)processes_for(pair));
+        size_t needed = processes_for(pair);
+        self->processes = MAX(self->processes, needed);
     }
     if (untimed)
         gb_remark(self, "Cases without times, which cannot pass: %zu.", untimed);
@@ -235,11 +306,11 @@ static void summarise(gb_decision *self) {
         gb_remark(self, "Imported results, whose answers are unchecked: %zu.", unchecked);
 }
 
-gb_decision gb_decide(const gb_comparison *comparison, const gb_list *patterns) {
+gb_decision gb_decide(const gb_comparison *comparison, const GPtrArray *expectations) {
     const gb_pair *pairs = comparison->pairs.items;
     gb_decision self = {.comparison = comparison,
                         .findings = gb_new(comparison->pairs.count, sizeof *self.findings),
-                        .remarks = {.item_size = sizeof(char *)},
+                        .remarks = g_ptr_array_new_with_free_func(free),
                         .detectable = NAN};
     bool has_common_cases = false;
     for (size_t i = 0; i < comparison->pairs.count; i++)
@@ -249,8 +320,8 @@ gb_decision gb_decide(const gb_comparison *comparison, const gb_list *patterns) 
             if (pairs[i].ratio.outcome == worst_first[rank])
                 self.findings[self.count++] = (gb_finding){
                     .pair = &pairs[i], .standing = standing_of(&pairs[i], has_common_cases)};
-    for (size_t i = 0; i < patterns->count; i++)
-        apply_expectation(&self, ((char **)patterns->items)[i]);
+    for (size_t i = 0; i < expectations->len; i++)
+        apply_expectation(&self, expectations->pdata[i]);
     remark_on_pairs(&self);
     remark_on_runs(&self, has_common_cases);
     remark_on_history(&self);
@@ -264,8 +335,9 @@ gb_decision gb_decide(const gb_comparison *comparison, const gb_list *patterns) 
 }
 
 gb_decision gb_decide_nothing(const char *reason) {
-    gb_decision self = {
-        .remarks = {.item_size = sizeof(char *)}, .standing = GB_INCOMPLETE, .detectable = NAN};
+    gb_decision self = {.remarks = g_ptr_array_new_with_free_func(free),
+                        .standing = GB_INCOMPLETE,
+                        .detectable = NAN};
     gb_remark(&self, "%s", reason);
     summarise(&self);
     return self;
@@ -276,5 +348,5 @@ void gb_decision_free(gb_decision *decision) {
         free(decision->findings[i].command);
     free(decision->findings);
     free(decision->command);
-    gb_free_texts(&decision->remarks);
+    g_ptr_array_unref(decision->remarks);
 }

@@ -2,6 +2,8 @@
 #ifndef GB_GATE_DECISION_H
 #define GB_GATE_DECISION_H
 
+#include <glib.h>
+
 #include "compare/comparison.h"
 
 /* In rising order of weight. */
@@ -27,7 +29,7 @@ typedef struct {
     const gb_comparison *comparison;
     gb_finding *findings; /* one for each pair, the worst first */
     size_t count;
-    gb_list remarks; /* char *: sentences about the whole */
+    GPtrArray *remarks; /* sentences about the whole */
     gb_standing standing;
     size_t processes;  /* a side, for stored runs to decide the undecided findings; 0 if there are
                           none */
@@ -36,8 +38,12 @@ typedef struct {
     char summary[256]; /* "failed: 1 slower, 3 same" */
 } gb_decision;
 
-/* The patterns, char *, are those of known failures. */
-gb_decision gb_decide(const gb_comparison *comparison, const gb_list *patterns);
+/* The known failures in a file, which may be NULL. A line is a glob for "CASE", "CASE VARIANT" or
+ * "CASE VARIANT DEVICE". It excuses any failure, unless it starts with one verdict and a colon.
+ * Release them after a failure too. */
+gb_status gb_read_expectations(const char *path, GPtrArray **expectations);
+
+gb_decision gb_decide(const gb_comparison *comparison, const GPtrArray *expectations);
 
 /* For a gate that ended before it had a comparison. */
 gb_decision gb_decide_nothing(const char *reason);

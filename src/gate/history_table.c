@@ -7,7 +7,7 @@
 #include "base/numbers.h"
 #include "compare/explain.h"
 #include "compare/history.h"
-#include "gate/findings.h"
+#include "gate/print.h"
 #include "report/stored.h"
 
 static const gb_column run_columns[] = {

@@ -105,8 +105,8 @@ static gb_status measure_open_pairs(gate *self) {
         if (!needs_process(self, pair))
             continue;
         progress_of(self, pair)->started++;
-        for (size_t turn = 2 * self->round; turn < 2 * self->round + GB_SIDES && !status; turn++) {
-            int side = gb_side_at(turn);
+        for (size_t place = 0; place < GB_SIDES && !status; place++) {
+            int side = gb_side_at(2 * self->round + place);
             status = measure_once(&self->sides[side], pair->rows[side], &done[side]);
         }
     }
@@ -146,8 +146,8 @@ static void conclude(gate *self) {
     }
 }
 
-gb_status gb_gate_live(gb_side sides[GB_SIDES], const gb_comparison_rules *rules,
-                       gb_live_limits limits, gb_comparison *comparison) {
+gb_status gb_compare_live(gb_side sides[GB_SIDES], const gb_comparison_rules *rules,
+                          gb_live_limits limits, gb_comparison *comparison) {
     *comparison = (gb_comparison){0};
     gate self = {sides,
                  limits,

@@ -1,4 +1,4 @@
-/* A gate that measures both sides itself, in turns. */
+/* A comparison that measures both sides itself, alternately. */
 #ifndef GB_GATE_LIVE_H
 #define GB_GATE_LIVE_H
 
@@ -13,7 +13,7 @@ typedef struct {
 } gb_live_limits;
 
 /* Leaves the sides' pools open, and finished unless it fails. Free the comparison either way. */
-gb_status gb_gate_live(gb_side sides[GB_SIDES], const gb_comparison_rules *rules,
-                       gb_live_limits limits, gb_comparison *comparison);
+gb_status gb_compare_live(gb_side sides[GB_SIDES], const gb_comparison_rules *rules,
+                          gb_live_limits limits, gb_comparison *comparison);
 
 #endif

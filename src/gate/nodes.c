@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/digest.h"
-#include "gate/findings.h"
+#include "gate/retry.h"
 
 enum { MOST_LINES = 5 };
 
@@ -23,6 +23,15 @@ static const gb_column columns[] = {
     {.key = "command"},
     {0},
 };
+
+typedef struct {
+    const gb_gate_request *request;
+    gb_stored_run *runs;
+    size_t count, ordinary;
+    GPtrArray *expectations;
+    gb_table table;
+    gb_standing worst;
+} nodes;
 
 typedef struct {
     size_t index;
@@ -58,20 +67,19 @@ static int commonest_then_fastest(const void *first, const void *second) {
 
 /* Of the runs with the most results that are ok, and then the commonest answers, the one whose
  * speed is in the middle. */
-static gb_status find_ordinary(const gb_node_request *request, size_t *ordinary) {
-    profile *profiles = gb_new(request->count, sizeof *profiles);
-    gb_status status = GB_OK;
-    for (size_t i = 0; i < request->count && !status; i++) {
+static gb_status find_ordinary(nodes *self) {
+    g_autofree profile *profiles = gb_new(self->count, sizeof *profiles);
+    for (size_t i = 0; i < self->count; i++) {
         profiles[i].index = i;
-        status = read_profile(request->runs[i], &request->rules.filters, &profiles[i]);
+        if (read_profile(self->runs[i], &self->request->rules.filters, &profiles[i]))
+            return gb_failure();
     }
-    for (size_t i = 0; i < request->count; i++)
-        for (size_t j = 0; j < request->count; j++)
+    for (size_t i = 0; i < self->count; i++)
+        for (size_t j = 0; j < self->count; j++)
             profiles[i].like_minded += gb_digest_equal(profiles[i].answers, profiles[j].answers);
-    qsort(profiles, request->count, sizeof *profiles, commonest_then_fastest);
-    *ordinary = profiles[(profiles[0].like_minded - 1) / 2].index;
-    free(profiles);
-    return status;
+    qsort(profiles, self->count, sizeof *profiles, commonest_then_fastest);
+    self->ordinary = profiles[(profiles[0].like_minded - 1) / 2].index;
+    return GB_OK;
 }
 
 static bool has_other_bits(const gb_pair *pair) {
@@ -90,13 +98,12 @@ typedef struct {
 
 static void note_finding(tally *self, const gb_finding *finding) {
     const gb_pair *pair = finding->pair;
-    char *label = gb_finding_label(finding);
+    g_autofree char *label = gb_finding_label(finding);
     gb_append_text(self->notes, sizeof self->notes, "%s%s, %s on %s: %s %s",
                    *self->notes ? "\n" : "", gb_fetched_text(gb_pair_row(pair), "name"), label,
                    gb_fetched_text(gb_pair_row(pair), "device"),
                    has_other_bits(pair) ? "other bits" : gb_outcome_name(pair->ratio.outcome),
                    gb_percent_text(pair->ratio.ratio).text);
-    free(label);
 }
 
 static void count_findings(const gb_decision *decision, tally *self) {
@@ -121,20 +128,19 @@ static void count_findings(const gb_decision *decision, tally *self) {
 
 /* The remarks say why a run does not pass where no case does, and what would decide. */
 static void note_remarks(const gb_decision *decision, tally *self) {
-    for (size_t i = 0; i < decision->remarks.count; i++)
+    for (size_t i = 0; i < decision->remarks->len; i++)
         gb_append_text(self->notes, sizeof self->notes, "%s%s", *self->notes ? "\n" : "",
-                       ((char **)decision->remarks.items)[i]);
+                       (char *)decision->remarks->pdata[i]);
     if (decision->command)
         gb_append_text(self->notes, sizeof self->notes, "\nTo decide: %s", decision->command);
 }
 
-static void add_row(gb_table *table, const json_t *run, const gb_decision *decision,
-                    bool is_ordinary, gb_standing *worst) {
+static void add_row(nodes *self, const json_t *run, const gb_decision *decision, bool is_ordinary) {
     tally found = {0};
     count_findings(decision, &found);
     bool is_yardstick = is_ordinary && decision->standing <= GB_UNDECIDED;
     gb_standing own = found.differing ? GB_REFUSED : is_yardstick ? GB_PASSED : decision->standing;
-    *worst = own > *worst ? own : *worst;
+    self->worst = MAX(self->worst, own);
     if (own == GB_UNDECIDED || own == GB_INCOMPLETE)
         note_remarks(decision, &found);
     gb_short_text time = gb_percent_text(found.ratio);
@@ -157,43 +163,69 @@ static void add_row(gb_table *table, const json_t *run, const gb_decision *decis
     };
     _Static_assert(sizeof cells / sizeof *cells + 1 == sizeof columns / sizeof *columns,
                    "a cell for each column");
-    gb_table_add_row(table, cells);
+    gb_table_add_row(&self->table, cells);
 }
 
-static gb_status add_run(const gb_node_request *request, size_t ordinary, size_t index,
-                         gb_table *table, gb_standing *worst) {
-    const gb_stored_run runs[] = {request->runs[ordinary], request->runs[index]};
-    gb_comparison_rules rules = request->rules;
-    rules.other_comparisons = request->count - 2;
+/* Measuring both on this host would say nothing about the nodes that they came from. */
+static gb_status advise(const nodes *self, gb_decision *decision) {
+    json_t *const *measured = decision->comparison->measured;
+    if (gb_fetched_agree(json_array_get(measured[GB_BASELINE], 0),
+                         json_array_get(measured[GB_CANDIDATE], 0), "host"))
+        return gb_advise_stored_retry(self->request, decision);
+    gb_remark(decision, "Run each on its own node again, with --processes %zu.",
+              decision->processes);
+    return GB_OK;
+}
+
+static gb_status add_run(nodes *self, size_t index) {
+    const gb_stored_run runs[] = {self->runs[self->ordinary], self->runs[index]};
+    gb_comparison_rules rules = self->request->rules;
+    rules.other_comparisons = self->count - 2;
     gb_comparison comparison;
-    json_t *rows = NULL;
+    json_auto_t *rows = NULL;
     gb_status status = gb_compare(runs, &rules, &comparison);
     if (!status)
         status =
             gb_store_fetch(runs[GB_CANDIDATE].store, GB_FETCH_RUN, runs[GB_CANDIDATE].id, &rows);
     if (!status) {
-        gb_decision decision = gb_decide(&comparison, request->expectations);
-        if (decision.processes && index != ordinary)
-            status = request->advise(request->context, &decision);
-        add_row(table, json_array_get(rows, 0), &decision, index == ordinary, worst);
+        gb_decision decision = gb_decide(&comparison, self->expectations);
+        if (decision.processes && index != self->ordinary)
+            status = advise(self, &decision);
+        add_row(self, json_array_get(rows, 0), &decision, index == self->ordinary);
         gb_decision_free(&decision);
     }
-    json_decref(rows);
     gb_comparison_free(&comparison);
     return status;
 }
 
-gb_status gb_compare_nodes(const gb_node_request *request, gb_table_format format, FILE *out,
-                           int *exit_status) {
-    size_t ordinary = 0;
-    gb_status status = find_ordinary(request, &ordinary);
-    gb_table table = gb_table_new("results", columns);
-    gb_standing worst = GB_PASSED;
-    for (size_t i = 0; i < request->count && !status; i++)
-        status = add_run(request, ordinary, i, &table, &worst);
-    *exit_status = gb_standing_exit_status(worst);
+static gb_status fill_table(nodes *self, const char *const *names) {
+    const gb_gate_request *request = self->request;
+    for (size_t i = 0; i < self->count; i++)
+        if (gb_store_open_run(request->database, names[i], &self->runs[i].store, &self->runs[i].id))
+            return gb_failure();
+    if (gb_check_filters_on_runs(&request->rules.filters, self->runs, self->count) ||
+        find_ordinary(self))
+        return gb_failure();
+    for (size_t i = 0; i < self->count; i++)
+        if (add_run(self, i))
+            return gb_failure();
+    return GB_OK;
+}
+
+gb_status gb_compare_nodes(const gb_gate_request *request, const char *const *names, size_t count,
+                           gb_table_format format, int *exit_status) {
+    g_autoptr(GPtrArray) expectations = NULL;
+    if (gb_read_expectations(request->expect_path, &expectations))
+        return gb_failure();
+    g_autofree gb_stored_run *runs = gb_new(count, sizeof *runs);
+    nodes self = {request, runs, count, .expectations = expectations,
+                  .table = gb_table_new("results", columns)};
+    gb_status status = fill_table(&self, names);
+    *exit_status = gb_standing_exit_status(self.worst);
     if (!status)
-        gb_table_print(&table, format, out);
-    gb_table_free(&table);
+        gb_table_print(&self.table, format, stdout);
+    gb_table_free(&self.table);
+    for (size_t i = 0; i < count; i++)
+        gb_store_close(runs[i].store);
     return status;
 }

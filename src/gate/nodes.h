@@ -3,19 +3,11 @@
 #define GB_GATE_NODES_H
 
 #include "format/table.h"
-#include "gate/decision.h"
+#include "gate/gate.h"
 
-typedef struct {
-    const gb_stored_run *runs;
-    size_t count;
-    gb_comparison_rules rules;
-    const gb_list *expectations;
-    gb_status (*advise)(void *context, gb_decision *decision); /* may set the deciding command */
-    void *context;
-} gb_node_request;
-
-/* Prints a row for each run. Bits that differ from the ordinary run's make the exit status 1. */
-gb_status gb_compare_nodes(const gb_node_request *request, gb_table_format format, FILE *out,
-                           int *exit_status);
+/* Prints a row for each named run. Bits that differ from the ordinary run's make the exit status 1.
+ */
+gb_status gb_compare_nodes(const gb_gate_request *request, const char *const *names, size_t count,
+                           gb_table_format format, int *exit_status);
 
 #endif

@@ -1,19 +1,240 @@
 #include "gate/print.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/files.h"
 #include "format/escape.h"
-#include "gate/findings.h"
+#include "format/table.h"
+#include "report/stored.h"
 
-static const char *remark_at(const gb_decision *decision, size_t index) {
-    return ((char **)decision->remarks.items)[index];
+static const gb_column columns[] = {
+    {.key = "case", .heading = "case", .place = GB_ABOVE_ROWS},
+    {.heading = "variant"},
+    {.key = "device", .heading = "device"},
+    {.heading = "verdict"},
+    {.heading = "baseline", .hides_if_empty = true},
+    {.heading = "candidate", .hides_if_empty = true},
+    {.heading = "change", .hides_if_empty = true},
+    {.heading = "interval", .hides_if_empty = true},
+    {.heading = "threshold", .hides_if_empty = true},
+    {.heading = "processes", .hides_if_empty = true},
+    {.key = "notes", .heading = "notes", .place = GB_BELOW_ROW, .hides_if_empty = true},
+    {.key = "algorithm"},
+    {.key = "variant"},
+    {.key = "settings"},
+    {.key = "promise"},
+    {.key = "quantity"},
+    {.key = "verdict"},
+    {.key = "ratio"},
+    {.key = "ratio_low"},
+    {.key = "ratio_high"},
+    {.key = "detectable_ratio"},
+    {.key = "threshold_percent"},
+    {.key = "baseline_variant"},
+    {.key = "baseline_status"},
+    {.key = "candidate_status"},
+    {.key = "baseline_ns"},
+    {.key = "candidate_ns"},
+    {.key = "baseline_processes"},
+    {.key = "candidate_processes"},
+    {.key = "fails"},
+    {.key = "expected"},
+    {.key = "unexpected_pass"},
+    {.key = "command"},
+    {.key = "pass_below_percent"},
+    {0},
+};
+
+gb_short_text gb_percent_text(double ratio) {
+    gb_short_text change = {""};
+    if (ratio > 20)
+        gb_copy_text(change.text, sizeof change.text, "over 20x");
+    else if (!isnan(ratio))
+        gb_append_text(change.text, sizeof change.text, "%+.*f%%", fabs(ratio - 1) < 0.0995 ? 2 : 1,
+                       fabs(ratio - 1) < 5e-5 ? 0 : 100 * (ratio - 1));
+    return change;
+}
+
+static gb_short_text time_text(double nanoseconds) {
+    return isnan(nanoseconds) ? (gb_short_text){""} : gb_duration_text(nanoseconds);
+}
+
+char *gb_finding_label(const gb_finding *finding) {
+    const json_t *row = gb_pair_row(finding->pair), *baseline = finding->pair->rows[GB_BASELINE];
+    bool is_held = baseline && !gb_fetched_agree(row, baseline, "variant");
+    g_autofree char *own = gb_measured_label(row);
+    g_autofree char *other = is_held ? gb_measured_label(baseline) : g_strdup("");
+    return gb_format("%s%s%s%s", own, is_held ? " against " : "", other,
+                     finding->pair->is_compiling ? ", compiling" : "");
+}
+
+static char *verdict_of(const gb_finding *finding) {
+    const gb_pair *pair = finding->pair;
+    const char *name = gb_outcome_name(pair->ratio.outcome);
+    bool is_undecided = finding->standing == GB_UNDECIDED;
+    if (finding->is_expected || finding->passes_unexpectedly)
+        return gb_format("%s, %s", name, finding->is_expected ? "as expected" : "unexpected pass");
+    if (pair->ratio.outcome == GB_INCONCLUSIVE && pair->is_timed)
+        return gb_format("%s, %s %g%%", name, is_undecided ? "may be over" : "under",
+                         100 * pair->rules.pass_below);
+    return gb_format("%s%s", name, is_undecided ? ", not timed" : "");
+}
+
+static char *details_of(const gb_finding *finding) {
+    const gb_pair *pair = finding->pair;
+    gb_ratio ratio = pair->ratio;
+    char text[sizeof pair->notes + 256] = "";
+    if (!isnan(ratio.low))
+        gb_append_text(text, sizeof text, "%s, within %s to %s\n",
+                       gb_percent_text(ratio.ratio).text, gb_percent_text(ratio.low).text,
+                       gb_percent_text(ratio.high).text);
+    gb_append_text(text, sizeof text, "%s%s", pair->notes, *pair->notes ? "\n" : "");
+    return gb_format("%s%s", text, finding->command ? finding->command : "");
+}
+
+static gb_cell column_cell(const json_t *row, const char *column) {
+    return gb_text_cell(gb_fetched_text(row, column));
+}
+
+static gb_cell percent_cell(double share) {
+    return gb_real_cell(round(1e8 * share) / 1e6, 0);
+}
+
+static void add_finding(gb_table *table, const gb_finding *finding) {
+    const gb_pair *pair = finding->pair;
+    const json_t *row = gb_pair_row(pair);
+    gb_ratio ratio = pair->ratio;
+    gb_times old = gb_pair_times(pair, GB_BASELINE), new = gb_pair_times(pair, GB_CANDIDATE);
+    g_autofree char *label = gb_finding_label(finding);
+    g_autofree char *verdict = verdict_of(finding);
+    char interval[80] = "", threshold[32] = "", processes[64] = "";
+    if (!isnan(ratio.low))
+        gb_append_text(interval, sizeof interval, "%s to %s", gb_percent_text(ratio.low).text,
+                       gb_percent_text(ratio.high).text);
+    if (pair->is_timed) {
+        gb_append_text(threshold, sizeof threshold, "%g%%", 100 * pair->rules.threshold);
+        gb_append_text(processes, sizeof processes, "%zu, %zu", old.count, new.count);
+    }
+    gb_short_text before = time_text(gb_geometric_mean(old)),
+                  after = time_text(gb_geometric_mean(new));
+    gb_short_text change = gb_percent_text(ratio.ratio);
+    const gb_cell cells[] = {
+        column_cell(row, "name"),
+        gb_text_cell(label),
+        column_cell(row, "device"),
+        gb_text_cell(verdict),
+        gb_text_cell(before.text),
+        gb_text_cell(after.text),
+        gb_text_cell(change.text),
+        gb_text_cell(interval),
+        gb_text_cell(threshold),
+        gb_text_cell(processes),
+        gb_text_cell(pair->notes),
+        column_cell(row, "algorithm"),
+        column_cell(row, "variant"),
+        gb_json_cell(gb_fetched_text(row, "settings")),
+        column_cell(row, "promise"),
+        gb_text_cell(pair->is_compiling ? "compile" : "run"),
+        gb_text_cell(gb_outcome_name(ratio.outcome)),
+        gb_real_cell(ratio.ratio, 0),
+        gb_real_cell(ratio.low, 0),
+        gb_real_cell(ratio.high, 0),
+        gb_real_cell(ratio.detectable, 0),
+        percent_cell(pair->rules.threshold),
+        column_cell(pair->rows[GB_BASELINE], "variant"),
+        column_cell(pair->rows[GB_BASELINE], "status"),
+        column_cell(pair->rows[GB_CANDIDATE], "status"),
+        gb_real_cell(gb_geometric_mean(old), 0),
+        gb_real_cell(gb_geometric_mean(new), 0),
+        gb_integer_cell((int64_t)old.count),
+        gb_integer_cell((int64_t) new.count),
+        gb_boolean_cell(finding->standing != GB_PASSED),
+        gb_boolean_cell(finding->is_expected),
+        gb_boolean_cell(finding->passes_unexpectedly),
+        gb_text_cell(finding->command),
+        percent_cell(pair->rules.pass_below),
+    };
+    _Static_assert(sizeof cells / sizeof *cells + 1 == sizeof columns / sizeof *columns,
+                   "a cell for each column");
+    gb_table_add_row(table, cells);
+}
+
+static gb_table table_of(const gb_finding *findings, size_t count) {
+    gb_table table = gb_table_new("results", columns);
+    for (size_t i = 0; i < count; i++)
+        add_finding(&table, &findings[i]);
+    return table;
+}
+
+/* The element that says why a test did not pass, or NULL. */
+static const char *element_for(gb_standing standing, bool is_expected) {
+    if (standing != GB_PASSED)
+        return standing == GB_REFUSED ? "failure" : "error";
+    return is_expected ? "skipped" : NULL;
+}
+
+static const char *element_at(const gb_decision *decision, size_t index) {
+    if (index == decision->count)
+        return element_for(decision->standing, false);
+    return element_for(decision->findings[index].standing, decision->findings[index].is_expected);
+}
+
+static size_t count_of(const gb_decision *decision, const char *wanted) {
+    size_t count = 0;
+    for (size_t i = 0; i <= decision->count; i++)
+        count += element_at(decision, i) && strcmp(element_at(decision, i), wanted) == 0;
+    return count;
+}
+
+static void print_test(const char *group, const char *name, const char *element,
+                       const char *message, const char *details, FILE *out) {
+    fputs("    <testcase classname=\"", out);
+    gb_print_escaped(group, gb_escape_xml, out);
+    fputs("\" name=\"", out);
+    gb_print_escaped(name, gb_escape_xml, out);
+    if (element)
+        fprintf(out, "\">\n      <%s message=\"%s\">", element, message);
+    else
+        fprintf(out, "\">\n      <system-out>%s\n", message);
+    gb_print_escaped(details, gb_escape_xml, out);
+    fprintf(out, "</%s>\n    </testcase>\n", element ? element : "system-out");
+}
+
+static void print_finding(const gb_finding *finding, const char *element, FILE *out) {
+    const json_t *row = gb_pair_row(finding->pair);
+    char *label = gb_finding_label(finding), *details = details_of(finding);
+    char *name =
+        gb_format("%s %s %s", gb_fetched_text(row, "name"), label, gb_fetched_text(row, "device"));
+    char *verdict = verdict_of(finding);
+    print_test(gb_fetched_text(row, "algorithm"), name, element, verdict, details, out);
+    free(verdict);
+    free(name);
+    free(details);
+    free(label);
+}
+
+static void print_junit(const gb_decision *decision, FILE *out) {
+    fprintf(out,
+            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n  <testsuite "
+            "name=\"gpubench gate\" "
+            "tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\">\n",
+            decision->count + 1, count_of(decision, "failure"), count_of(decision, "error"),
+            count_of(decision, "skipped"));
+    for (size_t i = 0; i < decision->count; i++)
+        print_finding(&decision->findings[i], element_at(decision, i), out);
+    char remarks[4096] = "";
+    for (size_t i = 0; i < decision->remarks->len; i++)
+        gb_append_text(remarks, sizeof remarks, "%s\n", (char *)decision->remarks->pdata[i]);
+    print_test("gpubench", "gate", element_at(decision, decision->count), decision->summary,
+               remarks, out);
+    fputs("  </testsuite>\n</testsuites>\n", out);
 }
 
 static void print_findings(const gb_finding *findings, size_t count, gb_table_format format,
                            FILE *out) {
-    gb_table table = gb_findings_table(findings, count);
+    gb_table table = table_of(findings, count);
     gb_table_print(&table, format, out);
     gb_table_free(&table);
 }
@@ -51,8 +272,8 @@ static void print_table(const gb_decision *decision, FILE *out) {
         print_findings(decision->findings, decision->count, GB_FORMAT_TABLE, out);
     print_commands(decision, out);
     fputc('\n', out);
-    for (size_t i = 0; i < decision->remarks.count; i++) {
-        gb_print_escaped(remark_at(decision, i), gb_escape_terminal, out);
+    for (size_t i = 0; i < decision->remarks->len; i++) {
+        gb_print_escaped(decision->remarks->pdata[i], gb_escape_terminal, out);
         fputc('\n', out);
     }
     fprintf(out, "%s\n", decision->summary);
@@ -63,7 +284,7 @@ static bool is_news(const gb_finding *finding) {
            finding->passes_unexpectedly || finding->standing != GB_PASSED;
 }
 
-void gb_print_decision_markdown(const gb_decision *decision, FILE *out) {
+static void print_markdown(const gb_decision *decision, FILE *out) {
     fprintf(out, "### gpubench gate %s\n\n", decision->summary);
     gb_list parts[] = {{.item_size = sizeof(gb_finding)}, {.item_size = sizeof(gb_finding)}};
     gb_list *quiet = &parts[false], *news = &parts[true];
@@ -73,9 +294,9 @@ void gb_print_decision_markdown(const gb_decision *decision, FILE *out) {
         print_findings(news->items, news->count, GB_FORMAT_MARKDOWN, out);
         fputc('\n', out);
     }
-    for (size_t i = 0; i < decision->remarks.count; i++) {
+    for (size_t i = 0; i < decision->remarks->len; i++) {
         fputs("- ", out);
-        gb_print_escaped(remark_at(decision, i), gb_escape_markdown, out);
+        gb_print_escaped(decision->remarks->pdata[i], gb_escape_markdown, out);
         fputc('\n', out);
     }
     print_commands(decision, out);
@@ -90,14 +311,14 @@ void gb_print_decision_markdown(const gb_decision *decision, FILE *out) {
 
 static void print_json(const gb_decision *decision, FILE *out) {
     json_t *remarks = json_array();
-    for (size_t i = 0; i < decision->remarks.count; i++) {
-        gb_cell remark = gb_text_cell(remark_at(decision, i));
+    for (size_t i = 0; i < decision->remarks->len; i++) {
+        gb_cell remark = gb_text_cell(decision->remarks->pdata[i]);
         json_array_append_new(remarks, gb_cell_json(&remark));
     }
     const gb_stored_run *runs = decision->comparison->runs;
     gb_cell detectable = gb_real_cell(decision->detectable, 0),
             command = gb_text_cell(decision->command);
-    gb_table table = gb_findings_table(decision->findings, decision->count);
+    gb_table table = table_of(decision->findings, decision->count);
     gb_print_json(
         json_pack("{sI sI ss si ss so so so so}", "baseline", (json_int_t)runs[GB_BASELINE].id,
                   "candidate", (json_int_t)runs[GB_CANDIDATE].id, "verdict",
@@ -115,8 +336,8 @@ static void print_csv(const gb_decision *decision, FILE *out) {
 
 gb_status gb_find_decision_printer(const char *format, gb_decision_printer **printer) {
     static const char *const names[] = {"table", "json", "csv", "markdown", "junit"};
-    static gb_decision_printer *const printers[] = {
-        print_table, print_json, print_csv, gb_print_decision_markdown, gb_print_decision_junit};
+    static gb_decision_printer *const printers[] = {print_table, print_json, print_csv,
+                                                    print_markdown, print_junit};
     const size_t count = sizeof names / sizeof *names;
     for (size_t i = 0; i < count; i++) {
         *printer = printers[i];
@@ -126,16 +347,20 @@ gb_status gb_find_decision_printer(const char *format, gb_decision_printer **pri
     return gb_fail_unknown("format", format, names, count);
 }
 
-gb_status gb_save_decision(const gb_decision *decision, gb_decision_printer *print,
-                           const char *path) {
+static gb_status save(const gb_decision *decision, gb_decision_printer *print, const char *path) {
     if (!path)
         return GB_OK;
-    char *text = NULL;
+    g_autofree char *text = NULL;
     size_t size = 0;
     FILE *out = open_memstream(&text, &size);
     print(decision, out);
     fclose(out);
-    gb_status status = gb_write_file(path, text, size);
-    free(text);
-    return status;
+    return gb_write_file(path, text, size);
+}
+
+gb_status gb_save_decision(const gb_decision *decision, const char *markdown_path,
+                           const char *junit_path) {
+    gb_status first = save(decision, print_markdown, markdown_path);
+    gb_status second = save(decision, print_junit, junit_path);
+    return second ? second : first;
 }

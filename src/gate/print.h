@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "base/text.h"
 #include "gate/decision.h"
 
 typedef void gb_decision_printer(const gb_decision *decision, FILE *out);
@@ -11,10 +12,14 @@ typedef void gb_decision_printer(const gb_decision *decision, FILE *out);
 /* For table, json, csv, markdown or junit. */
 gb_status gb_find_decision_printer(const char *format, gb_decision_printer **printer);
 
-gb_decision_printer gb_print_decision_markdown, gb_print_decision_junit;
+/* Replaces each file that is not NULL. One that cannot be written does not keep back the other. */
+gb_status gb_save_decision(const gb_decision *decision, const char *markdown_path,
+                           const char *junit_path);
 
-/* Replaces the file in one step. A NULL path writes nothing. */
-gb_status gb_save_decision(const gb_decision *decision, gb_decision_printer *print,
-                           const char *path);
+/* Its variant, with what that is held to. The caller frees it. */
+char *gb_finding_label(const gb_finding *finding);
+
+/* "+5.2%", or "" for NaN. */
+gb_short_text gb_percent_text(double ratio);
 
 #endif

@@ -1,6 +1,6 @@
 /* Gathers several databases into one, and says what is still missing. */
-#ifndef GB_CLUSTER_MERGE_H
-#define GB_CLUSTER_MERGE_H
+#ifndef GB_RUN_MERGE_H
+#define GB_RUN_MERGE_H
 
 #include "format/table.h"
 

@@ -1,4 +1,4 @@
-#include "cluster/merge.h"
+#include "run/merge.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 /* The program that made a stored run, for measuring that run again. */
-#ifndef GB_CLI_STORED_PROGRAM_H
-#define GB_CLI_STORED_PROGRAM_H
+#ifndef GB_RUN_STORED_PROGRAM_H
+#define GB_RUN_STORED_PROGRAM_H
 
-#include "compare/comparison.h"
+#include "results/fetch.h"
 
 /* A shell command that starts it with the run's plug-ins and driver variables, which the caller
  * frees. NULL if it may now be other code: on another host, gone, or changed since the run began.

@@ -1,4 +1,4 @@
-#include "cli/stored_program.h"
+#include "run/stored_program.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "cli/stored_retry.h"
+#include "gate/retry.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -6,17 +6,17 @@
 
 #include "base/shell.h"
 #include "base/text.h"
-#include "cli/run_options.h"
-#include "cli/stored_program.h"
-#include "cli/verdicts.h"
+#include "run/stored_program.h"
+
+/* What makes a live gate go on until it has decided. */
+#define UNTIL_DECIDED "--max-processes=1000"
 
 typedef struct {
-    const gb_invocation *invocation;
+    const gb_gate_request *request;
     gb_decision *decision;
     json_t *runs[GB_SIDES]; /* rows */
     char *names[GB_SIDES];
     char *programs[GB_SIDES]; /* NULL where that code is no longer at hand */
-    char *options;            /* those of the verdict, as typed */
     char timing[48];          /* an option with a space before it, if a run has no times */
 } retry;
 
@@ -29,10 +29,47 @@ char *gb_full_run_name(gb_stored_run run) {
     return name;
 }
 
-static char *quoted(char *word) {
-    char *line = GB_SHELL_WORDS(word);
-    free(word);
-    return line;
+char *gb_replay_command_for(const gb_gate_request *request, gb_stored_run run, const json_t *row) {
+    if (gb_fetched_is(row, "promise", GB_UNCHECKED))
+        return *gb_fetched_text(row, "command") ? g_strdup(gb_fetched_text(row, "command")) : NULL;
+    g_autofree char *id = gb_format("%" PRId64, run.id);
+    g_autofree char *start =
+        GB_SHELL_WORDS(request->program, "replay", id, "--db", gb_store_path(run.store), "--case",
+                       gb_fetched_text(row, "name"), "--variant", gb_fetched_text(row, "variant"),
+                       "--device", gb_fetched_text(row, "device"));
+    GString *command = g_string_new(start);
+    json_auto_t *plugins = json_loads(gb_fetched_text(row, "plugins"), 0, NULL);
+    for (size_t i = 0; i < json_array_size(plugins); i++) {
+        g_autofree char *path = GB_SHELL_WORDS(json_string_value(json_array_get(plugins, i)));
+        g_string_append_printf(command, " --plugin %s", path);
+    }
+    return g_string_free(command, false);
+}
+
+/* It cannot where the sides' own commands time nothing, or the cases have had all they can. */
+static bool would_retry_help(const gb_live_request *live, const gb_decision *decision) {
+    for (size_t i = 0; i < decision->count; i++) {
+        const gb_pair *pair = decision->findings[i].pair;
+        if (decision->findings[i].standing == GB_UNDECIDED && pair->is_timed &&
+            pair->times[GB_CANDIDATE].count < GB_MOST_PROCESSES)
+            return true;
+    }
+    return live->check_only && !live->retry_command;
+}
+
+void gb_advise_live_retry(const gb_gate_request *request, const gb_live_request *live,
+                          const gb_side sides[GB_SIDES], gb_decision *decision) {
+    if (!would_retry_help(live, decision))
+        return;
+    /* A label or "latest" may by now be one of this gate's own runs. */
+    g_autofree char *start =
+        request->baseline
+            ? GB_SHELL_WORDS(request->program, "gate", "--baseline", sides[GB_BASELINE].replayed,
+                             "--candidate", sides[GB_CANDIDATE].replayed)
+            : GB_SHELL_WORDS(request->program, "gate");
+    decision->command = live->retry_command
+                            ? gb_format("%s " UNTIL_DECIDED, live->retry_command)
+                            : gb_format("%s %s " UNTIL_DECIDED, start, request->options);
 }
 
 static gb_status read_side(retry *self, int side) {
@@ -44,9 +81,9 @@ static gb_status read_side(retry *self, int side) {
         status = gb_failure();
     self->runs[side] = json_incref(json_array_get(rows, 0));
     self->programs[side] = gb_stored_program(self->runs[side], measured);
-    bool is_elsewhere = strcmp(gb_store_path(run.store), self->invocation->database) != 0;
-    self->names[side] =
-        is_elsewhere ? quoted(gb_full_run_name(run)) : gb_format("%" PRId64, run.id);
+    bool is_elsewhere = strcmp(gb_store_path(run.store), self->request->database) != 0;
+    g_autofree char *name = is_elsewhere ? gb_full_run_name(run) : gb_format("%" PRId64, run.id);
+    self->names[side] = GB_SHELL_WORDS(name);
     json_decref(measured);
     json_decref(rows);
     return status;
@@ -57,11 +94,6 @@ static bool are_sides_of_one_gate(const retry *self) {
     return gb_fetched_is(old, "role", "baseline") && gb_fetched_is(new, "role", "candidate") &&
            gb_fetched_agree(old, new, "command") && gb_ran_on_this_host(new) &&
            gb_fetched_integer(new, "check_only") < 1;
-}
-
-static char *repeat_gate(const retry *self) {
-    return gb_format("%s %s " GB_UNTIL_DECIDED,
-                     gb_fetched_text(self->runs[GB_CANDIDATE], "command"), self->options);
 }
 
 /* Whether a candidate just like the stored baseline would pass against it. */
@@ -79,18 +111,16 @@ static bool is_baseline_enough(const gb_decision *decision) {
 }
 
 static char *replay_candidate(const retry *self) {
-    gb_filters filters = gb_typed_filters();
-    char *narrowing = GB_SHELL_WORDS("--case", filters.case_glob ? filters.case_glob : "*",
-                                     "--variant", filters.variants ? filters.variants : "all",
-                                     "--db", self->invocation->database);
-    char *program = GB_SHELL_WORDS(self->invocation->argv[0]);
-    char *command = gb_format("%s replay %s %s --processes=%zu%s >&2 && %s gate --baseline %s %s",
-                              self->programs[GB_CANDIDATE], self->names[GB_CANDIDATE], narrowing,
-                              self->decision->processes, self->timing, program,
-                              self->names[GB_BASELINE], self->options);
-    free(program);
-    free(narrowing);
-    return command;
+    const gb_gate_request *request = self->request;
+    gb_filters filters = request->rules.filters;
+    g_autofree char *program = GB_SHELL_WORDS(request->program);
+    g_autofree char *narrowing =
+        GB_SHELL_WORDS("--case", filters.case_glob ? filters.case_glob : "*", "--variant",
+                       filters.variants ? filters.variants : "all", "--db", request->database);
+    return gb_format("%s replay %s %s --processes=%zu%s >&2 && %s gate --baseline %s %s",
+                     self->programs[GB_CANDIDATE], self->names[GB_CANDIDATE], narrowing,
+                     self->decision->processes, self->timing, program, self->names[GB_BASELINE],
+                     request->options);
 }
 
 /* Today's build must not stand in for the one that made the run: both sides would be the same. */
@@ -107,16 +137,13 @@ static char *side_command(retry *self, int side) {
 }
 
 static char *replay_both(retry *self) {
-    char *program = GB_SHELL_WORDS(self->invocation->argv[0]);
-    char *old = side_command(self, GB_BASELINE), *new = side_command(self, GB_CANDIDATE);
-    char *command = gb_format("%s gate --baseline %s --candidate %s --baseline-command %s "
-                              "--candidate-command %s %s%s " GB_UNTIL_DECIDED,
-                              program, self->names[GB_BASELINE], self->names[GB_CANDIDATE], old,
-                              new, self->options, self->timing);
-    free(new);
-    free(old);
-    free(program);
-    return command;
+    g_autofree char *program = GB_SHELL_WORDS(self->request->program);
+    g_autofree char *old = side_command(self, GB_BASELINE);
+    g_autofree char *new = side_command(self, GB_CANDIDATE);
+    return gb_format("%s gate --baseline %s --candidate %s --baseline-command %s "
+                     "--candidate-command %s %s%s " UNTIL_DECIDED,
+                     program, self->names[GB_BASELINE], self->names[GB_CANDIDATE], old, new,
+                     self->request->options, self->timing);
 }
 
 static char *choose_command(retry *self) {
@@ -125,21 +152,23 @@ static char *choose_command(retry *self) {
         gb_append_text(self->timing, sizeof self->timing, " --measure-time=%g",
                        gb_fetched_real(self->runs[GB_CANDIDATE], "measure_seconds"));
     if (are_sides_of_one_gate(self))
-        return repeat_gate(self);
+        return gb_format("%s %s " UNTIL_DECIDED,
+                         gb_fetched_text(self->runs[GB_CANDIDATE], "command"),
+                         self->request->options);
     if (!self->programs[GB_BASELINE] && self->programs[GB_CANDIDATE] &&
         is_baseline_enough(self->decision))
         return replay_candidate(self);
     return replay_both(self);
 }
 
-gb_status gb_advise_stored_retry(const gb_invocation *invocation, gb_decision *decision) {
+gb_status gb_advise_stored_retry(const gb_gate_request *request, gb_decision *decision) {
     if (gb_fetched_is(gb_pair_row(decision->findings->pair), "promise", GB_UNCHECKED)) {
         gb_remark(decision,
                   "Each imported file is one process, so import more files: about %zu a side.",
                   decision->processes);
         return GB_OK;
     }
-    retry self = {invocation, decision, .options = gb_typed_gate_options(invocation, NULL)};
+    retry self = {.request = request, .decision = decision};
     gb_status status =
         read_side(&self, GB_BASELINE) ? gb_failure() : read_side(&self, GB_CANDIDATE);
     if (!status && !gb_fetched_agree(self.runs[GB_BASELINE], self.runs[GB_CANDIDATE], "uuid"))
@@ -149,6 +178,5 @@ gb_status gb_advise_stored_retry(const gb_invocation *invocation, gb_decision *d
         free(self.names[side]);
         free(self.programs[side]);
     }
-    free(self.options);
     return status;
 }

@@ -1,0 +1,30 @@
+/* A run as a Slurm job array. Each task writes its own database, since SQLite's locks are unsafe on
+ * network file systems. */
+#ifndef GB_RUN_SLURM_H
+#define GB_RUN_SLURM_H
+
+#include <glib.h>
+
+#include "format/table.h"
+#include "run/run.h"
+
+typedef struct {
+    const gb_run_request
+        *run; /* is checked here; gives the label, and the database to merge into */
+    bool has_plugins;
+    const char *command; /* "gpubench run OPTIONS", for a shell */
+    const char *folder;  /* for the script, logs and databases; every node must see it */
+    int shards;          /* 0 if each node runs it all */
+    char **nodes;        /* they end with NULL */
+    GArray *only;        /* int: the tasks to submit, counting from 1; empty for all */
+    GPtrArray *options;  /* sbatch's, as "--name=value" */
+    bool is_dry_run;     /* prints the script, with the commands that submit it in a comment */
+    bool waits;          /* and then merges, as gb_merge does */
+    gb_table_format format;
+} gb_submission;
+
+int gb_task_count(const gb_submission *submission);
+
+gb_status gb_submit(const gb_submission *submission, int *exit_status);
+
+#endif
