@@ -1,7 +1,8 @@
 #include "base/cache.h"
 
-#include <stdlib.h>
 #include <string.h>
+
+#include <glib.h>
 
 #include "base/files.h"
 #include "base/list.h"
@@ -13,26 +14,20 @@ static gb_digest seal(gb_digest key, const void *contents, size_t size) {
 }
 
 char *gb_cache_get(const char *kind, gb_digest key, size_t *size) {
-    char *path = gb_cache_path(kind, key.hex), *entry = NULL;
+    g_autofree char *path = gb_cache_path(kind, key.hex), *entry = NULL;
     size_t entry_size = 0;
-    gb_status status = gb_read_file(path, LARGEST_ENTRY, &entry, &entry_size);
-    free(path);
-    if (!status && entry_size >= SEAL_SIZE) {
-        *size = entry_size - SEAL_SIZE;
-        if (memcmp(entry + *size, seal(key, entry, *size).hex, SEAL_SIZE) == 0) {
-            entry[*size] = '\0';
-            return entry;
-        }
-    }
-    free(entry);
-    return NULL;
+    if (gb_read_file(path, LARGEST_ENTRY, &entry, &entry_size) || entry_size < SEAL_SIZE)
+        return NULL;
+    *size = entry_size - SEAL_SIZE;
+    if (memcmp(entry + *size, seal(key, entry, *size).hex, SEAL_SIZE) != 0)
+        return NULL;
+    entry[*size] = '\0';
+    return g_steal_pointer(&entry);
 }
 
 void gb_cache_put(const char *kind, gb_digest key, const void *contents, size_t size) {
-    char *path = gb_cache_path(kind, key.hex), *entry = gb_new(size + SEAL_SIZE, 1);
+    g_autofree char *path = gb_cache_path(kind, key.hex), *entry = gb_new(size + SEAL_SIZE, 1);
     memcpy(entry, contents, size);
     memcpy(entry + size, seal(key, contents, size).hex, SEAL_SIZE);
     gb_write_file(path, entry, size + SEAL_SIZE);
-    free(entry);
-    free(path);
 }

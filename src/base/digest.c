@@ -24,10 +24,8 @@ gb_digest gb_digest_bytes(const void *bytes, size_t size) {
 }
 
 gb_digest gb_digest_extend(gb_digest start, const char *text) {
-    char *joined = gb_format("%s:%s", start.hex, text);
-    gb_digest digest = gb_digest_bytes(joined, strlen(joined));
-    free(joined);
-    return digest;
+    g_autofree char *joined = gb_format("%s:%s", start.hex, text);
+    return gb_digest_bytes(joined, strlen(joined));
 }
 
 bool gb_digest_equal(gb_digest a, gb_digest b) {

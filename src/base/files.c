@@ -1,7 +1,6 @@
 #include "base/files.h"
 
 #include <errno.h>
-#include <libgen.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -42,7 +41,7 @@ void gb_read_field(const char *path, const char *prefix, char *text, size_t size
         return;
     char line[1024];
     while (fgets(line, sizeof line, file)) {
-        if (strncmp(line, prefix, strlen(prefix)) == 0) {
+        if (g_str_has_prefix(line, prefix)) {
             line[strcspn(line, "\r\n")] = '\0';
             const char *rest = line + strlen(prefix);
             gb_copy_text(text, size, rest + strspn(rest, " \t:"));
@@ -53,30 +52,18 @@ void gb_read_field(const char *path, const char *prefix, char *text, size_t size
 }
 
 bool gb_is_regular_file(const char *path) {
-    struct stat file;
-    return stat(path, &file) == 0 && S_ISREG(file.st_mode);
+    return g_file_test(path, G_FILE_TEST_IS_REGULAR);
 }
 
 gb_status gb_make_folders(const char *path) {
-    char *partial = gb_format("%s/", path);
-    gb_status status = GB_OK;
-    for (size_t i = 1; partial[i] && !status; i++) {
-        if (partial[i] != '/')
-            continue;
-        partial[i] = '\0';
-        if (mkdir(partial, 0777) && errno != EEXIST)
-            status = gb_fail(GB_FAILED, "cannot make the folder %s: %s", partial, strerror(errno));
-        partial[i] = '/';
-    }
-    free(partial);
-    return status;
+    if (*path && g_mkdir_with_parents(path, ACCESSPERMS))
+        return gb_fail(GB_FAILED, "cannot make the folder %s: %s", path, strerror(errno));
+    return GB_OK;
 }
 
 gb_status gb_make_parent_folders(const char *path) {
-    char *copy = gb_format("%s", path);
-    gb_status status = gb_make_folders(dirname(copy));
-    free(copy);
-    return status;
+    g_autofree char *parent = g_path_get_dirname(path);
+    return gb_make_folders(parent);
 }
 
 static bool is_database(const char *path) {
@@ -102,18 +89,15 @@ gb_status gb_replace_file(const char *path, bool (*write)(const char *path, cons
         return gb_fail(GB_BAD_INPUT, "%s is a database, and is not overwritten", path);
     if (gb_make_parent_folders(path))
         return gb_failure();
-    char *resolved = realpath(path, NULL);
+    g_autofree char *resolved = realpath(path, NULL);
     const char *target = resolved ? resolved : path;
-    char *draft = gb_format("%s.%d.part", target, (int)getpid());
-    gb_status status = GB_OK;
-    if (!write(draft, context) || (exists && chmod(draft, old.st_mode & ACCESSPERMS)) ||
-        rename(draft, target)) {
-        status = gb_fail(GB_FAILED, "cannot write %s: %s", path, strerror(errno));
-        unlink(draft);
-    }
-    free(draft);
-    free(resolved);
-    return status;
+    g_autofree char *draft = gb_format("%s.%d.part", target, (int)getpid());
+    if (write(draft, context) && (!exists || chmod(draft, old.st_mode & ACCESSPERMS) == 0) &&
+        rename(draft, target) == 0)
+        return GB_OK;
+    gb_fail(GB_FAILED, "cannot write %s: %s", path, strerror(errno));
+    unlink(draft);
+    return GB_FAILED;
 }
 
 typedef struct {

@@ -1,51 +1,17 @@
 #include "base/shell.h"
 
 #include <stdbool.h>
-#include <stdio.h>
 #include <string.h>
 
-static void write_quoted(FILE *out, const char *word) {
-    static const char harmless[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-                                   "0123456789_-+=.,:/@%";
-    if (*word && word[strspn(word, harmless)] == '\0') {
-        fputs(word, out);
-        return;
-    }
-    fputc('\'', out);
-    for (; *word; word++) {
-        if (*word == '\'')
-            fputs("'\\''", out);
-        else
-            fputc(*word, out);
-    }
-    fputc('\'', out);
-}
+#include <glib.h>
 
 char *gb_shell_words(const char *const *words) {
-    char *line = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&line, &size);
+    static const char harmless[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+=.,:/@%";
+    GString *line = g_string_new("");
     for (size_t i = 0; words[i]; i++) {
-        fputs(i ? " " : "", out);
-        write_quoted(out, words[i]);
+        bool is_plain = *words[i] && words[i][strspn(words[i], harmless)] == '\0';
+        g_autofree char *quoted = g_shell_quote(words[i]);
+        g_string_append_printf(line, "%s%s", i ? " " : "", is_plain ? words[i] : quoted);
     }
-    fclose(out);
-    return line;
-}
-
-gb_list gb_split_shell_words(const char *line) {
-    gb_list words = {.item_size = sizeof(char *)};
-    for (; *line; line += *line == ' ') {
-        char *word = gb_new(strlen(line) + 1, 1), *end = word;
-        for (bool is_quoted = false; *line && (is_quoted || *line != ' '); line++) {
-            if (*line == '\'')
-                is_quoted = !is_quoted;
-            else if (*line == '\\' && !is_quoted && line[1])
-                *end++ = *++line;
-            else
-                *end++ = *line;
-        }
-        gb_list_add(&words, &word);
-    }
-    return words;
+    return g_string_free(line, false);
 }

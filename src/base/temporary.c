@@ -1,10 +1,8 @@
 /* Temporary folders. A killed process cannot tidy up, so each folder has a watchdog: a shell in a
  * session of its own, which removes it when the pipe from this process closes. */
 #include <errno.h>
-#include <fcntl.h>
 #include <ftw.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,27 +25,19 @@ static gb_list watchdogs = {.item_size = sizeof(watchdog)};
 static const char script[] =
     "read -r _; command -p rm -rf -- \"$0\"; command -p sleep 1; command -p rm -rf -- \"$0\"";
 
+static void leave_session(void *unused) {
+    (void)unused;
+    setsid();
+}
+
 static void watch(const char *path) {
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC))
-        return;
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, ends[0], STDIN_FILENO);
-    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-    posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
-    watchdog added = {.path = path, .pipe = ends[1]};
-    char *const words[] = {"sh", "-c", (char *)script, (char *)path, NULL};
-    if (posix_spawn(&added.process, "/bin/sh", &actions, &attributes, words, environ) == 0)
+    char *words[] = {"/bin/sh", "-c", (char *)script, (char *)path, NULL};
+    GSpawnFlags flags = G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CLOEXEC_PIPES |
+                        G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL;
+    watchdog added = {.path = path};
+    if (g_spawn_async_with_pipes(NULL, words, NULL, flags, leave_session, NULL, &added.process,
+                                 &added.pipe, NULL, NULL, NULL))
         gb_list_add(&watchdogs, &added);
-    else
-        close(ends[1]);
-    close(ends[0]);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
 }
 
 static void stop_watching(const char *path) {

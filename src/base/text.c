@@ -1,21 +1,16 @@
 #include "base/text.h"
 
+#include <ctype.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-char *gb_vformat(const char *format, va_list arguments) {
-    char *text = NULL;
-    if (vasprintf(&text, format, arguments) < 0)
-        abort();
-    return text;
-}
+#include "base/numbers.h"
 
 char *gb_format(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    char *text = gb_vformat(format, arguments);
+    char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     return text;
 }
@@ -58,12 +53,12 @@ void gb_add_distinct_text(gb_list *texts, const char *text) {
     for (size_t i = 0; i < texts->count; i++)
         if (strcmp(((char **)texts->items)[i], text) == 0)
             return;
-    *(char **)gb_list_add(texts, NULL) = gb_format("%s", text);
+    *(char **)gb_list_add(texts, NULL) = g_strdup(text);
 }
 
 void gb_free_texts(gb_list *texts) {
     for (size_t i = 0; i < texts->count; i++)
-        free(((char **)texts->items)[i]);
+        g_free(((char **)texts->items)[i]);
     gb_list_free(texts);
 }
 
@@ -85,4 +80,47 @@ gb_short_text gb_bytes_text(double bytes) {
 gb_short_text gb_duration_text(double duration) {
     static const char *const units[] = {"ns", "us", "ms", "s", NULL};
     return scaled_text(duration, 1000, units);
+}
+
+enum { LONGEST_NAME = 64 };
+
+/* Edits between two names, ignoring case; swapping neighbours counts as one. */
+static size_t edit_distance(const char *a, const char *b) {
+    size_t rows = strnlen(a, LONGEST_NAME), cols = strnlen(b, LONGEST_NAME);
+    int64_t edits[LONGEST_NAME + 1][LONGEST_NAME + 1] = {{0}};
+    for (size_t i = 0; i <= rows; i++) {
+        for (size_t j = 0; j <= cols; j++) {
+            if (i == 0 || j == 0) {
+                edits[i][j] = (int64_t)(i + j);
+                continue;
+            }
+            bool changed = tolower((unsigned char)a[i - 1]) != tolower((unsigned char)b[j - 1]);
+            edits[i][j] = gb_least(edits[i - 1][j - 1] + changed,
+                                   gb_least(edits[i - 1][j], edits[i][j - 1]) + 1);
+            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+                edits[i][j] = gb_least(edits[i][j], edits[i - 2][j - 2] + 1);
+        }
+    }
+    return edits[rows][cols];
+}
+
+gb_status gb_fail_unknown(const char *what, const char *name, const char *const *names,
+                          size_t count) {
+    const char *nearest = NULL;
+    size_t fewest = strlen(name) / 3 + 2;
+    char choices[1024] = "";
+    for (size_t i = 0; i < count; i++) {
+        size_t edits = edit_distance(name, names[i]);
+        if (edits < fewest && edits < strlen(name) + (edits == 0)) {
+            fewest = edits;
+            nearest = names[i];
+        }
+        gb_append_text(choices, sizeof choices, "%s%s", i ? ", " : "", names[i]);
+    }
+    if (nearest)
+        return gb_fail(GB_BAD_INPUT, "unknown %s \"%s\"; did you mean \"%s\"?", what, name,
+                       nearest);
+    if (count == 0)
+        return gb_fail(GB_BAD_INPUT, "unknown %s \"%s\"", what, name);
+    return gb_fail(GB_BAD_INPUT, "unknown %s \"%s\"; the choices are %s", what, name, choices);
 }

@@ -14,8 +14,6 @@
 
 /* A new string, which the caller frees. */
 char *gb_format(const char *format, ...) GB_PRINTF(1, 2) __attribute__((returns_nonnull));
-char *gb_vformat(const char *format, va_list arguments) GB_PRINTF(1, 0)
-    __attribute__((returns_nonnull));
 
 /* Both cut what does not fit in size bytes. */
 void gb_copy_text(char *target, size_t size, const char *text);

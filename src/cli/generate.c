@@ -70,11 +70,8 @@ static gb_status generate(gb_invocation *invocation) {
     if (!choice.suites || !parent || !*parent)
         return gb_fail(GB_BAD_INPUT, "generate needs --suite, and --out with a folder's name");
     const gb_algorithm *const *algorithms = gb_algorithms;
-    gb_status trouble = GB_OK;
-    if (gb_load_sound_plugins(plugins, (gb_process_limits){1, INFINITY}, &algorithms, &trouble))
+    if (gb_load_sound_plugins(plugins, (gb_process_limits){1, INFINITY}, &algorithms, NULL))
         return gb_failure();
-    if (trouble)
-        return gb_fail(trouble, "this command needs all its plug-ins");
     gb_list cases = {.item_size = sizeof(gb_planned_case)};
     gb_table table = gb_table_new("cases", columns);
     gb_status status = gb_plan(algorithms, &choice, &cases);

@@ -127,11 +127,8 @@ static gb_status add_algorithms(gb_table *table) {
 }
 
 static gb_status list(gb_invocation *invocation) {
-    gb_status trouble = GB_OK;
-    if (gb_load_sound_plugins(plugins, (gb_process_limits){1, INFINITY}, &algorithms, &trouble))
+    if (gb_load_sound_plugins(plugins, (gb_process_limits){1, INFINITY}, &algorithms, NULL))
         return gb_failure();
-    if (trouble)
-        return gb_fail(trouble, "this command needs all its plug-ins");
     gb_table table = wants_parameters ? gb_table_new("parameters", parameter_columns)
                      : wants_variants ? gb_table_new("variants", variant_columns)
                                       : gb_table_new("cases", case_columns);

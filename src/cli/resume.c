@@ -28,7 +28,11 @@ static gb_status find_newest_unfinished(gb_store *store, int64_t *id) {
 
 /* Of two equal options the later counts, so what was typed now follows what was stored. */
 static gb_list words_for(const gb_invocation *invocation, const json_t *run, const char *database) {
-    gb_list words = gb_split_shell_words(gb_fetched_text(run, "command"));
+    gb_list words = {.item_size = sizeof(char *)};
+    g_autofree char **stored = NULL;
+    g_shell_parse_argv(gb_fetched_text(run, "command"), NULL, &stored, NULL);
+    for (char **word = stored; word && *word; word++)
+        gb_list_add(&words, word);
     gb_list typed = gb_forwarded_options("");
     for (char **word = typed.items; *word; word++)
         gb_list_add(&words, word);

@@ -97,7 +97,7 @@ static const gb_outcome worst_first[] = {GB_WRONG,        GB_SLOWER, GB_MISSING,
 void gb_remark(gb_decision *self, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    g_ptr_array_add(self->remarks, gb_vformat(format, arguments));
+    g_ptr_array_add(self->remarks, g_strdup_vprintf(format, arguments));
     va_end(arguments);
 }
 

@@ -129,24 +129,13 @@ static void compare_output(gb_peer_result *peer, const char *name, const gb_arra
     free(allowed);
 }
 
-static gb_status run_reference(const gb_ready_case *ready, gb_array *outputs) {
-    const gb_reference *reference = ready->planned->algorithm->reference;
-    reference->start(&ready->problem, outputs);
-    for (int i = 0; i < ready->outline.iterations; i++) {
-        if (reference->step(&ready->problem, outputs))
-            return gb_failure();
-        if (reference->is_finished && reference->is_finished(&ready->problem, outputs))
-            break;
-    }
-    return GB_OK;
-}
-
 static gb_status compare_outputs(const gb_ready_case *ready, gb_peer_result *peer,
                                  const gb_outputs *got) {
     gb_outputs expected;
     gb_status status = gb_outputs_new(&ready->outline, &expected);
     if (!status)
-        status = run_reference(ready, expected.arrays);
+        status = gb_run_reference(ready->planned->algorithm->reference, &ready->problem,
+                                  &ready->outline, &expected, NULL);
     for (int i = 0; i < got->count && !status; i++)
         if (json_object_get(peer->outputs, ready->outline.outputs[i].name))
             compare_output(peer, ready->outline.outputs[i].name, &got->arrays[i],

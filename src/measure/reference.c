@@ -45,21 +45,24 @@ gb_digest gb_outputs_digest(const gb_outputs *outputs) {
     return digest;
 }
 
-static gb_status fill_answers(const gb_reference *reference, const gb_case *problem,
-                              const gb_outline *outline, gb_outputs *outputs, gb_answers *answers) {
+gb_status gb_run_reference(const gb_reference *reference, const gb_case *problem,
+                           const gb_outline *outline, gb_outputs *outputs, gb_answers *answers) {
     gb_outputs early = gb_early_outputs(outline, outputs);
     reference->start(problem, outputs->arrays);
-    for (bool is_last = false; !is_last; answers->iterations++) {
-        gb_send_phase("computing the reference's iteration %d", answers->iterations);
+    bool is_last = false;
+    for (int i = 0; !is_last; i++) {
+        if (answers)
+            gb_send_phase("computing the reference's iteration %d", i);
         if (GB_CALLBACK("step", reference->step(problem, outputs->arrays)))
             return gb_failure();
-        is_last = answers->iterations + 1 == outline->iterations ||
+        is_last = i + 1 >= outline->iterations ||
                   (reference->is_finished && reference->is_finished(problem, early.arrays));
-        answers->digests[answers->iterations] = gb_outputs_digest(is_last ? outputs : &early);
+        if (answers)
+            answers->digests[answers->iterations++] = gb_outputs_digest(is_last ? outputs : &early);
     }
-    return reference->measure ? GB_CALLBACK("measure", reference->measure(problem, outputs->arrays,
-                                                                          answers->metrics))
-                              : GB_OK;
+    if (!answers || !reference->measure)
+        return GB_OK;
+    return GB_CALLBACK("measure", reference->measure(problem, outputs->arrays, answers->metrics));
 }
 
 gb_status gb_compute_answers(const gb_algorithm *algorithm, const gb_case *problem,
@@ -78,7 +81,7 @@ gb_status gb_compute_answers(const gb_algorithm *algorithm, const gb_case *probl
     gb_outputs outputs;
     gb_status status = gb_outputs_new(&outline, &outputs);
     if (!status)
-        status = fill_answers(algorithm->reference, problem, &outline, &outputs, *answers);
+        status = gb_run_reference(algorithm->reference, problem, &outline, &outputs, *answers);
     gb_outputs_free(&outputs);
     return status;
 }

@@ -20,6 +20,11 @@ gb_outputs gb_early_outputs(const gb_outline *outline, const gb_outputs *outputs
 /* Of those that have data. */
 gb_digest gb_outputs_digest(const gb_outputs *outputs);
 
+/* From its start to its last iteration, whose outputs it leaves. A worker may pass zeroed answers
+ * to fill; they are NULL elsewhere. */
+gb_status gb_run_reference(const gb_reference *reference, const gb_case *problem,
+                           const gb_outline *outline, gb_outputs *outputs, gb_answers *answers);
+
 /* The caller frees the answers, after a failure too. */
 gb_status gb_compute_answers(const gb_algorithm *algorithm, const gb_case *problem,
                              gb_answers **answers);

@@ -69,16 +69,9 @@ gb_status gb_repro_case(gb_trial *trial) {
     if (!*job->repro_folder)
         return GB_OK;
     if (describe(job) || dump_inputs(job, "input", job->problem.inputs) ||
-        dump_inputs(job, "derived", job->problem.derived))
+        dump_inputs(job, "derived", job->problem.derived) ||
+        gb_run_reference(trial->reference, &job->problem, &trial->outline, &trial->expected, NULL))
         return gb_failure();
-    trial->reference->start(&job->problem, trial->expected.arrays);
-    for (int i = 0; i < trial->outline.iterations; i++) {
-        if (trial->reference->step(&job->problem, trial->expected.arrays))
-            return gb_failure();
-        if (trial->reference->is_finished &&
-            trial->reference->is_finished(&job->problem, trial->expected.arrays))
-            break;
-    }
     return dump_outputs(trial, "expected", &trial->expected, &trial->expected);
 }
 

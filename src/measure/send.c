@@ -53,7 +53,7 @@ void gb_send_verdict(gb_result result, const char *message) {
 void gb_send_note(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    char *note = gb_vformat(format, arguments);
+    char *note = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     gb_send(GB_SENT_NOTE, note, strlen(note));
     free(note);

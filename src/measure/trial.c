@@ -11,7 +11,7 @@
 void gb_declare_wrong(gb_trial *trial, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    char *message = gb_vformat(format, arguments);
+    char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     if (!trial->is_wrong)
         gb_send_verdict(GB_RESULT_WRONG, message);

@@ -14,7 +14,7 @@ void *gb_keep(gb_list *memory, void *allocation) {
 char *gb_keep_text(gb_list *memory, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    char *text = gb_vformat(format, arguments);
+    char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     gb_keep(memory, text);
     return text;

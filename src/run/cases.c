@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <jansson.h>
-
 #include "base/cache.h"
 #include "base/callback.h"
 #include "base/host.h"
@@ -14,41 +12,7 @@
 #include "reference_digest.h"
 #include "run/readings.h"
 #include "run/second_input.h"
-
-static void add_value(json_t *object, const gb_param *param, const gb_values *values) {
-    const char *name = param->name;
-    json_t *value = param->kind == GB_INT || param->kind == GB_BYTES
-                        ? json_integer(gb_int(values, name))
-                    : param->kind == GB_REAL ? json_real(gb_real(values, name))
-                                             : json_string(gb_text(values, name));
-    json_object_set_new(object, name, value ? value : json_string("(not UTF-8)"));
-}
-
-static char *json_text(json_t *object) {
-    char *text = json_dumps(object, JSON_COMPACT);
-    json_decref(object);
-    return text;
-}
-
-static char *parameters_json(const gb_ready_case *ready) {
-    json_t *object = json_object();
-    const gb_values *values = &ready->problem.params;
-    gb_values presets = gb_preset_values(ready->planned->algorithm->params);
-    for (const gb_param *param = ready->planned->algorithm->params; param->name; param++)
-        if (gb_param_applies(param, ready->planned->input) &&
-            !(param->is_optional && gb_is(values, param->name, gb_text(&presets, param->name))))
-            add_value(object, param, values);
-    return json_text(object);
-}
-
-char *gb_settings_json(const gb_planned_variant *planned) {
-    json_t *object = json_object();
-    gb_values presets = gb_preset_values(planned->variant->settings);
-    for (const gb_param *param = planned->variant->settings; param && param->name; param++)
-        if (!gb_is(&planned->settings, param->name, gb_text(&presets, param->name)))
-            add_value(object, param, &planned->settings);
-    return json_text(object);
-}
+#include "run/settings.h"
 
 /* What the file brought must agree with what the user set, and keep to the same limits. */
 static gb_status check_values_from_file(gb_ready_case *ready) {
@@ -118,7 +82,7 @@ gb_status gb_case_open(const gb_planned_case *planned, gb_ready_case *ready) {
     if (load_input(ready) || require_memory(ready) ||
         (algorithm->derive && GB_CALLBACK("derive", algorithm->derive(&ready->problem))))
         status = gb_failure();
-    ready->parameters = parameters_json(ready);
+    ready->parameters = gb_parameters_json(ready->planned, &ready->problem.params);
     if (status == GB_UNSUPPORTED) {
         ready->obstacle.result = GB_RESULT_UNSUPPORTED;
         gb_copy_text(ready->obstacle.message, sizeof ready->obstacle.message, gb_error_message());
@@ -142,7 +106,7 @@ void gb_case_block(const gb_planned_case *planned, const gb_verdict *obstacle,
                    gb_ready_case *ready) {
     *ready = (gb_ready_case){
         .planned = planned, .problem.params = planned->params, .obstacle = *obstacle};
-    ready->parameters = parameters_json(ready);
+    ready->parameters = gb_parameters_json(ready->planned, &ready->problem.params);
 }
 
 gb_job gb_case_job(const gb_ready_case *ready, gb_job_kind kind) {
@@ -163,12 +127,10 @@ static void receive_answers(void *context, gb_message_kind kind, const void *pay
 static gb_digest answers_key(const gb_ready_case *ready) {
     const gb_algorithm *algorithm = ready->planned->algorithm;
     gb_digest plugin = gb_plugin_digest(algorithm->name);
-    char *identity = gb_format("%s %d %s %zu %s", algorithm->name, algorithm->reference->version,
-                               *plugin.hex ? plugin.hex : GB_REFERENCE_DIGEST, gb_answers_size(1),
-                               ready->parameters);
-    gb_digest key = gb_digest_extend(ready->input_digest, identity);
-    free(identity);
-    return digest_inputs(key, ready->problem.derived);
+    g_autofree char *identity = gb_format(
+        "%s %d %s %zu %s", algorithm->name, algorithm->reference->version,
+        *plugin.hex ? plugin.hex : GB_REFERENCE_DIGEST, gb_answers_size(1), ready->parameters);
+    return digest_inputs(gb_digest_extend(ready->input_digest, identity), ready->problem.derived);
 }
 
 static gb_status find_answers(gb_ready_case *ready, gb_process_limits limits) {
@@ -198,7 +160,7 @@ gb_status gb_case_find_answers(gb_ready_case *ready, gb_process_limits limits) {
         return gb_failure();
     if (!second || !gb_wants_exact_input(ready->planned))
         return GB_OK;
-    second->parameters = parameters_json(second);
+    second->parameters = gb_parameters_json(second->planned, &second->problem.params);
     second->input_digest = digest_inputs((gb_digest){""}, second->problem.inputs);
     return find_answers(second, limits);
 }

@@ -36,7 +36,4 @@ void gb_case_close(gb_ready_case *ready);
 /* A job with the case filled in. */
 gb_job gb_case_job(const gb_ready_case *ready, gb_job_kind kind);
 
-/* A JSON object of the settings that differ from their presets, which the caller frees. */
-char *gb_settings_json(const gb_planned_variant *planned);
-
 #endif

@@ -1,6 +1,5 @@
 #include "run/devices.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/device_name.h"
@@ -30,17 +29,15 @@ gb_status gb_discover(const char *backend, int threads, gb_list *devices) {
 
 /* The backend that an item such as "opencl:1" names; NULL for "all". */
 static gb_status backend_of(const char *item, const gb_backend **backend) {
-    char *name = gb_format("%.*s", (int)strcspn(item, ":"), item);
+    g_autofree char *name = g_strndup(item, strcspn(item, ":"));
     *backend = gb_backend_named(name);
+    if (*backend || strcmp(item, "all") == 0)
+        return GB_OK;
     const char *names[MOST_BACKENDS] = {"all"};
     size_t count = 1;
     for (const gb_backend *const *each = gb_backends; *each; each++)
         names[count++] = (*each)->name;
-    gb_status status = GB_OK;
-    if (!*backend && strcmp(item, "all") != 0)
-        status = gb_fail_unknown("device", name, names, count);
-    free(name);
-    return status;
+    return gb_fail_unknown("device", name, names, count);
 }
 
 static void choose(gb_list *chosen, const gb_device_info *info, bool is_named) {

@@ -30,9 +30,8 @@ static char *driver_variables(void) {
         const char *equals = strchr(*variable, '=');
         if (!equals || !gb_is_driver_variable(*variable))
             continue;
-        char *name = gb_format("%.*s", (int)(equals - *variable), *variable);
+        g_autofree char *name = g_strndup(*variable, equals - *variable);
         json_object_set_new(object, name, json_string(equals + 1));
-        free(name);
     }
     char *text = json_dumps(object, JSON_COMPACT | JSON_SORT_KEYS);
     json_decref(object);
@@ -41,11 +40,10 @@ static char *driver_variables(void) {
 
 /* Parts that were measured in different ways must not become one run. */
 static gb_digest digest_of_method(const char *selection, const gb_run_record *run) {
-    char *rules =
+    g_autofree char *rules =
         gb_format("%s %d %d %d %d %d %g", selection, run->processes, run->flushes_cache,
                   run->check_only, run->recompiles, run->repetitions, run->measure_seconds);
     gb_digest digest = gb_digest_bytes(rules, strlen(rules));
-    free(rules);
     const gb_kernel_file *files = run->kernel_files.items;
     for (size_t i = 0; i < run->kernel_files.count; i++)
         digest = gb_digest_extend(gb_digest_extend(digest, files[i].name), files[i].source);

@@ -21,7 +21,7 @@ gb_status gb_read_kernel_files(const char *folder, gb_list *files) {
     *files = (gb_list){.item_size = sizeof(gb_kernel_file)};
     if (!folder)
         return GB_OK;
-    char *root = gb_format("%s/.", folder);
+    g_autofree char *root = gb_format("%s/.", folder);
     FTS *walk = fts_open((char *[]){root, NULL}, FTS_LOGICAL, by_name);
     gb_status status = GB_OK;
     size_t total = 0;
@@ -30,7 +30,7 @@ gb_status gb_read_kernel_files(const char *folder, gb_list *files) {
             fnmatch("*.@(cl|cu|cuh|h|inc)", entry->fts_name, FNM_EXTMATCH))
             continue;
         gb_kernel_file *file = gb_list_add(files, NULL);
-        file->name = gb_format("%s", entry->fts_path + strlen(root) + 1);
+        file->name = g_strdup(entry->fts_path + strlen(root) + 1);
         size_t size = 0;
         status = gb_read_file(entry->fts_path, MOST_BYTES, &file->source, &size);
         total += size;
@@ -40,7 +40,6 @@ gb_status gb_read_kernel_files(const char *folder, gb_list *files) {
     }
     if (walk)
         fts_close(walk);
-    free(root);
     return status;
 }
 

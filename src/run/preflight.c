@@ -31,11 +31,34 @@ void gb_restore_output(int saved) {
     close(saved);
 }
 
-/* The list ends with the new path. */
-static gb_status try_loading(gb_list *paths, const gb_algorithm *const *algorithms) {
-    gb_list_add(paths, NULL);
-    paths->count--;
-    return gb_load_plugins(paths->items, &algorithms);
+/* Loads it after the sound ones, and only then counts it among them. */
+static gb_status try_loading(const char *path, const gb_verdict *verdict, GPtrArray *sound,
+                             const gb_algorithm *const *algorithms) {
+    if (verdict->result != GB_RESULT_OK)
+        return gb_fail(GB_FAILED, "plug-in %s: %s", path, verdict->message);
+    g_ptr_array_insert(sound, (int)sound->len - 1, (char *)path);
+    gb_status status = gb_load_plugins((const char *const *)sound->pdata, &algorithms);
+    if (status)
+        g_ptr_array_remove_index(sound, sound->len - 2);
+    return status;
+}
+
+static gb_status load_sound(const char *const *paths, gb_process_limits limits,
+                            const gb_algorithm *const **algorithms, gb_status *trouble) {
+    g_autoptr(GPtrArray) sound = g_ptr_array_new();
+    g_ptr_array_add(sound, NULL);
+    for (; paths && *paths; paths++) {
+        gb_job job = {.kind = GB_JOB_LOAD};
+        gb_copy_text(job.algorithm_plugin, sizeof job.algorithm_plugin, *paths);
+        gb_verdict verdict = {0};
+        if (gb_run_job(&job, NULL, limits, (gb_receiver){ignore, NULL}, &verdict))
+            return gb_failure();
+        if (try_loading(*paths, &verdict, sound, *algorithms)) {
+            gb_progress_notice("%s", gb_error_message());
+            *trouble = *trouble ? *trouble : gb_failure();
+        }
+    }
+    return gb_load_plugins((const char *const *)sound->pdata, algorithms);
 }
 
 gb_status gb_load_sound_plugins(const char *const *paths, gb_process_limits limits,
@@ -43,32 +66,12 @@ gb_status gb_load_sound_plugins(const char *const *paths, gb_process_limits limi
     for (const char *const *path = paths; path && *path; path++)
         if (access(*path, R_OK))
             return gb_fail(GB_BAD_INPUT, "plug-in %s: %s", *path, strerror(errno));
-    gb_list sound = {.item_size = sizeof(char *)};
     limits.timeout = fmin(limits.timeout, longest_load);
-    gb_status status = GB_OK;
+    gb_status fault = GB_OK;
     int results = gb_divert_output();
-    for (; paths && *paths && !status; paths++) {
-        gb_job job = {.kind = GB_JOB_LOAD};
-        gb_copy_text(job.algorithm_plugin, sizeof job.algorithm_plugin, *paths);
-        gb_verdict verdict = {0};
-        status = gb_run_job(&job, NULL, limits, (gb_receiver){ignore, NULL}, &verdict);
-        gb_list_add(&sound, paths);
-        gb_status fault = status ? status
-                          : verdict.result != GB_RESULT_OK
-                              ? gb_fail(GB_FAILED, "plug-in %s: %s", *paths, verdict.message)
-                              : try_loading(&sound, *algorithms);
-        if (fault) {
-            gb_progress_notice("%s", gb_error_message());
-            *trouble = *trouble ? *trouble : fault;
-            sound.count--;
-        }
-    }
-    gb_list_add(&sound, NULL);
-    if (!status)
-        status = gb_load_plugins(sound.items, algorithms);
+    gb_status status = load_sound(paths, limits, algorithms, trouble ? trouble : &fault);
     gb_restore_output(results);
-    gb_list_free(&sound);
-    return status;
+    return !status && fault ? gb_fail(fault, "this command needs all its plug-ins") : status;
 }
 
 gb_status gb_preflight_case(const gb_planned_case *planned, gb_process_limits limits,

@@ -7,7 +7,8 @@
 #include "run/process.h"
 
 /* As gb_load_plugins, but one that is there and cannot be loaded gets a notice and is left out.
- * *trouble becomes GB_BAD_INPUT if one was refused, or GB_FAILED if one crashed or hung. */
+ * *trouble becomes GB_BAD_INPUT if one was refused, or GB_FAILED if one crashed or hung. With
+ * NULL for it, that fails the call. */
 gb_status gb_load_sound_plugins(const char *const *paths, gb_process_limits limits,
                                 const gb_algorithm *const **algorithms, gb_status *trouble);
 

@@ -6,7 +6,6 @@
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -27,37 +26,25 @@ typedef struct {
     char phase[128];
 } worker;
 
-static bool has_name(const char *assignment, const char *other) {
-    size_t length = strcspn(other, "=");
-    return strncmp(assignment, other, length) == 0 && assignment[length] == '=';
-}
-
 /* libgomp and PoCL read these as they load, so they must be set from outside. */
-static gb_list worker_environment(const gb_job *job, int threads) {
-    char *own[] = {
-        gb_format("OMP_NUM_THREADS=%d", threads),
-        gb_format("POCL_MAX_PTHREAD_COUNT=%d", threads),
-        gb_format("POCL_CPU_MAX_CU_COUNT=%d", threads),
+static char **worker_environment(const gb_job *job, int threads) {
+    g_autofree char *count = gb_format("%d", threads);
+    const char *const own[][2] = {
+        {"OMP_NUM_THREADS", count},
+        {"POCL_MAX_PTHREAD_COUNT", count},
+        {"POCL_CPU_MAX_CU_COUNT", count},
         /* Spinning threads can turn microseconds into milliseconds on shared cores. */
-        gb_format("OMP_WAIT_POLICY=passive"),
-        gb_format("POCL_SIGFPE_HANDLER=0"),
+        {"OMP_WAIT_POLICY", "passive"},
+        {"POCL_SIGFPE_HANDLER", "0"},
     };
-    const size_t own_count = sizeof own / sizeof *own;
-    gb_list variables = {.item_size = sizeof(char *)};
-    for (size_t i = 0; i < own_count; i++)
-        gb_list_add(&variables, &own[i]);
     /* OpenMP's binding would pin every thread of an OpenCL driver to the first core. */
-    bool unbinds = strcmp(job->device.backend, "opencl") == 0;
-    for (char **variable = environ; *variable; variable++) {
-        bool is_dropped =
-            unbinds && (has_name(*variable, "OMP_PROC_BIND") || has_name(*variable, "OMP_PLACES") ||
-                        has_name(*variable, "GOMP_CPU_AFFINITY"));
-        for (size_t i = 0; i < own_count; i++)
-            is_dropped |= has_name(*variable, own[i]);
-        if (!is_dropped)
-            *(char **)gb_list_add(&variables, NULL) = gb_format("%s", *variable);
-    }
-    gb_list_add(&variables, NULL);
+    static const char *const binding[] = {"OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY"};
+    char **variables = g_get_environ();
+    for (size_t i = 0; i < G_N_ELEMENTS(own); i++)
+        variables = g_environ_setenv(variables, own[i][0], own[i][1], true);
+    if (strcmp(job->device.backend, "opencl") == 0)
+        for (size_t i = 0; i < G_N_ELEMENTS(binding); i++)
+            variables = g_environ_unsetenv(variables, binding[i]);
     return variables;
 }
 
@@ -68,6 +55,7 @@ static void pass_inputs(posix_spawn_file_actions_t *actions, const gb_input *inp
             posix_spawn_file_actions_adddup2(actions, inputs[i].descriptor, inputs[i].descriptor);
 }
 
+/* GLib 2.66 cannot choose the descriptors that a child inherits. */
 static int spawn(const gb_job *job, int job_file, int threads, pid_t *id) {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
@@ -82,9 +70,8 @@ static int spawn(const gb_job *job, int job_file, int threads, pid_t *id) {
     char descriptor[16];
     snprintf(descriptor, sizeof descriptor, "%d", job_file);
     char *arguments[] = {"gpubench", "worker", descriptor, NULL};
-    gb_list variables = worker_environment(job, threads);
-    int error = posix_spawn(id, "/proc/self/exe", &actions, NULL, arguments, variables.items);
-    gb_free_texts(&variables);
+    g_auto(GStrv) variables = worker_environment(job, threads);
+    int error = posix_spawn(id, "/proc/self/exe", &actions, NULL, arguments, variables);
     posix_spawn_file_actions_destroy(&actions);
     return error;
 }
@@ -132,27 +119,23 @@ static bool read_fully(worker *self, void *bytes, size_t size) {
 static void listen_to(worker *self, gb_receiver receiver, gb_verdict *verdict) {
     gb_message_header header = {0};
     while (read_fully(self, &header, sizeof header) && header.size <= LARGEST_MESSAGE) {
-        char *payload = gb_new(header.size + 1, 1);
-        if (!read_fully(self, payload, header.size)) {
-            free(payload);
+        g_autofree char *payload = gb_new(header.size + 1, 1);
+        if (!read_fully(self, payload, header.size))
             return;
-        }
         if (header.kind == GB_SENT_PHASE) {
             gb_copy_text(self->phase, sizeof self->phase, payload);
             gb_progress_phase(self->phase);
         } else if (header.kind == GB_SENT_LENIENCY) {
             self->is_lenient = *payload;
         } else if (header.kind == GB_SENT_CAUSE) {
-            char *both = gb_format("%s; %s", payload, verdict->message);
+            g_autofree char *both = gb_format("%s; %s", payload, verdict->message);
             gb_copy_text(verdict->message, sizeof verdict->message, both);
-            free(both);
         } else if (header.kind != GB_SENT_VERDICT) {
             receiver.receive(receiver.context, header.kind, payload, header.size);
         } else if (!self->has_verdict) {
             memcpy(verdict, payload, sizeof *verdict);
             self->has_verdict = true;
         }
-        free(payload);
     }
 }
 
@@ -198,9 +181,8 @@ gb_status gb_run_job(gb_job *job, const gb_answers *answers, gb_process_limits l
         return GB_OK;
     explain_end(&self, status, limits.timeout, verdict);
     if (self.is_lenient) {
-        char *note = gb_format("the search for shortcuts %s", verdict->message);
+        g_autofree char *note = gb_format("the search for shortcuts %s", verdict->message);
         receiver.receive(receiver.context, GB_SENT_NOTE, note, strlen(note));
-        free(note);
         *verdict = (gb_verdict){GB_RESULT_OK, ""};
     }
     return GB_OK;

@@ -69,13 +69,11 @@ static gb_status check_each_name_runs(const gb_case_queue *self) {
         if (device->is_named && !runs_anything(self, device))
             return fail_idle(self, device->info.id);
     }
-    char *unused =
+    g_autofree char *unused =
         gb_find_unused_variant(&request->choice, &self->cases, runs_somewhere, &self->devices);
-    gb_status status = unused ? gb_fail(GB_BAD_INPUT, "--variant: \"%s\" does not run on %s",
-                                        unused, request->devices)
-                              : GB_OK;
-    free(unused);
-    return status;
+    return unused ? gb_fail(GB_BAD_INPUT, "--variant: \"%s\" does not run on %s", unused,
+                            request->devices)
+                  : GB_OK;
 }
 
 /* A part of a selection need not use every file. A gate says so when it asks for one case again. */

@@ -1,20 +1,51 @@
 #include "run/settings.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include <jansson.h>
 
 #include "base/params.h"
 #include "base/text.h"
-#include "run/cases.h"
+
+static void add_value(json_t *object, const gb_param *param, const gb_values *values) {
+    const char *name = param->name;
+    json_t *value = param->kind == GB_INT || param->kind == GB_BYTES
+                        ? json_integer(gb_int(values, name))
+                    : param->kind == GB_REAL ? json_real(gb_real(values, name))
+                                             : json_string(gb_text(values, name));
+    json_object_set_new(object, name, value ? value : json_string("(not UTF-8)"));
+}
+
+static char *json_text(json_t *object) {
+    char *text = json_dumps(object, JSON_COMPACT);
+    json_decref(object);
+    return text;
+}
+
+char *gb_parameters_json(const gb_planned_case *planned, const gb_values *values) {
+    json_t *object = json_object();
+    gb_values presets = gb_preset_values(planned->algorithm->params);
+    for (const gb_param *param = planned->algorithm->params; param->name; param++)
+        if (gb_param_applies(param, planned->input) &&
+            !(param->is_optional && gb_is(values, param->name, gb_text(&presets, param->name))))
+            add_value(object, param, values);
+    return json_text(object);
+}
+
+char *gb_settings_json(const gb_planned_variant *planned) {
+    json_t *object = json_object();
+    gb_values presets = gb_preset_values(planned->variant->settings);
+    for (const gb_param *param = planned->variant->settings; param && param->name; param++)
+        if (!gb_is(&planned->settings, param->name, gb_text(&presets, param->name)))
+            add_value(object, param, &planned->settings);
+    return json_text(object);
+}
 
 static gb_status assign(gb_values *values, const gb_param *param, const json_t *value) {
-    char *text = json_is_string(value) ? gb_format("%s", json_string_value(value))
-                                       : json_dumps(value, JSON_ENCODE_ANY);
+    g_autofree char *text = json_is_string(value) ? g_strdup(json_string_value(value))
+                                                  : json_dumps(value, JSON_ENCODE_ANY);
     gb_values assigned = *values;
     gb_status status = gb_assign(&assigned, param, text);
-    free(text);
     /* A value that was left at its preset must not now count as given. */
     if (!status && !gb_same_values(values, &assigned))
         *values = assigned;

@@ -1,9 +1,14 @@
-/* A variant's settings on their way to and from the database. */
+/* Parameters and settings on their way to and from the database. */
 #ifndef GB_RUN_SETTINGS_H
 #define GB_RUN_SETTINGS_H
 
 #include "base/used_settings.h"
 #include "plan/plan.h"
+
+/* JSON objects, which the caller frees: of a case's parameters, and of the settings that differ
+ * from their presets. */
+char *gb_parameters_json(const gb_planned_case *planned, const gb_values *values);
+char *gb_settings_json(const gb_planned_variant *planned);
 
 /* The presets, with a stored JSON object's values. GB_UNSUPPORTED if the table has no room for one.
  * With a file, those that it brings are left out. */

@@ -77,12 +77,13 @@ static void add_plugins(gb_list *files, const json_t *row) {
 
 char *gb_stored_program(const json_t *run, const json_t *measured) {
     /* A side of a live gate keeps the gate's command, and not its own. */
-    if (!gb_ran_on_this_host(run) || json_object_get(run, "role") ||
-        !*gb_fetched_text(run, "command"))
+    if (!gb_ran_on_this_host(run) || json_object_get(run, "role"))
         return NULL;
-    gb_list typed = gb_split_shell_words(gb_fetched_text(run, "command"));
+    g_auto(GStrv) typed = NULL;
+    if (!g_shell_parse_argv(gb_fetched_text(run, "command"), NULL, &typed, NULL))
+        return NULL;
     gb_list files = {.item_size = sizeof(char *)}, words = files;
-    add_word(&files, path_of(*(char **)typed.items, gb_fetched_text(run, "working_directory")));
+    add_word(&files, path_of(*typed, gb_fetched_text(run, "working_directory")));
     for (size_t i = 0; i < json_array_size(measured); i++)
         add_plugins(&files, json_array_get(measured, i));
     add_variables(&words, run);
@@ -99,6 +100,5 @@ char *gb_stored_program(const json_t *run, const json_t *measured) {
     free(line);
     gb_free_texts(&words);
     gb_free_texts(&files);
-    gb_free_texts(&typed);
     return command;
 }

@@ -1,2 +1,3 @@
-add_library(gb_stats STATIC changes.c median.c ratio.c sampling.c simulation.c student.c)
+file(GLOB stats_sources CONFIGURE_DEPENDS *.c)
+add_library(gb_stats STATIC ${stats_sources})
 target_link_libraries(gb_stats PUBLIC gb_base)
