@@ -164,3 +164,23 @@ gb_status gb_read_percent(const char *name, const char *text, double *percent) {
                        text);
     return GB_OK;
 }
+
+gb_status gb_read_seconds(const char *option, const char *text, double *value) {
+    const double most = 1e7;
+    char *end = NULL;
+    *value = text ? strtod(text, &end) : *value;
+    if (text && (*end || !(*value > 0 && *value <= most)))
+        return gb_fail(GB_BAD_INPUT, "--%s takes seconds above 0 and up to %.0f, not \"%s\"",
+                       option, most, text);
+    return GB_OK;
+}
+
+gb_status gb_read_count(const char *option, const char *text, int least, int most, int *value) {
+    char *end = NULL;
+    long count = text ? strtol(text, &end, 10) : *value;
+    if (text && (*end || count < least || count > most))
+        return gb_fail(GB_BAD_INPUT, "--%s takes a whole number from %d to %d, not \"%s\"", option,
+                       least, most, text);
+    *value = (int)count;
+    return GB_OK;
+}

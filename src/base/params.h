@@ -23,4 +23,8 @@ gb_status gb_assign(gb_values *values, const gb_param *param, const char *text);
 /* "2" or "2%", from 0 to 1000. NULL leaves the value alone. */
 gb_status gb_read_percent(const char *name, const char *text, double *percent);
 
+/* Both leave the value alone when the option was not given. */
+gb_status gb_read_seconds(const char *option, const char *text, double *value);
+gb_status gb_read_count(const char *option, const char *text, int least, int most, int *value);
+
 #endif

@@ -56,15 +56,14 @@ static void print_help(const gb_command *const *commands, const gb_command *comm
                        const struct poptOption *options) {
     const char *program[] = {"gpubench", NULL};
     poptContext context = poptGetContext(NULL, 1, program, options, 0);
-    char *usage = gb_format("%s [OPTION...] %s", command ? command->name : "COMMAND",
-                            command && command->arguments ? command->arguments : "");
+    g_autofree char *usage = gb_format("%s [OPTION...] %s", command ? command->name : "COMMAND",
+                                       command && command->arguments ? command->arguments : "");
     poptSetOtherOptionHelp(context, usage);
     if (command)
         printf("gpubench %s: %s\n\n", command->name, command->summary);
     else
         puts("gpubench checks and times algorithms on CUDA, OpenCL and the CPU.\n");
     poptPrintHelp(context, stdout, 0);
-    free(usage);
     poptFreeContext(context);
     if (command)
         return;
@@ -79,6 +78,13 @@ static void print_help(const gb_command *const *commands, const gb_command *comm
 gb_status gb_fail_unexpected(const char *command, const char *argument) {
     return gb_fail(GB_BAD_INPUT, "unexpected argument \"%s\"; see \"gpubench %s --help\"", argument,
                    command);
+}
+
+gb_status gb_print_outcome(const gb_invocation *invocation, gb_status status, gb_table *table) {
+    if (!status)
+        gb_table_print(table, invocation->format, stdout);
+    gb_table_free(table);
+    return status;
 }
 
 static gb_status start_command(const gb_command *command, const char **words,

@@ -8,9 +8,8 @@
 
 #include <gpubench/status.h>
 
+#include "base/exit_status.h"
 #include "format/table.h"
-
-enum { GB_EXIT_OK, GB_EXIT_WRONG, GB_EXIT_USAGE, GB_EXIT_FAILED };
 
 typedef struct {
     int argc; /* the whole command line, as typed */
@@ -38,6 +37,9 @@ typedef struct {
 } gb_command;
 
 gb_status gb_fail_unexpected(const char *command, const char *argument);
+
+/* Prints the table unless the status is a failure, frees it, and returns the status. */
+gb_status gb_print_outcome(const gb_invocation *invocation, gb_status status, gb_table *table);
 
 /* Runs the command that argv names, and returns the exit status. The commands end with NULL. */
 int gb_dispatch(const gb_command *const *commands, int argc, char **argv);

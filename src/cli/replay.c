@@ -30,7 +30,7 @@ static gb_status replay(gb_invocation *invocation) {
     gb_status status = GB_OK;
     if (gb_store_open_run(invocation->database, invocation->arguments[0], &stored.store,
                           &stored.id) ||
-        gb_adopt_rules(stored, &request) || gb_apply_options(&request) ||
+        gb_adopt_rules(stored, &request) || gb_apply_options(&gb_typed, &request, NULL) ||
         gb_finish_run(&run, gb_replay_run(stored, &request, &chosen, &run), GB_OK,
                       &invocation->exit_status) ||
         report(invocation, stored.id, chosen, &run))

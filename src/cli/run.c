@@ -59,7 +59,7 @@ static gb_status run_command(gb_invocation *invocation) {
     gb_run_request request = gb_default_request(invocation);
     request.devices = request.devices ? request.devices : "all";
     gb_status trouble = GB_OK;
-    if (find_resumed(invocation, &request) || gb_apply_options_despite_plugins(&request, &trouble))
+    if (find_resumed(invocation, &request) || gb_apply_options(&gb_typed, &request, &trouble))
         return gb_failure();
     if (trouble && request.shard.count)
         return gb_fail(trouble,

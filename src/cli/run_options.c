@@ -1,12 +1,7 @@
 #include "cli/run_options.h"
 
-#include <stdlib.h>
-#include <strings.h>
-
 #include "algorithms/list.h"
-#include "base/host.h"
 #include "base/text.h"
-#include "run/preflight.h"
 
 gb_run_options gb_typed;
 
@@ -17,21 +12,38 @@ gb_run_options gb_typed;
 #define FLAG(name, field, help)                                                                    \
     { name, 0, POPT_ARG_NONE, &gb_typed.field, 0, help, NULL }
 
+#define SUITE TEXT("suite", choice.suites, "shipped suites or INI files, or all", "NAME|FILE,...")
+#define SIZE                                                                                       \
+    TEXT("size", choice.size, "which of a suite's cases (default: default)", "smoke|default|full")
+#define SET                                                                                        \
+    LIST("set", choice.sets, "set a parameter or setting; a comma list sweeps it", "KEY=VALUE")
+#define CASE TEXT("case", choice.case_glob, "only the cases whose names match", "GLOB")
+#define VARIANT TEXT("variant", choice.variants, "only these variants", "NAME,...")
+#define PLUGIN LIST("plugin", plugins, "add the algorithms and variants of this library", "FILE")
+
+const struct poptOption gb_choice_options[] = {
+    PLUGIN,
+    SUITE,
+    SIZE,
+    CASE,
+    VARIANT,
+    SET,
+    TEXT("input", choice.input, "replace the suite's cases by one on this file", "FILE"),
+    POPT_TABLEEND,
+};
+
 const struct poptOption gb_suite_options[] = {
-    TEXT("suite", choice.suites, "shipped suites or INI files, or all", "NAME|FILE,..."),
-    TEXT("size", choice.size, "which of a suite's cases (default: default)", "smoke|default|full"),
-    LIST("set", choice.sets, "set a parameter or setting; a comma list sweeps it", "KEY=VALUE"),
-    TEXT("shard", shard, "only every Nth case, from the Ith on", "I/N"),
+    SUITE,         SIZE, SET, TEXT("shard", shard, "only every Nth case, from the Ith on", "I/N"),
     POPT_TABLEEND,
 };
 
 const struct poptOption gb_measuring_options[] = {
-    TEXT("case", choice.case_glob, "only the cases whose names match", "GLOB"),
-    TEXT("variant", choice.variants, "only these variants", "NAME,..."),
+    CASE,
+    VARIANT,
     TEXT("device", devices, "all, reference, cpu, opencl[:N|:NAME] or cuda[:N]", "DEVICE,..."),
     TEXT("input", choice.input, "the one case's file; for replay, a moved file or its folder",
          "FILE"),
-    LIST("plugin", plugins, "add the algorithms and variants of this library", "FILE"),
+    PLUGIN,
     TEXT("kernels", kernel_folder, "files here replace the embedded kernels of the same name",
          "DIR"),
     TEXT("processes", processes, "workers per measurement (default: 1; 10 in a gate, 5 in tune)",
@@ -52,91 +64,12 @@ const struct poptOption gb_measuring_options[] = {
     POPT_TABLEEND,
 };
 
-gb_status gb_read_seconds(const char *option, const char *text, double *value) {
-    const double most = 1e7;
-    char *end = NULL;
-    *value = text ? strtod(text, &end) : *value;
-    if (text && (*end || !(*value > 0 && *value <= most)))
-        return gb_fail(GB_BAD_INPUT, "--%s takes seconds above 0 and up to %.0f, not \"%s\"",
-                       option, most, text);
-    return GB_OK;
-}
-
-gb_status gb_read_count(const char *option, const char *text, int least, int most, int *value) {
-    char *end = NULL;
-    long count = text ? strtol(text, &end, 10) : *value;
-    if (text && (*end || count < least || count > most))
-        return gb_fail(GB_BAD_INPUT, "--%s takes a whole number from %d to %d, not \"%s\"", option,
-                       least, most, text);
-    *value = (int)count;
-    return GB_OK;
-}
-
 gb_run_request gb_default_request(const gb_invocation *invocation) {
-    const char *size = gb_typed.choice.size ? gb_typed.choice.size : "default";
-    double budget = strcasecmp(size, "smoke") == 0 ? 0.05 : strcasecmp(size, "full") == 0 ? 1 : 0.3;
-    gb_run_request request = {.algorithms = gb_algorithms,
-                              .choice = gb_typed.choice,
-                              .devices = gb_typed.devices,
-                              .rules = {.flushes_cache = true, .budget = budget},
-                              .limits = {.threads = gb_host_cores(), .timeout = 600},
-                              .processes = 1,
-                              .database = invocation->database,
-                              .label = gb_typed.label,
-                              .kernel_folder = gb_typed.kernel_folder,
-                              .dump_folder = gb_typed.dump_folder,
-                              .repro_folder = gb_typed.repro_folder,
-                              .argv = invocation->argv,
-                              .is_untuned = gb_typed.untuned,
-                              .shapes_database = gb_typed.shapes_database};
-    request.choice.size = size;
+    gb_run_request request = gb_start_request(&gb_typed);
+    request.algorithms = gb_algorithms;
+    request.database = invocation->database;
+    request.argv = invocation->argv;
     return request;
-}
-
-gb_status gb_apply_options_despite_plugins(gb_run_request *request, gb_status *trouble) {
-    gb_timing_rules *rules = &request->rules;
-    /* A replay that is told how to time does so, even if the stored run did not. */
-    rules->check_only &= !gb_typed.measure_time && !gb_typed.repetitions;
-    rules->check_only |= gb_typed.check_only;
-    rules->flushes_cache &= !gb_typed.no_flush;
-    rules->recompiles |= gb_typed.recompile;
-    if (gb_read_shard(gb_typed.shard, &request->shard) ||
-        gb_read_count("processes", gb_typed.processes, 1, 1000, &request->processes) ||
-        gb_read_count("threads", gb_typed.threads, 1, 1024, &request->limits.threads) ||
-        gb_read_count("repeat", gb_typed.repetitions, 1, 100000, &rules->repetitions) ||
-        gb_read_seconds("timeout", gb_typed.timeout, &request->limits.timeout) ||
-        gb_read_seconds("measure-time", gb_typed.measure_time, &rules->budget) ||
-        gb_load_sound_plugins(gb_typed.plugins, request->limits, &request->algorithms, trouble))
-        return gb_failure();
-    request->choice.lacks_plugin = *trouble;
-    return GB_OK;
-}
-
-gb_status gb_apply_options(gb_run_request *request) {
-    gb_status trouble = GB_OK;
-    if (gb_apply_options_despite_plugins(request, &trouble))
-        return gb_failure();
-    return trouble ? gb_fail(trouble, "this command needs all its plug-ins") : GB_OK;
-}
-
-int gb_exit_status_of(const gb_run *run, gb_status status) {
-    const size_t *counts = run->counts;
-    if (counts[GB_RESULT_WRONG])
-        return GB_EXIT_WRONG;
-    if (status == GB_BAD_INPUT)
-        return GB_EXIT_USAGE;
-    bool has_failed = status || counts[GB_RESULT_BUILD_FAILED] || counts[GB_RESULT_CRASHED] ||
-                      counts[GB_RESULT_TIMEOUT];
-    return has_failed || (counts[GB_RESULT_OK] == 0 && !run->is_empty_shard) ? GB_EXIT_FAILED
-                                                                             : GB_EXIT_OK;
-}
-
-gb_status gb_finish_run(const gb_run *run, gb_status status, gb_status trouble, int *exit_status) {
-    if (!run->store)
-        return status;
-    *exit_status = gb_exit_status_of(run, status ? status : trouble);
-    /* A run that was cut short stays unfinished, with all that it had measured. */
-    return status ? status : gb_store_end_run(run->store, run->id, *exit_status);
 }
 
 static void add_word(gb_list *words, const char *name, const char *value) {

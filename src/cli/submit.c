@@ -76,7 +76,9 @@ static gb_status submit(gb_invocation *invocation) {
     if (!gb_typed.choice.suites)
         return gb_fail(GB_BAD_INPUT,
                        "submit needs --suite; `gpubench list` shows the shipped ones");
-    return gb_apply_options(&run) ? gb_failure() : gb_submit(&submission, &invocation->exit_status);
+    return gb_apply_options(&gb_typed, &run, NULL)
+               ? gb_failure()
+               : gb_submit(&submission, &invocation->exit_status);
 }
 
 const gb_command gb_submit_command = {

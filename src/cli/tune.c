@@ -154,7 +154,7 @@ static gb_status search(gb_invocation *invocation) {
     double seconds = INFINITY;
     if (gb_read_seconds("budget", budget, &seconds) ||
         gb_read_count("processes", gb_typed.processes, 2, 1000, &request.processes) ||
-        gb_apply_options(&request))
+        gb_apply_options(&gb_typed, &request, NULL))
         return gb_failure();
     findings found = {.table = gb_table_new("shapes", search_columns)};
     size_t left_out = 0;

@@ -7,7 +7,11 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "format/escape.h"
 #include "measure/dump.h"
+#include "run/cases.h"
+#include "run/preflight.h"
+#include "run/progress.h"
 
 static gb_status list_inputs(const gb_case *problem, gb_case_file files[GB_MAX_FILES]) {
     static const char *const roles[GB_MAX_INPUTS] = {"input", "input2", "input3", "input4"};
@@ -31,7 +35,7 @@ static gb_status write_files(const gb_ready_case *ready, const char *folder, jso
     return GB_OK;
 }
 
-gb_status gb_write_case(const gb_ready_case *ready, const char *folder) {
+static gb_status write_case(const gb_ready_case *ready, const char *folder) {
     json_auto_t *files = json_object();
     if (write_files(ready, folder, files))
         return gb_failure();
@@ -45,4 +49,58 @@ gb_status gb_write_case(const gb_ready_case *ready, const char *folder) {
     g_autofree char *text = gb_format("%s\n", json);
     g_autofree char *path = gb_format("%s/case.json", folder);
     return gb_write_file(path, text, strlen(text));
+}
+
+static const gb_column columns[] = {{.key = "case", .heading = "case", .place = GB_ABOVE_ROWS},
+                                    {.key = "folder", .heading = "folder"},
+                                    {.key = "input_digest"},
+                                    {0}};
+
+/* The digest parts cases whose names are long, differ only in odd characters, or are equal. */
+static char *folder_of(const gb_ready_case *ready, const char *parent) {
+    enum { LONGEST_NAME = 120 };
+    g_autofree char *name = gb_harmless_name(ready->planned->name, LONGEST_NAME);
+    return gb_format("%s/%s-%.8s", parent, name,
+                     gb_digest_extend(ready->input_digest, ready->planned->name).hex);
+}
+
+static gb_status generate_case(const gb_planned_case *planned, const char *parent,
+                               gb_table *table) {
+    g_autofree gb_ready_case *ready = gb_new(1, sizeof *ready);
+    int results = gb_divert_output();
+    gb_status status = gb_case_open(planned, ready);
+    gb_restore_output(results);
+    if (!status && ready->obstacle.result != GB_RESULT_OK)
+        status = gb_fail(GB_UNSUPPORTED, "%s", ready->obstacle.message);
+    g_autofree char *folder = folder_of(ready, parent);
+    if (!status)
+        status = write_case(ready, folder);
+    if (!status)
+        gb_table_add_row(table, (gb_cell[]){gb_text_cell(planned->name), gb_text_cell(folder),
+                                            gb_text_cell(ready->input_digest.hex)});
+    gb_case_close(ready);
+    return status;
+}
+
+static gb_status generate_cases(const gb_list *cases, const char *parent, gb_table *table) {
+    for (size_t i = 0; i < cases->count; i++) {
+        const gb_planned_case *planned = (const gb_planned_case *)cases->items + i;
+        gb_status status = generate_case(planned, parent, table);
+        if (status == GB_UNSUPPORTED)
+            gb_progress_notice("%s is skipped: %s", planned->name, gb_error_message());
+        else if (status)
+            return status;
+    }
+    return table->row_count ? GB_OK : gb_fail(GB_FAILED, "no case could be written");
+}
+
+gb_status gb_generate(const gb_algorithm *const *algorithms, const gb_choice *choice,
+                      const char *parent, gb_table *table) {
+    *table = gb_table_new("cases", columns);
+    gb_list cases = {.item_size = sizeof(gb_planned_case)};
+    gb_status status = gb_plan(algorithms, choice, &cases);
+    if (!status)
+        status = generate_cases(&cases, parent, table);
+    gb_plan_free(&cases);
+    return status;
 }

@@ -2,9 +2,12 @@
 #ifndef GB_IMPORT_CASE_FILES_H
 #define GB_IMPORT_CASE_FILES_H
 
-#include "run/cases.h"
+#include "format/table.h"
+#include "plan/plan.h"
 
-/* Writes the input, and then case.json, which describes the case and names its files. */
-gb_status gb_write_case(const gb_ready_case *ready, const char *folder);
+/* Gives each chosen case a folder with its input, and case.json, which describes the case and names
+ * its files. The table lists the folders; free it after a failure too. */
+gb_status gb_generate(const gb_algorithm *const *algorithms, const gb_choice *choice,
+                      const char *parent, gb_table *table);
 
 #endif

@@ -29,6 +29,12 @@ const gb_planned_variant *gb_planned_reference(const gb_algorithm *algorithm) {
     return &planned[algorithm->reference->follow != NULL];
 }
 
+const char *gb_promise_name(gb_promise promise) {
+    static const char *const names[] = {
+        [GB_EXACT] = "exact", [GB_REPRODUCIBLE] = "reproducible", [GB_TOLERANCE] = "tolerance"};
+    return names[promise];
+}
+
 bool gb_param_applies(const gb_param *param, bool has_file) {
     return param->scope != (has_file ? GB_GENERATED_ONLY : GB_FILE_ONLY);
 }

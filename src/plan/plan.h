@@ -55,6 +55,8 @@ bool gb_param_applies(const gb_param *param, bool has_file);
 
 bool gb_same_values(const gb_values *a, const gb_values *b);
 
+const char *gb_promise_name(gb_promise promise);
+
 /* The reference as a variant, which alone runs on the reference device. */
 const gb_planned_variant *gb_planned_reference(const gb_algorithm *algorithm);
 

@@ -4,7 +4,7 @@
 
 #include <sys/utsname.h>
 
-#include "run/run.h"
+#include "run/request.h"
 
 /* The record points into the rest, and into the request. */
 typedef struct {

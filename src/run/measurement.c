@@ -13,12 +13,6 @@
 #include "run/settings.h"
 #include "stats/median.h"
 
-const char *gb_promise_name(gb_promise promise) {
-    static const char *const names[] = {
-        [GB_EXACT] = "exact", [GB_REPRODUCIBLE] = "reproducible", [GB_TOLERANCE] = "tolerance"};
-    return names[promise];
-}
-
 static const char *resource_name(gb_resource resource) {
     static const char *const names[] = {[GB_BANDWIDTH] = "memory",
                                         [GB_TRANSFER] = "transfer",

@@ -48,6 +48,4 @@ bool gb_is_row_of(const json_t *row, const gb_measurement_order *order);
 /* Takes note of an ok result, if it is the first. */
 void gb_agree_on(gb_measurement_order *order, const char *digest);
 
-const char *gb_promise_name(gb_promise promise);
-
 #endif

@@ -5,7 +5,7 @@
 
 #include "run/devices.h"
 #include "run/measurement.h"
-#include "run/run.h"
+#include "run/request.h"
 
 typedef struct {
     const gb_run_request *request;

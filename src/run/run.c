@@ -213,3 +213,23 @@ gb_status gb_execute(const gb_run_request *request, gb_run *run) {
     json_decref(self.earlier);
     return status;
 }
+
+int gb_exit_status_of(const gb_run *run, gb_status status) {
+    const size_t *counts = run->counts;
+    if (counts[GB_RESULT_WRONG])
+        return GB_EXIT_WRONG;
+    if (status == GB_BAD_INPUT)
+        return GB_EXIT_USAGE;
+    bool has_failed = status || counts[GB_RESULT_BUILD_FAILED] || counts[GB_RESULT_CRASHED] ||
+                      counts[GB_RESULT_TIMEOUT];
+    return has_failed || (counts[GB_RESULT_OK] == 0 && !run->is_empty_shard) ? GB_EXIT_FAILED
+                                                                             : GB_EXIT_OK;
+}
+
+gb_status gb_finish_run(const gb_run *run, gb_status status, gb_status trouble, int *exit_status) {
+    if (!run->store)
+        return status;
+    *exit_status = gb_exit_status_of(run, status ? status : trouble);
+    /* A run that was cut short stays unfinished, with all that it had measured. */
+    return status ? status : gb_store_end_run(run->store, run->id, *exit_status);
+}

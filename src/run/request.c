@@ -1,0 +1,48 @@
+#include "run/request.h"
+
+#include "base/host.h"
+#include "base/params.h"
+#include "run/preflight.h"
+
+/* Seconds for a worker's repetitions. The planner refuses an unknown size. */
+static double budget_at(const char *size_name) {
+    static const double budgets[] = {[GB_SMOKE] = 0.05, [GB_DEFAULT_SIZE] = 0.3, [GB_FULL] = 1};
+    gb_size size;
+    return budgets[gb_read_size(size_name, "--size", &size) ? GB_DEFAULT_SIZE : size];
+}
+
+gb_run_request gb_start_request(const gb_run_options *options) {
+    gb_choice choice = options->choice;
+    choice.size = choice.size ? choice.size : "default";
+    return (gb_run_request){.choice = choice,
+                            .devices = options->devices,
+                            .rules = {.flushes_cache = true, .budget = budget_at(choice.size)},
+                            .limits = {.threads = gb_host_cores(), .timeout = 600},
+                            .processes = 1,
+                            .label = options->label,
+                            .kernel_folder = options->kernel_folder,
+                            .dump_folder = options->dump_folder,
+                            .repro_folder = options->repro_folder,
+                            .is_untuned = options->untuned,
+                            .shapes_database = options->shapes_database};
+}
+
+gb_status gb_apply_options(const gb_run_options *options, gb_run_request *request,
+                           gb_status *trouble) {
+    gb_timing_rules *rules = &request->rules;
+    /* A replay that is told how to time does so, even if the stored run did not. */
+    rules->check_only &= !options->measure_time && !options->repetitions;
+    rules->check_only |= options->check_only;
+    rules->flushes_cache &= !options->no_flush;
+    rules->recompiles |= options->recompile;
+    if (gb_read_shard(options->shard, &request->shard) ||
+        gb_read_count("processes", options->processes, 1, 1000, &request->processes) ||
+        gb_read_count("threads", options->threads, 1, 1024, &request->limits.threads) ||
+        gb_read_count("repeat", options->repetitions, 1, 100000, &rules->repetitions) ||
+        gb_read_seconds("timeout", options->timeout, &request->limits.timeout) ||
+        gb_read_seconds("measure-time", options->measure_time, &rules->budget) ||
+        gb_load_sound_plugins(options->plugins, request->limits, &request->algorithms, trouble))
+        return gb_failure();
+    request->choice.lacks_plugin = trouble && *trouble;
+    return GB_OK;
+}
