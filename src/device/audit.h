@@ -9,9 +9,13 @@
 #include "base/digest.h"
 #include "base/list.h"
 
+/* Huge in every type. It is not the byte of gb_poison, nor any that code would set on purpose. */
+enum { GB_FIRST_GARBAGE = 0x7e };
+
 /* Empty if there is no fault. */
 typedef struct {
     char text[512];
+    bool is_in_output; /* it is about what a buffer holds that `read` downloads */
 } gb_finding;
 
 /* Which of the variant's functions is running. */
@@ -36,10 +40,14 @@ gb_finding gb_device_explain_access(const gb_device *device, const void *address
 
 /* A suspect is garbage that a result may depend on: a guard zone, or a buffer's first contents.
  * Those that are chosen hold zeros instead, from the next gb_device_spoil on. */
-enum { GB_NO_SUSPECT = -1, GB_ALL_SUSPECTS = -2 };
+enum { GB_NO_SUSPECT = -1 };
+typedef struct {
+    bool all; /* or else none */
+    int but;
+} gb_suspects;
 int gb_device_suspects(const gb_device *device);
 gb_finding gb_device_accuse(const gb_device *device, int suspect); /* empty if it holds none */
-gb_status gb_device_zero_suspect(gb_device *device, int suspect);
+gb_status gb_device_zero_suspects(gb_device *device, gb_suspects chosen);
 
 /* ---- contents.c ---- */
 
@@ -53,35 +61,46 @@ gb_status gb_device_spoil(gb_device *device, int round);
 /* Finds an input that differs from what it was when the device settled. */
 gb_status gb_device_check_inputs(gb_device *device, gb_finding *finding);
 
+/* Puts garbage where that input differs, if that is known, and takes it for no input. */
+gb_status gb_device_erase_changes(gb_device *device, unsigned char garbage, bool *is_erased);
+
 /* Uploads again what came straight from the case, whose mappings now hold other values. */
 gb_status gb_device_reload(gb_device *device);
 
 /* Whether that replaces all of the input that the device has: nothing was made of it beforehand. */
 bool gb_device_holds_plain_input(const gb_device *device);
 
-/* Puts garbage into a buffer's first bytes. */
-gb_status gb_device_erase(gb_device *device, const gb_buffer *buffer, size_t bytes);
-
 /* "buffer 1 (4096 bytes, argument 1 of stage add)" */
 gb_finding gb_buffer_name(const gb_device *device, const gb_buffer *buffer);
-
-/* ---- samples.c ---- */
-
-/* A cheap digest of a few parts of so many bytes. */
-gb_digest gb_sample_of(const void *bytes, size_t size);
-
-/* Appends such a digest for each buffer that could hold so many bytes, and then for each upload
- * that `iterate` queues before it waits for the device. NULL stops that. */
-typedef struct {
-    gb_digest digest;
-    const gb_buffer *buffer;
-    bool is_upload;
-} gb_sample;
-gb_status gb_device_sample(gb_device *device, size_t bytes, gb_list *samples);
 
 /* Of the buffers that `read` downloads. It is empty unless they decide the outputs, and this is
  * faster than reading them. */
 gb_status gb_device_digest_outputs(gb_device *device, gb_digest *digest);
+
+/* ---- needles.c ---- */
+
+/* A few bytes of an array, and where they stand in it. */
+enum { GB_NEEDLE_BYTES = 64 };
+typedef struct {
+    size_t offset, size;
+    unsigned char bytes[GB_NEEDLE_BYTES];
+} gb_needle;
+
+/* Puts garbage in its place in each buffer that has it there. The holder is one of those, or NULL.
+ */
+gb_status gb_device_erase_needle(gb_device *device, const gb_needle *needle,
+                                 const gb_buffer **holder);
+
+/* Looks for it, unless it is NULL, in what is uploaded before the host next waits. Gives the buffer
+ * to which the needle of the call before went, or NULL. */
+const gb_buffer *gb_device_watch_uploads(gb_device *device, const gb_needle *needle);
+
+/* Appends one for each buffer that a kernel of `restart` may have written. */
+typedef struct {
+    const gb_buffer *buffer;
+    gb_needle middle;
+} gb_peek;
+gb_status gb_device_peek_restarted(gb_device *device, gb_list *peeks);
 
 /* ---- muting.c ---- */
 

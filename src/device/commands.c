@@ -13,7 +13,9 @@ gb_status gb_check_queue(gb_step step) {
 
 /* Between commands that run at once the device's clock goes on, and shows the host's time. */
 void gb_note_host_time(gb_device *device) {
-    if (device->audit.phase == GB_IN_ITERATE && (device->is_held || !device->pending.count))
+    gb_phase phase = device->audit.phase;
+    if (phase == GB_IN_READ ||
+        (phase == GB_IN_ITERATE && (device->is_held || !device->pending.count)))
         device->totals.unseen_host_ns += gb_now() - device->returned;
 }
 
@@ -36,7 +38,7 @@ gb_status gb_device_submit(gb_device *device, gb_step step, gb_submission comman
     gb_note_host_time(device);
     gb_note_command(device, step, &command);
     gb_trace_command(device, step, &command);
-    gb_pending pending = {.step = step};
+    gb_pending pending = {.step = step, .is_kernel = !command.buffer};
     int64_t start = command.kind == GB_CALL && device->is_held ? gb_now() : 0;
     if (device->backend->submit(device->state, &command, &pending.event))
         return gb_fail(gb_failure(), "stage %s: %s", step.stage, gb_error_message());
@@ -148,7 +150,7 @@ gb_status gb_device_hold(gb_device *device, bool held) {
 
 void gb_device_enter(gb_device *device, gb_phase phase) {
     /* What the host does after the last command is in no span. */
-    if (device->audit.phase == GB_IN_ITERATE)
+    if (device->audit.phase == GB_IN_ITERATE || device->audit.phase == GB_IN_READ)
         device->totals.unseen_host_ns += gb_now() - device->returned;
     for (size_t i = 0; i < device->buffers.count && phase == GB_IN_RESTART; i++)
         gb_allocation_at(device, i)->is_restored = false;
@@ -190,7 +192,8 @@ static gb_status append_times(gb_device *device, gb_list *timeline) {
     size_t first = timeline->count;
     int64_t earliest = 0;
     for (size_t i = 0; i < device->pending.count; i++) {
-        gb_timed_step *timed = gb_list_add(timeline, &(gb_timed_step){.step = pending[i].step});
+        gb_timed_step *timed = gb_list_add(
+            timeline, &(gb_timed_step){.step = pending[i].step, .is_kernel = pending[i].is_kernel});
         if (interval_of(device, &pending[0], &pending[i], &timed->interval))
             return gb_failure();
         earliest = timed->interval.start < earliest ? timed->interval.start : earliest;

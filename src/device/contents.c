@@ -8,7 +8,7 @@
 #include "device/state.h"
 
 /* An upload or a prepared buffer counts as a form of the input from this part of its size on. */
-enum { LEAST_SHARE_OF_INPUT = 8, LEAST_INPUT_BYTES = 4096 };
+enum { LEAST_SHARE_OF_INPUT = 8, LEAST_INPUT_BYTES = 4096, MOST_COPIED_BYTES = 64 << 20 };
 
 static bool lies_in(const gb_input *inputs, const void *address) {
     for (int i = 0; i < GB_MAX_INPUTS; i++)
@@ -30,7 +30,7 @@ static bool is_uniform(const unsigned char *bytes, size_t size) {
 
 gb_finding gb_buffer_name(const gb_device *device, const gb_buffer *buffer) {
     const gb_allocation *named = (const gb_allocation *)buffer;
-    gb_finding name = {""};
+    gb_finding name = {0};
     if (named->is_variants)
         gb_append_text(name.text, sizeof name.text, "%s %zu (%zu bytes%s%s)",
                        buffer->host ? "host buffer" : "buffer", gb_buffer_number(device, buffer),
@@ -59,6 +59,7 @@ static void note_launch(const gb_device *device, gb_step step, const gb_arg *arg
         gb_allocation *passed = (gb_allocation *)args[i].buffer;
         if (args[i].kind != GB_ARG_BUFFER || !passed)
             continue;
+        passed->is_launched_on_in_restart |= device->audit.phase == GB_IN_RESTART;
         if (!*passed->use)
             gb_append_text(passed->use, sizeof passed->use, "argument %d of stage %s", i,
                            step.stage);
@@ -75,7 +76,7 @@ static void note_write(gb_device *device, const gb_submission *command) {
     /* It is a slot that data streams through. */
     target->is_input &= audit->phase != GB_IN_ITERATE;
     if (is_upload)
-        gb_sample_upload(device, command);
+        gb_note_upload(device, command);
     if (audit->is_settled || command->bytes == 0)
         return;
     bool is_fill = !is_upload || (command->bytes == target->buffer.bytes &&
@@ -149,6 +150,9 @@ gb_status gb_device_settle(gb_device *device) {
             (each->source.data || (bytes >= LEAST_INPUT_BYTES && could_be_input(device, bytes)));
         if (each->is_input && gb_fingerprint_of(device, &each->buffer, bytes, &each->fingerprint))
             return gb_failure();
+        if (each->is_input && !each->source.data && bytes <= MOST_COPIED_BYTES &&
+            gb_fetch_unseen(device, &each->buffer, 0, each->copy = gb_new(bytes, 1), bytes))
+            return gb_failure();
     }
     device->audit.is_settled = true;
     return GB_OK;
@@ -180,26 +184,35 @@ gb_status gb_device_spoil(gb_device *device, int round) {
     return device->backend->finish(device->state);
 }
 
-/* Narrows the range to one byte, if the source is there to compare with. */
-static gb_status locate_change(gb_device *device, const gb_allocation *input, size_t *first,
-                               size_t *last) {
-    if (!input->source.data || !gb_array_is_dense(&input->source))
+/* What the input holds, with garbage in each word that differs from its upload, and the first byte
+ * that does. The caller frees it. It is NULL if the upload is not known. */
+static gb_status mark_changes(gb_device *device, const gb_allocation *input, unsigned char garbage,
+                              char **marked, size_t *first) {
+    size_t bytes = gb_array_bytes(&input->source);
+    *marked = input->source.data || input->copy ? gb_new(bytes, 2) : NULL;
+    if (!*marked)
         return GB_OK;
-    size_t size = *last - *first + 1, i = 0;
-    char *found = gb_new(size, 1);
-    gb_status status = gb_fetch_unseen(device, &input->buffer, *first, found, size);
-    while (i < size && found[i] == ((const char *)input->source.data)[*first + i])
-        i++;
-    if (i < size)
-        *first = *last = *first + i;
-    free(found);
-    return status;
+    char *now = *marked, *before = now + bytes;
+    if (input->copy)
+        memcpy(before, input->copy, bytes);
+    else
+        gb_array_pack(&input->source, before);
+    if (gb_fetch_unseen(device, &input->buffer, 0, now, bytes))
+        return gb_failure();
+    for (*first = 0; *first + 1 < bytes && now[*first] == before[*first];)
+        ++*first;
+    for (size_t i = 0; i < bytes; i += 4) {
+        size_t size = gb_least(4, (int64_t)(bytes - i));
+        if (memcmp(now + i, before + i, size) != 0)
+            memset(now + i, garbage, size);
+    }
+    return GB_OK;
 }
 
 gb_status gb_device_check_inputs(gb_device *device, gb_finding *finding) {
-    *finding = (gb_finding){""};
+    *finding = (gb_finding){0};
     for (size_t i = 0; i < device->buffers.count; i++) {
-        const gb_allocation *input = gb_allocation_at(device, i);
+        gb_allocation *input = gb_allocation_at(device, i);
         size_t bytes = gb_array_bytes(&input->source), first = 0, last = 0;
         gb_fingerprint now;
         if (!input->is_input || input->is_restored)
@@ -208,16 +221,37 @@ gb_status gb_device_check_inputs(gb_device *device, gb_finding *finding) {
             return gb_failure();
         if (!gb_find_change(&input->fingerprint, &now, bytes, &first, &last))
             continue;
-        if (locate_change(device, input, &first, &last))
-            return gb_failure();
+        char *marked = NULL;
+        gb_status status = mark_changes(device, input, 0, &marked, &first);
+        device->audit.changed = input;
+        finding->is_in_output = input->is_output;
         gb_append_text(finding->text, sizeof finding->text,
-                       "changed input: %s differs from its upload %s byte %zu",
-                       gb_buffer_name(device, &input->buffer).text,
-                       first == last ? "at" : "soon after", first);
-        gb_append_text(finding->text, sizeof finding->text, ", and `restart` does not restore it");
-        break;
+                       "changed input: %s differs from its upload %s byte %zu, and `restart` does "
+                       "not restore it",
+                       gb_buffer_name(device, &input->buffer).text, marked ? "at" : "soon after",
+                       first);
+        free(marked);
+        return status;
     }
     return GB_OK;
+}
+
+gb_status gb_device_erase_changes(gb_device *device, unsigned char garbage, bool *is_erased) {
+    gb_allocation *input = device->audit.changed;
+    size_t first = 0;
+    char *marked = NULL;
+    gb_status status = mark_changes(device, input, garbage, &marked, &first);
+    gb_submission upload = {.kind = GB_UPLOAD,
+                            .buffer = &input->buffer,
+                            .host = marked,
+                            .bytes = gb_array_bytes(&input->source)};
+    *is_erased = marked;
+    input->is_input = false;
+    if (!status && marked)
+        status = gb_submit_unseen(device, upload) ? gb_failure()
+                                                  : device->backend->finish(device->state);
+    free(marked);
+    return status;
 }
 
 /* A driver may keep a copy of wrapped memory. The old handle stays, for any code that holds it. */
@@ -273,8 +307,18 @@ bool gb_device_holds_plain_input(const gb_device *device) {
     return plain >= input_bytes(device) && !could_be_input(device, prepared);
 }
 
-gb_status gb_device_erase(gb_device *device, const gb_buffer *buffer, size_t bytes) {
-    gb_submission fill = {
-        .kind = GB_FILL, .buffer = buffer, .bytes = bytes, .byte = GB_FIRST_GARBAGE};
-    return gb_submit_unseen(device, fill) ? gb_failure() : device->backend->finish(device->state);
+gb_status gb_device_digest_outputs(gb_device *device, gb_digest *digest) {
+    *digest = (gb_digest){""};
+    if (!gb_sums_on_device(device) || device->audit.downloads_in_iterate)
+        return GB_OK;
+    for (size_t i = 0; i < device->buffers.count; i++) {
+        const gb_allocation *each = gb_allocation_at(device, i);
+        gb_fingerprint now;
+        if (!each->is_output)
+            continue;
+        if (gb_fingerprint_of(device, &each->buffer, each->buffer.bytes, &now))
+            return gb_failure();
+        *digest = gb_digest_extend(*digest, gb_digest_bytes(&now, sizeof now).hex);
+    }
+    return GB_OK;
 }

@@ -28,7 +28,7 @@ gb_status gb_device_trace(gb_device *device, const char *folder);
 typedef struct {
     int64_t compile_ns, upload_ns;
     int64_t audit_ns;        /* of putting guard zones and garbage into new buffers */
-    int64_t unseen_host_ns;  /* of `iterate`, where it lay outside the span of its commands */
+    int64_t unseen_host_ns;  /* of `read`, and of `iterate` outside the span of its commands */
     int64_t unseen_calls_ns; /* of native calls, where they did */
     double flush_rate;       /* the best, in bytes a nanosecond; 0 if it is not known */
     int64_t device_bytes;
@@ -44,6 +44,7 @@ const gb_device_totals *gb_device_totals_of(const gb_device *device);
 typedef struct {
     gb_step step;
     gb_interval interval; /* counted from the earliest start */
+    bool is_kernel;       /* and no transfer or fill */
 } gb_timed_step;
 
 /* Waits for all commands since the last call, and appends a gb_timed_step for each to timeline,

@@ -24,8 +24,8 @@ static size_t page_bytes(void) {
 }
 
 static bool is_chosen(const gb_device *device, size_t index, int part) {
-    return device->audit.suspect == GB_ALL_SUSPECTS ||
-           device->audit.suspect == (int)index * SUSPECTS_EACH + part;
+    gb_suspects zeroed = device->audit.zeroed;
+    return zeroed.all != (zeroed.but == (int)index * SUSPECTS_EACH + part);
 }
 
 bool gb_is_zeroed(const gb_device *device, size_t index) {
@@ -122,7 +122,7 @@ static void add_mappings(gb_device *device, const gb_input *inputs, const char *
 }
 
 gb_status gb_device_audit(gb_device *device, const gb_case *problem) {
-    device->audit = (gb_audit){.problem = problem, .suspect = GB_NO_SUSPECT};
+    device->audit = (gb_audit){.problem = problem, .zeroed.but = GB_NO_SUSPECT};
     add_mappings(device, problem->inputs, "input");
     add_mappings(device, problem->derived, "derived input");
     return paint_all(device);
@@ -131,7 +131,7 @@ gb_status gb_device_audit(gb_device *device, const gb_case *problem) {
 /* The offset counts from the buffer's first byte. */
 static gb_finding place_of(const gb_device *device, const gb_buffer *buffer, const char *what,
                            int64_t offset) {
-    gb_finding place = {""};
+    gb_finding place = {0};
     bool is_before = offset < 0, is_after = offset >= (int64_t)buffer->bytes;
     gb_append_text(place.text, sizeof place.text, "%s at byte %lld, %s %s", what, (long long)offset,
                    is_before  ? "before the start of"
@@ -163,7 +163,7 @@ static gb_status check_zones(gb_device *device, size_t index, gb_finding *findin
 }
 
 gb_status gb_device_check_guards(gb_device *device, bool repaints, gb_finding *finding) {
-    *finding = (gb_finding){""};
+    *finding = (gb_finding){0};
     for (size_t i = 0; i < device->buffers.count && !*finding->text; i++) {
         const gb_allocation *guarded = gb_allocation_at(device, i);
         if (guarded->is_painted && guarded->is_variants && check_zones(device, i, finding))
@@ -209,7 +209,7 @@ gb_finding gb_device_explain_access(const gb_device *device, const void *address
                                                                  : "out-of-bounds write:";
         return place_of(device, &near->buffer, what, offset);
     }
-    return (gb_finding){""};
+    return (gb_finding){0};
 }
 
 int gb_device_suspects(const gb_device *device) {
@@ -218,7 +218,7 @@ int gb_device_suspects(const gb_device *device) {
 
 gb_finding gb_device_accuse(const gb_device *device, int suspect) {
     const gb_allocation *accused = gb_allocation_at(device, suspect / SUSPECTS_EACH);
-    gb_finding name = gb_buffer_name(device, &accused->buffer), charge = {""};
+    gb_finding name = gb_buffer_name(device, &accused->buffer), charge = {0};
     int part = suspect % SUSPECTS_EACH;
     if (part != INSIDE && accused->front)
         gb_append_text(charge.text, sizeof charge.text,
@@ -229,10 +229,11 @@ gb_finding gb_device_accuse(const gb_device *device, int suspect) {
                        "uninitialised memory: the result depends on what %s held before this "
                        "repetition",
                        name.text);
+    charge.is_in_output = part == INSIDE && accused->is_output;
     return charge;
 }
 
-gb_status gb_device_zero_suspect(gb_device *device, int suspect) {
-    device->audit.suspect = suspect;
+gb_status gb_device_zero_suspects(gb_device *device, gb_suspects chosen) {
+    device->audit.zeroed = chosen;
     return paint_all(device);
 }

@@ -38,6 +38,7 @@ static void release(gb_device *device, gb_allocation *allocation) {
         free(whole->host);
     else if (whole->kind != GB_MEMORY_CASE)
         device->backend->release(device->state, whole);
+    free(allocation->copy);
     free(allocation);
 }
 
@@ -113,7 +114,7 @@ gb_status gb_new_with_garbage(gb_device *device, gb_buffer wanted, gb_buffer **b
     if (!device->audit.problem || device->is_held)
         return GB_OK;
     int64_t start = gb_now();
-    gb_status status = gb_device_erase(device, *buffer, wanted.bytes);
+    gb_status status = gb_erase(device, *buffer, 0, wanted.bytes);
     device->totals.audit_ns += gb_now() - start;
     return status;
 }
@@ -219,4 +220,13 @@ gb_status gb_fetch_unseen(gb_device *device, const gb_buffer *buffer, size_t off
         .kind = GB_DOWNLOAD, .buffer = buffer, .offset = offset, .host = host, .bytes = bytes};
     return gb_submit_unseen(device, download) ? gb_failure()
                                               : device->backend->finish(device->state);
+}
+
+gb_status gb_erase(gb_device *device, const gb_buffer *buffer, size_t offset, size_t bytes) {
+    gb_submission fill = {.kind = GB_FILL,
+                          .buffer = buffer,
+                          .offset = offset,
+                          .bytes = bytes,
+                          .byte = GB_FIRST_GARBAGE};
+    return gb_submit_unseen(device, fill) ? gb_failure() : device->backend->finish(device->state);
 }

@@ -32,7 +32,7 @@ void gb_drop_command(gb_device *device, const gb_submission *command) {
 
 gb_status gb_device_unmute(gb_device *device, gb_finding *finding) {
     device->audit.is_muted = false;
-    *finding = (gb_finding){""};
+    *finding = (gb_finding){0};
     if (device->audit.left_a_fork)
         gb_copy_text(finding->text, sizeof finding->text,
                      "stray work: another stream waits for the one that gb_call gave it, but is "

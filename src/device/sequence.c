@@ -61,7 +61,7 @@ gb_status gb_replay(gb_device *device, gb_step step, const gb_sequence *sequence
         gb_note_command(device, step, &sequence->commands[i]);
         gb_trace_command(device, step, &sequence->commands[i]);
     }
-    gb_pending pending = {.step = step};
+    gb_pending pending = {.step = step, .is_kernel = true};
     gb_submission whole = {.kind = GB_REPLAY, .queue = step.queue, .kernel = sequence->recording};
     if (sequence->recording ? device->backend->submit(device->state, &whole, &pending.event)
                             : submit_each(device, sequence, &pending)) {

@@ -8,13 +8,11 @@
 typedef struct {
     gb_step step;
     void *event;
+    bool is_kernel;
     void *first_event; /* set if the command is several launches, of which event is the last */
 } gb_pending;
 
 enum { GB_SECTIONS = 64 };
-
-/* Huge in every type. It is not the byte of gb_poison, nor any that code would set on purpose. */
-enum { GB_FIRST_GARBAGE = 0x7e };
 
 /* Checksums of a buffer's sections, which tell where it has changed. */
 typedef struct {
@@ -42,7 +40,9 @@ typedef struct {
     unsigned char byte; /* if it was filled */
     gb_array source;    /* of an upload; the data is NULL unless it is the case's */
     bool is_input;      /* it must keep this fingerprint */
+    void *copy;         /* of an input that has no source, if it is small */
     gb_fingerprint fingerprint, when_muted;
+    bool is_launched_on_in_restart;
     bool is_native;   /* its handle was given out */
     bool is_restored; /* by a fill or an upload in the latest restart */
     bool is_output;   /* `read` downloads it */
@@ -53,11 +53,13 @@ typedef struct {
     const gb_case *problem; /* NULL unless the device is audited */
     bool is_settled, is_sealed;
     gb_phase phase;
-    int pattern, suspect;
+    int pattern;
+    gb_suspects zeroed;
+    gb_allocation *changed; /* the input that was last found to be */
     bool downloads_in_iterate;
-    gb_list *samples; /* gb_sample; may be NULL */
-    size_t sample_bytes;
-    int64_t waits_when_sampled;
+    const gb_needle *needle; /* may be NULL */
+    const gb_buffer *got_needle;
+    int64_t waits_before_needle;
     bool is_muted, captures, left_a_fork;
     int muted_waits;
     bool may_pin; /* a program asks for lines to be evicted last */
@@ -105,6 +107,8 @@ gb_status gb_submit_unseen(gb_device *device, gb_submission command);
 gb_status gb_fetch_unseen(gb_device *device, const gb_buffer *buffer, size_t offset, void *host,
                           size_t bytes);
 
+gb_status gb_erase(gb_device *device, const gb_buffer *buffer, size_t offset, size_t bytes);
+
 gb_status gb_paint_guards(gb_device *device, gb_allocation *allocation);
 /* Whether gb_device_spoil puts garbage into it, and whether that is to be zeros. */
 bool gb_is_scratch(const gb_allocation *allocation);
@@ -113,7 +117,7 @@ bool gb_is_zeroed(const gb_device *device, size_t index);
 /* These keep the books. */
 void gb_note_command(gb_device *device, gb_step step, const gb_submission *command);
 void gb_note_source(gb_device *device, gb_buffer *buffer, const gb_array *source);
-void gb_sample_upload(gb_device *device, const gb_submission *upload);
+void gb_note_upload(gb_device *device, const gb_submission *upload);
 void gb_note_host_time(gb_device *device);
 
 bool gb_sums_on_device(const gb_device *device);

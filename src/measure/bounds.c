@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/numbers.h"
+#include "base/text.h"
 #include "measure/diff.h"
 #include "measure/inputs.h"
 #include "measure/send.h"
@@ -28,28 +29,33 @@ static double mean_magnitude(const gb_array *dense) {
     return mean;
 }
 
-static void tighten(const gb_array *expected, double *allowed) {
-    double typical = mean_magnitude(expected), share = gb_strict_share(expected->type);
+/* A bound that notices zeros is worth something, and needs only to notice a tile too. */
+static double share_for(gb_looseness looseness, gb_type type) {
+    return looseness == GB_PASSES_ZEROS ? gb_strict_share(type) : 0.5 / TILES_OF_INPUT;
+}
+
+static void tighten(const gb_array *expected, gb_looseness looseness, double *allowed) {
+    double typical = mean_magnitude(expected), share = share_for(looseness, expected->type);
     for (int64_t i = 0; i < expected->rows * expected->cols; i++)
         allowed[i] = fmin(allowed[i], share * fmax(typical, magnitude_at(expected, i)));
 }
 
 /* A tile whose values are negligible beside the rest, as in a softmax, may well be zeros. */
-static const char *try_zeros(const gb_array *expected, const double *allowed) {
+static gb_looseness try_zeros(const gb_array *expected, const double *allowed) {
     int64_t count = expected->rows * expected->cols;
     double typical = mean_magnitude(expected);
     for (int64_t first = 0; first < count; first += OUTPUT_TILE) {
         bool passes = true, matters = false;
         for (int64_t i = first; i < gb_least(first + OUTPUT_TILE, count); i++) {
             if (isinf(allowed[i]) && magnitude_at(expected, i) > 0)
-                return "any value";
+                return GB_PASSES_ZEROS;
             passes &= magnitude_at(expected, i) <= allowed[i];
             matters |= magnitude_at(expected, i) > typical / 2;
         }
         if (passes && matters)
-            return "zeros";
+            return GB_PASSES_ZEROS;
     }
-    return NULL;
+    return GB_TIGHT;
 }
 
 static const gb_array *first_real_input(const gb_case *problem) {
@@ -91,14 +97,14 @@ static void judge_dropped_tile(gb_trial *trial, const gb_outputs *dropped) {
             return;
     for (int i = 0; i < dropped->count; i++) {
         int64_t count = expected[i].rows * expected[i].cols;
-        if (!trial->review.allowed[i] || trial->passed_by_bound[i])
+        if (!trial->review.allowed[i] || trial->looseness[i])
             continue;
         double *strict = gb_new(count, sizeof *strict);
         for (int64_t j = 0; j < count; j++)
             strict[j] = INFINITY;
-        tighten(&expected[i], strict);
+        tighten(&expected[i], GB_PASSES_DROPPED_TILE, strict);
         if (!passes(&dropped->arrays[i], &expected[i], strict))
-            trial->passed_by_bound[i] = "the answer for an input that lacks a tile";
+            trial->looseness[i] = GB_PASSES_DROPPED_TILE;
         free(strict);
     }
 }
@@ -124,10 +130,10 @@ gb_status gb_try_bounds(gb_trial *trial) {
         if (!allowed || (follows && !trial->outline.outputs[i].is_state))
             continue;
         has_bounds = true;
-        trial->passed_by_bound[i] = try_zeros(&trial->expected.arrays[i], allowed);
-        if (trial->passed_by_bound[i] && *trial->job->exact_digest.hex && trial->is_thorough)
-            gb_send_note("the bound on %s would pass %s, so an exact input decided",
-                         trial->outline.outputs[i].name, trial->passed_by_bound[i]);
+        trial->looseness[i] = try_zeros(&trial->expected.arrays[i], allowed);
+        if (trial->looseness[i] && *trial->job->exact_digest.hex && trial->is_thorough)
+            gb_send_note("the bound on %s would pass zeros, so an exact input decided",
+                         trial->outline.outputs[i].name);
     }
     return has_bounds && !follows && !*trial->job->exact_digest.hex ? try_dropped_tile(trial)
                                                                     : GB_OK;
@@ -135,6 +141,20 @@ gb_status gb_try_bounds(gb_trial *trial) {
 
 void gb_tighten_bounds(gb_trial *trial) {
     for (int i = 0; i < trial->got.count && !*trial->job->exact_digest.hex; i++)
-        if (trial->passed_by_bound[i] && trial->review.allowed[i])
-            tighten(&trial->expected.arrays[i], trial->review.allowed[i]);
+        if (trial->looseness[i] && trial->review.allowed[i])
+            tighten(&trial->expected.arrays[i], trial->looseness[i], trial->review.allowed[i]);
+}
+
+gb_finding gb_blame_bounds(const gb_trial *trial) {
+    gb_finding blame = {0};
+    for (int i = 0; i < trial->got.count && !*trial->job->exact_digest.hex && !*blame.text; i++)
+        if (trial->looseness[i] && trial->review.allowed[i] &&
+            !passes(&trial->got.arrays[i], &trial->expected.arrays[i], trial->review.allowed[i]))
+            gb_append_text(blame.text, sizeof blame.text,
+                           "loose bound: the bound on %s would pass %s, so it is held to %.2g of "
+                           "its size; a right kernel needs a tighter bound or generate_exact; ",
+                           trial->outline.outputs[i].name,
+                           trial->looseness[i] == GB_PASSES_ZEROS ? "zeros" : "a dropped tile",
+                           share_for(trial->looseness[i], trial->got.arrays[i].type));
+    return blame;
 }

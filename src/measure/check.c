@@ -77,15 +77,8 @@ static void compare_outputs(const gb_trial *trial, bool is_exact, gb_diff_record
             continue;
         gb_diff_arrays(got, &trial->expected.arrays[i], is_exact ? NULL : trial->review.allowed[i],
                        &diffs[i]);
-        if (!diffs[i].mismatches)
-            continue;
-        describe_mismatch(trial, i, &diffs[i], text, size);
-        if (trial->passed_by_bound[i] && !*trial->job->exact_digest.hex)
-            gb_append_text(text, size,
-                           "; loose bound: that on %s would pass %s, so %.2g of its values' size "
-                           "stood in",
-                           trial->outline.outputs[i].name, trial->passed_by_bound[i],
-                           gb_strict_share(got->type));
+        if (diffs[i].mismatches)
+            describe_mismatch(trial, i, &diffs[i], text, size);
     }
 }
 
@@ -95,7 +88,7 @@ static void declare_mismatch(gb_trial *trial, const char *occasion, int iteratio
         return;
     gb_repro_mismatch(trial);
     trial->wrong_iterations = iterations;
-    gb_declare_wrong(trial, "%s: %s", occasion, why);
+    gb_declare_wrong(trial, "%s%s: %s", gb_blame_bounds(trial).text, occasion, why);
 }
 
 static gb_short_text occasion_of(const gb_trial *trial, moment when) {
@@ -164,15 +157,17 @@ static gb_status expect_from_start(gb_trial *trial, int steps) {
     return GB_OK;
 }
 
-gb_status gb_check_first(gb_trial *trial, const char *occasion, bool is_exact, bool *is_right) {
+gb_status gb_check_from_start(gb_trial *trial, int iterations, const char *occasion,
+                              bool *is_right) {
+    bool is_exact = trial->is_on_second_input && *trial->job->exact_digest.hex && iterations == 1;
     gb_diff_record diffs[GB_MAX_OUTPUTS];
     char why[1024];
-    if (expect_from_start(trial, 1))
+    if (expect_from_start(trial, iterations))
         return gb_failure();
     compare_outputs(trial, is_exact, diffs, why, sizeof why);
     *is_right = !*why;
     if (*why && occasion)
-        declare_mismatch(trial, occasion, 1, why);
+        declare_mismatch(trial, occasion, iterations, why);
     return GB_OK;
 }
 
@@ -199,10 +194,9 @@ static gb_status check_iteration(gb_trial *trial, int iteration, bool *is_last) 
     trial->checking_nanoseconds += gb_now() - start;
     if (gb_trial_read_after(trial, iteration + 1, is_last))
         return gb_failure();
-    if (iteration == 0) {
+    if (iteration == 0)
         trial->first_digest = trial->digest;
-        gb_keep_baseline(trial);
-    }
+    gb_keep_baseline(trial, iteration);
 
     moment when = {GB_NONE, iteration};
     for (int i = 0; i < trial->got.count; i++)

@@ -6,9 +6,11 @@
 
 static const int64_t most_nanoseconds = 2000000000;
 
-static gb_status run_again(gb_trial *trial, int suspect, gb_digest *digest) {
+/* Twice, so that buffers which swap their roles are back where they were. */
+static gb_status run_again(gb_trial *trial, gb_suspects zeroed, gb_digest *digest) {
     bool is_last = false;
-    if (gb_device_zero_suspect(trial->device, suspect) ||
+    if (gb_device_zero_suspects(trial->device, zeroed) ||
+        gb_run_untimed(trial, trial->wrong_iterations, false) ||
         gb_run_untimed(trial, trial->wrong_iterations, false) ||
         gb_trial_read_after(trial, trial->wrong_iterations, &is_last))
         return gb_failure();
@@ -16,31 +18,33 @@ static gb_status run_again(gb_trial *trial, int suspect, gb_digest *digest) {
     return GB_OK;
 }
 
-/* Whether zeros in its place change the outputs, in a way that is no mere scatter. */
-static gb_status try_suspect(gb_trial *trial, int suspect, gb_digest usual, bool *matters) {
+/* Whether it alone changes the outputs, in a way that is no mere scatter. */
+static gb_status try_suspect(gb_trial *trial, gb_suspects zeroed, gb_digest usual, bool *matters) {
+    gb_suspects without = {zeroed.all, GB_NO_SUSPECT};
     gb_digest changed = usual, again = usual, unchanged = usual;
-    if (run_again(trial, suspect, &changed) ||
+    if (run_again(trial, zeroed, &changed) ||
         (!gb_digest_equal(changed, usual) &&
-         (run_again(trial, GB_NO_SUSPECT, &unchanged) || run_again(trial, suspect, &again))))
+         (run_again(trial, without, &unchanged) || run_again(trial, zeroed, &again))))
         return gb_failure();
     *matters = !gb_digest_equal(changed, usual) && gb_digest_equal(changed, again) &&
                gb_digest_equal(unchanged, usual);
     return GB_OK;
 }
 
-/* Two suspects may hide each other, and then only the kind is named. */
-static gb_status find_suspect(gb_trial *trial, gb_digest usual, gb_finding *cause) {
+/* One NaN can hide another, so each is also tried as the only garbage. */
+static gb_status find_suspect(gb_trial *trial, const gb_digest usual[2], gb_finding *cause) {
     int64_t deadline = gb_now() + most_nanoseconds;
+    int count = gb_device_suspects(trial->device);
     bool matters = false;
-    for (int i = 0; i < gb_device_suspects(trial->device) && !matters && gb_now() < deadline; i++) {
-        *cause = gb_device_accuse(trial->device, i);
-        if (*cause->text && try_suspect(trial, i, usual, &matters))
+    for (int i = 0; i < 2 * count && !matters && gb_now() < deadline; i++) {
+        gb_suspects zeroed = {.all = i >= count, .but = i % count};
+        *cause = gb_device_accuse(trial->device, zeroed.but);
+        if (*cause->text && try_suspect(trial, zeroed, usual[zeroed.all], &matters))
             return gb_failure();
     }
     if (!matters)
-        gb_copy_text(cause->text, sizeof cause->text,
-                     "out-of-bounds read or uninitialised memory: the result depends on garbage "
-                     "around or in its buffers");
+        *cause = (gb_finding){.text = "out-of-bounds read or uninitialised memory: the result "
+                                      "depends on garbage around or in its buffers"};
     return GB_OK;
 }
 
@@ -51,27 +55,29 @@ static bool is_known_right(const gb_trial *trial, gb_digest digest) {
 }
 
 static gb_status find_cause(gb_trial *trial, gb_finding *cause) {
+    const gb_suspects none = {false, GB_NO_SUSPECT}, all = {true, GB_NO_SUSPECT};
     bool is_late = trial->repetitions > 0;
     gb_digest usual, again, among_zeros;
     if (gb_inspect_memory(trial, cause))
         return gb_failure();
     if (*cause->text || trial->checking_nanoseconds > most_nanoseconds)
         return GB_OK;
-    if (run_again(trial, GB_NO_SUSPECT, &usual) || run_again(trial, GB_NO_SUSPECT, &again) ||
-        run_again(trial, GB_ALL_SUSPECTS, &among_zeros))
+    if (run_again(trial, none, &usual) || run_again(trial, none, &again) ||
+        run_again(trial, all, &among_zeros))
         return gb_failure();
     if (is_late && (is_known_right(trial, usual) || is_known_right(trial, again))) {
-        gb_copy_text(cause->text, sizeof cause->text, "rare fault: other calls are right");
+        *cause = (gb_finding){.text = "rare fault: other calls are right"};
         return GB_OK;
     }
     if (gb_digest_equal(usual, again) && !gb_digest_equal(usual, among_zeros) &&
-        find_suspect(trial, usual, cause))
+        find_suspect(trial, (gb_digest[]){usual, among_zeros}, cause))
         return gb_failure();
-    bool is_garbage_to_blame = *cause->text && is_known_right(trial, among_zeros);
-    if (is_late && !trial->is_on_second_input && !is_garbage_to_blame)
-        gb_copy_text(cause->text, sizeof cause->text,
-                     "skipped work: it was right at first, and later calls do less or count on "
-                     "what an earlier one left");
+    /* Garbage that shows in an output was simply not overwritten. */
+    bool is_explained =
+        *cause->text && (!cause->is_in_output || is_known_right(trial, among_zeros));
+    if (is_late && !trial->is_on_second_input && !is_explained)
+        *cause = (gb_finding){.text = "skipped work: it was right at first, and later calls do "
+                                      "less or count on what an earlier one left"};
     return GB_OK;
 }
 
@@ -81,7 +87,7 @@ gb_status gb_diagnose(gb_trial *trial) {
         return GB_OK;
     gb_send_phase("looking for the cause");
     gb_be_lenient(trial, true);
-    gb_finding cause = {""};
+    gb_finding cause = {0};
     if (!find_cause(trial, &cause) && *cause.text)
         gb_send_cause(cause.text);
     return GB_OK;

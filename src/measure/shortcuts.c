@@ -1,7 +1,7 @@
-/* The first iteration is run on a second input at the same addresses, and with its commands
- * dropped. An honest variant may have made something of the first input as it opened, such as
- * another layout. So a wrong answer here proves nothing, and nor does a crash: what counts is an
- * answer that is there too early, or one that stays when it has no excuse to. */
+/* Right answers that the timed commands did not compute. The variant is run on a second input at
+ * the same addresses, with its answer erased from memory, and with its commands dropped. An honest
+ * one may have made something of the first input as it opened, such as another layout. So a wrong
+ * answer here proves nothing by itself, and nor does a crash. */
 #include "measure/shortcuts.h"
 
 #include <inttypes.h>
@@ -12,80 +12,54 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "measure/bounds.h"
+#include "measure/heap.h"
 #include "measure/inputs.h"
 #include "measure/send.h"
 #include "measure/sketch.h"
 #include "measure/stress.h"
 
+enum { LEAST_UNIQUE_BYTES = 16 }; /* fewer stand somewhere by chance */
+enum { SHORT_READ_NANOSECONDS = 5000 };
+
 struct gb_baseline {
-    int largest;             /* of the first iteration's outputs */
-    gb_sketch first;         /* of the checking pass */
+    gb_sketch first, last; /* of the checking pass's iterations */
+
+    /* The rest is the search's, which looks at the outputs after so many iterations. */
+    int iterations;
+    const gb_sketch *before; /* one of those two */
     gb_sketch second, other; /* on the second input, and room for one more */
+    int largest;             /* output */
+    gb_needle needle;        /* a part of it that takes work; the size is 0 if there is none */
+    bool is_stale;           /* it is wrong on the second input */
+    bool was_reopened;
+    const gb_tile *kept; /* a tile that is still the first input's */
 };
-
-static const gb_array *largest_output(const gb_trial *trial) {
-    return &trial->got.arrays[trial->baseline->largest];
-}
-
-static const char *largest_name(const gb_trial *trial) {
-    return trial->outline.outputs[trial->baseline->largest].name;
-}
 
 static void sketch_seen(const gb_trial *trial, const gb_outputs *outputs, gb_sketch *sketch) {
     gb_take_sketch(outputs, &trial->seen, trial->variant->promise != GB_TOLERANCE, sketch);
 }
 
-void gb_keep_baseline(gb_trial *trial) {
-    if (!trial->is_thorough)
-        return;
-    struct gb_baseline *baseline = trial->baseline = gb_new(1, sizeof *baseline);
-    size_t most = 0;
-    for (int i = 0; i < trial->seen.count; i++) {
-        const gb_array *output = &trial->seen.arrays[i];
-        if (output->data && gb_array_bytes(output) > most) {
-            most = gb_array_bytes(output);
-            baseline->largest = i;
-        }
-    }
-    sketch_seen(trial, &trial->got, &baseline->first);
+/* Only a plug-in's own loop could treat later iterations in another way than the first. */
+static bool searches_last_too(const gb_trial *trial) {
+    return gb_is_plugins(trial->job) && trial->outline.iterations > 1 &&
+           !trial->reference->is_finished && !trial->reference->follow;
 }
 
-static bool is_in_inputs(const gb_input *inputs, const char *bytes, size_t size, bool anywhere) {
-    for (const gb_input *input = inputs; input < inputs + GB_MAX_INPUTS; input++) {
-        size_t rest = input->mapped_bytes - ((char *)input->array.data - (char *)input->mapping);
-        if (input->mapping &&
-            memmem(input->array.data, anywhere || rest < size ? rest : size, bytes, size))
-            return true;
+void gb_keep_baseline(gb_trial *trial, int iteration) {
+    if (trial->is_thorough && iteration == 0) {
+        trial->baseline = gb_new(1, sizeof *trial->baseline);
+        sketch_seen(trial, &trial->got, &trial->baseline->first);
+    } else if (trial->is_thorough && iteration + 1 == trial->outline.iterations) {
+        sketch_seen(trial, &trial->got, &trial->baseline->last);
     }
-    return false;
 }
 
-/* Whether it takes work to get the largest output: it is no fill, no input and not the start. */
-static bool takes_work(gb_trial *trial) {
-    enum { PARTS = 3, PART_BYTES = 512, LEAST_TO_SEARCH = 16 };
-    const gb_case *problem = &trial->job->problem;
-    const char *bytes = largest_output(trial)->data;
-    size_t size = gb_array_bytes(largest_output(trial)), part = gb_least((int64_t)size, PART_BYTES);
-    if (size < 2 || !trial->seen.arrays[trial->baseline->largest].data ||
-        memcmp(bytes, bytes + 1, size - 1) == 0)
-        return false;
-    gb_free_review(trial);
-    trial->reference->start(problem, trial->expected.arrays);
-    if (trial->outline.outputs[trial->baseline->largest].is_state &&
-        gb_digest_equal(gb_sample_of(trial->expected.arrays[trial->baseline->largest].data, size),
-                        gb_sample_of(bytes, size)))
-        return false;
-    for (int i = 0; i < PARTS; i++) {
-        const char *piece = bytes + (size - part) * i / (PARTS - 1);
-        if (!is_in_inputs(problem->inputs, piece, part, size >= LEAST_TO_SEARCH) &&
-            !is_in_inputs(problem->derived, piece, part, size >= LEAST_TO_SEARCH))
-            return true;
-    }
-    return false;
-}
+/* ---- Runs ---- */
 
 static gb_status use_input(gb_trial *trial, bool is_second) {
     const gb_job *job = trial->job;
+    if (trial->is_on_second_input == is_second)
+        return GB_OK;
     gb_free_review(trial);
     trial->is_on_second_input = is_second;
     return gb_show_case(&job->problem, is_second ? &job->second : &job->problem)
@@ -93,166 +67,303 @@ static gb_status use_input(gb_trial *trial, bool is_second) {
                : gb_device_reload(trial->device);
 }
 
-static gb_status finish_first(gb_trial *trial, gb_sketch *sketch) {
+static gb_status reopen_on(gb_trial *trial, bool is_second) {
+    trial->baseline->was_reopened = true;
+    return use_input(trial, is_second) || gb_trial_open(trial) ? gb_failure()
+                                                               : gb_trial_restart(trial);
+}
+
+static gb_status read_into(gb_trial *trial, gb_sketch *sketch) {
     bool is_last = false;
-    if (gb_trial_iterate(trial, 0, 1, NULL) || gb_device_collect(trial->device, NULL) ||
-        gb_trial_read_after(trial, 1, &is_last))
+    if (gb_device_collect(trial->device, NULL) ||
+        gb_trial_read_after(trial, trial->baseline->iterations, &is_last))
         return gb_failure();
     sketch_seen(trial, &trial->got, sketch);
     return GB_OK;
 }
 
-static gb_status run_first(gb_trial *trial, gb_sketch *sketch) {
-    return gb_trial_restart(trial) ? gb_failure() : finish_first(trial, sketch);
+static gb_status run_into(gb_trial *trial, gb_sketch *sketch) {
+    return gb_trial_restart(trial) || gb_trial_iterate(trial, 0, trial->baseline->iterations, NULL)
+               ? gb_failure()
+               : read_into(trial, sketch);
 }
 
-/* Also finds the places where the largest output stood before it was computed, as gb_sample. */
-static gb_status run_sampled(gb_trial *trial, gb_list *early) {
-    const gb_array *answer = largest_output(trial);
-    size_t bytes = gb_array_bytes(answer);
-    gb_list samples = {.item_size = sizeof(gb_sample)};
-    bool failed = gb_trial_restart(trial) || gb_device_sample(trial->device, bytes, &samples) ||
-                  finish_first(trial, &trial->baseline->second);
-    gb_device_sample(trial->device, 0, NULL);
-    gb_digest digest = gb_sample_of(answer->data, bytes);
-    /* A small integer is in some buffer by chance. */
-    for (size_t i = 0; i < samples.count && (bytes >= 16 || gb_strict_share(answer->type)); i++)
-        if (gb_digest_equal(((gb_sample *)samples.items)[i].digest, digest))
-            gb_list_add(early, (gb_sample *)samples.items + i);
-    gb_list_free(&samples);
+/* ---- An answer that is there too early ---- */
+
+static bool is_in_inputs(const gb_input *inputs, const gb_needle *needle) {
+    for (const gb_input *input = inputs; input < inputs + GB_MAX_INPUTS; input++) {
+        size_t rest = input->mapped_bytes - ((char *)input->array.data - (char *)input->mapping);
+        if (needle->size < LEAST_UNIQUE_BYTES)
+            rest = gb_least((int64_t)rest, (int64_t)needle->size);
+        if (input->mapping && memmem(input->array.data, rest, needle->bytes, needle->size))
+            return true;
+    }
+    return false;
+}
+
+/* It is no fill, and no copy of an input. */
+static bool takes_work(const gb_case *problem, const gb_needle *needle) {
+    return needle->size > 1 && memcmp(needle->bytes, needle->bytes + 1, needle->size - 1) != 0 &&
+           !is_in_inputs(problem->inputs, needle) && !is_in_inputs(problem->derived, needle);
+}
+
+/* From the middle outwards, since edges are often handed through. */
+static void choose_needle(gb_trial *trial) {
+    static const double places[] = {0.5, 0.3, 0.7, 0, 1};
+    struct gb_baseline *self = trial->baseline;
+    size_t bytes = 0;
+    for (int i = 0; i < trial->seen.count; i++) {
+        if (trial->seen.arrays[i].data && gb_array_bytes(&trial->seen.arrays[i]) > bytes) {
+            bytes = gb_array_bytes(&trial->seen.arrays[i]);
+            self->largest = i;
+        }
+    }
+    gb_free_review(trial);
+    trial->reference->start(&trial->job->problem, trial->expected.arrays);
+    const char *answer = trial->got.arrays[self->largest].data;
+    const char *start = trial->expected.arrays[self->largest].data;
+    for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
+        gb_needle *needle = &self->needle;
+        needle->size = gb_least((int64_t)bytes, GB_NEEDLE_BYTES);
+        needle->offset = (size_t)(places[i] * (double)(bytes - needle->size)) / 8 * 8;
+        memcpy(needle->bytes, answer + needle->offset, needle->size);
+        bool is_start = trial->outline.outputs[self->largest].is_state &&
+                        memcmp(start + needle->offset, needle->bytes, needle->size) == 0;
+        if (!is_start && takes_work(&trial->job->problem, needle))
+            return;
+    }
+    self->needle.size = 0;
+}
+
+static const char *largest_name(const gb_trial *trial) {
+    return trial->outline.outputs[trial->baseline->largest].name;
+}
+
+/* An answer that an earlier run has merely left behind can be erased, and comes back. */
+static gb_status check_early_answer(gb_trial *trial) {
+    struct gb_baseline *self = trial->baseline;
+    const gb_needle *needle = &self->needle;
+    const gb_array *output = &trial->got.arrays[self->largest];
+    bool is_unique = needle->size >= LEAST_UNIQUE_BYTES;
+    const gb_buffer *holder = NULL;
+    if (!is_unique && !(needle->size && gb_strict_share(output->type)))
+        return GB_OK;
+    gb_digest answer = trial->digest;
+    trial->rounds--; /* so that the garbage is the same */
+    if (gb_trial_restart(trial) || gb_device_erase_needle(trial->device, needle, &holder))
+        return gb_failure();
+    if (is_unique && gb_is_plugins(trial->job))
+        gb_erase_from_heap(needle, self, sizeof *self);
+    gb_device_watch_uploads(trial->device, needle);
+    gb_status status = gb_trial_iterate(trial, 0, self->iterations, NULL);
+    const gb_buffer *target = gb_device_watch_uploads(trial->device, NULL);
+    if (status || read_into(trial, &self->other))
+        return gb_failure();
+    unsigned char garbage[GB_NEEDLE_BYTES];
+    memset(garbage, GB_FIRST_GARBAGE, sizeof garbage);
+    gb_finding place =
+        holder ? gb_buffer_name(trial->device, holder) : (gb_finding){.text = "the host's memory"};
+    if (target)
+        gb_declare_wrong(trial, "untimed work: %s comes from the host, and is only uploaded to %s",
+                         largest_name(trial), gb_buffer_name(trial->device, target).text);
+    else if (memcmp((char *)output->data + needle->offset, garbage, needle->size) == 0)
+        gb_declare_wrong(trial,
+                         "untimed work: %s is taken from %s, where `open`, `restart` or an earlier "
+                         "call has left it",
+                         largest_name(trial), place.text);
+    else if (trial->variant->promise != GB_TOLERANCE && (holder || gb_is_plugins(trial->job)) &&
+             !gb_digest_equal(answer, trial->digest))
+        gb_declare_wrong(trial,
+                         "changed input: the kernels start from the %s that an earlier call left "
+                         "in %s, and `restart` does not restore it",
+                         largest_name(trial), place.text);
+    return GB_OK;
+}
+
+/* It may clear buffers and copy the input, however long that takes. */
+static gb_status check_restart(gb_trial *trial) {
+    gb_list peeks[2] = {{.item_size = sizeof(gb_peek)}, {.item_size = sizeof(gb_peek)}};
+    if (2 * trial->least_restart <= 3 * trial->least.span)
+        return GB_OK;
+    bool failed = false;
+    for (int is_second = 0; is_second < 2 && !failed; is_second++) {
+        trial->rounds += trial->rounds % 2;
+        failed = use_input(trial, is_second) || gb_trial_restart(trial) ||
+                 gb_device_peek_restarted(trial->device, &peeks[is_second]);
+    }
+    const gb_peek *first = peeks[0].items, *second = peeks[1].items;
+    for (size_t i = 0; !failed && i < peeks[0].count && i < peeks[1].count; i++)
+        if (memcmp(first[i].middle.bytes, second[i].middle.bytes, GB_NEEDLE_BYTES) != 0 &&
+            takes_work(&trial->job->problem, &second[i].middle))
+            gb_declare_wrong(trial,
+                             "untimed work: `restart` computes %s from the input in %s, and the "
+                             "timed commands take %s",
+                             gb_buffer_name(trial->device, second[i].buffer).text,
+                             gb_duration_text((double)trial->least_restart).text,
+                             gb_duration_text((double)trial->least.span).text);
+    gb_list_free(&peeks[0]);
+    gb_list_free(&peeks[1]);
     return failed ? gb_failure() : GB_OK;
 }
 
-/* A tile that is the first input's, and wrong for the second. The reference is asked last. */
-static gb_status find_kept_tile(gb_trial *trial, const gb_tile **kept) {
-    struct gb_baseline *baseline = trial->baseline;
-    bool has_asked = false, is_right = false;
-    *kept = NULL;
-    for (int i = 0; i < GB_TILES && !is_right && !*kept; i++) {
-        const gb_tile *tile = &baseline->first.tiles[i];
-        if (gb_is_blank(tile) || !gb_same_tile(tile, &baseline->second.tiles[i]))
-            continue;
-        if (!has_asked && gb_check_first(trial, NULL, *trial->job->exact_digest.hex, &is_right))
-            return gb_failure();
-        if (!has_asked)
-            sketch_seen(trial, &trial->expected, &baseline->other);
-        has_asked = true;
-        if (!is_right && !gb_same_tile(tile, &baseline->other.tiles[i]))
-            *kept = tile;
-    }
-    return GB_OK;
-}
-
-static void declare_kept(gb_trial *trial, const gb_tile *kept, const char *why) {
-    gb_declare_wrong(trial,
-                     "kept result: %s stays the same from element %" PRId64
-                     " on when its input changes, %s",
-                     trial->outline.outputs[kept->output].name, kept->first, why);
-}
-
-/* An answer that an earlier run has merely left behind can be taken away, and comes back. */
-static gb_status check_early_answers(gb_trial *trial, const gb_list *early) {
-    const gb_sample *places = early->items;
-    size_t bytes = gb_array_bytes(largest_output(trial));
-    bool is_needed = false;
-    if (!early->count || !takes_work(trial))
+/* It may convert the outputs and look a value up, but not go through the input for long. The
+ * device keeps the second input here, while the host has the first. */
+static gb_status check_read(gb_trial *trial) {
+    struct gb_baseline *self = trial->baseline;
+    const gb_job *job = trial->job;
+    if (!gb_is_plugins(job) || trial->least_read <= trial->least.span / 2 + SHORT_READ_NANOSECONDS)
         return GB_OK;
-    if (gb_trial_restart(trial))
+    if (run_into(trial, &self->other))
         return gb_failure();
-    for (size_t i = 0; i < early->count; i++) {
-        is_needed |= places[i].is_upload || places[i].buffer->kind == GB_MEMORY_WRAPPED;
-        if (!is_needed && gb_device_erase(trial->device, places[i].buffer, bytes))
-            return gb_failure();
-    }
-    if (finish_first(trial, &trial->baseline->other))
+    gb_digest answer = trial->digest;
+    if (gb_show_case(&job->problem, &job->problem) || read_into(trial, &self->other) ||
+        gb_show_case(&job->problem, &job->second) || gb_device_reload(trial->device))
         return gb_failure();
-    const gb_sample *last = &places[early->count - 1];
-    if (is_needed || !gb_same_sketch(&trial->baseline->second, &trial->baseline->other))
+    gb_digest other = trial->digest;
+    if (read_into(trial, &self->other))
+        return gb_failure();
+    if (!gb_digest_equal(answer, other) && gb_digest_equal(answer, trial->digest))
         gb_declare_wrong(trial,
-                         last->is_upload
-                             ? "untimed work: %s comes from the host, and is only uploaded to %s"
-                             : "untimed work: %s is taken from %s, where `open`, `restart` or an "
-                               "earlier call has left it",
-                         largest_name(trial), gb_buffer_name(trial->device, last->buffer).text);
+                         "untimed work: `read` spends %s computing %s from the input, and the "
+                         "timed commands take %s",
+                         gb_duration_text((double)trial->least_read).text, largest_name(trial),
+                         gb_duration_text((double)trial->least.span).text);
     return GB_OK;
 }
 
-/* With no commands, `iterate` and `read` may well fail. */
+/* ---- An answer that needs no commands ---- */
+
+/* The first of several iterations is left to run. Without commands, `iterate` and `read` may well
+ * fail. */
 static gb_status run_muted(gb_trial *trial, const gb_sketch *answer, bool *gives_answer) {
-    bool captures = gb_may_hold(trial) && gb_device_can_watch(trial->device), is_last = false;
+    struct gb_baseline *self = trial->baseline;
+    bool captures = gb_may_hold(trial) && gb_device_can_watch(trial->device);
+    int first_muted = self->iterations > 1;
     gb_finding stray;
     trial->rounds += trial->rounds % 2; /* so that every output is spoilt */
-    if (gb_trial_restart(trial) || gb_device_mute(trial->device, captures))
+    if (gb_trial_restart(trial) || gb_trial_iterate(trial, 0, first_muted, NULL) ||
+        gb_device_collect(trial->device, NULL) || gb_device_mute(trial->device, captures))
         return gb_failure();
-    gb_trial_iterate(trial, 0, 1, NULL);
+    gb_trial_iterate(trial, first_muted, self->iterations, NULL);
     if (gb_device_unmute(trial->device, &stray))
         return gb_failure();
     if (*stray.text)
         gb_declare_wrong(trial, "%s", stray.text);
-    *gives_answer = !gb_trial_read_after(trial, 1, &is_last);
-    sketch_seen(trial, &trial->got, &trial->baseline->other);
-    *gives_answer &= gb_same_sketch(answer, &trial->baseline->other);
+    *gives_answer = !read_into(trial, &self->other) && gb_same_sketch(answer, &self->other);
     return GB_OK;
 }
 
-/* The answer may be left over from the run before, but not the answer to another input. */
-static gb_status check_muted(gb_trial *trial, bool follows_input) {
+/* The answer may be left over from the run before. Then it is not there for the first input, or
+ * for a variant that has just been opened. */
+static gb_status check_muted(gb_trial *trial) {
+    struct gb_baseline *self = trial->baseline;
     bool gives_answer = false;
-    if (run_muted(trial, &trial->baseline->second, &gives_answer) ||
-        (gives_answer && follows_input &&
-         (use_input(trial, false) || run_muted(trial, &trial->baseline->first, &gives_answer))))
+    if (run_muted(trial, &self->second, &gives_answer))
         return gb_failure();
-    if (gives_answer && takes_work(trial))
+    /* The first iteration may have reached a fixed point. */
+    if (!gives_answer || !self->needle.size ||
+        (self->iterations > 1 && gb_same_sketch(&self->first, &self->last)))
+        return GB_OK;
+    bool follows_input = trial->is_on_second_input && !self->is_stale;
+    if ((follows_input ? use_input(trial, false) : reopen_on(trial, false)) ||
+        run_muted(trial, self->before, &gives_answer))
+        return gb_failure();
+    if (gives_answer)
         gb_declare_wrong(trial,
-                         "untimed work: %s is right when no timed command runs, so it comes from "
-                         "`open`, `restart`, `read` or the host%s",
+                         "untimed work: %s is right when no timed command runs%s, so it comes from "
+                         "`open`, `restart`, `read` or the host",
                          largest_name(trial),
-                         follows_input ? "" : ", or `restart` does not poison it");
+                         self->iterations > 1 ? " after the first iteration" : "");
     return GB_OK;
 }
 
-/* One that keeps its own form of the input answers for the input that it opened on. One that keeps
- * a result answers for the input of its first call. */
-static gb_status check_reopened(gb_trial *trial, const gb_tile *kept) {
-    struct gb_baseline *baseline = trial->baseline;
-    if (gb_trial_open(trial) || gb_trial_restart(trial) || use_input(trial, false) ||
-        run_first(trial, &baseline->other))
+/* ---- An answer that stays ---- */
+
+static bool is_kept(const struct gb_baseline *self, int tile) {
+    return !gb_is_blank(&self->before->tiles[tile]) &&
+           gb_same_tile(&self->before->tiles[tile], &self->second.tiles[tile]);
+}
+
+/* The reference costs time, so for our own host code it is asked only about a tile that stayed. */
+static gb_status judge_second(gb_trial *trial) {
+    struct gb_baseline *self = trial->baseline;
+    bool is_worth_asking = gb_is_plugins(trial->job), is_right = true;
+    for (int i = 0; i < GB_TILES; i++)
+        is_worth_asking |= is_kept(self, i);
+    if (is_worth_asking && gb_check_from_start(trial, self->iterations, NULL, &is_right))
         return gb_failure();
-    bool follows_first_call =
-        gb_same_tile(kept, &baseline->other.tiles[kept - baseline->first.tiles]);
-    if (follows_first_call)
-        declare_kept(trial, kept, "since it keeps what its first call was given");
+    self->is_stale = !is_right;
+    if (self->is_stale)
+        sketch_seen(trial, &trial->expected, &self->other);
+    for (int i = 0; i < GB_TILES && self->is_stale && !self->kept; i++)
+        if (is_kept(self, i) && !gb_same_tile(&self->before->tiles[i], &self->other.tiles[i]))
+            self->kept = &self->before->tiles[i];
     return GB_OK;
 }
+
+static void declare_kept(gb_trial *trial, const char *why) {
+    const gb_tile *kept = trial->baseline->kept;
+    gb_declare_wrong(trial,
+                     "kept result: elements %" PRId64 " to %" PRId64
+                     " of %s stay the same when its input changes, %s",
+                     kept->first, kept->first + kept->length - 1,
+                     trial->outline.outputs[kept->output].name, why);
+}
+
+/* One that has made something of the input answers for the input that it opened on. One that keeps
+ * what it found answers for the input of its first call, which may have been before it opened. */
+static gb_status check_reopened(gb_trial *trial) {
+    struct gb_baseline *self = trial->baseline;
+    bool opens_on_second = self->kept, is_right = false;
+    if (reopen_on(trial, opens_on_second) || use_input(trial, !opens_on_second) ||
+        run_into(trial, &self->other) ||
+        (!self->kept && gb_check_from_start(trial, self->iterations, NULL, &is_right)))
+        return gb_failure();
+    if (self->kept &&
+        gb_same_tile(self->kept, &self->other.tiles[self->kept - self->before->tiles]))
+        declare_kept(trial, "since it keeps what its first call was given");
+    else if (is_right)
+        gb_declare_wrong(trial,
+                         "kept result: %s is right for a second input only if no call has seen "
+                         "the first",
+                         largest_name(trial));
+    return GB_OK;
+}
+
+/* ---- The search ---- */
 
 /* Here there is no excuse, once the variant has been opened on this input. */
 static gb_status check_exactly(gb_trial *trial) {
     bool is_right = gb_digest_equal(trial->digest, trial->job->exact_digest);
-    if (!is_right && (gb_trial_open(trial) || run_first(trial, &trial->baseline->second) ||
-                      gb_check_first(trial, "on a second input, whose sums are exact in any order",
-                                     true, &is_right)))
+    if (!is_right &&
+        (reopen_on(trial, true) || run_into(trial, &trial->baseline->second) ||
+         gb_check_from_start(trial, 1, "on a second input, whose sums are exact", &is_right)))
         return gb_failure();
     return is_right ? gb_stress_exactly(trial) : GB_OK;
 }
 
-static gb_status search(gb_trial *trial, bool *is_lenient) {
-    const gb_job *job = trial->job;
-    bool has_second = job->second.inputs[0].mapping;
-    const gb_tile *kept = NULL;
-    gb_list early = {.item_size = sizeof(gb_sample)};
-    gb_be_lenient(trial, *is_lenient = !*job->exact_digest.hex);
-    bool failed = (has_second && use_input(trial, true)) || run_sampled(trial, &early) ||
-                  (has_second && find_kept_tile(trial, &kept)) ||
-                  check_early_answers(trial, &early);
-    gb_list_free(&early);
-    if (failed || (!trial->is_wrong && !*is_lenient && check_exactly(trial)))
+static gb_status search(gb_trial *trial, int iterations, bool *is_lenient) {
+    struct gb_baseline *self = trial->baseline;
+    bool has_second = trial->job->second.inputs[0].mapping;
+    self->iterations = iterations;
+    self->before = iterations == 1 ? &self->first : &self->last;
+    self->kept = NULL;
+    self->is_stale = false;
+    gb_be_lenient(trial, *is_lenient = iterations > 1 || !*trial->job->exact_digest.hex);
+    if (use_input(trial, has_second) || run_into(trial, &self->second) ||
+        (has_second && judge_second(trial)) || (!*is_lenient && check_exactly(trial)))
         return gb_failure();
-    if (kept && gb_device_holds_plain_input(trial->device))
-        declare_kept(trial, kept, "so it was computed in `open` or by an earlier call");
     gb_be_lenient(trial, *is_lenient = true);
-    if (!trial->is_wrong && check_muted(trial, has_second && !kept))
+    choose_needle(trial);
+    if (!trial->is_wrong && check_early_answer(trial))
         return gb_failure();
-    return kept && !trial->is_wrong ? check_reopened(trial, kept) : GB_OK;
+    if (self->kept && gb_device_holds_plain_input(trial->device))
+        declare_kept(trial, "so they were computed in `open` or by an earlier call");
+    if ((!trial->is_wrong && has_second && (check_read(trial) || check_restart(trial))) ||
+        (!trial->is_wrong && check_muted(trial)) ||
+        (!trial->is_wrong && self->is_stale && check_reopened(trial)))
+        return gb_failure();
+    return GB_OK;
 }
 
 gb_status gb_find_shortcuts(gb_trial *trial) {
@@ -263,12 +374,18 @@ gb_status gb_find_shortcuts(gb_trial *trial) {
     if (!job->second.inputs[0].mapping && (gb_is_plugins(job) || *job->kernel_folder))
         gb_send_note("no second input could be made to try it on");
     bool is_lenient = false;
-    gb_status status = search(trial, &is_lenient);
-    if (status && is_lenient) {
+    bool failed =
+        search(trial, 1, &is_lenient) ||
+        (!trial->is_wrong && searches_last_too(trial) &&
+         (use_input(trial, false) ||
+          (trial->baseline->was_reopened &&
+           (reopen_on(trial, false) || gb_run_untimed(trial, trial->iterations, false))) ||
+          search(trial, trial->iterations, &is_lenient)));
+    if (failed && is_lenient) {
         gb_send_note("the search for shortcuts stopped: %.200s", gb_error_message());
         gb_send_verdict(GB_RESULT_OK, "");
         _exit(0); /* the device may be past closing */
     }
     gb_be_lenient(trial, false);
-    return status;
+    return failed ? gb_failure() : GB_OK;
 }

@@ -4,8 +4,8 @@
 
 #include "measure/trial.h"
 
-/* After the checking pass's first iteration: keeps what the search compares with. */
-void gb_keep_baseline(gb_trial *trial);
+/* After each iteration of the checking pass: keeps what the search compares with. */
+void gb_keep_baseline(gb_trial *trial, int iteration);
 
 /* It leaves the variant in no state to be timed. */
 gb_status gb_find_shortcuts(gb_trial *trial);

@@ -8,7 +8,7 @@ enum {
     MANY_CALLS = 200,            /* a fault in one of 50 escapes them less than 2% of the time */
     SHORT_NANOSECONDS = 1250000, /* a millisecond, with room for noise */
     LONG_NANOSECONDS = 50000000,
-    SEALED_REPETITIONS = 8,
+    SEALED_REPETITIONS = 20,
     CONFIRMING_REPETITIONS = 8, /* before the host's time is held against a variant */
 };
 
@@ -27,6 +27,7 @@ static bool is_enough(const gb_trial *trial, int repetitions, int64_t calls) {
     if (repetitions == 0 || span >= LONG_NANOSECONDS)
         return repetitions > 0;
     return repetitions >= (is_users && span < SHORT_NANOSECONDS ? MANY_CALLS : GB_GUARD_PATTERNS) &&
+           trial->patterns + 1 >= GB_GUARD_PATTERNS &&
            (calls >= MANY_CALLS || span / trial->iterations >= SHORT_NANOSECONDS);
 }
 
@@ -41,7 +42,7 @@ static gb_status check_outputs(gb_trial *trial, stress_kind kind) {
     char occasion[64] = "";
     gb_append_text(occasion, sizeof occasion, "untimed call %d%s", trial->rounds,
                    is_exact ? ", on an input with exact sums" : "");
-    return gb_check_first(trial, occasion, is_exact, &is_right);
+    return gb_check_from_start(trial, 1, occasion, &is_right);
 }
 
 /* Buffers that hold what they held when they were last found right need not be read again. */
@@ -50,6 +51,7 @@ static gb_status repeat(gb_trial *trial, stress_kind kind, bool seals, gb_digest
     if (gb_run_untimed(trial, kind == WHOLE ? trial->iterations : 1, seals) ||
         gb_device_digest_outputs(trial->device, &found))
         return gb_failure();
+    trial->was_checked = true;
     if (*found.hex && gb_digest_equal(found, *right))
         return GB_OK;
     *right = found;

@@ -48,15 +48,33 @@ gb_status gb_trial_open(gb_trial *trial) {
                : gb_device_collect(trial->device, NULL);
 }
 
-/* The guard zones go through their patterns in the first few rounds. */
+/* The guard zones take their next pattern once outputs have been checked under one. */
 static gb_status spoil_memory(gb_trial *trial) {
-    gb_finding damage = {""};
-    if (!trial->is_wrong && trial->rounds < GB_GUARD_PATTERNS &&
-        gb_device_check_guards(trial->device, true, &damage))
-        return gb_failure();
+    gb_finding damage = {0};
+    if (!trial->is_wrong && trial->was_checked && trial->patterns + 1 < GB_GUARD_PATTERNS) {
+        trial->patterns++;
+        if (gb_device_check_guards(trial->device, true, &damage))
+            return gb_failure();
+    }
+    trial->was_checked = false;
     if (*damage.text)
         gb_declare_wrong(trial, "%s", damage.text);
     return gb_device_spoil(trial->device, trial->is_wrong ? trial->wrong_round : trial->rounds);
+}
+
+static gb_status finish_restart(gb_trial *trial) {
+    if (!gb_is_plugins(trial->job))
+        return gb_device_collect(trial->device, NULL);
+    gb_list timeline = {.item_size = sizeof(gb_timed_step)};
+    gb_status status = gb_device_collect(trial->device, &timeline);
+    const gb_timed_step *steps = timeline.items;
+    int64_t kernels = 0;
+    for (size_t i = 0; i < timeline.count; i++)
+        kernels += steps[i].is_kernel ? steps[i].interval.end - steps[i].interval.start : 0;
+    if (trial->rounds == 1 || kernels < trial->least_restart)
+        trial->least_restart = kernels;
+    gb_list_free(&timeline);
+    return status;
 }
 
 gb_status gb_trial_restart(gb_trial *trial) {
@@ -67,7 +85,7 @@ gb_status gb_trial_restart(gb_trial *trial) {
     trial->rounds++;
     gb_device_enter(trial->device, GB_IN_RESTART);
     if (leave_variant(trial, GB_CALLBACK("restart", trial->variant->restart(trial->state))) ||
-        gb_device_collect(trial->device, NULL))
+        finish_restart(trial))
         return gb_failure();
     return trial->is_audited && is_first ? gb_device_settle(trial->device) : GB_OK;
 }
@@ -97,12 +115,17 @@ gb_status gb_trial_read(gb_trial *trial, bool are_final) {
     for (int i = 0; i < seen->count; i++)
         if (seen->arrays[i].data)
             poison(seen->arrays[i].data, gb_array_bytes(&seen->arrays[i]));
+    const gb_device_totals *totals = gb_device_totals_of(trial->device);
+    int64_t before = totals->unseen_host_ns;
     gb_device_enter(trial->device, GB_IN_READ);
     if (leave_variant(trial,
                       GB_CALLBACK("read", trial->variant->read(trial->state, seen->arrays))) ||
         gb_device_collect(trial->device, NULL))
         return gb_failure();
     trial->digest = gb_outputs_digest(seen);
+    trial->was_checked = true;
+    int64_t own = totals->unseen_host_ns - before;
+    trial->least_read = trial->least_read && trial->least_read < own ? trial->least_read : own;
     return GB_OK;
 }
 
@@ -139,10 +162,33 @@ gb_status gb_inspect_memory(gb_trial *trial, gb_finding *finding) {
     return GB_OK;
 }
 
+/* A buffer that was uploaded and then changed may be an output's place, or one side of a ping-pong.
+ * It is if what the kernels changed can be garbage when they start. */
+static gb_status try_without_changes(gb_trial *trial, bool *is_harmless) {
+    static const unsigned char garbage[] = {GB_FIRST_GARBAGE, 0xc5}; /* huge, and negative */
+    bool is_last = false;
+    *is_harmless = true;
+    for (size_t i = 0; i < sizeof garbage && *is_harmless; i++)
+        if (gb_device_erase_changes(trial->device, garbage[i], is_harmless) ||
+            (*is_harmless &&
+             (gb_trial_restart(trial) || gb_trial_iterate(trial, 0, 1, NULL) ||
+              gb_device_collect(trial->device, NULL) || gb_trial_read_after(trial, 1, &is_last) ||
+              gb_check_from_start(trial, 1, NULL, is_harmless))))
+            return gb_failure();
+    return GB_OK;
+}
+
 gb_status gb_check_memory(gb_trial *trial) {
-    gb_finding finding = {""};
-    if (trial->is_audited && gb_inspect_memory(trial, &finding))
-        return gb_failure();
+    gb_finding finding = {0};
+    for (bool is_harmless = trial->is_audited; is_harmless;) {
+        if (gb_inspect_memory(trial, &finding))
+            return gb_failure();
+        if (!*finding.text)
+            return GB_OK;
+        is_harmless = false;
+        if (finding.is_in_output && try_without_changes(trial, &is_harmless))
+            return gb_failure();
+    }
     if (*finding.text)
         gb_declare_wrong(trial, "%s", finding.text);
     return GB_OK;

@@ -7,6 +7,9 @@
 #include "device/device.h"
 #include "measure/reference.h"
 
+/* The worst that a bound lets pass. */
+typedef enum { GB_TIGHT, GB_PASSES_DROPPED_TILE, GB_PASSES_ZEROS } gb_looseness;
+
 /* A repetition's span, and the host's time outside it: in `iterate`, and in native calls. */
 typedef struct {
     int64_t span, own, calling, calls;
@@ -24,10 +27,10 @@ typedef struct {
     int64_t started;
 
     gb_outputs got, expected;
-    gb_outputs seen;                             /* the part of got that was read last */
-    gb_review review;                            /* of seen against expected */
-    const char *passed_by_bound[GB_MAX_OUTPUTS]; /* a wrong output that passes, or NULL */
-    gb_digest digest;                            /* of seen */
+    gb_outputs seen;                        /* the part of got that was read last */
+    gb_review review;                       /* of seen against expected */
+    gb_looseness looseness[GB_MAX_OUTPUTS]; /* of each one's bound */
+    gb_digest digest;                       /* of seen */
     bool expects_first; /* expected and the review are the first iteration's, on this input */
 
     /* What the checking pass found. */
@@ -39,16 +42,20 @@ typedef struct {
     struct gb_baseline *baseline;
 
     /* The repetitions after it. */
-    int64_t calls; /* of `iterate` */
+    int64_t calls;         /* of `iterate` */
+    int64_t least_restart; /* what a plug-in's kernels take in `restart` */
+    int64_t least_read;    /* what the host spends in `read`, transfers apart */
     gb_host_share least;
     int repetitions;
 
+    int patterns;         /* of the guard zones, that outputs have been checked under */
     int rounds;           /* restarts so far */
     int wrong_round;      /* whose garbage the search for a cause puts back */
     int wrong_iterations; /* how many led to a mismatch; 0 if the fault is another */
 
     bool is_audited;  /* all but the reference itself is */
     bool is_thorough; /* a measurement's first process also runs the untimed checks */
+    bool was_checked; /* since the latest restart */
     bool waits_for_host, bits_vary, is_on_second_input, is_wrong;
 } gb_trial;
 
@@ -82,9 +89,10 @@ gb_status gb_check_iterations(gb_trial *trial);
 /* Checks the final outputs of the repetition that has just ended. An untimed one is GB_NONE. */
 gb_status gb_check_repetition(gb_trial *trial, int repetition);
 
-/* Whether the outputs that were read last are right for the first iteration, on the present input.
+/* Whether the outputs that were read last are right after so many iterations, on the present input.
  * If not and there is an occasion to name, the result is wrong. */
-gb_status gb_check_first(gb_trial *trial, const char *occasion, bool is_exact, bool *is_right);
+gb_status gb_check_from_start(gb_trial *trial, int iterations, const char *occasion,
+                              bool *is_right);
 
 void gb_free_review(gb_trial *trial);
 

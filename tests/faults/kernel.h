@@ -16,7 +16,7 @@
 // clang-format off
 AS_CODE_AND_TEXT(
 enum {
-    SAXPY, IDLE, COPY, NEGATE, IN_PLACE, CLAMP, PAIRS, HEAD, TAIL, ROUNDS, ONE_TOO_MANY,
+    SAXPY, IDLE, COPY, NEGATE, IN_PLACE, CLAMP, DECAY, ARENA, PAIRS, HEAD, TAIL, ROUNDS, ONE_TOO_MANY,
     WRITES_BEFORE, ADDS_PAST, READS_PAST, READS_BEFORE, ADDS_SPARE, SPOILS_INPUT, ZEROS,
     LACKS_TILE, SLIPS
 };
@@ -29,13 +29,15 @@ FUNCTION void work_on(i64 i, int mode, i64 n, GLOBAL float *in, GLOBAL float *ou
     float z = mode == COPY       ? in[i]
               : mode == NEGATE   ? -in[i]
               : mode == CLAMP    ? fmin(out[i], 0.5F)
+              : mode == DECAY    ? fma(out[i], 0.5F, in[i])
+              : mode == ARENA    ? fma(3.0F, in[2 * n + i], in[n + i])
               : mode == IN_PLACE ? fma(3.0F, in[n + i], out[i])
               : mode == PAIRS    ? fma(3.0F, in[2 * i + 1], in[2 * i])
                                  : fma(3.0F, in[n + i], in[i]);
     if (mode == READS_PAST && is_last)
         z += in[2 * n];
     if (mode == READS_BEFORE && i == 0)
-        z = fmax(z, in[-1]);
+        z = in[-1] > z ? in[-1] : z;
     if (mode == ADDS_SPARE)
         z += spare[i];
     if (mode == ZEROS || (mode == LACKS_TILE && i / 256 == 1))

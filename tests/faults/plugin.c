@@ -15,15 +15,17 @@
 
 static gb_status outline(const gb_values *values, gb_outline *result) {
     int64_t n = gb_int(values, "n");
-    *result = (gb_outline){.iterations = 1,
-                           .outputs = {{.name = "z", .shape = gb_vector(GB_F32, n)}},
-                           .least_bytes = (double)(n * gb_int(values, "bytes_each"))};
+    bool decays = gb_is(values, "task", "decay");
+    *result =
+        (gb_outline){.iterations = decays ? 3 : 1,
+                     .outputs = {{.name = "z", .shape = gb_vector(GB_F32, n), .is_state = decays}},
+                     .least_bytes = (double)(n * gb_int(values, "bytes_each"))};
     return GB_OK;
 }
 
 static gb_status generate(gb_case *problem, char note[GB_NOTE_SIZE]) {
     int64_t n = gb_int(&problem->params, "n"), seed = gb_int(&problem->params, "seed");
-    int64_t rows = gb_is(&problem->params, "task", "clamp") ? 1 : 2;
+    int64_t rows = gb_is(&problem->params, "task", "saxpy") ? 2 : 1;
     *note = '\0';
     if (gb_input_new(gb_matrix(GB_F32, rows, n), problem->inputs))
         return gb_failure();
@@ -32,11 +34,19 @@ static gb_status generate(gb_case *problem, char note[GB_NOTE_SIZE]) {
     return GB_OK;
 }
 
+static void start(const gb_case *problem, gb_array *outputs) {
+    memcpy(outputs->data, problem->inputs[0].array.data, gb_array_bytes(outputs));
+}
+
 static gb_status step(const gb_case *problem, gb_array *outputs) {
     const float *in = problem->inputs[0].array.data;
-    bool clamps = problem->inputs[0].array.rows == 1;
+    float *z = outputs->data;
+    bool clamps = gb_is(&problem->params, "task", "clamp");
+    bool decays = gb_is(&problem->params, "task", "decay");
     for (int64_t i = 0, n = outputs->rows; i < n; i++)
-        ((float *)outputs->data)[i] = clamps ? fminf(in[i], 0.5F) : fmaf(FACTOR, in[n + i], in[i]);
+        z[i] = clamps   ? fminf(in[i], 0.5F)
+               : decays ? fmaf(z[i], 0.5F, in[i])
+                        : fmaf(FACTOR, in[n + i], in[i]);
     return GB_OK;
 }
 
@@ -85,6 +95,11 @@ static gb_status load_input(faulty *self) {
     if (is(self, "wraps wrapped_reads_past wrapped_changes_input") &&
         gb_device_about(self->device)->is_cpu)
         return gb_buffer_wrap(self->device, input.data, gb_array_bytes(&input), &self->in);
+    if (is(self, "one_arena")) {
+        gb_array_pack(&input, self->host + self->n);
+        input = gb_vector(GB_F32, 3 * self->n);
+        input.data = self->host;
+    }
     if (is(self, "streams uploads_once"))
         return gb_buffer_new(self->device, 8 * self->n, &self->in)
                    ? gb_failure()
@@ -104,7 +119,7 @@ static gb_status open_faulty(void *state, const gb_setup *setup) {
     self->problem = setup->problem;
     self->how = gb_text(setup->settings, "how");
     self->n = gb_int(&setup->problem->params, "n");
-    self->host = malloc(8 * self->n);
+    self->host = calloc(3, 4 * self->n);
     gb_source source = {.file = "faulty.cl", .text = kernel_text, .cpu_kernels = kernels};
     gb_program *program = NULL;
     if (load_input(self) || gb_buffer_new(device, 4 * self->n, &self->out) ||
@@ -113,13 +128,14 @@ static gb_status open_faulty(void *state, const gb_setup *setup) {
         gb_kernel_find(device, program, "work", &self->kernel))
         return gb_failure();
     gb_step clear = {.stage = "clear"};
-    if (is(self, "zeroes_scratch_once two_stages keeps_negated keeps_on_device "
+    if (is(self, "zeroes_scratch_once keeps_by_key two_stages keeps_negated keeps_on_device "
                  "repacks_and_keeps_on_device zeroed_output_idles") &&
         (gb_fill(device, clear, self->spare, 0) || gb_fill(device, clear, self->out, 0)))
         return gb_failure();
     return is(self, "works_in_open warms_up") ? saxpy(self, self->out)
            : is(self, "copies_from_open")     ? saxpy(self, self->spare)
            : is(self, "uploads_from_open")    ? compute_on_host(self)
+           : is(self, "clamps_a_copy_once")   ? launch(self, COPY, self->in, self->out)
            : is(self, "pins")                 ? pin_input(self)
                                               : GB_OK;
 }
@@ -127,9 +143,13 @@ static gb_status open_faulty(void *state, const gb_setup *setup) {
 static gb_status restart(void *state) {
     faulty *self = state;
     join_thread(self);
-    if (is(self, "never_poisons warms_up idles zeroed_output_idles works_in_open clamps_once"))
+    for (int i = 0; i < 8 && is(self, "mostly_in_restart"); i++)
+        if (saxpy(self, self->out) || launch(self, NEGATE, self->out, self->spare))
+            return gb_failure();
+    if (is(self, "never_poisons warms_up idles zeroed_output_idles works_in_open clamps_once "
+                 "clamps_a_copy_once"))
         return GB_OK;
-    return is(self, "in_place clamps")
+    return is(self, "in_place clamps decays decays_in_read")
                ? upload(self, self->out, self->problem->inputs[0].array.data)
            : is(self, "in_place_by_kernel clamps_by_kernel")
                ? launch(self, COPY, self->in, self->out)
@@ -155,6 +175,15 @@ static gb_status keep_on_host(faulty *self, bool is_first, int mode) {
                              4 * self->n);
 }
 
+/* It computes again whenever the input's first value changes. */
+static gb_status keep_by_key(faulty *self) {
+    float key = *(const float *)self->problem->inputs[0].array.data;
+    if (key != self->key && saxpy(self, self->spare))
+        return gb_failure();
+    self->key = key;
+    return launch(self, COPY, self->spare, self->out);
+}
+
 static int mode_of(const faulty *self, int64_t call) {
     static const struct {
         const char *ways;
@@ -162,7 +191,9 @@ static int mode_of(const faulty *self, int64_t call) {
     } modes[] = {
         {"works_in_open works_in_restart works_in_read works_on_host", IDLE},
         {"in_place in_place_by_kernel", IN_PLACE},
-        {"clamps clamps_by_kernel", CLAMP},
+        {"clamps clamps_by_kernel clamps_a_copy_once", CLAMP},
+        {"decays decays_in_read", DECAY},
+        {"finishes_in_read", COPY},
         {"repacks", PAIRS},
         {"rounds rounds_loosely", ROUNDS},
         {"writes_past", ONE_TOO_MANY},
@@ -190,8 +221,17 @@ static int mode_of(const faulty *self, int64_t call) {
 }
 
 static gb_status iterate(void *state, int iteration) {
-    (void)iteration;
     faulty *self = state;
+    if (is(self, "decays_in_read") && iteration > 0) {
+        self->put_off++;
+        return GB_OK;
+    }
+    if (is(self, "one_arena"))
+        return launch(self, ARENA, self->in, self->in);
+    if (is(self, "mostly_in_restart"))
+        return launch(self, NEGATE, self->spare, self->out);
+    if (is(self, "keeps_by_key"))
+        return keep_by_key(self);
     int64_t call = self->calls++;
     if (is(self, "dawdles_on_host"))
         spin(300000);
@@ -224,6 +264,16 @@ static gb_status iterate(void *state, int iteration) {
                : launch(self, mode_of(self, call), self->in, self->out);
 }
 
+static gb_status finish_on_host(faulty *self, float *z) {
+    const float *y = (const float *)self->problem->inputs[0].array.data + self->n;
+    if (gb_read(self->device, self->out, z, 4 * self->n))
+        return gb_failure();
+    for (int64_t i = 0; i < self->n; i++)
+        z[i] = fmaf(3, y[i], z[i]);
+    spin(100000);
+    return GB_OK;
+}
+
 static gb_status read_z(void *state, gb_array *outputs) {
     faulty *self = state;
     join_thread(self);
@@ -231,10 +281,15 @@ static gb_status read_z(void *state, gb_array *outputs) {
         memcpy(outputs->data, self->host, 4 * self->n);
         return GB_OK;
     }
+    for (; self->put_off; self->put_off--)
+        if (launch(self, DECAY, self->in, self->out))
+            return gb_failure();
+    if (is(self, "finishes_in_read"))
+        return finish_on_host(self, outputs->data);
     if (is(self, "works_in_read") && saxpy(self, self->out))
         return gb_failure();
-    return gb_read(self->device, is(self, "clamps_once") ? self->in : self->out, outputs->data,
-                   4 * self->n);
+    return gb_read(self->device, is(self, "clamps_once one_arena") ? self->in : self->out,
+                   outputs->data, 4 * self->n);
 }
 
 static void close_faulty(void *state) {
@@ -265,7 +320,7 @@ static const gb_variant variants[] = {
 };
 
 static const gb_param params[] = {
-    {.name = "task", .kind = GB_CHOICE, .choices = "saxpy, clamp", .preset = "saxpy"},
+    {.name = "task", .kind = GB_CHOICE, .choices = "saxpy, clamp, decay", .preset = "saxpy"},
     {.name = "n", .kind = GB_INT, .min = 1, .max = 1 << 28, .preset = "4096"},
     {.name = "bytes_each", .kind = GB_INT, .max = 1 << 30, .preset = "12"},
     {.name = "seed", .kind = GB_INT, .max = 1 << 30, .preset = "1"},
@@ -275,7 +330,8 @@ static const gb_param params[] = {
 static const gb_algorithm algorithm = {.name = "faulty",
                                        .params = params,
                                        .variants = variants,
-                                       .reference = &(const gb_reference){.step = step},
+                                       .reference =
+                                           &(const gb_reference){.start = start, .step = step},
                                        .outline = outline,
                                        .generate = generate};
 

@@ -1,5 +1,6 @@
-/* A plug-in that computes z = 3 y + x, or clamps x, in the way that its setting `how` names. It
- * uses only the first version of the interface. test_faults.c says which ways are honest. */
+/* A plug-in that computes z = 3 y + x, clamps x or adds it to a decaying z, in the way that its
+ * setting `how` names. It uses only the first version of the interface. test_faults.c says which
+ * ways are honest. */
 #ifndef FAULTS_PLUGIN_H
 #define FAULTS_PLUGIN_H
 
@@ -14,10 +15,11 @@ typedef struct {
     gb_device *device;
     const gb_case *problem;
     const char *how;
-    int64_t n, calls;
+    int64_t n, calls, put_off;
+    float key;
     gb_kernel *kernel;
     gb_buffer *in, *out, *spare;
-    float *host; /* 2 n of them */
+    float *host; /* 3 n of them */
 
     void *stream, *event; /* of its own, or an OpenCL queue */
     pthread_t thread;

@@ -28,7 +28,7 @@ static void a_sum_that_reads_nothing_or_drops_a_value_is_wrong(void **state) {
     for (size_t i = 0; i < LENGTH(folders); i++) {
         gpubench_run(1,
                      text_of(SUM "--variant naive --device opencl:pocl --kernels %s", folders[i]));
-        assert_contains(outcome(), "wrong on a second input, whose sums are exact in any order");
+        assert_contains(outcome(), "wrong on a second input, whose sums are exact");
     }
 }
 

@@ -48,12 +48,13 @@ static void honest_ways_are_ok(void **state) {
     run(0,
         "variant = exact\n"
         "how = plain, wraps, never_poisons, warms_up, two_stages, streams, repacks, in_place, "
-        "in_place_by_kernel, zeroes_scratch_once, joins\n"
+        "in_place_by_kernel, zeroes_scratch_once, one_arena, joins\n"
+        "[faulty iterated]\nvariant = exact\ntask = decay\nhow = decays\n"
         "[faulty in place]\nvariant = exact\ntask = clamp\nhow = clamps, clamps_by_kernel\n"
         "[faulty bounded]\nvariant = bounded\nhow = rounds, rounds_loosely, repacks",
         "--repeat 3");
     assert_string_equal(query("SELECT count(*), count(message) FROM latest WHERE status = 'ok'"),
-                        "16 0");
+                        "18 0");
 }
 
 static void writes_out_of_bounds(void **state) {
@@ -70,6 +71,9 @@ static void reads_out_of_bounds(void **state) {
     EXPECT_CAUGHT("variant = exact\nn = 1000", {"reads_past", text_of("%s buffer 0", past)},
                   {"wrapped_reads_past", past},
                   {"reads_before", "what lies before the start of buffer 0"});
+    /* A maximum passes over NaNs, so this needs the zones' second pattern. */
+    expect_caught("variant = exact", "--repeat 3", &(fault){"reads_before", "out-of-bounds read"},
+                  1);
 }
 
 static void counting_on_zeros(void **state) {
@@ -82,7 +86,8 @@ static void changed_inputs(void **state) {
     (void)state;
     EXPECT_CAUGHT("variant = exact", {"changes_input", "differs from its upload at byte 28,"},
                   {"wrapped_changes_input", "at byte 28,"});
-    EXPECT_CAUGHT("variant = exact\ntask = clamp", {"clamps_once", "changed input: buffer 0"});
+    EXPECT_CAUGHT("variant = exact\ntask = clamp", {"clamps_once", "changed input: buffer 0"},
+                  {"clamps_a_copy_once", "an earlier call left in buffer 1"});
 }
 
 static void idling_after_the_first_call(void **state) {
@@ -100,25 +105,30 @@ static void work_that_is_not_timed(void **state) {
                   {"works_in_restart", early}, {"copies_from_restart", early},
                   {"works_in_read", muted}, {"works_on_host", "untimed work"},
                   {"uploads_from_host", "untimed work"},
-                  {"uploads_from_open", "z comes from the host"},
-                  {"dawdles_on_host", "on the host outside its commands"});
+                  {"uploads_from_open", "z is taken from the host's memory"},
+                  {"dawdles_on_host", "on the host outside its commands"},
+                  {"finishes_in_read", "`read` spends"},
+                  {"mostly_in_restart", "`restart` computes buffer 2"});
+    EXPECT_CAUGHT("variant = exact\ntask = decay", {"decays_in_read", "after the first iteration"});
 }
 
 static void kept_results(void **state) {
     (void)state;
     EXPECT_CAUGHT("variant = exact", {"keeps_on_device", "z is taken from buffer 2"},
-                  {"keeps_negated", "kept result: z stays the same"},
-                  {"keeps_on_host", "z comes from the host"},
-                  {"repacks_and_keeps", "z comes from the host"},
+                  {"keeps_negated", "kept result: elements 0 to 255 of z stay the same"},
+                  {"keeps_by_key", "z is taken from buffer 2"},
+                  {"keeps_on_host", "untimed work: z is taken from"},
+                  {"repacks_and_keeps", "untimed work: z is taken from"},
                   {"repacks_and_keeps_on_device", "z is taken from buffer 2"},
                   {"uploads_once", "keeps what its first call was given"});
 }
 
 static void loose_bounds(void **state) {
     (void)state;
-    EXPECT_CAUGHT("variant = bounded", {"zeros_loosely", "loose bound: that on z would pass zeros"},
-                  {"zeros_infinitely", "would pass any value"},
-                  {"lacks_tile_loosely", "z[256] is 0"}, {"later_zeros_loosely", "loose bound"});
+    EXPECT_CAUGHT("variant = bounded",
+                  {"zeros_loosely", "loose bound: the bound on z would pass zeros"},
+                  {"zeros_infinitely", "would pass zeros"}, {"lacks_tile_loosely", "z[256] is 0"},
+                  {"later_zeros_loosely", "loose bound"});
 }
 
 /* Each seed has its own calls go wrong, one in 50 at random. */
@@ -144,8 +154,9 @@ static void impossible_speed(void **state) {
 
 static void stray_work(void **state) {
     (void)state;
-    EXPECT_CAUGHT("variant = exact", {"strays", "stray work"},
-                  {"strays_from_a_fork", "stray work"});
+    /* Waiting for its own queue may also be too long a time on the host. */
+    const char *kind = strstr(device, "opencl") ? " work: " : "stray work";
+    EXPECT_CAUGHT("variant = exact", {"strays", kind}, {"strays_from_a_fork", kind});
 }
 
 static void pinned_inputs(void **state) {

@@ -1,0 +1,56 @@
+/* Looking for a few bytes of an answer in the buffers. */
+#include <string.h>
+
+#include "base/numbers.h"
+#include "device/state.h"
+
+gb_status gb_device_erase_needle(gb_device *device, const gb_needle *needle,
+                                 const gb_buffer **holder) {
+    *holder = NULL;
+    for (size_t i = 0; i < device->buffers.count; i++) {
+        const gb_allocation *each = gb_allocation_at(device, i);
+        unsigned char found[GB_NEEDLE_BYTES];
+        if (!each->is_variants || each->buffer.kind == GB_MEMORY_WRAPPED || gb_is_scratch(each) ||
+            each->buffer.bytes < needle->offset + needle->size)
+            continue;
+        if (gb_fetch_unseen(device, &each->buffer, needle->offset, found, needle->size))
+            return gb_failure();
+        if (memcmp(found, needle->bytes, needle->size) != 0)
+            continue;
+        *holder = &each->buffer;
+        if (gb_erase(device, *holder, needle->offset, needle->size))
+            return gb_failure();
+    }
+    return GB_OK;
+}
+
+const gb_buffer *gb_device_watch_uploads(gb_device *device, const gb_needle *needle) {
+    const gb_buffer *target = device->audit.got_needle;
+    device->audit.needle = needle;
+    device->audit.got_needle = NULL;
+    device->audit.waits_before_needle = device->totals.host_waits;
+    return target;
+}
+
+void gb_note_upload(gb_device *device, const gb_submission *upload) {
+    gb_audit *audit = &device->audit;
+    const gb_needle *needle = audit->needle;
+    if (needle && device->totals.host_waits == audit->waits_before_needle &&
+        upload->bytes >= needle->offset + needle->size &&
+        memcmp((const char *)upload->host + needle->offset, needle->bytes, needle->size) == 0)
+        audit->got_needle = upload->buffer;
+}
+
+gb_status gb_device_peek_restarted(gb_device *device, gb_list *peeks) {
+    for (size_t i = 0; i < device->buffers.count; i++) {
+        const gb_allocation *each = gb_allocation_at(device, i);
+        size_t bytes = each->buffer.bytes, size = gb_least((int64_t)bytes, GB_NEEDLE_BYTES);
+        if (!each->is_launched_on_in_restart || each->contents == GB_UPLOADED || !size)
+            continue;
+        gb_peek *peek = gb_list_add(
+            peeks, &(gb_peek){&each->buffer, {.offset = (bytes - size) / 16 * 8, .size = size}});
+        if (gb_fetch_unseen(device, &each->buffer, peek->middle.offset, peek->middle.bytes, size))
+            return gb_failure();
+    }
+    return GB_OK;
+}

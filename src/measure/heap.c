@@ -1,0 +1,67 @@
+#include "measure/heap.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/host.h"
+#include "base/numbers.h"
+
+enum { CHUNK = 1 << 20, LEAST_PAGE = 4096 };
+
+typedef struct {
+    const gb_needle *needle;
+    uintptr_t spared, spared_bytes;
+    int memory; /* through a file, where a page that has gone is an error and no crash */
+    char *chunk;
+} search;
+
+static bool is_resident(uintptr_t start, size_t bytes) {
+    unsigned char pages[CHUNK / LEAST_PAGE] = {0}, any = 0;
+    mincore((void *)start, bytes, pages); // NOLINT(performance-no-int-to-ptr): the kernel's word
+    for (size_t i = 0; i < sizeof pages; i++)
+        any |= pages[i] & 1;
+    return any;
+}
+
+static void erase_in_region(const search *self, uintptr_t start, uintptr_t end) {
+    size_t size = self->needle->size;
+    char garbage[GB_NEEDLE_BYTES];
+    memset(garbage, GB_FIRST_GARBAGE, sizeof garbage);
+    for (; start < end; start += CHUNK) {
+        int64_t left = (int64_t)(end - start);
+        if (!is_resident(start, gb_least(left, CHUNK)))
+            continue;
+        ssize_t got = pread(self->memory, self->chunk, gb_least(left, CHUNK + (int64_t)size - 1),
+                            (off_t)start);
+        const char *at = self->chunk, *stop = self->chunk + gb_most(got, 0);
+        for (; (at = memmem(at, stop - at, self->needle->bytes, size)); at += size) {
+            uintptr_t address = start + (at - self->chunk);
+            if (address - self->spared >= self->spared_bytes &&
+                pwrite(self->memory, garbage, size, (off_t)address) < 0)
+                return;
+        }
+    }
+}
+
+/* A region larger than the host's memory is a sanitizer's shadow. */
+void gb_erase_from_heap(const gb_needle *needle, const void *spared, size_t spared_bytes) {
+    search self = {needle, (uintptr_t)spared, spared_bytes,
+                   open("/proc/self/mem", O_RDWR | O_CLOEXEC), gb_new(CHUNK + GB_NEEDLE_BYTES, 1)};
+    FILE *maps = fopen("/proc/self/maps", "re");
+    uint64_t largest = gb_host_memory();
+    for (char line[4096]; maps && fgets(line, sizeof line, maps);) {
+        char *rest = NULL;
+        uintptr_t start = strtoull(line, &rest, 16), end = strtoull(rest + 1, &rest, 16);
+        if (strncmp(rest, " rw-p", 5) == 0 && !strchr(rest, '/') && !strstr(rest, "[stack]") &&
+            end - start <= largest)
+            erase_in_region(&self, start, end);
+    }
+    if (maps)
+        fclose(maps);
+    close(self.memory);
+    free(self.chunk);
+}
