@@ -97,5 +97,9 @@ gb_status gb_device_flush_cache(gb_device *device) {
 
 gb_status gb_device_is_pinning(gb_device *device, bool *is_pinning) {
     *is_pinning = false;
-    return device->backend->unpin ? device->backend->unpin(device->state, is_pinning) : GB_OK;
+    bool could_pin = device->audit.may_pin || device->totals.native_calls;
+    for (size_t i = 0; i < device->buffers.count; i++)
+        could_pin |= gb_allocation_at(device, i)->is_native;
+    return device->backend->unpin && could_pin ? device->backend->unpin(device->state, is_pinning)
+                                               : GB_OK;
 }
