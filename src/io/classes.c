@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -23,24 +22,23 @@ static known_class *class_at(const gb_classes *classes, size_t number) {
 }
 
 static const char *number_of(gb_classes *classes, const char *label, int *number) {
-    if (classes->known.count == 0) {
+    if (!classes->index) {
         classes->known.item_size = sizeof(void *);
-        if (!hcreate_r(2 * GB_MAX_CLASSES, &classes->index))
-            return "but there is no memory to number the classes";
+        classes->index = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     }
-    ENTRY *entry = NULL;
-    if (!hsearch_r((ENTRY){.key = (char *)label}, FIND, &entry, &classes->index)) {
+    known_class *known = g_hash_table_lookup(classes->index, label);
+    if (!known) {
         if (classes->known.count == GB_MAX_CLASSES)
             return "which is one class more than the limit of 65536; name the column of classes "
                    "with label";
         size_t size = strlen(label) + 1;
-        known_class *added = gb_new(1, sizeof *added + size);
-        added->number = (int)classes->known.count;
-        memcpy(added->label, label, size);
-        gb_list_add(&classes->known, &added);
-        hsearch_r((ENTRY){added->label, added}, ENTER, &entry, &classes->index);
+        known = gb_new(1, sizeof *known + size);
+        known->number = (int)classes->known.count;
+        memcpy(known->label, label, size);
+        gb_list_add(&classes->known, &known);
+        g_hash_table_insert(classes->index, known->label, known);
     }
-    *number = ((known_class *)entry->data)->number;
+    *number = known->number;
     return NULL;
 }
 
@@ -118,8 +116,6 @@ void gb_classes_describe(const gb_classes *classes, char note[GB_NOTE_SIZE]) {
 }
 
 void gb_classes_free(gb_classes *classes) {
-    for (size_t i = 0; i < classes->known.count; i++)
-        free(class_at(classes, i));
     gb_list_free(&classes->known);
-    hdestroy_r(&classes->index);
+    g_clear_pointer(&classes->index, g_hash_table_unref);
 }

@@ -2,7 +2,7 @@
 #ifndef GB_IO_CLASSES_H
 #define GB_IO_CLASSES_H
 
-#include <search.h>
+#include <glib.h>
 
 #include <gpubench/input.h>
 
@@ -11,7 +11,7 @@
 /* Start one as {0}. */
 typedef struct {
     gb_list known;
-    struct hsearch_data index;
+    GHashTable *index;                /* owns them, by their labels */
     bool has_text, has_two_spellings; /* among the labels so far; and of one number */
 } gb_classes;
 

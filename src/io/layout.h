@@ -18,4 +18,7 @@ typedef struct {
 gb_status gb_layout_find(const gb_sample *sample, const gb_read_request *request,
                          gb_layout *layout);
 
+/* Whether the row's two cells make one number, with the comma between them. */
+bool gb_is_split_number(const gb_sample *sample, const gb_row *row);
+
 #endif

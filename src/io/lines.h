@@ -2,7 +2,10 @@
 #ifndef GB_IO_LINES_H
 #define GB_IO_LINES_H
 
+#include <stddef.h>
+
 #include <gpubench/input.h>
+#include <gpubench/status.h>
 
 #include "io/stream.h"
 
@@ -37,5 +40,9 @@ void gb_lines_describe(const gb_lines *lines, int64_t comments, char note[GB_NOT
 
 /* GB_BAD_INPUT, as "PATH:LINE: cause". The arguments may include gb_error_message(). */
 gb_status gb_fail_at(const char *path, int64_t line, const char *format, ...) GB_PRINTF(3, 4);
+
+/* A small file, whole: unpacked, without a byte-order mark, and with LF after every line. The
+ * caller frees the text, which is NULL after a failure. */
+gb_status gb_read_text_file(const char *path, size_t limit, char **text);
 
 #endif

@@ -8,9 +8,8 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "io/formats.h"
-#include "io/gaps.h"
-#include "io/npz.h"
 #include "io/read.h"
+#include "io/value.h"
 
 static const struct {
     const char *extension;

@@ -1,25 +1,104 @@
-/* The file passes through gzip.c, and then through libarchive for the other compressions. */
+/* The file passes through zlib, and then through libarchive for the other compressions. */
 #include "io/stream.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/types.h>
 #include <unistd.h>
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <zlib.h>
 
 #include "base/list.h"
 #include "base/text.h"
 #include "io/bounds.h"
-#include "io/gzip.h"
 
-enum { BLOCK_BYTES = 1 << 16, DAMAGE_SEARCH_BYTES = 64 << 20 };
+/* ---- gzip ---- */
+
+/* A descriptor's bytes, unpacked if they are gzip. libarchive does not check gzip's CRC, and zlib's
+ * gzread takes a later member whose start is damaged for the end of the file. */
+
+enum { BLOCK_BYTES = 1 << 16, GZIP_WINDOW_BITS = 16 + MAX_WBITS };
+
+/* Start one as zeros with its descriptor, which stays the caller's. */
+typedef struct {
+    int descriptor;
+    bool has_started, is_packed, is_within_member;
+    int read_error;     /* an errno, or 0 */
+    const char *damage; /* or NULL */
+    z_stream zlib;
+    unsigned char raw[BLOCK_BYTES], unpacked[BLOCK_BYTES];
+} gzip_reader;
+
+/* A pipe may give a byte at a time, so this waits for a whole block. */
+static bool refill(gzip_reader *gzip) {
+    size_t size = 0;
+    while (size < sizeof gzip->raw) {
+        ssize_t got =
+            TEMP_FAILURE_RETRY(read(gzip->descriptor, gzip->raw + size, sizeof gzip->raw - size));
+        if (got < 0) {
+            gzip->read_error = errno;
+            return false;
+        }
+        if (got == 0)
+            break;
+        size += (size_t)got;
+    }
+    gzip->zlib.next_in = gzip->raw;
+    gzip->zlib.avail_in = (uInt)size;
+    return true;
+}
+
+static void unpack_some(gzip_reader *gzip) {
+    int result = inflate(&gzip->zlib, Z_NO_FLUSH);
+    gzip->is_within_member = result != Z_STREAM_END;
+    if (result == Z_STREAM_END)
+        inflateReset(&gzip->zlib);
+    else if (result != Z_OK)
+        gzip->damage = gzip->zlib.msg ? gzip->zlib.msg : "unexpected end of file";
+}
+
+/* The size of the next block: 0 at the end, and -1 for a read error or damage. */
+static ssize_t next_gzip_block(gzip_reader *gzip, const void **block) {
+    z_stream *zlib = &gzip->zlib;
+    zlib->next_out = gzip->unpacked;
+    zlib->avail_out = sizeof gzip->unpacked;
+    while (zlib->avail_out > 0 && !gzip->damage) {
+        if (zlib->avail_in == 0 && !refill(gzip))
+            return -1;
+        if (!gzip->has_started && memcmp(gzip->raw, "\x1f\x8b\x08", 3) == 0)
+            gzip->is_packed = inflateInit2(zlib, GZIP_WINDOW_BITS) == Z_OK;
+        gzip->has_started = true;
+        if (!gzip->is_packed) {
+            ssize_t size = zlib->avail_in;
+            zlib->avail_in = 0;
+            *block = gzip->raw;
+            return size;
+        }
+        if (zlib->avail_in == 0 && !gzip->is_within_member)
+            break;
+        unpack_some(gzip);
+    }
+    *block = gzip->unpacked;
+    return gzip->damage ? -1 : zlib->next_out - gzip->unpacked;
+}
+
+static void free_gzip(gzip_reader *gzip) {
+    if (gzip->is_packed)
+        inflateEnd(&gzip->zlib);
+}
+
+/* ---- The other compressions, and zip ---- */
+
+enum { DAMAGE_SEARCH_BYTES = 64 << 20 };
 
 struct gb_decoder {
-    gb_gzip gzip;
+    gzip_reader gzip;
     struct archive *archive;
     int64_t supplied; /* bytes, to the archive */
     bool has_ended;
@@ -28,7 +107,7 @@ struct gb_decoder {
 static la_ssize_t read_block(struct archive *archive, void *context, const void **block) {
     (void)archive;
     struct gb_decoder *decoder = context;
-    ssize_t size = gb_gzip_next(&decoder->gzip, block);
+    ssize_t size = next_gzip_block(&decoder->gzip, block);
     decoder->supplied += size > 0 ? size : 0;
     return size;
 }
@@ -41,7 +120,7 @@ static gb_status fail_as_damaged(gb_stream *stream, const char *cause) {
 }
 
 static gb_status fail_to_decode(gb_stream *stream) {
-    const gb_gzip *gzip = &stream->decoder->gzip;
+    const gzip_reader *gzip = &stream->decoder->gzip;
     stream->has_failed = true;
     if (gzip->read_error)
         return gb_fail(GB_BAD_INPUT, "cannot read %s: %s", stream->path,
@@ -154,7 +233,7 @@ void gb_stream_close(gb_stream *stream) {
     struct gb_decoder *decoder = stream->decoder;
     if (decoder) {
         archive_read_free(decoder->archive);
-        gb_gzip_free(&decoder->gzip);
+        free_gzip(&decoder->gzip);
     }
     if (stream->descriptor >= 0)
         close(stream->descriptor);

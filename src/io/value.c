@@ -1,6 +1,9 @@
 #include "io/value.h"
 
+#include <inttypes.h>
 #include <math.h>
+
+#include "base/text.h"
 
 bool gb_offers_types(const gb_read_request *request) {
     return !request->as_vector;
@@ -34,4 +37,45 @@ void gb_value_store(const gb_array *array, int64_t index, double value) {
         ((double *)array->data)[index] = value;
     else
         ((int32_t *)array->data)[index] = (int32_t)value;
+}
+
+void gb_describe_gaps(int64_t rows, char note[GB_NOTE_SIZE]) {
+    gb_append_text(note, GB_NOTE_SIZE, "; left out %" PRId64 " row%s with gaps", rows,
+                   rows == 1 ? "" : "s");
+}
+
+gb_status gb_fail_all_gaps(const char *path) {
+    return gb_fail(GB_BAD_INPUT,
+                   "%s: every row has a gap; leave the emptiest columns out with ignore", path);
+}
+
+static bool has_nan(const gb_array *array, int64_t row) {
+    for (int64_t col = 0; col < array->cols; col++)
+        if (isnan(gb_array_at(array, row, col)))
+            return true;
+    return false;
+}
+
+gb_status gb_drop_rows_with_nan(const char *path, gb_input *input, char note[GB_NOTE_SIZE]) {
+    gb_array all = input->array, shape = all;
+    for (int64_t row = 0; row < all.rows; row++)
+        shape.rows -= has_nan(&all, row);
+    gb_describe_gaps(all.rows - shape.rows, note);
+    if (shape.rows == all.rows)
+        return GB_OK;
+    if (shape.rows == 0)
+        return gb_fail_all_gaps(path);
+    gb_input whole;
+    if (gb_input_new(shape, &whole))
+        return gb_failure();
+    for (int64_t first = 0, kept = 0, end = 0; first < all.rows; first = ++end) {
+        while (end < all.rows && !has_nan(&all, end))
+            end++;
+        gb_array run = gb_array_rows(&all, first, end - first);
+        gb_array_pack(&run, gb_array_rows(&whole.array, kept, run.rows).data);
+        kept += run.rows;
+    }
+    gb_input_free(input);
+    *input = whole;
+    return GB_OK;
 }

@@ -1,4 +1,4 @@
-/* A value on its way into a matrix of the type that was asked for. */
+/* Values on their way into a matrix of the type that was asked for. */
 #ifndef GB_IO_VALUE_H
 #define GB_IO_VALUE_H
 
@@ -15,5 +15,12 @@ const char *gb_value_fault(const gb_read_request *request, double value, gb_fit 
 
 /* For a value without fault. */
 void gb_value_store(const gb_array *array, int64_t index, double value);
+
+/* Leaves out the rows with missing values, in formats whose only gap is a NaN. Appends their count
+ * to the note. */
+gb_status gb_drop_rows_with_nan(const char *path, gb_input *input, char note[GB_NOTE_SIZE]);
+
+void gb_describe_gaps(int64_t rows, char note[GB_NOTE_SIZE]);
+gb_status gb_fail_all_gaps(const char *path);
 
 #endif

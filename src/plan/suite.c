@@ -7,7 +7,7 @@
 
 #include "base/embedded.h"
 #include "base/text.h"
-#include "io/text_file.h"
+#include "io/lines.h"
 
 enum { LARGEST_SUITE = 1 << 20, LONGEST_LINE = 4096, MOST_KEYS = 256 };
 
