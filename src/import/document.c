@@ -5,7 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "io/text_file.h"
+#include "io/lines.h"
 
 enum { LARGEST_DOCUMENT = 256 << 20 };
 

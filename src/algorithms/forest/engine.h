@@ -70,7 +70,4 @@ gb_status forest_restart(void *state);
 gb_status forest_iterate(void *state, int iteration);
 gb_status forest_read(void *state, gb_array *outputs);
 
-/* Queues the copy to the host of the batch that is on the device. */
-gb_status forest_save_batch(const forest_engine *engine, const forest_batch *batch, gb_step step);
-
 #endif

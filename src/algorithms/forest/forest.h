@@ -12,8 +12,6 @@ extern const gb_algorithm forest_algorithm;
 /* A derived array, where a file has named the classes. */
 enum { FOREST_CLASS_NAMES };
 
-gb_type forest_type(const gb_values *values);
-
 gb_status forest_generate(gb_case *problem, char note[GB_NOTE_SIZE]);
 gb_status forest_read_table(gb_case *problem, const char *path, char note[GB_NOTE_SIZE]);
 

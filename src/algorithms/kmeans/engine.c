@@ -1,6 +1,247 @@
 #include "algorithms/kmeans/engine.h"
 
+#include <float.h>
 #include <math.h>
+#include <stdlib.h>
+
+#include <gpubench/array.h>
+
+#include "algorithms/kmeans/kmeans.h"
+#include "base/list.h"
+#include "base/numbers.h"
+#include "kmeans/staged/layout.h"
+
+/* ---- The frame in which the filter rounds to half precision ---- */
+
+/* It changes how many points are rechecked, and never a label.
+ * A sample's medians become the origin, and its usual length about 2^10: far above the subnormal
+ * halves, with room for lengths 30 times as large. Outliers move neither. */
+
+enum { SAMPLES = 255, USUAL_EXPONENT = 10 };
+
+static double quantile(double *values, int count, double share) {
+    qsort(values, count, sizeof *values, gb_ascending);
+    return values[(int)(share * (count - 1))];
+}
+
+/* Returns the usual distance from the centre. */
+static double find_centre(const gb_array *points, double *centre) {
+    int count = (int)gb_least(points->rows, SAMPLES);
+    double lengths[SAMPLES] = {0}, column[SAMPLES], sorted[SAMPLES];
+    for (int64_t f = 0; f < points->cols; f++) {
+        for (int i = 0; i < count; i++)
+            sorted[i] = column[i] = gb_array_at(points, i * points->rows / count, f);
+        centre[f] = quantile(sorted, count, 0.5);
+        for (int i = 0; i < count; i++)
+            lengths[i] = hypot(lengths[i], column[i] - centre[f]);
+    }
+    return quantile(lengths, count, 0.9);
+}
+
+/* Fills a zeroed vector of the points' type, as kernels/kmeans/staged/layout.h lays it out. */
+static void choose_frame(const gb_array *points, const gb_array *frame) {
+    bool single = points->type == GB_F32;
+    double *centre = gb_new(points->cols, sizeof *centre);
+    double usual = find_centre(points, centre);
+    double most = (single ? FLT_MAX_EXP : DBL_MAX_EXP) - 2;
+    double exponent = usual > 0 ? fmin(fmax(USUAL_EXPONENT - round(log2(usual)), -most), most) : 0;
+    double scale = ldexp(1, (int)exponent);
+    kmeans_set_value(frame, FRAME_SCALE, scale);
+    /* Each fma of a distance loses less than the least subnormal to underflow. */
+    double lost = sqrt((double)points->cols * (single ? FLT_TRUE_MIN : DBL_TRUE_MIN));
+    kmeans_set_value(frame, FRAME_UNDERFLOW, scale * lost);
+    double longest = sqrt(single ? FLT_MAX : DBL_MAX) / 2;
+    kmeans_set_value(frame, FRAME_REACH, fmin(scale * longest, LARGEST_HALF));
+    for (int64_t f = 0; f < points->cols; f++)
+        kmeans_set_value(frame, FRAME_SHIFTS + f, -centre[f] * scale);
+    free(centre);
+}
+
+/* ---- The buffers that the tiled and filtered methods add ---- */
+
+/* The places for packed centroids, with their padding. */
+static int64_t packed_clusters(int64_t clusters) {
+    int64_t block = (int64_t)MOST_BLOCK_BANDS * BAND_CLUSTERS;
+    return gb_round_up(clusters, BAND_CLUSTERS) + block;
+}
+
+static gb_array frame_shape(const kmeans_engine *engine) {
+    bool is_used = engine->shape.method == KMEANS_FILTERED;
+    int64_t shifts = is_used ? gb_round_up(engine->constants.features, STEP_FEATURES) : 0;
+    return gb_vector(engine->points->type, FRAME_SHIFTS + shifts);
+}
+
+/* Zero for a method that is not staged. */
+static size_t staged_bytes(const kmeans_engine *engine, kmeans_staged_buffer which,
+                           int64_t largest_batch) {
+    const kmeans_constants *is = &engine->constants;
+    gb_array frame = frame_shape(engine);
+    bool filters = engine->shape.method == KMEANS_FILTERED;
+    size_t places = filters ? packed_clusters(is->clusters) : 1;
+    const size_t bytes[] = {
+        [KMEANS_LIST] = largest_batch * sizeof(entry),
+        [KMEANS_COUNTS] = is->clusters * sizeof(i64),
+        [KMEANS_CURSORS] = is->clusters * sizeof(i64),
+        [KMEANS_LEDGER] = sizeof(ledger),
+        [KMEANS_FRAME] = gb_array_bytes(&frame),
+        [KMEANS_PACKED] = places * gb_round_up(is->features, STEP_FEATURES) * sizeof(u16),
+        [KMEANS_HALF_NORMS] = places * sizeof(float),
+    };
+    return kmeans_is_staged(&engine->shape) ? bytes[which] : 0;
+}
+
+static gb_status upload_frame(kmeans_engine *engine) {
+    gb_array frame = frame_shape(engine);
+    frame.data = gb_new(gb_array_bytes(&frame), 1);
+    if (engine->shape.method == KMEANS_FILTERED)
+        choose_frame(engine->points, &frame);
+    gb_status status = gb_buffer_from(engine->device, &frame, &engine->staged[KMEANS_FRAME]);
+    free(frame.data);
+    return status;
+}
+
+static gb_status open_staged(kmeans_engine *engine, int64_t largest_batch) {
+    for (int i = 0; i < KMEANS_STAGED_BUFFERS; i++)
+        if (i == KMEANS_FRAME
+                ? upload_frame(engine)
+                : gb_buffer_new(engine->device, staged_bytes(engine, i, largest_batch),
+                                &engine->staged[i]))
+            return gb_failure();
+    return GB_OK;
+}
+
+static gb_status restart_staged(kmeans_engine *engine, gb_step step) {
+    if (gb_fill(engine->device, step, engine->staged[KMEANS_COUNTS], 0))
+        return gb_failure();
+    return gb_fill(engine->device, step, engine->staged[KMEANS_LEDGER], 0);
+}
+
+static gb_status read_rechecked(kmeans_engine *engine) {
+    ledger book = {0};
+    gb_status status = gb_read(engine->device, engine->staged[KMEANS_LEDGER], &book, sizeof book);
+    engine->rechecked = book.rechecked;
+    return status;
+}
+
+/* ---- Which kernels each method launches over a batch of points, and on what grids ---- */
+
+typedef struct {
+    int64_t groups, span;
+} batch_cut;
+
+typedef struct {
+    const char *stage, *kernel;
+    batch_cut (*cut)(const kmeans_engine *engine, const kmeans_batch *batch);
+} batch_pass;
+
+typedef struct {
+    const char *file;
+    batch_pass passes[KMEANS_MOST_PASSES + 1];
+} method_recipe;
+
+enum { RECHECK_GROUPS_PER_UNIT = 8 };
+
+static batch_cut by_span(const kmeans_engine *engine, const kmeans_batch *batch) {
+    int64_t span = kmeans_span(&engine->shape, batch->count);
+    return (batch_cut){gb_parts_of(batch->count, span), span};
+}
+
+/* The first batch packs the centroids for all. */
+static batch_cut by_cluster(const kmeans_engine *engine, const kmeans_batch *batch) {
+    int64_t places = packed_clusters(engine->constants.clusters);
+    return (batch_cut){batch->first ? 0 : gb_parts_of(places, engine->shape.group_size), places};
+}
+
+static batch_cut by_tile(const kmeans_engine *engine, const kmeans_batch *batch) {
+    return (batch_cut){gb_parts_of(batch->count, engine->shape.tile), engine->shape.tile};
+}
+
+static batch_cut striding(const kmeans_engine *engine, const kmeans_batch *batch) {
+    int64_t units = gb_device_about(engine->device)->compute_units;
+    int64_t groups = gb_least(by_tile(engine, batch).groups, units * RECHECK_GROUPS_PER_UNIT);
+    return (batch_cut){groups, groups * engine->shape.tile};
+}
+
+static batch_cut one_group(const kmeans_engine *engine, const kmeans_batch *batch) {
+    (void)engine;
+    return (batch_cut){1, batch->count};
+}
+
+static batch_cut by_run(const kmeans_engine *engine, const kmeans_batch *batch) {
+    const kmeans_shape *shape = &engine->shape;
+    int64_t items =
+        gb_parts_of(batch->count, shape->run) * (engine->constants.features / shape->pack);
+    return (batch_cut){gb_parts_of(items, shape->group_size), shape->run};
+}
+
+#define ORDERED_SUM                                                                                \
+    {"order", "count_labels", by_span}, {"order", "place_clusters", one_group},                    \
+        {"order", "order_points", by_span}, {                                                      \
+        "sum", "sum_ordered", by_run                                                               \
+    }
+
+/* By method. */
+static const method_recipe recipes[] = {
+    [KMEANS_ONE_PASS] = {"kmeans/fused.cl", {{"fused", "fused", by_span}}},
+    [KMEANS_THREE_STAGE] = {"kmeans/three_stage.cl",
+                            {{"label", "label_points", by_span},
+                             {"count", "count_points", by_span},
+                             {"sum", "sum_points", by_span}}},
+    [KMEANS_TILED] = {"kmeans/staged.cl", {{"label", "label_tiled", by_tile}, ORDERED_SUM}},
+    [KMEANS_FILTERED] = {"kmeans/staged.cl",
+                         {{"pack", "pack_centroids", by_cluster},
+                          {"filter", "filter", by_tile},
+                          {"recheck", "recheck", striding},
+                          ORDERED_SUM}},
+};
+
+static gb_status launch(kmeans_engine *engine, gb_step step, gb_kernel *kernel, batch_cut cut,
+                        const kmeans_batch *batch) {
+    enum { PASS_ARGUMENTS = 8 };
+    gb_arg args[GB_MAX_ARGS + 1] = {
+        gb_arg_buffer(batch->points), gb_arg_i64(batch->count),
+        gb_arg_i64(cut.span),         gb_arg_buffer(engine->centroids[engine->current]),
+        gb_arg_buffer(engine->units), gb_arg_buffer(batch->labels),
+        gb_arg_buffer(engine->sums),  gb_arg_buffer(engine->masses[engine->current]),
+    };
+    for (int i = 0; i < KMEANS_STAGED_BUFFERS && kmeans_is_staged(&engine->shape); i++)
+        args[PASS_ARGUMENTS + i] = gb_arg_buffer(engine->staged[i]);
+    return gb_launch(engine->device, step, kernel, (gb_grid){cut.groups, engine->shape.group_size},
+                     args);
+}
+
+gb_status kmeans_assign(kmeans_engine *engine, gb_step step, const kmeans_batch *batch) {
+    const batch_pass *passes = recipes[engine->shape.method].passes;
+    for (int i = 0; passes[i].stage; i++) {
+        batch_cut cut = passes[i].cut(engine, batch);
+        step.stage = passes[i].stage;
+        if (cut.groups && launch(engine, step, engine->kernels[i], cut, batch))
+            return gb_failure();
+    }
+    engine->labelled += batch->count;
+    return GB_OK;
+}
+
+gb_status kmeans_update(kmeans_engine *engine) {
+    int now = engine->current, next = 1 - now;
+    int64_t count = (int64_t)engine->constants.clusters * engine->constants.features;
+    int64_t span = engine->shape.for_gpu ? engine->shape.group_size : 4096;
+    const gb_arg args[] = {
+        gb_arg_buffer(engine->sums),
+        gb_arg_buffer(engine->masses[now]),
+        gb_arg_buffer(engine->masses[next]),
+        gb_arg_buffer(engine->units),
+        gb_arg_buffer(engine->centroids[now]),
+        gb_arg_buffer(engine->centroids[next]),
+        gb_arg_i64(span),
+        {0},
+    };
+    engine->current = next;
+    return gb_launch(engine->device, (gb_step){.stage = "update"}, engine->update,
+                     (gb_grid){gb_parts_of(count, span), engine->shape.group_size}, args);
+}
+
+/* ---- Opening, restarting and reading ---- */
 
 int kmeans_label_bytes(int64_t clusters) {
     return clusters <= UINT8_MAX ? 1 : clusters <= UINT16_MAX ? 2 : 4;
@@ -25,7 +266,7 @@ static const kmeans_cpu_build *cpu_build(gb_isa isa, gb_type type) {
 static gb_status build(kmeans_engine *engine) {
     const kmeans_constants *is = &engine->constants;
     const kmeans_shape *shape = &engine->shape;
-    const kmeans_recipe *recipe = &kmeans_recipes[shape->method];
+    const method_recipe *recipe = &recipes[shape->method];
     const gb_define defines[] = {
         {"REAL_BITS", 8 * (int64_t)gb_type_size(engine->points->type)},
         {"LABEL_BITS", 8 * (int64_t)is->label_bytes},
@@ -102,12 +343,12 @@ gb_status kmeans_engine_open(kmeans_engine *engine, const gb_setup *setup, kmean
     double total = request.batch_bytes + (double)(2 * (centroid_bytes + mass_bytes) + sum_bytes);
     double largest = fmax(request.largest_bytes, (double)sum_bytes);
     for (int i = 0; i < KMEANS_STAGED_BUFFERS; i++) {
-        double bytes = (double)kmeans_staged_bytes(engine, i, request.largest_batch);
+        double bytes = (double)staged_bytes(engine, i, request.largest_batch);
         total += bytes;
         largest = fmax(largest, bytes);
     }
     if (gb_require_memory(device, total, largest) || build(engine) ||
-        (kmeans_is_staged(&engine->shape) && kmeans_staged_open(engine, request.largest_batch)) ||
+        (kmeans_is_staged(&engine->shape) && open_staged(engine, request.largest_batch)) ||
         gb_buffer_new(device, sum_bytes, &engine->sums) ||
         gb_buffer_from(device, &problem->derived[KMEANS_UNITS].array, &engine->units))
         return gb_failure();
@@ -129,7 +370,7 @@ gb_status kmeans_engine_restart(kmeans_engine *engine) {
         gb_fill(device, step, engine->masses[0], 0) || gb_fill(device, step, engine->sums, 0) ||
         gb_poison(device, engine->centroids[1]) || gb_poison(device, engine->masses[1]))
         return gb_failure();
-    return kmeans_is_staged(&engine->shape) ? kmeans_staged_restart(engine, step) : GB_OK;
+    return kmeans_is_staged(&engine->shape) ? restart_staged(engine, step) : GB_OK;
 }
 
 gb_status kmeans_load_batch(kmeans_engine *engine, kmeans_batch *batch) {
@@ -173,7 +414,7 @@ gb_status kmeans_engine_read(kmeans_engine *engine, gb_array *outputs) {
                 gb_array_bytes(masses)))
         return gb_failure();
     widen_labels(engine, outputs[KMEANS_LABELS].data);
-    return engine->shape.method == KMEANS_FILTERED ? kmeans_read_rechecked(engine) : GB_OK;
+    return engine->shape.method == KMEANS_FILTERED ? read_rechecked(engine) : GB_OK;
 }
 
 void kmeans_describe(void *state, gb_metric *metrics) {

@@ -71,39 +71,8 @@ gb_status kmeans_engine_read(kmeans_engine *engine, gb_array *outputs);
 /* A variant's `describe`, for a state that begins with its engine. */
 void kmeans_describe(void *state, gb_metric *metrics);
 
-/* ---- passes.c ---- */
-
-typedef struct {
-    int64_t groups, span;
-} kmeans_cut;
-
-typedef struct {
-    const char *stage, *kernel;
-    kmeans_cut (*cut)(const kmeans_engine *engine, const kmeans_batch *batch);
-} kmeans_pass;
-
-typedef struct {
-    const char *file;
-    kmeans_pass passes[KMEANS_MOST_PASSES + 1];
-} kmeans_recipe;
-
-/* By method. */
-extern const kmeans_recipe kmeans_recipes[];
-
 /* Labels a batch and adds it to the sums. Each pass gives the step its own stage. */
 gb_status kmeans_assign(kmeans_engine *engine, gb_step step, const kmeans_batch *batch);
 gb_status kmeans_update(kmeans_engine *engine);
-
-/* ---- staged.c ---- */
-
-/* The places for packed centroids, with their padding. */
-int64_t kmeans_packed_clusters(int64_t clusters);
-
-/* Zero for a method that is not staged. */
-size_t kmeans_staged_bytes(const kmeans_engine *engine, kmeans_staged_buffer which,
-                           int64_t largest_batch);
-gb_status kmeans_staged_open(kmeans_engine *engine, int64_t largest_batch);
-gb_status kmeans_staged_restart(kmeans_engine *engine, gb_step step);
-gb_status kmeans_read_rechecked(kmeans_engine *engine);
 
 #endif

@@ -1,11 +1,167 @@
-/* The tables that describe k-means to the runner. */
+/* A case of k-means: its points, and its description for the runner. */
 #include "algorithms/kmeans/kmeans.h"
 
+#include <float.h>
 #include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include <gpubench/random.h>
 
 #include "algorithms/kmeans/variants.h"
+#include "base/list.h"
+#include "base/numbers.h"
 #include "io/file_params.h"
 #include "kmeans/digits.h"
+
+gb_type kmeans_type(const gb_values *values) {
+    return gb_is(values, "type", "f32") ? GB_F32 : GB_F64;
+}
+
+/* ---- The generator ---- */
+
+/* Seeded points. Stored results name these bytes by digest: a change needs a new version. */
+
+enum { GENERATOR_VERSION = 1 };
+enum { CENTRE_STREAM, BLOB_STREAM, NOISE_STREAM };
+
+static double coordinate(uint64_t seed, uint64_t row, int64_t feature) {
+    return 20 * gb_uniform((gb_draw){seed, row, (uint32_t)feature, CENTRE_STREAM}) - 10;
+}
+
+static void fill_uniform(const gb_array *points, uint64_t seed) {
+#pragma omp parallel for
+    for (int64_t i = 0; i < points->rows; i++)
+        for (int64_t f = 0; f < points->cols; f++)
+            kmeans_set_value(points, i * points->cols + f, coordinate(seed, i, f));
+}
+
+/* Centres are uniform in [-10, 10] and the deviation is 1, before scale and offset. */
+static void fill_blobs(const gb_array *points, uint64_t seed, int64_t blobs, double scale,
+                       double offset) {
+    int64_t d = points->cols;
+    double *centres = gb_new(blobs * d, sizeof *centres);
+    for (int64_t i = 0; i < blobs * d; i++)
+        centres[i] = coordinate(seed, i / d, i % d);
+#pragma omp parallel for
+    for (int64_t i = 0; i < points->rows; i++) {
+        uint64_t blob = gb_uniform_below((gb_draw){seed, i, 0, BLOB_STREAM}, blobs);
+        double noise[2] = {0};
+        for (int64_t f = 0; f < d; f++) {
+            if (f % 2 == 0)
+                gb_normal_pair((gb_draw){seed, i, (uint32_t)(f / 2), NOISE_STREAM}, noise);
+            kmeans_set_value(points, i * d + f,
+                             (centres[blob * d + f] + noise[f % 2]) * scale + offset);
+        }
+    }
+    free(centres);
+}
+
+static gb_status generate_points(gb_case *problem, char note[GB_NOTE_SIZE]) {
+    const gb_values *params = &problem->params;
+    int64_t n = gb_int(params, "n"), d = gb_int(params, "d"), k = gb_int(params, "k");
+    uint64_t seed = gb_int(params, "seed");
+    if (gb_input_new(gb_matrix(kmeans_type(params), n, d), &problem->inputs[0]))
+        return gb_failure();
+    const gb_array *points = &problem->inputs[0].array;
+    if (gb_is(params, "data", "uniform")) {
+        fill_uniform(points, seed);
+    } else if (gb_is(params, "data", "outlier")) {
+        fill_blobs(points, seed, k, 0.01, 1);
+        kmeans_set_value(points, n / 2 * d, 1e9);
+    } else {
+        fill_blobs(points, seed, k, gb_is(params, "data", "tiny") ? 1e-20 : 1,
+                   gb_is(params, "data", "far") ? 1e6 : 0);
+    }
+    snprintf(note, GB_NOTE_SIZE,
+             "%" PRId64 " x %" PRId64 " %s, generator version %d, seed %" PRIu64, n, d,
+             gb_text(params, "data"), GENERATOR_VERSION, seed);
+    return GB_OK;
+}
+
+/* ---- A file's points ---- */
+
+/* Whether a file's points suit their type. Distances are squares, so they overflow and underflow
+ * long before the values do, and the reference would then be as wrong as every variant. */
+
+typedef struct {
+    double diagonal; /* of the box around the points, which holds every centroid too */
+    double largest;  /* magnitude */
+} extent;
+
+static extent find_extent(const gb_array *points) {
+    enum { BAND = 64 }; /* features at a time, so that no thread needs room for them all */
+    const float *singles = points->data;
+    const double *doubles = points->data;
+    extent found = {0};
+    for (int64_t first = 0; first < points->cols; first += BAND) {
+        int64_t width = gb_least(BAND, points->cols - first);
+        double low[BAND], high[BAND];
+        for (int64_t f = 0; f < BAND; f++)
+            low[f] = high[f] = f < width ? gb_array_at(points, 0, first + f) : 0;
+#pragma omp parallel for reduction(min : low) reduction(max : high)
+        for (int64_t i = 0; i < points->rows; i++) {
+            for (int64_t f = 0; f < width; f++) {
+                int64_t at = i * points->row_stride + (first + f) * points->col_stride;
+                double x = points->type == GB_F32 ? singles[at] : doubles[at];
+                low[f] = x < low[f] ? x : low[f];
+                high[f] = x > high[f] ? x : high[f];
+            }
+        }
+        for (int64_t f = 0; f < width; f++) {
+            found.diagonal = hypot(found.diagonal, high[f] - low[f]);
+            found.largest = fmax(found.largest, fmax(high[f], -low[f]));
+        }
+    }
+    return found;
+}
+
+/* The median distance between distinct points of a sample, which no outlier moves. */
+static double usual_distance(const gb_array *points, double otherwise) {
+    enum { SAMPLES = 256 };
+    double distances[SAMPLES];
+    int64_t samples = gb_least(points->rows, SAMPLES), count = 0;
+    for (int64_t i = 1; i < samples; i++) {
+        double distance = 0;
+        for (int64_t f = 0; f < points->cols; f++)
+            distance =
+                hypot(distance, gb_array_at(points, i * points->rows / samples, f) -
+                                    gb_array_at(points, (i - 1) * points->rows / samples, f));
+        if (distance > 0)
+            distances[count++] = distance;
+    }
+    qsort(distances, count, sizeof *distances, gb_ascending);
+    return count ? distances[count / 2] : otherwise;
+}
+
+static gb_status check_range(const gb_array *points, const char *path) {
+    bool single = points->type == GB_F32;
+    const char *type = gb_type_name(points->type);
+    const char *advice = single ? "set type=f64" : "scale the values, since type=f64 is the widest";
+    /* In f64 the sums over all points must fit too. Half is kept back for rounding. */
+    double most = (single ? FLT_MAX : DBL_MAX / (double)points->rows) / 2;
+    extent found = find_extent(points);
+    if (found.diagonal > sqrt(most))
+        return gb_fail(
+            GB_BAD_INPUT,
+            "%s: points lie up to %.2g apart, and squared distances would overflow %s; %s", path,
+            found.diagonal, type, advice);
+    if (found.largest > most / (single ? FLOAT_CHAIN : 1))
+        return gb_fail(GB_BAD_INPUT, "%s: values reach %.2g, and their sums would overflow %s; %s",
+                       path, found.largest, type, advice);
+    /* What underflows is then less than the rounding of a usual distance. */
+    double least = single ? FLT_MIN / FLT_EPSILON : DBL_MIN / DBL_EPSILON;
+    double usual = usual_distance(points, found.diagonal);
+    if (usual > 0 && usual < sqrt(least))
+        return gb_fail(
+            GB_BAD_INPUT,
+            "%s: points lie about %.2g apart, and squared distances would underflow %s; %s", path,
+            usual, type, advice);
+    return GB_OK;
+}
+
+/* ---- The description ---- */
 
 static const gb_param params[] = {
     {.name = "n",
@@ -179,10 +335,6 @@ static const gb_variant variants[] = {
     {0},
 };
 
-gb_type kmeans_type(const gb_values *values) {
-    return gb_is(values, "type", "f32") ? GB_F32 : GB_F64;
-}
-
 static gb_status outline(const gb_values *values, gb_outline *result) {
     int64_t n = gb_int(values, "n"), d = gb_int(values, "d"), k = gb_int(values, "k");
     if (k > n)
@@ -209,7 +361,7 @@ static gb_status read_points(gb_case *problem, const char *path, char note[GB_NO
     gb_read_request request = gb_file_request(&problem->params, path);
     request.finite_only = true;
     if (gb_input_read(&request, &problem->inputs[0], note) ||
-        kmeans_check_range(&problem->inputs[0].array, path))
+        check_range(&problem->inputs[0].array, path))
         return gb_failure();
     gb_set_int(&problem->params, "n", problem->inputs[0].array.rows);
     gb_set_int(&problem->params, "d", problem->inputs[0].array.cols);
@@ -234,7 +386,7 @@ const gb_algorithm kmeans_algorithm = {
     .reference = &kmeans_reference,
     .outline = outline,
     .read = read_points,
-    .generate = kmeans_generate,
+    .generate = generate_points,
     .derive = derive,
     .objective = "inertia",
     .list_files = list_files,

@@ -24,8 +24,6 @@ static inline void kmeans_set_value(const gb_array *dense, int64_t index, double
         ((double *)dense->data)[index] = value;
 }
 
-gb_status kmeans_generate(gb_case *problem, char note[GB_NOTE_SIZE]);
-gb_status kmeans_check_range(const gb_array *points, const char *path);
 gb_status kmeans_choose_start(gb_case *problem);
 gb_status kmeans_choose_scale(gb_case *problem);
 

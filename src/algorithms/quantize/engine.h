@@ -31,37 +31,4 @@ gb_status quantize_restart(void *state);
 gb_status quantize_iterate(void *state, int iteration);
 gb_status quantize_read(void *state, gb_array *outputs);
 
-/* ---- Lloyd's training ---- */
-
-double quantize_trainer_bytes(const quantize_task *task);
-gb_status quantize_trainer_open(quantize_engine *engine);
-gb_status quantize_trainer_restart(quantize_engine *engine);
-
-/* Waits for the iteration's end, to learn whether it was the last. */
-gb_status quantize_trainer_iterate(quantize_engine *engine, int iteration, bool *is_finished);
-
-/* ---- For both ---- */
-
-/* Lists of these end with a NULL pointer. */
-typedef struct {
-    gb_kernel **kernel;
-    const char *name;
-} quantize_wanted_kernel;
-
-typedef struct {
-    gb_buffer **buffer;
-    size_t bytes;
-} quantize_wanted_buffer;
-
-/* A file is compiled for the width of codes and the size of tables only if it converts. */
-gb_status quantize_build(const quantize_engine *engine, const char *file, bool converts,
-                         const quantize_wanted_kernel *kernels);
-gb_status quantize_allocate(const quantize_engine *engine, const quantize_wanted_buffer *buffers);
-
-/* A group for each span of the count. */
-gb_status quantize_launch(const quantize_engine *engine, const char *stage, gb_kernel *kernel,
-                          int64_t count, int64_t span, const gb_arg *args);
-
-#define QUANTIZE_ARGS(...) ((const gb_arg[]){__VA_ARGS__, {0}})
-
 #endif

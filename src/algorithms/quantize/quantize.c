@@ -1,12 +1,126 @@
-/* The tables that describe the quantizers to the runner. */
+/* A quantizer's case: its values, and its description for the runner. */
 #include "algorithms/quantize/quantize.h"
 
 #include <float.h>
 #include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
+#include <gpubench/random.h>
+
 #include "algorithms/quantize/engine.h"
+#include "base/text.h"
 #include "io/file_params.h"
+#include "io/read.h"
+
+/* ---- The generator ---- */
+
+/* Seeded values. Stored results name these bytes by digest: a change needs a new version. */
+
+enum { GENERATOR_VERSION = 1, SUBBANDS = 6 };
+
+/* Like a wavelet transform's coefficients: each coarser subband has a quarter as many, twice as
+ * large. Within one, a product of two uniform numbers gives the sharp peak at zero. */
+static float coefficient(uint64_t word) {
+    int subband = __builtin_ctzll(word | 1 << 2 * (SUBBANDS - 1)) / 2;
+    double spread = ((double)(word >> 16 & 0xffffff) + 0.5) * 0x1p-24;
+    return (float)(((double)(word >> 40) * 0x1p-23 - 1) * spread * (1 << subband));
+}
+
+static float even(uint64_t word) {
+    return (float)((double)(word >> 11) * 0x1p-52 - 1);
+}
+
+/* Any finite float, with every exponent as likely. */
+static float any_float(uint64_t word) {
+    union {
+        uint32_t bits;
+        float value;
+    } number = {(uint32_t)(word >> 32) % 0x7f800000 | (uint32_t)word << 31};
+    return number.value;
+}
+
+gb_status quantize_generate(gb_case *problem, char note[GB_NOTE_SIZE]) {
+    const gb_values *params = &problem->params;
+    int64_t n = gb_int(params, "n");
+    uint64_t seed = gb_int(params, "seed");
+    if (gb_input_new(gb_vector(GB_F32, n), &problem->inputs[0]))
+        return gb_failure();
+    float (*value_of)(uint64_t) = gb_is(params, "data", "wavelet")   ? coefficient
+                                  : gb_is(params, "data", "uniform") ? even
+                                                                     : any_float;
+    float *values = problem->inputs[0].array.data;
+#pragma omp parallel for
+    for (int64_t i = 0; i < n; i += 2) {
+        gb_random_words words = gb_random((gb_draw){.seed = seed, .index = i / 2});
+        values[i] = value_of(words.first);
+        if (i + 1 < n)
+            values[i + 1] = value_of(words.second);
+    }
+    snprintf(note, GB_NOTE_SIZE, "%" PRId64 " %s values, generator version %d, seed %" PRIu64, n,
+             gb_text(params, "data"), GENERATOR_VERSION, seed);
+    return GB_OK;
+}
+
+/* ---- A file's values ---- */
+
+/* The quantizers are defined on f32, so wider ones are rounded first, which must
+ * change them by far less than quantizing does. */
+
+enum { FINEST_SHARE = 1024 }; /* of the values' range */
+
+static gb_status round_values(const gb_array *wide, const char *path, gb_input *rounded,
+                              char note[GB_NOTE_SIZE]) {
+    if (gb_input_new(gb_vector(GB_F32, wide->rows), rounded))
+        return gb_failure();
+    const double *values = wide->data;
+    float *singles = rounded->array.data;
+    double low = INFINITY, high = -INFINITY, change = 0;
+#pragma omp parallel for reduction(min : low) reduction(max : high, change)
+    for (int64_t i = 0; i < wide->rows; i++) {
+        singles[i] = (float)values[i];
+        double error = fabs(singles[i] - values[i]);
+        low = values[i] < low ? values[i] : low;
+        high = values[i] > high ? values[i] : high;
+        change = error > change ? error : change;
+    }
+    if (isinf(change))
+        return gb_fail(
+            GB_BAD_INPUT,
+            "%s: values reach %.3g, which is too large for the quantizers' f32; scale them", path,
+            fmax(high, -low));
+    if (change > (low < high ? high - low : fabs(high)) / FINEST_SHARE)
+        return gb_fail(GB_BAD_INPUT,
+                       "%s: the quantizers take f32, which would move values by %.2g where they "
+                       "span only %.2g; shift or scale them, or set type=f32 to round them",
+                       path, change, high - low);
+    if (change > 0)
+        gb_append_text(note, GB_NOTE_SIZE, "; rounded to f32, by at most %.2g", change);
+    return GB_OK;
+}
+
+static gb_status read_values(gb_case *problem, const char *path, char note[GB_NOTE_SIZE]) {
+    gb_read_request request = gb_file_request(&problem->params, path);
+    request.finite_only = request.as_vector = true;
+    request.keeps_whole_exact = false;
+    gb_file_values own = gb_peek_values(&request);
+    if (own == GB_F32_VALUES || own == GB_SMALL_INTEGERS)
+        request.type = GB_F32;
+    gb_input file;
+    if (gb_input_read(&request, &file, note))
+        return gb_failure();
+    gb_set_int(&problem->params, "n", file.array.rows);
+    if (request.type == GB_F32) {
+        problem->inputs[0] = file;
+        return GB_OK;
+    }
+    gb_status status = round_values(&file.array, path, &problem->inputs[0], note);
+    gb_input_free(&file);
+    return status;
+}
+
+/* ---- The description ---- */
 
 static const gb_param params[] = {
     {.name = "method",
@@ -155,7 +269,7 @@ const gb_algorithm quantize_algorithm = {
     .variants = variants,
     .reference = &quantize_reference,
     .outline = outline,
-    .read = quantize_read_values,
+    .read = read_values,
     .generate = quantize_generate,
     .objective = "squared_error",
 };

@@ -8,7 +8,6 @@
 
 extern const gb_algorithm quantize_algorithm;
 
-gb_status quantize_read_values(gb_case *problem, const char *path, char note[GB_NOTE_SIZE]);
 gb_status quantize_generate(gb_case *problem, char note[GB_NOTE_SIZE]);
 
 #endif

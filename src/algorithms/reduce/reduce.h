@@ -19,13 +19,6 @@ typedef struct {
     int64_t sums;
 } reduce_task;
 
-gb_type reduce_type(const gb_values *params);
 gb_status reduce_task_of(const gb_values *params, reduce_task *task);
-gb_status reduce_outline(const gb_values *params, gb_outline *outline);
-
-gb_status reduce_generate(gb_case *problem, char note[GB_NOTE_SIZE]);
-gb_status reduce_generate_exact(gb_case *problem);
-gb_status reduce_read(gb_case *problem, const char *path, char note[GB_NOTE_SIZE]);
-gb_status reduce_derive(gb_case *problem);
 
 #endif
