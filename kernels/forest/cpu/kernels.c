@@ -1,17 +1,8 @@
 /* Forests on the cpu device. With one item in a group, the shared kernels are C. */
 #include "forest/cpu/kernels.h"
 
-#include "portable.h"
+#include "cpu/as_c.h"
 
-static _Thread_local i64 group_index;
-
-#define GROUP_SIZE 1
-#define GROUP_INDEX group_index
-#define ITEM 0
-#define KERNEL(group_size) static void
-#define BARRIER() ((void)0)
-#define LOCAL
-#define LOCAL_ARRAY
 #ifndef BINNED
 #define BINNED 0
 #endif
@@ -21,13 +12,6 @@ static _Thread_local i64 group_index;
 _Static_assert(sizeof(forest_node) == NODE_BYTES(sizeof(real)), "the host counts on it");
 _Static_assert(sizeof(forest_candidate) == CANDIDATE_BYTES(sizeof(cell_word)), "and on this");
 
-#define POINTER(i) call->args[i].pointer
-#define INTEGER(i) call->args[i].integer
-#define ENTRY(name, ...)                                                                           \
-    static void run_##name(const gb_cpu_call *call) {                                              \
-        group_index = call->group;                                                                 \
-        name(__VA_ARGS__);                                                                         \
-    }
 #define LEVEL_ENTRY(name)                                                                          \
     ENTRY(name, POINTER(0), POINTER(1), POINTER(2), POINTER(3), POINTER(4), POINTER(5),            \
           POINTER(6), POINTER(7), POINTER(8), POINTER(9), INTEGER(10), INTEGER(11), INTEGER(12),   \

@@ -1,7 +1,7 @@
 /* The solver on the cpu device. The shared kernels are C when a group is one item. */
 #include "lm/cpu/kernels.h"
 
-#include "lm/cpu/serial.h"
+#include "cpu/as_c.h"
 
 #define JACOBIAN_BITS (s->task.jacobian_bits)
 #define RECOMPUTES (s->task.recomputes)
@@ -18,31 +18,17 @@
 #include "lm/solver.cl"
 
 #define INDEX_ENTRY(name)                                                                          \
-    static void run_##name(const gb_cpu_call *call) {                                              \
-        group_index = call->group;                                                                 \
-        name(POINTER(0), POINTER(1), POINTER(2), POINTER(3), INTEGER(4), INTEGER(5), INTEGER(6),   \
-             INTEGER(7), INTEGER(8));                                                              \
-    }
+    ENTRY(name, POINTER(0), POINTER(1), POINTER(2), POINTER(3), INTEGER(4), INTEGER(5),            \
+          INTEGER(6), INTEGER(7), INTEGER(8))
 #define SOLVER_ENTRY(name)                                                                         \
-    static void run_##name(const gb_cpu_call *call) {                                              \
-        group_index = call->group;                                                                 \
-        name(POINTER(0), POINTER(1), POINTER(2), POINTER(3), POINTER(4), POINTER(5), POINTER(6),   \
-             POINTER(7), POINTER(8), POINTER(9), POINTER(10), POINTER(11), POINTER(12),            \
-             POINTER(13), INTEGER(14), INTEGER(15));                                               \
-    }
+    ENTRY(name, POINTER(0), POINTER(1), POINTER(2), POINTER(3), POINTER(4), POINTER(5),            \
+          POINTER(6), POINTER(7), POINTER(8), POINTER(9), POINTER(10), POINTER(11), POINTER(12),   \
+          POINTER(13), INTEGER(14), INTEGER(15))
 
-static void run_list_pairs(const gb_cpu_call *call) {
-    group_index = call->group;
-    list_pairs(POINTER(0), POINTER(1), POINTER(2), POINTER(3), INTEGER(4), INTEGER(5), INTEGER(6),
-               POINTER(7), POINTER(8));
-}
-
-static void run_unpack(const gb_cpu_call *call) {
-    group_index = call->group;
-    unpack(POINTER(0), POINTER(1), POINTER(2), POINTER(3), POINTER(4), POINTER(5), POINTER(6),
-           INTEGER(7));
-}
-
+ENTRY(list_pairs, POINTER(0), POINTER(1), POINTER(2), POINTER(3), INTEGER(4), INTEGER(5),
+      INTEGER(6), POINTER(7), POINTER(8))
+ENTRY(unpack, POINTER(0), POINTER(1), POINTER(2), POINTER(3), POINTER(4), POINTER(5), POINTER(6),
+      INTEGER(7))
 INDEX_ENTRY(count_digits)
 INDEX_ENTRY(scan_rows)
 INDEX_ENTRY(move_incidences)

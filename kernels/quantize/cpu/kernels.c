@@ -2,19 +2,10 @@
  * they are. Where there are gathers, vectors.h takes over the passes through all the values. */
 #include "quantize/cpu/kernels.h"
 
-#include "portable.h"
-
-static _Thread_local i64 group_index;
+#include "cpu/as_c.h"
 
 #define REAL_BITS 32
-#define GROUP_SIZE 1
 #define LOCAL_BINS 0
-#define KERNEL(group_size) static __attribute__((unused)) void
-#define LOCAL
-#define LOCAL_ARRAY
-#define ITEM 0
-#define GROUP_INDEX group_index
-#define BARRIER() ((void)0)
 
 #include "quantize/codebook.cl"
 #include "quantize/train.cl"
@@ -33,38 +24,30 @@ static _Thread_local i64 group_index;
 #define WIDEST(kernel) kernel##_in_vectors
 #endif
 
-#define POINTER(i) call->args[i].pointer
-#define INTEGER(i) call->args[i].integer
-#define ENTRY(name, invocation)                                                                    \
-    static void run_##name(const gb_cpu_call *call) {                                              \
-        group_index = call->group;                                                                 \
-        invocation;                                                                                \
-    }
 #define QUANTIZE_ENTRY(name, kernel)                                                               \
-    ENTRY(name, kernel(POINTER(0), INTEGER(1), INTEGER(2), INTEGER(3), INTEGER(4), INTEGER(5),     \
-                       POINTER(6), POINTER(7), POINTER(8), POINTER(9)))
+    ENTRY_AS(name, kernel, POINTER(0), INTEGER(1), INTEGER(2), INTEGER(3), INTEGER(4), INTEGER(5), \
+             POINTER(6), POINTER(7), POINTER(8), POINTER(9))
 
-ENTRY(sift, WIDEST(sift)(POINTER(0), INTEGER(1), INTEGER(2), INTEGER(3), INTEGER(4), POINTER(5),
-                         POINTER(6)))
-ENTRY(pick_bin, pick_bin(INTEGER(0), INTEGER(1), call->args[2].real, POINTER(3), POINTER(4)))
-ENTRY(describe_codes, describe_codes(INTEGER(0), INTEGER(1), INTEGER(2), INTEGER(3), POINTER(4),
-                                     POINTER(5), POINTER(6), POINTER(7), POINTER(8)))
-ENTRY(fill_cells, fill_cells(INTEGER(0), INTEGER(1), INTEGER(2), INTEGER(3), POINTER(4), POINTER(5),
-                             POINTER(6)))
+ENTRY_AS(sift, WIDEST(sift), POINTER(0), INTEGER(1), INTEGER(2), INTEGER(3), INTEGER(4), POINTER(5),
+         POINTER(6))
+ENTRY(pick_bin, INTEGER(0), INTEGER(1), call->args[2].real, POINTER(3), POINTER(4))
+ENTRY(describe_codes, INTEGER(0), INTEGER(1), INTEGER(2), INTEGER(3), POINTER(4), POINTER(5),
+      POINTER(6), POINTER(7), POINTER(8))
+ENTRY(fill_cells, INTEGER(0), INTEGER(1), INTEGER(2), INTEGER(3), POINTER(4), POINTER(5),
+      POINTER(6))
 QUANTIZE_ENTRY(quantize_by_table, WIDEST(quantize_by_table))
 QUANTIZE_ENTRY(quantize_directly, quantize_directly)
-ENTRY(dequantize,
-      WIDEST(dequantize)(POINTER(0), INTEGER(1), INTEGER(2), INTEGER(3), POINTER(4), POINTER(5)))
-ENTRY(count_digits,
-      count_digits(POINTER(0), INTEGER(1), INTEGER(2), INTEGER(3), POINTER(4), POINTER(5)))
-ENTRY(scan_rows, scan_rows(POINTER(0), INTEGER(1), POINTER(2)))
-ENTRY(move_keys, move_keys(POINTER(0), INTEGER(1), INTEGER(2), INTEGER(3), POINTER(4), POINTER(5),
-                           POINTER(6), POINTER(7), POINTER(8)))
-ENTRY(sum_blocks, sum_blocks(POINTER(0), POINTER(1), POINTER(2), POINTER(3)))
-ENTRY(start_levels, start_levels(POINTER(0), POINTER(1), INTEGER(2), INTEGER(3), POINTER(4)))
-ENTRY(move_levels, move_levels(POINTER(0), POINTER(1), INTEGER(2), INTEGER(3), POINTER(4),
-                               POINTER(5), POINTER(6), POINTER(7), POINTER(8)))
-ENTRY(judge, judge(POINTER(0), POINTER(1), INTEGER(2), POINTER(3)))
+ENTRY_AS(dequantize, WIDEST(dequantize), POINTER(0), INTEGER(1), INTEGER(2), INTEGER(3), POINTER(4),
+         POINTER(5))
+ENTRY(count_digits, POINTER(0), INTEGER(1), INTEGER(2), INTEGER(3), POINTER(4), POINTER(5))
+ENTRY(scan_rows, POINTER(0), INTEGER(1), POINTER(2))
+ENTRY(move_keys, POINTER(0), INTEGER(1), INTEGER(2), INTEGER(3), POINTER(4), POINTER(5), POINTER(6),
+      POINTER(7), POINTER(8))
+ENTRY(sum_blocks, POINTER(0), POINTER(1), POINTER(2), POINTER(3))
+ENTRY(start_levels, POINTER(0), POINTER(1), INTEGER(2), INTEGER(3), POINTER(4))
+ENTRY(move_levels, POINTER(0), POINTER(1), INTEGER(2), INTEGER(3), POINTER(4), POINTER(5),
+      POINTER(6), POINTER(7), POINTER(8))
+ENTRY(judge, POINTER(0), POINTER(1), INTEGER(2), POINTER(3))
 
 const gb_cpu_kernel BUILD_NAME[] = {
     {"sift", run_sift},
