@@ -2,6 +2,7 @@
 #ifndef GB_RUN_DEVICES_H
 #define GB_RUN_DEVICES_H
 
+#include "format/table.h"
 #include "run/process.h"
 
 /* Appends the backend's gb_device_info. GB_UNSUPPORTED gives the reason why it has none. */
@@ -17,5 +18,8 @@ gb_status gb_check_device_names(const char *list);
 
 /* Appends a gb_chosen_device for each device in a --device list. */
 gb_status gb_choose_devices(const char *list, int threads, gb_list *chosen);
+
+/* A row for each device, and one with the reason for each backend that has none. */
+gb_table gb_describe_devices(void);
 
 #endif

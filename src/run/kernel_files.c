@@ -99,3 +99,47 @@ void gb_free_kernel_files(gb_list *files) {
     }
     gb_list_free(files);
 }
+
+static bool is_named_by(const char *name, const char *wanted) {
+    size_t length = strlen(wanted) - g_str_has_suffix(wanted, "/");
+    return strncmp(name, wanted, length) == 0 && (name[length] == '/' || name[length] == '\0');
+}
+
+static gb_status check_name(const char *wanted) {
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (const gb_embedded_file *file = gb_embedded_kernels; file->name; file++) {
+        if (is_named_by(file->name, wanted))
+            return GB_OK;
+        g_ptr_array_add(names, (char *)file->name);
+    }
+    return gb_fail_unknown("kernel file or folder", wanted, (const char *const *)names->pdata,
+                           names->len);
+}
+
+/* A file that is there may hold the user's work. */
+static gb_status write_out(const gb_embedded_file *file, const char *folder, FILE *out) {
+    g_autofree char *path = gb_format("%s/%s", folder, file->name);
+    if (g_file_test(path, G_FILE_TEST_EXISTS))
+        fprintf(stderr, "gpubench: %s is there already, and is kept\n", path);
+    else if (gb_write_file(path, file->text, strlen(file->text)))
+        return gb_failure();
+    else
+        fprintf(out, "%s\n", path);
+    return GB_OK;
+}
+
+gb_status gb_write_embedded_kernels(const char *const *names, const char *folder, FILE *out) {
+    for (const char *const *name = names; *name; name++)
+        if (check_name(*name))
+            return gb_failure();
+    for (const gb_embedded_file *file = gb_embedded_kernels; file->name; file++) {
+        bool is_wanted = !*names;
+        for (const char *const *name = names; *name; name++)
+            is_wanted |= is_named_by(file->name, *name);
+        if (is_wanted && !folder)
+            fprintf(out, "%s\n", file->name);
+        else if (is_wanted && write_out(file, folder, out))
+            return gb_failure();
+    }
+    return GB_OK;
+}

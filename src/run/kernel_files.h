@@ -2,6 +2,8 @@
 #ifndef GB_RUN_KERNEL_FILES_H
 #define GB_RUN_KERNEL_FILES_H
 
+#include <stdio.h>
+
 #include <gpubench/status.h>
 
 #include "results/records.h"
@@ -18,5 +20,9 @@ gb_status gb_check_kernel_folder(const char *folder, bool has_plugins);
 /* Refuses a file that is not among the names, unless it is the embedded one unchanged and another
  * file was used. */
 gb_status gb_check_kernels_used(const char *folder, const gb_list *names);
+
+/* Starts such a folder from the embedded files and folders of these names, which end with NULL, or
+ * from all, and lists what it wrote. With NULL for the folder, it only lists. */
+gb_status gb_write_embedded_kernels(const char *const *names, const char *folder, FILE *out);
 
 #endif
