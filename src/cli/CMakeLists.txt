@@ -11,3 +11,5 @@ target_link_libraries(gpubench PRIVATE gb_algorithms gb_cli gb_gate gb_import gb
 set_target_properties(gpubench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 # Libraries beside the program come first, which is how a bundle finds its own.
 set_target_properties(gpubench PROPERTIES BUILD_RPATH "$ORIGIN")
+# As a RUNPATH, that would not hold for the libraries that those need, such as GLib's PCRE.
+target_link_options(gpubench PRIVATE LINKER:--disable-new-dtags)

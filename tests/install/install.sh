@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Uses an installed tree as a user would, away from the sources.
 #
-#   install.sh BUILD packages|tutorial|wrapper_cuda
+#   install.sh BUILD packages|bundle|tutorial|wrapper_cuda
 set -euo pipefail
 build=$1
 here=$(cd "$(dirname "$0")" && pwd)
@@ -85,6 +85,14 @@ tutorial() {
     sed -i 's/xy\[n + i\]);\\n"/xy[i]);\\n"/' saxpy.c
     cmake --build build >/dev/null
     ! ctest --test-dir build >/dev/null 2>&1 || fail "CTest passes a wrong kernel"
+}
+
+bundle() {
+    GPUBENCH_BUILD=$build "$here/../../scripts/bundle" first >/dev/null
+    mv first bundle
+    ! ldd bundle/lib/gpubench | grep '=>' | grep -vE '=> .*/bundle/lib/|lib(c|m|dl|rt|pthread)[.]so' ||
+        fail "the bundle takes those libraries from the host"
+    bundle/gpubench run --suite reduce --size smoke --device cpu --check-only >/dev/null
 }
 
 wrapper_cuda() {
