@@ -12,11 +12,6 @@ enum { GB_GATE_PROCESSES = 10 }; /* a side */
 #define GB_DEFAULT_THRESHOLD 2.0 /* per cent */
 
 typedef struct {
-    gb_store *store;
-    int64_t id;
-} gb_stored_run;
-
-typedef struct {
     gb_filters filters;
     double threshold; /* per cent, for the cases that have none of their own */
     bool has_pass_below;

@@ -10,10 +10,10 @@
 #include "base/text.h"
 #include "import/document.h"
 #include "import/readings.h"
-#include "import/record.h"
+#include "results/summary.h"
 
 /* A microbenchmark can take less than a nanosecond. */
-static const double picoseconds = 1000, longest_time = 1e15;
+static const double longest_time = 1e15;
 
 typedef struct {
     gb_reading first;
@@ -35,7 +35,7 @@ static void free_benchmark(void *item) {
     benchmark *self = item;
     free(self->first.name);
     free(self->first.command);
-    gb_free_imported(&self->record);
+    gb_free_details(&self->record);
     free(self);
 }
 
@@ -72,7 +72,8 @@ static benchmark *benchmark_for(importer *self, gb_reading *reading) {
     if (found)
         return found;
     found = gb_new(1, sizeof *found);
-    *found = (benchmark){*reading, program, gb_new_imported()};
+    *found = (benchmark){*reading, program, gb_new_measurement()};
+    found->record.origin = GB_ORIGIN_TOOL;
     reading->name = reading->command = NULL;
     g_ptr_array_add(self->benchmarks, found);
     g_hash_table_insert(self->by_identity, g_strdup(identity), found);
@@ -100,7 +101,7 @@ static gb_status add_reading(importer *self, gb_reading *reading, int process) {
         reading->message = "it has no valid time, as happens when every sample was throttled";
     }
     if (reading->result == GB_RESULT_OK) {
-        gb_add_imported_span(record, process, llround(fmax(reading->nanoseconds * picoseconds, 1)));
+        gb_add_span(record, process, reading->nanoseconds);
     } else if (record->result != GB_RESULT_CRASHED) {
         record->result = reading->result;
         record->message = reading->message;
@@ -167,11 +168,11 @@ static gb_status store_benchmark(gb_store *store, int64_t run_id, int files, ben
     record->variant = first->variant;
     record->promise = GB_UNCHECKED;
     record->command = first->command;
-    record->counts_picoseconds = true;
+    record->executable = first->executable;
     record->iterations = 1;
     record->least_bytes = isfinite(first->bytes) ? first->bytes : 0;
     record->operations = isfinite(first->items) ? first->items : 0;
-    gb_summarise_imported(record);
+    gb_summarise(record);
     if (record->result == GB_RESULT_OK && record->processes.count < (size_t)files)
         fprintf(stderr, "gpubench: %s is in only %zu of the %d files\n", first->name,
                 record->processes.count, files);

@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "import/record.h"
 #include "replay/plan.h"
 #include "results/query.h"
+#include "results/summary.h"
 #include "run/measurement.h"
 
 typedef struct {
@@ -153,7 +153,8 @@ static gb_status store_peer(const importer *self, arrival *each) {
     record->least_bytes = gb_fetched_real(ours, "least_bytes");
     record->operations = gb_fetched_real(ours, "operations");
     record->arithmetic = gb_fetched_text(ours, "arithmetic");
-    gb_summarise_imported(record);
+    record->origin = GB_ORIGIN_PEER;
+    gb_summarise(record);
     return gb_store_add_measurement(self->store, self->run_id, record);
 }
 

@@ -6,8 +6,8 @@
 #include "base/text.h"
 #include "import/document.h"
 #include "import/peer.h"
-#include "import/record.h"
 #include "io/excerpt.h"
+#include "results/summary.h"
 
 /* A looser check could hardly fail. */
 static const double most_tolerance = 0.1;
@@ -32,7 +32,7 @@ static gb_status add_repetition(gb_measurement_record *record, const json_t *tim
                                                                 .duration = llround(time)});
         span += llround(time);
     }
-    gb_add_imported_span(record, 0, span);
+    gb_add_span(record, 0, (double)span);
     return GB_OK;
 }
 
@@ -126,7 +126,7 @@ static gb_status read_fields(gb_peer_result *peer) {
 }
 
 gb_status gb_read_peer_result(const char *path, gb_peer_result *peer) {
-    *peer = (gb_peer_result){.path = path, .record = gb_new_imported()};
+    *peer = (gb_peer_result){.path = path, .record = gb_new_measurement()};
     gb_digest unused;
     if (gb_read_document(path, &peer->document, &unused))
         return gb_failure();
@@ -137,6 +137,6 @@ gb_status gb_read_peer_result(const char *path, gb_peer_result *peer) {
 }
 
 void gb_free_peer_result(gb_peer_result *peer) {
-    gb_free_imported(&peer->record);
+    gb_free_details(&peer->record);
     json_decref(peer->document);
 }

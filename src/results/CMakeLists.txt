@@ -1,7 +1,7 @@
 pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET GLOBAL sqlite3>=3.34)
 
 # Each schema file becomes a list of bytes, which schema.c includes.
-foreach(schema schema_1)
+foreach(schema schema_1 schema_2)
   file(READ ${schema}.sql bytes HEX)
   string(REGEX REPLACE "(..)" "0x\\1," bytes ${bytes})
   file(CONFIGURE OUTPUT ${schema}.inc CONTENT "${bytes}0\n")

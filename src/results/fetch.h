@@ -1,4 +1,6 @@
-/* Reads rows into memory, for the commands that set one run against another. */
+/* GOING AWAY: use load.h, selector.h and summary.h. MEASURED is gb_load_measurements, with the
+ * columns of the device and the run under ->device and ->run; PROCESSES and CONDITIONS come from
+ * gb_load_details; STAGES and ITERATIONS from gb_part_times. */
 #ifndef GB_RESULTS_FETCH_H
 #define GB_RESULTS_FETCH_H
 

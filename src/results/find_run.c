@@ -4,7 +4,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "results/query.h"
+#include "results/load.h"
 #include "results/sql.h"
 
 static bool is_number(const char *text) {
@@ -13,13 +13,15 @@ static bool is_number(const char *text) {
 
 static gb_status fail_unknown_run(gb_store *store, const char *name) {
     gb_list names = {.item_size = sizeof(char *)};
-    gb_rows *runs = gb_store_query(store, GB_QUERY_RUNS, GB_NONE);
-    while (gb_rows_next(runs)) {
+    gb_list runs;
+    gb_status status = gb_load_runs(store, &runs);
+    const gb_run_record *run = runs.items;
+    for (size_t i = 0; i < runs.count; i++, run++) {
         gb_add_distinct_text(&names, "latest");
-        if (!gb_row_is_null(runs, "label"))
-            gb_add_distinct_text(&names, gb_row_text(runs, "label"));
+        if (*run->label)
+            gb_add_distinct_text(&names, run->label);
     }
-    gb_status status = gb_rows_close(runs);
+    gb_list_free(&runs);
     if (!status && names.count == 0) {
         status = gb_fail(GB_BAD_INPUT, "%s holds no runs", store->path);
     } else if (!status && is_number(name)) {
@@ -37,12 +39,8 @@ static gb_status find_run(gb_store *store, const char *name, int64_t *run_id) {
     static const char sql[] = "SELECT coalesce((SELECT max(id) FROM runs WHERE ?1 = 'latest'),"
                               " (SELECT id FROM runs WHERE id = ?2),"
                               " (SELECT max(id) FROM runs WHERE label = ?1))";
-    const gb_field fields[] = {
-        gb_text_field("label", name),
-        gb_optional_field("id", is_number(name) ? strtoll(name, NULL, 10) : GB_NONE),
-        {0},
-    };
-    if (gb_sql_run(store, sql, fields, run_id))
+    gb_cell id = is_number(name) ? gb_integer_cell(strtoll(name, NULL, 10)) : gb_null_cell();
+    if (gb_sql_run(store, sql, GB_VALUES(gb_text_cell(name), id), run_id))
         return gb_failure();
     return *run_id == GB_NONE ? fail_unknown_run(store, name) : GB_OK;
 }

@@ -1,6 +1,7 @@
 /* Opens and closes a database. It keeps SQLite's rollback journal rather than a write-ahead log:
  * between transactions it is then one file, which any tool can read from a read-only folder. */
 #include <errno.h>
+#include <fcntl.h>
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,7 +12,7 @@
 #include "base/text.h"
 #include "results/sql.h"
 
-enum { LOCK_WAIT_MS = 10 * 60 * 1000, SMALLEST_DATABASE = 512 };
+enum { LOCK_WAIT_MS = 10 * 60 * 1000, SMALLEST_DATABASE = 512, TEXT_BLOCK = 1 << 16 };
 
 static gb_status check_file(const gb_store *store, gb_store_mode mode) {
     struct stat file;
@@ -59,19 +60,27 @@ static gb_status connect(gb_store *store, gb_store_mode mode) {
     free(name);
     if (code || sqlite3_busy_timeout(store->db, LOCK_WAIT_MS))
         return gb_sql_fail(store);
-    /* Others' files are opened too, so their views and triggers may call only harmless functions.
-     */
-    sqlite3_db_config(store->db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+    gb_distrust_schema(store->db);
     if (gb_check_header(store) || gb_require_schema(store, mode))
         return gb_failure();
     return gb_sql_execute(store, mode == GB_STORE_WRITE ? "PRAGMA foreign_keys = ON"
                                                         : "PRAGMA query_only = ON");
 }
 
+static void finalize(void *statement) {
+    sqlite3_finalize(statement);
+}
+
 gb_status gb_store_open(const char *path, gb_store_mode mode, gb_store **store) {
     gb_store *opened = gb_new(1, sizeof *opened);
-    opened->path = gb_format("%s", path);
-    opened->claims = -1;
+    *opened =
+        (gb_store){.path = gb_format("%s", path),
+                   .claims = -1,
+                   .statements = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, finalize),
+                   .texts = g_string_chunk_new(TEXT_BLOCK),
+                   .memory = g_ptr_array_new_with_free_func(free),
+                   .runs = g_hash_table_new(g_int64_hash, g_int64_equal),
+                   .devices = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     *store = NULL;
     if (check_file(opened, mode) || (mode == GB_STORE_WRITE && check_writable(path)) ||
         connect(opened, mode)) {
@@ -85,6 +94,11 @@ gb_status gb_store_open(const char *path, gb_store_mode mode, gb_store **store) 
 void gb_store_close(gb_store *store) {
     if (!store)
         return;
+    g_hash_table_unref(store->devices);
+    g_hash_table_unref(store->runs);
+    g_ptr_array_unref(store->memory);
+    g_string_chunk_free(store->texts);
+    g_hash_table_unref(store->statements);
     sqlite3_close(store->db);
     if (store->claims >= 0)
         close(store->claims);
@@ -94,4 +108,15 @@ void gb_store_close(gb_store *store) {
 
 const char *gb_store_path(const gb_store *store) {
     return store->path;
+}
+
+/* A run's writer locks a byte of the database's file, far beyond those that SQLite locks. */
+bool gb_store_claim_run(gb_store *store, const char *uuid) {
+    if (store->claims < 0)
+        store->claims = open(store->path, O_RDWR | O_CLOEXEC);
+    struct flock byte = {.l_type = F_WRLCK,
+                         .l_whence = SEEK_SET,
+                         .l_start = (1LL << 32) + (uint32_t)strtoul(uuid, NULL, 16),
+                         .l_len = 1};
+    return fcntl(store->claims, F_OFD_SETLK, &byte) == 0 || errno != EAGAIN;
 }

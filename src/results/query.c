@@ -22,8 +22,8 @@ static const char *const queries[] = {
     [GB_QUERY_RESULTS] =
         "SELECT r.*, r.case_name AS \"case\", d.backend, d.platform, d.is_cpu,"
         " m.arithmetic, m.ceiling_of, runs.threads,"
-        " (SELECT value = 0 FROM metrics v WHERE v.measurement_id = m.id"
-        " AND v.iteration IS NULL AND v.name = 'converged') AS is_unconverged,"
+        " EXISTS (SELECT * FROM metrics v WHERE v.measurement_id = m.id"
+        " AND v.iteration IS NULL AND v.name = 'converged' AND value = 0) AS is_unconverged,"
         " (SELECT count(DISTINCT run_id) FROM measurements o WHERE o.case_id = r.case_id"
         " AND o.variant = r.variant) AS runs_of_variant FROM results r"
         " JOIN devices d ON d.id = r.device_id JOIN runs ON runs.id = r.run_id"

@@ -1,4 +1,5 @@
-/* Reads rows from the store. Their columns are those of docs/database.md. */
+/* GOING AWAY: use load.h, selector.h and summary.h. RESULTS is gb_load_by_case; EVENTS is
+ * gb_believed_datapoints; ERRORS and METRICS come from gb_load_details. */
 #ifndef GB_RESULTS_QUERY_H
 #define GB_RESULTS_QUERY_H
 

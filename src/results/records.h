@@ -1,5 +1,9 @@
-/* What the runner hands to the store. Times are in nanoseconds; processes, repetitions,
- * iterations and chunks count from 0. The records that workers send hold no pointers. */
+/* A run and its measurements, as they are both written and read. Times are in nanoseconds;
+ * processes, repetitions, iterations and chunks count from 0. The records that workers send hold
+ * no pointers. columns.c ties each member to its column.
+ *
+ * What does not apply is NULL in the database. It reads as "", GB_NONE or NaN, and is written so,
+ * or as a NULL text or a time of GB_NONE. */
 #ifndef GB_RESULTS_RECORDS_H
 #define GB_RESULTS_RECORDS_H
 
@@ -10,12 +14,11 @@
 
 #include "base/list.h"
 
-/* An integer that does not apply; stored as NULL, like a NULL or empty string. */
 enum { GB_NONE = -1 };
 
 enum { GB_NAME_SIZE = 32 };
 
-/* The promise of an imported result. */
+/* The promise of a result that came from another tool. */
 #define GB_UNCHECKED "unchecked"
 
 typedef struct {
@@ -34,18 +37,38 @@ typedef struct {
     int threads, processes;
     bool flushes_cache, check_only, recompiles;
     int repetitions;        /* 0 unless their number was fixed */
-    double measure_seconds; /* 0 if unknown */
+    double measure_seconds; /* not positive, or NaN, if unknown */
     const char *kernel_folder;
-    gb_list kernel_files; /* gb_kernel_file */
-    int shard, shards;    /* 0 for a whole run */
+    gb_list kernel_files; /* gb_kernel_file; gb_load_kernel_files reads them apart */
+    const char *role;     /* "baseline" or "candidate", in a live gate */
+    int shard, shards;    /* 0 for a whole run; a joined run has only `shards` */
     const char *selection, *batch;
+
+    /* The store sets the rest. */
+    int64_t id;
+    const char *uuid, *started;
+    const char *ended; /* "" while the run is unfinished */
+    int exit_status;
+    /* These are not in the run that a measurement points to. */
+    const char *state;
+    double duration;
+    int results, ok, failed, unsupported;
 } gb_run_record;
+
+/* A part of a joined run. */
+typedef struct {
+    int shard;
+    const char *uuid; /* of the run that it was */
+    const char *host, *started, *ended;
+    int exit_status;
+    bool is_replaced; /* it failed, and a later attempt has its place */
+} gb_shard_record;
 
 /* Identified by algorithm, name, parameters and input_digest together. */
 typedef struct {
     const char *algorithm, *name;
     const char *parameters;   /* a JSON object */
-    const char *input_digest; /* NULL when the input was too large to make */
+    const char *input_digest; /* none when the input was too large to make */
     int64_t seed;
 } gb_case_record;
 
@@ -58,15 +81,16 @@ typedef enum {
     GB_RESULT_UNSUPPORTED,
 } gb_result;
 
-/* "ok", "wrong", "build_failed", "crashed", "timeout" or "unsupported". */
-const char *gb_result_name(gb_result result);
-
-/* "plain", "avx2" or "avx512". */
-const char *gb_isa_name(gb_isa isa);
+/* Who took the times. */
+typedef enum {
+    GB_ORIGIN_MEASURED,
+    GB_ORIGIN_PEER, /* a peer's script; we checked its final outputs */
+    GB_ORIGIN_TOOL, /* Google Benchmark or nvbench; nothing was checked */
+} gb_origin;
 
 typedef struct {
     int process;
-    int64_t median;                 /* of its believed repetitions, or GB_NONE */
+    double median;                  /* of its believed repetitions */
     char stop_reason[GB_NAME_SIZE]; /* "precise", "budget", "count" or "check_only" */
     int64_t compile, setup, upload; /* spent once, outside every repetition */
     int64_t device_bytes, peak_resident_bytes;
@@ -75,6 +99,7 @@ typedef struct {
 typedef struct {
     int process, repetition;
     int64_t span;      /* from the first timed event to the last */
+    double exact_span; /* if positive, it stands for the span */
     int64_t host_span; /* the same work by the host's clock */
     bool believed;     /* false when an event was zero, reversed or longer than host_span */
     bool throttled;
@@ -106,39 +131,108 @@ typedef struct {
     double value;
 } gb_metric_record;
 
+/* What the store works out from a measurement's other rows. */
+typedef struct {
+    double gb_per_s, gflop_per_s;
+    double ceiling_share; /* of the ceiling that binds it, which bound_by names */
+    const char *bound_by;
+    int is_above_ceiling;                /* GB_NONE without a ceiling */
+    int believed, unbelieved, throttled; /* repetitions */
+    const char *stop_reasons;
+    int64_t device_bytes, peak_resident_bytes;
+    bool is_unconverged; /* its final metric `converged` is 0 */
+    int runs_of_variant; /* in its database, on any device: its history is no longer */
+} gb_figures;
+
+/* How it ended, and how it came within 1% of the best value that its run has for the problem. */
+typedef struct {
+    const char *metrics; /* a JSON object of the final ones */
+    double best;
+    int iteration; /* GB_NONE if none did */
+    double time;   /* the median, until the end of that iteration */
+} gb_convergence;
+
+/* What a search of `tune` found. The default won if its measurement has no tuned settings. */
+typedef struct {
+    const char *found; /* the store sets it */
+    const char *program_digest;
+    int64_t default_time, tuned_time;
+} gb_tuning_record;
+
 typedef struct {
     gb_case_record problem;
     const gb_device_info *device;
-    const char *input_path; /* NULL for generated input */
+    const char *input_path; /* none for generated input */
     const char *input_note; /* how the input was read or generated */
     const char *variant;
     const char *settings; /* a JSON object of the variant's own settings that were given */
-    const char *tuned_settings, *launch_shape; /* JSON objects, or NULL */
-    const char *promise;
+    const char *tuned_settings, *launch_shape; /* JSON objects */
+    const char *promise;                       /* as gb_promise_name gives it, or GB_UNCHECKED */
+    gb_origin origin;
     gb_result result;
     const char *message; /* why it is not ok */
     const char *digest;  /* of the outputs */
     const char *kernel_digest, *kernel_options;
     const char *dump; /* the folder that holds the outputs */
     int64_t iterations;
-    /* The median span and its 95% interval; GB_NONE unless the result is ok and was timed. */
-    int64_t median, median_low, median_high;
-    double least_bytes, operations, transfer_bytes; /* of one repetition */
+    /* The median span and its 95% interval; none unless the result is ok and was timed. */
+    double median, median_low, median_high;
+    double least_bytes, operations, transfer_bytes; /* of one repetition; 0 is written as none */
     const char *arithmetic; /* "f32" or "f64": what the operations are, if floating-point */
     const char *ceiling_of; /* "memory", "transfer", "f32" or "f64", if it measures that ceiling */
     const char *objective, *objective_key;
-    const char *gate_threshold; /* per cent, or NULL */
-    const char *plugins;        /* a JSON array of paths */
-    const char *command;        /* that runs an imported benchmark alone */
-    bool counts_picoseconds;    /* in its medians and spans, which are then stored as fractions */
+    const char *gate_threshold;       /* per cent; gb_threshold_of gives the number */
+    const char *plugins;              /* a JSON array of paths */
+    const char *executable, *command; /* of another tool's benchmark; the command runs it alone */
     bool is_disturbed;
-    gb_list processes, repetitions, datapoints, diffs, metrics;
+    gb_list processes, repetitions, datapoints, diffs, metrics; /* see gb_load_details */
+    gb_tuning_record tuning;                                    /* only of a tuned shape */
+
+    /* The store sets the rest. */
+    int64_t id, run_id, case_id, device_id;
+    const gb_run_record *run;
+    int shard; /* in a joined run; else 0 */
+    int process_count;
+    double iteration_time;     /* the median span of an iteration */
+    const char *device_option; /* the device's id, as a column */
+    const char *device_name;
+    const char *hardware;       /* equal for devices that should be equally fast */
+    const char *variant_label;  /* "buffered chunk=4096" */
+    const char *device_label;   /* "cuda:0 H100 80GB HBM3" */
+    gb_figures figures;         /* only where a whole run was loaded */
+    gb_convergence convergence; /* only from gb_load_convergence */
 } gb_measurement_record;
 
-typedef struct {
-    const gb_measurement_record *winner; /* the default, if it has no tuned settings */
-    const char *program_digest;
-    int64_t default_time, tuned_time;
-} gb_tuning_record;
+/* With empty lists, and no times. */
+gb_measurement_record gb_new_measurement(void);
+
+/* Leaves its lists empty. */
+void gb_free_details(gb_measurement_record *measurement);
+
+/* Frees a list of measurements, with their details. */
+void gb_free_measurements(gb_list *measurements);
+
+static inline gb_measurement_record *gb_measurement_at(const gb_list *measurements, size_t index) {
+    return (gb_measurement_record *)measurements->items + index;
+}
+
+/* In per cent, where the suite set one; else NaN. */
+double gb_threshold_of(const gb_measurement_record *measurement);
+
+/* Neither ok nor unsupported. */
+bool gb_result_is_failure(gb_result result);
+
+/* Each of these ends with NULL. */
+extern const char *const gb_result_names[], *const gb_origin_names[], *const gb_isa_names[];
+
+/* "ok", "wrong", "build_failed", "crashed", "timeout" or "unsupported". */
+const char *gb_result_name(gb_result result);
+
+/* "plain", "avx2" or "avx512". */
+const char *gb_isa_name(gb_isa isa);
+
+/* The labels that a loaded measurement has. The caller frees them. */
+char *gb_label_variant(const char *variant, const char *settings);
+char *gb_label_device(const gb_device_info *device);
 
 #endif

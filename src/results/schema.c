@@ -11,11 +11,18 @@ enum { APPLICATION_ID = 0x47505542 }; /* "GPUB" */
 static const unsigned char schema_1[] = {
 #include "schema_1.inc"
 };
+static const unsigned char schema_2[] = {
+#include "schema_2.inc"
+};
 
 /* Entry N takes a database from version N to N + 1. An empty file is version 0. */
-static const unsigned char *const migrations[] = {schema_1};
+static const unsigned char *const migrations[] = {schema_1, schema_2};
 
 enum { SCHEMA_VERSION = sizeof migrations / sizeof *migrations };
+
+void gb_distrust_schema(sqlite3 *db) {
+    sqlite3_db_config(db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+}
 
 static gb_status require_known(const gb_store *store, int64_t version) {
     if (version == GB_NONE)
@@ -55,8 +62,8 @@ static gb_status read_version(gb_store *store, int64_t *version) {
         "  WHEN application_id = 0 AND user_version = 0"
         "    AND NOT EXISTS (SELECT * FROM sqlite_master) THEN 0 END "
         "FROM pragma_application_id, pragma_user_version";
-    const gb_field ours[] = {gb_integer_field("application_id", APPLICATION_ID), {0}};
-    return gb_sql_run(store, sql, ours, version) ? gb_failure() : require_known(store, *version);
+    return gb_sql_run(store, sql, GB_ID(APPLICATION_ID), version) ? gb_failure()
+                                                                  : require_known(store, *version);
 }
 
 static gb_status migrate(gb_store *store) {
@@ -74,6 +81,21 @@ static gb_status migrate(gb_store *store) {
     return status;
 }
 
+/* The file may be read-only, checked in, or still in use by an older program, so a reader leaves it
+ * as it is. SQLite keeps a database without a name in memory, or in a file that it has unlinked. */
+static gb_status switch_to_copy(gb_store *store) {
+    sqlite3 *original = store->db;
+    g_hash_table_remove_all(store->statements);
+    sqlite3_open_v2("", &store->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
+    gb_distrust_schema(store->db);
+    sqlite3_backup *backup = sqlite3_backup_init(store->db, "main", original, "main");
+    if (backup)
+        sqlite3_backup_step(backup, -1);
+    bool is_copied = backup && sqlite3_backup_finish(backup) == SQLITE_OK;
+    sqlite3_close(original);
+    return is_copied ? GB_OK : gb_sql_fail(store);
+}
+
 gb_status gb_require_schema(gb_store *store, gb_store_mode mode) {
     int64_t version = 0;
     if (read_version(store, &version))
@@ -82,5 +104,7 @@ gb_status gb_require_schema(gb_store *store, gb_store_mode mode) {
         return GB_OK;
     if (version == 0 && mode == GB_STORE_READ)
         return gb_fail(GB_BAD_INPUT, "%s is empty; \"gpubench run\" stores results", store->path);
+    if (mode == GB_STORE_READ && switch_to_copy(store))
+        return gb_failure();
     return gb_sql_begin(store) ? gb_failure() : gb_sql_end(store, migrate(store));
 }

@@ -1,15 +1,22 @@
-/* The store's own helpers over SQLite. */
+/* The store's own helpers over SQLite. Users' text only ever enters a statement as a parameter. */
 #ifndef GB_RESULTS_SQL_H
 #define GB_RESULTS_SQL_H
 
+#include <glib.h>
 #include <sqlite3.h>
 
+#include "results/columns.h"
 #include "results/store.h"
 
 struct gb_store {
     sqlite3 *db;
     char *path;
     int claims; /* a second descriptor, or -1; closing it before db would drop SQLite's locks */
+    GHashTable *statements; /* by their text */
+    /* What loaded records point to: */
+    GStringChunk *texts;
+    GPtrArray *memory;
+    GHashTable *runs, *devices; /* those in that memory, until the next write */
 };
 
 /* Turns the connection's latest error into a message that names the file. */
@@ -23,44 +30,53 @@ gb_status gb_sql_prepare(gb_store *store, const char *sql, sqlite3_stmt **statem
 gb_status gb_sql_begin(gb_store *store);
 gb_status gb_sql_end(gb_store *store, gb_status status);
 
-/* A column and the value for it. A row is an array of these that ends with {0}. */
-typedef struct {
-    const char *column;
-    int type; /* SQLITE_NULL, SQLITE_INTEGER, SQLITE_FLOAT or SQLITE_TEXT */
-    int64_t integer;
-    double real;
-    const char *text;
-} gb_field;
+/* A statement's parameters, in their order. */
+#define GB_VALUES(...) ((const gb_cell[]){__VA_ARGS__})
+#define GB_ID(id) GB_VALUES(gb_integer_cell(id))
 
-gb_field gb_text_field(const char *column, const char *text); /* NULL if empty */
-gb_field gb_integer_field(const char *column, int64_t value);
-gb_field gb_optional_field(const char *column, int64_t value); /* NULL if GB_NONE */
-gb_field gb_real_field(const char *column, double value);      /* NULL if NaN */
+/* *first, if wanted, becomes the first value that the statement gives, or GB_NONE. */
+gb_status gb_sql_run(gb_store *store, const char *sql, const gb_cell *values, int64_t *first);
 
-/* Runs one statement whose parameters are the fields, in order. *first, if wanted, becomes the
- * first value that it gives, or GB_NONE. */
-gb_status gb_sql_run(gb_store *store, const char *sql, const gb_field *fields, int64_t *first);
+/* Starts a list with the records that "SELECT columns FROM source" gives. The source calls the
+ * type's table m. */
+gb_status gb_sql_select(gb_store *store, const gb_record_type *type, bool with_figures,
+                        const char *source, const gb_cell *values, gb_list *records);
 
-/* Inserts rows with equal columns into one table. Start it with .store and .table. */
-typedef struct {
-    gb_store *store;
-    const char *table;
-    sqlite3_stmt *statement;
-    gb_status status;
-} gb_inserter;
+/* The same for all the records of one owner, in their order. */
+gb_status gb_sql_select_of(gb_store *store, const gb_record_type *type, int64_t owner,
+                           gb_list *records);
 
-/* After a failure the adds do nothing, and the finish returns it. */
-void gb_inserter_add(gb_inserter *inserter, const gb_field *row);
-gb_status gb_inserter_finish(gb_inserter *inserter);
+gb_status gb_sql_insert(gb_store *store, const gb_record_type *type, const void *record,
+                        int64_t *id);
+gb_status gb_sql_update(gb_store *store, const gb_record_type *type, const void *record,
+                        int64_t id);
 
-gb_status gb_sql_insert(gb_store *store, const char *table, const gb_field *row, int64_t *id);
+/* Adds records after those that their owner has. */
+gb_status gb_sql_append(gb_store *store, const gb_record_type *type, int64_t owner,
+                        const gb_list *records);
 
 /* The id of the row with just these values, which is inserted if it is missing. */
-gb_status gb_sql_intern(gb_store *store, const char *table, const gb_field *row, int64_t *id);
+gb_status gb_sql_intern(gb_store *store, const gb_record_type *type, const void *record,
+                        int64_t *id);
+
+/* Others' files are opened too, so their views and triggers may call only harmless functions. */
+void gb_distrust_schema(sqlite3 *db);
 
 /* Both refuse a file that is not ours or is too new. The first comes before any statement, and the
- * second brings an older file up to date. */
+ * second brings an older schema up to date. */
 gb_status gb_check_header(gb_store *store);
 gb_status gb_require_schema(gb_store *store, gb_store_mode mode);
+
+/* The steps that writing, copying and merging share. The caller holds the transaction. */
+gb_status gb_insert_run(gb_store *store, const gb_run_record *run, int64_t *id);
+gb_status gb_intern_case_and_device(gb_store *store, gb_measurement_record *measurement);
+gb_status gb_insert_details(gb_store *store, int64_t id, const gb_measurement_record *measurement);
+gb_status gb_insert_measurement(gb_store *store, int64_t run_id, gb_measurement_record measurement);
+gb_status gb_update_run_end(gb_store *store, int64_t run_id, int exit_status);
+gb_status gb_copy_run_row(gb_stored_run source, gb_run_record record, gb_stored_run *target);
+gb_status gb_copy_measurements(gb_stored_run source, gb_stored_run target, int shard); /* 0: all */
+gb_status gb_copy_whole_run(gb_stored_run source, gb_stored_run *target);
+gb_status gb_load_stored(gb_stored_run run, gb_list *measurements); /* without their figures */
+gb_status gb_load_tunings(gb_store *store, gb_list *tunings);
 
 #endif

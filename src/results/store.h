@@ -8,9 +8,14 @@
 
 typedef struct gb_store gb_store;
 
+typedef struct {
+    gb_store *store;
+    int64_t id;
+} gb_stored_run;
+
 typedef enum {
-    GB_STORE_READ,  /* the file must exist */
-    GB_STORE_WRITE, /* makes the file and its folders if they are missing */
+    GB_STORE_READ,  /* the file must exist, and stays as it is */
+    GB_STORE_WRITE, /* makes the file and its folders, or upgrades its schema */
 } gb_store_mode;
 
 gb_status gb_store_open(const char *path, gb_store_mode mode, gb_store **store);
@@ -26,7 +31,8 @@ gb_status gb_store_add_measurement(gb_store *store, int64_t run_id,
 gb_status gb_store_drop_note(gb_store *store, int64_t run_id, const gb_measurement_record *like,
                              const char *note);
 gb_status gb_store_end_run(gb_store *store, int64_t run_id, int exit_status);
-gb_status gb_store_add_tuning(gb_store *store, const gb_tuning_record *tuning);
+gb_status gb_store_add_tuning(gb_store *store, const gb_measurement_record *winner,
+                              gb_tuning_record tuning);
 
 /* Marks a run as being written until the store is closed, however that happens. Beginning a run
  * claims it. False if another store has the claim. */

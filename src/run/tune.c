@@ -56,8 +56,9 @@ static gb_status store_finding(tuner *self, const gb_search *search) {
         return GB_OK;
     gb_digest program = gb_program_digest(&search->order);
     return gb_store_add_tuning(
-        self->store, &(gb_tuning_record){best, program.hex, search->default_time,
-                                         best->tuned_settings ? search->best_time : GB_NONE});
+        self->store, best,
+        (gb_tuning_record){NULL, program.hex, search->default_time,
+                           best->tuned_settings ? search->best_time : GB_NONE});
 }
 
 static gb_status tune_target(tuner *self, const gb_ready_case *ready, target next) {

@@ -90,9 +90,9 @@ gb_measurement_record sample_measurement(const char *variant, const gb_device_in
         add_repetition(&record, repetition, true, unit);
     add_repetition(&record, 3, false, 1000 * unit);
     const gb_repetition_record *repetitions = record.repetitions.items;
-    record.median_low = repetitions[0].span;
-    record.median = repetitions[1].span;
-    record.median_high = repetitions[2].span;
+    record.median_low = (double)repetitions[0].span;
+    record.median = (double)repetitions[1].span;
+    record.median_high = (double)repetitions[2].span;
     gb_list_add(&record.processes,
                 &(gb_process_record){0, record.median, "precise", 5000, 600, 70, 1 << 20, 3 << 20});
     gb_list_add(&record.diffs,

@@ -38,7 +38,7 @@ static void other_files_are_left_untouched(void **state) {
     assert_string_equal(ask("other.db", "CREATE TABLE runs (id)"), "");
     assert_refused(scratch_path("other.db"), "not a gpubench database");
     gb_store_close(open_scratch_store("newer.db"));
-    assert_string_equal(ask("newer.db", "PRAGMA user_version; PRAGMA user_version = 99"), "1\n");
+    assert_string_equal(ask("newer.db", "PRAGMA user_version; PRAGMA user_version = 99"), "2\n");
     assert_refused(scratch_path("newer.db"), "newer gpubench");
 }
 

@@ -44,6 +44,7 @@ static void every_table_and_view_keeps_its_rows_and_columns(void **state) {
 /* This fails if schema_1.sql is changed in place, where a further file was needed. */
 static void an_old_file_ends_with_the_schema_of_a_new_one(void **state) {
     (void)state;
+    gpubench_run(0, "--suite ceilings --size smoke --case '*launch*' --device cpu --check-only");
     /* The file holds a shard without its others. */
     gpubench(3, "merge " TEST_DATABASE " --db new.db");
     assert_string_equal(

@@ -1,0 +1,256 @@
+#include "results/load.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "format/escape.h"
+#include "results/sql.h"
+#include "results/summary.h"
+
+#define JOIN_CASE " JOIN cases c ON c.id = m.case_id"
+#define MEASUREMENTS                                                                               \
+    "measurements m" JOIN_CASE " JOIN devices d ON d.id = m.device_id"                             \
+    " JOIN runs r ON r.id = m.run_id"
+
+#define IN_HISTORY "m.median_ns > 0 AND NOT m.disturbed AND r.role IS NOT 'baseline'"
+#define SERIES                                                                                     \
+    "m.case_id, m.variant, m.settings, d.backend, d.platform, r.flushes_cache, " GB_HARDWARE_SQL
+
+/* Takes the only record of a list, which the store then keeps. */
+static gb_status keep_only(gb_store *store, gb_status status, gb_list *found, const char *what,
+                           int64_t id, void **record) {
+    *record = found->items;
+    g_ptr_array_add(store->memory, found->items);
+    if (status || found->count)
+        return status;
+    return gb_fail(GB_FAILED, "%s %" PRId64 " is no longer in %s", what, id, store->path);
+}
+
+gb_status gb_load_run(gb_stored_run run, gb_run_record *record) {
+    gb_list found;
+    void *loaded = NULL;
+    gb_status status = gb_sql_select(run.store, &gb_run_type, true, "run_summaries m WHERE id = ?",
+                                     GB_ID(run.id), &found);
+    if (keep_only(run.store, status, &found, "run", run.id, &loaded))
+        return gb_failure();
+    *record = *(gb_run_record *)loaded;
+    return GB_OK;
+}
+
+gb_status gb_load_runs(gb_store *store, gb_list *runs) {
+    return gb_sql_select(store, &gb_run_type, true, "run_summaries m ORDER BY id", NULL, runs);
+}
+
+gb_status gb_load_kernel_files(gb_stored_run run, gb_list *files) {
+    return gb_sql_select_of(run.store, &gb_kernel_file_type, run.id, files);
+}
+
+gb_status gb_load_shards(gb_stored_run run, gb_list *shards) {
+    return gb_sql_select(run.store, &gb_shard_type, false,
+                         "shards m WHERE run_id = ? AND NOT is_replaced ORDER BY shard",
+                         GB_ID(run.id), shards);
+}
+
+gb_status gb_load_ceilings(gb_store *store, int64_t device_id, gb_list *ceilings) {
+    return gb_sql_select_of(store, &gb_ceiling_type, device_id, ceilings);
+}
+
+gb_status gb_find_previous_run(gb_stored_run run, int64_t *id) {
+    static const char sql[] =
+        "SELECT old.run_id FROM measurements new JOIN measurements old"
+        " USING (case_id, variant, device) WHERE new.run_id = ?1 AND old.run_id < ?1"
+        " AND old.settings IS new.settings AND old.median_ns > 0 ORDER BY old.run_id DESC LIMIT 1";
+    return gb_sql_run(run.store, sql, GB_ID(run.id), id);
+}
+
+static gb_status attach_run(gb_store *store, gb_measurement_record *measurement) {
+    int64_t id = measurement->run_id;
+    void *run = g_hash_table_lookup(store->runs, &id);
+    if (!run) {
+        gb_list found;
+        gb_status status =
+            gb_sql_select(store, &gb_run_type, false, "runs m WHERE id = ?", GB_ID(id), &found);
+        if (keep_only(store, status, &found, "run", id, &run))
+            return gb_failure();
+        g_hash_table_insert(store->runs, &((gb_run_record *)run)->id, run);
+    }
+    measurement->run = run;
+    return GB_OK;
+}
+
+/* Frees the text, and gives the store's copy. */
+static const char *keep_text(gb_store *store, char *text) {
+    const char *kept = g_string_chunk_insert_const(store->texts, text);
+    free(text);
+    return kept;
+}
+
+static gb_status load_device(gb_store *store, const gb_measurement_record *user, void **loaded) {
+    gb_list found;
+    gb_status status = gb_sql_select(
+        store, &gb_device_type, false, "devices m WHERE id = ?1",
+        GB_VALUES(gb_integer_cell(user->device_id), gb_text_cell(user->device_option)), &found);
+    if (keep_only(store, status, &found, "device", user->device_id, loaded))
+        return gb_failure();
+    gb_device_row *row = *loaded;
+    row->info.runs_c = *row->isa;
+    for (gb_isa each = 0; gb_isa_names[each]; each++)
+        if (strcmp(row->isa, gb_isa_names[each]) == 0)
+            row->info.isa = each;
+    return GB_OK;
+}
+
+static gb_status attach_device(gb_store *store, gb_measurement_record *measurement) {
+    char *key =
+        g_strdup_printf("%" PRId64 " %s", measurement->device_id, measurement->device_option);
+    void *row = g_hash_table_lookup(store->devices, key);
+    if (!row && load_device(store, measurement, &row)) {
+        g_free(key);
+        return gb_failure();
+    }
+    g_hash_table_insert(store->devices, key, row);
+    measurement->device = &((gb_device_row *)row)->info;
+    measurement->device_name = measurement->device->name;
+    measurement->device_label = keep_text(store, gb_label_device(measurement->device));
+    return GB_OK;
+}
+
+/* On a failure the list is empty, so that nobody meets a record without its device. */
+static gb_status load(gb_store *store, const gb_record_type *type, bool with_figures,
+                      const char *source, const gb_cell *values, gb_list *measurements) {
+    gb_status status = gb_sql_select(store, type, with_figures, source, values, measurements);
+    for (size_t i = 0; i < measurements->count && !status; i++) {
+        gb_measurement_record *each = gb_measurement_at(measurements, i);
+        for (gb_detail_list list = 0; list < GB_DETAIL_LISTS; list++)
+            gb_detail_list_of(each, list)->item_size = gb_detail_types[list].size;
+        each->variant_label = keep_text(store, gb_label_variant(each->variant, each->settings));
+        if (attach_device(store, each) || (type == &gb_measurement_type && attach_run(store, each)))
+            status = gb_failure();
+    }
+    if (status)
+        gb_list_free(measurements);
+    return status;
+}
+
+gb_status gb_load_measurements(gb_stored_run run, gb_list *measurements) {
+    return load(run.store, &gb_measurement_type, true,
+                MEASUREMENTS " JOIN results f ON f.measurement_id = m.id"
+                             " WHERE m.run_id = ? ORDER BY m.id",
+                GB_ID(run.id), measurements);
+}
+
+gb_status gb_load_stored(gb_stored_run run, gb_list *measurements) {
+    return load(run.store, &gb_measurement_type, false,
+                MEASUREMENTS " WHERE m.run_id = ? ORDER BY m.id", GB_ID(run.id), measurements);
+}
+
+gb_status gb_load_by_case(gb_stored_run run, gb_list *measurements) {
+    return load(run.store, &gb_measurement_type, true,
+                MEASUREMENTS " JOIN results f ON f.measurement_id = m.id WHERE m.run_id = ?"
+                             " ORDER BY min(m.id) OVER (PARTITION BY c.name), m.id",
+                GB_ID(run.id), measurements);
+}
+
+gb_status gb_load_devices(gb_stored_run run, gb_list *devices) {
+    *devices = (gb_list){.item_size = sizeof(gb_device_info)};
+    gb_list users;
+    gb_status status = load(run.store, &gb_measurement_type, false,
+                            MEASUREMENTS " WHERE m.id IN (SELECT min(id) FROM measurements"
+                                         " WHERE run_id = ? GROUP BY device, device_id)"
+                                         " ORDER BY m.id",
+                            GB_ID(run.id), &users);
+    for (size_t i = 0; i < users.count; i++)
+        gb_list_add(devices, gb_measurement_at(&users, i)->device);
+    gb_list_free(&users);
+    return status;
+}
+
+gb_status gb_load_series(gb_store *store, gb_list *newest) {
+    return load(store, &gb_measurement_type, false,
+                MEASUREMENTS " WHERE m.id IN (SELECT max(m.id) FROM " MEASUREMENTS
+                             " WHERE " IN_HISTORY " GROUP BY " SERIES ") ORDER BY m.case_id, m.id",
+                NULL, newest);
+}
+
+gb_status gb_load_history(gb_store *store, int64_t measurement_id, gb_list *measurements) {
+    return load(store, &gb_measurement_type, false,
+                MEASUREMENTS
+                " WHERE m.id IN (SELECT min(m.id) FROM " MEASUREMENTS " WHERE " IN_HISTORY
+                " AND m.case_id = (SELECT case_id FROM measurements WHERE id = ?1)"
+                " AND (" SERIES ") IS (SELECT " SERIES " FROM " MEASUREMENTS " WHERE m.id = ?1)"
+                " GROUP BY m.run_id ORDER BY m.run_id DESC LIMIT 1000) ORDER BY m.run_id",
+                GB_ID(measurement_id), measurements);
+}
+
+gb_status gb_load_imported(gb_store *store, gb_list *measurements) {
+    return load(store, &gb_measurement_type, false,
+                MEASUREMENTS " WHERE m.id IN (SELECT max(id) FROM measurements"
+                             " WHERE executable IS NOT NULL GROUP BY case_id) ORDER BY m.case_id",
+                NULL, measurements);
+}
+
+gb_status gb_load_tuned_shapes(gb_store *store, gb_list *shapes) {
+    return load(store, &gb_tuning_type, false, "tuned_shapes m" JOIN_CASE " ORDER BY c.id, m.id",
+                NULL, shapes);
+}
+
+gb_status gb_load_tunings(gb_store *store, gb_list *tunings) {
+    return load(store, &gb_tuning_type, false, "tunings m" JOIN_CASE " ORDER BY m.id", NULL,
+                tunings);
+}
+
+gb_status gb_load_details(gb_store *store, gb_measurement_record *measurement, unsigned lists) {
+    for (gb_detail_list each = 0; each < GB_DETAIL_LISTS; each++) {
+        if (!(lists & 1U << each))
+            continue;
+        gb_list *list = gb_detail_list_of(measurement, each);
+        gb_list_free(list);
+        if (gb_sql_select_of(store, &gb_detail_types[each], measurement->id, list))
+            return gb_failure();
+    }
+    return GB_OK;
+}
+
+/* Built here because SQLite's own JSON keeps only 15 digits. */
+static gb_status load_final_metrics(gb_store *store, gb_measurement_record *measurement) {
+    gb_list list;
+    gb_status status =
+        gb_sql_select(store, &gb_detail_types[GB_METRICS], false,
+                      "metrics m WHERE measurement_id = ? AND iteration IS NULL ORDER BY sequence",
+                      GB_ID(measurement->id), &list);
+    json_t *metrics = json_object();
+    const gb_metric_record *metric = list.items;
+    for (size_t i = 0; i < list.count; i++, metric++) {
+        char *name = gb_valid_utf8(metric->name);
+        gb_cell value = gb_real_cell(metric->value, 0);
+        json_object_set_new(metrics, name, gb_cell_json(&value));
+        free(name);
+    }
+    measurement->convergence.metrics = keep_text(store, json_dumps(metrics, JSON_COMPACT));
+    json_decref(metrics);
+    gb_list_free(&list);
+    return status;
+}
+
+gb_status gb_load_convergence(gb_store *store, gb_measurement_record *measurement) {
+    gb_convergence *convergence = &measurement->convergence;
+    *convergence = (gb_convergence){.best = NAN, .iteration = GB_NONE, .time = NAN};
+    gb_list found = {0};
+    gb_status status = GB_OK;
+    if (*measurement->objective && !measurement->figures.is_unconverged)
+        status = gb_sql_select(store, &gb_convergence_type, false,
+                               "objective_times m WHERE measurement_id = ?", GB_ID(measurement->id),
+                               &found);
+    if (!status && found.count) {
+        gb_measurement_record times = {.id = measurement->id, .result = measurement->result};
+        *convergence = *(gb_convergence *)found.items;
+        status = gb_load_details(store, &times, GB_WITH_TIMES);
+        convergence->time = gb_time_until(&times, convergence->iteration);
+        gb_free_details(&times);
+    }
+    gb_list_free(&found);
+    return status ? status : load_final_metrics(store, measurement);
+}

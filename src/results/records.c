@@ -1,0 +1,109 @@
+#include "results/records.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "format/cell.h"
+#include "format/escape.h"
+
+enum { SHORT_NAME_WIDTH = 14 };
+
+const char *const gb_result_names[] = {[GB_RESULT_OK] = "ok",
+                                       [GB_RESULT_WRONG] = "wrong",
+                                       [GB_RESULT_BUILD_FAILED] = "build_failed",
+                                       [GB_RESULT_CRASHED] = "crashed",
+                                       [GB_RESULT_TIMEOUT] = "timeout",
+                                       [GB_RESULT_UNSUPPORTED] = "unsupported",
+                                       NULL};
+
+const char *const gb_origin_names[] = {
+    [GB_ORIGIN_MEASURED] = "measured", [GB_ORIGIN_PEER] = "peer", [GB_ORIGIN_TOOL] = "tool", NULL};
+
+const char *const gb_isa_names[] = {
+    [GB_ISA_PLAIN] = "plain", [GB_ISA_AVX2] = "avx2", [GB_ISA_AVX512] = "avx512", NULL};
+
+const char *gb_result_name(gb_result result) {
+    return gb_result_names[result];
+}
+
+const char *gb_isa_name(gb_isa isa) {
+    return gb_isa_names[isa];
+}
+
+bool gb_result_is_failure(gb_result result) {
+    return result != GB_RESULT_OK && result != GB_RESULT_UNSUPPORTED;
+}
+
+double gb_threshold_of(const gb_measurement_record *measurement) {
+    const char *text = measurement->gate_threshold;
+    return text && *text ? strtod(text, NULL) : NAN;
+}
+
+gb_measurement_record gb_new_measurement(void) {
+    return (gb_measurement_record){.median = NAN,
+                                   .median_low = NAN,
+                                   .median_high = NAN,
+                                   .processes = {.item_size = sizeof(gb_process_record)},
+                                   .repetitions = {.item_size = sizeof(gb_repetition_record)},
+                                   .datapoints = {.item_size = sizeof(gb_datapoint_record)},
+                                   .diffs = {.item_size = sizeof(gb_diff_record)},
+                                   .metrics = {.item_size = sizeof(gb_metric_record)}};
+}
+
+void gb_free_details(gb_measurement_record *measurement) {
+    gb_list_free(&measurement->processes);
+    gb_list_free(&measurement->repetitions);
+    gb_list_free(&measurement->datapoints);
+    gb_list_free(&measurement->diffs);
+    gb_list_free(&measurement->metrics);
+}
+
+void gb_free_measurements(gb_list *measurements) {
+    for (size_t i = 0; i < measurements->count; i++)
+        gb_free_details(gb_measurement_at(measurements, i));
+    gb_list_free(measurements);
+}
+
+char *gb_label_variant(const char *variant, const char *settings) {
+    gb_cell cell = gb_json_cell(settings);
+    char *pairs = gb_cell_readable(&cell);
+    char *label = gb_format("%s%s%s", variant, *pairs ? " " : "", pairs);
+    free(pairs);
+    return label;
+}
+
+static bool says_little(const char *word) {
+    static const char *const words[] = {"NVIDIA",    "GeForce", "Intel", "AMD", "CPU",
+                                        "Processor", "R",       "TM",    "with"};
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++)
+        if (strcasecmp(word, words[i]) == 0)
+            return true;
+    return false;
+}
+
+/* Keeps the first words that tell devices apart: "Intel(R) Xeon(R) Gold 6338 CPU @ 2.00GHz"
+ * becomes "Xeon Gold 6338". */
+static void shorten_name(const char *name, char *short_name, size_t size) {
+    char *words = gb_valid_utf8(name), *rest = NULL;
+    words[strcspn(words, "@")] = '\0';
+    for (char *word = strtok_r(words, " ()", &rest); word; word = strtok_r(NULL, " ()", &rest)) {
+        if (says_little(word))
+            continue;
+        if (*short_name && gb_text_width(short_name) + 1 + gb_text_width(word) > SHORT_NAME_WIDTH)
+            break;
+        gb_shorten_text(word, SHORT_NAME_WIDTH);
+        gb_append_text(short_name, size, "%s%s", *short_name ? " " : "", word);
+    }
+    free(words);
+}
+
+char *gb_label_device(const gb_device_info *device) {
+    /* OpenCL devices on the host differ by their platform, not by the processor. */
+    const char *name = device->is_cpu && *device->platform ? device->platform : device->name;
+    char short_name[4 * SHORT_NAME_WIDTH + 1] = "";
+    if (strcmp(device->backend, "reference") != 0)
+        shorten_name(name, short_name, sizeof short_name);
+    return gb_format("%s%s%s", device->id, *short_name ? " " : "", short_name);
+}

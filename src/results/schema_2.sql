@@ -1,0 +1,16 @@
+-- From version 1 to 2. Once released it never changes: later versions are further files.
+
+-- Who took the times: we, a peer's script, or another tool.
+ALTER TABLE measurements ADD COLUMN origin TEXT NOT NULL DEFAULT 'measured'
+    CHECK (origin IN ('measured', 'peer', 'tool'));
+UPDATE measurements SET origin = 'tool' WHERE promise = 'unchecked';
+UPDATE measurements SET origin = 'peer'
+WHERE promise = 'tolerance' AND message GLOB 'imported from *';
+
+-- The program of another tool's benchmark, which is the first word of its command.
+ALTER TABLE measurements ADD COLUMN executable TEXT;
+UPDATE measurements SET executable = CASE WHEN command GLOB '''*'
+    THEN replace(substr(command, 2, instr(replace(command, '''\''''', '....'), ''' ') - 2),
+        '''\''''', '''')
+    ELSE substr(command, 1, instr(command, ' ') - 1) END
+WHERE command IS NOT NULL;
