@@ -87,25 +87,27 @@ static void describe_vertex(const lm_system *system, int64_t row, double damping
     int side = layout->dimension[lm_set_of(layout, row)];
     int64_t first = lm_offset(layout, layout->dimension, row);
     double *block = memset(root_of(system, row), 0, sizeof *block * side * side);
-    for (int j = 0; j < side; j++) {
-        lm_bounded gradient = {0};
-        for (int64_t n = system->starts[row]; system->moves[row] && n < system->starts[row + 1];
-             n++) {
-            int64_t incidence = system->incidences[n];
+    lm_bounded gradient[LM_LONGEST_STATE] = {{0}};
+    for (int64_t n = system->starts[row]; system->moves[row] && n < system->starts[row + 1]; n++) {
+        int64_t incidence = system->incidences[n];
+        for (int j = 0; j < side; j++) {
             lm_bounded term =
                 system->terms[incidence / 2].gradient[incidence % 2 * layout->dimension[0] + j];
-            gradient.value += term.value;
-            gradient.bound += term.bound + 0x1p-52 * fabs(gradient.value);
-            for (int i = 0; i < layout->residuals; i++) {
-                const double *entries = lm_jacobian_row(system, incidence, i);
+            gradient[j].value += term.value;
+            gradient[j].bound += term.bound + 0x1p-52 * fabs(gradient[j].value);
+        }
+        for (int i = 0; i < layout->residuals; i++) {
+            const double *entries = lm_jacobian_row(system, incidence, i);
+            for (int j = 0; j < side; j++)
                 for (int k = 0; k <= j; k++)
                     block[j * side + k] += entries[j] * entries[k];
-            }
         }
+    }
+    for (int j = 0; j < side; j++) {
         double scale = 1 / (0x1p-20 + sqrt(block[j * side + j]));
         double clamped = fmin(fmax(block[j * side + j] * scale * scale, 1e-6), 1e32);
-        system->gradient[first + j] = gradient.value;
-        system->gradient_bound[first + j] = gradient.bound;
+        system->gradient[first + j] = gradient[j].value;
+        system->gradient_bound[first + j] = gradient[j].bound;
         system->scales[first + j] = system->moves[row] ? scale : 0;
         system->damping[first + j] = damping * clamped / (scale * scale);
     }

@@ -47,6 +47,11 @@ FUNCTION GLOBAL const double *root_of(const solver *s, i64 factor) {
     return s->measurements + factor * MEASUREMENT_SIZE + MEASURED;
 }
 
+/* They follow the frames. */
+FUNCTION GLOBAL double *derived_of(const solver *s, i64 factor) {
+    return s->frames + (i64)s->task.first_vertices * FIRST(frame_size) + factor * DERIVED;
+}
+
 FUNCTION void load_factor(const solver *s, i64 factor, double *a, double *b, double *measured) {
     load_frame(s, 0, s->ends[factor * ENDS], a);
     load_frame(s, SETS - 1, s->ends[factor * ENDS + ENDS - 1], b);
@@ -57,12 +62,15 @@ FUNCTION void load_factor(const solver *s, i64 factor, double *a, double *b, dou
     UNROLL
     for (int i = 0; i < MEASURED; i++)
         measured[i] = s->measurements[factor * MEASUREMENT_SIZE + i];
+    UNROLL
+    for (int i = 0; i < DERIVED; i++)
+        measured[MEASURED + i] = derived_of(s, factor)[i];
 }
 
 /* Gives U r, U J for one end, and r'Wr. */
 FUNCTION double evaluate_whitened(const solver *s, int set, i64 factor, int end, double *residual,
                                   double *jacobian) {
-    double a[LONGEST_FRAME], b[LONGEST_FRAME], measured[MEASURED];
+    double a[LONGEST_FRAME], b[LONGEST_FRAME], measured[MEASURED + DERIVED];
     double by_a[RESIDUALS][WIDEST], by_b[RESIDUALS][WIDEST];
     load_factor(s, factor, a, b, measured);
     evaluate(a, b, measured, residual, by_a, by_b);
@@ -91,7 +99,7 @@ FUNCTION double evaluate_whitened(const solver *s, int set, i64 factor, int end,
  * rotation's information. */
 FUNCTION void evaluate_relaxed(const solver *s, i64 factor, int end, double *residual,
                                double *jacobian) {
-    double a[LONGEST_FRAME], b[LONGEST_FRAME], measured[MEASURED], trace = 0;
+    double a[LONGEST_FRAME], b[LONGEST_FRAME], measured[MEASURED + DERIVED], trace = 0;
     double from[WIDEST] = {0}, to[WIDEST] = {0}, by_a[RESIDUALS][WIDEST] = {{0}};
     GLOBAL const double *root = root_of(s, factor);
     load_factor(s, factor, a, b, measured);

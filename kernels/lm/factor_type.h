@@ -5,6 +5,7 @@
  *   RESIDUALS, MEASURED, WIDEST   the lengths of r, of a measurement, and of the longer step
  *   HAS_INFORMATION   whether W is given, and not the identity
  *   evaluate          r and its derivatives by each end's step, from the ends' frames
+ *   DERIVED           a macro, if `derive` appends so many values to a measurement, once a solve
  *   IS_POSE_GRAPH     a macro, if a factor with equal ends is a prior, and a solve has all phases
  * A vertex type NAME gives NAME_size and NAME_dimension, the lengths of a state and a step;
  * NAME_update; NAME_prepare, which turns a state into the frame that factors read; and
@@ -23,6 +24,9 @@
 #include "lm/factors/circle.h"
 #endif
 
+#ifndef DERIVED
+#define DERIVED 0
+#endif
 #ifndef IS_POSE_GRAPH
 #define IS_POSE_GRAPH 0
 #endif

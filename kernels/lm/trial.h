@@ -84,6 +84,17 @@ KERNEL(GROUP_SIZE) prepare(SOLVER_ARGUMENTS) {
     share mine = share_of(s.task.first_vertices, span);
     for (int vertex = mine.first; vertex < mine.end; vertex += GROUP_SIZE)
         renew_frame(&s, vertex);
+#if DERIVED
+    mine = share_of(s.task.factors, span);
+    for (i64 factor = mine.first; factor < mine.end; factor += GROUP_SIZE) {
+        double measured[MEASURED + DERIVED];
+        for (int i = 0; i < MEASURED; i++)
+            measured[i] = s.measurements[factor * MEASUREMENT_SIZE + i];
+        derive(measured);
+        for (int i = 0; i < DERIVED; i++)
+            derived_of(&s, factor)[i] = measured[MEASURED + i];
+    }
+#endif
 }
 
 KERNEL(GROUP_SIZE) sum_costs(SOLVER_ARGUMENTS) {

@@ -148,16 +148,24 @@ static void a_solve_does_not_depend_on_the_graph_before_it(void **state) {
     }
 }
 
-static void a_chain_has_no_fill_to_speak_of_and_few_levels(void **state) {
+/* The second is a corridor: its factors past the chain are the rungs of a ladder. */
+static void long_thin_graphs_have_little_fill_and_few_levels(void **state) {
     (void)state;
-    test_case *self = open_case("problem=se2 poses=20000 factors=19999", NULL);
-    lm_graph graph = graph_of(self);
-    lm_schedule schedule;
-    assert_ok(lm_schedule_of(&graph, (lm_cholesky_shape){.block_side = 3}, &schedule));
-    assert_in_range(schedule.groups[0].count, 2, 15);
-    assert_true(schedule.entries < 100 * 20000);
-    lm_schedule_free(&schedule);
-    free_case(self);
+    enum { POSES = 20000 };
+    for (int rungs = 0; rungs < POSES / 2; rungs += POSES / 2 - 1) {
+        test_case *self =
+            open_case(text_of("problem=se2 poses=%d factors=%d", POSES, POSES - 1 + rungs), NULL);
+        lm_factor_row *factors = self->problem.inputs[LM_FACTORS].array.data;
+        for (int i = 0; i < rungs; i++)
+            factors[POSES - 1 + i] = (lm_factor_row){{i, POSES - 1 - i}, true};
+        lm_graph graph = graph_of(self);
+        lm_schedule schedule;
+        assert_ok(lm_schedule_of(&graph, (lm_cholesky_shape){.block_side = 3}, &schedule));
+        assert_in_range(schedule.groups[0].count, 2, 20);
+        assert_true(schedule.entries < 100 * POSES);
+        lm_schedule_free(&schedule);
+        free_case(self);
+    }
 }
 
 int main(int argc, char **argv) {
@@ -168,7 +176,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_step_that_is_no_better_leaves_the_best_state_bit_for_bit),
         cmocka_unit_test(fixed_and_untouched_vertices_never_move),
         cmocka_unit_test(a_solve_does_not_depend_on_the_graph_before_it),
-        cmocka_unit_test(a_chain_has_no_fill_to_speak_of_and_few_levels),
+        cmocka_unit_test(long_thin_graphs_have_little_fill_and_few_levels),
     };
     device = open_device(&info);
     int failures = cmocka_run_group_tests(tests, NULL, NULL);

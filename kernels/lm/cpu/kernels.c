@@ -85,6 +85,7 @@ const lm_cpu_build BUILD_NAME = {
     .ends = ENDS,
     .residuals = RESIDUALS,
     .measured = MEASURED,
+    .derived = DERIVED,
     .has_information = HAS_INFORMATION,
     .has_hubs = FIRST(is_hub),
     .size = {FIRST(size), SECOND(size)},

@@ -5,7 +5,7 @@
 #include <gpubench/device.h>
 
 typedef struct {
-    int sets, ends, residuals, measured;
+    int sets, ends, residuals, measured, derived;
     bool has_information, has_hubs;
     int size[2], dimension[2], frame_size;
     const gb_cpu_kernel *kernels; /* with the names and arguments of those in the .cl files */

@@ -1,6 +1,7 @@
 #include "algorithms/lm/fronts.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "algorithms/lm/order.h"
 #include "base/list.h"
@@ -33,9 +34,20 @@ double lm_front_work(double pivots, double side) {
     return per_front + per_entry * side * side / 2 + lm_front_products(pivots, side);
 }
 
-/* A row's blocks lie on the paths from its neighbours up to itself. */
-static void count_blocks(const analysis *self) {
+/* A column of a corridor, which is a long run of thin columns in the tree. */
+typedef struct {
+    int height; /* the thin columns on the longest path up to it */
+    int round;  /* above 0 if its rows are a cut, which is eliminated in that round */
+    int delay;  /* the round that it is itself put off to */
+} stretch;
+
+/* A row's blocks lie on the paths from its neighbours up to itself. Also finds the delays, if there
+ * are stretches. Gives the products. */
+static double count_blocks(const analysis *self, stretch *stretches) {
+    double products = 0;
     column *columns = self->columns;
+    for (int j = 0; j < self->count; j++)
+        self->ranks[self->order[j]] = j;
     for (int row = 0; row < self->count; row++) {
         int vertex = self->order[row];
         columns[row] = (column){.parent = NONE, .pivots = 1, .widest_child = NONE};
@@ -44,12 +56,61 @@ static void count_blocks(const analysis *self) {
             for (int j = self->ranks[self->links.neighbours[n]]; j < row && self->marks[j] != row;
                  j = columns[j].parent) {
                 self->marks[j] = row;
-                columns[j].below++;
+                products += ++columns[j].below;
+                if (stretches && stretches[j].round > stretches[row].delay)
+                    stretches[row].delay = stretches[j].round;
                 if (columns[j].parent == NONE)
                     columns[j].parent = row;
             }
         }
     }
+    return products;
+}
+
+enum { THIN_BLOCKS = 16, STRETCH_COLUMNS = 48, LEAST_STRETCHES = 6, ROUNDS = 32 };
+
+/* Every second cut goes in each round. False if the tree is low enough as it is. */
+static bool choose_cuts(const analysis *self, stretch *stretches) {
+    int tallest = 0;
+    for (int j = 0; j < self->count; j++) {
+        const column *own = &self->columns[j];
+        int height = stretches[j].height + (own->below <= THIN_BLOCKS);
+        if (height > stretches[j].height && height % STRETCH_COLUMNS == 0)
+            stretches[j].round = 1 + __builtin_ctz(height / STRETCH_COLUMNS);
+        if (own->parent != NONE && stretches[own->parent].height < height)
+            stretches[own->parent].height = height;
+        tallest = height > tallest ? height : tallest;
+    }
+    return tallest > LEAST_STRETCHES * STRETCH_COLUMNS;
+}
+
+static void put_off(const analysis *self, const stretch *stretches, const int *order) {
+    int starts[ROUNDS + 1] = {0};
+    for (int j = 0; j < self->count; j++)
+        starts[stretches[j].delay + 1]++;
+    for (int round = 1; round < ROUNDS; round++)
+        starts[round] += starts[round - 1];
+    for (int j = 0; j < self->count; j++)
+        self->order[starts[stretches[j].delay]++] = order[j];
+}
+
+/* Minimum degree walks down a corridor that was travelled twice, one front after the other. A
+ * column's rows part its subtree from the rest, so putting off those of some columns is a nested
+ * dissection. It is taken back where the cuts make the fronts above them too much dearer. */
+static void dissect_corridors(const analysis *self, double products) {
+    stretch *stretches = gb_new(self->count, sizeof *stretches);
+    if (choose_cuts(self, stretches)) {
+        size_t bytes = self->count * sizeof *self->order;
+        int *before = memcpy(gb_new(bytes, 1), self->order, bytes);
+        count_blocks(self, stretches);
+        put_off(self, stretches, before);
+        if (count_blocks(self, NULL) > 5 * products) {
+            memcpy(self->order, before, bytes);
+            count_blocks(self, NULL);
+        }
+        free(before);
+    }
+    free(stretches);
 }
 
 static double work_of(const analysis *self, int pivots, int below) {
@@ -193,9 +254,7 @@ static gb_status analyse(const analysis *self, lm_fronts *tree) {
     if (fill.blocks > 1 << 30)
         return gb_fail(GB_UNSUPPORTED, "the Cholesky factor would have %.3g blocks; use solver=pcg",
                        fill.blocks);
-    for (int j = 0; j < self->count; j++)
-        self->ranks[self->order[j]] = j;
-    count_blocks(self);
+    dissect_corridors(self, count_blocks(self, NULL));
     merge_columns(self);
     number_fronts(self, tree);
     list_rows(self, tree);

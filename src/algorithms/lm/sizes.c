@@ -59,7 +59,9 @@ void lm_size_buffers(const lm_solver *solver, int64_t *bytes) {
     bytes[MEASUREMENT_BUFFER] = factors * lm_measurement_size(sizes) * DOUBLE_BYTES;
     bytes[INDEX_BUFFER] = (lm_owners_at(&task) + task.runs) * INT_BYTES;
     bytes[STATE_BUFFER] = 2 * lm_values_before(solver, &task, STATE_ARRAY, task.vertices) * real;
-    bytes[FRAME_BUFFER] = (int64_t)task.first_vertices * sizes->frame_size * DOUBLE_BYTES;
+    bytes[FRAME_BUFFER] =
+        ((int64_t)task.first_vertices * sizes->frame_size + factors * sizes->derived) *
+        DOUBLE_BYTES;
     bytes[JACOBIAN_BUFFER] = options->recomputes ? 0 : entries * options->jacobian_bits / 8;
     /* The set-up and the preconditioner borrow this one. */
     bytes[IMAGE_BUFFER] =

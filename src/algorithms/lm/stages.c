@@ -26,7 +26,8 @@ static gb_planned_launch *add_launch(recorder *self, const char *name, int64_t i
     int64_t blocks = parts_of(items, LM_LANES), groups = blocks;
     if (solver->is_serial) {
         int64_t most = GROUPS_PER_THREAD * gb_device_about(solver->device)->compute_units;
-        groups = work < 12 * WORTH_A_GROUP ? 1 : gb_least(work / WORTH_A_GROUP, most);
+        int64_t least = (solver->options.is_direct ? 12 : 4) * WORTH_A_GROUP;
+        groups = work < least ? 1 : gb_least(work / WORTH_A_GROUP, most);
     }
     int64_t each = parts_of(blocks, groups);
     gb_planned_launch *launch = gb_list_add(&self->launches, NULL);
@@ -158,9 +159,11 @@ static void add_stage(recorder *self, int stage) {
     int64_t heavy = 8 * (int64_t)most->incidences;
     int64_t light = options->recomputes ? heavy : most->incidences;
     int64_t spread = most->forms ? solved * self->solver->sizes->dimension[0] : solved_runs;
+    int64_t prepared =
+        gb_most(most->first_vertices, self->solver->sizes->derived ? most->factors : 0);
     switch (stage) {
     case SETUP_STAGE:
-        add_solving(self, "prepare", most->first_vertices, 4 * (int64_t)most->first_vertices, 0);
+        add_solving(self, "prepare", prepared, 4 * prepared, 0);
         add_solving(self, "sum_costs", most->factors, heavy, 0);
         add_solving(self, "judge", 1, 0, LM_FOR_START);
         break;
