@@ -1,12 +1,5 @@
--- Views of the published run: one named table_NAME for each table of docs/performance.md, and
+-- Views of the published run, but for lm's: one named table_NAME for each table of docs/performance.md, and
 -- `headline` for its plot. The targets are stated here. Times are in milliseconds.
-
--- The least costs of the BAL problems, from Ceres Solver.
-CREATE TEMP TABLE scenes (file, shape, least_cost);
-INSERT INTO scenes VALUES
-    ('problem-49-7776-pre.txt.bz2', 'Ladybug-49', 1.334425e4),
-    ('problem-16-22106-pre.txt.bz2', 'Dubrovnik-16', 1.803390e4),
-    ('ladybug-36x4.bal', 'Ladybug-49 enlarged', 36 * 4 * 1.334425e4);
 
 -- A time, or a factor on the fastest peer's, or on that of `sum`.
 CREATE TEMP TABLE targets (shape, ms, of_peer, of_sum);
@@ -32,17 +25,14 @@ INSERT INTO targets VALUES
     ('log, 256 bins, 8 bits', 0.52, NULL, NULL),
     ('lloyd, 256 bins, 8 bits', 0.55, NULL, NULL),
     ('lloyd, 4096 bins, 16 bits', 0.8, NULL, NULL),
-    ('64 trees, depth 12', 150, NULL, NULL),
-    ('Ladybug-49', 10, NULL, NULL),
-    ('Dubrovnik-16', 15, NULL, NULL),
-    ('Ladybug-49 enlarged', 120, NULL, NULL);
+    ('64 trees, depth 12', 150, NULL, NULL);
 
 -- With the number of cases that each takes.
 CREATE TEMP TABLE peer_names (variant, peer, cases);
 INSERT INTO peer_names VALUES
     ('flash_kmeans', 'Flash-KMeans', 5), ('flash_kmeans_f16', 'Flash-KMeans f16', 5),
     ('pytorch', 'PyTorch', 11), ('cub', 'CUB', 4), ('cublas', 'cuBLAS', 8), ('thrust', 'Thrust', 4),
-    ('openblas', 'OpenBLAS', 8), ('scikit_learn', 'scikit-learn', 6), ('ceres', 'Ceres', 2);
+    ('openblas', 'OpenBLAS', 8), ('scikit_learn', 'scikit-learn', 6);
 
 -- A sum on the cpu device is held to the probe just before it, and the rest to the best one.
 CREATE TEMP TABLE measured AS
@@ -69,7 +59,6 @@ SELECT m.*,
     WHEN 'quantize' THEN
         printf('%s, %d bins, %d bits', parameters ->> 'method', parameters ->> 'bins', code_bits)
     WHEN 'forest' THEN printf('%d trees, depth %d', parameters ->> 'trees', parameters ->> 'depth')
-    WHEN 'lm' THEN scenes.shape
     END AS shape,
     CASE algorithm
     -- A peer may do more in some iterations, so its fastest counts.
@@ -77,44 +66,33 @@ SELECT m.*,
         (SELECT min(median_ns) FROM iteration_times i WHERE i.measurement_id = m.measurement_id))
     WHEN 'quantize' THEN (SELECT median_ns FROM stage_times s
         WHERE s.measurement_id = m.measurement_id AND stage = 'quantize')
-    WHEN 'lm' THEN (SELECT end_ns FROM (
-        SELECT max(start_ns + duration_ns) AS end_ns, count(*) OVER () AS samples,
-            row_number() OVER (ORDER BY max(start_ns + duration_ns)) AS place
-        FROM believed_datapoints p
-        WHERE p.measurement_id = m.measurement_id AND p.iteration <= (
-            SELECT min(iteration) FROM metrics v WHERE v.measurement_id = m.measurement_id
-                AND name = 'cost' AND value <= 1.01 * least_cost)
-        GROUP BY repetition) WHERE place = samples / 2 + 1)
     ELSE median_ns
-    END / 1e6 AS device_ms,
-    -- The targets of lm include the set-up, and so the host's allocating and recording.
-    iif(algorithm = 'lm' AND peer IS NULL, (SELECT max(setup_ns) / 1e6 FROM processes p
-        WHERE p.measurement_id = m.measurement_id), 0) AS host_ms,
+    END / 1e6 AS ms,
     CASE algorithm
     WHEN 'kmeans' THEN least_bytes / iterations
     WHEN 'reduce' THEN least_bytes
     WHEN 'quantize' THEN n * (4 + code_bits / 8)
     END AS bytes
-FROM measured m LEFT JOIN scenes ON file = input_path
+FROM measured m
 WHERE label = 'published' AND variant != 'buffered' AND algorithm != 'ceilings';
 
 -- Three digits, and no exponent.
 CREATE TEMP VIEW shown AS
 SELECT *, iif(ms IS NULL, iif(status = 'ok', 'never', status),
     printf('%.*f', max(0, 2 - CAST(floor(log10(ms)) AS INTEGER)), ms)) AS time
-FROM (SELECT *, device_ms + host_ms AS ms FROM timed);
+FROM timed;
 
 -- Ours on cuda or cpu, with the same through OpenCL and with the peers. A GPU's result is set against
 -- the CPU's peers only where it has none of its own.
 CREATE TEMP VIEW rivals AS
 SELECT ours.measurement_id AS ours, theirs.peer, theirs.ms, theirs.time, theirs.api
 FROM timed ours JOIN shown theirs USING (case_id)
-WHERE theirs.peer IS NOT NULL AND (theirs.api = ours.api OR ours.algorithm IN ('forest', 'lm'));
+WHERE theirs.peer IS NOT NULL AND (theirs.api = ours.api OR ours.algorithm = 'forest');
 
 CREATE TEMP TABLE figures AS
 SELECT f.*, bytes / f.ms / 1e6 / bandwidth AS share,
-    (SELECT device_ms FROM timed o WHERE o.case_id = f.case_id
-        AND o.api = iif(f.api = 'cpu', 'pocl', 'opencl')) / f.device_ms AS through_opencl,
+    (SELECT ms FROM timed o WHERE o.case_id = f.case_id
+        AND o.api = iif(f.api = 'cpu', 'pocl', 'opencl')) / f.ms AS through_opencl,
     (SELECT group_concat(peer || ' ' || time, ', ')
         FROM (SELECT * FROM rivals WHERE ours = f.measurement_id ORDER BY ms NULLS LAST)) AS peers,
     (SELECT min(ms) FROM rivals WHERE ours = f.measurement_id) AS peer_ms,
@@ -130,7 +108,7 @@ SELECT *, iif(peer_ms IS NULL OR ms IS NULL, '',
 FROM figures;
 
 CREATE TEMP VIEW on_gpu AS
-SELECT algorithm, case_id, device_ms, shape AS "Case", time AS "gpubench",
+SELECT algorithm, case_id, shape AS "Case", time AS "gpubench",
     iif(most < 10, printf('%.3f', most), most) || iif(ms <= most, '', ' **missed**') AS "Target",
     coalesce(peers, '') AS "Peers", ratio AS "Speed-up", percent AS "Of bandwidth",
     opencl AS "OpenCL / CUDA"
@@ -163,11 +141,6 @@ SELECT "Case", gpubench, Target, Peers AS "Peer, on the CPU", "Speed-up", "OpenC
         AS "Accuracy: ours, the peer's"
 FROM on_gpu WHERE algorithm = 'forest';
 
-CREATE TEMP VIEW table_lm AS
-SELECT "Case", gpubench, printf('%.3g', device_ms) AS "Of that, on the device", Target,
-    Peers AS "Peer, on the CPU", "Speed-up", "OpenCL / CUDA"
-FROM on_gpu WHERE algorithm = 'lm';
-
 CREATE TEMP VIEW table_buffered AS
 SELECT printf('2^%g, %d, %d', log2(n), parameters ->> 'd', parameters ->> 'k') AS "n, d, k",
     printf('%.1f', iteration_ns / 1e6) AS "`buffered`",
@@ -182,7 +155,7 @@ SELECT algorithm || ': ' || shape AS "Case", time AS "`cpu`", coalesce(peers, ''
         AS "Its target",
     percent AS "Of bandwidth", opencl AS "PoCL / `cpu`"
 FROM (SELECT *, CASE algorithm WHEN 'kmeans' THEN iif(parameters ->> 'd' <= 16, 3, 1.2)
-    WHEN 'forest' THEN 3 WHEN 'lm' THEN 2 END AS least FROM worded WHERE api = 'cpu')
+    WHEN 'forest' THEN 3 END AS least FROM worded WHERE api = 'cpu')
 WHERE algorithm != 'reduce' ORDER BY measurement_id;
 
 CREATE TEMP VIEW table_cpusums AS
@@ -224,7 +197,7 @@ FROM peer_names LEFT JOIN measured USING (peer) GROUP BY peer HAVING count(measu
 UNION ALL
 SELECT printf('%s has no time through %s', shape, column1)
 FROM targets, (VALUES ('cuda'), ('opencl'))
-WHERE (shape, column1) NOT IN (SELECT shape, api FROM timed WHERE peer IS NULL AND device_ms > 0)
+WHERE (shape, column1) NOT IN (SELECT shape, api FROM timed WHERE peer IS NULL AND ms > 0)
 UNION ALL
 SELECT shape || ' has no time on PoCL' FROM figures WHERE api = 'cpu' AND through_opencl IS NULL
 UNION ALL

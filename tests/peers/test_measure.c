@@ -10,7 +10,8 @@ static void it_measures_what_it_can_and_names_the_rest(void **state) {
     assert_contains(shell_errors(), "skipped: bundle adjustment");
     shell(0, "mkdir -p results && cp out/measured.db " TEST_DATABASE);
     assert_string_equal(query("SELECT label, variant, device, status FROM results"),
-                        "quantize-cpu table cpu ok; scaling fused cpu ok; scaling fused cpu ok");
+                        "quantize-cpu table cpu ok; lm stored cpu ok; lm stored cpu ok; scaling "
+                        "fused cpu ok; scaling fused cpu ok");
     shell(2, MEASURE "out");
     assert_contains(shell_errors(), "is there already");
     shell(2, MEASURE "other kmean");

@@ -12,7 +12,8 @@ static void reading_leaves_it_as_it_is(void **state) {
     assert_contains(shown, "H100");
     assert_contains(shown, "imported from Flash-KMeans");
     assert_contains(shell(0, "$gpubench show scaling --stages"), "histogram");
-    shell(0, "$gpubench export --format json && $gpubench plot --kind convergence --case 'lm/*'");
+    shell(0, "$gpubench export --format json");
+    shell(0, "cp '" PROJECT "/results/published/lm.db' . && $gpubench plot --db lm.db --kind convergence --case 'lm/input=intel*'");
     shell(0, "cmp " PUBLISHED " " TEST_DATABASE);
 
     assert_string_equal(query("SELECT label, state, failed FROM run_summaries ORDER BY id"),
@@ -44,6 +45,8 @@ static void a_run_with_gaps_is_not_published(void **state) {
     assert_contains(shell_errors(), "/k=64/iterations=3/type=f32: crashed");
     assert_contains(shell_errors(), "CUB has 0 results, and not 4");
     shell(1, "test -e copy/results/published");
+    shell(2, "GPUBENCH_BUILD=${gpubench%/*} copy/scripts/publish lm gaps.db");
+    assert_contains(shell_errors(), "there are no pose graphs");
     assert_string_equal(shell(0,
                               "sqlite3 -init copy/results/figures.sql -batch -readonly " PUBLISHED
                               " 'SELECT * FROM flaws'"),
