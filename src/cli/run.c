@@ -1,11 +1,13 @@
+#include <inttypes.h>
 #include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/lifeline.h"
-#include "cli/resume.h"
+#include "base/text.h"
 #include "cli/run_options.h"
 #include "report/results.h"
+#include "run/resume.h"
 
 static int resumes;
 static gb_run run;
@@ -48,12 +50,39 @@ static gb_status find_resumed(const gb_invocation *invocation, gb_run_request *r
                         : GB_OK;
 }
 
+static gb_status restart(const gb_invocation *invocation, gb_stored_run stored,
+                         const gb_run_record *record) {
+    gb_list typed = gb_forwarded_options("");
+    ((char **)typed.items)[typed.count - 1] =
+        gb_format("--format=%s", invocation->format_name ? invocation->format_name : "table");
+    gb_list_add(&typed, NULL);
+    gb_status status = gb_restart_run(stored, record, typed.items);
+    gb_free_texts(&typed);
+    return status;
+}
+
+static gb_status resume_stored_command(gb_invocation *invocation) {
+    gb_stored_run stored;
+    gb_run_record record;
+    gb_status status =
+        gb_open_resumed_run(invocation->database, invocation->arguments[0], &stored, &record);
+    if (!status && *record.ended) {
+        fprintf(stderr, "gpubench: run %" PRId64 " is finished already\n", stored.id);
+        invocation->exit_status = record.exit_status;
+        status = gb_print_results(stored.store, stored.id, invocation->format, stdout);
+    } else if (!status) {
+        status = restart(invocation, stored, &record);
+    }
+    gb_store_close(stored.store);
+    return status;
+}
+
 static gb_status run_command(gb_invocation *invocation) {
     bool is_side_of_gate = gb_hold_lifeline();
     if (invocation->argument_count && !resumes)
         return gb_fail_unexpected("run", invocation->arguments[0]);
     if (resumes && !gb_typed.choice.suites)
-        return gb_resume_stored_command(invocation);
+        return resume_stored_command(invocation);
     if (!gb_typed.choice.suites)
         return gb_fail(GB_BAD_INPUT, "run needs --suite; `gpubench list` shows the shipped ones");
     gb_run_request request = gb_default_request(invocation);

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "replay/belongings.h"
 #include "replay/plan.h"
+#include "results/load.h"
 #include "run/progress.h"
 
 gb_status gb_adopt_rules(gb_stored_run stored, gb_run_request *request) {
@@ -67,14 +68,16 @@ gb_status gb_replay_run(gb_stored_run stored, const gb_run_request *request, jso
     gb_run_request complete = *request;
     complete.cases = &plan.cases;
     complete.devices = plan.devices;
+    gb_list shapes = {0};
+    complete.shapes = &shapes;
     char *kernels = NULL;
     gb_status status = GB_OK;
-    if (choose_rows(stored, &request->choice, chosen) || gb_plan_replay(*chosen, request, &plan) ||
-        use_stored_kernels(stored, &complete, &kernels))
+    if (gb_load_measurements(stored, &shapes) || choose_rows(stored, &request->choice, chosen) ||
+        gb_plan_replay(*chosen, request, &plan) || use_stored_kernels(stored, &complete, &kernels))
         status = gb_failure();
-    complete.shapes = *chosen;
     if (!status)
         status = gb_execute(&complete, run);
+    gb_free_measurements(&shapes);
     gb_remove_folder(kernels);
     gb_plan_free(&plan.cases);
     return status;

@@ -153,14 +153,12 @@ static void hold_to_agreement(gb_measurement *measurement, gb_digest agreed, con
              "promised the same bits everywhere, but %s gave the digest %s", who, agreed.hex);
 }
 
-bool gb_is_row_of(const json_t *row, const gb_measurement_order *order) {
-    if (!gb_fetched_is(row, "name", order->ready->planned->name) ||
-        !gb_fetched_is(row, "variant", order->planned->variant->name))
+bool gb_is_record_of(const gb_measurement_record *stored, const gb_measurement_order *order) {
+    if (strcmp(stored->problem.name, order->ready->planned->name) != 0 ||
+        strcmp(stored->variant, order->planned->variant->name) != 0)
         return false;
-    char *settings = gb_settings_json(order->planned);
-    bool agrees = gb_fetched_is(row, "settings", settings);
-    free(settings);
-    return agrees;
+    g_autofree char *settings = gb_settings_json(order->planned);
+    return strcmp(stored->settings, settings) == 0;
 }
 
 void gb_agree_on(gb_measurement_order *order, const char *digest) {

@@ -2,7 +2,6 @@
 #ifndef GB_RUN_MEASUREMENT_H
 #define GB_RUN_MEASUREMENT_H
 
-#include "results/fetch.h"
 #include "run/cases.h"
 
 /* The first result of a reproducible variant sets the digest for its other devices and settings. */
@@ -42,8 +41,8 @@ typedef struct {
 gb_status gb_measure(const gb_measurement_order *order, gb_measurement *measurement);
 void gb_measurement_free(gb_measurement *measurement);
 
-/* Whether a stored row has the order's case name, variant and settings. */
-bool gb_is_row_of(const json_t *row, const gb_measurement_order *order);
+/* Whether a stored record has the order's case name, variant and settings. */
+bool gb_is_record_of(const gb_measurement_record *stored, const gb_measurement_order *order);
 
 /* Takes note of an ok result, if it is the first. */
 void gb_agree_on(gb_measurement_order *order, const char *digest);

@@ -3,7 +3,6 @@
 #define GB_RUN_REQUEST_H
 
 #include "plan/plan.h"
-#include "results/fetch.h"
 #include "run/process.h"
 #include "run/shard.h"
 
@@ -27,7 +26,7 @@ typedef struct {
     /* Tuned shapes come from the first of these that is set, or else from the database. */
     bool is_untuned;
     const char *shapes_database;
-    json_t *shapes; /* measured rows */
+    const gb_list *shapes; /* gb_measurement_record */
 
     bool resumes;       /* the unfinished run that is like this one, if there is one */
     int64_t resumed_id; /* or just this one, unless it is 0 */

@@ -2,28 +2,34 @@
 #ifndef GB_RUN_RESUME_H
 #define GB_RUN_RESUME_H
 
+#include "results/load.h"
 #include "run/measurement.h"
 
-/* Whether a row of `runs` was stored by the command `run`, and not by a gate or a merge. */
-bool gb_is_resumable(const json_t *run);
+/* Opens the run that a user names, or for NULL the newest unfinished one, or else the newest. Close
+ * its store after a failure too. */
+gb_status gb_open_resumed_run(const char *database, const char *name, gb_stored_run *run,
+                              gb_run_record *record);
+
+/* Becomes the run's stored command, in its directory, with further options that end with NULL. It
+ * returns only after a failure. */
+gb_status gb_restart_run(gb_stored_run run, const gb_run_record *record, char *const *options);
 
 /* Claims the wanted run, and refuses it unless the record describes it. If wanted is 0, it claims
- * the newest unfinished one that the record describes, or else begins one. The caller releases the
- * measured rows that the run has already. */
+ * the newest unfinished one that the record describes, or else begins one. The caller frees the
+ * measurements that the run has already. */
 gb_status gb_resume_run(gb_store *store, const gb_run_record *record, int64_t wanted, int64_t *id,
-                        json_t **earlier);
+                        gb_list *earlier);
 
-/* The rest take those rows, or NULL. */
-
-void gb_count_earlier(const json_t *earlier, size_t counts[GB_RESULT_UNSUPPORTED + 1]);
+/* The rest take those measurements. */
 
 /* The place of the first gb_planned_case that may lack a measurement. */
-size_t gb_first_open_case(const json_t *earlier, const gb_list *cases);
+size_t gb_first_open_case(const gb_list *earlier, const gb_list *cases);
 
-/* Refuses a case whose input is no longer the one that its earlier rows had. */
-gb_status gb_check_earlier_input(const json_t *earlier, const gb_ready_case *ready);
+/* Refuses a case whose input is no longer the one that its earlier measurements had. */
+gb_status gb_check_earlier_input(const gb_list *earlier, const gb_ready_case *ready);
 
 /* NULL if it has yet to be measured. */
-const json_t *gb_find_earlier(const json_t *earlier, const gb_measurement_order *order);
+const gb_measurement_record *gb_find_earlier(const gb_list *earlier,
+                                             const gb_measurement_order *order);
 
 #endif

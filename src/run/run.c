@@ -1,7 +1,6 @@
 #include "run/run.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "base/files.h"
 #include "base/text.h"
@@ -20,13 +19,13 @@ typedef struct {
     gb_run *run;
     gb_case_queue queue;
     gb_shapes shapes;
-    json_t *earlier; /* the measured rows of a resumed run */
+    gb_list earlier; /* the measurements of a resumed run */
     size_t case_place, measurement_number;
 } runner;
 
 static void announce(const gb_measurement_record *record) {
     bool is_ok = record->result == GB_RESULT_OK;
-    char *outcome = gb_format(
+    g_autofree char *outcome = gb_format(
         "%s%s%s", gb_result_name(record->result), !is_ok || record->median != GB_NONE ? ", " : "",
         !is_ok                      ? record->message
         : record->median != GB_NONE ? gb_duration_text((double)record->median).text
@@ -34,7 +33,6 @@ static void announce(const gb_measurement_record *record) {
     gb_progress_outcome(outcome, !is_ok);
     if (record->dump)
         gb_progress_notice("wrote the outputs to %s", record->dump);
-    free(outcome);
 }
 
 static char *folder_in(const char *parent, const runner *self, const gb_measurement_order *order) {
@@ -48,8 +46,8 @@ static gb_status measure_and_store(runner *self, gb_measurement_order *order) {
     self->measurement_number++;
     gb_progress_task("[%zu/%zu] %s on %s, %s", self->case_place + 1, self->queue.cases.count,
                      order->planned->variant->name, order->device->id, order->ready->planned->name);
-    char *dump = folder_in(self->request->dump_folder, self, order);
-    char *repro = folder_in(self->request->repro_folder, self, order);
+    g_autofree char *dump = folder_in(self->request->dump_folder, self, order);
+    g_autofree char *repro = folder_in(self->request->repro_folder, self, order);
     order->dump_folder = dump;
     order->repro_folder = repro;
     gb_measurement measurement;
@@ -68,8 +66,6 @@ static gb_status measure_and_store(runner *self, gb_measurement_order *order) {
     if (measurement.record.result == GB_RESULT_OK)
         gb_agree_on(order, measurement.record.digest);
     gb_measurement_free(&measurement);
-    free(repro);
-    free(dump);
     return status;
 }
 
@@ -89,11 +85,11 @@ static gb_status measure_variant(runner *self, gb_measurement_order *order,
         if (!gb_runs_on(planned, device) || !(is_worth_timing || device->is_named))
             continue;
         order->device = &device->info;
-        const json_t *done = gb_find_earlier(self->earlier, order);
+        const gb_measurement_record *done = gb_find_earlier(&self->earlier, order);
         if (!done && measure_and_store(self, order))
             return gb_failure();
-        if (gb_fetched_is(done, "status", gb_result_name(GB_RESULT_OK)))
-            gb_agree_on(order, gb_fetched_text(done, "digest"));
+        if (done && done->result == GB_RESULT_OK)
+            gb_agree_on(order, done->digest);
     }
     return GB_OK;
 }
@@ -124,23 +120,6 @@ static gb_status measure_variants(runner *self, const gb_ready_case *ready) {
     return GB_OK;
 }
 
-static gb_status read_shapes(runner *self, gb_store *own) {
-    const gb_run_request *request = self->request;
-    if (request->is_untuned)
-        return GB_OK;
-    if (request->shapes && !request->shapes_database) {
-        self->shapes.rows = json_incref(request->shapes);
-        return GB_OK;
-    }
-    gb_store *other = NULL;
-    if (request->shapes_database && gb_store_open(request->shapes_database, GB_STORE_READ, &other))
-        return gb_failure();
-    gb_status status =
-        gb_store_fetch(other ? other : own, GB_FETCH_TUNED_SHAPES, GB_NONE, &self->shapes.rows);
-    gb_store_close(other);
-    return status;
-}
-
 static gb_status begin_or_resume(runner *self, gb_store *store) {
     gb_environment environment;
     gb_status status = gb_describe_run(self->request, self->queue.selection, &environment);
@@ -159,27 +138,27 @@ static gb_status begin(runner *self) {
     if (self->run->store)
         return GB_OK;
     if ((request->dump_folder && gb_make_folders(request->dump_folder)) ||
-        gb_store_open(request->database, GB_STORE_WRITE, &store) || read_shapes(self, store) ||
-        begin_or_resume(self, store)) {
+        gb_store_open(request->database, GB_STORE_WRITE, &store) ||
+        gb_load_shapes(request, store, &self->shapes) || begin_or_resume(self, store)) {
         gb_store_close(store);
         return gb_failure();
     }
     self->run->store = store;
-    gb_count_earlier(self->earlier, self->run->counts);
-    self->measurement_number = json_array_size(self->earlier);
+    for (size_t i = 0; i < self->earlier.count; i++)
+        self->run->counts[gb_measurement_at(&self->earlier, i)->result]++;
+    self->measurement_number = self->earlier.count;
     return GB_OK;
 }
 
 /* A new run begins only once its first input has been accepted, so bad input leaves no trace. */
 static gb_status run_case(runner *self) {
-    gb_ready_case *ready = gb_new(1, sizeof *ready);
+    g_autofree gb_ready_case *ready = gb_new(1, sizeof *ready);
     gb_status status = GB_OK;
     if (gb_case_queue_load(&self->queue, self->case_place, ready) || begin(self) ||
-        gb_check_earlier_input(self->earlier, ready) || gb_case_queue_answer(&self->queue, ready) ||
-        measure_variants(self, ready))
+        gb_check_earlier_input(&self->earlier, ready) ||
+        gb_case_queue_answer(&self->queue, ready) || measure_variants(self, ready))
         status = gb_failure();
     gb_case_close(ready);
-    free(ready);
     return status;
 }
 
@@ -189,7 +168,7 @@ static gb_status run_cases(runner *self) {
     self->run->is_empty_shard = cases->count == 0;
     if ((self->run->is_empty_shard || self->request->resumes) && begin(self))
         return gb_failure();
-    for (self->case_place = gb_first_open_case(self->earlier, cases);
+    for (self->case_place = gb_first_open_case(&self->earlier, cases);
          self->case_place < cases->count; self->case_place++)
         if (run_case(self))
             return gb_failure();
@@ -198,7 +177,7 @@ static gb_status run_cases(runner *self) {
                            "driver, thread count or code: %zu; \"gpubench tune\" renews them",
                            self->shapes.outdated);
     /* A failure is the greater news, and what an earlier attempt compiled is not known. */
-    bool is_whole = json_array_size(self->earlier) == 0;
+    bool is_whole = self->earlier.count == 0;
     for (int result = 0; result < GB_RESULT_UNSUPPORTED; result++)
         is_whole &= result == GB_RESULT_OK || self->run->counts[result] == 0;
     return is_whole ? gb_case_queue_check_kernels(&self->queue) : GB_OK;
@@ -209,8 +188,8 @@ gb_status gb_execute(const gb_run_request *request, gb_run *run) {
     *run = (gb_run){0};
     gb_status status = gb_case_queue_open(request, &self.queue) ? gb_failure() : run_cases(&self);
     gb_case_queue_free(&self.queue);
-    json_decref(self.shapes.rows);
-    json_decref(self.earlier);
+    gb_shapes_free(&self.shapes);
+    gb_free_measurements(&self.earlier);
     return status;
 }
 

@@ -3,6 +3,7 @@
 #define GB_RUN_RUN_H
 
 #include "base/exit_status.h"
+#include "results/store.h"
 #include "run/request.h"
 
 typedef struct {

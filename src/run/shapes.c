@@ -1,6 +1,7 @@
 #include "run/shapes.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/files.h"
 #include "base/text.h"
@@ -8,6 +9,26 @@
 #include "run/settings.h"
 
 enum { LARGEST_PROGRAM = 1 << 30 };
+
+gb_status gb_load_shapes(const gb_run_request *request, gb_store *store, gb_shapes *shapes) {
+    *shapes = (gb_shapes){.records = {.item_size = sizeof(gb_measurement_record)}};
+    if (request->is_untuned)
+        return GB_OK;
+    if (request->shapes_database)
+        return gb_store_open(request->shapes_database, GB_STORE_READ, &shapes->source)
+                   ? gb_failure()
+                   : gb_load_tuned_shapes(shapes->source, &shapes->records);
+    if (!request->shapes)
+        return gb_load_tuned_shapes(store, &shapes->records);
+    for (size_t i = 0; i < request->shapes->count; i++)
+        gb_list_add(&shapes->records, gb_measurement_at(request->shapes, i));
+    return GB_OK;
+}
+
+void gb_shapes_free(gb_shapes *shapes) {
+    gb_list_free(&shapes->records);
+    gb_store_close(shapes->source);
+}
 
 gb_digest gb_program_digest(const gb_measurement_order *order) {
     const char *plugin =
@@ -22,37 +43,38 @@ gb_digest gb_program_digest(const gb_measurement_order *order) {
     return digest;
 }
 
-static bool is_for_work(const json_t *row, const gb_measurement_order *order) {
-    return json_object_get(row, "tuned_settings") && gb_is_row_of(row, order) &&
-           gb_fetched_is(row, "parameters", order->ready->parameters) &&
-           gb_fetched_is(row, "input_digest", order->ready->input_digest.hex) &&
-           gb_fetched_is(row, "backend", order->device->backend) &&
-           gb_fetched_is(row, "device_name", order->device->name);
+static bool is_for_work(const gb_measurement_record *shape, const gb_measurement_order *order) {
+    return *shape->tuned_settings && gb_is_record_of(shape, order) &&
+           g_str_equal(shape->problem.parameters, order->ready->parameters) &&
+           g_str_equal(shape->problem.input_digest, order->ready->input_digest.hex) &&
+           g_str_equal(shape->device->backend, order->device->backend) &&
+           g_str_equal(shape->device->name, order->device->name);
 }
 
-static bool is_for_setup(const json_t *row, const gb_device_info *device) {
-    return gb_fetched_is(row, "platform", device->platform) &&
-           gb_fetched_is(row, "driver", device->driver) &&
-           gb_fetched_is(row, "compiler", device->compiler) &&
-           gb_fetched_integer(row, "compute_units") == device->compute_units &&
-           (!device->runs_c || gb_fetched_is(row, "isa", gb_isa_name(device->isa)));
+static bool is_same_setup(const gb_device_info *then, const gb_device_info *now) {
+    return g_str_equal(then->platform, now->platform) && g_str_equal(then->driver, now->driver) &&
+           g_str_equal(then->compiler, now->compiler) &&
+           then->compute_units == now->compute_units &&
+           (!now->runs_c || (then->runs_c && then->isa == now->isa));
 }
 
 /* One that is for this setup too, if there is one. */
-static const json_t *nearest_row(const gb_shapes *shapes, const gb_measurement_order *order) {
-    const json_t *nearest = NULL;
-    for (size_t i = 0; i < json_array_size(shapes->rows); i++) {
-        const json_t *row = json_array_get(shapes->rows, i);
-        if (is_for_work(row, order) && (!nearest || is_for_setup(row, order->device)))
-            nearest = row;
+static const gb_measurement_record *nearest_shape(const gb_shapes *shapes,
+                                                  const gb_measurement_order *order) {
+    const gb_measurement_record *nearest = NULL;
+    for (size_t i = 0; i < shapes->records.count; i++) {
+        const gb_measurement_record *shape = gb_measurement_at(&shapes->records, i);
+        if (is_for_work(shape, order) && (!nearest || is_same_setup(shape->device, order->device)))
+            nearest = shape;
     }
     return nearest;
 }
 
-static bool read_shape(const json_t *row, const gb_measurement_order *order, gb_values *tuned) {
-    return row && is_for_setup(row, order->device) &&
-           !gb_read_stored_values(order->planned->variant->settings,
-                                  gb_fetched_text(row, "tuned_settings"), false, tuned);
+static bool read_shape(const gb_measurement_record *shape, const gb_measurement_order *order,
+                       gb_values *tuned) {
+    return shape && is_same_setup(shape->device, order->device) &&
+           !gb_read_stored_values(order->planned->variant->settings, shape->tuned_settings, false,
+                                  tuned);
 }
 
 static bool is_overruled(const gb_values *tuned, const gb_values *planned) {
@@ -63,28 +85,28 @@ static bool is_overruled(const gb_values *tuned, const gb_values *planned) {
 }
 
 bool gb_find_shape(const gb_shapes *shapes, const gb_measurement_order *order, gb_values *tuned) {
-    return read_shape(nearest_row(shapes, order), order, tuned) &&
+    return read_shape(nearest_shape(shapes, order), order, tuned) &&
            !is_overruled(tuned, &order->planned->settings);
 }
 
-static bool is_for_program(const json_t *row, const gb_measurement_order *order) {
-    return !json_object_get(row, "program_digest") ||
-           gb_fetched_is(row, "program_digest", gb_program_digest(order).hex);
+static bool is_for_program(const gb_measurement_record *shape, const gb_measurement_order *order) {
+    const char *digest = shape->tuning.program_digest;
+    return !digest || !*digest || g_str_equal(digest, gb_program_digest(order).hex);
 }
 
 gb_status gb_measure_tuned(gb_shapes *shapes, const gb_measurement_order *order,
                            gb_measurement *measurement) {
-    const json_t *row = nearest_row(shapes, order);
+    const gb_measurement_record *shape = nearest_shape(shapes, order);
     gb_values tuned;
-    bool fits = read_shape(row, order, &tuned) && is_for_program(row, order);
-    if (!row || (fits && is_overruled(&tuned, &order->planned->settings)))
+    bool fits = read_shape(shape, order, &tuned) && is_for_program(shape, order);
+    if (!shape || (fits && is_overruled(&tuned, &order->planned->settings)))
         return gb_measure(order, measurement);
     if (fits) {
         /* Only the worker learns which kernels the variant compiles. */
         gb_measurement_order shaped = *order;
         shaped.tuned = &tuned;
         gb_copy_text(shaped.tuned_kernels.hex, sizeof shaped.tuned_kernels.hex,
-                     gb_fetched_text(row, "kernel_digest"));
+                     shape->kernel_digest);
         if (gb_measure(&shaped, measurement))
             return gb_failure();
         if (gb_digest_equal(shaped.tuned_kernels, measurement->facts.kernel_digest) &&

@@ -2,12 +2,19 @@
 #ifndef GB_RUN_SHAPES_H
 #define GB_RUN_SHAPES_H
 
+#include "results/load.h"
 #include "run/measurement.h"
+#include "run/request.h"
 
 typedef struct {
-    json_t *rows;    /* of GB_FETCH_TUNED_SHAPES, or measured ones; NULL for none */
-    size_t outdated; /* measurements whose shape was for another driver or other code */
+    gb_list records;  /* gb_measurement_record: tuned shapes, or results that had one */
+    gb_store *source; /* that holds their texts, unless the caller's does */
+    size_t outdated;  /* measurements whose shape was for another driver or other code */
 } gb_shapes;
+
+/* Those that the request asks for; the store is its database. Free them after a failure too. */
+gb_status gb_load_shapes(const gb_run_request *request, gb_store *store, gb_shapes *shapes);
+void gb_shapes_free(gb_shapes *shapes);
 
 /* The shape for the order's case, variant, settings, model of device and driver, whatever code it
  * was found with. False if there is none, or the user has set one of its settings. */

@@ -1,15 +1,99 @@
 #include "run/tune.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "base/host.h"
 #include "base/text.h"
 #include "run/progress.h"
 #include "run/queue.h"
+#include "run/run.h"
+#include "run/search.h"
+
+/* A search has all of these, and a stored shape the first. */
+enum { SHAPE_COLUMNS = 11 };
+
+/* clang-format off */
+#define COLUMNS_OF_A_SHAPE                                              \
+    {.key = "case", .heading = "case", .place = GB_ABOVE_ROWS},         \
+    {.heading = "variant"},                                             \
+    {.key = "variant"},                                                 \
+    {.key = "settings"},                                                \
+    {.key = "device", .heading = "device"},                             \
+    {.key = "device_name"},                                             \
+    {.key = "tuned_settings", .heading = "tuned"},                      \
+    {.key = "launch_shape"},                                            \
+    {.key = "default_ns", .heading = "default"},                        \
+    {.key = "tuned_ns", .heading = "takes", .hides_if_empty = true},    \
+    {.key = "speedup", .heading = "speed-up", .hides_if_empty = true}
+/* clang-format on */
+
+static const gb_column stored_columns[] = {
+    COLUMNS_OF_A_SHAPE,
+    {.heading = "model"},
+    {.key = "driver", .heading = "driver", .hides_if_empty = true},
+    {.key = "found", .heading = "found"},
+    {0},
+};
+
+static const gb_column search_columns[] = {
+    COLUMNS_OF_A_SHAPE,
+    {.key = "status", .heading = "status"},
+    {.key = "tried", .heading = "tried"},
+    {.key = "passed_over"},
+    {.key = "wrong"},
+    {.key = "cut_short"},
+    {.key = "message", .heading = "message", .place = GB_BELOW_ROW, .hides_if_empty = true},
+    {0},
+};
+
+/* The shape gives the first cells. */
+static void add_shape(gb_table *table, const gb_measurement_record *shape, const gb_cell *rest) {
+    g_autofree char *label = gb_label_variant(shape->variant, shape->settings);
+    const gb_tuning_record *times = &shape->tuning;
+    bool has_times = times->default_time != GB_NONE && times->tuned_time != GB_NONE;
+    gb_cell cells[G_N_ELEMENTS(search_columns)] = {
+        gb_text_cell(shape->problem.name),
+        gb_text_cell(label),
+        gb_text_cell(shape->variant),
+        gb_json_cell(shape->settings),
+        gb_text_cell(shape->device->id),
+        gb_text_cell(shape->device->name),
+        gb_json_cell(shape->tuned_settings),
+        gb_json_cell(shape->launch_shape),
+        gb_duration_cell(times->default_time),
+        gb_duration_cell(times->tuned_time),
+        gb_real_cell(has_times ? (double)times->default_time / (double)times->tuned_time : NAN, 3),
+    };
+    for (size_t i = SHAPE_COLUMNS; i < table->column_count; i++)
+        cells[i] = rest[i - SHAPE_COLUMNS];
+    gb_table_add_row(table, cells);
+}
+
+gb_status gb_describe_shapes(const char *database, const gb_selector *selector, gb_table *table) {
+    *table = gb_table_new("shapes", stored_columns);
+    gb_store *store = NULL;
+    gb_list shapes = {0};
+    gb_status status = GB_OK;
+    if (gb_store_open(database, GB_STORE_READ, &store) || gb_load_tuned_shapes(store, &shapes))
+        status = gb_failure();
+    else if (gb_select(selector, &shapes, 1))
+        status = gb_fail(GB_BAD_INPUT, "no such shape is stored: %s", gb_error_message());
+    for (size_t i = 0; i < shapes.count; i++) {
+        const gb_measurement_record *shape = gb_measurement_at(&shapes, i);
+        add_shape(table, shape,
+                  (gb_cell[]){gb_text_cell(shape->device->name),
+                              gb_text_cell(shape->device->driver),
+                              gb_text_cell(shape->tuning.found)});
+    }
+    gb_free_measurements(&shapes);
+    gb_store_close(store);
+    return status;
+}
 
 typedef struct {
-    gb_tune_request tune;
+    double budget;
+    gb_table *table;
+    gb_run defaults; /* counts their results, and every wrong one */
     gb_case_queue queue;
     gb_store *store;
     gb_shapes stored;
@@ -37,14 +121,41 @@ static gb_list targets_of(const tuner *self, size_t case_place) {
 static void announce(const gb_search *search) {
     const gb_measurement_record *best = &search->best->measurement.record;
     gb_progress_task("%s on %s, %s", best->variant, best->device->id, best->problem.name);
-    char *outcome =
+    g_autofree char *outcome =
         best->tuned_settings
             ? gb_format("%s takes %s, not %s", best->tuned_settings,
                         gb_duration_text((double)search->best_time).text,
                         gb_duration_text((double)search->default_time).text)
             : gb_format("%s", best->result ? gb_result_name(best->result) : "the default stays");
     gb_progress_outcome(outcome, false);
-    free(outcome);
+}
+
+static gb_tuning_record times_of(const gb_search *search) {
+    const gb_measurement_record *best = &search->best->measurement.record;
+    return (gb_tuning_record){.default_time =
+                                  best->result == GB_RESULT_OK ? search->default_time : GB_NONE,
+                              .tuned_time = best->tuned_settings ? search->best_time : GB_NONE};
+}
+
+static void add_search(tuner *self, const gb_search *search) {
+    gb_measurement_record best = search->best->measurement.record;
+    best.tuning = times_of(search);
+    self->defaults.counts[best.result]++;
+    self->defaults.counts[GB_RESULT_WRONG] += search->wrong;
+    char message[sizeof search->remarks + 128] = "";
+    const char *lines[] = {search->remarks,
+                           search->is_cut_short ? "the budget cut the search short" : "",
+                           search->is_disturbed ? "another run used the device meanwhile" : ""};
+    for (size_t i = 0; i < G_N_ELEMENTS(lines); i++)
+        gb_append_text(message, sizeof message, "%s%s", *message && *lines[i] ? "\n" : "",
+                       lines[i]);
+    add_shape(
+        self->table, &best,
+        (gb_cell[]){gb_text_cell(gb_result_name(search->wrong ? GB_RESULT_WRONG : best.result)),
+                    gb_integer_cell((int64_t)search->attempts.count),
+                    gb_integer_cell((int64_t)search->passed_over),
+                    gb_integer_cell((int64_t)search->wrong), gb_boolean_cell(search->is_cut_short),
+                    gb_text_cell(message)});
 }
 
 /* That the default won is stored too: it retires an earlier shape. That proves nothing if the
@@ -55,10 +166,9 @@ static gb_status store_finding(tuner *self, const gb_search *search) {
         (search->is_disturbed && !best->tuned_settings))
         return GB_OK;
     gb_digest program = gb_program_digest(&search->order);
-    return gb_store_add_tuning(
-        self->store, best,
-        (gb_tuning_record){NULL, program.hex, search->default_time,
-                           best->tuned_settings ? search->best_time : GB_NONE});
+    gb_tuning_record tuning = times_of(search);
+    tuning.program_digest = program.hex;
+    return gb_store_add_tuning(self->store, best, tuning);
 }
 
 static gb_status tune_target(tuner *self, const gb_ready_case *ready, target next) {
@@ -73,21 +183,20 @@ static gb_status tune_target(tuner *self, const gb_ready_case *ready, target nex
         gb_search_shapes(&search, &self->stored) ? gb_failure() : store_finding(self, &search);
     if (!status) {
         announce(&search);
-        self->tune.report(self->tune.context, &search);
+        add_search(self, &search);
     }
     gb_search_free(&search);
     return status;
 }
 
 static gb_status tune_case(tuner *self, size_t place, const gb_list *targets) {
-    gb_ready_case *ready = gb_new(1, sizeof *ready);
+    g_autofree gb_ready_case *ready = gb_new(1, sizeof *ready);
     gb_status status = gb_case_queue_load(&self->queue, place, ready)
                            ? gb_failure()
                            : gb_case_queue_answer(&self->queue, ready);
     for (size_t i = 0; i < targets->count && !status && gb_now() < self->deadline; i++)
         status = tune_target(self, ready, ((target *)targets->items)[i]);
     gb_case_close(ready);
-    free(ready);
     return status;
 }
 
@@ -104,10 +213,9 @@ static gb_status tune_cases(tuner *self) {
                        "\"gpubench list --parameters\" shows which have one",
                        request->devices);
     if (gb_store_open(request->database, GB_STORE_WRITE, &self->store) ||
-        gb_store_fetch(self->store, GB_FETCH_TUNED_SHAPES, GB_NONE, &self->stored.rows))
+        gb_load_shapes(request, self->store, &self->stored))
         return gb_failure();
-    self->deadline =
-        isinf(self->tune.budget) ? INT64_MAX : gb_now() + (int64_t)(self->tune.budget * 1e9);
+    self->deadline = isinf(self->budget) ? INT64_MAX : gb_now() + (int64_t)(self->budget * 1e9);
     gb_status status = GB_OK;
     for (size_t i = 0; i < self->queue.cases.count && !status && gb_now() < self->deadline; i++) {
         gb_list targets = targets_of(self, i);
@@ -117,11 +225,14 @@ static gb_status tune_cases(tuner *self) {
     return status || self->left ? status : gb_case_queue_check_kernels(&self->queue);
 }
 
-gb_status gb_tune(const gb_run_request *request, gb_tune_request tune, size_t *left_out) {
-    tuner self = {.tune = tune};
+gb_status gb_tune(const gb_run_request *request, double budget, gb_tuning *tuning) {
+    *tuning = (gb_tuning){.table = gb_table_new("shapes", search_columns)};
+    tuner self = {.budget = budget, .table = &tuning->table};
     gb_status status = gb_case_queue_open(request, &self.queue) ? gb_failure() : tune_cases(&self);
-    *left_out = self.left;
-    json_decref(self.stored.rows);
+    self.defaults.is_empty_shard = tuning->table.row_count + self.left == 0;
+    tuning->left_out = self.left;
+    tuning->exit_status = gb_exit_status_of(&self.defaults, status);
+    gb_shapes_free(&self.stored);
     gb_store_close(self.store);
     gb_case_queue_free(&self.queue);
     return status;

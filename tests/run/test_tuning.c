@@ -4,6 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include <glib.h>
+
 #include "measure/toy.h"
 #include "run/lock.h"
 #include "run/tune.h"
@@ -19,20 +21,32 @@ static struct {
     const char *remarks;
 } seen;
 
-static void take_note(void *context, const gb_search *search) {
-    (void)context;
-    seen.searches++;
-    seen.tried = search->attempts.count;
-    seen.passed_over = search->passed_over;
-    seen.wrong = search->wrong;
-    seen.remarks = text_of("%s", search->remarks);
+static const gb_cell *last_cell(const gb_table *table, const char *key) {
+    size_t column = 0;
+    while (g_strcmp0(table->columns[column].key, key) != 0)
+        column++;
+    return gb_table_cell(table, table->row_count - 1, column);
+}
+
+static void take_note(const gb_table *table) {
+    seen.tried = last_cell(table, "tried")->integer;
+    seen.passed_over = last_cell(table, "passed_over")->integer;
+    seen.wrong = last_cell(table, "wrong")->integer;
+    const char *message = last_cell(table, "message")->text;
+    seen.remarks = text_of("%s", message ? message : "");
 }
 
 static gb_status try_tuning(const char *lines, double budget) {
     gb_run_request request = with_toy_suite(toy_request(), lines);
     request.processes = 2;
-    seen.searches = 0;
-    return gb_tune(&request, (gb_tune_request){budget, take_note, NULL}, &seen.left_out);
+    gb_tuning tuning;
+    gb_status status = gb_tune(&request, budget, &tuning);
+    seen.searches = tuning.table.row_count;
+    seen.left_out = tuning.left_out;
+    if (seen.searches)
+        take_note(&tuning.table);
+    gb_table_free(&tuning.table);
+    return status;
 }
 
 static const char *tune(const char *lines) {
