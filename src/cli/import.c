@@ -7,7 +7,7 @@
 #include "cli/command.h"
 #include "import/import.h"
 #include "import/peer.h"
-#include "report/results.h"
+#include "results/print.h"
 #include "run/environment.h"
 
 static const char *label, *into;

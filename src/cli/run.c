@@ -6,7 +6,7 @@
 #include "base/lifeline.h"
 #include "base/text.h"
 #include "cli/run_options.h"
-#include "report/results.h"
+#include "results/print.h"
 #include "run/resume.h"
 
 static int resumes;

@@ -1,5 +1,5 @@
-#include "report/runs.h"
 #include "cli/command.h"
+#include "results/print.h"
 
 static gb_status list_runs(gb_invocation *invocation) {
     gb_store *store = NULL;

@@ -1,13 +1,12 @@
 #include "cli/command.h"
 #include "cli/filters.h"
-#include "compare/comparison.h"
-#include "report/runs.h"
+#include "results/print.h"
 
-static gb_selection filters;
+static gb_selector selector;
 static int asked[GB_DETAIL_COUNT];
 
 static const struct poptOption options[] = {
-    GB_FILTER_OPTIONS(&filters),
+    GB_FILTER_OPTIONS(&selector),
     {"iterations", 0, POPT_ARG_NONE, &asked[GB_DETAIL_ITERATIONS], 0, "the time of each iteration",
      NULL},
     {"stages", 0, POPT_ARG_NONE, &asked[GB_DETAIL_STAGES], 0,
@@ -24,19 +23,15 @@ static const struct poptOption options[] = {
 };
 
 static gb_status show(gb_invocation *invocation) {
-    const char *run = invocation->argument_count ? invocation->arguments[0] : "latest";
-    gb_selection selection = filters;
-    if (gb_store_open_run(invocation->database, run, &selection.store, &selection.run_id))
+    const char *name = invocation->argument_count ? invocation->arguments[0] : "latest";
+    gb_stored_run run;
+    if (gb_store_open_run(invocation->database, name, &run.store, &run.id))
         return gb_failure();
     bool wanted[GB_DETAIL_COUNT];
     for (size_t i = 0; i < GB_DETAIL_COUNT; i++)
         wanted[i] = asked[i];
-    gb_filters names = gb_filters_of(&selection);
-    gb_status status =
-        gb_check_filters_on_runs(&names, &(gb_stored_run){selection.store, selection.run_id}, 1);
-    if (!status)
-        status = gb_print_run(&selection, wanted, invocation->format, stdout);
-    gb_store_close(selection.store);
+    gb_status status = gb_print_run(run, &selector, wanted, invocation->format, stdout);
+    gb_store_close(run.store);
     return status;
 }
 

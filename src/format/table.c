@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include <csv.h>
+#include <glib.h>
 
 #include "base/text.h"
 #include "format/escape.h"
@@ -25,28 +26,50 @@ gb_status gb_parse_format(const char *name, gb_table_format *format) {
 }
 
 gb_table gb_table_new(const char *name, const gb_column *columns) {
-    gb_table table = {.name = name, .columns = columns, .cells = {.item_size = sizeof(gb_cell)}};
-    while (columns[table.column_count].key || columns[table.column_count].heading)
-        table.column_count++;
+    gb_table table = {.name = name, .cells = {.item_size = sizeof(gb_cell)}};
+    for (; columns->key || columns->heading; columns++)
+        gb_table_add_column(&table, *columns);
     return table;
 }
 
 void gb_table_free(gb_table *table) {
     const gb_cell *cells = table->cells.items;
     for (size_t i = 0; i < table->cells.count; i++)
-        free((char *)cells[i].text);
+        g_free((char *)cells[i].text);
     gb_list_free(&table->cells);
-    table->row_count = 0;
+    g_free(table->columns);
+    *table = (gb_table){0};
+}
+
+void gb_table_add_column(gb_table *table, gb_column column) {
+    table->columns = g_renew(gb_column, table->columns, table->column_count + 1);
+    table->columns[table->column_count++] = column;
+}
+
+void gb_table_add_cell(gb_table *table, gb_cell cell) {
+    cell.text = g_strdup(cell.text);
+    gb_list_add(&table->cells, &cell);
+    table->row_count = table->cells.count / table->column_count;
 }
 
 void gb_table_add_row(gb_table *table, const gb_cell *cells) {
-    for (size_t column = 0; column < table->column_count; column++) {
-        gb_cell *copy = gb_list_add(&table->cells, &cells[column]);
-        size_t size = copy->text ? strlen(copy->text) + 1 : 0;
-        if (size)
-            copy->text = memcpy(gb_new(size, 1), copy->text, size);
+    for (size_t column = 0; column < table->column_count; column++)
+        gb_table_add_cell(table, cells[column]);
+}
+
+void gb_table_transpose(gb_table *table) {
+    gb_table pairs =
+        gb_table_new(table->name, (gb_column[]){{.heading = table->name}, {.heading = ""}, {0}});
+    for (size_t column = 0; table->row_count && column < table->column_count; column++) {
+        const char *heading = table->columns[column].heading;
+        const gb_cell *value = gb_table_cell(table, 0, column);
+        if (heading && value->kind != GB_CELL_NULL) {
+            gb_table_add_cell(&pairs, gb_text_cell(heading));
+            gb_table_add_cell(&pairs, *value);
+        }
     }
-    table->row_count++;
+    gb_table_free(table);
+    *table = pairs;
 }
 
 const gb_cell *gb_table_cell(const gb_table *table, size_t row, size_t column) {

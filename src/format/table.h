@@ -38,18 +38,25 @@ typedef struct {
 
 typedef struct {
     const char *name; /* JSON is {"NAME": [{row}, ...]} */
-    const gb_column *columns;
+    gb_column *columns;
     size_t column_count, row_count;
     gb_list cells;
 } gb_table;
 
-/* The columns end with {0}. They and the name must outlive the table. */
+/* The columns end with {0}. Their texts and the name must outlive the table. */
 gb_table gb_table_new(const char *name, const gb_column *columns);
 void gb_table_free(gb_table *table);
 
-/* Takes one cell per column, and copies their text. */
+void gb_table_add_column(gb_table *table, gb_column column); /* before any row */
+
+/* These copy the cells' text. A row has one cell per column, and may also come cell by cell. */
+void gb_table_add_cell(gb_table *table, gb_cell cell);
 void gb_table_add_row(gb_table *table, const gb_cell *cells);
 const gb_cell *gb_table_cell(const gb_table *table, size_t row, size_t column);
+
+/* Gives each value of the only row a row of its own, with its heading: for people, where that row
+ * is too wide. */
+void gb_table_transpose(gb_table *table);
 
 /* A failed write shows in ferror(out). */
 void gb_table_print(const gb_table *table, gb_table_format format, FILE *out);

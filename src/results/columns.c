@@ -6,6 +6,8 @@
 
 #include "results/summary.h"
 
+enum { USUAL_DIGITS = 9 };
+
 // clang-format off
 #define TYPE_OF(member) _Generic(&(member), \
     bool *: GB_MEMBER_BOOL, \
@@ -386,7 +388,8 @@ static gb_cell integer_cell(const gb_field *field, int64_t value) {
 static gb_cell real_cell(const gb_field *field, double value) {
     if (field->kind == GB_CELL_DURATION)
         return gb_real_duration_cell(value);
-    return gb_real_cell(field->is_positive && value <= 0 ? NAN : value, field->digits);
+    return gb_real_cell(field->is_positive && value <= 0 ? NAN : value,
+                        field->digits ? field->digits : USUAL_DIGITS);
 }
 
 static gb_cell text_cell(const gb_field *field, const char *text) {

@@ -100,6 +100,7 @@ static void add_imported_run(gb_store *store) {
         gb_measurement_record record = sample_measurement("gbench", &device, 1, 100 * i);
         record.problem = (gb_case_record){.algorithm = "BM_copy", .name = text_of("BM_copy/%d", i)};
         record.promise = GB_UNCHECKED;
+        record.origin = GB_ORIGIN_TOOL;
         record.digest = NULL;
         record.datapoints.count = record.diffs.count = record.metrics.count = 0;
         add_sample(store, run_id, &record);

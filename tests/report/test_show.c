@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "report/results.h"
 #include "report/sample_database.h"
+#include "results/print.h"
 #include "results/samples.h"
 #include "support/shell.h"
 #include "support/test.h"

@@ -5,7 +5,7 @@
 #include "format/numbers.h"
 #include "report/changes.h"
 #include "report/html/sections.h"
-#include "report/results.h"
+#include "results/load.h"
 
 enum { MOST_LISTED = 20 };
 
@@ -302,8 +302,11 @@ static void write_soonest(const gb_report *report, const gb_study_case *problem)
          entry++) {
         if (entry->remark || !*entry->objective)
             continue;
-        double time =
-            gb_objective_time(&report->results[entry->run - report->study->runs], entry->id);
+        gb_measurement_record record = {.id = entry->id,
+                                        .objective = entry->objective,
+                                        .figures.is_unconverged = entry->is_unconverged};
+        gb_load_convergence(entry->run->selection.store, &record);
+        double time = record.convergence.time;
         if (time > 0 && (!soonest || time < least)) {
             soonest = entry;
             least = time;

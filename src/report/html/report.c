@@ -5,7 +5,7 @@
 #include "base/embedded.h"
 #include "base/files.h"
 #include "report/html/sections.h"
-#include "report/results.h"
+#include "results/tables.h"
 
 extern const gb_embedded_file gb_embedded_style[];
 
@@ -75,8 +75,14 @@ static gb_status write_page(gb_study *study, const gb_chart_options *options, co
     g_autoptr(GPtrArray) charts = gb_new_charts();
     gb_status status = gb_make_charts(study, options, charts);
     gb_table *results = gb_new(study->run_count, sizeof *results);
-    for (size_t i = 0; i < study->run_count && !status; i++)
-        status = gb_results_table(&study->runs[i].selection, &results[i]);
+    for (size_t i = 0; i < study->run_count && !status; i++) {
+        const gb_selection *s = &study->runs[i].selection;
+        gb_list list;
+        status = gb_load_by_case((gb_stored_run){s->store, s->run_id}, &list);
+        gb_keep_selected(&(gb_selector){s->case_glob, s->variants, s->devices}, &list);
+        status = status ? status : gb_results_table(s->store, &list, &results[i]);
+        gb_free_measurements(&list);
+    }
     if (!status) {
         write_head(study, title, out);
         status = write_sections(&(gb_report){study, charts, results, out});

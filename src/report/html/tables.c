@@ -4,7 +4,7 @@
 
 #include "format/numbers.h"
 #include "report/html/sections.h"
-#include "report/runs.h"
+#include "results/tables.h"
 
 const char *gb_plural(size_t count) {
     return count == 1 ? "" : "s";
@@ -147,11 +147,12 @@ static void write_time(const gb_study_case *problem, const gb_entry *entry, FILE
                   gb_time_text(entry->time.median).text, gb_interval_text(entry->time).text);
 }
 
-static gb_status write_stored(const gb_study_run *run,
-                              gb_status (*read)(const gb_selection *, gb_table *),
+static gb_status write_stored(const gb_study_run *run, gb_status (*read)(gb_stored_run, gb_table *),
                               const char *class_name, FILE *out) {
     gb_table table;
-    gb_status status = read(&run->selection, &table);
+    gb_status status = read((gb_stored_run){run->selection.store, run->selection.run_id}, &table);
+    if (read == gb_environment_table)
+        gb_table_transpose(&table);
     if (!status)
         write_table(&table, class_name, out);
     gb_table_free(&table);
