@@ -9,7 +9,7 @@
 #include "replay/artifact.h"
 #include "report/export/export.h"
 
-static gb_selection filters;
+static gb_selector filters;
 static const char *path, *input;
 static int has_datapoints;
 
@@ -61,7 +61,8 @@ static gb_status check_times(const gb_study *study, const char *format_name) {
          entry++) {
         timed += !entry->remark;
         if (gb_entry_has_failed(entry))
-            fprintf(stderr, "gpubench: left out, %s: %s\n", entry->status, entry->full_name);
+            fprintf(stderr, "gpubench: left out, %s: %s\n", gb_result_name(entry->record->result),
+                    entry->full_name);
     }
     return timed ? GB_OK
                  : gb_fail(GB_BAD_INPUT, "%s holds only times, and no result has one", format_name);

@@ -2,9 +2,9 @@
 
 #include "cli/command.h"
 #include "cli/filters.h"
-#include "report/plot/plot.h"
+#include "plot/plot.h"
 
-static gb_selection filters;
+static gb_selector filters;
 static gb_chart_options wanted;
 static gb_page page;
 static const char *folder = "results/plots", *image = "svg", *size = "screen";

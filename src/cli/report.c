@@ -2,9 +2,9 @@
 
 #include "cli/command.h"
 #include "cli/filters.h"
-#include "report/html/report.h"
+#include "report/report.h"
 
-static gb_selection filters;
+static gb_selector filters;
 static gb_chart_options wanted;
 static const char *path = "results/report.html", *title;
 

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "format/numbers.h"
-#include "report/plot/axis.h"
-#include "report/plot/page.h"
+#include "plot/axis.h"
+#include "plot/page.h"
 #include "support/test.h"
 
 static double uniform(double least, double most) {

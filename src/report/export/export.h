@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "report/study.h"
+#include "results/study.h"
 
 typedef struct {
     const gb_study *study; /* of one run */

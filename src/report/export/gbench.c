@@ -3,6 +3,7 @@
  */
 #include "format/table.h"
 #include "report/export/export.h"
+#include "results/query.h"
 
 static json_t *text_json(const char *text) {
     gb_cell cell = gb_text_cell(text);
@@ -10,8 +11,8 @@ static json_t *text_json(const char *text) {
 }
 
 /* Drivers give the size of the last level, and not which level that is. */
-static gb_status add_caches(const gb_selection *selection, json_t *caches) {
-    gb_rows *rows = gb_store_query(selection->store, GB_QUERY_DEVICES, selection->run_id);
+static gb_status add_caches(gb_stored_run run, json_t *caches) {
+    gb_rows *rows = gb_store_query(run.store, GB_QUERY_DEVICES, run.id);
     while (gb_rows_next(rows)) {
         json_int_t size = gb_row_integer(rows, "cache_bytes");
         json_int_t units = gb_row_integer(rows, "compute_units");
@@ -25,13 +26,13 @@ static gb_status add_caches(const gb_selection *selection, json_t *caches) {
     return gb_rows_close(rows);
 }
 
-static gb_status add_context(const gb_selection *selection, json_t *context) {
+static gb_status add_context(gb_stored_run run, json_t *context) {
     static const char *const fields[][2] = {{"date", "started"},
                                             {"host_name", "host"},
                                             {"executable", "command"},
                                             {"gpubench_version", "version"},
                                             {"gpubench_run", "uuid"}};
-    gb_rows *rows = gb_store_query(selection->store, GB_QUERY_RUN, selection->run_id);
+    gb_rows *rows = gb_store_query(run.store, GB_QUERY_RUN, run.id);
     while (gb_rows_next(rows)) {
         for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
             json_object_set_new(context, fields[i][0], text_json(gb_row_text(rows, fields[i][1])));
@@ -40,12 +41,13 @@ static gb_status add_context(const gb_selection *selection, json_t *context) {
     }
     json_t *caches = json_array();
     json_object_set_new(context, "caches", caches);
-    return gb_rows_close(rows) ? gb_failure() : add_caches(selection, caches);
+    return gb_rows_close(rows) ? gb_failure() : add_caches(run, caches);
 }
 
 static gb_status add_processes(const gb_entry *entry, json_int_t family, json_t *benchmarks) {
     size_t first = json_array_size(benchmarks);
-    gb_rows *rows = gb_store_query(entry->run->selection.store, GB_QUERY_PROCESS_TIMES, entry->id);
+    gb_rows *rows =
+        gb_store_query(entry->run->stored.store, GB_QUERY_PROCESS_TIMES, entry->record->id);
     while (gb_rows_next(rows)) {
         double time = gb_row_real(rows, "median_ns");
         json_int_t repetitions = gb_row_integer(rows, "repetitions");
@@ -56,7 +58,7 @@ static gb_status add_processes(const gb_entry *entry, json_int_t family, json_t 
                       "run_type", "iteration", "repetition_index",
                       (json_int_t)(json_array_size(benchmarks) - first), "threads", 1, "iterations",
                       repetitions > 0 ? repetitions : 1, "real_time", time, "cpu_time", time,
-                      "time_unit", "ns", "label", text_json(entry->promise)));
+                      "time_unit", "ns", "label", text_json(entry->record->promise)));
     }
     for (size_t i = first; i < json_array_size(benchmarks); i++)
         json_object_set_new(json_array_get(benchmarks, i), "repetitions",
@@ -69,14 +71,14 @@ gb_status gb_export_gbench(const gb_export *job) {
     json_t *context = json_object(), *benchmarks = json_array(), *untimed = json_array();
     json_t *root =
         json_pack("{sososo}", "context", context, "benchmarks", benchmarks, "untimed", untimed);
-    gb_status status = add_context(&study->runs->selection, context);
+    gb_status status = add_context(study->runs->stored, context);
     json_int_t family = 0;
     for (const gb_entry *entry = study->entries;
          !status && entry < study->entries + study->entry_count; entry++) {
         if (entry->remark)
-            json_array_append_new(untimed,
-                                  json_pack("{ssssso}", "name", entry->full_name, "status",
-                                            entry->status, "message", text_json(entry->message)));
+            json_array_append_new(untimed, json_pack("{ssssso}", "name", entry->full_name, "status",
+                                                     gb_result_name(entry->record->result),
+                                                     "message", text_json(entry->record->message)));
         else
             status = add_processes(entry, family++, benchmarks);
     }

@@ -29,7 +29,7 @@ static void open_group(bool is_root, const char *name, const gb_entry *entries, 
 static void write_test(const gb_entry *entry, FILE *out) {
     static const char *const elements[] = {
         [FAILURE] = "failure", [ERROR] = "error", [SKIPPED] = "skipped"};
-    gb_markup(out, "    <testcase classname=\"%s\" name=\"%s\"", entry->algorithm,
+    gb_markup(out, "    <testcase classname=\"%s\" name=\"%s\"", entry->record->problem.algorithm,
               entry->full_name);
     if (!entry->remark)
         fprintf(out, " time=\"%.12f\"", 1e-9 * entry->time.median);
@@ -39,7 +39,9 @@ static void write_test(const gb_entry *entry, FILE *out) {
         return;
     }
     gb_markup(out, ">\n      <%s message=\"%s\">%s</%s>\n    </testcase>\n", element,
-              gb_entry_is_ok(entry) ? entry->promise : entry->status, entry->message, element);
+              gb_entry_is_ok(entry) ? entry->record->promise
+                                    : gb_result_name(entry->record->result),
+              entry->record->message, element);
 }
 
 gb_status gb_export_junit(const gb_export *job) {

@@ -5,7 +5,6 @@
 #include "format/escape.h"
 #include "format/numbers.h"
 #include "report/export/export.h"
-#include "report/labels.h"
 
 #define EXPLANATION "Median time of a repetition, with the longer side of its 95"
 
@@ -32,10 +31,10 @@ static void markdown_case(const gb_study *study, const gb_study_case *problem, F
     const gb_entry *fastest = gb_fastest_entry(problem);
     for (size_t first = 0, end; first < problem->count; first = end) {
         end = gb_variant_end(problem, first);
-        markdown_text(first ? "" : gb_case_heading(problem), out);
+        markdown_text(first ? "" : problem->heading, out);
         markdown_text(problem->entries[first].variant_label, out);
         for (size_t i = 0; i < study->device_count; i++) {
-            const gb_entry *entry = gb_entry_on(problem, first, end, study->devices[i]->device);
+            const gb_entry *entry = gb_entry_on(problem, first, end, i);
             markdown_cell(entry, entry == fastest, out);
         }
         fputs("|\n", out);
@@ -50,7 +49,7 @@ gb_status gb_export_markdown(const gb_export *job) {
         markdown_text(algorithm->name, out);
         markdown_text("variant", out);
         for (size_t i = 0; i < study->device_count; i++)
-            markdown_text(study->devices[i]->device_label, out);
+            markdown_text(study->devices[i]->record->device_label, out);
         fputs("|\n|---|---", out);
         for (size_t i = 0; i < study->device_count; i++)
             fputs("|---:", out);
@@ -79,13 +78,13 @@ static void latex_time(const gb_entry *entry, bool is_fastest, FILE *out) {
 static void latex_case(const gb_study *study, const gb_study_case *problem, FILE *out) {
     const gb_entry *fastest = gb_fastest_entry(problem);
     fprintf(out, "\\midrule\n\\multicolumn{%zu}{@{}l@{}}{\\itshape ", study->device_count + 1);
-    gb_print_escaped(gb_case_heading(problem), gb_escape_latex, out);
+    gb_print_escaped(problem->heading, gb_escape_latex, out);
     fputs("} \\\\\n", out);
     for (size_t first = 0, end; first < problem->count; first = end) {
         end = gb_variant_end(problem, first);
         gb_print_escaped(problem->entries[first].variant_label, gb_escape_latex, out);
         for (size_t i = 0; i < study->device_count; i++) {
-            const gb_entry *entry = gb_entry_on(problem, first, end, study->devices[i]->device);
+            const gb_entry *entry = gb_entry_on(problem, first, end, i);
             fputs(" & ", out);
             if (entry && entry->remark)
                 gb_print_escaped(entry->remark, gb_escape_latex, out);
@@ -105,7 +104,7 @@ static void latex_head(const gb_study *study, const char *algorithm, FILE *out) 
     gb_print_escaped(algorithm, gb_escape_latex, out);
     for (size_t i = 0; i < study->device_count; i++) {
         fputs(" & ", out);
-        gb_print_escaped(study->devices[i]->device, gb_escape_latex, out);
+        gb_print_escaped(study->devices[i]->record->device->id, gb_escape_latex, out);
     }
     fputs(" \\\\\n", out);
     for (size_t i = 0; i < study->device_count; i++) {

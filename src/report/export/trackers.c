@@ -15,7 +15,7 @@ gb_status gb_export_github(const gb_export *job) {
             continue;
         gb_time time = entry->time;
         char *range = gb_format("-%.6g +%.6g", time.median - time.low, time.high - time.median);
-        char *extra = gb_format("%s; %s", entry->promise, entry->device_label);
+        char *extra = gb_format("%s; %s", entry->record->promise, entry->record->device_label);
         char *valid = gb_valid_utf8(extra);
         json_array_append_new(benchmarks,
                               json_pack("{sssssfssss}", "name", entry->full_name, "unit", "ns",

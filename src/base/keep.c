@@ -1,0 +1,29 @@
+#include "base/keep.h"
+
+#include <string.h>
+
+GPtrArray *gb_new_memory(void) {
+    return g_ptr_array_new_with_free_func(g_free);
+}
+
+void *gb_keep(GPtrArray *memory, void *allocation) {
+    g_ptr_array_add(memory, allocation);
+    return allocation;
+}
+
+char *gb_keep_text(GPtrArray *memory, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return gb_keep(memory, text);
+}
+
+/* Equal texts mostly come together, so the search starts at the end. */
+size_t gb_text_index(GPtrArray *texts, const char *text) {
+    for (size_t i = texts->len; i-- > 0;)
+        if (strcmp(texts->pdata[i], text) == 0)
+            return i;
+    g_ptr_array_add(texts, (char *)text);
+    return texts->len - 1;
+}

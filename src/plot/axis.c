@@ -1,0 +1,232 @@
+#include "plot/axis.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#include "format/numbers.h"
+#include "plot/page.h"
+
+/* Beyond these, the room around the values would overflow. */
+#define SMALLEST 1e-150
+#define LARGEST 1e150
+
+void gb_axis_include(gb_axis *axis, double value) {
+    if (!isfinite(value))
+        return;
+    if (axis->is_log && value <= 0) {
+        axis->has_zero = true;
+        return;
+    }
+    value = copysign(fmin(fmax(fabs(value), axis->is_log ? SMALLEST : 0), LARGEST), value);
+    axis->least = axis->has_values ? fmin(axis->least, value) : value;
+    axis->most = axis->has_values ? fmax(axis->most, value) : value;
+    axis->has_values = true;
+}
+
+void gb_axis_merge(gb_axis *axis, const gb_axis *other) {
+    axis->has_zero |= other->has_zero;
+    if (other->has_values) {
+        gb_axis_include(axis, other->least);
+        gb_axis_include(axis, other->most);
+    }
+}
+
+typedef struct {
+    const gb_axis *axis;
+    double length, font;
+    bool is_horizontal;
+    double first; /* the least value that may have a tic, zero apart */
+    gb_scale scale;
+} fitting;
+
+static void choose_log_range(fitting *fit) {
+    const gb_axis *axis = fit->axis;
+    double least = axis->has_values ? axis->least : 1, most = axis->has_values ? axis->most : 1;
+    double decades = log10(most) - log10(least), room = 0.9 * fit->font / fit->length;
+    double narrowest = axis->unit == GB_UNIT_CHANGE ? 0.01 : axis->has_zero ? 1 : 0.25;
+    double padding = fmax(decades * room, (narrowest - decades) / 2);
+    fit->first = fit->scale.start = least / pow(10, padding);
+    fit->scale.end = most * pow(10, padding);
+    if (axis->has_zero) {
+        decades += 2 * padding;
+        fit->scale.zero = fit->first / pow(10, 3.5 * room * decades);
+        fit->scale.gap = fit->first / pow(10, 1.6 * room * decades);
+        fit->scale.start = fit->scale.zero / pow(10, 1.3 * room * decades);
+    }
+}
+
+static void choose_linear_range(fitting *fit) {
+    const gb_axis *axis = fit->axis;
+    double least = axis->from_zero ? 0 : axis->least, most = axis->most;
+    double padding = axis->is_tight ? 0 : (most - least) * 0.8 * fit->font / fit->length;
+    if (most - least < SMALLEST)
+        padding = axis->unit == GB_UNIT_WHOLE || fabs(most) < SMALLEST ? 0.5 : 0.05 * fabs(most);
+    /* Labels have six digits. */
+    padding = fmax(padding, 2e-5 * fabs(most) - (most - least) / 2);
+    fit->first = fit->scale.start = axis->from_zero ? 0 : least - padding;
+    fit->scale.end = most + padding;
+}
+
+static double position(const fitting *fit, double value) {
+    const gb_scale *scale = &fit->scale;
+    return fit->length *
+           (scale->is_log ? (log(value) - log(scale->start)) / (log(scale->end) - log(scale->start))
+                          : (value - scale->start) / (scale->end - scale->start));
+}
+
+static double half_extent(const fitting *fit, const gb_tic *tic) {
+    return fit->is_horizontal ? gb_text_pixels(tic->text, fit->font) / 2 : fit->font / 2;
+}
+
+/* False if it would crowd the tic before it. One that would stick out is passed over. */
+static bool add_tic(fitting *fit, const gb_tic *tic) {
+    gb_scale *scale = &fit->scale;
+    double at = position(fit, tic->value), half = half_extent(fit, tic);
+    double overhang = GB_TIC_OVERHANG * fit->font;
+    if (at - half < -overhang || at + half > fit->length + overhang)
+        return true;
+    if (scale->tic_count) {
+        const gb_tic *last = &scale->tics[scale->tic_count - 1];
+        double gap = at - half - position(fit, last->value) - half_extent(fit, last);
+        if (scale->tic_count == GB_MOST_TICS || gap < 0.7 * fit->font)
+            return false;
+    }
+    scale->tics[scale->tic_count++] = *tic;
+    return true;
+}
+
+static gb_tic tic_at(const fitting *fit, double value) {
+    gb_tic tic = {.value = value};
+    gb_unit unit = fit->axis->unit;
+    if (unit == GB_UNIT_CHANGE && fabs(value - 1) > 1e-9)
+        snprintf(tic.text, sizeof tic.text, "%s%g%%", value < 1 ? "−" : "+", 100 * fabs(value - 1));
+    else if (unit == GB_UNIT_TIME)
+        gb_copy_text(tic.text, sizeof tic.text,
+                     gb_time_in_unit_of(value, fit->scale.is_log ? value : fit->scale.end).text);
+    else
+        snprintf(tic.text, sizeof tic.text, "%s%s",
+                 gb_number_text(unit == GB_UNIT_CHANGE ? 0 : value).text,
+                 unit == GB_UNIT_RATIO     ? "×"
+                 : unit == GB_UNIT_PERCENT ? "%"
+                                           : "");
+    return tic;
+}
+
+static void clear_tics(fitting *fit) {
+    fit->scale.tic_count = 0;
+    if (fit->scale.zero > 0)
+        fit->scale.tics[fit->scale.tic_count++] = (gb_tic){fit->scale.zero, "0"};
+}
+
+/* About as many as a reader wants on this length. */
+static bool are_few(const fitting *fit) {
+    return fit->scale.tic_count <=
+           fmax(4, fit->length / (fit->is_horizontal ? 5.5 : 2) / fit->font);
+}
+
+static bool try_decades(fitting *fit, int steps, int stride) {
+    clear_tics(fit);
+    int first = (int)floor(log10(fit->first) / stride) * stride;
+    for (int power = first; power <= log10(fit->scale.end); power += stride) {
+        for (int step = 0; step < steps; step++) {
+            gb_tic tic =
+                tic_at(fit, (const int[]){1, steps == 2 ? 3 : 2, 5}[step] * pow(10, power));
+            if (tic.value >= fit->first && tic.value <= fit->scale.end && !add_tic(fit, &tic))
+                return false;
+        }
+    }
+    return are_few(fit);
+}
+
+static bool try_step(fitting *fit, double step) {
+    clear_tics(fit);
+    double first = ceil(fit->first / step - 1e-9);
+    for (int i = 0; (first + i) * step <= fit->scale.end + 1e-9 * step; i++) {
+        /* Adding 0 turns -0 into 0. */
+        gb_tic tic = tic_at(fit, (first + i) * step + 0.0);
+        if (i > 2 * GB_MOST_TICS || !add_tic(fit, &tic))
+            return false;
+    }
+    return are_few(fit);
+}
+
+static void choose_even_tics(fitting *fit) {
+    double step = pow(10, floor(log10((fit->scale.end - fit->first) / GB_MOST_TICS)));
+    step = fmax(step, pow(10, floor(log10(fabs(fit->scale.end))) - 5));
+    if (fit->axis->unit == GB_UNIT_WHOLE)
+        step = fmax(step, 1);
+    for (int i = 0; !try_step(fit, step); i++)
+        step *= i % 3 == 1 ? 2.5 : 2;
+}
+
+static void choose_log_tics(fitting *fit) {
+    if (fit->scale.end < 6 * fit->first) {
+        choose_even_tics(fit);
+        if (fit->scale.tic_count >= 2)
+            return;
+    }
+    if (try_decades(fit, 3, 1) || (fit->scale.end < 300 * fit->first && try_decades(fit, 2, 1)))
+        return;
+    for (int stride = 1; !try_decades(fit, 1, stride);)
+        stride++;
+}
+
+/* The roundest number near a share of the range. */
+static double round_near(const fitting *fit, double share) {
+    double start = fit->first, end = fit->scale.end;
+    double value = fit->scale.is_log ? exp(log(start) + share * (log(end) - log(start)))
+                                     : start + share * (end - start);
+    for (int digits = 0;; digits++) {
+        double unit = pow(10, floor(log10(fabs(value) + SMALLEST)) - digits);
+        double rounded = round(value / unit) * unit;
+        if (digits == 5 || fabs(position(fit, rounded) - position(fit, value)) < fit->length / 12)
+            return rounded;
+    }
+}
+
+/* One tic gives no scale. */
+static void ensure_two_tics(fitting *fit) {
+    if (fit->scale.tic_count >= 2 || fit->axis->least == fit->axis->most)
+        return;
+    clear_tics(fit);
+    for (int i = 0; i < 2; i++) {
+        double value = round_near(fit, 0.15 + 0.7 * i);
+        gb_tic tic = tic_at(fit, fit->axis->unit == GB_UNIT_WHOLE ? round(value) + 0.0 : value);
+        add_tic(fit, &tic);
+    }
+}
+
+static bool try_given_tics(fitting *fit, size_t stride) {
+    clear_tics(fit);
+    bool all_fit = true;
+    for (size_t i = 0; i < fit->axis->tic_count; i += stride)
+        all_fit &= add_tic(fit, &fit->axis->tics[i]);
+    return all_fit;
+}
+
+gb_scale gb_fit_axis(const gb_axis *axis, double length, double font, bool is_horizontal) {
+    fitting fit = {axis, length, font, is_horizontal, .scale = {.is_log = axis->is_log}};
+    if (axis->is_log)
+        choose_log_range(&fit);
+    else
+        choose_linear_range(&fit);
+    if (axis->tic_count)
+        for (size_t stride = 1; !try_given_tics(&fit, stride);)
+            stride++;
+    else if (!axis->has_values)
+        clear_tics(&fit);
+    else if (axis->is_log)
+        choose_log_tics(&fit);
+    else
+        choose_even_tics(&fit);
+    if (!axis->tic_count)
+        ensure_two_tics(&fit);
+    return fit.scale;
+}
+
+double gb_widest_tic(const gb_scale *scale, double font) {
+    double widest = 0;
+    for (int i = 0; i < scale->tic_count; i++)
+        widest = fmax(widest, gb_text_pixels(scale->tics[i].text, font));
+    return widest;
+}

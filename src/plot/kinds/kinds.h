@@ -1,0 +1,69 @@
+/* The kinds of chart, and what they share. */
+#ifndef GB_PLOT_KINDS_H
+#define GB_PLOT_KINDS_H
+
+#include "plot/plot.h"
+
+typedef struct {
+    const gb_study *study;
+    const gb_chart_options *options;
+    GPtrArray *charts;
+    bool is_asked_for; /* then it is drawn wherever it can be, not only where it says something */
+    const char *time_name; /* "time" or "kernel time" */
+    bool uses_kernel_times;
+    gb_error_kind error;
+} gb_chart_job;
+
+/* Each adds any number of charts. Those that it leaves without a row or a panel are dropped. */
+typedef gb_status gb_study_charter(const gb_chart_job *job);
+typedef gb_status gb_algorithm_charter(const gb_chart_job *job,
+                                       const gb_study_algorithm *algorithm);
+typedef gb_status gb_case_charter(const gb_chart_job *job, const gb_study_case *problem);
+
+gb_study_charter gb_chart_compare, gb_chart_speedup, gb_chart_scaling;
+gb_algorithm_charter gb_chart_roofline, gb_chart_time;
+gb_case_charter gb_chart_stages, gb_chart_iterations, gb_chart_timeline, gb_chart_convergence,
+    gb_chart_error, gb_chart_tradeoff, gb_chart_history;
+
+gb_chart *gb_add_case_chart(const gb_chart_job *job, const char *kind,
+                            const gb_study_case *problem);
+
+/* A row for the entry's device, after a heading if it is its variant's first. */
+gb_chart_row *gb_add_device_row(gb_chart *chart, const gb_study_case *problem, size_t index);
+
+/* The case's entries for a grid: the reference comes last, so that devices line up in columns. */
+const gb_entry *gb_grid_entry(const gb_study_case *problem, size_t index);
+gb_panel *gb_add_entry_panel(gb_chart *chart, const gb_entry *entry);
+
+/* Keys for those of the entries that have a time, in the study's order. */
+void gb_add_device_keys(gb_chart *chart, const gb_study *study, const gb_entry *entries,
+                        size_t count);
+
+/* Where the colour is the device and the point's shape the variant. */
+void gb_add_colour_keys(gb_chart *chart, const gb_study *study, const gb_entry *entries,
+                        size_t count);
+void gb_add_entry_point(gb_chart *chart, gb_panel *panel, const gb_entry *entry, double x,
+                        double y);
+
+/* Notes that name the entries without a time, by their remark. */
+void gb_note_untimed(gb_chart *chart, const gb_entry *entries, size_t count, bool names_cases);
+
+/* A note "WHAT: a; b; and 3 more" from an array of texts. None if it is empty. */
+void gb_note_list(gb_chart *chart, const char *what, const GPtrArray *texts, const char *ink);
+
+const char *gb_remark_ink(const gb_entry *entry);
+
+/* A line of a chart, for one variant on one device. */
+typedef struct {
+    const char *variant;
+    const gb_entry *entry; /* any of its entries */
+    gb_list data;          /* of gb_datum */
+} gb_chart_line;
+
+gb_chart_line *gb_find_line(gb_list *lines, const char *variant, const gb_entry *entry);
+
+/* Moves a list of gb_chart_line into the chart, with keys. A few share a panel, and more get a
+ * panel for each variant. */
+void gb_add_lines(gb_chart *chart, const gb_study *study, gb_list *lines, gb_trace_kind kind);
+
+#endif

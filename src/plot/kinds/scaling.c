@@ -1,0 +1,197 @@
+/* Time against a swept parameter, a variant's setting, or the runs' threads. A sweep is the entries
+ * whose cases have one name once that parameter is left out. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "format/cell.h"
+#include "format/numbers.h"
+#include "plot/kinds/kinds.h"
+
+enum { LEAST_UNASKED_VALUES = 3 };
+
+typedef struct {
+    const gb_entry *entry;
+    const char *sweep, *variant, *text;
+    double value; /* NaN for a word */
+    size_t sweep_rank;
+} sample;
+
+/* A sweep is named as its cases are, without "/KEY=VALUE". */
+static const char *sweep_name(const char *name, const char *key, GPtrArray *memory) {
+    const char *start = strstr(name, gb_keep_text(memory, "/%s=", key));
+    return start ? gb_keep_text(memory, "%.*s%s", (int)(start - name), name,
+                                strchrnul(start + 1, '/'))
+                 : name;
+}
+
+static json_t *values_of(const gb_entry *entry) {
+    json_t *values = json_object();
+    if (entry->record->run->threads > 0)
+        json_object_set_new(values, "threads", json_integer(entry->record->run->threads));
+    json_object_update_new(values, json_loads(entry->record->problem.parameters, 0, NULL));
+    json_object_update_new(values, json_loads(entry->record->settings, 0, NULL));
+    return values;
+}
+
+static sample sample_of(const gb_study_case *problem, const gb_entry *entry, const json_t *value,
+                        const char *key, GPtrArray *memory) {
+    double number = json_is_number(value) ? json_number_value(value) : NAN;
+    /* Each count of threads is a run of its own. */
+    const char *variant = strcmp(key, "threads") == 0
+                              ? entry->runless_variant_label
+                              : gb_variant_label_without(problem, entry, key, memory);
+    return (sample){.entry = entry,
+                    .sweep = sweep_name(problem->name, key, memory),
+                    .variant = variant,
+                    .value = number,
+                    .text = isnan(number) ? gb_keep(memory, gb_json_text(value))
+                                          : gb_keep_text(memory, "%s", gb_count_text(number).text)};
+}
+
+static int compare_samples(const void *left, const void *right) {
+    const sample *a = left, *b = right;
+    if (a->sweep_rank != b->sweep_rank)
+        return a->sweep_rank < b->sweep_rank ? -1 : 1;
+    if (a->value < b->value || a->value > b->value)
+        return a->value < b->value ? -1 : 1;
+    return (a->entry > b->entry) - (a->entry < b->entry);
+}
+
+/* Words stand at 0, 1, 2 and so on. */
+static void set_x_axis(gb_chart *chart, const sample *samples, size_t count, GPtrArray *texts,
+                       bool has_words) {
+    gb_tic *tics = gb_keep(chart->memory, gb_new(count, sizeof *tics));
+    for (size_t i = 0; i < count; i++) {
+        size_t place = gb_text_index(texts, samples[i].text);
+        tics[place].value = has_words ? (double)place : samples[i].value;
+        gb_copy_text(tics[place].text, sizeof tics->text, samples[i].text);
+    }
+    double least = tics[0].value, most = tics[texts->len - 1].value;
+    chart->x =
+        (gb_axis){.is_log = least > 0 && most >= 4 * least, .tics = tics, .tic_count = texts->len};
+    gb_axis_include(&chart->x, has_words ? -0.5 : least);
+    gb_axis_include(&chart->x, has_words ? most + 0.5 : most);
+}
+
+/* What ran at one value alone is no part of the sweep. */
+static void drop_lone_points(gb_list *lines) {
+    gb_chart_line *all = lines->items;
+    size_t kept = 0;
+    for (size_t i = 0; i < lines->count; i++) {
+        if (all[i].data.count > 1)
+            all[kept++] = all[i];
+        else
+            gb_list_free(&all[i].data);
+    }
+    lines->count = kept;
+}
+
+static size_t most_times_on_a_line(const gb_list *lines) {
+    size_t most = 0;
+    const gb_chart_line *line = lines->items;
+    for (size_t i = 0; i < lines->count; i++, line++) {
+        const gb_datum *data = line->data.items;
+        size_t times = 0;
+        for (size_t j = 0; j < line->data.count; j++)
+            times += !isnan(data[j].y) && (j == 0 || data[j].x != data[j - 1].x);
+        most = times > most ? times : most;
+    }
+    return most;
+}
+
+static void add_sweep(const gb_chart_job *job, const char *key, const sample *samples,
+                      size_t count) {
+    gb_chart *chart = gb_add_chart(job->charts, "scaling", NULL, NULL);
+    g_autoptr(GPtrArray) texts = g_ptr_array_new();
+    gb_list lines = {.item_size = sizeof(gb_chart_line)};
+    gb_list untimed = {.item_size = sizeof(gb_entry)};
+    bool has_words = false;
+    for (size_t i = 0; i < count; i++)
+        has_words |= isnan(samples[i].value);
+    set_x_axis(chart, samples, count, texts, has_words);
+    chart->y = (gb_axis){.unit = GB_UNIT_TIME, .is_log = true};
+    for (const sample *at = samples; at < samples + count; at++) {
+        gb_entry entry = *at->entry;
+        gb_chart_line *line = gb_find_line(&lines, at->variant, at->entry);
+        if (line->data.count == 0)
+            line->variant = gb_keep_text(chart->memory, "%s", at->variant);
+        gb_list_add(&line->data,
+                    &(gb_datum){.x = chart->x.tics[gb_text_index(texts, at->text)].value,
+                                .y = entry.remark ? NAN : entry.time.median,
+                                .bottom = entry.time.low,
+                                .top = entry.time.high});
+        entry.label = gb_keep_text(chart->memory, "%s on %s at %s=%s", at->variant,
+                                   entry.record->device->id, key, at->text);
+        gb_list_add(&untimed, &entry);
+    }
+    drop_lone_points(&lines);
+    bool is_sweep = job->is_asked_for
+                        ? most_times_on_a_line(&lines) >= 2
+                        : most_times_on_a_line(&lines) >= LEAST_UNASKED_VALUES && !has_words;
+    chart->subject = gb_keep_text(chart->memory, "%s", samples->sweep);
+    chart->title = gb_keep(chart->memory, gb_case_title(samples->sweep));
+    chart->variety = chart->x_label = gb_keep_text(chart->memory, "%s", key);
+    chart->y_label = gb_keep_text(chart->memory, "median %s", job->time_name);
+    gb_add_lines(chart, job->study, &lines, GB_Y_INTERVALS);
+    gb_note_untimed(chart, untimed.items, untimed.count, false);
+    gb_list_free(&untimed);
+    if (!is_sweep)
+        g_ptr_array_remove(job->charts, chart);
+}
+
+static void add_sweeps(const gb_chart_job *job, const gb_study_algorithm *algorithm,
+                       json_t *const *values, const char *key) {
+    g_autoptr(GPtrArray) memory = gb_new_memory();
+    g_autoptr(GPtrArray) sweeps = g_ptr_array_new();
+    sample *samples = gb_keep(memory, gb_new(algorithm->entry_count, sizeof *samples));
+    size_t count = 0;
+    const gb_study_case *problem = algorithm->cases;
+    for (size_t i = 0; i < algorithm->entry_count; i++) {
+        if (&algorithm->entries[i] == problem->entries + problem->count)
+            problem++;
+        const json_t *value = json_object_get(values[i], key);
+        if (!value)
+            continue;
+        samples[count] = sample_of(problem, &algorithm->entries[i], value, key, memory);
+        samples[count].sweep_rank = gb_text_index(sweeps, samples[count].sweep);
+        count++;
+    }
+    qsort(samples, count, sizeof *samples, compare_samples);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        bool varies = false;
+        for (; end < count && samples[end].sweep_rank == samples[first].sweep_rank; end++)
+            varies |= strcmp(samples[end].text, samples[first].text) != 0;
+        if (varies)
+            add_sweep(job, key, samples + first, end - first);
+    }
+}
+
+gb_status gb_chart_scaling(const gb_chart_job *job) {
+    const gb_study *study = job->study;
+    const char *wanted = job->options->x;
+    json_t **values = gb_new(study->entry_count, sizeof(json_t *));
+    g_autoptr(GPtrArray) keys = g_ptr_array_new();
+    for (size_t i = 0; i < study->entry_count; i++) {
+        values[i] = values_of(&study->entries[i]);
+        for (void *at = json_object_iter(values[i]); at; at = json_object_iter_next(values[i], at))
+            gb_text_index(keys, json_object_iter_key(at));
+    }
+    bool is_known = !wanted;
+    for (size_t i = 0; i < keys->len; i++) {
+        const char *key = keys->pdata[i];
+        if (wanted && strcasecmp(wanted, key) != 0)
+            continue;
+        is_known = true;
+        for (const gb_study_algorithm *algorithm = study->algorithms;
+             algorithm < study->algorithms + study->algorithm_count; algorithm++)
+            add_sweeps(job, algorithm, values + (algorithm->entries - study->entries), key);
+    }
+    gb_status status = is_known ? GB_OK
+                                : gb_fail_unknown("parameter", wanted,
+                                                  (const char *const *)keys->pdata, keys->len);
+    for (size_t i = 0; i < study->entry_count; i++)
+        json_decref(values[i]);
+    free(values);
+    return status;
+}

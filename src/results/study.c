@@ -1,0 +1,381 @@
+#include "results/study.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "format/escape.h"
+#include "results/load.h"
+#include "results/summary.h"
+
+enum { LONGEST_RUN_NAME = 24 };
+
+bool gb_entry_is_ok(const gb_entry *entry) {
+    return entry->record->result == GB_RESULT_OK;
+}
+
+bool gb_entry_has_failed(const gb_entry *entry) {
+    return gb_result_is_failure(entry->record->result);
+}
+
+bool gb_entry_is_wrong(const gb_entry *entry) {
+    return entry->record->result == GB_RESULT_WRONG;
+}
+
+bool gb_entry_is_reference(const gb_entry *entry) {
+    return strcmp(entry->record->device->backend, "reference") == 0;
+}
+
+bool gb_entry_is_unchecked(const gb_entry *entry) {
+    return entry->record->origin == GB_ORIGIN_TOOL;
+}
+
+size_t gb_variant_end(const gb_study_case *problem, size_t first) {
+    size_t end = first + 1;
+    while (end < problem->count &&
+           problem->entries[end].variant_index == problem->entries[first].variant_index)
+        end++;
+    return end;
+}
+
+const gb_entry *gb_entry_on(const gb_study_case *problem, size_t first, size_t end,
+                            size_t device_index) {
+    for (size_t i = first; i < end; i++)
+        if (problem->entries[i].device_index == device_index)
+            return &problem->entries[i];
+    return NULL;
+}
+
+const gb_entry *gb_fastest_entry(const gb_study_case *problem) {
+    const gb_entry *fastest = NULL;
+    for (const gb_entry *entry = problem->entries; entry < problem->entries + problem->count;
+         entry++)
+        if (!entry->remark && (!fastest || entry->time.median < fastest->time.median))
+            fastest = entry;
+    return fastest;
+}
+
+char *gb_case_title(const char *name) {
+    g_auto(GStrv) parts = g_strsplit(name, "/", 0);
+    GString *title = g_string_new(NULL);
+    for (size_t i = 0; parts[i]; i++)
+        g_string_append_printf(title, "%s%s", i == 0 ? "" : i == 1 ? ": " : ", ", parts[i]);
+    return g_string_free(title, false);
+}
+
+static gb_study_case new_case(gb_entry *first, GPtrArray *memory) {
+    const gb_case_record *problem = &first->record->problem;
+    const char *title = gb_keep(memory, gb_case_title(problem->name));
+    size_t length = strlen(problem->algorithm);
+    bool has_prefix =
+        g_str_has_prefix(problem->name, problem->algorithm) && problem->name[length] == '/';
+    return (gb_study_case){.name = problem->name,
+                           .title = title,
+                           .heading = has_prefix ? title + length + strlen(": ") : title,
+                           .entries = first};
+}
+
+const char *gb_device_model(const gb_entry *entry) {
+    const char *rest = entry->record->device_label + strlen(entry->record->device->id);
+    return rest + (*rest == ' ');
+}
+
+static bool setting_varies(const gb_study_case *problem, const gb_measurement_record *record,
+                           const char *key, const json_t *value) {
+    bool varies = false;
+    for (size_t i = 0; i < problem->count && !varies; i++) {
+        const gb_measurement_record *other = problem->entries[i].record;
+        if (strcmp(other->variant, record->variant) != 0 ||
+            strcmp(other->settings, record->settings) == 0)
+            continue;
+        json_t *settings = json_loads(other->settings, 0, NULL);
+        varies = !json_equal(json_object_get(settings, key), value);
+        json_decref(settings);
+    }
+    return varies;
+}
+
+/* " KEY=VALUE" for each that varies in the case, or without a case "/KEY=VALUE" for all. */
+static const char *settings_text(const gb_study_case *problem, const gb_measurement_record *record,
+                                 const char *left_out, GPtrArray *memory) {
+    GString *text = g_string_new(NULL);
+    json_t *settings = json_loads(record->settings, 0, NULL), *value;
+    const char *key;
+    json_object_foreach(settings, key, value) {
+        if (g_strcmp0(key, left_out) == 0 ||
+            (problem && !setting_varies(problem, record, key, value)))
+            continue;
+        g_autofree char *shown = gb_json_text(value);
+        g_string_append_printf(text, "%c%s=%s", problem ? ' ' : '/', key, shown);
+    }
+    json_decref(settings);
+    return gb_keep(memory, g_string_free(text, false));
+}
+
+static const char *unchecked_mark(const gb_entry *entry) {
+    return gb_entry_is_unchecked(entry) ? " (unchecked)" : "";
+}
+
+static const char *runless_variant(const gb_study_case *problem, const gb_entry *entry,
+                                   const char *left_out, GPtrArray *memory) {
+    return gb_keep_text(memory, "%s%s%s", entry->record->variant,
+                        settings_text(problem, entry->record, left_out, memory),
+                        unchecked_mark(entry));
+}
+
+static const char *with_run(const gb_study_case *problem, const gb_entry *entry, const char *label,
+                            GPtrArray *memory) {
+    for (size_t i = 0; i < problem->count; i++) {
+        if (problem->entries[i].run == entry->run)
+            continue;
+        g_autofree char *name = gb_valid_utf8(entry->run->name);
+        gb_shorten_text(name, LONGEST_RUN_NAME);
+        return gb_keep_text(memory, "%s (%s)", label, name);
+    }
+    return label;
+}
+
+const char *gb_variant_label_without(const gb_study_case *problem, const gb_entry *entry,
+                                     const char *setting, GPtrArray *memory) {
+    return with_run(problem, entry, runless_variant(problem, entry, setting, memory), memory);
+}
+
+static const char *on_device(const gb_measurement_record *record, const char *variant,
+                             GPtrArray *memory) {
+    return strcmp(record->variant, record->device->id) == 0
+               ? variant
+               : gb_keep_text(memory, "%s on %s", variant, record->device->id);
+}
+
+static void label_entry(const gb_study_case *problem, gb_entry *entry, GPtrArray *memory) {
+    const gb_measurement_record *record = entry->record;
+    entry->runless_variant_label = runless_variant(problem, entry, NULL, memory);
+    entry->variant_label = with_run(problem, entry, entry->runless_variant_label, memory);
+    entry->runless_label = on_device(record, entry->runless_variant_label, memory);
+    entry->label = on_device(record, entry->variant_label, memory);
+    g_autofree char *name = g_strdup_printf("%s/%s%s/%s%s", record->problem.name, record->variant,
+                                            settings_text(NULL, record, NULL, memory),
+                                            record->device->id, unchecked_mark(entry));
+    entry->full_name = gb_keep(memory, gb_escape_terminal(name));
+}
+
+/* Algorithms, cases and variants keep the order in which they first ran. Devices have one order
+ * whatever ran. */
+
+typedef struct {
+    size_t ranks[3]; /* the first counts most */
+    gb_entry entry;
+} ranked_entry;
+
+/* By the id, since an imported "cuda:0" stands where ours does. */
+static int device_rank(const char *id) {
+    static const char *const prefixes[] = {"reference", "cpu", "opencl", "cuda", NULL};
+    int rank = 0;
+    while (prefixes[rank] && !g_str_has_prefix(id, prefixes[rank]))
+        rank++;
+    return rank;
+}
+
+static int compare_devices(const gb_entry *left, const gb_entry *right) {
+    const char *a = left->record->device->id, *b = right->record->device->id;
+    int order = device_rank(a) - device_rank(b);
+    return order ? order : strverscmp(a, b);
+}
+
+static int compare_ranked(const void *left, const void *right) {
+    const ranked_entry *a = left, *b = right;
+    for (size_t i = 0; i < G_N_ELEMENTS(a->ranks); i++)
+        if (a->ranks[i] != b->ranks[i])
+            return a->ranks[i] < b->ranks[i] ? -1 : 1;
+    return compare_devices(&a->entry, &b->entry);
+}
+
+static int compare_first_entries(const void *a, const void *b) {
+    return compare_devices(*(const gb_entry *const *)a, *(const gb_entry *const *)b);
+}
+
+/* Equal names on different inputs are different cases. A case too large to make has no digest. */
+static size_t case_rank(GPtrArray *known, const gb_case_record *problem) {
+    for (size_t i = known->len; i-- > 0;) {
+        const gb_case_record *other = known->pdata[i];
+        const char *digest = other->input_digest;
+        if (strcmp(problem->name, other->name) != 0 ||
+            (*digest && *problem->input_digest && strcmp(digest, problem->input_digest) != 0))
+            continue;
+        if (!*digest)
+            known->pdata[i] = (void *)problem;
+        return i;
+    }
+    g_ptr_array_add(known, (void *)problem);
+    return known->len - 1;
+}
+
+static void find_cases(gb_study *study) {
+    ranked_entry *ranked = gb_new(study->entry_count, sizeof *ranked);
+    g_autoptr(GPtrArray) algorithms = g_ptr_array_new();
+    g_autoptr(GPtrArray) cases = g_ptr_array_new();
+    for (size_t i = 0; i < study->entry_count; i++) {
+        const gb_case_record *problem = &study->entries[i].record->problem;
+        ranked[i] = (ranked_entry){
+            {gb_text_index(algorithms, problem->algorithm), case_rank(cases, problem), i},
+            study->entries[i]};
+    }
+    qsort(ranked, study->entry_count, sizeof *ranked, compare_ranked);
+    study->algorithm_count = algorithms->len;
+    study->algorithms = gb_keep(study->memory, g_new0(gb_study_algorithm, algorithms->len));
+    study->cases = gb_keep(study->memory, g_new0(gb_study_case, study->entry_count));
+    for (size_t i = 0; i < study->entry_count; i++) {
+        gb_entry *entry = &study->entries[i];
+        *entry = ranked[i].entry;
+        gb_study_algorithm *algorithm = &study->algorithms[ranked[i].ranks[0]];
+        if (algorithm->entry_count++ == 0) {
+            algorithm->name = entry->record->problem.algorithm;
+            algorithm->cases = &study->cases[study->case_count];
+            algorithm->entries = entry;
+        }
+        if (algorithm->entry_count == 1 || ranked[i].ranks[1] != ranked[i - 1].ranks[1]) {
+            algorithm->case_count++;
+            study->cases[study->case_count++] = new_case(entry, study->memory);
+        }
+        study->cases[study->case_count - 1].count++;
+    }
+    free(ranked);
+}
+
+/* The runs of one variant stand together. */
+static void label_and_order(const gb_study_algorithm *algorithm, GPtrArray *memory) {
+    g_autoptr(GPtrArray) variants = g_ptr_array_new();
+    g_autoptr(GPtrArray) labels = g_ptr_array_new();
+    for (size_t i = 0; i < algorithm->case_count; i++) {
+        const gb_study_case *problem = &algorithm->cases[i];
+        ranked_entry *ranked = gb_new(problem->count, sizeof *ranked);
+        for (size_t j = 0; j < problem->count; j++) {
+            gb_entry *entry = &problem->entries[j];
+            label_entry(problem, entry, memory);
+            entry->variant_index = (int)gb_text_index(labels, entry->variant_label);
+            ranked[j] = (ranked_entry){
+                {gb_text_index(variants, entry->record->variant), (size_t)entry->variant_index},
+                *entry};
+        }
+        qsort(ranked, problem->count, sizeof *ranked, compare_ranked);
+        for (size_t j = 0; j < problem->count; j++)
+            problem->entries[j] = ranked[j].entry;
+        free(ranked);
+    }
+}
+
+static void find_devices(gb_study *study) {
+    g_autoptr(GPtrArray) ids = g_ptr_array_new();
+    study->devices = gb_keep(study->memory, g_new(const gb_entry *, study->entry_count));
+    for (size_t i = 0; i < study->entry_count; i++)
+        if (gb_text_index(ids, study->entries[i].record->device->id) == study->device_count)
+            study->devices[study->device_count++] = &study->entries[i];
+    qsort(study->devices, study->device_count, sizeof(gb_entry *), compare_first_entries);
+    for (size_t i = 0; i < study->device_count; i++)
+        ids->pdata[i] = (char *)study->devices[i]->record->device->id;
+    for (size_t i = 0; i < study->entry_count; i++)
+        study->entries[i].device_index = gb_text_index(ids, study->entries[i].record->device->id);
+}
+
+static gb_entry new_entry(const gb_study_run *run, const gb_measurement_record *record) {
+    gb_entry entry = {.record = record, .run = run};
+    if (record->result != GB_RESULT_OK)
+        entry.remark = gb_result_name(record->result);
+    else if (!(record->median > 0))
+        entry.remark = "ok, not timed";
+    else
+        entry.time = gb_time_of(record);
+    return entry;
+}
+
+static void find_entries(gb_study *study) {
+    gb_list entries = {.item_size = sizeof(gb_entry)};
+    for (size_t i = 0; i < study->run_count; i++) {
+        for (size_t j = 0; j < study->measurements[i].count; j++) {
+            gb_entry entry =
+                new_entry(&study->runs[i], gb_measurement_at(&study->measurements[i], j));
+            if (gb_selects(&study->selector, entry.record))
+                gb_list_add(&entries, &entry);
+        }
+    }
+    study->entries = gb_keep(study->memory, entries.items);
+    study->entry_count = entries.count;
+    if (study->entry_count == 0)
+        return;
+    find_cases(study);
+    for (size_t i = 0; i < study->algorithm_count; i++)
+        label_and_order(&study->algorithms[i], study->memory);
+    find_devices(study);
+}
+
+/* "latest" would soon mean another run, and a bare number says little in a legend. */
+static const char *run_name(const char *typed, gb_stored_run run, GPtrArray *memory) {
+    const char *file = gb_keep_text(memory, "%s:", gb_store_path(run.store));
+    bool names_file = g_str_has_prefix(typed, file);
+    const char *rest = names_file ? typed + strlen(file) : typed;
+    if (strcmp(rest, "latest") != 0 && rest[strspn(rest, "0123456789")])
+        return gb_keep_text(memory, "%s", typed);
+    return gb_keep_text(memory, "%s%" PRId64, names_file ? file : "run ", run.id);
+}
+
+gb_status gb_study_open(const char *database, const char *const *names, size_t count,
+                        const gb_selector *selector, gb_study *study) {
+    *study =
+        (gb_study){.selector = *selector, .run_count = MAX(count, 1), .memory = gb_new_memory()};
+    study->runs = gb_keep(study->memory, g_new0(gb_study_run, study->run_count));
+    study->measurements = gb_keep(study->memory, g_new0(gb_list, study->run_count));
+    for (size_t i = 0; i < study->run_count; i++) {
+        gb_study_run *run = &study->runs[i];
+        const char *typed = count ? names[i] : "latest";
+        if (gb_store_open_run(database, typed, &run->stored.store, &run->stored.id) ||
+            gb_load_run(run->stored, &run->record) ||
+            gb_load_by_case(run->stored, &study->measurements[i]))
+            return gb_failure();
+        run->name = run_name(typed, run->stored, study->memory);
+    }
+    if (gb_check_selector(selector, study->measurements, study->run_count))
+        return gb_failure();
+    find_entries(study);
+    return GB_OK;
+}
+
+gb_study gb_study_widen(const gb_study *study) {
+    gb_study wider = {.selector = {.case_glob = study->selector.case_glob},
+                      .runs = study->runs,
+                      .measurements = study->measurements,
+                      .run_count = study->run_count,
+                      .memory = study->memory};
+    find_entries(&wider);
+    return wider;
+}
+
+void gb_study_close(gb_study *study) {
+    for (size_t i = 0; i < study->run_count; i++) {
+        gb_free_measurements(&study->measurements[i]);
+        gb_store_close(study->runs[i].stored.store);
+    }
+    g_ptr_array_unref(study->memory);
+}
+
+gb_status gb_study_load_profiles(gb_study *study) {
+    for (size_t i = 0; i < study->entry_count; i++) {
+        gb_entry *entry = &study->entries[i];
+        entry->profile = gb_keep(study->memory, g_new0(gb_profile, 1));
+        if (gb_entry_is_ok(entry) &&
+            gb_load_profile(entry->run->stored.store, entry->record, study->memory, entry->profile))
+            return gb_failure();
+    }
+    return GB_OK;
+}
+
+gb_status gb_study_use_kernel_times(gb_study *study) {
+    if (gb_study_load_profiles(study))
+        return gb_failure();
+    for (size_t i = 0; i < study->entry_count; i++) {
+        gb_entry *entry = &study->entries[i];
+        entry->time = entry->profile->kernel_time;
+        if (!entry->remark && entry->time.low <= 0)
+            entry->remark = "no kernel times";
+    }
+    return GB_OK;
+}
