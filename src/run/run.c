@@ -25,11 +25,11 @@ typedef struct {
 
 static void announce(const gb_measurement_record *record) {
     bool is_ok = record->result == GB_RESULT_OK;
-    g_autofree char *outcome = gb_format(
-        "%s%s%s", gb_result_name(record->result), !is_ok || record->median != GB_NONE ? ", " : "",
-        !is_ok                      ? record->message
-        : record->median != GB_NONE ? gb_duration_text((double)record->median).text
-                                    : "");
+    gb_short_text time =
+        record->median >= 0 ? gb_duration_text(record->median) : (gb_short_text){""};
+    g_autofree char *outcome =
+        gb_format("%s%s%s", gb_result_name(record->result), !is_ok || *time.text ? ", " : "",
+                  is_ok ? time.text : record->message);
     gb_progress_outcome(outcome, !is_ok);
     if (record->dump)
         gb_progress_notice("wrote the outputs to %s", record->dump);

@@ -47,10 +47,9 @@ static void remark(gb_search *self, const gb_measurement_record *record, const c
 
 static gb_status measure(gb_search *self, const gb_values *tuned, gb_measurement *measurement) {
     gb_measurement_order *order = &self->order;
-    char *shape = gb_tuned_json(order->planned->variant, tuned);
+    g_autofree char *shape = gb_tuned_json(order->planned->variant, tuned);
     gb_progress_task("%s on %s, %s, %s", order->planned->variant->name, order->device->id,
                      order->ready->planned->name, shape ? shape : "the default");
-    free(shape);
     order->tuned = tuned;
     if (gb_measure(order, measurement))
         return gb_failure();
@@ -94,8 +93,7 @@ static bool has_time(const gb_search *self, int64_t start) {
 static bool beats(const gb_attempt *challenger, const gb_attempt *best) {
     const gb_measurement_record *new = &challenger->measurement.record,
                                 *old = &best->measurement.record;
-    return new->result == GB_RESULT_OK &&
-           (double)new->median < (1 - least_gain) * (double)old->median &&
+    return new->result == GB_RESULT_OK &&new->median < (1 - least_gain) * old->median &&
            !(new->launch_shape &&
              old->launch_shape &&strcmp(new->launch_shape, old->launch_shape) == 0);
 }
@@ -157,7 +155,7 @@ static gb_status measure_afresh(gb_search *self, const gb_attempt *const sides[2
         status = measure(self, &sides[side]->tuned, &fresh);
         is_sound = !status && fresh.record.result == GB_RESULT_OK && !fresh.record.is_disturbed;
         if (is_sound)
-            gb_list_add(&times[side], &(double){(double)fresh.record.median});
+            gb_list_add(&times[side], &fresh.record.median);
         gb_measurement_free(&fresh);
     }
     return status;
@@ -194,8 +192,10 @@ gb_status gb_search_shapes(gb_search *self, const gb_shapes *stored) {
     if (add_attempt(self, &tuned))
         return gb_failure();
     self->best = gb_default_attempt(self);
-    self->default_time = self->best_time = self->best->measurement.record.median;
-    if (self->best->measurement.record.result != GB_RESULT_OK)
+    const gb_measurement_record *record = &self->best->measurement.record;
+    bool is_ok = record->result == GB_RESULT_OK;
+    self->default_time = self->best_time = is_ok ? llround(record->median) : GB_NONE;
+    if (!is_ok)
         return GB_OK;
     if ((gb_find_shape(stored, &self->order, &tuned) && challenge(self, &tuned, start)) ||
         descend(self, start))

@@ -132,8 +132,7 @@ static void announce(const gb_search *search) {
 
 static gb_tuning_record times_of(const gb_search *search) {
     const gb_measurement_record *best = &search->best->measurement.record;
-    return (gb_tuning_record){.default_time =
-                                  best->result == GB_RESULT_OK ? search->default_time : GB_NONE,
+    return (gb_tuning_record){.default_time = search->default_time,
                               .tuned_time = best->tuned_settings ? search->best_time : GB_NONE};
 }
 
