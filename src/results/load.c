@@ -154,6 +154,20 @@ gb_status gb_load_by_case(gb_stored_run run, gb_list *measurements) {
                 GB_ID(run.id), measurements);
 }
 
+gb_status gb_load_selected(const gb_stored_run *runs, size_t count, const gb_selector *selector,
+                           gb_list *lists) {
+    memset(lists, 0, count * sizeof *lists);
+    char ids[256] = "";
+    for (size_t i = 0; i < count; i++) {
+        if (gb_load_by_case(runs[i], &lists[i]))
+            return gb_failure();
+        gb_append_text(ids, sizeof ids, "%s%" PRId64, i ? ", " : "", runs[i].id);
+    }
+    if (gb_select(selector, lists, count))
+        return gb_fail(GB_BAD_INPUT, "run%s %s: %s", count > 1 ? "s" : "", ids, gb_error_message());
+    return GB_OK;
+}
+
 gb_status gb_load_devices(gb_stored_run run, gb_list *devices) {
     *devices = (gb_list){.item_size = sizeof(gb_device_info)};
     gb_list users;

@@ -107,7 +107,7 @@ static gb_status print_selected(gb_stored_run run, gb_list *results, const bool 
 gb_status gb_print_run(gb_stored_run run, const gb_selector *selector,
                        const bool wanted[GB_DETAIL_COUNT], gb_table_format format, FILE *out) {
     gb_list results;
-    bool failed = gb_load_by_case(run, &results) || gb_select(selector, &results, 1) ||
+    bool failed = gb_load_selected(&run, 1, selector, &results) ||
                   print_selected(run, &results, wanted, format, out);
     gb_free_measurements(&results);
     return failed ? gb_failure() : GB_OK;

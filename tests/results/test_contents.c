@@ -4,7 +4,7 @@
 
 #include <sqlite3.h>
 
-#include "results/query.h"
+#include "results/load.h"
 #include "results/samples.h"
 #include "support/test.h"
 
@@ -144,13 +144,12 @@ static void a_failed_measurement_leaves_nothing(void **state) {
 
 static void a_missing_column_is_a_failure(void **state) {
     (void)state;
+    gb_store_close(open_scratch_store("column.db"));
+    assert_string_equal(ask("column.db", "ALTER TABLE runs RENAME COLUMN batch TO lot"), "");
     gb_store *store = open_scratch_store("column.db");
-    begin_sample_run(store, NULL);
-    gb_rows *rows = gb_store_query(store, GB_QUERY_RUNS, GB_NONE);
-    assert_true(gb_rows_next(rows));
-    assert_null(gb_row_text(rows, "lable"));
-    assert_int_equal(gb_rows_close(rows), GB_FAILED);
-    assert_contains(gb_error_message(), "lable");
+    gb_list runs;
+    assert_int_equal(gb_load_runs(store, &runs), GB_FAILED);
+    assert_contains(gb_error_message(), "batch");
     gb_store_close(store);
 }
 

@@ -7,7 +7,7 @@
 
 #include <sqlite3.h>
 
-#include "results/query.h"
+#include "results/load.h"
 #include "results/samples.h"
 #include "support/test.h"
 
@@ -80,12 +80,9 @@ static int count_results(const char *path) {
     gb_store *store = NULL;
     if (gb_store_open(path, GB_STORE_READ, &store))
         return -1;
-    int count = 0;
-    gb_rows *rows = gb_store_query(store, GB_QUERY_RESULTS, 1);
-    while (gb_rows_next(rows))
-        count++;
-    if (gb_rows_close(rows))
-        count = -1;
+    gb_list all;
+    int count = gb_load_measurements((gb_stored_run){store, 1}, &all) ? -1 : (int)all.count;
+    gb_free_measurements(&all);
     gb_store_close(store);
     return count;
 }
@@ -112,6 +109,22 @@ static void a_copy_is_read_from_a_read_only_folder(void **state) {
     assert_int_equal(chmod(scratch_path("locked"), 0555), 0);
     assert_succeeds(start(reads_but_cannot_write, copy));
     assert_int_equal(chmod(scratch_path("locked"), 0755), 0);
+}
+
+static bool reads_the_first_version(const char *path) {
+    return (geteuid() != 0 || setuid(NOBODY) == 0) && count_results(path) == 2;
+}
+
+static void an_older_file_is_read_from_a_read_only_folder(void **state) {
+    (void)state;
+    size_t size = 0;
+    char *bytes = contents_of(VERSION_1, &size);
+    const char *copy = scratch_bytes("archive/old.db", bytes, size);
+    free(bytes);
+    assert_int_equal(chmod(scratch_path(""), 0755) | chmod(copy, 0444), 0);
+    assert_int_equal(chmod(scratch_path("archive"), 0555), 0);
+    assert_succeeds(start(reads_the_first_version, copy));
+    assert_int_equal(chmod(scratch_path("archive"), 0755), 0);
 }
 
 static bool write_a_run(const char *path) {
@@ -198,6 +211,7 @@ int main(void) {
         cmocka_unit_test(a_truncated_database_is_called_damaged),
         cmocka_unit_test(reading_makes_nothing),
         cmocka_unit_test(a_copy_is_read_from_a_read_only_folder),
+        cmocka_unit_test(an_older_file_is_read_from_a_read_only_folder),
         cmocka_unit_test(many_processes_make_and_write_one_file),
         cmocka_unit_test(a_reader_undoes_a_dead_writers_half_transaction),
         cmocka_unit_test(another_programs_write_ahead_log_is_left_untouched),

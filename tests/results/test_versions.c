@@ -14,12 +14,18 @@ static const char *gpubench(int exit_status, const char *arguments) {
 static int open_a_copy(void **state) {
     int failed = enter_scratch_folder(state);
     shell(0, "mkdir -p results; cat '" VERSION_1 "' | tee original.db >" TEST_DATABASE);
-    gpubench(0, "runs");
     return failed;
+}
+
+/* Any writer does. This one adds nothing, and says that a shard is without its others. */
+static void upgrade(void) {
+    gpubench(3, "merge original.db");
+    assert_string_equal(query("PRAGMA user_version"), "2");
 }
 
 static void every_table_and_view_keeps_its_rows_and_columns(void **state) {
     (void)state;
+    upgrade();
     g_auto(GStrv) names = gb_split_commas(
         query(WITH_ORIGINAL "SELECT group_concat(name) FROM "
                             "original.sqlite_master WHERE type IN ('table', 'view')"));
@@ -44,7 +50,7 @@ static void every_table_and_view_keeps_its_rows_and_columns(void **state) {
 /* This fails if schema_1.sql is changed in place, where a further file was needed. */
 static void an_old_file_ends_with_the_schema_of_a_new_one(void **state) {
     (void)state;
-    gpubench_run(0, "--suite ceilings --size smoke --case '*launch*' --device cpu --check-only");
+    upgrade();
     /* The file holds a shard without its others. */
     gpubench(3, "merge " TEST_DATABASE " --db new.db");
     assert_string_equal(
@@ -72,6 +78,34 @@ static void the_commands_read_it(void **state) {
         assert_contains(gpubench(0, expected[i][0]), expected[i][1]);
     assert_contains(gpubench(3, "gate --baseline first --candidate unfinished --device cpu"),
                     "Run 7 is unfinished");
+    shell(0, "cmp original.db " TEST_DATABASE);
+}
+
+static void facts_that_stood_only_in_texts_get_their_columns(void **state) {
+    (void)state;
+    query("UPDATE measurements SET promise = 'tolerance', message = 'imported from X' WHERE id = 2;"
+          "UPDATE measurements SET promise = 'unchecked', command = '''./it''\\'''' s'' "
+          "--benchmark a'"
+          " WHERE id = 3");
+    upgrade();
+    assert_string_equal(
+        query("SELECT origin, executable FROM measurements WHERE id <= 5 ORDER BY id"),
+        "measured -; peer -; tool ./it' s; measured -; tool ./bench");
+}
+
+/* The stand-in leaves the first run of the file where the gate asks for a new one. */
+static void a_live_gate_reads_an_older_program(void **state) {
+    (void)state;
+    query("PRAGMA foreign_keys = ON; DELETE FROM runs WHERE id > 1");
+    shell(0, "cp " TEST_DATABASE " a.db; echo 'for last; do :; done; cp $1 \"$last\"' >old");
+    query("UPDATE runs SET uuid = 'b'");
+    shell(0, "mv " TEST_DATABASE " b.db");
+    assert_contains(gpubench(0,
+                             "gate --suite kmeans --baseline-command 'sh old a.db' "
+                             "--candidate-command 'sh old b.db' --budget 0.001 --pass-below 1000"),
+                    "kmeans/n=500");
+    assert_string_equal(query("SELECT DISTINCT status, processes > 2, median_ns > 0 FROM results"),
+                        "ok 1 1");
 }
 
 static void it_takes_new_runs(void **state) {
@@ -85,6 +119,8 @@ int main(void) {
         cmocka_unit_test_setup(every_table_and_view_keeps_its_rows_and_columns, open_a_copy),
         cmocka_unit_test_setup(an_old_file_ends_with_the_schema_of_a_new_one, open_a_copy),
         cmocka_unit_test_setup(the_commands_read_it, open_a_copy),
+        cmocka_unit_test_setup(facts_that_stood_only_in_texts_get_their_columns, open_a_copy),
+        cmocka_unit_test_setup(a_live_gate_reads_an_older_program, open_a_copy),
         cmocka_unit_test_setup(it_takes_new_runs, open_a_copy),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
