@@ -20,10 +20,17 @@ gb_status gb_load_ceilings(gb_store *store, int64_t device_id, gb_list *ceilings
 /* The latest run before this one with a time for one of its results, or GB_NONE. */
 gb_status gb_find_previous_run(gb_stored_run run, int64_t *id);
 
+/* gb_check_selector over all that the runs have. Its failure names them. */
+gb_status gb_check_selector_on_runs(const gb_selector *selector, const gb_stored_run *runs,
+                                    size_t count);
+
 /* The rest give lists of gb_measurement_record, without details, for gb_free_measurements. */
 
 /* In the order of storing, and with their figures. */
 gb_status gb_load_measurements(gb_stored_run run, gb_list *measurements);
+
+/* The same without their figures, which take most of the time. */
+gb_status gb_load_stored(gb_stored_run run, gb_list *measurements);
 
 /* The same as they are shown: those of each case stand together. */
 gb_status gb_load_by_case(gb_stored_run run, gb_list *measurements);

@@ -4,6 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <glib.h>
+#include <jansson.h>
+
 #include "base/text.h"
 #include "format/cell.h"
 #include "format/escape.h"
@@ -39,6 +42,14 @@ bool gb_result_is_failure(gb_result result) {
 double gb_threshold_of(const gb_measurement_record *measurement) {
     const char *text = measurement->gate_threshold;
     return text && *text ? strtod(text, NULL) : NAN;
+}
+
+char **gb_plugins_of(const gb_measurement_record *measurement) {
+    json_auto_t *list = json_loads(measurement->plugins, 0, NULL);
+    char **paths = g_new0(char *, json_array_size(list) + 1);
+    for (size_t i = 0; i < json_array_size(list); i++)
+        paths[i] = g_strdup(json_string_value(json_array_get(list, i)));
+    return paths;
 }
 
 gb_measurement_record gb_new_measurement(void) {

@@ -219,6 +219,9 @@ static inline gb_measurement_record *gb_measurement_at(const gb_list *measuremen
 /* In per cent, where the suite set one; else NaN. */
 double gb_threshold_of(const gb_measurement_record *measurement);
 
+/* The files of its plug-ins, for g_strfreev. */
+char **gb_plugins_of(const gb_measurement_record *measurement);
+
 /* Neither ok nor unsupported. */
 bool gb_result_is_failure(gb_result result);
 

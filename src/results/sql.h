@@ -76,7 +76,6 @@ gb_status gb_update_run_end(gb_store *store, int64_t run_id, int exit_status);
 gb_status gb_copy_run_row(gb_stored_run source, gb_run_record record, gb_stored_run *target);
 gb_status gb_copy_measurements(gb_stored_run source, gb_stored_run target, int shard); /* 0: all */
 gb_status gb_copy_whole_run(gb_stored_run source, gb_stored_run *target);
-gb_status gb_load_stored(gb_stored_run run, gb_list *measurements); /* without their figures */
 gb_status gb_load_tunings(gb_store *store, gb_list *tunings);
 
 #endif
