@@ -30,7 +30,7 @@ static gb_status calibrate(gb_invocation *invocation) {
     gb_list forwarded = gb_forwarded_options(GB_SIDE_OPTIONS);
     gb_side side = {.role = "candidate",
                     .options = forwarded.items,
-                    .filters = gb_typed_filters(),
+                    .selector = gb_typed_selector(),
                     .shard = gb_typed.shard};
     gb_status status = gb_calibrate(&side, (gb_live_limits){processes, seconds, 0}, threshold,
                                     invocation->format, stdout);

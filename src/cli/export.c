@@ -6,8 +6,8 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/filters.h"
-#include "replay/artifact.h"
 #include "report/export/export.h"
+#include "run/artifact.h"
 
 static gb_selector filters;
 static const char *path, *input;

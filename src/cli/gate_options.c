@@ -28,7 +28,7 @@ const struct poptOption gb_verdict_options[] = {
 };
 
 gb_status gb_read_gate_options(const gb_invocation *invocation, gb_gate_request *request) {
-    *request = (gb_gate_request){.rules = {.filters = gb_typed_filters(),
+    *request = (gb_gate_request){.rules = {.selector = gb_typed_selector(),
                                            .threshold = GB_DEFAULT_THRESHOLD,
                                            .has_pass_below = pass_below,
                                            .is_strict = is_strict,
@@ -38,7 +38,7 @@ gb_status gb_read_gate_options(const gb_invocation *invocation, gb_gate_request 
                                  .markdown_path = markdown_path,
                                  .junit_path = junit_path,
                                  .rerun = gb_default_request(invocation),
-                                 .plugins = gb_typed.plugins,
+                                 .rerun_options = &gb_typed,
                                  .program = invocation->argv[0]};
     gb_comparison_rules *rules = &request->rules;
     if (gb_find_decision_printer(invocation->format_name, &request->print) ||

@@ -106,6 +106,6 @@ bool gb_has_typed_other_than(const char *options) {
     return has_any;
 }
 
-gb_filters gb_typed_filters(void) {
-    return (gb_filters){gb_typed.choice.case_glob, gb_typed.choice.variants, gb_typed.devices};
+gb_selector gb_typed_selector(void) {
+    return (gb_selector){gb_typed.choice.case_glob, gb_typed.choice.variants, gb_typed.devices};
 }

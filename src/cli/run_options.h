@@ -4,7 +4,7 @@
 
 #include "base/params.h"
 #include "cli/command.h"
-#include "compare/filters.h"
+#include "results/selector.h"
 #include "run/run.h"
 
 extern gb_run_options gb_typed;
@@ -33,6 +33,6 @@ bool gb_has_typed_other_than(const char *options);
 /* Those that a gate's side gets in other ways. */
 #define GB_SIDE_OPTIONS "case, variant, device, shard, processes, label, repro"
 
-gb_filters gb_typed_filters(void);
+gb_selector gb_typed_selector(void);
 
 #endif

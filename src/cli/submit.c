@@ -56,7 +56,7 @@ static gb_status submit(gb_invocation *invocation) {
     gb_typed.processes = gb_typed.processes || !nodes ? gb_typed.processes : "5";
     gb_list forwarded = gb_forwarded_options("case, variant, device, label");
     g_autofree char *command = gb_side_command(
-        &(gb_side){.options = forwarded.items, .filters = gb_typed_filters()}, NULL);
+        &(gb_side){.options = forwarded.items, .selector = gb_typed_selector()}, NULL);
     gb_free_texts(&forwarded);
     g_auto(GStrv) node_names = nodes ? gb_split_commas(nodes) : g_new0(char *, 1);
     g_autoptr(GArray) tasks = g_array_new(false, true, sizeof(int));

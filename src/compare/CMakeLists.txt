@@ -1,2 +1,2 @@
-add_library(gb_compare STATIC comparison.c explain.c filters.c history.c match.c)
+add_library(gb_compare STATIC filters.c)
 target_link_libraries(gb_compare PUBLIC gb_stats gb_results)

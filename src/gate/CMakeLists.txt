@@ -1,3 +1,3 @@
 file(GLOB gate_sources CONFIGURE_DEPENDS *.c)
 add_library(gb_gate STATIC ${gate_sources})
-target_link_libraries(gb_gate PUBLIC gb_compare gb_report gb_replay gb_run)
+target_link_libraries(gb_gate PUBLIC gb_run)

@@ -5,7 +5,7 @@
 
 #include "base/files.h"
 #include "base/host.h"
-#include "report/stored.h"
+#include "base/text.h"
 #include "run/progress.h"
 #include "stats/simulation.h"
 
@@ -66,14 +66,13 @@ static double budget_for(const report *self, const gb_simulation *simulation) {
 
 static void add_row(report *self, const gb_pair *pair, const gb_simulation *simulation,
                     gb_calibration found) {
-    const json_t *row = gb_pair_row(pair);
+    const gb_measurement_record *row = gb_pair_row(pair);
     gb_times times = gb_pair_times(pair, GB_CANDIDATE);
     double spread = sqrt(gb_spread_of(times).variance), trials = (double)found.trials;
     size_t independent = times.count / gb_simulation_length(simulation);
-    char *label = gb_measured_label(row);
     char *texts[] = {
-        gb_format("%s, %s on %s: %zu processes, spread %.1f%%", gb_fetched_text(row, "name"), label,
-                  gb_fetched_text(row, "device"), times.count, 100 * spread),
+        gb_format("%s, %s on %s: %zu processes, spread %.1f%%", row->problem.name,
+                  row->variant_label, row->device->id, times.count, 100 * spread),
         gb_format("%zu of %zu", found.false_alarms, found.trials),
         gb_format("%.0f%%", 100 * (double)found.undecided / trials),
         isinf(found.least_caught) ? gb_format("none")
@@ -91,10 +90,10 @@ static void add_row(report *self, const gb_pair *pair, const gb_simulation *simu
         gb_text_cell(texts[5]),
         gb_text_cell(texts[3]),
         gb_text_cell(texts[4]),
-        gb_text_cell(gb_fetched_text(row, "name")),
-        gb_text_cell(gb_fetched_text(row, "variant")),
-        gb_json_cell(gb_fetched_text(row, "settings")),
-        gb_text_cell(gb_fetched_text(row, "device")),
+        gb_text_cell(row->problem.name),
+        gb_text_cell(row->variant),
+        gb_json_cell(row->settings),
+        gb_text_cell(row->device->id),
         gb_real_cell(spread, 0),
         gb_integer_cell((int64_t)found.trials),
         gb_integer_cell((int64_t)independent),
@@ -109,7 +108,6 @@ static void add_row(report *self, const gb_pair *pair, const gb_simulation *simu
     gb_table_add_row(&self->table, cells);
     for (size_t i = 0; i < sizeof texts / sizeof *texts; i++)
         free(texts[i]);
-    free(label);
 }
 
 /* The advice is the shortest budget that decides at the asked threshold, or else the one that
@@ -163,7 +161,7 @@ static gb_status analyse(const gb_side *side, report *self) {
             add_case(self, &pairs[i]);
         else
             status = gb_fail(GB_FAILED, "%s has no times to calibrate with\n%s",
-                             gb_fetched_text(gb_pair_row(&pairs[i]), "name"), pairs[i].notes);
+                             gb_pair_row(&pairs[i])->problem.name, pairs[i].notes);
     }
     if (!status && itself.pairs.count == 0)
         status = gb_fail(GB_FAILED, "every selected case is unsupported here");
@@ -176,7 +174,7 @@ gb_status gb_calibrate(gb_side *side, gb_live_limits limits, double threshold,
     char *folder = NULL;
     if (gb_temporary_folder(&folder))
         return gb_failure();
-    char *database = gb_format("%s/pool.db", folder);
+    g_autofree char *database = gb_format("%s/pool.db", folder);
     side->database = database;
     report self = {.table = gb_table_new("results", columns),
                    .batch = limits.processes,
@@ -188,7 +186,6 @@ gb_status gb_calibrate(gb_side *side, gb_live_limits limits, double threshold,
     gb_table_free(&self.table);
     gb_side_close(side);
     side->database = NULL;
-    free(database);
     gb_remove_folder(folder);
     return status;
 }

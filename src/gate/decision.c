@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/exit_status.h"
 #include "base/files.h"
 #include "base/text.h"
 
@@ -67,9 +68,8 @@ gb_status gb_read_expectations(const char *path, GPtrArray **expectations) {
     return GB_OK;
 }
 
-static bool is_about(const expectation *self, const json_t *row) {
-    const char *parts[] = {gb_fetched_text(row, "name"), gb_fetched_text(row, "variant"),
-                           gb_fetched_text(row, "device")};
+static bool is_about(const expectation *self, const gb_measurement_record *row) {
+    const char *parts[] = {row->problem.name, row->variant, row->device->id};
     g_autoptr(GString) words = g_string_new("");
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
         g_string_append_printf(words, "%s%s", i ? " " : "", parts[i]);
@@ -88,7 +88,9 @@ const char *gb_standing_name(gb_standing standing) {
 }
 
 int gb_standing_exit_status(gb_standing standing) {
-    return standing == GB_PASSED ? 0 : standing == GB_REFUSED ? 1 : 3;
+    return standing == GB_PASSED    ? GB_EXIT_OK
+           : standing == GB_REFUSED ? GB_EXIT_WRONG
+                                    : GB_EXIT_FAILED;
 }
 
 static const gb_outcome worst_first[] = {GB_WRONG,        GB_SLOWER, GB_MISSING, GB_INCOMPARABLE,
@@ -186,14 +188,14 @@ static void remark_on_history(gb_decision *self) {
 }
 
 static void remark_on_pairs(gb_decision *self) {
-    bool has_compile_time = false, is_one_run = false;
+    bool has_compile_time = false, has_both_sides = false;
     for (size_t i = 0; i < self->count; i++) {
         const gb_pair *pair = self->findings[i].pair;
         has_compile_time |= pair->is_compiling;
-        is_one_run |=
-            gb_fetched_agree(pair->rows[GB_BASELINE], pair->rows[GB_CANDIDATE], "run_uuid");
+        has_both_sides |= pair->rows[GB_BASELINE] && pair->rows[GB_CANDIDATE];
     }
-    if (is_one_run) {
+    const gb_run_record *runs = self->comparison->records;
+    if (has_both_sides && g_str_equal(runs[GB_BASELINE].uuid, runs[GB_CANDIDATE].uuid)) {
         gb_remark(self, "Both sides are the same run.");
         worsen(self, GB_UNDECIDED);
     }
@@ -225,20 +227,21 @@ static void remark_on_runs(gb_decision *self, bool has_common_cases) {
 
 static void remark_on_names(gb_decision *self) {
     const gb_comparison *comparison = self->comparison;
-    json_t *all = json_array(), *judged = json_array();
+    gb_list all = {.item_size = sizeof(gb_measurement_record)}, judged = all;
     for (int side = 0; side < GB_SIDES; side++) {
-        json_array_extend(all, comparison->measured[side]);
+        for (size_t i = 0; i < comparison->measurements[side].count; i++)
+            gb_list_add(&all, gb_measurement_at(&comparison->measurements[side], i));
         for (size_t i = 0; i < self->count; i++)
-            json_array_append(judged, (json_t *)self->findings[i].pair->rows[side]);
+            if (self->findings[i].pair->rows[side])
+                gb_list_add(&judged, self->findings[i].pair->rows[side]);
     }
-    char *name = gb_find_dropped_name(&comparison->rules.filters, all, judged);
+    g_autofree char *name = gb_name_left_out(&comparison->rules.selector, &all, &judged);
     if (name) {
         gb_remark(self, "\"%s\" was asked for, but none of its results could be judged.", name);
         worsen(self, GB_INCOMPLETE);
     }
-    free(name);
-    json_decref(judged);
-    json_decref(all);
+    gb_list_free(&judged);
+    gb_list_free(&all);
 }
 
 /* Doubling the processes at least, so that following the advice comes to an end. */
@@ -285,7 +288,7 @@ static void summarise(gb_decision *self) {
         counts[finding->pair->ratio.outcome] += !finding->is_expected;
         expected += finding->is_expected;
         unexpected += finding->passes_unexpectedly;
-        unchecked += gb_fetched_is(gb_pair_row(finding->pair), "promise", GB_UNCHECKED);
+        unchecked += gb_pair_row(finding->pair)->origin == GB_ORIGIN_TOOL;
     }
     const char *separator = ": ";
     gb_copy_text(self->summary, sizeof self->summary, gb_standing_name(self->standing));

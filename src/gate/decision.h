@@ -4,7 +4,7 @@
 
 #include <glib.h>
 
-#include "compare/comparison.h"
+#include "gate/comparison.h"
 
 /* In rising order of weight. */
 typedef enum {

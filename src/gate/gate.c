@@ -5,10 +5,9 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "compare/explain.h"
+#include "gate/explain.h"
 #include "gate/retry.h"
-#include "replay/replay.h"
-#include "run/preflight.h"
+#include "run/replay.h"
 
 typedef struct {
     const gb_gate_request *request;
@@ -20,17 +19,6 @@ typedef struct {
     gb_comparison comparison;
 } gate;
 
-static bool is_one_run(const gb_stored_run runs[GB_SIDES]) {
-    json_t *rows[GB_SIDES] = {0};
-    for (int side = 0; side < GB_SIDES; side++)
-        gb_store_fetch(runs[side].store, GB_FETCH_RUN, runs[side].id, &rows[side]);
-    bool is_one = gb_fetched_agree(json_array_get(rows[GB_BASELINE], 0),
-                                   json_array_get(rows[GB_CANDIDATE], 0), "uuid");
-    json_decref(rows[GB_BASELINE]);
-    json_decref(rows[GB_CANDIDATE]);
-    return is_one;
-}
-
 static gb_status open_stored_runs(gate *self) {
     const gb_gate_request *request = self->request;
     gb_stored_run *old = &self->stored[GB_BASELINE], *new = &self->stored[GB_CANDIDATE];
@@ -38,11 +26,14 @@ static gb_status open_stored_runs(gate *self) {
         gb_store_open_run(request->database, request->candidate ? request->candidate : "latest",
                           &new->store, &new->id))
         return gb_failure();
+    gb_run_record first, second;
+    if (gb_load_run(*old, &first) || gb_load_run(*new, &second))
+        return gb_failure();
     /* A CI job whose run stored nothing would otherwise pass. */
-    if (!request->candidate && is_one_run(self->stored))
+    if (!request->candidate && g_str_equal(first.uuid, second.uuid))
         return gb_fail(GB_BAD_INPUT, "the baseline is the latest run, so there is no candidate; "
                                      "run one, or name it with --candidate");
-    return gb_check_filters_on_runs(&request->rules.filters, self->stored, GB_SIDES);
+    return gb_check_selector_on_runs(&request->rules.selector, self->stored, GB_SIDES);
 }
 
 static const char *keep(gate *self, char *text) {
@@ -58,13 +49,13 @@ static void set_up_side(gate *self, int index) {
     side->role = gb_side_name(index);
     side->command = live->commands[live->commands[index] ? index : GB_CANDIDATE];
     side->database = self->request->database;
-    side->filters = self->request->rules.filters;
+    side->selector = self->request->rules.selector;
     if (!label)
         side->label = side->role;
     else if (index == GB_BASELINE)
         side->label = keep(self, gb_format("%s-baseline", label));
     if (against && index == GB_BASELINE)
-        side->filters.variants = against;
+        side->selector.variants = against;
 }
 
 /* A side is asked only for those of the selected variants that its run has. */
@@ -72,38 +63,41 @@ static gb_status choose_replay(gate *self, int index) {
     gb_side *side = &self->sides[index];
     gb_stored_run stored = self->stored[index];
     side->replayed = keep(self, gb_full_run_name(stored));
-    if (!side->filters.variants)
+    if (!side->selector.variants)
         return GB_OK;
-    json_auto_t *rows = NULL;
-    if (gb_store_fetch(stored.store, GB_FETCH_MEASURED, stored.id, &rows))
-        return gb_failure();
-    gb_filter_measured(&(gb_filters){side->filters.case_glob, side->filters.variants, NULL}, rows);
-    gb_list names = {.item_size = sizeof(char *)};
-    for (size_t i = 0; i < json_array_size(rows); i++)
-        gb_add_distinct_text(&names, gb_fetched_text(json_array_get(rows, i), "variant"));
-    gb_list_add(&names, NULL);
-    if (names.count > 1)
-        side->filters.variants = keep(self, g_strjoinv(",", names.items));
-    gb_free_texts(&names);
-    return GB_OK;
+    gb_list rows;
+    gb_status status = gb_load_stored(stored, &rows);
+    gb_keep_selected(&(gb_selector){side->selector.case_glob, side->selector.variants, NULL},
+                     &rows);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (size_t i = 0; i < rows.count; i++) {
+        const char *variant = gb_measurement_at(&rows, i)->variant;
+        if (!g_ptr_array_find_with_equal_func(names, variant, g_str_equal, NULL))
+            g_ptr_array_add(names, (char *)variant);
+    }
+    g_ptr_array_add(names, NULL);
+    if (rows.count)
+        side->selector.variants = keep(self, g_strjoinv(",", (char **)names->pdata));
+    gb_free_measurements(&rows);
+    return status;
 }
 
 /* A replay leaves out, or moves to the CPU, what it cannot run. */
 static gb_status check_replay(const gate *self, int index) {
     gb_stored_run stored = self->stored[index];
-    gb_comparison_rules rules = {.filters = self->request->rules.filters};
+    gb_comparison_rules rules = {.selector = self->request->rules.selector};
     gb_comparison comparison;
     gb_status status =
         gb_compare((gb_stored_run[]){stored, self->sides[index].pool}, &rules, &comparison);
     for (size_t i = 0; i < comparison.pairs.count && !status; i++) {
         const gb_pair *pair = (gb_pair *)comparison.pairs.items + i;
-        const json_t *then = pair->rows[GB_BASELINE], *now = pair->rows[GB_CANDIDATE];
-        if (gb_is_ok(then) && (!gb_fetched_agree(then, now, "hardware") ||
-                               gb_fetched_is(now, "status", "unsupported")))
-            status =
-                gb_fail(GB_FAILED, "run %" PRId64 " cannot be repeated here: %s, %s on %s%s%s",
-                        stored.id, gb_fetched_text(then, "name"), gb_fetched_text(then, "variant"),
-                        gb_fetched_text(then, "hardware"), *pair->notes ? "\n" : "", pair->notes);
+        const gb_measurement_record *then = pair->rows[GB_BASELINE],
+                                    *now = pair->rows[GB_CANDIDATE];
+        if (gb_is_ok(then) && (!now || !g_str_equal(then->hardware, now->hardware) ||
+                               now->result == GB_RESULT_UNSUPPORTED))
+            status = gb_fail(GB_FAILED, "run %" PRId64 " cannot be repeated here: %s, %s on %s%s%s",
+                             stored.id, then->problem.name, then->variant, then->hardware,
+                             *pair->notes ? "\n" : "", pair->notes);
     }
     gb_comparison_free(&comparison);
     return status;
@@ -133,7 +127,7 @@ static gb_status add_commands(const gate *self, gb_decision *decision) {
         return gb_failure();
     for (size_t i = 0; i < decision->count; i++) {
         gb_finding *finding = &decision->findings[i];
-        const json_t *row = gb_pair_row(finding->pair);
+        const gb_measurement_record *row = gb_pair_row(finding->pair);
         int side = finding->pair->rows[GB_CANDIDATE] ? GB_CANDIDATE : GB_BASELINE;
         if (finding->standing == GB_UNDECIDED)
             finding->command = g_strdup(decision->command);
@@ -146,28 +140,23 @@ static gb_status add_commands(const gate *self, gb_decision *decision) {
 }
 
 /* Into a database of its own, so that the user's latest run stays what it was. */
-static gb_status reproduce_stored(const gate *self, const json_t *row, const char *folder) {
+static gb_status reproduce_stored(const gate *self, const gb_measurement_record *row,
+                                  const char *folder) {
     gb_run_request request = self->request->rerun;
-    request.choice.case_glob = gb_fetched_text(row, "name");
-    request.choice.variants = gb_fetched_text(row, "variant");
-    request.devices = gb_fetched_text(row, "device");
+    request.choice.case_glob = row->problem.name;
+    request.choice.variants = row->variant;
+    request.devices = row->device->id;
     request.repro_folder = folder;
     request.rules.repetitions = 1;
     char *scratch = NULL;
-    gb_status trouble = GB_OK;
-    if (gb_load_sound_plugins(self->request->plugins, request.limits, &request.algorithms,
-                              &trouble))
-        return gb_failure();
-    if (trouble)
-        return gb_fail(trouble, "this command needs all its plug-ins");
-    if (gb_temporary_folder(&scratch))
+    if (gb_apply_options(self->request->rerun_options, &request, NULL) ||
+        gb_temporary_folder(&scratch))
         return gb_failure();
     g_autofree char *database = gb_format("%s/run.db", scratch);
     request.database = database;
-    json_auto_t *chosen = NULL;
-    gb_run run;
-    gb_status status = gb_replay_run(self->stored[GB_CANDIDATE], &request, &chosen, &run);
-    gb_store_close(run.store);
+    gb_replayed_run replay;
+    gb_status status = gb_replay_run(self->stored[GB_CANDIDATE], &request, &replay);
+    gb_replayed_run_free(&replay);
     gb_remove_folder(scratch);
     return status;
 }
@@ -176,14 +165,14 @@ static gb_status reproduce_stored(const gate *self, const json_t *row, const cha
 static void write_bug_reports(const gate *self, const gb_decision *decision) {
     const char *parent = self->request->rerun.repro_folder;
     for (size_t i = 0, number = 0; parent && i < decision->count; i++) {
-        const json_t *row = decision->findings[i].pair->rows[GB_CANDIDATE];
+        const gb_measurement_record *row = decision->findings[i].pair->rows[GB_CANDIDATE];
         if (decision->findings[i].standing <= GB_UNDECIDED || !row)
             continue;
         g_autofree char *folder = gb_format("%s/failure-%zu", parent, ++number);
         gb_status status = self->live ? gb_side_reproduce(&self->sides[GB_CANDIDATE], row, folder)
                                       : reproduce_stored(self, row, folder);
         fprintf(stderr, "gpubench: %s for %s: %s\n", status ? "no bug report" : "a bug report",
-                gb_fetched_text(row, "name"), status ? gb_error_message() : folder);
+                row->problem.name, status ? gb_error_message() : folder);
     }
 }
 

@@ -16,7 +16,7 @@ typedef struct {
 
     /* With a repro_folder, failures of stored runs are run again like this, for bug reports. */
     gb_run_request rerun;
-    const char *const *plugins;
+    const gb_run_options *rerun_options; /* are applied only then */
 
     /* For the commands that it prints: this program, and the options that repeat the gate but for
      * its stored runs, --max-processes and --check-only. The options are quoted for a shell. */

@@ -31,8 +31,7 @@ static gb_pair *pair_at(const gate *self, size_t index) {
 }
 
 static progress *progress_of(gate *self, const gb_pair *pair) {
-    progress wanted = {{gb_fetched_integer(pair->rows[GB_BASELINE], "id"),
-                        gb_fetched_integer(pair->rows[GB_CANDIDATE], "id")},
+    progress wanted = {{pair->rows[GB_BASELINE]->id, pair->rows[GB_CANDIDATE]->id},
                        pair->is_compiling,
                        gb_sampling_start(self->limits.processes, self->limits.most_processes),
                        1};
@@ -75,17 +74,17 @@ static gb_status look(gate *self, const gb_comparison_rules *rules, size_t *open
     return GB_OK;
 }
 
-static bool is_selected_with(const json_t *a, const json_t *b) {
-    return gb_fetched_agree(a, b, "name") && gb_fetched_agree(a, b, "variant") &&
-           gb_fetched_agree(a, b, "device");
+static bool is_selected_with(const gb_measurement_record *a, const gb_measurement_record *b) {
+    return g_str_equal(a->problem.name, b->problem.name) && g_str_equal(a->variant, b->variant) &&
+           g_str_equal(a->device->id, b->device->id);
 }
 
 /* One invocation serves all the settings of a variant, and its compile time too. */
-static gb_status measure_once(gb_side *side, const json_t *row, gb_list *done) {
-    for (size_t i = 0; i < done->count; i++)
-        if (is_selected_with(((const json_t **)done->items)[i], row))
+static gb_status measure_once(gb_side *side, const gb_measurement_record *row, GPtrArray *done) {
+    for (size_t i = 0; i < done->len; i++)
+        if (is_selected_with(done->pdata[i], row))
             return GB_OK;
-    gb_list_add(done, &row);
+    g_ptr_array_add(done, (void *)row);
     return gb_side_measure(side, row);
 }
 
@@ -98,21 +97,20 @@ static bool needs_process(gate *self, const gb_pair *pair) {
 }
 
 static gb_status measure_open_pairs(gate *self) {
-    gb_list done[] = {{.item_size = sizeof(json_t *)}, {.item_size = sizeof(json_t *)}};
-    gb_status status = GB_OK;
+    g_autoptr(GPtrArray) old = g_ptr_array_new(), new = g_ptr_array_new();
+    GPtrArray *done[GB_SIDES] = {old, new};
     for (size_t i = 0; i < self->comparison->pairs.count; i++) {
         const gb_pair *pair = pair_at(self, i);
         if (!needs_process(self, pair))
             continue;
         progress_of(self, pair)->started++;
-        for (size_t place = 0; place < GB_SIDES && !status; place++) {
+        for (size_t place = 0; place < GB_SIDES; place++) {
             int side = gb_side_at(2 * self->round + place);
-            status = measure_once(&self->sides[side], pair->rows[side], &done[side]);
+            if (measure_once(&self->sides[side], pair->rows[side], done[side]))
+                return gb_failure();
         }
     }
-    gb_list_free(&done[GB_BASELINE]);
-    gb_list_free(&done[GB_CANDIDATE]);
-    return status;
+    return GB_OK;
 }
 
 static gb_status measure_round(gate *self, size_t open) {

@@ -40,19 +40,20 @@ typedef struct {
     double log_time;
 } profile;
 
-static gb_status read_profile(gb_stored_run run, const gb_filters *filters, profile *self) {
-    json_t *rows = NULL;
-    gb_status status = gb_store_fetch(run.store, GB_FETCH_MEASURED, run.id, &rows);
-    gb_filter_measured(filters, rows);
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        const json_t *row = json_array_get(rows, i);
-        bool is_promised = gb_is_ok(row) && !gb_fetched_is(row, "promise", "tolerance");
+static gb_status read_profile(gb_stored_run run, const gb_selector *selector, profile *self) {
+    gb_list rows;
+    gb_status status = gb_load_stored(run, &rows);
+    gb_keep_selected(selector, &rows);
+    for (size_t i = 0; i < rows.count; i++) {
+        const gb_measurement_record *row = gb_measurement_at(&rows, i);
+        bool is_promised =
+            gb_is_ok(row) && !g_str_equal(row->promise, gb_promise_name(GB_TOLERANCE));
         self->answers = gb_digest_extend(self->answers,
-                                         gb_fetched_text(row, is_promised ? "digest" : "status"));
+                                         is_promised ? row->digest : gb_result_name(row->result));
         self->ok += gb_is_ok(row);
-        self->log_time += log(fmax(gb_fetched_real(row, "median_ns"), 1e-3));
+        self->log_time += log(fmax(row->median, 1e-3));
     }
-    json_decref(rows);
+    gb_free_measurements(&rows);
     return status;
 }
 
@@ -71,7 +72,7 @@ static gb_status find_ordinary(nodes *self) {
     g_autofree profile *profiles = gb_new(self->count, sizeof *profiles);
     for (size_t i = 0; i < self->count; i++) {
         profiles[i].index = i;
-        if (read_profile(self->runs[i], &self->request->rules.filters, &profiles[i]))
+        if (read_profile(self->runs[i], &self->request->rules.selector, &profiles[i]))
             return gb_failure();
     }
     for (size_t i = 0; i < self->count; i++)
@@ -83,11 +84,12 @@ static gb_status find_ordinary(nodes *self) {
 }
 
 static bool has_other_bits(const gb_pair *pair) {
-    const json_t *old = pair->rows[GB_BASELINE], *new = pair->rows[GB_CANDIDATE];
+    const gb_measurement_record *old = pair->rows[GB_BASELINE], *new = pair->rows[GB_CANDIDATE];
     return gb_is_ok(old) && new &&
-           !pair->is_compiling &&gb_fetched_agree(old, new, "input_digest") &&
-           !gb_fetched_is(new, "promise", "tolerance") && *gb_fetched_text(new, "digest") &&
-           !gb_fetched_agree(old, new, "digest");
+           !pair->is_compiling &&g_str_equal(old->problem.input_digest,
+                                             new->problem.input_digest) &&
+           !g_str_equal(new->promise, gb_promise_name(GB_TOLERANCE)) && *new->digest &&
+           !g_str_equal(old->digest, new->digest);
 }
 
 typedef struct {
@@ -100,8 +102,8 @@ static void note_finding(tally *self, const gb_finding *finding) {
     const gb_pair *pair = finding->pair;
     g_autofree char *label = gb_finding_label(finding);
     gb_append_text(self->notes, sizeof self->notes, "%s%s, %s on %s: %s %s",
-                   *self->notes ? "\n" : "", gb_fetched_text(gb_pair_row(pair), "name"), label,
-                   gb_fetched_text(gb_pair_row(pair), "device"),
+                   *self->notes ? "\n" : "", gb_pair_row(pair)->problem.name, label,
+                   gb_pair_row(pair)->device->id,
                    has_other_bits(pair) ? "other bits" : gb_outcome_name(pair->ratio.outcome),
                    gb_percent_text(pair->ratio.ratio).text);
 }
@@ -114,8 +116,8 @@ static void count_findings(const gb_decision *decision, tally *self) {
         const gb_pair *pair = finding->pair;
         bool differs = has_other_bits(pair) && !finding->is_expected;
         self->differing += differs;
-        self->compared += gb_is_ok(pair->rows[GB_BASELINE]) &&
-                          *gb_fetched_text(pair->rows[GB_CANDIDATE], "digest");
+        self->compared += gb_is_ok(pair->rows[GB_BASELINE]) && pair->rows[GB_CANDIDATE] &&
+                          *pair->rows[GB_CANDIDATE]->digest;
         logs += pair->is_timed ? log(pair->ratio.ratio) : 0;
         timed += pair->is_timed;
         if ((differs || finding->standing != GB_PASSED) && lines++ < MOST_LINES)
@@ -135,7 +137,8 @@ static void note_remarks(const gb_decision *decision, tally *self) {
         gb_append_text(self->notes, sizeof self->notes, "\nTo decide: %s", decision->command);
 }
 
-static void add_row(nodes *self, const json_t *run, const gb_decision *decision, bool is_ordinary) {
+static void add_row(nodes *self, const gb_decision *decision, bool is_ordinary) {
+    const gb_run_record *run = &decision->comparison->records[GB_CANDIDATE];
     tally found = {0};
     count_findings(decision, &found);
     bool is_yardstick = is_ordinary && decision->standing <= GB_UNDECIDED;
@@ -145,9 +148,9 @@ static void add_row(nodes *self, const json_t *run, const gb_decision *decision,
         note_remarks(decision, &found);
     gb_short_text time = gb_percent_text(found.ratio);
     const gb_cell cells[] = {
-        gb_integer_cell(gb_fetched_integer(run, "id")),
-        gb_text_cell(gb_fetched_text(run, "label")),
-        gb_text_cell(gb_fetched_text(run, "host")),
+        gb_integer_cell(run->id),
+        gb_text_cell(run->label),
+        gb_text_cell(run->host),
         gb_text_cell(time.text),
         gb_text_cell(found.differing  ? "differ"
                      : found.compared ? "same"
@@ -168,9 +171,8 @@ static void add_row(nodes *self, const json_t *run, const gb_decision *decision,
 
 /* Measuring both on this host would say nothing about the nodes that they came from. */
 static gb_status advise(const nodes *self, gb_decision *decision) {
-    json_t *const *measured = decision->comparison->measured;
-    if (gb_fetched_agree(json_array_get(measured[GB_BASELINE], 0),
-                         json_array_get(measured[GB_CANDIDATE], 0), "host"))
+    const gb_run_record *runs = decision->comparison->records;
+    if (g_str_equal(runs[GB_BASELINE].host, runs[GB_CANDIDATE].host))
         return gb_advise_stored_retry(self->request, decision);
     gb_remark(decision, "Run each on its own node again, with --processes %zu.",
               decision->processes);
@@ -182,16 +184,12 @@ static gb_status add_run(nodes *self, size_t index) {
     gb_comparison_rules rules = self->request->rules;
     rules.other_comparisons = self->count - 2;
     gb_comparison comparison;
-    json_auto_t *rows = NULL;
     gb_status status = gb_compare(runs, &rules, &comparison);
-    if (!status)
-        status =
-            gb_store_fetch(runs[GB_CANDIDATE].store, GB_FETCH_RUN, runs[GB_CANDIDATE].id, &rows);
     if (!status) {
         gb_decision decision = gb_decide(&comparison, self->expectations);
         if (decision.processes && index != self->ordinary)
             status = advise(self, &decision);
-        add_row(self, json_array_get(rows, 0), &decision, index == self->ordinary);
+        add_row(self, &decision, index == self->ordinary);
         gb_decision_free(&decision);
     }
     gb_comparison_free(&comparison);
@@ -203,7 +201,7 @@ static gb_status fill_table(nodes *self, const char *const *names) {
     for (size_t i = 0; i < self->count; i++)
         if (gb_store_open_run(request->database, names[i], &self->runs[i].store, &self->runs[i].id))
             return gb_failure();
-    if (gb_check_filters_on_runs(&request->rules.filters, self->runs, self->count) ||
+    if (gb_check_selector_on_runs(&request->rules.selector, self->runs, self->count) ||
         find_ordinary(self))
         return gb_failure();
     for (size_t i = 0; i < self->count; i++)

@@ -6,8 +6,8 @@
 
 #include "base/files.h"
 #include "format/escape.h"
+#include "format/junit.h"
 #include "format/table.h"
-#include "report/stored.h"
 
 static const gb_column columns[] = {
     {.key = "case", .heading = "case", .place = GB_ABOVE_ROWS},
@@ -62,11 +62,11 @@ static gb_short_text time_text(double nanoseconds) {
 }
 
 char *gb_finding_label(const gb_finding *finding) {
-    const json_t *row = gb_pair_row(finding->pair), *baseline = finding->pair->rows[GB_BASELINE];
-    bool is_held = baseline && !gb_fetched_agree(row, baseline, "variant");
-    g_autofree char *own = gb_measured_label(row);
-    g_autofree char *other = is_held ? gb_measured_label(baseline) : g_strdup("");
-    return gb_format("%s%s%s%s", own, is_held ? " against " : "", other,
+    const gb_measurement_record *row = gb_pair_row(finding->pair),
+                                *baseline = finding->pair->rows[GB_BASELINE];
+    bool is_held = baseline && !g_str_equal(row->variant, baseline->variant);
+    return gb_format("%s%s%s%s", row->variant_label, is_held ? " against " : "",
+                     is_held ? baseline->variant_label : "",
                      finding->pair->is_compiling ? ", compiling" : "");
 }
 
@@ -94,8 +94,8 @@ static char *details_of(const gb_finding *finding) {
     return gb_format("%s%s", text, finding->command ? finding->command : "");
 }
 
-static gb_cell column_cell(const json_t *row, const char *column) {
-    return gb_text_cell(gb_fetched_text(row, column));
+static gb_cell status_cell(const gb_measurement_record *row) {
+    return gb_text_cell(row ? gb_result_name(row->result) : NULL);
 }
 
 static gb_cell percent_cell(double share) {
@@ -104,7 +104,7 @@ static gb_cell percent_cell(double share) {
 
 static void add_finding(gb_table *table, const gb_finding *finding) {
     const gb_pair *pair = finding->pair;
-    const json_t *row = gb_pair_row(pair);
+    const gb_measurement_record *row = gb_pair_row(pair), *baseline = pair->rows[GB_BASELINE];
     gb_ratio ratio = pair->ratio;
     gb_times old = gb_pair_times(pair, GB_BASELINE), new = gb_pair_times(pair, GB_CANDIDATE);
     g_autofree char *label = gb_finding_label(finding);
@@ -121,9 +121,9 @@ static void add_finding(gb_table *table, const gb_finding *finding) {
                   after = time_text(gb_geometric_mean(new));
     gb_short_text change = gb_percent_text(ratio.ratio);
     const gb_cell cells[] = {
-        column_cell(row, "name"),
+        gb_text_cell(row->problem.name),
         gb_text_cell(label),
-        column_cell(row, "device"),
+        gb_text_cell(row->device->id),
         gb_text_cell(verdict),
         gb_text_cell(before.text),
         gb_text_cell(after.text),
@@ -132,10 +132,10 @@ static void add_finding(gb_table *table, const gb_finding *finding) {
         gb_text_cell(threshold),
         gb_text_cell(processes),
         gb_text_cell(pair->notes),
-        column_cell(row, "algorithm"),
-        column_cell(row, "variant"),
-        gb_json_cell(gb_fetched_text(row, "settings")),
-        column_cell(row, "promise"),
+        gb_text_cell(row->problem.algorithm),
+        gb_text_cell(row->variant),
+        gb_json_cell(row->settings),
+        gb_text_cell(row->promise),
         gb_text_cell(pair->is_compiling ? "compile" : "run"),
         gb_text_cell(gb_outcome_name(ratio.outcome)),
         gb_real_cell(ratio.ratio, 0),
@@ -143,9 +143,9 @@ static void add_finding(gb_table *table, const gb_finding *finding) {
         gb_real_cell(ratio.high, 0),
         gb_real_cell(ratio.detectable, 0),
         percent_cell(pair->rules.threshold),
-        column_cell(pair->rows[GB_BASELINE], "variant"),
-        column_cell(pair->rows[GB_BASELINE], "status"),
-        column_cell(pair->rows[GB_CANDIDATE], "status"),
+        gb_text_cell(baseline ? baseline->variant : NULL),
+        status_cell(baseline),
+        status_cell(pair->rows[GB_CANDIDATE]),
         gb_real_cell(gb_geometric_mean(old), 0),
         gb_real_cell(gb_geometric_mean(new), 0),
         gb_integer_cell((int64_t)old.count),
@@ -168,68 +168,44 @@ static gb_table table_of(const gb_finding *findings, size_t count) {
     return table;
 }
 
-/* The element that says why a test did not pass, or NULL. */
-static const char *element_for(gb_standing standing, bool is_expected) {
+static gb_junit_outcome junit_outcome(gb_standing standing, bool is_expected) {
     if (standing != GB_PASSED)
-        return standing == GB_REFUSED ? "failure" : "error";
-    return is_expected ? "skipped" : NULL;
+        return standing == GB_REFUSED ? GB_JUNIT_FAILURE : GB_JUNIT_ERROR;
+    return is_expected ? GB_JUNIT_SKIPPED : GB_JUNIT_PASSED;
 }
 
-static const char *element_at(const gb_decision *decision, size_t index) {
-    if (index == decision->count)
-        return element_for(decision->standing, false);
-    return element_for(decision->findings[index].standing, decision->findings[index].is_expected);
+static const char *keep(GPtrArray *texts, char *text) {
+    g_ptr_array_add(texts, text);
+    return text;
 }
 
-static size_t count_of(const gb_decision *decision, const char *wanted) {
-    size_t count = 0;
-    for (size_t i = 0; i <= decision->count; i++)
-        count += element_at(decision, i) && strcmp(element_at(decision, i), wanted) == 0;
-    return count;
-}
-
-static void print_test(const char *group, const char *name, const char *element,
-                       const char *message, const char *details, FILE *out) {
-    fputs("    <testcase classname=\"", out);
-    gb_print_escaped(group, gb_escape_xml, out);
-    fputs("\" name=\"", out);
-    gb_print_escaped(name, gb_escape_xml, out);
-    if (element)
-        fprintf(out, "\">\n      <%s message=\"%s\">", element, message);
-    else
-        fprintf(out, "\">\n      <system-out>%s\n", message);
-    gb_print_escaped(details, gb_escape_xml, out);
-    fprintf(out, "</%s>\n    </testcase>\n", element ? element : "system-out");
-}
-
-static void print_finding(const gb_finding *finding, const char *element, FILE *out) {
-    const json_t *row = gb_pair_row(finding->pair);
-    char *label = gb_finding_label(finding), *details = details_of(finding);
-    char *name =
-        gb_format("%s %s %s", gb_fetched_text(row, "name"), label, gb_fetched_text(row, "device"));
-    char *verdict = verdict_of(finding);
-    print_test(gb_fetched_text(row, "algorithm"), name, element, verdict, details, out);
-    free(verdict);
-    free(name);
-    free(details);
-    free(label);
-}
-
+/* A test for each finding, and one more for the gate as a whole, which can fail without any. */
 static void print_junit(const gb_decision *decision, FILE *out) {
-    fprintf(out,
-            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n  <testsuite "
-            "name=\"gpubench gate\" "
-            "tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\">\n",
-            decision->count + 1, count_of(decision, "failure"), count_of(decision, "error"),
-            count_of(decision, "skipped"));
-    for (size_t i = 0; i < decision->count; i++)
-        print_finding(&decision->findings[i], element_at(decision, i), out);
-    char remarks[4096] = "";
+    const char *suite = "gpubench gate";
+    g_autofree gb_junit_test *tests = gb_new(decision->count + 1, sizeof *tests);
+    g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(free);
+    for (size_t i = 0; i < decision->count; i++) {
+        const gb_finding *finding = &decision->findings[i];
+        const gb_measurement_record *row = gb_pair_row(finding->pair);
+        g_autofree char *label = gb_finding_label(finding);
+        tests[i] = (gb_junit_test){
+            .suite = suite,
+            .class_name = row->problem.algorithm,
+            .name = keep(texts, gb_format("%s %s %s", row->problem.name, label, row->device->id)),
+            .outcome = junit_outcome(finding->standing, finding->is_expected),
+            .message = keep(texts, verdict_of(finding)),
+            .details = keep(texts, details_of(finding))};
+    }
+    g_autoptr(GString) remarks = g_string_new("");
     for (size_t i = 0; i < decision->remarks->len; i++)
-        gb_append_text(remarks, sizeof remarks, "%s\n", (char *)decision->remarks->pdata[i]);
-    print_test("gpubench", "gate", element_at(decision, decision->count), decision->summary,
-               remarks, out);
-    fputs("  </testsuite>\n</testsuites>\n", out);
+        g_string_append_printf(remarks, "%s\n", (char *)decision->remarks->pdata[i]);
+    tests[decision->count] = (gb_junit_test){.suite = suite,
+                                             .class_name = "gpubench",
+                                             .name = "gate",
+                                             .outcome = junit_outcome(decision->standing, false),
+                                             .message = decision->summary,
+                                             .details = remarks->str};
+    gb_print_junit(NULL, tests, decision->count + 1, out);
 }
 
 static void print_findings(const gb_finding *findings, size_t count, gb_table_format format,

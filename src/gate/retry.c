@@ -14,7 +14,7 @@
 typedef struct {
     const gb_gate_request *request;
     gb_decision *decision;
-    json_t *runs[GB_SIDES]; /* rows */
+    const gb_run_record *runs;
     char *names[GB_SIDES];
     char *programs[GB_SIDES]; /* NULL where that code is no longer at hand */
     char timing[48];          /* an option with a space before it, if a run has no times */
@@ -29,18 +29,18 @@ char *gb_full_run_name(gb_stored_run run) {
     return name;
 }
 
-char *gb_replay_command_for(const gb_gate_request *request, gb_stored_run run, const json_t *row) {
-    if (gb_fetched_is(row, "promise", GB_UNCHECKED))
-        return *gb_fetched_text(row, "command") ? g_strdup(gb_fetched_text(row, "command")) : NULL;
+char *gb_replay_command_for(const gb_gate_request *request, gb_stored_run run,
+                            const gb_measurement_record *row) {
+    if (row->origin == GB_ORIGIN_TOOL)
+        return *row->command ? g_strdup(row->command) : NULL;
     g_autofree char *id = gb_format("%" PRId64, run.id);
     g_autofree char *start =
         GB_SHELL_WORDS(request->program, "replay", id, "--db", gb_store_path(run.store), "--case",
-                       gb_fetched_text(row, "name"), "--variant", gb_fetched_text(row, "variant"),
-                       "--device", gb_fetched_text(row, "device"));
+                       row->problem.name, "--variant", row->variant, "--device", row->device->id);
     GString *command = g_string_new(start);
-    json_auto_t *plugins = json_loads(gb_fetched_text(row, "plugins"), 0, NULL);
-    for (size_t i = 0; i < json_array_size(plugins); i++) {
-        g_autofree char *path = GB_SHELL_WORDS(json_string_value(json_array_get(plugins, i)));
+    g_auto(GStrv) plugins = gb_plugins_of(row);
+    for (char **plugin = plugins; *plugin; plugin++) {
+        g_autofree char *path = GB_SHELL_WORDS(*plugin);
         g_string_append_printf(command, " --plugin %s", path);
     }
     return g_string_free(command, false);
@@ -74,26 +74,16 @@ void gb_advise_live_retry(const gb_gate_request *request, const gb_live_request 
 
 static gb_status read_side(retry *self, int side) {
     gb_stored_run run = self->decision->comparison->runs[side];
-    json_t *rows = NULL, *measured = NULL;
-    gb_status status = GB_OK;
-    if (gb_store_fetch(run.store, GB_FETCH_RUN, run.id, &rows) ||
-        gb_store_fetch(run.store, GB_FETCH_MEASURED, run.id, &measured))
-        status = gb_failure();
-    self->runs[side] = json_incref(json_array_get(rows, 0));
-    self->programs[side] = gb_stored_program(self->runs[side], measured);
     bool is_elsewhere = strcmp(gb_store_path(run.store), self->request->database) != 0;
     g_autofree char *name = is_elsewhere ? gb_full_run_name(run) : gb_format("%" PRId64, run.id);
     self->names[side] = GB_SHELL_WORDS(name);
-    json_decref(measured);
-    json_decref(rows);
-    return status;
+    return gb_find_stored_program(run, &self->programs[side]);
 }
 
 static bool are_sides_of_one_gate(const retry *self) {
-    const json_t *old = self->runs[GB_BASELINE], *new = self->runs[GB_CANDIDATE];
-    return gb_fetched_is(old, "role", "baseline") && gb_fetched_is(new, "role", "candidate") &&
-           gb_fetched_agree(old, new, "command") && gb_ran_on_this_host(new) &&
-           gb_fetched_integer(new, "check_only") < 1;
+    const gb_run_record *old = &self->runs[GB_BASELINE], *new = &self->runs[GB_CANDIDATE];
+    return g_str_equal(old->role, "baseline") && g_str_equal(new->role, "candidate") &&
+           g_str_equal(old->command, new->command) && gb_ran_on_this_host(new) && !new->check_only;
 }
 
 /* Whether a candidate just like the stored baseline would pass against it. */
@@ -112,11 +102,11 @@ static bool is_baseline_enough(const gb_decision *decision) {
 
 static char *replay_candidate(const retry *self) {
     const gb_gate_request *request = self->request;
-    gb_filters filters = request->rules.filters;
+    gb_selector selector = request->rules.selector;
     g_autofree char *program = GB_SHELL_WORDS(request->program);
     g_autofree char *narrowing =
-        GB_SHELL_WORDS("--case", filters.case_glob ? filters.case_glob : "*", "--variant",
-                       filters.variants ? filters.variants : "all", "--db", request->database);
+        GB_SHELL_WORDS("--case", selector.case_glob ? selector.case_glob : "*", "--variant",
+                       selector.variants ? selector.variants : "all", "--db", request->database);
     return gb_format("%s replay %s %s --processes=%zu%s >&2 && %s gate --baseline %s %s",
                      self->programs[GB_CANDIDATE], self->names[GB_CANDIDATE], narrowing,
                      self->decision->processes, self->timing, program, self->names[GB_BASELINE],
@@ -128,7 +118,7 @@ static char *side_command(retry *self, int side) {
     if (self->programs[side])
         return GB_SHELL_WORDS(self->programs[side]);
     const char *variable = side == GB_BASELINE ? "BASELINE" : "CANDIDATE";
-    const char *commit = gb_fetched_text(self->runs[side], "working_commit");
+    const char *commit = self->runs[side].working_commit;
     gb_remark(self->decision,
               "The program or a plug-in of the %s is not here as it was. Set %s to a command that "
               "starts that build%s%s, with its --plugin options.",
@@ -147,13 +137,11 @@ static char *replay_both(retry *self) {
 }
 
 static char *choose_command(retry *self) {
-    if (gb_fetched_integer(self->runs[GB_BASELINE], "check_only") > 0 ||
-        gb_fetched_integer(self->runs[GB_CANDIDATE], "check_only") > 0)
+    if (self->runs[GB_BASELINE].check_only || self->runs[GB_CANDIDATE].check_only)
         gb_append_text(self->timing, sizeof self->timing, " --measure-time=%g",
-                       gb_fetched_real(self->runs[GB_CANDIDATE], "measure_seconds"));
+                       self->runs[GB_CANDIDATE].measure_seconds);
     if (are_sides_of_one_gate(self))
-        return gb_format("%s %s " UNTIL_DECIDED,
-                         gb_fetched_text(self->runs[GB_CANDIDATE], "command"),
+        return gb_format("%s %s " UNTIL_DECIDED, self->runs[GB_CANDIDATE].command,
                          self->request->options);
     if (!self->programs[GB_BASELINE] && self->programs[GB_CANDIDATE] &&
         is_baseline_enough(self->decision))
@@ -162,19 +150,18 @@ static char *choose_command(retry *self) {
 }
 
 gb_status gb_advise_stored_retry(const gb_gate_request *request, gb_decision *decision) {
-    if (gb_fetched_is(gb_pair_row(decision->findings->pair), "promise", GB_UNCHECKED)) {
+    if (gb_pair_row(decision->findings->pair)->origin == GB_ORIGIN_TOOL) {
         gb_remark(decision,
                   "Each imported file is one process, so import more files: about %zu a side.",
                   decision->processes);
         return GB_OK;
     }
-    retry self = {.request = request, .decision = decision};
+    retry self = {.request = request, .decision = decision, .runs = decision->comparison->records};
     gb_status status =
         read_side(&self, GB_BASELINE) ? gb_failure() : read_side(&self, GB_CANDIDATE);
-    if (!status && !gb_fetched_agree(self.runs[GB_BASELINE], self.runs[GB_CANDIDATE], "uuid"))
+    if (!status && !g_str_equal(self.runs[GB_BASELINE].uuid, self.runs[GB_CANDIDATE].uuid))
         decision->command = choose_command(&self);
     for (int side = 0; side < GB_SIDES; side++) {
-        json_decref(self.runs[side]);
         free(self.names[side]);
         free(self.programs[side]);
     }

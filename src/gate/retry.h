@@ -10,7 +10,8 @@ void gb_advise_live_retry(const gb_gate_request *request, const gb_live_request 
                           const gb_side sides[GB_SIDES], gb_decision *decision);
 
 /* It runs one stored result again; NULL if nothing can. The caller frees it. */
-char *gb_replay_command_for(const gb_gate_request *request, gb_stored_run run, const json_t *row);
+char *gb_replay_command_for(const gb_gate_request *request, gb_stored_run run,
+                            const gb_measurement_record *row);
 
 /* FILE:RUN, which names the run from any directory. The caller frees it. */
 char *gb_full_run_name(gb_stored_run run);

@@ -25,11 +25,10 @@ static void add_option(GPtrArray *words, const char *option, const char *value) 
     g_ptr_array_add(words, (char *)value);
 }
 
-char *gb_side_command(const gb_side *side, const json_t *row) {
-    gb_filters filters = side->filters;
+char *gb_side_command(const gb_side *side, const gb_measurement_record *row) {
+    gb_selector selector = side->selector;
     if (row)
-        filters = (gb_filters){gb_fetched_text(row, "name"), gb_fetched_text(row, "variant"),
-                               gb_fetched_text(row, "device")};
+        selector = (gb_selector){row->problem.name, row->variant, row->device->id};
     g_autofree char *self = realpath("/proc/self/exe", NULL);
     g_autoptr(GPtrArray) words = g_ptr_array_new();
     if (!side->command)
@@ -43,9 +42,9 @@ char *gb_side_command(const gb_side *side, const json_t *row) {
     for (const char *const *option = side->options; *option; option++)
         g_ptr_array_add(words, (char *)*option);
     add_option(words, "--shard", row ? NULL : side->shard);
-    add_option(words, "--case", filters.case_glob);
-    add_option(words, "--variant", filters.variants);
-    add_option(words, "--device", filters.devices);
+    add_option(words, "--case", selector.case_glob);
+    add_option(words, "--variant", selector.variants);
+    add_option(words, "--device", selector.devices);
     g_ptr_array_add(words, NULL);
     g_autofree char *line = gb_shell_words((const char *const *)words->pdata);
     return side->command ? gb_format("%s %s", side->command, line) : g_strdup(line);
@@ -78,20 +77,19 @@ static gb_status fail_with_log(const gb_side *side, const char *log, int code) {
 }
 
 static bool open_whole_run(const char *database, int code, gb_stored_run *run) {
-    json_t *rows = NULL, *measured = NULL;
+    gb_run_record record;
+    gb_list measurements = {0};
     bool is_whole = !gb_store_open_run(database, "latest", &run->store, &run->id) &&
-                    !gb_store_fetch(run->store, GB_FETCH_RUN, run->id, &rows) &&
-                    *gb_fetched_text(json_array_get(rows, 0), "ended") &&
-                    !gb_store_fetch(run->store, GB_FETCH_MEASURED, run->id, &measured) &&
-                    !gb_has_hidden_failure(code, measured);
-    json_decref(measured);
-    json_decref(rows);
+                    !gb_load_run(*run, &record) && *record.ended &&
+                    !gb_load_stored(*run, &measurements) &&
+                    !gb_has_hidden_failure(code, &measurements);
+    gb_free_measurements(&measurements);
     return is_whole;
 }
 
 /* The run lies in a database of its own in the folder: the command may be another version, which
  * must not upgrade the user's. */
-static gb_status invoke(const gb_side *side, const json_t *only, const char *more,
+static gb_status invoke(const gb_side *side, const gb_measurement_record *only, const char *more,
                         const char *folder, gb_stored_run *run) {
     g_autofree char *cache = NULL;
     if (find_cache(side, &cache))
@@ -121,7 +119,7 @@ static gb_status begin_pool(gb_side *side, gb_stored_run first) {
     return gb_store_begin_pool(first.store, first.id, side->pool.store, &record, &side->pool.id);
 }
 
-gb_status gb_side_measure(gb_side *side, const json_t *only) {
+gb_status gb_side_measure(gb_side *side, const gb_measurement_record *only) {
     char *folder = NULL;
     gb_stored_run run = {0};
     gb_status status = GB_OK;
@@ -134,7 +132,8 @@ gb_status gb_side_measure(gb_side *side, const json_t *only) {
     return status;
 }
 
-gb_status gb_side_reproduce(const gb_side *side, const json_t *row, const char *folder) {
+gb_status gb_side_reproduce(const gb_side *side, const gb_measurement_record *row,
+                            const char *folder) {
     char *scratch = NULL;
     g_autofree char *more = GB_SHELL_WORDS("--repeat=1", "--repro", folder);
     gb_stored_run run = {0};

@@ -10,9 +10,9 @@
 #include "base/text.h"
 #include "import/document.h"
 #include "import/readings.h"
+#include "results/load.h"
 #include "results/summary.h"
 
-/* A microbenchmark can take less than a nanosecond. */
 static const double longest_time = 1e15;
 
 typedef struct {
@@ -192,14 +192,13 @@ static void add_owner(GHashTable *owners, const char *name, const char *program)
 }
 
 static gb_status add_stored_owners(GHashTable *owners, gb_store *store) {
-    json_auto_t *rows = NULL;
-    gb_status status = gb_store_fetch(store, GB_FETCH_IMPORTED, GB_NONE, &rows);
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        const json_t *row = json_array_get(rows, i);
-        g_auto(GStrv) words = NULL;
-        if (g_shell_parse_argv(gb_fetched_text(row, "command"), NULL, &words, NULL))
-            add_owner(owners, gb_fetched_text(row, "name"), program_name(words[0]));
+    gb_list rows;
+    gb_status status = gb_load_imported(store, &rows);
+    for (size_t i = 0; i < rows.count; i++) {
+        const gb_measurement_record *row = gb_measurement_at(&rows, i);
+        add_owner(owners, row->problem.name, program_name(row->executable));
     }
+    gb_free_measurements(&rows);
     return status;
 }
 

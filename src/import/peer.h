@@ -2,7 +2,9 @@
 #ifndef GB_IMPORT_PEER_H
 #define GB_IMPORT_PEER_H
 
-#include "results/fetch.h"
+#include <jansson.h>
+
+#include "results/store.h"
 #include "run/cases.h"
 
 /* Checks each against the reference, and adds it beside the run's results of its case and device.

@@ -2,7 +2,11 @@
 #ifndef GB_IMPORT_READINGS_H
 #define GB_IMPORT_READINGS_H
 
-#include "results/fetch.h"
+#include <jansson.h>
+
+#include <gpubench/status.h>
+
+#include "results/records.h"
 
 /* One repetition of one benchmark. It owns its name and command. */
 typedef struct {

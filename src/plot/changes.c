@@ -46,7 +46,7 @@ static void index_pairs(const gb_study *study, gb_run_change *change) {
     change->pairs = gb_new(study->entry_count, sizeof(gb_pair *));
     const gb_pair *pair = change->comparison.pairs.items;
     for (size_t i = 0; i < change->comparison.pairs.count; i++, pair++) {
-        int64_t id = gb_fetched_integer(pair->rows[GB_CANDIDATE], "id");
+        int64_t id = pair->rows[GB_CANDIDATE] ? pair->rows[GB_CANDIDATE]->id : GB_NONE;
         for (size_t j = 0; j < study->entry_count && pair->rows[GB_BASELINE]; j++)
             if (study->entries[j].record->id == id && study->entries[j].run == change->run)
                 change->pairs[j] = pair;
@@ -63,9 +63,7 @@ gb_status gb_compare_runs(const gb_study *study, gb_list *changes) {
         if (runs[GB_BASELINE].id == GB_NONE)
             continue;
         gb_run_change *change = gb_list_add(changes, &(gb_run_change){run, .baseline_name = name});
-        const gb_comparison_rules rules = {.filters = {study->selector.case_glob,
-                                                       study->selector.variants,
-                                                       study->selector.devices},
+        const gb_comparison_rules rules = {.selector = study->selector,
                                            .threshold = GB_DEFAULT_THRESHOLD};
         if (gb_compare(runs, &rules, &change->comparison))
             return gb_failure();
@@ -97,11 +95,11 @@ gb_status gb_entry_history(const gb_entry *entry, gb_history *history) {
 }
 
 static const char *commit_of(const gb_history *history, size_t index) {
-    return gb_fetched_text(json_array_get(history->rows, index), "working_commit");
+    return gb_measurement_at(&history->rows, index)->run->working_commit;
 }
 
 bool gb_history_has_commits(const gb_history *history) {
-    for (size_t i = 0; i < json_array_size(history->rows); i++)
+    for (size_t i = 0; i < history->rows.count; i++)
         if (strspn(commit_of(history, i), "0123456789abcdef") < SHORT_COMMIT ||
             (i > 0 && strncmp(commit_of(history, i), commit_of(history, i - 1), SHORT_COMMIT) == 0))
             return false;
@@ -114,7 +112,7 @@ gb_short_text gb_history_place(const gb_history *history, size_t index, bool by_
         gb_copy_text(place.text, SHORT_COMMIT + 1, commit_of(history, index));
     else
         snprintf(place.text, sizeof place.text, "%" PRId64,
-                 gb_fetched_integer(json_array_get(history->rows, index), "run_id"));
+                 gb_measurement_at(&history->rows, index)->run_id);
     return place;
 }
 

@@ -3,7 +3,7 @@
 #define GB_PLOT_CHANGES_H
 
 #include "base/text.h"
-#include "compare/history.h"
+#include "gate/history.h"
 #include "results/study.h"
 
 typedef struct {

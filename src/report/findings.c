@@ -1,8 +1,8 @@
 /* What is wrong, what regressed and what is fastest. */
 #include <string.h>
 
-#include "compare/explain.h"
 #include "format/numbers.h"
+#include "gate/explain.h"
 #include "plot/changes.h"
 #include "report/sections.h"
 #include "results/load.h"
@@ -175,7 +175,7 @@ static void write_change(const gb_report *report, const gb_run_change *change) {
 static const gb_change *last_change_by(const gb_history *history, int64_t run_id) {
     const gb_change *changes = history->changes.items;
     for (size_t i = history->changes.count; i-- > 0;)
-        if (gb_fetched_integer(json_array_get(history->rows, changes[i].first), "run_id") <= run_id)
+        if (gb_measurement_at(&history->rows, changes[i].first)->run_id <= run_id)
             return &changes[i];
     return NULL;
 }

@@ -216,6 +216,11 @@ static inline gb_measurement_record *gb_measurement_at(const gb_list *measuremen
     return (gb_measurement_record *)measurements->items + index;
 }
 
+/* It may be NULL. */
+static inline bool gb_is_ok(const gb_measurement_record *measurement) {
+    return measurement && measurement->result == GB_RESULT_OK;
+}
+
 /* In per cent, where the suite set one; else NaN. */
 double gb_threshold_of(const gb_measurement_record *measurement);
 

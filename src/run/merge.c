@@ -1,11 +1,12 @@
 #include "run/merge.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 
-#include "base/text.h"
-#include "results/fetch.h"
+#include <glib.h>
+
+#include "base/exit_status.h"
+#include "results/load.h"
 #include "results/merge.h"
 
 static const gb_column columns[] = {
@@ -41,43 +42,42 @@ static void touch(merger *self, int64_t id, bool is_added) {
     run->added += is_added;
 }
 
-static gb_status merge_run(merger *self, gb_store *source, const json_t *run) {
+static gb_status merge_run(merger *self, gb_store *source, const gb_run_record *run) {
     int64_t id = 0;
     gb_merge_effect effect;
-    if (gb_store_merge_run(source, gb_fetched_integer(run, "id"), self->store, &id, &effect))
+    if (gb_store_merge_run(source, run->id, self->store, &id, &effect))
         return gb_failure();
     if (id != GB_NONE)
         touch(self, id, effect == GB_MERGE_ADDED);
     if (effect != GB_MERGE_UNFINISHED)
         return GB_OK;
     self->cut_short++;
-    fprintf(stderr,
-            "gpubench: %s: an attempt at shard %" PRId64 " was cut short, and is left there\n",
-            gb_store_path(source), gb_fetched_integer(run, "shard"));
+    fprintf(stderr, "gpubench: %s: an attempt at shard %d was cut short, and is left there\n",
+            gb_store_path(source), run->shard);
     return GB_OK;
 }
 
+static bool are_shards_alike(const gb_run_record *a, const gb_run_record *b) {
+    return g_str_equal(a->selection, b->selection) && a->shards == b->shards &&
+           g_str_equal(a->label, b->label) && g_str_equal(a->batch, b->batch);
+}
+
 /* The finished shards that were run straight into the target: all, or those of a run like this. */
-static gb_status join_own_shards(merger *self, const json_t *like) {
-    json_t *runs = NULL;
-    gb_status status = gb_store_fetch(self->store, GB_FETCH_RUNS, GB_NONE, &runs);
-    for (size_t i = 0; i < json_array_size(runs) && !status; i++) {
-        const json_t *own = json_array_get(runs, i);
-        if (json_object_get(own, "shard") && json_object_get(own, "ended") &&
-            (!like ||
-             (gb_fetched_agree(own, like, "selection") && gb_fetched_agree(own, like, "shards") &&
-              gb_fetched_agree(own, like, "label") && gb_fetched_agree(own, like, "batch"))))
-            status = merge_run(self, self->store, own);
-    }
-    json_decref(runs);
+static gb_status join_own_shards(merger *self, const gb_run_record *like) {
+    gb_list runs;
+    gb_status status = gb_load_runs(self->store, &runs);
+    const gb_run_record *own = runs.items;
+    for (size_t i = 0; i < runs.count && !status; i++)
+        if (own[i].shard && *own[i].ended && (!like || are_shards_alike(&own[i], like)))
+            status = merge_run(self, self->store, &own[i]);
+    gb_list_free(&runs);
     return status;
 }
 
-static gb_status merge_runs(merger *self, gb_store *source, const json_t *runs) {
-    for (size_t i = 0; i < json_array_size(runs); i++) {
-        const json_t *run = json_array_get(runs, i);
-        if ((json_object_get(run, "shards") && join_own_shards(self, run)) ||
-            merge_run(self, source, run))
+static gb_status merge_runs(merger *self, gb_store *source, const gb_list *runs) {
+    for (size_t i = 0; i < runs->count; i++) {
+        const gb_run_record *run = (gb_run_record *)runs->items + i;
+        if ((run->shards && join_own_shards(self, run)) || merge_run(self, source, run))
             return gb_failure();
     }
     return gb_store_merge_tunings(source, self->store);
@@ -94,15 +94,16 @@ static bool is_same_file(const char *a, const char *b) {
            first.st_ino == second.st_ino;
 }
 
-static bool keep_last_of_batch(json_t *runs, const char *batch) {
-    bool is_found = false;
-    for (size_t i = json_array_size(runs); i-- > 0;) {
-        if (is_found || !gb_fetched_is(json_array_get(runs, i), "batch", batch))
-            json_array_remove(runs, i);
-        else
-            is_found = true;
+static bool keep_last_of_batch(gb_list *runs, const char *batch) {
+    gb_run_record *all = runs->items;
+    for (size_t i = runs->count; i-- > 0;) {
+        if (g_str_equal(all[i].batch, batch)) {
+            all[0] = all[i];
+            runs->count = 1;
+            return true;
+        }
     }
-    return is_found;
+    return false;
 }
 
 /* A pattern such as *.db may take in the target too. */
@@ -110,76 +111,70 @@ static gb_status merge_file(merger *self, const char *path) {
     if (is_same_file(path, self->request->database))
         return open_target(self) ? gb_failure() : join_own_shards(self, NULL);
     gb_store *source = NULL;
-    json_t *runs = NULL;
-    gb_status status = gb_store_open(path, GB_STORE_READ, &source)
-                           ? gb_failure()
-                           : gb_store_fetch(source, GB_FETCH_RUNS, GB_NONE, &runs);
-    if (self->request->batch && (status || !keep_last_of_batch(runs, self->request->batch))) {
+    gb_list runs = {0};
+    gb_status status =
+        gb_store_open(path, GB_STORE_READ, &source) ? gb_failure() : gb_load_runs(source, &runs);
+    if (self->request->batch && (status || !keep_last_of_batch(&runs, self->request->batch))) {
         fprintf(stderr, "gpubench: the task that writes %s stored no run; see the log beside it\n",
                 path);
         self->absent++;
         status = GB_OK;
     } else if (!status && open_target(self)) {
         status = gb_failure();
-    } else if (status || merge_runs(self, source, runs)) {
+    } else if (status || merge_runs(self, source, &runs)) {
         fprintf(stderr, "gpubench: cannot merge %s: %s\n", path, gb_error_message());
         self->unmerged++;
         self->has_failed |= gb_failure() != GB_BAD_INPUT;
         status = GB_OK;
     }
-    json_decref(runs);
+    gb_list_free(&runs);
     gb_store_close(source);
     return status;
 }
 
 /* "2,5", which the caller frees. */
-static char *list_missing(const json_t *shards, int64_t count) {
-    char *text = NULL;
-    size_t size = 0, next = 0;
-    FILE *out = open_memstream(&text, &size);
-    for (int64_t shard = 1; shard <= count; shard++) {
-        if (gb_fetched_integer(json_array_get(shards, next), "shard") == shard)
+static char *list_missing(const gb_list *shards, int count) {
+    GString *text = g_string_new("");
+    const gb_shard_record *present = shards->items;
+    size_t next = 0;
+    for (int shard = 1; shard <= count; shard++) {
+        if (next < shards->count && present[next].shard == shard)
             next++;
         else
-            fprintf(out, "%s%" PRId64, ftell(out) ? "," : "", shard);
+            g_string_append_printf(text, "%s%d", text->len ? "," : "", shard);
     }
-    fclose(out);
-    return text;
+    return g_string_free(text, false);
 }
 
 static gb_status add_run(merger *self, touched_run touched, gb_table *table, bool *lacks_shards) {
-    json_t *rows = NULL, *shards = NULL;
-    gb_status status = gb_store_fetch(self->store, GB_FETCH_RUN, touched.id, &rows);
-    if (!status)
-        status = gb_store_fetch(self->store, GB_FETCH_SHARDS, touched.id, &shards);
-    const json_t *run = json_array_get(rows, 0);
-    int64_t count = gb_fetched_integer(run, "shards");
-    char *missing = list_missing(shards, json_object_get(run, "shard") ? 0 : count);
-    gb_table_add_row(
-        table, (gb_cell[]){gb_integer_cell(touched.id), gb_text_cell(gb_fetched_text(run, "label")),
-                           gb_text_cell(json_object_get(run, "ended") ? "finished" : "unfinished"),
-                           gb_integer_cell(touched.added),
-                           count == GB_NONE ? gb_null_cell() : gb_integer_cell(count),
-                           gb_text_cell(missing)});
+    gb_stored_run stored = {self->store, touched.id};
+    gb_run_record run;
+    gb_list shards;
+    if (gb_load_run(stored, &run))
+        return gb_failure();
+    gb_status status = gb_load_shards(stored, &shards);
+    g_autofree char *missing = list_missing(&shards, run.shard ? 0 : run.shards);
+    gb_table_add_row(table, (gb_cell[]){gb_integer_cell(run.id), gb_text_cell(run.label),
+                                        gb_text_cell(run.state), gb_integer_cell(touched.added),
+                                        run.shards ? gb_integer_cell(run.shards) : gb_null_cell(),
+                                        gb_text_cell(missing)});
     if (*missing)
         fprintf(stderr,
-                "gpubench: run %" PRId64 " lacks the shards %s of %" PRId64
-                "; submit them again with --only %s\n",
-                touched.id, missing, count, missing);
-    for (size_t i = 0; i < json_array_size(shards); i++)
-        if (gb_fetched_integer(json_array_get(shards, i), "exit_status") == 3)
+                "gpubench: run %" PRId64
+                " lacks the shards %s of %d; submit them again with --only %s\n",
+                run.id, missing, run.shards, missing);
+    const gb_shard_record *present = shards.items;
+    for (size_t i = 0; i < shards.count; i++)
+        if (present[i].exit_status == GB_EXIT_FAILED)
             fprintf(stderr,
-                    "gpubench: shard %" PRId64 " of run %" PRId64
+                    "gpubench: shard %d of run %" PRId64
                     " could not do all its work; another attempt would replace it\n",
-                    gb_fetched_integer(json_array_get(shards, i), "shard"), touched.id);
+                    present[i].shard, run.id);
     *lacks_shards |= *missing;
-    int exit_status =
-        json_object_get(run, "ended") ? (int)gb_fetched_integer(run, "exit_status") : 3;
-    if (exit_status && self->worst_exit != 1)
+    int exit_status = *run.ended ? run.exit_status : GB_EXIT_FAILED;
+    if (exit_status && self->worst_exit != GB_EXIT_WRONG)
         self->worst_exit = exit_status;
-    free(missing);
-    json_decref(shards);
-    json_decref(rows);
+    gb_list_free(&shards);
     return status;
 }
 

@@ -3,19 +3,18 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/utsname.h>
 #include <time.h>
-#include <unistd.h>
 
-#include "base/host.h"
+#include <glib.h>
+#include <jansson.h>
+
 #include "base/shell.h"
 #include "base/text.h"
 #include "device/libraries.h"
+#include "results/load.h"
 
-bool gb_ran_on_this_host(const json_t *run) {
-    struct utsname names = {0};
-    uname(&names);
-    return gb_fetched_is(run, "host", names.nodename);
+bool gb_ran_on_this_host(const gb_run_record *run) {
+    return g_str_equal(run->host, g_get_host_name());
 }
 
 /* By the time of the last change of status, which copying cannot set back. */
@@ -32,73 +31,66 @@ static bool is_unchanged_since(const char *path, const char *started) {
 
 /* Where a shell in that directory finds it. */
 static char *path_of(const char *program, const char *directory) {
-    if (strchr(program, '/'))
-        return *program == '/' ? gb_format("%s", program) : gb_format("%s/%s", directory, program);
-    for (const char *folder = gb_variable_or("PATH", ""); *folder; folder += *folder == ':') {
-        int length = (int)strcspn(folder, ":");
-        char *path = gb_format("%.*s/%s", length, folder, program);
-        if (access(path, X_OK) == 0)
-            return path;
-        free(path);
-        folder += length;
-    }
-    return gb_format("%s/%s", directory, program);
+    if (*program == '/')
+        return g_strdup(program);
+    char *found = strchr(program, '/') ? NULL : g_find_program_in_path(program);
+    return found ? found : gb_format("%s/%s", directory, program);
 }
 
-static void add_word(gb_list *words, char *word) {
-    gb_list_add(words, &word);
-}
-
-/* The arguments of `env` that turn this environment into the run's. */
-static void add_variables(gb_list *words, const json_t *run) {
-    json_t *variables = json_loads(gb_fetched_text(run, "variables"), 0, NULL);
-    for (char **each = environ; *each; each++) {
-        char *name = gb_format("%.*s", (int)strcspn(*each, "="), *each);
+/* `env` with the arguments that turn this environment into the run's, if it is another. */
+static void add_variables(GPtrArray *words, const gb_run_record *run) {
+    json_auto_t *variables = json_loads(run->environment, 0, NULL);
+    g_auto(GStrv) current = g_get_environ();
+    for (char **each = current; *each; each++) {
+        g_autofree char *name = g_strndup(*each, strcspn(*each, "="));
         if (gb_is_driver_variable(*each) && !json_object_get(variables, name))
-            add_word(words, gb_format("--unset=%s", name));
-        free(name);
+            g_ptr_array_add(words, gb_format("--unset=%s", name));
     }
-    for (void *each = json_object_iter(variables); each;
-         each = json_object_iter_next(variables, each)) {
-        const char *name = json_object_iter_key(each), *now = getenv(name);
-        if (!now || !gb_fetched_is(variables, name, now))
-            add_word(words, gb_format("%s=%s", name, gb_fetched_text(variables, name)));
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach(variables, name, value) {
+        if (json_is_string(value) && g_strcmp0(json_string_value(value), getenv(name)) != 0)
+            g_ptr_array_add(words, gb_format("%s=%s", name, json_string_value(value)));
     }
-    json_decref(variables);
+    if (words->len)
+        g_ptr_array_insert(words, 0, g_strdup("env"));
 }
 
-static void add_plugins(gb_list *files, const json_t *row) {
-    json_t *plugins = json_loads(gb_fetched_text(row, "plugins"), 0, NULL);
-    for (size_t i = 0; i < json_array_size(plugins); i++)
-        if (json_is_string(json_array_get(plugins, i)))
-            gb_add_distinct_text(files, json_string_value(json_array_get(plugins, i)));
-    json_decref(plugins);
+static gb_status add_plugins(gb_stored_run run, GPtrArray *files) {
+    gb_list measurements;
+    gb_status status = gb_load_stored(run, &measurements);
+    for (size_t i = 0; i < measurements.count; i++) {
+        g_auto(GStrv) plugins = gb_plugins_of(gb_measurement_at(&measurements, i));
+        for (char **plugin = plugins; *plugin; plugin++)
+            if (!g_ptr_array_find_with_equal_func(files, *plugin, g_str_equal, NULL))
+                g_ptr_array_add(files, g_strdup(*plugin));
+    }
+    gb_free_measurements(&measurements);
+    return status;
 }
 
-char *gb_stored_program(const json_t *run, const json_t *measured) {
+gb_status gb_find_stored_program(gb_stored_run run, char **command) {
+    *command = NULL;
+    gb_run_record record;
+    if (gb_load_run(run, &record))
+        return gb_failure();
     /* A side of a live gate keeps the gate's command, and not its own. */
-    if (!gb_ran_on_this_host(run) || json_object_get(run, "role"))
-        return NULL;
     g_auto(GStrv) typed = NULL;
-    if (!g_shell_parse_argv(gb_fetched_text(run, "command"), NULL, &typed, NULL))
-        return NULL;
-    gb_list files = {.item_size = sizeof(char *)}, words = files;
-    add_word(&files, path_of(*typed, gb_fetched_text(run, "working_directory")));
-    for (size_t i = 0; i < json_array_size(measured); i++)
-        add_plugins(&files, json_array_get(measured, i));
-    add_variables(&words, run);
-    const char *start = words.count ? "env " : "";
-    bool is_unchanged = true;
-    for (size_t i = 0; i < files.count; i++) {
-        const char *path = ((char **)files.items)[i];
-        is_unchanged &= is_unchanged_since(path, gb_fetched_text(run, "started"));
-        add_word(&words, gb_format("%s%s", i ? "--plugin=" : "", path));
+    if (!gb_ran_on_this_host(&record) || *record.role ||
+        !g_shell_parse_argv(record.command, NULL, &typed, NULL))
+        return GB_OK;
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(files, path_of(*typed, record.working_directory));
+    if (add_plugins(run, files))
+        return gb_failure();
+    add_variables(words, &record);
+    for (size_t i = 0; i < files->len; i++) {
+        if (!is_unchanged_since(files->pdata[i], record.started))
+            return GB_OK;
+        g_ptr_array_add(words, gb_format("%s%s", i ? "--plugin=" : "", (char *)files->pdata[i]));
     }
-    add_word(&words, NULL);
-    char *line = gb_shell_words(words.items);
-    char *command = is_unchanged ? gb_format("%s%s", start, line) : NULL;
-    free(line);
-    gb_free_texts(&words);
-    gb_free_texts(&files);
-    return command;
+    g_ptr_array_add(words, NULL);
+    *command = gb_shell_words((const char *const *)words->pdata);
+    return GB_OK;
 }

@@ -20,7 +20,7 @@ static bool steps_at(const gb_history *history, size_t index) {
 }
 
 static void add_levels(gb_chart *chart, gb_panel *panel, const gb_history *history) {
-    size_t count = json_array_size(history->rows);
+    size_t count = history->rows.count;
     gb_trace *levels = gb_add_trace(&panel->traces, GB_AS_GUIDE, level_style, "level");
     for (size_t i = 0; i < count; i++) {
         double x = (double)i, y = history->fitted[i];
@@ -52,13 +52,13 @@ static const char *changes_text(const gb_history *history, GPtrArray *memory) {
         text = gb_keep_text(
             memory, "%s%s%s", text, i > first ? "; " : "",
             gb_history_change_text(history, (gb_change *)history->changes.items + i, memory));
-    return count                                               ? text
-           : json_array_size(history->rows) < GB_LEAST_HISTORY ? "too few runs to tell"
-                                                               : "no change found";
+    return count                                    ? text
+           : history->rows.count < GB_LEAST_HISTORY ? "too few runs to tell"
+                                                    : "no change found";
 }
 
 static void add_series(gb_chart *chart, const gb_entry *entry, const gb_history *history) {
-    size_t count = json_array_size(history->rows);
+    size_t count = history->rows.count;
     bool by_commit = gb_history_has_commits(history);
     const char *place = by_commit ? "commit" : "run";
     chart->x_label =
@@ -73,15 +73,15 @@ static void add_series(gb_chart *chart, const gb_entry *entry, const gb_history 
     gb_axis_include(&panel->x, (double)count - 0.5);
     gb_trace *times = gb_add_trace(&panel->traces, GB_Y_INTERVALS, panel->mark, panel->title);
     for (size_t i = 0; i < count; i++) {
-        const json_t *row = json_array_get(history->rows, i);
-        double median = gb_fetched_real(row, "median_ns");
+        const gb_measurement_record *row = gb_measurement_at(&history->rows, i);
+        double median = row->median;
         tics[i].value = (double)i;
         gb_copy_text(tics[i].text, sizeof tics->text, gb_history_place(history, i, by_commit).text);
         gb_add_datum(times,
                      (gb_datum){.x = (double)i,
                                 .y = median,
-                                .bottom = fmin(median, gb_fetched_real(row, "median_low_ns")),
-                                .top = fmax(median, gb_fetched_real(row, "median_high_ns")),
+                                .bottom = fmin(median, row->median_low),
+                                .top = fmax(median, row->median_high),
                                 .name = gb_keep_text(chart->memory, "run %s",
                                                      gb_history_place(history, i, false).text)});
     }
@@ -102,7 +102,7 @@ gb_status gb_chart_history(const gb_chart_job *job, const gb_study_case *problem
             continue;
         gb_history history;
         status = gb_entry_history(entry, &history);
-        if (!status && (int)json_array_size(history.rows) >= least_runs)
+        if (!status && (int)history.rows.count >= least_runs)
             add_series(chart, entry, &history);
         gb_history_free(&history);
     }

@@ -1,6 +1,6 @@
 /* One archive with all that a reviewer needs to replay a run. */
-#ifndef GB_REPLAY_ARTIFACT_H
-#define GB_REPLAY_ARTIFACT_H
+#ifndef GB_RUN_ARTIFACT_H
+#define GB_RUN_ARTIFACT_H
 
 #include <gpubench/algorithm.h>
 

@@ -1,21 +1,18 @@
 /* One case, variant and device over the runs of a database. */
-#ifndef GB_COMPARE_HISTORY_H
-#define GB_COMPARE_HISTORY_H
+#ifndef GB_GATE_HISTORY_H
+#define GB_GATE_HISTORY_H
 
-#include "compare/comparison.h"
+#include "format/table.h"
+#include "gate/comparison.h"
 #include "stats/changes.h"
 
 typedef struct {
-    json_t *rows;   /* measured rows, oldest first: run_id, started, working_commit, median_ns... */
-    double *fitted; /* for each row, the time of its level or slope */
+    gb_list rows;     /* gb_measurement_record, oldest first */
+    double *fitted;   /* for each row, the time of its level or slope */
     double threshold; /* that a change had to pass: 0.02 for 2% */
     bool ends_apart;  /* as gb_find_changes says */
     gb_list changes;  /* gb_change, whose indices are those of the rows */
 } gb_history;
-
-/* The newest measured row of each series that passes the filters. The caller releases the array,
- * after a failure too. */
-gb_status gb_find_series(gb_store *store, const gb_filters *filters, json_t **newest);
 
 /* The last `most` runs (0 for all) of the series that a measurement belongs to. The threshold is in
  * per cent, and gives way to the case's own. Free the history after a failure too. */
@@ -26,5 +23,17 @@ void gb_history_free(gb_history *history);
 /* What the runs up to the pair's baseline differ by, beyond their processes' spread. It has no
  * freedom if they are too few. */
 gb_status gb_find_spread_between_runs(gb_store *store, const gb_pair *pair, gb_spread *spread);
+
+typedef struct {
+    gb_selector selector;
+    double threshold; /* per cent */
+    size_t last;      /* how many runs of each case to look at */
+    bool changes_only;
+    gb_table_format format;
+} gb_history_request;
+
+/* Says whether some series ends slower than its best, by the fitted times. */
+gb_status gb_print_histories(const char *database, const gb_history_request *request,
+                             bool *is_slower);
 
 #endif

@@ -1,8 +1,10 @@
 /* Two runs set side by side: a verdict for each case, variant and device. */
-#ifndef GB_COMPARE_COMPARISON_H
-#define GB_COMPARE_COMPARISON_H
+#ifndef GB_GATE_COMPARISON_H
+#define GB_GATE_COMPARISON_H
 
-#include "compare/filters.h"
+#include <glib.h>
+
+#include "results/load.h"
 #include "stats/ratio.h"
 
 enum { GB_BASELINE, GB_CANDIDATE, GB_SIDES };
@@ -12,7 +14,7 @@ enum { GB_GATE_PROCESSES = 10 }; /* a side */
 #define GB_DEFAULT_THRESHOLD 2.0 /* per cent */
 
 typedef struct {
-    gb_filters filters;
+    gb_selector selector;
     double threshold; /* per cent, for the cases that have none of their own */
     bool has_pass_below;
     double pass_below; /* per cent; no threshold of a run time is higher */
@@ -20,16 +22,16 @@ typedef struct {
     bool gates_compiling;
     double compile_threshold;
     const char *against;  /* the baseline's variant that every other is held to, or NULL */
-    bool are_interleaved; /* live: the sides have applied the filters, and no spread between runs
+    bool are_interleaved; /* live: the sides have applied the selector, and no spread between runs
                              applies */
     size_t other_comparisons; /* made beside this one, which share its chance of a false alarm */
 } gb_comparison_rules;
 
 typedef struct {
-    const json_t *rows[GB_SIDES]; /* measured rows; one may be NULL */
-    bool is_compiling;            /* the times are compile times */
-    bool is_timed;                /* both sides have times that can be compared */
-    gb_list times[GB_SIDES];      /* double: one for each process */
+    const gb_measurement_record *rows[GB_SIDES]; /* one may be NULL */
+    bool is_compiling;                           /* the times are compile times */
+    bool is_timed;                               /* both sides have times that can be compared */
+    gb_list times[GB_SIDES];                     /* double: one for each process */
     gb_ratio_rules rules;
     gb_ratio ratio;
     char notes[2048]; /* why it has this verdict, and what changed; lines of text */
@@ -38,7 +40,8 @@ typedef struct {
 typedef struct {
     gb_stored_run runs[GB_SIDES];
     gb_comparison_rules rules;
-    json_t *measured[GB_SIDES];
+    gb_run_record records[GB_SIDES]; /* of the runs */
+    gb_list measurements[GB_SIDES];
     bool is_finished[GB_SIDES], has_hidden_failure[GB_SIDES];
     gb_list pairs;      /* gb_pair, in the candidate's order, then the baseline's */
     size_t unsupported; /* results that are left out, since neither side could run them */
@@ -49,19 +52,14 @@ gb_status gb_compare(const gb_stored_run runs[GB_SIDES], const gb_comparison_rul
                      gb_comparison *self);
 void gb_comparison_free(gb_comparison *self);
 
-/* Fails if the filters name what none of the runs has. */
-gb_status gb_check_filters_on_runs(const gb_filters *filters, const gb_stored_run *runs,
-                                   size_t count);
-
-/* Whether a run's exit status tells of a failure that none of its measured rows shows, as when a
+/* Whether a run's exit status tells of a failure that none of its measurements shows, as when a
  * plug-in did not load and its cases were left out. */
-bool gb_has_hidden_failure(int64_t exit_status, const json_t *measured);
+bool gb_has_hidden_failure(int exit_status, const gb_list *measurements);
 
 /* The candidate's row, or else the baseline's: it names the pair. */
-const json_t *gb_pair_row(const gb_pair *pair);
+const gb_measurement_record *gb_pair_row(const gb_pair *pair);
 gb_times gb_pair_times(const gb_pair *pair, int side);
 const char *gb_side_name(int side); /* "baseline" or "candidate" */
-bool gb_is_ok(const json_t *row);
 void gb_pair_note(gb_pair *pair, const char *format, ...) GB_PRINTF(2, 3);
 
 #endif

@@ -1,0 +1,262 @@
+#include "gate/history.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "gate/print.h"
+#include "results/differences.h"
+
+enum { RECENT_RUNS = 30 };
+
+static void keep_last(gb_list *rows, size_t most) {
+    size_t dropped = most && rows->count > most ? rows->count - most : 0;
+    rows->count -= dropped;
+    for (size_t i = 0; i < rows->count; i++)
+        *gb_measurement_at(rows, i) = *gb_measurement_at(rows, i + dropped);
+}
+
+/* The caller frees them. */
+static double *medians_of(const gb_list *rows) {
+    double *medians = g_new0(double, rows->count + 1);
+    for (size_t i = 0; i < rows->count; i++)
+        medians[i] = gb_measurement_at(rows, i)->median;
+    return medians;
+}
+
+gb_status gb_read_history(gb_store *store, int64_t measurement_id, size_t most, double threshold,
+                          gb_history *history) {
+    *history = (gb_history){.changes = {.item_size = sizeof(gb_change)}};
+    if (gb_load_history(store, measurement_id, &history->rows))
+        return gb_failure();
+    keep_last(&history->rows, most);
+    size_t count = history->rows.count;
+    double own = count ? gb_threshold_of(gb_measurement_at(&history->rows, count - 1)) : NAN;
+    double *medians = medians_of(&history->rows);
+    history->fitted = gb_new(count, sizeof *history->fitted);
+    history->threshold = (isnan(own) ? threshold : own) / 100;
+    history->ends_apart = gb_find_changes((gb_times){medians, count}, history->threshold,
+                                          &history->changes, history->fitted);
+    g_free(medians);
+    return GB_OK;
+}
+
+void gb_history_free(gb_history *history) {
+    gb_free_measurements(&history->rows);
+    free(history->fitted);
+    gb_list_free(&history->changes);
+}
+
+static bool precedes(const gb_measurement_record *row, const gb_pair *pair) {
+    return row->run_id <= pair->rows[GB_BASELINE]->run_id &&
+           !g_str_equal(row->run->uuid, pair->rows[GB_CANDIDATE]->run->uuid);
+}
+
+/* Neither the candidate nor those that were refused before it may widen its allowance. Where the
+ * baseline's label has enough runs of its own, the others are taken for such candidates. */
+static void keep_precedents(gb_list *rows, const gb_pair *pair) {
+    const char *label = pair->rows[GB_BASELINE]->run->label;
+    gb_measurement_record *all = rows->items;
+    size_t labelled = 0, kept = 0;
+    for (size_t i = 0; i < rows->count; i++)
+        labelled += precedes(&all[i], pair) && g_str_equal(all[i].run->label, label);
+    for (size_t i = 0; i < rows->count; i++)
+        if (precedes(&all[i], pair) &&
+            (labelled < GB_LEAST_HISTORY || g_str_equal(all[i].run->label, label)))
+            all[kept++] = all[i];
+    rows->count = kept;
+}
+
+gb_status gb_find_spread_between_runs(gb_store *store, const gb_pair *pair, gb_spread *spread) {
+    gb_list rows;
+    gb_status status = gb_load_history(store, pair->rows[GB_BASELINE]->id, &rows);
+    keep_precedents(&rows, pair);
+    keep_last(&rows, RECENT_RUNS);
+    double *medians = medians_of(&rows), within = 0;
+
+    gb_times processes = gb_pair_times(pair, GB_BASELINE);
+    for (size_t i = 0; i < rows.count && processes.count > 1; i++)
+        within += gb_spread_of(processes).variance / gb_measurement_at(&rows, i)->process_count /
+                  (double)rows.count;
+    *spread = gb_spread_beyond((gb_times){medians, rows.count}, within);
+    g_free(medians);
+    gb_free_measurements(&rows);
+    return status;
+}
+
+static const gb_column run_columns[] = {
+    {.heading = "case", .place = GB_ABOVE_ROWS},
+    {.key = "run", .heading = "run"},
+    {.key = "started", .heading = "started"},
+    {.key = "label", .heading = "label", .hides_if_empty = true},
+    {.heading = "commit", .hides_if_empty = true},
+    {.heading = "median"},
+    {.heading = "since the first"},
+    {.key = "change", .heading = "change", .place = GB_BELOW_ROW, .hides_if_empty = true},
+    {.key = "case"},
+    {.key = "variant"},
+    {.key = "settings"},
+    {.key = "device"},
+    {.key = "hardware"},
+    {.key = "promise"},
+    {.key = "commit"},
+    {.key = "median_ns"},
+    {.key = "fitted_ns"},
+    {.key = "change_kind"},
+    {.key = "change_ratio"},
+    {.key = "change_from_run"},
+    {0},
+};
+
+static int64_t run_at(const gb_history *history, size_t index) {
+    return gb_measurement_at(&history->rows, index)->run_id;
+}
+
+/* The one that ends at this run. A slope is longer than a step, so there is at most one. */
+static const gb_change *change_at(const gb_history *history, size_t index) {
+    const gb_change *changes = history->changes.items;
+    for (size_t i = 0; i < history->changes.count; i++)
+        if (changes[i].last == index)
+            return &changes[i];
+    return NULL;
+}
+
+static size_t start_of(const gb_change *change) {
+    return change->first - (change->first == change->last);
+}
+
+static void describe(const gb_history *history, const gb_change *change, char *text, size_t size) {
+    double runs = (double)(change->last - change->first);
+    if (runs == 0)
+        gb_append_text(text, size, "a step of %s", gb_percent_text(change->ratio).text);
+    else
+        gb_append_text(text, size, "a creep of %s a run since run %" PRId64 ", %s in all",
+                       gb_percent_text(pow(change->ratio, 1 / runs)).text,
+                       run_at(history, change->first), gb_percent_text(change->ratio).text);
+    g_auto(GStrv) differences =
+        gb_differences(gb_measurement_at(&history->rows, start_of(change)),
+                       gb_measurement_at(&history->rows, change->last), GB_ASPECTS_OF_CODE);
+    for (char **each = differences; *each; each++)
+        gb_append_text(text, size, "\n%s", *each);
+}
+
+static bool is_apart(const gb_history *history, size_t index) {
+    return history->ends_apart && index + 1 == history->rows.count;
+}
+
+static bool ends_slower_than_its_best(const gb_history *history, size_t count) {
+    bool is_slower = false;
+    for (size_t i = 0; i < count; i++)
+        is_slower |= history->fitted[count - 1] > history->fitted[i] * (1 + history->threshold);
+    return is_slower;
+}
+
+static void add_run(gb_table *table, const gb_history *history, size_t index, const char *title) {
+    const gb_measurement_record *row = gb_measurement_at(&history->rows, index);
+    const gb_change *change = change_at(history, index);
+    char description[2048] = "", commit[13];
+    if (change)
+        describe(history, change, description, sizeof description);
+    if (is_apart(history, index))
+        gb_append_text(description, sizeof description,
+                       "%sthis run stands apart; the next will tell whether it was disturbed",
+                       change ? "\n" : "");
+    gb_copy_text(commit, sizeof commit, row->run->working_commit);
+    double median = row->median;
+    gb_short_text time = gb_duration_text(median),
+                  since = gb_percent_text(median / gb_measurement_at(&history->rows, 0)->median);
+    const gb_cell cells[] = {
+        gb_text_cell(title),
+        gb_integer_cell(run_at(history, index)),
+        gb_text_cell(row->run->started),
+        gb_text_cell(row->run->label),
+        gb_text_cell(commit),
+        gb_text_cell(time.text),
+        gb_text_cell(since.text),
+        gb_text_cell(description),
+        gb_text_cell(row->problem.name),
+        gb_text_cell(row->variant),
+        gb_json_cell(row->settings),
+        gb_text_cell(row->device->id),
+        gb_text_cell(row->hardware),
+        gb_text_cell(row->promise),
+        gb_text_cell(row->run->working_commit),
+        gb_real_cell(median, 0),
+        gb_real_cell(history->fitted[index], 0),
+        gb_text_cell(!change                         ? NULL
+                     : change->first == change->last ? "step"
+                                                     : "creep"),
+        gb_real_cell(change ? change->ratio : NAN, 0),
+        change ? gb_integer_cell(run_at(history, start_of(change))) : gb_null_cell(),
+    };
+    _Static_assert(sizeof cells / sizeof *cells + 1 == sizeof run_columns / sizeof *run_columns,
+                   "a cell for each column");
+    gb_table_add_row(table, cells);
+}
+
+typedef struct {
+    const gb_history_request *request;
+    gb_store *store;
+    gb_table table;
+    size_t slower, too_short; /* series */
+} listing;
+
+static gb_status add_series(listing *self, const gb_measurement_record *newest) {
+    const gb_history_request *request = self->request;
+    gb_history history;
+    gb_status status =
+        gb_read_history(self->store, newest->id, request->last, request->threshold, &history);
+    g_autofree char *title = gb_format("%s, %s on %s (%s)%s", newest->problem.name,
+                                       newest->variant_label, newest->device->id, newest->hardware,
+                                       newest->origin == GB_ORIGIN_TOOL ? ", unchecked"
+                                       : newest->run->flushes_cache     ? ""
+                                                                        : ", warm cache");
+    size_t count = history.rows.count;
+    for (size_t i = 0; i < count; i++)
+        if (!request->changes_only || change_at(&history, i) || is_apart(&history, i))
+            add_run(&self->table, &history, i, title);
+    self->slower += ends_slower_than_its_best(&history, count);
+    self->too_short += count < GB_LEAST_HISTORY;
+    gb_history_free(&history);
+    return status;
+}
+
+/* Without the cases that are no longer run, which must not fail a job for ever. */
+static gb_status add_all_series(listing *self, const gb_list *series) {
+    if (series->count == 0)
+        return gb_fail(GB_BAD_INPUT,
+                       "no timed result matches; \"gpubench show\" lists those of a run");
+    const gb_measurement_record *newest = series->items;
+    int64_t latest = 0;
+    for (size_t i = 0; i < series->count; i++)
+        latest = MAX(latest, newest[i].run_id);
+    for (size_t i = 0; i < series->count; i++)
+        if (newest[i].run_id > latest - (int64_t)self->request->last &&
+            add_series(self, &newest[i]))
+            return gb_failure();
+    return GB_OK;
+}
+
+gb_status gb_print_histories(const char *database, const gb_history_request *request,
+                             bool *is_slower) {
+    listing self = {request, .table = gb_table_new("results", run_columns)};
+    gb_list series = {0};
+    gb_status status = GB_OK;
+    if (gb_store_open(database, GB_STORE_READ, &self.store) ||
+        gb_load_series(self.store, &series) || gb_select(&request->selector, &series, 1) ||
+        add_all_series(&self, &series))
+        status = gb_failure();
+    else
+        gb_table_print(&self.table, request->format, stdout);
+    if (self.too_short)
+        fprintf(stderr,
+                "gpubench: cases with fewer than four runs, too few to find a change in: %zu\n",
+                self.too_short);
+    if (self.slower)
+        fprintf(stderr, "gpubench: cases that end slower than their best: %zu\n", self.slower);
+    *is_slower = self.slower;
+    gb_table_free(&self.table);
+    gb_free_measurements(&series);
+    gb_store_close(self.store);
+    return status;
+}
