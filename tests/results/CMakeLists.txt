@@ -7,7 +7,7 @@ endforeach()
 target_compile_definitions(test_results_contents PRIVATE
   DATABASE_PAGE="${PROJECT_SOURCE_DIR}/docs/database.md")
 
-gb_add_test(versions gb_test_shell)
+gb_add_test(versions gb_results gb_test_shell)
 foreach(name files versions)
   target_compile_definitions(test_results_${name} PRIVATE
     VERSION_1="${CMAKE_CURRENT_SOURCE_DIR}/version_1.db")

@@ -1,6 +1,7 @@
 /* version_1.db is in the first format, and has rows in every table. It is never made
  * again: every later version must open it whole. */
 #include "base/text.h"
+#include "results/store.h"
 #include "support/database.h"
 #include "support/shell.h"
 #include "support/test.h"
@@ -17,9 +18,10 @@ static int open_a_copy(void **state) {
     return failed;
 }
 
-/* Any writer does. This one adds nothing, and says that a shard is without its others. */
 static void upgrade(void) {
-    gpubench(3, "merge original.db");
+    gb_store *store = NULL;
+    assert_ok(gb_store_open(TEST_DATABASE, GB_STORE_WRITE, &store));
+    gb_store_close(store);
     assert_string_equal(query("PRAGMA user_version"), "2");
 }
 
