@@ -4,28 +4,23 @@
 #include "cli/filters.h"
 #include "report/report.h"
 
-static gb_selector filters;
-static gb_chart_options wanted;
-static const char *path = "results/report.html", *title;
+static gb_plot_request request = {.out = "results/report.html"};
 
 static const struct poptOption options[] = {
-    {"out", 0, POPT_ARG_STRING, &path, 0, "the file to write (default: results/report.html)",
+    {"out", 0, POPT_ARG_STRING, &request.out, 0, "the file to write (default: results/report.html)",
      "FILE"},
-    {"title", 0, POPT_ARG_STRING, &title, 0, "the heading (default: the runs' names)", "TEXT"},
-    GB_CHART_OPTIONS(&wanted),
-    GB_FILTER_OPTIONS(&filters),
+    {"title", 0, POPT_ARG_STRING, &request.title, 0, "the heading (default: the runs' names)",
+     "TEXT"},
+    GB_CHART_OPTIONS(&request.charts),
+    GB_FILTER_OPTIONS(&request.selector),
     POPT_TABLEEND,
 };
 
 static gb_status report(gb_invocation *invocation) {
-    if (!*path)
-        return gb_fail(GB_BAD_INPUT, "--out needs a file name");
-    gb_study study;
-    bool failed = gb_study_open(invocation->database, invocation->arguments,
-                                invocation->argument_count, &filters, &study) ||
-                  gb_write_report(&study, &wanted, title, path, stdout);
-    gb_study_close(&study);
-    return failed ? gb_failure() : GB_OK;
+    request.database = invocation->database;
+    request.runs = invocation->arguments;
+    request.run_count = invocation->argument_count;
+    return gb_write_report(&request, stdout);
 }
 
 const gb_command gb_report_command = {

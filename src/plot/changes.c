@@ -81,7 +81,8 @@ void gb_free_run_changes(gb_list *changes) {
     gb_list_free(changes);
 }
 
-bool gb_is_newest(const gb_study_case *problem, const gb_entry *entry) {
+bool gb_is_newest(const gb_entry *entry) {
+    const gb_study_case *problem = entry->problem;
     for (size_t i = 0; i < problem->count; i++)
         if (problem->entries[i].run > entry->run &&
             strcmp(problem->entries[i].full_name, entry->full_name) == 0)

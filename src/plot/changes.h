@@ -20,7 +20,7 @@ gb_status gb_compare_runs(const gb_study *study, gb_list *changes);
 void gb_free_run_changes(gb_list *changes);
 
 /* Whether no later run of the study has this variant and device, whose history is the same. */
-bool gb_is_newest(const gb_study_case *problem, const gb_entry *entry);
+bool gb_is_newest(const gb_entry *entry);
 
 /* Free the history after a failure too. */
 gb_status gb_entry_history(const gb_entry *entry, gb_history *history);

@@ -26,11 +26,9 @@ GPtrArray *gb_new_charts(void) {
     return g_ptr_array_new_with_free_func(free_chart);
 }
 
-gb_chart *gb_add_chart(GPtrArray *charts, const char *kind, const char *subject,
-                       const char *title) {
+gb_chart *gb_add_chart(GPtrArray *charts, const char *subject, const char *title) {
     gb_chart *chart = g_new(gb_chart, 1);
-    *chart = (gb_chart){.kind = kind,
-                        .subject = subject,
+    *chart = (gb_chart){.subject = subject,
                         .title = title,
                         .shares_x = true,
                         .shares_y = true,

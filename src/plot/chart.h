@@ -64,6 +64,7 @@ typedef struct {
 
 typedef struct {
     const char *kind;    /* as --kind names it */
+    const char *caption; /* what that kind shows, in a few words */
     const char *subject; /* a case, an algorithm or the like: it names the files */
     const char *variety; /* tells charts of one kind and subject apart; may be NULL */
     const char *title, *x_label, *y_label;
@@ -84,7 +85,7 @@ typedef struct {
 
 /* An empty array that owns its charts. */
 GPtrArray *gb_new_charts(void);
-gb_chart *gb_add_chart(GPtrArray *charts, const char *kind, const char *subject, const char *title);
+gb_chart *gb_add_chart(GPtrArray *charts, const char *subject, const char *title);
 
 /* Each pointer is valid until the next item of its kind is added. */
 gb_panel *gb_add_panel(gb_chart *chart, const char *title);

@@ -85,7 +85,9 @@ static gb_status add_charts(const chart_kind *kind, const gb_chart_job *job) {
     for (size_t i = 0; kind->of_case && i < study->case_count && !status; i++)
         status = kind->of_case(job, &study->cases[i]);
     for (size_t i = job->charts->len; i-- > before;) {
-        const gb_chart *chart = job->charts->pdata[i];
+        gb_chart *chart = job->charts->pdata[i];
+        chart->kind = kind->name;
+        chart->caption = kind->caption;
         if (chart->panels.count == 0 && chart->rows.count == 0)
             g_ptr_array_remove_index(job->charts, i);
     }
@@ -108,8 +110,8 @@ gb_status gb_make_charts(gb_study *study, const gb_chart_options *options, GPtrA
     return GB_OK;
 }
 
-gb_status gb_write_plots(gb_study *study, const gb_chart_options *options, const gb_page *page,
-                         const char *folder, FILE *listing) {
+static gb_status draw(gb_study *study, const gb_chart_options *options, const gb_page *page,
+                      const char *folder, FILE *listing) {
     if (study->entry_count == 0)
         return gb_fail(GB_BAD_INPUT, "there are no results to plot");
     g_autoptr(GPtrArray) charts = gb_new_charts();
@@ -124,9 +126,17 @@ gb_status gb_write_plots(gb_study *study, const gb_chart_options *options, const
     return GB_OK;
 }
 
-const char *gb_kind_caption(const char *kind) {
-    size_t i = 0;
-    while (strcmp(kinds[i].name, kind) != 0)
-        i++;
-    return kinds[i].caption;
+gb_status gb_write_plots(const gb_plot_request *request, const char *image, const char *size,
+                         FILE *listing) {
+    gb_page page = {.title = request->title};
+    if (gb_parse_image_format(image, &page) || gb_parse_page_size(size, &page))
+        return gb_failure();
+    if (!*request->out)
+        return gb_fail(GB_BAD_INPUT, "--out needs a folder's name");
+    gb_study study;
+    bool failed = gb_study_open(request->database, request->runs, request->run_count,
+                                &request->selector, &study) ||
+                  draw(&study, &request->charts, &page, request->out, listing);
+    gb_study_close(&study);
+    return failed ? gb_failure() : GB_OK;
 }

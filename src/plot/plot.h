@@ -5,7 +5,6 @@
 #include <stdio.h>
 
 #include "plot/chart.h"
-#include "plot/page.h"
 #include "results/study.h"
 
 /* Options that were not given are NULL. */
@@ -17,14 +16,22 @@ typedef struct {
     const char *error;    /* "relative", "absolute", "ulps" or "bound" */
 } gb_chart_options;
 
-/* Draws the charts into the folder, and lists the paths of their files. */
-gb_status gb_write_plots(gb_study *study, const gb_chart_options *options, const gb_page *page,
-                         const char *folder, FILE *listing);
+/* What `plot` and `report` are asked for. */
+typedef struct {
+    const char *database;
+    const char *const *runs; /* none stand for the latest */
+    size_t run_count;
+    gb_selector selector;
+    gb_chart_options charts;
+    const char *title; /* may be NULL */
+    const char *out;   /* the plots' folder, or the report's file */
+} gb_plot_request;
+
+/* Draws the charts in this format and size, and lists the paths of their files. */
+gb_status gb_write_plots(const gb_plot_request *request, const char *image, const char *size,
+                         FILE *listing);
 
 /* Reads the study's profiles, and adds charts, which must not outlive the study. */
 gb_status gb_make_charts(gb_study *study, const gb_chart_options *options, GPtrArray *charts);
-
-/* What a chart of this kind shows, in a few words. */
-const char *gb_kind_caption(const char *kind);
 
 #endif

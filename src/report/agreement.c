@@ -76,7 +76,8 @@ static void write_pairs(const gb_study *study, FILE *out) {
     gb_html_close_table(out);
 }
 
-static void write_digest(const gb_study_case *problem, const gb_entry *entry, FILE *out) {
+static void write_digest(const gb_entry *entry, FILE *out) {
+    const gb_study_case *problem = entry->problem;
     if (!gb_entry_is_ok(entry)) {
         gb_html_remark_cell(entry, out);
         return;

@@ -37,18 +37,15 @@ static void list_failures(const gb_study *study, size_t count, FILE *out) {
     size_t listed = 0;
     fputs("<ul>\n", out);
     for (int wanted = 1; wanted >= 0; wanted--) {
-        for (const gb_study_case *problem = study->cases;
-             problem < study->cases + study->case_count; problem++) {
-            for (const gb_entry *entry = problem->entries;
-                 entry < problem->entries + problem->count; entry++) {
-                if (!gb_entry_has_failed(entry) || gb_entry_is_wrong(entry) != wanted ||
-                    listed++ >= MOST_LISTED)
-                    continue;
-                gb_markup(out, "<li><b class=\"bad\">%s</b> %s <span class=\"faint\">in %s</span>",
-                          gb_result_name(entry->record->result), entry->label, problem->title);
-                gb_markup(out, *entry->record->message ? "<pre>%s</pre></li>\n" : "%s</li>\n",
-                          entry->record->message);
-            }
+        for (const gb_entry *entry = study->entries; entry < study->entries + study->entry_count;
+             entry++) {
+            if (!gb_entry_has_failed(entry) || gb_entry_is_wrong(entry) != wanted ||
+                listed++ >= MOST_LISTED)
+                continue;
+            gb_markup(out, "<li><b class=\"bad\">%s</b> %s <span class=\"faint\">in %s</span>",
+                      gb_result_name(entry->record->result), entry->label, entry->problem->title);
+            gb_markup(out, *entry->record->message ? "<pre>%s</pre></li>\n" : "%s</li>\n",
+                      entry->record->message);
         }
     }
     if (count > MOST_LISTED)
@@ -104,9 +101,7 @@ static bool has_regressed(const gb_pair *pair) {
                     (gb_is_ok(pair->rows[GB_BASELINE]) && !gb_is_ok(pair->rows[GB_CANDIDATE])));
 }
 
-static void write_regression(const gb_study_case *problem, const gb_entry *entry,
-                             const gb_pair *pair, FILE *out) {
-    g_autoptr(GPtrArray) memory = gb_new_memory();
+static void write_regression(const gb_entry *entry, const gb_pair *pair, FILE *out) {
     bool is_slower = pair->ratio.outcome == GB_SLOWER;
     gb_markup(out, "<li><b class=\"bad\">%s%s</b> ", is_slower ? "" : "now ",
               is_slower ? gb_change_text(pair->ratio.ratio).text
@@ -114,7 +109,8 @@ static void write_regression(const gb_study_case *problem, const gb_entry *entry
     if (is_slower)
         gb_markup(out, "(%s to %s) ", gb_change_text(pair->ratio.low).text,
                   gb_change_text(pair->ratio.high).text);
-    gb_markup(out, "%s <span class=\"faint\">in %s</span>", entry->runless_label, problem->title);
+    gb_markup(out, "%s <span class=\"faint\">in %s</span>", entry->runless_label,
+              entry->problem->title);
     if (is_slower && *pair->notes)
         gb_markup(out, "<pre>%s</pre>", pair->notes);
     fputs("</li>\n", out);
@@ -156,15 +152,9 @@ static void write_change(const gb_report *report, const gb_run_change *change) {
         gb_keep_text(memory, "%s from %s to %s", what, change->baseline_name, change->run->name),
         report->out);
     fputs("<ul>\n", report->out);
-    for (const gb_study_case *problem = study->cases; problem < study->cases + study->case_count;
-         problem++) {
-        for (const gb_entry *entry = problem->entries; entry < problem->entries + problem->count;
-             entry++) {
-            const gb_pair *pair = change->pairs[entry - study->entries];
-            if (has_regressed(pair) && listed++ < MOST_LISTED)
-                write_regression(problem, entry, pair, report->out);
-        }
-    }
+    for (size_t i = 0; i < study->entry_count; i++)
+        if (has_regressed(change->pairs[i]) && listed++ < MOST_LISTED)
+            write_regression(&study->entries[i], change->pairs[i], report->out);
     if (regressed > MOST_LISTED)
         gb_markup(report->out, "<li>and %zu more</li>\n", regressed - MOST_LISTED);
     fputs("</ul>\n", report->out);
@@ -181,8 +171,7 @@ static const gb_change *last_change_by(const gb_history *history, int64_t run_id
 }
 
 /* Only a slowdown that no later change has undone or replaced. */
-static gb_status write_history(const gb_study_case *problem, const gb_entry *entry, size_t *found,
-                               FILE *out) {
+static gb_status write_history(const gb_entry *entry, size_t *found, FILE *out) {
     gb_history history;
     gb_status status = gb_entry_history(entry, &history);
     const gb_change *last = last_change_by(&history, entry->run->stored.id);
@@ -194,7 +183,7 @@ static gb_status write_history(const gb_study_case *problem, const gb_entry *ent
         g_autoptr(GPtrArray) memory = gb_new_memory();
         gb_markup(out, "<li><b class=\"bad\">%s</b> %s <span class=\"faint\">in %s</span></li>\n",
                   gb_history_change_text(&history, last, memory), entry->runless_label,
-                  problem->title);
+                  entry->problem->title);
     }
     gb_history_free(&history);
     return status;
@@ -202,13 +191,11 @@ static gb_status write_history(const gb_study_case *problem, const gb_entry *ent
 
 static gb_status write_histories(const gb_study *study, FILE *out) {
     size_t found = 0;
-    for (const gb_study_case *problem = study->cases; problem < study->cases + study->case_count;
-         problem++)
-        for (const gb_entry *entry = problem->entries; entry < problem->entries + problem->count;
-             entry++)
-            if (!entry->remark && entry->record->figures.runs_of_variant >= GB_LEAST_HISTORY &&
-                gb_is_newest(problem, entry) && write_history(problem, entry, &found, out))
-                return gb_failure();
+    for (const gb_entry *entry = study->entries; entry < study->entries + study->entry_count;
+         entry++)
+        if (!entry->remark && entry->record->figures.runs_of_variant >= GB_LEAST_HISTORY &&
+            gb_is_newest(entry) && write_history(entry, &found, out))
+            return gb_failure();
     if (found > MOST_LISTED)
         gb_markup(out, "<li>and %zu more</li>\n", found - MOST_LISTED);
     if (found)

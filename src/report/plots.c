@@ -34,12 +34,11 @@ static gb_status write_figures(const drawings *drawn, const gb_study_case *probl
         const gb_chart *chart = g_array_index(drawn->images[WIDE], gb_image, i).chart;
         if (chart->owner != problem)
             continue;
-        gb_markup(out, "<figure><figcaption>%s</figcaption>\n", gb_kind_caption(chart->kind));
+        gb_markup(out, "<figure><figcaption>%s</figcaption>\n", chart->caption);
         fputs("<picture><source media=\"(max-width: 640px)\" srcset=\"", out);
         if (write_source(drawn, NARROW, i, out))
             return gb_failure();
-        gb_markup(out, "\">\n<img alt=\"%s: %s\" src=\"", gb_kind_caption(chart->kind),
-                  chart->title);
+        gb_markup(out, "\">\n<img alt=\"%s: %s\" src=\"", chart->caption, chart->title);
         if (write_source(drawn, WIDE, i, out))
             return gb_failure();
         fputs("\"></picture></figure>\n", out);

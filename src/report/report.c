@@ -78,14 +78,14 @@ static gb_status write_page(gb_study *study, const gb_chart_options *options, co
     return write_sections(&(gb_report){study, charts, out});
 }
 
-gb_status gb_write_report(gb_study *study, const gb_chart_options *options, const char *title,
-                          const char *path, FILE *listing) {
+static gb_status write_file(gb_study *study, const gb_plot_request *request, FILE *listing) {
+    const char *path = request->out;
     if (study->entry_count == 0)
         return gb_fail(GB_BAD_INPUT, "there are no results to report");
     char *text = NULL;
     size_t size = 0;
     FILE *out = open_memstream(&text, &size);
-    gb_status status = write_page(study, options, title, out);
+    gb_status status = write_page(study, &request->charts, request->title, out);
     if (fclose(out))
         status = gb_fail(GB_FAILED, "there is not enough memory for the report");
     if (status == GB_UNSUPPORTED)
@@ -95,4 +95,15 @@ gb_status gb_write_report(gb_study *study, const gb_chart_options *options, cons
         fprintf(listing, "%s\n", path);
     free(text);
     return is_written ? status : gb_failure();
+}
+
+gb_status gb_write_report(const gb_plot_request *request, FILE *listing) {
+    if (!*request->out)
+        return gb_fail(GB_BAD_INPUT, "--out needs a file name");
+    gb_study study;
+    bool failed = gb_study_open(request->database, request->runs, request->run_count,
+                                &request->selector, &study) ||
+                  write_file(&study, request, listing);
+    gb_study_close(&study);
+    return failed ? gb_failure() : GB_OK;
 }

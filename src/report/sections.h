@@ -27,7 +27,7 @@ void gb_html_close_table(FILE *out);
 void gb_html_device(const gb_entry *entry, bool has_model, FILE *out);
 
 /* A row per case and variant, and a column per device. The writer gets no NULL entry. */
-typedef void gb_html_cell(const gb_study_case *problem, const gb_entry *entry, FILE *out);
+typedef void gb_html_cell(const gb_entry *entry, FILE *out);
 void gb_html_matrix(const gb_report *report, const gb_study_algorithm *algorithm,
                     gb_html_cell *write);
 void gb_html_remark_cell(const gb_entry *entry, FILE *out);

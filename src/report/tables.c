@@ -62,7 +62,7 @@ void gb_html_matrix(const gb_report *report, const gb_study_algorithm *algorithm
             for (size_t i = 0; i < study->device_count; i++) {
                 const gb_entry *entry = gb_entry_on(problem, first, end, i);
                 if (entry)
-                    write(problem, entry, out);
+                    write(entry, out);
                 else
                     fputs("<td></td>", out);
             }
@@ -138,12 +138,12 @@ static void write_table(const gb_table *table, const char *class_name, FILE *out
     free(shapes);
 }
 
-static void write_time(const gb_study_case *problem, const gb_entry *entry, FILE *out) {
+static void write_time(const gb_entry *entry, FILE *out) {
     if (entry->remark)
         gb_html_remark_cell(entry, out);
     else
         gb_markup(out, "<td class=\"%s\">%s <small>%s</small></td>",
-                  entry == gb_fastest_entry(problem) ? "fastest" : "",
+                  entry == gb_fastest_entry(entry->problem) ? "fastest" : "",
                   gb_time_text(entry->time.median).text, gb_interval_text(entry->time).text);
 }
 

@@ -116,17 +116,15 @@ static const char *unchecked_mark(const gb_entry *entry) {
     return gb_entry_is_unchecked(entry) ? " (unchecked)" : "";
 }
 
-static const char *runless_variant(const gb_study_case *problem, const gb_entry *entry,
-                                   const char *left_out, GPtrArray *memory) {
+static const char *runless_variant(const gb_entry *entry, const char *left_out, GPtrArray *memory) {
     return gb_keep_text(memory, "%s%s%s", entry->record->variant,
-                        settings_text(problem, entry->record, left_out, memory),
+                        settings_text(entry->problem, entry->record, left_out, memory),
                         unchecked_mark(entry));
 }
 
-static const char *with_run(const gb_study_case *problem, const gb_entry *entry, const char *label,
-                            GPtrArray *memory) {
-    for (size_t i = 0; i < problem->count; i++) {
-        if (problem->entries[i].run == entry->run)
+static const char *with_run(const gb_entry *entry, const char *label, GPtrArray *memory) {
+    for (size_t i = 0; i < entry->problem->count; i++) {
+        if (entry->problem->entries[i].run == entry->run)
             continue;
         g_autofree char *name = gb_valid_utf8(entry->run->name);
         gb_shorten_text(name, LONGEST_RUN_NAME);
@@ -135,9 +133,9 @@ static const char *with_run(const gb_study_case *problem, const gb_entry *entry,
     return label;
 }
 
-const char *gb_variant_label_without(const gb_study_case *problem, const gb_entry *entry,
-                                     const char *setting, GPtrArray *memory) {
-    return with_run(problem, entry, runless_variant(problem, entry, setting, memory), memory);
+const char *gb_variant_label_without(const gb_entry *entry, const char *setting,
+                                     GPtrArray *memory) {
+    return with_run(entry, runless_variant(entry, setting, memory), memory);
 }
 
 static const char *on_device(const gb_measurement_record *record, const char *variant,
@@ -147,10 +145,10 @@ static const char *on_device(const gb_measurement_record *record, const char *va
                : gb_keep_text(memory, "%s on %s", variant, record->device->id);
 }
 
-static void label_entry(const gb_study_case *problem, gb_entry *entry, GPtrArray *memory) {
+static void label_entry(gb_entry *entry, GPtrArray *memory) {
     const gb_measurement_record *record = entry->record;
-    entry->runless_variant_label = runless_variant(problem, entry, NULL, memory);
-    entry->variant_label = with_run(problem, entry, entry->runless_variant_label, memory);
+    entry->runless_variant_label = runless_variant(entry, NULL, memory);
+    entry->variant_label = with_run(entry, entry->runless_variant_label, memory);
     entry->runless_label = on_device(record, entry->runless_variant_label, memory);
     entry->label = on_device(record, entry->variant_label, memory);
     g_autofree char *name = g_strdup_printf("%s/%s%s/%s%s", record->problem.name, record->variant,
@@ -238,6 +236,7 @@ static void find_cases(gb_study *study) {
             study->cases[study->case_count++] = new_case(entry, study->memory);
         }
         study->cases[study->case_count - 1].count++;
+        entry->problem = &study->cases[study->case_count - 1];
     }
     free(ranked);
 }
@@ -251,7 +250,7 @@ static void label_and_order(const gb_study_algorithm *algorithm, GPtrArray *memo
         ranked_entry *ranked = gb_new(problem->count, sizeof *ranked);
         for (size_t j = 0; j < problem->count; j++) {
             gb_entry *entry = &problem->entries[j];
-            label_entry(problem, entry, memory);
+            label_entry(entry, memory);
             entry->variant_index = (int)gb_text_index(labels, entry->variant_label);
             ranked[j] = (ranked_entry){
                 {gb_text_index(variants, entry->record->variant), (size_t)entry->variant_index},

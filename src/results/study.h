@@ -13,10 +13,13 @@ typedef struct {
     const char *name; /* for people: its label, or "run 7" */
 } gb_study_run;
 
+typedef struct gb_study_case gb_study_case;
+
 /* A measurement's place in a study. */
 typedef struct {
     const gb_measurement_record *record;
     const gb_study_run *run;
+    const gb_study_case *problem;
     int variant_index;   /* among its algorithm's variant labels */
     size_t device_index; /* among the study's devices */
 
@@ -32,13 +35,13 @@ typedef struct {
     gb_profile *profile; /* NULL until gb_study_load_profiles */
 } gb_entry;
 
-typedef struct {
+struct gb_study_case {
     const char *name;
     const char *title;   /* "kmeans: n=1024, d=4" */
     const char *heading; /* "n=1024, d=4" */
     gb_entry *entries;   /* by variant, then device */
     size_t count;
-} gb_study_case;
+};
 
 typedef struct {
     const char *name;
@@ -94,8 +97,7 @@ const gb_entry *gb_fastest_entry(const gb_study_case *problem);
 char *gb_case_title(const char *name);
 
 /* The entry's variant label, without the setting of this name. */
-const char *gb_variant_label_without(const gb_study_case *problem, const gb_entry *entry,
-                                     const char *setting, GPtrArray *memory);
+const char *gb_variant_label_without(const gb_entry *entry, const char *setting, GPtrArray *memory);
 
 /* The device's label without its id: "H100 80GB HBM3", or "". */
 const char *gb_device_model(const gb_entry *entry);

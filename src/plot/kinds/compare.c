@@ -43,7 +43,7 @@ static void note_intervals(gb_chart *chart) {
 
 static void add_algorithm(const gb_chart_job *job, const gb_run_change *change,
                           const gb_study_algorithm *algorithm) {
-    gb_chart *chart = gb_add_chart(job->charts, "compare", algorithm->name, NULL);
+    gb_chart *chart = gb_add_chart(job->charts, algorithm->name, NULL);
     chart->title = gb_keep_text(chart->memory, "%s: %s against %s", algorithm->name,
                                 change->run->name, change->baseline_name);
     chart->x_label = "change in time, with its interval";
@@ -54,19 +54,17 @@ static void add_algorithm(const gb_chart_job *job, const gb_run_change *change,
     gb_axis_include(&chart->x, chart->band_low);
     gb_axis_include(&chart->x, chart->band_high);
     bool has_changed = false;
-    for (const gb_study_case *problem = algorithm->cases;
-         problem < algorithm->cases + algorithm->case_count; problem++) {
-        size_t rows = chart->rows.count;
-        for (const gb_entry *entry = problem->entries; entry < problem->entries + problem->count;
-             entry++) {
-            const gb_pair *pair = change->pairs[entry - job->study->entries];
-            if (!pair)
-                continue;
-            if (chart->rows.count == rows)
-                gb_add_heading(chart, problem->heading);
-            add_pair(chart, entry, pair);
-            has_changed |= pair->ratio.outcome == GB_SLOWER || pair->ratio.outcome == GB_FASTER;
-        }
+    const gb_study_case *headed = NULL;
+    for (const gb_entry *entry = algorithm->entries;
+         entry < algorithm->entries + algorithm->entry_count; entry++) {
+        const gb_pair *pair = change->pairs[entry - job->study->entries];
+        if (!pair)
+            continue;
+        if (entry->problem != headed)
+            gb_add_heading(chart, entry->problem->heading);
+        headed = entry->problem;
+        add_pair(chart, entry, pair);
+        has_changed |= pair->ratio.outcome == GB_SLOWER || pair->ratio.outcome == GB_FASTER;
     }
     if (chart->x.most > 8 * chart->x.least) {
         chart->x.unit = GB_UNIT_RATIO;

@@ -26,7 +26,7 @@ gb_status gb_chart_convergence(const gb_chart_job *job, const gb_study_case *pro
     }
     if (!objective)
         return GB_OK;
-    gb_chart *chart = gb_add_case_chart(job, "convergence", problem);
+    gb_chart *chart = gb_add_case_chart(job, problem);
     chart->x = (gb_axis){.unit = GB_UNIT_TIME, .is_log = true};
     chart->y = (gb_axis){.is_log = values.least >= 0 && values.most > 10 * values.least};
     chart->panel_height = 18;

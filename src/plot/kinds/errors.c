@@ -112,7 +112,7 @@ gb_status gb_chart_error(const gb_chart_job *job, const gb_study_case *problem) 
     bool has_errors = any_error(job, problem->entries, problem->count, NULL);
     if (!job->is_asked_for && !(has_errors && has_iterations(problem)))
         return GB_OK;
-    gb_chart *chart = gb_add_case_chart(job, "error", problem);
+    gb_chart *chart = gb_add_case_chart(job, problem);
     chart->x = (gb_axis){.unit = GB_UNIT_WHOLE};
     chart->y = (gb_axis){.is_log = true};
     chart->panel_height = 16;
@@ -143,7 +143,7 @@ static bool variants_differ(const gb_chart_job *job, const gb_study_case *proble
 gb_status gb_chart_tradeoff(const gb_chart_job *job, const gb_study_case *problem) {
     if (!job->is_asked_for && !variants_differ(job, problem))
         return GB_OK;
-    gb_chart *chart = gb_add_case_chart(job, "tradeoff", problem);
+    gb_chart *chart = gb_add_case_chart(job, problem);
     chart->x = (gb_axis){.unit = GB_UNIT_TIME, .is_log = true};
     chart->y = (gb_axis){.is_log = true};
     chart->panel_height = 16;

@@ -88,7 +88,7 @@ static void add_series(gb_chart *chart, const gb_entry *entry, const gb_history 
 }
 
 gb_status gb_chart_history(const gb_chart_job *job, const gb_study_case *problem) {
-    gb_chart *chart = gb_add_case_chart(job, "history", problem);
+    gb_chart *chart = gb_add_case_chart(job, problem);
     chart->y = (gb_axis){.unit = GB_UNIT_TIME};
     chart->shares_x = chart->shares_y = false;
     chart->panel_width = 20;
@@ -98,7 +98,7 @@ gb_status gb_chart_history(const gb_chart_job *job, const gb_study_case *problem
     gb_status status = GB_OK;
     for (size_t i = 0; i < problem->count && !status; i++) {
         const gb_entry *entry = gb_grid_entry(problem, i);
-        if (entry->record->figures.runs_of_variant < least_runs || !gb_is_newest(problem, entry))
+        if (entry->record->figures.runs_of_variant < least_runs || !gb_is_newest(entry))
             continue;
         gb_history history;
         status = gb_entry_history(entry, &history);

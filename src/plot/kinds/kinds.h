@@ -25,8 +25,7 @@ gb_algorithm_charter gb_chart_roofline, gb_chart_time;
 gb_case_charter gb_chart_stages, gb_chart_iterations, gb_chart_timeline, gb_chart_convergence,
     gb_chart_error, gb_chart_tradeoff, gb_chart_history;
 
-gb_chart *gb_add_case_chart(const gb_chart_job *job, const char *kind,
-                            const gb_study_case *problem);
+gb_chart *gb_add_case_chart(const gb_chart_job *job, const gb_study_case *problem);
 
 /* A row for the entry's device, after a heading if it is its variant's first. */
 gb_chart_row *gb_add_device_row(gb_chart *chart, const gb_study_case *problem, size_t index);

@@ -5,9 +5,8 @@
 
 enum { MOST_NAMED = 4 };
 
-gb_chart *gb_add_case_chart(const gb_chart_job *job, const char *kind,
-                            const gb_study_case *problem) {
-    gb_chart *chart = gb_add_chart(job->charts, kind, problem->name, problem->title);
+gb_chart *gb_add_case_chart(const gb_chart_job *job, const gb_study_case *problem) {
+    gb_chart *chart = gb_add_chart(job->charts, problem->name, problem->title);
     chart->owner = problem;
     return chart;
 }

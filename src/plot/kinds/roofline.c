@@ -84,7 +84,7 @@ static gb_status add_device(gb_chart *chart, const gb_study_algorithm *algorithm
 }
 
 gb_status gb_chart_roofline(const gb_chart_job *job, const gb_study_algorithm *algorithm) {
-    gb_chart *chart = gb_add_chart(job->charts, "roofline", algorithm->name, algorithm->name);
+    gb_chart *chart = gb_add_chart(job->charts, algorithm->name, algorithm->name);
     chart->x = chart->y = (gb_axis){.is_log = true};
     chart->shares_y = false;
     chart->panel_width = 20;

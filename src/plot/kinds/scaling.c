@@ -34,15 +34,15 @@ static json_t *values_of(const gb_entry *entry) {
     return values;
 }
 
-static sample sample_of(const gb_study_case *problem, const gb_entry *entry, const json_t *value,
-                        const char *key, GPtrArray *memory) {
+static sample sample_of(const gb_entry *entry, const json_t *value, const char *key,
+                        GPtrArray *memory) {
     double number = json_is_number(value) ? json_number_value(value) : NAN;
     /* Each count of threads is a run of its own. */
     const char *variant = strcmp(key, "threads") == 0
                               ? entry->runless_variant_label
-                              : gb_variant_label_without(problem, entry, key, memory);
+                              : gb_variant_label_without(entry, key, memory);
     return (sample){.entry = entry,
-                    .sweep = sweep_name(problem->name, key, memory),
+                    .sweep = sweep_name(entry->problem->name, key, memory),
                     .variant = variant,
                     .value = number,
                     .text = isnan(number) ? gb_keep(memory, gb_json_text(value))
@@ -102,7 +102,7 @@ static size_t most_times_on_a_line(const gb_list *lines) {
 
 static void add_sweep(const gb_chart_job *job, const char *key, const sample *samples,
                       size_t count) {
-    gb_chart *chart = gb_add_chart(job->charts, "scaling", NULL, NULL);
+    gb_chart *chart = gb_add_chart(job->charts, NULL, NULL);
     g_autoptr(GPtrArray) texts = g_ptr_array_new();
     gb_list lines = {.item_size = sizeof(gb_chart_line)};
     gb_list untimed = {.item_size = sizeof(gb_entry)};
@@ -146,14 +146,11 @@ static void add_sweeps(const gb_chart_job *job, const gb_study_algorithm *algori
     g_autoptr(GPtrArray) sweeps = g_ptr_array_new();
     sample *samples = gb_keep(memory, gb_new(algorithm->entry_count, sizeof *samples));
     size_t count = 0;
-    const gb_study_case *problem = algorithm->cases;
     for (size_t i = 0; i < algorithm->entry_count; i++) {
-        if (&algorithm->entries[i] == problem->entries + problem->count)
-            problem++;
         const json_t *value = json_object_get(values[i], key);
         if (!value)
             continue;
-        samples[count] = sample_of(problem, &algorithm->entries[i], value, key, memory);
+        samples[count] = sample_of(&algorithm->entries[i], value, key, memory);
         samples[count].sweep_rank = gb_text_index(sweeps, samples[count].sweep);
         count++;
     }

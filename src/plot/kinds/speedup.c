@@ -52,10 +52,7 @@ static const gb_study_case *unfiltered_case(const baseline *base, const gb_entry
     const gb_entry *same = base->all.entries;
     while (same->record != entry->record)
         same++;
-    const gb_study_case *problem = base->all.cases;
-    while (problem->entries + problem->count <= same)
-        problem++;
-    return problem;
+    return same->problem;
 }
 
 /* Of the candidates, the one most like the entry. NULL if several differ from it alike. */
@@ -138,7 +135,7 @@ static void add_case(drawing *draw, const gb_study_case *problem) {
 
 static void add_algorithm(const gb_chart_job *job, const baseline *base,
                           const gb_study_algorithm *algorithm) {
-    gb_chart *chart = gb_add_chart(job->charts, "speedup", algorithm->name, algorithm->name);
+    gb_chart *chart = gb_add_chart(job->charts, algorithm->name, algorithm->name);
     chart->x = (gb_axis){.unit = GB_UNIT_RATIO, .is_log = true};
     chart->rule = 1;
     gb_axis_include(&chart->x, 1);

@@ -104,7 +104,7 @@ static void fill_row(gb_chart *chart, gb_chart_row *row, const palette *colours,
 gb_status gb_chart_stages(const gb_chart_job *job, const gb_study_case *problem) {
     if (!any_stages(problem, job->is_asked_for ? has_stages : has_several_stages))
         return GB_OK;
-    gb_chart *chart = gb_add_case_chart(job, "stages", problem);
+    gb_chart *chart = gb_add_case_chart(job, problem);
     chart->x = (gb_axis){.unit = GB_UNIT_PERCENT, .from_zero = true, .is_tight = true};
     chart->x_label = "share of the stages' summed time";
     palette colours = palette_of(problem);
@@ -151,7 +151,7 @@ static void add_stack(gb_chart *chart, const palette *colours, const gb_entry *e
 gb_status gb_chart_iterations(const gb_chart_job *job, const gb_study_case *problem) {
     if (!any_stages(problem, job->is_asked_for ? has_stages : has_several_iterations))
         return GB_OK;
-    gb_chart *chart = gb_add_case_chart(job, "iterations", problem);
+    gb_chart *chart = gb_add_case_chart(job, problem);
     chart->x = (gb_axis){.unit = GB_UNIT_WHOLE, .is_tight = true};
     chart->y = (gb_axis){.unit = GB_UNIT_TIME, .from_zero = true};
     chart->shares_y = false;
@@ -232,7 +232,7 @@ gb_status gb_chart_timeline(const gb_chart_job *job, const gb_study_case *proble
     if (!any_stages(problem, job->is_asked_for ? has_stages : uses_queues))
         return GB_OK;
     bool any_uses_queues = any_stages(problem, uses_queues);
-    gb_chart *chart = gb_add_case_chart(job, "timeline", problem);
+    gb_chart *chart = gb_add_case_chart(job, problem);
     chart->x = (gb_axis){.unit = GB_UNIT_TIME, .from_zero = true, .is_tight = true};
     chart->shares_x = chart->shares_y = false;
     chart->panel_width = 1000;

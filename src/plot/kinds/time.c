@@ -27,7 +27,7 @@ static void finish(const gb_chart_job *job, gb_chart *chart, const gb_entry *ent
 }
 
 static void add_case(const gb_chart_job *job, const gb_study_case *problem) {
-    gb_chart *chart = gb_add_case_chart(job, "time", problem);
+    gb_chart *chart = gb_add_case_chart(job, problem);
     chart->x = (gb_axis){.unit = GB_UNIT_TIME, .is_log = true};
     for (size_t i = 0; i < problem->count; i++)
         fill_row(chart, gb_add_device_row(chart, problem, i), &problem->entries[i]);
@@ -35,7 +35,7 @@ static void add_case(const gb_chart_job *job, const gb_study_case *problem) {
 }
 
 static void add_algorithm(const gb_chart_job *job, const gb_study_algorithm *algorithm) {
-    gb_chart *chart = gb_add_chart(job->charts, "time", algorithm->name, algorithm->name);
+    gb_chart *chart = gb_add_chart(job->charts, algorithm->name, algorithm->name);
     chart->x = (gb_axis){.unit = GB_UNIT_TIME, .is_log = true};
     for (size_t i = 0; i < algorithm->case_count; i++) {
         const gb_study_case *problem = &algorithm->cases[i];
