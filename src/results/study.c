@@ -323,6 +323,7 @@ gb_status gb_study_open(const char *database, const char *const *names, size_t c
         (gb_study){.selector = *selector, .run_count = MAX(count, 1), .memory = gb_new_memory()};
     study->runs = gb_keep(study->memory, g_new0(gb_study_run, study->run_count));
     study->measurements = gb_keep(study->memory, g_new0(gb_list, study->run_count));
+    gb_stored_run *stored = gb_keep(study->memory, g_new(gb_stored_run, study->run_count));
     for (size_t i = 0; i < study->run_count; i++) {
         gb_study_run *run = &study->runs[i];
         const char *typed = count ? names[i] : "latest";
@@ -331,8 +332,9 @@ gb_status gb_study_open(const char *database, const char *const *names, size_t c
             gb_load_by_case(run->stored, &study->measurements[i]))
             return gb_failure();
         run->name = run_name(typed, run->stored, study->memory);
+        stored[i] = run->stored;
     }
-    if (gb_check_selector(selector, study->measurements, study->run_count))
+    if (gb_check_selector_on_runs(selector, stored, study->run_count))
         return gb_failure();
     find_entries(study);
     return GB_OK;

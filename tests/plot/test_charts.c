@@ -48,6 +48,8 @@ static void speedup_is_over_the_chosen_baseline(void **state) {
     static const char *const cases[][2] = {
         {"", "<4000×>"},
         {"--baseline cpu", "<150×>"},
+        {"--baseline cpu:0", "<150×>"},
+        {"--baseline opencl:nvidia", "<1.50×>"},
         {"--baseline three_stage", "<3.00×>"},
         {"--baseline buffered@opencl:1", "<3.00×>"},
     };
@@ -130,6 +132,7 @@ static void what_cannot_be_drawn_is_explained(void **state) {
     (void)state;
     static const char *const cases[][2] = {
         {"rich --kind rofline", "did you mean \"roofline\""},
+        {"rich --variant fussed", "run 14: unknown variant \"fussed\""},
         {"rich --x nn", "did you mean \"n\""},
         {"rich --x k", "differ in one parameter"},
         {"rich --baseline fussed", "did you mean \"fused\""},

@@ -69,6 +69,22 @@ static void regressions_are_against_the_run_before(void **state) {
     assert_contains(reported("few.db:after"), "<h3>No regression is proven from ");
 }
 
+static void a_message_does_not_make_a_result_a_peers(void **state) {
+    (void)state;
+    shell(0, "cp results/gpubench.db message.db");
+    ask("message.db", "UPDATE measurements SET message = 'imported from a table'");
+    const char *html = reported("after --db message.db --kind time");
+    assert_contains(html, "exact variants had to match it bit for bit");
+    assert_null(strstr(html, "imported from peers"));
+}
+
+static void a_result_without_a_solver_is_not_unconverged(void **state) {
+    (void)state;
+    const char *html = reported("after --kind time");
+    assert_null(strstr(html, "not converged"));
+    assert_contains(html, "First within 1% of the best inertia: fused on cuda:0");
+}
+
 static void imported_results_claim_no_check(void **state) {
     (void)state;
     const char *html = reported("imported");
@@ -103,6 +119,8 @@ int main(void) {
         cmocka_unit_test(a_wrong_result_spoils_its_devices_agreement),
         cmocka_unit_test(a_digest_that_changes_between_runs_is_a_disagreement),
         cmocka_unit_test(regressions_are_against_the_run_before),
+        cmocka_unit_test(a_message_does_not_make_a_result_a_peers),
+        cmocka_unit_test(a_result_without_a_solver_is_not_unconverged),
         cmocka_unit_test(imported_results_claim_no_check),
         cmocka_unit_test(awkward_text_stays_text),
         cmocka_unit_test(without_gnuplot_all_else_is_written),
