@@ -147,24 +147,6 @@ gb_status gb_load_stored(gb_stored_run run, gb_list *measurements) {
                 MEASUREMENTS " WHERE m.run_id = ? ORDER BY m.id", GB_ID(run.id), measurements);
 }
 
-gb_status gb_check_selector_on_runs(const gb_selector *selector, const gb_stored_run *runs,
-                                    size_t count) {
-    if (!selector->case_glob && !selector->variants && !selector->devices)
-        return GB_OK;
-    g_autofree gb_list *lists = g_new0(gb_list, count);
-    g_autoptr(GString) names = g_string_new(count > 1 ? "runs" : "run");
-    gb_status status = GB_OK;
-    for (size_t i = 0; i < count && !status; i++) {
-        status = gb_load_stored(runs[i], &lists[i]);
-        g_string_append_printf(names, "%s %" PRId64, i ? "," : "", runs[i].id);
-    }
-    if (!status && gb_check_selector(selector, lists, count))
-        status = gb_fail(GB_BAD_INPUT, "%s: %s", names->str, gb_error_message());
-    for (size_t i = 0; i < count; i++)
-        gb_free_measurements(&lists[i]);
-    return status;
-}
-
 gb_status gb_load_by_case(gb_stored_run run, gb_list *measurements) {
     return load(run.store, &gb_measurement_type, true,
                 MEASUREMENTS " JOIN results f ON f.measurement_id = m.id WHERE m.run_id = ?"
@@ -172,18 +154,35 @@ gb_status gb_load_by_case(gb_stored_run run, gb_list *measurements) {
                 GB_ID(run.id), measurements);
 }
 
-gb_status gb_load_selected(const gb_stored_run *runs, size_t count, const gb_selector *selector,
-                           gb_list *lists) {
+static gb_status load_selected(gb_status (*load_one)(gb_stored_run, gb_list *),
+                               const gb_stored_run *runs, size_t count, const gb_selector *selector,
+                               gb_list *lists) {
     memset(lists, 0, count * sizeof *lists);
     char ids[256] = "";
     for (size_t i = 0; i < count; i++) {
-        if (gb_load_by_case(runs[i], &lists[i]))
+        if (load_one(runs[i], &lists[i]))
             return gb_failure();
         gb_append_text(ids, sizeof ids, "%s%" PRId64, i ? ", " : "", runs[i].id);
     }
     if (gb_select(selector, lists, count))
         return gb_fail(GB_BAD_INPUT, "run%s %s: %s", count > 1 ? "s" : "", ids, gb_error_message());
     return GB_OK;
+}
+
+gb_status gb_load_selected(const gb_stored_run *runs, size_t count, const gb_selector *selector,
+                           gb_list *lists) {
+    return load_selected(gb_load_by_case, runs, count, selector, lists);
+}
+
+gb_status gb_check_selector_on_runs(const gb_selector *selector, const gb_stored_run *runs,
+                                    size_t count) {
+    if (!selector->case_glob && !selector->variants && !selector->devices)
+        return GB_OK;
+    g_autofree gb_list *lists = gb_new(count, sizeof *lists);
+    gb_status status = load_selected(gb_load_stored, runs, count, selector, lists);
+    for (size_t i = 0; i < count; i++)
+        gb_free_measurements(&lists[i]);
+    return status;
 }
 
 gb_status gb_load_devices(gb_stored_run run, gb_list *devices) {

@@ -230,8 +230,10 @@ static gb_status choose_rows(gb_stored_run stored, const gb_choice *choice, gb_l
         return gb_fail(GB_BAD_INPUT,
                        "run %" PRId64 " was imported, so only its own program can run it again",
                        stored.id);
-    if (gb_select(&(gb_selector){choice->case_glob, choice->variants, NULL}, rows, 1))
-        return gb_fail(GB_BAD_INPUT, "run %" PRId64 ": %s", stored.id, gb_error_message());
+    gb_selector selector = {choice->case_glob, choice->variants, NULL};
+    if (gb_check_selector_on_runs(&selector, &stored, 1))
+        return gb_failure();
+    gb_keep_selected(&selector, rows);
     if (rows->count == 0)
         return gb_fail(GB_BAD_INPUT, "run %" PRId64 " has no result to replay", stored.id);
     return GB_OK;
