@@ -1,9 +1,9 @@
 #include <limits.h>
-#include <stdlib.h>
+
+#include <glib.h>
 
 #include "algorithms/list.h"
 #include "base/shell.h"
-#include "base/text.h"
 #include "cli/command.h"
 #include "import/import.h"
 #include "import/peer.h"
@@ -22,43 +22,29 @@ static const struct poptOption options[] = {
     POPT_TABLEEND,
 };
 
-static gb_status import_peers(gb_invocation *invocation) {
-    if (label)
-        return gb_fail(GB_BAD_INPUT, "--label names a new run, and --into makes none");
-    gb_store *store = NULL;
-    int64_t run_id = 0;
-    bool is_wrong = false;
-    if (gb_store_open_run(invocation->database, into, &store, &run_id))
-        return gb_failure();
-    char *database = gb_format("%s", gb_store_path(store));
-    gb_store_close(store);
-    gb_status status = gb_store_open(database, GB_STORE_WRITE, &store);
-    if (!status)
-        status = gb_import_peers(gb_algorithms, invocation->arguments, store, run_id, &is_wrong);
-    if (!status)
-        status = gb_print_results(store, run_id, invocation->format, stdout);
-    invocation->exit_status = is_wrong ? GB_EXIT_WRONG : GB_EXIT_OK;
-    gb_store_close(store);
-    free(database);
-    return status;
+static gb_status import_tool(const gb_invocation *invocation, gb_stored_run *run) {
+    g_autofree char *command = gb_shell_words((const char *const *)invocation->argv);
+    char commit[64];
+    gb_find_working_commit(commit, sizeof commit);
+    gb_run_record record = {.label = label, .command = command, .working_commit = commit};
+    return gb_import(invocation->arguments, is_same_program, record, invocation->database,
+                     &run->store, &run->id);
 }
 
 static gb_status import(gb_invocation *invocation) {
     if (invocation->argument_count == 0)
         return gb_fail(GB_BAD_INPUT, "import needs JSON files, one for each process");
-    if (into)
-        return import_peers(invocation);
-    char commit[64], *command = gb_shell_words((const char *const *)invocation->argv);
-    gb_find_working_commit(commit, sizeof commit);
-    gb_run_record run = {.label = label, .command = command, .working_commit = commit};
-    gb_store *store = NULL;
-    int64_t run_id = 0;
-    gb_status status = gb_import(invocation->arguments, is_same_program, run, invocation->database,
-                                 &store, &run_id);
+    if (into && label)
+        return gb_fail(GB_BAD_INPUT, "--label names a new run, and --into makes none");
+    gb_stored_run run = {0};
+    bool is_wrong = false;
+    gb_status status = into ? gb_import_peers(gb_algorithms, invocation->arguments,
+                                              invocation->database, into, &run, &is_wrong)
+                            : import_tool(invocation, &run);
     if (!status)
-        status = gb_print_results(store, run_id, invocation->format, stdout);
-    gb_store_close(store);
-    free(command);
+        status = gb_print_results(run.store, run.id, invocation->format, stdout);
+    invocation->exit_status = is_wrong ? GB_EXIT_WRONG : GB_EXIT_OK;
+    gb_store_close(run.store);
     return status;
 }
 

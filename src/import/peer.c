@@ -1,24 +1,308 @@
 #include "import/peer.h"
 
 #include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/host.h"
 #include "base/text.h"
+#include "import/document.h"
+#include "io/excerpt.h"
+#include "measure/diff.h"
+#include "measure/reference.h"
 #include "results/summary.h"
-#include "run/measurement.h"
+#include "run/cases.h"
 #include "run/replay.h"
 
-typedef struct {
-    gb_peer_result peer;
-    const gb_measurement_record *ours; /* of its case and device */
-} arrival;
+/* A looser check could hardly fail. */
+static const double most_tolerance = 0.1;
+static const double longest_iteration = 1e14;
+enum { MOST_TIMES = 10000 };
+
+static gb_status add_repetition(gb_measurement_record *record, const json_t *times) {
+    int number = (int)record->repetitions.count;
+    if (json_array_size(times) != (size_t)record->iterations)
+        return gb_fail(GB_BAD_INPUT, "every repetition must list the same number of times");
+    int64_t span = 0;
+    for (int i = 0; i < record->iterations; i++) {
+        double time = json_number_value(json_array_get(times, i));
+        if (!(time >= 1 && time <= longest_iteration))
+            return gb_fail(GB_BAD_INPUT, "repetition %d: a time must be from 1 to %g nanoseconds",
+                           number, longest_iteration);
+        gb_list_add(&record->datapoints, &(gb_datapoint_record){.repetition = number,
+                                                                .iteration = i,
+                                                                .stage = "peer",
+                                                                .chunk = GB_NONE,
+                                                                .start = span,
+                                                                .duration = llround(time)});
+        span += llround(time);
+    }
+    gb_add_span(record, 0, (double)span);
+    return GB_OK;
+}
+
+static gb_status add_repetitions(gb_measurement_record *record, const json_t *repetitions) {
+    size_t count = json_array_size(repetitions);
+    record->iterations = (int64_t)json_array_size(json_array_get(repetitions, 0));
+    if (record->iterations == 0 || count * record->iterations > MOST_TIMES)
+        return gb_fail(GB_BAD_INPUT, "\"repetitions\" must hold lists with 1 to %d times in all",
+                       MOST_TIMES);
+    for (size_t i = 0; i < count; i++)
+        if (add_repetition(record, json_array_get(repetitions, i)))
+            return gb_failure();
+    return GB_OK;
+}
+
+static const struct {
+    const char *key, *kind;
+    json_type type; /* whole numbers are read as reals too */
+    bool is_optional;
+} keys[] = {
+    {"case", "text", JSON_STRING, false},         {"input_digest", "text", JSON_STRING, false},
+    {"variant", "text", JSON_STRING, false},      {"library", "text", JSON_STRING, false},
+    {"device", "text", JSON_STRING, false},       {"host", "text", JSON_STRING, false},
+    {"threads", "a number", JSON_REAL, true},     {"metric", "text", JSON_STRING, true},
+    {"tolerance", "a number", JSON_REAL, false},  {"outputs", "an object", JSON_OBJECT, false},
+    {"repetitions", "a list", JSON_ARRAY, false},
+};
+
+enum { KEY_COUNT = sizeof keys / sizeof *keys };
+
+static gb_status check_kinds(const json_t *document) {
+    for (size_t i = 0; i < KEY_COUNT; i++) {
+        const json_t *value = json_object_get(document, keys[i].key);
+        if (value && !json_is_null(value) ? json_typeof(value) != keys[i].type
+                                          : !keys[i].is_optional)
+            return gb_fail(GB_BAD_INPUT, "it is not a peer's result, which has %s as \"%s\"",
+                           keys[i].kind, keys[i].key);
+    }
+    return GB_OK;
+}
+
+static bool is_known(const char *key) {
+    for (size_t i = 0; i < KEY_COUNT; i++)
+        if (strcmp(key, keys[i].key) == 0)
+            return true;
+    return false;
+}
+
+/* A misspelt optional key would change the check unseen. */
+static void say_how_it_was_read(const gb_peer_result *peer) {
+    size_t repetitions = peer->record.repetitions.count;
+    fprintf(stderr, "%s: %s on %s, %zu repetition%s of %" PRId64 " iteration%s", peer->path,
+            peer->variant, gb_excerpt_of(peer->device).text, repetitions,
+            repetitions == 1 ? "" : "s", peer->record.iterations,
+            peer->record.iterations == 1 ? "" : "s");
+    const char *key = NULL, *separator = "; left out";
+    json_t *value = NULL;
+    json_object_foreach(peer->document, key, value) {
+        if (is_known(key))
+            continue;
+        fprintf(stderr, "%s \"%s\"", separator, gb_excerpt_of(key).text);
+        separator = ",";
+    }
+    fputc('\n', stderr);
+}
+
+static gb_status read_fields(gb_peer_result *peer) {
+    const json_t *document = peer->document;
+    if (check_kinds(document))
+        return gb_failure();
+    peer->name = gb_member_text(document, "case");
+    peer->input_digest = gb_member_text(document, "input_digest");
+    peer->variant = gb_member_text(document, "variant");
+    peer->library = gb_member_text(document, "library");
+    peer->device = gb_member_text(document, "device");
+    peer->host = gb_member_text(document, "host");
+    peer->threads = json_number_value(json_object_get(document, "threads"));
+    peer->metric = json_string_value(json_object_get(document, "metric"));
+    peer->tolerance = gb_member_number(document, "tolerance");
+    peer->outputs = json_object_get(document, "outputs");
+    size_t length = strlen(peer->variant);
+    if (length == 0 || length >= GB_NAME_SIZE ||
+        strspn(peer->variant, "abcdefghijklmnopqrstuvwxyz0123456789_") != length)
+        return gb_fail(GB_BAD_INPUT, "\"variant\" must be 1 to %d of a-z, 0-9 and _",
+                       GB_NAME_SIZE - 1);
+    if (!(peer->tolerance >= 0 && peer->tolerance <= most_tolerance))
+        return gb_fail(GB_BAD_INPUT, "\"tolerance\" must be from 0 to %g", most_tolerance);
+    if (json_object_size(peer->outputs) == 0)
+        return gb_fail(GB_BAD_INPUT, "\"outputs\" names no file, so nothing can be checked");
+    return add_repetitions(&peer->record, json_object_get(document, "repetitions"));
+}
+
+gb_status gb_read_peer_result(const char *path, gb_peer_result *peer) {
+    *peer = (gb_peer_result){.path = path, .record = gb_new_measurement()};
+    gb_digest unused;
+    if (gb_read_document(path, &peer->document, &unused))
+        return gb_failure();
+    if (read_fields(peer))
+        return gb_fail(GB_BAD_INPUT, "%s: %s", path, gb_error_message());
+    say_how_it_was_read(peer);
+    return GB_OK;
+}
+
+void gb_free_peer_result(gb_peer_result *peer) {
+    gb_free_details(&peer->record);
+    json_decref(peer->document);
+}
+
+/* A matrix may come as one row or column. In any other shape, its values are out of place. */
+static gb_status check_shape(const char *path, const gb_array *found, const gb_array *output) {
+    if (found->rows * found->cols != output->rows * output->cols)
+        return gb_fail(GB_BAD_INPUT, "%s has %" PRId64 " values, not %" PRId64, path,
+                       found->rows * found->cols, output->rows * output->cols);
+    if (found->rows > 1 && found->cols > 1 && found->rows != output->rows)
+        return gb_fail(GB_BAD_INPUT,
+                       "%s has %" PRId64 " rows of %" PRId64 " values, not %" PRId64 " of %" PRId64,
+                       path, found->rows, found->cols, output->rows, output->cols);
+    return GB_OK;
+}
+
+static gb_status read_output(const gb_peer_result *peer, const char *file, gb_array *output) {
+    if (output->type != GB_F32 && output->type != GB_F64 && output->type != GB_I32)
+        return gb_fail(GB_BAD_INPUT, "%s: outputs of the type %s cannot be read", file,
+                       gb_type_name(output->type));
+    int folder = *file == '/' ? 0 : (int)(basename(peer->path) - peer->path);
+    g_autofree char *path = gb_format("%.*s%s", folder, peer->path, file);
+    char note[GB_NOTE_SIZE];
+    gb_input input = {0};
+    gb_read_request request = {
+        .path = path, .type = output->type, .as_vector = output->rows == 1 || output->cols == 1};
+    gb_status status = gb_input_read(&request, &input, note);
+    /* A peer cannot set header, but the output's shape will show if a first row was one. */
+    request.header = GB_HEADER_NO;
+    if (status == GB_BAD_INPUT)
+        status = gb_input_read(&request, &input, note);
+    if (!status) {
+        fprintf(stderr, "%s: %s\n", path, note);
+        status = check_shape(path, &input.array, output);
+    }
+    if (!status)
+        gb_array_pack(&input.array, output->data);
+    gb_input_free(&input);
+    return status;
+}
+
+static gb_status read_outputs(const gb_peer_result *peer, const gb_outline *outline,
+                              gb_outputs *got) {
+    const char *names[GB_MAX_OUTPUTS], *name = NULL;
+    const int count = got->count;
+    for (int i = 0; i < count; i++)
+        names[i] = outline->outputs[i].name;
+    json_t *file = NULL;
+    json_object_foreach(peer->outputs, name, file) {
+        int i = 0;
+        while (i < count && strcmp(names[i], name) != 0)
+            i++;
+        if (i == count)
+            return gb_fail_unknown("output", name, names, count);
+        if (!json_string_length(file))
+            return gb_fail(GB_BAD_INPUT, "the output %s must be the name of a file", name);
+        if (read_output(peer, json_string_value(file), &got->arrays[i]))
+            return gb_failure();
+    }
+    return GB_OK;
+}
+
+static void judge(gb_peer_result *peer, const char *what, double error) {
+    bool is_within = error <= peer->tolerance;
+    if (!is_within)
+        peer->record.result = GB_RESULT_WRONG;
+    gb_append_text(peer->message, sizeof peer->message, "; %s off by ", what);
+    if (isfinite(error))
+        gb_append_text(peer->message, sizeof peer->message, "%.2g%%", 100 * error);
+    else
+        gb_append_text(peer->message, sizeof peer->message, "\u221e");
+    gb_append_text(peer->message, sizeof peer->message, ", %s %g%%",
+                   is_within ? "within" : "beyond", 100 * peer->tolerance);
+}
+
+static const gb_metric *metric_named(const gb_metric *metrics, const char *name) {
+    for (int i = 0; i < GB_MAX_METRICS && *metrics[i].name; i++)
+        if (strcmp(metrics[i].name, name) == 0)
+            return &metrics[i];
+    return NULL;
+}
+
+static gb_status compare_metric(gb_ready_case *ready, gb_peer_result *peer, const gb_outputs *got) {
+    const double patience = 3600;
+    if (!ready->answers &&
+        gb_case_find_answers(ready,
+                             (gb_process_limits){.threads = gb_host_cores(), .timeout = patience}))
+        return gb_failure();
+    if (!ready->answers)
+        return gb_fail(GB_FAILED, "%s", ready->obstacle.message);
+    const gb_metric *expected = metric_named(ready->answers->metrics, peer->metric);
+    if (!expected)
+        return gb_fail(GB_BAD_INPUT, "the reference has no final metric %s", peer->metric);
+    gb_metric metrics[GB_MAX_METRICS] = {0};
+    if (ready->planned->algorithm->reference->measure(&ready->problem, got->arrays, metrics))
+        return gb_failure();
+    const gb_metric *found = metric_named(metrics, peer->metric);
+    gb_metric_record kept = {.iteration = GB_NONE, .value = found ? found->value : NAN};
+    gb_copy_text(kept.name, sizeof kept.name, peer->metric);
+    gb_list_add(&peer->record.metrics, &kept);
+    judge(peer, peer->metric,
+          kept.value == expected->value ? 0 : fabs(kept.value / expected->value - 1));
+    return GB_OK;
+}
+
+static void compare_output(gb_peer_result *peer, const char *name, const gb_array *got,
+                           const gb_array *expected) {
+    int64_t count = got->rows * got->cols;
+    double *allowed = gb_new(count, sizeof *allowed);
+    for (int64_t i = 0; i < count; i++)
+        allowed[i] = peer->tolerance * fabs(gb_array_at(expected, i / got->cols, i % got->cols));
+    gb_diff_record diff = {.repetition = (int)peer->record.repetitions.count - 1,
+                           .iteration = (int)peer->record.iterations - 1};
+    gb_copy_text(diff.output, sizeof diff.output, name);
+    gb_diff_arrays(got, expected, allowed, &diff);
+    gb_list_add(&peer->record.diffs, &diff);
+    judge(peer, name, diff.max_relative);
+    free(allowed);
+}
+
+static gb_status compare_outputs(const gb_ready_case *ready, gb_peer_result *peer,
+                                 const gb_outputs *got) {
+    gb_outputs expected;
+    gb_status status = gb_outputs_new(&ready->outline, &expected);
+    if (!status)
+        status = gb_run_reference(ready->planned->algorithm->reference, &ready->problem,
+                                  &ready->outline, &expected, NULL);
+    for (int i = 0; i < got->count && !status; i++)
+        if (json_object_get(peer->outputs, ready->outline.outputs[i].name))
+            compare_output(peer, ready->outline.outputs[i].name, &got->arrays[i],
+                           &expected.arrays[i]);
+    gb_outputs_free(&expected);
+    return status;
+}
+
+/* Element by element, or else, where rounding or its own random choices send it another way, by a
+ * metric that the reference takes of the final outputs. */
+static gb_status check_peer(gb_ready_case *ready, gb_peer_result *peer) {
+    const gb_algorithm *algorithm = ready->planned->algorithm;
+    if (ready->obstacle.result != GB_RESULT_OK)
+        return gb_fail(GB_FAILED, "%s", ready->obstacle.message);
+    if (algorithm->reference->follow)
+        return gb_fail(GB_BAD_INPUT, "%s is checked at every iteration, so its peers are plug-ins",
+                       algorithm->name);
+    gb_append_text(peer->message, sizeof peer->message, "imported from %.100s", peer->library);
+    gb_outputs got;
+    gb_status status = GB_OK;
+    if (gb_outputs_new(&ready->outline, &got) || read_outputs(peer, &ready->outline, &got) ||
+        (peer->metric ? compare_metric(ready, peer, &got) : compare_outputs(ready, peer, &got)))
+        status = gb_failure();
+    gb_outputs_free(&got);
+    return status;
+}
 
 typedef struct {
-    gb_store *store;
-    int64_t run_id;
+    const gb_algorithm *const *algorithms;
+    gb_stored_run run;
     gb_list measurements;
-    gb_list arrivals;
+    gb_list peers; /* gb_peer_result */
 } importer;
 
 static bool is_beside(const gb_measurement_record *row, const gb_peer_result *peer) {
@@ -27,99 +311,110 @@ static bool is_beside(const gb_measurement_record *row, const gb_peer_result *pe
            g_str_equal(row->device->id, peer->device);
 }
 
-static gb_status find_place(const importer *self, arrival *newest) {
-    const gb_peer_result *peer = &newest->peer;
+static gb_status find_place(const importer *self, gb_peer_result *peer) {
     bool is_known = false;
     for (size_t i = 0; i < self->measurements.count; i++) {
         const gb_measurement_record *row = gb_measurement_at(&self->measurements, i);
         if (!is_beside(row, peer))
             continue;
         is_known |= g_str_equal(row->variant, peer->variant);
-        newest->ours = newest->ours ? newest->ours : row;
+        peer->ours = peer->ours ? peer->ours : row;
     }
-    if (!newest->ours)
+    if (!peer->ours)
         return gb_fail(GB_BAD_INPUT, "run %" PRId64 " has no result on %s for %s with that input",
-                       self->run_id, peer->device, peer->name);
-    for (const arrival *earlier = self->arrivals.items; earlier < newest; earlier++)
-        is_known |=
-            earlier->ours == newest->ours && strcmp(earlier->peer.variant, peer->variant) == 0;
+                       self->run.id, peer->device, peer->name);
+    for (const gb_peer_result *earlier = self->peers.items; earlier < peer; earlier++)
+        is_known |= earlier->ours == peer->ours && strcmp(earlier->variant, peer->variant) == 0;
     if (is_known)
         return gb_fail(GB_BAD_INPUT, "its case has a result of %s on %s already", peer->variant,
                        peer->device);
-    if (!g_str_equal(newest->ours->run->host, peer->host))
+    if (!g_str_equal(peer->ours->run->host, peer->host))
         return gb_fail(GB_BAD_INPUT, "it was timed on the host %s, and run %" PRId64 " on %s",
-                       peer->host, self->run_id, newest->ours->run->host);
-    const gb_device_info *device = newest->ours->device;
+                       peer->host, self->run.id, peer->ours->run->host);
+    const gb_device_info *device = peer->ours->device;
     if (device->is_cpu && peer->threads != device->compute_units)
         return gb_fail(GB_BAD_INPUT, "it had %g threads, and run %" PRId64 " had %d", peer->threads,
-                       self->run_id, device->compute_units);
+                       self->run.id, device->compute_units);
     return GB_OK;
 }
 
-static gb_status blame(const arrival *each, gb_status status) {
-    return status ? gb_fail(status, "%s: %s", each->peer.path, gb_error_message()) : GB_OK;
+static gb_status blame(const gb_peer_result *each, gb_status status) {
+    return status ? gb_fail(status, "%s: %s", each->path, gb_error_message()) : GB_OK;
 }
 
 static gb_status add_file(importer *self, const char *path) {
-    arrival *added = gb_list_add(&self->arrivals, &(arrival){0});
-    if (gb_read_peer_result(path, &added->peer))
+    gb_peer_result *added = gb_list_add(&self->peers, NULL);
+    if (gb_read_peer_result(path, added))
         return gb_failure();
     return blame(added, find_place(self, added));
 }
 
 /* Makes the input of the first one's case again, once for all those that share it. */
-static gb_status check_case(const importer *self, const gb_algorithm *const *algorithms,
-                            arrival *first, const arrival *end) {
+static gb_status check_case(const importer *self, gb_peer_result *first,
+                            const gb_peer_result *end) {
     gb_list cases = {.item_size = sizeof(gb_planned_case)};
     g_autofree gb_ready_case *ready = gb_new(1, sizeof *ready);
     gb_status status = GB_OK;
-    if (gb_plan_stored_case(algorithms, &self->measurements, first->ours, NULL, &cases) ||
+    if (gb_plan_stored_case(self->algorithms, &self->measurements, first->ours, NULL, &cases) ||
         gb_case_open(cases.items, ready))
         status = blame(first, gb_failure());
-    for (arrival *each = first; each < end && !status; each++)
+    for (gb_peer_result *each = first; each < end && !status; each++)
         if (each->ours->case_id == first->ours->case_id)
-            status = blame(each, gb_check_peer(ready, &each->peer));
+            status = blame(each, check_peer(ready, each));
     gb_case_close(ready);
     gb_plan_free(&cases);
     return status;
 }
 
-static gb_status store_peer(const importer *self, arrival *each) {
+static gb_status store_peer(const importer *self, gb_peer_result *each) {
     const gb_measurement_record *ours = each->ours;
-    gb_measurement_record *record = &each->peer.record;
+    gb_measurement_record *record = &each->record;
     record->problem = ours->problem;
     record->device = ours->device; /* so that it shares its ceilings */
     record->input_path = ours->input_path;
     record->input_note = ours->input_note;
-    record->variant = each->peer.variant;
+    record->variant = each->variant;
     record->settings = "{}";
     record->promise = gb_promise_name(GB_TOLERANCE);
-    record->message = each->peer.message;
+    record->message = each->message;
     record->least_bytes = ours->least_bytes;
     record->operations = ours->operations;
     record->arithmetic = ours->arithmetic;
     record->origin = GB_ORIGIN_PEER;
     gb_summarise(record);
-    return gb_store_add_measurement(self->store, self->run_id, record);
+    return gb_store_add_measurement(self->run.store, self->run.id, record);
+}
+
+/* The name may lead to another file than the database. */
+static gb_status open_for_writing(const char *database, const char *name, gb_stored_run *run) {
+    gb_store *found = NULL;
+    if (gb_store_open_run(database, name, &found, &run->id))
+        return gb_failure();
+    g_autofree char *path = g_strdup(gb_store_path(found));
+    gb_store_close(found);
+    return gb_store_open(path, GB_STORE_WRITE, &run->store);
 }
 
 gb_status gb_import_peers(const gb_algorithm *const *algorithms, const char *const *paths,
-                          gb_store *store, int64_t run_id, bool *is_any_wrong) {
-    importer self = {store, run_id, {0}, {.item_size = sizeof(arrival)}};
-    gb_status status = gb_load_stored((gb_stored_run){store, run_id}, &self.measurements);
+                          const char *database, const char *name, gb_stored_run *run,
+                          bool *is_any_wrong) {
+    if (open_for_writing(database, name, run))
+        return gb_failure();
+    importer self = {algorithms, *run, .peers = {.item_size = sizeof(gb_peer_result)}};
+    gb_status status = gb_load_stored(*run, &self.measurements);
     for (; *paths && !status; paths++)
         status = add_file(&self, *paths);
-    arrival *all = self.arrivals.items;
-    size_t count = self.arrivals.count;
+    gb_peer_result *all = self.peers.items;
+    size_t count = self.peers.count;
     for (size_t i = 0; i < count && !status; i++)
-        if (!*all[i].peer.message)
-            status = check_case(&self, algorithms, &all[i], all + count);
+        if (!*all[i].message)
+            status = check_case(&self, &all[i], all + count);
     for (size_t i = 0; i < count; i++) {
         status = status ? status : store_peer(&self, &all[i]);
-        *is_any_wrong |= !status && all[i].peer.record.result == GB_RESULT_WRONG;
-        gb_free_peer_result(&all[i].peer);
+        *is_any_wrong |= !status && all[i].record.result == GB_RESULT_WRONG;
+        gb_free_peer_result(&all[i]);
     }
-    gb_list_free(&self.arrivals);
+    gb_list_free(&self.peers);
     gb_free_measurements(&self.measurements);
     return status;
 }
