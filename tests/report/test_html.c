@@ -73,14 +73,14 @@ static void a_message_does_not_make_a_result_a_peers(void **state) {
     (void)state;
     shell(0, "cp results/gpubench.db message.db");
     ask("message.db", "UPDATE measurements SET message = 'imported from a table'");
-    const char *html = reported("after --db message.db --kind time");
+    const char *html = reported("after --db message.db");
     assert_contains(html, "exact variants had to match it bit for bit");
     assert_null(strstr(html, "imported from peers"));
 }
 
 static void a_result_without_a_solver_is_not_unconverged(void **state) {
     (void)state;
-    const char *html = reported("after --kind time");
+    const char *html = reported("after");
     assert_null(strstr(html, "not converged"));
     assert_contains(html, "First within 1% of the best inertia: fused on cuda:0");
 }
