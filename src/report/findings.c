@@ -5,7 +5,6 @@
 #include "gate/explain.h"
 #include "plot/changes.h"
 #include "report/sections.h"
-#include "results/load.h"
 
 enum { MOST_LISTED = 20 };
 
@@ -270,18 +269,13 @@ static void write_runner_up(const gb_study_case *problem, const gb_entry *fastes
 }
 
 /* An iteration that does less is not a faster solver. */
-static gb_status write_soonest(const gb_study_case *problem, FILE *out) {
+static void write_soonest(const gb_study_case *problem, FILE *out) {
     const gb_entry *soonest = NULL;
     double least = 0;
     for (const gb_entry *entry = problem->entries; entry < problem->entries + problem->count;
          entry++) {
-        if (entry->remark || !*entry->record->objective)
-            continue;
-        gb_measurement_record record = *entry->record;
-        if (gb_load_convergence(entry->run->stored.store, &record))
-            return gb_failure();
-        double time = record.convergence.time;
-        if (time > 0 && (!soonest || time < least)) {
+        double time = entry->record->convergence.time;
+        if (!entry->remark && time > 0 && (!soonest || time < least)) {
             soonest = entry;
             least = time;
         }
@@ -290,10 +284,9 @@ static gb_status write_soonest(const gb_study_case *problem, FILE *out) {
         gb_markup(out,
                   ".<br>First within 1%% of the best %s: %s, after <span class=\"whole\">%s</span>",
                   soonest->record->objective, soonest->label, gb_time_text(least).text);
-    return GB_OK;
 }
 
-static gb_status write_fastest(const gb_report *report) {
+static void write_fastest(const gb_report *report) {
     const gb_study *study = report->study;
     FILE *out = report->out;
     open_finding("plain", "Fastest", out);
@@ -315,15 +308,16 @@ static gb_status write_fastest(const gb_report *report) {
         if (fastest->record->figures.is_unconverged)
             fputs(", but not converged", out);
         write_runner_up(problem, fastest, out);
-        if (write_soonest(problem, out))
-            return gb_failure();
+        write_soonest(problem, out);
         fputs(".</dd>\n", out);
     }
     fputs("</dl>\n</details>\n</div>\n", out);
-    return GB_OK;
 }
 
 gb_status gb_html_findings(const gb_report *report) {
     write_faults(report);
-    return write_regressions(report) ? gb_failure() : write_fastest(report);
+    if (write_regressions(report))
+        return gb_failure();
+    write_fastest(report);
+    return GB_OK;
 }

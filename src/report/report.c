@@ -72,7 +72,7 @@ static gb_status write_sections(const gb_report *report) {
 static gb_status write_page(gb_study *study, const gb_chart_options *options, const char *title,
                             FILE *out) {
     g_autoptr(GPtrArray) charts = gb_new_charts();
-    if (gb_make_charts(study, options, charts))
+    if (gb_make_charts(study, options, charts) || gb_study_load_convergence(study))
         return gb_failure();
     write_head(study, title, out);
     return write_sections(&(gb_report){study, charts, out});

@@ -268,6 +268,8 @@ static gb_status load_final_metrics(gb_store *store, gb_measurement_record *meas
 
 gb_status gb_load_convergence(gb_store *store, gb_measurement_record *measurement) {
     gb_convergence *convergence = &measurement->convergence;
+    if (convergence->metrics && *convergence->metrics)
+        return GB_OK;
     *convergence = (gb_convergence){.best = NAN, .iteration = GB_NONE, .time = NAN};
     gb_list found = {0};
     gb_status status = GB_OK;

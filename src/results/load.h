@@ -68,7 +68,7 @@ enum {
  */
 gb_status gb_load_details(gb_store *store, gb_measurement_record *measurement, unsigned lists);
 
-/* Sets its `convergence`. That reads its datapoints, if it has an objective. */
+/* Sets its `convergence`, unless it has it. That reads its datapoints, if it has an objective. */
 gb_status gb_load_convergence(gb_store *store, gb_measurement_record *measurement);
 
 #endif

@@ -380,3 +380,12 @@ gb_status gb_study_use_kernel_times(gb_study *study) {
     }
     return GB_OK;
 }
+
+gb_status gb_study_load_convergence(gb_study *study) {
+    for (size_t i = 0; i < study->entry_count; i++) {
+        const gb_entry *entry = &study->entries[i];
+        if (gb_load_convergence(entry->run->stored.store, (gb_measurement_record *)entry->record))
+            return gb_failure();
+    }
+    return GB_OK;
+}

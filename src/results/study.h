@@ -77,6 +77,9 @@ gb_study gb_study_widen(const gb_study *study);
 gb_status gb_study_load_profiles(gb_study *study);
 gb_status gb_study_use_kernel_times(gb_study *study);
 
+/* Sets `convergence` in each entry's record. */
+gb_status gb_study_load_convergence(gb_study *study);
+
 bool gb_entry_is_ok(const gb_entry *entry);
 bool gb_entry_has_failed(const gb_entry *entry); /* neither ok nor unsupported */
 bool gb_entry_is_wrong(const gb_entry *entry);
