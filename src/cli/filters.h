@@ -4,9 +4,9 @@
 
 #include <popt.h>
 
-#include "report/selection.h"
+#include "results/selector.h"
 
-/* Their values go to *filters, which is a gb_selection in static storage. */
+/* Their values go to *filters, which is a gb_selector in static storage. */
 // clang-format off
 #define GB_FILTER_OPTIONS(filters) \
     {"case", 0, POPT_ARG_STRING, &(filters)->case_glob, 0, \

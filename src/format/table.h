@@ -30,8 +30,6 @@ typedef enum {
 typedef struct {
     const char *key;     /* in json and csv; NULL leaves the column out of those */
     const char *heading; /* in table and markdown; NULL leaves the column out of those */
-    gb_cell_kind kind;   /* for a table that is filled from the store: how to read the key */
-    int digits;          /* and how many digits of a real people see, if not nine */
     gb_column_place place;
     bool hides_if_empty; /* in table and markdown, when no row has a value */
 } gb_column;

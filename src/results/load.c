@@ -169,11 +169,6 @@ static gb_status load_selected(gb_status (*load_one)(gb_stored_run, gb_list *),
     return GB_OK;
 }
 
-gb_status gb_load_selected(const gb_stored_run *runs, size_t count, const gb_selector *selector,
-                           gb_list *lists) {
-    return load_selected(gb_load_by_case, runs, count, selector, lists);
-}
-
 gb_status gb_check_selector_on_runs(const gb_selector *selector, const gb_stored_run *runs,
                                     size_t count) {
     if (!selector->case_glob && !selector->variants && !selector->devices)

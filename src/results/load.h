@@ -35,11 +35,6 @@ gb_status gb_load_stored(gb_stored_run run, gb_list *measurements);
 /* The same as they are shown: those of each case stand together. */
 gb_status gb_load_by_case(gb_stored_run run, gb_list *measurements);
 
-/* The same for several runs, a list for each, with only what the selector takes. It may leave
- * nothing of some runs, but each of its names must select something. */
-gb_status gb_load_selected(const gb_stored_run *runs, size_t count, const gb_selector *selector,
-                           gb_list *lists);
-
 /* A series is the timed and undisturbed results of one case, variant and settings on like hardware,
  * without the baselines of live gates. This gives the newest of each. */
 gb_status gb_load_series(gb_store *store, gb_list *newest);

@@ -106,9 +106,13 @@ static gb_status print_selected(gb_stored_run run, gb_list *results, const bool 
 
 gb_status gb_print_run(gb_stored_run run, const gb_selector *selector,
                        const bool wanted[GB_DETAIL_COUNT], gb_table_format format, FILE *out) {
+    if (gb_check_selector_on_runs(selector, &run, 1))
+        return gb_failure();
     gb_list results;
-    bool failed = gb_load_selected(&run, 1, selector, &results) ||
-                  print_selected(run, &results, wanted, format, out);
+    gb_status status = gb_load_by_case(run, &results);
+    gb_keep_selected(selector, &results);
+    if (!status)
+        status = print_selected(run, &results, wanted, format, out);
     gb_free_measurements(&results);
-    return failed ? gb_failure() : GB_OK;
+    return status;
 }

@@ -31,10 +31,6 @@ gb_status gb_sql_execute(gb_store *store, const char *sql) {
     return sqlite3_exec(store->db, sql, NULL, NULL, NULL) ? gb_sql_fail(store) : GB_OK;
 }
 
-gb_status gb_sql_prepare(gb_store *store, const char *sql, sqlite3_stmt **statement) {
-    return sqlite3_prepare_v2(store->db, sql, -1, statement, NULL) ? gb_sql_fail(store) : GB_OK;
-}
-
 gb_status gb_sql_begin(gb_store *store) {
     /* A write may end a run, or give a deleted row's id to another. */
     g_hash_table_remove_all(store->runs);
@@ -71,8 +67,8 @@ static gb_status find_statement(gb_store *store, const char *sql, sqlite3_stmt *
     *statement = g_hash_table_lookup(store->statements, sql);
     if (*statement)
         return GB_OK;
-    if (gb_sql_prepare(store, sql, statement))
-        return gb_failure();
+    if (sqlite3_prepare_v2(store->db, sql, -1, statement, NULL))
+        return gb_sql_fail(store);
     g_hash_table_insert(store->statements, g_strdup(sql), *statement);
     return GB_OK;
 }

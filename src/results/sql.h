@@ -24,7 +24,6 @@ gb_status gb_sql_fail(const gb_store *store);
 gb_status gb_fail_foreign_file(const gb_store *store);
 
 gb_status gb_sql_execute(gb_store *store, const char *sql);
-gb_status gb_sql_prepare(gb_store *store, const char *sql, sqlite3_stmt **statement);
 
 /* A write transaction. The end commits if status is GB_OK, and otherwise undoes it all. */
 gb_status gb_sql_begin(gb_store *store);

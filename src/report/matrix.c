@@ -1,10 +1,9 @@
-/* Cases by devices, for a pull request and for a paper: a table per algorithm, with the fastest
- * time of each case in bold. */
+#include "report/matrix.h"
+
 #include <string.h>
 
 #include "format/escape.h"
 #include "format/numbers.h"
-#include "report/export/export.h"
 
 #define EXPLANATION "Median time of a repetition, with the longer side of its 95"
 
@@ -41,9 +40,7 @@ static void markdown_case(const gb_study *study, const gb_study_case *problem, F
     }
 }
 
-gb_status gb_export_markdown(const gb_export *job) {
-    const gb_study *study = job->study;
-    FILE *out = job->out;
+void gb_print_markdown_matrix(const gb_study *study, FILE *out) {
     for (const gb_study_algorithm *algorithm = study->algorithms;
          algorithm < study->algorithms + study->algorithm_count; algorithm++) {
         markdown_text(algorithm->name, out);
@@ -59,7 +56,6 @@ gb_status gb_export_markdown(const gb_export *job) {
         fputc('\n', out);
     }
     fputs(EXPLANATION "% interval. The fastest of each case is bold.\n", out);
-    return GB_OK;
 }
 
 /* In commands that need neither a package nor an input encoding. */
@@ -115,18 +111,16 @@ static void latex_head(const gb_study *study, const char *algorithm, FILE *out) 
     fputs(" \\\\\n", out);
 }
 
-gb_status gb_export_latex(const gb_export *job) {
-    const gb_study *study = job->study;
+void gb_print_latex_matrix(const gb_study *study, FILE *out) {
     fputs("% Needs \\usepackage{booktabs}.\n% " EXPLANATION
           "\\% interval. The fastest of each case is bold.\n",
-          job->out);
+          out);
     for (const gb_study_algorithm *algorithm = study->algorithms;
          algorithm < study->algorithms + study->algorithm_count; algorithm++) {
-        fputs(algorithm == study->algorithms ? "" : "\\par\\bigskip\n", job->out);
-        latex_head(study, algorithm->name, job->out);
+        fputs(algorithm == study->algorithms ? "" : "\\par\\bigskip\n", out);
+        latex_head(study, algorithm->name, out);
         for (size_t i = 0; i < algorithm->case_count; i++)
-            latex_case(study, &algorithm->cases[i], job->out);
-        fputs("\\bottomrule\n\\end{tabular}\n", job->out);
+            latex_case(study, &algorithm->cases[i], out);
+        fputs("\\bottomrule\n\\end{tabular}\n", out);
     }
-    return GB_OK;
 }

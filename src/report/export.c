@@ -1,0 +1,252 @@
+#include "report/export.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "format/junit.h"
+#include "report/matrix.h"
+#include "results/print.h"
+
+static const char *const format_names[] = {
+    [GB_EXPORT_JSON] = "json",         [GB_EXPORT_CSV] = "csv",
+    [GB_EXPORT_MARKDOWN] = "markdown", [GB_EXPORT_LATEX] = "latex",
+    [GB_EXPORT_JUNIT] = "junit",       [GB_EXPORT_GBENCH] = "gbench",
+    [GB_EXPORT_GITHUB] = "github",     [GB_EXPORT_BENCHER] = "bencher",
+    [GB_EXPORT_ARTIFACT] = "artifact"};
+
+gb_status gb_choose_export(const char *format_name, gb_export_request *request) {
+    size_t format = 0;
+    while (strcasecmp(format_name, format_names[format]) != 0)
+        if (++format == G_N_ELEMENTS(format_names))
+            return gb_fail_unknown("format", format_name, format_names, format);
+    request->format = (gb_export_format)format;
+    if (request->has_datapoints && format != GB_EXPORT_JSON && format != GB_EXPORT_CSV)
+        return gb_fail(GB_BAD_INPUT, "--datapoints goes with csv or json, not %s",
+                       format_names[format]);
+    if (request->path && !*request->path)
+        return gb_fail(GB_BAD_INPUT, "--out needs a file name");
+    const gb_selector *selector = &request->selector;
+    if (format == GB_EXPORT_ARTIFACT &&
+        (selector->case_glob || selector->variants || selector->devices))
+        return gb_fail(GB_BAD_INPUT, "an artifact holds a whole run, and takes no filter");
+    return GB_OK;
+}
+
+/* The tables that `show` gives programs. CSV holds only one. */
+static gb_status print_tables(const gb_study *study, const gb_export_request *request, FILE *out) {
+    bool is_json = request->format == GB_EXPORT_JSON;
+    const bool wanted[GB_DETAIL_COUNT] = {[GB_DETAIL_STAGES] = is_json,
+                                          [GB_DETAIL_METRICS] = is_json,
+                                          [GB_DETAIL_WORKERS] = is_json,
+                                          [GB_DETAIL_DATAPOINTS] = request->has_datapoints};
+    return gb_print_run(study->runs->stored, &study->selector, wanted,
+                        is_json ? GB_FORMAT_JSON : GB_FORMAT_CSV, out);
+}
+
+/* An unchecked result has passed no test. */
+static gb_junit_outcome outcome_of(const gb_entry *entry) {
+    if (gb_entry_is_wrong(entry))
+        return GB_JUNIT_FAILURE;
+    if (gb_entry_has_failed(entry))
+        return GB_JUNIT_ERROR;
+    return gb_entry_is_ok(entry) && !gb_entry_is_unchecked(entry) ? GB_JUNIT_PASSED
+                                                                  : GB_JUNIT_SKIPPED;
+}
+
+/* A test suite per algorithm, and a test per result. */
+static void print_junit(const gb_study *study, FILE *out) {
+    gb_junit_test *tests = gb_new(study->entry_count, sizeof *tests);
+    for (size_t i = 0; i < study->entry_count; i++) {
+        const gb_entry *entry = &study->entries[i];
+        const gb_measurement_record *record = entry->record;
+        tests[i] = (gb_junit_test){.suite = record->problem.algorithm,
+                                   .class_name = record->problem.algorithm,
+                                   .name = entry->full_name,
+                                   .outcome = outcome_of(entry),
+                                   .details = record->message,
+                                   .seconds = entry->remark ? 0 : 1e-9 * entry->time.median};
+        if (tests[i].outcome != GB_JUNIT_PASSED)
+            tests[i].message =
+                gb_entry_is_ok(entry) ? record->promise : gb_result_name(record->result);
+    }
+    gb_print_junit(study->runs->name, tests, study->entry_count, out);
+    free(tests);
+}
+
+static json_t *text_json(const char *text) {
+    return gb_cell_json(&(gb_cell){.kind = GB_CELL_TEXT, .text = text});
+}
+
+/* Drivers give the size of the last level, and not which level that is. */
+static gb_status add_caches(gb_stored_run run, json_t *caches) {
+    gb_list devices;
+    gb_status status = gb_load_devices(run, &devices);
+    const gb_device_info *device = devices.items;
+    for (size_t i = 0; i < devices.count; i++, device++)
+        if ((json_int_t)device->cache_bytes > 0)
+            json_array_append_new(caches, json_pack("{sssisIsiso}", "type", "Unified", "level",
+                                                    device->is_cpu ? 3 : 2, "size",
+                                                    (json_int_t)device->cache_bytes, "num_sharing",
+                                                    MAX(device->compute_units, 1), "device",
+                                                    text_json(device->id)));
+    gb_list_free(&devices);
+    return status;
+}
+
+static int count_believed(const gb_measurement_record *record, int process) {
+    const gb_repetition_record *repetitions = record->repetitions.items;
+    int count = 0;
+    for (size_t i = 0; i < record->repetitions.count; i++)
+        count += repetitions[i].process == process && repetitions[i].believed;
+    return count;
+}
+
+static gb_status add_processes(const gb_entry *entry, int family, json_t *benchmarks) {
+    gb_measurement_record record = {.id = entry->record->id};
+    gb_status status =
+        gb_load_details(entry->run->stored.store, &record, GB_WITH_PROCESSES | GB_WITH_REPETITIONS);
+    size_t first = json_array_size(benchmarks);
+    const gb_process_record *process = record.processes.items;
+    for (size_t i = 0; i < record.processes.count; i++, process++) {
+        if (!(process->median > 0))
+            continue;
+        int believed = count_believed(&record, process->process);
+        json_array_append_new(
+            benchmarks,
+            json_pack("{sssisisssssIsisisfsfssso}", "name", entry->full_name, "family_index",
+                      family, "per_family_instance_index", 0, "run_name", entry->full_name,
+                      "run_type", "iteration", "repetition_index",
+                      (json_int_t)(json_array_size(benchmarks) - first), "threads", 1, "iterations",
+                      MAX(believed, 1), "real_time", process->median, "cpu_time", process->median,
+                      "time_unit", "ns", "label", text_json(entry->record->promise)));
+    }
+    for (size_t i = first; i < json_array_size(benchmarks); i++)
+        json_object_set_new(json_array_get(benchmarks, i), "repetitions",
+                            json_integer((json_int_t)(json_array_size(benchmarks) - first)));
+    gb_free_details(&record);
+    return status;
+}
+
+/* Google Benchmark's tools take each row as an independent sample, so a row is one process's
+ * median. They would read a failure's row as a time of 0, so failures are listed apart. */
+static gb_status print_gbench(const gb_study *study, FILE *out) {
+    const gb_run_record *run = &study->runs->record;
+    json_t *caches = json_array(), *benchmarks = json_array(), *untimed = json_array();
+    json_t *context = json_pack(
+        "{sosososososiso}", "date", text_json(run->started), "host_name", text_json(run->host),
+        "executable", text_json(run->command), "gpubench_version", text_json(run->version),
+        "gpubench_run", text_json(run->uuid), "num_cpus", MAX(run->threads, 1), "caches", caches);
+    gb_status status = add_caches(study->runs->stored, caches);
+    int family = 0;
+    for (size_t i = 0; i < study->entry_count && !status; i++) {
+        const gb_entry *entry = &study->entries[i];
+        if (entry->remark)
+            json_array_append_new(untimed, json_pack("{ssssso}", "name", entry->full_name, "status",
+                                                     gb_result_name(entry->record->result),
+                                                     "message", text_json(entry->record->message)));
+        else
+            status = add_processes(entry, family++, benchmarks);
+    }
+    gb_print_json(
+        json_pack("{sososo}", "context", context, "benchmarks", benchmarks, "untimed", untimed),
+        out);
+    return status;
+}
+
+/* The two trackers compare bare numbers from commit to commit, so the unit is always the same. */
+static void print_github(const gb_study *study, FILE *out) {
+    json_t *benchmarks = json_array();
+    for (size_t i = 0; i < study->entry_count; i++) {
+        const gb_entry *entry = &study->entries[i];
+        if (entry->remark)
+            continue;
+        gb_time time = entry->time;
+        char *range = gb_format("-%.6g +%.6g", time.median - time.low, time.high - time.median);
+        char *extra = gb_format("%s; %s", entry->record->promise, entry->record->device_label);
+        json_array_append_new(benchmarks, json_pack("{sssssfssso}", "name", entry->full_name,
+                                                    "unit", "ns", "value", time.median, "range",
+                                                    range, "extra", text_json(extra)));
+        free(extra);
+        free(range);
+    }
+    gb_print_json(benchmarks, out);
+}
+
+static void print_bencher(const gb_study *study, FILE *out) {
+    json_t *benchmarks = json_object();
+    for (size_t i = 0; i < study->entry_count; i++) {
+        const gb_entry *entry = &study->entries[i];
+        if (!entry->remark)
+            json_object_set_new(benchmarks, entry->full_name,
+                                json_pack("{s{sfsfsf}}", "latency", "value", entry->time.median,
+                                          "lower_value", entry->time.low, "upper_value",
+                                          entry->time.high));
+    }
+    gb_print_json(benchmarks, out);
+}
+
+static gb_status print_export(const gb_study *study, const gb_export_request *request, FILE *out) {
+    switch (request->format) {
+    case GB_EXPORT_MARKDOWN:
+        gb_print_markdown_matrix(study, out);
+        return GB_OK;
+    case GB_EXPORT_LATEX:
+        gb_print_latex_matrix(study, out);
+        return GB_OK;
+    case GB_EXPORT_JUNIT:
+        print_junit(study, out);
+        return GB_OK;
+    case GB_EXPORT_GBENCH:
+        return print_gbench(study, out);
+    case GB_EXPORT_GITHUB:
+        print_github(study, out);
+        return GB_OK;
+    case GB_EXPORT_BENCHER:
+        print_bencher(study, out);
+        return GB_OK;
+    default:
+        return print_tables(study, request, out);
+    }
+}
+
+/* A tracker would never miss a result that is left out, so the user is told. */
+static gb_status check_times(const gb_study *study, const char *format_name) {
+    size_t timed = 0;
+    for (size_t i = 0; i < study->entry_count; i++) {
+        const gb_entry *entry = &study->entries[i];
+        timed += !entry->remark;
+        if (gb_entry_has_failed(entry))
+            fprintf(stderr, "gpubench: left out, %s: %s\n", gb_result_name(entry->record->result),
+                    entry->full_name);
+    }
+    return timed ? GB_OK
+                 : gb_fail(GB_BAD_INPUT, "%s holds only times, and no result has one", format_name);
+}
+
+/* All is made before any is written, so that a failure leaves no half of a file. */
+static gb_status write_export(const gb_study *study, const gb_export_request *request) {
+    if (request->format >= GB_EXPORT_GBENCH && check_times(study, format_names[request->format]))
+        return gb_failure();
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    gb_status status = print_export(study, request, out);
+    if (fclose(out) && !status)
+        status = gb_fail(GB_FAILED, "there is not enough memory for the export");
+    if (!status && request->path)
+        status = gb_write_file(request->path, text, size);
+    else if (!status)
+        fwrite(text, 1, size, stdout);
+    free(text);
+    return status;
+}
+
+gb_status gb_export(const char *database, const char *run, const gb_export_request *request) {
+    gb_study study;
+    bool failed = gb_study_open(database, &run, 1, &request->selector, &study) ||
+                  write_export(&study, request);
+    gb_study_close(&study);
+    return failed ? gb_failure() : GB_OK;
+}
