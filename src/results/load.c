@@ -154,29 +154,23 @@ gb_status gb_load_by_case(gb_stored_run run, gb_list *measurements) {
                 GB_ID(run.id), measurements);
 }
 
-static gb_status load_selected(gb_status (*load_one)(gb_stored_run, gb_list *),
-                               const gb_stored_run *runs, size_t count, const gb_selector *selector,
-                               gb_list *lists) {
-    memset(lists, 0, count * sizeof *lists);
-    char ids[256] = "";
-    for (size_t i = 0; i < count; i++) {
-        if (load_one(runs[i], &lists[i]))
-            return gb_failure();
-        gb_append_text(ids, sizeof ids, "%s%" PRId64, i ? ", " : "", runs[i].id);
-    }
-    if (gb_select(selector, lists, count))
-        return gb_fail(GB_BAD_INPUT, "run%s %s: %s", count > 1 ? "s" : "", ids, gb_error_message());
-    return GB_OK;
-}
-
 gb_status gb_check_selector_on_runs(const gb_selector *selector, const gb_stored_run *runs,
                                     size_t count) {
     if (!selector->case_glob && !selector->variants && !selector->devices)
         return GB_OK;
-    g_autofree gb_list *lists = gb_new(count, sizeof *lists);
-    gb_status status = load_selected(gb_load_stored, runs, count, selector, lists);
+    gb_list *lists = gb_new(count, sizeof *lists);
+    gb_status status = GB_OK;
+    char ids[256] = "";
+    for (size_t i = 0; i < count && !status; i++) {
+        status = gb_load_stored(runs[i], &lists[i]);
+        gb_append_text(ids, sizeof ids, "%s%" PRId64, i ? ", " : "", runs[i].id);
+    }
+    if (!status && gb_check_selector(selector, lists, count))
+        status =
+            gb_fail(GB_BAD_INPUT, "run%s %s: %s", count > 1 ? "s" : "", ids, gb_error_message());
     for (size_t i = 0; i < count; i++)
-        gb_free_measurements(&lists[i]);
+        gb_list_free(&lists[i]);
+    free(lists);
     return status;
 }
 
