@@ -7,7 +7,7 @@ target_link_libraries(gb_cli PUBLIC gb_report PkgConfig::popt)
 file(GLOB commands CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
 list(REMOVE_ITEM commands command.c lookup.c)
 add_executable(gpubench ${commands})
-target_link_libraries(gpubench PRIVATE gb_algorithms gb_cli gb_gate gb_import)
+target_link_libraries(gpubench PRIVATE gb_algorithms gb_cli gb_export gb_gate gb_import)
 set_target_properties(gpubench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 # Libraries beside the program come first, which is how a bundle finds its own.
 set_target_properties(gpubench PROPERTIES BUILD_RPATH "$ORIGIN")

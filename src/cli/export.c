@@ -1,4 +1,4 @@
-#include "report/export.h"
+#include "export/export.h"
 #include "algorithms/list.h"
 #include "cli/command.h"
 #include "cli/filters.h"

@@ -1,4 +1,4 @@
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
 include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 set(style ${CMAKE_CURRENT_BINARY_DIR}/style.c)
 gb_embed(${style} gb_embedded_style ${CMAKE_CURRENT_SOURCE_DIR}

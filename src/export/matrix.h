@@ -1,7 +1,7 @@
 /* Cases by devices, for a pull request and for a paper: a table per algorithm, with the fastest
  * time of each case in bold. */
-#ifndef GB_REPORT_MATRIX_H
-#define GB_REPORT_MATRIX_H
+#ifndef GB_EXPORT_MATRIX_H
+#define GB_EXPORT_MATRIX_H
 
 #include <stdio.h>
 

@@ -1,12 +1,12 @@
-#include "report/export.h"
+#include "export/export.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/files.h"
 #include "base/text.h"
+#include "export/matrix.h"
 #include "format/junit.h"
-#include "report/matrix.h"
 #include "results/print.h"
 
 static const char *const format_names[] = {

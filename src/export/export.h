@@ -1,6 +1,6 @@
 /* One run in a format that another tool reads. */
-#ifndef GB_REPORT_EXPORT_H
-#define GB_REPORT_EXPORT_H
+#ifndef GB_EXPORT_EXPORT_H
+#define GB_EXPORT_EXPORT_H
 
 #include "results/selector.h"
 

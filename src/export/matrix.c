@@ -1,4 +1,4 @@
-#include "report/matrix.h"
+#include "export/matrix.h"
 
 #include <string.h>
 

@@ -1,0 +1,1 @@
+gb_add_test(formats gb_test_sample_database)
