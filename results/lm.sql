@@ -92,7 +92,7 @@ SELECT printf('%s has no time through %s', shape, column1) FROM scenes, (VALUES 
 WHERE (shape, column1) NOT IN (SELECT shape, who FROM scene_times WHERE ms > 0)
 UNION ALL
 SELECT DISTINCT printf('%s has no result of %s', input_path, column1)
-FROM graph_times, (VALUES ('cuda'), ('opencl'), ('cpu'), ('ceres'), ('bold_ceres'))
+FROM graph_times, (VALUES ('cuda'), ('opencl'), ('cpu'), ('ceres'), ('bold_ceres'), ('gtsam'))
 WHERE (input_path, column1) NOT IN (SELECT input_path, who FROM graph_times)
 UNION ALL
 SELECT 'there are no pose graphs' WHERE NOT EXISTS (SELECT * FROM graph_times)

@@ -226,15 +226,34 @@ static const gb_metric *metric_named(const gb_metric *metrics, const char *name)
     return NULL;
 }
 
-static gb_status compare_metric(gb_ready_case *ready, gb_peer_result *peer, const gb_outputs *got) {
+/* A reference that follows variants has no cached run of its own. */
+static gb_status find_metrics(gb_ready_case *ready, gb_metric *metrics) {
     const double patience = 3600;
+    const gb_reference *reference = ready->planned->algorithm->reference;
+    if (reference->follow) {
+        gb_outputs outputs;
+        bool failed =
+            gb_outputs_new(&ready->outline, &outputs) ||
+            gb_run_reference(reference, &ready->problem, &ready->outline, &outputs, NULL) ||
+            (reference->measure && reference->measure(&ready->problem, outputs.arrays, metrics));
+        gb_outputs_free(&outputs);
+        return failed ? gb_failure() : GB_OK;
+    }
     if (!ready->answers &&
         gb_case_find_answers(ready,
                              (gb_process_limits){.threads = gb_host_cores(), .timeout = patience}))
         return gb_failure();
     if (!ready->answers)
         return gb_fail(GB_FAILED, "%s", ready->obstacle.message);
-    const gb_metric *expected = metric_named(ready->answers->metrics, peer->metric);
+    memcpy(metrics, ready->answers->metrics, sizeof ready->answers->metrics);
+    return GB_OK;
+}
+
+static gb_status compare_metric(gb_ready_case *ready, gb_peer_result *peer, const gb_outputs *got) {
+    gb_metric own[GB_MAX_METRICS] = {0};
+    if (find_metrics(ready, own))
+        return gb_failure();
+    const gb_metric *expected = metric_named(own, peer->metric);
     if (!expected)
         return gb_fail(GB_BAD_INPUT, "the reference has no final metric %s", peer->metric);
     gb_metric metrics[GB_MAX_METRICS] = {0};
@@ -285,8 +304,8 @@ static gb_status check_peer(gb_ready_case *ready, gb_peer_result *peer) {
     const gb_algorithm *algorithm = ready->planned->algorithm;
     if (ready->obstacle.result != GB_RESULT_OK)
         return gb_fail(GB_FAILED, "%s", ready->obstacle.message);
-    if (algorithm->reference->follow)
-        return gb_fail(GB_BAD_INPUT, "%s is checked at every iteration, so its peers are plug-ins",
+    if (algorithm->reference->follow && !peer->metric)
+        return gb_fail(GB_BAD_INPUT, "%s has many right outputs, so a result needs a metric",
                        algorithm->name);
     gb_append_text(peer->message, sizeof peer->message, "imported from %.100s", peer->library);
     gb_outputs got;

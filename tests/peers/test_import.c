@@ -47,6 +47,23 @@ static void a_peer_stands_beside_ours_unless_its_metric_is_off(void **state) {
     assert_contains(shell_errors(), "a result of near on cpu already");
 }
 
+static void a_solver_is_held_to_the_references_own_cost(void **state) {
+    (void)state;
+    scratch_text("pair.g2o", "EDGE_SE2 0 1 1 0 0 1 0 0 1 0 1\nEDGE_SE2 0 1 3 0 0 1 0 0 1 0 1\n");
+    gpubench_run(
+        0, "--suite lm --variant stored --input pair.g2o --device cpu --threads 1 --repeat 1");
+    const char *judged = ", \"outputs\": {\"poses\": \"%s.csv\"}, \"metric\": \"cost\"";
+    write_result("near", "0,0,0\n2.05,0,0\n", text_of(judged, "near"));
+    write_result("far", "0,0,0\n2.2,0,0\n", text_of(judged, "far"));
+    write_result("bare", "0,0,0\n2,0,0\n", "");
+    assert_contains(shell(1, "$gpubench import --into latest near.json far.json"),
+                    "cost off by 0.25%, within 1%");
+    assert_string_equal(query("SELECT variant, status FROM latest"),
+                        "stored ok; near ok; far wrong");
+    shell(2, "$gpubench import --into latest bare.json");
+    assert_contains(shell_errors(), "needs a metric");
+}
+
 static void without_a_metric_every_element_counts(void **state) {
     (void)state;
     run_on("--suite reduce --variant exact --set op=colwise");
@@ -123,6 +140,7 @@ static void a_refusal_names_its_cause_and_stores_nothing(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_peer_stands_beside_ours_unless_its_metric_is_off),
+        cmocka_unit_test(a_solver_is_held_to_the_references_own_cost),
         cmocka_unit_test(without_a_metric_every_element_counts),
         cmocka_unit_test(the_import_says_how_it_read_each_file),
         cmocka_unit_test(a_transposed_output_is_refused),
