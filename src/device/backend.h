@@ -66,6 +66,8 @@ typedef struct {
 
     gb_status (*allocate)(void *state, gb_buffer *buffer);
     void (*release)(void *state, gb_buffer *buffer);
+    /* A GPU's, or all its memory if the driver will not say. NULL where there are no GPUs. */
+    uint64_t (*free_memory)(void *state);
     /* Gives a part of a device buffer a handle, to be released first. NULL if handles are
      * addresses. */
     gb_status (*slice)(void *state, const gb_buffer *whole, size_t offset, gb_buffer *part);

@@ -126,6 +126,11 @@ static void cuda_release(void *state, gb_buffer *buffer) {
         cu.MemFree(buffer->handle);
 }
 
+static uint64_t cuda_free_memory(void *state) {
+    size_t left = 0, total = 0;
+    return cu.MemGetInfo(&left, &total) ? ((cuda *)state)->info->memory_bytes : left;
+}
+
 static gb_status launch(void *stream, void *kernel, gb_grid grid, void **args) {
     return gb_cuda_check(cu.LaunchKernel(kernel, (unsigned)grid.groups, 1, 1, grid.group_size, 1, 1,
                                          0, stream, args, NULL),
@@ -324,6 +329,7 @@ const gb_backend gb_cuda_backend = {
     .close = cuda_close,
     .allocate = cuda_allocate,
     .release = cuda_release,
+    .free_memory = cuda_free_memory,
     .build = cuda_build,
     .find = cuda_find,
     .record = cuda_record,

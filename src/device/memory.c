@@ -230,3 +230,13 @@ gb_status gb_erase(gb_device *device, const gb_buffer *buffer, size_t offset, si
                           .byte = GB_FIRST_GARBAGE};
     return gb_submit_unseen(device, fill) ? gb_failure() : device->backend->finish(device->state);
 }
+
+uint64_t gb_free_memory(const gb_device *device) {
+    const gb_device_info *info = &device->info;
+    if (info->is_cpu)
+        return gb_least((int64_t)gb_host_free_memory(), (int64_t)info->memory_bytes);
+    /* A GPU also needs room for the buffer that flushes its cache. */
+    uint64_t left = device->backend->free_memory ? device->backend->free_memory(device->state)
+                                                 : info->memory_bytes;
+    return gb_clamp((int64_t)left - 2 * (int64_t)info->cache_bytes, 0, (int64_t)info->memory_bytes);
+}

@@ -7,6 +7,7 @@
 #include "device/driver_cache.h"
 #include "device/libraries.h"
 #include "device/opencl_api.h"
+#include "device/sensors.h"
 
 #define COMPILER_OPTIONS "-cl-std=CL1.2"
 
@@ -101,6 +102,14 @@ static void opencl_release(void *state, gb_buffer *buffer) {
         cl.Finish(self->queues[0]);
     }
     cl.ReleaseMemObject(buffer->handle);
+}
+
+/* Each maker has its own way to ask. */
+static uint64_t opencl_free_memory(void *state) {
+    const opencl *self = state;
+    const gb_device_info *info = self->info;
+    return strstr(info->vendor, "NVIDIA") ? gb_nvidia_free_memory(info->uuid, info->memory_bytes)
+                                          : gb_opencl_free_memory(self->device, info->memory_bytes);
 }
 
 static gb_status opencl_slice(void *state, const gb_buffer *whole, size_t offset, gb_buffer *part) {
@@ -286,6 +295,7 @@ const gb_backend gb_opencl_backend = {
     .close = opencl_close,
     .allocate = opencl_allocate,
     .release = opencl_release,
+    .free_memory = opencl_free_memory,
     .slice = opencl_slice,
     .options = opencl_options,
     .build = opencl_build,
