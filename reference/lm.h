@@ -83,6 +83,10 @@ typedef struct {
 
 lm_layout lm_layout_of(const gb_values *params);
 
+/* Only its sizes and precisions. A reader asks for no more, so that a sweep of the solver's
+ * parameters reads its file once. */
+lm_layout lm_shape_of(const gb_values *params);
+
 static inline int lm_set_of(const lm_layout *layout, int64_t row) {
     return row >= layout->count[0];
 }

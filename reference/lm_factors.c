@@ -192,7 +192,7 @@ lm_costs lm_linearize_factors(const lm_scope *scope, const gb_array *states, lm_
 }
 
 int64_t lm_first_broken_factor(const gb_case *problem) {
-    lm_scope scope = lm_whole_scope(problem);
+    lm_scope scope = {.problem = problem, .layout = lm_shape_of(&problem->params)};
     int64_t first = INT64_MAX;
 #pragma omp parallel for reduction(min : first)
     for (int64_t factor = 0; factor < scope.layout.factors; factor++) {

@@ -4,7 +4,7 @@
 
 #include "reference/lm.h"
 
-static lm_layout shape_of(const gb_values *params) {
+static lm_layout kind_of(const gb_values *params) {
     int64_t points = gb_int(params, "points"), poses = gb_int(params, "poses");
     if (gb_is(params, "problem", "bal"))
         return (lm_layout){.problem = LM_BAL,
@@ -44,8 +44,8 @@ static lm_layout shape_of(const gb_values *params) {
                        .is_pose_graph = true};
 }
 
-lm_layout lm_layout_of(const gb_values *params) {
-    lm_layout layout = shape_of(params);
+lm_layout lm_shape_of(const gb_values *params) {
+    lm_layout layout = kind_of(params);
     if (gb_int(params, "factors"))
         layout.factors = gb_int(params, "factors");
     layout.vertices = layout.count[0] + layout.count[1];
@@ -55,6 +55,11 @@ lm_layout lm_layout_of(const gb_values *params) {
     const char *precision = gb_text(params, "precision");
     layout.state_bits = strncmp(precision, "f64", 3) == 0 ? 64 : 32;
     layout.jacobian_bits = (int)strtol(precision + strlen(precision) - 2, NULL, 10);
+    return layout;
+}
+
+lm_layout lm_layout_of(const gb_values *params) {
+    lm_layout layout = lm_shape_of(params);
     layout.eliminates = layout.sets == 2 && !gb_is(params, "solver", "pcg");
     layout.is_direct = layout.is_pose_graph && !gb_is(params, "solver", "pcg");
     layout.iterations = (int)gb_int(params, "iterations");

@@ -127,6 +127,10 @@ static void a_sweep_reads_its_file_once(void **state) {
     gpubench_run(0,
                  KMEANS IN("pipes.csv") "--set k=2,3 --set type=f32,f64 --set ignore=a,b" CHECKED);
     assert_string_equal(query("SELECT count(*), count(DISTINCT input_digest) FROM latest"), "8 4");
+    shell(0, "printf 'EDGE_SE2 0 1 1 0 0 1 0 0 1 0 1\\nEDGE_SE2 0 1 2 0 0 1 0 0 1 0 1\\n' "
+             "| \"$gpubench\" run --suite lm --input /dev/stdin "
+             "--set loss=none,huber --set damping=1e-4,1e-6" CHECKED);
+    assert_string_equal(query("SELECT count(DISTINCT case_id), min(status) FROM latest"), "4 ok");
 }
 
 static void a_dump_says_where_it_is_and_names_the_classes(void **state) {

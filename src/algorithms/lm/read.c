@@ -33,7 +33,7 @@ void lm_set_problem(gb_values *params, const char *name) {
 }
 
 static gb_status trim_and_check(lm_reader *reader) {
-    lm_layout layout = lm_layout_of(&reader->problem->params);
+    lm_layout layout = lm_shape_of(&reader->problem->params);
     gb_input *inputs = reader->problem->inputs;
     if (gb_input_resize(&inputs[LM_STATES], layout.states) ||
         gb_input_resize(&inputs[LM_VERTICES], layout.vertices) ||
@@ -68,7 +68,7 @@ gb_status lm_read(gb_case *problem, const char *path, char note[GB_NOTE_SIZE]) {
     gb_stream stream;
     lm_reader reader = {.problem = problem,
                         .words = {.lines = {.stream = &stream}},
-                        .has_f32_states = lm_layout_of(&problem->params).state_bits == 32,
+                        .has_f32_states = lm_shape_of(&problem->params).state_bits == 32,
                         .note = note};
     *note = '\0';
     gb_status status = gb_stream_open(path, &stream);

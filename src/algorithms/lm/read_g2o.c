@@ -50,7 +50,7 @@ static gb_status choose_problem(g2o *self, lm_problem problem) {
                           problem == LM_SE2 ? "space" : "the plane");
     if (!self->layout.sets) {
         lm_set_problem(&self->reader->problem->params, problem == LM_SE2 ? "se2" : "se3");
-        self->layout = lm_layout_of(&self->reader->problem->params);
+        self->layout = lm_shape_of(&self->reader->problem->params);
     }
     return GB_OK;
 }

@@ -46,7 +46,7 @@ static void follow(tree *self, int link) {
 }
 
 void lm_place_along_tree(const gb_case *problem) {
-    lm_layout layout = lm_layout_of(&problem->params);
+    lm_layout layout = lm_shape_of(&problem->params);
     lm_graph graph = lm_graph_of(problem, &layout);
     tree self = {.layout = &layout,
                  .graph = &graph,
