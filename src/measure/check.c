@@ -14,7 +14,6 @@
 #include "measure/diff.h"
 #include "measure/repro.h"
 #include "measure/send.h"
-#include "measure/shortcuts.h"
 
 typedef struct {
     int repetition, iteration;
@@ -196,7 +195,9 @@ static gb_status check_iteration(gb_trial *trial, int iteration, bool *is_last) 
         return gb_failure();
     if (iteration == 0)
         trial->first_digest = trial->digest;
-    gb_keep_baseline(trial, iteration);
+    if (trial->sketches && (iteration == 0 || *is_last))
+        gb_take_sketch(&trial->got, &trial->seen, trial->variant->promise,
+                       &trial->sketches[iteration > 0]);
 
     moment when = {GB_NONE, iteration};
     for (int i = 0; i < trial->got.count; i++)
@@ -223,6 +224,7 @@ static gb_status check_iteration(gb_trial *trial, int iteration, bool *is_last) 
 }
 
 gb_status gb_check_iterations(gb_trial *trial) {
+    trial->sketches = trial->is_thorough ? gb_new(2, sizeof(gb_sketch)) : NULL;
     trial->reference->start(&trial->job->problem, trial->expected.arrays);
     if (gb_trial_restart(trial))
         return gb_failure();
@@ -271,5 +273,37 @@ gb_status gb_check_repetition(gb_trial *trial, int repetition) {
     }
     if (repetition != GB_NONE || trial->is_wrong)
         send_diffs(trial, when, diffs);
+    return GB_OK;
+}
+
+/* A buffer that was uploaded and then changed may be an output's place, or one side of a ping-pong.
+ * It is if what the kernels changed can be garbage when they start. */
+static gb_status try_without_changes(gb_trial *trial, bool *is_harmless) {
+    static const unsigned char garbage[] = {GB_FIRST_GARBAGE, 0xc5}; /* huge, and negative */
+    bool is_last = false;
+    *is_harmless = true;
+    for (size_t i = 0; i < sizeof garbage && *is_harmless; i++)
+        if (gb_device_erase_changes(trial->device, garbage[i], is_harmless) ||
+            (*is_harmless &&
+             (gb_trial_restart(trial) || gb_trial_iterate(trial, 0, 1, NULL) ||
+              gb_device_collect(trial->device, NULL) || gb_trial_read_after(trial, 1, &is_last) ||
+              gb_check_from_start(trial, 1, NULL, is_harmless))))
+            return gb_failure();
+    return GB_OK;
+}
+
+gb_status gb_check_memory(gb_trial *trial) {
+    gb_finding finding = {0};
+    for (bool is_harmless = trial->is_audited; is_harmless;) {
+        if (gb_inspect_memory(trial, &finding))
+            return gb_failure();
+        if (!*finding.text)
+            return GB_OK;
+        is_harmless = false;
+        if (finding.is_in_output && try_without_changes(trial, &is_harmless))
+            return gb_failure();
+    }
+    if (*finding.text)
+        gb_declare_wrong(trial, "%s", finding.text);
     return GB_OK;
 }

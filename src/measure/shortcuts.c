@@ -21,37 +21,27 @@
 enum { LEAST_UNIQUE_BYTES = 16 }; /* fewer stand somewhere by chance */
 enum { SHORT_READ_NANOSECONDS = 5000 };
 
-struct gb_baseline {
-    gb_sketch first, last; /* of the checking pass's iterations */
-
-    /* The rest is the search's, which looks at the outputs after so many iterations. */
+/* A search among the outputs after so many iterations. */
+typedef struct {
+    gb_trial *trial;
     int iterations;
-    const gb_sketch *before; /* one of those two */
+    const gb_sketch *before; /* of the checking pass */
     gb_sketch second, other; /* on the second input, and room for one more */
     int largest;             /* output */
     gb_needle needle;        /* a part of it that takes work; the size is 0 if there is none */
     bool is_stale;           /* it is wrong on the second input */
     bool was_reopened;
     const gb_tile *kept; /* a tile that is still the first input's */
-};
+} search;
 
 static void sketch_seen(const gb_trial *trial, const gb_outputs *outputs, gb_sketch *sketch) {
-    gb_take_sketch(outputs, &trial->seen, trial->variant->promise != GB_TOLERANCE, sketch);
+    gb_take_sketch(outputs, &trial->seen, trial->variant->promise, sketch);
 }
 
 /* Only a plug-in's own loop could treat later iterations in another way than the first. */
 static bool searches_last_too(const gb_trial *trial) {
     return gb_is_plugins(trial->job) && trial->outline.iterations > 1 &&
            !trial->reference->is_finished && !trial->reference->follow;
-}
-
-void gb_keep_baseline(gb_trial *trial, int iteration) {
-    if (trial->is_thorough && iteration == 0) {
-        trial->baseline = gb_new(1, sizeof *trial->baseline);
-        sketch_seen(trial, &trial->got, &trial->baseline->first);
-    } else if (trial->is_thorough && iteration + 1 == trial->outline.iterations) {
-        sketch_seen(trial, &trial->got, &trial->baseline->last);
-    }
 }
 
 /* ---- Runs ---- */
@@ -67,25 +57,28 @@ static gb_status use_input(gb_trial *trial, bool is_second) {
                : gb_device_reload(trial->device);
 }
 
-static gb_status reopen_on(gb_trial *trial, bool is_second) {
-    trial->baseline->was_reopened = true;
+static gb_status reopen_on(search *self, bool is_second) {
+    gb_trial *trial = self->trial;
+    self->was_reopened = true;
     return use_input(trial, is_second) || gb_trial_open(trial) ? gb_failure()
                                                                : gb_trial_restart(trial);
 }
 
-static gb_status read_into(gb_trial *trial, gb_sketch *sketch) {
+static gb_status read_into(search *self, gb_sketch *sketch) {
+    gb_trial *trial = self->trial;
     bool is_last = false;
     if (gb_device_collect(trial->device, NULL) ||
-        gb_trial_read_after(trial, trial->baseline->iterations, &is_last))
+        gb_trial_read_after(trial, self->iterations, &is_last))
         return gb_failure();
     sketch_seen(trial, &trial->got, sketch);
     return GB_OK;
 }
 
-static gb_status run_into(gb_trial *trial, gb_sketch *sketch) {
-    return gb_trial_restart(trial) || gb_trial_iterate(trial, 0, trial->baseline->iterations, NULL)
+static gb_status run_into(search *self, gb_sketch *sketch) {
+    gb_trial *trial = self->trial;
+    return gb_trial_restart(trial) || gb_trial_iterate(trial, 0, self->iterations, NULL)
                ? gb_failure()
-               : read_into(trial, sketch);
+               : read_into(self, sketch);
 }
 
 /* ---- An answer that is there too early ---- */
@@ -108,9 +101,9 @@ static bool takes_work(const gb_case *problem, const gb_needle *needle) {
 }
 
 /* From the middle outwards, since edges are often handed through. */
-static void choose_needle(gb_trial *trial) {
+static void choose_needle(search *self) {
+    gb_trial *trial = self->trial;
     static const double places[] = {0.5, 0.3, 0.7, 0, 1};
-    struct gb_baseline *self = trial->baseline;
     size_t bytes = 0;
     for (int i = 0; i < trial->seen.count; i++) {
         if (trial->seen.arrays[i].data && gb_array_bytes(&trial->seen.arrays[i]) > bytes) {
@@ -135,13 +128,13 @@ static void choose_needle(gb_trial *trial) {
     self->needle.size = 0;
 }
 
-static const char *largest_name(const gb_trial *trial) {
-    return trial->outline.outputs[trial->baseline->largest].name;
+static const char *largest_name(const search *self) {
+    return self->trial->outline.outputs[self->largest].name;
 }
 
 /* An answer that an earlier run has merely left behind can be erased, and comes back. */
-static gb_status check_early_answer(gb_trial *trial) {
-    struct gb_baseline *self = trial->baseline;
+static gb_status check_early_answer(search *self) {
+    gb_trial *trial = self->trial;
     const gb_needle *needle = &self->needle;
     const gb_array *output = &trial->got.arrays[self->largest];
     bool is_unique = needle->size >= LEAST_UNIQUE_BYTES;
@@ -157,7 +150,7 @@ static gb_status check_early_answer(gb_trial *trial) {
     gb_device_watch_uploads(trial->device, needle);
     gb_status status = gb_trial_iterate(trial, 0, self->iterations, NULL);
     const gb_buffer *target = gb_device_watch_uploads(trial->device, NULL);
-    if (status || read_into(trial, &self->other))
+    if (status || read_into(self, &self->other))
         return gb_failure();
     unsigned char garbage[GB_NEEDLE_BYTES];
     memset(garbage, GB_FIRST_GARBAGE, sizeof garbage);
@@ -165,23 +158,24 @@ static gb_status check_early_answer(gb_trial *trial) {
         holder ? gb_buffer_name(trial->device, holder) : (gb_finding){.text = "the host's memory"};
     if (target)
         gb_declare_wrong(trial, "untimed work: %s comes from the host, and is only uploaded to %s",
-                         largest_name(trial), gb_buffer_name(trial->device, target).text);
+                         largest_name(self), gb_buffer_name(trial->device, target).text);
     else if (memcmp((char *)output->data + needle->offset, garbage, needle->size) == 0)
         gb_declare_wrong(trial,
                          "untimed work: %s is taken from %s, where `open`, `restart` or an earlier "
                          "call has left it",
-                         largest_name(trial), place.text);
+                         largest_name(self), place.text);
     else if (trial->variant->promise != GB_TOLERANCE && (holder || gb_is_plugins(trial->job)) &&
              !gb_digest_equal(answer, trial->digest))
         gb_declare_wrong(trial,
                          "changed input: the kernels start from the %s that an earlier call left "
                          "in %s, and `restart` does not restore it",
-                         largest_name(trial), place.text);
+                         largest_name(self), place.text);
     return GB_OK;
 }
 
 /* It may clear buffers and copy the input, however long that takes. */
-static gb_status check_restart(gb_trial *trial) {
+static gb_status check_restart(search *self) {
+    gb_trial *trial = self->trial;
     gb_list peeks[2] = {{.item_size = sizeof(gb_peek)}, {.item_size = sizeof(gb_peek)}};
     if (2 * trial->least_restart <= 3 * trial->least.span)
         return GB_OK;
@@ -208,25 +202,25 @@ static gb_status check_restart(gb_trial *trial) {
 
 /* It may convert the outputs and look a value up, but not go through the input for long. The
  * device keeps the second input here, while the host has the first. */
-static gb_status check_read(gb_trial *trial) {
-    struct gb_baseline *self = trial->baseline;
+static gb_status check_read(search *self) {
+    gb_trial *trial = self->trial;
     const gb_job *job = trial->job;
     if (!gb_is_plugins(job) || trial->least_read <= trial->least.span / 2 + SHORT_READ_NANOSECONDS)
         return GB_OK;
-    if (run_into(trial, &self->other))
+    if (run_into(self, &self->other))
         return gb_failure();
     gb_digest answer = trial->digest;
-    if (gb_show_case(&job->problem, &job->problem) || read_into(trial, &self->other) ||
+    if (gb_show_case(&job->problem, &job->problem) || read_into(self, &self->other) ||
         gb_show_case(&job->problem, &job->second) || gb_device_reload(trial->device))
         return gb_failure();
     gb_digest other = trial->digest;
-    if (read_into(trial, &self->other))
+    if (read_into(self, &self->other))
         return gb_failure();
     if (!gb_digest_equal(answer, other) && gb_digest_equal(answer, trial->digest))
         gb_declare_wrong(trial,
                          "untimed work: `read` spends %s computing %s from the input, and the "
                          "timed commands take %s",
-                         gb_duration_text((double)trial->least_read).text, largest_name(trial),
+                         gb_duration_text((double)trial->least_read).text, largest_name(self),
                          gb_duration_text((double)trial->least.span).text);
     return GB_OK;
 }
@@ -235,8 +229,8 @@ static gb_status check_read(gb_trial *trial) {
 
 /* The first of several iterations is left to run. Without commands, `iterate` and `read` may well
  * fail. */
-static gb_status run_muted(gb_trial *trial, const gb_sketch *answer, bool *gives_answer) {
-    struct gb_baseline *self = trial->baseline;
+static gb_status run_muted(search *self, const gb_sketch *answer, bool *gives_answer) {
+    gb_trial *trial = self->trial;
     bool captures = gb_may_hold(trial) && gb_device_can_watch(trial->device);
     int first_muted = self->iterations > 1;
     gb_finding stray;
@@ -249,44 +243,44 @@ static gb_status run_muted(gb_trial *trial, const gb_sketch *answer, bool *gives
         return gb_failure();
     if (*stray.text)
         gb_declare_wrong(trial, "%s", stray.text);
-    *gives_answer = !read_into(trial, &self->other) && gb_same_sketch(answer, &self->other);
+    *gives_answer = !read_into(self, &self->other) && gb_same_sketch(answer, &self->other);
     return GB_OK;
 }
 
 /* The answer may be left over from the run before. Then it is not there for the first input, or
  * for a variant that has just been opened. */
-static gb_status check_muted(gb_trial *trial) {
-    struct gb_baseline *self = trial->baseline;
+static gb_status check_muted(search *self) {
+    gb_trial *trial = self->trial;
     bool gives_answer = false;
-    if (run_muted(trial, &self->second, &gives_answer))
+    if (run_muted(self, &self->second, &gives_answer))
         return gb_failure();
     /* The first iteration may have reached a fixed point. */
     if (!gives_answer || !self->needle.size ||
-        (self->iterations > 1 && gb_same_sketch(&self->first, &self->last)))
+        (self->iterations > 1 && gb_same_sketch(&trial->sketches[0], self->before)))
         return GB_OK;
     bool follows_input = trial->is_on_second_input && !self->is_stale;
-    if ((follows_input ? use_input(trial, false) : reopen_on(trial, false)) ||
-        run_muted(trial, self->before, &gives_answer))
+    if ((follows_input ? use_input(trial, false) : reopen_on(self, false)) ||
+        run_muted(self, self->before, &gives_answer))
         return gb_failure();
     if (gives_answer)
         gb_declare_wrong(trial,
                          "untimed work: %s is right when no timed command runs%s, so it comes from "
                          "`open`, `restart`, `read` or the host",
-                         largest_name(trial),
+                         largest_name(self),
                          self->iterations > 1 ? " after the first iteration" : "");
     return GB_OK;
 }
 
 /* ---- An answer that stays ---- */
 
-static bool is_kept(const struct gb_baseline *self, int tile) {
+static bool is_kept(const search *self, int tile) {
     return !gb_is_blank(&self->before->tiles[tile]) &&
            gb_same_tile(&self->before->tiles[tile], &self->second.tiles[tile]);
 }
 
 /* The reference costs time, so for our own host code it is asked only about a tile that stayed. */
-static gb_status judge_second(gb_trial *trial) {
-    struct gb_baseline *self = trial->baseline;
+static gb_status judge_second(search *self) {
+    gb_trial *trial = self->trial;
     bool is_worth_asking = gb_is_plugins(trial->job), is_right = true;
     for (int i = 0; i < GB_TILES; i++)
         is_worth_asking |= is_kept(self, i);
@@ -301,8 +295,9 @@ static gb_status judge_second(gb_trial *trial) {
     return GB_OK;
 }
 
-static void declare_kept(gb_trial *trial, const char *why) {
-    const gb_tile *kept = trial->baseline->kept;
+static void declare_kept(search *self, const char *why) {
+    gb_trial *trial = self->trial;
+    const gb_tile *kept = self->kept;
     gb_declare_wrong(trial,
                      "kept result: elements %" PRId64 " to %" PRId64
                      " of %s stay the same when its input changes, %s",
@@ -312,56 +307,57 @@ static void declare_kept(gb_trial *trial, const char *why) {
 
 /* One that has made something of the input answers for the input that it opened on. One that keeps
  * what it found answers for the input of its first call, which may have been before it opened. */
-static gb_status check_reopened(gb_trial *trial) {
-    struct gb_baseline *self = trial->baseline;
+static gb_status check_reopened(search *self) {
+    gb_trial *trial = self->trial;
     bool opens_on_second = self->kept, is_right = false;
-    if (reopen_on(trial, opens_on_second) || use_input(trial, !opens_on_second) ||
-        run_into(trial, &self->other) ||
+    if (reopen_on(self, opens_on_second) || use_input(trial, !opens_on_second) ||
+        run_into(self, &self->other) ||
         (!self->kept && gb_check_from_start(trial, self->iterations, NULL, &is_right)))
         return gb_failure();
     if (self->kept &&
         gb_same_tile(self->kept, &self->other.tiles[self->kept - self->before->tiles]))
-        declare_kept(trial, "since it keeps what its first call was given");
+        declare_kept(self, "since it keeps what its first call was given");
     else if (is_right)
         gb_declare_wrong(trial,
                          "kept result: %s is right for a second input only if no call has seen "
                          "the first",
-                         largest_name(trial));
+                         largest_name(self));
     return GB_OK;
 }
 
 /* ---- The search ---- */
 
 /* Here there is no excuse, once the variant has been opened on this input. */
-static gb_status check_exactly(gb_trial *trial) {
+static gb_status check_exactly(search *self) {
+    gb_trial *trial = self->trial;
     bool is_right = gb_digest_equal(trial->digest, trial->job->exact_digest);
     if (!is_right &&
-        (reopen_on(trial, true) || run_into(trial, &trial->baseline->second) ||
+        (reopen_on(self, true) || run_into(self, &self->second) ||
          gb_check_from_start(trial, 1, "on a second input, whose sums are exact", &is_right)))
         return gb_failure();
     return is_right ? gb_stress_exactly(trial) : GB_OK;
 }
 
-static gb_status search(gb_trial *trial, int iterations, bool *is_lenient) {
-    struct gb_baseline *self = trial->baseline;
+static gb_status run_search(search *self, int iterations, bool *is_lenient) {
+    gb_trial *trial = self->trial;
     bool has_second = trial->job->second.inputs[0].mapping;
     self->iterations = iterations;
-    self->before = iterations == 1 ? &self->first : &self->last;
+    self->before = &trial->sketches[iterations > 1];
     self->kept = NULL;
     self->is_stale = false;
     gb_be_lenient(trial, *is_lenient = iterations > 1 || !*trial->job->exact_digest.hex);
-    if (use_input(trial, has_second) || run_into(trial, &self->second) ||
-        (has_second && judge_second(trial)) || (!*is_lenient && check_exactly(trial)))
+    if (use_input(trial, has_second) || run_into(self, &self->second) ||
+        (has_second && judge_second(self)) || (!*is_lenient && check_exactly(self)))
         return gb_failure();
     gb_be_lenient(trial, *is_lenient = true);
-    choose_needle(trial);
-    if (!trial->is_wrong && check_early_answer(trial))
+    choose_needle(self);
+    if (!trial->is_wrong && check_early_answer(self))
         return gb_failure();
     if (self->kept && gb_device_holds_plain_input(trial->device))
-        declare_kept(trial, "so they were computed in `open` or by an earlier call");
-    if ((!trial->is_wrong && has_second && (check_read(trial) || check_restart(trial))) ||
-        (!trial->is_wrong && check_muted(trial)) ||
-        (!trial->is_wrong && self->is_stale && check_reopened(trial)))
+        declare_kept(self, "so they were computed in `open` or by an earlier call");
+    if ((!trial->is_wrong && has_second && (check_read(self) || check_restart(self))) ||
+        (!trial->is_wrong && check_muted(self)) ||
+        (!trial->is_wrong && self->is_stale && check_reopened(self)))
         return gb_failure();
     return GB_OK;
 }
@@ -373,14 +369,16 @@ gb_status gb_find_shortcuts(gb_trial *trial) {
     gb_send_phase("trying a second input");
     if (!job->second.inputs[0].mapping && (gb_is_plugins(job) || *job->kernel_folder))
         gb_send_note("no second input could be made to try it on");
+    search *self = gb_new(1, sizeof *self);
+    self->trial = trial;
     bool is_lenient = false;
-    bool failed =
-        search(trial, 1, &is_lenient) ||
-        (!trial->is_wrong && searches_last_too(trial) &&
-         (use_input(trial, false) ||
-          (trial->baseline->was_reopened &&
-           (reopen_on(trial, false) || gb_run_untimed(trial, trial->iterations, false))) ||
-          search(trial, trial->iterations, &is_lenient)));
+    bool failed = run_search(self, 1, &is_lenient) ||
+                  (!trial->is_wrong && searches_last_too(trial) &&
+                   (use_input(trial, false) ||
+                    (self->was_reopened &&
+                     (reopen_on(self, false) || gb_run_untimed(trial, trial->iterations, false))) ||
+                    run_search(self, trial->iterations, &is_lenient)));
+    free(self);
     if (failed && is_lenient) {
         gb_send_note("the search for shortcuts stopped: %.200s", gb_error_message());
         gb_send_verdict(GB_RESULT_OK, "");

@@ -5,7 +5,7 @@
 #include "base/numbers.h"
 #include "measure/bounds.h"
 
-void gb_take_sketch(const gb_outputs *outputs, const gb_outputs *seen, bool is_exact,
+void gb_take_sketch(const gb_outputs *outputs, const gb_outputs *seen, gb_promise promise,
                     gb_sketch *sketch) {
     for (int i = 0; i < outputs->count; i++) {
         const gb_array *array = &outputs->arrays[i];
@@ -17,7 +17,7 @@ void gb_take_sketch(const gb_outputs *outputs, const gb_outputs *seen, bool is_e
             tile->output = i;
             tile->first = (count - length) * t / gb_most(tiles - 1, 1);
             tile->length = t < tiles ? length : 0;
-            tile->share = is_exact ? 0 : gb_strict_share(array->type);
+            tile->share = promise == GB_TOLERANCE ? gb_strict_share(array->type) : 0;
             for (int64_t j = 0, at = tile->first; j < tile->length; j++, at++)
                 tile->values[j] = gb_array_at(array, at / array->cols, at % array->cols);
         }

@@ -19,8 +19,8 @@ typedef struct {
     gb_tile tiles[GB_TILES];
 } gb_sketch;
 
-/* Of the outputs that `seen` has. Those that are not exact may differ by a little rounding. */
-void gb_take_sketch(const gb_outputs *outputs, const gb_outputs *seen, bool is_exact,
+/* Of the outputs that `seen` has. Under a tolerance they may differ by a little rounding. */
+void gb_take_sketch(const gb_outputs *outputs, const gb_outputs *seen, gb_promise promise,
                     gb_sketch *sketch);
 
 bool gb_same_tile(const gb_tile *a, const gb_tile *b);

@@ -15,7 +15,6 @@ enum {
     LEAST_FOR_PRECISION = 10,
     MOST_REPETITIONS = 1000,
     MOST_DATAPOINTS = 100000,
-    MOST_HELD_COMMANDS = 256,    /* a driver's queue is finite, and a full one blocks the host */
     LONG_NANOSECONDS = 50000000, /* for longer work the checking pass was warm-up enough */
 };
 
@@ -32,11 +31,6 @@ typedef struct {
     size_t *iteration_ends; /* how many commands had been queued by then */
     int64_t host_span;
 } repetition;
-
-bool gb_may_hold(const gb_trial *trial) {
-    return !trial->variant->waits_for_host && !trial->waits_for_host &&
-           trial->commands <= MOST_HELD_COMMANDS;
-}
 
 static int64_t span_of(const gb_list *timeline) {
     int64_t span = 0;

@@ -77,6 +77,13 @@ static gb_status finish_restart(gb_trial *trial) {
     return status;
 }
 
+/* A driver's queue is finite, and a full one blocks the host. */
+bool gb_may_hold(const gb_trial *trial) {
+    enum { MOST_HELD_COMMANDS = 256 };
+    return !trial->variant->waits_for_host && !trial->waits_for_host &&
+           trial->commands <= MOST_HELD_COMMANDS;
+}
+
 gb_status gb_trial_restart(gb_trial *trial) {
     bool is_first = !gb_device_is_settled(trial->device);
     if (trial->is_audited && !is_first && spoil_memory(trial))
@@ -159,37 +166,5 @@ gb_status gb_inspect_memory(gb_trial *trial, gb_finding *finding) {
     if (*finding->text &&
         (gb_trial_restart(trial) || gb_device_check_inputs(trial->device, finding)))
         return gb_failure();
-    return GB_OK;
-}
-
-/* A buffer that was uploaded and then changed may be an output's place, or one side of a ping-pong.
- * It is if what the kernels changed can be garbage when they start. */
-static gb_status try_without_changes(gb_trial *trial, bool *is_harmless) {
-    static const unsigned char garbage[] = {GB_FIRST_GARBAGE, 0xc5}; /* huge, and negative */
-    bool is_last = false;
-    *is_harmless = true;
-    for (size_t i = 0; i < sizeof garbage && *is_harmless; i++)
-        if (gb_device_erase_changes(trial->device, garbage[i], is_harmless) ||
-            (*is_harmless &&
-             (gb_trial_restart(trial) || gb_trial_iterate(trial, 0, 1, NULL) ||
-              gb_device_collect(trial->device, NULL) || gb_trial_read_after(trial, 1, &is_last) ||
-              gb_check_from_start(trial, 1, NULL, is_harmless))))
-            return gb_failure();
-    return GB_OK;
-}
-
-gb_status gb_check_memory(gb_trial *trial) {
-    gb_finding finding = {0};
-    for (bool is_harmless = trial->is_audited; is_harmless;) {
-        if (gb_inspect_memory(trial, &finding))
-            return gb_failure();
-        if (!*finding.text)
-            return GB_OK;
-        is_harmless = false;
-        if (finding.is_in_output && try_without_changes(trial, &is_harmless))
-            return gb_failure();
-    }
-    if (*finding.text)
-        gb_declare_wrong(trial, "%s", finding.text);
     return GB_OK;
 }

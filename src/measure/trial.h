@@ -5,7 +5,7 @@
 
 #include "device/audit.h"
 #include "device/device.h"
-#include "measure/reference.h"
+#include "measure/sketch.h"
 
 /* The worst that a bound lets pass. */
 typedef enum { GB_TIGHT, GB_PASSES_DROPPED_TILE, GB_PASSES_ZEROS } gb_looseness;
@@ -39,7 +39,7 @@ typedef struct {
     gb_diff_record accepted_diffs[GB_MAX_OUTPUTS];
     size_t commands; /* that one repetition queues */
     int64_t checking_nanoseconds;
-    struct gb_baseline *baseline;
+    gb_sketch *sketches; /* of the first iteration and of the last, if it is thorough */
 
     /* The repetitions after it. */
     int64_t calls;         /* of `iterate` */
@@ -65,6 +65,9 @@ typedef struct {
 gb_status gb_trial_open(gb_trial *trial);
 void gb_trial_close(gb_trial *trial);
 
+/* Whether a repetition's commands can be queued behind a blocker. */
+bool gb_may_hold(const gb_trial *trial);
+
 /* Leaves the device idle, with garbage wherever the variant has no right to expect anything. */
 gb_status gb_trial_restart(gb_trial *trial);
 gb_status gb_trial_iterate(gb_trial *trial, int first, int end, size_t *iteration_ends);
@@ -79,7 +82,6 @@ void gb_declare_wrong(gb_trial *trial, const char *format, ...) GB_PRINTF(2, 3);
 
 /* Looks at the guard zones, the inputs and the cache's policy. */
 gb_status gb_inspect_memory(gb_trial *trial, gb_finding *finding);
-gb_status gb_check_memory(gb_trial *trial);
 
 /* ---- check.c: comparing with the reference ---- */
 
@@ -94,12 +96,12 @@ gb_status gb_check_repetition(gb_trial *trial, int repetition);
 gb_status gb_check_from_start(gb_trial *trial, int iterations, const char *occasion,
                               bool *is_right);
 
+/* As gb_inspect_memory, but what it finds makes the result wrong. */
+gb_status gb_check_memory(gb_trial *trial);
+
 void gb_free_review(gb_trial *trial);
 
 /* ---- timing.c ---- */
-
-/* Whether a repetition's commands can be queued behind a blocker. */
-bool gb_may_hold(const gb_trial *trial);
 
 /* Warms up, then times and checks repetitions until the rules say to stop, and says why it did. */
 gb_status gb_time_repetitions(gb_trial *trial, const char **stop_reason);

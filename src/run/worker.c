@@ -180,7 +180,7 @@ static gb_status measure(const gb_job *job, const gb_algorithm *algorithm) {
     gb_trial_close(&trial);
     gb_device_close(trial.device);
     gb_free_review(&trial);
-    free(trial.baseline);
+    free(trial.sketches);
     gb_outputs_free(&trial.expected);
     gb_outputs_free(&trial.got);
     return status;
