@@ -58,14 +58,14 @@ static gb_status submit(gb_invocation *invocation) {
     g_autofree char *command = gb_side_command(
         &(gb_side){.options = forwarded.items, .selector = gb_typed_selector()}, NULL);
     gb_free_texts(&forwarded);
-    g_auto(GStrv) node_names = nodes ? gb_split_commas(nodes) : g_new0(char *, 1);
+    g_auto(GStrv) node_names = nodes ? gb_split_commas(nodes) : NULL;
     g_autoptr(GArray) tasks = g_array_new(false, true, sizeof(int));
     gb_run_request run = gb_default_request(invocation);
     gb_submission submission = {.run = &run,
                                 .has_plugins = gb_typed.plugins,
                                 .command = command,
                                 .folder = folder ? folder : "results/jobs",
-                                .nodes = node_names,
+                                .nodes = nodes ? node_names : (char *[]){NULL},
                                 .only = tasks,
                                 .options = all_options,
                                 .is_dry_run = is_dry,

@@ -12,26 +12,26 @@ char **gb_differences(const gb_measurement_record *old, const gb_measurement_rec
                       gb_aspects aspects) {
 #define BOTH(member) .old = old->member, .new = new->member
     const struct {
-        gb_aspects aspect;
         const char *what, *old, *new;
+        gb_aspects aspect;
         bool is_digest; /* the values mean nothing to a reader */
     } facts[] = {
-        {GB_ASPECT_MACHINE, "backend", BOTH(device->backend)},
-        {GB_ASPECT_MACHINE, "hardware", BOTH(hardware)},
-        {GB_ASPECT_MACHINE, "host", BOTH(run->host)},
-        {GB_ASPECT_MACHINE, "version of gpubench", BOTH(run->version)},
-        {GB_ASPECT_SHAPE, "launch shape", BOTH(launch_shape)},
-        {GB_ASPECT_KERNELS, "kernel source", BOTH(kernel_digest), .is_digest = true},
-        {GB_ASPECT_KERNELS, "kernel's specialisation", BOTH(kernel_options)},
-        {GB_ASPECT_SOFTWARE, "platform", BOTH(device->platform)},
-        {GB_ASPECT_SOFTWARE, "driver", BOTH(device->driver)},
-        {GB_ASPECT_SOFTWARE, "compiler", BOTH(device->compiler)},
-        {GB_ASPECT_KERNELS, "build or setting of the driver's libraries",
-         BOTH(device->stack_digest), .is_digest = true},
-        {GB_ASPECT_SOFTWARE, "host compiler's options", BOTH(run->compiler_flags)},
-        {GB_ASPECT_SOFTWARE, "build of gpubench", BOTH(run->build_commit)},
-        {GB_ASPECT_SOFTWARE, "environment", BOTH(run->environment)},
-        {GB_ASPECT_SOFTWARE, "system", BOTH(run->system)},
+        {"backend", BOTH(device->backend), GB_ASPECT_MACHINE},
+        {"hardware", BOTH(hardware), GB_ASPECT_MACHINE},
+        {"host", BOTH(run->host), GB_ASPECT_MACHINE},
+        {"version of gpubench", BOTH(run->version), GB_ASPECT_MACHINE},
+        {"launch shape", BOTH(launch_shape), GB_ASPECT_SHAPE},
+        {"kernel source", BOTH(kernel_digest), GB_ASPECT_KERNELS, .is_digest = true},
+        {"kernel's specialisation", BOTH(kernel_options), GB_ASPECT_KERNELS},
+        {"platform", BOTH(device->platform), GB_ASPECT_SOFTWARE},
+        {"driver", BOTH(device->driver), GB_ASPECT_SOFTWARE},
+        {"compiler", BOTH(device->compiler), GB_ASPECT_SOFTWARE},
+        {"build or setting of the driver's libraries", BOTH(device->stack_digest),
+         GB_ASPECT_KERNELS, .is_digest = true},
+        {"host compiler's options", BOTH(run->compiler_flags), GB_ASPECT_SOFTWARE},
+        {"build of gpubench", BOTH(run->build_commit), GB_ASPECT_SOFTWARE},
+        {"environment", BOTH(run->environment), GB_ASPECT_SOFTWARE},
+        {"system", BOTH(run->system), GB_ASPECT_SOFTWARE},
     };
 #undef BOTH
     char **phrases = g_new0(char *, G_N_ELEMENTS(facts) + 1), **next = phrases;

@@ -96,7 +96,8 @@ const gb_algorithm *gb_algorithm_of(const gb_measurement_record *row,
 gb_status gb_plan_stored_case(const gb_algorithm *const *algorithms, const gb_list *all,
                               const gb_measurement_record *row, const char *moved, gb_list *cases) {
     gb_planned_case planned = {.algorithm = gb_algorithm_of(row, algorithms),
-                               .variants = {.item_size = sizeof(gb_planned_variant)}};
+                               .variants = {.item_size = sizeof(gb_planned_variant)},
+                               .skips_reference = true};
     if (!planned.algorithm)
         return fail_unknown(row, "algorithm", row->problem.algorithm);
     if (gb_read_stored_values(planned.algorithm->params, row->problem.parameters, *row->input_path,
@@ -119,17 +120,19 @@ typedef struct {
     char devices[1024];
 } planner;
 
-static gb_status find_case(planner *self, const gb_measurement_record *row, size_t *place) {
-    for (*place = 0; *place < self->case_ids->len; ++*place)
-        if (g_array_index(self->case_ids, int64_t, *place) == row->case_id)
-            return GB_OK;
-    const gb_run_request *request = self->request;
-    if (gb_plan_stored_case(request->algorithms, &self->replay->stored, row, request->choice.input,
-                            &self->cases))
-        return gb_failure();
-    ((gb_planned_case *)self->cases.items)[*place].skips_reference = !request->devices;
-    g_array_append_val(self->case_ids, row->case_id);
-    return GB_OK;
+/* NULL after a failure. */
+static gb_planned_case *find_case(planner *self, const gb_measurement_record *row) {
+    size_t place = 0;
+    while (place < self->case_ids->len &&
+           g_array_index(self->case_ids, int64_t, place) != row->case_id)
+        place++;
+    if (place == self->case_ids->len) {
+        if (gb_plan_stored_case(self->request->algorithms, &self->replay->stored, row,
+                                self->request->choice.input, &self->cases))
+            return NULL;
+        g_array_append_val(self->case_ids, row->case_id);
+    }
+    return (gb_planned_case *)self->cases.items + place;
 }
 
 /* The caller frees its id. */
@@ -168,12 +171,13 @@ static const char *stand_in_for(planner *self, const gb_device_info *stored) {
 }
 
 static gb_status plan_row(planner *self, const gb_measurement_record *row) {
-    size_t place = 0;
-    if (find_case(self, row, &place))
+    gb_planned_case *planned = find_case(self, row);
+    if (!planned)
         return gb_failure();
-    gb_planned_case *planned = (gb_planned_case *)self->cases.items + place;
     gb_planned_variant wanted = {.variant = planned->algorithm->variants};
-    if (!self->request->devices)
+    if (self->request->devices)
+        planned->skips_reference = false;
+    else
         gb_copy_text(wanted.device, sizeof wanted.device, stand_in_for(self, row->device));
     if (g_str_equal(row->variant, GB_REFERENCE_VARIANT)) {
         planned->skips_reference = false;
