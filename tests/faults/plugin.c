@@ -143,6 +143,7 @@ static gb_status open_faulty(void *state, const gb_setup *setup) {
 static gb_status restart(void *state) {
     faulty *self = state;
     join_thread(self);
+    self->put_off = 0;
     for (int i = 0; i < 8 && is(self, "mostly_in_restart"); i++)
         if (saxpy(self, self->out) || launch(self, NEGATE, self->out, self->spare))
             return gb_failure();
