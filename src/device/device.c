@@ -124,17 +124,17 @@ static const char *compiler_options(const gb_device *device) {
     return backend->options ? backend->options(device->state) : backend->compiler_options;
 }
 
-gb_status gb_build_own_kernel(gb_device *device, const char *name, gb_kernel **kernel) {
-    char *file = gb_format("%s.cl", name), *text = NULL;
+gb_status gb_find_own_kernel(gb_device *device, const char *file, void **program, const char *name,
+                             gb_kernel **kernel) {
     gb_source source = {.file = file};
-    void *program = NULL;
-    bool failed = gb_source_text(&source, NULL, NULL, &text) ||
-                  device->backend->build(device->state,
-                                         &(gb_build){&source, text, compiler_options(device), NULL},
-                                         &program) ||
-                  device->backend->find(device->state, program, name, (void **)kernel);
+    char *text = NULL;
+    bool failed =
+        (!*program && (gb_source_text(&source, NULL, NULL, &text) ||
+                       device->backend->build(
+                           device->state,
+                           &(gb_build){&source, text, compiler_options(device), NULL}, program))) ||
+        (!*kernel && device->backend->find(device->state, *program, name, (void **)kernel));
     free(text);
-    free(file);
     return failed ? gb_failure() : GB_OK;
 }
 

@@ -30,7 +30,6 @@ typedef struct {
     int64_t audit_ns;        /* of putting guard zones and garbage into new buffers */
     int64_t unseen_host_ns;  /* of `read`, and of `iterate` outside the span of its commands */
     int64_t unseen_calls_ns; /* of native calls, where they did */
-    double flush_rate;       /* the best, in bytes a nanosecond; 0 if it is not known */
     int64_t device_bytes;
     int64_t native_calls;
     int64_t host_waits;        /* calls that made the host wait for the device */
@@ -62,6 +61,9 @@ gb_status gb_device_end_watch(gb_device *device, gb_watch *seen);
 
 /* Replaces what the last-level cache holds. */
 gb_status gb_device_flush_cache(gb_device *device);
+
+/* After a flush: the bytes that memory takes in a nanosecond, or 0 if that cannot be told. */
+gb_status gb_device_bandwidth(gb_device *device, double *rate);
 
 /* Whether the variant has left a policy in force that keeps data in that cache. */
 gb_status gb_device_is_pinning(gb_device *device, bool *is_pinning);

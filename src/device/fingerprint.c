@@ -41,7 +41,8 @@ static gb_status sum_on_device(gb_device *device, const gb_buffer *buffer, size_
     gb_buffer room = {.kind = GB_MEMORY_DEVICE, .bytes = sizeof *fingerprint};
     if (!device->audit.checksum &&
         (gb_device_allocate(device, room, false, &device->audit.sections) ||
-         gb_build_own_kernel(device, "checksum", &device->audit.checksum)))
+         gb_find_own_kernel(device, "audit.cl", &device->audit.program, "checksum",
+                            &device->audit.checksum)))
         return gb_failure();
     const gb_buffer *sums = device->audit.sections;
     int64_t each = (int64_t)section_bytes(bytes);

@@ -1,4 +1,4 @@
-/* Emptying the last-level cache. How fast that goes is a measure of the memory's bandwidth. */
+/* Emptying the last-level cache. Writing that much is also a measure of the memory's bandwidth. */
 #include <math.h>
 #include <omp.h>
 #include <time.h>
@@ -36,7 +36,8 @@ static gb_status demote_lines(gb_device *device) {
     enum { LINE = 128, GROUP_SIZE = 64 };
     if (!device->audit.may_pin || device->backend->unpin || device->info.compute_capability < 80)
         return GB_OK;
-    if (!device->audit.demote && gb_build_own_kernel(device, "demote", &device->audit.demote))
+    if (gb_find_own_kernel(device, "demote.cl", &device->audit.demoting_program, "demote",
+                           &device->audit.demote))
         return gb_failure();
     for (size_t i = 0; i < device->buffers.count; i++) {
         const gb_buffer *buffer = &gb_allocation_at(device, i)->buffer;
@@ -52,30 +53,15 @@ static gb_status demote_lines(gb_device *device) {
     return GB_OK;
 }
 
-static gb_status flush_device(gb_device *device, double *rate) {
-    gb_list timeline = {.item_size = sizeof(gb_timed_step)};
-    bool is_pinning = false;
-    bool failed = gb_device_collect(device, NULL) || gb_device_is_pinning(device, &is_pinning) ||
-                  demote_lines(device) ||
-                  gb_fill(device, (gb_step){.stage = "flush"}, device->cache_filler, 0) ||
-                  gb_device_collect(device, &timeline);
-    if (!failed)
-        *rate = (double)device->cache_filler->bytes /
-                (double)((gb_timed_step *)timeline.items)->interval.end;
-    gb_list_free(&timeline);
-    return failed ? gb_failure() : GB_OK;
-}
-
 static gb_status flush(gb_device *device) {
-    const gb_buffer *filler = device->cache_filler;
-    double rate = 0;
+    gb_buffer *filler = device->cache_filler;
+    bool is_pinning = false;
     if (device->info.is_cpu)
-        rate = flush_host(filler->host, filler->bytes);
-    else if (flush_device(device, &rate))
+        device->flush_rate = fmax(device->flush_rate, flush_host(filler->host, filler->bytes));
+    else if (gb_device_is_pinning(device, &is_pinning) || demote_lines(device) ||
+             gb_fill(device, (gb_step){.stage = "flush"}, filler, 0))
         return gb_failure();
-    if (filler->bytes >= LEAST_MEASURING_BYTES)
-        device->totals.flush_rate = fmax(device->totals.flush_rate, rate);
-    return GB_OK;
+    return gb_device_collect(device, NULL);
 }
 
 gb_status gb_device_flush_cache(gb_device *device) {
@@ -88,11 +74,36 @@ gb_status gb_device_flush_cache(gb_device *device) {
                         .bytes = bytes < most ? bytes : most};
     if (wanted.bytes == 0)
         return GB_OK;
-    /* The first flush has to find its pages, so it is made twice. */
+    /* The first flush has to find its pages, and would give too low a rate. */
     if (!device->cache_filler &&
         (gb_device_allocate(device, wanted, false, &device->cache_filler) || flush(device)))
         return gb_failure();
     return flush(device);
+}
+
+/* By a kernel, since a driver's fill can take seven times as long. */
+gb_status gb_device_bandwidth(gb_device *device, double *rate) {
+    enum { GROUP_SIZE = 64, GROUP_BYTES = GROUP_SIZE * 32 * 8, TRIES = 4 };
+    gb_audit *audit = &device->audit;
+    const gb_buffer *filler = device->cache_filler;
+    bool is_large = filler && filler->bytes >= LEAST_MEASURING_BYTES;
+    *rate = is_large ? device->flush_rate : 0;
+    if (!is_large || !gb_sums_on_device(device))
+        return GB_OK;
+    gb_grid grid = {(int64_t)filler->bytes / GROUP_BYTES, GROUP_SIZE};
+    gb_list timeline = {.item_size = sizeof(gb_timed_step)};
+    bool failed =
+        gb_find_own_kernel(device, "audit.cl", &audit->program, "overwrite", &audit->overwrite);
+    for (int i = 0; i < TRIES && !failed; i++)
+        failed = gb_launch(device, (gb_step){.stage = "bandwidth"}, audit->overwrite, grid,
+                           (gb_arg[]){gb_arg_buffer(filler), {0}});
+    failed = failed || gb_device_collect(device, &timeline);
+    const gb_timed_step *steps = timeline.items;
+    for (size_t i = 0; i < timeline.count; i++)
+        *rate = fmax(*rate, (double)(grid.groups * GROUP_BYTES) /
+                                (double)(steps[i].interval.end - steps[i].interval.start));
+    gb_list_free(&timeline);
+    return failed ? gb_failure() : GB_OK;
 }
 
 gb_status gb_device_is_pinning(gb_device *device, bool *is_pinning) {

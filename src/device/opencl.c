@@ -206,11 +206,7 @@ static gb_status enqueue(cl_command_queue queue, const gb_submission *command, c
         return gb_opencl_check(cl.EnqueueReadBuffer(queue, memory, CL_FALSE, command->offset,
                                                     command->bytes, command->host, 0, NULL, event),
                                "clEnqueueReadBuffer");
-    /* Drivers fill faster from a wide pattern. */
-    unsigned char pattern[16];
-    memset(pattern, command->byte, sizeof pattern);
-    size_t width = (command->offset | command->bytes) % sizeof pattern ? 1 : sizeof pattern;
-    return gb_opencl_check(cl.EnqueueFillBuffer(queue, memory, pattern, width, command->offset,
+    return gb_opencl_check(cl.EnqueueFillBuffer(queue, memory, &command->byte, 1, command->offset,
                                                 command->bytes, 0, NULL, event),
                            "clEnqueueFillBuffer");
 }

@@ -63,7 +63,8 @@ typedef struct {
     bool is_muted, captures, left_a_fork;
     int muted_waits;
     bool may_pin; /* a program asks for lines to be evicted last */
-    gb_kernel *checksum, *demote;
+    void *program, *demoting_program;
+    gb_kernel *checksum, *overwrite, *demote;
     gb_buffer *sections;
 } gb_audit;
 
@@ -80,7 +81,8 @@ struct gb_device {
     gb_buffer *cache_filler;
     struct gb_trace *trace; /* may be NULL */
     bool is_held;
-    int64_t returned; /* when the host last came back from the device */
+    double flush_rate; /* a CPU's best, in bytes a nanosecond */
+    int64_t returned;  /* when the host last came back from the device */
     gb_audit audit;
 };
 
@@ -131,9 +133,10 @@ bool gb_find_change(const gb_fingerprint *a, const gb_fingerprint *b, size_t byt
 /* In the place of a command. */
 void gb_drop_command(gb_device *device, const gb_submission *command);
 
-/* Builds one of the device layer's own kernels, from the file of its name. It is none of the
- * variant's programs, and --kernels does not reach it. */
-gb_status gb_build_own_kernel(gb_device *device, const char *name, gb_kernel **kernel);
+/* Sets whichever of the program and the kernel is still NULL. The file is the device layer's own,
+ * and --kernels does not reach it. */
+gb_status gb_find_own_kernel(gb_device *device, const char *file, void **program, const char *name,
+                             gb_kernel **kernel);
 
 void gb_free_sequences(gb_device *device);
 

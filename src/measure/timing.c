@@ -18,7 +18,7 @@ enum {
     LONG_NANOSECONDS = 50000000, /* for longer work the checking pass was warm-up enough */
 };
 
-/* Of the flush's rate. Stores that stay in the cache, or a narrower type, can reach twice that. */
+/* Of the measured rate. Stores that stay in the cache, or a narrower type, can reach twice that. */
 static const double most_of_bandwidth = 3;
 
 /* Of the median, for half the width of its interval. */
@@ -158,10 +158,13 @@ static gb_status repeat(gb_trial *trial, repetition *timed, gb_list *spans, cons
 }
 
 /* Later iterations may find their data in the cache, so only one's bytes count. */
-static void check_speed(gb_trial *trial, gb_list *spans) {
-    double bandwidth = gb_device_totals_of(trial->device)->flush_rate;
-    if (spans->count == 0 || bandwidth == 0)
-        return;
+static gb_status check_speed(gb_trial *trial, gb_list *spans) {
+    double bandwidth = 0;
+    if (spans->count && trial->outline.least_bytes > 0 &&
+        gb_device_bandwidth(trial->device, &bandwidth))
+        return gb_failure();
+    if (bandwidth == 0)
+        return GB_OK;
     double span = (double)gb_median_of(spans->items, spans->count).median;
     double bytes = trial->outline.least_bytes / trial->outline.iterations;
     if (bytes / span > most_of_bandwidth * bandwidth)
@@ -170,6 +173,7 @@ static void check_speed(gb_trial *trial, gb_list *spans) {
                          "device's memory gave %.0f; it skips work, or least_bytes is too large",
                          gb_bytes_text(bytes).text, gb_duration_text(span).text, bytes / span,
                          bandwidth);
+    return GB_OK;
 }
 
 gb_status gb_time_repetitions(gb_trial *trial, const char **stop_reason) {
@@ -181,7 +185,7 @@ gb_status gb_time_repetitions(gb_trial *trial, const char **stop_reason) {
     *stop_reason = NULL;
     gb_status status = repeat(trial, &timed, &spans, stop_reason);
     if (!status && trial->is_audited)
-        check_speed(trial, &spans);
+        status = check_speed(trial, &spans);
     gb_list_free(&spans);
     gb_list_free(&timed.timeline);
     free(timed.iteration_ends);

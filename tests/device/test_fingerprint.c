@@ -1,4 +1,4 @@
-/* A buffer's checksums, as a CPU takes them and as a GPU does. PoCL stands in for both. */
+/* Checksums and bandwidth, as a CPU takes them and as a GPU does. PoCL stands in for both. */
 #include <stdlib.h>
 
 #include "device/state.h"
@@ -48,9 +48,25 @@ static void any_changed_byte_is_found_in_its_section(void **state) {
     }
 }
 
+static void a_gpu_measures_its_bandwidth_once_it_has_flushed(void **state) {
+    (void)state;
+    info.is_cpu = false;
+    info.cache_bytes = 4 << 20;
+    gb_device *device = open_device(&info);
+    double before = 1, after = 0;
+    uint64_t last_word = 0;
+    assert_ok(gb_device_bandwidth(device, &before) || gb_device_flush_cache(device) ||
+              gb_device_bandwidth(device, &after) ||
+              gb_fetch_unseen(device, device->cache_filler, (8 << 20) - 8, &last_word, 8));
+    assert_true(before == 0 && after > 0 && last_word != 0);
+    gb_device_close(device);
+}
+
 int main(void) {
     if (!find_pocl(&info))
         return skip_all(NO_POCL);
-    const struct CMUnitTest tests[] = {cmocka_unit_test(any_changed_byte_is_found_in_its_section)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(any_changed_byte_is_found_in_its_section),
+        cmocka_unit_test(a_gpu_measures_its_bandwidth_once_it_has_flushed)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

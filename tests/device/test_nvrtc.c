@@ -113,7 +113,7 @@ static void compile_own_kernels(void) {
     gb_kernel *kernel = NULL;
     assert_ok(gb_program_build(device, &(gb_source){.file = "blocker.cu"}, &program));
     assert_ok(gb_kernel_find(device, program, "spin_while_held", &kernel));
-    assert_ok(gb_program_build(device, &(gb_source){.file = "checksum.cl"}, &program));
+    assert_ok(gb_program_build(device, &(gb_source){.file = "audit.cl"}, &program));
     assert_ok(gb_kernel_find(device, program, "checksum", &kernel));
     assert_ok(gb_program_build(device, &(gb_source){.file = "demote.cl"}, &program));
     assert_ok(gb_kernel_find(device, program, "demote", &kernel));

@@ -1,4 +1,4 @@
-/* Adds a checksum of each section of a buffer to `sums`. Several groups share a section. */
+/* What a GPU does for the checks, since the host would take too long or the driver be too slow. */
 #include "portable.h"
 
 #define GROUP_SIZE 64
@@ -8,6 +8,7 @@ FUNCTION u64 mixed(u32 word, i64 place) {
     return (x ^ x >> 29) * 0xbf58476d1ce4e5b9UL;
 }
 
+/* Adds a checksum of each section of a buffer to `sums`. Several groups share a section. */
 KERNEL(GROUP_SIZE)
 checksum(GLOBAL const u8 *bytes, i64 size, i64 section_bytes, i64 groups_each, GLOBAL i64 *sums) {
     i64 section = GROUP_INDEX / groups_each, item = GROUP_INDEX % groups_each * GROUP_SIZE + ITEM;
@@ -20,4 +21,11 @@ checksum(GLOBAL const u8 *bytes, i64 size, i64 section_bytes, i64 groups_each, G
         sum += mixed(bytes[end - 1 - item], end + item);
     if (sum)
         global_add_i64(sums + section, (i64)sum);
+}
+
+/* Writes 32 words for each item, as fast as the memory takes them. */
+KERNEL(GROUP_SIZE) overwrite(GLOBAL u64 *words) {
+    UNROLL
+    for (int i = 0; i < 32; i++)
+        words[(GROUP_INDEX * 32 + i) * GROUP_SIZE + ITEM] = mixed(i, ITEM);
 }
