@@ -38,9 +38,9 @@ add_compile_definitions(_GNU_SOURCE)
 find_package(PkgConfig REQUIRED)
 find_package(OpenMP 4.5 REQUIRED COMPONENTS C)
 
-foreach(part src/base src/io src/stats src/format src/results src/device kernels
-    reference src/algorithms src/plan src/measure src/run src/gate src/plot src/report src/export src/import src/cli
-    reference/peers packaging)
+foreach(part src/base src/stats src/format src/io src/device src/results kernels reference
+    src/algorithms src/plan src/measure src/run src/gate src/plot src/report src/export src/import
+    src/cli reference/peers packaging)
   add_subdirectory(${part})
 endforeach()
 

@@ -20,7 +20,7 @@ static const struct poptOption options[] = {
 };
 
 static gb_status list(const gb_invocation *invocation) {
-    gb_selector selector = {gb_typed.choice.case_glob, gb_typed.choice.variants, gb_typed.devices};
+    gb_selector selector = gb_typed_selector();
     gb_table table;
     gb_status status = gb_describe_shapes(invocation->database, &selector, &table);
     if (!status && !table.row_count)

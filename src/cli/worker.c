@@ -1,4 +1,4 @@
-#include "run/worker.h"
+#include "measure/worker.h"
 #include "algorithms/list.h"
 #include "cli/command.h"
 

@@ -8,8 +8,8 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "format/escape.h"
+#include "measure/cases.h"
 #include "measure/dump.h"
-#include "run/cases.h"
 #include "run/preflight.h"
 #include "run/progress.h"
 

@@ -10,10 +10,11 @@
 #include "base/text.h"
 #include "import/document.h"
 #include "io/excerpt.h"
+#include "measure/cases.h"
 #include "measure/diff.h"
 #include "measure/reference.h"
 #include "results/summary.h"
-#include "run/cases.h"
+#include "run/answers.h"
 #include "run/replay.h"
 
 /* A looser check could hardly fail. */

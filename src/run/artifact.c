@@ -11,8 +11,8 @@
 #include "base/files.h"
 #include "base/shell.h"
 #include "base/text.h"
+#include "measure/cases.h"
 #include "results/copy.h"
-#include "run/cases.h"
 #include "run/replay.h"
 
 #define SCRIPT_START "#!/bin/sh\nset -eu\nhere=$(dirname \"$0\")\n"

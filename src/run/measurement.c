@@ -9,8 +9,8 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "plan/plugins.h"
+#include "plan/settings.h"
 #include "run/lock.h"
-#include "run/settings.h"
 #include "stats/median.h"
 
 static const char *resource_name(gb_resource resource) {

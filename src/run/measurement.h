@@ -2,7 +2,7 @@
 #ifndef GB_RUN_MEASUREMENT_H
 #define GB_RUN_MEASUREMENT_H
 
-#include "run/cases.h"
+#include "run/answers.h"
 
 /* The first result of a reproducible variant sets the digest for its other devices and settings. */
 typedef struct {

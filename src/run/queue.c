@@ -7,12 +7,12 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "measure/cases.h"
 #include "plan/plugins.h"
 #include "run/kernel_files.h"
 #include "run/lock.h"
 #include "run/preflight.h"
 #include "run/progress.h"
-#include "run/second_input.h"
 
 /* Waiting for the answers is no fault of any variant, so a short --timeout does not apply. */
 static const double least_answer_seconds = 3600;

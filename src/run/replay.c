@@ -10,9 +10,9 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "plan/settings.h"
 #include "run/devices.h"
 #include "run/progress.h"
-#include "run/settings.h"
 
 char *gb_input_place(const char *path) {
     return gb_format("%.8s/%s", gb_digest_bytes(path, strlen(path)).hex, basename(path));

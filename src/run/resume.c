@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "run/progress.h"
+#include "run/stored_program.h"
 
 /* Whether it was stored by the command `run`, and not by a gate or a merge. */
 static bool is_resumable(const gb_run_record *run) {
@@ -44,7 +45,7 @@ gb_status gb_restart_run(gb_stored_run run, const gb_run_record *record, char *c
                        "replay or gate, or merge the missing shards",
                        run.id);
     /* Before its plug-ins are loaded: the command of another machine is not ours to start. */
-    if (!g_str_equal(record->host, g_get_host_name()))
+    if (!gb_ran_on_this_host(record))
         return gb_fail(GB_BAD_INPUT, "run %" PRId64 " can be resumed only on %s", run.id,
                        record->host);
     /* Of two equal options the later counts, so what was typed now follows what was stored. */

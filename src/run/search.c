@@ -10,8 +10,8 @@
 #include "base/host.h"
 #include "base/params.h"
 #include "base/text.h"
+#include "plan/settings.h"
 #include "run/progress.h"
-#include "run/settings.h"
 #include "stats/sampling.h"
 
 /* Fewer would spend a short share on the default and the confirmation alone. */

@@ -6,7 +6,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "plan/plugins.h"
-#include "run/settings.h"
+#include "plan/settings.h"
 
 enum { LARGEST_PROGRAM = 1 << 30 };
 

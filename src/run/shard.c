@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "run/settings.h"
+#include "plan/settings.h"
 
 gb_status gb_read_shard(const char *text, gb_shard *shard) {
     if (!text)

@@ -8,7 +8,7 @@
 #include "device/device.h"
 #include "device/libraries.h"
 #include "device/nvrtc.h"
-#include "run/cases.h"
+#include "measure/cases.h"
 #include "support/planting.h"
 #include "support/test.h"
 

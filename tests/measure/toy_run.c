@@ -1,7 +1,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "run/worker.h"
+#include "measure/worker.h"
 #include "support/database.h"
 #include "support/test.h"
 #include "toy.h"

@@ -1,4 +1,4 @@
-#include "run/settings.h"
+#include "plan/settings.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* The worker process. */
-#ifndef GB_RUN_WORKER_H
-#define GB_RUN_WORKER_H
+#ifndef GB_MEASURE_WORKER_H
+#define GB_MEASURE_WORKER_H
 
 #include <gpubench/algorithm.h>
 

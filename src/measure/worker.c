@@ -1,4 +1,4 @@
-#include "run/worker.h"
+#include "measure/worker.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -11,6 +11,7 @@
 #include "base/host.h"
 #include "base/params.h"
 #include "base/text.h"
+#include "measure/cases.h"
 #include "measure/diagnose.h"
 #include "measure/dump.h"
 #include "measure/inputs.h"
@@ -20,8 +21,6 @@
 #include "measure/strays.h"
 #include "measure/stress.h"
 #include "plan/plugins.h"
-#include "run/cases.h"
-#include "run/second_input.h"
 
 /* The runner keeps the first verdict that it gets. */
 static void send_status(gb_status status) {

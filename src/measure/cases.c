@@ -1,18 +1,15 @@
-#include "run/cases.h"
+#include "measure/cases.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/cache.h"
 #include "base/callback.h"
 #include "base/host.h"
 #include "base/params.h"
 #include "base/text.h"
+#include "measure/readings.h"
 #include "plan/plugins.h"
-#include "reference_digest.h"
-#include "run/readings.h"
-#include "run/second_input.h"
-#include "run/settings.h"
+#include "plan/settings.h"
 
 /* What the file brought must agree with what the user set, and keep to the same limits. */
 static gb_status check_values_from_file(gb_ready_case *ready) {
@@ -59,7 +56,7 @@ static gb_status require_memory(const gb_ready_case *ready) {
     return gb_require_host_memory("checking this case", bytes);
 }
 
-static gb_digest digest_inputs(gb_digest digest, const gb_input *inputs) {
+gb_digest gb_digest_inputs(gb_digest digest, const gb_input *inputs) {
     for (int i = 0; i < GB_MAX_INPUTS; i++)
         if (inputs[i].mapping)
             digest = gb_digest_extend(digest, gb_digest_array(&inputs[i].array).hex);
@@ -90,7 +87,7 @@ gb_status gb_case_open(const gb_planned_case *planned, gb_ready_case *ready) {
     }
     if (status)
         return status;
-    ready->input_digest = digest_inputs((gb_digest){""}, ready->problem.inputs);
+    ready->input_digest = gb_digest_inputs((gb_digest){""}, ready->problem.inputs);
     ready->objective_key = objective_key(ready);
     if (*planned->input_digest.hex &&
         !gb_digest_equal(planned->input_digest, ready->input_digest)) {
@@ -107,62 +104,6 @@ void gb_case_block(const gb_planned_case *planned, const gb_verdict *obstacle,
     *ready = (gb_ready_case){
         .planned = planned, .problem.params = planned->params, .obstacle = *obstacle};
     ready->parameters = gb_parameters_json(ready->planned, &ready->problem.params);
-}
-
-gb_job gb_case_job(const gb_ready_case *ready, gb_job_kind kind) {
-    gb_job job = {.kind = kind, .problem = ready->problem};
-    gb_copy_text(job.algorithm, sizeof job.algorithm, ready->planned->algorithm->name);
-    gb_copy_text(job.algorithm_plugin, sizeof job.algorithm_plugin,
-                 gb_plugin_of(job.algorithm, NULL));
-    return job;
-}
-
-static void receive_answers(void *context, gb_message_kind kind, const void *payload, size_t size) {
-    gb_ready_case *ready = context;
-    if (kind == GB_SENT_ANSWERS && !ready->answers)
-        ready->answers = memcpy(gb_new(size, 1), payload, size);
-}
-
-/* Nothing of this machine is in the key, so the cache can be copied to another with the program. */
-static gb_digest answers_key(const gb_ready_case *ready) {
-    const gb_algorithm *algorithm = ready->planned->algorithm;
-    gb_digest plugin = gb_plugin_digest(algorithm->name);
-    g_autofree char *identity = gb_format(
-        "%s %d %s %zu %s", algorithm->name, algorithm->reference->version,
-        *plugin.hex ? plugin.hex : GB_REFERENCE_DIGEST, gb_answers_size(1), ready->parameters);
-    return digest_inputs(gb_digest_extend(ready->input_digest, identity), ready->problem.derived);
-}
-
-static gb_status find_answers(gb_ready_case *ready, gb_process_limits limits) {
-    if (ready->obstacle.result != GB_RESULT_OK)
-        return GB_OK;
-    gb_digest key = answers_key(ready);
-    size_t size = 0;
-    ready->answers = (gb_answers *)gb_cache_get("reference", key, &size);
-    if (ready->answers)
-        return GB_OK;
-    gb_job job = gb_case_job(ready, GB_JOB_ANSWERS);
-    gb_verdict verdict;
-    if (gb_run_job(&job, NULL, limits, (gb_receiver){receive_answers, ready}, &verdict))
-        return gb_failure();
-    ready->obstacle.result = verdict.result;
-    if (verdict.result == GB_RESULT_OK && ready->answers)
-        gb_cache_put("reference", key, ready->answers, gb_answers_size(ready->answers->iterations));
-    else
-        gb_append_text(ready->obstacle.message, sizeof ready->obstacle.message,
-                       "the reference gave no answer: %s", verdict.message);
-    return GB_OK;
-}
-
-gb_status gb_case_find_answers(gb_ready_case *ready, gb_process_limits limits) {
-    gb_ready_case *second = ready->second;
-    if (find_answers(ready, limits))
-        return gb_failure();
-    if (!second || !gb_wants_exact_input(ready->planned))
-        return GB_OK;
-    second->parameters = gb_parameters_json(second->planned, &second->problem.params);
-    second->input_digest = digest_inputs((gb_digest){""}, second->problem.inputs);
-    return find_answers(second, limits);
 }
 
 size_t gb_case_bytes(const gb_ready_case *ready) {
@@ -182,4 +123,92 @@ void gb_case_close(gb_ready_case *ready) {
     }
     free(ready->parameters);
     free(ready->answers);
+}
+
+/* ---- The second input ---- */
+
+bool gb_wants_exact_input(const gb_planned_case *planned) {
+    const gb_planned_variant *variants = planned->variants.items;
+    for (size_t i = 0; i < planned->variants.count && planned->algorithm->generate_exact; i++)
+        if (variants[i].variant->promise != GB_EXACT)
+            return true;
+    return false;
+}
+
+static size_t offset_of(const gb_input *input) {
+    return (uintptr_t)input->array.data - (uintptr_t)input->mapping;
+}
+
+/* A file may have a header, or lie column by column. */
+static bool lay_out_like(const gb_input *model, gb_input *input) {
+    const gb_array *to = &model->array, from = input->array;
+    if (!model->mapping != !input->mapping || to->type != from.type || to->rows != from.rows ||
+        to->cols != from.cols)
+        return false;
+    if (model->mapped_bytes == input->mapped_bytes && offset_of(model) == offset_of(input) &&
+        to->row_stride == from.row_stride && to->col_stride == from.col_stride)
+        return true;
+    gb_input laid;
+    if (gb_input_new(gb_vector(GB_U8, (int64_t)model->mapped_bytes), &laid))
+        return false;
+    laid.array = *to;
+    laid.array.data = (char *)laid.mapping + offset_of(model);
+    size_t size = gb_type_size(to->type);
+#pragma omp parallel for
+    for (int64_t row = 0; row < to->rows; row++)
+        for (int64_t col = 0; col < to->cols; col++)
+            memcpy((char *)laid.array.data + (row * to->row_stride + col * to->col_stride) * size,
+                   (char *)from.data + (row * from.row_stride + col * from.col_stride) * size,
+                   size);
+    gb_input_free(input);
+    *input = laid;
+    return true;
+}
+
+static bool lay_out_all_like(const gb_input *models, gb_input *inputs) {
+    for (int i = 0; i < GB_MAX_INPUTS; i++)
+        if (!lay_out_like(&models[i], &inputs[i]))
+            return false;
+    return true;
+}
+
+static bool has_other_values(const gb_input *first, const gb_input *second) {
+    for (int i = 0; i < GB_MAX_INPUTS; i++)
+        if (first[i].mapping &&
+            memcmp(first[i].mapping, second[i].mapping, first[i].mapped_bytes) != 0)
+            return true;
+    return false;
+}
+
+/* Only the generator gets the other seed, since the variant keeps the parameters that it has. */
+static bool make_second(const gb_ready_case *first, gb_ready_case *second) {
+    const gb_algorithm *algorithm = first->planned->algorithm;
+    gb_case *problem = &second->problem;
+    int64_t seed = gb_int(&problem->params, "seed");
+    bool is_least = seed <= gb_param_named(algorithm->params, "seed")->min;
+    gb_set_int(&problem->params, "seed", is_least ? seed + 1 : seed - 1);
+    if (gb_wants_exact_input(first->planned) ? algorithm->generate_exact(problem)
+                                             : algorithm->generate(problem, second->note))
+        return false;
+    problem->params = first->problem.params;
+    return lay_out_all_like(first->problem.inputs, problem->inputs) &&
+           has_other_values(first->problem.inputs, problem->inputs) &&
+           !(algorithm->derive && algorithm->derive(problem)) &&
+           lay_out_all_like(first->problem.derived, problem->derived);
+}
+
+void gb_case_open_second(gb_ready_case *ready) {
+    if (ready->obstacle.result != GB_RESULT_OK || !ready->problem.inputs[0].mapping ||
+        gb_case_bytes(ready) > gb_host_memory() / 4)
+        return;
+    gb_ready_case *second = gb_new(1, sizeof *second);
+    *second = (gb_ready_case){.planned = ready->planned,
+                              .problem.params = ready->problem.params,
+                              .outline = ready->outline};
+    if (make_second(ready, second)) {
+        ready->second = second;
+        return;
+    }
+    gb_case_close(second);
+    free(second);
 }

@@ -1,6 +1,6 @@
 /* Parameters and settings on their way to and from the database. */
-#ifndef GB_RUN_SETTINGS_H
-#define GB_RUN_SETTINGS_H
+#ifndef GB_PLAN_SETTINGS_H
+#define GB_PLAN_SETTINGS_H
 
 #include "base/used_settings.h"
 #include "plan/plan.h"

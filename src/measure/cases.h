@@ -1,9 +1,9 @@
 /* A case made ready to run: its input in shared memory, and the reference's answers. */
-#ifndef GB_RUN_CASES_H
-#define GB_RUN_CASES_H
+#ifndef GB_MEASURE_CASES_H
+#define GB_MEASURE_CASES_H
 
+#include "measure/protocol.h"
 #include "plan/plan.h"
-#include "run/process.h"
 
 typedef struct gb_ready_case {
     const gb_planned_case *planned;
@@ -14,7 +14,7 @@ typedef struct gb_ready_case {
     gb_digest input_digest;
     gb_digest objective_key; /* of the input and the parameters that define the objective */
     gb_answers *answers;
-    struct gb_ready_case *second; /* see second_input.h; may be NULL */
+    struct gb_ready_case *second; /* see gb_case_open_second; may be NULL */
     /* Unless this is ok, every measurement of the case ends with it and nothing runs. */
     gb_verdict obstacle;
 } gb_ready_case;
@@ -26,14 +26,18 @@ gb_status gb_case_open(const gb_planned_case *planned, gb_ready_case *ready);
 void gb_case_block(const gb_planned_case *planned, const gb_verdict *obstacle,
                    gb_ready_case *ready);
 
-/* From the cache, or else from a worker. */
-gb_status gb_case_find_answers(gb_ready_case *ready, gb_process_limits limits);
+/* Sets ready->second to other values, which a worker can put at the addresses of the first; unless
+ * the algorithm cannot make any in the same shapes, or there is no room for them. */
+void gb_case_open_second(gb_ready_case *ready);
+
+/* Whether the case has a variant that an exact input would check. */
+bool gb_wants_exact_input(const gb_planned_case *planned);
+
+/* Extends the digest by a case's inputs, or by its derived arrays. */
+gb_digest gb_digest_inputs(gb_digest digest, const gb_input *inputs);
 
 size_t gb_case_bytes(const gb_ready_case *ready);
 
 void gb_case_close(gb_ready_case *ready);
-
-/* A job with the case filled in. */
-gb_job gb_case_job(const gb_ready_case *ready, gb_job_kind kind);
 
 #endif

@@ -1,4 +1,4 @@
-#include "run/readings.h"
+#include "measure/readings.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 /* The cases of a sweep share what was read from their file. */
-#ifndef GB_RUN_READINGS_H
-#define GB_RUN_READINGS_H
+#ifndef GB_MEASURE_READINGS_H
+#define GB_MEASURE_READINGS_H
 
 #include "plan/plan.h"
 
