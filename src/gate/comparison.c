@@ -109,7 +109,7 @@ static gb_status read_times(const gb_comparison *self, gb_pair *pair, int side) 
 }
 
 static double threshold_of(const gb_comparison_rules *rules, const gb_measurement_record *row) {
-    double own = gb_threshold_of(row);
+    double own = row->gate_threshold;
     return isnan(own) ? rules->threshold : own;
 }
 

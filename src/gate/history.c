@@ -31,7 +31,7 @@ gb_status gb_read_history(gb_store *store, int64_t measurement_id, size_t most, 
         return gb_failure();
     keep_last(&history->rows, most);
     size_t count = history->rows.count;
-    double own = count ? gb_threshold_of(gb_measurement_at(&history->rows, count - 1)) : NAN;
+    double own = count ? gb_measurement_at(&history->rows, count - 1)->gate_threshold : NAN;
     double *medians = medians_of(&history->rows);
     history->fitted = gb_new(count, sizeof *history->fitted);
     history->threshold = (isnan(own) ? threshold : own) / 100;

@@ -90,7 +90,7 @@ static gb_repetition_record send_repetition(const gb_trial *trial, const repetit
                                             int number, gb_sensor_reading sensors) {
     gb_repetition_record record = {.process = trial->job->process,
                                    .repetition = number,
-                                   .span = span_of(&timed->timeline),
+                                   .span = (double)span_of(&timed->timeline),
                                    .host_span = timed->host_span,
                                    .believed = timed->timeline.count > 0,
                                    .throttled = sensors.throttled,
@@ -149,7 +149,7 @@ static gb_status repeat(gb_trial *trial, repetition *timed, gb_list *spans, cons
         gb_repetition_record record =
             send_repetition(trial, timed, number, gb_sensors_read(sensors));
         if (record.believed)
-            gb_list_add(spans, &record.span);
+            gb_list_add(spans, &(int64_t){(int64_t)record.span});
         if (gb_check_repetition(trial, number))
             return gb_failure();
         *reason = reason_to_stop(trial, number + 1, spans, (double)(gb_now() - start) / 1e9);

@@ -25,7 +25,8 @@ typedef struct {
 const gb_planned_variant *gb_planned_reference(const gb_algorithm *algorithm) {
     static const gb_variant plain = {.name = GB_REFERENCE_VARIANT, .promise = GB_EXACT},
                             following = {.name = GB_REFERENCE_VARIANT, .promise = GB_REPRODUCIBLE};
-    static const gb_planned_variant planned[] = {{.variant = &plain}, {.variant = &following}};
+    static const gb_planned_variant planned[] = {{.variant = &plain, .gate_threshold = NAN},
+                                                 {.variant = &following, .gate_threshold = NAN}};
     return &planned[algorithm->reference->follow != NULL];
 }
 
@@ -134,10 +135,8 @@ static gb_list variants_of(const planner *self, const gb_section *section) {
         const gb_variant_sweep *swept = (gb_variant_sweep *)section->variants.items + i;
         if (!gb_names_allow(self->variants, swept->variant->name))
             continue;
-        gb_planned_variant planned = {.variant = swept->variant};
-        if (!isnan(section->gate_threshold))
-            gb_append_text(planned.gate_threshold, sizeof planned.gate_threshold, "%.9g",
-                           section->gate_threshold);
+        gb_planned_variant planned = {.variant = swept->variant,
+                                      .gate_threshold = section->gate_threshold};
         for (size_t j = 0; j < swept->settings.count; j++) {
             planned.settings = gb_sweep_at(&swept->settings, j);
             gb_list_add(&variants, &planned);

@@ -20,8 +20,8 @@ typedef struct {
 typedef struct {
     const gb_variant *variant;
     gb_values settings;
-    char gate_threshold[32]; /* per cent; empty unless the suite sets one */
-    char device[24];         /* the only one that it runs on; empty for all */
+    double gate_threshold; /* per cent; NaN unless the suite sets one */
+    char device[24];       /* the only one that it runs on; empty for all */
 } gb_planned_variant;
 
 typedef struct {

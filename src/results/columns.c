@@ -85,7 +85,7 @@ static const gb_field measurement_fields[] = {
     {"ceiling_of", AT(ceiling_of, TEXT), .is_internal = true},
     {"shard", AT(shard, INTEGER), .is_positive = true, .is_internal = true},
     {"objective_key", AT(objective_key, TEXT), .is_internal = true},
-    {"gate_threshold", AT(gate_threshold, TEXT), .is_internal = true},
+    {"gate_threshold", AT(gate_threshold, REAL), .is_internal = true},
     {"plugins", AT(plugins, JSON), .is_internal = true},
     {"command", AT(command, TEXT), .is_internal = true},
     {"executable", AT(executable, TEXT), .is_internal = true},
@@ -148,7 +148,7 @@ static const gb_field process_fields[] = {
 static const gb_field repetition_fields[] = {
     {"process", AT(process, INTEGER), "process"},
     {"repetition", AT(repetition, INTEGER), "repetition"},
-    {"span_ns", AT(exact_span, DURATION), "span"},
+    {"span_ns", AT(span, DURATION), "span"},
     {"host_span_ns", AT(host_span, DURATION), "host span"},
     {"believed", AT(believed, BOOLEAN), "believed"},
     {"throttled", AT(throttled, BOOLEAN), "throttled"},

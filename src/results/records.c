@@ -39,11 +39,6 @@ bool gb_result_is_failure(gb_result result) {
     return result != GB_RESULT_OK && result != GB_RESULT_UNSUPPORTED;
 }
 
-double gb_threshold_of(const gb_measurement_record *measurement) {
-    const char *text = measurement->gate_threshold;
-    return text && *text ? strtod(text, NULL) : NAN;
-}
-
 char **gb_plugins_of(const gb_measurement_record *measurement) {
     json_auto_t *list = json_loads(measurement->plugins, 0, NULL);
     char **paths = g_new0(char *, json_array_size(list) + 1);
@@ -56,6 +51,7 @@ gb_measurement_record gb_new_measurement(void) {
     return (gb_measurement_record){.median = NAN,
                                    .median_low = NAN,
                                    .median_high = NAN,
+                                   .gate_threshold = NAN,
                                    .processes = {.item_size = sizeof(gb_process_record)},
                                    .repetitions = {.item_size = sizeof(gb_repetition_record)},
                                    .datapoints = {.item_size = sizeof(gb_datapoint_record)},

@@ -98,8 +98,7 @@ typedef struct {
 
 typedef struct {
     int process, repetition;
-    int64_t span;      /* from the first timed event to the last */
-    double exact_span; /* if positive, it stands for the span */
+    double span; /* from the first timed event to the last; another tool's need not be whole */
     int64_t host_span; /* the same work by the host's clock */
     bool believed;     /* false when an event was zero, reversed or longer than host_span */
     bool throttled;
@@ -181,7 +180,7 @@ typedef struct {
     const char *arithmetic; /* "f32" or "f64": what the operations are, if floating-point */
     const char *ceiling_of; /* "memory", "transfer", "f32" or "f64", if it measures that ceiling */
     const char *objective, *objective_key;
-    const char *gate_threshold;       /* per cent; gb_threshold_of gives the number */
+    double gate_threshold;            /* per cent, where the suite set one; else NaN */
     const char *plugins;              /* a JSON array of paths */
     const char *executable, *command; /* of another tool's benchmark; the command runs it alone */
     bool is_disturbed;
@@ -220,9 +219,6 @@ static inline gb_measurement_record *gb_measurement_at(const gb_list *measuremen
 static inline bool gb_is_ok(const gb_measurement_record *measurement) {
     return measurement && measurement->result == GB_RESULT_OK;
 }
-
-/* In per cent, where the suite set one; else NaN. */
-double gb_threshold_of(const gb_measurement_record *measurement);
 
 /* The files of its plug-ins, for g_strfreev. */
 char **gb_plugins_of(const gb_measurement_record *measurement);

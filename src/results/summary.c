@@ -61,10 +61,7 @@ static bool add_spans(const gb_repetition_record *first, const gb_repetition_rec
     size_t before = times->count;
     for (const gb_repetition_record *each = first; each < end; each++)
         if (each->believed)
-            gb_list_add(times,
-                        &(gb_process_time){each->process, each->exact_span > 0
-                                                              ? llround(each->exact_span * ticks)
-                                                              : each->span});
+            gb_list_add(times, &(gb_process_time){each->process, llround(each->span * ticks)});
     if (times->count > before)
         return false;
     for (const gb_repetition_record *each = first; each < end; each++)
@@ -106,7 +103,7 @@ void gb_add_span(gb_measurement_record *measurement, int process, double span) {
     gb_list_add(&measurement->repetitions,
                 &(gb_repetition_record){.process = process,
                                         .repetition = follows ? all[count - 1].repetition + 1 : 0,
-                                        .exact_span = fmax(round(span * ticks), 1) / ticks,
+                                        .span = fmax(round(span * ticks), 1) / ticks,
                                         .host_span = GB_NONE,
                                         .believed = true,
                                         .clock_mhz = GB_NONE,

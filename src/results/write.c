@@ -75,10 +75,6 @@ gb_status gb_intern_case_and_device(gb_store *store, gb_measurement_record *meas
 
 gb_status gb_insert_details(gb_store *store, int64_t id, const gb_measurement_record *measurement) {
     static const char clear[] = "UPDATE processes SET median_ns = NULL WHERE measurement_id = ?";
-    gb_repetition_record *repetitions = measurement->repetitions.items;
-    for (size_t i = 0; i < measurement->repetitions.count; i++)
-        if (!(repetitions[i].exact_span > 0))
-            repetitions[i].exact_span = (double)repetitions[i].span;
     for (gb_detail_list each = 0; each < GB_DETAIL_LISTS; each++)
         if (gb_sql_append(store, &gb_detail_types[each], id, gb_detail_list_of(measurement, each)))
             return gb_failure();

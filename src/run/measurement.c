@@ -10,8 +10,8 @@
 #include "base/text.h"
 #include "plan/plugins.h"
 #include "plan/settings.h"
+#include "results/summary.h"
 #include "run/lock.h"
-#include "stats/median.h"
 
 static const char *resource_name(gb_resource resource) {
     static const char *const names[] = {[GB_BANDWIDTH] = "memory",
@@ -103,46 +103,6 @@ static void start_record(const gb_measurement_order *order, gb_measurement *meas
     };
 }
 
-/* Over one process's believed spans, or by the host's clock if there are none. */
-static gb_median process_median(gb_measurement *measurement, int process) {
-    const gb_list *list = &measurement->record.repetitions;
-    const gb_repetition_record *repetitions = list->items;
-    int64_t *spans = gb_new(list->count, sizeof *spans);
-    size_t count = 0;
-    for (size_t i = 0; i < list->count; i++)
-        if (repetitions[i].process == process && repetitions[i].believed)
-            spans[count++] = repetitions[i].span;
-    if (count == 0) {
-        const char *note = "the device's events could not be believed, so the time is the host's";
-        if (!strstr(measurement->notes, note))
-            add_note(measurement, note);
-        for (size_t i = 0; i < list->count; i++)
-            if (repetitions[i].process == process)
-                spans[count++] = repetitions[i].host_span;
-    }
-    gb_median median = gb_median_of(spans, count);
-    free(spans);
-    return median;
-}
-
-/* Repetitions within a process are not independent, so several processes count once each. */
-static void summarise(gb_measurement *measurement) {
-    gb_measurement_record *record = &measurement->record;
-    gb_process_record *processes = record->processes.items;
-    int64_t *medians = gb_new(record->processes.count, sizeof *medians);
-    gb_median summary = {0};
-    for (size_t i = 0; i < record->processes.count; i++) {
-        summary = process_median(measurement, processes[i].process);
-        medians[i] = processes[i].median = summary.median;
-    }
-    if (record->processes.count > 1)
-        summary = gb_median_of(medians, record->processes.count);
-    free(medians);
-    record->median = summary.median;
-    record->median_low = summary.low;
-    record->median_high = summary.high;
-}
-
 static void hold_to_agreement(gb_measurement *measurement, gb_digest agreed, const char *who) {
     gb_verdict *verdict = &measurement->verdict;
     if (verdict->result != GB_RESULT_OK || !*agreed.hex ||
@@ -201,12 +161,11 @@ static void conclude(const gb_measurement_order *order, gb_measurement *measurem
     if (record->result == GB_RESULT_WRONG && record->processes.count)
         gb_copy_text(processes[record->processes.count - 1].stop_reason,
                      sizeof processes->stop_reason, "wrong");
-    if (record->result != GB_RESULT_OK) {
-        record->repetitions.count = record->datapoints.count = record->metrics.count = 0;
+    if (gb_summarise(record))
+        add_note(measurement,
+                 "the device's events could not be believed, so the time is the host's");
+    if (record->result != GB_RESULT_OK)
         return;
-    }
-    if (!order->rules.check_only)
-        summarise(measurement);
     if (is_uncompared(order, measurement))
         add_note(measurement, GB_UNCOMPARED);
     record->message = measurement->notes;
@@ -263,12 +222,7 @@ gb_status gb_measure(const gb_measurement_order *order, gb_measurement *measurem
 }
 
 void gb_measurement_free(gb_measurement *measurement) {
-    gb_measurement_record *record = &measurement->record;
-    gb_list_free(&record->processes);
-    gb_list_free(&record->repetitions);
-    gb_list_free(&record->datapoints);
-    gb_list_free(&record->diffs);
-    gb_list_free(&record->metrics);
+    gb_free_details(&measurement->record);
     free(measurement->plugins);
     free(measurement->launch_shape);
     free(measurement->tuned_settings);

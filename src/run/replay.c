@@ -189,9 +189,7 @@ static gb_status plan_row(planner *self, const gb_measurement_record *row) {
         return fail_unknown(row, "variant", row->variant);
     if (gb_read_stored_values(wanted.variant->settings, row->settings, false, &wanted.settings))
         return gb_failure();
-    if (*row->gate_threshold)
-        gb_append_text(wanted.gate_threshold, sizeof wanted.gate_threshold, "%.9g",
-                       gb_threshold_of(row));
+    wanted.gate_threshold = row->gate_threshold;
     gb_plan_add_variant(planned, &wanted);
     return GB_OK;
 }

@@ -61,7 +61,7 @@ static void add_repetition(gb_measurement_record *record, int repetition, bool b
         now += span;
     }
     gb_list_add(&record->repetitions, &(gb_repetition_record){.repetition = repetition,
-                                                              .span = now,
+                                                              .span = (double)now,
                                                               .host_span = now + unit,
                                                               .believed = believed,
                                                               .clock_mhz = 1980,
@@ -79,6 +79,7 @@ gb_measurement_record sample_measurement(const char *variant, const gb_device_in
         .promise = "exact",
         .digest = "0123456789abcdef0123456789abcdef",
         .iterations = iterations,
+        .gate_threshold = NAN,
         .least_bytes = 16777216.0 * iterations,
         .processes = {.item_size = sizeof(gb_process_record)},
         .repetitions = {.item_size = sizeof(gb_repetition_record)},
@@ -90,9 +91,9 @@ gb_measurement_record sample_measurement(const char *variant, const gb_device_in
         add_repetition(&record, repetition, true, unit);
     add_repetition(&record, 3, false, 1000 * unit);
     const gb_repetition_record *repetitions = record.repetitions.items;
-    record.median_low = (double)repetitions[0].span;
-    record.median = (double)repetitions[1].span;
-    record.median_high = (double)repetitions[2].span;
+    record.median_low = repetitions[0].span;
+    record.median = repetitions[1].span;
+    record.median_high = repetitions[2].span;
     gb_list_add(&record.processes,
                 &(gb_process_record){0, record.median, "precise", 5000, 600, 70, 1 << 20, 3 << 20});
     gb_list_add(&record.diffs,
@@ -104,11 +105,7 @@ gb_measurement_record sample_measurement(const char *variant, const gb_device_in
 
 void add_sample(gb_store *store, int64_t run_id, gb_measurement_record *record) {
     assert_ok(gb_store_add_measurement(store, run_id, record));
-    gb_list_free(&record->processes);
-    gb_list_free(&record->repetitions);
-    gb_list_free(&record->datapoints);
-    gb_list_free(&record->diffs);
-    gb_list_free(&record->metrics);
+    gb_free_details(record);
 }
 
 /* Its times stay in the record: the store and the reports must keep them out of sight. */
