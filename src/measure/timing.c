@@ -26,7 +26,7 @@ static const double precision = 0.005;
 
 typedef struct {
     int iterations;
-    bool flushes, seals;
+    bool flushes, seals, is_held;
     gb_list timeline;       /* gb_timed_step */
     size_t *iteration_ends; /* how many commands had been queued by then */
     int64_t host_span;
@@ -62,9 +62,10 @@ static gb_status run_repetition(gb_trial *trial, repetition *timed) {
         return gb_failure();
     gb_device_totals before = *gb_device_totals_of(device);
     int threads = timed->seals ? gb_count_threads() : 0;
-    bool holds = gb_may_hold(trial);
+    /* A device that runs C has no queue to hold. */
+    timed->is_held = gb_may_hold(trial) && !trial->job->device.runs_c;
     int64_t start = gb_now();
-    if ((holds && gb_device_hold(device, true)) ||
+    if ((timed->is_held && gb_device_hold(device, true)) ||
         gb_trial_iterate(trial, 0, timed->iterations, timed->iteration_ends) ||
         gb_device_hold(device, false) || gb_finish(device))
         return gb_failure();
@@ -96,7 +97,8 @@ static gb_repetition_record send_repetition(const gb_trial *trial, const repetit
                                    .throttled = sensors.throttled,
                                    .clock_mhz = sensors.clock_mhz,
                                    .memory_clock_mhz = sensors.memory_clock_mhz,
-                                   .celsius = sensors.celsius};
+                                   .celsius = sensors.celsius,
+                                   .held = timed->is_held};
     const gb_timed_step *steps = timed->timeline.items;
     int iteration = 0;
     for (size_t i = 0; i < timed->timeline.count; i++) {

@@ -155,6 +155,7 @@ static const gb_field repetition_fields[] = {
     {"clock_mhz", AT(clock_mhz, INTEGER), "MHz"},
     {"memory_clock_mhz", AT(memory_clock_mhz, INTEGER), "memory MHz"},
     {"celsius", AT(celsius, INTEGER), "°C"},
+    {"held", AT(held, BOOLEAN), "held"},
     {0},
 };
 #undef RECORD

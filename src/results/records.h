@@ -103,6 +103,7 @@ typedef struct {
     bool believed;     /* false when an event was zero, reversed or longer than host_span */
     bool throttled;
     int clock_mhz, memory_clock_mhz, celsius; /* GB_NONE without a sensor */
+    int held; /* behind the blocker: 1, 0, or GB_NONE where that is not known */
 } gb_repetition_record;
 
 typedef struct {

@@ -14,3 +14,6 @@ UPDATE measurements SET executable = CASE WHEN command GLOB '''*'
         '''\''''', '''')
     ELSE substr(command, 1, instr(command, ' ') - 1) END
 WHERE command IS NOT NULL;
+
+-- Whether its commands were queued behind the blocker. NULL where that is not known.
+ALTER TABLE repetitions ADD COLUMN held INTEGER;

@@ -108,7 +108,8 @@ void gb_add_span(gb_measurement_record *measurement, int process, double span) {
                                         .believed = true,
                                         .clock_mhz = GB_NONE,
                                         .memory_clock_mhz = GB_NONE,
-                                        .celsius = GB_NONE});
+                                        .celsius = GB_NONE,
+                                        .held = GB_NONE});
 }
 
 gb_time gb_time_of(const gb_measurement_record *measurement) {

@@ -66,7 +66,8 @@ static void add_repetition(gb_measurement_record *record, int repetition, bool b
                                                               .believed = believed,
                                                               .clock_mhz = 1980,
                                                               .memory_clock_mhz = GB_NONE,
-                                                              .celsius = GB_NONE});
+                                                              .celsius = GB_NONE,
+                                                              .held = true});
 }
 
 gb_measurement_record sample_measurement(const char *variant, const gb_device_info *device,

@@ -116,6 +116,25 @@ static void it_takes_new_runs(void **state) {
     assert_string_equal(query("SELECT run_id, status FROM latest"), "8 ok");
 }
 
+static void only_new_repetitions_say_whether_they_were_held(void **state) {
+    (void)state;
+    bool has_pocl = program_finds_pocl();
+    gpubench_run(
+        0,
+        text_of(
+            "--suite ceilings --size smoke --case '*probe=read*' --repeat 2 --no-flush --device %s",
+            has_pocl ? "cpu,opencl:pocl" : "cpu"));
+    gpubench(3, "merge " TEST_DATABASE " --db merged.db");
+    assert_string_equal(query("ATTACH 'merged.db' AS merged; SELECT DISTINCT held FROM "
+                              "merged.repetitions ORDER BY held"),
+                        has_pocl ? "-; 0; 1" : "-; 0");
+    assert_contains(gpubench(0, "show first --repetitions --format json"), "\"held\": null");
+    assert_contains(gpubench(0, "show --device cpu --repetitions --format json"),
+                    "\"held\": false");
+    if (has_pocl)
+        assert_contains(gpubench(0, "show --device opencl --repetitions --format csv"), ",true\n");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(every_table_and_view_keeps_its_rows_and_columns, open_a_copy),
@@ -124,6 +143,7 @@ int main(void) {
         cmocka_unit_test_setup(facts_that_stood_only_in_texts_get_their_columns, open_a_copy),
         cmocka_unit_test_setup(a_live_gate_reads_an_older_program, open_a_copy),
         cmocka_unit_test_setup(it_takes_new_runs, open_a_copy),
+        cmocka_unit_test_setup(only_new_repetitions_say_whether_they_were_held, open_a_copy),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
