@@ -26,16 +26,16 @@ typedef struct {
 typedef struct {
     const char *name; /* in the database, in JSON and in CSV */
     gb_member member;
+    int digits; /* of a real, for people */
     gb_cell_kind kind;
     const char *heading;      /* for people; NULL leaves it out of their tables */
-    int digits;               /* of a real, for people */
-    bool hides_if_empty;      /* from people, when no row has a value */
     const char *sql;          /* gives a column that is not stored in the record's own table */
-    bool is_figure;           /* that costs time, so it is read only where it is wanted */
+    const char *const *names; /* of an enum's values, which are stored by name */
+    bool is_figure;           /* its SQL costs time, so it is read only where it is wanted */
     bool is_internal;         /* it is not in JSON and CSV */
     bool is_positive;         /* any other value is NULL, and an integer reads back as 0 */
     bool is_signed;           /* GB_NONE is a value like any other */
-    const char *const *names; /* of an enum's values, which are stored by name */
+    bool hides_if_empty;      /* from people, when no row has a value */
 } gb_field;
 
 typedef struct {

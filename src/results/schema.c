@@ -89,9 +89,8 @@ static gb_status switch_to_copy(gb_store *store) {
     sqlite3_open_v2("", &store->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
     gb_distrust_schema(store->db);
     sqlite3_backup *backup = sqlite3_backup_init(store->db, "main", original, "main");
-    if (backup)
-        sqlite3_backup_step(backup, -1);
-    bool is_copied = backup && sqlite3_backup_finish(backup) == SQLITE_OK;
+    bool is_copied = backup && sqlite3_backup_step(backup, -1) == SQLITE_DONE;
+    is_copied &= sqlite3_backup_finish(backup) == SQLITE_OK;
     sqlite3_close(original);
     return is_copied ? GB_OK : gb_sql_fail(store);
 }

@@ -21,14 +21,15 @@ static const char *columns_of(const gb_record_type *type) {
 static void every_column_of_the_schema_has_its_field(void **state) {
     (void)state;
     gb_store_close(open_scratch_store("schema.db"));
-    const gb_record_type *types[7 + GB_DETAIL_LISTS] = {
-        &gb_run_type,  &gb_shard_type,       &gb_kernel_file_type, &gb_device_type,
-        &gb_case_type, &gb_measurement_type, &gb_tuning_type};
+    enum { OTHERS = 7, TABLES = OTHERS + GB_DETAIL_LISTS };
+    const gb_record_type *types[TABLES] = {&gb_run_type,    &gb_shard_type, &gb_kernel_file_type,
+                                           &gb_device_type, &gb_case_type,  &gb_measurement_type,
+                                           &gb_tuning_type};
     for (size_t i = 0; i < GB_DETAIL_LISTS; i++)
-        types[7 + i] = &gb_detail_types[i];
+        types[OTHERS + i] = &gb_detail_types[i];
     assert_string_equal(ask("schema.db", "SELECT count(*) FROM sqlite_master WHERE type = 'table'"),
-                        text_of("%zu\n", LENGTH(types)));
-    for (size_t i = 0; i < LENGTH(types); i++)
+                        text_of("%d\n", TABLES));
+    for (size_t i = 0; i < TABLES; i++)
         assert_string_equal(
             ask("schema.db",
                 text_of("SELECT name FROM pragma_table_info('%s') WHERE name NOT IN (%s)",
