@@ -74,7 +74,7 @@ void gb_array_pack(const gb_array *array, void *dense) {
     int64_t block_rows = (int64_t)(block_bytes / row_bytes) + 1;
 #pragma omp parallel for if (array->rows > 4 * block_rows)
     for (int64_t first = 0; first < array->rows; first += block_rows) {
-        gb_array block = gb_array_rows(array, first, gb_least(array->rows - first, block_rows));
+        gb_array block = gb_array_rows(array, first, gb_min(array->rows - first, block_rows));
         pack_block(&block, (char *)dense + first * row_bytes);
     }
 }

@@ -24,7 +24,7 @@ gb_digest gb_digest_bytes(const void *bytes, size_t size) {
 }
 
 gb_digest gb_digest_extend(gb_digest start, const char *text) {
-    g_autofree char *joined = gb_format("%s:%s", start.hex, text);
+    g_autofree char *joined = g_strdup_printf("%s:%s", start.hex, text);
     return gb_digest_bytes(joined, strlen(joined));
 }
 
@@ -42,7 +42,7 @@ static void pack_range(const gb_array *array, int64_t first, int64_t count, char
             part.rows = count / array->cols;
         } else {
             part.data = (char *)part.data + col * array->col_stride * size;
-            part.cols = gb_least(array->cols - col, count);
+            part.cols = gb_min(array->cols - col, count);
         }
         gb_array_pack(&part, dense);
         dense += gb_array_bytes(&part);
@@ -63,7 +63,7 @@ static void unify_nans(gb_type type, void *values, int64_t count) {
 gb_digest gb_digest_array(const gb_array *array) {
     size_t size = gb_type_size(array->type);
     int64_t elements = array->rows * array->cols;
-    int64_t blocks = gb_parts_of(elements, BLOCK_ELEMENTS);
+    int64_t blocks = gb_ceil_div(elements, BLOCK_ELEMENTS);
     XXH128_canonical_t *hashes = gb_new(blocks, sizeof *hashes);
 #pragma omp parallel if (blocks > 8)
     {
@@ -71,7 +71,7 @@ gb_digest gb_digest_array(const gb_array *array) {
 #pragma omp for
         for (int64_t block = 0; block < blocks; block++) {
             int64_t first = block * BLOCK_ELEMENTS;
-            int64_t count = gb_least(elements - first, BLOCK_ELEMENTS);
+            int64_t count = gb_min(elements - first, BLOCK_ELEMENTS);
             pack_range(array, first, count, dense);
             unify_nans(array->type, dense, count);
             XXH128_canonicalFromHash(&hashes[block], XXH3_128bits(dense, count * size));

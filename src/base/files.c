@@ -91,7 +91,7 @@ gb_status gb_replace_file(const char *path, bool (*write)(const char *path, cons
         return gb_failure();
     g_autofree char *resolved = realpath(path, NULL);
     const char *target = resolved ? resolved : path;
-    g_autofree char *draft = gb_format("%s.%d.part", target, (int)getpid());
+    g_autofree char *draft = g_strdup_printf("%s.%d.part", target, (int)getpid());
     if (write(draft, context) && (!exists || chmod(draft, old.st_mode & ACCESSPERMS) == 0) &&
         rename(draft, target) == 0)
         return GB_OK;
@@ -119,13 +119,13 @@ gb_status gb_write_file(const char *path, const void *contents, size_t size) {
 char *gb_cache_path(const char *kind, const char *name) {
     const char *root = gb_variable_or("GPUBENCH_CACHE", NULL);
     if (root)
-        return gb_format("%s/%s/%s", root, kind, name);
+        return g_strdup_printf("%s/%s/%s", root, kind, name);
     root = gb_variable_or("XDG_CACHE_HOME", NULL);
     if (root)
-        return gb_format("%s/gpubench/%s/%s", root, kind, name);
+        return g_strdup_printf("%s/gpubench/%s/%s", root, kind, name);
     root = gb_variable_or("HOME", NULL);
     if (root && access(root, W_OK) == 0)
-        return gb_format("%s/.cache/gpubench/%s/%s", root, kind, name);
+        return g_strdup_printf("%s/.cache/gpubench/%s/%s", root, kind, name);
     /* Batch jobs often have no writable home, and PoCL finds no device without a cache. */
-    return gb_format(".gpubench-cache/%s/%s", kind, name);
+    return g_strdup_printf(".gpubench-cache/%s/%s", kind, name);
 }

@@ -30,7 +30,7 @@ uint64_t gb_host_memory(void) {
     /* A limit on any enclosing group binds too. */
     for (char *end = group + strlen(group); end; end = strrchr(group, '/')) {
         *end = '\0';
-        char *path = gb_format("/sys/fs/cgroup%s/memory.max", group);
+        char *path = g_strdup_printf("/sys/fs/cgroup%s/memory.max", group);
         char limit_text[32] = "max";
         gb_read_field(path, "", limit_text, sizeof limit_text);
         free(path);
@@ -45,7 +45,7 @@ uint64_t gb_host_free_memory(void) {
     char kibibytes[32] = "";
     gb_read_field("/proc/meminfo", "MemAvailable", kibibytes, sizeof kibibytes);
     int64_t all = (int64_t)gb_host_memory();
-    return *kibibytes ? gb_least(all, 1024 * strtoll(kibibytes, NULL, 10)) : all;
+    return *kibibytes ? gb_min(all, 1024 * strtoll(kibibytes, NULL, 10)) : all;
 }
 
 gb_status gb_require_host_memory(const char *what, double bytes) {
@@ -67,8 +67,8 @@ gb_processor gb_host_processor(void) {
 uint64_t gb_host_cache_bytes(void) {
     gb_processor host = gb_host_processor();
     /* Each thread may have a cache of its own. */
-    int64_t listed = (int64_t)host.cache_bytes * gb_least(host.caches, omp_get_max_threads());
-    int64_t third = gb_most(sysconf(_SC_LEVEL3_CACHE_SIZE), host.cache_level >= 3 ? listed : 0);
+    int64_t listed = (int64_t)host.cache_bytes * gb_min(host.caches, omp_get_max_threads());
+    int64_t third = gb_max(sysconf(_SC_LEVEL3_CACHE_SIZE), host.cache_level >= 3 ? listed : 0);
     /* Arm's system cache, behind the cores' second level, is often not listed at all. */
     return third > 0 ? (uint64_t)third : (uint64_t)listed + (32U << 20);
 }

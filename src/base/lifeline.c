@@ -14,7 +14,7 @@ int gb_run_on_lifeline(const char *command) {
     if (pipe2(ends, O_CLOEXEC))
         return -1;
     fcntl(ends[0], F_SETFD, 0);
-    char *line = gb_format("export GPUBENCH_LIFELINE=%d; %s", ends[0], command);
+    char *line = g_strdup_printf("export GPUBENCH_LIFELINE=%d; %s", ends[0], command);
     int ending = system(line);
     free(line);
     close(ends[0]);

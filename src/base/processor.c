@@ -10,7 +10,7 @@
 
 static gb_short_text read_value(const char *folder, const char *name) {
     gb_short_text value = {""};
-    char *path = gb_format("%s/%s", folder, name);
+    char *path = g_strdup_printf("%s/%s", folder, name);
     gb_read_field(path, "", value.text, sizeof value.text);
     free(path);
     return value;
@@ -21,8 +21,8 @@ static long read_number(const char *folder, const char *name) {
 }
 
 static void find_caches(const char *root, gb_processor *found) {
-    char *cores = gb_format("%s/sys/devices/system/cpu/cpu", root);
-    char *pattern = gb_format("%s[0-9]*/cache/index[0-9]*", cores);
+    char *cores = g_strdup_printf("%s/sys/devices/system/cpu/cpu", root);
+    char *pattern = g_strdup_printf("%s[0-9]*/cache/index[0-9]*", cores);
     glob_t folders = {0};
     glob(pattern, GLOB_NOSORT, NULL, &folders);
     for (size_t i = 0; i < folders.gl_pathc; i++) {
@@ -53,7 +53,7 @@ static void name_arm_cores(const char *path, gb_processor *found) {
         if (sscanf(line, "CPU implementer : %15s", designer) == 1 ||
             sscanf(line, "CPU part : %15s", part) != 1)
             continue;
-        char *core = gb_format("%s/%s", designer, part);
+        char *core = g_strdup_printf("%s/%s", designer, part);
         if (!strstr(name, core))
             gb_append_text(name, sizeof name, "%s%s", *name ? " + " : "Arm ", core);
         free(core);
@@ -68,7 +68,7 @@ static void name_arm_cores(const char *path, gb_processor *found) {
 
 gb_processor gb_read_processor(const char *root) {
     gb_processor found = {.name = "unknown", .vendor = "unknown"};
-    char *path = gb_format("%s/proc/cpuinfo", root);
+    char *path = g_strdup_printf("%s/proc/cpuinfo", root);
     /* POWER's field, RISC-V's and x86's. */
     static const char *const fields[] = {"cpu\t", "uarch", "model name"};
     for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)

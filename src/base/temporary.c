@@ -54,7 +54,7 @@ static void stop_watching(const char *path) {
 
 gb_status gb_temporary_folder(char **path) {
     const char *root = gb_variable_or("TMPDIR", "/tmp");
-    *path = gb_format("%s/gpubench-XXXXXX", root);
+    *path = g_strdup_printf("%s/gpubench-XXXXXX", root);
     if (mkdtemp(*path)) {
         watch(*path);
         return GB_OK;

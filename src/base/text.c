@@ -7,14 +7,6 @@
 
 #include "base/numbers.h"
 
-char *gb_format(const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    return text;
-}
-
 void gb_copy_text(char *target, size_t size, const char *text) {
     size_t length = strnlen(text, size - 1);
     memmove(target, text, length);
@@ -95,10 +87,10 @@ static size_t edit_distance(const char *a, const char *b) {
                 continue;
             }
             bool changed = tolower((unsigned char)a[i - 1]) != tolower((unsigned char)b[j - 1]);
-            edits[i][j] = gb_least(edits[i - 1][j - 1] + changed,
-                                   gb_least(edits[i - 1][j], edits[i][j - 1]) + 1);
+            edits[i][j] =
+                gb_min(edits[i - 1][j - 1] + changed, gb_min(edits[i - 1][j], edits[i][j - 1]) + 1);
             if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
-                edits[i][j] = gb_least(edits[i][j], edits[i - 2][j - 2] + 1);
+                edits[i][j] = gb_min(edits[i][j], edits[i - 2][j - 2] + 1);
         }
     }
     return edits[rows][cols];

@@ -12,9 +12,6 @@
 
 #include "base/list.h"
 
-/* A new string, which the caller frees. */
-char *gb_format(const char *format, ...) GB_PRINTF(1, 2) __attribute__((returns_nonnull));
-
 /* Both cut what does not fit in size bytes. */
 void gb_copy_text(char *target, size_t size, const char *text);
 void gb_append_text(char *target, size_t size, const char *format, ...) GB_PRINTF(3, 4);

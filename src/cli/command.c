@@ -56,8 +56,9 @@ static void print_help(const gb_command *const *commands, const gb_command *comm
                        const struct poptOption *options) {
     const char *program[] = {"gpubench", NULL};
     poptContext context = poptGetContext(NULL, 1, program, options, 0);
-    g_autofree char *usage = gb_format("%s [OPTION...] %s", command ? command->name : "COMMAND",
-                                       command && command->arguments ? command->arguments : "");
+    g_autofree char *usage =
+        g_strdup_printf("%s [OPTION...] %s", command ? command->name : "COMMAND",
+                        command && command->arguments ? command->arguments : "");
     poptSetOtherOptionHelp(context, usage);
     if (command)
         printf("gpubench %s: %s\n\n", command->name, command->summary);

@@ -60,8 +60,9 @@ char *gb_typed_gate_options(const gb_invocation *invocation, const struct poptOp
     for (size_t i = 0; tables[i]; i++)
         gb_add_typed_options(tables[i], "baseline, candidate, max-processes, check-only", &words);
     if (invocation->format_name)
-        *(char **)gb_list_add(&words, NULL) = gb_format("--format=%s", invocation->format_name);
-    *(char **)gb_list_add(&words, NULL) = gb_format("--db=%s", invocation->database);
+        *(char **)gb_list_add(&words, NULL) =
+            g_strdup_printf("--format=%s", invocation->format_name);
+    *(char **)gb_list_add(&words, NULL) = g_strdup_printf("--db=%s", invocation->database);
     gb_list_add(&words, NULL);
     char *line = gb_shell_words(words.items);
     gb_free_texts(&words);

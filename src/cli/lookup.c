@@ -36,13 +36,13 @@ static gb_status fail_unknown_among(const gb_list *options, const char *argument
     gb_list names = {.item_size = sizeof(char *)};
     const struct poptOption *option = options->items;
     for (size_t i = 0; i < options->count; i++, option++) {
-        char *name = gb_format("--%s", option->longName);
+        char *name = g_strdup_printf("--%s", option->longName);
         if (find_option(options, name) == option)
             gb_list_add(&names, &name);
         else
             free(name);
     }
-    char *typed = gb_format("%.*s", (int)strcspn(argument, "="), argument);
+    char *typed = g_strdup_printf("%.*s", (int)strcspn(argument, "="), argument);
     gb_status status = gb_fail_unknown("option", typed, names.items, names.count);
     free(typed);
     gb_free_texts(&names);

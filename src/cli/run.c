@@ -54,7 +54,7 @@ static gb_status restart(const gb_invocation *invocation, gb_stored_run stored,
                          const gb_run_record *record) {
     gb_list typed = gb_forwarded_options("");
     ((char **)typed.items)[typed.count - 1] =
-        gb_format("--format=%s", invocation->format_name ? invocation->format_name : "table");
+        g_strdup_printf("--format=%s", invocation->format_name ? invocation->format_name : "table");
     gb_list_add(&typed, NULL);
     gb_status status = gb_restart_run(stored, record, typed.items);
     gb_free_texts(&typed);

@@ -74,7 +74,7 @@ gb_run_request gb_default_request(const gb_invocation *invocation) {
 
 static void add_word(gb_list *words, const char *name, const char *value) {
     *(char **)gb_list_add(words, NULL) =
-        gb_format("--%s%s%s", name, value ? "=" : "", value ? value : "");
+        g_strdup_printf("--%s%s%s", name, value ? "=" : "", value ? value : "");
 }
 
 void gb_add_typed_options(const struct poptOption *option, const char *left_out, gb_list *words) {

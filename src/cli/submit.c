@@ -43,7 +43,7 @@ static gb_status read_tasks(gb_submission *submission) {
 
 static void add_options(GPtrArray *all, const char *name, const char *const *values) {
     for (; values && *values; values++)
-        g_ptr_array_add(all, gb_format("%s%s", name, *values));
+        g_ptr_array_add(all, g_strdup_printf("%s%s", name, *values));
 }
 
 static gb_status submit(gb_invocation *invocation) {

@@ -115,11 +115,11 @@ bool gb_is_scratch(const gb_allocation *allocation) {
 static gb_status look_inside(gb_device *device, gb_allocation *exposed) {
     enum { CHUNK = 1 << 20 };
     size_t bytes = exposed->buffer.bytes;
-    unsigned char *chunk = gb_new(gb_least((int64_t)bytes, CHUNK) + 1, 1);
+    unsigned char *chunk = gb_new(gb_min((int64_t)bytes, CHUNK) + 1, 1);
     gb_status status = GB_OK;
     bool is_one_byte = true;
     for (size_t first = 0; first < bytes && is_one_byte && !status; first += CHUNK) {
-        size_t size = gb_least((int64_t)(bytes - first), CHUNK);
+        size_t size = gb_min((int64_t)(bytes - first), CHUNK);
         status = gb_fetch_unseen(device, &exposed->buffer, first, chunk, size);
         is_one_byte = is_uniform(chunk, size) && (first == 0 || *chunk == exposed->byte);
         exposed->byte = *chunk;
@@ -202,7 +202,7 @@ static gb_status mark_changes(gb_device *device, const gb_allocation *input, uns
     for (*first = 0; *first + 1 < bytes && now[*first] == before[*first];)
         ++*first;
     for (size_t i = 0; i < bytes; i += 4) {
-        size_t size = gb_least(4, (int64_t)(bytes - i));
+        size_t size = gb_min(4, (int64_t)(bytes - i));
         if (memcmp(now + i, before + i, size) != 0)
             memset(now + i, garbage, size);
     }

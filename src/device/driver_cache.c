@@ -57,7 +57,7 @@ static bool matches_seal(const char *path, const char *seal_path) {
 typedef enum { SEAL_NEW, MEND_SEALED, MEND_ALL } chore;
 
 static void tend_file(const char *path, chore task) {
-    char *seal_path = gb_format("%s.seal", path);
+    char *seal_path = g_strdup_printf("%s.seal", path);
     bool is_sealed = access(seal_path, F_OK) == 0;
     if (task == SEAL_NEW && !is_sealed) {
         gb_digest digest = digest_of_file(path);
@@ -83,7 +83,7 @@ static void tend_folder(const char *name, chore task) {
 
 /* Gives -1 if it cannot be had. NFS shares the locks of files between hosts, but not of folders. */
 static int lock_folder(const char *name, int how) {
-    char *folder = gb_cache_path("opencl", name), *path = gb_format("%s/lock", folder);
+    char *folder = gb_cache_path("opencl", name), *path = g_strdup_printf("%s/lock", folder);
     int descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     free(path);
     free(folder);

@@ -7,7 +7,7 @@
 enum { GROUP_SIZE = 64, MOST_GROUPS_EACH = 64, GROUP_BYTES = 16 << 10 };
 
 static size_t section_bytes(size_t bytes) {
-    return gb_round_up(gb_parts_of((int64_t)bytes, GB_SECTIONS), 4);
+    return gb_round_up(gb_ceil_div((int64_t)bytes, GB_SECTIONS), 4);
 }
 
 static uint64_t checksum_of(const char *bytes, size_t size) {
@@ -17,7 +17,7 @@ static uint64_t checksum_of(const char *bytes, size_t size) {
 static gb_status sum_on_host(gb_device *device, const gb_buffer *buffer, size_t bytes,
                              gb_fingerprint *fingerprint) {
     const char *address = gb_host_address(device, buffer);
-    int64_t each = (int64_t)section_bytes(bytes), sections = gb_parts_of((int64_t)bytes, each);
+    int64_t each = (int64_t)section_bytes(bytes), sections = gb_ceil_div((int64_t)bytes, each);
     /* Small buffers come over at once. */
     int64_t together = address || bytes <= 4 << 20 ? GB_SECTIONS : 1;
     char *copy = address ? NULL : gb_new(together, each);
@@ -25,12 +25,12 @@ static gb_status sum_on_host(gb_device *device, const gb_buffer *buffer, size_t 
     for (int64_t first = 0; first < sections && !status; first += together) {
         int64_t left = (int64_t)bytes - first * each;
         if (copy)
-            status = gb_fetch_unseen(device, buffer, first * each, copy,
-                                     gb_least(left, together * each));
+            status =
+                gb_fetch_unseen(device, buffer, first * each, copy, gb_min(left, together * each));
 #pragma omp parallel for if (address && bytes > 4 << 20)
-        for (int64_t i = 0; i < gb_least(together, sections); i++)
+        for (int64_t i = 0; i < gb_min(together, sections); i++)
             fingerprint->sections[first + i] =
-                checksum_of((copy ? copy : address) + i * each, gb_least(left - i * each, each));
+                checksum_of((copy ? copy : address) + i * each, gb_min(left - i * each, each));
     }
     free(copy);
     return status;
@@ -46,7 +46,7 @@ static gb_status sum_on_device(gb_device *device, const gb_buffer *buffer, size_
         return gb_failure();
     const gb_buffer *sums = device->audit.sections;
     int64_t each = (int64_t)section_bytes(bytes);
-    int64_t groups_each = gb_least(gb_parts_of(each, GROUP_BYTES), MOST_GROUPS_EACH);
+    int64_t groups_each = gb_min(gb_ceil_div(each, GROUP_BYTES), MOST_GROUPS_EACH);
     const gb_arg args[] = {gb_arg_buffer(buffer),   gb_arg_i64((int64_t)bytes), gb_arg_i64(each),
                            gb_arg_i64(groups_each), gb_arg_buffer(sums),        {0}};
     gb_submission clear = {.kind = GB_FILL, .buffer = sums, .bytes = sums->bytes};
@@ -82,6 +82,6 @@ bool gb_find_change(const gb_fingerprint *a, const gb_fingerprint *b, size_t byt
     while (i < GB_SECTIONS && a->sections[i] == b->sections[i])
         i++;
     *first = i * section_bytes(bytes);
-    *last = gb_least((int64_t)(*first + section_bytes(bytes)), (int64_t)bytes) - 1;
+    *last = gb_min((int64_t)(*first + section_bytes(bytes)), (int64_t)bytes) - 1;
     return i < GB_SECTIONS;
 }

@@ -41,7 +41,7 @@ static gb_status demote_lines(gb_device *device) {
         return gb_failure();
     for (size_t i = 0; i < device->buffers.count; i++) {
         const gb_buffer *buffer = &gb_allocation_at(device, i)->buffer;
-        int64_t lines = gb_parts_of((int64_t)buffer->bytes, LINE);
+        int64_t lines = gb_ceil_div((int64_t)buffer->bytes, LINE);
         gb_submission launch = {.kind = GB_LAUNCH,
                                 .buffer = buffer,
                                 .kernel = device->audit.demote,
@@ -68,7 +68,7 @@ gb_status gb_device_flush_cache(gb_device *device) {
     bool on_host = device->info.is_cpu;
     /* Some processors report the cache of a whole socket to a process with two of its cores. */
     uint64_t most =
-        on_host ? (uint64_t)gb_most(256, 16 * device->info.compute_units) << 20 : 512 << 20;
+        on_host ? (uint64_t)gb_max(256, 16 * device->info.compute_units) << 20 : 512 << 20;
     uint64_t bytes = on_host ? gb_host_cache_bytes() : 2 * device->info.cache_bytes;
     gb_buffer wanted = {.kind = on_host ? GB_MEMORY_HOST : GB_MEMORY_DEVICE,
                         .bytes = bytes < most ? bytes : most};

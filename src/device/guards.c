@@ -39,7 +39,7 @@ static void draw_zone(const gb_device *device, size_t index, int side, char *zon
     if (is_chosen(device, index, side))
         word = 0;
     for (size_t i = 0; i < bytes; i += sizeof word)
-        memcpy(zone + i, &word, gb_least(sizeof word, (int64_t)(bytes - i)));
+        memcpy(zone + i, &word, gb_min(sizeof word, (int64_t)(bytes - i)));
 }
 
 /* The front zone and then the back one, which the caller frees. */

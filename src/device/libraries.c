@@ -45,8 +45,9 @@ static int add_library(struct dl_phdr_info *library, size_t size, void *facts) {
     (void)size;
     struct stat file;
     if (stat(library->dlpi_name, &file) == 0) {
-        char *fact = gb_format("%s %lld %lld.%ld", library->dlpi_name, (long long)file.st_size,
-                               (long long)file.st_mtim.tv_sec, file.st_mtim.tv_nsec);
+        char *fact =
+            g_strdup_printf("%s %lld %lld.%ld", library->dlpi_name, (long long)file.st_size,
+                            (long long)file.st_mtim.tv_sec, file.st_mtim.tv_nsec);
         gb_list_add(facts, &fact);
     }
     return 0;
@@ -72,7 +73,7 @@ gb_digest gb_stack_digest(void) {
     dl_iterate_phdr(add_library, &facts);
     for (char **variable = environ; *variable; variable++) {
         if (gb_is_driver_variable(*variable) && !starts_with_any(*variable, harmless)) {
-            char *fact = gb_format("%s", *variable);
+            char *fact = g_strdup_printf("%s", *variable);
             gb_list_add(&facts, &fact);
         }
     }

@@ -84,7 +84,7 @@ gb_status gb_device_allocate(gb_device *device, gb_buffer wanted, bool is_varian
         wanted = (gb_buffer){.kind = GB_MEMORY_DEVICE};
     size_t guard = is_variants ? guard_bytes(device, wanted) : 0;
     gb_buffer whole = wanted;
-    whole.bytes = gb_most((int64_t)(wanted.bytes + 2 * guard), 1);
+    whole.bytes = gb_max((int64_t)(wanted.bytes + 2 * guard), 1);
     if (whole.kind != GB_MEMORY_HOST && device->backend->allocate(device->state, &whole))
         return gb_fail(gb_failure(), "needs %s more: %s", gb_bytes_text(bytes).text,
                        gb_error_message());
@@ -234,7 +234,7 @@ gb_status gb_erase(gb_device *device, const gb_buffer *buffer, size_t offset, si
 uint64_t gb_free_memory(const gb_device *device) {
     const gb_device_info *info = &device->info;
     if (info->is_cpu)
-        return gb_least((int64_t)gb_host_free_memory(), (int64_t)info->memory_bytes);
+        return gb_min((int64_t)gb_host_free_memory(), (int64_t)info->memory_bytes);
     /* A GPU also needs room for the buffer that flushes its cache. */
     uint64_t left = device->backend->free_memory ? device->backend->free_memory(device->state)
                                                  : info->memory_bytes;

@@ -44,7 +44,7 @@ void gb_note_upload(gb_device *device, const gb_submission *upload) {
 gb_status gb_device_peek_restarted(gb_device *device, gb_list *peeks) {
     for (size_t i = 0; i < device->buffers.count; i++) {
         const gb_allocation *each = gb_allocation_at(device, i);
-        size_t bytes = each->buffer.bytes, size = gb_least((int64_t)bytes, GB_NEEDLE_BYTES);
+        size_t bytes = each->buffer.bytes, size = gb_min((int64_t)bytes, GB_NEEDLE_BYTES);
         if (!each->is_launched_on_in_restart || each->contents == GB_UPLOADED || !size)
             continue;
         gb_peek *peek = gb_list_add(

@@ -32,8 +32,8 @@ static void load_builtins(void) {
     if (!dladdr(dlsym(RTLD_DEFAULT, "nvrtcVersion"), &library))
         return;
     const char *path = library.dli_fname;
-    char *builtins = gb_format("%.*slibnvrtc-builtins.so.%s", (int)(basename(path) - path), path,
-                               gb_nvrtc_version().text);
+    char *builtins = g_strdup_printf("%.*slibnvrtc-builtins.so.%s", (int)(basename(path) - path),
+                                     path, gb_nvrtc_version().text);
     dlopen(builtins, RTLD_NOW);
     free(builtins);
 }
@@ -46,9 +46,9 @@ static gb_list usual_paths(int newest) {
     for (int i = 0; i <= newest + NEWER - OLDEST; i++) {
         int major = newest - i >= OLDEST ? newest - i : OLDEST + i;
         const char *minor = major == 11 ? ".2" : "";
-        *(char **)gb_list_add(&paths, NULL) = gb_format("libnvrtc.so.%d%s", major, minor);
+        *(char **)gb_list_add(&paths, NULL) = g_strdup_printf("libnvrtc.so.%d%s", major, minor);
         *(char **)gb_list_add(&paths, NULL) =
-            gb_format("%s/lib64/libnvrtc.so.%d%s", toolkit, major, minor);
+            g_strdup_printf("%s/lib64/libnvrtc.so.%d%s", toolkit, major, minor);
     }
     gb_list_add(&paths, NULL);
     return paths;
@@ -146,7 +146,7 @@ static gb_status compile(const gb_nvrtc_request *request, char *options, char **
 gb_status gb_nvrtc_compile(const gb_nvrtc_request *request, char **cubin, size_t *size) {
     /* A real target: a virtual one lets through code that no device can run. */
     char *options =
-        gb_format("%s --gpu-architecture=sm_%d", GB_NVRTC_OPTIONS, request->architecture);
+        g_strdup_printf("%s --gpu-architecture=sm_%d", GB_NVRTC_OPTIONS, request->architecture);
     gb_digest key = gb_digest_bytes(request->text, strlen(request->text));
     key = gb_digest_extend(gb_digest_extend(key, options), request->stack_digest);
     gb_status status = GB_OK;

@@ -24,7 +24,7 @@ typedef struct {
 
 /* Why the folder cannot be written, or NULL. Only PoCL minds, and it gives no reason. */
 static char *choose_cache(const char *name) {
-    return gb_choose_driver_cache(name) ? gb_format("%s", gb_error_message()) : NULL;
+    return gb_choose_driver_cache(name) ? g_strdup_printf("%s", gb_error_message()) : NULL;
 }
 
 /* A run lists devices once, so that is when the cache is read through. */

@@ -161,7 +161,7 @@ static void describe(cl_device_id device, gb_device_info *info) {
         info->cache_bytes = gb_cuda_cache_bytes(info->uuid, info->cache_bytes);
     /* So do AMD's, and nothing tells the last. None is larger than this. */
     if (!info->is_cpu && device_number(device, CL_DEVICE_VENDOR_ID) == AMD_VENDOR_ID)
-        info->cache_bytes = gb_least(LARGEST_AMD_CACHE, (int64_t)info->memory_bytes / 16);
+        info->cache_bytes = gb_min(LARGEST_AMD_CACHE, (int64_t)info->memory_bytes / 16);
 }
 
 gb_status gb_opencl_list(gb_list *devices) {

@@ -27,9 +27,9 @@ size_t gb_registered_drivers(char *faults, size_t size) {
         try_library(chosen, "OCL_ICD_VENDORS", faults, size);
         return 1;
     }
-    char *pattern = !is_file                     ? gb_format("%s/*.icd", chosen)
-                    : gb_is_regular_file(chosen) ? gb_format("%s", chosen)
-                                                 : gb_format("%s/%s", folder, chosen);
+    char *pattern = !is_file                     ? g_strdup_printf("%s/*.icd", chosen)
+                    : gb_is_regular_file(chosen) ? g_strdup_printf("%s", chosen)
+                                                 : g_strdup_printf("%s/%s", folder, chosen);
     glob_t files = {0};
     glob(pattern, 0, NULL, &files);
     size_t count = files.gl_pathc;

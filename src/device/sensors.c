@@ -49,7 +49,7 @@ static bool load(void) {
 
 static void *device_named(const char *prefix, const char *uuid) {
     void *device = NULL;
-    char *name = gb_format("%s-%s", prefix, uuid);
+    char *name = g_strdup_printf("%s-%s", prefix, uuid);
     int error = nvml.device_by_uuid(name, &device);
     free(name);
     return error ? NULL : device;

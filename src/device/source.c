@@ -16,7 +16,7 @@ enum { DEEPEST_INCLUDE = 16, LARGEST_FILE = 16 << 20 };
 static gb_status load(const char *name, const char *own, const char *folder, gb_list *used,
                       char **path, char **text) {
     if (folder) {
-        *path = gb_format("%s/%s", folder, name);
+        *path = g_strdup_printf("%s/%s", folder, name);
         size_t size = 0;
         if (access(*path, F_OK) == 0) {
             gb_add_distinct_text(used, name);
@@ -24,14 +24,14 @@ static gb_status load(const char *name, const char *own, const char *folder, gb_
         }
         free(*path);
     }
-    *path = gb_format("%s", name);
+    *path = g_strdup_printf("%s", name);
     if (own) {
-        *text = gb_format("%s", own);
+        *text = g_strdup_printf("%s", own);
         return GB_OK;
     }
     for (const gb_embedded_file *file = gb_embedded_kernels; file->name; file++) {
         if (strcmp(file->name, name) == 0) {
-            *text = gb_format("%s", file->text);
+            *text = g_strdup_printf("%s", file->text);
             return GB_OK;
         }
     }

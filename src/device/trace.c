@@ -25,7 +25,7 @@ struct gb_trace {
 };
 
 gb_status gb_device_trace(gb_device *device, const char *folder) {
-    char *path = gb_format("%s/trace.txt", folder);
+    char *path = g_strdup_printf("%s/trace.txt", folder);
     FILE *file = fopen(path, "we");
     gb_status status =
         file ? GB_OK : gb_fail(GB_FAILED, "cannot write %s: %s", path, strerror(errno));
@@ -44,8 +44,8 @@ gb_status gb_trace_program(gb_device *device, const gb_build *build) {
     if (!trace || !build->text)
         return GB_OK;
     bool is_cuda = strcmp(device->backend->name, "cuda") == 0;
-    char *path =
-        gb_format("%s/program-%d.%s", trace->folder, trace->programs++, is_cuda ? "cu" : "cl");
+    char *path = g_strdup_printf("%s/program-%d.%s", trace->folder, trace->programs++,
+                                 is_cuda ? "cu" : "cl");
     fprintf(trace->file, "compile %s from %s, options: %s\n", basename(path), build->source->file,
             build->options);
     gb_status status = gb_write_file(path, build->text, strlen(build->text));

@@ -163,8 +163,10 @@ static void print_github(const gb_study *study, FILE *out) {
         if (entry->remark)
             continue;
         gb_time time = entry->time;
-        char *range = gb_format("-%.6g +%.6g", time.median - time.low, time.high - time.median);
-        char *extra = gb_format("%s; %s", entry->record->promise, entry->record->device_label);
+        char *range =
+            g_strdup_printf("-%.6g +%.6g", time.median - time.low, time.high - time.median);
+        char *extra =
+            g_strdup_printf("%s; %s", entry->record->promise, entry->record->device_label);
         json_array_append_new(benchmarks, json_pack("{sssssfssso}", "name", entry->full_name,
                                                     "unit", "ns", "value", time.median, "range",
                                                     range, "extra", text_json(extra)));

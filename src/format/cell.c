@@ -82,7 +82,7 @@ json_t *gb_cell_json(const gb_cell *cell) {
 
 static char *exact_real(double value) {
     for (int digits = DBL_DIG;; digits++) {
-        char *text = gb_format("%.*g", digits, value);
+        char *text = g_strdup_printf("%.*g", digits, value);
         if (digits == DBL_DECIMAL_DIG || strtod(text, NULL) == value)
             return text;
         free(text);
@@ -92,33 +92,33 @@ static char *exact_real(double value) {
 char *gb_cell_exact(const gb_cell *cell) {
     switch (cell->kind) {
     case GB_CELL_NULL:
-        return gb_format("%s", "");
+        return g_strdup_printf("%s", "");
     case GB_CELL_TEXT:
     case GB_CELL_JSON:
-        return gb_format("%s", cell->text);
+        return g_strdup_printf("%s", cell->text);
     case GB_CELL_BOOLEAN:
-        return gb_format("%s", cell->integer ? "true" : "false");
+        return g_strdup_printf("%s", cell->integer ? "true" : "false");
     case GB_CELL_REAL:
     case GB_CELL_DURATION:
-        return isfinite(cell->real) ? exact_real(cell->real) : gb_format("%s", "");
+        return isfinite(cell->real) ? exact_real(cell->real) : g_strdup_printf("%s", "");
     default:
-        return gb_format("%" PRId64, cell->integer);
+        return g_strdup_printf("%" PRId64, cell->integer);
     }
 }
 
 char *gb_json_text(const json_t *value) {
     return json_is_string(value)
-               ? gb_format("%s", json_string_value(value))
+               ? g_strdup_printf("%s", json_string_value(value))
                : json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT | JSON_REAL_PRECISION(9));
 }
 
 static char *readable_pairs(const char *json) {
     json_t *object = text_json(json, true);
-    char *pairs = gb_format("%s", json_is_object(object) ? "" : json);
+    char *pairs = g_strdup_printf("%s", json_is_object(object) ? "" : json);
     for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
         char *value = gb_json_text(json_object_iter_value(at));
         char *longer =
-            gb_format("%s%s%s=%s", pairs, *pairs ? " " : "", json_object_iter_key(at), value);
+            g_strdup_printf("%s%s%s=%s", pairs, *pairs ? " " : "", json_object_iter_key(at), value);
         free(value);
         free(pairs);
         pairs = longer;
@@ -129,11 +129,11 @@ static char *readable_pairs(const char *json) {
 
 static char *readable_real(double value, int digits) {
     if (isinf(value))
-        return gb_format("%s∞", value < 0 ? "-" : "");
+        return g_strdup_printf("%s∞", value < 0 ? "-" : "");
     /* With three digits, 2950 reads better than 2.95e+03. */
     if (fabs(value) >= pow(10, digits) - 0.5 && fabs(value) < 1e6)
-        return gb_format("%.0f", value);
-    return gb_format("%.*g", digits, value);
+        return g_strdup_printf("%.0f", value);
+    return g_strdup_printf("%.*g", digits, value);
 }
 
 char *gb_cell_readable(const gb_cell *cell) {
@@ -141,13 +141,13 @@ char *gb_cell_readable(const gb_cell *cell) {
     case GB_CELL_JSON:
         return readable_pairs(cell->text);
     case GB_CELL_BOOLEAN:
-        return gb_format("%s", cell->integer ? "yes" : "no");
+        return g_strdup_printf("%s", cell->integer ? "yes" : "no");
     case GB_CELL_REAL:
         return readable_real(cell->real, cell->digits);
     case GB_CELL_DURATION:
-        return gb_format("%s", gb_duration_text(cell->real).text);
+        return g_strdup_printf("%s", gb_duration_text(cell->real).text);
     case GB_CELL_BYTES:
-        return gb_format("%s", gb_bytes_text((double)cell->integer).text);
+        return g_strdup_printf("%s", gb_bytes_text((double)cell->integer).text);
     default:
         return gb_cell_exact(cell);
     }

@@ -139,7 +139,7 @@ void gb_shorten_text(char *text, size_t width) {
 }
 
 char *gb_harmless_name(const char *text, int longest) {
-    char *name = gb_format("%.*s", longest, text);
+    char *name = g_strdup_printf("%.*s", longest, text);
     for (char *at = name; *at; at++)
         if (!isalnum((unsigned char)*at) && (at == name || !strchr("=.+-", *at)))
             *at = '_';

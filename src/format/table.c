@@ -98,7 +98,7 @@ void gb_print_json(json_t *value, FILE *out) {
 
 static void print_csv_text(const char *text, FILE *out) {
     /* Spreadsheets run a cell that starts like a formula, quoted or not. */
-    char *inert = strspn(text, "=+-@\t\r") ? gb_format("'%s", text) : NULL;
+    char *inert = strspn(text, "=+-@\t\r") ? g_strdup_printf("'%s", text) : NULL;
     char *valid = gb_valid_utf8(inert ? inert : text);
     size_t length = strlen(valid), room = 2 * length + 2;
     char *quoted = gb_new(room, 1);

@@ -71,15 +71,15 @@ static void add_row(report *self, const gb_pair *pair, const gb_simulation *simu
     double spread = sqrt(gb_spread_of(times).variance), trials = (double)found.trials;
     size_t independent = times.count / gb_simulation_length(simulation);
     char *texts[] = {
-        gb_format("%s, %s on %s: %zu processes, spread %.1f%%", row->problem.name,
-                  row->variant_label, row->device->id, times.count, 100 * spread),
-        gb_format("%zu of %zu", found.false_alarms, found.trials),
-        gb_format("%.0f%%", 100 * (double)found.undecided / trials),
-        isinf(found.least_caught) ? gb_format("none")
-                                  : gb_format("%g%%", 100 * (found.least_caught - 1)),
-        isinf(found.least_threshold) ? gb_format("none")
-                                     : gb_format("%g%%", 100 * found.least_threshold),
-        gb_format("%.0f%%", 100 * (double)found.passed / trials),
+        g_strdup_printf("%s, %s on %s: %zu processes, spread %.1f%%", row->problem.name,
+                        row->variant_label, row->device->id, times.count, 100 * spread),
+        g_strdup_printf("%zu of %zu", found.false_alarms, found.trials),
+        g_strdup_printf("%.0f%%", 100 * (double)found.undecided / trials),
+        isinf(found.least_caught) ? g_strdup_printf("none")
+                                  : g_strdup_printf("%g%%", 100 * (found.least_caught - 1)),
+        isinf(found.least_threshold) ? g_strdup_printf("none")
+                                     : g_strdup_printf("%g%%", 100 * found.least_threshold),
+        g_strdup_printf("%.0f%%", 100 * (double)found.passed / trials),
     };
     const gb_cell cells[] = {
         gb_text_cell(texts[0]),
@@ -174,7 +174,7 @@ gb_status gb_calibrate(gb_side *side, gb_live_limits limits, double threshold,
     char *folder = NULL;
     if (gb_temporary_folder(&folder))
         return gb_failure();
-    g_autofree char *database = gb_format("%s/pool.db", folder);
+    g_autofree char *database = g_strdup_printf("%s/pool.db", folder);
     side->database = database;
     report self = {.table = gb_table_new("results", columns),
                    .batch = limits.processes,

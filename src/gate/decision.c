@@ -39,7 +39,7 @@ static expectation *new_expectation(const char *line) {
     expectation *self = gb_new(1, sizeof *self + size);
     self->glob = memcpy(self->line, line, size);
     for (gb_outcome outcome = GB_SAME; outcome < GB_OUTCOME_COUNT; outcome++) {
-        g_autofree char *prefix = gb_format("%s: ", gb_outcome_name(outcome));
+        g_autofree char *prefix = g_strdup_printf("%s: ", gb_outcome_name(outcome));
         self->excuses[outcome] = g_str_has_prefix(line, prefix);
         if (self->excuses[outcome])
             self->glob += strlen(prefix);

@@ -95,8 +95,8 @@ static void note_growth(gb_pair *pair, const gb_measurement_record detailed[GB_S
     }
     bool is_stage = kind != GB_EACH_ITERATION;
     if (worst && (is_stage || (new.count > 1 && most >= 0.7 * all))) {
-        g_autofree char *name = is_stage ? gb_format("stage %s", worst->stage)
-                                         : gb_format("iteration %d", worst->iteration);
+        g_autofree char *name = is_stage ? g_strdup_printf("stage %s", worst->stage)
+                                         : g_strdup_printf("iteration %d", worst->iteration);
         double now = (double)worst->median;
         gb_pair_note(pair, "%s grew most, from %s to %s", name, gb_duration_text(now - most).text,
                      gb_duration_text(now).text);

@@ -53,7 +53,7 @@ static void set_up_side(gate *self, int index) {
     if (!label)
         side->label = side->role;
     else if (index == GB_BASELINE)
-        side->label = keep(self, gb_format("%s-baseline", label));
+        side->label = keep(self, g_strdup_printf("%s-baseline", label));
     if (against && index == GB_BASELINE)
         side->selector.variants = against;
 }
@@ -152,7 +152,7 @@ static gb_status reproduce_stored(const gate *self, const gb_measurement_record 
     if (gb_apply_options(self->request->rerun_options, &request, NULL) ||
         gb_temporary_folder(&scratch))
         return gb_failure();
-    g_autofree char *database = gb_format("%s/run.db", scratch);
+    g_autofree char *database = g_strdup_printf("%s/run.db", scratch);
     request.database = database;
     gb_replayed_run replay;
     gb_status status = gb_replay_run(self->stored[GB_CANDIDATE], &request, &replay);
@@ -168,7 +168,7 @@ static void write_bug_reports(const gate *self, const gb_decision *decision) {
         const gb_measurement_record *row = decision->findings[i].pair->rows[GB_CANDIDATE];
         if (decision->findings[i].standing <= GB_UNDECIDED || !row)
             continue;
-        g_autofree char *folder = gb_format("%s/failure-%zu", parent, ++number);
+        g_autofree char *folder = g_strdup_printf("%s/failure-%zu", parent, ++number);
         gb_status status = self->live ? gb_side_reproduce(&self->sides[GB_CANDIDATE], row, folder)
                                       : reproduce_stored(self, row, folder);
         fprintf(stderr, "gpubench: %s for %s: %s\n", status ? "no bug report" : "a bug report",

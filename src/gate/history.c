@@ -206,11 +206,12 @@ static gb_status add_series(listing *self, const gb_measurement_record *newest) 
     gb_history history;
     gb_status status =
         gb_read_history(self->store, newest->id, request->last, request->threshold, &history);
-    g_autofree char *title = gb_format("%s, %s on %s (%s)%s", newest->problem.name,
-                                       newest->variant_label, newest->device->id, newest->hardware,
-                                       newest->origin == GB_ORIGIN_TOOL ? ", unchecked"
-                                       : newest->run->flushes_cache     ? ""
-                                                                        : ", warm cache");
+    g_autofree char *title =
+        g_strdup_printf("%s, %s on %s (%s)%s", newest->problem.name, newest->variant_label,
+                        newest->device->id, newest->hardware,
+                        newest->origin == GB_ORIGIN_TOOL ? ", unchecked"
+                        : newest->run->flushes_cache     ? ""
+                                                         : ", warm cache");
     size_t count = history.rows.count;
     for (size_t i = 0; i < count; i++)
         if (!request->changes_only || change_at(&history, i) || is_apart(&history, i))

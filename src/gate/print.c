@@ -65,9 +65,9 @@ char *gb_finding_label(const gb_finding *finding) {
     const gb_measurement_record *row = gb_pair_row(finding->pair),
                                 *baseline = finding->pair->rows[GB_BASELINE];
     bool is_held = baseline && !g_str_equal(row->variant, baseline->variant);
-    return gb_format("%s%s%s%s", row->variant_label, is_held ? " against " : "",
-                     is_held ? baseline->variant_label : "",
-                     finding->pair->is_compiling ? ", compiling" : "");
+    return g_strdup_printf("%s%s%s%s", row->variant_label, is_held ? " against " : "",
+                           is_held ? baseline->variant_label : "",
+                           finding->pair->is_compiling ? ", compiling" : "");
 }
 
 static char *verdict_of(const gb_finding *finding) {
@@ -75,11 +75,12 @@ static char *verdict_of(const gb_finding *finding) {
     const char *name = gb_outcome_name(pair->ratio.outcome);
     bool is_undecided = finding->standing == GB_UNDECIDED;
     if (finding->is_expected || finding->passes_unexpectedly)
-        return gb_format("%s, %s", name, finding->is_expected ? "as expected" : "unexpected pass");
+        return g_strdup_printf("%s, %s", name,
+                               finding->is_expected ? "as expected" : "unexpected pass");
     if (pair->ratio.outcome == GB_INCONCLUSIVE && pair->is_timed)
-        return gb_format("%s, %s %g%%", name, is_undecided ? "may be over" : "under",
-                         100 * pair->rules.pass_below);
-    return gb_format("%s%s", name, is_undecided ? ", not timed" : "");
+        return g_strdup_printf("%s, %s %g%%", name, is_undecided ? "may be over" : "under",
+                               100 * pair->rules.pass_below);
+    return g_strdup_printf("%s%s", name, is_undecided ? ", not timed" : "");
 }
 
 static char *details_of(const gb_finding *finding) {
@@ -91,7 +92,7 @@ static char *details_of(const gb_finding *finding) {
                        gb_percent_text(ratio.ratio).text, gb_percent_text(ratio.low).text,
                        gb_percent_text(ratio.high).text);
     gb_append_text(text, sizeof text, "%s%s", pair->notes, *pair->notes ? "\n" : "");
-    return gb_format("%s%s", text, finding->command ? finding->command : "");
+    return g_strdup_printf("%s%s", text, finding->command ? finding->command : "");
 }
 
 static gb_cell status_cell(const gb_measurement_record *row) {
@@ -191,7 +192,8 @@ static void print_junit(const gb_decision *decision, FILE *out) {
         tests[i] = (gb_junit_test){
             .suite = suite,
             .class_name = row->problem.algorithm,
-            .name = keep(texts, gb_format("%s %s %s", row->problem.name, label, row->device->id)),
+            .name =
+                keep(texts, g_strdup_printf("%s %s %s", row->problem.name, label, row->device->id)),
             .outcome = junit_outcome(finding->standing, finding->is_expected),
             .message = keep(texts, verdict_of(finding)),
             .details = keep(texts, details_of(finding))};

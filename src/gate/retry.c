@@ -24,7 +24,7 @@ char *gb_full_run_name(gb_stored_run run) {
     char *path = realpath(gb_store_path(run.store), NULL);
     const char *file = path ? path : gb_store_path(run.store);
     /* Without a dot it would be taken for a label. */
-    char *name = gb_format("%s%s:%" PRId64, strchr(file, '.') ? "" : "/.", file, run.id);
+    char *name = g_strdup_printf("%s%s:%" PRId64, strchr(file, '.') ? "" : "/.", file, run.id);
     free(path);
     return name;
 }
@@ -33,7 +33,7 @@ char *gb_replay_command_for(const gb_gate_request *request, gb_stored_run run,
                             const gb_measurement_record *row) {
     if (row->origin == GB_ORIGIN_TOOL)
         return *row->command ? g_strdup(row->command) : NULL;
-    g_autofree char *id = gb_format("%" PRId64, run.id);
+    g_autofree char *id = g_strdup_printf("%" PRId64, run.id);
     g_autofree char *start =
         GB_SHELL_WORDS(request->program, "replay", id, "--db", gb_store_path(run.store), "--case",
                        row->problem.name, "--variant", row->variant, "--device", row->device->id);
@@ -68,14 +68,15 @@ void gb_advise_live_retry(const gb_gate_request *request, const gb_live_request 
                              "--candidate", sides[GB_CANDIDATE].replayed)
             : GB_SHELL_WORDS(request->program, "gate");
     decision->command = live->retry_command
-                            ? gb_format("%s " UNTIL_DECIDED, live->retry_command)
-                            : gb_format("%s %s " UNTIL_DECIDED, start, request->options);
+                            ? g_strdup_printf("%s " UNTIL_DECIDED, live->retry_command)
+                            : g_strdup_printf("%s %s " UNTIL_DECIDED, start, request->options);
 }
 
 static gb_status read_side(retry *self, int side) {
     gb_stored_run run = self->decision->comparison->runs[side];
     bool is_elsewhere = strcmp(gb_store_path(run.store), self->request->database) != 0;
-    g_autofree char *name = is_elsewhere ? gb_full_run_name(run) : gb_format("%" PRId64, run.id);
+    g_autofree char *name =
+        is_elsewhere ? gb_full_run_name(run) : g_strdup_printf("%" PRId64, run.id);
     self->names[side] = GB_SHELL_WORDS(name);
     return gb_find_stored_program(run, &self->programs[side]);
 }
@@ -107,10 +108,10 @@ static char *replay_candidate(const retry *self) {
     g_autofree char *narrowing =
         GB_SHELL_WORDS("--case", selector.case_glob ? selector.case_glob : "*", "--variant",
                        selector.variants ? selector.variants : "all", "--db", request->database);
-    return gb_format("%s replay %s %s --processes=%zu%s >&2 && %s gate --baseline %s %s",
-                     self->programs[GB_CANDIDATE], self->names[GB_CANDIDATE], narrowing,
-                     self->decision->processes, self->timing, program, self->names[GB_BASELINE],
-                     request->options);
+    return g_strdup_printf("%s replay %s %s --processes=%zu%s >&2 && %s gate --baseline %s %s",
+                           self->programs[GB_CANDIDATE], self->names[GB_CANDIDATE], narrowing,
+                           self->decision->processes, self->timing, program,
+                           self->names[GB_BASELINE], request->options);
 }
 
 /* Today's build must not stand in for the one that made the run: both sides would be the same. */
@@ -123,17 +124,17 @@ static char *side_command(retry *self, int side) {
               "The program or a plug-in of the %s is not here as it was. Set %s to a command that "
               "starts that build%s%s, with its --plugin options.",
               gb_side_name(side), variable, *commit ? ", of commit " : "", commit);
-    return gb_format("\"${%s:?}\"", variable);
+    return g_strdup_printf("\"${%s:?}\"", variable);
 }
 
 static char *replay_both(retry *self) {
     g_autofree char *program = GB_SHELL_WORDS(self->request->program);
     g_autofree char *old = side_command(self, GB_BASELINE);
     g_autofree char *new = side_command(self, GB_CANDIDATE);
-    return gb_format("%s gate --baseline %s --candidate %s --baseline-command %s "
-                     "--candidate-command %s %s%s " UNTIL_DECIDED,
-                     program, self->names[GB_BASELINE], self->names[GB_CANDIDATE], old, new,
-                     self->request->options, self->timing);
+    return g_strdup_printf("%s gate --baseline %s --candidate %s --baseline-command %s "
+                           "--candidate-command %s %s%s " UNTIL_DECIDED,
+                           program, self->names[GB_BASELINE], self->names[GB_CANDIDATE], old, new,
+                           self->request->options, self->timing);
 }
 
 static char *choose_command(retry *self) {
@@ -141,8 +142,8 @@ static char *choose_command(retry *self) {
         gb_append_text(self->timing, sizeof self->timing, " --measure-time=%g",
                        self->runs[GB_CANDIDATE].measure_seconds);
     if (are_sides_of_one_gate(self))
-        return gb_format("%s %s " UNTIL_DECIDED, self->runs[GB_CANDIDATE].command,
-                         self->request->options);
+        return g_strdup_printf("%s %s " UNTIL_DECIDED, self->runs[GB_CANDIDATE].command,
+                               self->request->options);
     if (!self->programs[GB_BASELINE] && self->programs[GB_CANDIDATE] &&
         is_baseline_enough(self->decision))
         return replay_candidate(self);

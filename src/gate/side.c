@@ -47,14 +47,14 @@ char *gb_side_command(const gb_side *side, const gb_measurement_record *row) {
     add_option(words, "--device", selector.devices);
     g_ptr_array_add(words, NULL);
     g_autofree char *line = gb_shell_words((const char *const *)words->pdata);
-    return side->command ? gb_format("%s %s", side->command, line) : g_strdup(line);
+    return side->command ? g_strdup_printf("%s %s", side->command, line) : g_strdup(line);
 }
 
 /* Absolute, since the command may change its directory. */
 static gb_status find_cache(const gb_side *side, char **folder) {
     const char *command = side->command ? side->command : "";
     g_autofree char *name =
-        gb_format("%s-%.8s", side->role, gb_digest_bytes(command, strlen(command)).hex);
+        g_strdup_printf("%s-%.8s", side->role, gb_digest_bytes(command, strlen(command)).hex);
     g_autofree char *path = gb_cache_path("sides", name);
     if (gb_make_folders(path))
         return gb_failure();
@@ -94,12 +94,12 @@ static gb_status invoke(const gb_side *side, const gb_measurement_record *only, 
     g_autofree char *cache = NULL;
     if (find_cache(side, &cache))
         return gb_failure();
-    g_autofree char *database = gb_format("%s/run.db", folder);
-    g_autofree char *log = gb_format("%s/log", folder);
+    g_autofree char *database = g_strdup_printf("%s/run.db", folder);
+    g_autofree char *log = g_strdup_printf("%s/log", folder);
     g_autofree char *quoted_cache = g_shell_quote(cache);
     g_autofree char *quoted_folder = g_shell_quote(folder);
     g_autofree char *command = gb_side_command(side, only);
-    g_autofree char *line = gb_format(
+    g_autofree char *line = g_strdup_printf(
         "export GPUBENCH_CACHE=%s%s; exec >/dev/null 2>%s/log\n%s %s --db %s/run.db", quoted_cache,
         only ? " " GB_PARTIAL_RUN "=1" : "", quoted_folder, command, more, quoted_folder);
     int ending = gb_run_on_lifeline(line);

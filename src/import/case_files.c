@@ -46,8 +46,8 @@ static gb_status write_case(const gb_ready_case *ready, const char *folder) {
     if (!description)
         return gb_fail(GB_BAD_INPUT, "the input's name is not UTF-8, which JSON needs");
     g_autofree char *json = json_dumps(description, JSON_INDENT(2));
-    g_autofree char *text = gb_format("%s\n", json);
-    g_autofree char *path = gb_format("%s/case.json", folder);
+    g_autofree char *text = g_strdup_printf("%s\n", json);
+    g_autofree char *path = g_strdup_printf("%s/case.json", folder);
     return gb_write_file(path, text, strlen(text));
 }
 
@@ -60,8 +60,8 @@ static const gb_column columns[] = {{.key = "case", .heading = "case", .place = 
 static char *folder_of(const gb_ready_case *ready, const char *parent) {
     enum { LONGEST_NAME = 120 };
     g_autofree char *name = gb_harmless_name(ready->planned->name, LONGEST_NAME);
-    return gb_format("%s/%s-%.8s", parent, name,
-                     gb_digest_extend(ready->input_digest, ready->planned->name).hex);
+    return g_strdup_printf("%s/%s-%.8s", parent, name,
+                           gb_digest_extend(ready->input_digest, ready->planned->name).hex);
 }
 
 static gb_status generate_case(const gb_planned_case *planned, const char *parent,

@@ -70,7 +70,7 @@ static gb_status add_row(const json_t *context, const json_t *row, gb_list *read
                                             .variant = "real_time",
                                             .executable = gb_member_text(context, "executable"),
                                             .device = device_of(context)});
-    reading->name = gb_format("%s", name);
+    reading->name = g_strdup_printf("%s", name);
     reading->command = command_for(context, name);
     bool has_failed = json_is_true(json_object_get(row, "error_occurred"));
     if (has_failed || json_is_true(json_object_get(row, "skipped"))) {
@@ -134,7 +134,7 @@ static void mark_old_aggregates(const json_t *rows) {
             if (strcmp(end + 1, kinds[kind].name) != 0)
                 continue;
             g_autofree char *witness =
-                gb_format("%.*s_%s", (int)(end - name), name, kinds[kind].witness);
+                g_strdup_printf("%.*s_%s", (int)(end - name), name, kinds[kind].witness);
             if (g_hash_table_contains(names, witness)) {
                 json_object_set_new(row, "run_type", json_string("aggregate"));
                 json_object_set_new(row, "aggregate_name", json_string(kinds[kind].name));

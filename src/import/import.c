@@ -66,8 +66,8 @@ static int next_process(importer *self, const char *program) {
 /* Takes the reading's texts if it is the first of its benchmark. */
 static benchmark *benchmark_for(importer *self, gb_reading *reading) {
     const char *program = program_of(self, reading);
-    g_autofree char *identity = gb_format("%s %s %s %s/%s", reading->tool, reading->variant,
-                                          reading->device.id, program, reading->name);
+    g_autofree char *identity = g_strdup_printf("%s %s %s %s/%s", reading->tool, reading->variant,
+                                                reading->device.id, program, reading->name);
     benchmark *found = g_hash_table_lookup(self->by_identity, identity);
     if (found)
         return found;
@@ -81,8 +81,8 @@ static benchmark *benchmark_for(importer *self, gb_reading *reading) {
 }
 
 static bool is_on_same_hardware(importer *self, const gb_reading *reading) {
-    char *device = gb_format("%s %s", reading->tool, reading->device.id);
-    char *hardware = gb_format("%s %d", reading->device.name, reading->device.compute_units);
+    char *device = g_strdup_printf("%s %s", reading->tool, reading->device.id);
+    char *hardware = g_strdup_printf("%s %d", reading->device.name, reading->device.compute_units);
     const char *earlier = g_hash_table_lookup(self->hardware, device);
     bool is_same = !earlier || strcmp(earlier, hardware) == 0;
     g_hash_table_insert(self->hardware, device, hardware);
@@ -215,7 +215,7 @@ static gb_status name_cases(const GPtrArray *benchmarks, gb_store *store) {
     for (guint i = 0; i < benchmarks->len; i++) {
         benchmark *each = benchmarks->pdata[i];
         g_autofree char *plain = each->first.name;
-        g_autofree char *longer = gb_format("%s/%s", each->program, plain);
+        g_autofree char *longer = g_strdup_printf("%s/%s", each->program, plain);
         bool is_shared = g_strcmp0(g_hash_table_lookup(owners, plain), "") == 0 ||
                          g_hash_table_contains(owners, longer);
         each->first.name = g_strdup(*each->program && is_shared ? longer : plain);

@@ -82,7 +82,7 @@ static char *name_of(const json_t *benchmark, const json_t *state) {
     if (g_str_has_prefix(axes, "Device="))
         axes += strcspn(axes, " ");
     axes += strspn(axes, " ");
-    return gb_format("%s%s%s", gb_member_text(benchmark, "name"), *axes ? "/" : "", axes);
+    return g_strdup_printf("%s%s%s", gb_member_text(benchmark, "name"), *axes ? "/" : "", axes);
 }
 
 /* A name rounds real values. Where that makes two alike, their full digits follow it. */
@@ -93,10 +93,10 @@ static void add_digits(char **name, const json_t *state) {
         if (gb_has_word(axis, "type", "int64") || gb_has_word(axis, "type", "string"))
             continue;
         char *longer = *gb_member_text(axis, "value")
-                           ? gb_format("%s (%s=%s)", *name, gb_member_text(axis, "name"),
-                                       gb_member_text(axis, "value"))
-                           : gb_format("%s (%s=%.17g)", *name, gb_member_text(axis, "name"),
-                                       gb_member_number(axis, "value"));
+                           ? g_strdup_printf("%s (%s=%s)", *name, gb_member_text(axis, "name"),
+                                             gb_member_text(axis, "value"))
+                           : g_strdup_printf("%s (%s=%.17g)", *name, gb_member_text(axis, "name"),
+                                             gb_member_number(axis, "value"));
         free(*name);
         *name = longer;
     }

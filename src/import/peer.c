@@ -166,7 +166,7 @@ static gb_status read_output(const gb_peer_result *peer, const char *file, gb_ar
         return gb_fail(GB_BAD_INPUT, "%s: outputs of the type %s cannot be read", file,
                        gb_type_name(output->type));
     int folder = *file == '/' ? 0 : (int)(basename(peer->path) - peer->path);
-    g_autofree char *path = gb_format("%.*s%s", folder, peer->path, file);
+    g_autofree char *path = g_strdup_printf("%.*s%s", folder, peer->path, file);
     char note[GB_NOTE_SIZE];
     gb_input input = {0};
     gb_read_request request = {

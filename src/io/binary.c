@@ -201,7 +201,7 @@ static gb_status convert_run(binary_reader *reader, int64_t run, int64_t kept_co
     bool by_column = layout->is_column_major;
     int64_t length = by_column ? reader->rows : reader->columns.count;
     for (int64_t first = 0; first < length; first += BLOCK_ELEMENTS) {
-        int64_t count = gb_least(length - first, BLOCK_ELEMENTS);
+        int64_t count = gb_min(length - first, BLOCK_ELEMENTS);
         if (gb_stream_read_all(reader->stream, block, count * layout->size, "its values"))
             return gb_failure();
         for (int64_t i = 0; i < count; i++) {
@@ -298,7 +298,7 @@ static gb_status check_size(binary_reader *reader) {
     if (layout->has_row_lengths) {
         row_bytes += ROW_LENGTH_BYTES;
         bytes += ROW_LENGTH_BYTES;
-        reader->rows = gb_parts_of(bytes, row_bytes);
+        reader->rows = gb_ceil_div(bytes, row_bytes);
     }
     if (bytes / row_bytes < reader->rows)
         return gb_fail(GB_BAD_INPUT,

@@ -156,7 +156,7 @@ static gb_status list_arrays(const char *path, gb_list *arrays) {
     for (size_t i = 0; i < members.count; i++) {
         const char *name = ((char **)members.items)[i], *end = strrchr(name, '.');
         if (end && strcmp(end, suffix) == 0)
-            *(char **)gb_list_add(arrays, NULL) = gb_format("%.*s", (int)(end - name), name);
+            *(char **)gb_list_add(arrays, NULL) = g_strdup_printf("%.*s", (int)(end - name), name);
     }
     gb_free_texts(&members);
     return status;
@@ -197,7 +197,7 @@ gb_status gb_npz_open(const gb_read_request *request, gb_stream *stream) {
     if (!status && !has_name(&arrays, name))
         status = fail_to_choose(request, &arrays);
     if (!status) {
-        char *member = gb_format("%s%s", name, suffix);
+        char *member = g_strdup_printf("%s%s", name, suffix);
         status = gb_stream_open_member(request->path, member, stream);
         free(member);
     }

@@ -78,7 +78,7 @@ static void find_numeric_columns(gb_sample *sample) {
         if (row->count != sample->width || row_score(row, sample->separator) == 0)
             continue;
         voters++;
-        sample->filled = gb_most(sample->filled, row->filled);
+        sample->filled = gb_max(sample->filled, row->filled);
         for (int64_t column = 0; column < row->filled; column++)
             votes[column] += gb_sample_means_number(sample, row, column);
     }

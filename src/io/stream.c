@@ -213,7 +213,7 @@ static gb_status walk_zip(gb_stream *stream, const char *member, gb_list *names)
         if (name && member && strcmp(name, member) == 0)
             return GB_OK;
         if (name && names)
-            *(char **)gb_list_add(names, NULL) = gb_format("%s", name);
+            *(char **)gb_list_add(names, NULL) = g_strdup_printf("%s", name);
     }
 }
 

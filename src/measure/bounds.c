@@ -46,7 +46,7 @@ static gb_looseness try_zeros(const gb_array *expected, const double *allowed) {
     double typical = mean_magnitude(expected);
     for (int64_t first = 0; first < count; first += OUTPUT_TILE) {
         bool passes = true, matters = false;
-        for (int64_t i = first; i < gb_least(first + OUTPUT_TILE, count); i++) {
+        for (int64_t i = first; i < gb_min(first + OUTPUT_TILE, count); i++) {
             if (isinf(allowed[i]) && magnitude_at(expected, i) > 0)
                 return GB_PASSES_ZEROS;
             passes &= magnitude_at(expected, i) <= allowed[i];
@@ -69,7 +69,7 @@ static const gb_array *first_real_input(const gb_case *problem) {
 static gb_status step_without_tile(const gb_trial *trial, const gb_array *input,
                                    gb_outputs *outputs) {
     const gb_case *problem = &trial->job->problem;
-    int64_t count = input->rows * input->cols, length = gb_parts_of(count, TILES_OF_INPUT);
+    int64_t count = input->rows * input->cols, length = gb_ceil_div(count, TILES_OF_INPUT);
     size_t size = gb_type_size(input->type), bytes = length * size;
     char *tile = (char *)input->data + (count - length) / 2 * size, *kept = gb_new(bytes, 1);
     gb_status status = gb_swap_input_bytes(tile, kept, bytes);

@@ -49,7 +49,7 @@ void gb_diff_arrays(const gb_array *got, const gb_array *expected, const double 
     int64_t count = got->rows * got->cols;
     const char *a = got->data, *b = expected->data;
     for (int64_t first = 0; first < count; first += BLOCK) {
-        int64_t end = gb_least(first + BLOCK, count);
+        int64_t end = gb_min(first + BLOCK, count);
         if (memcmp(a + first * size, b + first * size, (end - first) * size) == 0)
             continue;
         for (int64_t i = first; i < end; i++)

@@ -50,7 +50,7 @@ static bool write_npy(FILE *file, const gb_array *array) {
 gb_status gb_dump_array(const char *folder, const char *name, const gb_array *array) {
     if (gb_make_folders(folder))
         return gb_failure();
-    char *path = gb_format("%s/%s.npy", folder, name);
+    char *path = g_strdup_printf("%s/%s.npy", folder, name);
     FILE *file = fopen(path, "wbe");
     gb_status status = GB_OK;
     if (!file || !write_npy(file, array))
@@ -77,7 +77,7 @@ static bool write_text(const char *path, const void *context) {
 gb_status gb_dump_case_file(const char *folder, const gb_case *problem, const gb_case_file *file) {
     if (!file->print)
         return gb_dump_array(folder, file->role, &file->array);
-    char *path = gb_format("%s/%s.%s", folder, file->role, file->extension);
+    char *path = g_strdup_printf("%s/%s.%s", folder, file->role, file->extension);
     gb_status status = gb_replace_file(path, write_text, &(text_file){problem, file});
     free(path);
     return status;

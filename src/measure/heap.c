@@ -33,11 +33,11 @@ static void erase_in_region(const search *self, uintptr_t start, uintptr_t end) 
     memset(garbage, GB_FIRST_GARBAGE, sizeof garbage);
     for (; start < end; start += CHUNK) {
         int64_t left = (int64_t)(end - start);
-        if (!is_resident(start, gb_least(left, CHUNK)))
+        if (!is_resident(start, gb_min(left, CHUNK)))
             continue;
-        ssize_t got = pread(self->memory, self->chunk, gb_least(left, CHUNK + (int64_t)size - 1),
-                            (off_t)start);
-        const char *at = self->chunk, *stop = self->chunk + gb_most(got, 0);
+        ssize_t got =
+            pread(self->memory, self->chunk, gb_min(left, CHUNK + (int64_t)size - 1), (off_t)start);
+        const char *at = self->chunk, *stop = self->chunk + gb_max(got, 0);
         for (; (at = memmem(at, stop - at, self->needle->bytes, size)); at += size) {
             uintptr_t address = start + (at - self->chunk);
             if (address - self->spared >= self->spared_bytes &&

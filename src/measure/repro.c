@@ -32,7 +32,7 @@ static gb_status describe(const gb_job *job) {
           "first-wrong/   if a check failed, that iteration's outputs, and the expected ones\n",
           out);
     fclose(out);
-    char *path = gb_format("%s/README.txt", job->repro_folder);
+    char *path = g_strdup_printf("%s/README.txt", job->repro_folder);
     gb_status status = gb_write_file(path, text, size);
     free(path);
     free(text);
@@ -40,7 +40,7 @@ static gb_status describe(const gb_job *job) {
 }
 
 static gb_status dump_inputs(const gb_job *job, const char *kind, const gb_input *inputs) {
-    char *folder = gb_format("%s/inputs", job->repro_folder);
+    char *folder = g_strdup_printf("%s/inputs", job->repro_folder);
     gb_status status = GB_OK;
     for (int i = 0; i < GB_MAX_INPUTS && !status; i++) {
         char name[32];
@@ -55,7 +55,7 @@ static gb_status dump_inputs(const gb_job *job, const char *kind, const gb_input
 /* Those of the outputs that `present` has. */
 static gb_status dump_outputs(const gb_trial *trial, const char *name, const gb_outputs *outputs,
                               const gb_outputs *present) {
-    char *folder = gb_format("%s/%s", trial->job->repro_folder, name);
+    char *folder = g_strdup_printf("%s/%s", trial->job->repro_folder, name);
     gb_status status = GB_OK;
     for (int i = 0; i < outputs->count && !status; i++)
         if (present->arrays[i].data)

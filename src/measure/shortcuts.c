@@ -87,7 +87,7 @@ static bool is_in_inputs(const gb_input *inputs, const gb_needle *needle) {
     for (const gb_input *input = inputs; input < inputs + GB_MAX_INPUTS; input++) {
         size_t rest = input->mapped_bytes - ((char *)input->array.data - (char *)input->mapping);
         if (needle->size < LEAST_UNIQUE_BYTES)
-            rest = gb_least((int64_t)rest, (int64_t)needle->size);
+            rest = gb_min((int64_t)rest, (int64_t)needle->size);
         if (input->mapping && memmem(input->array.data, rest, needle->bytes, needle->size))
             return true;
     }
@@ -117,7 +117,7 @@ static void choose_needle(search *self) {
     const char *start = trial->expected.arrays[self->largest].data;
     for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
         gb_needle *needle = &self->needle;
-        needle->size = gb_least((int64_t)bytes, GB_NEEDLE_BYTES);
+        needle->size = gb_min((int64_t)bytes, GB_NEEDLE_BYTES);
         needle->offset = (size_t)(places[i] * (double)(bytes - needle->size)) / 8 * 8;
         memcpy(needle->bytes, answer + needle->offset, needle->size);
         bool is_start = trial->outline.outputs[self->largest].is_state &&

@@ -10,12 +10,12 @@ void gb_take_sketch(const gb_outputs *outputs, const gb_outputs *seen, gb_promis
     for (int i = 0; i < outputs->count; i++) {
         const gb_array *array = &outputs->arrays[i];
         int64_t count = seen->arrays[i].data ? array->rows * array->cols : 0;
-        int64_t length = gb_least(count, GB_TILE_LENGTH);
-        int64_t tiles = gb_least(gb_parts_of(count, GB_TILE_LENGTH), GB_SKETCH_TILES);
+        int64_t length = gb_min(count, GB_TILE_LENGTH);
+        int64_t tiles = gb_min(gb_ceil_div(count, GB_TILE_LENGTH), GB_SKETCH_TILES);
         for (int t = 0; t < GB_SKETCH_TILES; t++) {
             gb_tile *tile = &sketch->tiles[i * GB_SKETCH_TILES + t];
             tile->output = i;
-            tile->first = (count - length) * t / gb_most(tiles - 1, 1);
+            tile->first = (count - length) * t / gb_max(tiles - 1, 1);
             tile->length = t < tiles ? length : 0;
             tile->share = promise == GB_TOLERANCE ? gb_strict_share(array->type) : 0;
             for (int64_t j = 0, at = tile->first; j < tile->length; j++, at++)

@@ -46,7 +46,7 @@ static gb_status watch(gb_trial *trial, bool is_control, sighting *seen) {
     gb_status status = gb_device_collect(device, &timeline);
     for (size_t i = 0; i < timeline.count; i++) {
         gb_interval interval = ((gb_timed_step *)timeline.items)[i].interval;
-        seen->longest = gb_most(seen->longest, interval.end - interval.start);
+        seen->longest = gb_max(seen->longest, interval.end - interval.start);
     }
     gb_list_free(&timeline);
     return status;

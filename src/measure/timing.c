@@ -35,7 +35,7 @@ typedef struct {
 static int64_t span_of(const gb_list *timeline) {
     int64_t span = 0;
     for (size_t i = 0; i < timeline->count; i++)
-        span = gb_most(span, ((const gb_timed_step *)timeline->items)[i].interval.end);
+        span = gb_max(span, ((const gb_timed_step *)timeline->items)[i].interval.end);
     return span;
 }
 
@@ -52,8 +52,8 @@ static void note_repetition(gb_trial *trial, const repetition *timed,
     if (trial->repetitions++ == 0)
         *least = now;
     else if (timed->iterations == trial->iterations)
-        *least = (gb_host_share){gb_least(least->span, now.span), gb_least(least->own, now.own),
-                                 gb_least(least->calling, now.calling), now.calls};
+        *least = (gb_host_share){gb_min(least->span, now.span), gb_min(least->own, now.own),
+                                 gb_min(least->calling, now.calling), now.calls};
 }
 
 static gb_status run_repetition(gb_trial *trial, repetition *timed) {

@@ -64,7 +64,7 @@ static gb_status add_cases(gb_table *table, const gb_algorithm *const *algorithm
 static void add_parameters(gb_table *table, const char *algorithm, const char *variant,
                            const gb_param *param) {
     for (; param && param->name; param++) {
-        g_autofree char *range = gb_format("%" PRId64 " to %" PRId64, param->min, param->max);
+        g_autofree char *range = g_strdup_printf("%" PRId64 " to %" PRId64, param->min, param->max);
         const char *values = param->min < param->max ? range : param->choices;
         gb_table_add_row(table, (gb_cell[]){gb_text_cell(algorithm), gb_text_cell(param->name),
                                             gb_text_cell(variant), gb_text_cell(param->preset),

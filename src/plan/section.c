@@ -213,7 +213,7 @@ gb_status gb_read_section(const gb_algorithm *algorithm, const gb_ini_section *t
         section->where = input->where;
         section->input = g_path_is_absolute(input->text)
                              ? g_strdup(input->text)
-                             : gb_format("%s/%s", text->folder, input->text);
+                             : g_strdup_printf("%s/%s", text->folder, input->text);
     }
     const gb_ini_key *threshold = gb_ini_key_named(&text->keys, "gate_threshold");
     if (threshold && gb_read_percent(threshold->name, threshold->text, &section->gate_threshold))

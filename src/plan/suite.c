@@ -74,7 +74,7 @@ static void open_section(reading *self, const char *line) {
     const char *title = line + 1 + strspn(line + 1, " \t"), *end = strchrnul(title, ']');
     gb_ini_section section = {.suite = g_strdup(self->suite),
                               .title = g_strndup(title, end - title),
-                              .where = gb_format("%s:%d", self->file, self->line),
+                              .where = g_strdup_printf("%s:%d", self->file, self->line),
                               .folder = g_path_get_dirname(self->file),
                               .keys = {.item_size = sizeof(gb_ini_key)}};
     self->section = gb_list_add(self->sections, &section);
@@ -113,7 +113,7 @@ static char *without_quotes(const char *value) {
 static int add_key(void *context, const char *title, const char *name, const char *value) {
     (void)title;
     reading *self = context;
-    g_autofree char *where = gb_format("%s:%d", self->file, self->line);
+    g_autofree char *where = g_strdup_printf("%s:%d", self->file, self->line);
     gb_list *keys = self->section ? &self->section->keys : NULL;
     const gb_ini_key *earlier = keys ? gb_ini_key_named(keys, name) : NULL;
     if (!keys)

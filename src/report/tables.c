@@ -83,7 +83,7 @@ static bool is_shown(const gb_table *table, size_t column, bool *holds_numbers) 
 }
 
 static char *cell_text(const gb_cell *cell) {
-    return cell->kind == GB_CELL_DURATION ? gb_format("%s", gb_time_text(cell->real).text)
+    return cell->kind == GB_CELL_DURATION ? g_strdup_printf("%s", gb_time_text(cell->real).text)
                                           : gb_cell_readable(cell);
 }
 

@@ -38,9 +38,10 @@ char **gb_differences(const gb_measurement_record *old, const gb_measurement_rec
     for (size_t i = 0; i < G_N_ELEMENTS(facts); i++) {
         if (!(facts[i].aspect & aspects) || g_str_equal(facts[i].old, facts[i].new))
             continue;
-        *next++ = facts[i].is_digest ? gb_format("the %s changed", facts[i].what)
-                                     : gb_format("the %s was %.300s, and is %.300s", facts[i].what,
-                                                 or_none(facts[i].old), or_none(facts[i].new));
+        *next++ = facts[i].is_digest
+                      ? g_strdup_printf("the %s changed", facts[i].what)
+                      : g_strdup_printf("the %s was %.300s, and is %.300s", facts[i].what,
+                                        or_none(facts[i].old), or_none(facts[i].new));
     }
     return phrases;
 }

@@ -49,7 +49,7 @@ static gb_status find_run(gb_store *store, const char *name, int64_t *run_id) {
  * have some other ending and exist. */
 static char *file_part(const char *name) {
     for (const char *colon = strchr(name, ':'); colon; colon = strchr(colon + 1, ':')) {
-        char *path = gb_format("%.*s", (int)(colon - name), name);
+        char *path = g_strdup_printf("%.*s", (int)(colon - name), name);
         const char *ending = strrchr(path, '.');
         if (ending && (strcmp(ending, ".db") == 0 || gb_is_regular_file(path)))
             return path;

@@ -37,7 +37,7 @@ static gb_status check_writable(const char *path) {
     if (gb_make_parent_folders(path))
         return gb_failure();
     char *copy = realpath(path, NULL);
-    copy = copy ? copy : gb_format("%s", path);
+    copy = copy ? copy : g_strdup_printf("%s", path);
     const char *folder = dirname(copy);
     gb_status status = GB_OK;
     if (access(folder, W_OK))
@@ -55,7 +55,7 @@ static gb_status connect(gb_store *store, gb_store_mode mode) {
     if (mode == GB_STORE_WRITE)
         flags |= SQLITE_OPEN_CREATE;
     /* The prefix keeps names such as ":memory:" and "file:x" plain file names. */
-    char *name = gb_format("%s%s", store->path[0] == '/' ? "" : "./", store->path);
+    char *name = g_strdup_printf("%s%s", store->path[0] == '/' ? "" : "./", store->path);
     int code = sqlite3_open_v2(name, &store->db, flags, NULL);
     free(name);
     if (code || sqlite3_busy_timeout(store->db, LOCK_WAIT_MS))
@@ -74,7 +74,7 @@ static void finalize(void *statement) {
 gb_status gb_store_open(const char *path, gb_store_mode mode, gb_store **store) {
     gb_store *opened = gb_new(1, sizeof *opened);
     *opened =
-        (gb_store){.path = gb_format("%s", path),
+        (gb_store){.path = g_strdup_printf("%s", path),
                    .claims = -1,
                    .statements = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, finalize),
                    .texts = g_string_chunk_new(TEXT_BLOCK),

@@ -76,7 +76,7 @@ void gb_free_measurements(gb_list *measurements) {
 char *gb_label_variant(const char *variant, const char *settings) {
     gb_cell cell = gb_json_cell(settings);
     char *pairs = gb_cell_readable(&cell);
-    char *label = gb_format("%s%s%s", variant, *pairs ? " " : "", pairs);
+    char *label = g_strdup_printf("%s%s%s", variant, *pairs ? " " : "", pairs);
     free(pairs);
     return label;
 }
@@ -112,5 +112,5 @@ char *gb_label_device(const gb_device_info *device) {
     char short_name[4 * SHORT_NAME_WIDTH + 1] = "";
     if (strcmp(device->backend, "reference") != 0)
         shorten_name(name, short_name, sizeof short_name);
-    return gb_format("%s%s%s", device->id, *short_name ? " " : "", short_name);
+    return g_strdup_printf("%s%s%s", device->id, *short_name ? " " : "", short_name);
 }

@@ -74,8 +74,8 @@ static gb_status migrate(gb_store *store) {
     for (int i = 0; i < SCHEMA_VERSION; i++)
         if (i >= version && gb_sql_execute(store, (const char *)migrations[i]))
             return gb_failure();
-    char *sql = gb_format("PRAGMA application_id = %d; PRAGMA user_version = %d", APPLICATION_ID,
-                          SCHEMA_VERSION);
+    char *sql = g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %d",
+                                APPLICATION_ID, SCHEMA_VERSION);
     gb_status status = gb_sql_execute(store, sql);
     free(sql);
     return status;

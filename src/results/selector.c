@@ -143,7 +143,7 @@ char *gb_name_left_out(const gb_selector *selector, const gb_list *all, const gb
             gb_selector alone = with_name((gb_selector){0}, which, *name);
             if (selects_any(alone, (candidates){all, 1}) &&
                 !selects_any(alone, (candidates){kept, 1}))
-                found = gb_format("%s", *name);
+                found = g_strdup_printf("%s", *name);
         }
         g_strfreev(names);
     }

@@ -218,8 +218,9 @@ static const gb_column owner_columns[] = {
 
 static void add_details(gb_table *table, const gb_measurement_record *measurement, gb_detail detail,
                         const gb_list *rows) {
-    char *label = gb_format("%s on %s%s", measurement->variant_label, measurement->device_label,
-                            measurement->origin == GB_ORIGIN_TOOL ? " (unchecked)" : "");
+    char *label =
+        g_strdup_printf("%s on %s%s", measurement->variant_label, measurement->device_label,
+                        measurement->origin == GB_ORIGIN_TOOL ? " (unchecked)" : "");
     const gb_cell owner[] = {
         gb_text_cell(measurement->problem.name), gb_text_cell(measurement->variant),
         gb_json_cell(measurement->settings),     gb_text_cell(measurement->device->id),

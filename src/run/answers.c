@@ -26,7 +26,7 @@ static void receive_answers(void *context, gb_message_kind kind, const void *pay
 static gb_digest answers_key(const gb_ready_case *ready) {
     const gb_algorithm *algorithm = ready->planned->algorithm;
     gb_digest plugin = gb_plugin_digest(algorithm->name);
-    g_autofree char *identity = gb_format(
+    g_autofree char *identity = g_strdup_printf(
         "%s %d %s %zu %s", algorithm->name, algorithm->reference->version,
         *plugin.hex ? plugin.hex : GB_REFERENCE_DIGEST, gb_answers_size(1), ready->parameters);
     return gb_digest_inputs(gb_digest_extend(ready->input_digest, identity),

@@ -40,7 +40,7 @@ static const struct {
 };
 
 static gb_status write_in(const char *folder, const char *name, const char *text) {
-    g_autofree char *path = gb_format("%s/%s", folder, name);
+    g_autofree char *path = g_strdup_printf("%s/%s", folder, name);
     gb_status status = gb_write_file(path, text, strlen(text));
     if (!status && strncmp(text, "#!", 2) == 0)
         chmod(path, 0755);
@@ -55,7 +55,7 @@ static gb_status link_input(const gb_list *all, const gb_measurement_record *row
     if (!path)
         return GB_OK;
     g_autofree char *place = gb_input_place(row->input_path);
-    g_autofree char *link = gb_format("%s/%s", folder, place);
+    g_autofree char *link = g_strdup_printf("%s/%s", folder, place);
     if (gb_make_parent_folders(link))
         return gb_failure();
     g_autofree char *target = realpath(path, NULL);
@@ -97,9 +97,9 @@ static gb_status check_inputs(const gb_list *all, const gb_algorithm *const *alg
 
 static gb_status gather(gb_stored_run run, const gb_algorithm *const *algorithms, const char *moved,
                         const char *folder) {
-    g_autofree char *database = gb_format("%s/run.db", folder);
-    g_autofree char *inputs = gb_format("%s/inputs", folder);
-    g_autofree char *kernels = gb_format("%s/kernels", folder);
+    g_autofree char *database = g_strdup_printf("%s/run.db", folder);
+    g_autofree char *inputs = g_strdup_printf("%s/inputs", folder);
+    g_autofree char *kernels = g_strdup_printf("%s/kernels", folder);
     gb_stored_run copy = {0};
     gb_list all = {0};
     size_t count = 0;
@@ -121,7 +121,7 @@ static gb_status gather(gb_stored_run run, const gb_algorithm *const *algorithms
 /* By tar, since libarchive's writer cannot be linked without every format and cipher that it knows.
  * It follows the links to the inputs. */
 static bool pack(const char *path, const void *contents) {
-    g_autofree char *folder = gb_format("%s/..", (const char *)contents);
+    g_autofree char *folder = g_strdup_printf("%s/..", (const char *)contents);
     g_autofree char *command =
         GB_SHELL_WORDS("tar", "--create", "--gzip", "--dereference", "--numeric-owner",
                        "--force-local", "--file", path, "--directory", folder, basename(contents));
@@ -137,7 +137,7 @@ gb_status gb_write_artifact(gb_store *store, int64_t run_id, const gb_algorithm 
     char *folder = NULL;
     if (gb_temporary_folder(&folder))
         return gb_failure();
-    g_autofree char *contents = gb_format("%s/gpubench-run-%" PRId64, folder, run_id);
+    g_autofree char *contents = g_strdup_printf("%s/gpubench-run-%" PRId64, folder, run_id);
     gb_status status = gather((gb_stored_run){store, run_id}, algorithms, input, contents);
     if (!status && path)
         status = gb_replace_file(path, pack, contents);

@@ -41,8 +41,8 @@ static char *driver_variables(void) {
 /* Parts that were measured in different ways must not become one run. */
 static gb_digest digest_of_method(const char *selection, const gb_run_record *run) {
     g_autofree char *rules =
-        gb_format("%s %d %d %d %d %d %g", selection, run->processes, run->flushes_cache,
-                  run->check_only, run->recompiles, run->repetitions, run->measure_seconds);
+        g_strdup_printf("%s %d %d %d %d %d %g", selection, run->processes, run->flushes_cache,
+                        run->check_only, run->recompiles, run->repetitions, run->measure_seconds);
     gb_digest digest = gb_digest_bytes(rules, strlen(rules));
     const gb_kernel_file *files = run->kernel_files.items;
     for (size_t i = 0; i < run->kernel_files.count; i++)
@@ -60,7 +60,7 @@ gb_status gb_describe_run(const gb_run_request *request, gb_digest selection,
     gb_host_affinity(self->affinity, sizeof self->affinity);
     uname(&self->names);
     self->system =
-        gb_format("%s %s %s", self->names.sysname, self->names.release, self->names.machine);
+        g_strdup_printf("%s %s %s", self->names.sysname, self->names.release, self->names.machine);
     self->record = (gb_run_record){
         .label = request->label,
         .command = self->command,

@@ -21,7 +21,7 @@ gb_status gb_read_kernel_files(const char *folder, gb_list *files) {
     *files = (gb_list){.item_size = sizeof(gb_kernel_file)};
     if (!folder)
         return GB_OK;
-    g_autofree char *root = gb_format("%s/.", folder);
+    g_autofree char *root = g_strdup_printf("%s/.", folder);
     FTS *walk = fts_open((char *[]){root, NULL}, FTS_LOGICAL, by_name);
     gb_status status = GB_OK;
     size_t total = 0;
@@ -118,7 +118,7 @@ static gb_status check_name(const char *wanted) {
 
 /* A file that is there may hold the user's work. */
 static gb_status write_out(const gb_embedded_file *file, const char *folder, FILE *out) {
-    g_autofree char *path = gb_format("%s/%s", folder, file->name);
+    g_autofree char *path = g_strdup_printf("%s/%s", folder, file->name);
     if (g_file_test(path, G_FILE_TEST_EXISTS))
         fprintf(stderr, "gpubench: %s is there already, and is kept\n", path);
     else if (gb_write_file(path, file->text, strlen(file->text)))

@@ -28,7 +28,7 @@ typedef struct {
 
 /* libgomp and PoCL read these as they load, so they must be set from outside. */
 static char **worker_environment(const gb_job *job, int threads) {
-    g_autofree char *count = gb_format("%d", threads);
+    g_autofree char *count = g_strdup_printf("%d", threads);
     const char *const own[][2] = {
         {"OMP_NUM_THREADS", count},
         {"POCL_MAX_PTHREAD_COUNT", count},
@@ -96,7 +96,7 @@ static gb_status start(gb_job *job, const gb_answers *answers, int threads, work
 }
 
 static int milliseconds_left(const worker *self) {
-    return (int)gb_clamp(gb_parts_of(self->deadline - gb_now(), 1000000), 0, INT_MAX);
+    return (int)gb_clamp(gb_ceil_div(self->deadline - gb_now(), 1000000), 0, INT_MAX);
 }
 
 /* False at the end of the pipe or of the time. */
@@ -128,7 +128,7 @@ static void listen_to(worker *self, gb_receiver receiver, gb_verdict *verdict) {
         } else if (header.kind == GB_SENT_LENIENCY) {
             self->is_lenient = *payload;
         } else if (header.kind == GB_SENT_CAUSE) {
-            g_autofree char *both = gb_format("%s; %s", payload, verdict->message);
+            g_autofree char *both = g_strdup_printf("%s; %s", payload, verdict->message);
             gb_copy_text(verdict->message, sizeof verdict->message, both);
         } else if (header.kind != GB_SENT_VERDICT) {
             receiver.receive(receiver.context, header.kind, payload, header.size);
@@ -181,7 +181,7 @@ gb_status gb_run_job(gb_job *job, const gb_answers *answers, gb_process_limits l
         return GB_OK;
     explain_end(&self, status, limits.timeout, verdict);
     if (self.is_lenient) {
-        g_autofree char *note = gb_format("the search for shortcuts %s", verdict->message);
+        g_autofree char *note = g_strdup_printf("the search for shortcuts %s", verdict->message);
         receiver.receive(receiver.context, GB_SENT_NOTE, note, strlen(note));
         *verdict = (gb_verdict){GB_RESULT_OK, ""};
     }

@@ -15,7 +15,7 @@
 #include "run/progress.h"
 
 char *gb_input_place(const char *path) {
-    return gb_format("%.8s/%s", gb_digest_bytes(path, strlen(path)).hex, basename(path));
+    return g_strdup_printf("%.8s/%s", gb_digest_bytes(path, strlen(path)).hex, basename(path));
 }
 
 static bool is_only_input(const gb_list *all, const char *path) {
@@ -46,14 +46,14 @@ gb_status gb_locate_input(const gb_list *all, const gb_measurement_record *row, 
         return GB_OK;
     if (moved && S_ISDIR(file.st_mode)) {
         g_autofree char *place = gb_input_place(stored);
-        consider(gb_format("%s/%s", moved, place), path);
-        consider(gb_format("%s/%s", moved, basename(stored)), path);
+        consider(g_strdup_printf("%s/%s", moved, place), path);
+        consider(g_strdup_printf("%s/%s", moved, basename(stored)), path);
     } else if (moved &&
                (is_only_input(all, stored) || g_str_equal(basename(moved), basename(stored)))) {
         *path = g_strdup(moved);
     }
     if (*stored != '/')
-        consider(gb_format("%s/%s", row->run->working_directory, stored), path);
+        consider(g_strdup_printf("%s/%s", row->run->working_directory, stored), path);
     consider(g_strdup(stored), path);
     return *path ? GB_OK
                  : gb_fail(GB_BAD_INPUT,
@@ -68,7 +68,7 @@ gb_status gb_restore_kernels(gb_stored_run run, const char *folder, size_t *coun
     const gb_kernel_file *files = list.items;
     *count = list.count;
     for (size_t i = 0; i < list.count && !status; i++) {
-        g_autofree char *path = gb_format("%s/%s", folder, files[i].name);
+        g_autofree char *path = g_strdup_printf("%s/%s", folder, files[i].name);
         /* The database may be a stranger's. */
         status = strstr(path + strlen(folder), "/../")
                      ? gb_fail(GB_BAD_INPUT, "the stored kernel file %s lies outside its folder",

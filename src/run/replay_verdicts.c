@@ -72,8 +72,8 @@ static char *redefinition_since(const verdicts *self, const gb_measurement_recor
     const char *version = algorithm ? algorithm->reference->redefined_in : NULL;
     if (!version || strverscmp(old->run->version, version) >= 0)
         return NULL;
-    return gb_format("the definition of %s changed in gpubench %s: %s", algorithm->name, version,
-                     algorithm->reference->redefinition);
+    return g_strdup_printf("the definition of %s changed in gpubench %s: %s", algorithm->name,
+                           version, algorithm->reference->redefinition);
 }
 
 static bool has_other_answer(const gb_measurement_record *old, const gb_measurement_record *new) {
@@ -141,7 +141,8 @@ static void add_differences(verdicts *self, const gb_measurement_record *old,
     g_auto(GStrv) differences =
         gb_differences(old, new, GB_ASPECT_MACHINE | (gb_is_ok(new) ? code : 0));
     for (char **each = differences; *each; each++)
-        if (g_hash_table_add(self->known_differences, gb_format("%s %s", new->device->id, *each)))
+        if (g_hash_table_add(self->known_differences,
+                             g_strdup_printf("%s %s", new->device->id, *each)))
             gb_table_add_row(&self->differences,
                              (gb_cell[]){gb_text_cell(new->device->id), gb_text_cell(*each)});
 }

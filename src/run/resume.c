@@ -55,9 +55,10 @@ gb_status gb_restart_run(gb_stored_run run, const gb_run_record *record, char *c
     for (; *options; options++)
         g_ptr_array_add(words, g_strdup(*options));
     g_autofree char *database = realpath(gb_store_path(run.store), NULL);
-    g_ptr_array_add(words, gb_format("--db=%s", database ? database : gb_store_path(run.store)));
+    g_ptr_array_add(words,
+                    g_strdup_printf("--db=%s", database ? database : gb_store_path(run.store)));
     g_ptr_array_add(words, g_strdup("--resume"));
-    g_ptr_array_add(words, gb_format("%" PRId64, run.id));
+    g_ptr_array_add(words, g_strdup_printf("%" PRId64, run.id));
     g_ptr_array_add(words, NULL);
     if (chdir(record->working_directory) == 0)
         execv("/proc/self/exe", (char **)words->pdata);

@@ -28,8 +28,8 @@ static void announce(const gb_measurement_record *record) {
     gb_short_text time =
         record->median >= 0 ? gb_duration_text(record->median) : (gb_short_text){""};
     g_autofree char *outcome =
-        gb_format("%s%s%s", gb_result_name(record->result), !is_ok || *time.text ? ", " : "",
-                  is_ok ? time.text : record->message);
+        g_strdup_printf("%s%s%s", gb_result_name(record->result), !is_ok || *time.text ? ", " : "",
+                        is_ok ? time.text : record->message);
     gb_progress_outcome(outcome, !is_ok);
     if (record->dump)
         gb_progress_notice("wrote the outputs to %s", record->dump);
@@ -38,8 +38,9 @@ static void announce(const gb_measurement_record *record) {
 static char *folder_in(const char *parent, const runner *self, const gb_measurement_order *order) {
     if (!parent)
         return NULL;
-    return gb_format("%s/run%" PRId64 "-%zu-%s-%s", parent, self->run->id, self->measurement_number,
-                     order->planned->variant->name, order->device->backend);
+    return g_strdup_printf("%s/run%" PRId64 "-%zu-%s-%s", parent, self->run->id,
+                           self->measurement_number, order->planned->variant->name,
+                           order->device->backend);
 }
 
 static gb_status measure_and_store(runner *self, gb_measurement_order *order) {

@@ -118,7 +118,7 @@ static bool is_in_use(const gb_attempt *attempt, const gb_values *tuned, int pla
 
 static gb_status vary_setting(gb_search *self, int place, int64_t start) {
     const gb_param *setting = &self->order.planned->variant->settings[place];
-    g_autofree char *list = gb_format("%s, %s", setting->tuning, setting->preset);
+    g_autofree char *list = g_strdup_printf("%s, %s", setting->tuning, setting->preset);
     g_auto(GStrv) values = gb_split_commas(list);
     for (char **value = values; *value; value++) {
         gb_values tuned = self->best->tuned;

@@ -116,8 +116,8 @@ static char *array_option(const array_job *job, size_t first) {
 static char *output_option(const array_job *job, int offset) {
     g_auto(GStrv) parts = g_strsplit(job->folder, "%", -1);
     g_autofree char *folder = g_strjoinv("%%", parts);
-    return offset ? gb_format("--output=%s/%s-%d+%%a.log", folder, kind_of(job), offset)
-                  : gb_format("--output=%s/%s-%%a.log", folder, kind_of(job));
+    return offset ? g_strdup_printf("--output=%s/%s-%d+%%a.log", folder, kind_of(job), offset)
+                  : g_strdup_printf("--output=%s/%s-%%a.log", folder, kind_of(job));
 }
 
 /* The script's own lines suit the first array of shards. */
@@ -127,15 +127,15 @@ static char *sbatch_command(const array_job *job, size_t first, bool waits) {
     if (!job->shards || first > 0)
         g_ptr_array_add(words, array_option(job, first));
     if (!job->shards)
-        g_ptr_array_add(words, gb_format("--nodelist=%s", node_at(job, first)));
+        g_ptr_array_add(words, g_strdup_printf("--nodelist=%s", node_at(job, first)));
     if (offset)
         g_ptr_array_add(words, output_option(job, offset));
     g_ptr_array_add(words, g_strdup(job->script));
     if (offset)
-        g_ptr_array_add(words, gb_format("%d", offset));
+        g_ptr_array_add(words, g_strdup_printf("%d", offset));
     g_ptr_array_add(words, NULL);
     g_autofree char *quoted = gb_shell_words((const char *const *)words->pdata);
-    return gb_format("sbatch --parsable%s %s", waits ? " --wait" : "", quoted);
+    return g_strdup_printf("sbatch --parsable%s %s", waits ? " --wait" : "", quoted);
 }
 
 /* sbatch reads these lines itself, with quoting rules that differ between its versions. */
@@ -272,7 +272,7 @@ static gb_status merge_tasks(const array_job *job, int *exit_status) {
     const gb_submission *request = job->request;
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(free);
     for (int task = 1; task <= gb_task_count(request); task++)
-        g_ptr_array_add(paths, gb_format("%s/%s-%d.db", job->folder, kind_of(job), task));
+        g_ptr_array_add(paths, g_strdup_printf("%s/%s-%d.db", job->folder, kind_of(job), task));
     g_ptr_array_add(paths, NULL);
     gb_merge_request merge = {(const char *const *)paths->pdata, request->run->database, job->batch,
                               request->format};
@@ -282,8 +282,8 @@ static gb_status merge_tasks(const array_job *job, int *exit_status) {
 gb_status gb_submit(const gb_submission *submission, int *exit_status) {
     g_autofree char *here = *submission->folder == '/' ? NULL : getcwd(NULL, 0);
     g_autofree char *folder =
-        here ? gb_format("%s/%s", here, submission->folder) : g_strdup(submission->folder);
-    g_autofree char *script = gb_format("%s/job.sh", folder);
+        here ? g_strdup_printf("%s/%s", here, submission->folder) : g_strdup(submission->folder);
+    g_autofree char *script = g_strdup_printf("%s/job.sh", folder);
     array_job job = {submission, submission->shards, .folder = folder, .script = script};
     choose_batch(&job);
     if (check_request(submission) || check_plain(folder) || find_array_size(&job))

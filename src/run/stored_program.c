@@ -34,7 +34,7 @@ static char *path_of(const char *program, const char *directory) {
     if (*program == '/')
         return g_strdup(program);
     char *found = strchr(program, '/') ? NULL : g_find_program_in_path(program);
-    return found ? found : gb_format("%s/%s", directory, program);
+    return found ? found : g_strdup_printf("%s/%s", directory, program);
 }
 
 /* `env` with the arguments that turn this environment into the run's, if it is another. */
@@ -44,13 +44,13 @@ static void add_variables(GPtrArray *words, const gb_run_record *run) {
     for (char **each = current; *each; each++) {
         g_autofree char *name = g_strndup(*each, strcspn(*each, "="));
         if (gb_is_driver_variable(*each) && !json_object_get(variables, name))
-            g_ptr_array_add(words, gb_format("--unset=%s", name));
+            g_ptr_array_add(words, g_strdup_printf("--unset=%s", name));
     }
     const char *name = NULL;
     json_t *value = NULL;
     json_object_foreach(variables, name, value) {
         if (json_is_string(value) && g_strcmp0(json_string_value(value), getenv(name)) != 0)
-            g_ptr_array_add(words, gb_format("%s=%s", name, json_string_value(value)));
+            g_ptr_array_add(words, g_strdup_printf("%s=%s", name, json_string_value(value)));
     }
     if (words->len)
         g_ptr_array_insert(words, 0, g_strdup("env"));
@@ -88,7 +88,8 @@ gb_status gb_find_stored_program(gb_stored_run run, char **command) {
     for (size_t i = 0; i < files->len; i++) {
         if (!is_unchanged_since(files->pdata[i], record.started))
             return GB_OK;
-        g_ptr_array_add(words, gb_format("%s%s", i ? "--plugin=" : "", (char *)files->pdata[i]));
+        g_ptr_array_add(words,
+                        g_strdup_printf("%s%s", i ? "--plugin=" : "", (char *)files->pdata[i]));
     }
     g_ptr_array_add(words, NULL);
     *command = gb_shell_words((const char *const *)words->pdata);

@@ -25,7 +25,7 @@ static gb_status save_and_read(fuzz_reader *read, const char *name, const void *
                                gb_digest *digest) {
     if (!folder)
         fuzz_require(!gb_temporary_folder(&folder) && !atexit(remove_folder), "a folder is made");
-    char *path = gb_format("%s/%s", folder, name);
+    char *path = g_strdup_printf("%s/%s", folder, name);
     FILE *file = fopen(path, "wbe");
     fuzz_require(file && fwrite(bytes, 1, size, file) == size && !fclose(file), "a file is saved");
     gb_status status = read(path, digest);

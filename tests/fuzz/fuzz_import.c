@@ -16,7 +16,7 @@ static gb_status read_as_peer(const char *path) {
 }
 
 static gb_status import_as_run(const char *path) {
-    char *database = gb_format("%s.db", path);
+    char *database = g_strdup_printf("%s.db", path);
     gb_store *store = NULL;
     gb_status status =
         gb_import((const char *[]){path, NULL}, false, (gb_run_record){.command = "fuzz"}, database,

@@ -52,7 +52,7 @@ static size_t pack(int codec, const void *bytes, size_t size, size_t offset) {
 }
 
 static gb_read_request save(const char *name, int codec, size_t size) {
-    char *full_name = gb_format("%s.%s", name, codecs[codec].extension);
+    char *full_name = g_strdup_printf("%s.%s", name, codecs[codec].extension);
     const char *path = scratch_bytes(full_name, packed, size);
     free(full_name);
     return request_for(path, NULL);

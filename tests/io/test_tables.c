@@ -150,7 +150,7 @@ static void a_pipe_is_read(void **state) {
     assert_int_equal(pipe(ends), 0);
     assert_true(write(ends[1], forms[1].text, strlen(forms[1].text)) > 0);
     close(ends[1]);
-    char *path = gb_format("/dev/fd/%d", ends[0]);
+    char *path = g_strdup_printf("/dev/fd/%d", ends[0]);
     expect_values(request_for(path, NULL), 3, 2, clean);
     free(path);
     close(ends[0]);

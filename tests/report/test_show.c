@@ -82,7 +82,7 @@ static void filters_choose_results(void **state) {
         {"--variant fused,atomic", 10}, {"--case '*/k=4/*' --variant fused --device cuda:h100", 1},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
-        char *command = gb_format("$gpubench show 1 --format json %s", cases[i].options);
+        char *command = g_strdup_printf("$gpubench show 1 --format json %s", cases[i].options);
         json_t *root = parse(shell(0, command));
         assert_int_equal(json_array_size(json_object_get(root, "results")), cases[i].count);
         json_decref(root);

@@ -35,11 +35,11 @@ static const char *keep(char *path) {
 
 const char *scratch_path(const char *name) {
     if (!folder) {
-        folder = gb_format("%s/gpubench-test-XXXXXX", P_tmpdir);
+        folder = g_strdup_printf("%s/gpubench-test-XXXXXX", P_tmpdir);
         assert_non_null(mkdtemp(folder));
         assert_int_equal(atexit(remove_folder), 0);
     }
-    return keep(gb_format("%s/%s", folder, name));
+    return keep(g_strdup_printf("%s/%s", folder, name));
 }
 
 const char *scratch_bytes(const char *name, const void *bytes, size_t size) {
@@ -83,7 +83,7 @@ int skip_all(const char *reason) {
 
 const char *public_data(const char *name) {
     const char *root = getenv("GPUBENCH_DATA");
-    return root && *root ? keep(gb_format("%s/%s", root, name)) : NULL;
+    return root && *root ? keep(g_strdup_printf("%s/%s", root, name)) : NULL;
 }
 
 void check_ok(gb_status status, const char *file, int line) {

@@ -110,7 +110,7 @@ static gb_status launch(const probe *self, const char *stage, gb_kernel *kernel,
                      gb_arg_f64(CEILINGS_ADDEND), {0}};
     if (!is_fma(self))
         args[4].kind = GB_ARG_END;
-    gb_grid grid = {gb_parts_of(count, span), self->group_size};
+    gb_grid grid = {gb_ceil_div(count, span), self->group_size};
     if (self->kind == CEILINGS_LAUNCH)
         grid.groups = gb_device_about(self->device)->compute_units;
     return gb_launch(self->device, (gb_step){.stage = stage}, kernel, grid, args);

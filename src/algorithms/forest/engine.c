@@ -66,7 +66,7 @@ typedef struct {
 static footprint footprint_of(const forest_engine *engine, int64_t trees) {
     const forest_plan *plan = &engine->plan;
     int64_t large_nodes = engine->group_size > 1 ? plan->rows / (SMALL_NODE + 1) : 0;
-    int64_t queue_room = trees * gb_least(large_nodes, forest_most_leaves(plan));
+    int64_t queue_room = trees * gb_min(large_nodes, forest_most_leaves(plan));
     int64_t binned_features = engine->is_binned ? plan->features : 0;
     size_t value = engine->value_bytes;
     footprint room = {.queue_room = queue_room,
@@ -120,8 +120,8 @@ static gb_status make_batches(forest_engine *engine, const gb_setup *setup) {
                        gb_bytes_text(least.total).text, gb_bytes_text(given).text);
     while (most > 1 && !fits(engine, most, budget))
         most--;
-    int64_t count = engine->batch_count = gb_parts_of(trees, most);
-    engine->batch_room = gb_parts_of(trees, count);
+    int64_t count = engine->batch_count = gb_ceil_div(trees, most);
+    engine->batch_room = gb_ceil_div(trees, count);
     if (gb_host_new(engine->device, count * sizeof(forest_batch), (void **)&engine->batches))
         return gb_failure();
     for (int64_t i = 0; i < count; i++) {
@@ -198,7 +198,7 @@ static gb_status launch(const forest_engine *engine, gb_step step, forest_kernel
 
 static int64_t serial_span(const forest_engine *engine, int64_t count, int64_t most) {
     int64_t threads = gb_device_about(engine->device)->compute_units;
-    return gb_least(most, count / (2 * threads) + 1);
+    return gb_min(most, count / (2 * threads) + 1);
 }
 
 static int64_t row_span(const forest_engine *engine, int64_t rows) {
@@ -214,7 +214,7 @@ static gb_step step_of(const forest_engine *engine, const forest_batch *batch, c
 static gb_status tally_classes(const forest_engine *engine, gb_step step, bool is_placing) {
     /* A CPU's threads would fight over the tallies. */
     int64_t span = engine->group_size > 1 ? engine->group_size : engine->plan.rows;
-    return launch(engine, step, TALLY_CLASSES, gb_parts_of(engine->plan.rows, span),
+    return launch(engine, step, TALLY_CLASSES, gb_ceil_div(engine->plan.rows, span),
                   ARGS(BUFFER(PLAN), BUFFER(TABLE), BUFFER(CLASS_TALLIES), BUFFER(SORTED_ROWS),
                        gb_arg_i64(is_placing), gb_arg_i64(span)));
 }
@@ -229,11 +229,11 @@ static gb_status bin(const forest_engine *engine) {
         launch(engine, step, START_CLASSES, 1, ARGS(BUFFER(PLAN), BUFFER(CLASS_TALLIES))) ||
         tally_classes(engine, step, true) ||
         launch(engine, step, FIND_EDGES,
-               engine->is_binned ? gb_parts_of(engine->plan.features, features) : 0,
+               engine->is_binned ? gb_ceil_div(engine->plan.features, features) : 0,
                ARGS(BUFFER(PLAN), BUFFER(TABLE), BUFFER(SAMPLES), BUFFER(EDGES),
                     gb_arg_i64(features))))
         return gb_failure();
-    return launch(engine, step, FILL_COLUMNS, gb_parts_of(engine->plan.rows, span),
+    return launch(engine, step, FILL_COLUMNS, gb_ceil_div(engine->plan.rows, span),
                   ARGS(BUFFER(PLAN), BUFFER(TABLE), BUFFER(SORTED_ROWS), BUFFER(EDGES),
                        BUFFER(COLUMNS), gb_arg_i64(span)));
 }
@@ -276,7 +276,7 @@ static gb_status launch_on_level(const forest_engine *engine, const forest_batch
                                             : engine->group_size;
     int64_t groups = kernel == SEARCH_LARGE_NODES             ? large * engine->plan.max_features
                      : kernel == ROUTE_LARGE_NODES            ? large
-                     : kernel == SPLIT_NODES || large < count ? gb_parts_of(count, span)
+                     : kernel == SPLIT_NODES || large < count ? gb_ceil_div(count, span)
                                                               : 0;
     bool is_odd = batch->levels % 2;
     return launch(engine, step_of(engine, batch, stage), kernel, groups,
@@ -317,7 +317,7 @@ static gb_status grow_level(const forest_engine *engine, forest_batch *batch) {
 static gb_status predict(const forest_engine *engine, const forest_batch *batch) {
     gb_step step = step_of(engine, batch, "predict");
     int64_t span = row_span(engine, engine->plan.test_rows);
-    int64_t groups = gb_parts_of(engine->plan.test_rows, span);
+    int64_t groups = gb_ceil_div(engine->plan.test_rows, span);
     if ((groups && step.chunk == 0 && gb_fill(engine->device, step, engine->buffers[VOTES], 0)) ||
         launch(engine, step, VOTE, groups,
                ARGS(BUFFER(PLAN), BUFFER(TABLE), BUFFER(NODES), BUFFER(SHARES), BUFFER(VOTES),

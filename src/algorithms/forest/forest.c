@@ -34,15 +34,15 @@ forest_plan forest_plan_of(const gb_values *params) {
     plan.test_rows = plan.holdout ? n / plan.holdout : 0;
     plan.rows = n - plan.test_rows;
     plan.max_features =
-        wanted ? gb_least(wanted, plan.features) : (int64_t)sqrt((double)plan.features);
-    plan.sampled = gb_least(plan.rows, MOST_SAMPLED);
+        wanted ? gb_min(wanted, plan.features) : (int64_t)sqrt((double)plan.features);
+    plan.sampled = gb_min(plan.rows, MOST_SAMPLED);
     while (plan.sample_room < plan.sampled)
         plan.sample_room *= 2;
     return plan;
 }
 
 int64_t forest_most_leaves(const forest_plan *plan) {
-    return gb_clamp(plan->rows / plan->min_leaf, 1, (int64_t)1 << gb_least(plan->depth, 31));
+    return gb_clamp(plan->rows / plan->min_leaf, 1, (int64_t)1 << gb_min(plan->depth, 31));
 }
 
 int64_t forest_most_nodes(const forest_plan *plan) {
@@ -50,7 +50,7 @@ int64_t forest_most_nodes(const forest_plan *plan) {
 }
 
 int64_t forest_most_shares(const forest_plan *plan) {
-    return gb_least(plan->rows, forest_most_leaves(plan) * plan->classes);
+    return gb_min(plan->rows, forest_most_leaves(plan) * plan->classes);
 }
 
 /* ---- The input ---- */
@@ -122,7 +122,7 @@ gb_status forest_read_table(gb_case *problem, const char *path, char note[GB_NOT
     const gb_array *table = &problem->inputs[0].array;
     int64_t classes = 0;
     for (int64_t row = 0; row < table->rows; row++)
-        classes = gb_most(classes, (int64_t)gb_array_at(table, row, table->cols - 1) + 1);
+        classes = gb_max(classes, (int64_t)gb_array_at(table, row, table->cols - 1) + 1);
     gb_set_int(params, "n", table->rows);
     gb_set_int(params, "d", table->cols - 1);
     gb_set_int(params, "classes", classes);

@@ -23,7 +23,7 @@ static int64_t pool_bytes(const gb_setup *setup) {
     int64_t usable =
         (int64_t)(info->is_cpu ? info->memory_bytes / 4 : gb_free_memory(setup->device) / 4 * 3);
     int64_t given = gb_int(setup->settings, "device_memory");
-    return given ? gb_least(given, usable) : usable;
+    return given ? gb_min(given, usable) : usable;
 }
 
 static gb_status plan_pool(const gb_setup *setup, pool_plan *plan) {
@@ -32,7 +32,7 @@ static gb_status plan_pool(const gb_setup *setup, pool_plan *plan) {
     int64_t largest = (int64_t)gb_device_about(setup->device)->max_allocation_bytes;
     plan->point_bytes = points->cols * (int64_t)gb_type_size(points->type);
     plan->label_bytes = kmeans_label_bytes(gb_int(&setup->problem->params, "k"));
-    int64_t fitting = gb_least(gb_int(setup->settings, "chunk"), largest) / plan->point_bytes;
+    int64_t fitting = gb_min(gb_int(setup->settings, "chunk"), largest) / plan->point_bytes;
     plan->chunk_points = gb_clamp(fitting, 1, n);
     /* A chunk of a file that is stored feature by feature reaches across the whole file. */
     plan->in_place = !kmeans_wants_gpu_shape(setup) &&
@@ -42,11 +42,11 @@ static gb_status plan_pool(const gb_setup *setup, pool_plan *plan) {
     bool all_fit = plan->in_place || n <= pool_points;
     if (!all_fit && pool_points < KMEANS_RING_SLOTS)
         return gb_fail(GB_UNSUPPORTED, "needs a pool of at least %s, and device_memory is %s",
-                       gb_bytes_text((double)(gb_least(n, KMEANS_RING_SLOTS) * bytes_each)).text,
+                       gb_bytes_text((double)(gb_min(n, KMEANS_RING_SLOTS) * bytes_each)).text,
                        gb_bytes_text((double)pool).text);
     if (!all_fit)
-        plan->chunk_points = gb_least(plan->chunk_points, pool_points / KMEANS_RING_SLOTS);
-    plan->chunks = gb_parts_of(n, plan->chunk_points);
+        plan->chunk_points = gb_min(plan->chunk_points, pool_points / KMEANS_RING_SLOTS);
+    plan->chunks = gb_ceil_div(n, plan->chunk_points);
     plan->slots = all_fit ? 0 : KMEANS_RING_SLOTS;
     plan->resident = all_fit ? plan->chunks : pool_points / plan->chunk_points - plan->slots;
     if (plan->chunks > MOST_CHUNKS)
@@ -67,7 +67,7 @@ static gb_status open_chunks(kmeans_buffered *self, const pool_plan *plan) {
         kmeans_chunk *chunk = &self->chunks[i];
         chunk->batch.first = i * plan->chunk_points;
         chunk->batch.count =
-            gb_least(plan->chunk_points, self->engine.points->rows - chunk->batch.first);
+            gb_min(plan->chunk_points, self->engine.points->rows - chunk->batch.first);
         chunk->is_resident =
             (i + 1) * plan->resident / plan->chunks > i * plan->resident / plan->chunks;
         if (chunk->is_resident && kmeans_load_batch(&self->engine, &chunk->batch))
@@ -84,7 +84,7 @@ static gb_status open_ring(kmeans_buffered *self, const gb_setup *setup, const p
     int64_t stages = plan->chunks - plan->resident;
     if (gb_is(setup->settings, "staging", "ring") || gb_device_about(device)->is_cpu ||
         stages * chunk_bytes > (int64_t)gb_host_memory() / 4)
-        stages = gb_least(stages, RING_STAGES);
+        stages = gb_min(stages, RING_STAGES);
     self->slot_count = (int)plan->slots;
     self->stage_count = (int)stages;
     char *pinned = NULL;
@@ -105,8 +105,8 @@ gb_status kmeans_open_buffered(void *state, const gb_setup *setup) {
     pool_plan plan = {0};
     if (plan_pool(setup, &plan))
         return gb_failure();
-    int64_t pooled = gb_least((plan.resident + plan.slots) * plan.chunk_points,
-                              setup->problem->inputs[0].array.rows);
+    int64_t pooled = gb_min((plan.resident + plan.slots) * plan.chunk_points,
+                            setup->problem->inputs[0].array.rows);
     kmeans_request request = {
         .exact = true,
         .in_place = plan.in_place,

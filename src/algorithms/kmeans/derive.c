@@ -205,7 +205,7 @@ static int window_top(const gb_array *points, int64_t feature, int highest) {
     enum { SAMPLES = 512, OUTLIER_BITS = 8, MARGIN_BITS = 4 };
     double exponents[SAMPLES];
     int count = 0;
-    int64_t samples = gb_least(points->rows, SAMPLES);
+    int64_t samples = gb_min(points->rows, SAMPLES);
     for (int64_t i = 0; i < samples; i++) {
         double x = gb_array_at(points, i * points->rows / samples, feature);
         if (x != 0)
@@ -230,7 +230,7 @@ gb_status kmeans_choose_scale(gb_case *problem) {
         fraction_bits = (single ? FLT_MANT_DIG : DBL_MANT_DIG) - 1;
     int lowest_normal = (single ? FLT_MIN_EXP : DBL_MIN_EXP) - 1;
     /* The unit and the constants that round to each digit must be normal numbers. */
-    int64_t least_unit = lowest_normal + gb_most(0, DIGIT_BITS * (digits - 1) - fraction_bits);
+    int64_t least_unit = lowest_normal + gb_max(0, DIGIT_BITS * (digits - 1) - fraction_bits);
     int most_unit = (single ? FLT_MAX_EXP : DBL_MAX_EXP) - fraction_bits - 2;
 
     range *ranges = find_ranges(points);
@@ -240,12 +240,12 @@ gb_status kmeans_choose_scale(gb_case *problem) {
         int64_t unit = 0;
         if (ranges[f].most > 0) {
             int highest = ilogb(ranges[f].most) + 1;
-            int64_t lowest = gb_most(ilogb(ranges[f].least), lowest_normal) - fraction_bits;
+            int64_t lowest = gb_max(ilogb(ranges[f].least), lowest_normal) - fraction_bits;
             unit =
                 gb_clamp(window_top(points, f, highest) - (DIGIT_BITS - 1), least_unit, most_unit);
             has_outliers |= highest > unit + DIGIT_BITS - 1;
-            below = gb_most(below, gb_parts_of(unit - lowest, DIGIT_BITS));
-            above = gb_most(above, (highest - 1 - unit) / DIGIT_BITS);
+            below = gb_max(below, gb_ceil_div(unit - lowest, DIGIT_BITS));
+            above = gb_max(above, (highest - 1 - unit) / DIGIT_BITS);
         }
         kmeans_set_value(&units->array, f, ldexp(1, (int)unit));
     }

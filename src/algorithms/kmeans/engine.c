@@ -26,7 +26,7 @@ static double quantile(double *values, int count, double share) {
 
 /* Returns the usual distance from the centre. */
 static double find_centre(const gb_array *points, double *centre) {
-    int count = (int)gb_least(points->rows, SAMPLES);
+    int count = (int)gb_min(points->rows, SAMPLES);
     double lengths[SAMPLES] = {0}, column[SAMPLES], sorted[SAMPLES];
     for (int64_t f = 0; f < points->cols; f++) {
         for (int i = 0; i < count; i++)
@@ -143,22 +143,22 @@ enum { RECHECK_GROUPS_PER_UNIT = 8 };
 
 static batch_cut by_span(const kmeans_engine *engine, const kmeans_batch *batch) {
     int64_t span = kmeans_span(&engine->shape, batch->count);
-    return (batch_cut){gb_parts_of(batch->count, span), span};
+    return (batch_cut){gb_ceil_div(batch->count, span), span};
 }
 
 /* The first batch packs the centroids for all. */
 static batch_cut by_cluster(const kmeans_engine *engine, const kmeans_batch *batch) {
     int64_t places = packed_clusters(engine->constants.clusters);
-    return (batch_cut){batch->first ? 0 : gb_parts_of(places, engine->shape.group_size), places};
+    return (batch_cut){batch->first ? 0 : gb_ceil_div(places, engine->shape.group_size), places};
 }
 
 static batch_cut by_tile(const kmeans_engine *engine, const kmeans_batch *batch) {
-    return (batch_cut){gb_parts_of(batch->count, engine->shape.tile), engine->shape.tile};
+    return (batch_cut){gb_ceil_div(batch->count, engine->shape.tile), engine->shape.tile};
 }
 
 static batch_cut striding(const kmeans_engine *engine, const kmeans_batch *batch) {
     int64_t units = gb_device_about(engine->device)->compute_units;
-    int64_t groups = gb_least(by_tile(engine, batch).groups, units * RECHECK_GROUPS_PER_UNIT);
+    int64_t groups = gb_min(by_tile(engine, batch).groups, units * RECHECK_GROUPS_PER_UNIT);
     return (batch_cut){groups, groups * engine->shape.tile};
 }
 
@@ -170,8 +170,8 @@ static batch_cut one_group(const kmeans_engine *engine, const kmeans_batch *batc
 static batch_cut by_run(const kmeans_engine *engine, const kmeans_batch *batch) {
     const kmeans_shape *shape = &engine->shape;
     int64_t items =
-        gb_parts_of(batch->count, shape->run) * (engine->constants.features / shape->pack);
-    return (batch_cut){gb_parts_of(items, shape->group_size), shape->run};
+        gb_ceil_div(batch->count, shape->run) * (engine->constants.features / shape->pack);
+    return (batch_cut){gb_ceil_div(items, shape->group_size), shape->run};
 }
 
 #define ORDERED_SUM                                                                                \
@@ -238,7 +238,7 @@ gb_status kmeans_update(kmeans_engine *engine) {
     };
     engine->current = next;
     return gb_launch(engine->device, (gb_step){.stage = "update"}, engine->update,
-                     (gb_grid){gb_parts_of(count, span), engine->shape.group_size}, args);
+                     (gb_grid){gb_ceil_div(count, span), engine->shape.group_size}, args);
 }
 
 /* ---- Opening, restarting and reading ---- */

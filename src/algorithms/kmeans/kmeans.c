@@ -96,7 +96,7 @@ static extent find_extent(const gb_array *points) {
     const double *doubles = points->data;
     extent found = {0};
     for (int64_t first = 0; first < points->cols; first += BAND) {
-        int64_t width = gb_least(BAND, points->cols - first);
+        int64_t width = gb_min(BAND, points->cols - first);
         double low[BAND], high[BAND];
         for (int64_t f = 0; f < BAND; f++)
             low[f] = high[f] = f < width ? gb_array_at(points, 0, first + f) : 0;
@@ -121,7 +121,7 @@ static extent find_extent(const gb_array *points) {
 static double usual_distance(const gb_array *points, double otherwise) {
     enum { SAMPLES = 256 };
     double distances[SAMPLES];
-    int64_t samples = gb_least(points->rows, SAMPLES), count = 0;
+    int64_t samples = gb_min(points->rows, SAMPLES), count = 0;
     for (int64_t i = 1; i < samples; i++) {
         double distance = 0;
         for (int64_t f = 0; f < points->cols; f++)

@@ -33,8 +33,8 @@ static int64_t table_bytes(const kmeans_constants *is, int real_bytes, int tally
 }
 
 static int64_t local_bytes(const gb_setup *setup) {
-    return gb_least((int64_t)gb_device_about(setup->device)->local_memory_bytes - 1024,
-                    GPU_LOCAL_BYTES);
+    return gb_min((int64_t)gb_device_about(setup->device)->local_memory_bytes - 1024,
+                  GPU_LOCAL_BYTES);
 }
 
 static int group_size_or(const gb_setup *setup, int automatic) {
@@ -93,7 +93,7 @@ static int64_t staged_bytes(const kmeans_shape *shape, int64_t real_bytes) {
             choices = slots * 2 * real_bytes;
     int64_t saved = (int64_t)shape->group_size * SAVED_CANDIDATES * (int64_t)sizeof(int);
     if (shape->method == KMEANS_FILTERED)
-        return gb_most(slots * (int64_t)sizeof(finding), choices + saved);
+        return gb_max(slots * (int64_t)sizeof(finding), choices + saved);
     return choices +
            shape->depth * (slots / shape->team * real_bytes + 32 * (int64_t)shape->team + 32);
 }
@@ -107,13 +107,13 @@ static void shape_for_stages(const gb_setup *setup, const kmeans_constants *is, 
     if (shape->method == KMEANS_FILTERED) {
         shape->tensor = info->compute_capability >= FIRST_TENSOR_GPU;
         shape->group_size = group_size_or(setup, 128);
-        shape->item_points = (int)gb_most(2, setting_or(setup, "item_points", 4));
+        shape->item_points = (int)gb_max(2, setting_or(setup, "item_points", 4));
     } else {
         shape->group_size = group_size_or(setup, 256);
         shape->item_points = setting_or(setup, "item_points", 8);
         while (shape->team < 16 && shape->team * 32 / real_bytes < is->clusters)
             shape->team *= 2;
-        shape->depth = (int)gb_least(is->features, 64 / real_bytes);
+        shape->depth = (int)gb_min(is->features, 64 / real_bytes);
     }
     while (staged_bytes(shape, real_bytes) > local && shape->depth > 4)
         shape->depth = shape->depth > 8 ? 8 : 4;
@@ -123,7 +123,7 @@ static void shape_for_stages(const gb_setup *setup, const kmeans_constants *is, 
         shape->group_size /= 2;
     /* Beside the points lie two ints for each cluster, and the cells of a scan. */
     int64_t order_room = (local - 9 * (int64_t)shape->group_size) / 4 - 2 * (int64_t)is->clusters;
-    for (int points = 2 * shape->group_size; points <= gb_least(order_room, 4096); points *= 2)
+    for (int points = 2 * shape->group_size; points <= gb_min(order_room, 4096); points *= 2)
         shape->longest_span = shape->order_points = points;
     shape->run = (int)gb_int(setup->settings, "run_points");
     shape->shortest_span = shape->order_points ? 4 * (int64_t)is->clusters : 1;
@@ -138,11 +138,9 @@ static void shape_for_gpu(const gb_setup *setup, const kmeans_constants *is, int
     shape->group_size = group_size_or(setup, 256);
     shape->held = point_bytes <= HELD_BYTES && table <= local;
     if (shape->held) {
-        shape->item_points =
-            setting_or(setup, "item_points", gb_least(4, HELD_BYTES / point_bytes));
-        shape->replicas = (int)gb_least(setting_or(setup, "replicas", 32), shape->group_size);
-        int64_t room =
-            gb_int(setup->settings, "replicas") ? local : gb_least(local, GPU_TABLE_BYTES);
+        shape->item_points = setting_or(setup, "item_points", gb_min(4, HELD_BYTES / point_bytes));
+        shape->replicas = (int)gb_min(setting_or(setup, "replicas", 32), shape->group_size);
+        int64_t room = gb_int(setup->settings, "replicas") ? local : gb_min(local, GPU_TABLE_BYTES);
         while (shape->replicas > 1 && shape->replicas * table > room)
             shape->replicas /= 2;
     } else {
@@ -197,7 +195,7 @@ gb_status kmeans_choose_shape(kmeans_task task, kmeans_shape *shape) {
         shape_for_gpu(setup, task.is, real_bytes, shape);
     else
         shape_for_cpu(setup, task.is, real_bytes, shape);
-    shape->tile = gb_most(1, (int64_t)shape->group_size / shape->team * shape->item_points);
+    shape->tile = gb_max(1, (int64_t)shape->group_size / shape->team * shape->item_points);
     report_shape(task, shape);
     return GB_OK;
 }
@@ -205,7 +203,6 @@ gb_status kmeans_choose_shape(kmeans_task task, kmeans_shape *shape) {
 int64_t kmeans_span(const kmeans_shape *shape, int64_t count) {
     int64_t span = shape->chosen_span;
     if (span == 0)
-        span = gb_most(gb_parts_of(count, shape->groups_wanted), shape->shortest_span);
-    return gb_least(gb_parts_of(span, shape->tile), shape->longest_span / shape->tile) *
-           shape->tile;
+        span = gb_max(gb_ceil_div(count, shape->groups_wanted), shape->shortest_span);
+    return gb_min(gb_ceil_div(span, shape->tile), shape->longest_span / shape->tile) * shape->tile;
 }

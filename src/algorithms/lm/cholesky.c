@@ -26,14 +26,14 @@ gb_status lm_cholesky_reserve(lm_cholesky *self, const lm_graph *graph) {
     if (analyse(self, graph, bytes))
         return gb_failure();
     for (int i = 0; i < CHOLESKY_BUFFERS; i++)
-        self->bytes[i] = gb_most(self->bytes[i], bytes[i]);
+        self->bytes[i] = gb_max(self->bytes[i], bytes[i]);
     for (int pass = 0; pass < 2; pass++) {
         const gb_list *wanted = &self->schedule.groups[pass];
         for (size_t i = 0; i < wanted->count; i++) {
             if (i == self->groups[pass].count)
                 gb_list_add(&self->groups[pass], NULL);
             int64_t *groups = (int64_t *)self->groups[pass].items + i;
-            *groups = gb_most(*groups, ((int64_t *)wanted->items)[i]);
+            *groups = gb_max(*groups, ((int64_t *)wanted->items)[i]);
         }
     }
     return GB_OK;

@@ -69,7 +69,7 @@ static double weigh_subtrees(const scheduler *self) {
             continue;
         task *parent = &tasks[parents[f]];
         parent->subtree_work += tasks[f].subtree_work;
-        parent->first = (int)gb_least(parent->first, tasks[f].first);
+        parent->first = (int)gb_min(parent->first, tasks[f].first);
         parent->popped += update_doubles(&self->tree.fronts[f]);
     }
     return total;
@@ -102,7 +102,7 @@ static void lay_out_subtree(const scheduler *self, cholesky_job subtree) {
         int odd = self->tasks[f].depth % 2;
         self->tree.fronts[f].update = *used + tops[odd];
         tops[odd] += update_doubles(&self->tree.fronts[f]);
-        peaks[odd] = gb_most(peaks[odd], tops[odd]);
+        peaks[odd] = gb_max(peaks[odd], tops[odd]);
         tops[!odd] -= self->tasks[f].popped;
     }
     for (int f = subtree.first_front; f < subtree.end_front; f++)
@@ -119,7 +119,7 @@ static void lay_out_levels(const scheduler *self, int odd) {
             self->tree.fronts[f].update = next;
             next += update_doubles(&self->tree.fronts[f]);
         }
-        self->result->update_doubles = gb_most(self->result->update_doubles, next);
+        self->result->update_doubles = gb_max(self->result->update_doubles, next);
     }
 }
 
@@ -157,7 +157,7 @@ static void factor_level(scheduler *self, int depth) {
         const cholesky_front *front = &self->tree.fronts[f];
         if (is_cut(self, front, level_work)) {
             gb_list_add(&cut, &f);
-            operations = (int)gb_most(operations, cholesky_operations(*front, is_serial));
+            operations = (int)gb_max(operations, cholesky_operations(*front, is_serial));
         } else {
             add_job(self, (cholesky_job){f, f + 1, CHOLESKY_ALL, CHOLESKY_ALL}, work_of(front));
         }
@@ -267,7 +267,7 @@ gb_status lm_schedule_of(const lm_graph *graph, lm_cholesky_shape shape, lm_sche
     split_tree(&self);
     /* An update's first column is indexed from before its start. */
     for (int f = 0; f < self.tree.count; f++)
-        schedule->update_doubles = gb_most(schedule->update_doubles, self.tree.fronts[f].skipped);
+        schedule->update_doubles = gb_max(schedule->update_doubles, self.tree.fronts[f].skipped);
     for (size_t i = 0; i < self.subtrees.count; i++)
         lay_out_subtree(&self, ((cholesky_job *)self.subtrees.items)[i]);
     lay_out_levels(&self, 0);

@@ -33,7 +33,7 @@ static int values_of_vertex(const lm_cpu_build *sizes, lm_vertex_array array, in
 
 int64_t lm_values_before(const lm_solver *solver, const lm_task *task, lm_vertex_array array,
                          int64_t vertex) {
-    int64_t first = gb_least(vertex, task->first_vertices);
+    int64_t first = gb_min(vertex, task->first_vertices);
     return first * values_of_vertex(solver->sizes, array, 0) +
            (vertex - first) * values_of_vertex(solver->sizes, array, 1);
 }
@@ -64,9 +64,8 @@ void lm_size_buffers(const lm_solver *solver, int64_t *bytes) {
         DOUBLE_BYTES;
     bytes[JACOBIAN_BUFFER] = options->recomputes ? 0 : entries * options->jacobian_bits / 8;
     /* The set-up and the preconditioner borrow this one. */
-    bytes[IMAGE_BUFFER] =
-        gb_most(gb_most(incidences * sizes->residuals, factors * condensed) * real,
-                lm_sort_table_entries(solver) * INT_BYTES);
+    bytes[IMAGE_BUFFER] = gb_max(gb_max(incidences * sizes->residuals, factors * condensed) * real,
+                                 lm_sort_table_entries(solver) * INT_BYTES);
     bytes[BLOCK_BUFFER] = blocks * DOUBLE_BYTES;
     bytes[ROOT_BUFFER] = blocks * real;
     bytes[VECTOR_BUFFER] = LM_VECTORS * solved * real;
@@ -76,12 +75,11 @@ void lm_size_buffers(const lm_solver *solver, int64_t *bytes) {
     if (options->forms) {
         lm_task by_block = lm_pair_task(&task);
         int64_t pairs = task.pairs, parts = (int64_t)by_block.runs * dimension[0] * dimension[0];
-        bytes[IMAGE_BUFFER] =
-            gb_most(bytes[IMAGE_BUFFER],
-                    gb_most(solved * LM_MAILBOX_WORDS * WORD_BYTES, pairs * INT_BYTES));
+        bytes[IMAGE_BUFFER] = gb_max(
+            bytes[IMAGE_BUFFER], gb_max(solved * LM_MAILBOX_WORDS * WORD_BYTES, pairs * INT_BYTES));
         bytes[SUM_BUFFER] =
             solved * solved * DOUBLE_BYTES +
-            gb_most(bytes[SUM_BUFFER], (task.first_vertices * block + parts) * DOUBLE_BYTES);
+            gb_max(bytes[SUM_BUFFER], (task.first_vertices * block + parts) * DOUBLE_BYTES);
         bytes[PAIR_INDEX_BUFFER] = (lm_sorted_pairs_at(&by_block) + 2 * pairs) * INT_BYTES;
         bytes[PAIR_LIST_BUFFER] = 3 * pairs * INT_BYTES;
     }
@@ -90,7 +88,7 @@ void lm_size_buffers(const lm_solver *solver, int64_t *bytes) {
         bytes[VECTOR_BUFFER] = 0;
     }
     /* The other two arrays of a graph are smaller than their places. */
-    bytes[FACTOR_STAGING] = gb_most(bytes[FACTOR_STAGING], factors * LM_ROW_INTS * INT_BYTES);
+    bytes[FACTOR_STAGING] = gb_max(bytes[FACTOR_STAGING], factors * LM_ROW_INTS * INT_BYTES);
     for (int i = 0; i < LM_BUFFERS; i++)
-        bytes[i] = gb_most(bytes[i], DOUBLE_BYTES);
+        bytes[i] = gb_max(bytes[i], DOUBLE_BYTES);
 }

@@ -21,10 +21,9 @@ lm_solver lm_solver_new(gb_device *device, const lm_options *options) {
 }
 
 static lm_counts larger_of(lm_counts a, lm_counts b) {
-    return (lm_counts){
-        {gb_most(a.vertices[0], b.vertices[0]), gb_most(a.vertices[1], b.vertices[1])},
-        gb_most(a.factors, b.factors),
-        gb_most(a.pairs, b.pairs)};
+    return (lm_counts){{gb_max(a.vertices[0], b.vertices[0]), gb_max(a.vertices[1], b.vertices[1])},
+                       gb_max(a.factors, b.factors),
+                       gb_max(a.pairs, b.pairs)};
 }
 
 gb_status lm_solver_reserve(lm_solver *solver, const lm_graph *graph) {
@@ -44,7 +43,7 @@ gb_status lm_solver_open(lm_solver *solver) {
     memcpy(bytes + LM_BUFFERS, solver->cholesky.bytes, sizeof solver->cholesky.bytes);
     for (int i = 0; i < LM_BUFFERS + CHOLESKY_BUFFERS; i++) {
         solver->device_bytes += bytes[i];
-        largest = gb_most(largest, bytes[i]);
+        largest = gb_max(largest, bytes[i]);
     }
     if (gb_require_memory(device, (double)solver->device_bytes, (double)largest))
         return options->is_direct
@@ -54,7 +53,7 @@ gb_status lm_solver_open(lm_solver *solver) {
         if (gb_buffer_new(device, bytes[i], &solver->buffers[i]))
             return gb_failure();
     if (gb_pinned_new(device, sizeof(lm_header), (void **)&solver->header) ||
-        gb_host_new(device, gb_most(bytes[BLOCK_BUFFER], bytes[STATE_BUFFER]), &solver->transit) ||
+        gb_host_new(device, gb_max(bytes[BLOCK_BUFFER], bytes[STATE_BUFFER]), &solver->transit) ||
         (options->is_direct && lm_cholesky_open(&solver->cholesky, solver->buffers[SUM_BUFFER])))
         return gb_failure();
     return lm_record_stages(solver);

@@ -14,7 +14,7 @@ typedef struct {
 
 /* Never none, since a launch needs a group. */
 static int64_t parts_of(int64_t count, int64_t size) {
-    return gb_most(gb_parts_of(count, size), 1);
+    return gb_max(gb_ceil_div(count, size), 1);
 }
 
 /* A CPU starts its threads only for work that pays for waking them. Work is counted in incidences
@@ -27,7 +27,7 @@ static gb_planned_launch *add_launch(recorder *self, const char *name, int64_t i
     if (solver->is_serial) {
         int64_t most = GROUPS_PER_THREAD * gb_device_about(solver->device)->compute_units;
         int64_t least = (solver->options.is_direct ? 12 : 4) * WORTH_A_GROUP;
-        groups = work < least ? 1 : gb_least(work / WORTH_A_GROUP, most);
+        groups = work < least ? 1 : gb_min(work / WORTH_A_GROUP, most);
     }
     int64_t each = parts_of(blocks, groups);
     gb_planned_launch *launch = gb_list_add(&self->launches, NULL);
@@ -67,7 +67,7 @@ static void add_unpacking(recorder *self) {
                            GRAPH_BUFFER,   MEASUREMENT_BUFFER, STATE_BUFFER};
     const lm_task *most = &self->most;
     int64_t items =
-        gb_most(most->factors, lm_values_before(self->solver, most, STATE_ARRAY, most->vertices));
+        gb_max(most->factors, lm_values_before(self->solver, most, STATE_ARRAY, most->vertices));
     gb_planned_launch *launch = add_launch(self, "unpack", items, most->incidences, 7);
     for (int i = 0; i < 7; i++)
         launch->args[i] = gb_arg_buffer(self->solver->buffers[buffers[i]]);
@@ -80,8 +80,8 @@ static int64_t tellers_of(const lm_solver *solver, int64_t incidences) {
 /* Rows as long as the longest that is scanned, and their totals. */
 int64_t lm_sort_table_entries(const lm_solver *solver) {
     lm_task most = lm_task_of(solver, solver->capacity);
-    int64_t tellers = gb_most(tellers_of(solver, most.incidences), tellers_of(solver, most.pairs));
-    return LM_DIGITS * (gb_most(tellers, parts_of(most.vertices, LM_DIGITS)) + 1);
+    int64_t tellers = gb_max(tellers_of(solver, most.incidences), tellers_of(solver, most.pairs));
+    return LM_DIGITS * (gb_max(tellers, parts_of(most.vertices, LM_DIGITS)) + 1);
 }
 
 static void add_scan(recorder *self, int64_t row_length) {
@@ -144,7 +144,7 @@ static void add_merging(recorder *self, int purpose) {
 static void add_resident(recorder *self) {
     int64_t rows = (int64_t)self->most.first_vertices * self->solver->sizes->dimension[0];
     int64_t most = 2 * (int64_t)gb_device_about(self->solver->device)->compute_units;
-    int64_t groups = gb_least(parts_of(rows, LM_ABREAST), most);
+    int64_t groups = gb_min(parts_of(rows, LM_ABREAST), most);
     add_solving(self, "solve_formed", groups * LM_LANES, 0, 0)->args[SOLVER_BUFFERS] =
         gb_arg_i64(groups);
 }
@@ -160,7 +160,7 @@ static void add_stage(recorder *self, int stage) {
     int64_t light = options->recomputes ? heavy : most->incidences;
     int64_t spread = most->forms ? solved * self->solver->sizes->dimension[0] : solved_runs;
     int64_t prepared =
-        gb_most(most->first_vertices, self->solver->sizes->derived ? most->factors : 0);
+        gb_max(most->first_vertices, self->solver->sizes->derived ? most->factors : 0);
     switch (stage) {
     case SETUP_STAGE:
         add_solving(self, "prepare", prepared, 4 * prepared, 0);

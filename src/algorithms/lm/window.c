@@ -10,7 +10,7 @@ typedef struct {
 } ranks;
 
 static ranks ranks_of(const lm_layout *layout, int64_t solve) {
-    int64_t end = gb_least(layout->window + solve * ((layout->window + 1) / 2), layout->vertices);
+    int64_t end = gb_min(layout->window + solve * ((layout->window + 1) / 2), layout->vertices);
     return (ranks){end - layout->window, end};
 }
 
@@ -62,7 +62,7 @@ static int64_t gather_factors(const lm_window *window, const lm_graph *all, rank
     int64_t count = 0, length = window->layout.measurement_size;
     for (int64_t factor = 0; factor < all->counts.factors; factor++) {
         const int32_t *ends = all->factors[factor].ends;
-        int64_t newest = gb_most(all->roles[ends[0]].rank, all->roles[ends[1]].rank);
+        int64_t newest = gb_max(all->roles[ends[0]].rank, all->roles[ends[1]].rank);
         if (!all->factors[factor].is_active || newest < seen.first || newest >= seen.end)
             continue;
         window->numbers[ends[0]] = window->numbers[ends[1]] = 0;

@@ -62,7 +62,7 @@ static gb_status allocate(const quantize_engine *engine, const wanted_buffer *bu
 /* A group for each span of the count. */
 static gb_status launch_spans(const quantize_engine *engine, const char *stage, gb_kernel *kernel,
                               int64_t count, int64_t span, const gb_arg *args) {
-    gb_grid grid = {.groups = gb_parts_of(count, span), .group_size = engine->shape.group_size};
+    gb_grid grid = {.groups = gb_ceil_div(count, span), .group_size = engine->shape.group_size};
     return gb_launch(engine->device, (gb_step){.stage = stage}, kernel, grid, args);
 }
 

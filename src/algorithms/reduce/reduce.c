@@ -253,7 +253,7 @@ static void add_magnitudes(const gb_array *columns, const reduce_task *task, dou
         add_magnitudes_of_rows(columns, task, sums);
         return;
     }
-    int64_t cols = task->block.cols, span = task->op == OP_COLWISE ? 1 : gb_parts_of(cols, SIDE);
+    int64_t cols = task->block.cols, span = task->op == OP_COLWISE ? 1 : gb_ceil_div(cols, SIDE);
     double parts[SIDE] = {0}, *of_span = task->op == OP_COLWISE ? sums : parts;
 #pragma omp parallel for
     for (int64_t first = 0; first < cols; first += span) {

@@ -29,7 +29,7 @@ static int levels_of(int64_t leaves) {
 /* The span, a multiple of step, that cuts a length into equal pieces of about the wanted size. */
 static int64_t even_span(int64_t length, int64_t wanted, int64_t step) {
     int64_t pieces = most(1, (length + wanted / 2) / most(wanted, step));
-    return gb_round_up(gb_parts_of(length, pieces), step);
+    return gb_round_up(gb_ceil_div(length, pieces), step);
 }
 
 static reduce_shape whole_block(const gb_setup *setup, const reduce_task *task) {
@@ -84,11 +84,11 @@ static void shape_for_gpu(const gb_setup *setup, const reduce_task *task, int64_
     } else {
         shape->tile_rows = even_span(shape->rows, tile / across, shape->down * batch);
         int64_t turns = task->op == OP_COLWISE ? 1 : most(1, tile / across / shape->tile_rows);
-        shape->tile_cols = across * least(turns, gb_parts_of(shape->cols, across));
+        shape->tile_cols = across * least(turns, gb_ceil_div(shape->cols, across));
         steps = shape->tile_cols / across * shape->tile_rows / (shape->down * batch);
     }
     int64_t diagonal =
-        task->op == OP_SYMMETRIC ? gb_parts_of(shape->tile_cols, shape->group_size) : 0;
+        task->op == OP_SYMMETRIC ? gb_ceil_div(shape->tile_cols, shape->group_size) : 0;
     shape->depth = BATCH_LEVELS + steps + diagonal + levels_of(shape->group_size);
 }
 
@@ -144,8 +144,8 @@ static int64_t tile_elements(const gb_setup *setup, int op, const reduce_shape *
 }
 
 static void count_tiles(const reduce_task *task, reduce_shape *shape) {
-    shape->row_tiles = gb_parts_of(shape->rows, shape->tile_rows);
-    shape->col_tiles = gb_parts_of(shape->cols, shape->tile_cols);
+    shape->row_tiles = gb_ceil_div(shape->rows, shape->tile_rows);
+    shape->col_tiles = gb_ceil_div(shape->cols, shape->tile_cols);
     shape->shares_sums = (task->op != OP_ROWWISE && shape->row_tiles > 1) ||
                          (task->op != OP_COLWISE && shape->col_tiles > 1);
 }
@@ -185,6 +185,6 @@ reduce_shape reduce_naive_shape(const gb_setup *setup, const reduce_task *task) 
         task->op == OP_ROWWISE ? shape.cols
         : task->op == OP_COLWISE
             ? shape.rows
-            : gb_parts_of(shape.rows * shape.cols, shape.group_size) + levels_of(shape.group_size);
+            : gb_ceil_div(shape.rows * shape.cols, shape.group_size) + levels_of(shape.group_size);
     return shape;
 }

@@ -118,7 +118,7 @@ static gb_status finish(reduce_state *self) {
         {0},
     };
     return gb_launch(self->device, (gb_step){.stage = "finish"}, self->finish,
-                     (gb_grid){gb_parts_of(count, span), group_size}, args);
+                     (gb_grid){gb_ceil_div(count, span), group_size}, args);
 }
 
 gb_status reduce_iterate(void *state, int iteration) {
