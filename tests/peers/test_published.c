@@ -13,7 +13,8 @@ static void reading_leaves_it_as_it_is(void **state) {
     assert_contains(shown, "imported from Flash-KMeans");
     assert_contains(shell(0, "$gpubench show scaling --stages"), "histogram");
     shell(0, "$gpubench export --format json");
-    shell(0, "cp '" PROJECT "/results/published/lm.db' . && $gpubench plot --db lm.db --kind convergence --case 'lm/input=intel*'");
+    shell(0, "cp '" PROJECT "/results/published/lm.db' . && $gpubench plot --db lm.db --kind "
+             "convergence --case 'lm/input=intel*'");
     shell(0, "cmp " PUBLISHED " " TEST_DATABASE);
 
     assert_string_equal(query("SELECT label, state, failed FROM run_summaries ORDER BY id"),
