@@ -75,6 +75,7 @@ static gb_status cut_out(gb_device *device, gb_allocation *made) {
 
 gb_status gb_device_allocate(gb_device *device, gb_buffer wanted, bool is_variants,
                              gb_buffer **buffer) {
+    *buffer = NULL;
     double bytes = (double)wanted.bytes;
     bool on_host = wanted.kind == GB_MEMORY_HOST || wanted.kind == GB_MEMORY_PINNED;
     if (on_host ? gb_require_host_memory("a buffer", bytes)
@@ -109,7 +110,7 @@ gb_status gb_device_allocate(gb_device *device, gb_buffer wanted, bool is_varian
 }
 
 gb_status gb_new_with_garbage(gb_device *device, gb_buffer wanted, gb_buffer **buffer) {
-    if (gb_device_allocate(device, wanted, true, buffer))
+    if (gb_device_allocate(device, wanted, true, buffer) || !*buffer)
         return gb_failure();
     if (!device->audit.problem || device->is_held)
         return GB_OK;

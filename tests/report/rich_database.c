@@ -24,10 +24,11 @@ static gb_measurement_record result(const char *variant, int device, int n, int6
                     &(gb_diff_record){0, GB_NONE, i, "centroids", .first_mismatch = GB_NONE});
     }
     for (int process = 1; process < 3; process++)
-        gb_list_add(&record.processes,
-                    &(gb_process_record){.process = process,
-                                         .median = record.median + (2 * process - 3) * unit / 10,
-                                         .device_bytes = 1 << 20});
+        gb_list_add(
+            &record.processes,
+            &(gb_process_record){.process = process,
+                                 .median = record.median + (2 * process - 3) * (double)unit / 10,
+                                 .device_bytes = 1 << 20});
     return record;
 }
 
