@@ -42,11 +42,12 @@ static gb_status demote_lines(gb_device *device) {
     for (size_t i = 0; i < device->buffers.count; i++) {
         const gb_buffer *buffer = &gb_allocation_at(device, i)->buffer;
         int64_t lines = gb_ceil_div((int64_t)buffer->bytes, LINE);
+        const gb_arg args[] = {gb_arg_buffer(buffer), gb_arg_i64(lines), {0}};
         gb_submission launch = {.kind = GB_LAUNCH,
                                 .buffer = buffer,
                                 .kernel = device->audit.demote,
                                 .grid = {lines / GROUP_SIZE + 1, GROUP_SIZE},
-                                .args = (gb_arg[]){gb_arg_buffer(buffer), gb_arg_i64(lines), {0}}};
+                                .args = args};
         if (buffer->kind == GB_MEMORY_DEVICE && gb_submit_unseen(device, launch))
             return gb_failure();
     }
