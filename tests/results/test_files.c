@@ -96,19 +96,23 @@ static bool reads_but_cannot_write(const char *path) {
            strstr(gb_error_message(), "is read-only");
 }
 
+static void assert_read_only_copy(const char *original, bool (*passes)(const char *path)) {
+    size_t size = 0;
+    char *bytes = contents_of(original, &size);
+    const char *copy = scratch_bytes("locked/copy.db", bytes, size);
+    free(bytes);
+    assert_int_equal(chmod(scratch_path(""), 0755) | chmod(copy, 0444), 0);
+    assert_int_equal(chmod(scratch_path("locked"), 0555), 0);
+    assert_succeeds(start(passes, copy));
+    assert_int_equal(chmod(scratch_path("locked"), 0755) | unlink(copy), 0);
+}
+
 static void a_copy_is_read_from_a_read_only_folder(void **state) {
     (void)state;
     gb_store *store = open_scratch_store("original.db");
     add_full_run(store, NULL);
     gb_store_close(store);
-    size_t size = 0;
-    char *bytes = contents_of(scratch_path("original.db"), &size);
-    const char *copy = scratch_bytes("locked/copy.db", bytes, size);
-    free(bytes);
-    assert_int_equal(chmod(scratch_path(""), 0755) | chmod(copy, 0444), 0);
-    assert_int_equal(chmod(scratch_path("locked"), 0555), 0);
-    assert_succeeds(start(reads_but_cannot_write, copy));
-    assert_int_equal(chmod(scratch_path("locked"), 0755), 0);
+    assert_read_only_copy(scratch_path("original.db"), reads_but_cannot_write);
 }
 
 static bool reads_the_first_version(const char *path) {
@@ -117,14 +121,7 @@ static bool reads_the_first_version(const char *path) {
 
 static void an_older_file_is_read_from_a_read_only_folder(void **state) {
     (void)state;
-    size_t size = 0;
-    char *bytes = contents_of(VERSION_1, &size);
-    const char *copy = scratch_bytes("archive/old.db", bytes, size);
-    free(bytes);
-    assert_int_equal(chmod(scratch_path(""), 0755) | chmod(copy, 0444), 0);
-    assert_int_equal(chmod(scratch_path("archive"), 0555), 0);
-    assert_succeeds(start(reads_the_first_version, copy));
-    assert_int_equal(chmod(scratch_path("archive"), 0755), 0);
+    assert_read_only_copy(VERSION_1, reads_the_first_version);
 }
 
 static bool write_a_run(const char *path) {
