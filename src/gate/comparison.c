@@ -53,6 +53,8 @@ static bool is_comparable(gb_pair *pair) {
         gb_pair_note(pair, "the work differs: the input has another digest");
     else if (does_other_work(old, new))
         gb_pair_note(pair, "the work differs: an iteration has another count of bytes or items");
+    else if (new->is_unconverged && !old->is_unconverged && !pair->is_compiling)
+        gb_pair_note(pair, "the work differs: only the baseline ran to its end");
     if (!g_str_equal(old->hardware, new->hardware))
         gb_pair_note(pair, "the hardware differs: it was %s, and is %s", old->hardware,
                      new->hardware);

@@ -136,10 +136,14 @@ static void note_code(gb_pair *pair) {
 
 static gb_status explain_pair(const gb_comparison *self, gb_pair *pair) {
     gb_outcome outcome = pair->ratio.outcome;
-    for (int side = 0; side < GB_SIDES; side++)
-        if ((outcome == GB_INCONCLUSIVE || outcome == GB_NEW) && gb_is_ok(pair->rows[side]) &&
-            !pair->times[side].count)
+    for (int side = 0; side < GB_SIDES; side++) {
+        if (!gb_is_ok(pair->rows[side]))
+            continue;
+        if ((outcome == GB_INCONCLUSIVE || outcome == GB_NEW) && !pair->times[side].count)
             gb_pair_note(pair, "the %s was checked but not timed", gb_side_name(side));
+        if (pair->rows[side]->is_unconverged)
+            gb_pair_note(pair, "the %s has not converged", gb_side_name(side));
+    }
     if (!pair->rows[GB_BASELINE] || !pair->rows[GB_CANDIDATE])
         return GB_OK;
     if (!self->rules.against && outcome != GB_INCOMPARABLE)

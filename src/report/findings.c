@@ -305,7 +305,7 @@ static void write_fastest(const gb_report *report) {
         }
         gb_markup(out, "<b>%s</b>, <span class=\"whole\">%s</span>", fastest->label,
                   gb_time_text(fastest->time.median).text);
-        if (fastest->record->figures.is_unconverged)
+        if (fastest->record->is_unconverged)
             fputs(", but not converged", out);
         write_runner_up(problem, fastest, out);
         write_soonest(problem, out);

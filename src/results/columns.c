@@ -92,9 +92,9 @@ static const gb_field measurement_fields[] = {
     {"origin", AT(origin, TEXT), .names = gb_origin_names, .is_internal = true},
     {"hardware", AT(hardware, TEXT), .sql = GB_HARDWARE_SQL, .is_internal = true},
     {"objective_best", AT(convergence.best, REAL), LOADED_LATER, .is_internal = true},
-    {"is_unconverged", AT(figures.is_unconverged, BOOLEAN), .is_internal = true,
-     FIGURE("(SELECT value = 0 FROM metrics WHERE measurement_id = m.id AND iteration IS NULL"
-            " AND name = 'converged')")},
+    {"is_unconverged", AT(is_unconverged, BOOLEAN), .is_internal = true,
+     .sql = "(SELECT value = 0 FROM metrics WHERE measurement_id = m.id AND iteration IS NULL"
+            " AND name = 'converged')"},
     {"runs_of_variant", AT(figures.runs_of_variant, INTEGER), .is_internal = true,
      FIGURE("(SELECT count(DISTINCT run_id) FROM measurements"
             " WHERE case_id = m.case_id AND variant = m.variant)")},

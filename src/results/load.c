@@ -262,7 +262,7 @@ gb_status gb_load_convergence(gb_store *store, gb_measurement_record *measuremen
     *convergence = (gb_convergence){.best = NAN, .iteration = GB_NONE, .time = NAN};
     gb_list found = {0};
     gb_status status = GB_OK;
-    if (*measurement->objective && !measurement->figures.is_unconverged)
+    if (*measurement->objective && !measurement->is_unconverged)
         status = gb_sql_select(store, &gb_convergence_type, false,
                                "objective_times m WHERE measurement_id = ?", GB_ID(measurement->id),
                                &found);

@@ -140,7 +140,6 @@ typedef struct {
     int believed, unbelieved, throttled; /* repetitions */
     const char *stop_reasons;
     int64_t device_bytes, peak_resident_bytes;
-    bool is_unconverged; /* its final metric `converged` is 0 */
     int runs_of_variant; /* in its database, on any device: its history is no longer */
 } gb_figures;
 
@@ -199,6 +198,7 @@ typedef struct {
     const char *hardware;       /* equal for devices that should be equally fast */
     const char *variant_label;  /* "buffered chunk=4096" */
     const char *device_label;   /* "cuda:0 H100 80GB HBM3" */
+    bool is_unconverged;        /* its final metric `converged` is 0 */
     gb_figures figures;         /* only where a whole run was loaded */
     gb_convergence convergence; /* only from gb_load_convergence */
 } gb_measurement_record;

@@ -86,7 +86,7 @@ gb_status gb_devices_table(gb_stored_run run, gb_table *table) {
 
 static gb_cell objective_cell(const gb_measurement_record *measurement) {
     const gb_convergence *convergence = &measurement->convergence;
-    if (measurement->figures.is_unconverged)
+    if (measurement->is_unconverged)
         return gb_text_cell("not converged");
     if (convergence->iteration == GB_NONE && !isnan(convergence->best))
         return gb_text_cell("never");

@@ -73,7 +73,7 @@ static void a_measurement_is_read_as_it_was_written(void **state) {
     assert_string_equal(read->message, "");
     assert_true(isnan(read->operations));
     assert_int_equal(read->figures.unbelieved, 1);
-    assert_false(read->figures.is_unconverged);
+    assert_false(read->is_unconverged);
 
     assert_ok(gb_load_details(store, read, GB_WITH_ALL));
     for (gb_detail_list which = 0; which < GB_DETAIL_LISTS; which++) {
