@@ -21,4 +21,4 @@ foreach(path IN LISTS FILES)
   string(APPEND rows "    {\"${name}\", \"${text}\"},\n")
 endforeach()
 file(WRITE ${OUTPUT}
-  "#include \"base/embedded.h\"\n\nconst gb_embedded_file ${SYMBOL}[] = {\n${rows}    {0},\n};\n")
+  "#include \"base/files.h\"\n\nconst gb_embedded_file ${SYMBOL}[] = {\n${rows}    {0},\n};\n")

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/list.h"
+#include "base/alloc.h"
 #include "reference/forest_parts.h"
 
 /* A Feistel network permutes 4^half_bits numbers, and is applied until it gives one below d. */

@@ -1,7 +1,7 @@
 /* Where a feature may be split: at the edges of quantile bins, or at random. */
 #include <stdlib.h>
 
-#include "base/list.h"
+#include "base/alloc.h"
 #include "reference/forest_parts.h"
 
 enum { MOST_SAMPLED_ROWS = 16384 };

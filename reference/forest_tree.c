@@ -1,7 +1,7 @@
 /* One tree. The outputs are its only state, so every step sends the rows down from the root. */
 #include <stdlib.h>
 
-#include "base/list.h"
+#include "base/alloc.h"
 #include "reference/forest_parts.h"
 
 typedef struct {

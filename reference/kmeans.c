@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/alloc.h"
 #include "base/host.h"
-#include "base/list.h"
 #include "reference/exact_sum.h"
 #include "reference/fma.h"
 

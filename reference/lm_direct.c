@@ -4,8 +4,8 @@
 #include <amd.h>
 #include <ldl.h>
 
+#include "base/alloc.h"
 #include "base/host.h"
-#include "base/list.h"
 #include "reference/lm_parts.h"
 
 /* By columns. Entries may repeat, and then add up. */

@@ -7,7 +7,7 @@
 
 #include <gpubench/elementary.h>
 
-#include "base/list.h"
+#include "base/alloc.h"
 #include "reference/quantize_parts.h"
 
 enum { MOST_SIDE_BINS = 32768 };

@@ -5,7 +5,7 @@
 
 #include <gpubench/elementary.h>
 
-#include "base/list.h"
+#include "base/alloc.h"
 #include "reference/quantize_parts.h"
 
 float quantize_boundary(float lower, float upper) {

@@ -4,7 +4,7 @@
 
 #include <gpubench/elementary.h>
 
-#include "base/list.h"
+#include "base/alloc.h"
 #include "reference/quantize_parts.h"
 
 static uint32_t code_at(const gb_array *codes, int64_t i) {

@@ -8,7 +8,7 @@
 
 #include <xxhash.h>
 
-#include "base/list.h"
+#include "base/alloc.h"
 #include "base/numbers.h"
 #include "base/text.h"
 

@@ -1,4 +1,4 @@
-/* Whole files and folders. */
+/* Whole files and folders, the cache, and the files inside the program. */
 #ifndef GB_BASE_FILES_H
 #define GB_BASE_FILES_H
 
@@ -6,6 +6,8 @@
 #include <stddef.h>
 
 #include <gpubench/status.h>
+
+#include "base/digest.h"
 
 /* The contents with a NUL after them, which the caller frees. Refuses more than limit bytes. */
 gb_status gb_read_file(const char *path, size_t limit, char **contents, size_t *size);
@@ -36,5 +38,23 @@ void gb_remove_folder(char *path);
 /* Where a cache entry belongs: under GPUBENCH_CACHE, else in the user's cache folder. The caller
  * frees it. */
 char *gb_cache_path(const char *kind, const char *name);
+
+/* Entries on disk that can always be made again. Each carries a digest of itself, so a damaged one
+ * reads as missing. */
+
+/* NULL when it is missing. The caller frees the contents, which end in an uncounted NUL. */
+char *gb_cache_get(const char *kind, gb_digest key, size_t *size);
+
+/* A cache that cannot be written costs time and nothing else, so this does not fail. */
+void gb_cache_put(const char *kind, gb_digest key, const void *contents, size_t size);
+
+/* Text files that the build puts into the program. Each table ends with a NULL name. */
+
+typedef struct {
+    const char *name, *text;
+} gb_embedded_file;
+
+extern const gb_embedded_file gb_embedded_kernels[];
+extern const gb_embedded_file gb_embedded_suites[];
 
 #endif

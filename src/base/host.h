@@ -7,8 +7,6 @@
 
 #include <gpubench/status.h>
 
-#include "base/processor.h"
-
 /* A monotonic clock in nanoseconds. */
 int64_t gb_now(void);
 
@@ -24,6 +22,15 @@ uint64_t gb_host_free_memory(void);
 /* GB_UNSUPPORTED, saying how much `what` needs, if that is more than the host can give. */
 gb_status gb_require_host_memory(const char *what, double bytes);
 
+/* The processor, as Linux describes it in /proc and /sys. */
+typedef struct {
+    char name[128], vendor[64]; /* or "unknown" */
+    int cache_level, caches;    /* the last level that is listed, and how many caches it has */
+    uint64_t cache_bytes;       /* of the largest of those */
+} gb_processor;
+
+/* `root` holds proc and sys; it is "" for this machine. */
+gb_processor gb_read_processor(const char *root);
 gb_processor gb_host_processor(void);
 
 /* Of the last level, in all the caches that this process's threads can reach. */

@@ -2,6 +2,7 @@
 #ifndef GB_BASE_PARAMS_H
 #define GB_BASE_PARAMS_H
 
+#include <gpubench/algorithm.h>
 #include <gpubench/params.h>
 #include <gpubench/status.h>
 
@@ -26,5 +27,14 @@ gb_status gb_read_percent(const char *name, const char *text, double *percent);
 /* Both leave the value alone when the option was not given. */
 gb_status gb_read_seconds(const char *option, const char *text, double *value);
 gb_status gb_read_count(const char *option, const char *text, int least, int most, int *value);
+
+/* What gb_setting_used has been told. A worker opens one variant, so the process keeps this. It
+ * goes by the setting's place in its table. */
+typedef struct {
+    bool is_named[GB_MAX_VALUES];
+    int64_t values[GB_MAX_VALUES];
+} gb_used_settings;
+
+gb_used_settings gb_settings_used(void);
 
 #endif

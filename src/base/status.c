@@ -1,10 +1,10 @@
-#include <gpubench/status.h>
+#include "base/status.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "base/callback.h"
+#include <gpubench/status.h>
 
 enum { MESSAGE_SIZE = 8192 };
 

@@ -1,9 +1,12 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
+
+#include <glib.h>
 
 #include "base/numbers.h"
 
@@ -54,14 +57,20 @@ void gb_free_texts(gb_list *texts) {
     gb_list_free(texts);
 }
 
+gb_short_text gb_format_short(const char *format, ...) {
+    gb_short_text result;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(result.text, sizeof result.text, format, arguments);
+    va_end(arguments);
+    return result;
+}
+
 static gb_short_text scaled_text(double value, double step, const char *const *units) {
     int unit = 0;
     for (; value >= step && units[unit + 1]; unit++)
         value /= step;
-    gb_short_text result;
-    snprintf(result.text, sizeof result.text, value < 999.5 ? "%.3g %s" : "%.0f %s", value,
-             units[unit]);
-    return result;
+    return gb_format_short(value < 999.5 ? "%.3g %s" : "%.0f %s", value, units[unit]);
 }
 
 gb_short_text gb_bytes_text(double bytes) {
@@ -115,4 +124,46 @@ gb_status gb_fail_unknown(const char *what, const char *name, const char *const 
     if (count == 0)
         return gb_fail(GB_BAD_INPUT, "unknown %s \"%s\"", what, name);
     return gb_fail(GB_BAD_INPUT, "unknown %s \"%s\"; the choices are %s", what, name, choices);
+}
+
+gb_status gb_choose(const char *what, const char *name, const void *table, size_t count,
+                    size_t row_size, int *index) {
+    g_autofree const char **names = gb_new(count, sizeof *names);
+    for (size_t i = 0; i < count; i++) {
+        names[i] = *(const char *const *)((const char *)table + i * row_size);
+        if (strcasecmp(name, names[i]) == 0) {
+            *index = (int)i;
+            return GB_OK;
+        }
+    }
+    return gb_fail_unknown(what, name, names, count);
+}
+
+char *gb_shell_words(const char *const *words) {
+    static const char harmless[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+=.,:/@%";
+    GString *line = g_string_new("");
+    for (size_t i = 0; words[i]; i++) {
+        bool is_plain = *words[i] && words[i][strspn(words[i], harmless)] == '\0';
+        g_autofree char *quoted = g_shell_quote(words[i]);
+        g_string_append_printf(line, "%s%s", i ? " " : "", is_plain ? words[i] : quoted);
+    }
+    return g_string_free(line, false);
+}
+
+static bool mentions(const char *text, const char *part) {
+    return text && strcasestr(text, part);
+}
+
+bool gb_selects_device(const char *wanted, gb_device_names device) {
+    size_t length = strlen(device.backend);
+    if (strcmp(wanted, "all") == 0 || strcmp(wanted, device.backend) == 0 ||
+        strcmp(wanted, device.id) == 0)
+        return true;
+    if (strncmp(wanted, device.backend, length) != 0 || wanted[length] != ':')
+        return false;
+    const char *part = wanted + length + 1;
+    if (!part[strspn(part, "0123456789")])
+        return strcmp(part, "0") == 0 && strcmp(device.id, device.backend) == 0;
+    return mentions(device.name, part) || mentions(device.platform, part) ||
+           mentions(device.vendor, part);
 }

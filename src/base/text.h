@@ -5,12 +5,13 @@
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include <glib.h>
 
 #include <gpubench/status.h>
 
-#include "base/list.h"
+#include "base/alloc.h"
 
 /* Both cut what does not fit in size bytes. */
 void gb_copy_text(char *target, size_t size, const char *text);
@@ -32,11 +33,66 @@ typedef struct {
     char text[32];
 } gb_short_text;
 
+gb_short_text gb_format_short(const char *format, ...) GB_PRINTF(1, 2);
 gb_short_text gb_bytes_text(double bytes);       /* "1.5 GiB" */
 gb_short_text gb_duration_text(double duration); /* nanoseconds, as "81.2 us" */
+
+static inline const char *gb_plural(size_t count) {
+    return count == 1 ? "" : "s";
+}
 
 /* Fails with GB_BAD_INPUT: unknown WHAT "NAME", then the nearest of names or else all of them. */
 gb_status gb_fail_unknown(const char *what, const char *name, const char *const *names,
                           size_t count);
+
+/* Finds a name, in any letter case, in an array of names or of structs that start with one; or else
+ * fails in that way. */
+#define GB_CHOOSE(what, name, table, index)                                                        \
+    gb_choose(what, name, table, G_N_ELEMENTS(table), sizeof *(table), index)
+gb_status gb_choose(const char *what, const char *name, const void *table, size_t count,
+                    size_t row_size, int *index);
+
+/* ---- Words for a POSIX shell ---- */
+
+/* The words, which end with NULL, each quoted if it needs that. The caller frees the line, and
+ * g_shell_parse_argv splits it again. */
+char *gb_shell_words(const char *const *words);
+
+#define GB_SHELL_WORDS(...) gb_shell_words((const char *const[]){__VA_ARGS__, NULL})
+
+/* ---- Characters of text that may not be valid UTF-8 ---- */
+
+enum { GB_REPLACEMENT_CHARACTER = 0xFFFD };
+
+typedef struct {
+    uint32_t code;
+    int length; /* in the text */
+} gb_character;
+
+static inline bool gb_continues_character(char byte) {
+    return ((unsigned char)byte & 0xC0) == 0x80;
+}
+
+static inline bool gb_is_control(gb_character character) {
+    return character.code < 0x20 || (character.code >= 0x7F && character.code < 0xA0);
+}
+
+/* A byte that starts no valid character reads as the replacement character. */
+static inline gb_character gb_first_character(const char *text) {
+    uint32_t code = *text ? g_utf8_get_char_validated(text, -1) : 0;
+    /* XML, and so SVG, forbids the last two. */
+    if (!g_unichar_validate(code) || code == 0xFFFE || code == 0xFFFF)
+        return (gb_character){GB_REPLACEMENT_CHARACTER, 1};
+    return (gb_character){code, g_unichar_to_utf8(code, NULL)};
+}
+
+/* The last three may be NULL. */
+typedef struct {
+    const char *backend, *id, *name, *platform, *vendor;
+} gb_device_names;
+
+/* What a name in --device selects, among a machine's devices and stored results alike: "all",
+ * "opencl", "opencl:1" or "opencl:pocl". A backend's only device is also its 0. */
+bool gb_selects_device(const char *wanted, gb_device_names device);
 
 #endif

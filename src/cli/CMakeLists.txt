@@ -2,7 +2,7 @@ pkg_check_modules(popt REQUIRED IMPORTED_TARGET popt>=1.18)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS *.c)
 add_executable(gpubench ${cli_sources})
-set_source_files_properties(command.c PROPERTIES COMPILE_DEFINITIONS GB_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(main.c PROPERTIES COMPILE_DEFINITIONS GB_VERSION="${PROJECT_VERSION}")
 target_link_libraries(gpubench PRIVATE gb_algorithms gb_export gb_gate gb_import gb_report
   PkgConfig::popt)
 set_target_properties(gpubench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

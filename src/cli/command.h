@@ -1,15 +1,15 @@
-/* What a command is, and what it is given. */
+/* What a command is, what it is given, and the options that several have. */
 #ifndef GB_CLI_COMMAND_H
 #define GB_CLI_COMMAND_H
 
-#include <stdbool.h>
-
 #include <popt.h>
 
-#include <gpubench/status.h>
-
-#include "base/exit_status.h"
+#include "base/params.h"
+#include "base/status.h"
+#include "base/text.h"
 #include "format/table.h"
+#include "results/selector.h"
+#include "run/run.h"
 
 typedef struct {
     int argc; /* the whole command line, as typed */
@@ -36,12 +36,42 @@ typedef struct {
     gb_status (*run)(gb_invocation *invocation);
 } gb_command;
 
+/* Each ends with one that has no name. */
+extern const gb_command gb_run_commands[], gb_result_commands[], gb_gate_commands[];
+
 gb_status gb_fail_unexpected(const char *command, const char *argument);
 
-/* Prints the table unless the status is a failure, frees it, and returns the status. */
-gb_status gb_print_outcome(const gb_invocation *invocation, gb_status status, gb_table *table);
+// clang-format off
+#define TEXT_OPTION(name, value, target, help) {name, 0, POPT_ARG_STRING, &(target), 0, help, value}
+#define LIST_OPTION(name, value, target, help) {name, 0, POPT_ARG_ARGV, &(target), 0, help, value}
+#define FLAG_OPTION(name, target, help) {name, 0, POPT_ARG_NONE, &(target), 0, help, NULL}
+#define OPTIONS_OF(table, title) {NULL, 0, POPT_ARG_INCLUDE_TABLE, (void *)(table), 0, title, NULL}
 
-/* Runs the command that argv names, and returns the exit status. The commands end with NULL. */
-int gb_dispatch(const gb_command *const *commands, int argc, char **argv);
+/* With these a command chooses among stored results; gb_typed_selector gives their values. */
+#define FILTER_OPTIONS \
+    TEXT_OPTION("case", "GLOB", gb_typed.choice.case_glob, "only the cases whose names match"), \
+    TEXT_OPTION("variant", "NAME,...", gb_typed.choice.variants, "only these variants"), \
+    TEXT_OPTION("device", "NAME,...", gb_typed.devices, \
+                "only these devices: cpu, opencl, opencl:0, opencl:pocl")
+// clang-format on
+
+extern gb_run_options gb_typed;
+gb_selector gb_typed_selector(void);
+
+/* --suite, --size, --set and --shard, and all the other options of `run`. */
+extern const struct poptOption gb_suite_options[], gb_measuring_options[];
+
+/* Those of both that choose cases, for the commands that measure nothing. */
+extern const struct poptOption gb_choice_options[];
+
+/* A request with the defaults, to which gb_apply_options then adds what was typed. */
+gb_run_request gb_default_request(const gb_invocation *invocation);
+
+/* What was typed of the options of `run` but for a comma list, as words for another gpubench. The
+ * first adds those of more tables, which end with NULL, up to any that they include. */
+GPtrArray *gb_typed_words(const char *left_out, const struct poptOption *const *more);
+char **gb_forwarded_options(const char *left_out); /* for g_strfreev */
+
+bool gb_has_typed_other_than(const char *options);
 
 #endif

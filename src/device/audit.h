@@ -6,8 +6,8 @@
 
 #include <gpubench/algorithm.h>
 
+#include "base/alloc.h"
 #include "base/digest.h"
-#include "base/list.h"
 
 /* Huge in every type. It is not the byte of gb_poison, nor any that code would set on purpose. */
 enum { GB_FIRST_GARBAGE = 0x7e };

@@ -4,7 +4,7 @@
 
 #include <gpubench/device.h>
 
-#include "base/list.h"
+#include "base/alloc.h"
 
 typedef enum {
     GB_MEMORY_DEVICE,

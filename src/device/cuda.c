@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/callback.h"
+#include "base/status.h"
 #include "device/backend.h"
 #include "device/cuda_api.h"
 #include "device/nvrtc.h"

@@ -9,7 +9,7 @@
 
 #include <gpubench/status.h>
 
-#include "base/list.h"
+#include "base/alloc.h"
 
 /* A stream's access policy window, in the 64 bytes of any attribute. */
 typedef struct {

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/cache.h"
+#include "base/files.h"
 #include "device/libraries.h"
 
 static struct {

@@ -8,7 +8,7 @@
 #include <gpubench/device_info.h>
 #include <gpubench/status.h>
 
-#include "base/list.h"
+#include "base/alloc.h"
 
 // clang-format off
 #define GB_OPENCL_FUNCTIONS(X) \

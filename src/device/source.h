@@ -4,7 +4,7 @@
 
 #include <gpubench/device.h>
 
-#include "base/list.h"
+#include "base/alloc.h"
 
 /* The defines, then the file with its quoted includes written out, so that one digest covers all
  * and no include path is needed. #line keeps the compiler's messages true. Files in folder, which

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "export/matrix.h"
 #include "format/junit.h"
-#include "results/print.h"
+#include "results/tables.h"
 
 static const char *const format_names[] = {
     [GB_EXPORT_JSON] = "json",         [GB_EXPORT_CSV] = "csv",

@@ -1,13 +1,13 @@
 #include "format/escape.h"
 
 #include <ctype.h>
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/list.h"
+#include "base/alloc.h"
 #include "base/text.h"
-#include "base/utf8.h"
 
 enum { LONGEST_ESCAPE = 20 };
 
@@ -144,4 +144,23 @@ char *gb_harmless_name(const char *text, int longest) {
         if (!isalnum((unsigned char)*at) && (at == name || !strchr("=.+-", *at)))
             *at = '_';
     return name;
+}
+
+void gb_markup(FILE *out, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    for (const char *at = format; *at; at++) {
+        if (strncmp(at, "%s", 2) == 0) {
+            const char *text = va_arg(arguments, const char *);
+            gb_print_escaped(text ? text : "", gb_escape_xml, out);
+            at++;
+        } else if (strncmp(at, "%zu", 3) == 0) {
+            fprintf(out, "%zu", va_arg(arguments, size_t));
+            at += 2;
+        } else {
+            fputc(*at, out);
+            at += strncmp(at, "%%", 2) == 0;
+        }
+    }
+    va_end(arguments);
 }

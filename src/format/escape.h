@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdio.h>
 
+#include <gpubench/status.h>
+
 /* Each byte that is not UTF-8 becomes U+FFFD. */
 char *gb_valid_utf8(const char *text);
 
@@ -32,5 +34,9 @@ void gb_shorten_text(char *text, size_t width);
 
 /* The first bytes of text, with nothing that a shell, gnuplot or a path would act on. */
 char *gb_harmless_name(const char *text, int longest);
+
+/* Writes XML or HTML. The format is markup, and knows only %%, %zu and %s, whose text is escaped.
+ * NULL counts as "". */
+void gb_markup(FILE *out, const char *format, ...) GB_PRINTF(2, 3);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "format/markup.h"
+#include "format/escape.h"
 
 static const char *const elements[] = {
     [GB_JUNIT_FAILURE] = "failure", [GB_JUNIT_ERROR] = "error", [GB_JUNIT_SKIPPED] = "skipped"};

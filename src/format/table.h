@@ -8,7 +8,7 @@
 
 #include <gpubench/status.h>
 
-#include "base/list.h"
+#include "base/alloc.h"
 #include "format/cell.h"
 
 typedef enum {

@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "base/exit_status.h"
+#include "base/status.h"
 #include "base/text.h"
 #include "gate/history.h"
-#include "results/differences.h"
+#include "results/records.h"
 
 const gb_measurement_record *gb_pair_row(const gb_pair *pair) {
     return pair->rows[pair->rows[GB_CANDIDATE] ? GB_CANDIDATE : GB_BASELINE];

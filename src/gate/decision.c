@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/exit_status.h"
 #include "base/files.h"
+#include "base/status.h"
 #include "base/text.h"
 
 enum { LARGEST_FILE = 1 << 20 };

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "plan/plan.h"
-#include "results/differences.h"
+#include "results/records.h"
 #include "results/summary.h"
 
 /* The first three are means over the repetitions. Each is NaN where nothing tells of it. */

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "gate/print.h"
-#include "results/differences.h"
+#include "results/records.h"
 
 enum { RECENT_RUNS = 30 };
 

@@ -1,7 +1,7 @@
 #include "gate/live.h"
 
 #include "base/host.h"
-#include "results/copy.h"
+#include "results/store.h"
 #include "run/progress.h"
 #include "stats/sampling.h"
 

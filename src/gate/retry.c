@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/shell.h"
 #include "base/text.h"
 #include "run/stored_program.h"
 

@@ -11,9 +11,8 @@
 #include "base/digest.h"
 #include "base/files.h"
 #include "base/lifeline.h"
-#include "base/shell.h"
 #include "base/text.h"
-#include "results/copy.h"
+#include "results/store.h"
 #include "run/run.h"
 
 enum { LONGEST_LOG = 64 << 20, SHOWN_LOG = 2000 };

@@ -4,7 +4,6 @@
 
 #include <glib.h>
 
-#include "base/shell.h"
 #include "base/text.h"
 #include "import/document.h"
 #include "import/readings.h"

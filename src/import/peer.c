@@ -9,7 +9,7 @@
 #include "base/host.h"
 #include "base/text.h"
 #include "import/document.h"
-#include "io/excerpt.h"
+#include "io/lines.h"
 #include "measure/cases.h"
 #include "measure/diff.h"
 #include "measure/reference.h"

@@ -1,4 +1,3 @@
-
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -9,11 +8,9 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
-#include "io/bounds.h"
 #include "io/columns.h"
 #include "io/formats.h"
-#include "io/grow.h"
-#include "io/value.h"
+#include "io/input.h"
 
 enum { ROW_LENGTH_BYTES = 4 };
 

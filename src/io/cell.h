@@ -2,7 +2,7 @@
 #ifndef GB_IO_CELL_H
 #define GB_IO_CELL_H
 
-#include "io/value.h"
+#include "io/input.h"
 
 typedef struct {
     double value;   /* rounded once, to the type asked for */

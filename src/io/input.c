@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/host.h"
-#include "io/grow.h"
+#include "io/input.h"
 
 static gb_status require_room(const gb_array *shape) {
     char what[80];

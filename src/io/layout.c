@@ -1,11 +1,9 @@
-#include "io/layout.h"
-
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
 #include "io/cell.h"
-#include "io/sample.h"
+#include "io/table.h"
 
 /* ---- One column with decimal commas, which splits into two of whole numbers ---- */
 

@@ -6,9 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/list.h"
+#include "base/alloc.h"
 #include "base/text.h"
-#include "io/bounds.h"
+#include "io/input.h"
 
 enum { BLOCK_BYTES = 1 << 16, MAX_KEPT_BYTES = 4 * GB_MAX_LINE_BYTES };
 
@@ -161,4 +161,20 @@ gb_status gb_read_text_file(const char *path, size_t limit, char **text) {
     free(*text);
     *text = NULL;
     return gb_failure();
+}
+
+gb_excerpt gb_excerpt_of(const char *text) {
+    gb_excerpt excerpt = {{0}};
+    size_t used = 0;
+    while (text[used] && used + 8 < sizeof excerpt.text) {
+        gb_character next = gb_first_character(text + used);
+        if (next.code == GB_REPLACEMENT_CHARACTER || gb_is_control(next))
+            memset(excerpt.text + used, '?', (size_t)next.length);
+        else
+            memcpy(excerpt.text + used, text + used, (size_t)next.length);
+        used += (size_t)next.length;
+    }
+    if (text[used])
+        memcpy(excerpt.text + used, "...", sizeof "...");
+    return excerpt;
 }

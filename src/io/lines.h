@@ -45,4 +45,11 @@ gb_status gb_fail_at(const char *path, int64_t line, const char *format, ...) GB
  * caller frees the text, which is NULL after a failure. */
 gb_status gb_read_text_file(const char *path, size_t limit, char **text);
 
+typedef struct {
+    char text[48];
+} gb_excerpt;
+
+/* The start of a file's text as one line of valid UTF-8, for a message. */
+gb_excerpt gb_excerpt_of(const char *text);
+
 #endif

@@ -8,12 +8,10 @@
 #include <strings.h>
 
 #include "base/text.h"
-#include "io/bounds.h"
 #include "io/cell.h"
-#include "io/excerpt.h"
 #include "io/formats.h"
+#include "io/input.h"
 #include "io/lines.h"
-#include "io/value.h"
 
 enum { LONGEST_LINE = 1024, MOST_WORDS = 6 };
 

@@ -6,12 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/list.h"
+#include "base/alloc.h"
 #include "base/text.h"
-#include "io/classes.h"
-#include "io/excerpt.h"
+#include "io/columns.h"
 #include "io/formats.h"
-#include "io/value.h"
+#include "io/input.h"
+#include "io/lines.h"
 
 enum { MAX_HEADER_BYTES = 1 << 20 };
 

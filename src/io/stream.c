@@ -14,9 +14,9 @@
 #include <archive_entry.h>
 #include <zlib.h>
 
-#include "base/list.h"
+#include "base/alloc.h"
 #include "base/text.h"
-#include "io/bounds.h"
+#include "io/input.h"
 
 /* ---- gzip ---- */
 

@@ -1,5 +1,7 @@
 /* A table of text: once its layout is known, its rows stream into the matrix, up to the first cell
  * that is in doubt. */
+#include "io/table.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -8,11 +10,9 @@
 #include "base/text.h"
 #include "io/cell.h"
 #include "io/columns.h"
-#include "io/excerpt.h"
 #include "io/formats.h"
-#include "io/grow.h"
-#include "io/layout.h"
-#include "io/value.h"
+#include "io/input.h"
+#include "io/lines.h"
 
 typedef struct {
     const gb_read_request *request;

@@ -1,4 +1,4 @@
-#include "io/value.h"
+#include "io/input.h"
 
 #include <inttypes.h>
 #include <math.h>

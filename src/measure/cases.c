@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/callback.h"
 #include "base/host.h"
 #include "base/params.h"
+#include "base/status.h"
 #include "base/text.h"
 #include "measure/readings.h"
 #include "plan/plugins.h"

@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/callback.h"
 #include "base/host.h"
+#include "base/status.h"
 #include "base/text.h"
 #include "measure/bounds.h"
 #include "measure/diff.h"

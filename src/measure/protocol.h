@@ -8,7 +8,7 @@
 #include <gpubench/algorithm.h>
 
 #include "base/digest.h"
-#include "base/used_settings.h"
+#include "base/params.h"
 #include "results/records.h"
 
 typedef struct {

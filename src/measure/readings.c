@@ -8,9 +8,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/callback.h"
 #include "base/host.h"
 #include "base/params.h"
+#include "base/status.h"
 #include "base/text.h"
 #include "plan/plugins.h"
 

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "base/callback.h"
+#include "base/status.h"
 #include "base/text.h"
 #include "measure/send.h"
 

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/callback.h"
 #include "base/host.h"
+#include "base/status.h"
 #include "base/text.h"
 #include "measure/send.h"
 

@@ -7,9 +7,9 @@
 #include <sys/prctl.h>
 #include <sys/stat.h>
 
-#include "base/callback.h"
 #include "base/host.h"
 #include "base/params.h"
+#include "base/status.h"
 #include "base/text.h"
 #include "measure/cases.h"
 #include "measure/diagnose.h"

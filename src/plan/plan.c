@@ -8,7 +8,7 @@
 
 #include "base/params.h"
 #include "base/text.h"
-#include "io/file_params.h"
+#include "io/read.h"
 #include "plan/plugins.h"
 
 typedef struct {

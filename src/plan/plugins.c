@@ -9,8 +9,8 @@
 
 #include <gpubench/plugin.h>
 
+#include "base/alloc.h"
 #include "base/files.h"
-#include "base/list.h"
 #include "base/params.h"
 #include "base/text.h"
 #include "plan/plan.h"

@@ -5,7 +5,7 @@
 
 #include <ini.h>
 
-#include "base/embedded.h"
+#include "base/files.h"
 #include "base/text.h"
 #include "io/lines.h"
 

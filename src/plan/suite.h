@@ -4,7 +4,7 @@
 
 #include <gpubench/status.h>
 
-#include "base/list.h"
+#include "base/alloc.h"
 
 typedef struct {
     char *name, *text;

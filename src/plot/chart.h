@@ -5,7 +5,7 @@
 
 #include <glib.h>
 
-#include "base/keep.h"
+#include "base/alloc.h"
 #include "plot/axis.h"
 #include "plot/style.h"
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/files.h"
+#include "base/text.h"
 #include "format/escape.h"
 
 #define BOLD_WIDENING 1.14

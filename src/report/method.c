@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/shell.h"
+#include "base/text.h"
 #include "report/sections.h"
 #include "results/load.h"
 

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "base/embedded.h"
 #include "base/files.h"
 #include "report/sections.h"
 

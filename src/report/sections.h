@@ -2,7 +2,8 @@
 #ifndef GB_REPORT_SECTIONS_H
 #define GB_REPORT_SECTIONS_H
 
-#include "format/markup.h"
+#include "base/text.h"
+#include "format/escape.h"
 #include "plot/plot.h"
 
 typedef struct {
@@ -31,8 +32,5 @@ typedef void gb_html_cell(const gb_entry *entry, FILE *out);
 void gb_html_matrix(const gb_report *report, const gb_study_algorithm *algorithm,
                     gb_html_cell *write);
 void gb_html_remark_cell(const gb_entry *entry, FILE *out);
-
-/* "s", unless the count is 1. */
-const char *gb_plural(size_t count);
 
 #endif

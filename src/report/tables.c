@@ -6,10 +6,6 @@
 #include "report/sections.h"
 #include "results/tables.h"
 
-const char *gb_plural(size_t count) {
-    return count == 1 ? "" : "s";
-}
-
 void gb_html_open_table(const char *class_name, FILE *out) {
     gb_markup(out, "<div class=\"scroll\" tabindex=\"0\"><table class=\"%s\">\n", class_name);
 }

@@ -1,6 +1,6 @@
 pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET GLOBAL sqlite3>=3.34)
 
-# Each schema file becomes a list of bytes, which schema.c includes.
+# Each schema file becomes a list of bytes, which open.c includes.
 foreach(schema schema_1 schema_2)
   file(READ ${schema}.sql bytes HEX)
   string(REGEX REPLACE "(..)" "0x\\1," bytes ${bytes})

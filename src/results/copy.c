@@ -1,10 +1,9 @@
-#include "results/copy.h"
-
 #include <math.h>
 #include <string.h>
 
 #include "results/load.h"
 #include "results/sql.h"
+#include "results/store.h"
 #include "results/summary.h"
 
 gb_status gb_copy_run_row(gb_stored_run source, gb_run_record record, gb_stored_run *target) {

@@ -1,7 +1,6 @@
-#include "results/merge.h"
-
 #include "results/load.h"
 #include "results/sql.h"
+#include "results/store.h"
 
 typedef struct {
     gb_stored_run source, target; /* the target's id is GB_NONE until it is found or made */

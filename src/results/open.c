@@ -1,7 +1,9 @@
-/* Opens and closes a database. It keeps SQLite's rollback journal rather than a write-ahead log:
- * between transactions it is then one file, which any tool can read from a read-only folder. */
+/* Opens a database, and makes or upgrades its schema. It keeps SQLite's rollback journal rather
+ * than a write-ahead log: between transactions it is then one file, which any tool can read from a
+ * read-only folder. */
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +12,115 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "results/load.h"
 #include "results/sql.h"
+
+enum { APPLICATION_ID = 0x47505542 }; /* "GPUB" */
+
+static const unsigned char schema_1[] = {
+#include "schema_1.inc"
+};
+static const unsigned char schema_2[] = {
+#include "schema_2.inc"
+};
+
+/* Entry N takes a database from version N to N + 1. An empty file is version 0. */
+static const unsigned char *const migrations[] = {schema_1, schema_2};
+
+enum { SCHEMA_VERSION = sizeof migrations / sizeof *migrations };
+
+/* Others' files are opened too, so their views and triggers may call only harmless functions. */
+static void distrust_schema(sqlite3 *db) {
+    sqlite3_db_config(db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+}
+
+static gb_status require_known(const gb_store *store, int64_t version) {
+    if (version == GB_NONE)
+        return gb_fail_foreign_file(store);
+    if (version > SCHEMA_VERSION)
+        return gb_fail(GB_BAD_INPUT,
+                       "%s was written by a newer gpubench: its schema is version %" PRId64
+                       ", and this program knows up to %d",
+                       store->path, version, SCHEMA_VERSION);
+    return GB_OK;
+}
+
+static int64_t big_endian(const unsigned char *bytes) {
+    return (int64_t)bytes[0] << 24 | bytes[1] << 16 | bytes[2] << 8 | bytes[3];
+}
+
+/* Both refuse a file that is not ours or is too new. The first comes before any statement, and the
+ * second brings an older schema up to date. */
+/* Even a query would replay another program's journal or write-ahead log into its file. The bytes
+ * come through SQLite's own descriptor, since closing a second one would drop the process's locks.
+ */
+static gb_status check_header(gb_store *store) {
+    enum { USER_VERSION_AT = 60, APPLICATION_ID_AT = 68, HEADER_SIZE = 100 };
+    static const char magic[] = "SQLite format 3";
+    unsigned char header[HEADER_SIZE];
+    sqlite3_file *file = NULL;
+    if (sqlite3_file_control(store->db, "main", SQLITE_FCNTL_FILE_POINTER, &file) ||
+        file->pMethods->xRead(file, header, sizeof header, 0) ||
+        memcmp(header, magic, sizeof magic) != 0)
+        return GB_OK;
+    bool is_ours = big_endian(header + APPLICATION_ID_AT) == APPLICATION_ID;
+    return require_known(store, is_ours ? big_endian(header + USER_VERSION_AT) : GB_NONE);
+}
+
+static gb_status read_version(gb_store *store, int64_t *version) {
+    /* One statement, so that another process cannot make the schema between its parts. */
+    static const char sql[] =
+        "SELECT CASE WHEN application_id = ? AND user_version > 0 THEN user_version"
+        "  WHEN application_id = 0 AND user_version = 0"
+        "    AND NOT EXISTS (SELECT * FROM sqlite_master) THEN 0 END "
+        "FROM pragma_application_id, pragma_user_version";
+    return gb_sql_run(store, sql, GB_ID(APPLICATION_ID), version) ? gb_failure()
+                                                                  : require_known(store, *version);
+}
+
+static gb_status migrate(gb_store *store) {
+    /* Another process may have done this while we waited for the lock. */
+    int64_t version = 0;
+    if (read_version(store, &version))
+        return gb_failure();
+    for (int i = 0; i < SCHEMA_VERSION; i++)
+        if (i >= version && gb_sql_execute(store, (const char *)migrations[i]))
+            return gb_failure();
+    char *sql = g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %d",
+                                APPLICATION_ID, SCHEMA_VERSION);
+    gb_status status = gb_sql_execute(store, sql);
+    free(sql);
+    return status;
+}
+
+/* The file may be read-only, checked in, or still in use by an older program, so a reader leaves it
+ * as it is. SQLite keeps a database without a name in memory, or in a file that it has unlinked. */
+static gb_status switch_to_copy(gb_store *store) {
+    sqlite3 *original = store->db;
+    g_hash_table_remove_all(store->statements);
+    sqlite3_open_v2("", &store->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
+    distrust_schema(store->db);
+    sqlite3_backup *backup = sqlite3_backup_init(store->db, "main", original, "main");
+    bool is_copied = backup && sqlite3_backup_step(backup, -1) == SQLITE_DONE;
+    is_copied &= sqlite3_backup_finish(backup) == SQLITE_OK;
+    sqlite3_close(original);
+    return is_copied ? GB_OK : gb_sql_fail(store);
+}
+
+static gb_status require_schema(gb_store *store, gb_store_mode mode) {
+    int64_t version = 0;
+    if (read_version(store, &version))
+        return gb_failure();
+    if (version == SCHEMA_VERSION)
+        return GB_OK;
+    if (version == 0 && mode == GB_STORE_READ)
+        return gb_fail(GB_BAD_INPUT, "%s is empty; \"gpubench run\" stores results", store->path);
+    if (mode == GB_STORE_READ && switch_to_copy(store))
+        return gb_failure();
+    return gb_sql_begin(store) ? gb_failure() : gb_sql_end(store, migrate(store));
+}
+
+/* ---- Opening and closing ---- */
 
 enum { LOCK_WAIT_MS = 10 * 60 * 1000, SMALLEST_DATABASE = 512, TEXT_BLOCK = 1 << 16 };
 
@@ -60,8 +170,8 @@ static gb_status connect(gb_store *store, gb_store_mode mode) {
     free(name);
     if (code || sqlite3_busy_timeout(store->db, LOCK_WAIT_MS))
         return gb_sql_fail(store);
-    gb_distrust_schema(store->db);
-    if (gb_check_header(store) || gb_require_schema(store, mode))
+    distrust_schema(store->db);
+    if (check_header(store) || require_schema(store, mode))
         return gb_failure();
     return gb_sql_execute(store, mode == GB_STORE_WRITE ? "PRAGMA foreign_keys = ON"
                                                         : "PRAGMA query_only = ON");
@@ -119,4 +229,70 @@ bool gb_store_claim_run(gb_store *store, const char *uuid) {
                          .l_start = (1LL << 32) + (uint32_t)strtoul(uuid, NULL, 16),
                          .l_len = 1};
     return fcntl(store->claims, F_OFD_SETLK, &byte) == 0 || errno != EAGAIN;
+}
+
+/* ---- From what a user calls a run to its database and id ---- */
+
+static bool is_number(const char *text) {
+    return *text && !text[strspn(text, "0123456789")];
+}
+
+static gb_status fail_unknown_run(gb_store *store, const char *name) {
+    gb_list names = {.item_size = sizeof(char *)};
+    gb_list runs;
+    gb_status status = gb_load_runs(store, &runs);
+    const gb_run_record *run = runs.items;
+    for (size_t i = 0; i < runs.count; i++, run++) {
+        gb_add_distinct_text(&names, "latest");
+        if (*run->label)
+            gb_add_distinct_text(&names, run->label);
+    }
+    gb_list_free(&runs);
+    if (!status && names.count == 0) {
+        status = gb_fail(GB_BAD_INPUT, "%s holds no runs", store->path);
+    } else if (!status && is_number(name)) {
+        status = gb_fail(GB_BAD_INPUT, "%s has no run %s; \"gpubench runs\" lists them",
+                         store->path, name);
+    } else if (!status) {
+        gb_fail_unknown("run", name, names.items, names.count);
+        status = gb_fail(GB_BAD_INPUT, "%s: %s", store->path, gb_error_message());
+    }
+    gb_free_texts(&names);
+    return status;
+}
+
+static gb_status find_run(gb_store *store, const char *name, int64_t *run_id) {
+    static const char sql[] = "SELECT coalesce((SELECT max(id) FROM runs WHERE ?1 = 'latest'),"
+                              " (SELECT id FROM runs WHERE id = ?2),"
+                              " (SELECT max(id) FROM runs WHERE label = ?1))";
+    gb_cell id = is_number(name) ? gb_integer_cell(strtoll(name, NULL, 10)) : gb_null_cell();
+    if (gb_sql_run(store, sql, GB_VALUES(gb_text_cell(name), id), run_id))
+        return gb_failure();
+    return *run_id == GB_NONE ? fail_unknown_run(store, name) : GB_OK;
+}
+
+/* The FILE of FILE:RUN, or NULL. Labels may hold colons too, so FILE must end in .db, or
+ * have some other ending and exist. */
+static char *file_part(const char *name) {
+    for (const char *colon = strchr(name, ':'); colon; colon = strchr(colon + 1, ':')) {
+        char *path = g_strdup_printf("%.*s", (int)(colon - name), name);
+        const char *ending = strrchr(path, '.');
+        if (ending && (strcmp(ending, ".db") == 0 || gb_is_regular_file(path)))
+            return path;
+        free(path);
+    }
+    return NULL;
+}
+
+gb_status gb_store_open_run(const char *path, const char *name, gb_store **store, int64_t *run_id) {
+    char *file = file_part(name);
+    gb_status status = gb_store_open(file ? file : path, GB_STORE_READ, store);
+    if (!status)
+        status = find_run(*store, file ? name + strlen(file) + 1 : name, run_id);
+    if (status) {
+        gb_store_close(*store);
+        *store = NULL;
+    }
+    free(file);
+    return status;
 }

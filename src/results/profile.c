@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/keep.h"
+#include "base/alloc.h"
 #include "results/load.h"
 #include "results/summary.h"
 #include "stats/median.h"

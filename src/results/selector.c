@@ -5,7 +5,6 @@
 
 #include <glib.h>
 
-#include "base/device_name.h"
 #include "base/text.h"
 
 typedef enum { VARIANT, DEVICE, OPTIONS } option;

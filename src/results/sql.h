@@ -58,14 +58,6 @@ gb_status gb_sql_append(gb_store *store, const gb_record_type *type, int64_t own
 gb_status gb_sql_intern(gb_store *store, const gb_record_type *type, const void *record,
                         int64_t *id);
 
-/* Others' files are opened too, so their views and triggers may call only harmless functions. */
-void gb_distrust_schema(sqlite3 *db);
-
-/* Both refuse a file that is not ours or is too new. The first comes before any statement, and the
- * second brings an older schema up to date. */
-gb_status gb_check_header(gb_store *store);
-gb_status gb_require_schema(gb_store *store, gb_store_mode mode);
-
 /* The steps that writing, copying and merging share. The caller holds the transaction. */
 gb_status gb_insert_run(gb_store *store, const gb_run_record *run, int64_t *id);
 gb_status gb_intern_case_and_device(gb_store *store, gb_measurement_record *measurement);

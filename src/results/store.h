@@ -42,4 +42,39 @@ bool gb_store_claim_run(gb_store *store, const char *uuid);
  * the database at path; or any of those after "FILE.db:", in that file. */
 gb_status gb_store_open_run(const char *path, const char *name, gb_store **store, int64_t *run_id);
 
+/* ---- Moving runs between databases, and joining the shards of one ---- */
+
+/* Copies a run with all that belongs to it. It keeps its uuid, and gets a new id. */
+gb_status gb_store_copy_run(gb_store *source, int64_t source_id, gb_store *target, int64_t *id);
+
+typedef struct {
+    const char *role, *label, *command;
+} gb_pool_record;
+
+/* A pool is one run that gathers the processes of many. It starts empty and unfinished, with the
+ * environment of the source's run. */
+gb_status gb_store_begin_pool(gb_store *source, int64_t source_id, gb_store *target,
+                              const gb_pool_record *record, int64_t *id);
+
+/* A measurement that the pool has already gains the source's processes, or its failure. */
+gb_status gb_store_pool_run(gb_store *source, int64_t source_id, gb_store *target, int64_t id);
+
+/* Brings the pool's medians up to date, and ends it. */
+gb_status gb_store_end_pool(gb_store *store, int64_t id);
+
+typedef enum {
+    GB_MERGE_ADDED,
+    GB_MERGE_KNOWN,
+    GB_MERGE_UNFINISHED, /* a shard that was cut short, and so is still missing */
+} gb_merge_effect;
+
+/* Merges one run in one transaction. Each shard of it joins the run of the same selection and label
+ * that started nearest to it, and that lacks it or has a failed attempt. The source may be the
+ * target. Gives the id in the target, or GB_NONE. */
+gb_status gb_store_merge_run(gb_store *source, int64_t source_id, gb_store *target, int64_t *id,
+                             gb_merge_effect *effect);
+
+/* Adds what `tune` found. Of two findings for the same thing, the newer counts. */
+gb_status gb_store_merge_tunings(gb_store *source, gb_store *target);
+
 #endif

@@ -3,7 +3,7 @@
 #ifndef GB_RESULTS_STUDY_H
 #define GB_RESULTS_STUDY_H
 
-#include "base/keep.h"
+#include "base/alloc.h"
 #include "results/profile.h"
 #include "results/selector.h"
 

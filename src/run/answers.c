@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/cache.h"
+#include "base/files.h"
 #include "base/text.h"
 #include "plan/plugins.h"
 #include "plan/settings.h"

@@ -9,10 +9,9 @@
 #include <unistd.h>
 
 #include "base/files.h"
-#include "base/shell.h"
 #include "base/text.h"
 #include "measure/cases.h"
-#include "results/copy.h"
+#include "results/store.h"
 #include "run/replay.h"
 
 #define SCRIPT_START "#!/bin/sh\nset -eu\nhere=$(dirname \"$0\")\n"

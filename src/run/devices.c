@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "base/device_name.h"
 #include "base/host.h"
 #include "base/text.h"
 #include "device/device.h"

@@ -8,7 +8,6 @@
 #include <jansson.h>
 
 #include "base/host.h"
-#include "base/shell.h"
 #include "base/text.h"
 #include "build_commit.h"
 #include "device/libraries.h"

@@ -5,9 +5,9 @@
 
 #include <glib.h>
 
-#include "base/exit_status.h"
+#include "base/status.h"
 #include "results/load.h"
-#include "results/merge.h"
+#include "results/store.h"
 
 static const gb_column columns[] = {
     {.key = "run", .heading = "run"},

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "results/differences.h"
+#include "results/records.h"
 #include "run/replay.h"
 
 static const gb_column result_columns[] = {

@@ -2,7 +2,7 @@
 #ifndef GB_RUN_RUN_H
 #define GB_RUN_RUN_H
 
-#include "base/exit_status.h"
+#include "base/status.h"
 #include "results/store.h"
 #include "run/request.h"
 

@@ -9,7 +9,6 @@
 
 #include "base/digest.h"
 #include "base/files.h"
-#include "base/shell.h"
 #include "base/text.h"
 #include "run/devices.h"
 #include "run/kernel_files.h"

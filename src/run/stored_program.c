@@ -8,7 +8,6 @@
 #include <glib.h>
 #include <jansson.h>
 
-#include "base/shell.h"
 #include "base/text.h"
 #include "device/libraries.h"
 #include "results/load.h"

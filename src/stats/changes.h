@@ -2,7 +2,7 @@
 #ifndef GB_STATS_CHANGES_H
 #define GB_STATS_CHANGES_H
 
-#include "base/list.h"
+#include "base/alloc.h"
 #include "stats/ratio.h"
 
 enum { GB_LEAST_HISTORY = 4 }; /* runs, to tell their spread */

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/list.h"
+#include "base/alloc.h"
 #include "stats/student.h"
 
 /* Coarse timers give equal medians, which prove no endless precision. */

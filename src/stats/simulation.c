@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/list.h"
+#include "base/alloc.h"
 
 enum { MOST_TRIALS = 200 };
 

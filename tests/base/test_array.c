@@ -2,7 +2,7 @@
 
 #include <gpubench/array.h>
 
-#include "base/list.h"
+#include "base/alloc.h"
 #include "support/test.h"
 
 /* Every byte differs from its neighbours, so a wrong stride or size shows. */

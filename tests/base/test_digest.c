@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
+#include "base/alloc.h"
 #include "base/digest.h"
-#include "base/list.h"
 #include "support/test.h"
 
 static gb_digest digest_of(gb_array shape, void *data) {

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/files.h"
-#include "base/processor.h"
+#include "base/host.h"
 #include "support/test.h"
 
 static void put(const char *machine, const char *name, const char *text) {

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "algorithms/list.h"
-#include "base/embedded.h"
+#include "base/files.h"
 #include "device/device.h"
 #include "device/libraries.h"
 #include "device/nvrtc.h"

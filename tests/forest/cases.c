@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "io/value.h"
+#include "io/input.h"
 #include "measure/diff.h"
 #include "support/values.h"
 

@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "io/grow.h"
+#include "io/input.h"
 
 enum { MOST_BYTES = 1 << 20 };
 

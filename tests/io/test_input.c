@@ -1,6 +1,6 @@
 #include <fcntl.h>
 
-#include "io/grow.h"
+#include "io/input.h"
 #include "reading.h"
 
 static void a_new_input_is_zeroed_and_shared(void **state) {

@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/list.h"
+#include "base/alloc.h"
 #include "base/text.h"
-#include "io/bounds.h"
+#include "io/input.h"
 #include "support/shell.h"
 #include "support/test.h"
 

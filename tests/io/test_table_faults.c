@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/list.h"
-#include "io/bounds.h"
+#include "base/alloc.h"
+#include "io/input.h"
 #include "reading.h"
 
 typedef struct {

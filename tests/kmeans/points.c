@@ -7,7 +7,7 @@
 
 #include <gpubench/random.h>
 
-#include "base/list.h"
+#include "base/alloc.h"
 #include "support/test.h"
 
 enum { SIZE, SIGN, EXPONENT, CHOICE, SECOND_CHOICE };

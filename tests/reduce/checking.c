@@ -8,7 +8,7 @@
 
 #include "algorithms/reduce/variants.h"
 #include "base/numbers.h"
-#include "io/value.h"
+#include "io/input.h"
 #include "measure/diff.h"
 #include "oracle.h"
 #include "support/values.h"

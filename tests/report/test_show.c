@@ -3,8 +3,8 @@
 
 #include "base/text.h"
 #include "report/sample_database.h"
-#include "results/print.h"
 #include "results/samples.h"
+#include "results/tables.h"
 #include "support/shell.h"
 #include "support/test.h"
 

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "results/copy.h"
 #include "results/load.h"
 #include "results/samples.h"
+#include "results/store.h"
 #include "results/summary.h"
 #include "support/test.h"
 

@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "base/list.h"
+#include "base/alloc.h"
 #include "stats/median.h"
 #include "support/test.h"
 

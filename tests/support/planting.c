@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/embedded.h"
+#include "base/files.h"
 #include "support/test.h"
 
 int plant(const char *folder, const char *file, const char *anchor, const char *replacement) {

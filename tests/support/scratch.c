@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/alloc.h"
 #include "base/files.h"
-#include "base/list.h"
 #include "base/text.h"
 
 static char *folder;

@@ -1,6 +1,6 @@
 #include "algorithms/forest/engine.h"
 
-#include "base/list.h"
+#include "base/alloc.h"
 #include "base/numbers.h"
 #include "base/text.h"
 #include "forest/cpu/kernels.h"

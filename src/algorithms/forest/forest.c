@@ -8,10 +8,10 @@
 #include <gpubench/random.h>
 
 #include "algorithms/forest/engine.h"
-#include "base/list.h"
+#include "base/alloc.h"
 #include "base/numbers.h"
-#include "io/file_params.h"
-#include "io/value.h"
+#include "io/input.h"
+#include "io/read.h"
 
 /* ---- The parameters in the form that kernels take, and the sizes that follow ---- */
 

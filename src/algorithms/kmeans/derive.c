@@ -7,8 +7,8 @@
 #include <gpubench/random.h>
 
 #include "algorithms/kmeans/kmeans.h"
+#include "base/alloc.h"
 #include "base/host.h"
-#include "base/list.h"
 #include "base/numbers.h"
 #include "kmeans/digits.h"
 

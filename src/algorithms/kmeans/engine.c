@@ -7,7 +7,7 @@
 #include <gpubench/array.h>
 
 #include "algorithms/kmeans/kmeans.h"
-#include "base/list.h"
+#include "base/alloc.h"
 #include "base/numbers.h"
 #include "kmeans/staged/layout.h"
 

@@ -10,9 +10,9 @@
 #include <gpubench/random.h>
 
 #include "algorithms/kmeans/variants.h"
-#include "base/list.h"
+#include "base/alloc.h"
 #include "base/numbers.h"
-#include "io/file_params.h"
+#include "io/read.h"
 #include "kmeans/digits.h"
 
 gb_type kmeans_type(const gb_values *values) {

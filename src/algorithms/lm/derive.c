@@ -10,7 +10,7 @@
 #include <strings.h>
 
 #include "algorithms/lm/order.h"
-#include "base/list.h"
+#include "base/alloc.h"
 #include "base/params.h"
 
 static int compare_ids(const void *left, const void *right, void *context) {

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "algorithms/lm/order.h"
-#include "base/list.h"
+#include "base/alloc.h"
 
 enum { NONE = -1 };
 

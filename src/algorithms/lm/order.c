@@ -4,7 +4,7 @@
 
 #include <amd.h>
 
-#include "base/list.h"
+#include "base/alloc.h"
 
 enum { NONE = -1 };
 

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "io/grow.h"
+#include "io/input.h"
 
 gb_status lm_read_state(lm_reader *reader, const char *what, int size, double *state) {
     for (int i = 0; i < size; i++) {

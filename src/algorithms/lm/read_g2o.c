@@ -8,9 +8,9 @@
 #include <strings.h>
 
 #include "algorithms/lm/poses.h"
-#include "base/list.h"
+#include "base/alloc.h"
 #include "base/text.h"
-#include "io/excerpt.h"
+#include "io/lines.h"
 
 enum { NAMED_TAGS = 6 };
 

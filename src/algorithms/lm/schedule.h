@@ -3,7 +3,7 @@
 #define LM_SCHEDULE_H
 
 #include "algorithms/lm/fronts.h"
-#include "base/list.h"
+#include "base/alloc.h"
 
 typedef struct {
     int block_side;

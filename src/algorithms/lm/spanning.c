@@ -3,7 +3,7 @@
 
 #include "algorithms/lm/order.h"
 #include "algorithms/lm/poses.h"
-#include "base/list.h"
+#include "base/alloc.h"
 
 typedef struct {
     const lm_layout *layout;

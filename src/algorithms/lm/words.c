@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/excerpt.h"
+#include "io/lines.h"
 
 static bool is_blank(char c) {
     return c == ' ' || c == '\t';

@@ -11,7 +11,6 @@
 
 #include "algorithms/quantize/engine.h"
 #include "base/text.h"
-#include "io/file_params.h"
 #include "io/read.h"
 
 /* ---- The generator ---- */

@@ -11,8 +11,8 @@
 
 #include "algorithms/reduce/variants.h"
 #include "base/numbers.h"
-#include "io/file_params.h"
-#include "io/value.h"
+#include "io/input.h"
+#include "io/read.h"
 
 /* ---- From parameters to a task, and what can be said of it without the data ---- */
 

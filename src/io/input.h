@@ -1,6 +1,8 @@
-/* Values on their way into a matrix of the type that was asked for. */
-#ifndef GB_IO_VALUE_H
-#define GB_IO_VALUE_H
+/* An input while it is read: its values, its length and its limits. */
+#ifndef GB_IO_INPUT_H
+#define GB_IO_INPUT_H
+
+#include <stdint.h>
 
 #include <gpubench/input.h>
 
@@ -22,5 +24,24 @@ gb_status gb_drop_rows_with_nan(const char *path, gb_input *input, char note[GB_
 
 void gb_describe_gaps(int64_t rows, char note[GB_NOTE_SIZE]);
 gb_status gb_fail_all_gaps(const char *path);
+
+/* Inputs whose length is only known once they have been read. */
+
+/* Makes room for at least that many rows in an input from gb_input_new. Its data may move. */
+gb_status gb_input_reserve(gb_input *input, int64_t rows);
+
+/* Sets the number of rows, keeping the values. */
+gb_status gb_input_resize(gb_input *input, int64_t rows);
+
+/* Bounds on what a file may ask for, all far above real use. docs/input.md lists them. */
+
+#define GB_MAX_ROWS (INT64_C(1) << 40)
+#define GB_MAX_STREAM_BYTES (INT64_C(1) << 40)
+
+enum {
+    GB_MAX_COLUMNS = 1 << 20,
+    GB_MAX_LINE_BYTES = 32 << 20,
+    GB_MAX_SKIPPED_LINES = 1 << 20, /* blank lines and comments, one after another */
+};
 
 #endif

@@ -1,16 +1,12 @@
-#include "cli/run_options.h"
-
+/* The options of `run`, which the commands that measure share. */
 #include "algorithms/list.h"
-#include "base/text.h"
+#include "cli/command.h"
 
 gb_run_options gb_typed;
 
-#define TEXT(name, field, help, value)                                                             \
-    { name, 0, POPT_ARG_STRING, &gb_typed.field, 0, help, value }
-#define LIST(name, field, help, value)                                                             \
-    { name, 0, POPT_ARG_ARGV, &gb_typed.field, 0, help, value }
-#define FLAG(name, field, help)                                                                    \
-    { name, 0, POPT_ARG_NONE, &gb_typed.field, 0, help, NULL }
+#define TEXT(name, field, help, value) TEXT_OPTION(name, value, gb_typed.field, help)
+#define LIST(name, field, help, value) LIST_OPTION(name, value, gb_typed.field, help)
+#define FLAG(name, field, help) FLAG_OPTION(name, gb_typed.field, help)
 
 #define SUITE TEXT("suite", choice.suites, "shipped suites or INI files, or all", "NAME|FILE,...")
 #define SIZE                                                                                       \
@@ -72,38 +68,38 @@ gb_run_request gb_default_request(const gb_invocation *invocation) {
     return request;
 }
 
-static void add_word(gb_list *words, const char *name, const char *value) {
-    *(char **)gb_list_add(words, NULL) =
-        g_strdup_printf("--%s%s%s", name, value ? "=" : "", value ? value : "");
-}
-
-void gb_add_typed_options(const struct poptOption *option, const char *left_out, gb_list *words) {
+static void add_typed(const struct poptOption *option, const char *left_out, GPtrArray *words) {
     for (; option->longName; option++) {
         if (gb_list_allows(left_out, option->longName))
             continue;
         if (option->argInfo == POPT_ARG_NONE && *(int *)option->arg)
-            add_word(words, option->longName, NULL);
+            gb_keep_text(words, "--%s", option->longName);
         if (option->argInfo == POPT_ARG_STRING && *(char **)option->arg)
-            add_word(words, option->longName, *(char **)option->arg);
+            gb_keep_text(words, "--%s=%s", option->longName, *(char **)option->arg);
         if (option->argInfo == POPT_ARG_ARGV)
             for (char **value = *(char ***)option->arg; value && *value; value++)
-                add_word(words, option->longName, *value);
+                gb_keep_text(words, "--%s=%s", option->longName, *value);
     }
 }
 
-gb_list gb_forwarded_options(const char *left_out) {
-    gb_list words = {.item_size = sizeof(char *)};
-    gb_add_typed_options(gb_suite_options, left_out, &words);
-    gb_add_typed_options(gb_measuring_options, left_out, &words);
-    gb_list_add(&words, NULL);
+GPtrArray *gb_typed_words(const char *left_out, const struct poptOption *const *more) {
+    GPtrArray *words = gb_new_memory();
+    add_typed(gb_suite_options, left_out, words);
+    add_typed(gb_measuring_options, left_out, words);
+    for (; more && *more; more++)
+        add_typed(*more, left_out, words);
     return words;
 }
 
+char **gb_forwarded_options(const char *left_out) {
+    GPtrArray *words = gb_typed_words(left_out, NULL);
+    g_ptr_array_add(words, NULL);
+    return (char **)g_ptr_array_free(words, false);
+}
+
 bool gb_has_typed_other_than(const char *options) {
-    gb_list others = gb_forwarded_options(options);
-    bool has_any = *(char **)others.items;
-    gb_free_texts(&others);
-    return has_any;
+    g_autoptr(GPtrArray) others = gb_typed_words(options, NULL);
+    return others->len > 0;
 }
 
 gb_selector gb_typed_selector(void) {

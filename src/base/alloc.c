@@ -1,0 +1,55 @@
+#include "base/alloc.h"
+
+#include <string.h>
+
+#include <glib.h>
+
+void *gb_new(size_t count, size_t size) {
+    return g_malloc0_n(MAX(count, 1), MAX(size, 1));
+}
+
+void *gb_list_add(gb_list *list, const void *item) {
+    if (list->count == list->capacity) {
+        list->capacity = list->capacity ? 2 * list->capacity : 8;
+        list->items = g_realloc_n(list->items, list->capacity, list->item_size);
+    }
+    void *slot = (char *)list->items + list->count++ * list->item_size;
+    return item ? memcpy(slot, item, list->item_size) : memset(slot, 0, list->item_size);
+}
+
+void gb_list_free(gb_list *list) {
+    g_free(list->items);
+    *list = (gb_list){.item_size = list->item_size};
+}
+
+void *gb_append(GArray *array, const void *item) {
+    size_t size = g_array_get_element_size(array), end = array->len * size;
+    g_array_set_size(array, array->len + 1);
+    return item ? memcpy(array->data + end, item, size) : array->data + end;
+}
+
+GPtrArray *gb_new_memory(void) {
+    return g_ptr_array_new_with_free_func(g_free);
+}
+
+void *gb_keep(GPtrArray *memory, void *allocation) {
+    g_ptr_array_add(memory, allocation);
+    return allocation;
+}
+
+char *gb_keep_text(GPtrArray *memory, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return gb_keep(memory, text);
+}
+
+/* Equal texts mostly come together, so the search starts at the end. */
+size_t gb_text_index(GPtrArray *texts, const char *text) {
+    for (size_t i = texts->len; i-- > 0;)
+        if (strcmp(texts->pdata[i], text) == 0)
+            return i;
+    g_ptr_array_add(texts, (char *)text);
+    return texts->len - 1;
+}

@@ -1,0 +1,49 @@
+/* Small allocations, and what we add to GLib's arrays. */
+#ifndef GB_BASE_ALLOC_H
+#define GB_BASE_ALLOC_H
+
+#include <stddef.h>
+
+#include <glib.h>
+
+#include <gpubench/status.h>
+
+/* Zeroed memory for bookkeeping; aborts when there is none. Sizes that users control go through
+ * calls that return a status. */
+void *gb_new(size_t count, size_t size) __attribute__((returns_nonnull, malloc));
+
+/* Start one as {.item_size = sizeof(T)}. */
+typedef struct {
+    size_t item_size;
+    size_t count, capacity;
+    void *items;
+} gb_list;
+
+/* Appends a copy of item, or zeros for NULL. The result is valid until the next append. */
+void *gb_list_add(gb_list *list, const void *item) __attribute__((returns_nonnull));
+
+/* Leaves the list empty and ready for use. */
+void gb_list_free(gb_list *list);
+
+#define GB_ARRAY_OF(type) g_array_new(false, true, sizeof(type))
+
+/* Appends a copy of item, or zeros for NULL. The result is valid until the next append. */
+void *gb_append(GArray *array, const void *item) __attribute__((returns_nonnull));
+
+/* Loops with a pointer to each item of a C array, or of a GArray that does not grow meanwhile. */
+// NOLINTBEGIN(bugprone-macro-parentheses): a declaration cannot have them.
+#define GB_EACH(item, items, count)                                                                \
+    for (__typeof__(*(items)) *item = (items); item != (items) + (count); item++)
+#define GB_EACH_IN(type, item, array) GB_EACH (item, (type *)(array)->data, (array)->len)
+// NOLINTEND(bugprone-macro-parentheses)
+
+/* An array that frees what it is given: a list of texts, or memory that goes all at once. */
+GPtrArray *gb_new_memory(void);
+void *gb_keep(GPtrArray *memory, void *allocation);
+char *gb_keep_text(GPtrArray *memory, const char *format, ...) GB_PRINTF(2, 3)
+    __attribute__((returns_nonnull));
+
+/* The text's place in an array of strings, to whose end it is added, uncopied, if it is new. */
+size_t gb_text_index(GPtrArray *texts, const char *text);
+
+#endif

@@ -1,0 +1,215 @@
+/* The commands that read and gather stored results. */
+#include <limits.h>
+
+#include "algorithms/list.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "export/export.h"
+#include "import/import.h"
+#include "import/peer.h"
+#include "plot/plot.h"
+#include "report/report.h"
+#include "results/tables.h"
+#include "run/artifact.h"
+#include "run/environment.h"
+#include "run/merge.h"
+
+/* ---- runs, show and export ---- */
+
+static const char *named_run(const gb_invocation *invocation) {
+    return invocation->argument_count ? invocation->arguments[0] : "latest";
+}
+
+static gb_status list_runs(gb_invocation *invocation) {
+    gb_store *store = NULL;
+    if (gb_store_open(invocation->database, GB_STORE_READ, &store))
+        return gb_failure();
+    gb_status status = gb_print_runs(store, invocation->format, stdout);
+    gb_store_close(store);
+    return status;
+}
+
+static int asked[GB_DETAIL_COUNT];
+
+static const struct poptOption show_options[] = {
+    FILTER_OPTIONS,
+    FLAG_OPTION("iterations", asked[GB_DETAIL_ITERATIONS], "the time of each iteration"),
+    FLAG_OPTION("stages", asked[GB_DETAIL_STAGES], "the time of each stage within an iteration"),
+    FLAG_OPTION("diffs", asked[GB_DETAIL_DIFFS],
+                "each output's error against the reference, by iteration"),
+    FLAG_OPTION("metrics", asked[GB_DETAIL_METRICS], "the metrics, by iteration"),
+    FLAG_OPTION("workers", asked[GB_DETAIL_WORKERS],
+                "each process's median, compile time, set-up and memory"),
+    FLAG_OPTION("repetitions", asked[GB_DETAIL_REPETITIONS], "each repetition's span and clocks"),
+    FLAG_OPTION("datapoints", asked[GB_DETAIL_DATAPOINTS], "every raw time"),
+    POPT_TABLEEND,
+};
+
+static gb_status show(gb_invocation *invocation) {
+    gb_stored_run run;
+    if (gb_store_open_run(invocation->database, named_run(invocation), &run.store, &run.id))
+        return gb_failure();
+    gb_selector selector = gb_typed_selector();
+    bool wanted[GB_DETAIL_COUNT];
+    for (size_t i = 0; i < GB_DETAIL_COUNT; i++)
+        wanted[i] = asked[i];
+    gb_status status = gb_print_run(run, &selector, wanted, invocation->format, stdout);
+    gb_store_close(run.store);
+    return status;
+}
+
+static gb_export_request wanted_export;
+static const char *input;
+static int has_datapoints;
+
+static const struct poptOption export_options[] = {
+    TEXT_OPTION("out", "FILE", wanted_export.path, "the file to write (default: standard output)"),
+    FLAG_OPTION("datapoints", has_datapoints, "every raw time: as the csv, or added to the json"),
+    TEXT_OPTION("input", "FILE", input, "for an artifact: a moved input file, or its folder"),
+    FILTER_OPTIONS,
+    POPT_TABLEEND,
+};
+
+static gb_status export_run(gb_invocation *invocation) {
+    const char *name = named_run(invocation);
+    wanted_export.selector = gb_typed_selector();
+    wanted_export.has_datapoints = has_datapoints;
+    if (gb_choose_export(invocation->format_name ? invocation->format_name : "json",
+                         &wanted_export))
+        return gb_failure();
+    if (wanted_export.format != GB_EXPORT_ARTIFACT)
+        return gb_export(invocation->database, name, &wanted_export);
+    gb_stored_run run;
+    if (gb_store_open_run(invocation->database, name, &run.store, &run.id))
+        return gb_failure();
+    gb_status status =
+        gb_write_artifact(run.store, run.id, gb_algorithms, input, wanted_export.path);
+    gb_store_close(run.store);
+    return status;
+}
+
+/* ---- plot and report ---- */
+
+static gb_plot_request plots;
+static const char *image = "svg", *size = "screen";
+
+// clang-format off
+#define CHART_OPTIONS \
+    TEXT_OPTION("kind", "KIND,...", plots.charts.kinds, \
+                "only these plots: time, speedup, scaling, stages, iterations, timeline, " \
+                "convergence, error, tradeoff, roofline, compare, history"), \
+    TEXT_OPTION("x", "NAME", plots.charts.x, \
+                "the parameter or setting over which to plot scaling, or threads"), \
+    TEXT_OPTION("baseline", "NAME", plots.charts.baseline, \
+                "what speed-ups are over: VARIANT, DEVICE or VARIANT@DEVICE (default: reference)"), \
+    TEXT_OPTION("error", "WHICH", plots.charts.error, \
+                "relative (default), absolute, ulps, or bound for the share of the bound")
+// clang-format on
+
+static const struct poptOption plot_options[] = {
+    TEXT_OPTION("out", "DIR", plots.out, "the folder for the plots (default: results/plots)"),
+    TEXT_OPTION("image", "FORMAT", image, "svg (default), png or pdf"),
+    TEXT_OPTION("size", "SIZE", size,
+                "screen (default), a paper's page or column, or a width such as 120mm"),
+    TEXT_OPTION("title", "TEXT", plots.title, "replaces the titles; '' leaves them out"),
+    TEXT_OPTION("time", "WHICH", plots.charts.time,
+                "total (default), or kernel for the stages other than transfers"),
+    CHART_OPTIONS,
+    FILTER_OPTIONS,
+    POPT_TABLEEND,
+};
+
+static const gb_plot_request *plot_request(const gb_invocation *invocation, const char *usual_out) {
+    plots.database = invocation->database;
+    plots.runs = invocation->arguments;
+    plots.run_count = invocation->argument_count;
+    plots.selector = gb_typed_selector();
+    plots.out = plots.out ? plots.out : usual_out;
+    return &plots;
+}
+
+static gb_status plot(gb_invocation *invocation) {
+    return gb_write_plots(plot_request(invocation, "results/plots"), image, size, stdout);
+}
+
+static const struct poptOption report_options[] = {
+    TEXT_OPTION("out", "FILE", plots.out, "the file to write (default: results/report.html)"),
+    TEXT_OPTION("title", "TEXT", plots.title, "the heading (default: the runs' names)"),
+    CHART_OPTIONS,
+    FILTER_OPTIONS,
+    POPT_TABLEEND,
+};
+
+static gb_status report(gb_invocation *invocation) {
+    return gb_write_report(plot_request(invocation, "results/report.html"), stdout);
+}
+
+/* ---- import and merge ---- */
+
+static const char *label, *into;
+static int is_same_program;
+
+static const struct poptOption import_options[] = {
+    TEXT_OPTION("label", "TEXT", label, "a name to find the run by"),
+    TEXT_OPTION("into", "RUN", into, "check the results of peer scripts, and add them to this run"),
+    FLAG_OPTION("same-program", is_same_program,
+                "equal names are one benchmark, although the program has another name"),
+    POPT_TABLEEND,
+};
+
+static gb_status import_tool(const gb_invocation *invocation, gb_stored_run *run) {
+    g_autofree char *command = gb_shell_words((const char *const *)invocation->argv);
+    char commit[64];
+    gb_find_working_commit(commit, sizeof commit);
+    gb_run_record record = {.label = label, .command = command, .working_commit = commit};
+    return gb_import(invocation->arguments, is_same_program, record, invocation->database,
+                     &run->store, &run->id);
+}
+
+static gb_status import(gb_invocation *invocation) {
+    if (invocation->argument_count == 0)
+        return gb_fail(GB_BAD_INPUT, "import needs JSON files, one for each process");
+    if (into && label)
+        return gb_fail(GB_BAD_INPUT, "--label names a new run, and --into makes none");
+    gb_stored_run run = {0};
+    bool is_wrong = false;
+    gb_status status = into ? gb_import_peers(gb_algorithms, invocation->arguments,
+                                              invocation->database, into, &run, &is_wrong)
+                            : import_tool(invocation, &run);
+    if (!status)
+        status = gb_print_results(run.store, run.id, invocation->format, stdout);
+    invocation->exit_status = is_wrong ? GB_EXIT_WRONG : GB_EXIT_OK;
+    gb_store_close(run.store);
+    return status;
+}
+
+static gb_status merge(gb_invocation *invocation) {
+    if (invocation->argument_count == 0)
+        return gb_fail(GB_BAD_INPUT, "merge needs the databases to add to %s",
+                       invocation->database);
+    int of_the_runs = 0;
+    return gb_merge(
+        &(gb_merge_request){invocation->arguments, invocation->database, NULL, invocation->format},
+        stdout, &of_the_runs);
+}
+
+const gb_command gb_result_commands[] = {
+    {"runs", "list the stored runs", .prints_results = true, .run = list_runs},
+    {"show", "show a run's environment and results, or their details",
+     .arguments = "[ID|LABEL|latest|FILE.db:RUN]", .most_arguments = 1, .options = show_options,
+     .prints_results = true, .run = show},
+    {"export", "write a run (default: the latest) for a paper, a pull request or another tool",
+     .arguments = "[RUN]", .most_arguments = 1, .options = export_options, .prints_results = true,
+     .formats = "json (default), csv, markdown, latex, junit, gbench, github, bencher or artifact",
+     .run = export_run},
+    {"plot", "draw the plots that suit the runs (default: the latest), through gnuplot",
+     .arguments = "[RUN...]", .most_arguments = INT_MAX, .options = plot_options, .run = plot},
+    {"report", "write one HTML file about the runs (default: the latest)", .arguments = "[RUN...]",
+     .most_arguments = INT_MAX, .options = report_options, .run = report},
+    {"import", "store the JSON of Google Benchmark or nvbench as a run, or add peers to one",
+     .arguments = "FILE...", .most_arguments = INT_MAX, .options = import_options,
+     .prints_results = true, .run = import},
+    {"merge", "add other databases' runs to this one, and join shards", .arguments = "FILE.db...",
+     .most_arguments = INT_MAX, .prints_results = true, .run = merge},
+    {0},
+};

@@ -1,0 +1,361 @@
+/* The commands that list, prepare and run cases. */
+#include <inttypes.h>
+#include <limits.h>
+#include <math.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "algorithms/list.h"
+#include "base/lifeline.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "gate/side.h"
+#include "import/case_files.h"
+#include "measure/worker.h"
+#include "plan/listing.h"
+#include "results/tables.h"
+#include "run/devices.h"
+#include "run/kernel_files.h"
+#include "run/replay_verdicts.h"
+#include "run/resume.h"
+#include "run/slurm.h"
+#include "run/tune.h"
+
+static const char *out, *budget;
+
+/* ---- devices, list, generate and kernels ---- */
+
+/* Prints the table unless the status is a failure, frees it, and returns the status. */
+static gb_status print_outcome(const gb_invocation *invocation, gb_status status, gb_table *table) {
+    if (!status)
+        gb_table_print(table, invocation->format, stdout);
+    gb_table_free(table);
+    return status;
+}
+
+static gb_status require_suite(const char *command) {
+    return gb_typed.choice.suites
+               ? GB_OK
+               : gb_fail(GB_BAD_INPUT, "%s needs --suite; `gpubench list` shows the shipped ones",
+                         command);
+}
+
+static gb_status list_devices(gb_invocation *invocation) {
+    gb_table table = gb_describe_devices();
+    return print_outcome(invocation, GB_OK, &table);
+}
+
+static int wants_variants, wants_parameters;
+
+static const struct poptOption listing_options[] = {
+    FLAG_OPTION("variants", wants_variants, "describe the variants instead"),
+    FLAG_OPTION("parameters", wants_parameters,
+                "describe the keys that --set and suites take instead"),
+    POPT_TABLEEND,
+};
+
+static const struct poptOption list_options[] = {
+    OPTIONS_OF(gb_choice_options, NULL),
+    OPTIONS_OF(listing_options, NULL),
+    POPT_TABLEEND,
+};
+
+static gb_status list_choice(gb_invocation *invocation) {
+    gb_run_request request = gb_default_request(invocation);
+    if (gb_apply_options(&gb_typed, &request, NULL))
+        return gb_failure();
+    gb_listing listing = wants_parameters ? GB_LIST_PARAMETERS
+                         : wants_variants ? GB_LIST_VARIANTS
+                                          : GB_LIST_CASES;
+    gb_table table;
+    gb_status status = gb_describe_choice(request.algorithms, &request.choice, listing, &table);
+    return print_outcome(invocation, status, &table);
+}
+
+static const struct poptOption folder_options[] = {
+    TEXT_OPTION("out", "DIR", out, "each case gets a folder here"),
+    POPT_TABLEEND,
+};
+
+static const struct poptOption generate_options[] = {
+    OPTIONS_OF(gb_choice_options, NULL),
+    OPTIONS_OF(folder_options, NULL),
+    POPT_TABLEEND,
+};
+
+static gb_status generate(gb_invocation *invocation) {
+    if (!gb_typed.choice.suites || !out || !*out)
+        return gb_fail(GB_BAD_INPUT, "generate needs --suite, and --out with a folder's name");
+    gb_run_request request = gb_default_request(invocation);
+    if (gb_apply_options(&gb_typed, &request, NULL))
+        return gb_failure();
+    gb_table table;
+    gb_status status = gb_generate(request.algorithms, &request.choice, out, &table);
+    return print_outcome(invocation, status, &table);
+}
+
+static const struct poptOption kernels_options[] = {
+    TEXT_OPTION("out", "DIR", out, "write them here, for --kernels; without it they are listed"),
+    POPT_TABLEEND,
+};
+
+static gb_status kernels(gb_invocation *invocation) {
+    if (out && !*out)
+        return gb_fail(GB_BAD_INPUT, "--out needs a folder's name");
+    return gb_write_embedded_kernels(invocation->arguments, out, stdout);
+}
+
+/* ---- run and replay ---- */
+
+static int resumes;
+static gb_run run;
+
+static const struct poptOption run_options[] = {
+    FLAG_OPTION(
+        "resume", resumes,
+        "complete RUN, or the newest unfinished run; with --suite, one like this if there is one"),
+    OPTIONS_OF(gb_suite_options, NULL),
+    OPTIONS_OF(gb_measuring_options, NULL),
+    POPT_TABLEEND,
+};
+
+static void on_interrupt(int number) {
+    static const char advice[] = "\ngpubench: the finished results are stored, and \"gpubench run "
+                                 "--resume\" adds the rest\n";
+    if (run.store && write(STDERR_FILENO, advice, sizeof advice - 1) < 0)
+        _exit(GB_EXIT_FAILED);
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+/* A shell ignores the signal for what it runs in the background, and that must stay so. */
+static void explain_interrupts(void) {
+    if (signal(SIGINT, on_interrupt) == SIG_IGN)
+        signal(SIGINT, SIG_IGN);
+}
+
+static gb_status find_resumed(const gb_invocation *invocation, gb_run_request *request) {
+    request->resumes = resumes;
+    if (invocation->argument_count == 0)
+        return GB_OK;
+    gb_store *store = NULL;
+    if (gb_store_open_run(invocation->database, invocation->arguments[0], &store,
+                          &request->resumed_id))
+        return gb_failure();
+    bool is_elsewhere = strcmp(gb_store_path(store), invocation->database) != 0;
+    gb_store_close(store);
+    return is_elsewhere ? gb_fail(GB_BAD_INPUT, "with --suite, name the run's database by --db")
+                        : GB_OK;
+}
+
+static gb_status resume_stored_command(gb_invocation *invocation) {
+    gb_stored_run stored;
+    gb_run_record record;
+    gb_status status =
+        gb_open_resumed_run(invocation->database, invocation->arguments[0], &stored, &record);
+    if (!status && *record.ended) {
+        fprintf(stderr, "gpubench: run %" PRId64 " is finished already\n", stored.id);
+        invocation->exit_status = record.exit_status;
+        status = gb_print_results(stored.store, stored.id, invocation->format, stdout);
+    } else if (!status) {
+        g_autoptr(GPtrArray) typed = gb_typed_words("", NULL);
+        gb_keep_text(typed, "--format=%s",
+                     invocation->format_name ? invocation->format_name : "table");
+        g_ptr_array_add(typed, NULL);
+        status = gb_restart_run(stored, &record, (char **)typed->pdata);
+    }
+    gb_store_close(stored.store);
+    return status;
+}
+
+static gb_status run_command(gb_invocation *invocation) {
+    bool is_side_of_gate = gb_hold_lifeline();
+    if (invocation->argument_count && !resumes)
+        return gb_fail_unexpected("run", invocation->arguments[0]);
+    if (resumes && !gb_typed.choice.suites)
+        return resume_stored_command(invocation);
+    gb_run_request request = gb_default_request(invocation);
+    request.devices = request.devices ? request.devices : "all";
+    gb_status trouble = GB_OK;
+    if (require_suite("run") || find_resumed(invocation, &request) ||
+        gb_apply_options(&gb_typed, &request, &trouble))
+        return gb_failure();
+    if (trouble && request.shard.count)
+        return gb_fail(trouble,
+                       "without all its plug-ins, this shard would get other shards' cases");
+    if (!is_side_of_gate)
+        explain_interrupts();
+    gb_status status = gb_execute(&request, &run);
+    status = gb_finish_run(&run, status, trouble, &invocation->exit_status);
+    if (!status)
+        status = gb_print_results(run.store, run.id, invocation->format, stdout);
+    gb_store_close(run.store);
+    run.store = NULL;
+    return status && trouble == GB_FAILED ? gb_fail(trouble, "%s", gb_error_message()) : status;
+}
+
+static const struct poptOption replay_options[] = {OPTIONS_OF(gb_measuring_options, NULL),
+                                                   POPT_TABLEEND};
+
+static gb_status replay(gb_invocation *invocation) {
+    gb_hold_lifeline();
+    if (invocation->argument_count == 0)
+        return gb_fail(GB_BAD_INPUT, "replay needs a run; \"gpubench runs\" lists them");
+    return gb_replay_and_judge(invocation->arguments[0], &gb_typed, gb_default_request(invocation),
+                               invocation->format, &invocation->exit_status);
+}
+
+/* ---- tune ---- */
+
+enum { CONFIRMATIONS = 5 };
+
+static int lists;
+
+static const struct poptOption tune_options[] = {
+    TEXT_OPTION("budget", "SECONDS", budget, "for all the searches (default: no limit)"),
+    FLAG_OPTION("list", lists, "list the stored shapes, and search nothing"),
+    OPTIONS_OF(gb_suite_options, "What to tune; --case, --variant and --device filter --list too:"),
+    OPTIONS_OF(gb_measuring_options, NULL),
+    POPT_TABLEEND,
+};
+
+static gb_status list_shapes(const gb_invocation *invocation) {
+    gb_selector selector = gb_typed_selector();
+    gb_table table;
+    gb_status status = gb_describe_shapes(invocation->database, &selector, &table);
+    if (!status && !table.row_count)
+        fputs("gpubench: no shape is stored; tune --suite searches for them\n", stderr);
+    return print_outcome(invocation, status, &table);
+}
+
+static gb_status search(gb_invocation *invocation) {
+    gb_run_request request = gb_default_request(invocation);
+    request.devices = request.devices ? request.devices : "all";
+    request.processes = CONFIRMATIONS;
+    double seconds = INFINITY;
+    if (require_suite("tune") || gb_read_seconds("budget", budget, &seconds) ||
+        gb_read_count("processes", gb_typed.processes, 2, 1000, &request.processes) ||
+        gb_apply_options(&gb_typed, &request, NULL))
+        return gb_failure();
+    gb_tuning tuning;
+    gb_status status = gb_tune(&request, seconds, &tuning);
+    invocation->exit_status = tuning.exit_status;
+    print_outcome(invocation, status, &tuning.table);
+    if (!status && tuning.left_out)
+        fprintf(stderr, "gpubench: searches that the budget left no time for: %zu\n",
+                tuning.left_out);
+    return status;
+}
+
+static gb_status tune(gb_invocation *invocation) {
+    if (lists && (budget || gb_has_typed_other_than("case, variant, device")))
+        return gb_fail(GB_BAD_INPUT, "--list takes only --case, --variant and --device");
+    if (gb_typed.check_only || gb_typed.label || gb_typed.dump_folder || gb_typed.repro_folder ||
+        gb_typed.untuned || gb_typed.shapes_database)
+        return gb_fail(GB_BAD_INPUT,
+                       "tune times shapes and stores no run, so it takes none of "
+                       "--check-only, --label, --dump, --repro, --untuned and --shapes");
+    return lists ? list_shapes(invocation) : search(invocation);
+}
+
+/* ---- submit ---- */
+
+static const char *shards, *nodes, *only, *partition, *gpus;
+static const char **sbatch_options;
+static int waits, is_dry;
+
+static const struct poptOption submit_options[] = {
+    TEXT_OPTION("shards", "N", shards, "split the cases among this many tasks"),
+    TEXT_OPTION("nodes", "NAME,...", nodes, "or run them all on each of these nodes"),
+    TEXT_OPTION("only", "I,...", only, "submit just these tasks, counting from 1"),
+    TEXT_OPTION("out", "DIR", out, "for the script, logs and databases (default: results/jobs)"),
+    TEXT_OPTION("partition", "NAME", partition, "Slurm's partition"),
+    TEXT_OPTION("gpus", "[TYPE:]N", gpus, "for each task"),
+    LIST_OPTION("sbatch", "OPTION", sbatch_options,
+                "any other option of sbatch; so are all words after --"),
+    FLAG_OPTION("wait", waits, "wait for the tasks, and merge their databases"),
+    FLAG_OPTION("dry-run", is_dry, "print the script and submit nothing"),
+    OPTIONS_OF(gb_suite_options, "What each task runs:"),
+    OPTIONS_OF(gb_measuring_options, NULL),
+    POPT_TABLEEND,
+};
+
+static gb_status read_tasks(gb_submission *submission) {
+    if (!shards == !nodes || gb_typed.shard)
+        return gb_fail(GB_BAD_INPUT, "submit needs either --shards N or --nodes NAME,...");
+    if (gb_read_count("shards", shards, 1, GB_MOST_SHARDS, &submission->shards))
+        return gb_failure();
+    g_auto(GStrv) wanted = only ? gb_split_commas(only) : NULL;
+    for (size_t i = 0; wanted && wanted[i]; i++) {
+        int task = 0;
+        if (gb_read_count("only", wanted[i], 1, gb_task_count(submission), &task))
+            return gb_failure();
+        g_array_append_val(submission->only, task);
+    }
+    return GB_OK;
+}
+
+static void add_options(GPtrArray *all, const char *name, const char *const *values) {
+    for (; values && *values; values++)
+        gb_keep_text(all, "%s%s", name, *values);
+}
+
+static gb_status submit(gb_invocation *invocation) {
+    g_autoptr(GPtrArray) all_options = gb_new_memory();
+    add_options(all_options, "--partition=", (const char *[]){partition, NULL});
+    add_options(all_options, "--gpus=", (const char *[]){gpus, NULL});
+    add_options(all_options, "", sbatch_options);
+    add_options(all_options, "", invocation->arguments);
+    /* One process a node could not show that one of them is slow. */
+    gb_typed.processes = gb_typed.processes || !nodes ? gb_typed.processes : "5";
+    g_auto(GStrv) forwarded = gb_forwarded_options("case, variant, device, label");
+    g_autofree char *command = gb_side_command(
+        &(gb_side){.options = (const char *const *)forwarded, .selector = gb_typed_selector()},
+        NULL);
+    g_auto(GStrv) node_names = nodes ? gb_split_commas(nodes) : NULL;
+    g_autoptr(GArray) tasks = GB_ARRAY_OF(int);
+    gb_run_request request = gb_default_request(invocation);
+    gb_submission submission = {.run = &request,
+                                .has_plugins = gb_typed.plugins,
+                                .command = command,
+                                .folder = out ? out : "results/jobs",
+                                .nodes = nodes ? node_names : (char *[]){NULL},
+                                .only = tasks,
+                                .options = all_options,
+                                .is_dry_run = is_dry,
+                                .waits = waits,
+                                .format = invocation->format};
+    if (read_tasks(&submission) || require_suite("submit") ||
+        gb_apply_options(&gb_typed, &request, NULL))
+        return gb_failure();
+    return gb_submit(&submission, &invocation->exit_status);
+}
+
+static gb_status work(gb_invocation *invocation) {
+    return gb_work(gb_algorithms, invocation->argument_count ? invocation->arguments[0] : NULL);
+}
+
+const gb_command gb_run_commands[] = {
+    {"devices", "list the devices, and say why a backend is absent", .prints_results = true,
+     .run = list_devices},
+    {"list", "list the cases of a suite, the variants or the parameters", .options = list_options,
+     .prints_results = true, .run = list_choice},
+    {"generate", "write the inputs of a suite's cases as files for other programs",
+     .options = generate_options, .prints_results = true, .run = generate},
+    {"kernels", "list the embedded kernel sources, or write them out to start from",
+     .arguments = "[FILE|FOLDER...]", .most_arguments = INT_MAX, .options = kernels_options,
+     .run = kernels},
+    {"run", "check, time and store a suite's cases on the chosen devices",
+     .arguments = "[--resume [RUN]]", .most_arguments = 1, .options = run_options,
+     .prints_results = true, .run = run_command},
+    {"replay", "run a stored run again, and hold it to the same answers", .arguments = "RUN",
+     .most_arguments = 1, .options = replay_options, .prints_results = true, .run = replay},
+    {"tune", "find each variant's fastest launch shape, and store it for later runs",
+     .options = tune_options, .prints_results = true, .run = tune},
+    {"submit", "run a suite as a Slurm job array, in shards or on each of some nodes",
+     .arguments = "[-- SBATCH_OPTION...]", .most_arguments = INT_MAX, .options = submit_options,
+     .prints_results = true, .run = submit},
+    {"worker", .hidden = true, .run = work},
+    {0},
+};
