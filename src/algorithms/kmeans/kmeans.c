@@ -24,7 +24,7 @@ gb_type kmeans_type(const gb_values *values) {
 /* Seeded points. Stored results name these bytes by digest: a change needs a new version. */
 
 enum { GENERATOR_VERSION = 1 };
-enum { CENTRE_STREAM, BLOB_STREAM, NOISE_STREAM };
+enum { CENTRE_STREAM, BLOB_STREAM, NOISE_STREAM, TAIL_STREAM };
 
 static double coordinate(uint64_t seed, uint64_t row, int64_t feature) {
     return 20 * gb_uniform((gb_draw){seed, row, (uint32_t)feature, CENTRE_STREAM}) - 10;
@@ -58,6 +58,28 @@ static void fill_blobs(const gb_array *points, uint64_t seed, int64_t blobs, dou
     free(centres);
 }
 
+/* Normal rows, divided by their length, or by a draw that makes them Student's t with 3 degrees. */
+static void fill_normal_rows(const gb_array *points, uint64_t seed, bool on_sphere) {
+    int64_t d = points->cols;
+#pragma omp parallel
+    {
+        double *row = gb_new(d + 1, sizeof *row);
+#pragma omp for
+        for (int64_t i = 0; i < points->rows; i++) {
+            double tail[4], squares = 0;
+            for (int64_t f = 0; f < d; f += 2)
+                gb_normal_pair((gb_draw){seed, i, (uint32_t)(f / 2), NOISE_STREAM}, row + f);
+            gb_normal_pair((gb_draw){seed, i, 0, TAIL_STREAM}, tail);
+            gb_normal_pair((gb_draw){seed, i, 1, TAIL_STREAM}, tail + 2);
+            for (int64_t f = 0; f < (on_sphere ? d : 3); f++)
+                squares += on_sphere ? row[f] * row[f] : tail[f] * tail[f] / 3;
+            for (int64_t f = 0; f < d; f++)
+                kmeans_set_value(points, i * d + f, squares > 0 ? row[f] / sqrt(squares) : 0);
+        }
+        free(row);
+    }
+}
+
 static gb_status generate_points(gb_case *problem, char note[GB_NOTE_SIZE]) {
     const gb_values *params = &problem->params;
     int64_t n = gb_int(params, "n"), d = gb_int(params, "d"), k = gb_int(params, "k");
@@ -67,6 +89,8 @@ static gb_status generate_points(gb_case *problem, char note[GB_NOTE_SIZE]) {
     const gb_array *points = &problem->inputs[0].array;
     if (gb_is(params, "data", "uniform")) {
         fill_uniform(points, seed);
+    } else if (gb_is(params, "data", "sphere") || gb_is(params, "data", "heavy_tailed")) {
+        fill_normal_rows(points, seed, gb_is(params, "data", "sphere"));
     } else if (gb_is(params, "data", "outlier")) {
         fill_blobs(points, seed, k, 0.01, 1);
         kmeans_set_value(points, n / 2 * d, 1e9);
@@ -208,7 +232,7 @@ static const gb_param params[] = {
      .help = "which points are the first centroids"},
     {.name = "data",
      .kind = GB_CHOICE,
-     .choices = "blobs, uniform, far, tiny, outlier",
+     .choices = "blobs, uniform, sphere, heavy_tailed, far, tiny, outlier",
      .preset = "blobs",
      .scope = GB_GENERATED_ONLY,
      .help = "what the generator makes"},
