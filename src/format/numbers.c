@@ -74,3 +74,13 @@ gb_short_text gb_interval_text(gb_time time) {
     return side > 0 ? gb_format_short("±%.*f%%", percent < 9.95, percent)
                     : gb_format_short("%s", "");
 }
+
+gb_short_text gb_percent_text(double ratio) {
+    gb_short_text change = {""};
+    if (ratio > 20)
+        gb_copy_text(change.text, sizeof change.text, "over 20x");
+    else if (!isnan(ratio))
+        gb_append_text(change.text, sizeof change.text, "%+.*f%%", fabs(ratio - 1) < 0.0995 ? 2 : 1,
+                       fabs(ratio - 1) < 5e-5 ? 0 : 100 * (ratio - 1));
+    return change;
+}

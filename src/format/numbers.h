@@ -17,4 +17,7 @@ gb_short_text gb_ratio_text(double ratio);                            /* "1.25×
 gb_short_text gb_change_text(double ratio);   /* "+25%" or "−1.2%"; beyond tenfold, as a ratio */
 gb_short_text gb_interval_text(gb_time time); /* its longer side: "±1.2%"; "" without one */
 
+/* In plain ASCII, for terminals: "+5.2%", or "" for NaN. */
+gb_short_text gb_percent_text(double ratio);
+
 #endif

@@ -283,7 +283,9 @@ static gb_status judge_times(gb_comparison *self, gb_pair *pair, size_t timed) {
     pair->rules.chance = GB_FALSE_ALARMS / (double)(timed * (1 + self->rules.other_comparisons));
     pair->rules.are_paired = self->rules.are_interleaved;
     if (!self->rules.are_interleaved && !pair->is_compiling &&
-        gb_find_spread_between_runs(self->runs[GB_BASELINE].store, pair, &pair->rules.between_runs))
+        gb_find_spread_between_runs(self->runs[GB_BASELINE].store, pair->rows[GB_BASELINE],
+                                    gb_pair_times(pair, GB_BASELINE), &self->records[GB_CANDIDATE],
+                                    &pair->rules.between_runs))
         return gb_failure();
     pair->ratio = gb_ratio_of(gb_pair_times(pair, GB_BASELINE), gb_pair_times(pair, GB_CANDIDATE),
                               pair->rules);

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "gate/print.h"
+#include "format/numbers.h"
 #include "results/records.h"
 
 enum { RECENT_RUNS = 30 };
@@ -47,34 +47,35 @@ void gb_history_free(gb_history *history) {
     gb_list_free(&history->changes);
 }
 
-static bool precedes(const gb_measurement_record *row, const gb_pair *pair) {
-    return row->run_id <= pair->rows[GB_BASELINE]->run_id &&
-           !g_str_equal(row->run->uuid, pair->rows[GB_CANDIDATE]->run->uuid);
+static bool precedes(const gb_measurement_record *row, const gb_measurement_record *baseline,
+                     const gb_run_record *candidate) {
+    return row->run_id <= baseline->run_id && !g_str_equal(row->run->uuid, candidate->uuid);
 }
 
 /* Neither the candidate nor those that were refused before it may widen its allowance. Where the
  * baseline's label has enough runs of its own, the others are taken for such candidates. */
-static void keep_precedents(gb_list *rows, const gb_pair *pair) {
-    const char *label = pair->rows[GB_BASELINE]->run->label;
+static void keep_precedents(gb_list *rows, const gb_measurement_record *baseline,
+                            const gb_run_record *candidate) {
+    const char *label = baseline->run->label;
     gb_measurement_record *all = rows->items;
     size_t labelled = 0, kept = 0;
     for (size_t i = 0; i < rows->count; i++)
-        labelled += precedes(&all[i], pair) && g_str_equal(all[i].run->label, label);
+        labelled += precedes(&all[i], baseline, candidate) && g_str_equal(all[i].run->label, label);
     for (size_t i = 0; i < rows->count; i++)
-        if (precedes(&all[i], pair) &&
+        if (precedes(&all[i], baseline, candidate) &&
             (labelled < GB_LEAST_HISTORY || g_str_equal(all[i].run->label, label)))
             all[kept++] = all[i];
     rows->count = kept;
 }
 
-gb_status gb_find_spread_between_runs(gb_store *store, const gb_pair *pair, gb_spread *spread) {
+gb_status gb_find_spread_between_runs(gb_store *store, const gb_measurement_record *baseline,
+                                      gb_times processes, const gb_run_record *candidate,
+                                      gb_spread *spread) {
     gb_list rows;
-    gb_status status = gb_load_history(store, pair->rows[GB_BASELINE]->id, &rows);
-    keep_precedents(&rows, pair);
+    gb_status status = gb_load_history(store, baseline->id, &rows);
+    keep_precedents(&rows, baseline, candidate);
     keep_last(&rows, RECENT_RUNS);
     double *medians = medians_of(&rows), within = 0;
-
-    gb_times processes = gb_pair_times(pair, GB_BASELINE);
     for (size_t i = 0; i < rows.count && processes.count > 1; i++)
         within += gb_spread_of(processes).variance / gb_measurement_at(&rows, i)->process_count /
                   (double)rows.count;

@@ -3,7 +3,7 @@
 #define GB_GATE_HISTORY_H
 
 #include "format/table.h"
-#include "gate/comparison.h"
+#include "results/load.h"
 #include "stats/changes.h"
 
 typedef struct {
@@ -20,9 +20,11 @@ gb_status gb_read_history(gb_store *store, int64_t measurement_id, size_t most, 
                           gb_history *history);
 void gb_history_free(gb_history *history);
 
-/* What the runs up to the pair's baseline differ by, beyond their processes' spread. It has no
+/* What the runs up to a baseline differ by, beyond its processes' spread. It has no
  * freedom if they are too few. */
-gb_status gb_find_spread_between_runs(gb_store *store, const gb_pair *pair, gb_spread *spread);
+gb_status gb_find_spread_between_runs(gb_store *store, const gb_measurement_record *baseline,
+                                      gb_times processes, const gb_run_record *candidate,
+                                      gb_spread *spread);
 
 typedef struct {
     gb_selector selector;

@@ -3,7 +3,7 @@
 #define GB_GATE_NODES_H
 
 #include "format/table.h"
-#include "gate/gate.h"
+#include "gate/request.h"
 
 /* Prints a row for each named run. Bits that differ from the ordinary run's make the exit status 1.
  */

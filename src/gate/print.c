@@ -47,16 +47,6 @@ static const gb_column columns[] = {
     {0},
 };
 
-gb_short_text gb_percent_text(double ratio) {
-    gb_short_text change = {""};
-    if (ratio > 20)
-        gb_copy_text(change.text, sizeof change.text, "over 20x");
-    else if (!isnan(ratio))
-        gb_append_text(change.text, sizeof change.text, "%+.*f%%", fabs(ratio - 1) < 0.0995 ? 2 : 1,
-                       fabs(ratio - 1) < 5e-5 ? 0 : 100 * (ratio - 1));
-    return change;
-}
-
 static gb_short_text time_text(double nanoseconds) {
     return isnan(nanoseconds) ? (gb_short_text){""} : gb_duration_text(nanoseconds);
 }

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "base/text.h"
+#include "format/numbers.h"
 #include "gate/decision.h"
 
 typedef void gb_decision_printer(const gb_decision *decision, FILE *out);
@@ -18,8 +18,5 @@ gb_status gb_save_decision(const gb_decision *decision, const char *markdown_pat
 
 /* Its variant, with what that is held to. The caller frees it. */
 char *gb_finding_label(const gb_finding *finding);
-
-/* "+5.2%", or "" for NaN. */
-gb_short_text gb_percent_text(double ratio);
 
 #endif

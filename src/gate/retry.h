@@ -2,7 +2,7 @@
 #ifndef GB_GATE_RETRY_H
 #define GB_GATE_RETRY_H
 
-#include "gate/gate.h"
+#include "gate/request.h"
 
 /* Both set the decision's command where there is one. The first may add remarks on it. */
 gb_status gb_advise_stored_retry(const gb_gate_request *request, gb_decision *decision);

@@ -3,6 +3,7 @@
 #define GB_PLOT_CHANGES_H
 
 #include "base/text.h"
+#include "gate/comparison.h"
 #include "gate/history.h"
 #include "results/study.h"
 
