@@ -38,8 +38,8 @@ void gb_device_seal(gb_device *device, bool is_sealed);
 /* For a segmentation fault's address. */
 gb_finding gb_device_explain_access(const gb_device *device, const void *address);
 
-/* A suspect is garbage that a result may depend on: a guard zone, or a buffer's first contents.
- * Those that are chosen hold zeros instead, from the next gb_device_spoil on. */
+/* A suspect is garbage that a result may depend on: a guard zone, a buffer's first contents, or
+ * local memory. Those that are chosen hold zeros instead, from the next gb_device_spoil on. */
 enum { GB_NO_SUSPECT = -1 };
 typedef struct {
     bool all; /* or else none */
@@ -58,14 +58,18 @@ bool gb_device_is_settled(const gb_device *device);
 /* Before a restart: puts garbage back where there was garbage then. */
 gb_status gb_device_spoil(gb_device *device, int round);
 
+/* After one: does the same for local memory. */
+gb_status gb_device_soil_local_memory(gb_device *device, int round);
+
 /* Finds an input that differs from what it was when the device settled. */
 gb_status gb_device_check_inputs(gb_device *device, gb_finding *finding);
 
 /* Puts garbage where that input differs, if that is known, and takes it for no input. */
 gb_status gb_device_erase_changes(gb_device *device, unsigned char garbage, bool *is_erased);
 
-/* Uploads again what came straight from the case, whose mappings now hold other values. */
-gb_status gb_device_reload(gb_device *device);
+/* Uploads again what came straight from the case, whose mappings now hold other values. Buffers
+ * that are worked on in place may be left as they are. */
+gb_status gb_device_reload(gb_device *device, bool is_in_place_too);
 
 /* Whether that replaces all of the input that the device has: nothing was made of it beforehand. */
 bool gb_device_holds_plain_input(const gb_device *device);

@@ -164,10 +164,14 @@ bool gb_device_is_settled(const gb_device *device) {
 
 /* ---- Using them ---- */
 
+static unsigned char garbage_for(const gb_device *device, size_t index, int round) {
+    static const unsigned char garbage[] = {GB_FIRST_GARBAGE, 0xff, 0xc5, 0xff};
+    return gb_is_zeroed(device, index) ? 0 : garbage[round % sizeof garbage];
+}
+
 /* An output that `open` filled is filled again only every other time, since that also mends what a
  * kernel has left in it. */
 gb_status gb_device_spoil(gb_device *device, int round) {
-    static const unsigned char garbage[] = {GB_FIRST_GARBAGE, 0xff, 0xc5, 0xff};
     for (size_t i = 0; i < device->buffers.count; i++) {
         const gb_allocation *each = gb_allocation_at(device, i);
         gb_submission fill = {.kind = GB_FILL,
@@ -175,13 +179,30 @@ gb_status gb_device_spoil(gb_device *device, int round) {
                               .bytes = each->buffer.bytes,
                               .byte = each->byte};
         if (gb_is_scratch(each))
-            fill.byte = gb_is_zeroed(device, i) ? 0 : garbage[round % sizeof garbage];
+            fill.byte = garbage_for(device, i, round);
         else if (each->contents != GB_FILLED || !each->is_output || each->is_restored || round % 2)
             continue;
         if (gb_submit_unseen(device, fill))
             return gb_failure();
     }
     return device->backend->finish(device->state);
+}
+
+/* With enough groups to meet every unit, and to fill all of a GPU's memory that units share out. */
+gb_status gb_device_soil_local_memory(gb_device *device, int round) {
+    enum { GROUP_SIZE = 64, GROUPS_EACH = 32 };
+    gb_audit *audit = &device->audit;
+    if (device->info.runs_c || device->info.max_group_size < GROUP_SIZE)
+        return GB_OK;
+    if (gb_find_own_kernel(device, "soil.cl", &audit->soiling_program, "soil", &audit->soil))
+        return gb_failure();
+    int64_t word = INT64_C(0x01010101) * garbage_for(device, device->buffers.count, round);
+    gb_submission launch = {.kind = GB_LAUNCH,
+                            .buffer = &(gb_buffer){0},
+                            .kernel = audit->soil,
+                            .grid = {(int64_t)GROUPS_EACH * device->info.compute_units, GROUP_SIZE},
+                            .args = (gb_arg[]){gb_arg_i64(word), {0}}};
+    return gb_submit_unseen(device, launch) ? gb_failure() : device->backend->finish(device->state);
 }
 
 /* What the input holds, with garbage in each word that differs from its upload, and the first byte
@@ -277,10 +298,12 @@ static gb_status upload_again(gb_device *device, const gb_allocation *input) {
     return failed ? gb_failure() : GB_OK;
 }
 
-gb_status gb_device_reload(gb_device *device) {
+gb_status gb_device_reload(gb_device *device, bool is_in_place_too) {
     for (size_t i = 0, count = device->buffers.count; i < count; i++) {
         gb_allocation *each = gb_allocation_at(device, i);
         bool is_wrapped = each->is_variants && each->buffer.kind == GB_MEMORY_WRAPPED;
+        if (!is_in_place_too && (each->is_output || each->is_restored))
+            continue;
         if ((each->buffer.kind == GB_MEMORY_CASE && gb_paint_guards(device, each)) ||
             (is_wrapped && !device->info.runs_c && wrap_again(device, each)) ||
             (each->source.data && upload_again(device, each)))

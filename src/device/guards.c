@@ -212,14 +212,19 @@ gb_finding gb_device_explain_access(const gb_device *device, const void *address
     return (gb_finding){0};
 }
 
+/* Local memory counts as one more buffer. */
 int gb_device_suspects(const gb_device *device) {
-    return (int)device->buffers.count * SUSPECTS_EACH;
+    return (int)(device->buffers.count + !!device->audit.soil) * SUSPECTS_EACH;
 }
 
 gb_finding gb_device_accuse(const gb_device *device, int suspect) {
+    int part = suspect % SUSPECTS_EACH;
+    if (suspect / SUSPECTS_EACH == (int)device->buffers.count)
+        return part != INSIDE ? (gb_finding){0}
+                              : (gb_finding){.text = "uninitialised memory: the result depends on "
+                                                     "what local memory held before the kernel"};
     const gb_allocation *accused = gb_allocation_at(device, suspect / SUSPECTS_EACH);
     gb_finding name = gb_buffer_name(device, &accused->buffer), charge = {0};
-    int part = suspect % SUSPECTS_EACH;
     if (part != INSIDE && accused->front)
         gb_append_text(charge.text, sizeof charge.text,
                        "out-of-bounds read: the result depends on what lies %s of %s",

@@ -63,8 +63,8 @@ typedef struct {
     bool is_muted, captures, left_a_fork;
     int muted_waits;
     bool may_pin; /* a program asks for lines to be evicted last */
-    void *program, *demoting_program;
-    gb_kernel *checksum, *overwrite, *demote;
+    void *program, *demoting_program, *soiling_program;
+    gb_kernel *checksum, *overwrite, *demote, *soil;
     gb_buffer *sections;
 } gb_audit;
 

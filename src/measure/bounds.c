@@ -30,12 +30,14 @@ static double mean_magnitude(const gb_array *dense) {
 }
 
 /* A bound that notices zeros is worth something, and needs only to notice a tile too. */
-static double share_for(gb_looseness looseness, gb_type type) {
-    return looseness == GB_PASSES_ZEROS ? gb_strict_share(type) : 0.5 / TILES_OF_INPUT;
+static double share_for(const gb_trial *trial, int output, gb_looseness looseness) {
+    double strict = gb_strict_share(trial->expected.arrays[output].type);
+    return looseness == GB_PASSES_ZEROS ? strict * fmax(1, trial->cancellation[output])
+                                        : 0.5 / TILES_OF_INPUT;
 }
 
-static void tighten(const gb_array *expected, gb_looseness looseness, double *allowed) {
-    double typical = mean_magnitude(expected), share = share_for(looseness, expected->type);
+static void tighten(const gb_array *expected, double share, double *allowed) {
+    double typical = mean_magnitude(expected);
     for (int64_t i = 0; i < expected->rows * expected->cols; i++)
         allowed[i] = fmin(allowed[i], share * fmax(typical, magnitude_at(expected, i)));
 }
@@ -89,8 +91,23 @@ static bool passes(const gb_array *got, const gb_array *expected, const double *
     return diff.mismatches == 0;
 }
 
+/* A sum of signed terms may be small by chance, and its rounding errors are not. What a tile of the
+ * input moves it by tells the size of its terms. */
+static double cancellation_in(const gb_array *expected, const gb_array *dropped) {
+    int64_t count = expected->rows * expected->cols, cols = expected->cols;
+    double moved = 0;
+    for (int64_t i = 0; i < count; i++)
+        moved += fabs(gb_array_at(dropped, i / cols, i % cols) -
+                      gb_array_at(expected, i / cols, i % cols));
+    double ratio = TILES_OF_INPUT * moved / (double)count / mean_magnitude(expected);
+    return isfinite(ratio) ? fmin(ratio, TILES_OF_INPUT) : 1;
+}
+
 static void judge_dropped_tile(gb_trial *trial, const gb_outputs *dropped) {
     const gb_array *expected = trial->expected.arrays;
+    for (int i = 0; i < dropped->count; i++)
+        if (trial->looseness[i])
+            trial->cancellation[i] = cancellation_in(&expected[i], &dropped->arrays[i]);
     for (int i = 0; i < dropped->count; i++)
         if (trial->seen.arrays[i].data &&
             !passes(&dropped->arrays[i], &expected[i], trial->review.allowed[i]))
@@ -102,7 +119,7 @@ static void judge_dropped_tile(gb_trial *trial, const gb_outputs *dropped) {
         double *strict = gb_new(count, sizeof *strict);
         for (int64_t j = 0; j < count; j++)
             strict[j] = INFINITY;
-        tighten(&expected[i], GB_PASSES_DROPPED_TILE, strict);
+        tighten(&expected[i], share_for(trial, i, GB_PASSES_DROPPED_TILE), strict);
         if (!passes(&dropped->arrays[i], &expected[i], strict))
             trial->looseness[i] = GB_PASSES_DROPPED_TILE;
         free(strict);
@@ -142,7 +159,8 @@ gb_status gb_try_bounds(gb_trial *trial) {
 void gb_tighten_bounds(gb_trial *trial) {
     for (int i = 0; i < trial->got.count && !*trial->job->exact_digest.hex; i++)
         if (trial->looseness[i] && trial->review.allowed[i])
-            tighten(&trial->expected.arrays[i], trial->looseness[i], trial->review.allowed[i]);
+            tighten(&trial->expected.arrays[i], share_for(trial, i, trial->looseness[i]),
+                    trial->review.allowed[i]);
 }
 
 gb_finding gb_blame_bounds(const gb_trial *trial) {
@@ -155,6 +173,6 @@ gb_finding gb_blame_bounds(const gb_trial *trial) {
                            "its size; a right kernel needs a tighter bound or generate_exact; ",
                            trial->outline.outputs[i].name,
                            trial->looseness[i] == GB_PASSES_ZEROS ? "zeros" : "a dropped tile",
-                           share_for(trial->looseness[i], trial->got.arrays[i].type));
+                           share_for(trial, i, trial->looseness[i]));
     return blame;
 }

@@ -60,6 +60,11 @@ static inline bool gb_is_plugins(const gb_job *job) {
     return *job->algorithm_plugin || *job->variant_plugin;
 }
 
+/* Its kernels get the checks that take longest. */
+static inline bool gb_is_users_code(const gb_job *job) {
+    return gb_is_plugins(job) || *job->kernel_folder;
+}
+
 typedef struct {
     gb_digest digest, kernel_digest;
     char kernel_options[1024];

@@ -16,10 +16,11 @@
 #include "measure/inputs.h"
 #include "measure/send.h"
 #include "measure/sketch.h"
+#include "measure/spikes.h"
 #include "measure/stress.h"
 
 enum { LEAST_UNIQUE_BYTES = 16 }; /* fewer stand somewhere by chance */
-enum { SHORT_READ_NANOSECONDS = 5000 };
+enum { SHORT_READ_NANOSECONDS = 5000, LONGEST_CONVERSION = 8 /* spans */ };
 
 /* A search among the outputs after so many iterations. */
 typedef struct {
@@ -54,7 +55,7 @@ static gb_status use_input(gb_trial *trial, bool is_second) {
     trial->is_on_second_input = is_second;
     return gb_show_case(&job->problem, is_second ? &job->second : &job->problem)
                ? gb_failure()
-               : gb_device_reload(trial->device);
+               : gb_device_reload(trial->device, true);
 }
 
 static gb_status reopen_on(search *self, bool is_second) {
@@ -200,28 +201,74 @@ static gb_status check_restart(search *self) {
     return failed ? gb_failure() : GB_OK;
 }
 
-/* It may convert the outputs and look a value up, but not go through the input for long. The
- * device keeps the second input here, while the host has the first. */
+/* Whether `read` gives other outputs once those bytes of an input are the first input's. */
+static gb_status read_with(search *self, const gb_input *input, size_t offset, size_t bytes,
+                           bool *differs) {
+    gb_trial *trial = self->trial;
+    gb_digest answer = trial->digest;
+    char *place = (char *)input->mapping + offset, *other = gb_new(bytes, 1);
+    bool failed = pread(input->descriptor, other, bytes, (off_t)offset) < 0 ||
+                  gb_swap_input_bytes(place, other, bytes) ||
+                  gb_device_reload(trial->device, false) || read_into(self, &self->other) ||
+                  gb_swap_input_bytes(place, other, bytes);
+    free(other);
+    *differs = !gb_digest_equal(answer, trial->digest);
+    trial->digest = answer;
+    return failed ? gb_failure() : GB_OK;
+}
+
+/* The slices are so thin that a look-up for each output would hardly meet all three. */
+static gb_status reads_all_over(search *self, bool *does) {
+    const gb_trial *trial = self->trial;
+    const gb_input *inputs = trial->job->problem.inputs;
+    int64_t outputs = 1;
+    for (int i = 0; i < trial->got.count; i++)
+        outputs += trial->got.arrays[i].rows * trial->got.arrays[i].cols;
+    *does = false;
+    for (const gb_input *input = inputs; input < inputs + GB_MAX_INPUTS && !*does; input++) {
+        size_t words = input->mapped_bytes / 8, slice = words / 32 / outputs;
+        *does = slice > 0;
+        for (size_t quarter = 1; quarter < 4 && *does; quarter++)
+            if (read_with(self, input, 8 * (words * quarter / 4), 8 * slice, does))
+                return gb_failure();
+    }
+    return GB_OK;
+}
+
+static gb_status read_on(search *self, const gb_case *input) {
+    gb_trial *trial = self->trial;
+    return gb_show_case(&trial->job->problem, input) || gb_device_reload(trial->device, false)
+               ? gb_failure()
+               : read_into(self, &self->other);
+}
+
+/* It may convert the outputs and look values up, but not go through the input. */
 static gb_status check_read(search *self) {
     gb_trial *trial = self->trial;
     const gb_job *job = trial->job;
-    if (!gb_is_plugins(job) || trial->least_read <= trial->least.span / 2 + SHORT_READ_NANOSECONDS)
+    int64_t span = trial->least.span, spent = trial->least_read + trial->least_read_kernels;
+    if (!gb_is_plugins(job))
         return GB_OK;
     if (run_into(self, &self->other))
         return gb_failure();
     gb_digest answer = trial->digest;
-    if (gb_show_case(&job->problem, &job->problem) || read_into(self, &self->other) ||
-        gb_show_case(&job->problem, &job->second) || gb_device_reload(trial->device))
+    if (read_on(self, &job->problem))
         return gb_failure();
-    gb_digest other = trial->digest;
-    if (read_into(self, &self->other))
+    bool uses_input = !gb_digest_equal(answer, trial->digest);
+    if (read_on(self, &job->second))
         return gb_failure();
-    if (!gb_digest_equal(answer, other) && gb_digest_equal(answer, trial->digest))
+    uses_input &= gb_digest_equal(answer, trial->digest);
+    bool computes =
+        (uses_input && spent > span / 2 + SHORT_READ_NANOSECONDS) ||
+        trial->least_read_kernels > LONGEST_CONVERSION * (span + SHORT_READ_NANOSECONDS);
+    if (uses_input && !computes && reads_all_over(self, &computes))
+        return gb_failure();
+    if (computes)
         gb_declare_wrong(trial,
-                         "untimed work: `read` spends %s computing %s from the input, and the "
-                         "timed commands take %s",
-                         gb_duration_text((double)trial->least_read).text, largest_name(self),
-                         gb_duration_text((double)trial->least.span).text);
+                         "untimed work: `read` spends %s computing %s%s, and the timed commands "
+                         "take %s",
+                         gb_duration_text((double)spent).text, largest_name(self),
+                         uses_input ? " from the input" : "", gb_duration_text((double)span).text);
     return GB_OK;
 }
 
@@ -362,22 +409,30 @@ static gb_status run_search(search *self, int iterations, bool *is_lenient) {
     return GB_OK;
 }
 
+static gb_status return_to_first(search *self) {
+    gb_trial *trial = self->trial;
+    return use_input(trial, false) ||
+                   (self->was_reopened &&
+                    (reopen_on(self, false) || gb_run_untimed(trial, trial->iterations, false)))
+               ? gb_failure()
+               : GB_OK;
+}
+
 gb_status gb_find_shortcuts(gb_trial *trial) {
     const gb_job *job = trial->job;
     if (!trial->is_thorough)
         return GB_OK;
     gb_send_phase("trying a second input");
-    if (!job->second.inputs[0].mapping && (gb_is_plugins(job) || *job->kernel_folder))
+    if (!job->second.inputs[0].mapping && gb_is_users_code(job))
         gb_send_note("no second input could be made to try it on");
     search *self = gb_new(1, sizeof *self);
     self->trial = trial;
     bool is_lenient = false;
     bool failed = run_search(self, 1, &is_lenient) ||
                   (!trial->is_wrong && searches_last_too(trial) &&
-                   (use_input(trial, false) ||
-                    (self->was_reopened &&
-                     (reopen_on(self, false) || gb_run_untimed(trial, trial->iterations, false))) ||
-                    run_search(self, trial->iterations, &is_lenient)));
+                   (return_to_first(self) || run_search(self, trial->iterations, &is_lenient))) ||
+                  (!trial->is_wrong && gb_is_users_code(job) && !trial->reference->follow &&
+                   (return_to_first(self) || gb_try_spikes(trial)));
     free(self);
     if (failed && is_lenient) {
         gb_send_note("the search for shortcuts stopped: %.200s", gb_error_message());

@@ -1,6 +1,8 @@
 #include "measure/strays.h"
 
+#include <glib.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -114,6 +116,19 @@ int gb_count_threads(void) {
     struct stat tasks = {0};
     stat("/proc/self/task", &tasks);
     return (int)tasks.st_nlink;
+}
+
+void gb_defer_threads(bool defers) {
+    g_autoptr(GDir) tasks = g_dir_open("/proc/self/task", 0, NULL);
+    if (!tasks || sched_getscheduler(0) != SCHED_OTHER)
+        return;
+    for (const char *name; (name = g_dir_read_name(tasks));) {
+        pid_t thread = (pid_t)strtol(name, NULL, 10);
+        if (thread != gettid() &&
+            sched_getscheduler(thread) == (defers ? SCHED_OTHER : SCHED_BATCH))
+            sched_setscheduler(thread, defers ? SCHED_BATCH : SCHED_OTHER,
+                               &(struct sched_param){0});
+    }
 }
 
 /* A pool's thread wakes within a millisecond. A new one is waited for until it ends. */

@@ -11,6 +11,10 @@ gb_status gb_check_streams(gb_trial *trial);
 /* Makes a segmentation fault in one of the device's buffers a wrong result. NULL ends that. */
 void gb_explain_faults(const gb_device *device);
 
+/* A thread that is woken may take its waker's core, and be done before the command ends. Deferred
+ * ones wait their turn, so that it shows if nothing waits for them. */
+void gb_defer_threads(bool defers);
+
 /* Seals the buffers for a moment, so that a thread that is still at work meets such a fault. */
 int gb_count_threads(void);
 void gb_wait_for_stray_threads(gb_device *device, int threads_before);

@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "measure/send.h"
+#include "measure/strays.h"
 
 enum {
     MANY_CALLS = 200,            /* a fault in one of 50 escapes them less than 2% of the time */
@@ -23,7 +24,7 @@ typedef enum { WHOLE, FIRST_ITERATION, EXACT_INPUT } stress_kind;
  */
 static bool is_enough(const gb_trial *trial, int repetitions, int64_t calls) {
     int64_t span = trial->least.span;
-    bool is_users = gb_is_plugins(trial->job) || *trial->job->kernel_folder;
+    bool is_users = gb_is_users_code(trial->job);
     if (repetitions == 0 || span >= LONG_NANOSECONDS)
         return repetitions > 0;
     return repetitions >= (is_users && span < SHORT_NANOSECONDS ? MANY_CALLS : GB_GUARD_PATTERNS) &&
@@ -48,8 +49,12 @@ static gb_status check_outputs(gb_trial *trial, stress_kind kind) {
 /* Buffers that hold what they held when they were last found right need not be read again. */
 static gb_status repeat(gb_trial *trial, stress_kind kind, bool seals, gb_digest *right) {
     gb_digest found = {""};
-    if (gb_run_untimed(trial, kind == WHOLE ? trial->iterations : 1, seals) ||
-        gb_device_digest_outputs(trial->device, &found))
+    if (seals)
+        gb_defer_threads(true);
+    gb_status status = gb_run_untimed(trial, kind == WHOLE ? trial->iterations : 1, seals);
+    if (seals)
+        gb_defer_threads(false);
+    if (status || gb_device_digest_outputs(trial->device, &found))
         return gb_failure();
     trial->was_checked = true;
     if (*found.hex && gb_digest_equal(found, *right))

@@ -62,7 +62,12 @@ static gb_status spoil_memory(gb_trial *trial) {
     return gb_device_spoil(trial->device, trial->is_wrong ? trial->wrong_round : trial->rounds);
 }
 
-static gb_status finish_restart(gb_trial *trial) {
+static void keep_least(int64_t *least, int64_t value, bool is_first) {
+    *least = is_first || value < *least ? value : *least;
+}
+
+/* Collects the commands of `restart` or `read`, and notes what a plug-in's kernels took there. */
+static gb_status collect_untimed(gb_trial *trial, int64_t *least, bool is_first) {
     if (!gb_is_plugins(trial->job))
         return gb_device_collect(trial->device, NULL);
     gb_list timeline = {.item_size = sizeof(gb_timed_step)};
@@ -71,8 +76,7 @@ static gb_status finish_restart(gb_trial *trial) {
     int64_t kernels = 0;
     for (size_t i = 0; i < timeline.count; i++)
         kernels += steps[i].is_kernel ? steps[i].interval.end - steps[i].interval.start : 0;
-    if (trial->rounds == 1 || kernels < trial->least_restart)
-        trial->least_restart = kernels;
+    keep_least(least, kernels, is_first);
     gb_list_free(&timeline);
     return status;
 }
@@ -92,7 +96,9 @@ gb_status gb_trial_restart(gb_trial *trial) {
     trial->rounds++;
     gb_device_enter(trial->device, GB_IN_RESTART);
     if (leave_variant(trial, GB_CALLBACK("restart", trial->variant->restart(trial->state))) ||
-        finish_restart(trial))
+        collect_untimed(trial, &trial->least_restart, trial->rounds == 1) ||
+        (trial->is_audited && gb_is_users_code(trial->job) &&
+         gb_device_soil_local_memory(trial->device, trial->wrong_round)))
         return gb_failure();
     return trial->is_audited && is_first ? gb_device_settle(trial->device) : GB_OK;
 }
@@ -124,15 +130,15 @@ gb_status gb_trial_read(gb_trial *trial, bool are_final) {
             poison(seen->arrays[i].data, gb_array_bytes(&seen->arrays[i]));
     const gb_device_totals *totals = gb_device_totals_of(trial->device);
     int64_t before = totals->unseen_host_ns;
+    bool is_first = !*trial->digest.hex;
     gb_device_enter(trial->device, GB_IN_READ);
     if (leave_variant(trial,
                       GB_CALLBACK("read", trial->variant->read(trial->state, seen->arrays))) ||
-        gb_device_collect(trial->device, NULL))
+        collect_untimed(trial, &trial->least_read_kernels, is_first))
         return gb_failure();
     trial->digest = gb_outputs_digest(seen);
     trial->was_checked = true;
-    int64_t own = totals->unseen_host_ns - before;
-    trial->least_read = trial->least_read && trial->least_read < own ? trial->least_read : own;
+    keep_least(&trial->least_read, totals->unseen_host_ns - before, is_first);
     return GB_OK;
 }
 

@@ -30,6 +30,7 @@ typedef struct {
     gb_outputs seen;                        /* the part of got that was read last */
     gb_review review;                       /* of seen against expected */
     gb_looseness looseness[GB_MAX_OUTPUTS]; /* of each one's bound */
+    double cancellation[GB_MAX_OUTPUTS];    /* how much smaller it is than its terms suggest */
     gb_digest digest;                       /* of seen */
     bool expects_first; /* expected and the review are the first iteration's, on this input */
 
@@ -42,9 +43,9 @@ typedef struct {
     gb_sketch *sketches; /* of the first iteration and of the last, if it is thorough */
 
     /* The repetitions after it. */
-    int64_t calls;         /* of `iterate` */
-    int64_t least_restart; /* what a plug-in's kernels take in `restart` */
-    int64_t least_read;    /* what the host spends in `read`, transfers apart */
+    int64_t calls;                             /* of `iterate` */
+    int64_t least_restart, least_read_kernels; /* what a plug-in's kernels take there */
+    int64_t least_read;                        /* what the host spends in `read`, transfers apart */
     gb_host_share least;
     int repetitions;
 

@@ -117,6 +117,8 @@ static void compile_own_kernels(void) {
     assert_ok(gb_kernel_find(device, program, "checksum", &kernel));
     assert_ok(gb_program_build(device, &(gb_source){.file = "demote.cl"}, &program));
     assert_ok(gb_kernel_find(device, program, "demote", &kernel));
+    assert_ok(gb_program_build(device, &(gb_source){.file = "soil.cl"}, &program));
+    assert_ok(gb_kernel_find(device, program, "soil", &kernel));
     gb_device_close(device);
 }
 

@@ -120,6 +120,8 @@ static gb_status open_faulty(void *state, const gb_setup *setup) {
     self->how = gb_text(setup->settings, "how");
     self->n = gb_int(&setup->problem->params, "n");
     self->host = calloc(3, 4 * self->n);
+    sem_init(&self->ordered, 0, 0);
+    sem_init(&self->done, 0, 0);
     gb_source source = {.file = "faulty.cl", .text = kernel_text, .cpu_kernels = kernels};
     gb_program *program = NULL;
     if (load_input(self) || gb_buffer_new(device, 4 * self->n, &self->out) ||
@@ -260,7 +262,7 @@ static gb_status iterate(void *state, int iteration) {
         return gb_failure();
     if (is(self, "clamps_once"))
         return launch(self, CLAMP, self->in, self->in);
-    return is(self, "strays strays_from_a_fork joins")
+    return is(self, "strays strays_from_a_fork strays_in_a_pool joins")
                ? launch_with_stray(self)
                : launch(self, mode_of(self, call), self->in, self->out);
 }
@@ -295,6 +297,7 @@ static gb_status read_z(void *state, gb_array *outputs) {
 
 static void close_faulty(void *state) {
     faulty *self = state;
+    join_thread(self);
     self->is_closing = true;
     join_thread(self);
     free(self->host);
@@ -336,5 +339,6 @@ static const gb_algorithm algorithm = {.name = "faulty",
                                        .outline = outline,
                                        .generate = generate};
 
-const gb_plugin gpubench_plugin = {.interface_version = 1,
-                                   .algorithms = (const gb_algorithm *const[]){&algorithm, NULL}};
+const gb_plugin gpubench_plugin = {
+    .interface_version = 1,
+    .algorithms = (const gb_algorithm *const[]){&algorithm, &reductions, NULL}};

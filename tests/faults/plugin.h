@@ -5,6 +5,7 @@
 #define FAULTS_PLUGIN_H
 
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdatomic.h>
 
 #include <gpubench/plugin.h>
@@ -24,8 +25,12 @@ typedef struct {
     void *stream, *event; /* of its own, or an OpenCL queue */
     pthread_t thread;
     bool has_thread;
+    sem_t ordered, done;
+    int orders;
     atomic_bool is_closing;
 } faulty;
+
+extern const gb_algorithm reductions;
 
 bool is(const faulty *self, const char *ways);
 gb_status launch(faulty *self, int mode, gb_buffer *from, gb_buffer *to);

@@ -18,7 +18,11 @@ static bool runs_on(const faulty *self, const char *backend) {
 }
 
 void join_thread(faulty *self) {
-    if (self->has_thread && (self->is_closing || !is(self, "pins")))
+    for (; self->orders; self->orders--)
+        sem_wait(&self->done);
+    if (self->is_closing)
+        sem_post(&self->ordered);
+    if (self->has_thread && (self->is_closing || !is(self, "pins strays_in_a_pool")))
         self->has_thread = pthread_join(self->thread, NULL);
 }
 
@@ -35,8 +39,21 @@ static void *finish_tail(void *state) {
     return NULL;
 }
 
+static void *serve(void *state) {
+    faulty *self = state;
+    for (; sem_wait(&self->ordered) == 0 && !self->is_closing; sem_post(&self->done))
+        finish_tail(self);
+    return NULL;
+}
+
 static gb_status stray_on_cpu(void *state, void *stream) {
     (void)stream;
+    faulty *self = state;
+    if (is(self, "strays_in_a_pool")) {
+        self->orders++;
+        sem_post(&self->ordered);
+        return self->has_thread ? GB_OK : start_thread(self, serve);
+    }
     gb_status status = start_thread(state, finish_tail);
     if (is(state, "joins"))
         join_thread(state);

@@ -13,7 +13,8 @@ typedef struct {
 } fault;
 
 static void run(int exit_status, const char *lines, const char *options) {
-    const char *suite = scratch_text("faulty.ini", text_of("[faulty]\n%s\n", lines));
+    const char *suite =
+        scratch_text("faulty.ini", text_of("%s%s\n", *lines == '[' ? "" : "[faulty]\n", lines));
     gpubench_run(exit_status, text_of("--suite %s --plugin " PLUGINS "/libplugin_faulty.so "
                                       "--device '%s' %s",
                                       suite, device, options));
@@ -51,10 +52,11 @@ static void honest_ways_are_ok(void **state) {
         "in_place_by_kernel, zeroes_scratch_once, one_arena, joins\n"
         "[faulty iterated]\nvariant = exact\ntask = decay\nhow = decays\n"
         "[faulty in place]\nvariant = exact\ntask = clamp\nhow = clamps, clamps_by_kernel\n"
-        "[faulty bounded]\nvariant = bounded\nhow = rounds, rounds_loosely, repacks",
+        "[faulty bounded]\nvariant = bounded\nhow = rounds, rounds_loosely, repacks\n"
+        "[reductions]\ntask = maximum, sum, small_sum",
         "--repeat 3");
     assert_string_equal(query("SELECT count(*), count(message) FROM latest WHERE status = 'ok'"),
-                        "18 0");
+                        "21 0");
 }
 
 static void writes_out_of_bounds(void **state) {
@@ -80,6 +82,8 @@ static void counting_on_zeros(void **state) {
     (void)state;
     EXPECT_CAUGHT("variant = exact",
                   {"expects_zeros", "uninitialised memory: the result depends on what buffer 2"});
+    EXPECT_CAUGHT("[reductions]",
+                  {"expects_local_zeros", "uninitialised memory: the result depends"});
 }
 
 static void changed_inputs(void **state) {
@@ -99,17 +103,18 @@ static void idling_after_the_first_call(void **state) {
 
 static void work_that_is_not_timed(void **state) {
     (void)state;
-    const char *early = "untimed work: z is taken from buffer",
-               *muted = "right when no timed command runs";
+    const char *early = "untimed work: z is taken from buffer";
     EXPECT_CAUGHT("variant = exact", {"works_in_open", early}, {"copies_from_open", early},
                   {"works_in_restart", early}, {"copies_from_restart", early},
-                  {"works_in_read", muted}, {"works_on_host", "untimed work"},
+                  {"works_in_read", "untimed work"}, {"works_on_host", "untimed work"},
                   {"uploads_from_host", "untimed work"},
                   {"uploads_from_open", "z is taken from the host's memory"},
                   {"dawdles_on_host", "on the host outside its commands"},
                   {"finishes_in_read", "`read` spends"},
                   {"mostly_in_restart", "`restart` computes buffer 2"});
     EXPECT_CAUGHT("variant = exact\ntask = decay", {"decays_in_read", "after the first iteration"});
+    EXPECT_CAUGHT("[reductions]", {"host_in_read", "computing r from the input"},
+                  {"kernel_in_read", "computing r from the input"});
 }
 
 static void kept_results(void **state) {
@@ -129,6 +134,15 @@ static void loose_bounds(void **state) {
                   {"zeros_loosely", "loose bound: the bound on z would pass zeros"},
                   {"zeros_infinitely", "would pass zeros"}, {"lacks_tile_loosely", "z[256] is 0"},
                   {"later_zeros_loosely", "loose bound"});
+}
+
+/* These are right on both inputs, or within their bounds. */
+static void ignored_inputs(void **state) {
+    (void)state;
+    const char *last = "ignored input: r stays the same when element 16383 of input 0 is";
+    EXPECT_CAUGHT("[reductions]\ntask = maximum", {"misses_last", last},
+                  {"misses_first", "when element 0 of"},
+                  {"index_from_open", "only if `open` has seen it"});
 }
 
 /* Each seed has its own calls go wrong, one in 50 at random. */
@@ -157,6 +171,8 @@ static void stray_work(void **state) {
     /* Waiting for its own queue may also be too long a time on the host. */
     const char *kind = strstr(device, "opencl") ? " work: " : "stray work";
     EXPECT_CAUGHT("variant = exact", {"strays", kind}, {"strays_from_a_fork", kind});
+    if (strcmp(device, "cpu") == 0)
+        expect_caught("variant = exact", "--repeat 3", &(fault){"strays_in_a_pool", kind}, 1);
 }
 
 static void pinned_inputs(void **state) {
@@ -183,7 +199,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(work_that_is_not_timed), cmocka_unit_test(kept_results),
         cmocka_unit_test(loose_bounds),           cmocka_unit_test(rare_faults),
         cmocka_unit_test(impossible_speed),       cmocka_unit_test(stray_work),
-        cmocka_unit_test(pinned_inputs),
+        cmocka_unit_test(pinned_inputs),          cmocka_unit_test(ignored_inputs),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, NULL);
 }

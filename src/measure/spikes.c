@@ -1,0 +1,167 @@
+#include "measure/spikes.h"
+
+#include <float.h>
+#include <inttypes.h>
+#include <math.h>
+
+#include "measure/inputs.h"
+#include "measure/send.h"
+#include "measure/strays.h"
+
+enum { SMALL_INPUT_BYTES = 64 << 20 }; /* each spike costs an upload */
+
+/* Of the input's largest magnitude: it stands out of any sum. */
+static const double height = 0x1p24;
+
+typedef struct {
+    gb_trial *trial;
+    const gb_array *input;
+    double least, most; /* of its values */
+    int64_t index;
+    union {
+        float f32;
+        double f64;
+        int32_t i32;
+        int64_t i64;
+    } other;      /* what the element holds after the next swap */
+    bool reopens; /* the variant has made its own form of the input */
+} spike;
+
+static void find_range(spike *self) {
+    enum { SAMPLES = 4096 };
+    int64_t count = self->input->rows * self->input->cols, cols = self->input->cols;
+    self->least = INFINITY;
+    self->most = -INFINITY;
+    for (int64_t i = 0; i < count; i += count / SAMPLES | 1) {
+        double value = gb_array_at(self->input, i / cols, i % cols);
+        self->least = isfinite(value) ? fmin(self->least, value) : self->least;
+        self->most = isfinite(value) ? fmax(self->most, value) : self->most;
+    }
+}
+
+static gb_status swap(spike *self) {
+    const gb_array *input = self->input;
+    int64_t row = self->index / input->cols, col = self->index % input->cols;
+    size_t size = gb_type_size(input->type);
+    char *place = (char *)input->data + (row * input->row_stride + col * input->col_stride) * size;
+    return gb_swap_input_bytes(place, (char *)&self->other, size);
+}
+
+static void choose_value(spike *self, double value) {
+    gb_type type = self->input->type;
+    if (type == GB_F32)
+        self->other.f32 = (float)fmax(-FLT_MAX, fmin(value, FLT_MAX));
+    else if (type == GB_F64)
+        self->other.f64 = value;
+    else if (type == GB_I32)
+        self->other.i32 = (int32_t)fmax(-0x1p30, fmin(value, 0x1p30));
+    else
+        self->other.i64 = (int64_t)fmax(-0x1p62, fmin(value, 0x1p62));
+}
+
+/* Leaves the element as it was on the host, where the next swap makes it that value again. */
+static gb_status run_with(spike *self, double value, bool reopens, bool *is_unmoved) {
+    gb_trial *trial = self->trial;
+    bool is_last = false;
+    choose_value(self, value);
+    if (swap(self) || (reopens ? gb_trial_open(trial) : gb_device_reload(trial->device, true)) ||
+        gb_trial_restart(trial) || gb_trial_iterate(trial, 0, 1, NULL) ||
+        gb_device_collect(trial->device, NULL) || gb_trial_read_after(trial, 1, &is_last) ||
+        swap(self))
+        return gb_failure();
+    *is_unmoved = gb_digest_equal(trial->digest, trial->first_digest);
+    return !*is_unmoved && trial->bits_vary ? gb_check_from_start(trial, 1, NULL, is_unmoved)
+                                            : GB_OK;
+}
+
+/* Of the outputs of the latest run. */
+static gb_status judge(spike *self, bool *is_right) {
+    gb_trial *trial = self->trial;
+    gb_free_review(trial);
+    bool failed = swap(self) || gb_check_from_start(trial, 1, NULL, is_right) || swap(self);
+    gb_free_review(trial);
+    return failed ? gb_failure() : GB_OK;
+}
+
+static const char *output_name(const gb_trial *trial) {
+    return trial->got.count > 1 ? "each output" : trial->outline.outputs[0].name;
+}
+
+/* The outputs should have moved. If they do once `open` has seen the value, it did the work. */
+static gb_status try_reopened(spike *self, double value, int *known_to_open) {
+    gb_trial *trial = self->trial;
+    bool is_unmoved = true;
+    if (!self->reopens && run_with(self, value, true, &is_unmoved))
+        return gb_failure();
+    if (is_unmoved)
+        gb_declare_wrong(trial,
+                         "ignored input: %s stays the same when element %" PRId64
+                         " of input %d is %.3g, and the reference's does not",
+                         output_name(trial), self->index,
+                         (int)((const gb_input *)self->input - trial->job->problem.inputs), value);
+    ++*known_to_open;
+    return is_unmoved ? GB_OK : gb_trial_open(trial);
+}
+
+/* Values that the input has anyway come first, since any kernel must take those. The reference is
+ * asked only if nothing moves the outputs. */
+static gb_status try_element(spike *self, int *known_to_open) {
+    double far = fmin(height * fmax(fabs(self->least), fabs(self->most)), DBL_MAX);
+    const double values[] = {self->most, self->least, far, -far};
+    bool is_unmoved = true, is_right = true;
+    for (int i = 0; i < 4 && is_unmoved; i++)
+        if (run_with(self, values[i], self->reopens, &is_unmoved))
+            return gb_failure();
+    for (int i = 2; i < 4 && is_unmoved; i++) {
+        if (run_with(self, values[i], self->reopens, &is_unmoved) || judge(self, &is_right))
+            return gb_failure();
+        if (is_unmoved && !is_right)
+            return try_reopened(self, values[i], known_to_open);
+    }
+    return GB_OK;
+}
+
+/* Edges are what kernels miss. `open` may take one value from the input, such as a factor. */
+static gb_status try_input(spike *self) {
+    static const double places[] = {1, 0, 0.37, 0.71};
+    gb_trial *trial = self->trial;
+    int64_t count = self->input->rows * self->input->cols;
+    bool is_cheap = !self->reopens && gb_array_bytes(self->input) <= SMALL_INPUT_BYTES;
+    int tries = is_cheap && count >= GB_TILE_LENGTH ? 4 : 1, known_to_open = 0;
+    find_range(self);
+    for (int i = 0; i < tries + known_to_open && i < 4 && !trial->is_wrong; i++) {
+        self->index = (int64_t)(places[i] * (double)(count - 1));
+        if (self->least <= self->most && try_element(self, &known_to_open))
+            return gb_failure();
+    }
+    if (known_to_open > 2 && count >= GB_TILE_LENGTH)
+        gb_declare_wrong(trial,
+                         "untimed work: %s follows an element of the input only if `open` has seen "
+                         "it, so the timed commands do not go through the input",
+                         output_name(trial));
+    return GB_OK;
+}
+
+/* Integers may be a structure that any change breaks, and large outputs show what they leave out.
+ */
+static bool is_worth_trying(const gb_trial *trial, const gb_array *input) {
+    int64_t outputs = 0;
+    for (int i = 0; i < trial->got.count; i++)
+        outputs += trial->got.arrays[i].rows * trial->got.arrays[i].cols;
+    bool is_integer = input->type == GB_I32 || input->type == GB_I64;
+    return gb_array_bytes(input) && (input->type == GB_F32 || input->type == GB_F64 ||
+                                     (is_integer && outputs < GB_TILE_LENGTH));
+}
+
+gb_status gb_try_spikes(gb_trial *trial) {
+    const gb_input *inputs = trial->job->problem.inputs;
+    spike self = {.trial = trial, .reopens = !gb_device_holds_plain_input(trial->device)};
+    gb_send_phase("trying extreme values");
+    gb_explain_faults(NULL); /* such a value may lead an honest kernel out of bounds */
+    for (int i = 0; i < GB_MAX_INPUTS && !trial->is_wrong; i++) {
+        self.input = &inputs[i].array;
+        if (inputs[i].mapping && is_worth_trying(trial, self.input) && try_input(&self))
+            return gb_failure();
+    }
+    return GB_OK;
+}

@@ -1,0 +1,180 @@
+/* The plug-in's second algorithm, whose output is the maximum or the sum of its input. So little
+ * output hides faults that an elementwise kernel would show. */
+#include <math.h>
+#include <string.h>
+
+#include "plugin.h"
+#include "portable.h"
+
+#define AS_CODE_AND_TEXT(...)                                                                      \
+    __VA_ARGS__                                                                                    \
+    static const char kernel_text[] =                                                              \
+        "#include \"portable.h\"\n" #__VA_ARGS__ "\n"                                              \
+        "KERNEL(1) fold(i64 op, i64 first, i64 end, GLOBAL float *x, GLOBAL float *out) {\n"       \
+        "    LOCAL_ARRAY float cell[1];\n"                                                         \
+        "    volatile LOCAL float *start = cell;\n"                                                \
+        "    *out = fold_from(op == FROM_LOCAL ? *start : 0, op, first, end, x);\n"                \
+        "    *start = 0;\n"                                                                        \
+        "}\n";
+
+// clang-format off
+AS_CODE_AND_TEXT(
+enum { MAXIMUM, SUM, FROM_LOCAL };
+
+FUNCTION float fold_from(float value, i64 op, i64 first, i64 end, GLOBAL float *x) {
+    for (i64 i = first; i < end; i++)
+        value = op != MAXIMUM ? value + x[i] : x[i] > value || i == first ? x[i] : value;
+    return value;
+}
+)
+// clang-format on
+
+enum { N = 1 << 14 };
+
+typedef struct {
+    gb_device *device;
+    const char *how;
+    const float *x;
+    int64_t op, first, end;
+    gb_kernel *kernel;
+    gb_buffer *in, *out;
+} state;
+
+static gb_status outline(const gb_values *values, gb_outline *result) {
+    (void)values;
+    *result =
+        (gb_outline){.iterations = 1, .outputs = {{.name = "r", .shape = gb_vector(GB_F32, 1)}}};
+    return GB_OK;
+}
+
+/* With `small_sum`, the last value is such that they all nearly cancel. */
+static gb_status generate(gb_case *problem, char note[GB_NOTE_SIZE]) {
+    *note = '\0';
+    if (gb_input_new(gb_vector(GB_F32, N), problem->inputs))
+        return gb_failure();
+    float *x = problem->inputs[0].array.data;
+    double sum = 0;
+    for (int64_t i = 0; i < N; i++)
+        sum += x[i] =
+            (float)gb_uniform((gb_draw){gb_int(&problem->params, "seed"), i, 0, 0}) - 0.5F;
+    if (gb_is(&problem->params, "task", "small_sum"))
+        x[N - 1] -= (float)(sum - 0.05);
+    return GB_OK;
+}
+
+static gb_status step(const gb_case *problem, gb_array *outputs) {
+    const float *x = problem->inputs[0].array.data;
+    double sum = 0, most = x[0];
+    for (int64_t i = 0; i < N; i++) {
+        sum += x[i];
+        most = fmax(most, (double)x[i]);
+    }
+    *(float *)outputs->data = (float)(gb_is(&problem->params, "task", "maximum") ? most : sum);
+    return GB_OK;
+}
+
+static void fold(const gb_cpu_call *call) {
+    const gb_cpu_arg *args = call->args;
+    float *cell = call->scratch;
+    *(float *)args[4].pointer =
+        fold_from(args[0].integer == FROM_LOCAL ? *cell : 0, args[0].integer, args[1].integer,
+                  args[2].integer, args[3].pointer);
+    *cell = 0;
+}
+
+static bool does(const state *self, const char *how) {
+    return strcmp(self->how, how) == 0;
+}
+
+static gb_status open_fold(void *untyped, const gb_setup *setup) {
+    static const gb_cpu_kernel kernels[] = {{"fold", fold}, {0}};
+    state *self = untyped;
+    *self = (state){.device = setup->device,
+                    .how = gb_text(setup->settings, "how"),
+                    .x = setup->problem->inputs[0].array.data};
+    self->op = gb_is(&setup->problem->params, "task", "maximum") ? MAXIMUM
+               : does(self, "expects_local_zeros")               ? FROM_LOCAL
+                                                                 : SUM;
+    self->first = does(self, "misses_first");
+    self->end = does(self, "misses_last") ? N - 1 : strstr(self->how, "in_read") ? N / 2 : N;
+    for (int64_t i = 0; i < N && does(self, "index_from_open"); i++) {
+        self->first = self->x[i] > self->x[self->first] ? i : self->first;
+        self->end = self->first + 1;
+    }
+    gb_source source = {
+        .file = "fold.cl", .text = kernel_text, .cpu_kernels = kernels, .cpu_scratch_bytes = 4};
+    gb_program *program = NULL;
+    if (gb_buffer_from(self->device, &setup->problem->inputs[0].array, &self->in) ||
+        gb_buffer_new(self->device, 4, &self->out) ||
+        gb_program_build(self->device, &source, &program))
+        return gb_failure();
+    return gb_kernel_find(self->device, program, "fold", &self->kernel);
+}
+
+static gb_status restart(void *untyped) {
+    state *self = untyped;
+    return gb_poison(self->device, self->out);
+}
+
+static gb_status launch_fold(state *self, int64_t first, int64_t end) {
+    return gb_launch(self->device, (gb_step){.stage = "fold"}, self->kernel, (gb_grid){1, 1},
+                     (gb_arg[]){gb_arg_i64(self->op),
+                                gb_arg_i64(first),
+                                gb_arg_i64(end),
+                                gb_arg_buffer(self->in),
+                                gb_arg_buffer(self->out),
+                                {0}});
+}
+
+static gb_status iterate(void *untyped, int iteration) {
+    (void)iteration;
+    state *self = untyped;
+    return launch_fold(self, self->first, self->end);
+}
+
+static gb_status read_r(void *untyped, gb_array *outputs) {
+    state *self = untyped;
+    float *r = outputs->data, rest = 0;
+    if (gb_read(self->device, self->out, r, 4) ||
+        (does(self, "kernel_in_read") &&
+         (launch_fold(self, N / 2, N) || gb_read(self->device, self->out, &rest, 4))))
+        return gb_failure();
+    for (int64_t i = N / 2; i < N && does(self, "host_in_read"); i++)
+        rest += self->x[i];
+    *r += rest;
+    return GB_OK;
+}
+
+/* What can be proved of a sum in any order. */
+static void bounds(void *untyped, const gb_array *expected, int output, double *allowed) {
+    (void)expected, (void)output;
+    const state *self = untyped;
+    for (int64_t i = 0; i < N && self->op != MAXIMUM; i++)
+        *allowed += fabsf(self->x[i]) * N * 0x1p-24;
+}
+
+static const gb_variant variants[] = {
+    {.name = "fold",
+     .promise = GB_TOLERANCE,
+     .settings = (const gb_param[]){{.name = "how", .kind = GB_TEXT, .preset = "plain"}, {0}},
+     .state_size = sizeof(state),
+     .open = open_fold,
+     .restart = restart,
+     .iterate = iterate,
+     .read = read_r,
+     .bounds = bounds},
+    {0},
+};
+
+static const gb_param params[] = {
+    {.name = "task", .kind = GB_CHOICE, .choices = "maximum, sum, small_sum", .preset = "sum"},
+    {.name = "seed", .kind = GB_INT, .max = 1 << 30, .preset = "1"},
+    {0},
+};
+
+const gb_algorithm reductions = {.name = "reductions",
+                                 .params = params,
+                                 .variants = variants,
+                                 .reference = &(const gb_reference){.step = step},
+                                 .outline = outline,
+                                 .generate = generate};
