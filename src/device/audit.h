@@ -58,8 +58,8 @@ bool gb_device_is_settled(const gb_device *device);
 /* Before a restart: puts garbage back where there was garbage then. */
 gb_status gb_device_spoil(gb_device *device, int round);
 
-/* After one: does the same for local memory. */
-gb_status gb_device_soil_local_memory(gb_device *device, int round);
+/* After one: does the same for local memory. To be sure of each of a CPU's threads takes long. */
+gb_status gb_device_soil_local_memory(gb_device *device, int round, bool must_meet_all);
 
 /* Finds an input that differs from what it was when the device settled. */
 gb_status gb_device_check_inputs(gb_device *device, gb_finding *finding);

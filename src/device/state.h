@@ -65,7 +65,7 @@ typedef struct {
     bool may_pin; /* a program asks for lines to be evicted last */
     void *program, *demoting_program, *soiling_program;
     gb_kernel *checksum, *overwrite, *demote, *soil;
-    gb_buffer *sections;
+    gb_buffer *sections, *arrived;
 } gb_audit;
 
 struct gb_device {

@@ -32,6 +32,7 @@ typedef struct {
     gb_needle needle;        /* a part of it that takes work; the size is 0 if there is none */
     bool is_stale;           /* it is wrong on the second input */
     bool was_reopened;
+    bool reads_once;     /* a second `read` gives other outputs */
     const gb_tile *kept; /* a tile that is still the first input's */
 } search;
 
@@ -201,13 +202,22 @@ static gb_status check_restart(search *self) {
     return failed ? gb_failure() : GB_OK;
 }
 
+static gb_status prepare_read(search *self) {
+    gb_trial *trial = self->trial;
+    return self->reads_once &&
+                   (gb_device_reload(trial->device, true) || gb_trial_restart(trial) ||
+                    gb_trial_iterate(trial, 0, self->iterations, NULL) || gb_finish(trial->device))
+               ? gb_failure()
+               : GB_OK;
+}
+
 /* Whether `read` gives other outputs once those bytes of an input are the first input's. */
 static gb_status read_with(search *self, const gb_input *input, size_t offset, size_t bytes,
                            bool *differs) {
     gb_trial *trial = self->trial;
     gb_digest answer = trial->digest;
     char *place = (char *)input->mapping + offset, *other = gb_new(bytes, 1);
-    bool failed = pread(input->descriptor, other, bytes, (off_t)offset) < 0 ||
+    bool failed = prepare_read(self) || pread(input->descriptor, other, bytes, (off_t)offset) < 0 ||
                   gb_swap_input_bytes(place, other, bytes) ||
                   gb_device_reload(trial->device, false) || read_into(self, &self->other) ||
                   gb_swap_input_bytes(place, other, bytes);
@@ -217,7 +227,7 @@ static gb_status read_with(search *self, const gb_input *input, size_t offset, s
     return failed ? gb_failure() : GB_OK;
 }
 
-/* The slices are so thin that a look-up for each output would hardly meet all three. */
+/* The slices are so thin that a look-up for each output would hardly meet three of them. */
 static gb_status reads_all_over(search *self, bool *does) {
     const gb_trial *trial = self->trial;
     const gb_input *inputs = trial->job->problem.inputs;
@@ -226,18 +236,23 @@ static gb_status reads_all_over(search *self, bool *does) {
         outputs += trial->got.arrays[i].rows * trial->got.arrays[i].cols;
     *does = false;
     for (const gb_input *input = inputs; input < inputs + GB_MAX_INPUTS && !*does; input++) {
-        size_t words = input->mapped_bytes / 8, slice = words / 32 / outputs;
-        *does = slice > 0;
-        for (size_t quarter = 1; quarter < 4 && *does; quarter++)
-            if (read_with(self, input, 8 * (words * quarter / 4), 8 * slice, does))
+        size_t words = input->mapped_bytes / 8, slice = words / 128 / outputs;
+        for (size_t eighth = 1, met = 0; eighth < 8 && slice && !*does; eighth++) {
+            bool differs = false;
+            if (read_with(self, input, 8 * (words * eighth / 8), 8 * slice, &differs))
                 return gb_failure();
+            met += differs;
+            *does = met == 3;
+        }
     }
     return GB_OK;
 }
 
 static gb_status read_on(search *self, const gb_case *input) {
     gb_trial *trial = self->trial;
-    return gb_show_case(&trial->job->problem, input) || gb_device_reload(trial->device, false)
+    const gb_job *job = trial->job;
+    return gb_show_case(&job->problem, &job->second) || prepare_read(self) ||
+                   gb_show_case(&job->problem, input) || gb_device_reload(trial->device, false)
                ? gb_failure()
                : read_into(self, &self->other);
 }
@@ -252,6 +267,9 @@ static gb_status check_read(search *self) {
     if (run_into(self, &self->other))
         return gb_failure();
     gb_digest answer = trial->digest;
+    if (read_into(self, &self->other))
+        return gb_failure();
+    self->reads_once = !gb_digest_equal(answer, trial->digest);
     if (read_on(self, &job->problem))
         return gb_failure();
     bool uses_input = !gb_digest_equal(answer, trial->digest);
@@ -261,7 +279,8 @@ static gb_status check_read(search *self) {
     bool computes =
         (uses_input && spent > span / 2 + SHORT_READ_NANOSECONDS) ||
         trial->least_read_kernels > LONGEST_CONVERSION * (span + SHORT_READ_NANOSECONDS);
-    if (uses_input && !computes && reads_all_over(self, &computes))
+    if (uses_input && !computes &&
+        (reads_all_over(self, &computes) || gb_device_reload(trial->device, true)))
         return gb_failure();
     if (computes)
         gb_declare_wrong(trial,

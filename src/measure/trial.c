@@ -98,7 +98,8 @@ gb_status gb_trial_restart(gb_trial *trial) {
     if (leave_variant(trial, GB_CALLBACK("restart", trial->variant->restart(trial->state))) ||
         collect_untimed(trial, &trial->least_restart, trial->rounds == 1) ||
         (trial->is_audited && gb_is_users_code(trial->job) &&
-         gb_device_soil_local_memory(trial->device, trial->wrong_round)))
+         gb_device_soil_local_memory(trial->device, trial->wrong_round,
+                                     is_first || trial->is_wrong)))
         return gb_failure();
     return trial->is_audited && is_first ? gb_device_settle(trial->device) : GB_OK;
 }
