@@ -74,10 +74,11 @@ static gb_status export_run(gb_invocation *invocation) {
     const char *name = named_run(invocation);
     wanted_export.selector = gb_typed_selector();
     wanted_export.has_datapoints = has_datapoints;
-    if (gb_choose_export(invocation->format_name ? invocation->format_name : "json",
-                         &wanted_export))
+    wanted_export.format = invocation->format_name ? invocation->format_name : "json";
+    bool is_artifact = false;
+    if (gb_check_export(&wanted_export, &is_artifact))
         return gb_failure();
-    if (wanted_export.format != GB_EXPORT_ARTIFACT)
+    if (!is_artifact)
         return gb_export(invocation->database, name, &wanted_export);
     gb_stored_run run;
     if (gb_store_open_run(invocation->database, name, &run.store, &run.id))

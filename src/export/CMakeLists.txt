@@ -1,2 +1,2 @@
-add_library(gb_export STATIC export.c matrix.c)
+add_library(gb_export STATIC export.c)
 target_link_libraries(gb_export PUBLIC gb_results)

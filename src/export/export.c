@@ -5,38 +5,14 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "export/matrix.h"
+#include "format/escape.h"
 #include "format/junit.h"
+#include "results/study.h"
 #include "results/tables.h"
-
-static const char *const format_names[] = {
-    [GB_EXPORT_JSON] = "json",         [GB_EXPORT_CSV] = "csv",
-    [GB_EXPORT_MARKDOWN] = "markdown", [GB_EXPORT_LATEX] = "latex",
-    [GB_EXPORT_JUNIT] = "junit",       [GB_EXPORT_GBENCH] = "gbench",
-    [GB_EXPORT_GITHUB] = "github",     [GB_EXPORT_BENCHER] = "bencher",
-    [GB_EXPORT_ARTIFACT] = "artifact"};
-
-gb_status gb_choose_export(const char *format_name, gb_export_request *request) {
-    size_t format = 0;
-    while (strcasecmp(format_name, format_names[format]) != 0)
-        if (++format == G_N_ELEMENTS(format_names))
-            return gb_fail_unknown("format", format_name, format_names, format);
-    request->format = (gb_export_format)format;
-    if (request->has_datapoints && format != GB_EXPORT_JSON && format != GB_EXPORT_CSV)
-        return gb_fail(GB_BAD_INPUT, "--datapoints goes with csv or json, not %s",
-                       format_names[format]);
-    if (request->path && !*request->path)
-        return gb_fail(GB_BAD_INPUT, "--out needs a file name");
-    const gb_selector *selector = &request->selector;
-    if (format == GB_EXPORT_ARTIFACT &&
-        (selector->case_glob || selector->variants || selector->devices))
-        return gb_fail(GB_BAD_INPUT, "an artifact holds a whole run, and takes no filter");
-    return GB_OK;
-}
 
 /* The tables that `show` gives programs. CSV holds only one. */
 static gb_status print_tables(const gb_study *study, const gb_export_request *request, FILE *out) {
-    bool is_json = request->format == GB_EXPORT_JSON;
+    bool is_json = strcasecmp(request->format, "json") == 0;
     const bool wanted[GB_DETAIL_COUNT] = {[GB_DETAIL_STAGES] = is_json,
                                           [GB_DETAIL_METRICS] = is_json,
                                           [GB_DETAIL_WORKERS] = is_json,
@@ -44,6 +20,100 @@ static gb_status print_tables(const gb_study *study, const gb_export_request *re
     return gb_print_run(study->runs->stored, &study->selector, wanted,
                         is_json ? GB_FORMAT_JSON : GB_FORMAT_CSV, out);
 }
+
+/* ---- Cases by devices, for a pull request and for a paper: a table per algorithm ---- */
+
+#define EXPLANATION "Median time of a repetition, with the longer side of its 95"
+#define MARKDOWN(...) gb_print_escaping(out, gb_escape_markdown, __VA_ARGS__)
+#define LATEX(...) gb_print_escaping(out, gb_escape_latex, __VA_ARGS__)
+
+static void markdown_cell(const gb_entry *entry, FILE *out) {
+    if (!entry || entry->remark) {
+        MARKDOWN("| %s ", entry ? entry->remark : "");
+        return;
+    }
+    const char *bold = entry == gb_fastest_entry(entry->problem) ? "**" : "";
+    gb_short_text interval = gb_interval_text(entry->time);
+    fprintf(out, "| %s%s%s%s%s ", bold, gb_time_text(entry->time.median).text, bold,
+            *interval.text ? " " : "", interval.text);
+}
+
+static void markdown_case(const gb_study *study, const gb_study_case *problem, FILE *out) {
+    GB_EACH (variant, problem->variants, problem->variant_count) {
+        MARKDOWN("| %s | %s ", variant == problem->variants ? problem->heading : "",
+                 variant->entries->variant_label);
+        for (size_t i = 0; i < study->device_count; i++)
+            markdown_cell(gb_entry_on(variant, i), out);
+        fputs("|\n", out);
+    }
+}
+
+static void print_markdown(const gb_study *study, FILE *out) {
+    GB_EACH (algorithm, study->algorithms, study->algorithm_count) {
+        MARKDOWN("| %s | variant ", algorithm->name);
+        for (size_t i = 0; i < study->device_count; i++)
+            MARKDOWN("| %s ", study->devices[i]->record->device_label);
+        fputs("|\n|---|---", out);
+        for (size_t i = 0; i < study->device_count; i++)
+            fputs("|---:", out);
+        fputs("|\n", out);
+        GB_EACH (problem, algorithm->cases, algorithm->case_count)
+            markdown_case(study, problem, out);
+        fputc('\n', out);
+    }
+    fputs(EXPLANATION "% interval. The fastest of each case is bold.\n", out);
+}
+
+/* In commands that need neither a package nor an input encoding. */
+static void latex_cell(const gb_entry *entry, FILE *out) {
+    LATEX(" & %s", entry ? entry->remark : "");
+    if (!entry || entry->remark)
+        return;
+    gb_short_text time = gb_time_text(entry->time.median);
+    gb_short_text interval = gb_interval_text(entry->time);
+    int digits = (int)strcspn(time.text, " ");
+    const char *unit = time.text + digits + 1;
+    fprintf(out, "{%s%.*s\\,%s}",
+            entry == gb_fastest_entry(entry->problem) ? "\\bfseries\\boldmath " : "", digits,
+            time.text, strcmp(unit, "µs") == 0 ? "$\\mu$s" : unit);
+    if (*interval.text)
+        fprintf(out, " {\\scriptsize$\\pm$%.*s\\%%}", (int)strlen(interval.text + strlen("±%")),
+                interval.text + strlen("±"));
+}
+
+static void latex_case(const gb_study *study, const gb_study_case *problem, FILE *out) {
+    LATEX("\\midrule\n\\multicolumn{%zu}{@{}l@{}}{\\itshape %s} \\\\\n", study->device_count + 1,
+          problem->heading);
+    GB_EACH (variant, problem->variants, problem->variant_count) {
+        LATEX("%s", variant->entries->variant_label);
+        for (size_t i = 0; i < study->device_count; i++)
+            latex_cell(gb_entry_on(variant, i), out);
+        fputs(" \\\\\n", out);
+    }
+}
+
+/* A device's id stands above its name. */
+static void print_latex(const gb_study *study, FILE *out) {
+    fputs("% Needs \\usepackage{booktabs}.\n% " EXPLANATION
+          "\\% interval. The fastest of each case is bold.\n",
+          out);
+    g_autofree char *columns = g_strnfill(study->device_count, 'r');
+    GB_EACH (algorithm, study->algorithms, study->algorithm_count) {
+        fputs(algorithm == study->algorithms ? "" : "\\par\\bigskip\n", out);
+        LATEX("\\begin{tabular}{@{}l%s@{}}\n\\toprule\n%s", columns, algorithm->name);
+        for (size_t i = 0; i < study->device_count; i++)
+            LATEX(" & %s", study->devices[i]->record->device->id);
+        fputs(" \\\\\n", out);
+        for (size_t i = 0; i < study->device_count; i++)
+            LATEX(" & {\\scriptsize %s}", gb_device_model(study->devices[i]));
+        fputs(" \\\\\n", out);
+        GB_EACH (problem, algorithm->cases, algorithm->case_count)
+            latex_case(study, problem, out);
+        fputs("\\bottomrule\n\\end{tabular}\n", out);
+    }
+}
+
+/* ---- For CI services and trackers ---- */
 
 /* An unchecked result has passed no test. */
 static gb_junit_outcome outcome_of(const gb_entry *entry) {
@@ -57,7 +127,7 @@ static gb_junit_outcome outcome_of(const gb_entry *entry) {
 
 /* A test suite per algorithm, and a test per result. */
 static void print_junit(const gb_study *study, FILE *out) {
-    gb_junit_test *tests = gb_new(study->entry_count, sizeof *tests);
+    g_autofree gb_junit_test *tests = gb_new(study->entry_count, sizeof *tests);
     for (size_t i = 0; i < study->entry_count; i++) {
         const gb_entry *entry = &study->entries[i];
         const gb_measurement_record *record = entry->record;
@@ -72,7 +142,6 @@ static void print_junit(const gb_study *study, FILE *out) {
                 gb_entry_is_ok(entry) ? record->promise : gb_result_name(record->result);
     }
     gb_print_junit(study->runs->name, tests, study->entry_count, out);
-    free(tests);
 }
 
 static json_t *text_json(const char *text) {
@@ -158,28 +227,24 @@ static gb_status print_gbench(const gb_study *study, FILE *out) {
 /* The two trackers compare bare numbers from commit to commit, so the unit is always the same. */
 static void print_github(const gb_study *study, FILE *out) {
     json_t *benchmarks = json_array();
-    for (size_t i = 0; i < study->entry_count; i++) {
-        const gb_entry *entry = &study->entries[i];
+    GB_EACH (entry, study->entries, study->entry_count) {
         if (entry->remark)
             continue;
         gb_time time = entry->time;
-        char *range =
-            g_strdup_printf("-%.6g +%.6g", time.median - time.low, time.high - time.median);
-        char *extra =
+        gb_short_text range =
+            gb_format_short("-%.6g +%.6g", time.median - time.low, time.high - time.median);
+        g_autofree char *extra =
             g_strdup_printf("%s; %s", entry->record->promise, entry->record->device_label);
         json_array_append_new(benchmarks, json_pack("{sssssfssso}", "name", entry->full_name,
                                                     "unit", "ns", "value", time.median, "range",
-                                                    range, "extra", text_json(extra)));
-        free(extra);
-        free(range);
+                                                    range.text, "extra", text_json(extra)));
     }
     gb_print_json(benchmarks, out);
 }
 
 static void print_bencher(const gb_study *study, FILE *out) {
     json_t *benchmarks = json_object();
-    for (size_t i = 0; i < study->entry_count; i++) {
-        const gb_entry *entry = &study->entries[i];
+    GB_EACH (entry, study->entries, study->entry_count) {
         if (!entry->remark)
             json_object_set_new(benchmarks, entry->full_name,
                                 json_pack("{s{sfsfsf}}", "latency", "value", entry->time.median,
@@ -189,35 +254,44 @@ static void print_bencher(const gb_study *study, FILE *out) {
     gb_print_json(benchmarks, out);
 }
 
-static gb_status print_export(const gb_study *study, const gb_export_request *request, FILE *out) {
-    switch (request->format) {
-    case GB_EXPORT_MARKDOWN:
-        gb_print_markdown_matrix(study, out);
-        return GB_OK;
-    case GB_EXPORT_LATEX:
-        gb_print_latex_matrix(study, out);
-        return GB_OK;
-    case GB_EXPORT_JUNIT:
-        print_junit(study, out);
-        return GB_OK;
-    case GB_EXPORT_GBENCH:
-        return print_gbench(study, out);
-    case GB_EXPORT_GITHUB:
-        print_github(study, out);
-        return GB_OK;
-    case GB_EXPORT_BENCHER:
-        print_bencher(study, out);
-        return GB_OK;
-    default:
-        return print_tables(study, request, out);
-    }
+static const struct {
+    const char *name;
+    /* At most one of these; with neither, it is the tables of `show`. */
+    void (*print)(const gb_study *study, FILE *out);
+    gb_status (*load_and_print)(const gb_study *study, FILE *out);
+    bool holds_only_times; /* and leaves out a result without one */
+} formats[] = {
+    {.name = "json"},
+    {.name = "csv"},
+    {"markdown", .print = print_markdown},
+    {"latex", .print = print_latex},
+    {"junit", .print = print_junit},
+    {"gbench", .load_and_print = print_gbench, .holds_only_times = true},
+    {"github", .print = print_github, .holds_only_times = true},
+    {"bencher", .print = print_bencher, .holds_only_times = true},
+    {.name = "artifact"},
+};
+
+gb_status gb_check_export(const gb_export_request *request, bool *is_artifact) {
+    int format = 0;
+    if (GB_CHOOSE("format", request->format, formats, &format))
+        return gb_failure();
+    *is_artifact = strcmp(formats[format].name, "artifact") == 0;
+    if (request->has_datapoints && !gb_list_allows("json, csv", request->format))
+        return gb_fail(GB_BAD_INPUT, "--datapoints goes with csv or json, not %s",
+                       formats[format].name);
+    if (request->path && !*request->path)
+        return gb_fail(GB_BAD_INPUT, "--out needs a file name");
+    const gb_selector *selector = &request->selector;
+    if (*is_artifact && (selector->case_glob || selector->variants || selector->devices))
+        return gb_fail(GB_BAD_INPUT, "an artifact holds a whole run, and takes no filter");
+    return GB_OK;
 }
 
 /* A tracker would never miss a result that is left out, so the user is told. */
 static gb_status check_times(const gb_study *study, const char *format_name) {
     size_t timed = 0;
-    for (size_t i = 0; i < study->entry_count; i++) {
-        const gb_entry *entry = &study->entries[i];
+    GB_EACH (entry, study->entries, study->entry_count) {
         timed += !entry->remark;
         if (gb_entry_has_failed(entry))
             fprintf(stderr, "gpubench: left out, %s: %s\n", gb_result_name(entry->record->result),
@@ -228,27 +302,26 @@ static gb_status check_times(const gb_study *study, const char *format_name) {
 }
 
 /* All is made before any is written, so that a failure leaves no half of a file. */
-static gb_status write_export(const gb_study *study, const gb_export_request *request) {
-    if (request->format >= GB_EXPORT_GBENCH && check_times(study, format_names[request->format]))
+gb_status gb_export(const char *database, const char *run, const gb_export_request *request) {
+    g_auto(gb_study) study = {0};
+    int format = 0;
+    if (GB_CHOOSE("format", request->format, formats, &format) ||
+        gb_study_open(database, &run, 1, &request->selector, &study) ||
+        (formats[format].holds_only_times && check_times(&study, formats[format].name)))
         return gb_failure();
-    char *text = NULL;
+    g_autofree char *text = NULL;
     size_t size = 0;
     FILE *out = open_memstream(&text, &size);
-    gb_status status = print_export(study, request, out);
+    gb_status status = GB_OK;
+    if (formats[format].print)
+        formats[format].print(&study, out);
+    else if (formats[format].load_and_print)
+        status = formats[format].load_and_print(&study, out);
+    else
+        status = print_tables(&study, request, out);
     if (fclose(out) && !status)
         status = gb_fail(GB_FAILED, "there is not enough memory for the export");
-    if (!status && request->path)
-        status = gb_write_file(request->path, text, size);
-    else if (!status)
+    if (!status && !request->path)
         fwrite(text, 1, size, stdout);
-    free(text);
-    return status;
-}
-
-gb_status gb_export(const char *database, const char *run, const gb_export_request *request) {
-    gb_study study;
-    bool failed = gb_study_open(database, &run, 1, &request->selector, &study) ||
-                  write_export(&study, request);
-    gb_study_close(&study);
-    return failed ? gb_failure() : GB_OK;
+    return status || !request->path ? status : gb_write_file(request->path, text, size);
 }

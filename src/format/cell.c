@@ -8,57 +8,10 @@
 #include "base/text.h"
 #include "format/escape.h"
 
-gb_cell gb_null_cell(void) {
-    return (gb_cell){.kind = GB_CELL_NULL};
-}
-
-gb_cell gb_text_cell(const char *text) {
-    return text && *text ? (gb_cell){.kind = GB_CELL_TEXT, .text = text} : gb_null_cell();
-}
-
-gb_cell gb_json_cell(const char *json) {
-    return json && *json ? (gb_cell){.kind = GB_CELL_JSON, .text = json} : gb_null_cell();
-}
-
-gb_cell gb_boolean_cell(bool value) {
-    return (gb_cell){.kind = GB_CELL_BOOLEAN, .integer = value};
-}
-
-gb_cell gb_integer_cell(int64_t value) {
-    return (gb_cell){.kind = GB_CELL_INTEGER, .integer = value};
-}
-
-gb_cell gb_real_cell(double value, int digits) {
-    return isnan(value) ? gb_null_cell()
-                        : (gb_cell){.kind = GB_CELL_REAL, .real = value, .digits = digits};
-}
-
-gb_cell gb_duration_cell(int64_t nanoseconds) {
-    return gb_real_duration_cell((double)nanoseconds);
-}
-
-gb_cell gb_real_duration_cell(double nanoseconds) {
-    return nanoseconds >= 0 && nanoseconds < (double)INT64_MAX
-               ? (gb_cell){.kind = GB_CELL_DURATION, .real = nanoseconds}
-               : gb_null_cell();
-}
-
-gb_cell gb_bytes_cell(int64_t bytes) {
-    return bytes < 0 ? gb_null_cell() : (gb_cell){.kind = GB_CELL_BYTES, .integer = bytes};
-}
-
-bool gb_cell_is_number(const gb_cell *cell) {
-    return cell->kind == GB_CELL_INTEGER || cell->kind == GB_CELL_REAL ||
-           cell->kind == GB_CELL_DURATION || cell->kind == GB_CELL_BYTES;
-}
-
 static json_t *text_json(const char *text, bool nested) {
-    char *valid = gb_valid_utf8(text);
+    g_autofree char *valid = gb_valid_utf8(text);
     json_t *value = nested ? json_loads(valid, 0, NULL) : NULL;
-    if (!value)
-        value = json_string(valid);
-    free(valid);
-    return value;
+    return value ? value : json_string(valid);
 }
 
 json_t *gb_cell_json(const gb_cell *cell) {
@@ -82,25 +35,24 @@ json_t *gb_cell_json(const gb_cell *cell) {
 
 static char *exact_real(double value) {
     for (int digits = DBL_DIG;; digits++) {
-        char *text = g_strdup_printf("%.*g", digits, value);
-        if (digits == DBL_DECIMAL_DIG || strtod(text, NULL) == value)
-            return text;
-        free(text);
+        gb_short_text text = gb_format_short("%.*g", digits, value);
+        if (digits == DBL_DECIMAL_DIG || strtod(text.text, NULL) == value)
+            return g_strdup(text.text);
     }
 }
 
 char *gb_cell_exact(const gb_cell *cell) {
     switch (cell->kind) {
     case GB_CELL_NULL:
-        return g_strdup_printf("%s", "");
+        return g_strdup("");
     case GB_CELL_TEXT:
     case GB_CELL_JSON:
-        return g_strdup_printf("%s", cell->text);
+        return g_strdup(cell->text);
     case GB_CELL_BOOLEAN:
-        return g_strdup_printf("%s", cell->integer ? "true" : "false");
+        return g_strdup(cell->integer ? "true" : "false");
     case GB_CELL_REAL:
     case GB_CELL_DURATION:
-        return isfinite(cell->real) ? exact_real(cell->real) : g_strdup_printf("%s", "");
+        return isfinite(cell->real) ? exact_real(cell->real) : g_strdup("");
     default:
         return g_strdup_printf("%" PRId64, cell->integer);
     }
@@ -108,23 +60,19 @@ char *gb_cell_exact(const gb_cell *cell) {
 
 char *gb_json_text(const json_t *value) {
     return json_is_string(value)
-               ? g_strdup_printf("%s", json_string_value(value))
+               ? g_strdup(json_string_value(value))
                : json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT | JSON_REAL_PRECISION(9));
 }
 
 static char *readable_pairs(const char *json) {
-    json_t *object = text_json(json, true);
-    char *pairs = g_strdup_printf("%s", json_is_object(object) ? "" : json);
+    json_auto_t *object = text_json(json, true);
+    GString *pairs = g_string_new(json_is_object(object) ? "" : json);
     for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
-        char *value = gb_json_text(json_object_iter_value(at));
-        char *longer =
-            g_strdup_printf("%s%s%s=%s", pairs, *pairs ? " " : "", json_object_iter_key(at), value);
-        free(value);
-        free(pairs);
-        pairs = longer;
+        g_autofree char *value = gb_json_text(json_object_iter_value(at));
+        g_string_append_printf(pairs, "%s%s=%s", pairs->len ? " " : "", json_object_iter_key(at),
+                               value);
     }
-    json_decref(object);
-    return pairs;
+    return g_string_free(pairs, false);
 }
 
 static char *readable_real(double value, int digits) {
@@ -141,13 +89,13 @@ char *gb_cell_readable(const gb_cell *cell) {
     case GB_CELL_JSON:
         return readable_pairs(cell->text);
     case GB_CELL_BOOLEAN:
-        return g_strdup_printf("%s", cell->integer ? "yes" : "no");
+        return g_strdup(cell->integer ? "yes" : "no");
     case GB_CELL_REAL:
         return readable_real(cell->real, cell->digits);
     case GB_CELL_DURATION:
-        return g_strdup_printf("%s", gb_duration_text(cell->real).text);
+        return g_strdup(gb_duration_text(cell->real).text);
     case GB_CELL_BYTES:
-        return g_strdup_printf("%s", gb_bytes_text((double)cell->integer).text);
+        return g_strdup(gb_bytes_text((double)cell->integer).text);
     default:
         return gb_cell_exact(cell);
     }

@@ -9,118 +9,93 @@
 #include "base/alloc.h"
 #include "base/text.h"
 
-enum { LONGEST_ESCAPE = 20 };
-
-/* Writes the character at `at`, which is part of text, and returns the end of what it wrote. */
-typedef char *character_writer(char *out, const char *text, const char *at, gb_character next);
-
-static char *rewrite(const char *text, character_writer *write) {
-    char *result = gb_new(strlen(text) + 1, LONGEST_ESCAPE), *out = result;
-    for (const char *at = text; *at;) {
-        gb_character next = gb_first_character(at);
-        out = write(out, text, at, next);
-        at += next.length;
-    }
-    return result;
-}
-
-static char *write_valid(char *out, const char *text, const char *at, gb_character next) {
-    (void)text;
-    if (next.code == GB_REPLACEMENT_CHARACTER)
-        return stpcpy(out, "\xEF\xBF\xBD");
-    return mempcpy(out, at, (size_t)next.length);
-}
-
-static char *write_terminal(char *out, const char *text, const char *at, gb_character next) {
-    if (next.code == '\n')
-        return stpcpy(out, "\\n");
-    if (next.code == '\t')
-        return stpcpy(out, " ");
-    if (gb_is_control(next))
-        return out + snprintf(out, LONGEST_ESCAPE, "\\x%02x", next.code);
-    return write_valid(out, text, at, next);
-}
-
-static char *write_markdown(char *out, const char *text, const char *at, gb_character next) {
-    if (next.code == '\n')
-        return stpcpy(out, "<br>");
-    if (next.code == '<')
-        return stpcpy(out, "&lt;");
-    if (next.code == '&')
-        return stpcpy(out, "&amp;");
-    /* An underscore inside a word, as in three_stage, is not emphasis. */
-    bool in_word = at > text && isalnum((unsigned char)at[-1]) && isalnum((unsigned char)at[1]);
-    if (strchr("\\`*[]|~$", *at) || (*at == '_' && !in_word))
-        *out++ = '\\';
-    return write_terminal(out, text, at, next);
-}
-
-static char *write_xml(char *out, const char *text, const char *at, gb_character next) {
-    static const char *const entities[0x80] = {
-        ['<'] = "&lt;",   ['>'] = "&gt;",   ['&'] = "&amp;",
-        ['"'] = "&quot;", ['\''] = "&#39;", ['\n'] = "&#10;",
-    };
-    if (next.code < 0x80 && entities[next.code])
-        return stpcpy(out, entities[next.code]);
-    return write_terminal(out, text, at, next);
-}
-
-static char *write_latex(char *out, const char *text, const char *at, gb_character next) {
-    /* The braces keep a bracket or star from joining the \\ before it, and dashes apart. */
-    static const char *const commands[0x80] = {
-        ['\\'] = "\\textbackslash{}",
-        ['^'] = "\\textasciicircum{}",
-        ['~'] = "\\textasciitilde{}",
-        ['`'] = "\\textasciigrave{}",
-        ['\''] = "\\textquotesingle{}",
-        ['"'] = "\\texttt{\\char34}",
-        ['<'] = "\\textless{}",
-        ['>'] = "\\textgreater{}",
-        ['|'] = "\\textbar{}",
-        ['['] = "{[}",
-        ['*'] = "{*}",
-        ['-'] = "-{}",
-    };
-    if (next.code < 0x80 && commands[next.code])
-        return stpcpy(out, commands[next.code]);
-    if (next.code == GB_REPLACEMENT_CHARACTER)
-        return stpcpy(out, "?");
-    if (strchr("#$%&_{}", *at))
-        *out++ = '\\';
-    return write_valid(out, text, at, next);
+static void append_valid(GString *out, const char *at, gb_character next) {
+    bool is_valid = next.code != GB_REPLACEMENT_CHARACTER;
+    g_string_append_len(out, is_valid ? at : "\xEF\xBF\xBD", is_valid ? next.length : 3);
 }
 
 char *gb_valid_utf8(const char *text) {
-    size_t length = 0;
-    while (text[length] && (unsigned char)text[length] < 0x80)
-        length++;
-    if (!text[length])
-        return memcpy(gb_new(length + 1, 1), text, length);
-    return rewrite(text, write_valid);
+    if (g_str_is_ascii(text))
+        return g_strdup(text);
+    GString *out = g_string_new(NULL);
+    for (gb_character next; *text; text += next.length) {
+        next = gb_first_character(text);
+        append_valid(out, text, next);
+    }
+    return g_string_free(out, false);
+}
+
+typedef struct {
+    const char *spellings[0x80];
+    const char *after_backslash;
+    const char *invalid;       /* in place of U+FFFD, or NULL */
+    bool has_plain_underscore; /* inside a word, as in three_stage */
+} language;
+
+/* Control characters that the language does not spell are spelt as on a terminal. */
+static char *escape(const char *text, const language *rules) {
+    GString *out = g_string_new(NULL);
+    gb_character next;
+    for (const char *at = text; *at; at += next.length) {
+        next = gb_first_character(at);
+        const char *spelling = next.code < 0x80                        ? rules->spellings[next.code]
+                               : next.code == GB_REPLACEMENT_CHARACTER ? rules->invalid
+                                                                       : NULL;
+        bool is_plain = *at == '_' && rules->has_plain_underscore && at > text &&
+                        g_ascii_isalnum(at[-1]) && g_ascii_isalnum(at[1]);
+        if (strchr(rules->after_backslash, *at) && !is_plain)
+            g_string_append_c(out, '\\');
+        if (spelling || *at == '\t')
+            g_string_append(out, spelling ? spelling : " ");
+        else if (gb_is_control(next))
+            g_string_append_printf(out, "\\x%02x", next.code);
+        else
+            append_valid(out, at, next);
+    }
+    return g_string_free(out, false);
 }
 
 char *gb_escape_terminal(const char *text) {
-    return rewrite(text, write_terminal);
+    static const language terminal = {{['\n'] = "\\n"}, .after_backslash = ""};
+    return escape(text, &terminal);
 }
 
 char *gb_escape_markdown(const char *text) {
-    return rewrite(text, write_markdown);
+    static const language markdown = {{['\n'] = "<br>", ['<'] = "&lt;", ['&'] = "&amp;"},
+                                      "\\`*[]|~$_",
+                                      .has_plain_underscore = true};
+    return escape(text, &markdown);
 }
 
 char *gb_escape_xml(const char *text) {
-    return rewrite(text, write_xml);
+    static const language xml = {.spellings = {['<'] = "&lt;",
+                                               ['>'] = "&gt;",
+                                               ['&'] = "&amp;",
+                                               ['"'] = "&quot;",
+                                               ['\''] = "&#39;",
+                                               ['\n'] = "&#10;"},
+                                 .after_backslash = ""};
+    return escape(text, &xml);
 }
 
 char *gb_escape_latex(const char *text) {
-    char *line = gb_escape_terminal(text), *escaped = rewrite(line, write_latex);
-    free(line);
-    return escaped;
-}
-
-void gb_print_escaped(const char *text, gb_escaper *escape, FILE *out) {
-    char *escaped = escape(text);
-    fputs(escaped, out);
-    free(escaped);
+    /* The braces keep a bracket or star from joining the \\ before it, and dashes apart. */
+    static const language latex = {.spellings = {['\\'] = "\\textbackslash{}",
+                                                 ['^'] = "\\textasciicircum{}",
+                                                 ['~'] = "\\textasciitilde{}",
+                                                 ['`'] = "\\textasciigrave{}",
+                                                 ['\''] = "\\textquotesingle{}",
+                                                 ['"'] = "\\texttt{\\char34}",
+                                                 ['<'] = "\\textless{}",
+                                                 ['>'] = "\\textgreater{}",
+                                                 ['|'] = "\\textbar{}",
+                                                 ['['] = "{[}",
+                                                 ['*'] = "{*}",
+                                                 ['-'] = "-{}"},
+                                   .after_backslash = "#$%&_{}",
+                                   .invalid = "?"};
+    g_autofree char *line = gb_escape_terminal(text);
+    return escape(line, &latex);
 }
 
 size_t gb_text_width(const char *text) {
@@ -146,21 +121,35 @@ char *gb_harmless_name(const char *text, int longest) {
     return name;
 }
 
-void gb_markup(FILE *out, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
+static void append_list(GString *out, gb_escaper *escaper, const char *format, va_list arguments) {
     for (const char *at = format; *at; at++) {
         if (strncmp(at, "%s", 2) == 0) {
             const char *text = va_arg(arguments, const char *);
-            gb_print_escaped(text ? text : "", gb_escape_xml, out);
+            g_autofree char *escaped = escaper(text ? text : "");
+            g_string_append(out, escaped);
             at++;
         } else if (strncmp(at, "%zu", 3) == 0) {
-            fprintf(out, "%zu", va_arg(arguments, size_t));
+            g_string_append_printf(out, "%zu", va_arg(arguments, size_t));
             at += 2;
         } else {
-            fputc(*at, out);
+            g_string_append_c(out, *at);
             at += strncmp(at, "%%", 2) == 0;
         }
     }
+}
+
+void gb_append_escaped(GString *out, gb_escaper *escaper, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    append_list(out, escaper, format, arguments);
     va_end(arguments);
+}
+
+void gb_print_escaping(FILE *out, gb_escaper *escaper, const char *format, ...) {
+    g_autoptr(GString) text = g_string_new(NULL);
+    va_list arguments;
+    va_start(arguments, format);
+    append_list(text, escaper, format, arguments);
+    va_end(arguments);
+    fputs(text->str, out);
 }

@@ -3,10 +3,9 @@
 #ifndef GB_FORMAT_ESCAPE_H
 #define GB_FORMAT_ESCAPE_H
 
-#include <stddef.h>
 #include <stdio.h>
 
-#include <gpubench/status.h>
+#include "base/text.h"
 
 /* Each byte that is not UTF-8 becomes U+FFFD. */
 char *gb_valid_utf8(const char *text);
@@ -23,8 +22,12 @@ char *gb_escape_xml(const char *text);
 /* One line, for LaTeX's text mode. */
 char *gb_escape_latex(const char *text);
 
+/* These formats know only %%, %zu and %s, whose text is escaped. NULL counts as "". */
 typedef char *gb_escaper(const char *text);
-void gb_print_escaped(const char *text, gb_escaper *escape, FILE *out);
+void gb_append_escaped(GString *out, gb_escaper *escaper, const char *format, ...) GB_PRINTF(3, 4);
+void gb_print_escaping(FILE *out, gb_escaper *escaper, const char *format, ...) GB_PRINTF(3, 4);
+#define gb_markup(out, ...) gb_print_escaping(out, gb_escape_xml, __VA_ARGS__)
+#define gb_print_escaped(text, escaper, out) gb_print_escaping(out, escaper, "%s", (char *)(text))
 
 /* The number of characters in valid UTF-8. */
 size_t gb_text_width(const char *text);
@@ -34,9 +37,5 @@ void gb_shorten_text(char *text, size_t width);
 
 /* The first bytes of text, with nothing that a shell, gnuplot or a path would act on. */
 char *gb_harmless_name(const char *text, int longest);
-
-/* Writes XML or HTML. The format is markup, and knows only %%, %zu and %s, whose text is escaped.
- * NULL counts as "". */
-void gb_markup(FILE *out, const char *format, ...) GB_PRINTF(2, 3);
 
 #endif

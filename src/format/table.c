@@ -14,28 +14,20 @@ gb_status gb_parse_format(const char *name, gb_table_format *format) {
                                         [GB_FORMAT_JSON] = "json",
                                         [GB_FORMAT_CSV] = "csv",
                                         [GB_FORMAT_MARKDOWN] = "markdown"};
-    const size_t count = sizeof names / sizeof *names;
-    for (size_t i = 0; i < count; i++) {
-        if (strcmp(name, names[i]) == 0) {
-            *format = (gb_table_format)i;
-            return GB_OK;
-        }
-    }
-    return gb_fail_unknown("format", name, names, count);
+    return GB_CHOOSE("format", name, names, (int *)format);
 }
 
 gb_table gb_table_new(const char *name, const gb_column *columns) {
-    gb_table table = {.name = name, .cells = {.item_size = sizeof(gb_cell)}};
+    gb_table table = {.name = name, .cells = GB_ARRAY_OF(gb_cell)};
     for (; columns->key || columns->heading; columns++)
         gb_table_add_column(&table, *columns);
     return table;
 }
 
 void gb_table_free(gb_table *table) {
-    const gb_cell *cells = table->cells.items;
-    for (size_t i = 0; i < table->cells.count; i++)
-        g_free((char *)cells[i].text);
-    gb_list_free(&table->cells);
+    for (size_t i = 0; table->cells && i < table->cells->len; i++)
+        g_free((char *)g_array_index(table->cells, gb_cell, i).text);
+    g_clear_pointer(&table->cells, g_array_unref);
     g_free(table->columns);
     *table = (gb_table){0};
 }
@@ -47,8 +39,8 @@ void gb_table_add_column(gb_table *table, gb_column column) {
 
 void gb_table_add_cell(gb_table *table, gb_cell cell) {
     cell.text = g_strdup(cell.text);
-    gb_list_add(&table->cells, &cell);
-    table->row_count = table->cells.count / table->column_count;
+    g_array_append_val(table->cells, cell);
+    table->row_count = table->cells->len / table->column_count;
 }
 
 void gb_table_add_row(gb_table *table, const gb_cell *cells) {
@@ -72,7 +64,7 @@ void gb_table_transpose(gb_table *table) {
 }
 
 const gb_cell *gb_table_cell(const gb_table *table, size_t row, size_t column) {
-    return (const gb_cell *)table->cells.items + row * table->column_count + column;
+    return &g_array_index(table->cells, gb_cell, row * table->column_count + column);
 }
 
 json_t *gb_table_json(const gb_table *table) {
@@ -95,26 +87,18 @@ void gb_print_json(json_t *value, FILE *out) {
     json_decref(value);
 }
 
-static void print_csv_text(const char *text, FILE *out) {
-    /* Spreadsheets run a cell that starts like a formula, quoted or not. */
-    char *inert = strspn(text, "=+-@\t\r") ? g_strdup_printf("'%s", text) : NULL;
-    char *valid = gb_valid_utf8(inert ? inert : text);
-    size_t length = strlen(valid), room = 2 * length + 2;
-    char *quoted = gb_new(room, 1);
-    fwrite(quoted, 1, csv_write(quoted, room, valid, length), out);
-    free(quoted);
-    free(valid);
-    free(inert);
-}
-
 static void print_csv_cell(const gb_cell *cell, FILE *out) {
-    if (cell->text) {
-        print_csv_text(cell->text, out);
+    if (!cell->text) {
+        g_autofree char *exact = gb_cell_exact(cell);
+        fputs(exact, out);
         return;
     }
-    char *exact = gb_cell_exact(cell);
-    fputs(exact, out);
-    free(exact);
+    g_autofree char *valid = gb_valid_utf8(cell->text);
+    /* Spreadsheets run a cell that starts like a formula, quoted or not. */
+    g_autofree char *inert = g_strconcat(strspn(valid, "=+-@\t\r") ? "'" : "", valid, NULL);
+    size_t length = strlen(inert), room = 2 * length + 2;
+    g_autofree char *quoted = g_malloc(room);
+    fwrite(quoted, 1, csv_write(quoted, room, inert, length), out);
 }
 
 void gb_table_print_csv(const gb_table *table, bool has_header, FILE *out) {
@@ -143,100 +127,92 @@ static char *escaped_text(const gb_table *table, size_t line, size_t column,
                           char *(*escape)(const char *)) {
     if (line == 0)
         return escape(table->columns[column].heading);
-    char *readable = gb_cell_readable(gb_table_cell(table, line - 1, column));
-    char *escaped = escape(readable);
-    free(readable);
-    return escaped;
+    g_autofree char *readable = gb_cell_readable(gb_table_cell(table, line - 1, column));
+    return escape(readable);
 }
 
-typedef struct {
-    bool shown, holds_numbers;
-    size_t width;
-} column_shape;
-
-static column_shape *measure_columns(const gb_table *table) {
-    column_shape *shapes = gb_new(table->column_count, sizeof *shapes);
+gb_column_shape *gb_table_shapes(const gb_table *table) {
+    gb_column_shape *shapes = gb_new(table->column_count, sizeof *shapes);
     for (size_t column = 0; column < table->column_count; column++) {
         if (!table->columns[column].heading)
             continue;
-        column_shape *shape = &shapes[column];
-        bool holds_text = false;
-        shape->shown = !table->columns[column].hides_if_empty;
+        gb_column_shape *shape = &shapes[column];
+        shape->is_shown = !table->columns[column].hides_if_empty;
         for (size_t line = 0; line <= table->row_count; line++) {
-            char *text = escaped_text(table, line, column, gb_escape_terminal);
-            if (gb_text_width(text) > shape->width)
-                shape->width = gb_text_width(text);
+            g_autofree char *text = escaped_text(table, line, column, gb_escape_terminal);
+            size_t width = gb_text_width(text);
+            shape->width = MAX(shape->width, width);
             if (line > 0 && *text) {
-                shape->shown = true;
-                holds_text |= !gb_cell_is_number(gb_table_cell(table, line - 1, column));
-                shape->holds_numbers = !holds_text;
+                shape->is_shown = true;
+                bool is_number = gb_table_cell(table, line - 1, column)->kind >= GB_CELL_INTEGER;
+                shape->has_numbers |= is_number;
+                shape->has_text |= !is_number;
             }
-            free(text);
         }
     }
     return shapes;
 }
 
-static bool is_at(const gb_table *table, const column_shape *shapes, size_t column,
-                  gb_column_place place) {
-    return shapes[column].shown && table->columns[column].place == place;
+static bool is_flush_right(gb_column_shape shape) {
+    return shape.has_numbers && !shape.has_text;
 }
 
-static void print_line(const gb_table *table, const column_shape *shapes, size_t line,
+static bool is_at(const gb_table *table, const gb_column_shape *shapes, size_t column,
+                  gb_column_place place) {
+    return shapes[column].is_shown && table->columns[column].place == place;
+}
+
+static void print_line(const gb_table *table, const gb_column_shape *shapes, size_t line,
                        size_t indent, FILE *out) {
     /* Spaces wait for the next text, so that no line ends in them. */
     size_t spaces = indent;
     for (size_t column = 0; column < table->column_count; column++) {
         if (!is_at(table, shapes, column, GB_IN_ROW))
             continue;
-        char *text = escaped_text(table, line, column, gb_escape_terminal);
+        g_autofree char *text = escaped_text(table, line, column, gb_escape_terminal);
         size_t padding = shapes[column].width - gb_text_width(text);
-        size_t before = shapes[column].holds_numbers ? padding : 0;
+        size_t before = is_flush_right(shapes[column]) ? padding : 0;
         spaces += before;
         if (*text) {
             fprintf(out, "%*s%s", (int)spaces, "", text);
             spaces = 0;
         }
         spaces += padding - before + GAP;
-        free(text);
     }
     fputc('\n', out);
 }
 
-static void print_groups(const gb_table *table, const column_shape *shapes, size_t line,
+static void print_groups(const gb_table *table, const gb_column_shape *shapes, size_t line,
                          FILE *out) {
     bool changed = line == 1;
     for (size_t column = 0; column < table->column_count; column++) {
         if (!is_at(table, shapes, column, GB_ABOVE_ROWS))
             continue;
-        char *text = escaped_text(table, line, column, gb_escape_terminal);
-        char *previous = escaped_text(table, line - 1, column, gb_escape_terminal);
+        g_autofree char *text = escaped_text(table, line, column, gb_escape_terminal);
+        g_autofree char *previous = escaped_text(table, line - 1, column, gb_escape_terminal);
         changed |= strcmp(text, previous) != 0;
         if (changed && *text)
             fprintf(out, "%s\n", text);
-        free(previous);
-        free(text);
     }
 }
 
-static void print_notes(const gb_table *table, const column_shape *shapes, size_t line,
+static void print_notes(const gb_table *table, const gb_column_shape *shapes, size_t line,
                         size_t indent, FILE *out) {
     for (size_t column = 0; column < table->column_count; column++) {
         if (!is_at(table, shapes, column, GB_BELOW_ROW))
             continue;
-        char *note = gb_cell_readable(gb_table_cell(table, line - 1, column)), *rest = NULL;
+        g_autofree char *note = gb_cell_readable(gb_table_cell(table, line - 1, column));
+        char *rest = NULL;
         for (char *part = strtok_r(note, "\r\n", &rest); part;
              part = strtok_r(NULL, "\r\n", &rest)) {
-            char *text = gb_escape_terminal(part);
+            g_autofree char *text = gb_escape_terminal(part);
             fprintf(out, "%*s%s\n", (int)(indent + GAP + GAP), "", text);
-            free(text);
         }
-        free(note);
     }
 }
 
 static void print_for_terminal(const gb_table *table, FILE *out) {
-    column_shape *shapes = measure_columns(table);
+    g_autofree gb_column_shape *shapes = gb_table_shapes(table);
     size_t indent = 0;
     for (size_t column = 0; column < table->column_count; column++)
         if (is_at(table, shapes, column, GB_ABOVE_ROWS))
@@ -247,31 +223,28 @@ static void print_for_terminal(const gb_table *table, FILE *out) {
         print_line(table, shapes, line, indent, out);
         print_notes(table, shapes, line, indent, out);
     }
-    free(shapes);
 }
 
-static void print_markdown_line(const gb_table *table, const column_shape *shapes, size_t line,
+static void print_markdown_line(const gb_table *table, const gb_column_shape *shapes, size_t line,
                                 FILE *out) {
     for (size_t column = 0; column < table->column_count; column++) {
-        if (!shapes[column].shown)
+        if (!shapes[column].is_shown)
             continue;
-        char *text = escaped_text(table, line, column, gb_escape_markdown);
+        g_autofree char *text = escaped_text(table, line, column, gb_escape_markdown);
         fprintf(out, "| %s ", text);
-        free(text);
     }
     fputs("|\n", out);
 }
 
 static void print_markdown(const gb_table *table, FILE *out) {
-    column_shape *shapes = measure_columns(table);
+    g_autofree gb_column_shape *shapes = gb_table_shapes(table);
     print_markdown_line(table, shapes, 0, out);
     for (size_t column = 0; column < table->column_count; column++)
-        if (shapes[column].shown)
-            fputs(shapes[column].holds_numbers ? "|---:" : "|---", out);
+        if (shapes[column].is_shown)
+            fputs(is_flush_right(shapes[column]) ? "|---:" : "|---", out);
     fputs("|\n", out);
     for (size_t line = 1; line <= table->row_count; line++)
         print_markdown_line(table, shapes, line, out);
-    free(shapes);
 }
 
 void gb_table_print(const gb_table *table, gb_table_format format, FILE *out) {

@@ -4,10 +4,6 @@
 
 #include <stdio.h>
 
-#include <jansson.h>
-
-#include <gpubench/status.h>
-
 #include "base/alloc.h"
 #include "format/cell.h"
 
@@ -38,12 +34,13 @@ typedef struct {
     const char *name; /* JSON is {"NAME": [{row}, ...]} */
     gb_column *columns;
     size_t column_count, row_count;
-    gb_list cells;
+    GArray *cells;
 } gb_table;
 
 /* The columns end with {0}. Their texts and the name must outlive the table. */
 gb_table gb_table_new(const char *name, const gb_column *columns);
 void gb_table_free(gb_table *table);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gb_table, gb_table_free)
 
 void gb_table_add_column(gb_table *table, gb_column column); /* before any row */
 
@@ -55,6 +52,15 @@ const gb_cell *gb_table_cell(const gb_table *table, size_t row, size_t column);
 /* Gives each value of the only row a row of its own, with its heading: for people, where that row
  * is too wide. */
 void gb_table_transpose(gb_table *table);
+
+/* How people see a column. */
+typedef struct {
+    bool is_shown, has_numbers, has_text;
+    size_t width; /* on a terminal */
+} gb_column_shape;
+
+/* One for each column. The caller frees them. */
+gb_column_shape *gb_table_shapes(const gb_table *table);
 
 /* A failed write shows in ferror(out). */
 void gb_table_print(const gb_table *table, gb_table_format format, FILE *out);

@@ -223,10 +223,3 @@ gb_scale gb_fit_axis(const gb_axis *axis, double length, double font, bool is_ho
         ensure_two_tics(&fit);
     return fit.scale;
 }
-
-double gb_widest_tic(const gb_scale *scale, double font) {
-    double widest = 0;
-    for (int i = 0; i < scale->tic_count; i++)
-        widest = fmax(widest, gb_text_pixels(scale->tics[i].text, font));
-    return widest;
-}

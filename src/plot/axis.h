@@ -48,6 +48,5 @@ typedef struct {
 /* Tic labels never touch, and reach at most GB_TIC_OVERHANG ems beyond the ends. */
 #define GB_TIC_OVERHANG 1.5
 gb_scale gb_fit_axis(const gb_axis *axis, double length, double font, bool is_horizontal);
-double gb_widest_tic(const gb_scale *scale, double font);
 
 #endif

@@ -43,7 +43,7 @@ static gb_status find_baseline(const gb_study *study, const gb_study_run *run,
 }
 
 static void index_pairs(const gb_study *study, gb_run_change *change) {
-    change->pairs = gb_new(study->entry_count, sizeof(gb_pair *));
+    change->pairs = gb_keep(study->memory, gb_new(study->entry_count, sizeof(gb_pair *)));
     const gb_pair *pair = change->comparison.pairs.items;
     for (size_t i = 0; i < change->comparison.pairs.count; i++, pair++) {
         int64_t id = pair->rows[GB_CANDIDATE] ? pair->rows[GB_CANDIDATE]->id : GB_NONE;
@@ -53,16 +53,21 @@ static void index_pairs(const gb_study *study, gb_run_change *change) {
     }
 }
 
-gb_status gb_compare_runs(const gb_study *study, gb_list *changes) {
-    *changes = (gb_list){.item_size = sizeof(gb_run_change)};
-    for (const gb_study_run *run = study->runs; run < study->runs + study->run_count; run++) {
+static void clear_change(void *change) {
+    gb_comparison_free(&((gb_run_change *)change)->comparison);
+}
+
+gb_status gb_compare_runs(const gb_study *study, GArray **changes) {
+    *changes = GB_ARRAY_OF(gb_run_change);
+    g_array_set_clear_func(*changes, clear_change);
+    GB_EACH (run, study->runs, study->run_count) {
         gb_stored_run runs[GB_SIDES] = {[GB_CANDIDATE] = run->stored};
         const char *name = NULL;
         if (find_baseline(study, run, &runs[GB_BASELINE], &name))
             return gb_failure();
         if (runs[GB_BASELINE].id == GB_NONE)
             continue;
-        gb_run_change *change = gb_list_add(changes, &(gb_run_change){run, .baseline_name = name});
+        gb_run_change *change = gb_append(*changes, &(gb_run_change){run, .baseline_name = name});
         const gb_comparison_rules rules = {.selector = study->selector,
                                            .threshold = GB_DEFAULT_THRESHOLD};
         if (gb_compare(runs, &rules, &change->comparison))
@@ -70,15 +75,6 @@ gb_status gb_compare_runs(const gb_study *study, gb_list *changes) {
         index_pairs(study, change);
     }
     return GB_OK;
-}
-
-void gb_free_run_changes(gb_list *changes) {
-    gb_run_change *change = changes->items;
-    for (size_t i = 0; i < changes->count; i++, change++) {
-        gb_comparison_free(&change->comparison);
-        free(change->pairs);
-    }
-    gb_list_free(changes);
 }
 
 bool gb_is_newest(const gb_entry *entry) {
@@ -108,13 +104,9 @@ bool gb_history_has_commits(const gb_history *history) {
 }
 
 gb_short_text gb_history_place(const gb_history *history, size_t index, bool by_commit) {
-    gb_short_text place;
-    if (by_commit)
-        gb_copy_text(place.text, SHORT_COMMIT + 1, commit_of(history, index));
-    else
-        snprintf(place.text, sizeof place.text, "%" PRId64,
-                 gb_measurement_at(&history->rows, index)->run_id);
-    return place;
+    return by_commit
+               ? gb_format_short("%.*s", SHORT_COMMIT, commit_of(history, index))
+               : gb_format_short("%" PRId64, gb_measurement_at(&history->rows, index)->run_id);
 }
 
 const char *gb_history_change_text(const gb_history *history, const gb_change *change,

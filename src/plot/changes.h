@@ -14,11 +14,10 @@ typedef struct {
     const gb_pair **pairs; /* for each entry of the study; NULL unless both runs have it */
 } gb_run_change;
 
-/* Fills a list of gb_run_change. Each run meets the last one named before it with which it shares
- * a case, and a run on its own the latest such run before it in its database. Free the list after a
- * failure too. */
-gb_status gb_compare_runs(const gb_study *study, gb_list *changes);
-void gb_free_run_changes(gb_list *changes);
+/* Makes an array of gb_run_change. Each run meets the last one named before it with which it shares
+ * a case, and a run on its own the latest such run before it in its database. Free the array after
+ * a failure too. */
+gb_status gb_compare_runs(const gb_study *study, GArray **changes);
 
 /* Whether no later run of the study has this variant and device, whose history is the same. */
 bool gb_is_newest(const gb_entry *entry);

@@ -1,13 +1,31 @@
-/* What a plot shows, whatever its size: either labelled rows along one axis, or panels with two.
- * A chart copies no text. Its own lies in its memory, and the rest must outlive it. */
+/* What a plot shows, whatever its size: either labelled rows along one axis, or panels with two. A
+ * chart copies no text. A colour stands for a device or, in pale tones, for a stage. */
 #ifndef GB_PLOT_CHART_H
 #define GB_PLOT_CHART_H
 
-#include <glib.h>
-
-#include "base/alloc.h"
+#include "base/text.h"
 #include "plot/axis.h"
-#include "plot/style.h"
+#include "results/study.h"
+
+/* gnuplot's point and dash types; 0 draws none. With neither, it is a filled box. */
+typedef struct {
+    const char *colour;
+    int point, dash;
+} gb_style;
+
+#define GB_INK "#222222"
+#define GB_FAINT_INK "#595959"
+#define GB_ALARM_INK "#A50F15"
+#define GB_BAND_COLOUR "#DDE7F1"
+
+/* The colour and point follow from its device's id alone, so they hold across plots and runs. */
+gb_style gb_entry_style(const gb_entry *entry);
+
+/* The point and dash of an algorithm's variant, in any colour. */
+gb_style gb_variant_style(int variant_index, const char *colour);
+
+enum { GB_STAGE_COLOURS = 9 }; /* the last is for all further stages */
+gb_style gb_stage_style(size_t index);
 
 typedef enum {
     GB_AT_POINTS,   /* x and y; a y of NaN breaks the line */
@@ -27,14 +45,14 @@ typedef struct {
     gb_trace_kind kind;
     gb_style style;
     const char *name; /* for the data file */
-    gb_list data;     /* of gb_datum */
+    GArray *data;     /* of gb_datum */
 } gb_trace;
 
 typedef struct {
     const char *title, *subtitle; /* may be NULL */
     gb_style mark;                /* before the title, if it has a colour */
     gb_axis x, y;
-    gb_list traces;
+    GArray *traces;
 } gb_panel;
 
 /* A point with its interval, or a box from low to high. */
@@ -50,7 +68,7 @@ typedef struct {
     const char *value;       /* at the right; may be NULL */
     const char *ink;         /* of the value; NULL for the usual */
     bool is_heading;
-    gb_list marks;
+    GArray *marks;
 } gb_chart_row;
 
 typedef struct {
@@ -68,31 +86,37 @@ typedef struct {
     const char *subject; /* a case, an algorithm or the like: it names the files */
     const char *variety; /* tells charts of one kind and subject apart; may be NULL */
     const char *title, *x_label, *y_label;
-    const void *owner; /* the study's case that it is about, if it is about one */
+    const gb_study_case *owner; /* the case that it is about, if it is about one */
 
-    gb_axis x, y; /* the rows' axis, and the start of each panel's */
-    bool shares_x, shares_y;
+    gb_axis x, y;                     /* the rows' axis, and the start of each panel's */
+    bool has_own_x, has_own_y;        /* each panel; else they share it */
     double panel_width, panel_height; /* in ems: the least and the most */
-    gb_list panels;
+    GArray *panels;
 
     double rule;                /* a line across the rows, unless 0 */
     double band_low, band_high; /* a shaded range behind them, unless 0 */
-    gb_list rows;
+    GArray *rows;
 
-    gb_list legend, notes;
-    GPtrArray *memory;
+    GArray *legend, *notes;
+    GPtrArray *memory; /* the study's, for texts */
+    GPtrArray *arrays; /* owns every GArray of the chart */
 } gb_chart;
 
 /* An empty array that owns its charts. */
 GPtrArray *gb_new_charts(void);
-gb_chart *gb_add_chart(GPtrArray *charts, const char *subject, const char *title);
 
-/* Each pointer is valid until the next item of its kind is added. */
+/* Fills in what the start leaves at 0. The owner gives the subject and the title. */
+gb_chart *gb_add_chart(GPtrArray *charts, const gb_study *study, gb_chart start);
+GArray *gb_chart_array(const gb_chart *chart, size_t item_size);
+
+/* A panel or a row is valid until the next is added. A trace is given as its data. */
 gb_panel *gb_add_panel(gb_chart *chart, const char *title);
-gb_trace *gb_add_trace(gb_list *traces, gb_trace_kind kind, gb_style style, const char *name);
-bool gb_is_boxes(gb_trace_kind kind);
-void gb_add_datum(gb_trace *trace, gb_datum datum);
-void gb_free_traces(gb_list *traces);
+GArray *gb_add_trace(const gb_chart *chart, gb_panel *panel, gb_trace_kind kind, gb_style style,
+                     const char *name);
+
+static inline bool gb_is_boxes(gb_trace_kind kind) {
+    return kind == GB_IN_BOXES || kind == GB_IN_FRAMED_BOXES;
+}
 
 void gb_add_heading(gb_chart *chart, const char *label);
 gb_chart_row *gb_add_row(gb_chart *chart, const char *label);

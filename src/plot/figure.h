@@ -3,21 +3,17 @@
 #ifndef GB_PLOT_FIGURE_H
 #define GB_PLOT_FIGURE_H
 
-#include <stdio.h>
-
 #include "plot/chart.h"
 #include "plot/page.h"
 
 typedef struct {
     const gb_page *page;
     double bottom; /* of what is placed so far */
-    int blocks;    /* in the data */
-    FILE *script, *data;
-    char *script_text, *data_text;
-    size_t script_size, data_size;
+    size_t blocks; /* in the data */
+    GString *script, *data;
 } gb_figure;
 
-void gb_figure_open(gb_figure *figure, const gb_page *page);
+gb_figure gb_new_figure(const gb_page *page);
 
 /* Writes NAME.gp and NAME.dat into the folder, and frees the figure. The name must be safe in a
  * path and in a script. */
@@ -50,6 +46,10 @@ void gb_figure_scale(gb_figure *figure, char axis, const gb_scale *scale, bool i
 
 /* Draws the traces on the axes, with all that was placed since the last call.
  * zero is the y at which to draw 0. */
-void gb_figure_plot(gb_figure *figure, const gb_list *traces, double zero);
+void gb_figure_plot(gb_figure *figure, const GArray *traces, double zero);
+
+/* A long chart takes several figures. Lays out the rows or panels from `first` on, and gives the
+ * index of the first that is left for the next figure, or 0. */
+size_t gb_lay_out_chart(gb_figure *figure, const gb_chart *chart, size_t first);
 
 #endif

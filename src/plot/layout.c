@@ -1,10 +1,10 @@
-#include "plot/layout.h"
-
+/* Places a chart on a figure. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "format/escape.h"
+#include "plot/figure.h"
 
 /* Each part of a chart starts at the figure's bottom, and moves that down. */
 
@@ -25,13 +25,12 @@ static void draw_sample(gb_figure *figure, gb_style style, double x, double y) {
 static void lay_out_legend(gb_figure *figure, const gb_chart *chart) {
     const gb_page *page = figure->page;
     double margin = gb_page_margin(page), right = page->width - margin, x = margin, height = 0;
-    const gb_key *key = chart->legend.items;
-    for (size_t i = 0; i < chart->legend.count; i++, key++) {
+    GB_EACH_IN (const gb_key, key, chart->legend) {
         double indent = sample_width(page, key->style) + 0.4 * page->font;
         double width = indent + gb_text_pixels(key->text, page->font);
         /* Keys for shapes do not share a line with keys for colours. */
         bool turns_to_shapes =
-            i > 0 && key->style.point && !key[-1].style.point && !key[-1].style.dash;
+            x > margin && key->style.point && !key[-1].style.point && !key[-1].style.dash;
         if (x > margin && (x + width > right || turns_to_shapes)) {
             figure->bottom += height;
             x = margin;
@@ -41,7 +40,7 @@ static void lay_out_legend(gb_figure *figure, const gb_chart *chart) {
                                 (gb_lettering){0});
         x += width + page->font;
     }
-    figure->bottom += height + (chart->legend.count ? 0.4 * page->font : 0);
+    figure->bottom += height + (chart->legend->len ? 0.4 * page->font : 0);
 }
 
 /* The axis's label is centred on it, as far as the page allows. */
@@ -52,9 +51,8 @@ static void lay_out_footer(gb_figure *figure, const gb_chart *chart, double left
     double centre = fmax(margin + half, fmin((left + right) / 2, page->width - margin - half));
     figure->bottom += gb_figure_text(figure, chart->x_label, centre, figure->bottom, width,
                                      (gb_lettering){.alignment = GB_CENTRE});
-    figure->bottom += chart->notes.count ? 0.4 * page->font : 0;
-    const gb_note *note = chart->notes.items;
-    for (size_t i = 0; i < chart->notes.count; i++, note++)
+    figure->bottom += chart->notes->len ? 0.4 * page->font : 0;
+    GB_EACH_IN (const gb_note, note, chart->notes)
         figure->bottom += gb_figure_text(figure, note->text, margin, figure->bottom, width,
                                          (gb_lettering){.ink = note->ink});
 }
@@ -69,12 +67,13 @@ enum { MOST_ROWS = 80 };
 
 typedef struct {
     gb_figure *figure;
+    const gb_chart *chart;
     const gb_chart_row *rows;
     size_t count;
     bool is_narrow, has_short_labels;
     double label_left, label_width;
     gb_box axes;
-    gb_list traces;
+    gb_panel panel; /* holds the traces */
 } table;
 
 static const char *label_of(const table *laid, const gb_chart_row *row) {
@@ -95,7 +94,7 @@ static void place_columns(table *laid) {
     const gb_page *page = laid->figure->page;
     double em = page->font, margin = gb_page_margin(page), value_width = 0;
     laid->label_left = margin;
-    for (const gb_chart_row *row = laid->rows; row < laid->rows + laid->count; row++) {
+    GB_EACH (row, laid->rows, laid->count) {
         laid->has_short_labels |= row->short_label != NULL;
         if (row->is_heading)
             laid->label_left = margin + (laid->is_narrow ? 0.4 : 1) * em;
@@ -109,27 +108,25 @@ static void place_columns(table *laid) {
     laid->axes.right = page->width - margin - fmax(value_width + 0.8 * em, GB_TIC_OVERHANG * em);
 }
 
-static gb_trace *trace_for(table *laid, gb_style style) {
-    gb_trace *trace = laid->traces.items;
-    for (size_t i = 0; i < laid->traces.count; i++, trace++)
+static GArray *trace_for(table *laid, gb_style style) {
+    GB_EACH_IN (gb_trace, trace, laid->panel.traces)
         if (strcmp(trace->style.colour, style.colour) == 0 && trace->style.point == style.point)
-            return trace;
-    return gb_add_trace(&laid->traces, style.point ? GB_X_INTERVALS : GB_IN_BOXES, style,
-                        style.colour);
+            return trace->data;
+    return gb_add_trace(laid->chart, &laid->panel, style.point ? GB_X_INTERVALS : GB_IN_BOXES,
+                        style, style.colour);
 }
 
 static double spread_of(const gb_chart_row *row) {
-    const gb_mark *marks = row->marks.items;
-    return row->marks.count && marks->style.point ? POINT_PITCH * (double)(row->marks.count - 1)
-                                                  : 0;
+    const gb_mark *marks = (const gb_mark *)row->marks->data;
+    return row->marks->len && marks->style.point ? POINT_PITCH * (double)(row->marks->len - 1) : 0;
 }
 
 static void add_marks(table *laid, const gb_chart_row *row, double middle) {
-    const gb_mark *mark = row->marks.items;
-    for (size_t i = 0; i < row->marks.count; i++, mark++) {
+    const gb_mark *mark = (const gb_mark *)row->marks->data;
+    for (size_t i = 0; i < row->marks->len; i++, mark++) {
         double y = middle - spread_of(row) / 2 + (mark->style.point ? POINT_PITCH * (double)i : 0);
-        gb_add_datum(trace_for(laid, mark->style), (gb_datum){mark->value, y, mark->low, mark->high,
-                                                              y + 0.38, y - 0.38, mark->name});
+        gb_append(trace_for(laid, mark->style), &(gb_datum){mark->value, y, mark->low, mark->high,
+                                                            y + 0.38, y - 0.38, mark->name});
     }
 }
 
@@ -153,7 +150,7 @@ static void place_row(table *laid, const gb_chart_row *row) {
     if (row > laid->rows && !row[-1].is_heading && spread_of(row) + spread_of(row - 1) > 0)
         gb_figure_line(figure, (gb_box){laid->label_left, figure->bottom, right, figure->bottom},
                        (gb_style){"#e4e4e4", .dash = 1});
-    if (row->marks.count == 1 && ((gb_mark *)row->marks.items)->style.point)
+    if (row->marks->len == 1 && ((gb_mark *)row->marks->data)->style.point)
         gb_figure_line(figure, (gb_box){laid->axes.left, middle, laid->axes.right, middle},
                        (gb_style){"#f0f0f0", .dash = 1});
     gb_figure_text(figure, label_of(laid, row), laid->label_left, middle - text_height / 2,
@@ -166,25 +163,27 @@ static void place_row(table *laid, const gb_chart_row *row) {
 
 static void draw_references(gb_figure *figure, const gb_chart *chart) {
     if (chart->band_high > 0)
-        fprintf(figure->script,
-                "set object rectangle from first %g, graph 0 to first %g, graph 1 behind "
-                "fillcolor \"" GB_BAND_COLOUR "\" fillstyle solid noborder\n",
-                chart->band_low, chart->band_high);
+        g_string_append_printf(
+            figure->script,
+            "set object rectangle from first %g, graph 0 to first %g, graph 1 behind "
+            "fillcolor \"" GB_BAND_COLOUR "\" fillstyle solid noborder\n",
+            chart->band_low, chart->band_high);
     if (chart->rule > 0)
-        fprintf(figure->script,
-                "set arrow from first %g, graph 0 to first %g, graph 1 nohead back "
-                "linecolor \"" GB_FAINT_INK "\"\n",
-                chart->rule, chart->rule);
+        g_string_append_printf(figure->script,
+                               "set arrow from first %g, graph 0 to first %g, graph 1 nohead back "
+                               "linecolor \"" GB_FAINT_INK "\"\n",
+                               chart->rule, chart->rule);
 }
 
 static size_t lay_out_rows(gb_figure *figure, const gb_chart *chart, size_t first) {
     const gb_page *page = figure->page;
-    const gb_chart_row *rows = (const gb_chart_row *)chart->rows.items + first;
-    table laid = {.figure = figure,
-                  .rows = rows,
-                  .count = rows_that_fit(rows, chart->rows.count - first),
-                  .is_narrow = gb_page_is_narrow(page),
-                  .traces = {.item_size = sizeof(gb_trace)}};
+    const gb_chart_row *rows = (const gb_chart_row *)chart->rows->data + first;
+    table laid = {figure,
+                  chart,
+                  rows,
+                  .count = rows_that_fit(rows, chart->rows->len - first),
+                  .is_narrow = page->width < 45 * page->font,
+                  .panel.traces = gb_chart_array(chart, sizeof(gb_trace))};
     place_columns(&laid);
     if (laid.is_narrow || !laid.has_short_labels || !chart->x.is_log)
         lay_out_legend(figure, chart);
@@ -200,12 +199,11 @@ static size_t lay_out_rows(gb_figure *figure, const gb_chart *chart, size_t firs
     gb_figure_place_axes(figure, laid.axes);
     gb_figure_scale(figure, 'x', &x, true);
     gb_figure_scale(figure, 'y', &y, false);
-    fputs("set border 1\n", figure->script);
+    g_string_append(figure->script, "set border 1\n");
     if (chart->x.has_values)
         draw_references(figure, chart);
-    gb_figure_plot(figure, &laid.traces, 0);
-    gb_free_traces(&laid.traces);
-    return first + laid.count < chart->rows.count ? first + laid.count : 0;
+    gb_figure_plot(figure, laid.panel.traces, 0);
+    return first + laid.count < chart->rows->len ? first + laid.count : 0;
 }
 
 /* Panels: a grid of small plots with one label for each axis. */
@@ -217,20 +215,18 @@ typedef struct {
     const gb_chart *chart;
     const gb_panel *panels;
     size_t count, columns;
-    gb_axis *x, *y;       /* of each panel, with room for its data */
-    double left;          /* of the grid, right of the y axis's label */
-    double gutter;        /* for a panel's y tics */
-    double width, height; /* of a panel's axes */
+    gb_axis x[MOST_PANELS], y[MOST_PANELS]; /* of each panel, with room for its data */
+    double left;                            /* of the grid, right of the y axis's label */
+    double gutter;                          /* for a panel's y tics */
+    double width, height;                   /* of a panel's axes */
 } grid;
 
 static void include_traces(const gb_panel *panel, gb_axis *x, gb_axis *y) {
-    const gb_trace *trace = panel->traces.items;
-    for (size_t i = 0; i < panel->traces.count; i++, trace++) {
-        const gb_datum *datum = trace->data.items;
-        for (size_t j = 0; j < trace->data.count && trace->kind != GB_AS_GUIDE; j++, datum++) {
-            bool is_wide = gb_is_boxes(trace->kind) || trace->kind == GB_X_INTERVALS;
-            bool is_tall = gb_is_boxes(trace->kind) || trace->kind == GB_Y_INTERVALS;
-            if (!isfinite(datum->y))
+    GB_EACH_IN (const gb_trace, trace, panel->traces) {
+        bool is_wide = gb_is_boxes(trace->kind) || trace->kind == GB_X_INTERVALS;
+        bool is_tall = gb_is_boxes(trace->kind) || trace->kind == GB_Y_INTERVALS;
+        GB_EACH_IN (const gb_datum, datum, trace->data) {
+            if (trace->kind == GB_AS_GUIDE || !isfinite(datum->y))
                 continue;
             gb_axis_include(x, is_wide ? datum->left : datum->x);
             gb_axis_include(x, is_wide ? datum->right : datum->x);
@@ -248,16 +244,14 @@ static void share(gb_axis *axes, size_t count) {
 }
 
 static void find_axes(grid *laid) {
-    laid->x = gb_new(2 * laid->count, sizeof *laid->x);
-    laid->y = laid->x + laid->count;
     for (size_t i = 0; i < laid->count; i++) {
         laid->x[i] = laid->panels[i].x;
         laid->y[i] = laid->panels[i].y;
         include_traces(&laid->panels[i], &laid->x[i], &laid->y[i]);
     }
-    if (laid->chart->shares_x)
+    if (!laid->chart->has_own_x)
         share(laid->x, laid->count);
-    if (laid->chart->shares_y)
+    if (!laid->chart->has_own_y)
         share(laid->y, laid->count);
 }
 
@@ -268,7 +262,7 @@ static size_t rows_for(size_t items, size_t columns) {
 /* Leaves room for the tics that stick out on both sides. */
 static double gap_between_panels(const grid *laid) {
     double em = laid->figure->page->font;
-    return laid->chart->shares_y ? 2 * GB_TIC_OVERHANG * em : GB_TIC_OVERHANG * em + laid->gutter;
+    return GB_TIC_OVERHANG * em + (laid->chart->has_own_y ? laid->gutter : GB_TIC_OVERHANG * em);
 }
 
 static void size_panels(grid *laid) {
@@ -285,7 +279,9 @@ static void size_panels(grid *laid) {
                                          (double)rows * (laid->height + 2 * em), false);
     for (size_t i = 0; i < laid->count; i++) {
         gb_scale y = gb_fit_axis(&laid->y[i], laid->height, em, false);
-        laid->gutter = fmax(laid->gutter, gb_widest_tic(&y, em) + em);
+        laid->gutter = fmax(laid->gutter, em);
+        GB_EACH (tic, y.tics, y.tic_count)
+            laid->gutter = fmax(laid->gutter, gb_text_pixels(tic->text, em) + em);
     }
     double room = page->width - margin - GB_TIC_OVERHANG * em - laid->left - laid->gutter;
     laid->width =
@@ -294,7 +290,7 @@ static void size_panels(grid *laid) {
 
 /* A panel's own y tics leave its title more room. */
 static double title_lead(const grid *laid) {
-    return laid->chart->shares_y ? 0 : laid->gutter - 0.9 * laid->figure->page->font;
+    return laid->chart->has_own_y ? laid->gutter - 0.9 * laid->figure->page->font : 0;
 }
 
 static double title_indent(const grid *laid, const gb_panel *panel) {
@@ -338,22 +334,21 @@ static void draw_panel(const grid *laid, size_t index, double row_top, double to
     gb_scale across = gb_fit_axis(&laid->x[index], laid->width, em, true);
     gb_scale up = gb_fit_axis(&laid->y[index], laid->height, em, false);
     gb_figure_scale(figure, 'x', &across, true);
-    gb_figure_scale(figure, 'y', &up, column == 0 || !laid->chart->shares_y);
+    gb_figure_scale(figure, 'y', &up, column == 0 || laid->chart->has_own_y);
     if (up.gap > 0)
-        fprintf(figure->script,
-                "set arrow from graph 0, first %g to graph 1, first %g nohead back dashtype 3 "
-                "linecolor \"#999999\"\n",
-                up.gap, up.gap);
-    gb_figure_plot(figure, &panel->traces, up.zero);
+        g_string_append_printf(
+            figure->script,
+            "set arrow from graph 0, first %g to graph 1, first %g nohead back dashtype 3 "
+            "linecolor \"#999999\"\n",
+            up.gap, up.gap);
+    gb_figure_plot(figure, panel->traces, up.zero);
 }
 
 static size_t lay_out_panels(gb_figure *figure, const gb_chart *chart, size_t first) {
     const gb_page *page = figure->page;
-    size_t left_over = chart->panels.count - first;
-    grid laid = {.figure = figure,
-                 .chart = chart,
-                 .panels = (const gb_panel *)chart->panels.items + first,
-                 .count = left_over < MOST_PANELS ? left_over : MOST_PANELS};
+    size_t left_over = chart->panels->len - first;
+    grid laid = {figure, chart, (const gb_panel *)chart->panels->data + first,
+                 .count = MIN(left_over, MOST_PANELS)};
     find_axes(&laid);
     size_panels(&laid);
     lay_out_legend(figure, chart);
@@ -376,29 +371,19 @@ static size_t lay_out_panels(gb_figure *figure, const gb_chart *chart, size_t fi
         if ((i + 1) % laid.columns == 0)
             top += titles + laid.height + below_axes;
     }
-    free(laid.x);
     return left_over > laid.count ? first + laid.count : 0;
-}
-
-static void describe_data(gb_figure *figure, const gb_chart *chart) {
-    const char *const lines[][2] = {{"# ", chart->title},
-                                    {"\n# x: ", chart->x_label},
-                                    {"\n# y: ", chart->y_label ? chart->y_label : "the row"}};
-    for (size_t i = 0; i < sizeof lines / sizeof *lines; i++) {
-        fputs(lines[i][0], figure->data);
-        gb_print_escaped(lines[i][1], gb_escape_terminal, figure->data);
-    }
-    fputs("\n# Times are in nanoseconds.\n", figure->data);
 }
 
 size_t gb_lay_out_chart(gb_figure *figure, const gb_chart *chart, size_t first) {
     const gb_page *page = figure->page;
     double margin = gb_page_margin(page);
     const char *title = page->title ? page->title : chart->title;
-    describe_data(figure, chart);
+    gb_append_escaped(figure->data, gb_escape_terminal,
+                      "# %s\n# x: %s\n# y: %s\n# Times are in nanoseconds.\n", chart->title,
+                      chart->x_label, chart->y_label ? chart->y_label : "the row");
     figure->bottom += gb_figure_text(figure, title, margin, figure->bottom,
                                      page->width - 2 * margin, (gb_lettering){.is_bold = true});
     figure->bottom += *title ? 0.4 * page->font : 0;
-    return chart->panels.count ? lay_out_panels(figure, chart, first)
-                               : lay_out_rows(figure, chart, first);
+    return chart->panels->len ? lay_out_panels(figure, chart, first)
+                              : lay_out_rows(figure, chart, first);
 }

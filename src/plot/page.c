@@ -7,70 +7,37 @@
 #include "base/text.h"
 #include "format/escape.h"
 
-enum { LEAST_WIDTH = 240, MOST_WIDTH = 4000, PAPER_FONT = 10, SCREEN_FONT = 13 };
+enum { LEAST_WIDTH = 240, MOST_WIDTH = 4000 };
 
-static const char *const extensions[] = {
+const char *const gb_image_extensions[] = {
     [GB_IMAGE_SVG] = "svg", [GB_IMAGE_PNG] = "png", [GB_IMAGE_PDF] = "pdf"};
 
-gb_status gb_parse_image_format(const char *name, gb_page *page) {
-    const size_t count = sizeof extensions / sizeof *extensions;
-    for (size_t i = 0; i < count; i++) {
-        if (strcasecmp(name, extensions[i]) == 0) {
-            page->format = (gb_image_format)i;
-            return GB_OK;
-        }
-    }
-    return gb_fail_unknown("image format", name, extensions, count);
-}
-
-const char *gb_image_extension(gb_image_format format) {
-    return extensions[format];
-}
-
 gb_status gb_parse_page_size(const char *size, gb_page *page) {
-    static const char *const names[] = {"screen", "page", "column"};
-    static const char *const lengths[] = {"880px", "7in", "3.33in"};
+    static const struct {
+        const char *name, *length;
+    } sizes[] = {{"screen", "880px"}, {"page", "7in"}, {"column", "3.33in"}};
     static const struct {
         const char *name;
         double pixels;
     } units[] = {{"px", 1}, {"mm", 96 / 25.4}, {"cm", 96 / 2.54}, {"in", 96}, {"pt", 96 / 72.27}};
-    const size_t count = sizeof names / sizeof *names;
-    for (size_t i = 0; i < count; i++)
-        if (strcasecmp(size, names[i]) == 0)
-            size = lengths[i];
-    if (isalpha((unsigned char)*size))
-        return gb_fail_unknown("size", size, names, count);
+    int named = -1;
+    if (isalpha((unsigned char)*size) && GB_CHOOSE("size", size, sizes, &named))
+        return gb_failure();
     char *unit = NULL;
-    double length = strtod(size, &unit);
+    double length = strtod(named < 0 ? size : sizes[named].length, &unit);
     for (size_t i = 0; i < sizeof units / sizeof *units; i++) {
         double width = length * units[i].pixels;
         if (strcasecmp(unit + strspn(unit, " "), units[i].name) != 0 ||
             !(width >= LEAST_WIDTH && width <= MOST_WIDTH))
             continue;
         page->width = (int)(width + 0.5);
-        page->font = units[i].pixels == 1 && width >= 480 ? SCREEN_FONT : PAPER_FONT;
+        page->font = units[i].pixels == 1 && width >= 480 ? GB_SCREEN_FONT : GB_PAPER_FONT;
         return GB_OK;
     }
     return gb_fail(GB_BAD_INPUT,
                    "--size must be screen, page, column, or a width from 2.5in to 40in with its "
                    "unit (mm, cm, in, pt or px), not \"%s\"",
                    size);
-}
-
-double gb_line_height(const gb_page *page) {
-    return 1.4 * page->font;
-}
-
-double gb_page_margin(const gb_page *page) {
-    return page->font < SCREEN_FONT ? 0.4 * page->font : page->font;
-}
-
-double gb_point_size(const gb_page *page) {
-    return page->font / (page->format == GB_IMAGE_SVG ? 16 : 11.5);
-}
-
-bool gb_page_is_narrow(const gb_page *page) {
-    return page->width < 45 * page->font;
 }
 
 /* In ems. A character's first byte takes all its width. */

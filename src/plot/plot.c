@@ -2,8 +2,10 @@
 
 #include <string.h>
 
+#include "base/digest.h"
+#include "format/escape.h"
+#include "plot/figure.h"
 #include "plot/kinds/kinds.h"
-#include "plot/render.h"
 
 typedef struct {
     const char *name, *caption, *needs;
@@ -37,42 +39,28 @@ static const chart_kind kinds[] = {
      .of_case = gb_chart_history},
 };
 
-/* NULL stands for the first. */
-static gb_status find_name(const char *what, const char *name, const char *const *names,
-                           size_t count, size_t *index) {
-    for (*index = 0; *index < count; ++*index)
-        if (!name || strcasecmp(name, names[*index]) == 0)
-            return GB_OK;
-    return gb_fail_unknown(what, name, names, count);
-}
-
 static gb_status read_kinds(const char *comma_list, bool *asked) {
-    const char *names[G_N_ELEMENTS(kinds)];
-    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
-        names[i] = kinds[i].name;
     g_auto(GStrv) wanted = gb_split_commas(comma_list);
-    gb_status status = GB_OK;
-    for (size_t i = 0, kind = 0; wanted[i] && !status; i++) {
-        status = find_name("kind", wanted[i], names, G_N_ELEMENTS(kinds), &kind);
-        if (!status)
-            asked[kind] = true;
+    for (int i = 0, kind = 0; wanted[i]; i++) {
+        if (GB_CHOOSE("kind", wanted[i], kinds, &kind))
+            return gb_failure();
+        asked[kind] = true;
     }
-    return status;
+    return GB_OK;
 }
 
 static gb_status read_options(const gb_chart_options *options, gb_chart_job *job, bool *asked) {
     static const char *const times[] = {"total", "kernel"};
     static const char *const errors[GB_ERROR_KINDS] = {"relative", "absolute", "ulps", "bound"};
-    size_t time = 0, error = 0;
-    if (find_name("time", options->time, times, G_N_ELEMENTS(times), &time) ||
-        find_name("error", options->error, errors, G_N_ELEMENTS(errors), &error) ||
+    int time = 0;
+    if ((options->time && GB_CHOOSE("time", options->time, times, &time)) ||
+        (options->error && GB_CHOOSE("error", options->error, errors, &job->error)) ||
         (options->kinds && read_kinds(options->kinds, asked)) ||
         (options->x && read_kinds("scaling", asked)) ||
         (options->baseline && read_kinds("speedup", asked)))
         return gb_failure();
     job->uses_kernel_times = time == 1;
     job->time_name = job->uses_kernel_times ? "kernel time" : "time";
-    job->error = (gb_error_kind)error;
     return GB_OK;
 }
 
@@ -88,7 +76,7 @@ static gb_status add_charts(const chart_kind *kind, const gb_chart_job *job) {
         gb_chart *chart = job->charts->pdata[i];
         chart->kind = kind->name;
         chart->caption = kind->caption;
-        if (chart->panels.count == 0 && chart->rows.count == 0)
+        if (chart->panels->len == 0 && chart->rows->len == 0)
             g_ptr_array_remove_index(job->charts, i);
     }
     if (!status && job->is_asked_for && job->charts->len == before)
@@ -110,33 +98,108 @@ gb_status gb_make_charts(gb_study *study, const gb_chart_options *options, GPtrA
     return GB_OK;
 }
 
-static gb_status draw(gb_study *study, const gb_chart_options *options, const gb_page *page,
-                      const char *folder, FILE *listing) {
-    if (study->entry_count == 0)
-        return gb_fail(GB_BAD_INPUT, "there are no results to plot");
-    g_autoptr(GPtrArray) charts = gb_new_charts();
-    g_autoptr(GArray) images = g_array_new(false, false, sizeof(gb_image));
-    if (gb_make_charts(study, options, charts) || gb_render_charts(charts, page, folder, images))
-        return gb_failure();
-    const char *const endings[] = {"gp", "dat", gb_image_extension(page->format)};
-    for (size_t i = 0; i < images->len; i++)
-        for (size_t j = 0; j < G_N_ELEMENTS(endings); j++)
-            fprintf(listing, "%s/%s.%s\n", folder, g_array_index(images, gb_image, i).name,
-                    endings[j]);
+/* ---- From charts to image files, through gnuplot ---- */
+
+enum { LONGEST_SUBJECT = 160, LONGEST_VARIETY = 40, MOST_SCRIPTS = 256 };
+
+static bool is_taken(const GArray *images, const char *name) {
+    GB_EACH_IN (const gb_image, image, images)
+        if (strcasecmp(image->name, name) == 0)
+            return true;
+    return false;
+}
+
+/* It is named SUBJECT.KIND[-VARIETY][.NUMBER]. A subject that is cut short gets a digest. */
+static gb_image new_image(const GArray *images, const gb_chart *chart) {
+    g_autofree char *subject = gb_harmless_name(chart->subject, LONGEST_SUBJECT);
+    g_autofree char *variety =
+        gb_harmless_name(chart->variety ? chart->variety : "", LONGEST_VARIETY);
+    size_t length = strlen(chart->subject);
+    g_autofree char *plain = g_strdup_printf(
+        "%s%s%.*s.%s%s%s", subject, length > LONGEST_SUBJECT ? "-" : "",
+        length > LONGEST_SUBJECT ? 8 : 0, gb_digest_bytes(chart->subject, length).hex, chart->kind,
+        *variety ? "-" : "", variety);
+    gb_image image = {.chart = chart};
+    g_strlcpy(image.name, plain, sizeof image.name);
+    for (int number = 2; is_taken(images, image.name); number++)
+        g_snprintf(image.name, sizeof image.name, "%s.%d", plain, number);
+    return image;
+}
+
+static gb_status write_figures(const gb_chart *chart, const gb_page *page, const char *folder,
+                               GArray *images) {
+    size_t next = 0;
+    do {
+        const gb_image image = new_image(images, chart);
+        gb_append(images, &image);
+        gb_figure figure = gb_new_figure(page);
+        next = gb_lay_out_chart(&figure, chart, next);
+        if (gb_figure_save(&figure, folder, image.name))
+            return gb_failure();
+    } while (next);
+    return GB_OK;
+}
+
+static gb_status run_gnuplot(const char *folder, const gb_image *images, size_t count) {
+    g_autoptr(GPtrArray) arguments = gb_new_memory();
+    gb_keep_text(arguments, "gnuplot");
+    /* The user's ~/.gnuplot would make the image differ from machine to machine. */
+    gb_keep_text(arguments, "--default-settings");
+    for (size_t i = 0; i < count; i++)
+        gb_keep_text(arguments, "%s.gp", images[i].name);
+    g_ptr_array_add(arguments, NULL);
+    /* Our scripts are UTF-8, and in another locale gnuplot warns that it cannot convert them. */
+    g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "LC_ALL", "C.UTF-8", true);
+    g_autoptr(GError) error = NULL;
+    g_autofree char *printed = NULL;
+    int outcome = 0;
+    g_spawn_sync(folder, (char **)arguments->pdata, environment, G_SPAWN_SEARCH_PATH, NULL, NULL,
+                 &printed, NULL, &outcome, &error);
+    if (g_error_matches(error, G_SPAWN_ERROR, G_SPAWN_ERROR_NOENT))
+        return gb_fail(GB_UNSUPPORTED, "plots need gnuplot, which is not on the PATH; on Debian or "
+                                       "Ubuntu: sudo apt-get install gnuplot-nox");
+    if (error)
+        return gb_fail(GB_FAILED, "cannot start gnuplot: %s", error->message);
+    fputs(printed, stderr);
+    return outcome ? gb_fail(GB_FAILED, "gnuplot could not draw the plots in %s", folder) : GB_OK;
+}
+
+gb_status gb_render_charts(const GPtrArray *charts, const gb_page *page, const char *folder,
+                           GArray *images) {
+    for (size_t i = 0; i < charts->len; i++)
+        if (write_figures(charts->pdata[i], page, folder, images))
+            return gb_failure();
+    /* Starting gnuplot costs five times as much as a plot. Scripts that share a start look the
+     * same, but their images can differ in a few bytes from those that they draw alone. */
+    size_t batch = page->is_embedded ? MOST_SCRIPTS : 1;
+    for (size_t i = 0; i < images->len; i += batch)
+        if (run_gnuplot(folder, &g_array_index(images, gb_image, i), MIN(batch, images->len - i)))
+            return gb_failure();
     return GB_OK;
 }
 
 gb_status gb_write_plots(const gb_plot_request *request, const char *image, const char *size,
                          FILE *listing) {
     gb_page page = {.title = request->title};
-    if (gb_parse_image_format(image, &page) || gb_parse_page_size(size, &page))
+    if (GB_CHOOSE("image format", image, gb_image_extensions, &page.format) ||
+        gb_parse_page_size(size, &page))
         return gb_failure();
     if (!*request->out)
         return gb_fail(GB_BAD_INPUT, "--out needs a folder's name");
-    gb_study study;
-    bool failed = gb_study_open(request->database, request->runs, request->run_count,
-                                &request->selector, &study) ||
-                  draw(&study, &request->charts, &page, request->out, listing);
-    gb_study_close(&study);
-    return failed ? gb_failure() : GB_OK;
+    g_auto(gb_study) study = {0};
+    if (gb_study_open(request->database, request->runs, request->run_count, &request->selector,
+                      &study))
+        return gb_failure();
+    if (study.entry_count == 0)
+        return gb_fail(GB_BAD_INPUT, "there are no results to plot");
+    g_autoptr(GPtrArray) charts = gb_new_charts();
+    g_autoptr(GArray) images = GB_ARRAY_OF(gb_image);
+    if (gb_make_charts(&study, &request->charts, charts) ||
+        gb_render_charts(charts, &page, request->out, images))
+        return gb_failure();
+    const char *const endings[] = {"gp", "dat", gb_image_extensions[page.format]};
+    GB_EACH_IN (const gb_image, each, images)
+        GB_EACH (ending, endings, G_N_ELEMENTS(endings))
+            fprintf(listing, "%s/%s.%s\n", request->out, each->name, *ending);
+    return GB_OK;
 }

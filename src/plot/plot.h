@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "plot/chart.h"
+#include "plot/page.h"
 #include "results/study.h"
 
 /* Options that were not given are NULL. */
@@ -33,5 +34,15 @@ gb_status gb_write_plots(const gb_plot_request *request, const char *image, cons
 
 /* Reads the study's profiles, and adds charts, which must not outlive the study. */
 gb_status gb_make_charts(gb_study *study, const gb_chart_options *options, GPtrArray *charts);
+
+typedef struct {
+    const gb_chart *chart;
+    char name[256]; /* of its three files, without their endings */
+} gb_image;
+
+/* Writes each chart's script and data into the folder, draws the image, and adds it to an array of
+ * gb_image. A long chart has several. Gives GB_UNSUPPORTED if gnuplot is not installed. */
+gb_status gb_render_charts(const GPtrArray *charts, const gb_page *page, const char *folder,
+                           GArray *images);
 
 #endif

@@ -4,7 +4,7 @@
 #include "format/numbers.h"
 #include "gate/explain.h"
 #include "plot/changes.h"
-#include "report/sections.h"
+#include "report/report.h"
 
 enum { MOST_LISTED = 20 };
 
@@ -21,8 +21,7 @@ typedef struct {
 
 static tally count_results(const gb_study *study) {
     tally counts = {0};
-    for (const gb_entry *entry = study->entries; entry < study->entries + study->entry_count;
-         entry++)
+    GB_EACH (entry, study->entries, study->entry_count)
         ++*(gb_entry_is_wrong(entry)       ? &counts.wrong
             : gb_entry_has_failed(entry)   ? &counts.failed
             : !gb_entry_is_ok(entry)       ? &counts.unsupported
@@ -36,8 +35,7 @@ static void list_failures(const gb_study *study, size_t count, FILE *out) {
     size_t listed = 0;
     fputs("<ul>\n", out);
     for (int wanted = 1; wanted >= 0; wanted--) {
-        for (const gb_entry *entry = study->entries; entry < study->entries + study->entry_count;
-             entry++) {
+        GB_EACH (entry, study->entries, study->entry_count) {
             if (!gb_entry_has_failed(entry) || gb_entry_is_wrong(entry) != wanted ||
                 listed++ >= MOST_LISTED)
                 continue;
@@ -139,7 +137,7 @@ static void write_change(const gb_report *report, const gb_run_change *change) {
         regressed += has_regressed(change->pairs[i]);
     bool is_decided = !counts[GB_INCONCLUSIVE] && !counts[GB_INCOMPARABLE] && !counts[GB_MISSING] &&
                       counts[GB_SAME] + counts[GB_FASTER];
-    g_autoptr(GPtrArray) memory = gb_new_memory();
+    GPtrArray *memory = study->memory;
     const char *what =
         regressed ? gb_keep_text(memory, "%zu result%s regressed", regressed, gb_plural(regressed))
         : is_decided ? "Nothing regressed"
@@ -190,8 +188,7 @@ static gb_status write_history(const gb_entry *entry, size_t *found, FILE *out) 
 
 static gb_status write_histories(const gb_study *study, FILE *out) {
     size_t found = 0;
-    for (const gb_entry *entry = study->entries; entry < study->entries + study->entry_count;
-         entry++)
+    GB_EACH (entry, study->entries, study->entry_count)
         if (!entry->remark && entry->record->figures.runs_of_variant >= GB_LEAST_HISTORY &&
             gb_is_newest(entry) && write_history(entry, &found, out))
             return gb_failure();
@@ -203,19 +200,19 @@ static gb_status write_histories(const gb_study *study, FILE *out) {
 }
 
 static gb_status write_regressions(const gb_report *report) {
-    gb_list changes;
-    gb_status status = gb_compare_runs(report->study, &changes);
-    gb_run_change *change = changes.items;
-    for (size_t i = 0; i < changes.count && !status; i++, change++) {
-        status = gb_explain(&change->comparison);
+    g_autoptr(GArray) changes = NULL;
+    if (gb_compare_runs(report->study, &changes))
+        return gb_failure();
+    GB_EACH_IN (gb_run_change, change, changes) {
+        if (gb_explain(&change->comparison))
+            return gb_failure();
         write_change(report, change);
     }
-    if (changes.count == 0) {
+    if (changes->len == 0) {
         open_finding("plain", "No earlier run to compare with", report->out);
         fputs("</div>\n", report->out);
     }
-    gb_free_run_changes(&changes);
-    return status ? status : write_histories(report->study, report->out);
+    return write_histories(report->study, report->out);
 }
 
 /* What is fastest. */
@@ -257,8 +254,7 @@ static void name_winner(const gb_study_algorithm *algorithm, FILE *out) {
 
 static void write_runner_up(const gb_study_case *problem, const gb_entry *fastest, FILE *out) {
     const gb_entry *next = NULL;
-    for (const gb_entry *entry = problem->entries; entry < problem->entries + problem->count;
-         entry++)
+    GB_EACH (entry, problem->entries, problem->count)
         if (entry != fastest && !entry->remark && (!next || entry->time.median < next->time.median))
             next = entry;
     if (next)
@@ -272,8 +268,7 @@ static void write_runner_up(const gb_study_case *problem, const gb_entry *fastes
 static void write_soonest(const gb_study_case *problem, FILE *out) {
     const gb_entry *soonest = NULL;
     double least = 0;
-    for (const gb_entry *entry = problem->entries; entry < problem->entries + problem->count;
-         entry++) {
+    GB_EACH (entry, problem->entries, problem->count) {
         double time = entry->record->convergence.time;
         if (!entry->remark && time > 0 && (!soonest || time < least)) {
             soonest = entry;
@@ -295,8 +290,7 @@ static void write_fastest(const gb_report *report) {
         name_winner(&study->algorithms[i], out);
     gb_markup(out, "</ul>\n<details%s><summary>Case by case</summary>\n<dl>\n",
               study->case_count <= MOST_CASES_UNFOLDED ? " open" : "");
-    for (const gb_study_case *problem = study->cases; problem < study->cases + study->case_count;
-         problem++) {
+    GB_EACH (problem, study->cases, study->case_count) {
         const gb_entry *fastest = gb_fastest_entry(problem);
         gb_markup(out, "<dt>%s</dt><dd>", problem->title);
         if (!fastest) {

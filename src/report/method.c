@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "report/sections.h"
+#include "report/report.h"
 #include "results/load.h"
 
 typedef struct {
@@ -124,7 +124,7 @@ static void write_timing(const facts *known, bool flushes_cache, FILE *out) {
                   known->unbelieved);
 }
 
-static gb_status write_paragraph(const gb_study *study, const gb_study_run *run, FILE *out) {
+gb_status gb_html_method(const gb_study *study, const gb_study_run *run, FILE *out) {
     const gb_run_record *record = &run->record;
     const facts known = facts_of(study, run);
     if (known.unchecked) {
@@ -133,9 +133,8 @@ static gb_status write_paragraph(const gb_study *study, const gb_study_run *run,
               out);
         return GB_OK;
     }
-    char date[sizeof "2000-01-01"];
-    gb_copy_text(date, sizeof date, record->started);
-    gb_markup(out, "We measured with gpubench %s on %s", record->version, date);
+    gb_markup(out, "We measured with gpubench %s on %s", record->version,
+              gb_format_short("%.10s", record->started).text);
     if (*record->system)
         gb_markup(out, ", under %s", record->system);
     if (record->threads > 0)
@@ -156,10 +155,10 @@ static gb_status write_paragraph(const gb_study *study, const gb_study_run *run,
     return GB_OK;
 }
 
-static gb_status write_commands(const gb_study *study, const gb_study_run *run, FILE *out) {
-    g_autofree char *id = g_strdup_printf("%" PRId64, run->stored.id);
+gb_status gb_html_replay(const gb_study *study, const gb_study_run *run, FILE *out) {
+    gb_short_text id = gb_format_short("%" PRId64, run->stored.id);
     g_autofree char *replay =
-        GB_SHELL_WORDS("gpubench", "replay", id, "--db", gb_store_path(run->stored.store));
+        GB_SHELL_WORDS("gpubench", "replay", id.text, "--db", gb_store_path(run->stored.store));
     if (facts_of(study, run).unchecked)
         fputs("Imported results cannot be replayed.", out);
     else
@@ -170,27 +169,4 @@ static gb_status write_commands(const gb_study *study, const gb_study_run *run, 
     if (*run->record.command)
         gb_markup(out, " It was made by:<code class=\"block\">%s</code>", run->record.command);
     return GB_OK;
-}
-
-typedef gb_status run_writer(const gb_study *study, const gb_study_run *run, FILE *out);
-
-static gb_status write_each_run(const gb_report *report, run_writer *write) {
-    const gb_study *study = report->study;
-    for (const gb_study_run *run = study->runs; run < study->runs + study->run_count; run++) {
-        if (study->run_count > 1)
-            gb_markup(report->out, "<h3>%s</h3>\n", run->name);
-        fputs("<p>", report->out);
-        if (write(study, run, report->out))
-            return gb_failure();
-        fputs("</p>\n", report->out);
-    }
-    return GB_OK;
-}
-
-gb_status gb_html_method(const gb_report *report) {
-    return write_each_run(report, write_paragraph);
-}
-
-gb_status gb_html_replay(const gb_report *report) {
-    return write_each_run(report, write_commands);
 }

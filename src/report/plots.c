@@ -1,8 +1,8 @@
 /* Each plot is drawn twice, since one made for a desk is too small to read on a phone. As images
  * they can run nothing, whatever their text. */
 #include "base/files.h"
-#include "plot/render.h"
-#include "report/sections.h"
+#include "plot/plot.h"
+#include "report/report.h"
 
 enum { WIDE, NARROW, SIZES };
 enum { MOST_CHARTS = 120, LARGEST_IMAGE = 1 << 28 };
@@ -46,13 +46,6 @@ static gb_status write_figures(const drawings *drawn, const gb_study_case *probl
     return GB_OK;
 }
 
-static bool has_charts(const GPtrArray *charts, const gb_study_case *problem) {
-    for (size_t i = 0; i < charts->len; i++)
-        if (((const gb_chart *)charts->pdata[i])->owner == problem)
-            return true;
-    return false;
-}
-
 /* Those that span cases come first, and then whole cases while there is room. */
 static GPtrArray *choose_charts(const gb_report *report) {
     GPtrArray *chosen = g_ptr_array_new();
@@ -74,9 +67,11 @@ static gb_status write_all(const gb_report *report, const GPtrArray *chosen,
     if (write_figures(drawn, NULL, out))
         return gb_failure();
     const char *state = " open";
-    for (const gb_study_case *problem = study->cases; problem < study->cases + study->case_count;
-         problem++) {
-        if (!has_charts(chosen, problem))
+    GB_EACH (problem, study->cases, study->case_count) {
+        bool has_charts = false;
+        GB_EACH_IN (const gb_image, image, drawn->images[WIDE])
+            has_charts |= image->chart->owner == problem;
+        if (!has_charts)
             continue;
         gb_markup(out, "<details class=\"case\"%s><summary>%s</summary>\n", state, problem->title);
         state = "";
@@ -96,8 +91,7 @@ static gb_status write_all(const gb_report *report, const GPtrArray *chosen,
 
 gb_status gb_html_plots(const gb_report *report) {
     g_autoptr(GPtrArray) chosen = choose_charts(report);
-    g_autoptr(GArray) wide = g_array_new(false, false, sizeof(gb_image));
-    g_autoptr(GArray) narrow = g_array_new(false, false, sizeof(gb_image));
+    g_autoptr(GArray) wide = GB_ARRAY_OF(gb_image), narrow = GB_ARRAY_OF(gb_image);
     drawings drawn = {.images = {[WIDE] = wide, [NARROW] = narrow}};
     gb_status status = GB_OK;
     for (int size = 0; size < SIZES && !status; size++)

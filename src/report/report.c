@@ -3,21 +3,22 @@
 #include <stdlib.h>
 
 #include "base/files.h"
-#include "report/sections.h"
 
 extern const gb_embedded_file gb_embedded_style[];
 
 static const struct {
     const char *id, *heading;
-    gb_status (*write)(const gb_report *report);
+    gb_section_writer *write; /* or else this, for each run */
+    gb_run_writer *write_run;
+    bool is_paragraph;
 } sections[] = {
-    {"findings", "Findings", gb_html_findings},
-    {"agreement", "Agreement", gb_html_agreement},
-    {"plots", "Plots", gb_html_plots},
-    {"tables", "Tables", gb_html_tables},
-    {"environment", "Environment", gb_html_environment},
-    {"method", "Method", gb_html_method},
-    {"replay", "Replay", gb_html_replay},
+    {"findings", "Findings", .write = gb_html_findings},
+    {"agreement", "Agreement", .write = gb_html_agreement},
+    {"plots", "Plots", .write = gb_html_plots},
+    {"tables", "Tables", .write = gb_html_tables},
+    {"environment", "Environment", .write_run = gb_html_environment},
+    {"method", "Method", .write_run = gb_html_method, .is_paragraph = true},
+    {"replay", "Replay", .write_run = gb_html_replay, .is_paragraph = true},
 };
 
 enum { SECTION_COUNT = sizeof sections / sizeof *sections };
@@ -42,15 +43,24 @@ static void write_head(const gb_study *study, const char *title, FILE *out) {
     gb_markup(out, "</h1>\n<p class=\"faint\">%zu result%s of %zu case%s</p>\n<ul class=\"flow\">",
               study->entry_count, gb_plural(study->entry_count), study->case_count,
               gb_plural(study->case_count));
-    for (size_t i = 0; i < study->device_count; i++) {
-        fputs("<li>", out);
-        gb_html_device(study->devices[i], true, out);
-        fputs("</li>", out);
-    }
+    for (size_t i = 0; i < study->device_count; i++)
+        gb_html_device("li", study->devices[i], true, out);
     fputs("</ul>\n<nav><ul class=\"flow\">", out);
     for (size_t i = 0; i < SECTION_COUNT; i++)
         gb_markup(out, "<li><a href=\"#%s\">%s</a></li>", sections[i].id, sections[i].heading);
     fputs("</ul></nav>\n</header>\n<main>\n", out);
+}
+
+static gb_status write_each_run(const gb_report *report, gb_run_writer *write, bool is_paragraph) {
+    GB_EACH (run, report->study->runs, report->study->run_count) {
+        if (report->study->run_count > 1)
+            gb_markup(report->out, "<h3>%s</h3>\n", run->name);
+        fputs(is_paragraph ? "<p>" : "", report->out);
+        if (write(report->study, run, report->out))
+            return gb_failure();
+        fputs(is_paragraph ? "</p>\n" : "", report->out);
+    }
+    return GB_OK;
 }
 
 static gb_status write_sections(const gb_report *report) {
@@ -58,7 +68,9 @@ static gb_status write_sections(const gb_report *report) {
     for (size_t i = 0; i < SECTION_COUNT; i++) {
         gb_markup(report->out, "<section id=\"%s\">\n<h2>%s</h2>\n", sections[i].id,
                   sections[i].heading);
-        gb_status status = sections[i].write(report);
+        gb_status status = sections[i].write ? sections[i].write(report)
+                                             : write_each_run(report, sections[i].write_run,
+                                                              sections[i].is_paragraph);
         if (status && status != GB_UNSUPPORTED)
             return status;
         outcome = status ? status : outcome;
@@ -68,41 +80,28 @@ static gb_status write_sections(const gb_report *report) {
     return outcome;
 }
 
-static gb_status write_page(gb_study *study, const gb_chart_options *options, const char *title,
-                            FILE *out) {
-    g_autoptr(GPtrArray) charts = gb_new_charts();
-    if (gb_make_charts(study, options, charts) || gb_study_load_convergence(study))
-        return gb_failure();
-    write_head(study, title, out);
-    return write_sections(&(gb_report){study, charts, out});
-}
-
-static gb_status write_file(gb_study *study, const gb_plot_request *request, FILE *listing) {
+gb_status gb_write_report(const gb_plot_request *request, FILE *listing) {
     const char *path = request->out;
-    if (study->entry_count == 0)
+    if (!*path)
+        return gb_fail(GB_BAD_INPUT, "--out needs a file name");
+    g_auto(gb_study) study = {0};
+    g_autoptr(GPtrArray) charts = gb_new_charts();
+    if (gb_study_open(request->database, request->runs, request->run_count, &request->selector,
+                      &study))
+        return gb_failure();
+    if (study.entry_count == 0)
         return gb_fail(GB_BAD_INPUT, "there are no results to report");
-    char *text = NULL;
+    if (gb_make_charts(&study, &request->charts, charts) || gb_study_load_convergence(&study))
+        return gb_failure();
+    g_autofree char *text = NULL;
     size_t size = 0;
     FILE *out = open_memstream(&text, &size);
-    gb_status status = write_page(study, &request->charts, request->title, out);
+    write_head(&study, request->title, out);
+    gb_status status = write_sections(&(gb_report){&study, charts, out});
     if (fclose(out))
         status = gb_fail(GB_FAILED, "there is not enough memory for the report");
-    if (status == GB_UNSUPPORTED)
-        gb_fail(status, "%s has no plots: %s", path, gb_error_message());
-    bool is_written = (!status || status == GB_UNSUPPORTED) && !gb_write_file(path, text, size);
-    if (is_written)
-        fprintf(listing, "%s\n", path);
-    free(text);
-    return is_written ? status : gb_failure();
-}
-
-gb_status gb_write_report(const gb_plot_request *request, FILE *listing) {
-    if (!*request->out)
-        return gb_fail(GB_BAD_INPUT, "--out needs a file name");
-    gb_study study;
-    bool failed = gb_study_open(request->database, request->runs, request->run_count,
-                                &request->selector, &study) ||
-                  write_file(&study, request, listing);
-    gb_study_close(&study);
-    return failed ? gb_failure() : GB_OK;
+    if ((status && status != GB_UNSUPPORTED) || gb_write_file(path, text, size))
+        return gb_failure();
+    fprintf(listing, "%s\n", path);
+    return status ? gb_fail(status, "%s has no plots: %s", path, gb_error_message()) : GB_OK;
 }

@@ -1,11 +1,11 @@
-#include "results/profile.h"
-
+/* Boils an ok result's datapoints, errors and metrics down to a gb_profile. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/alloc.h"
 #include "results/load.h"
+#include "results/study.h"
 #include "results/summary.h"
 #include "stats/median.h"
 

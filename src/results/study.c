@@ -10,46 +10,16 @@
 
 enum { LONGEST_RUN_NAME = 24 };
 
-bool gb_entry_is_ok(const gb_entry *entry) {
-    return entry->record->result == GB_RESULT_OK;
-}
-
-bool gb_entry_has_failed(const gb_entry *entry) {
-    return gb_result_is_failure(entry->record->result);
-}
-
-bool gb_entry_is_wrong(const gb_entry *entry) {
-    return entry->record->result == GB_RESULT_WRONG;
-}
-
-bool gb_entry_is_reference(const gb_entry *entry) {
-    return strcmp(entry->record->device->backend, "reference") == 0;
-}
-
-bool gb_entry_is_unchecked(const gb_entry *entry) {
-    return entry->record->origin == GB_ORIGIN_TOOL;
-}
-
-size_t gb_variant_end(const gb_study_case *problem, size_t first) {
-    size_t end = first + 1;
-    while (end < problem->count &&
-           problem->entries[end].variant_index == problem->entries[first].variant_index)
-        end++;
-    return end;
-}
-
-const gb_entry *gb_entry_on(const gb_study_case *problem, size_t first, size_t end,
-                            size_t device_index) {
-    for (size_t i = first; i < end; i++)
-        if (problem->entries[i].device_index == device_index)
-            return &problem->entries[i];
+const gb_entry *gb_entry_on(const gb_study_variant *variant, size_t device_index) {
+    GB_EACH (entry, variant->entries, variant->count)
+        if (entry->device_index == device_index)
+            return entry;
     return NULL;
 }
 
 const gb_entry *gb_fastest_entry(const gb_study_case *problem) {
     const gb_entry *fastest = NULL;
-    for (const gb_entry *entry = problem->entries; entry < problem->entries + problem->count;
-         entry++)
+    GB_EACH (entry, problem->entries, problem->count)
         if (!entry->remark && (!fastest || entry->time.median < fastest->time.median))
             fastest = entry;
     return fastest;
@@ -82,24 +52,24 @@ const char *gb_device_model(const gb_entry *entry) {
 
 static bool setting_varies(const gb_study_case *problem, const gb_measurement_record *record,
                            const char *key, const json_t *value) {
-    bool varies = false;
-    for (size_t i = 0; i < problem->count && !varies; i++) {
-        const gb_measurement_record *other = problem->entries[i].record;
+    GB_EACH (entry, problem->entries, problem->count) {
+        const gb_measurement_record *other = entry->record;
         if (strcmp(other->variant, record->variant) != 0 ||
             strcmp(other->settings, record->settings) == 0)
             continue;
-        json_t *settings = json_loads(other->settings, 0, NULL);
-        varies = !json_equal(json_object_get(settings, key), value);
-        json_decref(settings);
+        json_auto_t *settings = json_loads(other->settings, 0, NULL);
+        if (!json_equal(json_object_get(settings, key), value))
+            return true;
     }
-    return varies;
+    return false;
 }
 
 /* " KEY=VALUE" for each that varies in the case, or without a case "/KEY=VALUE" for all. */
 static const char *settings_text(const gb_study_case *problem, const gb_measurement_record *record,
                                  const char *left_out, GPtrArray *memory) {
     GString *text = g_string_new(NULL);
-    json_t *settings = json_loads(record->settings, 0, NULL), *value;
+    json_auto_t *settings = json_loads(record->settings, 0, NULL);
+    json_t *value;
     const char *key;
     json_object_foreach(settings, key, value) {
         if (g_strcmp0(key, left_out) == 0 ||
@@ -108,7 +78,6 @@ static const char *settings_text(const gb_study_case *problem, const gb_measurem
         g_autofree char *shown = gb_json_text(value);
         g_string_append_printf(text, "%c%s=%s", problem ? ' ' : '/', key, shown);
     }
-    json_decref(settings);
     return gb_keep(memory, g_string_free(text, false));
 }
 
@@ -209,7 +178,7 @@ static size_t case_rank(GPtrArray *known, const gb_case_record *problem) {
 }
 
 static void find_cases(gb_study *study) {
-    ranked_entry *ranked = gb_new(study->entry_count, sizeof *ranked);
+    g_autofree ranked_entry *ranked = gb_new(study->entry_count, sizeof *ranked);
     g_autoptr(GPtrArray) algorithms = g_ptr_array_new();
     g_autoptr(GPtrArray) cases = g_ptr_array_new();
     for (size_t i = 0; i < study->entry_count; i++) {
@@ -238,16 +207,14 @@ static void find_cases(gb_study *study) {
         study->cases[study->case_count - 1].count++;
         entry->problem = &study->cases[study->case_count - 1];
     }
-    free(ranked);
 }
 
 /* The runs of one variant stand together. */
 static void label_and_order(const gb_study_algorithm *algorithm, GPtrArray *memory) {
     g_autoptr(GPtrArray) variants = g_ptr_array_new();
     g_autoptr(GPtrArray) labels = g_ptr_array_new();
-    for (size_t i = 0; i < algorithm->case_count; i++) {
-        const gb_study_case *problem = &algorithm->cases[i];
-        ranked_entry *ranked = gb_new(problem->count, sizeof *ranked);
+    GB_EACH (problem, algorithm->cases, algorithm->case_count) {
+        g_autofree ranked_entry *ranked = gb_new(problem->count, sizeof *ranked);
         for (size_t j = 0; j < problem->count; j++) {
             gb_entry *entry = &problem->entries[j];
             label_entry(entry, memory);
@@ -257,9 +224,14 @@ static void label_and_order(const gb_study_algorithm *algorithm, GPtrArray *memo
                 *entry};
         }
         qsort(ranked, problem->count, sizeof *ranked, compare_ranked);
-        for (size_t j = 0; j < problem->count; j++)
+        problem->variants = gb_keep(memory, g_new(gb_study_variant, problem->count));
+        for (size_t j = 0; j < problem->count; j++) {
             problem->entries[j] = ranked[j].entry;
-        free(ranked);
+            if (j == 0 || ranked[j].entry.variant_index != ranked[j - 1].entry.variant_index)
+                problem->variants[problem->variant_count++] =
+                    (gb_study_variant){&problem->entries[j], 0};
+            problem->variants[problem->variant_count - 1].count++;
+        }
     }
 }
 
@@ -288,17 +260,17 @@ static gb_entry new_entry(const gb_study_run *run, const gb_measurement_record *
 }
 
 static void find_entries(gb_study *study) {
-    gb_list entries = {.item_size = sizeof(gb_entry)};
+    GArray *entries = GB_ARRAY_OF(gb_entry);
     for (size_t i = 0; i < study->run_count; i++) {
-        for (size_t j = 0; j < study->measurements[i].count; j++) {
-            gb_entry entry =
-                new_entry(&study->runs[i], gb_measurement_at(&study->measurements[i], j));
-            if (gb_selects(&study->selector, entry.record))
-                gb_list_add(&entries, &entry);
+        GB_EACH (record, (gb_measurement_record *)study->measurements[i].items,
+                 study->measurements[i].count) {
+            gb_entry entry = new_entry(&study->runs[i], record);
+            if (gb_selects(&study->selector, record))
+                gb_append(entries, &entry);
         }
     }
-    study->entries = gb_keep(study->memory, entries.items);
-    study->entry_count = entries.count;
+    study->entry_count = entries->len;
+    study->entries = gb_keep(study->memory, g_array_free(entries, false));
     if (study->entry_count == 0)
         return;
     find_cases(study);
@@ -359,8 +331,7 @@ void gb_study_close(gb_study *study) {
 }
 
 gb_status gb_study_load_profiles(gb_study *study) {
-    for (size_t i = 0; i < study->entry_count; i++) {
-        gb_entry *entry = &study->entries[i];
+    GB_EACH (entry, study->entries, study->entry_count) {
         entry->profile = gb_keep(study->memory, g_new0(gb_profile, 1));
         if (gb_entry_is_ok(entry) &&
             gb_load_profile(entry->run->stored.store, entry->record, study->memory, entry->profile))
@@ -372,8 +343,7 @@ gb_status gb_study_load_profiles(gb_study *study) {
 gb_status gb_study_use_kernel_times(gb_study *study) {
     if (gb_study_load_profiles(study))
         return gb_failure();
-    for (size_t i = 0; i < study->entry_count; i++) {
-        gb_entry *entry = &study->entries[i];
+    GB_EACH (entry, study->entries, study->entry_count) {
         entry->time = entry->profile->kernel_time;
         if (!entry->remark && entry->time.low <= 0)
             entry->remark = "no kernel times";
@@ -382,8 +352,7 @@ gb_status gb_study_use_kernel_times(gb_study *study) {
 }
 
 gb_status gb_study_load_convergence(gb_study *study) {
-    for (size_t i = 0; i < study->entry_count; i++) {
-        const gb_entry *entry = &study->entries[i];
+    GB_EACH (entry, study->entries, study->entry_count) {
         if (gb_load_convergence(entry->run->stored.store, (gb_measurement_record *)entry->record))
             return gb_failure();
     }

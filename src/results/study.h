@@ -4,8 +4,50 @@
 #define GB_RESULTS_STUDY_H
 
 #include "base/alloc.h"
-#include "results/profile.h"
+#include "format/numbers.h"
 #include "results/selector.h"
+#include "results/store.h"
+
+typedef struct {
+    int iteration, stage, queue;
+    int64_t start, duration;
+} gb_profile_event;
+
+typedef enum {
+    GB_ERROR_RELATIVE,
+    GB_ERROR_ABSOLUTE,
+    GB_ERROR_ULPS,
+    GB_ERROR_BOUND,
+    GB_ERROR_KINDS,
+} gb_error_kind;
+
+/* One output after one iteration of the checking pass. */
+typedef struct {
+    char output[GB_NAME_SIZE];
+    int iteration;
+    double largest[GB_ERROR_KINDS];
+} gb_profile_error;
+
+/* What lies beneath an ok result, boiled down: medians over its believed repetitions. */
+typedef struct {
+    int iterations, stage_count; /* 0 without datapoints */
+    const char **stages;
+    double *stage_times;  /* iterations by stage_count */
+    double *spans, *ends; /* of each iteration; its end counts from the repetition's start */
+    double *objective;    /* after each iteration, NaN where unknown; NULL without any */
+    gb_time kernel_time;  /* of a repetition's stages other than transfers; 0 without any */
+
+    /* The middle iteration of the repetition with the median span. */
+    const gb_profile_event *events;
+    size_t event_count;
+
+    const gb_profile_error *errors;
+    size_t error_count;
+} gb_profile;
+
+/* Fills a zeroed profile. What that points to is kept in the memory. */
+gb_status gb_load_profile(gb_store *store, const gb_measurement_record *measurement,
+                          GPtrArray *memory, gb_profile *profile);
 
 typedef struct {
     gb_stored_run stored;
@@ -35,17 +77,24 @@ typedef struct {
     gb_profile *profile; /* NULL until gb_study_load_profiles */
 } gb_entry;
 
+/* The entries of a case that have one variant label: a row of a table by device. */
+typedef struct {
+    const gb_entry *entries;
+    size_t count;
+} gb_study_variant;
+
 struct gb_study_case {
     const char *name;
     const char *title;   /* "kmeans: n=1024, d=4" */
     const char *heading; /* "n=1024, d=4" */
     gb_entry *entries;   /* by variant, then device */
-    size_t count;
+    gb_study_variant *variants;
+    size_t count, variant_count;
 };
 
 typedef struct {
     const char *name;
-    const gb_study_case *cases;
+    gb_study_case *cases;
     size_t case_count;
     const gb_entry *entries; /* of all its cases */
     size_t entry_count;
@@ -67,6 +116,7 @@ typedef struct {
 gb_status gb_study_open(const char *database, const char *const *names, size_t count,
                         const gb_selector *selector, gb_study *study);
 void gb_study_close(gb_study *study);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gb_study, gb_study_close)
 
 /* The same runs and cases with all their variants and devices. It lasts as long as the study, and
  * is not closed. */
@@ -80,18 +130,29 @@ gb_status gb_study_use_kernel_times(gb_study *study);
 /* Sets `convergence` in each entry's record. */
 gb_status gb_study_load_convergence(gb_study *study);
 
-bool gb_entry_is_ok(const gb_entry *entry);
-bool gb_entry_has_failed(const gb_entry *entry); /* neither ok nor unsupported */
-bool gb_entry_is_wrong(const gb_entry *entry);
-bool gb_entry_is_reference(const gb_entry *entry);
-bool gb_entry_is_unchecked(const gb_entry *entry);
+static inline bool gb_entry_is_ok(const gb_entry *entry) {
+    return entry->record->result == GB_RESULT_OK;
+}
 
-/* The index after the last entry that has the variant label of entry `first`. */
-size_t gb_variant_end(const gb_study_case *problem, size_t first);
+/* Neither ok nor unsupported. */
+static inline bool gb_entry_has_failed(const gb_entry *entry) {
+    return gb_result_is_failure(entry->record->result);
+}
 
-/* Among entries from first to end, the one on this device, or NULL. */
-const gb_entry *gb_entry_on(const gb_study_case *problem, size_t first, size_t end,
-                            size_t device_index);
+static inline bool gb_entry_is_wrong(const gb_entry *entry) {
+    return entry->record->result == GB_RESULT_WRONG;
+}
+
+static inline bool gb_entry_is_reference(const gb_entry *entry) {
+    return g_str_equal(entry->record->device->backend, "reference");
+}
+
+static inline bool gb_entry_is_unchecked(const gb_entry *entry) {
+    return entry->record->origin == GB_ORIGIN_TOOL;
+}
+
+/* NULL if it did not run there. */
+const gb_entry *gb_entry_on(const gb_study_variant *variant, size_t device_index);
 
 /* NULL if nothing was timed. */
 const gb_entry *gb_fastest_entry(const gb_study_case *problem);

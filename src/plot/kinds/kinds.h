@@ -1,6 +1,6 @@
 /* The kinds of chart, and what they share. */
-#ifndef GB_PLOT_KINDS_H
-#define GB_PLOT_KINDS_H
+#ifndef GB_PLOT_KINDS_KINDS_H
+#define GB_PLOT_KINDS_KINDS_H
 
 #include "plot/plot.h"
 
@@ -11,7 +11,7 @@ typedef struct {
     bool is_asked_for; /* then it is drawn wherever it can be, not only where it says something */
     const char *time_name; /* "time" or "kernel time" */
     bool uses_kernel_times;
-    gb_error_kind error;
+    int error; /* a gb_error_kind */
 } gb_chart_job;
 
 /* Each adds any number of charts. Those that it leaves without a row or a panel are dropped. */
@@ -25,7 +25,8 @@ gb_algorithm_charter gb_chart_roofline, gb_chart_time;
 gb_case_charter gb_chart_stages, gb_chart_iterations, gb_chart_timeline, gb_chart_convergence,
     gb_chart_error, gb_chart_tradeoff, gb_chart_history;
 
-gb_chart *gb_add_case_chart(const gb_chart_job *job, const gb_study_case *problem);
+/* Takes the members of a gb_chart. */
+#define GB_ADD_CHART(job, ...) gb_add_chart((job)->charts, (job)->study, (gb_chart){__VA_ARGS__})
 
 /* A row for the entry's device, after a heading if it is its variant's first. */
 gb_chart_row *gb_add_device_row(gb_chart *chart, const gb_study_case *problem, size_t index);
@@ -56,13 +57,14 @@ const char *gb_remark_ink(const gb_entry *entry);
 typedef struct {
     const char *variant;
     const gb_entry *entry; /* any of its entries */
-    gb_list data;          /* of gb_datum */
+    GArray *data;          /* of gb_datum */
 } gb_chart_line;
 
-gb_chart_line *gb_find_line(gb_list *lines, const char *variant, const gb_entry *entry);
+gb_chart_line *gb_find_line(gb_chart *chart, GArray *lines, const char *variant,
+                            const gb_entry *entry);
 
-/* Moves a list of gb_chart_line into the chart, with keys. A few share a panel, and more get a
+/* Puts an array of gb_chart_line into the chart, with keys. A few share a panel, and more get a
  * panel for each variant. */
-void gb_add_lines(gb_chart *chart, const gb_study *study, gb_list *lines, gb_trace_kind kind);
+void gb_add_lines(gb_chart *chart, const gb_study *study, const GArray *lines, gb_trace_kind kind);
 
 #endif

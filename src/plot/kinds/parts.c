@@ -5,12 +5,6 @@
 
 enum { MOST_NAMED = 4 };
 
-gb_chart *gb_add_case_chart(const gb_chart_job *job, const gb_study_case *problem) {
-    gb_chart *chart = gb_add_chart(job->charts, problem->name, problem->title);
-    chart->owner = problem;
-    return chart;
-}
-
 gb_chart_row *gb_add_device_row(gb_chart *chart, const gb_study_case *problem, size_t index) {
     const gb_entry *entry = &problem->entries[index];
     bool needs_no_heading =
@@ -28,25 +22,24 @@ const gb_entry *gb_grid_entry(const gb_study_case *problem, size_t index) {
 
 gb_panel *gb_add_entry_panel(gb_chart *chart, const gb_entry *entry) {
     gb_panel *panel = gb_add_panel(chart, entry->label);
-    panel->mark = gb_device_style(entry->record->device->id);
+    panel->mark = gb_entry_style(entry);
     return panel;
 }
 
 void gb_add_device_keys(gb_chart *chart, const gb_study *study, const gb_entry *entries,
                         size_t count) {
     for (size_t i = 0; i < study->device_count; i++)
-        for (const gb_entry *entry = entries; entry < entries + count; entry++)
+        GB_EACH (entry, entries, count)
             if (!entry->remark && entry->device_index == i)
-                gb_add_key(chart, entry->record->device_label,
-                           gb_device_style(entry->record->device->id));
+                gb_add_key(chart, entry->record->device_label, gb_entry_style(entry));
 }
 
 void gb_add_colour_keys(gb_chart *chart, const gb_study *study, const gb_entry *entries,
                         size_t count) {
-    size_t first = chart->legend.count;
+    size_t first = chart->legend->len;
     gb_add_device_keys(chart, study, entries, count);
-    for (size_t i = first; i < chart->legend.count; i++)
-        ((gb_key *)chart->legend.items)[i].style.point = 0;
+    for (size_t i = first; i < chart->legend->len; i++)
+        g_array_index(chart->legend, gb_key, i).style.point = 0;
 }
 
 void gb_add_entry_point(gb_chart *chart, gb_panel *panel, const gb_entry *entry, double x,
@@ -54,9 +47,9 @@ void gb_add_entry_point(gb_chart *chart, gb_panel *panel, const gb_entry *entry,
     gb_style style = gb_variant_style(entry->variant_index, GB_FAINT_INK);
     style.dash = 0;
     gb_add_key(chart, entry->variant_label, style);
-    style.colour = gb_device_style(entry->record->device->id).colour;
-    gb_add_datum(gb_add_trace(&panel->traces, GB_AT_POINTS, style, entry->full_name),
-                 (gb_datum){.x = x, .y = y});
+    style.colour = gb_entry_style(entry).colour;
+    gb_append(gb_add_trace(chart, panel, GB_AT_POINTS, style, entry->full_name),
+              &(gb_datum){.x = x, .y = y});
 }
 
 const char *gb_remark_ink(const gb_entry *entry) {
@@ -76,7 +69,7 @@ void gb_note_list(gb_chart *chart, const char *what, const GPtrArray *texts, con
 
 void gb_note_untimed(gb_chart *chart, const gb_entry *entries, size_t count, bool names_cases) {
     g_autoptr(GPtrArray) remarks = g_ptr_array_new();
-    for (const gb_entry *first = entries; first < entries + count; first++) {
+    GB_EACH (first, entries, count) {
         size_t known = remarks->len;
         if (!first->remark || gb_text_index(remarks, first->remark) < known)
             continue;
@@ -97,34 +90,32 @@ void gb_note_untimed(gb_chart *chart, const gb_entry *entries, size_t count, boo
 
 enum { MOST_LINES_IN_A_PANEL = 6 };
 
-gb_chart_line *gb_find_line(gb_list *lines, const char *variant, const gb_entry *entry) {
-    gb_chart_line *line = lines->items;
-    for (size_t i = 0; i < lines->count; i++, line++)
+gb_chart_line *gb_find_line(gb_chart *chart, GArray *lines, const char *variant,
+                            const gb_entry *entry) {
+    GB_EACH_IN (gb_chart_line, line, lines)
         if (strcmp(line->variant, variant) == 0 && line->entry->device_index == entry->device_index)
             return line;
-    return gb_list_add(lines, &(gb_chart_line){variant, entry, {.item_size = sizeof(gb_datum)}});
+    return gb_append(lines,
+                     &(gb_chart_line){variant, entry, gb_chart_array(chart, sizeof(gb_datum))});
 }
 
 static void add_trace(gb_chart *chart, gb_panel *panel, const gb_chart_line *line,
                       gb_trace_kind kind, gb_style style) {
     const char *name =
         gb_keep_text(chart->memory, "%s on %s", line->variant, line->entry->record->device->id);
-    gb_trace *trace = gb_add_trace(&panel->traces, kind, style, name);
-    for (size_t i = 0; i < line->data.count; i++)
-        gb_add_datum(trace, ((const gb_datum *)line->data.items)[i]);
+    gb_append(panel->traces, &(gb_trace){kind, style, name, line->data});
 }
 
 /* The reference stands in every panel. */
-static void add_variant_panel(gb_chart *chart, const gb_study *study, const gb_list *lines,
+static void add_variant_panel(gb_chart *chart, const gb_study *study, const GArray *lines,
                               const char *variant, gb_trace_kind kind) {
     gb_panel *panel = gb_add_panel(chart, variant);
-    const gb_chart_line *all = lines->items;
     for (size_t i = 0; i < study->device_count; i++) {
-        for (const gb_chart_line *line = all; line < all + lines->count; line++) {
+        GB_EACH_IN (const gb_chart_line, line, lines) {
             if (line->entry->device_index != i ||
                 (strcmp(line->variant, variant) != 0 && !gb_entry_is_reference(line->entry)))
                 continue;
-            gb_style style = gb_device_style(line->entry->record->device->id);
+            gb_style style = gb_entry_style(line->entry);
             style.dash = 1;
             add_trace(chart, panel, line, kind, style);
             gb_add_key(chart, line->entry->record->device_label, style);
@@ -132,27 +123,28 @@ static void add_variant_panel(gb_chart *chart, const gb_study *study, const gb_l
     }
 }
 
-static bool have_one_device(const gb_list *lines) {
-    const gb_chart_line *all = lines->items;
-    for (size_t i = 1; i < lines->count; i++)
-        if (strcmp(all[i].entry->record->device_label, all->entry->record->device_label) != 0)
-            return false;
-    return lines->count > 0;
+/* The label of the one device that all the lines have, or NULL. */
+static const char *only_device(const GArray *lines) {
+    const char *label = NULL;
+    GB_EACH_IN (const gb_chart_line, line, lines) {
+        if (label && strcmp(line->entry->record->device_label, label) != 0)
+            return NULL;
+        label = line->entry->record->device_label;
+    }
+    return label;
 }
 
-static void add_shared_panel(gb_chart *chart, const gb_list *lines, GPtrArray *variants,
+static void add_shared_panel(gb_chart *chart, const GArray *lines, GPtrArray *variants,
                              gb_trace_kind kind) {
-    const gb_chart_line *line = lines->items;
-    bool names_device = have_one_device(lines);
-    gb_panel *panel = gb_add_panel(chart, names_device ? line->entry->record->device_label : NULL);
-    for (size_t i = 0; i < lines->count; i++, line++) {
+    gb_panel *panel = gb_add_panel(chart, only_device(lines));
+    GB_EACH_IN (const gb_chart_line, line, lines) {
         bool is_reference = gb_entry_is_reference(line->entry);
         gb_style style =
             gb_variant_style(is_reference ? 0 : (int)gb_text_index(variants, line->variant) + 1,
-                             gb_device_style(line->entry->record->device->id).colour);
+                             gb_entry_style(line->entry).colour);
         add_trace(chart, panel, line, kind, style);
         gb_add_key(chart,
-                   is_reference || names_device
+                   is_reference || panel->title
                        ? line->variant
                        : gb_keep_text(chart->memory, "%s on %s", line->variant,
                                       line->entry->record->device_label),
@@ -160,18 +152,14 @@ static void add_shared_panel(gb_chart *chart, const gb_list *lines, GPtrArray *v
     }
 }
 
-void gb_add_lines(gb_chart *chart, const gb_study *study, gb_list *lines, gb_trace_kind kind) {
-    gb_chart_line *all = lines->items;
+void gb_add_lines(gb_chart *chart, const gb_study *study, const GArray *lines, gb_trace_kind kind) {
     g_autoptr(GPtrArray) variants = g_ptr_array_new();
-    for (size_t i = 0; i < lines->count; i++)
-        if (!gb_entry_is_reference(all[i].entry))
-            gb_text_index(variants, all[i].variant);
-    if (variants->len == 1 || (variants->len && lines->count > MOST_LINES_IN_A_PANEL))
+    GB_EACH_IN (const gb_chart_line, line, lines)
+        if (!gb_entry_is_reference(line->entry))
+            gb_text_index(variants, line->variant);
+    if (variants->len == 1 || (variants->len && lines->len > MOST_LINES_IN_A_PANEL))
         for (size_t i = 0; i < variants->len; i++)
             add_variant_panel(chart, study, lines, variants->pdata[i], kind);
     else
         add_shared_panel(chart, lines, variants, kind);
-    for (size_t i = 0; i < lines->count; i++)
-        gb_list_free(&all[i].data);
-    gb_list_free(lines);
 }

@@ -42,10 +42,10 @@ static void add_roof(gb_chart *chart, gb_panel *panel, double memory, double pea
     const double far = 1e6, ridge = peak / memory;
     const gb_style style = {GB_FAINT_INK, .dash = arithmetic + 1};
     const char *name = gb_keep_text(chart->memory, "%s ceiling", arithmetics[arithmetic]);
-    gb_trace *roof = gb_add_trace(&panel->traces, GB_AS_GUIDE, style, name);
-    gb_add_datum(roof, (gb_datum){.x = ridge / far, .y = peak / far});
-    gb_add_datum(roof, (gb_datum){.x = ridge, .y = peak});
-    gb_add_datum(roof, (gb_datum){.x = ridge * far, .y = peak});
+    GArray *roof = gb_add_trace(chart, panel, GB_AS_GUIDE, style, name);
+    gb_append(roof, &(gb_datum){.x = ridge / far, .y = peak / far});
+    gb_append(roof, &(gb_datum){.x = ridge, .y = peak});
+    gb_append(roof, &(gb_datum){.x = ridge * far, .y = peak});
     gb_axis_include(&panel->x, ridge / 8);
     gb_axis_include(&panel->x, ridge * 4);
     gb_axis_include(&panel->y, peak);
@@ -84,25 +84,23 @@ static gb_status add_device(gb_chart *chart, const gb_study_algorithm *algorithm
 }
 
 gb_status gb_chart_roofline(const gb_chart_job *job, const gb_study_algorithm *algorithm) {
-    gb_chart *chart = gb_add_chart(job->charts, algorithm->name, algorithm->name);
-    chart->x = chart->y = (gb_axis){.is_log = true};
-    chart->shares_y = false;
-    chart->panel_width = 20;
-    chart->x_label = "arithmetic intensity (FLOP/byte)";
+    gb_chart *chart =
+        GB_ADD_CHART(job, .subject = algorithm->name, .title = algorithm->name, .x.is_log = true,
+                     .y.is_log = true, .has_own_y = true, .panel_width = 20,
+                     .x_label = "arithmetic intensity (FLOP/byte)");
     chart->y_label = job->uses_kernel_times ? "GFLOP/s in kernels" : "GFLOP/s";
     g_autoptr(GPtrArray) seen = g_ptr_array_new();
     g_autoptr(GPtrArray) unmeasured = g_ptr_array_new();
-    gb_status status = GB_OK;
     for (size_t i = 0; i < job->study->device_count; i++) {
-        for (size_t j = 0; j < algorithm->entry_count && !status; j++) {
-            const gb_entry *entry = &algorithm->entries[j];
+        GB_EACH (entry, algorithm->entries, algorithm->entry_count) {
             size_t known = seen->len;
             if (entry->device_index == i && has_point(entry, entry->record->device_label) &&
-                gb_text_index(seen, entry->record->device_label) == known)
-                status = add_device(chart, algorithm, entry, unmeasured);
+                gb_text_index(seen, entry->record->device_label) == known &&
+                add_device(chart, algorithm, entry, unmeasured))
+                return gb_failure();
         }
     }
     gb_note_list(chart, "ceilings not measured", unmeasured, GB_FAINT_INK);
     gb_note_untimed(chart, algorithm->entries, algorithm->entry_count, algorithm->case_count > 1);
-    return status;
+    return GB_OK;
 }

@@ -75,82 +75,68 @@ static void set_x_axis(gb_chart *chart, const sample *samples, size_t count, GPt
 }
 
 /* What ran at one value alone is no part of the sweep. */
-static void drop_lone_points(gb_list *lines) {
-    gb_chart_line *all = lines->items;
-    size_t kept = 0;
-    for (size_t i = 0; i < lines->count; i++) {
-        if (all[i].data.count > 1)
-            all[kept++] = all[i];
-        else
-            gb_list_free(&all[i].data);
-    }
-    lines->count = kept;
+static void drop_lone_points(GArray *lines) {
+    for (size_t i = lines->len; i-- > 0;)
+        if (g_array_index(lines, gb_chart_line, i).data->len < 2)
+            g_array_remove_index(lines, i);
 }
 
-static size_t most_times_on_a_line(const gb_list *lines) {
+static size_t most_times_on_a_line(const GArray *lines) {
     size_t most = 0;
-    const gb_chart_line *line = lines->items;
-    for (size_t i = 0; i < lines->count; i++, line++) {
-        const gb_datum *data = line->data.items;
+    GB_EACH_IN (const gb_chart_line, line, lines) {
+        const gb_datum *data = (const gb_datum *)line->data->data;
         size_t times = 0;
-        for (size_t j = 0; j < line->data.count; j++)
+        for (size_t j = 0; j < line->data->len; j++)
             times += !isnan(data[j].y) && (j == 0 || data[j].x != data[j - 1].x);
-        most = times > most ? times : most;
+        most = MAX(times, most);
     }
     return most;
 }
 
 static void add_sweep(const gb_chart_job *job, const char *key, const sample *samples,
                       size_t count) {
-    gb_chart *chart = gb_add_chart(job->charts, NULL, NULL);
+    gb_chart *chart = GB_ADD_CHART(job, .subject = samples->sweep, .variety = key, .x_label = key,
+                                   .y = {GB_UNIT_TIME, .is_log = true});
     g_autoptr(GPtrArray) texts = g_ptr_array_new();
-    gb_list lines = {.item_size = sizeof(gb_chart_line)};
-    gb_list untimed = {.item_size = sizeof(gb_entry)};
+    g_autoptr(GArray) lines = GB_ARRAY_OF(gb_chart_line), untimed = GB_ARRAY_OF(gb_entry);
     bool has_words = false;
     for (size_t i = 0; i < count; i++)
         has_words |= isnan(samples[i].value);
     set_x_axis(chart, samples, count, texts, has_words);
-    chart->y = (gb_axis){.unit = GB_UNIT_TIME, .is_log = true};
-    for (const sample *at = samples; at < samples + count; at++) {
+    GB_EACH (at, samples, count) {
         gb_entry entry = *at->entry;
-        gb_chart_line *line = gb_find_line(&lines, at->variant, at->entry);
-        if (line->data.count == 0)
-            line->variant = gb_keep_text(chart->memory, "%s", at->variant);
-        gb_list_add(&line->data,
-                    &(gb_datum){.x = chart->x.tics[gb_text_index(texts, at->text)].value,
-                                .y = entry.remark ? NAN : entry.time.median,
-                                .bottom = entry.time.low,
-                                .top = entry.time.high});
+        gb_chart_line *line = gb_find_line(chart, lines, at->variant, at->entry);
+        gb_append(line->data, &(gb_datum){.x = chart->x.tics[gb_text_index(texts, at->text)].value,
+                                          .y = entry.remark ? NAN : entry.time.median,
+                                          .bottom = entry.time.low,
+                                          .top = entry.time.high});
         entry.label = gb_keep_text(chart->memory, "%s on %s at %s=%s", at->variant,
                                    entry.record->device->id, key, at->text);
-        gb_list_add(&untimed, &entry);
+        gb_append(untimed, &entry);
     }
-    drop_lone_points(&lines);
-    bool is_sweep = job->is_asked_for
-                        ? most_times_on_a_line(&lines) >= 2
-                        : most_times_on_a_line(&lines) >= LEAST_UNASKED_VALUES && !has_words;
-    chart->subject = gb_keep_text(chart->memory, "%s", samples->sweep);
+    drop_lone_points(lines);
+    size_t times = most_times_on_a_line(lines);
+    bool is_sweep = job->is_asked_for ? times >= 2 : times >= LEAST_UNASKED_VALUES && !has_words;
     chart->title = gb_keep(chart->memory, gb_case_title(samples->sweep));
-    chart->variety = chart->x_label = gb_keep_text(chart->memory, "%s", key);
     chart->y_label = gb_keep_text(chart->memory, "median %s", job->time_name);
-    gb_add_lines(chart, job->study, &lines, GB_Y_INTERVALS);
-    gb_note_untimed(chart, untimed.items, untimed.count, false);
-    gb_list_free(&untimed);
+    gb_add_lines(chart, job->study, lines, GB_Y_INTERVALS);
+    gb_note_untimed(chart, (gb_entry *)untimed->data, untimed->len, false);
     if (!is_sweep)
         g_ptr_array_remove(job->charts, chart);
 }
 
 static void add_sweeps(const gb_chart_job *job, const gb_study_algorithm *algorithm,
-                       json_t *const *values, const char *key) {
-    g_autoptr(GPtrArray) memory = gb_new_memory();
+                       const json_t *values, const char *key) {
+    GPtrArray *memory = job->study->memory;
     g_autoptr(GPtrArray) sweeps = g_ptr_array_new();
-    sample *samples = gb_keep(memory, gb_new(algorithm->entry_count, sizeof *samples));
+    g_autofree sample *samples = gb_new(algorithm->entry_count, sizeof *samples);
     size_t count = 0;
-    for (size_t i = 0; i < algorithm->entry_count; i++) {
-        const json_t *value = json_object_get(values[i], key);
+    GB_EACH (entry, algorithm->entries, algorithm->entry_count) {
+        const json_t *value =
+            json_object_get(json_array_get(values, entry - job->study->entries), key);
         if (!value)
             continue;
-        samples[count] = sample_of(&algorithm->entries[i], value, key, memory);
+        samples[count] = sample_of(entry, value, key, memory);
         samples[count].sweep_rank = gb_text_index(sweeps, samples[count].sweep);
         count++;
     }
@@ -167,28 +153,24 @@ static void add_sweeps(const gb_chart_job *job, const gb_study_algorithm *algori
 gb_status gb_chart_scaling(const gb_chart_job *job) {
     const gb_study *study = job->study;
     const char *wanted = job->options->x;
-    json_t **values = gb_new(study->entry_count, sizeof(json_t *));
+    json_auto_t *values = json_array();
     g_autoptr(GPtrArray) keys = g_ptr_array_new();
-    for (size_t i = 0; i < study->entry_count; i++) {
-        values[i] = values_of(&study->entries[i]);
-        for (void *at = json_object_iter(values[i]); at; at = json_object_iter_next(values[i], at))
+    GB_EACH (entry, study->entries, study->entry_count) {
+        json_t *own = values_of(entry);
+        json_array_append_new(values, own);
+        for (void *at = json_object_iter(own); at; at = json_object_iter_next(own, at))
             gb_text_index(keys, json_object_iter_key(at));
     }
     bool is_known = !wanted;
     for (size_t i = 0; i < keys->len; i++) {
-        const char *key = keys->pdata[i];
+        const char *key = gb_keep_text(study->memory, "%s", (char *)keys->pdata[i]);
         if (wanted && strcasecmp(wanted, key) != 0)
             continue;
         is_known = true;
-        for (const gb_study_algorithm *algorithm = study->algorithms;
-             algorithm < study->algorithms + study->algorithm_count; algorithm++)
-            add_sweeps(job, algorithm, values + (algorithm->entries - study->entries), key);
+        GB_EACH (algorithm, study->algorithms, study->algorithm_count)
+            add_sweeps(job, algorithm, values, key);
     }
-    gb_status status = is_known ? GB_OK
-                                : gb_fail_unknown("parameter", wanted,
-                                                  (const char *const *)keys->pdata, keys->len);
-    for (size_t i = 0; i < study->entry_count; i++)
-        json_decref(values[i]);
-    free(values);
-    return status;
+    return is_known
+               ? GB_OK
+               : gb_fail_unknown("parameter", wanted, (const char *const *)keys->pdata, keys->len);
 }

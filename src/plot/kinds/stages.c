@@ -34,27 +34,25 @@ static bool has_stages(const gb_entry *entry) {
 /* If there are too many, those that take the largest share of some entry. */
 static palette palette_of(const gb_study_case *problem) {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    gb_list shares = {.item_size = sizeof(double)};
-    for (const gb_entry *entry = problem->entries; entry < problem->entries + problem->count;
-         entry++) {
+    g_autoptr(GArray) shares = GB_ARRAY_OF(double);
+    GB_EACH (entry, problem->entries, problem->count) {
         const gb_profile *profile = entry->profile;
         for (int stage = 0; has_stages(entry) && stage < profile->stage_count; stage++) {
             size_t index = gb_text_index(names, profile->stages[stage]);
-            double *share =
-                index < shares.count ? (double *)shares.items + index : gb_list_add(&shares, NULL);
+            g_array_set_size(shares, names->len);
+            double *share = &g_array_index(shares, double, index);
             *share = fmax(*share, stage_total(profile, stage) / all_stages_total(profile));
         }
     }
     palette colours = {0};
-    const double *share = shares.items;
-    for (size_t i = 0; i < shares.count; i++) {
+    const double *share = (double *)shares->data;
+    for (size_t i = 0; i < shares->len; i++) {
         size_t larger = 0;
-        for (size_t j = 0; j < shares.count; j++)
+        for (size_t j = 0; j < shares->len; j++)
             larger += share[j] > share[i] || (share[j] == share[i] && j < i);
         if (larger < NAMED_STAGES)
             colours.names[colours.count++] = names->pdata[i];
     }
-    gb_list_free(&shares);
     return colours;
 }
 
@@ -104,9 +102,9 @@ static void fill_row(gb_chart *chart, gb_chart_row *row, const palette *colours,
 gb_status gb_chart_stages(const gb_chart_job *job, const gb_study_case *problem) {
     if (!any_stages(problem, job->is_asked_for ? has_stages : has_several_stages))
         return GB_OK;
-    gb_chart *chart = gb_add_case_chart(job, problem);
-    chart->x = (gb_axis){.unit = GB_UNIT_PERCENT, .from_zero = true, .is_tight = true};
-    chart->x_label = "share of the stages' summed time";
+    gb_chart *chart = GB_ADD_CHART(job, .owner = problem,
+                                   .x = {GB_UNIT_PERCENT, .from_zero = true, .is_tight = true},
+                                   .x_label = "share of the stages' summed time");
     palette colours = palette_of(problem);
     for (size_t i = 0; i < problem->count; i++)
         fill_row(chart, gb_add_device_row(chart, problem, i), &colours, &problem->entries[i]);
@@ -127,38 +125,33 @@ static void add_stack(gb_chart *chart, const palette *colours, const gb_entry *e
     double *heights = gb_keep(chart->memory, gb_new(profile->iterations, sizeof *heights));
     for (int stage = 0; stage < profile->stage_count; stage++) {
         const char *name = profile->stages[stage];
-        gb_trace *trace =
-            gb_add_trace(&panel->traces, GB_IN_BOXES, palette_style(chart, colours, name),
-                         gb_keep_text(chart->memory, "%s of %s", name, entry->label));
+        GArray *trace = gb_add_trace(chart, panel, GB_IN_BOXES, palette_style(chart, colours, name),
+                                     gb_keep_text(chart->memory, "%s of %s", name, entry->label));
         for (int i = 0; i < profile->iterations; i++) {
             double top = heights[i] + profile->stage_times[i * profile->stage_count + stage];
             if (top > heights[i])
-                gb_add_datum(trace, (gb_datum){.left = i - half_width,
-                                               .right = i + half_width,
-                                               .bottom = heights[i],
-                                               .top = top});
+                gb_append(trace, &(gb_datum){.left = i - half_width,
+                                             .right = i + half_width,
+                                             .bottom = heights[i],
+                                             .top = top});
             heights[i] = top;
         }
     }
-    gb_trace *spans = gb_add_trace(&panel->traces, GB_AT_POINTS, (gb_style){GB_INK, .dash = 1},
-                                   gb_keep_text(chart->memory, "span of %s", entry->label));
+    GArray *spans = gb_add_trace(chart, panel, GB_AT_POINTS, (gb_style){GB_INK, .dash = 1},
+                                 gb_keep_text(chart->memory, "span of %s", entry->label));
     for (int i = 0; i < profile->iterations; i++) {
-        gb_add_datum(spans, (gb_datum){.x = i - 0.5, .y = profile->spans[i]});
-        gb_add_datum(spans, (gb_datum){.x = i + 0.5, .y = profile->spans[i]});
+        gb_append(spans, &(gb_datum){.x = i - 0.5, .y = profile->spans[i]});
+        gb_append(spans, &(gb_datum){.x = i + 0.5, .y = profile->spans[i]});
     }
 }
 
 gb_status gb_chart_iterations(const gb_chart_job *job, const gb_study_case *problem) {
     if (!any_stages(problem, job->is_asked_for ? has_stages : has_several_iterations))
         return GB_OK;
-    gb_chart *chart = gb_add_case_chart(job, problem);
-    chart->x = (gb_axis){.unit = GB_UNIT_WHOLE, .is_tight = true};
-    chart->y = (gb_axis){.unit = GB_UNIT_TIME, .from_zero = true};
-    chart->shares_y = false;
-    chart->panel_width = 15;
-    chart->panel_height = 14;
-    chart->x_label = "iteration";
-    chart->y_label = "median time";
+    gb_chart *chart =
+        GB_ADD_CHART(job, .owner = problem, .x = {GB_UNIT_WHOLE, .is_tight = true},
+                     .y = {GB_UNIT_TIME, .from_zero = true}, .has_own_y = true, .panel_width = 15,
+                     .panel_height = 14, .x_label = "iteration", .y_label = "median time");
     palette colours = palette_of(problem);
     for (size_t i = 0; i < problem->count; i++)
         if (has_stages(gb_grid_entry(problem, i)))
@@ -201,28 +194,26 @@ static void add_lanes(gb_chart *chart, const palette *colours, const gb_entry *e
                                     count, profile->event_count);
     int64_t origin = profile->events->start;
     int queues = 1;
-    for (const gb_profile_event *event = profile->events; event < profile->events + count;
-         event++) {
+    GB_EACH (event, profile->events, count) {
         origin = event->start < origin ? event->start : origin;
         queues = event->queue >= queues ? event->queue + 1 : queues;
     }
     set_queue_axis(chart, panel, queues);
     for (int stage = 0; stage < profile->stage_count; stage++) {
-        gb_trace *trace = NULL;
-        for (const gb_profile_event *event = profile->events; event < profile->events + count;
-             event++) {
+        GArray *trace = NULL;
+        GB_EACH (event, profile->events, count) {
             const char *name = profile->stages[stage];
             if (event->stage != stage)
                 continue;
             if (!trace)
-                trace = gb_add_trace(&panel->traces, GB_IN_FRAMED_BOXES,
+                trace = gb_add_trace(chart, panel, GB_IN_FRAMED_BOXES,
                                      palette_style(chart, colours, name),
                                      gb_keep_text(chart->memory, "%s of %s", name, entry->label));
             double left = (double)(event->start - origin), lane = fmax(event->queue, 0);
-            gb_add_datum(trace, (gb_datum){.left = left,
-                                           .right = left + (double)event->duration,
-                                           .bottom = lane - 0.4,
-                                           .top = lane + 0.4});
+            gb_append(trace, &(gb_datum){.left = left,
+                                         .right = left + (double)event->duration,
+                                         .bottom = lane - 0.4,
+                                         .top = lane + 0.4});
         }
     }
 }
@@ -232,16 +223,12 @@ gb_status gb_chart_timeline(const gb_chart_job *job, const gb_study_case *proble
     if (!any_stages(problem, job->is_asked_for ? has_stages : uses_queues))
         return GB_OK;
     bool any_uses_queues = any_stages(problem, uses_queues);
-    gb_chart *chart = gb_add_case_chart(job, problem);
-    chart->x = (gb_axis){.unit = GB_UNIT_TIME, .from_zero = true, .is_tight = true};
-    chart->shares_x = chart->shares_y = false;
-    chart->panel_width = 1000;
-    chart->panel_height = 6;
-    chart->x_label = "time from the iteration's start, in the median repetition";
-    chart->y_label = "queue";
+    gb_chart *chart = GB_ADD_CHART(
+        job, .owner = problem, .x = {GB_UNIT_TIME, .from_zero = true, .is_tight = true},
+        .has_own_x = true, .has_own_y = true, .panel_width = 1000, .panel_height = 6,
+        .y_label = "queue", .x_label = "time from the iteration's start, in the median repetition");
     palette colours = palette_of(problem);
-    for (const gb_entry *entry = problem->entries; entry < problem->entries + problem->count;
-         entry++)
+    GB_EACH (entry, problem->entries, problem->count)
         if (has_stages(entry) && entry->profile->event_count &&
             (uses_queues(entry) || !any_uses_queues))
             add_lanes(chart, &colours, entry);
