@@ -60,6 +60,9 @@ static bool is_comparable(gb_pair *pair) {
                      new->hardware);
     if (old->run->flushes_cache != new->run->flushes_cache)
         gb_pair_note(pair, "only one side ran with --no-flush");
+    if (!gb_are_timed_alike(old, new) && !pair->is_compiling)
+        gb_pair_note(pair, "the timer differs: it was %s, and is %s; measure both in one way",
+                     gb_timer_names[old->clock.timer], gb_timer_names[new->clock.timer]);
     for (int side = 0; side < GB_SIDES; side++)
         if (pair->rows[side]->is_disturbed)
             gb_pair_note(pair, "another run used the device while the %s was timed",
@@ -280,6 +283,8 @@ static gb_status add_matches(gb_comparison *self) {
 }
 
 static gb_status judge_times(gb_comparison *self, gb_pair *pair, size_t timed) {
+    for (int side = 0; side < GB_SIDES && !pair->is_compiling; side++)
+        pair->rules.tick = fmax(pair->rules.tick, (double)pair->rows[side]->clock.tick);
     pair->rules.chance = GB_FALSE_ALARMS / (double)(timed * (1 + self->rules.other_comparisons));
     pair->rules.are_paired = self->rules.are_interleaved;
     if (!self->rules.are_interleaved && !pair->is_compiling &&

@@ -24,6 +24,23 @@ static double *medians_of(const gb_list *rows) {
     return medians;
 }
 
+bool gb_timer_changes_at(const gb_history *history, size_t index) {
+    return index > 0 && !gb_are_timed_alike(gb_measurement_at(&history->rows, index - 1),
+                                            gb_measurement_at(&history->rows, index));
+}
+
+static void find_changes(gb_history *history, const double *medians, size_t first, size_t end) {
+    size_t known = history->changes.count;
+    history->ends_apart =
+        gb_find_changes((gb_times){medians + first, end - first}, history->threshold,
+                        &history->changes, history->fitted + first);
+    gb_change *changes = history->changes.items;
+    for (size_t i = known; i < history->changes.count; i++) {
+        changes[i].first += first;
+        changes[i].last += first;
+    }
+}
+
 gb_status gb_read_history(gb_store *store, int64_t measurement_id, size_t most, double threshold,
                           gb_history *history) {
     *history = (gb_history){.changes = {.item_size = sizeof(gb_change)}};
@@ -35,8 +52,12 @@ gb_status gb_read_history(gb_store *store, int64_t measurement_id, size_t most, 
     double *medians = medians_of(&history->rows);
     history->fitted = gb_new(count, sizeof *history->fitted);
     history->threshold = (isnan(own) ? threshold : own) / 100;
-    history->ends_apart = gb_find_changes((gb_times){medians, count}, history->threshold,
-                                          &history->changes, history->fitted);
+    for (size_t first = 0, end = 1; end <= count; end++) {
+        if (end == count || gb_timer_changes_at(history, end)) {
+            find_changes(history, medians, first, end);
+            first = end;
+        }
+    }
     g_free(medians);
     return GB_OK;
 }
@@ -49,7 +70,8 @@ void gb_history_free(gb_history *history) {
 
 static bool precedes(const gb_measurement_record *row, const gb_measurement_record *baseline,
                      const gb_run_record *candidate) {
-    return row->run_id <= baseline->run_id && !g_str_equal(row->run->uuid, candidate->uuid);
+    return row->run_id <= baseline->run_id && gb_are_timed_alike(row, baseline) &&
+           !g_str_equal(row->run->uuid, candidate->uuid);
 }
 
 /* Neither the candidate nor those that were refused before it may widen its allowance. Where the
@@ -106,6 +128,7 @@ static const gb_column run_columns[] = {
     {.key = "change_kind"},
     {.key = "change_ratio"},
     {.key = "change_from_run"},
+    {.key = "timer"},
     {0},
 };
 
@@ -145,11 +168,19 @@ static bool is_apart(const gb_history *history, size_t index) {
     return history->ends_apart && index + 1 == history->rows.count;
 }
 
+/* Another timer neither makes a slowdown nor forgives one. */
 static bool ends_slower_than_its_best(const gb_history *history, size_t count) {
-    bool is_slower = false;
-    for (size_t i = 0; i < count; i++)
-        is_slower |= history->fitted[count - 1] > history->fitted[i] * (1 + history->threshold);
-    return is_slower;
+    double over_best = 1;
+    for (size_t i = 1; i < count; i++)
+        if (!gb_timer_changes_at(history, i))
+            over_best = fmax(1, over_best * history->fitted[i] / history->fitted[i - 1]);
+    return over_best > 1 + history->threshold;
+}
+
+static size_t first_timed_alike(const gb_history *history, size_t index) {
+    while (index > 0 && !gb_timer_changes_at(history, index))
+        index--;
+    return index;
 }
 
 static void add_run(gb_table *table, const gb_history *history, size_t index, const char *title) {
@@ -158,6 +189,11 @@ static void add_run(gb_table *table, const gb_history *history, size_t index, co
     char description[2048] = "", commit[13];
     if (change)
         describe(history, change, description, sizeof description);
+    bool has_new_timer = gb_timer_changes_at(history, index);
+    if (has_new_timer)
+        gb_append_text(description, sizeof description,
+                       "the timer was %s, and is %s; earlier times are not compared with these",
+                       gb_timer_names[row[-1].clock.timer], gb_timer_names[row->clock.timer]);
     if (is_apart(history, index))
         gb_append_text(description, sizeof description,
                        "%sthis run stands apart; the next will tell whether it was disturbed",
@@ -165,7 +201,9 @@ static void add_run(gb_table *table, const gb_history *history, size_t index, co
     gb_copy_text(commit, sizeof commit, row->run->working_commit);
     double median = row->median;
     gb_short_text time = gb_duration_text(median),
-                  since = gb_percent_text(median / gb_measurement_at(&history->rows, 0)->median);
+                  since = gb_percent_text(
+                      median /
+                      gb_measurement_at(&history->rows, first_timed_alike(history, index))->median);
     const gb_cell cells[] = {
         gb_text_cell(title),
         gb_integer_cell(run_at(history, index)),
@@ -184,11 +222,13 @@ static void add_run(gb_table *table, const gb_history *history, size_t index, co
         gb_text_cell(row->run->working_commit),
         gb_real_cell(median, 0),
         gb_real_cell(history->fitted[index], 0),
-        gb_text_cell(!change                         ? NULL
+        gb_text_cell(has_new_timer                   ? "timer"
+                     : !change                       ? NULL
                      : change->first == change->last ? "step"
                                                      : "creep"),
         gb_real_cell(change ? change->ratio : NAN, 0),
         change ? gb_integer_cell(run_at(history, start_of(change))) : gb_null_cell(),
+        gb_text_cell(gb_timer_names[row->clock.timer]),
     };
     _Static_assert(sizeof cells / sizeof *cells + 1 == sizeof run_columns / sizeof *run_columns,
                    "a cell for each column");
@@ -215,10 +255,12 @@ static gb_status add_series(listing *self, const gb_measurement_record *newest) 
                                                          : ", warm cache");
     size_t count = history.rows.count;
     for (size_t i = 0; i < count; i++)
-        if (!request->changes_only || change_at(&history, i) || is_apart(&history, i))
+        if (!request->changes_only || change_at(&history, i) || is_apart(&history, i) ||
+            gb_timer_changes_at(&history, i))
             add_run(&self->table, &history, i, title);
     self->slower += ends_slower_than_its_best(&history, count);
-    self->too_short += count < GB_LEAST_HISTORY;
+    self->too_short +=
+        count - first_timed_alike(&history, count ? count - 1 : 0) < GB_LEAST_HISTORY;
     gb_history_free(&history);
     return status;
 }

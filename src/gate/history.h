@@ -20,6 +20,9 @@ gb_status gb_read_history(gb_store *store, int64_t measurement_id, size_t most, 
                           gb_history *history);
 void gb_history_free(gb_history *history);
 
+/* Whether that run was timed in another way than the one before. No change reaches across it. */
+bool gb_timer_changes_at(const gb_history *history, size_t index);
+
 /* What the runs up to a baseline differ by, beyond its processes' spread. It has no
  * freedom if they are too few. */
 gb_status gb_find_spread_between_runs(gb_store *store, const gb_measurement_record *baseline,

@@ -24,6 +24,11 @@ const char *const gb_result_names[] = {[GB_RESULT_OK] = "ok",
 const char *const gb_origin_names[] = {
     [GB_ORIGIN_MEASURED] = "measured", [GB_ORIGIN_PEER] = "peer", [GB_ORIGIN_TOOL] = "tool", NULL};
 
+const char *const gb_timer_names[] = {[GB_TIMER_NONE] = "",       [GB_TIMER_RAW] = "raw",
+                                      [GB_TIMER_HOST] = "host",   [GB_TIMER_OPENCL] = "opencl",
+                                      [GB_TIMER_CUPTI] = "cupti", [GB_TIMER_EVENTS] = "events",
+                                      [GB_TIMER_MIXED] = "mixed", NULL};
+
 const char *const gb_isa_names[] = {
     [GB_ISA_PLAIN] = "plain", [GB_ISA_AVX2] = "avx2", [GB_ISA_AVX512] = "avx512", NULL};
 
@@ -57,6 +62,11 @@ gb_measurement_record gb_new_measurement(void) {
                                    .datapoints = {.item_size = sizeof(gb_datapoint_record)},
                                    .diffs = {.item_size = sizeof(gb_diff_record)},
                                    .metrics = {.item_size = sizeof(gb_metric_record)}};
+}
+
+bool gb_are_timed_alike(const gb_measurement_record *a, const gb_measurement_record *b) {
+    gb_timer first = a->clock.timer, second = b->clock.timer;
+    return !first || !second || (first == second && first != GB_TIMER_MIXED);
 }
 
 void gb_free_details(gb_measurement_record *measurement) {

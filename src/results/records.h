@@ -13,6 +13,7 @@
 #include <gpubench/device_info.h>
 
 #include "base/alloc.h"
+#include "base/clock.h"
 
 enum { GB_NONE = -1 };
 
@@ -94,6 +95,7 @@ typedef struct {
     char stop_reason[GB_NAME_SIZE]; /* "precise", "budget", "count" or "check_only" */
     int64_t compile, setup, upload; /* spent once, outside every repetition */
     int64_t device_bytes, peak_resident_bytes;
+    gb_clock clock;
 } gb_process_record;
 
 typedef struct {
@@ -111,6 +113,7 @@ typedef struct {
     char stage[GB_NAME_SIZE];
     int queue, chunk;        /* chunk may be GB_NONE */
     int64_t start, duration; /* start counts from the repetition's first event */
+    bool is_transfer;        /* a copy between the host and the device */
 } gb_datapoint_record;
 
 /* One output against the reference, after one iteration. */
@@ -176,6 +179,7 @@ typedef struct {
     int64_t iterations;
     /* The median span and its 95% interval; none unless the result is ok and was timed. */
     double median, median_low, median_high;
+    gb_clock clock; /* its processes' timer, with their largest tick, floor and overhead */
     double least_bytes, operations, transfer_bytes; /* of one repetition; 0 is written as none */
     const char *arithmetic; /* "f32" or "f64": what the operations are, if floating-point */
     const char *ceiling_of; /* "memory", "transfer", "f32" or "f64", if it measures that ceiling */
@@ -224,11 +228,15 @@ static inline bool gb_is_ok(const gb_measurement_record *measurement) {
 /* The files of its plug-ins, for g_strfreev. */
 char **gb_plugins_of(const gb_measurement_record *measurement);
 
+/* Whether their times may be compared, as far as their timers go. An imported result has none. */
+bool gb_are_timed_alike(const gb_measurement_record *a, const gb_measurement_record *b);
+
 /* Neither ok nor unsupported. */
 bool gb_result_is_failure(gb_result result);
 
 /* Each of these ends with NULL. */
-extern const char *const gb_result_names[], *const gb_origin_names[], *const gb_isa_names[];
+extern const char *const gb_result_names[], *const gb_origin_names[], *const gb_isa_names[],
+                                                                          *const gb_timer_names[];
 
 /* "ok", "wrong", "build_failed", "crashed", "timeout" or "unsupported". */
 const char *gb_result_name(gb_result result);

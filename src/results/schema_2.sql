@@ -17,3 +17,19 @@ WHERE command IS NOT NULL;
 
 -- Whether its commands were queued behind the blocker. NULL where that is not known.
 ALTER TABLE repetitions ADD COLUMN held INTEGER;
+
+-- How it was timed. A measurement has its processes' timer, or 'mixed', and their largest figures.
+ALTER TABLE processes ADD COLUMN timer TEXT;
+ALTER TABLE processes ADD COLUMN tick_ns INTEGER;
+ALTER TABLE processes ADD COLUMN floor_ns INTEGER;
+ALTER TABLE processes ADD COLUMN overhead_ns INTEGER;
+ALTER TABLE measurements ADD COLUMN timer TEXT;
+ALTER TABLE measurements ADD COLUMN tick_ns INTEGER;
+ALTER TABLE measurements ADD COLUMN floor_ns INTEGER;
+ALTER TABLE measurements ADD COLUMN overhead_ns INTEGER;
+UPDATE measurements SET timer = 'raw' WHERE origin = 'measured' AND median_ns IS NOT NULL;
+UPDATE processes SET timer = (SELECT timer FROM measurements WHERE id = measurement_id);
+
+-- A copy between the host and the device. Version 1 knew those by their stage's name.
+ALTER TABLE datapoints ADD COLUMN is_transfer INTEGER NOT NULL DEFAULT 0;
+UPDATE datapoints SET is_transfer = 1 WHERE stage GLOB 'upload*' OR stage GLOB 'download*';

@@ -10,7 +10,7 @@
 #include "stats/median.h"
 
 /* Other tools' times are means, which are kept to the picosecond. */
-static double ticks_per_nanosecond(const gb_measurement_record *measurement) {
+static double units_per_nanosecond(const gb_measurement_record *measurement) {
     return measurement->origin == GB_ORIGIN_TOOL ? 1000 : 1;
 }
 
@@ -22,7 +22,7 @@ gb_time gb_median_of_medians(const gb_process_time *times, size_t count) {
         values[i] = times[i].time;
         if (i + 1 < count && times[i + 1].process == times[i].process)
             continue;
-        median = gb_median_of(values + first, i + 1 - first);
+        median = gb_median_of_readings(values + first, i + 1 - first, times[i].tick);
         medians[processes++] = median.median;
         first = i + 1;
     }
@@ -37,8 +37,8 @@ static gb_time median_from(const gb_measurement_record *measurement, const gb_li
                            size_t first) {
     gb_time time =
         gb_median_of_medians((gb_process_time *)times->items + first, times->count - first);
-    double ticks = ticks_per_nanosecond(measurement);
-    return (gb_time){time.median / ticks, time.low / ticks, time.high / ticks};
+    double units = units_per_nanosecond(measurement);
+    return (gb_time){time.median / units, time.low / units, time.high / units};
 }
 
 static gb_process_record *process_record(gb_measurement_record *measurement, int process) {
@@ -57,16 +57,25 @@ static gb_process_record *process_record(gb_measurement_record *measurement, int
 
 /* Adds the believed spans of one process, or else all those by the host's clock, and says which. */
 static bool add_spans(const gb_repetition_record *first, const gb_repetition_record *end,
-                      double ticks, gb_list *times) {
+                      double units, int64_t tick, gb_list *times) {
     size_t before = times->count;
     for (const gb_repetition_record *each = first; each < end; each++)
         if (each->believed)
-            gb_list_add(times, &(gb_process_time){each->process, llround(each->span * ticks)});
+            gb_list_add(times,
+                        &(gb_process_time){each->process, llround(each->span * units), tick});
     if (times->count > before)
         return false;
     for (const gb_repetition_record *each = first; each < end; each++)
-        gb_list_add(times, &(gb_process_time){each->process, each->host_span});
+        gb_list_add(times, &(gb_process_time){each->process, each->host_span, 0});
     return true;
+}
+
+static void join_clock(gb_clock *joined, gb_clock added, bool is_first) {
+    if (is_first)
+        *joined = added;
+    *joined = (gb_clock){joined->timer == added.timer ? added.timer : GB_TIMER_MIXED,
+                         MAX(joined->tick, added.tick), MAX(joined->floor, added.floor),
+                         MAX(joined->overhead, added.overhead)};
 }
 
 bool gb_summarise(gb_measurement_record *measurement) {
@@ -83,9 +92,13 @@ bool gb_summarise(gb_measurement_record *measurement) {
         while (end < last && end->process == first->process)
             end++;
         size_t before = times.count;
-        is_by_host |= add_spans(first, end, ticks_per_nanosecond(measurement), &times);
-        process_record(measurement, first->process)->median =
-            median_from(measurement, &times, before).median;
+        gb_process_record *process = process_record(measurement, first->process);
+        if (add_spans(first, end, units_per_nanosecond(measurement), process->clock.tick, &times)) {
+            is_by_host = true;
+            process->clock = (gb_clock){.timer = GB_TIMER_HOST};
+        }
+        join_clock(&measurement->clock, process->clock, first == all);
+        process->median = median_from(measurement, &times, before).median;
     }
     gb_time time = median_from(measurement, &times, 0);
     measurement->median = time.median;
@@ -99,11 +112,11 @@ void gb_add_span(gb_measurement_record *measurement, int process, double span) {
     const gb_repetition_record *all = measurement->repetitions.items;
     size_t count = measurement->repetitions.count;
     bool follows = count && all[count - 1].process == process;
-    double ticks = ticks_per_nanosecond(measurement);
+    double units = units_per_nanosecond(measurement);
     gb_list_add(&measurement->repetitions,
                 &(gb_repetition_record){.process = process,
                                         .repetition = follows ? all[count - 1].repetition + 1 : 0,
-                                        .span = fmax(round(span * ticks), 1) / ticks,
+                                        .span = fmax(round(span * units), 1) / units,
                                         .host_span = GB_NONE,
                                         .believed = true,
                                         .clock_mhz = GB_NONE,

@@ -8,15 +8,16 @@
 typedef struct {
     int process;
     int64_t time;
+    int64_t tick; /* of its clock; may be zero */
 } gb_process_time;
 
 /* Repetitions within a process are not independent, so several processes count once each, by their
  * medians. Each one's times must stand together. It is 0 without any. */
 gb_time gb_median_of_medians(const gb_process_time *times, size_t count);
 
-/* Sets its median and its processes' from its repetitions, and adds the processes that it lacks.
- * One that is not ok loses its times and metrics instead. Returns whether some process had no
- * believed repetition, and so was timed by the host's clock. */
+/* Sets its clock, its median and its processes' from its repetitions, and adds the processes that
+ * it lacks. One that is not ok loses its times and metrics instead. Returns whether some process
+ * had no believed repetition, and so was timed by the host's clock. */
 bool gb_summarise(gb_measurement_record *measurement);
 
 /* Adds a repetition that another program has timed. Those of one process must follow each other. */

@@ -1,7 +1,10 @@
 #include "stats/median.h"
 
 #include <math.h>
+#include <stdbool.h>
 #include <stdlib.h>
+
+#include <glib.h>
 
 static int compare(const void *a, const void *b) {
     int64_t x = *(const int64_t *)a, y = *(const int64_t *)b;
@@ -20,10 +23,58 @@ static size_t droppable(size_t count) {
     }
 }
 
-gb_median gb_median_of(int64_t *values, size_t count) {
+/* The first rank whose value is at least that. */
+static double rank_of(const int64_t *values, size_t count, double value) {
+    size_t rank = 0;
+    while (rank < count && (double)values[rank] < value)
+        rank++;
+    return (double)rank;
+}
+
+/* Parzen's mid-quantile: the readings of each tick stand at their middle rank, and a straight line
+ * joins them to those of the next, of which there may be none. Sets *is_alone if so on both sides.
+ */
+static double value_at(const int64_t *values, size_t count, double tick, size_t rank,
+                       bool *is_alone) {
+    double value = (double)values[rank], edges[4];
+    if (tick <= 1)
+        return value;
+    for (int i = 0; i < 4; i++)
+        edges[i] = rank_of(values, count, value + (i - 1.5) * tick);
+    *is_alone = edges[0] == edges[1] && edges[2] == edges[3];
+    double offset = (double)rank + 0.5 - (edges[1] + edges[2]) / 2;
+    return value + 2 * tick * offset / (offset < 0 ? edges[2] - edges[0] : edges[3] - edges[1]);
+}
+
+gb_median gb_median_of_readings(int64_t *values, size_t count, int64_t tick) {
     qsort(values, count, sizeof *values, compare);
     size_t dropped = droppable(count);
-    return (gb_median){.median = (values[(count - 1) / 2] + values[count / 2]) / 2,
-                       .low = values[dropped],
-                       .high = values[count - 1 - dropped]};
+    const size_t ranks[] = {dropped, count - 1 - dropped, (count - 1) / 2, count / 2};
+    int64_t at[4];
+    bool is_alone = false;
+    for (int i = 0; i < 4; i++)
+        at[i] = llround(value_at(values, count, (double)tick, ranks[i], &is_alone));
+    /* Equal readings do not show that the starts were spread over the tick. */
+    int64_t median = (at[2] + at[3]) / 2, doubt = is_alone ? tick / 2 : 0;
+    return (gb_median){median, MAX(0, MIN(at[0], median - doubt)), MAX(at[1], median + doubt)};
+}
+
+gb_median gb_median_of(int64_t *values, size_t count) {
+    return gb_median_of_readings(values, count, 0);
+}
+
+int64_t gb_tick_of(int64_t *values, size_t count) {
+    /* Drivers round when they convert their ticks to nanoseconds. */
+    enum { ROUNDING = 2, FINEST = 8 };
+    qsort(values, count, sizeof *values, compare);
+    int64_t tick = INT64_MAX, previous = 0;
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && values[end] <= values[first] + ROUNDING)
+            end++;
+        int64_t middle = values[(first + end) / 2];
+        if (middle > ROUNDING)
+            tick = MIN(tick, middle - previous);
+        previous = middle;
+    }
+    return tick < FINEST || tick == INT64_MAX ? 1 : tick;
 }

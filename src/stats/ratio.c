@@ -101,10 +101,24 @@ static gb_spread spread_of_ratio(gb_times baseline, gb_times candidate, gb_ratio
     return narrower(spread, singles, rules.chance);
 }
 
+/* Medians see between the ticks to a sixteenth of one, unless all are equal. */
+static double tick_error(gb_times times, double tick) {
+    bool are_equal = true;
+    for (size_t i = 1; i < times.count; i++)
+        are_equal &= times.values[i] == times.values[0];
+    return log1p(tick / (are_equal ? 2 : 16) / gb_geometric_mean(times));
+}
+
+double gb_tick_margin(gb_times baseline, gb_times candidate, double tick) {
+    return tick_error(baseline, tick) + tick_error(candidate, tick);
+}
+
 gb_ratio gb_ratio_of(gb_times baseline, gb_times candidate, gb_ratio_rules rules) {
     gb_ratio result = {.ratio = gb_geometric_mean(candidate) / gb_geometric_mean(baseline)};
     gb_spread spread = spread_of_ratio(baseline, candidate, rules);
-    double margin = margin_of(spread, rules.chance), limit = 1 + rules.threshold;
+    double margin =
+        margin_of(spread, rules.chance) + gb_tick_margin(baseline, candidate, rules.tick);
+    double limit = 1 + rules.threshold;
     result.low = result.ratio / exp(margin);
     result.high = result.ratio * exp(margin);
     /* Both the ratio and its margin vary from gate to gate. */
@@ -136,7 +150,8 @@ size_t gb_processes_to_decide(gb_times baseline, gb_times candidate, gb_ratio_ru
     double variance = widest_variance(baseline, candidate);
     double change = log(gb_geometric_mean(candidate) / gb_geometric_mean(baseline));
     /* A gain that is undecided may be luck, and is not counted on. */
-    double room = fmax(log1p(rules.pass_below) - fmax(change, 0), change - log1p(rules.threshold));
+    double room = fmax(log1p(rules.pass_below) - fmax(change, 0), change - log1p(rules.threshold)) -
+                  gb_tick_margin(baseline, candidate, rules.tick);
     size_t count = least;
     for (; count < GB_MOST_PROCESSES; count += count / 4 + 1) {
         gb_spread spread = {2 * variance / (double)count, 2 * (double)count - 2};

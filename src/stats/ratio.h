@@ -39,6 +39,7 @@ typedef struct {
     double threshold;       /* 0.02 for 2% */
     double pass_below;      /* the slowdown that a passing case is shown to stay below */
     double chance;          /* of a bound lying on the wrong side of the truth */
+    double tick;            /* of the coarser clock, in the unit of the times; may be zero */
     gb_spread between_runs; /* what a whole run adds to its processes' spread; may be zero */
     /* The sides alternated, so slow changes of the machine cancel in each pair. The narrower of the
      * paired and unpaired intervals is used, which at most doubles the chance. */
@@ -55,6 +56,9 @@ typedef struct {
 /* With one process on a side there are bounds only if they decide, since its spread is assumed. */
 gb_ratio gb_ratio_of(gb_times baseline, gb_times candidate, gb_ratio_rules rules);
 gb_ratio gb_no_ratio(gb_outcome outcome);
+
+/* What a clock's tick adds to the margin of a log ratio, however many processes there are. */
+double gb_tick_margin(gb_times baseline, gb_times candidate, double tick);
 
 double gb_default_pass_below(double threshold);
 bool gb_ratio_passes(gb_ratio ratio, gb_ratio_rules rules);

@@ -44,9 +44,30 @@ static void a_lost_gain_fails_until_its_case_is_retired(void **state) {
     assert_contains(gpubench(0, "history --strict --last 8 --changes"), "this run stands apart");
 }
 
+static void another_timer_is_marked_and_is_no_step(void **state) {
+    (void)state;
+    for (int run = 1; run <= 12; run++)
+        import_times(text_of("level=%d slower=%d", run <= 8 ? 100 : 200,
+                             run <= 4   ? 100
+                             : run <= 8 ? 150
+                                        : 50),
+                     4, 0.001);
+    query("UPDATE measurements SET timer = iif(run_id <= 8, 'raw', 'cupti')");
+    assert_string_equal(
+        results(0, "history --changes --strict --case level", "run,change_kind,timer"),
+        "9 timer cupti");
+    assert_string_equal(results(1, "history --changes --strict --case slower", "run,change_kind"),
+                        "5 step; 9 timer");
+    assert_string_equal(results(3, "gate --baseline 8 --candidate 9", "verdict"),
+                        "incomparable; incomparable");
+    assert_contains(gpubench(3, "compare 8 9"), "the timer differs: it was raw, and is cupti");
+    gpubench(0, "compare 9 10");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(a_creep_that_every_gate_passes_is_caught, start_afresh),
+        cmocka_unit_test_setup(another_timer_is_marked_and_is_no_step, start_afresh),
         cmocka_unit_test_setup(a_lost_gain_fails_until_its_case_is_retired, start_afresh),
         cmocka_unit_test_setup(a_change_names_its_commit_and_other_rules_make_another_series,
                                start_afresh),

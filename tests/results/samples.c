@@ -52,9 +52,9 @@ static void add_repetition(gb_measurement_record *record, int repetition, bool b
     for (int i = 0; i < record->iterations; i++) {
         int64_t span = (10 + i + repetition) * unit;
         const gb_datapoint_record points[] = {
-            {0, repetition, i, "upload", 1, 0, now, 4 * unit},
-            {0, repetition, i, "upload", 1, 1, now + 4 * unit, 4 * unit},
-            {0, repetition, i, "assign", 0, GB_NONE, now + 4 * unit, span - 4 * unit},
+            {0, repetition, i, "upload", 1, 0, now, 4 * unit, true},
+            {0, repetition, i, "upload", 1, 1, now + 4 * unit, 4 * unit, true},
+            {0, repetition, i, "assign", 0, GB_NONE, now + 4 * unit, span - 4 * unit, false},
         };
         for (size_t j = 0; j < sizeof points / sizeof *points; j++)
             gb_list_add(&record->datapoints, &points[j]);
@@ -95,8 +95,15 @@ gb_measurement_record sample_measurement(const char *variant, const gb_device_in
     record.median_low = repetitions[0].span;
     record.median = repetitions[1].span;
     record.median_high = repetitions[2].span;
-    gb_list_add(&record.processes,
-                &(gb_process_record){0, record.median, "precise", 5000, 600, 70, 1 << 20, 3 << 20});
+    gb_list_add(&record.processes, &(gb_process_record){0,
+                                                        record.median,
+                                                        "precise",
+                                                        5000,
+                                                        600,
+                                                        70,
+                                                        1 << 20,
+                                                        3 << 20,
+                                                        {GB_TIMER_EVENTS, 1, 850, 2100}});
     gb_list_add(&record.diffs,
                 &(gb_diff_record){0, GB_NONE, 0, "centroids", .first_mismatch = GB_NONE});
     gb_list_add(&record.metrics, &(gb_metric_record){"inertia", 0, 2e6});

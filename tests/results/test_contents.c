@@ -26,11 +26,12 @@ static void records_come_back_whole(void **state) {
         {"SELECT case_name, input_digest, seed, device, status, promise, median_low_ns, median_ns,"
          " median_high_ns, repetitions, unbelieved, stop_reason FROM results",
          SAMPLE_CASE "|1234abcd|7|cuda:0|ok|exact|2100|2300|2500|3|1|precise\n"},
-        {"SELECT * FROM processes", "1|0|2300|precise|5000|600|70|1048576|3145728\n"},
+        {"SELECT * FROM processes",
+         "1|0|2300|precise|5000|600|70|1048576|3145728|events|1|850|2100\n"},
         {"SELECT * FROM repetitions WHERE repetition = 1",
          "1|0|1|2300|2400|1|0|1980|NULL|NULL|1\n"},
         {"SELECT * FROM datapoints WHERE sequence IN (4, 5)",
-         "1|4|0|0|1|upload|1|1|1400|400\n1|5|0|0|1|assign|0|NULL|1400|700\n"},
+         "1|4|0|0|1|upload|1|1|1400|400|1\n1|5|0|0|1|assign|0|NULL|1400|700|0\n"},
         {"SELECT * FROM diffs", "1|0|0|NULL|0|centroids|0.0|0.0|0.0|0.0|0|NULL\n"},
         {"SELECT name, value = 3503578.0 / 3 FROM metrics WHERE iteration IS NULL", "inertia|1\n"},
     };

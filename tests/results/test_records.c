@@ -164,6 +164,7 @@ static void each_process_counts_once(void **state) {
     last->host_span = 40;
     record.origin = GB_ORIGIN_MEASURED;
     assert_true(gb_summarise(&record));
+    assert_int_equal(record.clock.timer, GB_TIMER_MIXED);
     assert_int_equal(record.median_high, 40);
     gb_free_details(&record);
 }

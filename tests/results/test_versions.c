@@ -88,11 +88,17 @@ static void facts_that_stood_only_in_texts_get_their_columns(void **state) {
     query("UPDATE measurements SET promise = 'tolerance', message = 'imported from X' WHERE id = 2;"
           "UPDATE measurements SET promise = 'unchecked', command = '''./it''\\'''' s'' "
           "--benchmark a'"
-          " WHERE id = 3");
+          " WHERE id = 3; UPDATE datapoints SET stage = iif(sequence, 'upload', 'download') WHERE "
+          "sequence < 2");
     upgrade();
     assert_string_equal(
         query("SELECT origin, executable FROM measurements WHERE id <= 5 ORDER BY id"),
         "measured -; peer -; tool ./it' s; measured -; tool ./bench");
+    assert_string_equal(
+        query("SELECT DISTINCT origin, timer FROM measurements WHERE median_ns ORDER BY 1"),
+        "measured raw; peer -; tool -");
+    assert_string_equal(query("SELECT stage FROM datapoints WHERE is_transfer GROUP BY 1"),
+                        "download; upload");
 }
 
 /* The stand-in leaves the first run of the file where the gate asks for a new one. */
