@@ -78,15 +78,15 @@ FUNCTION double power_of_two(int exponent) {
     return f64_from_bits((u64)(exponent + 1023) << 52);
 }
 
-/* The sum rounded once to f64. It leaves the limbs zero for the next iteration. */
-FUNCTION double wide_take(wide_sum sum, int limb_count) {
+/* The sum rounded once to f64. The limbs keep their value, or are left zero. */
+FUNCTION double wide_take(wide_sum sum, int limb_count, bool keeps) {
     int sign = wide_carry(sum, limb_count, 1) < 0 ? -1 : 1;
     i64 leading = wide_carry(sum, limb_count, sign), lost = 0;
     int exponent = sum.lowest_exponent + DIGIT_BITS * (limb_count - 1);
-    sum.limbs[(limb_count - 1) * sum.stride] = 0;
+    sum.limbs[(limb_count - 1) * sum.stride] = keeps ? sign * leading : 0;
     for (i64 i = limb_count - 2; i >= 0; i--) {
         i64 digit = sum.limbs[i * sum.stride];
-        sum.limbs[i * sum.stride] = 0;
+        sum.limbs[i * sum.stride] = keeps ? sign * digit : 0;
         int room = leading_zeros(leading) - 1;
         int taken = room < DIGIT_BITS ? room : DIGIT_BITS;
         leading = (leading << taken) | (digit >> (DIGIT_BITS - taken));

@@ -5,16 +5,25 @@
 
 #include "kmeans/tile.h"
 
+FUNCTION void open_ranking(tile *t, int p) {
+    t->least[p] = t->second[p] = REAL_INFINITY;
+    t->nearest[p] = 0;
+}
+
+FUNCTION void rank_distance(tile *t, int p, real distance, int cluster) {
+    if (PRUNED && cluster < CLUSTERS)
+        t->second[p] = fmin(t->second[p], fmax(distance, t->least[p]));
+    t->nearest[p] = distance < t->least[p] ? cluster : t->nearest[p];
+    t->least[p] = fmin(distance, t->least[p]);
+}
+
 #if HELD
 
 /* Few features: each centroid is loaded once for all of the item's points. */
 FUNCTION void find_nearest(tile *t, GLOBAL const real *centroids) {
-    real least[ITEM_POINTS];
     UNROLL
-    for (int p = 0; p < ITEM_POINTS; p++) {
-        least[p] = REAL_INFINITY;
-        t->nearest[p] = 0;
-    }
+    for (int p = 0; p < ITEM_POINTS; p++)
+        open_ranking(t, p);
 #pragma unroll 4
     for (int j = 0; j < CLUSTERS; j++) {
         real centroid[FEATURES];
@@ -29,8 +38,7 @@ FUNCTION void find_nearest(tile *t, GLOBAL const real *centroids) {
                 real difference = t->held[p][f] - centroid[f];
                 distance = fma(difference, difference, distance);
             }
-            t->nearest[p] = distance < least[p] ? j : t->nearest[p];
-            least[p] = fmin(distance, least[p]);
+            rank_distance(t, p, distance, j);
         }
     }
 }
@@ -58,7 +66,7 @@ FUNCTION void find_nearest(tile *t, GLOBAL const real *centroids) {
             lanes[p] = point_at(t, p)[(i64)f * FEATURE_STRIDE];
         columns[f] = vload16(0, lanes);
     }
-    reals least = REAL_INFINITY;
+    reals least = REAL_INFINITY, second = REAL_INFINITY;
     indices nearest = 0;
     for (int first = 0; first < CLUSTERS; first += BLOCK) {
         reals distances[BLOCK];
@@ -75,11 +83,16 @@ FUNCTION void find_nearest(tile *t, GLOBAL const real *centroids) {
         }
         UNROLL
         for (int b = 0; b < BLOCK; b++) {
+            reals loser = distances[b] < least ? least : distances[b];
+            if (PRUNED && first + b < CLUSTERS)
+                second = loser < second ? loser : second;
             nearest = distances[b] < least ? (indices)(first + b) : nearest;
             least = distances[b] < least ? distances[b] : least;
         }
     }
     vstore16(convert_int16(nearest), 0, t->nearest);
+    vstore16(least, 0, t->least);
+    vstore16(second, 0, t->second);
 }
 
 #else
@@ -88,9 +101,9 @@ FUNCTION void find_nearest(tile *t, GLOBAL const real *centroids) {
 
 /* Many features: the point streams past a block of centroids, whose distances stay in registers.
  * Past the last centroid a block repeats it, which cannot win twice. */
-FUNCTION int nearest_to(GLOBAL const real *point, GLOBAL const real *centroids) {
-    real least = REAL_INFINITY;
-    int nearest = 0;
+FUNCTION void rank_centroids(tile *t, int p, GLOBAL const real *centroids) {
+    GLOBAL const real *point = point_at(t, place(p));
+    open_ranking(t, p);
     for (int first = 0; first < CLUSTERS; first += BLOCK) {
         real distances[BLOCK];
         UNROLL
@@ -109,17 +122,14 @@ FUNCTION int nearest_to(GLOBAL const real *point, GLOBAL const real *centroids) 
             }
         }
         UNROLL
-        for (int b = 0; b < BLOCK; b++) {
-            nearest = distances[b] < least ? first + b : nearest;
-            least = fmin(distances[b], least);
-        }
+        for (int b = 0; b < BLOCK; b++)
+            rank_distance(t, p, distances[b], first + b);
     }
-    return nearest;
 }
 
 FUNCTION void find_nearest(tile *t, GLOBAL const real *centroids) {
     for (int p = 0; p < ITEM_POINTS; p++)
-        t->nearest[p] = nearest_to(point_at(t, place(p)), centroids);
+        rank_centroids(t, p, centroids);
 }
 
 #endif

@@ -10,6 +10,7 @@
 #else
 #include "kmeans/staged/tiled.h"
 #endif
+#include "kmeans/sieve.h"
 #include "kmeans/staged/order.h"
 #include "kmeans/staged/sum.h"
 #include "kmeans/update.h"

@@ -101,14 +101,14 @@ FUNCTION bool add_value(sum_table table, int cluster, int feature, real x) {
     return fits;
 }
 
-/* Adds what split_value refused, among every step-th feature of a point from first to end. */
+/* Adds what split_value refused of sign * point, among every step-th feature from first to end. */
 RARE_FUNCTION void add_leftovers(GLOBAL total *sums, GLOBAL const real *units, i64 cluster,
-                                 GLOBAL const real *point, int first, int end, int step) {
+                                 GLOBAL const real *point, int sign, int first, int end, int step) {
 #if EXACT
 #pragma unroll 1
     for (int f = first; f < end; f += step) {
         int digits[DIGITS];
-        real x = point[(i64)f * FEATURE_STRIDE];
+        real x = (real)sign * point[(i64)f * FEATURE_STRIDE];
         GLOBAL i64 *limbs = sums + cluster * LIMBS * FEATURES + sum_place(f);
         if (!split_into_digits(x, units[f], digits))
             wide_add(wide_sum_at(limbs, FEATURES, units[f], UNIT_LIMB), x);
@@ -116,11 +116,11 @@ RARE_FUNCTION void add_leftovers(GLOBAL total *sums, GLOBAL const real *units, i
 #endif
 }
 
-FUNCTION void add_count(count_table table, int cluster) {
+FUNCTION void add_count(count_table table, int cluster, int sign) {
 #if REPLICAS
-    add_to_tally(table.tallies + cluster * REPLICAS + MY_REPLICA, 1);
+    add_to_tally(table.tallies + cluster * REPLICAS + MY_REPLICA, sign);
 #else
-    global_add_i64(table.masses + cluster, (i64)1);
+    global_add_i64(table.masses + cluster, (i64)sign);
 #endif
 }
 

@@ -8,7 +8,7 @@ KERNEL(GROUP_SIZE) label_points(PASS_ARGUMENTS) {
     i64 end = span_end(count, span);
     for (i64 first = GROUP_INDEX * span; first < end; first += TILE_POINTS) {
         tile t;
-        open_tile(&t, points, labels, first, end);
+        open_tile(&t, points, labels, select_points(pruning_state, count), first, end);
         find_nearest(&t, centroids);
         store_labels(&t);
     }
@@ -21,7 +21,7 @@ KERNEL(GROUP_SIZE) count_points(PASS_ARGUMENTS) {
     BARRIER();
     i64 end = span_end(count, span);
     for (i64 i = GROUP_INDEX * span + ITEM; i < end; i += GROUP_SIZE)
-        add_count(group_counts, (int)labels[i]);
+        add_count(group_counts, (int)labels[i], 1);
     BARRIER();
     merge_counts(group_counts);
 }
@@ -35,9 +35,9 @@ KERNEL(GROUP_SIZE) sum_points(PASS_ARGUMENTS) {
     i64 end = span_end(count, span);
     for (i64 first = GROUP_INDEX * span; first < end; first += TILE_POINTS) {
         tile t;
-        open_tile(&t, points, labels, first, end);
+        open_tile(&t, points, labels, select_points(pruning_state, count), first, end);
         load_labels(&t);
-        sum_tile(&t, group_sums, shared_labels);
+        sum_tile(&t, 1, group_sums, shared_labels);
     }
     BARRIER();
     merge_sums(group_sums);

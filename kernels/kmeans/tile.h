@@ -5,12 +5,14 @@
  *   HELD            1 when an item keeps its points in registers from labelling to adding
  *   REPLICAS        copies of the group's table of sums; 0 when not even one fits
  *   EXACT           1 for integer sums, with LIMBS and UNIT_LIMB; 0 for floating-point ones
+ *   KEEPS_SUMS      1 when sums and masses last, and a pass moves only the points that change label
+ *   PRUNED          1 when a pass labels only a selection of the points
  *   TEAM            1, but for the kernels of staged.cl
  *   IN_PLACE        1 when the points lie in host memory, with POINT_STRIDE and FEATURE_STRIDE */
 #ifndef KMEANS_TILE_H
 #define KMEANS_TILE_H
 
-#include "real.h"
+#include "kmeans/selection.h"
 
 #if LABEL_BITS == 8
 typedef u8 stored_label;
@@ -19,6 +21,13 @@ typedef u16 stored_label;
 #else
 typedef u32 stored_label;
 #endif
+
+/* A point's cluster before the first iteration, when its label has all bits set. */
+#define NO_CLUSTER (-1)
+
+FUNCTION int cluster_of(stored_label label) {
+    return label < CLUSTERS ? (int)label : NO_CLUSTER;
+}
 
 #if EXACT
 typedef i64 total;
@@ -31,15 +40,17 @@ typedef double total;
     GLOBAL const real *RESTRICT points, i64 count, i64 span,                                       \
         GLOBAL const real *RESTRICT centroids, GLOBAL const real *RESTRICT units,                  \
         GLOBAL stored_label *RESTRICT labels, GLOBAL total *RESTRICT sums,                         \
-        GLOBAL i64 *RESTRICT masses
+        GLOBAL i64 *RESTRICT masses, GLOBAL pruning *RESTRICT pruning_state
 
 #define TILE_POINTS (GROUP_SIZE * ITEM_POINTS)
 
 typedef struct {
     GLOBAL const real *points;
     GLOBAL stored_label *labels;
-    int size; /* the last tile may not be full */
+    selection chosen; /* from the tile's first point on */
+    int size;         /* the last tile may not be full */
     int nearest[ITEM_POINTS];
+    real least[ITEM_POINTS], second[ITEM_POINTS]; /* distances, for PRUNED */
 #if HELD
     real held[ITEM_POINTS][FEATURES];
 #endif
@@ -56,7 +67,7 @@ FUNCTION int place(int p) {
 
 /* A place past the end repeats the last point, so that only stores need a guard. */
 FUNCTION GLOBAL const real *point_at(const tile *t, int at) {
-    return t->points + (i64)min(at, t->size - 1) * POINT_STRIDE;
+    return t->points + chosen_row(t->chosen, min(at, t->size - 1)) * POINT_STRIDE;
 }
 
 /* Features are loaded 16 bytes at a time wherever the layout aligns them. */
@@ -84,10 +95,12 @@ FUNCTION void load_pack(GLOBAL const real *from, real *to) {
 #endif
 }
 
-FUNCTION void open_tile(tile *t, GLOBAL const real *points, GLOBAL stored_label *labels, i64 first,
-                        i64 end) {
-    t->points = points + first * POINT_STRIDE;
-    t->labels = labels + first;
+FUNCTION void open_tile(tile *t, GLOBAL const real *points, GLOBAL stored_label *labels,
+                        selection chosen, i64 first, i64 end) {
+    t->points = points + (PRUNED ? 0 : first) * POINT_STRIDE;
+    t->labels = labels + (PRUNED ? 0 : first);
+    t->chosen = chosen;
+    t->chosen.rows += first;
     t->size = (int)min(end - first, (i64)TILE_POINTS);
 #if HELD
     UNROLL
@@ -104,6 +117,29 @@ FUNCTION void store_labels(const tile *t) {
     for (int p = 0; p < ITEM_POINTS; p++)
         if (place(p) < t->size)
             t->labels[place(p)] = (stored_label)t->nearest[p];
+}
+
+/* Stores the labels that change. Then `nearest` has the cluster that each point joins, and `left`
+ * the one that it leaves, or NO_CLUSTER. */
+FUNCTION void change_labels(tile *t, int *left) {
+    UNROLL
+    for (int p = 0; p < ITEM_POINTS; p++) {
+        left[p] = t->nearest[p];
+        if (place(p) < t->size) {
+            i64 row = chosen_row(t->chosen, place(p));
+            left[p] = cluster_of(t->labels[row]);
+            if (left[p] != t->nearest[p])
+                t->labels[row] = (stored_label)t->nearest[p];
+            keep_defined_gap(t->chosen, row, t->least[p], t->second[p]);
+        }
+        if (left[p] == t->nearest[p])
+            left[p] = t->nearest[p] = NO_CLUSTER;
+    }
+}
+
+/* Whether a tile's cluster stands for something to add. */
+FUNCTION bool is_cluster(int cluster) {
+    return !KEEPS_SUMS || cluster != NO_CLUSTER;
 }
 
 FUNCTION void load_labels(tile *t) {

@@ -1,5 +1,6 @@
-/* Moves each centroid to the mean of its points, one item per feature, and clears the sums and the
- * other copy of the masses for the next iteration. */
+/* Moves each centroid to the mean of its points, one item per feature, and prepares the sums and
+ * the other copy of the masses for the next iteration: as they are with KEEPS_SUMS, or else zero.
+ */
 #ifndef KMEANS_UPDATE_H
 #define KMEANS_UPDATE_H
 
@@ -9,14 +10,16 @@
 KERNEL(GROUP_SIZE)
 update(GLOBAL total *sums, GLOBAL const i64 *masses, GLOBAL i64 *next_masses,
        GLOBAL const real *units, GLOBAL const real *centroids, GLOBAL real *next_centroids,
-       i64 span) {
+       i64 span, GLOBAL pruning *pruning_state) {
+    if (PRUNED && GROUP_INDEX == 0 && ITEM == 0)
+        pruning_state->largest_drift = 0;
     i64 end = span_end((i64)CLUSTERS * FEATURES, span);
     for (i64 i = GROUP_INDEX * span + ITEM; i < end; i += GROUP_SIZE) {
         i64 cluster = i / FEATURES, feature = i % FEATURES;
         GLOBAL total *own = sums + cluster * LIMBS * FEATURES + sum_place((int)feature);
 #if EXACT
-
-        double sum = wide_take(wide_sum_at(own, FEATURES, units[feature], UNIT_LIMB), LIMBS);
+        double sum =
+            wide_take(wide_sum_at(own, FEATURES, units[feature], UNIT_LIMB), LIMBS, KEEPS_SUMS);
 #else
         double sum = *own;
         *own = 0;
@@ -24,7 +27,7 @@ update(GLOBAL total *sums, GLOBAL const i64 *masses, GLOBAL i64 *next_masses,
         i64 mass = masses[cluster];
         next_centroids[i] = mass ? (real)(sum / (double)mass) : centroids[i];
         if (feature == 0)
-            next_masses[cluster] = 0;
+            next_masses[cluster] = KEEPS_SUMS ? mass : 0;
     }
 }
 

@@ -97,7 +97,7 @@ static void expect_npy(const char *name, const char *header, const void *values,
 static void each_measurement_dumps_its_outputs_into_its_own_folder(void **state) {
     (void)state;
     gpubench_run(0, ON_FILE "points.csv --device cpu --set chunk=8,16 --dump 'out put/deep'");
-    assert_string_equal(query("SELECT count(DISTINCT dump) FROM latest"), "5");
+    assert_string_equal(query("SELECT count(DISTINCT dump) FROM latest"), "6");
     expect_npy("centroids", npy_header("<f4", "(2, 2)"), (float[]){1, 0, 11, 3}, 16);
     expect_npy("labels", npy_header("<i4", "(5,)"), (int32_t[]){0, 0, 0, 1, 1}, 20);
     expect_npy("masses", npy_header("<i8", "(2,)"), (int64_t[]){3, 2}, 16);

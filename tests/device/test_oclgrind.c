@@ -39,7 +39,8 @@ static void no_kernel_path_has_a_race_or_stray_access(void **state) {
               "WHEN kernel_options LIKE '%-DREPLICAS=0%' THEN 'none' ELSE 'table' END FROM latest "
               "WHERE algorithm = 'kmeans' ORDER BY 1, 2"),
         "atomic held; atomic none; atomic scattered; atomic table; buffered held; fused filtered; "
-        "fused held; fused none; fused table; fused tiled; three_stage held; three_stage none; "
+        "fused held; fused none; fused table; fused tiled; pruned held; pruned tiled; "
+        "three_stage held; three_stage none; "
         "three_stage table");
 }
 

@@ -23,7 +23,7 @@ void close_variant(open_variant *self);
 /* Restarts, then compares every iteration's outputs with the reference's. */
 void check_iterations(open_variant *self);
 
-#define EXACT_VARIANTS "fused, buffered, three_stage"
+#define EXACT_VARIANTS "fused, pruned, buffered, three_stage"
 
 /* Fields that are left out mean generated points, dense rows, all variants and their presets. */
 typedef struct {

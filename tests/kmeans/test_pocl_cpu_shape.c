@@ -9,9 +9,11 @@ static void no_point_is_lost_at_any_edge(void **state) {
     (void)state;
     static const int counts[] = {5, 15, 16, 17, FLOAT_CHAIN + 1, 1104, 1105, 3001};
     for (size_t i = 0; i < LENGTH(counts); i++)
-        check_trial(&pocl, (trial){.params = text_of("n=%d d=3 k=5", counts[i]),
-                                   .rule = one_binade,
-                                   .variants = counts[i] % 16 == 1 ? NULL : "fused"});
+        check_trial(&pocl,
+                    (trial){.params = text_of("n=%d d=3 k=5", counts[i]),
+                            .rule = one_binade,
+                            .variants = counts[i] % 16 == 1 ? "fused, buffered, three_stage, atomic"
+                                                            : "fused"});
 }
 
 static void ties_and_empty_clusters_follow_the_definition(void **state) {

@@ -11,8 +11,9 @@
 /* One faulty kernel picks its fault by the number of points, which saves compilations. */
 enum { SOUND = 2000, SKIPS_LAST, WRONG_IN_ITERATION_3, CRASHES, HANGS };
 
+/* This variant sums anew in each iteration, so a fault does not carry over to the next. */
 static const char *suite(void) {
-    return scratch_text("faults.ini", text_of("[kmeans]\nvariant = fused\nn = %d\nd = 2\nk = 3\n"
+    return scratch_text("faults.ini", text_of("[kmeans]\nvariant = buffered\nn = %d\nd = 2\nk = 3\n"
                                               "iterations = 5\ndata = uniform\n",
                                               SOUND));
 }

@@ -45,19 +45,19 @@ static void a_suite_reads_the_same_however_it_was_typed(void **state) {
         "[kmeans]\nn = 100\nk = 2, 2\n[kmeans]\nk = 2\nn = 100\n",
     };
     for (size_t i = 0; i < LENGTH(spellings); i++)
-        expect_plan(spellings[i], (gb_choice){0}, CASE(100, 2, 4));
+        expect_plan(spellings[i], (gb_choice){0}, CASE(100, 2, 5));
 }
 
 static void repeated_titles_and_empty_sections_are_cases_of_their_own(void **state) {
     (void)state;
     expect_plan("[kmeans]\nn = 10\nk = 2\n[kmeans]\n[kmeans]\nn = 20\n", (gb_choice){0},
-                CASE(10, 2, 4) CASE(1048576, 8, 4) CASE(20, 8, 4));
+                CASE(10, 2, 5) CASE(1048576, 8, 5) CASE(20, 8, 5));
 }
 
 static void parameters_sweep_cases_and_settings_sweep_their_variant(void **state) {
     (void)state;
     expect_plan("[kmeans]\nk = 2,3\nn = 10 , 20\nchunk = 1K, 2K, 1024\n", (gb_choice){0},
-                CASE(10, 2, 5) CASE(10, 3, 5) CASE(20, 2, 5) CASE(20, 3, 5));
+                CASE(10, 2, 6) CASE(10, 3, 6) CASE(20, 2, 6) CASE(20, 3, 6));
 }
 
 static void options_select_and_override(void **state) {
@@ -65,7 +65,7 @@ static void options_select_and_override(void **state) {
     const char *text = "[kmeans]\nsize = smoke, full\nn = 10\n"
                        "[kmeans]\nn = 20\nvariant = fused, atomic\n";
     expect_plan(text, (gb_choice){0}, CASE(20, 8, 2));
-    expect_plan(text, (gb_choice){.size = "full"}, CASE(10, 8, 4) CASE(20, 8, 2));
+    expect_plan(text, (gb_choice){.size = "full"}, CASE(10, 8, 5) CASE(20, 8, 2));
     expect_plan(text, (gb_choice){.size = "smoke", .variants = "buffered"}, CASE(10, 8, 1));
     expect_plan(text, (gb_choice){.size = "smoke", .case_glob = "*/n=2?/*"}, CASE(20, 8, 2));
     expect_plan(text, (gb_choice){.sets = (const char *[]){"n=5", "k = 1,2", "n=30", NULL}},
@@ -77,9 +77,9 @@ static void an_input_lies_beside_its_suite_unless_an_option_names_it(void **stat
     scratch_text("suites/near#1.csv", "1\n");
     const char *text = "[kmeans]\ninput = near#1.csv\nk = 1\n[kmeans]\nk = 3\nn = 10\n";
     expect_plan(text, (gb_choice){0},
-                "kmeans/input=near#1.csv/k=1/iterations=20/type=f64 x4\n" CASE(10, 3, 4));
+                "kmeans/input=near#1.csv/k=1/iterations=20/type=f64 x5\n" CASE(10, 3, 5));
     expect_plan(text, (gb_choice){.input = scratch_text("far.csv", "1\n")},
-                "kmeans/input=far.csv/k=8/iterations=20/type=f64 x4\n");
+                "kmeans/input=far.csv/k=8/iterations=20/type=f64 x5\n");
 }
 
 static const char *counting_to(int last) {

@@ -104,7 +104,8 @@ static void update(const gb_cpu_call *call) {
         double sum = 0;
         if (is->exact) {
             i64 *limbs = (i64 *)args[0].pointer + cluster * is->limbs * d + feature;
-            sum = wide_take(wide_sum_at(limbs, d, units[feature], is->unit_limb), is->limbs);
+            sum = wide_take(wide_sum_at(limbs, d, units[feature], is->unit_limb), is->limbs,
+                            is->keeps_sums);
         } else {
             double *sums = args[0].pointer;
             sum = sums[i];

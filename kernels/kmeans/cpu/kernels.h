@@ -9,7 +9,7 @@
 typedef struct {
     int features, clusters, label_bytes;
     int64_t point_stride, feature_stride;
-    bool exact;
+    bool exact, keeps_sums, prunes;
     int limbs, unit_limb;
     bool has_outliers; /* values above their feature's window of digits */
 } kmeans_constants;

@@ -49,7 +49,7 @@ FUNCTION stretch_bits add_stretch(LOCAL cell *cells, stretch x, stretch units) {
     return fits;
 }
 
-FUNCTION void sum_tile(const tile *t, sum_table table, LOCAL int *shared_labels) {
+FUNCTION void sum_tile(const tile *t, int sign, sum_table table, LOCAL int *shared_labels) {
     /* No store can touch a copy, so a short point's rounders are computed once. */
     real units[FEATURES];
     for (int f = 0; f < FEATURES; f++)
@@ -57,17 +57,22 @@ FUNCTION void sum_tile(const tile *t, sum_table table, LOCAL int *shared_labels)
     stretch_bits fits = -1;
     bool rest_fits = true;
     for (int at = 0; at < t->size; at++) {
-        GLOBAL const real *point = t->points + (i64)at * POINT_STRIDE;
         int cluster = t->nearest[at], f = 0;
+        if (!is_cluster(cluster))
+            continue;
+        GLOBAL const real *point = t->points + chosen_row(t->chosen, at) * POINT_STRIDE;
         for (; f + STRETCH <= FEATURES; f += STRETCH)
-            fits &= add_stretch(table.cells + cluster * ROW_CELLS + f, load_stretch(0, point + f),
-                                load_stretch(0, units + f));
+            fits &=
+                add_stretch(table.cells + cluster * ROW_CELLS + f,
+                            (real)sign * load_stretch(0, point + f), load_stretch(0, units + f));
         for (; f < FEATURES; f++)
-            rest_fits &= add_value(table, cluster, f, point[f]);
+            rest_fits &= add_value(table, cluster, f, (real)sign * point[f]);
     }
     if (!all(fits) || !rest_fits)
         for (int at = 0; at < t->size; at++)
-            add_leftovers(table.sums, table.units, t->nearest[at], point_at(t, at), 0, FEATURES, 1);
+            if (is_cluster(t->nearest[at]))
+                add_leftovers(table.sums, table.units, t->nearest[at], point_at(t, at), sign, 0,
+                              FEATURES, 1);
 }
 
 #endif

@@ -53,14 +53,17 @@ FUNCTION finding team_finding(LOCAL const finding *members) {
 
 KERNEL(GROUP_SIZE) filter(STAGE_ARGUMENTS) {
     LOCAL_ARRAY finding findings[GROUP_POINTS * TEAM];
+    selection chosen = select_points(pruning_state, count);
     i64 first = GROUP_INDEX * GROUP_POINTS;
-    int size = (int)min(count - first, (i64)GROUP_POINTS);
+    if (first >= chosen.count)
+        return;
+    int size = (int)min(chosen.count - first, (i64)GROUP_POINTS);
     scorer s = {{0}, frame, packed, half_norms};
     finding found[ITEM_POINTS];
     float columns[ITEM_POINTS][4];
     UNROLL
     for (int p = 0; p < ITEM_POINTS; p++) {
-        s.points[p] = points + (first + min(point_place(p), size - 1)) * FEATURES;
+        s.points[p] = points + chosen_row(chosen, first + min(point_place(p), size - 1)) * FEATURES;
         found[p] = no_finding();
         columns[p][0] = columns[p][1] = columns[p][2] = columns[p][3] = SCORE_INFINITY;
     }
@@ -96,9 +99,9 @@ KERNEL(GROUP_SIZE) filter(STAGE_ARGUMENTS) {
         finding point = team_finding(findings + at * TEAM);
         float threshold = threshold_of(point, f32_from_bits(book->roughness), frame);
         if (point.second > threshold) {
-            labels[first + at] = (stored_label)point.cluster;
+            labels[chosen_row(chosen, first + at)] = (stored_label)point.cluster;
         } else {
-            entry doubt = {(u32)(first + at), f32_bits(threshold)};
+            entry doubt = {(u32)chosen_row(chosen, first + at), f32_bits(threshold)};
             list[global_add_i64(&book->doubtful, (i64)1)] = doubt;
         }
     }

@@ -25,6 +25,9 @@ enum {
     FRAME_SHIFTS = 4,
 };
 
+/* In an ordered entry's note: the point leaves that cluster. */
+#define LEAVES 0x80000000U
+
 /* An element of a list of points. */
 typedef struct __attribute__((aligned(8))) {
     u32 point;
@@ -34,6 +37,7 @@ typedef struct __attribute__((aligned(8))) {
 typedef struct {
     i64 doubtful;  /* entries in the filter's list */
     i64 rechecked; /* the total of those since the start */
+    i64 ordered;   /* entries in the ordered list */
     u32 roughness; /* the bits of a float: see margin.h */
 } ledger;
 

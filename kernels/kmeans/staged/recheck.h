@@ -95,7 +95,7 @@ KERNEL(GROUP_SIZE) recheck(STAGE_ARGUMENTS) {
         recheck_tile(&s, all, size);
         BARRIER();
         for (int at = ITEM; at < size; at += GROUP_SIZE)
-            labels[list[first + at].point] = team_label(choices + at * TEAM);
+            labels[list[first + at].point] = (stored_label)team_choice(choices + at * TEAM).cluster;
         BARRIER();
     }
 }

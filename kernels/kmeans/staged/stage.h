@@ -15,9 +15,8 @@
 
 #define STAGE_ARGUMENTS                                                                            \
     PASS_ARGUMENTS, GLOBAL entry *RESTRICT list, GLOBAL i64 *RESTRICT counts,                      \
-        GLOBAL i64 *RESTRICT cursors, GLOBAL ledger *RESTRICT book,                                \
-        GLOBAL const real *RESTRICT frame, GLOBAL uint4 *RESTRICT packed,                          \
-        GLOBAL float4 *RESTRICT half_norms
+        GLOBAL ledger *RESTRICT book, GLOBAL const real *RESTRICT frame,                           \
+        GLOBAL uint4 *RESTRICT packed, GLOBAL float4 *RESTRICT half_norms
 
 #define TEAMS (GROUP_SIZE / TEAM)
 #define MEMBER (ITEM % TEAM)
@@ -26,24 +25,33 @@
 typedef struct {
     real distance;
     int cluster;
+#if PRUNED
+    real second; /* the next least distance */
+#endif
 } choice;
 
 /* Where all distances overflow, the definition gives cluster 0. */
 FUNCTION choice no_choice(void) {
     choice none = {REAL_INFINITY, 0};
+#if PRUNED
+    none.second = REAL_INFINITY;
+#endif
     return none;
 }
 
 FUNCTION choice better(choice a, choice b) {
     bool b_wins = b.distance < a.distance || (b.distance == a.distance && b.cluster < a.cluster);
+#if PRUNED
+    a.second = b.second = fmin(fmin(a.second, b.second), fmax(a.distance, b.distance));
+#endif
     return b_wins ? b : a;
 }
 
-FUNCTION stored_label team_label(LOCAL const choice *members) {
+FUNCTION choice team_choice(LOCAL const choice *members) {
     choice best = members[0];
     for (int i = 1; i < TEAM; i++)
         best = better(best, members[i]);
-    return (stored_label)best.cluster;
+    return best;
 }
 
 #endif

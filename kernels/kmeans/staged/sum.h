@@ -1,6 +1,6 @@
-/* Adds up the ordered points. An item takes PACK features of a run of span points, and its
- * neighbours the next features, so loads are as wide as rows. Its cells are registers, which go to
- * the global sums where the label changes. */
+/* Adds up the ordered entries. An item takes PACK features of a run of at most span of them, and
+ * its neighbours the next features, so loads are as wide as rows. Its cells are registers, which go
+ * to the global sums where the label changes. */
 #ifndef KMEANS_STAGED_SUM_H
 #define KMEANS_STAGED_SUM_H
 
@@ -9,15 +9,20 @@
 
 #define PACKS (FEATURES / PACK)
 #define IN_FLIGHT 4
+#define SHORTEST_RUN 8
 
 typedef struct {
     sum_table table;
-    int cluster, first_feature;
+    GLOBAL i64 *masses;
+    int cluster, first_feature, mass;
     real units[PACK];
     cell cells[PACK][VALUE_CELLS];
 } run_sum;
 
 FUNCTION void merge_run(run_sum *run) {
+    if (run->first_feature == 0 && run->mass)
+        global_add_i64(run->masses + run->cluster, (i64)run->mass);
+    run->mass = 0;
     UNROLL
     for (int v = 0; v < PACK; v++) {
         UNROLL
@@ -29,12 +34,13 @@ FUNCTION void merge_run(run_sum *run) {
 }
 
 /* False if some value needs add_leftovers. */
-FUNCTION bool add_to_run(run_sum *run, const real *values) {
+FUNCTION bool add_to_run(run_sum *run, const real *values, int sign) {
+    run->mass += sign;
     bool all_fit = true;
     UNROLL
     for (int v = 0; v < PACK; v++) {
         cell parts[VALUE_CELLS];
-        all_fit &= split_value(values[v], run->units[v], parts);
+        all_fit &= split_value((real)sign * values[v], run->units[v], parts);
         UNROLL
         for (int i = 0; i < VALUE_CELLS; i++)
             run->cells[v][i] += parts[i];
@@ -42,14 +48,9 @@ FUNCTION bool add_to_run(run_sum *run, const real *values) {
     return all_fit;
 }
 
-KERNEL(GROUP_SIZE) sum_ordered(STAGE_ARGUMENTS) {
-    i64 item = GROUP_INDEX * GROUP_SIZE + ITEM, first = item / PACKS * span;
-    int size = (int)min(count - first, span), feature = (int)(item % PACKS) * PACK;
-    if (size <= 0)
-        return;
-    GLOBAL const entry *own = list + first;
-    run_sum run = {{0, sums, units}, (int)own->note, feature};
-    load_pack(units + feature, run.units);
+FUNCTION void sum_run(run_sum *run, GLOBAL const real *points, GLOBAL const entry *own, int size) {
+    int feature = run->first_feature;
+    run->cluster = (int)(own->note & ~LEAVES);
     entry next[IN_FLIGHT];
     UNROLL
     for (int i = 0; i < IN_FLIGHT; i++)
@@ -66,16 +67,31 @@ KERNEL(GROUP_SIZE) sum_ordered(STAGE_ARGUMENTS) {
         }
         UNROLL
         for (int i = 0; i < IN_FLIGHT; i++) {
-            if (now[i].note != run.cluster) {
-                merge_run(&run);
-                run.cluster = (int)now[i].note;
+            int cluster = (int)(now[i].note & ~LEAVES);
+            int sign = KEEPS_SUMS && now[i].note & LEAVES ? -1 : 1;
+            if (cluster != run->cluster) {
+                merge_run(run);
+                run->cluster = cluster;
             }
-            if (at + i < size && !add_to_run(&run, values[i]))
-                add_leftovers(sums, units, run.cluster, points + (i64)now[i].point * FEATURES,
-                              feature, feature + PACK, 1);
+            if (at + i < size && !add_to_run(run, values[i], sign))
+                add_leftovers(run->table.sums, run->table.units, cluster,
+                              points + (i64)now[i].point * FEATURES, sign, feature, feature + PACK,
+                              1);
         }
     }
-    merge_run(&run);
+    merge_run(run);
+}
+
+/* The grid has a run for every span of the batch's points. Fewer entries make shorter runs. */
+KERNEL(GROUP_SIZE) sum_ordered(STAGE_ARGUMENTS) {
+    i64 item = GROUP_INDEX * GROUP_SIZE + ITEM, entries = book->ordered;
+    u32 runs = ((u32)count + (u32)span - 1) / (u32)span;
+    i64 length = min(max((i64)((u32)entries / runs) + 1, (i64)SHORTEST_RUN), span);
+    run_sum run = {{0, sums, units}, masses, 0, (int)(item % PACKS) * PACK};
+    load_pack(units + run.first_feature, run.units);
+    for (i64 first = item / PACKS * length; item / PACKS < runs && first < entries;
+         first += runs * length)
+        sum_run(&run, points, list + first, (int)min(entries - first, length));
 }
 
 #endif

@@ -18,13 +18,15 @@ FUNCTION int place_in_block(int c) {
 }
 
 /* Rows past the last repeat it, and cannot win twice. Features past the last are zero, which leaves
- * a distance as it is. */
-FUNCTION void turn(LOCAL real *to, int rows, GLOBAL const real *from, int last_row, int first) {
+ * a distance as it is. The rows are consecutive, unless `chosen` lists them. */
+FUNCTION void turn(LOCAL real *to, int rows, GLOBAL const real *from, GLOBAL const u32 *chosen,
+                   int last_row, int first) {
     for (int i = ITEM; i < rows * (DEPTH / PACK); i += GROUP_SIZE) {
         int row = i / (DEPTH / PACK), f = i % (DEPTH / PACK) * PACK;
         real values[PACK] = {0};
+        i64 source = PRUNED && chosen ? chosen[min(row, last_row)] : min(row, last_row);
         if (FEATURES % DEPTH == 0 || first + f < FEATURES)
-            load_pack(from + (i64)min(row, last_row) * FEATURES + first + f, values);
+            load_pack(from + source * FEATURES + first + f, values);
         UNROLL
         for (int v = 0; v < PACK; v++)
             to[(f + v) * (rows + RUN) + row] = values[v];
@@ -51,8 +53,11 @@ KERNEL(GROUP_SIZE) label_tiled(STAGE_ARGUMENTS) {
     LOCAL_ARRAY __attribute__((aligned(16))) real xs[DEPTH * POINTS_PITCH];
     LOCAL_ARRAY __attribute__((aligned(16))) real cs[DEPTH * CLUSTERS_PITCH];
     LOCAL_ARRAY choice choices[GROUP_POINTS * TEAM];
+    selection chosen = select_points(pruning_state, count);
     i64 first = GROUP_INDEX * GROUP_POINTS;
-    int size = (int)min(count - first, (i64)GROUP_POINTS);
+    if (first >= chosen.count)
+        return;
+    int size = (int)min(chosen.count - first, (i64)GROUP_POINTS);
     LOCAL choice *own = choices + ITEM / TEAM * ITEM_POINTS * TEAM + MEMBER;
     for (int p = 0; p < ITEM_POINTS; p++)
         own[p * TEAM] = no_choice();
@@ -60,8 +65,9 @@ KERNEL(GROUP_SIZE) label_tiled(STAGE_ARGUMENTS) {
     for (int block = 0; block < CLUSTERS; block += BLOCK_CLUSTERS) {
         real distances[ITEM_POINTS][ITEM_CLUSTERS] = {{0}};
         for (int f = 0; f < FEATURES; f += DEPTH) {
-            turn(xs, GROUP_POINTS, points + first * FEATURES, size - 1, f);
-            turn(cs, BLOCK_CLUSTERS, centroids + (i64)block * FEATURES, CLUSTERS - 1 - block, f);
+            turn(xs, GROUP_POINTS, points + (PRUNED ? 0 : first) * FEATURES, chosen.rows + first,
+                 size - 1, f);
+            turn(cs, BLOCK_CLUSTERS, centroids + (i64)block * FEATURES, 0, CLUSTERS - 1 - block, f);
             BARRIER();
             add_squares(xs, cs, distances);
             BARRIER();
@@ -71,6 +77,10 @@ KERNEL(GROUP_SIZE) label_tiled(STAGE_ARGUMENTS) {
             choice best = own[p * TEAM];
             UNROLL
             for (int c = 0; c < ITEM_CLUSTERS; c++) {
+#if PRUNED
+                if (block + place_in_block(c) < CLUSTERS)
+                    best.second = fmin(best.second, fmax(distances[p][c], best.distance));
+#endif
                 bool wins = distances[p][c] < best.distance;
                 best.cluster = wins ? block + place_in_block(c) : best.cluster;
                 best.distance = fmin(distances[p][c], best.distance);
@@ -80,8 +90,14 @@ KERNEL(GROUP_SIZE) label_tiled(STAGE_ARGUMENTS) {
     }
 
     BARRIER();
-    for (int at = ITEM; at < size; at += GROUP_SIZE)
-        labels[first + at] = team_label(choices + at * TEAM);
+    for (int at = ITEM; at < size; at += GROUP_SIZE) {
+        choice best = team_choice(choices + at * TEAM);
+        i64 row = chosen_row(chosen, first + at);
+        labels[row] = (stored_label)best.cluster;
+#if PRUNED
+        keep_defined_gap(chosen, row, best.distance, best.second);
+#endif
+    }
 }
 
 #endif

@@ -9,6 +9,7 @@
 #include "algorithms/kmeans/kmeans.h"
 #include "base/alloc.h"
 #include "base/numbers.h"
+#include "kmeans/pruning.h"
 #include "kmeans/staged/layout.h"
 
 /* ---- The frame in which the filter rounds to half precision ---- */
@@ -79,9 +80,8 @@ static size_t staged_bytes(const kmeans_engine *engine, kmeans_staged_buffer whi
     bool filters = engine->shape.method == KMEANS_FILTERED;
     size_t places = filters ? packed_clusters(is->clusters) : 1;
     const size_t bytes[] = {
-        [KMEANS_LIST] = largest_batch * sizeof(entry),
-        [KMEANS_COUNTS] = is->clusters * sizeof(i64),
-        [KMEANS_CURSORS] = is->clusters * sizeof(i64),
+        [KMEANS_LIST] = largest_batch * kmeans_list_bytes(is),
+        [KMEANS_COUNTS] = is->clusters * sizeof(i64) * 2,
         [KMEANS_LEDGER] = sizeof(ledger),
         [KMEANS_FRAME] = gb_array_bytes(&frame),
         [KMEANS_PACKED] = places * gb_round_up(is->features, STEP_FEATURES) * sizeof(u16),
@@ -197,12 +197,13 @@ static const method_recipe recipes[] = {
 
 static gb_status launch(kmeans_engine *engine, gb_step step, gb_kernel *kernel, batch_cut cut,
                         const kmeans_batch *batch) {
-    enum { PASS_ARGUMENTS = 8 };
+    enum { PASS_ARGUMENTS = 9 };
     gb_arg args[GB_MAX_ARGS + 1] = {
-        gb_arg_buffer(batch->points), gb_arg_i64(batch->count),
-        gb_arg_i64(cut.span),         gb_arg_buffer(engine->centroids[engine->current]),
-        gb_arg_buffer(engine->units), gb_arg_buffer(batch->labels),
-        gb_arg_buffer(engine->sums),  gb_arg_buffer(engine->masses[engine->current]),
+        gb_arg_buffer(batch->points),   gb_arg_i64(batch->count),
+        gb_arg_i64(cut.span),           gb_arg_buffer(engine->centroids[engine->current]),
+        gb_arg_buffer(engine->units),   gb_arg_buffer(batch->labels),
+        gb_arg_buffer(engine->sums),    gb_arg_buffer(engine->masses[engine->current]),
+        gb_arg_buffer(engine->pruning),
     };
     for (int i = 0; i < KMEANS_STAGED_BUFFERS && kmeans_is_staged(&engine->shape); i++)
         args[PASS_ARGUMENTS + i] = gb_arg_buffer(engine->staged[i]);
@@ -234,6 +235,7 @@ gb_status kmeans_update(kmeans_engine *engine) {
         gb_arg_buffer(engine->centroids[now]),
         gb_arg_buffer(engine->centroids[next]),
         gb_arg_i64(span),
+        gb_arg_buffer(engine->pruning),
         {0},
     };
     engine->current = next;
@@ -250,6 +252,13 @@ int kmeans_label_bytes(int64_t clusters) {
 double kmeans_extent(const gb_array *points, int64_t count) {
     int64_t last = (count - 1) * points->row_stride + (points->cols - 1) * points->col_stride;
     return (double)(last + 1) * (double)gb_type_size(points->type);
+}
+
+/* Every pass takes this buffer, so a variant that does not prune has its head. */
+static size_t pruning_bytes_of(const kmeans_engine *engine) {
+    size_t each = sizeof(float) + (gb_device_about(engine->device)->runs_c ? 0 : sizeof(u32));
+    size_t arrays = engine->constants.clusters * sizeof(float) + engine->points->rows * each;
+    return sizeof(pruning) + (engine->constants.prunes ? arrays : 0);
 }
 
 static const kmeans_cpu_build *cpu_build(gb_isa isa, gb_type type) {
@@ -277,6 +286,8 @@ static gb_status build(kmeans_engine *engine) {
         {"HELD", shape->held},
         {"REPLICAS", shape->replicas},
         {"EXACT", is->exact},
+        {"KEEPS_SUMS", is->keeps_sums},
+        {"PRUNED", is->prunes},
         {"LIMBS", is->limbs},
         {"UNIT_LIMB", is->unit_limb},
         {"IN_PLACE", engine->in_place},
@@ -297,13 +308,13 @@ static gb_status build(kmeans_engine *engine) {
                         .cpu_constants = is,
                         .cpu_scratch_bytes = cpu->scratch_bytes(is),
                         .zeroes_cpu_scratch = true};
-    gb_program *program = NULL;
-    if (gb_program_build(engine->device, &source, &program))
+    if (gb_program_build(engine->device, &source, &engine->program))
         return gb_failure();
     for (int i = 0; recipe->passes[i].stage; i++)
-        if (gb_kernel_find(engine->device, program, recipe->passes[i].kernel, &engine->kernels[i]))
+        if (gb_kernel_find(engine->device, engine->program, recipe->passes[i].kernel,
+                           &engine->kernels[i]))
             return gb_failure();
-    return gb_kernel_find(engine->device, program, "update", &engine->update);
+    return gb_kernel_find(engine->device, engine->program, "update", &engine->update);
 }
 
 static kmeans_constants constants_of(const gb_case *problem, kmeans_request request) {
@@ -317,6 +328,8 @@ static kmeans_constants constants_of(const gb_case *problem, kmeans_request requ
         .point_stride = request.in_place ? points->row_stride : points->cols,
         .feature_stride = request.in_place ? points->col_stride : 1,
         .exact = request.exact,
+        .keeps_sums = request.may_keep_sums,
+        .prunes = request.prunes,
         .limbs = request.exact ? limbs[0] : 1,
         .unit_limb = request.exact ? limbs[1] : 0,
         .has_outliers = limbs[2],
@@ -336,12 +349,17 @@ gb_status kmeans_engine_open(kmeans_engine *engine, const gb_setup *setup, kmean
                                           request.batch_bytes},
                             &engine->shape))
         return gb_failure();
+    /* A warp would add its held points twice as soon as one of them moved. */
+    engine->constants.keeps_sums &=
+        !gb_device_about(device)->runs_c && (is->prunes || !engine->shape.held);
 
+    size_t pruning_bytes = pruning_bytes_of(engine);
     size_t centroid_bytes = gb_array_bytes(&problem->derived[KMEANS_START].array);
     size_t mass_bytes = is->clusters * sizeof(int64_t);
     size_t sum_bytes = mass_bytes * is->features * is->limbs;
-    double total = request.batch_bytes + (double)(2 * (centroid_bytes + mass_bytes) + sum_bytes);
-    double largest = fmax(request.largest_bytes, (double)sum_bytes);
+    double total = request.batch_bytes +
+                   (double)(2 * (centroid_bytes + mass_bytes) + sum_bytes + pruning_bytes);
+    double largest = fmax(request.largest_bytes, (double)gb_max(sum_bytes, pruning_bytes));
     for (int i = 0; i < KMEANS_STAGED_BUFFERS; i++) {
         double bytes = (double)staged_bytes(engine, i, request.largest_batch);
         total += bytes;
@@ -350,6 +368,7 @@ gb_status kmeans_engine_open(kmeans_engine *engine, const gb_setup *setup, kmean
     if (gb_require_memory(device, total, largest) || build(engine) ||
         (kmeans_is_staged(&engine->shape) && open_staged(engine, request.largest_batch)) ||
         gb_buffer_new(device, sum_bytes, &engine->sums) ||
+        gb_buffer_new(device, pruning_bytes, &engine->pruning) ||
         gb_buffer_from(device, &problem->derived[KMEANS_UNITS].array, &engine->units))
         return gb_failure();
     for (int copy = 0; copy < 2; copy++)
@@ -379,7 +398,9 @@ gb_status kmeans_load_batch(kmeans_engine *engine, kmeans_batch *batch) {
     if (engine->in_place ? gb_buffer_wrap(engine->device, rows.data, extent, &batch->points)
                          : gb_buffer_from(engine->device, &rows, &batch->points))
         return gb_failure();
-    return gb_buffer_new(engine->device, kmeans_labels_size(engine, batch), &batch->labels);
+    int copies = kmeans_is_staged(&engine->shape) && engine->constants.keeps_sums ? 2 : 1;
+    return gb_buffer_new(engine->device, copies * kmeans_labels_size(engine, batch),
+                         &batch->labels);
 }
 
 void *kmeans_host_labels(const kmeans_engine *engine, const kmeans_batch *batch) {

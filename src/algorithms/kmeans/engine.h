@@ -17,7 +17,6 @@ enum { KMEANS_MOST_PASSES = 7 };
 typedef enum {
     KMEANS_LIST,
     KMEANS_COUNTS,
-    KMEANS_CURSORS,
     KMEANS_LEDGER,
     KMEANS_FRAME,
     KMEANS_PACKED,
@@ -32,18 +31,20 @@ typedef struct {
     bool in_place; /* batches are windows on the input, not copies */
     kmeans_constants constants;
     kmeans_shape shape;
+    gb_program *program;
     gb_kernel *kernels[KMEANS_MOST_PASSES], *update;
     /* An iteration reads copy `current` of the centroids, counts into that copy of the masses,
      * and prepares the other copies for the next. */
     gb_buffer *centroids[2], *masses[2];
     int current;
-    gb_buffer *units, *sums, *staged[KMEANS_STAGED_BUFFERS];
+    gb_buffer *units, *sums, *pruning, *staged[KMEANS_STAGED_BUFFERS];
     int64_t labelled, rechecked; /* points, since the restart */
     char *host_labels;           /* as narrow as the device's */
 } kmeans_engine;
 
 typedef struct {
     bool is_three_stage, exact, in_place;
+    bool may_keep_sums, prunes;        /* both need all the points in one batch */
     int64_t largest_batch;             /* in points */
     double batch_bytes, largest_bytes; /* what the variant will allocate, and its largest buffer */
 } kmeans_request;

@@ -290,6 +290,17 @@ static const gb_param params[] = {
 static const gb_param three_stage_settings[] = {SHAPE_SETTINGS, {0}};
 static const gb_param resident_settings[] = {METHOD_SETTINGS, SHAPE_SETTINGS, {0}};
 
+static const gb_param pruned_settings[] = {
+    {.name = "prune",
+     .kind = GB_CHOICE,
+     .choices = "auto, always",
+     .preset = "auto",
+     .help = "auto keeps no bounds where labelling a point costs less than they would"},
+    METHOD_SETTINGS,
+    SHAPE_SETTINGS,
+    {0},
+};
+
 static const gb_param buffered_settings[] = {
     {.name = "chunk",
      .kind = GB_BYTES,
@@ -323,6 +334,16 @@ static const gb_variant variants[] = {
      .read = kmeans_resident_read,
      .describe = kmeans_describe,
      .help = "label and accumulate in one pass over the points"},
+    {.name = "pruned",
+     .promise = GB_EXACT,
+     .settings = pruned_settings,
+     .state_size = sizeof(kmeans_pruned),
+     .open = kmeans_open_pruned,
+     .restart = kmeans_pruned_restart,
+     .iterate = kmeans_pruned_iterate,
+     .read = kmeans_pruned_read,
+     .describe = kmeans_pruned_describe,
+     .help = "fused, but skipping the points whose label cannot change"},
     {.name = "buffered",
      .promise = GB_EXACT,
      .settings = buffered_settings,

@@ -6,20 +6,18 @@
 #include "algorithms/kmeans/variants.h"
 #include "kmeans/digits.h"
 
-static gb_status open_resident(kmeans_resident *self, const gb_setup *setup, bool is_three_stage,
-                               bool exact) {
+gb_status kmeans_open_resident(kmeans_resident *self, const gb_setup *setup,
+                               kmeans_request request) {
     const gb_array *points = &setup->problem->inputs[0].array;
     bool in_place = !kmeans_wants_gpu_shape(setup);
     double point_bytes =
         in_place ? kmeans_extent(points, points->rows) : (double)gb_array_bytes(points);
     double label_bytes =
         (double)points->rows * kmeans_label_bytes(gb_int(&setup->problem->params, "k"));
-    kmeans_request request = {.is_three_stage = is_three_stage,
-                              .exact = exact,
-                              .in_place = in_place,
-                              .largest_batch = points->rows,
-                              .batch_bytes = label_bytes + (in_place ? 0 : point_bytes),
-                              .largest_bytes = point_bytes};
+    request.in_place = in_place;
+    request.largest_batch = points->rows;
+    request.batch_bytes = label_bytes + (in_place ? 0 : point_bytes);
+    request.largest_bytes = point_bytes;
     self->all.count = points->rows;
     if (kmeans_engine_open(&self->engine, setup, request))
         return gb_failure();
@@ -27,21 +25,24 @@ static gb_status open_resident(kmeans_resident *self, const gb_setup *setup, boo
 }
 
 gb_status kmeans_open_fused(void *state, const gb_setup *setup) {
-    return open_resident(state, setup, false, true);
+    return kmeans_open_resident(state, setup,
+                                (kmeans_request){.exact = true, .may_keep_sums = true});
 }
 
 gb_status kmeans_open_atomic(void *state, const gb_setup *setup) {
-    return open_resident(state, setup, false, false);
+    return kmeans_open_resident(state, setup, (kmeans_request){0});
 }
 
 gb_status kmeans_open_three_stage(void *state, const gb_setup *setup) {
-    return open_resident(state, setup, true, true);
+    return kmeans_open_resident(state, setup,
+                                (kmeans_request){.is_three_stage = true, .exact = true});
 }
 
 gb_status kmeans_resident_restart(void *state) {
     kmeans_resident *self = state;
     if (kmeans_engine_restart(&self->engine))
         return gb_failure();
+    /* No point is in a cluster yet. */
     return gb_poison(self->engine.device, self->all.labels);
 }
 

@@ -49,9 +49,9 @@ static const char *obstacle(kmeans_task task, kmeans_method method) {
     const gb_device_info *info = gb_device_about(task.setup->device);
     if (task.largest_batch > INT32_MAX)
         return "fewer than 2^31 points at once";
-    double list_bytes = (double)task.largest_batch * sizeof(entry);
+    double list_bytes = (double)task.largest_batch * (double)kmeans_list_bytes(task.is);
     if (gb_require_memory(task.setup->device, task.batch_bytes + list_bytes, list_bytes))
-        return "memory for the points and 8 more bytes each";
+        return "memory for the points and a list of them";
     if (method == KMEANS_FILTERED && task.is->features > MOST_FILTERED_FEATURES)
         return "at most 4,096 features";
     if (method == KMEANS_FILTERED && info->compute_capability < FIRST_TENSOR_GPU &&
@@ -88,9 +88,10 @@ static gb_status choose_method(kmeans_task task, int real_bytes, kmeans_shape *s
 }
 
 /* The local memory of the labelling kernel that needs the most. */
-static int64_t staged_bytes(const kmeans_shape *shape, int64_t real_bytes) {
+static int64_t staged_bytes(const kmeans_shape *shape, const kmeans_constants *is,
+                            int64_t real_bytes) {
     int64_t slots = (int64_t)shape->group_size * shape->item_points,
-            choices = slots * 2 * real_bytes;
+            choices = slots * (is->prunes ? 3 : 2) * real_bytes;
     int64_t saved = (int64_t)shape->group_size * SAVED_CANDIDATES * (int64_t)sizeof(int);
     if (shape->method == KMEANS_FILTERED)
         return gb_max(slots * (int64_t)sizeof(finding), choices + saved);
@@ -115,11 +116,11 @@ static void shape_for_stages(const gb_setup *setup, const kmeans_constants *is, 
             shape->team *= 2;
         shape->depth = (int)gb_min(is->features, 64 / real_bytes);
     }
-    while (staged_bytes(shape, real_bytes) > local && shape->depth > 4)
+    while (staged_bytes(shape, is, real_bytes) > local && shape->depth > 4)
         shape->depth = shape->depth > 8 ? 8 : 4;
-    while (staged_bytes(shape, real_bytes) > local && shape->item_points > 2)
+    while (staged_bytes(shape, is, real_bytes) > local && shape->item_points > 2)
         shape->item_points /= 2;
-    while (staged_bytes(shape, real_bytes) > local && shape->group_size > 32)
+    while (staged_bytes(shape, is, real_bytes) > local && shape->group_size > 32)
         shape->group_size /= 2;
     /* Beside the points lie two ints for each cluster, and the cells of a scan. */
     int64_t order_room = (local - 9 * (int64_t)shape->group_size) / 4 - 2 * (int64_t)is->clusters;

@@ -5,6 +5,7 @@
 #include <gpubench/algorithm.h>
 
 #include "kmeans/cpu/kernels.h"
+#include "kmeans/staged/layout.h"
 
 typedef enum { KMEANS_ONE_PASS, KMEANS_THREE_STAGE, KMEANS_TILED, KMEANS_FILTERED } kmeans_method;
 
@@ -40,6 +41,11 @@ gb_status kmeans_choose_shape(kmeans_task task, kmeans_shape *shape);
 
 static inline bool kmeans_is_staged(const kmeans_shape *shape) {
     return shape->method == KMEANS_TILED || shape->method == KMEANS_FILTERED;
+}
+
+/* For each point of a staged batch. One that moves is listed where it leaves, too. */
+static inline size_t kmeans_list_bytes(const kmeans_constants *is) {
+    return (is->keeps_sums ? 2 : 1) * sizeof(entry);
 }
 
 /* How many of count points each group takes. */

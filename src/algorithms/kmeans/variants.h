@@ -11,6 +11,9 @@ typedef struct {
     kmeans_batch all;
 } kmeans_resident;
 
+/* It fills in the request's batch. */
+gb_status kmeans_open_resident(kmeans_resident *self, const gb_setup *setup,
+                               kmeans_request request);
 gb_status kmeans_open_fused(void *state, const gb_setup *setup);
 gb_status kmeans_open_three_stage(void *state, const gb_setup *setup);
 gb_status kmeans_open_atomic(void *state, const gb_setup *setup);
@@ -19,6 +22,20 @@ gb_status kmeans_resident_iterate(void *state, int iteration);
 gb_status kmeans_resident_read(void *state, gb_array *outputs);
 gb_status kmeans_resident_read_previous(void *state, gb_array *outputs);
 void kmeans_atomic_bounds(void *state, const gb_array *expected, int output, double *allowed);
+
+/* pruned is fused, for the points whose label may change. */
+
+typedef struct {
+    kmeans_resident resident;
+    gb_kernel *measure_drifts, *sieve;
+    int64_t chosen; /* points, from the restart to the last read */
+} kmeans_pruned;
+
+gb_status kmeans_open_pruned(void *state, const gb_setup *setup);
+gb_status kmeans_pruned_restart(void *state);
+gb_status kmeans_pruned_iterate(void *state, int iteration);
+gb_status kmeans_pruned_read(void *state, gb_array *outputs);
+void kmeans_pruned_describe(void *state, gb_metric *metrics);
 
 /* buffered streams the chunks that its pool cannot keep. */
 

@@ -1,0 +1,43 @@
+/* The points of a batch that a pass labels: all of them, or with PRUNED those that sieve.h chose.
+ * Only the device knows how many that is, so a grid covers all, and its spare groups return. */
+#ifndef KMEANS_SELECTION_H
+#define KMEANS_SELECTION_H
+
+#include "kmeans/gaps.h"
+#include "kmeans/pruning.h"
+
+typedef struct {
+    i64 count;
+    GLOBAL float *gaps; /* by row */
+    GLOBAL u32 *rows;
+} selection;
+
+FUNCTION GLOBAL float *gaps_of(GLOBAL pruning *state) {
+    return drifts_of(state) + CLUSTERS;
+}
+
+FUNCTION GLOBAL u32 *rows_of(GLOBAL pruning *state, i64 count) {
+    return (GLOBAL u32 *)(gaps_of(state) + count);
+}
+
+FUNCTION selection select_points(GLOBAL pruning *state, i64 count) {
+    selection chosen = {PRUNED ? state->chosen : count, gaps_of(state), rows_of(state, count)};
+    return chosen;
+}
+
+FUNCTION i64 chosen_row(selection chosen, i64 i) {
+    return PRUNED ? chosen.rows[i] : i;
+}
+
+/* The bounds are gap_between's. A chosen point that gets none is chosen again. */
+FUNCTION void keep_gap(selection chosen, i64 row, float near, float far) {
+    if (PRUNED)
+        chosen.gaps[row] = gap_between(near, far, FEATURES);
+}
+
+/* From the two least defined distances. */
+FUNCTION void keep_defined_gap(selection chosen, i64 row, real least, real second) {
+    keep_gap(chosen, row, sqrt((float)least), sqrt((float)second));
+}
+
+#endif
