@@ -6,13 +6,12 @@
 #include "cli/command.h"
 #include "export/export.h"
 #include "import/import.h"
-#include "import/peer.h"
 #include "plot/plot.h"
 #include "report/report.h"
 #include "results/tables.h"
 #include "run/artifact.h"
+#include "run/cluster.h"
 #include "run/environment.h"
-#include "run/merge.h"
 
 /* ---- runs, show and export ---- */
 
@@ -21,12 +20,10 @@ static const char *named_run(const gb_invocation *invocation) {
 }
 
 static gb_status list_runs(gb_invocation *invocation) {
-    gb_store *store = NULL;
+    g_autoptr(gb_store) store = NULL;
     if (gb_store_open(invocation->database, GB_STORE_READ, &store))
         return gb_failure();
-    gb_status status = gb_print_runs(store, invocation->format, stdout);
-    gb_store_close(store);
-    return status;
+    return gb_print_runs(store, invocation->format, stdout);
 }
 
 static int asked[GB_DETAIL_COUNT];

@@ -11,15 +11,15 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "gate/side.h"
-#include "import/case_files.h"
+#include "import/import.h"
 #include "measure/worker.h"
 #include "plan/listing.h"
 #include "results/tables.h"
+#include "run/cluster.h"
 #include "run/devices.h"
 #include "run/kernel_files.h"
 #include "run/replay_verdicts.h"
 #include "run/resume.h"
-#include "run/slurm.h"
 #include "run/tune.h"
 
 static const char *out, *budget;

@@ -1,5 +1,3 @@
-#include "import/case_files.h"
-
 #include <string.h>
 
 #include <glib.h>
@@ -8,6 +6,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "format/escape.h"
+#include "import/import.h"
 #include "measure/cases.h"
 #include "measure/dump.h"
 #include "run/preflight.h"

@@ -34,25 +34,20 @@ static char *with_nulls(const char *text) {
 
 gb_status gb_read_document(const char *path, json_t **document, gb_digest *digest) {
     *document = NULL;
-    char *text = NULL;
+    g_autofree char *text = NULL;
     if (gb_read_text_file(path, LARGEST_DOCUMENT, &text))
         return gb_failure();
-    char *strict = with_nulls(text);
-    free(text);
+    g_autofree char *strict = with_nulls(text);
     json_error_t error = {.line = -1};
-    *document = strict ? json_loads(strict, JSON_DECODE_INT_AS_REAL, &error) : NULL;
-    free(strict);
-    if (!*document && error.line >= 0)
+    json_auto_t *read = strict ? json_loads(strict, JSON_DECODE_INT_AS_REAL, &error) : NULL;
+    if (!read && error.line >= 0)
         return gb_fail(GB_BAD_INPUT, "%s:%d: this is not valid JSON: %.*s", path, error.line,
                        (int)strcspn(error.text, "\n"), error.text);
-    char *canonical = *document ? json_dumps(*document, JSON_COMPACT | JSON_SORT_KEYS) : NULL;
-    if (!canonical) {
-        json_decref(*document);
-        *document = NULL;
+    g_autofree char *canonical = read ? json_dumps(read, JSON_COMPACT | JSON_SORT_KEYS) : NULL;
+    if (!canonical)
         return gb_fail(GB_FAILED, "cannot read %s: out of memory", path);
-    }
     *digest = gb_digest_bytes(canonical, strlen(canonical));
-    free(canonical);
+    *document = json_incref(read);
     return GB_OK;
 }
 

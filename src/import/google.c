@@ -2,11 +2,8 @@
 #include <math.h>
 #include <string.h>
 
-#include <glib.h>
-
 #include "base/text.h"
 #include "import/document.h"
-#include "import/readings.h"
 
 /* It does not name the processor. The clock varies and CI hosts change their names, so the caches
  * must tell machines apart. */
@@ -60,17 +57,18 @@ static gb_status read_unit(const json_t *row, double *nanoseconds) {
                    gb_member_text(row, "time_unit"));
 }
 
-static gb_status add_row(const json_t *context, const json_t *row, gb_list *readings) {
+static gb_status add_row(const json_t *context, const json_t *row, GPtrArray *memory,
+                         GArray *readings) {
     const char *name = name_of(row);
     if (!*name)
         return gb_fail(GB_BAD_INPUT, "a benchmark has no name");
     gb_reading *reading =
-        gb_list_add(readings, &(gb_reading){.tool = "gbench",
-                                            .variant = "real_time",
-                                            .executable = gb_member_text(context, "executable"),
-                                            .device = device_of(context)});
-    reading->name = g_strdup_printf("%s", name);
-    reading->command = command_for(context, name);
+        gb_append(readings, &(gb_reading){.name = name,
+                                          .command = gb_keep(memory, command_for(context, name)),
+                                          .tool = "gbench",
+                                          .variant = "real_time",
+                                          .executable = gb_member_text(context, "executable"),
+                                          .device = device_of(context)});
     bool has_failed = json_is_true(json_object_get(row, "error_occurred"));
     if (has_failed || json_is_true(json_object_get(row, "skipped"))) {
         reading->result = has_failed ? GB_RESULT_CRASHED : GB_RESULT_UNSUPPORTED;
@@ -143,7 +141,7 @@ static void mark_old_aggregates(const json_t *rows) {
     }
 }
 
-gb_status gb_read_google_benchmark(const json_t *document, gb_list *readings) {
+gb_status gb_read_google_benchmark(const json_t *document, GPtrArray *memory, GArray *readings) {
     const json_t *rows = json_object_get(document, "benchmarks");
     mark_old_aggregates(rows);
     g_autoptr(GHashTable) best_rows = g_hash_table_new(g_str_hash, g_str_equal);
@@ -153,7 +151,7 @@ gb_status gb_read_google_benchmark(const json_t *document, gb_list *readings) {
         const json_t *row = json_array_get(rows, i);
         if (rank_of(row) > 0 &&
             rank_of(row) == rank_of(g_hash_table_lookup(best_rows, name_of(row))) &&
-            add_row(json_object_get(document, "context"), row, readings))
+            add_row(json_object_get(document, "context"), row, memory, readings))
             return gb_failure();
     }
     return GB_OK;

@@ -5,11 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <glib.h>
-
 #include "base/text.h"
 #include "import/document.h"
-#include "import/readings.h"
 #include "results/load.h"
 #include "results/summary.h"
 
@@ -24,19 +21,17 @@ typedef struct {
 typedef struct {
     bool is_one_program; /* whatever the files call it */
     json_t *documents;
-    GPtrArray *benchmarks;
+    GPtrArray *benchmarks, *memory;
+    /* Their keys lie in the documents or the memory. */
     GHashTable *by_identity; /* the same benchmarks */
-    GHashTable *file_counts; /* by program */
+    GHashTable *file_counts; /* by program; each of its files is its next process */
     GHashTable *hardware;    /* by tool and device */
     GHashTable *paths;       /* by digest */
 } importer;
 
 static void free_benchmark(void *item) {
-    benchmark *self = item;
-    free(self->first.name);
-    free(self->first.command);
-    gb_free_details(&self->record);
-    free(self);
+    gb_free_details(&((benchmark *)item)->record);
+    free(item);
 }
 
 /* Without its folder, which may move. */
@@ -55,38 +50,28 @@ static int file_count(const importer *self, const char *program) {
     return count ? *count : 0;
 }
 
-/* Each file of a program is its next process. */
-static int next_process(importer *self, const char *program) {
-    int *count = g_new(int, 1), process = file_count(self, program);
-    *count = process + 1;
-    g_hash_table_insert(self->file_counts, g_strdup(program), count);
-    return process;
-}
-
-/* Takes the reading's texts if it is the first of its benchmark. */
-static benchmark *benchmark_for(importer *self, gb_reading *reading) {
+static benchmark *benchmark_for(importer *self, const gb_reading *reading) {
     const char *program = program_of(self, reading);
-    g_autofree char *identity = g_strdup_printf("%s %s %s %s/%s", reading->tool, reading->variant,
-                                                reading->device.id, program, reading->name);
+    char *identity = gb_keep_text(self->memory, "%s %s %s %s/%s", reading->tool, reading->variant,
+                                  reading->device.id, program, reading->name);
     benchmark *found = g_hash_table_lookup(self->by_identity, identity);
     if (found)
         return found;
     found = gb_new(1, sizeof *found);
     *found = (benchmark){*reading, program, gb_new_measurement()};
     found->record.origin = GB_ORIGIN_TOOL;
-    reading->name = reading->command = NULL;
     g_ptr_array_add(self->benchmarks, found);
-    g_hash_table_insert(self->by_identity, g_strdup(identity), found);
+    g_hash_table_insert(self->by_identity, identity, found);
     return found;
 }
 
 static bool is_on_same_hardware(importer *self, const gb_reading *reading) {
-    char *device = g_strdup_printf("%s %s", reading->tool, reading->device.id);
-    char *hardware = g_strdup_printf("%s %d", reading->device.name, reading->device.compute_units);
+    char *device = gb_keep_text(self->memory, "%s %s", reading->tool, reading->device.id);
+    char *hardware =
+        gb_keep_text(self->memory, "%s %d", reading->device.name, reading->device.compute_units);
     const char *earlier = g_hash_table_lookup(self->hardware, device);
-    bool is_same = !earlier || strcmp(earlier, hardware) == 0;
     g_hash_table_insert(self->hardware, device, hardware);
-    return is_same;
+    return !earlier || strcmp(earlier, hardware) == 0;
 }
 
 static gb_status add_reading(importer *self, gb_reading *reading, int process) {
@@ -109,29 +94,32 @@ static gb_status add_reading(importer *self, gb_reading *reading, int process) {
     return GB_OK;
 }
 
-static void say_how_it_was_read(const char *path, const json_t *document, const gb_list *list) {
-    const char *tool = ((const gb_reading *)list->items)->tool;
-    size_t rows = json_array_size(json_object_get(document, "benchmarks"));
-    fprintf(stderr, "%s: %zu result%s of %s", path, list->count, list->count == 1 ? "" : "s", tool);
-    if (strcmp(tool, "gbench") == 0 && rows > list->count)
-        fprintf(stderr, "; left out %zu aggregate%s", rows - list->count,
-                rows - list->count == 1 ? "" : "s");
-    fputc('\n', stderr);
-}
-
-static gb_status read_readings(const char *path, const json_t *document, gb_list *readings) {
-    const json_t *first = json_array_get(json_object_get(document, "benchmarks"), 0);
+static gb_status add_readings(importer *self, const char *path, const json_t *document) {
+    const json_t *rows = json_object_get(document, "benchmarks");
     if (json_object_get(document, "input_digest"))
         return gb_fail(GB_BAD_INPUT, "a peer's result needs --into, with a run that has its case");
-    if (!json_is_array(json_object_get(document, "benchmarks")))
+    if (!json_is_array(rows))
         return gb_fail(GB_BAD_INPUT, "there is no list of \"benchmarks\", so this is the output of "
                                      "neither Google Benchmark nor nvbench");
-    if (json_object_get(first, "states") ? gb_read_nvbench(document, readings)
-                                         : gb_read_google_benchmark(document, readings))
+    bool is_nvbench = json_object_get(json_array_get(rows, 0), "states");
+    g_autoptr(GArray) readings = GB_ARRAY_OF(gb_reading);
+    if ((is_nvbench ? gb_read_nvbench : gb_read_google_benchmark)(document, self->memory, readings))
         return gb_failure();
-    if (readings->count == 0)
+    if (readings->len == 0)
         return gb_fail(GB_BAD_INPUT, "it holds no result; did a filter match nothing?");
-    say_how_it_was_read(path, document, readings);
+    const gb_reading *first = (gb_reading *)readings->data;
+    size_t left_out = is_nvbench ? 0 : json_array_size(rows) - readings->len;
+    fprintf(stderr, "%s: %u result%s of %s", path, readings->len, gb_plural(readings->len),
+            first->tool);
+    if (left_out)
+        fprintf(stderr, "; left out %zu aggregate%s", left_out, gb_plural(left_out));
+    fputc('\n', stderr);
+    int *count = gb_keep(self->memory, g_new(int, 1));
+    *count = file_count(self, program_of(self, first)) + 1;
+    g_hash_table_insert(self->file_counts, (char *)program_of(self, first), count);
+    GB_EACH_IN (gb_reading, reading, readings)
+        if (add_reading(self, reading, *count - 1))
+            return gb_failure();
     return GB_OK;
 }
 
@@ -145,17 +133,8 @@ static gb_status add_file(importer *self, const char *path) {
     if (same)
         return gb_fail(GB_BAD_INPUT,
                        "%s holds the same as %s, and one process must not count twice", path, same);
-    g_hash_table_insert(self->paths, g_strdup(digest.hex), g_strdup(path));
-    gb_list list = {.item_size = sizeof(gb_reading)};
-    gb_status status = read_readings(path, document, &list);
-    gb_reading *readings = list.items;
-    int process = next_process(self, list.count ? program_of(self, readings) : "");
-    for (size_t i = 0; i < list.count; i++) {
-        status = status ? status : add_reading(self, &readings[i], process);
-        free(readings[i].name);
-        free(readings[i].command);
-    }
-    gb_list_free(&list);
+    g_hash_table_insert(self->paths, gb_keep_text(self->memory, "%s", digest.hex), (char *)path);
+    gb_status status = add_readings(self, path, document);
     return status ? gb_fail(status, "%s: %s", path, gb_error_message()) : GB_OK;
 }
 
@@ -179,16 +158,16 @@ static gb_status store_benchmark(gb_store *store, int64_t run_id, int files, ben
     return gb_store_add_measurement(store, run_id, record);
 }
 
-static GHashTable *new_table(GDestroyNotify free_value) {
-    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_value);
+static GHashTable *new_table(void) {
+    return g_hash_table_new(g_str_hash, g_str_equal);
 }
 
 /* A name that several programs have belongs to none, which "" says. */
 static void add_owner(GHashTable *owners, const char *name, const char *program) {
     const char *owner = g_hash_table_lookup(owners, name);
     if (*program)
-        g_hash_table_insert(owners, g_strdup(name),
-                            g_strdup(!owner || strcmp(owner, program) == 0 ? program : ""));
+        g_hash_table_insert(owners, (char *)name,
+                            (char *)(!owner || strcmp(owner, program) == 0 ? program : ""));
 }
 
 static gb_status add_stored_owners(GHashTable *owners, gb_store *store) {
@@ -204,8 +183,8 @@ static gb_status add_stored_owners(GHashTable *owners, gb_store *store) {
 
 /* Where several programs have one name, each case is called PROGRAM/NAME. Any other keeps its plain
  * name, and so its history. */
-static gb_status name_cases(const GPtrArray *benchmarks, gb_store *store) {
-    g_autoptr(GHashTable) owners = new_table(g_free);
+static gb_status name_cases(const GPtrArray *benchmarks, gb_store *store, GPtrArray *memory) {
+    g_autoptr(GHashTable) owners = new_table();
     for (guint i = 0; i < benchmarks->len; i++) {
         const benchmark *each = benchmarks->pdata[i];
         add_owner(owners, each->first.name, each->program);
@@ -214,11 +193,11 @@ static gb_status name_cases(const GPtrArray *benchmarks, gb_store *store) {
         return gb_failure();
     for (guint i = 0; i < benchmarks->len; i++) {
         benchmark *each = benchmarks->pdata[i];
-        g_autofree char *plain = each->first.name;
-        g_autofree char *longer = g_strdup_printf("%s/%s", each->program, plain);
+        const char *plain = each->first.name;
+        const char *longer = gb_keep_text(memory, "%s/%s", each->program, plain);
         bool is_shared = g_strcmp0(g_hash_table_lookup(owners, plain), "") == 0 ||
                          g_hash_table_contains(owners, longer);
-        each->first.name = g_strdup(*each->program && is_shared ? longer : plain);
+        each->first.name = *each->program && is_shared ? longer : plain;
     }
     return GB_OK;
 }
@@ -231,7 +210,7 @@ static gb_status store_run(importer *self, gb_run_record *run, gb_store *store, 
         const benchmark *each = self->benchmarks->pdata[i];
         run->processes = MAX(run->processes, file_count(self, each->program));
     }
-    if (name_cases(self->benchmarks, store) || gb_store_begin_run(store, run, run_id))
+    if (name_cases(self->benchmarks, store, self->memory) || gb_store_begin_run(store, run, run_id))
         return gb_failure();
     for (guint i = 0; i < self->benchmarks->len; i++) {
         benchmark *each = self->benchmarks->pdata[i];
@@ -245,10 +224,11 @@ gb_status gb_import(const char *const *paths, bool is_one_program, gb_run_record
                     const char *database, gb_store **store, int64_t *run_id) {
     json_auto_t *documents = json_array();
     g_autoptr(GPtrArray) benchmarks = g_ptr_array_new_with_free_func(free_benchmark);
-    g_autoptr(GHashTable) by_identity = new_table(NULL), file_counts = new_table(g_free),
-                          hardware = new_table(g_free), known_paths = new_table(g_free);
-    importer self = {is_one_program, documents, benchmarks, by_identity,
-                     file_counts,    hardware,  known_paths};
+    g_autoptr(GPtrArray) memory = gb_new_memory();
+    g_autoptr(GHashTable) by_identity = new_table(), file_counts = new_table(),
+                          hardware = new_table(), known_paths = new_table();
+    importer self = {is_one_program, documents,   benchmarks, memory,
+                     by_identity,    file_counts, hardware,   known_paths};
     *store = NULL;
     for (; *paths; paths++)
         if (add_file(&self, *paths))

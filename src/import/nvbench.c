@@ -3,11 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <glib.h>
-
 #include "base/text.h"
 #include "import/document.h"
-#include "import/readings.h"
 
 /* The first that a state has is its time. They are variants, so that no two kinds are compared. */
 typedef enum { COLD, BATCH, CPU_ONLY, CLOCKS } clock_kind;
@@ -76,39 +73,37 @@ static gb_device_info device_of(const json_t *document, const json_t *state) {
 }
 
 /* Without the device's number, which says nothing of the work. */
-static char *name_of(const json_t *benchmark, const json_t *state) {
+static char *name_of(const json_t *benchmark, const json_t *state, GPtrArray *memory) {
     const char *axes = gb_member_text(state, "name");
     if (g_str_has_prefix(axes, "Device="))
         axes += strcspn(axes, " ");
     axes += strspn(axes, " ");
-    return g_strdup_printf("%s%s%s", gb_member_text(benchmark, "name"), *axes ? "/" : "", axes);
+    return gb_keep_text(memory, "%s%s%s", gb_member_text(benchmark, "name"), *axes ? "/" : "",
+                        axes);
 }
 
 /* A name rounds real values. Where that makes two alike, their full digits follow it. */
-static void add_digits(char **name, const json_t *state) {
+static const char *with_digits(const char *name, const json_t *state, GPtrArray *memory) {
     const json_t *axes = json_object_get(state, "axis_values");
     for (size_t i = 0; i < json_array_size(axes); i++) {
         const json_t *axis = json_array_get(axes, i);
-        if (gb_has_word(axis, "type", "int64") || gb_has_word(axis, "type", "string"))
-            continue;
-        char *longer = *gb_member_text(axis, "value")
-                           ? g_strdup_printf("%s (%s=%s)", *name, gb_member_text(axis, "name"),
-                                             gb_member_text(axis, "value"))
-                           : g_strdup_printf("%s (%s=%.17g)", *name, gb_member_text(axis, "name"),
-                                             gb_member_number(axis, "value"));
-        free(*name);
-        *name = longer;
+        gb_short_text number = gb_format_short("%.17g", gb_member_number(axis, "value"));
+        const char *text = gb_member_text(axis, "value");
+        if (!gb_has_word(axis, "type", "int64") && !gb_has_word(axis, "type", "string"))
+            name = gb_keep_text(memory, "%s (%s=%s)", name, gb_member_text(axis, "name"),
+                                *text ? text : number.text);
     }
+    return name;
 }
 
 /* The names that states with different axis values share. */
-static json_t *find_shared_names(const json_t *benchmark) {
+static json_t *find_shared_names(const json_t *benchmark, GPtrArray *memory) {
     const json_t *states = json_object_get(benchmark, "states");
     json_auto_t *firsts = json_object();
     json_t *shared = json_object();
     for (size_t i = 0; i < json_array_size(states); i++) {
         json_t *state = json_array_get(states, i);
-        g_autofree char *name = name_of(benchmark, state);
+        const char *name = name_of(benchmark, state, memory);
         if (!json_object_get(firsts, name))
             json_object_set(firsts, name, state);
         else if (!gb_members_equal(state, json_object_get(firsts, name), "axis_values"))
@@ -126,17 +121,18 @@ static gb_result result_of(const json_t *state, bool is_timed) {
                : GB_RESULT_UNSUPPORTED;
 }
 
-static gb_reading read_state(const json_t *document, const json_t *benchmark, const json_t *state) {
+static gb_reading read_state(const json_t *document, const json_t *benchmark, const json_t *state,
+                             GPtrArray *memory) {
     const json_t *summaries = json_object_get(state, "summaries");
     const json_t *arguments = json_object_get(json_object_get(document, "meta"), "argv");
     const char *program = json_string_value(json_array_get(arguments, 0));
     clock_kind clock = clock_of(state);
     double seconds = value_of(summaries, clocks[clock].tag);
     return (gb_reading){
-        .name = name_of(benchmark, state),
-        .command = program
-                       ? GB_SHELL_WORDS(program, "--benchmark", gb_member_text(benchmark, "name"))
-                       : NULL,
+        .name = name_of(benchmark, state, memory),
+        .command = program ? gb_keep(memory, GB_SHELL_WORDS(program, "--benchmark",
+                                                            gb_member_text(benchmark, "name")))
+                           : NULL,
         .tool = "nvbench",
         .variant = clocks[clock].variant,
         .executable = program ? program : "",
@@ -165,7 +161,7 @@ static bool names_a_device(const json_t *state) {
 }
 
 static gb_status read_benchmark(const json_t *document, json_t *benchmark, json_t *owners,
-                                gb_list *readings) {
+                                GPtrArray *memory, GArray *readings) {
     const json_t *states = json_object_get(benchmark, "states");
     if (json_is_object(states))
         return gb_fail(
@@ -173,14 +169,14 @@ static gb_status read_benchmark(const json_t *document, json_t *benchmark, json_
             "this is nvbench's layout from before 1.0; write it again with a newer nvbench");
     if (!*gb_member_text(benchmark, "name"))
         return gb_fail(GB_BAD_INPUT, "a benchmark has no name");
-    json_auto_t *shared = find_shared_names(benchmark);
+    json_auto_t *shared = find_shared_names(benchmark, memory);
     gb_status status = GB_OK;
     for (size_t i = 0; i < json_array_size(states) && !status; i++) {
         json_t *state = json_array_get(states, i);
-        gb_reading reading = read_state(document, benchmark, state);
+        gb_reading reading = read_state(document, benchmark, state, memory);
         if (json_object_get(shared, reading.name))
-            add_digits(&reading.name, state);
-        gb_list_add(readings, &reading);
+            reading.name = with_digits(reading.name, state, memory);
+        gb_append(readings, &reading);
         status = reading.device.is_cpu && clock_of(state) != CPU_ONLY && names_a_device(state)
                      ? gb_fail(GB_BAD_INPUT, "%s ran on a device that \"devices\" does not list",
                                reading.name)
@@ -189,11 +185,11 @@ static gb_status read_benchmark(const json_t *document, json_t *benchmark, json_
     return status;
 }
 
-gb_status gb_read_nvbench(const json_t *document, gb_list *readings) {
+gb_status gb_read_nvbench(const json_t *document, GPtrArray *memory, GArray *readings) {
     const json_t *benchmarks = json_object_get(document, "benchmarks");
     json_auto_t *owners = json_object();
     gb_status status = GB_OK;
     for (size_t i = 0; i < json_array_size(benchmarks) && !status; i++)
-        status = read_benchmark(document, json_array_get(benchmarks, i), owners, readings);
+        status = read_benchmark(document, json_array_get(benchmarks, i), owners, memory, readings);
     return status;
 }

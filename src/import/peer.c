@@ -1,5 +1,3 @@
-#include "import/peer.h"
-
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -9,6 +7,7 @@
 #include "base/host.h"
 #include "base/text.h"
 #include "import/document.h"
+#include "import/import.h"
 #include "io/lines.h"
 #include "measure/cases.h"
 #include "measure/diff.h"
@@ -93,9 +92,8 @@ static bool is_known(const char *key) {
 static void say_how_it_was_read(const gb_peer_result *peer) {
     size_t repetitions = peer->record.repetitions.count;
     fprintf(stderr, "%s: %s on %s, %zu repetition%s of %" PRId64 " iteration%s", peer->path,
-            peer->variant, gb_excerpt_of(peer->device).text, repetitions,
-            repetitions == 1 ? "" : "s", peer->record.iterations,
-            peer->record.iterations == 1 ? "" : "s");
+            peer->variant, gb_excerpt_of(peer->device).text, repetitions, gb_plural(repetitions),
+            peer->record.iterations, gb_plural(peer->record.iterations));
     const char *key = NULL, *separator = "; left out";
     json_t *value = NULL;
     json_object_foreach(peer->document, key, value) {
@@ -211,12 +209,8 @@ static void judge(gb_peer_result *peer, const char *what, double error) {
     bool is_within = error <= peer->tolerance;
     if (!is_within)
         peer->record.result = GB_RESULT_WRONG;
-    gb_append_text(peer->message, sizeof peer->message, "; %s off by ", what);
-    if (isfinite(error))
-        gb_append_text(peer->message, sizeof peer->message, "%.2g%%", 100 * error);
-    else
-        gb_append_text(peer->message, sizeof peer->message, "\u221e");
-    gb_append_text(peer->message, sizeof peer->message, ", %s %g%%",
+    gb_append_text(peer->message, sizeof peer->message, "; %s off by %s, %s %g%%", what,
+                   isfinite(error) ? gb_format_short("%.2g%%", 100 * error).text : "\u221e",
                    is_within ? "within" : "beyond", 100 * peer->tolerance);
 }
 
@@ -272,7 +266,7 @@ static gb_status compare_metric(gb_ready_case *ready, gb_peer_result *peer, cons
 static void compare_output(gb_peer_result *peer, const char *name, const gb_array *got,
                            const gb_array *expected) {
     int64_t count = got->rows * got->cols;
-    double *allowed = gb_new(count, sizeof *allowed);
+    g_autofree double *allowed = gb_new(count, sizeof *allowed);
     for (int64_t i = 0; i < count; i++)
         allowed[i] = peer->tolerance * fabs(gb_array_at(expected, i / got->cols, i % got->cols));
     gb_diff_record diff = {.repetition = (int)peer->record.repetitions.count - 1,
@@ -281,7 +275,6 @@ static void compare_output(gb_peer_result *peer, const char *name, const gb_arra
     gb_diff_arrays(got, expected, allowed, &diff);
     gb_list_add(&peer->record.diffs, &diff);
     judge(peer, name, diff.max_relative);
-    free(allowed);
 }
 
 static gb_status compare_outputs(const gb_ready_case *ready, gb_peer_result *peer,
@@ -322,7 +315,7 @@ typedef struct {
     const gb_algorithm *const *algorithms;
     gb_stored_run run;
     gb_list measurements;
-    gb_list peers; /* gb_peer_result */
+    GArray *peers; /* gb_peer_result */
 } importer;
 
 static bool is_beside(const gb_measurement_record *row, const gb_peer_result *peer) {
@@ -343,7 +336,8 @@ static gb_status find_place(const importer *self, gb_peer_result *peer) {
     if (!peer->ours)
         return gb_fail(GB_BAD_INPUT, "run %" PRId64 " has no result on %s for %s with that input",
                        self->run.id, peer->device, peer->name);
-    for (const gb_peer_result *earlier = self->peers.items; earlier < peer; earlier++)
+    for (const gb_peer_result *earlier = (gb_peer_result *)self->peers->data; earlier < peer;
+         earlier++)
         is_known |= earlier->ours == peer->ours && strcmp(earlier->variant, peer->variant) == 0;
     if (is_known)
         return gb_fail(GB_BAD_INPUT, "its case has a result of %s on %s already", peer->variant,
@@ -363,7 +357,7 @@ static gb_status blame(const gb_peer_result *each, gb_status status) {
 }
 
 static gb_status add_file(importer *self, const char *path) {
-    gb_peer_result *added = gb_list_add(&self->peers, NULL);
+    gb_peer_result *added = gb_append(self->peers, NULL);
     if (gb_read_peer_result(path, added))
         return gb_failure();
     return blame(added, find_place(self, added));
@@ -407,11 +401,11 @@ static gb_status store_peer(const importer *self, gb_peer_result *each) {
 
 /* The name may lead to another file than the database. */
 static gb_status open_for_writing(const char *database, const char *name, gb_stored_run *run) {
-    gb_store *found = NULL;
+    g_autoptr(gb_store) found = NULL;
     if (gb_store_open_run(database, name, &found, &run->id))
         return gb_failure();
     g_autofree char *path = g_strdup(gb_store_path(found));
-    gb_store_close(found);
+    g_clear_pointer(&found, gb_store_close);
     return gb_store_open(path, GB_STORE_WRITE, &run->store);
 }
 
@@ -420,12 +414,13 @@ gb_status gb_import_peers(const gb_algorithm *const *algorithms, const char *con
                           bool *is_any_wrong) {
     if (open_for_writing(database, name, run))
         return gb_failure();
-    importer self = {algorithms, *run, .peers = {.item_size = sizeof(gb_peer_result)}};
+    g_autoptr(GArray) peers = GB_ARRAY_OF(gb_peer_result);
+    importer self = {algorithms, *run, .peers = peers};
     gb_status status = gb_load_stored(*run, &self.measurements);
     for (; *paths && !status; paths++)
         status = add_file(&self, *paths);
-    gb_peer_result *all = self.peers.items;
-    size_t count = self.peers.count;
+    gb_peer_result *all = (gb_peer_result *)self.peers->data;
+    size_t count = self.peers->len;
     for (size_t i = 0; i < count && !status; i++)
         if (!*all[i].message)
             status = check_case(&self, &all[i], all + count);
@@ -434,7 +429,6 @@ gb_status gb_import_peers(const gb_algorithm *const *algorithms, const char *con
         *is_any_wrong |= !status && all[i].record.result == GB_RESULT_WRONG;
         gb_free_peer_result(&all[i]);
     }
-    gb_list_free(&self.peers);
     gb_free_measurements(&self.measurements);
     return status;
 }

@@ -104,14 +104,12 @@ static gb_status load_device(gb_store *store, const gb_measurement_record *user,
 }
 
 static gb_status attach_device(gb_store *store, gb_measurement_record *measurement) {
-    char *key =
+    g_autofree char *key =
         g_strdup_printf("%" PRId64 " %s", measurement->device_id, measurement->device_option);
     void *row = g_hash_table_lookup(store->devices, key);
-    if (!row && load_device(store, measurement, &row)) {
-        g_free(key);
+    if (!row && load_device(store, measurement, &row))
         return gb_failure();
-    }
-    g_hash_table_insert(store->devices, key, row);
+    g_hash_table_insert(store->devices, g_steal_pointer(&key), row);
     measurement->device = &((gb_device_row *)row)->info;
     measurement->device_name = measurement->device->name;
     measurement->device_label = keep_text(store, gb_label_device(measurement->device));
@@ -241,16 +239,14 @@ static gb_status load_final_metrics(gb_store *store, gb_measurement_record *meas
         gb_sql_select(store, &gb_detail_types[GB_METRICS], false,
                       "metrics m WHERE measurement_id = ? AND iteration IS NULL ORDER BY sequence",
                       GB_ID(measurement->id), &list);
-    json_t *metrics = json_object();
+    json_auto_t *metrics = json_object();
     const gb_metric_record *metric = list.items;
     for (size_t i = 0; i < list.count; i++, metric++) {
-        char *name = gb_valid_utf8(metric->name);
+        g_autofree char *name = gb_valid_utf8(metric->name);
         gb_cell value = gb_real_cell(metric->value, 0);
         json_object_set_new(metrics, name, gb_cell_json(&value));
-        free(name);
     }
     measurement->convergence.metrics = keep_text(store, json_dumps(metrics, JSON_COMPACT));
-    json_decref(metrics);
     gb_list_free(&list);
     return status;
 }

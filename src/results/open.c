@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -45,10 +44,6 @@ static gb_status require_known(const gb_store *store, int64_t version) {
     return GB_OK;
 }
 
-static int64_t big_endian(const unsigned char *bytes) {
-    return (int64_t)bytes[0] << 24 | bytes[1] << 16 | bytes[2] << 8 | bytes[3];
-}
-
 /* Both refuse a file that is not ours or is too new. The first comes before any statement, and the
  * second brings an older schema up to date. */
 /* Even a query would replay another program's journal or write-ahead log into its file. The bytes
@@ -57,14 +52,15 @@ static int64_t big_endian(const unsigned char *bytes) {
 static gb_status check_header(gb_store *store) {
     enum { USER_VERSION_AT = 60, APPLICATION_ID_AT = 68, HEADER_SIZE = 100 };
     static const char magic[] = "SQLite format 3";
-    unsigned char header[HEADER_SIZE];
+    uint32_t header[HEADER_SIZE / 4];
     sqlite3_file *file = NULL;
     if (sqlite3_file_control(store->db, "main", SQLITE_FCNTL_FILE_POINTER, &file) ||
         file->pMethods->xRead(file, header, sizeof header, 0) ||
         memcmp(header, magic, sizeof magic) != 0)
         return GB_OK;
-    bool is_ours = big_endian(header + APPLICATION_ID_AT) == APPLICATION_ID;
-    return require_known(store, is_ours ? big_endian(header + USER_VERSION_AT) : GB_NONE);
+    bool is_ours = GUINT32_FROM_BE(header[APPLICATION_ID_AT / 4]) == APPLICATION_ID;
+    return require_known(store,
+                         is_ours ? (int64_t)GUINT32_FROM_BE(header[USER_VERSION_AT / 4]) : GB_NONE);
 }
 
 static gb_status read_version(gb_store *store, int64_t *version) {
@@ -86,11 +82,9 @@ static gb_status migrate(gb_store *store) {
     for (int i = 0; i < SCHEMA_VERSION; i++)
         if (i >= version && gb_sql_execute(store, (const char *)migrations[i]))
             return gb_failure();
-    char *sql = g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %d",
-                                APPLICATION_ID, SCHEMA_VERSION);
-    gb_status status = gb_sql_execute(store, sql);
-    free(sql);
-    return status;
+    g_autofree char *sql = g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %d",
+                                           APPLICATION_ID, SCHEMA_VERSION);
+    return gb_sql_execute(store, sql);
 }
 
 /* The file may be read-only, checked in, or still in use by an older program, so a reader leaves it
@@ -117,7 +111,7 @@ static gb_status require_schema(gb_store *store, gb_store_mode mode) {
         return gb_fail(GB_BAD_INPUT, "%s is empty; \"gpubench run\" stores results", store->path);
     if (mode == GB_STORE_READ && switch_to_copy(store))
         return gb_failure();
-    return gb_sql_begin(store) ? gb_failure() : gb_sql_end(store, migrate(store));
+    return gb_sql_end(store, gb_sql_begin(store) || migrate(store));
 }
 
 /* ---- Opening and closing ---- */
@@ -146,16 +140,13 @@ static gb_status check_file(const gb_store *store, gb_store_mode mode) {
 static gb_status check_writable(const char *path) {
     if (gb_make_parent_folders(path))
         return gb_failure();
-    char *copy = realpath(path, NULL);
-    copy = copy ? copy : g_strdup_printf("%s", path);
-    const char *folder = dirname(copy);
-    gb_status status = GB_OK;
+    g_autofree char *resolved = realpath(path, NULL);
+    g_autofree char *folder = g_path_get_dirname(resolved ? resolved : path);
     if (access(folder, W_OK))
-        status = gb_fail(GB_FAILED, "cannot write %s: the folder %s is read-only", path, folder);
-    else if (access(path, W_OK) && errno != ENOENT)
-        status = gb_fail(GB_FAILED, "cannot write %s: the file is read-only", path);
-    free(copy);
-    return status;
+        return gb_fail(GB_FAILED, "cannot write %s: the folder %s is read-only", path, folder);
+    if (access(path, W_OK) && errno != ENOENT)
+        return gb_fail(GB_FAILED, "cannot write %s: the file is read-only", path);
+    return GB_OK;
 }
 
 static gb_status connect(gb_store *store, gb_store_mode mode) {
@@ -165,10 +156,9 @@ static gb_status connect(gb_store *store, gb_store_mode mode) {
     if (mode == GB_STORE_WRITE)
         flags |= SQLITE_OPEN_CREATE;
     /* The prefix keeps names such as ":memory:" and "file:x" plain file names. */
-    char *name = g_strdup_printf("%s%s", store->path[0] == '/' ? "" : "./", store->path);
-    int code = sqlite3_open_v2(name, &store->db, flags, NULL);
-    free(name);
-    if (code || sqlite3_busy_timeout(store->db, LOCK_WAIT_MS))
+    g_autofree char *name = g_strconcat(store->path[0] == '/' ? "" : "./", store->path, NULL);
+    if (sqlite3_open_v2(name, &store->db, flags, NULL) ||
+        sqlite3_busy_timeout(store->db, LOCK_WAIT_MS))
         return gb_sql_fail(store);
     distrust_schema(store->db);
     if (check_header(store) || require_schema(store, mode))
@@ -182,22 +172,20 @@ static void finalize(void *statement) {
 }
 
 gb_status gb_store_open(const char *path, gb_store_mode mode, gb_store **store) {
-    gb_store *opened = gb_new(1, sizeof *opened);
+    g_autoptr(gb_store) opened = gb_new(1, sizeof *opened);
     *opened =
-        (gb_store){.path = g_strdup_printf("%s", path),
+        (gb_store){.path = g_strdup(path),
                    .claims = -1,
                    .statements = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, finalize),
                    .texts = g_string_chunk_new(TEXT_BLOCK),
-                   .memory = g_ptr_array_new_with_free_func(free),
+                   .memory = gb_new_memory(),
                    .runs = g_hash_table_new(g_int64_hash, g_int64_equal),
                    .devices = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     *store = NULL;
     if (check_file(opened, mode) || (mode == GB_STORE_WRITE && check_writable(path)) ||
-        connect(opened, mode)) {
-        gb_store_close(opened);
+        connect(opened, mode))
         return gb_failure();
-    }
-    *store = opened;
+    *store = g_steal_pointer(&opened);
     return GB_OK;
 }
 
@@ -275,24 +263,19 @@ static gb_status find_run(gb_store *store, const char *name, int64_t *run_id) {
  * have some other ending and exist. */
 static char *file_part(const char *name) {
     for (const char *colon = strchr(name, ':'); colon; colon = strchr(colon + 1, ':')) {
-        char *path = g_strdup_printf("%.*s", (int)(colon - name), name);
+        g_autofree char *path = g_strndup(name, colon - name);
         const char *ending = strrchr(path, '.');
         if (ending && (strcmp(ending, ".db") == 0 || gb_is_regular_file(path)))
-            return path;
-        free(path);
+            return g_steal_pointer(&path);
     }
     return NULL;
 }
 
 gb_status gb_store_open_run(const char *path, const char *name, gb_store **store, int64_t *run_id) {
-    char *file = file_part(name);
-    gb_status status = gb_store_open(file ? file : path, GB_STORE_READ, store);
-    if (!status)
-        status = find_run(*store, file ? name + strlen(file) + 1 : name, run_id);
-    if (status) {
-        gb_store_close(*store);
-        *store = NULL;
-    }
-    free(file);
-    return status;
+    g_autofree char *file = file_part(name);
+    g_autoptr(gb_store) opened = NULL;
+    bool failed = gb_store_open(file ? file : path, GB_STORE_READ, &opened) ||
+                  find_run(opened, file ? name + strlen(file) + 1 : name, run_id);
+    *store = failed ? NULL : g_steal_pointer(&opened);
+    return failed ? gb_failure() : GB_OK;
 }

@@ -16,14 +16,12 @@ typedef struct {
 } repetition;
 
 typedef struct {
-    gb_list events, repetitions;
+    GArray *events, *repetitions;
 } timeline;
 
 /* Also finds the profile's stages and iterations. */
-static timeline timeline_of(const gb_measurement_record *measurement, gb_profile *profile,
-                            GPtrArray *memory) {
-    timeline read = {.events = {.item_size = sizeof(gb_profile_event)},
-                     .repetitions = {.item_size = sizeof(repetition)}};
+static void fill_timeline(const gb_measurement_record *measurement, timeline read,
+                          gb_profile *profile, GPtrArray *memory) {
     GPtrArray *stages = g_ptr_array_new();
     gb_list believed = gb_believed_datapoints(measurement);
     const gb_datapoint_record *point = believed.items;
@@ -32,12 +30,12 @@ static timeline timeline_of(const gb_measurement_record *measurement, gb_profile
         if (point->iteration < 0)
             continue;
         if (!last || last->process != point->process || last->number != point->repetition)
-            last = gb_list_add(&read.repetitions, &(repetition){point->process, point->repetition,
-                                                                .first = read.events.count});
-        gb_list_add(&read.events,
-                    &(gb_profile_event){point->iteration, (int)gb_text_index(stages, point->stage),
-                                        point->queue, point->start, point->duration});
-        last->end = read.events.count;
+            last = gb_append(read.repetitions, &(repetition){point->process, point->repetition,
+                                                             .first = read.events->len});
+        gb_append(read.events,
+                  &(gb_profile_event){point->iteration, (int)gb_text_index(stages, point->stage),
+                                      point->queue, point->start, point->duration});
+        last->end = read.events->len;
         last->span = MAX(last->span, point->start + point->duration);
         profile->iterations = MAX(profile->iterations, point->iteration + 1);
     }
@@ -46,7 +44,6 @@ static timeline timeline_of(const gb_measurement_record *measurement, gb_profile
     profile->stage_count = (int)stages->len;
     profile->stages = gb_keep(memory, g_ptr_array_free(stages, false));
     gb_list_free(&believed);
-    return read;
 }
 
 /* docs/plots.md defines them so, for the stages of plug-ins too. */
@@ -55,18 +52,16 @@ static bool is_transfer(const char *stage) {
 }
 
 static gb_time kernel_time(const timeline *read, const char *const *stages) {
-    const repetition *all = read->repetitions.items;
-    const gb_profile_event *events = read->events.items;
-    gb_process_time *sums = gb_new(read->repetitions.count, sizeof *sums);
-    for (size_t r = 0; r < read->repetitions.count; r++) {
+    const repetition *all = (const repetition *)read->repetitions->data;
+    const gb_profile_event *events = (const gb_profile_event *)read->events->data;
+    g_autofree gb_process_time *sums = gb_new(read->repetitions->len, sizeof *sums);
+    for (size_t r = 0; r < read->repetitions->len; r++) {
         sums[r].process = all[r].process;
         for (size_t i = all[r].first; i < all[r].end; i++)
             if (!is_transfer(stages[events[i].stage]))
                 sums[r].time += events[i].duration;
     }
-    gb_time time = gb_median_of_medians(sums, read->repetitions.count);
-    free(sums);
-    return time;
+    return gb_median_of_medians(sums, read->repetitions->len);
 }
 
 /* Of each row of a table with a column per repetition. */
@@ -79,9 +74,9 @@ static double *medians_of(int64_t *table, size_t rows, size_t repetitions, GPtrA
 }
 
 static void sum_iterations(const timeline *read, gb_profile *profile, GPtrArray *memory) {
-    const repetition *all = read->repetitions.items;
-    const gb_profile_event *events = read->events.items;
-    size_t count = read->repetitions.count, iterations = profile->iterations;
+    const repetition *all = (const repetition *)read->repetitions->data;
+    const gb_profile_event *events = (const gb_profile_event *)read->events->data;
+    size_t count = read->repetitions->len, iterations = profile->iterations;
     size_t stages = profile->stage_count;
     int64_t *sums = gb_new(iterations * stages * count, sizeof *sums);
     int64_t *spans = gb_new(iterations * count, sizeof *spans);
@@ -109,27 +104,28 @@ static int compare_spans(const void *a, const void *b) {
 }
 
 static void keep_typical_events(timeline *read, gb_profile *profile, GPtrArray *memory) {
-    qsort(read->repetitions.items, read->repetitions.count, sizeof(repetition), compare_spans);
-    const repetition *typical = (repetition *)read->repetitions.items + read->repetitions.count / 2;
-    const gb_profile_event *events = read->events.items;
-    gb_list kept = {.item_size = sizeof *events};
-    for (size_t i = typical->first; i < typical->end; i++)
-        if (events[i].iteration == profile->iterations / 2)
-            gb_list_add(&kept, &events[i]);
-    profile->events = gb_keep(memory, kept.items);
-    profile->event_count = kept.count;
+    qsort(read->repetitions->data, read->repetitions->len, sizeof(repetition), compare_spans);
+    const repetition *typical =
+        &g_array_index(read->repetitions, repetition, read->repetitions->len / 2);
+    gb_profile_event *kept =
+        gb_keep(memory, g_new(gb_profile_event, typical->end - typical->first));
+    GB_EACH (event, (gb_profile_event *)read->events->data + typical->first,
+             typical->end - typical->first)
+        if (event->iteration == profile->iterations / 2)
+            kept[profile->event_count++] = *event;
+    profile->events = kept;
 }
 
 static void find_times(const gb_measurement_record *measurement, gb_profile *profile,
                        GPtrArray *memory) {
-    timeline read = timeline_of(measurement, profile, memory);
-    if (read.events.count) {
+    g_autoptr(GArray) events = GB_ARRAY_OF(gb_profile_event), repetitions = GB_ARRAY_OF(repetition);
+    timeline read = {events, repetitions};
+    fill_timeline(measurement, read, profile, memory);
+    if (read.events->len) {
         profile->kernel_time = kernel_time(&read, profile->stages);
         sum_iterations(&read, profile, memory);
         keep_typical_events(&read, profile, memory);
     }
-    gb_list_free(&read.repetitions);
-    gb_list_free(&read.events);
 }
 
 static void find_objective(const gb_measurement_record *measurement, gb_profile *profile,

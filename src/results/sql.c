@@ -39,12 +39,11 @@ gb_status gb_sql_begin(gb_store *store) {
     return gb_sql_execute(store, "BEGIN IMMEDIATE");
 }
 
-gb_status gb_sql_end(gb_store *store, gb_status status) {
-    if (!status)
-        status = gb_sql_execute(store, "COMMIT");
-    if (status)
-        sqlite3_exec(store->db, "ROLLBACK", NULL, NULL, NULL);
-    return status;
+gb_status gb_sql_end(gb_store *store, bool has_failed) {
+    if (!has_failed && !gb_sql_execute(store, "COMMIT"))
+        return GB_OK;
+    sqlite3_exec(store->db, "ROLLBACK", NULL, NULL, NULL);
+    return gb_failure();
 }
 
 static int bind(sqlite3_stmt *statement, int index, gb_cell value) {
@@ -63,19 +62,16 @@ static int bind(sqlite3_stmt *statement, int index, gb_cell value) {
 }
 
 /* Preparing a statement can take longer than running it, so the store keeps each. */
-static gb_status find_statement(gb_store *store, const char *sql, sqlite3_stmt **statement) {
+static gb_status prepare(gb_store *store, const char *sql, const gb_cell *values,
+                         sqlite3_stmt **statement) {
     *statement = g_hash_table_lookup(store->statements, sql);
-    if (*statement)
-        return GB_OK;
-    if (sqlite3_prepare_v2(store->db, sql, -1, statement, NULL))
-        return gb_sql_fail(store);
-    g_hash_table_insert(store->statements, g_strdup(sql), *statement);
-    return GB_OK;
-}
-
-static gb_status bind_all(gb_store *store, sqlite3_stmt *statement, const gb_cell *values) {
-    for (int i = 0; values && i < sqlite3_bind_parameter_count(statement); i++)
-        if (bind(statement, i + 1, values[i]))
+    if (!*statement) {
+        if (sqlite3_prepare_v2(store->db, sql, -1, statement, NULL))
+            return gb_sql_fail(store);
+        g_hash_table_insert(store->statements, g_strdup(sql), *statement);
+    }
+    for (int i = 0; values && i < sqlite3_bind_parameter_count(*statement); i++)
+        if (bind(*statement, i + 1, values[i]))
             return gb_sql_fail(store);
     return GB_OK;
 }
@@ -98,16 +94,7 @@ static gb_status step(gb_store *store, sqlite3_stmt *statement, int64_t *first) 
 
 gb_status gb_sql_run(gb_store *store, const char *sql, const gb_cell *values, int64_t *first) {
     sqlite3_stmt *statement = NULL;
-    if (find_statement(store, sql, &statement) || bind_all(store, statement, values))
-        return gb_failure();
-    return step(store, statement, first);
-}
-
-/* The statement, after freeing the text that it was built in. */
-static gb_status find_built(gb_store *store, GString *sql, sqlite3_stmt **statement) {
-    gb_status status = find_statement(store, sql->str, statement);
-    g_string_free(sql, true);
-    return status;
+    return prepare(store, sql, values, &statement) ? gb_failure() : step(store, statement, first);
 }
 
 static const char *read_text(sqlite3_stmt *row, int column) {
@@ -158,7 +145,7 @@ static void read_field(gb_store *store, const gb_field *field, sqlite3_stmt *row
 gb_status gb_sql_select(gb_store *store, const gb_record_type *type, bool with_figures,
                         const char *source, const gb_cell *values, gb_list *records) {
     *records = (gb_list){.item_size = type->size};
-    GString *sql = g_string_new("SELECT ");
+    g_autoptr(GString) sql = g_string_new("SELECT ");
     for (const gb_field *field = type->fields; field->name; field++) {
         g_string_append(sql, field == type->fields ? "" : ", ");
         g_string_append(sql, field->sql ? "" : "m.");
@@ -168,7 +155,7 @@ gb_status gb_sql_select(gb_store *store, const gb_record_type *type, bool with_f
     }
     g_string_append_printf(sql, " FROM %s", source);
     sqlite3_stmt *statement = NULL;
-    if (find_built(store, sql, &statement) || bind_all(store, statement, values))
+    if (prepare(store, sql->str, values, &statement))
         return gb_failure();
     int code;
     while ((code = sqlite3_step(statement)) == SQLITE_ROW) {
@@ -181,24 +168,19 @@ gb_status gb_sql_select(gb_store *store, const gb_record_type *type, bool with_f
 
 gb_status gb_sql_select_of(gb_store *store, const gb_record_type *type, int64_t owner,
                            gb_list *records) {
-    char *source =
+    g_autofree char *source =
         g_strdup_printf("%s m WHERE %s = ? ORDER BY %s", type->table, type->owner, type->order);
-    gb_status status = gb_sql_select(store, type, false, source, GB_ID(owner), records);
-    g_free(source);
-    return status;
+    return gb_sql_select(store, type, false, source, GB_ID(owner), records);
 }
 
 /* Lists the stored columns, each with the suffix; or, without one, a parameter for each. */
-static void append_columns(GString *sql, const gb_record_type *type, const char *separator,
-                           const char *suffix) {
-    const char *before = "";
-    for (const gb_field *field = type->fields; field->name; field++) {
-        if (field->sql)
-            continue;
-        g_string_append_printf(sql, "%s%s%s", before, suffix ? field->name : "?",
-                               suffix ? suffix : "");
-        before = separator;
-    }
+static char *list_columns(const gb_record_type *type, const char *suffix, const char *separator) {
+    GString *list = g_string_new(NULL);
+    for (const gb_field *field = type->fields; field->name; field++)
+        if (!field->sql)
+            g_string_append_printf(list, "%s%s%s", list->len ? separator : "",
+                                   suffix ? field->name : "?", suffix ? suffix : "");
+    return g_string_free(list, false);
 }
 
 /* Runs a statement whose parameters are a record's stored columns, and then some more. */
@@ -213,23 +195,21 @@ static gb_status step_with(gb_store *store, sqlite3_stmt *statement, const gb_re
     return code ? gb_sql_fail(store) : step(store, statement, first);
 }
 
-static gb_status find_insert(gb_store *store, const gb_record_type *type,
-                             sqlite3_stmt **statement) {
-    GString *sql = g_string_new(NULL);
-    g_string_printf(sql, "INSERT INTO %s (", type->table);
-    append_columns(sql, type, ", ", "");
-    if (type->owner)
-        g_string_append_printf(sql, ", %s%s", type->owner, type->has_sequence ? ", sequence" : "");
-    g_string_append(sql, ") VALUES (");
-    append_columns(sql, type, ", ", NULL);
-    g_string_append(sql, type->has_sequence ? ", ?, ?)" : type->owner ? ", ?)" : ")");
-    return find_built(store, sql, statement);
+static gb_status prepare_insert(gb_store *store, const gb_record_type *type,
+                                sqlite3_stmt **statement) {
+    g_autofree char *columns = list_columns(type, "", ", "),
+                    *values = list_columns(type, NULL, ", ");
+    g_autofree char *sql = g_strdup_printf(
+        "INSERT INTO %s (%s%s%s%s) VALUES (%s%s%s)", type->table, columns, type->owner ? ", " : "",
+        type->owner ? type->owner : "", type->has_sequence ? ", sequence" : "", values,
+        type->owner ? ", ?" : "", type->has_sequence ? ", ?" : "");
+    return prepare(store, sql, NULL, statement);
 }
 
 gb_status gb_sql_insert(gb_store *store, const gb_record_type *type, const void *record,
                         int64_t *id) {
     sqlite3_stmt *statement = NULL;
-    if (find_insert(store, type, &statement) ||
+    if (prepare_insert(store, type, &statement) ||
         step_with(store, statement, type, record, NULL, NULL))
         return gb_failure();
     *id = sqlite3_last_insert_rowid(store->db);
@@ -238,31 +218,22 @@ gb_status gb_sql_insert(gb_store *store, const gb_record_type *type, const void 
 
 gb_status gb_sql_update(gb_store *store, const gb_record_type *type, const void *record,
                         int64_t id) {
-    GString *sql = g_string_new(NULL);
-    g_string_printf(sql, "UPDATE %s SET ", type->table);
-    append_columns(sql, type, ", ", " = ?");
-    g_string_append(sql, " WHERE id = ?");
+    g_autofree char *columns = list_columns(type, " = ?", ", ");
+    g_autofree char *sql = g_strdup_printf("UPDATE %s SET %s WHERE id = ?", type->table, columns);
     sqlite3_stmt *statement = NULL;
-    if (find_built(store, sql, &statement))
+    if (prepare(store, sql, NULL, &statement))
         return gb_failure();
     return step_with(store, statement, type, record, GB_ID(id), NULL);
-}
-
-static gb_status find_last_sequence(gb_store *store, const gb_record_type *type, int64_t owner,
-                                    int64_t *last) {
-    char *sql =
-        g_strdup_printf("SELECT max(sequence) FROM %s WHERE %s = ?", type->table, type->owner);
-    gb_status status = gb_sql_run(store, sql, GB_ID(owner), last);
-    g_free(sql);
-    return status;
 }
 
 gb_status gb_sql_append(gb_store *store, const gb_record_type *type, int64_t owner,
                         const gb_list *records) {
     sqlite3_stmt *statement = NULL;
     int64_t sequence = GB_NONE;
-    if (find_insert(store, type, &statement) ||
-        (type->has_sequence && find_last_sequence(store, type, owner, &sequence)))
+    g_autofree char *last =
+        g_strdup_printf("SELECT max(sequence) FROM %s WHERE %s = ?", type->table, type->owner);
+    if (prepare_insert(store, type, &statement) ||
+        (type->has_sequence && gb_sql_run(store, last, GB_ID(owner), &sequence)))
         return gb_failure();
     for (size_t i = 0; i < records->count; i++)
         if (step_with(store, statement, type, (const char *)records->items + i * type->size,
@@ -273,11 +244,11 @@ gb_status gb_sql_append(gb_store *store, const gb_record_type *type, int64_t own
 
 gb_status gb_sql_intern(gb_store *store, const gb_record_type *type, const void *record,
                         int64_t *id) {
-    GString *sql = g_string_new(NULL);
-    g_string_printf(sql, "SELECT id FROM %s WHERE ", type->table);
-    append_columns(sql, type, " AND ", " IS ?");
+    g_autofree char *columns = list_columns(type, " IS ?", " AND ");
+    g_autofree char *sql = g_strdup_printf("SELECT id FROM %s WHERE %s", type->table, columns);
     sqlite3_stmt *statement = NULL;
-    if (find_built(store, sql, &statement) || step_with(store, statement, type, record, NULL, id))
+    if (prepare(store, sql, NULL, &statement) ||
+        step_with(store, statement, type, record, NULL, id))
         return gb_failure();
     return *id == GB_NONE ? gb_sql_insert(store, type, record, id) : GB_OK;
 }

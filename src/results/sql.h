@@ -2,7 +2,6 @@
 #ifndef GB_RESULTS_SQL_H
 #define GB_RESULTS_SQL_H
 
-#include <glib.h>
 #include <sqlite3.h>
 
 #include "results/columns.h"
@@ -25,9 +24,10 @@ gb_status gb_fail_foreign_file(const gb_store *store);
 
 gb_status gb_sql_execute(gb_store *store, const char *sql);
 
-/* A write transaction. The end commits if status is GB_OK, and otherwise undoes it all. */
+/* A write transaction, as gb_sql_end(store, gb_sql_begin(store) || step() || step()). The end
+ * commits it, or after a failure undoes it all. */
 gb_status gb_sql_begin(gb_store *store);
-gb_status gb_sql_end(gb_store *store, gb_status status);
+gb_status gb_sql_end(gb_store *store, bool has_failed);
 
 /* A statement's parameters, in their order. */
 #define GB_VALUES(...) ((const gb_cell[]){__VA_ARGS__})
@@ -64,9 +64,6 @@ gb_status gb_intern_case_and_device(gb_store *store, gb_measurement_record *meas
 gb_status gb_insert_details(gb_store *store, int64_t id, const gb_measurement_record *measurement);
 gb_status gb_insert_measurement(gb_store *store, int64_t run_id, gb_measurement_record measurement);
 gb_status gb_update_run_end(gb_store *store, int64_t run_id, int exit_status);
-gb_status gb_copy_run_row(gb_stored_run source, gb_run_record record, gb_stored_run *target);
-gb_status gb_copy_measurements(gb_stored_run source, gb_stored_run target, int shard); /* 0: all */
-gb_status gb_copy_whole_run(gb_stored_run source, gb_stored_run *target);
 gb_status gb_load_tunings(gb_store *store, gb_list *tunings);
 
 #endif

@@ -2,8 +2,6 @@
 #ifndef GB_RESULTS_STORE_H
 #define GB_RESULTS_STORE_H
 
-#include <gpubench/status.h>
-
 #include "results/records.h"
 
 typedef struct gb_store gb_store;
@@ -20,6 +18,7 @@ typedef enum {
 
 gb_status gb_store_open(const char *path, gb_store_mode mode, gb_store **store);
 void gb_store_close(gb_store *store);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(gb_store, gb_store_close)
 const char *gb_store_path(const gb_store *store);
 
 /* Each of these commits before it returns. A run without an end is unfinished. */

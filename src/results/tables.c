@@ -33,7 +33,7 @@ static void add_cells(gb_table *table, const gb_cell *cells, size_t count) {
 
 static const gb_column no_columns[] = {{0}};
 
-gb_status gb_runs_table(gb_store *store, gb_table *table) {
+gb_status gb_print_runs(gb_store *store, gb_table_format format, FILE *out) {
     static const gb_column columns[] = {
         {.key = "run", .heading = "run"},
         {.key = "label", .heading = "label", .hides_if_empty = true},
@@ -52,13 +52,15 @@ gb_status gb_runs_table(gb_store *store, gb_table *table) {
         {.key = "uuid"},
         {0},
     };
-    *table = gb_table_new("runs", columns);
+    g_auto(gb_table) table = gb_table_new("runs", columns);
     gb_list runs;
     gb_status status = gb_load_runs(store, &runs);
     for (size_t i = 0; i < runs.count; i++)
         for (const gb_column *column = columns; column->key; column++)
-            gb_table_add_cell(table, gb_field_cell(gb_find_field(&gb_run_type, column->key),
-                                                   (gb_run_record *)runs.items + i));
+            gb_table_add_cell(&table, gb_field_cell(gb_find_field(&gb_run_type, column->key),
+                                                    (gb_run_record *)runs.items + i));
+    if (!status)
+        gb_table_print(&table, format, out);
     gb_list_free(&runs);
     return status;
 }
@@ -95,11 +97,9 @@ static gb_cell objective_cell(const gb_measurement_record *measurement) {
 
 static gb_short_text ceiling_text(const gb_figures *figures) {
     double percent = 100 * figures->ceiling_share;
-    gb_short_text text = {""};
-    if (!isnan(percent))
-        snprintf(text.text, sizeof text.text, "%.*f%% %s", percent < 9.95, percent,
-                 figures->bound_by);
-    return text;
+    return isnan(percent)
+               ? (gb_short_text){""}
+               : gb_format_short("%.*f%% %s", percent < 9.95, percent, figures->bound_by);
 }
 
 /* Each flag ends with "; ". */
@@ -118,10 +118,9 @@ static void append_flags(GString *text, const gb_measurement_record *measurement
     if (measurement->is_disturbed)
         g_string_append(text, "disturbed by another run; ");
     gb_cell tuned = gb_json_cell(measurement->tuned_settings);
-    char *shape = gb_cell_readable(&tuned);
+    g_autofree char *shape = gb_cell_readable(&tuned);
     if (*shape)
         g_string_append_printf(text, "tuned: %s; ", shape);
-    free(shape);
 }
 
 /* What people see of a result. */
@@ -150,9 +149,8 @@ static void add_result(gb_table *table, const gb_measurement_record *measurement
     const gb_figures *figures = &measurement->figures;
     gb_short_text interval = gb_interval_text(gb_time_of(measurement));
     gb_short_text ceiling = ceiling_text(figures);
-    char short_digest[8 + 1];
-    gb_copy_text(short_digest, sizeof short_digest, measurement->digest);
-    GString *flags = g_string_new(NULL);
+    gb_short_text digest = gb_format_short("%.8s", measurement->digest);
+    g_autoptr(GString) flags = g_string_new(NULL);
     if (measurement->result == GB_RESULT_OK)
         append_flags(flags, measurement);
     g_string_truncate(flags, flags->len ? flags->len - strlen("; ") : 0);
@@ -170,14 +168,13 @@ static void add_result(gb_table *table, const gb_measurement_record *measurement
         gb_real_cell(figures->gb_per_s, 3),
         gb_real_cell(figures->gflop_per_s, 3),
         gb_text_cell(ceiling.text),
-        gb_text_cell(short_digest),
+        gb_text_cell(digest.text),
         gb_json_cell(measurement->convergence.metrics),
         gb_text_cell(flags->str),
         gb_text_cell(measurement->message),
     };
     add_cells(table, cells, G_N_ELEMENTS(cells));
     add_fields(table, &gb_measurement_type, measurement);
-    g_string_free(flags, true);
 }
 
 gb_status gb_results_table(gb_store *store, gb_list *measurements, gb_table *table) {
@@ -218,7 +215,7 @@ static const gb_column owner_columns[] = {
 
 static void add_details(gb_table *table, const gb_measurement_record *measurement, gb_detail detail,
                         const gb_list *rows) {
-    char *label =
+    g_autofree char *label =
         g_strdup_printf("%s on %s%s", measurement->variant_label, measurement->device_label,
                         measurement->origin == GB_ORIGIN_TOOL ? " (unchecked)" : "");
     const gb_cell owner[] = {
@@ -235,7 +232,6 @@ static void add_details(gb_table *table, const gb_measurement_record *measuremen
             gb_table_add_cell(table, gb_boolean_cell(repetition && repetition->believed));
         }
     }
-    free(label);
 }
 
 static void add_loaded_details(gb_table *table, const gb_measurement_record *measurement,
@@ -251,8 +247,8 @@ static void add_loaded_details(gb_table *table, const gb_measurement_record *mea
     gb_list_free(&times);
 }
 
-gb_status gb_detail_table(gb_store *store, const gb_list *measurements, gb_detail detail,
-                          gb_table *table) {
+static gb_status detail_table(gb_store *store, const gb_list *measurements, gb_detail detail,
+                              gb_table *table) {
     *table = table_of(details[detail].name, owner_columns, details[detail].type);
     if (detail == GB_DETAIL_DATAPOINTS)
         gb_table_add_column(table, (gb_column){.key = "believed", .heading = "believed"});
@@ -271,18 +267,9 @@ gb_status gb_detail_table(gb_store *store, const gb_list *measurements, gb_detai
 
 /* ---- What `runs` and `show` print ---- */
 
-gb_status gb_print_runs(gb_store *store, gb_table_format format, FILE *out) {
-    gb_table table;
-    gb_status status = gb_runs_table(store, &table);
-    if (!status)
-        gb_table_print(&table, format, out);
-    gb_table_free(&table);
-    return status;
-}
-
 gb_status gb_print_results(gb_store *store, int64_t run_id, gb_table_format format, FILE *out) {
     gb_list results;
-    gb_table table = {0};
+    g_auto(gb_table) table = {0};
     gb_status status = gb_load_by_case((gb_stored_run){store, run_id}, &results)
                            ? gb_failure()
                            : gb_results_table(store, &results, &table);
@@ -291,7 +278,6 @@ gb_status gb_print_results(gb_store *store, int64_t run_id, gb_table_format form
             json_pack("{sIso}", "run", (json_int_t)run_id, table.name, gb_table_json(&table)), out);
     else if (!status)
         gb_table_print(&table, format, out);
-    gb_table_free(&table);
     gb_free_measurements(&results);
     return status;
 }
@@ -312,16 +298,15 @@ static gb_status make_tables(gb_stored_run run, gb_list *results, const bool *wa
         return gb_failure();
     for (gb_detail detail = 0; detail < GB_DETAIL_COUNT; detail++)
         if (wanted[detail] &&
-            gb_detail_table(run.store, results, detail, &made->tables[made->count++]))
+            detail_table(run.store, results, detail, &made->tables[made->count++]))
             return gb_failure();
     return GB_OK;
 }
 
 static void print_json(const run_tables *made, int64_t run_id, FILE *out) {
-    json_t *rows = gb_table_json(&made->tables[ENVIRONMENT]);
+    json_auto_t *rows = gb_table_json(&made->tables[ENVIRONMENT]);
     json_t *object =
         json_pack("{sIsO?}", "run", (json_int_t)run_id, "environment", json_array_get(rows, 0));
-    json_decref(rows);
     for (size_t i = DEVICES; i < made->count; i++)
         json_object_set_new(object, made->tables[i].name, gb_table_json(&made->tables[i]));
     gb_print_json(object, out);
@@ -344,10 +329,9 @@ static gb_status print_detail_csv(gb_store *store, const gb_list *results, gb_de
     for (size_t i = 0; i <= results->count && !status; i++) {
         /* The first table, of no measurement, gives the header. */
         const gb_list one = {.items = i ? gb_measurement_at(results, i - 1) : NULL, .count = i > 0};
-        gb_table table;
-        status = gb_detail_table(store, &one, detail, &table);
+        g_auto(gb_table) table = {0};
+        status = detail_table(store, &one, detail, &table);
         gb_table_print_csv(&table, i == 0, out);
-        gb_table_free(&table);
     }
     return status;
 }

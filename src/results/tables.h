@@ -17,16 +17,12 @@ typedef enum {
     GB_DETAIL_COUNT,
 } gb_detail;
 
-gb_status gb_runs_table(gb_store *store, gb_table *table);
-
 /* One row, which gb_table_transpose makes fit for people. */
 gb_status gb_environment_table(gb_stored_run run, gb_table *table);
 gb_status gb_devices_table(gb_stored_run run, gb_table *table);
 
-/* Of a list that gb_load_by_case gave. The first also loads their convergence. */
+/* Of a list that gb_load_by_case gave. It also loads their convergence. */
 gb_status gb_results_table(gb_store *store, gb_list *measurements, gb_table *table);
-gb_status gb_detail_table(gb_store *store, const gb_list *measurements, gb_detail detail,
-                          gb_table *table);
 
 /* What `runs` and `show` print. No lock is held while they do, so a pager keeps no writer waiting.
  */

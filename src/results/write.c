@@ -6,14 +6,11 @@
 #include "results/sql.h"
 #include "results/summary.h"
 
-/* As SQLite writes a time: "2026-01-31T23:59:59.999Z". The store keeps the text. */
-static const char *now(gb_store *store) {
-    GDateTime *time = g_date_time_new_now_utc();
-    char *seconds = g_date_time_format(time, "%FT%T"), text[64];
-    g_snprintf(text, sizeof text, "%s.%03dZ", seconds, g_date_time_get_microsecond(time) / 1000);
-    g_free(seconds);
-    g_date_time_unref(time);
-    return g_string_chunk_insert(store->texts, text);
+/* As SQLite writes a time: "2026-01-31T23:59:59.999Z".  */
+static gb_short_text now(void) {
+    g_autoptr(GDateTime) time = g_date_time_new_now_utc();
+    g_autofree char *seconds = g_date_time_format(time, "%FT%T");
+    return gb_format_short("%s.%03dZ", seconds, g_date_time_get_microsecond(time) / 1000);
 }
 
 /* GLib's would come out the same in processes that were forked. */
@@ -41,7 +38,8 @@ gb_status gb_store_begin_run(gb_store *store, const gb_run_record *run, int64_t 
         return gb_failure();
     gb_run_record begun = *run;
     begun.uuid = uuid;
-    begun.started = now(store);
+    gb_short_text started = now();
+    begun.started = started.text;
     begun.ended = NULL;
     begun.exit_status = GB_NONE;
     begun.shard = run->shards ? run->shard : 0;
@@ -49,8 +47,9 @@ gb_status gb_store_begin_run(gb_store *store, const gb_run_record *run, int64_t 
 }
 
 gb_status gb_update_run_end(gb_store *store, int64_t run_id, int exit_status) {
+    gb_short_text ended = now();
     if (gb_sql_run(store, "UPDATE runs SET ended = ?, exit_status = ? WHERE id = ?",
-                   GB_VALUES(gb_text_cell(now(store)), gb_integer_cell(exit_status),
+                   GB_VALUES(gb_text_cell(ended.text), gb_integer_cell(exit_status),
                              gb_integer_cell(run_id)),
                    NULL))
         return gb_failure();
@@ -60,9 +59,7 @@ gb_status gb_update_run_end(gb_store *store, int64_t run_id, int exit_status) {
 }
 
 gb_status gb_store_end_run(gb_store *store, int64_t run_id, int exit_status) {
-    if (gb_sql_begin(store))
-        return gb_failure();
-    return gb_sql_end(store, gb_update_run_end(store, run_id, exit_status));
+    return gb_sql_end(store, gb_sql_begin(store) || gb_update_run_end(store, run_id, exit_status));
 }
 
 gb_status gb_intern_case_and_device(gb_store *store, gb_measurement_record *measurement) {
@@ -99,9 +96,7 @@ gb_status gb_store_add_measurement(gb_store *store, int64_t run_id,
     }
     row.iteration_time = row.median >= 0 ? gb_iteration_time(&row) : NAN;
     row.shard = 0;
-    if (gb_sql_begin(store))
-        return gb_failure();
-    return gb_sql_end(store, gb_insert_measurement(store, run_id, row));
+    return gb_sql_end(store, gb_sql_begin(store) || gb_insert_measurement(store, run_id, row));
 }
 
 gb_status gb_store_drop_note(gb_store *store, int64_t run_id, const gb_measurement_record *like,
@@ -113,19 +108,15 @@ gb_status gb_store_drop_note(gb_store *store, int64_t run_id, const gb_measureme
     const gb_cell values[] = {gb_text_cell(note), gb_integer_cell(run_id),
                               gb_text_cell(like->variant), gb_text_cell(like->digest),
                               gb_text_cell(like->problem.name)};
-    if (gb_sql_begin(store))
-        return gb_failure();
-    return gb_sql_end(store, gb_sql_run(store, sql, values, NULL));
+    return gb_sql_end(store, gb_sql_begin(store) || gb_sql_run(store, sql, values, NULL));
 }
 
 gb_status gb_store_add_tuning(gb_store *store, const gb_measurement_record *winner,
                               gb_tuning_record tuning) {
-    if (gb_sql_begin(store))
-        return gb_failure();
     gb_measurement_record row = *winner;
+    gb_short_text found = now();
     row.tuning = tuning;
-    row.tuning.found = now(store);
-    gb_status status = gb_intern_case_and_device(store, &row);
-    return gb_sql_end(store,
-                      status ? status : gb_sql_insert(store, &gb_tuning_type, &row, &row.id));
+    row.tuning.found = found.text;
+    return gb_sql_end(store, gb_sql_begin(store) || gb_intern_case_and_device(store, &row) ||
+                                 gb_sql_insert(store, &gb_tuning_type, &row, &row.id));
 }

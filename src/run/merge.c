@@ -1,13 +1,10 @@
-#include "run/merge.h"
-
 #include <inttypes.h>
 #include <sys/stat.h>
-
-#include <glib.h>
 
 #include "base/status.h"
 #include "results/load.h"
 #include "results/store.h"
+#include "run/cluster.h"
 
 static const gb_column columns[] = {
     {.key = "run", .heading = "run"},
@@ -26,19 +23,17 @@ typedef struct {
 typedef struct {
     const gb_merge_request *request;
     gb_store *store;
-    gb_list touched; /* touched_run */
+    GArray *touched; /* touched_run */
     size_t unmerged, cut_short, absent;
     bool has_failed; /* through no fault of a file, as on a full disk */
     int worst_exit;
 } merger;
 
 static void touch(merger *self, int64_t id, bool is_added) {
-    touched_run *runs = self->touched.items;
-    size_t i = 0;
-    while (i < self->touched.count && runs[i].id != id)
-        i++;
-    touched_run *run =
-        i < self->touched.count ? &runs[i] : gb_list_add(&self->touched, &(touched_run){id, 0});
+    touched_run *run = NULL;
+    GB_EACH_IN (touched_run, each, self->touched)
+        run = each->id == id ? each : run;
+    run = run ? run : gb_append(self->touched, &(touched_run){id, 0});
     run->added += is_added;
 }
 
@@ -110,7 +105,7 @@ static bool keep_last_of_batch(gb_list *runs, const char *batch) {
 static gb_status merge_file(merger *self, const char *path) {
     if (is_same_file(path, self->request->database))
         return open_target(self) ? gb_failure() : join_own_shards(self, NULL);
-    gb_store *source = NULL;
+    g_autoptr(gb_store) source = NULL;
     gb_list runs = {0};
     gb_status status =
         gb_store_open(path, GB_STORE_READ, &source) ? gb_failure() : gb_load_runs(source, &runs);
@@ -128,7 +123,6 @@ static gb_status merge_file(merger *self, const char *path) {
         status = GB_OK;
     }
     gb_list_free(&runs);
-    gb_store_close(source);
     return status;
 }
 
@@ -179,19 +173,18 @@ static gb_status add_run(merger *self, touched_run touched, gb_table *table, boo
 }
 
 gb_status gb_merge(const gb_merge_request *request, FILE *out, int *worst_exit) {
-    merger self = {.request = request, .touched = {.item_size = sizeof(touched_run)}};
+    g_autoptr(GArray) touched = GB_ARRAY_OF(touched_run);
+    merger self = {.request = request, .touched = touched};
     gb_status status = GB_OK;
     for (const char *const *paths = request->paths; *paths && !status; paths++)
         status = merge_file(&self, *paths);
-    gb_table table = gb_table_new("runs", columns);
-    bool lacks_shards = self.cut_short && !self.touched.count;
-    for (size_t i = 0; i < self.touched.count && !status; i++)
-        status = add_run(&self, ((touched_run *)self.touched.items)[i], &table, &lacks_shards);
+    g_auto(gb_table) table = gb_table_new("runs", columns);
+    bool lacks_shards = self.cut_short && !self.touched->len;
+    for (size_t i = 0; i < self.touched->len && !status; i++)
+        status = add_run(&self, g_array_index(touched, touched_run, i), &table, &lacks_shards);
     if (!status)
         gb_table_print(&table, request->format, out);
     *worst_exit = self.worst_exit;
-    gb_table_free(&table);
-    gb_list_free(&self.touched);
     gb_store_close(self.store);
     if (!status && self.unmerged)
         return gb_fail(self.has_failed ? GB_FAILED : GB_BAD_INPUT,

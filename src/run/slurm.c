@@ -1,5 +1,3 @@
-#include "run/slurm.h"
-
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,9 +8,9 @@
 #include "base/digest.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "run/cluster.h"
 #include "run/devices.h"
 #include "run/kernel_files.h"
-#include "run/merge.h"
 
 enum { DEFAULT_ARRAY_SIZE = 1001 };
 
@@ -121,17 +119,17 @@ static char *output_option(const array_job *job, int offset) {
 
 /* The script's own lines suit the first array of shards. */
 static char *sbatch_command(const array_job *job, size_t first, bool waits) {
-    g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(free);
+    g_autoptr(GPtrArray) words = gb_new_memory();
     int offset = offset_at(job, first);
     if (!job->shards || first > 0)
         g_ptr_array_add(words, array_option(job, first));
     if (!job->shards)
-        g_ptr_array_add(words, g_strdup_printf("--nodelist=%s", node_at(job, first)));
+        gb_keep_text(words, "--nodelist=%s", node_at(job, first));
     if (offset)
         g_ptr_array_add(words, output_option(job, offset));
     g_ptr_array_add(words, g_strdup(job->script));
     if (offset)
-        g_ptr_array_add(words, g_strdup_printf("%d", offset));
+        gb_keep_text(words, "%d", offset);
     g_ptr_array_add(words, NULL);
     g_autofree char *quoted = gb_shell_words((const char *const *)words->pdata);
     return g_strdup_printf("sbatch --parsable%s %s", waits ? " --wait" : "", quoted);
@@ -269,9 +267,9 @@ static gb_status submit_arrays(const array_job *job) {
 /* With only some tasks submitted, the earlier ones' databases are merged too. */
 static gb_status merge_tasks(const array_job *job, int *exit_status) {
     const gb_submission *request = job->request;
-    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(free);
+    g_autoptr(GPtrArray) paths = gb_new_memory();
     for (int task = 1; task <= gb_task_count(request); task++)
-        g_ptr_array_add(paths, g_strdup_printf("%s/%s-%d.db", job->folder, kind_of(job), task));
+        gb_keep_text(paths, "%s/%s-%d.db", job->folder, kind_of(job), task);
     g_ptr_array_add(paths, NULL);
     gb_merge_request merge = {(const char *const *)paths->pdata, request->run->database, job->batch,
                               request->format};

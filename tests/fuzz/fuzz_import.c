@@ -6,7 +6,6 @@
 #include "fuzz.h"
 #include "import/document.h"
 #include "import/import.h"
-#include "import/peer.h"
 
 static gb_status read_as_peer(const char *path) {
     gb_peer_result peer;
