@@ -34,10 +34,8 @@ gb_status gb_read_file(const char *path, size_t limit, char **contents, size_t *
                          gb_bytes_text((double)limit).text);
     fclose(file);
     fclose(copy);
-    if (status) {
-        free(*contents);
-        *contents = NULL;
-    }
+    if (status)
+        g_clear_pointer(contents, free);
     return status;
 }
 
@@ -145,7 +143,7 @@ typedef struct {
     int pipe;
 } watchdog;
 
-static gb_list watchdogs = {.item_size = sizeof(watchdog)};
+static GSList *watchdogs;
 
 /* A worker that is still dying may write there once more. */
 static const char script[] =
@@ -163,18 +161,20 @@ static void watch(const char *path) {
     watchdog added = {.path = path};
     if (g_spawn_async_with_pipes(NULL, words, NULL, flags, leave_session, NULL, &added.process,
                                  &added.pipe, NULL, NULL, NULL))
-        gb_list_add(&watchdogs, &added);
+        watchdogs = g_slist_prepend(watchdogs, memcpy(g_new(watchdog, 1), &added, sizeof added));
 }
 
 static void stop_watching(const char *path) {
-    watchdog *all = watchdogs.items;
-    for (size_t i = 0; i < watchdogs.count; i++) {
-        if (all[i].path != path)
+    for (GSList *link = watchdogs; link; link = link->next) {
+        watchdog *each = link->data;
+        if (each->path != path)
             continue;
-        kill(all[i].process, SIGKILL);
-        waitpid(all[i].process, NULL, 0);
-        close(all[i].pipe);
-        all[i] = all[--watchdogs.count];
+        kill(each->process, SIGKILL);
+        waitpid(each->process, NULL, 0);
+        close(each->pipe);
+        watchdogs = g_slist_remove(watchdogs, each);
+        g_free(each);
+        return;
     }
 }
 
@@ -186,8 +186,7 @@ gb_status gb_temporary_folder(char **path) {
         return GB_OK;
     }
     gb_fail(GB_FAILED, "cannot make a folder in %s: %s", root, strerror(errno));
-    free(*path);
-    *path = NULL;
+    g_clear_pointer(path, g_free);
     return GB_FAILED;
 }
 

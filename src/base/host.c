@@ -24,6 +24,14 @@ const char *gb_variable_or(const char *name, const char *fallback) {
     return value && *value ? value : fallback;
 }
 
+/* What starts the rest of a file's first line with that prefix, or 0. */
+static int64_t read_number(const char *folder, const char *name, const char *prefix) {
+    g_autofree char *path = g_strconcat(folder, "/", name, NULL);
+    char text[32] = "";
+    gb_read_field(path, prefix, text, sizeof text);
+    return strtoll(text, NULL, 10);
+}
+
 uint64_t gb_host_memory(void) {
     uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
     char group[1024] = "/";
@@ -31,11 +39,8 @@ uint64_t gb_host_memory(void) {
     /* A limit on any enclosing group binds too. */
     for (char *end = group + strlen(group); end; end = strrchr(group, '/')) {
         *end = '\0';
-        char *path = g_strdup_printf("/sys/fs/cgroup%s/memory.max", group);
-        char limit_text[32] = "max";
-        gb_read_field(path, "", limit_text, sizeof limit_text);
-        free(path);
-        uint64_t limit = strtoull(limit_text, NULL, 10);
+        g_autofree char *folder = g_strconcat("/sys/fs/cgroup", group, NULL);
+        uint64_t limit = read_number(folder, "memory.max", "");
         if (limit && limit < memory)
             memory = limit;
     }
@@ -75,9 +80,7 @@ uint64_t gb_host_cache_bytes(void) {
 }
 
 int64_t gb_peak_resident_bytes(void) {
-    char kibibytes[32] = "0";
-    gb_read_field("/proc/self/status", "VmHWM", kibibytes, sizeof kibibytes);
-    return 1024 * strtoll(kibibytes, NULL, 10);
+    return 1024 * read_number("/proc/self", "status", "VmHWM");
 }
 
 static int allowed_cores(void) {
@@ -102,31 +105,19 @@ void gb_host_affinity(char *text, size_t size) {
 
 /* ---- The processor ---- */
 
-static gb_short_text read_value(const char *folder, const char *name) {
-    gb_short_text value = {""};
-    char *path = g_strdup_printf("%s/%s", folder, name);
-    gb_read_field(path, "", value.text, sizeof value.text);
-    free(path);
-    return value;
-}
-
-static long read_number(const char *folder, const char *name) {
-    return strtol(read_value(folder, name).text, NULL, 10);
-}
-
 static void find_caches(const char *root, gb_processor *found) {
-    char *cores = g_strdup_printf("%s/sys/devices/system/cpu/cpu", root);
-    char *pattern = g_strdup_printf("%s[0-9]*/cache/index[0-9]*", cores);
+    g_autofree char *cores = g_strdup_printf("%s/sys/devices/system/cpu/cpu", root);
+    g_autofree char *pattern = g_strdup_printf("%s[0-9]*/cache/index[0-9]*", cores);
     glob_t folders = {0};
     glob(pattern, GLOB_NOSORT, NULL, &folders);
     for (size_t i = 0; i < folders.gl_pathc; i++) {
         const char *folder = folders.gl_pathv[i];
-        int level = (int)read_number(folder, "level");
+        int level = (int)read_number(folder, "level", "");
         /* Every core that shares a cache lists it, and the first of them counts. */
         if (level < found->cache_level ||
-            read_number(folder, "shared_cpu_list") != strtol(folder + strlen(cores), NULL, 10))
+            read_number(folder, "shared_cpu_list", "") != strtol(folder + strlen(cores), NULL, 10))
             continue;
-        uint64_t bytes = (uint64_t)read_number(folder, "size") << 10;
+        uint64_t bytes = (uint64_t)read_number(folder, "size", "") << 10;
         if (bytes == 0)
             continue;
         bool is_deeper = level > found->cache_level;
@@ -135,8 +126,6 @@ static void find_caches(const char *root, gb_processor *found) {
         found->cache_level = level;
     }
     globfree(&folders);
-    free(pattern);
-    free(cores);
 }
 
 /* Arm's cores have no names there, but a designer and a part, and one chip may mix several. */
@@ -147,10 +136,9 @@ static void name_arm_cores(const char *path, gb_processor *found) {
         if (sscanf(line, "CPU implementer : %15s", designer) == 1 ||
             sscanf(line, "CPU part : %15s", part) != 1)
             continue;
-        char *core = g_strdup_printf("%s/%s", designer, part);
+        g_autofree char *core = g_strdup_printf("%s/%s", designer, part);
         if (!strstr(name, core))
             gb_append_text(name, sizeof name, "%s%s", *name ? " + " : "Arm ", core);
-        free(core);
     }
     if (file)
         fclose(file);
@@ -162,14 +150,13 @@ static void name_arm_cores(const char *path, gb_processor *found) {
 
 gb_processor gb_read_processor(const char *root) {
     gb_processor found = {.name = "unknown", .vendor = "unknown"};
-    char *path = g_strdup_printf("%s/proc/cpuinfo", root);
+    g_autofree char *path = g_strdup_printf("%s/proc/cpuinfo", root);
     /* POWER's field, RISC-V's and x86's. */
     static const char *const fields[] = {"cpu\t", "uarch", "model name"};
     for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
         gb_read_field(path, fields[i], found.name, sizeof found.name);
     gb_read_field(path, "vendor_id", found.vendor, sizeof found.vendor);
     name_arm_cores(path, &found);
-    free(path);
     find_caches(root, &found);
     return found;
 }

@@ -70,6 +70,11 @@ static long double byte_unit(const char *text) {
     return prefix ? ldexpl(1, 10 * (int)(prefix - prefixes + 1)) : 1;
 }
 
+static gb_status fail_range(const gb_param *param, const char *text) {
+    return gb_fail(GB_BAD_INPUT, "%s must be from %" PRId64 " to %" PRId64 ", not %s", param->name,
+                   param->min, param->max, text);
+}
+
 static gb_status spell_integer(const gb_param *param, const char *text, gb_value *value) {
     char *end = NULL;
     long double number = strtold(text, &end);
@@ -84,8 +89,7 @@ static gb_status spell_integer(const gb_param *param, const char *text, gb_value
                        param->name, param->kind == GB_BYTES ? "4096 or 16MiB" : "1000, 1e6 or 2^20",
                        text);
     if (number < (long double)param->min || number > (long double)param->max)
-        return gb_fail(GB_BAD_INPUT, "%s must be from %" PRId64 " to %" PRId64 ", not %s",
-                       param->name, param->min, param->max, text);
+        return fail_range(param, text);
     snprintf(value->text, sizeof value->text, "%" PRId64, (int64_t)number);
     return GB_OK;
 }
@@ -97,8 +101,7 @@ static gb_status spell_real(const gb_param *param, const char *text, gb_value *v
         return gb_fail(GB_BAD_INPUT, "%s must be a number, not \"%s\"", param->name, text);
     bool is_limited = param->min < param->max;
     if (is_limited && (number < (double)param->min || number > (double)param->max))
-        return gb_fail(GB_BAD_INPUT, "%s must be from %" PRId64 " to %" PRId64 ", not %s",
-                       param->name, param->min, param->max, text);
+        return fail_range(param, text);
     for (int digits = 6; digits <= 17; digits++) {
         snprintf(value->text, sizeof value->text, "%.*g", digits, number);
         if (strtod(value->text, NULL) == number)
@@ -109,13 +112,11 @@ static gb_status spell_real(const gb_param *param, const char *text, gb_value *v
 
 static gb_status spell_choice(const gb_param *param, const char *text, gb_value *value) {
     g_auto(GStrv) choices = gb_split_commas(param->choices);
-    for (char **choice = choices; *choice; choice++) {
-        if (strcasecmp(*choice, text) == 0) {
-            gb_copy_text(value->text, sizeof value->text, *choice);
-            return GB_OK;
-        }
-    }
-    return gb_fail_unknown(param->name, text, (const char *const *)choices, g_strv_length(choices));
+    int chosen = 0;
+    if (gb_choose(param->name, text, choices, g_strv_length(choices), sizeof *choices, &chosen))
+        return gb_failure();
+    gb_copy_text(value->text, sizeof value->text, choices[chosen]);
+    return GB_OK;
 }
 
 static gb_status spell(const gb_param *param, const char *text, gb_value *value) {

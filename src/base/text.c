@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
@@ -64,6 +65,10 @@ gb_short_text gb_format_short(const char *format, ...) {
     vsnprintf(result.text, sizeof result.text, format, arguments);
     va_end(arguments);
     return result;
+}
+
+gb_short_text gb_counted(int64_t count, const char *noun) {
+    return gb_format_short("%" PRId64 " %s%s", count, noun, gb_plural(count));
 }
 
 static gb_short_text scaled_text(double value, double step, const char *const *units) {

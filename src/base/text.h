@@ -41,6 +41,9 @@ static inline const char *gb_plural(size_t count) {
     return count == 1 ? "" : "s";
 }
 
+/* "1 row" or "3 rows". */
+gb_short_text gb_counted(int64_t count, const char *noun);
+
 /* Fails with GB_BAD_INPUT: unknown WHAT "NAME", then the nearest of names or else all of them. */
 gb_status gb_fail_unknown(const char *what, const char *name, const char *const *names,
                           size_t count);

@@ -308,19 +308,16 @@ static gb_status check_size(binary_reader *reader) {
 
 static void describe(const binary_reader *reader, char note[GB_NOTE_SIZE]) {
     const gb_binary_layout *layout = reader->layout;
-    char element[16] = "";
-    if (layout->kind == 'b')
-        gb_copy_text(element, sizeof element, "bool");
-    else
-        gb_append_text(element, sizeof element, "%c%d", layout->kind, 8 * layout->size);
-    gb_append_text(note, GB_NOTE_SIZE, "%s of %s, %s", layout->format, element,
-                   reader->input->is_users_file ? "mapped" : "copied into memory");
+    gb_short_text name = gb_format_short("%c%d", layout->kind, 8 * layout->size);
+    const char *element = layout->kind == 'b' ? "bool" : name.text;
+    GB_NOTE(note, "%s of %s, %s", layout->format, element,
+            reader->input->is_users_file ? "mapped" : "copied into memory");
     if (reader->has_rounded)
-        gb_append_text(note, GB_NOTE_SIZE, "; %s values were rounded to %s", element,
-                       gb_type_name(reader->request->type));
+        GB_NOTE(note, "; %s values were rounded to %s", element,
+                gb_type_name(reader->request->type));
     if (reader->has_rounded && reader->request->type == GB_F32 && gb_offers_types(reader->request))
-        gb_append_text(note, GB_NOTE_SIZE, " (type=f64 keeps them%s)",
-                       layout->kind != 'f' && layout->size == 8 ? " up to 2^53" : "");
+        GB_NOTE(note, " (type=f64 keeps them%s)",
+                layout->kind != 'f' && layout->size == 8 ? " up to 2^53" : "");
     gb_columns_describe(&reader->columns, note);
 }
 
@@ -349,52 +346,4 @@ gb_status gb_read_binary(gb_stream *stream, const gb_binary_layout *layout,
     }
     gb_columns_free(&reader.columns);
     return status;
-}
-
-/* ---- Three bare formats for float32 values ---- */
-
-/* TEXMEX's .fvecs: each point is its dimension as an int32, then its values. */
-gb_status gb_read_fvecs(gb_stream *stream, const gb_read_request *request, gb_input *input,
-                        char note[GB_NOTE_SIZE]) {
-    unsigned char length[4];
-    if (gb_stream_read_all(stream, length, sizeof length, "its first row"))
-        return gb_failure();
-    gb_binary_layout layout = {.format = ".fvecs",
-                               .kind = 'f',
-                               .size = 4,
-                               .has_row_lengths = true,
-                               .cols = gb_unsigned_at(length, sizeof length, false)};
-    return gb_read_binary(stream, &layout, request, input, note);
-}
-
-/* The input of Lutz and others' k-means: d, 0 and n as uint64, then feature after feature. */
-gb_status gb_read_bin(gb_stream *stream, const gb_read_request *request, gb_input *input,
-                      char note[GB_NOTE_SIZE]) {
-    unsigned char header[3][8];
-    if (gb_stream_read_all(stream, header, sizeof header, "its header"))
-        return gb_failure();
-    if (gb_unsigned_at(header[1], 8, false) != 0)
-        return gb_fail(GB_BAD_INPUT,
-                       "%s: a .bin file starts with three little-endian uint64 (columns, 0, rows), "
-                       "and this one does not",
-                       stream->path);
-    gb_binary_layout layout = {.format = ".bin",
-                               .kind = 'f',
-                               .size = 4,
-                               .is_column_major = true,
-                               .rows = gb_unsigned_at(header[2], 8, false),
-                               .cols = gb_unsigned_at(header[0], 8, false)};
-    return gb_read_binary(stream, &layout, request, input, note);
-}
-
-/* Raw little-endian float32, as simulations write their fields. The values make one column. */
-gb_status gb_read_f32(gb_stream *stream, const gb_read_request *request, gb_input *input,
-                      char note[GB_NOTE_SIZE]) {
-    gb_binary_layout layout = {.format = "raw values",
-                               .kind = 'f',
-                               .size = 4,
-                               .is_vector = true,
-                               .is_bare = true,
-                               .cols = 1};
-    return gb_read_binary(stream, &layout, request, input, note);
 }

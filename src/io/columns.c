@@ -21,25 +21,25 @@ typedef struct {
 
 static const char missing[] = "where a class belongs; missing=skip leaves such rows out";
 
-static known_class *class_at(const gb_classes *classes, size_t number) {
-    return ((void **)classes->known.items)[number];
+static size_t class_count(const gb_classes *classes) {
+    return classes->known ? classes->known->len : 0;
 }
 
 static const char *number_of(gb_classes *classes, const char *label, int *number) {
     if (!classes->index) {
-        classes->known.item_size = sizeof(void *);
-        classes->index = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+        classes->known = gb_new_memory();
+        classes->index = g_hash_table_new(g_str_hash, g_str_equal);
     }
     known_class *known = g_hash_table_lookup(classes->index, label);
     if (!known) {
-        if (classes->known.count == GB_MAX_CLASSES)
+        if (class_count(classes) == GB_MAX_CLASSES)
             return "which is one class more than the limit of 65536; name the column of classes "
                    "with label";
         size_t size = strlen(label) + 1;
         known = gb_new(1, sizeof *known + size);
-        known->number = (int)classes->known.count;
+        known->number = (int)class_count(classes);
         memcpy(known->label, label, size);
-        gb_list_add(&classes->known, &known);
+        gb_keep(classes->known, known);
         g_hash_table_insert(classes->index, known->label, known);
     }
     *number = known->number;
@@ -51,9 +51,7 @@ const char *gb_classes_of_number(gb_classes *classes, double label, int *number)
         return missing;
     if (fabs(label) >= 0x1p53)
         return "which is too large to tell from its neighbours; write such a class as text";
-    char text[32];
-    snprintf(text, sizeof text, "%.17g", label + 0.0);
-    return number_of(classes, text, number);
+    return number_of(classes, gb_format_short("%.17g", label + 0.0).text, number);
 }
 
 static const char *class_of_spelling(gb_classes *classes, const char *cell, double value,
@@ -61,7 +59,7 @@ static const char *class_of_spelling(gb_classes *classes, const char *cell, doub
     const char *fault = gb_classes_of_number(classes, value, number);
     if (fault)
         return fault;
-    known_class *known = class_at(classes, *number);
+    known_class *known = classes->known->pdata[*number];
     if (!*known->spelling)
         gb_copy_text(known->spelling, sizeof known->spelling, cell);
     classes->has_two_spellings |= strncmp(known->spelling, cell, sizeof known->spelling - 1) != 0;
@@ -88,20 +86,20 @@ const char *gb_classes_of_cell(gb_classes *classes, const char *cell, int *numbe
 }
 
 static const char *name_of(const gb_classes *classes, size_t number) {
-    const known_class *known = class_at(classes, number);
+    const known_class *known = classes->known->pdata[number];
     return *known->spelling ? known->spelling : known->label;
 }
 
 gb_status gb_classes_list(const gb_classes *classes, gb_input *names) {
     size_t size = 0;
-    for (size_t i = 0; i < classes->known.count; i++)
+    for (size_t i = 0; i < class_count(classes); i++)
         size += strlen(name_of(classes, i)) + 1;
     if (!names || size == 0)
         return GB_OK;
     if (gb_input_new(gb_vector(GB_U8, (int64_t)size), names))
         return gb_failure();
     char *next = names->array.data;
-    for (size_t i = 0; i < classes->known.count; i++) {
+    for (size_t i = 0; i < class_count(classes); i++) {
         for (const char *name = name_of(classes, i); *name; name++)
             *next++ = (char)(*name == '\n' ? ' ' : *name);
         *next++ = '\n';
@@ -111,16 +109,15 @@ gb_status gb_classes_list(const gb_classes *classes, gb_input *names) {
 
 void gb_classes_describe(const gb_classes *classes, char note[GB_NOTE_SIZE]) {
     enum { MOST_LISTED = 4 };
-    size_t count = classes->known.count;
-    gb_append_text(note, GB_NOTE_SIZE, "%zu class%s (", count, count == 1 ? "" : "es");
+    size_t count = class_count(classes);
+    GB_NOTE(note, "%zu class%s (", count, count == 1 ? "" : "es");
     for (size_t i = 0; i < count && i < MOST_LISTED; i++)
-        gb_append_text(note, GB_NOTE_SIZE, "%s\"%s\"", i ? ", " : "",
-                       gb_excerpt_of(name_of(classes, i)).text);
-    gb_append_text(note, GB_NOTE_SIZE, "%s)", count > MOST_LISTED ? "..." : "");
+        GB_NOTE(note, "%s\"%s\"", i ? ", " : "", gb_excerpt_of(name_of(classes, i)).text);
+    GB_NOTE(note, "%s)", count > MOST_LISTED ? "..." : "");
 }
 
 void gb_classes_free(gb_classes *classes) {
-    gb_list_free(&classes->known);
+    g_clear_pointer(&classes->known, g_ptr_array_unref);
     g_clear_pointer(&classes->index, g_hash_table_unref);
 }
 
@@ -147,20 +144,8 @@ int64_t gb_columns_kept(const gb_columns *columns) {
     return kept;
 }
 
-static bool ignore_by_name(gb_columns *columns, const char *name,
-                           int (*compare)(const char *, const char *)) {
-    bool found = false;
-    for (int64_t column = 0; column < columns->count; column++) {
-        if (columns->names[column] && compare(columns->names[column], name) == 0) {
-            columns->uses[column] = GB_COLUMN_IGNORED;
-            found = true;
-        }
-    }
-    return found;
-}
-
 static gb_status fail_unknown_name(const gb_columns *columns, const char *name) {
-    const char **choices = gb_new(columns->count + 2, sizeof *choices);
+    g_autofree const char **choices = gb_new(columns->count + 2, sizeof *choices);
     size_t count = 0;
     choices[count++] = "first";
     choices[count++] = "last";
@@ -168,7 +153,6 @@ static gb_status fail_unknown_name(const gb_columns *columns, const char *name) 
         if (columns->names[column])
             choices[count++] = columns->names[column];
     gb_status status = gb_fail_unknown("column", name, choices, count);
-    free(choices);
     if (count == 2)
         gb_fail(status, "%s (the file has no header; columns also go by number, from 0)",
                 gb_error_message());
@@ -191,21 +175,27 @@ static gb_status find_by_position(const gb_columns *columns, const char *item, i
     return GB_OK;
 }
 
-static gb_status ignore_by_position(gb_columns *columns, const char *item) {
-    int64_t column = 0;
-    if (find_by_position(columns, item, &column))
-        return gb_failure();
-    columns->uses[column] = GB_COLUMN_IGNORED;
-    return GB_OK;
+/* The columns of just that name, or else of that name in any letter case: int64_t. */
+static GArray *find_by_name(const gb_columns *columns, const char *name) {
+    GArray *found = GB_ARRAY_OF(int64_t);
+    for (int pass = 0; pass < 2 && found->len == 0; pass++)
+        for (int64_t column = 0; column < columns->count; column++)
+            if (columns->names[column] &&
+                (pass ? strcasecmp : strcmp)(columns->names[column], name) == 0)
+                gb_append(found, &column);
+    return found;
 }
 
 /* A name may hold any of the separators, so each split is only made where no name matches. */
 static gb_status ignore_items(gb_columns *columns, const char *text, const char *separators) {
-    if (!*text || ignore_by_name(columns, text, strcmp) ||
-        ignore_by_name(columns, text, strcasecmp))
+    g_autoptr(GArray) found = find_by_name(columns, text);
+    if (*text && !*separators && found->len == 0 &&
+        find_by_position(columns, text, gb_append(found, NULL)))
+        return gb_failure();
+    GB_EACH_IN (const int64_t, column, found)
+        columns->uses[*column] = GB_COLUMN_IGNORED;
+    if (!*text || found->len)
         return GB_OK;
-    if (!*separators)
-        return ignore_by_position(columns, text);
     g_autofree char *list = g_strdelimit(g_strdup(text), (char[]){*separators, '\0'}, ',');
     g_auto(GStrv) items = gb_split_commas(list);
     gb_status status = GB_OK;
@@ -218,26 +208,12 @@ static gb_status ignore_items(gb_columns *columns, const char *text, const char 
     return status;
 }
 
-/* Gives the count of the columns of that name, and the last of them. */
-static int64_t find_by_name(const gb_columns *columns, const char *name,
-                            int (*compare)(const char *, const char *), int64_t *found) {
-    int64_t matches = 0;
-    for (int64_t column = 0; column < columns->count; column++) {
-        if (columns->names[column] && compare(columns->names[column], name) == 0) {
-            *found = column;
-            matches++;
-        }
-    }
-    return matches;
-}
-
 static gb_status choose_classes(gb_columns *columns, const char *label) {
-    int64_t column = 0, matches = find_by_name(columns, label, strcmp, &column);
-    if (matches == 0)
-        matches = find_by_name(columns, label, strcasecmp, &column);
-    if (matches == 0 && find_by_position(columns, label, &column))
+    g_autoptr(GArray) found = find_by_name(columns, label);
+    if (found->len == 0 && find_by_position(columns, label, gb_append(found, NULL)))
         return gb_failure();
-    if (matches > 1)
+    int64_t column = g_array_index(found, int64_t, found->len - 1);
+    if (found->len > 1)
         return gb_fail(GB_BAD_INPUT, "%s is not the only one of that name; give its number",
                        gb_columns_label(columns, column).text);
     if (columns->uses[column] == GB_COLUMN_IGNORED)
@@ -273,7 +249,7 @@ static void describe_classes(const gb_columns *columns, char note[GB_NOTE_SIZE])
     for (int64_t column = 0; column < columns->count; column++) {
         if (columns->uses[column] != GB_COLUMN_CLASSES)
             continue;
-        gb_append_text(note, GB_NOTE_SIZE, "; %s has ", gb_columns_label(columns, column).text);
+        GB_NOTE(note, "; %s has ", gb_columns_label(columns, column).text);
         gb_classes_describe(&columns->classes, note);
     }
 }
@@ -289,13 +265,12 @@ void gb_columns_describe(const gb_columns *columns, char note[GB_NOTE_SIZE]) {
         if (columns->uses[column] == GB_COLUMN_KEPT || columns->uses[column] == GB_COLUMN_CLASSES ||
             ++left_out > MOST_LISTED)
             continue;
-        gb_append_text(note, GB_NOTE_SIZE, "%s column %" PRId64,
-                       left_out == 1 ? "; left out, counting from 0:" : ",", column);
+        GB_NOTE(note, "%s column %" PRId64, left_out == 1 ? "; left out, counting from 0:" : ",",
+                column);
         if (columns->names[column])
-            gb_append_text(note, GB_NOTE_SIZE, " \"%s\"",
-                           gb_excerpt_of(columns->names[column]).text);
-        gb_append_text(note, GB_NOTE_SIZE, " (%s)", reasons[columns->uses[column]]);
+            GB_NOTE(note, " \"%s\"", gb_excerpt_of(columns->names[column]).text);
+        GB_NOTE(note, " (%s)", reasons[columns->uses[column]]);
     }
     if (left_out > MOST_LISTED)
-        gb_append_text(note, GB_NOTE_SIZE, " and %" PRId64 " more", left_out - MOST_LISTED);
+        GB_NOTE(note, " and %" PRId64 " more", left_out - MOST_LISTED);
 }

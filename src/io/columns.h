@@ -3,16 +3,12 @@
 #ifndef GB_IO_COLUMNS_H
 #define GB_IO_COLUMNS_H
 
-#include <glib.h>
-
-#include <gpubench/input.h>
-
-#include "base/alloc.h"
+#include "io/input.h"
 
 /* Classes are numbered in the order in which they first appear. Start one as {0}. */
 typedef struct {
-    gb_list known;
-    GHashTable *index;                /* owns them, by their labels */
+    GPtrArray *known;
+    GHashTable *index;                /* the same, by their labels */
     bool has_text, has_two_spellings; /* among the labels so far; and of one number */
 } gb_classes;
 
@@ -30,6 +26,7 @@ gb_status gb_classes_list(const gb_classes *classes, gb_input *names);
 void gb_classes_describe(const gb_classes *classes, char note[GB_NOTE_SIZE]);
 
 void gb_classes_free(gb_classes *classes);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gb_classes, gb_classes_free)
 
 typedef enum {
     GB_COLUMN_KEPT,

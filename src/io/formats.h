@@ -2,8 +2,6 @@
 #ifndef GB_IO_FORMATS_H
 #define GB_IO_FORMATS_H
 
-#include <gpubench/input.h>
-
 #include "io/stream.h"
 
 /* How the values of a binary file lie, by its header. */
@@ -31,10 +29,12 @@ uint64_t gb_unsigned_at(const unsigned char *bytes, int size, bool is_big_endian
 typedef gb_status gb_reader(gb_stream *stream, const gb_read_request *request, gb_input *input,
                             char note[GB_NOTE_SIZE]);
 
-gb_reader gb_read_table, gb_read_npy, gb_read_fvecs, gb_read_matrix_market, gb_read_bin,
-    gb_read_f32;
+gb_reader gb_read_table, gb_read_matrix_market;
 
-gb_status gb_read_npy_header(gb_stream *stream, bool any_rank, gb_binary_layout *layout);
+/* Each reads up to the values. With any_rank, an array of more dimensions becomes one column. */
+typedef gb_status gb_header_reader(gb_stream *stream, bool any_rank, gb_binary_layout *layout);
+
+gb_header_reader gb_read_npy_header;
 
 /* Opens the array of an .npz that the request names, or the only one beside that of its label.
  * Close the stream whether or not this succeeds. */

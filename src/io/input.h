@@ -2,12 +2,17 @@
 #ifndef GB_IO_INPUT_H
 #define GB_IO_INPUT_H
 
-#include <stdint.h>
-
 #include <gpubench/input.h>
 
+#include "base/text.h"
+
+/* Adds to what the user is told of how a file was read. */
+#define GB_NOTE(note, ...) gb_append_text(note, GB_NOTE_SIZE, __VA_ARGS__)
+
 /* Whether messages may suggest another type. Whoever takes a vector has only one. */
-bool gb_offers_types(const gb_read_request *request);
+static inline bool gb_offers_types(const gb_read_request *request) {
+    return !request->as_vector;
+}
 
 /* What rounding to the type did to a value, beyond the usual. */
 typedef enum { GB_FITS, GB_OVERFLOWS, GB_LOSES_UNITS /* of a whole number */ } gb_fit;

@@ -320,9 +320,9 @@ static gb_status judge_odd_line(const gb_sample *sample, const gb_read_request *
     if (!is_close || !is_doubtful)
         return GB_OK;
     return gb_fail_at(path, row->line,
-                      "this line names %" PRId64 " column%s, but line %" PRId64 " has %" PRId64
+                      "this line names %s, but line %" PRId64 " has %" PRId64
                       "; name every column, or set header=no if it is a title",
-                      row->filled, row->filled == 1 ? "" : "s", values->line, sample->filled);
+                      gb_counted(row->filled, "column").text, values->line, sample->filled);
 }
 
 static gb_status judge_header(const gb_sample *sample, const char *path, gb_layout *layout) {

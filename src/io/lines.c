@@ -21,10 +21,6 @@ gb_status gb_fail_at(const char *path, int64_t line, const char *format, ...) {
     return gb_fail(GB_BAD_INPUT, "%s:%" PRId64 ": %s", path, line, cause);
 }
 
-static bool starts_with(const char *text, const char *start) {
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 static gb_status read_more(gb_lines *lines) {
     if (!lines->keeps_start && lines->next > 0) {
         lines->size -= lines->next;
@@ -80,13 +76,13 @@ gb_status gb_lines_next(gb_lines *lines, gb_line *line) {
         if (read_more(lines))
             return gb_failure();
     }
-    if (lines->number == 0 &&
-        (starts_with(lines->buffer, "\xff\xfe") || starts_with(lines->buffer, "\xfe\xff")))
+    if (lines->number == 0 && (g_str_has_prefix(lines->buffer, "\xff\xfe") ||
+                               g_str_has_prefix(lines->buffer, "\xfe\xff")))
         return gb_fail(GB_BAD_INPUT, "%s is UTF-16 text; save it as UTF-8", lines->stream->path);
     size_t length = 0;
     if (find_line_end(lines, &length))
         return gb_failure();
-    for (; starts_with(lines->buffer + lines->next, "\xef\xbb\xbf"); length -= 3)
+    for (; strncmp(lines->buffer + lines->next, "\xef\xbb\xbf", 3) == 0; length -= 3)
         lines->next += 3;
     if (lines->next == lines->size)
         return GB_OK;
@@ -120,12 +116,10 @@ gb_status gb_lines_check_gap(const gb_lines *lines, int64_t since) {
 
 void gb_lines_describe(const gb_lines *lines, int64_t comments, char note[GB_NOTE_SIZE]) {
     if (comments > 0)
-        gb_append_text(note, GB_NOTE_SIZE, "; skipped %" PRId64 " comment line%s", comments,
-                       comments == 1 ? "" : "s");
+        GB_NOTE(note, "; skipped %s", gb_counted(comments, "comment line").text);
     if (lines->ends_in_number)
-        gb_append_text(note, GB_NOTE_SIZE,
-                       "; line %" PRId64 " has no end, so its last number may be cut short",
-                       lines->number);
+        GB_NOTE(note, "; line %" PRId64 " has no end, so its last number may be cut short",
+                lines->number);
 }
 
 static gb_status copy_lines(gb_lines *lines, size_t limit, FILE *out) {
@@ -156,11 +150,9 @@ gb_status gb_read_text_file(const char *path, size_t limit, char **text) {
     gb_lines_free(&lines);
     gb_stream_close(&stream);
     fclose(out);
-    if (!failed)
-        return GB_OK;
-    free(*text);
-    *text = NULL;
-    return gb_failure();
+    if (failed)
+        g_clear_pointer(text, free);
+    return failed ? gb_failure() : GB_OK;
 }
 
 gb_excerpt gb_excerpt_of(const char *text) {

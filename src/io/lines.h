@@ -2,11 +2,6 @@
 #ifndef GB_IO_LINES_H
 #define GB_IO_LINES_H
 
-#include <stddef.h>
-
-#include <gpubench/input.h>
-#include <gpubench/status.h>
-
 #include "io/stream.h"
 
 /* Start one as {.stream = stream}. */

@@ -40,6 +40,8 @@ static gb_status at_line(const reader *self, gb_status status) {
                    gb_error_message());
 }
 
+#define FAIL_HERE(self, ...) at_line(self, gb_fail(GB_BAD_INPUT, __VA_ARGS__))
+
 /* Passes over blank lines, and over comments unless the banner, which looks like one, is due. */
 static gb_status next_words(reader *self, bool wants_banner) {
     int64_t since = self->lines.number;
@@ -53,8 +55,7 @@ static gb_status next_words(reader *self, bool wants_banner) {
         bool starts_word = comment && (comment == line.text || strchr(" \t", comment[-1]));
         size_t length = starts_word ? (size_t)(comment - line.text) : line.length;
         if (length > LONGEST_LINE)
-            return at_line(self, gb_fail(GB_BAD_INPUT,
-                                         "the line is longer than the format's 1024 characters"));
+            return FAIL_HERE(self, "the line is longer than the format's 1024 characters");
         memcpy(self->text, line.text, length);
         self->text[length] = '\0';
         char *rest = self->text;
@@ -73,8 +74,8 @@ static gb_status choose(const reader *self, int word, const char *const *names, 
             return GB_OK;
         gb_append_text(known, sizeof known, "%s%s", *choice ? ", " : "", names[*choice]);
     }
-    return at_line(self, gb_fail(GB_BAD_INPUT, "the banner says \"%s\"; these can be read: %s",
-                                 gb_excerpt_of(self->words[word]).text, known));
+    return FAIL_HERE(self, "the banner says \"%s\"; these can be read: %s",
+                     gb_excerpt_of(self->words[word]).text, known);
 }
 
 static gb_status read_banner(reader *self) {
@@ -84,14 +85,14 @@ static gb_status read_banner(reader *self) {
         (strcasecmp(self->words[0], "%%MatrixMarket") != 0 &&
          strcasecmp(self->words[0], "%MatrixMarket") != 0) ||
         strcasecmp(self->words[1], "matrix") != 0)
-        return at_line(self, gb_fail(GB_BAD_INPUT, "a .mtx file starts with a banner such as "
-                                                   "%%%%MatrixMarket matrix array real general"));
+        return FAIL_HERE(self, "a .mtx file starts with a banner such as "
+                               "%%%%MatrixMarket matrix array real general");
     if (choose(self, 2, layouts, &self->layout) || choose(self, 3, fields, &self->field) ||
         choose(self, 4, symmetries, &self->symmetry))
         return gb_failure();
     if (self->field == PATTERN && (self->layout == ARRAY || self->symmetry == SKEW_SYMMETRIC))
-        return at_line(self, gb_fail(GB_BAD_INPUT, "a pattern has no values, so it cannot be %s",
-                                     self->layout == ARRAY ? "an array" : "skew-symmetric"));
+        return FAIL_HERE(self, "a pattern has no values, so it cannot be %s",
+                         self->layout == ARRAY ? "an array" : "skew-symmetric");
     return GB_OK;
 }
 
@@ -108,18 +109,16 @@ static gb_status read_sizes(reader *self, gb_input *input) {
         is_valid = !self->words[i][strspn(self->words[i], "0123456789")];
         sizes[i] = strtoll(self->words[i], NULL, 10);
         if (sizes[i] > GB_MAX_ROWS)
-            return at_line(self, gb_fail(GB_BAD_INPUT, "this line claims %s %s; the limit is 2^40",
-                                         gb_excerpt_of(self->words[i]).text, counted[i]));
+            return FAIL_HERE(self, "this line claims %s %s; the limit is 2^40",
+                             gb_excerpt_of(self->words[i]).text, counted[i]);
     }
     int64_t rows = sizes[0], cols = sizes[1];
     if (!is_valid)
-        return at_line(self, gb_fail(GB_BAD_INPUT, "this line should count the %s",
-                                     self->layout == ARRAY ? "rows and columns"
-                                                           : "rows, columns and entries"));
+        return FAIL_HERE(self, "this line should count the %s",
+                         self->layout == ARRAY ? "rows and columns" : "rows, columns and entries");
     if (self->symmetry != GENERAL && rows != cols)
-        return at_line(self, gb_fail(GB_BAD_INPUT,
-                                     "a %s matrix is square, but this is %" PRId64 " x %" PRId64,
-                                     symmetries[self->symmetry], rows, cols));
+        return FAIL_HERE(self, "a %s matrix is square, but this is %" PRId64 " x %" PRId64,
+                         symmetries[self->symmetry], rows, cols);
     if (gb_input_new(gb_matrix(self->request->type, rows, cols), input))
         return at_line(self, gb_failure());
     input->array.row_stride = 1;
@@ -206,10 +205,10 @@ static gb_status read_entries(reader *self) {
     if (next_words(self, false))
         return gb_failure();
     if (self->word_count)
-        return at_line(self, gb_fail(GB_BAD_INPUT,
-                                     "there is more than the %" PRId64
-                                     " entries that the banner and the sizes call for",
-                                     self->entries));
+        return FAIL_HERE(self,
+                         "there is more than the %" PRId64
+                         " entries that the banner and the sizes call for",
+                         self->entries);
     return GB_OK;
 }
 
@@ -224,9 +223,9 @@ gb_status gb_read_matrix_market(gb_stream *stream, const gb_read_request *reques
     reader self = {.request = request, .lines = {.stream = stream}};
     bool failed = read_banner(&self) || read_sizes(&self, input) || read_entries(&self);
     if (!failed)
-        gb_append_text(note, GB_NOTE_SIZE, "Matrix Market %s %s %s, %" PRId64 " entr%s",
-                       layouts[self.layout], fields[self.field], symmetries[self.symmetry],
-                       self.entries, self.entries == 1 ? "y" : "ies");
+        GB_NOTE(note, "Matrix Market %s %s %s, %" PRId64 " entr%s", layouts[self.layout],
+                fields[self.field], symmetries[self.symmetry], self.entries,
+                self.entries == 1 ? "y" : "ies");
     gb_lines_describe(&self.lines, self.comments, note);
     gb_lines_free(&self.lines);
     return failed ? gb_failure() : GB_OK;

@@ -128,53 +128,36 @@ gb_status gb_read_npy_header(gb_stream *stream, bool any_rank, gb_binary_layout 
     size_t size = 0;
     if (read_header_size(stream, &size))
         return gb_failure();
-    char *header = gb_new(size + 1, 1);
+    g_autofree char *header = gb_new(size + 1, 1);
     *layout = (gb_binary_layout){.format = ".npy"};
-    gb_status status = gb_stream_read_all(stream, header, size, "its header");
-    if (!status)
-        status = parse_header(stream->path, header, any_rank, layout);
-    free(header);
-    return status;
-}
-
-gb_status gb_read_npy(gb_stream *stream, const gb_read_request *request, gb_input *input,
-                      char note[GB_NOTE_SIZE]) {
-    gb_binary_layout layout;
-    if (gb_read_npy_header(stream, request->as_vector, &layout))
+    if (gb_stream_read_all(stream, header, size, "its header"))
         return gb_failure();
-    return gb_read_binary(stream, &layout, request, input, note);
+    return parse_header(stream->path, header, any_rank, layout);
 }
 
 /* ---- .npz: a zip archive with an .npy file for each array ---- */
 
 static const char suffix[] = ".npy";
 
-static gb_status list_arrays(const char *path, gb_list *arrays) {
-    gb_list members = {.item_size = sizeof(char *)};
-    *arrays = members;
-    gb_status status = gb_list_members(path, &members);
-    for (size_t i = 0; i < members.count; i++) {
-        const char *name = ((char **)members.items)[i], *end = strrchr(name, '.');
-        if (end && strcmp(end, suffix) == 0)
-            *(char **)gb_list_add(arrays, NULL) = g_strdup_printf("%.*s", (int)(end - name), name);
-    }
-    gb_free_texts(&members);
+static gb_status list_arrays(const char *path, GPtrArray *arrays) {
+    g_autoptr(GPtrArray) members = gb_new_memory();
+    gb_status status = gb_list_members(path, members);
+    GB_EACH (name, (char **)members->pdata, members->len)
+        if (g_str_has_suffix(*name, suffix))
+            g_ptr_array_add(arrays, g_strndup(*name, strlen(*name) - strlen(suffix)));
     return status;
 }
 
-static bool has_name(const gb_list *arrays, const char *name) {
-    for (size_t i = 0; name && i < arrays->count; i++)
-        if (strcmp(((char **)arrays->items)[i], name) == 0)
-            return true;
-    return false;
+static bool has_name(GPtrArray *arrays, const char *name) {
+    return name && g_ptr_array_find_with_equal_func(arrays, name, g_str_equal, NULL);
 }
 
-static gb_status fail_to_choose(const gb_read_request *request, const gb_list *arrays) {
+static gb_status fail_to_choose(const gb_read_request *request, GPtrArray *arrays) {
     char names[256] = "";
-    for (size_t i = 0; i < arrays->count; i++)
+    for (size_t i = 0; i < arrays->len; i++)
         gb_append_text(names, sizeof names, "%s\"%s\"", i ? ", " : "",
-                       gb_excerpt_of(((char **)arrays->items)[i]).text);
-    if (arrays->count == 0)
+                       gb_excerpt_of(arrays->pdata[i]).text);
+    if (arrays->len == 0)
         return gb_fail(GB_BAD_INPUT, "%s holds no array", request->path);
     if (has_name(arrays, "format") && has_name(arrays, "shape") && has_name(arrays, "data"))
         return gb_fail(GB_BAD_INPUT,
@@ -186,31 +169,24 @@ static gb_status fail_to_choose(const gb_read_request *request, const gb_list *a
 
 gb_status gb_npz_open(const gb_read_request *request, gb_stream *stream) {
     *stream = (gb_stream){.descriptor = -1};
-    gb_list arrays;
-    gb_status status = list_arrays(request->path, &arrays);
+    g_autoptr(GPtrArray) arrays = gb_new_memory();
+    if (list_arrays(request->path, arrays))
+        return gb_failure();
     const char *name = request->array && *request->array ? request->array : NULL;
-    char **names = arrays.items;
-    if (!name && arrays.count == 1)
-        name = names[0];
-    if (!name && arrays.count == 2 && has_name(&arrays, request->label))
-        name = names[strcmp(names[0], request->label) == 0];
-    if (!status && !has_name(&arrays, name))
-        status = fail_to_choose(request, &arrays);
-    if (!status) {
-        char *member = g_strdup_printf("%s%s", name, suffix);
-        status = gb_stream_open_member(request->path, member, stream);
-        free(member);
-    }
-    gb_free_texts(&arrays);
-    return status;
+    if (!name && arrays->len == 1)
+        name = arrays->pdata[0];
+    if (!name && arrays->len == 2 && has_name(arrays, request->label))
+        name = arrays->pdata[strcmp(arrays->pdata[0], request->label) == 0];
+    if (!has_name(arrays, name))
+        return fail_to_choose(request, arrays);
+    g_autofree char *member = g_strconcat(name, suffix, NULL);
+    return gb_stream_open_member(request->path, member, stream);
 }
 
 bool gb_npz_has_labels(const gb_read_request *request) {
-    gb_list arrays = {0};
-    bool has =
-        request->label && !list_arrays(request->path, &arrays) && has_name(&arrays, request->label);
-    gb_free_texts(&arrays);
-    return has;
+    g_autoptr(GPtrArray) arrays = gb_new_memory();
+    return request->label && !list_arrays(request->path, arrays) &&
+           has_name(arrays, request->label);
 }
 
 static gb_status join(const gb_read_request *request, const gb_array *features,
@@ -242,13 +218,12 @@ gb_status gb_npz_add_classes(const gb_read_request *request, gb_input *input,
     gb_read_request of_labels = {.path = request->path, .type = GB_F64, .array = request->label};
     char unused[GB_NOTE_SIZE];
     gb_input labels, table = {0};
-    gb_classes classes = {0};
+    g_auto(gb_classes) classes = {0};
     gb_status status = gb_input_read(&of_labels, &labels, unused);
     if (!status)
         status = join(request, &input->array, &labels.array, &classes, &table);
-    gb_append_text(note, GB_NOTE_SIZE, "; the array %s has ", request->label);
+    GB_NOTE(note, "; the array %s has ", request->label);
     gb_classes_describe(&classes, note);
-    gb_classes_free(&classes);
     gb_input_free(&labels);
     gb_input_free(input);
     *input = table;

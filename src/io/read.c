@@ -13,13 +13,51 @@
 #include "io/formats.h"
 #include "io/input.h"
 
-static const struct {
+/* TEXMEX's .fvecs: each point is its dimension as an int32, then its values. */
+static gb_status read_fvecs_header(gb_stream *stream, bool any_rank, gb_binary_layout *layout) {
+    (void)any_rank;
+    unsigned char length[4];
+    if (gb_stream_read_all(stream, length, sizeof length, "its first row"))
+        return gb_failure();
+    layout->cols = gb_unsigned_at(length, sizeof length, false);
+    return GB_OK;
+}
+
+/* The input of Lutz and others' k-means: d, 0 and n as uint64, then feature after feature. */
+static gb_status read_bin_header(gb_stream *stream, bool any_rank, gb_binary_layout *layout) {
+    (void)any_rank;
+    unsigned char header[3][8];
+    if (gb_stream_read_all(stream, header, sizeof header, "its header"))
+        return gb_failure();
+    if (gb_unsigned_at(header[1], 8, false) != 0)
+        return gb_fail(GB_BAD_INPUT,
+                       "%s: a .bin file starts with three little-endian uint64 (columns, 0, rows), "
+                       "and this one does not",
+                       stream->path);
+    layout->rows = gb_unsigned_at(header[2], 8, false);
+    layout->cols = gb_unsigned_at(header[0], 8, false);
+    return GB_OK;
+}
+
+typedef struct {
     const char *extension;
-    gb_reader *read;
-} formats[] = {
-    {".npy", gb_read_npy}, {".npz", gb_read_npy}, {".fvecs", gb_read_fvecs},
-    {".bin", gb_read_bin}, {".f32", gb_read_f32}, {".mtx", gb_read_matrix_market},
-    {"", gb_read_table}, /* tables go by many names, and pipes by none */
+    gb_reader *read_text;          /* or else it is binary: */
+    gb_binary_layout layout;       /* as far as it is always the same */
+    gb_header_reader *read_header; /* gives the rest, if any */
+} format;
+
+enum { NPY, NPZ, FVECS, BIN, RAW, MATRIX_MARKET, TABLE };
+
+static const format formats[] = {
+    [NPY] = {".npy", .read_header = gb_read_npy_header},
+    [NPZ] = {".npz", .read_header = gb_read_npy_header},
+    [FVECS] = {".fvecs", .layout = {".fvecs", 'f', 4, .has_row_lengths = true}, read_fvecs_header},
+    [BIN] = {".bin", .layout = {".bin", 'f', 4, .is_column_major = true}, read_bin_header},
+    /* Little-endian float32, as simulations write their fields. */
+    [RAW] = {".f32",
+             .layout = {"raw values", 'f', 4, .is_vector = true, .is_bare = true, .cols = 1}},
+    [MATRIX_MARKET] = {".mtx", .read_text = gb_read_matrix_market},
+    [TABLE] = {"", .read_text = gb_read_table}, /* tables go by many names, and pipes by none */
 };
 
 static bool ends_with(const char *text, size_t length, const char *ending) {
@@ -36,15 +74,15 @@ static size_t length_without_compression(const char *path) {
     return length;
 }
 
-static gb_reader *reader_for(const gb_stream *stream) {
-    if (strncmp(stream->start, "\x93NUMPY", strlen("\x93NUMPY")) == 0)
-        return gb_read_npy;
+static const format *format_of(const gb_stream *stream) {
+    if (g_str_has_prefix(stream->start, "\x93NUMPY"))
+        return &formats[NPY];
     if (strcasestr(stream->start, "%MatrixMarket"))
-        return gb_read_matrix_market;
-    size_t length = length_without_compression(stream->path), format = 0;
-    while (!ends_with(stream->path, length, formats[format].extension))
-        format++;
-    return formats[format].read;
+        return &formats[MATRIX_MARKET];
+    const format *found = formats;
+    while (!ends_with(stream->path, length_without_compression(stream->path), found->extension))
+        found++;
+    return found;
 }
 
 static bool is_npz(const char *path) {
@@ -65,10 +103,10 @@ gb_file_values gb_peek_values(const gb_read_request *request) {
     if (!gb_is_regular_file(request->path))
         return GB_WIDE_VALUES;
     gb_stream stream;
-    gb_reader *read = open_stream(request, &stream) ? gb_read_table : reader_for(&stream);
-    gb_binary_layout layout = {
-        .kind = 'f', .size = read == gb_read_table || read == gb_read_matrix_market ? 8 : 4};
-    bool is_known = read != gb_read_npy || !gb_read_npy_header(&stream, true, &layout);
+    const format *found = open_stream(request, &stream) ? &formats[TABLE] : format_of(&stream);
+    gb_binary_layout layout = found->layout;
+    bool is_known =
+        layout.size || (found->read_header && !found->read_header(&stream, true, &layout));
     gb_stream_close(&stream);
     if (!is_known || layout.size == 8 || (layout.kind == 'u' && layout.size == 4))
         return GB_WIDE_VALUES;
@@ -79,24 +117,27 @@ gb_file_values gb_peek_values(const gb_read_request *request) {
 
 static gb_status read_stream(gb_stream *stream, const gb_read_request *request, gb_input *input,
                              char details[GB_NOTE_SIZE]) {
-    gb_reader *read = reader_for(stream);
+    const format *found = format_of(stream);
     /* Browsers unpack files and keep their names. But any bytes would pass for raw values. */
-    if (read == gb_read_f32 && !stream->compression &&
+    if (found == &formats[RAW] && !stream->compression &&
         stream->path[length_without_compression(stream->path)])
         return gb_fail(GB_BAD_INPUT,
                        "%s: the compressed data is truncated or damaged at its start; if it has "
                        "been unpacked, rename it",
                        stream->path);
-    if (read != gb_read_table && request->header == GB_HEADER_YES)
+    if (found != &formats[TABLE] && request->header == GB_HEADER_YES)
         return gb_fail(GB_BAD_INPUT, "%s: header=yes applies only to a table of text",
                        stream->path);
     gb_read_request of_values = *request;
     if (is_npz(request->path) && gb_npz_has_labels(request))
         of_values.label = NULL;
-    if (read(stream, &of_values, input, details) ||
+    gb_binary_layout layout = found->layout;
+    if ((found->read_header && found->read_header(stream, request->as_vector, &layout)) ||
+        (found->read_text ? found->read_text(stream, &of_values, input, details)
+                          : gb_read_binary(stream, &layout, &of_values, input, details)) ||
         (of_values.label != request->label && gb_npz_add_classes(request, input, details)))
         return gb_failure();
-    return read != gb_read_table && request->skips_missing
+    return found != &formats[TABLE] && request->skips_missing
                ? gb_drop_rows_with_nan(request->path, input, details)
                : GB_OK;
 }
@@ -140,11 +181,10 @@ gb_status gb_input_read(const gb_read_request *request, gb_input *input, char no
         if (request->class_names)
             gb_input_free(request->class_names);
     } else {
-        gb_append_text(note, GB_NOTE_SIZE, "%" PRId64 " row%s, %" PRId64 " column%s; ", rows,
-                       rows == 1 ? "" : "s", cols, cols == 1 ? "" : "s");
+        GB_NOTE(note, "%s, %s; ", gb_counted(rows, "row").text, gb_counted(cols, "column").text);
         if (stream.compression)
-            gb_append_text(note, GB_NOTE_SIZE, "%s, ", stream.compression);
-        gb_append_text(note, GB_NOTE_SIZE, "%s", details);
+            GB_NOTE(note, "%s, ", stream.compression);
+        GB_NOTE(note, "%s", details);
     }
     gb_stream_close(&stream);
     return status;

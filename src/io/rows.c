@@ -30,13 +30,11 @@ static void add_cell(gb_row *row, gb_line cell) {
     }
     if (row->used + cell.length >= row->capacity) {
         row->capacity = 2 * (row->used + cell.length + 1);
-        char *text = gb_new(row->capacity, 1);
-        if (row->text)
-            memcpy(text, row->text, row->used);
-        free(row->text);
-        row->text = text;
+        row->text = g_realloc(row->text, row->capacity);
     }
-    gb_list_add(&row->starts, &row->used);
+    if (row->count == row->starts->len)
+        g_array_set_size(row->starts, 2 * row->count + 1);
+    g_array_index(row->starts, size_t, row->count) = row->used;
     memcpy(row->text + row->used, cell.text, cell.length);
     row->used += cell.length;
     row->text[row->used++] = '\0';
@@ -140,8 +138,8 @@ static gb_status split_quoted(gb_lines *lines, gb_line line, char separator, gb_
 }
 
 static void clear_cells(gb_row *row) {
-    row->starts.item_size = sizeof(size_t);
-    row->starts.count = row->used = 0;
+    row->starts = row->starts ? row->starts : GB_ARRAY_OF(size_t);
+    row->used = 0;
     row->count = row->filled = 0;
     row->fault = NULL;
 }
@@ -177,20 +175,8 @@ gb_status gb_row_read(gb_lines *lines, char separator, gb_row *row) {
     }
 }
 
-const char *gb_row_cell(const gb_row *row, int64_t column) {
-    return column < row->count ? row->text + ((const size_t *)row->starts.items)[column] : "";
-}
-
-bool gb_row_is_all_quoted(const gb_row *row) {
-    return row->quotes >= 2 * row->filled;
-}
-
-bool gb_rows_are_adjacent(const gb_row *upper, const gb_row *lower) {
-    return upper->line + 1 == lower->line;
-}
-
 void gb_row_free(gb_row *row) {
-    gb_list_free(&row->starts);
+    g_clear_pointer(&row->starts, g_array_unref);
     free(row->text);
     *row = (gb_row){0};
 }
@@ -261,7 +247,7 @@ static int64_t choose_width(gb_sample *sample, int64_t first_line) {
 }
 
 static void find_numeric_columns(gb_sample *sample) {
-    int *votes = gb_new(sample->width, sizeof *votes);
+    g_autofree int *votes = gb_new(sample->width, sizeof *votes);
     int voters = 0;
     for (int i = sample->typical; i < sample->count; i++) {
         const gb_row *row = &sample->rows[i];
@@ -275,7 +261,6 @@ static void find_numeric_columns(gb_sample *sample) {
     sample->is_numeric = gb_new(sample->width, sizeof *sample->is_numeric);
     for (int64_t column = 0; column < sample->width; column++)
         sample->is_numeric[column] = 2 * votes[column] >= voters;
-    free(votes);
 }
 
 static gb_status fail_without_numbers(const gb_lines *lines, const gb_sample *sample) {
@@ -344,12 +329,7 @@ gb_status gb_sample_read(gb_lines *lines, gb_sample *sample) {
 void gb_sample_free(gb_sample *sample) {
     for (int i = 0; i < GB_SAMPLE_ROWS; i++)
         gb_row_free(&sample->rows[i]);
-    free(sample->is_numeric);
-    sample->is_numeric = NULL;
-}
-
-bool gb_sample_fits(const gb_sample *sample, const gb_row *row) {
-    return row->count >= sample->filled && row->filled <= sample->width;
+    g_clear_pointer(&sample->is_numeric, g_free);
 }
 
 bool gb_sample_means_number(const gb_sample *sample, const gb_row *row, int64_t column) {

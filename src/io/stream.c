@@ -88,11 +88,6 @@ static ssize_t next_gzip_block(gzip_reader *gzip, const void **block) {
     return gzip->damage ? -1 : zlib->next_out - gzip->unpacked;
 }
 
-static void free_gzip(gzip_reader *gzip) {
-    if (gzip->is_packed)
-        inflateEnd(&gzip->zlib);
-}
-
 /* ---- The other compressions, and zip ---- */
 
 enum { DAMAGE_SEARCH_BYTES = 64 << 20 };
@@ -197,7 +192,7 @@ gb_status gb_stream_open(const char *path, gb_stream *stream) {
 }
 
 /* Stops at the member of that name, or else lists them all. */
-static gb_status walk_zip(gb_stream *stream, const char *member, gb_list *names) {
+static gb_status walk_zip(gb_stream *stream, const char *member, GPtrArray *names) {
     struct archive *archive = stream->decoder->archive;
     stream->compression = "zip";
     archive_read_support_format_zip_seekable(archive);
@@ -213,7 +208,7 @@ static gb_status walk_zip(gb_stream *stream, const char *member, gb_list *names)
         if (name && member && strcmp(name, member) == 0)
             return GB_OK;
         if (name && names)
-            *(char **)gb_list_add(names, NULL) = g_strdup_printf("%s", name);
+            g_ptr_array_add(names, g_strdup(name));
     }
 }
 
@@ -222,7 +217,7 @@ gb_status gb_stream_open_member(const char *path, const char *member, gb_stream 
                                                                      : read_start(stream);
 }
 
-gb_status gb_list_members(const char *path, gb_list *names) {
+gb_status gb_list_members(const char *path, GPtrArray *names) {
     gb_stream stream;
     gb_status status = open_file(path, &stream) ? gb_failure() : walk_zip(&stream, NULL, names);
     gb_stream_close(&stream);
@@ -231,10 +226,10 @@ gb_status gb_list_members(const char *path, gb_list *names) {
 
 void gb_stream_close(gb_stream *stream) {
     struct gb_decoder *decoder = stream->decoder;
-    if (decoder) {
+    if (decoder)
         archive_read_free(decoder->archive);
-        free_gzip(&decoder->gzip);
-    }
+    if (decoder && decoder->gzip.is_packed)
+        inflateEnd(&decoder->gzip.zlib);
     if (stream->descriptor >= 0)
         close(stream->descriptor);
     free(decoder);

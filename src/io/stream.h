@@ -2,13 +2,7 @@
 #ifndef GB_IO_STREAM_H
 #define GB_IO_STREAM_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <gpubench/status.h>
-
-#include "base/alloc.h"
+#include "io/input.h"
 
 typedef struct {
     const char *path;
@@ -28,8 +22,8 @@ gb_status gb_stream_open(const char *path, gb_stream *stream);
 /* The same for one file in a zip archive. */
 gb_status gb_stream_open_member(const char *path, const char *member, gb_stream *stream);
 
-/* Appends the names of those files, as char *. */
-gb_status gb_list_members(const char *path, gb_list *names);
+/* Adds the names of those files to an array that frees them. */
+gb_status gb_list_members(const char *path, GPtrArray *names);
 
 void gb_stream_close(gb_stream *stream);
 

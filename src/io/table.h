@@ -2,7 +2,6 @@
 #ifndef GB_IO_TABLE_H
 #define GB_IO_TABLE_H
 
-#include "base/alloc.h"
 #include "io/lines.h"
 
 /* ---- Its rows as trimmed cells, without blank lines and comments: rows.c ---- */
@@ -19,7 +18,7 @@ typedef struct {
     /* If the caller wants them, comments such as "#7,1.5" come as rows, since #7 may be a label. */
     bool wants_tagged, is_tagged;
     const char *fault; /* why it could not be split, or NULL */
-    gb_list starts;    /* of size_t: where each cell lies in text */
+    GArray *starts;    /* of size_t: where each cell lies in text */
     char *text;
     size_t used, capacity;
 } gb_row;
@@ -29,10 +28,17 @@ typedef struct {
 gb_status gb_row_read(gb_lines *lines, char separator, gb_row *row);
 
 /* Empty beyond the row's end. */
-const char *gb_row_cell(const gb_row *row, int64_t column);
+static inline const char *gb_row_cell(const gb_row *row, int64_t column) {
+    return column < row->count ? row->text + g_array_index(row->starts, size_t, column) : "";
+}
 
-bool gb_row_is_all_quoted(const gb_row *row);
-bool gb_rows_are_adjacent(const gb_row *upper, const gb_row *lower);
+static inline bool gb_row_is_all_quoted(const gb_row *row) {
+    return row->quotes >= 2 * row->filled;
+}
+
+static inline bool gb_rows_are_adjacent(const gb_row *upper, const gb_row *lower) {
+    return upper->line + 1 == lower->line;
+}
 
 void gb_row_free(gb_row *row);
 
@@ -55,7 +61,9 @@ gb_status gb_sample_read(gb_lines *lines, gb_sample *sample);
 void gb_sample_free(gb_sample *sample);
 
 /* Whether the row has the table's width, give or take separators at its end. */
-bool gb_sample_fits(const gb_sample *sample, const gb_row *row);
+static inline bool gb_sample_fits(const gb_sample *sample, const gb_row *row) {
+    return row->count >= sample->filled && row->filled <= sample->width;
+}
 
 /* Whether the cell was meant as a number, even if it cannot be read as one. */
 bool gb_sample_means_number(const gb_sample *sample, const gb_row *row, int64_t column);
