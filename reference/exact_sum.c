@@ -1,27 +1,8 @@
 #include "reference/exact_sum.h"
 
-#include <math.h>
 #include <stdbool.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-
-void exact_sum_add(exact_sum *sum, double x) {
-    if (!isfinite(x)) {
-        sum->not_finite += x;
-        return;
-    }
-    uint64_t bits = 0;
-    memcpy(&bits, &x, sizeof bits);
-    int place = (int)(bits >> 52 & 0x7ff);
-    int64_t integer = (int64_t)(bits & 0xfffffffffffff);
-    if (place) {
-        integer += (int64_t)1 << 52;
-        place--;
-    }
-    sum->bins[place / 32] += (__int128)(x < 0 ? -integer : integer) * ((int64_t)1 << place % 32);
-}
 
 void exact_sum_merge(exact_sum *sum, const exact_sum *other) {
     for (int i = 0; i < EXACT_SUM_BINS; i++)

@@ -9,6 +9,7 @@
 
 #include "base/alloc.h"
 #include "base/host.h"
+#include "base/numbers.h"
 #include "reference/exact_sum.h"
 #include "reference/fma.h"
 
@@ -26,31 +27,41 @@ static void set_value(gb_array *dense, int64_t row, int64_t col, double value) {
         ((double *)dense->data)[row * dense->cols + col] = value;
 }
 
-typedef struct {
-    int32_t label;
-    double distance;
-} choice;
+enum { LANES = 32 };
 
-/* `columns` holds the centroids feature by feature, and `distances` has room for one per centroid.
- */
+/* Of so many neighbouring points. */
+typedef struct {
+    int32_t labels[LANES];
+    double distances[LANES];
+} choices;
+
+/* `columns` holds the points feature by feature. */
 #define DEFINE_NEAREST(name, fused_multiply_add)                                                   \
-    WITH_HARDWARE_FMA static choice name(const gb_array *points, int64_t i,                        \
-                                         const gb_array *columns, void *room) {                    \
+    WITH_HARDWARE_FMA static void name(const gb_array *columns, const gb_array *centroids,         \
+                                       choices *nearest) {                                         \
         typedef __typeof__(fused_multiply_add(0, 0, 0)) real;                                      \
-        real *restrict distances = room;                                                           \
-        int64_t k = columns->cols;                                                                 \
-        memset(distances, 0, k * sizeof(real));                                                    \
-        for (int64_t f = 0; f < points->cols; f++) {                                               \
-            real x = (real)value_at(points, i, f);                                                 \
-            const real *c = (const real *)columns->data + f * k;                                   \
-            for (int64_t j = 0; j < k; j++)                                                        \
-                distances[j] = fused_multiply_add(x - c[j], x - c[j], distances[j]);               \
+        const real *x = columns->data, *c = centroids->data;                                       \
+        real least[LANES] = {0};                                                                   \
+        int32_t labels[LANES] = {0};                                                               \
+        for (int32_t j = 0; j < centroids->rows; j++) {                                            \
+            real distances[LANES] = {0};                                                           \
+            for (int64_t f = 0; f < centroids->cols; f++) {                                        \
+                real centre = c[j * centroids->row_stride + f * centroids->col_stride];            \
+                _Pragma("omp simd") for (int i = 0; i < LANES; i++) {                              \
+                    real difference = x[f * LANES + i] - centre;                                   \
+                    distances[i] = fused_multiply_add(difference, difference, distances[i]);       \
+                }                                                                                  \
+            }                                                                                      \
+            _Pragma("omp simd") for (int i = 0; i < LANES; i++) {                                  \
+                bool is_nearer = (j == 0) | (distances[i] < least[i]);                             \
+                labels[i] = is_nearer ? j : labels[i];                                             \
+                least[i] = is_nearer ? distances[i] : least[i];                                    \
+            }                                                                                      \
         }                                                                                          \
-        choice nearest = {0, distances[0]};                                                        \
-        for (int32_t j = 1; j < k; j++)                                                            \
-            if (distances[j] < nearest.distance)                                                   \
-                nearest = (choice){j, distances[j]};                                               \
-        return nearest;                                                                            \
+        for (int i = 0; i < LANES; i++) {                                                          \
+            nearest->labels[i] = labels[i];                                                        \
+            nearest->distances[i] = least[i];                                                      \
+        }                                                                                          \
     }
 
 DEFINE_NEAREST(nearest_f32, fmaf)
@@ -59,42 +70,53 @@ DEFINE_NEAREST(nearest_f64, fma)
 /* Either result may be NULL. */
 static void assign(const gb_array *points, const gb_array *centroids, int32_t *labels,
                    exact_sum *inertia) {
-    gb_array columns = gb_matrix(points->type, centroids->cols, centroids->rows);
-    columns.data = gb_new(gb_array_bytes(&columns), 1);
-    for (int64_t j = 0; j < centroids->rows; j++)
-        for (int64_t f = 0; f < centroids->cols; f++)
-            set_value(&columns, f, j, value_at(centroids, j, f));
 #pragma omp parallel
     {
-        void *room = gb_new(centroids->rows, sizeof(double));
+        gb_array columns = gb_matrix(points->type, points->cols, LANES);
+        columns.data = gb_new(gb_array_bytes(&columns), 1);
         exact_sum own = {0};
 #pragma omp for
-        for (int64_t i = 0; i < points->rows; i++) {
-            choice nearest = points->type == GB_F32 ? nearest_f32(points, i, &columns, room)
-                                                    : nearest_f64(points, i, &columns, room);
+        for (int64_t first = 0; first < points->rows; first += LANES) {
+            int64_t count = gb_min(LANES, points->rows - first);
+            for (int64_t i = 0; i < count; i++)
+                for (int64_t f = 0; f < points->cols; f++)
+                    set_value(&columns, f, i, value_at(points, first + i, f));
+            choices nearest;
+            (points->type == GB_F32 ? nearest_f32 : nearest_f64)(&columns, centroids, &nearest);
             if (labels)
-                labels[i] = nearest.label;
-            if (inertia)
-                exact_sum_add(&own, nearest.distance);
+                memcpy(labels + first, nearest.labels, count * sizeof *labels);
+            for (int64_t i = 0; i < count && inertia; i++)
+                exact_sum_add(&own, nearest.distances[i]);
         }
 #pragma omp critical
         if (inertia)
             exact_sum_merge(inertia, &own);
-        free(room);
+        free(columns.data);
     }
-    free(columns.data);
+}
+
+/* A thread takes a band of neighbouring features, so that it has a use for the lines that it reads.
+ */
+static int64_t band_of(const gb_array *centroids) {
+    enum { MOST_SUMS = 16384 };
+    int64_t bands = gb_round_up(gb_ceil_div(centroids->cols, 16), omp_get_max_threads());
+    return gb_clamp(MOST_SUMS / centroids->rows, 1, gb_ceil_div(centroids->cols, bands));
 }
 
 static void move_centroids(const gb_array *points, const int32_t *labels, const int64_t *masses,
                            gb_array *centroids) {
+    int64_t band = band_of(centroids);
 #pragma omp parallel for
-    for (int64_t f = 0; f < points->cols; f++) {
-        exact_sum *sums = gb_new(centroids->rows, sizeof *sums);
+    for (int64_t first = 0; first < points->cols; first += band) {
+        int64_t width = gb_min(band, points->cols - first);
+        exact_sum *sums = gb_new(centroids->rows * width, sizeof *sums);
         for (int64_t i = 0; i < points->rows; i++)
-            exact_sum_add(&sums[labels[i]], value_at(points, i, f));
+            for (int64_t f = 0; f < width; f++)
+                exact_sum_add(&sums[labels[i] * width + f], value_at(points, i, first + f));
         for (int64_t j = 0; j < centroids->rows; j++)
-            if (masses[j])
-                set_value(centroids, j, f, exact_sum_f64(&sums[j]) / (double)masses[j]);
+            for (int64_t f = 0; f < width && masses[j]; f++)
+                set_value(centroids, j, first + f,
+                          exact_sum_f64(&sums[j * width + f]) / (double)masses[j]);
         free(sums);
     }
 }
@@ -109,8 +131,9 @@ static gb_status step(const gb_case *problem, gb_array *outputs) {
     int32_t *labels = outputs[KMEANS_LABELS].data;
     int64_t *masses = outputs[KMEANS_MASSES].data;
     double threads = fmin(omp_get_max_threads(), (double)points->cols);
-    if (gb_require_host_memory("the reference",
-                               threads * (double)centroids->rows * sizeof(exact_sum)))
+    if (gb_require_host_memory("the reference", threads *
+                                                    (double)(centroids->rows * band_of(centroids)) *
+                                                    sizeof(exact_sum)))
         return gb_failure();
     assign(points, centroids, labels, NULL);
     memset(masses, 0, centroids->rows * sizeof *masses);

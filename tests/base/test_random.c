@@ -46,6 +46,20 @@ static void normal_pairs_are_standard_and_uncorrelated(void **state) {
     assert_true(fabs(within_one / (2 * PAIRS) - erf(M_SQRT1_2)) < 0.005);
 }
 
+static void pairs_drawn_together_have_the_bits_of_those_drawn_alone(void **state) {
+    (void)state;
+    enum { INDICES = 3001, PARTS = 7 };
+    static double together[INDICES][PARTS][2];
+    gb_normal_pairs((gb_draw){9, UINT32_MAX - 5, 2, 3}, INDICES, PARTS, &together[0][0][0]);
+    for (uint64_t i = 0; i < INDICES; i++) {
+        for (uint32_t part = 0; part < PARTS; part++) {
+            double alone[2];
+            gb_normal_pair((gb_draw){9, UINT32_MAX - 5 + i, 2 + part, 3}, alone);
+            assert_memory_equal(alone, together[i][part], sizeof alone);
+        }
+    }
+}
+
 static void expect_log(double x) {
     long double truth = logl(x);
     double size = fabs((double)truth), ulp = nextafter(size, INFINITY) - size;
@@ -81,6 +95,7 @@ static void exp_is_within_one_ulp_of_the_c_librarys(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(philox_gives_the_published_words),
+        cmocka_unit_test(pairs_drawn_together_have_the_bits_of_those_drawn_alone),
         cmocka_unit_test(normal_pairs_are_standard_and_uncorrelated),
         cmocka_unit_test(log_is_within_two_ulp_of_the_c_librarys),
         cmocka_unit_test(exp_is_within_one_ulp_of_the_c_librarys),

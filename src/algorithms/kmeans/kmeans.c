@@ -44,16 +44,23 @@ static void fill_blobs(const gb_array *points, uint64_t seed, int64_t blobs, dou
     double *centres = gb_new(blobs * d, sizeof *centres);
     for (int64_t i = 0; i < blobs * d; i++)
         centres[i] = coordinate(seed, i / d, i % d);
-#pragma omp parallel for
-    for (int64_t i = 0; i < points->rows; i++) {
-        uint64_t blob = gb_uniform_below((gb_draw){seed, i, 0, BLOB_STREAM}, blobs);
-        double noise[2] = {0};
-        for (int64_t f = 0; f < d; f++) {
-            if (f % 2 == 0)
-                gb_normal_pair((gb_draw){seed, i, (uint32_t)(f / 2), NOISE_STREAM}, noise);
-            kmeans_set_value(points, i * d + f,
-                             (centres[blob * d + f] + noise[f % 2]) * scale + offset);
+    int64_t parts = gb_ceil_div(d, 2), block = gb_ceil_div(1024, parts);
+#pragma omp parallel
+    {
+        double *noise = gb_new(2 * parts * block, sizeof *noise);
+#pragma omp for
+        for (int64_t first = 0; first < points->rows; first += block) {
+            int64_t rows = gb_min(block, points->rows - first);
+            gb_normal_pairs((gb_draw){seed, first, 0, NOISE_STREAM}, rows, parts, noise);
+            for (int64_t i = first; i < first + rows; i++) {
+                uint64_t blob = gb_uniform_below((gb_draw){seed, i, 0, BLOB_STREAM}, blobs);
+                const double *own = noise + 2 * parts * (i - first);
+                for (int64_t f = 0; f < d; f++)
+                    kmeans_set_value(points, i * d + f,
+                                     (centres[blob * d + f] + own[f]) * scale + offset);
+            }
         }
+        free(noise);
     }
     free(centres);
 }
@@ -67,8 +74,7 @@ static void fill_normal_rows(const gb_array *points, uint64_t seed, bool on_sphe
 #pragma omp for
         for (int64_t i = 0; i < points->rows; i++) {
             double tail[4], squares = 0;
-            for (int64_t f = 0; f < d; f += 2)
-                gb_normal_pair((gb_draw){seed, i, (uint32_t)(f / 2), NOISE_STREAM}, row + f);
+            gb_normal_pairs((gb_draw){seed, i, 0, NOISE_STREAM}, 1, gb_ceil_div(d, 2), row);
             gb_normal_pair((gb_draw){seed, i, 0, TAIL_STREAM}, tail);
             gb_normal_pair((gb_draw){seed, i, 1, TAIL_STREAM}, tail + 2);
             for (int64_t f = 0; f < (on_sphere ? d : 3); f++)

@@ -15,19 +15,23 @@
 #define GB_LN2_HIGH 0x1.62e42fefap-1
 #define GB_LN2_LOW 0x1.cf79abc9e3b3ap-40
 
-/* Within 2 ulp, for finite x > 0. */
-GB_ELEMENTARY double gb_log(double x) {
-    int exponent = 0;
-    double fraction = frexp(x, &exponent);
-    if (fraction < 0x1.6a09e667f3bcdp-1) {
-        fraction *= 2;
-        exponent--;
-    }
+/* Of fraction * 2^exponent, as frexp gives them. It has no branch, so that loops vectorise. */
+GB_ELEMENTARY double gb_log_of_parts(double fraction, int exponent) {
+    int is_small = fraction < 0x1.6a09e667f3bcdp-1;
+    fraction *= 1 + is_small;
+    exponent -= is_small;
     /* log(1 + f) = 2 atanh(s) = f - s (f - 2 s^2 / 3 - 2 s^4 / 5 - ...), with s = f / (2 + f). */
     double f = fraction - 1, s = f / (2 + f), series = 0;
     for (int odd = 23; odd > 1; odd -= 2)
         series = (series + 2.0 / odd) * (s * s);
     return exponent * GB_LN2_HIGH + (f - (s * (f - series) - exponent * GB_LN2_LOW));
+}
+
+/* Within 2 ulp, for finite x > 0. */
+GB_ELEMENTARY double gb_log(double x) {
+    int exponent = 0;
+    double fraction = frexp(x, &exponent);
+    return gb_log_of_parts(fraction, exponent);
 }
 
 /* Within 1 ulp, for |x| <= 700. */

@@ -25,4 +25,8 @@ uint64_t gb_uniform_below(gb_draw draw, uint64_t bound);
 /* Two independent values with mean 0 and deviation 1. */
 void gb_normal_pair(gb_draw draw, double pair[2]);
 
+/* The same values many times faster: the pairs of so many parts from the first draw's on, for each
+ * of so many indices from its on. */
+void gb_normal_pairs(gb_draw first, int64_t indices, int64_t parts, double *pairs);
+
 #endif
