@@ -1,5 +1,6 @@
 #include <gpubench/array.h>
 
+#include <math.h>
 #include <string.h>
 
 #include "base/numbers.h"
@@ -7,10 +8,17 @@
 static const struct {
     const char *name;
     size_t size;
+    int precision;
 } types[] = {
-    [GB_F32] = {"f32", 4}, [GB_F64] = {"f64", 8}, [GB_I32] = {"i32", 4}, [GB_I64] = {"i64", 8},
-    [GB_U8] = {"u8", 1},   [GB_U16] = {"u16", 2}, [GB_U32] = {"u32", 4},
+    [GB_F16] = {"f16", 2, 11}, [GB_BF16] = {"bf16", 2, 8}, [GB_F32] = {"f32", 4, 24},
+    [GB_F64] = {"f64", 8, 53}, [GB_I8] = {"i8", 1, 0},     [GB_I16] = {"i16", 2, 0},
+    [GB_I32] = {"i32", 4, 0},  [GB_I64] = {"i64", 8, 0},   [GB_U8] = {"u8", 1, 0},
+    [GB_U16] = {"u16", 2, 0},  [GB_U32] = {"u32", 4, 0},   [GB_U64] = {"u64", 8, 0},
 };
+
+int gb_type_precision(gb_type type) {
+    return types[type].precision;
+}
 
 size_t gb_type_size(gb_type type) {
     return types[type].size;
@@ -79,22 +87,58 @@ void gb_array_pack(const gb_array *array, void *dense) {
     }
 }
 
+/* The types of 16 bits differ only in where the exponent ends. GCC 10 has neither. */
+static inline double from_16_bits(uint16_t bits, int precision) {
+    int places = precision - 1, bias = (1 << (14 - places)) - 1;
+    int exponent = (bits & 0x7fff) >> places, fraction = bits & ((1 << places) - 1);
+    uint64_t unit_bits = (uint64_t)(1023 + (exponent ? exponent : 1) - bias - places) << 52;
+    double unit = 0;
+    memcpy(&unit, &unit_bits, sizeof unit);
+    double magnitude = exponent > 2 * bias ? (fraction ? NAN : INFINITY)
+                                           : (fraction + (exponent ? 1 << places : 0)) * unit;
+    return bits >> 15 ? -magnitude : magnitude;
+}
+
+static uint16_t to_16_bits(double value, int precision) {
+    int places = precision - 1, bias = (1 << (14 - places)) - 1;
+    int sign = signbit(value) ? 0x8000 : 0, infinity = (2 * bias + 1) << places;
+    if (!isfinite(value))
+        return isnan(value) ? 0x7fff : sign | infinity;
+    int exponent = (int)gb_max(ilogb(value), 1 - bias);
+    /* A significand that rounds up to the next power of two carries into the exponent. */
+    int significand = (int)rint(ldexp(fabs(value), places - exponent));
+    return sign | gb_min(((exponent + bias - 1) << places) + significand, infinity);
+}
+
+#define NATIVE_TYPES(X)                                                                            \
+    X(GB_F32, float)                                                                               \
+    X(GB_F64, double)                                                                              \
+    X(GB_I8, int8_t) X(GB_I16, int16_t) X(GB_I32, int32_t) X(GB_I64, int64_t) X(GB_U8, uint8_t)    \
+        X(GB_U16, uint16_t) X(GB_U32, uint32_t) X(GB_U64, uint64_t)
+
+#define LOAD(type, native)                                                                         \
+    case type:                                                                                     \
+        return (double)((const native *)array->data)[index];
+
+#define STORE(type, native)                                                                        \
+    case type:                                                                                     \
+        ((native *)array->data)[index] = (native)value;                                            \
+        break;
+
 double gb_array_at(const gb_array *array, int64_t row, int64_t col) {
     int64_t index = row * array->row_stride + col * array->col_stride;
     switch (array->type) {
-    case GB_F32:
-        return ((const float *)array->data)[index];
-    case GB_F64:
-        return ((const double *)array->data)[index];
-    case GB_I32:
-        return ((const int32_t *)array->data)[index];
-    case GB_I64:
-        return (double)((const int64_t *)array->data)[index];
-    case GB_U8:
-        return ((const uint8_t *)array->data)[index];
-    case GB_U16:
-        return ((const uint16_t *)array->data)[index];
+        NATIVE_TYPES(LOAD)
     default:
-        return ((const uint32_t *)array->data)[index];
+        return from_16_bits(((const uint16_t *)array->data)[index], types[array->type].precision);
+    }
+}
+
+void gb_array_set(const gb_array *array, int64_t row, int64_t col, double value) {
+    int64_t index = row * array->row_stride + col * array->col_stride;
+    switch (array->type) {
+        NATIVE_TYPES(STORE)
+    default:
+        ((uint16_t *)array->data)[index] = to_16_bits(value, types[array->type].precision);
     }
 }

@@ -58,6 +58,9 @@ static void unify_nans(gb_type type, void *values, int64_t count) {
         singles[i] = isnan(singles[i]) ? NAN : singles[i];
     for (int64_t i = 0; type == GB_F64 && i < count; i++)
         doubles[i] = isnan(doubles[i]) ? (double)NAN : doubles[i];
+    uint16_t *halves = values, infinity = type == GB_F16 ? 0x7c00 : 0x7f80;
+    for (int64_t i = 0; (type == GB_F16 || type == GB_BF16) && i < count; i++)
+        halves[i] = (halves[i] & 0x7fff) > infinity ? 0x7fff : halves[i];
 }
 
 gb_digest gb_digest_array(const gb_array *array) {

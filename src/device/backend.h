@@ -37,11 +37,23 @@ typedef struct {
     void *host;
     size_t offset, bytes;
     unsigned char byte;
-    void *kernel; /* or the recording to replay */
-    gb_grid grid;
+    void *kernel;            /* or the recording to replay */
+    gb_grid grid, higher[2]; /* x; and y and z, which are zeroed where there are none */
     const gb_arg *args;
     gb_native_function *function; /* it gets host as its context */
 } gb_submission;
+
+/* A launch's grid in all three dimensions, and how many of those it has. */
+int gb_grid_of(const gb_submission *launch, gb_grid grid[3]);
+
+/* Of its gb_arg_local arguments. */
+size_t gb_local_bytes(const gb_submission *launch);
+
+/* What a kernel declares. */
+typedef struct {
+    enum { GB_BY_VALUE, GB_GLOBAL_POINTER, GB_LOCAL_POINTER } passing;
+    char name[64], type[64]; /* as the source spells them, without a pointer's star */
+} gb_parameter;
 
 /* Nanoseconds on the device's clock. */
 typedef struct {
@@ -77,6 +89,8 @@ typedef struct {
     /* Programs and kernels live until close. */
     gb_status (*build)(void *state, const gb_build *build, void **program);
     gb_status (*find)(void *state, void *program, const char *name, void **kernel);
+    /* Appends a gb_parameter for each of a verbatim kernel's. False or NULL if it cannot tell. */
+    bool (*parameters)(void *kernel, GArray *parameters);
 
     /* Makes launches into a recording, which lives until close. A backend without this must instead
      * accept launches for which no event is asked. */

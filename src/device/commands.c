@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "base/host.h"
+#include "base/text.h"
 #include "device/state.h"
 #include "device/trace.h"
 
@@ -47,25 +48,91 @@ gb_status gb_device_submit(gb_device *device, gb_step step, gb_submission comman
     return back_to_host(device, GB_OK);
 }
 
-gb_status gb_check_launch(const gb_device *device, const char *stage, gb_grid grid,
-                          const gb_arg *args) {
-    if (grid.groups < 1 || grid.groups > INT32_MAX || grid.group_size < 1 ||
-        grid.group_size > device->info.max_group_size)
-        return gb_fail(GB_UNSUPPORTED, "stage %s: %s cannot launch %" PRId64 " groups of %d", stage,
-                       device->info.id, grid.groups, grid.group_size);
-    for (int i = 0; args[i].kind != GB_ARG_END; i++)
-        if (i == GB_MAX_ARGS)
-            return gb_fail(GB_FAILED, "stage %s: more than %d arguments", stage, GB_MAX_ARGS);
+int gb_grid_of(const gb_submission *launch, gb_grid grid[3]) {
+    int dimensions = 1;
+    grid[0] = launch->grid;
+    for (int i = 1; i < 3; i++) {
+        gb_grid side = launch->higher[i - 1];
+        bool is_there = side.groups || side.group_size;
+        grid[i] = is_there ? side : (gb_grid){1, 1};
+        dimensions = is_there ? i + 1 : dimensions;
+    }
+    return dimensions;
+}
+
+size_t gb_local_bytes(const gb_submission *launch) {
+    size_t bytes = 0;
+    for (const gb_arg *arg = launch->args; arg->kind != GB_ARG_END; arg++)
+        bytes += arg->kind == GB_ARG_LOCAL ? arg->value.integer : 0;
+    return bytes;
+}
+
+gb_arg gb_arg_scalar(gb_type type, double value) {
+    static const gb_arg_kind by_size[] = {
+        [1] = GB_ARG_I8, [2] = GB_ARG_I16, [4] = GB_ARG_I32, [8] = GB_ARG_I64};
+    gb_arg arg = {.kind = type == GB_F64   ? GB_ARG_F64
+                          : type == GB_F32 ? GB_ARG_F32
+                                           : by_size[gb_type_size(type)]};
+    /* Every supported host is little-endian, so a narrower integer is the low bytes of this. */
+    if (value < 0 && !gb_type_precision(type))
+        type = GB_I64;
+    gb_array_set(&(gb_array){.type = type, .data = &arg.value}, 0, 0, value);
+    return arg;
+}
+
+static gb_status fail_grid(const gb_device *device, const char *stage, const gb_grid *grid,
+                           int dimensions) {
+    char groups[80] = "", items[48] = "";
+    for (int i = 0; i < dimensions; i++) {
+        gb_append_text(groups, sizeof groups, "%s%" PRId64, i ? " x " : "", grid[i].groups);
+        gb_append_text(items, sizeof items, "%s%d", i ? " x " : "", grid[i].group_size);
+    }
+    return gb_fail(GB_UNSUPPORTED, "stage %s: %s cannot launch %s groups of %s", stage,
+                   device->info.id, groups, items);
+}
+
+gb_status gb_check_launch(const gb_device *device, const char *stage, const gb_submission *launch,
+                          int most_args) {
+    const gb_device_info *info = &device->info;
+    gb_grid grid[3];
+    int dimensions = gb_grid_of(launch, grid);
+    double items = 1;
+    for (int i = 0; i < dimensions; i++) {
+        items *= grid[i].group_size;
+        if (grid[i].groups < 1 || grid[i].groups > INT32_MAX || grid[i].group_size < 1 ||
+            items > info->max_group_size)
+            return fail_grid(device, stage, grid, dimensions);
+    }
+    for (int i = 0; launch->args[i].kind != GB_ARG_END; i++)
+        if (i == most_args)
+            return gb_fail(GB_FAILED, "stage %s: more than %d arguments", stage, most_args);
+    size_t local = gb_local_bytes(launch);
+    if (local > MAX(info->most_local_bytes, info->local_memory_bytes))
+        return gb_fail(GB_UNSUPPORTED, "stage %s: needs %s of local memory, and %s has %s", stage,
+                       gb_bytes_text((double)local).text, info->id,
+                       gb_bytes_text((double)info->most_local_bytes).text);
     return GB_OK;
+}
+
+gb_status gb_launch_3d(gb_device *device, gb_step step, gb_kernel *kernel, const gb_grid grid[3],
+                       const gb_arg *args) {
+    gb_submission launch = {.kind = GB_LAUNCH,
+                            .kernel = kernel,
+                            .grid = grid[0],
+                            .higher = {grid[1], grid[2]},
+                            .args = args};
+    return gb_check_launch(device, step.stage, &launch, GB_MAX_DIRECT_ARGS)
+               ? gb_failure()
+               : gb_device_submit(device, step, launch);
 }
 
 gb_status gb_launch(gb_device *device, gb_step step, gb_kernel *kernel, gb_grid grid,
                     const gb_arg *args) {
-    if (gb_check_launch(device, step.stage, grid, args))
-        return gb_failure();
-    return gb_device_submit(
-        device, step,
-        (gb_submission){.kind = GB_LAUNCH, .kernel = kernel, .grid = grid, .args = args});
+    return gb_launch_3d(device, step, kernel, (gb_grid[3]){grid}, args);
+}
+
+bool gb_kernel_parameters(const gb_device *device, gb_kernel *kernel, GArray *parameters) {
+    return device->backend->parameters && device->backend->parameters(kernel, parameters);
 }
 
 gb_status gb_upload(gb_device *device, gb_step step, gb_buffer *buffer, const void *host,

@@ -138,23 +138,26 @@ static gb_status cpu_find(void *state, void *program, const char *name, void **k
 static void launch(const gb_submission *command) {
     const cpu_kernel *kernel = command->kernel;
     const cpu_program *program = kernel->program;
-    gb_cpu_arg args[GB_MAX_ARGS];
+    gb_cpu_arg args[GB_MAX_DIRECT_ARGS];
     for (int i = 0; command->args[i].kind != GB_ARG_END; i++) {
         args[i] = command->args[i].value;
         if (command->args[i].kind == GB_ARG_BUFFER)
             args[i].pointer = command->args[i].buffer->handle;
     }
+    gb_grid grid[3];
+    gb_grid_of(command, grid);
+    int64_t groups = grid[0].groups * grid[1].groups * grid[2].groups;
     gb_cpu_call call = {.args = args,
                         .constants = program->source.cpu_constants,
                         .scratch = program->scratch[0],
-                        .groups = command->grid.groups};
+                        .groups = groups};
     /* A lone group may start threads of its own, as the reference does. */
     if (call.groups == 1) {
         kernel->run(&call);
         return;
     }
 #pragma omp parallel for schedule(dynamic) firstprivate(call)
-    for (int64_t group = 0; group < command->grid.groups; group++) {
+    for (int64_t group = 0; group < groups; group++) {
         call.group = group;
         call.scratch = program->scratch[omp_get_thread_num()];
         kernel->run(&call);

@@ -14,11 +14,16 @@ typedef struct {
 } event_pair;
 
 typedef struct {
+    void *handle;
+    char *entry, *symbol; /* a C++ kernel's name, and the one that the module has for it */
+} module;
+
+typedef struct {
     const gb_device_info *info;
     int device, architecture;
     void *context;
     void *streams[GB_QUEUES];
-    gb_list modules;      /* void * */
+    gb_list modules;      /* module * */
     gb_list graphs;       /* void *: the executable ones */
     gb_list spare_events; /* event_pair *: creating events is too slow for a timed loop */
     void *watch[3];       /* events: its start, the end of our streams, and of all */
@@ -29,37 +34,51 @@ typedef struct {
 
 static gb_status cuda_build(void *state, const gb_build *build, void **program) {
     cuda *self = state;
-    gb_nvrtc_request request = {.name = build->source->file,
-                                .text = build->text,
-                                .architecture = self->architecture,
-                                .stack_digest = self->info->stack_digest};
-    char *cubin = NULL;
-    size_t size = 0;
-    gb_status status = gb_nvrtc_compile(&request, &cubin, &size);
-    if (!status && gb_cuda_check(cu.ModuleLoadData(program, cubin), "cuModuleLoadData"))
+    gb_cubin cubin;
+    module *built = gb_new(1, sizeof *built);
+    gb_list_add(&self->modules, &built);
+    *program = built;
+    gb_status status =
+        gb_nvrtc_compile(build, self->architecture, self->info->stack_digest, &cubin);
+    if (!status && gb_cuda_check(cu.ModuleLoadData(&built->handle, cubin.code), "cuModuleLoadData"))
         status = gb_fail(gb_failure() == GB_UNSUPPORTED ? GB_UNSUPPORTED : GB_BUILD_FAILED,
-                         "%s: %s", request.name, gb_error_message());
-    if (!status)
-        gb_list_add(&self->modules, program);
-    free(cubin);
+                         "%s: %s", build->source->file, gb_error_message());
+    built->entry = g_strdup(build->source->entry);
+    built->symbol = g_strdup(cubin.symbol);
+    gb_cubin_free(&cubin);
     return status;
 }
 
+static void unload(module *loaded) {
+    if (loaded->handle)
+        cu.ModuleUnload(loaded->handle);
+    free(loaded->entry);
+    free(loaded->symbol);
+    free(loaded);
+}
+
 static gb_status cuda_find(void *state, void *program, const char *name, void **kernel) {
-    (void)state;
-    if (gb_cuda_check(cu.ModuleGetFunction(kernel, program, name), "cuModuleGetFunction"))
+    const cuda *self = state;
+    const module *built = program;
+    const char *symbol = g_strcmp0(name, built->entry) == 0 ? built->symbol : name;
+    if (gb_cuda_check(cu.ModuleGetFunction(kernel, built->handle, symbol), "cuModuleGetFunction"))
         return gb_fail(GB_BUILD_FAILED, "kernel %s: %s", name, gb_error_message());
+    /* This only permits more than 48 KiB. What a launch takes still decides its occupancy. */
+    int taken = 0;
+    cu.FuncGetAttribute(&taken, GB_CUDA_STATIC_SHARED_BYTES, *kernel);
+    cu.FuncSetAttribute(*kernel, GB_CUDA_MOST_DYNAMIC_SHARED_BYTES,
+                        (int)self->info->most_local_bytes - taken);
     return GB_OK;
 }
 
 static gb_status build_blocker(cuda *self) {
     gb_source source = {.file = "blocker.cu"};
     char *text = NULL;
-    void *module = NULL;
+    void *program = NULL;
     bool failed =
         gb_source_text(&source, NULL, NULL, &text) ||
-        cuda_build(self, &(gb_build){.source = &source, .text = text}, &module) ||
-        cuda_find(self, module, "spin_while_held", &self->blocker) ||
+        cuda_build(self, &(gb_build){&source, text, GB_NVRTC_OPTIONS, NULL}, &program) ||
+        cuda_find(self, program, "spin_while_held", &self->blocker) ||
         gb_cuda_check(cu.MemHostAlloc((void **)&self->is_held, sizeof(int), 0), "cuMemHostAlloc");
     free(text);
     return failed ? gb_failure() : GB_OK;
@@ -97,7 +116,7 @@ static void cuda_close(void *state) {
     for (size_t i = 0; i < self->graphs.count; i++)
         cu.GraphExecDestroy(((void **)self->graphs.items)[i]);
     for (size_t i = 0; i < self->modules.count; i++)
-        cu.ModuleUnload(((void **)self->modules.items)[i]);
+        unload(((module **)self->modules.items)[i]);
     for (int i = 0; i < GB_QUEUES && self->streams[i]; i++)
         cu.StreamDestroy(self->streams[i]);
     for (int i = 0; i < 3 && self->watch[i]; i++)
@@ -131,22 +150,28 @@ static uint64_t cuda_free_memory(void *state) {
     return cu.MemGetInfo(&left, &total) ? ((cuda *)state)->info->memory_bytes : left;
 }
 
-static gb_status launch(void *stream, void *kernel, gb_grid grid, void **args) {
-    return gb_cuda_check(cu.LaunchKernel(kernel, (unsigned)grid.groups, 1, 1, grid.group_size, 1, 1,
-                                         0, stream, args, NULL),
-                         "cuLaunchKernel");
+static gb_status launch(void *stream, const gb_submission *command) {
+    void *args[GB_MAX_DIRECT_ARGS];
+    int count = 0;
+    for (const gb_arg *arg = command->args; arg->kind != GB_ARG_END; arg++)
+        if (arg->kind != GB_ARG_LOCAL)
+            args[count++] =
+                arg->kind == GB_ARG_BUFFER ? (void *)&arg->buffer->handle : (void *)&arg->value;
+    gb_grid grid[3];
+    gb_grid_of(command, grid);
+    int error = cu.LaunchKernel(command->kernel, grid[0].groups, grid[1].groups, grid[2].groups,
+                                grid[0].group_size, grid[1].group_size, grid[2].group_size,
+                                gb_local_bytes(command), stream, args, NULL);
+    if (error == GB_CUDA_INVALID_VALUE)
+        return gb_fail(GB_UNSUPPORTED,
+                       "cuLaunchKernel refuses the block, grid or shared memory, "
+                       "which pass a limit of the GPU or the kernel's launch bounds");
+    return gb_cuda_check(error, "cuLaunchKernel");
 }
 
 static gb_status enqueue(void *stream, const gb_submission *command) {
-    if (command->kind == GB_LAUNCH) {
-        void *args[GB_MAX_ARGS];
-        for (int i = 0; command->args[i].kind != GB_ARG_END; i++) {
-            const gb_arg *arg = &command->args[i];
-            args[i] =
-                arg->kind == GB_ARG_BUFFER ? (void *)&arg->buffer->handle : (void *)&arg->value;
-        }
-        return launch(stream, command->kernel, command->grid, args);
-    }
+    if (command->kind == GB_LAUNCH)
+        return launch(stream, command);
     if (command->kind == GB_REPLAY)
         return gb_cuda_check(cu.GraphLaunch(command->kernel, stream), "cuGraphLaunch");
     if (command->kind == GB_CALL)
@@ -257,8 +282,9 @@ static gb_status cuda_hold(void *state, bool held) {
     cuda *self = state;
     *self->is_held = held;
     /* With unified addressing, a kernel takes pinned memory by its host address. */
-    void *args[] = {&self->is_held};
-    return held ? launch(self->streams[0], self->blocker, (gb_grid){1, 1}, args) : GB_OK;
+    const gb_arg args[] = {gb_arg_i64((intptr_t)self->is_held), {0}};
+    gb_submission spin = {.kernel = self->blocker, .grid = {1, 1}, .args = args};
+    return held ? launch(self->streams[0], &spin) : GB_OK;
 }
 
 static bool cuda_can_watch(void) {

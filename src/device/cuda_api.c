@@ -23,6 +23,7 @@ enum {
     L2_CACHE_SIZE = 38,
     COMPUTE_CAPABILITY_MAJOR = 75,
     COMPUTE_CAPABILITY_MINOR = 76,
+    MAX_SHARED_MEMORY_PER_BLOCK_OPTIN = 97,
 };
 
 #define V1(name)                                                                                   \
@@ -58,6 +59,8 @@ static gb_status load_driver(void) {
         V1(ModuleLoadData),
         V1(ModuleUnload),
         V1(ModuleGetFunction),
+        V1(FuncGetAttribute),
+        V1(FuncSetAttribute),
         V1(LaunchKernel),
         V1(StreamCreate),
         V2(StreamDestroy),
@@ -139,6 +142,7 @@ static gb_status describe(int ordinal, gb_device_info *info) {
                                attribute(device, COMPUTE_CAPABILITY_MINOR);
     info->memory_bytes = info->max_allocation_bytes = memory;
     info->local_memory_bytes = attribute(device, MAX_SHARED_MEMORY_PER_BLOCK);
+    info->most_local_bytes = attribute(device, MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
     info->cache_bytes = attribute(device, L2_CACHE_SIZE);
     gb_append_text(info->driver, sizeof info->driver, "%s, CUDA %d.%d", gb_nvidia_driver().text,
                    version / 1000, version % 1000 / 10);

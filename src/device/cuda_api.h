@@ -46,6 +46,8 @@ typedef struct {
     int (*ModuleLoadData)(void **module, const void *image);
     int (*ModuleUnload)(void *module);
     int (*ModuleGetFunction)(void **function, void *module, const char *name);
+    int (*FuncGetAttribute)(int *value, int attribute, void *function);
+    int (*FuncSetAttribute)(void *function, int attribute, int value);
     int (*LaunchKernel)(void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                         unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                         void *stream, void **args, void **extra);
@@ -75,7 +77,8 @@ typedef struct {
 
 extern gb_cuda_api cu;
 
-enum { GB_CUDA_STREAM_NON_BLOCKING = 1 };
+enum { GB_CUDA_STREAM_NON_BLOCKING = 1, GB_CUDA_INVALID_VALUE = 1 };
+enum { GB_CUDA_STATIC_SHARED_BYTES = 1, GB_CUDA_MOST_DYNAMIC_SHARED_BYTES = 8 };
 enum { GB_CUDA_CAPTURE_THREAD_LOCAL = 1, GB_CUDA_CAPTURE_RELAXED, GB_CUDA_CAPTURE_UNJOINED = 904 };
 enum { GB_CUDA_ACCESS_POLICY_WINDOW = 1, GB_CUDA_PERSISTING = 2, GB_CUDA_PERSISTING_L2_SIZE = 6 };
 

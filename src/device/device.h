@@ -24,6 +24,9 @@ void gb_device_clear(gb_device *device);
  * must exist and outlive the device. */
 gb_status gb_device_trace(gb_device *device, const char *folder);
 
+/* As gb_backend describes it. */
+bool gb_kernel_parameters(const gb_device *device, gb_kernel *kernel, GArray *parameters);
+
 /* Totals since the device was opened. */
 typedef struct {
     int64_t compile_ns, upload_ns;

@@ -7,6 +7,12 @@
 
 #include "base/files.h"
 #include "device/libraries.h"
+#include "device/toolchain.h"
+
+/* A variable that points to the entry. Its line in the PTX gives the mangled name. */
+#define ENTRY_POINTER "gpubench_entry"
+
+enum { LARGEST_OUTPUT = 1 << 30 };
 
 static struct {
     int (*Version)(int *major, int *minor);
@@ -21,6 +27,8 @@ static struct {
     int (*GetProgramLog)(void *program, char *log);
     int (*GetCUBINSize)(void *program, size_t *size);
     int (*GetCUBIN)(void *program, char *cubin);
+    int (*GetPTXSize)(void *program, size_t *size);
+    int (*GetPTX)(void *program, char *ptx);
 } nvrtc;
 
 #define SYMBOL(name)                                                                               \
@@ -41,7 +49,7 @@ static void load_builtins(void) {
 /* Those that suit the driver come first, and the others only to say what is wrong with them. */
 static gb_list usual_paths(int newest) {
     enum { OLDEST = 11, NEWER = 4 };
-    const char *home = getenv("CUDA_HOME"), *toolkit = home && *home ? home : "/usr/local/cuda";
+    const char *toolkit = gb_cuda_home();
     gb_list paths = {.item_size = sizeof(char *)};
     for (int i = 0; i <= newest + NEWER - OLDEST; i++) {
         int major = newest - i >= OLDEST ? newest - i : OLDEST + i;
@@ -56,12 +64,20 @@ static gb_list usual_paths(int newest) {
 
 gb_status gb_nvrtc_load(int major) {
     static const gb_symbol symbols[] = {
-        SYMBOL(Version),           SYMBOL(GetErrorString),
-        SYMBOL(CreateProgram),     SYMBOL(DestroyProgram),
-        SYMBOL(CompileProgram),    SYMBOL(GetProgramLogSize),
-        SYMBOL(GetProgramLog),     SYMBOL(GetCUBINSize),
-        SYMBOL(GetCUBIN),          SYMBOL(GetNumSupportedArchs),
-        SYMBOL(GetSupportedArchs), {0},
+        SYMBOL(Version),
+        SYMBOL(GetErrorString),
+        SYMBOL(CreateProgram),
+        SYMBOL(DestroyProgram),
+        SYMBOL(CompileProgram),
+        SYMBOL(GetProgramLogSize),
+        SYMBOL(GetProgramLog),
+        SYMBOL(GetCUBINSize),
+        SYMBOL(GetCUBIN),
+        SYMBOL(GetNumSupportedArchs),
+        SYMBOL(GetSupportedArchs),
+        SYMBOL(GetPTXSize),
+        SYMBOL(GetPTX),
+        {0},
     };
     const char *const chosen[] = {getenv("GPUBENCH_NVRTC"), NULL};
     gb_list usual = usual_paths(major);
@@ -121,38 +137,128 @@ static gb_status fail_with_log(void *program, const char *name, int error) {
     return GB_BUILD_FAILED;
 }
 
-static gb_status compile(const gb_nvrtc_request *request, char *options, char **cubin,
-                         size_t *size) {
+gb_short_text gb_nvrtc_target_name(int architecture) {
+    int major = 12, minor = 0;
+    if (nvrtc.Version)
+        nvrtc.Version(&major, &minor);
+    return gb_format_short("sm_%d%s", architecture, architecture == 90 && major >= 12 ? "a" : "");
+}
+
+bool gb_names_architecture(const char *options) {
+    return g_regex_match_simple("(^|[ '])--?(arch|gpu-architecture|gencode|generate-code)\\b",
+                                options, 0, 0);
+}
+
+static char *symbol_in(const char *ptx) {
+    const char *start = strstr(ptx, ENTRY_POINTER " = ");
+    start = start ? start + strlen(ENTRY_POINTER " = ") : "";
+    return g_strndup(start, strcspn(start, ";"));
+}
+
+/* The toolkit's headers lie beside the library's folder, in pip's packages too. */
+static char *with_toolkit_headers(const char *options) {
+    Dl_info library = {.dli_fname = "."};
+    dladdr(dlsym(RTLD_DEFAULT, "nvrtcVersion"), &library);
+    g_autofree char *folder = g_path_get_dirname(library.dli_fname);
+    g_autoptr(GPtrArray) words = gb_new_memory();
+    const char *roots[] = {gb_keep_text(words, "%s/..", folder), gb_cuda_home()};
+    GString *all = g_string_new(options);
+    for (size_t i = 0; i < 2 * G_N_ELEMENTS(roots); i++) {
+        const char *option =
+            gb_keep_text(words, "-I%s/include%s", roots[i / 2], i % 2 ? "/cccl" : "");
+        g_string_append_printf(all, " %s", (char *)gb_keep(words, g_shell_quote(option)));
+    }
+    return g_string_free(all, false);
+}
+
+static gb_status compile(const gb_source *source, const gb_compilation *unit, gb_cubin *cubin) {
+    g_autofree char *options =
+        source->is_verbatim ? with_toolkit_headers(unit->options) : g_strdup(unit->options);
+    g_auto(GStrv) words = NULL;
+    int count = 0;
+    if (!g_shell_parse_argv(options, &count, &words, NULL))
+        return gb_fail(GB_BUILD_FAILED, "a quote is open in the options %s", unit->options);
     void *program = NULL;
-    int error = nvrtc.CreateProgram(&program, request->text, request->name, 0, NULL, NULL);
+    int error = nvrtc.CreateProgram(&program, unit->text, unit->name, 0, NULL, NULL);
     if (error)
         return gb_fail(GB_FAILED, "nvrtcCreateProgram failed: %s", nvrtc.GetErrorString(error));
-    const char *words[16];
-    int count = 0;
-    while (options)
-        words[count++] = strsep(&options, " ");
-    error = nvrtc.CompileProgram(program, count, words);
+    error = nvrtc.CompileProgram(program, count, (const char *const *)words);
     if (!error)
-        error = nvrtc.GetCUBINSize(program, size);
-    if (!error) {
-        *cubin = gb_new(*size, 1);
-        error = nvrtc.GetCUBIN(program, *cubin);
+        error = nvrtc.GetCUBINSize(program, &cubin->size);
+    if (!error)
+        error = nvrtc.GetCUBIN(program, cubin->code = gb_new(cubin->size + 1, 1));
+    size_t size = 0;
+    if (!error && source->entry && !nvrtc.GetPTXSize(program, &size)) {
+        g_autofree char *ptx = gb_new(size + 1, 1);
+        nvrtc.GetPTX(program, ptx);
+        cubin->symbol = symbol_in(ptx);
     }
-    gb_status status = error ? fail_with_log(program, request->name, error) : GB_OK;
+    gb_status status = error ? fail_with_log(program, unit->name, error) : GB_OK;
     nvrtc.DestroyProgram(&program);
     return status;
 }
 
-gb_status gb_nvrtc_compile(const gb_nvrtc_request *request, char **cubin, size_t *size) {
-    /* A real target: a virtual one lets through code that no device can run. */
-    char *options =
-        g_strdup_printf("%s --gpu-architecture=sm_%d", GB_NVRTC_OPTIONS, request->architecture);
-    gb_digest key = gb_digest_bytes(request->text, strlen(request->text));
-    key = gb_digest_extend(gb_digest_extend(key, options), request->stack_digest);
-    gb_status status = GB_OK;
-    *cubin = gb_cache_get("cuda", key, size);
-    if (!*cubin && !(status = compile(request, options, cubin, size)))
-        gb_cache_put("cuda", key, *cubin, *size);
-    free(options);
+static gb_status compile_by_nvcc(gb_compilation unit, const char *folder, gb_cubin *cubin) {
+    g_autoptr(GPtrArray) memory = gb_new_memory();
+    g_autofree char *keeping = GB_SHELL_WORDS("-cubin", "--keep", "--keep-dir", folder);
+    g_autofree char *log = NULL, *ptx = NULL;
+    size_t size = 0;
+    unit.options = gb_keep_text(memory, "%s %s", keeping, unit.options);
+    if (gb_run_compiler(&unit, folder, &log) ||
+        gb_read_file(gb_keep_text(memory, "%s/output", folder), LARGEST_OUTPUT, &cubin->code,
+                     &cubin->size) ||
+        gb_read_file(gb_keep_text(memory, "%s/unit.ptx", folder), LARGEST_OUTPUT, &ptx, &size))
+        return gb_failure();
+    cubin->symbol = symbol_in(ptx);
+    return GB_OK;
+}
+
+static gb_status compile_by_either(const gb_source *source, const gb_compilation *unit,
+                                   gb_cubin *cubin) {
+    gb_status status = compile(source, unit, cubin);
+    if (status != GB_BUILD_FAILED || !source->is_verbatim)
+        return status;
+    if (!*unit->program)
+        return gb_fail(status, "%sHost code and the host's headers need nvcc, which is not here.",
+                       gb_error_message());
+    char *folder = NULL;
+    status = gb_temporary_folder(&folder) ? gb_failure() : compile_by_nvcc(*unit, folder, cubin);
+    gb_remove_folder(folder);
     return status;
+}
+
+gb_status gb_nvrtc_compile(const gb_build *build, int architecture, const char *stack_digest,
+                           gb_cubin *cubin) {
+    const gb_source *source = build->source;
+    g_autoptr(GPtrArray) memory = gb_new_memory();
+    g_autofree char *nvcc = source->is_verbatim ? gb_find_nvcc() : NULL;
+    gb_compilation unit = {nvcc ? nvcc : "", source->file, build->text, build->options};
+    /* A real target: a virtual one lets through code that no device can run. */
+    if (!gb_names_architecture(unit.options))
+        unit.options = gb_keep_text(memory, "%s --gpu-architecture=%s", unit.options,
+                                    gb_nvrtc_target_name(architecture).text);
+    if (source->entry)
+        unit.text = gb_keep_text(
+            memory, "%s\n#line 1 \"entry\"\n__device__ const void *%s = (const void *)%s;\n",
+            unit.text, ENTRY_POINTER, source->entry);
+    gb_digest key = gb_digest_extend(gb_compilation_key(&unit), stack_digest);
+    gb_digest symbol_key = gb_digest_extend(key, "symbol");
+    size_t size = 0;
+    *cubin = (gb_cubin){.symbol = source->entry ? gb_cache_get("cuda", symbol_key, &size) : NULL};
+    if ((cubin->symbol || !source->entry) &&
+        (cubin->code = gb_cache_get("cuda", key, &cubin->size)))
+        return GB_OK;
+    gb_cubin_free(cubin);
+    if (compile_by_either(source, &unit, cubin))
+        return gb_failure();
+    gb_cache_put("cuda", key, cubin->code, cubin->size);
+    if (cubin->symbol)
+        gb_cache_put("cuda", symbol_key, cubin->symbol, strlen(cubin->symbol));
+    return GB_OK;
+}
+
+void gb_cubin_free(gb_cubin *cubin) {
+    free(cubin->code);
+    free(cubin->symbol);
+    *cubin = (gb_cubin){0};
 }

@@ -3,6 +3,7 @@
 #define GB_DEVICE_NVRTC_H
 
 #include "base/text.h"
+#include "device/backend.h"
 
 #define GB_NVRTC_OPTIONS "--fmad=false --ftz=false --prec-div=true --prec-sqrt=true --std=c++17"
 
@@ -15,13 +16,24 @@ gb_short_text gb_nvrtc_version(void);
 /* The GPU's own architecture if NVRTC knows it, else the first of its major version. */
 gb_status gb_nvrtc_target(int capability, int *architecture);
 
-typedef struct {
-    const char *name, *text;
-    int architecture;         /* 90 for sm_90 */
-    const char *stack_digest; /* part of the disk cache's key */
-} gb_nvrtc_request;
+/* What stands for it in a compiler's options. Hopper has one model, so all its instructions serve.
+ */
+gb_short_text gb_nvrtc_target_name(int architecture);
 
-/* Machine code for cuModuleLoadData, from the disk cache if it is there. The caller frees it. */
-gb_status gb_nvrtc_compile(const gb_nvrtc_request *request, char **cubin, size_t *size);
+typedef struct {
+    char *code; /* for cuModuleLoadData */
+    size_t size;
+    char *symbol; /* of the source's entry, if it has one */
+} gb_cubin;
+
+/* The architecture is 90 for sm_90, unless the options name one, and the digest is a part of the
+ * disk cache's key. A verbatim source that NVRTC refuses goes to nvcc, which also takes host code
+ * and the host's headers. Free the cubin after a failure too. */
+gb_status gb_nvrtc_compile(const gb_build *build, int architecture, const char *stack_digest,
+                           gb_cubin *cubin);
+void gb_cubin_free(gb_cubin *cubin);
+
+/* Whether one of the options, which are quoted as for a shell, chooses the architecture. */
+bool gb_names_architecture(const char *options);
 
 #endif

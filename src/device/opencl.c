@@ -135,8 +135,11 @@ static gb_status opencl_build(void *state, const gb_build *build, void **program
         return gb_failure();
     gb_list_add(&self->programs, &built);
     *program = built;
-    error = cl.BuildProgram(built, 1, &self->device, build->options, NULL, NULL);
-    if (error != CL_BUILD_PROGRAM_FAILURE)
+    g_autofree char *options =
+        g_strconcat(build->options, build->source->is_verbatim ? " -cl-kernel-arg-info" : "", NULL);
+    /* Drivers know only double quotes. */
+    error = cl.BuildProgram(built, 1, &self->device, g_strdelimit(options, "'", '"'), NULL, NULL);
+    if (error != CL_BUILD_PROGRAM_FAILURE && error != CL_INVALID_BUILD_OPTIONS)
         return gb_opencl_check(error, "clBuildProgram");
     size_t size = 0;
     cl.GetProgramBuildInfo(built, self->device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
@@ -161,32 +164,65 @@ static gb_status opencl_find(void *state, void *program, const char *name, void 
     return GB_OK;
 }
 
+static bool opencl_parameters(void *kernel, GArray *parameters) {
+    for (cl_uint i = 0; i <= GB_MAX_DIRECT_ARGS; i++) {
+        cl_kernel_arg_address_qualifier space = 0;
+        cl_int error = cl.GetKernelArgInfo(kernel, i, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space,
+                                           &space, NULL);
+        if (error)
+            return error == CL_INVALID_ARG_INDEX;
+        gb_parameter *found = gb_append(parameters, NULL);
+        found->passing = space == CL_KERNEL_ARG_ADDRESS_PRIVATE ? GB_BY_VALUE
+                         : space == CL_KERNEL_ARG_ADDRESS_LOCAL ? GB_LOCAL_POINTER
+                                                                : GB_GLOBAL_POINTER;
+        cl.GetKernelArgInfo(kernel, i, CL_KERNEL_ARG_NAME, sizeof found->name, found->name, NULL);
+        cl.GetKernelArgInfo(kernel, i, CL_KERNEL_ARG_TYPE_NAME, sizeof found->type, found->type,
+                            NULL);
+        found->type[strcspn(found->type, "*")] = '\0';
+    }
+    return true;
+}
+
 /* Asked only after a refusal: NVIDIA's driver runs larger groups than it owns up to. */
-static gb_status explain_refusal(cl_int error, const gb_submission *command) {
+static gb_status explain_refusal(cl_int error, cl_kernel kernel, size_t group_size) {
     size_t most = 0;
     if (error == CL_INVALID_WORK_GROUP_SIZE &&
-        !cl.GetKernelWorkGroupInfo(command->kernel, NULL, CL_KERNEL_WORK_GROUP_SIZE, sizeof most,
-                                   &most, NULL) &&
-        most < (size_t)command->grid.group_size)
-        return gb_fail(GB_UNSUPPORTED, "needs groups of %d, and this kernel fits only %zu",
-                       command->grid.group_size, most);
+        !cl.GetKernelWorkGroupInfo(kernel, NULL, CL_KERNEL_WORK_GROUP_SIZE, sizeof most, &most,
+                                   NULL) &&
+        most < group_size)
+        return gb_fail(GB_UNSUPPORTED, "needs groups of %zu, and this kernel fits only %zu",
+                       group_size, most);
     return gb_opencl_check(error, "clEnqueueNDRangeKernel");
 }
 
+static gb_status set_argument(cl_kernel kernel, cl_uint place, const gb_arg *arg) {
+    static const size_t sizes[] = {[GB_ARG_I64] = 8, [GB_ARG_F64] = 8, [GB_ARG_I32] = 4,
+                                   [GB_ARG_F32] = 4, [GB_ARG_I16] = 2, [GB_ARG_I8] = 1};
+    cl_int error = arg->kind == GB_ARG_BUFFER
+                       ? cl.SetKernelArg(kernel, place, sizeof(cl_mem), &arg->buffer->handle)
+                   : arg->kind == GB_ARG_LOCAL
+                       ? cl.SetKernelArg(kernel, place, MAX(arg->value.integer, 1), NULL)
+                       : cl.SetKernelArg(kernel, place, sizes[arg->kind], &arg->value);
+    return gb_opencl_check(error, "clSetKernelArg")
+               ? gb_fail(gb_failure(), "argument %u does not fit the kernel's parameter: %s", place,
+                         gb_error_message())
+               : GB_OK;
+}
+
 static gb_status launch(cl_command_queue queue, const gb_submission *command, cl_event *event) {
-    for (cl_uint i = 0; command->args[i].kind != GB_ARG_END; i++) {
-        const gb_arg *arg = &command->args[i];
-        cl_int error =
-            arg->kind == GB_ARG_BUFFER
-                ? cl.SetKernelArg(command->kernel, i, sizeof(cl_mem), &arg->buffer->handle)
-                : cl.SetKernelArg(command->kernel, i, sizeof arg->value, &arg->value);
-        if (gb_opencl_check(error, "clSetKernelArg"))
+    for (cl_uint i = 0; command->args[i].kind != GB_ARG_END; i++)
+        if (set_argument(command->kernel, i, &command->args[i]))
             return gb_failure();
+    gb_grid grid[3];
+    size_t sides[3], items[3];
+    int dimensions = gb_grid_of(command, grid);
+    for (int i = 0; i < 3; i++) {
+        sides[i] = grid[i].group_size;
+        items[i] = sides[i] * grid[i].groups;
     }
-    size_t group_size = command->grid.group_size, items = group_size * command->grid.groups;
-    cl_int error = cl.EnqueueNDRangeKernel(queue, command->kernel, 1, NULL, &items, &group_size, 0,
-                                           NULL, event);
-    return error ? explain_refusal(error, command) : GB_OK;
+    cl_int error = cl.EnqueueNDRangeKernel(queue, command->kernel, dimensions, NULL, items, sides,
+                                           0, NULL, event);
+    return error ? explain_refusal(error, command->kernel, sides[0] * sides[1] * sides[2]) : GB_OK;
 }
 
 static gb_status enqueue(cl_command_queue queue, const gb_submission *command, cl_event *event) {
@@ -296,6 +332,7 @@ const gb_backend gb_opencl_backend = {
     .options = opencl_options,
     .build = opencl_build,
     .find = opencl_find,
+    .parameters = opencl_parameters,
     .submit = opencl_submit,
     .queue_wait = opencl_queue_wait,
     .host_wait = opencl_host_wait,

@@ -122,7 +122,7 @@ static void identify(cl_device_id device, gb_device_info *info) {
         gb_uuid_text(uuid, info->uuid, sizeof info->uuid);
 }
 
-/* Our grids have one dimension, whose own limit may be the lower. */
+/* Most grids have one dimension, whose own limit may be the lower. */
 static int largest_group(cl_device_id device) {
     size_t sides[16] = {0}, size = device_number(device, CL_DEVICE_MAX_WORK_GROUP_SIZE);
     cl.GetDeviceInfo(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof sides, sides, NULL);
@@ -155,6 +155,7 @@ static void describe(cl_device_id device, gb_device_info *info) {
     info->memory_bytes = device_number(device, CL_DEVICE_GLOBAL_MEM_SIZE);
     info->max_allocation_bytes = device_number(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
     info->local_memory_bytes = device_number(device, CL_DEVICE_LOCAL_MEM_SIZE);
+    info->most_local_bytes = info->local_memory_bytes;
     info->cache_bytes = device_number(device, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE);
     /* NVIDIA's driver reports its first-level caches there; CUDA knows the last level. */
     if (strstr(info->vendor, "NVIDIA"))

@@ -22,7 +22,8 @@
     X(EnqueueReadBuffer) X(EnqueueFillBuffer) X(EnqueueBarrierWithWaitList) \
     X(CreateUserEvent) X(SetUserEventStatus) X(WaitForEvents) \
     X(GetEventProfilingInfo) X(ReleaseEvent) X(Flush) \
-    X(Finish) X(GetKernelWorkGroupInfo) X(CreateSubBuffer)
+    X(Finish) X(GetKernelWorkGroupInfo) X(CreateSubBuffer) \
+    X(GetKernelArgInfo)
 // clang-format on
 
 #define GB_OPENCL_MEMBER(name) __typeof__ (&cl##name)(name);

@@ -25,12 +25,12 @@ gb_status gb_sequence_new(gb_device *device, const gb_planned_launch *launches, 
     gb_list_add(&device->sequences, sequence);
     for (size_t i = 0; i < count; i++) {
         const gb_planned_launch *launch = &made->launches[i];
-        if (gb_check_launch(device, "of a sequence", launch->grid, launch->args))
-            return gb_failure();
         made->commands[i] = (gb_submission){.kind = GB_LAUNCH,
                                             .kernel = launch->kernel,
                                             .grid = launch->grid,
                                             .args = launch->args};
+        if (gb_check_launch(device, "of a sequence", &made->commands[i], GB_MAX_ARGS))
+            return gb_failure();
     }
     return device->backend->record
                ? device->backend->record(device->state, made->commands, count, &made->recording)

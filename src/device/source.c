@@ -75,7 +75,13 @@ gb_status gb_source_text(const gb_source *source, const char *folder, gb_list *u
     FILE *out = open_memstream(text, &size);
     for (const gb_define *define = source->defines; define && define->name; define++)
         fprintf(out, "#define %s (%" PRId64 ")\n", define->name, define->value);
-    gb_status status = expand(source->file, source->text, folder, used, 0, out);
+    gb_status status = GB_OK;
+    if (source->is_verbatim && source->text) {
+        mark_line(out, 1, source->file);
+        fputs(source->text, out);
+    } else {
+        status = expand(source->file, source->text, folder, used, 0, out);
+    }
     fclose(out);
     if (status) {
         free(*text);

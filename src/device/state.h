@@ -141,8 +141,8 @@ gb_status gb_find_own_kernel(gb_device *device, const char *file, void **program
 void gb_free_sequences(gb_device *device);
 
 gb_status gb_check_queue(gb_step step);
-gb_status gb_check_launch(const gb_device *device, const char *stage, gb_grid grid,
-                          const gb_arg *args);
+gb_status gb_check_launch(const gb_device *device, const char *stage, const gb_submission *launch,
+                          int most_args);
 
 /* Checks that a transfer stays inside its buffer, queues the command and notes its event. */
 gb_status gb_device_submit(gb_device *device, gb_step step, gb_submission command);

@@ -74,16 +74,22 @@ static void print_launch(const gb_device *device, const gb_submission *command) 
     size_t i = 0;
     while (i < trace->kernels.count && kernels[i].kernel != command->kernel)
         i++;
-    fprintf(trace->file, "launch %s as %" PRId64 " groups of %d, arguments:",
-            i < trace->kernels.count ? kernels[i].name : "a kernel", command->grid.groups,
-            command->grid.group_size);
+    fprintf(trace->file, "launch %s as", i < trace->kernels.count ? kernels[i].name : "a kernel");
+    gb_grid grid[3];
+    for (int side = 0, sides = gb_grid_of(command, grid); side < sides; side++)
+        fprintf(trace->file, "%s %" PRId64 " groups of %d", side ? " by" : "", grid[side].groups,
+                grid[side].group_size);
+    fputs(", arguments:", trace->file);
     for (const gb_arg *arg = command->args; arg->kind != GB_ARG_END; arg++) {
         if (arg->kind == GB_ARG_BUFFER)
             print_buffer(device, arg->buffer);
-        else if (arg->kind == GB_ARG_I64)
-            fprintf(trace->file, " %" PRId64, arg->value.integer);
+        else if (arg->kind == GB_ARG_LOCAL)
+            fprintf(trace->file, " local[%" PRId64 " bytes]", arg->value.integer);
+        else if (arg->kind == GB_ARG_F64 || arg->kind == GB_ARG_F32)
+            fprintf(trace->file, " %a",
+                    arg->kind == GB_ARG_F64 ? arg->value.real : arg->value.single);
         else
-            fprintf(trace->file, " %a", arg->value.real);
+            fprintf(trace->file, " %" PRId64, arg->value.integer);
     }
 }
 

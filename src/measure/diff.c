@@ -9,7 +9,9 @@
 static __int128 ordinal(const gb_array *array, int64_t index, double value) {
     if (array->type == GB_I64)
         return ((const int64_t *)array->data)[index];
-    if (array->type != GB_F32 && array->type != GB_F64)
+    if (array->type == GB_U64)
+        return ((const uint64_t *)array->data)[index];
+    if (!gb_type_precision(array->type))
         return (int64_t)value;
     size_t size = gb_type_size(array->type);
     uint64_t bits = 0, sign = (uint64_t)1 << (8 * size - 1);
@@ -26,7 +28,7 @@ static void note_element(const gb_array *got, const gb_array *expected, int64_t 
     double error = INFINITY, relative = INFINITY, ulps = INFINITY;
     if (isfinite(x) && isfinite(y)) {
         ulps = fabs((double)(ordinal(got, index, x) - ordinal(expected, index, y)));
-        error = got->type == GB_I64 ? ulps : fabs(x - y);
+        error = gb_type_precision(got->type) ? fabs(x - y) : ulps;
         relative = error == 0 ? 0 : error / fabs(y);
     }
     diff->max_absolute = fmax(diff->max_absolute, error);

@@ -47,7 +47,20 @@ static bool write_npy(FILE *file, const gb_array *array) {
     return fclose(file) == 0 && !failed;
 }
 
+/* NumPy has no bfloat16, and float32 holds each of its values. */
+static gb_status dump_widened(const char *folder, const char *name, const gb_array *array) {
+    gb_array wide = gb_matrix(GB_F32, array->rows, array->cols);
+    wide.is_vector = array->is_vector;
+    g_autofree void *values = wide.data = gb_new(gb_array_bytes(&wide), 1);
+    for (int64_t row = 0; row < wide.rows; row++)
+        for (int64_t col = 0; col < wide.cols; col++)
+            ((float *)values)[row * wide.cols + col] = (float)gb_array_at(array, row, col);
+    return gb_dump_array(folder, name, &wide);
+}
+
 gb_status gb_dump_array(const char *folder, const char *name, const gb_array *array) {
+    if (array->type == GB_BF16)
+        return dump_widened(folder, name, array);
     if (gb_make_folders(folder))
         return gb_failure();
     char *path = g_strdup_printf("%s/%s.npy", folder, name);

@@ -1,3 +1,4 @@
+#include <math.h>
 #include <stdlib.h>
 
 #include <gpubench/array.h>
@@ -50,10 +51,38 @@ static void a_view_of_rows_shares_the_data(void **state) {
     assert_true(gb_array_at(&view, 0, 0) == 2 && gb_array_at(&view, 1, 1) == -5);
 }
 
+static uint16_t rounded(gb_type type, double value) {
+    uint16_t bits = 0;
+    gb_array_set(&(gb_array){type, .data = &bits}, 0, 0, value);
+    return bits;
+}
+
+static double value_of(gb_type type, uint16_t bits) {
+    return gb_array_at(&(gb_array){type, .data = &bits}, 0, 0);
+}
+
+static void halves_keep_every_value_and_round_ties_to_even(void **state) {
+    (void)state;
+    assert_true(value_of(GB_F16, 0x7bff) == 65504 && value_of(GB_F16, 0x8001) == -0x1p-24);
+    assert_true(value_of(GB_BF16, 0x4049) == 3.140625 && value_of(GB_BF16, 1) == 0x1p-133);
+    assert_int_equal(rounded(GB_F16, 65520), 0x7c00);
+    assert_int_equal(rounded(GB_BF16, -1e300), 0xff80);
+    for (gb_type type = GB_F16; type <= GB_BF16; type++) {
+        assert_true(isnan(value_of(type, rounded(type, NAN))));
+        for (int bits = 0; isfinite(value_of(type, bits + 1)); bits++) {
+            double value = value_of(type, bits), tie = (value + value_of(type, bits + 1)) / 2;
+            assert_int_equal(rounded(type, -value), bits | 0x8000);
+            assert_int_equal(rounded(type, tie), bits + bits % 2);
+            assert_int_equal(rounded(type, nextafter(tie, 0)), bits);
+        }
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(packing_follows_the_strides),
         cmocka_unit_test(a_view_of_rows_shares_the_data),
+        cmocka_unit_test(halves_keep_every_value_and_round_ties_to_even),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -24,6 +24,7 @@ static const gb_device_info h100 = {.id = "cuda:0",
                                     .memory_bytes = 80ULL << 30,
                                     .max_allocation_bytes = 80ULL << 30,
                                     .local_memory_bytes = 48 << 10,
+                                    .most_local_bytes = 227 << 10,
                                     .cache_bytes = 50 << 20};
 
 static int architecture;
@@ -31,15 +32,13 @@ static gb_list compiled_files = {.item_size = sizeof(char *)};
 static gb_list opened_variants = {.item_size = sizeof(gb_variant *)};
 
 /* The latest program's, which is the only one that variants search. */
-static char *cubin;
-static size_t cubin_size;
+static gb_cubin cubin;
 
 static gb_status build(void *state, const gb_build *source, void **program) {
     gb_digest stack = gb_stack_digest();
-    gb_nvrtc_request request = {source->source->file, source->text, architecture, stack.hex};
-    free(cubin);
+    gb_cubin_free(&cubin);
     *program = state;
-    if (gb_nvrtc_compile(&request, &cubin, &cubin_size))
+    if (gb_nvrtc_compile(source, architecture, stack.hex, &cubin))
         return gb_failure();
     for (const gb_embedded_file *file = gb_embedded_kernels; file->name; file++)
         if (strstr(source->text, text_of("#line 1 \"%s\"", file->name)))
@@ -51,7 +50,7 @@ static gb_status find(void *state, void *program, const char *name, void **kerne
     (void)state;
     const char *section = text_of(".text.%s", name);
     *kernel = program;
-    return memmem(cubin, cubin_size, section, strlen(section) + 1)
+    return memmem(cubin.code, cubin.size, section, strlen(section) + 1)
                ? GB_OK
                : gb_fail(GB_BUILD_FAILED, "the machine code has no kernel %s", name);
 }

@@ -6,7 +6,20 @@
 #include <stddef.h>
 #include <stdint.h>
 
-typedef enum { GB_F32, GB_F64, GB_I32, GB_I64, GB_U8, GB_U16, GB_U32 } gb_type;
+typedef enum {
+    GB_F32,
+    GB_F64,
+    GB_I32,
+    GB_I64,
+    GB_U8,
+    GB_U16,
+    GB_U32,
+    GB_F16,
+    GB_BF16,
+    GB_I8,
+    GB_I16,
+    GB_U64,
+} gb_type;
 
 /* Element (row, col) is data[row * row_stride + col * col_stride]. */
 typedef struct {
@@ -19,6 +32,9 @@ typedef struct {
 
 size_t gb_type_size(gb_type type);
 const char *gb_type_name(gb_type type);
+
+/* The bits of a floating-point type's significand, such as 24 for GB_F32; 0 for an integer type. */
+int gb_type_precision(gb_type type);
 
 /* Dense, row-major shapes with no data yet. */
 gb_array gb_matrix(gb_type type, int64_t rows, int64_t cols);
@@ -35,5 +51,8 @@ gb_array gb_array_rows(const gb_array *array, int64_t first, int64_t count);
 void gb_array_pack(const gb_array *array, void *dense);
 
 double gb_array_at(const gb_array *array, int64_t row, int64_t col);
+
+/* Rounds to the nearest value of a floating-point type. An integer type must hold the value. */
+void gb_array_set(const gb_array *array, int64_t row, int64_t col, double value);
 
 #endif

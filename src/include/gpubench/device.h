@@ -43,6 +43,7 @@ typedef union {
     void *pointer;
     int64_t integer;
     double real;
+    float single;
 } gb_cpu_arg;
 
 /* The cpu device calls a kernel once per group, and shares the groups among its threads. */
@@ -72,7 +73,15 @@ typedef struct {
     size_t cpu_scratch_bytes;  /* of garbage, which lasts for a repetition */
     const char *text; /* of a file that is not embedded; --kernels can replace it all the same */
     bool zeroes_cpu_scratch; /* once, for kernels that leave it as they found it */
-    void *reserved[3];
+    /* The text goes to the compiler as it is, and the compiler keeps its own defaults: it finds the
+     * includes, and may contract. The device then need not have doubles or 64-bit atomics. The
+     * cache cannot see into those includes, so the text must change when they do. */
+    bool is_verbatim;
+    const char *options; /* more for the compiler, quoted as for a shell */
+    /* On CUDA, a kernel that is not extern "C", such as "ns::scale<float>". gb_kernel_find knows it
+     * by this name. */
+    const char *entry;
+    void *reserved[1];
 } gb_source;
 
 gb_status gb_program_build(gb_device *device, const gb_source *source, gb_program **program);
@@ -81,7 +90,8 @@ gb_status gb_kernel_find(gb_device *device, gb_program *program, const char *nam
 
 /* ---- Commands: each is queued, runs in order within its queue, and becomes one datapoint ---- */
 
-enum { GB_QUEUES = 3, GB_MAX_ARGS = 16 };
+/* A sequence's launches have at most GB_MAX_ARGS arguments, and others GB_MAX_DIRECT_ARGS. */
+enum { GB_QUEUES = 3, GB_MAX_ARGS = 16, GB_MAX_DIRECT_ARGS = 64 };
 
 typedef struct {
     const char *stage; /* must outlive the device */
@@ -90,7 +100,17 @@ typedef struct {
     int chunk;
 } gb_step;
 
-typedef enum { GB_ARG_END, GB_ARG_BUFFER, GB_ARG_I64, GB_ARG_F64 } gb_arg_kind;
+typedef enum {
+    GB_ARG_END,
+    GB_ARG_BUFFER,
+    GB_ARG_I64,
+    GB_ARG_F64,
+    GB_ARG_I32,
+    GB_ARG_F32,
+    GB_ARG_I16, /* or the bits of an f16 or bf16 */
+    GB_ARG_I8,
+    GB_ARG_LOCAL,
+} gb_arg_kind;
 
 /* A list of these ends with GB_ARG_END, which is zero. */
 typedef struct {
@@ -111,6 +131,23 @@ static inline gb_arg gb_arg_f64(double value) {
     return (gb_arg){.kind = GB_ARG_F64, .value = {.real = value}};
 }
 
+static inline gb_arg gb_arg_i32(int32_t value) {
+    return (gb_arg){.kind = GB_ARG_I32, .value = {.integer = value}};
+}
+
+static inline gb_arg gb_arg_f32(float value) {
+    return (gb_arg){.kind = GB_ARG_F32, .value = {.single = value}};
+}
+
+/* A scalar of any type, converted as gb_array_set does. */
+gb_arg gb_arg_scalar(gb_type type, double value);
+
+/* Local memory for each group. On OpenCL it is a __local pointer. On CUDA it is no parameter, but
+ * adds to the launch's `extern __shared__` memory. */
+static inline gb_arg gb_arg_local(size_t bytes) {
+    return (gb_arg){.kind = GB_ARG_LOCAL, .value = {.integer = (int64_t)bytes}};
+}
+
 typedef struct {
     int64_t groups;
     int group_size;
@@ -118,6 +155,11 @@ typedef struct {
 
 gb_status gb_launch(gb_device *device, gb_step step, gb_kernel *kernel, gb_grid grid,
                     const gb_arg *args);
+
+/* With a grid for each of x, y and z. The last one or two may be zeroed. The cpu device numbers the
+ * groups through, x fastest. */
+gb_status gb_launch_3d(gb_device *device, gb_step step, gb_kernel *kernel, const gb_grid grid[3],
+                       const gb_arg *args);
 
 typedef struct {
     gb_kernel *kernel;

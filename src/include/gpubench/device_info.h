@@ -24,6 +24,7 @@ typedef struct {
     int compute_units, max_group_size;
     int compute_capability; /* NVIDIA's, as 90 for 9.0, through CUDA and OpenCL alike; else 0 */
     uint64_t memory_bytes, max_allocation_bytes, local_memory_bytes, cache_bytes;
+    uint64_t most_local_bytes; /* of a group, with gb_arg_local's; on CUDA it passes 48 KiB */
 } gb_device_info;
 
 #endif

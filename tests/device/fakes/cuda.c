@@ -62,7 +62,8 @@ int cuDeviceGetAttribute(int *value, int attribute, int device) {
                           [16] = 4,
                           [38] = (device + 1) << 20,
                           [75] = capability / 10,
-                          [76] = capability % 10};
+                          [76] = capability % 10,
+                          [97] = 99 << 10};
     *value = values[attribute];
     return 0;
 }
@@ -100,4 +101,5 @@ IDLE_CALL(cuEventQuery) IDLE_CALL(cuStreamBeginCapture_v2) IDLE_CALL(cuStreamEnd
 IDLE_CALL(cuGraphInstantiateWithFlags) IDLE_CALL(cuGraphUpload) IDLE_CALL(cuGraphLaunch)
 IDLE_CALL(cuGraphDestroy) IDLE_CALL(cuGraphExecDestroy) IDLE_CALL(cuCtxGetLimit)
 IDLE_CALL(cuCtxResetPersistingL2Cache) IDLE_CALL(cuStreamGetAttribute)
+IDLE_CALL(cuFuncGetAttribute) IDLE_CALL(cuFuncSetAttribute)
     // clang-format on

@@ -42,4 +42,5 @@ int nvrtcGetCUBIN(void *program, char *cubin) {
 // clang-format off
 IDLE_CALL(nvrtcGetErrorString) IDLE_CALL(nvrtcCreateProgram) IDLE_CALL(nvrtcDestroyProgram)
 IDLE_CALL(nvrtcGetProgramLogSize) IDLE_CALL(nvrtcGetProgramLog)
+IDLE_CALL(nvrtcGetPTXSize) IDLE_CALL(nvrtcGetPTX)
     // clang-format on

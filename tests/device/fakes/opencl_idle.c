@@ -11,4 +11,5 @@ IDLE_CALL(clEnqueueNDRangeKernel) IDLE_CALL(clEnqueueWriteBuffer) IDLE_CALL(clEn
 IDLE_CALL(clEnqueueFillBuffer) IDLE_CALL(clEnqueueBarrierWithWaitList) IDLE_CALL(clCreateUserEvent)
 IDLE_CALL(clSetUserEventStatus) IDLE_CALL(clWaitForEvents) IDLE_CALL(clGetEventProfilingInfo)
 IDLE_CALL(clReleaseEvent) IDLE_CALL(clFlush) IDLE_CALL(clFinish) IDLE_CALL(clCreateSubBuffer)
+IDLE_CALL(clGetKernelArgInfo)
     // clang-format on
