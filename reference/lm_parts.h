@@ -127,12 +127,10 @@ void lm_reduce(const lm_system *system, double *x);
 void lm_solve(const lm_system *system, double *progress);
 lm_bounded lm_predicted_gain(const lm_system *system, double unit);
 
-/* ---- lm_direct.c ---- */
-
 /* Fills the system's step by a sparse factorisation. */
 gb_status lm_solve_directly(const lm_system *system);
 
-/* ---- lm.c ---- */
+/* ---- lm_iteration.c ---- */
 
 /* Starts the next solve if the last is over, and gives the scope of this iteration. */
 lm_scope lm_begin_iteration(const gb_case *problem, double *progress);

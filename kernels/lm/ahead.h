@@ -1,5 +1,6 @@
-/* Prefetching, for CPUs. A hub's interleaved runs are more streams than they follow by themselves,
- * and what a twin or a factor points to is scattered. The next run starts one position on. */
+/* Prefetching, for CPUs. A high-degree vertex's interleaved runs are more streams than they follow
+ * by themselves, and what an opposite position or a factor points to is scattered. The next run
+ * starts one position on. */
 #ifndef LM_AHEAD_H
 #define LM_AHEAD_H
 
@@ -12,29 +13,29 @@
 #endif
 
 FUNCTION int ahead_of(const solver *s, int set, int position, int runs) {
-    return least(position + (is_hub(set) ? runs : 16 * runs), s->task.incidences - 1);
+    return least(position + (is_high_degree(set) ? runs : 16 * runs), s->task.incidences - 1);
 }
 
 FUNCTION void prefetch_jacobian(const solver *s, int set, i64 position) {
     i64 bytes = RECOMPUTES ? 0 : RESIDUALS * dimension(0) * JACOBIAN_BITS / 8;
-    for (i64 offset = 0; is_hub(set) && offset < bytes; offset += 64)
+    for (i64 offset = 0; is_high_degree(set) && offset < bytes; offset += 64)
         PREFETCH((GLOBAL char *)s->jacobians + position * bytes + offset);
 }
 
 FUNCTION void prefetch_own_image(const solver *s, int set, i64 position) {
-    if (is_hub(set))
+    if (is_high_degree(set))
         PREFETCH(s->images + (position + 8) * RESIDUALS);
 }
 
-FUNCTION void prefetch_twin_image(const solver *s, int set, int position) {
+FUNCTION void prefetch_opposite_image(const solver *s, int set, int position) {
     if (SETS == 1)
         return;
-    PREFETCH(s->twins + position + 32);
-    PREFETCH(s->images + (i64)s->twins[ahead_of(s, set, position, 2)] * RESIDUALS);
+    PREFETCH(s->opposites + position + 32);
+    PREFETCH(s->images + (i64)s->opposites[ahead_of(s, set, position, 2)] * RESIDUALS);
 }
 
 FUNCTION void prefetch_factor(const solver *s, int set, int position) {
-    if (!is_hub(set))
+    if (!is_high_degree(set))
         return;
     i64 later = s->incidences[ahead_of(s, set, position, 2)] / ENDS;
     i64 next = s->incidences[ahead_of(s, set, position, 1)] / ENDS;

@@ -8,14 +8,14 @@
 enum {
     LM_LANES = 128,        /* of a sum over all vertices or factors */
     LM_MOST_BLOCKS = 2048, /* of such a sum */
-    LM_RUN_BITS = 4,       /* a hub's run has up to 2^this factors */
+    LM_RUN_BITS = 4,       /* a high-degree vertex's run has up to 2^this factors */
     LM_PAIR_RUN_BITS = 5,
-    LM_STRANDS = 16, /* of the sum over a hub's runs */
+    LM_ACCUMULATORS = 16, /* of the sum over a high-degree vertex's runs */
 };
 
 enum {
-    LM_ABREAST = LM_LANES / LM_STRANDS, /* such sums that a group makes at once */
-    LM_MAILBOX_WORDS = 4,               /* for each row of the formed matrix; see resident.cl */
+    LM_ABREAST = LM_LANES / LM_ACCUMULATORS, /* such sums that a group makes at once */
+    LM_MAILBOX_WORDS = 4, /* for each row of the formed matrix; see resident.cl */
 };
 
 /* The host's lm_factor_row and lm_role, as ints. */
@@ -31,7 +31,7 @@ enum { LM_DIGIT_BITS = 6, LM_DIGITS = 1 << LM_DIGIT_BITS };
 typedef struct {
     int first_vertices, vertices, factors, incidences;
     int first_incidences;
-    int runs;       /* of the first set; one per vertex unless they are hubs */
+    int runs;       /* of the first set; one per vertex unless their degree is high */
     int eliminates; /* the second set, by the Schur complement */
     int most_iterations, most_steps;
     int jacobian_bits, recomputes; /* for the cpu device; compilers get them as defines */
@@ -82,7 +82,7 @@ enum { LM_R, LM_Z, LM_P, LM_Q, LM_DAMPED_DIAGONAL, LM_VECTORS };
 enum { LM_FOR_START, LM_FOR_LINEARIZING, LM_FOR_REDUCING, LM_FOR_PCG, LM_FOR_STEP };
 
 /* The index holds two arrays by position, each vertex's first position, and each run's vertex. */
-FUNCTION i64 lm_twins_at(const lm_task *task) {
+FUNCTION i64 lm_opposites_at(const lm_task *task) {
     return task->incidences;
 }
 
@@ -94,16 +94,16 @@ FUNCTION i64 lm_owners_at(const lm_task *task) {
     return lm_starts_at(task) + task->vertices + 1;
 }
 
-/* Leaves every hub enough runs, with no need to count those before it. */
-FUNCTION int lm_first_run(const lm_task *task, int hub, int first_position) {
-    return (first_position >> task->run_bits) + hub;
+/* Leaves every high-degree vertex enough runs, with no need to count those before it. */
+FUNCTION int lm_first_run(const lm_task *task, int vertex, int first_position) {
+    return (first_position >> task->run_bits) + vertex;
 }
 
 FUNCTION int lm_triangle(int side) {
     return side * (side + 1) / 2;
 }
 
-/* The pairs have an index of their own, in which each block of the matrix is a hub. */
+/* The pairs have an index of their own, whose high-degree vertices are the matrix's blocks. */
 FUNCTION lm_task lm_pair_task(const lm_task *task) {
     lm_task by_block = *task;
     by_block.first_vertices = by_block.vertices = lm_triangle(task->first_vertices);

@@ -33,7 +33,7 @@ FUNCTION void form_coupling(const solver *s, int position) {
     real first[RESIDUALS][WIDEST], second[RESIDUALS][WIDEST];
     double scales[2][WIDEST];
     fetch_jacobian(s, 0, position, first);
-    fetch_jacobian(s, 0, s->twins[position], second);
+    fetch_jacobian(s, 0, s->opposites[position], second);
     UNROLL
     for (int n = 0; n < 2 * dimension(0); n++)
         scales[n % 2][n / 2] = scale_of(s, 0, s->ends[2 * factor + n % 2], n / 2);

@@ -9,7 +9,7 @@
  *   IS_POSE_GRAPH     a macro, if a factor with equal ends is a prior, and a solve has all phases
  * A vertex type NAME gives NAME_size and NAME_dimension, the lengths of a state and a step;
  * NAME_update; NAME_prepare, which turns a state into the frame that factors read; and
- * NAME_is_hub, if a vertex has so many factors that they should be summed in parallel.
+ * NAME_is_high_degree, if a vertex has so many factors that they should be summed in parallel.
  *
  * A pose graph adds relax. Its vertex type adds NAME_relaxed and NAME_turn, which go from a frame
  * to a relaxed rotation and from that to a state, and the lengths NAME_positions and

@@ -17,7 +17,7 @@ FUNCTION lm_task task_of(GLOBAL const lm_control *control, i64 of_pairs) {
 
 /* The passes alternate between the two arrays by position, and end in the first. */
 FUNCTION i64 sorted_at(const lm_task *task, i64 passes_left) {
-    return passes_left % 2 ? lm_twins_at(task) : 0;
+    return passes_left % 2 ? lm_opposites_at(task) : 0;
 }
 
 FUNCTION share stretch_of(const lm_task *task, int teller, i64 tellers) {
@@ -125,8 +125,8 @@ FUNCTION int owner_of(const lm_task *task, GLOBAL const int *starts, int run) {
 }
 
 /* Round 0 finds where each vertex starts, and each incidence's position. Round 1 finds each run's
- * vertex, and each position's twin: that of the factor's other end. */
-KERNEL(GROUP_SIZE) link_index(INDEX_ARGUMENTS, i64 round, i64 has_hubs, i64 of_pairs) {
+ * vertex, and each position's opposite: that of the factor's other end. */
+KERNEL(GROUP_SIZE) link_index(INDEX_ARGUMENTS, i64 round, i64 is_high_degree, i64 of_pairs) {
     lm_task task = task_of(control, of_pairs);
     GLOBAL int *starts = index + lm_starts_at(&task);
     share mine = share_of((int)count, span);
@@ -135,10 +135,10 @@ KERNEL(GROUP_SIZE) link_index(INDEX_ARGUMENTS, i64 round, i64 has_hubs, i64 of_p
             starts[i] = first_position_of(&task, ends, index, i);
         if (round == 0 && i < task.incidences)
             table[index[i]] = i;
-        if (round == 1 && has_hubs && i < task.runs)
+        if (round == 1 && is_high_degree && i < task.runs)
             index[lm_owners_at(&task) + i] = owner_of(&task, starts, i);
         if (round == 1 && task.incidences > task.factors && i < task.incidences)
-            index[lm_twins_at(&task) + i] = table[index[i] ^ 1];
+            index[lm_opposites_at(&task) + i] = table[index[i] ^ 1];
     }
 }
 
@@ -150,7 +150,7 @@ KERNEL(GROUP_SIZE)
 list_pairs(INDEX_ARGUMENTS, i64 round, GLOBAL int *listed, GLOBAL int *pair_index) {
     lm_task task = control->header.task, by_block = lm_pair_task(&task);
     GLOBAL const int *starts = index + lm_starts_at(&task) + task.first_vertices;
-    GLOBAL const int *twins = index + lm_twins_at(&task);
+    GLOBAL const int *opposites = index + lm_opposites_at(&task);
     GLOBAL int *positions = listed + task.pairs;
     share mine = share_of((int)count, span);
     for (i64 i = mine.first; i < mine.end; i += GROUP_SIZE) {
@@ -169,8 +169,8 @@ list_pairs(INDEX_ARGUMENTS, i64 round, GLOBAL int *listed, GLOBAL int *pair_inde
             for (int q = starts[i]; q < p; q++, pair++) {
                 int a = ends[index[p] ^ 1], b = ends[index[q] ^ 1];
                 listed[pair] = a > b ? lm_triangle(a) + b : lm_triangle(b) + a;
-                positions[2 * pair] = twins[a > b ? p : q];
-                positions[2 * pair + 1] = twins[a > b ? q : p];
+                positions[2 * pair] = opposites[a > b ? p : q];
+                positions[2 * pair + 1] = opposites[a > b ? q : p];
             }
         }
     }

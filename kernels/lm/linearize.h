@@ -19,10 +19,10 @@ FUNCTION void add_outer_product(int set, const real *a, const real *b, block_sum
     }
 }
 
-/* A hub's run has only a part of the sum, which merge_runs then adds up. */
+/* A high-degree vertex's run has only a part of the sum, which merge_runs then adds up. */
 FUNCTION void store_block(const solver *s, int set, int number, const block_sum *sum,
                           GLOBAL double *whole) {
-    GLOBAL double *to = is_hub(set) ? s->partials + (i64)number * block_size(0) : whole;
+    GLOBAL double *to = is_high_degree(set) ? s->partials + (i64)number * block_size(0) : whole;
     UNROLL
     for (int i = 0; i < dimension(set); i++) {
         UNROLL

@@ -174,7 +174,7 @@ KERNEL(GROUP_SIZE) gather_runs(SOLVER_ARGUMENTS) {
 /* Stores the direction p and q = (H + mu D) p, and gives p'q. */
 FUNCTION double multiply_vertex(const solver *s, int set, int vertex, real beta) {
     real sum[WIDEST], p[WIDEST], q[WIDEST];
-    bool is_merged = is_hub(set) || (set == 0 && formed_side(s));
+    bool is_merged = is_high_degree(set) || (set == 0 && formed_side(s));
     if (!is_merged)
         gather_run(s, set, whole_vertex(s, vertex), true, sum);
     double curvature = 0;

@@ -40,11 +40,11 @@ FUNCTION void gather_run(const solver *s, int set, run part, bool with_own_image
         real jacobian[RESIDUALS][WIDEST] = {{0}};
         prefetch_jacobian(s, set, position + 2);
         prefetch_own_image(s, set, position);
-        prefetch_twin_image(s, set, position);
+        prefetch_opposite_image(s, set, position);
         fetch_jacobian(s, set, position, jacobian);
         UNROLL
         for (int i = 0; i < RESIDUALS; i++) {
-            real image = ENDS == 2 ? s->images[(i64)s->twins[position] * RESIDUALS + i] : 0;
+            real image = ENDS == 2 ? s->images[(i64)s->opposites[position] * RESIDUALS + i] : 0;
             if (with_own_images)
                 image += s->images[(i64)position * RESIDUALS + i];
             UNROLL

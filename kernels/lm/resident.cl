@@ -37,16 +37,16 @@ FUNCTION void post_products(const solver *s, int number, int posters, LOCAL cons
     int side = (int)formed_side(s);
     for (int first = (int)GROUP_INDEX * LM_ABREAST; first < side; first += posters * LM_ABREAST) {
         GLOBAL const double *entries =
-            s->matrix + least(first + ITEM / LM_STRANDS, side - 1) * side;
-        double strand = 0;
+            s->matrix + least(first + ITEM / LM_ACCUMULATORS, side - 1) * side;
+        double accumulator = 0;
         LOADS_IN_FLIGHT(8)
-        for (int column = ITEM % LM_STRANDS; column < side; column += LM_STRANDS)
-            strand = fma(entries[column], (double)direction[column], strand);
-        lanes[ITEM] = strand;
+        for (int column = ITEM % LM_ACCUMULATORS; column < side; column += LM_ACCUMULATORS)
+            accumulator = fma(entries[column], (double)direction[column], accumulator);
+        lanes[ITEM] = accumulator;
         BARRIER();
         int row = first + ITEM / 2, part = ITEM % 2;
         if (ITEM < 2 * LM_ABREAST && row < side) {
-            u32 bits = (u32)(f64_bits(sum_of_strands(lanes, ITEM / 2)) >> 32 * part);
+            u32 bits = (u32)(f64_bits(sum_of_accumulators(lanes, ITEM / 2)) >> 32 * part);
             post_word(letter_at(s, number, row / SIDE, row % SIDE, part), (u64)number << 32 | bits);
         }
         BARRIER();

@@ -27,8 +27,8 @@ FUNCTION void condense_vertex(const solver *s, int vertex) {
     for (int position = all.first; position < all.first + all.length; position++) {
         real rows[RESIDUALS][WIDEST];
         fetch_jacobian(s, 1, position, rows);
-        GLOBAL real *to = condensed_at(s, s->twins[position]);
-        PREFETCH(condensed_at(s, s->twins[ahead_of(s, 1, position, 1)]));
+        GLOBAL real *to = condensed_at(s, s->opposites[position]);
+        PREFETCH(condensed_at(s, s->opposites[ahead_of(s, 1, position, 1)]));
         UNROLL
         for (int i = 0; i < RESIDUALS; i++) {
             UNROLL

@@ -84,11 +84,11 @@ FUNCTION double sum_of_lanes(LANES_POINTER double *lanes) {
     return sum;
 }
 
-FUNCTION double sum_of_strands(LANES_POINTER double *lanes, int which) {
+FUNCTION double sum_of_accumulators(LANES_POINTER double *lanes, int which) {
     double sum = 0;
     UNROLL
-    for (int strand = 0; strand < LM_STRANDS; strand++)
-        sum += lanes[which * LM_STRANDS + strand];
+    for (int accumulator = 0; accumulator < LM_ACCUMULATORS; accumulator++)
+        sum += lanes[which * LM_ACCUMULATORS + accumulator];
     return sum;
 }
 

@@ -21,7 +21,7 @@ typedef struct {
     GLOBAL lm_control *control;
     GLOBAL const int *ends, *is_fixed;
     GLOBAL const double *measurements;
-    GLOBAL const int *incidences, *twins, *starts, *owners;
+    GLOBAL const int *incidences, *opposites, *starts, *owners;
     GLOBAL real *states, *backup;
     GLOBAL double *frames;  /* of the first set; the second's are made on use */
     GLOBAL void *jacobians; /* by position, weighted but not scaled */
@@ -29,7 +29,7 @@ typedef struct {
     GLOBAL double *blocks;  /* by vertex: the lower triangle of its block of H, then the gradient */
     GLOBAL real *roots;     /* by vertex: the damped block's Cholesky factor, then the scales */
     GLOBAL real *vectors, *step;
-    GLOBAL double *merged, *partials; /* sums by vertex of the first set, and by run of a hub */
+    GLOBAL double *merged, *partials; /* sums by vertex of the first set, and by run of one */
     GLOBAL double *matrix;
 } solver;
 
@@ -57,8 +57,8 @@ FUNCTION int block_size(int set) {
     return lm_triangle(dimension(set)) + dimension(set);
 }
 
-FUNCTION bool is_hub(int set) {
-    return set == 0 && FIRST(is_hub);
+FUNCTION bool is_high_degree(int set) {
+    return set == 0 && FIRST(is_high_degree);
 }
 
 FUNCTION bool is_second(const solver *s, int vertex) {
@@ -130,7 +130,7 @@ FUNCTION solver solver_of(SOLVER_ARGUMENTS) {
     s.is_fixed = graph + s.task.incidences;
     s.measurements = measurements;
     s.incidences = index;
-    s.twins = index + lm_twins_at(&s.task);
+    s.opposites = index + lm_opposites_at(&s.task);
     s.starts = index + lm_starts_at(&s.task);
     s.owners = index + lm_owners_at(&s.task);
     s.states = states;
@@ -148,8 +148,8 @@ FUNCTION solver solver_of(SOLVER_ARGUMENTS) {
     return s;
 }
 
-/* The positions that one item sums in order. A hub's runs interleave, so that neighbouring items
- * read neighbouring memory. Any other vertex is a single run. */
+/* The positions that one item sums in order. A high-degree vertex's runs interleave, so that
+ * neighbouring items read neighbouring memory. Any other vertex is a single run. */
 typedef struct {
     int vertex, first, stride, length;
 } run;
@@ -161,7 +161,7 @@ FUNCTION run whole_vertex(const solver *s, int vertex) {
 
 /* Runs are numbered through the first set and then the second. */
 FUNCTION run run_numbered(const solver *s, int set, int number) {
-    if (!is_hub(set))
+    if (!is_high_degree(set))
         return whole_vertex(s, set ? number - s->task.runs + s->task.first_vertices : number);
     run part = whole_vertex(s, s->owners[number]);
     int first_run = lm_first_run(&s->task, part.vertex, part.first);

@@ -19,11 +19,6 @@ int64_t gb_now(void) {
     return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
-const char *gb_variable_or(const char *name, const char *fallback) {
-    const char *value = getenv(name);
-    return value && *value ? value : fallback;
-}
-
 /* What starts the rest of a file's first line with that prefix, or 0. */
 static int64_t read_number(const char *folder, const char *name, const char *prefix) {
     g_autofree char *path = g_strconcat(folder, "/", name, NULL);

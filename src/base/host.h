@@ -4,6 +4,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
 
 #include <gpubench/status.h>
 
@@ -11,7 +12,10 @@
 int64_t gb_now(void);
 
 /* An environment variable, or the fallback if it is unset or empty. */
-const char *gb_variable_or(const char *name, const char *fallback);
+static inline const char *gb_variable_or(const char *name, const char *fallback) {
+    const char *value = getenv(name);
+    return value && *value ? value : fallback;
+}
 
 /* Physical memory, or the control group's limit where that is lower. */
 uint64_t gb_host_memory(void);

@@ -119,11 +119,6 @@ static void print_help(const GArray *commands, const gb_command *command,
          "3 the work could not be done, or a gate is undecided.");
 }
 
-gb_status gb_fail_unexpected(const char *command, const char *argument) {
-    return gb_fail(GB_BAD_INPUT, "unexpected argument \"%s\"; see \"gpubench %s --help\"", argument,
-                   command);
-}
-
 static gb_status start_command(const gb_command *command, const char **words,
                                gb_invocation *invocation) {
     if (!command || !words)

@@ -105,3 +105,8 @@ bool gb_has_typed_other_than(const char *options) {
 gb_selector gb_typed_selector(void) {
     return (gb_selector){gb_typed.choice.case_glob, gb_typed.choice.variants, gb_typed.devices};
 }
+
+gb_status gb_fail_unexpected(const char *command, const char *argument) {
+    return gb_fail(GB_BAD_INPUT, "unexpected argument \"%s\"; see \"gpubench %s --help\"", argument,
+                   command);
+}

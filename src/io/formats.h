@@ -44,7 +44,7 @@ gb_status gb_npz_open(const gb_read_request *request, gb_stream *stream);
 bool gb_npz_has_labels(const gb_read_request *request);
 
 /* Makes those classes the input's last column. */
-gb_status gb_npz_add_classes(const gb_read_request *request, gb_input *input,
-                             char note[GB_NOTE_SIZE]);
+gb_status gb_npz_add_classes(const gb_read_request *request, const gb_array *labels,
+                             gb_input *input, char note[GB_NOTE_SIZE]);
 
 #endif

@@ -213,18 +213,13 @@ static gb_status join(const gb_read_request *request, const gb_array *features,
     return gb_classes_list(classes, request->class_names);
 }
 
-gb_status gb_npz_add_classes(const gb_read_request *request, gb_input *input,
-                             char note[GB_NOTE_SIZE]) {
-    gb_read_request of_labels = {.path = request->path, .type = GB_F64, .array = request->label};
-    char unused[GB_NOTE_SIZE];
-    gb_input labels, table = {0};
+gb_status gb_npz_add_classes(const gb_read_request *request, const gb_array *labels,
+                             gb_input *input, char note[GB_NOTE_SIZE]) {
+    gb_input table = {0};
     g_auto(gb_classes) classes = {0};
-    gb_status status = gb_input_read(&of_labels, &labels, unused);
-    if (!status)
-        status = join(request, &input->array, &labels.array, &classes, &table);
+    gb_status status = join(request, &input->array, labels, &classes, &table);
     GB_NOTE(note, "; the array %s has ", request->label);
     gb_classes_describe(&classes, note);
-    gb_input_free(&labels);
     gb_input_free(input);
     *input = table;
     return status;

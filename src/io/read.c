@@ -115,6 +115,17 @@ gb_file_values gb_peek_values(const gb_read_request *request) {
                               : GB_SMALL_INTEGERS;
 }
 
+static gb_status add_npz_labels(const gb_read_request *request, gb_input *input,
+                                char details[GB_NOTE_SIZE]) {
+    gb_read_request of_labels = {.path = request->path, .type = GB_F64, .array = request->label};
+    char unused[GB_NOTE_SIZE];
+    gb_input labels;
+    bool failed = gb_input_read(&of_labels, &labels, unused) ||
+                  gb_npz_add_classes(request, &labels.array, input, details);
+    gb_input_free(&labels);
+    return failed ? gb_failure() : GB_OK;
+}
+
 static gb_status read_stream(gb_stream *stream, const gb_read_request *request, gb_input *input,
                              char details[GB_NOTE_SIZE]) {
     const format *found = format_of(stream);
@@ -135,7 +146,7 @@ static gb_status read_stream(gb_stream *stream, const gb_read_request *request, 
     if ((found->read_header && found->read_header(stream, request->as_vector, &layout)) ||
         (found->read_text ? found->read_text(stream, &of_values, input, details)
                           : gb_read_binary(stream, &layout, &of_values, input, details)) ||
-        (of_values.label != request->label && gb_npz_add_classes(request, input, details)))
+        (of_values.label != request->label && add_npz_labels(request, input, details)))
         return gb_failure();
     return found != &formats[TABLE] && request->skips_missing
                ? gb_drop_rows_with_nan(request->path, input, details)

@@ -66,8 +66,9 @@ static void threads_batches_and_processes_change_nothing(void **state) {
                         "accepted_steps; converged; cost; device_bytes; initial_cost; mse");
 }
 
-/* A prior, parallel edges both ways, a hub, a ring and a part that floats, around a core so dense
- * that its fronts are cut into parts. Every edge measures the same, so the cost means nothing. */
+/* A prior, parallel edges both ways, a high-degree vertex, a ring and a part that floats, around a
+ * core so dense that its fronts are cut into parts. Every edge measures the same, so the cost means
+ * nothing. */
 static const char *tangled_graph(bool is_plane) {
     const char *values = is_plane
                              ? " 1 0 0.01 9 1 0 9 2 30\n"

@@ -161,7 +161,7 @@ static void long_thin_graphs_have_little_fill_and_few_levels(void **state) {
         lm_graph graph = graph_of(self);
         lm_schedule schedule;
         assert_ok(lm_schedule_of(&graph, (lm_cholesky_shape){.block_side = 3}, &schedule));
-        assert_in_range(schedule.groups[0].count, 2, 20);
+        assert_in_range(schedule.groups[0]->len, 2, 20);
         assert_true(schedule.entries < 100 * POSES);
         lm_schedule_free(&schedule);
         free_case(self);

@@ -6,7 +6,7 @@
 
 typedef struct {
     int sets, ends, residuals, measured, derived;
-    bool has_information, has_hubs;
+    bool has_information, is_high_degree;
     int size[2], dimension[2], frame_size;
     const gb_cpu_kernel *kernels; /* with the names and arguments of those in the .cl files */
 } lm_cpu_build;

@@ -4,7 +4,7 @@
 
 #include "lm/geometry.h"
 
-enum { camera_size = 9, camera_dimension = 9, camera_frame_size = 24, camera_is_hub = 1 };
+enum { camera_size = 9, camera_dimension = 9, camera_frame_size = 24, camera_is_high_degree = 1 };
 
 /* The frame: the rotation matrix, the derivative of the rotation vector's turn, and the rest. */
 enum { CAMERA_TURN = 9, CAMERA_SHIFT = 18, CAMERA_FOCAL = 21, CAMERA_K1, CAMERA_K2 };

@@ -8,7 +8,7 @@ enum {
     point_size = POINT_SIZE,
     point_dimension = POINT_SIZE,
     point_frame_size = POINT_SIZE,
-    point_is_hub = 0
+    point_is_high_degree = 0
 };
 
 FUNCTION void point_update(double *state, const double *step) {

@@ -4,7 +4,7 @@
 
 #include "lm/geometry.h"
 
-enum { pose2_size = 3, pose2_dimension = 3, pose2_frame_size = 5, pose2_is_hub = 0 };
+enum { pose2_size = 3, pose2_dimension = 3, pose2_frame_size = 5, pose2_is_high_degree = 0 };
 enum { pose2_positions = 2, pose2_relaxed_size = 2 };
 
 FUNCTION void pose2_update(double *state, const double *step) {

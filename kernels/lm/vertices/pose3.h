@@ -5,7 +5,7 @@
 
 #include "lm/geometry.h"
 
-enum { pose3_size = 7, pose3_dimension = 6, pose3_frame_size = 7, pose3_is_hub = 0 };
+enum { pose3_size = 7, pose3_dimension = 6, pose3_frame_size = 7, pose3_is_high_degree = 0 };
 enum { pose3_positions = 3, pose3_relaxed_size = 6 };
 
 FUNCTION void pose3_update(double *state, const double *step) {

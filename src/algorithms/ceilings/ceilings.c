@@ -32,14 +32,6 @@ static const gb_param params[] = {
     {0},
 };
 
-ceilings_probe ceilings_probe_of(const gb_values *values) {
-    static const char *const names[] = {"read", "copy", "upload", "download", "fma32", "fma64"};
-    ceilings_probe probe = CEILINGS_READ;
-    while (probe < CEILINGS_LAUNCH && !gb_is(values, "probe", names[probe]))
-        probe++;
-    return probe;
-}
-
 static gb_status outline(const gb_values *values, gb_outline *result) {
     ceilings_probe probe = ceilings_probe_of(values);
     int64_t n = gb_int(values, "n");

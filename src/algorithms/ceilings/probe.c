@@ -1,9 +1,18 @@
 /* Runs one probe. Whatever it moved is summed afterwards, outside the timing. */
+#include "algorithms/ceilings/ceilings.h"
+
 #include <string.h>
 
-#include "algorithms/ceilings/ceilings.h"
 #include "base/numbers.h"
 #include "ceilings/cpu/kernels.h"
+
+ceilings_probe ceilings_probe_of(const gb_values *values) {
+    static const char *const names[] = {"read", "copy", "upload", "download", "fma32", "fma64"};
+    ceilings_probe probe = CEILINGS_READ;
+    while (probe < CEILINGS_LAUNCH && !gb_is(values, "probe", names[probe]))
+        probe++;
+    return probe;
+}
 
 enum { GPU_GROUP_SIZE = 256, FMA_CHAINS = 8 };
 

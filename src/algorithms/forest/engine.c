@@ -1,9 +1,33 @@
 #include "algorithms/forest/engine.h"
 
+#include <math.h>
+
 #include "base/alloc.h"
 #include "base/numbers.h"
 #include "base/text.h"
 #include "forest/cpu/kernels.h"
+
+forest_plan forest_plan_of(const gb_values *params) {
+    forest_plan plan = {.seed = gb_int(params, "seed"),
+                        .holdout = gb_int(params, "holdout"),
+                        .features = gb_int(params, "d"),
+                        .classes = gb_int(params, "classes"),
+                        .depth = gb_int(params, "depth"),
+                        .bins = gb_int(params, "bins"),
+                        .samples = gb_int(params, "samples_per_feature"),
+                        .min_leaf = gb_int(params, "min_leaf"),
+                        .bootstraps = gb_is(params, "bootstrap", "true"),
+                        .sample_room = 1};
+    int64_t n = gb_int(params, "n"), wanted = gb_int(params, "max_features");
+    plan.test_rows = plan.holdout ? n / plan.holdout : 0;
+    plan.rows = n - plan.test_rows;
+    plan.max_features =
+        wanted ? gb_min(wanted, plan.features) : (int64_t)sqrt((double)plan.features);
+    plan.sampled = gb_min(plan.rows, MOST_SAMPLED);
+    while (plan.sample_room < plan.sampled)
+        plan.sample_room *= 2;
+    return plan;
+}
 
 /* ---- Compiling, sharing the trees among batches, allocating and uploading ---- */
 
@@ -438,19 +462,19 @@ static void write_tree(const forest_engine *engine, const forest_batch *batch, u
     static const char zero[sizeof(double)];
     size_t room = forest_most_nodes(&engine->plan), level_end = 1,
            value_bytes = engine->value_bytes;
-    gb_list order = {.item_size = sizeof(u32)};
-    gb_list_add(&order, &root);
-    for (int64_t i = 0, depth = 0; (size_t)i < order.count; i++) {
+    g_autoptr(GArray) order = GB_ARRAY_OF(u32);
+    g_array_append_val(order, root);
+    for (int64_t i = 0, depth = 0; (size_t)i < order->len; i++) {
         if ((size_t)i == level_end) {
             depth++;
-            level_end = order.count;
+            level_end = order->len;
         }
-        const char *bytes = batch->nodes + ((u32 *)order.items)[i] * NODE_BYTES(value_bytes);
+        const char *bytes = batch->nodes + g_array_index(order, u32, i) * NODE_BYTES(value_bytes);
         const forest_node *node = (const forest_node *)bytes;
         bool is_decided = depth < engine->iterations;
         bool is_live = !is_decided && depth < engine->plan.depth;
         bool splits = is_decided && node->feature < engine->plan.features &&
-                      node->link < batch->end_node - 1 && order.count + 2 <= room;
+                      node->link < batch->end_node - 1 && order->len + 2 <= room;
         levels[depth] += is_decided;
         append(&rows[FOREST_FEATURES], splits    ? node->feature
                                        : is_live ? FOREST_LIVE
@@ -459,11 +483,10 @@ static void write_tree(const forest_engine *engine, const forest_batch *batch, u
                      is_live ? zero : bytes + THRESHOLD_OFFSET(value_bytes), value_bytes);
         append(&rows[FOREST_SIZES], node->size);
         for (u32 child = node->link; splits && child < node->link + 2; child++)
-            gb_list_add(&order, &child);
+            g_array_append_val(order, child);
         if (!splits && rows[FOREST_LEAF_COUNTS].data)
             write_shares(batch, node, rows);
     }
-    gb_list_free(&order);
 }
 
 gb_status forest_read(void *state, gb_array *outputs) {

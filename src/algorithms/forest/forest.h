@@ -4,6 +4,7 @@
 
 #include <gpubench/algorithm.h>
 
+#include "base/numbers.h"
 #include "forest/layout.h"
 #include "reference/forest.h"
 
@@ -15,12 +16,20 @@ enum { FOREST_CLASS_NAMES };
 gb_status forest_generate(gb_case *problem, char note[GB_NOTE_SIZE]);
 gb_status forest_read_table(gb_case *problem, const char *path, char note[GB_NOTE_SIZE]);
 
-/* All but queue_room, which depends on the device. */
+/* The parameters in the form that kernels take: all but queue_room, which depends on the device. */
 forest_plan forest_plan_of(const gb_values *params);
 
 /* The most that one tree can have. Rows limit them as well as the depth. */
-int64_t forest_most_leaves(const forest_plan *plan);
-int64_t forest_most_nodes(const forest_plan *plan);
-int64_t forest_most_shares(const forest_plan *plan);
+static inline int64_t forest_most_leaves(const forest_plan *plan) {
+    return gb_clamp(plan->rows / plan->min_leaf, 1, (int64_t)1 << gb_min(plan->depth, 31));
+}
+
+static inline int64_t forest_most_nodes(const forest_plan *plan) {
+    return 2 * forest_most_leaves(plan) - 1;
+}
+
+static inline int64_t forest_most_shares(const forest_plan *plan) {
+    return gb_min(plan->rows, forest_most_leaves(plan) * plan->classes);
+}
 
 #endif

@@ -7,7 +7,7 @@ lm_cholesky lm_cholesky_new(gb_device *device, int block_side, bool is_serial) {
     return (lm_cholesky){
         .device = device,
         .shape = {block_side, is_serial ? gb_device_about(device)->compute_units : 0},
-        .groups = {{.item_size = sizeof(int64_t)}, {.item_size = sizeof(int64_t)}}};
+        .groups = {GB_ARRAY_OF(int64_t), GB_ARRAY_OF(int64_t)}};
 }
 
 static gb_status analyse(lm_cholesky *self, const lm_graph *graph, int64_t *bytes) {
@@ -28,12 +28,11 @@ gb_status lm_cholesky_reserve(lm_cholesky *self, const lm_graph *graph) {
     for (int i = 0; i < CHOLESKY_BUFFERS; i++)
         self->bytes[i] = gb_max(self->bytes[i], bytes[i]);
     for (int pass = 0; pass < 2; pass++) {
-        const gb_list *wanted = &self->schedule.groups[pass];
-        for (size_t i = 0; i < wanted->count; i++) {
-            if (i == self->groups[pass].count)
-                gb_list_add(&self->groups[pass], NULL);
-            int64_t *groups = (int64_t *)self->groups[pass].items + i;
-            *groups = gb_max(*groups, ((int64_t *)wanted->items)[i]);
+        GArray *most = self->groups[pass], *wanted = self->schedule.groups[pass];
+        g_array_set_size(most, MAX(most->len, wanted->len));
+        for (size_t i = 0; i < wanted->len; i++) {
+            int64_t *groups = &g_array_index(most, int64_t, i);
+            *groups = gb_max(*groups, g_array_index(wanted, int64_t, i));
         }
     }
     return GB_OK;
@@ -59,21 +58,19 @@ static gb_status record(lm_cholesky *self, gb_program *program, const gb_buffer 
     if (gb_kernel_find(self->device, program, pass ? "substitute_fronts" : "factor_fronts",
                        &kernel))
         return gb_failure();
-    gb_list launches = {.item_size = sizeof(gb_planned_launch)};
-    for (size_t i = 0; i < self->groups[pass].count; i++) {
-        int64_t groups = ((int64_t *)self->groups[pass].items)[i];
-        gb_list_add(&launches, &(gb_planned_launch){kernel,
-                                                    {groups, group_size(self)},
-                                                    {gb_arg_buffer(self->buffers[PLAN_BUFFER]),
-                                                     gb_arg_buffer(system),
-                                                     gb_arg_buffer(self->buffers[PANEL_BUFFER]),
-                                                     gb_arg_buffer(self->buffers[UPDATE_BUFFER]),
-                                                     gb_arg_i64((int64_t)i), gb_arg_i64(groups)}});
+    g_autoptr(GArray) launches = GB_ARRAY_OF(gb_planned_launch);
+    for (size_t i = 0; i < self->groups[pass]->len; i++) {
+        int64_t groups = ((int64_t *)self->groups[pass]->data)[i];
+        gb_append(launches, &(gb_planned_launch){kernel,
+                                                 {groups, group_size(self)},
+                                                 {gb_arg_buffer(self->buffers[PLAN_BUFFER]),
+                                                  gb_arg_buffer(system),
+                                                  gb_arg_buffer(self->buffers[PANEL_BUFFER]),
+                                                  gb_arg_buffer(self->buffers[UPDATE_BUFFER]),
+                                                  gb_arg_i64((int64_t)i), gb_arg_i64(groups)}});
     }
-    gb_status status =
-        gb_sequence_new(self->device, launches.items, launches.count, &self->sequences[pass]);
-    gb_list_free(&launches);
-    return status;
+    return gb_sequence_new(self->device, (gb_planned_launch *)launches->data, launches->len,
+                           &self->sequences[pass]);
 }
 
 gb_status lm_cholesky_open(lm_cholesky *self, const gb_buffer *system) {
@@ -101,16 +98,16 @@ gb_status lm_cholesky_poison(const lm_cholesky *self) {
 
 void lm_cholesky_close(lm_cholesky *self) {
     lm_schedule_free(&self->schedule);
-    gb_list_free(&self->groups[0]);
-    gb_list_free(&self->groups[1]);
+    for (int pass = 0; pass < 2; pass++)
+        g_clear_pointer(&self->groups[pass], g_array_unref);
 }
 
 gb_status lm_cholesky_load(lm_cholesky *self, const lm_graph *graph) {
     int64_t bytes[CHOLESKY_BUFFERS] = {0};
     if (analyse(self, graph, bytes))
         return gb_failure();
-    bool fits = self->schedule.groups[0].count <= self->groups[0].count &&
-                self->schedule.groups[1].count <= self->groups[1].count;
+    bool fits = self->schedule.groups[0]->len <= self->groups[0]->len &&
+                self->schedule.groups[1]->len <= self->groups[1]->len;
     for (int i = 0; i < CHOLESKY_BUFFERS; i++)
         fits &= bytes[i] <= self->bytes[i];
     if (!fits)

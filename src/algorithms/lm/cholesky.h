@@ -10,7 +10,7 @@ typedef struct {
     gb_device *device;
     lm_cholesky_shape shape;
     int64_t bytes[CHOLESKY_BUFFERS];
-    gb_list groups[2]; /* the most that any plan has for each launch */
+    GArray *groups[2]; /* the most that any plan has for each launch */
     gb_buffer *buffers[CHOLESKY_BUFFERS];
     gb_sequence *sequences[2];
     lm_schedule schedule; /* the latest */

@@ -77,9 +77,8 @@ static gb_status fix_named(const gb_case *problem, const char *text) {
 }
 
 static gb_status settle(gb_values *values, const char *name, const char *used) {
-    return gb_is(values, name, "auto")
-               ? gb_assign(values, gb_param_named(lm_algorithm.params, name), used)
-               : GB_OK;
+    const gb_param text = {.name = name, .kind = GB_TEXT};
+    return gb_is(values, name, "auto") ? gb_assign(values, &text, used) : GB_OK;
 }
 
 /* A prior ties a graph to the origin, and a fixed pose would then move its minimum. */

@@ -1,16 +1,105 @@
 /* Pose graphs in g2o's and TORO's formats. Lines may come in any order, so ids are looked up once
  * all have been read. */
-#include "algorithms/lm/read.h"
-
 #include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "algorithms/lm/poses.h"
+#include "algorithms/lm/read.h"
 #include "base/alloc.h"
 #include "base/text.h"
 #include "io/lines.h"
+#include "lm/information.h"
+
+/* ---- The numbers on a line, as a pose and its information ---- */
+
+enum { LONGEST_TRIANGLE = LM_MOST_RESIDUALS * (LM_MOST_RESIDUALS + 1) / 2 };
+
+static int triangle_of(int side) {
+    return side * (side + 1) / 2;
+}
+
+/* Printing can leave a singular W slightly indefinite. This adds the least to its diagonal that
+ * mends it, up to the error of four significant digits or six decimals. */
+static bool mend_information(double *information, int side) {
+    double mended[LONGEST_TRIANGLE], root[LONGEST_TRIANGLE], reach[LM_MOST_RESIDUALS] = {0};
+    for (int i = 0; i < side; i++)
+        for (int j = i; j < side; j++)
+            if (information[lm_upper_at(side, i, j)] != 0)
+                reach[i] = reach[j] = 0x1p-9;
+    memcpy(mended, information, triangle_of(side) * sizeof *mended);
+    for (int exponent = -40; exponent <= -10; exponent++) {
+        for (int i = 0; i < side; i++) {
+            int at = lm_upper_at(side, i, i);
+            mended[at] = information[at] + ldexp(information[at] + reach[i], exponent);
+        }
+        if (lm_information_root(mended, side, root)) {
+            memcpy(information, mended, triangle_of(side) * sizeof *mended);
+            return true;
+        }
+    }
+    return false;
+}
+
+static gb_status read_information(lm_reader *reader, const lm_tag *tag, const char *what,
+                                  double *information) {
+    lm_words *words = &reader->words;
+    int side = tag->weighed;
+    bool is_permuted = tag->is_toro && tag->problem == LM_SE2;
+    double given[LONGEST_TRIANGLE] = {0}, root[LONGEST_TRIANGLE];
+    if (tag->is_toro && !is_permuted && !lm_line_has_word(words))
+        for (int i = 0; i < side; i++)
+            given[lm_upper_at(side, i, i)] = 1;
+    else if (lm_next_reals(words, what, triangle_of(side), given))
+        return gb_failure();
+    if (is_permuted)
+        memcpy(given, (double[]){given[0], given[1], given[4], given[2], given[5], given[3]},
+               6 * sizeof *given);
+    if (!lm_line_has_word(words) && !lm_information_root(given, side, root)) {
+        if (!mend_information(given, side))
+            return lm_fail_at(
+                words, 0, "the information matrix is not positive semi-definite; it is read as %s",
+                is_permuted ? "TORO's xx xy yy tt xt yt" : "its upper triangle, row by row");
+        reader->mended++;
+    }
+    /* TORO weighs angles, which are twice a quaternion's vector part while they are small. */
+    int residuals = tag->problem == LM_SE2 ? 3 : 6, turning = tag->is_toro ? 3 : residuals;
+    for (int i = 0; i < side; i++)
+        for (int j = i; j < side; j++)
+            information[lm_upper_at(residuals, i, j)] =
+                ldexp(given[lm_upper_at(side, i, j)], (i >= turning) + (j >= turning));
+    return GB_OK;
+}
+
+/* The rest of a pose graph's line, into a zeroed state or measurement. */
+static gb_status read_values(lm_reader *reader, const lm_tag *tag, double *values) {
+    lm_words *words = &reader->words;
+    if (tag != reader->worded_tag && tag->weighed)
+        snprintf(reader->what, sizeof reader->what, "an edge's %d values and %d of information",
+                 tag->values, triangle_of(tag->weighed));
+    else if (tag != reader->worded_tag)
+        snprintf(reader->what, sizeof reader->what, "a %s's %d values",
+                 tag->is_of_landmark ? "landmark" : "pose", tag->values);
+    reader->worded_tag = tag;
+    if (tag->weighed ? lm_next_reals(words, reader->what, tag->values, values)
+                     : lm_read_state(reader, reader->what, tag->values, values))
+        return gb_failure();
+    if (tag->problem == LM_SE3 && tag->is_toro)
+        lm_pose_of_angles(values);
+    if (tag->problem == LM_SE3 && !lm_normalize_pose(values))
+        return lm_fail_at(words, 0, "the quaternion's length is nowhere near 1");
+    if (tag->weighed &&
+        read_information(reader, tag, reader->what, values + (tag->problem == LM_SE2 ? 3 : 7)))
+        return gb_failure();
+    if (lm_line_has_word(words))
+        return lm_fail_at(words, 0, "the line has more than %s", reader->what);
+    return GB_OK;
+}
+
+/* ---- The lines ---- */
 
 enum { NAMED_TAGS = 6 };
 
@@ -34,11 +123,11 @@ typedef struct {
     lm_layout layout; /* has no sets until a tag has named the problem */
     bool is_toro;
     int64_t vertices, poses, edges, priors;
-    gb_input vertex_lines, ends;    /* int64, and edge_ends */
-    gb_list landmarks;              /* until they follow the poses */
-    gb_list fixed;                  /* mention */
-    gb_list offsets, offset_priors; /* mention: those that are not the identity, and all uses */
-    int32_t *rows;                  /* by rank */
+    gb_input vertex_lines, ends;     /* int64, and edge_ends */
+    GArray *landmarks;               /* until they follow the poses */
+    GArray *fixed;                   /* mention */
+    GArray *offsets, *offset_priors; /* mention: those that are not the identity, and all uses */
+    int32_t *rows;                   /* by rank */
     int64_t skipped_lines;
     int skipped_tags; /* one more if there are others */
     char skipped[NAMED_TAGS][32];
@@ -78,14 +167,14 @@ static gb_status read_vertex(g2o *self, const lm_tag *tag) {
     if (lm_next_count(self->words, "a vertex's id", &named.id))
         return gb_failure();
     if (tag->is_of_landmark) {
-        if (self->landmarks.count == LM_MOST_VERTICES)
+        if (self->landmarks->len == LM_MOST_VERTICES)
             return lm_fail_at(self->words, 0, "a graph may have %d vertices", LM_MOST_VERTICES);
-        landmark *added = gb_list_add(&self->landmarks, &(landmark){.named = named});
-        return lm_read_values(self->reader, tag, added->state);
+        landmark *added = gb_append(self->landmarks, &(landmark){.named = named});
+        return read_values(self->reader, tag, added->state);
     }
     if (add_vertex(self, named.id, named.line))
         return gb_failure();
-    return lm_read_values(self->reader, tag, state_of(self, self->vertices - 1));
+    return read_values(self->reader, tag, state_of(self, self->vertices - 1));
 }
 
 static gb_status read_ends(g2o *self, const lm_tag *tag, int64_t *ids) {
@@ -103,7 +192,7 @@ static gb_status read_ends(g2o *self, const lm_tag *tag, int64_t *ids) {
         (tag->has_offset && lm_next_count(words, "the id of a prior's offset", &offset.id)))
         return gb_failure();
     if (tag->has_offset)
-        gb_list_add(&self->offset_priors, &offset);
+        gb_append(self->offset_priors, &offset);
     ids[1] = ids[0];
     self->priors++;
     return GB_OK;
@@ -121,7 +210,7 @@ static gb_status read_factor(g2o *self, const lm_tag *tag) {
         return gb_failure();
     *line = self->words->lines.number;
     ends->is_of_landmark = tag->is_of_landmark;
-    return lm_read_values(self->reader, tag, values);
+    return read_values(self->reader, tag, values);
 }
 
 static gb_status read_fix(g2o *self) {
@@ -129,7 +218,7 @@ static gb_status read_fix(g2o *self) {
         mention named = {.line = self->words->lines.number};
         if (lm_next_count(self->words, "a vertex's id", &named.id))
             return gb_failure();
-        gb_list_add(&self->fixed, &named);
+        gb_append(self->fixed, &named);
     } while (lm_line_has_word(self->words));
     return GB_OK;
 }
@@ -141,7 +230,7 @@ static gb_status note_offset(g2o *self) {
         lm_next_reals(self->words, "an offset's 7 values", 7, pose))
         return gb_failure();
     if (pose[0] || pose[1] || pose[2] || pose[3] || pose[4] || pose[5])
-        gb_list_add(&self->offsets, &named);
+        gb_append(self->offsets, &named);
     return GB_OK;
 }
 
@@ -206,7 +295,7 @@ static gb_status add_mentioned_vertices(g2o *self) {
         if (i > 0 && named.id == mentions[order[i - 1]].id)
             continue;
         if (names_landmark(&edges[order[i] / 2], order[i] % 2))
-            gb_list_add(&self->landmarks, &(landmark){.named = named});
+            gb_append(self->landmarks, &(landmark){.named = named});
         else
             status = add_vertex(self, named.id, named.line);
     }
@@ -219,8 +308,7 @@ static gb_status append_landmarks(g2o *self) {
     self->poses = self->vertices;
     if (self->poses == 0)
         return lm_fail_at(self->words, 0, "the graph has landmarks, but no pose");
-    for (size_t i = 0; i < self->landmarks.count; i++) {
-        const landmark *next = (landmark *)self->landmarks.items + i;
+    GB_EACH_IN (const landmark, next, self->landmarks) {
         if (add_vertex(self, next->named.id, next->named.line))
             return gb_failure();
         memcpy(state_of(self, self->vertices - 1), next->state, sizeof next->state);
@@ -263,9 +351,9 @@ static gb_status look_up_ids(g2o *self) {
                               "vertex %" PRId64 " is a %s, where this tag takes a %s", named.id,
                               is_landmark ? "landmark" : "pose", is_landmark ? "pose" : "landmark");
     }
-    for (size_t i = 0; i < self->fixed.count; i++) {
+    GB_EACH_IN (const mention, named, self->fixed) {
         int32_t row = 0;
-        if (find_row(self, ((mention *)self->fixed.items)[i], &row))
+        if (find_row(self, *named, &row))
             return gb_failure();
         vertices[row].is_fixed = true;
     }
@@ -278,14 +366,12 @@ static int by_id(const void *left, const void *right) {
 }
 
 static gb_status check_offsets(const g2o *self) {
-    const gb_list *offsets = &self->offsets;
-    if (offsets->count == 0)
+    const GArray *offsets = self->offsets;
+    if (offsets->len == 0)
         return GB_OK;
-    qsort(offsets->items, offsets->count, sizeof(mention), by_id);
-    for (size_t i = 0; i < self->offset_priors.count; i++) {
-        const mention *prior = (mention *)self->offset_priors.items + i;
-        const mention *offset =
-            bsearch(prior, offsets->items, offsets->count, sizeof *prior, by_id);
+    qsort(offsets->data, offsets->len, sizeof(mention), by_id);
+    GB_EACH_IN (const mention, prior, self->offset_priors) {
+        const mention *offset = bsearch(prior, offsets->data, offsets->len, sizeof *prior, by_id);
         if (offset)
             return lm_fail_at(self->words, prior->line,
                               "a prior's offset must be the identity, and that of line %" PRId64
@@ -295,35 +381,25 @@ static gb_status check_offsets(const g2o *self) {
     return GB_OK;
 }
 
-static const char *plural(int64_t count) {
-    return count == 1 ? "" : "s";
-}
-
 static void describe(const g2o *self, bool has_states) {
     char *note = self->reader->note;
     int64_t landmarks = self->vertices - self->poses, mended = self->reader->mended;
-    gb_append_text(note, GB_NOTE_SIZE, "%" PRId64 " poses", self->poses);
+    GB_NOTE(note, "%" PRId64 " poses", self->poses);
     if (landmarks)
-        gb_append_text(note, GB_NOTE_SIZE, " and %" PRId64 " landmark%s", landmarks,
-                       plural(landmarks));
-    gb_append_text(note, GB_NOTE_SIZE, " in %s%s, %" PRId64 " edges",
-                   self->layout.problem == LM_SE2 ? "the plane" : "space",
-                   has_states ? "" : " (placed along a spanning tree)", self->edges - self->priors);
+        GB_NOTE(note, " and %s", gb_counted(landmarks, "landmark").text);
+    GB_NOTE(note, " in %s%s, %" PRId64 " edges",
+            self->layout.problem == LM_SE2 ? "the plane" : "space",
+            has_states ? "" : " (placed along a spanning tree)", self->edges - self->priors);
     if (self->priors)
-        gb_append_text(note, GB_NOTE_SIZE, ", %" PRId64 " prior%s", self->priors,
-                       plural(self->priors));
+        GB_NOTE(note, ", %s", gb_counted(self->priors, "prior").text);
     if (mended)
-        gb_append_text(note, GB_NOTE_SIZE,
-                       "; mended %" PRId64 " information %s that rounding had left indefinite",
-                       mended, mended == 1 ? "matrix" : "matrices");
+        GB_NOTE(note, "; mended %" PRId64 " information %s that rounding had left indefinite",
+                mended, mended == 1 ? "matrix" : "matrices");
     if (self->skipped_lines)
-        gb_append_text(note, GB_NOTE_SIZE,
-                       "; skipped %" PRId64 " line%s with no factor:", self->skipped_lines,
-                       plural(self->skipped_lines));
+        GB_NOTE(note, "; skipped %s with no factor:", gb_counted(self->skipped_lines, "line").text);
     for (int i = 0; i < self->skipped_tags; i++)
-        gb_append_text(note, GB_NOTE_SIZE, "%s %s", i ? "," : "",
-                       i < NAMED_TAGS ? self->skipped[i] : "others");
-    gb_append_text(note, GB_NOTE_SIZE, "; %s", self->is_toro ? "TORO" : "g2o");
+        GB_NOTE(note, "%s %s", i ? "," : "", i < NAMED_TAGS ? self->skipped[i] : "others");
+    GB_NOTE(note, "; %s", self->is_toro ? "TORO" : "g2o");
 }
 
 static gb_status read_lines(g2o *self) {
@@ -332,7 +408,7 @@ static gb_status read_lines(g2o *self) {
             return gb_failure();
     if (self->edges == 0)
         return lm_fail_at(self->words, 0, "the file ends without an edge; is it cut short?");
-    bool has_states = self->vertices > 0 || self->landmarks.count > 0;
+    bool has_states = self->vertices > 0 || self->landmarks->len > 0;
     if ((!has_states && add_mentioned_vertices(self)) || append_landmarks(self) ||
         look_up_ids(self) || check_offsets(self))
         return gb_failure();
@@ -347,19 +423,12 @@ static gb_status read_lines(g2o *self) {
 }
 
 gb_status lm_read_g2o(lm_reader *reader) {
-    g2o self = {.reader = reader,
-                .words = &reader->words,
-                .inputs = reader->problem->inputs,
-                .landmarks = {.item_size = sizeof(landmark)},
-                .fixed = {.item_size = sizeof(mention)},
-                .offsets = {.item_size = sizeof(mention)},
-                .offset_priors = {.item_size = sizeof(mention)}};
+    g_autoptr(GArray) landmarks = GB_ARRAY_OF(landmark), fixed = GB_ARRAY_OF(mention),
+                      offsets = GB_ARRAY_OF(mention), offset_priors = GB_ARRAY_OF(mention);
+    g2o self = {reader,  &reader->words, reader->problem->inputs, .landmarks = landmarks, fixed,
+                offsets, offset_priors};
     gb_status status = read_lines(&self);
     free(self.rows);
-    gb_list_free(&self.landmarks);
-    gb_list_free(&self.fixed);
-    gb_list_free(&self.offsets);
-    gb_list_free(&self.offset_priors);
     gb_input_free(&self.ends);
     gb_input_free(&self.vertex_lines);
     return status;

@@ -24,8 +24,8 @@ typedef struct {
     lm_fronts tree;
     task *tasks;
     int *levels, level_count; /* the first front of each */
-    gb_list subtrees, jobs;   /* cholesky_job */
-    gb_list launches;         /* int */
+    GArray *subtrees, *jobs;  /* cholesky_job */
+    GArray *launches;         /* int */
     double launch_work;
     lm_schedule *result;
 } scheduler;
@@ -83,8 +83,8 @@ static void split_tree(scheduler *self) {
     for (int f = self->tree.count - 1; f >= 0; f--) {
         task *own = &self->tasks[f];
         if (own->subtree_work <= most) {
-            gb_list_add(&self->subtrees,
-                        &(cholesky_job){own->first, f + 1, CHOLESKY_ALL, CHOLESKY_ALL});
+            gb_append(self->subtrees,
+                      &(cholesky_job){own->first, f + 1, CHOLESKY_ALL, CHOLESKY_ALL});
             f = own->first;
             continue;
         }
@@ -124,19 +124,19 @@ static void lay_out_levels(const scheduler *self, int odd) {
 }
 
 static void add_job(scheduler *self, cholesky_job job, double work) {
-    gb_list_add(&self->jobs, &job);
+    gb_append(self->jobs, &job);
     self->launch_work += work;
 }
 
 static void end_launch(scheduler *self, bool substitutes) {
-    int end = (int)self->jobs.count;
-    int64_t groups = end - ((int *)self->launches.items)[self->launches.count - 1];
+    int end = (int)self->jobs->len;
+    int64_t groups = end - ((int *)self->launches->data)[self->launches->len - 1];
     if (groups == 0)
         return;
     if (self->shape.threads && self->launch_work < worth_threads)
         groups = 1;
-    gb_list_add(&self->launches, &end);
-    gb_list_add(&self->result->groups[substitutes], &groups);
+    gb_append(self->launches, &end);
+    gb_append(self->result->groups[substitutes], &groups);
     self->launch_work = 0;
 }
 
@@ -151,20 +151,20 @@ static void factor_level(scheduler *self, int depth) {
     for (int f = self->levels[depth]; f != NONE; f = self->tasks[f].next)
         level_work += work_of(&self->tree.fronts[f]);
     bool is_serial = self->shape.threads > 0;
-    gb_list cut = {.item_size = sizeof(int)};
+    g_autoptr(GArray) cut = GB_ARRAY_OF(int);
     int operations = 1;
     for (int f = self->levels[depth]; f != NONE; f = self->tasks[f].next) {
         const cholesky_front *front = &self->tree.fronts[f];
         if (is_cut(self, front, level_work)) {
-            gb_list_add(&cut, &f);
+            gb_append(cut, &f);
             operations = (int)gb_max(operations, cholesky_operations(*front, is_serial));
         } else {
             add_job(self, (cholesky_job){f, f + 1, CHOLESKY_ALL, CHOLESKY_ALL}, work_of(front));
         }
     }
     for (int operation = 0; operation < operations; operation++) {
-        for (size_t i = 0; i < cut.count; i++) {
-            int f = ((int *)cut.items)[i];
+        for (size_t i = 0; i < cut->len; i++) {
+            int f = g_array_index(cut, int, i);
             cholesky_front front = self->tree.fronts[f];
             if (operation < cholesky_operations(front, is_serial))
                 for (int part = 0; part < cholesky_parts(front, operation, is_serial); part++)
@@ -172,7 +172,6 @@ static void factor_level(scheduler *self, int depth) {
         }
         end_launch(self, false);
     }
-    gb_list_free(&cut);
 }
 
 /* Substitution reads each entry of a panel once. */
@@ -185,13 +184,13 @@ static void add_whole(scheduler *self, cholesky_job job, bool substitutes) {
 }
 
 static void add_subtrees(scheduler *self, bool substitutes) {
-    for (size_t i = 0; i < self->subtrees.count; i++)
-        add_whole(self, ((cholesky_job *)self->subtrees.items)[i], substitutes);
+    for (size_t i = 0; i < self->subtrees->len; i++)
+        add_whole(self, ((cholesky_job *)self->subtrees->data)[i], substitutes);
     end_launch(self, substitutes);
 }
 
 static void list_launches(scheduler *self) {
-    gb_list_add(&self->launches, NULL);
+    gb_append(self->launches, NULL);
     add_subtrees(self, false);
     for (int depth = self->level_count - 1; depth >= 0; depth--)
         factor_level(self, depth);
@@ -225,7 +224,7 @@ static void pack_plan(const scheduler *self, int vertices) {
     lm_schedule *result = self->result;
     cholesky_front *children = list_children(tree);
     cholesky_plan plan = {
-        .launch_counts = {(int)result->groups[0].count, (int)result->groups[1].count},
+        .launch_counts = {(int)result->groups[0]->len, (int)result->groups[1]->len},
         .vertices = vertices};
     const struct {
         i64 *start;
@@ -235,10 +234,10 @@ static void pack_plan(const scheduler *self, int vertices) {
         {&plan.fronts, tree->fronts, tree->count * sizeof *children},
         {&plan.children, children, tree->count * sizeof *children},
         {&plan.entries, tree->entries, tree->entry_count * sizeof(cholesky_entry)},
-        {&plan.jobs, self->jobs.items, self->jobs.count * sizeof(cholesky_job)},
+        {&plan.jobs, self->jobs->data, self->jobs->len * sizeof(cholesky_job)},
         {&plan.rows, tree->rows, tree->row_count * sizeof(int)},
         {&plan.places, tree->places, tree->row_count * sizeof(int)},
-        {&plan.launches, self->launches.items, self->launches.count * sizeof(int)},
+        {&plan.launches, self->launches->data, self->launches->len * sizeof(int)},
     };
     result->plan_bytes = sizeof plan;
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) {
@@ -252,12 +251,13 @@ static void pack_plan(const scheduler *self, int vertices) {
 }
 
 gb_status lm_schedule_of(const lm_graph *graph, lm_cholesky_shape shape, lm_schedule *schedule) {
-    *schedule =
-        (lm_schedule){.groups = {{.item_size = sizeof(int64_t)}, {.item_size = sizeof(int64_t)}}};
+    *schedule = (lm_schedule){.groups = {GB_ARRAY_OF(int64_t), GB_ARRAY_OF(int64_t)}};
+    g_autoptr(GArray) subtrees = GB_ARRAY_OF(cholesky_job), jobs = GB_ARRAY_OF(cholesky_job),
+                      launches = GB_ARRAY_OF(int);
     scheduler self = {.shape = shape,
-                      .subtrees = {.item_size = sizeof(cholesky_job)},
-                      .jobs = {.item_size = sizeof(cholesky_job)},
-                      .launches = {.item_size = sizeof(int)},
+                      .subtrees = subtrees,
+                      .jobs = jobs,
+                      .launches = launches,
                       .result = schedule};
     if (lm_find_fronts(graph, shape.block_side, &self.tree))
         return gb_failure();
@@ -268,15 +268,12 @@ gb_status lm_schedule_of(const lm_graph *graph, lm_cholesky_shape shape, lm_sche
     /* An update's first column is indexed from before its start. */
     for (int f = 0; f < self.tree.count; f++)
         schedule->update_doubles = gb_max(schedule->update_doubles, self.tree.fronts[f].skipped);
-    for (size_t i = 0; i < self.subtrees.count; i++)
-        lay_out_subtree(&self, ((cholesky_job *)self.subtrees.items)[i]);
+    for (size_t i = 0; i < self.subtrees->len; i++)
+        lay_out_subtree(&self, ((cholesky_job *)self.subtrees->data)[i]);
     lay_out_levels(&self, 0);
     lay_out_levels(&self, 1);
     list_launches(&self);
     pack_plan(&self, (int)graph->counts.vertices[0]);
-    gb_list_free(&self.subtrees);
-    gb_list_free(&self.jobs);
-    gb_list_free(&self.launches);
     free(self.levels);
     free(self.tasks);
     lm_fronts_free(&self.tree);
@@ -285,7 +282,7 @@ gb_status lm_schedule_of(const lm_graph *graph, lm_cholesky_shape shape, lm_sche
 
 void lm_schedule_free(lm_schedule *schedule) {
     free(schedule->plan);
-    gb_list_free(&schedule->groups[0]);
-    gb_list_free(&schedule->groups[1]);
+    for (int pass = 0; pass < 2; pass++)
+        g_clear_pointer(&schedule->groups[pass], g_array_unref);
     *schedule = (lm_schedule){0};
 }

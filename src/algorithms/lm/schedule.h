@@ -13,7 +13,7 @@ typedef struct {
 typedef struct {
     cholesky_plan *plan;
     int64_t plan_bytes, panel_doubles, update_doubles;
-    gb_list groups[2];        /* int64: what each launch is worth, to factor and to substitute */
+    GArray *groups[2];        /* int64: what each launch is worth, to factor and to substitute */
     double entries, products; /* of the factor, with the zeros that fronts store */
 } lm_schedule;
 

@@ -1,6 +1,5 @@
 /* The sizes of the solver's arrays, as kernels/lm/solver.h lays them out. */
 #include "algorithms/lm/solver.h"
-
 #include "base/numbers.h"
 
 enum { INT_BYTES = sizeof(int), DOUBLE_BYTES = sizeof(double), WORD_BYTES = sizeof(u64) };
@@ -19,8 +18,9 @@ lm_task lm_task_of(const lm_solver *solver, lm_counts counts) {
                     .forms = solver->options.forms,
                     .pairs = (int)counts.pairs};
     task.first_incidences = task.incidences / sizes->sets;
-    task.runs = sizes->has_hubs ? lm_first_run(&task, task.first_vertices, task.first_incidences)
-                                : task.first_vertices;
+    task.runs = sizes->is_high_degree
+                    ? lm_first_run(&task, task.first_vertices, task.first_incidences)
+                    : task.first_vertices;
     return task;
 }
 
@@ -38,6 +38,20 @@ int64_t lm_values_before(const lm_solver *solver, const lm_task *task, lm_vertex
            (vertex - first) * values_of_vertex(solver->sizes, array, 1);
 }
 
+int64_t lm_sorting_items(const lm_solver *solver, int64_t incidences) {
+    return gb_max(gb_ceil_div(incidences, solver->is_serial      ? 256
+                                          : incidences > 1 << 21 ? 128
+                                                                 : 32),
+                  1);
+}
+
+/* Rows as long as the longest that is scanned, and their totals. */
+static int64_t sort_table_entries(const lm_solver *solver, const lm_task *most) {
+    int64_t items =
+        gb_max(lm_sorting_items(solver, most->incidences), lm_sorting_items(solver, most->pairs));
+    return LM_DIGITS * (gb_max(items, gb_ceil_div(most->vertices, LM_DIGITS)) + 1);
+}
+
 void lm_size_buffers(const lm_solver *solver, int64_t *bytes) {
     const lm_options *options = &solver->options;
     const lm_cpu_build *sizes = solver->sizes;
@@ -52,8 +66,8 @@ void lm_size_buffers(const lm_solver *solver, int64_t *bytes) {
         factors * sizes->residuals * (dimension[0] + (sizes->ends - 1) * dimension[1]);
     int64_t condensed = options->eliminates * (lm_triangle(sizes->residuals) + sizes->residuals) +
                         options->forms * sizes->residuals * dimension[1];
-    int64_t sums = (sizes->has_hubs || options->eliminates) * task.first_vertices +
-                   sizes->has_hubs * task.runs;
+    int64_t sums = (sizes->is_high_degree || options->eliminates) * task.first_vertices +
+                   sizes->is_high_degree * task.runs;
     bytes[CONTROL_BUFFER] = sizeof(lm_control);
     bytes[GRAPH_BUFFER] = (incidences + task.vertices) * INT_BYTES;
     bytes[MEASUREMENT_BUFFER] = factors * lm_measurement_size(sizes) * DOUBLE_BYTES;
@@ -65,7 +79,7 @@ void lm_size_buffers(const lm_solver *solver, int64_t *bytes) {
     bytes[JACOBIAN_BUFFER] = options->recomputes ? 0 : entries * options->jacobian_bits / 8;
     /* The set-up and the preconditioner borrow this one. */
     bytes[IMAGE_BUFFER] = gb_max(gb_max(incidences * sizes->residuals, factors * condensed) * real,
-                                 lm_sort_table_entries(solver) * INT_BYTES);
+                                 sort_table_entries(solver, &task) * INT_BYTES);
     bytes[BLOCK_BUFFER] = blocks * DOUBLE_BYTES;
     bytes[ROOT_BUFFER] = blocks * real;
     bytes[VECTOR_BUFFER] = LM_VECTORS * solved * real;
@@ -92,3 +106,13 @@ void lm_size_buffers(const lm_solver *solver, int64_t *bytes) {
     for (int i = 0; i < LM_BUFFERS; i++)
         bytes[i] = gb_max(bytes[i], DOUBLE_BYTES);
 }
+
+#ifdef __x86_64__
+#define BUILDS_WITH_FMA(name) &lm_avx2_32_##name, &lm_avx2_64_##name
+#else
+#define BUILDS_WITH_FMA(name) NULL
+#endif
+#define TYPE(name)                                                                                 \
+    [LM_##name] = {#name, {{&lm_plain_32_##name, &lm_plain_64_##name}, {BUILDS_WITH_FMA(name)}}}
+
+const lm_factor_type lm_factor_types[LM_PROBLEMS] = {TYPE(BAL), TYPE(SE2), TYPE(SE3), TYPE(CIRCLE)};

@@ -3,8 +3,22 @@
 #define LM_DEVICE_SOLVER_H
 
 #include "algorithms/lm/cholesky.h"
-#include "algorithms/lm/types.h"
 #include "lm/control.h"
+#include "lm/cpu/kernels.h"
+#include "reference/lm.h"
+
+/* The factor types that the solver is built for. */
+typedef struct {
+    const char *define;               /* for kernels/lm/factor_type.h */
+    const lm_cpu_build *builds[2][2]; /* by whether there is fma, and whether states are f64 */
+} lm_factor_type;
+
+extern const lm_factor_type lm_factor_types[LM_PROBLEMS];
+
+/* All builds have the same sizes. */
+static inline const lm_cpu_build *lm_sizes_of(const lm_factor_type *type) {
+    return type->builds[0][0];
+}
 
 typedef struct {
     const lm_factor_type *type;
@@ -110,7 +124,8 @@ typedef enum { STATE_ARRAY, COLUMN_ARRAY, BLOCK_ARRAY } lm_vertex_array;
 int64_t lm_values_before(const lm_solver *solver, const lm_task *task, lm_vertex_array array,
                          int64_t vertex);
 
-int64_t lm_sort_table_entries(const lm_solver *solver);
+/* The items that count and move so many incidences when they are sorted. */
+int64_t lm_sorting_items(const lm_solver *solver, int64_t incidences);
 gb_status lm_record_stages(lm_solver *solver);
 
 #endif

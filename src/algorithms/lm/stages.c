@@ -7,13 +7,13 @@ typedef struct {
     const lm_solver *solver;
     lm_task most;
     gb_program *program;
-    gb_list launches; /* gb_planned_launch */
+    GArray *launches; /* gb_planned_launch */
     bool sorts_pairs;
     gb_status status;
 } recorder;
 
 /* Never none, since a launch needs a group. */
-static int64_t parts_of(int64_t count, int64_t size) {
+static int64_t groups_for(int64_t count, int64_t size) {
     return gb_max(gb_ceil_div(count, size), 1);
 }
 
@@ -23,15 +23,15 @@ static gb_planned_launch *add_launch(recorder *self, const char *name, int64_t i
                                      int span_argument) {
     enum { WORTH_A_GROUP = 4000, GROUPS_PER_THREAD = 8 };
     const lm_solver *solver = self->solver;
-    int64_t blocks = parts_of(items, LM_LANES), groups = blocks;
+    int64_t blocks = groups_for(items, LM_LANES), groups = blocks;
     if (solver->is_serial) {
         int64_t most = GROUPS_PER_THREAD * gb_device_about(solver->device)->compute_units;
         int64_t least = (solver->options.is_direct ? 12 : 4) * WORTH_A_GROUP;
         groups = work < least ? 1 : gb_min(work / WORTH_A_GROUP, most);
     }
-    int64_t each = parts_of(blocks, groups);
-    gb_planned_launch *launch = gb_list_add(&self->launches, NULL);
-    launch->grid = (gb_grid){parts_of(blocks, each), solver->is_serial ? 1 : LM_LANES};
+    int64_t each = groups_for(blocks, groups);
+    gb_planned_launch *launch = gb_append(self->launches, NULL);
+    launch->grid = (gb_grid){groups_for(blocks, each), solver->is_serial ? 1 : LM_LANES};
     launch->args[span_argument] = gb_arg_i64(each * LM_LANES);
     if (!self->status)
         self->status = gb_kernel_find(solver->device, self->program, name, &launch->kernel);
@@ -73,17 +73,6 @@ static void add_unpacking(recorder *self) {
         launch->args[i] = gb_arg_buffer(self->solver->buffers[buffers[i]]);
 }
 
-static int64_t tellers_of(const lm_solver *solver, int64_t incidences) {
-    return parts_of(incidences, solver->is_serial ? 256 : incidences > 1 << 21 ? 128 : 32);
-}
-
-/* Rows as long as the longest that is scanned, and their totals. */
-int64_t lm_sort_table_entries(const lm_solver *solver) {
-    lm_task most = lm_task_of(solver, solver->capacity);
-    int64_t tellers = gb_max(tellers_of(solver, most.incidences), tellers_of(solver, most.pairs));
-    return LM_DIGITS * (gb_max(tellers, parts_of(most.vertices, LM_DIGITS)) + 1);
-}
-
 static void add_scan(recorder *self, int64_t row_length) {
     bool has_group_per_row = !self->solver->is_serial && row_length > 4;
     add_indexing(self, "scan_rows", has_group_per_row ? LM_DIGITS * LM_LANES : LM_DIGITS,
@@ -92,24 +81,24 @@ static void add_scan(recorder *self, int64_t row_length) {
 
 static void add_index(recorder *self, bool of_pairs) {
     lm_task most = of_pairs ? lm_pair_task(&self->most) : self->most;
-    int64_t tellers = tellers_of(self->solver, most.incidences), passes = 1;
+    int64_t sorters = lm_sorting_items(self->solver, most.incidences), passes = 1;
     while ((most.vertices - 1) >> (passes * LM_DIGIT_BITS))
         passes++;
     self->sorts_pairs = of_pairs;
     for (int64_t pass = 0; pass < passes; pass++) {
-        add_indexing(self, "count_digits", tellers, tellers, pass, passes);
-        add_scan(self, tellers);
-        add_indexing(self, "move_incidences", tellers, tellers, pass, passes);
+        add_indexing(self, "count_digits", sorters, sorters, pass, passes);
+        add_scan(self, sorters);
+        add_indexing(self, "move_incidences", sorters, sorters, pass, passes);
     }
     int64_t count = (int64_t)most.incidences + most.vertices + 1;
     for (int round = 0; round < 2; round++)
         add_indexing(self, "link_index", count, count, round,
-                     of_pairs || self->solver->sizes->has_hubs);
+                     of_pairs || self->solver->sizes->is_high_degree);
     self->sorts_pairs = false;
 }
 
 static void add_pair_index(recorder *self) {
-    int64_t row_length = parts_of(self->most.vertices - self->most.first_vertices, LM_DIGITS);
+    int64_t row_length = groups_for(self->most.vertices - self->most.first_vertices, LM_DIGITS);
     for (int round = 0; round < 3; round++) {
         int64_t count = round < 2 ? LM_DIGITS * row_length : self->most.pairs;
         gb_planned_launch *launch = add_indexing(self, "list_pairs", count, count, round, 0);
@@ -135,8 +124,8 @@ static void add_merging(recorder *self, int purpose) {
     width += purpose == LM_FOR_PCG ? 0 : lm_triangle(width);
     bool multiplies = most->forms && purpose == LM_FOR_PCG;
     int64_t terms = multiplies ? (int64_t)most->first_vertices * width : most->runs;
-    if (self->solver->sizes->has_hubs || multiplies)
-        add_solving(self, "merge_runs", (int64_t)most->first_vertices * width * LM_STRANDS,
+    if (self->solver->sizes->is_high_degree || multiplies)
+        add_solving(self, "merge_runs", (int64_t)most->first_vertices * width * LM_ACCUMULATORS,
                     (multiplies ? terms : width) * terms / 8, purpose);
 }
 
@@ -144,7 +133,7 @@ static void add_merging(recorder *self, int purpose) {
 static void add_resident(recorder *self) {
     int64_t rows = (int64_t)self->most.first_vertices * self->solver->sizes->dimension[0];
     int64_t most = 2 * (int64_t)gb_device_about(self->solver->device)->compute_units;
-    int64_t groups = gb_min(parts_of(rows, LM_ABREAST), most);
+    int64_t groups = gb_min(groups_for(rows, LM_ABREAST), most);
     add_solving(self, "solve_formed", groups * LM_LANES, 0, 0)->args[SOLVER_BUFFERS] =
         gb_arg_i64(groups);
 }
@@ -197,7 +186,7 @@ static void add_stage(recorder *self, int stage) {
         }
         if (eliminates && !most->forms)
             add_solving(self, "eliminate", seconds, light, LM_FOR_PCG);
-        if (self->solver->sizes->has_hubs && !most->forms)
+        if (self->solver->sizes->is_high_degree && !most->forms)
             add_solving(self, "gather_runs", most->runs, light, 0);
         add_merging(self, LM_FOR_PCG);
         add_solving(self, "multiply", solved, eliminates ? solved : light, 0);
@@ -240,10 +229,11 @@ static gb_status build(recorder *self, program_kind kind) {
 static gb_status record_stage(recorder *self, int stage, int times, gb_sequence **stages) {
     for (int i = 0; i < times; i++)
         add_stage(self, stage);
-    if (self->status || gb_sequence_new(self->solver->device, self->launches.items,
-                                        self->launches.count, &stages[stage]))
+    if (self->status ||
+        gb_sequence_new(self->solver->device, (gb_planned_launch *)self->launches->data,
+                        self->launches->len, &stages[stage]))
         return gb_failure();
-    self->launches.count = 0;
+    g_array_set_size(self->launches, 0);
     return GB_OK;
 }
 
@@ -268,10 +258,7 @@ static gb_status record(recorder *self, gb_sequence **stages) {
 }
 
 gb_status lm_record_stages(lm_solver *solver) {
-    recorder self = {.solver = solver,
-                     .most = lm_task_of(solver, solver->capacity),
-                     .launches = {.item_size = sizeof(gb_planned_launch)}};
-    gb_status status = record(&self, solver->stages);
-    gb_list_free(&self.launches);
-    return status;
+    g_autoptr(GArray) launches = GB_ARRAY_OF(gb_planned_launch);
+    recorder self = {solver, lm_task_of(solver, solver->capacity), .launches = launches};
+    return record(&self, solver->stages);
 }

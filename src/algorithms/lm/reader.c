@@ -1,9 +1,10 @@
-#include "algorithms/lm/words.h"
-
+/* Words, numbers and growing inputs, for both formats. */
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "algorithms/lm/read.h"
 #include "io/lines.h"
 
 static bool is_blank(char c) {
@@ -79,4 +80,27 @@ gb_status lm_next_reals(lm_words *words, const char *what, int count, double *va
                                                  : "number");
     }
     return GB_OK;
+}
+
+gb_status lm_read_state(lm_reader *reader, const char *what, int size, double *state) {
+    for (int i = 0; i < size; i++) {
+        if (lm_next_reals(&reader->words, what, 1, &state[i]))
+            return gb_failure();
+        if (reader->has_f32_states && fabs(state[i]) > FLT_MAX)
+            return lm_fail_at(&reader->words, 0, "%g is not finite in f32", state[i]);
+    }
+    return GB_OK;
+}
+
+void *lm_grow_to(gb_input *input, gb_type type, int64_t columns, int64_t row) {
+    if ((!input->mapping && gb_input_new(gb_matrix(type, 1, columns), input)) ||
+        gb_input_reserve(input, row + 1))
+        return NULL;
+    return (char *)input->array.data + row * columns * gb_type_size(type);
+}
+
+void lm_set_problem(gb_values *params, const char *name) {
+    for (int i = 0; i < params->count; i++)
+        if (strcmp(params->items[i].name, "problem") == 0)
+            gb_copy_text(params->items[i].text, sizeof params->items[i].text, name);
 }
