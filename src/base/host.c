@@ -78,6 +78,14 @@ int64_t gb_peak_resident_bytes(void) {
     return 1024 * read_number("/proc/self", "status", "VmHWM");
 }
 
+void gb_forget_peak_resident(void) {
+    FILE *file = fopen("/proc/self/clear_refs", "we");
+    if (!file)
+        return;
+    fputs("5", file);
+    fclose(file);
+}
+
 static int allowed_cores(void) {
     cpu_set_t allowed;
     if (sched_getaffinity(0, sizeof allowed, &allowed))

@@ -42,6 +42,7 @@ uint64_t gb_host_cache_bytes(void);
 
 /* The most memory that this process has had resident, mapped files included. */
 int64_t gb_peak_resident_bytes(void);
+void gb_forget_peak_resident(void);
 
 /* The cores this process may use, and their numbers as "0-3,8". */
 int gb_host_cores(void);

@@ -194,6 +194,10 @@ void gb_setting_used(const gb_setup *setup, const char *name, int64_t value) {
     used.values[place] = value;
 }
 
+void gb_forget_settings_used(void) {
+    used = (gb_used_settings){0};
+}
+
 gb_used_settings gb_settings_used(void) {
     return used;
 }

@@ -28,7 +28,7 @@ gb_status gb_read_percent(const char *name, const char *text, double *percent);
 gb_status gb_read_seconds(const char *option, const char *text, double *value);
 gb_status gb_read_count(const char *option, const char *text, int least, int most, int *value);
 
-/* What gb_setting_used has been told. A worker opens one variant, so the process keeps this. It
+/* What gb_setting_used has been told. A worker has one variant open at a time. It
  * goes by the setting's place in its table. */
 typedef struct {
     bool is_named[GB_MAX_VALUES];
@@ -36,5 +36,6 @@ typedef struct {
 } gb_used_settings;
 
 gb_used_settings gb_settings_used(void);
+void gb_forget_settings_used(void);
 
 #endif

@@ -75,6 +75,8 @@ typedef struct {
     /* close is called after a failed open too. */
     gb_status (*open)(void *state, int index, const gb_device_info *info);
     void (*close)(void *state);
+    /* Lets go of the programs, kernels and recordings that were made through this table. */
+    void (*clear)(void *state);
 
     gb_status (*allocate)(void *state, gb_buffer *buffer);
     void (*release)(void *state, gb_buffer *buffer);
@@ -86,13 +88,13 @@ typedef struct {
 
     /* All of the open device's compiler options; NULL where it has none of its own. */
     const char *(*options)(void *state);
-    /* Programs and kernels live until close. */
+    /* Programs and kernels live until clear. */
     gb_status (*build)(void *state, const gb_build *build, void **program);
     gb_status (*find)(void *state, void *program, const char *name, void **kernel);
     /* Appends a gb_parameter for each of a verbatim kernel's. False or NULL if it cannot tell. */
     bool (*parameters)(void *kernel, GArray *parameters);
 
-    /* Makes launches into a recording, which lives until close. A backend without this must instead
+    /* Makes launches into a recording, which lives until clear. A backend without this must instead
      * accept launches for which no event is asked. */
     gb_status (*record)(void *state, const gb_submission *launches, size_t count, void **recording);
 

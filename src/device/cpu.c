@@ -86,7 +86,7 @@ static gb_status cpu_open(void *state, int index, const gb_device_info *info) {
     return GB_OK;
 }
 
-static void cpu_close(void *state) {
+static void cpu_clear(void *state) {
     gb_list *allocations = &((cpu *)state)->allocations;
     for (size_t i = 0; i < allocations->count; i++)
         free(((void **)allocations->items)[i]);
@@ -215,10 +215,10 @@ static void cpu_forget(void *state, void *event) {
 }
 
 #define HOST_FUNCTIONS                                                                             \
-    .state_size = sizeof(cpu), .open = cpu_open, .close = cpu_close, .allocate = cpu_allocate,     \
-    .release = cpu_release, .build = cpu_build, .find = cpu_find, .submit = cpu_submit,            \
-    .queue_wait = cpu_queue_wait, .host_wait = cpu_host_wait, .finish = cpu_finish,                \
-    .interval = cpu_interval, .forget = cpu_forget
+    .state_size = sizeof(cpu), .open = cpu_open, .close = cpu_clear, .clear = cpu_clear,           \
+    .allocate = cpu_allocate, .release = cpu_release, .build = cpu_build, .find = cpu_find,        \
+    .submit = cpu_submit, .queue_wait = cpu_queue_wait, .host_wait = cpu_host_wait,                \
+    .finish = cpu_finish, .interval = cpu_interval, .forget = cpu_forget
 
 const gb_backend gb_cpu_backend = {.name = "cpu", .list = cpu_list, HOST_FUNCTIONS};
 

@@ -24,6 +24,7 @@ typedef struct {
     void *context;
     void *streams[GB_QUEUES];
     gb_list modules;      /* module * */
+    size_t own_modules;   /* the first of those */
     gb_list graphs;       /* void *: the executable ones */
     gb_list spare_events; /* event_pair *: creating events is too slow for a timed loop */
     void *watch[3];       /* events: its start, the end of our streams, and of all */
@@ -102,21 +103,30 @@ static gb_status cuda_open(void *state, int index, const gb_device_info *info) {
             return gb_failure();
     /* It fails on GPUs before Ampere, which set nothing aside. */
     cu.CtxGetLimit(&self->set_aside, GB_CUDA_PERSISTING_L2_SIZE);
-    return build_blocker(self);
+    gb_status status = build_blocker(self);
+    self->own_modules = self->modules.count;
+    return status;
+}
+
+/* A module may have variables, so the next variant loads it again. */
+static void cuda_clear(void *state) {
+    cuda *self = state;
+    while (self->graphs.count)
+        cu.GraphExecDestroy(((void **)self->graphs.items)[--self->graphs.count]);
+    while (self->modules.count > self->own_modules)
+        unload(((module **)self->modules.items)[--self->modules.count]);
 }
 
 static void cuda_close(void *state) {
     cuda *self = state;
+    self->own_modules = 0;
+    cuda_clear(self);
     for (size_t i = 0; i < self->spare_events.count; i++) {
         event_pair *pair = ((event_pair **)self->spare_events.items)[i];
         cu.EventDestroy(pair->start);
         cu.EventDestroy(pair->end);
         free(pair);
     }
-    for (size_t i = 0; i < self->graphs.count; i++)
-        cu.GraphExecDestroy(((void **)self->graphs.items)[i]);
-    for (size_t i = 0; i < self->modules.count; i++)
-        unload(((module **)self->modules.items)[i]);
     for (int i = 0; i < GB_QUEUES && self->streams[i]; i++)
         cu.StreamDestroy(self->streams[i]);
     for (int i = 0; i < 3 && self->watch[i]; i++)
@@ -353,6 +363,7 @@ const gb_backend gb_cuda_backend = {
     .list = gb_cuda_list,
     .open = cuda_open,
     .close = cuda_close,
+    .clear = cuda_clear,
     .allocate = cuda_allocate,
     .release = cuda_release,
     .free_memory = cuda_free_memory,

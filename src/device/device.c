@@ -39,19 +39,23 @@ gb_status gb_device_list(const gb_backend *backend, gb_list *devices) {
     return GB_OK;
 }
 
-gb_status gb_device_open(const gb_backend *backend, const gb_device_info *info,
-                         const char *kernel_folder, gb_device **device) {
-    gb_device *opened = gb_new(1, sizeof *opened);
-    *opened = (gb_device){
+static gb_device blank_device(const gb_backend *backend, void *state, const gb_device_info *info) {
+    return (gb_device){
         .backend = backend,
-        .state = gb_new(1, backend->state_size),
+        .state = state,
         .info = *info,
-        .kernel_folder = kernel_folder,
         .totals.replacements = {.item_size = sizeof(char *)},
         .buffers = {.item_size = sizeof(gb_allocation *)},
         .sequences = {.item_size = sizeof(gb_sequence *)},
         .pending = {.item_size = sizeof(gb_pending)},
     };
+}
+
+gb_status gb_device_open(const gb_backend *backend, const gb_device_info *info,
+                         const char *kernel_folder, gb_device **device) {
+    gb_device *opened = gb_new(1, sizeof *opened);
+    *opened = blank_device(backend, gb_new(1, backend->state_size), info);
+    opened->kernel_folder = kernel_folder;
     const char *colon = strchr(info->id, ':');
     int index = colon ? (int)strtol(colon + 1, NULL, 10) : 0;
     gb_status status = backend->open(opened->state, index, &opened->info);
@@ -74,18 +78,44 @@ void gb_device_clear(gb_device *device) {
     device->audit.is_settled = false;
 }
 
-void gb_device_close(gb_device *device) {
-    if (!device)
-        return;
+static void free_books(gb_device *device) {
     gb_device_clear(device);
     gb_release_buffers(device, false);
-    device->backend->close(device->state);
     gb_trace_close(device);
     gb_free_texts(&device->totals.replacements);
     gb_list_free(&device->buffers);
     gb_list_free(&device->pending);
+}
+
+/* Only what is named here outlives a variant. */
+gb_status gb_device_renew(gb_device *device) {
+    gb_device renewed = blank_device(device->backend, device->state, &device->info);
+    renewed.cache_filler = gb_move_buffer(device->cache_filler, device, &renewed);
+    free_books(device);
+    *device = renewed;
+    gb_status status = device->backend->finish(device->state);
+    device->backend->clear(device->state);
+    return status;
+}
+
+void gb_device_close(gb_device *device) {
+    if (!device)
+        return;
+    free_books(device);
+    device->backend->close(device->state);
     free(device->state);
     free(device);
+}
+
+void gb_device_replace_kernels(gb_device *device, const char *kernel_folder) {
+    device->kernel_folder = kernel_folder;
+}
+
+bool gb_device_was_shared(const gb_device *device) {
+    bool is_native = device->totals.native_calls;
+    for (size_t i = 0; i < device->buffers.count; i++)
+        is_native |= gb_allocation_at(device, i)->is_native;
+    return is_native && !device->info.runs_c;
 }
 
 const gb_device_info *gb_device_about(const gb_device *device) {

@@ -16,6 +16,13 @@ const gb_backend *gb_backend_named(const char *name);
 gb_status gb_device_open(const gb_backend *backend, const gb_device_info *info,
                          const char *kernel_folder, gb_device **device);
 void gb_device_close(gb_device *device);
+void gb_device_replace_kernels(gb_device *device, const char *kernel_folder);
+
+/* Makes it as it was when it had just been opened, without what opening costs. */
+gb_status gb_device_renew(gb_device *device);
+
+/* Whether the variant's own code has had the driver's handles, and so may have left it anything. */
+bool gb_device_was_shared(const gb_device *device);
 
 /* Frees the variant's buffers and sequences, so that it can open again. */
 void gb_device_clear(gb_device *device);
@@ -27,7 +34,7 @@ gb_status gb_device_trace(gb_device *device, const char *folder);
 /* As gb_backend describes it. */
 bool gb_kernel_parameters(const gb_device *device, gb_kernel *kernel, GArray *parameters);
 
-/* Totals since the device was opened. */
+/* Totals since the device was opened or renewed. */
 typedef struct {
     int64_t compile_ns, upload_ns;
     int64_t audit_ns;        /* of putting guard zones and garbage into new buffers */
@@ -39,6 +46,7 @@ typedef struct {
     gb_digest kernel_digest;   /* of the source text and compiler options, not the defines */
     char kernel_options[1024]; /* the compiler's options and the defines */
     gb_list replacements;      /* char *: the files of the kernel folder that were compiled */
+    bool was_refused_memory;
 } gb_device_totals;
 
 const gb_device_totals *gb_device_totals_of(const gb_device *device);

@@ -54,6 +54,19 @@ void gb_release_buffers(gb_device *device, bool only_variants) {
     device->buffers.count = kept;
 }
 
+gb_buffer *gb_move_buffer(gb_buffer *buffer, gb_device *from, gb_device *to) {
+    gb_allocation **all = from->buffers.items;
+    size_t kept = 0;
+    for (size_t i = 0; i < from->buffers.count; i++) {
+        if (&all[i]->buffer == buffer)
+            gb_list_add(&to->buffers, &all[i]);
+        else
+            all[kept++] = all[i];
+    }
+    from->buffers.count = kept;
+    return buffer;
+}
+
 /* CUDA and OpenCL refuse an empty buffer. */
 static gb_status cut_out(gb_device *device, gb_allocation *made) {
     const gb_buffer *whole = &made->whole;
@@ -86,9 +99,11 @@ gb_status gb_device_allocate(gb_device *device, gb_buffer wanted, bool is_varian
     size_t guard = is_variants ? guard_bytes(device, wanted) : 0;
     gb_buffer whole = wanted;
     whole.bytes = gb_max((int64_t)(wanted.bytes + 2 * guard), 1);
-    if (whole.kind != GB_MEMORY_HOST && device->backend->allocate(device->state, &whole))
+    if (whole.kind != GB_MEMORY_HOST && device->backend->allocate(device->state, &whole)) {
+        device->totals.was_refused_memory = true;
         return gb_fail(gb_failure(), "needs %s more: %s", gb_bytes_text(bytes).text,
                        gb_error_message());
+    }
     if (whole.kind == GB_MEMORY_HOST && !(whole.host = calloc(1, whole.bytes)))
         return gb_fail(GB_UNSUPPORTED, "needs %s more host memory", gb_bytes_text(bytes).text);
     gb_allocation *made = gb_new(1, sizeof *made);
@@ -105,6 +120,8 @@ gb_status gb_device_allocate(gb_device *device, gb_buffer wanted, bool is_varian
     /* Painting waits for the device, which a hold would never let finish. */
     int64_t start = gb_now();
     gb_status status = device->is_held ? GB_OK : gb_paint_guards(device, made);
+    /* An OpenCL driver finds the memory only at its first use. */
+    device->totals.was_refused_memory |= status == GB_UNSUPPORTED;
     device->totals.audit_ns += gb_now() - start;
     return status;
 }

@@ -18,7 +18,8 @@ typedef struct {
     cl_device_id device;
     cl_context context;
     cl_command_queue queues[GB_QUEUES];
-    gb_list programs, kernels;
+    GHashTable *programs; /* by their text and options */
+    gb_list kernels;
     cl_event blocker;
 } opencl;
 
@@ -40,9 +41,13 @@ static gb_status opencl_list(gb_list *devices) {
     return status;
 }
 
+static void release_program(void *program) {
+    cl.ReleaseProgram(program);
+}
+
 static gb_status opencl_open(void *state, int index, const gb_device_info *info) {
     opencl *self = state;
-    self->programs.item_size = sizeof(cl_program);
+    self->programs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, release_program);
     self->kernels.item_size = sizeof(cl_kernel);
     self->info = info;
     self->cache_trouble = choose_cache(info->stack_digest);
@@ -59,12 +64,19 @@ static gb_status opencl_open(void *state, int index, const gb_device_info *info)
     return gb_opencl_check(error, "clCreateCommandQueue");
 }
 
+static void opencl_clear(void *state) {
+    enum { MOST_KEPT_PROGRAMS = 64 };
+    opencl *self = state;
+    while (self->kernels.count)
+        cl.ReleaseKernel(((cl_kernel *)self->kernels.items)[--self->kernels.count]);
+    if (g_hash_table_size(self->programs) > MOST_KEPT_PROGRAMS)
+        g_hash_table_remove_all(self->programs);
+}
+
 static void opencl_close(void *state) {
     opencl *self = state;
-    for (size_t i = 0; i < self->kernels.count; i++)
-        cl.ReleaseKernel(((cl_kernel *)self->kernels.items)[i]);
-    for (size_t i = 0; i < self->programs.count; i++)
-        cl.ReleaseProgram(((cl_program *)self->programs.items)[i]);
+    opencl_clear(self);
+    g_hash_table_unref(self->programs);
     for (int i = 0; i < GB_QUEUES && self->queues[i]; i++)
         cl.ReleaseCommandQueue(self->queues[i]);
     if (self->context)
@@ -72,7 +84,6 @@ static void opencl_close(void *state) {
     gb_leave_driver_cache(self->info->stack_digest, self->cache_hold);
     free(self->cache_trouble);
     gb_list_free(&self->kernels);
-    gb_list_free(&self->programs);
 }
 
 static gb_status opencl_allocate(void *state, gb_buffer *buffer) {
@@ -126,21 +137,7 @@ static const char *opencl_options(void *state) {
                                                                 : COMPILER_OPTIONS;
 }
 
-static gb_status opencl_build(void *state, const gb_build *build, void **program) {
-    opencl *self = state;
-    cl_int error = CL_SUCCESS;
-    const char *text = build->text;
-    cl_program built = cl.CreateProgramWithSource(self->context, 1, &text, NULL, &error);
-    if (gb_opencl_check(error, "clCreateProgramWithSource"))
-        return gb_failure();
-    gb_list_add(&self->programs, &built);
-    *program = built;
-    g_autofree char *options =
-        g_strconcat(build->options, build->source->is_verbatim ? " -cl-kernel-arg-info" : "", NULL);
-    /* Drivers know only double quotes. */
-    error = cl.BuildProgram(built, 1, &self->device, g_strdelimit(options, "'", '"'), NULL, NULL);
-    if (error != CL_BUILD_PROGRAM_FAILURE && error != CL_INVALID_BUILD_OPTIONS)
-        return gb_opencl_check(error, "clBuildProgram");
+static gb_status fail_with_log(const opencl *self, cl_program built, const gb_build *build) {
     size_t size = 0;
     cl.GetProgramBuildInfo(built, self->device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
     char *log = gb_new(size + 1, 1);
@@ -152,6 +149,36 @@ static gb_status opencl_build(void *state, const gb_build *build, void **program
                 self->cache_trouble, gb_error_message());
     free(log);
     return GB_BUILD_FAILED;
+}
+
+static gb_status opencl_build(void *state, const gb_build *build, void **program) {
+    opencl *self = state;
+    cl_int error = CL_SUCCESS;
+    const char *text = build->text;
+    g_autofree char *options =
+        g_strconcat(build->options, build->source->is_verbatim ? " -cl-kernel-arg-info" : "", NULL);
+    /* A later version of the language has variables, in which a case could leave something. */
+    bool may_have_state = g_strrstr(options, "-cl-std=") != options;
+    g_autofree char *key =
+        g_strdup_printf("%s %s %u", gb_digest_bytes(text, strlen(text)).hex, options,
+                        may_have_state ? g_hash_table_size(self->programs) : 0);
+    *program = g_hash_table_lookup(self->programs, key);
+    if (*program)
+        return GB_OK;
+    cl_program built = cl.CreateProgramWithSource(self->context, 1, &text, NULL, &error);
+    if (gb_opencl_check(error, "clCreateProgramWithSource"))
+        return gb_failure();
+    /* Drivers know only double quotes. */
+    error = cl.BuildProgram(built, 1, &self->device, g_strdelimit(options, "'", '"'), NULL, NULL);
+    if (!error) {
+        g_hash_table_insert(self->programs, g_steal_pointer(&key), *program = built);
+        return GB_OK;
+    }
+    gb_status status = error == CL_BUILD_PROGRAM_FAILURE || error == CL_INVALID_BUILD_OPTIONS
+                           ? fail_with_log(self, built, build)
+                           : gb_opencl_check(error, "clBuildProgram");
+    cl.ReleaseProgram(built);
+    return status;
 }
 
 static gb_status opencl_find(void *state, void *program, const char *name, void **kernel) {
@@ -325,6 +352,7 @@ const gb_backend gb_opencl_backend = {
     .list = opencl_list,
     .open = opencl_open,
     .close = opencl_close,
+    .clear = opencl_clear,
     .allocate = opencl_allocate,
     .release = opencl_release,
     .free_memory = opencl_free_memory,

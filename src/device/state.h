@@ -102,6 +102,8 @@ gb_status gb_device_allocate(gb_device *device, gb_buffer wanted, bool is_varian
 /* As gb_buffer_new, with no count of its bytes. */
 gb_status gb_new_with_garbage(gb_device *device, gb_buffer wanted, gb_buffer **buffer);
 void gb_release_buffers(gb_device *device, bool only_variants);
+/* Between two sets of books on one open device. It gives the buffer back, which may be NULL. */
+gb_buffer *gb_move_buffer(gb_buffer *buffer, gb_device *from, gb_device *to);
 
 /* A command on any kind of memory, which no timeline or trace shows. It is
  * over once the backend has finished. */

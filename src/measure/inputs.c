@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/numbers.h"
 #include "base/text.h"
 
 static gb_status fail_to_map(size_t bytes) {
@@ -27,18 +28,26 @@ gb_status gb_show_case(const gb_case *problem, const gb_case *other) {
                : show_inputs(problem->derived, other->derived);
 }
 
-/* On a huge page's boundary, as the kernel would place a large mapping. */
+enum { HUGE_PAGE = 2 << 20 };
+
+static size_t room_of(const gb_input *input) {
+    return gb_round_up((int64_t)input->mapped_bytes, HUGE_PAGE) + 2 * (size_t)HUGE_PAGE;
+}
+
+/* On a huge page's boundary, as the kernel would place a large mapping, with one to either side. */
 static gb_status reserve(gb_input *inputs) {
-    const size_t huge = 2 << 20;
     for (gb_input *input = inputs; input < inputs + GB_MAX_INPUTS; input++) {
         if (!input->mapping)
             continue;
         size_t offset = (uintptr_t)input->array.data - (uintptr_t)input->mapping;
-        char *room = mmap(NULL, input->mapped_bytes + 2 * huge, PROT_READ,
+        char *room = mmap(NULL, room_of(input) + HUGE_PAGE, PROT_READ,
                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         if (room == MAP_FAILED)
             return fail_to_map(input->mapped_bytes);
-        input->mapping = room + huge - (uintptr_t)room % huge;
+        size_t skipped = -(uintptr_t)room % HUGE_PAGE;
+        munmap(room, skipped);
+        munmap(room + skipped + room_of(input), HUGE_PAGE - skipped);
+        input->mapping = room + skipped + HUGE_PAGE;
         input->array.data = (char *)input->mapping + offset;
     }
     return GB_OK;
@@ -47,6 +56,17 @@ static gb_status reserve(gb_input *inputs) {
 gb_status gb_map_case(gb_case *problem) {
     return reserve(problem->inputs) || reserve(problem->derived) ? gb_failure()
                                                                  : gb_show_case(problem, problem);
+}
+
+static void unmap(const gb_input *inputs) {
+    for (const gb_input *input = inputs; input < inputs + GB_MAX_INPUTS; input++)
+        if (input->mapping)
+            munmap((char *)input->mapping - HUGE_PAGE, room_of(input));
+}
+
+void gb_unmap_case(const gb_case *problem) {
+    unmap(problem->inputs);
+    unmap(problem->derived);
 }
 
 gb_status gb_swap_input_bytes(char *place, char *other, size_t bytes) {

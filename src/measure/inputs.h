@@ -6,6 +6,7 @@
 
 /* Maps them from their descriptors, as gb_device_audit wants them. */
 gb_status gb_map_case(gb_case *problem);
+void gb_unmap_case(const gb_case *problem); /* only if that succeeded */
 
 /* Puts the values of another case with the same layout in their place, or their own again. */
 gb_status gb_show_case(const gb_case *problem, const gb_case *other);

@@ -1,5 +1,5 @@
 /* What passes between the runner and a worker. Both are the same program, so structures travel as
- * they are. The job arrives in a file, and messages go back through a pipe. */
+ * they are. Jobs arrive on a socket, one at a time, and messages go back through it. */
 #ifndef GB_MEASURE_PROTOCOL_H
 #define GB_MEASURE_PROTOCOL_H
 
@@ -37,13 +37,13 @@ static inline size_t gb_answers_size(int iterations) {
     return sizeof(gb_answers) + iterations * sizeof(gb_digest);
 }
 
-/* For GB_JOB_MEASURE, the case's gb_answers follow in the file. */
+/* It travels as descriptors: that of a file which holds it, and then those of its inputs. For
+ * GB_JOB_MEASURE, the case's gb_answers follow it in the file. */
 typedef struct {
     gb_job_kind kind;
-    int channel; /* the pipe's descriptor */
     gb_device_info device;
     char algorithm[64], variant[64];
-    gb_case problem;        /* its descriptors are inherited; its pointers give only offsets */
+    gb_case problem;        /* its pointers give only offsets */
     gb_case second;         /* other values in the same layout; its first input is zeroed if none */
     gb_digest exact_digest; /* of the first iteration on those, if every variant must give it */
     gb_values settings;
@@ -63,6 +63,20 @@ static inline bool gb_is_plugins(const gb_job *job) {
 /* Its kernels get the checks that take longest. */
 static inline bool gb_is_users_code(const gb_job *job) {
     return gb_is_plugins(job) || *job->kernel_folder;
+}
+
+enum { GB_JOB_INPUTS = 4 * GB_MAX_INPUTS };
+
+/* It has a descriptor if it has a mapping. */
+static inline gb_input *gb_job_input(gb_job *job, int index) {
+    gb_input *const groups[] = {job->problem.inputs, job->problem.derived, job->second.inputs,
+                                job->second.derived};
+    return &groups[index / GB_MAX_INPUTS][index % GB_MAX_INPUTS];
+}
+
+/* Compiling anew needs a driver that has seen nothing. */
+static inline bool gb_shares_worker(const gb_job *job) {
+    return job->kind == GB_JOB_MEASURE && !*job->cache_folder;
 }
 
 typedef struct {
@@ -92,7 +106,10 @@ typedef enum {
     GB_SENT_NOTE,        /* these three are as send.h describes them */
     GB_SENT_CAUSE,
     GB_SENT_LENIENCY,
-    GB_SENT_VERDICT, /* sent as soon as it is known; a worker that sends none has crashed */
+    GB_SENT_VERDICT,  /* sent as soon as it is known; a worker that sends none has crashed */
+    GB_SENT_QUESTION, /* an int goes back */
+    GB_SENT_SHORTAGE, /* the device or its memory was refused, perhaps for other workers' sake */
+    GB_SENT_READY,    /* for another job; otherwise the worker ends */
 } gb_message_kind;
 
 /* The payload follows. */

@@ -1,26 +1,64 @@
 #include "measure/send.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <stdalign.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/text.h"
 
-static FILE *pipe_to_runner;
+static FILE *to_runner;
 
-void gb_send_open(int channel) {
-    /* PoCL starts a linker, which must not keep the pipe open after a crash. */
+gb_status gb_connect(int channel) {
+    struct stat file;
+    if (fstat(channel, &file) || !S_ISSOCK(file.st_mode))
+        return gb_fail(GB_BAD_INPUT, "a worker is started by `gpubench run`, not by hand");
+    /* PoCL starts a linker, which must not keep the socket open after a crash. */
     fcntl(channel, F_SETFD, FD_CLOEXEC);
-    pipe_to_runner = fdopen(channel, "wb");
+    to_runner = fdopen(channel, "wb");
+    return GB_OK;
+}
+
+GMappedFile *gb_receive_job(void) {
+    int descriptors[1 + GB_JOB_INPUTS];
+    alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof descriptors)] = {0};
+    struct msghdr message = {.msg_iov = &(struct iovec){&(char){0}, 1},
+                             .msg_iovlen = 1,
+                             .msg_control = control,
+                             .msg_controllen = sizeof control};
+    fflush(to_runner);
+    if (TEMP_FAILURE_RETRY(recvmsg(fileno(to_runner), &message, MSG_CMSG_CLOEXEC)) <= 0 ||
+        message.msg_flags & MSG_CTRUNC)
+        return NULL;
+    memcpy(descriptors, CMSG_DATA((struct cmsghdr *)control), sizeof descriptors);
+    GMappedFile *file = g_mapped_file_new_from_fd(descriptors[0], true, NULL);
+    close(descriptors[0]);
+    for (int i = 0, next = 1; file && i < GB_JOB_INPUTS; i++) {
+        gb_input *input = gb_job_input((gb_job *)g_mapped_file_get_contents(file), i);
+        input->descriptor = input->mapping ? descriptors[next++] : -1;
+    }
+    return file;
+}
+
+void gb_free_job(GMappedFile *file) {
+    for (int i = 0; i < GB_JOB_INPUTS; i++) {
+        const gb_input *input = gb_job_input((gb_job *)g_mapped_file_get_contents(file), i);
+        if (input->mapping)
+            close(input->descriptor);
+    }
+    g_mapped_file_unref(file);
 }
 
 void gb_send(gb_message_kind kind, const void *payload, size_t size) {
     gb_message_header header = {.kind = kind, .size = (uint32_t)size};
-    fwrite(&header, sizeof header, 1, pipe_to_runner);
-    fwrite(payload, 1, size, pipe_to_runner);
+    fwrite(&header, sizeof header, 1, to_runner);
+    fwrite(payload, 1, size, to_runner);
 }
 
 void gb_send_metrics(const gb_metric *metrics, int iteration) {
@@ -39,7 +77,7 @@ void gb_send_phase(const char *format, ...) {
     va_end(arguments);
     gb_send(GB_SENT_PHASE, phase, strlen(phase));
     /* The runner may have ended before this process asked to end with it. */
-    if (fflush(pipe_to_runner))
+    if (fflush(to_runner))
         _exit(EXIT_FAILURE);
 }
 
@@ -47,7 +85,7 @@ void gb_send_verdict(gb_result result, const char *message) {
     gb_verdict verdict = {.result = result};
     gb_copy_text(verdict.message, sizeof verdict.message, message);
     gb_send(GB_SENT_VERDICT, &verdict, sizeof verdict);
-    fflush(pipe_to_runner);
+    fflush(to_runner);
 }
 
 void gb_send_note(const char *format, ...) {
@@ -61,12 +99,21 @@ void gb_send_note(const char *format, ...) {
 
 void gb_send_cause(const char *cause) {
     gb_send(GB_SENT_CAUSE, cause, strlen(cause));
-    fflush(pipe_to_runner);
+    fflush(to_runner);
 }
 
 void gb_send_leniency(unsigned seconds) {
     bool is_lenient = seconds > 0;
     gb_send(GB_SENT_LENIENCY, &is_lenient, sizeof is_lenient);
-    fflush(pipe_to_runner);
+    fflush(to_runner);
     alarm(seconds);
+}
+
+int gb_ask_runner(const void *payload, size_t size) {
+    int answer = 0;
+    gb_send(GB_SENT_QUESTION, payload, size);
+    if (fflush(to_runner) ||
+        TEMP_FAILURE_RETRY(recv(fileno(to_runner), &answer, sizeof answer, MSG_WAITALL)) <= 0)
+        _exit(EXIT_FAILURE);
+    return answer;
 }

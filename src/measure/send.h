@@ -1,10 +1,17 @@
-/* A worker's messages to the runner. */
+/* A worker's end of its socket. */
 #ifndef GB_MEASURE_SEND_H
 #define GB_MEASURE_SEND_H
 
+#include <glib.h>
+
 #include "measure/protocol.h"
 
-void gb_send_open(int channel);
+gb_status gb_connect(int channel);
+
+/* Waits for the next gb_job. NULL if the runner has no more. */
+GMappedFile *gb_receive_job(void);
+void gb_free_job(GMappedFile *file);
+
 void gb_send(gb_message_kind kind, const void *payload, size_t size);
 
 /* The iteration is GB_NONE for final values. */
@@ -24,5 +31,8 @@ void gb_send_cause(const char *cause);
 /* While the variant is given what it was never promised, a crash is no fault of its own, and nor is
  * a hang, which ends the worker after so many seconds. 0 ends that state. */
 void gb_send_leniency(unsigned seconds);
+
+/* Waits for the answer of the runner's receiver. */
+int gb_ask_runner(const void *payload, size_t size);
 
 #endif

@@ -3,9 +3,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/stat.h>
 
 #include "base/host.h"
 #include "base/params.h"
@@ -15,12 +13,20 @@
 #include "measure/diagnose.h"
 #include "measure/dump.h"
 #include "measure/inputs.h"
+#include "measure/leftovers.h"
 #include "measure/repro.h"
 #include "measure/send.h"
 #include "measure/shortcuts.h"
 #include "measure/strays.h"
 #include "measure/stress.h"
 #include "plan/plugins.h"
+
+/* What outlives a job. */
+typedef struct {
+    const gb_algorithm *const *algorithms; /* the built-in ones */
+    gb_device *device;
+    bool is_fit; /* for another job */
+} worker;
 
 /* The runner keeps the first verdict that it gets. */
 static void send_status(gb_status status) {
@@ -156,32 +162,78 @@ static gb_status find_variant(const gb_job *job, const gb_algorithm *algorithm, 
                : gb_fail(GB_FAILED, "the worker does not know the variant %s", job->variant);
 }
 
-static gb_status measure(const gb_job *job, const gb_algorithm *algorithm) {
+static gb_status load_plugins(const gb_job *job, const gb_algorithm *const **algorithms) {
+    const char *plugins[3] = {0};
+    size_t count = 0;
+    if (*job->algorithm_plugin)
+        plugins[count++] = job->algorithm_plugin;
+    if (*job->variant_plugin && strcmp(job->variant_plugin, job->algorithm_plugin) != 0)
+        plugins[count] = job->variant_plugin;
+    gb_send_phase("loading plug-ins");
+    return gb_load_plugins(plugins, algorithms);
+}
+
+static gb_status find_algorithm(const worker *self, const gb_job *job,
+                                const gb_algorithm **algorithm) {
+    const gb_algorithm *const *each = self->algorithms;
+    if (load_plugins(job, &each))
+        return gb_failure();
+    while (*each && strcmp((*each)->name, job->algorithm) != 0)
+        each++;
+    *algorithm = *each;
+    return *each ? GB_OK
+                 : gb_fail(GB_FAILED, "the worker does not know the algorithm %s", job->algorithm);
+}
+
+static gb_status measure_variant(worker *self, const gb_job *job, const gb_algorithm *algorithm) {
     gb_trial trial = {.job = job,
                       .answers = (const gb_answers *)(job + 1),
                       .reference = algorithm->reference,
+                      .device = self->device,
                       .started = gb_now()};
-    gb_send_phase("opening the device");
+    const gb_device_totals *totals = gb_device_totals_of(self->device);
     gb_status status = GB_OK;
     if (find_variant(job, algorithm, &trial) ||
         algorithm->outline(&job->problem.params, &trial.outline) ||
         gb_outputs_new(&trial.outline, &trial.got) ||
         gb_outputs_new(&trial.outline, &trial.expected) || gb_repro_case(&trial) ||
-        gb_device_open(gb_backend_named(job->device.backend), &job->device,
-                       *job->kernel_folder ? job->kernel_folder : NULL, &trial.device) ||
         run_trial(&trial))
         status = gb_failure();
+    if (status && totals->was_refused_memory)
+        gb_send(GB_SENT_SHORTAGE, "", 0);
     /* A device that has failed may not close either, so the cause goes first. */
     if (status)
         send_status(status);
+    self->is_fit = gb_shares_worker(job) && !trial.is_wrong && !totals->was_refused_memory &&
+                   (!status || status == GB_UNSUPPORTED || status == GB_BUILD_FAILED) &&
+                   !gb_device_was_shared(self->device);
     gb_send_phase("closing the device");
     gb_explain_faults(NULL);
     gb_trial_close(&trial);
-    gb_device_close(trial.device);
+    self->is_fit &= !gb_device_renew(self->device);
     gb_free_review(&trial);
     free(trial.sketches);
     gb_outputs_free(&trial.expected);
     gb_outputs_free(&trial.got);
+    return status;
+}
+
+/* The device comes first, so that what its driver does to the process is not laid to a plug-in. */
+static gb_status measure(worker *self, gb_job *job) {
+    gb_send_phase("opening the device");
+    if (!self->device &&
+        gb_device_open(gb_backend_named(job->device.backend), &job->device, NULL, &self->device)) {
+        gb_send(GB_SENT_SHORTAGE, "", 0);
+        return gb_failure();
+    }
+    gb_device_replace_kernels(self->device, *job->kernel_folder ? job->kernel_folder : NULL);
+    gb_process_state before = gb_clean_process();
+    const gb_algorithm *algorithm = NULL;
+    if (find_algorithm(self, job, &algorithm) || gb_map_case(&job->problem))
+        return gb_failure();
+    gb_status status = measure_variant(self, job, algorithm);
+    gb_unmap_case(&job->problem);
+    self->is_fit = self->is_fit && gb_remove_leftovers(before);
     return status;
 }
 
@@ -209,47 +261,41 @@ static gb_status prepare(gb_job *job, const gb_algorithm *algorithm) {
     return GB_OK;
 }
 
-static gb_status do_job(gb_job *job, const gb_algorithm *const *algorithms) {
+static gb_status do_job(worker *self, gb_job *job) {
     if (job->kind == GB_JOB_LIST)
         return list_devices(job);
-    const char *plugins[3] = {0};
-    size_t count = 0;
-    if (*job->algorithm_plugin)
-        plugins[count++] = job->algorithm_plugin;
-    if (*job->variant_plugin && strcmp(job->variant_plugin, job->algorithm_plugin) != 0)
-        plugins[count] = job->variant_plugin;
-    gb_send_phase("loading plug-ins");
-    gb_status status = gb_load_plugins(plugins, &algorithms);
-    if (job->kind == GB_JOB_LOAD)
-        return read_presets(algorithms);
-    if (status)
-        return status;
-    while (*algorithms && strcmp((*algorithms)->name, job->algorithm) != 0)
-        algorithms++;
-    if (!*algorithms)
-        return gb_fail(GB_FAILED, "the worker does not know the algorithm %s", job->algorithm);
-    if (job->kind == GB_JOB_PREPARE)
-        return prepare(job, *algorithms);
-    if (gb_map_case(&job->problem))
+    if (job->kind == GB_JOB_MEASURE)
+        return measure(self, job);
+    if (job->kind == GB_JOB_LOAD) {
+        load_plugins(job, &self->algorithms);
+        return read_presets(self->algorithms);
+    }
+    const gb_algorithm *algorithm = NULL;
+    if (find_algorithm(self, job, &algorithm))
         return gb_failure();
-    return job->kind == GB_JOB_ANSWERS ? send_answers(job, *algorithms) : measure(job, *algorithms);
+    if (job->kind == GB_JOB_PREPARE)
+        return prepare(job, algorithm);
+    return gb_map_case(&job->problem) ? gb_failure() : send_answers(job, algorithm);
 }
 
 gb_status gb_work(const gb_algorithm *const *algorithms, const char *argument) {
     /* No worker outlives its runner, however that ends. */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    int descriptor = argument ? (int)strtol(argument, NULL, 10) : -1;
-    struct stat file;
-    gb_job *job = MAP_FAILED;
-    if (fstat(descriptor, &file) == 0 && (size_t)file.st_size >= sizeof *job)
-        job = mmap(NULL, file.st_size, PROT_READ | PROT_WRITE, MAP_PRIVATE, descriptor, 0);
-    if (job == MAP_FAILED)
-        return gb_fail(GB_BAD_INPUT, "a worker is started by `gpubench run`, not by hand");
-    gb_send_open(job->channel);
-    if (*job->cache_folder) {
-        setenv("GPUBENCH_CACHE", job->cache_folder, 1);
-        setenv("CUDA_CACHE_DISABLE", "1", 1);
+    if (gb_connect(argument ? (int)strtol(argument, NULL, 10) : -1))
+        return gb_failure();
+    worker self = {.algorithms = algorithms, .is_fit = true};
+    for (GMappedFile *file; self.is_fit && (file = gb_receive_job());) {
+        gb_job *job = (gb_job *)g_mapped_file_get_contents(file);
+        if (*job->cache_folder) {
+            setenv("GPUBENCH_CACHE", job->cache_folder, 1);
+            setenv("CUDA_CACHE_DISABLE", "1", 1);
+        }
+        self.is_fit = false;
+        send_status(do_job(&self, job));
+        gb_free_job(file);
+        if (self.is_fit)
+            gb_send(GB_SENT_READY, "", 0);
     }
-    send_status(do_job(job, algorithms));
+    gb_device_close(self.device);
     return GB_OK;
 }

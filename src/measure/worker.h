@@ -4,8 +4,8 @@
 
 #include <gpubench/algorithm.h>
 
-/* Does the job in the inherited descriptor that the argument names. It fails only if there is no
- * such job; how the job went is sent to the runner. The algorithms end with NULL. */
+/* Does the jobs that arrive on the inherited socket that the argument names. It fails only if there
+ * is no such socket; how a job went is sent to the runner. The algorithms end with NULL. */
 gb_status gb_work(const gb_algorithm *const *algorithms, const char *argument);
 
 #endif

@@ -22,6 +22,20 @@ typedef struct {
 static gb_list known = {.item_size = sizeof(const gb_algorithm *)};
 static gb_list additions = {.item_size = sizeof(addition)};
 static gb_list allocations = {.item_size = sizeof(void *)};
+static GSList *libraries; /* their handles, newest first */
+static int brought;       /* how many files came with them, their own included */
+
+static int count_file(struct dl_phdr_info *library, size_t size, void *count) {
+    (void)library, (void)size;
+    ++*(int *)count;
+    return 0;
+}
+
+static int loaded_files(void) {
+    int count = 0;
+    dl_iterate_phdr(count_file, &count);
+    return count;
+}
 
 static void *keep(void *memory) {
     gb_list_add(&allocations, &memory);
@@ -135,10 +149,13 @@ static gb_status load(const char *name) {
     /* A library built with -ffast-math turns subnormals off for the whole thread as it loads. */
     fenv_t environment;
     fegetenv(&environment);
+    int before = loaded_files();
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     fesetenv(&environment);
     if (!library)
         return gb_fail(GB_BAD_INPUT, "%s", dlerror());
+    brought += loaded_files() - before;
+    libraries = g_slist_prepend(libraries, library);
     const gb_plugin *plugin = dlsym(library, "gpubench_plugin");
     if (!plugin)
         return gb_fail(GB_BAD_INPUT, "it does not define gpubench_plugin");
@@ -166,6 +183,14 @@ gb_status gb_load_plugins(const char *const *paths, const gb_algorithm *const **
     size_t size = sizeof(const gb_algorithm *);
     *algorithms = keep(memcpy(gb_new(known.count + 1, size), known.items, known.count * size));
     return GB_OK;
+}
+
+bool gb_unload_plugins(void) {
+    int others = loaded_files() - brought;
+    for (; libraries; libraries = g_slist_delete_link(libraries, libraries))
+        dlclose(libraries->data);
+    known.count = additions.count = brought = 0;
+    return loaded_files() <= others;
 }
 
 const char *gb_plugin_of(const char *algorithm, const char *variant) {

@@ -1,4 +1,4 @@
-/* Loading plug-ins. They stay loaded until the process ends. */
+/* Loading plug-ins. */
 #ifndef GB_PLAN_PLUGINS_H
 #define GB_PLAN_PLUGINS_H
 
@@ -9,6 +9,9 @@
 /* Replaces *algorithms by a list that also has what the files add. Both lists end with NULL, and
  * paths may be NULL. */
 gb_status gb_load_plugins(const char *const *paths, const gb_algorithm *const **algorithms);
+
+/* False if one stays in memory with its static variables, or a library that it brought does. */
+bool gb_unload_plugins(void);
 
 /* The file that added this variant, or this algorithm when variant is NULL; "" for a built-in one.
  * A worker loads no other, so that one library's threads cannot disturb another's time. */

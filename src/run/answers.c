@@ -43,7 +43,8 @@ static gb_status find_answers(gb_ready_case *ready, gb_process_limits limits) {
         return GB_OK;
     gb_job job = gb_case_job(ready, GB_JOB_ANSWERS);
     gb_verdict verdict;
-    if (gb_run_job(&job, NULL, limits, (gb_receiver){receive_answers, ready}, &verdict))
+    if (gb_run_job(&job, NULL, limits, (gb_receiver){.receive = receive_answers, .context = ready},
+                   &verdict))
         return gb_failure();
     ready->obstacle.result = verdict.result;
     if (verdict.result == GB_RESULT_OK && ready->answers)

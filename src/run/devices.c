@@ -19,8 +19,9 @@ gb_status gb_discover(const char *backend, int threads, gb_list *devices) {
     gb_copy_text(job.device.backend, sizeof job.device.backend, backend);
     gb_verdict verdict;
     gb_progress_task("%s", backend);
-    gb_status status = gb_run_job(&job, NULL, (gb_process_limits){threads, LISTING_SECONDS},
-                                  (gb_receiver){receive_device, devices}, &verdict);
+    gb_status status =
+        gb_run_job(&job, NULL, (gb_process_limits){threads, LISTING_SECONDS},
+                   (gb_receiver){.receive = receive_device, .context = devices}, &verdict);
     gb_progress_clear();
     if (!status && verdict.result != GB_RESULT_OK)
         return gb_fail(GB_UNSUPPORTED, "%s", verdict.message);

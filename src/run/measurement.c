@@ -45,6 +45,25 @@ static void receive(void *context, gb_message_kind kind, const void *payload, si
         gb_add_distinct_text(measurement->replacements, payload);
 }
 
+static void mark_start(gb_measurement *measurement) {
+    const gb_measurement_record *record = &measurement->record;
+    measurement->mark = (gb_process_mark){record->processes.count, record->repetitions.count,
+                                          record->datapoints.count, record->diffs.count,
+                                          strlen(measurement->notes)};
+}
+
+static void restart(void *context) {
+    gb_measurement *measurement = context;
+    gb_measurement_record *record = &measurement->record;
+    record->processes.count = measurement->mark.processes;
+    record->repetitions.count = measurement->mark.repetitions;
+    record->datapoints.count = measurement->mark.datapoints;
+    record->diffs.count = measurement->mark.diffs;
+    record->metrics.count = 0;
+    measurement->notes[measurement->mark.notes] = '\0';
+    measurement->facts = (gb_facts){0};
+}
+
 /* NULL if both are built in. */
 static char *plugins_json(const char *algorithm, const char *variant) {
     const char *paths[] = {gb_plugin_of(algorithm, NULL), gb_plugin_of(algorithm, variant)};
@@ -141,8 +160,10 @@ static gb_status run_process(const gb_measurement_order *order, gb_job *job,
     gb_copy_text(job->cache_folder, sizeof job->cache_folder, cache ? cache : "");
     bool is_timed = !order->rules.check_only;
     gb_device_lock lock = gb_lock_device(order->device, is_timed, order->limits.timeout);
-    gb_status status = gb_run_job(job, order->ready->answers, order->limits,
-                                  (gb_receiver){receive, measurement}, &measurement->verdict);
+    gb_status status =
+        gb_run_job(job, order->ready->answers, order->limits,
+                   (gb_receiver){.receive = receive, .context = measurement, .restart = restart},
+                   &measurement->verdict);
     measurement->record.is_disturbed |= gb_unlock_device(lock) && is_timed;
     gb_remove_folder(cache);
     return status;
@@ -201,6 +222,7 @@ gb_status gb_measure(const gb_measurement_order *order, gb_measurement *measurem
     gb_verdict *verdict = &measurement->verdict;
     for (; job.process < order->processes && verdict->result == GB_RESULT_OK; job.process++) {
         gb_digest earlier = measurement->facts.digest;
+        mark_start(measurement);
         /* The metrics, like the digest and the dump, are the last process's. */
         record->metrics.count = 0;
         if (run_process(order, &job, measurement))

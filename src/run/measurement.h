@@ -27,11 +27,17 @@ typedef struct {
     gb_digest tuned_kernels; /* if set, other kernels make it unsupported */
 } gb_measurement_order;
 
+/* How much of each there was when the latest process began. */
+typedef struct {
+    size_t processes, repetitions, datapoints, diffs, notes;
+} gb_process_mark;
+
 /* The record points into the rest, and into the order's parts. */
 typedef struct {
     gb_measurement_record record;
     gb_verdict verdict;
     gb_facts facts;
+    gb_process_mark mark;
     gb_list *replacements;
     char notes[1024]; /* for the message, if the result is ok */
     char *settings, *tuned_settings, *launch_shape, *plugins;

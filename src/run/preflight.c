@@ -14,10 +14,6 @@
 
 static const double longest_load = 60; /* seconds */
 
-static void ignore(void *context, gb_message_kind kind, const void *payload, size_t size) {
-    (void)context, (void)kind, (void)payload, (void)size;
-}
-
 int gb_divert_output(void) {
     fflush(stdout);
     int saved = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
@@ -51,7 +47,7 @@ static gb_status load_sound(const char *const *paths, gb_process_limits limits,
         gb_job job = {.kind = GB_JOB_LOAD};
         gb_copy_text(job.algorithm_plugin, sizeof job.algorithm_plugin, *paths);
         gb_verdict verdict = {0};
-        if (gb_run_job(&job, NULL, limits, (gb_receiver){ignore, NULL}, &verdict))
+        if (gb_run_job(&job, NULL, limits, (gb_receiver){0}, &verdict))
             return gb_failure();
         if (try_loading(*paths, &verdict, sound, *algorithms)) {
             gb_progress_notice("%s", gb_error_message());
@@ -85,5 +81,5 @@ gb_status gb_preflight_case(const gb_planned_case *planned, gb_process_limits li
     gb_copy_text(job.algorithm, sizeof job.algorithm, planned->algorithm->name);
     gb_copy_text(job.algorithm_plugin, sizeof job.algorithm_plugin, plugin);
     gb_copy_text(job.input, sizeof job.input, planned->input ? planned->input : "");
-    return gb_run_job(&job, NULL, limits, (gb_receiver){ignore, NULL}, verdict);
+    return gb_run_job(&job, NULL, limits, (gb_receiver){0}, verdict);
 }

@@ -5,9 +5,11 @@
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdalign.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,15 +18,34 @@
 #include "base/text.h"
 #include "run/progress.h"
 
-enum { LARGEST_MESSAGE = 16 << 20 };
+enum { LARGEST_MESSAGE = 16 << 20, MOST_IDLE = 12, LEAVING_SECONDS = 60 };
 
 typedef struct {
     pid_t id;
     int channel;
-    int64_t deadline;
-    bool timed_out, has_verdict, is_lenient;
-    char phase[128];
+    gb_digest role; /* of the jobs that it takes */
+    int process;
+    bool is_used; /* by an earlier job */
 } worker;
+
+/* One job in one worker. */
+typedef struct {
+    worker worker;
+    gb_receiver receiver;
+    gb_verdict *verdict;
+    double timeout;
+    int64_t deadline;
+    bool has_verdict, has_passed_a_check, is_short, is_lenient, is_ready;
+    bool is_excused; /* it ended while it was lenient */
+    char phase[128];
+} attempt;
+
+/* Longest waiting first. */
+static worker idle[MOST_IDLE + 1];
+static int idle_count;
+static bool has_left_badly;
+
+/* ---- Starting ---- */
 
 /* libgomp and PoCL read these as they load, so they must be set from outside. */
 static char **worker_environment(const gb_job *job, int threads) {
@@ -48,64 +69,70 @@ static char **worker_environment(const gb_job *job, int threads) {
     return variables;
 }
 
-/* Duplicating a descriptor onto itself lets it through exec. */
-static void pass_inputs(posix_spawn_file_actions_t *actions, const gb_input *inputs) {
-    for (int i = 0; i < GB_MAX_INPUTS; i++)
-        if (inputs[i].mapping)
-            posix_spawn_file_actions_adddup2(actions, inputs[i].descriptor, inputs[i].descriptor);
-}
-
-/* GLib 2.66 cannot choose the descriptors that a child inherits. */
-static int spawn(const gb_job *job, int job_file, int threads, pid_t *id) {
+/* Not g_spawn, whose child would die of the signals that nohup and a shell have us ignore. */
+static gb_status spawn(const gb_job *job, int threads, worker *started) {
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+        return gb_fail(GB_FAILED, "cannot start a worker: %s", strerror(errno));
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, job_file, job_file);
-    posix_spawn_file_actions_adddup2(&actions, job->channel, job->channel);
-    pass_inputs(&actions, job->problem.inputs);
-    pass_inputs(&actions, job->problem.derived);
-    pass_inputs(&actions, job->second.inputs);
-    pass_inputs(&actions, job->second.derived);
+    /* Duplicating a descriptor onto itself lets it through exec. */
+    posix_spawn_file_actions_adddup2(&actions, ends[1], ends[1]);
     /* A kernel's printf must not land in the results. */
     posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-    char descriptor[16];
-    snprintf(descriptor, sizeof descriptor, "%d", job_file);
+    g_autofree char *descriptor = g_strdup_printf("%d", ends[1]);
     char *arguments[] = {"gpubench", "worker", descriptor, NULL};
     g_auto(GStrv) variables = worker_environment(job, threads);
-    int error = posix_spawn(id, "/proc/self/exe", &actions, NULL, arguments, variables);
+    int error = posix_spawn(&started->id, "/proc/self/exe", &actions, NULL, arguments, variables);
     posix_spawn_file_actions_destroy(&actions);
-    return error;
-}
-
-static gb_status start(gb_job *job, const gb_answers *answers, int threads, worker *started) {
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC))
-        return gb_fail(GB_FAILED, "cannot start a worker: %s", strerror(errno));
-    job->channel = ends[1];
-    int job_file = memfd_create("gpubench-job", MFD_CLOEXEC);
-    size_t answers_size = answers ? gb_answers_size(answers->iterations) : 0;
-    bool is_written = job_file >= 0 && write(job_file, job, sizeof *job) == (ssize_t)sizeof *job &&
-                      (!answers || write(job_file, answers, answers_size) == (ssize_t)answers_size);
-    int error = is_written ? spawn(job, job_file, threads, &started->id) : errno;
-    close(job_file);
     close(ends[1]);
     started->channel = ends[0];
-    if (is_written && !error)
+    if (!error)
         return GB_OK;
     close(ends[0]);
     return gb_fail(GB_FAILED, "cannot start a worker: %s", strerror(error));
 }
 
-static int milliseconds_left(const worker *self) {
-    return (int)gb_clamp(gb_ceil_div(self->deadline - gb_now(), 1000000), 0, INT_MAX);
+/* A worker that has died meanwhile is found out by listening to it. */
+static gb_status send_job(int channel, gb_job *job, const gb_answers *answers) {
+    int file = memfd_create("gpubench-job", MFD_CLOEXEC);
+    int descriptors[1 + GB_JOB_INPUTS] = {file}, count = 1;
+    for (int i = 0; i < GB_JOB_INPUTS; i++)
+        if (gb_job_input(job, i)->mapping)
+            descriptors[count++] = gb_job_input(job, i)->descriptor;
+    size_t bytes = count * sizeof(int);
+    alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof descriptors)] = {0};
+    struct cmsghdr *header = (struct cmsghdr *)control;
+    *header = (struct cmsghdr){
+        .cmsg_len = CMSG_LEN(bytes), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+    memcpy(CMSG_DATA(header), descriptors, bytes);
+    struct msghdr message = {.msg_iov = &(struct iovec){&(char){0}, 1},
+                             .msg_iovlen = 1,
+                             .msg_control = control,
+                             .msg_controllen = CMSG_SPACE(bytes)};
+    size_t answers_size = answers ? gb_answers_size(answers->iterations) : 0;
+    bool is_sent = write(file, job, sizeof *job) == (ssize_t)sizeof *job &&
+                   (!answers || write(file, answers, answers_size) == (ssize_t)answers_size) &&
+                   (sendmsg(channel, &message, MSG_NOSIGNAL) == 1 || errno == EPIPE);
+    gb_status status =
+        is_sent ? GB_OK : gb_fail(GB_FAILED, "cannot give a worker its job: %s", strerror(errno));
+    close(file);
+    return status;
 }
 
-/* False at the end of the pipe or of the time. */
-static bool read_fully(worker *self, void *bytes, size_t size) {
+/* ---- Listening ---- */
+
+static int milliseconds_until(int64_t deadline) {
+    return (int)gb_clamp(gb_ceil_div(deadline - gb_now(), 1000000), 0, INT_MAX);
+}
+
+/* False at the end of the stream or of the time. */
+static bool read_fully(const attempt *self, void *bytes, size_t size) {
     while (size > 0) {
-        int left = milliseconds_left(self);
-        struct pollfd waiting = {.fd = self->channel, .events = POLLIN};
+        int left = milliseconds_until(self->deadline);
+        struct pollfd waiting = {.fd = self->worker.channel, .events = POLLIN};
         int ready = left ? poll(&waiting, 1, left) : 0;
-        ssize_t got = ready > 0 ? read(self->channel, bytes, size) : ready;
+        ssize_t got = ready > 0 ? read(waiting.fd, bytes, size) : ready;
         if (got < 0 && errno == EINTR)
             continue;
         if (got <= 0)
@@ -116,73 +143,221 @@ static bool read_fully(worker *self, void *bytes, size_t size) {
     return true;
 }
 
-static void listen_to(worker *self, gb_receiver receiver, gb_verdict *verdict) {
-    gb_message_header header = {0};
-    while (read_fully(self, &header, sizeof header) && header.size <= LARGEST_MESSAGE) {
-        g_autofree char *payload = gb_new(header.size + 1, 1);
-        if (!read_fully(self, payload, header.size))
-            return;
-        if (header.kind == GB_SENT_PHASE) {
-            gb_copy_text(self->phase, sizeof self->phase, payload);
-            gb_progress_phase(self->phase);
-        } else if (header.kind == GB_SENT_LENIENCY) {
-            self->is_lenient = *payload;
-        } else if (header.kind == GB_SENT_CAUSE) {
-            g_autofree char *both = g_strdup_printf("%s; %s", payload, verdict->message);
-            gb_copy_text(verdict->message, sizeof verdict->message, both);
-        } else if (header.kind != GB_SENT_VERDICT) {
-            receiver.receive(receiver.context, header.kind, payload, header.size);
-        } else if (!self->has_verdict) {
+static void pass_on(gb_receiver receiver, gb_message_kind kind, const char *payload, size_t size) {
+    if (receiver.receive)
+        receiver.receive(receiver.context, kind, payload, size);
+}
+
+static void answer(attempt *self, const char *question, size_t size) {
+    gb_receiver receiver = self->receiver;
+    int64_t asked = gb_now();
+    int reply = receiver.answer ? receiver.answer(receiver.context, question, size) : 0;
+    self->deadline += gb_now() - asked;
+    send(self->worker.channel, &reply, sizeof reply, MSG_NOSIGNAL);
+}
+
+static void take_message(attempt *self, gb_message_header header, const char *payload) {
+    gb_verdict *verdict = self->verdict;
+    switch (header.kind) {
+    case GB_SENT_PHASE:
+        gb_copy_text(self->phase, sizeof self->phase, payload);
+        gb_progress_phase(self->phase);
+        break;
+    case GB_SENT_LENIENCY:
+        self->is_lenient = *payload;
+        break;
+    case GB_SENT_CAUSE: {
+        g_autofree char *both = g_strdup_printf("%s; %s", payload, verdict->message);
+        gb_copy_text(verdict->message, sizeof verdict->message, both);
+        break;
+    }
+    case GB_SENT_VERDICT:
+        if (!self->has_verdict && header.size == sizeof *verdict) {
             memcpy(verdict, payload, sizeof *verdict);
             self->has_verdict = true;
         }
+        break;
+    case GB_SENT_QUESTION:
+        answer(self, payload, header.size);
+        break;
+    case GB_SENT_SHORTAGE:
+        self->is_short = true;
+        break;
+    case GB_SENT_READY:
+        self->is_ready = self->has_verdict;
+        break;
+    default:
+        self->has_passed_a_check |= header.kind == GB_SENT_DIFF && !self->has_verdict;
+        pass_on(self->receiver, header.kind, payload, header.size);
     }
 }
 
-/* A driver can hang on its way out too, so the deadline holds here as well. */
-static int wait_for_exit(worker *self) {
-    int status = 0;
-    while (waitpid(self->id, &status, WNOHANG) == 0) {
-        if (milliseconds_left(self) == 0) {
-            self->timed_out = true;
-            kill(self->id, SIGKILL);
-            waitpid(self->id, &status, 0);
-            break;
-        }
+/* False once the job is over. */
+static bool hear(attempt *self) {
+    gb_message_header header = {0};
+    if (!read_fully(self, &header, sizeof header) || header.size > LARGEST_MESSAGE)
+        return false;
+    g_autofree char *payload = gb_new(header.size + 1, 1);
+    if (!read_fully(self, payload, header.size))
+        return false;
+    take_message(self, header, payload);
+    return !self->is_ready;
+}
+
+/* ---- Ending ---- */
+
+/* A driver can hang on its way out too. False if the worker had to be killed. */
+static bool wait_for_exit(worker leaving, int64_t deadline, int *status) {
+    bool is_in_time = true;
+    shutdown(leaving.channel, SHUT_WR);
+    while (is_in_time && waitpid(leaving.id, status, WNOHANG) == 0) {
+        is_in_time = milliseconds_until(deadline) > 0;
         poll(NULL, 0, 1);
     }
-    return status;
+    if (!is_in_time) {
+        kill(leaving.id, SIGKILL);
+        waitpid(leaving.id, status, 0);
+    }
+    close(leaving.channel);
+    return is_in_time;
 }
 
-static void explain_end(const worker *self, int status, double timeout, gb_verdict *verdict) {
-    char *message = verdict->message;
-    size_t size = sizeof verdict->message;
-    verdict->result = self->timed_out ? GB_RESULT_TIMEOUT : GB_RESULT_CRASHED;
-    if (self->timed_out)
-        snprintf(message, size, "stopped after %g s, while %s", timeout, self->phase);
-    else if (WIFSIGNALED(status))
-        snprintf(message, size, "ended by signal %d (%s), while %s", WTERMSIG(status),
-                 strsignal(WTERMSIG(status)), self->phase);
-    else
-        snprintf(message, size, "exited with status %d, while %s", WEXITSTATUS(status),
-                 self->phase);
+static char *describe_exit(int status) {
+    return WIFSIGNALED(status) ? g_strdup_printf("ended by signal %d (%s)", WTERMSIG(status),
+                                                 strsignal(WTERMSIG(status)))
+                               : g_strdup_printf("exited with status %d", WEXITSTATUS(status));
+}
+
+static worker take_idle(int place) {
+    worker taken = idle[place];
+    memmove(&idle[place], &idle[place + 1], (--idle_count - place) * sizeof *idle);
+    return taken;
+}
+
+static void dismiss(worker leaving) {
+    int status = 0;
+    wait_for_exit(leaving, gb_now() + LEAVING_SECONDS * INT64_C(1000000000), &status);
+    if (status == 0)
+        return;
+    g_autofree char *ending = describe_exit(status);
+    gb_progress_notice("a worker %s after its last measurement", ending);
+    has_left_badly = true;
+}
+
+/* They all leave at once, since a GPU's driver takes a while. */
+static void dismiss_all(void) {
+    for (int i = 0; i < idle_count; i++)
+        shutdown(idle[i].channel, SHUT_WR);
+    while (idle_count)
+        dismiss(take_idle(0));
+}
+
+bool gb_dismiss_workers(void) {
+    dismiss_all();
+    bool is_well = !has_left_badly;
+    has_left_badly = false;
+    return is_well;
+}
+
+/* Every measurement goes through its processes in order, so the first are the ones to keep. */
+static void keep(worker done) {
+    done.is_used = true;
+    idle[idle_count++] = done;
+    int least_needed = 0;
+    for (int i = 0; i < idle_count; i++)
+        least_needed = idle[i].process > idle[least_needed].process ? i : least_needed;
+    if (idle_count > MOST_IDLE)
+        dismiss(take_idle(least_needed));
+}
+
+/* A fault that the worker named says more than how it ended afterwards. */
+static void conclude(attempt *self) {
+    gb_verdict *verdict = self->verdict;
+    if (self->is_ready) {
+        keep(self->worker);
+        return;
+    }
+    int status = 0;
+    bool is_in_time = wait_for_exit(self->worker, self->deadline, &status);
+    if (self->has_verdict && (verdict->result != GB_RESULT_OK || status == 0))
+        return;
+    self->is_excused = self->is_lenient;
+    g_autofree char *ending =
+        is_in_time ? describe_exit(status) : g_strdup_printf("stopped after %g s", self->timeout);
+    *verdict = (gb_verdict){is_in_time ? GB_RESULT_CRASHED : GB_RESULT_TIMEOUT, ""};
+    gb_append_text(verdict->message, sizeof verdict->message, "%s, while %s", ending, self->phase);
+}
+
+/* ---- A job ---- */
+
+static gb_digest role_of(const gb_job *job, int threads) {
+    g_autofree char *role =
+        g_strdup_printf("%s %d %d %s\n%s", job->device.id, threads, job->process,
+                        job->algorithm_plugin, job->variant_plugin);
+    return gb_digest_bytes(role, strlen(role));
+}
+
+static gb_status hire(const gb_job *job, int threads, bool may_be_used, worker *hired) {
+    *hired = (worker){.role = role_of(job, threads), .process = job->process};
+    for (int i = 0; i < idle_count && may_be_used; i++) {
+        if (gb_digest_equal(idle[i].role, hired->role)) {
+            *hired = take_idle(i);
+            return GB_OK;
+        }
+    }
+    return spawn(job, threads, hired);
+}
+
+static gb_status try_job(gb_job *job, const gb_answers *answers, int threads, bool may_be_used,
+                         attempt *self) {
+    self->deadline = gb_now() + (int64_t)(self->timeout * 1e9);
+    if (hire(job, threads, may_be_used, &self->worker))
+        return gb_failure();
+    if (send_job(self->worker.channel, job, answers)) {
+        dismiss(self->worker);
+        return gb_failure();
+    }
+    while (hear(self))
+        continue;
+    conclude(self);
+    return GB_OK;
+}
+
+/* Whether an earlier job may be to blame. A variant that was right at first and then wrong has a
+ * fault of its own, which may be too rare to be seen twice. */
+static bool may_be_inherited(const attempt *self) {
+    gb_result result = self->verdict->result;
+    return self->worker.is_used && (result == GB_RESULT_CRASHED || result == GB_RESULT_TIMEOUT ||
+                                    (result == GB_RESULT_WRONG && !self->has_passed_a_check));
+}
+
+static void note(gb_receiver receiver, const char *before, const gb_verdict *verdict) {
+    g_autofree char *text = g_strdup_printf("%s %.300s", before, verdict->message);
+    pass_on(receiver, GB_SENT_NOTE, text, strlen(text));
 }
 
 gb_status gb_run_job(gb_job *job, const gb_answers *answers, gb_process_limits limits,
                      gb_receiver receiver, gb_verdict *verdict) {
-    worker self = {.deadline = gb_now() + (int64_t)(limits.timeout * 1e9), .phase = "starting"};
-    if (start(job, answers, limits.threads, &self))
+    const attempt fresh = {
+        .receiver = receiver, .verdict = verdict, .timeout = limits.timeout, .phase = "starting"};
+    attempt self = fresh;
+    if (try_job(job, answers, limits.threads, gb_shares_worker(job), &self))
         return gb_failure();
-    listen_to(&self, receiver, verdict);
-    int status = wait_for_exit(&self);
-    close(self.channel);
-    /* A fault that the worker named says more than how it ended afterwards. */
-    if (self.has_verdict && (verdict->result != GB_RESULT_OK || status == 0))
-        return GB_OK;
-    explain_end(&self, status, limits.timeout, verdict);
-    if (self.is_lenient) {
-        g_autofree char *note = g_strdup_printf("the search for shortcuts %s", verdict->message);
-        receiver.receive(receiver.context, GB_SENT_NOTE, note, strlen(note));
+    bool is_crowded = self.is_short && (idle_count || self.worker.is_used);
+    if (is_crowded || may_be_inherited(&self)) {
+        gb_verdict first = *verdict;
+        if (is_crowded)
+            dismiss_all();
+        if (receiver.restart)
+            receiver.restart(receiver.context);
+        self = fresh;
+        if (try_job(job, answers, limits.threads, false, &self))
+            return gb_failure();
+        if (!is_crowded && verdict->result == GB_RESULT_OK)
+            note(receiver, "it passed in a new worker, and failed after other cases:", &first);
+    }
+    if (self.is_excused) {
+        note(receiver, "the search for shortcuts", verdict);
         *verdict = (gb_verdict){GB_RESULT_OK, ""};
     }
     return GB_OK;

@@ -1,4 +1,5 @@
-/* Running one job in a worker process, so that a crash or a hang costs only that job. */
+/* Running jobs in worker processes, so that a crash or a hang costs only its own job. A worker that
+ * has measured waits for the next job of its device, plug-ins and process number. */
 #ifndef GB_RUN_PROCESS_H
 #define GB_RUN_PROCESS_H
 
@@ -9,15 +10,23 @@ typedef struct {
     double timeout; /* seconds */
 } gb_process_limits;
 
-/* Gets every message but the verdict, as it arrives. The payload is aligned. */
+/* The functions may be NULL. */
 typedef struct {
+    /* Gets the job's records as they arrive. The payload is aligned. */
     void (*receive)(void *context, gb_message_kind kind, const void *payload, size_t size);
     void *context;
+    /* What has been received is void, since the job starts again in a new worker. */
+    void (*restart)(void *context);
+    /* For gb_ask_runner. Its time does not count against the timeout. */
+    int (*answer)(void *context, const void *payload, size_t size);
 } gb_receiver;
 
 /* Fails only if no worker could be started; how the job went is in the verdict. The answers may be
  * NULL. */
 gb_status gb_run_job(gb_job *job, const gb_answers *answers, gb_process_limits limits,
                      gb_receiver receiver, gb_verdict *verdict);
+
+/* Ends the waiting workers. False, after a notice, if any since the last call has ended badly. */
+bool gb_dismiss_workers(void);
 
 #endif

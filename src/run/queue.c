@@ -112,6 +112,7 @@ gb_status gb_case_queue_open(const gb_run_request *request, gb_case_queue *self)
 }
 
 void gb_case_queue_free(gb_case_queue *self) {
+    gb_dismiss_workers();
     gb_progress_clear();
     gb_list_free(&self->devices);
     gb_free_texts(&self->replacements);

@@ -188,6 +188,7 @@ gb_status gb_execute(const gb_run_request *request, gb_run *run) {
     runner self = {.request = request, .run = run};
     *run = (gb_run){0};
     gb_status status = gb_case_queue_open(request, &self.queue) ? gb_failure() : run_cases(&self);
+    run->has_lost_worker = !gb_dismiss_workers();
     gb_case_queue_free(&self.queue);
     gb_shapes_free(&self.shapes);
     gb_free_measurements(&self.earlier);
@@ -201,7 +202,7 @@ int gb_exit_status_of(const gb_run *run, gb_status status) {
     if (status == GB_BAD_INPUT)
         return GB_EXIT_USAGE;
     bool has_failed = status || counts[GB_RESULT_BUILD_FAILED] || counts[GB_RESULT_CRASHED] ||
-                      counts[GB_RESULT_TIMEOUT];
+                      counts[GB_RESULT_TIMEOUT] || run->has_lost_worker;
     return has_failed || (counts[GB_RESULT_OK] == 0 && !run->is_empty_shard) ? GB_EXIT_FAILED
                                                                              : GB_EXIT_OK;
 }

@@ -11,6 +11,7 @@ typedef struct {
     int64_t id;
     size_t counts[GB_RESULT_UNSUPPORTED + 1]; /* of the measurements, by result */
     bool is_empty_shard;
+    bool has_lost_worker; /* on its way out, where no measurement can be blamed */
 } gb_run;
 
 gb_status gb_execute(const gb_run_request *request, gb_run *run);

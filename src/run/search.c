@@ -152,6 +152,7 @@ static gb_status measure_afresh(gb_search *self, const gb_attempt *const sides[2
     for (size_t slot = 0; slot < 2 * self->confirmations && is_sound; slot++) {
         int side = gb_side_at(slot);
         gb_measurement fresh;
+        gb_dismiss_workers();
         status = measure(self, &sides[side]->tuned, &fresh);
         is_sound = !status && fresh.record.result == GB_RESULT_OK && !fresh.record.is_disturbed;
         if (is_sound)
