@@ -18,13 +18,8 @@ typedef struct {
     const gb_array *input;
     double least, most; /* of its values */
     int64_t index;
-    union {
-        float f32;
-        double f64;
-        int32_t i32;
-        int64_t i64;
-    } other;      /* what the element holds after the next swap */
-    bool reopens; /* the variant has made its own form of the input */
+    uint64_t other; /* what the element holds after the next swap */
+    bool reopens;   /* the variant has made its own form of the input */
 } spike;
 
 static void find_range(spike *self) {
@@ -47,23 +42,21 @@ static gb_status swap(spike *self) {
     return gb_swap_input_bytes(place, (char *)&self->other, size);
 }
 
-static void choose_value(spike *self, double value) {
-    gb_type type = self->input->type;
-    if (type == GB_F32)
-        self->other.f32 = (float)fmax(-FLT_MAX, fmin(value, FLT_MAX));
-    else if (type == GB_F64)
-        self->other.f64 = value;
-    else if (type == GB_I32)
-        self->other.i32 = (int32_t)fmax(-0x1p30, fmin(value, 0x1p30));
-    else
-        self->other.i64 = (int64_t)fmax(-0x1p62, fmin(value, 0x1p62));
+static double within_type(gb_type type, double value) {
+    bool is_unsigned = type == GB_U8 || type == GB_U16 || type == GB_U32 || type == GB_U64;
+    double most = type == GB_F64   ? DBL_MAX
+                  : type == GB_F16 ? 65504
+                  : gb_type_precision(type)
+                      ? 0x1p127
+                      : ldexp(1, 8 * (int)gb_type_size(type) - !is_unsigned) * (1 - 0x1p-53);
+    return fmax(is_unsigned ? 0 : -most, fmin(value, most));
 }
 
 /* Leaves the element as it was on the host, where the next swap makes it that value again. */
 static gb_status run_with(spike *self, double value, bool reopens, bool *is_unmoved) {
     gb_trial *trial = self->trial;
     bool is_last = false;
-    choose_value(self, value);
+    gb_array_set(&(gb_array){.type = self->input->type, .data = &self->other}, 0, 0, value);
     if (swap(self) || (reopens ? gb_trial_open(trial) : gb_device_reload(trial->device, true)) ||
         gb_trial_restart(trial) || gb_trial_iterate(trial, 0, 1, NULL) ||
         gb_device_collect(trial->device, NULL) || gb_trial_read_after(trial, 1, &is_last) ||
@@ -106,8 +99,9 @@ static gb_status try_reopened(spike *self, double value, int *known_to_open) {
 /* Values that the input has anyway come first, since any kernel must take those. The reference is
  * asked only if nothing moves the outputs. */
 static gb_status try_element(spike *self, int *known_to_open) {
-    double far = fmin(height * fmax(fabs(self->least), fabs(self->most)), DBL_MAX);
-    const double values[] = {self->most, self->least, far, -far};
+    double far = height * fmax(fabs(self->least), fabs(self->most));
+    const double values[] = {self->most, self->least, within_type(self->input->type, far),
+                             within_type(self->input->type, -far)};
     bool is_unmoved = true, is_right = true;
     for (int i = 0; i < 4 && is_unmoved; i++)
         if (run_with(self, values[i], self->reopens, &is_unmoved))
@@ -148,9 +142,7 @@ static bool is_worth_trying(const gb_trial *trial, const gb_array *input) {
     int64_t outputs = 0;
     for (int i = 0; i < trial->got.count; i++)
         outputs += trial->got.arrays[i].rows * trial->got.arrays[i].cols;
-    bool is_integer = input->type == GB_I32 || input->type == GB_I64;
-    return gb_array_bytes(input) && (input->type == GB_F32 || input->type == GB_F64 ||
-                                     (is_integer && outputs < GB_TILE_LENGTH));
+    return gb_array_bytes(input) && (gb_type_precision(input->type) || outputs < GB_TILE_LENGTH);
 }
 
 gb_status gb_try_spikes(gb_trial *trial) {

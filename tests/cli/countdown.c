@@ -113,9 +113,10 @@ static gb_status count(void *state, void *stream) {
     if (is_planted("needs_solitude") && !is_alone())
         return gb_fail(GB_FAILED, "another process is counting");
     self->left -= has_fault(settings, "hurries") ? self->left : 1;
-    volatile double least = DBL_MIN;
+    volatile double one = 1; /* a product is zero where subnormals are off */
     if (!has_fault(settings, "forgets"))
-        *(double *)gb_buffer_native(self->prize) = least / 2;
+        *(double *)gb_buffer_native(self->prize) =
+            one * gb_array_at(&self->setup.problem->inputs[0].array, 0, 0);
     return GB_OK;
 }
 
