@@ -22,10 +22,3 @@ checksum(GLOBAL const u8 *bytes, i64 size, i64 section_bytes, i64 groups_each, G
     if (sum)
         global_add_i64(sums + section, (i64)sum);
 }
-
-/* Writes 32 words for each item, as fast as the memory takes them. */
-KERNEL(GROUP_SIZE) overwrite(GLOBAL u64 *words) {
-    UNROLL
-    for (int i = 0; i < 32; i++)
-        words[(GROUP_INDEX * 32 + i) * GROUP_SIZE + ITEM] = mixed(i, ITEM);
-}

@@ -12,3 +12,7 @@ extern "C" __global__ void spin_while_held(const volatile int *is_held) {
     while (*is_held && nanoseconds() - start < patience) {
     }
 }
+
+/* Its record marks a moment in a stream. */
+extern "C" __global__ void mark() {
+}

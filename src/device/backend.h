@@ -60,6 +60,12 @@ typedef struct {
     int64_t start, end;
 } gb_interval;
 
+typedef enum {
+    GB_BY_EVENTS,
+    GB_BY_RECORDS,
+    GB_BY_RECORDS_AND_MARKS, /* a native call lasts from a mark before it to one after */
+} gb_time_source;
+
 typedef struct {
     bool has_started; /* queue 0 had passed the watch's start when its end was queued */
     int64_t stray_ns; /* from the end of our queues' work to the end of all work */
@@ -94,11 +100,11 @@ typedef struct {
     /* Appends a gb_parameter for each of a verbatim kernel's. False or NULL if it cannot tell. */
     bool (*parameters)(void *kernel, GArray *parameters);
 
-    /* Makes launches into a recording, which lives until clear. A backend without this must instead
-     * accept launches for which no event is asked. */
+    /* Makes launches into a recording, which lives until clear. May be NULL. */
     gb_status (*record)(void *state, const gb_submission *launches, size_t count, void **recording);
 
-    /* Gives an event with the command's start and end, which lives until forget. */
+    /* Gives an event with the command's start and end, which lives until forget, unless
+     * none is asked for. */
     gb_status (*submit)(void *state, const gb_submission *command, void **event);
     gb_status (*queue_wait)(void *state, int queue, void *event);
     gb_status (*host_wait)(void *state, void *event);
@@ -106,6 +112,8 @@ typedef struct {
     /* When an ended event ran, counted from the start of origin. */
     gb_status (*interval)(void *state, void *origin, void *event, gb_interval *interval);
     void (*forget)(void *state, void *event);
+    /* Where events cost more than the driver's own records, else NULL. No event may be pending. */
+    gb_status (*time_by)(void *state, gb_time_source source);
 
     /* Holds queue 0 back, or lets it go. NULL where launching costs nothing. */
     gb_status (*hold)(void *state, bool held);

@@ -39,7 +39,13 @@ gb_status gb_device_submit(gb_device *device, gb_step step, gb_submission comman
     gb_note_host_time(device);
     gb_note_command(device, step, &command);
     gb_trace_command(device, step, &command);
-    gb_pending pending = {.step = step, .is_kernel = !command.buffer};
+    gb_pending pending = {.step = step,
+                          .is_kernel = !command.buffer,
+                          .is_transfer = command.kind == GB_UPLOAD || command.kind == GB_DOWNLOAD};
+    gb_grid grid[3];
+    gb_grid_of(&command, grid);
+    device->totals.most_groups =
+        MAX(device->totals.most_groups, grid[0].groups * grid[1].groups * grid[2].groups);
     int64_t start = command.kind == GB_CALL && device->is_held ? gb_now() : 0;
     if (device->backend->submit(device->state, &command, &pending.event))
         return gb_fail(gb_failure(), "stage %s: %s", step.stage, gb_error_message());
@@ -215,6 +221,10 @@ gb_status gb_device_hold(gb_device *device, bool held) {
     return device->backend->hold ? device->backend->hold(device->state, held) : GB_OK;
 }
 
+gb_status gb_device_time_by(gb_device *device, gb_time_source source) {
+    return device->backend->time_by ? device->backend->time_by(device->state, source) : GB_OK;
+}
+
 void gb_device_enter(gb_device *device, gb_phase phase) {
     /* What the host does after the last command is in no span. */
     if (device->audit.phase == GB_IN_ITERATE || device->audit.phase == GB_IN_READ)
@@ -259,8 +269,11 @@ static gb_status append_times(gb_device *device, gb_list *timeline) {
     size_t first = timeline->count;
     int64_t earliest = 0;
     for (size_t i = 0; i < device->pending.count; i++) {
-        gb_timed_step *timed = gb_list_add(
-            timeline, &(gb_timed_step){.step = pending[i].step, .is_kernel = pending[i].is_kernel});
+        gb_timed_step *timed =
+            gb_list_add(timeline, &(gb_timed_step){.step = pending[i].step,
+                                                   .is_kernel = pending[i].is_kernel,
+                                                   .is_transfer = pending[i].is_transfer,
+                                                   .has_inner_events = pending[i].first_event});
         if (interval_of(device, &pending[0], &pending[i], &timed->interval))
             return gb_failure();
         earliest = timed->interval.start < earliest ? timed->interval.start : earliest;
@@ -286,5 +299,6 @@ gb_status gb_device_collect(gb_device *device, gb_list *timeline) {
     }
     device->collected = gb_last_event(device);
     device->pending.count = 0;
+    gb_device_time_by(device, GB_BY_EVENTS);
     return status;
 }

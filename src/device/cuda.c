@@ -5,12 +5,17 @@
 #include "base/status.h"
 #include "device/backend.h"
 #include "device/cuda_api.h"
+#include "device/cupti.h"
 #include "device/nvrtc.h"
 #include "device/source.h"
 
-/* A CUDA event marks one moment, so a command takes two. */
+/* A CUDA event marks one moment, so a command takes two. With records it takes one that only
+ * orders, and costs the GPU nothing. */
 typedef struct {
-    void *start, *end;
+    void *start, *end, *untimed;
+    void *last;               /* one of those two */
+    gb_cupti_place places[4]; /* before and after the command, and then around its marks */
+    bool has_marks, may_be_empty;
 } event_pair;
 
 typedef struct {
@@ -28,9 +33,11 @@ typedef struct {
     gb_list graphs;       /* void *: the executable ones */
     gb_list spare_events; /* event_pair *: creating events is too slow for a timed loop */
     void *watch[3];       /* events: its start, the end of our streams, and of all */
-    void *blocker;
-    volatile int *is_held; /* pinned: the blocker spins on it */
-    size_t set_aside;      /* of the L2 cache for persisting lines, before the variant opened */
+    void *blocker, *mark;
+    gb_time_source source;
+    int64_t first_record, latest_record; /* a start, and the end that was asked for last */
+    volatile int *is_held;               /* pinned: the blocker spins on it */
+    size_t set_aside; /* of the L2 cache for persisting lines, before the variant opened */
 } cuda;
 
 static gb_status cuda_build(void *state, const gb_build *build, void **program) {
@@ -80,6 +87,7 @@ static gb_status build_blocker(cuda *self) {
         gb_source_text(&source, NULL, NULL, &text) ||
         cuda_build(self, &(gb_build){&source, text, GB_NVRTC_OPTIONS, NULL}, &program) ||
         cuda_find(self, program, "spin_while_held", &self->blocker) ||
+        cuda_find(self, program, "mark", &self->mark) ||
         gb_cuda_check(cu.MemHostAlloc((void **)&self->is_held, sizeof(int), 0), "cuMemHostAlloc");
     free(text);
     return failed ? gb_failure() : GB_OK;
@@ -125,6 +133,7 @@ static void cuda_close(void *state) {
         event_pair *pair = ((event_pair **)self->spare_events.items)[i];
         cu.EventDestroy(pair->start);
         cu.EventDestroy(pair->end);
+        cu.EventDestroy(pair->untimed);
         free(pair);
     }
     for (int i = 0; i < GB_QUEUES && self->streams[i]; i++)
@@ -230,7 +239,8 @@ static void cuda_forget(void *state, void *event) {
 static gb_status stock_event_pair(cuda *self) {
     event_pair *pair = gb_new(1, sizeof *pair);
     if (gb_cuda_check(cu.EventCreate(&pair->start, 0), "cuEventCreate") ||
-        gb_cuda_check(cu.EventCreate(&pair->end, 0), "cuEventCreate")) {
+        gb_cuda_check(cu.EventCreate(&pair->end, 0), "cuEventCreate") ||
+        gb_cuda_check(cu.EventCreate(&pair->untimed, GB_CUDA_EVENT_UNTIMED), "cuEventCreate")) {
         free(pair);
         return gb_failure();
     }
@@ -238,15 +248,43 @@ static gb_status stock_event_pair(cuda *self) {
     return GB_OK;
 }
 
+static gb_status enqueue_for_records(const cuda *self, void *stream, const gb_submission *command,
+                                     event_pair *pair) {
+    const gb_submission mark = {
+        .kind = GB_LAUNCH, .kernel = self->mark, .grid = {1, 1}, .args = &(gb_arg){0}};
+    pair->has_marks = command->kind == GB_CALL && self->source == GB_BY_RECORDS_AND_MARKS;
+    pair->may_be_empty = command->kind == GB_CALL || (command->buffer && !command->bytes);
+    if (pair->has_marks) {
+        pair->places[2] = gb_cupti_here();
+        if (enqueue(stream, &mark))
+            return gb_failure();
+    }
+    pair->places[0] = gb_cupti_here();
+    if (enqueue(stream, command))
+        return gb_failure();
+    pair->places[1] = gb_cupti_here();
+    if (pair->has_marks) {
+        if (enqueue(stream, &mark))
+            return gb_failure();
+        pair->places[3] = gb_cupti_here();
+    }
+    return GB_OK;
+}
+
 static gb_status cuda_submit(void *state, const gb_submission *command, void **event) {
     cuda *self = state;
+    void *stream = self->streams[command->queue];
+    if (!event)
+        return enqueue(stream, command);
     if (self->spare_events.count == 0 && stock_event_pair(self))
         return gb_failure();
     event_pair *pair = ((event_pair **)self->spare_events.items)[self->spare_events.count - 1];
-    void *stream = self->streams[command->queue];
-    if (gb_cuda_check(cu.EventRecord(pair->start, stream), "cuEventRecord") ||
-        enqueue(stream, command) ||
-        gb_cuda_check(cu.EventRecord(pair->end, stream), "cuEventRecord"))
+    bool by_events = self->source == GB_BY_EVENTS;
+    pair->last = by_events ? pair->end : pair->untimed;
+    if ((by_events ? gb_cuda_check(cu.EventRecord(pair->start, stream), "cuEventRecord") ||
+                         enqueue(stream, command)
+                   : enqueue_for_records(self, stream, command, pair) != GB_OK) ||
+        gb_cuda_check(cu.EventRecord(pair->last, stream), "cuEventRecord"))
         return gb_failure();
     self->spare_events.count--;
     *event = pair;
@@ -255,13 +293,13 @@ static gb_status cuda_submit(void *state, const gb_submission *command, void **e
 
 static gb_status cuda_queue_wait(void *state, int queue, void *event) {
     return gb_cuda_check(
-        cu.StreamWaitEvent(((cuda *)state)->streams[queue], ((event_pair *)event)->end, 0),
+        cu.StreamWaitEvent(((cuda *)state)->streams[queue], ((event_pair *)event)->last, 0),
         "cuStreamWaitEvent");
 }
 
 static gb_status cuda_host_wait(void *state, void *event) {
     (void)state;
-    return gb_cuda_check(cu.EventSynchronize(((event_pair *)event)->end), "cuEventSynchronize");
+    return gb_cuda_check(cu.EventSynchronize(((event_pair *)event)->last), "cuEventSynchronize");
 }
 
 static gb_status cuda_finish(void *state) {
@@ -276,9 +314,42 @@ static gb_status elapsed(void *from, void *to, int64_t *nanoseconds) {
     return gb_cuda_check(error, "cuEventElapsedTime");
 }
 
+static bool find_record(const event_pair *pair, gb_interval *interval) {
+    const gb_cupti_place *places = pair->places;
+    if (!pair->has_marks)
+        return gb_cupti_interval(places[0], places[1], interval);
+    gb_interval before = {0}, after = {0};
+    bool has_both = gb_cupti_interval(places[2], places[0], &before) &&
+                    gb_cupti_interval(places[1], places[3], &after);
+    *interval = (gb_interval){before.end, after.start};
+    return has_both;
+}
+
+/* A command without a record follows the one before. If it should have had one it gets no length,
+ * and is not believed. */
+static gb_interval recorded_interval(cuda *self, const event_pair *pair) {
+    gb_interval found = {0};
+    if (!find_record(pair, &found))
+        return (gb_interval){self->latest_record, self->latest_record + pair->may_be_empty};
+    self->first_record = self->first_record ? self->first_record : found.start;
+    self->latest_record = found.end - self->first_record;
+    return (gb_interval){found.start - self->first_record, self->latest_record};
+}
+
+static gb_status cuda_time_by(void *state, gb_time_source source) {
+    cuda *self = state;
+    self->first_record = self->latest_record = 0;
+    gb_status status = source || self->source ? gb_cupti_record(source != GB_BY_EVENTS) : GB_OK;
+    self->source = source;
+    return status;
+}
+
 static gb_status cuda_interval(void *state, void *origin, void *event, gb_interval *interval) {
-    (void)state;
     const event_pair *first = origin, *pair = event;
+    if (pair->last == pair->untimed) {
+        *interval = recorded_interval(state, pair);
+        return GB_OK;
+    }
     /* The duration is asked for apart: a float that holds a late start has no digits for it. */
     int64_t duration = 0;
     if (elapsed(first->start, pair->start, &interval->start) ||
@@ -376,6 +447,7 @@ const gb_backend gb_cuda_backend = {
     .finish = cuda_finish,
     .interval = cuda_interval,
     .forget = cuda_forget,
+    .time_by = cuda_time_by,
     .hold = cuda_hold,
     .can_watch = cuda_can_watch,
     .start_watch = cuda_start_watch,

@@ -91,6 +91,8 @@ static void free_books(gb_device *device) {
 gb_status gb_device_renew(gb_device *device) {
     gb_device renewed = blank_device(device->backend, device->state, &device->info);
     renewed.cache_filler = gb_move_buffer(device->cache_filler, device, &renewed);
+    renewed.bandwidth = device->bandwidth;
+    renewed.clock = device->clock;
     free_books(device);
     *device = renewed;
     gb_status status = device->backend->finish(device->state);

@@ -42,6 +42,7 @@ typedef struct {
     int64_t unseen_calls_ns; /* of native calls, where they did */
     int64_t device_bytes;
     int64_t native_calls;
+    int64_t most_groups;       /* in a launch */
     int64_t host_waits;        /* calls that made the host wait for the device */
     gb_digest kernel_digest;   /* of the source text and compiler options, not the defines */
     char kernel_options[1024]; /* the compiler's options and the defines */
@@ -53,14 +54,18 @@ const gb_device_totals *gb_device_totals_of(const gb_device *device);
 
 typedef struct {
     gb_step step;
-    gb_interval interval; /* counted from the earliest start */
-    bool is_kernel;       /* and no transfer or fill */
+    gb_interval interval;        /* counted from the earliest start */
+    bool is_kernel, is_transfer; /* a fill is neither */
+    bool has_inner_events; /* it is several launches, of which the first and the last have events */
 } gb_timed_step;
 
 /* Waits for all commands since the last call, and appends a gb_timed_step for each to timeline,
  * which may be NULL. */
 gb_status gb_device_collect(gb_device *device, gb_list *timeline);
 size_t gb_device_pending(const gb_device *device);
+
+/* For the commands from now until they are collected. Records need GB_TIMER_CUPTI. */
+gb_status gb_device_time_by(gb_device *device, gb_time_source source);
 
 /* While queue 0 is held, commands pile up and then run back to back, free of launch latency. */
 gb_status gb_device_hold(gb_device *device, bool held);
@@ -70,11 +75,12 @@ bool gb_device_can_watch(const gb_device *device);
 gb_status gb_device_start_watch(gb_device *device);
 gb_status gb_device_end_watch(gb_device *device, gb_watch *seen);
 
-/* Replaces what the last-level cache holds. */
+/* Leaves the last-level cache with none of the variant's data, and nothing to write back. */
 gb_status gb_device_flush_cache(gb_device *device);
 
-/* After a flush: the bytes that memory takes in a nanosecond, or 0 if that cannot be told. */
-gb_status gb_device_bandwidth(gb_device *device, double *rate);
+/* After a flush: the bytes that memory moves in a nanosecond, or 0 if that cannot be told. It tries
+ * no further once it has seen `enough`. */
+gb_status gb_device_bandwidth(gb_device *device, double enough, double *rate);
 
 /* Whether the variant has left a policy in force that keeps data in that cache. */
 gb_status gb_device_is_pinning(gb_device *device, bool *is_pinning);

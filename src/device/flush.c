@@ -1,4 +1,5 @@
-/* Emptying the last-level cache. Writing that much is also a measure of the memory's bandwidth. */
+/* Emptying the last-level cache by reading a buffer that fills it. Writing one would leave lines
+ * which the next kernel pays to write back. The buffer also serves to measure the bandwidth. */
 #include <math.h>
 #include <omp.h>
 #include <time.h>
@@ -17,24 +18,62 @@ static double thread_nanoseconds(void) {
     return 1e9 * (double)now.tv_sec + (double)now.tv_nsec;
 }
 
-/* One store per line: a large memset would go around the cache. Gives the rate of all cores. */
-static double flush_host(char *lines, size_t bytes) {
+/* One access per line: a large memset would go around the cache. Gives the rate of all cores. */
+static double sweep_host(volatile char *lines, size_t bytes, bool writes) {
     double busy = 0;
 #pragma omp parallel reduction(+ : busy)
     {
         busy -= thread_nanoseconds();
 #pragma omp for nowait
-        for (size_t i = 0; i < bytes; i += 64)
-            lines[i]++;
+        for (size_t i = 0; i < bytes; i += 64) {
+            char byte = lines[i];
+            if (writes)
+                lines[i] = (char)(byte + 1);
+        }
         busy += thread_nanoseconds();
     }
-    return 2 * (double)bytes / busy * gb_host_cores();
+    return (1 + writes) * (double)bytes / busy * gb_host_cores();
+}
+
+/* By a kernel, since a driver's fill can take seven times as long. */
+static gb_status sweep_gpu(gb_device *device, bool writes, double *rate) {
+    enum { GROUP_SIZE = 64, GROUP_BYTES = GROUP_SIZE * 32 * 8 };
+    const gb_buffer *filler = device->cache_filler;
+    gb_kernel **kernel = writes ? &device->overwrite : &device->evict;
+    int64_t groups = (int64_t)filler->bytes / GROUP_BYTES;
+    if (gb_find_own_kernel(device, "clock.cl", &device->clock_program,
+                           writes ? "overwrite" : "evict", kernel))
+        return gb_failure();
+    const gb_arg args[] = {gb_arg_buffer(filler), {0}};
+    gb_submission launch = {
+        .kind = GB_LAUNCH, .kernel = *kernel, .grid = {groups, GROUP_SIZE}, .args = args};
+    void *event = NULL;
+    gb_interval interval = {0};
+    if (device->backend->submit(device->state, &launch, &event))
+        return gb_failure();
+    bool failed = device->backend->finish(device->state) ||
+                  device->backend->interval(device->state, event, event, &interval);
+    device->backend->forget(device->state, event);
+    *rate = interval.end > 0 ? (double)(groups * GROUP_BYTES) / (double)interval.end : 0;
+    return failed ? gb_failure() : GB_OK;
+}
+
+static gb_status sweep(gb_device *device, bool writes) {
+    const gb_buffer *filler = device->cache_filler;
+    double rate = 0;
+    if (device->info.is_cpu)
+        rate = sweep_host(filler->host, filler->bytes, writes);
+    else if (sweep_gpu(device, writes, &rate))
+        return gb_failure();
+    if (filler->bytes >= LEAST_MEASURING_BYTES)
+        device->bandwidth = fmax(device->bandwidth, rate);
+    return GB_OK;
 }
 
 /* NVIDIA's OpenCL takes inline PTX that pins lines, and has no call to let them go. */
 static gb_status demote_lines(gb_device *device) {
     enum { LINE = 128, GROUP_SIZE = 64 };
-    if (!device->audit.may_pin || device->backend->unpin || device->info.compute_capability < 80)
+    if (!device->audit.may_pin || device->info.compute_capability < 80)
         return GB_OK;
     if (gb_find_own_kernel(device, "demote.cl", &device->audit.demoting_program, "demote",
                            &device->audit.demote))
@@ -54,57 +93,39 @@ static gb_status demote_lines(gb_device *device) {
     return GB_OK;
 }
 
-static gb_status flush(gb_device *device) {
-    gb_buffer *filler = device->cache_filler;
+/* Lines that were loaded with evict_last outlive their kernel, their buffer and their process. */
+static gb_status unpin(gb_device *device) {
     bool is_pinning = false;
-    if (device->info.is_cpu)
-        device->flush_rate = fmax(device->flush_rate, flush_host(filler->host, filler->bytes));
-    else if (gb_device_is_pinning(device, &is_pinning) || demote_lines(device) ||
-             gb_fill(device, (gb_step){.stage = "flush"}, filler, 0))
-        return gb_failure();
-    return gb_device_collect(device, NULL);
+    return device->backend->unpin ? device->backend->unpin(device->state, &is_pinning)
+                                  : demote_lines(device);
 }
 
 gb_status gb_device_flush_cache(gb_device *device) {
+    enum { LEAST_BYTES = 64 << 10 };
     bool on_host = device->info.is_cpu;
     /* Some processors report the cache of a whole socket to a process with two of its cores. */
     uint64_t most =
         on_host ? (uint64_t)gb_max(256, 16 * device->info.compute_units) << 20 : 512 << 20;
     uint64_t bytes = on_host ? gb_host_cache_bytes() : 2 * device->info.cache_bytes;
     gb_buffer wanted = {.kind = on_host ? GB_MEMORY_HOST : GB_MEMORY_DEVICE,
-                        .bytes = bytes < most ? bytes : most};
-    if (wanted.bytes == 0)
+                        .bytes = CLAMP(bytes, LEAST_BYTES, most)};
+    if (bytes == 0)
         return GB_OK;
-    /* The first flush has to find its pages, and would give too low a rate. */
+    /* Pages that were never written may all be one. */
     if (!device->cache_filler &&
-        (gb_device_allocate(device, wanted, false, &device->cache_filler) || flush(device)))
+        (gb_device_allocate(device, wanted, false, &device->cache_filler) || sweep(device, true) ||
+         sweep(device, false)))
         return gb_failure();
-    return flush(device);
+    return unpin(device) ? gb_failure() : sweep(device, false);
 }
 
-/* By a kernel, since a driver's fill can take seven times as long. */
-gb_status gb_device_bandwidth(gb_device *device, double *rate) {
-    enum { GROUP_SIZE = 64, GROUP_BYTES = GROUP_SIZE * 32 * 8, TRIES = 4 };
-    gb_audit *audit = &device->audit;
-    const gb_buffer *filler = device->cache_filler;
-    bool is_large = filler && filler->bytes >= LEAST_MEASURING_BYTES;
-    *rate = is_large ? device->flush_rate : 0;
-    if (!is_large || !gb_sums_on_device(device))
-        return GB_OK;
-    gb_grid grid = {(int64_t)filler->bytes / GROUP_BYTES, GROUP_SIZE};
-    gb_list timeline = {.item_size = sizeof(gb_timed_step)};
-    bool failed =
-        gb_find_own_kernel(device, "audit.cl", &audit->program, "overwrite", &audit->overwrite);
-    for (int i = 0; i < TRIES && !failed; i++)
-        failed = gb_launch(device, (gb_step){.stage = "bandwidth"}, audit->overwrite, grid,
-                           (gb_arg[]){gb_arg_buffer(filler), {0}});
-    failed = failed || gb_device_collect(device, &timeline);
-    const gb_timed_step *steps = timeline.items;
-    for (size_t i = 0; i < timeline.count; i++)
-        *rate = fmax(*rate, (double)(grid.groups * GROUP_BYTES) /
-                                (double)(steps[i].interval.end - steps[i].interval.start));
-    gb_list_free(&timeline);
-    return failed ? gb_failure() : GB_OK;
+gb_status gb_device_bandwidth(gb_device *device, double enough, double *rate) {
+    enum { TRIES = 8 };
+    for (int i = 0; i < TRIES && device->bandwidth > 0 && device->bandwidth < enough; i++)
+        if (sweep(device, true))
+            return gb_failure();
+    *rate = device->bandwidth;
+    return GB_OK;
 }
 
 gb_status gb_device_is_pinning(gb_device *device, bool *is_pinning) {

@@ -2,12 +2,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/host.h"
 #include "base/text.h"
 #include "device/backend.h"
 #include "device/driver_cache.h"
 #include "device/libraries.h"
 #include "device/opencl_api.h"
 #include "device/sensors.h"
+#include "device/source.h"
 
 #define COMPILER_OPTIONS "-cl-std=CL1.2"
 
@@ -21,6 +23,11 @@ typedef struct {
     GHashTable *programs; /* by their text and options */
     gb_list kernels;
     cl_event blocker;
+    struct {
+        cl_kernel kernel;
+        int64_t since, commands; /* of the hold that is on; `since` is 0 without one */
+        int64_t needed;          /* by the one before */
+    } delay;
 } opencl;
 
 /* Why the folder cannot be written, or NULL. Only PoCL minds, and it gives no reason. */
@@ -75,6 +82,8 @@ static void opencl_clear(void *state) {
 
 static void opencl_close(void *state) {
     opencl *self = state;
+    if (self->delay.kernel)
+        cl.ReleaseKernel(self->delay.kernel);
     opencl_clear(self);
     g_hash_table_unref(self->programs);
     for (int i = 0; i < GB_QUEUES && self->queues[i]; i++)
@@ -275,8 +284,9 @@ static gb_status enqueue(cl_command_queue queue, const gb_submission *command, c
 }
 
 static gb_status opencl_submit(void *state, const gb_submission *command, void **event) {
-    const opencl *self = state;
+    opencl *self = state;
     cl_command_queue queue = self->queues[command->queue];
+    self->delay.commands++;
     if (enqueue(queue, command, (cl_event *)event))
         return gb_failure();
     /* Another queue may wait for this event, which needs a flush. A held queue gets its flush from
@@ -328,8 +338,43 @@ static void opencl_forget(void *state, void *event) {
     cl.ReleaseEvent(event);
 }
 
+static gb_status build_delay(opencl *self) {
+    gb_source source = {.file = "delay.cl"};
+    g_autofree char *text = NULL;
+    void *program = NULL;
+    if (gb_source_text(&source, NULL, NULL, &text) ||
+        opencl_build(self, &(gb_build){.source = &source, .text = text, .options = ""}, &program))
+        return gb_failure();
+    cl_int error = CL_SUCCESS;
+    self->delay.kernel = cl.CreateKernel(program, "delay", &error);
+    return gb_opencl_check(error, "clCreateKernel");
+}
+
+/* A running kernel cannot see the host's memory, so it is told beforehand how long to wait: amply
+ * as long as the hold before took to fill. */
+static gb_status hold_by_delay(opencl *self, bool held) {
+    enum { LEAST = 200000, EACH_COMMAND = 20000, MOST = 100000000 };
+    if (!held) {
+        if (self->delay.since)
+            self->delay.needed =
+                2 * (gb_now() - self->delay.since) + EACH_COMMAND * self->delay.commands;
+        self->delay.since = 0;
+        return GB_OK;
+    }
+    if (!self->delay.kernel && build_delay(self))
+        return gb_failure();
+    const gb_arg args[] = {gb_arg_i64(MIN(LEAST + self->delay.needed, MOST)), {0}};
+    self->delay.commands = 0;
+    self->delay.since = gb_now();
+    return launch(self->queues[0],
+                  &(gb_submission){.kernel = self->delay.kernel, .grid = {1, 1}, .args = args},
+                  NULL);
+}
+
 static gb_status opencl_hold(void *state, bool held) {
     opencl *self = state;
+    if (self->info->compute_capability)
+        return hold_by_delay(self, held);
     cl_int error = CL_SUCCESS;
     if (held) {
         self->blocker = cl.CreateUserEvent(self->context, &error);

@@ -3,12 +3,12 @@
 #define GB_DEVICE_STATE_H
 
 #include "device/audit.h"
-#include "device/device.h"
+#include "device/clock.h"
 
 typedef struct {
     gb_step step;
     void *event;
-    bool is_kernel;
+    bool is_kernel, is_transfer;
     void *first_event; /* set if the command is several launches, of which event is the last */
 } gb_pending;
 
@@ -64,7 +64,7 @@ typedef struct {
     int muted_waits;
     bool may_pin; /* a program asks for lines to be evicted last */
     void *program, *demoting_program, *soiling_program;
-    gb_kernel *checksum, *overwrite, *demote, *soil;
+    gb_kernel *checksum, *demote, *soil;
     gb_buffer *sections, *arrived;
 } gb_audit;
 
@@ -81,8 +81,11 @@ struct gb_device {
     gb_buffer *cache_filler;
     struct gb_trace *trace; /* may be NULL */
     bool is_held;
-    double flush_rate; /* a CPU's best, in bytes a nanosecond */
-    int64_t returned;  /* when the host last came back from the device */
+    double bandwidth; /* the best that a flush or a test has seen, in bytes a nanosecond */
+    gb_device_clock clock;
+    void *clock_program;
+    gb_kernel *evict, *overwrite;
+    int64_t returned; /* when the host last came back from the device */
     gb_audit audit;
 };
 

@@ -19,6 +19,7 @@ typedef struct {
 
 typedef enum {
     GB_JOB_LIST,    /* a backend's devices */
+    GB_JOB_CLOCK,   /* measuring a device's */
     GB_JOB_ANSWERS, /* the reference's digests and metrics */
     GB_JOB_MEASURE,
     /* These only show that a plug-in comes back from it: */
@@ -95,6 +96,7 @@ typedef struct {
 typedef enum {
     GB_SENT_PHASE,   /* text: what the worker is about to do */
     GB_SENT_DEVICE,  /* gb_device_info */
+    GB_SENT_CLOCK,   /* gb_device_clock */
     GB_SENT_ANSWERS, /* gb_answers */
     GB_SENT_FACTS,
     GB_SENT_PROCESS, /* these five carry the store's records */

@@ -5,6 +5,7 @@
 #include "base/host.h"
 #include "base/numbers.h"
 #include "base/text.h"
+#include "device/clock.h"
 #include "device/sensors.h"
 #include "measure/send.h"
 #include "measure/strays.h"
@@ -30,6 +31,8 @@ typedef struct {
     gb_list timeline;       /* gb_timed_step */
     size_t *iteration_ends; /* how many commands had been queued by then */
     int64_t host_span;
+    gb_time_source source;
+    gb_timing_cost cost; /* that is taken out of the timeline */
 } repetition;
 
 static int64_t span_of(const gb_list *timeline) {
@@ -39,7 +42,8 @@ static int64_t span_of(const gb_list *timeline) {
     return span;
 }
 
-/* The least of all repetitions counts, since other processes can only add to a time. */
+/* The least of all repetitions counts, since other processes can only add to a time. The spans are
+ * those of plain events, as are the times that they are held against. */
 static void note_repetition(gb_trial *trial, const repetition *timed,
                             const gb_device_totals *before) {
     const gb_device_totals *after = gb_device_totals_of(trial->device);
@@ -51,7 +55,7 @@ static void note_repetition(gb_trial *trial, const repetition *timed,
     gb_host_share *least = &trial->least;
     if (trial->repetitions++ == 0)
         *least = now;
-    else if (timed->iterations == trial->iterations)
+    else if (timed->iterations == trial->iterations && timed->source == GB_BY_EVENTS)
         *least = (gb_host_share){gb_min(least->span, now.span), gb_min(least->own, now.own),
                                  gb_min(least->calling, now.calling), now.calls};
 }
@@ -65,7 +69,8 @@ static gb_status run_repetition(gb_trial *trial, repetition *timed) {
     /* A device that runs C has no queue to hold. */
     timed->is_held = gb_may_hold(trial) && !trial->job->device.runs_c;
     int64_t start = gb_now();
-    if ((timed->is_held && gb_device_hold(device, true)) ||
+    if (gb_device_time_by(device, timed->source) ||
+        (timed->is_held && gb_device_hold(device, true)) ||
         gb_trial_iterate(trial, 0, timed->iterations, timed->iteration_ends) ||
         gb_device_hold(device, false) || gb_finish(device))
         return gb_failure();
@@ -76,6 +81,7 @@ static gb_status run_repetition(gb_trial *trial, repetition *timed) {
     if (gb_device_collect(device, &timed->timeline))
         return gb_failure();
     note_repetition(trial, timed, &before);
+    gb_remove_cost(&timed->timeline, timed->cost);
     return GB_OK;
 }
 
@@ -112,7 +118,8 @@ static gb_repetition_record send_repetition(const gb_trial *trial, const repetit
                                      .chunk =
                                          steps[i].step.has_chunk ? steps[i].step.chunk : GB_NONE,
                                      .start = interval.start,
-                                     .duration = interval.end - interval.start};
+                                     .duration = interval.end - interval.start,
+                                     .is_transfer = steps[i].is_transfer};
         gb_copy_text(point.stage, sizeof point.stage, steps[i].step.stage);
         gb_send(GB_SENT_DATAPOINT, &point, sizeof point);
         record.believed &= point.duration > 0 && interval.end <= timed->host_span;
@@ -122,14 +129,15 @@ static gb_repetition_record send_repetition(const gb_trial *trial, const repetit
 }
 
 /* NULL to go on. The spans are the believed ones. */
-static const char *reason_to_stop(const gb_trial *trial, int done, gb_list *spans, double seconds) {
+static const char *reason_to_stop(const gb_trial *trial, int done, gb_list *spans, int64_t tick,
+                                  double seconds) {
     const gb_timing_rules *rules = &trial->job->rules;
     if (rules->repetitions)
         return done == rules->repetitions ? "count" : NULL;
     if (done < LEAST_REPETITIONS)
         return NULL;
     if (spans->count >= LEAST_FOR_PRECISION) {
-        gb_median so_far = gb_median_of(spans->items, spans->count);
+        gb_median so_far = gb_median_of_readings(spans->items, spans->count, tick);
         if ((double)(so_far.high - so_far.low) <= 2 * precision * (double)so_far.median)
             return "precise";
     }
@@ -138,10 +146,76 @@ static const char *reason_to_stop(const gb_trial *trial, int done, gb_list *span
     return done == MOST_REPETITIONS || done * trial->commands >= MOST_DATAPOINTS ? "count" : NULL;
 }
 
-static gb_status repeat(gb_trial *trial, repetition *timed, gb_list *spans, const char **reason) {
+/* Of its kernels. */
+static int64_t busy_time(const gb_list *timeline, int64_t *count) {
+    int64_t sum = *count = 0;
+    GB_EACH (step, (const gb_timed_step *)timeline->items, timeline->count) {
+        sum += step->is_kernel ? step->interval.end - step->interval.start : 0;
+        *count += step->is_kernel;
+    }
+    return sum;
+}
+
+/* Records have two faults that events lack, so a few repetitions are timed in both ways. They add
+ * code to each group of a kernel, which slows one of many short groups by up to 7%; and they do not
+ * show a stream that waits for the host. */
+static gb_status hold_records_to_events(gb_trial *trial, repetition *timed,
+                                        gb_timing_cost of_events, gb_clock *clock) {
+    enum { MOST_PAIRS = 5, COPY_NANOSECONDS = 15000 };
+    int pairs = trial->checking_nanoseconds < LONG_NANOSECONDS ? MOST_PAIRS : 2;
+    int64_t by_events[MOST_PAIRS], by_records = INT64_MAX, kernels = 0;
+    gb_time_source source = timed->source;
+    for (int i = 0; i < pairs; i++) {
+        timed->source = GB_BY_EVENTS;
+        timed->cost = of_events;
+        if (run_repetition(trial, timed))
+            return gb_failure();
+        by_events[i] = busy_time(&timed->timeline, &kernels);
+        timed->source = source;
+        timed->cost = (gb_timing_cost){0};
+        if (run_repetition(trial, timed))
+            return gb_failure();
+        by_records = MIN(by_records, busy_time(&timed->timeline, &kernels));
+    }
+    gb_median events = gb_median_of(by_events, pairs);
+    /* What was taken off the events may be out by an empty kernel's time. */
+    int64_t added = by_records - events.median - kernels * clock->floor;
+    if (events.low > by_records + by_records / 10 + kernels * COPY_NANOSECONDS) {
+        timed->source = GB_BY_RECORDS_AND_MARKS;
+    } else if (added > 0 && kernels) {
+        timed->cost.share = (double)added / (double)by_records;
+        clock->overhead = added / kernels;
+    }
+    return GB_OK;
+}
+
+/* Warms up too. */
+static gb_status choose_timing(gb_trial *trial, repetition *timed, gb_clock *clock) {
+    enum { MANY_GROUPS_A_UNIT = 32 };
+    gb_device_clock found = gb_clock_of(trial->device);
+    *clock = found.clock;
+    if (trial->checking_nanoseconds < LONG_NANOSECONDS && run_repetition(trial, timed))
+        return gb_failure();
+    if (clock->timer != GB_TIMER_CUPTI) {
+        timed->cost = found.of_events;
+        return GB_OK;
+    }
+    const gb_device_totals *totals = gb_device_totals_of(trial->device);
+    /* Without a hold, what a native call does on the host is part of its time. */
+    timed->source =
+        totals->native_calls && !gb_may_hold(trial) ? GB_BY_RECORDS_AND_MARKS : GB_BY_RECORDS;
+    bool is_in_doubt =
+        totals->native_calls
+            ? gb_may_hold(trial)
+            : totals->most_groups > (int64_t)MANY_GROUPS_A_UNIT * trial->job->device.compute_units;
+    return is_in_doubt ? hold_records_to_events(trial, timed, found.of_events, clock) : GB_OK;
+}
+
+static gb_status repeat(gb_trial *trial, repetition *timed, gb_list *spans, gb_clock *clock,
+                        const char **reason) {
     void *sensors = gb_sensors_open(trial->job->device.uuid);
     gb_send_phase("warming up");
-    if (trial->checking_nanoseconds < LONG_NANOSECONDS && run_repetition(trial, timed))
+    if (choose_timing(trial, timed, clock))
         return gb_failure();
     int64_t start = gb_now();
     for (int number = 0; !*reason && !trial->is_wrong; number++) {
@@ -154,22 +228,22 @@ static gb_status repeat(gb_trial *trial, repetition *timed, gb_list *spans, cons
             gb_list_add(spans, &(int64_t){(int64_t)record.span});
         if (gb_check_repetition(trial, number))
             return gb_failure();
-        *reason = reason_to_stop(trial, number + 1, spans, (double)(gb_now() - start) / 1e9);
+        *reason =
+            reason_to_stop(trial, number + 1, spans, clock->tick, (double)(gb_now() - start) / 1e9);
     }
     return GB_OK;
 }
 
 /* Later iterations may find their data in the cache, so only one's bytes count. */
 static gb_status check_speed(gb_trial *trial, gb_list *spans) {
-    double bandwidth = 0;
-    if (spans->count && trial->outline.least_bytes > 0 &&
-        gb_device_bandwidth(trial->device, &bandwidth))
-        return gb_failure();
-    if (bandwidth == 0)
+    if (!spans->count || !trial->job->rules.flushes_cache)
         return GB_OK;
     double span = (double)gb_median_of(spans->items, spans->count).median;
     double bytes = trial->outline.least_bytes / trial->outline.iterations;
-    if (bytes / span > most_of_bandwidth * bandwidth)
+    double bandwidth = 0;
+    if (gb_device_bandwidth(trial->device, bytes / span / most_of_bandwidth, &bandwidth))
+        return gb_failure();
+    if (bandwidth > 0 && bytes / span > most_of_bandwidth * bandwidth)
         gb_declare_wrong(trial,
                          "impossible speed: %s in %s from a cold cache is %.0f GB/s, and this "
                          "device's memory gave %.0f; it skips work, or least_bytes is too large",
@@ -178,14 +252,14 @@ static gb_status check_speed(gb_trial *trial, gb_list *spans) {
     return GB_OK;
 }
 
-gb_status gb_time_repetitions(gb_trial *trial, const char **stop_reason) {
+gb_status gb_time_repetitions(gb_trial *trial, gb_clock *clock, const char **stop_reason) {
     repetition timed = {.iterations = trial->iterations,
                         .flushes = trial->job->rules.flushes_cache,
                         .timeline = {.item_size = sizeof(gb_timed_step)},
                         .iteration_ends = gb_new(trial->iterations, sizeof(size_t))};
     gb_list spans = {.item_size = sizeof(int64_t)};
     *stop_reason = NULL;
-    gb_status status = repeat(trial, &timed, &spans, stop_reason);
+    gb_status status = repeat(trial, &timed, &spans, clock, stop_reason);
     if (!status && trial->is_audited)
         status = check_speed(trial, &spans);
     gb_list_free(&spans);

@@ -105,7 +105,7 @@ void gb_free_review(gb_trial *trial);
 /* ---- timing.c ---- */
 
 /* Warms up, then times and checks repetitions until the rules say to stop, and says why it did. */
-gb_status gb_time_repetitions(gb_trial *trial, const char **stop_reason);
+gb_status gb_time_repetitions(gb_trial *trial, gb_clock *clock, const char **stop_reason);
 
 /* Runs so many iterations from the start, as a timed repetition would but for the flush. */
 gb_status gb_run_untimed(gb_trial *trial, int iterations, bool seals);

@@ -9,6 +9,7 @@
 #include "base/params.h"
 #include "base/status.h"
 #include "base/text.h"
+#include "device/clock.h"
 #include "measure/cases.h"
 #include "measure/diagnose.h"
 #include "measure/dump.h"
@@ -133,7 +134,7 @@ static gb_status run_trial(gb_trial *trial) {
         (!trial->is_wrong && gb_check_memory(trial)) ||
         (!trial->is_wrong && gb_check_streams(trial)) ||
         (!trial->is_wrong && !trial->job->rules.check_only &&
-         gb_time_repetitions(trial, &stop_reason)) ||
+         gb_time_repetitions(trial, &record.clock, &stop_reason)) ||
         report_outputs(trial))
         return gb_failure();
     gb_copy_text(record.stop_reason, sizeof record.stop_reason, stop_reason ? stop_reason : "");
@@ -218,14 +219,31 @@ static gb_status measure_variant(worker *self, const gb_job *job, const gb_algor
     return status;
 }
 
-/* The device comes first, so that what its driver does to the process is not laid to a plug-in. */
-static gb_status measure(worker *self, gb_job *job) {
+static gb_status open_device(worker *self, const gb_job *job) {
     gb_send_phase("opening the device");
     if (!self->device &&
         gb_device_open(gb_backend_named(job->device.backend), &job->device, NULL, &self->device)) {
         gb_send(GB_SENT_SHORTAGE, "", 0);
         return gb_failure();
     }
+    if (job->rules.check_only)
+        return GB_OK;
+    gb_send_phase("measuring the clock");
+    return gb_measure_clock(self->device);
+}
+
+static gb_status send_clock(worker *self, const gb_job *job) {
+    if (open_device(self, job))
+        return gb_failure();
+    gb_device_clock clock = gb_clock_of(self->device);
+    gb_send(GB_SENT_CLOCK, &clock, sizeof clock);
+    return GB_OK;
+}
+
+/* The device comes first, so that what its driver does to the process is not laid to a plug-in. */
+static gb_status measure(worker *self, gb_job *job) {
+    if (open_device(self, job))
+        return gb_failure();
     gb_device_replace_kernels(self->device, *job->kernel_folder ? job->kernel_folder : NULL);
     gb_process_state before = gb_clean_process();
     const gb_algorithm *algorithm = NULL;
@@ -264,6 +282,8 @@ static gb_status prepare(gb_job *job, const gb_algorithm *algorithm) {
 static gb_status do_job(worker *self, gb_job *job) {
     if (job->kind == GB_JOB_LIST)
         return list_devices(job);
+    if (job->kind == GB_JOB_CLOCK)
+        return send_clock(self, job);
     if (job->kind == GB_JOB_MEASURE)
         return measure(self, job);
     if (job->kind == GB_JOB_LOAD) {

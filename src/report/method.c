@@ -96,10 +96,10 @@ static void write_checks(const facts *known, FILE *out) {
 }
 
 static void write_timing(const facts *known, bool flushes_cache, FILE *out) {
-    fputs(
-        " A time is the span from a repetition's first device event to its last, after a warm-up, "
-        "without compilation or the upload of a resident input.",
-        out);
+    fputs(" A time is the span from a repetition's first command to the end of its last, after a "
+          "warm-up, "
+          "without compilation or the upload of a resident input.",
+          out);
     fputs(flushes_cache ? " The last-level cache was flushed before each repetition."
                         : " Caches were left warm between repetitions.",
           out);
@@ -122,6 +122,38 @@ static void write_timing(const facts *known, bool flushes_cache, FILE *out) {
     if (known->unbelieved)
         gb_markup(out, " Repetitions with implausible device events (%zu) were left out.",
                   known->unbelieved);
+}
+
+static void write_clock(const char *device, gb_clock clock, FILE *out) {
+    static const char *const sources[] = {
+        [GB_TIMER_RAW] =
+            "device events, whose cost they include, as they do that of writing back the flush",
+        [GB_TIMER_HOST] = "the host's clock",
+        [GB_TIMER_OPENCL] = "the driver's records (OpenCL's profiling)",
+        [GB_TIMER_CUPTI] = "the driver's records (CUPTI)",
+        [GB_TIMER_EVENTS] = "device events",
+        [GB_TIMER_MIXED] = "several timers"};
+    gb_markup(out, " On <i>%s</i>, times come from %s", device, sources[clock.timer]);
+    if (clock.timer == GB_TIMER_EVENTS)
+        gb_markup(out, ", less their measured cost of %s",
+                  gb_duration_text((double)clock.overhead).text);
+    if (clock.tick)
+        gb_markup(
+            out, "; that clock ticks every %s, and its floor, the time of an empty command, is %s",
+            gb_duration_text((double)clock.tick).text, gb_duration_text((double)clock.floor).text);
+    fputc('.', out);
+}
+
+/* Of the first result for each device and timer. */
+static void write_clocks(const gb_study *study, const gb_study_run *run, FILE *out) {
+    g_autoptr(GHashTable) written = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    GB_EACH (entry, study->entries, study->entry_count) {
+        const gb_measurement_record *record = entry->record;
+        if (entry->run == run && record->clock.timer &&
+            g_hash_table_add(written,
+                             g_strdup_printf("%s %d", record->device->id, record->clock.timer)))
+            write_clock(record->device->id, record->clock, out);
+    }
 }
 
 gb_status gb_html_method(const gb_study *study, const gb_study_run *run, FILE *out) {
@@ -147,6 +179,7 @@ gb_status gb_html_method(const gb_study *study, const gb_study_run *run, FILE *o
         write_checks(&known, out);
     if (known.timed)
         write_timing(&known, record->flushes_cache, out);
+    write_clocks(study, run, out);
     if (known.scripted)
         gb_markup(out,
                   " Results imported from peers (%zu) are an exception: their own scripts timed "

@@ -25,8 +25,8 @@ enum { USUAL_DIGITS = 9 };
 /* A column of the view `results`, or one that is worked out from it. */
 #define FIGURE(expression) .sql = (expression), .is_figure = true
 
-#define CLOCK_FIELDS \
-    {"timer", AT(clock.timer, TEXT), "timer", .names = gb_timer_names, .hides_if_empty = true}, \
+#define CLOCK_FIELDS(heading) \
+    {"timer", AT(clock.timer, TEXT), heading, .names = gb_timer_names, .hides_if_empty = true}, \
     {"tick_ns", AT(clock.tick, DURATION), .is_positive = true}, \
     {"floor_ns", AT(clock.floor, DURATION), .is_positive = true}, \
     {"overhead_ns", AT(clock.overhead, DURATION), .is_positive = true}
@@ -84,7 +84,7 @@ static const gb_field measurement_fields[] = {
     {"kernel_digest", AT(kernel_digest, TEXT)},
     {"kernel_options", AT(kernel_options, TEXT)},
     {"dump", AT(dump, TEXT)},
-    CLOCK_FIELDS,
+    CLOCK_FIELDS(NULL),
     {"run_id", AT(run_id, INTEGER), .is_internal = true},
     {"case_id", AT(case_id, INTEGER), .is_internal = true},
     {"device_id", AT(device_id, INTEGER), .is_internal = true},
@@ -147,7 +147,7 @@ static const gb_field process_fields[] = {
     {"upload_ns", AT(upload, DURATION), "upload"},
     {"device_bytes", AT(device_bytes, BYTES), "device memory"},
     {"peak_resident_bytes", AT(peak_resident_bytes, BYTES), "peak resident"},
-    CLOCK_FIELDS,
+    CLOCK_FIELDS("timer"),
     {0},
 };
 #undef RECORD

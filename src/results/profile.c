@@ -34,7 +34,8 @@ static void fill_timeline(const gb_measurement_record *measurement, timeline rea
                                                              .first = read.events->len});
         gb_append(read.events,
                   &(gb_profile_event){point->iteration, (int)gb_text_index(stages, point->stage),
-                                      point->queue, point->start, point->duration});
+                                      point->queue, point->start, point->duration,
+                                      point->is_transfer});
         last->end = read.events->len;
         last->span = MAX(last->span, point->start + point->duration);
         profile->iterations = MAX(profile->iterations, point->iteration + 1);
@@ -46,19 +47,14 @@ static void fill_timeline(const gb_measurement_record *measurement, timeline rea
     gb_list_free(&believed);
 }
 
-/* docs/plots.md defines them so, for the stages of plug-ins too. */
-static bool is_transfer(const char *stage) {
-    return g_str_has_prefix(stage, "upload") || g_str_has_prefix(stage, "download");
-}
-
-static gb_time kernel_time(const timeline *read, const char *const *stages) {
+static gb_time kernel_time(const timeline *read, int64_t tick) {
     const repetition *all = (const repetition *)read->repetitions->data;
     const gb_profile_event *events = (const gb_profile_event *)read->events->data;
     g_autofree gb_process_time *sums = gb_new(read->repetitions->len, sizeof *sums);
     for (size_t r = 0; r < read->repetitions->len; r++) {
-        sums[r].process = all[r].process;
+        sums[r] = (gb_process_time){.process = all[r].process, .tick = tick};
         for (size_t i = all[r].first; i < all[r].end; i++)
-            if (!is_transfer(stages[events[i].stage]))
+            if (!events[i].is_transfer)
                 sums[r].time += events[i].duration;
     }
     return gb_median_of_medians(sums, read->repetitions->len);
@@ -122,7 +118,7 @@ static void find_times(const gb_measurement_record *measurement, gb_profile *pro
     timeline read = {events, repetitions};
     fill_timeline(measurement, read, profile, memory);
     if (read.events->len) {
-        profile->kernel_time = kernel_time(&read, profile->stages);
+        profile->kernel_time = kernel_time(&read, measurement->clock.tick);
         sum_iterations(&read, profile, memory);
         keep_typical_events(&read, profile, memory);
     }

@@ -11,6 +11,7 @@
 typedef struct {
     int iteration, stage, queue;
     int64_t start, duration;
+    bool is_transfer;
 } gb_profile_event;
 
 typedef enum {

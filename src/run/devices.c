@@ -4,7 +4,7 @@
 
 #include "base/host.h"
 #include "base/text.h"
-#include "device/device.h"
+#include "device/clock.h"
 #include "run/progress.h"
 
 enum { LISTING_SECONDS = 120, MOST_BACKENDS = 8 };
@@ -127,12 +127,40 @@ static const gb_column columns[] = {
     {.key = "compiler", .heading = "compiler"},
     {.key = "driver", .heading = "driver", .place = GB_BELOW_ROW},
     {.key = "reason", .heading = "absent because", .place = GB_BELOW_ROW, .hides_if_empty = true},
+    {.key = "timer", .heading = "timer"},
+    {.key = "tick_ns", .heading = "tick"},
+    {.key = "floor_ns", .heading = "floor"},
+    {.key = "overhead_ns"},
+    {.key = "timer_note", .heading = "timer", .place = GB_BELOW_ROW, .hides_if_empty = true},
     {0},
 };
 
-enum { COLUMN_COUNT = sizeof columns / sizeof *columns - 1 };
+enum { COLUMN_COUNT = sizeof columns / sizeof *columns - 1, REASON_COLUMN = 15 };
+
+static void receive_clock(void *clock, gb_message_kind kind, const void *payload, size_t size) {
+    if (kind == GB_SENT_CLOCK && size == sizeof(gb_device_clock))
+        memcpy(clock, payload, size);
+}
+
+/* A device that cannot be opened is listed all the same. */
+static gb_device_clock clock_of(const gb_device_info *info) {
+    gb_job job = {.kind = GB_JOB_CLOCK, .device = *info};
+    gb_device_clock found = {0};
+    gb_verdict verdict;
+    if (gb_run_job(&job, NULL, (gb_process_limits){gb_host_cores(), LISTING_SECONDS},
+                   (gb_receiver){.receive = receive_clock, .context = &found}, &verdict))
+        gb_copy_text(found.note, sizeof found.note, gb_error_message());
+    else if (verdict.result != GB_RESULT_OK)
+        gb_copy_text(found.note, sizeof found.note, verdict.message);
+    return found;
+}
+
+static gb_cell clock_cell(int64_t nanoseconds) {
+    return nanoseconds > 0 ? gb_duration_cell(nanoseconds) : gb_null_cell();
+}
 
 static void add_device(gb_table *table, const gb_device_info *info) {
+    gb_device_clock found = clock_of(info);
     const gb_cell cells[COLUMN_COUNT] = {
         gb_text_cell(info->id),
         gb_text_cell(info->backend),
@@ -149,14 +177,20 @@ static void add_device(gb_table *table, const gb_device_info *info) {
         gb_text_cell(info->uuid),
         gb_text_cell(info->compiler),
         gb_text_cell(info->driver),
+        gb_null_cell(),
+        gb_text_cell(gb_timer_names[found.clock.timer]),
+        clock_cell(found.clock.tick),
+        clock_cell(found.clock.floor),
+        clock_cell(found.clock.overhead),
+        gb_text_cell(found.note),
     };
     gb_table_add_row(table, cells);
 }
 
 static void add_absence(gb_table *table, const char *backend, const char *reason) {
-    const gb_cell cells[COLUMN_COUNT] = {gb_text_cell(backend), gb_text_cell(backend),
-                                         gb_boolean_cell(false), gb_text_cell("(absent)"),
-                                         [COLUMN_COUNT - 1] = gb_text_cell(reason)};
+    const gb_cell cells[COLUMN_COUNT] = {
+        gb_text_cell(backend), gb_text_cell(backend), gb_boolean_cell(false),
+        gb_text_cell("(absent)"), [REASON_COLUMN] = gb_text_cell(reason)};
     gb_table_add_row(table, cells);
 }
 

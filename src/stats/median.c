@@ -63,9 +63,10 @@ gb_median gb_median_of(int64_t *values, size_t count) {
     return gb_median_of_readings(values, count, 0);
 }
 
-int64_t gb_tick_of(int64_t *values, size_t count) {
+int64_t gb_tick_of(const int64_t *readings, size_t count) {
     /* Drivers round when they convert their ticks to nanoseconds. */
     enum { ROUNDING = 2, FINEST = 8 };
+    g_autofree int64_t *values = g_memdup(readings, count * sizeof *readings);
     qsort(values, count, sizeof *values, compare);
     int64_t tick = INT64_MAX, previous = 0;
     for (size_t first = 0, end = 0; first < count; first = end) {

@@ -17,8 +17,8 @@ gb_median gb_median_of(int64_t *values, size_t count);
  * readings that are one tick longer tells where between two the time lies. */
 gb_median gb_median_of_readings(int64_t *values, size_t count, int64_t tick);
 
-/* The step between the readings of a clock, which it sorts. There must be enough to fall on
+/* The step between the readings of a clock. There must be enough to fall on
  * neighbouring ticks. */
-int64_t gb_tick_of(int64_t *values, size_t count);
+int64_t gb_tick_of(const int64_t *readings, size_t count);
 
 #endif

@@ -31,10 +31,17 @@ endfunction()
 
 gb_add_test(drivers gb_device gb_test_shell)
 target_compile_definitions(test_device_drivers PRIVATE FAKES="${CMAKE_CURRENT_BINARY_DIR}/fakes")
-gb_add_fake(cuda 1 cuda.c)
+gb_add_fake(cuda 1 cuda.c gpu_time.c)
 gb_add_fake(nvrtc 12 nvrtc.c)
 gb_add_fake(nvrtc 13 nvrtc.c)
 gb_add_fake(nvidia-ml 1 nvml.c)
 gb_add_fake(OpenCL 1 opencl.c opencl_idle.c)
+
+gb_add_test(clock gb_device gb_test_shell)
+add_library(plugin_launches MODULE launches.c)
+target_include_directories(plugin_launches PRIVATE ${PROJECT_SOURCE_DIR}/src/include)
+add_dependencies(test_device_clock plugin_launches test_device_drivers)
+target_compile_definitions(test_device_clock PRIVATE
+  FAKES="${CMAKE_CURRENT_BINARY_DIR}/fakes" LAUNCHES="$<TARGET_FILE:plugin_launches>")
 
 gb_add_test(cache_pocl gb_test_shell)

@@ -13,10 +13,11 @@
 #define OPENCL_STOPS "FAKE_FAILURE=clEnqueueNDRangeKernel=-4"
 
 static const char *program_with(int exit_status, const char *variables, const char *arguments) {
-    return shell(exit_status, text_of("rm -f calls; env -u CUDA_VISIBLE_DEVICES -u GPUBENCH_NVRTC "
-                                      "LD_LIBRARY_PATH='" FAKES "' GPUBENCH_CACHE=cache %s "
-                                      "\"$gpubench\" %s",
-                                      variables, arguments));
+    return shell(exit_status,
+                 text_of("rm -f calls; env -u CUDA_VISIBLE_DEVICES -u GPUBENCH_NVRTC "
+                         "LD_LIBRARY_PATH='" FAKES "' GPUBENCH_CACHE=cache GPUBENCH_CUPTI=off %s "
+                         "\"$gpubench\" %s",
+                         variables, arguments));
 }
 
 static const char *listing(const char *variables) {
@@ -25,7 +26,7 @@ static const char *listing(const char *variables) {
 
 /* The status and message of one small case. */
 static const char *outcome(const char *variables, const char *device) {
-    program_with(3, variables, text_of("run --suite one.ini --device %s", device));
+    program_with(3, variables, text_of("run --suite one.ini --check-only --device %s", device));
     return query("SELECT status || ': ' || message FROM latest");
 }
 

@@ -1,4 +1,5 @@
 /* Checksums and bandwidth, as a CPU takes them and as a GPU does. PoCL stands in for both. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "device/state.h"
@@ -55,8 +56,8 @@ static void a_gpu_measures_its_bandwidth_once_it_has_flushed(void **state) {
     gb_device *device = open_device(&info);
     double before = 1, after = 0;
     uint64_t last_word = 0;
-    assert_ok(gb_device_bandwidth(device, &before) || gb_device_flush_cache(device) ||
-              gb_device_bandwidth(device, &after) ||
+    assert_ok(gb_device_bandwidth(device, INFINITY, &before) || gb_device_flush_cache(device) ||
+              gb_device_bandwidth(device, INFINITY, &after) ||
               gb_fetch_unseen(device, device->cache_filler, (8 << 20) - 8, &last_word, 8));
     assert_true(before == 0 && after > 0 && last_word != 0);
     gb_device_close(device);

@@ -25,6 +25,13 @@ int64_t toy_now(void) {
     return toy_time ? toy_time : real_now();
 }
 
+/* The tick is measured before the toy's clock starts. */
+int64_t toy_tick(void) __asm__("__wrap_gb_tick_of");
+
+int64_t toy_tick(void) {
+    return 1;
+}
+
 /* ---- The case and its reference ---- */
 
 static gb_status outline(const gb_values *params, gb_outline *result) {

@@ -93,14 +93,15 @@ gb_status gb_chart_compare(const gb_chart_job *job) {
 enum { MOST_CHANGES_NAMED = 3 };
 
 static const gb_style level_style = {GB_FAINT_INK, .dash = 1};
+static const gb_style timer_style = {GB_FAINT_INK, .dash = 2};
 static const gb_style step_style = {GB_ALARM_INK, .dash = 2};
 
-static bool steps_at(const gb_history *history, size_t index) {
+static bool level_breaks_at(const gb_history *history, size_t index) {
     const gb_change *change = history->changes.items;
     for (size_t i = 0; i < history->changes.count; i++, change++)
         if (change->first == index && change->last == index)
             return true;
-    return false;
+    return gb_timer_changes_at(history, index);
 }
 
 static void add_levels(gb_chart *chart, gb_panel *panel, const gb_history *history) {
@@ -108,10 +109,11 @@ static void add_levels(gb_chart *chart, gb_panel *panel, const gb_history *histo
     GArray *levels = gb_add_trace(chart, panel, GB_AS_GUIDE, level_style, "level");
     for (size_t i = 0; i < count; i++) {
         double x = (double)i, y = history->fitted[i];
-        if (steps_at(history, i))
+        if (level_breaks_at(history, i))
             gb_append(levels, &(gb_datum){.y = NAN});
-        gb_append(levels, &(gb_datum){.x = i && !steps_at(history, i) ? x : x - 0.5, .y = y});
-        if (i + 1 == count || steps_at(history, i + 1))
+        gb_append(levels,
+                  &(gb_datum){.x = i && !level_breaks_at(history, i) ? x : x - 0.5, .y = y});
+        if (i + 1 == count || level_breaks_at(history, i + 1))
             gb_append(levels, &(gb_datum){.x = x + 0.5, .y = y});
         /* A scale of a tenth at least keeps noise from looking like change. */
         gb_axis_include(&panel->y, 0.95 * y);
@@ -119,12 +121,15 @@ static void add_levels(gb_chart *chart, gb_panel *panel, const gb_history *histo
     }
     gb_add_key(chart, "fitted level", level_style);
     for (size_t i = 0; i < count; i++) {
-        if (!steps_at(history, i))
+        if (!level_breaks_at(history, i))
             continue;
-        GArray *step = gb_add_trace(chart, panel, GB_AS_GUIDE, step_style, "change point");
+        bool is_timer = gb_timer_changes_at(history, i);
+        const char *name = is_timer ? "another timer" : "change point";
+        gb_style style = is_timer ? timer_style : step_style;
+        GArray *step = gb_add_trace(chart, panel, GB_AS_GUIDE, style, name);
         gb_append(step, &(gb_datum){.x = (double)i - 0.5, .y = -1000 * history->fitted[i]});
         gb_append(step, &(gb_datum){.x = (double)i - 0.5, .y = 1000 * history->fitted[i]});
-        gb_add_key(chart, "change point", step_style);
+        gb_add_key(chart, name, style);
     }
 }
 

@@ -15,11 +15,6 @@ int cuInit(void) {
     return *visible() ? fake_outcome("cuInit") : 100;
 }
 
-int cuDriverGetVersion(int *version) {
-    *version = fake_number("FAKE_CUDA_VERSION", 13000);
-    return 0;
-}
-
 int cuDeviceGet(int *device, int ordinal) {
     *device = visible()[2 * (size_t)ordinal] - '0';
     return 0;
@@ -91,15 +86,13 @@ int cuModuleLoadData(void **module, const char *image) {
 
 // clang-format off
 IDLE_CALL(cuGetErrorName) IDLE_CALL(cuGetErrorString) IDLE_CALL(cuDevicePrimaryCtxRelease_v2)
-IDLE_CALL(cuCtxSetCurrent) IDLE_CALL(cuCtxSynchronize)
-IDLE_CALL(cuMemFree_v2) IDLE_CALL(cuMemcpyHtoDAsync_v2) IDLE_CALL(cuMemcpyDtoHAsync_v2)
-IDLE_CALL(cuMemsetD8Async) IDLE_CALL(cuModuleUnload) IDLE_CALL(cuModuleGetFunction)
-IDLE_CALL(cuLaunchKernel) IDLE_CALL(cuStreamCreate) IDLE_CALL(cuStreamDestroy_v2)
-IDLE_CALL(cuStreamWaitEvent) IDLE_CALL(cuEventCreate) IDLE_CALL(cuEventDestroy_v2)
-IDLE_CALL(cuEventRecord) IDLE_CALL(cuEventSynchronize) IDLE_CALL(cuEventElapsedTime)
-IDLE_CALL(cuEventQuery) IDLE_CALL(cuStreamBeginCapture_v2) IDLE_CALL(cuStreamEndCapture)
+IDLE_CALL(cuCtxSetCurrent) IDLE_CALL(cuMemFree_v2) IDLE_CALL(cuMemcpyHtoDAsync_v2)
+IDLE_CALL(cuMemcpyDtoHAsync_v2) IDLE_CALL(cuMemsetD8Async) IDLE_CALL(cuModuleUnload)
+IDLE_CALL(cuModuleGetFunction) IDLE_CALL(cuStreamCreate) IDLE_CALL(cuStreamDestroy_v2)
+IDLE_CALL(cuStreamWaitEvent) IDLE_CALL(cuEventSynchronize) IDLE_CALL(cuEventQuery)
+IDLE_CALL(cuStreamBeginCapture_v2) IDLE_CALL(cuStreamEndCapture)
 IDLE_CALL(cuGraphInstantiateWithFlags) IDLE_CALL(cuGraphUpload) IDLE_CALL(cuGraphLaunch)
 IDLE_CALL(cuGraphDestroy) IDLE_CALL(cuGraphExecDestroy) IDLE_CALL(cuCtxGetLimit)
-IDLE_CALL(cuCtxResetPersistingL2Cache) IDLE_CALL(cuStreamGetAttribute)
-IDLE_CALL(cuFuncGetAttribute) IDLE_CALL(cuFuncSetAttribute)
+IDLE_CALL(cuCtxResetPersistingL2Cache) IDLE_CALL(cuStreamGetAttribute) IDLE_CALL(cuFuncGetAttribute)
+IDLE_CALL(cuFuncSetAttribute)
     // clang-format on
