@@ -46,6 +46,22 @@ def draw_kmeans(rng: random.Random, most_values: float) -> Shape:
     }
 
 
+def draw_sums(rng: random.Random, most_values: float) -> Shape:
+    values = log_uniform(rng, 1e4, most_values)
+    op = rng.choice(["sum", "sum", "sum_symmetric", *["colwise", "rowwise"] * 4])
+    root = math.isqrt(values)
+    short = root if op == "sum_symmetric" else log_uniform(rng, 2, root)
+    long = root if op == "sum_symmetric" else values // short
+    rows, cols = rng.sample([short, long], 2)
+    return {
+        "op": op,
+        "rows": rows,
+        "cols": cols,
+        "type": rng.choice(["f32", "f64"]),
+        "data": rng.choice(["uniform", "normal"]),
+    }
+
+
 @dataclass(frozen=True)
 class Sweep:
     algorithm: str
@@ -57,6 +73,13 @@ class Sweep:
 
 SWEEPS = {
     "kmeans": Sweep("kmeans", draw_kmeans, ["fused"], ["flash.py"], ["scikit.py"]),
+    "sums": Sweep(
+        "reduce",
+        draw_sums,
+        ["exact"],
+        ["cub.so", "cublas.so", "pytorch.py"],
+        ["openblas.so"],
+    ),
 }
 
 

@@ -250,9 +250,13 @@ gb_list gb_part_times(const gb_measurement_record *measurement, gb_parts parts) 
     return times;
 }
 
-/* Frees them. */
+/* Frees them. Iterations without a command were run by the one before, and share its span. */
 static double median_span(gb_list *samples) {
     join_samples(samples, false);
+    sample *all = samples->items;
+    for (size_t i = 1; i < samples->count; i++)
+        if (all[i].process == all[i - 1].process && all[i].repetition == all[i - 1].repetition)
+            all[i - 1].value /= all[i].iteration - all[i - 1].iteration;
     double median =
         samples->count ? (double)time_of_part(samples->items, samples->count).median : NAN;
     gb_list_free(samples);

@@ -169,6 +169,17 @@ static void each_process_counts_once(void **state) {
     gb_free_details(&record);
 }
 
+static void iterations_without_commands_share_the_span_before_them(void **state) {
+    (void)state;
+    gb_measurement_record record = sample_measurement("table", &sample_devices[1], 5, 100);
+    double each = gb_iteration_time(&record);
+    gb_datapoint_record *points = record.datapoints.items;
+    for (size_t i = 0; i < record.datapoints.count; i++)
+        points[i].iteration *= 4;
+    assert_in_range(gb_iteration_time(&record), each / 4 - 1, each / 3);
+    gb_free_details(&record);
+}
+
 static const char *selected(gb_stored_run run, gb_selector selector) {
     gb_list all;
     assert_ok(gb_load_measurements(run, &all));
@@ -209,6 +220,7 @@ int main(void) {
         cmocka_unit_test(a_copy_has_every_row),
         cmocka_unit_test(the_summary_agrees_with_the_views),
         cmocka_unit_test(each_process_counts_once),
+        cmocka_unit_test(iterations_without_commands_share_the_span_before_them),
         cmocka_unit_test(a_selector_takes_what_run_takes_and_names_what_it_lacks),
         cmocka_unit_test(a_run_that_is_gone_is_a_failure),
     };
