@@ -6,9 +6,10 @@
 #include "device/state.h"
 #include "stats/median.h"
 
-/* Commands are timed alone, and in trains. A train has so many with events, then as many without,
- * and one more with. */
-enum { ALONE = 48, TRAINS = 3, TRAIN = 32, STRETCH = 8 };
+/* Commands are timed alone, and in trains: one with events, many without, and a few more with.
+ * Events cost least among the last eight of a queue. That cost is the one to take off, since a time
+ * must not come out too short. */
+enum { ALONE = 48, TRAINS = 5, UNTIMED = 32, TIMED = 7 };
 
 /* An empty kernel that reads longer has waited for something. */
 enum { LONGEST_RECORD = 100000 };
@@ -37,50 +38,44 @@ static gb_status make_empty_command(gb_device *device, gb_submission *command) {
     return status;
 }
 
-static gb_status run_train(gb_device *device, const gb_submission *empty, gb_time_source source,
-                           int length, gb_list *timeline) {
-    const gb_step step = {.stage = "clock"};
+static gb_status run_empty(gb_device *device, const gb_submission *empty, gb_time_source source,
+                           bool is_train, gb_list *timeline) {
     bool failed = gb_device_time_by(device, source) || gb_device_hold(device, true);
-    for (int i = 0; i <= 2 * length && !failed; i++)
-        failed = i < length || i == 2 * length
-                     ? gb_device_submit(device, step, *empty)
+    for (int i = 0; i <= (is_train ? UNTIMED + TIMED : 0) && !failed; i++)
+        failed = i == 0 || i > UNTIMED
+                     ? gb_device_submit(device, (gb_step){.stage = "clock"}, *empty)
                      : device->backend->submit(device->state, empty, NULL);
-    timeline->count = 0;
     return gb_device_hold(device, false) || failed || gb_device_collect(device, timeline)
                ? gb_failure()
                : GB_OK;
 }
 
-/* What events cost changes from one stretch of a train to the next. The least is taken, since a
- * time must not come out too short. The first train only warms up. */
+static readings readings_of(const gb_list *timeline) {
+    const gb_timed_step *steps = timeline->items;
+    int64_t values[ALONE + TRAINS * (1 + TIMED)], period = INT64_MAX, gap = INT64_MAX;
+    for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
+        values[i] = steps[i].interval.end;
+    for (const gb_timed_step *train = steps + ALONE; train < steps + timeline->count;
+         train += 1 + TIMED) {
+        gap = MIN(gap, train[1].interval.start);
+        period = MIN(period, (train[TIMED].interval.start - train[1].interval.start) / (TIMED - 1));
+    }
+    int64_t tick = gb_tick_of(values, G_N_ELEMENTS(values));
+    return (readings){tick, gb_median_of_readings(values, ALONE, tick).median, period,
+                      (gap - period) / UNTIMED};
+}
+
+/* The first train only warms up. */
 static gb_status read_clock(gb_device *device, const gb_submission *empty, gb_time_source source,
                             readings *read) {
-    int64_t values[ALONE + TRAINS * TRAIN], period = INT64_MAX, untimed = INT64_MAX;
     gb_list timeline = {.item_size = sizeof(gb_timed_step)};
-    gb_status status = run_train(device, empty, source, TRAIN, &timeline);
-    for (int train = 0; train < TRAINS && !status; train++) {
-        status = run_train(device, empty, source, TRAIN, &timeline);
-        const gb_timed_step *steps = timeline.items;
-        for (int i = 0; i < TRAIN && !status; i++) {
-            values[ALONE + train * TRAIN + i] =
-                steps[i + 1].interval.start - steps[i].interval.start;
-            if (i >= STRETCH)
-                period = MIN(period, (steps[i].interval.start - steps[i - STRETCH].interval.start) /
-                                         STRETCH);
-        }
-        untimed = status ? 0 : MIN(untimed, values[ALONE + train * TRAIN + TRAIN - 1]);
-    }
-    for (int i = 0; i < ALONE && !status; i++) {
-        status = run_train(device, empty, source, 0, &timeline);
-        values[i] = status ? 0 : ((gb_timed_step *)timeline.items)->interval.end;
-    }
+    gb_status status = run_empty(device, empty, source, true, NULL);
+    for (int i = 0; i < ALONE + TRAINS && !status; i++)
+        status = run_empty(device, empty, source, i >= ALONE, &timeline);
+    if (!status)
+        *read = readings_of(&timeline);
     gb_list_free(&timeline);
-    if (status)
-        return status;
-    int64_t tick = gb_tick_of(values, G_N_ELEMENTS(values));
-    *read = (readings){tick, gb_median_of_readings(values, ALONE, tick).median, period,
-                       (untimed - period) / TRAIN};
-    return GB_OK;
+    return status;
 }
 
 /* An empty kernel's own time is some part of the period at which such kernels follow each other.
@@ -132,12 +127,7 @@ gb_status gb_measure_clock(gb_device *device) {
 }
 
 gb_device_clock gb_clock_of(const gb_device *device) {
-    gb_device_clock clock = device->clock;
-    /* CUPTI crashes on a graph that was made while it kept no records. */
-    if (clock.clock.timer == GB_TIMER_CUPTI && device->sequences.count)
-        clock.clock = (gb_clock){GB_TIMER_EVENTS, clock.clock.tick, clock.clock.floor,
-                                 clock.of_events.inside};
-    return clock;
+    return device->clock;
 }
 
 /* On one queue, all that follows a command would have come that much earlier. On several, the next

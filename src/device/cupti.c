@@ -26,6 +26,7 @@ static struct {
 
 /* The versions whose layouts these are. */
 enum { OLDEST = 12, NEWEST = 13 };
+enum { COPY = 1, FILL = 2, CONCURRENT_KERNEL = 10, GRAPH = 51 };
 enum { DRIVER_DOMAIN = 1, DRIVER_GET_VERSION = 2, PLACE_IN_CALLBACK = 64 };
 
 /* Where each kind of record has its start and end, and the place of the call that queued it. */
@@ -33,10 +34,10 @@ static const struct {
     int kind;
     size_t interval, place;
 } layouts[] = {
-    {10, 16, 92}, /* a kernel, without the kind that would run them one at a time */
-    {1, 16, 44},  /* a copy */
-    {2, 16, 44},  /* a fill */
-    {51, 8, 4},   /* a graph as a whole, since records of its kernels would part them */
+    {CONCURRENT_KERNEL, 16, 92},
+    {COPY, 16, 44},
+    {FILL, 16, 44},
+    {GRAPH, 8, 4}, /* as a whole, since records of its kernels would part them */
 };
 
 typedef struct {
@@ -145,10 +146,11 @@ gb_status gb_cupti_record(bool is_recording) {
     g_array_set_size(records, 0);
     g_mutex_unlock(&records_lock);
     GB_EACH (layout, layouts, G_N_ELEMENTS(layouts)) {
-        if (!is_recording)
-            cupti.ActivityDisable(layout->kind);
-        else if (check(cupti.ActivityEnable(layout->kind), "cuptiActivityEnable"))
+        if (is_recording && check(cupti.ActivityEnable(layout->kind), "cuptiActivityEnable"))
             return gb_failure();
+        /* CUPTI 13.0 crashes on recording a graph that was made while it recorded none. */
+        if (!is_recording && layout->kind != GRAPH)
+            cupti.ActivityDisable(layout->kind);
     }
     return GB_OK;
 }

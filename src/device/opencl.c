@@ -25,7 +25,9 @@ typedef struct {
     cl_event blocker;
     struct {
         cl_kernel kernel;
-        int64_t since, commands; /* of the hold that is on; `since` is 0 without one */
+        cl_event event;
+        bool holds[GB_QUEUES];
+        int64_t since, commands; /* of the hold that is on, if there is an event */
         int64_t needed;          /* by the one before */
     } delay;
 } opencl;
@@ -283,22 +285,27 @@ static gb_status enqueue(cl_command_queue queue, const gb_submission *command, c
                            "clEnqueueFillBuffer");
 }
 
-static gb_status opencl_submit(void *state, const gb_submission *command, void **event) {
-    opencl *self = state;
-    cl_command_queue queue = self->queues[command->queue];
-    self->delay.commands++;
-    if (enqueue(queue, command, (cl_event *)event))
-        return gb_failure();
-    /* Another queue may wait for this event, which needs a flush. A held queue gets its flush from
-     * the finish, since Oclgrind's would wait for the blocker. */
-    return self->blocker || !event ? GB_OK : gb_opencl_check(cl.Flush(queue), "clFlush");
-}
-
 static gb_status opencl_queue_wait(void *state, int queue, void *event) {
     cl_event awaited = event;
     return gb_opencl_check(
         cl.EnqueueBarrierWithWaitList(((opencl *)state)->queues[queue], 1, &awaited, NULL),
         "clEnqueueBarrierWithWaitList");
+}
+
+static gb_status opencl_submit(void *state, const gb_submission *command, void **event) {
+    opencl *self = state;
+    cl_command_queue queue = self->queues[command->queue];
+    self->delay.commands++;
+    /* A queue that ran ahead would put the rest of the delay into the span. */
+    if (self->delay.event && !self->delay.holds[command->queue] &&
+        opencl_queue_wait(self, command->queue, self->delay.event))
+        return gb_failure();
+    self->delay.holds[command->queue] = true;
+    if (enqueue(queue, command, (cl_event *)event))
+        return gb_failure();
+    /* Another queue may wait for this event, which needs a flush. A held queue gets its flush from
+     * the finish, since Oclgrind's would wait for the blocker. */
+    return self->blocker || !event ? GB_OK : gb_opencl_check(cl.Flush(queue), "clFlush");
 }
 
 static gb_status opencl_host_wait(void *state, void *event) {
@@ -354,21 +361,24 @@ static gb_status build_delay(opencl *self) {
  * as long as the hold before took to fill. */
 static gb_status hold_by_delay(opencl *self, bool held) {
     enum { LEAST = 200000, EACH_COMMAND = 20000, MOST = 100000000 };
-    if (!held) {
-        if (self->delay.since)
-            self->delay.needed =
-                2 * (gb_now() - self->delay.since) + EACH_COMMAND * self->delay.commands;
-        self->delay.since = 0;
-        return GB_OK;
+    if (self->delay.event) {
+        self->delay.needed =
+            2 * (gb_now() - self->delay.since) + EACH_COMMAND * self->delay.commands;
+        cl.ReleaseEvent(self->delay.event);
+        self->delay.event = NULL;
     }
+    if (!held)
+        return GB_OK;
     if (!self->delay.kernel && build_delay(self))
         return gb_failure();
     const gb_arg args[] = {gb_arg_i64(MIN(LEAST + self->delay.needed, MOST)), {0}};
+    for (int i = 0; i < GB_QUEUES; i++)
+        self->delay.holds[i] = i == 0;
     self->delay.commands = 0;
     self->delay.since = gb_now();
     return launch(self->queues[0],
                   &(gb_submission){.kernel = self->delay.kernel, .grid = {1, 1}, .args = args},
-                  NULL);
+                  &self->delay.event);
 }
 
 static gb_status opencl_hold(void *state, bool held) {
