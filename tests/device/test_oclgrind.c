@@ -1,5 +1,6 @@
 /* The GPU kernels under Oclgrind, which finds races and stray accesses. It exits with 0 even then,
  * so the check is that the workers print nothing of their own. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "support/database.h"
@@ -75,6 +76,8 @@ static void a_pcg_step_that_is_taken_again_has_the_same_bits(void **state) {
 int main(void) {
     if (enter_scratch_folder(NULL))
         return 1;
+    /* Oclgrind allocates for every instruction, and these save it a fifth of its time. */
+    setenv("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1:glibc.malloc.tcache_count=1000", 1);
     if (!strstr(shell(0, "command -v oclgrind || true"), "oclgrind"))
         return skip_all("oclgrind is not installed");
     const struct CMUnitTest tests[] = {
