@@ -131,6 +131,8 @@ static const char *or_none(const char *text) {
 
 char **gb_differences(const gb_measurement_record *old, const gb_measurement_record *new,
                       gb_aspects aspects) {
+    /* A result without times differs in no timer. */
+    gb_timer timer = (gb_are_timed_alike(old, new) ? old : new)->clock.timer;
 #define BOTH(member) .old = old->member, .new = new->member
     const struct {
         const char *what, *old, *new;
@@ -141,6 +143,8 @@ char **gb_differences(const gb_measurement_record *old, const gb_measurement_rec
         {"hardware", BOTH(hardware), GB_ASPECT_MACHINE},
         {"host", BOTH(run->host), GB_ASPECT_MACHINE},
         {"version of gpubench", BOTH(run->version), GB_ASPECT_MACHINE},
+        {"timer", gb_timer_names[old->clock.timer], gb_timer_names[timer],
+         .aspect = GB_ASPECT_MACHINE},
         {"launch shape", BOTH(launch_shape), GB_ASPECT_SHAPE},
         {"kernel source", BOTH(kernel_digest), GB_ASPECT_KERNELS, .is_digest = true},
         {"kernel's specialisation", BOTH(kernel_options), GB_ASPECT_KERNELS},

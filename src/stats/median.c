@@ -68,14 +68,19 @@ int64_t gb_tick_of(const int64_t *readings, size_t count) {
     enum { ROUNDING = 2, FINEST = 8 };
     g_autofree int64_t *values = g_memdup(readings, count * sizeof *readings);
     qsort(values, count, sizeof *values, compare);
-    int64_t tick = INT64_MAX, previous = 0;
+    g_autofree int64_t *gaps = g_new0(int64_t, count + 1);
+    size_t gap_count = 0, least = 0;
+    int64_t previous = 0;
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && values[end] <= values[first] + ROUNDING)
             end++;
         int64_t middle = values[(first + end) / 2];
         if (middle > ROUNDING)
-            tick = MIN(tick, middle - previous);
+            gaps[gap_count++] = middle - previous;
         previous = middle;
     }
-    return tick < FINEST || tick == INT64_MAX ? 1 : tick;
+    qsort(gaps, gap_count, sizeof *gaps, compare);
+    while (least < gap_count && gaps[least] <= gaps[0] + ROUNDING + ROUNDING)
+        least++;
+    return gaps[least / 2] < FINEST ? 1 : gaps[least / 2];
 }
