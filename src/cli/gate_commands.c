@@ -111,6 +111,7 @@ static gb_status compare(gb_invocation *invocation) {
 
 static const char *baseline, *candidate, *commands[GB_SIDES], *against, *budget, *most_processes,
     *retry_command;
+static int bisects;
 
 static const struct poptOption gate_options[] = {
     TEXT_OPTION("baseline", "RUN", baseline, "gate against this stored run"),
@@ -121,11 +122,15 @@ static const struct poptOption gate_options[] = {
                 "the gpubench to judge (default: this one)"),
     TEXT_OPTION("against", "VARIANT", against, "gate live against another variant"),
     TEXT_OPTION("budget", "SECONDS", budget,
-                "inconclusive cases get more processes until then (default: 60)"),
+                "inconclusive cases get more processes until then (default: 20)"),
     TEXT_OPTION("max-processes", "N", most_processes,
-                "past the budget, cases that would not pass go on up to this many a side"),
+                "past the budget, cases that would not pass go on up to this many a side (default: "
+                "10, or --processes)"),
     TEXT_OPTION("retry-command", "CMD", retry_command,
                 "for a script that starts a live gate: its own line, to print when undecided"),
+    TEXT_OPTION("compile-only", "ARCH", gb_typed.architecture,
+                "run nothing, and compare the CUDA kernels' machine code for a GPU such as sm_90"),
+    FLAG_OPTION("bisect", bisects, "exit as `git bisect run` expects: 0 good, 1 bad, 125 unknown"),
     OPTIONS_OF(verdict_options, NULL),
     OPTIONS_OF(gb_suite_options,
                "What to measure live; --case, --variant and --device filter stored runs too:"),
@@ -135,6 +140,20 @@ static const struct poptOption gate_options[] = {
 
 /* Those that a gate's side gets in other ways. */
 #define SIDE_OPTIONS "case, variant, device, shard, processes, label, repro"
+
+static gb_status check_compile_only(void) {
+    if (!commands[GB_BASELINE] || baseline || against)
+        return gb_fail(GB_BAD_INPUT,
+                       "--compile-only compares two commands, so it needs "
+                       "--baseline-command, and takes neither --baseline nor --against");
+    if (budget || most_processes || threshold || pass_below || compile_threshold || is_strict ||
+        gb_has_typed_other_than("suite, size, set, shard, case, variant, input, plugin, kernels, "
+                                "threads, timeout, repro"))
+        return gb_fail(GB_BAD_INPUT, "--compile-only uses no device and times nothing, so it takes "
+                                     "no options for those");
+    gb_typed.repro_folder = NULL;
+    return GB_OK;
+}
 
 static gb_status check_live_options(void) {
     const gb_choice *choice = &gb_typed.choice;
@@ -166,24 +185,44 @@ static gb_status check_stored_options(void) {
     return GB_OK;
 }
 
-static gb_status gate_live(gb_invocation *invocation, const gb_gate_request *request) {
-    int processes = GB_GATE_PROCESSES, most = 0;
-    double seconds = GB_GATE_SECONDS;
-    if (gb_read_seconds("budget", budget, &seconds) ||
-        gb_read_count("processes", gb_typed.processes, 2, GB_MOST_PROCESSES, &processes) ||
+static gb_status read_limits(double seconds, gb_live_limits *limits) {
+    int least = GB_LEAST_PAIRS, most = gb_typed.processes ? 0 : GB_GATE_PROCESSES;
+    *limits = (gb_live_limits){.budget = seconds};
+    if (gb_read_seconds("budget", budget, &limits->budget) ||
+        gb_read_seconds("measure-time", gb_typed.measure_time, &limits->slice) ||
+        gb_read_count("repeat", gb_typed.repetitions, 1, 100000, &limits->repetitions) ||
+        gb_read_count("processes", gb_typed.processes, 2, GB_MOST_PROCESSES, &least) ||
         gb_read_count("max-processes", most_processes, 2, GB_MOST_PROCESSES, &most))
+        return gb_failure();
+    limits->sampling = (gb_sampling){least, most};
+    return GB_OK;
+}
+
+/* Until then a failure is the command line's, and after it perhaps the commit's. */
+static bool has_started;
+
+static gb_status start_gate(gb_invocation *invocation, const gb_gate_request *request,
+                            const gb_live_request *live) {
+    has_started = true;
+    return gb_gate(request, live, &invocation->exit_status);
+}
+
+static gb_status gate_live(gb_invocation *invocation, const gb_gate_request *request) {
+    gb_live_limits limits;
+    if (read_limits(GB_GATE_SECONDS, &limits))
         return gb_failure();
     g_auto(GStrv) forwarded = gb_forwarded_options(SIDE_OPTIONS);
     g_autofree char *command = gb_shell_words((const char *const *)invocation->argv);
     gb_live_request live = {.commands = {commands[GB_BASELINE], commands[GB_CANDIDATE]},
                             .sides = {.options = (const char *const *)forwarded,
                                       .shard = gb_typed.shard,
+                                      .architecture = gb_typed.architecture,
                                       .label = gb_typed.label,
                                       .gate_command = command},
-                            .limits = {processes, seconds, most},
+                            .limits = limits,
                             .check_only = gb_typed.check_only,
                             .retry_command = retry_command};
-    return gb_gate(request, &live, &invocation->exit_status);
+    return start_gate(invocation, request, &live);
 }
 
 static gb_status choose_gate(gb_invocation *invocation) {
@@ -191,7 +230,8 @@ static gb_status choose_gate(gb_invocation *invocation) {
     if (is_live && candidate && !baseline)
         return gb_fail(GB_BAD_INPUT, "--candidate names a stored run, and goes with --baseline");
     gb_gate_request request;
-    if ((is_live ? check_live_options() : check_stored_options()) ||
+    if ((gb_typed.architecture && check_compile_only()) ||
+        (is_live ? check_live_options() : check_stored_options()) ||
         read_gate_options(invocation, &request))
         return gb_failure();
     gb_typed.recompile |= is_live && request.rules.gates_compiling;
@@ -199,14 +239,18 @@ static gb_status choose_gate(gb_invocation *invocation) {
     request.options = typed;
     request.baseline = baseline;
     request.candidate = candidate;
+    request.bisects = bisects;
     request.rules.against = against;
-    return is_live ? gate_live(invocation, &request)
-                   : gb_gate(&request, NULL, &invocation->exit_status);
+    request.rules.compiles_only = gb_typed.architecture;
+    return is_live ? gate_live(invocation, &request) : start_gate(invocation, &request, NULL);
 }
 
 static gb_status gate(gb_invocation *invocation) {
     gb_status status = choose_gate(invocation);
-    return gb_end_gate(markdown_path, junit_path, status, invocation->exit_status);
+    status = gb_end_gate(markdown_path, junit_path, status, invocation->exit_status);
+    if (status && bisects && has_started && !invocation->exit_status)
+        invocation->exit_status = GB_BISECT_SKIP;
+    return status;
 }
 
 /* ---- calibrate and history ---- */
@@ -226,19 +270,16 @@ static gb_status calibrate(gb_invocation *invocation) {
         choice->size = choice->size ? choice->size : "smoke";
         choice->case_glob = choice->case_glob ? choice->case_glob : "*/probe=read*";
     }
-    int processes = GB_GATE_PROCESSES;
-    double allowed = GB_DEFAULT_THRESHOLD, seconds = GB_GATE_SECONDS;
-    if (gb_read_percent("--threshold", threshold, &allowed) ||
-        gb_read_seconds("budget", budget, &seconds) ||
-        gb_read_count("processes", gb_typed.processes, 2, 1000, &processes))
+    const double seconds = 60;
+    double allowed = GB_DEFAULT_THRESHOLD;
+    gb_live_limits limits;
+    if (gb_read_percent("--threshold", threshold, &allowed) || read_limits(seconds, &limits))
         return gb_failure();
     g_auto(GStrv) forwarded = gb_forwarded_options(SIDE_OPTIONS);
-    gb_side side = {.role = "candidate",
-                    .options = (const char *const *)forwarded,
+    gb_side side = {.options = (const char *const *)forwarded,
                     .selector = gb_typed_selector(),
                     .shard = gb_typed.shard};
-    return gb_calibrate(&side, (gb_live_limits){processes, seconds, 0}, allowed, invocation->format,
-                        stdout);
+    return gb_calibrate(&side, limits, allowed, invocation->format, stdout);
 }
 
 static const char *last;

@@ -1,5 +1,6 @@
 /* From a command line to an exit status: shared options, help and error messages. */
 #include "cli/command.h"
+#include "gate/decision.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -187,7 +188,10 @@ int main(int argc, char **argv) {
         status = gb_fail(GB_FAILED, "cannot write the output");
     if (status)
         fprintf(stderr, "gpubench: %s\n", gb_error_message());
-    if (!status || invocation.exit_status == GB_EXIT_WRONG)
+    if (!status || invocation.exit_status == GB_EXIT_WRONG || invocation.exit_status == GB_BISECT_SKIP)
         return invocation.exit_status;
+    /* git would take the usual status of a mistyped option for a bad commit. */
+    if (g_strv_contains((const char *const *)argv, "--bisect"))
+        return GB_BISECT_STOP;
     return status == GB_BAD_INPUT ? GB_EXIT_USAGE : GB_EXIT_FAILED;
 }

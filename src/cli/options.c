@@ -42,7 +42,7 @@ const struct poptOption gb_measuring_options[] = {
     PLUGIN,
     TEXT("kernels", kernel_folder, "files here replace the embedded kernels of the same name",
          "DIR"),
-    TEXT("processes", processes, "workers per measurement (default: 1; 10 in a gate, 5 in tune)",
+    TEXT("processes", processes, "workers per measurement (default: 1; 4 in a gate, 5 in tune)",
          "N"),
     TEXT("threads", threads, "of CPU devices (default: the allowed cores)", "N"),
     TEXT("timeout", timeout, "for each worker (default: 600)", "SECONDS"),

@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "algorithms/list.h"
-#include "base/lifeline.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "gate/side.h"
@@ -20,6 +19,7 @@
 #include "run/kernel_files.h"
 #include "run/replay_verdicts.h"
 #include "run/resume.h"
+#include "run/serve.h"
 #include "run/tune.h"
 
 static const char *out, *budget;
@@ -111,7 +111,16 @@ static gb_status kernels(gb_invocation *invocation) {
 static int resumes;
 static gb_run run;
 
+/* Only a gate gives these. */
+static const struct poptOption side_options[] = {
+    {"side", 0, POPT_ARG_STRING | POPT_ARGFLAG_DOC_HIDDEN, &gb_typed.side, 0, NULL, NULL},
+    {"compile-only", 0, POPT_ARG_STRING | POPT_ARGFLAG_DOC_HIDDEN, &gb_typed.architecture, 0, NULL,
+     NULL},
+    POPT_TABLEEND,
+};
+
 static const struct poptOption run_options[] = {
+    OPTIONS_OF(side_options, NULL),
     FLAG_OPTION(
         "resume", resumes,
         "complete RUN, or the newest unfinished run; with --suite, one like this if there is one"),
@@ -170,13 +179,14 @@ static gb_status resume_stored_command(gb_invocation *invocation) {
 }
 
 static gb_status run_command(gb_invocation *invocation) {
-    bool is_side_of_gate = gb_hold_lifeline();
+    if (gb_typed.side && gb_become_side())
+        return gb_failure();
     if (invocation->argument_count && !resumes)
         return gb_fail_unexpected("run", invocation->arguments[0]);
     if (resumes && !gb_typed.choice.suites)
         return resume_stored_command(invocation);
     gb_run_request request = gb_default_request(invocation);
-    request.devices = request.devices ? request.devices : "all";
+    request.devices = request.devices ? request.devices : gb_typed.architecture ? "cuda" : "all";
     gb_status trouble = GB_OK;
     if (require_suite("run") || find_resumed(invocation, &request) ||
         gb_apply_options(&gb_typed, &request, &trouble))
@@ -184,7 +194,7 @@ static gb_status run_command(gb_invocation *invocation) {
     if (trouble && request.shard.count)
         return gb_fail(trouble,
                        "without all its plug-ins, this shard would get other shards' cases");
-    if (!is_side_of_gate)
+    if (!gb_typed.side)
         explain_interrupts();
     gb_status status = gb_execute(&request, &run);
     status = gb_finish_run(&run, status, trouble, &invocation->exit_status);
@@ -195,11 +205,12 @@ static gb_status run_command(gb_invocation *invocation) {
     return status && trouble == GB_FAILED ? gb_fail(trouble, "%s", gb_error_message()) : status;
 }
 
-static const struct poptOption replay_options[] = {OPTIONS_OF(gb_measuring_options, NULL),
-                                                   POPT_TABLEEND};
+static const struct poptOption replay_options[] = {
+    OPTIONS_OF(side_options, NULL), OPTIONS_OF(gb_measuring_options, NULL), POPT_TABLEEND};
 
 static gb_status replay(gb_invocation *invocation) {
-    gb_hold_lifeline();
+    if (gb_typed.side && gb_become_side())
+        return gb_failure();
     if (invocation->argument_count == 0)
         return gb_fail(GB_BAD_INPUT, "replay needs a run; \"gpubench runs\" lists them");
     return gb_replay_and_judge(invocation->arguments[0], &gb_typed, gb_default_request(invocation),

@@ -12,4 +12,4 @@ add_library(gb_device STATIC ${device_sources} ${CMAKE_CURRENT_BINARY_DIR}/embed
 target_include_directories(gb_device PRIVATE ${OPENCL_HEADERS})
 target_compile_definitions(gb_device PUBLIC
   GB_COMPILER="${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}")
-target_link_libraries(gb_device PUBLIC gb_base gb_stats ${CMAKE_DL_LIBS})
+target_link_libraries(gb_device PUBLIC gb_base gb_stats ${CMAKE_DL_LIBS} PRIVATE PkgConfig::jansson)

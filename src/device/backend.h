@@ -27,7 +27,8 @@ typedef struct {
     const gb_source *source;
     const char *text; /* with its defines and includes written out; NULL for the cpu */
     const char *options;
-    void **scratch; /* each thread's, for the cpu; the backend frees the array */
+    void **scratch;  /* each thread's, for the cpu; the backend frees the array */
+    GArray *kernels; /* a CUDA build appends a gb_machine_code for each; may be NULL */
 } gb_build;
 
 typedef struct {

@@ -3,6 +3,7 @@
 
 #include "base/host.h"
 #include "base/text.h"
+#include "device/machine_code.h"
 #include "device/state.h"
 #include "device/trace.h"
 
@@ -117,6 +118,12 @@ gb_status gb_check_launch(const gb_device *device, const char *stage, const gb_s
         return gb_fail(GB_UNSUPPORTED, "stage %s: needs %s of local memory, and %s has %s", stage,
                        gb_bytes_text((double)local).text, info->id,
                        gb_bytes_text((double)info->most_local_bytes).text);
+    GB_EACH_IN (gb_machine_code, code, device->totals.machine_code) {
+        if (code->kernel != launch->kernel)
+            continue;
+        code->group_size = MAX(code->group_size, (int)items);
+        code->dynamic_bytes = MAX(code->dynamic_bytes, (int)local);
+    }
     return GB_OK;
 }
 

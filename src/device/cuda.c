@@ -85,7 +85,7 @@ static gb_status build_blocker(cuda *self) {
     void *program = NULL;
     bool failed =
         gb_source_text(&source, NULL, NULL, &text) ||
-        cuda_build(self, &(gb_build){&source, text, GB_NVRTC_OPTIONS, NULL}, &program) ||
+        cuda_build(self, &(gb_build){&source, text, .options = GB_NVRTC_OPTIONS}, &program) ||
         cuda_find(self, program, "spin_while_held", &self->blocker) ||
         cuda_find(self, program, "mark", &self->mark) ||
         gb_cuda_check(cu.MemHostAlloc((void **)&self->is_held, sizeof(int), 0), "cuMemHostAlloc");

@@ -8,6 +8,7 @@
 #include "base/host.h"
 #include "base/text.h"
 #include "device/libraries.h"
+#include "device/machine_code.h"
 #include "device/source.h"
 #include "device/state.h"
 #include "device/trace.h"
@@ -45,6 +46,7 @@ static gb_device blank_device(const gb_backend *backend, void *state, const gb_d
         .state = state,
         .info = *info,
         .totals.replacements = {.item_size = sizeof(char *)},
+        .totals.machine_code = GB_ARRAY_OF(gb_machine_code),
         .buffers = {.item_size = sizeof(gb_allocation *)},
         .sequences = {.item_size = sizeof(gb_sequence *)},
         .pending = {.item_size = sizeof(gb_pending)},
@@ -61,6 +63,7 @@ gb_status gb_device_open(const gb_backend *backend, const gb_device_info *info,
     gb_status status = backend->open(opened->state, index, &opened->info);
     if (status) {
         backend->close(opened->state);
+        g_array_unref(opened->totals.machine_code);
         free(opened->state);
         free(opened);
         opened = NULL;
@@ -83,6 +86,7 @@ static void free_books(gb_device *device) {
     gb_release_buffers(device, false);
     gb_trace_close(device);
     gb_free_texts(&device->totals.replacements);
+    g_array_unref(device->totals.machine_code);
     gb_list_free(&device->buffers);
     gb_list_free(&device->pending);
 }
@@ -161,10 +165,11 @@ gb_status gb_find_own_kernel(gb_device *device, const char *file, void **program
     gb_source source = {.file = file};
     char *text = NULL;
     bool failed =
-        (!*program && (gb_source_text(&source, NULL, NULL, &text) ||
-                       device->backend->build(
-                           device->state,
-                           &(gb_build){&source, text, compiler_options(device), NULL}, program))) ||
+        (!*program &&
+         (gb_source_text(&source, NULL, NULL, &text) ||
+          device->backend->build(device->state,
+                                 &(gb_build){&source, text, .options = compiler_options(device)},
+                                 program))) ||
         (!*kernel && device->backend->find(device->state, *program, name, (void **)kernel));
     free(text);
     return failed ? gb_failure() : GB_OK;
@@ -201,6 +206,7 @@ gb_status gb_program_build(gb_device *device, const gb_source *source, gb_progra
         return gb_failure();
     const gb_backend *backend = device->backend;
     gb_build build = {.source = source, .text = text, .options = compiler_options(device)};
+    build.kernels = device->totals.machine_code;
     if (text)
         note_source(device, &build);
     else if (allocate_scratch(device, &build))
@@ -208,6 +214,9 @@ gb_status gb_program_build(gb_device *device, const gb_source *source, gb_progra
     gb_status status = gb_trace_program(device, &build);
     if (!status)
         status = backend->build(device->state, &build, (void **)program);
+    GB_EACH_IN (gb_machine_code, code, build.kernels)
+        if (!code->program && !status)
+            code->program = *program;
     device->totals.compile_ns += text ? gb_now() - start : 0;
     free(text);
     return status;
@@ -220,6 +229,9 @@ gb_status gb_kernel_find(gb_device *device, gb_program *program, const char *nam
         return gb_failure();
     /* A driver may load a kernel's code only now. */
     device->totals.compile_ns += device->info.runs_c ? 0 : gb_now() - start;
+    GB_EACH_IN (gb_machine_code, code, device->totals.machine_code)
+        if (code->program == program && g_str_equal(code->name, name))
+            code->kernel = *kernel;
     gb_trace_kernel(device, *kernel, name);
     return GB_OK;
 }

@@ -48,6 +48,7 @@ typedef struct {
     char kernel_options[1024]; /* the compiler's options and the defines */
     gb_list replacements;      /* char *: the files of the kernel folder that were compiled */
     bool was_refused_memory;
+    GArray *machine_code; /* gb_machine_code: the variant's CUDA kernels */
 } gb_device_totals;
 
 const gb_device_totals *gb_device_totals_of(const gb_device *device);

@@ -126,15 +126,19 @@ gb_short_text gb_nvrtc_version(void) {
     return version;
 }
 
-static gb_status fail_with_log(void *program, const char *name, int error) {
+static char *log_of(void *program) {
     size_t size = 0;
     nvrtc.GetProgramLogSize(program, &size);
     char *log = gb_new(size + 1, 1);
     nvrtc.GetProgramLog(program, log);
-    gb_fail(GB_BUILD_FAILED, "%s does not compile (%s):\n%s", name, nvrtc.GetErrorString(error),
-            log);
-    free(log);
-    return GB_BUILD_FAILED;
+    return log;
+}
+
+/* From 12.9 on NVRTC has a cache of its own, from which ptxas reports nothing. */
+static const char *without_own_cache(void) {
+    int major = 0, minor = 0;
+    nvrtc.Version(&major, &minor);
+    return major * 100 + minor >= 1209 ? "--no-cache " : "";
 }
 
 gb_short_text gb_nvrtc_target_name(int architecture) {
@@ -172,8 +176,8 @@ static char *with_toolkit_headers(const char *options) {
 }
 
 static gb_status compile(const gb_source *source, const gb_compilation *unit, gb_cubin *cubin) {
-    g_autofree char *options =
-        source->is_verbatim ? with_toolkit_headers(unit->options) : g_strdup(unit->options);
+    g_autofree char *own = g_strconcat(without_own_cache(), unit->options, NULL);
+    g_autofree char *options = source->is_verbatim ? with_toolkit_headers(own) : g_strdup(own);
     g_auto(GStrv) words = NULL;
     int count = 0;
     if (!g_shell_parse_argv(options, &count, &words, NULL))
@@ -193,18 +197,21 @@ static gb_status compile(const gb_source *source, const gb_compilation *unit, gb
         nvrtc.GetPTX(program, ptx);
         cubin->symbol = symbol_in(ptx);
     }
-    gb_status status = error ? fail_with_log(program, unit->name, error) : GB_OK;
+    cubin->log = log_of(program);
     nvrtc.DestroyProgram(&program);
-    return status;
+    return error ? gb_fail(GB_BUILD_FAILED, "%s does not compile (%s):\n%s", unit->name,
+                           nvrtc.GetErrorString(error), cubin->log)
+                 : GB_OK;
 }
 
 static gb_status compile_by_nvcc(gb_compilation unit, const char *folder, gb_cubin *cubin) {
     g_autoptr(GPtrArray) memory = gb_new_memory();
     g_autofree char *keeping = GB_SHELL_WORDS("-cubin", "--keep", "--keep-dir", folder);
-    g_autofree char *log = NULL, *ptx = NULL;
+    g_autofree char *ptx = NULL;
+    gb_cubin_free(cubin);
     size_t size = 0;
     unit.options = gb_keep_text(memory, "%s %s", keeping, unit.options);
-    if (gb_run_compiler(&unit, folder, &log) ||
+    if (gb_run_compiler(&unit, folder, &cubin->log) ||
         gb_read_file(gb_keep_text(memory, "%s/output", folder), LARGEST_OUTPUT, &cubin->code,
                      &cubin->size) ||
         gb_read_file(gb_keep_text(memory, "%s/unit.ptx", folder), LARGEST_OUTPUT, &ptx, &size))
@@ -227,12 +234,12 @@ static gb_status compile_by_either(const gb_source *source, const gb_compilation
     return status;
 }
 
-gb_status gb_nvrtc_compile(const gb_build *build, int architecture, const char *stack_digest,
+static gb_status find_or_compile(const gb_build *build, int architecture, const char *stack_digest,
                            gb_cubin *cubin) {
     const gb_source *source = build->source;
     g_autoptr(GPtrArray) memory = gb_new_memory();
     g_autofree char *nvcc = source->is_verbatim ? gb_find_nvcc() : NULL;
-    gb_compilation unit = {nvcc ? nvcc : "", source->file, build->text, build->options};
+    gb_compilation unit = {nvcc ? nvcc : "", source->file, build->text, gb_keep_text(memory, "--ptxas-options=-v %s", build->options)};
     /* A real target: a virtual one lets through code that no device can run. */
     if (!gb_names_architecture(unit.options))
         unit.options = gb_keep_text(memory, "%s --gpu-architecture=%s", unit.options,
@@ -242,22 +249,33 @@ gb_status gb_nvrtc_compile(const gb_build *build, int architecture, const char *
             memory, "%s\n#line 1 \"entry\"\n__device__ const void *%s = (const void *)%s;\n",
             unit.text, ENTRY_POINTER, source->entry);
     gb_digest key = gb_digest_extend(gb_compilation_key(&unit), stack_digest);
-    gb_digest symbol_key = gb_digest_extend(key, "symbol");
+    gb_digest symbol_key = gb_digest_extend(key, "symbol"), log_key = gb_digest_extend(key, "log");
     size_t size = 0;
     *cubin = (gb_cubin){.symbol = source->entry ? gb_cache_get("cuda", symbol_key, &size) : NULL};
-    if ((cubin->symbol || !source->entry) &&
+    if ((cubin->symbol || !source->entry) && (cubin->log = gb_cache_get("cuda", log_key, &size)) &&
         (cubin->code = gb_cache_get("cuda", key, &cubin->size)))
         return GB_OK;
     gb_cubin_free(cubin);
     if (compile_by_either(source, &unit, cubin))
         return gb_failure();
     gb_cache_put("cuda", key, cubin->code, cubin->size);
+    gb_cache_put("cuda", log_key, cubin->log, strlen(cubin->log));
     if (cubin->symbol)
         gb_cache_put("cuda", symbol_key, cubin->symbol, strlen(cubin->symbol));
     return GB_OK;
 }
 
+gb_status gb_nvrtc_compile(const gb_build *build, int architecture, const char *stack_digest,
+                           gb_cubin *cubin) {
+    if (find_or_compile(build, architecture, stack_digest, cubin))
+        return gb_failure();
+    if (build->kernels)
+        gb_read_machine_code(cubin, build->source->entry, architecture, build->kernels);
+    return GB_OK;
+}
+
 void gb_cubin_free(gb_cubin *cubin) {
+    free(cubin->log);
     free(cubin->code);
     free(cubin->symbol);
     *cubin = (gb_cubin){0};

@@ -4,8 +4,11 @@
 
 #include "base/text.h"
 #include "device/backend.h"
+#include "device/machine_code.h"
 
 #define GB_NVRTC_OPTIONS "--fmad=false --ftz=false --prec-div=true --prec-sqrt=true --std=c++17"
+
+enum { GB_NEWEST_CUDA = 16 }; /* to look for, where there is no driver */
 
 /* Looks where GPUBENCH_NVRTC says, else on the library path and in the toolkit's folder. A driver
  * runs the code of any NVRTC up to its own major version of CUDA, and the newest of those is taken.
@@ -19,12 +22,6 @@ gb_status gb_nvrtc_target(int capability, int *architecture);
 /* What stands for it in a compiler's options. Hopper has one model, so all its instructions serve.
  */
 gb_short_text gb_nvrtc_target_name(int architecture);
-
-typedef struct {
-    char *code; /* for cuModuleLoadData */
-    size_t size;
-    char *symbol; /* of the source's entry, if it has one */
-} gb_cubin;
 
 /* The architecture is 90 for sm_90, unless the options name one, and the digest is a part of the
  * disk cache's key. A verbatim source that NVRTC refuses goes to nvcc, which also takes host code

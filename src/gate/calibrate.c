@@ -6,7 +6,6 @@
 #include "base/files.h"
 #include "base/host.h"
 #include "base/text.h"
-#include "run/progress.h"
 #include "stats/simulation.h"
 
 static const gb_column columns[] = {
@@ -35,44 +34,28 @@ static const gb_column columns[] = {
 
 typedef struct {
     gb_table table;
-    size_t batch;
-    double seconds_per_process;                /* of the whole selection */
+    gb_sampling sampling;
+    double seconds_per_pair;                   /* of the whole selection */
     double asked_threshold, threshold, budget; /* the last two are the advice */
 } report;
 
-/* Keeps at least one simulation free of wrapping round onto its own times. */
-static gb_status collect(gb_side *side, gb_live_limits limits, double *seconds_per_process) {
-    /* The first process compiles, and computes the reference's answers. */
-    if (gb_side_measure(side, NULL))
-        return gb_failure();
-    int64_t start = gb_now();
-    size_t count = 0;
-    double seconds = 0;
-    for (; count + 1 < 4 * limits.processes || seconds < limits.budget; count++) {
-        gb_progress_task("process %zu", count + 2);
-        gb_progress_phase("measuring");
-        if (gb_side_measure(side, NULL))
-            return gb_failure();
-        seconds = (double)(gb_now() - start) / 1e9;
-    }
-    gb_progress_clear();
-    *seconds_per_process = seconds / (double)count;
-    return GB_OK;
+static double budget_for(const report *self, const gb_simulation *simulation) {
+    return ceil((double)simulation->allowance * self->seconds_per_pair);
 }
 
-static double budget_for(const report *self, const gb_simulation *simulation) {
-    return ceil(2 * (double)simulation->allowance * self->seconds_per_process);
+static gb_times ratios_of(const gb_pair *pair) {
+    return (gb_times){(double *)pair->ratios->data, pair->ratios->len};
 }
 
 static void add_row(report *self, const gb_pair *pair, const gb_simulation *simulation,
                     gb_calibration found) {
     const gb_measurement_record *row = gb_pair_row(pair);
-    gb_times times = gb_pair_times(pair, GB_CANDIDATE);
-    double spread = sqrt(gb_spread_of(times).variance), trials = (double)found.trials;
-    size_t independent = times.count / gb_simulation_length(simulation);
+    gb_times ratios = ratios_of(pair);
+    double spread = sqrt(gb_spread_of(ratios).variance), trials = (double)found.trials;
+    size_t independent = ratios.count / simulation->allowance;
     char *texts[] = {
-        g_strdup_printf("%s, %s on %s: %zu processes, spread %.1f%%", row->problem.name,
-                        row->variant_label, row->device->id, times.count, 100 * spread),
+        g_strdup_printf("%s, %s on %s: %zu pairs of processes, spread %.1f%%", row->problem.name,
+                        row->variant_label, row->device->id, ratios.count, 100 * spread),
         g_strdup_printf("%zu of %zu", found.false_alarms, found.trials),
         g_strdup_printf("%.0f%%", 100 * (double)found.undecided / trials),
         isinf(found.least_caught) ? g_strdup_printf("none")
@@ -111,16 +94,16 @@ static void add_row(report *self, const gb_pair *pair, const gb_simulation *simu
 }
 
 /* The advice is the shortest budget that decides at the asked threshold, or else the one that
- * decides at the lowest. */
+ * decides at the lowest. A threshold above what a pass promises is no advice. */
 static void add_case(report *self, const gb_pair *pair) {
-    gb_times times = gb_pair_times(pair, GB_CANDIDATE);
+    gb_times ratios = ratios_of(pair);
     double threshold = INFINITY, budget = 0;
-    for (gb_simulation simulation = {self->batch, self->batch, pair->rules, 0};
-         gb_simulation_length(&simulation) <= times.count; simulation.allowance *= 2) {
-        gb_calibration found = gb_calibrate_times(&simulation, times);
+    for (gb_simulation simulation = {self->sampling, self->sampling.least, pair->rules};
+         simulation.allowance <= ratios.count; simulation.allowance *= 2) {
+        gb_calibration found = gb_calibrate_ratios(&simulation, ratios);
         add_row(self, pair, &simulation, found);
         double deciding = fmax(100 * found.least_threshold, self->asked_threshold);
-        if (deciding < threshold) {
+        if (deciding < threshold && found.least_threshold <= pair->rules.pass_below) {
             threshold = deciding;
             budget = budget_for(self, &simulation);
         }
@@ -130,20 +113,24 @@ static void add_case(report *self, const gb_pair *pair) {
 }
 
 static void print_report(const report *self, gb_table_format format, FILE *out) {
+    bool can_gate = !isinf(self->threshold);
     if (format == GB_FORMAT_JSON) {
         gb_cell threshold = gb_real_cell(self->threshold, 0);
-        gb_print_json(json_pack("{s{so sI sI} so}", "advice", "threshold_percent",
-                                gb_cell_json(&threshold), "budget_seconds",
-                                (json_int_t)self->budget, "processes", (json_int_t)self->batch,
-                                "results", gb_table_json(&self->table)),
+        gb_print_json(json_pack("{s{sb so sI sI} so}", "advice", "can_gate", can_gate,
+                                "threshold_percent", gb_cell_json(&threshold), "budget_seconds",
+                                (json_int_t)self->budget, "processes",
+                                (json_int_t)self->sampling.least, "results",
+                                gb_table_json(&self->table)),
                       out);
         return;
     }
     gb_table_print(&self->table, format, out);
-    if (format != GB_FORMAT_CSV && isinf(self->threshold))
-        fputs("\nNo threshold decides these cases here: try more --processes, or a quieter "
-              "machine.\n",
-              out);
+    if (format != GB_FORMAT_CSV && !can_gate)
+        fprintf(out,
+                "\nThis machine cannot gate these cases in that time: it cannot tell them from a "
+                "slowdown of %g%%.\nTry a longer --budget, longer cases or a quieter machine; "
+                "\"gate --compile-only\" needs no times.\n",
+                100 * gb_default_pass_below(self->asked_threshold / 100));
     else if (format != GB_FORMAT_CSV)
         fprintf(out,
                 "\nUse --threshold %g --budget %.0f here: 9 gates in 10 then decide a case that "
@@ -151,41 +138,48 @@ static void print_report(const report *self, gb_table_format format, FILE *out) 
                 self->threshold, self->budget);
 }
 
-static gb_status analyse(const gb_side *side, report *self) {
-    gb_comparison_rules rules = {.threshold = self->asked_threshold, .are_interleaved = true};
-    gb_comparison itself;
-    gb_status status = gb_compare((gb_stored_run[]){side->pool, side->pool}, &rules, &itself);
-    const gb_pair *pairs = itself.pairs.items;
-    for (size_t i = 0; i < itself.pairs.count && !status; i++) {
-        if (pairs[i].is_timed)
-            add_case(self, &pairs[i]);
-        else
-            status = gb_fail(GB_FAILED, "%s has no times to calibrate with\n%s",
-                             gb_pair_row(&pairs[i])->problem.name, pairs[i].notes);
+static gb_status analyse(const gb_comparison *itself, double seconds, report *self) {
+    if (itself->pairs.count == 0)
+        return gb_fail(GB_FAILED, "every selected case is unsupported here");
+    GB_EACH (pair, (gb_pair *)itself->pairs.items, itself->pairs.count) {
+        if (!pair->ratios)
+            return gb_fail(GB_FAILED, "%s has no times to calibrate with\n%s",
+                           gb_pair_row(pair)->problem.name, pair->notes);
+        self->seconds_per_pair = fmax(self->seconds_per_pair, seconds / pair->ratios->len);
     }
-    if (!status && itself.pairs.count == 0)
-        status = gb_fail(GB_FAILED, "every selected case is unsupported here");
-    gb_comparison_free(&itself);
-    return status;
+    GB_EACH (pair, (gb_pair *)itself->pairs.items, itself->pairs.count)
+        add_case(self, pair);
+    return GB_OK;
 }
 
-gb_status gb_calibrate(gb_side *side, gb_live_limits limits, double threshold,
+gb_status gb_calibrate(const gb_side *side, gb_live_limits limits, double threshold,
                        gb_table_format format, FILE *out) {
     char *folder = NULL;
     if (gb_temporary_folder(&folder))
         return gb_failure();
-    g_autofree char *database = g_strdup_printf("%s/pool.db", folder);
-    side->database = database;
-    report self = {.table = gb_table_new("results", columns),
-                   .batch = limits.processes,
-                   .asked_threshold = threshold};
-    gb_status status =
-        collect(side, limits, &self.seconds_per_process) ? gb_failure() : analyse(side, &self);
+    g_autofree char *database = g_strdup_printf("%s/pools.db", folder);
+    gb_side sides[] = {*side, *side};
+    for (int i = 0; i < GB_SIDES; i++) {
+        sides[i].role = gb_side_name(i);
+        sides[i].database = database;
+        sides[i].gate_command = "";
+    }
+    report self = {gb_table_new("results", columns), limits.sampling, .asked_threshold = threshold};
+    /* So that few of the simulated gates wrap round onto their own pairs. */
+    limits.sampling.least = MIN(4 * limits.sampling.least, GB_MOST_PROCESSES);
+    limits.uses_budget = true;
+    gb_comparison_rules rules = {.threshold = threshold, .are_interleaved = true};
+    gb_comparison itself;
+    int64_t start = gb_now();
+    gb_status status = gb_compare_live(sides, &rules, limits, &itself);
+    if (!status)
+        status = analyse(&itself, (double)(gb_now() - start) / 1e9, &self);
     if (!status)
         print_report(&self, format, out);
     gb_table_free(&self.table);
-    gb_side_close(side);
-    side->database = NULL;
+    gb_comparison_free(&itself);
+    for (int i = 0; i < GB_SIDES; i++)
+        gb_side_close(&sides[i]);
     gb_remove_folder(folder);
     return status;
 }

@@ -145,6 +145,7 @@ static gb_status add_pair(gb_comparison *self, const gb_measurement_record *old,
     pair->rows[GB_BASELINE] = old;
     pair->rows[GB_CANDIDATE] = new;
     pair->is_compiling = is_compiling;
+    pair->is_unrun = self->rules.compiles_only;
     pair->ratio = gb_no_ratio(outcome_by_status(pair, self->rules.against));
     set_limits(&self->rules, pair);
     if (read_times(self, pair, GB_BASELINE) || read_times(self, pair, GB_CANDIDATE))
@@ -286,8 +287,7 @@ static gb_status judge_times(gb_comparison *self, gb_pair *pair, size_t timed) {
     for (int side = 0; side < GB_SIDES && !pair->is_compiling; side++)
         pair->rules.tick = fmax(pair->rules.tick, (double)pair->rows[side]->clock.tick);
     pair->rules.chance = GB_FALSE_ALARMS / (double)(timed * (1 + self->rules.other_comparisons));
-    pair->rules.are_paired = self->rules.are_interleaved;
-    if (!self->rules.are_interleaved && !pair->is_compiling &&
+    if (!pair->is_compiling &&
         gb_find_spread_between_runs(self->runs[GB_BASELINE].store, pair->rows[GB_BASELINE],
                                     gb_pair_times(pair, GB_BASELINE), &self->records[GB_CANDIDATE],
                                     &pair->rules.between_runs))
@@ -339,18 +339,20 @@ gb_status gb_compare(const gb_stored_run runs[GB_SIDES], const gb_comparison_rul
     size_t timed = 0;
     for (size_t i = 0; i < self->pairs.count; i++)
         timed += pairs[i].is_timed;
-    for (size_t i = 0; i < self->pairs.count; i++)
+    for (size_t i = 0; i < self->pairs.count && !rules->are_interleaved; i++)
         if (pairs[i].is_timed && judge_times(self, &pairs[i], timed))
             return gb_failure();
     return GB_OK;
 }
 
 void gb_comparison_free(gb_comparison *self) {
-    for (int side = 0; side < GB_SIDES; side++) {
-        for (size_t i = 0; i < self->pairs.count; i++)
-            gb_list_free(&((gb_pair *)self->pairs.items)[i].times[side]);
-        gb_free_measurements(&self->measurements[side]);
+    GB_EACH (pair, (gb_pair *)self->pairs.items, self->pairs.count) {
+        gb_list_free(&pair->times[GB_BASELINE]);
+        gb_list_free(&pair->times[GB_CANDIDATE]);
+        g_clear_pointer(&pair->ratios, g_array_unref);
     }
+    for (int side = 0; side < GB_SIDES; side++)
+        gb_free_measurements(&self->measurements[side]);
     gb_list_free(&self->pairs);
     *self = (gb_comparison){0};
 }

@@ -19,22 +19,25 @@ typedef struct {
     bool has_pass_below;
     double pass_below; /* per cent; no threshold of a run time is higher */
     bool is_strict;    /* a case passes only below its threshold */
+    bool compiles_only; /* the sides ran nothing, and their machine code is judged */
     bool gates_compiling;
     double compile_threshold;
     const char *against;  /* the baseline's variant that every other is held to, or NULL */
-    bool are_interleaved; /* live: the sides have applied the selector, and no spread between runs
-                             applies */
+    bool are_interleaved; /* live: the sides have applied the selector, and live.c judges the times
+                           */
     size_t other_comparisons; /* made beside this one, which share its chance of a false alarm */
 } gb_comparison_rules;
 
 typedef struct {
     const gb_measurement_record *rows[GB_SIDES]; /* one may be NULL */
     bool is_compiling;                           /* the times are compile times */
+    bool is_unrun; /* it was only compiled */
     bool is_timed;                               /* both sides have times that can be compared */
     gb_list times[GB_SIDES];                     /* double: one for each process */
+    GArray *ratios; /* double: one for each pair of processes, where a live gate judged it */
     gb_ratio_rules rules;
     gb_ratio ratio;
-    char notes[2048]; /* why it has this verdict, and what changed; lines of text */
+    char notes[8192]; /* why it has this verdict, and what changed; lines of text */
 } gb_pair;
 
 typedef struct {

@@ -93,8 +93,7 @@ int gb_standing_exit_status(gb_standing standing) {
                                     : GB_EXIT_FAILED;
 }
 
-static const gb_outcome worst_first[] = {GB_WRONG,        GB_SLOWER, GB_MISSING, GB_INCOMPARABLE,
-                                         GB_INCONCLUSIVE, GB_FASTER, GB_NEW,     GB_SAME};
+static const gb_outcome worst_first[] = {GB_WRONG, GB_SLOWER, GB_WORSE, GB_MISSING, GB_INCOMPARABLE, GB_INCONCLUSIVE, GB_CHANGED, GB_FASTER, GB_NEW,     GB_SAME};
 
 void gb_remark(gb_decision *self, const char *format, ...) {
     va_list arguments;
@@ -111,15 +110,16 @@ static gb_standing standing_of(const gb_pair *pair, bool has_common_cases) {
     switch (pair->ratio.outcome) {
     case GB_WRONG:
     case GB_SLOWER:
+    case GB_WORSE:
         return GB_REFUSED;
     case GB_MISSING:
         return has_common_cases && gb_is_ok(pair->rows[GB_BASELINE]) ? GB_REFUSED : GB_INCOMPLETE;
     case GB_INCOMPARABLE:
         return GB_INCOMPLETE;
     case GB_NEW:
-        return pair->times[GB_CANDIDATE].count ? GB_PASSED : GB_UNDECIDED;
+        return pair->is_unrun || pair->times[GB_CANDIDATE].count ? GB_PASSED : GB_UNDECIDED;
     default:
-        return gb_ratio_passes(pair->ratio, pair->rules) ? GB_PASSED : GB_UNDECIDED;
+        return pair->is_unrun || gb_ratio_passes(pair->ratio, pair->rules) ? GB_PASSED : GB_UNDECIDED;
     }
 }
 
@@ -269,6 +269,8 @@ static void remark_on_promise(gb_decision *self) {
         size_t needed = processes_for(pair);
         self->processes = MAX(self->processes, needed);
     }
+    if (self->comparison->rules.compiles_only)
+        gb_remark(self, "Nothing was run, so this says nothing of times or answers.");
     if (untimed)
         gb_remark(self, "Cases without times, which cannot pass: %zu.", untimed);
     if (unbounded)
@@ -291,6 +293,7 @@ static void summarise(gb_decision *self) {
         unchecked += gb_pair_row(finding->pair)->origin == GB_ORIGIN_TOOL;
     }
     const char *separator = ": ";
+    self->exit_status = gb_standing_exit_status(self->standing);
     gb_copy_text(self->summary, sizeof self->summary, gb_standing_name(self->standing));
     for (size_t i = 0; i < GB_OUTCOME_COUNT; i++) {
         if (!counts[worst_first[i]])
@@ -335,6 +338,22 @@ gb_decision gb_decide(const gb_comparison *comparison, const GPtrArray *expectat
     summarise(&self);
     remark_on_promise(&self);
     return self;
+}
+
+/* What is absent or does not build says nothing of the fault that is sought. Nor does a case that
+ * passes and yet looks slower than the threshold. */
+int gb_bisect_status(const gb_decision *decision) {
+    bool is_good = decision->standing == GB_PASSED;
+    GB_EACH (finding, decision->findings, decision->count) {
+        const gb_pair *pair = finding->pair;
+        const gb_measurement_record *row = pair->rows[GB_CANDIDATE];
+        bool has_run = row && row->result != GB_RESULT_BUILD_FAILED &&
+                       row->result != GB_RESULT_UNSUPPORTED;
+        if (finding->standing == GB_REFUSED && has_run)
+            return GB_EXIT_WRONG;
+        is_good &= finding->is_expected || !(pair->ratio.ratio > 1 + pair->rules.threshold);
+    }
+    return is_good ? GB_EXIT_OK : GB_BISECT_SKIP;
 }
 
 gb_decision gb_decide_nothing(const char *reason) {

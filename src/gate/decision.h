@@ -33,6 +33,7 @@ typedef struct {
     gb_standing standing;
     size_t processes;  /* a side, for stored runs to decide the undecided findings; 0 if there are
                           none */
+    int exit_status;   /* the standing's, unless the caller sets another */
     char *command;     /* that would decide them; the caller may set it */
     double detectable; /* the largest of the pairs' that have one, or NaN */
     char summary[256]; /* "failed: 1 slower, 3 same" */
@@ -44,6 +45,10 @@ typedef struct {
 gb_status gb_read_expectations(const char *path, GPtrArray **expectations);
 
 gb_decision gb_decide(const gb_comparison *comparison, const GPtrArray *expectations);
+
+/* For `git bisect run`: 0 for a good commit, 1 for a bad one, or one of these. */
+enum { GB_BISECT_SKIP = 125, GB_BISECT_STOP = 128 };
+int gb_bisect_status(const gb_decision *decision);
 
 /* For a gate that ended before it had a comparison. */
 gb_decision gb_decide_nothing(const char *reason);

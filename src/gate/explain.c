@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "gate/machine_code.h"
 #include "plan/plan.h"
 #include "results/records.h"
 #include "results/summary.h"
@@ -132,6 +133,8 @@ static void note_code(gb_pair *pair) {
                        pair->ratio.outcome == GB_SAME ? GB_ASPECT_SHAPE : GB_ASPECTS_OF_CODE);
     for (char **each = differences; *each; each++)
         gb_pair_note(pair, "%s", *each);
+    if (!pair->is_compiling && *pair->rows[GB_BASELINE]->machine_code)
+        gb_compare_machine_code(pair, false);
 }
 
 static gb_status explain_pair(const gb_comparison *self, gb_pair *pair) {
@@ -159,7 +162,7 @@ static gb_status explain_pair(const gb_comparison *self, gb_pair *pair) {
 
 gb_status gb_explain(gb_comparison *comparison) {
     for (size_t i = 0; i < comparison->pairs.count; i++)
-        if (explain_pair(comparison, (gb_pair *)comparison->pairs.items + i))
+        if (!comparison->rules.compiles_only && explain_pair(comparison, (gb_pair *)comparison->pairs.items + i))
             return gb_failure();
     return GB_OK;
 }

@@ -112,6 +112,8 @@ static gb_status compare_live(gate *self) {
     }
     gb_comparison_rules rules = self->request->rules;
     rules.are_interleaved = true;
+    if (rules.compiles_only)
+        return gb_compare_compiled(self->sides, &rules, &self->comparison);
     if (gb_compare_live(self->sides, &rules, self->live->limits, &self->comparison))
         return gb_failure();
     for (int side = 0; side < GB_SIDES; side++)
@@ -131,7 +133,7 @@ static gb_status add_commands(const gate *self, gb_decision *decision) {
         int side = finding->pair->rows[GB_CANDIDATE] ? GB_CANDIDATE : GB_BASELINE;
         if (finding->standing == GB_UNDECIDED)
             finding->command = g_strdup(decision->command);
-        else if (finding->standing != GB_PASSED)
+        else if (finding->standing != GB_PASSED && !finding->pair->is_unrun)
             finding->command = self->live
                                    ? gb_side_command(&self->sides[side], row)
                                    : gb_replay_command_for(self->request, self->stored[side], row);
@@ -181,7 +183,9 @@ static gb_status conclude(gate *self, int *exit_status) {
     gb_decision decision = gb_decide(&self->comparison, self->expectations);
     gb_status status = add_commands(self, &decision);
     if (!status) {
-        *exit_status = gb_standing_exit_status(decision.standing);
+        if (request->bisects)
+            decision.exit_status = gb_bisect_status(&decision);
+        *exit_status = decision.exit_status;
         request->print(&decision, stdout);
         fflush(stdout);
         write_bug_reports(self, &decision);

@@ -1,171 +1,328 @@
 #include "gate/live.h"
 
-#include "base/host.h"
-#include "results/store.h"
-#include "run/progress.h"
-#include "stats/sampling.h"
+#include <math.h>
 
-/* The pairs are made anew after every round, so their progress is kept by measurement. */
+#include "base/host.h"
+#include "format/numbers.h"
+#include "gate/machine_code.h"
+#include "gate/turns.h"
+#include "run/progress.h"
+
+/* What is measured for a pair of the checked runs, and for its compile time, which follows it. */
 typedef struct {
-    int64_t ids[GB_SIDES];
-    bool is_compiling;
-    gb_sampling sampling;
-    size_t started; /* processes a side */
-} progress;
+    const gb_pair *pairs[2]; /* the second may be NULL */
+    GArray *ratios[2];       /* double */
+    double tick_margin;      /* the least, since any readings that differ show that they can */
+    bool is_crowded, is_disturbed, has_failed, is_done;
+} sample;
 
 typedef struct {
     gb_side *sides;
     gb_live_limits limits;
     int64_t deadline;
-    gb_comparison *comparison;
-    gb_list progress;
-    size_t round;
+    gb_comparison checked;
+    GArray *samples;
+    size_t timed; /* pairs */
+    size_t round, undecided;
 } gate;
 
-static bool has_time(const gate *self) {
-    return gb_now() < self->deadline;
+static gb_times times_in(const GArray *array) {
+    return (gb_times){(double *)array->data, array->len};
 }
 
-static gb_pair *pair_at(const gate *self, size_t index) {
-    return (gb_pair *)self->comparison->pairs.items + index;
+static gb_pair *pair_at(const gb_comparison *comparison, size_t index) {
+    return (gb_pair *)comparison->pairs.items + index;
 }
 
-static progress *progress_of(gate *self, const gb_pair *pair) {
-    progress wanted = {{pair->rows[GB_BASELINE]->id, pair->rows[GB_CANDIDATE]->id},
-                       pair->is_compiling,
-                       gb_sampling_start(self->limits.processes, self->limits.most_processes),
-                       1};
-    progress *known = self->progress.items;
-    for (size_t i = 0; i < self->progress.count; i++)
-        if (known[i].ids[GB_BASELINE] == wanted.ids[GB_BASELINE] &&
-            known[i].ids[GB_CANDIDATE] == wanted.ids[GB_CANDIDATE] &&
-            known[i].is_compiling == wanted.is_compiling)
-            return &known[i];
-    return gb_list_add(&self->progress, &wanted);
-}
+/* ---- Checking ---- */
 
-static gb_sampling *sampling_of(gate *self, const gb_pair *pair) {
-    return &progress_of(self, pair)->sampling;
-}
-
-static bool is_open(gate *self, const gb_pair *pair) {
-    return pair->is_timed && !sampling_of(self, pair)->is_done;
-}
-
-static gb_status look(gate *self, const gb_comparison_rules *rules, size_t *open) {
-    gb_comparison_free(self->comparison);
-    if (gb_compare((gb_stored_run[]){self->sides[GB_BASELINE].pool, self->sides[GB_CANDIDATE].pool},
-                   rules, self->comparison))
+static gb_status check_both(gate *self, const gb_comparison_rules *rules, bool is_together) {
+    gb_side *old = &self->sides[GB_BASELINE], *new = &self->sides[GB_CANDIDATE];
+    if (gb_side_start(old) || (is_together && gb_side_start(new)) || gb_side_await_checks(old) ||
+        (!is_together && gb_side_start(new)) || gb_side_await_checks(new))
         return gb_failure();
-    *open = 0;
-    for (size_t i = 0; i < self->comparison->pairs.count; i++) {
-        gb_pair *pair = pair_at(self, i);
-        if (!is_open(self, pair))
-            continue;
-        gb_times times[] = {gb_pair_times(pair, GB_BASELINE), gb_pair_times(pair, GB_CANDIDATE)};
-        size_t started = progress_of(self, pair)->started;
-        if (times[GB_BASELINE].count < started || times[GB_CANDIDATE].count < started)
-            *sampling_of(self, pair) =
-                (gb_sampling){.is_done = true, .ratio = gb_no_ratio(GB_MISSING)};
-        gb_sampling_advance(sampling_of(self, pair), times[GB_BASELINE], times[GB_CANDIDATE],
-                            pair->rules, has_time(self));
-        *open += is_open(self, pair);
+    return gb_compare((gb_stored_run[]){old->checked, new->checked}, rules, &self->checked);
+}
+
+static bool has_unsupported(const gb_comparison *checked) {
+    for (int side = 0; side < GB_SIDES; side++)
+        for (size_t i = 0; i < checked->measurements[side].count; i++)
+            if (gb_measurement_at(&checked->measurements[side], i)->result == GB_RESULT_UNSUPPORTED)
+                return true;
+    return false;
+}
+
+/* A result may be unsupported only because the other side had the memory. */
+static gb_status check(gate *self, const gb_comparison_rules *rules) {
+    if (check_both(self, rules, !rules->gates_compiling))
+        return gb_failure();
+    if (rules->gates_compiling || !has_unsupported(&self->checked))
+        return GB_OK;
+    gb_comparison_free(&self->checked);
+    for (int side = 0; side < GB_SIDES; side++)
+        gb_side_close(&self->sides[side]);
+    return check_both(self, rules, false);
+}
+
+/* ---- Timing ---- */
+
+/* A variant may plan on what is free, so the two must leave room to spare. */
+static gb_status find_crowding(const gate *self, sample *each) {
+    const double most = 0.4;
+    for (int side = 0; side < GB_SIDES; side++) {
+        gb_measurement_record row = *each->pairs[0]->rows[side];
+        gb_status status =
+            gb_load_details(self->sides[side].checked.store, &row, GB_WITH_PROCESSES);
+        GB_EACH (process, (gb_process_record *)row.processes.items, row.processes.count)
+            each->is_crowded |=
+                (double)process->device_bytes > most * (double)row.device->memory_bytes ||
+                (double)process->peak_resident_bytes > most * (double)gb_host_memory();
+        gb_free_details(&row);
+        if (status)
+            return status;
     }
     return GB_OK;
 }
 
-static bool is_selected_with(const gb_measurement_record *a, const gb_measurement_record *b) {
-    return g_str_equal(a->problem.name, b->problem.name) && g_str_equal(a->variant, b->variant) &&
-           g_str_equal(a->device->id, b->device->id);
+static bool can_be_timed(const gb_measurement_record *row) {
+    return gb_is_ok(row) && !row->run->check_only;
 }
 
-/* One invocation serves all the settings of a variant, and its compile time too. */
-static gb_status measure_once(gb_side *side, const gb_measurement_record *row, GPtrArray *done) {
-    for (size_t i = 0; i < done->len; i++)
-        if (is_selected_with(done->pdata[i], row))
-            return GB_OK;
-    g_ptr_array_add(done, (void *)row);
-    return gb_side_measure(side, row);
-}
-
-static bool needs_process(gate *self, const gb_pair *pair) {
-    if (!is_open(self, pair))
-        return false;
-    const progress *so_far = progress_of(self, pair);
-    return so_far->started < so_far->sampling.least ||
-           gb_sampling_may_go_on(&so_far->sampling, so_far->started, pair->rules, has_time(self));
-}
-
-static gb_status measure_open_pairs(gate *self) {
-    g_autoptr(GPtrArray) old = g_ptr_array_new(), new = g_ptr_array_new();
-    GPtrArray *done[GB_SIDES] = {old, new};
-    for (size_t i = 0; i < self->comparison->pairs.count; i++) {
-        const gb_pair *pair = pair_at(self, i);
-        if (!needs_process(self, pair))
+static gb_status plan_samples(gate *self) {
+    for (size_t i = 0; i < self->checked.pairs.count; i++) {
+        const gb_pair *pair = pair_at(&self->checked, i);
+        if (pair->ratio.outcome != GB_INCONCLUSIVE || pair->is_compiling ||
+            !can_be_timed(pair->rows[GB_BASELINE]) || !can_be_timed(pair->rows[GB_CANDIDATE]))
             continue;
-        progress_of(self, pair)->started++;
-        for (size_t place = 0; place < GB_SIDES; place++) {
-            int side = gb_side_at(2 * self->round + place);
-            if (measure_once(&self->sides[side], pair->rows[side], done[side]))
-                return gb_failure();
-        }
+        bool has_compile_time = i + 1 < self->checked.pairs.count && pair[1].is_compiling &&
+                                pair[1].ratio.outcome == GB_INCONCLUSIVE;
+        sample next = {{pair, has_compile_time ? pair + 1 : NULL},
+                       {GB_ARRAY_OF(double), GB_ARRAY_OF(double)},
+                       .tick_margin = INFINITY};
+        self->timed += 1 + has_compile_time;
+        if (find_crowding(self, gb_append(self->samples, &next)))
+            return gb_failure();
+    }
+    self->undecided = self->samples->len;
+    return GB_OK;
+}
+
+/* The cases share what a default budget gives each round, so that it has room for enough. */
+static gb_turn_rules turn_rules(const gate *self) {
+    const double rounds = 25;
+    const gb_live_limits *limits = &self->limits;
+    double share = fmin(limits->budget, GB_GATE_SECONDS) / rounds / (double)MAX(self->undecided, 1);
+    return (gb_turn_rules){.sides = self->sides,
+                           .repetitions = limits->repetitions,
+                           .seconds = limits->slice > 0 ? 2 * limits->slice : share,
+                           .first = gb_side_at(2 * self->round)};
+}
+
+static bool is_sampled(const gate *self, int side, const gb_measurement_record *row) {
+    GB_EACH_IN (sample, each, self->samples)
+        if (each->pairs[0]->rows[side] == row)
+            return true;
+    return false;
+}
+
+/* What has nothing to be held to is still timed once, since a time can show a fault. */
+static gb_status time_the_rest(const gate *self, int side) {
+    const gb_list *rows = &self->checked.measurements[side];
+    for (size_t i = 0; i < rows->count; i++) {
+        gb_turn_rules rules = turn_rules(self);
+        gb_turn_outcome outcome;
+        rules.rows[side] = gb_measurement_at(rows, i);
+        rules.seconds = 0;
+        if (can_be_timed(rules.rows[side]) && !is_sampled(self, side, rules.rows[side]) &&
+            gb_take_turns(&rules, &outcome))
+            return gb_failure();
     }
     return GB_OK;
 }
 
-static gb_status measure_round(gate *self, size_t open) {
-    if (self->round)
-        gb_progress_task("process %zu of each side, for %zu undecided", self->round + 1, open);
-    else
-        gb_progress_task("the first process of each side");
-    gb_progress_phase("measuring");
-    if (open < self->comparison->pairs.count)
-        return measure_open_pairs(self);
-    for (size_t i = 0; i < open; i++)
-        progress_of(self, pair_at(self, i))->started++;
-    if (gb_side_measure(&self->sides[gb_side_at(2 * self->round)], NULL))
-        return gb_failure();
-    return gb_side_measure(&self->sides[gb_side_at(2 * self->round + 1)], NULL);
+static bool has_result(const gb_turn_outcome *outcome, gb_result result) {
+    return outcome->results[GB_BASELINE] == result || outcome->results[GB_CANDIDATE] == result;
 }
 
-static void conclude(gate *self) {
-    for (size_t i = 0; i < self->comparison->pairs.count; i++) {
-        gb_pair *pair = pair_at(self, i);
-        if (!pair->is_timed)
-            continue;
-        const gb_sampling *sampling = sampling_of(self, pair);
-        pair->ratio = sampling->ratio;
-        if (pair->ratio.outcome == GB_SLOWER)
-            gb_pair_note(pair, "fresh processes confirmed it");
-        else if (pair->ratio.outcome == GB_MISSING)
-            gb_pair_note(pair, "a side stopped giving results for it");
-        else if (sampling->refuted)
-            gb_pair_note(pair, "it looked slower, but fresh processes did not confirm that");
+static gb_status add_pair(gate *self, sample *each) {
+    const gb_pair *pair = each->pairs[0];
+    gb_turn_rules rules = turn_rules(self);
+    gb_turn_outcome outcome;
+    rules.rows[GB_BASELINE] = pair->rows[GB_BASELINE];
+    rules.rows[GB_CANDIDATE] = pair->rows[GB_CANDIDATE];
+    rules.precision = pair->rules.threshold / 4;
+    rules.compiles_alone = each->pairs[1];
+    rules.is_crowded = each->is_crowded;
+    if (gb_take_turns(&rules, &outcome))
+        return gb_failure();
+    /* Others may have taken memory too. */
+    if (has_result(&outcome, GB_RESULT_UNSUPPORTED) && !rules.is_crowded) {
+        rules.is_crowded = each->is_crowded = true;
+        if (gb_take_turns(&rules, &outcome))
+            return gb_failure();
     }
+    each->tick_margin = fmin(each->tick_margin, outcome.tick_margin);
+    each->is_disturbed = outcome.is_disturbed;
+    each->has_failed = outcome.results[GB_BASELINE] != GB_RESULT_OK ||
+                       outcome.results[GB_CANDIDATE] != GB_RESULT_OK || isnan(outcome.ratio);
+    g_array_append_val(each->ratios[0], outcome.ratio);
+    g_array_append_val(each->ratios[1], outcome.compile_ratio);
+    return GB_OK;
+}
+
+/* The checked runs have no times, so their pairs do not know how many share the chance. */
+static gb_ratio_rules rules_of(const gate *self, const sample *each, int quantity) {
+    gb_ratio_rules rules = each->pairs[quantity]->rules;
+    rules.chance = GB_FALSE_ALARMS / (double)self->timed;
+    rules.tick_margin = quantity == 0 ? each->tick_margin : 0;
+    return rules;
+}
+
+static bool needs_pair(const gate *self, const sample *each) {
+    bool has_time = gb_now() < self->deadline, is_wanted = false;
+    for (int i = 0; i < 2 && each->pairs[i]; i++)
+        is_wanted |= gb_needs_pair(self->limits.sampling, times_in(each->ratios[i]),
+                                   rules_of(self, each, i), has_time);
+    is_wanted |= self->limits.uses_budget && has_time && each->ratios[0]->len < GB_MOST_PROCESSES;
+    return is_wanted && !each->has_failed && !each->is_disturbed;
+}
+
+static void show_progress(const gate *self, const sample *each) {
+    const gb_pair *pair = each->pairs[0];
+    const gb_measurement_record *row = gb_pair_row(pair);
+    g_autoptr(GString) so_far = g_string_new("");
+    if (each->ratios[0]->len >= GB_LEAST_PAIRS) {
+        gb_ratio ratio = gb_sequential_ratio(times_in(each->ratios[0]), rules_of(self, each, 0));
+        g_string_printf(so_far, ", so far %s to %s", gb_percent_text(ratio.low).text,
+                        gb_percent_text(ratio.high).text);
+    }
+    gb_progress_step("process %zu, %zu of %u undecided: %s, %s on %s%s", self->round + 1,
+                     self->undecided, self->samples->len, row->problem.name, row->variant_label,
+                     row->device->id, so_far->str);
+}
+
+static void settle(gate *self, sample *each) {
+    if (each->is_done || needs_pair(self, each))
+        return;
+    each->is_done = true;
+    self->undecided--;
+    const gb_measurement_record *row = gb_pair_row(each->pairs[0]);
+    gb_times ratios = times_in(each->ratios[0]);
+    const char *outcome =
+        each->has_failed || each->is_disturbed
+            ? "given up"
+            : gb_outcome_name(gb_sequential_ratio(ratios, rules_of(self, each, 0)).outcome);
+    g_autofree char *words = g_strdup_printf("%s after %zu processes", outcome, ratios.count);
+    gb_progress_task("%s, %s on %s", row->problem.name, row->variant_label, row->device->id);
+    gb_progress_outcome(words, false);
+}
+
+/* A worker serves all the cases of a round, and no other round. */
+static gb_status measure_round(gate *self) {
+    for (int side = 0; side < GB_SIDES; side++)
+        gb_side_request(&self->sides[side], "renew");
+    for (int side = 0; side < GB_SIDES; side++)
+        if (gb_side_listen(&self->sides[side], &(gb_side_reply){0}))
+            return gb_failure();
+    GB_EACH_IN (sample, each, self->samples) {
+        settle(self, each);
+        if (each->is_done)
+            continue;
+        show_progress(self, each);
+        if (add_pair(self, each))
+            return gb_failure();
+        settle(self, each);
+    }
+    return GB_OK;
+}
+
+static gb_status measure(gate *self) {
+    for (; self->undecided; self->round++)
+        if (measure_round(self))
+            return gb_failure();
+    for (int side = 0; side < GB_SIDES; side++)
+        if (time_the_rest(self, side))
+            return gb_failure();
+    for (int side = 0; side < GB_SIDES; side++)
+        if (gb_side_end(&self->sides[side]))
+            return gb_failure();
+    return GB_OK;
+}
+
+/* ---- Concluding ---- */
+
+/* The pools have the checked runs' rows, in their order. */
+static bool is_same_pair(const gb_comparison *comparisons[2], const gb_pair *pairs[2]) {
+    bool is_same = pairs[0]->is_compiling == pairs[1]->is_compiling;
+    for (int side = 0; side < GB_SIDES; side++)
+        is_same &=
+            pairs[0]->rows[side] - gb_measurement_at(&comparisons[0]->measurements[side], 0) ==
+            pairs[1]->rows[side] - gb_measurement_at(&comparisons[1]->measurements[side], 0);
+    return is_same;
+}
+
+static void judge(const gate *self, const sample *each, int quantity, gb_pair *pair) {
+    pair->rules = rules_of(self, each, quantity);
+    if (each->has_failed) {
+        pair->ratio = gb_no_ratio(GB_MISSING);
+        gb_pair_note(pair, "a side stopped giving results for it");
+    } else if (each->is_disturbed) {
+        pair->ratio = gb_no_ratio(GB_INCOMPARABLE);
+        gb_pair_note(pair, "another run used the device while it was timed");
+    } else {
+        pair->ratios = g_array_ref(each->ratios[quantity]);
+        pair->ratio = gb_sequential_ratio(times_in(pair->ratios), pair->rules);
+    }
+    if (each->is_crowded)
+        gb_pair_note(pair,
+                     "both sides do not fit into memory at once, so whole processes took turns");
+}
+
+static void conclude(const gate *self, gb_comparison *comparison, gb_pair *pair) {
+    GB_EACH_IN (sample, each, self->samples)
+        for (int i = 0; i < 2 && each->pairs[i]; i++)
+            if (is_same_pair((const gb_comparison *[]){&self->checked, comparison},
+                             (const gb_pair *[]){each->pairs[i], pair}))
+                judge(self, each, i, pair);
+}
+
+gb_status gb_compare_compiled(gb_side sides[GB_SIDES], const gb_comparison_rules *rules,
+                              gb_comparison *comparison) {
+    gate self = {.sides = sides};
+    gb_side *old = &sides[GB_BASELINE], *new = &sides[GB_CANDIDATE];
+    bool failed = check_both(&self, rules, true) || gb_side_end(old) || gb_side_end(new) ||
+                  gb_compare((gb_stored_run[]){old->checked, new->checked}, rules, comparison);
+    gb_status status = failed ? gb_failure() : GB_OK;
+    gb_progress_clear();
+    gb_comparison_free(&self.checked);
+    GB_EACH (pair, (gb_pair *)comparison->pairs.items, comparison->pairs.count) {
+        gb_outcome *outcome = &pair->ratio.outcome;
+        if (*outcome != GB_INCONCLUSIVE && *outcome != GB_NEW)
+            continue;
+        gb_outcome found = gb_compare_machine_code(pair, true);
+        *outcome = *outcome == GB_NEW && found != GB_WORSE ? GB_NEW : found;
+    }
+    return status;
 }
 
 gb_status gb_compare_live(gb_side sides[GB_SIDES], const gb_comparison_rules *rules,
                           gb_live_limits limits, gb_comparison *comparison) {
     *comparison = (gb_comparison){0};
-    gate self = {sides,
-                 limits,
-                 gb_now() + (int64_t)(limits.budget * 1e9),
-                 comparison,
-                 {.item_size = sizeof(progress)},
-                 0};
-    gb_status status = GB_OK;
-    size_t open = 0;
-    do {
-        status = measure_round(&self, open);
-        self.round++;
-    } while (!status && !(status = look(&self, rules, &open)) && open);
+    g_autoptr(GArray) samples = GB_ARRAY_OF(sample);
+    gate self = {sides, limits, gb_now() + (int64_t)(limits.budget * 1e9), .samples = samples};
+    gb_side *old = &sides[GB_BASELINE], *new = &sides[GB_CANDIDATE];
+    bool failed = check(&self, rules) || plan_samples(&self) || measure(&self) ||
+                  gb_side_store(old) || gb_side_store(new) ||
+                  gb_compare((gb_stored_run[]){old->pool, new->pool}, rules, comparison);
+    gb_status status = failed ? gb_failure() : GB_OK;
     gb_progress_clear();
-    for (int side = 0; side < GB_SIDES && !status; side++) {
-        status = gb_store_end_pool(sides[side].pool.store, sides[side].pool.id);
-        comparison->is_finished[side] = true;
+    GB_EACH (pair, (gb_pair *)comparison->pairs.items, failed ? 0 : comparison->pairs.count)
+        if (pair->ratio.outcome == GB_INCONCLUSIVE)
+            conclude(&self, comparison, pair);
+    GB_EACH_IN (sample, each, samples) {
+        g_array_unref(each->ratios[0]);
+        g_array_unref(each->ratios[1]);
     }
-    if (!status)
-        conclude(&self);
-    gb_list_free(&self.progress);
+    gb_comparison_free(&self.checked);
     return status;
 }

@@ -44,6 +44,8 @@ static const gb_column columns[] = {
     {.key = "unexpected_pass"},
     {.key = "command"},
     {.key = "pass_below_percent"},
+    {.key = "baseline_kernels"},
+    {.key = "candidate_kernels"},
     {0},
 };
 
@@ -85,8 +87,14 @@ static char *details_of(const gb_finding *finding) {
     return g_strdup_printf("%s%s", text, finding->command ? finding->command : "");
 }
 
-static gb_cell status_cell(const gb_measurement_record *row) {
-    return gb_text_cell(row ? gb_result_name(row->result) : NULL);
+/* Only what was checked is ok. */
+static gb_cell status_cell(const gb_pair *pair, int side) {
+    const gb_measurement_record *row = pair->rows[side];
+    return gb_text_cell(!row ? NULL : pair->is_unrun && gb_is_ok(row) ? "built" : gb_result_name(row->result));
+}
+
+static gb_cell kernels_cell(const gb_measurement_record *row) {
+    return row && *row->machine_code ? gb_json_cell(row->machine_code) : gb_text_cell(NULL);
 }
 
 static gb_cell percent_cell(double share) {
@@ -127,7 +135,7 @@ static void add_finding(gb_table *table, const gb_finding *finding) {
         gb_text_cell(row->variant),
         gb_json_cell(row->settings),
         gb_text_cell(row->promise),
-        gb_text_cell(pair->is_compiling ? "compile" : "run"),
+        gb_text_cell(pair->is_unrun ? "machine_code" : pair->is_compiling ? "compile" : "run"),
         gb_text_cell(gb_outcome_name(ratio.outcome)),
         gb_real_cell(ratio.ratio, 0),
         gb_real_cell(ratio.low, 0),
@@ -135,8 +143,8 @@ static void add_finding(gb_table *table, const gb_finding *finding) {
         gb_real_cell(ratio.detectable, 0),
         percent_cell(pair->rules.threshold),
         gb_text_cell(baseline ? baseline->variant : NULL),
-        status_cell(baseline),
-        status_cell(pair->rows[GB_CANDIDATE]),
+        status_cell(pair, GB_BASELINE),
+        status_cell(pair, GB_CANDIDATE),
         gb_real_cell(gb_geometric_mean(old), 0),
         gb_real_cell(gb_geometric_mean(new), 0),
         gb_integer_cell((int64_t)old.count),
@@ -146,6 +154,8 @@ static void add_finding(gb_table *table, const gb_finding *finding) {
         gb_boolean_cell(finding->passes_unexpectedly),
         gb_text_cell(finding->command),
         percent_cell(pair->rules.pass_below),
+        kernels_cell(baseline),
+        kernels_cell(pair->rows[GB_CANDIDATE]),
     };
     _Static_assert(sizeof cells / sizeof *cells + 1 == sizeof columns / sizeof *columns,
                    "a cell for each column");
@@ -248,7 +258,8 @@ static void print_table(const gb_decision *decision, FILE *out) {
 }
 
 static bool is_news(const gb_finding *finding) {
-    return finding->pair->ratio.outcome != GB_SAME || *finding->pair->notes ||
+    const gb_pair *pair = finding->pair;
+    return pair->ratio.outcome != GB_SAME || (*pair->notes && !pair->is_unrun) ||
            finding->passes_unexpectedly || finding->standing != GB_PASSED;
 }
 
@@ -277,21 +288,24 @@ static void print_markdown(const gb_decision *decision, FILE *out) {
     gb_list_free(news);
 }
 
+static json_t *run_json(const gb_comparison *comparison, int side) {
+    return comparison->rules.compiles_only ? json_null() : json_integer(comparison->runs[side].id);
+}
+
 static void print_json(const gb_decision *decision, FILE *out) {
     json_t *remarks = json_array();
     for (size_t i = 0; i < decision->remarks->len; i++) {
         gb_cell remark = gb_text_cell(decision->remarks->pdata[i]);
         json_array_append_new(remarks, gb_cell_json(&remark));
     }
-    const gb_stored_run *runs = decision->comparison->runs;
     gb_cell detectable = gb_real_cell(decision->detectable, 0),
             command = gb_text_cell(decision->command);
     gb_table table = table_of(decision->findings, decision->count);
     gb_print_json(
-        json_pack("{sI sI ss si ss so so so so}", "baseline", (json_int_t)runs[GB_BASELINE].id,
-                  "candidate", (json_int_t)runs[GB_CANDIDATE].id, "verdict",
+        json_pack("{so so ss si ss so so so so}", "baseline", run_json(decision->comparison, GB_BASELINE),
+                  "candidate", run_json(decision->comparison, GB_CANDIDATE), "verdict",
                   gb_standing_name(decision->standing), "exit_status",
-                  gb_standing_exit_status(decision->standing), "summary", decision->summary,
+                  decision->exit_status, "summary", decision->summary,
                   "detectable_ratio", gb_cell_json(&detectable), "command", gb_cell_json(&command),
                   "remarks", remarks, "results", gb_table_json(&table)),
         out);

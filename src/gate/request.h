@@ -10,6 +10,7 @@ typedef struct {
     gb_comparison_rules rules;
     const char *database;
     const char *baseline, *candidate; /* stored runs; a NULL candidate is the latest */
+    bool bisects; /* the exit status is for `git bisect run` */
     gb_decision_printer *print;
     const char *expect_path, *markdown_path, *junit_path; /* may be NULL */
 

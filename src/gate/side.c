@@ -1,8 +1,10 @@
 #include "gate/side.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -10,10 +12,11 @@
 
 #include "base/digest.h"
 #include "base/files.h"
-#include "base/lifeline.h"
 #include "base/text.h"
 #include "results/store.h"
+#include "run/progress.h"
 #include "run/run.h"
+#include "run/serve.h"
 
 enum { LONGEST_LOG = 64 << 20, SHOWN_LOG = 2000 };
 
@@ -63,8 +66,62 @@ static gb_status find_cache(const gb_side *side, char **folder) {
                : gb_fail(GB_FAILED, "cannot find the %s's cache: %s", side->role, strerror(errno));
 }
 
-static gb_status fail_with_log(const gb_side *side, const char *log, int code) {
-    g_autofree char *text = NULL;
+/* Its run lies in a database of its own: the command may be another version, which must not upgrade
+ * the user's. */
+static gb_status start(gb_side *side, const gb_measurement_record *only, const char *more) {
+    g_autofree char *cache = NULL;
+    if (find_cache(side, &cache) || gb_temporary_folder(&side->folder))
+        return gb_failure();
+    g_autofree char *quoted_cache = g_shell_quote(cache);
+    g_autofree char *folder = g_shell_quote(side->folder);
+    g_autofree char *command = gb_side_command(side, only);
+    g_autofree char *line = g_strdup_printf(
+        "export GPUBENCH_CACHE=%s%s; exec 2>%s/log\n%s %s --side=%d --db %s/run.db", quoted_cache,
+        only ? " " GB_PARTIAL_RUN "=1" : "", folder, command, more, GB_SIDE_PROTOCOL, folder);
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+        return gb_fail(GB_FAILED, "cannot start the %s: %s", side->role, strerror(errno));
+    side->channel = fdopen(ends[0], "r");
+    g_autoptr(GError) error = NULL;
+    g_spawn_async_with_fds(NULL, (char *[]){"/bin/sh", "-c", line, NULL}, NULL,
+                           G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_LEAVE_DESCRIPTORS_OPEN, NULL, NULL,
+                           &side->process, ends[1], ends[1], -1, &error);
+    close(ends[1]);
+    return error ? gb_fail(GB_FAILED, "cannot start the %s: %s", side->role, error->message)
+                 : GB_OK;
+}
+
+gb_status gb_side_start(gb_side *side) {
+    g_autofree char *more = side->architecture ? GB_SHELL_WORDS("--compile-only", side->architecture) : NULL;
+    return start(side, NULL, more ? more : "");
+}
+
+/* The next line of the protocol without its mark, or NULL at the end. A script around the command
+ * may print others. The caller frees it. */
+static char *next_line(gb_side *side) {
+    g_autofree char *line = NULL;
+    for (size_t size = 0; getline(&line, &size, side->channel) > 0;) {
+        const char *mark = strstr(line, GB_SIDE_MARK);
+        if (mark)
+            return g_strchomp(g_strdup(mark + strlen(GB_SIDE_MARK)));
+    }
+    return NULL;
+}
+
+/* Without its channel a side ends at once. Gives the exit status as a shell does. */
+static int hang_up(gb_side *side) {
+    int ending = 0;
+    if (side->channel)
+        fclose(side->channel);
+    if (side->process)
+        waitpid(side->process, &ending, 0);
+    side->channel = NULL;
+    side->process = 0;
+    return WIFEXITED(ending) ? WEXITSTATUS(ending) : 128 + WTERMSIG(ending);
+}
+
+static gb_status fail_with_log(const gb_side *side, int code) {
+    g_autofree char *log = g_strdup_printf("%s/log", side->folder), *text = NULL;
     size_t size = 0;
     gb_read_file(log, LONGEST_LOG, &text, &size);
     while (text && size && text[size - 1] == '\n')
@@ -75,75 +132,128 @@ static gb_status fail_with_log(const gb_side *side, const char *log, int code) {
                    code, text ? text + (size > SHOWN_LOG ? size - SHOWN_LOG : 0) : "");
 }
 
-static bool open_whole_run(const char *database, int code, gb_stored_run *run) {
+static gb_status fail_on(gb_side *side, const char *line) {
+    return line ? gb_fail(GB_FAILED, "the %s said \"%.80s\", which this gate does not expect",
+                          side->role, line)
+                : fail_with_log(side, hang_up(side));
+}
+
+/* Whether the line is the word and then so many numbers. */
+static bool says(const char *line, const char *word, size_t count, double *numbers) {
+    g_auto(GStrv) words = g_strsplit(line ? line : "", " ", -1);
+    bool fits = g_strv_length(words) == count + 1 && g_str_equal(words[0], word);
+    for (size_t i = 0; i < count && fits; i++) {
+        char *end = NULL;
+        numbers[i] = g_ascii_strtod(words[i + 1], &end);
+        fits = end > words[i + 1] && !*end && isfinite(numbers[i]) && numbers[i] >= 0;
+    }
+    return fits;
+}
+
+static gb_status await_greeting(gb_side *side) {
+    g_autofree char *line = next_line(side);
+    double version = 0;
+    if (says(line, "hello", 1, &version))
+        return version == GB_SIDE_PROTOCOL
+                   ? GB_OK
+                   : gb_fail(GB_BAD_INPUT,
+                             "the %s speaks version %g of the gate's protocol, and this gpubench "
+                             "%d: upgrade the older one",
+                             side->role, version, GB_SIDE_PROTOCOL);
+    if (line)
+        return fail_on(side, line);
+    int code = hang_up(side);
+    gb_status status = fail_with_log(side, code);
+    return code == GB_EXIT_USAGE
+               ? gb_fail(status,
+                         "%s\nA gpubench that does not know --side, such as 0.1.0, is too old for "
+                         "a live gate. Start the %s's plug-ins or kernels with this one, as in "
+                         "'gpubench --plugin old.so'; or store a run of each with --processes 10, "
+                         "and give them to \"gpubench compare\".",
+                         gb_error_message(), side->role)
+               : status;
+}
+
+static gb_status open_own_run(const gb_side *side, const char *name, gb_stored_run *run) {
+    g_autofree char *database = g_strdup_printf("%s/run.db", side->folder);
+    return gb_store_open_run(database, name, &run->store, &run->id);
+}
+
+gb_status gb_side_await_checks(gb_side *side) {
+    if (await_greeting(side))
+        return gb_failure();
+    for (;;) {
+        g_autofree char *line = next_line(side);
+        double place[2];
+        if (says(line, "checked", 0, NULL))
+            return open_own_run(side, "1", &side->checked);
+        if (!says(line, "checking", 2, place))
+            return fail_on(side, line);
+        gb_progress_step("the %s: case %.0f of %.0f, without timing", side->role, place[0],
+                         place[1]);
+    }
+}
+
+void gb_side_request(gb_side *side, const char *request) {
+    g_autofree char *line = g_strdup_printf("%s\n", request);
+    send(fileno(side->channel), line, strlen(line), MSG_NOSIGNAL);
+}
+
+gb_status gb_side_listen(gb_side *side, gb_side_reply *reply) {
+    g_autofree char *line = next_line(side);
+    double numbers[3];
+    if (says(line, "ready", 1, numbers))
+        *reply = (gb_side_reply){GB_SIDE_READY, .compile = numbers[0]};
+    else if (says(line, "time", 3, numbers))
+        *reply = (gb_side_reply){GB_SIDE_TIME, .span = numbers[0], .host_span = numbers[1], .tick = numbers[2]};
+    else if (says(line, "closed", 1, numbers) && numbers[0] <= GB_RESULT_UNSUPPORTED)
+        *reply = (gb_side_reply){GB_SIDE_CLOSED, .result = (gb_result)numbers[0]};
+    else
+        return fail_on(side, line);
+    return GB_OK;
+}
+
+gb_status gb_side_end(gb_side *side) {
+    gb_side_request(side, "end");
+    g_autofree char *line = next_line(side);
+    if (line)
+        return fail_on(side, line);
+    int code = hang_up(side);
     gb_run_record record;
     gb_list measurements = {0};
-    bool is_whole = !gb_store_open_run(database, "latest", &run->store, &run->id) &&
-                    !gb_load_run(*run, &record) && *record.ended &&
-                    !gb_load_stored(*run, &measurements) &&
+    bool is_whole = !gb_load_run(side->checked, &record) && *record.ended &&
+                    !gb_load_stored(side->checked, &measurements) &&
                     !gb_has_hidden_failure(code, &measurements);
     gb_free_measurements(&measurements);
-    return is_whole;
+    return is_whole ? GB_OK : fail_with_log(side, code);
 }
 
-/* The run lies in a database of its own in the folder: the command may be another version, which
- * must not upgrade the user's. */
-static gb_status invoke(const gb_side *side, const gb_measurement_record *only, const char *more,
-                        const char *folder, gb_stored_run *run) {
-    g_autofree char *cache = NULL;
-    if (find_cache(side, &cache))
-        return gb_failure();
-    g_autofree char *database = g_strdup_printf("%s/run.db", folder);
-    g_autofree char *log = g_strdup_printf("%s/log", folder);
-    g_autofree char *quoted_cache = g_shell_quote(cache);
-    g_autofree char *quoted_folder = g_shell_quote(folder);
-    g_autofree char *command = gb_side_command(side, only);
-    g_autofree char *line = g_strdup_printf(
-        "export GPUBENCH_CACHE=%s%s; exec >/dev/null 2>%s/log\n%s %s --db %s/run.db", quoted_cache,
-        only ? " " GB_PARTIAL_RUN "=1" : "", quoted_folder, command, more, quoted_folder);
-    int ending = gb_run_on_lifeline(line);
-    int code = WIFEXITED(ending) ? WEXITSTATUS(ending) : 128 + WTERMSIG(ending);
-    if (open_whole_run(database, code, run))
-        return GB_OK;
-    bool is_unreadable = code <= 1 && access(database, F_OK) == 0 && !run->store;
-    return is_unreadable ? gb_failure() : fail_with_log(side, log, code);
-}
-
-static gb_status begin_pool(gb_side *side, gb_stored_run first) {
-    if (side->pool.store)
-        return GB_OK;
-    if (gb_store_open(side->database, GB_STORE_WRITE, &side->pool.store))
-        return gb_failure();
+gb_status gb_side_store(gb_side *side) {
+    gb_stored_run own = side->checked, *pool = &side->pool;
     gb_pool_record record = {side->role, side->label, side->gate_command};
-    return gb_store_begin_pool(first.store, first.id, side->pool.store, &record, &side->pool.id);
-}
-
-gb_status gb_side_measure(gb_side *side, const gb_measurement_record *only) {
-    char *folder = NULL;
-    gb_stored_run run = {0};
-    gb_status status = GB_OK;
-    if (gb_temporary_folder(&folder) || invoke(side, only, "", folder, &run) ||
-        begin_pool(side, run) ||
-        gb_store_pool_run(run.store, run.id, side->pool.store, side->pool.id))
-        status = gb_failure();
-    gb_store_close(run.store);
-    gb_remove_folder(folder);
-    return status;
+    if (gb_store_open(side->database, GB_STORE_WRITE, &pool->store) ||
+        gb_store_begin_pool(own.store, own.id, pool->store, &record, &pool->id) ||
+        gb_store_pool_run(own.store, own.id, pool->store, pool->id) ||
+        gb_store_pool_run(own.store, own.id + 1, pool->store, pool->id))
+        return gb_failure();
+    return gb_store_end_pool(pool->store, pool->id);
 }
 
 gb_status gb_side_reproduce(const gb_side *side, const gb_measurement_record *row,
                             const char *folder) {
-    char *scratch = NULL;
-    g_autofree char *more = GB_SHELL_WORDS("--repeat=1", "--repro", folder);
-    gb_stored_run run = {0};
-    gb_status status =
-        gb_temporary_folder(&scratch) ? gb_failure() : invoke(side, row, more, scratch, &run);
-    gb_store_close(run.store);
-    gb_remove_folder(scratch);
+    gb_side again = {side->role, side->command, side->options, .replayed = side->replayed};
+    g_autofree char *more = GB_SHELL_WORDS("--repro", folder);
+    bool failed = start(&again, row, more) || gb_side_await_checks(&again) || gb_side_end(&again);
+    gb_status status = failed ? gb_failure() : GB_OK;
+    gb_side_close(&again);
     return status;
 }
 
 void gb_side_close(gb_side *side) {
+    hang_up(side);
+    gb_store_close(side->checked.store);
     gb_store_close(side->pool.store);
-    side->pool.store = NULL;
+    gb_remove_folder(side->folder);
+    side->checked.store = side->pool.store = NULL;
+    side->folder = NULL;
 }

@@ -1,7 +1,10 @@
-/* One side of a live gate: a command that starts a gpubench, and the run that gathers its
- * processes. */
+/* One side of a live gate: a command that starts a gpubench, which then measures on request as
+ * run/serve.h describes. */
 #ifndef GB_GATE_SIDE_H
 #define GB_GATE_SIDE_H
+
+#include <stdio.h>
+#include <sys/types.h>
 
 #include "gate/comparison.h"
 
@@ -11,21 +14,44 @@ typedef struct {
     const char *const *options; /* of `run`, but for the selector; they end with NULL */
     gb_selector selector;
     const char *shard;    /* may be NULL */
+    const char *architecture; /* to compile for, and run nothing; may be NULL */
     const char *replayed; /* a stored run, as FILE:RUN, in place of a suite; may be NULL */
+    const char *database, *label, *gate_command; /* for gb_side_store */
 
-    /* The pool, which begins with the first process. */
-    const char *database, *label, *gate_command;
-    gb_stored_run pool;
+    /* The rest are set as it goes. */
+    pid_t process;
+    FILE *channel;
+    char *folder;          /* of its log and its own database */
+    gb_stored_run checked; /* in that database: a result for all that is selected, with no times */
+    gb_stored_run pool;    /* in the user's: the same with all their processes */
 } gb_side;
 
-/* Adds one process of each selected measurement, or of just those like one. */
-gb_status gb_side_measure(gb_side *side, const gb_measurement_record *only);
+/* It begins to check what is selected, and the second call waits for the end of that. Close the
+ * side after a failure too; it can then start again. */
+gb_status gb_side_start(gb_side *side);
+gb_status gb_side_await_checks(gb_side *side);
+
+typedef struct {
+    enum { GB_SIDE_READY, GB_SIDE_TIME, GB_SIDE_CLOSED } kind;
+    double compile;         /* if it is ready */
+    double span, host_span; /* of a repetition; the first is 0 if it cannot be believed */
+    double tick; /* of the clock that gave the first */
+    gb_result result;       /* if the measurement is closed */
+} gb_side_reply;
+
+/* Each request has one reply. A side that is gone fails there, with its log. */
+void gb_side_request(gb_side *side, const char *request);
+gb_status gb_side_listen(gb_side *side, gb_side_reply *reply);
+
+/* Lets it finish its run. The second call then makes its pool. */
+gb_status gb_side_end(gb_side *side);
+gb_status gb_side_store(gb_side *side);
 
 /* Checks those like the row again, and writes their bug reports into a folder. */
 gb_status gb_side_reproduce(const gb_side *side, const gb_measurement_record *row,
                             const char *folder);
 
-/* The shell command that runs those like the row. The caller frees it. */
+/* The shell command that runs all that is selected, or those like a row. The caller frees it. */
 char *gb_side_command(const gb_side *side, const gb_measurement_record *row);
 
 void gb_side_close(gb_side *side);

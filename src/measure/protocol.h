@@ -13,9 +13,19 @@
 
 typedef struct {
     bool check_only, flushes_cache, recompiles;
-    int repetitions; /* a fixed count, or 0 to stop by precision and budget */
-    double budget;   /* seconds for one process's repetitions and their checks */
+    int repetitions;  /* a fixed count, or 0 to stop by precision and budget */
+    double budget;    /* seconds for one process's repetitions and their checks */
+    bool is_paced;    /* in place of those two, it sends a gb_pause around each repetition */
+    int compiles_for; /* an architecture, if nothing is to run; else 0 */
 } gb_timing_rules;
+
+/* A worker's question whether to go on: before a repetition, or between it and its check. */
+typedef struct {
+    int process; /* the worker's id */
+    bool is_first, is_timed;
+    int64_t compile;
+    int64_t span, host_span, tick; /* if it is timed; the first is 0 if it cannot be believed */
+} gb_pause;
 
 typedef enum {
     GB_JOB_LIST,    /* a backend's devices */
@@ -104,8 +114,9 @@ typedef enum {
     GB_SENT_DATAPOINT,
     GB_SENT_DIFF,
     GB_SENT_METRIC,
-    GB_SENT_REPLACEMENT, /* text: a file of the kernel folder that was compiled */
-    GB_SENT_NOTE,        /* these three are as send.h describes them */
+    GB_SENT_REPLACEMENT,  /* text: a file of the kernel folder that was compiled */
+    GB_SENT_MACHINE_CODE, /* text: as gb_machine_code_json gives it */
+    GB_SENT_NOTE,         /* these three are as send.h describes them */
     GB_SENT_CAUSE,
     GB_SENT_LENIENCY,
     GB_SENT_VERDICT,  /* sent as soon as it is known; a worker that sends none has crashed */

@@ -1,6 +1,7 @@
 /* The timing protocol, which docs/measuring.md describes. */
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/host.h"
 #include "base/numbers.h"
@@ -60,9 +61,9 @@ static void note_repetition(gb_trial *trial, const repetition *timed,
                                  gb_min(least->calling, now.calling), now.calls};
 }
 
-static gb_status run_repetition(gb_trial *trial, repetition *timed) {
+static gb_status run_restarted(gb_trial *trial, repetition *timed) {
     gb_device *device = trial->device;
-    if (gb_trial_restart(trial) || (timed->flushes && gb_device_flush_cache(device)))
+    if (timed->flushes && gb_device_flush_cache(device))
         return gb_failure();
     gb_device_totals before = *gb_device_totals_of(device);
     int threads = timed->seals ? gb_count_threads() : 0;
@@ -83,6 +84,10 @@ static gb_status run_repetition(gb_trial *trial, repetition *timed) {
     note_repetition(trial, timed, &before);
     gb_remove_cost(&timed->timeline, timed->cost);
     return GB_OK;
+}
+
+static gb_status run_repetition(gb_trial *trial, repetition *timed) {
+    return gb_trial_restart(trial) ? gb_failure() : run_restarted(trial, timed);
 }
 
 gb_status gb_run_untimed(gb_trial *trial, int iterations, bool seals) {
@@ -211,26 +216,48 @@ static gb_status choose_timing(gb_trial *trial, repetition *timed, gb_clock *clo
     return is_in_doubt ? hold_records_to_events(trial, timed, found.of_events, clock) : GB_OK;
 }
 
+/* Whether a gate wants it to go on. */
+static bool wait_for_turn(const gb_trial *trial, gb_pause pause) {
+    pause.process = getpid();
+    pause.compile = gb_device_totals_of(trial->device)->compile_ns;
+    return gb_ask_runner(&pause, sizeof pause);
+}
+
 static gb_status repeat(gb_trial *trial, repetition *timed, gb_list *spans, gb_clock *clock,
                         const char **reason) {
     void *sensors = gb_sensors_open(trial->job->device.uuid);
     gb_send_phase("warming up");
     if (choose_timing(trial, timed, clock))
         return gb_failure();
+    bool is_paced = trial->job->rules.is_paced;
     int64_t start = gb_now();
     for (int number = 0; !*reason && !trial->is_wrong; number++) {
         gb_send_phase("timing repetition %d", number);
-        if (run_repetition(trial, timed))
+        if (gb_trial_restart(trial))
+            return gb_failure();
+        if (is_paced && !wait_for_turn(trial, (gb_pause){.is_first = number == 0}))
+            break;
+        /* The gate's other side has had the cache since. */
+        bool warms_up = is_paced && !timed->flushes;
+        if (run_restarted(trial, timed) || (warms_up && run_repetition(trial, timed)))
             return gb_failure();
         gb_repetition_record record =
             send_repetition(trial, timed, number, gb_sensors_read(sensors));
+        gb_pause pause = {.is_timed = true,
+                          .span = record.believed ? (int64_t)record.span : 0,
+                          .host_span = record.host_span,
+                          .tick = clock->tick};
         if (record.believed)
-            gb_list_add(spans, &(int64_t){(int64_t)record.span});
+            gb_list_add(spans, &pause.span);
+        if (is_paced)
+            *reason = wait_for_turn(trial, pause) ? NULL : "gate";
         if (gb_check_repetition(trial, number))
             return gb_failure();
-        *reason =
-            reason_to_stop(trial, number + 1, spans, clock->tick, (double)(gb_now() - start) / 1e9);
+        if (!is_paced)
+            *reason = reason_to_stop(trial, number + 1, spans, clock->tick,
+                                     (double)(gb_now() - start) / 1e9);
     }
+    *reason = is_paced ? "gate" : *reason;
     return GB_OK;
 }
 

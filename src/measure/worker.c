@@ -10,6 +10,8 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "device/clock.h"
+#include "device/machine_code.h"
+#include "device/offline.h"
 #include "measure/cases.h"
 #include "measure/diagnose.h"
 #include "measure/dump.h"
@@ -70,6 +72,9 @@ static void send_facts(const gb_trial *trial, gb_digest digest) {
         facts.transfer_bytes = trial->variant->transfer_bytes(trial->state);
     gb_copy_text(facts.kernel_options, sizeof facts.kernel_options, totals->kernel_options);
     gb_send(GB_SENT_FACTS, &facts, sizeof facts);
+    g_autofree char *machine_code = gb_machine_code_json(totals->machine_code);
+    if (machine_code)
+        gb_send(GB_SENT_MACHINE_CODE, machine_code, strlen(machine_code));
     char *const *replacements = totals->replacements.items;
     for (size_t i = 0; i < totals->replacements.count; i++)
         gb_send(GB_SENT_REPLACEMENT, replacements[i], strlen(replacements[i]));
@@ -147,6 +152,23 @@ static gb_status run_trial(gb_trial *trial) {
     return gb_diagnose(trial);
 }
 
+/* Launches that are dropped still show the size of each kernel's groups. The variant reads back
+ * only zeros, so whatever it makes of those is no fault. */
+static gb_status compile_trial(gb_trial *trial) {
+    gb_process_record record;
+    trial->is_audited = trial->is_thorough = false;
+    if (open_trial(trial, &record))
+        return gb_failure();
+    if (gb_device_totals_of(trial->device)->machine_code->len == 0)
+        return gb_fail(GB_UNSUPPORTED, "it has no kernels that gpubench compiles");
+    gb_be_lenient(trial, true);
+    if (!gb_trial_restart(trial))
+        gb_trial_iterate(trial, 0, MIN(trial->outline.iterations, 2), NULL);
+    gb_be_lenient(trial, false);
+    send_facts(trial, (gb_digest){""});
+    return GB_OK;
+}
+
 static gb_status find_variant(const gb_job *job, const gb_algorithm *algorithm, gb_trial *trial) {
     bool is_reference = strcmp(job->variant, GB_REFERENCE_VARIANT) == 0;
     /* Guard zones and garbage would blind a memory checker, under which all else is slow too. */
@@ -198,7 +220,7 @@ static gb_status measure_variant(worker *self, const gb_job *job, const gb_algor
         algorithm->outline(&job->problem.params, &trial.outline) ||
         gb_outputs_new(&trial.outline, &trial.got) ||
         gb_outputs_new(&trial.outline, &trial.expected) || gb_repro_case(&trial) ||
-        run_trial(&trial))
+        (job->rules.compiles_for ? compile_trial(&trial) : run_trial(&trial)))
         status = gb_failure();
     if (status && totals->was_refused_memory)
         gb_send(GB_SENT_SHORTAGE, "", 0);
@@ -220,9 +242,10 @@ static gb_status measure_variant(worker *self, const gb_job *job, const gb_algor
 }
 
 static gb_status open_device(worker *self, const gb_job *job) {
+    const gb_backend *backend =
+        job->rules.compiles_for ? &gb_offline_backend : gb_backend_named(job->device.backend);
     gb_send_phase("opening the device");
-    if (!self->device &&
-        gb_device_open(gb_backend_named(job->device.backend), &job->device, NULL, &self->device)) {
+    if (!self->device && gb_device_open(backend, &job->device, NULL, &self->device)) {
         gb_send(GB_SENT_SHORTAGE, "", 0);
         return gb_failure();
     }

@@ -88,20 +88,20 @@ static void join_results(gb_store *store, gb_measurement_record *pooled,
         pooled->median = pooled->median_low = pooled->median_high = pooled->iteration_time = NAN;
 }
 
-static void renumber_processes(gb_measurement_record *measurement, int first) {
+static void renumber_process(gb_measurement_record *measurement, int number) {
     for (gb_detail_list which = 0; which < GB_DETAIL_LISTS; which++) {
         const gb_field *field = gb_find_field(&gb_detail_types[which], "process");
         const gb_list *list = gb_detail_list_of(measurement, which);
         for (size_t i = 0; field && i < list->count; i++) {
             int *process =
                 (int *)((char *)list->items + i * list->item_size + field->member.offset);
-            *process += *process == GB_NONE ? 0 : first;
+            *process = *process == GB_NONE ? GB_NONE : number;
         }
     }
 }
 
-static gb_status add_processes(gb_store *store, gb_measurement_record *pooled,
-                               gb_measurement_record *added) {
+static gb_status add_process(gb_store *store, gb_measurement_record *pooled,
+                             gb_measurement_record *added) {
     static const char *const drop_times[] = {"DELETE FROM datapoints WHERE measurement_id = ?",
                                              "DELETE FROM repetitions WHERE measurement_id = ?",
                                              "DELETE FROM metrics WHERE measurement_id = ?"};
@@ -110,7 +110,7 @@ static gb_status add_processes(gb_store *store, gb_measurement_record *pooled,
                    GB_ID(pooled->id), &last))
         return gb_failure();
     join_results(store, pooled, added);
-    renumber_processes(added, (int)last + 1);
+    renumber_process(added, (int)last + 1);
     added->result = pooled->result;
     added->metrics.count = 0; /* the pool keeps those of its first run */
     if (gb_sql_update(store, &gb_measurement_type, pooled, pooled->id) ||
@@ -131,7 +131,7 @@ static gb_status pool_measurement(gb_stored_run pool, const gb_list *known,
         if (pooled->case_id == added->case_id && strcmp(pooled->variant, added->variant) == 0 &&
             strcmp(pooled->device->id, added->device->id) == 0 &&
             strcmp(pooled->settings, added->settings) == 0)
-            return add_processes(pool.store, pooled, added);
+            return add_process(pool.store, pooled, added);
     }
     return gb_insert_measurement(pool.store, pool.id, *added);
 }
@@ -154,9 +154,9 @@ gb_status gb_store_pool_run(gb_store *source, int64_t source_id, gb_store *targe
 }
 
 static gb_status summarise_again(gb_store *store, gb_measurement_record *pooled) {
-    if (pooled->process_count < 2 || isnan(pooled->median))
+    if (pooled->process_count < 2 || !gb_is_ok(pooled))
         return GB_OK;
-    gb_status status = gb_load_details(store, pooled, GB_WITH_TIMES);
+    gb_status status = gb_load_details(store, pooled, GB_WITH_TIMES | GB_WITH_PROCESSES);
     gb_summarise(pooled);
     pooled->iteration_time = gb_iteration_time(pooled);
     gb_free_details(pooled);

@@ -92,7 +92,7 @@ typedef enum {
 typedef struct {
     int process;
     double median;                  /* of its believed repetitions */
-    char stop_reason[GB_NAME_SIZE]; /* "precise", "budget", "count" or "check_only" */
+    char stop_reason[GB_NAME_SIZE]; /* "precise", "budget", "count", "gate" or "check_only" */
     int64_t compile, setup, upload; /* spent once, outside every repetition */
     int64_t device_bytes, peak_resident_bytes;
     gb_clock clock;
@@ -175,7 +175,8 @@ typedef struct {
     const char *message; /* why it is not ok */
     const char *digest;  /* of the outputs */
     const char *kernel_digest, *kernel_options;
-    const char *dump; /* the folder that holds the outputs */
+    const char *machine_code; /* a JSON array of its CUDA kernels */
+    const char *dump;         /* the folder that holds the outputs */
     int64_t iterations;
     /* The median span and its 95% interval; none unless the result is ok and was timed. */
     double median, median_low, median_high;

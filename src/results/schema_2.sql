@@ -33,3 +33,6 @@ UPDATE processes SET timer = (SELECT timer FROM measurements WHERE id = measurem
 -- A copy between the host and the device. Version 1 knew those by their stage's name.
 ALTER TABLE datapoints ADD COLUMN is_transfer INTEGER NOT NULL DEFAULT 0;
 UPDATE datapoints SET is_transfer = 1 WHERE stage GLOB 'upload*' OR stage GLOB 'download*';
+
+-- A JSON array, with the digest, registers, spills, memory and occupancy of each CUDA kernel.
+ALTER TABLE measurements ADD COLUMN machine_code TEXT;

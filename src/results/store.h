@@ -55,7 +55,7 @@ typedef struct {
 gb_status gb_store_begin_pool(gb_store *source, int64_t source_id, gb_store *target,
                               const gb_pool_record *record, int64_t *id);
 
-/* A measurement that the pool has already gains the source's processes, or its failure. */
+/* A measurement that the pool has already gains the source's one process, or its failure. */
 gb_status gb_store_pool_run(gb_store *source, int64_t source_id, gb_store *target, int64_t id);
 
 /* Brings the pool's medians up to date, and ends it. */

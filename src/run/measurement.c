@@ -43,6 +43,15 @@ static void receive(void *context, gb_message_kind kind, const void *payload, si
         add_note(measurement, payload);
     else if (kind == GB_SENT_REPLACEMENT)
         gb_add_distinct_text(measurement->replacements, payload);
+    else if (kind == GB_SENT_MACHINE_CODE) {
+        free(measurement->machine_code);
+        record->machine_code = measurement->machine_code = g_strdup(payload);
+    }
+}
+
+static int answer(void *context, const void *payload, size_t size) {
+    gb_pacer pacer = ((gb_measurement *)context)->pacer;
+    return pacer.pace && size == sizeof(gb_pause) && pacer.pace(pacer.context, payload);
 }
 
 static void mark_start(gb_measurement *measurement) {
@@ -81,6 +90,7 @@ static void start_record(const gb_measurement_order *order, gb_measurement *meas
     *measurement = (gb_measurement){
         .verdict = ready->obstacle,
         .replacements = order->replacements,
+        .pacer = order->pacer,
         .settings = gb_settings_json(order->planned),
         .tuned_settings = gb_tuned_json(order->planned->variant, order->tuned),
         .plugins = plugins_json(ready->planned->algorithm->name, order->planned->variant->name)};
@@ -162,8 +172,7 @@ static gb_status run_process(const gb_measurement_order *order, gb_job *job,
     gb_device_lock lock = gb_lock_device(order->device, is_timed, order->limits.timeout);
     gb_status status =
         gb_run_job(job, order->ready->answers, order->limits,
-                   (gb_receiver){.receive = receive, .context = measurement, .restart = restart},
-                   &measurement->verdict);
+                   (gb_receiver){receive, measurement, restart, answer}, &measurement->verdict);
     measurement->record.is_disturbed |= gb_unlock_device(lock) && is_timed;
     gb_remove_folder(cache);
     return status;
@@ -171,8 +180,8 @@ static gb_status run_process(const gb_measurement_order *order, gb_job *job,
 
 static bool is_uncompared(const gb_measurement_order *order, const gb_measurement *measurement) {
     const gb_answers *answers = order->ready->answers;
-    return order->planned->variant->promise == GB_REPRODUCIBLE && order->processes == 1 &&
-           !*order->agreement.digest.hex &&
+    return answers && order->planned->variant->promise == GB_REPRODUCIBLE &&
+           order->processes == 1 && !*order->agreement.digest.hex &&
            !gb_digest_equal(measurement->facts.digest, answers->digests[answers->iterations - 1]);
 }
 
@@ -207,6 +216,7 @@ gb_status gb_measure(const gb_measurement_order *order, gb_measurement *measurem
     job.settings = gb_settings_with(order->planned, order->tuned);
     job.tuned_kernels = order->tuned_kernels;
     job.rules = order->rules;
+    job.process = job.rules.is_paced = order->pacer.pace != NULL;
     add_second_input(order, &job);
     gb_copy_text(job.variant, sizeof job.variant, order->planned->variant->name);
     gb_copy_text(job.variant_plugin, sizeof job.variant_plugin,
@@ -220,7 +230,8 @@ gb_status gb_measure(const gb_measurement_order *order, gb_measurement *measurem
 
     gb_measurement_record *record = &measurement->record;
     gb_verdict *verdict = &measurement->verdict;
-    for (; job.process < order->processes && verdict->result == GB_RESULT_OK; job.process++) {
+    for (int end = job.process + order->processes;
+         job.process < end && verdict->result == GB_RESULT_OK; job.process++) {
         gb_digest earlier = measurement->facts.digest;
         mark_start(measurement);
         /* The metrics, like the digest and the dump, are the last process's. */
@@ -245,6 +256,7 @@ gb_status gb_measure(const gb_measurement_order *order, gb_measurement *measurem
 
 void gb_measurement_free(gb_measurement *measurement) {
     gb_free_details(&measurement->record);
+    free(measurement->machine_code);
     free(measurement->plugins);
     free(measurement->launch_shape);
     free(measurement->tuned_settings);

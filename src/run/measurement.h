@@ -13,6 +13,12 @@ typedef struct {
 /* It ends the message of such a result until another has the same digest. */
 #define GB_UNCOMPARED "its bits were not compared with another device's, setting's or process's"
 
+/* Says at each pause whether the worker is to go on. */
+typedef struct {
+    bool (*pace)(void *context, const gb_pause *pause);
+    void *context;
+} gb_pacer;
+
 typedef struct {
     const gb_ready_case *ready;
     const gb_planned_variant *planned;
@@ -25,6 +31,7 @@ typedef struct {
     gb_agreement agreement;
     const gb_values *tuned;  /* those that are not at their presets are added; may be NULL */
     gb_digest tuned_kernels; /* if set, other kernels make it unsupported */
+    gb_pacer pacer;          /* if set, it times one more process of what has been checked */
 } gb_measurement_order;
 
 /* How much of each there was when the latest process began. */
@@ -38,9 +45,10 @@ typedef struct {
     gb_verdict verdict;
     gb_facts facts;
     gb_process_mark mark;
+    gb_pacer pacer;
     gb_list *replacements;
     char notes[1024]; /* for the message, if the result is ok */
-    char *settings, *tuned_settings, *launch_shape, *plugins;
+    char *settings, *tuned_settings, *launch_shape, *plugins, *machine_code;
 } gb_measurement;
 
 /* Fails only if no worker could be started. Free the measurement either way. */

@@ -7,6 +7,10 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <glib.h>
+
+#include "base/host.h"
+
 enum { LINE_SIZE = 2048, USUAL_WIDTH = 80 };
 
 static char task[LINE_SIZE];
@@ -44,6 +48,21 @@ void gb_progress_phase(const char *phase) {
     int room = width - (int)strlen(phase);
     fprintf(stderr, "\r%.*s: %.*s\033[K", room > 0 ? room : 0, task, width, phase);
     is_drawn = true;
+}
+
+void gb_progress_step(const char *format, ...) {
+    const int64_t pause = 3000000000;
+    static int64_t due;
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *step = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    gb_progress_task("%s", step);
+    gb_progress_phase("measuring");
+    if (isatty(STDERR_FILENO) || gb_now() < due)
+        return;
+    gb_progress_notice("%s", step);
+    due = gb_now() + pause;
 }
 
 void gb_progress_outcome(const char *outcome, bool matters) {

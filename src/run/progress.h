@@ -11,6 +11,9 @@
 void gb_progress_task(const char *format, ...) GB_PRINTF(1, 2);
 void gb_progress_phase(const char *phase);
 
+/* A step of long work that has no outcome yet. A log gets one of them every few seconds. */
+void gb_progress_step(const char *format, ...) GB_PRINTF(1, 2);
+
 /* Ends the task. A terminal keeps only the outcomes that matter. */
 void gb_progress_outcome(const char *outcome, bool matters);
 

@@ -7,6 +7,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "device/offline.h"
 #include "measure/cases.h"
 #include "plan/plugins.h"
 #include "run/kernel_files.h"
@@ -91,6 +92,14 @@ static bool compiles_kernels(const gb_case_queue *self) {
     return false;
 }
 
+static gb_status choose_devices(gb_case_queue *self) {
+    const gb_run_request *request = self->request;
+    if (!request->rules.compiles_for)
+        return gb_choose_devices(request->devices, request->limits.threads, &self->devices);
+    gb_chosen_device *only = gb_list_add(&self->devices, NULL);
+    return gb_describe_offline(request->rules.compiles_for, &only->info);
+}
+
 gb_status gb_case_queue_open(const gb_run_request *request, gb_case_queue *self) {
     *self = (gb_case_queue){.request = request,
                             .cases = {.item_size = sizeof(gb_planned_case)},
@@ -101,8 +110,8 @@ gb_status gb_case_queue_open(const gb_run_request *request, gb_case_queue *self)
     omp_set_num_threads(request->limits.threads);
     if (gb_check_kernel_folder(request->kernel_folder, gb_has_plugins()) ||
         (!request->cases && gb_plan(request->algorithms, &request->choice, &self->cases)) ||
-        gb_choose_devices(request->devices, request->limits.threads, &self->devices) ||
-        check_something_runs(self) || (!request->cases && check_each_name_runs(self)) ||
+        choose_devices(self) || check_something_runs(self) ||
+        (!request->cases && check_each_name_runs(self)) ||
         (!compiles_kernels(self) && gb_case_queue_check_kernels(self)))
         return gb_failure();
     gb_shard shard = request->shard.count ? request->shard : (gb_shard){1, 1};
@@ -124,6 +133,8 @@ void gb_case_queue_free(gb_case_queue *self) {
  * inputs are enough to show that they take no shortcut. */
 static bool wants_second_input(const gb_case_queue *self, const gb_ready_case *ready) {
     const size_t small_bytes = 32 << 20;
+    if (self->was_checked || self->request->rules.compiles_for)
+        return false;
     return gb_case_bytes(ready) <= small_bytes || gb_wants_exact_input(ready->planned) ||
            gb_has_plugins() || self->request->kernel_folder;
 }
@@ -160,6 +171,8 @@ gb_status gb_case_queue_load(const gb_case_queue *self, size_t place, gb_ready_c
 }
 
 gb_status gb_case_queue_answer(const gb_case_queue *self, gb_ready_case *ready) {
+    if (self->request->rules.compiles_for)
+        return GB_OK;
     gb_process_limits limits = self->request->limits;
     gb_device_lock lock = gb_lock_device(NULL, false, limits.timeout);
     limits.timeout = fmax(limits.timeout, least_answer_seconds);
@@ -170,10 +183,12 @@ gb_status gb_case_queue_answer(const gb_case_queue *self, gb_ready_case *ready) 
 
 gb_measurement_order gb_case_queue_order(gb_case_queue *self, const gb_ready_case *ready) {
     const gb_run_request *request = self->request;
+    gb_timing_rules rules = request->rules;
+    rules.check_only |= request->is_side && !self->was_checked;
     return (gb_measurement_order){.ready = ready,
-                                  .rules = request->rules,
+                                  .rules = rules,
                                   .limits = request->limits,
-                                  .processes = request->processes,
+                                  .processes = request->is_side ? 1 : request->processes,
                                   .kernel_folder = request->kernel_folder,
                                   .replacements = &self->replacements};
 }

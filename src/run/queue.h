@@ -13,6 +13,7 @@ typedef struct {
     gb_list devices;      /* gb_chosen_device */
     gb_digest selection;  /* of all the shards; empty where the request brought its own cases */
     gb_list replacements; /* char *: the files of the kernel folder that were compiled so far */
+    bool was_checked;     /* throughout, so that further processes need no second input */
 } gb_case_queue;
 
 /* Free the queue after a failure too. */

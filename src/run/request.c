@@ -2,6 +2,7 @@
 
 #include "base/host.h"
 #include "base/params.h"
+#include "device/offline.h"
 #include "run/preflight.h"
 
 /* Seconds for a worker's repetitions. The planner refuses an unknown size. */
@@ -23,6 +24,7 @@ gb_run_request gb_start_request(const gb_run_options *options) {
                             .kernel_folder = options->kernel_folder,
                             .dump_folder = options->dump_folder,
                             .repro_folder = options->repro_folder,
+                            .is_side = options->side,
                             .is_untuned = options->untuned,
                             .shapes_database = options->shapes_database};
 }
@@ -35,7 +37,12 @@ gb_status gb_apply_options(const gb_run_options *options, gb_run_request *reques
     rules->check_only |= options->check_only;
     rules->flushes_cache &= !options->no_flush;
     rules->recompiles |= options->recompile;
-    if (gb_read_shard(options->shard, &request->shard) ||
+    /* Such results are not checked, so only a gate may see them. */
+    if (options->architecture && !options->side)
+        return gb_fail(GB_BAD_INPUT, "--compile-only is an option of gate");
+    if ((options->architecture &&
+         gb_read_architecture(options->architecture, &rules->compiles_for)) ||
+        gb_read_shard(options->shard, &request->shard) ||
         gb_read_count("processes", options->processes, 1, 1000, &request->processes) ||
         gb_read_count("threads", options->threads, 1, 1024, &request->limits.threads) ||
         gb_read_count("repeat", options->repetitions, 1, 100000, &rules->repetitions) ||

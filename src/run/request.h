@@ -21,6 +21,7 @@ typedef struct {
     const char *database;
     const char *label, *kernel_folder, *dump_folder, *repro_folder; /* may be NULL */
     char **argv;                                                    /* ends with NULL */
+    bool is_side;            /* of a live gate: see serve.h */
     bool has_stored_kernels; /* the folder is an earlier run's, and need not be used */
 
     /* Tuned shapes come from the first of these that is set, or else from the database. */
@@ -38,6 +39,7 @@ typedef struct {
     const char **plugins;
     const char *shard, *devices, *label, *kernel_folder, *dump_folder, *repro_folder;
     const char *processes, *threads, *repetitions, *timeout, *measure_time, *shapes_database;
+    const char *side, *architecture; /* from a gate: its protocol, and --compile-only */
     int check_only, no_flush, recompile, untuned;
 } gb_run_options;
 

@@ -9,6 +9,7 @@
 #include "run/progress.h"
 #include "run/queue.h"
 #include "run/resume.h"
+#include "run/serve.h"
 #include "run/shapes.h"
 
 /* "all" times the reference where a repetition has at most this many operations and bytes. */
@@ -19,7 +20,8 @@ typedef struct {
     gb_run *run;
     gb_case_queue queue;
     gb_shapes shapes;
-    gb_list earlier; /* the measurements of a resumed run */
+    gb_server *server; /* NULL unless it is a gate's side */
+    gb_list earlier;   /* the measurements of a resumed run */
     size_t case_place, measurement_number;
 } runner;
 
@@ -63,6 +65,7 @@ static gb_status measure_and_store(runner *self, gb_measurement_order *order) {
     if (!status) {
         self->run->counts[measurement.record.result]++;
         announce(&measurement.record);
+        gb_server_add_result(self->server, order);
     }
     if (measurement.record.result == GB_RESULT_OK)
         gb_agree_on(order, measurement.record.digest);
@@ -155,11 +158,12 @@ static gb_status begin(runner *self) {
 static gb_status run_case(runner *self) {
     g_autofree gb_ready_case *ready = gb_new(1, sizeof *ready);
     gb_status status = GB_OK;
+    gb_server_begin_case(self->server, self->case_place);
     if (gb_case_queue_load(&self->queue, self->case_place, ready) || begin(self) ||
         gb_check_earlier_input(&self->earlier, ready) ||
         gb_case_queue_answer(&self->queue, ready) || measure_variants(self, ready))
         status = gb_failure();
-    gb_case_close(ready);
+    gb_server_end_case(self->server, g_steal_pointer(&ready));
     return status;
 }
 
@@ -187,7 +191,12 @@ static gb_status run_cases(runner *self) {
 gb_status gb_execute(const gb_run_request *request, gb_run *run) {
     runner self = {.request = request, .run = run};
     *run = (gb_run){0};
-    gb_status status = gb_case_queue_open(request, &self.queue) ? gb_failure() : run_cases(&self);
+    gb_status status = gb_case_queue_open(request, &self.queue);
+    self.server = request->is_side ? gb_server_new(&self.queue, &self.shapes) : NULL;
+    if (status || run_cases(&self) ||
+        (self.server && gb_serve(self.server, (gb_stored_run){run->store, run->id})))
+        status = gb_failure();
+    gb_server_free(self.server);
     run->has_lost_worker = !gb_dismiss_workers();
     gb_case_queue_free(&self.queue);
     gb_shapes_free(&self.shapes);

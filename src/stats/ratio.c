@@ -22,7 +22,8 @@ const char *gb_outcome_name(gb_outcome outcome) {
         [GB_SAME] = "same",       [GB_FASTER] = "faster",
         [GB_SLOWER] = "slower",   [GB_INCONCLUSIVE] = "inconclusive",
         [GB_NEW] = "new",         [GB_INCOMPARABLE] = "incomparable",
-        [GB_MISSING] = "missing", [GB_WRONG] = "wrong"};
+        [GB_MISSING] = "missing", [GB_WRONG] = "wrong",
+        [GB_CHANGED] = "changed", [GB_WORSE] = "worse"};
     return names[outcome];
 }
 
@@ -113,11 +114,9 @@ double gb_tick_margin(gb_times baseline, gb_times candidate, double tick) {
     return tick_error(baseline, tick) + tick_error(candidate, tick);
 }
 
-gb_ratio gb_ratio_of(gb_times baseline, gb_times candidate, gb_ratio_rules rules) {
-    gb_ratio result = {.ratio = gb_geometric_mean(candidate) / gb_geometric_mean(baseline)};
-    gb_spread spread = spread_of_ratio(baseline, candidate, rules);
-    double margin =
-        margin_of(spread, rules.chance) + gb_tick_margin(baseline, candidate, rules.tick);
+static gb_ratio judge(double ratio, gb_spread spread, gb_ratio_rules rules) {
+    gb_ratio result = {.ratio = ratio};
+    double margin = margin_of(spread, rules.chance) + rules.tick_margin;
     double limit = 1 + rules.threshold;
     result.low = result.ratio / exp(margin);
     result.high = result.ratio * exp(margin);
@@ -132,6 +131,17 @@ gb_ratio gb_ratio_of(gb_times baseline, gb_times candidate, gb_ratio_rules rules
                      : result.low > 1 / limit && result.high < limit ? GB_SAME
                      : result.high < 1                               ? GB_FASTER
                                                                      : GB_INCONCLUSIVE;
+    return result;
+}
+
+gb_ratio gb_ratio_of_pairs(gb_times ratios, gb_ratio_rules rules) {
+    return judge(gb_geometric_mean(ratios), spread_of_mean(ratios), rules);
+}
+
+gb_ratio gb_ratio_of(gb_times baseline, gb_times candidate, gb_ratio_rules rules) {
+    rules.tick_margin = gb_tick_margin(baseline, candidate, rules.tick);
+    gb_ratio result = judge(gb_geometric_mean(candidate) / gb_geometric_mean(baseline),
+                            spread_of_ratio(baseline, candidate, rules), rules);
     if (result.outcome == GB_INCONCLUSIVE && (baseline.count < 2 || candidate.count < 2))
         result.low = result.high = result.detectable = NAN;
     return result;

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* The last four are for cases that have no two times to compare. */
+/* From GB_NEW on there are no two times to compare. The last two are of machine code. */
 typedef enum {
     GB_SAME,
     GB_FASTER,
@@ -15,6 +15,8 @@ typedef enum {
     GB_INCOMPARABLE,
     GB_MISSING,
     GB_WRONG,
+    GB_CHANGED,
+    GB_WORSE,
     GB_OUTCOME_COUNT,
 } gb_outcome;
 
@@ -40,6 +42,7 @@ typedef struct {
     double pass_below;      /* the slowdown that a passing case is shown to stay below */
     double chance;          /* of a bound lying on the wrong side of the truth */
     double tick;            /* of the coarser clock, in the unit of the times; may be zero */
+    double tick_margin;     /* in its place, where there are only ratios */
     gb_spread between_runs; /* what a whole run adds to its processes' spread; may be zero */
     /* The sides alternated, so slow changes of the machine cancel in each pair. The narrower of the
      * paired and unpaired intervals is used, which at most doubles the chance. */
@@ -55,6 +58,10 @@ typedef struct {
 
 /* With one process on a side there are bounds only if they decide, since its spread is assumed. */
 gb_ratio gb_ratio_of(gb_times baseline, gb_times candidate, gb_ratio_rules rules);
+
+/* From two or more ratios, each of a pair of processes that ran together. */
+gb_ratio gb_ratio_of_pairs(gb_times ratios, gb_ratio_rules rules);
+
 gb_ratio gb_no_ratio(gb_outcome outcome);
 
 /* What a clock's tick adds to the margin of a log ratio, however many processes there are. */

@@ -1,65 +1,75 @@
 #include "stats/sampling.h"
 
-/* The first look has allowed for the number of cases already. */
-static const double confirming_chance = 0.025;
+#include <math.h>
 
-/* A case that goes on until it passes gets about this many tries, which share one chance. */
-static const double late_looks = 10;
+#include "base/alloc.h"
+#include "stats/median.h"
 
-gb_sampling gb_sampling_start(size_t batch, size_t most) {
-    return (gb_sampling){.batch = batch,
-                         .most = most,
-                         .wanted = batch,
-                         .least = batch,
-                         .ratio = gb_no_ratio(GB_INCONCLUSIVE)};
+static double half_width(gb_median median) {
+    return (double)(median.high - median.low) / 2;
 }
 
-bool gb_sampling_may_go_on(const gb_sampling *self, size_t count, gb_ratio_rules rules,
-                           bool has_time) {
-    return has_time || (count < self->most && !gb_ratio_passes(self->ratio, rules));
+static gb_median median_between_ticks(gb_times times, double tick) {
+    g_autofree int64_t *readings = gb_new(times.count, sizeof *readings);
+    for (size_t i = 0; i < times.count; i++)
+        readings[i] = llround(times.values[i]);
+    return gb_median_of_readings(readings, times.count, llround(tick));
+}
+
+/* A median of ratios sticks to the tick. Where that is coarse, each side's own median does not. */
+double gb_pair_ratio(gb_times baseline, gb_times candidate, double tick, double *error) {
+    const double coarse = 0.001, scale = 1e9;
+    if (tick > 1 && tick > coarse * gb_geometric_mean(baseline)) {
+        gb_median old = median_between_ticks(baseline, tick), new = median_between_ticks(candidate, tick);
+        *error = hypot(half_width(old) / (double)old.median, half_width(new) / (double)new.median);
+        return (double)new.median / (double)old.median;
+    }
+    g_autofree int64_t *logs = gb_new(baseline.count, sizeof *logs);
+    for (size_t i = 0; i < baseline.count; i++)
+        logs[i] = llround(scale * log(candidate.values[i] / baseline.values[i]));
+    gb_median middle = gb_median_of(logs, baseline.count);
+    *error = half_width(middle) / scale;
+    return exp((double)middle.median / scale);
+}
+
+/* The share of the chance that the look at this many pairs gets. Neighbouring looks mostly err
+ * together, so the shares need not add up to 1: the simulations show that the errors do. That holds
+ * for any spread, on which t does not depend. */
+static double share_of_look(size_t pairs) {
+    return 1 / (5 * sqrt((double)pairs));
+}
+
+static gb_ratio look(gb_times ratios, gb_ratio_rules rules, double chance) {
+    rules.chance = chance * share_of_look(ratios.count);
+    return gb_ratio_of_pairs(ratios, rules);
+}
+
+/* A gate passes only if all its cases do, so a wrong pass is no likelier among many. Only their
+ * alarms must share a chance. */
+static gb_ratio verdict_on(gb_times ratios, gb_ratio_rules rules) {
+    gb_ratio alone = look(ratios, rules, GB_FALSE_ALARMS);
+    return alone.outcome == GB_SLOWER ? look(ratios, rules, rules.chance) : alone;
+}
+
+gb_ratio gb_sequential_ratio(gb_times ratios, gb_ratio_rules rules) {
+    gb_ratio ratio = verdict_on(ratios, rules);
+    ratio.detectable = look(ratios, rules, rules.chance).detectable;
+    return ratio;
+}
+
+bool gb_needs_pair(gb_sampling sampling, gb_times ratios, gb_ratio_rules rules, bool has_time) {
+    if (ratios.count < sampling.least)
+        return true;
+    gb_ratio ratio = verdict_on(ratios, rules);
+    if (ratio.outcome == GB_SLOWER)
+        return ratios.count < GB_PAIRS_FOR_ALARM;
+    if (ratio.outcome != GB_INCONCLUSIVE || ratios.count >= GB_MOST_PROCESSES)
+        return false;
+    bool is_suspect = ratio.ratio > 1 + rules.threshold;
+    return has_time ||
+           (ratios.count < sampling.most && (is_suspect || !gb_ratio_passes(ratio, rules)));
 }
 
 int gb_side_at(size_t slot) {
     return (int)((slot + 1) / 2 % 2);
-}
-
-static gb_times from(gb_times times, size_t first) {
-    return (gb_times){times.values + first, times.count - first};
-}
-
-static bool is_confirmed(size_t first, gb_times baseline, gb_times candidate,
-                         gb_ratio_rules rules) {
-    rules.chance = confirming_chance;
-    return gb_ratio_of(from(baseline, first), from(candidate, first), rules).outcome == GB_SLOWER;
-}
-
-void gb_sampling_advance(gb_sampling *self, gb_times baseline, gb_times candidate,
-                         gb_ratio_rules rules, bool has_time) {
-    size_t count = baseline.count < candidate.count ? baseline.count : candidate.count;
-    if (self->is_done ||
-        count < (gb_sampling_may_go_on(self, count, rules, has_time) ? self->wanted : self->least))
-        return;
-    if (!has_time && self->most > self->batch)
-        rules.chance /= late_looks;
-    self->ratio = gb_ratio_of(baseline, candidate, rules);
-    if (self->first_fresh && is_confirmed(self->first_fresh, baseline, candidate, rules)) {
-        self->ratio.outcome = GB_SLOWER;
-        self->is_done = true;
-        return;
-    }
-    self->refuted += self->first_fresh > 0;
-    self->first_fresh = 0;
-    bool goes_on = gb_sampling_may_go_on(self, count, rules, has_time);
-    if (self->ratio.outcome == GB_SLOWER) {
-        self->ratio.outcome = GB_INCONCLUSIVE;
-        if (goes_on || !self->refuted) {
-            self->first_fresh = count;
-            self->least = count + self->batch;
-            self->wanted = 2 * count;
-            return;
-        }
-    }
-    self->is_done = self->ratio.outcome != GB_INCONCLUSIVE || !goes_on;
-    self->least = count;
-    self->wanted = count + count / 2 + 1;
 }

@@ -1,5 +1,5 @@
-/* How many processes a live gate spends on one case, and what it concludes. Looking again and again
- * would raise false alarms, so a case that looks slower must do so in fresh processes too. */
+/* When a live gate stops measuring a case, and what it concludes. Its unit is a pair of processes,
+ * one a side, which take repetitions in turn and so give one ratio. */
 #ifndef GB_STATS_SAMPLING_H
 #define GB_STATS_SAMPLING_H
 
@@ -7,27 +7,24 @@
 
 #include "stats/ratio.h"
 
-/* Counts are of processes a side. */
+/* A few pairs that fall into one mode by chance look precise. With two even modes, four agree once
+ * in 256 cases, which a pass can afford. An alarm in any of many cases cannot. */
+enum { GB_LEAST_PAIRS = 4, GB_PAIRS_FOR_ALARM = 8 };
+
+/* Counts of pairs. */
 typedef struct {
-    size_t batch;       /* at the start, and at least that many to confirm */
-    size_t most;        /* up to which a case that would not pass goes on when the time is over */
-    size_t wanted;      /* for the next look */
-    size_t least;       /* for the next look, even when the time is over */
-    size_t first_fresh; /* 0 unless a suspicion is being confirmed */
-    int refuted;        /* suspicions that fresh processes did not bear out */
-    bool is_done;
-    gb_ratio ratio; /* over all processes up to the latest look */
+    size_t least; /* before any verdict */
+    size_t most;  /* up to which a case that would not pass goes on when the time is over */
 } gb_sampling;
 
-gb_sampling gb_sampling_start(size_t batch, size_t most);
+/* What one pair of processes gives: the median ratio of its repetitions, which ran side by side.
+ * `error` is the relative half-width of its 95% interval. The times are whole nanoseconds. */
+double gb_pair_ratio(gb_times baseline, gb_times candidate, double tick, double *error);
 
-/* Whether a case that has had this many processes may have more than its least. */
-bool gb_sampling_may_go_on(const gb_sampling *self, size_t count, gb_ratio_rules rules,
-                           bool has_time);
+/* The verdict on the pairs so far. Its chances allow for a look after every pair. */
+gb_ratio gb_sequential_ratio(gb_times ratios, gb_ratio_rules rules);
 
-/* Looks at the times if there are enough. Unless it is then done, run more of both sides. */
-void gb_sampling_advance(gb_sampling *self, gb_times baseline, gb_times candidate,
-                         gb_ratio_rules rules, bool has_time);
+bool gb_needs_pair(gb_sampling sampling, gb_times ratios, gb_ratio_rules rules, bool has_time);
 
 /* The side that runs in this slot: 0 1 1 0, again and again, so that a drift favours neither. */
 int gb_side_at(size_t slot);

@@ -1,76 +1,36 @@
-/* Compiles every CUDA kernel without a GPU. Variants open on a stand-in device, which has an H100's
- * limits, the host's memory and NVRTC for a compiler. Nothing is launched. */
+/* Compiles every CUDA kernel without a GPU. Variants open on the device of --compile-only. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "algorithms/list.h"
 #include "base/files.h"
 #include "device/device.h"
-#include "device/libraries.h"
 #include "device/nvrtc.h"
+#include "device/offline.h"
 #include "measure/cases.h"
 #include "support/planting.h"
 #include "support/test.h"
 
-enum { HOPPER = 90, TURING = 75, CUDA_VERSION = 13 };
-
-static const gb_device_info h100 = {.id = "cuda:0",
-                                    .backend = "cuda",
-                                    .has_f64 = true,
-                                    .has_atomics64 = true,
-                                    .keeps_subnormals = true,
-                                    .compute_units = 132,
-                                    .max_group_size = 1024,
-                                    .memory_bytes = 80ULL << 30,
-                                    .max_allocation_bytes = 80ULL << 30,
-                                    .local_memory_bytes = 48 << 10,
-                                    .most_local_bytes = 227 << 10,
-                                    .cache_bytes = 50 << 20};
+enum { HOPPER = 90, TURING = 75 };
 
 static int architecture;
 static gb_list compiled_files = {.item_size = sizeof(char *)};
 static gb_list opened_variants = {.item_size = sizeof(gb_variant *)};
 
-/* The latest program's, which is the only one that variants search. */
-static gb_cubin cubin;
-
 static gb_status build(void *state, const gb_build *source, void **program) {
-    gb_digest stack = gb_stack_digest();
-    gb_cubin_free(&cubin);
-    *program = state;
-    if (gb_nvrtc_compile(source, architecture, stack.hex, &cubin))
-        return gb_failure();
     for (const gb_embedded_file *file = gb_embedded_kernels; file->name; file++)
         if (strstr(source->text, text_of("#line 1 \"%s\"", file->name)))
             gb_list_add(&compiled_files, &file->name);
-    return GB_OK;
-}
-
-static gb_status find(void *state, void *program, const char *name, void **kernel) {
-    (void)state;
-    const char *section = text_of(".text.%s", name);
-    *kernel = program;
-    return memmem(cubin.code, cubin.size, section, strlen(section) + 1)
-               ? GB_OK
-               : gb_fail(GB_BUILD_FAILED, "the machine code has no kernel %s", name);
-}
-
-static gb_status allocate(void *state, gb_buffer *buffer) {
-    gb_status status = gb_cpu_backend.allocate(state, buffer);
-    buffer->host = buffer->handle;
-    return status;
+    return gb_offline_backend.build(state, source, program);
 }
 
 static gb_device *open_stand_in(const char *kernel_folder) {
     static gb_backend backend;
-    backend = gb_cpu_backend;
-    backend.compiler_options = GB_NVRTC_OPTIONS;
-    backend.allocate = allocate;
+    backend = gb_offline_backend;
     backend.build = build;
-    backend.find = find;
     gb_device *device = NULL;
-    gb_device_info info = h100;
-    info.compute_capability = architecture;
+    gb_device_info info;
+    assert_ok(gb_describe_offline(architecture, &info));
     assert_ok(gb_device_open(&backend, &info, kernel_folder, &device));
     return device;
 }
@@ -164,7 +124,7 @@ static void a_broken_kernel_fails_with_its_file_and_line(void **state) {
 }
 
 int main(void) {
-    if (gb_nvrtc_load(CUDA_VERSION))
+    if (gb_nvrtc_load(GB_NEWEST_CUDA))
         return skip_all(gb_error_message());
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_path_compiles_for_hopper),

@@ -7,9 +7,24 @@
 
 #include "base/text.h"
 
+static const char timed[] = "name=$1 time=$2 process=0\n"
+                            "shift 2\n"
+                            "{ \"$gpubench\" \"$@\"; echo \"exit $?\"; } | while read -r line; do\n"
+                            "    case $line in\n"
+                            "    exit*) $line ;;\n"
+                            "    *': closed'*) process=$((process + 1)) ;;\n"
+                            "    *': time'*)\n"
+                            "        turn=$(cat turns 2>/dev/null | wc -l)\n"
+                            "        echo $name >>turns\n"
+                            "        line=\"${line%time*}time $(($time)) 1 0\" ;;\n"
+                            "    esac\n"
+                            "    printf '%s\\n' \"$line\"\n"
+                            "done\n";
+
 int start_afresh(void **state) {
     int failed = enter_scratch_folder(state);
-    shell(0, "rm -rf results");
+    shell(0, "rm -rf results turns");
+    scratch_text("timed", timed);
     scratch_text("countdown.ini", "[countdown]\n");
     scratch_text("any-speed", "slower: *\n");
     return failed;

@@ -12,7 +12,10 @@
 /* For a live gate on this machine's real times, which then decide nothing. */
 #define AT_ANY_SPEED "--processes 2 --budget 0.001 --expect any-speed "
 
-/* A set-up for each test: the scratch folder, with countdown.ini, any-speed and no database. */
+/* A set-up for each test: the scratch folder, with countdown.ini, any-speed and no database. It
+ * also has `sh timed NAME EXPRESSION`, a gpubench that as a gate's side reports the expression's
+ * nanoseconds for each repetition, and adds its name to the file `turns`. The expression may use
+ * `process` and `turn`, which count its own processes and all sides' repetitions from 0. */
 int start_afresh(void **state);
 
 const char *gpubench(int exit_status, const char *arguments);

@@ -34,7 +34,7 @@ static void compile_times_are_gated_only_where_they_were_cold(void **state) {
                         "compile 2; run 2");
     shell(0, "GPUBENCH_CACHE=cold \"$gpubench\" run " PROBE " --processes 2 --recompile");
     assert_string_equal(shell(0, "find cold -name '*.so'"), "");
-    query("UPDATE runs SET recompiles = 1; UPDATE processes SET median_ns = 1000, compile_ns = "
+    query("UPDATE runs SET recompiles = 1; UPDATE processes SET median_ns = 1e6, compile_ns = "
           "measurement_id * 1000000");
     assert_string_equal(results(1, "compare 1 2 --compile-threshold 10", "quantity,verdict"),
                         "compile slower; run same");

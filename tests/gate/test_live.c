@@ -1,71 +1,144 @@
-/* Live gates. Where times matter, a stand-in for gpubench works them out from its turn. */
+/* Live gates. Where times matter, the sides work them out from their turns. */
+#include <string.h>
+
 #include "support.h"
 
-/* Its first argument is its side's name and its second an expression of $turn, in ns. */
-static const char stand_in[] = "echo \"$1 $GPUBENCH_CACHE\" >>turns\n"
-                               "turn=$(wc -l <turns)\n"
-                               "time=$(($2))\n"
-                               "for database; do :; done\n"
-                               "echo '{\"benchmarks\": [{\"name\": \"a\", \"time_unit\": \"ns\", "
-                               "\"real_time\": '$time'}]}' >process.json\n"
-                               "exec \"$gpubench\" import process.json --db \"$database\"\n";
+static const char *timed_sides(const char *baseline, const char *candidate) {
+    shell(0, "rm -f turns");
+    return text_of("gate " COUNT "--baseline-command \"sh timed A '%s'\" "
+                   "--candidate-command \"sh timed B '%s'\" ",
+                   baseline, candidate);
+}
 
 static const char *gate(int exit_status, const char *baseline, const char *candidate,
                         const char *options) {
-    scratch_text("stand-in", stand_in);
-    shell(0, "rm -f turns");
-    return results(exit_status,
-                   text_of("gate --suite any --baseline-command \"sh stand-in A '%s'\" "
-                           "--candidate-command \"sh stand-in B '%s'\" %s",
-                           baseline, candidate, options),
+    return results(exit_status, text_of("%s %s", timed_sides(baseline, candidate), options),
                    "verdict,baseline_processes,candidate_processes");
 }
 
 static const char *turns(void) {
-    return shell(0, "cut -c1 turns | tr -d '\\n'");
+    return shell(0, "tr -d '\\n' <turns");
 }
 
-static void sides_take_turns_with_their_own_caches_and_are_stored(void **state) {
+static void sides_alternate_single_repetitions_and_are_stored(void **state) {
     (void)state;
-    assert_string_equal(gate(0, "1000", "1000", "--label pr"), "same 10 10");
-    assert_string_equal(turns(), "ABBAABBAABBAABBAABBA");
-    assert_string_equal(shell(0, "cut -c3- turns | sort -u | wc -l"), "2\n");
+    assert_string_equal(gate(0, "1000", "1000", "--label pr --repeat 20"), "same 4 4");
+    const char *order = turns();
+    size_t blocks[2] = {0};
+    for (const char *block = order; *block; block += 4) {
+        assert_true(strncmp(block, "ABBA", 4) == 0 || strncmp(block, "BAAB", 4) == 0);
+        blocks[*block - 'A']++;
+    }
+    assert_true(blocks[0] && blocks[1] && blocks[0] + blocks[1] == 40);
     assert_string_equal(query("SELECT role, label, state, ok FROM run_summaries"),
                         "baseline pr-baseline finished 1; candidate pr finished 1");
-    assert_string_equal(results(0, "compare pr-baseline pr", "verdict,candidate_processes"),
-                        "same 10");
+    assert_string_equal(query("SELECT count(*), count(DISTINCT process) FROM repetitions"),
+                        "160 4");
+    assert_string_equal(query("SELECT count(median_ns), count(timer) FROM measurements"), "2 2");
 }
 
-static void a_machine_that_warms_up_favours_neither_command(void **state) {
+static void what_the_neighbours_do_hits_both_sides(void **state) {
     (void)state;
-    assert_string_equal(gate(0, "1000 + 10 * turn", "1000 + 10 * turn", "--budget 0.001"),
-                        "same 10 10");
+    const char *stormy = "1000 * (1 + turn / 2 * 7 % 5)";
+    assert_string_equal(gate(0, stormy, stormy, "--repeat 3"), "same 4 4");
 }
 
-static void a_slowdown_is_confirmed_by_fresh_processes(void **state) {
+static void a_slowdown_must_last_for_eight_processes(void **state) {
     (void)state;
-    assert_string_equal(gate(1, "1000", "1100", "--processes 4 --budget 0.001"), "slower 8 8");
-    assert_string_equal(gate(3, "1000", "turn <= 8 ? 1100 : 1000", "--processes 4 --budget 0.001"),
-                        "inconclusive 8 8");
-    assert_string_equal(gate(0, "1100", "1000", "--processes 4"), "faster 4 4");
+    assert_string_equal(gate(1, "1000", "1100", "--budget 0.001"), "slower 8 8");
+    assert_string_equal(
+        gate(3, "1000", "process < 4 ? 1200 : 1000", "--processes 4 --budget 0.001"),
+        "inconclusive 5 5");
+    assert_string_equal(gate(0, "1100", "1000", ""), "faster 4 4");
 }
 
 static void an_undecided_case_gets_more_processes_while_there_is_time(void **state) {
     (void)state;
-    const char *noisy = "990 + turn * turn * 7 % 23";
+    const char *noisy = "990 + process % 2 * 20";
     assert_string_equal(gate(3, "1000", noisy, "--processes 2 --budget 0.001 --strict"),
                         "inconclusive 2 2");
-    assert_string_equal(gate(0, "1000", noisy, "--processes 2 --budget 600 --strict"), "same 7 7");
+    assert_string_equal(gate(0, "1000", noisy, "--budget 600 --strict"), "same 10 10");
 }
 
 static void past_the_budget_a_case_goes_on_only_until_it_would_pass(void **state) {
     (void)state;
-    const char *noisy = "950 + turn % 2 * 100", *late = "--processes 2 --budget 0.001";
-    assert_string_equal(gate(3, "1000", noisy, late), "inconclusive 2 2");
+    const char *noisy = "960 + process % 2 * 80", *late = "--processes 2 --budget 0.001";
     assert_string_equal(gate(3, "1000", noisy, text_of("%s --max-processes 3", late)),
                         "inconclusive 3 3");
     assert_string_equal(gate(0, "1000", noisy, text_of("%s --max-processes 1000", late)),
-                        "inconclusive 11 11");
+                        "inconclusive 7 7");
+}
+
+/* The two cases take turns while both are undecided. */
+static void a_decided_case_stops_and_a_log_shows_progress(void **state) {
+    (void)state;
+    assert_string_equal(
+        gate(1, "1000", "process % 2 || process > 7 ? 1300 : 1000", "--set from=3,4"),
+        "slower 8 8; same 4 4");
+    assert_contains(shell_errors(), "countdown, first on cpu: same after 4 processes");
+    assert_contains(shell_errors(), "countdown/from=4, first on cpu: slower after 8 processes");
+}
+
+/* The script looks at the other side's worker whenever its own has been timed. */
+static void a_side_that_waits_is_stopped(void **state) {
+    (void)state;
+    scratch_text(
+        "watched",
+        "\"$gpubench\" \"$@\" | while read -r line; do\n"
+        "    case $line in *': time'*) for each in $(cat pids); do\n"
+        "        for child in $(cat /proc/$each/task/*/children); do\n"
+        "            grep -qa worker /proc/$child/cmdline && cut -d' ' -f3 /proc/$child/stat\n"
+        "        done; done >>states ;;\n"
+        "    esac\n"
+        "    echo \"$line\"\n"
+        "done\n");
+    scratch_text("noted", "echo $$ >>pids\nexec \"$program\" \"$@\"\n");
+    shell(0, "chmod +x noted");
+    gpubench(0, "gate " COUNT AT_ANY_SPEED
+                "--baseline-command 'program=$gpubench; export program; ./noted' "
+                "--candidate-command 'sh watched'");
+    assert_string_equal(shell(0, "sort -u states"), "T\n");
+}
+
+/* One process of each side says that it took half of the memory. */
+static void sides_that_do_not_fit_together_run_in_turn(void **state) {
+    (void)state;
+    scratch_text("large", "for database; do :; done\n"
+                          "sh timed \"$@\" | while read -r line; do\n"
+                          "    case $line in *': checked') sqlite3 \"$database\" 'UPDATE processes "
+                          "SET device_bytes = (SELECT memory_bytes / 2 FROM devices)' ;; esac\n"
+                          "    echo \"$line\"\n"
+                          "done\n");
+    assert_contains(gpubench(0, "gate " COUNT "--repeat 2 --baseline-command 'sh timed A 1000' "
+                                "--candidate-command 'sh large B 1000'"),
+                    "do not fit into memory at once");
+    assert_string_equal(turns(), "AABBBBAAAABBBBAA");
+}
+
+static void a_side_of_another_age_is_told_to_upgrade(void **state) {
+    (void)state;
+    gpubench(2, "gate " COUNT "--baseline-command 'echo --side: unknown option >&2; exit 2;'");
+    assert_contains(shell_errors(), "too old for a live gate");
+    gpubench(2, "gate " COUNT "--baseline-command 'echo gpubench side: hello 99; exit;'");
+    assert_contains(shell_errors(), "upgrade the older one");
+    gpubench(3, "gate " COUNT "--baseline-command 'echo gpubench side: hello nan; exit;'");
+    assert_contains(shell_errors(), "does not expect");
+}
+
+static void bisect_gives_git_its_statuses(void **state) {
+    (void)state;
+    const char *late = "--bisect --processes 4 --budget 0.001";
+    gate(0, "1000", "1000", late);
+    gate(1, "1000", "1300", late);
+    gate(125, "1000", "800 + process % 2 * 400", late);
+    /* This passes a plain gate, but looks slower than the threshold. */
+    gate(125, "1000", "1030 + process % 2 * 10", late);
+    const char *same = "gate " COUNT "--bisect --baseline-command '\"$gpubench\"'";
+    gpubench(1, text_of("%s --candidate-command 'COUNTDOWN_FAULT=dies \"$gpubench\"'", same));
+    gpubench(125, text_of("%s --candidate-command 'COUNTDOWN_FAULT=declines \"$gpubench\"'", same));
+    gpubench(125, text_of("%s --candidate-command ./unbuilt", same));
+    gpubench(128, text_of("%s --treshold 5", same));
+    gpubench(128, text_of("%s --threshold much", same));
 }
 
 static void a_wrong_result_ends_the_gate_at_once_and_can_be_run_again(void **state) {
@@ -78,28 +151,22 @@ static void a_wrong_result_ends_the_gate_at_once_and_can_be_run_again(void **sta
     assert_contains(shell(1, results(1, options, "command")), "left[0] is 0, not 2");
 }
 
-static void one_crash_among_many_processes_fails_the_case(void **state) {
+/* The candidate's plug-in goes once it has been checked and two processes are timed. */
+static void one_failure_among_many_processes_fails_the_case(void **state) {
     (void)state;
-    scratch_text("flaky", "echo >>calls\n[ $(wc -l <calls) != 3 ] || export "
-                          "COUNTDOWN_FAULT=dies\nexec \"$gpubench\" \"$@\"\n");
-    assert_string_equal(results(1,
-                                "gate " COUNT
-                                "--baseline-command '\"$gpubench\"' --candidate-command 'sh flaky'",
-                                "verdict,candidate_status,baseline_processes"),
-                        "missing crashed 3");
+    scratch_text("flaky",
+                 "sh timed B 1000 \"$@\" --plugin ./copy.so | while read -r line; do\n"
+                 "    case $line in *closed*) [ $(wc -l <turns) = 4 ] && rm copy.so ;; esac\n"
+                 "    echo \"$line\"\n"
+                 "done\n");
+    shell(0, "cp '" COUNTDOWN "' copy.so");
+    assert_contains(results(1,
+                            "gate --suite countdown.ini --device cpu --repeat 1 --no-flush "
+                            "--baseline-command \"sh timed A 1000 --plugin '" COUNTDOWN "'\" "
+                            "--candidate-command 'sh flaky'",
+                            "verdict,candidate_status"),
+                    "missing crashed");
     expect_no_times_for_failures();
-}
-
-static void a_side_that_stops_giving_a_case_misses_it(void **state) {
-    (void)state;
-    scratch_text(
-        "tiring",
-        "echo >>starts\nexec \"$gpubench\" \"$@\" --set from=$((3 + ($(wc -l <starts) > 1)))\n");
-    assert_contains(
-        gpubench(
-            1, "gate " COUNT
-               "--baseline-command '\"$gpubench\"' --candidate-command 'sh tiring' --budget 0.001"),
-        "a side stopped giving results");
 }
 
 static void a_variant_is_held_to_another(void **state) {
@@ -122,11 +189,12 @@ static void a_command_that_gives_no_run_is_no_success(void **state) {
 
 static void calibration_gives_rates_and_settings_and_stores_nothing(void **state) {
     (void)state;
-    assert_string_equal(results(0, "calibrate " COUNT "--processes 2 --budget 0.001",
-                                "case,processes,trials,independent_trials"),
-                        "countdown 2 8 1");
+    const char *brief = "calibrate " COUNT "--processes 2 --budget 0.001";
+    assert_string_equal(results(0, brief, "case,processes,trials,independent_trials"),
+                        "countdown 2 8 4; countdown 4 8 2; countdown 8 8 1");
     shell(1, "test -e results");
-    gpubench(3, "calibrate " COUNT "--processes 2 --budget 0.001 --set fault=dies");
+    assert_contains(gpubench(0, text_of("%s --threshold 1000", brief)), "Use --threshold 1000");
+    gpubench(3, text_of("%s --set fault=dies", brief));
     assert_contains(shell_errors(), "crashed");
 }
 
@@ -146,17 +214,21 @@ static void the_sides_take_tuned_shapes_only_on_request(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup(sides_take_turns_with_their_own_caches_and_are_stored, start_afresh),
-        cmocka_unit_test_setup(a_machine_that_warms_up_favours_neither_command, start_afresh),
-        cmocka_unit_test_setup(a_slowdown_is_confirmed_by_fresh_processes, start_afresh),
+        cmocka_unit_test_setup(sides_alternate_single_repetitions_and_are_stored, start_afresh),
+        cmocka_unit_test_setup(what_the_neighbours_do_hits_both_sides, start_afresh),
+        cmocka_unit_test_setup(a_slowdown_must_last_for_eight_processes, start_afresh),
         cmocka_unit_test_setup(an_undecided_case_gets_more_processes_while_there_is_time,
                                start_afresh),
         cmocka_unit_test_setup(past_the_budget_a_case_goes_on_only_until_it_would_pass,
                                start_afresh),
+        cmocka_unit_test_setup(a_decided_case_stops_and_a_log_shows_progress, start_afresh),
+        cmocka_unit_test_setup(a_side_that_waits_is_stopped, start_afresh),
+        cmocka_unit_test_setup(sides_that_do_not_fit_together_run_in_turn, start_afresh),
+        cmocka_unit_test_setup(a_side_of_another_age_is_told_to_upgrade, start_afresh),
+        cmocka_unit_test_setup(bisect_gives_git_its_statuses, start_afresh),
         cmocka_unit_test_setup(a_wrong_result_ends_the_gate_at_once_and_can_be_run_again,
                                start_afresh),
-        cmocka_unit_test_setup(one_crash_among_many_processes_fails_the_case, start_afresh),
-        cmocka_unit_test_setup(a_side_that_stops_giving_a_case_misses_it, start_afresh),
+        cmocka_unit_test_setup(one_failure_among_many_processes_fails_the_case, start_afresh),
         cmocka_unit_test_setup(a_variant_is_held_to_another, start_afresh),
         cmocka_unit_test_setup(a_command_that_gives_no_run_is_no_success, start_afresh),
         cmocka_unit_test_setup(calibration_gives_rates_and_settings_and_stores_nothing,

@@ -9,12 +9,15 @@
 static void build(const char *name, int time) {
     scratch_text(
         name, text_of("#!/bin/bash\n"
+                      "time=$((${OMP_SLOWDOWN:-1} * %d))\n"
+                      "starts=$(cat \"$0.starts\" 2>/dev/null | wc -l)\n"
+                      "[[ $* != *--side=* ]] || exec sh timed - \"$time * (97 + (process + $starts) %% 2 * 6) / 100\" \"$@\"\n"
                       "database=" TEST_DATABASE "\n"
                       "for word; do [ \"$last\" = --db ] && database=$word; last=$word; done\n"
                       "(exec -a \"$0\" \"$gpubench\" \"$@\") || exit\n"
                       "echo >>\"$0.starts\"\n"
-                      "sqlite3 \"$database\" \"UPDATE processes SET median_ns = ${OMP_SLOWDOWN:-1} "
-                      "* %d * (97 + (process + $(wc -l <\"$0.starts\")) %% 2 * 6) / 100 WHERE "
+                      "sqlite3 \"$database\" \"UPDATE processes SET median_ns = "
+                      "$time * (97 + (process + $starts + 1) %% 2 * 6) / 100 WHERE "
                       "median_ns NOT NULL AND measurement_id IN (SELECT id FROM measurements WHERE "
                       "run_id = (SELECT max(id) FROM runs))\"\n",
                       time));

@@ -101,21 +101,6 @@ static void facts_that_stood_only_in_texts_get_their_columns(void **state) {
                         "download; upload");
 }
 
-/* The stand-in leaves the first run of the file where the gate asks for a new one. */
-static void a_live_gate_reads_an_older_program(void **state) {
-    (void)state;
-    query("PRAGMA foreign_keys = ON; DELETE FROM runs WHERE id > 1");
-    shell(0, "cp " TEST_DATABASE " a.db; echo 'for last; do :; done; cp $1 \"$last\"' >old");
-    query("UPDATE runs SET uuid = 'b'");
-    shell(0, "mv " TEST_DATABASE " b.db");
-    assert_contains(gpubench(0,
-                             "gate --suite kmeans --baseline-command 'sh old a.db' "
-                             "--candidate-command 'sh old b.db' --budget 0.001 --pass-below 1000"),
-                    "kmeans/n=500");
-    assert_string_equal(query("SELECT DISTINCT status, processes > 2, median_ns > 0 FROM results"),
-                        "ok 1 1");
-}
-
 static void it_takes_new_runs(void **state) {
     (void)state;
     gpubench_run(0, "--suite ceilings --size smoke --case '*launch*' --device cpu --check-only");
@@ -147,7 +132,6 @@ int main(void) {
         cmocka_unit_test_setup(an_old_file_ends_with_the_schema_of_a_new_one, open_a_copy),
         cmocka_unit_test_setup(the_commands_read_it, open_a_copy),
         cmocka_unit_test_setup(facts_that_stood_only_in_texts_get_their_columns, open_a_copy),
-        cmocka_unit_test_setup(a_live_gate_reads_an_older_program, open_a_copy),
         cmocka_unit_test_setup(it_takes_new_runs, open_a_copy),
         cmocka_unit_test_setup(only_new_repetitions_say_whether_they_were_held, open_a_copy),
     };

@@ -63,26 +63,21 @@ static void one_process_shows_only_a_large_change_and_equal_ones_are_not_exact(v
     assert_true(ratio.low < ratio.ratio && isfinite(ratio.detectable));
 }
 
-/* The candidate is 10% slower in its first processes, and by `later` in the others. */
-static gb_sampling sampling_with(double later, bool has_time) {
-    double old[64], new[64];
-    gb_sampling sampling = gb_sampling_start(4, 0);
-    for (size_t count = 1; !sampling.is_done; count++) {
-        old[count - 1] = 1000 + (double)(count % 2);
-        new[count - 1] = old[count - 1] * (count <= 4 ? 1.1 : later);
-        gb_sampling_advance(&sampling, (gb_times){old, count}, (gb_times){new, count}, rules,
-                            has_time && count < 50);
-    }
-    return sampling;
-}
-
-static void a_suspect_is_slower_only_if_fresh_processes_agree(void **state) {
+static void a_pair_s_ratio_is_deaf_to_shared_noise_and_sees_between_ticks(void **state) {
     (void)state;
-    assert_int_equal(sampling_with(1.1, false).ratio.outcome, GB_SLOWER);
-    gb_sampling refuted = sampling_with(1, false);
-    assert_int_equal(refuted.ratio.outcome, GB_INCONCLUSIVE);
-    assert_int_equal(refuted.refuted, 1);
-    assert_int_equal(sampling_with(1, true).ratio.outcome, GB_SAME);
+    double old[40], new[40], error = 0;
+    for (size_t i = 0; i < LENGTH(old); i++) {
+        old[i] = 1e6 * (double)(1 + i % 7);
+        new[i] = old[i] * (i % 5 ? 1.05 : 3);
+    }
+    gb_times baseline = {old, LENGTH(old)}, candidate = {new, LENGTH(new)};
+    assert_true(fabs(gb_pair_ratio(baseline, candidate, 1, &error) - 1.05) < 1e-6 && error < 1e-6);
+    /* 10.1 and 10.4 ticks, where most pairs read alike. */
+    for (size_t i = 0; i < LENGTH(old); i++) {
+        old[i] = 1024 * (10 + (i % 10 < 1));
+        new[i] = 1024 * (10 + (i % 10 < 4));
+    }
+    assert_true(fabs(gb_pair_ratio(baseline, candidate, 1024, &error) - 1.03) < 0.003);
 }
 
 int main(void) {
@@ -91,7 +86,7 @@ int main(void) {
         cmocka_unit_test(the_interval_agrees_with_scipy),
         cmocka_unit_test(same_needs_the_whole_interval_inside_the_threshold),
         cmocka_unit_test(one_process_shows_only_a_large_change_and_equal_ones_are_not_exact),
-        cmocka_unit_test(a_suspect_is_slower_only_if_fresh_processes_agree),
+        cmocka_unit_test(a_pair_s_ratio_is_deaf_to_shared_noise_and_sees_between_ticks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

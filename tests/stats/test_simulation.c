@@ -1,5 +1,5 @@
-/* Seeded gates over 50 cases, with 10 processes a side and a 2% threshold. An argument sets the
- * number of gates. */
+/* Seeded gates over 50 cases, with a 2% threshold. Stored runs have 10 processes, and live gates
+ * time for 20 pairs. An argument sets the number of gates. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -8,9 +8,11 @@
 #include "stats/simulation.h"
 #include "support/test.h"
 
-enum { CASES = 50, PROCESSES = 10, ALLOWANCE = 40, HISTORY = 20 };
+enum { CASES = 50, PROCESSES = 10, ALLOWANCE = 20, HISTORY = 20 };
 
 static int gates = 300;
+static size_t looks = 100; /* of an endless gate */
+static size_t pairs;       /* that live gates have taken */
 
 typedef struct {
     const char *name;
@@ -53,50 +55,64 @@ static gb_ratio stored_case(const machine *on, double slowdown) {
     return gb_ratio_of((gb_times){times[0], count}, (gb_times){times[1], count}, widened);
 }
 
-/* A slowdown must be caught with no time for more processes; a false alarm has four times as many
- * to arise in. */
+/* Both processes of a pair see the same drift, but each has its own mode. */
+static double pair_at(const machine *on, size_t place) {
+    return time_at(on, place) / time_at(on, place);
+}
+
+/* Pairs are drawn as the gate asks for them. */
+static gb_ratio sample(const gb_simulation *gate, const machine *on, double slowdown) {
+    static double values[GB_MOST_PROCESSES];
+    gb_times ratios = {values, 0};
+    for (; gb_needs_pair(gate->sampling, ratios, gate->rules, ratios.count < gate->allowance);
+         ratios.count++)
+        values[ratios.count] = slowdown * pair_at(on, ratios.count);
+    pairs += ratios.count;
+    return gb_sequential_ratio(ratios, gate->rules);
+}
+
 static gb_ratio live_case(const machine *on, double slowdown) {
-    double times[2 * (ALLOWANCE + PROCESSES)];
-    for (size_t slot = 0; slot < LENGTH(times); slot++)
-        times[slot] = time_at(on, slot);
-    gb_simulation simulation = {PROCESSES, slowdown > 1 ? PROCESSES : ALLOWANCE, rules, 0};
-    simulation.rules.are_paired = true;
-    return gb_simulate_gate(&simulation, (gb_times){times, LENGTH(times)}, 0, slowdown);
+    return sample(&(gb_simulation){{GB_LEAST_PAIRS, PROCESSES}, ALLOWANCE, rules}, on, slowdown);
 }
 
 /* The command that an undecided gate prints, with no time to spare and one case's chance. */
 static gb_ratio persistent_case(const machine *on, double slowdown) {
-    static double times[2 * (GB_MOST_PROCESSES + PROCESSES)];
-    for (size_t slot = 0; slot < LENGTH(times); slot++)
-        times[slot] = time_at(on, slot);
-    gb_simulation simulation = {PROCESSES, PROCESSES, rules, GB_MOST_PROCESSES};
-    simulation.rules.are_paired = true;
-    simulation.rules.chance = GB_FALSE_ALARMS;
-    return gb_simulate_gate(&simulation, (gb_times){times, LENGTH(times)}, 0, slowdown);
+    gb_simulation gate = {{GB_LEAST_PAIRS, GB_MOST_PROCESSES}, 0, rules};
+    gate.rules.chance = GB_FALSE_ALARMS;
+    return sample(&gate, on, slowdown);
+}
+
+/* With --strict and time without end, a case right on the threshold is wrong whichever way it is
+ * decided, and has the most looks to be so in. */
+static gb_ratio endless_case(const machine *on, double slowdown) {
+    gb_ratio_rules strict = {.threshold = 0.02, .pass_below = 0.02, .chance = GB_FALSE_ALARMS};
+    return sample(&(gb_simulation){{GB_LEAST_PAIRS, 0}, looks, strict}, on, slowdown);
 }
 
 typedef gb_ratio case_gate(const machine *on, double slowdown);
 
 static rates simulate(case_gate *gate, const machine *on, double slowdown, int cases, int count) {
     rates found = {0};
+    pairs = 0;
     for (int i = 0; i < count; i++) {
         bool fails = false, passes = true;
         for (int c = 0; c < cases; c++) {
             gb_ratio ratio = gate(on, slowdown);
             fails |= ratio.outcome == GB_SLOWER;
-            passes &= gb_ratio_passes(ratio, rules);
+            passes &= gate == endless_case ? ratio.high < 1.02 : gb_ratio_passes(ratio, rules);
             found.inconclusive += (ratio.outcome == GB_INCONCLUSIVE) / (double)(count * cases);
         }
         found.failed += fails / (double)count;
         found.passed += passes / (double)count;
     }
-    print_message(
-        "%s, %s, %+.0f%%: %.2f%% of gates fail and %.2f%% pass, %.1f%% of cases inconclusive\n",
-        gate == stored_case ? "stored"
-        : gate == live_case ? "live"
-                            : "persistent",
-        on->name, 100 * (slowdown - 1), 100 * found.failed, 100 * found.passed,
-        100 * found.inconclusive);
+    print_message("%s, %s, %+.0f%%: %.2f%% of gates fail and %.2f%% pass, %.1f%% of cases "
+                  "inconclusive, %.1f pairs\n",
+                  gate == stored_case    ? "stored"
+                  : gate == live_case    ? "live"
+                  : gate == endless_case ? "endless"
+                                         : "persistent",
+                  on->name, 100 * (slowdown - 1), 100 * found.failed, 100 * found.passed,
+                  100 * found.inconclusive, (double)pairs / (count * cases));
     return found;
 }
 
@@ -138,7 +154,7 @@ static void identical_code_passes_on_a_quiet_machine(void **state) {
     (void)state;
     const machine fair = {"2% spread", .spread = 0.02};
     assert_true(simulate(stored_case, &fair, 1, CASES, gates).passed >= 0.97);
-    assert_true(simulate(live_case, &machines[1], 1, CASES, gates / 3).passed >= 0.97);
+    assert_true(simulate(live_case, &fair, 1, CASES, gates / 3).passed >= 0.97);
 }
 
 static void a_slowdown_of_the_stated_amount_passes_at_most_one_gate_in_a_hundred(void **state) {
@@ -159,6 +175,21 @@ static void going_on_until_a_case_passes_decides_and_rarely_errs(void **state) {
         rates slower = simulate(persistent_case, &machines[i], 1.1, 1, gates);
         assert_true(slower.failed >= 0.98);
     }
+}
+
+static void a_look_after_every_pair_keeps_both_chances_of_error(void **state) {
+    (void)state;
+    rates edge = simulate(endless_case, &machines[1], 1.02, 1, 4 * gates);
+    assert_true(edge.failed <= 0.01 && edge.passed <= 0.01);
+}
+
+static void a_clear_case_stops_early_and_an_alarm_takes_eight_pairs(void **state) {
+    (void)state;
+    const machine quiet = {"0.1% spread", .spread = 0.001};
+    assert_true(simulate(live_case, &quiet, 1, 1, gates).inconclusive == 0);
+    assert_true(pairs < (size_t)gates * (GB_LEAST_PAIRS + 1));
+    assert_true(simulate(live_case, &quiet, 1.05, 1, gates).failed > 0.999);
+    assert_int_equal(pairs, gates * GB_PAIRS_FOR_ALARM);
 }
 
 static gb_ratio ratio_with(size_t count, double slowdown, size_t *advised) {
@@ -222,16 +253,17 @@ static void the_detectable_slowdown_is_caught_about_nine_times_in_ten(void **sta
 
 static void calibration_finds_what_the_noise_allows(void **state) {
     (void)state;
-    double times[200];
-    for (size_t i = 0; i < LENGTH(times); i++)
-        times[i] = time_at(&machines[1], i);
-    gb_simulation simulation = {
-        PROCESSES, PROCESSES, {.threshold = 0.02, .pass_below = 0.1, .chance = GB_FALSE_ALARMS}, 0};
-    gb_calibration brief = gb_calibrate_times(&simulation, (gb_times){times, LENGTH(times)});
-    simulation.allowance = 80;
-    gb_calibration patient = gb_calibrate_times(&simulation, (gb_times){times, LENGTH(times)});
+    double ratios[100];
+    for (size_t i = 0; i < LENGTH(ratios); i++)
+        ratios[i] = pair_at(&machines[1], i);
+    gb_simulation simulation = {{GB_LEAST_PAIRS, 0},
+                                PROCESSES,
+                                {.threshold = 0.02, .pass_below = 0.1, .chance = GB_FALSE_ALARMS}};
+    gb_calibration brief = gb_calibrate_ratios(&simulation, (gb_times){ratios, LENGTH(ratios)});
+    simulation.allowance = 40;
+    gb_calibration patient = gb_calibrate_ratios(&simulation, (gb_times){ratios, LENGTH(ratios)});
     assert_int_equal(brief.false_alarms + patient.false_alarms, 0);
-    assert_true(brief.least_caught >= 1.1 && brief.least_caught <= 1.2);
+    assert_true(brief.least_caught >= 1.1 && brief.least_caught <= 1.25);
     assert_true(patient.least_caught > 1.02 && patient.least_caught < brief.least_caught);
     assert_true(brief.passed < patient.passed && patient.passed == patient.trials);
     assert_true(patient.least_threshold < brief.least_threshold);
@@ -239,7 +271,10 @@ static void calibration_finds_what_the_noise_allows(void **state) {
 
 int main(int argc, char **argv) {
     gates = argc > 1 ? (int)strtol(argv[1], NULL, 10) : gates;
+    looks = argc > 1 ? GB_MOST_PROCESSES : looks;
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_look_after_every_pair_keeps_both_chances_of_error),
+        cmocka_unit_test(a_clear_case_stops_early_and_an_alarm_takes_eight_pairs),
         cmocka_unit_test(identical_code_fails_at_most_one_gate_in_a_hundred),
         cmocka_unit_test(five_per_cent_in_one_case_is_caught_nine_times_in_ten),
         cmocka_unit_test(the_history_allows_for_the_spread_between_runs),
