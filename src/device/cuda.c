@@ -253,7 +253,8 @@ static gb_status enqueue_for_records(const cuda *self, void *stream, const gb_su
     const gb_submission mark = {
         .kind = GB_LAUNCH, .kernel = self->mark, .grid = {1, 1}, .args = &(gb_arg){0}};
     pair->has_marks = command->kind == GB_CALL && self->source == GB_BY_RECORDS_AND_MARKS;
-    pair->may_be_empty = command->kind == GB_CALL || (command->buffer && !command->bytes);
+    pair->may_be_empty =
+        command->kind != GB_LAUNCH && command->kind != GB_REPLAY && !command->bytes;
     if (pair->has_marks) {
         pair->places[2] = gb_cupti_here();
         if (enqueue(stream, &mark))

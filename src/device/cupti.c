@@ -168,7 +168,7 @@ static int by_place(const void *first, const void *second) {
     return (a->place > b->place) - (a->place < b->place);
 }
 
-static const record *first_after(gb_cupti_place place) {
+static size_t count_until(gb_cupti_place place) {
     size_t low = 0, high = records->len;
     while (low < high) {
         size_t middle = (low + high) / 2;
@@ -177,24 +177,24 @@ static const record *first_after(gb_cupti_place place) {
         else
             low = middle + 1;
     }
-    return &g_array_index(records, record, low);
+    return low;
 }
 
 bool gb_cupti_interval(gb_cupti_place first, gb_cupti_place last, gb_interval *interval) {
     enum { EVEN_IF_INCOMPLETE = 1 };
     if (!are_records_whole)
         cupti.ActivityFlushAll(EVEN_IF_INCOMPLETE);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&records_lock);
+    g_mutex_lock(&records_lock);
     if (!are_records_whole)
         g_array_sort(records, by_place);
     are_records_whole = true;
     *interval = (gb_interval){INT64_MAX, 0};
-    for (const record *each = first_after(first), *end = first_after(last); each < end; each++) {
-        /* CUPTI had no room for its times. */
-        if (!each->interval.start || !each->interval.end)
-            return false;
-        *interval = (gb_interval){MIN(interval->start, each->interval.start),
-                                  MAX(interval->end, each->interval.end)};
+    bool have_times = true; /* CUPTI may have had no room for them */
+    for (size_t i = count_until(first), end = count_until(last); i < end; i++) {
+        gb_interval each = g_array_index(records, record, i).interval;
+        have_times &= each.start && each.end;
+        *interval = (gb_interval){MIN(interval->start, each.start), MAX(interval->end, each.end)};
     }
-    return interval->end > 0;
+    g_mutex_unlock(&records_lock);
+    return have_times && interval->end > 0;
 }

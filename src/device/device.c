@@ -134,7 +134,7 @@ const gb_device_totals *gb_device_totals_of(const gb_device *device) {
 
 static void note_source(gb_device *device, const gb_build *build) {
     gb_device_totals *totals = &device->totals;
-    device->audit.may_pin |= strstr(build->text, "evict_last") != NULL;
+    device->audit.may_pin |= strstr(build->text, "evict_last") || strstr(build->text, "cache_hint");
     char *options = totals->kernel_options;
     size_t size = sizeof totals->kernel_options;
     gb_append_text(options, size, "%s%s %s", *options ? "; " : "", build->source->file,

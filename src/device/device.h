@@ -79,6 +79,9 @@ gb_status gb_device_end_watch(gb_device *device, gb_watch *seen);
 /* Leaves the last-level cache with none of the variant's data, and nothing to write back. */
 gb_status gb_device_flush_cache(gb_device *device);
 
+/* Lets go of the lines that were loaded with evict_last, which outlast kernels and buffers. */
+gb_status gb_device_unpin(gb_device *device);
+
 /* After a flush: the bytes that memory moves in a nanosecond, or 0 if that cannot be told. It tries
  * no further once it has seen `enough`. */
 gb_status gb_device_bandwidth(gb_device *device, double enough, double *rate);

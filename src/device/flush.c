@@ -93,8 +93,7 @@ static gb_status demote_lines(gb_device *device) {
     return GB_OK;
 }
 
-/* Lines that were loaded with evict_last outlive their kernel, their buffer and their process. */
-static gb_status unpin(gb_device *device) {
+gb_status gb_device_unpin(gb_device *device) {
     bool is_pinning = false;
     return device->backend->unpin ? device->backend->unpin(device->state, &is_pinning)
                                   : demote_lines(device);
@@ -116,7 +115,7 @@ gb_status gb_device_flush_cache(gb_device *device) {
         (gb_device_allocate(device, wanted, false, &device->cache_filler) || sweep(device, true) ||
          sweep(device, false)))
         return gb_failure();
-    return unpin(device) ? gb_failure() : sweep(device, false);
+    return gb_device_unpin(device) ? gb_failure() : sweep(device, false);
 }
 
 gb_status gb_device_bandwidth(gb_device *device, double enough, double *rate) {

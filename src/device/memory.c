@@ -217,12 +217,9 @@ static void fill_in_parallel(char *bytes, unsigned char byte, size_t size) {
 
 gb_status gb_submit_unseen(gb_device *device, gb_submission command) {
     char *address = gb_host_address(device, command.buffer);
-    if (!address) {
-        void *event = NULL;
-        if (device->backend->submit(device->state, &command, &event))
-            return gb_failure();
-        device->backend->forget(device->state, event);
-    } else if (command.kind == GB_FILL) {
+    if (!address)
+        return gb_submit_in_pieces(device, command, NULL);
+    if (command.kind == GB_FILL) {
         fill_in_parallel(address + command.offset, command.byte, command.bytes);
     } else if (command.kind == GB_UPLOAD) {
         memcpy(address + command.offset, command.host, command.bytes);

@@ -404,6 +404,7 @@ const gb_backend gb_opencl_backend = {
     .name = "opencl",
     .compiler_options = COMPILER_OPTIONS,
     .state_size = sizeof(opencl),
+    .largest_fill = 1 << 30, /* NVIDIA's driver hangs on 2 GiB */
     .list = opencl_list,
     .open = opencl_open,
     .close = opencl_close,

@@ -233,6 +233,7 @@ static gb_status measure_variant(worker *self, const gb_job *job, const gb_algor
     gb_send_phase("closing the device");
     gb_explain_faults(NULL);
     gb_trial_close(&trial);
+    self->is_fit &= !gb_device_unpin(self->device);
     self->is_fit &= !gb_device_renew(self->device);
     gb_free_review(&trial);
     free(trial.sketches);

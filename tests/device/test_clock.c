@@ -66,7 +66,7 @@ static void without_records_the_events_stand_in_and_devices_says_why(void **stat
     static const char *const lacks[][2] = {
         {RECORDS " FAKE_FAILURE=cuptiSubscribe=39", "no CUPTI: cuptiSubscribe failed"},
         {RECORDS " CUDA_INJECTION64_PATH=tool.so", "no CUPTI: another tool is attached"},
-        {RECORDS " FAKE_FLAW=blank", "no CUPTI: its records give an empty kernel 0"},
+        {RECORDS " FAKE_BLANK=1", "no CUPTI: its records give an empty kernel 0"},
     };
     for (size_t i = 0; i < LENGTH(lacks); i++) {
         const char *row = strstr(program_with(0, lacks[i][0], "devices --format csv"), "cuda:0");

@@ -63,11 +63,31 @@ static void a_gpu_measures_its_bandwidth_once_it_has_flushed(void **state) {
     gb_device_close(device);
 }
 
+static void a_large_fill_is_one_command_in_pieces(void **state) {
+    (void)state;
+    gb_device *device = open_device(&info);
+    gb_backend limited = *device->backend;
+    limited.largest_fill = 4;
+    device->backend = &limited;
+    gb_buffer *buffer = NULL;
+    char bytes[12] = "";
+    gb_list timeline = {.item_size = sizeof(gb_timed_step)};
+    assert_ok(gb_buffer_new(device, 11, &buffer) ||
+              gb_fill(device, (gb_step){.stage = "fill"}, buffer, 'a') ||
+              gb_device_collect(device, &timeline) || gb_erase(device, buffer, 1, 9) ||
+              gb_read(device, buffer, bytes, 11));
+    assert_string_equal(bytes, "a~~~~~~~~~a");
+    assert_true(timeline.count == 1 && ((gb_timed_step *)timeline.items)->has_inner_events);
+    gb_list_free(&timeline);
+    gb_device_close(device);
+}
+
 int main(void) {
     if (!find_pocl(&info))
         return skip_all(NO_POCL);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_changed_byte_is_found_in_its_section),
+        cmocka_unit_test(a_large_fill_is_one_command_in_pieces),
         cmocka_unit_test(a_gpu_measures_its_bandwidth_once_it_has_flushed)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,6 @@
 /* One stream on a simulated clock, as both the CUDA driver and CUPTI show it. A kernel takes 1 us
  * and 1 ns a group, and 1 us passes before it. An event takes 1.5 us, and a record makes the groups
- * a tenth slower. FAKE_TICK is the clock's step, and FAKE_FLAW=blank loses the records' times. */
+ * a tenth slower. FAKE_TICK is the clock's step, and FAKE_BLANK=1 loses the records' times. */
 #include <stdint.h>
 #include <unistd.h>
 
@@ -35,7 +35,7 @@ int cuLaunchKernel(void *kernel, unsigned groups) {
     now += 1000;
     int64_t start = reading();
     now += 1000 + groups + (is_recording ? groups / 10 : 0);
-    bool is_blank = getenv("FAKE_FLAW") && strcmp(getenv("FAKE_FLAW"), "blank") == 0;
+    bool is_blank = fake_number("FAKE_BLANK", 0);
     if (is_recording && record_count < MOST_RECORDS)
         memcpy(records[record_count++],
                (int64_t[RECORD_WORDS]){KERNEL, 0, is_blank ? 0 : start,
