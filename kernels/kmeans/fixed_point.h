@@ -78,15 +78,15 @@ FUNCTION double power_of_two(int exponent) {
     return f64_from_bits((u64)(exponent + 1023) << 52);
 }
 
-/* The sum rounded once to f64. The limbs keep their value, or are left zero. */
-FUNCTION double wide_take(wide_sum sum, int limb_count, bool keeps) {
+/* Any sum, rounded once to f64. The limbs keep their value, though not their bits. */
+RARE_FUNCTION double round_any_sum(wide_sum sum, int limb_count) {
     int sign = wide_carry(sum, limb_count, 1) < 0 ? -1 : 1;
     i64 leading = wide_carry(sum, limb_count, sign), lost = 0;
     int exponent = sum.lowest_exponent + DIGIT_BITS * (limb_count - 1);
-    sum.limbs[(limb_count - 1) * sum.stride] = keeps ? sign * leading : 0;
+    sum.limbs[(limb_count - 1) * sum.stride] = sign * leading;
     for (i64 i = limb_count - 2; i >= 0; i--) {
         i64 digit = sum.limbs[i * sum.stride];
-        sum.limbs[i * sum.stride] = keeps ? sign * digit : 0;
+        sum.limbs[i * sum.stride] = sign * digit;
         int room = leading_zeros(leading) - 1;
         int taken = room < DIGIT_BITS ? room : DIGIT_BITS;
         leading = (leading << taken) | (digit >> (DIGIT_BITS - taken));
@@ -99,6 +99,28 @@ FUNCTION double wide_take(wide_sum sum, int limb_count, bool keeps) {
      * comes in halves because it may itself be out of range. */
     double rounded = (double)(sign * (leading | (lost != 0)));
     return rounded * power_of_two(exponent / 2) * power_of_two(exponent - exponent / 2);
+}
+
+/* The sum rounded once to f64. Nearly always its whole units and the next two digits are exact as
+ * doubles, and so long that a last bit can stand for all lower ones. Adding the two then rounds. */
+FUNCTION double round_sum(GLOBAL i64 *limbs, i64 stride, real unit, int unit_limb, int limb_count) {
+    i64 carry = 0, fraction = 0, lost = 0;
+    for (int i = 0; i < unit_limb; i++) {
+        carry += limbs[i * stride];
+        lost |= fraction & DIGIT_MASK;
+        fraction = (carry & DIGIT_MASK) << DIGIT_BITS | fraction >> DIGIT_BITS;
+        carry >>= DIGIT_BITS;
+    }
+    double whole = 0;
+    bool is_exact = true;
+    for (int i = limb_count - 1; i >= unit_limb; i--) {
+        double limb = (double)(limbs[i * stride] + (i == unit_limb ? carry : 0));
+        whole = whole * (1 << DIGIT_BITS) + limb;
+        is_exact &= fabs(limb) + fabs(whole) < 0x1p52;
+    }
+    if (!is_exact || (lost && fabs(whole) < 0x1p14))
+        return round_any_sum(wide_sum_at(limbs, stride, unit, unit_limb), limb_count);
+    return (whole + (double)(fraction | (lost != 0)) / (double)((i64)1 << 2 * DIGIT_BITS)) * unit;
 }
 
 #endif

@@ -18,12 +18,12 @@ update(GLOBAL total *sums, GLOBAL const i64 *masses, GLOBAL i64 *next_masses,
         i64 cluster = i / FEATURES, feature = i % FEATURES;
         GLOBAL total *own = sums + cluster * LIMBS * FEATURES + sum_place((int)feature);
 #if EXACT
-        double sum =
-            wide_take(wide_sum_at(own, FEATURES, units[feature], UNIT_LIMB), LIMBS, KEEPS_SUMS);
+        double sum = round_sum(own, FEATURES, units[feature], UNIT_LIMB, LIMBS);
 #else
         double sum = *own;
-        *own = 0;
 #endif
+        for (i64 limb = 0; !KEEPS_SUMS && limb < LIMBS; limb++)
+            own[limb * FEATURES] = 0;
         i64 mass = masses[cluster];
         next_centroids[i] = mass ? (real)(sum / (double)mass) : centroids[i];
         if (feature == 0)

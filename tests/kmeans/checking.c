@@ -67,6 +67,21 @@ void check_iterations(open_variant *self) {
     gb_outputs_free(&expected);
 }
 
+double share_labelled(const gb_device_info *device, const char *params, point_rule *rule,
+                      const char *settings) {
+    test_case *of = open_case(text_of("iterations=12 %s", params), rule, DENSE);
+    open_variant opened;
+    assert_ok(start_variant(&opened, of, device, "pruned", text_of("prune=always %s", settings)));
+    check_iterations(&opened);
+    check_iterations(&opened);
+    gb_metric metrics[GB_MAX_METRICS] = {0};
+    opened.variant->describe(opened.state, metrics);
+    assert_string_equal(metrics[0].name, "labelled");
+    close_variant(&opened);
+    close_case(of);
+    return metrics[0].value;
+}
+
 void check_trial(const gb_device_info *device, trial wanted) {
     g_auto(GStrv) variants = wanted.variants ? gb_split_commas(wanted.variants) : NULL;
     assert_ok(gb_check_variants((const gb_algorithm *[]){&kmeans_algorithm, NULL}, variants,

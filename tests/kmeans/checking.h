@@ -23,6 +23,10 @@ void close_variant(open_variant *self);
 /* Restarts, then compares every iteration's outputs with the reference's. */
 void check_iterations(open_variant *self);
 
+/* Checks twelve iterations of `pruned`, and again after a restart. Returns its metric. */
+double share_labelled(const gb_device_info *device, const char *params, point_rule *rule,
+                      const char *settings);
+
 #define EXACT_VARIANTS "fused, pruned, buffered, three_stage"
 
 /* Fields that are left out mean generated points, dense rows, all variants and their presets. */

@@ -58,7 +58,7 @@ static void any_number_of_features_works(void **state) {
     for (size_t i = 0; i < LENGTH(counts); i++) {
         check_both_types((trial){.params = text_of("n=101 d=%d k=3", counts[i])});
         if (counts[i] < 100)
-            check_both_types((trial){.params = text_of("n=151 d=%d k=23", counts[i])});
+            check_both_types((trial){.params = text_of("n=151 d=%d k=39", counts[i])});
     }
 }
 
@@ -71,11 +71,12 @@ static void any_number_of_clusters_works(void **state) {
     }
 }
 
-/* The first shape is labelled by distances alone, and the others through the filter. */
+/* Short and long points by distances alone, and the filter on shorts. */
+static const char *const paths[] = {"n=500 d=3 k=5", "n=200 d=37 k=6", "n=300 d=35 k=40"};
+
 static void check_with_and_without_filter(point_rule *rule, const char *variants) {
-    static const char *const shapes[] = {"n=500 d=3 k=5", "n=1500 d=17 k=16", "n=400 d=70 k=8"};
-    for (size_t i = 0; i < LENGTH(shapes); i++)
-        check_both_types((trial){.params = shapes[i], .rule = rule, .variants = variants});
+    for (size_t i = 0; i < LENGTH(paths); i++)
+        check_both_types((trial){.params = paths[i], .rule = rule, .variants = variants});
 }
 
 static void ties_go_to_the_lowest_and_empty_clusters_stay(void **state) {
@@ -92,13 +93,54 @@ static void near_ties_fall_as_the_defined_distance_says(void **state) {
         check_with_and_without_filter(rules[i], NULL);
 }
 
+static point_rule *const hard_rules[] = {one_binade,     graded_ties,    far_near_ties,
+                                         tiny_near_ties, huge_near_ties, distant_near_ties,
+                                         lattice,        whole_range};
+
+static void pruning_changes_no_label(void **state) {
+    (void)state;
+    for (size_t r = 0; r < LENGTH(hard_rules); r++) {
+        for (size_t i = 0; i <= LENGTH(paths); i++) {
+            const char *sizes = i < LENGTH(paths) ? paths[i] : "n=2000 d=1 k=9";
+            check_both_types((trial){text_of("%s iterations=10", sizes), hard_rules[r],
+                                     r % 2 ? DENSE : FEATURE_MAJOR, "pruned", "prune=always"});
+        }
+    }
+}
+
+static void pruning_skips_most_clustered_points(void **state) {
+    (void)state;
+    static const char *const sizes[] = {"n=3001 d=5 k=7", "n=1001 d=37 k=6 type=f64",
+                                        "n=1001 d=35 k=40"};
+    for (size_t i = 0; i < LENGTH(sizes); i++) {
+        double share = share_labelled(&cpu, sizes[i], NULL, "");
+        assert_true(share > 0.1 && share < 0.6);
+    }
+}
+
+static void scores_that_are_kept_by_blocks_change_no_label(void **state) {
+    (void)state;
+    for (size_t r = 0; r < LENGTH(hard_rules); r++)
+        check_both_types((trial){"n=600 d=13 k=259 iterations=3", hard_rules[r], DENSE, "pruned",
+                                 "prune=always"});
+}
+
+static void the_filter_on_bytes_changes_no_label(void **state) {
+    (void)state;
+    if (cpu.isa != GB_ISA_AVX512)
+        skip();
+    for (size_t r = 0; r < LENGTH(hard_rules); r++)
+        check_both_types((trial){"n=700 d=67 k=490 iterations=3", hard_rules[r], DENSE, "pruned",
+                                 "prune=always"});
+}
+
 static void every_generated_scale_and_start_works(void **state) {
     (void)state;
     static const char *const choices[] = {"data=uniform", "data=far",    "data=tiny",
                                           "data=outlier", "init=random", "init=plusplus"};
     for (size_t i = 0; i < LENGTH(choices); i++) {
         check_both_types((trial){.params = text_of("n=2503 d=2 k=5 iterations=4 %s", choices[i])});
-        check_both_types((trial){.params = text_of("n=601 d=19 k=16 %s", choices[i])});
+        check_both_types((trial){.params = text_of("n=301 d=33 k=32 %s", choices[i])});
     }
 }
 
@@ -163,6 +205,10 @@ int main(int argc, char **argv) {
         cmocka_unit_test(any_number_of_clusters_works),
         cmocka_unit_test(ties_go_to_the_lowest_and_empty_clusters_stay),
         cmocka_unit_test(near_ties_fall_as_the_defined_distance_says),
+        cmocka_unit_test(pruning_changes_no_label),
+        cmocka_unit_test(pruning_skips_most_clustered_points),
+        cmocka_unit_test(scores_that_are_kept_by_blocks_change_no_label),
+        cmocka_unit_test(the_filter_on_bytes_changes_no_label),
         cmocka_unit_test(every_generated_scale_and_start_works),
         cmocka_unit_test(sums_are_exact_over_the_whole_range),
         cmocka_unit_test(strided_inputs_are_read_in_place),

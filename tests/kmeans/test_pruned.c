@@ -4,25 +4,35 @@
 
 #include "checking.h"
 
+#define REAL_BITS 32
+#include "kmeans/gaps.h"
+
 static gb_device_info device;
 
-/* Checks every iteration, and again after a restart. */
-static double share_labelled(const char *params, point_rule *rule, const char *settings) {
-    test_case *of = open_case(text_of("iterations=12 %s", params), rule, DENSE);
-    open_variant opened;
-    assert_ok(start_variant(&opened, of, &device, "pruned", text_of("prune=always %s", settings)));
-    check_iterations(&opened);
-    check_iterations(&opened);
-    gb_metric metrics[GB_MAX_METRICS] = {0};
-    opened.variant->describe(opened.state, metrics);
-    assert_string_equal(metrics[0].name, "labelled");
-    close_variant(&opened);
-    close_case(of);
-    return metrics[0].value;
+/* Whole runs seldom come within rounding of a bound, so the bounds are tried alone. */
+static void gaps_and_drifts_allow_for_rounding(void **state) {
+    (void)state;
+    for (int64_t row = 0; row < 3000; row++) {
+        int d = 1 << row % 10;
+        float defined[2] = {0};
+        double exact[2] = {0}, e = (d + 2) * 0x1p-24;
+        for (int i = 0; i < 2 * d; i++) {
+            /* Equal steps round one way, and the smallest underflow. */
+            cell at = {.row = row, .col = row % 7 ? i / d : i};
+            float step = (float)ldexp(one_binade(at), row % 3 ? 0 : -72);
+            defined[i / d] = fmaf(step, step, defined[i / d]);
+            exact[i / d] += (double)step * step;
+        }
+        assert_true(gap_between(sqrtf(defined[0]), sqrtf(defined[1]), d) <=
+                    (1 - e) * sqrt(exact[1]) - (1 + e) * sqrt(exact[0]));
+        assert_true(drift_of(defined[0], false, d) >= (1 + e) * sqrt(exact[0]));
+        float gap = fmaxf(defined[0], defined[1]), loss = fminf(defined[0], defined[1]) / 7;
+        assert_true(narrowed(gap, loss) <= (double)gap - loss);
+    }
 }
 
 static void check_clustered(const char *params, const char *settings) {
-    double share = share_labelled(text_of("data=outlier %s", params), NULL, settings);
+    double share = share_labelled(&device, text_of("data=outlier %s", params), NULL, settings);
     assert_true(share > 0.1 && share < 0.7);
 }
 
@@ -43,7 +53,7 @@ static void tiles_skip_most_points(void **state) {
 
 static void sweep_the_filter_skips_most_points(void **state) {
     (void)state;
-    share_labelled("n=3001 d=20 k=19", NULL, "shape=gpu method=filtered");
+    share_labelled(&device, "n=3001 d=20 k=19", NULL, "shape=gpu method=filtered");
 }
 
 static void sweep_rules(const char *sizes, const char *settings) {
@@ -51,7 +61,7 @@ static void sweep_rules(const char *sizes, const char *settings) {
                                  huge_near_ties, distant_near_ties, lattice,       duplicates,
                                  mixed_scales,   whole_range};
     for (size_t i = 0; i < LENGTH(rules); i++)
-        share_labelled(sizes, rules[i], text_of("shape=gpu %s", settings));
+        share_labelled(&device, sizes, rules[i], text_of("shape=gpu %s", settings));
 }
 
 static void sweep_held_points(void **state) {
@@ -75,7 +85,7 @@ static void sweep_sizes(void **state) {
                                         "n=5001 d=784 k=10", "n=20001 d=40 k=300",
                                         "n=14001 d=3 k=6500"};
     for (size_t i = 0; i < LENGTH(sizes); i++)
-        share_labelled(sizes[i], NULL, "shape=gpu");
+        share_labelled(&device, sizes[i], NULL, "shape=gpu");
 }
 
 int main(int argc, char **argv) {
@@ -84,6 +94,7 @@ int main(int argc, char **argv) {
     if (is_pocl ? !find_pocl(&device) : !find_nvidia(name, &device))
         return skip_all(text_of("this machine has no such device through %s", name));
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(gaps_and_drifts_allow_for_rounding),
         cmocka_unit_test(the_devices_own_shape_skips_most_points),
         cmocka_unit_test(one_pass_skips_most_points),
         cmocka_unit_test(tiles_skip_most_points),

@@ -6,6 +6,8 @@
 #ifndef KMEANS_CPU_ACCUMULATE_H
 #define KMEANS_CPU_ACCUMULATE_H
 
+#include <glib.h>
+
 #include "kmeans/cpu/pass.h"
 
 FUNCTION words *cells_of(const pass *p, i64 cluster) {
@@ -16,32 +18,50 @@ FUNCTION i64 *limbs_of(const pass *p, i64 cluster, i64 feature) {
     return (i64 *)p->sums + cluster * p->is.limbs * p->is.features + feature;
 }
 
-FUNCTION real_word excess_of(real unit, int digit) {
+FUNCTION real rounder_of(int digit) {
     real scale = ROUNDER;
     for (int i = 0; i < digit; i++)
         scale *= NEXT_DIGIT;
-    return real_bits(unit * scale);
+    return scale;
+}
+
+/* One lock for a cluster's shared sums costs less than an atomic for each. */
+FUNCTION GMutex *lock_of(i64 cluster) {
+    static struct { _Alignas(64) GMutex mutex; } locks[64];
+    return &locks[cluster % 64].mutex;
+}
+
+FUNCTION void merge_cells(const pass *p, i64 cluster, int digit) {
+    i64 features = p->is.features;
+    const words *cells = cells_of(p, cluster) + digit;
+    i64 *limbs = limbs_of(p, cluster, 0) + (p->is.unit_limb - digit) * features;
+    real_word count = p->counts[cluster];
+    for (i64 v = 0; v < p->feature_vectors; v++, cells += DIGITS, limbs += LANES) {
+        ints sums = (ints)(*cells - count * (words)(p->units[v] * rounder_of(digit)));
+        if (features - v * LANES >= LANES)
+            for (int lane = 0; lane < LANES; lane++)
+                limbs[lane] += sums[lane];
+        else
+            for (int lane = 0; lane < features - v * LANES; lane++)
+                limbs[lane] += sums[lane];
+    }
 }
 
 /* The masses are left alone where they are NULL. */
 RARE_FUNCTION void merge_cluster(const pass *p, i64 cluster) {
     words *cells = cells_of(p, cluster);
     i64 features = p->is.features;
-    for (i64 f = 0; f < features; f++) {
-        const words *digits = cells + f / LANES * DIGITS;
-        if (!p->is.exact)
-            global_add_f64((double *)p->sums + cluster * features + f, ((reals)*digits)[f % LANES]);
-        for (int i = 0; p->is.exact && i < DIGITS; i++) {
-            real_word excess = p->counts[cluster] * excess_of(p->units[f / LANES][f % LANES], i);
-            lane_int sum = (lane_int)(digits[i][f % LANES] - excess);
-            if (sum)
-                global_add_i64(limbs_of(p, cluster, f) + (p->is.unit_limb - i) * features, sum);
-        }
-    }
-    memset(cells, 0, p->feature_vectors * DIGITS * sizeof *cells);
+    g_mutex_lock(lock_of(cluster));
+    for (int i = 0; p->is.exact && i < DIGITS; i++)
+        merge_cells(p, cluster, i);
+    for (i64 f = 0; !p->is.exact && f < features; f++)
+        ((double *)p->sums)[cluster * features + f] +=
+            ((reals)cells[f / LANES * DIGITS])[f % LANES];
     if (p->masses)
-        global_add_i64(p->masses + cluster, p->counts[cluster]);
-    p->counts[cluster] = 0;
+        p->masses[cluster] += p->counts[cluster] - 2 * p->leavers[cluster];
+    g_mutex_unlock(lock_of(cluster));
+    memset(cells, 0, p->feature_vectors * DIGITS * sizeof *cells);
+    p->counts[cluster] = p->leavers[cluster] = 0;
 }
 
 static void merge_clusters(const pass *p) {
@@ -50,17 +70,20 @@ static void merge_clusters(const pass *p) {
             merge_cluster(p, j);
 }
 
-RARE_FUNCTION void add_lane_by_lane(const pass *p, i64 index, i64 cluster, i64 v) {
-    reals x = load_features(p, index, v), units = p->units[v];
+RARE_FUNCTION void add_lane_by_lane(const pass *p, reals x, i64 cluster, i64 v) {
+    reals units = p->units[v];
     words *cells = cells_of(p, cluster) + v * DIGITS;
     for (int lane = 0; lane < LANES; lane++) {
         int digits[DIGITS];
         bool fits = split_into_digits(x[lane], units[lane], digits);
         for (int i = 0; i < DIGITS; i++)
-            cells[i][lane] += excess_of(units[lane], i) + (real_word)(fits ? digits[i] : 0);
+            cells[i][lane] +=
+                real_bits(units[lane] * rounder_of(i)) + (real_word)(fits ? digits[i] : 0);
         if (!fits) {
             i64 *limbs = limbs_of(p, cluster, v * LANES + lane);
+            g_mutex_lock(lock_of(cluster));
             wide_add(wide_sum_at(limbs, p->is.features, units[lane], p->is.unit_limb), x[lane]);
+            g_mutex_unlock(lock_of(cluster));
         }
     }
 }
@@ -148,7 +171,7 @@ FUNCTION unsigned move_digits(const pass *p, const tile *t, real_word sign) {
     words *cells = p->cells, differences = {0};
     reals units = p->units[0];
     /* Labelling is too short to wait for all of memory, so this fetches a part. */
-    const reals *ahead = tile_ahead(p, t->indices[0] + TILE_POINTS);
+    const reals *ahead = tile_ahead(p, t);
     UNROLL
     for (int at = 0; at < TILE_POINTS; at++, point += features) {
         words digits[DIGITS], *own = cells + (i64)t->nearest.lanes[at] * DIGITS;
@@ -194,46 +217,47 @@ static bool add_flat_tile(const pass *p, const tile *t) {
 typedef enum { ANY_POINTS, PART_OF_VECTOR, FULL_VECTOR } point_form;
 
 /* The copy of the pass lets its fields stay in registers across the stores. */
-FUNCTION void add_points(const pass *shared, const tile *t, u64 chosen, bool exact,
+FUNCTION void add_points(const pass *shared, const tile *t, u64 chosen, bool leave, bool exact,
                          point_form form) {
     pass p = *shared;
     if (form != ANY_POINTS)
         p.feature_vectors = p.is.feature_stride = 1;
     if (form == FULL_VECTOR)
         p.is.features = LANES;
-    reals first_units = p.units[0];
+    reals first_units = p.units[0], sign = splat(leave ? -1 : 1);
     for (; chosen; chosen &= chosen - 1) {
         int at = __builtin_ctzll(chosen);
         i64 cluster = t->nearest.lanes[at], index = t->indices[at];
         words *cells = cells_of(&p, cluster);
         for (i64 v = 0; v < p.feature_vectors; v++, cells += DIGITS) {
-            reals x = load_features(&p, index, v);
+            reals x = load_features(&p, index, v) * sign;
             if (!exact)
                 *cells = (words)((reals)*cells + x);
             else if (!add_digits(&p, cells, x, form != ANY_POINTS ? first_units : p.units[v]))
-                add_lane_by_lane(shared, index, cluster, v);
+                add_lane_by_lane(shared, x, cluster, v);
         }
+        if (leave)
+            p.leavers[cluster]++;
         if (++p.counts[cluster] == (exact ? CELL_CAPACITY : FLOAT_CHAIN))
             merge_cluster(shared, cluster);
     }
 }
 
-/* Adds the points whose bits are set in chosen. */
-static void add_tile(const pass *p, const tile *t, u64 chosen) {
-    if (p->is.exact && is_flat(p, t) && chosen == ((u64)1 << TILE_POINTS) - 1 &&
-        add_flat_tile(p, t))
+/* Adds the points whose bits are set in chosen to their clusters, or lets them leave. */
+static void add_tile(const pass *p, const tile *t, u64 chosen, bool leave) {
+    if (p->is.exact && !leave && is_flat(p, t) && chosen == every_point(t) && add_flat_tile(p, t))
         return;
     bool is_one_vector = p->feature_vectors == 1 && p->is.feature_stride == 1;
     if (p->is.exact && is_one_vector && p->is.features == LANES)
-        add_points(p, t, chosen, true, FULL_VECTOR);
+        add_points(p, t, chosen, leave, true, FULL_VECTOR);
     else if (p->is.exact && is_one_vector)
-        add_points(p, t, chosen, true, PART_OF_VECTOR);
+        add_points(p, t, chosen, leave, true, PART_OF_VECTOR);
     else if (p->is.exact)
-        add_points(p, t, chosen, true, ANY_POINTS);
+        add_points(p, t, chosen, leave, true, ANY_POINTS);
     else if (is_one_vector)
-        add_points(p, t, chosen, false, PART_OF_VECTOR);
+        add_points(p, t, chosen, false, false, PART_OF_VECTOR);
     else
-        add_points(p, t, chosen, false, ANY_POINTS);
+        add_points(p, t, chosen, false, false, ANY_POINTS);
 }
 
 #endif

@@ -2,65 +2,162 @@
  * each lane holds a point, labels it, and adds it up while it is still in the first-level cache.
  * With few clusters the adding limits it, and with many the fma rate. */
 #include "kmeans/cpu/accumulate.h"
+#include "kmeans/cpu/filter.h"
 #include "kmeans/cpu/nearest.h"
+#include "kmeans/gaps.h"
 
-FUNCTION u64 every_point(const tile *t) {
-    return ((u64)1 << t->size) - 1;
-}
-
-/* A label that is not certain yet is stored again later. */
 static void store_labels(const pass *shared, const tile *t) {
     pass p = *shared;
-    i64 first = t->indices[0];
     if (p.is.label_bytes == 1 && is_whole(t)) {
-        u8 narrow[TILE_POINTS];
+        u8 bytes[TILE_POINTS];
         for (int i = 0; i < TILE_POINTS; i++)
-            narrow[i] = (u8)t->nearest.lanes[i];
-        memcpy((u8 *)p.labels + first, narrow, sizeof narrow);
+            bytes[i] = (u8)t->nearest.lanes[i];
+        memcpy((u8 *)p.labels + t->indices[0], bytes, sizeof bytes);
         return;
     }
     for (int i = 0; i < t->size; i++)
         store_label(&p, t->indices[i], t->nearest.lanes[i]);
 }
 
-static void settle(const pass *p, tile *t, bool adds, const reals *ahead) {
-    label_by_distance(p, t, ahead);
+static void load_labels(const pass *shared, const tile *t, tile_labels *labels) {
+    pass p = *shared;
+    if (p.is.label_bytes == 1 && is_whole(t)) {
+        u8 bytes[TILE_POINTS];
+        memcpy(bytes, (u8 *)p.labels + t->indices[0], sizeof bytes);
+        for (int i = 0; i < TILE_POINTS; i++)
+            labels->lanes[i] = bytes[i];
+        return;
+    }
+    for (int i = 0; i < TILE_POINTS; i++)
+        labels->lanes[i] = i < t->size ? load_label(&p, t->indices[i]) : 0;
+}
+
+/* Stores the labels, and takes the points that changed theirs from one sum to another. */
+static void move_points(const pass *p, tile *t) {
+    tile_labels before;
+    load_labels(p, t, &before);
+    u64 moved = 0, placed = 0;
+    UNROLL
+    for (int v = 0; v < TILE_VECTORS; v++) {
+        reals old = __builtin_convertvector(before.vectors[v], reals);
+        reals now = __builtin_convertvector(t->nearest.vectors[v], reals);
+        moved |= (u64)(ALL_LANES & ~lanes_equal(old, now)) << v * LANES;
+        placed |= (u64)lanes_at_most(old, splat((real)(p->is.clusters - 1))) << v * LANES;
+    }
+    moved &= every_point(t);
+    if (!moved)
+        return;
+    store_labels(p, t);
+    add_tile(p, t, moved, false);
+    t->nearest = before;
+    if (moved & placed)
+        add_tile(p, t, moved & placed, true);
+}
+
+FUNCTION float *gaps_of(const pass *p) {
+    return drifts_of(p->pruning_state) + p->is.clusters;
+}
+
+static void keep_gaps(const pass *p, const tile *t) {
+    float gaps[TILE_POINTS], *kept = gaps_of(p);
+    for (int i = 0; i < TILE_POINTS; i++)
+        gaps[i] = gap_between(sqrt((float)t->least.lanes[i]), sqrt((float)t->second.lanes[i]),
+                              p->is.features);
+    for (int i = 0; i < t->size; i++)
+        kept[t->indices[i]] = gaps[i];
+}
+
+static void label_tile(const pass *p, tile *t, filter *by, bool adds) {
+    if (!by->is_used || !label_by_filter(p, t, by))
+        label_by_distance(p, t);
+    if (p->is.prunes)
+        keep_gaps(p, t);
+    if (p->is.keeps_sums) {
+        move_points(p, t);
+        return;
+    }
     store_labels(p, t);
     if (adds)
-        add_tile(p, t, every_point(t));
+        add_tile(p, t, every_point(t), false);
 }
 
 static void label_span(const pass *p, bool adds) {
-    bool filters = filter_pays(p);
-    real largest_norm = filters ? prepare_filter(p) : 0;
-    tile t, doubtful = {0};
+    filter by = open_filter(p);
+    tile t;
     for (i64 first = p->first; first < p->end; first += TILE_POINTS) {
         open_tile(&t, first, p->end);
-        const reals *ahead = tile_ahead(p, first);
-        if (!filters) {
-            settle(p, &t, adds, ahead);
-            continue;
-        }
-        u64 certain = label_by_filter(p, &t, largest_norm, ahead) & every_point(&t);
-        store_labels(p, &t);
-        if (adds)
-            add_tile(p, &t, certain);
-        for (u64 rest = every_point(&t) & ~certain; rest; rest &= rest - 1) {
-            doubtful.indices[doubtful.size++] = first + __builtin_ctzll(rest);
-            if (doubtful.size == TILE_POINTS) {
-                settle(p, &doubtful, adds, p->columns);
-                doubtful.size = 0;
-            }
-        }
+        label_tile(p, &t, &by, adds);
     }
-    if (doubtful.size)
-        settle(p, &doubtful, adds, p->columns);
+}
+
+/* Narrows the gaps of the points from first to end, and lists those that are no longer settled. */
+static int sieve(const pass *shared, i64 first, i64 end, i64 *restrict rows) {
+    pass p = *shared;
+    const float *drifts = drifts_of(p.pruning_state);
+    float largest = f32_from_bits(p.pruning_state->largest_drift), *gaps = gaps_of(&p);
+    int count = 0;
+    for (i64 i = first; i < end; i++) {
+        lane_int label = load_label(&p, i);
+        float loss = drifts[label < p.is.clusters ? label : 0] + largest;
+        gaps[i] = narrowed(gaps[i], loss);
+        rows[count] = i;
+        count += !is_settled(gaps[i], loss);
+    }
+    return count;
+}
+
+static void label_unsettled(const pass *p) {
+    enum { STRETCH = 8 * TILE_POINTS };
+    filter by = open_filter(p);
+    i64 rows[STRETCH + 2 * TILE_POINTS], chosen = 0;
+    int waiting = 0;
+    tile t;
+    for (i64 first = p->first; first < p->end; first += STRETCH) {
+        i64 end = first + STRETCH < p->end ? first + STRETCH : p->end;
+        waiting += sieve(p, first, end, rows + waiting);
+        int done = 0;
+        for (; waiting - done >= (end < p->end ? 2 * TILE_POINTS : 1); done += t.size) {
+            t.size = waiting - done < TILE_POINTS ? waiting - done : TILE_POINTS;
+            t.lead = waiting - done < 2 * TILE_POINTS ? 0 : TILE_POINTS;
+            memcpy(t.indices, rows + done, (t.size + t.lead) * sizeof *rows);
+            label_tile(p, &t, &by, true);
+        }
+        chosen += done;
+        waiting -= done;
+        memmove(rows, rows + done, waiting * sizeof *rows);
+    }
+    global_add_i64(&p->pruning_state->chosen, chosen);
 }
 
 static void fused(const gb_cpu_call *call) {
     pass p = open_pass(call);
-    label_span(&p, true);
+    if (p.is.prunes)
+        label_unsettled(&p);
+    else
+        label_span(&p, true);
     merge_clusters(&p);
+}
+
+/* A lone group. */
+static void measure_drifts(const gb_cpu_call *call) {
+    const kmeans_constants *is = call->constants;
+    const real *centroids = call->args[0].pointer, *earlier = call->args[1].pointer;
+    pruning *state = call->args[2].pointer;
+    u32 largest = 0;
+    for (i64 j = 0, d = is->features; j < is->clusters; j++) {
+        real square = 0;
+        int changed = 0;
+#pragma omp simd reduction(+ : square) reduction(| : changed)
+        for (i64 i = j * d; i < (j + 1) * d; i++) {
+            real step = centroids[i] - earlier[i];
+            square += step * step;
+            changed |= step != 0;
+        }
+        float drift = drifts_of(state)[j] = drift_of(square, !changed, is->features);
+        largest = f32_bits(drift) > largest ? f32_bits(drift) : largest;
+    }
+    *state =
+        (pruning){.chosen_before = state->chosen_before + state->chosen, .largest_drift = largest};
 }
 
 static void label_points(const gb_cpu_call *call) {
@@ -84,36 +181,34 @@ static void sum_points(const gb_cpu_call *call) {
     tile t;
     for (i64 first = p.first; first < p.end; first += TILE_POINTS) {
         open_tile(&t, first, p.end);
-        for (int i = 0; i < t.size; i++)
-            t.nearest.lanes[i] = load_label(&p, first + i);
-        add_tile(&p, &t, every_point(&t));
+        load_labels(&p, &t, &t.nearest);
+        add_tile(&p, &t, every_point(&t), false);
     }
     merge_clusters(&p);
 }
 
+/* A group takes the clusters whose first value lies in its span. */
 static void update(const gb_cpu_call *call) {
-    const kmeans_constants *is = call->constants;
+    kmeans_constants is = *(const kmeans_constants *)call->constants;
     const gb_cpu_arg *args = call->args;
     const i64 *masses = args[1].pointer;
-    i64 *next_masses = args[2].pointer;
-    const real *units = args[3].pointer, *centroids = args[4].pointer;
-    real *next_centroids = args[5].pointer;
-    i64 span = args[6].integer, d = is->features, count = is->clusters * d;
-    for (i64 i = call->group * span; i < count && i < (call->group + 1) * span; i++) {
-        i64 cluster = i / d, feature = i % d;
-        double sum = 0;
-        if (is->exact) {
-            i64 *limbs = (i64 *)args[0].pointer + cluster * is->limbs * d + feature;
-            sum = wide_take(wide_sum_at(limbs, d, units[feature], is->unit_limb), is->limbs,
-                            is->keeps_sums);
-        } else {
-            double *sums = args[0].pointer;
-            sum = sums[i];
-            sums[i] = 0;
+    i64 *next_masses = args[2].pointer, span = args[6].integer, d = is.features;
+    const real *units = args[3].pointer;
+    for (i64 j = round_up(call->group * span, d) / d;
+         j < is.clusters && j * d < (call->group + 1) * span; j++) {
+        i64 *limbs = (i64 *)args[0].pointer + j * is.limbs * d;
+        real *next = (real *)args[5].pointer + j * d;
+        double mass = (double)masses[j];
+        if (mass == 0)
+            memcpy(next, (const real *)args[4].pointer + j * d, d * sizeof *next);
+        for (i64 f = 0; mass != 0 && f < d; f++) {
+            double sum = is.exact ? round_sum(limbs + f, d, units[f], is.unit_limb, is.limbs)
+                                  : ((double *)limbs)[f];
+            next[f] = (real)(sum / mass);
         }
-        next_centroids[i] = masses[cluster] ? (real)(sum / (double)masses[cluster]) : centroids[i];
-        if (feature == 0)
-            next_masses[cluster] = 0;
+        if (!is.keeps_sums)
+            memset(limbs, 0, is.limbs * d * sizeof *limbs);
+        next_masses[j] = is.keeps_sums ? masses[j] : 0;
     }
 }
 
@@ -124,6 +219,7 @@ static size_t scratch_bytes(const kmeans_constants *constants) {
 
 static const gb_cpu_kernel kernels[] = {
     {"fused", fused},
+    {"measure_drifts", measure_drifts},
     {"label_points", label_points},
     {"count_points", count_points},
     {"sum_points", sum_points},

@@ -1,41 +1,42 @@
-/* Labelling a tile: by the defined distance, or by a filter that costs half as much.
- *
- * With y = x - centre and z = c - centre, the score |z|^2/2 - y.z orders centroids as the distance
- * does, for one fma per feature. Write u for the unit roundoff and Z for the largest |z|. To first
- * order, rounding moves the gap between two scores away from half the gap between the defined
- * distances by at most
- *     (d+3) u (2 Z^2 + |y|^2)   in the two scores,
- *         4 u (Z^2 + |y|^2)     in centring, and
- *     (d+2) u |x - c|^2         in the defined distances.
- * A point whose runner-up lies farther off than that has its label; the others are recomputed. */
+/* Labelling a tile by the defined distance. */
 #ifndef KMEANS_CPU_NEAREST_H
 #define KMEANS_CPU_NEAREST_H
 
-#include <float.h>
-
 #include "kmeans/cpu/pass.h"
 
-#if REAL_BITS == 32
-typedef double wider_real;
-#define REAL_LIMIT(name) FLT_##name
-#else
-typedef long double wider_real;
-#define REAL_LIMIT(name) DBL_##name
-#endif
+enum { MOST_ABREAST = VECTOR_REGISTERS / 16, LONG_ABREAST = 4 };
 
-enum { MOST_ABREAST = VECTOR_REGISTERS / 16 };
+/* Each lane's two least distances so far. */
+typedef struct {
+    reals least, second;
+    ints nearest;
+} lane_ranks;
 
-/* Centroids that go abreast share the tile's loads. Past the last one it is repeated, and cannot
- * win twice. */
-FUNCTION void nearest_by_distance(const pass *p, tile *t, i64 features, int abreast,
-                                  const reals *ahead) {
-    reals least[TILE_VECTORS];
-    ints nearest[TILE_VECTORS];
+FUNCTION lane_ranks no_ranks(void) {
+    return (lane_ranks){splat(REAL_INFINITY), splat(REAL_INFINITY), splat_int(0)};
+}
+
+FUNCTION void rank_lanes(lane_ranks *ranks, reals distances, i64 cluster, bool with_second) {
+    if (with_second)
+        ranks->second = lesser(ranks->second, greater(distances, ranks->least));
+    ranks->nearest = if_less(distances, ranks->least, splat_int((lane_int)cluster), ranks->nearest);
+    ranks->least = lesser(distances, ranks->least);
+}
+
+FUNCTION void store_ranks(tile *t, int v, lane_ranks ranks) {
+    t->nearest.vectors[v] = ranks.nearest;
+    t->least.vectors[v] = ranks.least;
+    t->second.vectors[v] = ranks.second;
+}
+
+/* For points of up to a vector. Centroids that go abreast share the tile's loads. Past the last one
+ * it is repeated, and cannot win twice. */
+FUNCTION void label_columns(const pass *p, tile *t, i64 features, int abreast, bool prunes) {
+    const reals *ahead = tile_ahead(p, t);
+    lane_ranks ranks[TILE_VECTORS];
     UNROLL
-    for (int v = 0; v < TILE_VECTORS; v++) {
-        least[v] = splat(REAL_INFINITY);
-        nearest[v] = splat_int(0);
-    }
+    for (int v = 0; v < TILE_VECTORS; v++)
+        ranks[v] = no_ranks();
     for (int j = 0; j < p->is.clusters; j += abreast) {
         reals distances[MOST_ABREAST][TILE_VECTORS] = {{{0}}};
         const reals *part = ahead + (j < TILE_VECTORS ? j : 0) * features;
@@ -55,131 +56,94 @@ FUNCTION void nearest_by_distance(const pass *p, tile *t, i64 features, int abre
         UNROLL
         for (int c = 0; c < abreast; c++) {
             UNROLL
-            for (int v = 0; v < TILE_VECTORS; v++) {
-                nearest[v] = if_less(distances[c][v], least[v], splat_int(j + c), nearest[v]);
-                least[v] = lesser(distances[c][v], least[v]);
-            }
+            for (int v = 0; v < TILE_VECTORS; v++)
+                rank_lanes(&ranks[v], distances[c][v], j + c, prunes && j + c < p->is.clusters);
         }
     }
-    memcpy(t->nearest.vectors, nearest, sizeof nearest);
+    UNROLL
+    for (int v = 0; v < TILE_VECTORS; v++)
+        store_ranks(t, v, ranks[v]);
 }
 
 /* With a constant count of features, the tile stays in registers. */
-static void label_by_distance(const pass *p, tile *t, const reals *ahead) {
-    load_columns(p, t);
+FUNCTION void label_short_points(const pass *p, tile *t, bool prunes) {
     if (p->is.features == 2)
-        nearest_by_distance(p, t, 2, 1, ahead);
+        label_columns(p, t, 2, 1, prunes);
     else if (p->is.features == 3)
-        nearest_by_distance(p, t, 3, 1, ahead);
+        label_columns(p, t, 3, 1, prunes);
     else if (p->is.features == 4)
-        nearest_by_distance(p, t, 4, 1, ahead);
+        label_columns(p, t, 4, 1, prunes);
     else
-        nearest_by_distance(p, t, p->is.features, MOST_ABREAST, ahead);
+        label_columns(p, t, p->is.features, MOST_ABREAST, prunes);
 }
 
-/* By their counts of vector operations. The margin below assumes d u <= 2^-8. */
-FUNCTION bool filter_pays(const pass *p) {
-    i64 d = p->is.features, k = p->is.clusters;
-    i64 by_filter = round_up(k, BLOCK) * (d + 5) + 3 * d + 16, by_distance = k * (2 * d + 3);
-    return 5 * by_filter < 4 * by_distance && d <= 1 << 16 && p->end - p->first >= TILE_POINTS;
-}
-
-/* Centres the centroids on their mean, and returns Z^2. */
-static real prepare_filter(const pass *p) {
-    i64 d = p->is.features, k = p->is.clusters;
-    memset(p->centre, 0, d * sizeof(real));
-    for (i64 j = 0; j < k; j++)
-        for (i64 f = 0; f < d; f++)
-            p->centre[f] += p->centroids[j * d + f] / (real)k;
-    real largest = 0;
-    for (i64 j = 0; j < round_up(k, BLOCK); j++) {
-        wider_real norm = 0;
-        for (i64 f = 0; f < d; f++) {
-            real z = j < k ? p->centroids[j * d + f] - p->centre[f] : 0;
-            p->directions[(j / BLOCK * d + f) * BLOCK + j % BLOCK] = -z;
-            norm += (wider_real)z * z;
-        }
-        p->half_norms[j] = j < k ? (real)(norm / 2) : REAL_INFINITY;
-        largest = isnan(norm) ? REAL_INFINITY : fmax(largest, (real)norm);
-    }
-    return largest;
-}
-
-typedef struct {
-    reals best[TILE_VECTORS], second[TILE_VECTORS];
-} ranking;
-
-FUNCTION void rank_block(const pass *p, tile *t, i64 first, ranking *ranks, const reals *ahead) {
-    const real *directions = p->directions + first * p->is.features;
-    reals scores[BLOCK][TILE_VECTORS];
+/* Takes some centroids' distances on by count features. */
+FUNCTION void add_squares(const reals *columns, int count, const real *centroids, i64 features,
+                          int abreast, reals *distances) {
+    reals sums[LONG_ABREAST];
     UNROLL
-    for (int b = 0; b < BLOCK; b++) {
+    for (int c = 0; c < abreast; c++)
+        sums[c] = distances[c];
+    UNROLL
+    for (int f = 0; f < LANES; f++) {
+        if (f >= count)
+            break;
         UNROLL
-        for (int v = 0; v < TILE_VECTORS; v++)
-            scores[b][v] = splat(p->half_norms[first + b]);
-    }
-    for (i64 f = 0; f < p->is.features; f++) {
-        prefetch(ahead + f);
-        UNROLL
-        for (int b = 0; b < BLOCK; b++) {
-            reals direction = splat(directions[f * BLOCK + b]);
-            UNROLL
-            for (int v = 0; v < TILE_VECTORS; v++)
-                scores[b][v] =
-                    multiply_add(p->columns[f * TILE_VECTORS + v], direction, scores[b][v]);
+        for (int c = 0; c < abreast; c++) {
+            reals difference = columns[f] - centroids[c * features + f];
+            sums[c] = multiply_add(difference, difference, sums[c]);
         }
     }
     UNROLL
+    for (int c = 0; c < abreast; c++)
+        distances[c] = sums[c];
+}
+
+/* A square of points and features is turned in registers, and meets every centroid there. */
+FUNCTION void add_square(const pass *p, const lane_rows *rows, i64 part, int count, i64 stride) {
+    i64 d = p->is.features, k = p->is.clusters, j = 0;
+    reals columns[LANES];
+    UNROLL
+    for (int i = 0; i < LANES; i++) {
+        prefetch(rows->ahead[i] + part * LANES);
+        columns[i] = load_part(rows->now[i] + part * LANES * stride, stride, count, 0);
+    }
+    deinterleave(columns, LANES);
+    const real *centroids = p->centroids + part * LANES;
+    for (; j + LONG_ABREAST <= k; j += LONG_ABREAST)
+        add_squares(columns, count, centroids + j * d, d, LONG_ABREAST, p->scores + j);
+    for (; j < k; j++)
+        add_squares(columns, count, centroids + j * d, d, 1, p->scores + j);
+}
+
+static void label_long_points(const pass *shared, tile *t) {
+    pass p = *shared;
     for (int v = 0; v < TILE_VECTORS; v++) {
-        reals best = ranks->best[v], second = ranks->second[v];
-        ints nearest = t->nearest.vectors[v];
-        UNROLL
-        for (int b = 0; b < BLOCK; b++) {
-            nearest = if_less(scores[b][v], best, splat_int((lane_int)(first + b)), nearest);
-            second = lesser(second, greater(scores[b][v], best));
-            best = lesser(scores[b][v], best);
-        }
-        ranks->best[v] = best;
-        ranks->second[v] = second;
-        t->nearest.vectors[v] = nearest;
+        lane_rows rows;
+        find_rows(&p, t, v, &rows);
+        memset(p.scores, 0, p.is.clusters * sizeof *p.scores);
+        i64 part = 0;
+        for (; p.is.feature_stride == 1 && part < p.is.features / LANES; part++)
+            add_square(&p, &rows, part, LANES, 1);
+        for (; part < p.feature_vectors; part++)
+            add_square(&p, &rows, part, lanes_left(p.is.features, part), p.is.feature_stride);
+        lane_ranks ranks = no_ranks();
+        for (int j = 0; j < p.is.clusters; j++)
+            rank_lanes(&ranks, p.scores[j], j, true);
+        store_ranks(t, v, ranks);
     }
 }
 
-/* Returns a bit for each point of the tile whose label is certain. */
-static u64 label_by_filter(const pass *p, tile *t, real largest_norm, const reals *ahead) {
+static void label_by_distance(const pass *p, tile *t) {
+    if (p->feature_vectors > 1) {
+        label_long_points(p, t);
+        return;
+    }
     load_columns(p, t);
-    reals norms[TILE_VECTORS] = {{0}};
-    for (i64 f = 0; f < p->is.features; f++) {
-        prefetch(ahead + f);
-        UNROLL
-        for (int v = 0; v < TILE_VECTORS; v++) {
-            reals y = p->columns[f * TILE_VECTORS + v] -= splat(p->centre[f]);
-            norms[v] = multiply_add(y, y, norms[v]);
-        }
-    }
-    ranking ranks;
-    for (int v = 0; v < TILE_VECTORS; v++) {
-        ranks.best[v] = ranks.second[v] = splat(REAL_INFINITY);
-        t->nearest.vectors[v] = splat_int(0);
-    }
-    for (i64 first = 0; first < p->is.clusters; first += BLOCK) {
-        ahead += first / BLOCK < TILE_VECTORS - 1 ? p->is.features : 0;
-        rank_block(p, t, first, &ranks, ahead);
-    }
-
-    /* A quarter more covers the higher orders, and the floor covers underflow. */
-    real terms = (real)(p->is.features + 7);
-    real relative = (real)1.25 * terms * REAL_LIMIT(EPSILON) / 2, floor = terms * REAL_LIMIT(MIN);
-    u64 certain = 0;
-    for (int v = 0; v < TILE_VECTORS; v++) {
-        reals reach = norms[v] + 2 * largest_norm;
-        reals distance = magnitude(norms[v] + 2 * ranks.best[v]);
-        reals margin = (reach + distance) * relative + floor;
-        unsigned cannot_overflow = lanes_at_most(reach, splat(REAL_LIMIT(MAX) / 16));
-        unsigned is_clear = lanes_at_most(margin, ranks.second[v] - ranks.best[v]);
-        certain |= (u64)(cannot_overflow & is_clear) << (v * LANES);
-    }
-    return certain;
+    if (p->is.prunes)
+        label_short_points(p, t, true);
+    else
+        label_short_points(p, t, false);
 }
 
 #endif

@@ -5,11 +5,17 @@
 #include "cpu/simd.h"
 #include "kmeans/cpu/kernels.h"
 #include "kmeans/fixed_point.h"
+#include "kmeans/pruning.h"
 
 /* The filter keeps TILE_VECTORS * BLOCK sums in registers. */
 enum { TILE_VECTORS = 3, TILE_POINTS = TILE_VECTORS * LANES, BLOCK = VECTOR_REGISTERS / 4 };
 
-typedef real_word words __attribute__((vector_size(VECTOR_BYTES)));
+typedef real_word words __attribute__((vector_size(VECTOR_BYTES), may_alias));
+
+/* What turns a centroid's product into its score. The unit is negated. */
+typedef struct {
+    real half_norm, unit;
+} weight;
 
 /* A short point leaves at least half of a vector idle. */
 enum { SHORT_FEATURES = LANES / 2 };
@@ -19,18 +25,23 @@ typedef struct {
     const real *points, *centroids;
     void *labels, *sums;
     i64 *masses;
+    pruning *pruning_state;
     i64 first, end;
     i64 feature_vectors; /* how many vectors hold one point */
 
-    /* Scratch. Cells and counts are zero between calls. */
-    reals *columns;     /* the tile, by feature and vector */
-    reals *units;       /* padded with ones */
-    reals *short_units; /* for LANES short points that lie end to end */
-    words *cells;       /* by cluster, vector of features and digit */
-    int *counts;        /* of the points now in a cluster's cells */
-    real *centre;       /* the rest is the filter's */
-    real *directions;   /* by block, feature and centroid */
-    real *half_norms;
+    /* Scratch. Cells, counts and all padding are zero between calls. */
+    reals *columns;        /* the tile, by feature and vector */
+    reals *units;          /* padded with ones */
+    reals *short_units;    /* for LANES short points that lie end to end */
+    words *cells;          /* by cluster, vector of features and digit */
+    int *counts;           /* of the points now in a cluster's cells */
+    int *leavers;          /* those of them that are there negated */
+    reals *centre;         /* the rest is the filter's */
+    real_word *directions; /* the rounded centroids, row by row */
+    words *rows;           /* a vector's rounded points, row by row */
+    weight *weights;
+    words *rounded; /* the tile, by step and vector */
+    reals *scores;  /* by centroid and vector */
 } pass;
 
 FUNCTION i64 round_up(i64 value, i64 step) {
@@ -45,16 +56,20 @@ FUNCTION void *carve(char *scratch, size_t *used, size_t bytes) {
 
 /* Returns the bytes used; scratch may be NULL, to learn only that. */
 FUNCTION size_t lay_out_scratch(pass *p, char *scratch) {
-    size_t used = 0, features = p->is.features, padded = round_up(p->is.clusters, BLOCK);
+    size_t used = 0, padded = round_up(p->is.clusters, 2 * BLOCK);
     p->feature_vectors = round_up(p->is.features, LANES) / LANES;
-    p->columns = carve(scratch, &used, features * TILE_VECTORS * sizeof(reals));
+    p->columns = carve(scratch, &used, LANES * TILE_VECTORS * sizeof(reals));
     p->units = carve(scratch, &used, p->feature_vectors * sizeof(reals));
     p->short_units = carve(scratch, &used, SHORT_FEATURES * sizeof(reals));
     p->cells = carve(scratch, &used, padded * p->feature_vectors * DIGITS * sizeof(words));
     p->counts = carve(scratch, &used, padded * sizeof(int));
-    p->centre = carve(scratch, &used, features * sizeof(real));
-    p->directions = carve(scratch, &used, padded * features * sizeof(real));
-    p->half_norms = carve(scratch, &used, padded * sizeof(real));
+    p->leavers = carve(scratch, &used, padded * sizeof(int));
+    p->centre = carve(scratch, &used, p->feature_vectors * sizeof(reals));
+    p->rows = carve(scratch, &used, LANES * p->feature_vectors * sizeof(words));
+    p->directions = carve(scratch, &used, padded * p->feature_vectors * sizeof(words));
+    p->weights = carve(scratch, &used, padded * sizeof(weight));
+    p->rounded = carve(scratch, &used, LANES * p->feature_vectors * TILE_VECTORS * sizeof(words));
+    p->scores = carve(scratch, &used, padded * TILE_VECTORS * sizeof(reals));
     return used;
 }
 
@@ -68,6 +83,7 @@ FUNCTION pass open_pass(const gb_cpu_call *call) {
         .labels = args[5].pointer,
         .sums = args[6].pointer,
         .masses = args[7].pointer,
+        .pruning_state = args[8].pointer,
         .first = first,
         .end = first + span < count ? first + span : count,
     };
@@ -82,20 +98,37 @@ FUNCTION pass open_pass(const gb_cpu_call *call) {
     return p;
 }
 
+typedef union {
+    ints vectors[TILE_VECTORS];
+    lane_int lanes[TILE_POINTS];
+} tile_labels;
+
 /* Up to TILE_POINTS points in ascending order, and what they were found nearest to. */
 typedef struct {
     int size;
-    i64 indices[TILE_POINTS];
+    int lead; /* the point that is this far on in `indices` is worth asking for early */
+    i64 indices[2 * TILE_POINTS];
+    tile_labels nearest;
     union {
-        ints vectors[TILE_VECTORS];
-        lane_int lanes[TILE_POINTS];
-    } nearest;
+        reals vectors[TILE_VECTORS];
+        real lanes[TILE_POINTS];
+    } least, second; /* for pruning: bounds on the squared distances, from above and below */
 } tile;
 
 FUNCTION void open_tile(tile *t, i64 first, i64 end) {
     t->size = end - first < TILE_POINTS ? (int)(end - first) : TILE_POINTS;
-    for (int i = 0; i < TILE_POINTS; i++)
+    t->lead = end - first < 2 * TILE_POINTS ? 0 : TILE_POINTS;
+    for (int i = 0; i < 2 * TILE_POINTS; i++)
         t->indices[i] = first + i;
+}
+
+FUNCTION u64 every_point(const tile *t) {
+    return ((u64)1 << t->size) - 1;
+}
+
+/* Lanes past the tile's end repeat its last point. */
+FUNCTION int place_of(const tile *t, int v, int lane) {
+    return v * LANES + lane < t->size ? v * LANES + lane : t->size - 1;
 }
 
 FUNCTION bool is_whole(const tile *t) {
@@ -107,12 +140,12 @@ FUNCTION bool is_flat(const pass *p, const tile *t) {
     return is_whole(t) && p->is.point_stride == p->is.features && p->is.feature_stride == 1;
 }
 
-/* The TILE_VECTORS * features vectors to ask for while the tile at `first` is computed. Near the
+/* The TILE_VECTORS * features vectors to ask for while a tile is computed. Near the
  * end, and for points that are not rows, this is memory that the cache has anyway. Callers
  * spread the prefetches over their arithmetic, since a burst of them would stall it. */
-FUNCTION const reals *tile_ahead(const pass *p, i64 first) {
-    const i64 lead = (i64)2 * TILE_POINTS;
-    if (p->is.feature_stride != 1 || first + lead + TILE_POINTS > p->end)
+FUNCTION const reals *tile_ahead(const pass *p, const tile *t) {
+    const i64 first = t->indices[0], lead = (i64)2 * TILE_POINTS;
+    if (!is_whole(t) || p->is.feature_stride != 1 || first + lead + TILE_POINTS > p->end)
         return p->columns;
     return (const void *)(p->points + (first + lead) * p->is.point_stride);
 }
@@ -121,17 +154,42 @@ FUNCTION void prefetch(const void *address) {
     __builtin_prefetch(address, 0, 2);
 }
 
-/* The v-th vector of a point's features, with zeros past the last. */
-FUNCTION reals load_features(const pass *p, i64 index, i64 v) {
-    i64 left = p->is.features - v * LANES, stride = p->is.feature_stride;
-    const real *from = p->points + index * p->is.point_stride + v * LANES * stride;
-    int count = left < LANES ? (int)left : LANES;
+FUNCTION const real *point_of(const pass *p, i64 index) {
+    return p->points + index * p->is.point_stride;
+}
+
+/* A row for each lane, and one to ask for meanwhile. */
+typedef struct {
+    const real *now[LANES], *ahead[LANES];
+} lane_rows;
+
+FUNCTION void find_rows(const pass *p, const tile *t, int v, lane_rows *rows) {
+    for (int i = 0; i < LANES; i++) {
+        rows->now[i] = point_of(p, t->indices[place_of(t, v, i)]);
+        rows->ahead[i] = point_of(p, t->indices[place_of(t, v, i) + t->lead]);
+    }
+}
+
+FUNCTION int lanes_left(i64 features, i64 v) {
+    return features - v * LANES < LANES ? (int)(features - v * LANES) : LANES;
+}
+
+/* The v-th vector of a row's features, with zeros past the last. */
+FUNCTION reals load_part(const real *row, i64 stride, i64 features, i64 v) {
+    const real *from = row + v * LANES * stride;
+    if (__builtin_expect(stride == 1 && (v + 1) * LANES <= features, 1))
+        return load(from);
+    int count = lanes_left(features, v);
     if (__builtin_expect(stride == 1, 1))
-        return count == LANES ? load(from) : load_first(from, count);
+        return load_first(from, count);
     real gathered[LANES] = {0};
     for (int i = 0; i < count; i++)
         gathered[i] = from[i * stride];
     return load(gathered);
+}
+
+FUNCTION reals load_features(const pass *p, i64 index, i64 v) {
+    return load_part(point_of(p, index), p->is.feature_stride, p->is.features, v);
 }
 
 /* Consecutive points so short that several fill a vector. */
@@ -167,25 +225,23 @@ FUNCTION void load_overlapping_points(const pass *p, i64 first) {
     }
 }
 
-/* Lanes past the tile's end repeat its last point. */
 FUNCTION void load_any_points(const pass *p, const tile *t) {
-    for (i64 v = 0; v < TILE_VECTORS; v++) {
-        for (i64 part = 0; part < p->feature_vectors; part++) {
-            reals vectors[LANES];
-            UNROLL
-            for (i64 i = 0; i < LANES; i++) {
-                i64 at = v * LANES + i < t->size ? v * LANES + i : t->size - 1;
-                vectors[i] = load_features(p, t->indices[at], part);
-            }
-            deinterleave(vectors, LANES);
-            UNROLL
-            for (i64 f = 0; f < LANES; f++)
-                if (part * LANES + f < p->is.features)
-                    p->columns[(part * LANES + f) * TILE_VECTORS + v] = vectors[f];
+    for (int v = 0; v < TILE_VECTORS; v++) {
+        reals vectors[LANES];
+        UNROLL
+        for (int i = 0; i < LANES; i++) {
+            prefetch(point_of(p, t->indices[place_of(t, v, i) + t->lead]));
+            vectors[i] = load_features(p, t->indices[place_of(t, v, i)], 0);
         }
+        deinterleave(vectors, LANES);
+        UNROLL
+        for (i64 f = 0; f < LANES; f++)
+            if (f < p->is.features)
+                p->columns[f * TILE_VECTORS + v] = vectors[f];
     }
 }
 
+/* For points of up to a vector. */
 static void load_columns(const pass *p, const tile *t) {
     int features = p->is.features;
     i64 first = t->indices[0];
@@ -213,12 +269,13 @@ FUNCTION void store_label(const pass *p, i64 index, lane_int label) {
         ((u32 *)p->labels)[index] = (u32)label;
 }
 
+/* It is past the last cluster where the point has none yet. */
 FUNCTION lane_int load_label(const pass *p, i64 index) {
     if (p->is.label_bytes == 1)
         return ((const u8 *)p->labels)[index];
     if (p->is.label_bytes == 2)
         return ((const u16 *)p->labels)[index];
-    return (lane_int)((const u32 *)p->labels)[index];
+    return (lane_int)(((const u32 *)p->labels)[index] & INT32_MAX);
 }
 
 #endif

@@ -350,8 +350,7 @@ gb_status kmeans_engine_open(kmeans_engine *engine, const gb_setup *setup, kmean
                             &engine->shape))
         return gb_failure();
     /* A warp would add its held points twice as soon as one of them moved. */
-    engine->constants.keeps_sums &=
-        !gb_device_about(device)->runs_c && (is->prunes || !engine->shape.held);
+    engine->constants.keeps_sums &= is->prunes || !engine->shape.held;
 
     size_t pruning_bytes = pruning_bytes_of(engine);
     size_t centroid_bytes = gb_array_bytes(&problem->derived[KMEANS_START].array);

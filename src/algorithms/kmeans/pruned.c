@@ -20,7 +20,7 @@ gb_status kmeans_open_pruned(void *state, const gb_setup *setup) {
     const kmeans_engine *engine = &self->resident.engine;
     /* The cpu device sieves as it labels, and needs no list. */
     bool lists = !gb_device_about(setup->device)->runs_c;
-    bool prunes = lists && (gb_is(setup->settings, "prune", "always") || pruning_pays(setup));
+    bool prunes = gb_is(setup->settings, "prune", "always") || pruning_pays(setup);
     if (prunes && lists && setup->problem->inputs[0].array.rows > UINT32_MAX)
         return gb_fail(GB_UNSUPPORTED, "needs fewer than 2^32 points");
     kmeans_request request = {.exact = true, .may_keep_sums = true, .prunes = prunes};

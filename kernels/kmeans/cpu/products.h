@@ -1,0 +1,174 @@
+/* The filter's arithmetic: rows rounded to small integers, and the exact sums of their products. An
+ * instruction multiplies twice as many 16-bit values as an fma in f32, and four times as many
+ * bytes. Without such instructions the values stay real. */
+#ifndef KMEANS_CPU_PRODUCTS_H
+#define KMEANS_CPU_PRODUCTS_H
+
+#include <float.h>
+
+#include "kmeans/cpu/pass.h"
+
+#if REAL_BITS == 32
+#define REAL_LIMIT(name) FLT_##name
+#else
+#define REAL_LIMIT(name) DBL_##name
+#endif
+
+/* SHORTS_VNNI is SHORTS in one instruction. BYTES multiplies unsigned ones by signed ones. */
+typedef enum { SHORTS, SHORTS_VNNI, BYTES } product_form;
+
+/* A row of shorts has this length, so that no sum overflows. Bytes are scaled by their largest. */
+enum { RADIUS = 32000, LARGEST_BYTE = 127, BYTE_OFFSET = 0x80 };
+
+FUNCTION bool has_vnni(void) {
+#ifdef ISA_avx512
+    return __builtin_cpu_supports("avx512vnni");
+#else
+    return false;
+#endif
+}
+
+#if defined(ISA_avx512) || defined(ISA_avx2)
+
+typedef int32_t int32s __attribute__((vector_size(VECTOR_BYTES)));
+
+/* How many values a lane holds. */
+FUNCTION int packed(product_form form) {
+    return REAL_BITS / (form == BYTES ? 8 : 16);
+}
+
+/* Stores the v-th vector of a row, from values that have had ROUNDER added. */
+FUNCTION void store_narrow(void *row, i64 v, reals rounded, product_form form) {
+#ifdef ISA_avx512
+    if (form == BYTES) {
+        __m128i bytes = REAL_BITS == 32 ? _mm512_cvtepi32_epi8((__m512i)rounded)
+                                        : _mm512_cvtepi64_epi8((__m512i)rounded);
+        memcpy((u8 *)row + v * LANES, &bytes, LANES);
+        return;
+    }
+#endif
+    typedef uint16_t shorts __attribute__((vector_size(2 * LANES), may_alias));
+    (void)form;
+    ((shorts *)row)[v] = __builtin_convertvector((words)rounded, shorts);
+}
+
+FUNCTION words add_products(words sums, words a, words b, product_form form) {
+#ifdef ISA_avx512
+    if (form == BYTES)
+        __asm__("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
+    else if (form == SHORTS_VNNI)
+        __asm__("vpdpwssd %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
+    else
+        sums = (words)((int32s)sums + (int32s)_mm512_madd_epi16((__m512i)a, (__m512i)b));
+    return sums;
+#else
+    (void)form;
+    return (words)((int32s)sums + (int32s)_mm256_madd_epi16((__m256i)a, (__m256i)b));
+#endif
+}
+
+FUNCTION words negated(words sums) {
+    return (words)(-(int32s)sums);
+}
+
+/* In f64 a lane has two sums, and AVX2 cannot convert it. */
+FUNCTION reals value_of(words sums) {
+#if REAL_BITS == 32
+    return __builtin_convertvector((ints)sums, reals);
+#else
+    words biased = (sums + (sums >> 32) + 0x80000000U) & 0xffffffffU;
+    return (reals)(biased | real_bits(0x1p52)) - (0x1p52 + 0x1p31);
+#endif
+}
+
+#define NARROWER ROUNDER
+
+#else
+
+/* Sums of these round, but by less than the values would. */
+#define NARROWER 0
+#define packed(form) ((void)(form), 1)
+#define store_narrow(row, v, values, form) (((words *)(row))[v] = (words)(values))
+#define add_products(sums, a, b, form) ((words)multiply_add((reals)(a), (reals)(b), (reals)(sums)))
+#define negated(sums) ((words)(-(reals)(sums)))
+#define value_of(sums) ((reals)(sums))
+
+#endif
+
+/* The lanes that hold one row. */
+FUNCTION i64 steps_of(const pass *p, product_form form) {
+    return (p->is.features + packed(form) - 1) / packed(form);
+}
+
+/* More than underflow takes from any sum of squares. */
+FUNCTION real underflow(const pass *p) {
+    return (real)(p->is.features + 8) * REAL_LIMIT(MIN);
+}
+
+FUNCTION reals root(reals x) {
+    for (int i = 0; i < LANES; i++)
+        x[i] = sqrt(x[i]);
+    return x;
+}
+
+/* Lane i gets the sum of vector i's lanes, or the largest of them. */
+FUNCTION reals fold(reals *vectors, bool adds) {
+    UNROLL
+    for (i64 left = LANES / 2; left > 0; left /= 2) {
+        UNROLL
+        for (i64 i = 0; i < left; i++) {
+            reals even = even_lanes(vectors[2 * i], vectors[2 * i + 1]);
+            reals odd = odd_lanes(vectors[2 * i], vectors[2 * i + 1]);
+            vectors[i] = adds ? even + odd : (reals)greater(even, odd);
+        }
+    }
+    return vectors[0];
+}
+
+/* Of a row, less the centre, in each lane. */
+typedef struct {
+    reals norms;  /* its squared length */
+    reals units;  /* what an integer 1 stands for */
+    reals losses; /* the length of what rounding lost, in units */
+} roundings;
+
+/* Writes whole vectors, pitch words apart, with zeros past the last feature. */
+FUNCTION roundings round_rows(const pass *p, const lane_rows *rows, i64 stride, product_form form,
+                              int offset, real_word *rounded, i64 pitch) {
+    i64 d = p->is.features, vectors = p->feature_vectors;
+    reals sums[LANES], largest[LANES];
+    for (int i = 0; i < LANES; i++) {
+        reals squares = {0}, most = {0};
+        for (i64 v = 0; v < vectors; v++) {
+            prefetch(rows->ahead[i] + v * (LANES / 2));
+            reals y = load_part(rows->now[i], stride, d, v) - p->centre[v];
+            squares += y * y;
+            most = greater(magnitude(y), most);
+        }
+        sums[i] = squares;
+        if (form == BYTES)
+            largest[i] = most;
+    }
+    roundings found = {.norms = fold(sums, true), .losses = splat(sqrt((real)d) / 2)};
+    found.units = form == BYTES ? (fold(largest, false) + sqrt(underflow(p))) / LARGEST_BYTE
+                                : root(found.norms + underflow(p)) / RADIUS;
+    reals scales = 1 / found.units, narrower = splat(NARROWER + (real)offset);
+    for (int i = 0; i < LANES; i++) {
+        reals scale = splat(scales[i]), squares = {0};
+        for (i64 v = 0; v < vectors; v++) {
+            prefetch(rows->ahead[i] + (vectors + v) * (LANES / 2));
+            reals y = load_part(rows->now[i], stride, d, v) - p->centre[v];
+            reals narrow = multiply_add(y, scale, narrower);
+            reals lost = multiply_add(y, scale, narrower - narrow);
+            squares += lost * lost;
+            store_narrow(rounded + i * pitch, v, narrow, form);
+        }
+        if (form == BYTES)
+            sums[i] = squares;
+    }
+    if (form == BYTES)
+        found.losses = root(fold(sums, true));
+    return found;
+}
+
+#endif
