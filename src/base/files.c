@@ -226,3 +226,12 @@ void gb_cache_put(const char *kind, gb_digest key, const void *contents, size_t 
     memcpy(entry + size, seal(key, contents, size).hex, SEAL_SIZE);
     gb_write_file(path, entry, size + SEAL_SIZE);
 }
+
+bool gb_is_suite(const char *plugin) {
+    return g_str_has_prefix(plugin, GB_SUITE_PREFIX);
+}
+
+const char *gb_suite_in(const char *plugin) {
+    const char *mark = strstr(plugin, "/./");
+    return mark ? mark + strlen("/.") : plugin + strlen(GB_SUITE_PREFIX);
+}

@@ -48,6 +48,13 @@ char *gb_cache_get(const char *kind, gb_digest key, size_t *size);
 /* A cache that cannot be written costs time and nothing else, so this does not fail. */
 void gb_cache_put(const char *kind, gb_digest key, const void *contents, size_t size);
 
+/* A suite that describes a kernel stands among the plug-ins' paths as this, and then "/PATH", or
+ * "ROOT/./PATH" in a replay. */
+#define GB_SUITE_PREFIX "suite:"
+
+bool gb_is_suite(const char *plugin);
+const char *gb_suite_in(const char *plugin); /* "/PATH" */
+
 /* Text files that the build puts into the program. Each table ends with a NULL name. */
 
 typedef struct {

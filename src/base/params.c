@@ -54,10 +54,11 @@ void gb_set_int(gb_values *values, const char *name, int64_t value) {
 }
 
 const gb_param *gb_param_named(const gb_param *table, const char *name) {
+    const gb_param *found = NULL;
     for (; table && table->name; table++)
-        if (strcasecmp(table->name, name) == 0)
-            return table;
-    return NULL;
+        if (found ? strcmp(table->name, name) == 0 : strcasecmp(table->name, name) == 0)
+            found = table;
+    return found;
 }
 
 /* K, M, G and T are powers of 1024, with or without "iB" or "B". Returns 0 for anything else. */

@@ -11,8 +11,11 @@
 #include "cli/command.h"
 #include "gate/side.h"
 #include "import/import.h"
+#include "kernel/answers.h"
+#include "kernel/scaffold.h"
 #include "measure/worker.h"
 #include "plan/listing.h"
+#include "plan/plugins.h"
 #include "results/tables.h"
 #include "run/cluster.h"
 #include "run/devices.h"
@@ -104,6 +107,17 @@ static gb_status kernels(gb_invocation *invocation) {
     if (out && !*out)
         return gb_fail(GB_BAD_INPUT, "--out needs a folder's name");
     return gb_write_embedded_kernels(invocation->arguments, out, stdout);
+}
+
+static const struct poptOption new_options[] = {
+    TEXT_OPTION("out", "FILE", out, "the suite (default: the source's name with .ini)"),
+    POPT_TABLEEND,
+};
+
+static gb_status new_suite(gb_invocation *invocation) {
+    if (invocation->argument_count == 0)
+        return gb_fail(GB_BAD_INPUT, "new needs a .cu, .cl or .c file");
+    return gb_write_new_suite(invocation->arguments[0], invocation->arguments[1], out);
 }
 
 /* ---- run and replay ---- */
@@ -347,6 +361,12 @@ static gb_status work(gb_invocation *invocation) {
     return gb_work(gb_algorithms, invocation->argument_count ? invocation->arguments[0] : NULL);
 }
 
+static gb_status answer(gb_invocation *invocation) {
+    const gb_algorithm *const *algorithms = gb_algorithms;
+    return gb_load_plugins(invocation->arguments, &algorithms) ? gb_failure()
+                                                               : gb_serve_reference();
+}
+
 const gb_command gb_run_commands[] = {
     {"devices", "list the devices, and say why a backend is absent", .prints_results = true,
      .run = list_devices},
@@ -357,6 +377,8 @@ const gb_command gb_run_commands[] = {
     {"kernels", "list the embedded kernel sources, or write them out to start from",
      .arguments = "[FILE|FOLDER...]", .most_arguments = INT_MAX, .options = kernels_options,
      .run = kernels},
+    {"new", "write a suite for your kernel from its signature, with blanks to fill in",
+     .arguments = "SOURCE [KERNEL]", .most_arguments = 2, .options = new_options, .run = new_suite},
     {"run", "check, time and store a suite's cases on the chosen devices",
      .arguments = "[--resume [RUN]]", .most_arguments = 1, .options = run_options,
      .prints_results = true, .run = run_command},
@@ -368,5 +390,6 @@ const gb_command gb_run_commands[] = {
      .arguments = "[-- SBATCH_OPTION...]", .most_arguments = INT_MAX, .options = submit_options,
      .prints_results = true, .run = submit},
     {"worker", .hidden = true, .run = work},
+    {GB_REFERENCE_COMMAND, .hidden = true, .run = answer},
     {0},
 };

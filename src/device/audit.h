@@ -76,6 +76,7 @@ bool gb_device_holds_plain_input(const gb_device *device);
 
 /* "buffer 1 (4096 bytes, argument 1 of stage add)" */
 gb_finding gb_buffer_name(const gb_device *device, const gb_buffer *buffer);
+void gb_name_buffer(gb_buffer *buffer, const char *argument); /* in place of its first use */
 
 /* Of the buffers that `read` downloads. It is empty unless they decide the outputs, and this is
  * faster than reading them. */

@@ -40,6 +40,11 @@ gb_finding gb_buffer_name(const gb_device *device, const gb_buffer *buffer) {
     return name;
 }
 
+void gb_name_buffer(gb_buffer *buffer, const char *argument) {
+    gb_allocation *named = (gb_allocation *)buffer;
+    g_snprintf(named->use, sizeof named->use, "argument %s", argument);
+}
+
 /* ---- Keeping the books ---- */
 
 void gb_note_source(gb_device *device, gb_buffer *buffer, const gb_array *source) {

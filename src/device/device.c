@@ -132,7 +132,7 @@ const gb_device_totals *gb_device_totals_of(const gb_device *device) {
     return &device->totals;
 }
 
-static void note_source(gb_device *device, const gb_build *build) {
+void gb_note_program(gb_device *device, const gb_build *build) {
     gb_device_totals *totals = &device->totals;
     device->audit.may_pin |= strstr(build->text, "evict_last") || strstr(build->text, "cache_hint");
     char *options = totals->kernel_options;
@@ -141,9 +141,11 @@ static void note_source(gb_device *device, const gb_build *build) {
                    build->options);
     for (const gb_define *define = build->source->defines; define && define->name; define++)
         gb_append_text(options, size, " -D%s=%" PRId64, define->name, define->value);
-    /* Without the defines, which come first: another launch shape is not another source. */
+    /* Without the defines, which come first: another launch shape is not another source. Nor is
+     * another checkout, whose folders stand in a verbatim source's options. */
     totals->kernel_digest = gb_digest_extend(
-        gb_digest_extend(totals->kernel_digest, build->options), strstr(build->text, "#line"));
+        gb_digest_extend(totals->kernel_digest, build->source->is_verbatim ? "" : build->options),
+        strstr(build->text, "#line"));
 }
 
 /* Every kernel includes portable.h, which counts on these. */
@@ -201,14 +203,17 @@ gb_status gb_program_build(gb_device *device, const gb_source *source, gb_progra
     int64_t start = gb_now();
     char *text = NULL;
     if (!device->info.runs_c &&
-        (require_features(&device->info) ||
+        ((!source->is_verbatim && require_features(&device->info)) ||
          gb_source_text(source, device->kernel_folder, &device->totals.replacements, &text)))
         return gb_failure();
     const gb_backend *backend = device->backend;
-    gb_build build = {.source = source, .text = text, .options = compiler_options(device)};
+    const char *ours = text && !source->is_verbatim ? compiler_options(device) : "";
+    g_autofree char *options =
+        g_strconcat(ours, *ours && source->options ? " " : "", source->options, NULL);
+    gb_build build = {.source = source, .text = text, .options = options};
     build.kernels = device->totals.machine_code;
     if (text)
-        note_source(device, &build);
+        gb_note_program(device, &build);
     else if (allocate_scratch(device, &build))
         return gb_failure();
     gb_status status = gb_trace_program(device, &build);

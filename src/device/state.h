@@ -126,6 +126,7 @@ bool gb_is_scratch(const gb_allocation *allocation);
 bool gb_is_zeroed(const gb_device *device, size_t index);
 
 /* These keep the books. */
+void gb_note_program(gb_device *device, const gb_build *build);
 void gb_note_command(gb_device *device, gb_step step, const gb_submission *command);
 void gb_note_source(gb_device *device, gb_buffer *buffer, const gb_array *source);
 void gb_note_upload(gb_device *device, const gb_submission *upload);

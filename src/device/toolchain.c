@@ -8,6 +8,7 @@
 #include "base/files.h"
 #include "base/host.h"
 #include "base/text.h"
+#include "device/state.h"
 
 enum { LARGEST_LIBRARY = 1 << 30 };
 
@@ -74,10 +75,15 @@ static gb_status build_in(const char *folder, const gb_compilation *compilation,
     return *library ? GB_OK : gb_fail(GB_BUILD_FAILED, "%s: %s", compilation->name, dlerror());
 }
 
-gb_status gb_build_library(const gb_compilation *compilation, void **library) {
+gb_status gb_build_library(gb_device *device, const gb_compilation *compilation, void **library) {
+    gb_source source = {.file = compilation->name, .is_verbatim = true};
+    gb_note_program(device,
+                    &(gb_build){&source, compilation->text, .options = compilation->options});
+    int64_t start = gb_now();
     char *folder = NULL;
     gb_status status =
         gb_temporary_folder(&folder) ? gb_failure() : build_in(folder, compilation, library);
     gb_remove_folder(folder);
+    device->totals.compile_ns += gb_now() - start;
     return status;
 }

@@ -2,7 +2,7 @@
 #ifndef GB_DEVICE_TOOLCHAIN_H
 #define GB_DEVICE_TOOLCHAIN_H
 
-#include <gpubench/status.h>
+#include <gpubench/device.h>
 
 #include "base/digest.h"
 
@@ -26,7 +26,8 @@ gb_digest gb_compilation_key(const gb_compilation *compilation);
  * frees. The source is FOLDER/unit.EXTENSION. */
 gb_status gb_run_compiler(const gb_compilation *compilation, const char *folder, char **log);
 
-/* Builds a shared library, unless the cache has it, and loads it. The caller closes it. */
-gb_status gb_build_library(const gb_compilation *compilation, void **library);
+/* Builds a shared library, unless the cache has it, and loads it. It counts among the device's
+ * programs. */
+gb_status gb_build_library(gb_device *device, const gb_compilation *compilation, void **library);
 
 #endif

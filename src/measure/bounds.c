@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/files.h"
 #include "base/numbers.h"
 #include "base/text.h"
 #include "measure/diff.h"
@@ -12,12 +13,15 @@
 enum { OUTPUT_TILE = 256, TILES_OF_INPUT = 256 };
 
 double gb_strict_share(gb_type type) {
-    return type == GB_F32 ? 0x1p-14 : type == GB_F64 ? 0x1p-28 : 0;
+    return type == GB_F32    ? 0x1p-14
+           : type == GB_F64  ? 0x1p-28
+           : type == GB_F16  ? 0x1p-7
+           : type == GB_BF16 ? 0x1p-4
+                             : 0;
 }
 
 static double magnitude_at(const gb_array *dense, int64_t index) {
-    double value = dense->type == GB_F32 ? ((const float *)dense->data)[index]
-                                         : ((const double *)dense->data)[index];
+    double value = gb_array_at(dense, 0, index);
     return isfinite(value) ? fabs(value) : 0;
 }
 
@@ -152,6 +156,8 @@ gb_status gb_try_bounds(gb_trial *trial) {
             gb_send_note("the bound on %s would pass zeros, so an exact input decided",
                          trial->outline.outputs[i].name);
     }
+    /* A suite's bounds come from its reference's own errors, or are what its user asked for. */
+    has_bounds &= !gb_is_suite(trial->job->algorithm_plugin);
     return has_bounds && !follows && !*trial->job->exact_digest.hex ? try_dropped_tile(trial)
                                                                     : GB_OK;
 }

@@ -38,7 +38,10 @@ static gb_short_text element_text(const gb_array *array, int64_t row, int64_t co
     double value = gb_array_at(array, row, col);
     gb_short_text spelt = {""};
     if (isfinite(value))
-        gb_append_text(spelt.text, sizeof spelt.text, "%.*g", array->type == GB_F32 ? 9 : 17,
+        gb_append_text(spelt.text, sizeof spelt.text, "%.*g",
+                       array->type == GB_F32            ? 9
+                       : gb_type_size(array->type) == 2 ? 5
+                                                        : 17,
                        value);
     else
         gb_copy_text(spelt.text, sizeof spelt.text,
@@ -130,7 +133,7 @@ static gb_status expect(gb_trial *trial, int steps) {
     gb_free_review(trial);
     for (int i = 0; i < trial->got.count && (follows || variant->promise != GB_EXACT); i++) {
         const gb_array *got = &trial->seen.arrays[i];
-        if (got->data && (got->type == GB_F32 || got->type == GB_F64))
+        if (got->data && gb_type_precision(got->type))
             review->allowed[i] = gb_new(got->rows * got->cols, sizeof(double));
     }
     if (follows &&

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "kernel/algorithm.h"
 
 static const gb_column case_columns[] = {{.key = "suite", .heading = "suite"},
                                          {.key = "algorithm"},
@@ -63,7 +64,7 @@ static gb_status add_cases(gb_table *table, const gb_algorithm *const *algorithm
 
 static void add_parameters(gb_table *table, const char *algorithm, const char *variant,
                            const gb_param *param) {
-    for (; param && param->name; param++) {
+    for (; param && param->name && !gb_is_hidden(param->name); param++) {
         g_autofree char *range = g_strdup_printf("%" PRId64 " to %" PRId64, param->min, param->max);
         const char *values = param->min < param->max ? range : param->choices;
         gb_table_add_row(table, (gb_cell[]){gb_text_cell(algorithm), gb_text_cell(param->name),
@@ -100,13 +101,17 @@ static gb_status add_algorithms(gb_table *table, const gb_algorithm *const *algo
     if (!choice->suites && choice->case_glob)
         return gb_fail(GB_BAD_INPUT, "with --variants or --parameters, --case needs --suite");
     g_auto(GStrv) variants = choice->variants ? gb_split_commas(choice->variants) : NULL;
-    if (gb_check_variants(algorithms, variants, "--variant"))
+    if (!choice->suites && gb_check_variants(algorithms, variants, "--variant"))
         return gb_failure();
     gb_list cases = {.item_size = sizeof(gb_planned_case)};
     gb_status status = choice->suites ? gb_plan(algorithms, choice, &cases) : GB_OK;
     for (; *algorithms; algorithms++)
         if (!choice->suites || has_algorithm(&cases, *algorithms))
             add(table, *algorithms);
+    const gb_algorithm *latest = NULL;
+    GB_EACH (planned, (const gb_planned_case *)cases.items, cases.count)
+        if (gb_described(planned->algorithm) && planned->algorithm != latest)
+            add(table, latest = planned->algorithm);
     gb_plan_free(&cases);
     return status;
 }

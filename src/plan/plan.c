@@ -9,6 +9,9 @@
 #include "base/params.h"
 #include "base/text.h"
 #include "io/read.h"
+#include "kernel/algorithm.h"
+#include "kernel/variant.h"
+#include "plan/kernel_section.h"
 #include "plan/plugins.h"
 
 typedef struct {
@@ -18,6 +21,7 @@ typedef struct {
     gb_overrides overrides;
     gb_list *cases;
     size_t pairs;          /* of case and variant so far */
+    bool has_excluded;     /* a case, by `where` */
     char passed_over[256]; /* a case that the glob left out, as an example for the user */
 } planner;
 
@@ -76,7 +80,7 @@ static gb_status check_case(const planner *self, const gb_section *section,
                        strerror(errno));
     gb_outline outline;
     /* A plug-in's code waits until a worker has tried it. */
-    if (!section->input && !*gb_plugin_of(algorithm->name, NULL) &&
+    if (!section->input && !gb_described(algorithm) && !*gb_plugin_of(algorithm->name, NULL) &&
         algorithm->outline(values, &outline))
         return gb_fail(GB_BAD_INPUT, "%s%s: %s", section->where,
                        self->overrides.sets.count ? " with --set" : "", gb_error_message());
@@ -95,6 +99,8 @@ static gb_planned_case *case_for(planner *self, const gb_section *section, const
                              .input = g_strdup(section->input),
                              .name = g_strdup(name),
                              .suite = g_strdup(section->suite),
+                             .skips_reference = gb_described(section->algorithm),
+                             .is_check_only = true,
                              .variants = {.item_size = sizeof(gb_planned_variant)}};
     return gb_list_add(self->cases, &added);
 }
@@ -108,8 +114,24 @@ void gb_plan_add_variant(gb_planned_case *planned, const gb_planned_variant *wan
     gb_list_add(&planned->variants, wanted);
 }
 
-static gb_status add_case(planner *self, const gb_section *section, gb_values values,
+/* Appends those that `where` leaves in. A search looks at that for itself. */
+static gb_status admit(const planner *self, const gb_section *section, const gb_values *values,
+                       const gb_list *variants, GPtrArray *admitted) {
+    bool is_described = gb_described(section->algorithm);
+    GB_EACH (each, (gb_planned_variant *)variants->items, variants->count) {
+        bool is_excluded = false;
+        if (is_described && gb_try_variant(values, &each->settings, &is_excluded))
+            return gb_failure();
+        if (!is_excluded || self->choice->tunes)
+            g_ptr_array_add(admitted, each);
+    }
+    return is_described && admitted->len ? section->algorithm->outline(values, &(gb_outline){0})
+                                         : GB_OK;
+}
+
+static gb_status add_case(planner *self, const gb_section *section, size_t place,
                           const gb_list *variants) {
+    gb_values values = gb_sweep_at(&section->params, place);
     if (section->input)
         gb_adopt_file_type(section->algorithm->params, section->input, &values);
     g_autofree char *name = case_name(section, &values);
@@ -118,13 +140,21 @@ static gb_status add_case(planner *self, const gb_section *section, gb_values va
         gb_copy_text(self->passed_over, sizeof self->passed_over, name);
         return GB_OK;
     }
-    gb_planned_case *planned = case_for(self, section, &values, name);
     self->pairs += variants->count ? variants->count : 1;
     if (self->pairs > GB_LARGEST_SWEEP)
         return gb_fail(GB_BAD_INPUT, "%s: cases times variants grow past the limit of %d",
                        section->where, GB_LARGEST_SWEEP);
-    for (size_t i = 0; i < variants->count; i++)
-        gb_plan_add_variant(planned, (const gb_planned_variant *)variants->items + i);
+    g_autoptr(GPtrArray) admitted = g_ptr_array_new();
+    if (admit(self, section, &values, variants, admitted))
+        return gb_failure();
+    if (gb_described(section->algorithm) && !admitted->len) {
+        self->has_excluded |= variants->count > 0;
+        return GB_OK;
+    }
+    gb_planned_case *planned = case_for(self, section, &values, name);
+    planned->is_check_only &= gb_is_only_checked(&section->params, place);
+    for (size_t i = 0; i < admitted->len; i++)
+        gb_plan_add_variant(planned, admitted->pdata[i]);
     return check_case(self, section, &values);
 }
 
@@ -136,7 +166,7 @@ static gb_list variants_of(const planner *self, const gb_section *section) {
         if (!gb_names_allow(self->variants, swept->variant->name))
             continue;
         gb_planned_variant planned = {.variant = swept->variant,
-                                      .gate_threshold = section->gate_threshold};
+                                      .gate_threshold = swept->gate_threshold};
         for (size_t j = 0; j < swept->settings.count; j++) {
             planned.settings = gb_sweep_at(&swept->settings, j);
             gb_list_add(&variants, &planned);
@@ -150,7 +180,7 @@ static gb_status add_cases(planner *self, const gb_section *section) {
     gb_status status = GB_OK;
     if (variants.count || gb_names_allow(self->variants, GB_REFERENCE_VARIANT))
         for (size_t i = 0; i < section->params.count && !status; i++)
-            status = add_case(self, section, gb_sweep_at(&section->params, i), &variants);
+            status = add_case(self, section, i, &variants);
     gb_list_free(&variants);
     return status;
 }
@@ -166,25 +196,59 @@ static gb_status add_section(planner *self, const gb_algorithm *algorithm,
     return status;
 }
 
+/* Results and workers know an algorithm by its name alone. */
+static gb_status check_unique(const gb_algorithm *const *used, const gb_ini_section *text,
+                              const gb_algorithm *algorithm) {
+    for (; *used; used++)
+        if (*used != algorithm && strcmp((*used)->name, algorithm->name) == 0)
+            return gb_fail(GB_BAD_INPUT, "%s: this run has another algorithm or kernel called %s",
+                           text->where, algorithm->name);
+    return GB_OK;
+}
+
+/* It is NULL for a [variant], which its [kernel] has read. */
+static gb_status find_algorithm(const planner *self, const gb_algorithm *const *algorithms,
+                                const gb_list *list, size_t place, const gb_algorithm **algorithm) {
+    const gb_ini_section *text = (gb_ini_section *)list->items + place;
+    if (!gb_section_algorithm(algorithms, text, algorithm))
+        return GB_OK;
+    if (gb_is_kernel_section(text))
+        return gb_load_kernel(text, list->count - place, "", algorithm);
+    if (!gb_is_variant_section(text))
+        return self->overrides.lacks_plugin ? GB_OK : gb_failure();
+    bool has_kernel = place && g_str_equal(text[-1].suite, text->suite) &&
+                      (gb_is_kernel_section(text - 1) || gb_is_variant_section(text - 1));
+    return has_kernel
+               ? GB_OK
+               : gb_fail(GB_BAD_INPUT, "%s: a [variant] must follow its [kernel]", text->where);
+}
+
 static gb_status add_sections(planner *self, const gb_algorithm *const *algorithms,
                               const gb_list *list) {
     const gb_ini_section *texts = list->items;
+    g_autofree const gb_algorithm **own = gb_new(list->count + 1, sizeof(const gb_algorithm *));
     g_autofree const gb_algorithm **used = gb_new(list->count + 1, sizeof(const gb_algorithm *));
-    bool knows_all = !self->overrides.lacks_plugin;
-    for (size_t i = 0; i < list->count; i++)
-        if (gb_section_algorithm(algorithms, &texts[i], &used[i]) && knows_all)
+    for (size_t i = 0, count = 0; i < list->count; i++) {
+        if (find_algorithm(self, algorithms, list, i, &own[i]) ||
+            (own[i] && check_unique(used, &texts[i], own[i])))
             return gb_failure();
-    if (knows_all && (gb_check_keys(used, &self->overrides.sets, false) ||
-                      gb_check_variants(used, self->variants, "--variant")))
+        if (own[i])
+            used[count++] = own[i];
+    }
+    if (!self->overrides.lacks_plugin && (gb_check_keys(used, &self->overrides.sets, false) ||
+                                          gb_check_variants(used, self->variants, "--variant")))
         return gb_failure();
     for (size_t i = 0; i < list->count; i++)
-        if (used[i] && add_section(self, used[i], &texts[i]))
+        if (own[i] && add_section(self, own[i], &texts[i]))
             return gb_failure();
     return GB_OK;
 }
 
 static gb_status fail_empty(const planner *self) {
     const gb_choice *choice = self->choice;
+    if (self->has_excluded)
+        return gb_fail(GB_BAD_INPUT, "`where` leaves out every selected case of %s",
+                       choice->suites);
     if (*self->passed_over)
         return gb_fail(GB_BAD_INPUT, "--case %s matches no case at size %s; one of them is %s",
                        choice->case_glob, choice->size, self->passed_over);
@@ -235,7 +299,8 @@ gb_status gb_plan(const gb_algorithm *const *algorithms, const gb_choice *choice
                     .variants = variants,
                     .overrides = {.sets = {.item_size = sizeof(gb_ini_key)},
                                   .input = choice->input,
-                                  .lacks_plugin = choice->lacks_plugin},
+                                  .lacks_plugin = choice->lacks_plugin,
+                                  .tunes = choice->tunes},
                     .cases = cases};
     gb_list texts = {.item_size = sizeof(gb_ini_section)};
     gb_status status = GB_OK;

@@ -15,6 +15,7 @@ typedef struct {
     const char *input;
     const char *size;
     bool lacks_plugin; /* then an unknown name may be that plug-in's, and is passed over */
+    bool tunes;        /* then a kernel's defines are left for the search */
 } gb_choice;
 
 typedef struct {
@@ -32,6 +33,7 @@ typedef struct {
     char *suite;      /* the first that names it, or NULL */
     gb_list variants; /* gb_planned_variant; empty when only the reference was asked for */
     bool skips_reference;
+    bool is_check_only;     /* in a run that times the others */
     gb_digest input_digest; /* if set, nothing runs on another input */
 } gb_planned_case;
 

@@ -13,6 +13,7 @@
 #include "base/files.h"
 #include "base/params.h"
 #include "base/text.h"
+#include "plan/kernel_section.h"
 #include "plan/plan.h"
 
 typedef struct {
@@ -137,7 +138,60 @@ static gb_status extend_algorithm(const char *path, const gb_extension *extensio
     return GB_OK;
 }
 
+static void add_description(const gb_description *description) {
+    const char *name = description->algorithm.name;
+    GB_EACH (added, (addition *)additions.items, additions.count) {
+        if (g_str_equal(added->algorithm, name) && !added->variant) {
+            added->path = description->origin;
+            return;
+        }
+    }
+    gb_list_add(&additions, &(addition){name, NULL, description->origin});
+}
+
+gb_status gb_load_kernel(const gb_ini_section *texts, size_t count, const char *root,
+                         const gb_algorithm **algorithm) {
+    gb_description *description = NULL;
+    if (gb_read_kernel(texts, count, root, &description))
+        return gb_failure();
+    add_description(description);
+    *algorithm = &description->algorithm;
+    return GB_OK;
+}
+
+/* A kernel may have a built-in algorithm's name, and then takes its place. */
+static gb_status load_suite(const char *root, const char *suite) {
+    g_autofree char *path = g_strconcat(root, suite, NULL);
+    gb_list list = {.item_size = sizeof(gb_ini_section)};
+    gb_status status = gb_read_suites(path, &list);
+    const gb_ini_section *texts = list.items;
+    for (size_t i = 0; i < list.count && !status; i++) {
+        const gb_algorithm *algorithm = NULL;
+        if (!gb_is_kernel_section(&texts[i]) ||
+            (status = gb_load_kernel(&texts[i], list.count - i, root, &algorithm)))
+            continue;
+        const gb_algorithm **slot = find_algorithm(algorithm->name);
+        *(slot ? slot : (const gb_algorithm **)gb_list_add(&known, NULL)) = algorithm;
+    }
+    gb_free_ini_sections(&list);
+    return status;
+}
+
+gb_status gb_load_stored_kernel(const char *root, const char *suite, const char *name,
+                                const gb_algorithm **algorithm) {
+    if (load_suite(root, suite))
+        return gb_failure();
+    const gb_algorithm **slot = find_algorithm(name);
+    *algorithm = slot ? *slot : NULL;
+    return GB_OK;
+}
+
 static gb_status load(const char *name) {
+    if (gb_is_suite(name)) {
+        const char *start = name + strlen(GB_SUITE_PREFIX), *mark = strstr(start, "/./");
+        g_autofree char *root = g_strndup(start, mark ? mark - start : 0);
+        return load_suite(root, gb_suite_in(name));
+    }
     /* A full path, since dlopen would search the system's folders for a bare name. */
     char *path = keep(realpath(name, NULL));
     if (!path)
@@ -217,7 +271,8 @@ gb_digest gb_plugin_digest(const char *algorithm) {
     const char *plugin = gb_plugin_of(algorithm, NULL);
     gb_list names = {.item_size = sizeof(char *)};
     gb_digest digest = {""};
-    if (*plugin)
+    /* A suite's answers are derived arrays, which are digested anyway. */
+    if (*plugin && !gb_is_suite(plugin))
         dl_iterate_phdr(add_file, &names);
     bool is_past_first = false;
     for (size_t i = 0; i < names.count; i++) {

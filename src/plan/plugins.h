@@ -5,10 +5,20 @@
 #include <gpubench/algorithm.h>
 
 #include "base/digest.h"
+#include "plan/suite.h"
 
 /* Replaces *algorithms by a list that also has what the files add. Both lists end with NULL, and
  * paths may be NULL. */
 gb_status gb_load_plugins(const char *const *paths, const gb_algorithm *const **algorithms);
+
+/* As gb_read_kernel. The suite then counts as that algorithm's plug-in, and its origin as the path.
+ */
+gb_status gb_load_kernel(const gb_ini_section *texts, size_t count, const char *root,
+                         const gb_algorithm **algorithm);
+
+/* Loads a suite from under a root, and gives its kernel of that name, or NULL. */
+gb_status gb_load_stored_kernel(const char *root, const char *suite, const char *name,
+                                const gb_algorithm **algorithm);
 
 /* False if one stays in memory with its static variables, or a library that it brought does. */
 bool gb_unload_plugins(void);

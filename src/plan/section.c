@@ -6,6 +6,7 @@
 
 #include "base/params.h"
 #include "base/text.h"
+#include "kernel/algorithm.h"
 
 static gb_status fail_at(const char *where) {
     return gb_fail(GB_BAD_INPUT, "%s: %s", where, gb_error_message());
@@ -46,7 +47,8 @@ gb_status gb_section_algorithm(const gb_algorithm *const *algorithms, const gb_i
 
 static void add_params(GPtrArray *known, const gb_param *table) {
     for (; table && table->name; table++)
-        add_name(known, table->name);
+        if (!gb_is_hidden(table->name))
+            add_name(known, table->name);
 }
 
 gb_status gb_check_keys(const gb_algorithm *const *algorithms, const gb_list *keys,
@@ -105,39 +107,97 @@ static bool has_comma_within_number(gb_param_kind kind, const char *text, size_t
     return false;
 }
 
-static gb_status read_axis(const gb_param *table, int place, const gb_ini_key *key,
-                           gb_sweep *sweep) {
-    g_auto(GStrv) items = gb_split_commas(key->text);
-    sweep->count *= g_strv_length(items);
-    if (sweep->count > GB_LARGEST_SWEEP)
-        return gb_fail(GB_BAD_INPUT, "%s: the sweep grows past the limit of %d cases", key->where,
-                       GB_LARGEST_SWEEP);
-    if (has_comma_within_number(table[place].kind, key->text, g_strv_length(items)))
+/* Appends a gb_value for each. */
+static gb_status read_list(const gb_param *param, const gb_ini_key *key, gb_list *list) {
+    g_auto(GStrv) items = gb_split_items(key->text);
+    if (has_comma_within_number(param->kind, key->text, g_strv_length(items)))
         return gb_fail(GB_BAD_INPUT,
                        "%s: %s = %s may have a comma within a number; write numbers as 1024 or "
                        "0.5, and a sweep with a space after each comma",
                        key->where, key->name, key->text);
-    gb_sweep_axis *axis = &sweep->axes[place];
-    *axis = (gb_sweep_axis){{.item_size = sizeof(gb_value)}, key->where};
-    gb_values values = sweep->presets;
+    gb_values values = {.count = 1};
+    gb_copy_text(values.items->name, sizeof values.items->name, param->name);
     for (char **item = items; *item; item++) {
-        if (gb_assign(&values, &table[place], *item))
+        if (gb_assign(&values, param, *item))
             return fail_at(key->where);
-        gb_list_add(&axis->values, &values.items[place]);
+        gb_list_add(list, values.items);
     }
     return GB_OK;
 }
 
-static gb_status read_sweep(const gb_param *table, const gb_list *keys, const gb_list *sets,
-                            gb_sweep *sweep) {
+gb_status gb_check_list(const gb_param *param, const gb_ini_key *key) {
+    gb_list list = {.item_size = sizeof(gb_value)};
+    gb_status status = read_list(param, key, &list);
+    gb_list_free(&list);
+    return status;
+}
+
+/* Where a table's values come from, the strongest first. */
+typedef struct {
+    const gb_algorithm *algorithm;
+    const gb_list *sets, *keys;
+    bool has_own_lists;        /* in `tuning`, as a kernel's sizes and defines have */
+    const char *const *checks; /* more for each place, or NULL */
+} sweep_sources;
+
+static bool has_exactly(const gb_param *table, const char *name) {
+    const gb_param *param = gb_param_named(table, name);
+    return param && strcmp(param->name, name) == 0;
+}
+
+/* A kernel may have both n and N. Otherwise the case of a name does not count. */
+static const gb_ini_key *key_for(const gb_algorithm *algorithm, const gb_list *keys,
+                                 const char *name) {
+    GB_EACH (key, (const gb_ini_key *)keys->items, keys->count) {
+        bool is_exact = has_exactly(algorithm->params, key->name);
+        for (const gb_variant *variant = algorithm->variants; variant->name; variant++)
+            is_exact |= has_exactly(variant->settings, key->name);
+        if ((is_exact ? strcmp : strcasecmp)(key->name, name) == 0)
+            return key;
+    }
+    return NULL;
+}
+
+static gb_status read_axis(const gb_param *param, const sweep_sources *from, const char *checks,
+                           gb_sweep_axis *axis) {
+    const gb_ini_key *key = key_for(from->algorithm, from->sets, param->name);
+    key = key ? key : key_for(from->algorithm, from->keys, param->name);
+    gb_ini_key own = {(char *)param->name, (char *)(param->tuning ? param->tuning : param->preset),
+                      (char *)param->help};
+    if (key)
+        checks = NULL;
+    else if (checks || (from->has_own_lists && param->tuning))
+        key = &own;
+    *axis = (gb_sweep_axis){{.item_size = sizeof(gb_value)}, key ? key->where : NULL, 0};
+    if (key && read_list(param, key, &axis->values))
+        return gb_failure();
+    axis->timed = axis->values.count;
+    own.text = (char *)checks;
+    return checks ? read_list(param, &own, &axis->values) : GB_OK;
+}
+
+static gb_status read_sweep(const gb_param *table, const sweep_sources *from, gb_sweep *sweep) {
     *sweep = (gb_sweep){.presets = gb_preset_values(table), .count = 1};
     for (int i = 0; i < sweep->presets.count; i++) {
-        const gb_ini_key *key = gb_ini_key_named(sets, table[i].name);
-        key = key ? key : gb_ini_key_named(keys, table[i].name);
-        if (key && read_axis(table, i, key, sweep))
+        gb_sweep_axis *axis = &sweep->axes[i];
+        if (read_axis(&table[i], from, from->checks ? from->checks[i] : NULL, axis))
             return gb_failure();
+        sweep->count *= MAX(axis->values.count, 1);
+        if (sweep->count > GB_LARGEST_SWEEP)
+            return gb_fail(GB_BAD_INPUT, "%s: the sweep grows past the limit of %d cases",
+                           axis->where, GB_LARGEST_SWEEP);
     }
     return GB_OK;
+}
+
+bool gb_is_only_checked(const gb_sweep *sweep, size_t place) {
+    bool is_checked = false;
+    for (int i = sweep->presets.count - 1; i >= 0; i--) {
+        size_t count = sweep->axes[i].values.count;
+        is_checked |= count && place % count >= sweep->axes[i].timed;
+        place /= MAX(count, 1);
+    }
+    return is_checked;
 }
 
 gb_values gb_sweep_at(const gb_sweep *sweep, size_t place) {
@@ -158,11 +218,16 @@ static void free_sweep(gb_sweep *sweep) {
 }
 
 /* The settings of the variants that are left out are checked too. */
-static gb_status read_sweeps(const gb_list *keys, const gb_list *sets, char *const *variants,
-                             gb_section *section) {
-    for (const gb_variant *variant = section->algorithm->variants; variant->name; variant++) {
-        gb_variant_sweep swept = {.variant = variant};
-        gb_status status = read_sweep(variant->settings, keys, sets, &swept.settings);
+static gb_status read_sweeps(const gb_list *keys, const gb_overrides *overrides,
+                             char *const *variants, double gate_threshold, gb_section *section) {
+    const gb_algorithm *algorithm = section->algorithm;
+    const gb_description *kernel = gb_described(algorithm);
+    sweep_sources from = {algorithm, &overrides->sets, keys, kernel && !overrides->tunes, NULL};
+    for (const gb_variant *variant = algorithm->variants; variant->name; variant++) {
+        gb_variant_sweep swept = {.variant = variant, .gate_threshold = gate_threshold};
+        gb_status status = read_sweep(variant->settings, &from, &swept.settings);
+        if (kernel)
+            swept.gate_threshold = gb_variant_of(kernel, &swept.settings.presets)->gate_threshold;
         if (gb_names_allow(variants, variant->name))
             gb_list_add(&section->variants, &swept);
         else
@@ -170,7 +235,9 @@ static gb_status read_sweeps(const gb_list *keys, const gb_list *sets, char *con
         if (status)
             return status;
     }
-    return read_sweep(section->algorithm->params, keys, sets, &section->params);
+    from.has_own_lists = kernel;
+    from.checks = kernel && !overrides->tunes ? kernel->checks : NULL;
+    return read_sweep(algorithm->params, &from, &section->params);
 }
 
 /* The key may be NULL. */
@@ -187,13 +254,26 @@ static gb_status read_sizes(const gb_ini_key *key, bool has_size[GB_SIZES]) {
     return GB_OK;
 }
 
+/* Its other keys are in its description. */
+static gb_status read_kernel_sweeps(const gb_ini_section *text, const gb_overrides *overrides,
+                                    gb_section *section) {
+    const gb_ini_key *seed = gb_ini_key_named(&text->keys, "seed");
+    if (overrides->input)
+        return gb_fail(GB_BAD_INPUT, "--input: a [kernel] names its files with fill.NAME");
+    if (read_sizes(gb_ini_key_named(&text->keys, "size"), section->has_size))
+        return gb_failure();
+    return read_sweeps(&(gb_list){.items = (void *)seed, .count = seed != NULL}, overrides, NULL,
+                       NAN, section);
+}
+
 gb_status gb_read_section(const gb_algorithm *algorithm, const gb_ini_section *text,
                           const gb_overrides *overrides, gb_section *section) {
     *section = (gb_section){.algorithm = algorithm,
                             .suite = text->suite,
                             .where = text->where,
-                            .gate_threshold = NAN,
                             .variants = {.item_size = sizeof(gb_variant_sweep)}};
+    if (gb_described(algorithm))
+        return read_kernel_sweeps(text, overrides, section);
     const gb_algorithm *const only[] = {algorithm, NULL};
     const gb_ini_key *variant = gb_ini_key_named(&text->keys, "variant");
     g_auto(GStrv) variants = variant ? gb_split_commas(variant->text) : NULL;
@@ -206,7 +286,7 @@ gb_status gb_read_section(const gb_algorithm *algorithm, const gb_ini_section *t
         section->where = "--input";
         section->input = g_strdup(overrides->input);
         read_sizes(NULL, section->has_size);
-        return read_sweeps(&(gb_list){0}, &overrides->sets, NULL, section);
+        return read_sweeps(&(gb_list){0}, overrides, NULL, NAN, section);
     }
     const gb_ini_key *input = gb_ini_key_named(&text->keys, "input");
     if (input) {
@@ -216,9 +296,10 @@ gb_status gb_read_section(const gb_algorithm *algorithm, const gb_ini_section *t
                              : g_strdup_printf("%s/%s", text->folder, input->text);
     }
     const gb_ini_key *threshold = gb_ini_key_named(&text->keys, "gate_threshold");
-    if (threshold && gb_read_percent(threshold->name, threshold->text, &section->gate_threshold))
+    double percent = NAN;
+    if (threshold && gb_read_percent(threshold->name, threshold->text, &percent))
         return fail_at(threshold->where);
-    return read_sweeps(&text->keys, &overrides->sets, variants, section);
+    return read_sweeps(&text->keys, overrides, variants, percent, section);
 }
 
 void gb_section_free(gb_section *section) {

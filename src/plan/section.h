@@ -18,6 +18,7 @@ typedef enum { GB_SMOKE, GB_DEFAULT_SIZE, GB_FULL, GB_SIZES } gb_size;
 typedef struct {
     gb_list values; /* gb_value; empty if no key names the parameter */
     const char *where;
+    size_t timed; /* the values from this place on are only checked */
 } gb_sweep_axis;
 
 /* Every combination of the values of a table's parameters. */
@@ -29,10 +30,12 @@ typedef struct {
 
 /* The table's last parameter changes fastest. */
 gb_values gb_sweep_at(const gb_sweep *sweep, size_t place);
+bool gb_is_only_checked(const gb_sweep *sweep, size_t place);
 
 typedef struct {
     const gb_variant *variant;
     gb_sweep settings;
+    double gate_threshold; /* per cent, or NaN */
 } gb_variant_sweep;
 
 /* It points into the text that it was read from. */
@@ -40,8 +43,7 @@ typedef struct {
     const gb_algorithm *algorithm;
     const char *suite, *where;
     bool has_size[GB_SIZES];
-    char *input;           /* NULL when it is generated */
-    double gate_threshold; /* per cent, or NaN */
+    char *input; /* NULL when it is generated */
     gb_sweep params;
     gb_list variants; /* gb_variant_sweep, of those that it selects */
 } gb_section;
@@ -51,6 +53,7 @@ typedef struct {
     gb_list sets;      /* gb_ini_key */
     const char *input; /* its one case replaces the section's own; may be NULL */
     bool lacks_plugin; /* then an unknown name may be that plug-in's, and is passed over */
+    bool tunes;        /* then a kernel's defines are left for the search */
 } gb_overrides;
 
 /* Free the section after a failure too. */
@@ -71,6 +74,9 @@ gb_status gb_check_keys(const gb_algorithm *const *algorithms, const gb_list *ke
 /* The names end with NULL, or are NULL. */
 gb_status gb_check_variants(const gb_algorithm *const *algorithms, char *const *names,
                             const char *where);
+
+/* That a key's values suit the parameter. */
+gb_status gb_check_list(const gb_param *param, const gb_ini_key *key);
 
 gb_status gb_read_size(const char *name, const char *where, gb_size *size);
 

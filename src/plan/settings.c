@@ -32,11 +32,17 @@ char *gb_parameters_json(const gb_planned_case *planned, const gb_values *values
     return json_text(object);
 }
 
+/* A kernel's define with several values. Its first is no default that could go without saying. */
+static bool is_listed(const gb_param *param) {
+    return param->always_named && param->tuning;
+}
+
 char *gb_settings_json(const gb_planned_variant *planned) {
     json_t *object = json_object();
     gb_values presets = gb_preset_values(planned->variant->settings);
     for (const gb_param *param = planned->variant->settings; param && param->name; param++)
-        if (!gb_is(&planned->settings, param->name, gb_text(&presets, param->name)))
+        if (!gb_is(&planned->settings, param->name, gb_text(&presets, param->name)) ||
+            (is_listed(param) && planned->settings.items[param - planned->variant->settings].given))
             add_value(object, param, &planned->settings);
     return json_text(object);
 }
@@ -47,7 +53,7 @@ static gb_status assign(gb_values *values, const gb_param *param, const json_t *
     gb_values assigned = *values;
     gb_status status = gb_assign(&assigned, param, text);
     /* A value that was left at its preset must not now count as given. */
-    if (!status && !gb_same_values(values, &assigned))
+    if (!status && (is_listed(param) || !gb_same_values(values, &assigned)))
         *values = assigned;
     return status;
 }

@@ -24,7 +24,8 @@ void gb_free_ini_keys(gb_list *keys) {
 const gb_ini_key *gb_ini_key_named(const gb_list *keys, const char *name) {
     const gb_ini_key *items = keys->items;
     for (size_t i = 0; i < keys->count; i++)
-        if (strcasecmp(items[i].name, name) == 0)
+        if (strcasecmp(items[i].name, name) == 0 &&
+            g_strcmp0(strrchr(items[i].name, '.'), strrchr(name, '.')) == 0)
             return &items[i];
     return NULL;
 }

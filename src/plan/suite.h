@@ -29,7 +29,8 @@ char **gb_shipped_suites(void);
 gb_status gb_read_sets(const char *const *sets, gb_list *keys);
 void gb_free_ini_keys(gb_list *keys);
 
-/* The first of that name in any letter case, or NULL. */
+/* The first of that name in any letter case, or NULL. Case counts after a dot, where a name is
+ * the user's. */
 const gb_ini_key *gb_ini_key_named(const gb_list *keys, const char *name);
 
 #endif

@@ -7,6 +7,7 @@
 #include <glib.h>
 #include <jansson.h>
 
+#include "base/files.h"
 #include "base/text.h"
 #include "format/cell.h"
 #include "format/escape.h"
@@ -47,9 +48,18 @@ bool gb_result_is_failure(gb_result result) {
 char **gb_plugins_of(const gb_measurement_record *measurement) {
     json_auto_t *list = json_loads(measurement->plugins, 0, NULL);
     char **paths = g_new0(char *, json_array_size(list) + 1);
-    for (size_t i = 0; i < json_array_size(list); i++)
-        paths[i] = g_strdup(json_string_value(json_array_get(list, i)));
+    for (size_t i = 0, count = 0; i < json_array_size(list); i++) {
+        const char *path = json_string_value(json_array_get(list, i));
+        if (path && !gb_is_suite(path))
+            paths[count++] = g_strdup(path);
+    }
     return paths;
+}
+
+char *gb_suite_of(const gb_measurement_record *measurement) {
+    json_auto_t *list = json_loads(measurement->plugins, 0, NULL);
+    const char *first = json_string_value(json_array_get(list, 0));
+    return first && gb_is_suite(first) ? g_strdup(gb_suite_in(first)) : NULL;
 }
 
 gb_measurement_record gb_new_measurement(void) {

@@ -229,6 +229,9 @@ static inline bool gb_is_ok(const gb_measurement_record *measurement) {
 /* The files of its plug-ins, for g_strfreev. */
 char **gb_plugins_of(const gb_measurement_record *measurement);
 
+/* Where the suite was that described its kernel, or NULL. The caller frees it. */
+char *gb_suite_of(const gb_measurement_record *measurement);
+
 /* Whether their times may be compared, as far as their timers go. An imported result has none. */
 bool gb_are_timed_alike(const gb_measurement_record *a, const gb_measurement_record *b);
 

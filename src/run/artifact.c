@@ -10,6 +10,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "kernel/algorithm.h"
 #include "measure/cases.h"
 #include "results/store.h"
 #include "run/replay.h"
@@ -32,7 +33,8 @@ static const struct {
      "of `gpubench replay`, such as `--device cpu` |\n"
      "| `plot.sh` | draws the plots into `plots/` |\n"
      "| `inputs/` | the input files; generated inputs are made again from their seeds |\n"
-     "| `kernels/` | the author's own kernels, if any, for reading; the replay compiles and runs "
+     "| `kernels/`, `suites/` | the author's own code, if any, for reading; the replay compiles "
+     "and runs "
      "the copy in `run.db` |\n\n"
      "The scripts call `gpubench`, or the program that `GPUBENCH` names. Plug-ins are not packed: "
      "the replay names those that it needs.\n"},
@@ -46,20 +48,28 @@ static gb_status write_in(const char *folder, const char *name, const char *text
     return status;
 }
 
-static gb_status link_input(const gb_list *all, const gb_measurement_record *row, const char *moved,
-                            const char *folder) {
-    g_autofree char *path = NULL;
-    if (gb_locate_input(all, row, moved, &path))
+static gb_status link_as(const char *stored, const char *path, const char *folder) {
+    g_autofree char *place = gb_input_place(stored);
+    g_autofree char *link = g_build_filename(folder, "inputs", place, NULL);
+    return path ? gb_link_file(path, link) : gb_fail_gone(stored);
+}
+
+static gb_status link_inputs(const gb_list *all, const gb_measurement_record *row,
+                             const char *moved, const char *folder) {
+    g_autofree char *input = NULL;
+    const gb_algorithm *described = NULL;
+    if (gb_locate_input(all, row, moved, &input) ||
+        (input && link_as(row->input_path, input, folder)) ||
+        gb_restore_description(row, folder, &described))
         return gb_failure();
-    if (!path)
-        return GB_OK;
-    g_autofree char *place = gb_input_place(row->input_path);
-    g_autofree char *link = g_strdup_printf("%s/%s", folder, place);
-    if (gb_make_parent_folders(link))
-        return gb_failure();
-    g_autofree char *target = realpath(path, NULL);
-    if (!target || (symlink(target, link) && errno != EEXIST))
-        return gb_fail(GB_FAILED, "cannot pack %s: %s", path, strerror(errno));
+    g_autoptr(GPtrArray) data = g_ptr_array_new();
+    if (described)
+        gb_list_data_files(gb_described(described), data);
+    GB_EACH (stored, (const char **)data->pdata, data->len) {
+        g_autofree char *path = gb_locate_data(*stored, moved);
+        if (link_as(*stored, path, folder))
+            return gb_failure();
+    }
     return GB_OK;
 }
 
@@ -98,17 +108,16 @@ static gb_status gather(gb_stored_run run, const gb_algorithm *const *algorithms
                         const char *folder) {
     g_autofree char *database = g_strdup_printf("%s/run.db", folder);
     g_autofree char *inputs = g_strdup_printf("%s/inputs", folder);
-    g_autofree char *kernels = g_strdup_printf("%s/kernels", folder);
     gb_stored_run copy = {0};
     gb_list all = {0};
     size_t count = 0;
     gb_status status = GB_OK;
     if (gb_store_open(database, GB_STORE_WRITE, &copy.store) ||
         gb_store_copy_run(run.store, run.id, copy.store, &copy.id) || gb_make_folders(inputs) ||
-        gb_restore_kernels(run, kernels, &count) || gb_load_stored(run, &all))
+        gb_restore_kernels(run, folder, &count) || gb_load_stored(run, &all))
         status = gb_failure();
     for (size_t i = 0; i < all.count && !status; i++)
-        status = link_input(&all, gb_measurement_at(&all, i), moved, inputs);
+        status = link_inputs(&all, gb_measurement_at(&all, i), moved, folder);
     for (size_t i = 0; i < G_N_ELEMENTS(fixed_files) && !status; i++)
         status = write_in(folder, fixed_files[i].name, fixed_files[i].text);
     status = status ? status : check_inputs(&all, algorithms, moved);

@@ -37,7 +37,8 @@ static char *driver_variables(void) {
     return text;
 }
 
-/* Parts that were measured in different ways must not become one run. */
+/* Parts that were measured in different ways must not become one run. A suite may lie elsewhere
+ * on each node. */
 static gb_digest digest_of_method(const char *selection, const gb_run_record *run) {
     g_autofree char *rules =
         g_strdup_printf("%s %d %d %d %d %d %g", selection, run->processes, run->flushes_cache,
@@ -45,7 +46,8 @@ static gb_digest digest_of_method(const char *selection, const gb_run_record *ru
     gb_digest digest = gb_digest_bytes(rules, strlen(rules));
     const gb_kernel_file *files = run->kernel_files.items;
     for (size_t i = 0; i < run->kernel_files.count; i++)
-        digest = gb_digest_extend(gb_digest_extend(digest, files[i].name), files[i].source);
+        digest = gb_digest_extend(
+            gb_digest_extend(digest, *files[i].name == '/' ? "" : files[i].name), files[i].source);
     return digest;
 }
 
@@ -90,6 +92,7 @@ gb_status gb_describe_run(const gb_run_request *request, gb_digest selection,
     };
     if (gb_read_kernel_files(request->kernel_folder, &self->record.kernel_files))
         return gb_failure();
+    gb_add_suite_files(&self->record.kernel_files);
     if (*selection.hex)
         self->selection = digest_of_method(selection.hex, &self->record);
     return GB_OK;

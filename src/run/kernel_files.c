@@ -9,6 +9,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "kernel/description.h"
 
 enum { MOST_BYTES = 16 << 20 };
 
@@ -40,6 +41,19 @@ gb_status gb_read_kernel_files(const char *folder, gb_list *files) {
     if (walk)
         fts_close(walk);
     return status;
+}
+
+void gb_add_suite_files(gb_list *files) {
+    g_autoptr(GHashTable) added = g_hash_table_new(g_str_hash, g_str_equal);
+    for (const GList *each = gb_known_descriptions(); each; each = each->next) {
+        GHashTable *texts = ((const gb_description *)each->data)->files;
+        g_autoptr(GList) paths = g_list_sort(g_hash_table_get_keys(texts), (GCompareFunc)strcmp);
+        for (const GList *path = paths; path; path = path->next)
+            if (g_hash_table_add(added, path->data))
+                gb_list_add(files,
+                            &(gb_kernel_file){g_strdup(path->data),
+                                              g_strdup(g_hash_table_lookup(texts, path->data))});
+    }
 }
 
 static const char *embedded_text(const char *name) {

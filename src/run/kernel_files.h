@@ -1,4 +1,5 @@
-/* The sources in a --kernels folder. A run keeps them, so that it can be replayed without it. */
+/* The sources in a --kernels folder, and those of suites' kernels. A run keeps them, so that it can
+ * be replayed without them. */
 #ifndef GB_RUN_KERNEL_FILES_H
 #define GB_RUN_KERNEL_FILES_H
 
@@ -11,6 +12,8 @@
 /* Makes a list of gb_kernel_file, which is empty if the folder is NULL. Free it after a failure
  * too. */
 gb_status gb_read_kernel_files(const char *folder, gb_list *files);
+/* Appends those of the kernels that this process has read from suites, by their absolute paths. */
+void gb_add_suite_files(gb_list *files);
 void gb_free_kernel_files(gb_list *files);
 
 /* Refuses one whose sources replace nothing, which would pass for the user's kernels. A plug-in's

@@ -33,12 +33,15 @@ bool gb_runs_on(const gb_planned_variant *planned, const gb_chosen_device *devic
 
 static bool runs_anything(const gb_case_queue *self, const gb_chosen_device *device) {
     for (size_t i = 0; i < self->cases.count; i++) {
-        const gb_list *variants = &((gb_planned_case *)self->cases.items)[i].variants;
+        const gb_planned_case *planned = (gb_planned_case *)self->cases.items + i;
+        const gb_list *variants = &planned->variants;
+        if (is_reference(device) && !planned->skips_reference)
+            return true;
         for (size_t j = 0; j < variants->count; j++)
             if (gb_runs_on((gb_planned_variant *)variants->items + j, device))
                 return true;
     }
-    return is_reference(device);
+    return false;
 }
 
 static gb_status fail_idle(const gb_case_queue *self, const char *devices) {
@@ -185,6 +188,7 @@ gb_measurement_order gb_case_queue_order(gb_case_queue *self, const gb_ready_cas
     const gb_run_request *request = self->request;
     gb_timing_rules rules = request->rules;
     rules.check_only |= request->is_side && !self->was_checked;
+    rules.check_only |= ready->planned->is_check_only;
     return (gb_measurement_order){.ready = ready,
                                   .rules = rules,
                                   .limits = request->limits,

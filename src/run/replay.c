@@ -10,6 +10,8 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "kernel/algorithm.h"
+#include "plan/plugins.h"
 #include "plan/settings.h"
 #include "run/devices.h"
 #include "run/progress.h"
@@ -35,6 +37,13 @@ static void consider(char *candidate, char **path) {
         free(candidate);
 }
 
+gb_status gb_fail_gone(const char *input) {
+    return gb_fail(
+        GB_BAD_INPUT,
+        "the input %s is no longer there; --input names the file, or the folder that has it now",
+        input);
+}
+
 gb_status gb_locate_input(const gb_list *all, const gb_measurement_record *row, const char *moved,
                           char **path) {
     const char *stored = row->input_path;
@@ -55,20 +64,19 @@ gb_status gb_locate_input(const gb_list *all, const gb_measurement_record *row, 
     if (*stored != '/')
         consider(g_strdup_printf("%s/%s", row->run->working_directory, stored), path);
     consider(g_strdup(stored), path);
-    return *path ? GB_OK
-                 : gb_fail(GB_BAD_INPUT,
-                           "the input %s is no longer there; --input names the file, or the folder "
-                           "that has it now",
-                           stored);
+    return *path ? GB_OK : gb_fail_gone(stored);
 }
 
 gb_status gb_restore_kernels(gb_stored_run run, const char *folder, size_t *count) {
     gb_list list;
     gb_status status = gb_load_kernel_files(run, &list);
     const gb_kernel_file *files = list.items;
-    *count = list.count;
+    *count = 0;
     for (size_t i = 0; i < list.count && !status; i++) {
-        g_autofree char *path = g_strdup_printf("%s/%s", folder, files[i].name);
+        bool is_suites = *files[i].name == '/';
+        g_autofree char *path =
+            g_build_filename(folder, is_suites ? "suites" : "kernels", files[i].name, NULL);
+        *count += !is_suites;
         /* The database may be a stranger's. */
         status = strstr(path + strlen(folder), "/../")
                      ? gb_fail(GB_BAD_INPUT, "the stored kernel file %s lies outside its folder",
@@ -77,6 +85,51 @@ gb_status gb_restore_kernels(gb_stored_run run, const char *folder, size_t *coun
     }
     gb_list_free(&list);
     return status;
+}
+
+gb_status gb_restore_description(const gb_measurement_record *row, const char *folder,
+                                 const gb_algorithm **algorithm) {
+    g_autofree char *suite = gb_suite_of(row), *real = realpath(folder, NULL);
+    g_autofree char *root = g_strconcat(real, "/suites", NULL);
+    *algorithm = NULL;
+    return suite ? gb_load_stored_kernel(root, suite, row->problem.algorithm, algorithm) : GB_OK;
+}
+
+char *gb_locate_data(const char *stored, const char *moved) {
+    char *path = NULL;
+    g_autofree char *place = gb_input_place(stored);
+    if (moved) {
+        consider(g_build_filename(moved, place, NULL), &path);
+        consider(g_build_filename(moved, basename(stored), NULL), &path);
+    }
+    if (moved && g_str_equal(basename(moved), basename(stored)))
+        consider(g_strdup(moved), &path);
+    consider(g_strdup(stored), &path);
+    return path;
+}
+
+gb_status gb_link_file(const char *path, const char *link) {
+    g_autofree char *target = realpath(path, NULL);
+    if (gb_make_parent_folders(link))
+        return gb_failure();
+    if (!target || (symlink(target, link) && errno != EEXIST))
+        return gb_fail(GB_FAILED, "cannot link to %s: %s", path, strerror(errno));
+    return GB_OK;
+}
+
+/* Workers read the description for themselves, and look for its data under the root first. */
+static gb_status link_data(const gb_description *description, const char *moved) {
+    g_autoptr(GPtrArray) paths = g_ptr_array_new();
+    gb_list_data_files(description, paths);
+    GB_EACH (stored, (const char **)paths->pdata, paths->len) {
+        g_autofree char *path = gb_locate_data(*stored, moved);
+        g_autofree char *link = g_strconcat(description->root, *stored, NULL);
+        if (!path)
+            return gb_fail_gone(*stored);
+        if (gb_link_file(path, link))
+            return gb_failure();
+    }
+    return GB_OK;
 }
 
 static gb_status fail_unknown(const gb_measurement_record *row, const char *what,
@@ -88,9 +141,19 @@ static gb_status fail_unknown(const gb_measurement_record *row, const char *what
 
 const gb_algorithm *gb_algorithm_of(const gb_measurement_record *row,
                                     const gb_algorithm *const *algorithms) {
-    while (*algorithms && !g_str_equal(row->problem.algorithm, (*algorithms)->name))
+    g_autofree char *suite = gb_suite_of(row);
+    while (*algorithms && (!g_str_equal(row->problem.algorithm, (*algorithms)->name) ||
+                           !suite != !gb_described(*algorithms)))
         algorithms++;
     return *algorithms;
+}
+
+/* A size from `check.NAME` has right results without times, in a run that timed. */
+static bool is_only_checked(const gb_list *all, int64_t case_id) {
+    GB_EACH (row, (const gb_measurement_record *)all->items, all->count)
+        if (row->case_id == case_id && gb_is_ok(row))
+            return !(row->median >= 0) && !row->run->check_only;
+    return false;
 }
 
 gb_status gb_plan_stored_case(const gb_algorithm *const *algorithms, const gb_list *all,
@@ -107,6 +170,7 @@ gb_status gb_plan_stored_case(const gb_algorithm *const *algorithms, const gb_li
     gb_copy_text(planned.input_digest.hex, sizeof planned.input_digest.hex,
                  row->problem.input_digest);
     planned.name = g_strdup(row->problem.name);
+    planned.is_check_only = gb_described(planned.algorithm) && is_only_checked(all, row->case_id);
     gb_list_add(cases, &planned);
     return GB_OK;
 }
@@ -118,6 +182,7 @@ typedef struct {
     GArray *case_ids;      /* the stored one of each */
     GHashTable *stand_ins; /* from a stored device's id to that of one here */
     char devices[1024];
+    char *folder; /* of the stored files */
 } planner;
 
 /* NULL after a failure. */
@@ -127,8 +192,12 @@ static gb_planned_case *find_case(planner *self, const gb_measurement_record *ro
            g_array_index(self->case_ids, int64_t, place) != row->case_id)
         place++;
     if (place == self->case_ids->len) {
-        if (gb_plan_stored_case(self->request->algorithms, &self->replay->stored, row,
-                                self->request->choice.input, &self->cases))
+        const char *moved = self->request->choice.input;
+        const gb_algorithm *described[2] = {0};
+        if (gb_restore_description(row, self->folder, described) ||
+            (*described && link_data(gb_described(*described), moved)) ||
+            gb_plan_stored_case(*described ? described : self->request->algorithms,
+                                &self->replay->stored, row, moved, &self->cases))
             return NULL;
         g_array_append_val(self->case_ids, row->case_id);
     }
@@ -176,7 +245,7 @@ static gb_status plan_row(planner *self, const gb_measurement_record *row) {
         return gb_failure();
     gb_planned_variant wanted = {.variant = planned->algorithm->variants};
     if (self->request->devices)
-        planned->skips_reference = false;
+        planned->skips_reference = gb_described(planned->algorithm);
     else
         gb_copy_text(wanted.device, sizeof wanted.device, stand_in_for(self, row->device));
     if (g_str_equal(row->variant, GB_REFERENCE_VARIANT)) {
@@ -241,17 +310,16 @@ static gb_status choose_rows(gb_stored_run stored, const gb_choice *choice, gb_l
     return GB_OK;
 }
 
-static gb_status use_stored_kernels(gb_stored_run stored, gb_run_request *request, char **folder) {
+static gb_status use_stored_kernels(gb_stored_run stored, const char *folder,
+                                    gb_run_request *request, char **kernels) {
     size_t count = 0;
-    if (request->kernel_folder)
-        return GB_OK;
-    request->has_stored_kernels = true;
-    if (gb_temporary_folder(folder) || gb_restore_kernels(stored, *folder, &count))
+    if (gb_restore_kernels(stored, folder, &count))
         return gb_failure();
-    if (count) {
+    request->has_stored_kernels = !request->kernel_folder;
+    if (count && request->has_stored_kernels) {
         gb_progress_notice("using the kernel files that run %" PRId64 " stored: %zu", stored.id,
                            count);
-        request->kernel_folder = *folder;
+        request->kernel_folder = *kernels = g_build_filename(folder, "kernels", NULL);
     }
     return GB_OK;
 }
@@ -261,18 +329,20 @@ gb_status gb_replay_run(gb_stored_run stored, const gb_run_request *request,
     *replay = (gb_replayed_run){.obstacles = g_ptr_array_new_with_free_func(g_free)};
     g_autoptr(GArray) case_ids = g_array_new(false, false, sizeof(int64_t));
     g_autoptr(GHashTable) stand_ins = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
-    planner self = {request,  replay,    {.item_size = sizeof(gb_planned_case)},
-                    case_ids, stand_ins, ""};
+    planner self = {request, replay, {.item_size = sizeof(gb_planned_case)}, case_ids, stand_ins,
+                    "",      NULL};
     gb_run_request complete = *request;
     complete.cases = &self.cases;
     complete.devices = request->devices ? request->devices : self.devices;
     complete.shapes = &replay->stored;
-    char *kernels = NULL;
+    g_autofree char *kernels = NULL;
     gb_status status = GB_OK;
-    if (choose_rows(stored, &request->choice, &replay->stored) || plan_rows(&self) ||
-        use_stored_kernels(stored, &complete, &kernels) || gb_execute(&complete, &replay->run))
+    if (choose_rows(stored, &request->choice, &replay->stored) ||
+        gb_temporary_folder(&self.folder) ||
+        use_stored_kernels(stored, self.folder, &complete, &kernels) || plan_rows(&self) ||
+        gb_execute(&complete, &replay->run))
         status = gb_failure();
-    gb_remove_folder(kernels);
+    gb_remove_folder(self.folder);
     gb_plan_free(&self.cases);
     return status;
 }

@@ -42,7 +42,19 @@ gb_status gb_locate_input(const gb_list *all, const gb_measurement_record *row, 
 /* The path within a folder by which two inputs of one name are told apart. The caller frees it. */
 char *gb_input_place(const char *path);
 
-/* Writes the run's kernel files into a folder, and counts them. */
+/* The same for a data file that a suite's kernel names. NULL if it is nowhere. */
+char *gb_locate_data(const char *stored, const char *moved);
+gb_status gb_fail_gone(const char *input);
+
+/* Makes missing folders, and keeps a link that is there. */
+gb_status gb_link_file(const char *path, const char *link);
+
+/* Writes the run's files: those of --kernels, which it counts, under FOLDER/kernels, and those of
+ * suites under FOLDER/suites. */
 gb_status gb_restore_kernels(gb_stored_run run, const char *folder, size_t *count);
+
+/* From such a folder. The algorithm is NULL unless a suite described it. */
+gb_status gb_restore_description(const gb_measurement_record *row, const char *folder,
+                                 const gb_algorithm **algorithm);
 
 #endif

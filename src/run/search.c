@@ -10,21 +10,20 @@
 #include "base/host.h"
 #include "base/params.h"
 #include "base/text.h"
+#include "kernel/algorithm.h"
+#include "kernel/variant.h"
 #include "plan/settings.h"
 #include "run/progress.h"
 #include "stats/sampling.h"
 
 /* Fewer would spend a short share on the default and the confirmation alone. */
 enum { LEAST_ATTEMPTS = 4 };
+enum { MOST_COMBINATIONS = 100000 };
 
 static const double least_gain = 0.01, chance_of_false_gain = 0.01;
 
 static gb_attempt *attempt_at(const gb_search *self, size_t place) {
     return ((gb_attempt **)self->attempts.items)[place];
-}
-
-const gb_attempt *gb_default_attempt(const gb_search *self) {
-    return attempt_at(self, 0);
 }
 
 static bool is_open(const gb_planned_variant *planned, int place) {
@@ -98,8 +97,20 @@ static bool beats(const gb_attempt *challenger, const gb_attempt *best) {
              old->launch_shape &&strcmp(new->launch_shape, old->launch_shape) == 0);
 }
 
+static bool is_described(const gb_search *self) {
+    return gb_described(self->order.ready->planned->algorithm);
+}
+
+static bool is_excluded(const gb_search *self, const gb_values *tuned) {
+    gb_values settings = gb_settings_with(self->order.planned, tuned);
+    bool is_left_out = false;
+    return is_described(self) &&
+           !gb_try_variant(&self->order.ready->problem.params, &settings, &is_left_out) &&
+           is_left_out;
+}
+
 static gb_status challenge(gb_search *self, const gb_values *tuned, int64_t start) {
-    if (has_tried(self, tuned))
+    if (has_tried(self, tuned) || is_excluded(self, tuned))
         return GB_OK;
     self->is_cut_short |= !has_time(self, start);
     if (self->is_cut_short)
@@ -119,7 +130,7 @@ static bool is_in_use(const gb_attempt *attempt, const gb_values *tuned, int pla
 static gb_status vary_setting(gb_search *self, int place, int64_t start) {
     const gb_param *setting = &self->order.planned->variant->settings[place];
     g_autofree char *list = g_strdup_printf("%s, %s", setting->tuning, setting->preset);
-    g_auto(GStrv) values = gb_split_commas(list);
+    g_auto(GStrv) values = gb_split_items(list);
     for (char **value = values; *value; value++) {
         gb_values tuned = self->best->tuned;
         if (gb_assign(&tuned, setting, *value))
@@ -144,6 +155,53 @@ static gb_status descend(gb_search *self, int64_t start) {
     return GB_OK;
 }
 
+/* Of the open settings' lists, with the last changing fastest. False past the end. */
+static bool combination_at(const gb_search *self, size_t place, gb_values *tuned) {
+    const gb_param *settings = self->order.planned->variant->settings;
+    *tuned = gb_preset_values(settings);
+    for (int i = tuned->count - 1; i >= 0; i--) {
+        if (!is_open(self->order.planned, i))
+            continue;
+        g_auto(GStrv) values = gb_split_items(settings[i].tuning);
+        gb_assign(tuned, &settings[i], values[place % g_strv_length(values)]);
+        place /= g_strv_length(values);
+    }
+    return place == 0;
+}
+
+/* A kernel's `where` may part good combinations from each other, and its user wants them all. */
+static gb_status try_the_rest(gb_search *self, int64_t start) {
+    gb_values tuned;
+    size_t place = 0;
+    for (; place < MOST_COMBINATIONS && !self->is_cut_short && combination_at(self, place, &tuned);
+         place++)
+        if (challenge(self, &tuned, start))
+            return gb_failure();
+    self->is_cut_short |= place == MOST_COMBINATIONS;
+    return GB_OK;
+}
+
+static gb_status try_default(gb_search *self) {
+    gb_values tuned = gb_preset_values(self->order.planned->variant->settings), next;
+    bool is_ok = false;
+    for (size_t place = 0;
+         is_described(self) && !is_ok && place < MOST_COMBINATIONS &&
+         (!self->usual || gb_now() < self->budget_ends) && combination_at(self, place, &next);
+         place++) {
+        if (is_excluded(self, &next))
+            continue;
+        if (add_attempt(self, &next))
+            return gb_failure();
+        self->usual = attempt_at(self, self->attempts.count - 1);
+        is_ok = gb_is_ok(&self->usual->measurement.record);
+    }
+    if (self->usual)
+        return GB_OK;
+    gb_status status = add_attempt(self, &tuned);
+    self->usual = attempt_at(self, 0);
+    return status;
+}
+
 /* The default's times, then the challenger's. They stop short at a failure or a disturbance. */
 static gb_status measure_afresh(gb_search *self, const gb_attempt *const sides[2],
                                 gb_list times[2]) {
@@ -163,7 +221,7 @@ static gb_status measure_afresh(gb_search *self, const gb_attempt *const sides[2
 }
 
 static gb_status confirm(gb_search *self) {
-    const gb_attempt *const sides[] = {gb_default_attempt(self), self->best};
+    const gb_attempt *const sides[] = {self->usual, self->best};
     gb_list lists[] = {{.item_size = sizeof(double)}, {.item_size = sizeof(double)}};
     gb_status status = measure_afresh(self, sides, lists);
     gb_times old = {lists[0].items, lists[0].count}, new = {lists[1].items, lists[1].count};
@@ -189,19 +247,19 @@ gb_status gb_search_shapes(gb_search *self, const gb_shapes *stored) {
     int64_t start = gb_now();
     self->attempts.item_size = sizeof(gb_attempt *);
     self->order.processes = 1;
-    gb_values tuned = gb_preset_values(self->order.planned->variant->settings);
-    if (add_attempt(self, &tuned))
+    gb_values tuned;
+    if (try_default(self))
         return gb_failure();
-    self->best = gb_default_attempt(self);
+    self->best = self->usual;
     const gb_measurement_record *record = &self->best->measurement.record;
     bool is_ok = record->result == GB_RESULT_OK;
     self->default_time = self->best_time = is_ok ? llround(record->median) : GB_NONE;
     if (!is_ok)
         return GB_OK;
     if ((gb_find_shape(stored, &self->order, &tuned) && challenge(self, &tuned, start)) ||
-        descend(self, start))
+        descend(self, start) || (is_described(self) && try_the_rest(self, start)))
         return gb_failure();
-    return self->best == gb_default_attempt(self) ? GB_OK : confirm(self);
+    return self->best == self->usual ? GB_OK : confirm(self);
 }
 
 void gb_search_free(gb_search *self) {

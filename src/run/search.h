@@ -16,7 +16,8 @@ typedef struct {
     int64_t share_ends;   /* by gb_now: when this search should be over */
     int64_t budget_ends;  /* and when all should */
 
-    gb_list attempts;                /* gb_attempt *, the default first */
+    gb_list attempts;                /* gb_attempt * */
+    const gb_attempt *usual;         /* the default: of a kernel's lists, the first that is ok */
     const gb_attempt *best;          /* the default, unless another was confirmed */
     int64_t default_time, best_time; /* GB_NONE if the default is not ok */
     size_t passed_over, wrong;
@@ -31,7 +32,5 @@ bool gb_is_tunable(const gb_planned_variant *planned);
  * first. It fails only if no worker could be started. */
 gb_status gb_search_shapes(gb_search *self, const gb_shapes *stored);
 void gb_search_free(gb_search *self);
-
-const gb_attempt *gb_default_attempt(const gb_search *self);
 
 #endif

@@ -2,8 +2,12 @@
 
 #include <math.h>
 
+#include <jansson.h>
+
 #include "base/host.h"
 #include "base/text.h"
+#include "kernel/algorithm.h"
+#include "plan/settings.h"
 #include "run/progress.h"
 #include "run/queue.h"
 #include "run/run.h"
@@ -43,6 +47,8 @@ static const gb_column search_columns[] = {
     {.key = "wrong"},
     {.key = "cut_short"},
     {.key = "message", .heading = "message", .place = GB_BELOW_ROW, .hides_if_empty = true},
+    {.key = "candidates"},
+    {.heading = "candidates", .place = GB_BELOW_ROW, .hides_if_empty = true},
     {0},
 };
 
@@ -136,6 +142,34 @@ static gb_tuning_record times_of(const gb_search *search) {
                               .tuned_time = best->tuned_settings ? search->best_time : GB_NONE};
 }
 
+static int by_time(const void *a, const void *b) {
+    const gb_measurement_record *x = &(*(gb_attempt *const *)a)->measurement.record,
+                                *y = &(*(gb_attempt *const *)b)->measurement.record;
+    return gb_is_ok(x) != gb_is_ok(y) ? gb_is_ok(y) - gb_is_ok(x)
+                                      : (x->median > y->median) - (x->median < y->median);
+}
+
+/* As JSON, and as lines for a kernel's own lists, the fastest first. */
+static char *list_candidates(const gb_search *search, GString *lines) {
+    json_auto_t *list = json_array();
+    const gb_measurement_order *order = &search->order;
+    qsort(search->attempts.items, search->attempts.count, sizeof(gb_attempt *), by_time);
+    GB_EACH (attempt, (gb_attempt **)search->attempts.items, search->attempts.count) {
+        const gb_measurement_record *record = &(*attempt)->measurement.record;
+        g_autofree char *tried = gb_settings_json(&(gb_planned_variant){
+            .variant = order->planned->variant, .settings = (*attempt)->tuned});
+        g_autofree char *label = gb_label_variant(record->variant, tried);
+        json_array_append_new(list, json_pack("{so ss so?}", "settings", json_loads(tried, 0, NULL),
+                                              "status", gb_result_name(record->result), "median_ns",
+                                              gb_is_ok(record) ? json_real(record->median) : NULL));
+        if (gb_described(order->ready->planned->algorithm))
+            g_string_append_printf(lines, "%s%s: %s", lines->len ? "\n" : "", label,
+                                   gb_is_ok(record) ? gb_duration_text(record->median).text
+                                                    : gb_result_name(record->result));
+    }
+    return json_dumps(list, JSON_COMPACT);
+}
+
 static void add_search(tuner *self, const gb_search *search) {
     gb_measurement_record best = search->best->measurement.record;
     best.tuning = times_of(search);
@@ -148,13 +182,15 @@ static void add_search(tuner *self, const gb_search *search) {
     for (size_t i = 0; i < G_N_ELEMENTS(lines); i++)
         gb_append_text(message, sizeof message, "%s%s", *message && *lines[i] ? "\n" : "",
                        lines[i]);
+    g_autoptr(GString) times = g_string_new(NULL);
+    g_autofree char *candidates = list_candidates(search, times);
     add_shape(
         self->table, &best,
         (gb_cell[]){gb_text_cell(gb_result_name(search->wrong ? GB_RESULT_WRONG : best.result)),
                     gb_integer_cell((int64_t)search->attempts.count),
                     gb_integer_cell((int64_t)search->passed_over),
                     gb_integer_cell((int64_t)search->wrong), gb_boolean_cell(search->is_cut_short),
-                    gb_text_cell(message)});
+                    gb_text_cell(message), gb_json_cell(candidates), gb_text_cell(times->str)});
 }
 
 /* That the default won is stored too: it retires an earlier shape. That proves nothing if the
@@ -227,7 +263,10 @@ static gb_status tune_cases(tuner *self) {
 gb_status gb_tune(const gb_run_request *request, double budget, gb_tuning *tuning) {
     *tuning = (gb_tuning){.table = gb_table_new("shapes", search_columns)};
     tuner self = {.budget = budget, .table = &tuning->table};
-    gb_status status = gb_case_queue_open(request, &self.queue) ? gb_failure() : tune_cases(&self);
+    gb_run_request searching = *request;
+    searching.choice.tunes = true;
+    gb_status status =
+        gb_case_queue_open(&searching, &self.queue) ? gb_failure() : tune_cases(&self);
     self.defaults.is_empty_shard = tuning->table.row_count + self.left == 0;
     tuning->left_out = self.left;
     tuning->exit_status = gb_exit_status_of(&self.defaults, status);

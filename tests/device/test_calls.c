@@ -195,6 +195,61 @@ static void what_cannot_be_done_is_refused_and_not_queued(void **state) {
     assert_int_equal(gb_device_pending(device), 0);
 }
 
+static const char places_cl[] =
+    "kernel void places(global float *out, char a, short b, int c, float d, local int *room) {\n"
+    "    size_t x = get_global_id(0), y = get_global_id(1), z = get_global_id(2);\n"
+    "    room[ROOM - 1] = c;\n"
+    "    barrier(CLK_LOCAL_MEM_FENCE);\n"
+    "    out[(z * 6 + y) * 4 + x] = a * (int)x + b * (int)y + room[ROOM - 1] * (int)z + d;\n"
+    "}\n";
+
+static const char places_cu[] =
+    "template <class T> __global__ void places(T *out, signed char a, short b, int c, T d) {\n"
+    "    extern __shared__ int room[];\n"
+    "    int x = blockIdx.x * 2 + threadIdx.x, y = blockIdx.y * 3 + threadIdx.y, z = blockIdx.z;\n"
+    "    room[ROOM - 1] = c;\n"
+    "    __syncthreads();\n"
+    "    out[(z * 6 + y) * 4 + x] = a * x + b * y + room[ROOM - 1] * z + d;\n"
+    "}\n";
+
+static void a_verbatim_kernel_takes_a_cube_narrow_scalars_and_local_memory(void **state) {
+    gb_device *device = *state;
+    if (info.runs_c)
+        skip();
+    bool is_cuda = strcmp(info.backend, "cuda") == 0;
+    size_t room = is_cuda ? info.most_local_bytes : 1024;
+    const char *name = is_cuda ? "places<float>" : "places";
+    gb_source source = {.file = is_cuda ? "places.cu" : "places.cl",
+                        .text = is_cuda ? places_cu : places_cl,
+                        .is_verbatim = true,
+                        .options = text_of("-DROOM=%zu", room / sizeof(int)),
+                        .entry = name};
+    gb_program *program = NULL;
+    gb_kernel *kernel = NULL;
+    gb_buffer *buffer = NULL;
+    float got[5][6][4];
+    assert_ok(gb_program_build(device, &source, &program));
+    assert_ok(gb_kernel_find(device, program, name, &kernel));
+    assert_ok(gb_buffer_new(device, sizeof got, &buffer));
+    gb_arg args[] = {gb_arg_buffer(buffer),
+                     gb_arg_scalar(GB_I8, -1),
+                     gb_arg_scalar(GB_I16, 300),
+                     gb_arg_i32(-70000),
+                     gb_arg_f32(0.5F),
+                     gb_arg_local(room),
+                     {0}};
+    const gb_grid grid[] = {{2, 2}, {2, 3}, {5, 1}};
+    gb_step step = {.stage = "places"};
+    assert_ok(gb_launch_3d(device, step, kernel, grid, args));
+    assert_ok(gb_read(device, buffer, got, sizeof got));
+    for (int i = 0; i < 5 * 6 * 4; i++) {
+        int x = i % 4, y = i / 4 % 6, z = i / 24;
+        assert_true(got[z][y][x] == -x + 300 * y - 70000 * z + 0.5);
+    }
+    args[5] = gb_arg_local(info.most_local_bytes + 1);
+    assert_fails(gb_launch_3d(device, step, kernel, grid, args), GB_UNSUPPORTED, "local memory");
+}
+
 static int open_with_kernel(void **state) {
     scratch_text("scale.cl", scale_source);
     return gb_device_open(gb_backend_named(info.backend), &info, scratch_path(""),
@@ -221,6 +276,7 @@ int main(int argc, char **argv) {
         DEVICE_TEST(a_held_kernel_reads_wrapped_memory_once_it_is_let_go),
         DEVICE_TEST(events_order_three_queues_and_each_command_is_timed),
         DEVICE_TEST(a_sequence_replays_its_launches_in_order_as_one_command),
+        DEVICE_TEST(a_verbatim_kernel_takes_a_cube_narrow_scalars_and_local_memory),
         DEVICE_TEST(what_cannot_be_done_is_refused_and_not_queued),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

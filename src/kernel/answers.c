@@ -1,0 +1,314 @@
+#include "kernel/answers.h"
+
+#include <math.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/params.h"
+#include "base/text.h"
+#include "device/device.h"
+#include "kernel/child.h"
+#include "kernel/fill.h"
+#include "kernel/python.h"
+#include "kernel/tolerance.h"
+#include "kernel/variant.h"
+
+/* The derived arrays. */
+enum { ANSWERS, BOUNDS, INPUTS_DIGEST };
+
+/* Few elements say little about the errors, so the reference then runs more often. */
+enum { FEW_ELEMENTS = 64, RUNS_FOR_FEW = 8 };
+
+/* ---- A compiled reference runs in a process of its own, as it needs a driver or may crash ---- */
+
+static gb_status open_device(const gb_code *code, gb_device **device) {
+    const gb_backend *backend = gb_backend_named(gb_backend_for(code->language));
+    gb_list found = {.item_size = sizeof(gb_device_info)};
+    gb_status status = gb_device_list(backend, &found);
+    const gb_device_info *chosen = found.items;
+    GB_EACH (info, (const gb_device_info *)found.items, found.count)
+        chosen = chosen->is_cpu && !info->is_cpu ? info : chosen;
+    status = status ? status : gb_device_open(backend, chosen, NULL, device);
+    gb_list_free(&found);
+    return status;
+}
+
+static gb_status run_once(gb_device *device, gb_case *problem, const gb_tensors *tensors,
+                          FILE *replies) {
+    gb_values defines = gb_preset_values(tensors->description->reference.settings);
+    gb_setup setup = {device, problem, &defines};
+    gb_variant runner = gb_kernel_runner();
+    g_autoptr(GPtrArray) memory = gb_new_memory();
+    void *state = gb_keep(memory, gb_new(1, runner.state_size));
+    gb_array outputs[GB_MAX_OUTPUTS];
+    for (int i = 0; i < tensors->output_count; i++) {
+        outputs[i] = tensors->outputs[i].array;
+        outputs[i].data = gb_keep(memory, gb_new(gb_array_bytes(&outputs[i]), 1));
+    }
+    if (runner.open(state, &setup) || runner.restart(state) || gb_clear_outputs(state) ||
+        runner.iterate(state, 0) || runner.read(state, outputs))
+        return gb_failure();
+    gb_device_clear(device);
+    fputc('\n', replies);
+    GB_EACH (output, outputs, tensors->output_count)
+        fwrite(output->data, 1, gb_array_bytes(output), replies);
+    return GB_OK;
+}
+
+static gb_status serve(gb_case *problem, gb_device **device, FILE *replies) {
+    gb_tensors tensors;
+    if (fread(&problem->params, sizeof problem->params, 1, stdin) != 1)
+        return GB_OK;
+    if (gb_tensors_of(problem, &tensors) ||
+        open_device(gb_first_source(&tensors.description->reference), device))
+        return gb_failure();
+    while (getchar() != EOF) {
+        GB_EACH (input, tensors.inputs, tensors.input_count)
+            if (fread(input->array.data, gb_array_bytes(&input->array), 1, stdin) != 1)
+                return GB_OK;
+        if (run_once(*device, problem, &tensors, replies))
+            return gb_failure();
+        fflush(replies);
+    }
+    return GB_OK;
+}
+
+gb_status gb_serve_reference(void) {
+    FILE *replies = fdopen(dup(STDIN_FILENO), "w");
+    if (!replies || isatty(STDIN_FILENO))
+        return gb_fail(GB_BAD_INPUT, "a reference is started by `gpubench run`, not by hand");
+    gb_case problem = {0};
+    gb_device *device = NULL;
+    if (serve(&problem, &device, replies)) {
+        g_autofree char *message = g_strdelimit(g_strdup(gb_error_message()), "\t", ' ');
+        fprintf(replies, "%s\n", g_strdelimit(message, "\n", '\t'));
+    }
+    fclose(replies);
+    gb_device_close(device);
+    GB_EACH (input, problem.inputs, GB_MAX_INPUTS)
+        gb_input_free(input);
+    return GB_OK;
+}
+
+static gb_status call_compiled(const gb_code *code, const gb_tensors *tensors, gb_child *child) {
+    const gb_description *description = tensors->description;
+    if (!child->id) {
+        if (gb_child_start(child, (const char *[]){"/proc/self/exe", GB_REFERENCE_COMMAND,
+                                                   description->origin, NULL}))
+            return gb_failure();
+        gb_child_send(child, tensors->params, sizeof *tensors->params);
+    }
+    gb_child_send(child, "\n", 1);
+    GB_EACH (input, tensors->inputs, tensors->input_count)
+        gb_child_send(child, input->array.data, gb_array_bytes(&input->array));
+    g_autofree char *who = g_strdup_printf("%s:%s", code->name, code->entry);
+    if (gb_child_await(child, who))
+        return gb_failure();
+    GB_EACH (output, tensors->outputs, tensors->output_count) {
+        g_autoptr(GPtrArray) memory = gb_new_memory();
+        gb_tensor own = *output;
+        own.array.type = output->argument->type;
+        if (gb_allocate_tensor(memory, &own, false) ||
+            gb_child_receive(child, who, own.array.data, gb_array_bytes(&own.array)))
+            return gb_failure();
+        gb_convert_array(&own.array, &output->array);
+    }
+    return GB_OK;
+}
+
+/* ---- Working them out ---- */
+
+typedef struct {
+    gb_tensors exact;                /* the inputs, and the answers with their floats as f64 */
+    double *allowed[GB_MAX_OUTPUTS]; /* NULL for integers */
+    const gb_code *code;             /* NULL if files have the answers */
+    gb_child child;
+    GPtrArray *memory;
+} solver;
+
+static gb_status run_reference(solver *self, const gb_tensors *tensors, bool is_wide) {
+    gb_status status = self->code->language == GB_PYTHON
+                           ? gb_call_python(self->code, tensors, is_wide, 0)
+                           : call_compiled(self->code, tensors, &self->child);
+    return status ? gb_fail(status, "%s: %s", tensors->description->reference.where,
+                            gb_error_message())
+                  : GB_OK;
+}
+
+/* Leaves in `allowed` what the reference errs by in the kernel's types, on inputs that differ by a
+ * rounding. Those make it err even where it has no wider type to be compared with. */
+static gb_status sample_errors(solver *self) {
+    gb_tensors nudged = self->exact;
+    int runs = 1;
+    GB_EACH (input, nudged.inputs, nudged.input_count)
+        if (gb_type_precision(input->array.type) && gb_allocate_tensor(self->memory, input, false))
+            return gb_failure();
+    GB_EACH (output, nudged.outputs, nudged.output_count) {
+        if (gb_allocate_tensor(self->memory, output, true))
+            return gb_failure();
+        if (output->array.type == GB_F64 && gb_elements(&output->array) < FEW_ELEMENTS)
+            runs = RUNS_FOR_FEW;
+    }
+    for (int run = 0; run < runs; run++) {
+        for (int i = 0; i < nudged.input_count; i++)
+            if (gb_type_precision(nudged.inputs[i].array.type))
+                gb_nudge_array(&self->exact.inputs[i].array, &nudged.inputs[i].array,
+                               run * GB_MAX_ARGUMENTS + i);
+        if (run_reference(self, &nudged, false))
+            return gb_failure();
+        for (int i = 0; i < nudged.output_count; i++) {
+            const double *answer = self->exact.outputs[i].array.data;
+            const double *other = nudged.outputs[i].array.data;
+            double *errors = self->allowed[i];
+            for (int64_t j = 0; errors && j < gb_elements(&nudged.outputs[i].array); j++)
+                errors[j] = MAX(fabs(other[j] - answer[j]), errors[j]);
+        }
+    }
+    return GB_OK;
+}
+
+static gb_error_model model_for(const solver *self, const gb_tensor *output) {
+    gb_type type = output->argument->type;
+    gb_error_model model = {.type = type, .coarsest = type, .has_no_errors = !self->code};
+    GB_EACH (input, self->exact.inputs, self->exact.input_count) {
+        int precision = gb_type_precision(input->array.type);
+        if (precision && precision < gb_type_precision(model.coarsest))
+            model.coarsest = input->array.type;
+        model.terms = fmax(model.terms, (double)gb_elements(&input->array) /
+                                            (double)gb_elements(&output->array));
+    }
+    return model;
+}
+
+static gb_status read_tolerance(gb_scope *scope, gb_formula formula, double *value) {
+    if (formula.text && gb_evaluate(scope, formula, value, 1))
+        return gb_failure();
+    return *value >= 0 ? GB_OK : gb_fail(GB_BAD_INPUT, "%s must not be negative", formula.where);
+}
+
+static gb_status set_bounds(solver *self) {
+    const gb_description *description = self->exact.description;
+    bool is_default = !description->rtol.text && !description->atol.text, has_floats = false;
+    g_autoptr(gb_scope) scope = gb_scope_new(self->exact.params, NULL);
+    double rtol = 0, atol = 0;
+    for (int i = 0; i < self->exact.output_count; i++)
+        has_floats |= self->allowed[i] != NULL;
+    if (read_tolerance(scope, description->rtol, &rtol) ||
+        read_tolerance(scope, description->atol, &atol) ||
+        (is_default && has_floats && self->code && sample_errors(self)))
+        return gb_failure();
+    for (int i = 0; i < self->exact.output_count; i++) {
+        const gb_tensor *output = &self->exact.outputs[i];
+        const double *answer = output->array.data;
+        int64_t count = self->allowed[i] ? gb_elements(&output->array) : 0;
+        if (is_default && count)
+            gb_default_tolerance(answer, count, model_for(self, output), self->allowed[i]);
+        for (int64_t j = 0; j < count && !is_default; j++)
+            self->allowed[i][j] = isfinite(answer[j]) ? atol + rtol * fabs(answer[j]) : 0;
+    }
+    return GB_OK;
+}
+
+static gb_status solve(solver *self) {
+    gb_promise promise = self->exact.description->promise;
+    GB_EACH (output, self->exact.outputs, self->exact.output_count)
+        if (gb_allocate_tensor(self->memory, output, true) ||
+            (!self->code &&
+             gb_read_tensor(self->exact.description, &output->argument->expected, output)))
+            return gb_failure();
+    if (self->code && run_reference(self, &self->exact, promise != GB_EXACT))
+        return gb_failure();
+    return promise == GB_EXACT ? GB_OK : set_bounds(self);
+}
+
+static size_t bounds_count(const gb_array *output) {
+    return gb_type_precision(output->type) ? gb_elements(output) : 0;
+}
+
+/* The outputs have the kernel's types. */
+static gb_status work_out(const gb_tensors *tensors, const gb_array *outputs, double *bounds) {
+    g_autoptr(GPtrArray) memory = gb_new_memory();
+    solver self = {.exact = *tensors,
+                   .code = gb_first_source(&tensors->description->reference),
+                   .memory = memory};
+    memset(bounds, 0, gb_bounds_bytes(tensors));
+    for (int i = 0; i < tensors->output_count && tensors->description->promise != GB_EXACT; i++) {
+        self.allowed[i] = bounds_count(&outputs[i]) ? bounds : NULL;
+        bounds += bounds_count(&outputs[i]);
+    }
+    gb_status status = solve(&self);
+    gb_child_end(&self.child);
+    for (int i = 0; i < tensors->output_count && !status; i++)
+        gb_convert_array(&self.exact.outputs[i].array, &outputs[i]);
+    return status;
+}
+
+/* ---- Keeping them with the case ---- */
+
+size_t gb_bounds_bytes(const gb_tensors *tensors) {
+    size_t count = 0;
+    GB_EACH (output, tensors->outputs, tensors->output_count)
+        count += tensors->description->promise == GB_EXACT ? 0 : bounds_count(&output->array);
+    return count * sizeof(double);
+}
+
+/* One after the other, from data, which may be NULL. Gives their bytes. */
+static size_t lay_out_answers(const gb_tensors *tensors, char *data, gb_array *answers) {
+    size_t bytes = 0;
+    for (int i = 0; i < tensors->output_count; i++) {
+        answers[i] = tensors->outputs[i].array;
+        answers[i].data = data ? data + bytes : NULL;
+        bytes += (gb_array_bytes(&answers[i]) + 7) / 8 * 8;
+    }
+    return bytes;
+}
+
+static gb_digest digest_of_inputs(const gb_case *problem) {
+    gb_digest digest = {""};
+    GB_EACH (input, problem->inputs, GB_MAX_INPUTS)
+        digest = gb_digest_extend(
+            digest, gb_digest_bytes(input->array.data, gb_array_bytes(&input->array)).hex);
+    return digest;
+}
+
+gb_status gb_derive_answers(gb_case *problem) {
+    gb_tensors tensors;
+    gb_array answers[GB_MAX_OUTPUTS];
+    if (gb_tensors_of(problem, &tensors))
+        return gb_failure();
+    const size_t bytes[] = {[ANSWERS] = lay_out_answers(&tensors, NULL, answers),
+                            [BOUNDS] = MAX(gb_bounds_bytes(&tensors), 1),
+                            [INPUTS_DIGEST] = sizeof(gb_digest)};
+    gb_input *derived = problem->derived;
+    for (size_t i = 0; i < G_N_ELEMENTS(bytes); i++)
+        if (gb_input_new(gb_vector(GB_U8, (int64_t)bytes[i]), &derived[i]))
+            return gb_failure();
+    *(gb_digest *)derived[INPUTS_DIGEST].array.data = digest_of_inputs(problem);
+    lay_out_answers(&tensors, derived[ANSWERS].array.data, answers);
+    return work_out(&tensors, answers, derived[BOUNDS].array.data);
+}
+
+gb_status gb_give_answers(const gb_case *problem, gb_array *outputs) {
+    gb_tensors tensors;
+    gb_array answers[GB_MAX_OUTPUTS];
+    const gb_input *derived = problem->derived;
+    if (gb_tensors_of((gb_case *)problem, &tensors))
+        return gb_failure();
+    if (gb_first_source(&tensors.description->reference) &&
+        !gb_digest_equal(*(gb_digest *)derived[INPUTS_DIGEST].array.data,
+                         digest_of_inputs(problem)))
+        return work_out(&tensors, outputs, outputs[GB_SCRATCH].data);
+    lay_out_answers(&tensors, derived[ANSWERS].array.data, answers);
+    for (int i = 0; i < tensors.output_count; i++)
+        gb_array_pack(&answers[i], outputs[i].data);
+    memcpy(outputs[GB_SCRATCH].data, derived[BOUNDS].array.data, gb_bounds_bytes(&tensors));
+    return GB_OK;
+}
+
+void gb_give_bounds(void *state, const gb_array *expected, int output, double *allowed) {
+    (void)state;
+    const double *bounds = expected[GB_SCRATCH].data;
+    for (int i = 0; i < output; i++)
+        bounds += bounds_count(&expected[i]);
+    memcpy(allowed, bounds, bounds_count(&expected[output]) * sizeof *allowed);
+}

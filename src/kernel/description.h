@@ -1,0 +1,149 @@
+/* What a suite's [kernel] section and its [variant] sections say, and what that comes to for one
+ * case. */
+#ifndef GB_KERNEL_DESCRIPTION_H
+#define GB_KERNEL_DESCRIPTION_H
+
+#include <gpubench/algorithm.h>
+
+#include "base/digest.h"
+#include "kernel/expression.h"
+
+enum { GB_MAX_RANK = 8, GB_MAX_ARGUMENTS = GB_MAX_DIRECT_ARGS - 1 };
+
+typedef enum { GB_CUDA, GB_OPENCL, GB_C, GB_PYTHON, GB_LANGUAGES } gb_language;
+
+/* A function in one of the user's files. */
+typedef struct {
+    gb_language language;
+    const char *name; /* of the file, as the suite spells it; NULL where there is no code */
+    const char *path, *text, *entry;
+    const char *options;       /* the flags, with their folders made absolute */
+    gb_digest digest;          /* of the flags, the file and those that it includes */
+    bool has_unknown_includes; /* a macro names one */
+} gb_code;
+
+typedef enum { GB_IN, GB_OUT, GB_INOUT, GB_WORKSPACE, GB_LOCAL, GB_SCALAR } gb_role;
+
+typedef struct {
+    enum { GB_NORMAL, GB_UNIFORM, GB_INTEGERS, GB_CONSTANT, GB_FROM_FILE, GB_FROM_CODE } kind;
+    gb_formula formula; /* the two parameters, or the constant; its place is always set */
+    const char *path;
+    gb_code code;
+} gb_fill_rule;
+
+typedef struct {
+    const char *name;
+    gb_role role;
+    gb_type type;
+    gb_formula formula; /* a scalar's value, or an array's shape */
+    gb_fill_rule fill;
+    gb_fill_rule expected; /* a file, if it has a path */
+} gb_argument;
+
+typedef struct {
+    const char *name, *where;
+    gb_code sources[GB_LANGUAGES];
+    gb_param settings[GB_MAX_VALUES + 1]; /* the defines, whose lists stand in `tuning` */
+    gb_formula block, grid, shared, condition;
+    const gb_argument *arguments[GB_MAX_ARGUMENTS + 1]; /* in its own order; NULL ends them */
+    double gate_threshold;
+} gb_kernel_variant;
+
+/* It all lives as long as the process. */
+typedef struct {
+    gb_algorithm algorithm; /* see algorithm.h */
+    const char *where;
+    const char *suite;  /* its absolute path */
+    const char *root;   /* "", or the folder that stands for / in a replay */
+    const char *origin; /* both of those as one text, by which a worker loads it */
+    GHashTable *files;  /* from absolute paths without the root to texts: all but the data */
+    gb_digest digest;   /* of those */
+
+    gb_param params[GB_MAX_VALUES + 1]; /* the sizes, whose lists stand in `tuning` */
+    const char *checks[GB_MAX_VALUES];  /* their further values; these may be NULL */
+    gb_argument arguments[GB_MAX_ARGUMENTS];
+    int argument_count;
+    gb_kernel_variant reference; /* it has no source where files give the answers */
+    gb_promise promise;
+    gb_formula rtol, atol, operations, bytes;
+    GArray *variants; /* gb_kernel_variant */
+    GPtrArray *memory;
+} gb_description;
+
+gb_description *gb_description_new(void);
+void gb_description_free(gb_description *self);
+
+/* Takes it, and gives the one to use: an equal one, if that is known. */
+gb_description *gb_register_description(gb_description *self);
+
+/* Of gb_description, the latest first. */
+const GList *gb_known_descriptions(void);
+
+/* NULL unless the parameters are those of a description that this process has read. */
+const gb_description *gb_description_of(const gb_values *params);
+const gb_kernel_variant *gb_variant_of(const gb_description *self, const gb_values *settings);
+
+/* NumPy's names. */
+extern const char *const gb_dtype_names[GB_U64 + 1];
+
+/* "an array of float32", "int32" */
+const char *gb_argument_text(const gb_argument *argument, char text[64]);
+
+static inline bool gb_is_read(const gb_argument *argument) {
+    return argument->role == GB_IN || argument->role == GB_INOUT;
+}
+
+static inline bool gb_is_written(const gb_argument *argument) {
+    return argument->role == GB_OUT || argument->role == GB_INOUT;
+}
+
+/* Appends the paths of its data files, without the root. */
+void gb_list_data_files(const gb_description *self, GPtrArray *paths);
+
+/* The variant's only source, or its first. NULL if it has none. */
+const gb_code *gb_first_source(const gb_kernel_variant *variant);
+
+/* ---- One case ---- */
+
+typedef struct {
+    const gb_argument *argument;
+    int rank;
+    int64_t shape[GB_MAX_RANK];
+    gb_array array; /* its last dimension gives the columns */
+} gb_tensor;
+
+static inline int64_t gb_elements(const gb_array *array) {
+    return array->rows * array->cols;
+}
+
+/* It has no data. */
+gb_status gb_shape_tensor(gb_scope *scope, const gb_argument *argument, gb_tensor *tensor);
+gb_status gb_scalar_value(gb_scope *scope, const gb_argument *argument, gb_arg *value);
+
+/* Whether a whole number fits an integer type. Any number fits the others. */
+bool gb_type_holds(gb_type type, double value);
+
+/* The arrays that are read, and those that are written. An `inout` is in both. */
+typedef struct {
+    const gb_description *description;
+    const gb_values *params;
+    gb_tensor inputs[GB_MAX_ARGUMENTS], outputs[GB_MAX_OUTPUTS];
+    int input_count, output_count;
+} gb_tensors;
+
+/* They have no data. */
+gb_status gb_shape_tensors(const gb_values *params, gb_tensors *tensors);
+
+/* With the case's own inputs, which are first made, zeroed, if it has none. */
+gb_status gb_tensors_of(gb_case *problem, gb_tensors *tensors);
+
+typedef struct {
+    bool is_excluded; /* by `where`; then the rest is not set */
+    gb_grid grid[3];
+    int64_t shared_bytes;
+} gb_launch_shape;
+
+gb_status gb_shape_launch(gb_scope *scope, const gb_kernel_variant *variant,
+                          gb_launch_shape *shape);
+
+#endif

@@ -1,0 +1,101 @@
+/* A request is a line of JSON and then the inputs' bytes, and its reply has the outputs' bytes. */
+#include "kernel/python.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include <jansson.h>
+
+#include "base/host.h"
+#include "base/text.h"
+#include "kernel/child.h"
+#include "kernel/sources.h"
+
+static gb_child interpreter;
+static const gb_description *served; /* another's modules may have the same names */
+
+static gb_status start(void) {
+    const char *words[] = {gb_variable_or("GPUBENCH_PYTHON", "python3"), "-c",
+                           gb_glue_text("bridge.py"), NULL};
+    if (interpreter.id || !gb_child_start(&interpreter, words))
+        return GB_OK;
+    return gb_fail(gb_failure(), "the suite needs Python with NumPy (set GPUBENCH_PYTHON): %s",
+                   gb_error_message());
+}
+
+/* As text, since JSON has no infinities, and Jansson no unsigned integers. */
+static json_t *scalar_json(gb_type type, gb_arg value) {
+    if (gb_type_precision(type))
+        return json_sprintf("%a", gb_array_at(&(gb_array){type, .data = &value.value}, 0, 0));
+    return type == GB_U64 ? json_sprintf("%" PRIu64, (uint64_t)value.value.integer)
+                          : json_sprintf("%" PRId64, value.value.integer);
+}
+
+/* A scalar that depends on a define is no part of the problem. */
+static json_t *numbers_json(const gb_tensors *tensors) {
+    json_t *numbers = json_object();
+    GB_EACH (size, tensors->params->items, tensors->params->count)
+        if (!gb_is_hidden(size->name))
+            json_object_set_new(numbers, size->name, json_string(size->text));
+    g_autoptr(gb_scope) scope = gb_scope_new(tensors->params, NULL);
+    GB_EACH (argument, tensors->description->arguments, tensors->description->argument_count) {
+        gb_arg value;
+        if (argument->role != GB_SCALAR)
+            json_object_del(numbers, argument->name);
+        else if (!gb_scalar_value(scope, argument, &value))
+            json_object_set_new(numbers, argument->name, scalar_json(argument->type, value));
+    }
+    return numbers;
+}
+
+static json_t *tensors_json(const gb_tensor *tensors, int count, bool is_wide) {
+    json_t *list = json_array();
+    GB_EACH (tensor, tensors, count) {
+        gb_type type = tensor->argument->type;
+        gb_type used = !gb_type_precision(type)    ? type
+                       : is_wide || type == GB_F64 ? GB_F64
+                                                   : GB_F32;
+        json_t *shape = json_array();
+        for (int i = 0; i < tensor->rank; i++)
+            json_array_append_new(shape, json_integer(tensor->shape[i]));
+        json_array_append_new(list, json_pack("{ss ss ss so}", "name", tensor->argument->name,
+                                              "type", gb_dtype_names[type], "as",
+                                              gb_dtype_names[used], "shape", shape));
+    }
+    return list;
+}
+
+static void send_request(const gb_code *code, const gb_tensors *tensors, bool is_wide,
+                         int64_t seed) {
+    /* A path need not be UTF-8. */
+    g_autoptr(GString) path = g_string_new(NULL);
+    for (const char *byte = code->path; *byte; byte++)
+        g_string_append_printf(path, "%02x", (unsigned char)*byte);
+    json_auto_t *request =
+        json_pack("{ss ss sI so so so}", "path", path->str, "function", code->entry, "seed",
+                  (json_int_t)seed, "numbers", numbers_json(tensors), "inputs",
+                  tensors_json(tensors->inputs, tensors->input_count, is_wide), "outputs",
+                  tensors_json(tensors->outputs, tensors->output_count, is_wide));
+    g_autofree char *line = json_dumps(request, JSON_COMPACT);
+    gb_child_send(&interpreter, line, strlen(line));
+    gb_child_send(&interpreter, "\n", 1);
+    GB_EACH (input, tensors->inputs, tensors->input_count)
+        gb_child_send(&interpreter, input->array.data, gb_array_bytes(&input->array));
+}
+
+gb_status gb_call_python(const gb_code *code, const gb_tensors *tensors, bool is_wide,
+                         int64_t seed) {
+    if (served && !g_str_equal(served->suite, tensors->description->suite))
+        gb_child_end(&interpreter);
+    served = tensors->description;
+    if (start())
+        return gb_failure();
+    send_request(code, tensors, is_wide, seed);
+    g_autofree char *who = g_strdup_printf("%s:%s", code->name, code->entry);
+    if (gb_child_await(&interpreter, who))
+        return gb_failure();
+    GB_EACH (output, tensors->outputs, tensors->output_count)
+        if (gb_child_receive(&interpreter, who, output->array.data, gb_array_bytes(&output->array)))
+            return gb_failure();
+    return GB_OK;
+}

@@ -1,0 +1,173 @@
+#include "kernel/sources.h"
+
+#include <string.h>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "io/lines.h"
+
+enum { LARGEST_FILE = 16 << 20, MOST_FILES = 4096 };
+
+extern const gb_embedded_file gb_embedded_glue[];
+
+const char *gb_glue_text(const char *name) {
+    const gb_embedded_file *file = gb_embedded_glue;
+    while (strcmp(file->name, name) != 0)
+        file++;
+    return file->text;
+}
+
+gb_status gb_language_of(const char *name, gb_language *language) {
+    static const struct {
+        const char *extension;
+        gb_language language;
+    } table[] = {
+        {".cu", GB_CUDA}, {".cuh", GB_CUDA}, {".cl", GB_OPENCL}, {".c", GB_C}, {".py", GB_PYTHON}};
+    for (size_t i = 0; i < G_N_ELEMENTS(table); i++) {
+        *language = table[i].language;
+        if (g_str_has_suffix(name, table[i].extension))
+            return GB_OK;
+    }
+    return gb_fail(GB_BAD_INPUT, "\"%s\" is no .cu, .cuh, .cl, .c or .py file", name);
+}
+
+char *gb_path_in_suite(gb_description *self, const char *name) {
+    g_autofree char *folder = g_path_get_dirname(self->suite + strlen(self->root));
+    return gb_keep(self->memory, g_canonicalize_filename(name, folder));
+}
+
+static char *rooted(gb_description *self, const char *path) {
+    return gb_keep_text(self->memory, "%s%s", self->root, path);
+}
+
+gb_status gb_keep_file(gb_description *self, const char *path, const char **text) {
+    if ((*text = g_hash_table_lookup(self->files, path)))
+        return GB_OK;
+    if (g_hash_table_size(self->files) == MOST_FILES)
+        return gb_fail(GB_BAD_INPUT, "the sources pass the limit of %d files", MOST_FILES);
+    char *contents = NULL;
+    gb_status status = gb_read_text_file(rooted(self, path), LARGEST_FILE, &contents);
+    *text = gb_keep(self->memory, contents);
+    if (status)
+        return status;
+    g_hash_table_insert(self->files, gb_keep_text(self->memory, "%s", path), contents);
+    self->digest = gb_digest_extend(self->digest, contents);
+    return GB_OK;
+}
+
+/* Each file that could be included is taken, whatever the conditions around it. */
+typedef struct {
+    gb_description *description;
+    gb_code *code;
+    GRegex *mention;
+    GPtrArray *folders; /* to look in, after the file's own */
+    GPtrArray *paths;   /* found so far */
+} search;
+
+static void look_for(search *self, const char *name, const char *own_folder) {
+    for (size_t i = 0; i <= self->folders->len; i++) {
+        char *path = g_canonicalize_filename(name, i ? self->folders->pdata[i - 1] : own_folder);
+        g_autofree char *file = g_strconcat(self->description->root, path, NULL);
+        if (gb_is_regular_file(file))
+            gb_text_index(self->paths, gb_keep(self->description->memory, path));
+        else
+            free(path);
+    }
+}
+
+/* Each dotted name among the words may be a module, or lead to one. */
+static void look_for_modules(search *self, const char *words, const char *folder) {
+    g_auto(GStrv) names = g_strsplit_set(words, " \t,()", -1);
+    g_autoptr(GPtrArray) memory = gb_new_memory();
+    const char *package = "";
+    for (char **name = names; *name; name++) {
+        char *module = g_strdelimit(*name + strspn(*name, "."), ".", '/');
+        look_for(self, gb_keep_text(memory, "./%s/%s.py", package, module), folder);
+        package = *package ? package : gb_keep_text(memory, "%s", module);
+        for (char *end = strchr(module, '\0'); end && *module; end = strrchr(module, '/')) {
+            *end = '\0';
+            look_for(self, gb_keep_text(memory, "%s.py", module), folder);
+            look_for(self, gb_keep_text(memory, "%s/__init__.py", module), folder);
+        }
+    }
+}
+
+static gb_status scan(search *self, const char *path) {
+    const char *text = NULL;
+    if (gb_keep_file(self->description, path, &text))
+        return gb_failure();
+    self->code->digest = gb_digest_extend(self->code->digest, text);
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autoptr(GMatchInfo) match = NULL;
+    for (g_regex_match(self->mention, text, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
+        g_autofree char *name = g_match_info_fetch(match, 1);
+        if (self->code->language == GB_PYTHON)
+            look_for_modules(self, name, folder);
+        else if (*name)
+            look_for(self, name, folder);
+        else
+            self->code->has_unknown_includes = true;
+    }
+    return GB_OK;
+}
+
+/* Paths among the flags are relative to the suite, like all others. */
+static gb_status read_flags(search *self, const char *flags) {
+    static const char *const with_path[] = {"-isystem", "-include", "-I", "-L"};
+    gb_description *description = self->description;
+    g_auto(GStrv) words = NULL;
+    g_autoptr(GPtrArray) options = g_ptr_array_new();
+    if (*flags && !g_shell_parse_argv(flags, NULL, &words, NULL))
+        return gb_fail(GB_BAD_INPUT, "a quote is open in the flags %s", flags);
+    for (char **word = words; word && *word; word++) {
+        size_t i = 0;
+        while (i < G_N_ELEMENTS(with_path) && !g_str_has_prefix(*word, with_path[i]))
+            i++;
+        const char *rest = i < G_N_ELEMENTS(with_path) ? *word + strlen(with_path[i]) : NULL;
+        rest = rest && !*rest && word[1] ? *++word : rest;
+        g_ptr_array_add(options, rest ? (char *)with_path[i] : *word);
+        if (!rest)
+            continue;
+        char *path = gb_path_in_suite(description, rest);
+        bool is_kept = with_path[i][1] != 'L';
+        g_ptr_array_add(options, is_kept ? rooted(description, path) : path);
+        if (is_kept)
+            gb_text_index(g_str_equal(with_path[i], "-include") ? self->paths : self->folders,
+                          path);
+    }
+    g_ptr_array_add(options, NULL);
+    self->code->options =
+        gb_keep(description->memory, gb_shell_words((const char *const *)options->pdata));
+    return GB_OK;
+}
+
+gb_status gb_load_code(gb_description *description, const char *name, const char *flags,
+                       gb_code *code) {
+    flags = flags ? flags : "";
+    *code = (gb_code){.name = gb_keep_text(description->memory, "%s", name),
+                      .digest = gb_digest_bytes(flags, strlen(flags))};
+    if (gb_language_of(name, &code->language))
+        return gb_failure();
+    char *path = gb_path_in_suite(description, name);
+    code->path = rooted(description, path);
+    g_autoptr(GRegex) mention = g_regex_new(
+        code->language == GB_PYTHON ? "^[ \t]*(?:from|import)[ \t]([^#\n]*)"
+                                    : "^[ \t]*#[ \t]*include[ \t]*(?|[<\"]([^>\"\n]+)|())",
+        G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GPtrArray) folders = g_ptr_array_new(), paths = g_ptr_array_new();
+    search self = {description, code, mention, folders, paths};
+    g_ptr_array_add(paths, path);
+    g_ptr_array_add(folders, gb_keep(description->memory, g_path_get_dirname(path)));
+    if (read_flags(&self, flags) || gb_keep_file(description, path, &code->text))
+        return gb_failure();
+    for (size_t i = 0; i < paths->len; i++)
+        if (scan(&self, paths->pdata[i]))
+            return gb_failure();
+    /* The compiler gets the text, and not the file, so it cannot know the folder. */
+    if (paths->len > 1 || code->has_unknown_includes) {
+        g_autofree char *own = GB_SHELL_WORDS("-I", rooted(description, folders->pdata[0]));
+        code->options = gb_keep_text(description->memory, "%s %s", own, code->options);
+    }
+    return GB_OK;
+}

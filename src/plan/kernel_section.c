@@ -1,0 +1,414 @@
+#include "plan/kernel_section.h"
+
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/files.h"
+#include "base/params.h"
+#include "base/text.h"
+#include "kernel/algorithm.h"
+#include "kernel/arguments.h"
+#include "kernel/sources.h"
+#include "plan/section.h"
+
+/* Those that end in a dot are followed by a name. A kernel may have a variant's keys too. */
+static const char *const kernel_keys[] = {
+    "size.", "check.", "arg.",       "fill.", "expected.", "reference", "reference.", "promise",
+    "rtol",  "atol",   "operations", "bytes", "seed",      "size",      NULL};
+static const char *const variant_keys[] = {"source", "entry",  "define.", "block", "grid",
+                                           "shared", "flags",  "where",   "args",  "gate_threshold",
+                                           "python", "arrays", NULL};
+
+/* Keys, perhaps with a prefix, and those that apply where they are missing. */
+typedef struct {
+    gb_description *description;
+    const gb_list *own, *inherited;
+    const char *prefix;
+} reader;
+
+static bool has_title(const gb_ini_section *text, const char *word) {
+    return g_ascii_strncasecmp(text->title, word, strlen(word)) == 0 &&
+           strchr(" \t:", text->title[strlen(word)]) && !gb_ini_key_named(&text->keys, "algorithm");
+}
+
+bool gb_is_kernel_section(const gb_ini_section *text) {
+    return has_title(text, "kernel");
+}
+
+bool gb_is_variant_section(const gb_ini_section *text) {
+    return has_title(text, "variant");
+}
+
+static char *keep_copy(const reader *self, const char *text) {
+    return gb_keep(self->description->memory, g_strdup(text));
+}
+
+static gb_status fail_in(const char *where) {
+    return gb_fail(GB_BAD_INPUT, "%s: %s", where, gb_error_message());
+}
+
+/* ---- Keys ---- */
+
+/* What follows "KIND." in a key's name, or NULL. */
+static const char *name_after(const gb_ini_key *key, const char *kind) {
+    return strncasecmp(key->name, kind, strlen(kind)) == 0 ? key->name + strlen(kind) : NULL;
+}
+
+static bool is_among(const char *name, const char *const *keys) {
+    for (; *keys; keys++)
+        if (g_str_has_suffix(*keys, ".") ? strncasecmp(name, *keys, strlen(*keys)) == 0
+                                         : strcasecmp(name, *keys) == 0)
+            return true;
+    return false;
+}
+
+static gb_status check_key(const gb_ini_key *key, bool is_kernels) {
+    const char *of_reference = is_kernels ? name_after(key, "reference.") : NULL;
+    const char *name = of_reference ? of_reference : key->name, *dot = strchr(name, '.');
+    is_kernels &= !of_reference;
+    if (is_among(name, (const char *[]){"python", "arrays", NULL}))
+        return gb_fail(GB_BAD_INPUT, "`%s` is not supported: a variant is a .cu, .cl or .c source",
+                       name);
+    if (is_among(name, variant_keys) || (is_kernels && is_among(name, kernel_keys))) {
+        if (!*key->text && !name_after(key, "define.") && strcasecmp(name, "flags") != 0)
+            return gb_fail(GB_BAD_INPUT, "%s has no value", key->name);
+        return dot ? gb_check_identifier(dot + 1) : GB_OK;
+    }
+    if (is_among(name, kernel_keys))
+        return gb_fail(GB_BAD_INPUT, "%s belongs in the [kernel] section, as all variants share it",
+                       name);
+    g_autoptr(GPtrArray) known = gb_new_memory();
+    for (int i = !is_kernels; i < 2; i++)
+        for (const char *const *each = i ? variant_keys : kernel_keys; *each; each++)
+            gb_keep_text(known, "%s%s", *each,
+                         !g_str_has_suffix(*each, ".") ? ""
+                         : dot                         ? dot + 1
+                                                       : "NAME");
+    return gb_fail_unknown("key", name, (const char *const *)known->pdata, known->len);
+}
+
+static gb_status check_keys(const gb_ini_section *text) {
+    GB_EACH (key, (const gb_ini_key *)text->keys.items, text->keys.count) {
+        if (strstr(key->text, GB_BLANK))
+            return gb_fail(GB_BAD_INPUT, "%s: %s still has a blank, " GB_BLANK ", to fill in",
+                           key->where, key->name);
+        if (check_key(key, gb_is_kernel_section(text)))
+            return fail_in(key->where);
+    }
+    return GB_OK;
+}
+
+static gb_formula formula_of(const reader *self, const gb_ini_key *key) {
+    return (gb_formula){keep_copy(self, key->text),
+                        gb_keep_text(self->description->memory, "%s: %s", key->where, key->name)};
+}
+
+static gb_formula formula_named(const reader *self, const char *name) {
+    g_autofree char *whole = g_strconcat(self->prefix, name, NULL);
+    const gb_ini_key *key = gb_ini_key_named(self->own, whole);
+    key = key || !self->inherited ? key : gb_ini_key_named(self->inherited, name);
+    return key ? formula_of(self, key) : (gb_formula){0};
+}
+
+/* ---- Sizes and defines ---- */
+
+static bool is_decimal(const char *text) {
+    gint64 number = 0;
+    return g_ascii_string_to_signed(text, 10, INT64_MIN, INT64_MAX, &number, NULL) &&
+           g_str_equal(gb_format_short("%" G_GINT64_FORMAT, number).text, text);
+}
+
+/* Its first value is its preset. Two places are left for the seed and the hidden key. */
+static gb_status add_list(const reader *self, const gb_ini_key *key, const char *name, bool is_size,
+                          gb_param *table) {
+    int count = 0;
+    for (; table[count].name; count++)
+        if (g_str_equal(table[count].name, name))
+            return GB_OK;
+    if (count == GB_MAX_VALUES - 2)
+        return gb_fail(GB_BAD_INPUT, "%s: there may be %d sizes, and as many defines", key->where,
+                       count);
+    g_auto(GStrv) items = gb_split_items(key->text);
+    bool is_whole = true;
+    for (char **item = items; *item && !is_size; item++)
+        is_whole &= is_decimal(*item);
+    table[count] = (gb_param){.name = keep_copy(self, name),
+                              .kind = is_whole ? GB_INT : GB_TEXT,
+                              .min = is_size    ? 0
+                                     : is_whole ? INT64_MIN
+                                                : 0,
+                              .max = is_size    ? 1LL << 53
+                                     : is_whole ? INT64_MAX
+                                                : 0,
+                              .preset = keep_copy(self, items[0]),
+                              .always_named = is_size || items[1],
+                              .help = keep_copy(self, key->where),
+                              .tuning = items[1] ? keep_copy(self, key->text) : NULL};
+    return gb_check_list(&table[count], key);
+}
+
+static void end_table(gb_param *table, const char *key, const char *value) {
+    while (table->name)
+        table++;
+    *table = (gb_param){.name = key, .kind = GB_TEXT, .preset = value, .is_optional = true};
+}
+
+static gb_status add_checks(const reader *self, const gb_ini_key *key, const char *name) {
+    gb_description *description = self->description;
+    const gb_param *size = gb_param_named(description->params, name);
+    if (!size || !g_str_equal(size->name, name))
+        return gb_fail(GB_BAD_INPUT, "%s: there is no size.%s", key->where, name);
+    description->checks[size - description->params] = keep_copy(self, key->text);
+    return gb_check_list(size, key);
+}
+
+static gb_status read_sizes(const reader *self) {
+    gb_param *table = self->description->params;
+    GB_EACH (key, (const gb_ini_key *)self->own->items, self->own->count) {
+        const char *name = name_after(key, "size.");
+        if (name && strcasecmp(name, "seed") == 0)
+            return gb_fail(GB_BAD_INPUT, "%s: the seed is a key of its own, and no size",
+                           key->where);
+        if (name && add_list(self, key, name, true, table))
+            return gb_failure();
+    }
+    GB_EACH (key, (const gb_ini_key *)self->own->items, self->own->count)
+        if (name_after(key, "check.") && add_checks(self, key, name_after(key, "check.")))
+            return gb_failure();
+    while (table->name)
+        table++;
+    *table = (gb_param){.name = "seed",
+                        .kind = GB_INT,
+                        .max = INT64_MAX,
+                        .preset = "1",
+                        .help = "of the inputs' random values"};
+    return GB_OK;
+}
+
+static gb_status read_defines(const reader *self, const gb_list *keys, const char *prefix,
+                              gb_param *table) {
+    g_autofree char *kind = g_strconcat(prefix, "define.", NULL);
+    for (size_t i = 0; keys && i < keys->count; i++) {
+        const gb_ini_key *key = (const gb_ini_key *)keys->items + i;
+        if (name_after(key, kind) && add_list(self, key, name_after(key, kind), false, table))
+            return gb_failure();
+    }
+    return GB_OK;
+}
+
+/* ---- Variants ---- */
+
+static gb_status add_source(const reader *self, const char *file, const char *entry,
+                            gb_kernel_variant *variant) {
+    gb_code code;
+    if (gb_load_code(self->description, file, formula_named(self, "flags").text, &code))
+        return gb_failure();
+    if (variant->sources[code.language].name)
+        return gb_fail(GB_BAD_INPUT,
+                       "a variant has one source for each language; give %s a [variant]", file);
+    if (code.language == GB_OPENCL && !variant->grid.text)
+        return gb_fail(GB_BAD_INPUT, "an OpenCL kernel needs %sblock and %sgrid", self->prefix,
+                       self->prefix);
+    code.entry = entry;
+    variant->sources[code.language] = code;
+    return GB_OK;
+}
+
+static gb_status read_launch(const reader *self, gb_kernel_variant *variant) {
+    variant->block = formula_named(self, "block");
+    variant->grid = formula_named(self, "grid");
+    variant->shared = formula_named(self, "shared");
+    variant->condition = formula_named(self, "where");
+    if (!variant->block.text != !variant->grid.text)
+        return gb_fail(GB_BAD_INPUT,
+                       "%s: a kernel needs both block, a group's items, and grid, the "
+                       "number of groups",
+                       variant->where);
+    if (read_defines(self, self->own, self->prefix, variant->settings) ||
+        read_defines(self, self->inherited, "", variant->settings))
+        return gb_failure();
+    end_table(variant->settings, GB_VARIANT_KEY, variant->name);
+    return gb_order_arguments(self->description, formula_named(self, "args"), variant->arguments);
+}
+
+static gb_status check_name(const char *what, const char *name, const char *where) {
+    enum { LONGEST = 31 }; /* a kernel's name is a stage's too */
+    if (*name && strlen(name) <= LONGEST && g_utf8_validate(name, -1, NULL) &&
+        !strpbrk(name, "/\\,=\" \t"))
+        return GB_OK;
+    return gb_fail(
+        GB_BAD_INPUT,
+        "%s: \"%s\" cannot name a %s; write [%s NAME], with one word of at most %d characters",
+        where, name, what, what, LONGEST);
+}
+
+static gb_status read_variant(const reader *self, const char *name, const char *where) {
+    gb_description *description = self->description;
+    gb_formula source = formula_named(self, "source"), entry = formula_named(self, "entry");
+    if (check_name("variant", name, where))
+        return gb_failure();
+    bool is_taken = strcasecmp(name, GB_REFERENCE_VARIANT) == 0 || strcasecmp(name, "all") == 0;
+    GB_EACH_IN (const gb_kernel_variant, other, description->variants)
+        is_taken |= strcasecmp(other->name, name) == 0;
+    if (is_taken || !source.text)
+        return gb_fail(GB_BAD_INPUT,
+                       is_taken ? "%s: the variant's name %s is taken"
+                                : "%s: the variant %s has no source",
+                       where, name);
+    gb_kernel_variant *variant = gb_append(description->variants, NULL);
+    *variant =
+        (gb_kernel_variant){keep_copy(self, name), keep_copy(self, where), .gate_threshold = NAN};
+    gb_formula threshold = formula_named(self, "gate_threshold");
+    if (read_launch(self, variant) ||
+        gb_read_percent(threshold.where, threshold.text, &variant->gate_threshold))
+        return gb_failure();
+    g_auto(GStrv) files = gb_split_commas(source.text);
+    for (char **file = files; *file; file++)
+        if (add_source(self, *file, entry.text ? entry.text : description->algorithm.name, variant))
+            return fail_in(source.where);
+    return variant->sources[GB_PYTHON].name
+               ? gb_fail(GB_BAD_INPUT, "%s: Python is not supported as a variant", source.where)
+               : GB_OK;
+}
+
+static char *name_in_title(const reader *self, const gb_ini_section *text) {
+    const char *rest = text->title + strcspn(text->title, " \t:");
+    return g_strstrip(keep_copy(self, rest + strspn(rest, " \t:")));
+}
+
+/* A variant with a source of its own takes nothing from a kernel that has another. */
+static gb_status read_variants(const reader *self, const gb_ini_section *texts, size_t count) {
+    const gb_ini_key *source = gb_ini_key_named(self->own, "source");
+    if (source) {
+        g_autofree char *first = g_strndup(source->text, strcspn(source->text, ","));
+        g_autofree char *stem = g_path_get_basename(first);
+        *(strrchr(stem, '.') ? strrchr(stem, '.') : strchr(stem, '\0')) = '\0';
+        g_autofree char *name =
+            g_strndup(g_strcanon(stem, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS ".-", '_'), 31);
+        if (read_variant(self, name, texts->where))
+            return gb_failure();
+    }
+    for (const gb_ini_section *text = texts + 1;
+         text < texts + count && gb_is_variant_section(text) &&
+         g_str_equal(text->suite, texts->suite);
+         text++) {
+        bool stands_alone = source && gb_ini_key_named(&text->keys, "source");
+        reader own = {self->description, &text->keys, stands_alone ? NULL : self->own, ""};
+        if (check_keys(text) || read_variant(&own, name_in_title(self, text), text->where))
+            return gb_failure();
+    }
+    return self->description->variants->len
+               ? GB_OK
+               : gb_fail(GB_BAD_INPUT, "%s: the kernel has no source, and no [variant] follows it",
+                         texts->where);
+}
+
+/* ---- The problem ---- */
+
+static gb_status read_reference(const reader *kernel) {
+    gb_description *description = kernel->description;
+    gb_formula given = formula_named(kernel, "reference");
+    reader self = {description, kernel->own, NULL, "reference."};
+    gb_kernel_variant *reference = &description->reference;
+    GB_EACH (argument, description->arguments, description->argument_count) {
+        const gb_fill_rule *file = &argument->expected;
+        if (file->path && given.text)
+            return gb_fail(GB_BAD_INPUT, "%s stands in place of a reference; leave one out",
+                           file->formula.where);
+        if (!file->path && !given.text && gb_is_written(argument))
+            return gb_fail(
+                GB_BAD_INPUT,
+                "%s: nothing would check %s; give `reference = FILE:FUNCTION`, or expected.%s",
+                description->where, argument->name, argument->name);
+    }
+    if (!given.text)
+        return GB_OK;
+    *reference = (gb_kernel_variant){.name = GB_REFERENCE_VARIANT, .where = given.where};
+    const char *file = NULL, *entry = NULL;
+    gb_split_function(description, given.text, &file, &entry);
+    if (read_launch(&self, reference))
+        return gb_failure();
+    return add_source(&self, file, entry, reference) ? fail_in(given.where) : GB_OK;
+}
+
+static gb_status read_promise(const reader *self) {
+    static const char *const names[] = {
+        [GB_EXACT] = "exact", [GB_REPRODUCIBLE] = "reproducible", [GB_TOLERANCE] = "tolerance"};
+    gb_description *description = self->description;
+    int promise = GB_EXACT;
+    GB_EACH (argument, description->arguments, description->argument_count)
+        if (gb_is_written(argument) && gb_type_precision(argument->type))
+            promise = GB_TOLERANCE;
+    gb_formula given = formula_named(self, "promise");
+    if (given.text && GB_CHOOSE("promise", given.text, names, &promise))
+        return fail_in(given.where);
+    description->promise = promise;
+    description->rtol = formula_named(self, "rtol");
+    description->atol = formula_named(self, "atol");
+    gb_formula loose = description->rtol.text ? description->rtol : description->atol;
+    return loose.text && promise == GB_EXACT
+               ? gb_fail(GB_BAD_INPUT, "%s: the promise is exact, as that of integers always is",
+                         loose.where)
+               : GB_OK;
+}
+
+static gb_status read_arguments(const reader *self) {
+    static const struct {
+        const char *kind;
+        gb_status (*read)(gb_description *description, const char *name, gb_formula text);
+    } kinds[] = {{"arg.", gb_add_argument}, {"fill.", gb_set_fill}, {"expected.", gb_set_expected}};
+    GB_EACH (each, kinds, G_N_ELEMENTS(kinds)) {
+        GB_EACH (key, (const gb_ini_key *)self->own->items, self->own->count) {
+            const char *name = name_after(key, each->kind);
+            gb_formula text = name ? formula_of(self, key) : (gb_formula){0};
+            if (name && each->read(self->description, name, text))
+                return fail_in(text.where);
+        }
+    }
+    GB_EACH (argument, self->description->arguments, self->description->argument_count)
+        if (gb_is_written(argument))
+            return GB_OK;
+    return gb_fail(GB_BAD_INPUT,
+                   "%s: no argument is `out` or `inout`, so there is nothing to check",
+                   self->description->where);
+}
+
+static gb_status read_all(const reader *self, const gb_ini_section *texts, size_t count) {
+    gb_description *description = self->description;
+    const char *suite_text = NULL;
+    if (check_name("kernel", description->algorithm.name, texts->where) || check_keys(texts) ||
+        gb_keep_file(description, description->suite + strlen(description->root), &suite_text) ||
+        read_sizes(self) || read_arguments(self) || read_promise(self) || read_reference(self) ||
+        read_variants(self, texts, count))
+        return gb_failure();
+    description->operations = formula_named(self, "operations");
+    description->bytes = formula_named(self, "bytes");
+    end_table(
+        description->params, GB_KERNEL_KEY,
+        keep_copy(self, gb_digest_extend(description->digest, description->algorithm.name).hex));
+    gb_make_algorithm(description);
+    return GB_OK;
+}
+
+gb_status gb_read_kernel(const gb_ini_section *texts, size_t count, const char *root,
+                         gb_description **description) {
+    gb_description *made = gb_description_new();
+    reader self = {made, &texts->keys, NULL, ""};
+    /* The folder may be a link, out of which ".." leads elsewhere than its name suggests. */
+    g_autofree char *folder = *root ? g_strdup(texts->folder) : realpath(texts->folder, NULL);
+    made->suite = gb_keep(made->memory,
+                          g_build_filename(folder ? folder : "/", basename(texts->suite), NULL));
+    made->root = keep_copy(&self, root);
+    made->origin = gb_keep_text(made->memory, GB_SUITE_PREFIX "%s%s%s", root, *root ? "/." : "",
+                                made->suite + strlen(root));
+    made->where = keep_copy(&self, texts->where);
+    made->algorithm.name = name_in_title(&self, texts);
+    if (!gb_is_regular_file(made->suite))
+        gb_fail(GB_BAD_INPUT, "%s: workers read a [kernel] again, so it must be in a regular file",
+                texts->where);
+    else if (!read_all(&self, texts, count))
+        return *description = gb_register_description(made), GB_OK;
+    gb_description_free(made);
+    return gb_failure();
+}

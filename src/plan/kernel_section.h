@@ -1,0 +1,16 @@
+/* A suite's [kernel] sections, each with its [variant] sections, as descriptions. */
+#ifndef GB_PLAN_KERNEL_SECTION_H
+#define GB_PLAN_KERNEL_SECTION_H
+
+#include "kernel/description.h"
+#include "plan/suite.h"
+
+bool gb_is_kernel_section(const gb_ini_section *text);
+bool gb_is_variant_section(const gb_ini_section *text);
+
+/* Reads the first of the sections, with the variants that follow it. The root is the description's.
+ */
+gb_status gb_read_kernel(const gb_ini_section *texts, size_t count, const char *root,
+                         gb_description **description);
+
+#endif
