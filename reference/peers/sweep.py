@@ -72,7 +72,9 @@ class Sweep:
 
 
 SWEEPS = {
-    "kmeans": Sweep("kmeans", draw_kmeans, ["fused"], ["flash.py"], ["scikit.py"]),
+    "kmeans": Sweep(
+        "kmeans", draw_kmeans, ["fused"], ["flash.py"], ["scikit.py", "faiss_kmeans.py"]
+    ),
     "sums": Sweep(
         "reduce",
         draw_sums,
