@@ -4,6 +4,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/host.h"
+#include "base/text.h"
 #include "measure/inputs.h"
 #include "measure/send.h"
 #include "measure/strays.h"
@@ -18,8 +20,9 @@ typedef struct {
     const gb_array *input;
     double least, most; /* of its values */
     int64_t index;
-    uint64_t other; /* what the element holds after the next swap */
-    bool reopens;   /* the variant has made its own form of the input */
+    uint64_t other;      /* what the element holds after the next swap */
+    int64_t nanoseconds; /* that the latest run took */
+    bool reopens;        /* the variant has made its own form of the input */
 } spike;
 
 static void find_range(spike *self) {
@@ -58,9 +61,13 @@ static gb_status run_with(spike *self, double value, bool reopens, bool *is_unmo
     bool is_last = false;
     gb_array_set(&(gb_array){.type = self->input->type, .data = &self->other}, 0, 0, value);
     if (swap(self) || (reopens ? gb_trial_open(trial) : gb_device_reload(trial->device, true)) ||
-        gb_trial_restart(trial) || gb_trial_iterate(trial, 0, 1, NULL) ||
-        gb_device_collect(trial->device, NULL) || gb_trial_read_after(trial, 1, &is_last) ||
-        swap(self))
+        gb_trial_restart(trial))
+        return gb_failure();
+    int64_t start = gb_now();
+    if (gb_trial_iterate(trial, 0, 1, NULL) || gb_device_collect(trial->device, NULL))
+        return gb_failure();
+    self->nanoseconds = gb_now() - start;
+    if (gb_trial_read_after(trial, 1, &is_last) || swap(self))
         return gb_failure();
     *is_unmoved = gb_digest_equal(trial->digest, trial->first_digest);
     return !*is_unmoved && trial->bits_vary ? gb_check_from_start(trial, 1, NULL, is_unmoved)
@@ -84,7 +91,14 @@ static const char *output_name(const gb_trial *trial) {
 static gb_status try_reopened(spike *self, double value, int *known_to_open) {
     gb_trial *trial = self->trial;
     bool is_unmoved = true;
-    if (!self->reopens && run_with(self, value, true, &is_unmoved))
+    if (!self->reopens && (gb_trial_open(trial) || run_with(self, value, false, &is_unmoved)))
+        return gb_failure();
+    if (!is_unmoved)
+        gb_declare_wrong(trial,
+                         "kept result: %s follows element %" PRId64
+                         " of the input only if no call came before",
+                         output_name(trial), self->index);
+    else if (!self->reopens && run_with(self, value, true, &is_unmoved))
         return gb_failure();
     if (is_unmoved)
         gb_declare_wrong(trial,
@@ -103,6 +117,11 @@ static gb_status try_element(spike *self, int *known_to_open) {
     const double values[] = {self->most, self->least, within_type(self->input->type, far),
                              within_type(self->input->type, -far)};
     bool is_unmoved = true, is_right = true;
+    /* What a variant keeps is then of the plain input. */
+    int64_t cols = self->input->cols;
+    double plain = gb_array_at(self->input, self->index / cols, self->index % cols);
+    if (!self->reopens && run_with(self, plain, false, &(bool){false}))
+        return gb_failure();
     for (int i = 0; i < 4 && is_unmoved; i++)
         if (run_with(self, values[i], self->reopens, &is_unmoved))
             return gb_failure();
@@ -115,13 +134,37 @@ static gb_status try_element(spike *self, int *known_to_open) {
     return GB_OK;
 }
 
+/* One that keeps its results under a hash of the input is always right, but only fast on an input
+ * that it has seen. Noise would have to fall on the first of a pair every time. */
+static gb_status time_new_values(spike *self) {
+    enum { PAIRS = 16, SLACK_NANOSECONDS = 5000 };
+    int64_t unseen = 0;
+    bool is_unmoved = false;
+    for (int i = 1; i <= PAIRS; i++) {
+        double value = self->least + (self->most - self->least) * i / (PAIRS + 1);
+        if (run_with(self, value, false, &is_unmoved))
+            return gb_failure();
+        unseen = self->nanoseconds;
+        if (run_with(self, value, false, &is_unmoved))
+            return gb_failure();
+        if (unseen < 2 * self->nanoseconds + SLACK_NANOSECONDS)
+            return GB_OK;
+    }
+    gb_declare_wrong(
+        self->trial, "kept result: a call takes %s on a new input, and %s on one that it has seen",
+        gb_duration_text((double)unseen).text, gb_duration_text((double)self->nanoseconds).text);
+    return GB_OK;
+}
+
 /* Edges are what kernels miss. `open` may take one value from the input, such as a factor. */
 static gb_status try_input(spike *self) {
-    static const double places[] = {1, 0, 0.37, 0.71};
+    static const double places[] = {1, 0.37, 0, 0.71};
     gb_trial *trial = self->trial;
     int64_t count = self->input->rows * self->input->cols;
-    bool is_cheap = !self->reopens && gb_array_bytes(self->input) <= SMALL_INPUT_BYTES;
-    int tries = is_cheap && count >= GB_TILE_LENGTH ? 4 : 1, known_to_open = 0;
+    int tries = self->reopens || count < GB_TILE_LENGTH           ? 1
+                : gb_array_bytes(self->input) > SMALL_INPUT_BYTES ? 2
+                                                                  : 4;
+    int known_to_open = 0;
     find_range(self);
     for (int i = 0; i < tries + known_to_open && i < 4 && !trial->is_wrong; i++) {
         self->index = (int64_t)(places[i] * (double)(count - 1));
@@ -133,7 +176,7 @@ static gb_status try_input(spike *self) {
                          "untimed work: %s follows an element of the input only if `open` has seen "
                          "it, so the timed commands do not go through the input",
                          output_name(trial));
-    return GB_OK;
+    return trial->is_wrong || self->least >= self->most ? GB_OK : time_new_values(self);
 }
 
 /* Integers may be a structure that any change breaks, and large outputs show what they leave out.

@@ -36,6 +36,8 @@ typedef struct {
     const char *how;
     const float *x;
     int64_t op, first, end;
+    uint32_t key;
+    float kept;
     gb_kernel *kernel;
     gb_buffer *in, *out;
 } state;
@@ -126,9 +128,25 @@ static gb_status launch_fold(state *self, int64_t first, int64_t end) {
                                 {0}});
 }
 
+/* It keeps its sum, negated, until a key changes: the first value, or a hash of all. */
+static gb_status remember(void *untyped, void *stream) {
+    (void)stream;
+    state *self = untyped;
+    uint32_t key = 0;
+    for (int64_t i = 0, end = does(self, "keeps_by_hash") ? N : 1; i < end; i++)
+        key ^= f32_bits(self->x[i]);
+    for (int i = 0; i < 50 && key != self->key; i++)
+        self->kept = -fold_from(0 * self->kept, SUM, 0, N, (float *)self->x);
+    self->key = key;
+    *(float *)gb_buffer_native(self->out) = -self->kept;
+    return GB_OK;
+}
+
 static gb_status iterate(void *untyped, int iteration) {
     (void)iteration;
     state *self = untyped;
+    if (strstr(self->how, "keeps"))
+        return gb_call(self->device, (gb_step){.stage = "fold"}, remember, self);
     return launch_fold(self, self->first, self->end);
 }
 

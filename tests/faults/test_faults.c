@@ -126,6 +126,9 @@ static void kept_results(void **state) {
                   {"repacks_and_keeps", "untimed work: z is taken from"},
                   {"repacks_and_keeps_on_device", "z is taken from buffer 2"},
                   {"uploads_once", "keeps what its first call was given"});
+    if (strcmp(device, "cpu") == 0)
+        EXPECT_CAUGHT("[reductions]", {"keeps_by_first_value", "only if no call came before"},
+                      {"keeps_by_hash", "on one that it has seen"});
 }
 
 static void loose_bounds(void **state) {
