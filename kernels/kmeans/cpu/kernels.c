@@ -81,12 +81,11 @@ static void label_tile(const pass *p, tile *t, filter *by, bool adds) {
         add_tile(p, t, every_point(t), false);
 }
 
-static void label_span(const pass *p, bool adds) {
-    filter by = open_filter(p);
+static void label_range(const pass *p, filter *by, i64 first, i64 end, bool adds) {
     tile t;
-    for (i64 first = p->first; first < p->end; first += TILE_POINTS) {
-        open_tile(&t, first, p->end);
-        label_tile(p, &t, &by, adds);
+    for (; first < end; first += TILE_POINTS) {
+        open_tile(&t, first, end);
+        label_tile(p, &t, by, adds);
     }
 }
 
@@ -106,35 +105,69 @@ static int sieve(const pass *shared, i64 first, i64 end, i64 *restrict rows) {
     return count;
 }
 
-static void label_unsettled(const pass *p) {
-    enum { STRETCH = 8 * TILE_POINTS };
-    filter by = open_filter(p);
-    i64 rows[STRETCH + 2 * TILE_POINTS], chosen = 0;
-    int waiting = 0;
+enum { STRETCH = 8 * TILE_POINTS };
+
+/* Chosen points that wait for a tile to fill. */
+typedef struct {
+    int size;
+    i64 rows[STRETCH + 2 * TILE_POINTS];
+} backlog;
+
+/* Labels tiles while there are `least` points. */
+static void work_off(const pass *p, filter *by, backlog *waiting, int least) {
     tile t;
-    for (i64 first = p->first; first < p->end; first += STRETCH) {
-        i64 end = first + STRETCH < p->end ? first + STRETCH : p->end;
-        waiting += sieve(p, first, end, rows + waiting);
-        int done = 0;
-        for (; waiting - done >= (end < p->end ? 2 * TILE_POINTS : 1); done += t.size) {
-            t.size = waiting - done < TILE_POINTS ? waiting - done : TILE_POINTS;
-            t.lead = waiting - done < 2 * TILE_POINTS ? 0 : TILE_POINTS;
-            memcpy(t.indices, rows + done, (t.size + t.lead) * sizeof *rows);
-            label_tile(p, &t, &by, true);
-        }
-        chosen += done;
-        waiting -= done;
-        memmove(rows, rows + done, waiting * sizeof *rows);
+    int done = 0;
+    for (int left = waiting->size; left >= least; left -= t.size, done += t.size) {
+        t.size = left < TILE_POINTS ? left : TILE_POINTS;
+        t.lead = left < 2 * TILE_POINTS ? 0 : TILE_POINTS;
+        memcpy(t.indices, waiting->rows + done, (t.size + t.lead) * sizeof *t.indices);
+        label_tile(p, &t, by, true);
     }
+    waiting->size -= done;
+    memmove(waiting->rows, waiting->rows + done, waiting->size * sizeof *waiting->rows);
+}
+
+/* Whether a stretch saved more than its gaps cost, in vector operations. Long points lose so little
+ * that they always keep theirs. */
+FUNCTION bool gaps_paid(const pass *p, i64 settled) {
+    i64 k = p->is.clusters, gap = 2 * k + 400, label = (k + 16) * (2 * (i64)p->is.features + 3);
+    return label > 12 * gap || settled * (label + gap) > STRETCH * gap;
+}
+
+/* The first stretch of every round is sieved. The others keep gaps only if that one's paid. */
+static void label_unsettled(const pass *p, filter *by) {
+    enum { ROUND = 10 * STRETCH };
+    pass plain = *p;
+    plain.is.prunes = false;
+    backlog waiting = {0};
+    i64 chosen = 0;
+    for (i64 round = p->first; round < p->end; round += ROUND) {
+        i64 first = round, end = round + ROUND < p->end ? round + ROUND : p->end;
+        for (bool sieves = true; sieves && first < end; first += STRETCH) {
+            i64 size = end - first < STRETCH ? end - first : STRETCH;
+            int count = sieve(p, first, first + size, waiting.rows + waiting.size);
+            waiting.size += count;
+            chosen += count;
+            work_off(p, by, &waiting, 2 * TILE_POINTS);
+            sieves = first > round || gaps_paid(p, size - count);
+        }
+        if (first < end) {
+            memset(gaps_of(p) + first, 0, (end - first) * sizeof(float));
+            label_range(&plain, by, first, end, true);
+            chosen += end - first;
+        }
+    }
+    work_off(p, by, &waiting, 1);
     global_add_i64(&p->pruning_state->chosen, chosen);
 }
 
 static void fused(const gb_cpu_call *call) {
     pass p = open_pass(call);
+    filter by = open_filter(&p);
     if (p.is.prunes)
-        label_unsettled(&p);
+        label_unsettled(&p, &by);
     else
-        label_span(&p, true);
+        label_range(&p, &by, p.first, p.end, true);
     merge_clusters(&p);
 }
 
@@ -162,7 +195,8 @@ static void measure_drifts(const gb_cpu_call *call) {
 
 static void label_points(const gb_cpu_call *call) {
     pass p = open_pass(call);
-    label_span(&p, false);
+    filter by = open_filter(&p);
+    label_range(&p, &by, p.first, p.end, false);
 }
 
 static void count_points(const gb_cpu_call *call) {

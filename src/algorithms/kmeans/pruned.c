@@ -6,13 +6,13 @@
 
 /* A gap costs about 20 bytes of traffic, and the first iterations settle next to nothing. */
 static bool pruning_pays(const gb_setup *setup) {
-    enum { LEAST_BYTES = 64, LEAST_OPERATIONS = 640, LEAST_ITERATIONS = 4 };
+    enum { SHORT_BYTES = 64, LEAST_OPERATIONS = 640, LEAST_ITERATIONS = 4 };
     const gb_array *points = &setup->problem->inputs[0].array;
     const gb_values *params = &setup->problem->params;
     int64_t bytes = points->cols * (int64_t)gb_type_size(points->type);
     int64_t operations = gb_int(params, "k") * (2 * points->cols + 3);
     return gb_int(params, "iterations") >= LEAST_ITERATIONS &&
-           (bytes >= LEAST_BYTES || operations >= LEAST_OPERATIONS);
+           (bytes > SHORT_BYTES || operations >= LEAST_OPERATIONS);
 }
 
 gb_status kmeans_open_pruned(void *state, const gb_setup *setup) {
