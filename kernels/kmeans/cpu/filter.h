@@ -2,8 +2,9 @@
  *
  * With y = x - centre and z = c - centre, half the squared distance is H = |y|^2/2 + |z|^2/2 - y.z.
  * Rounding y to integers p in a unit a loses r, and z to q in a unit b loses s. Then y.z is within
- * |r| |z| + (|y| + |r|) |s| of a b p.q, which is at most w b for a w that each point has. Write u
- * for the unit roundoff, and g = 1.1 (d + 16) u. Then the score L = (1 - g) |z|^2/2 - (a p.q + w) b
+ * |r| |z| + (|y| + |r|) |s| of a b p.q, which is at most w b for a w that each point has. With
+ * the unit roundoff u and g = 1.1 (d + 16) u, the score
+ *     L = (1 - g) |z|^2/2 - (a p.q + w) b
  * has L - 6 u |y|^2 <= H - |y|^2/2 <= L + 2 w b + g |z|^2 + 6 u |y|^2, where the terms in u and g
  * cover centring and every rounding here. A defined distance is within a share (d + 2) u of 2 H.
  *
@@ -27,6 +28,7 @@ typedef struct {
     product_form form;
     int grain;              /* so many centroids share one kept score, their least */
     real longest, roughest; /* the largest |z| / b and |s| / b */
+    weight widest;          /* the largest of each member */
     i64 points, pairs;      /* so far; the pairs are those that got the defined distance */
 } filter;
 
@@ -61,6 +63,11 @@ FUNCTION i64 pitch_of(const pass *p, product_form form) {
     return p->feature_vectors * LANES / packed(form);
 }
 
+FUNCTION weight wider(weight a, weight b) {
+    return (weight){a.half_norm > b.half_norm ? a.half_norm : b.half_norm,
+                    a.unit < b.unit ? a.unit : b.unit};
+}
+
 /* The filter is not used if a centroid lies too far out. */
 FUNCTION filter round_centroids_as(const pass *shared, product_form form) {
     pass p = *shared;
@@ -79,6 +86,7 @@ FUNCTION filter round_centroids_as(const pass *shared, product_form form) {
             made.roughest = found.losses[i] > made.roughest ? found.losses[i] : made.roughest;
             p.weights[first + i] =
                 (weight){(1 - norm_error(&p)) * found.norms[i] / 2, -found.units[i]};
+            made.widest = wider(made.widest, p.weights[first + i]);
         }
     }
     for (i64 j = p.is.clusters; j < round_up(p.is.clusters, BLOCK); j++)
@@ -218,7 +226,7 @@ RARE_FUNCTION void score_tile(const pass *p, ranking *ranks, const filter *by) {
 }
 
 /* The runner-up is outside the winner's block or outside its column, so two operations a score find
- * it. Equal scores may name a wrong cluster, but they leave the point doubtful. */
+ * it. Equal scores may name a wrong cluster, and leave the point doubtful. */
 FUNCTION void cross(ranking *ranks, int v) {
     lane_ranks across = no_ranks();
     UNROLL
@@ -229,10 +237,11 @@ FUNCTION void cross(ranking *ranks, int v) {
 }
 
 /* Returns a vector's thresholds, and bounds its points' least squared distances. */
-FUNCTION reals threshold_of(const pass *p, tile *t, const ranking *ranks, int v) {
+FUNCTION reals threshold_of(const pass *p, tile *t, const filter *by, const ranking *ranks, int v) {
     real g = norm_error(p), units[LANES], half_norms[LANES];
+    unsigned ties = lanes_equal(ranks->scores[v].least, ranks->scores[v].second);
     for (int i = 0; i < LANES; i++) {
-        weight own = p->weights[t->nearest.lanes[v * LANES + i]];
+        weight own = ties >> i & 1 ? by->widest : p->weights[t->nearest.lanes[v * LANES + i]];
         units[i] = -own.unit, half_norms[i] = own.half_norm;
     }
     reals norm = ranks->norms[v], slip = 6 * ROUNDOFF * norm + 2 * underflow(p);
@@ -342,7 +351,7 @@ static bool label_by_filter(const pass *p, tile *t, filter *by) {
     for (int v = 0; v < TILE_VECTORS && is_done; v++) {
         cross(&ranks, v);
         t->nearest.vectors[v] = ranks.scores[v].nearest;
-        reals threshold = threshold_of(p, t, &ranks, v);
+        reals threshold = threshold_of(p, t, by, &ranks, v);
         t->second.vectors[v] = distance_beyond(p, &ranks, v, ranks.scores[v].second);
         unsigned doubtful =
             lanes_at_most(ranks.scores[v].second, threshold) & (every_point(t) >> v * LANES);

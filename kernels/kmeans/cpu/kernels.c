@@ -1,5 +1,5 @@
-/* k-means on the cpu device. A group walks its points a tile at a time: it turns the tile so that
- * each lane holds a point, labels it, and adds it up while it is still in the first-level cache.
+/* k-means on the cpu device. A group walks its points a tile at a time: it labels the tile with a
+ * point in each lane, and adds up the points, or those that moved, while they are still in cache.
  * With few clusters the adding limits it, and with many the fma rate. */
 #include "kmeans/cpu/accumulate.h"
 #include "kmeans/cpu/filter.h"
