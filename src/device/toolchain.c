@@ -69,8 +69,7 @@ static gb_status build_in(const char *folder, const gb_compilation *compilation,
     /* A library built with -ffast-math turns subnormals off for the whole thread as it loads. */
     fenv_t environment;
     fegetenv(&environment);
-    /* Lazily, since the file's other functions may call what nothing here provides. */
-    *library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
+    *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     fesetenv(&environment);
     return *library ? GB_OK : gb_fail(GB_BUILD_FAILED, "%s: %s", compilation->name, dlerror());
 }

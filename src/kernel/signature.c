@@ -6,6 +6,8 @@
 #include "device/device.h"
 #include "kernel/sources.h"
 
+#define CALLER "__attribute__((visibility(\"default\"))) const char *" GB_CALLER
+
 /* The first of each is C's. */
 static const char *const spellings[] = {
     [GB_F16] = "unsigned short, half, __half",
@@ -75,8 +77,7 @@ void gb_append_cuda_checks(GString *text, const gb_kernel_variant *variant, cons
         count, name, count);
     if (streams)
         g_string_append_printf(text,
-                               "extern \"C\" const char *" GB_CALLER
-                               "(void **gb_all, void *gb_on) {\n"
+                               "extern \"C\" " CALLER "(void **gb_all, void *gb_on) {\n"
                                "gb_invoke(%s, gb_parameters(), gb_all, gb_on);\n"
                                "cudaError_t gb_error = cudaGetLastError();\n"
                                "return gb_error ? cudaGetErrorString(gb_error) : 0; }\n",
@@ -108,8 +109,7 @@ void gb_append_c_caller(GString *text, const gb_kernel_variant *variant, const c
     GB_EACH (fault, faults, G_N_ELEMENTS(faults))
         g_string_append_printf(text, "#pragma GCC diagnostic error \"-W%s\"\n", *fault);
     g_string_append_printf(text,
-                           "#line 1 \"entry\"\nconst char *" GB_CALLER
-                           "(void **gb_all, void *gb_on) {\n"
+                           "#line 1 \"entry\"\n" CALLER "(void **gb_all, void *gb_on) {\n"
                            "int gb_any = !gb_on; (void)gb_any; %s(",
                            entry);
     int count = 0;

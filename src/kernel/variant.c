@@ -11,6 +11,11 @@
 #include "device/toolchain.h"
 #include "kernel/signature.h"
 
+/* Only what the entry reaches is linked, since the rest of a file may need the rest of its program.
+ * Hidden names also keep a function like `step` from being taken for the C library's. */
+#define HOST_OPTIONS(gap) "-O2" gap "-fPIC" gap "-fvisibility=hidden" gap "-ffunction-sections"
+#define LINKER_OPTIONS "--gc-sections,--no-undefined"
+
 typedef struct runner {
     gb_device *device;
     const gb_kernel_variant *variant;
@@ -90,7 +95,8 @@ static gb_status build_cuda(runner *self, unit made) {
         return gb_fail(GB_UNSUPPORTED,
                        "a host launcher needs nvcc, under CUDA_HOME or on the path");
     gb_short_text target = gb_nvrtc_target_name(gb_device_about(self->device)->compute_capability);
-    g_autoptr(GString) ours = g_string_new("-O2 -Xcompiler -fPIC -Xlinker -Bsymbolic");
+    g_autoptr(GString) ours =
+        g_string_new("-Xcompiler " HOST_OPTIONS(",") " -Xlinker " LINKER_OPTIONS);
     if (!gb_names_architecture(made.options))
         g_string_append_printf(ours, " -gencode arch=compute_%s,code=%s",
                                target.text + strlen("sm_"), target.text);
@@ -98,7 +104,7 @@ static gb_status build_cuda(runner *self, unit made) {
 }
 
 static gb_status build_c(runner *self, unit made) {
-    static const char ours[] = "-O2 -fPIC -Wl,-Bsymbolic";
+    static const char ours[] = HOST_OPTIONS(" ") " -Wl," LINKER_OPTIONS;
     const char *name = gb_variable_or("CC", "cc");
     g_autofree char *compiler = g_find_program_in_path(name);
     if (!compiler)
