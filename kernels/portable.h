@@ -6,8 +6,12 @@
 #if defined(__OPENCL_VERSION__)
 
 #pragma OPENCL FP_CONTRACT OFF
+/* Only the device layer's own kernels are built without these. */
+#if defined(cl_khr_fp64) && defined(cl_khr_int64_base_atomics)
+#define HAS_WIDE_ATOMICS
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+#endif
 #ifdef POCL_DEVICE_ADDRESS_BITS /* it would print a warning for each loop that it cannot unroll */
 #pragma clang diagnostic ignored "-Wpass-failed"
 #endif
@@ -35,6 +39,7 @@ typedef ulong u64;
 #define f64_from_bits as_double
 #define leading_zeros(x) ((int)clz((u64)(x)))
 #define local_add_i32 atomic_add
+#define global_add_u32 atomic_add
 #define global_add_i64 atom_add
 #define global_max_u32 atomic_max
 #define rough_log native_log /* to no stated accuracy */
@@ -50,6 +55,7 @@ typedef ulong u64;
         } while (seen != expected);                                                                \
     }
 ADD_BY_EXCHANGE(local_add_f32, __local, float, uint, atomic_cmpxchg)
+#ifdef HAS_WIDE_ATOMICS
 ADD_BY_EXCHANGE(local_add_f64, __local, double, ulong, atom_cmpxchg)
 #ifdef cl_nv_pragma_unroll
 /* On NVIDIA's driver, where all groups exchanging one word would take a hundred times as long. */
@@ -58,6 +64,7 @@ FUNCTION void global_add_f64(__global double *target, double value) {
 }
 #else
 ADD_BY_EXCHANGE(global_add_f64, __global, double, ulong, atom_cmpxchg)
+#endif
 #endif
 
 #elif defined(__CUDACC__)
@@ -85,6 +92,7 @@ typedef unsigned long long u64;
 #define f64_from_bits(x) __longlong_as_double((i64)(x))
 #define leading_zeros(x) __clzll((i64)(x))
 #define local_add_i32 atomicAdd
+#define global_add_u32 atomicAdd
 #define global_add_i64(target, value) atomicAdd((u64 *)(target), (u64)(value))
 #define global_max_u32 atomicMax
 #define rough_log __logf

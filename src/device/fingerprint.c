@@ -62,8 +62,7 @@ static gb_status sum_on_device(gb_device *device, const gb_buffer *buffer, size_
 
 bool gb_sums_on_device(const gb_device *device) {
     const gb_device_info *info = &device->info;
-    return !info->is_cpu && info->has_f64 && info->has_atomics64 &&
-           info->max_group_size >= GROUP_SIZE;
+    return !info->is_cpu && info->max_group_size >= GROUP_SIZE;
 }
 
 gb_status gb_fingerprint_of(gb_device *device, const gb_buffer *buffer, size_t bytes,

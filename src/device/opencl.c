@@ -319,6 +319,9 @@ static gb_status opencl_finish(void *state) {
     cl_int error = CL_SUCCESS;
     for (int i = 0; i < GB_QUEUES && !error; i++)
         error = cl.Flush(self->queues[i]);
+    /* Mesa 22's waits only for commands that have not been flushed. */
+    for (int i = 0; i < GB_QUEUES && !error && strcmp(self->info->platform, "rusticl") == 0; i++)
+        error = cl.EnqueueBarrierWithWaitList(self->queues[i], 0, NULL, NULL);
     for (int i = 0; i < GB_QUEUES && !error; i++)
         error = cl.Finish(self->queues[i]);
     return gb_opencl_check(error, "clFinish");
@@ -336,6 +339,8 @@ static gb_status opencl_interval(void *state, void *origin, void *event, gb_inte
         event_time(event, CL_PROFILING_COMMAND_START, &start) ||
         event_time(event, CL_PROFILING_COMMAND_END, &end))
         return gb_failure();
+    /* Mesa 22 has no clock, and numbers an event's moments instead. No length is no time. */
+    end = start == 2 && end == 3 ? start : end;
     *interval = (gb_interval){(int64_t)(start - zero), (int64_t)(end - zero)};
     return GB_OK;
 }
