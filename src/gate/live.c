@@ -8,12 +8,15 @@
 #include "gate/turns.h"
 #include "run/progress.h"
 
+/* The first two are a pair's quantities. */
+enum { RUN, COMPILE, PROCESSOR, SERIES };
+
 /* What is measured for a pair of the checked runs, and for its compile time, which follows it. */
 typedef struct {
-    const gb_pair *pairs[2]; /* the second may be NULL */
-    GArray *ratios[2];       /* double */
-    double tick_margin;      /* the least, since any readings that differ show that they can */
-    bool is_crowded, is_disturbed, has_failed, is_done;
+    const gb_pair *pairs[2];                  /* the second may be NULL */
+    GArray *ratios[SERIES], *cores[GB_SIDES]; /* double */
+    double tick_margin; /* the least, since any readings that differ show that they can */
+    bool is_by_processor, is_crowded, is_disturbed, has_failed, is_done;
 } sample;
 
 typedef struct {
@@ -28,6 +31,10 @@ typedef struct {
 
 static gb_times times_in(const GArray *array) {
     return (gb_times){(double *)array->data, array->len};
+}
+
+static GArray *ratios_of(const sample *each, int quantity) {
+    return each->ratios[quantity == RUN && each->is_by_processor ? PROCESSOR : quantity];
 }
 
 static gb_pair *pair_at(const gb_comparison *comparison, size_t index) {
@@ -70,7 +77,7 @@ static gb_status check(gate *self, const gb_comparison_rules *rules) {
 static gb_status find_crowding(const gate *self, sample *each) {
     const double most = 0.4;
     for (int side = 0; side < GB_SIDES; side++) {
-        gb_measurement_record row = *each->pairs[0]->rows[side];
+        gb_measurement_record row = *each->pairs[RUN]->rows[side];
         gb_status status =
             gb_load_details(self->sides[side].checked.store, &row, GB_WITH_PROCESSES);
         GB_EACH (process, (gb_process_record *)row.processes.items, row.processes.count)
@@ -97,6 +104,7 @@ static gb_status plan_samples(gate *self) {
         bool has_compile_time = i + 1 < self->checked.pairs.count && pair[1].is_compiling &&
                                 pair[1].ratio.outcome == GB_INCONCLUSIVE;
         sample next = {{pair, has_compile_time ? pair + 1 : NULL},
+                       {GB_ARRAY_OF(double), GB_ARRAY_OF(double), GB_ARRAY_OF(double)},
                        {GB_ARRAY_OF(double), GB_ARRAY_OF(double)},
                        .tick_margin = INFINITY};
         self->timed += 1 + has_compile_time;
@@ -107,7 +115,8 @@ static gb_status plan_samples(gate *self) {
     return GB_OK;
 }
 
-/* The cases share what a default budget gives each round, so that it has room for enough. */
+/* The cases share what a default budget gives each round, so that it has room for enough.
+ * Once a verdict can be had, it pays to spend as long on repetitions as on starting. */
 static gb_turn_rules turn_rules(const gate *self) {
     const double rounds = 25;
     const gb_live_limits *limits = &self->limits;
@@ -115,12 +124,14 @@ static gb_turn_rules turn_rules(const gate *self) {
     return (gb_turn_rules){.sides = self->sides,
                            .repetitions = limits->repetitions,
                            .seconds = limits->slice > 0 ? 2 * limits->slice : share,
+                           .matches_opening =
+                               self->round >= GB_PAIRS_FOR_ALARM && limits->slice <= 0,
                            .first = gb_side_at(2 * self->round)};
 }
 
 static bool is_sampled(const gate *self, int side, const gb_measurement_record *row) {
     GB_EACH_IN (sample, each, self->samples)
-        if (each->pairs[0]->rows[side] == row)
+        if (each->pairs[RUN]->rows[side] == row)
             return true;
     return false;
 }
@@ -133,6 +144,7 @@ static gb_status time_the_rest(const gate *self, int side) {
         gb_turn_outcome outcome;
         rules.rows[side] = gb_measurement_at(rows, i);
         rules.seconds = 0;
+        rules.matches_opening = false;
         if (can_be_timed(rules.rows[side]) && !is_sampled(self, side, rules.rows[side]) &&
             gb_take_turns(&rules, &outcome))
             return gb_failure();
@@ -140,18 +152,28 @@ static gb_status time_the_rest(const gate *self, int side) {
     return GB_OK;
 }
 
+/* The checked runs have no times, so their pairs do not know how many share the chance. */
+static gb_ratio_rules rules_of(const gate *self, const sample *each, int quantity) {
+    gb_ratio_rules rules = each->pairs[quantity]->rules;
+    rules.chance = GB_FALSE_ALARMS / (double)self->timed;
+    rules.tick_margin = quantity == RUN ? each->tick_margin : 0;
+    return rules;
+}
+
 static bool has_result(const gb_turn_outcome *outcome, gb_result result) {
     return outcome->results[GB_BASELINE] == result || outcome->results[GB_CANDIDATE] == result;
 }
 
 static gb_status add_pair(gate *self, sample *each) {
-    const gb_pair *pair = each->pairs[0];
+    const gb_pair *pair = each->pairs[RUN];
     gb_turn_rules rules = turn_rules(self);
     gb_turn_outcome outcome;
-    rules.rows[GB_BASELINE] = pair->rows[GB_BASELINE];
-    rules.rows[GB_CANDIDATE] = pair->rows[GB_CANDIDATE];
+    for (int side = 0; side < GB_SIDES; side++) {
+        rules.rows[side] = pair->rows[side];
+        rules.cores[side] = each->cores[side];
+    }
     rules.precision = pair->rules.threshold / 4;
-    rules.compiles_alone = each->pairs[1];
+    rules.compiles_alone = each->pairs[COMPILE];
     rules.is_crowded = each->is_crowded;
     if (gb_take_turns(&rules, &outcome))
         return gb_failure();
@@ -165,34 +187,35 @@ static gb_status add_pair(gate *self, sample *each) {
     each->is_disturbed = outcome.is_disturbed;
     each->has_failed = outcome.results[GB_BASELINE] != GB_RESULT_OK ||
                        outcome.results[GB_CANDIDATE] != GB_RESULT_OK || isnan(outcome.ratio);
-    g_array_append_val(each->ratios[0], outcome.ratio);
-    g_array_append_val(each->ratios[1], outcome.compile_ratio);
+    g_array_append_val(each->ratios[RUN], outcome.ratio);
+    g_array_append_val(each->ratios[COMPILE], outcome.compile_ratio);
+    g_array_append_val(each->ratios[PROCESSOR], outcome.processor_ratio);
+    gb_host_sample so_far = {
+        times_in(each->ratios[RUN]),
+        times_in(each->ratios[PROCESSOR]),
+        {times_in(each->cores[GB_BASELINE]), times_in(each->cores[GB_CANDIDATE])}};
+    each->is_by_processor = gb_prefers_processor_time(&so_far, rules_of(self, each, RUN));
     return GB_OK;
-}
-
-/* The checked runs have no times, so their pairs do not know how many share the chance. */
-static gb_ratio_rules rules_of(const gate *self, const sample *each, int quantity) {
-    gb_ratio_rules rules = each->pairs[quantity]->rules;
-    rules.chance = GB_FALSE_ALARMS / (double)self->timed;
-    rules.tick_margin = quantity == 0 ? each->tick_margin : 0;
-    return rules;
 }
 
 static bool needs_pair(const gate *self, const sample *each) {
     bool has_time = gb_now() < self->deadline, is_wanted = false;
     for (int i = 0; i < 2 && each->pairs[i]; i++)
-        is_wanted |= gb_needs_pair(self->limits.sampling, times_in(each->ratios[i]),
+        is_wanted |= gb_needs_pair(self->limits.sampling, times_in(ratios_of(each, i)),
                                    rules_of(self, each, i), has_time);
-    is_wanted |= self->limits.uses_budget && has_time && each->ratios[0]->len < GB_MOST_PROCESSES;
+    is_wanted |= self->limits.uses_budget && has_time && each->ratios[RUN]->len < GB_MOST_PROCESSES;
+    /* So that a side that idles has the chance to show it. */
+    is_wanted |= each->is_by_processor && each->ratios[RUN]->len < GB_PAIRS_FOR_ALARM;
     return is_wanted && !each->has_failed && !each->is_disturbed;
 }
 
 static void show_progress(const gate *self, const sample *each) {
-    const gb_pair *pair = each->pairs[0];
+    const gb_pair *pair = each->pairs[RUN];
     const gb_measurement_record *row = gb_pair_row(pair);
     g_autoptr(GString) so_far = g_string_new("");
-    if (each->ratios[0]->len >= GB_LEAST_PAIRS) {
-        gb_ratio ratio = gb_sequential_ratio(times_in(each->ratios[0]), rules_of(self, each, 0));
+    if (each->ratios[RUN]->len >= GB_LEAST_PAIRS) {
+        gb_ratio ratio =
+            gb_sequential_ratio(times_in(ratios_of(each, RUN)), rules_of(self, each, RUN));
         g_string_printf(so_far, ", so far %s to %s", gb_percent_text(ratio.low).text,
                         gb_percent_text(ratio.high).text);
     }
@@ -206,12 +229,12 @@ static void settle(gate *self, sample *each) {
         return;
     each->is_done = true;
     self->undecided--;
-    const gb_measurement_record *row = gb_pair_row(each->pairs[0]);
-    gb_times ratios = times_in(each->ratios[0]);
+    const gb_measurement_record *row = gb_pair_row(each->pairs[RUN]);
+    gb_times ratios = times_in(ratios_of(each, RUN));
     const char *outcome =
         each->has_failed || each->is_disturbed
             ? "given up"
-            : gb_outcome_name(gb_sequential_ratio(ratios, rules_of(self, each, 0)).outcome);
+            : gb_outcome_name(gb_sequential_ratio(ratios, rules_of(self, each, RUN)).outcome);
     g_autofree char *words = g_strdup_printf("%s after %zu processes", outcome, ratios.count);
     gb_progress_task("%s, %s on %s", row->problem.name, row->variant_label, row->device->id);
     gb_progress_outcome(words, false);
@@ -270,9 +293,11 @@ static void judge(const gate *self, const sample *each, int quantity, gb_pair *p
         pair->ratio = gb_no_ratio(GB_INCOMPARABLE);
         gb_pair_note(pair, "another run used the device while it was timed");
     } else {
-        pair->ratios = g_array_ref(each->ratios[quantity]);
+        pair->ratios = g_array_ref(ratios_of(each, quantity));
         pair->ratio = gb_sequential_ratio(times_in(pair->ratios), pair->rules);
     }
+    if (each->is_by_processor && quantity == RUN)
+        gb_pair_note(pair, "the cores were busy, so the change is that of processor time");
     if (each->is_crowded)
         gb_pair_note(pair,
                      "both sides do not fit into memory at once, so whole processes took turns");
@@ -320,8 +345,10 @@ gb_status gb_compare_live(gb_side sides[GB_SIDES], const gb_comparison_rules *ru
         if (pair->ratio.outcome == GB_INCONCLUSIVE)
             conclude(&self, comparison, pair);
     GB_EACH_IN (sample, each, samples) {
-        g_array_unref(each->ratios[0]);
-        g_array_unref(each->ratios[1]);
+        GB_EACH (array, each->ratios, SERIES)
+            g_array_unref(*array);
+        GB_EACH (array, each->cores, GB_SIDES)
+            g_array_unref(*array);
     }
     gb_comparison_free(&self.checked);
     return status;

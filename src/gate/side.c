@@ -92,7 +92,8 @@ static gb_status start(gb_side *side, const gb_measurement_record *only, const c
 }
 
 gb_status gb_side_start(gb_side *side) {
-    g_autofree char *more = side->architecture ? GB_SHELL_WORDS("--compile-only", side->architecture) : NULL;
+    g_autofree char *more =
+        side->architecture ? GB_SHELL_WORDS("--compile-only", side->architecture) : NULL;
     return start(side, NULL, more ? more : "");
 }
 
@@ -201,11 +202,12 @@ void gb_side_request(gb_side *side, const char *request) {
 
 gb_status gb_side_listen(gb_side *side, gb_side_reply *reply) {
     g_autofree char *line = next_line(side);
-    double numbers[3];
+    double numbers[4];
     if (says(line, "ready", 1, numbers))
         *reply = (gb_side_reply){GB_SIDE_READY, .compile = numbers[0]};
-    else if (says(line, "time", 3, numbers))
-        *reply = (gb_side_reply){GB_SIDE_TIME, .span = numbers[0], .host_span = numbers[1], .tick = numbers[2]};
+    else if (says(line, "time", 4, numbers))
+        *reply = (gb_side_reply){GB_SIDE_TIME, .span = numbers[0], .host_span = numbers[1],
+                                 .processor_time = numbers[2], .tick = numbers[3]};
     else if (says(line, "closed", 1, numbers) && numbers[0] <= GB_RESULT_UNSUPPORTED)
         *reply = (gb_side_reply){GB_SIDE_CLOSED, .result = (gb_result)numbers[0]};
     else

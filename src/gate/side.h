@@ -13,9 +13,9 @@ typedef struct {
     const char *command;        /* for a shell; NULL for this program */
     const char *const *options; /* of `run`, but for the selector; they end with NULL */
     gb_selector selector;
-    const char *shard;    /* may be NULL */
+    const char *shard;        /* may be NULL */
     const char *architecture; /* to compile for, and run nothing; may be NULL */
-    const char *replayed; /* a stored run, as FILE:RUN, in place of a suite; may be NULL */
+    const char *replayed;     /* a stored run, as FILE:RUN, in place of a suite; may be NULL */
     const char *database, *label, *gate_command; /* for gb_side_store */
 
     /* The rest are set as it goes. */
@@ -35,7 +35,8 @@ typedef struct {
     enum { GB_SIDE_READY, GB_SIDE_TIME, GB_SIDE_CLOSED } kind;
     double compile;         /* if it is ready */
     double span, host_span; /* of a repetition; the first is 0 if it cannot be believed */
-    double tick; /* of the clock that gave the first */
+    double tick;            /* of the clock that gave the first */
+    double processor_time;  /* of all its threads on the host */
     gb_result result;       /* if the measurement is closed */
 } gb_side_reply;
 

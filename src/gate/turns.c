@@ -72,13 +72,35 @@ static double work_out_ratio(const turns *self) {
     return error;
 }
 
+/* Launching takes processor time too, which would water down the change of a short repetition. */
+static void work_out_processor_ratio(const turns *self) {
+    const double least_nanoseconds = 5e5;
+    size_t count = MIN(self->times[GB_BASELINE]->len, self->times[GB_CANDIDATE]->len);
+    g_autofree double *used = gb_new(GB_SIDES * count, sizeof *used);
+    double error = 0;
+    for (int side = 0; side < GB_SIDES; side++) {
+        for (size_t i = 0; i < count; i++) {
+            gb_side_reply each = time_at(self, side, i);
+            if (!self->rules->rows[side]->device->is_cpu || each.span < least_nanoseconds ||
+                each.processor_time < 1)
+                return;
+            used[side * count + i] = each.processor_time;
+            gb_append(self->rules->cores[side], &(double){each.processor_time / each.host_span});
+        }
+    }
+    if (count)
+        self->outcome->processor_ratio =
+            gb_pair_ratio((gb_times){used, count}, (gb_times){used + count, count}, 0, &error);
+}
+
 /* Each side goes first as often, so it stops only at even counts. */
 static bool has_enough(const turns *self, int count, int64_t deadline) {
     if (self->rules->repetitions)
         return count == self->rules->repetitions;
     if (count % 2 || count < LEAST_REPETITIONS)
         return false;
-    return (count >= LEAST_FOR_PRECISION && work_out_ratio(self) <= self->rules->precision) || gb_now() >= deadline || count == MOST_REPETITIONS;
+    return (count >= LEAST_FOR_PRECISION && work_out_ratio(self) <= self->rules->precision) ||
+           gb_now() >= deadline || count == MOST_REPETITIONS;
 }
 
 static bool are_open(const turns *self, int sides) {
@@ -88,8 +110,7 @@ static bool are_open(const turns *self, int sides) {
     return sides != 0;
 }
 
-/* Repetitions get at least as long as opening took, which they would otherwise be dearer by. The
- * order is random, so that nothing that comes round regularly can keep to one side. */
+/* The order is random, so that nothing that comes round regularly can keep to one side. */
 static gb_status measure(turns *self, int sides) {
     int64_t start = gb_now();
     int first = self->rules->first,
@@ -97,7 +118,8 @@ static gb_status measure(turns *self, int sides) {
     if (open_sides(self, at_once) || open_sides(self, sides & ~at_once))
         return gb_failure();
     int64_t opened = gb_now();
-    int64_t deadline = opened + MAX((int64_t)(1e9 * self->rules->seconds), opened - start);
+    int64_t deadline = opened + MAX((int64_t)(1e9 * self->rules->seconds),
+                                    self->rules->matches_opening ? opened - start : 0);
     for (int count = 0; are_open(self, sides) && !has_enough(self, count, deadline); count++) {
         first = count % 2 ? !first : g_random_boolean();
         if (ask(self, sides & 1 << first, "repeat") || ask(self, sides & 1 << !first, "repeat") ||
@@ -112,13 +134,14 @@ gb_status gb_take_turns(const gb_turn_rules *rules, gb_turn_outcome *outcome) {
     g_autoptr(GArray) old = GB_ARRAY_OF(gb_side_reply), new = GB_ARRAY_OF(gb_side_reply);
     const gb_measurement_record *const *rows = rules->rows;
     turns self = {rules, outcome, {rows[GB_BASELINE], rows[GB_CANDIDATE]}, .times = {old, new}};
-    *outcome = (gb_turn_outcome){0};
+    *outcome = (gb_turn_outcome){.processor_ratio = NAN};
     int first = rows[rules->first] ? rules->first : !rules->first;
     int together = rules->is_crowded || !rows[!first] ? 1 << first : BOTH;
     gb_device_lock lock = gb_lock_device(rows[first]->device, true, patience);
     bool failed = measure(&self, together) || measure(&self, BOTH & ~together);
     outcome->is_disturbed = gb_unlock_device(lock);
     work_out_ratio(&self);
+    work_out_processor_ratio(&self);
     outcome->compile_ratio = self.compile[GB_CANDIDATE] / self.compile[GB_BASELINE];
     return failed ? gb_failure() : GB_OK;
 }

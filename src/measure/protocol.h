@@ -25,6 +25,7 @@ typedef struct {
     bool is_first, is_timed;
     int64_t compile;
     int64_t span, host_span, tick; /* if it is timed; the first is 0 if it cannot be believed */
+    int64_t processor_time;
 } gb_pause;
 
 typedef enum {

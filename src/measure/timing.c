@@ -1,6 +1,7 @@
 /* The timing protocol, which docs/measuring.md describes. */
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/host.h"
@@ -29,9 +30,9 @@ static const double precision = 0.005;
 typedef struct {
     int iterations;
     bool flushes, seals, is_held;
-    gb_list timeline;       /* gb_timed_step */
-    size_t *iteration_ends; /* how many commands had been queued by then */
-    int64_t host_span;
+    gb_list timeline;                  /* gb_timed_step */
+    size_t *iteration_ends;            /* how many commands had been queued by then */
+    int64_t host_span, processor_time; /* the second of all threads */
     gb_time_source source;
     gb_timing_cost cost; /* that is taken out of the timeline */
 } repetition;
@@ -61,6 +62,12 @@ static void note_repetition(gb_trial *trial, const repetition *timed,
                                  gb_min(least->calling, now.calling), now.calls};
 }
 
+static int64_t processor_time(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
+    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
 static gb_status run_restarted(gb_trial *trial, repetition *timed) {
     gb_device *device = trial->device;
     if (timed->flushes && gb_device_flush_cache(device))
@@ -69,13 +76,14 @@ static gb_status run_restarted(gb_trial *trial, repetition *timed) {
     int threads = timed->seals ? gb_count_threads() : 0;
     /* A device that runs C has no queue to hold. */
     timed->is_held = gb_may_hold(trial) && !trial->job->device.runs_c;
-    int64_t start = gb_now();
+    int64_t used = processor_time(), start = gb_now();
     if (gb_device_time_by(device, timed->source) ||
         (timed->is_held && gb_device_hold(device, true)) ||
         gb_trial_iterate(trial, 0, timed->iterations, timed->iteration_ends) ||
         gb_device_hold(device, false) || gb_finish(device))
         return gb_failure();
     timed->host_span = gb_now() - start;
+    timed->processor_time = processor_time() - used;
     if (timed->seals)
         gb_wait_for_stray_threads(device, threads);
     timed->timeline.count = 0;
@@ -246,7 +254,8 @@ static gb_status repeat(gb_trial *trial, repetition *timed, gb_list *spans, gb_c
         gb_pause pause = {.is_timed = true,
                           .span = record.believed ? (int64_t)record.span : 0,
                           .host_span = record.host_span,
-                          .tick = clock->tick};
+                          .tick = clock->tick,
+                          .processor_time = timed->processor_time};
         if (record.believed)
             gb_list_add(spans, &pause.span);
         if (is_paced)

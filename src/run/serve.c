@@ -143,7 +143,8 @@ static bool pace(void *context, const gb_pause *pause) {
         return pause->is_timed || self->repetitions-- > 0;
     kill(pause->process, SIGSTOP);
     if (pause->is_timed)
-        say("time %" PRId64 " %" PRId64 " %" PRId64, pause->span, pause->host_span, pause->tick);
+        say("time %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64, pause->span, pause->host_span,
+            pause->processor_time, pause->tick);
     else
         say("ready %" PRId64, pause->compile);
     request next = next_request();

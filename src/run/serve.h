@@ -4,16 +4,16 @@
  * The gate may be another build, so they talk in lines of text on the standard input and output.
  * The side's start with GB_SIDE_MARK. Any change to them needs a new GB_SIDE_PROTOCOL.
  *
- *   The gate   The side
- *              hello VERSION
- *              checking I N          at each case
- *              checked               run 1 of its database has the results
- *   renew      ready 0               later measurements get new processes
- *   open ID    ready COMPILE_NS      a process for that result of run 1 is checked and warm
- *   repeat     time NS HOST_NS TICK  the first is 0 if it cannot be believed
- *   check      ready COMPILE_NS      that repetition was right
- *   close      closed RESULT         a gb_result; run 2 has the process, unless it is unsupported
- *   end                              it finishes run 1, and exits
+ *   The gate  The side
+ *             hello VERSION
+ *             checking I N             at each case
+ *             checked                  run 1 of its database has the results
+ *   renew     ready 0                  later measurements get new processes
+ *   open ID   ready COMPILE            a process for that result of run 1 is checked and warm
+ *   repeat    time SPAN HOST CPU TICK  in nanoseconds; the span is 0 if it cannot be believed
+ *   check     ready COMPILE            that repetition was right
+ *   close     closed RESULT            a gb_result; run 2 has the process, unless it is unsupported
+ *   end                                it finishes run 1, and exits
  *
  * A measurement that fails answers `closed` at once. Between a reply and the next request, its
  * process is stopped. */

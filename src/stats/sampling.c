@@ -1,6 +1,8 @@
 #include "stats/sampling.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "base/alloc.h"
 #include "stats/median.h"
@@ -20,7 +22,8 @@ static gb_median median_between_ticks(gb_times times, double tick) {
 double gb_pair_ratio(gb_times baseline, gb_times candidate, double tick, double *error) {
     const double coarse = 0.001, scale = 1e9;
     if (tick > 1 && tick > coarse * gb_geometric_mean(baseline)) {
-        gb_median old = median_between_ticks(baseline, tick), new = median_between_ticks(candidate, tick);
+        gb_median old = median_between_ticks(baseline, tick),
+                  new = median_between_ticks(candidate, tick);
         *error = hypot(half_width(old) / (double)old.median, half_width(new) / (double)new.median);
         return (double)new.median / (double)old.median;
     }
@@ -55,6 +58,36 @@ gb_ratio gb_sequential_ratio(gb_times ratios, gb_ratio_rules rules) {
     gb_ratio ratio = verdict_on(ratios, rules);
     ratio.detectable = look(ratios, rules, rules.chance).detectable;
     return ratio;
+}
+
+typedef struct {
+    double best, third, usual; /* the last is the lower quartile */
+} core_use;
+
+static int most_first(const void *first, const void *second) {
+    double a = *(const double *)first, b = *(const double *)second;
+    return (a < b) - (a > b);
+}
+
+static core_use core_use_of(gb_times cores) {
+    g_autofree double *sorted = gb_new(cores.count, sizeof *sorted);
+    memcpy(sorted, cores.values, cores.count * sizeof *sorted);
+    qsort(sorted, cores.count, sizeof *sorted, most_first);
+    return (core_use){sorted[0], sorted[MIN(2, cores.count - 1)], sorted[cores.count * 3 / 4]};
+}
+
+/* The repetitions that were left alone show what a side can use. One or two of them may be luck
+ * that the other side has not had yet. */
+bool gb_prefers_processor_time(const gb_host_sample *sample, gb_ratio_rules rules) {
+    const double busy = 0.75, alike = 1.05;
+    if (sample->processor.count < 2 || isnan(gb_geometric_mean(sample->processor)))
+        return false;
+    core_use sides[] = {core_use_of(sample->cores[0]), core_use_of(sample->cores[1])};
+    for (int side = 0; side < 2; side++)
+        if (sides[side].usual > busy * sides[side].best ||
+            sides[side].third > alike * sides[!side].best)
+            return false;
+    return verdict_on(sample->wall, rules).low <= verdict_on(sample->processor, rules).high;
 }
 
 bool gb_needs_pair(gb_sampling sampling, gb_times ratios, gb_ratio_rules rules, bool has_time) {

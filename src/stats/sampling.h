@@ -24,6 +24,17 @@ double gb_pair_ratio(gb_times baseline, gb_times candidate, double tick, double 
 /* The verdict on the pairs so far. Its chances allow for a look after every pair. */
 gb_ratio gb_sequential_ratio(gb_times ratios, gb_ratio_rules rules);
 
+/* What the pairs of processes gave on a device that computes on the host. */
+typedef struct {
+    gb_times wall, processor; /* ratios of the two kinds of time */
+    gb_times cores[2];        /* that each side's repetitions used on average */
+} gb_host_sample;
+
+/* On busy cores a repetition mostly waits, for whole ticks of the scheduler, so wall times are
+ * noisy and can hide more work. Processor time shows that, and it stands for wall time unless
+ * one side is seen to idle more or to use fewer cores. */
+bool gb_prefers_processor_time(const gb_host_sample *sample, gb_ratio_rules rules);
+
 bool gb_needs_pair(gb_sampling sampling, gb_times ratios, gb_ratio_rules rules, bool has_time);
 
 /* The side that runs in this slot: 0 1 1 0, again and again, so that a drift favours neither. */

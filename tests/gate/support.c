@@ -16,7 +16,7 @@ static const char timed[] = "name=$1 time=$2 process=0\n"
                             "    *': time'*)\n"
                             "        turn=$(cat turns 2>/dev/null | wc -l)\n"
                             "        echo $name >>turns\n"
-                            "        line=\"${line%time*}time $(($time)) 1 0\" ;;\n"
+                            "        line=\"${line%time*}time $(($time)) 1 0 0\" ;;\n"
                             "    esac\n"
                             "    printf '%s\\n' \"$line\"\n"
                             "done\n";
