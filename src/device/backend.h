@@ -76,7 +76,6 @@ typedef struct {
     const char *name;
     const char *compiler_options; /* those that every device gets */
     size_t state_size;
-    size_t largest_fill; /* or 0 for any */
 
     /* Appends a gb_device_info for each device, or fails with the reason why there is none. */
     gb_status (*list)(gb_list *devices);

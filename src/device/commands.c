@@ -26,18 +26,6 @@ static gb_status back_to_host(gb_device *device, gb_status status) {
     return status;
 }
 
-gb_status gb_submit_in_pieces(gb_device *device, gb_submission command, gb_pending *pending) {
-    const gb_backend *backend = device->backend;
-    gb_submission piece = command;
-    piece.bytes = backend->largest_fill;
-    for (; command.kind == GB_FILL && piece.bytes && command.bytes > piece.bytes;
-         command.bytes -= piece.bytes, piece.offset = command.offset += piece.bytes)
-        if (backend->submit(device->state, &piece,
-                            pending && !pending->first_event ? &pending->first_event : NULL))
-            return gb_failure();
-    return backend->submit(device->state, &command, pending ? &pending->event : NULL);
-}
-
 gb_status gb_device_submit(gb_device *device, gb_step step, gb_submission command) {
     if (gb_check_queue(step))
         return gb_failure();
@@ -60,7 +48,7 @@ gb_status gb_device_submit(gb_device *device, gb_step step, gb_submission comman
     device->totals.most_groups =
         MAX(device->totals.most_groups, grid[0].groups * grid[1].groups * grid[2].groups);
     int64_t start = command.kind == GB_CALL && device->is_held ? gb_now() : 0;
-    if (gb_submit_in_pieces(device, command, &pending))
+    if (device->backend->submit(device->state, &command, &pending.event))
         return gb_fail(gb_failure(), "stage %s: %s", step.stage, gb_error_message());
     device->totals.unseen_calls_ns += start ? gb_now() - start : 0;
     gb_list_add(&device->pending, &pending);

@@ -218,7 +218,7 @@ static void fill_in_parallel(char *bytes, unsigned char byte, size_t size) {
 gb_status gb_submit_unseen(gb_device *device, gb_submission command) {
     char *address = gb_host_address(device, command.buffer);
     if (!address)
-        return gb_submit_in_pieces(device, command, NULL);
+        return device->backend->submit(device->state, &command, NULL);
     if (command.kind == GB_FILL) {
         fill_in_parallel(address + command.offset, command.byte, command.bytes);
     } else if (command.kind == GB_UPLOAD) {

@@ -22,6 +22,7 @@ typedef struct {
     cl_command_queue queues[GB_QUEUES];
     GHashTable *programs; /* by their text and options */
     gb_list kernels;
+    cl_kernel fill;
     cl_event blocker;
     struct {
         cl_kernel kernel;
@@ -84,6 +85,8 @@ static void opencl_clear(void *state) {
 
 static void opencl_close(void *state) {
     opencl *self = state;
+    if (self->fill)
+        cl.ReleaseKernel(self->fill);
     if (self->delay.kernel)
         cl.ReleaseKernel(self->delay.kernel);
     opencl_clear(self);
@@ -263,7 +266,37 @@ static gb_status launch(cl_command_queue queue, const gb_submission *command, cl
     return error ? explain_refusal(error, command->kernel, sides[0] * sides[1] * sides[2]) : GB_OK;
 }
 
-static gb_status enqueue(cl_command_queue queue, const gb_submission *command, cl_event *event) {
+/* From the file of its name, unless it has been found. It lives until close. */
+static gb_status find_own_kernel(opencl *self, const char *name, cl_kernel *kernel) {
+    if (*kernel)
+        return GB_OK;
+    g_autofree char *file = g_strdup_printf("%s.cl", name), *text = NULL;
+    gb_source source = {.file = file};
+    void *program = NULL;
+    if (gb_source_text(&source, NULL, NULL, &text) ||
+        opencl_build(self, &(gb_build){.source = &source, .text = text, .options = ""}, &program))
+        return gb_failure();
+    cl_int error = CL_SUCCESS;
+    *kernel = cl.CreateKernel(program, name, &error);
+    return gb_opencl_check(error, "clCreateKernel");
+}
+
+static gb_status fill_by_kernel(opencl *self, const gb_submission *fill, cl_event *event) {
+    if (find_own_kernel(self, "fill", &self->fill))
+        return gb_failure();
+    const gb_arg args[] = {gb_arg_buffer(fill->buffer),
+                           gb_arg_i64((int64_t)fill->offset),
+                           gb_arg_i64((int64_t)(fill->offset + fill->bytes)),
+                           gb_arg_i64(fill->byte),
+                           {0}};
+    gb_grid grid = {(int64_t)8 * self->info->compute_units, 256};
+    return launch(self->queues[fill->queue],
+                  &(gb_submission){.kernel = self->fill, .grid = grid, .args = args}, event);
+}
+
+static gb_status enqueue(opencl *self, const gb_submission *command, cl_event *event) {
+    enum { SAFE_FILL_END = 2047 << 20 }; /* a slice may start a guard zone into its buffer */
+    cl_command_queue queue = self->queues[command->queue];
     if (command->kind == GB_LAUNCH)
         return launch(queue, command, event);
     if (command->kind == GB_CALL)
@@ -280,6 +313,8 @@ static gb_status enqueue(cl_command_queue queue, const gb_submission *command, c
         return gb_opencl_check(cl.EnqueueReadBuffer(queue, memory, CL_FALSE, command->offset,
                                                     command->bytes, command->host, 0, NULL, event),
                                "clEnqueueReadBuffer");
+    if (self->info->compute_capability && command->offset + command->bytes > SAFE_FILL_END)
+        return fill_by_kernel(self, command, event);
     return gb_opencl_check(cl.EnqueueFillBuffer(queue, memory, &command->byte, 1, command->offset,
                                                 command->bytes, 0, NULL, event),
                            "clEnqueueFillBuffer");
@@ -301,7 +336,7 @@ static gb_status opencl_submit(void *state, const gb_submission *command, void *
         opencl_queue_wait(self, command->queue, self->delay.event))
         return gb_failure();
     self->delay.holds[command->queue] = true;
-    if (enqueue(queue, command, (cl_event *)event))
+    if (enqueue(self, command, (cl_event *)event))
         return gb_failure();
     /* Another queue may wait for this event, which needs a flush. A held queue gets its flush from
      * the finish, since Oclgrind's would wait for the blocker. */
@@ -350,18 +385,6 @@ static void opencl_forget(void *state, void *event) {
     cl.ReleaseEvent(event);
 }
 
-static gb_status build_delay(opencl *self) {
-    gb_source source = {.file = "delay.cl"};
-    g_autofree char *text = NULL;
-    void *program = NULL;
-    if (gb_source_text(&source, NULL, NULL, &text) ||
-        opencl_build(self, &(gb_build){.source = &source, .text = text, .options = ""}, &program))
-        return gb_failure();
-    cl_int error = CL_SUCCESS;
-    self->delay.kernel = cl.CreateKernel(program, "delay", &error);
-    return gb_opencl_check(error, "clCreateKernel");
-}
-
 /* A running kernel cannot see the host's memory, so it is told beforehand how long to wait: amply
  * as long as the hold before took to fill. */
 static gb_status hold_by_delay(opencl *self, bool held) {
@@ -374,7 +397,7 @@ static gb_status hold_by_delay(opencl *self, bool held) {
     }
     if (!held)
         return GB_OK;
-    if (!self->delay.kernel && build_delay(self))
+    if (find_own_kernel(self, "delay", &self->delay.kernel))
         return gb_failure();
     const gb_arg args[] = {gb_arg_i64(MIN(LEAST + self->delay.needed, MOST)), {0}};
     for (int i = 0; i < GB_QUEUES; i++)
@@ -409,7 +432,6 @@ const gb_backend gb_opencl_backend = {
     .name = "opencl",
     .compiler_options = COMPILER_OPTIONS,
     .state_size = sizeof(opencl),
-    .largest_fill = 1 << 30, /* NVIDIA's driver hangs on 2 GiB */
     .list = opencl_list,
     .open = opencl_open,
     .close = opencl_close,

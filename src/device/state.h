@@ -108,10 +108,6 @@ void gb_release_buffers(gb_device *device, bool only_variants);
 /* Between two sets of books on one open device. It gives the buffer back, which may be NULL. */
 gb_buffer *gb_move_buffer(gb_buffer *buffer, gb_device *from, gb_device *to);
 
-/* Hands a command to the backend, a large fill in pieces. It sets the pending one's events, unless
- * that is NULL. */
-gb_status gb_submit_in_pieces(gb_device *device, gb_submission command, gb_pending *pending);
-
 /* A command on any kind of memory, which no timeline or trace shows. It is
  * over once the backend has finished. */
 gb_status gb_submit_unseen(gb_device *device, gb_submission command);

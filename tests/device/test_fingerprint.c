@@ -63,22 +63,23 @@ static void a_gpu_measures_its_bandwidth_once_it_has_flushed(void **state) {
     gb_device_close(device);
 }
 
-static void a_large_fill_is_one_command_in_pieces(void **state) {
+/* Only the pages that are touched take memory. */
+static void nvidias_far_fills_go_by_a_kernel(void **state) {
     (void)state;
-    gb_device *device = open_device(&info);
-    gb_backend limited = *device->backend;
-    limited.largest_fill = 4;
-    device->backend = &limited;
+    const size_t far = (size_t)2047 << 20;
+    gb_device_info nvidia = info;
+    nvidia.compute_capability = 90;
+    if (info.max_allocation_bytes < far + 11)
+        skip();
+    gb_device *device = open_device(&nvidia);
     gb_buffer *buffer = NULL;
     char bytes[12] = "";
-    gb_list timeline = {.item_size = sizeof(gb_timed_step)};
-    assert_ok(gb_buffer_new(device, 11, &buffer) ||
-              gb_fill(device, (gb_step){.stage = "fill"}, buffer, 'a') ||
-              gb_device_collect(device, &timeline) || gb_erase(device, buffer, 1, 9) ||
-              gb_read(device, buffer, bytes, 11));
+    assert_ok(gb_buffer_new(device, far + 11, &buffer));
+    gb_submission fill = {
+        .kind = GB_FILL, .buffer = buffer, .offset = far, .bytes = 11, .byte = 'a'};
+    assert_ok(gb_submit_unseen(device, fill) || gb_erase(device, buffer, far + 1, 9) ||
+              gb_fetch_unseen(device, buffer, far, bytes, 11));
     assert_string_equal(bytes, "a~~~~~~~~~a");
-    assert_true(timeline.count == 1 && ((gb_timed_step *)timeline.items)->has_inner_events);
-    gb_list_free(&timeline);
     gb_device_close(device);
 }
 
@@ -87,7 +88,7 @@ int main(void) {
         return skip_all(NO_POCL);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_changed_byte_is_found_in_its_section),
-        cmocka_unit_test(a_large_fill_is_one_command_in_pieces),
+        cmocka_unit_test(nvidias_far_fills_go_by_a_kernel),
         cmocka_unit_test(a_gpu_measures_its_bandwidth_once_it_has_flushed)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
