@@ -49,9 +49,15 @@ uint64_t gb_host_free_memory(void) {
     return *kibibytes ? gb_min(all, 1024 * strtoll(kibibytes, NULL, 10)) : all;
 }
 
+static uint64_t ration;
+
+void gb_ration_host_memory(uint64_t bytes) {
+    ration = bytes;
+}
+
 gb_status gb_require_host_memory(const char *what, double bytes) {
     /* A tenth is left to the system: the kernel kills rather than refuses when memory ends. */
-    double usable = 0.9 * (double)gb_host_memory();
+    double usable = ration ? (double)ration : 0.9 * (double)gb_host_memory();
     if (bytes <= usable)
         return GB_OK;
     return gb_fail(GB_UNSUPPORTED, "%s needs %s of host memory, and %s is usable", what,

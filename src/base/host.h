@@ -26,6 +26,9 @@ uint64_t gb_host_free_memory(void);
 /* GB_UNSUPPORTED, saying how much `what` needs, if that is more than the host can give. */
 gb_status gb_require_host_memory(const char *what, double bytes);
 
+/* Has that refuse anything larger, until this is called with 0. */
+void gb_ration_host_memory(uint64_t bytes);
+
 /* The processor, as Linux describes it in /proc and /sys. */
 typedef struct {
     char name[128], vendor[64]; /* or "unknown" */

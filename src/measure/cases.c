@@ -7,6 +7,7 @@
 #include "base/params.h"
 #include "base/status.h"
 #include "base/text.h"
+#include "measure/inputs.h"
 #include "measure/readings.h"
 #include "plan/plugins.h"
 #include "plan/settings.h"
@@ -72,13 +73,17 @@ static gb_digest objective_key(const gb_ready_case *ready) {
     return algorithm->objective ? key : (gb_digest){""};
 }
 
-gb_status gb_case_open(const gb_planned_case *planned, gb_ready_case *ready) {
+gb_status gb_case_make(const gb_planned_case *planned, gb_ready_case *ready) {
     *ready = (gb_ready_case){.planned = planned, .problem.params = planned->params};
     const gb_algorithm *algorithm = planned->algorithm;
-    gb_status status = GB_OK;
-    if (load_input(ready) || require_memory(ready) ||
-        (algorithm->derive && GB_CALLBACK("derive", algorithm->derive(&ready->problem))))
-        status = gb_failure();
+    if (load_input(ready) || require_memory(ready))
+        return gb_failure();
+    return algorithm->derive ? GB_CALLBACK("derive", algorithm->derive(&ready->problem)) : GB_OK;
+}
+
+/* After the making, which gave this status. */
+static gb_status identify(gb_ready_case *ready, gb_status status) {
+    const gb_planned_case *planned = ready->planned;
     ready->parameters = gb_parameters_json(ready->planned, &ready->problem.params);
     if (status == GB_UNSUPPORTED) {
         ready->obstacle.result = GB_RESULT_UNSUPPORTED;
@@ -97,6 +102,31 @@ gb_status gb_case_open(const gb_planned_case *planned, gb_ready_case *ready) {
                        planned->input_digest.hex);
     }
     return GB_OK;
+}
+
+gb_status gb_case_open(const gb_planned_case *planned, gb_ready_case *ready) {
+    return identify(ready, gb_case_make(planned, ready));
+}
+
+static gb_ready_case *new_second(const gb_ready_case *first) {
+    gb_ready_case *second = gb_new(1, sizeof *second);
+    *second = (gb_ready_case){.planned = first->planned,
+                              .problem.params = first->problem.params,
+                              .outline = first->outline};
+    return second;
+}
+
+gb_status gb_case_adopt(const gb_planned_case *planned, const gb_job *made, gb_ready_case *ready) {
+    *ready = (gb_ready_case){.planned = planned, .problem.params = made->problem.params};
+    if (GB_CALLBACK("outline",
+                    planned->algorithm->outline(&ready->problem.params, &ready->outline)) ||
+        gb_share_inputs(&made->problem, &ready->problem))
+        return gb_failure();
+    if (made->second.inputs[0].mapping)
+        ready->second = new_second(ready);
+    return ready->second && gb_share_inputs(&made->second, &ready->second->problem)
+               ? gb_failure()
+               : identify(ready, GB_OK);
 }
 
 void gb_case_block(const gb_planned_case *planned, const gb_verdict *obstacle,
@@ -181,14 +211,13 @@ static bool has_other_values(const gb_input *first, const gb_input *second) {
 }
 
 /* Only the generator gets the other seed, since the variant keeps the parameters that it has. */
-static bool make_second(const gb_ready_case *first, gb_ready_case *second) {
+static bool make_second(const gb_ready_case *first, bool is_exact, gb_ready_case *second) {
     const gb_algorithm *algorithm = first->planned->algorithm;
     gb_case *problem = &second->problem;
     int64_t seed = gb_int(&problem->params, "seed");
     bool is_least = seed <= gb_param_named(algorithm->params, "seed")->min;
     gb_set_int(&problem->params, "seed", is_least ? seed + 1 : seed - 1);
-    if (gb_wants_exact_input(first->planned) ? algorithm->generate_exact(problem)
-                                             : algorithm->generate(problem, second->note))
+    if (is_exact ? algorithm->generate_exact(problem) : algorithm->generate(problem, second->note))
         return false;
     problem->params = first->problem.params;
     return lay_out_all_like(first->problem.inputs, problem->inputs) &&
@@ -197,15 +226,12 @@ static bool make_second(const gb_ready_case *first, gb_ready_case *second) {
            lay_out_all_like(first->problem.derived, problem->derived);
 }
 
-void gb_case_open_second(gb_ready_case *ready) {
+void gb_case_open_second(gb_ready_case *ready, bool is_exact) {
     if (ready->obstacle.result != GB_RESULT_OK || !ready->problem.inputs[0].mapping ||
         gb_case_bytes(ready) > gb_host_memory() / 4)
         return;
-    gb_ready_case *second = gb_new(1, sizeof *second);
-    *second = (gb_ready_case){.planned = ready->planned,
-                              .problem.params = ready->problem.params,
-                              .outline = ready->outline};
-    if (make_second(ready, second)) {
+    gb_ready_case *second = new_second(ready);
+    if (make_second(ready, is_exact, second)) {
         ready->second = second;
         return;
     }

@@ -22,13 +22,17 @@ typedef struct gb_ready_case {
 /* Reads or generates the input. Close the case after a failure too. */
 gb_status gb_case_open(const gb_planned_case *planned, gb_ready_case *ready);
 
+/* The same in two processes: a worker makes the inputs, and the runner takes them from its job. */
+gb_status gb_case_make(const gb_planned_case *planned, gb_ready_case *ready);
+gb_status gb_case_adopt(const gb_planned_case *planned, const gb_job *made, gb_ready_case *ready);
+
 /* In its place, for a case whose input cannot be made. */
 void gb_case_block(const gb_planned_case *planned, const gb_verdict *obstacle,
                    gb_ready_case *ready);
 
 /* Sets ready->second to other values, which a worker can put at the addresses of the first; unless
  * the algorithm cannot make any in the same shapes, or there is no room for them. */
-void gb_case_open_second(gb_ready_case *ready);
+void gb_case_open_second(gb_ready_case *ready, bool is_exact);
 
 /* Whether the case has a variant that an exact input would check. */
 bool gb_wants_exact_input(const gb_planned_case *planned);

@@ -1,6 +1,7 @@
 #include "measure/inputs.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -67,6 +68,31 @@ static void unmap(const gb_input *inputs) {
 void gb_unmap_case(const gb_case *problem) {
     unmap(problem->inputs);
     unmap(problem->derived);
+}
+
+static gb_status share(const gb_input *input, gb_input *view) {
+    if (!input->mapping)
+        return GB_OK;
+    int descriptor = fcntl(input->descriptor, F_DUPFD_CLOEXEC, 0);
+    char *mapping = mmap(NULL, input->mapped_bytes, PROT_READ, MAP_SHARED, descriptor, 0);
+    if (mapping == MAP_FAILED) {
+        gb_status status = fail_to_map(input->mapped_bytes);
+        close(descriptor);
+        return status;
+    }
+    *view = *input;
+    view->descriptor = descriptor;
+    view->mapping = mapping;
+    view->array.data = mapping + ((char *)input->array.data - (char *)input->mapping);
+    return GB_OK;
+}
+
+gb_status gb_share_inputs(const gb_case *problem, gb_case *view) {
+    for (int i = 0; i < GB_MAX_INPUTS; i++)
+        if (share(&problem->inputs[i], &view->inputs[i]) ||
+            share(&problem->derived[i], &view->derived[i]))
+            return gb_failure();
+    return GB_OK;
 }
 
 gb_status gb_swap_input_bytes(char *place, char *other, size_t bytes) {

@@ -1,4 +1,5 @@
-/* A case's inputs in a worker: read-only, and replaceable at the same addresses. */
+/* Mapping a case's inputs. In a worker they are read-only, and replaceable at the same addresses.
+ */
 #ifndef GB_MEASURE_INPUTS_H
 #define GB_MEASURE_INPUTS_H
 
@@ -10,6 +11,9 @@ void gb_unmap_case(const gb_case *problem); /* only if that succeeded */
 
 /* Puts the values of another case with the same layout in their place, or their own again. */
 gb_status gb_show_case(const gb_case *problem, const gb_case *other);
+
+/* Gives the view descriptors and read-only mappings of its own, for gb_input_free. */
+gb_status gb_share_inputs(const gb_case *problem, gb_case *view);
 
 /* Swaps bytes of a mapped input with those at `other`, for this process alone. */
 gb_status gb_swap_input_bytes(char *place, char *other, size_t bytes);

@@ -33,9 +33,9 @@ typedef enum {
     GB_JOB_CLOCK,   /* measuring a device's */
     GB_JOB_ANSWERS, /* the reference's digests and metrics */
     GB_JOB_MEASURE,
-    /* These only show that a plug-in comes back from it: */
-    GB_JOB_LOAD,
-    GB_JOB_PREPARE, /* making a case's input */
+    GB_JOB_COMPILE, /* as much of measuring as fills the cache of kernels */
+    GB_JOB_INPUT,   /* making a case's inputs, which come back in the job */
+    GB_JOB_LOAD,    /* only to show that a plug-in comes back from it */
 } gb_job_kind;
 
 /* What the reference gives. The digests follow it: of the outputs that each iteration has. */
@@ -49,8 +49,7 @@ static inline size_t gb_answers_size(int iterations) {
     return sizeof(gb_answers) + iterations * sizeof(gb_digest);
 }
 
-/* It travels as descriptors: that of a file which holds it, and then those of its inputs. For
- * GB_JOB_MEASURE, the case's gb_answers follow it in the file. */
+/* For GB_JOB_MEASURE, the case's gb_answers follow it. */
 typedef struct {
     gb_job_kind kind;
     gb_device_info device;
@@ -62,6 +61,8 @@ typedef struct {
     gb_digest tuned_kernels; /* if set, the worker gives up once it has compiled any others */
     gb_timing_rules rules;
     int process;
+    bool wants_exact_input; /* as the second, for GB_JOB_INPUT */
+    uint64_t most_bytes;    /* of host memory for any one thing, unless it is 0 */
     /* These may be empty. */
     char kernel_folder[PATH_MAX], dump_folder[PATH_MAX], repro_folder[PATH_MAX];
     char cache_folder[PATH_MAX]; /* in place of the user's */
@@ -77,18 +78,9 @@ static inline bool gb_is_users_code(const gb_job *job) {
     return gb_is_plugins(job) || *job->kernel_folder;
 }
 
-enum { GB_JOB_INPUTS = 4 * GB_MAX_INPUTS };
-
-/* It has a descriptor if it has a mapping. */
-static inline gb_input *gb_job_input(gb_job *job, int index) {
-    gb_input *const groups[] = {job->problem.inputs, job->problem.derived, job->second.inputs,
-                                job->second.derived};
-    return &groups[index / GB_MAX_INPUTS][index % GB_MAX_INPUTS];
-}
-
 /* Compiling anew needs a driver that has seen nothing. */
 static inline bool gb_shares_worker(const gb_job *job) {
-    return job->kind == GB_JOB_MEASURE && !*job->cache_folder;
+    return (job->kind == GB_JOB_MEASURE || job->kind == GB_JOB_COMPILE) && !*job->cache_folder;
 }
 
 typedef struct {
@@ -109,6 +101,7 @@ typedef enum {
     GB_SENT_DEVICE,  /* gb_device_info */
     GB_SENT_CLOCK,   /* gb_device_clock */
     GB_SENT_ANSWERS, /* gb_answers */
+    GB_SENT_INPUT,   /* text: its note; the job follows, as jobs.h has it */
     GB_SENT_FACTS,
     GB_SENT_PROCESS, /* these five carry the store's records */
     GB_SENT_REPETITION,

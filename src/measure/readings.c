@@ -1,17 +1,14 @@
 #include "measure/readings.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/host.h"
 #include "base/params.h"
 #include "base/status.h"
 #include "base/text.h"
+#include "measure/inputs.h"
 #include "plan/plugins.h"
 
 /* A sweep may alternate between ways to read its file, such as two types. */
@@ -69,34 +66,13 @@ static bool has_room(void) {
     return readings.count < MOST_READINGS && bytes <= (double)gb_host_memory() / SHARE_OF_MEMORY;
 }
 
-static gb_status share(const gb_input *input, gb_input *view) {
-    if (!input->mapping)
-        return GB_OK;
-    int descriptor = fcntl(input->descriptor, F_DUPFD_CLOEXEC, 0);
-    char *mapping = mmap(NULL, input->mapped_bytes, PROT_READ, MAP_SHARED, descriptor, 0);
-    if (mapping == MAP_FAILED) {
-        gb_status status = gb_fail(GB_FAILED, "cannot map the input: %s", strerror(errno));
-        close(descriptor);
-        return status;
-    }
-    *view = *input;
-    view->descriptor = descriptor;
-    view->mapping = mapping;
-    view->array.data = mapping + ((char *)input->array.data - (char *)input->mapping);
-    return GB_OK;
-}
-
 static gb_status hand_out(const reading *known, gb_case *problem, char note[GB_NOTE_SIZE]) {
     for (int i = 0; i < known->asked.count; i++)
         if (strcmp(known->asked.items[i].text, known->problem.params.items[i].text) != 0 ||
             known->looked_at >> i & 1)
             problem->params.items[i] = known->problem.params.items[i];
     gb_copy_text(note, GB_NOTE_SIZE, known->note);
-    for (int i = 0; i < GB_MAX_INPUTS; i++)
-        if (share(&known->problem.inputs[i], &problem->inputs[i]) ||
-            share(&known->problem.derived[i], &problem->derived[i]))
-            return gb_failure();
-    return GB_OK;
+    return gb_share_inputs(&known->problem, problem);
 }
 
 static gb_status read_anew(const gb_planned_case *planned, gb_case *problem,

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdalign.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -25,34 +24,15 @@ gb_status gb_connect(int channel) {
     return GB_OK;
 }
 
-GMappedFile *gb_receive_job(void) {
-    int descriptors[1 + GB_JOB_INPUTS];
-    alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof descriptors)] = {0};
-    struct msghdr message = {.msg_iov = &(struct iovec){&(char){0}, 1},
-                             .msg_iovlen = 1,
-                             .msg_control = control,
-                             .msg_controllen = sizeof control};
+GMappedFile *gb_next_job(void) {
     fflush(to_runner);
-    if (TEMP_FAILURE_RETRY(recvmsg(fileno(to_runner), &message, MSG_CMSG_CLOEXEC)) <= 0 ||
-        message.msg_flags & MSG_CTRUNC)
-        return NULL;
-    memcpy(descriptors, CMSG_DATA((struct cmsghdr *)control), sizeof descriptors);
-    GMappedFile *file = g_mapped_file_new_from_fd(descriptors[0], true, NULL);
-    close(descriptors[0]);
-    for (int i = 0, next = 1; file && i < GB_JOB_INPUTS; i++) {
-        gb_input *input = gb_job_input((gb_job *)g_mapped_file_get_contents(file), i);
-        input->descriptor = input->mapping ? descriptors[next++] : -1;
-    }
-    return file;
+    return gb_receive_job(fileno(to_runner));
 }
 
-void gb_free_job(GMappedFile *file) {
-    for (int i = 0; i < GB_JOB_INPUTS; i++) {
-        const gb_input *input = gb_job_input((gb_job *)g_mapped_file_get_contents(file), i);
-        if (input->mapping)
-            close(input->descriptor);
-    }
-    g_mapped_file_unref(file);
+gb_status gb_send_input(gb_job *job, const char *note) {
+    gb_send(GB_SENT_INPUT, note, strlen(note));
+    fflush(to_runner);
+    return gb_send_job(fileno(to_runner), job, NULL);
 }
 
 void gb_send(gb_message_kind kind, const void *payload, size_t size) {

@@ -2,16 +2,14 @@
 #ifndef GB_MEASURE_SEND_H
 #define GB_MEASURE_SEND_H
 
-#include <glib.h>
-
-#include "measure/protocol.h"
+#include "measure/jobs.h"
 
 gb_status gb_connect(int channel);
 
-/* Waits for the next gb_job. NULL if the runner has no more. */
-GMappedFile *gb_receive_job(void);
-void gb_free_job(GMappedFile *file);
+/* NULL if the runner has no more. */
+GMappedFile *gb_next_job(void);
 
+gb_status gb_send_input(gb_job *job, const char *note);
 void gb_send(gb_message_kind kind, const void *payload, size_t size);
 
 /* The iteration is GB_NONE for final values. */

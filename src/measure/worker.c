@@ -169,6 +169,17 @@ static gb_status compile_trial(gb_trial *trial) {
     return GB_OK;
 }
 
+/* PoCL compiles once more at a kernel's first launch. */
+static gb_status fill_cache(gb_trial *trial) {
+    trial->is_audited = false;
+    return gb_trial_open(trial) ||
+                   (trial->job->device.is_cpu &&
+                    (gb_trial_restart(trial) || gb_trial_iterate(trial, 0, 1, NULL) ||
+                     gb_device_collect(trial->device, NULL)))
+               ? gb_failure()
+               : GB_OK;
+}
+
 static gb_status find_variant(const gb_job *job, const gb_algorithm *algorithm, gb_trial *trial) {
     bool is_reference = strcmp(job->variant, GB_REFERENCE_VARIANT) == 0;
     /* Guard zones and garbage would blind a memory checker, under which all else is slow too. */
@@ -220,7 +231,7 @@ static gb_status measure_variant(worker *self, const gb_job *job, const gb_algor
         algorithm->outline(&job->problem.params, &trial.outline) ||
         gb_outputs_new(&trial.outline, &trial.got) ||
         gb_outputs_new(&trial.outline, &trial.expected) || gb_repro_case(&trial) ||
-        (job->rules.compiles_for ? compile_trial(&trial) : run_trial(&trial)))
+        (job->kind == GB_JOB_COMPILE ? fill_cache(&trial) : job->rules.compiles_for ? compile_trial(&trial) : run_trial(&trial)))
         status = gb_failure();
     if (status && totals->was_refused_memory)
         gb_send(GB_SENT_SHORTAGE, "", 0);
@@ -290,17 +301,23 @@ static gb_status read_presets(const gb_algorithm *const *algorithms) {
 }
 
 /* The runner meets any orderly failure itself. */
-static gb_status prepare(gb_job *job, const gb_algorithm *algorithm) {
+static gb_status make_input(gb_job *job, const gb_algorithm *algorithm) {
     gb_send_phase("making the input");
     gb_planned_case planned = {.algorithm = algorithm,
                                .params = job->problem.params,
                                .input = *job->input ? job->input : NULL};
-    gb_ready_case *ready = gb_new(1, sizeof *ready);
-    if (!gb_case_open(&planned, ready))
-        gb_case_open_second(ready);
+    g_autofree gb_ready_case *ready = gb_new(1, sizeof *ready);
+    g_autofree gb_job *made = gb_new(1, sizeof *made);
+    gb_status status = GB_OK;
+    if (!gb_case_make(&planned, ready)) {
+        gb_case_open_second(ready, job->wants_exact_input);
+        made->problem = ready->problem;
+        if (ready->second)
+            made->second = ready->second->problem;
+        status = gb_send_input(made, ready->note);
+    }
     gb_case_close(ready);
-    free(ready);
-    return GB_OK;
+    return status;
 }
 
 static gb_status do_job(worker *self, gb_job *job) {
@@ -308,7 +325,7 @@ static gb_status do_job(worker *self, gb_job *job) {
         return list_devices(job);
     if (job->kind == GB_JOB_CLOCK)
         return send_clock(self, job);
-    if (job->kind == GB_JOB_MEASURE)
+    if (job->kind == GB_JOB_MEASURE || job->kind == GB_JOB_COMPILE)
         return measure(self, job);
     if (job->kind == GB_JOB_LOAD) {
         load_plugins(job, &self->algorithms);
@@ -317,8 +334,8 @@ static gb_status do_job(worker *self, gb_job *job) {
     const gb_algorithm *algorithm = NULL;
     if (find_algorithm(self, job, &algorithm))
         return gb_failure();
-    if (job->kind == GB_JOB_PREPARE)
-        return prepare(job, algorithm);
+    if (job->kind == GB_JOB_INPUT)
+        return make_input(job, algorithm);
     return gb_map_case(&job->problem) ? gb_failure() : send_answers(job, algorithm);
 }
 
@@ -328,8 +345,9 @@ gb_status gb_work(const gb_algorithm *const *algorithms, const char *argument) {
     if (gb_connect(argument ? (int)strtol(argument, NULL, 10) : -1))
         return gb_failure();
     worker self = {.algorithms = algorithms, .is_fit = true};
-    for (GMappedFile *file; self.is_fit && (file = gb_receive_job());) {
-        gb_job *job = (gb_job *)g_mapped_file_get_contents(file);
+    for (GMappedFile *file; self.is_fit && (file = gb_next_job());) {
+        gb_job *job = gb_job_in(file);
+        gb_ration_host_memory(job->most_bytes);
         if (*job->cache_folder) {
             setenv("GPUBENCH_CACHE", job->cache_folder, 1);
             setenv("CUDA_CACHE_DISABLE", "1", 1);

@@ -33,35 +33,64 @@ static gb_digest answers_key(const gb_ready_case *ready) {
                             ready->problem.derived);
 }
 
-static gb_status find_answers(gb_ready_case *ready, gb_process_limits limits) {
-    if (ready->obstacle.result != GB_RESULT_OK)
-        return GB_OK;
-    gb_digest key = answers_key(ready);
+/* Unless the cache has them. */
+static void add_task(gb_ready_case *ready, gb_process_limits limits, GPtrArray *tasks) {
     size_t size = 0;
-    ready->answers = (gb_answers *)gb_cache_get("reference", key, &size);
+    if (ready->obstacle.result != GB_RESULT_OK || ready->answers ||
+        (ready->answers = (gb_answers *)gb_cache_get("reference", answers_key(ready), &size)))
+        return;
+    gb_task *task = gb_new(1, sizeof *task);
+    *task = (gb_task){.job = gb_case_job(ready, GB_JOB_ANSWERS),
+                      .limits = limits,
+                      .receiver = {.receive = receive_answers, .context = ready}};
+    g_ptr_array_add(tasks, task);
+}
+
+static void add_tasks(gb_ready_case *ready, gb_process_limits limits, GPtrArray *tasks) {
+    gb_ready_case *second = ready->second;
+    add_task(ready, limits, tasks);
+    if (!second || !gb_wants_exact_input(ready->planned))
+        return;
+    if (!second->parameters) {
+        second->parameters = gb_parameters_json(second->planned, &second->problem.params);
+        second->input_digest = gb_digest_inputs((gb_digest){""}, second->problem.inputs);
+    }
+    add_task(second, limits, tasks);
+}
+
+/* False if there are none. */
+static bool keep_answers(const gb_task *task) {
+    gb_ready_case *ready = task->receiver.context;
+    if (task->verdict.result != GB_RESULT_OK)
+        g_clear_pointer(&ready->answers, free);
     if (ready->answers)
-        return GB_OK;
-    gb_job job = gb_case_job(ready, GB_JOB_ANSWERS);
-    gb_verdict verdict;
-    if (gb_run_job(&job, NULL, limits, (gb_receiver){.receive = receive_answers, .context = ready},
-                   &verdict))
-        return gb_failure();
-    ready->obstacle.result = verdict.result;
-    if (verdict.result == GB_RESULT_OK && ready->answers)
-        gb_cache_put("reference", key, ready->answers, gb_answers_size(ready->answers->iterations));
-    else
-        gb_append_text(ready->obstacle.message, sizeof ready->obstacle.message,
-                       "the reference gave no answer: %s", verdict.message);
-    return GB_OK;
+        gb_cache_put("reference", answers_key(ready), ready->answers,
+                     gb_answers_size(ready->answers->iterations));
+    return ready->answers;
 }
 
 gb_status gb_case_find_answers(gb_ready_case *ready, gb_process_limits limits) {
-    gb_ready_case *second = ready->second;
-    if (find_answers(ready, limits))
+    g_autoptr(GPtrArray) tasks = g_ptr_array_new_with_free_func(free);
+    add_tasks(ready, limits, tasks);
+    if (gb_run_side_by_side(tasks, 1))
         return gb_failure();
-    if (!second || !gb_wants_exact_input(ready->planned))
-        return GB_OK;
-    second->parameters = gb_parameters_json(second->planned, &second->problem.params);
-    second->input_digest = gb_digest_inputs((gb_digest){""}, second->problem.inputs);
-    return find_answers(second, limits);
+    for (size_t i = 0; i < tasks->len; i++) {
+        const gb_task *task = tasks->pdata[i];
+        gb_verdict *obstacle = &((gb_ready_case *)task->receiver.context)->obstacle;
+        if (keep_answers(task))
+            continue;
+        obstacle->result = task->verdict.result;
+        gb_append_text(obstacle->message, sizeof obstacle->message,
+                       "the reference gave no answer: %s", task->verdict.message);
+    }
+    return GB_OK;
+}
+
+void gb_try_for_answers(const GPtrArray *cases, gb_process_limits limits, int width) {
+    g_autoptr(GPtrArray) tasks = g_ptr_array_new_with_free_func(free);
+    for (size_t i = 0; i < cases->len; i++)
+        add_tasks(cases->pdata[i], limits, tasks);
+    gb_run_side_by_side(tasks, width);
+    for (size_t i = 0; i < tasks->len; i++)
+        keep_answers(tasks->pdata[i]);
 }

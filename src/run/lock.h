@@ -19,7 +19,7 @@ typedef struct {
 
 /* Timed work has the device to itself, and untimed work shares it. A NULL device, like any that
  * computes on the host, stands for the cores that this process may use. After `patience` seconds
- * the work goes ahead without the lock. Hold one lock at a time. */
+ * the work goes ahead without the lock. Hold one lock at a time, or the cores' and then a GPU's. */
 gb_device_lock gb_lock_device(const gb_device_info *device, bool is_timed, double patience);
 
 /* Whether this work, or another's beside it, went without the lock. */

@@ -1,5 +1,6 @@
 #include "run/measurement.h"
 
+#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -168,6 +169,8 @@ static gb_status run_process(const gb_measurement_order *order, gb_job *job,
     if (order->rules.recompiles && gb_temporary_folder(&cache))
         return gb_failure();
     gb_copy_text(job->cache_folder, sizeof job->cache_folder, cache ? cache : "");
+    /* The runner's own threads spin for a while after their work. */
+    omp_pause_resource_all(omp_pause_soft);
     bool is_timed = !order->rules.check_only;
     gb_device_lock lock = gb_lock_device(order->device, is_timed, order->limits.timeout);
     gb_status status =
@@ -209,9 +212,8 @@ static void add_second_input(const gb_measurement_order *order, gb_job *job) {
         job->exact_digest = second->answers->digests[0];
 }
 
-gb_status gb_measure(const gb_measurement_order *order, gb_measurement *measurement) {
-    start_record(order, measurement);
-    gb_job job = gb_case_job(order->ready, GB_JOB_MEASURE);
+gb_job gb_order_job(const gb_measurement_order *order, gb_job_kind kind) {
+    gb_job job = gb_case_job(order->ready, kind);
     job.device = *order->device;
     job.settings = gb_settings_with(order->planned, order->tuned);
     job.tuned_kernels = order->tuned_kernels;
@@ -227,7 +229,12 @@ gb_status gb_measure(const gb_measurement_order *order, gb_measurement *measurem
         gb_copy_text(job.dump_folder, sizeof job.dump_folder, order->dump_folder);
     if (order->repro_folder)
         gb_copy_text(job.repro_folder, sizeof job.repro_folder, order->repro_folder);
+    return job;
+}
 
+gb_status gb_measure(const gb_measurement_order *order, gb_measurement *measurement) {
+    start_record(order, measurement);
+    gb_job job = gb_order_job(order, GB_JOB_MEASURE);
     gb_measurement_record *record = &measurement->record;
     gb_verdict *verdict = &measurement->verdict;
     for (int end = job.process + order->processes;

@@ -55,6 +55,8 @@ typedef struct {
 gb_status gb_measure(const gb_measurement_order *order, gb_measurement *measurement);
 void gb_measurement_free(gb_measurement *measurement);
 
+gb_job gb_order_job(const gb_measurement_order *order, gb_job_kind kind);
+
 /* Whether a stored record has the order's case name, variant and settings. */
 bool gb_is_record_of(const gb_measurement_record *stored, const gb_measurement_order *order);
 

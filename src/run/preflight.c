@@ -10,6 +10,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "plan/plugins.h"
+#include "run/answers.h"
 #include "run/progress.h"
 
 static const double longest_load = 60; /* seconds */
@@ -70,16 +71,33 @@ gb_status gb_load_sound_plugins(const char *const *paths, gb_process_limits limi
     return !status && fault ? gb_fail(fault, "this command needs all its plug-ins") : status;
 }
 
-gb_status gb_preflight_case(const gb_planned_case *planned, gb_process_limits limits,
-                            gb_verdict *verdict) {
-    const char *plugin = gb_plugin_of(planned->algorithm->name, NULL);
-    *verdict = (gb_verdict){0};
-    /* A pipe can be read only once. */
-    if (!*plugin || (planned->input && !gb_is_regular_file(planned->input)))
-        return GB_OK;
-    gb_job job = {.kind = GB_JOB_PREPARE, .problem.params = planned->params};
-    gb_copy_text(job.algorithm, sizeof job.algorithm, planned->algorithm->name);
-    gb_copy_text(job.algorithm_plugin, sizeof job.algorithm_plugin, plugin);
-    gb_copy_text(job.input, sizeof job.input, planned->input ? planned->input : "");
-    return gb_run_job(&job, NULL, limits, (gb_receiver){0}, verdict);
+static void receive_input(void *context, gb_message_kind kind, const void *payload, size_t size) {
+    gb_ready_case *ready = context;
+    const gb_planned_case *planned = ready->planned;
+    if (kind == GB_SENT_NOTE)
+        gb_copy_text(ready->note, sizeof ready->note, payload);
+    if (kind != GB_SENT_INPUT || size != sizeof(gb_job))
+        return;
+    int results = gb_divert_output();
+    if (gb_case_adopt(planned, payload, ready)) {
+        gb_case_close(ready);
+        *ready = (gb_ready_case){.planned = planned};
+    }
+    gb_restore_output(results);
+}
+
+gb_task *gb_input_task(const gb_planned_case *planned, gb_process_limits limits,
+                       gb_ready_case *ready) {
+    *ready = (gb_ready_case){.planned = planned, .problem.params = planned->params};
+    /* A pipe can be read only once, and the runner may have to try again for the message. */
+    if (!*gb_plugin_of(planned->algorithm->name, NULL) ||
+        (planned->input && !gb_is_regular_file(planned->input)))
+        return NULL;
+    gb_task *task = gb_new(1, sizeof *task);
+    *task = (gb_task){.job = gb_case_job(ready, GB_JOB_INPUT),
+                      .limits = limits,
+                      .receiver = {.receive = receive_input, .context = ready}};
+    task->job.wants_exact_input = gb_wants_exact_input(planned);
+    gb_copy_text(task->job.input, sizeof task->job.input, planned->input ? planned->input : "");
+    return task;
 }

@@ -1,9 +1,9 @@
-/* A plug-in's code runs in the runner too: as it loads, and to make a case's input. A worker goes
- * first each time, so that a crash or a hang there costs only what needs that code. */
+/* Keeping a plug-in's crash or hang out of the runner. A worker loads it first, and workers make
+ * its cases' inputs. */
 #ifndef GB_RUN_PREFLIGHT_H
 #define GB_RUN_PREFLIGHT_H
 
-#include "plan/plan.h"
+#include "measure/cases.h"
 #include "run/process.h"
 
 /* As gb_load_plugins, but one that is there and cannot be loaded gets a notice and is left out.
@@ -12,9 +12,10 @@
 gb_status gb_load_sound_plugins(const char *const *paths, gb_process_limits limits,
                                 const gb_algorithm *const **algorithms, gb_status *trouble);
 
-/* The verdict is ok unless the case's algorithm is a plug-in's, and crashes or hangs on it. */
-gb_status gb_preflight_case(const gb_planned_case *planned, gb_process_limits limits,
-                            gb_verdict *verdict);
+/* For the caller to run and free, or NULL if the runner has to open the case itself. It does too if
+ * the verdict is ok and the case still has no `parameters`, to learn why. */
+gb_task *gb_input_task(const gb_planned_case *planned, gb_process_limits limits,
+                       gb_ready_case *ready);
 
 /* Between these, what a plug-in prints goes to stderr, and stays out of the results. */
 int gb_divert_output(void);

@@ -5,10 +5,8 @@
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
-#include <stdalign.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -18,14 +16,14 @@
 #include "base/text.h"
 #include "run/progress.h"
 
-enum { LARGEST_MESSAGE = 16 << 20, MOST_IDLE = 12, LEAVING_SECONDS = 60 };
+enum { LARGEST_MESSAGE = 16 << 20, MOST_IDLE = 12, LEAVING_SECONDS = 60, HELPER = INT_MAX };
 
 typedef struct {
     pid_t id;
     int channel;
     gb_digest role; /* of the jobs that it takes */
-    int process;
-    bool is_used; /* by an earlier job */
+    int process;    /* HELPER if it only compiles */
+    bool is_used;   /* by an earlier job */
 } worker;
 
 /* One job in one worker. */
@@ -93,33 +91,6 @@ static gb_status spawn(const gb_job *job, int threads, worker *started) {
     return gb_fail(GB_FAILED, "cannot start a worker: %s", strerror(error));
 }
 
-/* A worker that has died meanwhile is found out by listening to it. */
-static gb_status send_job(int channel, gb_job *job, const gb_answers *answers) {
-    int file = memfd_create("gpubench-job", MFD_CLOEXEC);
-    int descriptors[1 + GB_JOB_INPUTS] = {file}, count = 1;
-    for (int i = 0; i < GB_JOB_INPUTS; i++)
-        if (gb_job_input(job, i)->mapping)
-            descriptors[count++] = gb_job_input(job, i)->descriptor;
-    size_t bytes = count * sizeof(int);
-    alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof descriptors)] = {0};
-    struct cmsghdr *header = (struct cmsghdr *)control;
-    *header = (struct cmsghdr){
-        .cmsg_len = CMSG_LEN(bytes), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
-    memcpy(CMSG_DATA(header), descriptors, bytes);
-    struct msghdr message = {.msg_iov = &(struct iovec){&(char){0}, 1},
-                             .msg_iovlen = 1,
-                             .msg_control = control,
-                             .msg_controllen = CMSG_SPACE(bytes)};
-    size_t answers_size = answers ? gb_answers_size(answers->iterations) : 0;
-    bool is_sent = write(file, job, sizeof *job) == (ssize_t)sizeof *job &&
-                   (!answers || write(file, answers, answers_size) == (ssize_t)answers_size) &&
-                   (sendmsg(channel, &message, MSG_NOSIGNAL) == 1 || errno == EPIPE);
-    gb_status status =
-        is_sent ? GB_OK : gb_fail(GB_FAILED, "cannot give a worker its job: %s", strerror(errno));
-    close(file);
-    return status;
-}
-
 /* ---- Listening ---- */
 
 static int milliseconds_until(int64_t deadline) {
@@ -143,7 +114,7 @@ static bool read_fully(const attempt *self, void *bytes, size_t size) {
     return true;
 }
 
-static void pass_on(gb_receiver receiver, gb_message_kind kind, const char *payload, size_t size) {
+static void pass_on(gb_receiver receiver, gb_message_kind kind, const void *payload, size_t size) {
     if (receiver.receive)
         receiver.receive(receiver.context, kind, payload, size);
 }
@@ -154,6 +125,15 @@ static void answer(attempt *self, const char *question, size_t size) {
     int reply = receiver.answer ? receiver.answer(receiver.context, question, size) : 0;
     self->deadline += gb_now() - asked;
     send(self->worker.channel, &reply, sizeof reply, MSG_NOSIGNAL);
+}
+
+static void take_input(const attempt *self, const char *note) {
+    GMappedFile *file = gb_receive_job(self->worker.channel);
+    if (!file)
+        return;
+    pass_on(self->receiver, GB_SENT_INPUT, gb_job_in(file), sizeof(gb_job));
+    pass_on(self->receiver, GB_SENT_NOTE, note, strlen(note));
+    gb_free_job(file);
 }
 
 static void take_message(attempt *self, gb_message_header header, const char *payload) {
@@ -179,6 +159,9 @@ static void take_message(attempt *self, gb_message_header header, const char *pa
         break;
     case GB_SENT_QUESTION:
         answer(self, payload, header.size);
+        break;
+    case GB_SENT_INPUT:
+        take_input(self, payload);
         break;
     case GB_SENT_SHORTAGE:
         self->is_short = true;
@@ -237,7 +220,7 @@ static worker take_idle(int place) {
 static void dismiss(worker leaving) {
     int status = 0;
     wait_for_exit(leaving, gb_now() + LEAVING_SECONDS * INT64_C(1000000000), &status);
-    if (status == 0)
+    if (status == 0 || leaving.process == HELPER)
         return;
     g_autofree char *ending = describe_exit(status);
     gb_progress_notice("a worker %s after its last measurement", ending);
@@ -245,15 +228,17 @@ static void dismiss(worker leaving) {
 }
 
 /* They all leave at once, since a GPU's driver takes a while. */
-static void dismiss_all(void) {
+static void dismiss_from(int process) {
     for (int i = 0; i < idle_count; i++)
-        shutdown(idle[i].channel, SHUT_WR);
-    while (idle_count)
-        dismiss(take_idle(0));
+        if (idle[i].process >= process)
+            shutdown(idle[i].channel, SHUT_WR);
+    for (int i = idle_count; i-- > 0;)
+        if (idle[i].process >= process)
+            dismiss(take_idle(i));
 }
 
 bool gb_dismiss_workers(void) {
-    dismiss_all();
+    dismiss_from(0);
     bool is_well = !has_left_badly;
     has_left_badly = false;
     return is_well;
@@ -290,15 +275,11 @@ static void conclude(attempt *self) {
 
 /* ---- A job ---- */
 
-static gb_digest role_of(const gb_job *job, int threads) {
-    g_autofree char *role =
-        g_strdup_printf("%s %d %d %s\n%s", job->device.id, threads, job->process,
-                        job->algorithm_plugin, job->variant_plugin);
-    return gb_digest_bytes(role, strlen(role));
-}
-
 static gb_status hire(const gb_job *job, int threads, bool may_be_used, worker *hired) {
-    *hired = (worker){.role = role_of(job, threads), .process = job->process};
+    int process = job->kind == GB_JOB_COMPILE ? HELPER : job->process;
+    g_autofree char *role = g_strdup_printf("%s %d %d %s\n%s", job->device.id, threads, process,
+                                            job->algorithm_plugin, job->variant_plugin);
+    *hired = (worker){.role = gb_digest_bytes(role, strlen(role)), .process = process};
     for (int i = 0; i < idle_count && may_be_used; i++) {
         if (gb_digest_equal(idle[i].role, hired->role)) {
             *hired = take_idle(i);
@@ -308,15 +289,22 @@ static gb_status hire(const gb_job *job, int threads, bool may_be_used, worker *
     return spawn(job, threads, hired);
 }
 
+static gb_status begin(gb_job *job, const gb_answers *answers, int threads, bool may_be_used,
+                       attempt *self) {
+    self->deadline = gb_now() + (int64_t)(self->timeout * 1e9);
+    gb_copy_text(self->phase, sizeof self->phase, "starting");
+    if (hire(job, threads, may_be_used && gb_shares_worker(job), &self->worker))
+        return gb_failure();
+    if (!gb_send_job(self->worker.channel, job, answers))
+        return GB_OK;
+    dismiss(self->worker);
+    return gb_failure();
+}
+
 static gb_status try_job(gb_job *job, const gb_answers *answers, int threads, bool may_be_used,
                          attempt *self) {
-    self->deadline = gb_now() + (int64_t)(self->timeout * 1e9);
-    if (hire(job, threads, may_be_used, &self->worker))
+    if (begin(job, answers, threads, may_be_used, self))
         return gb_failure();
-    if (send_job(self->worker.channel, job, answers)) {
-        dismiss(self->worker);
-        return gb_failure();
-    }
     while (hear(self))
         continue;
     conclude(self);
@@ -338,16 +326,15 @@ static void note(gb_receiver receiver, const char *before, const gb_verdict *ver
 
 gb_status gb_run_job(gb_job *job, const gb_answers *answers, gb_process_limits limits,
                      gb_receiver receiver, gb_verdict *verdict) {
-    const attempt fresh = {
-        .receiver = receiver, .verdict = verdict, .timeout = limits.timeout, .phase = "starting"};
+    const attempt fresh = {.receiver = receiver, .verdict = verdict, .timeout = limits.timeout};
     attempt self = fresh;
-    if (try_job(job, answers, limits.threads, gb_shares_worker(job), &self))
+    if (try_job(job, answers, limits.threads, true, &self))
         return gb_failure();
     bool is_crowded = self.is_short && (idle_count || self.worker.is_used);
     if (is_crowded || may_be_inherited(&self)) {
         gb_verdict first = *verdict;
         if (is_crowded)
-            dismiss_all();
+            dismiss_from(0);
         if (receiver.restart)
             receiver.restart(receiver.context);
         self = fresh;
@@ -361,4 +348,44 @@ gb_status gb_run_job(gb_job *job, const gb_answers *answers, gb_process_limits l
         *verdict = (gb_verdict){GB_RESULT_OK, ""};
     }
     return GB_OK;
+}
+
+/* ---- Several jobs ---- */
+
+/* Until one of them has something to say, or is out of time. */
+static void hear_some(GArray *running) {
+    g_autofree struct pollfd *channels = gb_new(running->len, sizeof *channels);
+    attempt *attempts = (attempt *)running->data;
+    int64_t deadline = INT64_MAX;
+    for (size_t i = 0; i < running->len; i++) {
+        channels[i] = (struct pollfd){.fd = attempts[i].worker.channel, .events = POLLIN};
+        deadline = gb_min(deadline, attempts[i].deadline);
+    }
+    poll(channels, running->len, milliseconds_until(deadline));
+    for (size_t i = running->len; i-- > 0;) {
+        bool is_due = channels[i].revents || milliseconds_until(attempts[i].deadline) == 0;
+        if (is_due && !hear(&attempts[i])) {
+            conclude(&attempts[i]);
+            g_array_remove_index(running, i);
+        }
+    }
+}
+
+gb_status gb_run_side_by_side(const GPtrArray *tasks, int width) {
+    g_autoptr(GArray) running = GB_ARRAY_OF(attempt);
+    gb_status status = GB_OK;
+    for (size_t i = 0; i < tasks->len && !status; i++) {
+        gb_task *task = tasks->pdata[i];
+        attempt next = {
+            .receiver = task->receiver, .verdict = &task->verdict, .timeout = task->limits.timeout};
+        while (running->len >= (size_t)width)
+            hear_some(running);
+        status = begin(&task->job, NULL, task->limits.threads, true, &next);
+        if (!status)
+            gb_append(running, &next);
+    }
+    while (running->len)
+        hear_some(running);
+    dismiss_from(HELPER);
+    return status;
 }

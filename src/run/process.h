@@ -3,7 +3,7 @@
 #ifndef GB_RUN_PROCESS_H
 #define GB_RUN_PROCESS_H
 
-#include "measure/protocol.h"
+#include "measure/jobs.h"
 
 typedef struct {
     int threads;
@@ -12,7 +12,8 @@ typedef struct {
 
 /* The functions may be NULL. */
 typedef struct {
-    /* Gets the job's records as they arrive. The payload is aligned. */
+    /* Gets the job's records as they arrive. The payload is aligned. That of GB_SENT_INPUT
+     * is the job, and a GB_SENT_NOTE follows it. */
     void (*receive)(void *context, gb_message_kind kind, const void *payload, size_t size);
     void *context;
     /* What has been received is void, since the job starts again in a new worker. */
@@ -25,6 +26,16 @@ typedef struct {
  * NULL. */
 gb_status gb_run_job(gb_job *job, const gb_answers *answers, gb_process_limits limits,
                      gb_receiver receiver, gb_verdict *verdict);
+
+typedef struct {
+    gb_job job;
+    gb_process_limits limits;
+    gb_receiver receiver;
+    gb_verdict verdict;
+} gb_task;
+
+/* Runs so many gb_task at a time, of jobs that time nothing and get no second try. */
+gb_status gb_run_side_by_side(const GPtrArray *tasks, int width);
 
 /* Ends the waiting workers. False, after a notice, if any since the last call has ended badly. */
 bool gb_dismiss_workers(void);

@@ -142,18 +142,21 @@ static bool wants_second_input(const gb_case_queue *self, const gb_ready_case *r
            gb_has_plugins() || self->request->kernel_folder;
 }
 
-static gb_status open_case(const gb_case_queue *self, const gb_planned_case *planned,
-                           gb_ready_case *ready) {
-    gb_process_limits limits = self->request->limits;
-    gb_verdict preflight;
-    gb_status status = gb_preflight_case(planned, limits, &preflight);
+gb_status gb_case_queue_make(const gb_case_queue *self, const gb_planned_case *planned,
+                             gb_ready_case *ready) {
+    g_autofree gb_task *task = gb_input_task(planned, self->request->limits, ready);
+    if (task && gb_run_job(&task->job, NULL, task->limits, task->receiver, &task->verdict))
+        return gb_failure();
+    if (task && task->verdict.result != GB_RESULT_OK) {
+        gb_case_close(ready);
+        gb_case_block(planned, &task->verdict, ready);
+    }
+    if (ready->parameters)
+        return GB_OK;
     int results = gb_divert_output();
-    if (!status && preflight.result == GB_RESULT_OK)
-        status = gb_case_open(planned, ready);
-    else
-        gb_case_block(planned, &preflight, ready);
+    gb_status status = gb_case_open(planned, ready);
     if (!status && wants_second_input(self, ready))
-        gb_case_open_second(ready);
+        gb_case_open_second(ready, gb_wants_exact_input(planned));
     gb_restore_output(results);
     return status;
 }
@@ -166,7 +169,7 @@ gb_status gb_case_queue_load(const gb_case_queue *self, size_t place, gb_ready_c
     bool is_piped = planned->input && !gb_is_regular_file(planned->input);
     gb_device_lock lock = is_piped ? GB_NO_LOCK : gb_lock_device(NULL, false, limits.timeout);
     gb_progress_phase(planned->input ? "reading the input" : "generating the input");
-    gb_status status = open_case(self, planned, ready);
+    gb_status status = gb_case_queue_make(self, planned, ready);
     gb_unlock_device(lock);
     if (!status && planned->input && *ready->note)
         gb_progress_notice("%s: %s", planned->input, ready->note);

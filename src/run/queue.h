@@ -27,6 +27,10 @@ bool gb_runs_on(const gb_planned_variant *planned, const gb_chosen_device *devic
 gb_status gb_case_queue_load(const gb_case_queue *self, size_t place, gb_ready_case *ready);
 gb_status gb_case_queue_answer(const gb_case_queue *self, gb_ready_case *ready);
 
+/* As loading it, but without a lock or a word. */
+gb_status gb_case_queue_make(const gb_case_queue *self, const gb_planned_case *planned,
+                             gb_ready_case *ready);
+
 /* With the request's rules, and as yet no variant or device. */
 gb_measurement_order gb_case_queue_order(gb_case_queue *self, const gb_ready_case *ready);
 

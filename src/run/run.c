@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "measure/dump.h"
+#include "run/ahead.h"
 #include "run/environment.h"
 #include "run/progress.h"
 #include "run/queue.h"
@@ -20,6 +21,7 @@ typedef struct {
     gb_run *run;
     gb_case_queue queue;
     gb_shapes shapes;
+    gb_ahead *ahead;
     gb_server *server; /* NULL unless it is a gate's side */
     gb_list earlier;   /* the measurements of a resumed run */
     size_t case_place, measurement_number;
@@ -66,6 +68,7 @@ static gb_status measure_and_store(runner *self, gb_measurement_order *order) {
         self->run->counts[measurement.record.result]++;
         announce(&measurement.record);
         gb_server_add_result(self->server, order);
+        gb_ahead_compile(self->ahead, order, &measurement.record);
     }
     if (measurement.record.result == GB_RESULT_OK)
         gb_agree_on(order, measurement.record.digest);
@@ -156,10 +159,10 @@ static gb_status begin(runner *self) {
 
 /* A new run begins only once its first input has been accepted, so bad input leaves no trace. */
 static gb_status run_case(runner *self) {
-    g_autofree gb_ready_case *ready = gb_new(1, sizeof *ready);
+    g_autofree gb_ready_case *ready = NULL;
     gb_status status = GB_OK;
     gb_server_begin_case(self->server, self->case_place);
-    if (gb_case_queue_load(&self->queue, self->case_place, ready) || begin(self) ||
+    if (gb_ahead_load(self->ahead, self->case_place, &ready) || begin(self) ||
         gb_check_earlier_input(&self->earlier, ready) ||
         gb_case_queue_answer(&self->queue, ready) || measure_variants(self, ready))
         status = gb_failure();
@@ -192,11 +195,13 @@ gb_status gb_execute(const gb_run_request *request, gb_run *run) {
     runner self = {.request = request, .run = run};
     *run = (gb_run){0};
     gb_status status = gb_case_queue_open(request, &self.queue);
+    self.ahead = gb_ahead_new(&self.queue, &self.shapes);
     self.server = request->is_side ? gb_server_new(&self.queue, &self.shapes) : NULL;
     if (status || run_cases(&self) ||
         (self.server && gb_serve(self.server, (gb_stored_run){run->store, run->id})))
         status = gb_failure();
     gb_server_free(self.server);
+    gb_ahead_free(self.ahead);
     run->has_lost_worker = !gb_dismiss_workers();
     gb_case_queue_free(&self.queue);
     gb_shapes_free(&self.shapes);
