@@ -12,6 +12,7 @@
 #include "device/clock.h"
 #include "device/machine_code.h"
 #include "device/offline.h"
+#include "device/sensors.h"
 #include "measure/cases.h"
 #include "measure/diagnose.h"
 #include "measure/dump.h"
@@ -264,6 +265,7 @@ static gb_status open_device(worker *self, const gb_job *job) {
     if (job->rules.check_only)
         return GB_OK;
     gb_send_phase("measuring the clock");
+    gb_sensors_open(job->device.uuid); /* which starts a thread the first time */
     return gb_measure_clock(self->device);
 }
 

@@ -169,6 +169,7 @@ void gb_ahead_compile(gb_ahead *self, const gb_measurement_order *order,
     g_autoptr(GPtrArray) tasks = g_ptr_array_new_with_free_func(free);
     gb_measurement_order next = gb_case_queue_order(self->queue, order->ready);
     next.device = order->device;
+    next.rules.check_only = true;
     add_compiles(self, next, device,
                  order->planned + 1 - (gb_planned_variant *)order->ready->planned->variants.items,
                  tasks);

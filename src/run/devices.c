@@ -1,5 +1,6 @@
 #include "run/devices.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/host.h"
@@ -14,18 +15,49 @@ static void receive_device(void *devices, gb_message_kind kind, const void *payl
         gb_list_add(devices, payload);
 }
 
-gb_status gb_discover(const char *backend, int threads, gb_list *devices) {
-    gb_job job = {.kind = GB_JOB_LIST};
-    gb_copy_text(job.device.backend, sizeof job.device.backend, backend);
-    gb_verdict verdict;
-    gb_progress_task("%s", backend);
-    gb_status status =
-        gb_run_job(&job, NULL, (gb_process_limits){threads, LISTING_SECONDS},
-                   (gb_receiver){.receive = receive_device, .context = devices}, &verdict);
+/* A backend's devices. */
+typedef struct {
+    gb_task task; /* its limits are 0 unless it is wanted */
+    gb_list found;
+} listing;
+
+static void want(listing *self, const char *backend, int threads) {
+    *self = (listing){{.job.kind = GB_JOB_LIST,
+                       .limits = {threads, LISTING_SECONDS},
+                       .receiver = {.receive = receive_device, .context = &self->found}},
+                      {.item_size = sizeof(gb_device_info)}};
+    gb_copy_text(self->task.job.device.backend, sizeof self->task.job.device.backend, backend);
+}
+
+/* Each driver takes a while to start, and mostly waits. */
+static gb_status list_wanted(listing *listings, size_t count) {
+    g_autoptr(GPtrArray) tasks = g_ptr_array_new();
+    for (size_t i = 0; i < count; i++)
+        if (listings[i].task.limits.threads)
+            g_ptr_array_add(tasks, &listings[i].task);
+    gb_progress_task("devices");
+    gb_status status = gb_run_side_by_side(tasks, MOST_BACKENDS);
     gb_progress_clear();
-    if (!status && verdict.result != GB_RESULT_OK)
-        return gb_fail(GB_UNSUPPORTED, "%s", verdict.message);
     return status;
+}
+
+static gb_status status_of(const listing *self) {
+    const gb_verdict *verdict = &self->task.verdict;
+    return verdict->result == GB_RESULT_OK ? GB_OK
+                                           : gb_fail(GB_UNSUPPORTED, "%s", verdict->message);
+}
+
+static void free_listings(listing *listings) {
+    for (int i = 0; i < MOST_BACKENDS; i++)
+        gb_list_free(&listings[i].found);
+    free(listings);
+}
+
+gb_status gb_discover(const char *backend, int threads, gb_list *devices) {
+    g_autofree listing *self = gb_new(1, sizeof *self);
+    want(self, backend, threads);
+    self->task.receiver.context = devices;
+    return list_wanted(self, 1) ? gb_failure() : status_of(self);
 }
 
 /* The backend that an item such as "opencl:1" names; NULL for "all". */
@@ -62,11 +94,10 @@ static gb_status fail_absent(const char *item, const gb_list *found) {
     return gb_fail(GB_FAILED, "there is no device %s; this machine has %s", item, present);
 }
 
-static gb_status choose_from(const gb_backend *backend, const char *item, int threads,
-                             gb_list *chosen) {
+static gb_status choose_from(const listing *listed, const char *item, gb_list *chosen) {
     bool is_named = strcmp(item, "all") != 0, is_found = false;
-    gb_list found = {.item_size = sizeof(gb_device_info)};
-    gb_status status = gb_discover(backend->name, threads, &found);
+    gb_list found = listed->found;
+    gb_status status = status_of(listed);
     for (size_t i = 0; i < found.count && !status; i++) {
         const gb_device_info *info = (const gb_device_info *)found.items + i;
         if (gb_selects_device(item, (gb_device_names){info->backend, info->id, info->name,
@@ -76,14 +107,14 @@ static gb_status choose_from(const gb_backend *backend, const char *item, int th
         }
     }
     if (status == GB_UNSUPPORTED && !is_named) {
-        gb_progress_notice("%s is left out: %s", backend->name, gb_error_message());
+        gb_progress_notice("%s is left out: %s", listed->task.job.device.backend,
+                           gb_error_message());
         status = GB_OK;
     } else if (status) {
         status = gb_fail(GB_FAILED, "there is no device %s: %s", item, gb_error_message());
     } else if (!is_found) {
         status = fail_absent(item, &found);
     }
-    gb_list_free(&found);
     return status;
 }
 
@@ -96,18 +127,27 @@ gb_status gb_check_device_names(const char *list) {
     return GB_OK;
 }
 
+static bool names_backend(const char *item, const gb_backend *backend) {
+    const gb_backend *named = NULL;
+    return !backend_of(item, &named) && (!named || named == backend);
+}
+
 gb_status gb_choose_devices(const char *list, int threads, gb_list *chosen) {
     if (gb_check_device_names(list))
         return gb_failure();
     g_auto(GStrv) items = gb_split_commas(list);
-    for (char **item = items; *item; item++) {
-        const gb_backend *named = NULL;
-        backend_of(*item, &named);
-        for (const gb_backend *const *backend = gb_backends; *backend; backend++)
-            if ((!named || named == *backend) && choose_from(*backend, *item, threads, chosen))
-                return gb_failure();
-    }
-    return GB_OK;
+    listing *listings = gb_new(MOST_BACKENDS, sizeof *listings);
+    for (char **item = items; *item; item++)
+        for (int i = 0; gb_backends[i]; i++)
+            if (names_backend(*item, gb_backends[i]))
+                want(&listings[i], gb_backends[i]->name, threads);
+    gb_status status = list_wanted(listings, MOST_BACKENDS);
+    for (char **item = items; *item && !status; item++)
+        for (int i = 0; gb_backends[i] && !status; i++)
+            if (names_backend(*item, gb_backends[i]))
+                status = choose_from(&listings[i], *item, chosen);
+    free_listings(listings);
+    return status;
 }
 
 static const gb_column columns[] = {

@@ -142,6 +142,13 @@ static bool wants_second_input(const gb_case_queue *self, const gb_ready_case *r
            gb_has_plugins() || self->request->kernel_folder;
 }
 
+/* The runner's threads spin as they wait for each other, which takes long on shared cores. */
+static bool is_tiny(const gb_planned_case *planned) {
+    gb_outline outline;
+    return !planned->input && !planned->algorithm->outline(&planned->params, &outline) &&
+           outline.least_bytes > 0 && outline.least_bytes < 1 << 20;
+}
+
 gb_status gb_case_queue_make(const gb_case_queue *self, const gb_planned_case *planned,
                              gb_ready_case *ready) {
     g_autofree gb_task *task = gb_input_task(planned, self->request->limits, ready);
@@ -154,9 +161,11 @@ gb_status gb_case_queue_make(const gb_case_queue *self, const gb_planned_case *p
     if (ready->parameters)
         return GB_OK;
     int results = gb_divert_output();
+    omp_set_num_threads(is_tiny(planned) ? 1 : self->request->limits.threads);
     gb_status status = gb_case_open(planned, ready);
     if (!status && wants_second_input(self, ready))
         gb_case_open_second(ready, gb_wants_exact_input(planned));
+    omp_set_num_threads(self->request->limits.threads);
     gb_restore_output(results);
     return status;
 }
