@@ -1,5 +1,6 @@
 /* A plug-in that leaves things in its worker, and minds what it finds there. It divides 1 by 3 in
- * each of two threads, and gives its process's id as a metric, and as a folder in `seen`. */
+ * each of two threads, and gives its process's id as a metric, and as a folder in `seen`. Each
+ * input leaves a folder in `made`. */
 #include <fenv.h>
 #include <pthread.h>
 #include <signal.h>
@@ -23,7 +24,14 @@ static gb_status outline(const gb_values *params, gb_outline *result) {
 }
 
 static gb_status generate(gb_case *problem, char note[GB_NOTE_SIZE]) {
-    *note = '\0';
+    const gb_values *params = &problem->params;
+    snprintf(note, GB_NOTE_SIZE, "made/%s-%s-XXXXXX", gb_text(params, "deed"),
+             gb_text(params, "seed"));
+    mkdtemp(note);
+    if (gb_is(params, "deed", "dies_generating"))
+        raise(SIGKILL);
+    if (gb_is(params, "deed", "has_no_input"))
+        return gb_fail(GB_BAD_INPUT, "nothing to make it of");
     return gb_input_new(gb_vector(GB_F64, 1), &problem->inputs[0]);
 }
 
@@ -131,7 +139,8 @@ static const gb_variant variants[] = {{.name = "untidy",
 static const gb_param params[] = {
     {.name = "deed",
      .kind = GB_CHOICE,
-     .choices = "none, declines, dies, errs, counts, rounds_up, sets_variable, starts_thread, "
+     .choices = "none, dies_generating, has_no_input, declines, dies, errs, counts, rounds_up, "
+                "sets_variable, starts_thread, "
                 "marks, dies_if_marked, hangs_if_marked, errs_if_marked, errs_later_if_marked",
      .preset = "none"},
     {.name = "seed", .kind = GB_INT, .max = 9, .preset = "1"},

@@ -79,6 +79,20 @@ static void each_of_several_processes_is_a_worker_of_its_own(void **state) {
     assert_string_equal(shell(0, "ls seen | wc -l"), "18\n");
 }
 
+/* Each case has a second input, from the seed before its own. */
+static void inputs_are_made_once_and_fail_only_in_their_turn(void **state) {
+    (void)state;
+    shell(0, "mkdir made");
+    gpubench_run(0, LITTER "--set deed=none,counts,marks");
+    assert_string_equal(shell(0, "ls made | sed 's/-[^-]*$//' | xargs"),
+                        "counts-0 counts-1 marks-0 marks-1 none-0 none-1\n");
+    assert_string_equal(query("SELECT substr(input_note, 1, 9) FROM latest"),
+                        "made/none; made/coun; made/mark");
+    gpubench_run(2, LITTER "--set deed=none,dies_generating,counts,has_no_input,marks");
+    assert_contains(shell_errors(), "nothing to make it of");
+    assert_string_equal(query("SELECT status FROM latest"), "ok; crashed; ok");
+}
+
 static void a_shuffled_suite_gives_the_same_statuses_and_digests(void **state) {
     (void)state;
     const char *sections[] = {"[kmeans]\nn = 1003\nd = 4\nk = 5\niterations = 2\nvariant = fused\n",
@@ -125,6 +139,7 @@ int main(void) {
         cmocka_unit_test(a_failure_costs_only_its_own_measurement),
         cmocka_unit_test(a_failure_that_an_earlier_case_caused_is_not_held_against_the_next),
         cmocka_unit_test(a_wrong_answer_after_right_ones_gets_no_second_try),
+        cmocka_unit_test(inputs_are_made_once_and_fail_only_in_their_turn),
         cmocka_unit_test(a_shuffled_suite_gives_the_same_statuses_and_digests),
     };
     return cmocka_run_group_tests(tests, write_suite, NULL);
