@@ -60,7 +60,9 @@ static gb_status offline_open(void *state, int index, const gb_device_info *info
     offline *self = state;
     self->programs = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     gb_status status = load_compiler(info->compute_capability, &self->target);
-    self->stack = gb_stack_digest();
+    /* In the place of a real device, it fills that one's cache. */
+    gb_copy_text(self->stack.hex, sizeof self->stack.hex,
+                 *info->stack_digest ? info->stack_digest : gb_stack_digest().hex);
     return status;
 }
 

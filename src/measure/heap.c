@@ -27,6 +27,31 @@ static bool is_resident(uintptr_t start, size_t bytes) {
     return any;
 }
 
+/* Of a byte that memory is seldom full of, which makes memchr fast where memmem can crawl. */
+static size_t rarest_place(const gb_needle *needle) {
+    size_t counts[256] = {
+        [0] = GB_NEEDLE_BYTES, [GB_FIRST_GARBAGE] = GB_NEEDLE_BYTES, [0xff] = GB_NEEDLE_BYTES};
+    size_t rarest = 0;
+    for (size_t i = 0; i < needle->size; i++)
+        counts[needle->bytes[i]]++;
+    for (size_t i = 0; i < needle->size; i++)
+        rarest = counts[needle->bytes[i]] < counts[needle->bytes[rarest]] ? i : rarest;
+    return rarest;
+}
+
+static const char *find(const gb_needle *needle, const char *from, const char *stop) {
+    size_t rare = rarest_place(needle);
+    for (; stop - from >= (ptrdiff_t)needle->size; from++) {
+        from = memchr(from + rare, needle->bytes[rare], stop - from - needle->size + 1);
+        if (!from)
+            break;
+        from -= rare;
+        if (memcmp(from, needle->bytes, needle->size) == 0)
+            return from;
+    }
+    return NULL;
+}
+
 static void erase_in_region(const search *self, uintptr_t start, uintptr_t end) {
     size_t size = self->needle->size;
     char garbage[GB_NEEDLE_BYTES];
@@ -38,7 +63,7 @@ static void erase_in_region(const search *self, uintptr_t start, uintptr_t end) 
         ssize_t got =
             pread(self->memory, self->chunk, gb_min(left, CHUNK + (int64_t)size - 1), (off_t)start);
         const char *at = self->chunk, *stop = self->chunk + gb_max(got, 0);
-        for (; (at = memmem(at, stop - at, self->needle->bytes, size)); at += size) {
+        for (; (at = find(self->needle, at, stop)); at += size) {
             uintptr_t address = start + (at - self->chunk);
             if (address - self->spared >= self->spared_bytes &&
                 pwrite(self->memory, garbage, size, (off_t)address) < 0)

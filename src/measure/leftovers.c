@@ -20,15 +20,14 @@
 enum { IDLE_SHARE = 24 };
 
 static gb_digest digest_settings(void) {
-    char cores[512], blocked[32] = "", ignored[32] = "";
+    char cores[512], blocked[32] = "";
     gb_host_affinity(cores, sizeof cores);
     gb_read_field("/proc/self/status", "SigBlk", blocked, sizeof blocked);
-    gb_read_field("/proc/self/status", "SigIgn", ignored, sizeof ignored);
     g_autofree char *directory = g_get_current_dir(), *variables = g_strjoinv("\n", environ);
     g_autofree char *all =
-        g_strdup_printf("%s %s %s %d %d %d %d %s %s %s", cores, blocked, ignored,
-                        getpriority(PRIO_PROCESS, 0), omp_get_max_threads(), omp_get_dynamic(),
-                        omp_get_max_active_levels(), setlocale(LC_ALL, NULL), directory, variables);
+        g_strdup_printf("%s %s %d %d %d %d %s %s %s", cores, blocked, getpriority(PRIO_PROCESS, 0),
+                        omp_get_max_threads(), omp_get_dynamic(), omp_get_max_active_levels(),
+                        setlocale(LC_ALL, NULL), directory, variables);
     return gb_digest_extend((gb_digest){""}, all);
 }
 

@@ -153,14 +153,18 @@ static gb_status run_trial(gb_trial *trial) {
     return gb_diagnose(trial);
 }
 
-/* Launches that are dropped still show the size of each kernel's groups. The variant reads back
- * only zeros, so whatever it makes of those is no fault. */
+/* Launches that are dropped still show the size of each kernel's groups, and PoCL compiles once
+ * more at a launch. The variant may read back only zeros, so whatever it makes of those is no
+ * fault. */
 static gb_status compile_trial(gb_trial *trial) {
     gb_process_record record;
     trial->is_audited = trial->is_thorough = false;
     if (open_trial(trial, &record))
         return gb_failure();
-    if (gb_device_totals_of(trial->device)->machine_code->len == 0)
+    if (!trial->job->rules.compiles_for && !trial->job->device.is_cpu)
+        return GB_OK;
+    if (trial->job->rules.compiles_for &&
+        gb_device_totals_of(trial->device)->machine_code->len == 0)
         return gb_fail(GB_UNSUPPORTED, "it has no kernels that gpubench compiles");
     gb_be_lenient(trial, true);
     if (!gb_trial_restart(trial))
@@ -168,17 +172,6 @@ static gb_status compile_trial(gb_trial *trial) {
     gb_be_lenient(trial, false);
     send_facts(trial, (gb_digest){""});
     return GB_OK;
-}
-
-/* PoCL compiles once more at a kernel's first launch. */
-static gb_status fill_cache(gb_trial *trial) {
-    trial->is_audited = false;
-    return gb_trial_open(trial) ||
-                   (trial->job->device.is_cpu &&
-                    (gb_trial_restart(trial) || gb_trial_iterate(trial, 0, 1, NULL) ||
-                     gb_device_collect(trial->device, NULL)))
-               ? gb_failure()
-               : GB_OK;
 }
 
 static gb_status find_variant(const gb_job *job, const gb_algorithm *algorithm, gb_trial *trial) {
@@ -232,7 +225,8 @@ static gb_status measure_variant(worker *self, const gb_job *job, const gb_algor
         algorithm->outline(&job->problem.params, &trial.outline) ||
         gb_outputs_new(&trial.outline, &trial.got) ||
         gb_outputs_new(&trial.outline, &trial.expected) || gb_repro_case(&trial) ||
-        (job->kind == GB_JOB_COMPILE ? fill_cache(&trial) : job->rules.compiles_for ? compile_trial(&trial) : run_trial(&trial)))
+        (job->kind == GB_JOB_COMPILE || job->rules.compiles_for ? compile_trial(&trial)
+                                                                : run_trial(&trial)))
         status = gb_failure();
     if (status && totals->was_refused_memory)
         gb_send(GB_SENT_SHORTAGE, "", 0);
@@ -312,7 +306,8 @@ static gb_status make_input(gb_job *job, const gb_algorithm *algorithm) {
     g_autofree gb_job *made = gb_new(1, sizeof *made);
     gb_status status = GB_OK;
     if (!gb_case_make(&planned, ready)) {
-        gb_case_open_second(ready, job->wants_exact_input);
+        if (!job->skips_second_input)
+            gb_case_open_second(ready, job->wants_exact_input);
         made->problem = ready->problem;
         if (ready->second)
             made->second = ready->second->problem;

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/files.h"
 #include "base/host.h"
 #include "base/numbers.h"
 #include "plan/plugins.h"
@@ -11,22 +12,20 @@
 #include "run/progress.h"
 
 enum {
-    WINDOW = 16, /* cases, and workers */
+    WINDOW = 16,         /* cases, and workers */
+    LEAST_COMPILERS = 4, /* fewer would hardly make up for their starts */
+    MOST_CONTEXTS = 6,   /* a GPU makes them one at a time */
     MOST_SECONDS = 30,
     SLOW_NANOSECONDS = 120000000, /* more than a program takes to come from a cache */
 };
 
-typedef struct {
-    int slow_compiles;
-    size_t end; /* the cases before this one have been compiled */
-} compiler;
-
 struct gb_ahead {
     gb_case_queue *queue;
     const gb_shapes *shapes;
-    size_t place, end;   /* of the present case, and of those that have been tried */
-    GPtrArray *cases;    /* gb_ready_case: those right after the present one */
-    compiler *compilers; /* for each device */
+    size_t place, end; /* of the present case, and of those that have been tried */
+    GPtrArray *cases;  /* gb_ready_case: those right after the present one */
+    size_t compiled;   /* the place of the first case whose programs may not have been */
+    bool is_cold;      /* the cache is new, as it has no answers */
 };
 
 static void free_case(void *ready) {
@@ -35,22 +34,22 @@ static void free_case(void *ready) {
 }
 
 gb_ahead *gb_ahead_new(gb_case_queue *queue, const gb_shapes *shapes) {
+    g_autofree char *answers = gb_cache_path("reference", "");
     gb_ahead *self = gb_new(1, sizeof *self);
     *self = (gb_ahead){.queue = queue,
                        .shapes = shapes,
                        .cases = g_ptr_array_new_with_free_func(free_case),
-                       .compilers = gb_new(queue->devices.count, sizeof(compiler))};
+                       .is_cold = !g_file_test(answers, G_FILE_TEST_EXISTS)};
     return self;
 }
 
 void gb_ahead_free(gb_ahead *self) {
     g_ptr_array_unref(self->cases);
-    free(self->compilers);
     free(self);
 }
 
 static int width_of(const gb_ahead *self) {
-    return (int)gb_min(gb_min(self->queue->request->limits.threads, gb_host_cores()), WINDOW);
+    return (int)gb_min(self->queue->request->limits.threads, WINDOW);
 }
 
 static gb_process_limits limits_of(const gb_ahead *self) {
@@ -116,7 +115,8 @@ static void prepare_cases(gb_ahead *self) {
     gb_device_lock lock = gb_lock_device(NULL, false, self->queue->request->limits.timeout);
     gb_progress_phase("preparing the next cases");
     make_inputs(self);
-    gb_try_for_answers(self->cases, limits_of(self), width_of(self));
+    if (!self->queue->request->rules.compiles_for)
+        gb_try_for_answers(self->cases, limits_of(self), width_of(self));
     gb_unlock_device(lock);
 }
 
@@ -137,54 +137,77 @@ gb_status gb_ahead_load(gb_ahead *self, size_t place, gb_ready_case **ready) {
 
 /* ---- Programs ---- */
 
-static void add_compiles(const gb_ahead *self, gb_measurement_order order,
-                         const gb_chosen_device *device, size_t first, GPtrArray *tasks) {
-    const gb_list *variants = &order.ready->planned->variants;
-    for (size_t i = first; i < variants->count; i++) {
+/* CUDA's compiler needs no GPU. */
+static bool is_cuda(const gb_device_info *device) {
+    return g_str_equal(device->backend, "cuda");
+}
+
+static bool needs_gpu(const gb_device_info *device) {
+    return !device->is_cpu && !is_cuda(device);
+}
+
+static void add_compiles(const gb_ahead *self, const gb_ready_case *ready,
+                         const gb_chosen_device *device, GPtrArray *tasks) {
+    gb_measurement_order order = gb_case_queue_order(self->queue, ready);
+    const gb_list *variants = &ready->planned->variants;
+    order.device = &device->info;
+    order.rules.check_only = true;
+    order.rules.compiles_for = is_cuda(order.device) ? order.device->compute_capability : 0;
+    for (size_t i = 0; i < variants->count; i++) {
         order.planned = (gb_planned_variant *)variants->items + i;
         if (!gb_runs_on(order.planned, device))
             continue;
         gb_values tuned;
         order.tuned = gb_find_shape(self->shapes, &order, &tuned) ? &tuned : NULL;
         gb_task *task = gb_new(1, sizeof *task);
-        *task = (gb_task){.job = gb_order_job(&order, GB_JOB_COMPILE), .limits = limits_of(self)};
+        *task =
+            (gb_task){.job = gb_order_job(&order, GB_JOB_COMPILE),
+                      .limits = limits_of(self),
+                      .lane = needs_gpu(order.device) ? 1 + (int)tasks->len % MOST_CONTEXTS : 0};
         g_ptr_array_add(tasks, task);
     }
 }
 
-/* One slow compile may be of the only program. */
-void gb_ahead_compile(gb_ahead *self, const gb_measurement_order *order,
+static void add_device(const gb_ahead *self, const gb_ready_case *ready,
+                       const gb_chosen_device *device, GPtrArray *tasks) {
+    add_compiles(self, ready, device, tasks);
+    for (size_t i = 0; i < self->cases->len; i++)
+        add_compiles(self, self->cases->pdata[i], device, tasks);
+}
+
+/* One GPU only, since two runs could each hold the lock that the other wants. Its tasks take the
+ * longest, and so go first. */
+static void compile_window(const gb_ahead *self, const gb_ready_case *ready) {
+    const gb_chosen_device *devices = self->queue->devices.items, *gpu = NULL;
+    g_autoptr(GPtrArray) tasks = g_ptr_array_new_with_free_func(free);
+    for (size_t i = 0; i < self->queue->devices.count && !gpu; i++)
+        gpu = needs_gpu(&devices[i].info) ? &devices[i] : NULL;
+    if (gpu)
+        add_device(self, ready, gpu, tasks);
+    GB_EACH (device, devices, self->queue->devices.count)
+        if (!device->info.runs_c && !needs_gpu(&device->info))
+            add_device(self, ready, device, tasks);
+    if (tasks->len < LEAST_COMPILERS)
+        return;
+    double patience = self->queue->request->limits.timeout;
+    gb_device_lock cores = gb_lock_device(NULL, false, patience);
+    gb_device_lock lock = gpu ? gb_lock_device(&gpu->info, false, patience) : GB_NO_LOCK;
+    gb_progress_phase("compiling the next kernels");
+    gb_run_side_by_side(tasks, width_of(self));
+    gb_unlock_device(lock);
+    gb_unlock_device(cores);
+}
+
+void gb_ahead_compile(gb_ahead *self, const gb_ready_case *ready,
                       const gb_measurement_record *done) {
-    const gb_chosen_device *devices = self->queue->devices.items, *device = devices;
-    while (&device->info != order->device)
-        device++;
-    compiler *its = &self->compilers[device - devices];
-    const gb_process_record *first = done->processes.items;
-    if (!done->processes.count || first->compile < SLOW_NANOSECONDS || order->rules.recompiles ||
-        self->place < its->end || ++its->slow_compiles < 2 || !is_small(self, order->ready))
+    const gb_process_record *first = done && done->processes.count ? done->processes.items : NULL;
+    bool is_cold = self->is_cold || (first && first->compile > SLOW_NANOSECONDS);
+    if (!is_cold || self->place < self->compiled || self->queue->request->rules.recompiles ||
+        !gb_case_queue_compiles(self->queue) || width_of(self) < LEAST_COMPILERS ||
+        !is_small(self, ready))
         return;
     prepare_cases(self);
-    *its = (compiler){.end = self->end};
-
-    g_autoptr(GPtrArray) tasks = g_ptr_array_new_with_free_func(free);
-    gb_measurement_order next = gb_case_queue_order(self->queue, order->ready);
-    next.device = order->device;
-    next.rules.check_only = true;
-    add_compiles(self, next, device,
-                 order->planned + 1 - (gb_planned_variant *)order->ready->planned->variants.items,
-                 tasks);
-    for (size_t i = 0; i < self->cases->len; i++) {
-        next.ready = self->cases->pdata[i];
-        add_compiles(self, next, device, 0, tasks);
-    }
-    /* Whoever holds a GPU's lock never waits for the cores', so these two cannot deadlock. */
-    gb_device_lock cores = gb_lock_device(NULL, false, order->limits.timeout);
-    gb_device_lock gpu = order->device->is_cpu
-                             ? GB_NO_LOCK
-                             : gb_lock_device(order->device, false, order->limits.timeout);
-    gb_progress_phase("compiling the next kernels");
-    if (tasks->len > 1)
-        gb_run_side_by_side(tasks, width_of(self));
-    gb_unlock_device(gpu);
-    gb_unlock_device(cores);
+    self->compiled = self->end;
+    self->is_cold = false;
+    compile_window(self, ready);
 }

@@ -14,9 +14,9 @@ void gb_ahead_free(gb_ahead *self);
 /* As gb_case_queue_load, for places in rising order. The caller frees the case. */
 gb_status gb_ahead_load(gb_ahead *self, size_t place, gb_ready_case **ready);
 
-/* After each measurement of that case. Once a device's compiler has proved slow, the variants still
- * to come are compiled side by side. */
-void gb_ahead_compile(gb_ahead *self, const gb_measurement_order *order,
+/* Before the first measurement of that case, with NULL, and after each. If the cache is new or a
+ * compile was slow, the next cases' programs are compiled side by side. */
+void gb_ahead_compile(gb_ahead *self, const gb_ready_case *ready,
                       const gb_measurement_record *done);
 
 #endif

@@ -32,6 +32,7 @@ typedef struct {
     gb_receiver receiver;
     gb_verdict *verdict;
     double timeout;
+    int lane;
     int64_t deadline;
     bool has_verdict, has_passed_a_check, is_short, is_lenient, is_ready;
     bool is_excused; /* it ended while it was lenient */
@@ -39,8 +40,7 @@ typedef struct {
 } attempt;
 
 /* Longest waiting first. */
-static worker idle[MOST_IDLE + 1];
-static int idle_count;
+static GQueue idle = G_QUEUE_INIT;
 static bool has_left_badly;
 
 /* ---- Starting ---- */
@@ -211,10 +211,14 @@ static char *describe_exit(int status) {
                                : g_strdup_printf("exited with status %d", WEXITSTATUS(status));
 }
 
-static worker take_idle(int place) {
-    worker taken = idle[place];
-    memmove(&idle[place], &idle[place + 1], (--idle_count - place) * sizeof *idle);
-    return taken;
+static worker take_idle(GList *link) {
+    g_autofree worker *taken = link->data;
+    g_queue_delete_link(&idle, link);
+    return *taken;
+}
+
+static int process_of(const GList *link) {
+    return ((const worker *)link->data)->process;
 }
 
 static void dismiss(worker leaving) {
@@ -229,12 +233,14 @@ static void dismiss(worker leaving) {
 
 /* They all leave at once, since a GPU's driver takes a while. */
 static void dismiss_from(int process) {
-    for (int i = 0; i < idle_count; i++)
-        if (idle[i].process >= process)
-            shutdown(idle[i].channel, SHUT_WR);
-    for (int i = idle_count; i-- > 0;)
-        if (idle[i].process >= process)
-            dismiss(take_idle(i));
+    for (const GList *link = idle.head; link; link = link->next)
+        if (process_of(link) >= process)
+            shutdown(((worker *)link->data)->channel, SHUT_WR);
+    for (GList *link = idle.head, *next = NULL; link; link = next) {
+        next = link->next;
+        if (process_of(link) >= process)
+            dismiss(take_idle(link));
+    }
 }
 
 bool gb_dismiss_workers(void) {
@@ -247,12 +253,13 @@ bool gb_dismiss_workers(void) {
 /* Every measurement goes through its processes in order, so the first are the ones to keep. */
 static void keep(worker done) {
     done.is_used = true;
-    idle[idle_count++] = done;
-    int least_needed = 0;
-    for (int i = 0; i < idle_count; i++)
-        least_needed = idle[i].process > idle[least_needed].process ? i : least_needed;
-    if (idle_count > MOST_IDLE)
-        dismiss(take_idle(least_needed));
+    g_queue_push_tail(&idle, memcpy(gb_new(1, sizeof done), &done, sizeof done));
+    if (idle.length <= MOST_IDLE || done.process == HELPER)
+        return;
+    GList *least_needed = idle.head;
+    for (GList *link = idle.head; link; link = link->next)
+        least_needed = process_of(link) > process_of(least_needed) ? link : least_needed;
+    dismiss(take_idle(least_needed));
 }
 
 /* A fault that the worker named says more than how it ended afterwards. */
@@ -280,9 +287,9 @@ static gb_status hire(const gb_job *job, int threads, bool may_be_used, worker *
     g_autofree char *role = g_strdup_printf("%s %d %d %s\n%s", job->device.id, threads, process,
                                             job->algorithm_plugin, job->variant_plugin);
     *hired = (worker){.role = gb_digest_bytes(role, strlen(role)), .process = process};
-    for (int i = 0; i < idle_count && may_be_used; i++) {
-        if (gb_digest_equal(idle[i].role, hired->role)) {
-            *hired = take_idle(i);
+    for (GList *link = idle.head; link && may_be_used; link = link->next) {
+        if (gb_digest_equal(((worker *)link->data)->role, hired->role)) {
+            *hired = take_idle(link);
             return GB_OK;
         }
     }
@@ -330,7 +337,7 @@ gb_status gb_run_job(gb_job *job, const gb_answers *answers, gb_process_limits l
     attempt self = fresh;
     if (try_job(job, answers, limits.threads, true, &self))
         return gb_failure();
-    bool is_crowded = self.is_short && (idle_count || self.worker.is_used);
+    bool is_crowded = self.is_short && (idle.length || self.worker.is_used);
     if (is_crowded || may_be_inherited(&self)) {
         gb_verdict first = *verdict;
         if (is_crowded)
@@ -371,21 +378,41 @@ static void hear_some(GArray *running) {
     }
 }
 
-gb_status gb_run_side_by_side(const GPtrArray *tasks, int width) {
+static bool is_lane_taken(const GArray *running, int lane) {
+    GB_EACH_IN (attempt, each, running)
+        if (lane && each->lane == lane)
+            return true;
+    return false;
+}
+
+/* The first whose lane is free, or NULL. */
+static gb_task *take_next(GPtrArray *waiting, const GArray *running) {
+    for (unsigned i = 0; i < waiting->len; i++)
+        if (!is_lane_taken(running, ((gb_task *)waiting->pdata[i])->lane))
+            return g_ptr_array_remove_index(waiting, i);
+    return NULL;
+}
+
+gb_status gb_run_side_by_side(GPtrArray *tasks, int width) {
+    g_autoptr(GPtrArray) waiting = g_ptr_array_new();
     g_autoptr(GArray) running = GB_ARRAY_OF(attempt);
+    g_ptr_array_extend(waiting, tasks, NULL, NULL);
     gb_status status = GB_OK;
-    for (size_t i = 0; i < tasks->len && !status; i++) {
-        gb_task *task = tasks->pdata[i];
-        attempt next = {
-            .receiver = task->receiver, .verdict = &task->verdict, .timeout = task->limits.timeout};
-        while (running->len >= (size_t)width)
+    while (running->len || (waiting->len && !status)) {
+        gb_task *task =
+            !status && running->len < (size_t)width ? take_next(waiting, running) : NULL;
+        if (!task) {
             hear_some(running);
+            continue;
+        }
+        attempt next = {.receiver = task->receiver,
+                        .verdict = &task->verdict,
+                        .timeout = task->limits.timeout,
+                        .lane = task->lane};
         status = begin(&task->job, NULL, task->limits.threads, true, &next);
         if (!status)
             gb_append(running, &next);
     }
-    while (running->len)
-        hear_some(running);
     dismiss_from(HELPER);
     return status;
 }

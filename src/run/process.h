@@ -31,11 +31,12 @@ typedef struct {
     gb_job job;
     gb_process_limits limits;
     gb_receiver receiver;
+    int lane; /* unless it is 0, tasks that share it run one after another */
     gb_verdict verdict;
 } gb_task;
 
 /* Runs so many gb_task at a time, of jobs that time nothing and get no second try. */
-gb_status gb_run_side_by_side(const GPtrArray *tasks, int width);
+gb_status gb_run_side_by_side(GPtrArray *tasks, int width);
 
 /* Ends the waiting workers. False, after a notice, if any since the last call has ended badly. */
 bool gb_dismiss_workers(void);

@@ -88,7 +88,7 @@ gb_status gb_case_queue_check_kernels(const gb_case_queue *self) {
     return gb_check_kernels_used(request->kernel_folder, &self->replacements);
 }
 
-static bool compiles_kernels(const gb_case_queue *self) {
+bool gb_case_queue_compiles(const gb_case_queue *self) {
     for (size_t i = 0; i < self->devices.count; i++)
         if (!((gb_chosen_device *)self->devices.items)[i].info.runs_c)
             return true;
@@ -115,7 +115,7 @@ gb_status gb_case_queue_open(const gb_run_request *request, gb_case_queue *self)
         (!request->cases && gb_plan(request->algorithms, &request->choice, &self->cases)) ||
         choose_devices(self) || check_something_runs(self) ||
         (!request->cases && check_each_name_runs(self)) ||
-        (!compiles_kernels(self) && gb_case_queue_check_kernels(self)))
+        (!gb_case_queue_compiles(self) && gb_case_queue_check_kernels(self)))
         return gb_failure();
     gb_shard shard = request->shard.count ? request->shard : (gb_shard){1, 1};
     if (!request->cases)
@@ -152,6 +152,8 @@ static bool is_tiny(const gb_planned_case *planned) {
 gb_status gb_case_queue_make(const gb_case_queue *self, const gb_planned_case *planned,
                              gb_ready_case *ready) {
     g_autofree gb_task *task = gb_input_task(planned, self->request->limits, ready);
+    if (task)
+        task->job.skips_second_input = self->was_checked;
     if (task && gb_run_job(&task->job, NULL, task->limits, task->receiver, &task->verdict))
         return gb_failure();
     if (task && task->verdict.result != GB_RESULT_OK) {

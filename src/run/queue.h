@@ -20,6 +20,9 @@ typedef struct {
 gb_status gb_case_queue_open(const gb_run_request *request, gb_case_queue *self);
 void gb_case_queue_free(gb_case_queue *self);
 
+/* Whether any of its devices has a compiler. */
+bool gb_case_queue_compiles(const gb_case_queue *self);
+
 bool gb_runs_on(const gb_planned_variant *planned, const gb_chosen_device *device);
 
 /* Makes the input of the case at this place, and then finds its answers. Close the case after a

@@ -68,7 +68,7 @@ static gb_status measure_and_store(runner *self, gb_measurement_order *order) {
         self->run->counts[measurement.record.result]++;
         announce(&measurement.record);
         gb_server_add_result(self->server, order);
-        gb_ahead_compile(self->ahead, order, &measurement.record);
+        gb_ahead_compile(self->ahead, order->ready, &measurement.record);
     }
     if (measurement.record.result == GB_RESULT_OK)
         gb_agree_on(order, measurement.record.digest);
@@ -113,6 +113,7 @@ static gb_status measure_variants(runner *self, const gb_ready_case *ready) {
     const gb_planned_variant *variants = ready->planned->variants.items;
     size_t count = ready->planned->variants.count;
     gb_measurement_order order = gb_case_queue_order(&self->queue, ready);
+    gb_ahead_compile(self->ahead, ready, NULL);
     if (!ready->planned->skips_reference &&
         measure_variant(self, &order, gb_planned_reference(ready->planned->algorithm)))
         return gb_failure();

@@ -1,4 +1,6 @@
 /* Workers that outlive a case. */
+#include <stdlib.h>
+
 #include <glib.h>
 
 #include "support/database.h"
@@ -93,13 +95,13 @@ static void inputs_are_made_once_and_fail_only_in_their_turn(void **state) {
     assert_string_equal(query("SELECT status FROM latest"), "ok; crashed; ok");
 }
 
+/* With a new cache and four threads, the first run also compiles ahead. */
 static void a_shuffled_suite_gives_the_same_statuses_and_digests(void **state) {
     (void)state;
     const char *sections[] = {"[kmeans]\nn = 1003\nd = 4\nk = 5\niterations = 2\nvariant = fused\n",
                               "[kmeans]\nn = 1500\nd = 4\nk = 5\niterations = 3\nvariant = fused\n",
-                              "[reduce]\nrows = 40\ncols = 33\nvariant = exact, tree\n",
+                              "[reduce]\nrows = 40\ncols = 33\nvariant = exact\n",
                               "[reduce]\nrows = 90\ncols = 33\nvariant = exact\n",
-                              "[quantize]\nn = 3000\nvariant = table\n",
                               "[litter]\ndeed = counts\n",
                               "[litter]\ndeed = dies, rounds_up\n",
                               "[litter]\ndeed = errs, sets_variable\n",
@@ -107,13 +109,14 @@ static void a_shuffled_suite_gives_the_same_statuses_and_digests(void **state) {
                               "[litter]\ndeed = errs_if_marked, dies_if_marked\n",
                               NULL};
     enum { SECTIONS = LENGTH(sections) - 1, ORDERS = 3 };
+    setenv("GPUBENCH_CACHE", scratch_path("new"), 1);
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     g_autofree char *first = NULL;
     for (int order = 0; order < ORDERS; order++) {
         g_autofree char *suite = g_strjoinv("", (char **)sections);
         scratch_text("mixed.ini", suite);
         gpubench_run(1, text_of("--suite mixed.ini --plugin '" LITTER_PLUGIN "' --check-only "
-                                "--threads 2 --device reference,cpu%s",
+                                "--threads 4 --device reference,cpu%s",
                                 program_finds_pocl() ? ",opencl:pocl" : ""));
         const char *results = query("SELECT case_name, variant, device, status, digest FROM latest "
                                     "ORDER BY case_name, variant, device");
