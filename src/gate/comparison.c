@@ -83,6 +83,9 @@ static gb_outcome outcome_by_status(gb_pair *pair, const char *against) {
         return GB_WRONG;
     if (!gb_is_ok(new))
         return GB_MISSING;
+    /* A case that the baseline timed must not leave the gate by becoming a mere check. */
+    if (new->is_untimed && (!old || old->is_untimed) && !pair->is_unrun)
+        return GB_CHECKED;
     if (against && !gb_is_ok(old)) {
         gb_pair_note(pair,
                      "there is no result of %s to hold it to; --case and --device can leave it out",
@@ -92,7 +95,7 @@ static gb_outcome outcome_by_status(gb_pair *pair, const char *against) {
     /* These may be accidents, and must not let a slowdown through as something new. */
     if (old && (old->result == GB_RESULT_CRASHED || old->result == GB_RESULT_TIMEOUT))
         return GB_INCOMPARABLE;
-    if (!gb_is_ok(old))
+    if (!gb_is_ok(old) || (old->is_untimed && !pair->is_unrun))
         return GB_NEW;
     return is_comparable(pair) ? GB_INCONCLUSIVE : GB_INCOMPARABLE;
 }
@@ -176,7 +179,7 @@ static gb_status add_match(gb_comparison *self, const gb_measurement_record *old
     }
     if (add_pair(self, old, new, false))
         return gb_failure();
-    return self->rules.gates_compiling && is_compiled(old) && is_compiled(new)
+    return self->rules.gates_compiling && is_compiled(old) && is_compiled(new) && !new->is_untimed
                ? add_pair(self, old, new, true)
                : GB_OK;
 }

@@ -93,7 +93,9 @@ int gb_standing_exit_status(gb_standing standing) {
                                     : GB_EXIT_FAILED;
 }
 
-static const gb_outcome worst_first[] = {GB_WRONG, GB_SLOWER, GB_WORSE, GB_MISSING, GB_INCOMPARABLE, GB_INCONCLUSIVE, GB_CHANGED, GB_FASTER, GB_NEW,     GB_SAME};
+static const gb_outcome worst_first[] = {GB_WRONG,        GB_SLOWER,       GB_WORSE,   GB_MISSING,
+                                         GB_INCOMPARABLE, GB_INCONCLUSIVE, GB_CHANGED, GB_FASTER,
+                                         GB_NEW,          GB_SAME,         GB_CHECKED};
 
 void gb_remark(gb_decision *self, const char *format, ...) {
     va_list arguments;
@@ -116,10 +118,13 @@ static gb_standing standing_of(const gb_pair *pair, bool has_common_cases) {
         return has_common_cases && gb_is_ok(pair->rows[GB_BASELINE]) ? GB_REFUSED : GB_INCOMPLETE;
     case GB_INCOMPARABLE:
         return GB_INCOMPLETE;
+    case GB_CHECKED:
+        return GB_PASSED;
     case GB_NEW:
         return pair->is_unrun || pair->times[GB_CANDIDATE].count ? GB_PASSED : GB_UNDECIDED;
     default:
-        return pair->is_unrun || gb_ratio_passes(pair->ratio, pair->rules) ? GB_PASSED : GB_UNDECIDED;
+        return pair->is_unrun || gb_ratio_passes(pair->ratio, pair->rules) ? GB_PASSED
+                                                                           : GB_UNDECIDED;
     }
 }
 
@@ -347,8 +352,8 @@ int gb_bisect_status(const gb_decision *decision) {
     GB_EACH (finding, decision->findings, decision->count) {
         const gb_pair *pair = finding->pair;
         const gb_measurement_record *row = pair->rows[GB_CANDIDATE];
-        bool has_run = row && row->result != GB_RESULT_BUILD_FAILED &&
-                       row->result != GB_RESULT_UNSUPPORTED;
+        bool has_run =
+            row && row->result != GB_RESULT_BUILD_FAILED && row->result != GB_RESULT_UNSUPPORTED;
         if (finding->standing == GB_REFUSED && has_run)
             return GB_EXIT_WRONG;
         is_good &= finding->is_expected || !(pair->ratio.ratio > 1 + pair->rules.threshold);

@@ -92,7 +92,7 @@ static gb_status find_crowding(const gate *self, sample *each) {
 }
 
 static bool can_be_timed(const gb_measurement_record *row) {
-    return gb_is_ok(row) && !row->run->check_only;
+    return gb_is_ok(row) && !row->run->check_only && !row->is_untimed;
 }
 
 static gb_status plan_samples(gate *self) {

@@ -90,7 +90,9 @@ static char *details_of(const gb_finding *finding) {
 /* Only what was checked is ok. */
 static gb_cell status_cell(const gb_pair *pair, int side) {
     const gb_measurement_record *row = pair->rows[side];
-    return gb_text_cell(!row ? NULL : pair->is_unrun && gb_is_ok(row) ? "built" : gb_result_name(row->result));
+    return gb_text_cell(!row                              ? NULL
+                        : pair->is_unrun && gb_is_ok(row) ? "built"
+                                                          : gb_result_name(row->result));
 }
 
 static gb_cell kernels_cell(const gb_measurement_record *row) {
@@ -135,7 +137,9 @@ static void add_finding(gb_table *table, const gb_finding *finding) {
         gb_text_cell(row->variant),
         gb_json_cell(row->settings),
         gb_text_cell(row->promise),
-        gb_text_cell(pair->is_unrun ? "machine_code" : pair->is_compiling ? "compile" : "run"),
+        gb_text_cell(pair->is_unrun       ? "machine_code"
+                     : pair->is_compiling ? "compile"
+                                          : "run"),
         gb_text_cell(gb_outcome_name(ratio.outcome)),
         gb_real_cell(ratio.ratio, 0),
         gb_real_cell(ratio.low, 0),
@@ -259,8 +263,9 @@ static void print_table(const gb_decision *decision, FILE *out) {
 
 static bool is_news(const gb_finding *finding) {
     const gb_pair *pair = finding->pair;
-    return pair->ratio.outcome != GB_SAME || (*pair->notes && !pair->is_unrun) ||
-           finding->passes_unexpectedly || finding->standing != GB_PASSED;
+    return (pair->ratio.outcome != GB_SAME && pair->ratio.outcome != GB_CHECKED) ||
+           (*pair->notes && !pair->is_unrun) || finding->passes_unexpectedly ||
+           finding->standing != GB_PASSED;
 }
 
 static void print_markdown(const gb_decision *decision, FILE *out) {
@@ -301,14 +306,14 @@ static void print_json(const gb_decision *decision, FILE *out) {
     gb_cell detectable = gb_real_cell(decision->detectable, 0),
             command = gb_text_cell(decision->command);
     gb_table table = table_of(decision->findings, decision->count);
-    gb_print_json(
-        json_pack("{so so ss si ss so so so so}", "baseline", run_json(decision->comparison, GB_BASELINE),
-                  "candidate", run_json(decision->comparison, GB_CANDIDATE), "verdict",
-                  gb_standing_name(decision->standing), "exit_status",
-                  decision->exit_status, "summary", decision->summary,
-                  "detectable_ratio", gb_cell_json(&detectable), "command", gb_cell_json(&command),
-                  "remarks", remarks, "results", gb_table_json(&table)),
-        out);
+    gb_print_json(json_pack("{so so ss si ss so so so so}", "baseline",
+                            run_json(decision->comparison, GB_BASELINE), "candidate",
+                            run_json(decision->comparison, GB_CANDIDATE), "verdict",
+                            gb_standing_name(decision->standing), "exit_status",
+                            decision->exit_status, "summary", decision->summary, "detectable_ratio",
+                            gb_cell_json(&detectable), "command", gb_cell_json(&command), "remarks",
+                            remarks, "results", gb_table_json(&table)),
+                  out);
     gb_table_free(&table);
 }
 

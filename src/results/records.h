@@ -189,6 +189,7 @@ typedef struct {
     const char *plugins;              /* a JSON array of paths */
     const char *executable, *command; /* of another tool's benchmark; the command runs it alone */
     bool is_disturbed;
+    bool is_untimed; /* its suite asks only for a check of this size */
     gb_list processes, repetitions, datapoints, diffs, metrics; /* see gb_load_details */
     gb_tuning_record tuning;                                    /* only of a tuned shape */
 

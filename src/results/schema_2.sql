@@ -36,3 +36,6 @@ UPDATE datapoints SET is_transfer = 1 WHERE stage GLOB 'upload*' OR stage GLOB '
 
 -- A JSON array, with the digest, registers, spills, memory and occupancy of each CUDA kernel.
 ALTER TABLE measurements ADD COLUMN machine_code TEXT;
+
+-- Its suite asks only for a check of this size, so a gate expects no times.
+ALTER TABLE measurements ADD COLUMN untimed INTEGER NOT NULL DEFAULT 0;

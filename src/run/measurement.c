@@ -115,6 +115,7 @@ static void start_record(const gb_measurement_order *order, gb_measurement *meas
         .objective = ready->planned->algorithm->objective,
         .objective_key = ready->objective_key.hex,
         .gate_threshold = order->planned->gate_threshold,
+        .is_untimed = ready->planned->is_check_only,
         .plugins = measurement->plugins,
         .median = GB_NONE,
         .median_low = GB_NONE,

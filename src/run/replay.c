@@ -148,14 +148,6 @@ const gb_algorithm *gb_algorithm_of(const gb_measurement_record *row,
     return *algorithms;
 }
 
-/* A size from `check.NAME` has right results without times, in a run that timed. */
-static bool is_only_checked(const gb_list *all, int64_t case_id) {
-    GB_EACH (row, (const gb_measurement_record *)all->items, all->count)
-        if (row->case_id == case_id && gb_is_ok(row))
-            return !(row->median >= 0) && !row->run->check_only;
-    return false;
-}
-
 gb_status gb_plan_stored_case(const gb_algorithm *const *algorithms, const gb_list *all,
                               const gb_measurement_record *row, const char *moved, gb_list *cases) {
     gb_planned_case planned = {.algorithm = gb_algorithm_of(row, algorithms),
@@ -170,7 +162,7 @@ gb_status gb_plan_stored_case(const gb_algorithm *const *algorithms, const gb_li
     gb_copy_text(planned.input_digest.hex, sizeof planned.input_digest.hex,
                  row->problem.input_digest);
     planned.name = g_strdup(row->problem.name);
-    planned.is_check_only = gb_described(planned.algorithm) && is_only_checked(all, row->case_id);
+    planned.is_check_only = row->is_untimed;
     gb_list_add(cases, &planned);
     return GB_OK;
 }

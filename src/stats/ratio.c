@@ -23,7 +23,8 @@ const char *gb_outcome_name(gb_outcome outcome) {
         [GB_SLOWER] = "slower",   [GB_INCONCLUSIVE] = "inconclusive",
         [GB_NEW] = "new",         [GB_INCOMPARABLE] = "incomparable",
         [GB_MISSING] = "missing", [GB_WRONG] = "wrong",
-        [GB_CHANGED] = "changed", [GB_WORSE] = "worse"};
+        [GB_CHECKED] = "checked", [GB_CHANGED] = "changed",
+        [GB_WORSE] = "worse"};
     return names[outcome];
 }
 

@@ -15,6 +15,7 @@ typedef enum {
     GB_INCOMPARABLE,
     GB_MISSING,
     GB_WRONG,
+    GB_CHECKED,
     GB_CHANGED,
     GB_WORSE,
     GB_OUTCOME_COUNT,

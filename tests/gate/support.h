@@ -15,7 +15,8 @@
 /* A set-up for each test: the scratch folder, with countdown.ini, any-speed and no database. It
  * also has `sh timed NAME EXPRESSION`, a gpubench that as a gate's side reports the expression's
  * nanoseconds for each repetition, and adds its name to the file `turns`. The expression may use
- * `process` and `turn`, which count its own processes and all sides' repetitions from 0. */
+ * `process` and `turn`, which count its own processes and all sides' repetitions from 0, and it may
+ * set `cpu`, the processor time. */
 int start_afresh(void **state);
 
 const char *gpubench(int exit_status, const char *arguments);

@@ -43,6 +43,19 @@ static void what_the_neighbours_do_hits_both_sides(void **state) {
     assert_string_equal(gate(0, stormy, stormy, "--repeat 3"), "same 4 4");
 }
 
+/* Two cores, of which a repetition seldom gets both, and otherwise waits for a tick of 4 ms. */
+static void on_busy_cores_processor_time_shows_more_work(void **state) {
+    (void)state;
+    const char *old = "(cpu = 4000000) && process % 4 ? 8000000 : 2000000";
+    const char *more_work = "(cpu = 4200000) && process % 4 ? 8000000 : 2100000";
+    const char *table = gpubench(1, text_of("%s --repeat 4", timed_sides(old, more_work)));
+    assert_contains(table, "+5.00%");
+    assert_contains(table, "processor time");
+    /* The same work on one core is not the same time. */
+    const char *serial = "(cpu = 4000000) && process % 4 ? 8000000 : 4000000";
+    gpubench(3, text_of("%s --repeat 4 --budget 0.001", timed_sides(old, serial)));
+}
+
 static void a_slowdown_must_last_for_eight_processes(void **state) {
     (void)state;
     assert_string_equal(gate(1, "1000", "1100", "--budget 0.001"), "slower 8 8");
@@ -169,6 +182,23 @@ static void one_failure_among_many_processes_fails_the_case(void **state) {
     expect_no_times_for_failures();
 }
 
+static void a_size_that_is_only_checked_needs_no_times(void **state) {
+    (void)state;
+    scratch_text("copy.c", "void copy(const float *x, float *y, int n) {\n"
+                           "    for (int i = 0; i < n; i++) y[i] = x[i];\n}\n");
+    const char *suite = "[kernel copy]\n%s\narg.x = in float32[n]\narg.y = out float32[n]\n"
+                        "arg.n = int32 n\nsource = copy.c\nreference = copy.c:copy\n";
+    scratch_text("old.ini", text_of(suite, "size.n = 64, 65\ncheck.n = 3"));
+    scratch_text("new.ini", text_of(suite, "size.n = 64\ncheck.n = 3, 65"));
+    const char *gate = "gate --suite old.ini --device cpu --repeat 1 --no-flush --baseline-command "
+                       "'sh timed A 1000' ";
+    assert_string_equal(
+        results(0, text_of("%s --candidate-command 'sh timed B 1000'", gate), "verdict"),
+        "same; same; checked");
+    gpubench_run(0, "--suite new.ini --device cpu --repeat 1 --no-flush");
+    assert_contains(results(3, "compare 1 3", "case,verdict"), "n=65 inconclusive");
+}
+
 static void a_variant_is_held_to_another(void **state) {
     (void)state;
     const char *gate = "gate " COUNT "--plugin '" EXTENSION "' " AT_ANY_SPEED "--against ";
@@ -216,6 +246,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(sides_alternate_single_repetitions_and_are_stored, start_afresh),
         cmocka_unit_test_setup(what_the_neighbours_do_hits_both_sides, start_afresh),
+        cmocka_unit_test_setup(on_busy_cores_processor_time_shows_more_work, start_afresh),
         cmocka_unit_test_setup(a_slowdown_must_last_for_eight_processes, start_afresh),
         cmocka_unit_test_setup(an_undecided_case_gets_more_processes_while_there_is_time,
                                start_afresh),
@@ -229,6 +260,7 @@ int main(void) {
         cmocka_unit_test_setup(a_wrong_result_ends_the_gate_at_once_and_can_be_run_again,
                                start_afresh),
         cmocka_unit_test_setup(one_failure_among_many_processes_fails_the_case, start_afresh),
+        cmocka_unit_test_setup(a_size_that_is_only_checked_needs_no_times, start_afresh),
         cmocka_unit_test_setup(a_variant_is_held_to_another, start_afresh),
         cmocka_unit_test_setup(a_command_that_gives_no_run_is_no_success, start_afresh),
         cmocka_unit_test_setup(calibration_gives_rates_and_settings_and_stores_nothing,
