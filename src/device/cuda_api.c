@@ -87,6 +87,12 @@ static gb_status load_driver(void) {
         return gb_fail(GB_UNSUPPORTED, "no NVIDIA driver: %s", gb_error_message());
     static const gb_symbol recent[] = {V1(CtxRecordEvent), V1(CtxWaitEvent), {0}};
     gb_library_load(paths, recent);
+    return GB_OK;
+}
+
+static gb_status start_driver(void) {
+    if (load_driver())
+        return gb_failure();
     int error = cu.Init(0);
     const char *visible = getenv("CUDA_VISIBLE_DEVICES");
     if (error == ERROR_NO_DEVICE && visible)
@@ -94,11 +100,15 @@ static gb_status load_driver(void) {
     return gb_cuda_check(error, "cuInit");
 }
 
-gb_status gb_cuda_load_with_compiler(void) {
+gb_status gb_cuda_load_compiler(void) {
     int version = 0;
     if (load_driver() || gb_cuda_check(cu.DriverGetVersion(&version), "cuDriverGetVersion"))
         return gb_failure();
     return gb_nvrtc_load(version / 1000);
+}
+
+gb_status gb_cuda_load_with_compiler(void) {
+    return start_driver() ? gb_failure() : gb_cuda_load_compiler();
 }
 
 gb_status gb_cuda_check(int error, const char *call) {
@@ -178,7 +188,7 @@ gb_status gb_cuda_find(const char *uuid, int *device) {
 
 uint64_t gb_cuda_cache_bytes(const char *uuid, uint64_t otherwise) {
     int device = 0;
-    return load_driver() || gb_cuda_find(uuid, &device)
+    return start_driver() || gb_cuda_find(uuid, &device)
                ? otherwise
                : (uint64_t)attribute(device, L2_CACHE_SIZE);
 }

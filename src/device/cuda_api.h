@@ -84,6 +84,7 @@ enum { GB_CUDA_ACCESS_POLICY_WINDOW = 1, GB_CUDA_PERSISTING = 2, GB_CUDA_PERSIST
 
 /* Loads and initialises the driver, and an NVRTC whose code it can run. */
 gb_status gb_cuda_load_with_compiler(void);
+gb_status gb_cuda_load_compiler(void); /* that same NVRTC, and no GPU is touched */
 
 /* Names the call and its error. Running out of memory or registers is GB_UNSUPPORTED. */
 gb_status gb_cuda_check(int error, const char *call);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "device/cuda_api.h"
 #include "device/libraries.h"
 #include "device/machine_code.h"
 #include "device/nvrtc.h"
@@ -59,11 +60,15 @@ static gb_status offline_open(void *state, int index, const gb_device_info *info
     (void)index;
     offline *self = state;
     self->programs = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
-    gb_status status = load_compiler(info->compute_capability, &self->target);
-    /* In the place of a real device, it fills that one's cache. */
-    gb_copy_text(self->stack.hex, sizeof self->stack.hex,
-                 *info->stack_digest ? info->stack_digest : gb_stack_digest().hex);
-    return status;
+    if (!*info->stack_digest) {
+        gb_status status = load_compiler(info->compute_capability, &self->target);
+        self->stack = gb_stack_digest();
+        return status;
+    }
+    /* In the place of a real device it fills that one's cache, so it needs that one's compiler. */
+    gb_copy_text(self->stack.hex, sizeof self->stack.hex, info->stack_digest);
+    return gb_cuda_load_compiler() ? gb_failure()
+                                   : gb_nvrtc_target(info->compute_capability, &self->target);
 }
 
 static void offline_clear(void *state) {
