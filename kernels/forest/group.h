@@ -4,19 +4,17 @@
 
 #include "forest/layout.h"
 #include "scan.h"
+#include "sharing.h"
 
 #if defined(__OPENCL_VERSION__)
-#define GLOBAL_BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 #define fetch_add atomic_add
 #define fetch_min atomic_min
 #define fetch_max atomic_max
 #elif defined(__CUDACC__)
-#define GLOBAL_BARRIER() __syncthreads()
 #define fetch_add atomicAdd
 #define fetch_min atomicMin
 #define fetch_max atomicMax
 #else
-#define GLOBAL_BARRIER() ((void)0)
 #define fetch_add(target, value) __atomic_fetch_add(target, value, __ATOMIC_RELAXED)
 #endif
 

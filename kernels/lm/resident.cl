@@ -5,17 +5,13 @@
  * No API promises that groups run at the same time, so none waits for long. One that misses a row
  * leaves, except the first, which computes every row from then on. It alone writes the result. */
 #include "lm/conjugate.h"
+#include "sharing.h"
 
 #if defined(__CUDACC__) || defined(cl_nv_pragma_unroll)
-/* On NVIDIA's GPUs these are relaxed atomics too, and loads need not take turns. */
 #define PATIENCE 1024 /* looks, about a millisecond */
-#define post_word(word, value) (*(word) = (value))
-#define peek_word(word) (*(word))
 #define RELOADS_ROOT 0
 #else
 #define PATIENCE 128
-#define post_word(word, value) atom_xchg(word, value)
-#define peek_word(word) atom_add(word, (u64)0)
 /* Intel's CPU compiler spoils the preconditioner after one step if it can hoist it from the loop.
  */
 #define RELOADS_ROOT 1

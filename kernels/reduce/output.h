@@ -1,11 +1,12 @@
 /* How a group's totals become sums. A sum that lies within one tile is rounded and stored at once.
- * Any other is gathered in shared limbs, which a second launch rounds. */
+ * Any other is gathered in shared limbs, which are rounded when all have added. */
 #ifndef REDUCE_OUTPUT_H
 #define REDUCE_OUTPUT_H
 
 #include "reduce/job.h"
 #include "reduce/pending.h"
 #include "reduce/total.h"
+#include "sharing.h"
 
 FUNCTION void share_digit(const job *j, i64 sum, int limb, i64 digit) {
     if (digit)
@@ -48,22 +49,27 @@ FUNCTION void wide_add_region(wide *value, const job *j, region r, int row_step,
     settle(value, &held);
 }
 
-/* It leaves the limbs zeroed for the next repetition. */
-FUNCTION void round_shared_sum(GLOBAL i64 *limbs, GLOBAL result *sums, i64 count, i64 sum) {
-    wide value;
+/* Takes a shared sum's limbs, and leaves zeros for the next repetition. */
+FUNCTION void take_limbs(wide *value, GLOBAL i64 *limbs, i64 stride) {
+#if defined(GROUP_SIZE) && GROUP_SIZE > 1
+    /* A GPU does it in the launch that adds. */
+    ROLLED
+    for (int i = 0; i < LIMBS; i++) {
+        value->limbs[i] = peek_word(limbs + i * stride);
+        post_word(limbs + i * stride, 0);
+    }
+#else
     for (int i = 0; i < LIMBS; i++)
-        value.limbs[i] = limbs[i * count + sum];
+        value->limbs[i] = limbs[i * stride];
     for (int i = 0; i < LIMBS; i++)
-        limbs[i * count + sum] = 0;
-    sums[sum] = wide_round(&value);
+        limbs[i * stride] = 0;
+#endif
 }
 
-#ifdef GROUP_SIZE
-KERNEL(GROUP_SIZE) finish(GLOBAL i64 *limbs, GLOBAL result *sums, i64 count, i64 span) {
-    i64 end = least((GROUP_INDEX + 1) * span, count);
-    for (i64 sum = GROUP_INDEX * span + ITEM; sum < end; sum += GROUP_SIZE)
-        round_shared_sum(limbs, sums, count, sum);
+FUNCTION void round_shared_sum(GLOBAL i64 *limbs, GLOBAL result *sums, i64 count, i64 sum) {
+    wide value;
+    take_limbs(&value, limbs + sum, count);
+    sums[sum] = wide_round(&value);
 }
-#endif
 
 #endif

@@ -14,9 +14,10 @@
     (1 << BATCH_LEVELS) /* the most values that are added before one test of exactness             \
                          */
 
-/* How many batches of a GPU's item run side by side, and the values in each. */
-#define ITEM_SUMS_OF(op, vector) ((op) == OP_ROWWISE ? (vector) : 1)
-#define ITEM_BATCH_OF(op, vector) (ITEM_SUMS_OF(op, vector) > 1 ? BATCH / 2 : BATCH)
+#define MAIL_COUNTERS 4
+
+/* The 64-bit words of a GPU's estimate. */
+#define LETTER_WORDS_OF(real_bits, is_error_free) (!(is_error_free) ? 1 : (real_bits) == 32 ? 3 : 4)
 
 #define STRIP_LANES 1024  /* totals that a CPU's thread keeps side by side */
 #define RUN_LANES 64      /* those of them that share a run of neighbouring values */
@@ -29,6 +30,11 @@
 /* A wide sum has digits for the type's whole range and 2^42 times more, then 3 counters. */
 #define DIGIT_LIMBS_OF(real_bits) ((real_bits) == 32 ? 13 : 68)
 #define LIMBS_OF(real_bits, is_integer) ((is_integer) ? 1 : DIGIT_LIMBS_OF(real_bits) + 3)
+
+/* What passes between the tiles of a GPU that share so many sums. */
+FUNCTION i64 mail_words(i64 tiles, int sums, int letter_words) {
+    return MAIL_COUNTERS + (tiles + 1) * sums * letter_words;
+}
 
 /* Columns that touch each other share a line of a strip, until it fills whole vectors. */
 FUNCTION int lanes_for_rows(int height, i64 pitch) {

@@ -1,26 +1,18 @@
-/* Sums on a GPU, in one pass that memory limits.
+/* Sums on a GPU, in one launch. Memory limits a large one, and the chain of an item's instructions
+ * a small one, so the layout is compiled in.
  *
- * A group lies on its tile as DOWN items along a column by ACROSS items along a row. An item loads
- * VECTOR neighbouring rows at once, and a whole batch before it adds any, to keep memory busy.
- * The items that work for the same sum are a team, and merge their totals in a tree. If a total
- * is lost, its team reads its part of the tile again into wide sums.
+ * A group lies on its tile as DOWN items along a column by ACROSS items along a row. An item works
+ * for ITEM_SUMS sums. In a step it loads a batch for each before it adds any, VECTOR neighbouring
+ * rows at a time. The items that work for the same sum are a team, and merge their estimates.
  *
- * Defines: OP, NO_DIAG, GROUP_SIZE, DOWN, VECTOR, and those of element.h. */
-#include "reduce/output.h"
+ * The tiles that share their sums are the parts of a band. Each posts its estimates, and the last
+ * to finish merges and rounds them. Those whose rounding stays in doubt go to doubts.h.
+ *
+ * Defines: OP, NO_DIAG, GROUP_SIZE, DOWN, VECTOR, ITEM_SUMS, ITEM_BATCH, ONE_STEP, HAS_PARTS,
+ * CAPABILITY (NVIDIA's, or 0), and those of element.h. */
+#include "reduce/doubts.h"
 
-#define ACROSS (GROUP_SIZE / DOWN)
-#define ITEM_DOWN (ITEM % DOWN)
-#define ITEM_ACROSS (ITEM / DOWN)
-
-#define ITEM_SUMS ITEM_SUMS_OF(OP, VECTOR)
-#define ITEM_BATCH ITEM_BATCH_OF(OP, VECTOR)
-#define LOADS (ITEM_SUMS * ITEM_BATCH / VECTOR)
-
-/* A team's members are TEAM_STRIDE items apart, and the first leads. */
-#define TEAM (OP == OP_COLWISE ? DOWN : OP == OP_ROWWISE ? ACROSS : GROUP_SIZE)
-#define TEAM_STRIDE (OP == OP_ROWWISE ? DOWN : 1)
-#define MEMBER (ITEM / TEAM_STRIDE % TEAM)
-#define TEAM_CELLS (TEAM > 1 ? GROUP_SIZE : 1)
+/* ---- Adding a tile ---- */
 
 typedef union {
 #if VECTOR > 1
@@ -32,14 +24,14 @@ typedef union {
 } vector;
 
 /* Zero stands for what does not count. The diagonal of a symmetric sum is added later. */
-FUNCTION vector load_vector(const job *j, i64 row, i64 col, int is_inside) {
+FUNCTION vector load_vector(GLOBAL const element *at, i64 to_diagonal, bool is_inside) {
     vector v;
     UNROLL
     for (int i = 0; i < VECTOR; i++)
         v.at[i] = 0;
     if (is_inside)
-        v.words = ((GLOBAL const vector *)(j->block + col * j->pitch + row))->words;
-    int diagonal = (int)most(-1, least(col - row, VECTOR));
+        v.words = ((GLOBAL const vector *)at)->words;
+    int diagonal = (int)most(-1, least(to_diagonal, VECTOR));
     UNROLL
     for (int i = 0; i < VECTOR; i++)
         if (OP == OP_SYMMETRIC ? i >= diagonal : NO_DIAG && i == diagonal)
@@ -47,150 +39,181 @@ FUNCTION vector load_vector(const job *j, i64 row, i64 col, int is_inside) {
     return v;
 }
 
-FUNCTION void add_batch(total *t, const element *values) {
-    batch_sum sum = sum_batch(values, ITEM_BATCH);
-    if (sum.is_spoilt) {
-        UNROLL
-        for (int i = 0; i < ITEM_BATCH; i++)
-            total_add(t, values[i]);
-    } else {
-        UNROLL
-        for (int i = 0; i < PIECES; i++)
-            total_add(t, sum.pieces[i]);
-    }
-}
-
-/* One batch for each of the item's sums: along the row for rowwise, else down the column. */
-FUNCTION void add_step(total *totals, const job *j, i64 row, i64 col, int left) {
+/* One batch for each of the item's sums, from the rows and columns that are left. */
+FUNCTION void add_step(estimate *estimates, const job *j, i64 row, i64 col, int rows_left,
+                       int cols_left) {
     element values[ITEM_SUMS][ITEM_BATCH];
+    GLOBAL const element *column = j->block + col * j->pitch + row;
     UNROLL
-    for (int n = 0; n < LOADS; n++) {
-        int ahead = OP == OP_ROWWISE ? n * ACROSS : n * DOWN * VECTOR;
-        vector v = OP == OP_ROWWISE ? load_vector(j, row, col + ahead, ahead < left)
-                                    : load_vector(j, row + ahead, col, ahead < left);
+    for (int x = 0; x < (BY_ROWS ? ITEM_BATCH : ITEM_SUMS); x++) {
         UNROLL
-        for (int i = 0; i < VECTOR; i++)
-            values[i % ITEM_SUMS][(n * VECTOR + i) / ITEM_SUMS] = v.at[i];
-    }
-    UNROLL
-    for (int s = 0; s < ITEM_SUMS; s++)
-        add_batch(&totals[s], values[s]);
-}
-
-FUNCTION void add_tile(total *totals, const job *j, region tile) {
-    i64 row = tile.row + ITEM_DOWN * VECTOR, col = tile.col + ITEM_ACROSS;
-    if (OP == OP_ROWWISE) {
-        int length = row < tile.row_end ? (int)(tile.col_end - col) : 0;
-        for (int done = 0; done < length; done += LOADS * ACROSS)
-            add_step(totals, j, row, col + done, length - done);
-        return;
-    }
-    for (; col < tile.col_end; col += ACROSS) {
-        i64 end = OP == OP_SYMMETRIC ? most(least(tile.row_end, col), row) : tile.row_end;
-        int length = (int)(end - row);
-        for (int done = 0; done < length; done += LOADS * DOWN * VECTOR)
-            add_step(totals, j, row + done, col, length - done);
-    }
-}
-
-FUNCTION void complete_triangle(total *t, const job *j, region tile) {
-    total_merge(t, *t);
-    i64 end = NO_DIAG ? 0 : least(tile.row_end, tile.col_end);
-    for (i64 i = most(tile.row, tile.col) + ITEM; i < end; i += GROUP_SIZE)
-        total_add(t, j->block[i * j->pitch + i]);
-}
-
-/* Gives every member the team's totals. */
-FUNCTION void merge_team(total *totals, LOCAL total (*cells)[TEAM_CELLS]) {
-    UNROLL
-    for (int s = 0; s < ITEM_SUMS; s++)
-        cells[s][ITEM] = totals[s];
-    BARRIER();
-    for (int half_team = TEAM / 2; half_team > 0; half_team /= 2) {
-        if (MEMBER < half_team) {
+        for (int y = 0; y < (BY_ROWS ? ITEM_SUMS : ITEM_BATCH); y += VECTOR) {
+            int right = x * ACROSS, below = y * DOWN;
+            vector v = load_vector(column + below, col + right - row - below,
+                                   right < cols_left && below < rows_left);
             UNROLL
-            for (int s = 0; s < ITEM_SUMS; s++) {
-                total_merge(&totals[s], cells[s][ITEM + half_team * TEAM_STRIDE]);
-                cells[s][ITEM] = totals[s];
+            for (int i = 0; i < VECTOR; i++)
+                values[BY_ROWS ? y + i : x][BY_ROWS ? x : y + i] = v.at[i];
+        }
+        column += ACROSS * j->pitch;
+    }
+    UNROLL
+    for (int s = 0; s < ITEM_SUMS; s++)
+        estimate_add_batch(&estimates[s], ONE_STEP, values[s], ITEM_BATCH);
+}
+
+FUNCTION int rows_to_add(i64 row, i64 col, int rows_left) {
+    return OP == OP_SYMMETRIC ? (int)most(least(rows_left, col - row), 0) : rows_left;
+}
+
+FUNCTION void add_tile(estimate *estimates, const job *j, region tile) {
+    i64 row = tile.row + ITEM_DOWN * VECTOR, col = tile.col + ITEM_ACROSS;
+    int rows = (int)(tile.row_end - row), cols = IS_IDLE ? 0 : (int)(tile.col_end - col);
+#if ONE_STEP
+    add_step(estimates, j, row, col, rows_to_add(row, col, rows), cols);
+#elif BY_ROWS
+    ROLLED
+    for (int done = 0; done < (rows > 0 ? cols : 0); done += ITEM_BATCH * ACROSS)
+        add_step(estimates, j, row, col + done, rows, cols - done);
+#else
+    ROLLED
+    for (int right = 0; right < (BY_COLUMNS ? 1 : cols); right += ACROSS) {
+        int length = rows_to_add(row, col + right, rows);
+        ROLLED
+        for (int done = 0; done < length; done += ITEM_BATCH * DOWN)
+            add_step(estimates, j, row + done, col + right, length - done, cols - right);
+    }
+#endif
+    if (OP == OP_SYMMETRIC) {
+        estimate_merge(estimates, *estimates);
+        i64 end = NO_DIAG || IS_IDLE ? 0 : least(tile.row_end, tile.col_end);
+        for (i64 i = most(tile.row, tile.col) + MEMBER; i < end; i += TEAM)
+            estimate_add(estimates, 0, j->block[i * j->pitch + i]);
+    }
+}
+
+/* ---- Merging ---- */
+
+#define MERGES (TEAM > 1 || HAS_PARTS)
+
+/* The cells have a row for each member of the teams. A column's members are neighbours, and rows of
+ * odd length keep them in different banks. */
+#define CELL_ROW (SLOTS | BY_COLUMNS)
+
+/* Leaves each slot's estimate in the first row. Any item may fold any two cells, so that whole
+ * warps work or rest. */
+FUNCTION void merge_team(const estimate *estimates, int members, LOCAL estimate *cells) {
+    if (!IS_IDLE) {
+        UNROLL
+        for (int s = 0; s < ITEM_SUMS; s++)
+            cells[MEMBER * CELL_ROW + slot_of(s)] = estimates[s];
+        if (CELL_ROW > SLOTS && ITEM_ACROSS == 0)
+            cells[MEMBER * CELL_ROW + SLOTS] = estimates[0];
+    }
+    BARRIER();
+    ROLLED
+    do {
+        int folded = (members >> 1) * CELL_ROW;
+        members -= members >> 1;
+        UNROLL
+        for (int first = 0; first < TEAM / 2 * CELL_ROW; first += GROUP_SIZE) {
+            int i = first + ITEM;
+            if (i < folded) {
+                estimate e = cells[i];
+                estimate_merge(&e, cells[members * CELL_ROW + i]);
+                cells[i] = e;
             }
         }
         BARRIER();
-    }
+    } while (members > 1);
+}
+
+FUNCTION void collect_parts(estimate *estimates, const seat *me) {
+    enum { AT_ONCE = ITEM_SUMS < 4 ? 4 / ITEM_SUMS : 1 };
+    const estimate zero = {{{0}}};
     UNROLL
     for (int s = 0; s < ITEM_SUMS; s++)
-        totals[s] = cells[s][ITEM - MEMBER * TEAM_STRIDE];
-}
-
-/* The index of an item's sum, or -1 beyond the tile. */
-FUNCTION i64 sum_index(region tile, int s) {
-    i64 row = tile.row + ITEM_DOWN * VECTOR + s, col = tile.col + ITEM_ACROSS;
-    if (OP == OP_ROWWISE)
-        return row < tile.row_end ? row : -1;
-    return OP != OP_COLWISE ? 0 : col < tile.col_end ? col : -1;
-}
-
-/* The whole group must come here if a team has several members. */
-FUNCTION void redo_sum(const job *j, region tile, i64 sum, int is_wanted, LOCAL i64 *cells) {
-    wide value;
-    wide_clear(&value);
-    region mine = region_of_sum(j, tile, sum);
-    mine.row += OP == OP_ROWWISE ? 0 : ITEM_DOWN;
-    mine.col += OP == OP_COLWISE ? 0 : ITEM_ACROSS;
-    if (is_wanted)
-        wide_add_region(&value, j, mine, DOWN, ACROSS);
-#if TEAM > 1
+        estimates[s] = zero;
     ROLLED
-    for (int limb = 0; limb < LIMBS; limb++) {
-        cells[ITEM] = value.limbs[limb];
-        BARRIER();
-        i64 of_team = 0;
-        ROLLED
-        for (int member = 0; member < (MEMBER == 0 ? TEAM : 0); member++)
-            of_team += cells[ITEM + member * TEAM_STRIDE];
-        value.limbs[limb] = of_team;
-        BARRIER();
+    for (int first = IS_IDLE ? me->parts : MEMBER; first < me->parts; first += AT_ONCE * TEAM) {
+        estimate letters[AT_ONCE * ITEM_SUMS];
+        UNROLL
+        for (int i = 0; i < AT_ONCE * ITEM_SUMS; i++) {
+            int part = first + i / ITEM_SUMS * TEAM;
+            letters[i] = zero;
+            if (part < me->parts)
+                letters[i] = peek_estimate(letter_at(me, part, slot_of(i % ITEM_SUMS)));
+        }
+        UNROLL
+        for (int i = 0; i < AT_ONCE * ITEM_SUMS; i++)
+            if (first + i / ITEM_SUMS * TEAM < me->parts)
+                estimate_merge(&estimates[i % ITEM_SUMS], letters[i]);
     }
-#endif
-    if (is_wanted && MEMBER == 0)
-        put_wide(j, sum, &value);
 }
 
-KERNEL(GROUP_SIZE) sum_tiles(JOB_ARGUMENTS) {
-    LOCAL_ARRAY total total_cells[ITEM_SUMS][TEAM_CELLS];
-    LOCAL_ARRAY i64 limb_cells[TEAM_CELLS];
-    LOCAL_ARRAY int losses;
+FUNCTION void put_rounded(const job *j, const seat *me, int slot, estimate e, LOCAL doubts *noted) {
+    result rounded = estimate_round(e);
+    bool exists = sum_in(me, slot) < (BY_ROWS ? j->rows : BY_COLUMNS ? j->cols : 1);
+    if (exists && !is_lost(rounded))
+        j->sums[sum_in(me, slot)] = rounded;
+    note_doubt(noted, slot, exists && is_lost(rounded));
+}
+
+/* Returns whether this group was the band's last, which goes round twice. PoCL would compile all
+ * that follows a branch around a barrier once for each side, so here is none. */
+FUNCTION bool merge_band(estimate *estimates, const job *j, const seat *me, LOCAL doubts *noted,
+                         LOCAL estimate *cells, LOCAL int *answer) {
+    bool is_last = !HAS_PARTS, collects = false;
+    ROLLED
+    do {
+        merge_team(estimates, collects ? (int)least(TEAM, me->parts) : TEAM, cells);
+        EACH_SLOT(slot) {
+            if (is_last) {
+                put_rounded(j, me, slot, cells[slot], noted);
+            } else {
+                post_estimate(letter_at(me, me->part, slot), cells[slot]);
+                note_estimate(noted, cells[slot]);
+            }
+        }
+        GLOBAL_BARRIER();
+#if HAS_PARTS
+        if (ITEM == 0)
+            *answer = !is_last && arrive(me, noted);
+        GLOBAL_BARRIER();
+        collects = *answer;
+        is_last |= collects;
+        if (collects)
+            collect_parts(estimates, me);
+#endif
+    } while (collects);
+    return is_last;
+}
+
+KERNEL(GROUP_SIZE) sum_tiles(JOB_ARGUMENTS, GLOBAL u64 *mail, i64 parts) {
+    LOCAL_ARRAY union {
+        estimate estimates[MERGES ? TEAM * CELL_ROW : 1];
+        i64 limbs[GROUP_SIZE];
+    } cells;
+    LOCAL_ARRAY doubts noted;
+    LOCAL_ARRAY int answer;
     job j = JOB_FROM_ARGUMENTS(OP, NO_DIAG);
-    region tile = tile_of(&j, GROUP_INDEX);
-    total totals[ITEM_SUMS] = {{{0}}};
-    add_tile(totals, &j, tile);
-    if (OP == OP_SYMMETRIC)
-        complete_triangle(totals, &j, tile);
-#if TEAM > 1
-    if (ITEM == 0)
-        losses = 0;
-    merge_team(totals, total_cells);
-#endif
-
-    int lost = 0; /* a bit for each of the item's sums */
-    UNROLL
-    for (int s = 0; s < ITEM_SUMS; s++) {
-        i64 sum = sum_index(tile, s);
-        if (sum >= 0 && is_lost(total_round(totals[s])))
-            lost |= 1 << s;
-        else if (sum >= 0 && MEMBER == 0)
-            put_total(&j, sum, totals[s]);
-    }
-
-#if ERROR_FREE
-    int redoes = lost;
-#if TEAM > 1
-    if (lost && MEMBER == 0)
-        local_add_i32(&losses, 1);
+    seat me = seat_of(&j, mail, (int)parts);
+    /* This also brings the counters into the cache while the tile is read. */
+    if (HAS_PARTS && ITEM == 0)
+        global_add_i64(me.mail + STARTED, (u64)1);
+    estimate estimates[ITEM_SUMS] = {{{{0}}}};
+    add_tile(estimates, &j, tile_of_part(&j, &me, me.part));
+    clear_doubts(&noted);
+#if MERGES
+    bool is_last = merge_band(estimates, &j, &me, &noted, cells.estimates, &answer);
+#else
+    bool is_last = true;
     BARRIER();
-    redoes = losses;
+    UNROLL
+    for (int s = 0; s < ITEM_SUMS; s++)
+        if (!IS_IDLE)
+            put_rounded(&j, &me, slot_of(s), estimates[s], &noted);
+    BARRIER();
 #endif
-    ROLLED
-    for (int s = 0; s < (redoes ? ITEM_SUMS : 0); s++)
-        redo_sum(&j, tile, sum_index(tile, s), lost >> s & 1, limb_cells);
-#endif
+    resolve_doubts(j, me, is_last, &noted, cells.limbs);
 }

@@ -1,4 +1,4 @@
-/* A running total in registers: the fast path.
+/* A running total in registers: the fast path. A GPU's goes further, in estimate.h.
  *
  * An exact total is two doubles (three for f64) that each take the rounding error of the one
  * before. When the last cannot, or anything is not finite, the total turns into NaN, and the kernel
@@ -91,16 +91,22 @@ FUNCTION int is_lost(result rounded) {
 #define WIDEST_SPREAD(levels)                                                                      \
     ((real_word)(53 - (REAL_BITS == 32 ? 24 : 28) - (levels)) << FRACTION_BITS)
 
+/* A magnitude's leading 32 bits, which are zero only for zero. */
+FUNCTION u32 size_of(element x) {
+    real_word bits = real_bits(x);
+    return ((u32)(bits >> (REAL_BITS - 32)) & 0x7fffffffU) | (REAL_BITS == 64 && (u32)bits != 0);
+}
+
 FUNCTION int is_too_spread(const element *values, int count) {
-    real_word largest = 0, below_smallest = ~(real_word)0;
+    u32 largest = 0, below_smallest = ~0U;
     UNROLL
     for (int i = 0; i < count; i++) {
-        real_word size = real_bits(values[i]) & (~(real_word)0 >> 1);
+        u32 size = size_of(values[i]);
         largest = size > largest ? size : largest;
         /* A zero wraps around, and so does not count as small. */
         below_smallest = size - 1 < below_smallest ? size - 1 : below_smallest;
     }
-    return largest > below_smallest + WIDEST_SPREAD(BATCH_LEVELS);
+    return largest > below_smallest + (u32)(WIDEST_SPREAD(BATCH_LEVELS) >> (REAL_BITS - 32));
 }
 
 /* A double leaves no room for carries, so it is cut into an upper and a lower piece. */

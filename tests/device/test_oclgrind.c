@@ -73,6 +73,15 @@ static void a_pcg_step_that_is_taken_again_has_the_same_bits(void **state) {
                         "2 1 2.0");
 }
 
+/* No generator's values leave a rounding in doubt, so here every inexact estimate does. */
+static void sums_in_doubt_have_no_race_or_stray_access(void **state) {
+    (void)state;
+    plant("doubting", "reduce/estimate.h", "rounded == total_round(high)", "is_exact(e)");
+    assert_string_equal(
+        reports_from("--kernels doubting --variant exact --case 'reduce/*wide_range'"), "");
+    assert_string_equal(query("SELECT DISTINCT status FROM latest"), "ok");
+}
+
 int main(void) {
     if (enter_scratch_folder(NULL))
         return 1;
@@ -85,6 +94,7 @@ int main(void) {
         cmocka_unit_test(no_quantizer_has_a_race_or_stray_access),
         cmocka_unit_test(a_removed_barrier_is_reported),
         cmocka_unit_test(a_pcg_step_that_is_taken_again_has_the_same_bits),
+        cmocka_unit_test(sums_in_doubt_have_no_race_or_stray_access),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -123,19 +123,13 @@ outcome check_trial(const gb_device_info *device, trial wanted) {
  * what an earlier repetition left. */
 void check_hard_data(const gb_device_info *device, const char *params, const char *settings) {
     static entry_rule *const for_integers[] = {extreme_integers, NULL};
-    static entry_rule *const for_reals[] = {every_exponent,
-                                            subnormals,
-                                            cancelling_giants,
-                                            ties,
-                                            batch_edges,
-                                            rare_tiny,
-                                            fullest_words,
-                                            rare_not_finite,
-                                            negative_zeros,
-                                            bad_diagonal,
-                                            bad_lower_triangle,
-                                            only_giants,
-                                            NULL};
+    static entry_rule *const for_reals[] = {every_exponent,     subnormals,
+                                            cancelling_giants,  ties,
+                                            buried_tie_breaker, batch_edges,
+                                            rare_tiny,          fullest_words,
+                                            rare_not_finite,    negative_zeros,
+                                            bad_diagonal,       bad_lower_triangle,
+                                            only_giants,        NULL};
     open_trial self;
     start_trial(&self, device,
                 (trial){.params = text_of("data=cancelling %s", params), .settings = settings});

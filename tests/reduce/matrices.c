@@ -59,6 +59,13 @@ double ties(place at) {
     return choice < 6 ? either_sign(at, ldexp(1, exponents[choice])) : 0;
 }
 
+double buried_tie_breaker(place at) {
+    enum { SIDE = 7 };
+    int p = precision(at), far = -2 * p - 12;
+    double values[SIDE] = {1, ldexp(1, -p), ldexp(1, far), ldexp(1, far - 60), -ldexp(1, far)};
+    return at.row < SIDE && at.col < SIDE ? values[(at.row + at.col) % SIDE] : 0;
+}
+
 double buried_bit(place at) {
     return at.row < 3 ? (const double[]){0x1p-16, 0x1.000002p-23, -0x1p-23}[at.row] : 1;
 }

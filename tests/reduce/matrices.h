@@ -19,6 +19,8 @@ entry_rule cancelling_giants;
 entry_rule only_giants;
 /* Powers of two at distances that make sums fall on or just beside halfway between two values. */
 entry_rule ties;
+/* Ties that only a value decides which lies far below two others that cancel. */
+entry_rule buried_tie_breaker;
 /* A column of 259 to 514 of these is a tie in f32 but for a bit that a double of that size drops.
  */
 entry_rule buried_bit;

@@ -83,12 +83,26 @@ static void only_exact_takes_sums_that_overflow_on_the_way(void **state) {
     assert_contains(query("SELECT message FROM latest"), "could overflow f32");
 }
 
+/* The runner's guard zones watch the GPU's slow path, which no generated values reach. */
+static void tiles_in_doubt_stay_within_their_buffers(void **state) {
+    (void)state;
+    if (!*shell(0, "\"$gpubench\" devices | grep PoCL || true"))
+        skip();
+    shell(0, "{ seq 999; echo inf; } > endless.csv");
+    gpubench_run(
+        0, "--suite reduce --device opencl:pocl --check-only --input endless.csv --variant exact "
+           "--set op=sum --set shape=gpu --set group_size=32 --set tile=1");
+    assert_string_equal(query("SELECT status, kernel_options LIKE '%HAS_PARTS=1%' FROM latest"),
+                        "ok 1");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_worked_examples_hold),
         cmocka_unit_test(the_smoke_cases_pass),
         cmocka_unit_test(mistakes_are_named),
         cmocka_unit_test(only_exact_takes_sums_that_overflow_on_the_way),
+        cmocka_unit_test(tiles_in_doubt_stay_within_their_buffers),
     };
     return cmocka_run_group_tests(tests, write_examples, NULL);
 }

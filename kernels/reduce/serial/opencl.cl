@@ -29,3 +29,9 @@ KERNEL(1) sum_tiles(JOB_ARGUMENTS) {
     if (ITEM == 0)
         sum_tile(&s, &j, GROUP_INDEX);
 }
+
+KERNEL(1) finish(GLOBAL i64 *limbs, GLOBAL result *sums, i64 count, i64 span) {
+    i64 end = least((GROUP_INDEX + 1) * span, count);
+    for (i64 sum = GROUP_INDEX * span + ITEM; sum < end; sum++)
+        round_shared_sum(limbs, sums, count, sum);
+}

@@ -1,30 +1,14 @@
 #include "algorithms/reduce/shape.h"
 
+#include "algorithms/reduce/teams.h"
 #include "base/numbers.h"
 
 enum {
-    GPU_GROUP_SIZE = 256,
-    GPU_GROUPS_PER_UNIT = 16,
-    GPU_LEAST_TILE = 1 << 13,
-    GPU_ITEM_SHARE = 128,   /* of a row or column; with less, merging costs more than reading */
-    GPU_ROW_TEAM = 4,       /* a larger one leaves too few items along a column for long reads */
-    GPU_TRIANGLE_DOWN = 32, /* with more, many idle where a column meets the diagonal */
+    NAIVE_GROUP_SIZE = 256,
     CPU_GROUPS_PER_UNIT = 8,
     CPU_LEAST_TILE = 1 << 16,
     LARGEST_TILE = 1 << 20, /* keeps chains of additions, and a tile that is redone, short */
-    MOST_TILES = 1 << 30,
 };
-
-static int64_t power_of_two_from(int64_t x) {
-    int64_t power = 1;
-    while (power < x)
-        power *= 2;
-    return power;
-}
-
-static int levels_of(int64_t leaves) {
-    return __builtin_ctzll(power_of_two_from(leaves));
-}
 
 /* The span, a multiple of step, that cuts a length into equal pieces of about the wanted size. */
 static int64_t even_span(int64_t length, int64_t wanted, int64_t step) {
@@ -41,64 +25,26 @@ static reduce_shape whole_block(const gb_setup *setup, const reduce_task *task) 
                           .group_size = 1};
 }
 
-static int fitting_group_size(const gb_setup *setup, int64_t wanted) {
-    while (wanted > gb_device_about(setup->device)->max_group_size)
-        wanted /= 2;
-    return (int)wanted;
-}
-
-/* Items along a column. A team is as small as GPU_ITEM_SHARE asks, unless items would idle. */
-static int64_t choose_down(const reduce_shape *shape, int op) {
-    int64_t size = shape->group_size, down = 0;
-    if (op == OP_ROWWISE) {
-        int64_t across = least(power_of_two_from(shape->cols / GPU_ITEM_SHARE), GPU_ROW_TEAM);
-        down = least(size / across, power_of_two_from(shape->rows / shape->vector));
-    } else if (op == OP_SYMMETRIC) {
-        down = least(power_of_two_from(shape->rows / shape->vector), GPU_TRIANGLE_DOWN);
-    } else {
-        down = most(power_of_two_from(shape->rows / GPU_ITEM_SHARE),
-                    size / power_of_two_from(shape->cols));
-    }
-    return least(most(down, 1), size);
-}
-
-static void shape_for_gpu(const gb_setup *setup, const reduce_task *task, int64_t tile,
-                          reduce_shape *shape) {
-    int64_t size = gb_int(setup->settings, "group_size"), down = gb_int(setup->settings, "down");
-    int vector = 16 / (int)gb_type_size(task->type);
-    shape->file = "reduce/teams.cl";
-    shape->vector = (shape->origin | shape->rows | shape->pitch) % vector ? 1 : vector;
-    shape->group_size = fitting_group_size(setup, size ? size : GPU_GROUP_SIZE);
-    shape->down = (int)(down ? least(down, shape->group_size) : choose_down(shape, task->op));
-    gb_setting_used(setup, "group_size", shape->group_size);
-    gb_setting_used(setup, "down", shape->down);
-
-    int64_t across = shape->group_size / shape->down, steps = 0;
-    int64_t batch = ITEM_BATCH_OF(task->op, shape->vector);
-    if (task->op == OP_ROWWISE) {
-        /* Fewer of these groups fit on a unit, and shorter ones fill the last wave better. */
-        tile /= 2;
-        shape->tile_rows = (int64_t)shape->down * shape->vector;
-        shape->tile_cols = even_span(shape->cols, tile / shape->tile_rows, across * batch);
-        steps = shape->tile_cols / (across * batch);
-    } else {
-        shape->tile_rows = even_span(shape->rows, tile / across, shape->down * batch);
-        int64_t turns = task->op == OP_COLWISE ? 1 : most(1, tile / across / shape->tile_rows);
-        shape->tile_cols = across * least(turns, gb_ceil_div(shape->cols, across));
-        steps = shape->tile_cols / across * shape->tile_rows / (shape->down * batch);
-    }
-    int64_t diagonal =
-        task->op == OP_SYMMETRIC ? gb_ceil_div(shape->tile_cols, shape->group_size) : 0;
-    shape->depth = BATCH_LEVELS + steps + diagonal + levels_of(shape->group_size);
-}
-
 /* The additions to one lane for so many lines: whole batches, the rest, and a ragged line. Lanes
  * that do not fill a cache line have no batches. */
 static int64_t chain_of(int64_t lines, bool has_batches) {
     return has_batches ? lines / BATCH + least(lines + 1, BATCH) : lines + 1;
 }
 
-static void shape_for_cpu(const reduce_task *task, int64_t tile, reduce_shape *shape) {
+static int64_t tile_elements(const gb_setup *setup, int op, const reduce_shape *shape) {
+    int64_t units = gb_device_about(setup->device)->compute_units;
+    int64_t elements = shape->rows * shape->cols, chosen = gb_int(setup->settings, "tile");
+    int64_t even = most(elements / (CPU_GROUPS_PER_UNIT * units), CPU_LEAST_TILE);
+    /* Each row of a tile ends in atomic additions, and has a chain of its own. */
+    int64_t largest = op == OP_ROWWISE && shape->rows >= STRIP_LANES && shape->cols > SHORT_ROW
+                          ? 16 * LARGEST_TILE
+                          : LARGEST_TILE;
+    return most(chosen ? chosen : least(even, largest), elements / REDUCE_MOST_TILES);
+}
+
+static void shape_for_cpu(const gb_setup *setup, const reduce_task *task, reduce_shape *shape) {
+    int64_t tile = tile_elements(setup, task->op, shape);
+    gb_setting_used(setup, "tile", tile);
     bool by_rows = task->op == OP_SUM || task->op == OP_ROWWISE;
     shape->file = "reduce/serial/opencl.cl";
     shape->tile_rows = by_rows ? STRIP_LANES : even_span(shape->rows, tile, RUN_LANES);
@@ -127,27 +73,8 @@ static void shape_for_cpu(const reduce_task *task, int64_t tile, reduce_shape *s
     }
     if (has_short_rows)
         chain = most(chain, shape->cols);
-    shape->depth = BATCH + chain + levels_of(STRIP_LANES);
-}
-
-static int64_t tile_elements(const gb_setup *setup, int op, const reduce_shape *shape) {
-    int64_t units = gb_device_about(setup->device)->compute_units;
-    int64_t elements = shape->rows * shape->cols, chosen = gb_int(setup->settings, "tile");
-    int64_t even = shape->for_gpu ? most(elements / (GPU_GROUPS_PER_UNIT * units), GPU_LEAST_TILE)
-                                  : most(elements / (CPU_GROUPS_PER_UNIT * units), CPU_LEAST_TILE);
-    /* Each row of a CPU's tile ends in atomic additions, and has a chain of its own. */
-    int64_t largest =
-        !shape->for_gpu && op == OP_ROWWISE && shape->rows >= STRIP_LANES && shape->cols > SHORT_ROW
-            ? 16 * LARGEST_TILE
-            : LARGEST_TILE;
-    return most(chosen ? chosen : least(even, largest), elements / MOST_TILES);
-}
-
-static void count_tiles(const reduce_task *task, reduce_shape *shape) {
-    shape->row_tiles = gb_ceil_div(shape->rows, shape->tile_rows);
-    shape->col_tiles = gb_ceil_div(shape->cols, shape->tile_cols);
-    shape->shares_sums = (task->op != OP_ROWWISE && shape->row_tiles > 1) ||
-                         (task->op != OP_COLWISE && shape->col_tiles > 1);
+    reduce_count_tiles(task->op, shape);
+    shape->depth = BATCH + chain + reduce_levels_of(STRIP_LANES) + (shape->parts > 1);
 }
 
 reduce_shape reduce_tiled_shape(const gb_setup *setup, const reduce_task *task) {
@@ -160,14 +87,10 @@ reduce_shape reduce_tiled_shape(const gb_setup *setup, const reduce_task *task) 
         shape.pitch = shape.rows = shape.for_gpu ? elements : 1;
         shape.cols = shape.for_gpu ? 1 : elements;
     }
-    int64_t tile = tile_elements(setup, task->op, &shape);
-    gb_setting_used(setup, "tile", tile);
     if (shape.for_gpu)
-        shape_for_gpu(setup, task, tile, &shape);
+        reduce_choose_teams(setup, task, &shape);
     else
-        shape_for_cpu(task, tile, &shape);
-    count_tiles(task, &shape);
-    shape.depth += shape.shares_sums;
+        shape_for_cpu(setup, task, &shape);
     return shape;
 }
 
@@ -176,15 +99,15 @@ reduce_shape reduce_naive_shape(const gb_setup *setup, const reduce_task *task) 
     shape.file = "reduce/naive.cl";
     shape.kernel = "sum_naively";
     if (shape.for_gpu)
-        shape.group_size = fitting_group_size(setup, GPU_GROUP_SIZE);
+        shape.group_size = reduce_fitting_group_size(setup, NAIVE_GROUP_SIZE);
     int64_t lines = shape.for_gpu ? shape.group_size : RUN_LANES;
     shape.tile_rows = task->op == OP_ROWWISE ? lines : shape.rows;
     shape.tile_cols = task->op == OP_COLWISE ? lines : shape.cols;
-    count_tiles(task, &shape);
-    shape.depth =
-        task->op == OP_ROWWISE ? shape.cols
-        : task->op == OP_COLWISE
-            ? shape.rows
-            : gb_ceil_div(shape.rows * shape.cols, shape.group_size) + levels_of(shape.group_size);
+    reduce_count_tiles(task->op, &shape);
+    shape.depth = task->op == OP_ROWWISE ? shape.cols
+                  : task->op == OP_COLWISE
+                      ? shape.rows
+                      : gb_ceil_div(shape.rows * shape.cols, shape.group_size) +
+                            reduce_levels_of(shape.group_size);
     return shape;
 }

@@ -38,8 +38,13 @@ static gb_status build(reduce_state *self, bool rounds) {
         {"ROUNDED", rounds},
         {"GROUP_SIZE", shape->group_size},
         /* Only teams.cl is specialised further: for the others the list ends here. */
-        {shape->down ? "DOWN" : NULL, shape->down},
-        {"VECTOR", shape->vector},
+        {shape->teams.down ? "DOWN" : NULL, shape->teams.down},
+        {"VECTOR", shape->teams.vector},
+        {"ITEM_SUMS", shape->teams.item_sums},
+        {"ITEM_BATCH", shape->teams.item_batch},
+        {"ONE_STEP", shape->teams.steps == 1},
+        {"HAS_PARTS", shape->parts > 1},
+        {"CAPABILITY", gb_device_about(self->device)->compute_capability},
         {"OP", task->op},
         {"NO_DIAG", task->no_diag},
         {0},
@@ -52,26 +57,43 @@ static gb_status build(reduce_state *self, bool rounds) {
     if (gb_program_build(self->device, &source, &program) ||
         gb_kernel_find(self->device, program, shape->kernel, &self->add))
         return gb_failure();
-    return shape->shares_sums ? gb_kernel_find(self->device, program, "finish", &self->finish)
-                              : GB_OK;
+    /* A GPU finishes in the same launch. */
+    bool finishes = shape->parts > 1 && !shape->for_gpu;
+    return finishes ? gb_kernel_find(self->device, program, "finish", &self->finish) : GB_OK;
 }
 
-static gb_status allocate(reduce_state *self) {
+static size_t mail_bytes(const reduce_state *self, bool is_error_free) {
+    const reduce_shape *shape = &self->shape;
+    if (!shape->for_gpu || shape->parts == 1)
+        return sizeof(int64_t);
+    int64_t words = mail_words(shape->parts, (int)reduce_sums_in_tile(self->task.op, shape),
+                               LETTER_WORDS_OF(8 * gb_type_size(self->task.type), is_error_free));
+    return shape->row_tiles * shape->col_tiles / shape->parts * words * sizeof(int64_t);
+}
+
+static gb_status allocate_zeros(gb_device *device, size_t bytes, gb_buffer **buffer) {
+    if (gb_buffer_new(device, bytes, buffer))
+        return gb_failure();
+    return gb_fill(device, (gb_step){.stage = "clear"}, *buffer, 0);
+}
+
+static gb_status allocate(reduce_state *self, bool rounds) {
     gb_device *device = self->device;
     const gb_array *columns = &self->problem->inputs[0].array;
     bool is_integer = columns->type == GB_I32, in_place = !self->shape.for_gpu;
     size_t element_bytes = gb_type_size(columns->type), matrix_bytes = gb_array_bytes(columns);
     size_t sum_bytes = self->task.sums * (is_integer ? sizeof(int64_t) : element_bytes);
-    size_t limb_bytes = (self->shape.shares_sums ? self->task.sums : 1) * sizeof(int64_t) *
+    size_t limb_bytes = (self->shape.parts > 1 ? self->task.sums : 1) * sizeof(int64_t) *
                         LIMBS_OF(8 * element_bytes, is_integer);
-    size_t total = (in_place ? 0 : matrix_bytes) + sum_bytes + limb_bytes;
+    size_t mail = mail_bytes(self, !rounds && !is_integer);
+    size_t total = (in_place ? 0 : matrix_bytes) + sum_bytes + limb_bytes + mail;
     if (gb_require_memory(device, (double)total, (double)matrix_bytes) ||
         (in_place ? gb_buffer_wrap(device, columns->data, matrix_bytes, &self->matrix)
                   : gb_buffer_from(device, columns, &self->matrix)) ||
         gb_buffer_new(device, sum_bytes, &self->sums) ||
-        gb_buffer_new(device, limb_bytes, &self->limbs))
+        allocate_zeros(device, limb_bytes, &self->limbs))
         return gb_failure();
-    return gb_fill(device, (gb_step){.stage = "clear"}, self->limbs, 0);
+    return self->shape.teams.down ? allocate_zeros(device, mail, &self->mail) : GB_OK;
 }
 
 typedef reduce_shape shape_rule(const gb_setup *setup, const reduce_task *task);
@@ -87,7 +109,7 @@ static gb_status open_with(reduce_state *self, const gb_setup *setup, shape_rule
     bool rounds = !is_exact && self->task.type != GB_I32;
     if ((rounds && reduce_require_range(self->problem, self->shape.depth)) || build(self, rounds))
         return gb_failure();
-    return allocate(self);
+    return allocate(self, rounds);
 }
 
 gb_status reduce_open_exact(void *state, const gb_setup *setup) {
@@ -108,8 +130,7 @@ gb_status reduce_restart(void *state) {
 }
 
 static gb_status finish(reduce_state *self) {
-    int group_size = self->shape.group_size;
-    int64_t count = self->task.sums, span = self->shape.for_gpu ? group_size : CPU_FINISH_SPAN;
+    int64_t count = self->task.sums, span = CPU_FINISH_SPAN;
     const gb_arg args[] = {
         gb_arg_buffer(self->limbs),
         gb_arg_buffer(self->sums),
@@ -118,7 +139,7 @@ static gb_status finish(reduce_state *self) {
         {0},
     };
     return gb_launch(self->device, (gb_step){.stage = "finish"}, self->finish,
-                     (gb_grid){gb_ceil_div(count, span), group_size}, args);
+                     (gb_grid){gb_ceil_div(count, span), 1}, args);
 }
 
 gb_status reduce_iterate(void *state, int iteration) {
@@ -136,15 +157,18 @@ gb_status reduce_iterate(void *state, int iteration) {
         gb_arg_i64(shape->tile_rows),
         gb_arg_i64(shape->tile_cols),
         gb_arg_i64(shape->row_tiles),
-        gb_arg_i64(shape->shares_sums ? self->task.sums : 0),
+        gb_arg_i64(shape->parts > 1 ? self->task.sums : 0),
         gb_arg_i64(self->task.op),
         gb_arg_i64(self->task.no_diag),
+        /* For all but teams.cl the list ends here. */
+        self->mail ? gb_arg_buffer(self->mail) : (gb_arg){0},
+        gb_arg_i64(shape->parts),
         {0},
     };
     gb_grid grid = {shape->row_tiles * shape->col_tiles, shape->group_size};
     if (gb_launch(self->device, (gb_step){.stage = "add"}, self->add, grid, args))
         return gb_failure();
-    return shape->shares_sums ? finish(self) : GB_OK;
+    return self->finish ? finish(self) : GB_OK;
 }
 
 gb_status reduce_read_sums(void *state, gb_array *outputs) {

@@ -10,7 +10,7 @@ typedef struct {
     reduce_task task;
     reduce_shape shape;
     gb_kernel *add, *finish;
-    gb_buffer *matrix, *limbs, *sums;
+    gb_buffer *matrix, *limbs, *mail, *sums;
 } reduce_state;
 
 gb_status reduce_open_exact(void *state, const gb_setup *setup);
