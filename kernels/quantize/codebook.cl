@@ -7,8 +7,8 @@
 KERNEL(GROUP_SIZE)
 describe_codes(i64 method, i64 bins, i64 span, i64 cell_count, GLOBAL survey *found,
                GLOBAL const float *levels, GLOBAL float *code_values, GLOBAL float *boundaries,
-               GLOBAL float *edges) {
-    quantizer q = quantizer_of(method, bins, found, levels);
+               GLOBAL float *edges, i64 first_level) {
+    quantizer q = quantizer_of(method, bins, found, levels + first_level);
     i64 end = span_end(bins, span);
     for (i64 code = GROUP_INDEX * span + ITEM; code < end; code += GROUP_SIZE)
         describe_code(q, (int)code, code_values, boundaries, edges);

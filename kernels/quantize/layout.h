@@ -19,6 +19,8 @@ enum {
     BLOCK_KEYS = 32, /* sorted magnitudes that share one prefix sum */
     SCAN_ROW = 1024, /* sums or counts that one group scans */
     WIDE_LIMBS = 20,
+    BINADES = 255,
+    MOST_GROUP_LEVELS = 511,
 };
 
 /* What the device has learnt about the data. It starts as zeros. */
@@ -35,6 +37,12 @@ typedef struct {
     double scales[2]; /* each side's s */
     float cell_scale;
 } survey;
+
+/* A place among the sorted magnitudes, by what lies before it. */
+typedef struct {
+    i64 count;
+    u64 significands;
+} mark;
 
 /* The output `training`. */
 typedef struct {

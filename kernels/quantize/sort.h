@@ -2,8 +2,7 @@
  * its span's digits, the counts are scanned, and the group moves its keys to where they belong.
  * The first pass reads the input, and drops the rest as the key 0, which is never above t.
  *
- * A GPU's group orders each tile in local memory, so that it writes runs and not single keys.
- * That ordering limits it, not memory. */
+ * A GPU's group orders each tile in local memory, so that it writes runs and not single keys. */
 #ifndef QUANTIZE_SORT_H
 #define QUANTIZE_SORT_H
 
@@ -30,12 +29,16 @@ FUNCTION u32 digit_of(sort_span s, u32 key) {
     return key >> s.shift & (SORT_BINS - 1);
 }
 
+FUNCTION u32 key_of(sort_span s, float x) {
+    return magnitude_bits(x) > s.threshold ? magnitude_bits(x) : 0;
+}
+
 FUNCTION void load_keys(GLOBAL const float *source, i64 first, sort_span s, u32 *keys) {
     float x[BATCH];
     load_values(source + first, s.end - first, x);
     UNROLL
     for (int i = 0; i < BATCH; i++)
-        keys[i] = magnitude_bits(x[i]) > s.threshold ? magnitude_bits(x[i]) : 0;
+        keys[i] = key_of(s, x[i]);
 }
 
 /* The counts lie in the order of the keys' places: by digit, then by group. */
@@ -77,99 +80,137 @@ KERNEL(GROUP_SIZE) scan_rows(GLOBAL i64 *rows, i64 columns, GLOBAL i64 *totals) 
 
 #if GROUP_SIZE > 1
 
-/* With a gap after every 32 slots, items can read BATCH in a row from different banks. */
-#define SLOT(i) ((i) + (i) / 32)
-#define TILE_SLOTS SLOT(GROUP_SIZE *BATCH)
+/* A warp takes a stretch of the tile, WARP neighbouring keys at a time, and ranks each among the
+ * stretch's keys of its digit. Meanwhile the slots hold a tally for each warp and digit. */
+enum { WARP = 32, WARPS = GROUP_SIZE / WARP, TILE_SLOTS = GROUP_SIZE * BATCH };
 
-/* Orders the tile by four bits, closes its gaps and returns its size. While the keys are in
- * registers, the slots hold a counter for each of the 16 values and each item. */
-FUNCTION int order_tile(LOCAL u32 *slots, LOCAL i64 *cells, int size, int shift) {
-    u32 keys[BATCH], places[BATCH], counts[BATCH], mine = 0;
+typedef struct __attribute__((aligned(8))) {
+    u32 count, lanes; /* those that have the digit now */
+} warp_tally;
+
+typedef union {
+    u32 keys[TILE_SLOTS];
+    warp_tally tallies[WARPS][SORT_BINS];
+} tile_slots;
+
+#ifdef __CUDACC__
+#define popcount __popc
+#define atomic_or atomicOr
+#define atomic_add atomicAdd
+#endif
+
+#if defined(__CUDACC__) || defined(cl_nv_pragma_unroll)
+#define WARP_BARRIER() asm volatile("bar.warp.sync -1;" : : : "memory")
+#define UNROLL_WARP_LOOP UNROLL
+#else
+#define WARP_BARRIER BARRIER
+#define UNROLL_WARP_LOOP
+#endif
+
+FUNCTION void rank_in_order(sort_span s, const u32 *keys, LOCAL warp_tally *tallies, u32 *ranks) {
+    u32 lane = 1U << ITEM % WARP;
+    UNROLL_WARP_LOOP
+    for (int i = 0; i < BATCH; i++) {
+        LOCAL warp_tally *shared = tallies + digit_of(s, keys[i]);
+        if (keys[i])
+            atomic_or(&shared->lanes, lane);
+        WARP_BARRIER();
+        warp_tally seen = *shared;
+        ranks[i] = seen.count + popcount(seen.lanes & (lane - 1));
+        WARP_BARRIER();
+        warp_tally next = {ranks[i] + 1, 0};
+        if ((seen.lanes & -lane) == lane)
+            *shared = next;
+        WARP_BARRIER();
+    }
+}
+
+/* The first pass has no order to keep. */
+FUNCTION void rank_anyhow(sort_span s, const u32 *keys, LOCAL warp_tally *tallies, u32 *ranks) {
     UNROLL
     for (int i = 0; i < BATCH; i++)
-        keys[i] = ITEM * BATCH + i < size ? slots[SLOT(ITEM * BATCH + i)] : 0;
+        ranks[i] = keys[i] ? atomic_add(&tallies[digit_of(s, keys[i])].count, 1U) : 0;
+}
+
+FUNCTION void load_stretch(sort_span s, GLOBAL const float *RESTRICT tile, i64 left, u32 *keys) {
+    int own = ITEM / WARP * WARP * BATCH + ITEM % WARP;
+    int present = (int)(left < TILE ? left : TILE) - own;
+    float x[BATCH];
+    UNROLL
+    for (int i = 0; i < BATCH; i++)
+        x[i] = i * WARP < present ? (tile + own)[i * WARP] : 0;
+    UNROLL
+    for (int i = 0; i < BATCH; i++)
+        keys[i] = key_of(s, x[i]);
+}
+
+/* There are as many items as digits, and each looks after one cursor. */
+FUNCTION void move_tile(sort_span s, GLOBAL const float *RESTRICT source, i64 first,
+                        LOCAL tile_slots *slots, LOCAL i64 *cells, LOCAL i64 *cursors,
+                        GLOBAL u32 *target) {
+    const warp_tally empty = {0, 0};
+    u32 keys[BATCH], places[BATCH], run = 0;
+    load_stretch(s, source + first, s.end - first, keys);
+    UNROLL
+    for (int warp = 0; warp < WARPS; warp++)
+        slots->tallies[warp][ITEM] = empty;
     BARRIER();
-    LOCAL u32 *counters = slots + SLOT(ITEM);
+    LOCAL warp_tally *tallies = slots->tallies[ITEM / WARP];
+    if (s.shift)
+        rank_in_order(s, keys, tallies, places);
+    else
+        rank_anyhow(s, keys, tallies, places);
+    BARRIER();
+
     UNROLL
-    for (int value = 0; value < 16; value++)
-        counters[value * SLOT(GROUP_SIZE)] = 0;
+    for (int warp = 0; warp < WARPS; warp++)
+        run += slots->tallies[warp][ITEM].count;
+    scanned runs = scan_group(cells, run);
+    u32 start = (u32)runs.before;
+    cursors[ITEM] -= start;
     UNROLL
-    for (int i = 0; i < BATCH; i++) {
-        LOCAL u32 *counter = counters + (keys[i] >> shift & 15) * SLOT(GROUP_SIZE);
-        places[i] = *counter;
-        *counter = places[i] + (keys[i] != 0);
+    for (int warp = 0; warp < WARPS; warp++) {
+        u32 count = slots->tallies[warp][ITEM].count;
+        slots->tallies[warp][ITEM].count = start;
+        start += count;
     }
     BARRIER();
     UNROLL
-    for (int i = 0; i < BATCH; i++) {
-        counts[i] = mine;
-        mine += slots[SLOT(ITEM * BATCH + i)];
-    }
-    scanned sums = scan_group(cells, mine);
-    UNROLL
     for (int i = 0; i < BATCH; i++)
-        slots[SLOT(ITEM * BATCH + i)] = (u32)sums.before + counts[i];
-    BARRIER();
-    UNROLL
-    for (int i = 0; i < BATCH; i++)
-        places[i] += counters[(keys[i] >> shift & 15) * SLOT(GROUP_SIZE)];
+        places[i] += tallies[digit_of(s, keys[i])].count;
     BARRIER();
     UNROLL
     for (int i = 0; i < BATCH; i++)
         if (keys[i])
-            slots[SLOT(places[i])] = keys[i];
+            slots->keys[places[i]] = keys[i];
     BARRIER();
-    return (int)sums.total;
-}
-
-/* How many keys of the ordered tile have a lower digit. */
-FUNCTION int keys_before(sort_span s, LOCAL const u32 *slots, int size, u32 digit) {
-    int low = 0, high = size;
-    while (low < high) {
-        int middle = (low + high) / 2;
-        if (digit_of(s, slots[SLOT(middle)]) < digit)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-/* There are as many items as digits, and each looks after one cursor. */
-FUNCTION void move_tile(sort_span s, const u32 *keys, LOCAL u32 *slots, LOCAL i64 *cells,
-                        LOCAL i64 *cursors, GLOBAL u32 *target) {
-    UNROLL
-    for (int i = 0; i < BATCH; i++)
-        slots[SLOT(place_in_tile(i))] = keys[i];
+    _Pragma("unroll 4") for (int i = ITEM; i < (int)runs.total; i += GROUP_SIZE)
+        target[cursors[digit_of(s, slots->keys[i])] + i] = slots->keys[i];
     BARRIER();
-    int size = order_tile(slots, cells, (int)TILE, s.shift);
-    order_tile(slots, cells, size, s.shift + 4);
-    int run_start = keys_before(s, slots, size, ITEM);
-    int run_end = keys_before(s, slots, size, ITEM + 1);
-    cursors[ITEM] -= run_start;
-    BARRIER();
-    for (int i = ITEM; i < size; i += GROUP_SIZE)
-        target[cursors[digit_of(s, slots[SLOT(i)])] + i] = slots[SLOT(i)];
-    BARRIER();
-    cursors[ITEM] += run_end;
+    cursors[ITEM] += start;
 }
 
 #else
 
-#define TILE_SLOTS BATCH
+typedef struct {
+    u32 keys[BATCH];
+} tile_slots;
 
 /* Closing the gaps first spares a branch that the first pass could not predict. */
-FUNCTION void move_tile(sort_span s, const u32 *keys, LOCAL u32 *slots, LOCAL i64 *cells,
-                        LOCAL i64 *cursors, GLOBAL u32 *target) {
+FUNCTION void move_tile(sort_span s, GLOBAL const float *RESTRICT source, i64 first,
+                        LOCAL tile_slots *slots, LOCAL i64 *cells, LOCAL i64 *cursors,
+                        GLOBAL u32 *target) {
     (void)cells;
+    u32 keys[BATCH];
+    load_keys(source, first, s, keys);
     int size = 0;
     UNROLL
     for (int i = 0; i < BATCH; i++) {
-        slots[size] = keys[i];
+        slots->keys[size] = keys[i];
         size += keys[i] != 0;
     }
     for (int i = 0; i < size; i++)
-        target[cursors[digit_of(s, slots[i])]++] = slots[i];
+        target[cursors[digit_of(s, slots->keys[i])]++] = slots->keys[i];
 }
 
 #endif
@@ -178,7 +219,7 @@ KERNEL(GROUP_SIZE)
 move_keys(GLOBAL const float *RESTRICT source, i64 count, i64 groups, i64 pass,
           GLOBAL survey *found, GLOBAL const i64 *counts, GLOBAL const i64 *row_sums,
           GLOBAL const i64 *total, GLOBAL u32 *RESTRICT target) {
-    LOCAL_ARRAY u32 slots[TILE_SLOTS];
+    LOCAL_ARRAY tile_slots slots;
     LOCAL_ARRAY i64 cells[SCAN_CELLS], cursors[SORT_BINS];
     for (int digit = ITEM; digit < SORT_BINS; digit += GROUP_SIZE) {
         i64 at = digit * groups + GROUP_INDEX;
@@ -188,11 +229,8 @@ move_keys(GLOBAL const float *RESTRICT source, i64 count, i64 groups, i64 pass,
         found->above = *total;
 
     sort_span s = sort_span_of(count, groups, pass, found);
-    for (i64 first = s.first; first < s.end; first += TILE) {
-        u32 keys[BATCH];
-        load_keys(source, first, s, keys);
-        move_tile(s, keys, slots, cells, cursors, target);
-    }
+    for (i64 first = s.first; first < s.end; first += TILE)
+        move_tile(s, source, first, &slots, cells, cursors, target);
 }
 
 #endif

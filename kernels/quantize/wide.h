@@ -37,6 +37,11 @@ FUNCTION void wide_add_product(wide *sum, int sign, u64 amount, u64 factor, int 
     wide_add(sum, sign, (amount >> 32) * factor, place + 32);
 }
 
+/* The last of 63 leading bits can stand for all that were lost. */
+FUNCTION double round_leading(u64 leading, u64 lost, int exponent) {
+    return (double)(i64)(leading | (lost != 0)) * f64_from_bits((u64)(exponent + 1023) << 52);
+}
+
 /* A sum that is not negative, rounded once. */
 FUNCTION double wide_rounded(wide *sum, int unit) {
     int top = 0;
@@ -55,8 +60,29 @@ FUNCTION double wide_rounded(wide *sum, int unit) {
         lost |= LOW_HALF((u64)sum->limbs[i] << taken);
         exponent -= taken;
     }
-    /* The last of 63 bits can stand for all that were lost. */
-    return (double)(i64)(leading | (lost != 0)) * f64_from_bits((u64)(exponent + 1023) << 52);
+    return round_leading(leading, lost, exponent);
+}
+
+/* Amounts that come in the order of their places need no limbs: what sinks below the fraction can
+ * only matter as a last bit. The sum is whole.fraction * 2^place. */
+typedef struct {
+    u64 whole, fraction;
+    int place;
+} rising_sum;
+
+FUNCTION void rising_add(rising_sum *sum, u64 amount, int place) {
+    for (; sum->place < place; sum->place++) {
+        sum->fraction = sum->whole << 63 | sum->fraction >> 1 | (sum->fraction & 1);
+        sum->whole >>= 1;
+    }
+    sum->whole += amount;
+}
+
+/* The last amount must not have been zero. */
+FUNCTION double rising_rounded(rising_sum sum, int unit) {
+    int room = leading_zeros(sum.whole) - 1;
+    return round_leading(sum.whole << room | sum.fraction >> (64 - room), sum.fraction << room,
+                         unit + sum.place - room);
 }
 
 #endif

@@ -51,14 +51,16 @@ struct arrays {
     survey *found;
     progress *training;
     i64 *block_sums, *row_sums; /* one scan covers all blocks, so the rows' sums stay zero */
+    mark *binade_ends;
     sums *totals;
 
     __device__ training_set set() const {
-        return training_set_of(found, keys + task.count - found->above, block_sums, row_sums);
+        return training_set_of(found, keys + task.count - found->above, block_sums, row_sums,
+                               binade_ends);
     }
 };
 
-enum { MOST_BUFFERS = 16 };
+enum { MOST_BUFFERS = 20 };
 
 struct peer {
     gb_device *device;
@@ -103,6 +105,11 @@ __device__ void add_atomically(i64 *total, const wide &sum) {
             global_add_i64(total + i, sum.limbs[i]);
 }
 
+/* The first index whose key is beyond the limit. */
+__device__ i64 first_beyond(const u32 *keys, i64 count, u32 limit) {
+    return thrust::upper_bound(thrust::seq, keys, keys + count, limit) - keys;
+}
+
 void find_threshold(peer &p) {
     arrays a = p.on_device;
     i64 count = a.task.count;
@@ -113,7 +120,7 @@ void find_threshold(peer &p) {
         a.found->extreme = a.keys[count - 1];
         set_range(a.found, a.task.rank < 0 ? (float)a.task.threshold
                                            : f32_from_bits(a.keys[a.task.rank] >> 1));
-        a.found->above = count - first_beyond(a.keys, 0, count, extreme_key(a.found->threshold));
+        a.found->above = count - first_beyond(a.keys, count, extreme_key(a.found->threshold));
     });
 }
 
@@ -131,6 +138,7 @@ void begin_training(peer &p) {
     });
     thrust::exclusive_scan(p.policy(), a.block_sums, a.block_sums + items * item_blocks,
                            a.block_sums);
+    p.for_each(BINADES, [=] __device__(i64 i) { a.binade_ends[i] = end_of_binade(a.set(), i); });
     p.for_each(a.task.levels,
                [=] __device__(i64 i) { a.levels[i] = first_level(a.set(), i, a.task.levels); });
 }
@@ -139,11 +147,18 @@ void train(peer &p) {
     arrays a = p.on_device;
     p.for_each(a.task.levels, [=] __device__(i64 i) {
         wide error = {};
-        a.moved[i] = moved_level(a.set(), a.levels, i, a.task.levels, &error);
+        training_set set = a.set();
+        float lower = cell_edge(set, a.levels, i, a.task.levels);
+        float upper = cell_edge(set, a.levels, i + 1, a.task.levels);
+        a.moved[i] = moved_level(set, a.levels[i], lower, upper, mark_at(set, f32_bits(lower)),
+                                 mark_at(set, f32_bits(upper)), &error);
         add_atomically(a.totals->shares, error);
     });
     p.for_each(1, [=] __device__(i64) {
-        judge_iteration(a.totals->squares, a.totals->shares, a.task.iterations, a.training);
+        i64 done = (i64)a.training->iterations + 1;
+        double error = take_squared_error(a.totals->squares, a.totals->shares);
+        bool is_last = is_last_iteration(done, a.task.iterations, a.training->squared_error, error);
+        *a.training = {(double)done, error, (double)is_last};
     });
     std::swap(p.on_device.levels, p.on_device.moved);
 }
@@ -226,7 +241,7 @@ gb_status open_peer(void *state, const gb_setup *setup) {
         p.allocate(a.levels, table_bytes) || p.allocate(a.moved, table_bytes) ||
         p.allocate(a.block_sums, 8 * rows * SCAN_ROW) || p.allocate(a.row_sums, 8 * rows, 0) ||
         p.allocate(a.found, sizeof(survey), 0) || p.allocate(a.training, sizeof(progress), 0) ||
-        p.allocate(a.totals, sizeof(sums), 0))
+        p.allocate(a.binade_ends, BINADES * sizeof(mark)) || p.allocate(a.totals, sizeof(sums), 0))
         return gb_failure();
     a.values = static_cast<const float *>(gb_buffer_native(values));
     return gb_pinned_new(p.device, sizeof(progress), reinterpret_cast<void **>(&p.host_progress));

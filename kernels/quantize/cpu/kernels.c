@@ -28,11 +28,15 @@
     ENTRY_AS(name, kernel, POINTER(0), INTEGER(1), INTEGER(2), INTEGER(3), INTEGER(4), INTEGER(5), \
              POINTER(6), POINTER(7), POINTER(8), POINTER(9))
 
+#define LEVEL_ENTRY(name)                                                                          \
+    ENTRY(name, POINTER(0), POINTER(1), POINTER(2), POINTER(3), POINTER(4), POINTER(5),            \
+          POINTER(6), INTEGER(7), INTEGER(8), INTEGER(9), INTEGER(10), INTEGER(11))
+
 ENTRY_AS(sift, WIDEST(sift), POINTER(0), INTEGER(1), INTEGER(2), INTEGER(3), INTEGER(4), POINTER(5),
          POINTER(6))
 ENTRY(pick_bin, INTEGER(0), INTEGER(1), call->args[2].real, POINTER(3), POINTER(4))
 ENTRY(describe_codes, INTEGER(0), INTEGER(1), INTEGER(2), INTEGER(3), POINTER(4), POINTER(5),
-      POINTER(6), POINTER(7), POINTER(8))
+      POINTER(6), POINTER(7), POINTER(8), INTEGER(9))
 ENTRY(fill_cells, INTEGER(0), INTEGER(1), INTEGER(2), INTEGER(3), POINTER(4), POINTER(5),
       POINTER(6))
 QUANTIZE_ENTRY(quantize_by_table, WIDEST(quantize_by_table))
@@ -44,10 +48,9 @@ ENTRY(scan_rows, POINTER(0), INTEGER(1), POINTER(2))
 ENTRY(move_keys, POINTER(0), INTEGER(1), INTEGER(2), INTEGER(3), POINTER(4), POINTER(5), POINTER(6),
       POINTER(7), POINTER(8))
 ENTRY(sum_blocks, POINTER(0), POINTER(1), POINTER(2), POINTER(3))
-ENTRY(start_levels, POINTER(0), POINTER(1), INTEGER(2), INTEGER(3), POINTER(4))
-ENTRY(move_levels, POINTER(0), POINTER(1), INTEGER(2), INTEGER(3), POINTER(4), POINTER(5),
-      POINTER(6), POINTER(7), POINTER(8))
-ENTRY(judge, POINTER(0), POINTER(1), INTEGER(2), POINTER(3))
+LEVEL_ENTRY(start_levels)
+LEVEL_ENTRY(weigh_levels)
+ENTRY(judge, POINTER(0), POINTER(1), POINTER(2), INTEGER(3), INTEGER(4), INTEGER(5), INTEGER(6))
 
 const gb_cpu_kernel BUILD_NAME[] = {
     {"sift", run_sift},
@@ -62,7 +65,7 @@ const gb_cpu_kernel BUILD_NAME[] = {
     {"move_keys", run_move_keys},
     {"sum_blocks", run_sum_blocks},
     {"start_levels", run_start_levels},
-    {"move_levels", run_move_levels},
+    {"weigh_levels", run_weigh_levels},
     {"judge", run_judge},
     {0},
 };

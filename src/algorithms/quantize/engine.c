@@ -1,6 +1,9 @@
 /* The host's side of the kernels in kernels/quantize. */
 #include "algorithms/quantize/engine.h"
 
+#include <string.h>
+
+#include "base/alloc.h"
 #include "base/numbers.h"
 #include "quantize/cpu/kernels.h"
 
@@ -63,7 +66,40 @@ static gb_status allocate(const quantize_engine *engine, const wanted_buffer *bu
 static gb_status launch_spans(const quantize_engine *engine, const char *stage, gb_kernel *kernel,
                               int64_t count, int64_t span, const gb_arg *args) {
     gb_grid grid = {.groups = gb_ceil_div(count, span), .group_size = engine->shape.group_size};
-    return gb_launch(engine->device, (gb_step){.stage = stage}, kernel, grid, args);
+    if (!engine->recording)
+        return gb_launch(engine->device, (gb_step){.stage = stage}, kernel, grid, args);
+    gb_planned_launch planned = {.kernel = kernel, .grid = grid};
+    for (int i = 0; args[i].kind != GB_ARG_END; i++)
+        planned.args[i] = args[i];
+    g_array_append_val(engine->recording, planned);
+    return GB_OK;
+}
+
+/* On a small input, launching these one by one would take longer than running them. */
+static gb_status record(quantize_engine *engine, gb_status (*launches)(const quantize_engine *),
+                        gb_sequence **sequence) {
+    g_autoptr(GArray) planned = engine->recording = GB_ARRAY_OF(gb_planned_launch);
+    gb_status status = launches(engine);
+    engine->recording = NULL;
+    return status ? status
+                  : gb_sequence_new(engine->device, (gb_planned_launch *)planned->data,
+                                    planned->len, sequence);
+}
+
+static gb_status find_threshold(const quantize_engine *engine) {
+    const quantize_task *task = &engine->task;
+    int64_t span = engine->shape.sift_span;
+    gb_arg rank = gb_arg_i64(task->rank), found = gb_arg_buffer(engine->survey),
+           histogram = gb_arg_buffer(engine->histogram);
+    for (int pass = 0; pass < (task->rank < 0 ? 1 : SELECT_PASSES); pass++)
+        if (launch_spans(engine, "threshold", engine->sift, task->count, span,
+                         ARGS(gb_arg_buffer(engine->values), gb_arg_i64(task->count),
+                              gb_arg_i64(span), rank, gb_arg_i64(pass), found, histogram)) ||
+            launch_spans(
+                engine, "threshold", engine->pick_bin, 1, 1,
+                ARGS(rank, gb_arg_i64(pass), gb_arg_f64(task->threshold), found, histogram)))
+            return gb_failure();
+    return GB_OK;
 }
 
 /* ---- Lloyd's training, all of it in the stage `train` ---- */
@@ -74,6 +110,19 @@ static size_t sorted_bytes(const quantize_task *task) {
 
 static size_t block_sum_bytes(const quantize_task *task) {
     return quantize_block_rows(task) * SCAN_ROW * sizeof(i64);
+}
+
+/* The histories keep a round's iterations, and the one before them. */
+static int64_t history_rows(const quantize_engine *engine) {
+    return engine->shape.round + 1;
+}
+
+static size_t history_bytes(const quantize_engine *engine) {
+    return history_rows(engine) * engine->task.levels * sizeof(float);
+}
+
+static size_t progress_bytes(const quantize_engine *engine) {
+    return history_rows(engine) * sizeof(progress);
 }
 
 static double trainer_bytes(const quantize_task *task) {
@@ -89,8 +138,9 @@ static gb_status open_trainer(quantize_engine *engine) {
         {&trainer->move_keys, "move_keys"},
         {&trainer->sum_blocks, "sum_blocks"},
         {&trainer->start_levels, "start_levels"},
-        {&trainer->move_levels, "move_levels"},
+        {&trainer->weigh_levels, "weigh_levels"},
         {&trainer->judge, "judge"},
+        {engine->shape.round > 1 ? &trainer->move_levels : NULL, "move_levels"},
         {0},
     };
     const wanted_buffer buffers[] = {
@@ -101,14 +151,15 @@ static gb_status open_trainer(quantize_engine *engine) {
         {&trainer->block_sums, block_sum_bytes(task)},
         {&trainer->row_sums, quantize_block_rows(task) * sizeof(i64)},
         {&trainer->squares, WIDE_LIMBS * sizeof(i64)},
-        {&trainer->shares, WIDE_LIMBS * sizeof(i64)},
-        {&trainer->progress, sizeof(progress)},
-        {&trainer->spare_levels, task->levels * sizeof(float)},
+        {&trainer->binade_ends, BINADES * sizeof(mark)},
+        {&trainer->shares, engine->shape.round * WIDE_LIMBS * sizeof(i64)},
+        {&trainer->progress, progress_bytes(engine)},
         {0},
     };
-    if (build_file(engine, "quantize/train.cl", false, kernels) || allocate(engine, buffers))
+    if (build_file(engine, "quantize/train.cl", false, kernels) || allocate(engine, buffers) ||
+        gb_host_new(engine->device, history_bytes(engine), (void **)&trainer->host_history))
         return gb_failure();
-    return gb_pinned_new(engine->device, sizeof(progress), (void **)&trainer->host_progress);
+    return gb_pinned_new(engine->device, progress_bytes(engine), (void **)&trainer->host_progress);
 }
 
 static gb_status restart_trainer(quantize_engine *engine) {
@@ -116,9 +167,9 @@ static gb_status restart_trainer(quantize_engine *engine) {
     gb_device *device = engine->device;
     gb_step step = {.stage = "restart"};
     if (gb_fill(device, step, trainer->squares, 0) || gb_fill(device, step, trainer->shares, 0) ||
-        gb_fill(device, step, trainer->progress, 0) || gb_poison(device, trainer->sorted))
+        gb_poison(device, trainer->progress))
         return gb_failure();
-    return gb_poison(device, trainer->spare_levels);
+    return gb_poison(device, trainer->sorted);
 }
 
 static gb_status launch(const quantize_engine *engine, gb_kernel *kernel, int64_t groups,
@@ -155,46 +206,73 @@ static gb_status sort_pass(const quantize_engine *engine, int pass) {
                        gb_arg_buffer(sides[pass % 2])));
 }
 
+/* `copies` groups for each span of the levels, for so many iterations after those that are done. */
+static gb_status launch_on_levels(const quantize_engine *engine, gb_kernel *kernel, int64_t copies,
+                                  int64_t done, int64_t iterations) {
+    const quantize_trainer *trainer = &engine->trainer;
+    int64_t count = engine->task.levels, span = engine->shape.level_span;
+    return launch(engine, kernel, copies * gb_ceil_div(count, span),
+                  ARGS(gb_arg_buffer(engine->survey), gb_arg_buffer(trainer->sorted),
+                       gb_arg_buffer(trainer->block_sums), gb_arg_buffer(trainer->row_sums),
+                       gb_arg_buffer(trainer->binade_ends), gb_arg_buffer(engine->levels),
+                       gb_arg_buffer(trainer->shares), gb_arg_i64(count), gb_arg_i64(span),
+                       gb_arg_i64(history_rows(engine)), gb_arg_i64(done), gb_arg_i64(iterations)));
+}
+
 static gb_status begin(const quantize_engine *engine) {
     const quantize_trainer *trainer = &engine->trainer;
     for (int pass = 0; pass < SORT_PASSES; pass++)
         if (sort_pass(engine, pass))
             return gb_failure();
-    int64_t rows = quantize_block_rows(&engine->task), span = engine->shape.entry_span;
-    gb_arg found = gb_arg_buffer(engine->survey), sorted = gb_arg_buffer(trainer->sorted);
+    int64_t rows = quantize_block_rows(&engine->task);
     if (launch(engine, trainer->sum_blocks, rows,
-               ARGS(found, sorted, gb_arg_buffer(trainer->block_sums),
-                    gb_arg_buffer(trainer->squares))) ||
+               ARGS(gb_arg_buffer(engine->survey), gb_arg_buffer(trainer->sorted),
+                    gb_arg_buffer(trainer->block_sums), gb_arg_buffer(trainer->squares))) ||
         scan(engine, trainer->block_sums, rows, trainer->row_sums))
         return gb_failure();
-    return launch_spans(engine, "train", trainer->start_levels, engine->task.levels, span,
-                        ARGS(found, sorted, gb_arg_i64(engine->task.levels), gb_arg_i64(span),
-                             gb_arg_buffer(engine->levels)));
+    return launch_on_levels(engine, trainer->start_levels, 1, 0, 0);
 }
 
-/* Waits for the iteration's end, to learn whether it was the last. */
+/* Waits for the round's end, to learn which of its iterations is the last, if any. */
+static gb_status run_round(const quantize_engine *engine, int64_t done) {
+    const quantize_trainer *trainer = &engine->trainer;
+    gb_device *device = engine->device;
+    int64_t iterations = gb_min(engine->shape.round, engine->task.iterations - done);
+    int64_t at_once = engine->task.levels <= engine->shape.level_span ? iterations - 1 : 1;
+    for (int64_t i = 0; i < iterations - 1; i += at_once)
+        if (launch_on_levels(engine, trainer->move_levels, 1, done + i, at_once))
+            return gb_failure();
+    if (launch_on_levels(engine, trainer->weigh_levels, iterations, done, iterations) ||
+        launch(engine, trainer->judge, 1,
+               ARGS(gb_arg_buffer(trainer->squares), gb_arg_buffer(trainer->shares),
+                    gb_arg_buffer(trainer->progress), gb_arg_i64(engine->task.iterations),
+                    gb_arg_i64(history_rows(engine)), gb_arg_i64(done), gb_arg_i64(iterations))) ||
+        gb_download(device, (gb_step){.stage = "train"}, trainer->progress, trainer->host_progress,
+                    progress_bytes(engine)))
+        return gb_failure();
+    return gb_host_wait(device, gb_last_event(device));
+}
+
 static gb_status train(quantize_engine *engine, int iteration, bool *is_finished) {
     quantize_trainer *trainer = &engine->trainer;
-    gb_device *device = engine->device;
-    gb_step step = {.stage = "train"};
-    gb_buffer *levels = engine->levels, *moved = trainer->spare_levels;
-    int64_t level_count = engine->task.levels, span = engine->shape.entry_span;
-    gb_arg shares = gb_arg_buffer(trainer->shares);
-    if ((iteration == 0 && begin(engine)) ||
-        launch_spans(engine, step.stage, trainer->move_levels, level_count, span,
-                     ARGS(gb_arg_buffer(engine->survey), gb_arg_buffer(trainer->sorted),
-                          gb_arg_i64(level_count), gb_arg_i64(span),
-                          gb_arg_buffer(trainer->block_sums), gb_arg_buffer(trainer->row_sums),
-                          gb_arg_buffer(levels), gb_arg_buffer(moved), shares)) ||
-        gb_launch(device, step, trainer->judge, (gb_grid){1, 1},
-                  ARGS(gb_arg_buffer(trainer->squares), shares, gb_arg_i64(engine->task.iterations),
-                       gb_arg_buffer(trainer->progress))) ||
-        gb_download(device, step, trainer->progress, trainer->host_progress, sizeof(progress)) ||
-        gb_host_wait(device, gb_last_event(device)))
+    if ((iteration == 0 &&
+         gb_replay(engine->device, (gb_step){.stage = "train"}, trainer->beginning)) ||
+        (iteration % engine->shape.round == 0 && run_round(engine, iteration)))
         return gb_failure();
-    engine->levels = moved;
-    trainer->spare_levels = levels;
-    *is_finished = trainer->host_progress->is_finished != 0;
+    trainer->row = (iteration + 1) % history_rows(engine);
+    *is_finished = trainer->host_progress[trainer->row].is_finished != 0;
+    return GB_OK;
+}
+
+/* A download starts at a buffer's first byte. */
+static gb_status read_row(const quantize_engine *engine, const gb_buffer *history, void *host,
+                          const gb_array *output) {
+    size_t bytes = gb_array_bytes(output), before = engine->trainer.row * bytes;
+    if (!output->data)
+        return GB_OK;
+    if (gb_read(engine->device, history, host, before + bytes))
+        return gb_failure();
+    memcpy(output->data, (char *)host + before, bytes);
     return GB_OK;
 }
 
@@ -238,7 +316,7 @@ static gb_status open_engine(quantize_engine *engine, const gb_setup *setup, boo
         {&engine->restored, value_bytes},
         {&engine->survey, sizeof(survey)},
         {&engine->histogram, SELECT_BINS * sizeof(int64_t)},
-        {&engine->levels, task->levels * sizeof(float)},
+        {&engine->levels, history_bytes(engine)},
         {&engine->code_values, table_bytes},
         {&engine->boundaries, table_bytes},
         {&engine->edges, table_bytes},
@@ -253,8 +331,11 @@ static gb_status open_engine(quantize_engine *engine, const gb_setup *setup, boo
     if (gb_require_memory(device, total, (double)value_bytes) || build(engine) ||
         allocate(engine, buffers) || (trains && open_trainer(engine)))
         return gb_failure();
-    return in_place ? gb_buffer_wrap(device, values->data, value_bytes, &engine->values)
-                    : gb_buffer_from(device, values, &engine->values);
+    if ((in_place ? gb_buffer_wrap(device, values->data, value_bytes, &engine->values)
+                  : gb_buffer_from(device, values, &engine->values)) ||
+        record(engine, find_threshold, &engine->search))
+        return gb_failure();
+    return trains ? record(engine, begin, &engine->trainer.beginning) : GB_OK;
 }
 
 gb_status quantize_open_table(void *state, const gb_setup *setup) {
@@ -282,22 +363,6 @@ gb_status quantize_restart(void *state) {
     return engine->task.method == METHOD_LLOYD ? restart_trainer(engine) : GB_OK;
 }
 
-static gb_status find_threshold(const quantize_engine *engine) {
-    const quantize_task *task = &engine->task;
-    int64_t span = engine->shape.sift_span;
-    gb_arg rank = gb_arg_i64(task->rank), found = gb_arg_buffer(engine->survey),
-           histogram = gb_arg_buffer(engine->histogram);
-    for (int pass = 0; pass < (task->rank < 0 ? 1 : SELECT_PASSES); pass++)
-        if (launch_spans(engine, "threshold", engine->sift, task->count, span,
-                         ARGS(gb_arg_buffer(engine->values), gb_arg_i64(task->count),
-                              gb_arg_i64(span), rank, gb_arg_i64(pass), found, histogram)) ||
-            launch_spans(
-                engine, "threshold", engine->pick_bin, 1, 1,
-                ARGS(rank, gb_arg_i64(pass), gb_arg_f64(task->threshold), found, histogram)))
-            return gb_failure();
-    return GB_OK;
-}
-
 /* For uniform and log, this is all the training there is. */
 static gb_status make_tables(const quantize_engine *engine) {
     const quantize_shape *shape = &engine->shape;
@@ -307,7 +372,7 @@ static gb_status make_tables(const quantize_engine *engine) {
     if (launch_spans(engine, "train", engine->describe_codes, engine->task.bins, shape->entry_span,
                      ARGS(method, bins, span, cell_count, found, gb_arg_buffer(engine->levels),
                           gb_arg_buffer(engine->code_values), gb_arg_buffer(engine->boundaries),
-                          edges)))
+                          edges, gb_arg_i64(engine->trainer.row * engine->task.levels))))
         return gb_failure();
     if (!engine->uses_cells)
         return GB_OK;
@@ -336,7 +401,8 @@ static gb_status convert(const quantize_engine *engine) {
 gb_status quantize_iterate(void *state, int iteration) {
     quantize_engine *engine = state;
     bool is_finished = true;
-    if ((iteration == 0 && find_threshold(engine)) ||
+    if ((iteration == 0 &&
+         gb_replay(engine->device, (gb_step){.stage = "threshold"}, engine->search)) ||
         (engine->task.method == METHOD_LLOYD && train(engine, iteration, &is_finished)) ||
         (is_finished && (make_tables(engine) || convert(engine))))
         return gb_failure();
@@ -346,18 +412,19 @@ gb_status quantize_iterate(void *state, int iteration) {
 gb_status quantize_read(void *state, gb_array *outputs) {
     const quantize_engine *engine = state;
     const gb_buffer *const sources[] = {
-        [QUANTIZE_CODES] = engine->codes,
-        [QUANTIZE_RESTORED] = engine->restored,
-        [QUANTIZE_RANGE] = engine->survey,
-        [QUANTIZE_VALUES] = engine->code_values,
+        [QUANTIZE_CODES] = engine->codes,           [QUANTIZE_RESTORED] = engine->restored,
+        [QUANTIZE_RANGE] = engine->survey,          [QUANTIZE_VALUES] = engine->code_values,
         [QUANTIZE_BOUNDARIES] = engine->boundaries,
-        [QUANTIZE_LEVELS] = engine->levels,
-        [QUANTIZE_TRAINING] = engine->trainer.progress,
     };
-    int last = engine->task.method == METHOD_LLOYD ? QUANTIZE_TRAINING : QUANTIZE_RANGE;
-    for (int i = 0; i <= last; i++)
+    bool trains = engine->task.method == METHOD_LLOYD;
+    for (int i = 0; i <= (trains ? QUANTIZE_BOUNDARIES : QUANTIZE_RANGE); i++)
         if (outputs[i].data &&
             gb_read(engine->device, sources[i], outputs[i].data, gb_array_bytes(&outputs[i])))
             return gb_failure();
-    return GB_OK;
+    if (!trains)
+        return GB_OK;
+    const quantize_trainer *trainer = &engine->trainer;
+    if (read_row(engine, engine->levels, trainer->host_history, &outputs[QUANTIZE_LEVELS]))
+        return gb_failure();
+    return read_row(engine, trainer->progress, trainer->host_progress, &outputs[QUANTIZE_TRAINING]);
 }

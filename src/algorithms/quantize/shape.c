@@ -7,6 +7,8 @@ enum {
     CELLS_PER_BIN = 4,
     GPU_LOCAL_BYTES = 45 << 10,
     LONGEST_SPAN = 1 << 30, /* a group counts in 32 bits */
+    LONGEST_ROUND = 32,     /* those after the last iteration are wasted */
+    ROUND_LEVELS = 1 << 18, /* the most in a round's history */
 };
 
 static int64_t whole_tiles(const quantize_shape *shape, int64_t values) {
@@ -28,6 +30,12 @@ static void shape_for_gpu(const gb_device_info *info, const quantize_task *task,
     shape->quantize_span = gb_clamp(8 * shape->local_bins, 1, longest);
     shape->dequantize_span = gb_clamp(shape->local_bins, 1, longest);
     shape->entry_span = GPU_GROUP_SIZE;
+    shape->round = gb_min(LONGEST_ROUND, ROUND_LEVELS / task->levels);
+    /* A group searches for one more edge than it has levels. */
+    if (task->levels > shape->level_span)
+        shape->level_span = GPU_GROUP_SIZE / 2 - 1;
+    int64_t rows_of_tiles = task->count / ((int64_t)ROW_GROUPS * GPU_GROUP_SIZE * BATCH) + 1;
+    shape->sort_rows = gb_max(shape->sort_rows, gb_min(rows_of_tiles, info->compute_units));
 }
 
 quantize_shape quantize_choose_shape(const gb_setup *setup, const quantize_task *task) {
@@ -45,6 +53,8 @@ quantize_shape quantize_choose_shape(const gb_setup *setup, const quantize_task 
                             .quantize_span = long_span,
                             .dequantize_span = long_span,
                             .entry_span = 1024,
+                            .level_span = MOST_GROUP_LEVELS,
+                            .round = 1,
                             .sort_rows = task->count / (long_span * ROW_GROUPS) + 1};
     if (for_gpu)
         shape_for_gpu(info, task, table_bins, &shape);

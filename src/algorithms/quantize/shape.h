@@ -15,7 +15,9 @@ typedef struct {
 
     /* What one group takes: of the values, or of a table's entries. */
     int64_t sift_span, quantize_span, dequantize_span, entry_span;
-    int64_t sort_rows; /* of counts, each for ROW_GROUPS groups */
+    int64_t sort_rows;  /* of counts, each for ROW_GROUPS groups */
+    int64_t level_span; /* of Lloyd's levels */
+    int64_t round;      /* its iterations between two waits of the host */
 } quantize_shape;
 
 quantize_shape quantize_choose_shape(const gb_setup *setup, const quantize_task *task);
