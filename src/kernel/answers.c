@@ -19,6 +19,9 @@ enum { ANSWERS, BOUNDS, INPUTS_DIGEST };
 /* Few elements say little about the errors, so the reference then runs more often. */
 enum { FEW_ELEMENTS = 64, RUNS_FOR_FEW = 8 };
 
+/* A row may be summed, as in a softmax. A far longer one is more likely one of several vectors. */
+enum { LONGEST_ROW = 1 << 17 };
+
 /* ---- A compiled reference runs in a process of its own, as it needs a driver or may crash ---- */
 
 static gb_status open_device(const gb_code *code, gb_device **device) {
@@ -174,8 +177,8 @@ static gb_error_model model_for(const solver *self, const gb_tensor *output) {
         int precision = gb_type_precision(input->array.type);
         if (precision && precision < gb_type_precision(model.coarsest))
             model.coarsest = input->array.type;
-        model.terms = fmax(model.terms, (double)gb_elements(&input->array) /
-                                            (double)gb_elements(&output->array));
+        double share = (double)gb_elements(&input->array) / (double)gb_elements(&output->array);
+        model.terms = fmax(model.terms, fmax(share, (double)MIN(input->array.cols, LONGEST_ROW)));
     }
     return model;
 }

@@ -13,10 +13,10 @@ enum { MOST_SAMPLES = 1 << 14, PARALLEL_ELEMENTS = 1 << 14 };
 
 /* A kernel that sums in sequence errs some ten times as much as a blocked BLAS. With 16 bits the
  * sums are still f32, and only the few roundings around them count. */
-static const double wide_factor = 32, narrow_factor = 3;
+static const double wide_factor = 32, narrow_factor = 2;
 
-/* In roundings: what a product of some thousand terms errs by. */
-static const double assumed_error = 16;
+/* In ulps: what a product of some thousand terms errs by. */
+static const double assumed_error = 8;
 
 void gb_nudge_array(const gb_array *from, const gb_array *to, uint64_t seed) {
     enum { BLOCK = 32 }; /* elements that share a draw */
@@ -83,9 +83,9 @@ void gb_default_tolerance(const double *answer, int64_t count, gb_error_model mo
     double share = fmin(quantile(shares, 1 - DBL_EPSILON), 2 * quantile(shares, 0.99));
 
     bool is_narrow = gb_type_size(model.coarsest) == 2;
-    double rounding = ldexp(1, -gb_type_precision(model.coarsest));
-    share = fmax(share, model.has_no_errors && !is_narrow ? assumed_error * rounding : rounding);
-    double factor = is_narrow ? narrow_factor : fmax(wide_factor, sqrt(model.terms));
+    double ulp = ldexp(1, 1 - gb_type_precision(model.coarsest));
+    share = fmax(share, model.has_no_errors && !is_narrow ? assumed_error * ulp : ulp);
+    double factor = is_narrow ? narrow_factor : fmax(wide_factor, sqrt(model.terms) / 2);
     /* A device may flush subnormal numbers, though not those of f16. */
     double least = model.type == GB_F16 ? 0x1p-24 : model.type == GB_F64 ? DBL_MIN : FLT_MIN;
 #pragma omp parallel for if (count > PARALLEL_ELEMENTS)

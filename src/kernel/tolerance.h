@@ -12,7 +12,7 @@ void gb_nudge_array(const gb_array *from, const gb_array *to, uint64_t seed);
 typedef struct {
     gb_type type;       /* of the output */
     gb_type coarsest;   /* among that and the inputs */
-    double terms;       /* the largest input's elements for each of the output's */
+    double terms;       /* the most that one element is likely to sum */
     bool has_no_errors; /* the reference cannot be run again */
 } gb_error_model;
 
