@@ -1,6 +1,7 @@
 #include "kernel/sources.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/files.h"
 #include "base/text.h"
@@ -45,8 +46,11 @@ gb_status gb_keep_file(gb_description *self, const char *path, const char **text
         return GB_OK;
     if (g_hash_table_size(self->files) == MOST_FILES)
         return gb_fail(GB_BAD_INPUT, "the sources pass the limit of %d files", MOST_FILES);
-    char *contents = NULL;
-    gb_status status = gb_read_text_file(rooted(self, path), LARGEST_FILE, &contents);
+    /* An empty file is no table, but may well be a package's __init__.py. */
+    struct stat file;
+    bool is_empty = stat(rooted(self, path), &file) == 0 && S_ISREG(file.st_mode) && !file.st_size;
+    char *contents = is_empty ? g_strdup("") : NULL;
+    gb_status status = is_empty ? GB_OK : gb_read_text_file(rooted(self, path), LARGEST_FILE, &contents);
     *text = gb_keep(self->memory, contents);
     if (status)
         return status;

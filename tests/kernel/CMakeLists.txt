@@ -1,0 +1,10 @@
+add_library(gb_test_kernel STATIC support.c)
+target_link_libraries(gb_test_kernel PUBLIC gb_test_shell)
+target_compile_definitions(gb_test_kernel PUBLIC EXAMPLES="${PROJECT_SOURCE_DIR}/examples")
+
+gb_add_test(suites gb_plan)
+foreach(name functions python pocl cuda)
+  gb_add_test(${name} gb_test_kernel)
+endforeach()
+target_link_libraries(test_kernel_cuda PRIVATE gb_device)
+set_tests_properties(kernel.cuda PROPERTIES LABELS nvrtc)

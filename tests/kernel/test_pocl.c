@@ -1,0 +1,43 @@
+/* Users' OpenCL kernels, and the examples. */
+#include "support.h"
+
+static void the_examples_run(void **state) {
+    (void)state;
+    expect_examples_to_run("opencl:pocl");
+}
+
+static void arguments_are_held_against_the_signature(void **state) {
+    (void)state;
+    scratch_text("k.cl", "#include \"in space/two.h\"\nkernel void k(int n, global float *y) {\n   "
+                         " y[0] = TWO * n;\n}\n");
+    shell(0, "mkdir -p 'in space' && echo '#define TWO 2' >'in space/two.h'");
+    assert_string_equal(
+        run_suite(3,
+                  "[kernel k]\narg.n = int32 3\narg.y = out float32[1]\narg.wide = int64 "
+                  "3\narg.real = float32 3\n"
+                  "arg.whole = scratch int32[1]\nreference = k.cl\nreference.block = "
+                  "1\nreference.grid = 1\nreference.args = n, y\n"
+                  "source = k.cl\nblock = 1\ngrid = 1\nargs = n, y\n"
+                  "[variant a]\nargs = wide, y\n[variant b]\nargs = real, y\n[variant c]\nargs = "
+                  "n, whole\n[variant d]\nargs = n\n"
+                  "[variant e]\nargs = n, y, n\n[variant f]\ndefine.y = +\n",
+                  "--device opencl:pocl"),
+        "ok; build_failed; build_failed; build_failed; build_failed; build_failed; build_failed");
+    static const char *const expected[] = {
+        "k.ini:4: arg.wide is a scalar int64, and parameter 1 of k is `int n`",
+        "arg.real is a scalar float32",
+        "arg.whole is an array of int32, and parameter 2 of k is `global float *y`",
+        "`global float *y`, and the suite has no argument for it",
+        "arg.n is one too many",
+        "k.cl:2:"};
+    for (size_t i = 0; i < LENGTH(expected); i++)
+        assert_contains(messages(), expected[i]);
+}
+
+int main(void) {
+    if (!program_finds_pocl() || !find_numpy())
+        return skip_all("there is no PoCL, or no NumPy");
+    const struct CMUnitTest tests[] = {cmocka_unit_test(the_examples_run),
+                                       cmocka_unit_test(arguments_are_held_against_the_signature)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

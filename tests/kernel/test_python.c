@@ -1,0 +1,103 @@
+/* References and inputs from Python, and the default tolerance. */
+#include "support.h"
+
+/* FAULT 1 drops a term, 2 sums with the 11 bits of f16, and 3 multiplies with them, as TF32 does.
+ */
+static const char product[] = "#include <math.h>\n"
+                              "static float narrow(float x) { int e; x = frexpf(x, &e); return "
+                              "ldexpf(rintf(x * 2048), e - 11); }\n"
+                              "void product(int k, const float *a, const float *b, float *c) {\n"
+                              "    for (int i = 0; i < 64; i++) {\n"
+                              "        float sum = 0;\n"
+                              "        for (int l = FAULT == 1; l < k; l++) {\n"
+                              "            float x = a[i / 8 * k + l], y = b[i % 8 * k + l];\n"
+                              "            sum += FAULT == 3 ? narrow(x) * narrow(y) : x * y;\n"
+                              "            sum = FAULT == 2 ? narrow(sum) : sum;\n"
+                              "        }\n"
+                              "        c[i] = sum;\n"
+                              "    }\n"
+                              "}\n";
+
+#define PRODUCT                                                                                    \
+    "[kernel product]\narg.k = int32 4096\narg.a = in float32[8, 4096]\narg.b = in float32[8, "    \
+    "4096]\n"                                                                                      \
+    "arg.c = out float32[8, 8]\nsource = product.c\nreference = r.py\n"
+
+static void a_sequential_product_passes_and_planted_faults_do_not(void **state) {
+    (void)state;
+    scratch_text("r.py", "def product(a, b):\n    return a @ b.T\n");
+    assert_string_equal(run_suite(1, PRODUCT "define.FAULT = 0, 1, 2, 3\n", ""),
+                        "ok; wrong; wrong; wrong");
+    assert_string_equal(run_suite(0, PRODUCT "define.FAULT = 3\natol = 0.2\n", ""), "ok");
+}
+
+static void masks_and_thresholds_do_not_loosen_the_bound(void **state) {
+    (void)state;
+    scratch_text("step.c", "void step(const float *x, float *y) {\n"
+                           "    for (int i = 0; i < 4000; i++) y[i] = i % 10 == 0 ? -1e30f : x[i] "
+                           "> 0.5f ? x[i] + ERROR : x[i] / 2; }\n");
+    scratch_text("r.py",
+                 "import numpy as np\n"
+                 "def x(rng):\n    x = rng.random(4000)\n    x[1::200] = 0.5\n    return x\n"
+                 "def step(x, y):\n    y[:] = np.where(x > 0.5, x, x / 2)\n    y[::10] = "
+                 "np.float32(-1e30)\n");
+    assert_string_equal(
+        run_suite(
+            1,
+            "[kernel step]\narg.x = in float32[4000]\narg.y = out float32[4000]\nfill.x = r.py\n"
+            "reference = r.py\nsource = step.c\ndefine.ERROR = 0, 1e-4f\n",
+            ""),
+        "ok; wrong");
+}
+
+static void bfloat16_and_several_outputs_reach_python_and_dumps(void **state) {
+    (void)state;
+    scratch_text(
+        "split.c",
+        "void split(const unsigned short *x, unsigned short s, unsigned short *y, int *signs) {\n"
+        "    for (int i = 0; i < 99; i++) y[i] = x[i] ^ (s & 0x8000), signs[i] = x[i] >> 15; }\n");
+    scratch_text("helper.py", "def signs(x):\n    return x < 0\n");
+    scratch_text("r.py", "from helper import signs\ndef split(x, s):\n    print('noise')\n    "
+                         "return s * x, signs(x)\n");
+    assert_string_equal(
+        run_suite(
+            0,
+            "[kernel split]\narg.x = in bfloat16[99]\narg.s = bfloat16 -1\narg.y = out "
+            "bfloat16[99]\n"
+            "arg.signs = out int32[99]\nreference = r.py\nsource = split.c\npromise = exact\n",
+            "--dump out"),
+        "ok");
+    assert_string_equal(shell(0, "\"$GPUBENCH_PYTHON\" -c \"import numpy, sys; "
+                                 "print(numpy.load(sys.argv[1]).dtype)\" out/*/y.npy"),
+                        "float32\n");
+    shell(0, "rm helper.py r.py && \"$gpubench\" replay latest");
+}
+
+static void a_reference_that_fails_says_why(void **state) {
+    (void)state;
+    static const char *const faults[][2] = {
+        {"def product(a):\n    return 1 / 0\n", "r.py\", line 2, in product\n    return 1 / 0"},
+        {"def product(a, z): pass\n", "it takes z, and the suite has only: "},
+        {"def product(a): return a\n", "c has the shape (8, 4096), and the suite says (8, 8)"},
+        {"def product(a): pass\n", "it neither returns c nor takes it"},
+    };
+    for (size_t i = 0; i < LENGTH(faults); i++) {
+        scratch_text("r.py", faults[i][0]);
+        assert_contains(run_suite(2, PRODUCT, ""), faults[i][1]);
+    }
+    shell(2, "GPUBENCH_PYTHON=absent \"$gpubench\" run --suite k.ini");
+    assert_contains(shell_errors(), "needs Python with NumPy");
+}
+
+int main(void) {
+    if (!find_numpy())
+        return skip_all("no Python has NumPy");
+    scratch_text("product.c", product);
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_sequential_product_passes_and_planted_faults_do_not),
+        cmocka_unit_test(masks_and_thresholds_do_not_loosen_the_bound),
+        cmocka_unit_test(bfloat16_and_several_outputs_reach_python_and_dumps),
+        cmocka_unit_test(a_reference_that_fails_says_why),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
