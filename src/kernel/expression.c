@@ -8,9 +8,6 @@
 
 #include "base/text.h"
 
-/* Beside the library's own operators, whose precedences these are. */
-enum { OF_OR = 1, OF_AND = 2, OF_SHIFTS = 5, OF_PRODUCTS = 7, OF_POWERS = 8 };
-
 struct gb_scope {
     muParserHandle_t parser;
     gb_values defines;
@@ -25,28 +22,27 @@ static double both(double a, double b) {
     return a != 0 && b != 0;
 }
 
-static double shifted(double a, double b) {
-    return a * exp2(b);
-}
-
 static double quotient(double a, double b) {
     return floor(a / b);
 }
 
+static void add_operators(muParserHandle_t parser, int of_products) {
+    mupDefineOprt(parser, "or", either, 1, muOPRT_ASCT_LEFT, true);
+    mupDefineOprt(parser, "and", both, 2, muOPRT_ASCT_LEFT, true);
+    mupDefineOprt(parser, "%", fmod, of_products, muOPRT_ASCT_LEFT, true);
+    mupDefineOprt(parser, "//", quotient, of_products, muOPRT_ASCT_LEFT, true);
+    mupDefineOprt(parser, "**", pow, of_products + 1, muOPRT_ASCT_RIGHT, true);
+}
+
 static muParserHandle_t new_parser(void) {
-    static const struct {
-        const char *name;
-        muFun2_t function;
-        int precedence;
-    } operators[] = {{"or", either, OF_OR},         {"and", both, OF_AND},
-                     {"<<", shifted, OF_SHIFTS},    {"%", fmod, OF_PRODUCTS},
-                     {"//", quotient, OF_PRODUCTS}, {"**", pow, OF_POWERS}};
     muParserHandle_t parser = mupCreate(muBASETYPE_FLOAT);
     mupDefineFun1(parser, "ceil", ceil, true);
     mupDefineFun1(parser, "floor", floor, true);
-    for (size_t i = 0; i < G_N_ELEMENTS(operators); i++)
-        mupDefineOprt(parser, operators[i].name, operators[i].function, operators[i].precedence,
-                      operators[i].function == pow ? muOPRT_ASCT_RIGHT : muOPRT_ASCT_LEFT, true);
+    /* The precedence of its own products is 6 or 7, by its version. */
+    add_operators(parser, 6);
+    mupSetExpr(parser, "7 % 4 * 2");
+    if (mupEval(parser) != 6)
+        add_operators(parser, 7);
     return parser;
 }
 

@@ -50,7 +50,8 @@ gb_status gb_keep_file(gb_description *self, const char *path, const char **text
     struct stat file;
     bool is_empty = stat(rooted(self, path), &file) == 0 && S_ISREG(file.st_mode) && !file.st_size;
     char *contents = is_empty ? g_strdup("") : NULL;
-    gb_status status = is_empty ? GB_OK : gb_read_text_file(rooted(self, path), LARGEST_FILE, &contents);
+    gb_status status =
+        is_empty ? GB_OK : gb_read_text_file(rooted(self, path), LARGEST_FILE, &contents);
     *text = gb_keep(self->memory, contents);
     if (status)
         return status;

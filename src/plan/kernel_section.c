@@ -384,9 +384,10 @@ static gb_status read_all(const reader *self, const gb_ini_section *texts, size_
         return gb_failure();
     description->operations = formula_named(self, "operations");
     description->bytes = formula_named(self, "bytes");
+    /* Its line tells it from the suite's other kernels. */
     end_table(
         description->params, GB_KERNEL_KEY,
-        keep_copy(self, gb_digest_extend(description->digest, description->algorithm.name).hex));
+        keep_copy(self, gb_digest_extend(description->digest, strrchr(texts->where, ':')).hex));
     gb_make_algorithm(description);
     return GB_OK;
 }

@@ -67,8 +67,8 @@ static void a_variant_takes_what_it_lacks_unless_both_have_a_source(void **state
 static void expressions_have_the_usual_operators(void **state) {
     (void)state;
     static const char *const truths[] = {"7 // 2 == 3",
-                                         "2 ** 3 ^ 2 == 512",
-                                         "1 << 2 + 1 == n",
+                                         "2 ** 3 ** 2 == 512",
+                                         "2 * 7 % 4 == 2",
                                          "1 + 7 % 4 * 2 == 7",
                                          "ceil(n / 3) == 3 and floor(n / 3) == 2",
                                          "n < 2 or min(n, 3) == max(1, 3)",
