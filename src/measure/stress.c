@@ -1,5 +1,6 @@
 #include "measure/stress.h"
 
+#include "base/files.h"
 #include "base/numbers.h"
 #include "base/text.h"
 #include "measure/send.h"
@@ -63,11 +64,13 @@ static gb_status repeat(gb_trial *trial, stress_kind kind, bool seals, gb_digest
     return check_outputs(trial, kind);
 }
 
-/* Only a plug-in has host code that could start a thread. */
+/* Only a plug-in or a suite's function has host code that could start a thread. */
 static int sealed_repetitions(const gb_trial *trial) {
-    return !gb_is_plugins(trial->job)              ? 0
-           : trial->least.span >= LONG_NANOSECONDS ? 1
-                                                   : SEALED_REPETITIONS;
+    bool is_launch_alone = gb_is_suite(trial->job->algorithm_plugin) &&
+                           !gb_device_totals_of(trial->device)->native_calls;
+    return !gb_is_plugins(trial->job) || is_launch_alone ? 0
+           : trial->least.span >= LONG_NANOSECONDS       ? 1
+                                                         : SEALED_REPETITIONS;
 }
 
 static bool works_on_host(const gb_trial *trial) {
