@@ -31,5 +31,7 @@ def time_steps(
             event.record()
         torch.cuda.synchronize()
         cost = before.elapsed_time(events[0])
-        repetitions.append([1e6 * (a.elapsed_time(b) - cost) for a, b in pairwise(events)])
+        repetitions.append(
+            [1e6 * (a.elapsed_time(b) - cost) for a, b in pairwise(events)]
+        )
     return repetitions[1:], state
