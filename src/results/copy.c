@@ -83,6 +83,7 @@ static void join_results(gb_store *store, gb_measurement_record *pooled,
             store->memory, "promised the same bits, but a later process gave the digest %s",
             added->digest);
     }
+    pooled->is_uncompared &= !*added->digest;
     pooled->is_disturbed |= added->is_disturbed;
     if (pooled->result != GB_RESULT_OK)
         pooled->median = pooled->median_low = pooled->median_high = pooled->iteration_time = NAN;

@@ -190,6 +190,7 @@ typedef struct {
     const char *executable, *command; /* of another tool's benchmark; the command runs it alone */
     bool is_disturbed;
     bool is_untimed; /* its suite asks only for a check of this size */
+    bool is_uncompared; /* it promises the same bits everywhere, and is the only one to give them */
     gb_list processes, repetitions, datapoints, diffs, metrics; /* see gb_load_details */
     gb_tuning_record tuning;                                    /* only of a tuned shape */
 

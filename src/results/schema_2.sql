@@ -39,3 +39,6 @@ ALTER TABLE measurements ADD COLUMN machine_code TEXT;
 
 -- Its suite asks only for a check of this size, so a gate expects no times.
 ALTER TABLE measurements ADD COLUMN untimed INTEGER NOT NULL DEFAULT 0;
+
+-- A reproducible result whose digest the run held against no other.
+ALTER TABLE measurements ADD COLUMN uncompared INTEGER NOT NULL DEFAULT 0;

@@ -25,10 +25,9 @@ const char *gb_store_path(const gb_store *store);
 gb_status gb_store_begin_run(gb_store *store, const gb_run_record *run, int64_t *run_id);
 gb_status gb_store_add_measurement(gb_store *store, int64_t run_id,
                                    const gb_measurement_record *measurement);
-/* Takes the note off the end of the message of the run's results that have this one's case, variant
- * and digest. */
-gb_status gb_store_drop_note(gb_store *store, int64_t run_id, const gb_measurement_record *like,
-                             const char *note);
+/* The run's results that have this one's case, variant and digest are no longer uncompared. */
+gb_status gb_store_mark_compared(gb_store *store, int64_t run_id,
+                                 const gb_measurement_record *like);
 gb_status gb_store_end_run(gb_store *store, int64_t run_id, int exit_status);
 gb_status gb_store_add_tuning(gb_store *store, const gb_measurement_record *winner,
                               gb_tuning_record tuning);

@@ -117,6 +117,8 @@ static void append_flags(GString *text, const gb_measurement_record *measurement
             strcmp(figures->bound_by, "f32") == 0 ? " of plain fma, as tensor cores can be" : "");
     if (measurement->is_disturbed)
         g_string_append(text, "disturbed by another run; ");
+    if (measurement->is_uncompared)
+        g_string_append(text, "bits not compared with another device's, setting's or process's; ");
     gb_cell tuned = gb_json_cell(measurement->tuned_settings);
     g_autofree char *shape = gb_cell_readable(&tuned);
     if (*shape)

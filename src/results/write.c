@@ -99,15 +99,13 @@ gb_status gb_store_add_measurement(gb_store *store, int64_t run_id,
     return gb_sql_end(store, gb_sql_begin(store) || gb_insert_measurement(store, run_id, row));
 }
 
-gb_status gb_store_drop_note(gb_store *store, int64_t run_id, const gb_measurement_record *like,
-                             const char *note) {
+gb_status gb_store_mark_compared(gb_store *store, int64_t run_id,
+                                 const gb_measurement_record *like) {
     static const char sql[] =
-        "UPDATE measurements SET message = nullif(rtrim(replace(message, ?1, ''), '; '), '') "
-        "WHERE run_id = ?2 AND variant = ?3 AND digest = ?4 AND instr(message, ?1) "
-        "AND case_id IN (SELECT id FROM cases WHERE name = ?5)";
-    const gb_cell values[] = {gb_text_cell(note), gb_integer_cell(run_id),
-                              gb_text_cell(like->variant), gb_text_cell(like->digest),
-                              gb_text_cell(like->problem.name)};
+        "UPDATE measurements SET uncompared = 0 WHERE uncompared AND run_id = ?1 AND variant = ?2 "
+        "AND digest = ?3 AND case_id IN (SELECT id FROM cases WHERE name = ?4)";
+    const gb_cell values[] = {gb_integer_cell(run_id), gb_text_cell(like->variant),
+                              gb_text_cell(like->digest), gb_text_cell(like->problem.name)};
     return gb_sql_end(store, gb_sql_begin(store) || gb_sql_run(store, sql, values, NULL));
 }
 

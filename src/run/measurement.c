@@ -200,8 +200,7 @@ static void conclude(const gb_measurement_order *order, gb_measurement *measurem
                  "the device's events could not be believed, so the time is the host's");
     if (record->result != GB_RESULT_OK)
         return;
-    if (is_uncompared(order, measurement))
-        add_note(measurement, GB_UNCOMPARED);
+    record->is_uncompared = is_uncompared(order, measurement);
     record->message = measurement->notes;
 }
 

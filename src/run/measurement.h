@@ -10,9 +10,6 @@ typedef struct {
     char source[320]; /* its device and settings */
 } gb_agreement;
 
-/* It ends the message of such a result until another has the same digest. */
-#define GB_UNCOMPARED "its bits were not compared with another device's, setting's or process's"
-
 /* Says at each pause whether the worker is to go on. */
 typedef struct {
     bool (*pace)(void *context, const gb_pause *pause);

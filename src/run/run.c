@@ -62,8 +62,7 @@ static gb_status measure_and_store(runner *self, gb_measurement_order *order) {
     if (!status)
         status = gb_store_add_measurement(self->run->store, self->run->id, &measurement.record);
     if (!status && measurement.record.result == GB_RESULT_OK && *order->agreement.digest.hex)
-        status =
-            gb_store_drop_note(self->run->store, self->run->id, &measurement.record, GB_UNCOMPARED);
+        status = gb_store_mark_compared(self->run->store, self->run->id, &measurement.record);
     if (!status) {
         self->run->counts[measurement.record.result]++;
         announce(&measurement.record);

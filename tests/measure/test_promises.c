@@ -98,23 +98,28 @@ static void only_tolerance_may_change_between_devices(void **state) {
     assert_string_equal(statuses(request, "variant = reproducible\nfault = near"), "ok; ok");
 }
 
+static const char *uncompared(void) {
+    return query("SELECT uncompared FROM measurements WHERE id IN (SELECT measurement_id FROM "
+                 "latest) ORDER BY id");
+}
+
 static void bits_that_nothing_was_compared_with_are_marked(void **state) {
     (void)state;
     const char *lines = "variant = reproducible\nfault = near";
     gb_run_request request = toy_request();
     assert_string_equal(statuses(request, lines), "ok");
-    assert_contains(messages(), "its bits were not compared");
+    assert_string_equal(uncompared(), "1");
     assert_string_equal(statuses(request, text_of("%s, refuses", lines)), "ok; unsupported");
-    assert_contains(messages(), "its bits were not compared");
+    assert_string_equal(uncompared(), "1; 0");
 
     /* With another setting, with the reference's own bits, and with another process. */
     run_toy(request, text_of("%s\npace = steady, slowing", lines));
-    assert_string_equal(messages(), "-; -");
+    assert_string_equal(uncompared(), "0; 0");
     run_toy(request, "variant = reproducible");
-    assert_string_equal(messages(), "-");
+    assert_string_equal(uncompared(), "0");
     request.processes = 2;
     run_toy(request, lines);
-    assert_string_equal(messages(), "-");
+    assert_string_equal(uncompared(), "0");
 }
 
 static void a_worker_that_lacks_the_variant_fails(void **state) {
