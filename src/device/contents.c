@@ -97,13 +97,15 @@ void gb_note_command(gb_device *device, gb_step step, const gb_submission *comma
     gb_audit *audit = &device->audit;
     if (!audit->problem || audit->phase == GB_IN_RUNNER)
         return;
+    audit->has_indirect_outputs |= audit->phase == GB_IN_READ && command->kind != GB_DOWNLOAD;
     if (command->kind == GB_LAUNCH) {
         note_launch(device, step, command->args);
     } else if (command->kind == GB_UPLOAD || command->kind == GB_FILL) {
         note_write(device, command);
     } else if (command->kind == GB_DOWNLOAD) {
+        device->totals.downloaded_bytes += command->bytes;
         ((gb_allocation *)command->buffer)->is_output |= audit->phase == GB_IN_READ;
-        audit->downloads_in_iterate |= audit->phase == GB_IN_ITERATE;
+        audit->has_indirect_outputs |= audit->phase == GB_IN_ITERATE;
     }
 }
 
@@ -347,7 +349,7 @@ bool gb_device_holds_plain_input(const gb_device *device) {
 
 gb_status gb_device_digest_outputs(gb_device *device, gb_digest *digest) {
     *digest = (gb_digest){""};
-    if (!gb_sums_on_device(device) || device->audit.downloads_in_iterate)
+    if (!gb_sums_on_device(device) || device->audit.has_indirect_outputs)
         return GB_OK;
     for (size_t i = 0; i < device->buffers.count; i++) {
         const gb_allocation *each = gb_allocation_at(device, i);

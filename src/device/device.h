@@ -41,6 +41,7 @@ typedef struct {
     int64_t unseen_host_ns;  /* of `read`, and of `iterate` outside the span of its commands */
     int64_t unseen_calls_ns; /* of native calls, where they did */
     int64_t device_bytes;
+    size_t downloaded_bytes; /* by an audited variant */
     int64_t native_calls;
     int64_t most_groups;       /* in a launch */
     int64_t host_waits;        /* calls that made the host wait for the device */

@@ -55,9 +55,9 @@ typedef struct {
     gb_phase phase;
     int pattern;
     gb_suspects zeroed;
-    gb_allocation *changed; /* the input that was last found to be */
-    bool downloads_in_iterate;
-    const gb_needle *needle; /* may be NULL */
+    gb_allocation *changed;    /* the input that was last found to be */
+    bool has_indirect_outputs; /* `iterate` downloads, or `read` does more than that */
+    const gb_needle *needle;   /* may be NULL */
     const gb_buffer *got_needle;
     int64_t waits_before_needle;
     bool is_muted, captures, left_a_fork;

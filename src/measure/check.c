@@ -261,13 +261,42 @@ static gb_status review_final_outputs(gb_trial *trial, moment when, gb_diff_reco
     return GB_OK;
 }
 
-gb_status gb_check_repetition(gb_trial *trial, int repetition) {
+static size_t bytes_of(const gb_outputs *outputs) {
+    size_t bytes = 0;
+    for (int i = 0; i < outputs->count; i++)
+        bytes += gb_array_bytes(&outputs->arrays[i]);
+    return bytes;
+}
+
+/* A GPU sums its buffers far sooner than it can send them. */
+static gb_status read_unless_known(gb_trial *trial, bool may_skip, bool *is_accepted) {
+    gb_digest buffers = {""};
+    if (may_skip && gb_device_digest_outputs(trial->device, &buffers))
+        return gb_failure();
+    trial->was_checked = true;
+    *is_accepted = *buffers.hex && gb_digest_equal(buffers, trial->accepted_buffers);
+    if (*is_accepted)
+        return GB_OK;
+    const gb_device_totals *totals = gb_device_totals_of(trial->device);
+    size_t before = totals->downloaded_bytes;
     if (gb_trial_read(trial, true))
+        return gb_failure();
+    *is_accepted = gb_digest_equal(trial->digest, trial->accepted_digest);
+    /* What a plug-in does not simply download may come from the host, where no checksum sees it. */
+    if (*is_accepted &&
+        (!gb_is_plugins(trial->job) || totals->downloaded_bytes - before == bytes_of(&trial->seen)))
+        trial->accepted_buffers = buffers;
+    return GB_OK;
+}
+
+gb_status gb_check_repetition(gb_trial *trial, int repetition) {
+    bool is_accepted = false;
+    if (read_unless_known(trial, repetition != GB_NONE && !trial->bits_vary, &is_accepted))
         return gb_failure();
     moment when = {repetition, trial->iterations - 1};
     gb_diff_record diffs[GB_MAX_OUTPUTS];
     memcpy(diffs, trial->accepted_diffs, sizeof diffs);
-    if (!gb_digest_equal(trial->digest, trial->accepted_digest)) {
+    if (!is_accepted) {
         trial->bits_vary = true;
         if (review_final_outputs(trial, when, diffs))
             return gb_failure();

@@ -36,6 +36,7 @@ typedef struct {
 
     /* What the checking pass found. */
     gb_digest first_digest, accepted_digest; /* of its first outputs, and of its final ones */
+    gb_digest accepted_buffers; /* of what those final ones are read from, where it is known */
     int iterations;
     gb_diff_record accepted_diffs[GB_MAX_OUTPUTS];
     size_t commands; /* that one repetition queues */
