@@ -121,11 +121,12 @@ static const struct poptOption gate_options[] = {
     TEXT_OPTION("candidate-command", "CMD", commands[GB_CANDIDATE],
                 "the gpubench to judge (default: this one)"),
     TEXT_OPTION("against", "VARIANT", against, "gate live against another variant"),
-    TEXT_OPTION("budget", "SECONDS", budget,
-                "inconclusive cases get more processes until then (default: 20)"),
+    TEXT_OPTION(
+        "budget", "SECONDS", budget,
+        "inconclusive cases get more processes until then (default: 1 a case, at least 12)"),
     TEXT_OPTION("max-processes", "N", most_processes,
                 "past the budget, cases that would not pass go on up to this many a side (default: "
-                "10, or --processes)"),
+                "20, or --processes)"),
     TEXT_OPTION("retry-command", "CMD", retry_command,
                 "for a script that starts a live gate: its own line, to print when undecided"),
     TEXT_OPTION("compile-only", "ARCH", gb_typed.architecture,
@@ -186,7 +187,7 @@ static gb_status check_stored_options(void) {
 }
 
 static gb_status read_limits(double seconds, gb_live_limits *limits) {
-    int least = GB_LEAST_PAIRS, most = gb_typed.processes ? 0 : GB_GATE_PROCESSES;
+    int least = GB_LEAST_PAIRS, most = gb_typed.processes ? 0 : GB_MOST_LATE_PAIRS;
     *limits = (gb_live_limits){.budget = seconds};
     if (gb_read_seconds("budget", budget, &limits->budget) ||
         gb_read_seconds("measure-time", gb_typed.measure_time, &limits->slice) ||
@@ -209,7 +210,7 @@ static gb_status start_gate(gb_invocation *invocation, const gb_gate_request *re
 
 static gb_status gate_live(gb_invocation *invocation, const gb_gate_request *request) {
     gb_live_limits limits;
-    if (read_limits(GB_GATE_SECONDS, &limits))
+    if (read_limits(0, &limits))
         return gb_failure();
     g_auto(GStrv) forwarded = gb_forwarded_options(SIDE_OPTIONS);
     g_autofree char *command = gb_shell_words((const char *const *)invocation->argv);

@@ -8,6 +8,9 @@
 #include "gate/turns.h"
 #include "run/progress.h"
 
+/* The default budget, in seconds. */
+enum { LEAST_BUDGET = 12, BUDGET_FOR_CASE = 1 };
+
 /* The first two are a pair's quantities. */
 enum { RUN, COMPILE, PROCESSOR, SERIES };
 
@@ -22,7 +25,7 @@ typedef struct {
 typedef struct {
     gb_side *sides;
     gb_live_limits limits;
-    int64_t deadline;
+    int64_t start;
     gb_comparison checked;
     GArray *samples;
     size_t timed; /* pairs */
@@ -112,15 +115,17 @@ static gb_status plan_samples(gate *self) {
             return gb_failure();
     }
     self->undecided = self->samples->len;
+    if (self->limits.budget == 0)
+        self->limits.budget = MAX(LEAST_BUDGET, BUDGET_FOR_CASE * self->samples->len);
     return GB_OK;
 }
 
-/* The cases share what a default budget gives each round, so that it has room for enough.
+/* The cases share what the least default budget gives each round, so that it has room for enough.
  * Once a verdict can be had, it pays to spend as long on repetitions as on starting. */
 static gb_turn_rules turn_rules(const gate *self) {
-    const double rounds = 25;
+    const double rounds = 16;
     const gb_live_limits *limits = &self->limits;
-    double share = fmin(limits->budget, GB_GATE_SECONDS) / rounds / (double)MAX(self->undecided, 1);
+    double share = fmin(limits->budget, LEAST_BUDGET) / rounds / (double)MAX(self->undecided, 1);
     return (gb_turn_rules){.sides = self->sides,
                            .repetitions = limits->repetitions,
                            .seconds = limits->slice > 0 ? 2 * limits->slice : share,
@@ -172,7 +177,10 @@ static gb_status add_pair(gate *self, sample *each) {
         rules.rows[side] = pair->rows[side];
         rules.cores[side] = each->cores[side];
     }
-    rules.precision = pair->rules.threshold / 4;
+    /* More repetitions do nothing about what whole processes differ by. */
+    gb_times earlier = times_in(ratios_of(each, RUN));
+    rules.precision = fmax(pair->rules.threshold / 3,
+                           earlier.count > 2 ? sqrt(gb_spread_of(earlier).variance) : 0);
     rules.compiles_alone = each->pairs[COMPILE];
     rules.is_crowded = each->is_crowded;
     if (gb_take_turns(&rules, &outcome))
@@ -199,7 +207,7 @@ static gb_status add_pair(gate *self, sample *each) {
 }
 
 static bool needs_pair(const gate *self, const sample *each) {
-    bool has_time = gb_now() < self->deadline, is_wanted = false;
+    bool has_time = (double)(gb_now() - self->start) < 1e9 * self->limits.budget, is_wanted = false;
     for (int i = 0; i < 2 && each->pairs[i]; i++)
         is_wanted |= gb_needs_pair(self->limits.sampling, times_in(ratios_of(each, i)),
                                    rules_of(self, each, i), has_time);
@@ -334,7 +342,7 @@ gb_status gb_compare_live(gb_side sides[GB_SIDES], const gb_comparison_rules *ru
                           gb_live_limits limits, gb_comparison *comparison) {
     *comparison = (gb_comparison){0};
     g_autoptr(GArray) samples = GB_ARRAY_OF(sample);
-    gate self = {sides, limits, gb_now() + (int64_t)(limits.budget * 1e9), .samples = samples};
+    gate self = {sides, limits, gb_now(), .samples = samples};
     gb_side *old = &sides[GB_BASELINE], *new = &sides[GB_CANDIDATE];
     bool failed = check(&self, rules) || plan_samples(&self) || measure(&self) ||
                   gb_side_store(old) || gb_side_store(new) ||

@@ -5,13 +5,11 @@
 #include "gate/side.h"
 #include "stats/sampling.h"
 
-enum { GB_GATE_SECONDS = 20 };
-
 typedef struct {
     gb_sampling sampling;
-    double budget;    /* seconds from the start, after which no undecided case gets more */
-    int repetitions;  /* of each process, or 0 to stop by precision and time */
-    double slice;     /* that time in seconds, for each process; 0 to take it from the budget */
+    double budget;   /* seconds, after which no undecided case gets more; 0 to go by their number */
+    int repetitions; /* of each process, or 0 to stop by precision and time */
+    double slice;    /* that time in seconds, for each process; 0 to take it from the budget */
     bool uses_budget; /* decided cases go on too */
 } gb_live_limits;
 

@@ -72,25 +72,26 @@ static double work_out_ratio(const turns *self) {
     return error;
 }
 
-/* Launching takes processor time too, which would water down the change of a short repetition. */
+/* Waking the threads takes processor time too, which would water down a short kernel's change. */
 static void work_out_processor_ratio(const turns *self) {
-    const double least_nanoseconds = 5e5;
+    const double least_for_each_core = 2.5e5;
     size_t count = MIN(self->times[GB_BASELINE]->len, self->times[GB_CANDIDATE]->len);
-    g_autofree double *used = gb_new(GB_SIDES * count, sizeof *used);
-    double error = 0;
+    g_autofree double *all = gb_new(GB_SIDES * count, sizeof *all);
+    gb_times used[] = {{all, count}, {all + count, count}};
     for (int side = 0; side < GB_SIDES; side++) {
-        for (size_t i = 0; i < count; i++) {
-            gb_side_reply each = time_at(self, side, i);
-            if (!self->rules->rows[side]->device->is_cpu || each.span < least_nanoseconds ||
-                each.processor_time < 1)
-                return;
-            used[side * count + i] = each.processor_time;
-            gb_append(self->rules->cores[side], &(double){each.processor_time / each.host_span});
-        }
+        for (size_t i = 0; i < count; i++)
+            all[side * count + i] = time_at(self, side, i).processor_time;
+        const gb_device_info *device = count ? self->rules->rows[side]->device : NULL;
+        if (!device || !device->is_cpu ||
+            gb_geometric_mean(used[side]) <= least_for_each_core * device->compute_units)
+            return;
+        for (size_t i = 0; i < count; i++)
+            gb_append(self->rules->cores[side],
+                      &(double){used[side].values[i] / fmax(time_at(self, side, i).host_span, 1)});
     }
-    if (count)
-        self->outcome->processor_ratio =
-            gb_pair_ratio((gb_times){used, count}, (gb_times){used + count, count}, 0, &error);
+    double error = 0;
+    self->outcome->processor_ratio =
+        gb_pair_ratio(used[GB_BASELINE], used[GB_CANDIDATE], 0, &error);
 }
 
 /* Each side goes first as often, so it stops only at even counts. */

@@ -61,7 +61,7 @@ gb_ratio gb_sequential_ratio(gb_times ratios, gb_ratio_rules rules) {
 }
 
 typedef struct {
-    double best, third, usual; /* the last is the lower quartile */
+    double best, eighth, usual; /* the last is the lower quartile */
 } core_use;
 
 static int most_first(const void *first, const void *second) {
@@ -73,11 +73,11 @@ static core_use core_use_of(gb_times cores) {
     g_autofree double *sorted = gb_new(cores.count, sizeof *sorted);
     memcpy(sorted, cores.values, cores.count * sizeof *sorted);
     qsort(sorted, cores.count, sizeof *sorted, most_first);
-    return (core_use){sorted[0], sorted[MIN(2, cores.count - 1)], sorted[cores.count * 3 / 4]};
+    return (core_use){sorted[0], sorted[MIN(7, cores.count - 1)], sorted[cores.count * 3 / 4]};
 }
 
-/* The repetitions that were left alone show what a side can use. One or two of them may be luck
- * that the other side has not had yet. */
+/* The repetitions that were left alone show what a side can use. A few may be luck that the
+ * other side has not had yet, but eight are so only once in 256 cases. */
 bool gb_prefers_processor_time(const gb_host_sample *sample, gb_ratio_rules rules) {
     const double busy = 0.75, alike = 1.05;
     if (sample->processor.count < 2 || isnan(gb_geometric_mean(sample->processor)))
@@ -85,7 +85,7 @@ bool gb_prefers_processor_time(const gb_host_sample *sample, gb_ratio_rules rule
     core_use sides[] = {core_use_of(sample->cores[0]), core_use_of(sample->cores[1])};
     for (int side = 0; side < 2; side++)
         if (sides[side].usual > busy * sides[side].best ||
-            sides[side].third > alike * sides[!side].best)
+            sides[side].eighth > alike * sides[!side].best)
             return false;
     return verdict_on(sample->wall, rules).low <= verdict_on(sample->processor, rules).high;
 }

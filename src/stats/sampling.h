@@ -11,6 +11,8 @@
  * in 256 cases, which a pass can afford. An alarm in any of many cases cannot. */
 enum { GB_LEAST_PAIRS = 4, GB_PAIRS_FOR_ALARM = 8 };
 
+enum { GB_MOST_LATE_PAIRS = 20 }; /* the default for `most` */
+
 /* Counts of pairs. */
 typedef struct {
     size_t least; /* before any verdict */

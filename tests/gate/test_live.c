@@ -48,12 +48,14 @@ static void on_busy_cores_processor_time_shows_more_work(void **state) {
     (void)state;
     const char *old = "(cpu = 4000000) && process % 4 ? 8000000 : 2000000";
     const char *more_work = "(cpu = 4200000) && process % 4 ? 8000000 : 2100000";
-    const char *table = gpubench(1, text_of("%s --repeat 4", timed_sides(old, more_work)));
+    const char *table =
+        gpubench(1, text_of("%s --repeat 4 --threads 2", timed_sides(old, more_work)));
     assert_contains(table, "+5.00%");
     assert_contains(table, "processor time");
     /* The same work on one core is not the same time. */
     const char *serial = "(cpu = 4000000) && process % 4 ? 8000000 : 4000000";
-    gpubench(3, text_of("%s --repeat 4 --budget 0.001", timed_sides(old, serial)));
+    gpubench(3, text_of("%s --repeat 4 --threads 2 --budget 0.001 --processes 4",
+                        timed_sides(old, serial)));
 }
 
 static void a_slowdown_must_last_for_eight_processes(void **state) {

@@ -72,7 +72,8 @@ static gb_ratio sample(const gb_simulation *gate, const machine *on, double slow
 }
 
 static gb_ratio live_case(const machine *on, double slowdown) {
-    return sample(&(gb_simulation){{GB_LEAST_PAIRS, PROCESSES}, ALLOWANCE, rules}, on, slowdown);
+    return sample(&(gb_simulation){{GB_LEAST_PAIRS, GB_MOST_LATE_PAIRS}, ALLOWANCE, rules}, on,
+                  slowdown);
 }
 
 /* The command that an undecided gate prints, with no time to spare and one case's chance. */
