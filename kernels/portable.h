@@ -23,6 +23,7 @@ typedef long i64;
 typedef ulong u64;
 
 #define KERNEL(group_size) __kernel __attribute__((reqd_work_group_size(group_size, 1, 1))) void
+#define RESIDENT_KERNEL(group_size, groups) KERNEL(group_size)
 #define FUNCTION static inline __attribute__((always_inline))
 #define RARE_FUNCTION static
 #define GLOBAL __global
@@ -32,12 +33,14 @@ typedef ulong u64;
 #define ITEM ((int)get_local_id(0))
 #define GROUP_INDEX ((i64)get_group_id(0))
 #define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
+#define GLOBAL_BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 
 #define f32_bits as_uint
 #define f64_bits as_ulong
 #define f32_from_bits as_float
 #define f64_from_bits as_double
 #define leading_zeros(x) ((int)clz((u64)(x)))
+#define count_ones(x) ((int)popcount((u32)(x)))
 #define local_add_i32 atomic_add
 #define global_add_u32 atomic_add
 #define global_add_i64 atom_add
@@ -76,6 +79,9 @@ typedef long long i64;
 typedef unsigned long long u64;
 
 #define KERNEL(group_size) extern "C" __global__ __launch_bounds__(group_size) void
+/* It may use all the registers with which that many groups share a multiprocessor; 0 is no wish. */
+#define RESIDENT_KERNEL(group_size, groups)                                                        \
+    extern "C" __global__ __launch_bounds__(group_size, groups) void
 #define FUNCTION static __device__ __forceinline__
 #define RARE_FUNCTION static __device__ __noinline__
 #define GLOBAL
@@ -85,12 +91,14 @@ typedef unsigned long long u64;
 #define ITEM ((int)threadIdx.x)
 #define GROUP_INDEX ((i64)blockIdx.x)
 #define BARRIER() __syncthreads()
+#define GLOBAL_BARRIER() __syncthreads()
 
 #define f32_bits __float_as_uint
 #define f64_bits(x) ((u64)__double_as_longlong(x))
 #define f32_from_bits __uint_as_float
 #define f64_from_bits(x) __longlong_as_double((i64)(x))
 #define leading_zeros(x) __clzll((i64)(x))
+#define count_ones __popc
 #define local_add_i32 atomicAdd
 #define global_add_u32 atomicAdd
 #define global_add_i64(target, value) atomicAdd((u64 *)(target), (u64)(value))

@@ -39,8 +39,8 @@ FUNCTION void sum_tile(const tile *t, int sign, sum_table table, LOCAL int *shar
 
 #else
 
-#define WANTED_SHARERS (FEATURES > 16 ? 32 : FEATURES > 4 ? 8 : FEATURES > 1 ? 2 : 1)
-#define SHARERS (WANTED_SHARERS < GROUP_SIZE ? WANTED_SHARERS : GROUP_SIZE)
+#define WANTED_PARTNERS (FEATURES > 16 ? 32 : FEATURES > 4 ? 8 : FEATURES > 1 ? 2 : 1)
+#define PARTNERS (WANTED_PARTNERS < GROUP_SIZE ? WANTED_PARTNERS : GROUP_SIZE)
 
 /* Feature-sum: neighbouring items share out one point's features, so that their loads and atomics
  * touch neighbouring words. The tile is still in cache from labelling. */
@@ -48,17 +48,17 @@ FUNCTION void sum_tile(const tile *t, int sign, sum_table table, LOCAL int *shar
     for (int p = 0; p < ITEM_POINTS; p++)
         shared_labels[place(p)] = t->nearest[p];
     BARRIER();
-    for (int at = ITEM / SHARERS; at < t->size; at += GROUP_SIZE / SHARERS) {
+    for (int at = ITEM / PARTNERS; at < t->size; at += GROUP_SIZE / PARTNERS) {
         int cluster = shared_labels[at];
         if (!is_cluster(cluster))
             continue;
         GLOBAL const real *point = point_at(t, at);
         bool all_fit = true;
-        for (int f = ITEM % SHARERS; f < FEATURES; f += SHARERS)
+        for (int f = ITEM % PARTNERS; f < FEATURES; f += PARTNERS)
             all_fit &= add_value(table, cluster, f, (real)sign * point[(i64)f * FEATURE_STRIDE]);
         if (!all_fit)
-            add_leftovers(table.sums, table.units, cluster, point, sign, ITEM % SHARERS, FEATURES,
-                          SHARERS);
+            add_leftovers(table.sums, table.units, cluster, point, sign, ITEM % PARTNERS, FEATURES,
+                          PARTNERS);
     }
     BARRIER();
 }

@@ -64,7 +64,7 @@ FUNCTION void clear_counts(count_table table) {
 
 /* Global sums go by cluster, limb and feature; digits count down from UNIT_LIMB. */
 FUNCTION GLOBAL total *total_at(sum_table table, i64 cluster, int digit, int feature) {
-    return table.sums + (cluster * LIMBS + UNIT_LIMB - digit) * FEATURES + sum_place(feature);
+    return table.sums + (cluster * LIMBS + UNIT_LIMB - digit) * FEATURES + feature;
 }
 
 FUNCTION void add_cell(sum_table table, int cluster, int digit, int feature, cell value) {
@@ -109,7 +109,7 @@ RARE_FUNCTION void add_leftovers(GLOBAL total *sums, GLOBAL const real *units, i
     for (int f = first; f < end; f += step) {
         int digits[DIGITS];
         real x = (real)sign * point[(i64)f * FEATURE_STRIDE];
-        GLOBAL i64 *limbs = sums + cluster * LIMBS * FEATURES + sum_place(f);
+        GLOBAL i64 *limbs = sums + cluster * LIMBS * FEATURES + f;
         if (!split_into_digits(x, units[f], digits))
             wide_add(wide_sum_at(limbs, FEATURES, units[f], UNIT_LIMB), x);
     }

@@ -70,23 +70,22 @@ FUNCTION GLOBAL const real *point_at(const tile *t, int at) {
     return t->points + chosen_row(t->chosen, min(at, t->size - 1)) * POINT_STRIDE;
 }
 
-/* Features are loaded 16 bytes at a time wherever the layout aligns them. */
-#if IN_PLACE || FEATURES * REAL_BITS % 128
+/* Features are loaded up to 16 bytes at a time, as far as the layout aligns them. */
+#if IN_PLACE || FEATURES % 2
 #define PACK 1
+#elif FEATURES % 4 || REAL_BITS == 64
+#define PACK 2
 #else
-#define PACK (128 / REAL_BITS)
+#define PACK 4
 #endif
-
-/* Where a feature stands in a row of the global sums. A staged item adds a pack of features, one
- * after another, and its neighbours' atomics should meanwhile touch neighbouring words. */
-FUNCTION i64 sum_place(int feature) {
-    return TEAM > 1 ? feature % PACK * (FEATURES / PACK) + feature / PACK : feature;
-}
 
 FUNCTION void load_pack(GLOBAL const real *from, real *to) {
 #if PACK == 4
     float4 pack = *(GLOBAL const float4 *)from;
     to[0] = pack.x, to[1] = pack.y, to[2] = pack.z, to[3] = pack.w;
+#elif PACK == 2 && REAL_BITS == 32
+    float2 pack = *(GLOBAL const float2 *)from;
+    to[0] = pack.x, to[1] = pack.y;
 #elif PACK == 2
     double2 pack = *(GLOBAL const double2 *)from;
     to[0] = pack.x, to[1] = pack.y;

@@ -16,7 +16,7 @@ update(GLOBAL total *sums, GLOBAL const i64 *masses, GLOBAL i64 *next_masses,
     i64 end = span_end((i64)CLUSTERS * FEATURES, span);
     for (i64 i = GROUP_INDEX * span + ITEM; i < end; i += GROUP_SIZE) {
         i64 cluster = i / FEATURES, feature = i % FEATURES;
-        GLOBAL total *own = sums + cluster * LIMBS * FEATURES + sum_place((int)feature);
+        GLOBAL total *own = sums + cluster * LIMBS * FEATURES + feature;
 #if EXACT
         double sum = round_sum(own, FEATURES, units[feature], UNIT_LIMB, LIMBS);
 #else

@@ -1,23 +1,28 @@
 """Flash-KMeans on the first GPU, in f32 and in f16, whatever the case's type.
 
 An iteration is its assignment and its update. Left out, in its favour, are converting and padding
-the points, their squared norms, and its test for convergence.
+the points, their squared norms, and its test for convergence. FLASH_F16_ONLY=1 leaves out f32,
+which is slower.
 """
+
+import os
 
 import cases
 import flash_kmeans
 import torch
-from cases import Case, Result
+from cases import Case, Result, UnsupportedError
 from cuda_clock import time_steps
 from flash_kmeans.assign_euclid_triton import euclid_assign_triton
+from triton.runtime.errors import OutOfResources
 
-WIDEST_LOAD = 8  # features
+ALIGNED_FEATURES = 16
+TYPES = {"flash_kmeans": torch.float32, "flash_kmeans_f16": torch.float16}
 
 
 def as_batch(matrix: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:
-    """Its loads are wide only in rows that are aligned; zeros change no distance."""
+    """It is up to four times as fast on aligned rows; zeros change no distance."""
     d = matrix.shape[1]
-    padding = -d % min(WIDEST_LOAD, 1 << (d - 1).bit_length())
+    padding = -d % min(ALIGNED_FEATURES, 1 << (d - 1).bit_length())
     return torch.nn.functional.pad(matrix.to(dtype), (0, padding))[None]
 
 
@@ -39,10 +44,11 @@ def cluster(case: Case, matrix: torch.Tensor, name: str, dtype: torch.dtype) -> 
 
 def kmeans(case: Case) -> list[Result]:
     matrix = torch.from_numpy(case.load("input")).cuda()
-    return [
-        cluster(case, matrix, "flash_kmeans", torch.float32),
-        cluster(case, matrix, "flash_kmeans_f16", torch.float16),
-    ]
+    names = ["flash_kmeans_f16"] if os.environ.get("FLASH_F16_ONLY") else TYPES
+    try:
+        return [cluster(case, matrix, name, TYPES[name]) for name in names]
+    except OutOfResources as reason:
+        raise UnsupportedError(str(reason)) from reason
 
 
 if __name__ == "__main__":

@@ -141,7 +141,8 @@ def run_scripts(
 
     def run(script: str, some: list[Path]) -> None:
         command = [sys.executable, str(HERE / script), *map(str, some)]
-        subprocess.run(command, stdout=subprocess.DEVNULL, check=False)
+        variables = os.environ | {"FLASH_F16_ONLY": "1"}
+        subprocess.run(command, stdout=subprocess.DEVNULL, env=variables, check=False)
 
     for script in scripts:
         # Triton compiles for each shape, and keeps the code for the run that counts.

@@ -35,7 +35,7 @@ static void no_kernel_path_has_a_race_or_stray_access(void **state) {
     assert_string_equal(
         query("SELECT DISTINCT variant, CASE WHEN kernel_options LIKE '%-DHELD=1%' THEN 'held' "
               "WHEN kernel_options LIKE '%-DFILTERED=1%' THEN 'filtered' "
-              "WHEN kernel_options NOT LIKE '%-DORDER_POINTS=0%' THEN 'tiled' "
+              "WHEN kernel_options LIKE '%-DLOCAL_COUNTS=1%' THEN 'tiled' "
               "WHEN kernel_options NOT LIKE '%-DTEAM=1 %' THEN 'scattered' "
               "WHEN kernel_options LIKE '%-DREPLICAS=0%' THEN 'none' ELSE 'table' END FROM latest "
               "WHERE algorithm = 'kmeans' ORDER BY 1, 2"),
@@ -51,6 +51,14 @@ static void no_quantizer_has_a_race_or_stray_access(void **state) {
     assert_string_equal(query("SELECT DISTINCT status, kernel_options LIKE '%-DLOCAL_BINS=0%' FROM "
                               "latest ORDER BY 2"),
                         "ok 0; ok 1");
+}
+
+static void the_filters_table_has_no_race_or_stray_access(void **state) {
+    (void)state;
+    assert_string_equal(reports_with(32768, "--size full --case 'kmeans/*/d=14/*'"), "");
+    assert_string_equal(
+        query("SELECT status, kernel_options LIKE '%-DREPLICAS=1%-DKEEPS_HALVES=1%' FROM latest"),
+        "ok 1");
 }
 
 static void a_removed_barrier_is_reported(void **state) {
@@ -92,6 +100,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_kernel_path_has_a_race_or_stray_access),
         cmocka_unit_test(no_quantizer_has_a_race_or_stray_access),
+        cmocka_unit_test(the_filters_table_has_no_race_or_stray_access),
         cmocka_unit_test(a_removed_barrier_is_reported),
         cmocka_unit_test(a_pcg_step_that_is_taken_again_has_the_same_bits),
         cmocka_unit_test(sums_in_doubt_have_no_race_or_stray_access),

@@ -98,3 +98,18 @@ void check_trial(const gb_device_info *device, trial wanted) {
     }
     close_case(of);
 }
+
+bool choose_device(int argc, char **argv, gb_device_info *device) {
+    bool is_pocl = argc < 2 || strcmp(argv[1], "pocl") == 0;
+    if (argc > 2)
+        cmocka_set_test_filter(argv[2]);
+    else if (is_pocl)
+        cmocka_set_skip_filter("sweep_*");
+    if (is_pocl ? !find_pocl(device) : !find_nvidia(argv[1], device))
+        return false;
+    /* While a device is open, CUDA keeps the context that every trial would make anew. */
+    static gb_device *kept_open;
+    if (!is_pocl && !kept_open)
+        kept_open = open_device(device);
+    return true;
+}

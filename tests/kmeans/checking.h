@@ -39,4 +39,11 @@ typedef struct {
 
 void check_trial(const gb_device_info *device, trial wanted);
 
+/* The first argument names the device: pocl (the default), cuda or opencl. PoCL compiles too slowly
+ * for tests named sweep_*, unless a second argument picks them by a pattern. False if it is absent.
+ */
+bool choose_device(int argc, char **argv, gb_device_info *device);
+
+#define NO_SUCH_DEVICE "this machine has no such device"
+
 #endif

@@ -1,7 +1,4 @@
-/* `pruned` over many iterations, in the shared kernels, on the device that the argument names. PoCL
- * compiles too slowly for the sweeps. A second argument picks tests by a pattern. */
-#include <string.h>
-
+/* `pruned` over many iterations, in the shared kernels. */
 #include "checking.h"
 
 #define REAL_BITS 32
@@ -53,7 +50,8 @@ static void tiles_skip_most_points(void **state) {
 
 static void sweep_the_filter_skips_most_points(void **state) {
     (void)state;
-    share_labelled(&device, "n=3001 d=20 k=19", NULL, "shape=gpu method=filtered");
+    check_clustered("n=3001 d=20 k=19", "shape=gpu method=filtered");
+    check_clustered("n=9001 d=70 k=130", "shape=gpu method=filtered");
 }
 
 static void sweep_rules(const char *sizes, const char *settings) {
@@ -89,10 +87,8 @@ static void sweep_sizes(void **state) {
 }
 
 int main(int argc, char **argv) {
-    const char *name = argc > 1 ? argv[1] : "pocl";
-    bool is_pocl = strcmp(name, "pocl") == 0;
-    if (is_pocl ? !find_pocl(&device) : !find_nvidia(name, &device))
-        return skip_all(text_of("this machine has no such device through %s", name));
+    if (!choose_device(argc, argv, &device))
+        return skip_all(NO_SUCH_DEVICE);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(gaps_and_drifts_allow_for_rounding),
         cmocka_unit_test(the_devices_own_shape_skips_most_points),
@@ -104,9 +100,5 @@ int main(int argc, char **argv) {
         cmocka_unit_test(sweep_filtered),
         cmocka_unit_test(sweep_sizes),
     };
-    if (argc > 2)
-        cmocka_set_test_filter(argv[2]);
-    else if (is_pocl)
-        cmocka_set_skip_filter("sweep_*");
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

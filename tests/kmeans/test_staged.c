@@ -1,8 +1,4 @@
-/* The tiled and filtered methods, on the device that the argument names. PoCL forms the filter's
- * products without tensor cores, and compiles too slowly for the wide sweeps. A second argument
- * picks tests by a pattern. */
-#include <string.h>
-
+/* The tiled and filtered methods. PoCL forms the filter's products without tensor cores. */
 #include "checking.h"
 
 static gb_device_info device;
@@ -55,6 +51,24 @@ static void chunks_share_the_packed_centroids(void **state) {
                                  "shape=gpu method=filtered chunk=30000 device_memory=130000"});
 }
 
+static void the_filters_table_is_merged_before_a_cell_overflows(void **state) {
+    (void)state;
+    check("n=9000 d=2 k=1 iterations=1", fullest_digits,
+          "method=filtered group_size=32 group_points=2^30");
+}
+
+static void stored_halves_serve_every_leg_chunk_and_iteration(void **state) {
+    (void)state;
+    check("n=333 d=171 k=100 iterations=3", graded_ties,
+          "method=filtered group_size=32 item_points=2");
+}
+
+/* They lie close together, so a bound on the distances alone would recheck nearly every point. */
+static void sweep_means_of_unclustered_points_are_told_apart(void **state) {
+    (void)state;
+    assert_true(share_rechecked("n=20000 d=768 k=64 data=sphere iterations=4", NULL) < 0.25);
+}
+
 static void sweep_rules(const char *sizes, const char *settings) {
     point_rule *const rules[] = {graded_ties,    near_ties,         far_near_ties, tiny_near_ties,
                                  huge_near_ties, distant_near_ties, lattice,       subnormals,
@@ -71,6 +85,30 @@ static void sweep_filtered_singles(void **state) {
 static void sweep_filtered_doubles(void **state) {
     (void)state;
     sweep_rules("n=20000 d=10 k=33 type=f64", "method=filtered");
+}
+
+static void sweep_filtered_legs(void **state) {
+    (void)state;
+    sweep_rules("n=3000 d=601 k=300", "method=filtered");
+}
+
+static void sweep_filtered_with_a_table(void **state) {
+    (void)state;
+    sweep_rules("n=20000 d=50 k=11", "method=filtered");
+}
+
+/* A ring that turns for each size of group, one that does not, and points that are not kept. */
+static void sweep_rings(void **state) {
+    (void)state;
+    static const char *const sizes[] = {"n=140001 d=70 k=1100", "n=110001 d=177 k=330",
+                                        "n=9001 d=500 k=260", "n=9001 d=290 k=129 type=f64",
+                                        "n=9001 d=90 k=65"};
+    for (size_t i = 0; i < LENGTH(sizes); i++)
+        check_trial(&device,
+                    (trial){sizes[i], graded_ties, DENSE, i < 2 ? "fused" : "fused, buffered",
+                            "shape=gpu method=filtered"});
+    check_trial(&device, (trial){"n=9001 d=700 k=300", graded_ties, DENSE, "buffered, atomic",
+                                 "shape=gpu method=filtered"});
 }
 
 static void sweep_tiled(void **state) {
@@ -109,26 +147,26 @@ static void sweep_launch_shapes(void **state) {
 }
 
 int main(int argc, char **argv) {
-    const char *name = argc > 1 ? argv[1] : "pocl";
-    bool is_pocl = strcmp(name, "pocl") == 0;
-    if (is_pocl ? !find_pocl(&device) : !find_nvidia(name, &device))
-        return skip_all(text_of("this machine has no such device through %s", name));
+    if (!choose_device(argc, argv, &device))
+        return skip_all(NO_SUCH_DEVICE);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(gaps_on_both_sides_of_the_margin_keep_their_labels),
         cmocka_unit_test(data_far_from_the_origin_is_still_filtered),
         cmocka_unit_test(points_and_centroids_beyond_the_range_of_halves_are_rechecked),
         cmocka_unit_test(tiles_settle_ties_and_lose_no_point_at_their_edges),
         cmocka_unit_test(chunks_share_the_packed_centroids),
+        cmocka_unit_test(the_filters_table_is_merged_before_a_cell_overflows),
+        cmocka_unit_test(stored_halves_serve_every_leg_chunk_and_iteration),
+        cmocka_unit_test(sweep_means_of_unclustered_points_are_told_apart),
         cmocka_unit_test(sweep_filtered_singles),
+        cmocka_unit_test(sweep_filtered_legs),
+        cmocka_unit_test(sweep_filtered_with_a_table),
+        cmocka_unit_test(sweep_rings),
         cmocka_unit_test(sweep_filtered_doubles),
         cmocka_unit_test(sweep_tiled),
         cmocka_unit_test(sweep_filtered_sizes),
         cmocka_unit_test(sweep_tiled_sizes),
         cmocka_unit_test(sweep_launch_shapes),
     };
-    if (argc > 2)
-        cmocka_set_test_filter(argv[2]);
-    else if (is_pocl)
-        cmocka_set_skip_filter("sweep_*");
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,17 +1,21 @@
-/* Points and centroids in half precision, in the registers where mma.m16n8k16 wants them.
+/* Points and centroids in half precision, where the tensor cores want them.
  *
  * A product does not depend on the order of the features, so member m of a team of four simply has
- * features 4m to 4m+3 of a step. Likewise the centroids are dealt out so that it gets the scores of
- * centroids 4m to 4m+3 of a band. */
+ * the quartet of features 4m to 4m+3 of each step. The very last quartet holds no features: in a
+ * centroid it has three parts of the half norm, and in a point their weights. */
 #ifndef KMEANS_STAGED_HALVES_H
 #define KMEANS_STAGED_HALVES_H
 
 #include "kmeans/staged/stage.h"
 
-#define STEPS ((FEATURES + STEP_FEATURES - 1) / STEP_FEATURES)
-#define BANDS ((CLUSTERS + BAND_CLUSTERS - 1) / BAND_CLUSTERS)
+#define STEPS (LEGS * LEG_STEPS)
+#define QUARTETS (STEPS * TEAM)
+#define CHUNKS ((CLUSTERS + CHUNK_CLUSTERS - 1) / CHUNK_CLUSTERS)
 #define WARP 32
 #define SCORE_INFINITY f32_from_bits(0x7f800000U)
+
+#define LEAST_NORMAL_HALF (1.0F / (1 << 14))
+#define NORM_WEIGHT(part) (32768.0F / (1 << 10 * (part)))
 
 #if TENSOR
 
@@ -29,6 +33,10 @@ FUNCTION float half_value(u32 both, int which) {
 
 #else
 
+/* This only serves tests, which should compile quickly. */
+#undef UNROLL
+#define UNROLL _Pragma("unroll 1")
+
 FUNCTION u32 two_halves(float low, float high) {
     u32 both;
     vstore_half2_rte((float2)(low, high), 0, (half *)&both);
@@ -41,9 +49,45 @@ FUNCTION float half_value(u32 both, int which) {
 
 #endif
 
-typedef struct {
+/* The value that a member of the team has. Every item must call these. Without tensor cores the
+ * values pass through cells, one for each item. */
+FUNCTION float from_member(LOCAL u32 *cells, float value, int member) {
+#if TENSOR
+    asm volatile("shfl.sync.idx.b32 %0, %0, %1, 0x1c1f, -1;" : "+f"(value) : "r"(member));
+#else
+    cells[ITEM] = f32_bits(value);
+    BARRIER();
+    value = f32_from_bits(cells[ITEM - MEMBER + member]);
+    BARRIER();
+#endif
+    return value;
+}
+
+FUNCTION float team_least(LOCAL u32 *cells, float value) {
+    value = fmin(value, from_member(cells, value, MEMBER ^ 1));
+    return fmin(value, from_member(cells, value, MEMBER ^ 2));
+}
+
+FUNCTION float team_sum(LOCAL u32 *cells, float value) {
+    value += from_member(cells, value, MEMBER ^ 1);
+    return value + from_member(cells, value, MEMBER ^ 2);
+}
+
+/* Brings a warp's items together again. The compiler moves no load past it. */
+FUNCTION void join_warp(void) {
+#if TENSOR
+    asm volatile("bar.warp.sync -1;" : : : "memory");
+#endif
+}
+
+typedef struct __attribute__((aligned(8))) {
     u32 first, second;
 } quartet;
+
+/* The sums of the squares of a rounded vector, and of what rounding took from it. */
+typedef struct {
+    float norm, residual;
+} measures;
 
 FUNCTION float quartet_value(quartet halves, int i) {
     return half_value(i < 2 ? halves.first : halves.second, i % 2);
@@ -54,27 +98,51 @@ FUNCTION quartet round_quartet(const float *values) {
     return halves;
 }
 
-/* Four features of a row, moved into the frame. Those past the last are zero. */
-FUNCTION void load_framed(GLOBAL const real *row, GLOBAL const real *frame, int first,
-                          float *values) {
-    UNROLL
-    for (int i = 0; i < 4; i += PACK) {
-        real x[PACK] = {0}, shifts[PACK];
-        if (FEATURES % STEP_FEATURES == 0 || first + i < FEATURES)
-            load_pack(row + first + i, x);
-        load_pack(frame + FRAME_SHIFTS + first + i, shifts);
-        UNROLL
-        for (int v = 0; v < PACK; v++)
-            values[i + v] = (float)fma(x[v], frame[FRAME_SCALE], shifts[v]);
-    }
+FUNCTION quartet norm_weights(void) {
+    const float weights[4] = {NORM_WEIGHT(0), NORM_WEIGHT(1), NORM_WEIGHT(2), 0};
+    return round_quartet(weights);
 }
 
-/* The packed centroids are a uint4 for each band, step and lane: a quartet for each of the band's
- * two products. This is where a member's quartet of a centroid lies, counted in quartets. */
-FUNCTION i64 packed_place(int cluster, int step, int member) {
-    int column = cluster % BAND_CLUSTERS / 4 * 2 + cluster % 2, product = cluster % 4 / 2;
-    i64 slice = (i64)(cluster / BAND_CLUSTERS) * STEPS + step;
-    return (slice * WARP + column * 4 + member) * 2 + product;
+/* Features past the last are zero. A constant step becomes part of the instruction. */
+FUNCTION void load_quartet(GLOBAL const real *row, int step, int member, real *x) {
+    GLOBAL const real *first = row + 4 * member + (i64)step * STEP_FEATURES;
+    UNROLL
+    for (int i = 0; i < 4; i++)
+        x[i] = 0;
+    UNROLL
+    for (int i = 0; i < 4; i += PACK)
+        if (4 * member < FEATURES - step * STEP_FEATURES - i)
+            load_pack(first + i, x + i);
 }
+
+FUNCTION void move_into_frame(const real *x, GLOBAL const real *frame, int step, int member,
+                              float *values) {
+    typedef struct __attribute__((aligned(16))) {
+        real of[4];
+    } four;
+    four shifts = ((GLOBAL const four *)(frame + FRAME_SHIFTS) + member)[(i64)step * TEAM];
+    UNROLL
+    for (int i = 0; i < 4; i++)
+        values[i] = (float)fma(x[i], frame[FRAME_SCALE], shifts.of[i]);
+}
+
+/* The packed centroids lie in the order of their use: by chunk, step and eight centroids. This is
+ * the word for the first or second pair of a quartet. wgmma reads matrices of 8 by 8 halves, and
+ * for mma.sync a lane loads its words for sixteen centroids at once. */
+FUNCTION i64 packed_word(int cluster, int quartet_index, int pair) {
+    int step = quartet_index / TEAM, lane = cluster % 8 * TEAM + quartet_index % TEAM;
+    int eight = cluster % CHUNK_CLUSTERS / 8;
+    int word = RING_SLOTS ? (eight * 2 + pair) * WARP + lane
+                          : (eight / 2 * WARP + lane) * 4 + eight % 2 * 2 + pair;
+    return ((i64)(cluster / CHUNK_CLUSTERS) * STEPS + step) * (CHUNK_CLUSTERS * 8) + word;
+}
+
+/* A member gets two neighbours' scores out of every eight. */
+FUNCTION int column_cluster(int column, int member) {
+    return (column >> 1) * 8 + 2 * member + (column & 1);
+}
+
+typedef quartet leg_halves[LEG_STEPS][ITEM_POINTS];
+typedef float chunk_scores[ITEM_POINTS][CHUNK_CLUSTERS / TEAM];
 
 #endif

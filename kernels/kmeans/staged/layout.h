@@ -4,18 +4,26 @@
 
 #include "portable.h"
 
-/* One step of the filter multiplies this many features of a band of this many centroids. */
+/* One step of the filter multiplies this many features. */
 #define STEP_FEATURES 16
-#define BAND_CLUSTERS 16
 
-/* A block has up to this many bands. As many follow the last, so that loads need no guard. */
-#define MOST_BLOCK_BANDS 4
+/* mma.sync loads the packed centroids a few slices ahead, so as many follow the last. */
+#define SLICE_BYTES 512
+#define SLICES_AHEAD 4
 
-/* An item of the recheck saves up this many candidates in local memory. */
-#define SAVED_CANDIDATES 12
+/* Of eight points' stored halves, in units of 8 bytes. */
+#define BLOCK_QUARTETS(steps) (8 + 32 * (steps))
+
+/* A group of the filter saves up this many before it deals with them. */
+#define SAVED_DOUBTS(group_size) ((group_size)*5 / 16)
+#define SAVED_MOVES(group_size) ((group_size)*3 / 8)
+
+/* Merging a shorter run of ordered points would cost more than loading it. */
+#define SHORTEST_RUN 32
 
 #define LARGEST_HALF 65504
 #define MOST_FILTERED_FEATURES 4096
+#define MOST_FILTERED_CLUSTERS (1 << 21) /* a band's number has 16 bits */
 
 /* The frame is these values, then each feature's shift. It maps x to x * scale + shift. */
 enum {
@@ -31,21 +39,18 @@ enum {
 /* An element of a list of points. */
 typedef struct __attribute__((aligned(8))) {
     u32 point;
-    u32 note; /* in the filter's list the bits of a threshold, and in the ordered one a label */
+    u32 note; /* its cluster */
 } entry;
 
 typedef struct {
-    i64 doubtful;  /* entries in the filter's list */
-    i64 rechecked; /* the total of those since the start */
-    i64 ordered;   /* entries in the ordered list */
-    u32 roughness; /* the bits of a float: see margin.h */
-} ledger;
+    u32 longest, roughness; /* of the rounded centroids, as the bits of floats: see margin.h */
+} extremes;
 
-/* What one of a team's items found out about a point in the filter. */
 typedef struct {
-    float best, second; /* scores */
-    int cluster;
-    float norm, residual; /* its share of the squares of the rounded point, and of that rounding */
-} finding;
+    i64 rechecked;            /* points, since the start */
+    i64 taken;                /* the filter's tickets */
+    i64 ordered;              /* entries in the ordered list */
+    extremes of_centroids[2]; /* in even and odd iterations */
+} ledger;
 
 #endif

@@ -1,42 +1,108 @@
 /* The filter's error bound: which centroids can be the nearest by the defined distance.
  *
- * Lengths are in the frame. The point and centroid j are rounded to the half vectors p and q, at
- * distance D, and j's score is s = |q|^2/2 - p.q. With P = |p| and K = CUSHION:
+ * Lengths are in the frame. The point and a centroid are p + a and q + b, where p and q are the
+ * halves, at distance D. The score is |q|^2/2 - p.q, so D^2 is P^2 plus twice the score, for
+ * P = |p|. Let i have the best score, and let j be no farther than i by the definition.
  *
- * 1. Products of halves are exact. Let their sum be taken in any order, in blocks of eight or more,
- *    with each term and each block cut off at f32's last place, and with subnormal halves flushed.
- *    Then |p|^2 + 2s is within G (P + |q| + K)^2 of D^2, where G = SUM_ERROR. As |q| <= P + D, that
- *    is at most E + 5 G D^2, with E = 1.25 G (2P + K)^2.
- * 2. Rounding moved the point by its residual, and each centroid by at most r (|q| + K), where r is
- *    the roughness. Both are measured, and FRAME_ERROR covers the step into the frame. So the true
- *    distance is within M + r D of D, with M = residual + (r + 2 FRAME_ERROR) (P + K). A centroid
- *    that was clamped to the range of halves can only be farther than that.
- * 3. The root of the defined distance is within a share DEFINED_ERROR of the true distance, and
+ * 1. Products of halves are exact. Let the steps be added in turn, each in blocks of eight or more,
+ *    with each term and block cut off at f32's last place, and with subnormal halves flushed. The
+ *    half norm enters in the last step. So a score errs by at most E = SUM_ERROR P |q| +
+ *    STEP_ERROR |q|^2/2 + NORM_ERROR. With |q| <= P + D, that bounds D_i, and then D_j and the true
+ *    distances, by F. Both |q| are at most Q, the lesser of P + F and the longest centroid.
+ * 2. |a| is measured, and |b| <= r (|q| + CUSHION), where r is the measured roughness. FRAME_ERROR
+ *    covers the step into the frame. Half the difference of the true squared distances is that of
+ *    the scores, plus a.(q_i - q_j) + (p - q_i).b_i - (p - q_j).b_j + (|a - b_j|^2 - |a -
+ * b_i|^2)/2. Here |q_i - q_j| <= 2 min(F, Q): tight clusters have a small F, and the means of
+ * unclustered points a small Q.
+ * 3. A defined distance is within a share DEFINED_ERROR of the true square, and the square of
  *    FRAME_UNDERFLOW.
  *
- * So the best score bounds that centroid's defined distance, which bounds the D of any that beats
- * it, and so its score. The factors above 1 and 2 cover higher orders and the rounding here. */
+ * The factors just above 1 cover higher orders and the rounding here. */
 #ifndef KMEANS_STAGED_MARGIN_H
 #define KMEANS_STAGED_MARGIN_H
 
 #include "kmeans/staged/halves.h"
 
-/* Flushed subnormals need G K >= 2^-14 sqrt(d), which these only just give. */
-#define CUSHION 64.0F
-#define SUM_ERROR ((1.125F * STEPS * STEP_FEATURES + 16) / (1 << 23))
-#define FRAME_ERROR (1.0F / (1 << 23))
-#define DEFINED_ERROR ((FEATURES + 3) / (float)((i64)4 << FRACTION_BITS))
+#define STEP_ERROR (32.0F / (1 << 23))
+#define SUM_ERROR (18.0F * STEPS / (1 << 23) + STEP_ERROR)
+#define NORM_ERROR (1.0F / (1 << 14))
+#define FRAME_ERROR (1.0F / (1 << 22))
+#define HALF_ERROR (1.0F / (1 << 11))
+#define DEFINED_ERROR ((FEATURES + 3) / (float)((i64)2 << FRACTION_BITS))
 
-/* No centroid that scores above this is the nearest. It is infinite where anything overflows. */
-FUNCTION float threshold_of(finding point, float roughness, GLOBAL const real *frame) {
-    float length = sqrt(point.norm), width = 2 * length + CUSHION;
-    float sum_error = 1.27F * SUM_ERROR * width * width;
-    float moved = sqrt(point.residual) + (roughness + 2 * FRAME_ERROR) * (length + CUSHION) +
-                  (float)frame[FRAME_UNDERFLOW];
-    float growth = 1 + 2.1F * (roughness + FRAME_ERROR + DEFINED_ERROR) + 6 * SUM_ERROR;
-    float farthest = (sqrt(point.norm + 2 * point.best + sum_error) + 2.02F * moved) * growth;
-    bool is_in_reach = 1.01F * (length + farthest) < (float)frame[FRAME_REACH];
-    return is_in_reach ? (farthest * farthest + sum_error - point.norm) / 2 : SCORE_INFINITY;
+/* The most that flushing moves a vector, and a length at which that is no worse than rounding. */
+#define FLUSH_ERROR (sqrt((float)FEATURES) * LEAST_NORMAL_HALF)
+#define CUSHION (FLUSH_ERROR / HALF_ERROR)
+
+/* Within a few ulp. */
+FUNCTION float rough_sqrt(float x) {
+#if TENSOR
+    asm("sqrt.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
+#else
+    return sqrt(x);
+#endif
+}
+
+/* What the bound needs beside the point. */
+typedef struct {
+    float longest, roughness, underflow, reach;
+} bound_terms;
+
+FUNCTION bound_terms load_terms(GLOBAL const extremes *centroids, GLOBAL const real *frame) {
+    bound_terms terms = {f32_from_bits(centroids->longest),
+                         f32_from_bits(centroids->roughness) + FRAME_ERROR,
+                         (float)frame[FRAME_UNDERFLOW], (float)frame[FRAME_REACH]};
+    return terms;
+}
+
+/* P, and the most that |a| can be. */
+typedef struct __attribute__((aligned(8))) {
+    float length, error;
+} rounding;
+
+FUNCTION rounding rounding_of(measures point) {
+    float length = rough_sqrt(point.norm);
+    rounding both = {length, rough_sqrt(point.residual) + FRAME_ERROR * length + FLUSH_ERROR};
+    return both;
+}
+
+/* The most (side 1) or the least (side -1) that D can be with this score. */
+FUNCTION float rounded_distance(float score, rounding point, float side) {
+    float square = (1 + side * 6 * SUM_ERROR) * point.length * point.length + 2 * score +
+                   side * 4 * NORM_ERROR;
+    return rough_sqrt(square) * (1 + side * 2 * SUM_ERROR);
+}
+
+/* No centroid that scores above this is the nearest. It is infinite where anything overflows, or
+ * where a centroid beyond the reach, which has no score, could win. */
+FUNCTION float threshold_of(float best, rounding point, bound_terms all) {
+    float length = point.length, a = point.error;
+    float near = rounded_distance(best, point, 1);
+    float moved = a + 1.01F * HALF_ERROR * (length + near + CUSHION);
+    float far = 1.005F * (near + 2 * moved + 1.5F * all.underflow);
+    float q = fmin(all.longest, length + far), b = all.roughness * (q + CUSHION);
+
+    float sums = q * (2 * SUM_ERROR * length + STEP_ERROR * q) + 2 * NORM_ERROR;
+    float rounding = 2 * (a * fmin(far, q) + b * far) + (a + b) * (a + b) / 2;
+    float defined = DEFINED_ERROR * far * far + all.underflow * all.underflow;
+    bool is_in_reach = 1.01F * (length + far) < all.reach;
+    return is_in_reach ? best + 1.01F * (sums + rounding + defined) : SCORE_INFINITY;
+}
+
+/* On true distances: from above to the centroid of the best score, and from below to all others. */
+typedef struct {
+    float near, far;
+} bounds;
+
+FUNCTION bounds bounds_of(float best, float second, rounding point, bound_terms all) {
+    float length = point.length, r = 1.01F * all.roughness;
+    float moved = 1.01F * point.error + r * (length + CUSHION);
+    float scored = rounded_distance(second, point, -1) * (1 - r) - moved;
+    float unscored = 0.99F * all.reach - 1.01F * length;
+    bounds both = {rounded_distance(best, point, 1) * (1 + r) + moved,
+                   unscored < scored ? unscored : scored};
+    return both;
 }
 
 #endif

@@ -10,7 +10,7 @@
 #include "kmeans/staged/stage.h"
 #include "scan.h"
 
-enum { ARRIVING, LEAVING, SIDES = 1 + KEEPS_SUMS };
+enum { ARRIVING, LEAVING, SIDES = 1 + KEEPS_SUMS, AT_A_TIME = 8 };
 
 /* A group's share of the chosen points. */
 typedef struct {
@@ -26,143 +26,107 @@ FUNCTION share open_share(GLOBAL pruning *state, GLOBAL stored_label *labels, i6
     return own;
 }
 
-FUNCTION i64 row_at(share own, int at) {
-    return chosen_row(own.chosen, own.first + at);
-}
+/* An item's next few points, loaded together. Each side has a cluster or NO_CLUSTER. */
+typedef struct {
+    u32 rows[AT_A_TIME];
+    int clusters[AT_A_TIME][SIDES];
+} few_points;
 
-/* The cluster that a point arrives at or leaves, or NO_CLUSTER. */
-FUNCTION int cluster_at(share own, int at, int side) {
-    i64 row = row_at(own, at);
-    int now = (int)own.labels[row], before = KEEPS_SUMS ? cluster_of(own.summed[row]) : NO_CLUSTER;
-    return now == before ? NO_CLUSTER : side == ARRIVING ? now : before;
-}
-
-FUNCTION entry entry_of(share own, int at, u32 cluster, int side) {
-    entry point = {(u32)row_at(own, at), side == LEAVING ? cluster | LEAVES : cluster};
-    return point;
-}
-
-FUNCTION void mark_summed(share own) {
-    for (int at = ITEM; KEEPS_SUMS && at < own.size; at += GROUP_SIZE) {
-        i64 row = row_at(own, at);
-        if (own.summed[row] != own.labels[row])
-            own.summed[row] = own.labels[row];
+FUNCTION few_points load_few(share own, int first) {
+    few_points few;
+    UNROLL
+    for (int i = 0; i < AT_A_TIME; i++) {
+        int at = first + i * GROUP_SIZE;
+        u32 row = few.rows[i] = (u32)chosen_row(own.chosen, own.first + min(at, own.size - 1));
+        int now = (int)own.labels[row], before = NO_CLUSTER;
+        if (KEEPS_SUMS)
+            before = at < own.size ? cluster_of(own.summed[row]) : now;
+        bool moves = at < own.size && now != before;
+        few.clusters[i][SIDES - 1] = moves ? before : NO_CLUSTER;
+        few.clusters[i][ARRIVING] = moves ? now : NO_CLUSTER;
     }
+    return few;
 }
 
-#if ORDER_POINTS
+/* With LOCAL_COUNTS a group touches each global count once, since those atomics queue up. */
+#if LOCAL_COUNTS
+#define next_place(tallies, counts, cluster) (u32) local_add_i32((tallies) + (cluster), 1)
+#else
+#define next_place(tallies, counts, cluster) (u32) global_add_i64((counts) + (cluster), (i64)1)
+#endif
 
-FUNCTION void count_share(LOCAL int *tallies, share own, int first_side, int end_side) {
-    for (int j = ITEM; j < CLUSTERS; j += GROUP_SIZE)
+/* Adds the share's entries to the counts. The tallies are left with what those were before. */
+FUNCTION void count_share(LOCAL int *tallies, GLOBAL i64 *counts, share own) {
+    for (int j = ITEM; j < LOCAL_COUNTS * CLUSTERS; j += GROUP_SIZE)
         tallies[j] = 0;
     BARRIER();
-    for (int at = ITEM; at < own.size; at += GROUP_SIZE) {
-        for (int side = first_side; side < end_side; side++) {
-            int cluster = cluster_at(own, at, side);
-            if (cluster != NO_CLUSTER)
-                local_add_i32(tallies + cluster, 1);
-        }
+    for (int first = ITEM; first < own.size; first += AT_A_TIME * GROUP_SIZE) {
+        few_points few = load_few(own, first);
+        UNROLL
+        for (int i = 0; i < AT_A_TIME * SIDES; i++)
+            if (few.clusters[i / SIDES][i % SIDES] != NO_CLUSTER)
+                (void)next_place(tallies, counts, few.clusters[i / SIDES][i % SIDES]);
     }
     BARRIER();
+    for (int first = ITEM; first < LOCAL_COUNTS * CLUSTERS; first += AT_A_TIME * GROUP_SIZE) {
+        int before[AT_A_TIME];
+        UNROLL
+        for (int i = 0, j = first; i < AT_A_TIME; i++, j += GROUP_SIZE)
+            before[i] =
+                j < CLUSTERS && tallies[j] ? (int)global_add_i64(counts + j, (i64)tallies[j]) : 0;
+        UNROLL
+        for (int i = 0, j = first; i < AT_A_TIME; i++, j += GROUP_SIZE)
+            if (j < CLUSTERS)
+                tallies[j] = before[i];
+    }
 }
 
 KERNEL(GROUP_SIZE) count_labels(STAGE_ARGUMENTS) {
-    LOCAL_ARRAY int tallies[CLUSTERS];
-    share own = open_share(pruning_state, labels, count, span);
-    if (own.size == 0)
-        return;
-    count_share(tallies, own, ARRIVING, SIDES);
-    for (int j = ITEM; j < CLUSTERS; j += GROUP_SIZE)
-        if (tallies[j])
-            global_add_i64(counts + j, (i64)tallies[j]);
-}
-
-/* A group first sorts its share in local memory, so that neighbouring items store side by side. */
-KERNEL(GROUP_SIZE) order_points(STAGE_ARGUMENTS) {
-    LOCAL_ARRAY int places[CLUSTERS];
-    LOCAL_ARRAY u32 offsets[CLUSTERS];
-    LOCAL_ARRAY u32 sorted[ORDER_POINTS]; /* cluster * ORDER_POINTS + place in the share */
-    LOCAL_ARRAY i64 cells[SCAN_CELLS];
-    share own = open_share(pruning_state, labels, count, span);
-    if (own.size == 0 || book->ordered == 0)
-        return;
-    for (int side = ARRIVING; side < SIDES; side++) {
-        count_share(places, own, side, side + 1);
-        int entries = 0;
-        for (int j = ITEM; j < CLUSTERS; j += GROUP_SIZE) {
-            entries += places[j];
-            offsets[j] = places[j] ? (u32)global_add_i64(counts + CLUSTERS + j, (i64)places[j]) : 0;
-        }
-        scanned all = scan_group(cells, entries);
-        for (int j = ITEM, start = (int)all.before; j < CLUSTERS; j += GROUP_SIZE) {
-            int next = start + places[j];
-            offsets[j] -= start;
-            places[j] = start;
-            start = next;
-        }
-        BARRIER();
-        for (int at = ITEM; all.total && at < own.size; at += GROUP_SIZE) {
-            int cluster = cluster_at(own, at, side);
-            if (cluster != NO_CLUSTER)
-                sorted[local_add_i32(places + cluster, 1)] = cluster * ORDER_POINTS + at;
-        }
-        BARRIER();
-        for (u32 at = ITEM; at < all.total; at += GROUP_SIZE) {
-            u32 cluster = sorted[at] / ORDER_POINTS;
-            list[offsets[cluster] + at] = entry_of(own, sorted[at] % ORDER_POINTS, cluster, side);
-        }
-    }
-    mark_summed(own);
-}
-
-#else
-
-KERNEL(GROUP_SIZE) count_labels(STAGE_ARGUMENTS) {
-    share own = open_share(pruning_state, labels, count, span);
-    for (int at = ITEM; at < own.size; at += GROUP_SIZE) {
-        for (int side = ARRIVING; side < SIDES; side++) {
-            int cluster = cluster_at(own, at, side);
-            if (cluster != NO_CLUSTER)
-                global_add_i64(counts + cluster, (i64)1);
-        }
-    }
+    LOCAL_ARRAY int tallies[LOCAL_COUNTS ? CLUSTERS : 1];
+    count_share(tallies, counts, open_share(pruning_state, labels, count, span));
 }
 
 KERNEL(GROUP_SIZE) order_points(STAGE_ARGUMENTS) {
+    LOCAL_ARRAY int tallies[LOCAL_COUNTS ? CLUSTERS : 1];
     share own = open_share(pruning_state, labels, count, span);
-    for (int at = ITEM; at < own.size; at += GROUP_SIZE) {
-        for (int side = ARRIVING; side < SIDES; side++) {
-            int cluster = cluster_at(own, at, side);
-            if (cluster != NO_CLUSTER)
-                list[global_add_i64(counts + CLUSTERS + cluster, (i64)1)] =
-                    entry_of(own, at, cluster, side);
+    own.size = book->ordered ? own.size : 0;
+    if (LOCAL_COUNTS)
+        count_share(tallies, counts + CLUSTERS, own);
+    BARRIER();
+    for (int first = ITEM; first < own.size; first += AT_A_TIME * GROUP_SIZE) {
+        few_points few = load_few(own, first);
+        UNROLL
+        for (int i = 0; i < AT_A_TIME * SIDES; i++) {
+            int side = i % SIDES, cluster = few.clusters[i / SIDES][side];
+            if (cluster == NO_CLUSTER)
+                continue;
+            entry point = {few.rows[i / SIDES], side == LEAVING ? cluster | LEAVES : cluster};
+            list[next_place(tallies, counts + CLUSTERS, cluster)] = point;
+            if (KEEPS_SUMS && side == ARRIVING)
+                own.summed[point.point] = (stored_label)cluster;
         }
     }
-    mark_summed(own);
 }
-
-#endif
 
 #define ITEM_COUNTS ((CLUSTERS + GROUP_SIZE - 1) / GROUP_SIZE)
 
-/* One group finds where each cluster starts, and clears the counts and the filter's list. */
+/* One group finds where each cluster starts, and clears the counts. */
 KERNEL(GROUP_SIZE) place_clusters(STAGE_ARGUMENTS) {
     LOCAL_ARRAY i64 cells[SCAN_CELLS];
     int first = ITEM * ITEM_COUNTS, end = min(first + ITEM_COUNTS, CLUSTERS);
     i64 own = 0;
+#pragma unroll 8
     for (int j = first; j < end; j++)
         own += counts[j];
     scanned all = scan_group(cells, own);
+#pragma unroll 8
     for (int j = first; j < end; j++) {
         counts[CLUSTERS + j] = all.before;
         all.before += counts[j];
         counts[j] = 0;
     }
-    if (ITEM == 0) {
+    if (ITEM == 0)
         book->ordered = all.total;
-        book->rechecked += book->doubtful;
-        book->doubtful = 0;
-    }
 }
 
 #endif

@@ -3,10 +3,16 @@
  *
  * Beyond what tile.h lists, the host defines TEAM, and
  *   FILTERED      1 to label through half-precision products, and 0 by the definition alone
- *   TENSOR        1 when tensor cores form those products
- *   DEPTH         the features that the tiled kernel keeps in local memory at once
- *   ORDER_POINTS  the most points that a group sorts in local memory; 0 when the counts do not fit
- */
+ *   DEPTH         the features of defined distances that are in local memory at once
+ *   SHARERS       the items that add up one point: see sharing.h
+ *   LOCAL_COUNTS  1 when a count for each cluster fits in local memory
+ *   RUN_POINTS    the most ordered points that an item adds up at a time
+ * and for the filter
+ *   TENSOR        1 when tensor cores form the products; by wgmma if there are RING_SLOTS
+ *   LEGS, LEG_STEPS, CHUNK_CLUSTERS, BAND_CLUSTERS  how it cuts them up: see scores.h
+ *   KEEPS_HALVES, STORED_STEPS                      see points.h
+ *   PACKERS       the items that round one centroid
+ *   RESIDENT      the groups that should share a multiprocessor, or 0 */
 #ifndef KMEANS_STAGED_STAGE_H
 #define KMEANS_STAGED_STAGE_H
 
@@ -16,10 +22,10 @@
 #define STAGE_ARGUMENTS                                                                            \
     PASS_ARGUMENTS, GLOBAL entry *RESTRICT list, GLOBAL i64 *RESTRICT counts,                      \
         GLOBAL ledger *RESTRICT book, GLOBAL const real *RESTRICT frame,                           \
-        GLOBAL uint4 *RESTRICT packed, GLOBAL float4 *RESTRICT half_norms
+        GLOBAL u32 *RESTRICT packed, GLOBAL void *halves, i64 iteration
 
 #define TEAMS (GROUP_SIZE / TEAM)
-#define MEMBER (ITEM % TEAM)
+#define MEMBER (ITEM & (TEAM - 1))
 #define GROUP_POINTS (TEAMS * ITEM_POINTS)
 
 typedef struct {

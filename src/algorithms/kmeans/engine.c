@@ -1,6 +1,5 @@
 #include "algorithms/kmeans/engine.h"
 
-#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -12,80 +11,46 @@
 #include "kmeans/pruning.h"
 #include "kmeans/staged/layout.h"
 
-/* ---- The frame in which the filter rounds to half precision ---- */
-
-/* It changes how many points are rechecked, and never a label.
- * A sample's medians become the origin, and its usual length about 2^10: far above the subnormal
- * halves, with room for lengths 30 times as large. Outliers move neither. */
-
-enum { SAMPLES = 255, USUAL_EXPONENT = 10 };
-
-static double quantile(double *values, int count, double share) {
-    qsort(values, count, sizeof *values, gb_ascending);
-    return values[(int)(share * (count - 1))];
-}
-
-/* Returns the usual distance from the centre. */
-static double find_centre(const gb_array *points, double *centre) {
-    int count = (int)gb_min(points->rows, SAMPLES);
-    double lengths[SAMPLES] = {0}, column[SAMPLES], sorted[SAMPLES];
-    for (int64_t f = 0; f < points->cols; f++) {
-        for (int i = 0; i < count; i++)
-            sorted[i] = column[i] = gb_array_at(points, i * points->rows / count, f);
-        centre[f] = quantile(sorted, count, 0.5);
-        for (int i = 0; i < count; i++)
-            lengths[i] = hypot(lengths[i], column[i] - centre[f]);
-    }
-    return quantile(lengths, count, 0.9);
-}
-
-/* Fills a zeroed vector of the points' type, as kernels/kmeans/staged/layout.h lays it out. */
-static void choose_frame(const gb_array *points, const gb_array *frame) {
-    bool single = points->type == GB_F32;
-    double *centre = gb_new(points->cols, sizeof *centre);
-    double usual = find_centre(points, centre);
-    double most = (single ? FLT_MAX_EXP : DBL_MAX_EXP) - 2;
-    double exponent = usual > 0 ? fmin(fmax(USUAL_EXPONENT - round(log2(usual)), -most), most) : 0;
-    double scale = ldexp(1, (int)exponent);
-    kmeans_set_value(frame, FRAME_SCALE, scale);
-    /* Each fma of a distance loses less than the least subnormal to underflow. */
-    double lost = sqrt((double)points->cols * (single ? FLT_TRUE_MIN : DBL_TRUE_MIN));
-    kmeans_set_value(frame, FRAME_UNDERFLOW, scale * lost);
-    double longest = sqrt(single ? FLT_MAX : DBL_MAX) / 2;
-    kmeans_set_value(frame, FRAME_REACH, fmin(scale * longest, LARGEST_HALF));
-    for (int64_t f = 0; f < points->cols; f++)
-        kmeans_set_value(frame, FRAME_SHIFTS + f, -centre[f] * scale);
-    free(centre);
-}
-
 /* ---- The buffers that the tiled and filtered methods add ---- */
 
 /* The places for packed centroids, with their padding. */
-static int64_t packed_clusters(int64_t clusters) {
-    int64_t block = (int64_t)MOST_BLOCK_BANDS * BAND_CLUSTERS;
-    return gb_round_up(clusters, BAND_CLUSTERS) + block;
+static int64_t packed_clusters(const kmeans_engine *engine) {
+    return gb_round_up(engine->constants.clusters, engine->shape.filter.chunk_clusters);
+}
+
+static int64_t packed_features(const kmeans_engine *engine) {
+    return (int64_t)engine->shape.filter.legs * engine->shape.filter.leg_steps * STEP_FEATURES;
 }
 
 static gb_array frame_shape(const kmeans_engine *engine) {
-    bool is_used = engine->shape.method == KMEANS_FILTERED;
-    int64_t shifts = is_used ? gb_round_up(engine->constants.features, STEP_FEATURES) : 0;
-    return gb_vector(engine->points->type, FRAME_SHIFTS + shifts);
+    return gb_vector(engine->points->type, FRAME_SHIFTS + packed_features(engine));
+}
+
+/* Every point's and a tile of spare ones, or a tile for each group that loads its points again. */
+static int64_t stored_rows(const kmeans_engine *engine, int64_t largest_batch) {
+    const kmeans_shape *shape = &engine->shape;
+    if (shape->filter.keeps_halves)
+        return largest_batch + shape->tile;
+    bool reloads =
+        shape->filter.legs > 1 && engine->constants.clusters > shape->filter.chunk_clusters;
+    return reloads ? kmeans_filter_groups(shape, largest_batch) * shape->tile : 1;
 }
 
 /* Zero for a method that is not staged. */
 static size_t staged_bytes(const kmeans_engine *engine, kmeans_staged_buffer which,
                            int64_t largest_batch) {
     const kmeans_constants *is = &engine->constants;
+    const kmeans_shape *shape = &engine->shape;
     gb_array frame = frame_shape(engine);
-    bool filters = engine->shape.method == KMEANS_FILTERED;
-    size_t places = filters ? packed_clusters(is->clusters) : 1;
+    size_t halves =
+        shape->method == KMEANS_FILTERED ? packed_clusters(engine) * packed_features(engine) : 0;
     const size_t bytes[] = {
-        [KMEANS_LIST] = largest_batch * kmeans_list_bytes(is),
+        [KMEANS_LIST] = (shape->replicas ? 1 : largest_batch) * kmeans_list_bytes(is),
         [KMEANS_COUNTS] = is->clusters * sizeof(i64) * 2,
         [KMEANS_LEDGER] = sizeof(ledger),
         [KMEANS_FRAME] = gb_array_bytes(&frame),
-        [KMEANS_PACKED] = places * gb_round_up(is->features, STEP_FEATURES) * sizeof(u16),
-        [KMEANS_HALF_NORMS] = places * sizeof(float),
+        [KMEANS_PACKED] = halves * sizeof(u16) + (size_t)SLICES_AHEAD * SLICE_BYTES,
+        [KMEANS_HALVES] = kmeans_halves_bytes(&shape->filter, stored_rows(engine, largest_batch)),
     };
     return kmeans_is_staged(&engine->shape) ? bytes[which] : 0;
 }
@@ -94,7 +59,7 @@ static gb_status upload_frame(kmeans_engine *engine) {
     gb_array frame = frame_shape(engine);
     frame.data = gb_new(gb_array_bytes(&frame), 1);
     if (engine->shape.method == KMEANS_FILTERED)
-        choose_frame(engine->points, &frame);
+        kmeans_choose_frame(engine->points, &frame);
     gb_status status = gb_buffer_from(engine->device, &frame, &engine->staged[KMEANS_FRAME]);
     free(frame.data);
     return status;
@@ -139,8 +104,6 @@ typedef struct {
     batch_pass passes[KMEANS_MOST_PASSES + 1];
 } method_recipe;
 
-enum { RECHECK_GROUPS_PER_UNIT = 8 };
-
 static batch_cut by_span(const kmeans_engine *engine, const kmeans_batch *batch) {
     int64_t span = kmeans_span(&engine->shape, batch->count);
     return (batch_cut){gb_ceil_div(batch->count, span), span};
@@ -148,18 +111,17 @@ static batch_cut by_span(const kmeans_engine *engine, const kmeans_batch *batch)
 
 /* The first batch packs the centroids for all. */
 static batch_cut by_cluster(const kmeans_engine *engine, const kmeans_batch *batch) {
-    int64_t places = packed_clusters(engine->constants.clusters);
-    return (batch_cut){batch->first ? 0 : gb_ceil_div(places, engine->shape.group_size), places};
+    int64_t places = packed_clusters(engine), items = places * engine->shape.filter.packers;
+    return (batch_cut){batch->first ? 0 : gb_ceil_div(items, engine->shape.group_size), places};
 }
 
 static batch_cut by_tile(const kmeans_engine *engine, const kmeans_batch *batch) {
     return (batch_cut){gb_ceil_div(batch->count, engine->shape.tile), engine->shape.tile};
 }
 
-static batch_cut striding(const kmeans_engine *engine, const kmeans_batch *batch) {
-    int64_t units = gb_device_about(engine->device)->compute_units;
-    int64_t groups = gb_min(by_tile(engine, batch).groups, units * RECHECK_GROUPS_PER_UNIT);
-    return (batch_cut){groups, groups * engine->shape.tile};
+static batch_cut by_ticket(const kmeans_engine *engine, const kmeans_batch *batch) {
+    int64_t groups = kmeans_filter_groups(&engine->shape, batch->count);
+    return (batch_cut){groups, groups};
 }
 
 static batch_cut one_group(const kmeans_engine *engine, const kmeans_batch *batch) {
@@ -167,12 +129,21 @@ static batch_cut one_group(const kmeans_engine *engine, const kmeans_batch *batc
     return (batch_cut){1, batch->count};
 }
 
+/* A small batch has shorter runs, so as to fill the device. */
 static batch_cut by_run(const kmeans_engine *engine, const kmeans_batch *batch) {
+    enum { UNIT_ITEMS = 2048 };
     const kmeans_shape *shape = &engine->shape;
-    int64_t items =
-        gb_ceil_div(batch->count, shape->run) * (engine->constants.features / shape->pack);
-    return (batch_cut){gb_ceil_div(items, shape->group_size), shape->run};
+    int64_t items = UNIT_ITEMS * (int64_t)gb_device_about(engine->device)->compute_units;
+    int64_t runs =
+        gb_max(gb_ceil_div(batch->count, shape->run),
+               gb_min(gb_ceil_div(batch->count, SHORTEST_RUN / 2), items / shape->sharers));
+    return (batch_cut){gb_ceil_div(runs * shape->sharers, shape->group_size), runs};
 }
+
+#define FILTER                                                                                     \
+    {"pack", "pack_centroids", by_cluster}, {                                                      \
+        "filter", "filter", by_ticket                                                              \
+    }
 
 #define ORDERED_SUM                                                                                \
     {"order", "count_labels", by_span}, {"order", "place_clusters", one_group},                    \
@@ -188,12 +159,13 @@ static const method_recipe recipes[] = {
                              {"count", "count_points", by_span},
                              {"sum", "sum_points", by_span}}},
     [KMEANS_TILED] = {"kmeans/staged.cl", {{"label", "label_tiled", by_tile}, ORDERED_SUM}},
-    [KMEANS_FILTERED] = {"kmeans/staged.cl",
-                         {{"pack", "pack_centroids", by_cluster},
-                          {"filter", "filter", by_tile},
-                          {"recheck", "recheck", striding},
-                          ORDERED_SUM}},
+    [KMEANS_FILTERED] = {"kmeans/staged.cl", {FILTER, ORDERED_SUM}},
 };
+
+static const method_recipe *recipe_of(const kmeans_shape *shape) {
+    static const method_recipe filter_alone = {"kmeans/staged.cl", {FILTER}};
+    return shape->filter.has_table ? &filter_alone : &recipes[shape->method];
+}
 
 static gb_status launch(kmeans_engine *engine, gb_step step, gb_kernel *kernel, batch_cut cut,
                         const kmeans_batch *batch) {
@@ -205,14 +177,17 @@ static gb_status launch(kmeans_engine *engine, gb_step step, gb_kernel *kernel, 
         gb_arg_buffer(engine->sums),    gb_arg_buffer(engine->masses[engine->current]),
         gb_arg_buffer(engine->pruning),
     };
-    for (int i = 0; i < KMEANS_STAGED_BUFFERS && kmeans_is_staged(&engine->shape); i++)
-        args[PASS_ARGUMENTS + i] = gb_arg_buffer(engine->staged[i]);
+    if (kmeans_is_staged(&engine->shape)) {
+        for (int i = 0; i < KMEANS_STAGED_BUFFERS; i++)
+            args[PASS_ARGUMENTS + i] = gb_arg_buffer(engine->staged[i]);
+        args[PASS_ARGUMENTS + KMEANS_STAGED_BUFFERS] = gb_arg_i64(engine->iteration);
+    }
     return gb_launch(engine->device, step, kernel, (gb_grid){cut.groups, engine->shape.group_size},
                      args);
 }
 
 gb_status kmeans_assign(kmeans_engine *engine, gb_step step, const kmeans_batch *batch) {
-    const batch_pass *passes = recipes[engine->shape.method].passes;
+    const batch_pass *passes = recipe_of(&engine->shape)->passes;
     for (int i = 0; passes[i].stage; i++) {
         batch_cut cut = passes[i].cut(engine, batch);
         step.stage = passes[i].stage;
@@ -239,6 +214,7 @@ gb_status kmeans_update(kmeans_engine *engine) {
         {0},
     };
     engine->current = next;
+    engine->iteration++;
     return gb_launch(engine->device, (gb_step){.stage = "update"}, engine->update,
                      (gb_grid){gb_ceil_div(count, span), engine->shape.group_size}, args);
 }
@@ -275,7 +251,7 @@ static const kmeans_cpu_build *cpu_build(gb_isa isa, gb_type type) {
 static gb_status build(kmeans_engine *engine) {
     const kmeans_constants *is = &engine->constants;
     const kmeans_shape *shape = &engine->shape;
-    const method_recipe *recipe = &recipes[shape->method];
+    const method_recipe *recipe = recipe_of(shape);
     const gb_define defines[] = {
         {"REAL_BITS", 8 * (int64_t)gb_type_size(engine->points->type)},
         {"LABEL_BITS", 8 * (int64_t)is->label_bytes},
@@ -295,9 +271,20 @@ static gb_status build(kmeans_engine *engine) {
         {"FEATURE_STRIDE", is->feature_stride},
         {"TEAM", shape->team},
         {"FILTERED", shape->method == KMEANS_FILTERED},
-        {"TENSOR", shape->tensor},
+        {"TENSOR", shape->filter.tensor},
+        {"RING_SLOTS", shape->filter.ring_slots},
+        {"LEGS", shape->filter.legs},
+        {"LEG_STEPS", shape->filter.leg_steps},
+        {"CHUNK_CLUSTERS", shape->filter.chunk_clusters},
+        {"BAND_CLUSTERS", shape->filter.band_clusters},
+        {"PACKERS", shape->filter.packers},
+        {"STORED_STEPS", shape->filter.stored_steps},
+        {"KEEPS_HALVES", shape->filter.keeps_halves},
+        {"RESIDENT", shape->filter.resident},
         {"DEPTH", shape->depth},
-        {"ORDER_POINTS", shape->order_points},
+        {"SHARERS", shape->sharers},
+        {"LOCAL_COUNTS", shape->has_local_counts},
+        {"RUN_POINTS", shape->run},
         {0},
     };
     const kmeans_cpu_build *cpu =
@@ -382,7 +369,7 @@ gb_status kmeans_engine_restart(kmeans_engine *engine) {
     gb_device *device = engine->device;
     const gb_array *start = &engine->problem->derived[KMEANS_START].array;
     gb_step step = {.stage = "restart"};
-    engine->current = 0;
+    engine->current = engine->iteration = 0;
     engine->labelled = 0;
     if (gb_upload(device, step, engine->centroids[0], start->data, gb_array_bytes(start)) ||
         gb_fill(device, step, engine->masses[0], 0) || gb_fill(device, step, engine->sums, 0) ||

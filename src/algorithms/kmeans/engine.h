@@ -11,7 +11,7 @@ typedef struct {
     int64_t first, count;
 } kmeans_batch;
 
-enum { KMEANS_MOST_PASSES = 7 };
+enum { KMEANS_MOST_PASSES = 6 };
 
 /* In the order of the staged kernels' arguments. */
 typedef enum {
@@ -20,7 +20,7 @@ typedef enum {
     KMEANS_LEDGER,
     KMEANS_FRAME,
     KMEANS_PACKED,
-    KMEANS_HALF_NORMS,
+    KMEANS_HALVES,
     KMEANS_STAGED_BUFFERS,
 } kmeans_staged_buffer;
 
@@ -36,7 +36,7 @@ typedef struct {
     /* An iteration reads copy `current` of the centroids, counts into that copy of the masses,
      * and prepares the other copies for the next. */
     gb_buffer *centroids[2], *masses[2];
-    int current;
+    int current, iteration;
     gb_buffer *units, *sums, *pruning, *staged[KMEANS_STAGED_BUFFERS];
     int64_t labelled, rechecked; /* points, since the restart */
     char *host_labels;           /* as narrow as the device's */

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "algorithms/kmeans/kmeans.h"
 #include "base/numbers.h"
 #include "kmeans/digits.h"
 #include "kmeans/staged/layout.h"
@@ -11,7 +12,6 @@ enum {
     GPU_TABLE_BYTES = 37 << 10, /* more replicas than fit in this cost more groups than they save */
     GPU_LOCAL_BYTES = 47 << 10,
     VECTOR_POINTS = 16,
-    FIRST_TENSOR_GPU = 80,       /* the compute capability that brought mma.m16n8k16 */
     MOST_VECTOR_FEATURES = 1024, /* the turned tile lies on a thread's stack */
 };
 
@@ -54,16 +54,28 @@ static const char *obstacle(kmeans_task task, kmeans_method method) {
         return "memory for the points and a list of them";
     if (method == KMEANS_FILTERED && task.is->features > MOST_FILTERED_FEATURES)
         return "at most 4,096 features";
-    if (method == KMEANS_FILTERED && info->compute_capability < FIRST_TENSOR_GPU &&
+    if (method == KMEANS_FILTERED && task.is->clusters > MOST_FILTERED_CLUSTERS)
+        return "at most 2^21 clusters";
+    if (method == KMEANS_FILTERED && info->compute_capability < KMEANS_FIRST_TENSOR_GPU &&
         strcmp(info->backend, "cuda") == 0)
         return "compute capability 8.0";
     return NULL;
 }
 
+/* It has a cost for each point that one pass over a few short centroids does not reach. */
+static bool filter_pays(kmeans_task task, int real_bytes) {
+    enum { LEAST_COST = 900, COST_OF_A_FEATURE = 30 };
+    const gb_case *problem = task.setup->problem;
+    int64_t d = task.is->features, k = task.is->clusters;
+    int64_t cost = (k * (2 * d + 3) + COST_OF_A_FEATURE * d) * (real_bytes / 4);
+    return gb_device_about(task.setup->device)->compute_capability >= KMEANS_FIRST_TENSOR_GPU &&
+           d > 1 && cost >= LEAST_COST && !obstacle(task, KMEANS_FILTERED) &&
+           !kmeans_is_crowded(&problem->inputs[0].array, &problem->derived[KMEANS_START].array);
+}
+
 static kmeans_method fastest_method(kmeans_task task, int real_bytes) {
     int64_t d = task.is->features, k = task.is->clusters;
-    bool has_tensor = gb_device_about(task.setup->device)->compute_capability >= FIRST_TENSOR_GPU;
-    if (has_tensor && d >= 8 && k * d >= 2048 && !obstacle(task, KMEANS_FILTERED))
+    if (filter_pays(task, real_bytes))
         return KMEANS_FILTERED;
     bool has_table = table_bytes(task.is, real_bytes, 4) <= local_bytes(task.setup);
     bool tiles_pay = !has_table || (d * real_bytes > HELD_BYTES && k >= 32);
@@ -87,48 +99,70 @@ static gb_status choose_method(kmeans_task task, int real_bytes, kmeans_shape *s
     return GB_OK;
 }
 
-/* The local memory of the labelling kernel that needs the most. */
-static int64_t staged_bytes(const kmeans_shape *shape, const kmeans_constants *is,
-                            int64_t real_bytes) {
+static int64_t tiled_bytes(const kmeans_shape *shape, const kmeans_constants *is,
+                           int64_t real_bytes) {
     int64_t slots = (int64_t)shape->group_size * shape->item_points,
             choices = slots * (is->prunes ? 3 : 2) * real_bytes;
-    int64_t saved = (int64_t)shape->group_size * SAVED_CANDIDATES * (int64_t)sizeof(int);
-    if (shape->method == KMEANS_FILTERED)
-        return gb_max(slots * (int64_t)sizeof(finding), choices + saved);
     return choices +
            shape->depth * (slots / shape->team * real_bytes + 32 * (int64_t)shape->team + 32);
 }
 
-static void shape_for_stages(const gb_setup *setup, const kmeans_constants *is, int real_bytes,
-                             kmeans_shape *shape) {
-    const gb_device_info *info = gb_device_about(setup->device);
+static void shape_for_tiles(const gb_setup *setup, const kmeans_constants *is, int real_bytes,
+                            kmeans_shape *shape) {
     int64_t local = local_bytes(setup);
-    shape->pack = is->features * real_bytes % 16 ? 1 : 16 / real_bytes;
-    shape->team = 4;
-    if (shape->method == KMEANS_FILTERED) {
-        shape->tensor = info->compute_capability >= FIRST_TENSOR_GPU;
-        shape->group_size = group_size_or(setup, 128);
-        shape->item_points = (int)gb_max(2, setting_or(setup, "item_points", 4));
-    } else {
-        shape->group_size = group_size_or(setup, 256);
-        shape->item_points = setting_or(setup, "item_points", 8);
-        while (shape->team < 16 && shape->team * 32 / real_bytes < is->clusters)
-            shape->team *= 2;
-        shape->depth = (int)gb_min(is->features, 64 / real_bytes);
-    }
-    while (staged_bytes(shape, is, real_bytes) > local && shape->depth > 4)
+    shape->group_size = group_size_or(setup, 256);
+    shape->item_points = setting_or(setup, "item_points", 8);
+    while (shape->team < 16 && shape->team * 32 / real_bytes < is->clusters)
+        shape->team *= 2;
+    shape->depth = (int)gb_min(is->features, 64 / real_bytes);
+    while (tiled_bytes(shape, is, real_bytes) > local && shape->depth > 4)
         shape->depth = shape->depth > 8 ? 8 : 4;
-    while (staged_bytes(shape, is, real_bytes) > local && shape->item_points > 2)
+    while (tiled_bytes(shape, is, real_bytes) > local && shape->item_points > 2)
         shape->item_points /= 2;
-    while (staged_bytes(shape, is, real_bytes) > local && shape->group_size > 32)
+    while (tiled_bytes(shape, is, real_bytes) > local && shape->group_size > 32)
         shape->group_size /= 2;
-    /* Beside the points lie two ints for each cluster, and the cells of a scan. */
-    int64_t order_room = (local - 9 * (int64_t)shape->group_size) / 4 - 2 * (int64_t)is->clusters;
-    for (int points = 2 * shape->group_size; points <= gb_min(order_room, 4096); points *= 2)
-        shape->longest_span = shape->order_points = points;
-    shape->run = (int)gb_int(setup->settings, "run_points");
-    shape->shortest_span = shape->order_points ? 4 * (int64_t)is->clusters : 1;
-    shape->groups_wanted = 8 * (int64_t)info->compute_units;
+}
+
+/* Where they save a quarter of the traffic, and leave as much memory free for all else. */
+static bool halves_pay(kmeans_task task, int real_bytes, const kmeans_filter *filter) {
+    double halves = (double)kmeans_halves_bytes(filter, task.largest_batch);
+    double points = (double)task.largest_batch * task.is->features * real_bytes;
+    return task.is->keeps_sums && gb_int(&task.setup->problem->params, "iterations") > 1 &&
+           halves <= 0.75 * points &&
+           !gb_require_memory(task.setup->device, task.batch_bytes + 2 * halves, halves);
+}
+
+static void shape_for_filter(kmeans_task task, int real_bytes, kmeans_shape *shape) {
+    kmeans_filter *filter = &shape->filter;
+    *filter = kmeans_fit_filter((kmeans_filter_task){
+        gb_device_about(task.setup->device), task.is, real_bytes, task.largest_batch,
+        table_bytes(task.is, real_bytes, 4), local_bytes(task.setup), group_size_or(task.setup, 0),
+        setting_or(task.setup, "item_points", 0)});
+    filter->keeps_halves = halves_pay(task, real_bytes, filter);
+    shape->group_size = filter->group_size;
+    shape->item_points = filter->item_points;
+    shape->replicas = filter->has_table;
+    shape->depth = filter->depth;
+}
+
+static void shape_for_stages(kmeans_task task, int real_bytes, kmeans_shape *shape) {
+    const kmeans_constants *is = task.is;
+    shape->team = 4;
+    if (shape->method == KMEANS_FILTERED)
+        shape_for_filter(task, real_bytes, shape);
+    else
+        shape_for_tiles(task.setup, is, real_bytes, shape);
+    /* Up to four features each, and a sector's worth of neighbours. */
+    shape->sharers = (int)gb_ceil_div(is->features, gb_min(gb_ceil_div(is->features, 8), 4));
+    if (shape->replicas)
+        shape->sharers = (int)gb_min(shape->sharers, shape->group_size);
+    shape->run = (int)gb_int(task.setup->settings, "run_points");
+    /* Each group that orders adds to every count, so few do. */
+    shape->has_local_counts = is->clusters * (int64_t)sizeof(int) <= local_bytes(task.setup);
+    shape->shortest_span =
+        gb_max(4 * (int64_t)shape->group_size, shape->has_local_counts ? is->clusters : 0);
+    shape->groups_wanted = (shape->has_local_counts ? 1024 : 2048) / shape->group_size *
+                           (int64_t)gb_device_about(task.setup->device)->compute_units;
 }
 
 static void shape_for_gpu(const gb_setup *setup, const kmeans_constants *is, int real_bytes,
@@ -176,7 +210,7 @@ static void report_shape(kmeans_task task, const kmeans_shape *shape) {
         gb_setting_used(task.setup, "item_points", shape->item_points);
     if (shape->held)
         gb_setting_used(task.setup, "replicas", shape->replicas);
-    if (kmeans_is_staged(shape))
+    if (kmeans_is_staged(shape) && !shape->replicas)
         gb_setting_used(task.setup, "run_points", shape->run);
     gb_setting_used(task.setup, "group_points", kmeans_span(shape, task.largest_batch));
 }
@@ -191,7 +225,7 @@ gb_status kmeans_choose_shape(kmeans_task task, kmeans_shape *shape) {
     if (choose_method(task, real_bytes, shape))
         return gb_failure();
     if (kmeans_is_staged(shape))
-        shape_for_stages(setup, task.is, real_bytes, shape);
+        shape_for_stages(task, real_bytes, shape);
     else if (shape->for_gpu)
         shape_for_gpu(setup, task.is, real_bytes, shape);
     else
@@ -206,4 +240,10 @@ int64_t kmeans_span(const kmeans_shape *shape, int64_t count) {
     if (span == 0)
         span = gb_max(gb_ceil_div(count, shape->groups_wanted), shape->shortest_span);
     return gb_min(gb_ceil_div(span, shape->tile), shape->longest_span / shape->tile) * shape->tile;
+}
+
+int64_t kmeans_filter_groups(const kmeans_shape *shape, int64_t count) {
+    int64_t groups =
+        shape->chosen_span ? gb_ceil_div(count, shape->chosen_span) : shape->filter.groups;
+    return gb_min(groups, gb_ceil_div(count, shape->tile));
 }

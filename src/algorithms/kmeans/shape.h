@@ -4,7 +4,7 @@
 
 #include <gpubench/algorithm.h>
 
-#include "kmeans/cpu/kernels.h"
+#include "algorithms/kmeans/filter.h"
 #include "kmeans/staged/layout.h"
 
 typedef enum { KMEANS_ONE_PASS, KMEANS_THREE_STAGE, KMEANS_TILED, KMEANS_FILTERED } kmeans_method;
@@ -20,9 +20,9 @@ typedef struct {
     int64_t groups_wanted;
 
     /* As kernels/kmeans/staged/stage.h describes them. */
-    int team, depth, order_points;
-    bool tensor;
-    int pack, run; /* the features, and the ordered points, that one item adds up */
+    int team, depth, sharers, run;
+    bool has_local_counts;
+    kmeans_filter filter; /* all zero for other methods */
 } kmeans_shape;
 
 typedef struct {
@@ -50,5 +50,8 @@ static inline size_t kmeans_list_bytes(const kmeans_constants *is) {
 
 /* How many of count points each group takes. */
 int64_t kmeans_span(const kmeans_shape *shape, int64_t count);
+
+/* How many groups of the filter share out count points. */
+int64_t kmeans_filter_groups(const kmeans_shape *shape, int64_t count);
 
 #endif

@@ -1,13 +1,14 @@
-/* The GPU's kernels, run by PoCL. Each new d, k, type, launch shape or range of values costs a
+/* The GPU's one-pass kernels. Each new d, k, type, launch shape or range of values costs a
  * compilation, so each such case tests several things at once. */
 #include "checking.h"
 #include "kmeans/digits.h"
 
-static gb_device_info pocl;
+static gb_device_info device;
 
 static void check_gpu_shape(const char *params, point_rule *rule, const char *variants,
                             const char *settings) {
-    check_trial(&pocl, (trial){params, rule, DENSE, variants, text_of("shape=gpu %s", settings)});
+    check_trial(&device, (trial){params, rule, DENSE, variants,
+                                 text_of("shape=gpu method=one_pass %s", settings)});
 }
 
 static void no_point_is_lost_at_the_edge_of_a_group_tile_or_span(void **state) {
@@ -17,7 +18,9 @@ static void no_point_is_lost_at_the_edge_of_a_group_tile_or_span(void **state) {
     for (size_t i = 0; i < LENGTH(counts); i++)
         check_gpu_shape(text_of("n=%d d=4 k=3", counts[i]), one_binade, "fused", shape);
     check_gpu_shape("n=100 d=4 k=3", duplicates, "fused", shape);
-    check_gpu_shape("n=1025 d=4 k=3", one_binade, "three_stage, atomic", shape);
+    check_gpu_shape("n=1025 d=4 k=3", one_binade, "atomic", shape);
+    check_trial(&device, (trial){"n=1025 d=4 k=3", one_binade, DENSE, "three_stage",
+                                 text_of("shape=gpu %s", shape)});
 }
 
 static void full_cells_do_not_overflow(void **state) {
@@ -40,20 +43,52 @@ static void the_largest_tile_takes_wide_labels_and_exact_ties(void **state) {
 
 static void feature_sum_with_a_table_settles_near_ties(void **state) {
     (void)state;
-    check_gpu_shape("n=700 d=33 k=35", near_ties, "fused",
-                    "method=one_pass group_size=128 group_points=300");
+    check_gpu_shape("n=700 d=33 k=35", near_ties, "fused", "group_size=128 group_points=300");
     check_gpu_shape("n=700 d=17 k=5 type=f64", far_near_ties, "atomic", "group_size=32");
 }
 
 static void sums_without_a_table_are_exact_over_the_whole_range(void **state) {
     (void)state;
-    check_trial(&pocl, (trial){"n=300 d=16 k=255 type=f64", whole_range, FEATURE_MAJOR,
-                               "three_stage", "shape=gpu group_size=64"});
+    check_trial(&device, (trial){"n=300 d=16 k=255 type=f64", whole_range, FEATURE_MAJOR,
+                                 "three_stage", "shape=gpu group_size=64"});
 }
 
-int main(void) {
-    if (!find_pocl(&pocl))
-        return skip_all(NO_POCL);
+static void sweep_rules(const char *sizes, const char *variants) {
+    point_rule *const rules[] = {near_ties,  tiny_near_ties, huge_near_ties,
+                                 lattice,    duplicates,     whole_range,
+                                 subnormals, cancelling,     halfway_sums};
+    for (size_t i = 0; i < LENGTH(rules); i++)
+        check_gpu_shape(sizes, rules[i], variants, "");
+}
+
+static void sweep_held_singles(void **state) {
+    (void)state;
+    sweep_rules("n=30001 d=6 k=5", "fused");
+}
+
+static void sweep_held_doubles(void **state) {
+    (void)state;
+    sweep_rules("n=30001 d=3 k=17 type=f64", "buffered");
+}
+
+static void sweep_shared_features(void **state) {
+    (void)state;
+    sweep_rules("n=9001 d=47 k=3", "fused");
+}
+
+/* On both sides of what registers, a label's byte and the table hold. */
+static void sweep_sizes(void **state) {
+    (void)state;
+    static const char *const sizes[] = {
+        "n=1 d=1 k=1",      "n=300 d=2 k=300",  "n=9001 d=32 k=9",  "n=9001 d=33 k=9",
+        "n=9001 d=1 k=255", "n=9001 d=8 k=707", "n=9001 d=8 k=708", "n=70001 d=1 k=65536"};
+    for (size_t i = 0; i < LENGTH(sizes); i++)
+        check_gpu_shape(sizes[i], one_binade, "fused", "");
+}
+
+int main(int argc, char **argv) {
+    if (!choose_device(argc, argv, &device))
+        return skip_all(NO_SUCH_DEVICE);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_point_is_lost_at_the_edge_of_a_group_tile_or_span),
         cmocka_unit_test(full_cells_do_not_overflow),
@@ -61,6 +96,10 @@ int main(void) {
         cmocka_unit_test(the_largest_tile_takes_wide_labels_and_exact_ties),
         cmocka_unit_test(feature_sum_with_a_table_settles_near_ties),
         cmocka_unit_test(sums_without_a_table_are_exact_over_the_whole_range),
+        cmocka_unit_test(sweep_held_singles),
+        cmocka_unit_test(sweep_held_doubles),
+        cmocka_unit_test(sweep_shared_features),
+        cmocka_unit_test(sweep_sizes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,167 @@
+/* The filter's points: rounding them, and keeping the halves.
+ *
+ * With KEEPS_HALVES the first iteration stores them, and later ones read nothing else of a point
+ * that is not doubtful and does not move. Without, points that must be loaded again for
+ * each chunk are stored in their group's own rows. An item reads back only what it stored.
+ *
+ * Eight rows form a block: their roundings, and then their halves, two steps at a time, so that a
+ * warp's load is one stretch of 512 bytes. The last of STORED_STEPS may stand alone. */
+#ifndef KMEANS_STAGED_POINTS_H
+#define KMEANS_STAGED_POINTS_H
+
+#include "kmeans/staged/margin.h"
+
+#define RELOADS (LEGS > 1 && CHUNKS > 1)
+
+/* An item's points. A place past the tile's last has that point's values, and a spare row. */
+typedef struct {
+    GLOBAL const real *values[ITEM_POINTS], *frame;
+    GLOBAL quartet *blocks;
+    u32 rows[ITEM_POINTS], my_row; /* of their halves, and of MY_POINT's */
+    bool are_stored;
+    measures shares[ITEM_POINTS]; /* this member's, of what it has rounded */
+} own_points;
+
+/* Where this item's p-th point stands in the tile. */
+FUNCTION int point_place(int p) {
+    return p * TEAMS + ITEM / TEAM;
+}
+
+/* A team's members share out the work that is needed once for each of its points. */
+#define MY_POINT (MEMBER & (ITEM_POINTS - 1))
+
+FUNCTION GLOBAL quartet *block_of(const own_points *own, u32 row) {
+    return own->blocks + (i64)(row / 8) * BLOCK_QUARTETS(STORED_STEPS);
+}
+
+FUNCTION GLOBAL rounding *my_rounding(const own_points *own) {
+    return (GLOBAL rounding *)block_of(own, own->my_row) + own->my_row % 8;
+}
+
+FUNCTION GLOBAL quartet *halves_at(const own_points *own, int p, int step, int steps) {
+    u32 lane = own->rows[p] % 8 * TEAM + MEMBER;
+    return block_of(own, own->rows[p]) + 8 + lane * steps + (i64)step * WARP;
+}
+
+FUNCTION bool stands_alone(int step) {
+    return STORED_STEPS % 2 == 1 && step == STORED_STEPS - 1;
+}
+
+FUNCTION void store_leg(const own_points *own, int leg, leg_halves halves) {
+    int first = leg * LEG_STEPS;
+    UNROLL
+    for (int s = 0; s < LEG_STEPS; s += 2) {
+        UNROLL
+        for (int p = 0; p < ITEM_POINTS; p++) {
+            quartet even = halves[s][p], odd = halves[s + 1 < LEG_STEPS ? s + 1 : s][p];
+            uint4 both = {even.first, even.second, odd.first, odd.second};
+            if (stands_alone(first + s))
+                *halves_at(own, p, first + s, 1) = even;
+            else if (first + s < STORED_STEPS)
+                *(GLOBAL uint4 *)halves_at(own, p, first + s, 2) = both;
+        }
+    }
+}
+
+FUNCTION void load_leg(const own_points *own, int leg, leg_halves halves) {
+    int first = leg * LEG_STEPS;
+    UNROLL
+    for (int s = 0; s < LEG_STEPS; s += 2) {
+        UNROLL
+        for (int p = 0; p < ITEM_POINTS; p++) {
+            uint4 both = {0, 0, 0, 0};
+            if (stands_alone(first + s)) {
+                quartet alone = *halves_at(own, p, first + s, 1);
+                both.x = alone.first, both.y = alone.second;
+            } else if (first + s < STORED_STEPS) {
+                both = *(GLOBAL const uint4 *)halves_at(own, p, first + s, 2);
+            }
+            halves[s][p].first = both.x, halves[s][p].second = both.y;
+            if (s + 1 < LEG_STEPS)
+                halves[s + 1][p].first = both.z, halves[s + 1][p].second = both.w;
+        }
+    }
+}
+
+/* Adds this member's share to the measures. */
+FUNCTION quartet round_features(const real *x, GLOBAL const real *frame, int step,
+                                measures *share) {
+    float framed[4];
+    move_into_frame(x, frame, step, MEMBER, framed);
+    quartet halves = round_quartet(framed);
+    UNROLL
+    for (int i = 0; i < 4; i++) {
+        float rounded = quartet_value(halves, i), lost = framed[i] - rounded;
+        share->norm = fma(rounded, rounded, share->norm);
+        share->residual = fma(lost, lost, share->residual);
+    }
+    return halves;
+}
+
+/* Many loads are started before the first is used, or each would wait for memory in turn. */
+FUNCTION void round_leg(own_points *own, int leg, leg_halves halves) {
+    enum { AT_ONCE = (LEGS > 1 ? 256 : 512) / REAL_BITS / ITEM_POINTS };
+    UNROLL
+    for (int first = 0; first < LEG_STEPS; first += AT_ONCE) {
+        real x[AT_ONCE][ITEM_POINTS][4];
+        UNROLL
+        for (int i = 0; i < AT_ONCE * ITEM_POINTS; i++) {
+            int s = i % AT_ONCE, p = i / AT_ONCE;
+            if (first + s < LEG_STEPS)
+                load_quartet(own->values[p], leg * LEG_STEPS + first + s, MEMBER, x[s][p]);
+        }
+        join_warp();
+        UNROLL
+        for (int i = 0; i < AT_ONCE * ITEM_POINTS; i++) {
+            int s = first + i / ITEM_POINTS, p = i % ITEM_POINTS;
+            quartet none = {0, 0};
+            if (s < LEG_STEPS)
+                halves[s][p] = s < STORED_STEPS
+                                   ? round_features(x[s - first][p], own->frame,
+                                                    leg * LEG_STEPS + s, own->shares + p)
+                                   : none;
+        }
+    }
+    if (KEEPS_HALVES | RELOADS)
+        store_leg(own, leg, halves);
+}
+
+/* Before the first leg. */
+FUNCTION void open_points(own_points *own, leg_halves room) {
+#pragma unroll 1
+    for (int leg = 0; leg < (RELOADS && !own->are_stored ? LEGS : 0); leg++)
+        round_leg(own, leg, room);
+}
+
+FUNCTION void fetch_leg(own_points *own, int leg, leg_halves halves) {
+    if (RELOADS || own->are_stored)
+        load_leg(own, leg, halves);
+    else
+        round_leg(own, leg, halves);
+}
+
+/* Of MY_POINT. It is loaded early, and close_points passes it on. */
+FUNCTION rounding stored_rounding(const own_points *own) {
+    rounding none = {0, 0};
+    return own->are_stored ? *my_rounding(own) : none;
+}
+
+/* After the last leg: the rounding of MY_POINT. */
+FUNCTION rounding close_points(const own_points *own, LOCAL u32 *cells, rounding stored) {
+#if TENSOR /* PoCL is slow to compile barriers under a condition */
+    if (own->are_stored)
+        return stored;
+#endif
+    measures mine = {0, 0};
+    UNROLL
+    for (int p = 0; p < ITEM_POINTS; p++) {
+        measures whole = {team_sum(cells, own->shares[p].norm),
+                          team_sum(cells, own->shares[p].residual)};
+        mine = p == MY_POINT ? whole : mine;
+    }
+    if (KEEPS_HALVES && !own->are_stored && MEMBER < ITEM_POINTS)
+        *my_rounding(own) = rounding_of(mine);
+    return own->are_stored ? stored : rounding_of(mine);
+}
+
+#endif

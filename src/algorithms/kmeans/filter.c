@@ -1,0 +1,196 @@
+#include "algorithms/kmeans/filter.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <gpubench/array.h>
+
+#include "algorithms/kmeans/kmeans.h"
+#include "base/alloc.h"
+#include "base/numbers.h"
+#include "kmeans/staged/layout.h"
+
+/* ---- The shape ---- */
+
+/* The limits are those of registers: a step of a point takes two, and a band's columns a quarter of
+ * its width. The rest was measured on an H100. */
+
+enum {
+    HOPPER = 90,
+    WARPGROUP = 128,
+    WGMMA_CLUSTERS = 64,
+    WGMMA_BLOCKS = 4,         /* of that many clusters, whose scores an item can hold */
+    FEW_STEPS = 10,           /* leave room for four points, or for two groups that use wgmma */
+    LARGEST_TABLE = 24 << 10, /* a larger one costs more in resident groups than ordering does */
+    ROOM_FOR_TABLE = 8 << 10, /* the least beside it */
+};
+
+static void shape_for_wgmma(kmeans_filter_task task, int steps, kmeans_filter *self) {
+    int blocks = (int)gb_ceil_div(task.is->clusters, WGMMA_CLUSTERS);
+    bool is_one_chunk = blocks <= WGMMA_BLOCKS, streams = steps > (is_one_chunk ? 16 : 24);
+    bool is_small = task.points < 64 * (int64_t)task.device->compute_units;
+    self->item_points = 2;
+    self->group_size = is_small || (streams && is_one_chunk) ? WARPGROUP : 2 * WARPGROUP;
+    if (task.group_size)
+        self->group_size = (int)gb_min(task.group_size, 2 * WARPGROUP);
+    self->leg_steps = streams ? 4 : steps;
+    self->band_clusters = self->chunk_clusters = WGMMA_CLUSTERS;
+    if (streams)
+        self->chunk_clusters *= (int)gb_ceil_div(blocks, gb_ceil_div(blocks, WGMMA_BLOCKS));
+    self->resident = steps <= FEW_STEPS ? 4 * WARPGROUP / self->group_size : 0;
+
+    bool is_alone = self->group_size > WARPGROUP && steps > FEW_STEPS;
+    int ring_kib = is_alone                                                     ? 150
+                   : self->group_size > WARPGROUP || self->chunk_clusters > 128 ? 76
+                                                                                : 48;
+    int leg_bytes = self->leg_steps * self->chunk_clusters * STEP_FEATURES * (int)sizeof(u16);
+    int64_t all_legs =
+        gb_ceil_div(task.is->clusters, self->chunk_clusters) * gb_ceil_div(steps, self->leg_steps);
+    self->ring_slots = (int)gb_min(all_legs, gb_max(2, (ring_kib << 10) / leg_bytes));
+}
+
+static void shape_for_mma(kmeans_filter_task task, int steps, kmeans_filter *self) {
+    self->group_size = task.group_size ? task.group_size : 128;
+    if (task.is->clusters <= 64) {
+        self->item_points = steps <= 4 ? 4 : 2;
+        self->leg_steps = steps <= 13 ? steps : 4;
+        self->band_clusters = self->chunk_clusters = (int)gb_round_up(task.is->clusters, 16);
+        self->resident = steps > 6 && !task.group_size && !task.item_points ? 4 : 0;
+    } else {
+        self->item_points = 4;
+        self->leg_steps = steps <= 17 ? steps : 2;
+        self->band_clusters = steps <= 2 ? 64 : steps <= FEW_STEPS || steps > 17 ? 32 : 16;
+        self->chunk_clusters = steps > 17 ? 96 : self->band_clusters;
+    }
+    if (task.item_points || !self->tensor)
+        self->item_points = (int)gb_clamp(task.item_points, 2, 4);
+}
+
+/* No less than the workspace of kernels/kmeans/staged/filter.h, with a table or without. */
+static int64_t local_bytes(kmeans_filter_task task, const kmeans_filter *self) {
+    int64_t items = self->group_size, points = items * self->item_points / 4;
+    int64_t doubts = SAVED_DOUBTS(items) + points, moves = SAVED_MOVES(items) + doubts;
+    int64_t bytes = 40 * (points + doubts) + items * (16 + (self->depth + 4) * task.real_bytes);
+    return bytes + (self->has_table ? 12 * moves + task.table : 0);
+}
+
+static void fit_local_memory(kmeans_filter_task task, kmeans_filter *self) {
+    int features = task.is->features;
+    self->has_table = task.table <= gb_min(LARGEST_TABLE, task.local - ROOM_FOR_TABLE);
+    self->depth = features > 128 && !self->has_table ? 32
+                  : features > 8                     ? 16
+                  : features > 4                     ? 8
+                                                     : 4;
+    /* Hopper's own instructions come with 227 KiB, and beside the ring lie at most 64. */
+    int64_t room = self->ring_slots ? 64 << 10 : task.local;
+    while (local_bytes(task, self) > room && self->depth > 4)
+        self->depth /= 2;
+    while (local_bytes(task, self) > room && self->group_size > 32 && !self->ring_slots)
+        self->group_size /= 2;
+}
+
+kmeans_filter kmeans_fit_filter(kmeans_filter_task task) {
+    /* The half norm takes the place of four more features. */
+    int steps = (int)gb_ceil_div(gb_round_up(task.is->features, 4) + 4, STEP_FEATURES);
+    kmeans_filter self = {.tensor = task.device->compute_capability >= KMEANS_FIRST_TENSOR_GPU,
+                          .packers = steps <= 8 ? 8 : 32};
+    bool has_wgmma =
+        task.device->compute_capability == HOPPER && strcmp(task.device->backend, "cuda") == 0;
+    bool may_use_it = task.group_size % WARPGROUP == 0 && task.item_points <= 2;
+    if (has_wgmma && may_use_it && task.is->clusters > WGMMA_CLUSTERS && steps >= 4)
+        shape_for_wgmma(task, steps, &self);
+    else
+        shape_for_mma(task, steps, &self);
+    self.legs = (int)gb_ceil_div(steps, self.leg_steps);
+    self.stored_steps =
+        (int)gb_round_up(gb_ceil_div(task.is->features, STEP_FEATURES), self.legs > 1 ? 2 : 1);
+    fit_local_memory(task, &self);
+    self.groups =
+        (int64_t)task.device->compute_units * (self.ring_slots ? 512 : 1024) / self.group_size;
+    return self;
+}
+
+size_t kmeans_halves_bytes(const kmeans_filter *filter, int64_t rows) {
+    return gb_ceil_div(rows, 8) * BLOCK_QUARTETS((size_t)filter->stored_steps) * 8;
+}
+
+/* ---- The frame in which the filter rounds to half precision ---- */
+
+/* It changes how many points are rechecked, and never a label.
+ * A sample's medians become the origin, and its usual length about 2^8: far above the subnormal
+ * halves, with room for lengths 100 times as large. Outliers move neither. */
+
+enum { SAMPLES = 255, USUAL_EXPONENT = 8 };
+
+static double quantile(double *values, int count, double share) {
+    qsort(values, count, sizeof *values, gb_ascending);
+    return values[(int)(share * (count - 1))];
+}
+
+/* Returns the usual distance from the centre. */
+static double find_centre(const gb_array *points, double *centre) {
+    int count = (int)gb_min(points->rows, SAMPLES);
+    double lengths[SAMPLES] = {0}, column[SAMPLES], sorted[SAMPLES];
+    for (int64_t f = 0; f < points->cols; f++) {
+        for (int i = 0; i < count; i++)
+            sorted[i] = column[i] = gb_array_at(points, i * points->rows / count, f);
+        centre[f] = quantile(sorted, count, 0.5);
+        for (int i = 0; i < count; i++)
+            lengths[i] = hypot(lengths[i], column[i] - centre[f]);
+    }
+    return quantile(lengths, count, 0.9);
+}
+
+void kmeans_choose_frame(const gb_array *points, const gb_array *frame) {
+    bool single = points->type == GB_F32;
+    double *centre = gb_new(points->cols, sizeof *centre);
+    double usual = find_centre(points, centre);
+    double most = (single ? FLT_MAX_EXP : DBL_MAX_EXP) - 2;
+    double exponent = usual > 0 ? fmin(fmax(USUAL_EXPONENT - round(log2(usual)), -most), most) : 0;
+    double scale = ldexp(1, (int)exponent);
+    kmeans_set_value(frame, FRAME_SCALE, scale);
+    /* Each fma of a distance loses less than the least subnormal to underflow. */
+    double lost = sqrt((double)points->cols * (single ? FLT_TRUE_MIN : DBL_TRUE_MIN));
+    kmeans_set_value(frame, FRAME_UNDERFLOW, scale * lost);
+    double longest = sqrt(single ? FLT_MAX : DBL_MAX) / 2;
+    kmeans_set_value(frame, FRAME_REACH, fmin(scale * longest, LARGEST_HALF));
+    for (int64_t f = 0; f < points->cols; f++)
+        kmeans_set_value(frame, FRAME_SHIFTS + f, -centre[f] * scale);
+    free(centre);
+}
+
+/* ---- Data that it does not suit ---- */
+
+static double squared_distance(const gb_array *rows, int64_t row, const double *from) {
+    double square = 0;
+    for (int64_t f = 0; f < rows->cols; f++)
+        square += (gb_array_at(rows, row, f) - from[f]) * (gb_array_at(rows, row, f) - from[f]);
+    return square;
+}
+
+/* The errors of the scores' sums blur about a hundredth of a point's distance from the centre, as
+ * margin.h has it. Where that holds more than a few centroids, as with places in a few cities, the
+ * filter can only recheck them all. A large k * d is not worth the time to find out. */
+bool kmeans_is_crowded(const gb_array *points, const gb_array *start) {
+    enum { MOST_WORK = 1 << 22, LEAST_SAMPLES = 8, MOST_SAMPLES = 64, CROWD = 8 };
+    const double squared_blur = 1e-4;
+    int64_t k = start->rows, d = start->cols;
+    int64_t samples = gb_min(MOST_WORK / (k * d), gb_min(k, MOST_SAMPLES)), crowded = 0;
+    if (samples < LEAST_SAMPLES)
+        return false;
+    double *centre = gb_new(2 * d, sizeof *centre), *sample = centre + d;
+    find_centre(points, centre);
+    for (int64_t i = 0; i < samples; i++) {
+        int64_t row = i * k / samples, neighbours = 0;
+        for (int64_t f = 0; f < d; f++)
+            sample[f] = gb_array_at(start, row, f);
+        double blur = squared_blur * squared_distance(start, row, centre);
+        for (int64_t j = 0; j < k; j++)
+            neighbours += squared_distance(start, j, sample) < blur;
+        crowded += neighbours >= CROWD;
+    }
+    free(centre);
+    return 10 * crowded > samples;
+}
