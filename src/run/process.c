@@ -231,11 +231,19 @@ static void dismiss(worker leaving) {
     has_left_badly = true;
 }
 
-/* They all leave at once, since a GPU's driver takes a while. */
+/* A GPU's driver takes a while to leave, so they all begin before any is waited for. */
+static void give_notice_from(int process) {
+    for (const GList *link = idle.head; link; link = link->next) {
+        worker *waiting = link->data;
+        if (waiting->process < process)
+            continue;
+        shutdown(waiting->channel, SHUT_WR);
+        waiting->role = (gb_digest){""};
+    }
+}
+
 static void dismiss_from(int process) {
-    for (const GList *link = idle.head; link; link = link->next)
-        if (process_of(link) >= process)
-            shutdown(((worker *)link->data)->channel, SHUT_WR);
+    give_notice_from(process);
     for (GList *link = idle.head, *next = NULL; link; link = next) {
         next = link->next;
         if (process_of(link) >= process)
@@ -402,6 +410,7 @@ gb_status gb_run_side_by_side(GPtrArray *tasks, int width) {
         gb_task *task =
             !status && running->len < (size_t)width ? take_next(waiting, running) : NULL;
         if (!task) {
+            give_notice_from(HELPER);
             hear_some(running);
             continue;
         }
