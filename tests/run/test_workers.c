@@ -95,7 +95,7 @@ static void inputs_are_made_once_and_fail_only_in_their_turn(void **state) {
     assert_string_equal(query("SELECT status FROM latest"), "ok; crashed; ok");
 }
 
-/* With a new cache and four threads, the first run also compiles ahead. */
+/* With no cached answers and four threads, the first run also compiles ahead. */
 static void a_shuffled_suite_gives_the_same_statuses_and_digests(void **state) {
     (void)state;
     const char *sections[] = {"[kmeans]\nn = 1003\nd = 4\nk = 5\niterations = 2\nvariant = fused\n",
@@ -109,6 +109,7 @@ static void a_shuffled_suite_gives_the_same_statuses_and_digests(void **state) {
                               "[litter]\ndeed = errs_if_marked, dies_if_marked\n",
                               NULL};
     enum { SECTIONS = LENGTH(sections) - 1, ORDERS = 3 };
+    shell(0, "mkdir -p new \"$GPUBENCH_CACHE/opencl\" && ln -s \"$GPUBENCH_CACHE/opencl\" new");
     setenv("GPUBENCH_CACHE", scratch_path("new"), 1);
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     g_autofree char *first = NULL;
