@@ -5,6 +5,7 @@
 #include "measure/shortcuts.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -125,7 +126,10 @@ static void choose_needle(search *self) {
         memcpy(needle->bytes, answer + needle->offset, needle->size);
         bool is_start = trial->outline.outputs[self->largest].is_state &&
                         memcmp(start + needle->offset, needle->bytes, needle->size) == 0;
-        if (!is_start && takes_work(&trial->job->problem, needle))
+        gb_array first = {.type = trial->got.arrays[self->largest].type, .data = needle->bytes};
+        /* A spoilt output has non-numbers too. */
+        if (!is_start && bytes && !isnan(gb_array_at(&first, 0, 0)) &&
+            takes_work(&trial->job->problem, needle))
             return;
     }
     self->needle.size = 0;

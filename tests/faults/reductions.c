@@ -59,6 +59,8 @@ static gb_status generate(gb_case *problem, char note[GB_NOTE_SIZE]) {
     for (int64_t i = 0; i < N; i++)
         sum += x[i] =
             (float)gb_uniform((gb_draw){gb_int(&problem->params, "seed"), i, 0, 0}) - 0.5F;
+    for (int64_t i = 0; i < N && gb_is(&problem->params, "task", "undefined_sum"); i++)
+        x[i] = i == 9 ? NAN : 1;
     if (gb_is(&problem->params, "task", "small_sum"))
         x[N - 1] -= (float)(sum - 0.05);
     return GB_OK;
@@ -185,7 +187,10 @@ static const gb_variant variants[] = {
 };
 
 static const gb_param params[] = {
-    {.name = "task", .kind = GB_CHOICE, .choices = "maximum, sum, small_sum", .preset = "sum"},
+    {.name = "task",
+     .kind = GB_CHOICE,
+     .choices = "maximum, sum, small_sum, undefined_sum",
+     .preset = "sum"},
     {.name = "seed", .kind = GB_INT, .max = 1 << 30, .preset = "1"},
     {0},
 };

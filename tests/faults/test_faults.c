@@ -57,6 +57,7 @@ static void honest_ways_are_ok(void **state) {
         "--repeat 3");
     assert_string_equal(query("SELECT count(*), count(message) FROM latest WHERE status = 'ok'"),
                         "21 0");
+    run(0, "[reductions]\ntask = undefined_sum", "--check-only");
 }
 
 static void writes_out_of_bounds(void **state) {
