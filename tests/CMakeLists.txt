@@ -25,6 +25,7 @@ target_link_libraries(gb_test_devices PUBLIC gb_test_support gb_device)
 set(test_environment
   OMP_WAIT_POLICY=passive
   GPUBENCH_LOCK=none
+  G_SLICE=always-malloc # or older GLibs would hide a leaked array
   ASAN_OPTIONS=handle_sigill=1
   "LSAN_OPTIONS=suppressions='${support}/leaks.supp':print_suppressions=0")
 

@@ -2,6 +2,7 @@
 #ifndef GB_BASE_ALLOC_H
 #define GB_BASE_ALLOC_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include <glib.h>
@@ -12,20 +13,11 @@
  * calls that return a status. */
 void *gb_new(size_t count, size_t size) __attribute__((returns_nonnull, malloc));
 
-/* Start one as {.item_size = sizeof(T)}. */
-typedef struct {
-    size_t item_size;
-    size_t count, capacity;
-    void *items;
-} gb_list;
-
-/* Appends a copy of item, or zeros for NULL. The result is valid until the next append. */
-void *gb_list_add(gb_list *list, const void *item) __attribute__((returns_nonnull));
-
-/* Leaves the list empty and ready for use. */
-void gb_list_free(gb_list *list);
-
 #define GB_ARRAY_OF(type) g_array_new(false, true, sizeof(type))
+
+/* The function frees what an item owns, when the item goes. */
+#define GB_OWNING_ARRAY_OF(type, clear) gb_new_owning_array(sizeof(type), clear)
+GArray *gb_new_owning_array(size_t item_size, GDestroyNotify clear);
 
 /* Appends a copy of item, or zeros for NULL. The result is valid until the next append. */
 void *gb_append(GArray *array, const void *item) __attribute__((returns_nonnull));

@@ -45,17 +45,9 @@ bool gb_list_allows(const char *list, const char *name) {
     return gb_names_allow(names, name);
 }
 
-void gb_add_distinct_text(gb_list *texts, const char *text) {
-    for (size_t i = 0; i < texts->count; i++)
-        if (strcmp(((char **)texts->items)[i], text) == 0)
-            return;
-    *(char **)gb_list_add(texts, NULL) = g_strdup(text);
-}
-
-void gb_free_texts(gb_list *texts) {
-    for (size_t i = 0; i < texts->count; i++)
-        g_free(((char **)texts->items)[i]);
-    gb_list_free(texts);
+void gb_add_distinct_text(GPtrArray *texts, const char *text) {
+    if (!g_ptr_array_find_with_equal_func(texts, text, g_str_equal, NULL))
+        g_ptr_array_add(texts, g_strdup(text));
 }
 
 gb_short_text gb_format_short(const char *format, ...) {

@@ -24,9 +24,8 @@ char **gb_split_commas(const char *text);
 bool gb_names_allow(char *const *names, const char *name);
 bool gb_list_allows(const char *list, const char *name);
 
-/* For a list of char *. The first adds a copy, unless the list has that text. */
-void gb_add_distinct_text(gb_list *texts, const char *text);
-void gb_free_texts(gb_list *texts);
+/* Adds a copy to an array from gb_new_memory, unless that has the text. */
+void gb_add_distinct_text(GPtrArray *texts, const char *text);
 
 /* Returned by value, so that it can stand in a printf call. */
 typedef struct {

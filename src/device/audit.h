@@ -105,7 +105,7 @@ typedef struct {
     const gb_buffer *buffer;
     gb_needle middle;
 } gb_peek;
-gb_status gb_device_peek_restarted(gb_device *device, gb_list *peeks);
+gb_status gb_device_peek_restarted(gb_device *device, GArray *peeks);
 
 /* ---- muting.c ---- */
 

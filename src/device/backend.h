@@ -78,7 +78,7 @@ typedef struct {
     size_t state_size;
 
     /* Appends a gb_device_info for each device, or fails with the reason why there is none. */
-    gb_status (*list)(gb_list *devices);
+    gb_status (*list)(GArray *devices);
     /* close is called after a failed open too. */
     gb_status (*open)(void *state, int index, const gb_device_info *info);
     void (*close)(void *state);

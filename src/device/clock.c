@@ -39,7 +39,7 @@ static gb_status make_empty_command(gb_device *device, gb_submission *command) {
 }
 
 static gb_status run_empty(gb_device *device, const gb_submission *empty, gb_time_source source,
-                           bool is_train, gb_list *timeline) {
+                           bool is_train, GArray *timeline) {
     bool failed = gb_device_time_by(device, source) || gb_device_hold(device, true);
     for (int i = 0; i <= (is_train ? UNTIMED + TIMED : 0) && !failed; i++)
         failed = i == 0 || i > UNTIMED
@@ -50,12 +50,12 @@ static gb_status run_empty(gb_device *device, const gb_submission *empty, gb_tim
                : GB_OK;
 }
 
-static readings readings_of(const gb_list *timeline) {
-    const gb_timed_step *steps = timeline->items;
+static readings readings_of(const GArray *timeline) {
+    const gb_timed_step *steps = (const gb_timed_step *)timeline->data;
     int64_t values[ALONE + TRAINS * (1 + TIMED)], period = INT64_MAX, gap = INT64_MAX;
     for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
         values[i] = steps[i].interval.end;
-    for (const gb_timed_step *train = steps + ALONE; train < steps + timeline->count;
+    for (const gb_timed_step *train = steps + ALONE; train < steps + timeline->len;
          train += 1 + TIMED) {
         gap = MIN(gap, train[1].interval.start);
         period = MIN(period, (train[TIMED].interval.start - train[1].interval.start) / (TIMED - 1));
@@ -68,13 +68,12 @@ static readings readings_of(const gb_list *timeline) {
 /* The first train only warms up. */
 static gb_status read_clock(gb_device *device, const gb_submission *empty, gb_time_source source,
                             readings *read) {
-    gb_list timeline = {.item_size = sizeof(gb_timed_step)};
+    g_autoptr(GArray) timeline = GB_ARRAY_OF(gb_timed_step);
     gb_status status = run_empty(device, empty, source, true, NULL);
     for (int i = 0; i < ALONE + TRAINS && !status; i++)
-        status = run_empty(device, empty, source, i >= ALONE, &timeline);
+        status = run_empty(device, empty, source, i >= ALONE, timeline);
     if (!status)
-        *read = readings_of(&timeline);
-    gb_list_free(&timeline);
+        *read = readings_of(timeline);
     return status;
 }
 
@@ -132,13 +131,13 @@ gb_device_clock gb_clock_of(const gb_device *device) {
 
 /* On one queue, all that follows a command would have come that much earlier. On several, the next
  * may have been waiting for something else. A transfer's events are the copy engine's own. */
-void gb_remove_cost(gb_list *timeline, gb_timing_cost cost) {
-    gb_timed_step *steps = timeline->items;
+void gb_remove_cost(GArray *timeline, gb_timing_cost cost) {
+    gb_timed_step *steps = (gb_timed_step *)timeline->data;
     bool is_one_queue = true;
-    GB_EACH (step, steps, timeline->count)
+    GB_EACH (step, steps, timeline->len)
         is_one_queue &= step->step.queue == steps->step.queue;
     int64_t earlier = 0, latest_end = 0;
-    GB_EACH (step, steps, timeline->count) {
+    GB_EACH (step, steps, timeline->len) {
         int64_t duration = step->interval.end - step->interval.start, removed = 0;
         if (!step->is_transfer && duration > 0) {
             earlier +=

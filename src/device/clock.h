@@ -23,6 +23,6 @@ gb_status gb_measure_clock(gb_device *device);
 gb_device_clock gb_clock_of(const gb_device *device);
 
 /* Makes the gb_timed_step of a timeline what they would have been without that cost. */
-void gb_remove_cost(gb_list *timeline, gb_timing_cost cost);
+void gb_remove_cost(GArray *timeline, gb_timing_cost cost);
 
 #endif

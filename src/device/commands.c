@@ -17,7 +17,7 @@ gb_status gb_check_queue(gb_step step) {
 void gb_note_host_time(gb_device *device) {
     gb_phase phase = device->audit.phase;
     if (phase == GB_IN_READ ||
-        (phase == GB_IN_ITERATE && (device->is_held || !device->pending.count)))
+        (phase == GB_IN_ITERATE && (device->is_held || !device->pending->len)))
         device->totals.unseen_host_ns += gb_now() - device->returned;
 }
 
@@ -51,7 +51,7 @@ gb_status gb_device_submit(gb_device *device, gb_step step, gb_submission comman
     if (device->backend->submit(device->state, &command, &pending.event))
         return gb_fail(gb_failure(), "stage %s: %s", step.stage, gb_error_message());
     device->totals.unseen_calls_ns += start ? gb_now() - start : 0;
-    gb_list_add(&device->pending, &pending);
+    gb_append(device->pending, &pending);
     return back_to_host(device, GB_OK);
 }
 
@@ -185,14 +185,14 @@ gb_status gb_read(gb_device *device, const gb_buffer *buffer, void *host, size_t
 }
 
 gb_event gb_last_event(const gb_device *device) {
-    return device->collected + (gb_event)device->pending.count;
+    return device->collected + (gb_event)device->pending->len;
 }
 
 /* NULL for an event that is known to be over. */
 static void *native_event(const gb_device *device, gb_event event) {
     if (event <= device->collected)
         return NULL;
-    return ((gb_pending *)device->pending.items)[event - device->collected - 1].event;
+    return g_array_index(device->pending, gb_pending, event - device->collected - 1).event;
 }
 
 gb_status gb_queue_wait(gb_device *device, int queue, gb_event event) {
@@ -236,7 +236,7 @@ void gb_device_enter(gb_device *device, gb_phase phase) {
     /* What the host does after the last command is in no span. */
     if (device->audit.phase == GB_IN_ITERATE || device->audit.phase == GB_IN_READ)
         device->totals.unseen_host_ns += gb_now() - device->returned;
-    for (size_t i = 0; i < device->buffers.count && phase == GB_IN_RESTART; i++)
+    for (size_t i = 0; i < device->buffers->len && phase == GB_IN_RESTART; i++)
         gb_allocation_at(device, i)->is_restored = false;
     device->audit.phase = phase;
     back_to_host(device, GB_OK);
@@ -255,7 +255,7 @@ gb_status gb_device_end_watch(gb_device *device, gb_watch *seen) {
 }
 
 size_t gb_device_pending(const gb_device *device) {
-    return device->pending.count;
+    return device->pending->len;
 }
 
 static gb_status interval_of(gb_device *device, const gb_pending *origin, const gb_pending *command,
@@ -271,41 +271,40 @@ static gb_status interval_of(gb_device *device, const gb_pending *origin, const 
     return GB_OK;
 }
 
-static gb_status append_times(gb_device *device, gb_list *timeline) {
-    const gb_pending *pending = device->pending.items;
-    size_t first = timeline->count;
+static gb_status append_times(gb_device *device, GArray *timeline) {
+    const gb_pending *pending = (const gb_pending *)device->pending->data;
+    size_t first = timeline->len;
     int64_t earliest = 0;
-    for (size_t i = 0; i < device->pending.count; i++) {
+    for (size_t i = 0; i < device->pending->len; i++) {
         gb_timed_step *timed =
-            gb_list_add(timeline, &(gb_timed_step){.step = pending[i].step,
-                                                   .is_kernel = pending[i].is_kernel,
-                                                   .is_transfer = pending[i].is_transfer,
-                                                   .has_inner_events = pending[i].first_event});
+            gb_append(timeline, &(gb_timed_step){.step = pending[i].step,
+                                                 .is_kernel = pending[i].is_kernel,
+                                                 .is_transfer = pending[i].is_transfer,
+                                                 .has_inner_events = pending[i].first_event});
         if (interval_of(device, &pending[0], &pending[i], &timed->interval))
             return gb_failure();
         earliest = timed->interval.start < earliest ? timed->interval.start : earliest;
     }
     /* A command on another queue may start before the one that was queued first. */
-    for (size_t i = first; i < timeline->count; i++) {
-        gb_interval *interval = &((gb_timed_step *)timeline->items)[i].interval;
+    for (size_t i = first; i < timeline->len; i++) {
+        gb_interval *interval = &g_array_index(timeline, gb_timed_step, i).interval;
         interval->start -= earliest;
         interval->end -= earliest;
     }
     return GB_OK;
 }
 
-gb_status gb_device_collect(gb_device *device, gb_list *timeline) {
+gb_status gb_device_collect(gb_device *device, GArray *timeline) {
     gb_status status = gb_finish(device);
     if (!status && timeline)
         status = append_times(device, timeline);
-    for (size_t i = 0; i < device->pending.count; i++) {
-        const gb_pending *command = (gb_pending *)device->pending.items + i;
+    GB_EACH_IN (const gb_pending, command, device->pending) {
         device->backend->forget(device->state, command->event);
         if (command->first_event)
             device->backend->forget(device->state, command->first_event);
     }
     device->collected = gb_last_event(device);
-    device->pending.count = 0;
+    g_array_set_size(device->pending, 0);
     gb_device_time_by(device, GB_BY_EVENTS);
     return status;
 }

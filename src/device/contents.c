@@ -143,7 +143,7 @@ static bool could_be_input(const gb_device *device, size_t bytes) {
 }
 
 gb_status gb_device_settle(gb_device *device) {
-    for (size_t i = 0; i < device->buffers.count; i++) {
+    for (size_t i = 0; i < device->buffers->len; i++) {
         gb_allocation *each = gb_allocation_at(device, i);
         if (!is_on_device(each))
             continue;
@@ -179,7 +179,7 @@ static unsigned char garbage_for(const gb_device *device, size_t index, int roun
 /* An output that `open` filled is filled again only every other time, since that also mends what a
  * kernel has left in it. */
 gb_status gb_device_spoil(gb_device *device, int round) {
-    for (size_t i = 0; i < device->buffers.count; i++) {
+    for (size_t i = 0; i < device->buffers->len; i++) {
         const gb_allocation *each = gb_allocation_at(device, i);
         gb_submission fill = {.kind = GB_FILL,
                               .buffer = &each->buffer,
@@ -208,7 +208,7 @@ gb_status gb_device_soil_local_memory(gb_device *device, int round, bool must_me
         (gb_device_allocate(device, room, false, &audit->arrived) ||
          gb_find_own_kernel(device, "soil.cl", &audit->soiling_program, "soil", &audit->soil)))
         return gb_failure();
-    int64_t word = INT64_C(0x01010101) * garbage_for(device, device->buffers.count, round);
+    int64_t word = INT64_C(0x01010101) * garbage_for(device, device->buffers->len, round);
     const gb_arg args[] = {
         gb_arg_i64(word), gb_arg_i64(awaited), gb_arg_buffer(audit->arrived), {0}};
     gb_submission clear = {.kind = GB_FILL, .buffer = audit->arrived, .bytes = room.bytes};
@@ -249,7 +249,7 @@ static gb_status mark_changes(gb_device *device, const gb_allocation *input, uns
 
 gb_status gb_device_check_inputs(gb_device *device, gb_finding *finding) {
     *finding = (gb_finding){0};
-    for (size_t i = 0; i < device->buffers.count; i++) {
+    for (size_t i = 0; i < device->buffers->len; i++) {
         gb_allocation *input = gb_allocation_at(device, i);
         size_t bytes = gb_array_bytes(&input->source), first = 0, last = 0;
         gb_fingerprint now;
@@ -316,7 +316,7 @@ static gb_status upload_again(gb_device *device, const gb_allocation *input) {
 }
 
 gb_status gb_device_reload(gb_device *device, bool is_in_place_too) {
-    for (size_t i = 0, count = device->buffers.count; i < count; i++) {
+    for (size_t i = 0, count = device->buffers->len; i < count; i++) {
         gb_allocation *each = gb_allocation_at(device, i);
         bool is_wrapped = each->is_variants && each->buffer.kind == GB_MEMORY_WRAPPED;
         if (!is_in_place_too && (each->is_output || each->is_restored))
@@ -333,7 +333,7 @@ gb_status gb_device_reload(gb_device *device, bool is_in_place_too) {
 bool gb_device_holds_plain_input(const gb_device *device) {
     const gb_input *inputs = device->audit.problem->inputs;
     size_t plain = 0, prepared = 0;
-    for (size_t i = 0; i < device->buffers.count; i++) {
+    for (size_t i = 0; i < device->buffers->len; i++) {
         const gb_allocation *each = gb_allocation_at(device, i);
         if (!each->is_variants)
             continue;
@@ -351,7 +351,7 @@ gb_status gb_device_digest_outputs(gb_device *device, gb_digest *digest) {
     *digest = (gb_digest){""};
     if (!gb_sums_on_device(device) || device->audit.has_indirect_outputs)
         return GB_OK;
-    for (size_t i = 0; i < device->buffers.count; i++) {
+    for (size_t i = 0; i < device->buffers->len; i++) {
         const gb_allocation *each = gb_allocation_at(device, i);
         gb_fingerprint now;
         if (!each->is_output)

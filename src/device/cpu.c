@@ -11,7 +11,7 @@
 enum { CACHE_LINE = 64 };
 
 typedef struct {
-    gb_list allocations; /* void *: programs, kernels and tables of scratch */
+    GPtrArray *allocations; /* programs, kernels and tables of scratch */
 } cpu;
 
 typedef struct {
@@ -36,8 +36,8 @@ static gb_isa widest_isa(void) {
 #endif
 }
 
-static gb_device_info *add_host(gb_list *devices) {
-    gb_device_info *info = gb_list_add(devices, NULL);
+static gb_device_info *add_host(GArray *devices) {
+    gb_device_info *info = gb_append(devices, NULL);
     *info = (gb_device_info){
         .is_cpu = true,
         .runs_c = true,
@@ -56,13 +56,13 @@ static gb_device_info *add_host(gb_list *devices) {
     return info;
 }
 
-static gb_status reference_list(gb_list *devices) {
+static gb_status reference_list(GArray *devices) {
     gb_device_info *info = add_host(devices);
     gb_copy_text(info->driver, sizeof info->driver, "plain C, OpenMP");
     return GB_OK;
 }
 
-static gb_status cpu_list(gb_list *devices) {
+static gb_status cpu_list(GArray *devices) {
     static const char *const names[] = {"plain", "avx2", "avx512"};
     gb_isa isa = widest_isa();
     const char *cap = getenv("GPUBENCH_CPU_ISA");
@@ -82,19 +82,20 @@ static gb_status cpu_list(gb_list *devices) {
 
 static gb_status cpu_open(void *state, int index, const gb_device_info *info) {
     (void)index, (void)info;
-    ((cpu *)state)->allocations.item_size = sizeof(void *);
+    ((cpu *)state)->allocations = gb_new_memory();
     return GB_OK;
 }
 
+static void cpu_close(void *state) {
+    g_ptr_array_unref(((cpu *)state)->allocations);
+}
+
 static void cpu_clear(void *state) {
-    gb_list *allocations = &((cpu *)state)->allocations;
-    for (size_t i = 0; i < allocations->count; i++)
-        free(((void **)allocations->items)[i]);
-    gb_list_free(allocations);
+    g_ptr_array_set_size(((cpu *)state)->allocations, 0);
 }
 
 static void *keep(void *state, void *memory) {
-    gb_list_add(&((cpu *)state)->allocations, &memory);
+    g_ptr_array_add(((cpu *)state)->allocations, memory);
     return memory;
 }
 
@@ -215,7 +216,7 @@ static void cpu_forget(void *state, void *event) {
 }
 
 #define HOST_FUNCTIONS                                                                             \
-    .state_size = sizeof(cpu), .open = cpu_open, .close = cpu_clear, .clear = cpu_clear,           \
+    .state_size = sizeof(cpu), .open = cpu_open, .close = cpu_close, .clear = cpu_clear,           \
     .allocate = cpu_allocate, .release = cpu_release, .build = cpu_build, .find = cpu_find,        \
     .submit = cpu_submit, .queue_wait = cpu_queue_wait, .host_wait = cpu_host_wait,                \
     .finish = cpu_finish, .interval = cpu_interval, .forget = cpu_forget

@@ -28,11 +28,11 @@ typedef struct {
     int device, architecture;
     void *context;
     void *streams[GB_QUEUES];
-    gb_list modules;      /* module * */
-    size_t own_modules;   /* the first of those */
-    gb_list graphs;       /* void *: the executable ones */
-    gb_list spare_events; /* event_pair *: creating events is too slow for a timed loop */
-    void *watch[3];       /* events: its start, the end of our streams, and of all */
+    GPtrArray *modules;      /* module * */
+    size_t own_modules;      /* the first of those */
+    GPtrArray *graphs;       /* void *: the executable ones */
+    GPtrArray *spare_events; /* event_pair *: creating events is too slow for a timed loop */
+    void *watch[3];          /* events: its start, the end of our streams, and of all */
     void *blocker, *mark;
     gb_time_source source;
     int64_t first_record, latest_record; /* a start, and the end that was asked for last */
@@ -44,7 +44,7 @@ static gb_status cuda_build(void *state, const gb_build *build, void **program) 
     cuda *self = state;
     gb_cubin cubin;
     module *built = gb_new(1, sizeof *built);
-    gb_list_add(&self->modules, &built);
+    g_ptr_array_add(self->modules, built);
     *program = built;
     gb_status status =
         gb_nvrtc_compile(build, self->architecture, self->info->stack_digest, &cubin);
@@ -97,8 +97,9 @@ static gb_status cuda_open(void *state, int index, const gb_device_info *info) {
     (void)index;
     cuda *self = state;
     self->info = info;
-    self->modules.item_size = self->graphs.item_size = sizeof(void *);
-    self->spare_events.item_size = sizeof(event_pair *);
+    self->modules = g_ptr_array_new();
+    self->graphs = g_ptr_array_new();
+    self->spare_events = g_ptr_array_new();
     if (gb_cuda_load_with_compiler() || gb_cuda_find(info->uuid, &self->device) ||
         gb_nvrtc_target(info->compute_capability, &self->architecture) ||
         gb_cuda_check(cu.DevicePrimaryCtxRetain(&self->context, self->device),
@@ -112,25 +113,25 @@ static gb_status cuda_open(void *state, int index, const gb_device_info *info) {
     /* It fails on GPUs before Ampere, which set nothing aside. */
     cu.CtxGetLimit(&self->set_aside, GB_CUDA_PERSISTING_L2_SIZE);
     gb_status status = build_blocker(self);
-    self->own_modules = self->modules.count;
+    self->own_modules = self->modules->len;
     return status;
 }
 
 /* A module may have variables, so the next variant loads it again. */
 static void cuda_clear(void *state) {
     cuda *self = state;
-    while (self->graphs.count)
-        cu.GraphExecDestroy(((void **)self->graphs.items)[--self->graphs.count]);
-    while (self->modules.count > self->own_modules)
-        unload(((module **)self->modules.items)[--self->modules.count]);
+    while (self->graphs->len)
+        cu.GraphExecDestroy(g_ptr_array_steal_index(self->graphs, self->graphs->len - 1));
+    while (self->modules->len > self->own_modules)
+        unload(g_ptr_array_steal_index(self->modules, self->modules->len - 1));
 }
 
 static void cuda_close(void *state) {
     cuda *self = state;
     self->own_modules = 0;
     cuda_clear(self);
-    for (size_t i = 0; i < self->spare_events.count; i++) {
-        event_pair *pair = ((event_pair **)self->spare_events.items)[i];
+    for (size_t i = 0; i < self->spare_events->len; i++) {
+        event_pair *pair = self->spare_events->pdata[i];
         cu.EventDestroy(pair->start);
         cu.EventDestroy(pair->end);
         cu.EventDestroy(pair->untimed);
@@ -144,9 +145,9 @@ static void cuda_close(void *state) {
         cu.MemFreeHost((void *)self->is_held);
     if (self->context)
         cu.DevicePrimaryCtxRelease(self->device);
-    gb_list_free(&self->spare_events);
-    gb_list_free(&self->graphs);
-    gb_list_free(&self->modules);
+    g_ptr_array_unref(self->spare_events);
+    g_ptr_array_unref(self->graphs);
+    g_ptr_array_unref(self->modules);
 }
 
 static gb_status cuda_allocate(void *state, gb_buffer *buffer) {
@@ -228,12 +229,12 @@ static gb_status cuda_record(void *state, const gb_submission *launches, size_t 
         cu.GraphDestroy(graph);
     if (failed)
         return gb_failure();
-    gb_list_add(&self->graphs, recording);
+    g_ptr_array_add(self->graphs, *recording);
     return gb_cuda_check(cu.GraphUpload(*recording, self->streams[0]), "cuGraphUpload");
 }
 
 static void cuda_forget(void *state, void *event) {
-    gb_list_add(&((cuda *)state)->spare_events, &event);
+    g_ptr_array_add(((cuda *)state)->spare_events, event);
 }
 
 static gb_status stock_event_pair(cuda *self) {
@@ -277,9 +278,9 @@ static gb_status cuda_submit(void *state, const gb_submission *command, void **e
     void *stream = self->streams[command->queue];
     if (!event)
         return enqueue(stream, command);
-    if (self->spare_events.count == 0 && stock_event_pair(self))
+    if (self->spare_events->len == 0 && stock_event_pair(self))
         return gb_failure();
-    event_pair *pair = ((event_pair **)self->spare_events.items)[self->spare_events.count - 1];
+    event_pair *pair = self->spare_events->pdata[self->spare_events->len - 1];
     bool by_events = self->source == GB_BY_EVENTS;
     pair->last = by_events ? pair->end : pair->untimed;
     if ((by_events ? gb_cuda_check(cu.EventRecord(pair->start, stream), "cuEventRecord") ||
@@ -287,7 +288,7 @@ static gb_status cuda_submit(void *state, const gb_submission *command, void **e
                    : enqueue_for_records(self, stream, command, pair) != GB_OK) ||
         gb_cuda_check(cu.EventRecord(pair->last, stream), "cuEventRecord"))
         return gb_failure();
-    self->spare_events.count--;
+    g_ptr_array_remove_index(self->spare_events, self->spare_events->len - 1);
     *event = pair;
     return GB_OK;
 }

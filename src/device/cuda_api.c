@@ -164,13 +164,13 @@ static gb_status describe(int ordinal, gb_device_info *info) {
                          "cuDeviceGetName");
 }
 
-gb_status gb_cuda_list(gb_list *devices) {
+gb_status gb_cuda_list(GArray *devices) {
     int count = 0;
     if (gb_cuda_load_with_compiler() ||
         gb_cuda_check(cu.DeviceGetCount(&count), "cuDeviceGetCount"))
         return gb_failure();
     for (int i = 0; i < count; i++)
-        if (describe(i, gb_list_add(devices, NULL)))
+        if (describe(i, gb_append(devices, NULL)))
             return gb_failure();
     return count ? GB_OK : gb_fail(GB_UNSUPPORTED, "the NVIDIA driver has no device");
 }

@@ -96,6 +96,6 @@ gb_status gb_cuda_find(const char *uuid, int *device);
 uint64_t gb_cuda_cache_bytes(const char *uuid, uint64_t otherwise);
 
 /* Appends a gb_device_info for each GPU. */
-gb_status gb_cuda_list(gb_list *devices);
+gb_status gb_cuda_list(GArray *devices);
 
 #endif

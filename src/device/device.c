@@ -23,13 +23,13 @@ const gb_backend *gb_backend_named(const char *name) {
     return *backend;
 }
 
-gb_status gb_device_list(const gb_backend *backend, gb_list *devices) {
-    size_t first = devices->count;
+gb_status gb_device_list(const gb_backend *backend, GArray *devices) {
+    size_t first = devices->len;
     if (backend->list(devices))
         return gb_failure();
     gb_digest stack = gb_stack_digest();
-    for (size_t i = first; i < devices->count; i++) {
-        gb_device_info *info = (gb_device_info *)devices->items + i;
+    for (size_t i = first; i < devices->len; i++) {
+        gb_device_info *info = (gb_device_info *)devices->data + i;
         gb_copy_text(info->backend, sizeof info->backend, backend->name);
         gb_copy_text(info->id, sizeof info->id, backend->name);
         if (!info->runs_c) {
@@ -45,11 +45,11 @@ static gb_device blank_device(const gb_backend *backend, void *state, const gb_d
         .backend = backend,
         .state = state,
         .info = *info,
-        .totals.replacements = {.item_size = sizeof(char *)},
+        .totals.replacements = gb_new_memory(),
         .totals.machine_code = GB_ARRAY_OF(gb_machine_code),
-        .buffers = {.item_size = sizeof(gb_allocation *)},
-        .sequences = {.item_size = sizeof(gb_sequence *)},
-        .pending = {.item_size = sizeof(gb_pending)},
+        .buffers = GB_ARRAY_OF(gb_allocation *),
+        .sequences = GB_ARRAY_OF(gb_sequence *),
+        .pending = GB_ARRAY_OF(gb_pending),
     };
 }
 
@@ -85,10 +85,11 @@ static void free_books(gb_device *device) {
     gb_device_clear(device);
     gb_release_buffers(device, false);
     gb_trace_close(device);
-    gb_free_texts(&device->totals.replacements);
+    g_ptr_array_unref(device->totals.replacements);
     g_array_unref(device->totals.machine_code);
-    gb_list_free(&device->buffers);
-    gb_list_free(&device->pending);
+    g_array_unref(device->buffers);
+    g_array_unref(device->sequences);
+    g_array_unref(device->pending);
 }
 
 /* Only what is named here outlives a variant. */
@@ -119,7 +120,7 @@ void gb_device_replace_kernels(gb_device *device, const char *kernel_folder) {
 
 bool gb_device_was_shared(const gb_device *device) {
     bool is_native = device->totals.native_calls;
-    for (size_t i = 0; i < device->buffers.count; i++)
+    for (size_t i = 0; i < device->buffers->len; i++)
         is_native |= gb_allocation_at(device, i)->is_native;
     return is_native && !device->info.runs_c;
 }
@@ -204,7 +205,7 @@ gb_status gb_program_build(gb_device *device, const gb_source *source, gb_progra
     char *text = NULL;
     if (!device->info.runs_c &&
         ((!source->is_verbatim && require_features(&device->info)) ||
-         gb_source_text(source, device->kernel_folder, &device->totals.replacements, &text)))
+         gb_source_text(source, device->kernel_folder, device->totals.replacements, &text)))
         return gb_failure();
     const gb_backend *backend = device->backend;
     const char *ours = text && !source->is_verbatim ? compiler_options(device) : "";

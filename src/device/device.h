@@ -7,7 +7,7 @@
 
 /* Lists a backend's devices with their ids and stack digest. It loads drivers, which take over
  * signals and must not be forked: call it in a worker only. */
-gb_status gb_device_list(const gb_backend *backend, gb_list *devices);
+gb_status gb_device_list(const gb_backend *backend, GArray *devices);
 
 /* NULL for an unknown name. */
 const gb_backend *gb_backend_named(const char *name);
@@ -47,7 +47,7 @@ typedef struct {
     int64_t host_waits;        /* calls that made the host wait for the device */
     gb_digest kernel_digest;   /* of the source text and compiler options, not the defines */
     char kernel_options[1024]; /* the compiler's options and the defines */
-    gb_list replacements;      /* char *: the files of the kernel folder that were compiled */
+    GPtrArray *replacements;   /* the files of the kernel folder that were compiled */
     bool was_refused_memory;
     GArray *machine_code; /* gb_machine_code: the variant's CUDA kernels */
 } gb_device_totals;
@@ -63,7 +63,7 @@ typedef struct {
 
 /* Waits for all commands since the last call, and appends a gb_timed_step for each to timeline,
  * which may be NULL. */
-gb_status gb_device_collect(gb_device *device, gb_list *timeline);
+gb_status gb_device_collect(gb_device *device, GArray *timeline);
 size_t gb_device_pending(const gb_device *device);
 
 /* For the commands from now until they are collected. Records need GB_TIMER_CUPTI. */

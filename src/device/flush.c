@@ -78,7 +78,7 @@ static gb_status demote_lines(gb_device *device) {
     if (gb_find_own_kernel(device, "demote.cl", &device->audit.demoting_program, "demote",
                            &device->audit.demote))
         return gb_failure();
-    for (size_t i = 0; i < device->buffers.count; i++) {
+    for (size_t i = 0; i < device->buffers->len; i++) {
         const gb_buffer *buffer = &gb_allocation_at(device, i)->buffer;
         int64_t lines = gb_ceil_div((int64_t)buffer->bytes, LINE);
         const gb_arg args[] = {gb_arg_buffer(buffer), gb_arg_i64(lines), {0}};
@@ -130,7 +130,7 @@ gb_status gb_device_bandwidth(gb_device *device, double enough, double *rate) {
 gb_status gb_device_is_pinning(gb_device *device, bool *is_pinning) {
     *is_pinning = false;
     bool could_pin = device->audit.may_pin || device->totals.native_calls;
-    for (size_t i = 0; i < device->buffers.count; i++)
+    for (size_t i = 0; i < device->buffers->len; i++)
         could_pin |= gb_allocation_at(device, i)->is_native;
     return device->backend->unpin && could_pin ? device->backend->unpin(device->state, is_pinning)
                                                : GB_OK;

@@ -88,14 +88,14 @@ static gb_status paint(gb_device *device, size_t index) {
 }
 
 gb_status gb_paint_guards(gb_device *device, gb_allocation *allocation) {
-    size_t index = device->buffers.count - 1;
+    size_t index = device->buffers->len - 1;
     while (gb_allocation_at(device, index) != allocation)
         index--;
     return paint(device, index);
 }
 
 static gb_status paint_all(gb_device *device) {
-    for (size_t i = 0; i < device->buffers.count; i++)
+    for (size_t i = 0; i < device->buffers->len; i++)
         if (paint(device, i))
             return gb_failure();
     return GB_OK;
@@ -117,7 +117,7 @@ static void add_mappings(gb_device *device, const gb_input *inputs, const char *
             .front = page,
             .back = back};
         gb_append_text(mapped->use, sizeof mapped->use, "%s %d", kind, i);
-        gb_list_add(&device->buffers, &mapped);
+        gb_append(device->buffers, &mapped);
     }
 }
 
@@ -164,7 +164,7 @@ static gb_status check_zones(gb_device *device, size_t index, gb_finding *findin
 
 gb_status gb_device_check_guards(gb_device *device, bool repaints, gb_finding *finding) {
     *finding = (gb_finding){0};
-    for (size_t i = 0; i < device->buffers.count && !*finding->text; i++) {
+    for (size_t i = 0; i < device->buffers->len && !*finding->text; i++) {
         const gb_allocation *guarded = gb_allocation_at(device, i);
         if (guarded->is_painted && guarded->is_variants && check_zones(device, i, finding))
             return gb_failure();
@@ -191,13 +191,13 @@ static void protect(const gb_device *device, const gb_allocation *allocation, bo
 /* It races with the stray work, so the buffers that were made last, as outputs are, go first. */
 void gb_device_seal(gb_device *device, bool is_sealed) {
     device->audit.is_sealed |= is_sealed;
-    for (size_t i = device->buffers.count; i-- > 0;)
+    for (size_t i = device->buffers->len; i-- > 0;)
         protect(device, gb_allocation_at(device, i), is_sealed);
     device->audit.is_sealed = is_sealed;
 }
 
 gb_finding gb_device_explain_access(const gb_device *device, const void *address) {
-    for (size_t i = 0; i < device->buffers.count; i++) {
+    for (size_t i = 0; i < device->buffers->len; i++) {
         const gb_allocation *near = gb_allocation_at(device, i);
         const char *start = gb_host_address(device, &near->whole);
         if (!start || !near->front || (uintptr_t)address - (uintptr_t)start >= near->whole.bytes)
@@ -214,12 +214,12 @@ gb_finding gb_device_explain_access(const gb_device *device, const void *address
 
 /* Local memory counts as one more buffer. */
 int gb_device_suspects(const gb_device *device) {
-    return (int)(device->buffers.count + !!device->audit.soil) * SUSPECTS_EACH;
+    return (int)(device->buffers->len + !!device->audit.soil) * SUSPECTS_EACH;
 }
 
 gb_finding gb_device_accuse(const gb_device *device, int suspect) {
     int part = suspect % SUSPECTS_EACH;
-    if (suspect / SUSPECTS_EACH == (int)device->buffers.count)
+    if (suspect / SUSPECTS_EACH == (int)device->buffers->len)
         return part != INSIDE ? (gb_finding){0}
                               : (gb_finding){.text = "uninitialised memory: the result depends on "
                                                      "what local memory held before the kernel"};

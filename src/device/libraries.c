@@ -44,12 +44,9 @@ bool gb_is_driver_variable(const char *assignment) {
 static int add_library(struct dl_phdr_info *library, size_t size, void *facts) {
     (void)size;
     struct stat file;
-    if (stat(library->dlpi_name, &file) == 0) {
-        char *fact =
-            g_strdup_printf("%s %lld %lld.%ld", library->dlpi_name, (long long)file.st_size,
-                            (long long)file.st_mtim.tv_sec, file.st_mtim.tv_nsec);
-        gb_list_add(facts, &fact);
-    }
+    if (stat(library->dlpi_name, &file) == 0)
+        gb_keep_text(facts, "%s %lld %lld.%ld", library->dlpi_name, (long long)file.st_size,
+                     (long long)file.st_mtim.tv_sec, file.st_mtim.tv_nsec);
     return 0;
 }
 
@@ -69,19 +66,14 @@ gb_digest gb_stack_digest(void) {
                                            "POCL_MAX_PTHREAD_COUNT=",
                                            "POCL_CPU_MAX_CU_COUNT=",
                                            NULL};
-    gb_list facts = {.item_size = sizeof(char *)};
-    dl_iterate_phdr(add_library, &facts);
-    for (char **variable = environ; *variable; variable++) {
-        if (gb_is_driver_variable(*variable) && !starts_with_any(*variable, harmless)) {
-            char *fact = g_strdup_printf("%s", *variable);
-            gb_list_add(&facts, &fact);
-        }
-    }
+    g_autoptr(GPtrArray) facts = gb_new_memory();
+    dl_iterate_phdr(add_library, facts);
+    for (char **variable = environ; *variable; variable++)
+        if (gb_is_driver_variable(*variable) && !starts_with_any(*variable, harmless))
+            gb_keep_text(facts, "%s", *variable);
+    g_ptr_array_sort(facts, compare_texts);
     gb_digest digest = {""};
-    if (facts.count)
-        qsort(facts.items, facts.count, facts.item_size, compare_texts);
-    for (size_t i = 0; i < facts.count; i++)
-        digest = gb_digest_extend(digest, ((char **)facts.items)[i]);
-    gb_free_texts(&facts);
+    for (size_t i = 0; i < facts->len; i++)
+        digest = gb_digest_extend(digest, facts->pdata[i]);
     return digest;
 }

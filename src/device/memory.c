@@ -44,26 +44,26 @@ static void release(gb_device *device, gb_allocation *allocation) {
 
 void gb_release_buffers(gb_device *device, bool only_variants) {
     size_t kept = 0;
-    for (size_t i = 0; i < device->buffers.count; i++) {
+    for (size_t i = 0; i < device->buffers->len; i++) {
         gb_allocation *allocation = gb_allocation_at(device, i);
         if (only_variants && !allocation->is_variants)
-            ((gb_allocation **)device->buffers.items)[kept++] = allocation;
+            g_array_index(device->buffers, gb_allocation *, kept++) = allocation;
         else
             release(device, allocation);
     }
-    device->buffers.count = kept;
+    g_array_set_size(device->buffers, kept);
 }
 
 gb_buffer *gb_move_buffer(gb_buffer *buffer, gb_device *from, gb_device *to) {
-    gb_allocation **all = from->buffers.items;
+    gb_allocation **all = (gb_allocation **)from->buffers->data;
     size_t kept = 0;
-    for (size_t i = 0; i < from->buffers.count; i++) {
+    for (size_t i = 0; i < from->buffers->len; i++) {
         if (&all[i]->buffer == buffer)
-            gb_list_add(&to->buffers, &all[i]);
+            gb_append(to->buffers, &all[i]);
         else
             all[kept++] = all[i];
     }
-    from->buffers.count = kept;
+    g_array_set_size(from->buffers, kept);
     return buffer;
 }
 
@@ -113,7 +113,7 @@ gb_status gb_device_allocate(gb_device *device, gb_buffer wanted, bool is_varian
                             .back = guard,
                             .is_variants = is_variants,
                             .is_late = device->audit.is_settled};
-    gb_list_add(&device->buffers, &made);
+    gb_append(device->buffers, &made);
     *buffer = &made->buffer;
     if (cut_out(device, made))
         return gb_failure();
@@ -198,7 +198,7 @@ gb_status gb_buffer_from(gb_device *device, const gb_array *array, gb_buffer **b
 
 size_t gb_buffer_number(const gb_device *device, const gb_buffer *buffer) {
     size_t number = 0;
-    for (size_t i = 0; i < device->buffers.count && &gb_allocation_at(device, i)->buffer != buffer;
+    for (size_t i = 0; i < device->buffers->len && &gb_allocation_at(device, i)->buffer != buffer;
          i++)
         number += gb_allocation_at(device, i)->is_variants;
     return number;

@@ -12,7 +12,7 @@ static bool is_watched(const gb_device *device, const gb_allocation *allocation)
 }
 
 gb_status gb_device_mute(gb_device *device, bool captures) {
-    for (size_t i = 0; i < device->buffers.count; i++) {
+    for (size_t i = 0; i < device->buffers->len; i++) {
         gb_allocation *each = gb_allocation_at(device, i);
         if (is_watched(device, each) &&
             gb_fingerprint_of(device, &each->buffer, each->buffer.bytes, &each->when_muted))
@@ -38,7 +38,7 @@ gb_status gb_device_unmute(gb_device *device, gb_finding *finding) {
                      "stray work: another stream waits for the one that gb_call gave it, but is "
                      "not joined to it again, and would not be timed");
     bool has_waited = false;
-    for (size_t i = 0; i < device->buffers.count && !*finding->text; i++) {
+    for (size_t i = 0; i < device->buffers->len && !*finding->text; i++) {
         const gb_allocation *each = gb_allocation_at(device, i);
         if (!is_watched(device, each))
             continue;

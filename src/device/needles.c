@@ -7,7 +7,7 @@
 gb_status gb_device_erase_needle(gb_device *device, const gb_needle *needle,
                                  const gb_buffer **holder) {
     *holder = NULL;
-    for (size_t i = 0; i < device->buffers.count; i++) {
+    for (size_t i = 0; i < device->buffers->len; i++) {
         const gb_allocation *each = gb_allocation_at(device, i);
         unsigned char found[GB_NEEDLE_BYTES];
         if (!each->is_variants || each->buffer.kind == GB_MEMORY_WRAPPED || gb_is_scratch(each) ||
@@ -41,13 +41,13 @@ void gb_note_upload(gb_device *device, const gb_submission *upload) {
         audit->got_needle = upload->buffer;
 }
 
-gb_status gb_device_peek_restarted(gb_device *device, gb_list *peeks) {
-    for (size_t i = 0; i < device->buffers.count; i++) {
+gb_status gb_device_peek_restarted(gb_device *device, GArray *peeks) {
+    for (size_t i = 0; i < device->buffers->len; i++) {
         const gb_allocation *each = gb_allocation_at(device, i);
         size_t bytes = each->buffer.bytes, size = gb_min((int64_t)bytes, GB_NEEDLE_BYTES);
         if (!each->is_launched_on_in_restart || each->contents == GB_UPLOADED || !size)
             continue;
-        gb_peek *peek = gb_list_add(
+        gb_peek *peek = gb_append(
             peeks, &(gb_peek){&each->buffer, {.offset = (bytes - size) / 16 * 8, .size = size}});
         if (gb_fetch_unseen(device, &each->buffer, peek->middle.offset, peek->middle.bytes, size))
             return gb_failure();

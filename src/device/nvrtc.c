@@ -47,18 +47,17 @@ static void load_builtins(void) {
 }
 
 /* Those that suit the driver come first, and the others only to say what is wrong with them. */
-static gb_list usual_paths(int newest) {
+static GPtrArray *usual_paths(int newest) {
     enum { OLDEST = 11, NEWER = 4 };
     const char *toolkit = gb_cuda_home();
-    gb_list paths = {.item_size = sizeof(char *)};
+    GPtrArray *paths = gb_new_memory();
     for (int i = 0; i <= newest + NEWER - OLDEST; i++) {
         int major = newest - i >= OLDEST ? newest - i : OLDEST + i;
         const char *minor = major == 11 ? ".2" : "";
-        *(char **)gb_list_add(&paths, NULL) = g_strdup_printf("libnvrtc.so.%d%s", major, minor);
-        *(char **)gb_list_add(&paths, NULL) =
-            g_strdup_printf("%s/lib64/libnvrtc.so.%d%s", toolkit, major, minor);
+        gb_keep_text(paths, "libnvrtc.so.%d%s", major, minor);
+        gb_keep_text(paths, "%s/lib64/libnvrtc.so.%d%s", toolkit, major, minor);
     }
-    gb_list_add(&paths, NULL);
+    g_ptr_array_add(paths, NULL);
     return paths;
 }
 
@@ -80,9 +79,9 @@ gb_status gb_nvrtc_load(int major) {
         {0},
     };
     const char *const chosen[] = {getenv("GPUBENCH_NVRTC"), NULL};
-    gb_list usual = usual_paths(major);
-    gb_status status = gb_library_load(*chosen && **chosen ? chosen : usual.items, symbols);
-    gb_free_texts(&usual);
+    g_autoptr(GPtrArray) usual = usual_paths(major);
+    gb_status status =
+        gb_library_load(*chosen && **chosen ? chosen : (const char *const *)usual->pdata, symbols);
     if (status)
         return gb_fail(status, "no NVRTC (install the CUDA Toolkit, or set GPUBENCH_NVRTC): %s",
                        gb_error_message());
@@ -235,11 +234,12 @@ static gb_status compile_by_either(const gb_source *source, const gb_compilation
 }
 
 static gb_status find_or_compile(const gb_build *build, int architecture, const char *stack_digest,
-                           gb_cubin *cubin) {
+                                 gb_cubin *cubin) {
     const gb_source *source = build->source;
     g_autoptr(GPtrArray) memory = gb_new_memory();
     g_autofree char *nvcc = source->is_verbatim ? gb_find_nvcc() : NULL;
-    gb_compilation unit = {nvcc ? nvcc : "", source->file, build->text, gb_keep_text(memory, "--ptxas-options=-v %s", build->options)};
+    gb_compilation unit = {nvcc ? nvcc : "", source->file, build->text,
+                           gb_keep_text(memory, "--ptxas-options=-v %s", build->options)};
     /* A real target: a virtual one lets through code that no device can run. */
     if (!gb_names_architecture(unit.options))
         unit.options = gb_keep_text(memory, "%s --gpu-architecture=%s", unit.options,

@@ -21,7 +21,7 @@ typedef struct {
     cl_context context;
     cl_command_queue queues[GB_QUEUES];
     GHashTable *programs; /* by their text and options */
-    gb_list kernels;
+    GPtrArray *kernels;
     cl_kernel fill;
     cl_event blocker;
     struct {
@@ -39,7 +39,7 @@ static char *choose_cache(const char *name) {
 }
 
 /* A run lists devices once, so that is when the cache is read through. */
-static gb_status opencl_list(gb_list *devices) {
+static gb_status opencl_list(GArray *devices) {
     char *trouble = choose_cache("listing");
     gb_status status = gb_opencl_list(devices);
     if (!status)
@@ -58,7 +58,7 @@ static void release_program(void *program) {
 static gb_status opencl_open(void *state, int index, const gb_device_info *info) {
     opencl *self = state;
     self->programs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, release_program);
-    self->kernels.item_size = sizeof(cl_kernel);
+    self->kernels = g_ptr_array_new();
     self->info = info;
     self->cache_trouble = choose_cache(info->stack_digest);
     self->cache_hold = gb_enter_driver_cache(info->stack_digest);
@@ -77,8 +77,8 @@ static gb_status opencl_open(void *state, int index, const gb_device_info *info)
 static void opencl_clear(void *state) {
     enum { MOST_KEPT_PROGRAMS = 64 };
     opencl *self = state;
-    while (self->kernels.count)
-        cl.ReleaseKernel(((cl_kernel *)self->kernels.items)[--self->kernels.count]);
+    while (self->kernels->len)
+        cl.ReleaseKernel(g_ptr_array_steal_index(self->kernels, self->kernels->len - 1));
     if (g_hash_table_size(self->programs) > MOST_KEPT_PROGRAMS)
         g_hash_table_remove_all(self->programs);
 }
@@ -97,7 +97,7 @@ static void opencl_close(void *state) {
         cl.ReleaseContext(self->context);
     gb_leave_driver_cache(self->info->stack_digest, self->cache_hold);
     free(self->cache_trouble);
-    gb_list_free(&self->kernels);
+    g_ptr_array_unref(self->kernels);
 }
 
 static gb_status opencl_allocate(void *state, gb_buffer *buffer) {
@@ -200,7 +200,7 @@ static gb_status opencl_find(void *state, void *program, const char *name, void 
     cl_kernel found = cl.CreateKernel(program, name, &error);
     if (gb_opencl_check(error, "clCreateKernel"))
         return gb_fail(GB_BUILD_FAILED, "kernel %s: %s", name, gb_error_message());
-    gb_list_add(&((opencl *)state)->kernels, &found);
+    g_ptr_array_add(((opencl *)state)->kernels, found);
     *kernel = found;
     return GB_OK;
 }

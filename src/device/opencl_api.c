@@ -61,7 +61,7 @@ gb_status gb_opencl_check(cl_int error, const char *call) {
 
 #define SYMBOL(name) {"cl" #name, &cl.name},
 
-static gb_status list_ids(gb_list *ids) {
+static gb_status list_ids(GArray *ids) {
     static const char *const paths[] = {"libOpenCL.so.1", NULL};
     static const gb_symbol symbols[] = {GB_OPENCL_FUNCTIONS(SYMBOL){0}};
     if (gb_library_load(paths, symbols))
@@ -80,9 +80,9 @@ static gb_status list_ids(gb_list *ids) {
         if (cl.GetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, MOST_DEVICES, devices, &count))
             continue;
         for (cl_uint d = 0; d < count && d < MOST_DEVICES; d++)
-            gb_list_add(ids, &devices[d]);
+            gb_append(ids, &devices[d]);
     }
-    return ids->count ? GB_OK : gb_fail(GB_UNSUPPORTED, "no OpenCL driver has a device");
+    return ids->len ? GB_OK : gb_fail(GB_UNSUPPORTED, "no OpenCL driver has a device");
 }
 
 /* A query that the driver refuses reads as empty or zero: the capability is then missing. */
@@ -165,9 +165,9 @@ static void describe(cl_device_id device, gb_device_info *info) {
         info->cache_bytes = gb_min(LARGEST_AMD_CACHE, (int64_t)info->memory_bytes / 16);
 }
 
-gb_status gb_opencl_list(gb_list *devices) {
-    gb_list ids = {.item_size = sizeof(cl_device_id)};
-    gb_status status = list_ids(&ids);
+gb_status gb_opencl_list(GArray *devices) {
+    g_autoptr(GArray) ids = GB_ARRAY_OF(cl_device_id);
+    gb_status status = list_ids(ids);
     char faults[1024] = "";
     if (cl.GetPlatformIDs)
         gb_registered_drivers(faults, sizeof faults);
@@ -175,9 +175,8 @@ gb_status gb_opencl_list(gb_list *devices) {
         gb_fail(status, "%s; %s", gb_error_message(), faults);
     else if (*faults)
         fprintf(stderr, "gpubench: %s\n", faults);
-    for (size_t i = 0; i < ids.count; i++)
-        describe(((cl_device_id *)ids.items)[i], gb_list_add(devices, NULL));
-    gb_list_free(&ids);
+    for (size_t i = 0; i < ids->len; i++)
+        describe(g_array_index(ids, cl_device_id, i), gb_append(devices, NULL));
     return status;
 }
 
@@ -199,14 +198,13 @@ static const char *what_is_missing(cl_device_id device) {
 }
 
 gb_status gb_opencl_find(int index, const gb_device_info *listed, cl_device_id *device) {
-    gb_list ids = {.item_size = sizeof(cl_device_id)};
+    g_autoptr(GArray) ids = GB_ARRAY_OF(cl_device_id);
     gb_device_info found = {0};
-    bool exists = !list_ids(&ids) && ids.items && (size_t)index < ids.count;
+    bool exists = !list_ids(ids) && ids->data && (size_t)index < ids->len;
     if (exists) {
-        *device = ((cl_device_id *)ids.items)[index];
+        *device = g_array_index(ids, cl_device_id, index);
         identify(*device, &found);
     }
-    gb_list_free(&ids);
     /* A driver that fails to start this time moves the later ones up. */
     if (!exists || strcmp(found.name, listed->name) != 0 || strcmp(found.uuid, listed->uuid) != 0)
         return gb_fail(GB_FAILED, "%s (%s) has gone", listed->id, listed->name);

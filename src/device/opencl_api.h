@@ -38,7 +38,7 @@ extern gb_opencl_api cl;
 gb_status gb_opencl_check(cl_int error, const char *call);
 
 /* Loads the library, and appends a gb_device_info for every platform's devices. */
-gb_status gb_opencl_list(gb_list *devices);
+gb_status gb_opencl_list(GArray *devices);
 
 /* Only AMD's drivers say. */
 uint64_t gb_opencl_free_memory(cl_device_id device, uint64_t otherwise);

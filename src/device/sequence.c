@@ -22,7 +22,7 @@ gb_status gb_sequence_new(gb_device *device, const gb_planned_launch *launches, 
         .count = count,
         .launches = memcpy(gb_new(count, sizeof *launches), launches, count * sizeof *launches),
         .commands = gb_new(count, sizeof(gb_submission))};
-    gb_list_add(&device->sequences, sequence);
+    gb_append(device->sequences, sequence);
     for (size_t i = 0; i < count; i++) {
         const gb_planned_launch *launch = &made->launches[i];
         made->commands[i] = (gb_submission){.kind = GB_LAUNCH,
@@ -69,17 +69,17 @@ gb_status gb_replay(gb_device *device, gb_step step, const gb_sequence *sequence
             device->backend->forget(device->state, pending.first_event);
         return gb_fail(gb_failure(), "stage %s: %s", step.stage, gb_error_message());
     }
-    gb_list_add(&device->pending, &pending);
+    gb_append(device->pending, &pending);
     device->returned = gb_now();
     return GB_OK;
 }
 
 void gb_free_sequences(gb_device *device) {
-    for (size_t i = 0; i < device->sequences.count; i++) {
-        gb_sequence *sequence = ((gb_sequence **)device->sequences.items)[i];
+    for (size_t i = 0; i < device->sequences->len; i++) {
+        gb_sequence *sequence = g_array_index(device->sequences, gb_sequence *, i);
         free(sequence->launches);
         free(sequence->commands);
         free(sequence);
     }
-    gb_list_free(&device->sequences);
+    g_array_set_size(device->sequences, 0);
 }

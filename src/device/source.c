@@ -12,7 +12,7 @@
 enum { DEEPEST_INCLUDE = 16, LARGEST_FILE = 16 << 20 };
 
 /* The path is the one that compiler messages should show. The caller frees both. */
-static gb_status load(const char *name, const char *own, const char *folder, gb_list *used,
+static gb_status load(const char *name, const char *own, const char *folder, GPtrArray *used,
                       char **path, char **text) {
     if (folder) {
         *path = g_strdup_printf("%s/%s", folder, name);
@@ -44,7 +44,7 @@ static void mark_line(FILE *out, int line, const char *path) {
     fputs("\"\n", out);
 }
 
-static gb_status expand(const char *name, const char *own, const char *folder, gb_list *used,
+static gb_status expand(const char *name, const char *own, const char *folder, GPtrArray *used,
                         int depth, FILE *out) {
     if (depth > DEEPEST_INCLUDE)
         return gb_fail(GB_BUILD_FAILED, "%s includes itself", name);
@@ -70,7 +70,8 @@ static gb_status expand(const char *name, const char *own, const char *folder, g
     return status;
 }
 
-gb_status gb_source_text(const gb_source *source, const char *folder, gb_list *used, char **text) {
+gb_status gb_source_text(const gb_source *source, const char *folder, GPtrArray *used,
+                         char **text) {
     size_t size = 0;
     FILE *out = open_memstream(text, &size);
     for (const gb_define *define = source->defines; define && define->name; define++)

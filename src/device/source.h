@@ -10,6 +10,6 @@
  * and no include path is needed. #line keeps the compiler's messages true. Files in folder, which
  * may be NULL, replace the embedded ones, and their names are added to `used`. The caller frees the
  * text. */
-gb_status gb_source_text(const gb_source *source, const char *folder, gb_list *used, char **text);
+gb_status gb_source_text(const gb_source *source, const char *folder, GPtrArray *used, char **text);
 
 #endif

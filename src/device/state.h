@@ -74,9 +74,9 @@ struct gb_device {
     gb_device_info info;
     const char *kernel_folder;
     gb_device_totals totals;
-    gb_list buffers;    /* gb_allocation * */
-    gb_list sequences;  /* gb_sequence * */
-    gb_list pending;    /* gb_pending: the commands not yet collected */
+    GArray *buffers;    /* gb_allocation * */
+    GArray *sequences;  /* gb_sequence * */
+    GArray *pending;    /* gb_pending: the commands not yet collected */
     gb_event collected; /* events up to this one are over and forgotten */
     gb_buffer *cache_filler;
     struct gb_trace *trace; /* may be NULL */
@@ -90,7 +90,7 @@ struct gb_device {
 };
 
 static inline gb_allocation *gb_allocation_at(const gb_device *device, size_t index) {
-    return ((gb_allocation **)device->buffers.items)[index];
+    return ((gb_allocation **)device->buffers->data)[index];
 }
 
 /* Its place among the variant's buffers. */

@@ -21,7 +21,7 @@ struct gb_trace {
     const char *folder;
     FILE *file;
     int programs, commands;
-    gb_list kernels; /* named_kernel */
+    GArray *kernels; /* named_kernel */
 };
 
 gb_status gb_device_trace(gb_device *device, const char *folder) {
@@ -34,8 +34,7 @@ gb_status gb_device_trace(gb_device *device, const char *folder) {
         return status;
     setvbuf(file, NULL, _IOLBF, 0);
     device->trace = gb_new(1, sizeof *device->trace);
-    *device->trace =
-        (struct gb_trace){folder, file, .kernels = {.item_size = sizeof(named_kernel)}};
+    *device->trace = (struct gb_trace){folder, file, .kernels = GB_ARRAY_OF(named_kernel)};
     return GB_OK;
 }
 
@@ -56,7 +55,7 @@ gb_status gb_trace_program(gb_device *device, const gb_build *build) {
 void gb_trace_kernel(gb_device *device, const void *kernel, const char *name) {
     if (!device->trace)
         return;
-    named_kernel *named = gb_list_add(&device->trace->kernels, &(named_kernel){.kernel = kernel});
+    named_kernel *named = gb_append(device->trace->kernels, &(named_kernel){.kernel = kernel});
     gb_copy_text(named->name, sizeof named->name, name);
 }
 
@@ -70,11 +69,11 @@ static void print_buffer(const gb_device *device, const gb_buffer *buffer) {
 
 static void print_launch(const gb_device *device, const gb_submission *command) {
     const struct gb_trace *trace = device->trace;
-    const named_kernel *kernels = trace->kernels.items;
+    const named_kernel *kernels = (const named_kernel *)trace->kernels->data;
     size_t i = 0;
-    while (i < trace->kernels.count && kernels[i].kernel != command->kernel)
+    while (i < trace->kernels->len && kernels[i].kernel != command->kernel)
         i++;
-    fprintf(trace->file, "launch %s as", i < trace->kernels.count ? kernels[i].name : "a kernel");
+    fprintf(trace->file, "launch %s as", i < trace->kernels->len ? kernels[i].name : "a kernel");
     gb_grid grid[3];
     for (int side = 0, sides = gb_grid_of(command, grid); side < sides; side++)
         fprintf(trace->file, "%s %" PRId64 " groups of %d", side ? " by" : "", grid[side].groups,
@@ -120,6 +119,6 @@ void gb_trace_close(gb_device *device) {
     if (!device->trace)
         return;
     fclose(device->trace->file);
-    gb_list_free(&device->trace->kernels);
+    g_clear_pointer(&device->trace->kernels, g_array_unref);
     free(device->trace);
 }

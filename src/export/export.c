@@ -150,24 +150,23 @@ static json_t *text_json(const char *text) {
 
 /* Drivers give the size of the last level, and not which level that is. */
 static gb_status add_caches(gb_stored_run run, json_t *caches) {
-    gb_list devices;
+    g_autoptr(GArray) devices = NULL;
     gb_status status = gb_load_devices(run, &devices);
-    const gb_device_info *device = devices.items;
-    for (size_t i = 0; i < devices.count; i++, device++)
+    GB_EACH_IN (const gb_device_info, device, devices)
         if ((json_int_t)device->cache_bytes > 0)
             json_array_append_new(caches, json_pack("{sssisIsiso}", "type", "Unified", "level",
                                                     device->is_cpu ? 3 : 2, "size",
                                                     (json_int_t)device->cache_bytes, "num_sharing",
                                                     MAX(device->compute_units, 1), "device",
                                                     text_json(device->id)));
-    gb_list_free(&devices);
     return status;
 }
 
 static int count_believed(const gb_measurement_record *record, int process) {
-    const gb_repetition_record *repetitions = record->repetitions.items;
+    const gb_repetition_record *repetitions =
+        (const gb_repetition_record *)record->repetitions->data;
     int count = 0;
-    for (size_t i = 0; i < record->repetitions.count; i++)
+    for (size_t i = 0; i < record->repetitions->len; i++)
         count += repetitions[i].process == process && repetitions[i].believed;
     return count;
 }
@@ -177,8 +176,7 @@ static gb_status add_processes(const gb_entry *entry, int family, json_t *benchm
     gb_status status =
         gb_load_details(entry->run->stored.store, &record, GB_WITH_PROCESSES | GB_WITH_REPETITIONS);
     size_t first = json_array_size(benchmarks);
-    const gb_process_record *process = record.processes.items;
-    for (size_t i = 0; i < record.processes.count; i++, process++) {
+    GB_EACH_IN (const gb_process_record, process, record.processes) {
         if (!(process->median > 0))
             continue;
         int believed = count_believed(&record, process->process);

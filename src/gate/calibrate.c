@@ -139,15 +139,15 @@ static void print_report(const report *self, gb_table_format format, FILE *out) 
 }
 
 static gb_status analyse(const gb_comparison *itself, double seconds, report *self) {
-    if (itself->pairs.count == 0)
+    if (itself->pairs->len == 0)
         return gb_fail(GB_FAILED, "every selected case is unsupported here");
-    GB_EACH (pair, (gb_pair *)itself->pairs.items, itself->pairs.count) {
+    GB_EACH_IN (gb_pair, pair, itself->pairs) {
         if (!pair->ratios)
             return gb_fail(GB_FAILED, "%s has no times to calibrate with\n%s",
                            gb_pair_row(pair)->problem.name, pair->notes);
         self->seconds_per_pair = fmax(self->seconds_per_pair, seconds / pair->ratios->len);
     }
-    GB_EACH (pair, (gb_pair *)itself->pairs.items, itself->pairs.count)
+    GB_EACH_IN (gb_pair, pair, itself->pairs)
         add_case(self, pair);
     return GB_OK;
 }

@@ -15,7 +15,7 @@ const gb_measurement_record *gb_pair_row(const gb_pair *pair) {
 }
 
 gb_times gb_pair_times(const gb_pair *pair, int side) {
-    return (gb_times){pair->times[side].items, pair->times[side].count};
+    return (gb_times){(const double *)pair->times[side]->data, pair->times[side]->len};
 }
 
 const char *gb_side_name(int side) {
@@ -101,16 +101,15 @@ static gb_outcome outcome_by_status(gb_pair *pair, const char *against) {
 }
 
 static gb_status read_times(const gb_comparison *self, gb_pair *pair, int side) {
-    pair->times[side].item_size = sizeof(double);
     if (!gb_is_ok(pair->rows[side]))
         return GB_OK;
     gb_measurement_record detailed = *pair->rows[side];
     gb_status status = gb_load_details(self->runs[side].store, &detailed, GB_WITH_PROCESSES);
-    const gb_process_record *processes = detailed.processes.items;
-    for (size_t i = 0; i < detailed.processes.count; i++) {
+    const gb_process_record *processes = (const gb_process_record *)detailed.processes->data;
+    for (size_t i = 0; i < detailed.processes->len; i++) {
         double time = pair->is_compiling ? (double)processes[i].compile : processes[i].median;
         if (time > 0)
-            gb_list_add(&pair->times[side], &time);
+            gb_append(pair->times[side], &time);
     }
     gb_free_details(&detailed);
     return status;
@@ -144,7 +143,8 @@ static void set_limits(const gb_comparison_rules *rules, gb_pair *pair) {
 
 static gb_status add_pair(gb_comparison *self, const gb_measurement_record *old,
                           const gb_measurement_record *new, bool is_compiling) {
-    gb_pair *pair = gb_list_add(&self->pairs, NULL);
+    gb_pair *pair =
+        gb_append(self->pairs, &(gb_pair){.times = {GB_ARRAY_OF(double), GB_ARRAY_OF(double)}});
     pair->rows[GB_BASELINE] = old;
     pair->rows[GB_CANDIDATE] = new;
     pair->is_compiling = is_compiling;
@@ -153,8 +153,8 @@ static gb_status add_pair(gb_comparison *self, const gb_measurement_record *old,
     set_limits(&self->rules, pair);
     if (read_times(self, pair, GB_BASELINE) || read_times(self, pair, GB_CANDIDATE))
         return gb_failure();
-    pair->is_timed = pair->ratio.outcome == GB_INCONCLUSIVE && pair->times[GB_BASELINE].count &&
-                     pair->times[GB_CANDIDATE].count;
+    pair->is_timed = pair->ratio.outcome == GB_INCONCLUSIVE && pair->times[GB_BASELINE]->len &&
+                     pair->times[GB_CANDIDATE]->len;
     return GB_OK;
 }
 
@@ -208,10 +208,10 @@ static bool may_meet(const gb_measurement_record *old, const gb_measurement_reco
            g_str_equal(old->device->backend, new->device->backend);
 }
 
-static GHashTable *group_by_case(const gb_list *measurements) {
+static GHashTable *group_by_case(const GArray *measurements) {
     GHashTable *groups =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref);
-    for (size_t i = 0; i < measurements->count; i++) {
+    for (size_t i = 0; i < measurements->len; i++) {
         const char *name = gb_measurement_at(measurements, i)->problem.name;
         if (!g_hash_table_contains(groups, name))
             g_hash_table_insert(groups, (char *)name, g_array_new(false, false, sizeof i));
@@ -221,15 +221,15 @@ static GHashTable *group_by_case(const gb_list *measurements) {
 }
 
 static GArray *propose(const gb_comparison *self) {
-    GArray *proposals = g_array_new(false, false, sizeof(proposal));
-    g_autoptr(GHashTable) groups = group_by_case(&self->measurements[GB_BASELINE]);
-    for (size_t i = 0; i < self->measurements[GB_CANDIDATE].count; i++) {
-        const gb_measurement_record *new = gb_measurement_at(&self->measurements[GB_CANDIDATE], i);
+    GArray *proposals = GB_ARRAY_OF(proposal);
+    g_autoptr(GHashTable) groups = group_by_case(self->measurements[GB_BASELINE]);
+    for (size_t i = 0; i < self->measurements[GB_CANDIDATE]->len; i++) {
+        const gb_measurement_record *new = gb_measurement_at(self->measurements[GB_CANDIDATE], i);
         const GArray *group = g_hash_table_lookup(groups, new->problem.name);
         for (size_t j = 0; group && j < group->len; j++) {
             size_t place = g_array_index(group, size_t, j);
             const gb_measurement_record *old =
-                gb_measurement_at(&self->measurements[GB_BASELINE], place);
+                gb_measurement_at(self->measurements[GB_BASELINE], place);
             if (may_meet(old, new, self->rules.against))
                 g_array_append_vals(proposals,
                                     &(proposal){{place, i}, gb_device_likeness(old, new)}, 1);
@@ -240,7 +240,7 @@ static GArray *propose(const gb_comparison *self) {
 
 /* Gives those that it accepts, in the candidate's order. */
 static GArray *accept(GArray *proposals, bool are_shared, bool *const is_taken[GB_SIDES]) {
-    GArray *accepted = g_array_new(false, false, sizeof(proposal));
+    GArray *accepted = GB_ARRAY_OF(proposal);
     g_array_sort(proposals, likest_first);
     for (size_t i = 0; i < proposals->len; i++) {
         proposal next = g_array_index(proposals, proposal, i);
@@ -264,14 +264,14 @@ static bool is_sound_yardstick(const gb_measurement_record *row, const char *aga
 }
 
 static gb_status add_matches(gb_comparison *self) {
-    const gb_list *old = &self->measurements[GB_BASELINE], *new = &self->measurements[GB_CANDIDATE];
-    g_autofree bool *is_old_taken = gb_new(old->count, sizeof(bool));
-    g_autofree bool *is_new_taken = gb_new(new->count, sizeof(bool));
+    const GArray *old = self->measurements[GB_BASELINE], *new = self->measurements[GB_CANDIDATE];
+    g_autofree bool *is_old_taken = gb_new(old->len, sizeof(bool));
+    g_autofree bool *is_new_taken = gb_new(new->len, sizeof(bool));
     g_autoptr(GArray) proposals = propose(self);
     g_autoptr(GArray) accepted =
         accept(proposals, self->rules.against, (bool *[]){is_old_taken, is_new_taken});
     const proposal *matches = (proposal *)accepted->data;
-    for (size_t i = 0, next = 0; i < new->count; i++) {
+    for (size_t i = 0, next = 0; i < new->len; i++) {
         const gb_measurement_record *row = gb_measurement_at(new, i);
         for (; next < accepted->len && matches[next].rows[GB_CANDIDATE] == i; next++)
             if (add_match(self, gb_measurement_at(old, matches[next].rows[GB_BASELINE]), row))
@@ -280,7 +280,7 @@ static gb_status add_matches(gb_comparison *self) {
             add_match(self, NULL, row))
             return gb_failure();
     }
-    for (size_t i = 0; i < old->count; i++)
+    for (size_t i = 0; i < old->len; i++)
         if (!is_old_taken[i] && add_match(self, gb_measurement_at(old, i), NULL))
             return gb_failure();
     return GB_OK;
@@ -300,10 +300,9 @@ static gb_status judge_times(gb_comparison *self, gb_pair *pair, size_t timed) {
     return GB_OK;
 }
 
-bool gb_has_hidden_failure(int exit_status, const gb_list *measurements) {
+bool gb_has_hidden_failure(int exit_status, const GArray *measurements) {
     bool has_ok = false, has_failed = false;
-    for (size_t i = 0; i < measurements->count; i++) {
-        const gb_measurement_record *row = gb_measurement_at(measurements, i);
+    GB_EACH_IN (const gb_measurement_record, row, measurements) {
         has_ok |= gb_is_ok(row);
         has_failed |= gb_result_is_failure(row->result);
     }
@@ -321,13 +320,14 @@ static gb_selector selector_before_matching(const gb_comparison_rules *rules, in
 
 static gb_status read_side(gb_comparison *self, int side) {
     gb_run_record *run = &self->records[side];
-    gb_list *measurements = &self->measurements[side];
-    if (gb_load_run(self->runs[side], run) || gb_load_stored(self->runs[side], measurements))
+    if (gb_load_run(self->runs[side], run) ||
+        gb_load_stored(self->runs[side], &self->measurements[side]))
         return gb_failure();
     self->is_finished[side] = *run->ended;
-    self->has_hidden_failure[side] = gb_has_hidden_failure(run->exit_status, measurements);
+    self->has_hidden_failure[side] =
+        gb_has_hidden_failure(run->exit_status, self->measurements[side]);
     gb_selector selector = selector_before_matching(&self->rules, side);
-    gb_keep_selected(&selector, measurements);
+    gb_keep_selected(&selector, self->measurements[side]);
     return GB_OK;
 }
 
@@ -335,27 +335,28 @@ gb_status gb_compare(const gb_stored_run runs[GB_SIDES], const gb_comparison_rul
                      gb_comparison *self) {
     *self = (gb_comparison){.runs = {runs[GB_BASELINE], runs[GB_CANDIDATE]},
                             .rules = *rules,
-                            .pairs = {.item_size = sizeof(gb_pair)}};
+                            .pairs = GB_ARRAY_OF(gb_pair)};
     if (read_side(self, GB_BASELINE) || read_side(self, GB_CANDIDATE) || add_matches(self))
         return gb_failure();
-    gb_pair *pairs = self->pairs.items;
+    gb_pair *pairs = (gb_pair *)self->pairs->data;
     size_t timed = 0;
-    for (size_t i = 0; i < self->pairs.count; i++)
+    for (size_t i = 0; i < self->pairs->len; i++)
         timed += pairs[i].is_timed;
-    for (size_t i = 0; i < self->pairs.count && !rules->are_interleaved; i++)
+    for (size_t i = 0; i < self->pairs->len && !rules->are_interleaved; i++)
         if (pairs[i].is_timed && judge_times(self, &pairs[i], timed))
             return gb_failure();
     return GB_OK;
 }
 
 void gb_comparison_free(gb_comparison *self) {
-    GB_EACH (pair, (gb_pair *)self->pairs.items, self->pairs.count) {
-        gb_list_free(&pair->times[GB_BASELINE]);
-        gb_list_free(&pair->times[GB_CANDIDATE]);
+    for (size_t i = 0; self->pairs && i < self->pairs->len; i++) {
+        gb_pair *pair = &g_array_index(self->pairs, gb_pair, i);
+        g_clear_pointer(&pair->times[GB_BASELINE], g_array_unref);
+        g_clear_pointer(&pair->times[GB_CANDIDATE], g_array_unref);
         g_clear_pointer(&pair->ratios, g_array_unref);
     }
     for (int side = 0; side < GB_SIDES; side++)
-        gb_free_measurements(&self->measurements[side]);
-    gb_list_free(&self->pairs);
+        g_clear_pointer(&self->measurements[side], g_array_unref);
+    g_clear_pointer(&self->pairs, g_array_unref);
     *self = (gb_comparison){0};
 }

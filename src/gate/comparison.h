@@ -17,8 +17,8 @@ typedef struct {
     gb_selector selector;
     double threshold; /* per cent, for the cases that have none of their own */
     bool has_pass_below;
-    double pass_below; /* per cent; no threshold of a run time is higher */
-    bool is_strict;    /* a case passes only below its threshold */
+    double pass_below;  /* per cent; no threshold of a run time is higher */
+    bool is_strict;     /* a case passes only below its threshold */
     bool compiles_only; /* the sides ran nothing, and their machine code is judged */
     bool gates_compiling;
     double compile_threshold;
@@ -31,9 +31,9 @@ typedef struct {
 typedef struct {
     const gb_measurement_record *rows[GB_SIDES]; /* one may be NULL */
     bool is_compiling;                           /* the times are compile times */
-    bool is_unrun; /* it was only compiled */
+    bool is_unrun;                               /* it was only compiled */
     bool is_timed;                               /* both sides have times that can be compared */
-    gb_list times[GB_SIDES];                     /* double: one for each process */
+    GArray *times[GB_SIDES];                     /* double: one for each process */
     GArray *ratios; /* double: one for each pair of processes, where a live gate judged it */
     gb_ratio_rules rules;
     gb_ratio ratio;
@@ -44,9 +44,9 @@ typedef struct {
     gb_stored_run runs[GB_SIDES];
     gb_comparison_rules rules;
     gb_run_record records[GB_SIDES]; /* of the runs */
-    gb_list measurements[GB_SIDES];
+    GArray *measurements[GB_SIDES];
     bool is_finished[GB_SIDES], has_hidden_failure[GB_SIDES];
-    gb_list pairs;      /* gb_pair, in the candidate's order, then the baseline's */
+    GArray *pairs;      /* gb_pair, in the candidate's order, then the baseline's */
     size_t unsupported; /* results that are left out, since neither side could run them */
 } gb_comparison;
 
@@ -57,7 +57,7 @@ void gb_comparison_free(gb_comparison *self);
 
 /* Whether a run's exit status tells of a failure that none of its measurements shows, as when a
  * plug-in did not load and its cases were left out. */
-bool gb_has_hidden_failure(int exit_status, const gb_list *measurements);
+bool gb_has_hidden_failure(int exit_status, const GArray *measurements);
 
 /* The candidate's row, or else the baseline's: it names the pair. */
 const gb_measurement_record *gb_pair_row(const gb_pair *pair);

@@ -121,7 +121,7 @@ static gb_standing standing_of(const gb_pair *pair, bool has_common_cases) {
     case GB_CHECKED:
         return GB_PASSED;
     case GB_NEW:
-        return pair->is_unrun || pair->times[GB_CANDIDATE].count ? GB_PASSED : GB_UNDECIDED;
+        return pair->is_unrun || pair->times[GB_CANDIDATE]->len ? GB_PASSED : GB_UNDECIDED;
     default:
         return pair->is_unrun || gb_ratio_passes(pair->ratio, pair->rules) ? GB_PASSED
                                                                            : GB_UNDECIDED;
@@ -232,21 +232,20 @@ static void remark_on_runs(gb_decision *self, bool has_common_cases) {
 
 static void remark_on_names(gb_decision *self) {
     const gb_comparison *comparison = self->comparison;
-    gb_list all = {.item_size = sizeof(gb_measurement_record)}, judged = all;
+    g_autoptr(GArray) all = GB_ARRAY_OF(gb_measurement_record),
+                      judged = GB_ARRAY_OF(gb_measurement_record);
     for (int side = 0; side < GB_SIDES; side++) {
-        for (size_t i = 0; i < comparison->measurements[side].count; i++)
-            gb_list_add(&all, gb_measurement_at(&comparison->measurements[side], i));
+        for (size_t i = 0; i < comparison->measurements[side]->len; i++)
+            gb_append(all, gb_measurement_at(comparison->measurements[side], i));
         for (size_t i = 0; i < self->count; i++)
             if (self->findings[i].pair->rows[side])
-                gb_list_add(&judged, self->findings[i].pair->rows[side]);
+                gb_append(judged, self->findings[i].pair->rows[side]);
     }
-    g_autofree char *name = gb_name_left_out(&comparison->rules.selector, &all, &judged);
+    g_autofree char *name = gb_name_left_out(&comparison->rules.selector, all, judged);
     if (name) {
         gb_remark(self, "\"%s\" was asked for, but none of its results could be judged.", name);
         worsen(self, GB_INCOMPLETE);
     }
-    gb_list_free(&judged);
-    gb_list_free(&all);
 }
 
 /* Doubling the processes at least, so that following the advice comes to an end. */
@@ -318,16 +317,16 @@ static void summarise(gb_decision *self) {
 }
 
 gb_decision gb_decide(const gb_comparison *comparison, const GPtrArray *expectations) {
-    const gb_pair *pairs = comparison->pairs.items;
+    const gb_pair *pairs = (const gb_pair *)comparison->pairs->data;
     gb_decision self = {.comparison = comparison,
-                        .findings = gb_new(comparison->pairs.count, sizeof *self.findings),
+                        .findings = gb_new(comparison->pairs->len, sizeof *self.findings),
                         .remarks = g_ptr_array_new_with_free_func(free),
                         .detectable = NAN};
     bool has_common_cases = false;
-    for (size_t i = 0; i < comparison->pairs.count; i++)
+    for (size_t i = 0; i < comparison->pairs->len; i++)
         has_common_cases |= gb_is_ok(pairs[i].rows[GB_BASELINE]) && pairs[i].rows[GB_CANDIDATE];
     for (size_t rank = 0; rank < GB_OUTCOME_COUNT; rank++)
-        for (size_t i = 0; i < comparison->pairs.count; i++)
+        for (size_t i = 0; i < comparison->pairs->len; i++)
             if (pairs[i].ratio.outcome == worst_first[rank])
                 self.findings[self.count++] = (gb_finding){
                     .pair = &pairs[i], .standing = standing_of(&pairs[i], has_common_cases)};

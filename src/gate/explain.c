@@ -25,15 +25,15 @@ static void add_reading(mean *self, int value) {
 
 static conditions conditions_of(const gb_measurement_record *row) {
     mean clock = {0}, memory_clock = {0}, throttled = {0};
-    const gb_repetition_record *repetitions = row->repetitions.items;
-    for (size_t i = 0; i < row->repetitions.count; i++) {
+    const gb_repetition_record *repetitions = (const gb_repetition_record *)row->repetitions->data;
+    for (size_t i = 0; i < row->repetitions->len; i++) {
         add_reading(&clock, repetitions[i].clock_mhz);
         add_reading(&memory_clock, repetitions[i].memory_clock_mhz);
         add_reading(&throttled, repetitions[i].throttled);
     }
     double max_ulps = NAN;
-    const gb_diff_record *diffs = row->diffs.items;
-    for (size_t i = 0; i < row->diffs.count; i++)
+    const gb_diff_record *diffs = (const gb_diff_record *)row->diffs->data;
+    for (size_t i = 0; i < row->diffs->len; i++)
         max_ulps = fmax(max_ulps, diffs[i].max_ulps);
     return (conditions){clock.sum / clock.count, memory_clock.sum / memory_clock.count,
                         throttled.sum / throttled.count, max_ulps};
@@ -72,9 +72,9 @@ static void note_answer(gb_pair *pair, double old_ulps, double new_ulps) {
 }
 
 /* The search starts at its likely place. */
-static int64_t time_of_part(const gb_list *parts, const gb_part_time *wanted, size_t likely) {
-    for (size_t i = 0; i < parts->count; i++) {
-        const gb_part_time *part = (gb_part_time *)parts->items + (likely + i) % parts->count;
+static int64_t time_of_part(const GArray *parts, const gb_part_time *wanted, size_t likely) {
+    for (size_t i = 0; i < parts->len; i++) {
+        const gb_part_time *part = (gb_part_time *)parts->data + (likely + i) % parts->len;
         if (part->iteration == wanted->iteration && g_str_equal(part->stage, wanted->stage))
             return part->median;
     }
@@ -84,26 +84,24 @@ static int64_t time_of_part(const gb_list *parts, const gb_part_time *wanted, si
 /* Names the stage that grew most, or the iteration that alone has most of the growth. */
 static void note_growth(gb_pair *pair, const gb_measurement_record detailed[GB_SIDES],
                         gb_parts kind) {
-    gb_list old = gb_part_times(&detailed[GB_BASELINE], kind);
-    gb_list new = gb_part_times(&detailed[GB_CANDIDATE], kind);
-    const gb_part_time *parts = new.items, *worst = NULL;
+    g_autoptr(GArray) old = gb_part_times(&detailed[GB_BASELINE], kind);
+    g_autoptr(GArray) new = gb_part_times(&detailed[GB_CANDIDATE], kind);
+    const gb_part_time *parts = (const gb_part_time *)new->data, *worst = NULL;
     double most = 0, all = 0;
-    for (size_t i = 0; i < new.count; i++) {
-        double growth = (double)(parts[i].median - time_of_part(&old, &parts[i], i));
+    for (size_t i = 0; i < new->len; i++) {
+        double growth = (double)(parts[i].median - time_of_part(old, &parts[i], i));
         all += fmax(growth, 0);
         worst = growth > most ? &parts[i] : worst;
         most = fmax(most, growth);
     }
     bool is_stage = kind != GB_EACH_ITERATION;
-    if (worst && (is_stage || (new.count > 1 && most >= 0.7 * all))) {
+    if (worst && (is_stage || (new->len > 1 && most >= 0.7 * all))) {
         g_autofree char *name = is_stage ? g_strdup_printf("stage %s", worst->stage)
                                          : g_strdup_printf("iteration %d", worst->iteration);
         double now = (double)worst->median;
         gb_pair_note(pair, "%s grew most, from %s to %s", name, gb_duration_text(now - most).text,
                      gb_duration_text(now).text);
     }
-    gb_list_free(&old);
-    gb_list_free(&new);
 }
 
 static gb_status note_details(const gb_comparison *self, gb_pair *pair,
@@ -142,7 +140,7 @@ static gb_status explain_pair(const gb_comparison *self, gb_pair *pair) {
     for (int side = 0; side < GB_SIDES; side++) {
         if (!gb_is_ok(pair->rows[side]))
             continue;
-        if ((outcome == GB_INCONCLUSIVE || outcome == GB_NEW) && !pair->times[side].count)
+        if ((outcome == GB_INCONCLUSIVE || outcome == GB_NEW) && !pair->times[side]->len)
             gb_pair_note(pair, "the %s was checked but not timed", gb_side_name(side));
         if (pair->rows[side]->is_unconverged)
             gb_pair_note(pair, "the %s has not converged", gb_side_name(side));
@@ -161,8 +159,9 @@ static gb_status explain_pair(const gb_comparison *self, gb_pair *pair) {
 }
 
 gb_status gb_explain(gb_comparison *comparison) {
-    for (size_t i = 0; i < comparison->pairs.count; i++)
-        if (!comparison->rules.compiles_only && explain_pair(comparison, (gb_pair *)comparison->pairs.items + i))
+    for (size_t i = 0; i < comparison->pairs->len; i++)
+        if (!comparison->rules.compiles_only &&
+            explain_pair(comparison, (gb_pair *)comparison->pairs->data + i))
             return gb_failure();
     return GB_OK;
 }

@@ -65,20 +65,18 @@ static gb_status choose_replay(gate *self, int index) {
     side->replayed = keep(self, gb_full_run_name(stored));
     if (!side->selector.variants)
         return GB_OK;
-    gb_list rows;
+    g_autoptr(GArray) rows = NULL;
     gb_status status = gb_load_stored(stored, &rows);
-    gb_keep_selected(&(gb_selector){side->selector.case_glob, side->selector.variants, NULL},
-                     &rows);
+    gb_keep_selected(&(gb_selector){side->selector.case_glob, side->selector.variants, NULL}, rows);
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (size_t i = 0; i < rows.count; i++) {
-        const char *variant = gb_measurement_at(&rows, i)->variant;
+    for (size_t i = 0; i < rows->len; i++) {
+        const char *variant = gb_measurement_at(rows, i)->variant;
         if (!g_ptr_array_find_with_equal_func(names, variant, g_str_equal, NULL))
             g_ptr_array_add(names, (char *)variant);
     }
     g_ptr_array_add(names, NULL);
-    if (rows.count)
+    if (rows->len)
         side->selector.variants = keep(self, g_strjoinv(",", (char **)names->pdata));
-    gb_free_measurements(&rows);
     return status;
 }
 
@@ -89,8 +87,8 @@ static gb_status check_replay(const gate *self, int index) {
     gb_comparison comparison;
     gb_status status =
         gb_compare((gb_stored_run[]){stored, self->sides[index].pool}, &rules, &comparison);
-    for (size_t i = 0; i < comparison.pairs.count && !status; i++) {
-        const gb_pair *pair = (gb_pair *)comparison.pairs.items + i;
+    for (size_t i = 0; i < comparison.pairs->len && !status; i++) {
+        const gb_pair *pair = (gb_pair *)comparison.pairs->data + i;
         const gb_measurement_record *then = pair->rows[GB_BASELINE],
                                     *now = pair->rows[GB_CANDIDATE];
         if (gb_is_ok(then) && (!now || !g_str_equal(then->hardware, now->hardware) ||

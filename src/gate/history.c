@@ -9,33 +9,31 @@
 
 enum { RECENT_RUNS = 30 };
 
-static void keep_last(gb_list *rows, size_t most) {
-    size_t dropped = most && rows->count > most ? rows->count - most : 0;
-    rows->count -= dropped;
-    for (size_t i = 0; i < rows->count; i++)
-        *gb_measurement_at(rows, i) = *gb_measurement_at(rows, i + dropped);
+static void keep_last(GArray *rows, size_t most) {
+    if (most && rows->len > most)
+        g_array_remove_range(rows, 0, rows->len - most);
 }
 
 /* The caller frees them. */
-static double *medians_of(const gb_list *rows) {
-    double *medians = g_new0(double, rows->count + 1);
-    for (size_t i = 0; i < rows->count; i++)
+static double *medians_of(const GArray *rows) {
+    double *medians = g_new0(double, rows->len + 1);
+    for (size_t i = 0; i < rows->len; i++)
         medians[i] = gb_measurement_at(rows, i)->median;
     return medians;
 }
 
 bool gb_timer_changes_at(const gb_history *history, size_t index) {
-    return index > 0 && !gb_are_timed_alike(gb_measurement_at(&history->rows, index - 1),
-                                            gb_measurement_at(&history->rows, index));
+    return index > 0 && !gb_are_timed_alike(gb_measurement_at(history->rows, index - 1),
+                                            gb_measurement_at(history->rows, index));
 }
 
 static void find_changes(gb_history *history, const double *medians, size_t first, size_t end) {
-    size_t known = history->changes.count;
+    size_t known = history->changes->len;
     history->ends_apart =
         gb_find_changes((gb_times){medians + first, end - first}, history->threshold,
-                        &history->changes, history->fitted + first);
-    gb_change *changes = history->changes.items;
-    for (size_t i = known; i < history->changes.count; i++) {
+                        history->changes, history->fitted + first);
+    gb_change *changes = (gb_change *)history->changes->data;
+    for (size_t i = known; i < history->changes->len; i++) {
         changes[i].first += first;
         changes[i].last += first;
     }
@@ -43,13 +41,13 @@ static void find_changes(gb_history *history, const double *medians, size_t firs
 
 gb_status gb_read_history(gb_store *store, int64_t measurement_id, size_t most, double threshold,
                           gb_history *history) {
-    *history = (gb_history){.changes = {.item_size = sizeof(gb_change)}};
+    *history = (gb_history){.changes = GB_ARRAY_OF(gb_change)};
     if (gb_load_history(store, measurement_id, &history->rows))
         return gb_failure();
-    keep_last(&history->rows, most);
-    size_t count = history->rows.count;
-    double own = count ? gb_measurement_at(&history->rows, count - 1)->gate_threshold : NAN;
-    double *medians = medians_of(&history->rows);
+    keep_last(history->rows, most);
+    size_t count = history->rows->len;
+    double own = count ? gb_measurement_at(history->rows, count - 1)->gate_threshold : NAN;
+    double *medians = medians_of(history->rows);
     history->fitted = gb_new(count, sizeof *history->fitted);
     history->threshold = (isnan(own) ? threshold : own) / 100;
     for (size_t first = 0, end = 1; end <= count; end++) {
@@ -63,9 +61,9 @@ gb_status gb_read_history(gb_store *store, int64_t measurement_id, size_t most, 
 }
 
 void gb_history_free(gb_history *history) {
-    gb_free_measurements(&history->rows);
+    g_clear_pointer(&history->rows, g_array_unref);
     free(history->fitted);
-    gb_list_free(&history->changes);
+    g_clear_pointer(&history->changes, g_array_unref);
 }
 
 static bool precedes(const gb_measurement_record *row, const gb_measurement_record *baseline,
@@ -76,34 +74,33 @@ static bool precedes(const gb_measurement_record *row, const gb_measurement_reco
 
 /* Neither the candidate nor those that were refused before it may widen its allowance. Where the
  * baseline's label has enough runs of its own, the others are taken for such candidates. */
-static void keep_precedents(gb_list *rows, const gb_measurement_record *baseline,
+static void keep_precedents(GArray *rows, const gb_measurement_record *baseline,
                             const gb_run_record *candidate) {
     const char *label = baseline->run->label;
-    gb_measurement_record *all = rows->items;
+    gb_measurement_record *all = (gb_measurement_record *)rows->data;
     size_t labelled = 0, kept = 0;
-    for (size_t i = 0; i < rows->count; i++)
+    for (size_t i = 0; i < rows->len; i++)
         labelled += precedes(&all[i], baseline, candidate) && g_str_equal(all[i].run->label, label);
-    for (size_t i = 0; i < rows->count; i++)
+    for (size_t i = 0; i < rows->len; i++)
         if (precedes(&all[i], baseline, candidate) &&
             (labelled < GB_LEAST_HISTORY || g_str_equal(all[i].run->label, label)))
             all[kept++] = all[i];
-    rows->count = kept;
+    g_array_set_size(rows, kept);
 }
 
 gb_status gb_find_spread_between_runs(gb_store *store, const gb_measurement_record *baseline,
                                       gb_times processes, const gb_run_record *candidate,
                                       gb_spread *spread) {
-    gb_list rows;
+    g_autoptr(GArray) rows = NULL;
     gb_status status = gb_load_history(store, baseline->id, &rows);
-    keep_precedents(&rows, baseline, candidate);
-    keep_last(&rows, RECENT_RUNS);
-    double *medians = medians_of(&rows), within = 0;
-    for (size_t i = 0; i < rows.count && processes.count > 1; i++)
-        within += gb_spread_of(processes).variance / gb_measurement_at(&rows, i)->process_count /
-                  (double)rows.count;
-    *spread = gb_spread_beyond((gb_times){medians, rows.count}, within);
+    keep_precedents(rows, baseline, candidate);
+    keep_last(rows, RECENT_RUNS);
+    double *medians = medians_of(rows), within = 0;
+    for (size_t i = 0; i < rows->len && processes.count > 1; i++)
+        within += gb_spread_of(processes).variance / gb_measurement_at(rows, i)->process_count /
+                  (double)rows->len;
+    *spread = gb_spread_beyond((gb_times){medians, rows->len}, within);
     g_free(medians);
-    gb_free_measurements(&rows);
     return status;
 }
 
@@ -133,13 +130,13 @@ static const gb_column run_columns[] = {
 };
 
 static int64_t run_at(const gb_history *history, size_t index) {
-    return gb_measurement_at(&history->rows, index)->run_id;
+    return gb_measurement_at(history->rows, index)->run_id;
 }
 
 /* The one that ends at this run. A slope is longer than a step, so there is at most one. */
 static const gb_change *change_at(const gb_history *history, size_t index) {
-    const gb_change *changes = history->changes.items;
-    for (size_t i = 0; i < history->changes.count; i++)
+    const gb_change *changes = (const gb_change *)history->changes->data;
+    for (size_t i = 0; i < history->changes->len; i++)
         if (changes[i].last == index)
             return &changes[i];
     return NULL;
@@ -158,14 +155,14 @@ static void describe(const gb_history *history, const gb_change *change, char *t
                        gb_percent_text(pow(change->ratio, 1 / runs)).text,
                        run_at(history, change->first), gb_percent_text(change->ratio).text);
     g_auto(GStrv) differences =
-        gb_differences(gb_measurement_at(&history->rows, start_of(change)),
-                       gb_measurement_at(&history->rows, change->last), GB_ASPECTS_OF_CODE);
+        gb_differences(gb_measurement_at(history->rows, start_of(change)),
+                       gb_measurement_at(history->rows, change->last), GB_ASPECTS_OF_CODE);
     for (char **each = differences; *each; each++)
         gb_append_text(text, size, "\n%s", *each);
 }
 
 static bool is_apart(const gb_history *history, size_t index) {
-    return history->ends_apart && index + 1 == history->rows.count;
+    return history->ends_apart && index + 1 == history->rows->len;
 }
 
 /* Another timer neither makes a slowdown nor forgives one. */
@@ -184,7 +181,7 @@ static size_t first_timed_alike(const gb_history *history, size_t index) {
 }
 
 static void add_run(gb_table *table, const gb_history *history, size_t index, const char *title) {
-    const gb_measurement_record *row = gb_measurement_at(&history->rows, index);
+    const gb_measurement_record *row = gb_measurement_at(history->rows, index);
     const gb_change *change = change_at(history, index);
     char description[2048] = "", commit[13];
     if (change)
@@ -203,7 +200,7 @@ static void add_run(gb_table *table, const gb_history *history, size_t index, co
     gb_short_text time = gb_duration_text(median),
                   since = gb_percent_text(
                       median /
-                      gb_measurement_at(&history->rows, first_timed_alike(history, index))->median);
+                      gb_measurement_at(history->rows, first_timed_alike(history, index))->median);
     const gb_cell cells[] = {
         gb_text_cell(title),
         gb_integer_cell(run_at(history, index)),
@@ -253,7 +250,7 @@ static gb_status add_series(listing *self, const gb_measurement_record *newest) 
                         newest->origin == GB_ORIGIN_TOOL ? ", unchecked"
                         : newest->run->flushes_cache     ? ""
                                                          : ", warm cache");
-    size_t count = history.rows.count;
+    size_t count = history.rows->len;
     for (size_t i = 0; i < count; i++)
         if (!request->changes_only || change_at(&history, i) || is_apart(&history, i) ||
             gb_timer_changes_at(&history, i))
@@ -266,15 +263,15 @@ static gb_status add_series(listing *self, const gb_measurement_record *newest) 
 }
 
 /* Without the cases that are no longer run, which must not fail a job for ever. */
-static gb_status add_all_series(listing *self, const gb_list *series) {
-    if (series->count == 0)
+static gb_status add_all_series(listing *self, const GArray *series) {
+    if (series->len == 0)
         return gb_fail(GB_BAD_INPUT,
                        "no timed result matches; \"gpubench show\" lists those of a run");
-    const gb_measurement_record *newest = series->items;
+    const gb_measurement_record *newest = (const gb_measurement_record *)series->data;
     int64_t latest = 0;
-    for (size_t i = 0; i < series->count; i++)
+    for (size_t i = 0; i < series->len; i++)
         latest = MAX(latest, newest[i].run_id);
-    for (size_t i = 0; i < series->count; i++)
+    for (size_t i = 0; i < series->len; i++)
         if (newest[i].run_id > latest - (int64_t)self->request->last &&
             add_series(self, &newest[i]))
             return gb_failure();
@@ -284,11 +281,11 @@ static gb_status add_all_series(listing *self, const gb_list *series) {
 gb_status gb_print_histories(const char *database, const gb_history_request *request,
                              bool *is_slower) {
     listing self = {request, .table = gb_table_new("results", run_columns)};
-    gb_list series = {0};
+    g_autoptr(GArray) series = NULL;
     gb_status status = GB_OK;
     if (gb_store_open(database, GB_STORE_READ, &self.store) ||
-        gb_load_series(self.store, &series) || gb_select(&request->selector, &series, 1) ||
-        add_all_series(&self, &series))
+        gb_load_series(self.store, &series) || gb_select(&request->selector, series) ||
+        add_all_series(&self, series))
         status = gb_failure();
     else
         gb_table_print(&self.table, request->format, stdout);
@@ -300,7 +297,6 @@ gb_status gb_print_histories(const char *database, const gb_history_request *req
         fprintf(stderr, "gpubench: cases that end slower than their best: %zu\n", self.slower);
     *is_slower = self.slower;
     gb_table_free(&self.table);
-    gb_free_measurements(&series);
     gb_store_close(self.store);
     return status;
 }

@@ -7,11 +7,11 @@
 #include "stats/changes.h"
 
 typedef struct {
-    gb_list rows;     /* gb_measurement_record, oldest first */
+    GArray *rows;     /* gb_measurement_record, oldest first */
     double *fitted;   /* for each row, the time of its level or slope */
     double threshold; /* that a change had to pass: 0.02 for 2% */
     bool ends_apart;  /* as gb_find_changes says */
-    gb_list changes;  /* gb_change, whose indices are those of the rows */
+    GArray *changes;  /* gb_change, whose indices are those of the rows */
 } gb_history;
 
 /* The last `most` runs (0 for all) of the series that a measurement belongs to. The threshold is in

@@ -41,7 +41,7 @@ static GArray *ratios_of(const sample *each, int quantity) {
 }
 
 static gb_pair *pair_at(const gb_comparison *comparison, size_t index) {
-    return (gb_pair *)comparison->pairs.items + index;
+    return (gb_pair *)comparison->pairs->data + index;
 }
 
 /* ---- Checking ---- */
@@ -56,8 +56,8 @@ static gb_status check_both(gate *self, const gb_comparison_rules *rules, bool i
 
 static bool has_unsupported(const gb_comparison *checked) {
     for (int side = 0; side < GB_SIDES; side++)
-        for (size_t i = 0; i < checked->measurements[side].count; i++)
-            if (gb_measurement_at(&checked->measurements[side], i)->result == GB_RESULT_UNSUPPORTED)
+        for (size_t i = 0; i < checked->measurements[side]->len; i++)
+            if (gb_measurement_at(checked->measurements[side], i)->result == GB_RESULT_UNSUPPORTED)
                 return true;
     return false;
 }
@@ -83,7 +83,7 @@ static gb_status find_crowding(const gate *self, sample *each) {
         gb_measurement_record row = *each->pairs[RUN]->rows[side];
         gb_status status =
             gb_load_details(self->sides[side].checked.store, &row, GB_WITH_PROCESSES);
-        GB_EACH (process, (gb_process_record *)row.processes.items, row.processes.count)
+        GB_EACH_IN (gb_process_record, process, row.processes)
             each->is_crowded |=
                 (double)process->device_bytes > most * (double)row.device->memory_bytes ||
                 (double)process->peak_resident_bytes > most * (double)gb_host_memory();
@@ -99,12 +99,12 @@ static bool can_be_timed(const gb_measurement_record *row) {
 }
 
 static gb_status plan_samples(gate *self) {
-    for (size_t i = 0; i < self->checked.pairs.count; i++) {
+    for (size_t i = 0; i < self->checked.pairs->len; i++) {
         const gb_pair *pair = pair_at(&self->checked, i);
         if (pair->ratio.outcome != GB_INCONCLUSIVE || pair->is_compiling ||
             !can_be_timed(pair->rows[GB_BASELINE]) || !can_be_timed(pair->rows[GB_CANDIDATE]))
             continue;
-        bool has_compile_time = i + 1 < self->checked.pairs.count && pair[1].is_compiling &&
+        bool has_compile_time = i + 1 < self->checked.pairs->len && pair[1].is_compiling &&
                                 pair[1].ratio.outcome == GB_INCONCLUSIVE;
         sample next = {{pair, has_compile_time ? pair + 1 : NULL},
                        {GB_ARRAY_OF(double), GB_ARRAY_OF(double), GB_ARRAY_OF(double)},
@@ -143,8 +143,8 @@ static bool is_sampled(const gate *self, int side, const gb_measurement_record *
 
 /* What has nothing to be held to is still timed once, since a time can show a fault. */
 static gb_status time_the_rest(const gate *self, int side) {
-    const gb_list *rows = &self->checked.measurements[side];
-    for (size_t i = 0; i < rows->count; i++) {
+    const GArray *rows = self->checked.measurements[side];
+    for (size_t i = 0; i < rows->len; i++) {
         gb_turn_rules rules = turn_rules(self);
         gb_turn_outcome outcome;
         rules.rows[side] = gb_measurement_at(rows, i);
@@ -287,8 +287,8 @@ static bool is_same_pair(const gb_comparison *comparisons[2], const gb_pair *pai
     bool is_same = pairs[0]->is_compiling == pairs[1]->is_compiling;
     for (int side = 0; side < GB_SIDES; side++)
         is_same &=
-            pairs[0]->rows[side] - gb_measurement_at(&comparisons[0]->measurements[side], 0) ==
-            pairs[1]->rows[side] - gb_measurement_at(&comparisons[1]->measurements[side], 0);
+            pairs[0]->rows[side] - gb_measurement_at(comparisons[0]->measurements[side], 0) ==
+            pairs[1]->rows[side] - gb_measurement_at(comparisons[1]->measurements[side], 0);
     return is_same;
 }
 
@@ -328,7 +328,7 @@ gb_status gb_compare_compiled(gb_side sides[GB_SIDES], const gb_comparison_rules
     gb_status status = failed ? gb_failure() : GB_OK;
     gb_progress_clear();
     gb_comparison_free(&self.checked);
-    GB_EACH (pair, (gb_pair *)comparison->pairs.items, comparison->pairs.count) {
+    GB_EACH_IN (gb_pair, pair, comparison->pairs) {
         gb_outcome *outcome = &pair->ratio.outcome;
         if (*outcome != GB_INCONCLUSIVE && *outcome != GB_NEW)
             continue;
@@ -349,9 +349,10 @@ gb_status gb_compare_live(gb_side sides[GB_SIDES], const gb_comparison_rules *ru
                   gb_compare((gb_stored_run[]){old->pool, new->pool}, rules, comparison);
     gb_status status = failed ? gb_failure() : GB_OK;
     gb_progress_clear();
-    GB_EACH (pair, (gb_pair *)comparison->pairs.items, failed ? 0 : comparison->pairs.count)
-        if (pair->ratio.outcome == GB_INCONCLUSIVE)
-            conclude(&self, comparison, pair);
+    if (!failed)
+        GB_EACH_IN (gb_pair, pair, comparison->pairs)
+            if (pair->ratio.outcome == GB_INCONCLUSIVE)
+                conclude(&self, comparison, pair);
     GB_EACH_IN (sample, each, samples) {
         GB_EACH (array, each->ratios, SERIES)
             g_array_unref(*array);

@@ -41,11 +41,10 @@ typedef struct {
 } profile;
 
 static gb_status read_profile(gb_stored_run run, const gb_selector *selector, profile *self) {
-    gb_list rows;
+    g_autoptr(GArray) rows = NULL;
     gb_status status = gb_load_stored(run, &rows);
-    gb_keep_selected(selector, &rows);
-    for (size_t i = 0; i < rows.count; i++) {
-        const gb_measurement_record *row = gb_measurement_at(&rows, i);
+    gb_keep_selected(selector, rows);
+    GB_EACH_IN (const gb_measurement_record, row, rows) {
         bool is_promised =
             gb_is_ok(row) && !g_str_equal(row->promise, gb_promise_name(GB_TOLERANCE));
         self->answers = gb_digest_extend(self->answers,
@@ -53,7 +52,6 @@ static gb_status read_profile(gb_stored_run run, const gb_selector *selector, pr
         self->ok += gb_is_ok(row);
         self->log_time += log(fmax(row->median, 1e-3));
     }
-    gb_free_measurements(&rows);
     return status;
 }
 

@@ -270,12 +270,11 @@ static bool is_news(const gb_finding *finding) {
 
 static void print_markdown(const gb_decision *decision, FILE *out) {
     fprintf(out, "### gpubench gate %s\n\n", decision->summary);
-    gb_list parts[] = {{.item_size = sizeof(gb_finding)}, {.item_size = sizeof(gb_finding)}};
-    gb_list *quiet = &parts[false], *news = &parts[true];
-    for (size_t i = 0; i < decision->count; i++)
-        gb_list_add(&parts[is_news(&decision->findings[i])], &decision->findings[i]);
-    if (news->count) {
-        print_findings(news->items, news->count, GB_FORMAT_MARKDOWN, out);
+    g_autoptr(GArray) quiet = GB_ARRAY_OF(gb_finding), news = GB_ARRAY_OF(gb_finding);
+    GB_EACH (finding, decision->findings, decision->count)
+        gb_append(is_news(finding) ? news : quiet, finding);
+    if (news->len) {
+        print_findings((const gb_finding *)news->data, news->len, GB_FORMAT_MARKDOWN, out);
         fputc('\n', out);
     }
     for (size_t i = 0; i < decision->remarks->len; i++) {
@@ -284,13 +283,11 @@ static void print_markdown(const gb_decision *decision, FILE *out) {
         fputc('\n', out);
     }
     print_commands(decision, out);
-    if (quiet->count) {
-        fprintf(out, "\n<details><summary>%zu same</summary>\n\n", quiet->count);
-        print_findings(quiet->items, quiet->count, GB_FORMAT_MARKDOWN, out);
+    if (quiet->len) {
+        fprintf(out, "\n<details><summary>%u same</summary>\n\n", quiet->len);
+        print_findings((const gb_finding *)quiet->data, quiet->len, GB_FORMAT_MARKDOWN, out);
         fputs("\n</details>\n", out);
     }
-    gb_list_free(quiet);
-    gb_list_free(news);
 }
 
 static json_t *run_json(const gb_comparison *comparison, int side) {

@@ -50,7 +50,7 @@ static bool would_retry_help(const gb_live_request *live, const gb_decision *dec
     for (size_t i = 0; i < decision->count; i++) {
         const gb_pair *pair = decision->findings[i].pair;
         if (decision->findings[i].standing == GB_UNDECIDED && pair->is_timed &&
-            pair->times[GB_CANDIDATE].count < GB_MOST_PROCESSES)
+            pair->times[GB_CANDIDATE]->len < GB_MOST_PROCESSES)
             return true;
     }
     return live->check_only && !live->retry_command;

@@ -222,11 +222,10 @@ gb_status gb_side_end(gb_side *side) {
         return fail_on(side, line);
     int code = hang_up(side);
     gb_run_record record;
-    gb_list measurements = {0};
+    g_autoptr(GArray) measurements = NULL;
     bool is_whole = !gb_load_run(side->checked, &record) && *record.ended &&
                     !gb_load_stored(side->checked, &measurements) &&
-                    !gb_has_hidden_failure(code, &measurements);
-    gb_free_measurements(&measurements);
+                    !gb_has_hidden_failure(code, measurements);
     return is_whole ? GB_OK : fail_with_log(side, code);
 }
 

@@ -81,9 +81,8 @@ static gb_status generate_case(const gb_planned_case *planned, const char *paren
     return status;
 }
 
-static gb_status generate_cases(const gb_list *cases, const char *parent, gb_table *table) {
-    for (size_t i = 0; i < cases->count; i++) {
-        const gb_planned_case *planned = (const gb_planned_case *)cases->items + i;
+static gb_status generate_cases(const GArray *cases, const char *parent, gb_table *table) {
+    GB_EACH_IN (const gb_planned_case, planned, cases) {
         gb_status status = generate_case(planned, parent, table);
         if (status == GB_UNSUPPORTED)
             gb_progress_notice("%s is skipped: %s", planned->name, gb_error_message());
@@ -96,10 +95,9 @@ static gb_status generate_cases(const gb_list *cases, const char *parent, gb_tab
 gb_status gb_generate(const gb_algorithm *const *algorithms, const gb_choice *choice,
                       const char *parent, gb_table *table) {
     *table = gb_table_new("cases", columns);
-    gb_list cases = {.item_size = sizeof(gb_planned_case)};
-    gb_status status = gb_plan(algorithms, choice, &cases);
+    g_autoptr(GArray) cases = gb_new_cases();
+    gb_status status = gb_plan(algorithms, choice, cases);
     if (!status)
-        status = generate_cases(&cases, parent, table);
-    gb_plan_free(&cases);
+        status = generate_cases(cases, parent, table);
     return status;
 }

@@ -152,9 +152,9 @@ static gb_status store_benchmark(gb_store *store, int64_t run_id, int files, ben
     record->least_bytes = isfinite(first->bytes) ? first->bytes : 0;
     record->operations = isfinite(first->items) ? first->items : 0;
     gb_summarise(record);
-    if (record->result == GB_RESULT_OK && record->processes.count < (size_t)files)
-        fprintf(stderr, "gpubench: %s is in only %zu of the %d files\n", first->name,
-                record->processes.count, files);
+    if (record->result == GB_RESULT_OK && record->processes->len < (size_t)files)
+        fprintf(stderr, "gpubench: %s is in only %u of the %d files\n", first->name,
+                record->processes->len, files);
     return gb_store_add_measurement(store, run_id, record);
 }
 
@@ -171,13 +171,10 @@ static void add_owner(GHashTable *owners, const char *name, const char *program)
 }
 
 static gb_status add_stored_owners(GHashTable *owners, gb_store *store) {
-    gb_list rows;
+    g_autoptr(GArray) rows = NULL;
     gb_status status = gb_load_imported(store, &rows);
-    for (size_t i = 0; i < rows.count; i++) {
-        const gb_measurement_record *row = gb_measurement_at(&rows, i);
+    GB_EACH_IN (const gb_measurement_record, row, rows)
         add_owner(owners, row->problem.name, program_name(row->executable));
-    }
-    gb_free_measurements(&rows);
     return status;
 }
 

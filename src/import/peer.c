@@ -22,7 +22,7 @@ static const double longest_iteration = 1e14;
 enum { MOST_TIMES = 10000 };
 
 static gb_status add_repetition(gb_measurement_record *record, const json_t *times) {
-    int number = (int)record->repetitions.count;
+    int number = (int)record->repetitions->len;
     if (json_array_size(times) != (size_t)record->iterations)
         return gb_fail(GB_BAD_INPUT, "every repetition must list the same number of times");
     int64_t span = 0;
@@ -31,12 +31,12 @@ static gb_status add_repetition(gb_measurement_record *record, const json_t *tim
         if (!(time >= 1 && time <= longest_iteration))
             return gb_fail(GB_BAD_INPUT, "repetition %d: a time must be from 1 to %g nanoseconds",
                            number, longest_iteration);
-        gb_list_add(&record->datapoints, &(gb_datapoint_record){.repetition = number,
-                                                                .iteration = i,
-                                                                .stage = "peer",
-                                                                .chunk = GB_NONE,
-                                                                .start = span,
-                                                                .duration = llround(time)});
+        gb_append(record->datapoints, &(gb_datapoint_record){.repetition = number,
+                                                             .iteration = i,
+                                                             .stage = "peer",
+                                                             .chunk = GB_NONE,
+                                                             .start = span,
+                                                             .duration = llround(time)});
         span += llround(time);
     }
     gb_add_span(record, 0, (double)span);
@@ -90,7 +90,7 @@ static bool is_known(const char *key) {
 
 /* A misspelt optional key would change the check unseen. */
 static void say_how_it_was_read(const gb_peer_result *peer) {
-    size_t repetitions = peer->record.repetitions.count;
+    size_t repetitions = peer->record.repetitions->len;
     fprintf(stderr, "%s: %s on %s, %zu repetition%s of %" PRId64 " iteration%s", peer->path,
             peer->variant, gb_excerpt_of(peer->device).text, repetitions, gb_plural(repetitions),
             peer->record.iterations, gb_plural(peer->record.iterations));
@@ -257,7 +257,7 @@ static gb_status compare_metric(gb_ready_case *ready, gb_peer_result *peer, cons
     const gb_metric *found = metric_named(metrics, peer->metric);
     gb_metric_record kept = {.iteration = GB_NONE, .value = found ? found->value : NAN};
     gb_copy_text(kept.name, sizeof kept.name, peer->metric);
-    gb_list_add(&peer->record.metrics, &kept);
+    gb_append(peer->record.metrics, &kept);
     judge(peer, peer->metric,
           kept.value == expected->value ? 0 : fabs(kept.value / expected->value - 1));
     return GB_OK;
@@ -269,11 +269,11 @@ static void compare_output(gb_peer_result *peer, const char *name, const gb_arra
     g_autofree double *allowed = gb_new(count, sizeof *allowed);
     for (int64_t i = 0; i < count; i++)
         allowed[i] = peer->tolerance * fabs(gb_array_at(expected, i / got->cols, i % got->cols));
-    gb_diff_record diff = {.repetition = (int)peer->record.repetitions.count - 1,
+    gb_diff_record diff = {.repetition = (int)peer->record.repetitions->len - 1,
                            .iteration = (int)peer->record.iterations - 1};
     gb_copy_text(diff.output, sizeof diff.output, name);
     gb_diff_arrays(got, expected, allowed, &diff);
-    gb_list_add(&peer->record.diffs, &diff);
+    gb_append(peer->record.diffs, &diff);
     judge(peer, name, diff.max_relative);
 }
 
@@ -314,7 +314,7 @@ static gb_status check_peer(gb_ready_case *ready, gb_peer_result *peer) {
 typedef struct {
     const gb_algorithm *const *algorithms;
     gb_stored_run run;
-    gb_list measurements;
+    GArray *measurements;
     GArray *peers; /* gb_peer_result */
 } importer;
 
@@ -326,8 +326,7 @@ static bool is_beside(const gb_measurement_record *row, const gb_peer_result *pe
 
 static gb_status find_place(const importer *self, gb_peer_result *peer) {
     bool is_known = false;
-    for (size_t i = 0; i < self->measurements.count; i++) {
-        const gb_measurement_record *row = gb_measurement_at(&self->measurements, i);
+    GB_EACH_IN (const gb_measurement_record, row, self->measurements) {
         if (!is_beside(row, peer))
             continue;
         is_known |= g_str_equal(row->variant, peer->variant);
@@ -366,17 +365,16 @@ static gb_status add_file(importer *self, const char *path) {
 /* Makes the input of the first one's case again, once for all those that share it. */
 static gb_status check_case(const importer *self, gb_peer_result *first,
                             const gb_peer_result *end) {
-    gb_list cases = {.item_size = sizeof(gb_planned_case)};
+    g_autoptr(GArray) cases = gb_new_cases();
     g_autofree gb_ready_case *ready = gb_new(1, sizeof *ready);
     gb_status status = GB_OK;
-    if (gb_plan_stored_case(self->algorithms, &self->measurements, first->ours, NULL, &cases) ||
-        gb_case_open(cases.items, ready))
+    if (gb_plan_stored_case(self->algorithms, self->measurements, first->ours, NULL, cases) ||
+        gb_case_open((const gb_planned_case *)cases->data, ready))
         status = blame(first, gb_failure());
     for (gb_peer_result *each = first; each < end && !status; each++)
         if (each->ours->case_id == first->ours->case_id)
             status = blame(each, check_peer(ready, each));
     gb_case_close(ready);
-    gb_plan_free(&cases);
     return status;
 }
 
@@ -429,6 +427,6 @@ gb_status gb_import_peers(const gb_algorithm *const *algorithms, const char *con
         *is_any_wrong |= !status && all[i].record.result == GB_RESULT_WRONG;
         gb_free_peer_result(&all[i]);
     }
-    gb_free_measurements(&self.measurements);
+    g_clear_pointer(&self.measurements, g_array_unref);
     return status;
 }

@@ -26,13 +26,12 @@ enum { LONGEST_ROW = 1 << 17 };
 
 static gb_status open_device(const gb_code *code, gb_device **device) {
     const gb_backend *backend = gb_backend_named(gb_backend_for(code->language));
-    gb_list found = {.item_size = sizeof(gb_device_info)};
-    gb_status status = gb_device_list(backend, &found);
-    const gb_device_info *chosen = found.items;
-    GB_EACH (info, (const gb_device_info *)found.items, found.count)
+    g_autoptr(GArray) found = GB_ARRAY_OF(gb_device_info);
+    gb_status status = gb_device_list(backend, found);
+    const gb_device_info *chosen = (const gb_device_info *)found->data;
+    GB_EACH_IN (const gb_device_info, info, found)
         chosen = chosen->is_cpu && !info->is_cpu ? info : chosen;
     status = status ? status : gb_device_open(backend, chosen, NULL, device);
-    gb_list_free(&found);
     return status;
 }
 

@@ -158,8 +158,8 @@ void gb_case_close(gb_ready_case *ready) {
 /* ---- The second input ---- */
 
 bool gb_wants_exact_input(const gb_planned_case *planned) {
-    const gb_planned_variant *variants = planned->variants.items;
-    for (size_t i = 0; i < planned->variants.count && planned->algorithm->generate_exact; i++)
+    const gb_planned_variant *variants = (const gb_planned_variant *)planned->variants->data;
+    for (size_t i = 0; i < planned->variants->len && planned->algorithm->generate_exact; i++)
         if (variants[i].variant->promise != GB_EXACT)
             return true;
     return false;

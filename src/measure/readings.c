@@ -23,7 +23,8 @@ typedef struct {
 } reading;
 
 /* All are of one file. */
-static gb_list readings = {.item_size = sizeof(reading)};
+static reading readings[MOST_READINGS];
+static size_t reading_count;
 static struct stat source;
 
 static void free_inputs(gb_case *problem) {
@@ -34,9 +35,9 @@ static void free_inputs(gb_case *problem) {
 }
 
 void gb_forget_readings(void) {
-    for (size_t i = 0; i < readings.count; i++)
-        free_inputs(&((reading *)readings.items)[i].problem);
-    gb_list_free(&readings);
+    for (size_t i = 0; i < reading_count; i++)
+        free_inputs(&readings[i].problem);
+    reading_count = 0;
 }
 
 static bool is_source(const struct stat *file) {
@@ -58,12 +59,12 @@ static bool serves(const reading *known, const gb_planned_case *planned) {
 
 static bool has_room(void) {
     double bytes = 0;
-    for (size_t i = 0; i < readings.count; i++)
+    for (size_t i = 0; i < reading_count; i++)
         for (int j = 0; j < GB_MAX_INPUTS; j++) {
-            const gb_input *input = &((reading *)readings.items)[i].problem.inputs[j];
+            const gb_input *input = &readings[i].problem.inputs[j];
             bytes += input->is_users_file ? 0 : (double)input->mapped_bytes;
         }
-    return readings.count < MOST_READINGS && bytes <= (double)gb_host_memory() / SHARE_OF_MEMORY;
+    return reading_count < MOST_READINGS && bytes <= (double)gb_host_memory() / SHARE_OF_MEMORY;
 }
 
 static gb_status hand_out(const reading *known, gb_case *problem, char note[GB_NOTE_SIZE]) {
@@ -77,7 +78,7 @@ static gb_status hand_out(const reading *known, gb_case *problem, char note[GB_N
 
 static gb_status read_anew(const gb_planned_case *planned, gb_case *problem,
                            char note[GB_NOTE_SIZE]) {
-    reading *added = gb_list_add(&readings, NULL);
+    reading *added = memset(&readings[reading_count++], 0, sizeof *added);
     added->algorithm = planned->algorithm;
     added->asked = added->problem.params = planned->params;
     gb_watch_params(&added->looked_at);
@@ -87,7 +88,7 @@ static gb_status read_anew(const gb_planned_case *planned, gb_case *problem,
     if (!status)
         return hand_out(added, problem, note);
     free_inputs(&added->problem);
-    readings.count--;
+    reading_count--;
     return status;
 }
 
@@ -99,10 +100,10 @@ gb_status gb_read_once(const gb_planned_case *planned, gb_case *problem, char no
     if (!is_source(&file))
         gb_forget_readings();
     source = file;
-    for (size_t i = 0; i < readings.count; i++)
-        if (serves((reading *)readings.items + i, planned))
-            return hand_out((reading *)readings.items + i, problem, note);
-    if (readings.count && !S_ISREG(file.st_mode))
+    for (size_t i = 0; i < reading_count; i++)
+        if (serves(&readings[i], planned))
+            return hand_out(&readings[i], problem, note);
+    if (reading_count && !S_ISREG(file.st_mode))
         return gb_fail(GB_BAD_INPUT,
                        "%s: a pipe can be read only once, and %s needs it read in another way; "
                        "save it as a file",

@@ -183,17 +183,18 @@ static gb_status check_early_answer(search *self) {
 /* It may clear buffers and copy the input, however long that takes. */
 static gb_status check_restart(search *self) {
     gb_trial *trial = self->trial;
-    gb_list peeks[2] = {{.item_size = sizeof(gb_peek)}, {.item_size = sizeof(gb_peek)}};
     if (2 * trial->least_restart <= 3 * trial->least.span)
         return GB_OK;
+    GArray *peeks[2] = {GB_ARRAY_OF(gb_peek), GB_ARRAY_OF(gb_peek)};
     bool failed = false;
     for (int is_second = 0; is_second < 2 && !failed; is_second++) {
         trial->rounds += trial->rounds % 2;
         failed = use_input(trial, is_second) || gb_trial_restart(trial) ||
-                 gb_device_peek_restarted(trial->device, &peeks[is_second]);
+                 gb_device_peek_restarted(trial->device, peeks[is_second]);
     }
-    const gb_peek *first = peeks[0].items, *second = peeks[1].items;
-    for (size_t i = 0; !failed && i < peeks[0].count && i < peeks[1].count; i++)
+    const gb_peek *first = (const gb_peek *)peeks[0]->data,
+                  *second = (const gb_peek *)peeks[1]->data;
+    for (size_t i = 0; !failed && i < peeks[0]->len && i < peeks[1]->len; i++)
         if (memcmp(first[i].middle.bytes, second[i].middle.bytes, GB_NEEDLE_BYTES) != 0 &&
             takes_work(&trial->job->problem, &second[i].middle))
             gb_declare_wrong(trial,
@@ -202,8 +203,8 @@ static gb_status check_restart(search *self) {
                              gb_buffer_name(trial->device, second[i].buffer).text,
                              gb_duration_text((double)trial->least_restart).text,
                              gb_duration_text((double)trial->least.span).text);
-    gb_list_free(&peeks[0]);
-    gb_list_free(&peeks[1]);
+    g_array_unref(peeks[0]);
+    g_array_unref(peeks[1]);
     return failed ? gb_failure() : GB_OK;
 }
 

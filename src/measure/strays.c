@@ -44,13 +44,12 @@ static gb_status watch(gb_trial *trial, bool is_control, sighting *seen) {
         return gb_failure();
     seen->was_held = holds && !seen->watch.has_started;
     trial->waits_for_host |= holds && !seen->was_held && !is_control;
-    gb_list timeline = {.item_size = sizeof(gb_timed_step)};
-    gb_status status = gb_device_collect(device, &timeline);
-    for (size_t i = 0; i < timeline.count; i++) {
-        gb_interval interval = ((gb_timed_step *)timeline.items)[i].interval;
+    g_autoptr(GArray) timeline = GB_ARRAY_OF(gb_timed_step);
+    gb_status status = gb_device_collect(device, timeline);
+    for (size_t i = 0; i < timeline->len; i++) {
+        gb_interval interval = g_array_index(timeline, gb_timed_step, i).interval;
         seen->longest = gb_max(seen->longest, interval.end - interval.start);
     }
-    gb_list_free(&timeline);
     return status;
 }
 

@@ -30,17 +30,17 @@ static const double precision = 0.005;
 typedef struct {
     int iterations;
     bool flushes, seals, is_held;
-    gb_list timeline;                  /* gb_timed_step */
+    GArray *timeline;                  /* gb_timed_step */
     size_t *iteration_ends;            /* how many commands had been queued by then */
     int64_t host_span, processor_time; /* the second of all threads */
     gb_time_source source;
     gb_timing_cost cost; /* that is taken out of the timeline */
 } repetition;
 
-static int64_t span_of(const gb_list *timeline) {
+static int64_t span_of(const GArray *timeline) {
     int64_t span = 0;
-    for (size_t i = 0; i < timeline->count; i++)
-        span = gb_max(span, ((const gb_timed_step *)timeline->items)[i].interval.end);
+    for (size_t i = 0; i < timeline->len; i++)
+        span = gb_max(span, g_array_index(timeline, gb_timed_step, i).interval.end);
     return span;
 }
 
@@ -49,7 +49,7 @@ static int64_t span_of(const gb_list *timeline) {
 static void note_repetition(gb_trial *trial, const repetition *timed,
                             const gb_device_totals *before) {
     const gb_device_totals *after = gb_device_totals_of(trial->device);
-    gb_host_share now = {.span = span_of(&timed->timeline),
+    gb_host_share now = {.span = span_of(timed->timeline),
                          .own = after->unseen_host_ns - before->unseen_host_ns,
                          .calling = after->unseen_calls_ns - before->unseen_calls_ns,
                          .calls = after->native_calls - before->native_calls};
@@ -86,11 +86,11 @@ static gb_status run_restarted(gb_trial *trial, repetition *timed) {
     timed->processor_time = processor_time() - used;
     if (timed->seals)
         gb_wait_for_stray_threads(device, threads);
-    timed->timeline.count = 0;
-    if (gb_device_collect(device, &timed->timeline))
+    g_array_set_size(timed->timeline, 0);
+    if (gb_device_collect(device, timed->timeline))
         return gb_failure();
     note_repetition(trial, timed, &before);
-    gb_remove_cost(&timed->timeline, timed->cost);
+    gb_remove_cost(timed->timeline, timed->cost);
     return GB_OK;
 }
 
@@ -99,28 +99,26 @@ static gb_status run_repetition(gb_trial *trial, repetition *timed) {
 }
 
 gb_status gb_run_untimed(gb_trial *trial, int iterations, bool seals) {
-    repetition untimed = {
-        .iterations = iterations, .seals = seals, .timeline = {.item_size = sizeof(gb_timed_step)}};
-    gb_status status = run_repetition(trial, &untimed);
-    gb_list_free(&untimed.timeline);
-    return status;
+    g_autoptr(GArray) timeline = GB_ARRAY_OF(gb_timed_step);
+    return run_repetition(
+        trial, &(repetition){.iterations = iterations, .seals = seals, .timeline = timeline});
 }
 
 static gb_repetition_record send_repetition(const gb_trial *trial, const repetition *timed,
                                             int number, gb_sensor_reading sensors) {
     gb_repetition_record record = {.process = trial->job->process,
                                    .repetition = number,
-                                   .span = (double)span_of(&timed->timeline),
+                                   .span = (double)span_of(timed->timeline),
                                    .host_span = timed->host_span,
-                                   .believed = timed->timeline.count > 0,
+                                   .believed = timed->timeline->len > 0,
                                    .throttled = sensors.throttled,
                                    .clock_mhz = sensors.clock_mhz,
                                    .memory_clock_mhz = sensors.memory_clock_mhz,
                                    .celsius = sensors.celsius,
                                    .held = timed->is_held};
-    const gb_timed_step *steps = timed->timeline.items;
+    const gb_timed_step *steps = (const gb_timed_step *)timed->timeline->data;
     int iteration = 0;
-    for (size_t i = 0; i < timed->timeline.count; i++) {
+    for (size_t i = 0; i < timed->timeline->len; i++) {
         while (i >= timed->iteration_ends[iteration])
             iteration++;
         gb_interval interval = steps[i].interval;
@@ -142,15 +140,15 @@ static gb_repetition_record send_repetition(const gb_trial *trial, const repetit
 }
 
 /* NULL to go on. The spans are the believed ones. */
-static const char *reason_to_stop(const gb_trial *trial, int done, gb_list *spans, int64_t tick,
+static const char *reason_to_stop(const gb_trial *trial, int done, GArray *spans, int64_t tick,
                                   double seconds) {
     const gb_timing_rules *rules = &trial->job->rules;
     if (rules->repetitions)
         return done == rules->repetitions ? "count" : NULL;
     if (done < LEAST_REPETITIONS)
         return NULL;
-    if (spans->count >= LEAST_FOR_PRECISION) {
-        gb_median so_far = gb_median_of_readings(spans->items, spans->count, tick);
+    if (spans->len >= LEAST_FOR_PRECISION) {
+        gb_median so_far = gb_median_of_readings((int64_t *)spans->data, spans->len, tick);
         if ((double)(so_far.high - so_far.low) <= 2 * precision * (double)so_far.median)
             return "precise";
     }
@@ -160,9 +158,9 @@ static const char *reason_to_stop(const gb_trial *trial, int done, gb_list *span
 }
 
 /* Of its kernels. */
-static int64_t busy_time(const gb_list *timeline, int64_t *count) {
+static int64_t busy_time(const GArray *timeline, int64_t *count) {
     int64_t sum = *count = 0;
-    GB_EACH (step, (const gb_timed_step *)timeline->items, timeline->count) {
+    GB_EACH_IN (const gb_timed_step, step, timeline) {
         sum += step->is_kernel ? step->interval.end - step->interval.start : 0;
         *count += step->is_kernel;
     }
@@ -183,12 +181,12 @@ static gb_status hold_records_to_events(gb_trial *trial, repetition *timed,
         timed->cost = of_events;
         if (run_repetition(trial, timed))
             return gb_failure();
-        by_events[i] = busy_time(&timed->timeline, &kernels);
+        by_events[i] = busy_time(timed->timeline, &kernels);
         timed->source = source;
         timed->cost = (gb_timing_cost){0};
         if (run_repetition(trial, timed))
             return gb_failure();
-        by_records = MIN(by_records, busy_time(&timed->timeline, &kernels));
+        by_records = MIN(by_records, busy_time(timed->timeline, &kernels));
     }
     gb_median events = gb_median_of(by_events, pairs);
     /* What was taken off the events may be out by an empty kernel's time. */
@@ -231,7 +229,7 @@ static bool wait_for_turn(const gb_trial *trial, gb_pause pause) {
     return gb_ask_runner(&pause, sizeof pause);
 }
 
-static gb_status repeat(gb_trial *trial, repetition *timed, gb_list *spans, gb_clock *clock,
+static gb_status repeat(gb_trial *trial, repetition *timed, GArray *spans, gb_clock *clock,
                         const char **reason) {
     void *sensors = gb_sensors_open(trial->job->device.uuid);
     gb_send_phase("warming up");
@@ -257,7 +255,7 @@ static gb_status repeat(gb_trial *trial, repetition *timed, gb_list *spans, gb_c
                           .tick = clock->tick,
                           .processor_time = timed->processor_time};
         if (record.believed)
-            gb_list_add(spans, &pause.span);
+            gb_append(spans, &pause.span);
         if (is_paced)
             *reason = wait_for_turn(trial, pause) ? NULL : "gate";
         if (gb_check_repetition(trial, number))
@@ -271,10 +269,10 @@ static gb_status repeat(gb_trial *trial, repetition *timed, gb_list *spans, gb_c
 }
 
 /* Later iterations may find their data in the cache, so only one's bytes count. */
-static gb_status check_speed(gb_trial *trial, gb_list *spans) {
-    if (!spans->count || !trial->job->rules.flushes_cache)
+static gb_status check_speed(gb_trial *trial, GArray *spans) {
+    if (!spans->len || !trial->job->rules.flushes_cache)
         return GB_OK;
-    double span = (double)gb_median_of(spans->items, spans->count).median;
+    double span = (double)gb_median_of((int64_t *)spans->data, spans->len).median;
     double bytes = trial->outline.least_bytes / trial->outline.iterations;
     double bandwidth = 0;
     if (gb_device_bandwidth(trial->device, bytes / span / most_of_bandwidth, &bandwidth))
@@ -291,15 +289,14 @@ static gb_status check_speed(gb_trial *trial, gb_list *spans) {
 gb_status gb_time_repetitions(gb_trial *trial, gb_clock *clock, const char **stop_reason) {
     repetition timed = {.iterations = trial->iterations,
                         .flushes = trial->job->rules.flushes_cache,
-                        .timeline = {.item_size = sizeof(gb_timed_step)},
+                        .timeline = GB_ARRAY_OF(gb_timed_step),
                         .iteration_ends = gb_new(trial->iterations, sizeof(size_t))};
-    gb_list spans = {.item_size = sizeof(int64_t)};
+    g_autoptr(GArray) spans = GB_ARRAY_OF(int64_t);
     *stop_reason = NULL;
-    gb_status status = repeat(trial, &timed, &spans, clock, stop_reason);
+    gb_status status = repeat(trial, &timed, spans, clock, stop_reason);
     if (!status && trial->is_audited)
-        status = check_speed(trial, &spans);
-    gb_list_free(&spans);
-    gb_list_free(&timed.timeline);
+        status = check_speed(trial, spans);
+    g_array_unref(timed.timeline);
     free(timed.iteration_ends);
     return status;
 }

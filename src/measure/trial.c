@@ -70,14 +70,13 @@ static void keep_least(int64_t *least, int64_t value, bool is_first) {
 static gb_status collect_untimed(gb_trial *trial, int64_t *least, bool is_first) {
     if (!gb_is_plugins(trial->job))
         return gb_device_collect(trial->device, NULL);
-    gb_list timeline = {.item_size = sizeof(gb_timed_step)};
-    gb_status status = gb_device_collect(trial->device, &timeline);
-    const gb_timed_step *steps = timeline.items;
+    g_autoptr(GArray) timeline = GB_ARRAY_OF(gb_timed_step);
+    gb_status status = gb_device_collect(trial->device, timeline);
+    const gb_timed_step *steps = (const gb_timed_step *)timeline->data;
     int64_t kernels = 0;
-    for (size_t i = 0; i < timeline.count; i++)
+    for (size_t i = 0; i < timeline->len; i++)
         kernels += steps[i].is_kernel ? steps[i].interval.end - steps[i].interval.start : 0;
     keep_least(least, kernels, is_first);
-    gb_list_free(&timeline);
     return status;
 }
 

@@ -46,11 +46,10 @@ static void send_status(gb_status status) {
 
 static gb_status list_devices(const gb_job *job) {
     gb_send_phase("listing devices");
-    gb_list devices = {.item_size = sizeof(gb_device_info)};
-    gb_status status = gb_device_list(gb_backend_named(job->device.backend), &devices);
-    for (size_t i = 0; i < devices.count && !status; i++)
-        gb_send(GB_SENT_DEVICE, (gb_device_info *)devices.items + i, sizeof(gb_device_info));
-    gb_list_free(&devices);
+    g_autoptr(GArray) devices = GB_ARRAY_OF(gb_device_info);
+    gb_status status = gb_device_list(gb_backend_named(job->device.backend), devices);
+    for (size_t i = 0; i < devices->len && !status; i++)
+        gb_send(GB_SENT_DEVICE, (gb_device_info *)devices->data + i, sizeof(gb_device_info));
     return status;
 }
 
@@ -76,8 +75,8 @@ static void send_facts(const gb_trial *trial, gb_digest digest) {
     g_autofree char *machine_code = gb_machine_code_json(totals->machine_code);
     if (machine_code)
         gb_send(GB_SENT_MACHINE_CODE, machine_code, strlen(machine_code));
-    char *const *replacements = totals->replacements.items;
-    for (size_t i = 0; i < totals->replacements.count; i++)
+    char *const *replacements = (char *const *)totals->replacements->pdata;
+    for (size_t i = 0; i < totals->replacements->len; i++)
         gb_send(GB_SENT_REPLACEMENT, replacements[i], strlen(replacements[i]));
 }
 

@@ -23,13 +23,13 @@ static const char *const variant_keys[] = {"source", "entry",  "define.", "block
 /* Keys, perhaps with a prefix, and those that apply where they are missing. */
 typedef struct {
     gb_description *description;
-    const gb_list *own, *inherited;
+    const GArray *own, *inherited;
     const char *prefix;
 } reader;
 
 static bool has_title(const gb_ini_section *text, const char *word) {
     return g_ascii_strncasecmp(text->title, word, strlen(word)) == 0 &&
-           strchr(" \t:", text->title[strlen(word)]) && !gb_ini_key_named(&text->keys, "algorithm");
+           strchr(" \t:", text->title[strlen(word)]) && !gb_ini_key_named(text->keys, "algorithm");
 }
 
 bool gb_is_kernel_section(const gb_ini_section *text) {
@@ -89,7 +89,7 @@ static gb_status check_key(const gb_ini_key *key, bool is_kernels) {
 }
 
 static gb_status check_keys(const gb_ini_section *text) {
-    GB_EACH (key, (const gb_ini_key *)text->keys.items, text->keys.count) {
+    GB_EACH_IN (const gb_ini_key, key, text->keys) {
         if (strstr(key->text, GB_BLANK))
             return gb_fail(GB_BAD_INPUT, "%s: %s still has a blank, " GB_BLANK ", to fill in",
                            key->where, key->name);
@@ -165,7 +165,7 @@ static gb_status add_checks(const reader *self, const gb_ini_key *key, const cha
 
 static gb_status read_sizes(const reader *self) {
     gb_param *table = self->description->params;
-    GB_EACH (key, (const gb_ini_key *)self->own->items, self->own->count) {
+    GB_EACH_IN (const gb_ini_key, key, self->own) {
         const char *name = name_after(key, "size.");
         if (name && strcasecmp(name, "seed") == 0)
             return gb_fail(GB_BAD_INPUT, "%s: the seed is a key of its own, and no size",
@@ -173,7 +173,7 @@ static gb_status read_sizes(const reader *self) {
         if (name && add_list(self, key, name, true, table))
             return gb_failure();
     }
-    GB_EACH (key, (const gb_ini_key *)self->own->items, self->own->count)
+    GB_EACH_IN (const gb_ini_key, key, self->own)
         if (name_after(key, "check.") && add_checks(self, key, name_after(key, "check.")))
             return gb_failure();
     while (table->name)
@@ -186,11 +186,11 @@ static gb_status read_sizes(const reader *self) {
     return GB_OK;
 }
 
-static gb_status read_defines(const reader *self, const gb_list *keys, const char *prefix,
+static gb_status read_defines(const reader *self, const GArray *keys, const char *prefix,
                               gb_param *table) {
     g_autofree char *kind = g_strconcat(prefix, "define.", NULL);
-    for (size_t i = 0; keys && i < keys->count; i++) {
-        const gb_ini_key *key = (const gb_ini_key *)keys->items + i;
+    for (size_t i = 0; keys && i < keys->len; i++) {
+        const gb_ini_key *key = (const gb_ini_key *)keys->data + i;
         if (name_after(key, kind) && add_list(self, key, name_after(key, kind), false, table))
             return gb_failure();
     }
@@ -293,8 +293,8 @@ static gb_status read_variants(const reader *self, const gb_ini_section *texts, 
          text < texts + count && gb_is_variant_section(text) &&
          g_str_equal(text->suite, texts->suite);
          text++) {
-        bool stands_alone = source && gb_ini_key_named(&text->keys, "source");
-        reader own = {self->description, &text->keys, stands_alone ? NULL : self->own, ""};
+        bool stands_alone = source && gb_ini_key_named(text->keys, "source");
+        reader own = {self->description, text->keys, stands_alone ? NULL : self->own, ""};
         if (check_keys(text) || read_variant(&own, name_in_title(self, text), text->where))
             return gb_failure();
     }
@@ -359,7 +359,7 @@ static gb_status read_arguments(const reader *self) {
         gb_status (*read)(gb_description *description, const char *name, gb_formula text);
     } kinds[] = {{"arg.", gb_add_argument}, {"fill.", gb_set_fill}, {"expected.", gb_set_expected}};
     GB_EACH (each, kinds, G_N_ELEMENTS(kinds)) {
-        GB_EACH (key, (const gb_ini_key *)self->own->items, self->own->count) {
+        GB_EACH_IN (const gb_ini_key, key, self->own) {
             const char *name = name_after(key, each->kind);
             gb_formula text = name ? formula_of(self, key) : (gb_formula){0};
             if (name && each->read(self->description, name, text))
@@ -395,7 +395,7 @@ static gb_status read_all(const reader *self, const gb_ini_section *texts, size_
 gb_status gb_read_kernel(const gb_ini_section *texts, size_t count, const char *root,
                          gb_description **description) {
     gb_description *made = gb_description_new();
-    reader self = {made, &texts->keys, NULL, ""};
+    reader self = {made, texts->keys, NULL, ""};
     /* The folder may be a link, out of which ".." leads elsewhere than its name suggests. */
     g_autofree char *folder = *root ? g_strdup(texts->folder) : realpath(texts->folder, NULL);
     made->suite = gb_keep(made->memory,

@@ -29,9 +29,9 @@ static const gb_column parameter_columns[] = {
     {0}};
 
 static void add_case(gb_table *table, const gb_planned_case *planned) {
-    const gb_planned_variant *variants = planned->variants.items;
+    const gb_planned_variant *variants = (const gb_planned_variant *)planned->variants->data;
     char names[1024] = "";
-    for (size_t i = 0; i < planned->variants.count; i++)
+    for (size_t i = 0; i < planned->variants->len; i++)
         if (i == 0 || variants[i].variant != variants[i - 1].variant)
             gb_append_text(names, sizeof names, "%s%s", i ? "," : "", variants[i].variant->name);
     gb_table_add_row(table, (gb_cell[]){gb_text_cell(planned->suite),
@@ -41,11 +41,10 @@ static void add_case(gb_table *table, const gb_planned_case *planned) {
 
 static gb_status add_suites(gb_table *table, const gb_algorithm *const *algorithms,
                             const gb_choice *choice) {
-    gb_list cases = {.item_size = sizeof(gb_planned_case)};
-    gb_status status = gb_plan(algorithms, choice, &cases);
-    for (size_t i = 0; i < cases.count; i++)
-        add_case(table, (gb_planned_case *)cases.items + i);
-    gb_plan_free(&cases);
+    g_autoptr(GArray) cases = gb_new_cases();
+    gb_status status = gb_plan(algorithms, choice, cases);
+    for (size_t i = 0; i < cases->len; i++)
+        add_case(table, (gb_planned_case *)cases->data + i);
     return status;
 }
 
@@ -88,9 +87,9 @@ static void add_variants(gb_table *table, const gb_algorithm *algorithm) {
                                      gb_text_cell(variant->help)});
 }
 
-static bool has_algorithm(const gb_list *cases, const gb_algorithm *algorithm) {
-    for (size_t i = 0; i < cases->count; i++)
-        if (((const gb_planned_case *)cases->items)[i].algorithm == algorithm)
+static bool has_algorithm(const GArray *cases, const gb_algorithm *algorithm) {
+    for (size_t i = 0; i < cases->len; i++)
+        if (g_array_index(cases, gb_planned_case, i).algorithm == algorithm)
             return true;
     return false;
 }
@@ -103,16 +102,15 @@ static gb_status add_algorithms(gb_table *table, const gb_algorithm *const *algo
     g_auto(GStrv) variants = choice->variants ? gb_split_commas(choice->variants) : NULL;
     if (!choice->suites && gb_check_variants(algorithms, variants, "--variant"))
         return gb_failure();
-    gb_list cases = {.item_size = sizeof(gb_planned_case)};
-    gb_status status = choice->suites ? gb_plan(algorithms, choice, &cases) : GB_OK;
+    g_autoptr(GArray) cases = gb_new_cases();
+    gb_status status = choice->suites ? gb_plan(algorithms, choice, cases) : GB_OK;
     for (; *algorithms; algorithms++)
-        if (!choice->suites || has_algorithm(&cases, *algorithms))
+        if (!choice->suites || has_algorithm(cases, *algorithms))
             add(table, *algorithms);
     const gb_algorithm *latest = NULL;
-    GB_EACH (planned, (const gb_planned_case *)cases.items, cases.count)
+    GB_EACH_IN (const gb_planned_case, planned, cases)
         if (gb_described(planned->algorithm) && planned->algorithm != latest)
             add(table, latest = planned->algorithm);
-    gb_plan_free(&cases);
     return status;
 }
 

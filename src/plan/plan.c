@@ -19,7 +19,7 @@ typedef struct {
     gb_size size;
     char **variants; /* NULL for all */
     gb_overrides overrides;
-    gb_list *cases;
+    GArray *cases;
     size_t pairs;          /* of case and variant so far */
     bool has_excluded;     /* a case, by `where` */
     char passed_over[256]; /* a case that the glob left out, as an example for the user */
@@ -83,15 +83,15 @@ static gb_status check_case(const planner *self, const gb_section *section,
     if (!section->input && !gb_described(algorithm) && !*gb_plugin_of(algorithm->name, NULL) &&
         algorithm->outline(values, &outline))
         return gb_fail(GB_BAD_INPUT, "%s%s: %s", section->where,
-                       self->overrides.sets.count ? " with --set" : "", gb_error_message());
+                       self->overrides.sets->len ? " with --set" : "", gb_error_message());
     return GB_OK;
 }
 
 /* Sections that name the same case share it. */
 static gb_planned_case *case_for(planner *self, const gb_section *section, const gb_values *values,
                                  const char *name) {
-    gb_planned_case *cases = self->cases->items;
-    for (size_t i = 0; i < self->cases->count; i++)
+    gb_planned_case *cases = (gb_planned_case *)self->cases->data;
+    for (size_t i = 0; i < self->cases->len; i++)
         if (strcmp(cases[i].name, name) == 0 && g_strcmp0(cases[i].input, section->input) == 0)
             return &cases[i];
     gb_planned_case added = {.algorithm = section->algorithm,
@@ -101,24 +101,24 @@ static gb_planned_case *case_for(planner *self, const gb_section *section, const
                              .suite = g_strdup(section->suite),
                              .skips_reference = gb_described(section->algorithm),
                              .is_check_only = true,
-                             .variants = {.item_size = sizeof(gb_planned_variant)}};
-    return gb_list_add(self->cases, &added);
+                             .variants = GB_ARRAY_OF(gb_planned_variant)};
+    return gb_append(self->cases, &added);
 }
 
 void gb_plan_add_variant(gb_planned_case *planned, const gb_planned_variant *wanted) {
-    const gb_planned_variant *known = planned->variants.items;
-    for (size_t i = 0; i < planned->variants.count; i++)
+    const gb_planned_variant *known = (const gb_planned_variant *)planned->variants->data;
+    for (size_t i = 0; i < planned->variants->len; i++)
         if (known[i].variant == wanted->variant && strcmp(known[i].device, wanted->device) == 0 &&
             gb_same_values(&known[i].settings, &wanted->settings))
             return;
-    gb_list_add(&planned->variants, wanted);
+    gb_append(planned->variants, wanted);
 }
 
 /* Appends those that `where` leaves in. A search looks at that for itself. */
 static gb_status admit(const planner *self, const gb_section *section, const gb_values *values,
-                       const gb_list *variants, GPtrArray *admitted) {
+                       const GArray *variants, GPtrArray *admitted) {
     bool is_described = gb_described(section->algorithm);
-    GB_EACH (each, (gb_planned_variant *)variants->items, variants->count) {
+    GB_EACH_IN (gb_planned_variant, each, variants) {
         bool is_excluded = false;
         if (is_described && gb_try_variant(values, &each->settings, &is_excluded))
             return gb_failure();
@@ -130,7 +130,7 @@ static gb_status admit(const planner *self, const gb_section *section, const gb_
 }
 
 static gb_status add_case(planner *self, const gb_section *section, size_t place,
-                          const gb_list *variants) {
+                          const GArray *variants) {
     gb_values values = gb_sweep_at(&section->params, place);
     if (section->input)
         gb_adopt_file_type(section->algorithm->params, section->input, &values);
@@ -140,7 +140,7 @@ static gb_status add_case(planner *self, const gb_section *section, size_t place
         gb_copy_text(self->passed_over, sizeof self->passed_over, name);
         return GB_OK;
     }
-    self->pairs += variants->count ? variants->count : 1;
+    self->pairs += variants->len ? variants->len : 1;
     if (self->pairs > GB_LARGEST_SWEEP)
         return gb_fail(GB_BAD_INPUT, "%s: cases times variants grow past the limit of %d",
                        section->where, GB_LARGEST_SWEEP);
@@ -148,7 +148,7 @@ static gb_status add_case(planner *self, const gb_section *section, size_t place
     if (admit(self, section, &values, variants, admitted))
         return gb_failure();
     if (gb_described(section->algorithm) && !admitted->len) {
-        self->has_excluded |= variants->count > 0;
+        self->has_excluded |= variants->len > 0;
         return GB_OK;
     }
     gb_planned_case *planned = case_for(self, section, &values, name);
@@ -159,29 +159,27 @@ static gb_status add_case(planner *self, const gb_section *section, size_t place
 }
 
 /* A variant's settings multiply that variant alone. */
-static gb_list variants_of(const planner *self, const gb_section *section) {
-    gb_list variants = {.item_size = sizeof(gb_planned_variant)};
-    for (size_t i = 0; i < section->variants.count; i++) {
-        const gb_variant_sweep *swept = (gb_variant_sweep *)section->variants.items + i;
+static GArray *variants_of(const planner *self, const gb_section *section) {
+    GArray *variants = GB_ARRAY_OF(gb_planned_variant);
+    GB_EACH_IN (const gb_variant_sweep, swept, section->variants) {
         if (!gb_names_allow(self->variants, swept->variant->name))
             continue;
         gb_planned_variant planned = {.variant = swept->variant,
                                       .gate_threshold = swept->gate_threshold};
         for (size_t j = 0; j < swept->settings.count; j++) {
             planned.settings = gb_sweep_at(&swept->settings, j);
-            gb_list_add(&variants, &planned);
+            gb_append(variants, &planned);
         }
     }
     return variants;
 }
 
 static gb_status add_cases(planner *self, const gb_section *section) {
-    gb_list variants = variants_of(self, section);
+    g_autoptr(GArray) variants = variants_of(self, section);
     gb_status status = GB_OK;
-    if (variants.count || gb_names_allow(self->variants, GB_REFERENCE_VARIANT))
+    if (variants->len || gb_names_allow(self->variants, GB_REFERENCE_VARIANT))
         for (size_t i = 0; i < section->params.count && !status; i++)
-            status = add_case(self, section, i, &variants);
-    gb_list_free(&variants);
+            status = add_case(self, section, i, variants);
     return status;
 }
 
@@ -208,12 +206,12 @@ static gb_status check_unique(const gb_algorithm *const *used, const gb_ini_sect
 
 /* It is NULL for a [variant], which its [kernel] has read. */
 static gb_status find_algorithm(const planner *self, const gb_algorithm *const *algorithms,
-                                const gb_list *list, size_t place, const gb_algorithm **algorithm) {
-    const gb_ini_section *text = (gb_ini_section *)list->items + place;
+                                const GArray *list, size_t place, const gb_algorithm **algorithm) {
+    const gb_ini_section *text = (gb_ini_section *)list->data + place;
     if (!gb_section_algorithm(algorithms, text, algorithm))
         return GB_OK;
     if (gb_is_kernel_section(text))
-        return gb_load_kernel(text, list->count - place, "", algorithm);
+        return gb_load_kernel(text, list->len - place, "", algorithm);
     if (!gb_is_variant_section(text))
         return self->overrides.lacks_plugin ? GB_OK : gb_failure();
     bool has_kernel = place && g_str_equal(text[-1].suite, text->suite) &&
@@ -224,21 +222,21 @@ static gb_status find_algorithm(const planner *self, const gb_algorithm *const *
 }
 
 static gb_status add_sections(planner *self, const gb_algorithm *const *algorithms,
-                              const gb_list *list) {
-    const gb_ini_section *texts = list->items;
-    g_autofree const gb_algorithm **own = gb_new(list->count + 1, sizeof(const gb_algorithm *));
-    g_autofree const gb_algorithm **used = gb_new(list->count + 1, sizeof(const gb_algorithm *));
-    for (size_t i = 0, count = 0; i < list->count; i++) {
+                              const GArray *list) {
+    const gb_ini_section *texts = (const gb_ini_section *)list->data;
+    g_autofree const gb_algorithm **own = gb_new(list->len + 1, sizeof(const gb_algorithm *));
+    g_autofree const gb_algorithm **used = gb_new(list->len + 1, sizeof(const gb_algorithm *));
+    for (size_t i = 0, count = 0; i < list->len; i++) {
         if (find_algorithm(self, algorithms, list, i, &own[i]) ||
             (own[i] && check_unique(used, &texts[i], own[i])))
             return gb_failure();
         if (own[i])
             used[count++] = own[i];
     }
-    if (!self->overrides.lacks_plugin && (gb_check_keys(used, &self->overrides.sets, false) ||
+    if (!self->overrides.lacks_plugin && (gb_check_keys(used, self->overrides.sets, false) ||
                                           gb_check_variants(used, self->variants, "--variant")))
         return gb_failure();
-    for (size_t i = 0; i < list->count; i++)
+    for (size_t i = 0; i < list->len; i++)
         if (own[i] && add_section(self, own[i], &texts[i]))
             return gb_failure();
     return GB_OK;
@@ -257,13 +255,12 @@ static gb_status fail_empty(const planner *self) {
                    choice->variants ? choice->variants : "");
 }
 
-static bool has_variant(const gb_list *cases, char *name, gb_variant_test *counts,
+static bool has_variant(const GArray *cases, char *name, gb_variant_test *counts,
                         const void *context) {
-    for (size_t i = 0; i < cases->count; i++) {
-        const gb_planned_case *planned = (gb_planned_case *)cases->items + i;
-        for (size_t j = 0; j <= planned->variants.count; j++) {
-            const gb_planned_variant *each = j < planned->variants.count
-                                                 ? (gb_planned_variant *)planned->variants.items + j
+    GB_EACH_IN (const gb_planned_case, planned, cases) {
+        for (size_t j = 0; j <= planned->variants->len; j++) {
+            const gb_planned_variant *each = j < planned->variants->len
+                                                 ? (gb_planned_variant *)planned->variants->data + j
                                                  : gb_planned_reference(planned->algorithm);
             if (gb_names_allow((char *[]){name, NULL}, each->variant->name) &&
                 (!counts || counts(each, context)))
@@ -273,7 +270,7 @@ static bool has_variant(const gb_list *cases, char *name, gb_variant_test *count
     return false;
 }
 
-char *gb_find_unused_variant(const gb_choice *choice, const gb_list *cases, gb_variant_test *counts,
+char *gb_find_unused_variant(const gb_choice *choice, const GArray *cases, gb_variant_test *counts,
                              const void *context) {
     if (!choice->variants || choice->lacks_plugin)
         return NULL;
@@ -291,37 +288,37 @@ static gb_status check_variants_have_cases(const planner *self) {
                   : GB_OK;
 }
 
-gb_status gb_plan(const gb_algorithm *const *algorithms, const gb_choice *choice, gb_list *cases) {
+gb_status gb_plan(const gb_algorithm *const *algorithms, const gb_choice *choice, GArray *cases) {
     if (strchr(choice->size, ','))
         return gb_fail(GB_BAD_INPUT, "--size takes one size, not %s", choice->size);
     g_auto(GStrv) variants = choice->variants ? gb_split_commas(choice->variants) : NULL;
     planner self = {.choice = choice,
                     .variants = variants,
-                    .overrides = {.sets = {.item_size = sizeof(gb_ini_key)},
+                    .overrides = {.sets = gb_new_ini_keys(),
                                   .input = choice->input,
                                   .lacks_plugin = choice->lacks_plugin,
                                   .tunes = choice->tunes},
                     .cases = cases};
-    gb_list texts = {.item_size = sizeof(gb_ini_section)};
+    g_autoptr(GArray) texts = gb_new_ini_sections();
     gb_status status = GB_OK;
     if (gb_read_size(choice->size, "--size", &self.size) ||
-        gb_read_sets(choice->sets, &self.overrides.sets) ||
-        gb_read_suites(choice->suites, &texts) || add_sections(&self, algorithms, &texts))
+        gb_read_sets(choice->sets, self.overrides.sets) || gb_read_suites(choice->suites, texts) ||
+        add_sections(&self, algorithms, texts))
         status = gb_failure();
     else
-        status = cases->count ? check_variants_have_cases(&self) : fail_empty(&self);
-    gb_free_ini_sections(&texts);
-    gb_free_ini_keys(&self.overrides.sets);
+        status = cases->len ? check_variants_have_cases(&self) : fail_empty(&self);
+    g_clear_pointer(&self.overrides.sets, g_array_unref);
     return status;
 }
 
-void gb_plan_free(gb_list *cases) {
-    for (size_t i = 0; i < cases->count; i++) {
-        gb_planned_case *planned = (gb_planned_case *)cases->items + i;
-        g_free(planned->input);
-        g_free(planned->name);
-        g_free(planned->suite);
-        gb_list_free(&planned->variants);
-    }
-    gb_list_free(cases);
+static void clear_case(void *item) {
+    gb_planned_case *planned = item;
+    g_free(planned->input);
+    g_free(planned->name);
+    g_free(planned->suite);
+    g_clear_pointer(&planned->variants, g_array_unref);
+}
+
+GArray *gb_new_cases(void) {
+    return GB_OWNING_ARRAY_OF(gb_planned_case, clear_case);
 }

@@ -31,22 +31,22 @@ typedef struct {
     char *input; /* NULL when it is generated */
     char *name;
     char *suite;      /* the first that names it, or NULL */
-    gb_list variants; /* gb_planned_variant; empty when only the reference was asked for */
+    GArray *variants; /* gb_planned_variant; empty when only the reference was asked for */
     bool skips_reference;
     bool is_check_only;     /* in a run that times the others */
     gb_digest input_digest; /* if set, nothing runs on another input */
 } gb_planned_case;
 
 /* Appends gb_planned_case. The algorithms end with NULL. */
-gb_status gb_plan(const gb_algorithm *const *algorithms, const gb_choice *choice, gb_list *cases);
-void gb_plan_free(gb_list *cases);
+gb_status gb_plan(const gb_algorithm *const *algorithms, const gb_choice *choice, GArray *cases);
+GArray *gb_new_cases(void); /* an empty array that owns them */
 
 /* Whether a planned variant counts; it gets the context that was passed with it. */
 typedef bool gb_variant_test(const gb_planned_variant *planned, const void *context);
 
 /* The first name in --variant that no case has in a form that passes the test, which may be NULL;
  * or NULL. The caller frees it. */
-char *gb_find_unused_variant(const gb_choice *choice, const gb_list *cases, gb_variant_test *counts,
+char *gb_find_unused_variant(const gb_choice *choice, const GArray *cases, gb_variant_test *counts,
                              const void *context);
 
 /* Unless the case has it already. */

@@ -20,11 +20,16 @@ typedef struct {
     const char *algorithm, *variant, *path;
 } addition;
 
-static gb_list known = {.item_size = sizeof(const gb_algorithm *)};
-static gb_list additions = {.item_size = sizeof(addition)};
-static gb_list allocations = {.item_size = sizeof(void *)};
-static GSList *libraries; /* their handles, newest first */
-static int brought;       /* how many files came with them, their own included */
+static GArray *known;       /* const gb_algorithm * */
+static GArray *additions;   /* addition */
+static GSList *allocations; /* which last as long as the process */
+static GSList *libraries;   /* their handles, newest first */
+static int brought;         /* how many files came with them, their own included */
+
+__attribute__((constructor)) static void make_lists(void) {
+    known = GB_ARRAY_OF(const gb_algorithm *);
+    additions = GB_ARRAY_OF(addition);
+}
 
 static int count_file(struct dl_phdr_info *library, size_t size, void *count) {
     (void)library, (void)size;
@@ -39,13 +44,13 @@ static int loaded_files(void) {
 }
 
 static void *keep(void *memory) {
-    gb_list_add(&allocations, &memory);
+    allocations = g_slist_prepend(allocations, memory);
     return memory;
 }
 
 static const gb_algorithm **find_algorithm(const char *name) {
-    const gb_algorithm **algorithms = known.items;
-    for (size_t i = 0; i < known.count; i++)
+    const gb_algorithm **algorithms = (const gb_algorithm **)known->data;
+    for (size_t i = 0; i < known->len; i++)
         if (strcmp(algorithms[i]->name, name) == 0)
             return &algorithms[i];
     return NULL;
@@ -112,8 +117,8 @@ static gb_status add_algorithm(const char *path, const gb_algorithm *algorithm) 
         if (check_variant(reference, algorithm->variants, i))
             return gb_failure();
     algorithm = with_start(algorithm);
-    gb_list_add(&known, &algorithm);
-    gb_list_add(&additions, &(addition){algorithm->name, NULL, path});
+    gb_append(known, &algorithm);
+    gb_append(additions, &(addition){algorithm->name, NULL, path});
     return GB_OK;
 }
 
@@ -129,7 +134,7 @@ static gb_status extend_algorithm(const char *path, const gb_extension *extensio
         if (i >= old && check_variant((*slot)->reference, variants, i))
             return gb_failure();
         if (i >= old)
-            gb_list_add(&additions, &(addition){extension->algorithm, variants[i].name, path});
+            gb_append(additions, &(addition){extension->algorithm, variants[i].name, path});
     }
     gb_algorithm *extended = keep(gb_new(1, sizeof *extended));
     *extended = **slot;
@@ -140,13 +145,13 @@ static gb_status extend_algorithm(const char *path, const gb_extension *extensio
 
 static void add_description(const gb_description *description) {
     const char *name = description->algorithm.name;
-    GB_EACH (added, (addition *)additions.items, additions.count) {
+    GB_EACH_IN (addition, added, additions) {
         if (g_str_equal(added->algorithm, name) && !added->variant) {
             added->path = description->origin;
             return;
         }
     }
-    gb_list_add(&additions, &(addition){name, NULL, description->origin});
+    gb_append(additions, &(addition){name, NULL, description->origin});
 }
 
 gb_status gb_load_kernel(const gb_ini_section *texts, size_t count, const char *root,
@@ -162,18 +167,17 @@ gb_status gb_load_kernel(const gb_ini_section *texts, size_t count, const char *
 /* A kernel may have a built-in algorithm's name, and then takes its place. */
 static gb_status load_suite(const char *root, const char *suite) {
     g_autofree char *path = g_strconcat(root, suite, NULL);
-    gb_list list = {.item_size = sizeof(gb_ini_section)};
-    gb_status status = gb_read_suites(path, &list);
-    const gb_ini_section *texts = list.items;
-    for (size_t i = 0; i < list.count && !status; i++) {
+    g_autoptr(GArray) list = gb_new_ini_sections();
+    gb_status status = gb_read_suites(path, list);
+    const gb_ini_section *texts = (const gb_ini_section *)list->data;
+    for (size_t i = 0; i < list->len && !status; i++) {
         const gb_algorithm *algorithm = NULL;
         if (!gb_is_kernel_section(&texts[i]) ||
-            (status = gb_load_kernel(&texts[i], list.count - i, root, &algorithm)))
+            (status = gb_load_kernel(&texts[i], list->len - i, root, &algorithm)))
             continue;
         const gb_algorithm **slot = find_algorithm(algorithm->name);
-        *(slot ? slot : (const gb_algorithm **)gb_list_add(&known, NULL)) = algorithm;
+        *(slot ? slot : (const gb_algorithm **)gb_append(known, NULL)) = algorithm;
     }
-    gb_free_ini_sections(&list);
     return status;
 }
 
@@ -197,8 +201,8 @@ static gb_status load(const char *name) {
     if (!path)
         return gb_fail(GB_BAD_INPUT, "%s", strerror(errno));
     /* A gate hands its own options on to sides whose commands may have them already. */
-    for (size_t i = 0; i < additions.count; i++)
-        if (strcmp(((addition *)additions.items)[i].path, path) == 0)
+    for (size_t i = 0; i < additions->len; i++)
+        if (strcmp(g_array_index(additions, addition, i).path, path) == 0)
             return GB_OK;
     /* A library built with -ffast-math turns subnormals off for the whole thread as it loads. */
     fenv_t environment;
@@ -228,14 +232,15 @@ static gb_status load(const char *name) {
 }
 
 gb_status gb_load_plugins(const char *const *paths, const gb_algorithm *const **algorithms) {
-    known.count = additions.count = 0;
+    g_array_set_size(known, 0);
+    g_array_set_size(additions, 0);
     for (const gb_algorithm *const *each = *algorithms; *each; each++)
-        gb_list_add(&known, each);
+        gb_append(known, each);
     for (; paths && *paths; paths++)
         if (load(*paths))
             return gb_fail(GB_BAD_INPUT, "plug-in %s: %s", *paths, gb_error_message());
     size_t size = sizeof(const gb_algorithm *);
-    *algorithms = keep(memcpy(gb_new(known.count + 1, size), known.items, known.count * size));
+    *algorithms = keep(memcpy(gb_new(known->len + 1, size), known->data, known->len * size));
     return GB_OK;
 }
 
@@ -243,13 +248,14 @@ bool gb_unload_plugins(void) {
     int others = loaded_files() - brought;
     for (; libraries; libraries = g_slist_delete_link(libraries, libraries))
         dlclose(libraries->data);
-    known.count = additions.count = brought = 0;
+    g_array_set_size(known, 0);
+    g_array_set_size(additions, 0);
+    brought = 0;
     return loaded_files() <= others;
 }
 
 const char *gb_plugin_of(const char *algorithm, const char *variant) {
-    for (size_t i = 0; i < additions.count; i++) {
-        const addition *added = (addition *)additions.items + i;
+    GB_EACH_IN (const addition, added, additions) {
         bool is_same = variant && added->variant ? strcmp(variant, added->variant) == 0
                                                  : variant == added->variant;
         if (is_same && strcmp(algorithm, added->algorithm) == 0)
@@ -260,7 +266,7 @@ const char *gb_plugin_of(const char *algorithm, const char *variant) {
 
 static int add_file(struct dl_phdr_info *library, size_t size, void *names) {
     (void)size;
-    gb_list_add(names, &library->dlpi_name);
+    gb_append(names, &library->dlpi_name);
     return 0;
 }
 
@@ -269,15 +275,15 @@ static int add_file(struct dl_phdr_info *library, size_t size, void *names) {
 gb_digest gb_plugin_digest(const char *algorithm) {
     const size_t largest = 64 << 20;
     const char *plugin = gb_plugin_of(algorithm, NULL);
-    gb_list names = {.item_size = sizeof(char *)};
+    g_autoptr(GArray) names = GB_ARRAY_OF(char *);
     gb_digest digest = {""};
     /* A suite's answers are derived arrays, which are digested anyway. */
     if (*plugin && !gb_is_suite(plugin))
-        dl_iterate_phdr(add_file, &names);
+        dl_iterate_phdr(add_file, names);
     bool is_past_first = false;
-    for (size_t i = 0; i < names.count; i++) {
-        const char *name = ((const char **)names.items)[i];
-        is_past_first |= strcmp(name, ((addition *)additions.items)->path) == 0;
+    for (size_t i = 0; i < names->len; i++) {
+        const char *name = g_array_index(names, char *, i);
+        is_past_first |= strcmp(name, ((addition *)additions->data)->path) == 0;
         char *code = NULL;
         size_t size = 0;
         if (is_past_first &&
@@ -285,10 +291,9 @@ gb_digest gb_plugin_digest(const char *algorithm) {
             digest = gb_digest_extend(digest, gb_digest_bytes(code, size).hex);
         free(code);
     }
-    gb_list_free(&names);
     return digest;
 }
 
 bool gb_has_plugins(void) {
-    return additions.count > 0;
+    return additions->len > 0;
 }

@@ -35,7 +35,7 @@ gb_status gb_section_algorithm(const gb_algorithm *const *algorithms, const gb_i
     g_autoptr(GPtrArray) known = g_ptr_array_new();
     for (const gb_algorithm *const *each = algorithms; *each; each++)
         g_ptr_array_add(known, (char *)(*each)->name);
-    const gb_ini_key *key = gb_ini_key_named(&text->keys, "algorithm");
+    const gb_ini_key *key = gb_ini_key_named(text->keys, "algorithm");
     g_autofree char *first_word = g_strndup(text->title, strcspn(text->title, " \t:"));
     unsigned place = 0;
     if (find_name(known, "algorithm", key ? key->text : first_word, key ? key->where : text->where,
@@ -51,7 +51,7 @@ static void add_params(GPtrArray *known, const gb_param *table) {
             add_name(known, table->name);
 }
 
-gb_status gb_check_keys(const gb_algorithm *const *algorithms, const gb_list *keys,
+gb_status gb_check_keys(const gb_algorithm *const *algorithms, const GArray *keys,
                         bool in_section) {
     static const char *const section_keys[] = {"algorithm", "size", "variant", "input",
                                                "gate_threshold"};
@@ -63,11 +63,9 @@ gb_status gb_check_keys(const gb_algorithm *const *algorithms, const gb_list *ke
     }
     for (size_t i = 0; in_section && i < G_N_ELEMENTS(section_keys); i++)
         add_name(known, section_keys[i]);
-    for (size_t i = 0; i < keys->count; i++) {
-        const gb_ini_key *key = (const gb_ini_key *)keys->items + i;
+    GB_EACH_IN (const gb_ini_key, key, keys)
         if (find_name(known, "key", key->name, key->where, NULL))
             return gb_failure();
-    }
     return GB_OK;
 }
 
@@ -108,7 +106,7 @@ static bool has_comma_within_number(gb_param_kind kind, const char *text, size_t
 }
 
 /* Appends a gb_value for each. */
-static gb_status read_list(const gb_param *param, const gb_ini_key *key, gb_list *list) {
+static gb_status read_list(const gb_param *param, const gb_ini_key *key, GArray *list) {
     g_auto(GStrv) items = gb_split_items(key->text);
     if (has_comma_within_number(param->kind, key->text, g_strv_length(items)))
         return gb_fail(GB_BAD_INPUT,
@@ -120,22 +118,21 @@ static gb_status read_list(const gb_param *param, const gb_ini_key *key, gb_list
     for (char **item = items; *item; item++) {
         if (gb_assign(&values, param, *item))
             return fail_at(key->where);
-        gb_list_add(list, values.items);
+        gb_append(list, values.items);
     }
     return GB_OK;
 }
 
 gb_status gb_check_list(const gb_param *param, const gb_ini_key *key) {
-    gb_list list = {.item_size = sizeof(gb_value)};
-    gb_status status = read_list(param, key, &list);
-    gb_list_free(&list);
+    g_autoptr(GArray) list = GB_ARRAY_OF(gb_value);
+    gb_status status = read_list(param, key, list);
     return status;
 }
 
 /* Where a table's values come from, the strongest first. */
 typedef struct {
     const gb_algorithm *algorithm;
-    const gb_list *sets, *keys;
+    const GArray *sets, *keys;
     bool has_own_lists;        /* in `tuning`, as a kernel's sizes and defines have */
     const char *const *checks; /* more for each place, or NULL */
 } sweep_sources;
@@ -146,9 +143,9 @@ static bool has_exactly(const gb_param *table, const char *name) {
 }
 
 /* A kernel may have both n and N. Otherwise the case of a name does not count. */
-static const gb_ini_key *key_for(const gb_algorithm *algorithm, const gb_list *keys,
+static const gb_ini_key *key_for(const gb_algorithm *algorithm, const GArray *keys,
                                  const char *name) {
-    GB_EACH (key, (const gb_ini_key *)keys->items, keys->count) {
+    GB_EACH_IN (const gb_ini_key, key, keys) {
         bool is_exact = has_exactly(algorithm->params, key->name);
         for (const gb_variant *variant = algorithm->variants; variant->name; variant++)
             is_exact |= has_exactly(variant->settings, key->name);
@@ -168,12 +165,12 @@ static gb_status read_axis(const gb_param *param, const sweep_sources *from, con
         checks = NULL;
     else if (checks || (from->has_own_lists && param->tuning))
         key = &own;
-    *axis = (gb_sweep_axis){{.item_size = sizeof(gb_value)}, key ? key->where : NULL, 0};
-    if (key && read_list(param, key, &axis->values))
+    *axis = (gb_sweep_axis){GB_ARRAY_OF(gb_value), key ? key->where : NULL, 0};
+    if (key && read_list(param, key, axis->values))
         return gb_failure();
-    axis->timed = axis->values.count;
+    axis->timed = axis->values->len;
     own.text = (char *)checks;
-    return checks ? read_list(param, &own, &axis->values) : GB_OK;
+    return checks ? read_list(param, &own, axis->values) : GB_OK;
 }
 
 static gb_status read_sweep(const gb_param *table, const sweep_sources *from, gb_sweep *sweep) {
@@ -182,7 +179,7 @@ static gb_status read_sweep(const gb_param *table, const sweep_sources *from, gb
         gb_sweep_axis *axis = &sweep->axes[i];
         if (read_axis(&table[i], from, from->checks ? from->checks[i] : NULL, axis))
             return gb_failure();
-        sweep->count *= MAX(axis->values.count, 1);
+        sweep->count *= MAX(axis->values->len, 1);
         if (sweep->count > GB_LARGEST_SWEEP)
             return gb_fail(GB_BAD_INPUT, "%s: the sweep grows past the limit of %d cases",
                            axis->where, GB_LARGEST_SWEEP);
@@ -193,7 +190,7 @@ static gb_status read_sweep(const gb_param *table, const sweep_sources *from, gb
 bool gb_is_only_checked(const gb_sweep *sweep, size_t place) {
     bool is_checked = false;
     for (int i = sweep->presets.count - 1; i >= 0; i--) {
-        size_t count = sweep->axes[i].values.count;
+        size_t count = sweep->axes[i].values->len;
         is_checked |= count && place % count >= sweep->axes[i].timed;
         place /= MAX(count, 1);
     }
@@ -203,10 +200,10 @@ bool gb_is_only_checked(const gb_sweep *sweep, size_t place) {
 gb_values gb_sweep_at(const gb_sweep *sweep, size_t place) {
     gb_values values = sweep->presets;
     for (int i = values.count - 1; i >= 0; i--) {
-        const gb_list *axis = &sweep->axes[i].values;
-        if (axis->count) {
-            values.items[i] = ((const gb_value *)axis->items)[place % axis->count];
-            place /= axis->count;
+        const GArray *axis = sweep->axes[i].values;
+        if (axis && axis->len) {
+            values.items[i] = g_array_index(axis, gb_value, place % axis->len);
+            place /= axis->len;
         }
     }
     return values;
@@ -214,22 +211,22 @@ gb_values gb_sweep_at(const gb_sweep *sweep, size_t place) {
 
 static void free_sweep(gb_sweep *sweep) {
     for (int i = 0; i < GB_MAX_VALUES; i++)
-        gb_list_free(&sweep->axes[i].values);
+        g_clear_pointer(&sweep->axes[i].values, g_array_unref);
 }
 
 /* The settings of the variants that are left out are checked too. */
-static gb_status read_sweeps(const gb_list *keys, const gb_overrides *overrides,
+static gb_status read_sweeps(const GArray *keys, const gb_overrides *overrides,
                              char *const *variants, double gate_threshold, gb_section *section) {
     const gb_algorithm *algorithm = section->algorithm;
     const gb_description *kernel = gb_described(algorithm);
-    sweep_sources from = {algorithm, &overrides->sets, keys, kernel && !overrides->tunes, NULL};
+    sweep_sources from = {algorithm, overrides->sets, keys, kernel && !overrides->tunes, NULL};
     for (const gb_variant *variant = algorithm->variants; variant->name; variant++) {
         gb_variant_sweep swept = {.variant = variant, .gate_threshold = gate_threshold};
         gb_status status = read_sweep(variant->settings, &from, &swept.settings);
         if (kernel)
             swept.gate_threshold = gb_variant_of(kernel, &swept.settings.presets)->gate_threshold;
         if (gb_names_allow(variants, variant->name))
-            gb_list_add(&section->variants, &swept);
+            gb_append(section->variants, &swept);
         else
             free_sweep(&swept.settings);
         if (status)
@@ -257,13 +254,14 @@ static gb_status read_sizes(const gb_ini_key *key, bool has_size[GB_SIZES]) {
 /* Its other keys are in its description. */
 static gb_status read_kernel_sweeps(const gb_ini_section *text, const gb_overrides *overrides,
                                     gb_section *section) {
-    const gb_ini_key *seed = gb_ini_key_named(&text->keys, "seed");
+    const gb_ini_key *seed = gb_ini_key_named(text->keys, "seed");
     if (overrides->input)
         return gb_fail(GB_BAD_INPUT, "--input: a [kernel] names its files with fill.NAME");
-    if (read_sizes(gb_ini_key_named(&text->keys, "size"), section->has_size))
+    if (read_sizes(gb_ini_key_named(text->keys, "size"), section->has_size))
         return gb_failure();
-    return read_sweeps(&(gb_list){.items = (void *)seed, .count = seed != NULL}, overrides, NULL,
-                       NAN, section);
+    g_autoptr(GArray) keys = GB_ARRAY_OF(gb_ini_key);
+    g_array_append_vals(keys, seed, seed != NULL);
+    return read_sweeps(keys, overrides, NULL, NAN, section);
 }
 
 gb_status gb_read_section(const gb_algorithm *algorithm, const gb_ini_section *text,
@@ -271,41 +269,42 @@ gb_status gb_read_section(const gb_algorithm *algorithm, const gb_ini_section *t
     *section = (gb_section){.algorithm = algorithm,
                             .suite = text->suite,
                             .where = text->where,
-                            .variants = {.item_size = sizeof(gb_variant_sweep)}};
+                            .variants = GB_ARRAY_OF(gb_variant_sweep)};
     if (gb_described(algorithm))
         return read_kernel_sweeps(text, overrides, section);
     const gb_algorithm *const only[] = {algorithm, NULL};
-    const gb_ini_key *variant = gb_ini_key_named(&text->keys, "variant");
+    const gb_ini_key *variant = gb_ini_key_named(text->keys, "variant");
     g_auto(GStrv) variants = variant ? gb_split_commas(variant->text) : NULL;
     bool knows_all = !overrides->lacks_plugin;
-    if ((knows_all && gb_check_keys(only, &text->keys, true)) ||
-        read_sizes(gb_ini_key_named(&text->keys, "size"), section->has_size) ||
+    if ((knows_all && gb_check_keys(only, text->keys, true)) ||
+        read_sizes(gb_ini_key_named(text->keys, "size"), section->has_size) ||
         (knows_all && variant && gb_check_variants(only, variants, variant->where)))
         return gb_failure();
     if (overrides->input) {
         section->where = "--input";
         section->input = g_strdup(overrides->input);
         read_sizes(NULL, section->has_size);
-        return read_sweeps(&(gb_list){0}, overrides, NULL, NAN, section);
+        g_autoptr(GArray) none = gb_new_ini_keys();
+        return read_sweeps(none, overrides, NULL, NAN, section);
     }
-    const gb_ini_key *input = gb_ini_key_named(&text->keys, "input");
+    const gb_ini_key *input = gb_ini_key_named(text->keys, "input");
     if (input) {
         section->where = input->where;
         section->input = g_path_is_absolute(input->text)
                              ? g_strdup(input->text)
                              : g_strdup_printf("%s/%s", text->folder, input->text);
     }
-    const gb_ini_key *threshold = gb_ini_key_named(&text->keys, "gate_threshold");
+    const gb_ini_key *threshold = gb_ini_key_named(text->keys, "gate_threshold");
     double percent = NAN;
     if (threshold && gb_read_percent(threshold->name, threshold->text, &percent))
         return fail_at(threshold->where);
-    return read_sweeps(&text->keys, overrides, variants, percent, section);
+    return read_sweeps(text->keys, overrides, variants, percent, section);
 }
 
 void gb_section_free(gb_section *section) {
-    for (size_t i = 0; i < section->variants.count; i++)
-        free_sweep(&((gb_variant_sweep *)section->variants.items)[i].settings);
-    gb_list_free(&section->variants);
+    for (size_t i = 0; i < section->variants->len; i++)
+        free_sweep(&g_array_index(section->variants, gb_variant_sweep, i).settings);
+    g_clear_pointer(&section->variants, g_array_unref);
     free_sweep(&section->params);
     g_free(section->input);
 }

@@ -16,7 +16,7 @@ typedef enum { GB_SMOKE, GB_DEFAULT_SIZE, GB_FULL, GB_SIZES } gb_size;
 
 /* The values that one key gives a parameter. */
 typedef struct {
-    gb_list values; /* gb_value; empty if no key names the parameter */
+    GArray *values; /* gb_value; empty if no key names the parameter */
     const char *where;
     size_t timed; /* the values from this place on are only checked */
 } gb_sweep_axis;
@@ -45,12 +45,12 @@ typedef struct {
     bool has_size[GB_SIZES];
     char *input; /* NULL when it is generated */
     gb_sweep params;
-    gb_list variants; /* gb_variant_sweep, of those that it selects */
+    GArray *variants; /* gb_variant_sweep, of those that it selects */
 } gb_section;
 
 /* What the options change in every section. */
 typedef struct {
-    gb_list sets;      /* gb_ini_key */
+    GArray *sets;      /* gb_ini_key */
     const char *input; /* its one case replaces the section's own; may be NULL */
     bool lacks_plugin; /* then an unknown name may be that plug-in's, and is passed over */
     bool tunes;        /* then a kernel's defines are left for the search */
@@ -68,8 +68,7 @@ gb_status gb_section_algorithm(const gb_algorithm *const *algorithms, const gb_i
                                const gb_algorithm **algorithm);
 
 /* Each gb_ini_key is a parameter or setting of one of the algorithms, or one that sections have. */
-gb_status gb_check_keys(const gb_algorithm *const *algorithms, const gb_list *keys,
-                        bool in_section);
+gb_status gb_check_keys(const gb_algorithm *const *algorithms, const GArray *keys, bool in_section);
 
 /* The names end with NULL, or are NULL. */
 gb_status gb_check_variants(const gb_algorithm *const *algorithms, char *const *names,

@@ -11,44 +11,46 @@
 
 enum { LARGEST_SUITE = 1 << 20, LONGEST_LINE = 4096, MOST_KEYS = 256 };
 
-void gb_free_ini_keys(gb_list *keys) {
-    for (size_t i = 0; i < keys->count; i++) {
-        gb_ini_key *key = (gb_ini_key *)keys->items + i;
-        g_free(key->name);
-        g_free(key->text);
-        g_free(key->where);
-    }
-    gb_list_free(keys);
+static void clear_key(void *item) {
+    gb_ini_key *key = item;
+    g_free(key->name);
+    g_free(key->text);
+    g_free(key->where);
 }
 
-const gb_ini_key *gb_ini_key_named(const gb_list *keys, const char *name) {
-    const gb_ini_key *items = keys->items;
-    for (size_t i = 0; i < keys->count; i++)
+static void clear_section(void *item) {
+    gb_ini_section *section = item;
+    g_free(section->suite);
+    g_free(section->title);
+    g_free(section->where);
+    g_free(section->folder);
+    g_array_unref(section->keys);
+}
+
+GArray *gb_new_ini_keys(void) {
+    return GB_OWNING_ARRAY_OF(gb_ini_key, clear_key);
+}
+
+GArray *gb_new_ini_sections(void) {
+    return GB_OWNING_ARRAY_OF(gb_ini_section, clear_section);
+}
+
+const gb_ini_key *gb_ini_key_named(const GArray *keys, const char *name) {
+    const gb_ini_key *items = (const gb_ini_key *)keys->data;
+    for (size_t i = 0; i < keys->len; i++)
         if (strcasecmp(items[i].name, name) == 0 &&
             g_strcmp0(strrchr(items[i].name, '.'), strrchr(name, '.')) == 0)
             return &items[i];
     return NULL;
 }
 
-void gb_free_ini_sections(gb_list *sections) {
-    for (size_t i = 0; i < sections->count; i++) {
-        gb_ini_section *section = (gb_ini_section *)sections->items + i;
-        g_free(section->suite);
-        g_free(section->title);
-        g_free(section->where);
-        g_free(section->folder);
-        gb_free_ini_keys(&section->keys);
-    }
-    gb_list_free(sections);
-}
-
-gb_status gb_read_sets(const char *const *sets, gb_list *keys) {
+gb_status gb_read_sets(const char *const *sets, GArray *keys) {
     for (size_t i = sets ? g_strv_length((char **)sets) : 0; i-- > 0;) {
         const char *equals = strchr(sets[i], '=');
         if (!equals)
             return gb_fail(GB_BAD_INPUT, "--set %s: expected KEY=VALUE", sets[i]);
-        gb_list_add(keys, &(gb_ini_key){g_strndup(sets[i], strcspn(sets[i], " =")),
-                                        g_strdup(equals + 1), g_strdup("--set")});
+        gb_append(keys, &(gb_ini_key){g_strndup(sets[i], strcspn(sets[i], " =")),
+                                      g_strdup(equals + 1), g_strdup("--set")});
     }
     return GB_OK;
 }
@@ -58,7 +60,7 @@ gb_status gb_read_sets(const char *const *sets, gb_list *keys) {
 typedef struct {
     const char *suite, *file, *rest;
     int line;
-    gb_list *sections;
+    GArray *sections;
     gb_ini_section *section;
     gb_status status;
 } reading;
@@ -77,8 +79,8 @@ static void open_section(reading *self, const char *line) {
                               .title = g_strndup(title, end - title),
                               .where = g_strdup_printf("%s:%d", self->file, self->line),
                               .folder = g_path_get_dirname(self->file),
-                              .keys = {.item_size = sizeof(gb_ini_key)}};
-    self->section = gb_list_add(self->sections, &section);
+                              .keys = gb_new_ini_keys()};
+    self->section = gb_append(self->sections, &section);
     if (*end && !strchr("#;", end[1 + strspn(end + 1, " \t")]))
         self->status = gb_fail(
             GB_BAD_INPUT, "%s: text follows the section's title; put each key on a line of its own",
@@ -115,7 +117,7 @@ static int add_key(void *context, const char *title, const char *name, const cha
     (void)title;
     reading *self = context;
     g_autofree char *where = g_strdup_printf("%s:%d", self->file, self->line);
-    gb_list *keys = self->section ? &self->section->keys : NULL;
+    GArray *keys = self->section ? self->section->keys : NULL;
     const gb_ini_key *earlier = keys ? gb_ini_key_named(keys, name) : NULL;
     if (!keys)
         self->status =
@@ -123,15 +125,15 @@ static int add_key(void *context, const char *title, const char *name, const cha
     else if (earlier)
         self->status = gb_fail(GB_BAD_INPUT, "%s: %s was already set at %s; a comma list sweeps it",
                                where, name, earlier->where);
-    else if (keys->count == MOST_KEYS)
+    else if (keys->len == MOST_KEYS)
         self->status = gb_fail(GB_BAD_INPUT, "%s: the section has more than the limit of %d keys",
                                where, MOST_KEYS);
     else
-        gb_list_add(keys, &(gb_ini_key){g_strdup(name), without_quotes(value), g_strdup(where)});
+        gb_append(keys, &(gb_ini_key){g_strdup(name), without_quotes(value), g_strdup(where)});
     return 1;
 }
 
-static gb_status parse(const char *suite, const char *file, const char *text, gb_list *sections) {
+static gb_status parse(const char *suite, const char *file, const char *text, GArray *sections) {
     reading self = {.suite = suite, .file = file, .rest = text, .sections = sections};
     ini_max_line = LONGEST_LINE;
     int bad_line = ini_parse_stream(next_line, &self, add_key, &self);
@@ -142,7 +144,7 @@ static gb_status parse(const char *suite, const char *file, const char *text, gb
     return self.status;
 }
 
-static gb_status parse_file(const char *path, gb_list *sections) {
+static gb_status parse_file(const char *path, GArray *sections) {
     g_autofree char *text = NULL;
     if (gb_read_text_file(path, LARGEST_SUITE, &text))
         return gb_failure();
@@ -160,7 +162,7 @@ char **gb_shipped_suites(void) {
     return (char **)g_ptr_array_free(names, false);
 }
 
-static gb_status read_suite(const char *name, gb_list *sections) {
+static gb_status read_suite(const char *name, GArray *sections) {
     g_auto(GStrv) shipped = gb_shipped_suites();
     const char *const *names = (const char *const *)shipped;
     bool is_all = strcmp(name, "all") == 0;
@@ -175,7 +177,7 @@ static gb_status read_suite(const char *name, gb_list *sections) {
     return GB_OK;
 }
 
-gb_status gb_read_suites(const char *list, gb_list *sections) {
+gb_status gb_read_suites(const char *list, GArray *sections) {
     /* A file's own name may hold a comma. */
     if (g_file_test(list, G_FILE_TEST_EXISTS))
         return read_suite(list, sections);

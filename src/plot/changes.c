@@ -44,8 +44,7 @@ static gb_status find_baseline(const gb_study *study, const gb_study_run *run,
 
 static void index_pairs(const gb_study *study, gb_run_change *change) {
     change->pairs = gb_keep(study->memory, gb_new(study->entry_count, sizeof(gb_pair *)));
-    const gb_pair *pair = change->comparison.pairs.items;
-    for (size_t i = 0; i < change->comparison.pairs.count; i++, pair++) {
+    GB_EACH_IN (const gb_pair, pair, change->comparison.pairs) {
         int64_t id = pair->rows[GB_CANDIDATE] ? pair->rows[GB_CANDIDATE]->id : GB_NONE;
         for (size_t j = 0; j < study->entry_count && pair->rows[GB_BASELINE]; j++)
             if (study->entries[j].record->id == id && study->entries[j].run == change->run)
@@ -58,8 +57,7 @@ static void clear_change(void *change) {
 }
 
 gb_status gb_compare_runs(const gb_study *study, GArray **changes) {
-    *changes = GB_ARRAY_OF(gb_run_change);
-    g_array_set_clear_func(*changes, clear_change);
+    *changes = GB_OWNING_ARRAY_OF(gb_run_change, clear_change);
     GB_EACH (run, study->runs, study->run_count) {
         gb_stored_run runs[GB_SIDES] = {[GB_CANDIDATE] = run->stored};
         const char *name = NULL;
@@ -92,11 +90,11 @@ gb_status gb_entry_history(const gb_entry *entry, gb_history *history) {
 }
 
 static const char *commit_of(const gb_history *history, size_t index) {
-    return gb_measurement_at(&history->rows, index)->run->working_commit;
+    return gb_measurement_at(history->rows, index)->run->working_commit;
 }
 
 bool gb_history_has_commits(const gb_history *history) {
-    for (size_t i = 0; i < history->rows.count; i++)
+    for (size_t i = 0; i < history->rows->len; i++)
         if (strspn(commit_of(history, i), "0123456789abcdef") < SHORT_COMMIT ||
             (i > 0 && strncmp(commit_of(history, i), commit_of(history, i - 1), SHORT_COMMIT) == 0))
             return false;
@@ -104,9 +102,8 @@ bool gb_history_has_commits(const gb_history *history) {
 }
 
 gb_short_text gb_history_place(const gb_history *history, size_t index, bool by_commit) {
-    return by_commit
-               ? gb_format_short("%.*s", SHORT_COMMIT, commit_of(history, index))
-               : gb_format_short("%" PRId64, gb_measurement_at(&history->rows, index)->run_id);
+    return by_commit ? gb_format_short("%.*s", SHORT_COMMIT, commit_of(history, index))
+                     : gb_format_short("%" PRId64, gb_measurement_at(history->rows, index)->run_id);
 }
 
 const char *gb_history_change_text(const gb_history *history, const gb_change *change,

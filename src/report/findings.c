@@ -122,7 +122,7 @@ static void write_verdicts(const gb_run_change *change, const size_t *counts, FI
         gb_markup(out, "%s%zu %s", separator, counts[outcome], gb_outcome_name(outcome));
         separator = ", ";
     }
-    fputs(change->comparison.pairs.count ? "." : ": none.", out);
+    fputs(change->comparison.pairs->len ? "." : ": none.", out);
     if (counts[GB_INCONCLUSIVE])
         fputs(" An inconclusive result may have changed; more processes would tell.", out);
     fputs("</p>\n", out);
@@ -131,8 +131,8 @@ static void write_verdicts(const gb_run_change *change, const size_t *counts, FI
 static void write_change(const gb_report *report, const gb_run_change *change) {
     const gb_study *study = report->study;
     size_t counts[GB_OUTCOME_COUNT] = {0}, regressed = 0, listed = 0;
-    for (size_t i = 0; i < change->comparison.pairs.count; i++)
-        counts[((gb_pair *)change->comparison.pairs.items)[i].ratio.outcome]++;
+    for (size_t i = 0; i < change->comparison.pairs->len; i++)
+        counts[g_array_index(change->comparison.pairs, gb_pair, i).ratio.outcome]++;
     for (size_t i = 0; i < study->entry_count; i++)
         regressed += has_regressed(change->pairs[i]);
     bool is_decided = !counts[GB_INCONCLUSIVE] && !counts[GB_INCOMPARABLE] && !counts[GB_MISSING] &&
@@ -160,9 +160,9 @@ static void write_change(const gb_report *report, const gb_run_change *change) {
 }
 
 static const gb_change *last_change_by(const gb_history *history, int64_t run_id) {
-    const gb_change *changes = history->changes.items;
-    for (size_t i = history->changes.count; i-- > 0;)
-        if (gb_measurement_at(&history->rows, changes[i].first)->run_id <= run_id)
+    const gb_change *changes = (const gb_change *)history->changes->data;
+    for (size_t i = history->changes->len; i-- > 0;)
+        if (gb_measurement_at(history->rows, changes[i].first)->run_id <= run_id)
             return &changes[i];
     return NULL;
 }

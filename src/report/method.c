@@ -52,10 +52,10 @@ static void write_range(int64_t least, int64_t most, FILE *out) {
 
 static gb_status write_devices(const gb_study *study, const gb_study_run *run, FILE *out) {
     const char *separator = " The devices were ";
-    gb_list devices;
+    g_autoptr(GArray) devices = NULL;
     gb_status status = gb_load_devices(run->stored, &devices);
-    const gb_device_info *device = devices.items;
-    for (size_t i = 0; i < devices.count; i++, device++) {
+    const gb_device_info *device = (const gb_device_info *)devices->data;
+    for (size_t i = 0; i < devices->len; i++, device++) {
         bool is_selected = false;
         for (size_t j = 0; j < study->device_count; j++)
             is_selected |= strcmp(study->devices[j]->record->device->id, device->id) == 0;
@@ -67,7 +67,6 @@ static gb_status write_devices(const gb_study *study, const gb_study_run *run, F
         separator = "; ";
     }
     fputs(*separator == ';' ? "." : "", out);
-    gb_list_free(&devices);
     return status;
 }
 

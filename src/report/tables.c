@@ -119,16 +119,12 @@ static void write_time(const gb_entry *entry, FILE *out) {
 }
 
 static gb_status write_results(const gb_study *study, const gb_study_run *run, FILE *out) {
-    const gb_list *all = &study->measurements[run - study->runs];
-    gb_list selected = {.item_size = all->item_size};
-    for (size_t i = 0; i < all->count; i++)
-        if (gb_selects(&study->selector, gb_measurement_at(all, i)))
-            gb_list_add(&selected, gb_measurement_at(all, i));
+    g_autoptr(GArray) selected = g_array_copy(run->measurements);
+    gb_keep_selected(&study->selector, selected);
     g_auto(gb_table) table = {0};
-    gb_status status = gb_results_table(run->stored.store, &selected, &table);
+    gb_status status = gb_results_table(run->stored.store, selected, &table);
     if (!status)
         write_table(&table, "results", out);
-    gb_list_free(&selected);
     return status;
 }
 

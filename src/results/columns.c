@@ -368,13 +368,32 @@ const gb_record_type gb_detail_types[GB_DETAIL_LISTS] = {
 };
 // clang-format on
 
-gb_list *gb_detail_list_of(const gb_measurement_record *measurement, gb_detail_list which) {
-    const gb_list *const lists[] = {[GB_PROCESSES] = &measurement->processes,
-                                    [GB_REPETITIONS] = &measurement->repetitions,
-                                    [GB_DATAPOINTS] = &measurement->datapoints,
-                                    [GB_DIFFS] = &measurement->diffs,
-                                    [GB_METRICS] = &measurement->metrics};
-    return (gb_list *)lists[which];
+GArray **gb_detail_list_of(const gb_measurement_record *measurement, gb_detail_list which) {
+    GArray *const *lists[] = {[GB_PROCESSES] = &measurement->processes,
+                              [GB_REPETITIONS] = &measurement->repetitions,
+                              [GB_DATAPOINTS] = &measurement->datapoints,
+                              [GB_DIFFS] = &measurement->diffs,
+                              [GB_METRICS] = &measurement->metrics};
+    return (GArray **)lists[which];
+}
+
+void gb_start_details(gb_measurement_record *measurement) {
+    for (gb_detail_list each = 0; each < GB_DETAIL_LISTS; each++)
+        if (!*gb_detail_list_of(measurement, each))
+            *gb_detail_list_of(measurement, each) =
+                g_array_new(false, true, gb_detail_types[each].size);
+}
+
+void gb_free_details(gb_measurement_record *measurement) {
+    for (gb_detail_list each = 0; each < GB_DETAIL_LISTS; each++)
+        g_clear_pointer(gb_detail_list_of(measurement, each), g_array_unref);
+}
+
+gb_measurement_record gb_new_measurement(void) {
+    gb_measurement_record record = {
+        .median = NAN, .median_low = NAN, .median_high = NAN, .gate_threshold = NAN};
+    gb_start_details(&record);
+    return record;
 }
 
 gb_device_row gb_device_row_of(const gb_device_info *device) {

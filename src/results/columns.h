@@ -78,7 +78,7 @@ typedef enum {
 } gb_detail_list;
 
 extern const gb_record_type gb_detail_types[GB_DETAIL_LISTS];
-gb_list *gb_detail_list_of(const gb_measurement_record *measurement, gb_detail_list which);
+GArray **gb_detail_list_of(const gb_measurement_record *measurement, gb_detail_list which);
 
 /* What gb_part_times gives. */
 extern const gb_record_type gb_iteration_time_type, gb_stage_time_type;

@@ -8,19 +8,18 @@
 #include "results/summary.h"
 
 static gb_status copy_run_row(gb_stored_run source, gb_run_record record, gb_stored_run *target) {
-    gb_status status = gb_load_kernel_files(source, &record.kernel_files);
-    if (!status)
-        status = gb_insert_run(target->store, &record, &target->id);
-    gb_list_free(&record.kernel_files);
-    return status;
+    g_autoptr(GArray) files = NULL;
+    gb_status status = gb_load_kernel_files(source, &files);
+    record.kernel_files = files;
+    return status ? status : gb_insert_run(target->store, &record, &target->id);
 }
 
 /* A shard of 0 stands for all. */
 static gb_status copy_measurements(gb_stored_run source, gb_stored_run target, int shard) {
-    gb_list all;
+    g_autoptr(GArray) all = NULL;
     gb_status status = gb_load_stored(source, &all);
-    for (size_t i = 0; i < all.count && !status; i++) {
-        gb_measurement_record *each = gb_measurement_at(&all, i);
+    for (size_t i = 0; i < all->len && !status; i++) {
+        gb_measurement_record *each = gb_measurement_at(all, i);
         if (shard && each->shard && each->shard != shard)
             continue;
         each->shard = shard ? shard : each->shard;
@@ -29,18 +28,17 @@ static gb_status copy_measurements(gb_stored_run source, gb_stored_run target, i
             status = gb_failure();
         gb_free_details(each);
     }
-    gb_list_free(&all);
     return status;
 }
 
 static gb_status copy_whole_run(gb_stored_run source, gb_stored_run *target) {
     gb_run_record record;
-    gb_list shards = {0};
-    bool failed = gb_load_run(source, &record) || copy_run_row(source, record, target) ||
-                  copy_measurements(source, *target, 0) ||
-                  gb_sql_select_of(source.store, &gb_shard_type, source.id, &shards) ||
-                  gb_sql_append(target->store, &gb_shard_type, target->id, &shards);
-    gb_list_free(&shards);
+    g_autoptr(GArray) shards = NULL;
+    bool failed =
+        gb_load_run(source, &record) || copy_run_row(source, record, target) ||
+        copy_measurements(source, *target, 0) ||
+        gb_sql_select_of(source.store, &gb_shard_type, source.id, &shards) ||
+        gb_sql_append(target->store, &gb_shard_type, target->id, shards->data, shards->len);
     return failed ? gb_failure() : GB_OK;
 }
 
@@ -92,10 +90,10 @@ static void join_results(gb_store *store, gb_measurement_record *pooled,
 static void renumber_process(gb_measurement_record *measurement, int number) {
     for (gb_detail_list which = 0; which < GB_DETAIL_LISTS; which++) {
         const gb_field *field = gb_find_field(&gb_detail_types[which], "process");
-        const gb_list *list = gb_detail_list_of(measurement, which);
-        for (size_t i = 0; field && i < list->count; i++) {
-            int *process =
-                (int *)((char *)list->items + i * list->item_size + field->member.offset);
+        const GArray *list = *gb_detail_list_of(measurement, which);
+        for (size_t i = 0; field && i < list->len; i++) {
+            int *process = (int *)((char *)list->data + i * gb_detail_types[which].size +
+                                   field->member.offset);
             *process = *process == GB_NONE ? GB_NONE : number;
         }
     }
@@ -113,7 +111,7 @@ static gb_status add_process(gb_store *store, gb_measurement_record *pooled,
     join_results(store, pooled, added);
     renumber_process(added, (int)last + 1);
     added->result = pooled->result;
-    added->metrics.count = 0; /* the pool keeps those of its first run */
+    g_array_set_size(added->metrics, 0); /* the pool keeps those of its first run */
     if (gb_sql_update(store, &gb_measurement_type, pooled, pooled->id) ||
         gb_insert_details(store, pooled->id, added))
         return gb_failure();
@@ -123,12 +121,11 @@ static gb_status add_process(gb_store *store, gb_measurement_record *pooled,
     return GB_OK;
 }
 
-static gb_status pool_measurement(gb_stored_run pool, const gb_list *known,
+static gb_status pool_measurement(gb_stored_run pool, const GArray *known,
                                   gb_measurement_record *added) {
     if (gb_intern_case_and_device(pool.store, added))
         return gb_failure();
-    for (size_t i = 0; i < known->count; i++) {
-        gb_measurement_record *pooled = gb_measurement_at(known, i);
+    GB_EACH_IN (gb_measurement_record, pooled, known) {
         if (pooled->case_id == added->case_id && strcmp(pooled->variant, added->variant) == 0 &&
             strcmp(pooled->device->id, added->device->id) == 0 &&
             strcmp(pooled->settings, added->settings) == 0)
@@ -141,16 +138,14 @@ gb_status gb_store_pool_run(gb_store *source, int64_t source_id, gb_store *targe
     const gb_stored_run pool = {target, id};
     if (gb_sql_begin(target))
         return gb_failure();
-    gb_list known = {0}, added = {0};
+    g_autoptr(GArray) known = NULL, added = NULL;
     bool failed =
         gb_load_stored(pool, &known) || gb_load_stored((gb_stored_run){source, source_id}, &added);
-    for (size_t i = 0; i < added.count && !failed; i++) {
-        gb_measurement_record *each = gb_measurement_at(&added, i);
-        failed = gb_load_details(source, each, GB_WITH_ALL) || pool_measurement(pool, &known, each);
+    for (size_t i = 0; !failed && i < added->len; i++) {
+        gb_measurement_record *each = gb_measurement_at(added, i);
+        failed = gb_load_details(source, each, GB_WITH_ALL) || pool_measurement(pool, known, each);
         gb_free_details(each);
     }
-    gb_list_free(&added);
-    gb_list_free(&known);
     return gb_sql_end(target, failed);
 }
 
@@ -164,10 +159,9 @@ static gb_status summarise_again(gb_store *store, gb_measurement_record *pooled)
     return status ? status : gb_sql_update(store, &gb_measurement_type, pooled, pooled->id);
 }
 
-static gb_status end_pool(gb_stored_run pool, const gb_list *measurements) {
+static gb_status end_pool(gb_stored_run pool, const GArray *measurements) {
     bool is_any_wrong = false, is_any_ok = false, has_any_failed = false;
-    for (size_t i = 0; i < measurements->count; i++) {
-        gb_measurement_record *each = gb_measurement_at(measurements, i);
+    GB_EACH_IN (gb_measurement_record, each, measurements) {
         is_any_wrong |= each->result == GB_RESULT_WRONG;
         is_any_ok |= each->result == GB_RESULT_OK;
         has_any_failed |= gb_result_is_failure(each->result);
@@ -186,10 +180,9 @@ gb_status gb_store_end_pool(gb_store *store, int64_t id) {
     const gb_stored_run pool = {store, id};
     if (gb_sql_begin(store))
         return gb_failure();
-    gb_list measurements;
+    g_autoptr(GArray) measurements = NULL;
     gb_status status =
-        gb_load_stored(pool, &measurements) ? gb_failure() : end_pool(pool, &measurements);
-    gb_list_free(&measurements);
+        gb_load_stored(pool, &measurements) ? gb_failure() : end_pool(pool, measurements);
     return gb_sql_end(store, status);
 }
 
@@ -248,8 +241,7 @@ static gb_status add_shard(const merger *self, gb_shard_record part) {
     gb_store *store = self->target.store;
     const gb_cell place[] = {gb_integer_cell(self->target.id), gb_integer_cell(part.shard)};
     if (gb_sql_run(store, retire, place, NULL) || gb_sql_run(store, drop, place, NULL) ||
-        gb_sql_append(store, &gb_shard_type, self->target.id,
-                      &(gb_list){.items = &part, .count = 1}) ||
+        gb_sql_append(store, &gb_shard_type, self->target.id, &part, 1) ||
         (is_in_place(self) ? move_shard(self, part.shard)
                            : copy_measurements(self->source, self->target, part.shard)))
         return gb_failure();
@@ -289,11 +281,10 @@ static gb_status join_shards(merger *self) {
     if (run->shard)
         return join_shard(self, &(gb_shard_record){run->shard, run->uuid, run->host, run->started,
                                                    run->ended, run->exit_status, false});
-    gb_list parts;
+    g_autoptr(GArray) parts = NULL;
     gb_status status = gb_load_shards(self->source, &parts);
-    for (size_t i = 0; i < parts.count && !status; i++)
-        status = join_shard(self, (gb_shard_record *)parts.items + i);
-    gb_list_free(&parts);
+    for (size_t i = 0; i < parts->len && !status; i++)
+        status = join_shard(self, (gb_shard_record *)parts->data + i);
     return status;
 }
 
@@ -344,14 +335,13 @@ gb_status gb_store_merge_run(gb_store *source, int64_t source_id, gb_store *targ
 gb_status gb_store_merge_tunings(gb_store *source, gb_store *target) {
     if (gb_sql_begin(target))
         return gb_failure();
-    gb_list tunings;
+    g_autoptr(GArray) tunings = NULL;
     gb_status status = gb_load_tunings(source, &tunings);
-    for (size_t i = 0; i < tunings.count && !status; i++) {
-        gb_measurement_record *each = gb_measurement_at(&tunings, i);
+    for (size_t i = 0; i < tunings->len && !status; i++) {
+        gb_measurement_record *each = gb_measurement_at(tunings, i);
         if (gb_intern_case_and_device(target, each) ||
             gb_sql_intern(target, &gb_tuning_type, each, &each->id))
             status = gb_failure();
     }
-    gb_list_free(&tunings);
     return gb_sql_end(target, status);
 }

@@ -19,42 +19,43 @@
 #define SERIES                                                                                     \
     "m.case_id, m.variant, m.settings, d.backend, d.platform, r.flushes_cache, " GB_HARDWARE_SQL
 
-/* Takes the only record of a list, which the store then keeps. */
-static gb_status keep_only(gb_store *store, gb_status status, gb_list *found, const char *what,
-                           int64_t id, void **record) {
-    *record = found->items;
-    g_ptr_array_add(store->memory, found->items);
-    if (status || found->count)
+/* Gives the only record that was found, which the store then keeps. */
+static gb_status load_one(gb_store *store, const gb_record_type *type, bool with_figures,
+                          const char *source, const gb_cell *values, void **record) {
+    GArray *found = NULL;
+    gb_status status = gb_sql_select(store, type, with_figures, source, values, &found);
+    bool is_found = found->len;
+    *record = gb_keep(store->memory, g_array_free(found, false));
+    if (status || is_found)
         return status;
-    return gb_fail(GB_FAILED, "%s %" PRId64 " is no longer in %s", what, id, store->path);
+    return gb_fail(GB_FAILED, "%s %" PRId64 " is no longer in %s",
+                   type == &gb_run_type ? "run" : "device", values->integer, store->path);
 }
 
 gb_status gb_load_run(gb_stored_run run, gb_run_record *record) {
-    gb_list found;
     void *loaded = NULL;
-    gb_status status = gb_sql_select(run.store, &gb_run_type, true, "run_summaries m WHERE id = ?",
-                                     GB_ID(run.id), &found);
-    if (keep_only(run.store, status, &found, "run", run.id, &loaded))
+    if (load_one(run.store, &gb_run_type, true, "run_summaries m WHERE id = ?", GB_ID(run.id),
+                 &loaded))
         return gb_failure();
     *record = *(gb_run_record *)loaded;
     return GB_OK;
 }
 
-gb_status gb_load_runs(gb_store *store, gb_list *runs) {
+gb_status gb_load_runs(gb_store *store, GArray **runs) {
     return gb_sql_select(store, &gb_run_type, true, "run_summaries m ORDER BY id", NULL, runs);
 }
 
-gb_status gb_load_kernel_files(gb_stored_run run, gb_list *files) {
+gb_status gb_load_kernel_files(gb_stored_run run, GArray **files) {
     return gb_sql_select_of(run.store, &gb_kernel_file_type, run.id, files);
 }
 
-gb_status gb_load_shards(gb_stored_run run, gb_list *shards) {
+gb_status gb_load_shards(gb_stored_run run, GArray **shards) {
     return gb_sql_select(run.store, &gb_shard_type, false,
                          "shards m WHERE run_id = ? AND NOT is_replaced ORDER BY shard",
                          GB_ID(run.id), shards);
 }
 
-gb_status gb_load_ceilings(gb_store *store, int64_t device_id, gb_list *ceilings) {
+gb_status gb_load_ceilings(gb_store *store, int64_t device_id, GArray **ceilings) {
     return gb_sql_select_of(store, &gb_ceiling_type, device_id, ceilings);
 }
 
@@ -70,10 +71,7 @@ static gb_status attach_run(gb_store *store, gb_measurement_record *measurement)
     int64_t id = measurement->run_id;
     void *run = g_hash_table_lookup(store->runs, &id);
     if (!run) {
-        gb_list found;
-        gb_status status =
-            gb_sql_select(store, &gb_run_type, false, "runs m WHERE id = ?", GB_ID(id), &found);
-        if (keep_only(store, status, &found, "run", id, &run))
+        if (load_one(store, &gb_run_type, false, "runs m WHERE id = ?", GB_ID(id), &run))
             return gb_failure();
         g_hash_table_insert(store->runs, &((gb_run_record *)run)->id, run);
     }
@@ -89,11 +87,9 @@ static const char *keep_text(gb_store *store, char *text) {
 }
 
 static gb_status load_device(gb_store *store, const gb_measurement_record *user, void **loaded) {
-    gb_list found;
-    gb_status status = gb_sql_select(
-        store, &gb_device_type, false, "devices m WHERE id = ?1",
-        GB_VALUES(gb_integer_cell(user->device_id), gb_text_cell(user->device_option)), &found);
-    if (keep_only(store, status, &found, "device", user->device_id, loaded))
+    if (load_one(store, &gb_device_type, false, "devices m WHERE id = ?1",
+                 GB_VALUES(gb_integer_cell(user->device_id), gb_text_cell(user->device_option)),
+                 loaded))
         return gb_failure();
     gb_device_row *row = *loaded;
     row->info.runs_c = *row->isa;
@@ -118,34 +114,31 @@ static gb_status attach_device(gb_store *store, gb_measurement_record *measureme
 
 /* On a failure the list is empty, so that nobody meets a record without its device. */
 static gb_status load(gb_store *store, const gb_record_type *type, bool with_figures,
-                      const char *source, const gb_cell *values, gb_list *measurements) {
-    gb_status status = gb_sql_select(store, type, with_figures, source, values, measurements);
-    for (size_t i = 0; i < measurements->count && !status; i++) {
-        gb_measurement_record *each = gb_measurement_at(measurements, i);
-        for (gb_detail_list list = 0; list < GB_DETAIL_LISTS; list++)
-            gb_detail_list_of(each, list)->item_size = gb_detail_types[list].size;
+                      const char *source, const gb_cell *values, GArray **measurements) {
+    bool failed = gb_sql_select(store, type, with_figures, source, values, measurements);
+    GB_EACH_IN (gb_measurement_record, each, *measurements) {
         each->variant_label = keep_text(store, gb_label_variant(each->variant, each->settings));
-        if (attach_device(store, each) || (type == &gb_measurement_type && attach_run(store, each)))
-            status = gb_failure();
+        failed = failed || attach_device(store, each) ||
+                 (type == &gb_measurement_type && attach_run(store, each));
     }
-    if (status)
-        gb_list_free(measurements);
-    return status;
+    if (failed)
+        g_array_set_size(*measurements, 0);
+    return failed ? gb_failure() : GB_OK;
 }
 
-gb_status gb_load_measurements(gb_stored_run run, gb_list *measurements) {
+gb_status gb_load_measurements(gb_stored_run run, GArray **measurements) {
     return load(run.store, &gb_measurement_type, true,
                 MEASUREMENTS " JOIN results f ON f.measurement_id = m.id"
                              " WHERE m.run_id = ? ORDER BY m.id",
                 GB_ID(run.id), measurements);
 }
 
-gb_status gb_load_stored(gb_stored_run run, gb_list *measurements) {
+gb_status gb_load_stored(gb_stored_run run, GArray **measurements) {
     return load(run.store, &gb_measurement_type, false,
                 MEASUREMENTS " WHERE m.run_id = ? ORDER BY m.id", GB_ID(run.id), measurements);
 }
 
-gb_status gb_load_by_case(gb_stored_run run, gb_list *measurements) {
+gb_status gb_load_by_case(gb_stored_run run, GArray **measurements) {
     return load(run.store, &gb_measurement_type, true,
                 MEASUREMENTS " JOIN results f ON f.measurement_id = m.id WHERE m.run_id = ?"
                              " ORDER BY min(m.id) OVER (PARTITION BY c.name), m.id",
@@ -156,44 +149,41 @@ gb_status gb_check_selector_on_runs(const gb_selector *selector, const gb_stored
                                     size_t count) {
     if (!selector->case_glob && !selector->variants && !selector->devices)
         return GB_OK;
-    gb_list *lists = gb_new(count, sizeof *lists);
-    gb_status status = GB_OK;
+    g_autoptr(GArray) all = GB_ARRAY_OF(gb_measurement_record);
     char ids[256] = "";
-    for (size_t i = 0; i < count && !status; i++) {
-        status = gb_load_stored(runs[i], &lists[i]);
-        gb_append_text(ids, sizeof ids, "%s%" PRId64, i ? ", " : "", runs[i].id);
+    GB_EACH (run, runs, count) {
+        g_autoptr(GArray) own = NULL;
+        if (gb_load_stored(*run, &own))
+            return gb_failure();
+        g_array_append_vals(all, own->data, own->len);
+        gb_append_text(ids, sizeof ids, "%s%" PRId64, *ids ? ", " : "", run->id);
     }
-    if (!status && gb_check_selector(selector, lists, count))
-        status =
-            gb_fail(GB_BAD_INPUT, "run%s %s: %s", count > 1 ? "s" : "", ids, gb_error_message());
-    for (size_t i = 0; i < count; i++)
-        gb_list_free(&lists[i]);
-    free(lists);
-    return status;
+    return gb_select(selector, all)
+               ? gb_fail(GB_BAD_INPUT, "run%s %s: %s", gb_plural(count), ids, gb_error_message())
+               : GB_OK;
 }
 
-gb_status gb_load_devices(gb_stored_run run, gb_list *devices) {
-    *devices = (gb_list){.item_size = sizeof(gb_device_info)};
-    gb_list users;
+gb_status gb_load_devices(gb_stored_run run, GArray **devices) {
+    *devices = GB_ARRAY_OF(gb_device_info);
+    g_autoptr(GArray) users = NULL;
     gb_status status = load(run.store, &gb_measurement_type, false,
                             MEASUREMENTS " WHERE m.id IN (SELECT min(id) FROM measurements"
                                          " WHERE run_id = ? GROUP BY device, device_id)"
                                          " ORDER BY m.id",
                             GB_ID(run.id), &users);
-    for (size_t i = 0; i < users.count; i++)
-        gb_list_add(devices, gb_measurement_at(&users, i)->device);
-    gb_list_free(&users);
+    GB_EACH_IN (const gb_measurement_record, user, users)
+        gb_append(*devices, user->device);
     return status;
 }
 
-gb_status gb_load_series(gb_store *store, gb_list *newest) {
+gb_status gb_load_series(gb_store *store, GArray **newest) {
     return load(store, &gb_measurement_type, false,
                 MEASUREMENTS " WHERE m.id IN (SELECT max(m.id) FROM " MEASUREMENTS
                              " WHERE " IN_HISTORY " GROUP BY " SERIES ") ORDER BY m.case_id, m.id",
                 NULL, newest);
 }
 
-gb_status gb_load_history(gb_store *store, int64_t measurement_id, gb_list *measurements) {
+gb_status gb_load_history(gb_store *store, int64_t measurement_id, GArray **measurements) {
     return load(store, &gb_measurement_type, false,
                 MEASUREMENTS
                 " WHERE m.id IN (SELECT min(m.id) FROM " MEASUREMENTS " WHERE " IN_HISTORY
@@ -203,29 +193,30 @@ gb_status gb_load_history(gb_store *store, int64_t measurement_id, gb_list *meas
                 GB_ID(measurement_id), measurements);
 }
 
-gb_status gb_load_imported(gb_store *store, gb_list *measurements) {
+gb_status gb_load_imported(gb_store *store, GArray **measurements) {
     return load(store, &gb_measurement_type, false,
                 MEASUREMENTS " WHERE m.id IN (SELECT max(id) FROM measurements"
                              " WHERE executable IS NOT NULL GROUP BY case_id) ORDER BY m.case_id",
                 NULL, measurements);
 }
 
-gb_status gb_load_tuned_shapes(gb_store *store, gb_list *shapes) {
+gb_status gb_load_tuned_shapes(gb_store *store, GArray **shapes) {
     return load(store, &gb_tuning_type, false, "tuned_shapes m" JOIN_CASE " ORDER BY c.id, m.id",
                 NULL, shapes);
 }
 
-gb_status gb_load_tunings(gb_store *store, gb_list *tunings) {
+gb_status gb_load_tunings(gb_store *store, GArray **tunings) {
     return load(store, &gb_tuning_type, false, "tunings m" JOIN_CASE " ORDER BY m.id", NULL,
                 tunings);
 }
 
 gb_status gb_load_details(gb_store *store, gb_measurement_record *measurement, unsigned lists) {
+    gb_start_details(measurement);
     for (gb_detail_list each = 0; each < GB_DETAIL_LISTS; each++) {
         if (!(lists & 1U << each))
             continue;
-        gb_list *list = gb_detail_list_of(measurement, each);
-        gb_list_free(list);
+        GArray **list = gb_detail_list_of(measurement, each);
+        g_array_unref(*list);
         if (gb_sql_select_of(store, &gb_detail_types[each], measurement->id, list))
             return gb_failure();
     }
@@ -234,20 +225,18 @@ gb_status gb_load_details(gb_store *store, gb_measurement_record *measurement, u
 
 /* Built here because SQLite's own JSON keeps only 15 digits. */
 static gb_status load_final_metrics(gb_store *store, gb_measurement_record *measurement) {
-    gb_list list;
+    g_autoptr(GArray) list = NULL;
     gb_status status =
         gb_sql_select(store, &gb_detail_types[GB_METRICS], false,
                       "metrics m WHERE measurement_id = ? AND iteration IS NULL ORDER BY sequence",
                       GB_ID(measurement->id), &list);
     json_auto_t *metrics = json_object();
-    const gb_metric_record *metric = list.items;
-    for (size_t i = 0; i < list.count; i++, metric++) {
+    GB_EACH_IN (const gb_metric_record, metric, list) {
         g_autofree char *name = gb_valid_utf8(metric->name);
         gb_cell value = gb_real_cell(metric->value, 0);
         json_object_set_new(metrics, name, gb_cell_json(&value));
     }
     measurement->convergence.metrics = keep_text(store, json_dumps(metrics, JSON_COMPACT));
-    gb_list_free(&list);
     return status;
 }
 
@@ -256,19 +245,18 @@ gb_status gb_load_convergence(gb_store *store, gb_measurement_record *measuremen
     if (convergence->metrics && *convergence->metrics)
         return GB_OK;
     *convergence = (gb_convergence){.best = NAN, .iteration = GB_NONE, .time = NAN};
-    gb_list found = {0};
+    g_autoptr(GArray) found = NULL;
     gb_status status = GB_OK;
     if (*measurement->objective && !measurement->is_unconverged)
         status = gb_sql_select(store, &gb_convergence_type, false,
                                "objective_times m WHERE measurement_id = ?", GB_ID(measurement->id),
                                &found);
-    if (!status && found.count) {
+    if (!status && found && found->len) {
         gb_measurement_record times = {.id = measurement->id, .result = measurement->result};
-        *convergence = *(gb_convergence *)found.items;
+        *convergence = g_array_index(found, gb_convergence, 0);
         status = gb_load_details(store, &times, GB_WITH_TIMES);
         convergence->time = gb_time_until(&times, convergence->iteration);
         gb_free_details(&times);
     }
-    gb_list_free(&found);
     return status ? status : load_final_metrics(store, measurement);
 }

@@ -1,5 +1,5 @@
 /* Reads the store into records. The texts, runs and devices that they point to belong to the store,
- * and last until it is closed; so a record may be copied as it is. Each call starts its list anew,
+ * and last until it is closed; so a record may be copied as it is. Each call makes a new array,
  * and the caller frees that, after a failure too. */
 #ifndef GB_RESULTS_LOAD_H
 #define GB_RESULTS_LOAD_H
@@ -9,45 +9,45 @@
 #include "results/store.h"
 
 gb_status gb_load_run(gb_stored_run run, gb_run_record *record);
-gb_status gb_load_runs(gb_store *store, gb_list *runs); /* gb_run_record, oldest first */
+gb_status gb_load_runs(gb_store *store, GArray **runs); /* gb_run_record, oldest first */
 
-gb_status gb_load_kernel_files(gb_stored_run run, gb_list *files); /* gb_kernel_file */
+gb_status gb_load_kernel_files(gb_stored_run run, GArray **files); /* gb_kernel_file */
 gb_status gb_load_shards(gb_stored_run run,
-                         gb_list *shards); /* gb_shard_record; not the replaced */
-gb_status gb_load_devices(gb_stored_run run, gb_list *devices); /* gb_device_info, by first use */
-gb_status gb_load_ceilings(gb_store *store, int64_t device_id, gb_list *ceilings);
+                         GArray **shards); /* gb_shard_record; not the replaced */
+gb_status gb_load_devices(gb_stored_run run, GArray **devices); /* gb_device_info, by first use */
+gb_status gb_load_ceilings(gb_store *store, int64_t device_id, GArray **ceilings);
 
 /* The latest run before this one with a time for one of its results, or GB_NONE. */
 gb_status gb_find_previous_run(gb_stored_run run, int64_t *id);
 
-/* gb_check_selector over all that the runs have. Its failure names them. */
+/* The check of gb_select, over all that the runs have. Its failure names them. */
 gb_status gb_check_selector_on_runs(const gb_selector *selector, const gb_stored_run *runs,
                                     size_t count);
 
-/* The rest give lists of gb_measurement_record, without details, for gb_free_measurements. */
+/* The rest give lists of gb_measurement_record, without details. */
 
 /* In the order of storing, and with their figures. */
-gb_status gb_load_measurements(gb_stored_run run, gb_list *measurements);
+gb_status gb_load_measurements(gb_stored_run run, GArray **measurements);
 
 /* The same without their figures, which take most of the time. */
-gb_status gb_load_stored(gb_stored_run run, gb_list *measurements);
+gb_status gb_load_stored(gb_stored_run run, GArray **measurements);
 
 /* The same as they are shown: those of each case stand together. */
-gb_status gb_load_by_case(gb_stored_run run, gb_list *measurements);
+gb_status gb_load_by_case(gb_stored_run run, GArray **measurements);
 
 /* A series is the timed and undisturbed results of one case, variant and settings on like hardware,
  * without the baselines of live gates. This gives the newest of each. */
-gb_status gb_load_series(gb_store *store, gb_list *newest);
+gb_status gb_load_series(gb_store *store, GArray **newest);
 
 /* The series of a measurement, with one for each run, oldest first; the newest 1,000. */
-gb_status gb_load_history(gb_store *store, int64_t measurement_id, gb_list *measurements);
+gb_status gb_load_history(gb_store *store, int64_t measurement_id, GArray **measurements);
 
 /* The newest of each case that another tool's program gave. */
-gb_status gb_load_imported(gb_store *store, gb_list *measurements);
+gb_status gb_load_imported(gb_store *store, GArray **measurements);
 
 /* The shapes that runs use. They have a case, a device, a variant, its settings, a kernel digest
  * and `tuning`, but no run. */
-gb_status gb_load_tuned_shapes(gb_store *store, gb_list *shapes);
+gb_status gb_load_tuned_shapes(gb_store *store, GArray **shapes);
 
 enum {
     GB_WITH_PROCESSES = 1 << GB_PROCESSES,

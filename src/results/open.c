@@ -226,27 +226,21 @@ static bool is_number(const char *text) {
 }
 
 static gb_status fail_unknown_run(gb_store *store, const char *name) {
-    gb_list names = {.item_size = sizeof(char *)};
-    gb_list runs;
-    gb_status status = gb_load_runs(store, &runs);
-    const gb_run_record *run = runs.items;
-    for (size_t i = 0; i < runs.count; i++, run++) {
-        gb_add_distinct_text(&names, "latest");
+    g_autoptr(GArray) runs = NULL;
+    if (gb_load_runs(store, &runs))
+        return gb_failure();
+    if (runs->len == 0)
+        return gb_fail(GB_BAD_INPUT, "%s holds no runs", store->path);
+    if (is_number(name))
+        return gb_fail(GB_BAD_INPUT, "%s has no run %s; \"gpubench runs\" lists them", store->path,
+                       name);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    gb_text_index(names, "latest");
+    GB_EACH_IN (const gb_run_record, run, runs)
         if (*run->label)
-            gb_add_distinct_text(&names, run->label);
-    }
-    gb_list_free(&runs);
-    if (!status && names.count == 0) {
-        status = gb_fail(GB_BAD_INPUT, "%s holds no runs", store->path);
-    } else if (!status && is_number(name)) {
-        status = gb_fail(GB_BAD_INPUT, "%s has no run %s; \"gpubench runs\" lists them",
-                         store->path, name);
-    } else if (!status) {
-        gb_fail_unknown("run", name, names.items, names.count);
-        status = gb_fail(GB_BAD_INPUT, "%s: %s", store->path, gb_error_message());
-    }
-    gb_free_texts(&names);
-    return status;
+            gb_text_index(names, run->label);
+    gb_fail_unknown("run", name, (const char *const *)names->pdata, names->len);
+    return gb_fail(GB_BAD_INPUT, "%s: %s", store->path, gb_error_message());
 }
 
 static gb_status find_run(gb_store *store, const char *name, int64_t *run_id) {

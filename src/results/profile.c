@@ -23,10 +23,10 @@ typedef struct {
 static void fill_timeline(const gb_measurement_record *measurement, timeline read,
                           gb_profile *profile, GPtrArray *memory) {
     GPtrArray *stages = g_ptr_array_new();
-    gb_list believed = gb_believed_datapoints(measurement);
-    const gb_datapoint_record *point = believed.items;
+    g_autoptr(GArray) believed = gb_believed_datapoints(measurement);
+    const gb_datapoint_record *point = (const gb_datapoint_record *)believed->data;
     repetition *last = NULL;
-    for (size_t i = 0; i < believed.count; i++, point++) {
+    for (size_t i = 0; i < believed->len; i++, point++) {
         if (point->iteration < 0)
             continue;
         if (!last || last->process != point->process || last->number != point->repetition)
@@ -44,7 +44,6 @@ static void fill_timeline(const gb_measurement_record *measurement, timeline rea
         stages->pdata[i] = gb_keep(memory, g_strdup(stages->pdata[i]));
     profile->stage_count = (int)stages->len;
     profile->stages = gb_keep(memory, g_ptr_array_free(stages, false));
-    gb_list_free(&believed);
 }
 
 static gb_time kernel_time(const timeline *read, int64_t tick) {
@@ -126,8 +125,7 @@ static void find_times(const gb_measurement_record *measurement, gb_profile *pro
 
 static void find_objective(const gb_measurement_record *measurement, gb_profile *profile,
                            GPtrArray *memory) {
-    const gb_metric_record *metric = measurement->metrics.items;
-    for (size_t i = 0; i < measurement->metrics.count; i++, metric++) {
+    GB_EACH_IN (const gb_metric_record, metric, measurement->metrics) {
         if (metric->iteration < 0 || metric->iteration >= profile->iterations ||
             strcmp(metric->name, measurement->objective) != 0)
             continue;
@@ -141,11 +139,10 @@ static void find_objective(const gb_measurement_record *measurement, gb_profile 
 }
 
 /* Each process has a checking pass of its own, and the largest error counts. */
-static void find_errors(const gb_list *diffs, gb_profile *profile, GPtrArray *memory) {
-    gb_profile_error *errors = gb_keep(memory, g_new(gb_profile_error, diffs->count));
+static void find_errors(const GArray *diffs, gb_profile *profile, GPtrArray *memory) {
+    gb_profile_error *errors = gb_keep(memory, g_new(gb_profile_error, diffs->len));
     g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    const gb_diff_record *diff = diffs->items;
-    for (size_t i = 0; i < diffs->count; i++, diff++) {
+    GB_EACH_IN (const gb_diff_record, diff, diffs) {
         if (diff->repetition != GB_NONE || diff->iteration < 0)
             continue;
         char *key = g_strdup_printf("%d %s", diff->iteration, diff->output);
@@ -177,7 +174,7 @@ gb_status gb_load_profile(gb_store *store, const gb_measurement_record *measurem
     if (!status) {
         find_times(&details, profile, memory);
         find_objective(&details, profile, memory);
-        find_errors(&details.diffs, profile, memory);
+        find_errors(details.diffs, profile, memory);
     }
     gb_free_details(&details);
     return status;

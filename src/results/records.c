@@ -62,35 +62,9 @@ char *gb_suite_of(const gb_measurement_record *measurement) {
     return first && gb_is_suite(first) ? g_strdup(gb_suite_in(first)) : NULL;
 }
 
-gb_measurement_record gb_new_measurement(void) {
-    return (gb_measurement_record){.median = NAN,
-                                   .median_low = NAN,
-                                   .median_high = NAN,
-                                   .gate_threshold = NAN,
-                                   .processes = {.item_size = sizeof(gb_process_record)},
-                                   .repetitions = {.item_size = sizeof(gb_repetition_record)},
-                                   .datapoints = {.item_size = sizeof(gb_datapoint_record)},
-                                   .diffs = {.item_size = sizeof(gb_diff_record)},
-                                   .metrics = {.item_size = sizeof(gb_metric_record)}};
-}
-
 bool gb_are_timed_alike(const gb_measurement_record *a, const gb_measurement_record *b) {
     gb_timer first = a->clock.timer, second = b->clock.timer;
     return !first || !second || (first == second && first != GB_TIMER_MIXED);
-}
-
-void gb_free_details(gb_measurement_record *measurement) {
-    gb_list_free(&measurement->processes);
-    gb_list_free(&measurement->repetitions);
-    gb_list_free(&measurement->datapoints);
-    gb_list_free(&measurement->diffs);
-    gb_list_free(&measurement->metrics);
-}
-
-void gb_free_measurements(gb_list *measurements) {
-    for (size_t i = 0; i < measurements->count; i++)
-        gb_free_details(gb_measurement_at(measurements, i));
-    gb_list_free(measurements);
 }
 
 char *gb_label_variant(const char *variant, const char *settings) {

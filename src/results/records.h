@@ -40,7 +40,7 @@ typedef struct {
     int repetitions;        /* 0 unless their number was fixed */
     double measure_seconds; /* not positive, or NaN, if unknown */
     const char *kernel_folder;
-    gb_list kernel_files; /* gb_kernel_file; gb_load_kernel_files reads them apart */
+    GArray *kernel_files; /* gb_kernel_file; gb_load_kernel_files reads them apart */
     const char *role;     /* "baseline" or "candidate", in a live gate */
     int shard, shards;    /* 0 for a whole run; a joined run has only `shards` */
     const char *selection, *batch;
@@ -189,10 +189,10 @@ typedef struct {
     const char *plugins;              /* a JSON array of paths */
     const char *executable, *command; /* of another tool's benchmark; the command runs it alone */
     bool is_disturbed;
-    bool is_untimed; /* its suite asks only for a check of this size */
+    bool is_untimed;    /* its suite asks only for a check of this size */
     bool is_uncompared; /* it promises the same bits everywhere, and is the only one to give them */
-    gb_list processes, repetitions, datapoints, diffs, metrics; /* see gb_load_details */
-    gb_tuning_record tuning;                                    /* only of a tuned shape */
+    GArray *processes, *repetitions, *datapoints, *diffs, *metrics; /* see gb_load_details */
+    gb_tuning_record tuning;                                        /* only of a tuned shape */
 
     /* The store sets the rest. */
     int64_t id, run_id, case_id, device_id;
@@ -213,14 +213,13 @@ typedef struct {
 /* With empty lists, and no times. */
 gb_measurement_record gb_new_measurement(void);
 
-/* Leaves its lists empty. */
+/* A loaded measurement has no lists until gb_load_details. The first gives empty ones to any that
+ * it lacks, and the second takes them all away. */
+void gb_start_details(gb_measurement_record *measurement);
 void gb_free_details(gb_measurement_record *measurement);
 
-/* Frees a list of measurements, with their details. */
-void gb_free_measurements(gb_list *measurements);
-
-static inline gb_measurement_record *gb_measurement_at(const gb_list *measurements, size_t index) {
-    return (gb_measurement_record *)measurements->items + index;
+static inline gb_measurement_record *gb_measurement_at(const GArray *measurements, size_t index) {
+    return (gb_measurement_record *)measurements->data + index;
 }
 
 /* It may be NULL. */

@@ -3,27 +3,21 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#include <glib.h>
-
 #include "base/text.h"
 
 typedef enum { VARIANT, DEVICE, OPTIONS } option;
 
 static const char *const option_names[] = {[VARIANT] = "variant", [DEVICE] = "device"};
 
-static const char **list_of(gb_selector *selector, option which) {
-    return which == VARIANT ? &selector->variants : &selector->devices;
+/* For g_strfreev. */
+static char **names_in(const gb_selector *selector, option which) {
+    const char *list = which == VARIANT ? selector->variants : selector->devices;
+    return list ? gb_split_commas(list) : g_new0(char *, 1);
 }
 
-/* Free them with g_strfreev. */
-static char **names_in(gb_selector selector, option which) {
-    const char *list = *list_of(&selector, which);
-    /* An empty list holds one name, which nothing has. */
-    char **names =
-        list && !*list ? g_strdupv((char *[]){"", NULL}) : g_strsplit(list ? list : "", ",", 0);
-    for (char **name = names; *name; name++)
-        g_strstrip(*name);
-    return names;
+static gb_selector with_name(gb_selector selector, option which, const char *name) {
+    *(which == VARIANT ? &selector.variants : &selector.devices) = name;
+    return selector;
 }
 
 static bool is_named(const gb_measurement_record *measurement, option which, const char *name) {
@@ -38,11 +32,10 @@ static bool is_named(const gb_measurement_record *measurement, option which, con
 
 static bool passes(const gb_selector *selector, option which,
                    const gb_measurement_record *measurement) {
-    char **names = names_in(*selector, which);
+    g_auto(GStrv) names = names_in(selector, which);
     bool is_found = !*names;
     for (char **name = names; *name; name++)
         is_found |= is_named(measurement, which, *name);
-    g_strfreev(names);
     return is_found;
 }
 
@@ -52,99 +45,69 @@ bool gb_selects(const gb_selector *selector, const gb_measurement_record *measur
            passes(selector, VARIANT, measurement) && passes(selector, DEVICE, measurement);
 }
 
-void gb_keep_selected(const gb_selector *selector, gb_list *measurements) {
+void gb_keep_selected(const gb_selector *selector, GArray *measurements) {
     size_t kept = 0;
-    for (size_t i = 0; i < measurements->count; i++) {
-        gb_measurement_record *each = gb_measurement_at(measurements, i);
+    GB_EACH_IN (const gb_measurement_record, each, measurements)
         if (gb_selects(selector, each))
             *gb_measurement_at(measurements, kept++) = *each;
-        else
-            gb_free_details(each);
-    }
-    measurements->count = kept;
+    g_array_set_size(measurements, kept);
 }
 
-typedef struct {
-    const gb_list *lists;
-    size_t count;
-} candidates;
-
-static bool selects_any(gb_selector selector, candidates all) {
-    for (const gb_list *list = all.lists; list < all.lists + all.count; list++)
-        for (size_t i = 0; i < list->count; i++)
-            if (gb_selects(&selector, gb_measurement_at(list, i)))
-                return true;
+static bool selects_any(gb_selector selector, const GArray *all) {
+    GB_EACH_IN (const gb_measurement_record, each, all)
+        if (gb_selects(&selector, each))
+            return true;
     return false;
 }
 
-static gb_selector with_name(gb_selector selector, option which, const char *name) {
-    *list_of(&selector, which) = name;
-    return selector;
-}
-
-static gb_status fail_unknown(option which, const char *name, candidates all) {
-    gb_list known = {.item_size = sizeof(char *)};
-    for (const gb_list *list = all.lists; list < all.lists + all.count; list++) {
-        for (size_t i = 0; i < list->count; i++) {
-            const gb_measurement_record *each = gb_measurement_at(list, i);
-            gb_add_distinct_text(&known, which == VARIANT ? each->variant : each->device->id);
-        }
-    }
-    gb_status status = gb_fail_unknown(option_names[which], name, known.items, known.count);
-    gb_free_texts(&known);
-    return status;
+static gb_status fail_unknown(option which, const char *name, const GArray *all) {
+    g_autoptr(GPtrArray) known = g_ptr_array_new();
+    GB_EACH_IN (const gb_measurement_record, each, all)
+        gb_text_index(known, which == VARIANT ? each->variant : each->device->id);
+    return gb_fail_unknown(option_names[which], name, (const char *const *)known->pdata,
+                           known->len);
 }
 
 /* Each name must select something: by itself, or together with the other options. */
-static gb_status check_names(const gb_selector *selector, bool is_alone, candidates all) {
-    gb_status status = GB_OK;
+static gb_status check_names(const gb_selector *selector, bool is_alone, const GArray *all) {
     for (option which = 0; which < OPTIONS; which++) {
-        char **names = names_in(*selector, which);
-        for (char **name = names; *name && !status; name++) {
+        g_auto(GStrv) names = names_in(selector, which);
+        for (char **name = names; *name; name++) {
             if (selects_any(with_name(is_alone ? (gb_selector){0} : *selector, which, *name), all))
                 continue;
-            status = is_alone
-                         ? fail_unknown(which, *name, all)
-                         : gb_fail(GB_BAD_INPUT,
-                                   "no result of the %s \"%s\" matches the rest of the selection",
-                                   option_names[which], *name);
+            return is_alone
+                       ? fail_unknown(which, *name, all)
+                       : gb_fail(GB_BAD_INPUT,
+                                 "no result of the %s \"%s\" matches the rest of the selection",
+                                 option_names[which], *name);
         }
-        g_strfreev(names);
     }
-    return status;
+    return GB_OK;
 }
 
-gb_status gb_check_selector(const gb_selector *selector, const gb_list *lists, size_t list_count) {
-    const candidates all = {lists, list_count};
-    if (check_names(selector, true, all))
+gb_status gb_select(const gb_selector *selector, GArray *measurements) {
+    if (check_names(selector, true, measurements))
         return gb_failure();
-    if (selector->case_glob && !selects_any((gb_selector){.case_glob = selector->case_glob}, all))
+    if (selector->case_glob &&
+        !selects_any((gb_selector){.case_glob = selector->case_glob}, measurements))
         return gb_fail(GB_BAD_INPUT,
                        "no result matches --case %s; --case must match a whole name, as "
                        "'*/k=4/*' does",
                        selector->case_glob);
-    return check_names(selector, false, all);
-}
-
-gb_status gb_select(const gb_selector *selector, gb_list *lists, size_t list_count) {
-    if (gb_check_selector(selector, lists, list_count))
+    if (check_names(selector, false, measurements))
         return gb_failure();
-    for (size_t i = 0; i < list_count; i++)
-        gb_keep_selected(selector, &lists[i]);
+    gb_keep_selected(selector, measurements);
     return GB_OK;
 }
 
-char *gb_name_left_out(const gb_selector *selector, const gb_list *all, const gb_list *kept) {
-    char *found = NULL;
+char *gb_name_left_out(const gb_selector *selector, const GArray *all, const GArray *kept) {
     for (option which = 0; which < OPTIONS; which++) {
-        char **names = names_in(*selector, which);
-        for (char **name = names; *name && !found; name++) {
+        g_auto(GStrv) names = names_in(selector, which);
+        for (char **name = names; *name; name++) {
             gb_selector alone = with_name((gb_selector){0}, which, *name);
-            if (selects_any(alone, (candidates){all, 1}) &&
-                !selects_any(alone, (candidates){kept, 1}))
-                found = g_strdup_printf("%s", *name);
+            if (selects_any(alone, all) && !selects_any(alone, kept))
+                return g_strdup(*name);
         }
-        g_strfreev(names);
     }
-    return found;
+    return NULL;
 }

@@ -143,8 +143,8 @@ static void read_field(gb_store *store, const gb_field *field, sqlite3_stmt *row
 }
 
 gb_status gb_sql_select(gb_store *store, const gb_record_type *type, bool with_figures,
-                        const char *source, const gb_cell *values, gb_list *records) {
-    *records = (gb_list){.item_size = type->size};
+                        const char *source, const gb_cell *values, GArray **records) {
+    *records = g_array_new(false, true, type->size);
     g_autoptr(GString) sql = g_string_new("SELECT ");
     for (const gb_field *field = type->fields; field->name; field++) {
         g_string_append(sql, field == type->fields ? "" : ", ");
@@ -159,7 +159,7 @@ gb_status gb_sql_select(gb_store *store, const gb_record_type *type, bool with_f
         return gb_failure();
     int code;
     while ((code = sqlite3_step(statement)) == SQLITE_ROW) {
-        void *record = gb_list_add(records, NULL);
+        void *record = gb_append(*records, NULL);
         for (int i = 0; type->fields[i].name; i++)
             read_field(store, &type->fields[i], statement, i, record);
     }
@@ -167,7 +167,7 @@ gb_status gb_sql_select(gb_store *store, const gb_record_type *type, bool with_f
 }
 
 gb_status gb_sql_select_of(gb_store *store, const gb_record_type *type, int64_t owner,
-                           gb_list *records) {
+                           GArray **records) {
     g_autofree char *source =
         g_strdup_printf("%s m WHERE %s = ? ORDER BY %s", type->table, type->owner, type->order);
     return gb_sql_select(store, type, false, source, GB_ID(owner), records);
@@ -227,7 +227,7 @@ gb_status gb_sql_update(gb_store *store, const gb_record_type *type, const void 
 }
 
 gb_status gb_sql_append(gb_store *store, const gb_record_type *type, int64_t owner,
-                        const gb_list *records) {
+                        const void *records, size_t count) {
     sqlite3_stmt *statement = NULL;
     int64_t sequence = GB_NONE;
     g_autofree char *last =
@@ -235,8 +235,8 @@ gb_status gb_sql_append(gb_store *store, const gb_record_type *type, int64_t own
     if (prepare_insert(store, type, &statement) ||
         (type->has_sequence && gb_sql_run(store, last, GB_ID(owner), &sequence)))
         return gb_failure();
-    for (size_t i = 0; i < records->count; i++)
-        if (step_with(store, statement, type, (const char *)records->items + i * type->size,
+    for (size_t i = 0; i < count; i++)
+        if (step_with(store, statement, type, (const char *)records + i * type->size,
                       GB_VALUES(gb_integer_cell(owner), gb_integer_cell(++sequence)), NULL))
             return gb_failure();
     return GB_OK;

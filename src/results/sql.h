@@ -39,11 +39,11 @@ gb_status gb_sql_run(gb_store *store, const char *sql, const gb_cell *values, in
 /* Starts a list with the records that "SELECT columns FROM source" gives. The source calls the
  * type's table m. */
 gb_status gb_sql_select(gb_store *store, const gb_record_type *type, bool with_figures,
-                        const char *source, const gb_cell *values, gb_list *records);
+                        const char *source, const gb_cell *values, GArray **records);
 
 /* The same for all the records of one owner, in their order. */
 gb_status gb_sql_select_of(gb_store *store, const gb_record_type *type, int64_t owner,
-                           gb_list *records);
+                           GArray **records);
 
 gb_status gb_sql_insert(gb_store *store, const gb_record_type *type, const void *record,
                         int64_t *id);
@@ -52,7 +52,7 @@ gb_status gb_sql_update(gb_store *store, const gb_record_type *type, const void 
 
 /* Adds records after those that their owner has. */
 gb_status gb_sql_append(gb_store *store, const gb_record_type *type, int64_t owner,
-                        const gb_list *records);
+                        const void *records, size_t count);
 
 /* The id of the row with just these values, which is inserted if it is missing. */
 gb_status gb_sql_intern(gb_store *store, const gb_record_type *type, const void *record,
@@ -64,6 +64,6 @@ gb_status gb_intern_case_and_device(gb_store *store, gb_measurement_record *meas
 gb_status gb_insert_details(gb_store *store, int64_t id, const gb_measurement_record *measurement);
 gb_status gb_insert_measurement(gb_store *store, int64_t run_id, gb_measurement_record measurement);
 gb_status gb_update_run_end(gb_store *store, int64_t run_id, int exit_status);
-gb_status gb_load_tunings(gb_store *store, gb_list *tunings);
+gb_status gb_load_tunings(gb_store *store, GArray **tunings);
 
 #endif

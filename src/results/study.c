@@ -261,10 +261,9 @@ static gb_entry new_entry(const gb_study_run *run, const gb_measurement_record *
 
 static void find_entries(gb_study *study) {
     GArray *entries = GB_ARRAY_OF(gb_entry);
-    for (size_t i = 0; i < study->run_count; i++) {
-        GB_EACH (record, (gb_measurement_record *)study->measurements[i].items,
-                 study->measurements[i].count) {
-            gb_entry entry = new_entry(&study->runs[i], record);
+    GB_EACH (run, study->runs, study->run_count) {
+        GB_EACH_IN (const gb_measurement_record, record, run->measurements) {
+            gb_entry entry = new_entry(run, record);
             if (gb_selects(&study->selector, record))
                 gb_append(entries, &entry);
         }
@@ -294,14 +293,13 @@ gb_status gb_study_open(const char *database, const char *const *names, size_t c
     *study =
         (gb_study){.selector = *selector, .run_count = MAX(count, 1), .memory = gb_new_memory()};
     study->runs = gb_keep(study->memory, g_new0(gb_study_run, study->run_count));
-    study->measurements = gb_keep(study->memory, g_new0(gb_list, study->run_count));
     gb_stored_run *stored = gb_keep(study->memory, g_new(gb_stored_run, study->run_count));
     for (size_t i = 0; i < study->run_count; i++) {
         gb_study_run *run = &study->runs[i];
         const char *typed = count ? names[i] : "latest";
         if (gb_store_open_run(database, typed, &run->stored.store, &run->stored.id) ||
             gb_load_run(run->stored, &run->record) ||
-            gb_load_by_case(run->stored, &study->measurements[i]))
+            gb_load_by_case(run->stored, &run->measurements))
             return gb_failure();
         run->name = run_name(typed, run->stored, study->memory);
         stored[i] = run->stored;
@@ -315,7 +313,6 @@ gb_status gb_study_open(const char *database, const char *const *names, size_t c
 gb_study gb_study_widen(const gb_study *study) {
     gb_study wider = {.selector = {.case_glob = study->selector.case_glob},
                       .runs = study->runs,
-                      .measurements = study->measurements,
                       .run_count = study->run_count,
                       .memory = study->memory};
     find_entries(&wider);
@@ -323,9 +320,9 @@ gb_study gb_study_widen(const gb_study *study) {
 }
 
 void gb_study_close(gb_study *study) {
-    for (size_t i = 0; i < study->run_count; i++) {
-        gb_free_measurements(&study->measurements[i]);
-        gb_store_close(study->runs[i].stored.store);
+    GB_EACH (run, study->runs, study->run_count) {
+        g_clear_pointer(&run->measurements, g_array_unref);
+        gb_store_close(run->stored.store);
     }
     g_ptr_array_unref(study->memory);
 }

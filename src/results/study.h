@@ -53,7 +53,8 @@ gb_status gb_load_profile(gb_store *store, const gb_measurement_record *measurem
 typedef struct {
     gb_stored_run stored;
     gb_run_record record;
-    const char *name; /* for people: its label, or "run 7" */
+    const char *name;     /* for people: its label, or "run 7" */
+    GArray *measurements; /* selected or not */
 } gb_study_run;
 
 typedef struct gb_study_case gb_study_case;
@@ -104,7 +105,6 @@ typedef struct {
 typedef struct {
     gb_selector selector;
     gb_study_run *runs;
-    gb_list *measurements; /* of each run, selected or not */
     gb_study_algorithm *algorithms;
     gb_study_case *cases;
     gb_entry *entries;

@@ -29,7 +29,7 @@ gb_time gb_time_of(const gb_measurement_record *measurement);
 /* The rest need its repetitions and datapoints. The caller frees the lists. */
 
 /* The datapoints of the believed repetitions of an ok result, in their order. */
-gb_list gb_believed_datapoints(const gb_measurement_record *measurement);
+GArray *gb_believed_datapoints(const gb_measurement_record *measurement);
 
 typedef enum {
     GB_EACH_ITERATION,       /* from its first event to its last, since queues overlap */
@@ -46,7 +46,7 @@ typedef struct {
 } gb_part_time;
 
 /* Iterations are in their order, and stages in that of their first events. */
-gb_list gb_part_times(const gb_measurement_record *measurement, gb_parts parts);
+GArray *gb_part_times(const gb_measurement_record *measurement, gb_parts parts);
 
 /* Medians of an iteration's span, and of the time until the end of one; NaN without any. */
 double gb_iteration_time(const gb_measurement_record *measurement);

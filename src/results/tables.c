@@ -53,15 +53,14 @@ gb_status gb_print_runs(gb_store *store, gb_table_format format, FILE *out) {
         {0},
     };
     g_auto(gb_table) table = gb_table_new("runs", columns);
-    gb_list runs;
+    g_autoptr(GArray) runs = NULL;
     gb_status status = gb_load_runs(store, &runs);
-    for (size_t i = 0; i < runs.count; i++)
+    for (size_t i = 0; i < runs->len; i++)
         for (const gb_column *column = columns; column->key; column++)
             gb_table_add_cell(&table, gb_field_cell(gb_find_field(&gb_run_type, column->key),
-                                                    (gb_run_record *)runs.items + i));
+                                                    (gb_run_record *)runs->data + i));
     if (!status)
         gb_table_print(&table, format, out);
-    gb_list_free(&runs);
     return status;
 }
 
@@ -76,13 +75,12 @@ gb_status gb_environment_table(gb_stored_run run, gb_table *table) {
 
 gb_status gb_devices_table(gb_stored_run run, gb_table *table) {
     *table = table_of("devices", no_columns, &gb_device_type);
-    gb_list devices;
+    g_autoptr(GArray) devices = NULL;
     gb_status status = gb_load_devices(run, &devices);
-    for (size_t i = 0; i < devices.count; i++) {
-        gb_device_row row = gb_device_row_of((gb_device_info *)devices.items + i);
+    for (size_t i = 0; i < devices->len; i++) {
+        gb_device_row row = gb_device_row_of((gb_device_info *)devices->data + i);
         add_fields(table, &gb_device_type, &row);
     }
-    gb_list_free(&devices);
     return status;
 }
 
@@ -179,9 +177,9 @@ static void add_result(gb_table *table, const gb_measurement_record *measurement
     add_fields(table, &gb_measurement_type, measurement);
 }
 
-gb_status gb_results_table(gb_store *store, gb_list *measurements, gb_table *table) {
+gb_status gb_results_table(gb_store *store, GArray *measurements, gb_table *table) {
     *table = table_of("results", result_columns, &gb_measurement_type);
-    for (size_t i = 0; i < measurements->count; i++) {
+    for (size_t i = 0; i < measurements->len; i++) {
         if (gb_load_convergence(store, gb_measurement_at(measurements, i)))
             return gb_failure();
         add_result(table, gb_measurement_at(measurements, i));
@@ -216,7 +214,7 @@ static const gb_column owner_columns[] = {
 };
 
 static void add_details(gb_table *table, const gb_measurement_record *measurement, gb_detail detail,
-                        const gb_list *rows) {
+                        const GArray *rows) {
     g_autofree char *label =
         g_strdup_printf("%s on %s%s", measurement->variant_label, measurement->device_label,
                         measurement->origin == GB_ORIGIN_TOOL ? " (unchecked)" : "");
@@ -225,8 +223,8 @@ static void add_details(gb_table *table, const gb_measurement_record *measuremen
         gb_json_cell(measurement->settings),     gb_text_cell(measurement->device->id),
         gb_text_cell(measurement->promise),      gb_text_cell(label)};
     size_t near = 0;
-    for (size_t i = 0; i < rows->count; i++) {
-        const void *row = (const char *)rows->items + i * rows->item_size;
+    for (size_t i = 0; i < rows->len; i++) {
+        const void *row = (const char *)rows->data + i * details[detail].type->size;
         add_cells(table, owner, G_N_ELEMENTS(owner));
         add_fields(table, details[detail].type, row);
         if (detail == GB_DETAIL_DATAPOINTS) {
@@ -240,24 +238,23 @@ static void add_loaded_details(gb_table *table, const gb_measurement_record *mea
                                gb_detail detail) {
     if (detail != GB_DETAIL_ITERATIONS && detail != GB_DETAIL_STAGES) {
         gb_detail_list list = (gb_detail_list)(details[detail].type - gb_detail_types);
-        add_details(table, measurement, detail, gb_detail_list_of(measurement, list));
+        add_details(table, measurement, detail, *gb_detail_list_of(measurement, list));
         return;
     }
-    gb_list times = gb_part_times(measurement, detail == GB_DETAIL_STAGES ? GB_STAGE_PER_ITERATION
-                                                                          : GB_EACH_ITERATION);
-    add_details(table, measurement, detail, &times);
-    gb_list_free(&times);
+    g_autoptr(GArray) times = gb_part_times(
+        measurement, detail == GB_DETAIL_STAGES ? GB_STAGE_PER_ITERATION : GB_EACH_ITERATION);
+    add_details(table, measurement, detail, times);
 }
 
-static gb_status detail_table(gb_store *store, const gb_list *measurements, gb_detail detail,
-                              gb_table *table) {
+static gb_status detail_table(gb_store *store, gb_measurement_record *measurements, size_t count,
+                              gb_detail detail, gb_table *table) {
     *table = table_of(details[detail].name, owner_columns, details[detail].type);
     if (detail == GB_DETAIL_DATAPOINTS)
         gb_table_add_column(table, (gb_column){.key = "believed", .heading = "believed"});
     bool holds_times = detail != GB_DETAIL_DIFFS && detail != GB_DETAIL_METRICS;
     gb_status status = GB_OK;
-    for (size_t i = 0; i < measurements->count && !status; i++) {
-        gb_measurement_record *each = gb_measurement_at(measurements, i);
+    for (size_t i = 0; i < count && !status; i++) {
+        gb_measurement_record *each = &measurements[i];
         if (holds_times && each->result != GB_RESULT_OK)
             continue;
         status = gb_load_details(store, each, details[detail].lists);
@@ -270,17 +267,16 @@ static gb_status detail_table(gb_store *store, const gb_list *measurements, gb_d
 /* ---- What `runs` and `show` print ---- */
 
 gb_status gb_print_results(gb_store *store, int64_t run_id, gb_table_format format, FILE *out) {
-    gb_list results;
+    g_autoptr(GArray) results = NULL;
     g_auto(gb_table) table = {0};
     gb_status status = gb_load_by_case((gb_stored_run){store, run_id}, &results)
                            ? gb_failure()
-                           : gb_results_table(store, &results, &table);
+                           : gb_results_table(store, results, &table);
     if (!status && format == GB_FORMAT_JSON)
         gb_print_json(
             json_pack("{sIso}", "run", (json_int_t)run_id, table.name, gb_table_json(&table)), out);
     else if (!status)
         gb_table_print(&table, format, out);
-    gb_free_measurements(&results);
     return status;
 }
 
@@ -291,7 +287,7 @@ typedef struct {
     size_t count;
 } run_tables;
 
-static gb_status make_tables(gb_stored_run run, gb_list *results, const bool *wanted,
+static gb_status make_tables(gb_stored_run run, GArray *results, const bool *wanted,
                              run_tables *made) {
     made->count = FIRST_DETAIL;
     if (gb_environment_table(run, &made->tables[ENVIRONMENT]) ||
@@ -299,8 +295,8 @@ static gb_status make_tables(gb_stored_run run, gb_list *results, const bool *wa
         gb_results_table(run.store, results, &made->tables[RESULTS]))
         return gb_failure();
     for (gb_detail detail = 0; detail < GB_DETAIL_COUNT; detail++)
-        if (wanted[detail] &&
-            detail_table(run.store, results, detail, &made->tables[made->count++]))
+        if (wanted[detail] && detail_table(run.store, gb_measurement_at(results, 0), results->len,
+                                           detail, &made->tables[made->count++]))
             return gb_failure();
     return GB_OK;
 }
@@ -325,20 +321,20 @@ static void print_readable(run_tables *made, gb_table_format format, FILE *out) 
 }
 
 /* A run's datapoints may be many, so this holds one measurement's at a time. */
-static gb_status print_detail_csv(gb_store *store, const gb_list *results, gb_detail detail,
+static gb_status print_detail_csv(gb_store *store, const GArray *results, gb_detail detail,
                                   FILE *out) {
     gb_status status = GB_OK;
-    for (size_t i = 0; i <= results->count && !status; i++) {
+    for (size_t i = 0; i <= results->len && !status; i++) {
         /* The first table, of no measurement, gives the header. */
-        const gb_list one = {.items = i ? gb_measurement_at(results, i - 1) : NULL, .count = i > 0};
         g_auto(gb_table) table = {0};
-        status = detail_table(store, &one, detail, &table);
+        status = detail_table(store, i ? gb_measurement_at(results, i - 1) : NULL, i > 0, detail,
+                              &table);
         gb_table_print_csv(&table, i == 0, out);
     }
     return status;
 }
 
-static gb_status print_selected(gb_stored_run run, gb_list *results, const bool *wanted,
+static gb_status print_selected(gb_stored_run run, GArray *results, const bool *wanted,
                                 gb_table_format format, FILE *out) {
     size_t wanted_count = 0;
     for (gb_detail detail = 0; detail < GB_DETAIL_COUNT; detail++)
@@ -365,11 +361,10 @@ gb_status gb_print_run(gb_stored_run run, const gb_selector *selector,
                        const bool wanted[GB_DETAIL_COUNT], gb_table_format format, FILE *out) {
     if (gb_check_selector_on_runs(selector, &run, 1))
         return gb_failure();
-    gb_list results;
+    g_autoptr(GArray) results = NULL;
     gb_status status = gb_load_by_case(run, &results);
-    gb_keep_selected(selector, &results);
+    gb_keep_selected(selector, results);
     if (!status)
-        status = print_selected(run, &results, wanted, format, out);
-    gb_free_measurements(&results);
+        status = print_selected(run, results, wanted, format, out);
     return status;
 }

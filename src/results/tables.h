@@ -22,7 +22,7 @@ gb_status gb_environment_table(gb_stored_run run, gb_table *table);
 gb_status gb_devices_table(gb_stored_run run, gb_table *table);
 
 /* Of a list that gb_load_by_case gave. It also loads their convergence. */
-gb_status gb_results_table(gb_store *store, gb_list *measurements, gb_table *table);
+gb_status gb_results_table(gb_store *store, GArray *measurements, gb_table *table);
 
 /* What `runs` and `show` print. No lock is held while they do, so a pager keeps no writer waiting.
  */

@@ -27,7 +27,8 @@ static void make_uuid(char *text, size_t size) {
 gb_status gb_insert_run(gb_store *store, const gb_run_record *run, int64_t *id) {
     if (gb_sql_insert(store, &gb_run_type, run, id))
         return gb_failure();
-    return gb_sql_append(store, &gb_kernel_file_type, *id, &run->kernel_files);
+    const GArray *files = run->kernel_files;
+    return files ? gb_sql_append(store, &gb_kernel_file_type, *id, files->data, files->len) : GB_OK;
 }
 
 gb_status gb_store_begin_run(gb_store *store, const gb_run_record *run, int64_t *run_id) {
@@ -72,9 +73,11 @@ gb_status gb_intern_case_and_device(gb_store *store, gb_measurement_record *meas
 
 gb_status gb_insert_details(gb_store *store, int64_t id, const gb_measurement_record *measurement) {
     static const char clear[] = "UPDATE processes SET median_ns = NULL WHERE measurement_id = ?";
-    for (gb_detail_list each = 0; each < GB_DETAIL_LISTS; each++)
-        if (gb_sql_append(store, &gb_detail_types[each], id, gb_detail_list_of(measurement, each)))
+    for (gb_detail_list each = 0; each < GB_DETAIL_LISTS; each++) {
+        const GArray *list = *gb_detail_list_of(measurement, each);
+        if (list && gb_sql_append(store, &gb_detail_types[each], id, list->data, list->len))
             return gb_failure();
+    }
     return measurement->result == GB_RESULT_OK ? GB_OK : gb_sql_run(store, clear, GB_ID(id), NULL);
 }
 

@@ -72,7 +72,7 @@ static bool is_small(const gb_ahead *self, const gb_ready_case *ready) {
 /* ---- Inputs and answers ---- */
 
 static const gb_planned_case *planned_at(const gb_ahead *self, size_t place) {
-    return (gb_planned_case *)self->queue->cases.items + place;
+    return (gb_planned_case *)self->queue->cases->data + place;
 }
 
 static bool is_plugins(const gb_planned_case *planned) {
@@ -91,7 +91,7 @@ static bool finish_input(const gb_ahead *self, gb_ready_case *ready) {
 /* It stops at a file, whose notices and errors belong to its own case. */
 static void make_inputs(gb_ahead *self) {
     g_autoptr(GPtrArray) tasks = g_ptr_array_new_with_free_func(free);
-    size_t most = gb_min((int64_t)self->place + WINDOW, (int64_t)self->queue->cases.count);
+    size_t most = gb_min((int64_t)self->place + WINDOW, (int64_t)self->queue->cases->len);
     for (self->end = self->place + 1; self->end < most && !planned_at(self, self->end)->input;
          self->end++) {
         gb_ready_case *ready = gb_new(1, sizeof *ready);
@@ -149,12 +149,12 @@ static bool needs_gpu(const gb_device_info *device) {
 static void add_compiles(const gb_ahead *self, const gb_ready_case *ready,
                          const gb_chosen_device *device, GPtrArray *tasks) {
     gb_measurement_order order = gb_case_queue_order(self->queue, ready);
-    const gb_list *variants = &ready->planned->variants;
+    const GArray *variants = ready->planned->variants;
     order.device = &device->info;
     order.rules.check_only = true;
     order.rules.compiles_for = is_cuda(order.device) ? order.device->compute_capability : 0;
-    for (size_t i = 0; i < variants->count; i++) {
-        order.planned = (gb_planned_variant *)variants->items + i;
+    for (size_t i = 0; i < variants->len; i++) {
+        order.planned = (gb_planned_variant *)variants->data + i;
         if (!gb_runs_on(order.planned, device))
             continue;
         gb_values tuned;
@@ -178,13 +178,14 @@ static void add_device(const gb_ahead *self, const gb_ready_case *ready,
 /* One GPU only, since two runs could each hold the lock that the other wants. Its tasks take the
  * longest, and so go first. */
 static void compile_window(const gb_ahead *self, const gb_ready_case *ready) {
-    const gb_chosen_device *devices = self->queue->devices.items, *gpu = NULL;
+    const gb_chosen_device *devices = (const gb_chosen_device *)self->queue->devices->data,
+                           *gpu = NULL;
     g_autoptr(GPtrArray) tasks = g_ptr_array_new_with_free_func(free);
-    for (size_t i = 0; i < self->queue->devices.count && !gpu; i++)
+    for (size_t i = 0; i < self->queue->devices->len && !gpu; i++)
         gpu = needs_gpu(&devices[i].info) ? &devices[i] : NULL;
     if (gpu)
         add_device(self, ready, gpu, tasks);
-    GB_EACH (device, devices, self->queue->devices.count)
+    GB_EACH (device, devices, self->queue->devices->len)
         if (!device->info.runs_c && !needs_gpu(&device->info))
             add_device(self, ready, device, tasks);
     if (tasks->len < LEAST_COMPILERS)
@@ -200,7 +201,8 @@ static void compile_window(const gb_ahead *self, const gb_ready_case *ready) {
 
 void gb_ahead_compile(gb_ahead *self, const gb_ready_case *ready,
                       const gb_measurement_record *done) {
-    const gb_process_record *first = done && done->processes.count ? done->processes.items : NULL;
+    const gb_process_record *first =
+        done && done->processes->len ? (gb_process_record *)done->processes->data : NULL;
     bool is_cold = self->is_cold || (first && first->compile > SLOW_NANOSECONDS);
     if (!is_cold || self->place < self->compiled || self->queue->request->rules.recompiles ||
         !gb_case_queue_compiles(self->queue) || width_of(self) < LEAST_COMPILERS ||

@@ -54,8 +54,8 @@ static gb_status link_as(const char *stored, const char *path, const char *folde
     return path ? gb_link_file(path, link) : gb_fail_gone(stored);
 }
 
-static gb_status link_inputs(const gb_list *all, const gb_measurement_record *row,
-                             const char *moved, const char *folder) {
+static gb_status link_inputs(const GArray *all, const gb_measurement_record *row, const char *moved,
+                             const char *folder) {
     g_autofree char *input = NULL;
     const gb_algorithm *described = NULL;
     if (gb_locate_input(all, row, moved, &input) ||
@@ -87,20 +87,17 @@ static gb_status check_input(const gb_planned_case *planned) {
 
 /* The reviewer should not be the one to find that an input has changed since the run. Those of
  * plug-ins' algorithms cannot be read here. */
-static gb_status check_inputs(const gb_list *all, const gb_algorithm *const *algorithms,
+static gb_status check_inputs(const GArray *all, const gb_algorithm *const *algorithms,
                               const char *moved) {
     g_autoptr(GHashTable) case_ids = g_hash_table_new(g_int64_hash, g_int64_equal);
-    gb_list cases = {.item_size = sizeof(gb_planned_case)};
-    for (size_t i = 0; i < all->count; i++) {
-        gb_measurement_record *row = gb_measurement_at(all, i);
+    g_autoptr(GArray) cases = gb_new_cases();
+    GB_EACH_IN (gb_measurement_record, row, all)
         if (*row->input_path && *row->problem.input_digest &&
             g_hash_table_add(case_ids, &row->case_id))
-            gb_plan_stored_case(algorithms, all, row, moved, &cases);
-    }
+            gb_plan_stored_case(algorithms, all, row, moved, cases);
     gb_status status = GB_OK;
-    for (size_t i = 0; i < cases.count && !status; i++)
-        status = check_input((gb_planned_case *)cases.items + i);
-    gb_plan_free(&cases);
+    for (size_t i = 0; i < cases->len && !status; i++)
+        status = check_input((gb_planned_case *)cases->data + i);
     return status;
 }
 
@@ -109,19 +106,18 @@ static gb_status gather(gb_stored_run run, const gb_algorithm *const *algorithms
     g_autofree char *database = g_strdup_printf("%s/run.db", folder);
     g_autofree char *inputs = g_strdup_printf("%s/inputs", folder);
     gb_stored_run copy = {0};
-    gb_list all = {0};
+    g_autoptr(GArray) all = NULL;
     size_t count = 0;
     gb_status status = GB_OK;
     if (gb_store_open(database, GB_STORE_WRITE, &copy.store) ||
         gb_store_copy_run(run.store, run.id, copy.store, &copy.id) || gb_make_folders(inputs) ||
         gb_restore_kernels(run, folder, &count) || gb_load_stored(run, &all))
         status = gb_failure();
-    for (size_t i = 0; i < all.count && !status; i++)
-        status = link_inputs(&all, gb_measurement_at(&all, i), moved, folder);
+    for (size_t i = 0; !status && i < all->len; i++)
+        status = link_inputs(all, gb_measurement_at(all, i), moved, folder);
     for (size_t i = 0; i < G_N_ELEMENTS(fixed_files) && !status; i++)
         status = write_in(folder, fixed_files[i].name, fixed_files[i].text);
-    status = status ? status : check_inputs(&all, algorithms, moved);
-    gb_free_measurements(&all);
+    status = status ? status : check_inputs(all, algorithms, moved);
     gb_store_close(copy.store);
     return status;
 }

@@ -12,20 +12,20 @@ enum { LISTING_SECONDS = 120, MOST_BACKENDS = 8 };
 
 static void receive_device(void *devices, gb_message_kind kind, const void *payload, size_t size) {
     if (kind == GB_SENT_DEVICE && size == sizeof(gb_device_info))
-        gb_list_add(devices, payload);
+        gb_append(devices, payload);
 }
 
 /* A backend's devices. */
 typedef struct {
     gb_task task; /* its limits are 0 unless it is wanted */
-    gb_list found;
+    GArray *found;
 } listing;
 
-static void want(listing *self, const char *backend, int threads) {
+static void want(listing *self, const char *backend, int threads, GArray *found) {
     *self = (listing){{.job.kind = GB_JOB_LIST,
                        .limits = {threads, LISTING_SECONDS},
-                       .receiver = {.receive = receive_device, .context = &self->found}},
-                      {.item_size = sizeof(gb_device_info)}};
+                       .receiver = {.receive = receive_device, .context = found}},
+                      found};
     gb_copy_text(self->task.job.device.backend, sizeof self->task.job.device.backend, backend);
 }
 
@@ -49,14 +49,13 @@ static gb_status status_of(const listing *self) {
 
 static void free_listings(listing *listings) {
     for (int i = 0; i < MOST_BACKENDS; i++)
-        gb_list_free(&listings[i].found);
+        g_clear_pointer(&listings[i].found, g_array_unref);
     free(listings);
 }
 
-gb_status gb_discover(const char *backend, int threads, gb_list *devices) {
+gb_status gb_discover(const char *backend, int threads, GArray *devices) {
     g_autofree listing *self = gb_new(1, sizeof *self);
-    want(self, backend, threads);
-    self->task.receiver.context = devices;
+    want(self, backend, threads, devices);
     return list_wanted(self, 1) ? gb_failure() : status_of(self);
 }
 
@@ -73,33 +72,33 @@ static gb_status backend_of(const char *item, const gb_backend **backend) {
     return gb_fail_unknown("device", name, names, count);
 }
 
-static void choose(gb_list *chosen, const gb_device_info *info, bool is_named) {
-    gb_chosen_device *devices = chosen->items;
-    for (size_t i = 0; i < chosen->count; i++) {
+static void choose(GArray *chosen, const gb_device_info *info, bool is_named) {
+    gb_chosen_device *devices = (gb_chosen_device *)chosen->data;
+    for (size_t i = 0; i < chosen->len; i++) {
         if (strcmp(devices[i].info.id, info->id) == 0) {
             devices[i].is_named |= is_named;
             return;
         }
     }
-    gb_list_add(chosen, &(gb_chosen_device){*info, is_named});
+    gb_append(chosen, &(gb_chosen_device){*info, is_named});
 }
 
-static gb_status fail_absent(const char *item, const gb_list *found) {
+static gb_status fail_absent(const char *item, const GArray *found) {
     char present[2048] = "";
-    for (size_t i = 0; i < found->count; i++) {
-        const gb_device_info *info = (const gb_device_info *)found->items + i;
+    for (size_t i = 0; i < found->len; i++) {
+        const gb_device_info *info = (const gb_device_info *)found->data + i;
         gb_append_text(present, sizeof present, "%s%s (%s%s%s)", i ? ", " : "", info->id,
                        info->platform, *info->platform ? ": " : "", info->name);
     }
     return gb_fail(GB_FAILED, "there is no device %s; this machine has %s", item, present);
 }
 
-static gb_status choose_from(const listing *listed, const char *item, gb_list *chosen) {
+static gb_status choose_from(const listing *listed, const char *item, GArray *chosen) {
     bool is_named = strcmp(item, "all") != 0, is_found = false;
-    gb_list found = listed->found;
+    const GArray *found = listed->found;
     gb_status status = status_of(listed);
-    for (size_t i = 0; i < found.count && !status; i++) {
-        const gb_device_info *info = (const gb_device_info *)found.items + i;
+    for (size_t i = 0; i < found->len && !status; i++) {
+        const gb_device_info *info = (const gb_device_info *)found->data + i;
         if (gb_selects_device(item, (gb_device_names){info->backend, info->id, info->name,
                                                       info->platform, info->vendor})) {
             choose(chosen, info, is_named);
@@ -113,7 +112,7 @@ static gb_status choose_from(const listing *listed, const char *item, gb_list *c
     } else if (status) {
         status = gb_fail(GB_FAILED, "there is no device %s: %s", item, gb_error_message());
     } else if (!is_found) {
-        status = fail_absent(item, &found);
+        status = fail_absent(item, found);
     }
     return status;
 }
@@ -132,15 +131,15 @@ static bool names_backend(const char *item, const gb_backend *backend) {
     return !backend_of(item, &named) && (!named || named == backend);
 }
 
-gb_status gb_choose_devices(const char *list, int threads, gb_list *chosen) {
+gb_status gb_choose_devices(const char *list, int threads, GArray *chosen) {
     if (gb_check_device_names(list))
         return gb_failure();
     g_auto(GStrv) items = gb_split_commas(list);
     listing *listings = gb_new(MOST_BACKENDS, sizeof *listings);
     for (char **item = items; *item; item++)
         for (int i = 0; gb_backends[i]; i++)
-            if (names_backend(*item, gb_backends[i]))
-                want(&listings[i], gb_backends[i]->name, threads);
+            if (names_backend(*item, gb_backends[i]) && !listings[i].found)
+                want(&listings[i], gb_backends[i]->name, threads, GB_ARRAY_OF(gb_device_info));
     gb_status status = list_wanted(listings, MOST_BACKENDS);
     for (char **item = items; *item && !status; item++)
         for (int i = 0; gb_backends[i] && !status; i++)
@@ -237,13 +236,12 @@ static void add_absence(gb_table *table, const char *backend, const char *reason
 gb_table gb_describe_devices(void) {
     gb_table table = gb_table_new("devices", columns);
     for (const gb_backend *const *backend = gb_backends; *backend; backend++) {
-        gb_list found = {.item_size = sizeof(gb_device_info)};
-        if (gb_discover((*backend)->name, gb_host_cores(), &found))
+        g_autoptr(GArray) found = GB_ARRAY_OF(gb_device_info);
+        if (gb_discover((*backend)->name, gb_host_cores(), found))
             add_absence(&table, (*backend)->name, gb_error_message());
         else
-            for (size_t i = 0; i < found.count; i++)
-                add_device(&table, (gb_device_info *)found.items + i);
-        gb_list_free(&found);
+            for (size_t i = 0; i < found->len; i++)
+                add_device(&table, (gb_device_info *)found->data + i);
     }
     return table;
 }

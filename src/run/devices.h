@@ -6,7 +6,7 @@
 #include "run/process.h"
 
 /* Appends the backend's gb_device_info. GB_UNSUPPORTED gives the reason why it has none. */
-gb_status gb_discover(const char *backend, int threads, gb_list *devices);
+gb_status gb_discover(const char *backend, int threads, GArray *devices);
 
 typedef struct {
     gb_device_info info;
@@ -17,7 +17,7 @@ typedef struct {
 gb_status gb_check_device_names(const char *list);
 
 /* Appends a gb_chosen_device for each device in a --device list. */
-gb_status gb_choose_devices(const char *list, int threads, gb_list *chosen);
+gb_status gb_choose_devices(const char *list, int threads, GArray *chosen);
 
 /* A row for each device, and one with the reason for each backend that has none. */
 gb_table gb_describe_devices(void);

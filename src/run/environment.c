@@ -44,8 +44,8 @@ static gb_digest digest_of_method(const char *selection, const gb_run_record *ru
         g_strdup_printf("%s %d %d %d %d %d %g", selection, run->processes, run->flushes_cache,
                         run->check_only, run->recompiles, run->repetitions, run->measure_seconds);
     gb_digest digest = gb_digest_bytes(rules, strlen(rules));
-    const gb_kernel_file *files = run->kernel_files.items;
-    for (size_t i = 0; i < run->kernel_files.count; i++)
+    const gb_kernel_file *files = (const gb_kernel_file *)run->kernel_files->data;
+    for (size_t i = 0; i < run->kernel_files->len; i++)
         digest = gb_digest_extend(
             gb_digest_extend(digest, *files[i].name == '/' ? "" : files[i].name), files[i].source);
     return digest;
@@ -92,14 +92,14 @@ gb_status gb_describe_run(const gb_run_request *request, gb_digest selection,
     };
     if (gb_read_kernel_files(request->kernel_folder, &self->record.kernel_files))
         return gb_failure();
-    gb_add_suite_files(&self->record.kernel_files);
+    gb_add_suite_files(self->record.kernel_files);
     if (*selection.hex)
         self->selection = digest_of_method(selection.hex, &self->record);
     return GB_OK;
 }
 
 void gb_environment_free(gb_environment *self) {
-    gb_free_kernel_files(&self->record.kernel_files);
+    g_clear_pointer(&self->record.kernel_files, g_array_unref);
     free(self->variables);
     free(self->directory);
     free(self->command);

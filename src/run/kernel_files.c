@@ -17,8 +17,13 @@ static int by_name(const FTSENT **a, const FTSENT **b) {
     return strcmp((*a)->fts_name, (*b)->fts_name);
 }
 
-gb_status gb_read_kernel_files(const char *folder, gb_list *files) {
-    *files = (gb_list){.item_size = sizeof(gb_kernel_file)};
+static void clear_file(void *file) {
+    free(((gb_kernel_file *)file)->name);
+    free(((gb_kernel_file *)file)->source);
+}
+
+gb_status gb_read_kernel_files(const char *folder, GArray **files) {
+    *files = GB_OWNING_ARRAY_OF(gb_kernel_file, clear_file);
     if (!folder)
         return GB_OK;
     g_autofree char *root = g_strdup_printf("%s/.", folder);
@@ -29,7 +34,7 @@ gb_status gb_read_kernel_files(const char *folder, gb_list *files) {
         if (entry->fts_info != FTS_F ||
             fnmatch("*.@(cl|cu|cuh|h|inc)", entry->fts_name, FNM_EXTMATCH))
             continue;
-        gb_kernel_file *file = gb_list_add(files, NULL);
+        gb_kernel_file *file = gb_append(*files, NULL);
         file->name = g_strdup(entry->fts_path + strlen(root) + 1);
         size_t size = 0;
         status = gb_read_file(entry->fts_path, MOST_BYTES, &file->source, &size);
@@ -43,16 +48,16 @@ gb_status gb_read_kernel_files(const char *folder, gb_list *files) {
     return status;
 }
 
-void gb_add_suite_files(gb_list *files) {
+void gb_add_suite_files(GArray *files) {
     g_autoptr(GHashTable) added = g_hash_table_new(g_str_hash, g_str_equal);
     for (const GList *each = gb_known_descriptions(); each; each = each->next) {
         GHashTable *texts = ((const gb_description *)each->data)->files;
         g_autoptr(GList) paths = g_list_sort(g_hash_table_get_keys(texts), (GCompareFunc)strcmp);
         for (const GList *path = paths; path; path = path->next)
             if (g_hash_table_add(added, path->data))
-                gb_list_add(files,
-                            &(gb_kernel_file){g_strdup(path->data),
-                                              g_strdup(g_hash_table_lookup(texts, path->data))});
+                gb_append(files,
+                          &(gb_kernel_file){g_strdup(path->data),
+                                            g_strdup(g_hash_table_lookup(texts, path->data))});
     }
 }
 
@@ -63,25 +68,24 @@ static const char *embedded_text(const char *name) {
     return file->text;
 }
 
-static bool is_used(const gb_kernel_file *file, const gb_list *names) {
+static bool is_used(const gb_kernel_file *file, const GPtrArray *names) {
     const char *embedded = embedded_text(file->name);
-    for (size_t i = 0; i < names->count; i++)
-        if (strcmp(((char **)names->items)[i], file->name) == 0)
+    for (size_t i = 0; i < names->len; i++)
+        if (strcmp(names->pdata[i], file->name) == 0)
             return true;
-    return names->count && embedded && strcmp(embedded, file->source) == 0;
+    return names->len && embedded && strcmp(embedded, file->source) == 0;
 }
 
-gb_status gb_check_kernels_used(const char *folder, const gb_list *names) {
-    gb_list list;
+gb_status gb_check_kernels_used(const char *folder, const GPtrArray *names) {
+    g_autoptr(GArray) list = NULL;
     gb_status status = gb_read_kernel_files(folder, &list);
-    const gb_kernel_file *files = list.items;
-    for (size_t i = 0; i < list.count && !status; i++)
+    const gb_kernel_file *files = (const gb_kernel_file *)list->data;
+    for (size_t i = 0; i < list->len && !status; i++)
         if (!is_used(&files[i], names))
             status = gb_fail(GB_BAD_INPUT,
                              "--kernels %s: nothing in this run uses %s; only CUDA and OpenCL "
                              "compile kernels, and only those of the selected cases and variants",
                              folder, files[i].name);
-    gb_free_kernel_files(&list);
     return status;
 }
 
@@ -90,27 +94,18 @@ gb_status gb_check_kernel_folder(const char *folder, bool has_plugins) {
     if (!listing)
         return folder ? gb_fail(GB_BAD_INPUT, "--kernels %s: %s", folder, strerror(errno)) : GB_OK;
     closedir(listing);
-    gb_list list;
+    g_autoptr(GArray) list = NULL;
     gb_status status = gb_read_kernel_files(folder, &list);
-    const gb_kernel_file *files = list.items;
-    bool replaces_any = has_plugins || list.count == 0;
-    for (size_t i = 0; i < list.count; i++)
+    const gb_kernel_file *files = (const gb_kernel_file *)list->data;
+    bool replaces_any = has_plugins || list->len == 0;
+    for (size_t i = 0; i < list->len; i++)
         replaces_any |= embedded_text(files[i].name) != NULL;
     if (!status && !replaces_any)
         status = gb_fail(GB_BAD_INPUT,
                          "--kernels %s: %s replaces no kernel, and nor does any other file; "
                          "\"gpubench kernels\" lists their names",
                          folder, files->name);
-    gb_free_kernel_files(&list);
     return status;
-}
-
-void gb_free_kernel_files(gb_list *files) {
-    for (size_t i = 0; i < files->count; i++) {
-        free(((gb_kernel_file *)files->items)[i].name);
-        free(((gb_kernel_file *)files->items)[i].source);
-    }
-    gb_list_free(files);
 }
 
 static bool is_named_by(const char *name, const char *wanted) {

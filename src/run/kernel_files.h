@@ -11,10 +11,9 @@
 
 /* Makes a list of gb_kernel_file, which is empty if the folder is NULL. Free it after a failure
  * too. */
-gb_status gb_read_kernel_files(const char *folder, gb_list *files);
+gb_status gb_read_kernel_files(const char *folder, GArray **files);
 /* Appends those of the kernels that this process has read from suites, by their absolute paths. */
-void gb_add_suite_files(gb_list *files);
-void gb_free_kernel_files(gb_list *files);
+void gb_add_suite_files(GArray *files);
 
 /* Refuses one whose sources replace nothing, which would pass for the user's kernels. A plug-in's
  * names are not known until it runs. The folder may be NULL. */
@@ -22,7 +21,7 @@ gb_status gb_check_kernel_folder(const char *folder, bool has_plugins);
 
 /* Refuses a file that is not among the names, unless it is the embedded one unchanged and another
  * file was used. */
-gb_status gb_check_kernels_used(const char *folder, const gb_list *names);
+gb_status gb_check_kernels_used(const char *folder, const GPtrArray *names);
 
 /* Starts such a folder from the embedded files and folders of these names, which end with NULL, or
  * from all, and lists what it wrote. With NULL for the folder, it only lists. */

@@ -30,14 +30,14 @@ static void add_note(gb_measurement *measurement, const char *note) {
 static void receive(void *context, gb_message_kind kind, const void *payload, size_t size) {
     gb_measurement *measurement = context;
     gb_measurement_record *record = &measurement->record;
-    gb_list *list = kind == GB_SENT_PROCESS      ? &record->processes
-                    : kind == GB_SENT_REPETITION ? &record->repetitions
-                    : kind == GB_SENT_DATAPOINT  ? &record->datapoints
-                    : kind == GB_SENT_DIFF       ? &record->diffs
-                    : kind == GB_SENT_METRIC     ? &record->metrics
-                                                 : NULL;
-    if (list && size == list->item_size)
-        gb_list_add(list, payload);
+    GArray *list = kind == GB_SENT_PROCESS      ? record->processes
+                   : kind == GB_SENT_REPETITION ? record->repetitions
+                   : kind == GB_SENT_DATAPOINT  ? record->datapoints
+                   : kind == GB_SENT_DIFF       ? record->diffs
+                   : kind == GB_SENT_METRIC     ? record->metrics
+                                                : NULL;
+    if (list && size == g_array_get_element_size(list))
+        gb_append(list, payload);
     else if (kind == GB_SENT_FACTS && size == sizeof measurement->facts)
         memcpy(&measurement->facts, payload, size);
     else if (kind == GB_SENT_NOTE)
@@ -57,19 +57,19 @@ static int answer(void *context, const void *payload, size_t size) {
 
 static void mark_start(gb_measurement *measurement) {
     const gb_measurement_record *record = &measurement->record;
-    measurement->mark = (gb_process_mark){record->processes.count, record->repetitions.count,
-                                          record->datapoints.count, record->diffs.count,
-                                          strlen(measurement->notes)};
+    measurement->mark =
+        (gb_process_mark){record->processes->len, record->repetitions->len, record->datapoints->len,
+                          record->diffs->len, strlen(measurement->notes)};
 }
 
 static void restart(void *context) {
     gb_measurement *measurement = context;
     gb_measurement_record *record = &measurement->record;
-    record->processes.count = measurement->mark.processes;
-    record->repetitions.count = measurement->mark.repetitions;
-    record->datapoints.count = measurement->mark.datapoints;
-    record->diffs.count = measurement->mark.diffs;
-    record->metrics.count = 0;
+    g_array_set_size(record->processes, measurement->mark.processes);
+    g_array_set_size(record->repetitions, measurement->mark.repetitions);
+    g_array_set_size(record->datapoints, measurement->mark.datapoints);
+    g_array_set_size(record->diffs, measurement->mark.diffs);
+    g_array_set_size(record->metrics, 0);
     measurement->notes[measurement->mark.notes] = '\0';
     measurement->facts = (gb_facts){0};
 }
@@ -126,12 +126,8 @@ static void start_record(const gb_measurement_order *order, gb_measurement *meas
         .ceiling_of = strcmp(order->device->backend, "reference") == 0
                           ? NULL
                           : resource_name(ready->outline.ceiling),
-        .processes = {.item_size = sizeof(gb_process_record)},
-        .repetitions = {.item_size = sizeof(gb_repetition_record)},
-        .datapoints = {.item_size = sizeof(gb_datapoint_record)},
-        .diffs = {.item_size = sizeof(gb_diff_record)},
-        .metrics = {.item_size = sizeof(gb_metric_record)},
     };
+    gb_start_details(&measurement->record);
 }
 
 static void hold_to_agreement(gb_measurement *measurement, gb_digest agreed, const char *who) {
@@ -191,9 +187,9 @@ static bool is_uncompared(const gb_measurement_order *order, const gb_measuremen
 
 static void conclude(const gb_measurement_order *order, gb_measurement *measurement) {
     gb_measurement_record *record = &measurement->record;
-    gb_process_record *processes = record->processes.items;
-    if (record->result == GB_RESULT_WRONG && record->processes.count)
-        gb_copy_text(processes[record->processes.count - 1].stop_reason,
+    gb_process_record *processes = (gb_process_record *)record->processes->data;
+    if (record->result == GB_RESULT_WRONG && record->processes->len)
+        gb_copy_text(processes[record->processes->len - 1].stop_reason,
                      sizeof processes->stop_reason, "wrong");
     if (gb_summarise(record))
         add_note(measurement,
@@ -242,7 +238,7 @@ gb_status gb_measure(const gb_measurement_order *order, gb_measurement *measurem
         gb_digest earlier = measurement->facts.digest;
         mark_start(measurement);
         /* The metrics, like the digest and the dump, are the last process's. */
-        record->metrics.count = 0;
+        g_array_set_size(record->metrics, 0);
         if (run_process(order, &job, measurement))
             return gb_failure();
         if (order->planned->variant->promise == GB_REPRODUCIBLE)
@@ -250,7 +246,7 @@ gb_status gb_measure(const gb_measurement_order *order, gb_measurement *measurem
     }
     hold_to_agreement(measurement, order->agreement.digest, order->agreement.source);
 
-    if (record->processes.count)
+    if (record->processes->len)
         record->launch_shape = measurement->launch_shape =
             gb_launch_shape_json(order->planned->variant, &job.settings, &measurement->facts.used);
     record->result = verdict->result;

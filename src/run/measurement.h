@@ -24,7 +24,8 @@ typedef struct {
     gb_process_limits limits;
     int processes;
     const char *kernel_folder, *dump_folder, *repro_folder; /* may be NULL */
-    gb_list *replacements; /* gets the names of the files in that first folder that are compiled */
+    GPtrArray
+        *replacements; /* gets the names of the files in that first folder that are compiled */
     gb_agreement agreement;
     const gb_values *tuned;  /* those that are not at their presets are added; may be NULL */
     gb_digest tuned_kernels; /* if set, other kernels make it unsupported */
@@ -43,7 +44,7 @@ typedef struct {
     gb_facts facts;
     gb_process_mark mark;
     gb_pacer pacer;
-    gb_list *replacements;
+    GPtrArray *replacements;
     char notes[1024]; /* for the message, if the result is ok */
     char *settings, *tuned_settings, *launch_shape, *plugins, *machine_code;
 } gb_measurement;

@@ -59,22 +59,19 @@ static bool are_shards_alike(const gb_run_record *a, const gb_run_record *b) {
 
 /* The finished shards that were run straight into the target: all, or those of a run like this. */
 static gb_status join_own_shards(merger *self, const gb_run_record *like) {
-    gb_list runs;
+    g_autoptr(GArray) runs = NULL;
     gb_status status = gb_load_runs(self->store, &runs);
-    const gb_run_record *own = runs.items;
-    for (size_t i = 0; i < runs.count && !status; i++)
+    const gb_run_record *own = (const gb_run_record *)runs->data;
+    for (size_t i = 0; i < runs->len && !status; i++)
         if (own[i].shard && *own[i].ended && (!like || are_shards_alike(&own[i], like)))
             status = merge_run(self, self->store, &own[i]);
-    gb_list_free(&runs);
     return status;
 }
 
-static gb_status merge_runs(merger *self, gb_store *source, const gb_list *runs) {
-    for (size_t i = 0; i < runs->count; i++) {
-        const gb_run_record *run = (gb_run_record *)runs->items + i;
+static gb_status merge_runs(merger *self, gb_store *source, const GArray *runs) {
+    GB_EACH_IN (const gb_run_record, run, runs)
         if ((run->shards && join_own_shards(self, run)) || merge_run(self, source, run))
             return gb_failure();
-    }
     return gb_store_merge_tunings(source, self->store);
 }
 
@@ -89,12 +86,12 @@ static bool is_same_file(const char *a, const char *b) {
            first.st_ino == second.st_ino;
 }
 
-static bool keep_last_of_batch(gb_list *runs, const char *batch) {
-    gb_run_record *all = runs->items;
-    for (size_t i = runs->count; i-- > 0;) {
+static bool keep_last_of_batch(GArray *runs, const char *batch) {
+    gb_run_record *all = (gb_run_record *)runs->data;
+    for (size_t i = runs->len; i-- > 0;) {
         if (g_str_equal(all[i].batch, batch)) {
             all[0] = all[i];
-            runs->count = 1;
+            g_array_set_size(runs, 1);
             return true;
         }
     }
@@ -106,33 +103,32 @@ static gb_status merge_file(merger *self, const char *path) {
     if (is_same_file(path, self->request->database))
         return open_target(self) ? gb_failure() : join_own_shards(self, NULL);
     g_autoptr(gb_store) source = NULL;
-    gb_list runs = {0};
+    g_autoptr(GArray) runs = NULL;
     gb_status status =
         gb_store_open(path, GB_STORE_READ, &source) ? gb_failure() : gb_load_runs(source, &runs);
-    if (self->request->batch && (status || !keep_last_of_batch(&runs, self->request->batch))) {
+    if (self->request->batch && (status || !keep_last_of_batch(runs, self->request->batch))) {
         fprintf(stderr, "gpubench: the task that writes %s stored no run; see the log beside it\n",
                 path);
         self->absent++;
         status = GB_OK;
     } else if (!status && open_target(self)) {
         status = gb_failure();
-    } else if (status || merge_runs(self, source, &runs)) {
+    } else if (status || merge_runs(self, source, runs)) {
         fprintf(stderr, "gpubench: cannot merge %s: %s\n", path, gb_error_message());
         self->unmerged++;
         self->has_failed |= gb_failure() != GB_BAD_INPUT;
         status = GB_OK;
     }
-    gb_list_free(&runs);
     return status;
 }
 
 /* "2,5", which the caller frees. */
-static char *list_missing(const gb_list *shards, int count) {
+static char *list_missing(const GArray *shards, int count) {
     GString *text = g_string_new("");
-    const gb_shard_record *present = shards->items;
+    const gb_shard_record *present = (const gb_shard_record *)shards->data;
     size_t next = 0;
     for (int shard = 1; shard <= count; shard++) {
-        if (next < shards->count && present[next].shard == shard)
+        if (next < shards->len && present[next].shard == shard)
             next++;
         else
             g_string_append_printf(text, "%s%d", text->len ? "," : "", shard);
@@ -143,11 +139,11 @@ static char *list_missing(const gb_list *shards, int count) {
 static gb_status add_run(merger *self, touched_run touched, gb_table *table, bool *lacks_shards) {
     gb_stored_run stored = {self->store, touched.id};
     gb_run_record run;
-    gb_list shards;
+    g_autoptr(GArray) shards = NULL;
     if (gb_load_run(stored, &run))
         return gb_failure();
     gb_status status = gb_load_shards(stored, &shards);
-    g_autofree char *missing = list_missing(&shards, run.shard ? 0 : run.shards);
+    g_autofree char *missing = list_missing(shards, run.shard ? 0 : run.shards);
     gb_table_add_row(table, (gb_cell[]){gb_integer_cell(run.id), gb_text_cell(run.label),
                                         gb_text_cell(run.state), gb_integer_cell(touched.added),
                                         run.shards ? gb_integer_cell(run.shards) : gb_null_cell(),
@@ -157,8 +153,8 @@ static gb_status add_run(merger *self, touched_run touched, gb_table *table, boo
                 "gpubench: run %" PRId64
                 " lacks the shards %s of %d; submit them again with --only %s\n",
                 run.id, missing, run.shards, missing);
-    const gb_shard_record *present = shards.items;
-    for (size_t i = 0; i < shards.count; i++)
+    const gb_shard_record *present = (const gb_shard_record *)shards->data;
+    for (size_t i = 0; i < shards->len; i++)
         if (present[i].exit_status == GB_EXIT_FAILED)
             fprintf(stderr,
                     "gpubench: shard %d of run %" PRId64
@@ -168,7 +164,6 @@ static gb_status add_run(merger *self, touched_run touched, gb_table *table, boo
     int exit_status = *run.ended ? run.exit_status : GB_EXIT_FAILED;
     if (exit_status && self->worst_exit != GB_EXIT_WRONG)
         self->worst_exit = exit_status;
-    gb_list_free(&shards);
     return status;
 }
 

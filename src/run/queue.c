@@ -32,13 +32,12 @@ bool gb_runs_on(const gb_planned_variant *planned, const gb_chosen_device *devic
 }
 
 static bool runs_anything(const gb_case_queue *self, const gb_chosen_device *device) {
-    for (size_t i = 0; i < self->cases.count; i++) {
-        const gb_planned_case *planned = (gb_planned_case *)self->cases.items + i;
-        const gb_list *variants = &planned->variants;
+    GB_EACH_IN (const gb_planned_case, planned, self->cases) {
+        const GArray *variants = planned->variants;
         if (is_reference(device) && !planned->skips_reference)
             return true;
-        for (size_t j = 0; j < variants->count; j++)
-            if (gb_runs_on((gb_planned_variant *)variants->items + j, device))
+        for (size_t j = 0; j < variants->len; j++)
+            if (gb_runs_on((gb_planned_variant *)variants->data + j, device))
                 return true;
     }
     return false;
@@ -51,16 +50,16 @@ static gb_status fail_idle(const gb_case_queue *self, const char *devices) {
 }
 
 static gb_status check_something_runs(const gb_case_queue *self) {
-    for (size_t i = 0; i < self->devices.count; i++)
-        if (runs_anything(self, (gb_chosen_device *)self->devices.items + i))
+    for (size_t i = 0; i < self->devices->len; i++)
+        if (runs_anything(self, (gb_chosen_device *)self->devices->data + i))
             return GB_OK;
     return fail_idle(self, self->request->devices);
 }
 
 static bool runs_somewhere(const gb_planned_variant *planned, const void *context) {
-    const gb_list *devices = context;
-    for (size_t i = 0; i < devices->count; i++)
-        if (gb_runs_on(planned, (gb_chosen_device *)devices->items + i))
+    const GArray *devices = context;
+    for (size_t i = 0; i < devices->len; i++)
+        if (gb_runs_on(planned, (gb_chosen_device *)devices->data + i))
             return true;
     return false;
 }
@@ -68,13 +67,13 @@ static bool runs_somewhere(const gb_planned_variant *planned, const void *contex
 /* What the user named must not drop out unseen because something else runs. */
 static gb_status check_each_name_runs(const gb_case_queue *self) {
     const gb_run_request *request = self->request;
-    for (size_t i = 0; i < self->devices.count && !request->choice.lacks_plugin; i++) {
-        const gb_chosen_device *device = (gb_chosen_device *)self->devices.items + i;
+    for (size_t i = 0; i < self->devices->len && !request->choice.lacks_plugin; i++) {
+        const gb_chosen_device *device = (gb_chosen_device *)self->devices->data + i;
         if (device->is_named && !runs_anything(self, device))
             return fail_idle(self, device->info.id);
     }
     g_autofree char *unused =
-        gb_find_unused_variant(&request->choice, &self->cases, runs_somewhere, &self->devices);
+        gb_find_unused_variant(&request->choice, self->cases, runs_somewhere, self->devices);
     return unused ? gb_fail(GB_BAD_INPUT, "--variant: \"%s\" does not run on %s", unused,
                             request->devices)
                   : GB_OK;
@@ -85,12 +84,12 @@ gb_status gb_case_queue_check_kernels(const gb_case_queue *self) {
     const gb_run_request *request = self->request;
     if (request->has_stored_kernels || request->shard.count > 1 || getenv(GB_PARTIAL_RUN))
         return GB_OK;
-    return gb_check_kernels_used(request->kernel_folder, &self->replacements);
+    return gb_check_kernels_used(request->kernel_folder, self->replacements);
 }
 
 bool gb_case_queue_compiles(const gb_case_queue *self) {
-    for (size_t i = 0; i < self->devices.count; i++)
-        if (!((gb_chosen_device *)self->devices.items)[i].info.runs_c)
+    for (size_t i = 0; i < self->devices->len; i++)
+        if (!g_array_index(self->devices, gb_chosen_device, i).info.runs_c)
             return true;
     return false;
 }
@@ -98,38 +97,35 @@ bool gb_case_queue_compiles(const gb_case_queue *self) {
 static gb_status choose_devices(gb_case_queue *self) {
     const gb_run_request *request = self->request;
     if (!request->rules.compiles_for)
-        return gb_choose_devices(request->devices, request->limits.threads, &self->devices);
-    gb_chosen_device *only = gb_list_add(&self->devices, NULL);
+        return gb_choose_devices(request->devices, request->limits.threads, self->devices);
+    gb_chosen_device *only = gb_append(self->devices, NULL);
     return gb_describe_offline(request->rules.compiles_for, &only->info);
 }
 
 gb_status gb_case_queue_open(const gb_run_request *request, gb_case_queue *self) {
     *self = (gb_case_queue){.request = request,
-                            .cases = {.item_size = sizeof(gb_planned_case)},
-                            .devices = {.item_size = sizeof(gb_chosen_device)},
-                            .replacements = {.item_size = sizeof(char *)}};
-    if (request->cases)
-        self->cases = *request->cases;
+                            .cases = request->cases ? g_array_ref(request->cases) : gb_new_cases(),
+                            .devices = GB_ARRAY_OF(gb_chosen_device),
+                            .replacements = gb_new_memory()};
     omp_set_num_threads(request->limits.threads);
     if (gb_check_kernel_folder(request->kernel_folder, gb_has_plugins()) ||
-        (!request->cases && gb_plan(request->algorithms, &request->choice, &self->cases)) ||
+        (!request->cases && gb_plan(request->algorithms, &request->choice, self->cases)) ||
         choose_devices(self) || check_something_runs(self) ||
         (!request->cases && check_each_name_runs(self)) ||
         (!gb_case_queue_compiles(self) && gb_case_queue_check_kernels(self)))
         return gb_failure();
     gb_shard shard = request->shard.count ? request->shard : (gb_shard){1, 1};
     if (!request->cases)
-        self->selection = gb_digest_extend(gb_keep_shard(shard, &self->cases), request->devices);
+        self->selection = gb_digest_extend(gb_keep_shard(shard, self->cases), request->devices);
     return GB_OK;
 }
 
 void gb_case_queue_free(gb_case_queue *self) {
     gb_dismiss_workers();
     gb_progress_clear();
-    gb_list_free(&self->devices);
-    gb_free_texts(&self->replacements);
-    if (!self->request->cases)
-        gb_plan_free(&self->cases);
+    g_array_unref(self->devices);
+    g_ptr_array_unref(self->replacements);
+    g_array_unref(self->cases);
 }
 
 /* Making it takes as long as the first did. Our own kernels are the same code at any size, so small
@@ -173,9 +169,9 @@ gb_status gb_case_queue_make(const gb_case_queue *self, const gb_planned_case *p
 }
 
 gb_status gb_case_queue_load(const gb_case_queue *self, size_t place, gb_ready_case *ready) {
-    const gb_planned_case *planned = (gb_planned_case *)self->cases.items + place;
+    const gb_planned_case *planned = (gb_planned_case *)self->cases->data + place;
     gb_process_limits limits = self->request->limits;
-    gb_progress_task("[%zu/%zu] %s", place + 1, self->cases.count, planned->name);
+    gb_progress_task("[%zu/%u] %s", place + 1, self->cases->len, planned->name);
     /* A pipe may keep its reader waiting, which must not keep other runs waiting. */
     bool is_piped = planned->input && !gb_is_regular_file(planned->input);
     gb_device_lock lock = is_piped ? GB_NO_LOCK : gb_lock_device(NULL, false, limits.timeout);
@@ -208,5 +204,5 @@ gb_measurement_order gb_case_queue_order(gb_case_queue *self, const gb_ready_cas
                                   .limits = request->limits,
                                   .processes = request->is_side ? 1 : request->processes,
                                   .kernel_folder = request->kernel_folder,
-                                  .replacements = &self->replacements};
+                                  .replacements = self->replacements};
 }

@@ -9,11 +9,11 @@
 
 typedef struct {
     const gb_run_request *request;
-    gb_list cases;        /* gb_planned_case: those of this shard */
-    gb_list devices;      /* gb_chosen_device */
-    gb_digest selection;  /* of all the shards; empty where the request brought its own cases */
-    gb_list replacements; /* char *: the files of the kernel folder that were compiled so far */
-    bool was_checked;     /* throughout, so that further processes need no second input */
+    GArray *cases;           /* gb_planned_case: those of this shard */
+    GArray *devices;         /* gb_chosen_device */
+    gb_digest selection;     /* of all the shards; empty where the request brought its own cases */
+    GPtrArray *replacements; /* the files of the kernel folder that were compiled so far */
+    bool was_checked;        /* throughout, so that further processes need no second input */
 } gb_case_queue;
 
 /* Free the queue after a failure too. */

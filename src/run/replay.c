@@ -20,8 +20,8 @@ char *gb_input_place(const char *path) {
     return g_strdup_printf("%.8s/%s", gb_digest_bytes(path, strlen(path)).hex, basename(path));
 }
 
-static bool is_only_input(const gb_list *all, const char *path) {
-    for (size_t i = 0; i < all->count; i++) {
+static bool is_only_input(const GArray *all, const char *path) {
+    for (size_t i = 0; i < all->len; i++) {
         const char *other = gb_measurement_at(all, i)->input_path;
         if (*other && !g_str_equal(other, path))
             return false;
@@ -44,7 +44,7 @@ gb_status gb_fail_gone(const char *input) {
         input);
 }
 
-gb_status gb_locate_input(const gb_list *all, const gb_measurement_record *row, const char *moved,
+gb_status gb_locate_input(const GArray *all, const gb_measurement_record *row, const char *moved,
                           char **path) {
     const char *stored = row->input_path;
     struct stat file;
@@ -68,11 +68,11 @@ gb_status gb_locate_input(const gb_list *all, const gb_measurement_record *row, 
 }
 
 gb_status gb_restore_kernels(gb_stored_run run, const char *folder, size_t *count) {
-    gb_list list;
+    g_autoptr(GArray) list = NULL;
     gb_status status = gb_load_kernel_files(run, &list);
-    const gb_kernel_file *files = list.items;
+    const gb_kernel_file *files = (const gb_kernel_file *)list->data;
     *count = 0;
-    for (size_t i = 0; i < list.count && !status; i++) {
+    for (size_t i = 0; i < list->len && !status; i++) {
         bool is_suites = *files[i].name == '/';
         g_autofree char *path =
             g_build_filename(folder, is_suites ? "suites" : "kernels", files[i].name, NULL);
@@ -83,7 +83,6 @@ gb_status gb_restore_kernels(gb_stored_run run, const char *folder, size_t *coun
                                files[i].name)
                      : gb_write_file(path, files[i].source, strlen(files[i].source));
     }
-    gb_list_free(&list);
     return status;
 }
 
@@ -148,10 +147,9 @@ const gb_algorithm *gb_algorithm_of(const gb_measurement_record *row,
     return *algorithms;
 }
 
-gb_status gb_plan_stored_case(const gb_algorithm *const *algorithms, const gb_list *all,
-                              const gb_measurement_record *row, const char *moved, gb_list *cases) {
+gb_status gb_plan_stored_case(const gb_algorithm *const *algorithms, const GArray *all,
+                              const gb_measurement_record *row, const char *moved, GArray *cases) {
     gb_planned_case planned = {.algorithm = gb_algorithm_of(row, algorithms),
-                               .variants = {.item_size = sizeof(gb_planned_variant)},
                                .skips_reference = true};
     if (!planned.algorithm)
         return fail_unknown(row, "algorithm", row->problem.algorithm);
@@ -162,15 +160,16 @@ gb_status gb_plan_stored_case(const gb_algorithm *const *algorithms, const gb_li
     gb_copy_text(planned.input_digest.hex, sizeof planned.input_digest.hex,
                  row->problem.input_digest);
     planned.name = g_strdup(row->problem.name);
+    planned.variants = GB_ARRAY_OF(gb_planned_variant);
     planned.is_check_only = row->is_untimed;
-    gb_list_add(cases, &planned);
+    gb_append(cases, &planned);
     return GB_OK;
 }
 
 typedef struct {
     const gb_run_request *request;
     gb_replayed_run *replay;
-    gb_list cases;         /* gb_planned_case */
+    GArray *cases;         /* gb_planned_case */
     GArray *case_ids;      /* the stored one of each */
     GHashTable *stand_ins; /* from a stored device's id to that of one here */
     char devices[1024];
@@ -189,21 +188,21 @@ static gb_planned_case *find_case(planner *self, const gb_measurement_record *ro
         if (gb_restore_description(row, self->folder, described) ||
             (*described && link_data(gb_described(*described), moved)) ||
             gb_plan_stored_case(*described ? described : self->request->algorithms,
-                                &self->replay->stored, row, moved, &self->cases))
+                                self->replay->stored, row, moved, self->cases))
             return NULL;
         g_array_append_val(self->case_ids, row->case_id);
     }
-    return (gb_planned_case *)self->cases.items + place;
+    return (gb_planned_case *)self->cases->data + place;
 }
 
 /* The caller frees its id. */
 static char *choose_stand_in(const gb_device_info *stored, int threads) {
-    gb_list found = {.item_size = sizeof(gb_device_info)};
+    g_autoptr(GArray) found = GB_ARRAY_OF(gb_device_info);
     const gb_device_info *best = NULL;
     int best_score = 0;
-    gb_status status = gb_discover(stored->backend, threads, &found);
-    for (size_t i = 0; i < found.count && !status; i++) {
-        const gb_device_info *info = (gb_device_info *)found.items + i;
+    gb_status status = gb_discover(stored->backend, threads, found);
+    for (size_t i = 0; i < found->len && !status; i++) {
+        const gb_device_info *info = (gb_device_info *)found->data + i;
         int score = 1 + g_str_equal(stored->id, info->id) +
                     2 * g_str_equal(stored->uuid, info->uuid) +
                     4 * g_str_equal(stored->name, info->name);
@@ -216,7 +215,6 @@ static char *choose_stand_in(const gb_device_info *stored, int threads) {
         gb_progress_notice("there is nothing like %s (%s) here, so the cpu stands in", stored->id,
                            stored->name);
     char *id = g_strdup(best ? best->id : "cpu");
-    gb_list_free(&found);
     return id;
 }
 
@@ -257,10 +255,10 @@ static gb_status plan_row(planner *self, const gb_measurement_record *row) {
 
 /* What this build cannot do is an obstacle to that result alone, as long as another is left. */
 static gb_status plan_rows(planner *self) {
-    const gb_list *rows = &self->replay->stored;
+    const GArray *rows = self->replay->stored;
     gb_status status = GB_OK;
     size_t planned = 0;
-    for (size_t i = 0; i < rows->count; i++) {
+    for (size_t i = 0; i < rows->len; i++) {
         status = plan_row(self, gb_measurement_at(rows, i));
         if (status == GB_BAD_INPUT)
             return status;
@@ -286,10 +284,11 @@ gb_status gb_adopt_rules(gb_stored_run stored, gb_run_request *request) {
     return GB_OK;
 }
 
-static gb_status choose_rows(gb_stored_run stored, const gb_choice *choice, gb_list *rows) {
-    if (gb_load_stored(stored, rows))
+static gb_status choose_rows(gb_stored_run stored, const gb_choice *choice, GArray **chosen) {
+    if (gb_load_stored(stored, chosen))
         return gb_failure();
-    if (rows->count && gb_measurement_at(rows, 0)->origin == GB_ORIGIN_TOOL)
+    GArray *rows = *chosen;
+    if (rows->len && gb_measurement_at(rows, 0)->origin == GB_ORIGIN_TOOL)
         return gb_fail(GB_BAD_INPUT,
                        "run %" PRId64 " was imported, so only its own program can run it again",
                        stored.id);
@@ -297,7 +296,7 @@ static gb_status choose_rows(gb_stored_run stored, const gb_choice *choice, gb_l
     if (gb_check_selector_on_runs(&selector, &stored, 1))
         return gb_failure();
     gb_keep_selected(&selector, rows);
-    if (rows->count == 0)
+    if (rows->len == 0)
         return gb_fail(GB_BAD_INPUT, "run %" PRId64 " has no result to replay", stored.id);
     return GB_OK;
 }
@@ -321,26 +320,24 @@ gb_status gb_replay_run(gb_stored_run stored, const gb_run_request *request,
     *replay = (gb_replayed_run){.obstacles = g_ptr_array_new_with_free_func(g_free)};
     g_autoptr(GArray) case_ids = g_array_new(false, false, sizeof(int64_t));
     g_autoptr(GHashTable) stand_ins = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
-    planner self = {request, replay, {.item_size = sizeof(gb_planned_case)}, case_ids, stand_ins,
-                    "",      NULL};
+    planner self = {request, replay, gb_new_cases(), case_ids, stand_ins, "", NULL};
     gb_run_request complete = *request;
-    complete.cases = &self.cases;
+    complete.cases = self.cases;
     complete.devices = request->devices ? request->devices : self.devices;
-    complete.shapes = &replay->stored;
     g_autofree char *kernels = NULL;
-    gb_status status = GB_OK;
-    if (choose_rows(stored, &request->choice, &replay->stored) ||
-        gb_temporary_folder(&self.folder) ||
+    gb_status status = choose_rows(stored, &request->choice, &replay->stored);
+    complete.shapes = replay->stored;
+    if (status || gb_temporary_folder(&self.folder) ||
         use_stored_kernels(stored, self.folder, &complete, &kernels) || plan_rows(&self) ||
         gb_execute(&complete, &replay->run))
         status = gb_failure();
     gb_remove_folder(self.folder);
-    gb_plan_free(&self.cases);
+    g_clear_pointer(&self.cases, g_array_unref);
     return status;
 }
 
 void gb_replayed_run_free(gb_replayed_run *replay) {
     gb_store_close(replay->run.store);
     g_ptr_array_unref(replay->obstacles);
-    gb_free_measurements(&replay->stored);
+    g_clear_pointer(&replay->stored, g_array_unref);
 }

@@ -8,7 +8,7 @@
 #include "run/run.h"
 
 typedef struct {
-    gb_list stored;       /* the measurements that were chosen */
+    GArray *stored;       /* the measurements that were chosen */
     GPtrArray *obstacles; /* for each, why it could not be planned, or NULL */
     gb_run run;           /* as gb_execute gives it */
 } gb_replayed_run;
@@ -30,13 +30,13 @@ const gb_algorithm *gb_algorithm_of(const gb_measurement_record *row,
 
 /* Appends the measurement's case as a gb_planned_case without variants. The list of its run's
  * measurements and `moved` are those of gb_locate_input. */
-gb_status gb_plan_stored_case(const gb_algorithm *const *algorithms, const gb_list *all,
-                              const gb_measurement_record *row, const char *moved, gb_list *cases);
+gb_status gb_plan_stored_case(const gb_algorithm *const *algorithms, const GArray *all,
+                              const gb_measurement_record *row, const char *moved, GArray *cases);
 
 /* Where the input of one of a run's measurements is now; NULL if it was generated. `moved` is
  * NULL, a folder to look in, or a file, which stands for the input of that name or the only one.
  * The caller frees the path. */
-gb_status gb_locate_input(const gb_list *all, const gb_measurement_record *row, const char *moved,
+gb_status gb_locate_input(const GArray *all, const gb_measurement_record *row, const char *moved,
                           char **path);
 
 /* The path within a folder by which two inputs of one name are told apart. The caller frees it. */

@@ -48,11 +48,10 @@ static bool is_same_variant(const gb_measurement_record *a, const gb_measurement
 
 /* All exact variants of a case have one answer, so any of them can vouch for another. */
 static const gb_measurement_record *original_of(const gb_measurement_record *new,
-                                                const gb_list *stored) {
+                                                const GArray *stored) {
     const gb_measurement_record *best = NULL;
     int best_score = -1;
-    for (size_t i = 0; i < stored->count; i++) {
-        const gb_measurement_record *old = gb_measurement_at(stored, i);
+    GB_EACH_IN (const gb_measurement_record, old, stored) {
         if (!g_str_equal(old->problem.name, new->problem.name))
             continue;
         bool vouches = g_str_equal(old->promise, gb_promise_name(GB_EXACT)) &&
@@ -162,7 +161,7 @@ static void add_left_out(verdicts *self, const gb_measurement_record *old, const
             obstacle ? obstacle : "it runs on none of these devices");
 }
 
-static bool has_variant(const gb_list *rows, size_t count, const gb_measurement_record *wanted) {
+static bool has_variant(const GArray *rows, size_t count, const gb_measurement_record *wanted) {
     for (size_t i = 0; i < count; i++)
         if (is_same_variant(gb_measurement_at(rows, i), wanted))
             return true;
@@ -170,23 +169,22 @@ static bool has_variant(const gb_list *rows, size_t count, const gb_measurement_
 }
 
 static gb_status add_verdicts(verdicts *self, const gb_replayed_run *replay) {
-    const gb_list *stored = &replay->stored;
-    gb_list replayed;
+    const GArray *stored = replay->stored;
+    g_autoptr(GArray) replayed = NULL;
     gb_status status =
         gb_load_stored((gb_stored_run){replay->run.store, replay->run.id}, &replayed);
-    for (size_t i = 0; i < replayed.count; i++) {
-        const gb_measurement_record *new = gb_measurement_at(&replayed, i),
+    for (size_t i = 0; i < replayed->len; i++) {
+        const gb_measurement_record *new = gb_measurement_at(replayed, i),
                                     *old = original_of(new, stored);
         if (old)
             add_replayed(self, old, new);
     }
-    for (size_t i = 0; i < stored->count; i++) {
+    for (size_t i = 0; i < stored->len; i++) {
         const gb_measurement_record *old = gb_measurement_at(stored, i);
         if (!g_str_equal(old->device->backend, "reference") && !has_variant(stored, i, old) &&
-            !has_variant(&replayed, replayed.count, old))
+            !has_variant(replayed, replayed->len, old))
             add_left_out(self, old, replay->obstacles->pdata[i]);
     }
-    gb_free_measurements(&replayed);
     return status;
 }
 

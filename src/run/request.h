@@ -12,7 +12,7 @@
 typedef struct {
     const gb_algorithm *const *algorithms; /* ends with NULL */
     gb_choice choice;
-    const gb_list *cases; /* gb_planned_case, in place of those of the choice; may be NULL */
+    GArray *cases; /* gb_planned_case, in place of those of the choice; may be NULL */
     gb_shard shard;
     const char *devices;
     gb_timing_rules rules;
@@ -27,7 +27,7 @@ typedef struct {
     /* Tuned shapes come from the first of these that is set, or else from the database. */
     bool is_untuned;
     const char *shapes_database;
-    const gb_list *shapes; /* gb_measurement_record */
+    GArray *shapes; /* gb_measurement_record */
 
     bool resumes;       /* the unfinished run that is like this one, if there is one */
     int64_t resumed_id; /* or just this one, unless it is 0 */

@@ -17,14 +17,12 @@ static bool is_resumable(const gb_run_record *run) {
 
 /* Leaves the id alone if there is none. */
 static gb_status find_newest_unfinished(gb_stored_run *found) {
-    gb_list runs;
+    g_autoptr(GArray) runs = NULL;
     gb_status status = gb_load_runs(found->store, &runs);
-    for (size_t i = 0; i < runs.count; i++) {
-        const gb_run_record *run = (gb_run_record *)runs.items + i;
+    GB_EACH_IN (const gb_run_record, run, runs) {
         if (is_resumable(run) && !*run->ended)
             found->id = run->id;
     }
-    gb_list_free(&runs);
     return status;
 }
 
@@ -108,25 +106,26 @@ static gb_status claim(gb_store *store, const gb_run_record *run, const gb_run_r
 }
 
 gb_status gb_resume_run(gb_store *store, const gb_run_record *record, int64_t wanted, int64_t *id,
-                        gb_list *earlier) {
-    gb_list runs;
+                        GArray *earlier) {
+    g_autoptr(GArray) runs = NULL;
     gb_status status = gb_load_runs(store, &runs);
     if (!status)
         status = gb_fail(GB_BAD_INPUT, "there is no unfinished run to resume");
-    for (size_t i = runs.count; i-- > 0 && status == GB_BAD_INPUT;) {
-        const gb_run_record *run = (gb_run_record *)runs.items + i;
+    for (size_t i = runs->len; i-- > 0 && status == GB_BAD_INPUT;) {
+        const gb_run_record *run = (gb_run_record *)runs->data + i;
         *id = run->id;
         if (wanted ? *id == wanted : !*run->ended)
             status = claim(store, run, record);
     }
-    gb_list_free(&runs);
     if (status == GB_BAD_INPUT && !wanted) {
         gb_progress_notice("%s, so this is a new run", gb_error_message());
         return gb_store_begin_run(store, record, id);
     }
-    if (status || gb_load_measurements((gb_stored_run){store, *id}, earlier))
+    g_autoptr(GArray) stored = NULL;
+    if (status || gb_load_measurements((gb_stored_run){store, *id}, &stored))
         return gb_failure();
-    gb_progress_notice("resuming run %" PRId64 "; results so far: %zu", *id, earlier->count);
+    g_array_append_vals(earlier, stored->data, stored->len);
+    gb_progress_notice("resuming run %" PRId64 "; results so far: %u", *id, earlier->len);
     return GB_OK;
 }
 
@@ -136,32 +135,28 @@ static bool is_of_case(const gb_measurement_record *done, const gb_planned_case 
 }
 
 /* Cases run in order, so those before the last stored one are complete. */
-size_t gb_first_open_case(const gb_list *earlier, const gb_list *cases) {
-    for (size_t i = 0; earlier->count && i < cases->count; i++)
-        if (is_of_case(gb_measurement_at(earlier, earlier->count - 1),
-                       (gb_planned_case *)cases->items + i))
+size_t gb_first_open_case(const GArray *earlier, const GArray *cases) {
+    for (size_t i = 0; earlier->len && i < cases->len; i++)
+        if (is_of_case(gb_measurement_at(earlier, earlier->len - 1),
+                       (gb_planned_case *)cases->data + i))
             return i;
     return 0;
 }
 
-gb_status gb_check_earlier_input(const gb_list *earlier, const gb_ready_case *ready) {
-    for (size_t i = 0; i < earlier->count; i++) {
-        const gb_measurement_record *done = gb_measurement_at(earlier, i);
+gb_status gb_check_earlier_input(const GArray *earlier, const gb_ready_case *ready) {
+    GB_EACH_IN (const gb_measurement_record, done, earlier)
         if (is_of_case(done, ready->planned) &&
             !g_str_equal(done->problem.input_digest, ready->input_digest.hex))
             return gb_fail(GB_BAD_INPUT, "the input of %s has changed since the run began",
                            ready->planned->name);
-    }
     return GB_OK;
 }
 
-const gb_measurement_record *gb_find_earlier(const gb_list *earlier,
+const gb_measurement_record *gb_find_earlier(const GArray *earlier,
                                              const gb_measurement_order *order) {
-    for (size_t i = 0; i < earlier->count; i++) {
-        const gb_measurement_record *done = gb_measurement_at(earlier, i);
+    GB_EACH_IN (const gb_measurement_record, done, earlier)
         if (is_of_case(done, order->ready->planned) && gb_is_record_of(done, order) &&
             g_str_equal(done->device->id, order->device->id))
             return done;
-    }
     return NULL;
 }

@@ -18,18 +18,18 @@ gb_status gb_restart_run(gb_stored_run run, const gb_run_record *record, char *c
  * the newest unfinished one that the record describes, or else begins one. The caller frees the
  * measurements that the run has already. */
 gb_status gb_resume_run(gb_store *store, const gb_run_record *record, int64_t wanted, int64_t *id,
-                        gb_list *earlier);
+                        GArray *earlier);
 
 /* The rest take those measurements. */
 
 /* The place of the first gb_planned_case that may lack a measurement. */
-size_t gb_first_open_case(const gb_list *earlier, const gb_list *cases);
+size_t gb_first_open_case(const GArray *earlier, const GArray *cases);
 
 /* Refuses a case whose input is no longer the one that its earlier measurements had. */
-gb_status gb_check_earlier_input(const gb_list *earlier, const gb_ready_case *ready);
+gb_status gb_check_earlier_input(const GArray *earlier, const gb_ready_case *ready);
 
 /* NULL if it has yet to be measured. */
-const gb_measurement_record *gb_find_earlier(const gb_list *earlier,
+const gb_measurement_record *gb_find_earlier(const GArray *earlier,
                                              const gb_measurement_order *order);
 
 #endif

@@ -23,7 +23,7 @@ typedef struct {
     gb_shapes shapes;
     gb_ahead *ahead;
     gb_server *server; /* NULL unless it is a gate's side */
-    gb_list earlier;   /* the measurements of a resumed run */
+    GArray *earlier;   /* the measurements of a resumed run */
     size_t case_place, measurement_number;
 } runner;
 
@@ -49,7 +49,7 @@ static char *folder_in(const char *parent, const runner *self, const gb_measurem
 
 static gb_status measure_and_store(runner *self, gb_measurement_order *order) {
     self->measurement_number++;
-    gb_progress_task("[%zu/%zu] %s on %s, %s", self->case_place + 1, self->queue.cases.count,
+    gb_progress_task("[%zu/%u] %s on %s, %s", self->case_place + 1, self->queue.cases->len,
                      order->planned->variant->name, order->device->id, order->ready->planned->name);
     g_autofree char *dump = folder_in(self->request->dump_folder, self, order);
     g_autofree char *repro = folder_in(self->request->repro_folder, self, order);
@@ -84,14 +84,13 @@ static gb_status measure_variant(runner *self, gb_measurement_order *order,
     double work = outline->operations + outline->least_bytes + outline->reference_effort;
     /* The reference of a ceiling only checks: it does not do the probe's work. */
     bool is_worth_timing = planned != gb_planned_reference(order->ready->planned->algorithm) ||
-                           order->ready->planned->variants.count == 0 ||
+                           order->ready->planned->variants->len == 0 ||
                            (work > 0 && work <= reference_work && !outline->ceiling);
-    for (size_t i = 0; i < self->queue.devices.count; i++) {
-        const gb_chosen_device *device = (gb_chosen_device *)self->queue.devices.items + i;
+    GB_EACH_IN (const gb_chosen_device, device, self->queue.devices) {
         if (!gb_runs_on(planned, device) || !(is_worth_timing || device->is_named))
             continue;
         order->device = &device->info;
-        const gb_measurement_record *done = gb_find_earlier(&self->earlier, order);
+        const gb_measurement_record *done = gb_find_earlier(self->earlier, order);
         if (!done && measure_and_store(self, order))
             return gb_failure();
         if (done && done->result == GB_RESULT_OK)
@@ -109,8 +108,8 @@ static bool is_first_of_variant(const gb_planned_variant *variants, size_t place
 
 /* A variant's settings follow each other, whichever sections they came from, to share a digest. */
 static gb_status measure_variants(runner *self, const gb_ready_case *ready) {
-    const gb_planned_variant *variants = ready->planned->variants.items;
-    size_t count = ready->planned->variants.count;
+    const gb_planned_variant *variants = (const gb_planned_variant *)ready->planned->variants->data;
+    size_t count = ready->planned->variants->len;
     gb_measurement_order order = gb_case_queue_order(&self->queue, ready);
     gb_ahead_compile(self->ahead, ready, NULL);
     if (!ready->planned->skips_reference &&
@@ -133,7 +132,7 @@ static gb_status begin_or_resume(runner *self, gb_store *store) {
     if (!status)
         status = self->request->resumes
                      ? gb_resume_run(store, &environment.record, self->request->resumed_id,
-                                     &self->run->id, &self->earlier)
+                                     &self->run->id, self->earlier)
                      : gb_store_begin_run(store, &environment.record, &self->run->id);
     gb_environment_free(&environment);
     return status;
@@ -151,9 +150,9 @@ static gb_status begin(runner *self) {
         return gb_failure();
     }
     self->run->store = store;
-    for (size_t i = 0; i < self->earlier.count; i++)
-        self->run->counts[gb_measurement_at(&self->earlier, i)->result]++;
-    self->measurement_number = self->earlier.count;
+    for (size_t i = 0; i < self->earlier->len; i++)
+        self->run->counts[gb_measurement_at(self->earlier, i)->result]++;
+    self->measurement_number = self->earlier->len;
     return GB_OK;
 }
 
@@ -163,21 +162,21 @@ static gb_status run_case(runner *self) {
     gb_status status = GB_OK;
     gb_server_begin_case(self->server, self->case_place);
     if (gb_ahead_load(self->ahead, self->case_place, &ready) || begin(self) ||
-        gb_check_earlier_input(&self->earlier, ready) ||
-        gb_case_queue_answer(&self->queue, ready) || measure_variants(self, ready))
+        gb_check_earlier_input(self->earlier, ready) || gb_case_queue_answer(&self->queue, ready) ||
+        measure_variants(self, ready))
         status = gb_failure();
     gb_server_end_case(self->server, g_steal_pointer(&ready));
     return status;
 }
 
 static gb_status run_cases(runner *self) {
-    const gb_list *cases = &self->queue.cases;
+    const GArray *cases = self->queue.cases;
     /* A shard that gets no case is stored all the same, so that nobody misses it. */
-    self->run->is_empty_shard = cases->count == 0;
+    self->run->is_empty_shard = cases->len == 0;
     if ((self->run->is_empty_shard || self->request->resumes) && begin(self))
         return gb_failure();
-    for (self->case_place = gb_first_open_case(&self->earlier, cases);
-         self->case_place < cases->count; self->case_place++)
+    for (self->case_place = gb_first_open_case(self->earlier, cases); self->case_place < cases->len;
+         self->case_place++)
         if (run_case(self))
             return gb_failure();
     if (self->shapes.outdated)
@@ -185,14 +184,15 @@ static gb_status run_cases(runner *self) {
                            "driver, thread count or code: %zu; \"gpubench tune\" renews them",
                            self->shapes.outdated);
     /* A failure is the greater news, and what an earlier attempt compiled is not known. */
-    bool is_whole = self->earlier.count == 0;
+    bool is_whole = self->earlier->len == 0;
     for (int result = 0; result < GB_RESULT_UNSUPPORTED; result++)
         is_whole &= result == GB_RESULT_OK || self->run->counts[result] == 0;
     return is_whole ? gb_case_queue_check_kernels(&self->queue) : GB_OK;
 }
 
 gb_status gb_execute(const gb_run_request *request, gb_run *run) {
-    runner self = {.request = request, .run = run};
+    g_autoptr(GArray) earlier = GB_ARRAY_OF(gb_measurement_record);
+    runner self = {.request = request, .run = run, .earlier = earlier};
     *run = (gb_run){0};
     gb_status status = gb_case_queue_open(request, &self.queue);
     self.ahead = gb_ahead_new(&self.queue, &self.shapes);
@@ -205,7 +205,6 @@ gb_status gb_execute(const gb_run_request *request, gb_run *run) {
     run->has_lost_worker = !gb_dismiss_workers();
     gb_case_queue_free(&self.queue);
     gb_shapes_free(&self.shapes);
-    gb_free_measurements(&self.earlier);
     return status;
 }
 

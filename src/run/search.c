@@ -23,7 +23,7 @@ enum { MOST_COMBINATIONS = 100000 };
 static const double least_gain = 0.01, chance_of_false_gain = 0.01;
 
 static gb_attempt *attempt_at(const gb_search *self, size_t place) {
-    return ((gb_attempt **)self->attempts.items)[place];
+    return g_array_index(self->attempts, gb_attempt *, place);
 }
 
 static bool is_open(const gb_planned_variant *planned, int place) {
@@ -70,20 +70,20 @@ static gb_status measure(gb_search *self, const gb_values *tuned, gb_measurement
 static gb_status add_attempt(gb_search *self, const gb_values *tuned) {
     gb_attempt *attempt = gb_new(1, sizeof *attempt);
     attempt->tuned = *tuned;
-    gb_list_add(&self->attempts, &attempt);
+    gb_append(self->attempts, &attempt);
     return measure(self, &attempt->tuned, &attempt->measurement);
 }
 
 static bool has_tried(const gb_search *self, const gb_values *tuned) {
-    for (size_t i = 0; i < self->attempts.count; i++)
+    for (size_t i = 0; i < self->attempts->len; i++)
         if (gb_same_values(&attempt_at(self, i)->tuned, tuned))
             return true;
     return false;
 }
 
 static bool has_time(const gb_search *self, int64_t start) {
-    int64_t now = gb_now(), each = (now - start) / (int64_t)self->attempts.count;
-    if (self->attempts.count < LEAST_ATTEMPTS)
+    int64_t now = gb_now(), each = (now - start) / (int64_t)self->attempts->len;
+    if (self->attempts->len < LEAST_ATTEMPTS)
         return now < self->budget_ends;
     return now + each * (int64_t)(1 + 2 * self->confirmations) < self->share_ends;
 }
@@ -117,7 +117,7 @@ static gb_status challenge(gb_search *self, const gb_values *tuned, int64_t star
         return GB_OK;
     if (add_attempt(self, tuned))
         return gb_failure();
-    const gb_attempt *newest = attempt_at(self, self->attempts.count - 1);
+    const gb_attempt *newest = attempt_at(self, self->attempts->len - 1);
     self->best = beats(newest, self->best) ? newest : self->best;
     return GB_OK;
 }
@@ -192,7 +192,7 @@ static gb_status try_default(gb_search *self) {
             continue;
         if (add_attempt(self, &next))
             return gb_failure();
-        self->usual = attempt_at(self, self->attempts.count - 1);
+        self->usual = attempt_at(self, self->attempts->len - 1);
         is_ok = gb_is_ok(&self->usual->measurement.record);
     }
     if (self->usual)
@@ -204,7 +204,7 @@ static gb_status try_default(gb_search *self) {
 
 /* The default's times, then the challenger's. They stop short at a failure or a disturbance. */
 static gb_status measure_afresh(gb_search *self, const gb_attempt *const sides[2],
-                                gb_list times[2]) {
+                                GArray *times[2]) {
     gb_status status = GB_OK;
     bool is_sound = true;
     for (size_t slot = 0; slot < 2 * self->confirmations && is_sound; slot++) {
@@ -214,7 +214,7 @@ static gb_status measure_afresh(gb_search *self, const gb_attempt *const sides[2
         status = measure(self, &sides[side]->tuned, &fresh);
         is_sound = !status && fresh.record.result == GB_RESULT_OK && !fresh.record.is_disturbed;
         if (is_sound)
-            gb_list_add(&times[side], &fresh.record.median);
+            gb_append(times[side], &fresh.record.median);
         gb_measurement_free(&fresh);
     }
     return status;
@@ -222,9 +222,10 @@ static gb_status measure_afresh(gb_search *self, const gb_attempt *const sides[2
 
 static gb_status confirm(gb_search *self) {
     const gb_attempt *const sides[] = {self->usual, self->best};
-    gb_list lists[] = {{.item_size = sizeof(double)}, {.item_size = sizeof(double)}};
+    GArray *lists[] = {GB_ARRAY_OF(double), GB_ARRAY_OF(double)};
     gb_status status = measure_afresh(self, sides, lists);
-    gb_times old = {lists[0].items, lists[0].count}, new = {lists[1].items, lists[1].count};
+    gb_times old = {(const double *)lists[0]->data, lists[0]->len},
+             new = {(const double *)lists[1]->data, lists[1]->len};
     gb_ratio ratio = gb_no_ratio(GB_INCONCLUSIVE);
     if (old.count + new.count == 2 * self->confirmations) {
         ratio = gb_ratio_of(
@@ -238,14 +239,14 @@ static gb_status confirm(gb_search *self) {
                "fresh processes did not confirm that");
         self->best = sides[0];
     }
-    gb_list_free(&lists[0]);
-    gb_list_free(&lists[1]);
+    g_array_unref(lists[0]);
+    g_array_unref(lists[1]);
     return status;
 }
 
 gb_status gb_search_shapes(gb_search *self, const gb_shapes *stored) {
     int64_t start = gb_now();
-    self->attempts.item_size = sizeof(gb_attempt *);
+    self->attempts = GB_ARRAY_OF(gb_attempt *);
     self->order.processes = 1;
     gb_values tuned;
     if (try_default(self))
@@ -263,9 +264,9 @@ gb_status gb_search_shapes(gb_search *self, const gb_shapes *stored) {
 }
 
 void gb_search_free(gb_search *self) {
-    for (size_t i = 0; i < self->attempts.count; i++) {
+    for (size_t i = 0; self->attempts && i < self->attempts->len; i++) {
         gb_measurement_free(&attempt_at(self, i)->measurement);
         free(attempt_at(self, i));
     }
-    gb_list_free(&self->attempts);
+    g_clear_pointer(&self->attempts, g_array_unref);
 }

@@ -16,7 +16,7 @@ typedef struct {
     int64_t share_ends;   /* by gb_now: when this search should be over */
     int64_t budget_ends;  /* and when all should */
 
-    gb_list attempts;                /* gb_attempt * */
+    GArray *attempts;                /* gb_attempt * */
     const gb_attempt *usual;         /* the default: of a kernel's lists, the first that is ok */
     const gb_attempt *best;          /* the default, unless another was confirmed */
     int64_t default_time, best_time; /* GB_NONE if the default is not ok */

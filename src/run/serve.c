@@ -79,7 +79,7 @@ struct gb_server {
 gb_server *gb_server_new(gb_case_queue *queue, gb_shapes *shapes) {
     gb_server *self = gb_new(1, sizeof *self);
     *self = (gb_server){queue, shapes, GB_ARRAY_OF(result),
-                        .kept = gb_new(queue->cases.count, sizeof(gb_ready_case *))};
+                        .kept = gb_new(queue->cases->len, sizeof(gb_ready_case *))};
     return self;
 }
 
@@ -92,7 +92,7 @@ static void free_case(gb_ready_case *ready) {
 void gb_server_free(gb_server *self) {
     if (!self)
         return;
-    GB_EACH (each, self->kept, self->queue->cases.count)
+    GB_EACH (each, self->kept, self->queue->cases->len)
         free_case(*each);
     g_array_unref(self->results);
     free(self->kept);
@@ -103,7 +103,7 @@ void gb_server_begin_case(gb_server *self, size_t place) {
     if (!self)
         return;
     self->place = place;
-    say("checking %zu %zu", place + 1, self->queue->cases.count);
+    say("checking %zu %u", place + 1, self->queue->cases->len);
 }
 
 void gb_server_add_result(gb_server *self, const gb_measurement_order *order) {
@@ -188,7 +188,7 @@ static gb_status open_result(gb_server *self, const result *wanted) {
     return status;
 }
 
-static gb_status answer(gb_server *self, const gb_list *rows, request next) {
+static gb_status answer(gb_server *self, const GArray *rows, request next) {
     if (g_str_equal(next.text, "renew")) {
         if (!gb_dismiss_workers())
             return gb_fail(GB_FAILED, "a worker ended badly");
@@ -196,7 +196,7 @@ static gb_status answer(gb_server *self, const gb_list *rows, request next) {
         return GB_OK;
     }
     int64_t id = g_str_has_prefix(next.text, "open ") ? strtoll(next.text + 5, NULL, 10) : GB_NONE;
-    for (size_t i = 0; i < rows->count; i++)
+    for (size_t i = 0; i < rows->len; i++)
         if (gb_measurement_at(rows, i)->id == id)
             return open_result(self, &g_array_index(self->results, result, i));
     return gb_fail(GB_FAILED, "the gate asked for \"%s\", which this side cannot do", next.text);
@@ -208,13 +208,12 @@ gb_status gb_serve(gb_server *self, gb_stored_run checked) {
     self->queue->was_checked = true;
     self->timed.store = checked.store;
     gb_run_record record;
-    gb_list rows = {0};
+    g_autoptr(GArray) rows = NULL;
     bool failed = gb_load_run(checked, &record) || gb_load_stored(checked, &rows) ||
                   gb_store_begin_run(checked.store, &record, &self->timed.id);
     if (!failed)
         say("checked");
     for (request next; !failed && !g_str_equal((next = next_request()).text, "end");)
-        failed = answer(self, &rows, next);
-    gb_free_measurements(&rows);
+        failed = answer(self, rows, next);
     return failed ? gb_failure() : GB_OK;
 }

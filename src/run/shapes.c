@@ -11,22 +11,21 @@
 enum { LARGEST_PROGRAM = 1 << 30 };
 
 gb_status gb_load_shapes(const gb_run_request *request, gb_store *store, gb_shapes *shapes) {
-    *shapes = (gb_shapes){.records = {.item_size = sizeof(gb_measurement_record)}};
+    *shapes = (gb_shapes){0};
     if (request->is_untuned)
+        shapes->records = GB_ARRAY_OF(gb_measurement_record);
+    else if (request->shapes && !request->shapes_database)
+        shapes->records = g_array_ref(request->shapes);
+    if (shapes->records)
         return GB_OK;
-    if (request->shapes_database)
-        return gb_store_open(request->shapes_database, GB_STORE_READ, &shapes->source)
-                   ? gb_failure()
-                   : gb_load_tuned_shapes(shapes->source, &shapes->records);
-    if (!request->shapes)
-        return gb_load_tuned_shapes(store, &shapes->records);
-    for (size_t i = 0; i < request->shapes->count; i++)
-        gb_list_add(&shapes->records, gb_measurement_at(request->shapes, i));
-    return GB_OK;
+    if (request->shapes_database &&
+        gb_store_open(request->shapes_database, GB_STORE_READ, &shapes->source))
+        return gb_failure();
+    return gb_load_tuned_shapes(shapes->source ? shapes->source : store, &shapes->records);
 }
 
 void gb_shapes_free(gb_shapes *shapes) {
-    gb_list_free(&shapes->records);
+    g_clear_pointer(&shapes->records, g_array_unref);
     gb_store_close(shapes->source);
 }
 
@@ -62,8 +61,7 @@ static bool is_same_setup(const gb_device_info *then, const gb_device_info *now)
 static const gb_measurement_record *nearest_shape(const gb_shapes *shapes,
                                                   const gb_measurement_order *order) {
     const gb_measurement_record *nearest = NULL;
-    for (size_t i = 0; i < shapes->records.count; i++) {
-        const gb_measurement_record *shape = gb_measurement_at(&shapes->records, i);
+    GB_EACH_IN (const gb_measurement_record, shape, shapes->records) {
         if (is_for_work(shape, order) && (!nearest || is_same_setup(shape->device, order->device)))
             nearest = shape;
     }

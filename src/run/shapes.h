@@ -7,7 +7,7 @@
 #include "run/request.h"
 
 typedef struct {
-    gb_list records;  /* gb_measurement_record: tuned shapes, or results that had one */
+    GArray *records;  /* gb_measurement_record: tuned shapes, or results that had one */
     gb_store *source; /* that holds their texts, unless the caller's does */
     size_t outdated;  /* measurements whose shape was for another driver or other code */
 } gb_shapes;

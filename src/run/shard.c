@@ -19,8 +19,7 @@ gb_status gb_read_shard(const char *text, gb_shard *shard) {
 
 static gb_digest extend_by_case(gb_digest digest, const gb_planned_case *planned) {
     digest = gb_digest_extend(digest, planned->name);
-    for (size_t i = 0; i < planned->variants.count; i++) {
-        const gb_planned_variant *variant = (gb_planned_variant *)planned->variants.items + i;
+    GB_EACH_IN (const gb_planned_variant, variant, planned->variants) {
         char *settings = gb_settings_json(variant);
         digest = gb_digest_extend(gb_digest_extend(digest, variant->variant->name), settings);
         free(settings);
@@ -28,16 +27,19 @@ static gb_digest extend_by_case(gb_digest digest, const gb_planned_case *planned
     return digest;
 }
 
-gb_digest gb_keep_shard(gb_shard shard, gb_list *cases) {
+gb_digest gb_keep_shard(gb_shard shard, GArray *cases) {
     gb_digest digest = {""};
-    gb_list kept = {.item_size = cases->item_size}, others = kept;
-    for (size_t i = 0; i < cases->count; i++) {
-        const gb_planned_case *planned = (gb_planned_case *)cases->items + i;
-        digest = extend_by_case(digest, planned);
-        gb_list_add((int)(i % shard.count) + 1 == shard.number ? &kept : &others, planned);
+    gb_planned_case *all = (gb_planned_case *)cases->data;
+    size_t kept = 0;
+    for (size_t i = 0; i < cases->len; i++) {
+        gb_planned_case each = all[i];
+        digest = extend_by_case(digest, &each);
+        /* The others move to the end, where the array frees them. */
+        if ((int)(i % shard.count) + 1 == shard.number) {
+            all[i] = all[kept];
+            all[kept++] = each;
+        }
     }
-    gb_plan_free(&others);
-    gb_list_free(cases);
-    *cases = kept;
+    g_array_set_size(cases, kept);
     return digest;
 }

@@ -16,6 +16,6 @@ gb_status gb_read_shard(const char *text, gb_shard *shard);
 
 /* Deals the gb_planned_case out in turn, since a sweep's neighbours cost about the same, and keeps
  * this shard's. Gives a digest of them all, which the other shards have too. */
-gb_digest gb_keep_shard(gb_shard shard, gb_list *cases);
+gb_digest gb_keep_shard(gb_shard shard, GArray *cases);
 
 #endif

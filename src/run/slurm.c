@@ -174,9 +174,8 @@ static gb_status check_request(const gb_submission *request) {
     if (gb_check_device_names(run->devices ? run->devices : "all") ||
         gb_check_kernel_folder(run->kernel_folder, request->has_plugins))
         return gb_failure();
-    gb_list cases = {.item_size = sizeof(gb_planned_case)};
-    gb_status status = gb_plan(run->algorithms, &run->choice, &cases);
-    gb_plan_free(&cases);
+    g_autoptr(GArray) cases = gb_new_cases();
+    gb_status status = gb_plan(run->algorithms, &run->choice, cases);
     return status;
 }
 

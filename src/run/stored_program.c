@@ -56,15 +56,14 @@ static void add_variables(GPtrArray *words, const gb_run_record *run) {
 }
 
 static gb_status add_plugins(gb_stored_run run, GPtrArray *files) {
-    gb_list measurements;
+    g_autoptr(GArray) measurements = NULL;
     gb_status status = gb_load_stored(run, &measurements);
-    for (size_t i = 0; i < measurements.count; i++) {
-        g_auto(GStrv) plugins = gb_plugins_of(gb_measurement_at(&measurements, i));
+    for (size_t i = 0; i < measurements->len; i++) {
+        g_auto(GStrv) plugins = gb_plugins_of(gb_measurement_at(measurements, i));
         for (char **plugin = plugins; *plugin; plugin++)
             if (!g_ptr_array_find_with_equal_func(files, *plugin, g_str_equal, NULL))
                 g_ptr_array_add(files, g_strdup(*plugin));
     }
-    gb_free_measurements(&measurements);
     return status;
 }
 

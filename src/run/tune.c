@@ -77,23 +77,18 @@ static void add_shape(gb_table *table, const gb_measurement_record *shape, const
 
 gb_status gb_describe_shapes(const char *database, const gb_selector *selector, gb_table *table) {
     *table = gb_table_new("shapes", stored_columns);
-    gb_store *store = NULL;
-    gb_list shapes = {0};
-    gb_status status = GB_OK;
+    g_autoptr(gb_store) store = NULL;
+    g_autoptr(GArray) shapes = NULL;
     if (gb_store_open(database, GB_STORE_READ, &store) || gb_load_tuned_shapes(store, &shapes))
-        status = gb_failure();
-    else if (gb_select(selector, &shapes, 1))
-        status = gb_fail(GB_BAD_INPUT, "no such shape is stored: %s", gb_error_message());
-    for (size_t i = 0; i < shapes.count; i++) {
-        const gb_measurement_record *shape = gb_measurement_at(&shapes, i);
+        return gb_failure();
+    if (gb_select(selector, shapes))
+        return gb_fail(GB_BAD_INPUT, "no such shape is stored: %s", gb_error_message());
+    GB_EACH_IN (const gb_measurement_record, shape, shapes)
         add_shape(table, shape,
                   (gb_cell[]){gb_text_cell(shape->device->name),
                               gb_text_cell(shape->device->driver),
                               gb_text_cell(shape->tuning.found)});
-    }
-    gb_free_measurements(&shapes);
-    gb_store_close(store);
-    return status;
+    return GB_OK;
 }
 
 typedef struct {
@@ -112,15 +107,15 @@ typedef struct {
     const gb_device_info *device;
 } target;
 
-static gb_list targets_of(const tuner *self, size_t case_place) {
-    const gb_list *variants = &((gb_planned_case *)self->queue.cases.items)[case_place].variants;
-    const gb_planned_variant *planned = variants->items;
-    const gb_chosen_device *devices = self->queue.devices.items;
-    gb_list targets = {.item_size = sizeof(target)};
-    for (size_t i = 0; i < variants->count; i++)
-        for (size_t j = 0; j < self->queue.devices.count; j++)
+static GArray *targets_of(const tuner *self, size_t case_place) {
+    const GArray *variants = g_array_index(self->queue.cases, gb_planned_case, case_place).variants;
+    const gb_planned_variant *planned = (const gb_planned_variant *)variants->data;
+    const gb_chosen_device *devices = (const gb_chosen_device *)self->queue.devices->data;
+    GArray *targets = GB_ARRAY_OF(target);
+    for (size_t i = 0; i < variants->len; i++)
+        for (size_t j = 0; j < self->queue.devices->len; j++)
             if (gb_is_tunable(&planned[i]) && gb_runs_on(&planned[i], &devices[j]))
-                gb_list_add(&targets, &(target){&planned[i], &devices[j].info});
+                gb_append(targets, &(target){&planned[i], &devices[j].info});
     return targets;
 }
 
@@ -153,8 +148,8 @@ static int by_time(const void *a, const void *b) {
 static char *list_candidates(const gb_search *search, GString *lines) {
     json_auto_t *list = json_array();
     const gb_measurement_order *order = &search->order;
-    qsort(search->attempts.items, search->attempts.count, sizeof(gb_attempt *), by_time);
-    GB_EACH (attempt, (gb_attempt **)search->attempts.items, search->attempts.count) {
+    qsort(search->attempts->data, search->attempts->len, sizeof(gb_attempt *), by_time);
+    GB_EACH (attempt, (gb_attempt **)search->attempts->data, search->attempts->len) {
         const gb_measurement_record *record = &(*attempt)->measurement.record;
         g_autofree char *tried = gb_settings_json(&(gb_planned_variant){
             .variant = order->planned->variant, .settings = (*attempt)->tuned});
@@ -187,7 +182,7 @@ static void add_search(tuner *self, const gb_search *search) {
     add_shape(
         self->table, &best,
         (gb_cell[]){gb_text_cell(gb_result_name(search->wrong ? GB_RESULT_WRONG : best.result)),
-                    gb_integer_cell((int64_t)search->attempts.count),
+                    gb_integer_cell((int64_t)search->attempts->len),
                     gb_integer_cell((int64_t)search->passed_over),
                     gb_integer_cell((int64_t)search->wrong), gb_boolean_cell(search->is_cut_short),
                     gb_text_cell(message), gb_json_cell(candidates), gb_text_cell(times->str)});
@@ -197,7 +192,7 @@ static void add_search(tuner *self, const gb_search *search) {
  * search had no time to try another, or was disturbed. */
 static gb_status store_finding(tuner *self, const gb_search *search) {
     const gb_measurement_record *best = &search->best->measurement.record;
-    if (best->result != GB_RESULT_OK || (search->is_cut_short && search->attempts.count == 1) ||
+    if (best->result != GB_RESULT_OK || (search->is_cut_short && search->attempts->len == 1) ||
         (search->is_disturbed && !best->tuned_settings))
         return GB_OK;
     gb_digest program = gb_program_digest(&search->order);
@@ -224,23 +219,22 @@ static gb_status tune_target(tuner *self, const gb_ready_case *ready, target nex
     return status;
 }
 
-static gb_status tune_case(tuner *self, size_t place, const gb_list *targets) {
+static gb_status tune_case(tuner *self, size_t place, const GArray *targets) {
     g_autofree gb_ready_case *ready = gb_new(1, sizeof *ready);
     gb_status status = gb_case_queue_load(&self->queue, place, ready)
                            ? gb_failure()
                            : gb_case_queue_answer(&self->queue, ready);
-    for (size_t i = 0; i < targets->count && !status && gb_now() < self->deadline; i++)
-        status = tune_target(self, ready, ((target *)targets->items)[i]);
+    for (size_t i = 0; i < targets->len && !status && gb_now() < self->deadline; i++)
+        status = tune_target(self, ready, g_array_index(targets, target, i));
     gb_case_close(ready);
     return status;
 }
 
 static gb_status tune_cases(tuner *self) {
     const gb_run_request *request = self->queue.request;
-    for (size_t i = 0; i < self->queue.cases.count; i++) {
-        gb_list targets = targets_of(self, i);
-        self->left += targets.count;
-        gb_list_free(&targets);
+    for (size_t i = 0; i < self->queue.cases->len; i++) {
+        g_autoptr(GArray) targets = targets_of(self, i);
+        self->left += targets->len;
     }
     if (self->left == 0 && !request->shard.count)
         return gb_fail(GB_BAD_INPUT,
@@ -252,10 +246,9 @@ static gb_status tune_cases(tuner *self) {
         return gb_failure();
     self->deadline = isinf(self->budget) ? INT64_MAX : gb_now() + (int64_t)(self->budget * 1e9);
     gb_status status = GB_OK;
-    for (size_t i = 0; i < self->queue.cases.count && !status && gb_now() < self->deadline; i++) {
-        gb_list targets = targets_of(self, i);
-        status = targets.count ? tune_case(self, i, &targets) : GB_OK;
-        gb_list_free(&targets);
+    for (size_t i = 0; i < self->queue.cases->len && !status && gb_now() < self->deadline; i++) {
+        g_autoptr(GArray) targets = targets_of(self, i);
+        status = targets->len ? tune_case(self, i, targets) : GB_OK;
     }
     return status || self->left ? status : gb_case_queue_check_kernels(&self->queue);
 }

@@ -81,14 +81,14 @@ static piece best_piece(const double *logs, const piece *best, size_t end, doubl
     return found;
 }
 
-static void add_change(gb_list *changes, const double *fitted, size_t from, size_t to,
+static void add_change(GArray *changes, const double *fitted, size_t from, size_t to,
                        double threshold) {
     double ratio = fitted[to] / fitted[from];
     if (fabs(log(ratio)) > log1p(threshold))
-        gb_list_add(changes, &(gb_change){to == from + 1 ? to : from, to, ratio});
+        gb_append(changes, &(gb_change){to == from + 1 ? to : from, to, ratio});
 }
 
-static void trace_pieces(const piece *best, size_t end, double threshold, gb_list *changes,
+static void trace_pieces(const piece *best, size_t end, double threshold, GArray *changes,
                          double *fitted) {
     piece last = best[end];
     if (last.first)
@@ -100,7 +100,7 @@ static void trace_pieces(const piece *best, size_t end, double threshold, gb_lis
     add_change(changes, fitted, last.first, end - 1, threshold);
 }
 
-bool gb_find_changes(gb_times times, double threshold, gb_list *changes, double *fitted) {
+bool gb_find_changes(gb_times times, double threshold, GArray *changes, double *fitted) {
     if (times.count < GB_LEAST_HISTORY) {
         for (size_t i = 0; i < times.count; i++)
             fitted[i] = gb_geometric_mean(times);

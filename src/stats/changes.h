@@ -15,7 +15,7 @@ typedef struct {
 /* Cuts the log times into level and sloping pieces. Appends a gb_change for each step between two
  * pieces and each slope that passes the threshold, and writes the pieces' times to fitted. True if
  * the last run stands apart, and was set aside until another bears it out. */
-bool gb_find_changes(gb_times times, double threshold, gb_list *changes, double *fitted);
+bool gb_find_changes(gb_times times, double threshold, GArray *changes, double *fitted);
 
 /* What the runs differ by, less a variance that is known to be part of it. It comes from the
  * differences between neighbours, without those that are steps, and is zero if there are too few.

@@ -133,10 +133,10 @@ static void events_order_three_queues_and_each_command_is_timed(void **state) {
     assert_ok(gb_host_wait(device, last));
     expect_values(pinned, scaled);
 
-    gb_list timeline = {.item_size = sizeof(gb_timed_step)};
-    assert_ok(gb_device_collect(device, &timeline));
-    assert_int_equal(timeline.count, LENGTH(steps));
-    const gb_timed_step *timed = timeline.items;
+    g_autoptr(GArray) timeline = GB_ARRAY_OF(gb_timed_step);
+    assert_ok(gb_device_collect(device, timeline));
+    assert_int_equal(timeline->len, LENGTH(steps));
+    const gb_timed_step *timed = (const gb_timed_step *)timeline->data;
     assert_int_equal(timed[0].interval.start, 0);
     for (size_t i = 0; i < LENGTH(steps); i++) {
         assert_string_equal(timed[i].step.stage, steps[i].stage);
@@ -144,7 +144,6 @@ static void events_order_three_queues_and_each_command_is_timed(void **state) {
         assert_true(timed[i].interval.end >= timed[i].interval.start);
         assert_true(i == 0 || timed[i].interval.start >= timed[i - 1].interval.end);
     }
-    gb_list_free(&timeline);
     assert_int_equal(gb_device_pending(device), 0);
     assert_ok(gb_host_wait(device, last));
 }
@@ -165,15 +164,14 @@ static void a_sequence_replays_its_launches_in_order_as_one_command(void **state
     assert_fails(gb_sequence_new(device, launches, 3, &refused), GB_UNSUPPORTED, "0 groups");
     assert_ok(gb_upload(device, (gb_step){.stage = "upload"}, buffer, values, BYTES));
     assert_ok(gb_device_collect(device, NULL));
-    gb_list timeline = {.item_size = sizeof(gb_timed_step)};
+    g_autoptr(GArray) timeline = GB_ARRAY_OF(gb_timed_step);
     for (int i = 0; i < 2; i++)
         assert_ok(gb_replay(device, (gb_step){.stage = "thrice"}, sequence));
-    assert_ok(gb_device_collect(device, &timeline));
-    const gb_timed_step *steps = timeline.items;
-    assert_int_equal(timeline.count, 2);
+    assert_ok(gb_device_collect(device, timeline));
+    const gb_timed_step *steps = (const gb_timed_step *)timeline->data;
+    assert_int_equal(timeline->len, 2);
     assert_true(steps[0].interval.start == 0 && steps[0].interval.end > 0);
     assert_true(steps[1].interval.start >= steps[0].interval.end);
-    gb_list_free(&timeline);
     /* Each replay gives 8 x + 4. */
     expect_contents(device, buffer, (double[]){100, 164, 228, 292, 356, 420});
 }

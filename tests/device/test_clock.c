@@ -84,10 +84,11 @@ static const char *without_cost(int second_queue) {
         {.interval = {10000, 20000}, .is_kernel = true, .has_inner_events = true},
         {.interval = {20100, 20900}}};
     steps[1].step.queue = second_queue;
-    gb_remove_cost(&(gb_list){.count = LENGTH(steps), .items = steps},
-                   (gb_timing_cost){.inside = 2000, .between = 500});
+    g_autoptr(GArray) timeline =
+        g_array_append_vals(GB_ARRAY_OF(gb_timed_step), steps, LENGTH(steps));
+    gb_remove_cost(timeline, (gb_timing_cost){.inside = 2000, .between = 500});
     const char *text = "";
-    GB_EACH (step, steps, LENGTH(steps))
+    GB_EACH_IN (const gb_timed_step, step, timeline)
         text = text_of("%s %d-%d", text, (int)step->interval.start, (int)step->interval.end);
     return text;
 }

@@ -14,13 +14,12 @@
 enum { HOPPER = 90, TURING = 75 };
 
 static int architecture;
-static gb_list compiled_files = {.item_size = sizeof(char *)};
-static gb_list opened_variants = {.item_size = sizeof(gb_variant *)};
+static GArray *compiled_files, *opened_variants; /* of pointers */
 
 static gb_status build(void *state, const gb_build *source, void **program) {
     for (const gb_embedded_file *file = gb_embedded_kernels; file->name; file++)
         if (strstr(source->text, text_of("#line 1 \"%s\"", file->name)))
-            gb_list_add(&compiled_files, &file->name);
+            gb_append(compiled_files, &file->name);
     return gb_offline_backend.build(state, source, program);
 }
 
@@ -41,7 +40,7 @@ static gb_status open_variant(const gb_case *problem, const gb_planned_variant *
     void *state = gb_new(1, planned->variant->state_size);
     gb_status status =
         planned->variant->open(state, &(gb_setup){device, problem, &planned->settings});
-    gb_list_add(&opened_variants, &planned->variant);
+    gb_append(opened_variants, &planned->variant);
     if (planned->variant->close)
         planned->variant->close(state);
     gb_device_close(device);
@@ -50,19 +49,18 @@ static gb_status open_variant(const gb_case *problem, const gb_planned_variant *
 }
 
 static gb_status open_suites(const char *suites, const char *kernel_folder) {
-    gb_list cases = {.item_size = sizeof(gb_planned_case)};
-    assert_ok(gb_plan(gb_algorithms, &(gb_choice){.suites = suites, .size = "smoke"}, &cases));
+    g_autoptr(GArray) cases = gb_new_cases();
+    assert_ok(gb_plan(gb_algorithms, &(gb_choice){.suites = suites, .size = "smoke"}, cases));
     gb_status status = GB_OK;
-    for (size_t i = 0; i < cases.count && !status; i++) {
-        const gb_planned_case *planned = (gb_planned_case *)cases.items + i;
-        const gb_planned_variant *variants = planned->variants.items;
+    for (size_t i = 0; i < cases->len && !status; i++) {
+        const gb_planned_case *planned = (gb_planned_case *)cases->data + i;
+        const gb_planned_variant *variants = (const gb_planned_variant *)planned->variants->data;
         gb_ready_case ready;
         assert_ok(gb_case_open(planned, &ready));
-        for (size_t v = 0; v < planned->variants.count && !status; v++)
+        for (size_t v = 0; v < planned->variants->len && !status; v++)
             status = open_variant(&ready.problem, &variants[v], kernel_folder);
         gb_case_close(&ready);
     }
-    gb_plan_free(&cases);
     return status;
 }
 
@@ -81,24 +79,25 @@ static void compile_own_kernels(void) {
     gb_device_close(device);
 }
 
-static bool holds(const gb_list *pointers, const void *pointer) {
-    for (size_t i = 0; i < pointers->count; i++)
-        if (((const void **)pointers->items)[i] == pointer)
+static bool holds(const GArray *pointers, const void *pointer) {
+    for (size_t i = 0; i < pointers->len; i++)
+        if (g_array_index(pointers, void *, i) == pointer)
             return true;
     return false;
 }
 
 static void expect_all_to_compile(const char *suites) {
-    compiled_files.count = opened_variants.count = 0;
+    g_array_set_size(compiled_files, 0);
+    g_array_set_size(opened_variants, 0);
     assert_ok(open_suites(suites, NULL));
     compile_own_kernels();
     for (const gb_algorithm *const *algorithm = gb_algorithms; *algorithm; algorithm++)
         for (const gb_variant *variant = (*algorithm)->variants; variant->name; variant++)
-            if (!holds(&opened_variants, variant))
+            if (!holds(opened_variants, variant))
                 fail_msg("%s has no case for %s's %s", suites, (*algorithm)->name, variant->name);
     /* What lies in a folder named serial is for CPUs only. */
     for (const gb_embedded_file *file = gb_embedded_kernels; file->name; file++)
-        if (!holds(&compiled_files, file->name) && !strstr(file->name, "/serial/"))
+        if (!holds(compiled_files, file->name) && !strstr(file->name, "/serial/"))
             fail_msg("no case in %s compiles kernels/%s", suites, file->name);
 }
 
@@ -126,6 +125,8 @@ static void a_broken_kernel_fails_with_its_file_and_line(void **state) {
 int main(void) {
     if (gb_nvrtc_load(GB_NEWEST_CUDA))
         return skip_all(gb_error_message());
+    compiled_files = GB_ARRAY_OF(char *);
+    opened_variants = GB_ARRAY_OF(gb_variant *);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_path_compiles_for_hopper),
         cmocka_unit_test(the_shipped_smoke_cases_compile_for_turing),

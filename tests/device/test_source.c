@@ -11,12 +11,11 @@ static const char *folder(void) {
 
 static gb_status expand(const char *file, const gb_define *defines, const char **kept) {
     char *text = NULL;
-    gb_list used = {.item_size = sizeof(char *)};
+    g_autoptr(GPtrArray) used = gb_new_memory();
     gb_status status =
-        gb_source_text(&(gb_source){.file = file, .defines = defines}, folder(), &used, &text);
+        gb_source_text(&(gb_source){.file = file, .defines = defines}, folder(), used, &text);
     *kept = text ? text_of("%s", text) : NULL;
     free(text);
-    gb_free_texts(&used);
     return status;
 }
 

@@ -4,12 +4,11 @@
 #include "plan/plan.h"
 
 static gb_status read_suite(const char *path, gb_digest *digest) {
-    gb_list cases = {.item_size = sizeof(gb_planned_case)};
+    g_autoptr(GArray) cases = gb_new_cases();
     gb_status status =
-        gb_plan(gb_algorithms, &(gb_choice){.suites = path, .size = "default"}, &cases);
-    for (size_t i = 0; i < cases.count; i++)
-        *digest = gb_digest_extend(*digest, ((gb_planned_case *)cases.items)[i].name);
-    gb_plan_free(&cases);
+        gb_plan(gb_algorithms, &(gb_choice){.suites = path, .size = "default"}, cases);
+    for (size_t i = 0; i < cases->len; i++)
+        *digest = gb_digest_extend(*digest, g_array_index(cases, gb_planned_case, i).name);
     return status;
 }
 

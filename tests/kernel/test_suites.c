@@ -12,22 +12,21 @@
 /* Each case, a ? if it is only checked, and its variants with their settings. */
 static gb_status plan(const char *text, const char *set, const char **listing) {
     static const gb_algorithm *const none[] = {NULL};
-    gb_list cases = {.item_size = sizeof(gb_planned_case)};
+    g_autoptr(GArray) cases = gb_new_cases();
     gb_choice choice = {.suites = scratch_text("k.ini", text),
                         .size = "default",
                         .sets = (const char *[]){set, NULL}};
-    gb_status status = gb_plan(none, &choice, &cases);
+    gb_status status = gb_plan(none, &choice, cases);
     *listing = "";
-    GB_EACH (planned, (gb_planned_case *)cases.items, cases.count) {
+    GB_EACH (planned, (gb_planned_case *)cases->data, cases->len) {
         *listing = text_of("%s%s%s%s", *listing, **listing ? "; " : "", planned->name,
                            planned->is_check_only ? "?" : "");
-        GB_EACH (variant, (gb_planned_variant *)planned->variants.items, planned->variants.count) {
+        GB_EACH (variant, (gb_planned_variant *)planned->variants->data, planned->variants->len) {
             g_autofree char *settings = gb_settings_json(variant);
             *listing = text_of("%s %s%s", *listing, variant->variant->name,
                                g_strdelimit(settings, "\"", '\''));
         }
     }
-    gb_plan_free(&cases);
     return status;
 }
 

@@ -27,13 +27,13 @@ typedef struct {
 } traffic;
 
 static traffic traffic_of_iteration(open_variant *opened, int iteration) {
-    gb_list timeline = {.item_size = sizeof(gb_timed_step)};
+    g_autoptr(GArray) timeline = GB_ARRAY_OF(gb_timed_step);
     assert_ok(gb_device_collect(opened->device, NULL));
     assert_ok(opened->variant->iterate(opened->state, iteration));
-    assert_ok(gb_device_collect(opened->device, &timeline));
+    assert_ok(gb_device_collect(opened->device, timeline));
     traffic seen = {0};
-    for (size_t i = 0; i < timeline.count; i++) {
-        gb_step step = ((gb_timed_step *)timeline.items)[i].step;
+    for (size_t i = 0; i < timeline->len; i++) {
+        gb_step step = g_array_index(timeline, gb_timed_step, i).step;
         bool is_upload = strcmp(step.stage, "upload") == 0;
         bool is_pass = strcmp(step.stage, "fused") == 0;
         assert_true(step.has_chunk || !(is_upload || is_pass));
@@ -43,7 +43,6 @@ static traffic traffic_of_iteration(open_variant *opened, int iteration) {
         seen.passes[step.chunk] += is_pass;
         seen.pass_count += is_pass;
     }
-    gb_list_free(&timeline);
     return seen;
 }
 

@@ -10,14 +10,13 @@ static char planned[1 << 16];
 static gb_status plan(const char *text, gb_choice choice) {
     choice.suites = text ? scratch_text("suites/mine.ini", text) : choice.suites;
     choice.size = choice.size ? choice.size : "default";
-    gb_list cases = {.item_size = sizeof(gb_planned_case)};
-    gb_status status = gb_plan(gb_algorithms, &choice, &cases);
+    g_autoptr(GArray) cases = gb_new_cases();
+    gb_status status = gb_plan(gb_algorithms, &choice, cases);
     *planned = '\0';
-    for (size_t i = 0; i < cases.count && !status; i++) {
-        const gb_planned_case *each = (gb_planned_case *)cases.items + i;
-        gb_append_text(planned, sizeof planned, "%s x%zu\n", each->name, each->variants.count);
+    for (size_t i = 0; i < cases->len && !status; i++) {
+        const gb_planned_case *each = (gb_planned_case *)cases->data + i;
+        gb_append_text(planned, sizeof planned, "%s x%u\n", each->name, each->variants->len);
     }
-    gb_plan_free(&cases);
     return status;
 }
 

@@ -62,14 +62,13 @@ static void tree_keeps_its_bound(void **state) {
 }
 
 static bool find_gpu(const char *backend) {
-    gb_list found = {.item_size = sizeof device};
-    gb_status status = gb_device_list(gb_backend_named(backend), &found);
+    g_autoptr(GArray) found = GB_ARRAY_OF(gb_device_info);
+    gb_status status = gb_device_list(gb_backend_named(backend), found);
     bool is_found = false;
-    for (size_t i = 0; i < found.count && !status && !is_found; i++) {
-        device = ((gb_device_info *)found.items)[i];
+    for (size_t i = 0; i < found->len && !status && !is_found; i++) {
+        device = g_array_index(found, gb_device_info, i);
         is_found = !device.is_cpu;
     }
-    gb_list_free(&found);
     return is_found;
 }
 

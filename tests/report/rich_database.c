@@ -17,15 +17,16 @@ static gb_measurement_record result(const char *variant, int device, int n, int6
     record.operations = 4000.0 * n;
     record.arithmetic = "f32";
     record.objective = "inertia";
-    record.metrics.count = record.diffs.count = 0;
+    g_array_set_size(record.metrics, 0);
+    g_array_set_size(record.diffs, 0);
     for (int i = 0; i < ITERATIONS; i++) {
-        gb_list_add(&record.metrics, &(gb_metric_record){"inertia", i, 100 + ldexp(800, -2 * i)});
-        gb_list_add(&record.diffs,
-                    &(gb_diff_record){0, GB_NONE, i, "centroids", .first_mismatch = GB_NONE});
+        gb_append(record.metrics, &(gb_metric_record){"inertia", i, 100 + ldexp(800, -2 * i)});
+        gb_append(record.diffs,
+                  &(gb_diff_record){0, GB_NONE, i, "centroids", .first_mismatch = GB_NONE});
     }
     for (int process = 1; process < 3; process++)
-        gb_list_add(
-            &record.processes,
+        gb_append(
+            record.processes,
             &(gb_process_record){.process = process,
                                  .median = record.median + (2 * process - 3) * (double)unit / 10,
                                  .device_bytes = 1 << 20});
@@ -35,7 +36,7 @@ static gb_measurement_record result(const char *variant, int device, int n, int6
 static void make_tolerant(gb_measurement_record *record, int device) {
     record->promise = "tolerance";
     record->digest = text_of("%032d", device);
-    gb_diff_record *diffs = record->diffs.items;
+    gb_diff_record *diffs = (gb_diff_record *)record->diffs->data;
     for (int i = 1; i < ITERATIONS && device != CUDA; i++) {
         diffs[i].max_relative = 1e-7 * device * i;
         diffs[i].max_ulps = device * i;
@@ -103,7 +104,9 @@ static void add_imported_run(gb_store *store) {
         record.promise = GB_UNCHECKED;
         record.origin = GB_ORIGIN_TOOL;
         record.digest = NULL;
-        record.datapoints.count = record.diffs.count = record.metrics.count = 0;
+        g_array_set_size(record.datapoints, 0);
+        g_array_set_size(record.diffs, 0);
+        g_array_set_size(record.metrics, 0);
         add_sample(store, run_id, &record);
     }
     assert_ok(gb_store_end_run(store, run_id, 0));
@@ -122,13 +125,14 @@ static void add_awkward_sweep(gb_store *store) {
         record.problem.parameters = text_of("{\"`touch ran`%%d\":%d}", i / 2);
         record.input_path = record.message = AWKWARD_TEXT;
         record.objective = markup;
-        for (size_t j = 0; j < record.datapoints.count; j += 3)
-            gb_copy_text(((gb_datapoint_record *)record.datapoints.items)[j].stage, GB_NAME_SIZE,
-                         AWKWARD_TEXT);
-        for (size_t j = 0; j < record.metrics.count; j++)
-            gb_copy_text(((gb_metric_record *)record.metrics.items)[j].name, GB_NAME_SIZE, markup);
-        gb_list_add(&record.metrics, &(gb_metric_record){"unknown", GB_NONE, NAN});
-        gb_list_add(&record.metrics, &(gb_metric_record){"endless", GB_NONE, INFINITY});
+        for (size_t j = 0; j < record.datapoints->len; j += 3)
+            gb_copy_text(g_array_index(record.datapoints, gb_datapoint_record, j).stage,
+                         GB_NAME_SIZE, AWKWARD_TEXT);
+        for (size_t j = 0; j < record.metrics->len; j++)
+            gb_copy_text(g_array_index(record.metrics, gb_metric_record, j).name, GB_NAME_SIZE,
+                         markup);
+        gb_append(record.metrics, &(gb_metric_record){"unknown", GB_NONE, NAN});
+        gb_append(record.metrics, &(gb_metric_record){"endless", GB_NONE, INFINITY});
         record.result = i == 5 ? GB_RESULT_WRONG : GB_RESULT_OK;
         add_sample(store, run_id, &record);
     }

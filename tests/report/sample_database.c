@@ -9,9 +9,10 @@ int make_sample_database(void **state) {
     add_awkward_run(store);
     gb_measurement_record record = sample_measurement("fused", &sample_devices[1], 2, 100);
     record.median = record.median_low = record.median_high = GB_NONE;
-    for (size_t i = 0; i < record.processes.count; i++)
-        ((gb_process_record *)record.processes.items)[i].median = GB_NONE;
-    record.repetitions.count = record.datapoints.count = 0;
+    for (size_t i = 0; i < record.processes->len; i++)
+        g_array_index(record.processes, gb_process_record, i).median = GB_NONE;
+    g_array_set_size(record.repetitions, 0);
+    g_array_set_size(record.datapoints, 0);
     add_sample(store, begin_sample_run(store, NULL), &record);
     gb_store_close(store);
     return enter_scratch_folder(state);

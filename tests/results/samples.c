@@ -57,17 +57,17 @@ static void add_repetition(gb_measurement_record *record, int repetition, bool b
             {0, repetition, i, "assign", 0, GB_NONE, now + 4 * unit, span - 4 * unit, false},
         };
         for (size_t j = 0; j < sizeof points / sizeof *points; j++)
-            gb_list_add(&record->datapoints, &points[j]);
+            gb_append(record->datapoints, &points[j]);
         now += span;
     }
-    gb_list_add(&record->repetitions, &(gb_repetition_record){.repetition = repetition,
-                                                              .span = (double)now,
-                                                              .host_span = now + unit,
-                                                              .believed = believed,
-                                                              .clock_mhz = 1980,
-                                                              .memory_clock_mhz = GB_NONE,
-                                                              .celsius = GB_NONE,
-                                                              .held = true});
+    gb_append(record->repetitions, &(gb_repetition_record){.repetition = repetition,
+                                                           .span = (double)now,
+                                                           .host_span = now + unit,
+                                                           .believed = believed,
+                                                           .clock_mhz = 1980,
+                                                           .memory_clock_mhz = GB_NONE,
+                                                           .celsius = GB_NONE,
+                                                           .held = true});
 }
 
 gb_measurement_record sample_measurement(const char *variant, const gb_device_info *device,
@@ -82,32 +82,33 @@ gb_measurement_record sample_measurement(const char *variant, const gb_device_in
         .iterations = iterations,
         .gate_threshold = NAN,
         .least_bytes = 16777216.0 * iterations,
-        .processes = {.item_size = sizeof(gb_process_record)},
-        .repetitions = {.item_size = sizeof(gb_repetition_record)},
-        .datapoints = {.item_size = sizeof(gb_datapoint_record)},
-        .diffs = {.item_size = sizeof(gb_diff_record)},
-        .metrics = {.item_size = sizeof(gb_metric_record)},
+        .processes = GB_ARRAY_OF(gb_process_record),
+        .repetitions = GB_ARRAY_OF(gb_repetition_record),
+        .datapoints = GB_ARRAY_OF(gb_datapoint_record),
+        .diffs = GB_ARRAY_OF(gb_diff_record),
+        .metrics = GB_ARRAY_OF(gb_metric_record),
     };
     for (int repetition = 0; repetition < 3; repetition++)
         add_repetition(&record, repetition, true, unit);
     add_repetition(&record, 3, false, 1000 * unit);
-    const gb_repetition_record *repetitions = record.repetitions.items;
+    const gb_repetition_record *repetitions =
+        (const gb_repetition_record *)record.repetitions->data;
     record.median_low = repetitions[0].span;
     record.median = repetitions[1].span;
     record.median_high = repetitions[2].span;
-    gb_list_add(&record.processes, &(gb_process_record){0,
-                                                        record.median,
-                                                        "precise",
-                                                        5000,
-                                                        600,
-                                                        70,
-                                                        1 << 20,
-                                                        3 << 20,
-                                                        {GB_TIMER_EVENTS, 1, 850, 2100}});
-    gb_list_add(&record.diffs,
-                &(gb_diff_record){0, GB_NONE, 0, "centroids", .first_mismatch = GB_NONE});
-    gb_list_add(&record.metrics, &(gb_metric_record){"inertia", 0, 2e6});
-    gb_list_add(&record.metrics, &(gb_metric_record){"inertia", GB_NONE, 3503578.0 / 3});
+    gb_append(record.processes, &(gb_process_record){0,
+                                                     record.median,
+                                                     "precise",
+                                                     5000,
+                                                     600,
+                                                     70,
+                                                     1 << 20,
+                                                     3 << 20,
+                                                     {GB_TIMER_EVENTS, 1, 850, 2100}});
+    gb_append(record.diffs,
+              &(gb_diff_record){0, GB_NONE, 0, "centroids", .first_mismatch = GB_NONE});
+    gb_append(record.metrics, &(gb_metric_record){"inertia", 0, 2e6});
+    gb_append(record.metrics, &(gb_metric_record){"inertia", GB_NONE, 3503578.0 / 3});
     return record;
 }
 
@@ -121,11 +122,11 @@ static void spoil(gb_measurement_record *record, gb_result result) {
     record->result = result;
     record->message = "kernel.cl:3: error: expected ';'\n  int x\n       ^";
     record->digest = NULL;
-    record->metrics.count = 0;
+    g_array_set_size(record->metrics, 0);
     if (result == GB_RESULT_WRONG) {
         record->message = "centroids differ in iteration 3";
-        gb_list_add(&record->diffs, &(gb_diff_record){0, GB_NONE, 3, "centroids", INFINITY,
-                                                      INFINITY, INFINITY, 0, 2, 5});
+        gb_append(record->diffs, &(gb_diff_record){0, GB_NONE, 3, "centroids", INFINITY, INFINITY,
+                                                   INFINITY, 0, 2, 5});
     }
 }
 
@@ -161,7 +162,7 @@ int64_t add_awkward_run(gb_store *store) {
         record.problem.name = "../" AWKWARD_TEXT;
         record.result = result;
         record.message = record.input_path = AWKWARD_TEXT;
-        gb_list_add(&record.metrics, &(gb_metric_record){"not\xff", GB_NONE, NAN});
+        gb_append(record.metrics, &(gb_metric_record){"not\xff", GB_NONE, NAN});
         add_sample(store, run_id, &record);
     }
     assert_ok(gb_store_end_run(store, run_id, 1));

@@ -134,7 +134,7 @@ static void a_failed_measurement_leaves_nothing(void **state) {
     gb_store *store = open_scratch_store("atomic.db");
     int64_t run_id = begin_sample_run(store, NULL);
     gb_measurement_record record = sample_measurement("fused", &sample_devices[1], 2, 100);
-    gb_metric_record *last = gb_list_add(&record.metrics, NULL); /* it has no name */
+    gb_metric_record *last = gb_append(record.metrics, NULL); /* it has no name */
     assert_int_equal(gb_store_add_measurement(store, run_id, &record), GB_FAILED);
     assert_string_equal(
         ask("atomic.db", "SELECT count(*) FROM cases; SELECT count(*) FROM datapoints"), "0\n0\n");
@@ -149,7 +149,7 @@ static void a_missing_column_is_a_failure(void **state) {
     gb_store_close(open_scratch_store("column.db"));
     assert_string_equal(ask("column.db", "ALTER TABLE runs RENAME COLUMN batch TO lot"), "");
     gb_store *store = open_scratch_store("column.db");
-    gb_list runs;
+    g_autoptr(GArray) runs = NULL;
     assert_int_equal(gb_load_runs(store, &runs), GB_FAILED);
     assert_contains(gb_error_message(), "batch");
     gb_store_close(store);

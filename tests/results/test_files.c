@@ -80,9 +80,8 @@ static int count_results(const char *path) {
     gb_store *store = NULL;
     if (gb_store_open(path, GB_STORE_READ, &store))
         return -1;
-    gb_list all;
-    int count = gb_load_measurements((gb_stored_run){store, 1}, &all) ? -1 : (int)all.count;
-    gb_free_measurements(&all);
+    g_autoptr(GArray) all = NULL;
+    int count = gb_load_measurements((gb_stored_run){store, 1}, &all) ? -1 : (int)all->len;
     gb_store_close(store);
     return count;
 }

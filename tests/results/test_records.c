@@ -54,13 +54,14 @@ static void a_measurement_is_read_as_it_was_written(void **state) {
     written.settings = "{\"chunk\":4096}";
     written.origin = GB_ORIGIN_PEER;
     /* Events can be reversed by a nanosecond, which is not the same as having no duration. */
-    ((gb_datapoint_record *)written.datapoints.items)[written.datapoints.count - 1].duration = -1;
+    g_array_index(written.datapoints, gb_datapoint_record, written.datapoints->len - 1).duration =
+        -1;
     assert_ok(gb_store_add_measurement(store, run.id, &written));
 
-    gb_list all;
+    g_autoptr(GArray) all = NULL;
     assert_ok(gb_load_measurements(run, &all));
-    assert_int_equal(all.count, 1);
-    gb_measurement_record *read = all.items;
+    assert_int_equal(all->len, 1);
+    gb_measurement_record *read = (gb_measurement_record *)all->data;
     static const char *const names[] = {"case",        "status",     "origin",
                                         "settings",    "seed",       "median_ns",
                                         "least_bytes", "operations", "message"};
@@ -77,15 +78,16 @@ static void a_measurement_is_read_as_it_was_written(void **state) {
 
     assert_ok(gb_load_details(store, read, GB_WITH_ALL));
     for (gb_detail_list which = 0; which < GB_DETAIL_LISTS; which++) {
-        const gb_list *old = gb_detail_list_of(&written, which),
-                      *new = gb_detail_list_of(read, which);
-        assert_int_equal(new->count, old->count);
-        for (size_t at = 0; at < old->count * old->item_size; at += old->item_size)
+        const GArray *old = *gb_detail_list_of(&written, which),
+                     *new = *gb_detail_list_of(read, which);
+        assert_int_equal(new->len, old->len);
+        size_t size = gb_detail_types[which].size;
+        for (size_t at = 0; at < old->len * size; at += size)
             for (const gb_field *field = gb_detail_types[which].fields; field->name; field++)
-                expect_equal_field(field, (char *)old->items + at, (char *)new->items + at);
+                expect_equal_field(field, (char *)old->data + at, (char *)new->data + at);
     }
-    gb_free_measurements(&all);
     gb_free_details(&written);
+    gb_free_details(read);
     gb_store_close(store);
 }
 
@@ -111,13 +113,12 @@ static void a_copy_has_every_row(void **state) {
 }
 
 static const char *rows_of(const gb_measurement_record *record, gb_parts parts) {
-    gb_list list = gb_part_times(record, parts);
-    const gb_part_time *time = list.items;
+    g_autoptr(GArray) list = gb_part_times(record, parts);
+    const gb_part_time *time = (const gb_part_time *)list->data;
     const char *rows = "";
-    for (size_t i = 0; i < list.count; i++, time++)
+    for (size_t i = 0; i < list->len; i++, time++)
         rows = text_of("%s%d|%d|%d|%d\n", rows, (int)time->median, (int)time->min, (int)time->max,
                        time->samples);
-    gb_list_free(&list);
     return rows;
 }
 
@@ -127,7 +128,7 @@ static void the_summary_agrees_with_the_views(void **state) {
     for (int believed = 0; believed <= 1; believed++) {
         const char *name = text_of("views%d.db", believed);
         gb_measurement_record record = sample_measurement("fused", &sample_devices[4], 2, 101);
-        ((gb_repetition_record *)record.repetitions.items)[3].believed = believed;
+        g_array_index(record.repetitions, gb_repetition_record, 3).believed = believed;
         record.objective = "inertia";
         gb_store *store = open_scratch_store(name);
         assert_ok(gb_store_add_measurement(store, begin_sample_run(store, NULL), &record));
@@ -155,11 +156,11 @@ static void each_process_counts_once(void **state) {
     for (size_t i = 0; i < LENGTH(spans); i++)
         gb_add_span(&record, spans[i].process, spans[i].span);
     assert_false(gb_summarise(&record));
-    assert_string_equal(text_of("%zu: %g %g %g", record.processes.count, record.median_low,
+    assert_string_equal(text_of("%u: %g %g %g", record.processes->len, record.median_low,
                                 record.median, record.median_high),
                         "3: 12 20.25 30");
 
-    gb_repetition_record *last = (gb_repetition_record *)record.repetitions.items + 6;
+    gb_repetition_record *last = (gb_repetition_record *)record.repetitions->data + 6;
     last->believed = false;
     last->host_span = 40;
     record.origin = GB_ORIGIN_MEASURED;
@@ -173,19 +174,17 @@ static void iterations_without_commands_share_the_span_before_them(void **state)
     (void)state;
     gb_measurement_record record = sample_measurement("table", &sample_devices[1], 5, 100);
     double each = gb_iteration_time(&record);
-    gb_datapoint_record *points = record.datapoints.items;
-    for (size_t i = 0; i < record.datapoints.count; i++)
+    gb_datapoint_record *points = (gb_datapoint_record *)record.datapoints->data;
+    for (size_t i = 0; i < record.datapoints->len; i++)
         points[i].iteration *= 4;
     assert_in_range(gb_iteration_time(&record), each / 4 - 1, each / 3);
     gb_free_details(&record);
 }
 
 static const char *selected(gb_stored_run run, gb_selector selector) {
-    gb_list all;
+    g_autoptr(GArray) all = NULL;
     assert_ok(gb_load_measurements(run, &all));
-    const char *text =
-        gb_select(&selector, &all, 1) ? gb_error_message() : text_of("%zu", all.count);
-    gb_free_measurements(&all);
+    const char *text = gb_select(&selector, all) ? gb_error_message() : text_of("%u", all->len);
     return text;
 }
 

@@ -17,11 +17,10 @@ static findings find_in(size_t runs, double (*shape)(double since_change)) {
     double times[RUNS], fitted[RUNS];
     for (size_t i = 0; i < runs; i++)
         times[i] = 1000 * shape((double)i - CHANGE_AT) * exp(0.01 * normal());
-    gb_list changes = {.item_size = sizeof(gb_change)};
-    gb_find_changes((gb_times){times, runs}, 0.02, &changes, fitted);
-    findings found = {changes.count, changes.count ? *(gb_change *)changes.items : (gb_change){0},
+    g_autoptr(GArray) changes = GB_ARRAY_OF(gb_change);
+    gb_find_changes((gb_times){times, runs}, 0.02, changes, fitted);
+    findings found = {changes->len, changes->len ? *(gb_change *)changes->data : (gb_change){0},
                       fitted[runs - 1] / fitted[0]};
-    gb_list_free(&changes);
     return found;
 }
 

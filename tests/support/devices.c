@@ -6,19 +6,18 @@
 #include "support/test.h"
 
 static bool find_device(const gb_backend *backend, const char *platform, gb_device_info *info) {
-    gb_list found = {.item_size = sizeof *info};
+    g_autoptr(GArray) found = GB_ARRAY_OF(gb_device_info);
     /* Some OpenCL loaders cut this list short in place, which would hide drivers from children. */
     const char *drivers = getenv("OCL_ICD_FILENAMES");
     const char *whole = drivers ? text_of("%s", drivers) : NULL;
-    gb_status status = gb_device_list(backend, &found);
+    gb_status status = gb_device_list(backend, found);
     if (whole)
         setenv("OCL_ICD_FILENAMES", whole, 1);
     bool is_found = false;
-    for (size_t i = 0; i < found.count && !status && !is_found; i++) {
-        *info = ((gb_device_info *)found.items)[i];
+    for (size_t i = 0; i < found->len && !status && !is_found; i++) {
+        *info = g_array_index(found, gb_device_info, i);
         is_found = strcmp(info->platform, platform) == 0;
     }
-    gb_list_free(&found);
     return is_found;
 }
 

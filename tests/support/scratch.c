@@ -10,7 +10,7 @@
 #include "base/text.h"
 
 static char *folder;
-static gb_list paths = {.item_size = sizeof(char *)};
+static GSList *paths;
 
 /* A test that is started by hand must leave the user's cache and database alone too. */
 __attribute__((constructor)) static void isolate(void) {
@@ -29,7 +29,7 @@ static void remove_folder(void) {
 }
 
 static const char *keep(char *path) {
-    gb_list_add(&paths, &path);
+    paths = g_slist_prepend(paths, path);
     return path;
 }
 

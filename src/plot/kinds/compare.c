@@ -97,15 +97,14 @@ static const gb_style timer_style = {GB_FAINT_INK, .dash = 2};
 static const gb_style step_style = {GB_ALARM_INK, .dash = 2};
 
 static bool level_breaks_at(const gb_history *history, size_t index) {
-    const gb_change *change = history->changes.items;
-    for (size_t i = 0; i < history->changes.count; i++, change++)
+    GB_EACH_IN (const gb_change, change, history->changes)
         if (change->first == index && change->last == index)
             return true;
     return gb_timer_changes_at(history, index);
 }
 
 static void add_levels(gb_chart *chart, gb_panel *panel, const gb_history *history) {
-    size_t count = history->rows.count;
+    size_t count = history->rows->len;
     GArray *levels = gb_add_trace(chart, panel, GB_AS_GUIDE, level_style, "level");
     for (size_t i = 0; i < count; i++) {
         double x = (double)i, y = history->fitted[i];
@@ -134,20 +133,20 @@ static void add_levels(gb_chart *chart, gb_panel *panel, const gb_history *histo
 }
 
 static const char *changes_text(const gb_history *history, GPtrArray *memory) {
-    size_t count = history->changes.count;
+    size_t count = history->changes->len;
     size_t first = count > MOST_CHANGES_NAMED ? count - MOST_CHANGES_NAMED : 0;
     const char *text = first ? gb_keep_text(memory, "%zu changes, then ", first) : "";
     for (size_t i = first; i < count; i++)
         text = gb_keep_text(
             memory, "%s%s%s", text, i > first ? "; " : "",
-            gb_history_change_text(history, (gb_change *)history->changes.items + i, memory));
-    return count                                    ? text
-           : history->rows.count < GB_LEAST_HISTORY ? "too few runs to tell"
-                                                    : "no change found";
+            gb_history_change_text(history, (gb_change *)history->changes->data + i, memory));
+    return count                                   ? text
+           : history->rows->len < GB_LEAST_HISTORY ? "too few runs to tell"
+                                                   : "no change found";
 }
 
 static void add_series(gb_chart *chart, const gb_entry *entry, const gb_history *history) {
-    size_t count = history->rows.count;
+    size_t count = history->rows->len;
     bool by_commit = gb_history_has_commits(history);
     const char *place = by_commit ? "commit" : "run";
     chart->x_label =
@@ -162,7 +161,7 @@ static void add_series(gb_chart *chart, const gb_entry *entry, const gb_history 
     gb_axis_include(&panel->x, (double)count - 0.5);
     GArray *times = gb_add_trace(chart, panel, GB_Y_INTERVALS, panel->mark, panel->title);
     for (size_t i = 0; i < count; i++) {
-        const gb_measurement_record *row = gb_measurement_at(&history->rows, i);
+        const gb_measurement_record *row = gb_measurement_at(history->rows, i);
         double median = row->median;
         tics[i].value = (double)i;
         gb_copy_text(tics[i].text, sizeof tics->text, gb_history_place(history, i, by_commit).text);
@@ -188,7 +187,7 @@ gb_status gb_chart_history(const gb_chart_job *job, const gb_study_case *problem
             continue;
         gb_history history;
         status = gb_entry_history(entry, &history);
-        if (!status && (int)history.rows.count >= least_runs)
+        if (!status && (int)history.rows->len >= least_runs)
             add_series(chart, entry, &history);
         gb_history_free(&history);
     }

@@ -13,17 +13,15 @@ typedef struct {
 } ceilings;
 
 static gb_status read_ceilings(const gb_entry *entry, ceilings *measured) {
-    gb_list list;
+    g_autoptr(GArray) list = NULL;
     gb_status status = gb_load_ceilings(entry->run->stored.store, entry->record->device_id, &list);
-    const gb_ceiling_record *ceiling = list.items;
-    for (size_t i = 0; i < list.count; i++, ceiling++) {
+    GB_EACH_IN (const gb_ceiling_record, ceiling, list) {
         if (strcmp(ceiling->resource, "memory") == 0)
             measured->memory = ceiling->rate;
         for (int j = 0; j < ARITHMETICS; j++)
             if (strcmp(ceiling->resource, arithmetics[j]) == 0)
                 measured->arithmetic[j] = ceiling->rate;
     }
-    gb_list_free(&list);
     return status;
 }
 
