@@ -200,16 +200,16 @@ static gb_status load_plugins(const gb_job *job, const gb_algorithm *const **alg
     return gb_load_plugins(plugins, algorithms);
 }
 
-static gb_status find_algorithm(const worker *self, const gb_job *job,
-                                const gb_algorithm **algorithm) {
+/* NULL after a failure. */
+static const gb_algorithm *find_algorithm(const worker *self, const gb_job *job) {
     const gb_algorithm *const *each = self->algorithms;
     if (load_plugins(job, &each))
-        return gb_failure();
+        return NULL;
     while (*each && strcmp((*each)->name, job->algorithm) != 0)
         each++;
-    *algorithm = *each;
-    return *each ? GB_OK
-                 : gb_fail(GB_FAILED, "the worker does not know the algorithm %s", job->algorithm);
+    if (!*each)
+        gb_fail(GB_FAILED, "the worker does not know the algorithm %s", job->algorithm);
+    return *each;
 }
 
 static gb_status measure_variant(worker *self, const gb_job *job, const gb_algorithm *algorithm) {
@@ -276,8 +276,8 @@ static gb_status measure(worker *self, gb_job *job) {
         return gb_failure();
     gb_device_replace_kernels(self->device, *job->kernel_folder ? job->kernel_folder : NULL);
     gb_process_state before = gb_clean_process();
-    const gb_algorithm *algorithm = NULL;
-    if (find_algorithm(self, job, &algorithm) || gb_map_case(&job->problem))
+    const gb_algorithm *algorithm = find_algorithm(self, job);
+    if (!algorithm || gb_map_case(&job->problem))
         return gb_failure();
     gb_status status = measure_variant(self, job, algorithm);
     gb_unmap_case(&job->problem);
@@ -327,8 +327,8 @@ static gb_status do_job(worker *self, gb_job *job) {
         load_plugins(job, &self->algorithms);
         return read_presets(self->algorithms);
     }
-    const gb_algorithm *algorithm = NULL;
-    if (find_algorithm(self, job, &algorithm))
+    const gb_algorithm *algorithm = find_algorithm(self, job);
+    if (!algorithm)
         return gb_failure();
     if (job->kind == GB_JOB_INPUT)
         return make_input(job, algorithm);

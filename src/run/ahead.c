@@ -25,6 +25,7 @@ struct gb_ahead {
     size_t place, end; /* of the present case, and of those that have been tried */
     GPtrArray *cases;  /* gb_ready_case: those right after the present one */
     size_t compiled;   /* the place of the first case whose programs may not have been */
+    bool has_second;   /* the case before those has a second input */
     bool is_cold;      /* the cache is new, as it has no answers */
 };
 
@@ -79,13 +80,15 @@ static bool is_plugins(const gb_planned_case *planned) {
     return *gb_plugin_of(planned->algorithm->name, NULL);
 }
 
-/* Ours are made in the runner, by all its threads. */
+/* Ours are made in the runner, by all its threads. A plug-in's second input may have failed for the
+ * sake of the others beside it, and the case would then be checked less. */
 static bool finish_input(const gb_ahead *self, gb_ready_case *ready) {
+    if (is_plugins(ready->planned))
+        return ready->parameters && (ready->second || !self->has_second);
     gb_ration_host_memory(ration());
-    bool has_failed =
-        !is_plugins(ready->planned) && gb_case_queue_make(self->queue, ready->planned, ready);
+    gb_status status = gb_case_queue_make(self->queue, ready->planned, ready);
     gb_ration_host_memory(0);
-    return !has_failed && ready->parameters && ready->obstacle.result == GB_RESULT_OK;
+    return !status && ready->obstacle.result == GB_RESULT_OK;
 }
 
 /* It stops at a file, whose notices and errors belong to its own case. */
@@ -109,11 +112,12 @@ static void make_inputs(gb_ahead *self) {
     g_ptr_array_set_size(self->cases, (int)made);
 }
 
-static void prepare_cases(gb_ahead *self) {
+static void prepare_cases(gb_ahead *self, const gb_ready_case *present) {
     if (self->place + 1 < self->end)
         return;
     gb_device_lock lock = gb_lock_device(NULL, false, self->queue->request->limits.timeout);
     gb_progress_phase("preparing the next cases");
+    self->has_second = present->second;
     make_inputs(self);
     if (!self->queue->request->rules.compiles_for)
         gb_try_for_answers(self->cases, limits_of(self), width_of(self));
@@ -131,7 +135,7 @@ gb_status gb_ahead_load(gb_ahead *self, size_t place, gb_ready_case **ready) {
     if (gb_case_queue_load(self->queue, place, *ready))
         return gb_failure();
     if (is_plugins((*ready)->planned) && is_small(self, *ready))
-        prepare_cases(self);
+        prepare_cases(self, *ready);
     return GB_OK;
 }
 
@@ -208,7 +212,7 @@ void gb_ahead_compile(gb_ahead *self, const gb_ready_case *ready,
         !gb_case_queue_compiles(self->queue) || width_of(self) < LEAST_COMPILERS ||
         !is_small(self, ready))
         return;
-    prepare_cases(self);
+    prepare_cases(self, ready);
     self->compiled = self->end;
     self->is_cold = false;
     compile_window(self, ready);

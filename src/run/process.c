@@ -262,9 +262,9 @@ bool gb_dismiss_workers(void) {
 static void keep(worker done) {
     done.is_used = true;
     g_queue_push_tail(&idle, memcpy(gb_new(1, sizeof done), &done, sizeof done));
-    if (idle.length <= MOST_IDLE || done.process == HELPER)
-        return;
     GList *least_needed = idle.head;
+    if (!least_needed || idle.length <= MOST_IDLE || done.process == HELPER)
+        return;
     for (GList *link = idle.head; link; link = link->next)
         least_needed = process_of(link) > process_of(least_needed) ? link : least_needed;
     dismiss(take_idle(least_needed));
