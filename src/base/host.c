@@ -57,7 +57,8 @@ void gb_ration_host_memory(uint64_t bytes) {
 
 gb_status gb_require_host_memory(const char *what, double bytes) {
     /* A tenth is left to the system: the kernel kills rather than refuses when memory ends. */
-    double usable = ration ? (double)ration : 0.9 * (double)gb_host_memory();
+    double share = *gb_variable_or(GB_SHARES_MEMORY, "") ? 0.4 : 0.9;
+    double usable = ration ? (double)ration : share * (double)gb_host_memory();
     if (bytes <= usable)
         return GB_OK;
     return gb_fail(GB_UNSUPPORTED, "%s needs %s of host memory, and %s is usable", what,

@@ -23,6 +23,9 @@ uint64_t gb_host_memory(void);
 /* What of that can be had without swapping. */
 uint64_t gb_host_free_memory(void);
 
+/* The variable by which a gate says that its other side needs as much at the same time. */
+#define GB_SHARES_MEMORY "GPUBENCH_SHARES_MEMORY"
+
 /* GB_UNSUPPORTED, saying how much `what` needs, if that is more than the host can give. */
 gb_status gb_require_host_memory(const char *what, double bytes);
 

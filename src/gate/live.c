@@ -48,6 +48,7 @@ static gb_pair *pair_at(const gb_comparison *comparison, size_t index) {
 
 static gb_status check_both(gate *self, const gb_comparison_rules *rules, bool is_together) {
     gb_side *old = &self->sides[GB_BASELINE], *new = &self->sides[GB_CANDIDATE];
+    old->shares_memory = new->shares_memory = is_together && !rules->compiles_only;
     if (gb_side_start(old) || (is_together && gb_side_start(new)) || gb_side_await_checks(old) ||
         (!is_together && gb_side_start(new)) || gb_side_await_checks(new))
         return gb_failure();
@@ -294,12 +295,11 @@ static bool is_same_pair(const gb_comparison *comparisons[2], const gb_pair *pai
 
 static void judge(const gate *self, const sample *each, int quantity, gb_pair *pair) {
     pair->rules = rules_of(self, each, quantity);
-    if (each->has_failed) {
-        pair->ratio = gb_no_ratio(GB_MISSING);
-        gb_pair_note(pair, "a side stopped giving results for it");
-    } else if (each->is_disturbed) {
+    if (each->has_failed || each->is_disturbed) {
         pair->ratio = gb_no_ratio(GB_INCOMPARABLE);
-        gb_pair_note(pair, "another run used the device while it was timed");
+        gb_pair_note(pair, "%s",
+                     each->has_failed ? "a side stopped giving times for it"
+                                      : "another run used the device while it was timed");
     } else {
         pair->ratios = g_array_ref(ratios_of(each, quantity));
         pair->ratio = gb_sequential_ratio(times_in(pair->ratios), pair->rules);

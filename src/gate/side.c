@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <math.h>
+#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -12,6 +13,7 @@
 
 #include "base/digest.h"
 #include "base/files.h"
+#include "base/host.h"
 #include "base/text.h"
 #include "results/store.h"
 #include "run/progress.h"
@@ -77,17 +79,24 @@ static gb_status start(gb_side *side, const gb_measurement_record *only, const c
     g_autofree char *command = gb_side_command(side, only);
     g_autofree char *line = g_strdup_printf(
         "export GPUBENCH_CACHE=%s%s; exec 2>%s/log\n%s %s --side=%d --db %s/run.db", quoted_cache,
-        only ? " " GB_PARTIAL_RUN "=1" : "", folder, command, more, GB_SIDE_PROTOCOL, folder);
+        only                  ? " " GB_PARTIAL_RUN "=1"
+        : side->shares_memory ? " " GB_SHARES_MEMORY "=1"
+                              : "",
+        folder, command, more, GB_SIDE_PROTOCOL, folder);
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
         return gb_fail(GB_FAILED, "cannot start the %s: %s", side->role, strerror(errno));
     side->channel = fdopen(ends[0], "r");
-    g_autoptr(GError) error = NULL;
-    g_spawn_async_with_fds(NULL, (char *[]){"/bin/sh", "-c", line, NULL}, NULL,
-                           G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_LEAVE_DESCRIPTORS_OPEN, NULL, NULL,
-                           &side->process, ends[1], ends[1], -1, &error);
+    /* Not g_spawn, whose child would die of the signals that nohup has us ignore. */
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+    int error = posix_spawn(&side->process, "/bin/sh", &actions, NULL,
+                            (char *[]){"sh", "-c", line, NULL}, environ);
+    posix_spawn_file_actions_destroy(&actions);
     close(ends[1]);
-    return error ? gb_fail(GB_FAILED, "cannot start the %s: %s", side->role, error->message)
+    return error ? gb_fail(GB_FAILED, "cannot start the %s: %s", side->role, strerror(error))
                  : GB_OK;
 }
 

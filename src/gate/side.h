@@ -16,6 +16,7 @@ typedef struct {
     const char *shard;        /* may be NULL */
     const char *architecture; /* to compile for, and run nothing; may be NULL */
     const char *replayed;     /* a stored run, as FILE:RUN, in place of a suite; may be NULL */
+    bool shares_memory;       /* with the other side, while they check */
     const char *database, *label, *gate_command; /* for gb_side_store */
 
     /* The rest are set as it goes. */

@@ -224,6 +224,8 @@ static gb_status choose_timing(gb_trial *trial, repetition *timed, gb_clock *clo
 
 /* Whether a gate wants it to go on. */
 static bool wait_for_turn(const gb_trial *trial, gb_pause pause) {
+    /* It is about to be stopped. A group with a stopped member gets SIGHUP when its shell exits. */
+    setpgid(0, 0);
     pause.process = getpid();
     pause.compile = gb_device_totals_of(trial->device)->compile_ns;
     return gb_ask_runner(&pause, sizeof pause);

@@ -94,25 +94,59 @@ static void a_decided_case_stops_and_a_log_shows_progress(void **state) {
     assert_contains(shell_errors(), "countdown/from=4, first on cpu: slower after 8 processes");
 }
 
-/* The script looks at the other side's worker whenever its own has been timed. */
+/* Sides with a script between them and the gate, which runs a command after each repetition of the
+ * candidate. In that command, `workers` gives the ids of the baseline's workers. */
+static const char *watched_sides(const char *command) {
+    scratch_text("noted", "echo $$ >runner\nexec \"$gpubench\" \"$@\"\n");
+    scratch_text("watched",
+                 text_of("workers() { for each in $(cat /proc/$(cat runner)/task/*/children); do\n"
+                         "    grep -qa worker /proc/$each/cmdline && echo $each\n"
+                         "done; }\n"
+                         "\"$gpubench\" \"$@\" | while read -r line; do\n"
+                         "    case $line in *': time'*) %s ;; esac\n"
+                         "    echo \"$line\"\n"
+                         "done\n",
+                         command));
+    return "gate " COUNT AT_ANY_SPEED
+           "--baseline-command 'sh noted' --candidate-command 'sh watched'";
+}
+
 static void a_side_that_waits_is_stopped(void **state) {
     (void)state;
-    scratch_text(
-        "watched",
-        "\"$gpubench\" \"$@\" | while read -r line; do\n"
-        "    case $line in *': time'*) for each in $(cat pids); do\n"
-        "        for child in $(cat /proc/$each/task/*/children); do\n"
-        "            grep -qa worker /proc/$child/cmdline && cut -d' ' -f3 /proc/$child/stat\n"
-        "        done; done >>states ;;\n"
-        "    esac\n"
-        "    echo \"$line\"\n"
-        "done\n");
-    scratch_text("noted", "echo $$ >>pids\nexec \"$program\" \"$@\"\n");
-    shell(0, "chmod +x noted");
-    gpubench(0, "gate " COUNT AT_ANY_SPEED
-                "--baseline-command 'program=$gpubench; export program; ./noted' "
-                "--candidate-command 'sh watched'");
-    assert_string_equal(shell(0, "sort -u states"), "T\n");
+    gpubench(0, watched_sides(
+                    "for i in $(seq 500); do grep -qs 'T (stopped)' /proc/$(workers)/status && "
+                    "echo T >>states && break; sleep 0.01; done"));
+    assert_true(count_of(shell(0, "cat states"), "T\n") >= 2);
+}
+
+/* The kernel hangs up on a process group that loses its shell while a member is stopped. */
+static void a_gate_in_the_background_outlives_its_shell(void **state) {
+    (void)state;
+    scratch_text("background",
+                 text_of("\"$gpubench\" %s; echo $? >status\n",
+                         watched_sides(">waiting; until [ -e left ]; do sleep 0.01; done")));
+    shell(0, "bash -mc 'sh background >log 2>&1 & until [ -e waiting ]; do sleep 0.01; done; sleep "
+             "0.1; disown'; >left; "
+             "for i in $(seq 3000); do [ -s status ] && break; sleep 0.01; done; exit $(cat status "
+             "|| echo 9)");
+}
+
+static void a_crash_in_any_process_counts(void **state) {
+    (void)state;
+    assert_string_equal(results(3, watched_sides("[ -e seen ] && kill -9 $(workers); >seen"),
+                                "verdict,baseline_status"),
+                        "incomparable crashed");
+    expect_no_times_for_failures();
+}
+
+static void what_is_refused_beside_the_other_side_is_checked_alone(void **state) {
+    (void)state;
+    assert_string_equal(
+        results(0,
+                "gate " COUNT AT_ANY_SPEED "--baseline-command '\"$gpubench\"' --candidate-command "
+                "'COUNTDOWN_FAULT=${GPUBENCH_SHARES_MEMORY:+declines} \"$gpubench\"'",
+                "candidate_status"),
+        "ok");
 }
 
 /* One process of each side says that it took half of the memory. */
@@ -166,24 +200,6 @@ static void a_wrong_result_ends_the_gate_at_once_and_can_be_run_again(void **sta
     assert_contains(shell(1, results(1, options, "command")), "left[0] is 0, not 2");
 }
 
-/* The candidate's plug-in goes once it has been checked and two processes are timed. */
-static void one_failure_among_many_processes_fails_the_case(void **state) {
-    (void)state;
-    scratch_text("flaky",
-                 "sh timed B 1000 \"$@\" --plugin ./copy.so | while read -r line; do\n"
-                 "    case $line in *closed*) [ $(wc -l <turns) = 4 ] && rm copy.so ;; esac\n"
-                 "    echo \"$line\"\n"
-                 "done\n");
-    shell(0, "cp '" COUNTDOWN "' copy.so");
-    assert_contains(results(1,
-                            "gate --suite countdown.ini --device cpu --repeat 1 --no-flush "
-                            "--baseline-command \"sh timed A 1000 --plugin '" COUNTDOWN "'\" "
-                            "--candidate-command 'sh flaky'",
-                            "verdict,candidate_status"),
-                    "missing crashed");
-    expect_no_times_for_failures();
-}
-
 static void a_size_that_is_only_checked_needs_no_times(void **state) {
     (void)state;
     scratch_text("copy.c", "void copy(const float *x, float *y, int n) {\n"
@@ -198,7 +214,7 @@ static void a_size_that_is_only_checked_needs_no_times(void **state) {
         results(0, text_of("%s --candidate-command 'sh timed B 1000'", gate), "verdict"),
         "same; same; checked");
     gpubench_run(0, "--suite new.ini --device cpu --repeat 1 --no-flush");
-    assert_contains(results(3, "compare 1 3", "case,verdict"), "n=65 inconclusive");
+    assert_contains(results(3, "compare 1 3 --case '*=65'", "case,verdict"), "n=65 inconclusive");
 }
 
 static void a_variant_is_held_to_another(void **state) {
@@ -230,6 +246,20 @@ static void calibration_gives_rates_and_settings_and_stores_nothing(void **state
     assert_contains(shell_errors(), "crashed");
 }
 
+static void calibration_says_when_a_machine_cannot_gate(void **state) {
+    (void)state;
+    scratch_text("moody.c", "#include <unistd.h>\n"
+                            "void plain(const float *x, float *y) { *y = *x; }\n"
+                            "void moody(const float *x, float *y) {\n"
+                            "    usleep(20 << (getpid() * 2654435761u >> 29));\n"
+                            "    *y = *x;\n}\n");
+    scratch_text("moody.ini", "[kernel moody]\narg.x = in float32[1]\narg.y = out float32[1]\n"
+                              "source = moody.c\nreference = moody.c:plain\n");
+    assert_contains(gpubench(0, "calibrate --suite moody.ini --device cpu --repeat 1 --no-flush "
+                                "--processes 2 --budget 0.001"),
+                    "This machine cannot gate");
+}
+
 /* The stored shape spoils the answer, which shows where it is used. */
 static void the_sides_take_tuned_shapes_only_on_request(void **state) {
     (void)state;
@@ -256,17 +286,21 @@ int main(void) {
                                start_afresh),
         cmocka_unit_test_setup(a_decided_case_stops_and_a_log_shows_progress, start_afresh),
         cmocka_unit_test_setup(a_side_that_waits_is_stopped, start_afresh),
+        cmocka_unit_test_setup(a_gate_in_the_background_outlives_its_shell, start_afresh),
+        cmocka_unit_test_setup(a_crash_in_any_process_counts, start_afresh),
+        cmocka_unit_test_setup(what_is_refused_beside_the_other_side_is_checked_alone,
+                               start_afresh),
         cmocka_unit_test_setup(sides_that_do_not_fit_together_run_in_turn, start_afresh),
         cmocka_unit_test_setup(a_side_of_another_age_is_told_to_upgrade, start_afresh),
         cmocka_unit_test_setup(bisect_gives_git_its_statuses, start_afresh),
         cmocka_unit_test_setup(a_wrong_result_ends_the_gate_at_once_and_can_be_run_again,
                                start_afresh),
-        cmocka_unit_test_setup(one_failure_among_many_processes_fails_the_case, start_afresh),
         cmocka_unit_test_setup(a_size_that_is_only_checked_needs_no_times, start_afresh),
         cmocka_unit_test_setup(a_variant_is_held_to_another, start_afresh),
         cmocka_unit_test_setup(a_command_that_gives_no_run_is_no_success, start_afresh),
         cmocka_unit_test_setup(calibration_gives_rates_and_settings_and_stores_nothing,
                                start_afresh),
+        cmocka_unit_test_setup(calibration_says_when_a_machine_cannot_gate, start_afresh),
         cmocka_unit_test_setup(the_sides_take_tuned_shapes_only_on_request, start_afresh),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
