@@ -171,7 +171,10 @@ static gb_status sample_errors(solver *self) {
 
 static gb_error_model model_for(const solver *self, const gb_tensor *output) {
     gb_type type = output->argument->type;
-    gb_error_model model = {.type = type, .coarsest = type, .has_no_errors = !self->code};
+    gb_error_model model = {.type = type,
+                            .coarsest = type,
+                            .is_numpys = self->code && self->code->language == GB_PYTHON,
+                            .has_no_errors = !self->code};
     GB_EACH (input, self->exact.inputs, self->exact.input_count) {
         int precision = gb_type_precision(input->array.type);
         if (precision && precision < gb_type_precision(model.coarsest))

@@ -123,7 +123,7 @@ gb_status gb_set_fill(gb_description *self, const char *name, gb_formula text) {
         rule->kind = GB_FROM_CODE;
         rule->code.entry = entry == self->algorithm.name ? argument->name : entry;
         return status;
-    } else if (match(self, "\\.[a-z][a-z0-9]+$", text.text, parts)) {
+    } else if (match(self, "\\.(?!e\\d)[a-z][a-z0-9]+$", text.text, parts)) {
         rule->kind = GB_FROM_FILE;
         rule->path = gb_path_in_suite(self, text.text);
     }

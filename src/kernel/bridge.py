@@ -11,7 +11,8 @@ import runpy
 import signal
 import sys
 import traceback
-from typing import Any, BinaryIO, Callable
+from collections.abc import Callable
+from typing import Any, BinaryIO
 
 
 class Misuse(Exception):
@@ -46,18 +47,25 @@ def choose_arguments(
             chosen.update(offered)
         elif name in offered or name in blank:
             chosen[name] = offered[name] if name in offered else blank[name]
-        elif parameter.default is parameter.empty and parameter.kind is not parameter.VAR_POSITIONAL:
+        elif (
+            parameter.default is parameter.empty
+            and parameter.kind is not parameter.VAR_POSITIONAL
+        ):
             names = ", ".join([*offered, *blank])
             raise Misuse(f"it takes {name}, and the suite has only: {names}")
     return chosen
 
 
-def name_results(returned: Any, names: list[str], given: dict[str, Any]) -> dict[str, Any]:
+def name_results(
+    returned: Any, names: list[str], given: dict[str, Any]
+) -> dict[str, Any]:
     if isinstance(returned, dict):
         return {**given, **returned}
     if returned is None:
         return given
-    is_several = isinstance(returned, tuple) or (isinstance(returned, list) and len(names) > 1)
+    is_several = isinstance(returned, tuple) or (
+        isinstance(returned, list) and len(names) > 1
+    )
     values = list(returned) if is_several else [returned]
     if len(values) != len(names):
         unfilled = [name for name in names if name not in given]
@@ -73,13 +81,19 @@ def convert(results: dict[str, Any], spec: dict[str, Any]) -> Any:
         raise Misuse(f"it neither returns {name} nor takes it to fill it")
     array = np.asarray(results[name])
     sides = [[side for side in each if side != 1] for each in (array.shape, shape)]
-    if array.size != math.prod(shape) or (min(map(len, sides)) > 1 and sides[0] != sides[1]):
+    if array.size != math.prod(shape) or (
+        min(map(len, sides)) > 1 and sides[0] != sides[1]
+    ):
         raise Misuse(f"{name} has the shape {array.shape}, and the suite says {shape}")
     if array.dtype.kind not in "biuf":
         raise Misuse(f"{name} holds {array.dtype}, and not real numbers")
     is_real = "float" in spec["type"]
     converted = np.ascontiguousarray(array, "float64" if is_real else spec["type"])
-    if not is_real and array.dtype.kind == "f" and (converted.ravel() != array.ravel()).any():
+    if (
+        not is_real
+        and array.dtype.kind == "f"
+        and (converted.ravel() != array.ravel()).any()
+    ):
         raise Misuse(f"{name} has values that {spec['type']} cannot hold")
     return converted
 
@@ -88,14 +102,18 @@ def answer(request: dict[str, Any], stream: BinaryIO) -> list[Any]:
     offered: dict[str, Any] = {}
     for name, text in request["numbers"].items():
         offered[name] = float.fromhex(text) if "p" in text or "n" in text else int(text)
-    offered.update({spec["name"]: read_array(stream, spec) for spec in request["inputs"]})
+    offered.update(
+        {spec["name"]: read_array(stream, spec) for spec in request["inputs"]}
+    )
     outputs = request["outputs"]
     blank = {spec["name"]: np.zeros(spec["shape"], spec["as"]) for spec in outputs}
     seed = request["seed"]
     random.seed(seed)
     np.random.seed(seed % 2**32)
     offered.setdefault("rng", np.random.default_rng(seed))
-    function = find_function(os.fsdecode(bytes.fromhex(request["path"])), request["function"])
+    function = find_function(
+        os.fsdecode(bytes.fromhex(request["path"])), request["function"]
+    )
     given = choose_arguments(function, offered, blank)
     results = name_results(function(**given), [spec["name"] for spec in outputs], given)
     return [convert(results, spec) for spec in outputs]
@@ -105,13 +123,21 @@ def explain(error: BaseException) -> str:
     if isinstance(error, Misuse):
         return str(error)
     frames = traceback.extract_tb(error.__traceback__)
-    own = [frame for frame in frames if not frame.filename.endswith(("<string>", "runpy.py", "runpy>"))]
-    lines = traceback.format_list(own) + traceback.format_exception_only(type(error), error)
+    own = [
+        frame
+        for frame in frames
+        if not frame.filename.endswith(("<string>", "runpy.py", "runpy>"))
+    ]
+    lines = traceback.format_list(own) + traceback.format_exception_only(
+        type(error), error
+    )
     return "Traceback (most recent call last):\n" + "".join(lines)
 
 
 def refuse(replies: BinaryIO, message: str) -> None:
-    replies.write(message.expandtabs().replace("\n", "\t").encode(errors="replace") + b"\n")
+    replies.write(
+        message.expandtabs().replace("\n", "\t").encode(errors="replace") + b"\n"
+    )
     replies.flush()
     sys.exit(1)
 
@@ -139,5 +165,7 @@ os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 try:
     import numpy as np
 except ImportError:
-    refuse(channel[1], f"{sys.executable} has no NumPy; install it, or set GPUBENCH_PYTHON")
+    refuse(
+        channel[1], f"{sys.executable} has no NumPy; install it, or set GPUBENCH_PYTHON"
+    )
 serve(*channel)

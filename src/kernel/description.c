@@ -47,6 +47,10 @@ gb_description *gb_register_description(gb_description *self) {
     return self;
 }
 
+void gb_forget_descriptions(void) {
+    g_list_free_full(g_steal_pointer(&known), (GDestroyNotify)gb_description_free);
+}
+
 const GList *gb_known_descriptions(void) {
     return known;
 }

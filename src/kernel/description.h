@@ -49,7 +49,7 @@ typedef struct {
     double gate_threshold;
 } gb_kernel_variant;
 
-/* It all lives as long as the process. */
+/* It all lives until gb_forget_descriptions. */
 typedef struct {
     gb_algorithm algorithm; /* see algorithm.h */
     const char *where;
@@ -75,6 +75,8 @@ void gb_description_free(gb_description *self);
 
 /* Takes it, and gives the one to use: an equal one, if that is known. */
 gb_description *gb_register_description(gb_description *self);
+
+void gb_forget_descriptions(void);
 
 /* Of gb_description, the latest first. */
 const GList *gb_known_descriptions(void);

@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "kernel/python.h"
 
-enum { PARALLEL_ELEMENTS = 1 << 14 };
+enum { PARALLEL_ELEMENTS = 1 << 14, BLOCK = 256 };
 
 gb_status gb_allocate_tensor(GPtrArray *memory, gb_tensor *tensor, bool widens) {
     gb_array *array = &tensor->array;
@@ -79,8 +79,6 @@ static gb_status fill_by_python(const gb_tensors *tensors, int place, int64_t se
     call.input_count = place;
     call.output_count = 1;
     call.outputs[0] = *filled;
-    seed = (int64_t)(gb_random((gb_draw){seed, .part = g_str_hash(filled->argument->name)}).first >>
-                     1);
     if (gb_allocate_tensor(memory, call.outputs, true) ||
         gb_call_python(&filled->argument->fill.code, &call, true, seed))
         return gb_failure();
@@ -112,15 +110,14 @@ static gb_status draw_values(gb_scope *scope, const gb_tensor *tensor, int64_t s
         return gb_failure();
     double a = ends[0], b = ends[1];
     int64_t count = gb_elements(&tensor->array);
-    uint32_t part = g_str_hash(tensor->argument->name);
 #pragma omp parallel for if (count > PARALLEL_ELEMENTS)
-    for (int64_t first = 0; first < count; first += 2) {
-        double pair[2] = {0};
+    for (int64_t first = 0; first < count; first += BLOCK) {
+        double normal[BLOCK];
         if (rule->kind == GB_NORMAL)
-            gb_normal_pair((gb_draw){seed, first, part, 0}, pair);
-        for (int64_t i = first; i < MIN(first + 2, count); i++) {
-            gb_draw draw = {seed, i, part, 0};
-            double offset = rule->kind == GB_NORMAL    ? b * pair[i - first]
+            gb_normal_pairs((gb_draw){.seed = seed, .index = first}, 1, BLOCK / 2, normal);
+        for (int64_t i = first; i < MIN(first + BLOCK, count); i++) {
+            gb_draw draw = {.seed = seed, .index = i};
+            double offset = rule->kind == GB_NORMAL    ? b * normal[i - first]
                             : rule->kind == GB_UNIFORM ? (b - a) * gb_uniform(draw)
                             : rule->kind == GB_INTEGERS
                                 ? (double)gb_uniform_below(draw, (uint64_t)(b - a))
@@ -144,9 +141,11 @@ gb_status gb_fill_inputs(gb_case *problem, char note[GB_NOTE_SIZE]) {
     for (int i = 0; i < tensors.input_count; i++) {
         const gb_tensor *input = &tensors.inputs[i];
         const gb_fill_rule *rule = &input->argument->fill;
+        gb_draw draw = {.seed = seed, .part = g_str_hash(input->argument->name)};
+        int64_t own = (int64_t)(gb_random(draw).first >> 1);
         if (rule->kind == GB_FROM_FILE   ? gb_read_tensor(tensors.description, rule, input)
-            : rule->kind == GB_FROM_CODE ? fill_by_python(&tensors, i, seed)
-                                         : draw_values(scope, input, seed))
+            : rule->kind == GB_FROM_CODE ? fill_by_python(&tensors, i, own)
+                                         : draw_values(scope, input, own))
             return gb_failure();
         bool is_drawn = rule->kind <= GB_CONSTANT;
         gb_append_text(note, GB_NOTE_SIZE, "%s%s: %s(%s)", i ? "; " : "", input->argument->name,

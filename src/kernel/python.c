@@ -12,7 +12,7 @@
 #include "kernel/sources.h"
 
 static gb_child interpreter;
-static const gb_description *served; /* another's modules may have the same names */
+static gb_digest served; /* the suite's path; another's modules may have the same names */
 
 static gb_status start(void) {
     const char *words[] = {gb_variable_or("GPUBENCH_PYTHON", "python3"), "-c",
@@ -85,9 +85,10 @@ static void send_request(const gb_code *code, const gb_tensors *tensors, bool is
 
 gb_status gb_call_python(const gb_code *code, const gb_tensors *tensors, bool is_wide,
                          int64_t seed) {
-    if (served && !g_str_equal(served->suite, tensors->description->suite))
+    gb_digest suite = gb_digest_extend((gb_digest){""}, tensors->description->suite);
+    if (!gb_digest_equal(served, suite))
         gb_child_end(&interpreter);
-    served = tensors->description;
+    served = suite;
     if (start())
         return gb_failure();
     send_request(code, tensors, is_wide, seed);

@@ -13,6 +13,7 @@
 
 enum { LARGEST_SOURCE = 16 << 20 };
 
+#define READ_ONLY "\\b(const|_*constant)\\b[^*,]*[*[]"
 #define PARENTHESES "\\((?:[^()]++|\\([^()]*+\\))*+\\)"
 
 typedef struct {
@@ -74,8 +75,8 @@ static char *split_declaration(GPtrArray *memory, const char *declaration, char 
     return space ? space + 1 : NULL;
 }
 
-static void add_parameter(GPtrArray *memory, const char *declaration, int place, GString *sizes,
-                          GString *arguments) {
+static void add_parameter(GPtrArray *memory, const char *declaration, int place,
+                          const char *unmarked, GString *sizes, GString *arguments) {
     char *spelling = NULL;
     const char *name = split_declaration(memory, declaration, &spelling);
     if (!*spelling || g_str_equal(spelling, "cudaStream_t") || has("^\\s*void\\s*$", declaration))
@@ -87,9 +88,9 @@ static void add_parameter(GPtrArray *memory, const char *declaration, int place,
     const char *dtype = is_known ? gb_dtype_names[type] : GB_BLANK;
     g_string_append_printf(arguments, "arg.%s = ", name);
     if (strpbrk(declaration, "*[")) {
-        const char *role = has("\\b_*local\\b", declaration)                       ? "local"
-                           : has("\\b(const|_*constant)\\b[^*]*[*[]", declaration) ? "in"
-                                                                                   : "out";
+        const char *role = has("\\b_*local\\b", declaration) ? "local"
+                           : has(READ_ONLY, declaration)     ? "in"
+                                                             : unmarked;
         g_string_append_printf(arguments, "%s %s[" GB_BLANK "%s]", role, dtype,
                                lanes > 1 && is_known ? gb_format_short(", %d", lanes).text : "");
     } else if (is_known && !gb_type_precision(type) && g_ascii_strcasecmp(name, "seed") != 0) {
@@ -117,11 +118,12 @@ static char *write_suite(GPtrArray *memory, const char *name, gb_language langua
                          const function *chosen) {
     g_autoptr(GString) sizes = g_string_new(NULL), arguments = g_string_new(NULL);
     g_auto(GStrv) declarations = gb_split_items(chosen->parameters);
+    /* Only a signature that marks its inputs tells them from its outputs. */
+    const char *unmarked = has(READ_ONLY, chosen->parameters) ? "out" : GB_BLANK;
     for (int i = 0; declarations[i]; i++)
-        add_parameter(memory, declarations[i], i, sizes, arguments);
-    GString *suite =
-        g_string_new("# Fill in each " GB_BLANK
-                     ". An array that the kernel reads is `in`, or `inout` if it writes it too.\n");
+        add_parameter(memory, declarations[i], i, unmarked, sizes, arguments);
+    GString *suite = g_string_new("# Fill in each " GB_BLANK
+                                  ". An array is `in`, `out`, `inout` or `scratch`.\n");
     g_string_append_printf(suite, "[kernel %.31s]\n%s%s", chosen->name,
                            sizes->len ? sizes->str : "size.n = " GB_BLANK "\n", arguments->str);
     g_string_append_printf(suite,

@@ -1,5 +1,5 @@
-/* Follows a user's CUDA source, and lets the compiler hold the suite's arguments against the entry's
- * parameters. The user's macros are still defined here, so every name has a prefix. */
+/* Follows a user's CUDA source, and lets the compiler hold the suite's arguments against the
+ * entry's parameters. The user's macros are still defined here, so every name has a prefix. */
 struct __half;
 struct __nv_bfloat16;
 struct CUstream_st;
@@ -12,19 +12,31 @@ template <class gb_Result, class... gb_Types>
 __host__ __device__ gb_list<gb_Types...> gb_parameters_of(gb_Result (*)(gb_Types...));
 
 /* A letter for a number's type, or 0 for any other. */
-template <class gb_Type> struct gb_kind { enum { gb_letter = 0, gb_size = 0 }; };
+template <class gb_Type> struct gb_kind {
+    enum { gb_letter = 0, gb_size = 0 };
+};
 template <class gb_Type> struct gb_kind<const gb_Type> : gb_kind<gb_Type> {};
 template <class gb_Type> struct gb_kind<volatile gb_Type> : gb_kind<gb_Type> {};
 template <class gb_Type> struct gb_kind<const volatile gb_Type> : gb_kind<gb_Type> {};
 
 #define GB_KIND(gb_type, gb_its_letter, gb_its_size)                                               \
-    template <> struct gb_kind<gb_type> { enum { gb_letter = gb_its_letter, gb_size = gb_its_size }; };
+    template <> struct gb_kind<gb_type> {                                                          \
+        enum { gb_letter = gb_its_letter, gb_size = gb_its_size };                                 \
+    }
 #define GB_INTEGER(gb_type)                                                                        \
-    GB_KIND(signed gb_type, 'i', sizeof(gb_type)) GB_KIND(unsigned gb_type, 'i', sizeof(gb_type))
+    GB_KIND(signed gb_type, 'i', sizeof(gb_type));                                                 \
+    GB_KIND(unsigned gb_type, 'i', sizeof(gb_type))
 
-GB_INTEGER(char) GB_INTEGER(short) GB_INTEGER(int) GB_INTEGER(long) GB_INTEGER(long long)
-GB_KIND(bool, 'i', 1) GB_KIND(float, 'f', 4) GB_KIND(double, 'f', 8)
-GB_KIND(__half, 'f', 2) GB_KIND(__nv_bfloat16, 'b', 2)
+GB_INTEGER(char);
+GB_INTEGER(short);
+GB_INTEGER(int);
+GB_INTEGER(long);
+GB_INTEGER(long long);
+GB_KIND(bool, 'i', 1);
+GB_KIND(float, 'f', 4);
+GB_KIND(double, 'f', 8);
+GB_KIND(__half, 'f', 2);
+GB_KIND(__nv_bfloat16, 'b', 2);
 
 /* An integer may carry the bits of a 16-bit number. */
 template <class gb_Type, int gb_wanted, int gb_bytes> struct gb_is_like {
@@ -45,8 +57,12 @@ struct gb_fits<gb_Type *, gb_is_array, gb_wanted, gb_bytes> {
     static const bool gb_holds = gb_is_array && gb_is_like<gb_Type, gb_wanted, gb_bytes>::gb_holds;
 };
 
-template <class gb_Type> struct gb_stream { enum { gb_count = 0 }; };
-template <> struct gb_stream<CUstream_st *> { enum { gb_count = 1 }; };
+template <class gb_Type> struct gb_stream {
+    enum { gb_count = 0 };
+};
+template <> struct gb_stream<CUstream_st *> {
+    enum { gb_count = 1 };
+};
 
 /* The parameter at a place, where streams take none, and the number of streams. */
 struct no_parameter {};
@@ -56,7 +72,9 @@ template <class gb_Types, int gb_place> struct gb_at {
     enum { gb_streams = 0 };
 };
 
-template <bool gb_is_here, class gb_Here, class gb_Later> struct gb_either { typedef gb_Here gb_type; };
+template <bool gb_is_here, class gb_Here, class gb_Later> struct gb_either {
+    typedef gb_Here gb_type;
+};
 template <class gb_Here, class gb_Later> struct gb_either<false, gb_Here, gb_Later> {
     typedef gb_Later gb_type;
 };

@@ -67,6 +67,21 @@ static GArray *sample(const double *answer, int64_t count) {
     return places;
 }
 
+static double ulp_of(gb_type type) {
+    return ldexp(1, 1 - gb_type_precision(type));
+}
+
+/* From the reference's own error, on the same scale. */
+static double tolerance_for(gb_error_model model, double share) {
+    double factor = fmax(wide_factor, sqrt(model.terms) / 2), ulp = ulp_of(model.coarsest);
+    if (gb_type_size(model.type) == 2)
+        return narrow_factor * fmax(share, ulp);
+    /* Nudges of 16 bits are more than rounding each term costs, and hide the errors of the sums. */
+    if (gb_type_size(model.coarsest) == 2)
+        return fmax(model.has_no_errors ? ulp : share, factor * assumed_error * ulp_of(GB_F32));
+    return factor * fmax(share, model.is_numpys ? ulp : assumed_error * ulp);
+}
+
 void gb_default_tolerance(const double *answer, int64_t count, gb_error_model model,
                           double *allowed) {
     g_autoptr(GArray) places = sample(answer, count);
@@ -82,15 +97,12 @@ void gb_default_tolerance(const double *answer, int64_t count, gb_error_model mo
     /* Not the largest, since a nudge may cross a threshold here and there. */
     double share = fmin(quantile(shares, 1 - DBL_EPSILON), 2 * quantile(shares, 0.99));
 
-    bool is_narrow = gb_type_size(model.coarsest) == 2;
-    double ulp = ldexp(1, 1 - gb_type_precision(model.coarsest));
-    share = fmax(share, model.has_no_errors && !is_narrow ? assumed_error * ulp : ulp);
-    double factor = is_narrow ? narrow_factor : fmax(wide_factor, sqrt(model.terms) / 2);
+    double tolerance = tolerance_for(model, share);
     /* A device may flush subnormal numbers, though not those of f16. */
     double least = model.type == GB_F16 ? 0x1p-24 : model.type == GB_F64 ? DBL_MIN : FLT_MIN;
 #pragma omp parallel for if (count > PARALLEL_ELEMENTS)
     for (int64_t i = 0; i < count; i++) {
-        double usual = isfinite(answer[i]) ? factor * share * (fabs(answer[i]) + typical) : 0;
+        double usual = isfinite(answer[i]) ? tolerance * (fabs(answer[i]) + typical) : 0;
         allowed[i] = MAX(usual, narrow_factor * allowed[i]) + least;
     }
 }

@@ -13,6 +13,7 @@ typedef struct {
     gb_type type;       /* of the output */
     gb_type coarsest;   /* among that and the inputs */
     double terms;       /* the most that one element is likely to sum */
+    bool is_numpys;     /* else the second run may sum in doubles, and err less than any kernel */
     bool has_no_errors; /* the reference cannot be run again */
 } gb_error_model;
 

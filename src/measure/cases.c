@@ -78,7 +78,9 @@ gb_status gb_case_make(const gb_planned_case *planned, gb_ready_case *ready) {
     const gb_algorithm *algorithm = planned->algorithm;
     if (load_input(ready) || require_memory(ready))
         return gb_failure();
-    return algorithm->derive ? GB_CALLBACK("derive", algorithm->derive(&ready->problem)) : GB_OK;
+    return algorithm->derive && !planned->skips_derived
+               ? GB_CALLBACK("derive", algorithm->derive(&ready->problem))
+               : GB_OK;
 }
 
 /* After the making, which gave this status. */

@@ -61,7 +61,7 @@ typedef struct {
     gb_digest tuned_kernels; /* if set, the worker gives up once it has compiled any others */
     gb_timing_rules rules;
     int process;
-    bool skips_second_input, wants_exact_input; /* for GB_JOB_INPUT */
+    bool skips_second_input, skips_derived, wants_exact_input; /* for GB_JOB_INPUT */
     uint64_t most_bytes; /* of host memory for any one thing, unless it is 0 */
     /* These may be empty. */
     char kernel_folder[PATH_MAX], dump_folder[PATH_MAX], repro_folder[PATH_MAX];

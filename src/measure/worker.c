@@ -300,12 +300,13 @@ static gb_status make_input(gb_job *job, const gb_algorithm *algorithm) {
     gb_send_phase("making the input");
     gb_planned_case planned = {.algorithm = algorithm,
                                .params = job->problem.params,
-                               .input = *job->input ? job->input : NULL};
+                               .input = *job->input ? job->input : NULL,
+                               .skips_derived = job->skips_derived};
     g_autofree gb_ready_case *ready = gb_new(1, sizeof *ready);
     g_autofree gb_job *made = gb_new(1, sizeof *made);
     gb_status status = GB_OK;
     if (!gb_case_make(&planned, ready)) {
-        if (!job->skips_second_input)
+        if (!job->skips_second_input && !job->skips_derived)
             gb_case_open_second(ready, job->wants_exact_input);
         made->problem = ready->problem;
         if (ready->second)

@@ -33,6 +33,7 @@ typedef struct {
     char *suite;      /* the first that names it, or NULL */
     GArray *variants; /* gb_planned_variant; empty when only the reference was asked for */
     bool skips_reference;
+    bool skips_derived;     /* a kernel's answers, where nothing is to run */
     bool is_check_only;     /* in a run that times the others */
     gb_digest input_digest; /* if set, nothing runs on another input */
 } gb_planned_case;

@@ -251,6 +251,7 @@ bool gb_unload_plugins(void) {
     g_array_set_size(known, 0);
     g_array_set_size(additions, 0);
     brought = 0;
+    gb_forget_descriptions();
     return loaded_files() <= others;
 }
 

@@ -97,6 +97,7 @@ gb_task *gb_input_task(const gb_planned_case *planned, gb_process_limits limits,
     *task = (gb_task){.job = gb_case_job(ready, GB_JOB_INPUT),
                       .limits = limits,
                       .receiver = {.receive = receive_input, .context = ready}};
+    task->job.skips_derived = planned->skips_derived;
     task->job.wants_exact_input = gb_wants_exact_input(planned);
     gb_copy_text(task->job.input, sizeof task->job.input, planned->input ? planned->input : "");
     return task;

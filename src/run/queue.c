@@ -8,6 +8,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "device/offline.h"
+#include "kernel/algorithm.h"
 #include "measure/cases.h"
 #include "plan/plugins.h"
 #include "run/kernel_files.h"
@@ -46,7 +47,8 @@ static bool runs_anything(const gb_case_queue *self, const gb_chosen_device *dev
 static gb_status fail_idle(const gb_case_queue *self, const char *devices) {
     const char *variants = self->request->choice.variants;
     return gb_fail(GB_BAD_INPUT, "none of the variants (%s) runs on %s",
-                   variants ? variants : "all", devices);
+                   variants ? variants : "all",
+                   g_str_equal(devices, "all") ? "a device here" : devices);
 }
 
 static gb_status check_something_runs(const gb_case_queue *self) {
@@ -114,6 +116,8 @@ gb_status gb_case_queue_open(const gb_run_request *request, gb_case_queue *self)
         (!request->cases && check_each_name_runs(self)) ||
         (!gb_case_queue_compiles(self) && gb_case_queue_check_kernels(self)))
         return gb_failure();
+    GB_EACH_IN (gb_planned_case, planned, self->cases)
+        planned->skips_derived = request->rules.compiles_for && gb_described(planned->algorithm);
     gb_shard shard = request->shard.count ? request->shard : (gb_shard){1, 1};
     if (!request->cases)
         self->selection = gb_digest_extend(gb_keep_shard(shard, self->cases), request->devices);

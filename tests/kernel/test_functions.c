@@ -115,7 +115,7 @@ static void mistakes_in_code_name_their_place(void **state) {
         "build_failed; build_failed");
     assert_contains(messages(), "arg.x:1");
     assert_contains(messages(), "code/scale.c:8");
-    scratch_text("dies.c", "void k(char *y) { __builtin_trap(); }\n");
+    scratch_text("dies.c", "void k(char *y) { __builtin_abort(); }\n");
     assert_contains(
         run_suite(2, "[kernel k]\narg.y = out int8[1]\nreference = dies.c\nsource = dies.c\n", ""),
         "k.ini:3: reference: dies.c:k ended by signal");

@@ -18,15 +18,21 @@ readme() {
     trap 'rm -rf "$folder"' EXIT
     cd "$folder"
     export GPUBENCH_CACHE=$build/test-cache
+    # Debian's NumPy is for the system's interpreter.
+    python3 -c 'import numpy' 2>/dev/null || export GPUBENCH_PYTHON=${GPUBENCH_PYTHON:-/usr/bin/python3}
     mkdir scripts build old
     cp "$root/scripts/quickstart" scripts/
+    cp -r "$root/examples" .
     ln -s /bin/true scripts/build
     ln -s /bin/true scripts/test
     cat >build/gpubench <<SMALL
 #!/bin/sh
-case \$1 in
-run) set -- "\$@" --size smoke --device cpu --repeat 1 ;;
-gate) set -- "\$@" --size smoke --case '*/d=4/*' --variant fused --processes 3 --budget 1 --expect any-speed ;;
+case \$* in
+*--side*) ;;
+*mine/*) set -- "\$@" --set n=32 --set TS=8 --repeat 1 --no-flush ;;
+*before*) set -- "\$@" --processes 2 --max-processes 2 --budget 0.1 --expect any-speed ;;
+"run "*) set -- "\$@" --size smoke --device cpu --repeat 1 ;;
+gate*) set -- "\$@" --size smoke --case '*/d=4/*' --variant fused --processes 3 --budget 1 --expect any-speed ;;
 esac
 exec '$build/gpubench' "\$@"
 SMALL
