@@ -165,12 +165,15 @@ FUNCTION void help_band(const job *j, const seat *me, bool is_last, LOCAL doubts
     BARRIER(); /* PoCL would otherwise send every item down the first one's branch */
 }
 
-/* Inlined, it would push the fast path's values out of their registers. */
-#ifdef cl_nv_pragma_unroll
-__attribute__((noinline))
+/* Inlined, it would push the fast path's values out of CUDA's registers. NVIDIA's OpenCL would keep
+ * its arguments in memory all along if it were not. */
+#ifdef __CUDACC__
+#define SLOW_PATH RARE_FUNCTION
+#else
+#define SLOW_PATH FUNCTION
 #endif
-RARE_FUNCTION void
-settle_band(job j, seat me, bool is_last, LOCAL doubts *noted, LOCAL i64 *cells) {
+
+SLOW_PATH void settle_band(job j, seat me, bool is_last, LOCAL doubts *noted, LOCAL i64 *cells) {
     if (HAS_PARTS)
         help_band(&j, &me, is_last, noted, cells);
     else

@@ -91,22 +91,25 @@ FUNCTION int is_lost(result rounded) {
 #define WIDEST_SPREAD(levels)                                                                      \
     ((real_word)(53 - (REAL_BITS == 32 ? 24 : 28) - (levels)) << FRACTION_BITS)
 
-/* A magnitude's leading 32 bits, which are zero only for zero. */
-FUNCTION u32 size_of(element x) {
-    real_word bits = real_bits(x);
-    return ((u32)(bits >> (REAL_BITS - 32)) & 0x7fffffffU) | (REAL_BITS == 64 && (u32)bits != 0);
-}
+/* A GPU compares 32 bits far faster than 64. Its sizes are zero only for zero, like the others. */
+#if REAL_BITS == 64 && defined(GROUP_SIZE) && GROUP_SIZE > 1
+typedef u32 size_word;
+#define leading_word(bits) ((u32)((bits) >> 32) | ((u32)(bits) != 0))
+#else
+typedef real_word size_word;
+#define leading_word(bits) (bits)
+#endif
 
 FUNCTION int is_too_spread(const element *values, int count) {
-    u32 largest = 0, below_smallest = ~0U;
+    size_word largest = 0, below_smallest = ~(size_word)0;
     UNROLL
     for (int i = 0; i < count; i++) {
-        u32 size = size_of(values[i]);
+        size_word size = leading_word(real_bits(values[i])) & (~(size_word)0 >> 1);
         largest = size > largest ? size : largest;
         /* A zero wraps around, and so does not count as small. */
         below_smallest = size - 1 < below_smallest ? size - 1 : below_smallest;
     }
-    return largest > below_smallest + (u32)(WIDEST_SPREAD(BATCH_LEVELS) >> (REAL_BITS - 32));
+    return largest > below_smallest + leading_word(WIDEST_SPREAD(BATCH_LEVELS));
 }
 
 /* A double leaves no room for carries, so it is cut into an upper and a lower piece. */

@@ -1,5 +1,7 @@
 #include "algorithms/reduce/variants.h"
 
+#include <string.h>
+
 #include "algorithms/reduce/bounds.h"
 #include "base/numbers.h"
 #include "reduce/cpu/kernels.h"
@@ -29,6 +31,15 @@ static gb_status require_features(const gb_device_info *info, gb_type type) {
     return missing ? gb_fail(GB_UNSUPPORTED, "needs %s, which %s lacks", missing, info->id) : GB_OK;
 }
 
+/* The layouts count on a unit holding 1,024 items. NVIDIA's OpenCL would take more registers. */
+static const char *limit_registers(const reduce_state *self) {
+    const gb_device_info *info = gb_device_about(self->device);
+    const reduce_teams *teams = &self->shape.teams;
+    bool is_needed = info->compute_capability && strcmp(info->backend, "opencl") == 0;
+    return is_needed && teams->item_sums * teams->item_batch <= BATCH ? "-cl-nv-maxrregcount=64"
+                                                                      : NULL;
+}
+
 static gb_status build(reduce_state *self, bool rounds) {
     const reduce_task *task = &self->task;
     const reduce_shape *shape = &self->shape;
@@ -52,7 +63,8 @@ static gb_status build(reduce_state *self, bool rounds) {
     gb_isa isa = gb_device_about(self->device)->isa;
     gb_source source = {.file = shape->file,
                         .defines = defines,
-                        .cpu_kernels = cpu_builds[isa][task->type][rounds]};
+                        .cpu_kernels = cpu_builds[isa][task->type][rounds],
+                        .options = limit_registers(self)};
     gb_program *program = NULL;
     if (gb_program_build(self->device, &source, &program) ||
         gb_kernel_find(self->device, program, shape->kernel, &self->add))
