@@ -96,6 +96,19 @@ static void streaming_loses_no_point_at_a_chunks_edge_in_any_layout(void **state
     }
 }
 
+static void threads_share_the_copying_of_large_chunks(void **state) {
+    (void)state;
+    for (layout order = DENSE; order <= FEATURE_MAJOR; order++) {
+        test_case *of = points(200003, order);
+        open_variant opened;
+        assert_ok(start_variant(&opened, of, &pocl, "buffered",
+                                SHAPE " chunk=600000 device_memory=2MiB staging=ring"));
+        check_iterations(&opened);
+        close_variant(&opened);
+        close_case(of);
+    }
+}
+
 static void chunks_shrink_to_fit_the_pool_until_a_point_does_not(void **state) {
     (void)state;
     const int least = RING_SLOTS * (POINT_BYTES + LABEL_BYTES);
@@ -143,6 +156,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_chunks_beyond_the_pool_are_uploaded_and_each_is_timed_once),
         cmocka_unit_test(streaming_loses_no_point_at_a_chunks_edge_in_any_layout),
+        cmocka_unit_test(threads_share_the_copying_of_large_chunks),
         cmocka_unit_test(chunks_shrink_to_fit_the_pool_until_a_point_does_not),
         cmocka_unit_test(it_runs_where_resident_points_do_not_fit),
         cmocka_unit_test(the_cpu_device_copies_nothing),

@@ -3,13 +3,14 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "algorithms/kmeans/copiers.h"
 #include "algorithms/kmeans/variants.h"
 #include "base/host.h"
 #include "base/numbers.h"
 #include "base/text.h"
 
 enum { COMPUTE_QUEUE, UPLOAD_QUEUE, DOWNLOAD_QUEUE };
-enum { MOST_CHUNKS = 1 << 16, RING_STAGES = 4 };
+enum { MOST_CHUNKS = 1 << 16 };
 
 typedef struct {
     bool in_place;
@@ -76,15 +77,21 @@ static gb_status open_chunks(kmeans_buffered *self, const pool_plan *plan) {
     return GB_OK;
 }
 
+static gb_array rows_of(const kmeans_buffered *self, int index) {
+    const kmeans_batch *batch = &self->chunks[index].batch;
+    return gb_array_rows(self->engine.points, batch->first, batch->count);
+}
+
 /* With a stage for every streamed chunk, each is copied to pinned memory once and stays there.
  * An input too large for that goes through a short ring, at the speed of the host's copying. */
 static gb_status open_ring(kmeans_buffered *self, const gb_setup *setup, const pool_plan *plan) {
     gb_device *device = setup->device;
     int64_t chunk_bytes = plan->chunk_points * plan->point_bytes;
     int64_t stages = plan->chunks - plan->resident;
-    if (gb_is(setup->settings, "staging", "ring") || gb_device_about(device)->is_cpu ||
-        stages * chunk_bytes > (int64_t)gb_host_memory() / 4)
-        stages = gb_min(stages, RING_STAGES);
+    self->is_ring = gb_is(setup->settings, "staging", "ring") || gb_device_about(device)->is_cpu ||
+                    stages * chunk_bytes > (int64_t)gb_host_memory() / 4;
+    if (self->is_ring)
+        stages = KMEANS_RING_STAGES;
     self->slot_count = (int)plan->slots;
     self->stage_count = (int)stages;
     char *pinned = NULL;
@@ -93,6 +100,11 @@ static gb_status open_ring(kmeans_buffered *self, const gb_setup *setup, const p
         return gb_failure();
     for (int64_t i = 0; i < stages; i++)
         self->stages[i].memory = pinned + i * chunk_bytes;
+    for (int i = 0, stage = 0; i < self->chunk_count && !self->is_ring; i++) {
+        gb_array rows = rows_of(self, i);
+        if (!self->chunks[i].is_resident)
+            gb_array_pack(&rows, self->stages[stage++].memory);
+    }
     for (int i = 0; i < self->slot_count; i++)
         if (gb_buffer_new(device, chunk_bytes, &self->slots[i].points) ||
             gb_buffer_new(device, plan->chunk_points * plan->label_bytes, &self->slots[i].labels))
@@ -141,17 +153,26 @@ static gb_step step_of(const char *stage, int queue, int chunk) {
     return (gb_step){.stage = stage, .queue = queue, .has_chunk = true, .chunk = chunk};
 }
 
+/* One stage is being uploaded and the next is queued or about to be. The others are filled. */
+static gb_status stage_ahead(kmeans_buffered *self, kmeans_copiers *copiers) {
+    for (; self->next_staged < self->chunk_count &&
+           self->staged < self->streamed + KMEANS_RING_STAGES - 1;
+         self->next_staged++) {
+        if (self->chunks[self->next_staged].is_resident)
+            continue;
+        const kmeans_stage *stage = &self->stages[self->staged++ % KMEANS_RING_STAGES];
+        if (gb_host_wait(self->engine.device, stage->uploaded))
+            return gb_failure();
+        kmeans_order_copy(copiers, rows_of(self, self->next_staged), stage->memory);
+    }
+    kmeans_await_copy(copiers);
+    return GB_OK;
+}
+
 static gb_status upload_chunk(kmeans_buffered *self, int index, const kmeans_slot *slot) {
     gb_device *device = self->engine.device;
-    const kmeans_chunk *chunk = &self->chunks[index];
     kmeans_stage *stage = &self->stages[self->streamed % self->stage_count];
-    gb_array rows = gb_array_rows(self->engine.points, chunk->batch.first, chunk->batch.count);
-    if (stage->holds != chunk) {
-        if (gb_host_wait(device, stage->uploaded))
-            return gb_failure();
-        gb_array_pack(&rows, stage->memory);
-        stage->holds = chunk;
-    }
+    gb_array rows = rows_of(self, index);
     if (gb_queue_wait(device, UPLOAD_QUEUE, slot->computed) ||
         gb_upload(device, step_of("upload", UPLOAD_QUEUE, index), slot->points, stage->memory,
                   gb_array_bytes(&rows)))
@@ -182,16 +203,27 @@ static gb_status stream_chunk(kmeans_buffered *self, int index) {
     return GB_OK;
 }
 
-gb_status kmeans_buffered_iterate(void *state, int iteration) {
-    (void)iteration;
+static gb_status assign_chunks(void *state, kmeans_copiers *copiers) {
     kmeans_buffered *self = state;
+    self->next_staged = 0;
+    self->staged = self->streamed;
     for (int i = 0; i < self->chunk_count; i++) {
         const kmeans_chunk *chunk = &self->chunks[i];
         if (chunk->is_resident
                 ? kmeans_assign(&self->engine, step_of(NULL, COMPUTE_QUEUE, i), &chunk->batch)
-                : stream_chunk(self, i))
+                : (self->is_ring && stage_ahead(self, copiers)) || stream_chunk(self, i))
             return gb_failure();
     }
+    return GB_OK;
+}
+
+gb_status kmeans_buffered_iterate(void *state, int iteration) {
+    (void)iteration;
+    kmeans_buffered *self = state;
+    gb_array largest = rows_of(self, 0);
+    bool has_team = self->is_ring && !gb_device_about(self->engine.device)->runs_c;
+    if (kmeans_with_copiers(&largest, has_team, assign_chunks, self))
+        return gb_failure();
     return kmeans_update(&self->engine);
 }
 

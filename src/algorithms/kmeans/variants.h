@@ -53,7 +53,6 @@ typedef struct {
 
 typedef struct {
     void *memory;
-    const kmeans_chunk *holds;
     gb_event uploaded;
 } kmeans_stage;
 
@@ -64,6 +63,9 @@ typedef struct {
     kmeans_stage *stages;                 /* pinned, on the host */
     int chunk_count, slot_count, stage_count;
     int64_t streamed; /* chunks so far, which picks the next slot and stage */
+    bool is_ring;     /* or else each streamed chunk keeps a stage */
+    int64_t staged;   /* like streamed, but it runs ahead */
+    int next_staged;  /* the chunk */
 } kmeans_buffered;
 
 gb_status kmeans_open_buffered(void *state, const gb_setup *setup);
