@@ -30,7 +30,7 @@ static void gaps_and_drifts_allow_for_rounding(void **state) {
 
 static void check_clustered(const char *params, const char *settings) {
     double share = share_labelled(&device, text_of("data=outlier %s", params), NULL, settings);
-    assert_true(share > 0.1 && share < 0.7);
+    assert_in_range((int)(100 * share), 10, 70);
 }
 
 static void the_devices_own_shape_skips_most_points(void **state) {

@@ -57,9 +57,11 @@ FUNCTION own_points points_of_tile(const filter_pass *self, i64 first) {
     return own;
 }
 
-/* The least score of a member that has one candidate at most, that one apart. */
+/* A member's least score, its candidates apart. */
 FUNCTION float runner_up(const ranking *ranks, float threshold) {
-    float least = ranks->second;
+    float least = ranks->second > threshold  ? ranks->second
+                  : ranks->third > threshold ? ranks->third
+                                             : SCORE_INFINITY;
     UNROLL
     for (int c = 0; c < COLUMNS; c++)
         least = ranks->columns[c] > threshold ? fmin(least, ranks->columns[c]) : least;
@@ -100,19 +102,24 @@ FUNCTION void give_label(const filter_pass *self, move point) {
 FUNCTION void label_or_doubt(const filter_pass *self, u32 row, int before) {
     LOCAL workspace *group = self->group;
     move point = {row, before, sole_candidate(group->found + ITEM * TEAM)};
+#if PRUNED
+    real scale = self->frame[FRAME_SCALE];
+    float far = (float)(group->bounded[ITEM].far / scale);
+#endif
     if (point.to == NO_CLUSTER) {
         LOCAL doubt *saved =
             &group->recheck.doubts[local_add_i32(&group->doubted, 1) - self->settled];
         for (int member = 0; member < TEAM; member++)
             saved->found[member] = group->found[ITEM * TEAM + member];
         saved->row = row, saved->before = before;
+#if PRUNED
+        saved->far = far;
+#endif
         return;
     }
     give_label(self, point);
 #if PRUNED
-    real scale = self->frame[FRAME_SCALE];
-    keep_gap(self->chosen, row, (float)(group->bounded[ITEM].near / scale),
-             (float)(group->bounded[ITEM].far / scale));
+    keep_gap(self->chosen, row, (float)(group->bounded[ITEM].near / scale), far);
 #endif
 }
 
@@ -125,10 +132,16 @@ FUNCTION void settle_doubts(filter_pass *self, bool is_last) {
     for (int done = 0; done < doubts; done += GROUP_SIZE) {
         bool has_doubt = done + ITEM < doubts;
         LOCAL const doubt *saved = recheck->doubts + min(done + ITEM, doubts - 1);
-        move point = {saved->row, saved->before,
-                      settle(recheck, saved, has_doubt, self->points, self->centroids)};
+        choice best = settle(recheck, saved, has_doubt, self->points, self->centroids);
+        move point = {saved->row, saved->before, best.cluster};
         if (has_doubt)
             give_label(self, point);
+#if PRUNED
+        float second = sqrt((float)best.second);
+        if (has_doubt)
+            keep_gap(self->chosen, point.row, sqrt((float)best.distance),
+                     second < saved->far ? second : saved->far);
+#endif
         BARRIER();
     }
     self->settled += doubts;

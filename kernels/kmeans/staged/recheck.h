@@ -68,6 +68,9 @@ typedef struct {
     candidates found[TEAM];
     u32 row;
     int before; /* its cluster so far */
+#if PRUNED
+    float far; /* no centroid is nearer, but for the candidates */
+#endif
 } doubt;
 
 typedef struct __attribute__((aligned(8))) {
@@ -131,10 +134,10 @@ FUNCTION real defined_distance(LOCAL inquiry *self, int pairs, GLOBAL const real
     return distance;
 }
 
-/* The label of one doubt, for each item that has one. The items number their candidates, and take
+/* The choice for one doubt, for each item that has one. The items number their candidates, and take
  * them in rounds. */
-FUNCTION int settle(LOCAL inquiry *self, LOCAL const doubt *own, bool has_doubt,
-                    GLOBAL const real *points, GLOBAL const real *centroids) {
+FUNCTION choice settle(LOCAL inquiry *self, LOCAL const doubt *own, bool has_doubt,
+                       GLOBAL const real *points, GLOBAL const real *centroids) {
     u32 count = 0, first = 0;
     if (has_doubt) {
         for (int member = 0; member < TEAM; member++)
@@ -153,8 +156,9 @@ FUNCTION int settle(LOCAL inquiry *self, LOCAL const doubt *own, bool has_doubt,
         }
         BARRIER();
         int pairs = (int)min(all - done, (u32)GROUP_SIZE);
-        choice answer = {defined_distance(self, pairs, points, centroids),
-                         self->pairs[min(ITEM, pairs - 1)].cluster};
+        choice answer = no_choice();
+        answer.distance = defined_distance(self, pairs, points, centroids);
+        answer.cluster = self->pairs[min(ITEM, pairs - 1)].cluster;
         self->answers[ITEM] = answer;
         BARRIER();
 #pragma unroll 1
@@ -163,7 +167,7 @@ FUNCTION int settle(LOCAL inquiry *self, LOCAL const doubt *own, bool has_doubt,
     }
     if (ITEM == 0)
         self->asked = 0;
-    return best.cluster;
+    return best;
 }
 
 #endif

@@ -73,6 +73,7 @@ static int64_t local_bytes(kmeans_filter_task task, const kmeans_filter *self) {
     int64_t items = self->group_size, points = items * self->item_points / 4;
     int64_t doubts = SAVED_DOUBTS(items) + points, moves = SAVED_MOVES(items) + doubts;
     int64_t bytes = 40 * (points + doubts) + items * (16 + (self->depth + 4) * task.real_bytes);
+    bytes += task.is->prunes ? 8 * doubts : 0;
     return bytes + (self->has_table ? 12 * moves + task.table : 0);
 }
 

@@ -4,15 +4,26 @@
 #include "base/numbers.h"
 #include "kmeans/pruning.h"
 
-/* A gap costs about 20 bytes of traffic, and the first iterations settle next to nothing. */
+/* On an H100, times its compute units: a fit to the iterations of `fused` after the first. */
+static double labelling_microseconds(double n, double d, double k) {
+    return 132e-6 * n * (20 + 0.8 * d + k * (0.3 + 0.004 * d));
+}
+
+/* The first iterations settle next to nothing. A gap costs about 20 bytes of traffic and two
+ * operations a centroid, and on a GPU two more launches. */
 static bool pruning_pays(const gb_setup *setup) {
-    enum { SHORT_BYTES = 64, LEAST_OPERATIONS = 640, LEAST_ITERATIONS = 4 };
+    enum { LEAST_ITERATIONS = 4, LEAST_MICROSECONDS = 20 };
+    const gb_device_info *info = gb_device_about(setup->device);
     const gb_array *points = &setup->problem->inputs[0].array;
     const gb_values *params = &setup->problem->params;
-    int64_t bytes = points->cols * (int64_t)gb_type_size(points->type);
-    int64_t operations = gb_int(params, "k") * (2 * points->cols + 3);
-    return gb_int(params, "iterations") >= LEAST_ITERATIONS &&
-           (bytes > SHORT_BYTES || operations >= LEAST_OPERATIONS);
+    int64_t d = points->cols, k = gb_int(params, "k");
+    int64_t bytes = d * (int64_t)gb_type_size(points->type), operations = k * (2 * d + 3);
+    if (gb_int(params, "iterations") < LEAST_ITERATIONS)
+        return false;
+    if (info->is_cpu)
+        return bytes > 64 || operations >= 640;
+    double work = labelling_microseconds((double)points->rows, (double)d, (double)k);
+    return (bytes >= 48 || operations >= 2000) && work / info->compute_units >= LEAST_MICROSECONDS;
 }
 
 gb_status kmeans_open_pruned(void *state, const gb_setup *setup) {

@@ -191,16 +191,18 @@ static void shape_for_gpu(const gb_setup *setup, const kmeans_constants *is, int
 }
 
 /* Few, long, contiguous ranges, each with a table of its own. */
-static void shape_for_cpu(const gb_setup *setup, const kmeans_constants *is, int real_bytes,
-                          kmeans_shape *shape) {
-    const gb_device_info *info = gb_device_about(setup->device);
+static void shape_for_cpu(kmeans_task task, int real_bytes, kmeans_shape *shape) {
+    const gb_device_info *info = gb_device_about(task.setup->device);
+    const kmeans_constants *is = task.is;
     shape->group_size = 1;
     shape->item_points = is->features <= MOST_VECTOR_FEATURES ? VECTOR_POINTS : 1;
     shape->replicas = table_bytes(is, real_bytes, 8) <= (int64_t)info->local_memory_bytes / 2;
     if (!info->runs_c && !is->exact)
         shape->longest_span = FLOAT_CHAIN;
-    shape->shortest_span = 1024 + 16 * (int64_t)is->clusters;
-    shape->groups_wanted = 8 * (int64_t)info->compute_units;
+    /* Every thread gets as many, and more than one only where they outweigh merging the table. */
+    int64_t each = task.largest_batch / info->compute_units / (1024 + 16 * (int64_t)is->clusters);
+    shape->shortest_span = 512;
+    shape->groups_wanted = gb_clamp(each, 1, 8) * info->compute_units;
 }
 
 static void report_shape(kmeans_task task, const kmeans_shape *shape) {
@@ -229,7 +231,7 @@ gb_status kmeans_choose_shape(kmeans_task task, kmeans_shape *shape) {
     else if (shape->for_gpu)
         shape_for_gpu(setup, task.is, real_bytes, shape);
     else
-        shape_for_cpu(setup, task.is, real_bytes, shape);
+        shape_for_cpu(task, real_bytes, shape);
     shape->tile = gb_max(1, (int64_t)shape->group_size / shape->team * shape->item_points);
     report_shape(task, shape);
     return GB_OK;
