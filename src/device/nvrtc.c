@@ -275,8 +275,7 @@ gb_status gb_nvrtc_compile(const gb_build *build, int architecture, const char *
 }
 
 void gb_cubin_free(gb_cubin *cubin) {
-    free(cubin->log);
-    free(cubin->code);
-    free(cubin->symbol);
-    *cubin = (gb_cubin){0};
+    g_clear_pointer(&cubin->log, g_free);
+    g_clear_pointer(&cubin->code, g_free);
+    g_clear_pointer(&cubin->symbol, g_free);
 }

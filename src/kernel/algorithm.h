@@ -5,7 +5,7 @@
 #include "kernel/description.h"
 
 /* Completes its algorithm, which has only a name so far. */
-void gb_make_algorithm(gb_description *description);
+void gb_make_algorithm(gb_description *self);
 
 /* NULL for an algorithm that no suite describes. */
 gb_description *gb_described(const gb_algorithm *algorithm);

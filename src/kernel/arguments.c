@@ -108,7 +108,7 @@ gb_status gb_set_fill(gb_description *self, const char *name, gb_formula text) {
         return gb_fail(GB_BAD_INPUT, "only `in` and `inout` arrays are filled; one that must start "
                                      "with given values is `inout`");
     gb_fill_rule *rule = &argument->fill;
-    char *parts[2] = {0};
+    char *parts[2] = {"", ""};
     int kind = GB_CONSTANT;
     *rule = (gb_fill_rule){.kind = kind, .formula = text};
     if (match(self, "^(normal|uniform|integers)\\s*(?|\\((.+)\\)|())$", text.text, parts)) {

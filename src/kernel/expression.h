@@ -27,18 +27,18 @@ typedef struct gb_scope gb_scope;
 
 /* The defines may be NULL. */
 gb_scope *gb_scope_new(const gb_values *sizes, const gb_values *defines);
-void gb_scope_free(gb_scope *scope);
+void gb_scope_free(gb_scope *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gb_scope, gb_scope_free)
 
 /* What the compiler gets: the define as it is written, or its value if it names a size or an
  * earlier define. */
-const char *gb_define_text(const gb_scope *scope, int place);
+const char *gb_define_text(const gb_scope *self, int place);
 
 /* For exactly so many values. */
-gb_status gb_evaluate(gb_scope *scope, gb_formula formula, double *values, int count);
+gb_status gb_evaluate(gb_scope *self, gb_formula formula, double *values, int count);
 
 /* For at most so many whole numbers, none of them below `least`. The count may be NULL. */
-gb_status gb_evaluate_whole(gb_scope *scope, gb_formula formula, int64_t least, int64_t *values,
+gb_status gb_evaluate_whole(gb_scope *self, gb_formula formula, int64_t least, int64_t *values,
                             int most, int *count);
 
 /* The trimmed items of a comma list, for g_strfreev. A comma within parentheses parts nothing. */

@@ -179,7 +179,7 @@ gb_status gb_write_new_suite(const char *source, const char *entry, const char *
         out ? g_strdup(out) : g_strdup_printf("%.*s.ini", (int)(dot ? dot - source : 0), source);
     g_autofree char *name = name_from(path, source), *text = NULL, *suite = NULL;
     if (gb_read_text_file(source, LARGEST_SOURCE, &text) ||
-        gb_scaffold_suite(name, text, entry, &suite))
+        gb_scaffold_suite(name, text, entry, &suite) || !suite)
         return gb_failure();
     if (gb_is_regular_file(path))
         return gb_fail(GB_BAD_INPUT, "%s is there already; --out names another file", path);

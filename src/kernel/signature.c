@@ -38,7 +38,7 @@ bool gb_type_from_source(const char *name, gb_type *type, int *lanes) {
     return false;
 }
 
-static char letter_of(gb_type type) {
+static int letter_of(gb_type type) {
     return type == GB_BF16 ? 'b' : gb_type_precision(type) ? 'f' : 'i';
 }
 

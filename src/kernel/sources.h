@@ -15,7 +15,8 @@ char *gb_path_in_suite(gb_description *self, const char *name);
 gb_status gb_keep_file(gb_description *self, const char *path, const char **text);
 
 /* Fills in all but the entry. The flags may be NULL. */
-gb_status gb_load_code(gb_description *self, const char *name, const char *flags, gb_code *code);
+gb_status gb_load_code(gb_description *description, const char *name, const char *flags,
+                       gb_code *code);
 
 /* One of the files beside this one, which the build embeds. */
 const char *gb_glue_text(const char *name);

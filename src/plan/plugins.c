@@ -172,8 +172,9 @@ static gb_status load_suite(const char *root, const char *suite) {
     const gb_ini_section *texts = (const gb_ini_section *)list->data;
     for (size_t i = 0; i < list->len && !status; i++) {
         const gb_algorithm *algorithm = NULL;
-        if (!gb_is_kernel_section(&texts[i]) ||
-            (status = gb_load_kernel(&texts[i], list->len - i, root, &algorithm)))
+        if (gb_is_kernel_section(&texts[i]))
+            status = gb_load_kernel(&texts[i], list->len - i, root, &algorithm);
+        if (!algorithm)
             continue;
         const gb_algorithm **slot = find_algorithm(algorithm->name);
         *(slot ? slot : (const gb_algorithm **)gb_append(known, NULL)) = algorithm;
