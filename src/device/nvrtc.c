@@ -256,7 +256,7 @@ static gb_status find_or_compile(const gb_build *build, int architecture, const 
         (cubin->code = gb_cache_get("cuda", key, &cubin->size)))
         return GB_OK;
     gb_cubin_free(cubin);
-    if (compile_by_either(source, &unit, cubin))
+    if (compile_by_either(source, &unit, cubin) || !cubin->log)
         return gb_failure();
     gb_cache_put("cuda", key, cubin->code, cubin->size);
     gb_cache_put("cuda", log_key, cubin->log, strlen(cubin->log));
