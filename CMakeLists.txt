@@ -40,7 +40,7 @@ find_package(OpenMP 4.5 REQUIRED COMPONENTS C)
 
 foreach(part src/base src/stats src/format src/io src/device src/results kernels reference
     src/algorithms src/kernel src/plan src/measure src/run src/gate src/plot src/report src/export src/import
-    src/cli reference/peers packaging)
+    src/cli src/python reference/peers packaging)
   add_subdirectory(${part})
 endforeach()
 

@@ -9,6 +9,7 @@ set_target_properties(gb_plugin PROPERTIES EXPORT_NAME plugin)
 target_include_directories(gb_plugin INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 
 install(TARGETS gpubench gb_plugin EXPORT gpubench)
+install(TARGETS gb_python DESTINATION lib/gpubench)
 install(EXPORT gpubench NAMESPACE gpubench:: FILE gpubench-targets.cmake DESTINATION ${package_folder})
 write_basic_package_version_file(gpubench-config-version.cmake
   COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)

@@ -6,6 +6,7 @@
 #include "device/backend.h"
 #include "device/cuda_api.h"
 #include "device/cupti.h"
+#include "device/foreign.h"
 #include "device/nvrtc.h"
 #include "device/source.h"
 
@@ -39,6 +40,12 @@ typedef struct {
     volatile int *is_held;               /* pinned: the blocker spins on it */
     size_t set_aside; /* of the L2 cache for persisting lines, before the variant opened */
 } cuda;
+
+static bool uses_default_stream;
+
+void gb_cuda_use_default_stream(void) {
+    uses_default_stream = true;
+}
 
 static gb_status cuda_build(void *state, const gb_build *build, void **program) {
     cuda *self = state;
@@ -106,7 +113,7 @@ static gb_status cuda_open(void *state, int index, const gb_device_info *info) {
                       "cuDevicePrimaryCtxRetain") ||
         gb_cuda_check(cu.CtxSetCurrent(self->context), "cuCtxSetCurrent"))
         return gb_failure();
-    for (int i = 0; i < GB_QUEUES; i++)
+    for (int i = uses_default_stream; i < GB_QUEUES; i++)
         if (gb_cuda_check(cu.StreamCreate(&self->streams[i], GB_CUDA_STREAM_NON_BLOCKING),
                           "cuStreamCreate"))
             return gb_failure();
@@ -137,8 +144,9 @@ static void cuda_close(void *state) {
         cu.EventDestroy(pair->untimed);
         free(pair);
     }
-    for (int i = 0; i < GB_QUEUES && self->streams[i]; i++)
-        cu.StreamDestroy(self->streams[i]);
+    for (int i = 0; i < GB_QUEUES; i++)
+        if (self->streams[i])
+            cu.StreamDestroy(self->streams[i]);
     for (int i = 0; i < 3 && self->watch[i]; i++)
         cu.EventDestroy(self->watch[i]);
     if (self->is_held)
@@ -403,7 +411,7 @@ static gb_status cuda_end_watch(void *state, gb_watch *seen) {
 /* A launcher may refuse to be captured, which says nothing against it. */
 static bool cuda_call_in_vain(void *state, const gb_submission *call) {
     void *stream = ((cuda *)state)->streams[call->queue], *graph = NULL;
-    if (cu.StreamBeginCapture(stream, GB_CUDA_CAPTURE_RELAXED))
+    if (stream == GB_CUDA_DEFAULT_STREAM || cu.StreamBeginCapture(stream, GB_CUDA_CAPTURE_RELAXED))
         return false;
     gb_status status = call->function(call->host, stream);
     int error = cu.StreamEndCapture(stream, &graph);

@@ -55,6 +55,7 @@ static gb_status load_driver(void) {
         V1(MemFreeHost),
         V2(MemcpyHtoDAsync),
         V2(MemcpyDtoHAsync),
+        V1(MemcpyAsync),
         V1(MemsetD8Async),
         V1(ModuleLoadData),
         V1(ModuleUnload),

@@ -42,6 +42,7 @@ typedef struct {
     int (*MemFreeHost)(void *host);
     int (*MemcpyHtoDAsync)(void *address, const void *host, size_t bytes, void *stream);
     int (*MemcpyDtoHAsync)(void *host, void *address, size_t bytes, void *stream);
+    int (*MemcpyAsync)(void *to, void *from, size_t bytes, void *stream);
     int (*MemsetD8Async)(void *address, unsigned char byte, size_t bytes, void *stream);
     int (*ModuleLoadData)(void **module, const void *image);
     int (*ModuleUnload)(void *module);
@@ -90,6 +91,8 @@ gb_status gb_cuda_load_compiler(void); /* that same NVRTC, and no GPU is touched
 gb_status gb_cuda_check(int error, const char *call);
 
 /* By its UUID, since CUDA, NVML and OpenCL each number GPUs in their own way. */
+#define GB_CUDA_DEFAULT_STREAM NULL
+
 gb_status gb_cuda_find(const char *uuid, int *device);
 
 /* The last-level cache of the GPU with that UUID, or otherwise if CUDA does not know it. */

@@ -48,11 +48,16 @@ typedef struct {
     gb_digest kernel_digest;   /* of the source text and compiler options, not the defines */
     char kernel_options[1024]; /* the compiler's options and the defines */
     GPtrArray *replacements;   /* the files of the kernel folder that were compiled */
+    char libraries[512];       /* with their versions; empty unless an interpreter runs the code */
     bool was_refused_memory;
     GArray *machine_code; /* gb_machine_code: the variant's CUDA kernels */
 } gb_device_totals;
 
 const gb_device_totals *gb_device_totals_of(const gb_device *device);
+
+static inline bool gb_is_interpreted(const gb_device *device) {
+    return *gb_device_totals_of(device)->libraries;
+}
 
 typedef struct {
     gb_step step;

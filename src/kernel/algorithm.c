@@ -89,12 +89,14 @@ static gb_variant make_variant(gb_description *self, const gb_kernel_variant *de
     variant.promise = self->promise;
     variant.settings = described->settings;
     variant.bounds = gb_give_bounds;
+    variant.waits_for_host = g_strcmp0(described->sources[GB_PYTHON].arrays, "jax") == 0;
     GString *backends = g_string_new(NULL), *help = g_string_new(NULL);
     GB_EACH (code, described->sources, GB_LANGUAGES) {
         if (!code->name)
             continue;
         g_string_append_printf(backends, "%s%s", backends->len ? "," : "",
-                               gb_backend_for(code->language));
+                               code->language == GB_PYTHON ? described->backends
+                                                           : gb_backend_for(code->language));
         g_string_append_printf(help, "%s%s in %s", help->len ? ", " : "", code->entry, code->name);
     }
     variant.backends = gb_keep(self->memory, g_string_free(backends, false));

@@ -95,7 +95,7 @@ gb_status gb_serve_reference(void) {
 static gb_status call_compiled(const gb_code *code, const gb_tensors *tensors, gb_child *child) {
     const gb_description *description = tensors->description;
     if (!child->id) {
-        if (gb_child_start(child, (const char *[]){"/proc/self/exe", GB_REFERENCE_COMMAND,
+        if (gb_child_start(child, (const char *[]){gb_own_program, GB_REFERENCE_COMMAND,
                                                    description->origin, NULL}))
             return gb_failure();
         gb_child_send(child, tensors->params, sizeof *tensors->params);

@@ -13,6 +13,8 @@
 
 enum { LONGEST_WAIT = 3600 }; /* seconds */
 
+const char *gb_own_program = "/proc/self/exe";
+
 static void follow_parent(void *unused) {
     (void)unused;
     prctl(PR_SET_PDEATHSIG, SIGKILL);

@@ -13,6 +13,9 @@ typedef struct {
     FILE *replies;
 } gb_child;
 
+/* How to start gpubench itself. In an interpreter that is not the running program. */
+extern const char *gb_own_program;
+
 /* The words end with NULL. The child ends with this process at the latest. */
 gb_status gb_child_start(gb_child *self, const char *const *words);
 void gb_child_end(gb_child *self);

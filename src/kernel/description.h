@@ -18,6 +18,7 @@ typedef struct {
     const char *name; /* of the file, as the suite spells it; NULL where there is no code */
     const char *path, *text, *entry;
     const char *options;       /* the flags, with their folders made absolute */
+    const char *arrays;        /* the library that Python gets them from; NULL for the default */
     gb_digest digest;          /* of the flags, the file and those that it includes */
     bool has_unknown_includes; /* a macro names one */
 } gb_code;
@@ -47,6 +48,7 @@ typedef struct {
     gb_formula block, grid, shared, condition;
     const gb_argument *arguments[GB_MAX_ARGUMENTS + 1]; /* in its own order; NULL ends them */
     double gate_threshold;
+    const char *backends; /* of a Python function: a comma list */
 } gb_kernel_variant;
 
 /* It all lives until gb_forget_descriptions. */

@@ -4,8 +4,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include <jansson.h>
-
 #include "base/host.h"
 #include "base/text.h"
 #include "kernel/child.h"
@@ -14,10 +12,36 @@
 static gb_child interpreter;
 static gb_digest served; /* the suite's path; another's modules may have the same names */
 
+const char *gb_python_name(void) {
+    return gb_variable_or("GPUBENCH_PYTHON", "python3");
+}
+
+char **gb_python_command(const char *script, const char *first, const char *second) {
+    /* Python puts the working folder on its path, whose files are none of the suite's. */
+    static const char loader[] =
+        "import sys\n"
+        "sys.path = [folder for folder in sys.path if folder]\n"
+        "import signal\n"
+        "if signal.getsignal(signal.SIGINT) is signal.default_int_handler:\n"
+        "    signal.signal(signal.SIGINT, signal.SIG_DFL)\n"
+        "for name in 'gb_calls', 'gb_arrays', '__main__':\n"
+        "    module = sys.modules.setdefault(name, type(sys)(name))\n"
+        "    exec(compile(sys.argv.pop(1), '<gpubench>', 'exec'), vars(module))\n";
+    const char *words[] = {gb_python_name(),
+                           "-Buc",
+                           loader,
+                           gb_glue_text("gb_calls.py"),
+                           gb_glue_text("gb_arrays.py"),
+                           gb_glue_text(script),
+                           first,
+                           second,
+                           NULL};
+    return g_strdupv((char **)words);
+}
+
 static gb_status start(void) {
-    const char *words[] = {gb_variable_or("GPUBENCH_PYTHON", "python3"), "-c",
-                           gb_glue_text("bridge.py"), NULL};
-    if (interpreter.id || !gb_child_start(&interpreter, words))
+    g_auto(GStrv) words = gb_python_command("bridge.py", NULL, NULL);
+    if (interpreter.id || !gb_child_start(&interpreter, (const char *const *)words))
         return GB_OK;
     return gb_fail(gb_failure(), "the suite needs Python with NumPy (set GPUBENCH_PYTHON): %s",
                    gb_error_message());
@@ -32,12 +56,12 @@ static json_t *scalar_json(gb_type type, gb_arg value) {
 }
 
 /* A scalar that depends on a define is no part of the problem. */
-static json_t *numbers_json(const gb_tensors *tensors) {
+static json_t *numbers_json(const gb_tensors *tensors, const gb_values *settings) {
     json_t *numbers = json_object();
     GB_EACH (size, tensors->params->items, tensors->params->count)
         if (!gb_is_hidden(size->name))
             json_object_set_new(numbers, size->name, json_string(size->text));
-    g_autoptr(gb_scope) scope = gb_scope_new(tensors->params, NULL);
+    g_autoptr(gb_scope) scope = gb_scope_new(tensors->params, settings);
     GB_EACH (argument, tensors->description->arguments, tensors->description->argument_count) {
         gb_arg value;
         if (argument->role != GB_SCALAR)
@@ -48,6 +72,29 @@ static json_t *numbers_json(const gb_tensors *tensors) {
     return numbers;
 }
 
+json_t *gb_call_json(const gb_code *code, const gb_tensors *tensors, const gb_values *settings) {
+    /* A path need not be UTF-8. */
+    g_autoptr(GString) path = g_string_new(NULL);
+    for (const char *byte = code->path; *byte; byte++)
+        g_string_append_printf(path, "%02x", (unsigned char)*byte);
+    json_t *defines = json_object();
+    for (int i = 0; settings && i < settings->count; i++)
+        if (!gb_is_hidden(settings->items[i].name))
+            json_object_set_new(defines, settings->items[i].name,
+                                json_string(settings->items[i].text));
+    return json_pack("{ss ss ss? so so}", "path", path->str, "function", code->entry, "arrays",
+                     code->arrays, "numbers", numbers_json(tensors, settings), "defines", defines);
+}
+
+json_t *gb_tensor_json(const gb_tensor *tensor, gb_type used_as) {
+    json_t *shape = json_array();
+    for (int i = 0; i < tensor->rank; i++)
+        json_array_append_new(shape, json_integer(tensor->shape[i]));
+    return json_pack("{ss ss ss so}", "name", tensor->argument->name, "type",
+                     gb_dtype_names[tensor->argument->type], "as", gb_dtype_names[used_as], "shape",
+                     shape);
+}
+
 static json_t *tensors_json(const gb_tensor *tensors, int count, bool is_wide) {
     json_t *list = json_array();
     GB_EACH (tensor, tensors, count) {
@@ -55,27 +102,18 @@ static json_t *tensors_json(const gb_tensor *tensors, int count, bool is_wide) {
         gb_type used = !gb_type_precision(type)    ? type
                        : is_wide || type == GB_F64 ? GB_F64
                                                    : GB_F32;
-        json_t *shape = json_array();
-        for (int i = 0; i < tensor->rank; i++)
-            json_array_append_new(shape, json_integer(tensor->shape[i]));
-        json_array_append_new(list, json_pack("{ss ss ss so}", "name", tensor->argument->name,
-                                              "type", gb_dtype_names[type], "as",
-                                              gb_dtype_names[used], "shape", shape));
+        json_array_append_new(list, gb_tensor_json(tensor, used));
     }
     return list;
 }
 
 static void send_request(const gb_code *code, const gb_tensors *tensors, bool is_wide,
                          int64_t seed) {
-    /* A path need not be UTF-8. */
-    g_autoptr(GString) path = g_string_new(NULL);
-    for (const char *byte = code->path; *byte; byte++)
-        g_string_append_printf(path, "%02x", (unsigned char)*byte);
-    json_auto_t *request =
-        json_pack("{ss ss sI so so so}", "path", path->str, "function", code->entry, "seed",
-                  (json_int_t)seed, "numbers", numbers_json(tensors), "inputs",
-                  tensors_json(tensors->inputs, tensors->input_count, is_wide), "outputs",
-                  tensors_json(tensors->outputs, tensors->output_count, is_wide));
+    json_auto_t *request = gb_call_json(code, tensors, NULL);
+    json_object_update_new(
+        request, json_pack("{sI so so}", "seed", (json_int_t)seed, "inputs",
+                           tensors_json(tensors->inputs, tensors->input_count, is_wide), "outputs",
+                           tensors_json(tensors->outputs, tensors->output_count, is_wide)));
     g_autofree char *line = json_dumps(request, JSON_COMPACT);
     gb_child_send(&interpreter, line, strlen(line));
     gb_child_send(&interpreter, "\n", 1);

@@ -9,6 +9,7 @@
 #include "device/device.h"
 #include "device/nvrtc.h"
 #include "device/toolchain.h"
+#include "kernel/hosted.h"
 #include "kernel/signature.h"
 
 /* Only what the entry reaches is linked, since the rest of a file may need the rest of its program.
@@ -30,6 +31,7 @@ typedef struct runner {
     gb_kernel *kernel;
     gb_caller *caller;
     void *values[GB_MAX_ARGUMENTS];
+    gb_hosted *hosted;
 } runner;
 
 /* What is compiled. */
@@ -120,12 +122,24 @@ static gb_status build_c(runner *self, unit made) {
                                                       : GB_OK;
 }
 
+static gb_status call_python(runner *self, gb_step step) {
+    return gb_call_hosted(self->hosted, step);
+}
+
+/* Its file is loaded later, once there are buffers to give it. */
+static gb_status build_python(runner *self, unit made) {
+    (void)made;
+    self->run = call_python;
+    return gb_require_host();
+}
+
 static const struct {
     const char *backend;
     gb_status (*build)(runner *self, unit made);
 } languages[GB_LANGUAGES] = {[GB_CUDA] = {"cuda", build_cuda},
                              [GB_OPENCL] = {"opencl", build_kernel},
-                             [GB_C] = {"cpu", build_c}};
+                             [GB_C] = {"cpu", build_c},
+                             [GB_PYTHON] = {NULL, build_python}};
 
 const char *gb_backend_for(gb_language language) {
     return languages[language].backend;
@@ -234,7 +248,8 @@ static gb_status open_variant(void *state, const gb_setup *setup) {
     self->variant = gb_variant_of(tensors->description, setup->settings);
     const char *backend = gb_device_about(self->device)->backend;
     GB_EACH (code, self->variant->sources, GB_LANGUAGES)
-        if (code->name && g_strcmp0(gb_backend_for(code->language), backend) == 0)
+        if (code->name &&
+            (code->language == GB_PYTHON || g_str_equal(gb_backend_for(code->language), backend)))
             self->code = code;
     if (!self->code)
         return gb_fail(GB_UNSUPPORTED, "it has no source for %s", backend);
@@ -251,7 +266,15 @@ static gb_status open_variant(void *state, const gb_setup *setup) {
     GB_EACH (output, tensors->outputs, tensors->output_count)
         if (make_buffer(self, output->argument, &output->array))
             return gb_failure();
-    return pass_arguments(self, scope);
+    if (pass_arguments(self, scope))
+        return gb_failure();
+    return self->code->language == GB_PYTHON
+               ? gb_open_hosted(setup, tensors, self->buffers, &self->hosted)
+               : GB_OK;
+}
+
+static void close_variant(void *state) {
+    gb_close_hosted(((runner *)state)->hosted);
 }
 
 static gb_status restart(void *state) {
@@ -295,5 +318,6 @@ gb_variant gb_kernel_runner(void) {
                         .open = open_variant,
                         .restart = restart,
                         .iterate = iterate,
-                        .read = read_outputs};
+                        .read = read_outputs,
+                        .close = close_variant};
 }

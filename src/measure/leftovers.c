@@ -62,8 +62,10 @@ static bool holds_little(void) {
 
 /* OpenMP's threads have a floating-point environment and variables of their own, so they end. Any
  * other may be in a plug-in's code, which then has to stay. */
-bool gb_remove_leftovers(gb_process_state before) {
+bool gb_remove_leftovers(gb_process_state before, bool may_have_changed) {
     omp_pause_resource_all(omp_pause_soft);
+    if (may_have_changed)
+        gb_unload_plugins();
     if (gb_has_plugins() && !(have_threads_ended(before.threads) && gb_unload_plugins() &&
                               gb_digest_equal(before.settings, digest_settings())))
         return false;

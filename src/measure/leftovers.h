@@ -12,7 +12,8 @@ typedef struct {
 /* Before a job, and before its plug-ins load. */
 gb_process_state gb_clean_process(void);
 
-/* After it: unloads them. False if something stays, so that the process is fit for no other. */
-bool gb_remove_leftovers(gb_process_state before);
+/* After it: unloads them. False if something stays, so that the process is fit for no other.
+ * An interpreter may have changed its threads and settings. */
+bool gb_remove_leftovers(gb_process_state before, bool may_have_changed);
 
 #endif

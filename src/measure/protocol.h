@@ -85,7 +85,7 @@ static inline bool gb_shares_worker(const gb_job *job) {
 
 typedef struct {
     gb_digest digest, kernel_digest;
-    char kernel_options[1024];
+    char kernel_options[1024], libraries[512];
     gb_used_settings used;
     int iterations;
     double transfer_bytes;

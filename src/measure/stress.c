@@ -77,7 +77,8 @@ static bool works_on_host(const gb_trial *trial) {
     gb_host_share least = trial->least;
     int64_t allowed = HOST_NANOSECONDS + HOST_NANOSECONDS_EACH * (int64_t)trial->commands;
     return least.own > allowed + least.span / 4 ||
-           least.calling > CALL_NANOSECONDS_EACH * least.calls + 4 * least.span;
+           (!gb_is_interpreted(trial->device) && /* see time_slow_launcher_whole */
+            least.calling > CALL_NANOSECONDS_EACH * least.calls + 4 * least.span);
 }
 
 static bool needs_more(const gb_trial *trial, int done) {

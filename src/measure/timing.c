@@ -191,6 +191,9 @@ static gb_status hold_records_to_events(gb_trial *trial, repetition *timed,
     gb_median events = gb_median_of(by_events, pairs);
     /* What was taken off the events may be out by an empty kernel's time. */
     int64_t added = by_records - events.median - kernels * clock->floor;
+    /* A stream that Python has not joined is in the records alone, and must stay in the time. */
+    if (gb_is_interpreted(trial->device) && added > by_records / 10 + clock->floor)
+        added = 0;
     if (events.low > by_records + by_records / 10 + kernels * COPY_NANOSECONDS) {
         timed->source = GB_BY_RECORDS_AND_MARKS;
     } else if (added > 0 && kernels) {
@@ -200,12 +203,31 @@ static gb_status hold_records_to_events(gb_trial *trial, repetition *timed,
     return GB_OK;
 }
 
+/* Python may honestly take far longer to launch kernels than they run. Beyond some point that is
+ * no longer a launch's latency, which a hold is meant to hide. */
+static gb_status time_slow_launcher_whole(gb_trial *trial, repetition *timed) {
+    enum { TRIES = 4, LAUNCHING_NANOSECONDS = 2000000 };
+    for (int i = 0; i < TRIES && gb_may_hold(trial); i++) {
+        if (run_repetition(trial, timed))
+            return gb_failure();
+        if (trial->least.calling <= LAUNCHING_NANOSECONDS + 4 * trial->least.span)
+            return GB_OK;
+    }
+    trial->waits_for_host = true;
+    if (trial->job->process == 0)
+        gb_send_note("its time includes the host's, as it waits for the GPU or is slow to launch");
+    return GB_OK;
+}
+
 /* Warms up too. */
 static gb_status choose_timing(gb_trial *trial, repetition *timed, gb_clock *clock) {
     enum { MANY_GROUPS_A_UNIT = 32 };
     gb_device_clock found = gb_clock_of(trial->device);
     *clock = found.clock;
     if (trial->checking_nanoseconds < LONG_NANOSECONDS && run_repetition(trial, timed))
+        return gb_failure();
+    if (gb_is_interpreted(trial->device) && !trial->job->device.runs_c &&
+        time_slow_launcher_whole(trial, timed))
         return gb_failure();
     if (clock->timer != GB_TIMER_CUPTI) {
         timed->cost = found.of_events;

@@ -29,7 +29,8 @@
 typedef struct {
     const gb_algorithm *const *algorithms; /* the built-in ones */
     gb_device *device;
-    bool is_fit; /* for another job */
+    bool is_fit;         /* for another job */
+    bool is_interpreter; /* then it serves one variant, which cannot disturb another */
 } worker;
 
 /* The runner keeps the first verdict that it gets. */
@@ -71,6 +72,7 @@ static void send_facts(const gb_trial *trial, gb_digest digest) {
     if (trial->iterations && trial->variant->transfer_bytes)
         facts.transfer_bytes = trial->variant->transfer_bytes(trial->state);
     gb_copy_text(facts.kernel_options, sizeof facts.kernel_options, totals->kernel_options);
+    gb_copy_text(facts.libraries, sizeof facts.libraries, totals->libraries);
     gb_send(GB_SENT_FACTS, &facts, sizeof facts);
     g_autofree char *machine_code = gb_machine_code_json(totals->machine_code);
     if (machine_code)
@@ -232,9 +234,10 @@ static gb_status measure_variant(worker *self, const gb_job *job, const gb_algor
     /* A device that has failed may not close either, so the cause goes first. */
     if (status)
         send_status(status);
+    self->is_interpreter = gb_is_interpreted(self->device);
     self->is_fit = gb_shares_worker(job) && !trial.is_wrong && !totals->was_refused_memory &&
                    (!status || status == GB_UNSUPPORTED || status == GB_BUILD_FAILED) &&
-                   !gb_device_was_shared(self->device);
+                   (self->is_interpreter || !gb_device_was_shared(self->device));
     gb_send_phase("closing the device");
     gb_explain_faults(NULL);
     gb_trial_close(&trial);
@@ -281,7 +284,7 @@ static gb_status measure(worker *self, gb_job *job) {
         return gb_failure();
     gb_status status = measure_variant(self, job, algorithm);
     gb_unmap_case(&job->problem);
-    self->is_fit = self->is_fit && gb_remove_leftovers(before);
+    self->is_fit = self->is_fit && gb_remove_leftovers(before, self->is_interpreter);
     return status;
 }
 

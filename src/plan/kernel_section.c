@@ -18,7 +18,7 @@ static const char *const kernel_keys[] = {
     "rtol",  "atol",   "operations", "bytes", "seed",      "size",      NULL};
 static const char *const variant_keys[] = {"source", "entry",  "define.", "block", "grid",
                                            "shared", "flags",  "where",   "args",  "gate_threshold",
-                                           "python", "arrays", NULL};
+                                           "python", "arrays", "backend", NULL};
 
 /* Keys, perhaps with a prefix, and those that apply where they are missing. */
 typedef struct {
@@ -67,9 +67,6 @@ static gb_status check_key(const gb_ini_key *key, bool is_kernels) {
     const char *of_reference = is_kernels ? name_after(key, "reference.") : NULL;
     const char *name = of_reference ? of_reference : key->name, *dot = strchr(name, '.');
     is_kernels &= !of_reference;
-    if (is_among(name, (const char *[]){"python", "arrays", NULL}))
-        return gb_fail(GB_BAD_INPUT, "`%s` is not supported: a variant is a .cu, .cl or .c source",
-                       name);
     if (is_among(name, variant_keys) || (is_kernels && is_among(name, kernel_keys))) {
         if (!*key->text && !name_after(key, "define.") && strcasecmp(name, "flags") != 0)
             return gb_fail(GB_BAD_INPUT, "%s has no value", key->name);
@@ -232,6 +229,44 @@ static gb_status read_launch(const reader *self, gb_kernel_variant *variant) {
     return gb_order_arguments(self->description, formula_named(self, "args"), variant->arguments);
 }
 
+static gb_status read_arrays(const reader *self, gb_kernel_variant *variant, bool is_reference) {
+    static const char *const libraries[] = {"numpy", "torch", "cupy", "jax"};
+    static const char *const backends[] = {"cpu", "cuda"};
+    gb_formula arrays = formula_named(self, "arrays"), backend = formula_named(self, "backend");
+    int library = -1, place = 0;
+    if (arrays.text && GB_CHOOSE("library of arrays", arrays.text, libraries, &library))
+        return fail_in(arrays.where);
+    if (is_reference && library > 1)
+        return gb_fail(GB_BAD_INPUT, "%s: a reference takes numpy or torch", arrays.where);
+    variant->sources[GB_PYTHON].arrays = library < 0 ? NULL : libraries[library];
+    variant->backends = library == 0 ? "cpu" : library == 2 ? "cuda" : "cpu,cuda";
+    if (!backend.text)
+        return GB_OK;
+    if (GB_CHOOSE("backend for Python", backend.text, backends, &place))
+        return fail_in(backend.where);
+    if (!strstr(variant->backends, backends[place]))
+        return gb_fail(GB_BAD_INPUT, "%s: %s has no arrays there", backend.where, arrays.text);
+    variant->backends = backends[place];
+    return GB_OK;
+}
+
+/* A function takes the scalars that it names, and has no local memory. */
+static gb_status read_function(const reader *self, gb_formula given, gb_kernel_variant *variant) {
+    const char *file = NULL, *entry = NULL;
+    gb_split_function(self->description, given.text, &file, &entry);
+    if (!g_str_has_suffix(file, ".py"))
+        return gb_fail(GB_BAD_INPUT, "%s: expected FILE.py:FUNCTION", given.where);
+    if (add_source(self, file, entry, variant))
+        return fail_in(given.where);
+    const gb_argument **kept = variant->arguments;
+    for (const gb_argument *const *each = variant->arguments; *each; each++)
+        if ((*each)->role != GB_SCALAR && (*each)->role != GB_LOCAL)
+            *kept++ = *each;
+    *kept = NULL;
+    variant->block = variant->grid = (gb_formula){0};
+    return read_arrays(self, variant, false);
+}
+
 static gb_status check_name(const char *what, const char *name, const char *where) {
     enum { LONGEST = 31 }; /* a kernel's name is a stage's too */
     if (*name && strlen(name) <= LONGEST && g_utf8_validate(name, -1, NULL) &&
@@ -246,15 +281,17 @@ static gb_status check_name(const char *what, const char *name, const char *wher
 static gb_status read_variant(const reader *self, const char *name, const char *where) {
     gb_description *description = self->description;
     gb_formula source = formula_named(self, "source"), entry = formula_named(self, "entry");
+    gb_formula python = formula_named(self, "python");
     if (check_name("variant", name, where))
         return gb_failure();
     bool is_taken = strcasecmp(name, GB_REFERENCE_VARIANT) == 0 || strcasecmp(name, "all") == 0;
     GB_EACH_IN (const gb_kernel_variant, other, description->variants)
         is_taken |= strcasecmp(other->name, name) == 0;
-    if (is_taken || !source.text)
+    if (is_taken || !source.text == !python.text)
         return gb_fail(GB_BAD_INPUT,
-                       is_taken ? "%s: the variant's name %s is taken"
-                                : "%s: the variant %s has no source",
+                       is_taken      ? "%s: the variant's name %s is taken"
+                       : source.text ? "%s: the variant %s has both `source` and `python`"
+                                     : "%s: the variant %s has no source",
                        where, name);
     gb_kernel_variant *variant = gb_append(description->variants, NULL);
     *variant =
@@ -263,12 +300,17 @@ static gb_status read_variant(const reader *self, const char *name, const char *
     if (read_launch(self, variant) ||
         gb_read_percent(threshold.where, threshold.text, &variant->gate_threshold))
         return gb_failure();
+    if (python.text)
+        return read_function(self, python, variant);
+    if (gb_ini_key_named(self->own, "arrays") || gb_ini_key_named(self->own, "backend"))
+        return gb_fail(GB_BAD_INPUT, "%s: `arrays` and `backend` are only for `python`", where);
     g_auto(GStrv) files = gb_split_commas(source.text);
     for (char **file = files; *file; file++)
         if (add_source(self, *file, entry.text ? entry.text : description->algorithm.name, variant))
             return fail_in(source.where);
     return variant->sources[GB_PYTHON].name
-               ? gb_fail(GB_BAD_INPUT, "%s: Python is not supported as a variant", source.where)
+               ? gb_fail(GB_BAD_INPUT, "%s: write `python = FILE.py:FUNCTION` for Python",
+                         source.where)
                : GB_OK;
 }
 
@@ -277,9 +319,14 @@ static char *name_in_title(const reader *self, const gb_ini_section *text) {
     return g_strstrip(keep_copy(self, rest + strspn(rest, " \t:")));
 }
 
+static const gb_ini_key *code_key(const GArray *keys) {
+    const gb_ini_key *source = gb_ini_key_named(keys, "source");
+    return source ? source : gb_ini_key_named(keys, "python");
+}
+
 /* A variant with a source of its own takes nothing from a kernel that has another. */
 static gb_status read_variants(const reader *self, const gb_ini_section *texts, size_t count) {
-    const gb_ini_key *source = gb_ini_key_named(self->own, "source");
+    const gb_ini_key *source = code_key(self->own);
     if (source) {
         g_autofree char *first = g_strndup(source->text, strcspn(source->text, ","));
         g_autofree char *stem = g_path_get_basename(first);
@@ -293,7 +340,7 @@ static gb_status read_variants(const reader *self, const gb_ini_section *texts, 
          text < texts + count && gb_is_variant_section(text) &&
          g_str_equal(text->suite, texts->suite);
          text++) {
-        bool stands_alone = source && gb_ini_key_named(text->keys, "source");
+        bool stands_alone = source && code_key(text->keys);
         reader own = {self->description, text->keys, stands_alone ? NULL : self->own, ""};
         if (check_keys(text) || read_variant(&own, name_in_title(self, text), text->where))
             return gb_failure();
@@ -329,7 +376,8 @@ static gb_status read_reference(const reader *kernel) {
     gb_split_function(description, given.text, &file, &entry);
     if (read_launch(&self, reference))
         return gb_failure();
-    return add_source(&self, file, entry, reference) ? fail_in(given.where) : GB_OK;
+    return add_source(&self, file, entry, reference) ? fail_in(given.where)
+                                                     : read_arrays(&self, reference, true);
 }
 
 static gb_status read_promise(const reader *self) {

@@ -96,6 +96,7 @@ static const gb_field measurement_fields[] = {
     {"plugins", AT(plugins, JSON), .is_internal = true},
     {"untimed", AT(is_untimed, INTEGER), .is_internal = true},
     {"uncompared", AT(is_uncompared, BOOLEAN)},
+    {"libraries", AT(libraries, TEXT)},
     {"machine_code", AT(machine_code, JSON), .is_internal = true},
     {"command", AT(command, TEXT), .is_internal = true},
     {"executable", AT(executable, TEXT), .is_internal = true},

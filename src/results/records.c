@@ -132,6 +132,7 @@ char **gb_differences(const gb_measurement_record *old, const gb_measurement_rec
         {"launch shape", BOTH(launch_shape), GB_ASPECT_SHAPE},
         {"kernel source", BOTH(kernel_digest), GB_ASPECT_KERNELS, .is_digest = true},
         {"kernel's specialisation", BOTH(kernel_options), GB_ASPECT_KERNELS},
+        {"Python stack", BOTH(libraries), GB_ASPECT_KERNELS},
         {"platform", BOTH(device->platform), GB_ASPECT_SOFTWARE},
         {"driver", BOTH(device->driver), GB_ASPECT_SOFTWARE},
         {"compiler", BOTH(device->compiler), GB_ASPECT_SOFTWARE},

@@ -42,3 +42,6 @@ ALTER TABLE measurements ADD COLUMN untimed INTEGER NOT NULL DEFAULT 0;
 
 -- A reproducible result whose digest the run held against no other.
 ALTER TABLE measurements ADD COLUMN uncompared INTEGER NOT NULL DEFAULT 0;
+
+-- The versions of Python and of its libraries, for a variant that is a Python function.
+ALTER TABLE measurements ADD COLUMN libraries TEXT;

@@ -112,6 +112,7 @@ static void start_record(const gb_measurement_order *order, gb_measurement *meas
         .digest = measurement->facts.digest.hex,
         .kernel_digest = measurement->facts.kernel_digest.hex,
         .kernel_options = measurement->facts.kernel_options,
+        .libraries = measurement->facts.libraries,
         .objective = ready->planned->algorithm->objective,
         .objective_key = ready->objective_key.hex,
         .gate_threshold = order->planned->gate_threshold,

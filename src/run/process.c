@@ -14,6 +14,7 @@
 #include "base/host.h"
 #include "base/numbers.h"
 #include "base/text.h"
+#include "kernel/hosted.h"
 #include "run/progress.h"
 
 enum { LARGEST_MESSAGE = 16 << 20, MOST_IDLE = 12, LEAVING_SECONDS = 60, HELPER = INT_MAX };
@@ -67,6 +68,24 @@ static char **worker_environment(const gb_job *job, int threads) {
     return variables;
 }
 
+static bool is_for_python(const gb_job *job) {
+    return job->kind == GB_JOB_MEASURE && !job->rules.compiles_for &&
+           gb_is_hosted(&job->problem.params, &job->settings);
+}
+
+/* Where there is no Python, the plain worker gives that as the variant's result. */
+static char **worker_command(const gb_job *job, int socket, const char **program) {
+    char **words = NULL;
+    bool is_hosted = is_for_python(job) && !gb_hosted_command(&words);
+    words = is_hosted ? words : g_strdupv((char *[]){"gpubench", "worker", NULL});
+    *program = is_hosted ? words[0] : "/proc/self/exe";
+    unsigned count = g_strv_length(words);
+    words = g_renew(char *, words, count + 2);
+    words[count] = g_strdup_printf("%d", socket);
+    words[count + 1] = NULL;
+    return words;
+}
+
 /* Not g_spawn, whose child would die of the signals that nohup and a shell have us ignore. */
 static gb_status spawn(const gb_job *job, int threads, worker *started) {
     int ends[2];
@@ -78,10 +97,10 @@ static gb_status spawn(const gb_job *job, int threads, worker *started) {
     posix_spawn_file_actions_adddup2(&actions, ends[1], ends[1]);
     /* A kernel's printf must not land in the results. */
     posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-    g_autofree char *descriptor = g_strdup_printf("%d", ends[1]);
-    char *arguments[] = {"gpubench", "worker", descriptor, NULL};
+    const char *program = NULL;
+    g_auto(GStrv) words = worker_command(job, ends[1], &program);
     g_auto(GStrv) variables = worker_environment(job, threads);
-    int error = posix_spawn(&started->id, "/proc/self/exe", &actions, NULL, arguments, variables);
+    int error = posix_spawnp(&started->id, program, &actions, NULL, words, variables);
     posix_spawn_file_actions_destroy(&actions);
     close(ends[1]);
     started->channel = ends[0];
@@ -292,8 +311,10 @@ static void conclude(attempt *self) {
 
 static gb_status hire(const gb_job *job, int threads, bool may_be_used, worker *hired) {
     int process = job->kind == GB_JOB_COMPILE ? HELPER : job->process;
-    g_autofree char *role = g_strdup_printf("%s %d %d %s\n%s", job->device.id, threads, process,
-                                            job->algorithm_plugin, job->variant_plugin);
+    bool is_python = is_for_python(job);
+    g_autofree char *role = g_strdup_printf(
+        "%s %d %d %s\n%s\n%s %s", job->device.id, threads, process, job->algorithm_plugin,
+        job->variant_plugin, is_python ? job->algorithm : "", is_python ? job->variant : "");
     *hired = (worker){.role = gb_digest_bytes(role, strlen(role)), .process = process};
     for (GList *link = idle.head; link && may_be_used; link = link->next) {
         if (gb_digest_equal(((worker *)link->data)->role, hired->role)) {

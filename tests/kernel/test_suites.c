@@ -102,8 +102,6 @@ static void each_mistake_is_named_with_its_line(void **state) {
         {"check.m = 1", "there is no size.m"},
         {"size.m = 1,024", "a comma within a number"},
         {"promise = exact\nrtol = 1", "the promise is exact"},
-        {"python = mine.py:f", ":8: `python` is not supported"},
-        {"arrays = torch", ":8: `arrays` is not supported"},
         {"blocks = 1", "unknown key \"blocks\""},
         {"bytes = -1", ":8: bytes cannot be -1"},
         {"args = y, z", ":8: args: unknown argument \"z\""},

@@ -1,0 +1,142 @@
+"""Turns this interpreter into a worker of gpubench, which calls back. hosted.h has the exchange."""
+
+from __future__ import annotations
+
+import ast
+import ctypes
+import gc
+import json
+import os
+import platform
+import sys
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any
+
+from gb_arrays import CUDA, LIBRARIES, NumPy
+from gb_calls import (
+    Unsupported,
+    check_shape,
+    choose_arguments,
+    explain,
+    find_function,
+    load_file,
+    name_results,
+    read_numbers,
+    result_named,
+)
+
+OPEN, CALL, DESCRIBE, CLOSE = range(4)
+OK, BAD_INPUT, UNSUPPORTED, BUILD_FAILED, FAILED = range(5)
+ALWAYS_NAMED = {"cupy", "jax", "jaxlib", "numba", "numpy", "scipy", "torch", "triton"}
+
+
+def read_define(text: str) -> Any:
+    try:
+        return ast.literal_eval(text)
+    except (ValueError, SyntaxError):
+        return text
+
+
+class Variant:
+    """One function on one case."""
+
+    def __init__(self) -> None:
+        self.library: NumPy | None = None
+        self.module = ModuleType("unloaded")
+        self.call: Callable[[], None] = lambda: None
+
+    def open(self, request: dict[str, Any]) -> None:
+        device, specs = tuple(request["device"]), request["buffers"]
+        kind = request["arrays"] or ("torch" if device[0] == CUDA else "numpy")
+        library = self.library = LIBRARIES[kind](device)
+        arrays = {spec["name"]: library.wrap(spec) for spec in specs}
+        offered = {name: read_define(text) for name, text in request["defines"].items()}
+        offered.update(read_numbers(request))
+        offered.update(
+            {spec["name"]: arrays[spec["name"]] for spec in specs if spec["is_read"]}
+        )
+        self.module = load_file(request)
+        function = find_function(self.module, request["function"])
+        given = choose_arguments(
+            function, offered, arrays if library.is_mutable else {}
+        )
+        names = [spec["name"] for spec in specs if spec["is_written"]]
+        outputs = [(name, arrays[name], tuple(arrays[name].shape)) for name in names]
+        addresses = (ctypes.c_void_p * len(names)).from_address(request["results"])
+        alive: list[Any] = []
+
+        def call() -> None:
+            alive.clear()
+            results = name_results(function(**given), names, given)
+            for index, (name, own, shape) in enumerate(outputs):
+                result = result_named(results, name)
+                if result is not own or not library.is_mutable:
+                    result, addresses[index] = library.settle(result, own)
+                    alive.append(result)
+                    if result.shape != shape:
+                        check_shape(name, result.shape, shape)
+
+        self.call = call
+
+    def versions(self) -> str:
+        names = set(ALWAYS_NAMED)
+        for value in list(vars(self.module).values()):
+            if isinstance(value, ModuleType):
+                names.add(value.__name__.partition(".")[0])
+            elif callable(value):
+                names.add(str(getattr(value, "__module__", "")).partition(".")[0])
+        names -= set(getattr(sys, "stdlib_module_names", ()))
+        found = [
+            (name, getattr(sys.modules.get(name), "__version__", ""))
+            for name in sorted(names)
+        ]
+        return ", ".join(
+            f"{name} {version}"
+            for name, version in [("Python", platform.python_version()), *found]
+            if version
+        )
+
+    def close(self) -> None:
+        self.call = lambda: None
+        vars(self.module).clear()
+        gc.collect()
+        if self.library:
+            self.library.release()
+
+
+def reply(text: str) -> None:
+    harness.gb_host_reply(text.replace("\0", " ").encode(errors="replace"))
+
+
+def serve(request: int, text: bytes) -> int:
+    global variant, earlier_cases
+    try:
+        if request == CALL:
+            variant.call()
+        elif request == OPEN:
+            variant = Variant()
+            variant.open(json.loads(text))
+        elif request == DESCRIBE:
+            reply("Python")
+            reply(variant.versions())
+        else:
+            earlier_cases += 1
+            variant.close()
+    except BaseException as error:  # noqa: BLE001
+        reply(explain(error))
+        if isinstance(error, Unsupported):
+            return UNSUPPORTED
+        # A file may not bear being run twice, and a crash is tried again in a new worker.
+        return BUILD_FAILED if request == OPEN and not earlier_cases else FAILED
+    return OK
+
+
+variant, earlier_cases = Variant(), 0
+path, program, socket = map(os.fsencode, sys.argv[1:])
+del sys.argv[1:]
+# Unlike CDLL, this keeps the interpreter's lock, so no Python thread runs outside a call.
+harness = ctypes.PyDLL(os.fsdecode(path))
+callback = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_int, ctypes.c_char_p)(serve)
+# A thread that the function has left behind would keep an orderly exit waiting.
+os._exit(harness.gb_work_in_host(program, socket, callback))
