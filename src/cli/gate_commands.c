@@ -5,10 +5,8 @@
 #include "base/params.h"
 #include "base/text.h"
 #include "cli/command.h"
-#include "gate/calibrate.h"
 #include "gate/gate.h"
 #include "gate/history.h"
-#include "gate/nodes.h"
 
 /* ---- What compare and gate share ---- */
 

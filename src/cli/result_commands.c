@@ -9,9 +9,9 @@
 #include "plot/plot.h"
 #include "report/report.h"
 #include "results/tables.h"
-#include "run/artifact.h"
 #include "run/cluster.h"
 #include "run/environment.h"
+#include "run/replay.h"
 
 /* ---- runs, show and export ---- */
 

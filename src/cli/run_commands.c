@@ -20,7 +20,7 @@
 #include "run/cluster.h"
 #include "run/devices.h"
 #include "run/kernel_files.h"
-#include "run/replay_verdicts.h"
+#include "run/replay.h"
 #include "run/resume.h"
 #include "run/serve.h"
 #include "run/tune.h"

@@ -2,6 +2,8 @@
 #ifndef GB_DEVICE_OPENCL_API_H
 #define GB_DEVICE_OPENCL_API_H
 
+#include <stddef.h>
+
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 
@@ -48,5 +50,11 @@ gb_status gb_opencl_find(int index, const gb_device_info *listed, cl_device_id *
 
 /* Whether f32 division and square roots can be correctly rounded, which is optional. */
 bool gb_opencl_rounds_division(cl_device_id device);
+
+/* The drivers that are registered with the OpenCL loader, which passes over a broken one in
+ * silence. */
+
+/* Counts them. Unless `faults` is NULL, it also appends why any of them does not load. */
+size_t gb_registered_drivers(char *faults, size_t size);
 
 #endif

@@ -1,11 +1,11 @@
-#include "gate/calibrate.h"
-
+/* What a live gate can do on this machine. */
 #include <math.h>
 #include <stdlib.h>
 
 #include "base/files.h"
 #include "base/host.h"
 #include "base/text.h"
+#include "gate/gate.h"
 #include "stats/simulation.h"
 
 static const gb_column columns[] = {

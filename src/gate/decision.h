@@ -2,8 +2,11 @@
 #ifndef GB_GATE_DECISION_H
 #define GB_GATE_DECISION_H
 
+#include <stdio.h>
+
 #include <glib.h>
 
+#include "format/numbers.h"
 #include "gate/comparison.h"
 
 /* In rising order of weight. */
@@ -55,5 +58,17 @@ gb_decision gb_decide_nothing(const char *reason);
 
 void gb_remark(gb_decision *self, const char *format, ...) GB_PRINTF(2, 3);
 void gb_decision_free(gb_decision *decision);
+
+typedef void gb_decision_printer(const gb_decision *decision, FILE *out);
+
+/* For table, json, csv, markdown or junit. */
+gb_status gb_find_decision_printer(const char *format, gb_decision_printer **printer);
+
+/* Replaces each file that is not NULL. One that cannot be written does not keep back the other. */
+gb_status gb_save_decision(const gb_decision *decision, const char *markdown_path,
+                           const char *junit_path);
+
+/* Its variant, with what that is held to. The caller frees it. */
+char *gb_finding_label(const gb_finding *finding);
 
 #endif

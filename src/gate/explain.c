@@ -1,9 +1,9 @@
-#include "gate/explain.h"
-
+/* What changed between two results. */
 #include <math.h>
 #include <string.h>
 
 #include "base/text.h"
+#include "gate/comparison.h"
 #include "gate/machine_code.h"
 #include "plan/plan.h"
 #include "results/records.h"

@@ -5,8 +5,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "gate/explain.h"
-#include "gate/retry.h"
+#include "gate/comparison.h"
 #include "run/replay.h"
 
 typedef struct {

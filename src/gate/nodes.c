@@ -1,10 +1,9 @@
-#include "gate/nodes.h"
-
+/* Many runs of one selection, such as one on each node, held to the most ordinary of them. */
 #include <math.h>
 #include <stdlib.h>
 
 #include "base/digest.h"
-#include "gate/retry.h"
+#include "gate/gate.h"
 
 enum { MOST_LINES = 5 };
 

@@ -1,5 +1,4 @@
-#include "gate/print.h"
-
+/* A gate's decision for a terminal, a program, a pull request or a CI server. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,6 +7,7 @@
 #include "format/escape.h"
 #include "format/junit.h"
 #include "format/table.h"
+#include "gate/decision.h"
 
 static const gb_column columns[] = {
     {.key = "case", .heading = "case", .place = GB_ABOVE_ROWS},

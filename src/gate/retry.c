@@ -1,11 +1,11 @@
-#include "gate/retry.h"
-
+/* The commands that a gate prints: to run a failure again, and to decide what is undecided. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
-#include "run/stored_program.h"
+#include "gate/gate.h"
+#include "run/resume.h"
 
 /* What makes a live gate go on until it has decided. */
 #define UNTIL_DECIDED "--max-processes=1000"

@@ -1,5 +1,4 @@
-#include "measure/heap.h"
-
+/* The worker's own memory, where a plug-in may keep what no buffer shows. */
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,6 +8,7 @@
 
 #include "base/host.h"
 #include "base/numbers.h"
+#include "measure/shortcuts.h"
 
 enum { CHUNK = 1 << 20, LEAST_PAGE = 4096 };
 

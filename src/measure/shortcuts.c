@@ -14,11 +14,9 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "measure/bounds.h"
-#include "measure/heap.h"
 #include "measure/inputs.h"
 #include "measure/send.h"
 #include "measure/sketch.h"
-#include "measure/spikes.h"
 #include "measure/stress.h"
 
 enum { LEAST_UNIQUE_BYTES = 16 }; /* fewer stand somewhere by chance */

@@ -1,5 +1,6 @@
-#include "measure/spikes.h"
-
+/* A maximum that misses its last element is right on nearly every input, and so is a constant under
+ * some bounds. So single elements are made extreme, and the outputs must react as the reference's.
+ */
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
@@ -8,6 +9,7 @@
 #include "base/text.h"
 #include "measure/inputs.h"
 #include "measure/send.h"
+#include "measure/shortcuts.h"
 #include "measure/strays.h"
 
 enum { SMALL_INPUT_BYTES = 64 << 20 }; /* each spike costs an upload */

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "format/numbers.h"
-#include "gate/explain.h"
+#include "gate/comparison.h"
 #include "plot/changes.h"
 #include "report/report.h"
 

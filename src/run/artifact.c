@@ -1,5 +1,4 @@
-#include "run/artifact.h"
-
+/* One archive with all that a reviewer needs to replay a run. */
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>

@@ -4,7 +4,12 @@
 
 #include <glib.h>
 
+#include <gpubench/algorithm.h>
+
+#include "format/table.h"
 #include "results/load.h"
+#include "results/store.h"
+#include "run/request.h"
 #include "run/run.h"
 
 typedef struct {
@@ -56,5 +61,15 @@ gb_status gb_restore_kernels(gb_stored_run run, const char *folder, size_t *coun
 /* From such a folder. The algorithm is NULL unless a suite described it. */
 gb_status gb_restore_description(const gb_measurement_record *row, const char *folder,
                                  const gb_algorithm **algorithm);
+
+/* Replays the named run by its own rules, but for those that the options set, and prints a verdict
+ * for each result. */
+gb_status gb_replay_and_judge(const char *name, const gb_run_options *options,
+                              gb_run_request request, gb_table_format format, int *exit_status);
+
+/* Writes a .tar.gz with all that a replay needs to the path, or to standard output if that is NULL.
+ * Inputs that have moved are looked for in `input`, a file or folder or NULL. */
+gb_status gb_write_artifact(gb_store *store, int64_t run_id, const gb_algorithm *const *algorithms,
+                            const char *input, const char *path);
 
 #endif

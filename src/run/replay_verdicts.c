@@ -1,5 +1,4 @@
-#include "run/replay_verdicts.h"
-
+/* A replay held to the answers of the run that it repeats. */
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>

@@ -3,6 +3,7 @@
 #define GB_RUN_RESUME_H
 
 #include "results/load.h"
+#include "results/store.h"
 #include "run/measurement.h"
 
 /* Opens the run that a user names, or for NULL the newest unfinished one, or else the newest. Close
@@ -31,5 +32,14 @@ gb_status gb_check_earlier_input(const GArray *earlier, const gb_ready_case *rea
 /* NULL if it has yet to be measured. */
 const gb_measurement_record *gb_find_earlier(const GArray *earlier,
                                              const gb_measurement_order *order);
+
+/* The program that made a stored run, for measuring that run again. */
+
+/* A shell command that starts it with the run's plug-ins and driver variables, which the caller
+ * frees. NULL if it may now be other code: on another host, gone, or changed since the run began.
+ */
+gb_status gb_find_stored_program(gb_stored_run run, char **command);
+
+bool gb_ran_on_this_host(const gb_run_record *run);
 
 #endif

@@ -1,8 +1,6 @@
 /* It changes one setting at a time and keeps what is faster, until nothing is. The best of many
  * noisy times is too good to be true, so the winner must then beat the default in fresh processes.
  */
-#include "run/search.h"
-
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,6 +12,7 @@
 #include "kernel/variant.h"
 #include "plan/settings.h"
 #include "run/progress.h"
+#include "run/tune.h"
 #include "stats/sampling.h"
 
 /* Fewer would spend a short share on the default and the confirmation alone. */

@@ -11,7 +11,6 @@
 #include "run/progress.h"
 #include "run/queue.h"
 #include "run/run.h"
-#include "run/search.h"
 
 /* A search has all of these, and a stored shape the first. */
 enum { SHAPE_COLUMNS = 11 };

@@ -83,4 +83,9 @@ double gb_geometric_mean(gb_times times);
 /* Between processes; it needs two. */
 gb_spread gb_spread_of(gb_times times);
 
+/* Student's t distribution. The degrees of freedom need not be whole. */
+
+/* The value that is exceeded with this chance, which is at most a quarter. */
+double gb_t_quantile(double chance, double freedom);
+
 #endif

@@ -70,6 +70,8 @@ static void compile_own_kernels(void) {
     gb_kernel *kernel = NULL;
     assert_ok(gb_program_build(device, &(gb_source){.file = "blocker.cu"}, &program));
     assert_ok(gb_kernel_find(device, program, "spin_while_held", &kernel));
+    assert_ok(gb_program_build(device, &(gb_source){.file = "clock.cl"}, &program));
+    assert_ok(gb_kernel_find(device, program, "nothing", &kernel));
     assert_ok(gb_program_build(device, &(gb_source){.file = "audit.cl"}, &program));
     assert_ok(gb_kernel_find(device, program, "checksum", &kernel));
     assert_ok(gb_program_build(device, &(gb_source){.file = "demote.cl"}, &program));
@@ -95,9 +97,10 @@ static void expect_all_to_compile(const char *suites) {
         for (const gb_variant *variant = (*algorithm)->variants; variant->name; variant++)
             if (!holds(opened_variants, variant))
                 fail_msg("%s has no case for %s's %s", suites, (*algorithm)->name, variant->name);
-    /* What lies in a folder named serial is for CPUs only. */
+    /* What lies in a folder named serial is for CPUs only, and two files for NVIDIA's OpenCL. */
     for (const gb_embedded_file *file = gb_embedded_kernels; file->name; file++)
-        if (!holds(compiled_files, file->name) && !strstr(file->name, "/serial/"))
+        if (!holds(compiled_files, file->name) && !strstr(file->name, "/serial/") &&
+            !gb_list_allows("delay.cl, fill.cl", file->name))
             fail_msg("no case in %s compiles kernels/%s", suites, file->name);
 }
 
