@@ -25,15 +25,15 @@ typedef struct {
 typedef struct {
     const char *name, *summary;
     const char *arguments; /* for the usage line: "[RUN]" */
-    int most_arguments;
     /* Its own options, or NULL. Each stores into a static variable and leaves val at 0. */
     const struct poptOption *options;
-    bool prints_results; /* it takes --format */
     const char *formats; /* its help for --format, if it has its own and reads format_name itself */
-    /* Unlisted. Named as the first argument, it starts at once and gets the rest unparsed. */
-    bool hidden;
     /* A failure's message is printed for it. GB_BAD_INPUT exits with 2, any other with 3. */
     gb_status (*run)(gb_invocation *invocation);
+    int most_arguments;
+    bool prints_results; /* it takes --format */
+    /* Unlisted. Named as the first argument, it starts at once and gets the rest unparsed. */
+    bool hidden;
 } gb_command;
 
 /* Each ends with one that has no name. */

@@ -40,7 +40,7 @@ void gb_table_add_column(gb_table *table, gb_column column) {
 void gb_table_add_cell(gb_table *table, gb_cell cell) {
     cell.text = g_strdup(cell.text);
     g_array_append_val(table->cells, cell);
-    table->row_count = table->cells->len / table->column_count;
+    table->row_count = table->cells->len / MAX(table->column_count, 1);
 }
 
 void gb_table_add_row(gb_table *table, const gb_cell *cells) {
@@ -97,7 +97,7 @@ static void print_csv_cell(const gb_cell *cell, FILE *out) {
     /* Spreadsheets run a cell that starts like a formula, quoted or not. */
     g_autofree char *inert = g_strconcat(strspn(valid, "=+-@\t\r") ? "'" : "", valid, NULL);
     size_t length = strlen(inert), room = 2 * length + 2;
-    g_autofree char *quoted = g_malloc(room);
+    g_autofree char *quoted = gb_new(room, 1);
     fwrite(quoted, 1, csv_write(quoted, room, inert, length), out);
 }
 

@@ -19,16 +19,14 @@ static size_t non_number_at(const char *text) {
 
 /* The caller frees the copy, in which a word of three letters has become one of four. */
 static char *with_nulls(const char *text) {
-    char *copy = malloc(strlen(text) / 3 * 4 + 4), *end = copy;
-    for (bool is_quoted = false; copy && *text;) {
+    char *copy = gb_new(strlen(text) / 3 * 4 + 4, 1), *end = copy;
+    for (bool is_quoted = false; *text;) {
         size_t skipped = is_quoted || !strchr("-iInN", *text) ? 0 : non_number_at(text);
         size_t copied = skipped ? 0 : is_quoted && *text == '\\' && text[1] ? 2 : 1;
         is_quoted ^= *text == '"';
         end = skipped ? stpcpy(end, "null") : mempcpy(end, text, copied);
         text += skipped + copied;
     }
-    if (copy)
-        *end = '\0';
     return copy;
 }
 
@@ -39,7 +37,7 @@ gb_status gb_read_document(const char *path, json_t **document, gb_digest *diges
         return gb_failure();
     g_autofree char *strict = with_nulls(text);
     json_error_t error = {.line = -1};
-    json_auto_t *read = strict ? json_loads(strict, JSON_DECODE_INT_AS_REAL, &error) : NULL;
+    json_auto_t *read = json_loads(strict, JSON_DECODE_INT_AS_REAL, &error);
     if (!read && error.line >= 0)
         return gb_fail(GB_BAD_INPUT, "%s:%d: this is not valid JSON: %.*s", path, error.line,
                        (int)strcspn(error.text, "\n"), error.text);
