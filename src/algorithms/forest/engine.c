@@ -144,7 +144,7 @@ static gb_status make_batches(forest_engine *engine, const gb_setup *setup) {
                        gb_bytes_text(least.total).text, gb_bytes_text(given).text);
     while (most > 1 && !fits(engine, most, budget))
         most--;
-    int64_t count = engine->batch_count = gb_ceil_div(trees, most);
+    int64_t count = engine->batch_count = gb_ceil_div(trees, gb_max(most, 1));
     engine->batch_room = gb_ceil_div(trees, count);
     if (gb_host_new(engine->device, count * sizeof(forest_batch), (void **)&engine->batches))
         return gb_failure();
