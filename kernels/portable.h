@@ -33,7 +33,6 @@ typedef ulong u64;
 #define ITEM ((int)get_local_id(0))
 #define GROUP_INDEX ((i64)get_group_id(0))
 #define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
-#define GLOBAL_BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 
 #define f32_bits as_uint
 #define f64_bits as_ulong
@@ -91,7 +90,6 @@ typedef unsigned long long u64;
 #define ITEM ((int)threadIdx.x)
 #define GROUP_INDEX ((i64)blockIdx.x)
 #define BARRIER() __syncthreads()
-#define GLOBAL_BARRIER() __syncthreads()
 
 #define f32_bits __float_as_uint
 #define f64_bits(x) ((u64)__double_as_longlong(x))

@@ -1,6 +1,7 @@
 /* The generator and the starting centroids. */
 #include <omp.h>
 
+#include "algorithms/kmeans/filter.h"
 #include "checking.h"
 #include "measure/reference.h"
 
@@ -137,6 +138,25 @@ static void plusplus_copes_with_identical_points(void **state) {
     assert_int_equal(starts_of("n=9 d=2 k=4 init=plusplus", seven), 1 << 7);
 }
 
+/* Three places, each a ten-thousandth as wide as they lie apart. */
+static double three_cities(cell at) {
+    return duplicates(at) + 1e-4 * one_binade(at);
+}
+
+static bool is_crowded(point_rule *rule) {
+    test_case *of = open_case("n=3000 d=2 k=1000", rule, DENSE);
+    bool crowded =
+        kmeans_is_crowded(&of->problem.inputs[0].array, &of->problem.derived[KMEANS_START].array);
+    close_case(of);
+    return crowded;
+}
+
+static void centroids_in_a_few_tight_places_are_too_crowded_to_filter(void **state) {
+    (void)state;
+    assert_true(is_crowded(three_cities));
+    assert_false(is_crowded(NULL));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(digests_are_pinned_for_any_thread_count),
@@ -146,6 +166,7 @@ int main(void) {
         cmocka_unit_test(random_starts_favour_no_point),
         cmocka_unit_test(plusplus_draws_in_proportion_to_squared_distance),
         cmocka_unit_test(plusplus_copes_with_identical_points),
+        cmocka_unit_test(centroids_in_a_few_tight_places_are_too_crowded_to_filter),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

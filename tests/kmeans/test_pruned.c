@@ -48,10 +48,9 @@ static void tiles_skip_most_points(void **state) {
     check_clustered("n=3001 d=9 k=19", "shape=gpu method=tiled group_size=32 run_points=16");
 }
 
-static void sweep_the_filter_skips_most_points(void **state) {
+static void the_filter_skips_most_points(void **state) {
     (void)state;
     check_clustered("n=3001 d=20 k=19", "shape=gpu method=filtered");
-    check_clustered("n=9001 d=70 k=130", "shape=gpu method=filtered");
 }
 
 static void sweep_rules(const char *sizes, const char *settings) {
@@ -74,6 +73,7 @@ static void sweep_tiled(void **state) {
 
 static void sweep_filtered(void **state) {
     (void)state;
+    check_clustered("n=9001 d=70 k=130", "shape=gpu method=filtered");
     sweep_rules("n=9000 d=12 k=40", "method=filtered");
 }
 
@@ -94,7 +94,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(the_devices_own_shape_skips_most_points),
         cmocka_unit_test(one_pass_skips_most_points),
         cmocka_unit_test(tiles_skip_most_points),
-        cmocka_unit_test(sweep_the_filter_skips_most_points),
+        cmocka_unit_test(the_filter_skips_most_points),
         cmocka_unit_test(sweep_held_points),
         cmocka_unit_test(sweep_tiled),
         cmocka_unit_test(sweep_filtered),

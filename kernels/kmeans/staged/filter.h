@@ -9,6 +9,7 @@
 
 #include "kmeans/staged/moves.h"
 #include "kmeans/staged/recheck.h"
+#include "sharing.h"
 
 #define MOST_MOVES (SAVED_MOVES(GROUP_SIZE) + SAVED_DOUBTS(GROUP_SIZE) + GROUP_POINTS)
 

@@ -33,10 +33,6 @@ FUNCTION float half_value(u32 both, int which) {
 
 #else
 
-/* This only serves tests, which should compile quickly. */
-#undef UNROLL
-#define UNROLL _Pragma("unroll 1")
-
 FUNCTION u32 two_halves(float low, float high) {
     u32 both;
     vstore_half2_rte((float2)(low, high), 0, (half *)&both);

@@ -11,9 +11,10 @@
  *    distances, by F. Both |q| are at most Q, the lesser of P + F and the longest centroid.
  * 2. |a| is measured, and |b| <= r (|q| + CUSHION), where r is the measured roughness. FRAME_ERROR
  *    covers the step into the frame. Half the difference of the true squared distances is that of
- *    the scores, plus a.(q_i - q_j) + (p - q_i).b_i - (p - q_j).b_j + (|a - b_j|^2 - |a -
- * b_i|^2)/2. Here |q_i - q_j| <= 2 min(F, Q): tight clusters have a small F, and the means of
- * unclustered points a small Q.
+ *    the scores, plus
+ *        a.(q_i - q_j) + (p - q_i).b_i - (p - q_j).b_j + (|a - b_j|^2 - |a - b_i|^2) / 2.
+ *    Here |q_i - q_j| <= 2 min(F, Q): tight clusters have a small F, and the means of unclustered
+ *    points a small Q.
  * 3. A defined distance is within a share DEFINED_ERROR of the true square, and the square of
  *    FRAME_UNDERFLOW.
  *
@@ -84,10 +85,10 @@ FUNCTION float threshold_of(float best, rounding point, bound_terms all) {
     float q = fmin(all.longest, length + far), b = all.roughness * (q + CUSHION);
 
     float sums = q * (2 * SUM_ERROR * length + STEP_ERROR * q) + 2 * NORM_ERROR;
-    float rounding = 2 * (a * fmin(far, q) + b * far) + (a + b) * (a + b) / 2;
+    float halves = 2 * (a * fmin(far, q) + b * far) + (a + b) * (a + b) / 2;
     float defined = DEFINED_ERROR * far * far + all.underflow * all.underflow;
     bool is_in_reach = 1.01F * (length + far) < all.reach;
-    return is_in_reach ? best + 1.01F * (sums + rounding + defined) : SCORE_INFINITY;
+    return is_in_reach ? best + 1.01F * (sums + halves + defined) : SCORE_INFINITY;
 }
 
 /* On true distances: from above to the centroid of the best score, and from below to all others. */

@@ -1,8 +1,8 @@
 /* The filter's points: rounding them, and keeping the halves.
  *
  * With KEEPS_HALVES the first iteration stores them, and later ones read nothing else of a point
- * that is not doubtful and does not move. Without, points that must be loaded again for
- * each chunk are stored in their group's own rows. An item reads back only what it stored.
+ * that is not doubtful and does not move. Without, points that must be loaded again for each chunk
+ * are stored in their group's own rows.
  *
  * Eight rows form a block: their roundings, and then their halves, two steps at a time, so that a
  * warp's load is one stretch of 512 bytes. The last of STORED_STEPS may stand alone. */
@@ -148,10 +148,8 @@ FUNCTION rounding stored_rounding(const own_points *own) {
 
 /* After the last leg: the rounding of MY_POINT. */
 FUNCTION rounding close_points(const own_points *own, LOCAL u32 *cells, rounding stored) {
-#if TENSOR /* PoCL is slow to compile barriers under a condition */
     if (own->are_stored)
         return stored;
-#endif
     measures mine = {0, 0};
     UNROLL
     for (int p = 0; p < ITEM_POINTS; p++) {
@@ -159,9 +157,9 @@ FUNCTION rounding close_points(const own_points *own, LOCAL u32 *cells, rounding
                           team_sum(cells, own->shares[p].residual)};
         mine = p == MY_POINT ? whole : mine;
     }
-    if (KEEPS_HALVES && !own->are_stored && MEMBER < ITEM_POINTS)
+    if (KEEPS_HALVES && MEMBER < ITEM_POINTS)
         *my_rounding(own) = rounding_of(mine);
-    return own->are_stored ? stored : rounding_of(mine);
+    return rounding_of(mine);
 }
 
 #endif

@@ -289,7 +289,11 @@ static gb_status build(kmeans_engine *engine) {
     };
     const kmeans_cpu_build *cpu =
         cpu_build(gb_device_about(engine->device)->isa, engine->points->type);
+    /* Without tensor cores the filter only serves tests, and PoCL 3.1 loses its way among the
+     * barriers once they have been through the optimiser. */
+    bool stands_in = shape->method == KMEANS_FILTERED && !shape->filter.tensor;
     gb_source source = {.file = recipe->file,
+                        .options = stands_in ? "-cl-opt-disable" : NULL,
                         .defines = defines,
                         .cpu_kernels = cpu->kernels,
                         .cpu_constants = is,
