@@ -41,8 +41,10 @@ static void a_template_compiles_and_holds_the_arguments_to_its_parameters(void *
 
 static void on_a_gpu_the_examples_and_host_code_run(void **state) {
     (void)state;
-    g_autofree char *nvcc = gb_find_nvcc();
-    if (!nvcc || !strstr(shell(0, "\"$gpubench\" devices"), "cuda:0"))
+    char *nvcc = gb_find_nvcc();
+    bool has_nvcc = nvcc;
+    free(nvcc);
+    if (!has_nvcc || !strstr(shell(0, "\"$gpubench\" devices"), "cuda:0"))
         skip();
     expect_examples_to_run("cuda:0");
     assert_string_equal(
