@@ -11,7 +11,7 @@
 gb_status gb_read_architecture(const char *name, int *architecture) {
     char *end = NULL;
     *architecture = g_str_has_prefix(name, "sm_") ? (int)strtol(name + 3, &end, 10) : 0;
-    if (gb_find_architecture(*architecture) && (!*end || g_str_equal(name, "sm_90a")))
+    if (end && gb_find_architecture(*architecture) && (!*end || g_str_equal(name, "sm_90a")))
         return GB_OK;
     return gb_fail(GB_BAD_INPUT,
                    "unknown architecture \"%s\": name a GPU's, such as sm_75, sm_80, "

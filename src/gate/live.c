@@ -48,6 +48,10 @@ static gb_pair *pair_at(const gb_comparison *comparison, size_t index) {
 
 static gb_status check_both(gate *self, const gb_comparison_rules *rules, bool is_together) {
     gb_side *old = &self->sides[GB_BASELINE], *new = &self->sides[GB_CANDIDATE];
+    /* Of an earlier attempt. */
+    gb_comparison_free(&self->checked);
+    gb_side_close(old);
+    gb_side_close(new);
     old->shares_memory = new->shares_memory = is_together && !rules->compiles_only;
     if (gb_side_start(old) || (is_together && gb_side_start(new)) || gb_side_await_checks(old) ||
         (!is_together && gb_side_start(new)) || gb_side_await_checks(new))
@@ -69,9 +73,6 @@ static gb_status check(gate *self, const gb_comparison_rules *rules) {
         return gb_failure();
     if (rules->gates_compiling || !has_unsupported(&self->checked))
         return GB_OK;
-    gb_comparison_free(&self->checked);
-    for (int side = 0; side < GB_SIDES; side++)
-        gb_side_close(&self->sides[side]);
     return check_both(self, rules, false);
 }
 
