@@ -35,6 +35,10 @@ endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:${c_options}>")
 add_compile_definitions(_GNU_SOURCE)
 
+# Where our libraries are installed, as seen from the program.
+include(GNUInstallDirs)
+file(RELATIVE_PATH GB_LIBRARY_FOLDER ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_PREFIX}/lib/gpubench)
+
 find_package(PkgConfig REQUIRED)
 find_package(OpenMP 4.5 REQUIRED COMPONENTS C)
 

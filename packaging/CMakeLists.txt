@@ -1,5 +1,4 @@
 include(CMakePackageConfigHelpers)
-include(GNUInstallDirs)
 
 # Headers alone serve a plug-in, so its build files do not depend on the architecture.
 set(package_folder ${CMAKE_INSTALL_DATADIR}/cmake/gpubench)
@@ -32,6 +31,18 @@ install(FILES ${PROJECT_SOURCE_DIR}/README.md TYPE DOC)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/examples
   ${PROJECT_SOURCE_DIR}/suites TYPE DOC USE_SOURCE_PERMISSIONS)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/results/published DESTINATION ${CMAKE_INSTALL_DOCDIR}/results)
+
+# pip puts a wheel's scripts into bin, and its data into the prefix.
+if(NOT SKBUILD)
+  set(SKBUILD_SCRIPTS_DIR ${CMAKE_INSTALL_BINDIR})
+  set(SKBUILD_DATA_DIR .)
+endif()
+install(TARGETS gpubench DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT wheel EXCLUDE_FROM_ALL)
+install(TARGETS gb_python DESTINATION ${SKBUILD_DATA_DIR}/lib/gpubench
+  COMPONENT wheel EXCLUDE_FROM_ALL)
+install(CODE "set(program \"$<TARGET_FILE:gpubench>\")\nset(data \"${SKBUILD_DATA_DIR}\")"
+  COMPONENT wheel EXCLUDE_FROM_ALL)
+install(SCRIPT wheel_libraries.cmake COMPONENT wheel EXCLUDE_FROM_ALL)
 
 set(CPACK_GENERATOR DEB TGZ)
 set(CPACK_PACKAGE_CONTACT "The gpubench project")

@@ -8,9 +8,5 @@ gb_embed(${CMAKE_CURRENT_BINARY_DIR}/embedded_glue.c gb_embedded_glue ${CMAKE_CU
 file(GLOB kernel_sources CONFIGURE_DEPENDS *.c)
 add_library(gb_kernel STATIC ${kernel_sources} ${CMAKE_CURRENT_BINARY_DIR}/embedded_glue.c)
 target_link_libraries(gb_kernel PUBLIC gb_device gb_io PRIVATE PkgConfig::muparser PkgConfig::jansson)
-
-# Where the library of src/python is installed, as seen from the program.
-include(GNUInstallDirs)
-file(RELATIVE_PATH library_folder ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_PREFIX}/lib/gpubench)
 set_source_files_properties(hosted.c PROPERTIES COMPILE_DEFINITIONS
-  "GB_PYTHON_LIBRARY=\"libgpubench-python.so\";GB_LIBRARY_FOLDER=\"${library_folder}\"")
+  "GB_PYTHON_LIBRARY=\"libgpubench-python.so\";GB_LIBRARY_FOLDER=\"${GB_LIBRARY_FOLDER}\"")

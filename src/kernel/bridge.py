@@ -16,12 +16,12 @@ from gb_calls import (
     check_shape,
     choose_arguments,
     explain,
-    find_function,
     load_file,
     name_results,
     read_numbers,
     result_named,
 )
+from gb_models import function_for
 
 
 def read_array(stream: BinaryIO, spec: dict[str, Any]) -> Any:
@@ -87,8 +87,8 @@ def answer(request: dict[str, Any], stream: BinaryIO) -> list[Any]:
     np.random.seed(seed % 2**32)
     offered.setdefault("rng", np.random.default_rng(seed))
     if request["path"] not in modules:
-        modules[request["path"]] = load_file(request)
-    function = find_function(modules[request["path"]], request["function"])
+        modules[request["path"]] = load_file(request["path"])
+    function = function_for(request, modules[request["path"]])
     given = choose_arguments(function, offered, blank)
     names = [spec["name"] for spec in outputs]
     if request["arrays"] == "torch":

@@ -66,6 +66,7 @@ typedef struct {
     gb_argument arguments[GB_MAX_ARGUMENTS];
     int argument_count;
     gb_kernel_variant reference; /* it has no source where files give the answers */
+    bool has_models; /* its Python is in KernelBench's form, and the reference's file the problem */
     gb_promise promise;
     gb_formula rtol, atol, operations, bytes;
     GArray *variants; /* gb_kernel_variant */

@@ -15,12 +15,16 @@ CUDA = 2  # DLPack's type of device
 
 
 def require(name: str) -> Any:
+    """Only such a library is cached as bytecode, which could hide an edit of a user's file."""
+    sys.dont_write_bytecode = False
     try:
         return importlib.import_module(name)
     except ImportError as error:
         raise Unsupported(
             f"{sys.executable}: {error}; install it, or set GPUBENCH_PYTHON"
         ) from None
+    finally:
+        sys.dont_write_bytecode = True
 
 
 def refuse_type(got: Any, wanted: Any) -> None:

@@ -21,8 +21,8 @@ class Unsupported(Misuse):
     """Something that this interpreter lacks."""
 
 
-def load_file(request: dict[str, Any]) -> ModuleType:
-    path = os.fsdecode(bytes.fromhex(request["path"]))
+def load_file(path_in_hex: str) -> ModuleType:
+    path = os.fsdecode(bytes.fromhex(path_in_hex))
     if os.path.dirname(path) not in sys.path:
         sys.path.insert(0, os.path.dirname(path))
     # Compilers find a function's module by its name, which must hide no other.

@@ -19,12 +19,12 @@ from gb_calls import (
     check_shape,
     choose_arguments,
     explain,
-    find_function,
     load_file,
     name_results,
     read_numbers,
     result_named,
 )
+from gb_models import function_for
 
 OPEN, CALL, DESCRIBE, CLOSE = range(4)
 OK, BAD_INPUT, UNSUPPORTED, BUILD_FAILED, FAILED = range(5)
@@ -56,8 +56,8 @@ class Variant:
         offered.update(
             {spec["name"]: arrays[spec["name"]] for spec in specs if spec["is_read"]}
         )
-        self.module = load_file(request)
-        function = find_function(self.module, request["function"])
+        self.module = load_file(request["path"])
+        function = function_for(request, self.module)
         given = choose_arguments(
             function, offered, arrays if library.is_mutable else {}
         )

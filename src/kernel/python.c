@@ -24,7 +24,7 @@ char **gb_python_command(const char *script, const char *first, const char *seco
         "import signal\n"
         "if signal.getsignal(signal.SIGINT) is signal.default_int_handler:\n"
         "    signal.signal(signal.SIGINT, signal.SIG_DFL)\n"
-        "for name in 'gb_calls', 'gb_arrays', '__main__':\n"
+        "for name in 'gb_calls', 'gb_arrays', 'gb_models', '__main__':\n"
         "    module = sys.modules.setdefault(name, type(sys)(name))\n"
         "    exec(compile(sys.argv.pop(1), '<gpubench>', 'exec'), vars(module))\n";
     const char *words[] = {gb_python_name(),
@@ -32,6 +32,7 @@ char **gb_python_command(const char *script, const char *first, const char *seco
                            loader,
                            gb_glue_text("gb_calls.py"),
                            gb_glue_text("gb_arrays.py"),
+                           gb_glue_text("gb_models.py"),
                            gb_glue_text(script),
                            first,
                            second,
@@ -72,18 +73,26 @@ static json_t *numbers_json(const gb_tensors *tensors, const gb_values *settings
     return numbers;
 }
 
+/* A path need not be UTF-8. */
+static json_t *path_json(const char *path) {
+    g_autoptr(GString) hex = g_string_new(NULL);
+    for (; *path; path++)
+        g_string_append_printf(hex, "%02x", (unsigned char)*path);
+    return json_string(hex->str);
+}
+
 json_t *gb_call_json(const gb_code *code, const gb_tensors *tensors, const gb_values *settings) {
-    /* A path need not be UTF-8. */
-    g_autoptr(GString) path = g_string_new(NULL);
-    for (const char *byte = code->path; *byte; byte++)
-        g_string_append_printf(path, "%02x", (unsigned char)*byte);
+    const gb_description *description = tensors->description;
+    const char *problem =
+        description->has_models ? description->reference.sources[GB_PYTHON].path : "";
     json_t *defines = json_object();
     for (int i = 0; settings && i < settings->count; i++)
         if (!gb_is_hidden(settings->items[i].name))
             json_object_set_new(defines, settings->items[i].name,
                                 json_string(settings->items[i].text));
-    return json_pack("{ss ss ss? so so}", "path", path->str, "function", code->entry, "arrays",
-                     code->arrays, "numbers", numbers_json(tensors, settings), "defines", defines);
+    return json_pack("{so so ss ss? so so}", "path", path_json(code->path), "problem",
+                     path_json(problem), "function", code->entry, "arrays", code->arrays, "numbers",
+                     numbers_json(tensors, settings), "defines", defines);
 }
 
 json_t *gb_tensor_json(const gb_tensor *tensor, gb_type used_as) {

@@ -32,6 +32,12 @@ gb_status gb_language_of(const char *name, gb_language *language) {
     return gb_fail(GB_BAD_INPUT, "\"%s\" is no .cu, .cuh, .cl, .c or .py file", name);
 }
 
+char *gb_name_after_file(const char *path) {
+    g_autofree char *stem = g_path_get_basename(path);
+    *(strrchr(stem, '.') ? strrchr(stem, '.') : strchr(stem, '\0')) = '\0';
+    return g_strndup(g_strcanon(stem, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS ".-", '_'), 31);
+}
+
 char *gb_path_in_suite(gb_description *self, const char *name) {
     g_autofree char *folder = g_path_get_dirname(self->suite + strlen(self->root));
     return gb_keep(self->memory, g_canonicalize_filename(name, folder));

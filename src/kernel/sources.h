@@ -8,6 +8,9 @@
 /* By the file's extension. */
 gb_status gb_language_of(const char *name, gb_language *language);
 
+/* A kernel's or variant's name. The caller frees it. */
+char *gb_name_after_file(const char *path);
+
 /* The absolute path, without the root, of what the suite names. It lives with the description. */
 char *gb_path_in_suite(gb_description *self, const char *name);
 

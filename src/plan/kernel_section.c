@@ -15,7 +15,7 @@
 /* Those that end in a dot are followed by a name. A kernel may have a variant's keys too. */
 static const char *const kernel_keys[] = {
     "size.", "check.", "arg.",       "fill.", "expected.", "reference", "reference.", "promise",
-    "rtol",  "atol",   "operations", "bytes", "seed",      "size",      NULL};
+    "rtol",  "atol",   "operations", "bytes", "seed",      "size",      "form",       NULL};
 static const char *const variant_keys[] = {"source", "entry",  "define.", "block", "grid",
                                            "shared", "flags",  "where",   "args",  "gate_threshold",
                                            "python", "arrays", "backend", NULL};
@@ -329,10 +329,7 @@ static gb_status read_variants(const reader *self, const gb_ini_section *texts, 
     const gb_ini_key *source = code_key(self->own);
     if (source) {
         g_autofree char *first = g_strndup(source->text, strcspn(source->text, ","));
-        g_autofree char *stem = g_path_get_basename(first);
-        *(strrchr(stem, '.') ? strrchr(stem, '.') : strchr(stem, '\0')) = '\0';
-        g_autofree char *name =
-            g_strndup(g_strcanon(stem, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS ".-", '_'), 31);
+        g_autofree char *name = gb_name_after_file(first);
         if (read_variant(self, name, texts->where))
             return gb_failure();
     }
@@ -378,6 +375,21 @@ static gb_status read_reference(const reader *kernel) {
         return gb_failure();
     return add_source(&self, file, entry, reference) ? fail_in(given.where)
                                                      : read_arrays(&self, reference, true);
+}
+
+static gb_status read_form(const reader *self) {
+    static const char *const forms[] = {"kernelbench"};
+    gb_formula given = formula_named(self, "form");
+    if (given.text && GB_CHOOSE("form", given.text, forms, &(int){0}))
+        return fail_in(given.where);
+    self->description->has_models = given.text;
+    return given.text &&
+                   g_strcmp0(self->description->reference.sources[GB_PYTHON].arrays, "torch") != 0
+               ? gb_fail(
+                     GB_BAD_INPUT,
+                     "%s: it needs `reference = PROBLEM.py:Model` and `reference.arrays = torch`",
+                     given.where)
+               : GB_OK;
 }
 
 static gb_status read_promise(const reader *self) {
@@ -428,7 +440,7 @@ static gb_status read_all(const reader *self, const gb_ini_section *texts, size_
     if (check_name("kernel", description->algorithm.name, texts->where) || check_keys(texts) ||
         gb_keep_file(description, description->suite + strlen(description->root), &suite_text) ||
         read_sizes(self) || read_arguments(self) || read_promise(self) || read_reference(self) ||
-        read_variants(self, texts, count))
+        read_form(self) || read_variants(self, texts, count))
         return gb_failure();
     description->operations = formula_named(self, "operations");
     description->bytes = formula_named(self, "bytes");

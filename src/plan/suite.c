@@ -8,6 +8,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "io/lines.h"
+#include "kernel/models.h"
 
 enum { LARGEST_SUITE = 1 << 20, LONGEST_LINE = 4096, MOST_KEYS = 256 };
 
@@ -154,6 +155,11 @@ static gb_status parse_file(const char *path, GArray *sections) {
     return parse(path, path, text, sections);
 }
 
+static gb_status parse_models(const char *files, GArray *sections) {
+    g_autofree char *path = NULL;
+    return gb_write_model_suite(files, &path) ? gb_failure() : parse_file(path, sections);
+}
+
 char **gb_shipped_suites(void) {
     GPtrArray *names = g_ptr_array_new();
     for (const gb_embedded_file *file = gb_embedded_suites; file->name; file++)
@@ -163,6 +169,8 @@ char **gb_shipped_suites(void) {
 }
 
 static gb_status read_suite(const char *name, GArray *sections) {
+    if (g_str_has_suffix(name, ".py"))
+        return parse_models(name, sections);
     g_auto(GStrv) shipped = gb_shipped_suites();
     const char *const *names = (const char *const *)shipped;
     bool is_all = strcmp(name, "all") == 0;

@@ -4,7 +4,7 @@ target_link_options(gb_python PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SO
   LINKER:--gc-sections,--as-needed,--disable-new-dtags)
 # Like the program, it looks for libraries beside itself first.
 set_target_properties(gb_python PROPERTIES OUTPUT_NAME gpubench-python BUILD_RPATH "$ORIGIN"
-  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  INSTALL_RPATH "$ORIGIN" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_dependencies(gpubench gb_python)
 
 foreach(part base stats format io device results kernel plan measure)

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Uses an installed tree as a user would, away from the sources.
 #
-#   install.sh BUILD packages|bundle|tutorial|wrapper_cuda
+#   install.sh BUILD packages|bundle|wheel|tutorial|wrapper_cuda
 set -euo pipefail
 build=$1
 here=$(cd "$(dirname "$0")" && pwd)
@@ -93,6 +93,22 @@ bundle() {
     ! ldd bundle/lib/gpubench | grep '=>' | grep -vE '=> .*/bundle/lib/|lib(c|m|dl|rt|pthread)[.]so' ||
         fail "the bundle takes those libraries from the host"
     bundle/gpubench run --suite reduce --size smoke --device cpu --check-only >/dev/null
+}
+
+# What pip would pack. pip itself would build everything again.
+wheel() {
+    cmake --install "$build" --prefix first --component wheel >/dev/null
+    mv first venv
+    ! ldd venv/bin/gpubench venv/lib/gpubench/libgpubench-python.so | grep '=>' |
+        grep -vE '=> .*/venv/|lib(c|m|dl|rt|pthread|gcc_s|stdc[+][+])[.]so' ||
+        fail "the wheel takes those libraries from the host"
+    venv/bin/gpubench run --suite kmeans --size smoke --device cpu --check-only >/dev/null
+    /usr/bin/python3 -c 'import numpy' || skip "it runs, but there is no NumPy for a variant"
+    printf 'def twice(x):\n    return 2 * x\n' >twice.py
+    printf '%s\n' '[kernel twice]' 'arg.x = in float32[99]' 'arg.y = out float32[99]' \
+        'reference = twice.py' 'python = twice.py' >twice.ini
+    GPUBENCH_PYTHON=/usr/bin/python3 venv/bin/gpubench run --suite twice.ini --device cpu \
+        --check-only --format csv | grep -e '"ok"' >/dev/null || fail "a Python variant does not run"
 }
 
 wrapper_cuda() {

@@ -46,8 +46,11 @@ static const outcome faulty[] = {
     {"absent", "build_failed", "the file defines no function absent", false},
 };
 
-static bool python_says(const char *condition) {
-    return *shell(0, text_of("\"$GPUBENCH_PYTHON\" -c '%s' && echo yes; true", condition));
+static void skip_without(const char *what, const char *statement) {
+    if (*shell(0, text_of("\"$GPUBENCH_PYTHON\" -c '%s' && echo yes; true", statement)))
+        return;
+    print_message("GPUBENCH_PYTHON has no %s\n", what);
+    skip();
 }
 
 static const char *column_of(const char *function, const char *columns) {
@@ -98,20 +101,31 @@ static void numpy_gets_a_true_time_or_is_wrong(void **state) {
 
 static void so_does_pytorch(void **state) {
     (void)state;
-    if (!python_says("import torch")) {
-        print_message("GPUBENCH_PYTHON has no PyTorch\n");
-        skip();
-    }
+    skip_without("PyTorch", "import torch");
     expect_true_outcomes("torch", "cpu");
 }
 
 static void so_does_pytorch_on_a_gpu(void **state) {
     (void)state;
-    if (!python_says("import torch; assert torch.cuda.is_available()")) {
-        print_message("GPUBENCH_PYTHON has no PyTorch with a GPU\n");
-        skip();
-    }
+    skip_without("PyTorch with a GPU", "import torch; assert torch.cuda.is_available()");
     expect_true_outcomes("torch", "cuda");
+}
+
+static void a_model_and_its_candidates_need_no_suite(void **state) {
+    (void)state;
+    static const char candidate[] = "import problem\nclass ModelNew(problem.Model):\n"
+                                    "    def forward(self, x, factor, mask):\n"
+                                    "        return super().forward(x, %s, mask)\n";
+    gpubench_run(2, "--suite problem.py:absent.py");
+    assert_contains(shell_errors(), "cannot read absent.py");
+    gpubench_run(2, "--suite honest.py");
+    assert_contains(shell_errors(), "honest.py: ");
+    skip_without("PyTorch", "import torch");
+    scratch_text("same.py", text_of(candidate, "factor"));
+    scratch_text("off.py", text_of(candidate, "factor * 1.001"));
+    gpubench_run(1, "--suite problem.py:same.py:off.py --repeat 1 --no-flush");
+    assert_string_equal(query("SELECT variant, status FROM latest"),
+                        "torch ok; same ok; off wrong");
 }
 
 static void one_worker_serves_sizes_and_defines_with_fresh_globals(void **state) {
@@ -189,6 +203,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(numpy_gets_a_true_time_or_is_wrong),
         cmocka_unit_test(so_does_pytorch),
         cmocka_unit_test(so_does_pytorch_on_a_gpu),
+        cmocka_unit_test(a_model_and_its_candidates_need_no_suite),
         cmocka_unit_test(one_worker_serves_sizes_and_defines_with_fresh_globals),
         cmocka_unit_test(a_comparison_names_an_upgrade),
         cmocka_unit_test(what_is_missing_or_mistyped_is_named),
