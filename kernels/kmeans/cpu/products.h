@@ -39,17 +39,23 @@ FUNCTION int packed(product_form form) {
 
 /* Stores the v-th vector of a row, from values that have had ROUNDER added. */
 FUNCTION void store_narrow(void *row, i64 v, reals rounded, product_form form) {
-#ifdef ISA_avx512
-    if (form == BYTES) {
-        __m128i bytes = REAL_BITS == 32 ? _mm512_cvtepi32_epi8((__m512i)rounded)
-                                        : _mm512_cvtepi64_epi8((__m512i)rounded);
-        memcpy((u8 *)row + v * LANES, &bytes, LANES);
-        return;
-    }
+#if defined(ISA_avx512) && REAL_BITS == 32
+    __m128i bytes = _mm512_cvtepi32_epi8((__m512i)rounded);
+    __m256i shorts = _mm512_cvtepi32_epi16((__m512i)rounded);
+#elif defined(ISA_avx512)
+    __m128i bytes = _mm512_cvtepi64_epi8((__m512i)rounded);
+    __m128i shorts = _mm512_cvtepi64_epi16((__m512i)rounded);
+#else
+    __m256i low = (__m256i)((words)rounded & 0xffff);
+    __m128i shorts =
+        _mm_packus_epi32(_mm256_castsi256_si128(low), _mm256_extracti128_si256(low, 1));
+    shorts = REAL_BITS == 32 ? shorts : _mm_packus_epi32(shorts, shorts);
+    __m128i bytes = {0};
 #endif
-    typedef uint16_t shorts __attribute__((vector_size(2 * LANES), may_alias));
-    (void)form;
-    ((shorts *)row)[v] = __builtin_convertvector((words)rounded, shorts);
+    if (form == BYTES)
+        memcpy((u8 *)row + v * LANES, &bytes, LANES);
+    else
+        memcpy((u16 *)row + v * LANES, &shorts, LANES * sizeof(u16));
 }
 
 FUNCTION words add_products(words sums, words a, words b, product_form form) {
