@@ -1,5 +1,7 @@
 """faiss's k-means on all the allowed cores, with every point and a flat index."""
 
+from typing import Any
+
 import cases
 import faiss
 import numpy as np
@@ -25,7 +27,7 @@ def kmeans(case: Case) -> list[Result]:
         clustering.early_stop_threshold = -1
         faiss.copy_array_to_vector(case.load("start").ravel(), clustering.centroids)
         clustering.train(points, faiss.IndexFlatL2(case["d"]))
-        stats = clustering.iteration_stats
+        stats: Any = clustering.iteration_stats
         ends = [stats.at(i).time * 1e9 for i in range(stats.size())]
         repetitions.append(np.diff(ends, prepend=0).tolist())
     centroids = faiss.vector_to_array(clustering.centroids).reshape(-1, case["d"])
