@@ -329,6 +329,8 @@ gb_status gb_compare_compiled(gb_side sides[GB_SIDES], const gb_comparison_rules
     gb_status status = failed ? gb_failure() : GB_OK;
     gb_progress_clear();
     gb_comparison_free(&self.checked);
+    if (failed)
+        return status;
     GB_EACH_IN (gb_pair, pair, comparison->pairs) {
         gb_outcome *outcome = &pair->ratio.outcome;
         if (*outcome != GB_INCONCLUSIVE && *outcome != GB_NEW)
@@ -336,7 +338,7 @@ gb_status gb_compare_compiled(gb_side sides[GB_SIDES], const gb_comparison_rules
         gb_outcome found = gb_compare_machine_code(pair, true);
         *outcome = *outcome == GB_NEW && found != GB_WORSE ? GB_NEW : found;
     }
-    return status;
+    return GB_OK;
 }
 
 gb_status gb_compare_live(gb_side sides[GB_SIDES], const gb_comparison_rules *rules,
