@@ -12,7 +12,7 @@ static const char *const option_names[] = {[VARIANT] = "variant", [DEVICE] = "de
 /* For g_strfreev. */
 static char **names_in(const gb_selector *selector, option which) {
     const char *list = which == VARIANT ? selector->variants : selector->devices;
-    return list ? gb_split_commas(list) : g_new0(char *, 1);
+    return list ? gb_split_commas(list) : gb_new(1, sizeof(char *));
 }
 
 static gb_selector with_name(gb_selector selector, option which, const char *name) {
