@@ -81,7 +81,7 @@ static gb_outcome outcome_by_status(gb_pair *pair, const char *against) {
         note_failure(pair, GB_BASELINE);
     if (new &&new->result == GB_RESULT_WRONG)
         return GB_WRONG;
-    if (!gb_is_ok(new))
+    if (!new || !gb_is_ok(new))
         return GB_MISSING;
     /* A case that the baseline timed must not leave the gate by becoming a mere check. */
     if (new->is_untimed && (!old || old->is_untimed) && !pair->is_unrun)
@@ -95,7 +95,7 @@ static gb_outcome outcome_by_status(gb_pair *pair, const char *against) {
     /* These may be accidents, and must not let a slowdown through as something new. */
     if (old && (old->result == GB_RESULT_CRASHED || old->result == GB_RESULT_TIMEOUT))
         return GB_INCOMPARABLE;
-    if (!gb_is_ok(old) || (old->is_untimed && !pair->is_unrun))
+    if (!old || !gb_is_ok(old) || (old->is_untimed && !pair->is_unrun))
         return GB_NEW;
     return is_comparable(pair) ? GB_INCONCLUSIVE : GB_INCOMPARABLE;
 }

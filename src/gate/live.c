@@ -101,7 +101,7 @@ static bool can_be_timed(const gb_measurement_record *row) {
 }
 
 static gb_status plan_samples(gate *self) {
-    for (size_t i = 0; i < self->checked.pairs->len; i++) {
+    for (size_t i = 0; self->checked.pairs && i < self->checked.pairs->len; i++) {
         const gb_pair *pair = pair_at(&self->checked, i);
         if (pair->ratio.outcome != GB_INCONCLUSIVE || pair->is_compiling ||
             !can_be_timed(pair->rows[GB_BASELINE]) || !can_be_timed(pair->rows[GB_CANDIDATE]))

@@ -104,21 +104,21 @@ static gb_status gather(gb_stored_run run, const gb_algorithm *const *algorithms
                         const char *folder) {
     g_autofree char *database = g_strdup_printf("%s/run.db", folder);
     g_autofree char *inputs = g_strdup_printf("%s/inputs", folder);
-    gb_stored_run copy = {0};
+    g_autoptr(gb_store) copy = NULL;
     g_autoptr(GArray) all = NULL;
+    int64_t id = 0;
     size_t count = 0;
-    gb_status status = GB_OK;
-    if (gb_store_open(database, GB_STORE_WRITE, &copy.store) ||
-        gb_store_copy_run(run.store, run.id, copy.store, &copy.id) || gb_make_folders(inputs) ||
+    if (gb_store_open(database, GB_STORE_WRITE, &copy) ||
+        gb_store_copy_run(run.store, run.id, copy, &id) || gb_make_folders(inputs) ||
         gb_restore_kernels(run, folder, &count) || gb_load_stored(run, &all))
-        status = gb_failure();
-    for (size_t i = 0; !status && i < all->len; i++)
-        status = link_inputs(all, gb_measurement_at(all, i), moved, folder);
-    for (size_t i = 0; i < G_N_ELEMENTS(fixed_files) && !status; i++)
-        status = write_in(folder, fixed_files[i].name, fixed_files[i].text);
-    status = status ? status : check_inputs(all, algorithms, moved);
-    gb_store_close(copy.store);
-    return status;
+        return gb_failure();
+    GB_EACH_IN (const gb_measurement_record, row, all)
+        if (link_inputs(all, row, moved, folder))
+            return gb_failure();
+    GB_EACH (file, fixed_files, G_N_ELEMENTS(fixed_files))
+        if (write_in(folder, file->name, file->text))
+            return gb_failure();
+    return check_inputs(all, algorithms, moved);
 }
 
 /* By tar, since libarchive's writer cannot be linked without every format and cipher that it knows.

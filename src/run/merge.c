@@ -104,8 +104,8 @@ static gb_status merge_file(merger *self, const char *path) {
         return open_target(self) ? gb_failure() : join_own_shards(self, NULL);
     g_autoptr(gb_store) source = NULL;
     g_autoptr(GArray) runs = NULL;
-    gb_status status =
-        gb_store_open(path, GB_STORE_READ, &source) ? gb_failure() : gb_load_runs(source, &runs);
+    gb_status status = gb_store_open(path, GB_STORE_READ, &source);
+    status = status ? status : gb_load_runs(source, &runs);
     if (self->request->batch && (status || !keep_last_of_batch(runs, self->request->batch))) {
         fprintf(stderr, "gpubench: the task that writes %s stored no run; see the log beside it\n",
                 path);
