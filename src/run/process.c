@@ -74,15 +74,16 @@ static bool is_for_python(const gb_job *job) {
 }
 
 /* Where there is no Python, the plain worker gives that as the variant's result. */
-static char **worker_command(const gb_job *job, int socket, const char **program) {
-    char **words = NULL;
-    bool is_hosted = is_for_python(job) && !gb_hosted_command(&words);
-    words = is_hosted ? words : g_strdupv((char *[]){"gpubench", "worker", NULL});
-    *program = is_hosted ? words[0] : "/proc/self/exe";
-    unsigned count = g_strv_length(words);
-    words = g_renew(char *, words, count + 2);
-    words[count] = g_strdup_printf("%d", socket);
-    words[count + 1] = NULL;
+static GPtrArray *worker_command(const gb_job *job, int socket, const char **program) {
+    static char *const plain[] = {"gpubench", "worker", NULL};
+    g_auto(GStrv) hosted = NULL;
+    bool is_hosted = is_for_python(job) && !gb_hosted_command(&hosted);
+    GPtrArray *words = gb_new_memory();
+    for (char *const *word = is_hosted ? hosted : plain; *word; word++)
+        gb_keep_text(words, "%s", *word);
+    gb_keep_text(words, "%d", socket);
+    g_ptr_array_add(words, NULL);
+    *program = is_hosted ? words->pdata[0] : "/proc/self/exe";
     return words;
 }
 
@@ -98,9 +99,10 @@ static gb_status spawn(const gb_job *job, int threads, worker *started) {
     /* A kernel's printf must not land in the results. */
     posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
     const char *program = NULL;
-    g_auto(GStrv) words = worker_command(job, ends[1], &program);
+    g_autoptr(GPtrArray) words = worker_command(job, ends[1], &program);
     g_auto(GStrv) variables = worker_environment(job, threads);
-    int error = posix_spawnp(&started->id, program, &actions, NULL, words, variables);
+    int error =
+        posix_spawnp(&started->id, program, &actions, NULL, (char **)words->pdata, variables);
     posix_spawn_file_actions_destroy(&actions);
     close(ends[1]);
     started->channel = ends[0];
