@@ -5,6 +5,8 @@
 #include "io/stream.h"
 
 /* How the values of a binary file lie, by its header. */
+enum { GB_MOST_SIDES = 64 }; /* as in NumPy */
+
 typedef struct {
     const char *format; /* for the note */
     char kind;          /* f, i, u or b: floating point, signed, unsigned or boolean */
@@ -16,6 +18,8 @@ typedef struct {
     bool has_row_lengths;
     bool is_bare; /* one column with no header, so rows is not known */
     uint64_t rows, cols;
+    int rank; /* of an .npy, which has these sides */
+    uint64_t sides[GB_MOST_SIDES];
 } gb_binary_layout;
 
 /* Maps or converts the values, which start at the stream's position and end with the file. */

@@ -70,10 +70,11 @@ static gb_status parse_shape(const char *path, const char *value, bool any_rank,
     uint64_t count = 1;
     layout->cols = 1;
     for (value = skip_spaces(value + 1); *value != ')'; dimensions++) {
-        if (!isdigit((unsigned char)*value))
+        if (!isdigit((unsigned char)*value) || dimensions == GB_MOST_SIDES)
             return fail_field(path, "shape");
         char *end = NULL;
         uint64_t length = strtoull(value, &end, 10);
+        layout->sides[layout->rank++] = length;
         *(dimensions == 0 ? &layout->rows : &layout->cols) = length;
         if (__builtin_mul_overflow(count, length, &count))
             count = UINT64_MAX;

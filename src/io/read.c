@@ -126,6 +126,22 @@ static gb_status add_npz_labels(const gb_read_request *request, gb_input *input,
     return failed ? gb_failure() : GB_OK;
 }
 
+/* Of an array in Fortran order that was read as one column. */
+static gb_status put_in_row_order(const gb_binary_layout *layout, gb_input *input) {
+    gb_input ordered;
+    if (gb_input_new(gb_vector(input->array.type, input->array.rows), &ordered))
+        return gb_failure();
+    for (int64_t from = 0; from < input->array.rows; from++) {
+        uint64_t to = 0, rest = from;
+        for (int i = 0; i < layout->rank; rest /= layout->sides[i++])
+            to = to * layout->sides[i] + rest % layout->sides[i];
+        gb_array_set(&ordered.array, (int64_t)to, 0, gb_array_at(&input->array, from, 0));
+    }
+    gb_input_free(input);
+    *input = ordered;
+    return GB_OK;
+}
+
 static gb_status read_stream(gb_stream *stream, const gb_read_request *request, gb_input *input,
                              char details[GB_NOTE_SIZE]) {
     const format *found = format_of(stream);
@@ -146,6 +162,7 @@ static gb_status read_stream(gb_stream *stream, const gb_read_request *request, 
     if ((found->read_header && found->read_header(stream, request->as_vector, &layout)) ||
         (found->read_text ? found->read_text(stream, &of_values, input, details)
                           : gb_read_binary(stream, &layout, &of_values, input, details)) ||
+        (layout.rank > 2 && layout.is_column_major && put_in_row_order(&layout, input)) ||
         (of_values.label != request->label && add_npz_labels(request, input, details)))
         return gb_failure();
     return found != &formats[TABLE] && request->skips_missing

@@ -6,20 +6,22 @@
 #include "io/read.h"
 #include "reading.h"
 
-static const char script[] = "import numpy as np, scipy.sparse\n"
-                             "x = np.arange(6, dtype='f4').reshape(3, 2)\n"
-                             "np.savez('one.npz', x)\n"
-                             "np.savez_compressed('two.npz', y=[7, 9, 7], X=np.asfortranarray(x))\n"
-                             "np.savez('three.npz', a=x.astype('f8'), b=x, c=[1, 2])\n"
-                             "scipy.sparse.save_npz('sparse.npz', scipy.sparse.csr_matrix(x))\n"
-                             "halves = np.arange(65536, dtype='u2').view('f2')\n"
-                             "np.save('halves.npy', halves)\n"
-                             "np.save('singles.npy', halves.astype('f4'))\n"
-                             "np.save('large.npy', [2**53 + 1])\n"
-                             "for kind in '? u1 i2 i4 u4 i8 f2 f4 f8'.split():\n"
-                             "    np.save(kind + '.npy', x.astype(kind))\n"
-                             "x[1, 0] = np.nan\n"
-                             "np.save('gap.npy', np.asfortranarray(x))\n";
+static const char script[] =
+    "import numpy as np, scipy.sparse\n"
+    "x = np.arange(6, dtype='f4').reshape(3, 2)\n"
+    "np.savez('one.npz', x)\n"
+    "np.savez_compressed('two.npz', y=[7, 9, 7], X=np.asfortranarray(x))\n"
+    "np.savez('three.npz', a=x.astype('f8'), b=x, c=[1, 2])\n"
+    "scipy.sparse.save_npz('sparse.npz', scipy.sparse.csr_matrix(x))\n"
+    "halves = np.arange(65536, dtype='u2').view('f2')\n"
+    "np.save('halves.npy', halves)\n"
+    "np.save('singles.npy', halves.astype('f4'))\n"
+    "np.save('cube.npy', np.asfortranarray(np.arange(24).reshape(2, 3, 4)))\n"
+    "np.save('large.npy', [2**53 + 1])\n"
+    "for kind in '? u1 i2 i4 u4 i8 f2 f4 f8'.split():\n"
+    "    np.save(kind + '.npy', x.astype(kind))\n"
+    "x[1, 0] = np.nan\n"
+    "np.save('gap.npy', np.asfortranarray(x))\n";
 
 static const double values[] = {0, 1, 2, 3, 4, 5};
 
@@ -38,6 +40,16 @@ static void an_archive_gives_its_only_array_or_the_named_one(void **state) {
     expect_refusal(of("three.npz", "d"), "choose one with array=NAME");
     expect_refusal(of("sparse.npz", NULL), "scipy.io.mmwrite");
     expect_refusal(of("f4.npy", "x"), "array applies only to an .npz");
+}
+
+static void a_cube_in_fortran_order_is_read_row_after_row(void **state) {
+    (void)state;
+    double counted[24];
+    for (size_t i = 0; i < LENGTH(counted); i++)
+        counted[i] = (double)i;
+    gb_read_request request = of("cube.npy", NULL);
+    request.as_vector = true;
+    expect_values(request, LENGTH(counted), 1, counted);
 }
 
 static void classes_may_be_an_array_of_their_own(void **state) {
@@ -114,6 +126,7 @@ int main(void) {
         return EXIT_FAILURE;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_archive_gives_its_only_array_or_the_named_one),
+        cmocka_unit_test(a_cube_in_fortran_order_is_read_row_after_row),
         cmocka_unit_test(classes_may_be_an_array_of_their_own),
         cmocka_unit_test(a_damaged_archive_is_refused),
         cmocka_unit_test(every_half_has_numpy_s_value),
