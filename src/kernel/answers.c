@@ -122,11 +122,15 @@ static gb_status call_compiled(const gb_code *code, const gb_tensors *tensors, g
 
 typedef struct {
     gb_tensors exact;                /* the inputs, and the answers with their floats as f64 */
-    double *allowed[GB_MAX_OUTPUTS]; /* NULL for integers */
+    double *allowed[GB_MAX_OUTPUTS]; /* NULL if the promise is exact */
     const gb_code *code;             /* NULL if files have the answers */
     gb_child child;
     GPtrArray *memory;
 } solver;
+
+static bool has_floats(const gb_tensor *tensor) {
+    return gb_type_precision(tensor->array.type);
+}
 
 static gb_status run_reference(solver *self, const gb_tensors *tensors, bool is_wide) {
     gb_status status = self->code->language == GB_PYTHON
@@ -161,7 +165,7 @@ static gb_status sample_errors(solver *self) {
         for (int i = 0; i < nudged.output_count; i++) {
             const double *answer = self->exact.outputs[i].array.data;
             const double *other = nudged.outputs[i].array.data;
-            double *errors = self->allowed[i];
+            double *errors = has_floats(&nudged.outputs[i]) ? self->allowed[i] : NULL;
             for (int64_t j = 0; errors && j < gb_elements(&nudged.outputs[i].array); j++)
                 errors[j] = MAX(fabs(other[j] - answer[j]), errors[j]);
         }
@@ -193,23 +197,29 @@ static gb_status read_tolerance(gb_scope *scope, gb_formula formula, double *val
 
 static gb_status set_bounds(solver *self) {
     const gb_description *description = self->exact.description;
-    bool is_default = !description->rtol.text && !description->atol.text, has_floats = false;
+    bool is_default = !description->rtol.text && !description->atol.text, any_floats = false;
     g_autoptr(gb_scope) scope = gb_scope_new(self->exact.params, NULL);
     double rtol = 0, atol = 0;
     for (int i = 0; i < self->exact.output_count; i++)
-        has_floats |= self->allowed[i] != NULL;
+        any_floats |= has_floats(&self->exact.outputs[i]);
     if (read_tolerance(scope, description->rtol, &rtol) ||
         read_tolerance(scope, description->atol, &atol) ||
-        (is_default && has_floats && self->code && sample_errors(self)))
+        (is_default && any_floats && self->code && sample_errors(self)))
         return gb_failure();
     for (int i = 0; i < self->exact.output_count; i++) {
         const gb_tensor *output = &self->exact.outputs[i];
         const double *answer = output->array.data;
-        int64_t count = self->allowed[i] ? gb_elements(&output->array) : 0;
-        if (is_default && count)
+        int64_t count = gb_elements(&output->array);
+        double slack = 0;
+        if (read_tolerance(scope, output->argument->atol, &slack))
+            return gb_failure();
+        if (is_default && has_floats(output))
             gb_default_tolerance(answer, count, model_for(self, output), self->allowed[i]);
-        for (int64_t j = 0; j < count && !is_default; j++)
-            self->allowed[i][j] = isfinite(answer[j]) ? atol + rtol * fabs(answer[j]) : 0;
+        else
+            for (int64_t j = 0; j < count; j++)
+                self->allowed[i][j] = !has_floats(output)   ? slack
+                                      : isfinite(answer[j]) ? atol + rtol * fabs(answer[j])
+                                                            : 0;
     }
     return GB_OK;
 }
@@ -226,10 +236,6 @@ static gb_status solve(solver *self) {
     return promise == GB_EXACT ? GB_OK : set_bounds(self);
 }
 
-static size_t bounds_count(const gb_array *output) {
-    return gb_type_precision(output->type) ? gb_elements(output) : 0;
-}
-
 /* The outputs have the kernel's types. */
 static gb_status work_out(const gb_tensors *tensors, const gb_array *outputs, double *bounds) {
     g_autoptr(GPtrArray) memory = gb_new_memory();
@@ -238,8 +244,8 @@ static gb_status work_out(const gb_tensors *tensors, const gb_array *outputs, do
                    .memory = memory};
     memset(bounds, 0, gb_bounds_bytes(tensors));
     for (int i = 0; i < tensors->output_count && tensors->description->promise != GB_EXACT; i++) {
-        self.allowed[i] = bounds_count(&outputs[i]) ? bounds : NULL;
-        bounds += bounds_count(&outputs[i]);
+        self.allowed[i] = bounds;
+        bounds += gb_elements(&outputs[i]);
     }
     gb_status status = solve(&self);
     gb_child_end(&self.child);
@@ -253,7 +259,7 @@ static gb_status work_out(const gb_tensors *tensors, const gb_array *outputs, do
 size_t gb_bounds_bytes(const gb_tensors *tensors) {
     size_t count = 0;
     GB_EACH (output, tensors->outputs, tensors->output_count)
-        count += tensors->description->promise == GB_EXACT ? 0 : bounds_count(&output->array);
+        count += tensors->description->promise == GB_EXACT ? 0 : gb_elements(&output->array);
     return count * sizeof(double);
 }
 
@@ -276,6 +282,35 @@ static gb_digest digest_of_inputs(const gb_case *problem) {
     return digest;
 }
 
+/* A small step in place, as in gradient descent, may lie wholly within the bounds. Of few elements
+ * that may be chance. */
+static gb_status refuse_hidden_update(const gb_tensors *tensors, const gb_array *answers,
+                                      const double *allowed) {
+    for (int i = 0; i < tensors->output_count; allowed += gb_elements(&answers[i++])) {
+        GB_EACH (input, tensors->inputs, tensors->input_count) {
+            if (input->argument != tensors->outputs[i].argument)
+                continue;
+            int64_t changed = 0;
+            bool shows = false;
+            for (int64_t j = 0; j < gb_elements(&answers[i]) && !shows; j++) {
+                double before = gb_array_at(&input->array, 0, j),
+                       after = gb_array_at(&answers[i], 0, j);
+                double step = fabs(after - before);
+                changed += step > 0;
+                shows = step > allowed[j] || !isnan(before) != !isnan(after);
+            }
+            if (!shows && changed >= FEW_ELEMENTS)
+                return gb_fail(
+                    GB_BAD_INPUT,
+                    "%s: the reference changes it by less than the tolerance, so a kernel "
+                    "that left it alone would pass; make the step larger, or give a smaller rtol "
+                    "and atol",
+                    input->argument->formula.where);
+        }
+    }
+    return GB_OK;
+}
+
 gb_status gb_derive_answers(gb_case *problem) {
     gb_tensors tensors;
     gb_array answers[GB_MAX_OUTPUTS];
@@ -290,7 +325,11 @@ gb_status gb_derive_answers(gb_case *problem) {
             return gb_failure();
     *(gb_digest *)derived[INPUTS_DIGEST].array.data = digest_of_inputs(problem);
     lay_out_answers(&tensors, derived[ANSWERS].array.data, answers);
-    return work_out(&tensors, answers, derived[BOUNDS].array.data);
+    if (work_out(&tensors, answers, derived[BOUNDS].array.data))
+        return gb_failure();
+    return tensors.description->promise == GB_EXACT
+               ? GB_OK
+               : refuse_hidden_update(&tensors, answers, derived[BOUNDS].array.data);
 }
 
 gb_status gb_give_answers(const gb_case *problem, gb_array *outputs) {
@@ -314,6 +353,6 @@ void gb_give_bounds(void *state, const gb_array *expected, int output, double *a
     (void)state;
     const double *bounds = expected[GB_SCRATCH].data;
     for (int i = 0; i < output; i++)
-        bounds += bounds_count(&expected[i]);
-    memcpy(allowed, bounds, bounds_count(&expected[output]) * sizeof *allowed);
+        bounds += gb_elements(&expected[i]);
+    memcpy(allowed, bounds, gb_elements(&expected[output]) * sizeof *allowed);
 }

@@ -32,10 +32,10 @@ static gb_status read_type(const char *name, gb_type *type) {
 }
 
 /* Small integers are harmless as indices and counts, and bytes are data. */
-static gb_fill_rule default_fill(const gb_argument *argument, bool is_bool) {
+static gb_fill_rule default_fill(const gb_argument *argument) {
     bool is_real = gb_type_precision(argument->type);
     const char *range = is_real                   ? "0, 1"
-                        : is_bool                 ? "0, 2"
+                        : argument->is_bool       ? "0, 2"
                         : argument->type == GB_U8 ? "0, 256"
                         : argument->type == GB_I8 ? "-128, 128"
                                                   : "0, 100";
@@ -76,7 +76,8 @@ gb_status gb_add_argument(gb_description *self, const char *name, gb_formula tex
                        GB_MAX_OUTPUTS);
     if (read_type(parts[1], &added->type))
         return gb_failure();
-    added->fill = default_fill(added, g_ascii_strcasecmp(parts[1], "bool") == 0);
+    added->is_bool = g_ascii_strcasecmp(parts[1], "bool") == 0;
+    added->fill = default_fill(added);
     return GB_OK;
 }
 
@@ -128,6 +129,16 @@ gb_status gb_set_fill(gb_description *self, const char *name, gb_formula text) {
         rule->path = gb_path_in_suite(self, text.text);
     }
     return GB_OK;
+}
+
+gb_status gb_set_atol(gb_description *self, const char *name, gb_formula text) {
+    gb_argument *argument = find_argument(self, name);
+    if (!argument)
+        return gb_failure();
+    argument->atol = text;
+    return gb_is_written(argument) && !gb_type_precision(argument->type)
+               ? GB_OK
+               : gb_fail(GB_BAD_INPUT, "%s is no output of integers; others take `atol`", name);
 }
 
 gb_status gb_set_expected(gb_description *self, const char *name, gb_formula text) {

@@ -13,6 +13,7 @@ gb_status gb_check_identifier(const char *name);
 /* "int32 n", "in float32[n, n]" */
 gb_status gb_add_argument(gb_description *self, const char *name, gb_formula text);
 gb_status gb_set_fill(gb_description *self, const char *name, gb_formula text);
+gb_status gb_set_atol(gb_description *self, const char *name, gb_formula text);
 gb_status gb_set_expected(gb_description *self, const char *name, gb_formula text);
 
 /* From a list of their names, or else all. This failure names the key. */

@@ -36,7 +36,9 @@ typedef struct {
     const char *name;
     gb_role role;
     gb_type type;
+    bool is_bool;       /* its type is then uint8 */
     gb_formula formula; /* a scalar's value, or an array's shape */
+    gb_formula atol;    /* what an output of integers may be off by */
     gb_fill_rule fill;
     gb_fill_rule expected; /* a file, if it has a path */
 } gb_argument;

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib.util
 import inspect
+import keyword
 import math
 import os
 import sys
@@ -49,10 +50,19 @@ def read_numbers(request: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+def spell(name: str) -> str:
+    """A kernel's `in` or `lambda` can name no parameter in Python."""
+    return name + "_" if keyword.iskeyword(name) else name
+
+
 def choose_arguments(
     function: Callable[..., Any], offered: dict[str, Any], blank: dict[str, Any]
 ) -> dict[str, Any]:
     chosen = {}
+    offered, blank = [
+        {spell(name): value for name, value in each.items()}
+        for each in (offered, blank)
+    ]
     for name, parameter in inspect.signature(function).parameters.items():
         if parameter.kind is parameter.VAR_KEYWORD:
             chosen.update(offered)
@@ -79,7 +89,7 @@ def name_results(
     )
     values = list(returned) if is_several else [returned]
     if len(values) != len(names):
-        unfilled = [name for name in names if name not in given]
+        unfilled = [name for name in names if spell(name) not in given]
         if len(values) != len(unfilled):
             raise Misuse(f"it returns {len(values)} values for {', '.join(names)}")
         names = unfilled
@@ -87,9 +97,11 @@ def name_results(
 
 
 def result_named(results: dict[str, Any], name: str) -> Any:
-    if name not in results:
+    if name in results:
+        return results[name]
+    if spell(name) not in results:
         raise Misuse(f"it neither returns {name} nor takes it to fill it")
-    return results[name]
+    return results[spell(name)]
 
 
 def check_shape(name: str, got: tuple[int, ...], wanted: tuple[int, ...]) -> None:

@@ -111,7 +111,10 @@ static json_t *tensors_json(const gb_tensor *tensors, int count, bool is_wide) {
         gb_type used = !gb_type_precision(type)    ? type
                        : is_wide || type == GB_F64 ? GB_F64
                                                    : GB_F32;
-        json_array_append_new(list, gb_tensor_json(tensor, used));
+        json_t *entry = gb_tensor_json(tensor, used);
+        if (tensor->argument->is_bool)
+            json_object_set_new(entry, "as", json_string("bool"));
+        json_array_append_new(list, entry);
     }
     return list;
 }

@@ -1,7 +1,9 @@
 #include "kernel/variant.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/host.h"
 #include "base/text.h"
@@ -105,6 +107,30 @@ static gb_status build_cuda(runner *self, unit made) {
     return build_function(self, nvcc, ours->str, made);
 }
 
+/* OpenCL has no rule for quotes among the options, and PoCL splits a path at its spaces. So such a
+ * folder is named by a descriptor. */
+static gb_status build_opencl(runner *self, unit made) {
+    g_auto(GStrv) words = NULL;
+    if (!g_shell_parse_argv(made.options, NULL, &words, NULL))
+        return build_kernel(self, made);
+    g_autoptr(GArray) folders = GB_ARRAY_OF(int);
+    for (char **word = words; *word; word++) {
+        int folder =
+            **word == '/' && strpbrk(*word, " \t'\"") ? open(*word, O_PATH | O_CLOEXEC) : -1;
+        if (folder < 0)
+            continue;
+        g_array_append_val(folders, folder);
+        free(*word);
+        *word = g_strdup_printf("/proc/self/fd/%d", folder);
+    }
+    g_autofree char *options = gb_shell_words((const char *const *)words);
+    made.options = options;
+    gb_status status = build_kernel(self, made);
+    GB_EACH_IN (int, folder, folders)
+        close(*folder);
+    return status;
+}
+
 static gb_status build_c(runner *self, unit made) {
     static const char ours[] = HOST_OPTIONS(" ") " -Wl," LINKER_OPTIONS;
     const char *name = gb_variable_or("CC", "cc");
@@ -137,7 +163,7 @@ static const struct {
     const char *backend;
     gb_status (*build)(runner *self, unit made);
 } languages[GB_LANGUAGES] = {[GB_CUDA] = {"cuda", build_cuda},
-                             [GB_OPENCL] = {"opencl", build_kernel},
+                             [GB_OPENCL] = {"opencl", build_opencl},
                              [GB_C] = {"cpu", build_c},
                              [GB_PYTHON] = {NULL, build_python}};
 

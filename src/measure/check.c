@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/files.h"
 #include "base/host.h"
 #include "base/status.h"
 #include "base/text.h"
@@ -37,7 +38,13 @@ static void send_diffs(const gb_trial *trial, moment when, gb_diff_record *diffs
 static gb_short_text element_text(const gb_array *array, int64_t row, int64_t col) {
     double value = gb_array_at(array, row, col);
     gb_short_text spelt = {""};
-    if (isfinite(value))
+    const int64_t *wide = (const int64_t *)array->data; /* a double would round these */
+    if (array->type == GB_I64)
+        gb_append_text(spelt.text, sizeof spelt.text, "%" PRId64, wide[row * array->cols + col]);
+    else if (array->type == GB_U64)
+        gb_append_text(spelt.text, sizeof spelt.text, "%" PRIu64,
+                       (uint64_t)wide[row * array->cols + col]);
+    else if (isfinite(value))
         gb_append_text(spelt.text, sizeof spelt.text, "%.*g",
                        array->type == GB_F32            ? 9
                        : gb_type_size(array->type) == 2 ? 5
@@ -133,7 +140,9 @@ static gb_status expect(gb_trial *trial, int steps) {
     gb_free_review(trial);
     for (int i = 0; i < trial->got.count && (follows || variant->promise != GB_EXACT); i++) {
         const gb_array *got = &trial->seen.arrays[i];
-        if (got->data && gb_type_precision(got->type))
+        /* Only a suite can give bounds to integers. */
+        if (got->data &&
+            (gb_type_precision(got->type) || gb_is_suite(trial->job->algorithm_plugin)))
             review->allowed[i] = gb_new(got->rows * got->cols, sizeof(double));
     }
     if (follows &&

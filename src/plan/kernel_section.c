@@ -14,8 +14,9 @@
 
 /* Those that end in a dot are followed by a name. A kernel may have a variant's keys too. */
 static const char *const kernel_keys[] = {
-    "size.", "check.", "arg.",       "fill.", "expected.", "reference", "reference.", "promise",
-    "rtol",  "atol",   "operations", "bytes", "seed",      "size",      "form",       NULL};
+    "size.",      "check.",  "arg.", "fill.", "expected.", "reference",
+    "reference.", "promise", "rtol", "atol",  "atol.",     "operations",
+    "bytes",      "seed",    "size", "form",  NULL};
 static const char *const variant_keys[] = {"source", "entry",  "define.", "block", "grid",
                                            "shared", "flags",  "where",   "args",  "gate_threshold",
                                            "python", "arrays", "backend", NULL};
@@ -396,10 +397,13 @@ static gb_status read_promise(const reader *self) {
     static const char *const names[] = {
         [GB_EXACT] = "exact", [GB_REPRODUCIBLE] = "reproducible", [GB_TOLERANCE] = "tolerance"};
     gb_description *description = self->description;
-    int promise = GB_EXACT;
-    GB_EACH (argument, description->arguments, description->argument_count)
-        if (gb_is_written(argument) && gb_type_precision(argument->type))
-            promise = GB_TOLERANCE;
+    bool has_floats = false;
+    gb_formula slack = {0};
+    GB_EACH (argument, description->arguments, description->argument_count) {
+        has_floats |= gb_is_written(argument) && gb_type_precision(argument->type);
+        slack = argument->atol.text ? argument->atol : slack;
+    }
+    int promise = has_floats || slack.text ? GB_TOLERANCE : GB_EXACT;
     gb_formula given = formula_named(self, "promise");
     if (given.text && GB_CHOOSE("promise", given.text, names, &promise))
         return fail_in(given.where);
@@ -407,9 +411,12 @@ static gb_status read_promise(const reader *self) {
     description->rtol = formula_named(self, "rtol");
     description->atol = formula_named(self, "atol");
     gb_formula loose = description->rtol.text ? description->rtol : description->atol;
+    if (loose.text && !has_floats)
+        return gb_fail(GB_BAD_INPUT, "%s is for floats; atol.NAME lets integers be off",
+                       loose.where);
+    loose = loose.text ? loose : slack;
     return loose.text && promise == GB_EXACT
-               ? gb_fail(GB_BAD_INPUT, "%s: the promise is exact, as that of integers always is",
-                         loose.where)
+               ? gb_fail(GB_BAD_INPUT, "%s: the promise is exact", loose.where)
                : GB_OK;
 }
 
@@ -417,7 +424,10 @@ static gb_status read_arguments(const reader *self) {
     static const struct {
         const char *kind;
         gb_status (*read)(gb_description *description, const char *name, gb_formula text);
-    } kinds[] = {{"arg.", gb_add_argument}, {"fill.", gb_set_fill}, {"expected.", gb_set_expected}};
+    } kinds[] = {{"arg.", gb_add_argument},
+                 {"fill.", gb_set_fill},
+                 {"expected.", gb_set_expected},
+                 {"atol.", gb_set_atol}};
     GB_EACH (each, kinds, G_N_ELEMENTS(kinds)) {
         GB_EACH_IN (const gb_ini_key, key, self->own) {
             const char *name = name_after(key, each->kind);

@@ -122,11 +122,12 @@ static void announce(const gb_search *search) {
     const gb_measurement_record *best = &search->best->measurement.record;
     gb_progress_task("%s on %s, %s", best->variant, best->device->id, best->problem.name);
     g_autofree char *outcome =
-        best->tuned_settings ? g_strdup_printf("%s takes %s, not %s", best->tuned_settings,
-                                               gb_duration_text((double)search->best_time).text,
-                                               gb_duration_text((double)search->default_time).text)
-                             : g_strdup_printf("%s", best->result ? gb_result_name(best->result)
-                                                                  : "the default stays");
+        best->tuned_settings && !best->result
+            ? g_strdup_printf("%s takes %s, not %s", best->tuned_settings,
+                              gb_duration_text((double)search->best_time).text,
+                              gb_duration_text((double)search->default_time).text)
+            : g_strdup_printf("%s",
+                              best->result ? gb_result_name(best->result) : "the default stays");
     gb_progress_outcome(outcome, false);
 }
 

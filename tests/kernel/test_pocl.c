@@ -34,10 +34,28 @@ static void arguments_are_held_against_the_signature(void **state) {
         assert_contains(messages(), expected[i]);
 }
 
+static void headers_are_found_in_folders_with_spaces(void **state) {
+    (void)state;
+    shell(0, "mkdir 'my work' \"it's more\" && echo '#define ONE 1' >'my work/one.h' && echo "
+             "'#define TWO 2' >\"it's more/two.h\"");
+    scratch_text("my work/k.cl", "#include \"one.h\"\n#include <two.h>\nkernel void k(global int "
+                                 "*y) { y[0] = ONE + TWO; }\n");
+    scratch_text("r.py", "def k():\n    return 3\n");
+    assert_string_equal(
+        run_suite(0,
+                  "[kernel k]\narg.y = out int32[1]\nreference = r.py\nsource = my work/k.cl\n"
+                  "flags = -I \"it's more\" -DX\nblock = 1\ngrid = 1\n",
+                  "--device opencl:pocl"),
+        "ok");
+    /* A gate would name a replay's folders as a change. */
+    assert_string_equal(query("SELECT kernel_options FROM latest"), "my work/k.cl -DX");
+}
+
 int main(void) {
     if (!program_finds_pocl() || !find_numpy())
         return skip_all("there is no PoCL, or no NumPy");
     const struct CMUnitTest tests[] = {cmocka_unit_test(the_examples_run),
+                                       cmocka_unit_test(headers_are_found_in_folders_with_spaces),
                                        cmocka_unit_test(arguments_are_held_against_the_signature)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -73,6 +73,44 @@ static void bfloat16_and_several_outputs_reach_python_and_dumps(void **state) {
     shell(0, "rm helper.py r.py && \"$gpubench\" replay latest");
 }
 
+static void integers_may_be_off_only_by_their_own_atol(void **state) {
+    (void)state;
+    scratch_text("q.c", "void q(const float *x, long *q, float *y) {\n"
+                        "    for (int i = 0; i < 99; i++) q[i] = (1L << 60) + (x[i] > 0) * 9 + "
+                        "OFF, y[i] = x[i]; }\n");
+    scratch_text("r.py", "def q(x):\n    return 2**60 + (x > 0) * 9, x\n");
+    const char *suite =
+        "[kernel q]\narg.x = in float32[99]\narg.q = out int64[99]\narg.y = out float32[99]\n"
+        "reference = r.py\nsource = q.c\ndefine.OFF = 1, 2\n";
+    assert_string_equal(run_suite(1, text_of("%satol.q = 1\n", suite), ""), "ok; wrong");
+    assert_string_equal(run_suite(1, text_of("%srtol = 0.01\n", suite), "--set OFF=1"), "wrong");
+    assert_contains(messages(), ", not 11529215046068469");
+}
+
+static void python_gets_bools_and_keywords(void **state) {
+    (void)state;
+    scratch_text(
+        "k.c",
+        "void k(const _Bool *in, _Bool *is) { for (int i = 0; i < 99; i++) is[i] = !in[i]; }\n");
+    scratch_text("r.py", "def k(in_, is_):\n    is_[~in_] = True\n");
+    assert_string_equal(run_suite(0,
+                                  "[kernel k]\narg.in = in bool[99]\narg.is = out bool[99]\n"
+                                  "reference = r.py\nsource = k.c\n",
+                                  ""),
+                        "ok");
+}
+
+static void an_update_that_the_tolerance_hides_is_refused(void **state) {
+    (void)state;
+    scratch_text("idle.c", "void idle(float rate, float *w) {}\n");
+    scratch_text("r.py", "def idle(rate, w):\n    return w - rate * w\n");
+    const char *suite =
+        "[kernel idle]\nsize.e = 6\narg.rate = float32 10^-e\narg.w = inout float32[999]\n"
+        "reference = r.py\nsource = idle.c\n";
+    assert_contains(run_suite(2, suite, ""), "arg.w: the reference changes it by less than");
+    assert_string_equal(run_suite(1, suite, "--set e=3"), "wrong");
+}
+
 static void a_reference_that_fails_says_why(void **state) {
     (void)state;
     static const char *const faults[][2] = {
@@ -97,6 +135,9 @@ int main(void) {
         cmocka_unit_test(a_sequential_product_passes_and_planted_faults_do_not),
         cmocka_unit_test(masks_and_thresholds_do_not_loosen_the_bound),
         cmocka_unit_test(bfloat16_and_several_outputs_reach_python_and_dumps),
+        cmocka_unit_test(integers_may_be_off_only_by_their_own_atol),
+        cmocka_unit_test(python_gets_bools_and_keywords),
+        cmocka_unit_test(an_update_that_the_tolerance_hides_is_refused),
         cmocka_unit_test(a_reference_that_fails_says_why),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

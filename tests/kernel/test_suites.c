@@ -102,6 +102,8 @@ static void each_mistake_is_named_with_its_line(void **state) {
         {"check.m = 1", "there is no size.m"},
         {"size.m = 1,024", "a comma within a number"},
         {"promise = exact\nrtol = 1", "the promise is exact"},
+        {"atol.y = 1", "y is no output of integers"},
+        {"arg.q = out int8[n]\natol.q = 1\npromise = exact", "atol.q: the promise is exact"},
         {"blocks = 1", "unknown key \"blocks\""},
         {"bytes = -1", ":8: bytes cannot be -1"},
         {"args = y, z", ":8: args: unknown argument \"z\""},
