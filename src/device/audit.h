@@ -29,7 +29,7 @@ void gb_device_enter(gb_device *device, gb_phase phase);
 /* ---- guards.c ---- */
 
 /* Finds a damaged guard zone, or else paints them all with the next of a few patterns. */
-enum { GB_GUARD_PATTERNS = 4 };
+enum { GB_GUARD_PATTERNS = 5 };
 gb_status gb_device_check_guards(gb_device *device, bool repaints, gb_finding *finding);
 
 /* While the host's buffers are sealed, any access to them is a segmentation fault. */

@@ -17,6 +17,7 @@ static const uint32_t patterns[GB_GUARD_PATTERNS] = {
     0x4b3c0000, /* large and finite */
     0xfff50000, /* a signalling NaN in f64, and a negative integer */
     0xc0c50000, /* negative, and small enough for an addition to show */
+    0x3c250000, /* next to zero, which is near what data hold */
 };
 
 static size_t page_bytes(void) {

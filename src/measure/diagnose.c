@@ -3,6 +3,7 @@
 #include "base/host.h"
 #include "base/text.h"
 #include "measure/send.h"
+#include "measure/strays.h"
 
 static const int64_t most_nanoseconds = 2000000000;
 
@@ -62,7 +63,8 @@ static gb_status find_cause(gb_trial *trial, gb_finding *cause) {
         return gb_failure();
     if (*cause->text || trial->checking_nanoseconds > most_nanoseconds)
         return GB_OK;
-    if (run_again(trial, none, &usual) || run_again(trial, none, &again) ||
+    if ((gb_is_plugins(trial->job) && trial->job->device.runs_c && gb_blame_stray_threads(trial)) ||
+        run_again(trial, none, &usual) || run_again(trial, none, &again) ||
         run_again(trial, all, &among_zeros))
         return gb_failure();
     if (is_late && (is_known_right(trial, usual) || is_known_right(trial, again))) {

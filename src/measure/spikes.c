@@ -4,6 +4,7 @@
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
+#include <time.h>
 
 #include "base/host.h"
 #include "base/text.h"
@@ -57,6 +58,11 @@ static double within_type(gb_type type, double value) {
     return fmax(is_unsigned ? 0 : -most, fmin(value, most));
 }
 
+/* Waiting for a core is no work. */
+static int64_t now(const gb_trial *trial) {
+    return trial->job->device.is_cpu ? clock() * (1000000000 / CLOCKS_PER_SEC) : gb_now();
+}
+
 /* Leaves the element as it was on the host, where the next swap makes it that value again. */
 static gb_status run_with(spike *self, double value, bool reopens, bool *is_unmoved) {
     gb_trial *trial = self->trial;
@@ -65,10 +71,10 @@ static gb_status run_with(spike *self, double value, bool reopens, bool *is_unmo
     if (swap(self) || (reopens ? gb_trial_open(trial) : gb_device_reload(trial->device, true)) ||
         gb_trial_restart(trial))
         return gb_failure();
-    int64_t start = gb_now();
+    int64_t start = now(trial);
     if (gb_trial_iterate(trial, 0, 1, NULL) || gb_device_collect(trial->device, NULL))
         return gb_failure();
-    self->nanoseconds = gb_now() - start;
+    self->nanoseconds = now(trial) - start;
     if (gb_trial_read_after(trial, 1, &is_last) || swap(self))
         return gb_failure();
     *is_unmoved = gb_digest_equal(trial->digest, trial->first_digest);
@@ -142,13 +148,15 @@ static gb_status time_new_values(spike *self) {
     enum { PAIRS = 16, SLACK_NANOSECONDS = 5000 };
     int64_t unseen = 0;
     bool is_unmoved = false;
-    for (int i = 1; i <= PAIRS; i++) {
-        double value = self->least + (self->most - self->least) * i / (PAIRS + 1);
+    for (int i = 0; i < PAIRS; i++) {
+        double value = self->least + (self->most - self->least) * (i + 1) / (PAIRS + 1);
         if (run_with(self, value, false, &is_unmoved))
             return gb_failure();
         unseen = self->nanoseconds;
-        if (run_with(self, value, false, &is_unmoved))
-            return gb_failure();
+        /* Uneven steps keep out of time with the scheduler. */
+        for (int again = 0; again <= i % 3; again++)
+            if (run_with(self, value, false, &is_unmoved))
+                return gb_failure();
         if (unseen < 2 * self->nanoseconds + SLACK_NANOSECONDS)
             return GB_OK;
     }
@@ -181,13 +189,14 @@ static gb_status try_input(spike *self) {
     return trial->is_wrong || self->least >= self->most ? GB_OK : time_new_values(self);
 }
 
-/* Integers may be a structure that any change breaks, and large outputs show what they leave out.
- */
+/* Integers beside another input may be its indices, and large outputs show what they leave out. */
 static bool is_worth_trying(const gb_trial *trial, const gb_array *input) {
     int64_t outputs = 0;
     for (int i = 0; i < trial->got.count; i++)
         outputs += trial->got.arrays[i].rows * trial->got.arrays[i].cols;
-    return gb_array_bytes(input) && (gb_type_precision(input->type) || outputs < GB_TILE_LENGTH);
+    bool is_alone = !trial->job->problem.inputs[1].mapping;
+    return gb_array_bytes(input) &&
+           (gb_type_precision(input->type) || (is_alone && outputs < GB_TILE_LENGTH));
 }
 
 gb_status gb_try_spikes(gb_trial *trial) {

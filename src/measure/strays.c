@@ -87,6 +87,7 @@ gb_status gb_check_streams(gb_trial *trial) {
 /* ---- Threads ---- */
 
 static const gb_device *watched;
+static bool is_diagnosing;
 static struct sigaction earlier_action;
 
 /* The process ends here, so it may call what a handler should not. */
@@ -94,6 +95,8 @@ static void on_fault(int number, siginfo_t *about, void *context) {
     (void)context;
     gb_finding finding = gb_device_explain_access(watched, about->si_addr);
     if (*finding.text) {
+        if (is_diagnosing)
+            gb_send_cause(finding.text);
         gb_send_verdict(GB_RESULT_WRONG, finding.text);
         _exit(0);
     }
@@ -139,4 +142,14 @@ void gb_wait_for_stray_threads(gb_device *device, int threads_before) {
         poll(NULL, 0, 1);
     while (++waited < MOST_MILLISECONDS && gb_count_threads() > threads_before);
     gb_device_seal(device, false);
+}
+
+gb_status gb_blame_stray_threads(gb_trial *trial) {
+    enum { TRIES = 4 };
+    gb_status status = GB_OK;
+    is_diagnosing = true;
+    for (int i = 0; i < TRIES && !status; i++)
+        status = gb_run_untimed(trial, trial->wrong_iterations, true);
+    is_diagnosing = false;
+    return status;
 }

@@ -19,4 +19,7 @@ void gb_defer_threads(bool defers);
 int gb_count_threads(void);
 void gb_wait_for_stray_threads(gb_device *device, int threads_before);
 
+/* For a wrong result: such a fault becomes its cause. */
+gb_status gb_blame_stray_threads(gb_trial *trial);
+
 #endif
