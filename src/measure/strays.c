@@ -4,6 +4,8 @@
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -133,14 +135,29 @@ void gb_defer_threads(bool defers) {
     }
 }
 
-/* A pool's thread wakes within a millisecond. A new one is waited for until it ends. */
+static bool is_another_thread_runnable(void) {
+    g_autoptr(GDir) tasks = g_dir_open("/proc/self/task", 0, NULL);
+    int runnable = 0;
+    for (const char *name; tasks && (name = g_dir_read_name(tasks));) {
+        char *path = g_strconcat("/proc/self/task/", name, "/stat", NULL), *text = NULL;
+        runnable += g_file_get_contents(path, &text, NULL, NULL) && strstr(text, ") R ");
+        free(text);
+        free(path);
+    }
+    return runnable > 1;
+}
+
+/* A pool's thread wakes within a millisecond, but may wait for a core, and then only spin. A new
+ * one is waited for until it ends. */
 void gb_wait_for_stray_threads(gb_device *device, int threads_before) {
-    enum { MOST_MILLISECONDS = 50 };
+    enum { MOST_MILLISECONDS = 50, MOST_FOR_A_CORE = 10 };
     gb_device_seal(device, true);
     int waited = 0;
     do
         poll(NULL, 0, 1);
-    while (++waited < MOST_MILLISECONDS && gb_count_threads() > threads_before);
+    while (++waited < MOST_MILLISECONDS &&
+           (gb_count_threads() > threads_before ||
+            (waited < MOST_FOR_A_CORE && is_another_thread_runnable())));
     gb_device_seal(device, false);
 }
 
