@@ -94,5 +94,5 @@ IDLE_CALL(cuStreamBeginCapture_v2) IDLE_CALL(cuStreamEndCapture)
 IDLE_CALL(cuGraphInstantiateWithFlags) IDLE_CALL(cuGraphUpload) IDLE_CALL(cuGraphLaunch)
 IDLE_CALL(cuGraphDestroy) IDLE_CALL(cuGraphExecDestroy) IDLE_CALL(cuCtxGetLimit)
 IDLE_CALL(cuCtxResetPersistingL2Cache) IDLE_CALL(cuStreamGetAttribute) IDLE_CALL(cuFuncGetAttribute)
-IDLE_CALL(cuFuncSetAttribute)
+IDLE_CALL(cuFuncSetAttribute) IDLE_CALL(cuMemcpyAsync)
     // clang-format on
