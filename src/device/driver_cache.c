@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/digest.h"
@@ -13,6 +14,8 @@
 #include "base/text.h"
 
 enum { LARGEST_FILE = 1 << 30 };
+
+static struct timespec entered; /* by the file system's clock */
 
 gb_status gb_choose_driver_cache(const char *name) {
     char *folder = gb_cache_path("opencl", name);
@@ -70,11 +73,16 @@ static void tend_file(const char *path, chore task) {
     free(seal_path);
 }
 
-static void tend_folder(const char *name, chore task) {
+static bool is_before(struct timespec a, struct timespec b) {
+    return a.tv_sec == b.tv_sec ? a.tv_nsec < b.tv_nsec : a.tv_sec < b.tv_sec;
+}
+
+/* With no `since`, files of any age. */
+static void tend_folder(const char *name, chore task, const struct timespec *since) {
     char *roots[] = {gb_cache_path("opencl", name), NULL};
     FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL);
     for (const FTSENT *entry; walk && (entry = fts_read(walk));)
-        if (is_compiled(entry))
+        if (is_compiled(entry) && !(since && is_before(entry->fts_statp->st_mtim, *since)))
             tend_file(entry->fts_path, task);
     if (walk)
         fts_close(walk);
@@ -94,18 +102,22 @@ static int lock_folder(const char *name, int how) {
 }
 
 int gb_enter_driver_cache(const char *name) {
-    return lock_folder(name, LOCK_SH);
+    int descriptor = lock_folder(name, LOCK_SH);
+    struct stat lock;
+    if (descriptor >= 0 && !futimens(descriptor, NULL) && !fstat(descriptor, &lock))
+        entered = lock.st_mtim;
+    return descriptor;
 }
 
 void gb_leave_driver_cache(const char *name, int descriptor) {
-    tend_folder(name, SEAL_NEW);
+    tend_folder(name, SEAL_NEW, &entered);
     if (descriptor >= 0)
         close(descriptor);
 }
 
 void gb_mend_driver_cache(const char *name) {
     int descriptor = lock_folder(name, LOCK_EX | LOCK_NB);
-    tend_folder(name, descriptor >= 0 ? MEND_ALL : MEND_SEALED);
+    tend_folder(name, descriptor >= 0 ? MEND_ALL : MEND_SEALED, NULL);
     if (descriptor >= 0)
         close(descriptor);
 }

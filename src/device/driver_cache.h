@@ -10,7 +10,8 @@
 gb_status gb_choose_driver_cache(const char *name);
 
 /* A process holds the folder while its driver may write there. Leaving takes the descriptor that
- * entering gave, and puts a digest beside each of PoCL's new files. */
+ * entering gave, and puts a digest beside each file that PoCL wrote meanwhile. An older one that
+ * has none may be damaged, and gets none. */
 int gb_enter_driver_cache(const char *name);
 void gb_leave_driver_cache(const char *name, int descriptor);
 
