@@ -25,6 +25,7 @@ typedef struct {
 typedef struct {
     const char *name, *summary;
     const char *arguments; /* for the usage line: "[RUN]" */
+    const char *example;   /* what follows its name there */
     /* Its own options, or NULL. Each stores into a static variable and leaves val at 0. */
     const struct poptOption *options;
     const char *formats; /* its help for --format, if it has its own and reads format_name itself */

@@ -311,14 +311,17 @@ static gb_status history(gb_invocation *invocation) {
 
 const gb_command gb_gate_commands[] = {
     {"compare", "say what is wrong, slower or faster in a stored run than in others",
-     .arguments = "BASELINE CANDIDATE | RUN RUN RUN...", .most_arguments = INT_MAX,
-     .options = compare_options, .prints_results = true, .formats = VERDICT_FORMATS,
-     .run = compare},
+     .example = "before after", .arguments = "BASELINE CANDIDATE | RUN RUN RUN...",
+     .most_arguments = INT_MAX, .options = compare_options, .prints_results = true,
+     .formats = VERDICT_FORMATS, .run = compare},
     {"gate", "fail on a wrong or slower result, against a stored run, a command or a variant",
+     .example = "--suite kmeans --device cuda --baseline-command old/gpubench",
      .options = gate_options, .prints_results = true, .formats = VERDICT_FORMATS, .run = gate},
     {"calibrate", "measure this machine's false alarms, and the settings that a gate needs here",
+     .example = "--suite kmeans --size smoke --device cpu --budget 120",
      .options = calibrate_options, .prints_results = true, .run = calibrate},
     {"history", "follow cases over runs and commits, and find steps and creep",
-     .options = history_options, .prints_results = true, .run = history},
+     .example = "--case 'kmeans/*' --changes", .options = history_options, .prints_results = true,
+     .run = history},
     {0},
 };

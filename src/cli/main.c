@@ -111,8 +111,10 @@ static void print_help(const GArray *commands, const gb_command *command,
         puts("gpubench checks and times algorithms on CUDA, OpenCL and the CPU.\n");
     poptPrintHelp(context, stdout, 0);
     poptFreeContext(context);
-    if (command)
+    if (command) {
+        printf("\nExample:\n  gpubench %s %s\n", command->name, command->example);
         return;
+    }
     puts("\nCommands, each with its own --help:");
     GB_EACH_IN (const gb_command, each, commands)
         printf("  %-10s %s\n", each->name, each->summary);
@@ -188,7 +190,8 @@ int main(int argc, char **argv) {
         status = gb_fail(GB_FAILED, "cannot write the output");
     if (status)
         fprintf(stderr, "gpubench: %s\n", gb_error_message());
-    if (!status || invocation.exit_status == GB_EXIT_WRONG || invocation.exit_status == GB_BISECT_SKIP)
+    if (!status || invocation.exit_status == GB_EXIT_WRONG ||
+        invocation.exit_status == GB_BISECT_SKIP)
         return invocation.exit_status;
     /* git would take the usual status of a mistyped option for a bad commit. */
     if (g_strv_contains((const char *const *)argv, "--bisect"))

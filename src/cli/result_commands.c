@@ -55,6 +55,8 @@ static gb_status show(gb_invocation *invocation) {
     return status;
 }
 
+#define VALUES "time (default), GB/s, GFLOP/s, or ceiling for the share of it"
+
 static gb_export_request wanted_export;
 static const char *input;
 static int has_datapoints;
@@ -62,6 +64,7 @@ static int has_datapoints;
 static const struct poptOption export_options[] = {
     TEXT_OPTION("out", "FILE", wanted_export.path, "the file to write (default: standard output)"),
     FLAG_OPTION("datapoints", has_datapoints, "every raw time: as the csv, or added to the json"),
+    TEXT_OPTION("value", "WHICH", wanted_export.value, "in markdown and latex: " VALUES),
     TEXT_OPTION("input", "FILE", input, "for an artifact: a moved input file, or its folder"),
     FILTER_OPTIONS,
     POPT_TABLEEND,
@@ -94,12 +97,15 @@ static const char *image = "svg", *size = "screen";
 // clang-format off
 #define CHART_OPTIONS \
     TEXT_OPTION("kind", "KIND,...", plots.charts.kinds, \
-                "only these plots: time, speedup, scaling, stages, iterations, timeline, " \
-                "convergence, error, tradeoff, roofline, compare, history"), \
+                "only these plots: fastest, time, speedup, scaling, heatmap, stages, " \
+                "iterations, timeline, convergence, error, tradeoff, roofline, compare, " \
+                "history; or all that suit"), \
     TEXT_OPTION("x", "NAME", plots.charts.x, \
                 "the parameter or setting over which to plot scaling, or threads"), \
+    TEXT_OPTION("y", "NAME", plots.charts.y, "a second one, for a heatmap"), \
     TEXT_OPTION("baseline", "NAME", plots.charts.baseline, \
-                "what speed-ups are over: VARIANT, DEVICE or VARIANT@DEVICE (default: reference)"), \
+                "what speed-ups are over: VARIANT, SETTING=VALUE, DEVICE or " \
+                "'VARIANT SETTING=VALUE@DEVICE' (default: reference)"), \
     TEXT_OPTION("error", "WHICH", plots.charts.error, \
                 "relative (default), absolute, ulps, or bound for the share of the bound")
 // clang-format on
@@ -112,6 +118,7 @@ static const struct poptOption plot_options[] = {
     TEXT_OPTION("title", "TEXT", plots.title, "replaces the titles; '' leaves them out"),
     TEXT_OPTION("time", "WHICH", plots.charts.time,
                 "total (default), or kernel for the stages other than transfers"),
+    TEXT_OPTION("value", "WHICH", plots.charts.value, VALUES),
     CHART_OPTIONS,
     FILTER_OPTIONS,
     POPT_TABLEEND,
@@ -192,22 +199,27 @@ static gb_status merge(gb_invocation *invocation) {
 }
 
 const gb_command gb_result_commands[] = {
-    {"runs", "list the stored runs", .prints_results = true, .run = list_runs},
+    {"runs", "list the stored runs", .example = "--db results/published/h100.db",
+     .prints_results = true, .run = list_runs},
     {"show", "show a run's environment and results, or their details",
-     .arguments = "[ID|LABEL|latest|FILE.db:RUN]", .most_arguments = 1, .options = show_options,
-     .prints_results = true, .run = show},
+     .example = "latest --device cpu --stages", .arguments = "[ID|LABEL|latest|FILE.db:RUN]",
+     .most_arguments = 1, .options = show_options, .prints_results = true, .run = show},
     {"export", "write a run (default: the latest) for a paper, a pull request or another tool",
-     .arguments = "[RUN]", .most_arguments = 1, .options = export_options, .prints_results = true,
+     .example = "--format latex --value GFLOP/s --out table.tex", .arguments = "[RUN]",
+     .most_arguments = 1, .options = export_options, .prints_results = true,
      .formats = "json (default), csv, markdown, latex, junit, gbench, github, bencher or artifact",
      .run = export_run},
     {"plot", "draw the plots that suit the runs (default: the latest), through gnuplot",
-     .arguments = "[RUN...]", .most_arguments = INT_MAX, .options = plot_options, .run = plot},
-    {"report", "write one HTML file about the runs (default: the latest)", .arguments = "[RUN...]",
+     .example = "--baseline TS=16 --image pdf --size column", .arguments = "[RUN...]",
+     .most_arguments = INT_MAX, .options = plot_options, .run = plot},
+    {"report", "write one HTML file about the runs (default: the latest)",
+     .example = "before after --out change.html", .arguments = "[RUN...]",
      .most_arguments = INT_MAX, .options = report_options, .run = report},
     {"import", "store the JSON of Google Benchmark or nvbench as a run, or add peers to one",
-     .arguments = "FILE...", .most_arguments = INT_MAX, .options = import_options,
-     .prints_results = true, .run = import},
-    {"merge", "add other databases' runs to this one, and join shards", .arguments = "FILE.db...",
-     .most_arguments = INT_MAX, .prints_results = true, .run = merge},
+     .example = "--label main benchmark.json", .arguments = "FILE...", .most_arguments = INT_MAX,
+     .options = import_options, .prints_results = true, .run = import},
+    {"merge", "add other databases' runs to this one, and join shards",
+     .example = "results/jobs/*.db", .arguments = "FILE.db...", .most_arguments = INT_MAX,
+     .prints_results = true, .run = merge},
     {0},
 };

@@ -169,8 +169,10 @@ static gb_status opencl_build(void *state, const gb_build *build, void **program
     opencl *self = state;
     cl_int error = CL_SUCCESS;
     const char *text = build->text;
+    /* Nobody reads the log of a build that works, yet drivers count its warnings on stderr. */
     g_autofree char *options =
-        g_strconcat(build->options, build->source->is_verbatim ? " -cl-kernel-arg-info" : "", NULL);
+        g_strconcat(build->options, build->source->is_verbatim ? " -cl-kernel-arg-info" : "",
+                    strstr(build->options, "-Werror") ? "" : " -w", NULL);
     /* A later version of the language has variables, in which a case could leave something. */
     bool may_have_state = g_strrstr(options, "-cl-std=") != options;
     g_autofree char *key =

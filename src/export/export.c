@@ -23,19 +23,29 @@ static gb_status print_tables(const gb_study *study, const gb_export_request *re
 
 /* ---- Cases by devices, for a pull request and for a paper: a table per algorithm ---- */
 
-#define EXPLANATION "Median time of a repetition, with the longer side of its 95"
+#define EXPLANATION                                                                                \
+    "Median %s of a repetition, with the longer side of its 95%s interval. Bold is faster than "   \
+    "all others of its case, beyond their intervals.\n"
 #define MARKDOWN(...) gb_print_escaping(out, gb_escape_markdown, __VA_ARGS__)
 #define LATEX(...) gb_print_escaping(out, gb_escape_latex, __VA_ARGS__)
 
-static void markdown_cell(const gb_entry *entry, FILE *out) {
+static void markdown_cell(const gb_entry *entry, gb_quantity quantity, FILE *out) {
     if (!entry || entry->remark) {
         MARKDOWN("| %s ", entry ? entry->remark : "");
         return;
     }
-    const char *bold = entry == gb_fastest_entry(entry->problem) ? "**" : "";
-    gb_short_text interval = gb_interval_text(entry->time);
-    fprintf(out, "| %s%s%s%s%s ", bold, gb_time_text(entry->time.median).text, bold,
+    const char *bold = entry == gb_winner(entry->problem) ? "**" : "";
+    gb_time value = gb_entry_value(entry, quantity);
+    gb_short_text interval = gb_interval_text(value);
+    fprintf(out, "| %s%s%s%s%s ", bold, gb_value_text(value.median, quantity).text, bold,
             *interval.text ? " " : "", interval.text);
+}
+
+/* A rate's cells have no unit. */
+static const char *table_name(const gb_study *study, const gb_study_algorithm *algorithm) {
+    return study->quantity ? gb_keep_text(study->memory, "%s, %s", algorithm->name,
+                                          gb_quantity_name(study->quantity))
+                           : algorithm->name;
 }
 
 static void markdown_case(const gb_study *study, const gb_study_case *problem, FILE *out) {
@@ -43,14 +53,14 @@ static void markdown_case(const gb_study *study, const gb_study_case *problem, F
         MARKDOWN("| %s | %s ", variant == problem->variants ? problem->heading : "",
                  variant->entries->variant_label);
         for (size_t i = 0; i < study->device_count; i++)
-            markdown_cell(gb_entry_on(variant, i), out);
+            markdown_cell(gb_entry_on(variant, i), study->quantity, out);
         fputs("|\n", out);
     }
 }
 
 static void print_markdown(const gb_study *study, FILE *out) {
     GB_EACH (algorithm, study->algorithms, study->algorithm_count) {
-        MARKDOWN("| %s | variant ", algorithm->name);
+        MARKDOWN("| %s | variant ", table_name(study, algorithm));
         for (size_t i = 0; i < study->device_count; i++)
             MARKDOWN("| %s ", study->devices[i]->record->device_label);
         fputs("|\n|---|---", out);
@@ -61,21 +71,24 @@ static void print_markdown(const gb_study *study, FILE *out) {
             markdown_case(study, problem, out);
         fputc('\n', out);
     }
-    fputs(EXPLANATION "% interval. The fastest of each case is bold.\n", out);
+    fprintf(out, EXPLANATION, gb_quantity_name(study->quantity), "%");
 }
 
 /* In commands that need neither a package nor an input encoding. */
-static void latex_cell(const gb_entry *entry, FILE *out) {
+static void latex_cell(const gb_entry *entry, gb_quantity quantity, FILE *out) {
     LATEX(" & %s", entry ? entry->remark : "");
     if (!entry || entry->remark)
         return;
-    gb_short_text time = gb_time_text(entry->time.median);
-    gb_short_text interval = gb_interval_text(entry->time);
-    int digits = (int)strcspn(time.text, " ");
-    const char *unit = time.text + digits + 1;
-    fprintf(out, "{%s%.*s\\,%s}",
-            entry == gb_fastest_entry(entry->problem) ? "\\bfseries\\boldmath " : "", digits,
-            time.text, strcmp(unit, "µs") == 0 ? "$\\mu$s" : unit);
+    gb_time value = gb_entry_value(entry, quantity);
+    gb_short_text text = gb_value_text(value.median, quantity), interval = gb_interval_text(value);
+    int digits = (int)strcspn(text.text, " %");
+    const char *unit = text.text + digits;
+    fprintf(out, "{%s%.*s", entry == gb_winner(entry->problem) ? "\\bfseries\\boldmath " : "",
+            digits, text.text);
+    if (*unit == ' ')
+        fprintf(out, "\\,%s}", strcmp(unit, " µs") == 0 ? "$\\mu$s" : unit + 1);
+    else
+        LATEX("%s}", unit);
     if (*interval.text)
         fprintf(out, " {\\scriptsize$\\pm$%.*s\\%%}", (int)strlen(interval.text + strlen("±%")),
                 interval.text + strlen("±"));
@@ -87,20 +100,19 @@ static void latex_case(const gb_study *study, const gb_study_case *problem, FILE
     GB_EACH (variant, problem->variants, problem->variant_count) {
         LATEX("%s", variant->entries->variant_label);
         for (size_t i = 0; i < study->device_count; i++)
-            latex_cell(gb_entry_on(variant, i), out);
+            latex_cell(gb_entry_on(variant, i), study->quantity, out);
         fputs(" \\\\\n", out);
     }
 }
 
 /* A device's id stands above its name. */
 static void print_latex(const gb_study *study, FILE *out) {
-    fputs("% Needs \\usepackage{booktabs}.\n% " EXPLANATION
-          "\\% interval. The fastest of each case is bold.\n",
-          out);
+    fprintf(out, "%% Needs \\usepackage{booktabs}.\n%% " EXPLANATION,
+            gb_quantity_name(study->quantity), "\\%");
     g_autofree char *columns = g_strnfill(study->device_count, 'r');
     GB_EACH (algorithm, study->algorithms, study->algorithm_count) {
         fputs(algorithm == study->algorithms ? "" : "\\par\\bigskip\n", out);
-        LATEX("\\begin{tabular}{@{}l%s@{}}\n\\toprule\n%s", columns, algorithm->name);
+        LATEX("\\begin{tabular}{@{}l%s@{}}\n\\toprule\n%s", columns, table_name(study, algorithm));
         for (size_t i = 0; i < study->device_count; i++)
             LATEX(" & %s", study->devices[i]->record->device->id);
         fputs(" \\\\\n", out);
@@ -278,6 +290,9 @@ gb_status gb_check_export(const gb_export_request *request, bool *is_artifact) {
     if (request->has_datapoints && !gb_list_allows("json, csv", request->format))
         return gb_fail(GB_BAD_INPUT, "--datapoints goes with csv or json, not %s",
                        formats[format].name);
+    if (request->value && !gb_list_allows("markdown, latex", request->format))
+        return gb_fail(GB_BAD_INPUT, "--value goes with markdown or latex, not %s",
+                       formats[format].name);
     if (request->path && !*request->path)
         return gb_fail(GB_BAD_INPUT, "--out needs a file name");
     const gb_selector *selector = &request->selector;
@@ -305,6 +320,7 @@ gb_status gb_export(const char *database, const char *run, const gb_export_reque
     int format = 0;
     if (GB_CHOOSE("format", request->format, formats, &format) ||
         gb_study_open(database, &run, 1, &request->selector, &study) ||
+        gb_study_use_quantity(&study, request->value) ||
         (formats[format].holds_only_times && check_times(&study, formats[format].name)))
         return gb_failure();
     g_autofree char *text = NULL;

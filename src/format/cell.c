@@ -64,17 +64,6 @@ char *gb_json_text(const json_t *value) {
                : json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT | JSON_REAL_PRECISION(9));
 }
 
-static char *readable_pairs(const char *json) {
-    json_auto_t *object = text_json(json, true);
-    GString *pairs = g_string_new(json_is_object(object) ? "" : json);
-    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
-        g_autofree char *value = gb_json_text(json_object_iter_value(at));
-        g_string_append_printf(pairs, "%s%s=%s", pairs->len ? " " : "", json_object_iter_key(at),
-                               value);
-    }
-    return g_string_free(pairs, false);
-}
-
 static char *readable_real(double value, int digits) {
     if (isinf(value))
         return g_strdup_printf("%s∞", value < 0 ? "-" : "");
@@ -84,10 +73,24 @@ static char *readable_real(double value, int digits) {
     return g_strdup_printf("%.*g", digits, value);
 }
 
+static char *readable_pairs(const char *json, int digits) {
+    json_auto_t *object = text_json(json, true);
+    GString *pairs = g_string_new(json_is_object(object) ? "" : json);
+    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
+        const json_t *value = json_object_iter_value(at);
+        g_autofree char *text = digits && json_is_real(value)
+                                    ? readable_real(json_real_value(value), digits)
+                                    : gb_json_text(value);
+        g_string_append_printf(pairs, "%s%s=%s", pairs->len ? " " : "", json_object_iter_key(at),
+                               text);
+    }
+    return g_string_free(pairs, false);
+}
+
 char *gb_cell_readable(const gb_cell *cell) {
     switch (cell->kind) {
     case GB_CELL_JSON:
-        return readable_pairs(cell->text);
+        return readable_pairs(cell->text, cell->digits);
     case GB_CELL_BOOLEAN:
         return g_strdup(cell->integer ? "yes" : "no");
     case GB_CELL_REAL:

@@ -21,7 +21,7 @@ typedef enum {
 
 typedef struct {
     gb_cell_kind kind;
-    int digits; /* of a real, for people; programs get them all */
+    int digits; /* of a real, or of those in JSON, for people; programs get them all */
     const char *text;
     int64_t integer;
     double real;

@@ -56,6 +56,10 @@ gb_short_text gb_count_text(double value) {
                : gb_number_text(value);
 }
 
+gb_short_text gb_rate_text(double rate) {
+    return gb_format_short(rate < 99.95 ? "%#.3g" : "%.0f", rate);
+}
+
 gb_short_text gb_ratio_text(double ratio) {
     return ratio < 0.1 ? gb_format_short("%.2g×", ratio)
                        : gb_format_short("%.*f×", decimals_for_three_digits(fmax(ratio, 1)), ratio);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 
 #include <csv.h>
 #include <glib.h>
@@ -120,7 +121,7 @@ void gb_table_print_csv(const gb_table *table, bool has_header, FILE *out) {
 
 /* ---- For people ---- */
 
-enum { GAP = 2 };
+enum { GAP = 2, LEAST_WRAPPED = 20, USUAL_WIDTH = 80 };
 
 /* Line 0 holds the headings, and line 1 the first row. */
 static char *escaped_text(const gb_table *table, size_t line, size_t column,
@@ -157,21 +158,95 @@ static bool is_flush_right(gb_column_shape shape) {
     return shape.has_numbers && !shape.has_text;
 }
 
-static bool is_at(const gb_table *table, const gb_column_shape *shapes, size_t column,
-                  gb_column_place place) {
-    return shapes[column].is_shown && table->columns[column].place == place;
+/* A table as it is set for a terminal. */
+typedef struct {
+    const gb_table *table;
+    gb_column_shape *shapes;
+    size_t width, indent;
+    size_t end_of_row; /* the columns from here on do not fit, and stand below it */
+    GString *left_out; /* their headings */
+} layout;
+
+static bool is_at(const layout *laid, size_t column, gb_column_place place) {
+    return laid->shapes[column].is_shown && laid->table->columns[column].place == place;
 }
 
-static void print_line(const gb_table *table, const gb_column_shape *shapes, size_t line,
-                       size_t indent, FILE *out) {
-    /* Spaces wait for the next text, so that no line ends in them. */
-    size_t spaces = indent;
-    for (size_t column = 0; column < table->column_count; column++) {
-        if (!is_at(table, shapes, column, GB_IN_ROW))
-            continue;
+/* If the text in no column were wider than `widest`. */
+static size_t row_width(const layout *laid, size_t widest) {
+    size_t width = laid->indent;
+    for (size_t column = 0; column < laid->end_of_row; column++) {
+        gb_column_shape shape = laid->shapes[column];
+        if (is_at(laid, column, GB_IN_ROW))
+            width += (shape.has_text ? MIN(shape.width, widest) : shape.width) + GAP;
+    }
+    return MAX(width, GAP) - GAP;
+}
+
+static void spare_column(layout *laid, size_t column) {
+    const gb_table *table = laid->table;
+    gb_column_shape *shape = &laid->shapes[column];
+    shape->is_shown = table->columns[column].keeps_a_word;
+    if (!shape->is_shown)
+        g_string_append_printf(laid->left_out, "%s%s", laid->left_out->len ? ", " : "",
+                               table->columns[column].heading);
+    shape->is_cut = true;
+    shape->width = 0;
+    for (size_t line = 0; line <= table->row_count && shape->is_shown; line++) {
         g_autofree char *text = escaped_text(table, line, column, gb_escape_terminal);
-        size_t padding = shapes[column].width - gb_text_width(text);
-        size_t before = is_flush_right(shapes[column]) ? padding : 0;
+        shape->width = MAX(shape->width, strcspn(text, " "));
+    }
+}
+
+/* Spare columns go first. Then long texts wrap, and what still does not fit goes below its row. */
+static void fit_columns(layout *laid) {
+    size_t count = laid->table->column_count, widest = LEAST_WRAPPED;
+    for (int spare = (int)count; spare > 0; spare--)
+        for (size_t column = 0; column < count; column++)
+            if (laid->table->columns[column].spare == spare && is_at(laid, column, GB_IN_ROW) &&
+                row_width(laid, widest) > laid->width)
+                spare_column(laid, column);
+    while (laid->end_of_row > 1 && row_width(laid, widest) > laid->width)
+        laid->end_of_row--;
+    if (row_width(laid, SIZE_MAX) <= laid->width)
+        return;
+    while (row_width(laid, widest + 1) <= laid->width)
+        widest++;
+    GB_EACH (shape, laid->shapes, count)
+        shape->width = shape->has_text ? MIN(shape->width, widest) : shape->width;
+}
+
+/* Gives the next line of at most this width, and moves on. It ends with a word where it can. */
+static char *take_line(const char **rest, size_t width) {
+    const char *start = *rest, *end = start, *gap = NULL;
+    for (size_t taken = 0; *end && taken < MAX(width, 1); taken++) {
+        end = g_utf8_next_char(end);
+        gap = *end == ' ' || end[-1] == '/' ? end : gap;
+    }
+    end = *end && gap ? gap : end;
+    *rest = end + strspn(end, " ");
+    return g_strndup(start, end - start);
+}
+
+static void print_wrapped(const layout *laid, const char *text, size_t indent, FILE *out) {
+    while (*text) {
+        g_autofree char *part = take_line(&text, laid->width - MIN(indent, laid->width));
+        fprintf(out, "%*s%s\n", (int)indent, "", part);
+    }
+}
+
+/* Prints a line of each text, and says whether any has more. */
+static bool print_parts(const layout *laid, const char **rests, FILE *out) {
+    /* Spaces wait for the next text, so that no line ends in them. */
+    size_t spaces = laid->indent;
+    bool has_more = false;
+    for (size_t column = 0; column < laid->end_of_row; column++) {
+        if (!rests[column])
+            continue;
+        gb_column_shape shape = laid->shapes[column];
+        g_autofree char *text = take_line(&rests[column], shape.width);
+        has_more |= *rests[column] != 0;
+        size_t padding = shape.width - gb_text_width(text);
+        size_t before = is_flush_right(shape) ? padding : 0;
         spaces += before;
         if (*text) {
             fprintf(out, "%*s%s", (int)spaces, "", text);
@@ -180,49 +255,83 @@ static void print_line(const gb_table *table, const gb_column_shape *shapes, siz
         spaces += padding - before + GAP;
     }
     fputc('\n', out);
+    return has_more;
 }
 
-static void print_groups(const gb_table *table, const gb_column_shape *shapes, size_t line,
-                         FILE *out) {
-    bool changed = line == 1;
+static void print_line(const layout *laid, size_t line, FILE *out) {
+    const gb_table *table = laid->table;
+    g_autoptr(GPtrArray) memory = gb_new_memory();
+    g_autoptr(GString) below = g_string_new(NULL);
+    const char **rests = gb_keep(memory, gb_new(table->column_count, sizeof *rests));
     for (size_t column = 0; column < table->column_count; column++) {
-        if (!is_at(table, shapes, column, GB_ABOVE_ROWS))
+        if (!is_at(laid, column, GB_IN_ROW))
             continue;
-        g_autofree char *text = escaped_text(table, line, column, gb_escape_terminal);
-        g_autofree char *previous = escaped_text(table, line - 1, column, gb_escape_terminal);
+        char *text = gb_keep(memory, escaped_text(table, line, column, gb_escape_terminal));
+        if (laid->shapes[column].is_cut)
+            text[strcspn(text, " ")] = 0;
+        rests[column] = text;
+        if (column >= laid->end_of_row && line > 0 && *text)
+            g_string_append_printf(below, "%s%s: %s", below->len ? "; " : "",
+                                   table->columns[column].heading, text);
+    }
+    while (print_parts(laid, rests, out))
+        continue;
+    print_wrapped(laid, below->str, laid->indent + GAP + GAP, out);
+}
+
+static void print_groups(const layout *laid, size_t line, FILE *out) {
+    bool changed = line == 1;
+    for (size_t column = 0; column < laid->table->column_count; column++) {
+        if (!is_at(laid, column, GB_ABOVE_ROWS))
+            continue;
+        g_autofree char *text = escaped_text(laid->table, line, column, gb_escape_terminal);
+        g_autofree char *previous = escaped_text(laid->table, line - 1, column, gb_escape_terminal);
         changed |= strcmp(text, previous) != 0;
-        if (changed && *text)
-            fprintf(out, "%s\n", text);
+        if (changed)
+            print_wrapped(laid, text, 0, out);
     }
 }
 
-static void print_notes(const gb_table *table, const gb_column_shape *shapes, size_t line,
-                        size_t indent, FILE *out) {
-    for (size_t column = 0; column < table->column_count; column++) {
-        if (!is_at(table, shapes, column, GB_BELOW_ROW))
+static void print_notes(const layout *laid, size_t line, FILE *out) {
+    for (size_t column = 0; column < laid->table->column_count; column++) {
+        if (!is_at(laid, column, GB_BELOW_ROW))
             continue;
-        g_autofree char *note = gb_cell_readable(gb_table_cell(table, line - 1, column));
+        g_autofree char *note = gb_cell_readable(gb_table_cell(laid->table, line - 1, column));
         char *rest = NULL;
         for (char *part = strtok_r(note, "\r\n", &rest); part;
              part = strtok_r(NULL, "\r\n", &rest)) {
             g_autofree char *text = gb_escape_terminal(part);
-            fprintf(out, "%*s%s\n", (int)(indent + GAP + GAP), "", text);
+            print_wrapped(laid, text, laid->indent + GAP + GAP, out);
         }
     }
 }
 
-static void print_for_terminal(const gb_table *table, FILE *out) {
+void gb_table_print_within(const gb_table *table, size_t width, FILE *out) {
     g_autofree gb_column_shape *shapes = gb_table_shapes(table);
-    size_t indent = 0;
+    g_autoptr(GString) left_out = g_string_new(NULL);
+    layout laid = {table, shapes, width, .end_of_row = table->column_count, .left_out = left_out};
     for (size_t column = 0; column < table->column_count; column++)
-        if (is_at(table, shapes, column, GB_ABOVE_ROWS))
-            indent = GAP;
-    print_line(table, shapes, 0, indent, out);
+        if (is_at(&laid, column, GB_ABOVE_ROWS))
+            laid.indent = GAP;
+    fit_columns(&laid);
+    print_line(&laid, 0, out);
     for (size_t line = 1; line <= table->row_count; line++) {
-        print_groups(table, shapes, line, out);
-        print_line(table, shapes, line, indent, out);
-        print_notes(table, shapes, line, indent, out);
+        print_groups(&laid, line, out);
+        print_line(&laid, line, out);
+        print_notes(&laid, line, out);
     }
+    if (left_out->len)
+        print_wrapped(&laid,
+                      g_string_prepend(left_out, "A wider terminal or a pipe also gets: ")->str, 0,
+                      out);
+}
+
+/* A file or a pipe has no limit. */
+static size_t width_of(FILE *out) {
+    struct winsize window = {0};
+    if (ioctl(fileno(out), TIOCGWINSZ, &window))
+        return SIZE_MAX;
+    return window.ws_col ? window.ws_col : USUAL_WIDTH;
 }
 
 static void print_markdown_line(const gb_table *table, const gb_column_shape *shapes, size_t line,
@@ -250,7 +359,7 @@ static void print_markdown(const gb_table *table, FILE *out) {
 void gb_table_print(const gb_table *table, gb_table_format format, FILE *out) {
     switch (format) {
     case GB_FORMAT_TABLE:
-        print_for_terminal(table, out);
+        gb_table_print_within(table, width_of(out), out);
         break;
     case GB_FORMAT_JSON:
         gb_print_json(json_pack("{so}", table->name, gb_table_json(table)), out);

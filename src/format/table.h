@@ -28,6 +28,8 @@ typedef struct {
     const char *heading; /* in table and markdown; NULL leaves the column out of those */
     gb_column_place place;
     bool hides_if_empty; /* in table and markdown, when no row has a value */
+    int spare;           /* a narrow terminal leaves out those above 0, the highest first */
+    bool keeps_a_word;   /* in that case */
 } gb_column;
 
 typedef struct {
@@ -57,13 +59,15 @@ void gb_table_transpose(gb_table *table);
 typedef struct {
     bool is_shown, has_numbers, has_text;
     size_t width; /* on a terminal */
+    bool is_cut;  /* there, to its first word */
 } gb_column_shape;
 
 /* One for each column. The caller frees them. */
 gb_column_shape *gb_table_shapes(const gb_table *table);
 
-/* A failed write shows in ferror(out). */
+/* A failed write shows in ferror(out). On a terminal, a table fits its width. */
 void gb_table_print(const gb_table *table, gb_table_format format, FILE *out);
+void gb_table_print_within(const gb_table *table, size_t width, FILE *out);
 void gb_table_print_csv(const gb_table *table, bool has_header, FILE *out);
 
 /* For JSON that holds more than one table: the rows as a new array, and a printer that releases

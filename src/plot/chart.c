@@ -43,6 +43,15 @@ gb_style gb_variant_style(int variant_index, const char *colour) {
                       (variant_index ? variant_index - 1 : 0) % DASH_TYPES + 1};
 }
 
+gb_style gb_variant_colour(int variant_index) {
+    static const char *const colours[] = {"#0072B2", "#D55E00", "#009E73", "#CC79A7",
+                                          "#E69F00", "#56B4E9", "#332288", "#999933"};
+    gb_style style =
+        gb_variant_style(variant_index + 1, colours[variant_index % G_N_ELEMENTS(colours)]);
+    style.dash = 0;
+    return style;
+}
+
 /* Mostly Paul Tol's light scheme. */
 gb_style gb_stage_style(size_t index) {
     static const char *const colours[GB_STAGE_COLOURS] = {"#77AADD", "#EE8866", "#EEDD88",

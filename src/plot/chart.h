@@ -1,5 +1,6 @@
 /* What a plot shows, whatever its size: either labelled rows along one axis, or panels with two. A
- * chart copies no text. A colour stands for a device or, in pale tones, for a stage. */
+ * chart copies no text. A colour stands for a device, or for a variant where there is only one
+ * device; in pale tones, for a stage. */
 #ifndef GB_PLOT_CHART_H
 #define GB_PLOT_CHART_H
 
@@ -24,6 +25,9 @@ gb_style gb_entry_style(const gb_entry *entry);
 /* The point and dash of an algorithm's variant, in any colour. */
 gb_style gb_variant_style(int variant_index, const char *colour);
 
+/* A colour and a point for a variant, where no device needs them. */
+gb_style gb_variant_colour(int variant_index);
+
 enum { GB_STAGE_COLOURS = 9 }; /* the last is for all further stages */
 gb_style gb_stage_style(size_t index);
 
@@ -33,7 +37,8 @@ typedef enum {
     GB_Y_INTERVALS, /* and bottom to top */
     GB_IN_BOXES,    /* left, right, bottom and top */
     GB_IN_FRAMED_BOXES,
-    GB_AS_GUIDE, /* a thin line, for which the axes make no room */
+    GB_IN_NAMED_BOXES, /* which show their names; on linear axes only */
+    GB_AS_GUIDE,       /* a thin line, for which the axes make no room */
 } gb_trace_kind;
 
 typedef struct {
@@ -64,10 +69,10 @@ typedef struct {
 
 typedef struct {
     const char *label;
-    const char *short_label; /* for a narrow page, which then has the legend; may be NULL */
-    const char *value;       /* at the right; may be NULL */
-    const char *ink;         /* of the value; NULL for the usual */
-    bool is_heading;
+    const char *short_label;  /* for a narrow page, which then has the legend; may be NULL */
+    const char *value;        /* at the right; may be NULL */
+    const char *ink;          /* of the value; NULL for the usual */
+    bool is_heading, is_bold; /* the latter of its value */
     GArray *marks;
 } gb_chart_row;
 
@@ -86,6 +91,7 @@ typedef struct {
     const char *subject; /* a case, an algorithm or the like: it names the files */
     const char *variety; /* tells charts of one kind and subject apart; may be NULL */
     const char *title, *x_label, *y_label;
+    bool is_summary;            /* a report has it among its findings */
     const gb_study_case *owner; /* the case that it is about, if it is about one */
 
     gb_axis x, y;                     /* the rows' axis, and the start of each panel's */
@@ -115,7 +121,7 @@ GArray *gb_add_trace(const gb_chart *chart, gb_panel *panel, gb_trace_kind kind,
                      const char *name);
 
 static inline bool gb_is_boxes(gb_trace_kind kind) {
-    return kind == GB_IN_BOXES || kind == GB_IN_FRAMED_BOXES;
+    return kind == GB_IN_BOXES || kind == GB_IN_FRAMED_BOXES || kind == GB_IN_NAMED_BOXES;
 }
 
 void gb_add_heading(gb_chart *chart, const char *label);

@@ -201,6 +201,7 @@ static int write_block(gb_figure *figure, const gb_trace *trace) {
                                           [GB_X_INTERVALS] = "x y x_low x_high",
                                           [GB_Y_INTERVALS] = "x y y_low y_high",
                                           [GB_IN_BOXES] = "left right bottom top",
+                                          [GB_IN_NAMED_BOXES] = "left right bottom top",
                                           [GB_IN_FRAMED_BOXES] = "left right bottom top",
                                           [GB_AS_GUIDE] = "x y"};
     const gb_datum *data = (const gb_datum *)trace->data->data;
@@ -232,7 +233,8 @@ static void write_clauses(gb_figure *figure, const gb_trace *trace, int points, 
         start_clause(figure, clauses);
         g_string_append_printf(
             out, "1:3:1:2:3:4 with boxxyerror fillstyle solid %s fillcolor \"%s\" linewidth 0.4",
-            trace->kind == GB_IN_BOXES ? "noborder" : "border linecolor \"" GB_FAINT_INK "\"",
+            trace->kind != GB_IN_FRAMED_BOXES ? "noborder"
+                                              : "border linecolor \"" GB_FAINT_INK "\"",
             style.colour);
         return;
     }

@@ -101,7 +101,8 @@ static void place_columns(table *laid) {
         else
             laid->label_width = fmax(laid->label_width, gb_text_pixels(label_of(laid, row), em));
         if (row->value)
-            value_width = fmax(value_width, gb_text_pixels(row->value, em));
+            value_width =
+                fmax(value_width, gb_text_pixels(row->value, row->is_bold ? 1.15 * em : em));
     }
     laid->label_width = fmin(laid->label_width, 0.36 * page->width);
     laid->axes.left = laid->label_left + fmax(laid->label_width + 0.6 * em, GB_TIC_OVERHANG * em);
@@ -156,7 +157,7 @@ static void place_row(table *laid, const gb_chart_row *row) {
     gb_figure_text(figure, label_of(laid, row), laid->label_left, middle - text_height / 2,
                    laid->label_width, (gb_lettering){0});
     gb_figure_text(figure, row->value, right - 0.3 * page->font, middle - line / 2, page->width,
-                   (gb_lettering){.alignment = GB_RIGHT, .ink = row->ink});
+                   (gb_lettering){.alignment = GB_RIGHT, .ink = row->ink, .is_bold = row->is_bold});
     add_marks(laid, row, round(100 * (middle - laid->axes.top) / line) / 100);
     figure->bottom += height;
 }
@@ -314,6 +315,21 @@ static double titles_height(const grid *laid, size_t first) {
     return height + 0.6 * laid->figure->page->font;
 }
 
+/* A name that its box cannot hold is left out. */
+static void name_boxes(gb_figure *figure, const GArray *boxes, gb_box axes, const gb_scale *x,
+                       const gb_scale *y) {
+    double across = (axes.right - axes.left) / (x->end - x->start);
+    double up = (axes.bottom - axes.top) / (y->end - y->start), em = figure->page->font;
+    GB_EACH_IN (const gb_datum, box, boxes) {
+        double width = across * (box->right - box->left);
+        if (gb_text_pixels(box->name, em) <= width && em <= up * (box->top - box->bottom))
+            gb_figure_text(figure, box->name, axes.left + across * (box->x - x->start),
+                           axes.bottom - up * (box->y - y->start) -
+                               gb_line_height(figure->page) / 2,
+                           width + em, (gb_lettering){.alignment = GB_CENTRE});
+    }
+}
+
 static void draw_panel(const grid *laid, size_t index, double row_top, double top) {
     gb_figure *figure = laid->figure;
     const gb_panel *panel = &laid->panels[index];
@@ -321,7 +337,8 @@ static void draw_panel(const grid *laid, size_t index, double row_top, double to
     size_t column = index % laid->columns;
     double left =
         laid->left + laid->gutter + (double)column * (laid->width + gap_between_panels(laid));
-    gb_figure_place_axes(figure, (gb_box){left, top, left + laid->width, top + laid->height});
+    gb_box axes = {left, top, left + laid->width, top + laid->height};
+    gb_figure_place_axes(figure, axes);
 
     double x = left - title_lead(laid), y = row_top;
     if (panel->mark.colour)
@@ -335,6 +352,9 @@ static void draw_panel(const grid *laid, size_t index, double row_top, double to
     gb_scale up = gb_fit_axis(&laid->y[index], laid->height, em, false);
     gb_figure_scale(figure, 'x', &across, true);
     gb_figure_scale(figure, 'y', &up, column == 0 || laid->chart->has_own_y);
+    GB_EACH_IN (const gb_trace, trace, panel->traces)
+        if (trace->kind == GB_IN_NAMED_BOXES)
+            name_boxes(figure, trace->data, axes, &across, &up);
     if (up.gap > 0)
         g_string_append_printf(
             figure->script,

@@ -13,18 +13,26 @@ typedef struct {
     gb_study_charter *of_study;
     gb_algorithm_charter *of_algorithm;
     gb_case_charter *of_case;
+    bool shows_rates;
 } chart_kind;
 
+enum { MOST_CASES_IN_DETAIL = 3 };
+
 static const chart_kind kinds[] = {
+    {"fastest", "What is fastest", "two timed results of one case",
+     .of_algorithm = gb_chart_fastest},
     {"compare", "Two runs compared", "two runs that share a result", .of_study = gb_chart_compare},
     {"speedup", "Speed-up", "a timed --baseline, and another result of its case",
      .of_study = gb_chart_speedup},
     {"scaling", "Scaling", "timed results that differ in one parameter or setting alone",
-     .of_study = gb_chart_scaling},
+     .of_study = gb_chart_scaling, .shows_rates = true},
+    {"heatmap", "Two sweeps", "timed results that differ in two parameters or settings",
+     .of_algorithm = gb_chart_heatmap, .shows_rates = true},
     {"roofline", "Roofline on the measured ceilings",
      "floating-point results, and their device's ceilings: gpubench run --suite ceilings",
      .of_algorithm = gb_chart_roofline},
-    {"time", "Time by variant and device", "a result", .of_algorithm = gb_chart_time},
+    {"time", "Time by variant and device", "a result", .of_algorithm = gb_chart_time,
+     .shows_rates = true},
     {"stages", "Where the time goes", "a timed result with datapoints", .of_case = gb_chart_stages},
     {"iterations", "Time per iteration, stacked by stage", "a timed result with datapoints",
      .of_case = gb_chart_iterations},
@@ -42,11 +50,20 @@ static const chart_kind kinds[] = {
 static gb_status read_kinds(const char *comma_list, bool *asked) {
     g_auto(GStrv) wanted = gb_split_commas(comma_list);
     for (int i = 0, kind = 0; wanted[i]; i++) {
+        if (strcasecmp(wanted[i], "all") == 0)
+            continue;
         if (GB_CHOOSE("kind", wanted[i], kinds, &kind))
             return gb_failure();
         asked[kind] = true;
     }
     return GB_OK;
+}
+
+static bool is_brief(const gb_study *study, const gb_chart_options *options) {
+    size_t cases = 0;
+    GB_EACH (problem, study->cases, study->case_count)
+        cases += gb_is_charted(problem);
+    return !options->kinds && cases > MOST_CASES_IN_DETAIL;
 }
 
 static gb_status read_options(const gb_chart_options *options, gb_chart_job *job, bool *asked) {
@@ -56,10 +73,11 @@ static gb_status read_options(const gb_chart_options *options, gb_chart_job *job
     if ((options->time && GB_CHOOSE("time", options->time, times, &time)) ||
         (options->error && GB_CHOOSE("error", options->error, errors, &job->error)) ||
         (options->kinds && read_kinds(options->kinds, asked)) ||
-        (options->x && read_kinds("scaling", asked)) ||
+        ((options->x || options->y) && read_kinds(options->y ? "heatmap" : "scaling", asked)) ||
         (options->baseline && read_kinds("speedup", asked)))
         return gb_failure();
     job->uses_kernel_times = time == 1;
+    job->is_brief = is_brief(job->study, options);
     job->time_name = job->uses_kernel_times ? "kernel time" : "time";
     return GB_OK;
 }
@@ -88,11 +106,20 @@ gb_status gb_make_charts(gb_study *study, const gb_chart_options *options, GPtrA
     gb_chart_job job = {.study = study, .options = options, .charts = charts};
     bool asked[G_N_ELEMENTS(kinds)] = {0};
     if (read_options(options, &job, asked) ||
-        (job.uses_kernel_times ? gb_study_use_kernel_times(study) : gb_study_load_profiles(study)))
+        (job.uses_kernel_times ? gb_study_use_kernel_times(study)
+                               : gb_study_load_profiles(study)) ||
+        gb_study_use_quantity(study, options->value))
         return gb_failure();
+    bool wants_all = !options->kinds || gb_list_allows(options->kinds, "all");
+    job.value_name = study->quantity ? gb_quantity_name(study->quantity) : job.time_name;
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+        bool has_value = kinds[i].shows_rates || study->quantity == GB_SHOW_TIME;
+        if (asked[i] && !has_value)
+            return gb_fail(GB_BAD_INPUT, "--value goes with time, scaling and heatmap, not %s",
+                           kinds[i].name);
         job.is_asked_for = asked[i];
-        if ((asked[i] || !options->kinds) && add_charts(&kinds[i], &job))
+        bool suits = wants_all && has_value && !(job.is_brief && kinds[i].of_case);
+        if ((asked[i] || suits) && add_charts(&kinds[i], &job))
             return gb_failure();
     }
     return GB_OK;
@@ -194,9 +221,14 @@ gb_status gb_write_plots(const gb_plot_request *request, const char *image, cons
         return gb_fail(GB_BAD_INPUT, "there are no results to plot");
     g_autoptr(GPtrArray) charts = gb_new_charts();
     g_autoptr(GArray) images = GB_ARRAY_OF(gb_image);
-    if (gb_make_charts(&study, &request->charts, charts) ||
-        gb_render_charts(charts, &page, request->out, images))
+    if (gb_make_charts(&study, &request->charts, charts))
         return gb_failure();
+    if (charts->len == 0)
+        return gb_fail(GB_BAD_INPUT, "these results were only checked, and have no time to plot");
+    if (gb_render_charts(charts, &page, request->out, images))
+        return gb_failure();
+    if (is_brief(&study, &request->charts))
+        fputs("gpubench: --case or --kind all adds the plots of single cases\n", stderr);
     const char *const endings[] = {"gp", "dat", gb_image_extensions[page.format]};
     GB_EACH_IN (const gb_image, each, images)
         GB_EACH (ending, endings, G_N_ELEMENTS(endings))

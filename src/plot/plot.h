@@ -10,9 +10,10 @@
 
 /* Options that were not given are NULL. */
 typedef struct {
-    const char *kinds;    /* a comma list; without it, those that suit the study */
-    const char *x;        /* the parameter or setting of `scaling` */
-    const char *baseline; /* of `speedup`: VARIANT, DEVICE or VARIANT@DEVICE */
+    const char *kinds;    /* a comma list, where "all" is all that suit the study */
+    const char *x, *y;    /* the parameter or setting of `scaling`, and the two of `heatmap` */
+    const char *baseline; /* of `speedup`: VARIANT, SETTING=VALUE or both, @DEVICE or both */
+    const char *value;    /* as gb_study_use_quantity takes it */
     const char *time;     /* "total" or "kernel" */
     const char *error;    /* "relative", "absolute", "ulps" or "bound" */
 } gb_chart_options;

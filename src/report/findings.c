@@ -217,12 +217,10 @@ static gb_status write_regressions(const gb_report *report) {
 
 /* What is fastest. */
 
-enum { MOST_CASES_UNFOLDED = 5 };
-
 static size_t count_wins(const gb_study_algorithm *algorithm, const gb_entry *winner) {
     size_t wins = 0;
     for (size_t i = 0; i < algorithm->case_count && winner; i++) {
-        const gb_entry *fastest = gb_fastest_entry(&algorithm->cases[i]);
+        const gb_entry *fastest = gb_winner(&algorithm->cases[i]);
         wins += fastest && strcmp(fastest->label, winner->label) == 0;
     }
     return wins;
@@ -231,19 +229,24 @@ static size_t count_wins(const gb_study_algorithm *algorithm, const gb_entry *wi
 static void name_winner(const gb_study_algorithm *algorithm, FILE *out) {
     g_autoptr(GPtrArray) seen = g_ptr_array_new();
     const gb_entry *winner = NULL;
-    size_t most = 0, timed = 0;
+    size_t most = 0, timed = 0, results = 0;
     for (size_t i = 0; i < algorithm->case_count; i++) {
-        const gb_entry *fastest = gb_fastest_entry(&algorithm->cases[i]);
+        const gb_entry *fastest = gb_winner(&algorithm->cases[i]);
         size_t known = seen->len;
-        timed += fastest != NULL;
+        timed += gb_fastest_entry(&algorithm->cases[i]) != NULL;
         if (fastest && gb_text_index(seen, fastest->label) == known &&
             count_wins(algorithm, fastest) > most) {
             winner = fastest;
             most = count_wins(algorithm, fastest);
         }
     }
+    GB_EACH (entry, algorithm->entries, algorithm->entry_count)
+        results += !entry->remark;
     if (!winner)
-        gb_markup(out, "<li>%s: nothing was timed</li>\n", algorithm->name);
+        gb_markup(out, "<li>%s: %s</li>\n", algorithm->name,
+                  results > timed ? "the intervals show no winner"
+                  : timed         ? "no case has two times to compare"
+                                  : "nothing was timed");
     else if (timed == 1)
         gb_markup(out, "<li>%s: <b>%s</b>, with %s</li>\n", algorithm->name, winner->label,
                   gb_time_text(winner->time.median).text);
@@ -258,10 +261,15 @@ static void write_runner_up(const gb_study_case *problem, const gb_entry *fastes
         if (entry != fastest && !entry->remark && (!next || entry->time.median < next->time.median))
             next = entry;
     if (next)
-        gb_markup(out, "; next is %s, %s%s", next->label,
+        gb_markup(out, "; next is %s, %s as long%s", next->label,
                   gb_ratio_text(next->time.median / fastest->time.median).text,
-                  next->time.low <= fastest->time.high ? " as long (the intervals overlap)"
-                                                       : " as long");
+                  gb_winner(problem) ? "" : ", but the intervals show no winner");
+}
+
+/* It is taken to be as uncertain as the whole time. */
+static gb_time time_to_objective(const gb_entry *entry) {
+    double share = entry->record->convergence.time / entry->time.median;
+    return (gb_time){share * entry->time.median, share * entry->time.low, share * entry->time.high};
 }
 
 /* An iteration that does less is not a faster solver. */
@@ -275,21 +283,29 @@ static void write_soonest(const gb_study_case *problem, FILE *out) {
             least = time;
         }
     }
-    if (soonest)
-        gb_markup(out,
-                  ".<br>First within 1%% of the best %s: %s, after <span class=\"whole\">%s</span>",
-                  soonest->record->objective, soonest->label, gb_time_text(least).text);
+    if (!soonest)
+        return;
+    bool is_clear = true;
+    GB_EACH (rival, problem->entries, problem->count)
+        if (rival != soonest && !rival->remark && rival->record->convergence.time > 0)
+            is_clear &= gb_is_clearly_less(time_to_objective(soonest), time_to_objective(rival));
+    gb_markup(out,
+              ".<br>First within 1%% of the best %s: %s, after <span class=\"whole\">%s</span>",
+              soonest->record->objective, is_clear ? soonest->label : "too close to tell",
+              gb_time_text(least).text);
 }
 
-static void write_fastest(const gb_report *report) {
+static gb_status write_fastest(const gb_report *report) {
     const gb_study *study = report->study;
     FILE *out = report->out;
     open_finding("plain", "Fastest", out);
     fputs("<ul>\n", out);
     for (size_t i = 0; i < study->algorithm_count; i++)
         name_winner(&study->algorithms[i], out);
-    gb_markup(out, "</ul>\n<details%s><summary>Case by case</summary>\n<dl>\n",
-              study->case_count <= MOST_CASES_UNFOLDED ? " open" : "");
+    fputs("</ul>\n", out);
+    if (gb_html_summary_plots(report))
+        return gb_failure();
+    fputs("<details><summary>Case by case</summary>\n<dl>\n", out);
     GB_EACH (problem, study->cases, study->case_count) {
         const gb_entry *fastest = gb_fastest_entry(problem);
         gb_markup(out, "<dt>%s</dt><dd>", problem->title);
@@ -297,7 +313,8 @@ static void write_fastest(const gb_report *report) {
             fputs("Nothing was timed.</dd>\n", out);
             continue;
         }
-        gb_markup(out, "<b>%s</b>, <span class=\"whole\">%s</span>", fastest->label,
+        gb_markup(out, gb_winner(problem) ? "<b>%s</b>" : "%s", fastest->label);
+        gb_markup(out, ", <span class=\"whole\">%s</span>",
                   gb_time_text(fastest->time.median).text);
         if (fastest->record->is_unconverged)
             fputs(", but not converged", out);
@@ -306,12 +323,12 @@ static void write_fastest(const gb_report *report) {
         fputs(".</dd>\n", out);
     }
     fputs("</dl>\n</details>\n</div>\n", out);
+    return GB_OK;
 }
 
 gb_status gb_html_findings(const gb_report *report) {
     write_faults(report);
     if (write_regressions(report))
         return gb_failure();
-    write_fastest(report);
-    return GB_OK;
+    return write_fastest(report);
 }

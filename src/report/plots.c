@@ -5,7 +5,7 @@
 #include "report/report.h"
 
 enum { WIDE, NARROW, SIZES };
-enum { MOST_CHARTS = 120, LARGEST_IMAGE = 1 << 28 };
+enum { MOST_CHARTS = 120, MOST_SUMMARIES = 8, LARGEST_IMAGE = 1 << 28 };
 
 static const gb_page pages[SIZES] = {[WIDE] = {.width = 880, .font = 13, .is_embedded = true},
                                      [NARROW] = {.width = 360, .font = 11, .is_embedded = true}};
@@ -34,7 +34,8 @@ static gb_status write_figures(const drawings *drawn, const gb_study_case *probl
         const gb_chart *chart = g_array_index(drawn->images[WIDE], gb_image, i).chart;
         if (chart->owner != problem)
             continue;
-        gb_markup(out, "<figure><figcaption>%s</figcaption>\n", chart->caption);
+        gb_markup(out, chart->is_summary ? "<figure>" : "<figure><figcaption>%s</figcaption>\n",
+                  chart->caption);
         fputs("<picture><source media=\"(max-width: 640px)\" srcset=\"", out);
         if (write_source(drawn, NARROW, i, out))
             return gb_failure();
@@ -53,19 +54,22 @@ static GPtrArray *choose_charts(const gb_report *report) {
         const gb_study_case *owner = i ? &report->study->cases[i - 1] : NULL;
         for (size_t j = 0; j < report->charts->len; j++) {
             gb_chart *chart = report->charts->pdata[j];
-            if (chart->owner == owner && (owner || chosen->len < MOST_CHARTS))
+            if (!chart->is_summary && chart->owner == owner && (owner || chosen->len < MOST_CHARTS))
                 g_ptr_array_add(chosen, chart);
         }
     }
     return chosen;
 }
 
-static gb_status write_all(const gb_report *report, const GPtrArray *chosen,
-                           const drawings *drawn) {
-    const gb_study *study = report->study;
-    FILE *out = report->out;
-    if (write_figures(drawn, NULL, out))
-        return gb_failure();
+static GPtrArray *summary_charts(const gb_report *report) {
+    GPtrArray *chosen = g_ptr_array_new();
+    for (size_t i = 0; i < report->charts->len && chosen->len < MOST_SUMMARIES; i++)
+        if (((gb_chart *)report->charts->pdata[i])->is_summary)
+            g_ptr_array_add(chosen, report->charts->pdata[i]);
+    return chosen;
+}
+
+static gb_status write_cases(const gb_study *study, const drawings *drawn, FILE *out) {
     const char *state = " open";
     GB_EACH (problem, study->cases, study->case_count) {
         bool has_charts = false;
@@ -79,18 +83,10 @@ static gb_status write_all(const gb_report *report, const GPtrArray *chosen,
             return gb_failure();
         fputs("</details>\n", out);
     }
-    fputs("<p class=\"faint\">", out);
-    if (chosen->len < report->charts->len)
-        gb_markup(out, "%zu more plots are left out; <code>--case</code> chooses among them. ",
-                  (size_t)report->charts->len - chosen->len);
-    fputs("<code>gpubench plot</code> draws these as SVG, PNG or PDF, with their scripts and "
-          "data.</p>\n",
-          out);
     return GB_OK;
 }
 
-gb_status gb_html_plots(const gb_report *report) {
-    g_autoptr(GPtrArray) chosen = choose_charts(report);
+static gb_status write_charts(const gb_report *report, const GPtrArray *chosen) {
     g_autoptr(GArray) wide = GB_ARRAY_OF(gb_image), narrow = GB_ARRAY_OF(gb_image);
     drawings drawn = {.images = {[WIDE] = wide, [NARROW] = narrow}};
     gb_status status = GB_OK;
@@ -98,11 +94,36 @@ gb_status gb_html_plots(const gb_report *report) {
         if (gb_temporary_folder(&drawn.folders[size]) ||
             gb_render_charts(chosen, &pages[size], drawn.folders[size], drawn.images[size]))
             status = gb_failure();
-    if (status == GB_UNSUPPORTED)
-        gb_markup(report->out, "<p>There are none here: %s</p>\n", gb_error_message());
-    if (!status)
-        status = write_all(report, chosen, &drawn);
+    if (!status && (write_figures(&drawn, NULL, report->out) ||
+                    write_cases(report->study, &drawn, report->out)))
+        status = gb_failure();
     for (int size = 0; size < SIZES; size++)
         gb_remove_folder(drawn.folders[size]);
     return status;
+}
+
+gb_status gb_html_summary_plots(const gb_report *report) {
+    g_autoptr(GPtrArray) chosen = summary_charts(report);
+    gb_status status = write_charts(report, chosen);
+    return status == GB_UNSUPPORTED ? GB_OK : status;
+}
+
+gb_status gb_html_plots(const gb_report *report) {
+    g_autoptr(GPtrArray) chosen = choose_charts(report), summaries = summary_charts(report);
+    FILE *out = report->out;
+    gb_status status = write_charts(report, chosen);
+    if (status == GB_UNSUPPORTED)
+        gb_markup(out, "<p>There are none here: %s</p>\n", gb_error_message());
+    if (status)
+        return status;
+    size_t left_out = report->charts->len - chosen->len - summaries->len;
+    fputs("<p class=\"faint\">", out);
+    if (left_out)
+        gb_markup(out, "%zu more plots are left out; <code>--case</code> chooses among them. ",
+                  left_out);
+    fputs("<code>gpubench plot --kind all</code> draws these as SVG, PNG or PDF, with their "
+          "scripts and "
+          "data.</p>\n",
+          out);
+    return GB_OK;
 }

@@ -91,7 +91,9 @@ gb_status gb_write_report(const gb_plot_request *request, FILE *listing) {
         return gb_failure();
     if (study.entry_count == 0)
         return gb_fail(GB_BAD_INPUT, "there are no results to report");
-    if (gb_make_charts(&study, &request->charts, charts) || gb_study_load_convergence(&study))
+    gb_chart_options options = request->charts;
+    options.kinds = options.kinds ? options.kinds : "all";
+    if (gb_make_charts(&study, &options, charts) || gb_study_load_convergence(&study))
         return gb_failure();
     g_autofree char *text = NULL;
     size_t size = 0;

@@ -22,6 +22,7 @@ typedef struct {
 
 typedef gb_status gb_section_writer(const gb_report *report);
 gb_section_writer gb_html_findings, gb_html_agreement, gb_html_plots, gb_html_tables;
+gb_section_writer gb_html_summary_plots; /* none without gnuplot, which gb_html_plots reports */
 
 typedef gb_status gb_run_writer(const gb_study *study, const gb_study_run *run, FILE *out);
 gb_run_writer gb_html_environment, gb_html_method, gb_html_replay;

@@ -114,7 +114,7 @@ static void write_time(const gb_entry *entry, FILE *out) {
         write_remark(entry, out);
     else
         gb_markup(out, "<td class=\"%s\">%s <small>%s</small></td>",
-                  entry == gb_fastest_entry(entry->problem) ? "fastest" : "",
+                  entry == gb_winner(entry->problem) ? "fastest" : "",
                   gb_time_text(entry->time.median).text, gb_interval_text(entry->time).text);
 }
 
@@ -131,8 +131,8 @@ static gb_status write_results(const gb_study *study, const gb_study_run *run, F
 gb_status gb_html_tables(const gb_report *report) {
     const gb_study *study = report->study;
     FILE *out = report->out;
-    fputs("<p>The median time of a repetition, with the longer side of its 95% interval. The "
-          "fastest of each case is bold.</p>\n",
+    fputs("<p>The median time of a repetition, with the longer side of its 95% interval. A "
+          "result is bold if its interval lies below all others of its case.</p>\n",
           out);
     for (size_t i = 0; i < study->algorithm_count; i++)
         write_matrix(report, &study->algorithms[i], write_time);

@@ -25,6 +25,18 @@ const gb_entry *gb_fastest_entry(const gb_study_case *problem) {
     return fastest;
 }
 
+const gb_entry *gb_winner(const gb_study_case *problem) {
+    const gb_entry *fastest = gb_fastest_entry(problem), *winner = NULL;
+    GB_EACH (rival, problem->entries, problem->count) {
+        if (!fastest || rival == fastest || !(rival->time.median > 0))
+            continue;
+        if (!gb_is_clearly_less(fastest->time, rival->time))
+            return NULL;
+        winner = fastest;
+    }
+    return winner;
+}
+
 char *gb_case_title(const char *name) {
     g_auto(GStrv) parts = g_strsplit(name, "/", 0);
     GString *title = g_string_new(NULL);
@@ -50,12 +62,33 @@ const char *gb_device_model(const gb_entry *entry) {
     return rest + (*rest == ' ');
 }
 
-static bool setting_varies(const gb_study_case *problem, const gb_measurement_record *record,
-                           const char *key, const json_t *value) {
-    GB_EACH (entry, problem->entries, problem->count) {
-        const gb_measurement_record *other = entry->record;
-        if (strcmp(other->variant, record->variant) != 0 ||
-            strcmp(other->settings, record->settings) == 0)
+void gb_name_defaults(const gb_measurement_record *record, const gb_measurement_record *other,
+                      json_t *settings) {
+    if (strcmp(other->variant, record->variant) != 0 ||
+        strcmp(other->settings, record->settings) == 0)
+        return;
+    json_auto_t *named = json_loads(other->settings, 0, NULL);
+    for (void *at = json_object_iter(named); at; at = json_object_iter_next(named, at)) {
+        const char *key = json_object_iter_key(at);
+        if (json_object_get(settings, key))
+            continue;
+        json_auto_t *shape = json_loads(record->launch_shape, 0, NULL);
+        json_t *value = json_object_get(shape, key);
+        json_object_set_new(settings, key, value ? json_incref(value) : json_string("default"));
+    }
+}
+
+static void complete_settings(gb_entry *entry, GPtrArray *memory) {
+    json_auto_t *settings = json_loads(entry->record->settings, 0, NULL);
+    GB_EACH (other, entry->problem->entries, entry->problem->count)
+        gb_name_defaults(entry->record, other->record, settings);
+    entry->settings = settings ? gb_keep(memory, gb_json_text(settings)) : "{}";
+}
+
+static bool setting_varies(const gb_entry *entry, const char *key, const json_t *value) {
+    GB_EACH (other, entry->problem->entries, entry->problem->count) {
+        if (strcmp(other->record->variant, entry->record->variant) != 0 ||
+            strcmp(other->settings, entry->settings) == 0)
             continue;
         json_auto_t *settings = json_loads(other->settings, 0, NULL);
         if (!json_equal(json_object_get(settings, key), value))
@@ -64,19 +97,20 @@ static bool setting_varies(const gb_study_case *problem, const gb_measurement_re
     return false;
 }
 
-/* " KEY=VALUE" for each that varies in the case, or without a case "/KEY=VALUE" for all. */
-static const char *settings_text(const gb_study_case *problem, const gb_measurement_record *record,
-                                 const char *left_out, GPtrArray *memory) {
+/* " KEY=VALUE" for each that varies in the case, or for a name "/KEY=VALUE" for all stored. */
+static const char *settings_text(const gb_entry *entry, bool is_name, const char *left_out,
+                                 GPtrArray *memory) {
     GString *text = g_string_new(NULL);
-    json_auto_t *settings = json_loads(record->settings, 0, NULL);
+    json_auto_t *settings =
+        json_loads(is_name ? entry->record->settings : entry->settings, 0, NULL);
     json_t *value;
     const char *key;
     json_object_foreach(settings, key, value) {
-        if (g_strcmp0(key, left_out) == 0 ||
-            (problem && !setting_varies(problem, record, key, value)))
+        if ((left_out && gb_list_allows(left_out, key)) ||
+            (!is_name && !setting_varies(entry, key, value)))
             continue;
         g_autofree char *shown = gb_json_text(value);
-        g_string_append_printf(text, "%c%s=%s", problem ? ' ' : '/', key, shown);
+        g_string_append_printf(text, "%c%s=%s", is_name ? '/' : ' ', key, shown);
     }
     return gb_keep(memory, g_string_free(text, false));
 }
@@ -87,8 +121,7 @@ static const char *unchecked_mark(const gb_entry *entry) {
 
 static const char *runless_variant(const gb_entry *entry, const char *left_out, GPtrArray *memory) {
     return gb_keep_text(memory, "%s%s%s", entry->record->variant,
-                        settings_text(entry->problem, entry->record, left_out, memory),
-                        unchecked_mark(entry));
+                        settings_text(entry, false, left_out, memory), unchecked_mark(entry));
 }
 
 static const char *with_run(const gb_entry *entry, const char *label, GPtrArray *memory) {
@@ -102,9 +135,9 @@ static const char *with_run(const gb_entry *entry, const char *label, GPtrArray 
     return label;
 }
 
-const char *gb_variant_label_without(const gb_entry *entry, const char *setting,
+const char *gb_variant_label_without(const gb_entry *entry, const char *settings,
                                      GPtrArray *memory) {
-    return with_run(entry, runless_variant(entry, setting, memory), memory);
+    return with_run(entry, runless_variant(entry, settings, memory), memory);
 }
 
 static const char *on_device(const gb_measurement_record *record, const char *variant,
@@ -121,7 +154,7 @@ static void label_entry(gb_entry *entry, GPtrArray *memory) {
     entry->runless_label = on_device(record, entry->runless_variant_label, memory);
     entry->label = on_device(record, entry->variant_label, memory);
     g_autofree char *name = g_strdup_printf("%s/%s%s/%s%s", record->problem.name, record->variant,
-                                            settings_text(NULL, record, NULL, memory),
+                                            settings_text(entry, true, NULL, memory),
                                             record->device->id, unchecked_mark(entry));
     entry->full_name = gb_keep(memory, gb_escape_terminal(name));
 }
@@ -215,6 +248,8 @@ static void label_and_order(const gb_study_algorithm *algorithm, GPtrArray *memo
     g_autoptr(GPtrArray) labels = g_ptr_array_new();
     GB_EACH (problem, algorithm->cases, algorithm->case_count) {
         g_autofree ranked_entry *ranked = gb_new(problem->count, sizeof *ranked);
+        GB_EACH (entry, problem->entries, problem->count)
+            complete_settings(entry, memory);
         for (size_t j = 0; j < problem->count; j++) {
             gb_entry *entry = &problem->entries[j];
             label_entry(entry, memory);
@@ -345,6 +380,46 @@ gb_status gb_study_use_kernel_times(gb_study *study) {
         if (!entry->remark && entry->time.low <= 0)
             entry->remark = "no kernel times";
     }
+    return GB_OK;
+}
+
+static const struct {
+    const char *option, *name;
+} quantities[] = {[GB_SHOW_TIME] = {"time", "time"},
+                  [GB_SHOW_GB_PER_S] = {"GB/s", "GB/s"},
+                  [GB_SHOW_GFLOP_PER_S] = {"GFLOP/s", "GFLOP/s"},
+                  [GB_SHOW_CEILING] = {"ceiling", "share of the ceiling"}};
+
+const char *gb_quantity_name(gb_quantity quantity) {
+    return quantities[quantity].name;
+}
+
+gb_time gb_entry_value(const gb_entry *entry, gb_quantity quantity) {
+    const gb_figures *figures = &entry->record->figures;
+    gb_time time = entry->time;
+    if (quantity == GB_SHOW_TIME)
+        return time;
+    double rate = quantity == GB_SHOW_GB_PER_S      ? figures->gb_per_s
+                  : quantity == GB_SHOW_GFLOP_PER_S ? figures->gflop_per_s
+                                                    : 100 * figures->ceiling_share;
+    double work = rate * entry->record->median;
+    return (gb_time){work / time.median, work / time.high, work / time.low};
+}
+
+gb_short_text gb_value_text(double value, gb_quantity quantity) {
+    if (quantity == GB_SHOW_TIME)
+        return gb_time_text(value);
+    return gb_format_short("%s%s", gb_rate_text(value).text,
+                           quantity == GB_SHOW_CEILING ? "%" : "");
+}
+
+gb_status gb_study_use_quantity(gb_study *study, const char *name) {
+    if (name && GB_CHOOSE("value", name, quantities, (int *)&study->quantity))
+        return gb_failure();
+    GB_EACH (entry, study->entries, study->entry_count)
+        if (!entry->remark && !(gb_entry_value(entry, study->quantity).median > 0))
+            entry->remark =
+                gb_keep_text(study->memory, "no %s", quantities[study->quantity].option);
     return GB_OK;
 }
 

@@ -3,6 +3,8 @@
 #ifndef GB_RESULTS_STUDY_H
 #define GB_RESULTS_STUDY_H
 
+#include <jansson.h>
+
 #include "base/alloc.h"
 #include "format/numbers.h"
 #include "results/selector.h"
@@ -76,7 +78,8 @@ typedef struct {
     const char *runless_variant_label, *runless_label;
     const char *full_name; /* CASE/VARIANT/SETTINGS/DEVICE, whatever else ran */
 
-    gb_profile *profile; /* NULL until gb_study_load_profiles */
+    const char *settings; /* as gb_name_defaults completes them */
+    gb_profile *profile;  /* NULL until gb_study_load_profiles */
 } gb_entry;
 
 /* The entries of a case that have one variant label: a row of a table by device. */
@@ -102,8 +105,12 @@ typedef struct {
     size_t entry_count;
 } gb_study_algorithm;
 
+/* What a plot or a table gives of each result. */
+typedef enum { GB_SHOW_TIME, GB_SHOW_GB_PER_S, GB_SHOW_GFLOP_PER_S, GB_SHOW_CEILING } gb_quantity;
+
 typedef struct {
     gb_selector selector;
+    gb_quantity quantity;
     gb_study_run *runs;
     gb_study_algorithm *algorithms;
     gb_study_case *cases;
@@ -127,6 +134,14 @@ gb_study gb_study_widen(const gb_study *study);
  * time that of its kernels. */
 gb_status gb_study_load_profiles(gb_study *study);
 gb_status gb_study_use_kernel_times(gb_study *study);
+
+/* By the name that --value takes; NULL stands for time. An entry without it gets a remark. */
+gb_status gb_study_use_quantity(gb_study *study, const char *name);
+const char *gb_quantity_name(gb_quantity quantity);
+
+/* With the interval that follows from its time's. A share is in percent. */
+gb_time gb_entry_value(const gb_entry *entry, gb_quantity quantity);
+gb_short_text gb_value_text(double value, gb_quantity quantity); /* a rate has no unit */
 
 /* Sets `convergence` in each entry's record. */
 gb_status gb_study_load_convergence(gb_study *study);
@@ -155,14 +170,28 @@ static inline bool gb_entry_is_unchecked(const gb_entry *entry) {
 /* NULL if it did not run there. */
 const gb_entry *gb_entry_on(const gb_study_variant *variant, size_t device_index);
 
-/* NULL if nothing was timed. */
+/* By the median alone; NULL if nothing was timed. */
 const gb_entry *gb_fastest_entry(const gb_study_case *problem);
+
+/* Whether both have an interval, and the first lies wholly below the second. */
+static inline bool gb_is_clearly_less(gb_time a, gb_time b) {
+    return a.low < a.high && a.high < b.low && b.low < b.high;
+}
+
+/* The fastest, if it has rivals and is clearly faster than each; or else NULL. */
+const gb_entry *gb_winner(const gb_study_case *problem);
+
+/* A setting at its default is not stored. Adds those that another result of the variant names, with
+ * the value in the launch shape, or else "default". */
+void gb_name_defaults(const gb_measurement_record *record, const gb_measurement_record *other,
+                      json_t *settings);
 
 /* "kmeans/n=1024/d=4" becomes "kmeans: n=1024, d=4". The caller frees it. */
 char *gb_case_title(const char *name);
 
-/* The entry's variant label, without the setting of this name. */
-const char *gb_variant_label_without(const gb_entry *entry, const char *setting, GPtrArray *memory);
+/* The entry's variant label, without the settings of a comma list. */
+const char *gb_variant_label_without(const gb_entry *entry, const char *settings,
+                                     GPtrArray *memory);
 
 /* The device's label without its id: "H100 80GB HBM3", or "". */
 const char *gb_device_model(const gb_entry *entry);

@@ -7,6 +7,7 @@
 #include <glib.h>
 
 #include "base/text.h"
+#include "results/study.h"
 #include "results/summary.h"
 
 /* A table of some columns of its own, followed by those of a record. */
@@ -41,12 +42,12 @@ gb_status gb_print_runs(gb_store *store, gb_table_format format, FILE *out) {
         {.key = "ended"},
         {.key = "duration_ns", .heading = "took"},
         {.key = "state", .heading = "state"},
-        {.key = "exit_status", .heading = "exit"},
+        {.key = "exit_status", .heading = "exit", .spare = 2},
         {.key = "results"},
         {.key = "ok", .heading = "ok"},
         {.key = "failed", .heading = "failed"},
-        {.key = "unsupported", .heading = "unsupported"},
-        {.key = "command", .heading = "command"},
+        {.key = "unsupported", .heading = "unsupported", .spare = 3},
+        {.key = "command", .heading = "command", .spare = 1},
         {.key = "host"},
         {.key = "working_commit"},
         {.key = "uuid"},
@@ -127,25 +128,43 @@ static void append_flags(GString *text, const gb_measurement_record *measurement
 static const gb_column result_columns[] = {
     {.heading = "case", .place = GB_ABOVE_ROWS},
     {.heading = "variant"},
-    {.heading = "device"},
+    {.heading = "device", .spare = 8, .keeps_a_word = true},
     {.heading = "status"},
-    {.heading = "promise"},
+    {.heading = "promise", .spare = 4},
     {.heading = "median", .hides_if_empty = true},
     {.heading = "95%", .hides_if_empty = true},
-    {.heading = "per iter", .hides_if_empty = true},
-    {.heading = "to 1%", .hides_if_empty = true},
-    {.heading = "memory", .hides_if_empty = true},
-    {.heading = "GB/s", .hides_if_empty = true},
-    {.heading = "GFLOP/s", .hides_if_empty = true},
-    {.heading = "of ceiling", .hides_if_empty = true},
-    {.heading = "digest"},
-    {.heading = "metrics", .hides_if_empty = true},
+    {.heading = "per iter", .hides_if_empty = true, .spare = 5},
+    {.heading = "to 1%", .hides_if_empty = true, .spare = 7},
+    {.heading = "memory", .hides_if_empty = true, .spare = 6},
+    {.heading = "GB/s", .hides_if_empty = true, .spare = 2},
+    {.heading = "GFLOP/s", .hides_if_empty = true, .spare = 1},
+    {.heading = "of ceiling", .hides_if_empty = true, .spare = 3},
+    {.heading = "digest", .spare = 9},
+    {.heading = "metrics", .hides_if_empty = true, .spare = 10},
     {.heading = "flags", .place = GB_BELOW_ROW, .hides_if_empty = true},
     {.heading = "message", .place = GB_BELOW_ROW, .hides_if_empty = true},
     {0},
 };
 
-static void add_result(gb_table *table, const gb_measurement_record *measurement) {
+/* The results of its case stand around it. */
+static char *variant_label(const GArray *all, size_t index) {
+    const gb_measurement_record *own = gb_measurement_at(all, index);
+    json_auto_t *settings = json_loads(own->settings, 0, NULL);
+    while (index > 0 &&
+           strcmp(gb_measurement_at(all, index - 1)->problem.name, own->problem.name) == 0)
+        index--;
+    for (; index < all->len &&
+           strcmp(gb_measurement_at(all, index)->problem.name, own->problem.name) == 0;
+         index++)
+        gb_name_defaults(own, gb_measurement_at(all, index), settings);
+    g_autofree char *text = settings ? gb_json_text(settings) : NULL;
+    return gb_label_variant(own->variant, text);
+}
+
+static void add_result(gb_table *table, const gb_measurement_record *measurement,
+                       const char *label) {
+    gb_cell metrics = gb_json_cell(measurement->convergence.metrics);
+    metrics.digits = 9;
     const gb_figures *figures = &measurement->figures;
     gb_short_text interval = gb_interval_text(gb_time_of(measurement));
     gb_short_text ceiling = ceiling_text(figures);
@@ -156,7 +175,7 @@ static void add_result(gb_table *table, const gb_measurement_record *measurement
     g_string_truncate(flags, flags->len ? flags->len - strlen("; ") : 0);
     const gb_cell cells[G_N_ELEMENTS(result_columns) - 1] = {
         gb_text_cell(measurement->problem.name),
-        gb_text_cell(measurement->variant_label),
+        gb_text_cell(label),
         gb_text_cell(measurement->device_label),
         gb_text_cell(gb_result_name(measurement->result)),
         gb_text_cell(measurement->promise),
@@ -169,7 +188,7 @@ static void add_result(gb_table *table, const gb_measurement_record *measurement
         gb_real_cell(figures->gflop_per_s, 3),
         gb_text_cell(ceiling.text),
         gb_text_cell(digest.text),
-        gb_json_cell(measurement->convergence.metrics),
+        metrics,
         gb_text_cell(flags->str),
         gb_text_cell(measurement->message),
     };
@@ -182,7 +201,8 @@ gb_status gb_results_table(gb_store *store, GArray *measurements, gb_table *tabl
     for (size_t i = 0; i < measurements->len; i++) {
         if (gb_load_convergence(store, gb_measurement_at(measurements, i)))
             return gb_failure();
-        add_result(table, gb_measurement_at(measurements, i));
+        g_autofree char *label = variant_label(measurements, i);
+        add_result(table, gb_measurement_at(measurements, i), label);
     }
     return GB_OK;
 }

@@ -1,6 +1,7 @@
 #include "run/run.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "base/files.h"
 #include "base/text.h"
@@ -34,7 +35,8 @@ static void announce(const gb_measurement_record *record) {
     g_autofree char *outcome =
         g_strdup_printf("%s%s%s", gb_result_name(record->result), !is_ok || *time.text ? ", " : "",
                         is_ok ? time.text : record->message);
-    gb_progress_outcome(outcome, !is_ok);
+    /* Where the table follows on the terminal, that has the failures. */
+    gb_progress_outcome(outcome, !is_ok && !isatty(STDOUT_FILENO));
     if (record->dump)
         gb_progress_notice("wrote the outputs to %s", record->dump);
 }

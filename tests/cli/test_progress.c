@@ -14,11 +14,12 @@
 #define ERASE "\033[K"
 
 /* The run says less than the terminal's buffer holds, so it can be read afterwards. */
-static const char *stderr_on_terminal(unsigned short width) {
+static const char *on_terminal(unsigned short width, const char *redirection) {
     int terminal = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
     assert_true(terminal >= 0 && grantpt(terminal) == 0 && unlockpt(terminal) == 0);
     assert_int_equal(ioctl(terminal, TIOCSWINSZ, &(struct winsize){.ws_col = width}), 0);
-    const char *results = gpubench_run(0, text_of(OK_AND_UNSUPPORTED " 2>%s", ptsname(terminal)));
+    const char *results =
+        gpubench_run(0, text_of(OK_AND_UNSUPPORTED " 2>%s %s", ptsname(terminal), redirection));
     assert_null(strchr(results, '\r'));
     static char text[8192];
     size_t size = 0;
@@ -31,7 +32,7 @@ static const char *stderr_on_terminal(unsigned short width) {
 
 static void a_terminal_gets_one_changing_line_and_keeps_only_failures(void **state) {
     (void)state;
-    const char *text = stderr_on_terminal(120);
+    const char *text = on_terminal(120, "");
     assert_contains(text, "\r[2/2] fused on cpu, kmeans/n=100/");
     assert_contains(text, ": checking iteration 2" ERASE);
     assert_contains(text, ": unsupported, ");
@@ -43,12 +44,21 @@ static void the_changing_line_never_wraps(void **state) {
     (void)state;
     static const unsigned short widths[] = {60, 20};
     for (size_t i = 0; i < LENGTH(widths); i++) {
-        const char *text = stderr_on_terminal(widths[i]);
+        const char *text = on_terminal(widths[i], "");
         assert_contains(text, "checking");
         for (const char *line = text; (line = strchr(line, '\r')); line++)
             if (line[1] != '\n')
                 assert_in_range(strcspn(line + 1, "\033"), 0, widths[i] - 1);
     }
+}
+
+static void the_table_fits_the_terminal_and_each_result_is_there_once(void **state) {
+    (void)state;
+    const char *text = on_terminal(50, ">&2");
+    assert_int_equal(count_of(text, "unsupported"), 1);
+    assert_contains(text, "A wider terminal");
+    for (const char *line = strstr(text, "  variant"); *line; line += strcspn(line, "\n") + 1)
+        assert_in_range(strcspn(line, "\r"), 0, 50);
 }
 
 static void a_log_gets_a_plain_line_for_each_measurement(void **state) {
@@ -62,6 +72,7 @@ static void a_log_gets_a_plain_line_for_each_measurement(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_table_fits_the_terminal_and_each_result_is_there_once),
         cmocka_unit_test(a_terminal_gets_one_changing_line_and_keeps_only_failures),
         cmocka_unit_test(the_changing_line_never_wraps),
         cmocka_unit_test(a_log_gets_a_plain_line_for_each_measurement),

@@ -156,10 +156,10 @@ static void a_limit_is_unsupported_and_a_fault_is_not(void **state) {
 static void division_is_correctly_rounded_where_it_can_be(void **state) {
     (void)state;
     outcome(OPENCL_STOPS, "opencl");
-    assert_contains(calls(), "compile -cl-std=CL1.2 -cl-fp32-correctly-rounded-divide-sqrt\n");
+    assert_contains(calls(), "compile -cl-std=CL1.2 -cl-fp32-correctly-rounded-divide-sqrt -w\n");
     assert_contains(query("SELECT kernel_options FROM latest"), "correctly-rounded");
     outcome("FAKE_FLAW='rough division' " OPENCL_STOPS, "opencl");
-    assert_contains(calls(), "compile -cl-std=CL1.2\n");
+    assert_contains(calls(), "compile -cl-std=CL1.2 -w\n");
 }
 
 static void damaged_machine_code_is_compiled_again(void **state) {

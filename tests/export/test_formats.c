@@ -170,6 +170,23 @@ static void a_comma_decimal_locale_changes_no_file(void **state) {
     assert_string_equal(shell(0, "diff -r pass0 pass1"), "");
 }
 
+static void tables_give_rates_and_only_a_clear_winner_is_bold(void **state) {
+    (void)state;
+    make_sweep_database("sweep.db", 2);
+    const char *text = exported("--db sweep.db", "markdown");
+    assert_contains(text, "| tiled ts=16 | 155 µs ±6.5% |");
+    assert_contains(text, "| tiled ts=32 | **77.5 µs** ±6.5% |");
+    assert_int_equal(count_of(text, "**"), 2);
+    assert_contains(exported("--db sweep.db --value GB/s", "markdown"), "| **26.4** ±6.9% |");
+    text = exported("--db sweep.db --value GFLOP/s", "latex");
+    assert_contains(text, "kmeans, GFLOP/s & cuda:0");
+    assert_contains(text, "{\\bfseries\\boldmath 106}");
+    assert_int_equal(count_of(text, "bfseries"), 1);
+    assert_contains(exported("rich --value ceiling", "latex"), " 1.47\\%}");
+    shell(2, "$gpubench export --value GB/s");
+    assert_contains(shell_errors(), "goes with markdown or latex");
+}
+
 static void bad_usage_is_refused(void **state) {
     (void)state;
     shell(2, "$gpubench export --format jnuit");
@@ -182,6 +199,7 @@ static void bad_usage_is_refused(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(tables_give_rates_and_only_a_clear_winner_is_bold),
         cmocka_unit_test(strict_parsers_read_them),
         cmocka_unit_test(none_holds_a_wrong_time_or_a_non_number),
         cmocka_unit_test(trackers_get_times_and_the_user_hears_of_the_rest),

@@ -132,8 +132,52 @@ static void shortening_keeps_characters_whole(void **state) {
     assert_string_equal(text, "äö...");
 }
 
+static const char *print_within(const gb_table *table, size_t width) {
+    size_t size = 0;
+    free(printed);
+    FILE *out = open_memstream(&printed, &size);
+    gb_table_print_within(table, width, out);
+    fclose(out);
+    return printed;
+}
+
+static void a_narrow_terminal_loses_only_spare_columns(void **state) {
+    (void)state;
+    static const gb_column columns[] = {{.heading = "device", .spare = 1, .keeps_a_word = true},
+                                        {.heading = "digest", .spare = 2},
+                                        {.heading = "idea"},
+                                        {.heading = "time"},
+                                        {0}};
+    g_auto(gb_table) table = gb_table_new("rows", columns);
+    gb_table_add_row(&table, (gb_cell[]){gb_text_cell("cuda:0 H100"), gb_text_cell("01234567"),
+                                         gb_text_cell("größe of a tile in each of its sides"),
+                                         gb_duration_cell(81234)});
+    assert_contains(print_within(&table, 68),
+                    "\ncuda:0 H100  01234567  größe of a tile in each of its sides  81.2 us\n");
+    assert_string_equal(print_within(&table, 37), "device  idea                     time\n"
+                                                  "cuda:0  größe of a tile in    81.2 us\n"
+                                                  "        each of its sides\n"
+                                                  "A wider terminal or a pipe also gets:\n"
+                                                  "digest\n");
+    assert_contains(print_within(&table, 30), "\n    time: 81.2 us\n");
+    for (size_t width = 8; width < 68; width++) {
+        g_auto(GStrv) lines = g_strsplit(print_within(&table, width), "\n", 0);
+        for (char **line = lines; *line; line++)
+            assert_in_range(gb_text_width(*line), 0, width);
+    }
+}
+
+static void a_count_among_metrics_is_whole(void **state) {
+    (void)state;
+    g_autofree char *text = gb_cell_readable(
+        &(gb_cell){GB_CELL_JSON, .digits = 9, .text = "{\"nodes\":366192.0,\"cost\":0.5}"});
+    assert_string_equal(text, "nodes=366192 cost=0.5");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_narrow_terminal_loses_only_spare_columns),
+        cmocka_unit_test(a_count_among_metrics_is_whole),
         cmocka_unit_test(each_format_lays_out_the_same_rows),
         cmocka_unit_test(reals_read_back_exactly),
         cmocka_unit_test(programs_never_see_nan_or_infinity),

@@ -19,9 +19,10 @@ static const char *plotted(const char *options) {
 static void without_options_it_picks_what_suits_the_run(void **state) {
     (void)state;
     const char *kinds = "| sed -n 's/.*\\.\\(.*\\)\\.svg/\\1/p' | uniq | xargs";
-    assert_string_equal(shell(0, text_of("$gpubench plot rich %s", kinds)),
-                        "speedup scaling-n roofline time stages iterations timeline convergence "
-                        "error tradeoff history\n");
+    assert_string_equal(
+        shell(0, text_of("$gpubench plot rich %s", kinds)),
+        "fastest speedup scaling-n roofline time stages iterations timeline convergence "
+        "error tradeoff history\n");
     assert_string_equal(shell(0, text_of("$gpubench plot imported %s", kinds)), "time\n");
     assert_contains(shell(0, "$gpubench plot before after"), "/kmeans.compare.svg");
 }
@@ -137,6 +138,9 @@ static void what_cannot_be_drawn_is_explained(void **state) {
         {"rich --x k", "differ in one parameter"},
         {"rich --baseline fussed", "did you mean \"fused\""},
         {"rich --baseline fused@cuda:1", "did you mean \"fused@cuda:0\""},
+        {"rich --value GB", "the choices are time, GB/s"},
+        {"rich --value GB/s --kind stages", "goes with time"},
+        {"rich --x n --y k", "two parameters or settings"},
         {"rich --time kernels", "did you mean \"kernel\""},
         {"rich --kind roofline --device cpu", "run --suite ceilings"},
         {"ceilings --kind compare", "two runs that share"},
@@ -164,12 +168,59 @@ static void awkward_text_stays_text_in_every_kind(void **state) {
     assert_contains(files, "<`touch ran`%d>");
     assert_contains(files, "<&lt;script>alert(1)&lt;/script>>");
     assert_string_equal(shell(0, "xmllint --noout out/*.svg && find . -name ran"), "");
-    assert_contains(plotted("imported"),
-                    "<gbench (unchecked) on imported>\n<1>\n<0.350 ns>\n<2>\n<2.20 µs>");
+    assert_contains(plotted("imported"), "<gbench (unchecked)>\n<1>\n<0.350 ns>\n<2>\n<2.20 µs>");
+}
+
+static void a_swept_setting_is_named_coloured_and_can_be_the_baseline(void **state) {
+    (void)state;
+    make_sweep_database("sweep.db", 2);
+    static const char *const kinds[] = {"fastest", "time", "scaling --x n"};
+    for (size_t i = 0; i < LENGTH(kinds); i++) {
+        const char *files = plotted(text_of("--db sweep.db --kind %s", kinds[i]));
+        for (int ts = 8; ts <= 32; ts *= 2)
+            assert_contains(files, text_of("<tiled ts=%d>", ts));
+        assert_string_equal(
+            shell(0, "grep -ohE '#(0072B2|D55E00|009E73)' out/*.gp | sort -u | wc -l"), "3\n");
+    }
+    assert_contains(shell(0, "$gpubench show --db sweep.db"), " tiled ts=16 ");
+    assert_contains(plotted("--db sweep.db --kind speedup --baseline ts=8"), "<4.00×>");
+    assert_contains(plotted("--db sweep.db --kind speedup --baseline 'tiled TS=16@cuda'"),
+                    "<0.50×>");
+    shell(2, "$gpubench plot --db sweep.db --baseline 'tiled ts=17'");
+    assert_contains(shell_errors(), "did you mean \"tiled ts=16\"");
+
+    plotted("--db sweep.db --kind time");
+    assert_string_equal(shell(0, "grep -h 'set xtics' out/*.gp | sort -u | wc -l"), "1\n");
+}
+
+static void rates_are_an_axis_and_two_sweeps_a_heat_map(void **state) {
+    (void)state;
+    make_sweep_database("grid.db", 2);
+    const char *files = plotted("--db grid.db --kind time --value GFLOP/s");
+    assert_contains(files, "<median GFLOP/s, with its 95% interval>");
+    assert_contains(files, "<106>"); /* 4000 x 2048 operations in 77.5 us */
+    files = plotted("--db grid.db --kind heatmap --x ts --y n --value GB/s --size column");
+    assert_contains(files, "\n1.5 2.5 0.5 1.5 # 26.4\n");
+    assert_contains(files, "<26.4>");
+    assert_contains(files, "<median GB/s, from 3.30 to 26.4; darker is faster>");
+    assert_contains(plotted("rich --kind time --value ceiling"), "<no ceiling>");
+}
+
+static void many_cases_leave_a_handful_of_plots(void **state) {
+    (void)state;
+    make_sweep_database("many.db", 4);
+    assert_string_equal(
+        shell(0, "$gpubench plot --db many.db | grep -o '[^/]*svg$' | xargs"),
+        "kmeans.fastest.svg kmeans_k=4.scaling-n.svg kmeans.heatmap.svg kmeans.time.svg\n");
+    assert_contains(shell_errors(), "--kind all");
+    assert_contains(shell(0, "$gpubench plot --db many.db --kind all"), "=8192_k=4.stages.svg");
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_swept_setting_is_named_coloured_and_can_be_the_baseline),
+        cmocka_unit_test(rates_are_an_axis_and_two_sweeps_a_heat_map),
+        cmocka_unit_test(many_cases_leave_a_handful_of_plots),
         cmocka_unit_test(without_options_it_picks_what_suits_the_run),
         cmocka_unit_test(a_wrong_result_is_named_in_every_kind_and_never_drawn),
         cmocka_unit_test(speedup_is_over_the_chosen_baseline),

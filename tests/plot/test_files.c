@@ -42,10 +42,9 @@ static void a_device_keeps_its_colour(void **state) {
                                              {"cuda", "#009E73\n"}};
     for (size_t i = 0; i < LENGTH(colours); i++)
         assert_string_equal(
-            shell(0,
-                  text_of("$gpubench plot full --kind time,error,tradeoff --device %s --out %zu |"
-                          " grep gp$ | xargs grep -h 'data index' | grep -o '#......' | uniq",
-                          colours[i][0], i)),
+            shell(0, text_of("$gpubench plot full --kind error,tradeoff --device %s --out %zu |"
+                             " grep gp$ | xargs grep -h 'data index' | grep -o '#......' | uniq",
+                             colours[i][0], i)),
             colours[i][1]);
 }
 
@@ -102,7 +101,7 @@ static void a_long_plot_goes_on_in_further_files(void **state) {
     (void)state;
     gb_store *store = open_scratch_store("many.db");
     int64_t run_id = begin_sample_run(store, NULL);
-    for (int i = 1; i <= 50; i++) {
+    for (int i = 1; i <= 90; i++) {
         gb_measurement_record record = sample_measurement("buffered", &sample_devices[1], 1, i);
         record.settings = text_of("{\"chunk\":%d}", i);
         add_sample(store, run_id, &record);
@@ -112,8 +111,8 @@ static void a_long_plot_goes_on_in_further_files(void **state) {
         shell(0, "$gpubench plot many.db:1 --kind time,timeline --x chunk --out many");
     assert_contains(paths, STEM ".time.2.svg");
     assert_contains(paths, STEM ".timeline.2.svg");
-    assert_int_equal(count_of(shell(0, "cat many/*.time.*dat"), "/buffered/chunk="), 50);
-    assert_int_equal(count_of(shell(0, "cat many/*.timeline.*dat"), "assign of"), 50);
+    assert_int_equal(count_of(shell(0, "cat many/*.time.*dat"), "/buffered/chunk="), 90);
+    assert_int_equal(count_of(shell(0, "cat many/*.timeline.*dat"), "assign of"), 90);
     assert_contains(shell(0, "cat many/*.scaling-chunk.dat"), "\n49 539 490 588\n50 550 500 600\n");
 }
 

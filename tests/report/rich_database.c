@@ -138,6 +138,23 @@ static void add_awkward_sweep(gb_store *store) {
     }
 }
 
+void make_sweep_database(const char *path, int sizes) {
+    static const char *const settings[] = {"{\"ts\":8}", "{}", "{\"ts\":32}"};
+    gb_store *store = open_scratch_store(path);
+    int64_t run_id = begin_sample_run(store, NULL);
+    for (int n = 1024; n < 1024 << sizes; n *= 2) {
+        const int64_t units[] = {2000, 1000, n == 1024 ? 1020 : 500};
+        for (size_t i = 0; i < LENGTH(settings); i++) {
+            gb_measurement_record record = result("tiled", CUDA, n, units[i]);
+            record.settings = settings[i];
+            record.launch_shape = text_of("{\"ts\":%d}", 8 << i);
+            add_sample(store, run_id, &record);
+        }
+    }
+    assert_ok(gb_store_end_run(store, run_id, 0));
+    gb_store_close(store);
+}
+
 int make_rich_database(void **state) {
     gb_store *store = open_scratch_store("results/gpubench.db");
     add_ceilings(store);

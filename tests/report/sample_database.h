@@ -19,6 +19,10 @@ int make_sample_database(void **state);
  *   latest     add_awkward_run */
 int make_rich_database(void **state);
 
+/* One run of "tiled" on cuda:0, for n=1024, 2048 and so on. ts=8 takes 310 us, and the default of
+ * 16 takes 155. ts=32 takes 77.5, but for n=1024 it cannot be told from 16. */
+void make_sweep_database(const char *path, int sizes);
+
 /* Only the wrong results of "rich" have this median, which the store is given to keep out. */
 #define WRONG_MEDIAN "1204505"
 

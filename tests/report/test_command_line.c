@@ -14,6 +14,15 @@ static void help_and_version_go_to_stdout(void **state) {
     assert_contains(shell(0, "$gpubench --version"), "gpubench ");
 }
 
+static void each_commands_example_has_only_its_options(void **state) {
+    (void)state;
+    shell(0, "set -ef; for name in $($gpubench --help | sed -n '/^Commands/,/^$/s/^  \\([a-z]*\\) "
+             ".*/\\1/p'); do "
+             "example=$($gpubench $name --help | sed -n '/^Example:/{n;s/^  gpubench //p}'); "
+             "test \"${example%% *}\" = $name; $gpubench $example --version; done >versions; "
+             "test $(wc -l <versions) -ge 20");
+}
+
 static void options_may_precede_the_command(void **state) {
     (void)state;
     shell(0, "cp results/gpubench.db plot");
@@ -67,6 +76,7 @@ static void a_failed_write_is_a_failure(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_commands_example_has_only_its_options),
         cmocka_unit_test(help_and_version_go_to_stdout),
         cmocka_unit_test(options_may_precede_the_command),
         cmocka_unit_test(the_option_outranks_the_variable),

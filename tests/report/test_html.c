@@ -89,7 +89,7 @@ static void imported_results_claim_no_check(void **state) {
     (void)state;
     const char *html = reported("imported");
     assert_contains(html, "<h3>Nothing was checked</h3>");
-    assert_contains(html, "<b>gbench (unchecked) on imported</b>");
+    assert_contains(html, "<dd>gbench (unchecked) on imported,");
     assert_null(strstr(html, "was checked against"));
     assert_null(strstr(html, "gpubench replay"));
 }
@@ -113,8 +113,23 @@ static void without_gnuplot_all_else_is_written(void **state) {
     assert_contains(shell(0, "rmdir temporary && cat bare.html"), "<h2>Replay</h2>");
 }
 
+static void a_winner_is_named_only_where_the_intervals_say_so(void **state) {
+    (void)state;
+    make_sweep_database("sweep.db", 2);
+    const char *html = reported("--db sweep.db");
+    assert_contains(html, "<b>tiled ts=32 on cuda:0</b>, in 1 of 2 cases");
+    assert_contains(html, "1.02× as long, but the intervals show no winner");
+    assert_contains(html, "inertia: too close to tell");
+    assert_null(strstr(html, "<b>tiled ts=16"));
+    assert_int_equal(count_of(html, "<td class=\"fastest\">"), 1);
+    assert_contains(shell(0, "$gpubench report --db sweep.db --kind fastest && sed "
+                             "'/<h2>Agreement/q' results/report.html"),
+                    "<img alt=\"What is fastest: kmeans\"");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_winner_is_named_only_where_the_intervals_say_so),
         cmocka_unit_test(findings_come_first_and_the_replay_last),
         cmocka_unit_test(a_wrong_result_spoils_its_devices_agreement),
         cmocka_unit_test(a_digest_that_changes_between_runs_is_a_disagreement),

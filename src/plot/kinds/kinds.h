@@ -9,7 +9,9 @@ typedef struct {
     const gb_chart_options *options;
     GPtrArray *charts;
     bool is_asked_for; /* then it is drawn wherever it can be, not only where it says something */
-    const char *time_name; /* "time" or "kernel time" */
+    bool is_brief;     /* there are too many cases for charts of their own */
+    const char *value_name; /* of the study's quantity */
+    const char *time_name;  /* "time" or "kernel time" */
     bool uses_kernel_times;
     int error; /* a gb_error_kind */
 } gb_chart_job;
@@ -21,12 +23,23 @@ typedef gb_status gb_algorithm_charter(const gb_chart_job *job,
 typedef gb_status gb_case_charter(const gb_chart_job *job, const gb_study_case *problem);
 
 gb_study_charter gb_chart_compare, gb_chart_speedup, gb_chart_scaling;
-gb_algorithm_charter gb_chart_roofline, gb_chart_time;
+gb_algorithm_charter gb_chart_fastest, gb_chart_heatmap, gb_chart_roofline, gb_chart_time;
 gb_case_charter gb_chart_stages, gb_chart_iterations, gb_chart_timeline, gb_chart_convergence,
     gb_chart_error, gb_chart_tradeoff, gb_chart_history;
 
 /* Takes the members of a gb_chart. */
 #define GB_ADD_CHART(job, ...) gb_add_chart((job)->charts, (job)->study, (gb_chart){__VA_ARGS__})
+
+/* It passed at a size that is never timed, so no chart misses it. */
+static inline bool gb_is_only_checked(const gb_entry *entry) {
+    return entry->record->is_untimed && !gb_entry_has_failed(entry);
+}
+
+/* Unless all its entries are only checked. */
+bool gb_is_charted(const gb_study_case *problem);
+
+/* For the study's quantity. */
+gb_axis gb_value_axis(const gb_study *study);
 
 /* A row for the entry's device, after a heading if it is its variant's first. */
 gb_chart_row *gb_add_device_row(gb_chart *chart, const gb_study_case *problem, size_t index);

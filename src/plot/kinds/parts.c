@@ -5,6 +5,22 @@
 
 enum { MOST_NAMED = 4 };
 
+bool gb_is_charted(const gb_study_case *problem) {
+    GB_EACH (entry, problem->entries, problem->count)
+        if (!gb_is_only_checked(entry))
+            return true;
+    return false;
+}
+
+gb_axis gb_value_axis(const gb_study *study) {
+    gb_quantity quantity = study->quantity;
+    if (quantity == GB_SHOW_CEILING)
+        return (gb_axis){GB_UNIT_PERCENT, .from_zero = true};
+    if (quantity == GB_SHOW_TIME)
+        return (gb_axis){GB_UNIT_TIME, .is_log = true};
+    return (gb_axis){.is_log = study->device_count > 1, .from_zero = study->device_count == 1};
+}
+
 gb_chart_row *gb_add_device_row(gb_chart *chart, const gb_study_case *problem, size_t index) {
     const gb_entry *entry = &problem->entries[index];
     bool needs_no_heading =
@@ -71,11 +87,13 @@ void gb_note_untimed(gb_chart *chart, const gb_entry *entries, size_t count, boo
     g_autoptr(GPtrArray) remarks = g_ptr_array_new();
     GB_EACH (first, entries, count) {
         size_t known = remarks->len;
-        if (!first->remark || gb_text_index(remarks, first->remark) < known)
+        if (!first->remark || gb_is_only_checked(first) ||
+            gb_text_index(remarks, first->remark) < known)
             continue;
         g_autoptr(GPtrArray) names = g_ptr_array_new();
         for (const gb_entry *entry = first; entry < entries + count; entry++)
-            if (entry->remark && strcmp(entry->remark, first->remark) == 0)
+            if (entry->remark && !gb_is_only_checked(entry) &&
+                strcmp(entry->remark, first->remark) == 0)
                 gb_text_index(names, names_cases && gb_entry_has_failed(entry)
                                          ? gb_keep_text(chart->memory, "%s in %s", entry->label,
                                                         entry->record->problem.name)
@@ -142,6 +160,8 @@ static void add_shared_panel(gb_chart *chart, const GArray *lines, GPtrArray *va
         gb_style style =
             gb_variant_style(is_reference ? 0 : (int)gb_text_index(variants, line->variant) + 1,
                              gb_entry_style(line->entry).colour);
+        if (panel->title && !is_reference)
+            style.colour = gb_variant_colour((int)gb_text_index(variants, line->variant)).colour;
         add_trace(chart, panel, line, kind, style);
         gb_add_key(chart,
                    is_reference || panel->title

@@ -74,8 +74,12 @@ static bool any_stages(const gb_study_case *problem, bool (*condition)(const gb_
 
 /* Where the time goes: a bar for each variant and device, divided among its stages. */
 
+/* That can be seen. */
 static bool has_several_stages(const gb_entry *entry) {
-    return entry->profile->stage_count > 1;
+    for (int stage = 0; stage < entry->profile->stage_count; stage++)
+        if (stage_total(entry->profile, stage) > 0.98 * all_stages_total(entry->profile))
+            return false;
+    return true;
 }
 
 static void fill_row(gb_chart *chart, gb_chart_row *row, const palette *colours,
@@ -112,15 +116,39 @@ gb_status gb_chart_stages(const gb_chart_job *job, const gb_study_case *problem)
 }
 
 /* Time per iteration, stacked by stage. Stacks need a linear axis, so each variant and device has
- * a panel with its own scale. */
+ * a panel, and only those of one device share a scale. */
 
-static bool has_several_iterations(const gb_entry *entry) {
-    return entry->profile->iterations > 1;
+static gb_axis range_of_spans(const gb_profile *profile) {
+    gb_axis range = {0};
+    for (int i = 0; i < profile->iterations; i++)
+        gb_axis_include(&range, profile->spans[i]);
+    return range;
+}
+
+/* Level bars of one stage say no more than the time does. */
+static bool has_telling_iterations(const gb_entry *entry) {
+    gb_axis spans = range_of_spans(entry->profile);
+    return entry->profile->iterations > 1 &&
+           (has_several_stages(entry) || spans.most > 1.25 * spans.least);
+}
+
+static double tallest_stack(const gb_profile *profile) {
+    double tallest = range_of_spans(profile).most;
+    for (int i = 0; i < profile->iterations; i++) {
+        double height = 0;
+        for (int stage = 0; stage < profile->stage_count; stage++)
+            height += profile->stage_times[i * profile->stage_count + stage];
+        tallest = fmax(tallest, height);
+    }
+    return tallest;
 }
 
 static void add_stack(gb_chart *chart, const palette *colours, const gb_entry *entry) {
     const gb_profile *profile = entry->profile;
     gb_panel *panel = gb_add_entry_panel(chart, entry);
+    GB_EACH (other, entry->problem->entries, entry->problem->count)
+        if (other->device_index == entry->device_index && has_stages(other))
+            gb_axis_include(&panel->y, tallest_stack(other->profile));
     double half_width = profile->iterations > 30 ? 0.5 : 0.4;
     double *heights = gb_keep(chart->memory, gb_new(profile->iterations, sizeof *heights));
     for (int stage = 0; stage < profile->stage_count; stage++) {
@@ -146,7 +174,7 @@ static void add_stack(gb_chart *chart, const palette *colours, const gb_entry *e
 }
 
 gb_status gb_chart_iterations(const gb_chart_job *job, const gb_study_case *problem) {
-    if (!any_stages(problem, job->is_asked_for ? has_stages : has_several_iterations))
+    if (!any_stages(problem, job->is_asked_for ? has_stages : has_telling_iterations))
         return GB_OK;
     gb_chart *chart =
         GB_ADD_CHART(job, .owner = problem, .x = {GB_UNIT_WHOLE, .is_tight = true},

@@ -3,48 +3,78 @@
 #include <math.h>
 #include <string.h>
 
+#include "format/cell.h"
 #include "format/numbers.h"
 #include "plot/kinds/kinds.h"
 
 enum { MOST_ENTRIES_TO_SHARE = 2 };
 
-static const gb_axis time_axis = {GB_UNIT_TIME, .is_log = true};
+static gb_style style_of(const gb_study *study, const gb_entry *entry) {
+    return study->device_count == 1 ? gb_variant_colour(entry->variant_index)
+                                    : gb_entry_style(entry);
+}
 
-static void fill_row(gb_chart *chart, gb_chart_row *row, const gb_entry *entry) {
+/* The rows name the variants, so only devices need keys, and a single one only its name. */
+static void name_devices(gb_chart *chart, const gb_study *study, const gb_entry *entries,
+                         size_t count) {
+    if (study->device_count > 1)
+        gb_add_device_keys(chart, study, entries, count);
+    else
+        gb_add_note(chart,
+                    gb_keep_text(chart->memory, "on %s", study->entries->record->device_label),
+                    GB_FAINT_INK);
+}
+
+static void fill_row(const gb_study *study, gb_chart *chart, gb_chart_row *row,
+                     const gb_entry *entry) {
     if (entry->remark) {
         row->value = entry->remark;
         row->ink = gb_remark_ink(entry);
         return;
     }
-    row->value = gb_keep_text(chart->memory, "%s", gb_time_text(entry->time.median).text);
-    gb_add_mark(chart, row,
-                (gb_mark){entry->time.median, entry->time.low, entry->time.high,
-                          gb_entry_style(entry), entry->full_name});
+    gb_time value = gb_entry_value(entry, study->quantity);
+    row->value =
+        gb_keep_text(chart->memory, "%s", gb_value_text(value.median, study->quantity).text);
+    gb_add_mark(
+        chart, row,
+        (gb_mark){value.median, value.low, value.high, style_of(study, entry), entry->full_name});
 }
 
 static void finish(const gb_chart_job *job, gb_chart *chart, const gb_entry *entries,
                    size_t count) {
-    gb_add_device_keys(chart, job->study, entries, count);
+    name_devices(chart, job->study, entries, count);
     chart->x_label =
         chart->x.has_values
-            ? gb_keep_text(chart->memory, "median %s, with its 95%% interval", job->time_name)
-            : "nothing was timed";
+            ? gb_keep_text(chart->memory, "median %s, with its 95%% interval", job->value_name)
+        : job->study->quantity ? "no result has this rate"
+                               : "nothing was timed";
 }
 
 static void add_case(const gb_chart_job *job, const gb_study_case *problem) {
-    gb_chart *chart = GB_ADD_CHART(job, .owner = problem, .x = time_axis);
-    for (size_t i = 0; i < problem->count; i++)
-        fill_row(chart, gb_add_device_row(chart, problem, i), &problem->entries[i]);
+    const gb_study *study = job->study;
+    gb_chart *chart = GB_ADD_CHART(job, .owner = problem, .x = gb_value_axis(study));
+    GB_EACH (entry, problem->entries, problem->count)
+        fill_row(study, chart,
+                 study->device_count == 1
+                     ? gb_add_row(chart, entry->variant_label)
+                     : gb_add_device_row(chart, problem, entry - problem->entries),
+                 entry);
     finish(job, chart, problem->entries, problem->count);
 }
 
 static void add_algorithm(const gb_chart_job *job, const gb_study_algorithm *algorithm) {
-    gb_chart *chart =
-        GB_ADD_CHART(job, .subject = algorithm->name, .title = algorithm->name, .x = time_axis);
+    const gb_study *study = job->study;
+    gb_chart *chart = GB_ADD_CHART(job, .subject = algorithm->name, .title = algorithm->name,
+                                   .x = gb_value_axis(study));
     GB_EACH (problem, algorithm->cases, algorithm->case_count) {
+        if (!gb_is_charted(problem))
+            continue;
         gb_add_heading(chart, problem->heading);
-        for (size_t j = 0; j < problem->count; j++)
-            fill_row(chart, gb_add_row(chart, problem->entries[j].label), &problem->entries[j]);
+        GB_EACH (entry, problem->entries, problem->count)
+            fill_row(
+                study, chart,
+                gb_add_row(chart, study->device_count == 1 ? entry->variant_label : entry->label),
+                entry);
     }
     gb_fold_headings(chart);
     finish(job, chart, algorithm->entries, algorithm->entry_count);
@@ -59,11 +89,101 @@ static bool shares_a_chart(const gb_study_algorithm *algorithm) {
 }
 
 gb_status gb_chart_time(const gb_chart_job *job, const gb_study_algorithm *algorithm) {
-    if (shares_a_chart(algorithm))
+    if (job->is_brief || shares_a_chart(algorithm)) {
         add_algorithm(job, algorithm);
-    else
-        for (size_t i = 0; i < algorithm->case_count; i++)
-            add_case(job, &algorithm->cases[i]);
+        return GB_OK;
+    }
+    size_t first = job->charts->len;
+    GB_EACH (problem, algorithm->cases, algorithm->case_count)
+        if (gb_is_charted(problem))
+            add_case(job, problem);
+    gb_axis shared = gb_value_axis(job->study);
+    gb_chart **charts = (gb_chart **)job->charts->pdata + first;
+    size_t count = job->charts->len - first;
+    for (size_t i = 0; i < count; i++)
+        gb_axis_merge(&shared, &charts[i]->x);
+    for (size_t i = 0; i < count; i++)
+        if (charts[i]->x.has_values)
+            charts[i]->x = shared;
+    return GB_OK;
+}
+
+/* What is fastest, small enough for a first look: each case's leading variants in their order. */
+
+enum { SUMMARY_CASES = 12, SUMMARY_ROWS = 18, LEAST_LEADERS = 3 };
+
+static double best_time(const gb_study_variant *variant) {
+    double best = INFINITY;
+    GB_EACH (entry, variant->entries, variant->count)
+        best = entry->remark ? best : fmin(best, entry->time.median);
+    return best;
+}
+
+static int compare_best_times(const void *left, const void *right) {
+    double a = best_time(left), b = best_time(right);
+    return (a > b) - (a < b);
+}
+
+static bool has_rivals(const gb_study_case *problem) {
+    size_t timed = 0;
+    GB_EACH (entry, problem->entries, problem->count)
+        timed += !entry->remark;
+    return timed > 1;
+}
+
+static void add_leaders(const gb_study *study, gb_chart *chart, const gb_study_case *problem,
+                        size_t most, GArray *drawn) {
+    g_autoptr(GArray) ranked = GB_ARRAY_OF(gb_study_variant);
+    g_array_append_vals(ranked, problem->variants, problem->variant_count);
+    g_array_sort(ranked, compare_best_times);
+    g_array_set_size(ranked, MIN(most, ranked->len));
+    const gb_entry *winner = gb_winner(problem);
+    double least = gb_fastest_entry(problem)->time.median;
+    gb_add_heading(chart, problem->heading);
+    GB_EACH_IN (const gb_study_variant, variant, ranked) {
+        if (isinf(best_time(variant)))
+            break;
+        gb_chart_row *row = gb_add_row(chart, variant->entries->variant_label);
+        row->value = gb_keep_text(chart->memory, "%s", gb_time_text(best_time(variant)).text);
+        GB_EACH (entry, variant->entries, variant->count) {
+            if (entry->remark)
+                continue;
+            row->is_bold |= entry == winner;
+            gb_append(drawn, entry);
+            gb_add_mark(chart, row,
+                        (gb_mark){entry->time.median / least, entry->time.low / least,
+                                  entry->time.high / least, style_of(study, entry),
+                                  entry->full_name});
+        }
+    }
+}
+
+gb_status gb_chart_fastest(const gb_chart_job *job, const gb_study_algorithm *algorithm) {
+    gb_chart *chart =
+        GB_ADD_CHART(job, .subject = algorithm->name, .title = algorithm->name, .is_summary = true,
+                     .x = {GB_UNIT_RATIO, .is_log = true}, .rule = 1);
+    chart->x_label = gb_keep_text(chart->memory, "%s over the case's least", job->time_name);
+    size_t most = MAX(LEAST_LEADERS, SUMMARY_ROWS / algorithm->case_count), cases = 0;
+    bool lacks_variants = false;
+    g_autoptr(GArray) drawn = GB_ARRAY_OF(gb_entry);
+    GB_EACH (problem, algorithm->cases, algorithm->case_count) {
+        if (!has_rivals(problem) || ++cases > SUMMARY_CASES)
+            continue;
+        add_leaders(job->study, chart, problem, most, drawn);
+        lacks_variants |= problem->variant_count > most;
+    }
+    name_devices(chart, job->study, (gb_entry *)drawn->data, drawn->len);
+    gb_add_note(chart, "bold: its 95% interval lies below all others of the case", GB_FAINT_INK);
+    if (lacks_variants)
+        gb_add_note(chart,
+                    gb_keep_text(chart->memory, "only each case's %zu fastest variants", most),
+                    GB_FAINT_INK);
+    if (cases > SUMMARY_CASES)
+        gb_add_note(
+            chart,
+            gb_keep_text(chart->memory, "only the first %d of %zu cases", SUMMARY_CASES, cases),
+            GB_FAINT_INK);
+    gb_note_untimed(chart, algorithm->entries, algorithm->entry_count, algorithm->case_count > 1);
     return GB_OK;
 }
 
@@ -76,9 +196,30 @@ typedef struct {
     gb_study all;
 } baseline;
 
+static bool has_setting(const gb_entry *entry, const char *wanted) {
+    json_auto_t *settings = json_loads(entry->settings, 0, NULL);
+    for (void *at = json_object_iter(settings); at; at = json_object_iter_next(settings, at)) {
+        g_autofree char *value = gb_json_text(json_object_iter_value(at));
+        g_autofree char *setting = g_strconcat(json_object_iter_key(at), "=", value, NULL);
+        if (strcasecmp(setting, wanted) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* By its label, or by words of which each is its variant or one of its settings. */
+static bool is_named(const gb_entry *entry, const char *name) {
+    if (strcmp(name, entry->record->variant) == 0 || strcmp(name, entry->variant_label) == 0)
+        return true;
+    g_auto(GStrv) words = g_strsplit_set(name, " ,", 0);
+    for (char **word = words; *word; word++)
+        if (strcmp(*word, entry->record->variant) != 0 && !has_setting(entry, *word))
+            return false;
+    return *words != NULL;
+}
+
 static bool is_candidate(const baseline *base, const gb_entry *entry) {
-    return (!base->variant || strcmp(base->variant, entry->record->variant) == 0 ||
-            strcmp(base->variant, entry->variant_label) == 0) &&
+    return (!base->variant || is_named(entry, base->variant)) &&
            gb_selects(&(gb_selector){.devices = base->device}, entry->record);
 }
 
@@ -105,6 +246,7 @@ static gb_status parse_baseline(baseline *base) {
                                               entry->record->device->id));
         } else {
             gb_text_index(names, entry->record->variant);
+            gb_text_index(names, entry->runless_variant_label);
             gb_text_index(names, entry->record->device->id);
         }
     }
@@ -118,6 +260,16 @@ static const gb_study_case *unfiltered_case(const baseline *base, const gb_entry
     return same->problem;
 }
 
+static int shared_settings(const gb_entry *a, const gb_entry *b) {
+    json_auto_t *ours = json_loads(a->settings, 0, NULL),
+                *theirs = json_loads(b->settings, 0, NULL);
+    int shared = json_equal(ours, theirs);
+    for (void *at = json_object_iter(ours); at; at = json_object_iter_next(ours, at))
+        shared += json_equal(json_object_iter_value(at),
+                             json_object_get(theirs, json_object_iter_key(at)));
+    return shared;
+}
+
 /* Of the candidates, the one most like the entry. NULL if several differ from it alike. */
 static const gb_entry *baseline_of(const baseline *base, const gb_study_case *problem,
                                    const gb_entry *entry) {
@@ -125,11 +277,12 @@ static const gb_entry *baseline_of(const baseline *base, const gb_study_case *pr
     int best_likeness = -1;
     bool is_ambiguous = false;
     GB_EACH (other, problem->entries, problem->count) {
-        int likeness = 8 * (strcmp(other->record->device->id, entry->record->device->id) == 0) +
-                       4 * (strcmp(other->record->variant, entry->record->variant) == 0) +
-                       2 * (other->run == entry->run) +
-                       (strcmp(other->record->settings, entry->record->settings) == 0);
-        if (!is_candidate(base, other) || likeness < best_likeness)
+        if (!is_candidate(base, other))
+            continue;
+        int likeness = 400 * (strcmp(other->record->device->id, entry->record->device->id) == 0) +
+                       200 * (strcmp(other->record->variant, entry->record->variant) == 0) +
+                       100 * (other->run == entry->run) + shared_settings(entry, other);
+        if (likeness < best_likeness)
             continue;
         is_ambiguous = likeness == best_likeness;
         best_likeness = likeness;
@@ -139,6 +292,7 @@ static const gb_entry *baseline_of(const baseline *base, const gb_study_case *pr
 }
 
 typedef struct {
+    const gb_study *study;
     gb_chart *chart;
     const baseline *base;
     GPtrArray *unmatched; /* labels */
@@ -162,7 +316,7 @@ static void add_entry(drawing *draw, const gb_study_case *problem, const gb_entr
     gb_append(draw->drawn, entry);
     gb_append(marks,
               &(gb_mark){base->time.median / entry->time.median, base->time.low / entry->time.high,
-                         base->time.high / entry->time.low, gb_entry_style(entry),
+                         base->time.high / entry->time.low, style_of(draw->study, entry),
                          entry->full_name});
 }
 
@@ -201,11 +355,11 @@ static void add_speedup_chart(const gb_chart_job *job, const baseline *base,
     chart->x_label = gb_keep_text(chart->memory, "speed-up over %s%s", base->name,
                                   job->uses_kernel_times ? " in kernel time" : "");
     g_autoptr(GPtrArray) unmatched = g_ptr_array_new();
-    drawing draw = {chart, base, unmatched, gb_chart_array(chart, sizeof(gb_entry))};
+    drawing draw = {job->study, chart, base, unmatched, gb_chart_array(chart, sizeof(gb_entry))};
     for (size_t i = 0; i < algorithm->case_count; i++)
         add_speedups(&draw, &algorithm->cases[i]);
     gb_fold_headings(chart);
-    gb_add_device_keys(chart, job->study, (gb_entry *)draw.drawn->data, draw.drawn->len);
+    name_devices(chart, job->study, (gb_entry *)draw.drawn->data, draw.drawn->len);
     gb_note_untimed(chart, algorithm->entries, algorithm->entry_count, algorithm->case_count > 1);
     gb_note_list(chart, "no baseline", unmatched, GB_FAINT_INK);
 }
