@@ -110,11 +110,12 @@ static uint16_t to_16_bits(double value, int precision) {
     return sign | gb_min(((exponent + bias - 1) << places) + significand, infinity);
 }
 
+// clang-format off
 #define NATIVE_TYPES(X)                                                                            \
-    X(GB_F32, float)                                                                               \
-    X(GB_F64, double)                                                                              \
-    X(GB_I8, int8_t) X(GB_I16, int16_t) X(GB_I32, int32_t) X(GB_I64, int64_t) X(GB_U8, uint8_t)    \
-        X(GB_U16, uint16_t) X(GB_U32, uint32_t) X(GB_U64, uint64_t)
+    X(GB_F32, float) X(GB_F64, double)                                                             \
+    X(GB_I8, int8_t) X(GB_I16, int16_t) X(GB_I32, int32_t) X(GB_I64, int64_t)                      \
+    X(GB_U8, uint8_t) X(GB_U16, uint16_t) X(GB_U32, uint32_t) X(GB_U64, uint64_t)
+// clang-format on
 
 #define LOAD(type, native)                                                                         \
     case type:                                                                                     \

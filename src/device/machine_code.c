@@ -52,18 +52,18 @@ void gb_read_machine_code(const gb_cubin *cubin, const char *entry, int architec
             .local_bytes = MAX(sum_before(*report, " bytes stack frame"),
                                sum_before(*report, " bytes cumulative stack size")),
             .shared_bytes = sum_before(*report, " bytes smem")};
-        gb_copy_text(code.name, sizeof code.name, entry && g_strcmp0(name, cubin->symbol) == 0 ? entry : name);
+        gb_copy_text(code.name, sizeof code.name,
+                     entry && g_strcmp0(name, cubin->symbol) == 0 ? entry : name);
         g_array_append_val(kernels, code);
     }
 }
 
 const gb_architecture *gb_find_architecture(int architecture) {
     static const gb_architecture known[] = {
-        {70, 64, 32, 96, 80, 6},
-        {75, 32, 16, 64, 40, 4},     {80, 64, 32, 164, 108, 40},   {86, 48, 16, 100, 84, 6},
-        {87, 48, 16, 164, 16, 4},    {89, 48, 24, 100, 128, 72},   {90, 64, 32, 228, 132, 50},
-        {100, 64, 32, 228, 148, 126}, {103, 64, 32, 228, 148, 126}, {110, 48, 24, 228, 20, 32},
-        {120, 48, 24, 100, 170, 96}, {121, 48, 24, 100, 48, 24},
+        {70, 64, 32, 96, 80, 6},    {75, 32, 16, 64, 40, 4},      {80, 64, 32, 164, 108, 40},
+        {86, 48, 16, 100, 84, 6},   {87, 48, 16, 164, 16, 4},     {89, 48, 24, 100, 128, 72},
+        {90, 64, 32, 228, 132, 50}, {100, 64, 32, 228, 148, 126}, {103, 64, 32, 228, 148, 126},
+        {110, 48, 24, 228, 20, 32}, {120, 48, 24, 100, 170, 96},  {121, 48, 24, 100, 48, 24},
     };
     GB_EACH (each, known, G_N_ELEMENTS(known))
         if (each->architecture == architecture)

@@ -9,7 +9,7 @@ typedef struct {
     char *code; /* for cuModuleLoadData */
     size_t size;
     char *symbol; /* of the source's entry, if it has one */
-    char *log; /* with the report of `ptxas -v` */
+    char *log;    /* with the report of `ptxas -v` */
 } gb_cubin;
 
 typedef struct {
@@ -26,7 +26,8 @@ typedef struct {
 } gb_machine_code;
 
 /* Appends a gb_machine_code for each kernel. The entry, which may be NULL, keeps its C++ name. */
-void gb_read_machine_code(const gb_cubin *cubin, const char *entry, int architecture, GArray *kernels);
+void gb_read_machine_code(const gb_cubin *cubin, const char *entry, int architecture,
+                          GArray *kernels);
 
 /* Limits of one multiprocessor, and the size of a typical card. */
 typedef struct {

@@ -19,6 +19,7 @@ typedef struct {
     const gb_pair *pairs[2];                  /* the second may be NULL */
     GArray *ratios[SERIES], *cores[GB_SIDES]; /* double */
     double tick_margin; /* the least, since any readings that differ show that they can */
+    double idled_ratio; /* the most that processor time could hide, if that would not pass */
     bool is_by_processor, is_crowded, is_disturbed, has_failed, is_done;
 } sample;
 
@@ -204,7 +205,15 @@ static gb_status add_pair(gate *self, sample *each) {
         times_in(each->ratios[RUN]),
         times_in(each->ratios[PROCESSOR]),
         {times_in(each->cores[GB_BASELINE]), times_in(each->cores[GB_CANDIDATE])}};
-    each->is_by_processor = gb_prefers_processor_time(&so_far, rules_of(self, each, RUN));
+    gb_ratio_rules limits = rules_of(self, each, RUN);
+    each->is_by_processor = gb_prefers_processor_time(&so_far, limits);
+    each->idled_ratio = 0;
+    if (!each->is_by_processor)
+        return GB_OK;
+    gb_ratio used = gb_sequential_ratio(so_far.processor, limits);
+    double idled = used.ratio * gb_possible_idling(&so_far);
+    if (gb_ratio_passes(used, limits) && idled >= 1 + limits.pass_below)
+        each->idled_ratio = idled;
     return GB_OK;
 }
 
@@ -216,6 +225,9 @@ static bool needs_pair(const gate *self, const sample *each) {
     is_wanted |= self->limits.uses_budget && has_time && each->ratios[RUN]->len < GB_MOST_PROCESSES;
     /* So that a side that idles has the chance to show it. */
     is_wanted |= each->is_by_processor && each->ratios[RUN]->len < GB_PAIRS_FOR_ALARM;
+    is_wanted |=
+        each->idled_ratio > 0 &&
+        each->ratios[RUN]->len < (has_time ? GB_MOST_PROCESSES : self->limits.sampling.most);
     return is_wanted && !each->has_failed && !each->is_disturbed;
 }
 
@@ -304,6 +316,12 @@ static void judge(const gate *self, const sample *each, int quantity, gb_pair *p
     } else {
         pair->ratios = g_array_ref(ratios_of(each, quantity));
         pair->ratio = gb_sequential_ratio(times_in(pair->ratios), pair->rules);
+    }
+    if (each->idled_ratio > 0 && quantity == RUN && pair->ratios) {
+        pair->ratio.outcome = GB_INCONCLUSIVE;
+        pair->ratio.high = each->idled_ratio;
+        gb_pair_note(pair, "too few repetitions were left alone to rule out that it waits more or "
+                           "uses fewer cores");
     }
     if (each->is_by_processor && quantity == RUN)
         gb_pair_note(pair, "the cores were busy, so the change is that of processor time");

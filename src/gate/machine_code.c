@@ -83,7 +83,7 @@ gb_outcome gb_compare_machine_code(gb_pair *pair, bool notes_all) {
         worst = MAX(worst, outcome);
         json_decref(earlier);
     }
-    for (size_t i = 0; new && i < json_array_size(old); i++) {
+    for (size_t i = 0; new &&i < json_array_size(old); i++) {
         gb_pair_note(pair, "%s: no longer used", text_in(json_array_get(old, i), "name"));
         worst = MAX(worst, GB_CHANGED);
     }

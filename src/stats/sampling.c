@@ -90,6 +90,10 @@ bool gb_prefers_processor_time(const gb_host_sample *sample, gb_ratio_rules rule
     return verdict_on(sample->wall, rules).low <= verdict_on(sample->processor, rules).high;
 }
 
+double gb_possible_idling(const gb_host_sample *sample) {
+    return core_use_of(sample->cores[0]).best / core_use_of(sample->cores[1]).eighth;
+}
+
 bool gb_needs_pair(gb_sampling sampling, gb_times ratios, gb_ratio_rules rules, bool has_time) {
     if (ratios.count < sampling.least)
         return true;

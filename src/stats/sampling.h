@@ -37,6 +37,10 @@ typedef struct {
  * one side is seen to idle more or to use fewer cores. */
 bool gb_prefers_processor_time(const gb_host_sample *sample, gb_ratio_rules rules);
 
+/* The factor by which the candidate may yet idle more than the baseline, in waits or on cores that
+ * it leaves unused. Processor time does not show that. */
+double gb_possible_idling(const gb_host_sample *sample);
+
 bool gb_needs_pair(gb_sampling sampling, gb_times ratios, gb_ratio_rules rules, bool has_time);
 
 /* The side that runs in this slot: 0 1 1 0, again and again, so that a drift favours neither. */

@@ -44,9 +44,10 @@ static void both_workflows_pass_a_sound_change_and_fail_a_wrong_one(void **state
 /* The sides take 1000 and 1050 ns by turns, out of step, which two processes cannot tell apart. */
 static void an_undecided_gate_names_the_script_since_the_base_s_tree_is_gone(void **state) {
     (void)state;
-    scratch_text("unsteady", "[ $1 = gate ] && exec \"$gpubench\" \"$@\"\n"
-                             "[ -d .git ] && odd=1\n"
-                             "exec sh \"${0%/*}/timed\" - \"1000 + (process + ${odd:-0}) % 2 * 50\" \"$@\"\n");
+    scratch_text("unsteady",
+                 "[ $1 = gate ] && exec \"$gpubench\" \"$@\"\n"
+                 "[ -d .git ] && odd=1\n"
+                 "exec sh \"${0%/*}/timed\" - \"1000 + (process + ${odd:-0}) % 2 * 50\" \"$@\"\n");
     shell(3, "GATE_COMMAND=\"sh '$PWD/unsteady'\" && cd project && export GATE_COMMAND && "
              "ci/gate origin/main --suite bench.ini --plugin '" COUNTDOWN
              "' --device cpu --repeat 1 --no-flush --processes 2 --budget 0.001");
@@ -75,7 +76,8 @@ static void a_failed_build_leaves_no_earlier_verdict(void **state) {
 /* This gpubench keeps the work small, and takes the time that the tree's file gives. */
 static const char documented_program[] =
     "#!/bin/sh\n"
-    "plugins=\"--plugin=" COUNTDOWN " --plugin=" SAXPY "\" brief='--device cpu --repeat 1 --no-flush'\n"
+    "plugins=\"--plugin=" COUNTDOWN " --plugin=" SAXPY
+    "\" brief='--device cpu --repeat 1 --no-flush'\n"
     "case $* in\n"
     "history*) exec \"$gpubench\" \"$@\" ;;\n"
     "*--compile-only*) exec \"$gpubench\" \"$@\" $plugins ;;\n"
@@ -92,17 +94,18 @@ static void the_manual_s_commands_run_and_bisect_finds_a_slowdown(void **state) 
     scratch_text("manual/bench.ini", "[countdown]\n[saxpy]\nn = 256\n");
     shell(0, "chmod +x bin/gpubench && cd manual && cp '" PROJECT "/examples/ci/gate' ci && "
              "git init -q && n=0 && for time in 1000 1000 1001 broken 1002 1300 1301; do "
-             "echo $time >time && git add . && " GIT "commit -q --allow-empty -m \"commit $n\" && n=$((n + 1)); done && "
+             "echo $time >time && git add . && " GIT
+             "commit -q --allow-empty -m \"commit $n\" && n=$((n + 1)); done && "
              "git tag v1.0 HEAD~6 && git update-ref refs/remotes/origin/main HEAD~");
     const char *fifth = text_of("%.40s", shell(0, "git -C manual rev-parse HEAD~"));
     bool can_compile = !gb_nvrtc_load(GB_NEWEST_CUDA);
     if (!can_compile)
         print_message("--compile-only is left out: %s\n", gb_error_message());
-    const char *output = shell(
-        0, text_of("PATH=$PWD/bin:$PATH && cd manual && "
-                   "export GATE_BUILD='grep -v broken time >built' && "
-                   "sed -n '/^```sh$/,/^```$/{/^```/!p}' '" PROJECT "/docs/ci.md' | %s | sh -ex",
-                   can_compile ? "cat" : "grep -v compile-only"));
+    const char *output = shell(0, text_of("PATH=$PWD/bin:$PATH && cd manual && "
+                                          "export GATE_BUILD='grep -v broken time >built' && "
+                                          "sed -n '/^```sh$/,/^```$/{/^```/!p}' '" PROJECT
+                                          "/docs/ci.md' | %s | sh -ex",
+                                          can_compile ? "cat" : "grep -v compile-only"));
     assert_contains(output, text_of("%s is the first bad commit", fifth));
     assert_true(!can_compile || strstr(output, "saxpy: the same machine code"));
     shell(125, "cd manual && GATE_BUILD=false ci/gate v1.0 --bisect --suite bench.ini");

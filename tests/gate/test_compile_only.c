@@ -13,17 +13,19 @@
 static const char *changed(const char *bounds, const char *body) {
     shell(0, "mkdir -p mine");
     scratch_text("saxpy.ini", "[saxpy]\nn = 1024\n");
-    scratch_text("mine/saxpy.cl",
-                 text_of("extern \"C\" __global__ void __launch_bounds__(%s) saxpy(const float *xy, "
-                         "float *z, long long n, double a) {\n"
-                         "    int i = blockIdx.x * 256 + threadIdx.x;\n%s\n}\n",
-                         bounds, body));
+    scratch_text(
+        "mine/saxpy.cl",
+        text_of("extern \"C\" __global__ void __launch_bounds__(%s) saxpy(const float *xy, "
+                "float *z, long long n, double a) {\n"
+                "    int i = blockIdx.x * 256 + threadIdx.x;\n%s\n}\n",
+                bounds, body));
     return GATE "--candidate-command '\"$gpubench\" --kernels mine' ";
 }
 
-static const char many_values[] = "volatile const float *x = xy; float v[64];\n"
-                                  "for (int k = 0; k < 64; k++) v[k] = x[k * n + i];\n"
-                                  "for (int k = 0; k < 64; k++) ((volatile float *)z)[k] = v[k] * v[63 - k];";
+static const char many_values[] =
+    "volatile const float *x = xy; float v[64];\n"
+    "for (int k = 0; k < 64; k++) v[k] = x[k * n + i];\n"
+    "for (int k = 0; k < 64; k++) ((volatile float *)z)[k] = v[k] * v[63 - k];";
 
 static void the_same_code_passes_and_no_time_is_claimed(void **state) {
     (void)state;
@@ -93,7 +95,7 @@ static void occupancy_follows_each_limit(void **state) {
     (void)state;
     static const struct {
         int architecture, registers, shared_bytes, group_size, warps;
-    } known[] = {{90, 32, 0, 256, 64},     {90, 33, 0, 256, 48},    {90, 16, 0, 32, 32},
+    } known[] = {{90, 32, 0, 256, 64},     {90, 33, 0, 256, 48},     {90, 16, 0, 32, 32},
                  {90, 168, 0, 96, 12},     {80, 32, 41000, 128, 12}, {86, 40, 0, 1024, 32},
                  {75, 64, 16384, 128, 16}, {89, 24, 0, 32, 24}};
     GB_EACH (each, known, LENGTH(known)) {
@@ -114,7 +116,8 @@ int main(void) {
         cmocka_unit_test_setup(other_code_that_is_no_worse_passes, start_afresh),
         cmocka_unit_test_setup(a_kernel_that_no_longer_builds_fails, start_afresh),
         cmocka_unit_test_setup(a_new_spill_fails_unless_it_is_expected, start_afresh),
-        cmocka_unit_test_setup(occupancy_that_is_lost_to_registers_or_shared_memory_fails, start_afresh),
+        cmocka_unit_test_setup(occupancy_that_is_lost_to_registers_or_shared_memory_fails,
+                               start_afresh),
         cmocka_unit_test_setup(built_in_variants_are_compiled_too, start_afresh),
         cmocka_unit_test_setup(what_cannot_be_compiled_is_no_pass, start_afresh),
         cmocka_unit_test(occupancy_follows_each_limit),

@@ -56,6 +56,12 @@ static void on_busy_cores_processor_time_shows_more_work(void **state) {
     const char *serial = "(cpu = 4000000) && process % 4 ? 8000000 : 4000000";
     gpubench(3, text_of("%s --repeat 4 --threads 2 --budget 0.001 --processes 4",
                         timed_sides(old, serial)));
+    /* Nor does it pass where the baseline was left alone too seldom to prove that. */
+    const char *seldom = "(cpu = 4000000) && process ? 8000000 : 2000000";
+    assert_contains(gpubench(3, text_of("%s --repeat 4 --threads 2 --budget 0.001 --processes 4",
+                                        timed_sides(seldom, serial))),
+                    "too few repetitions were left alone");
+    gpubench(0, text_of("%s --repeat 4 --threads 2", timed_sides(old, old)));
 }
 
 static void a_slowdown_must_last_for_eight_processes(void **state) {
