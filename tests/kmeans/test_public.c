@@ -28,10 +28,12 @@ static void digits_has_its_inertia_on_every_device(void **state) {
 
 static void the_filter_settles_most_of_mnist(void **state) {
     (void)state;
-    gpubench_run(0, text_of("--suite kmeans --device all --variant fused --check-only --input '%s' "
-                            "--set k=20 --set iterations=2 --set ignore=last --set shape=gpu "
-                            "--set method=filtered",
-                            public_data("tables/mnist_5k.csv.gz")));
+    /* PoCL runs the filter unoptimised, and would take half a minute over all rows. */
+    shell(0, text_of("gzip -dc '%s' | awk 'NR %% 10 == 1' >mnist.csv",
+                     public_data("tables/mnist_5k.csv.gz")));
+    gpubench_run(0, "--suite kmeans --device all --variant fused --check-only --input mnist.csv "
+                    "--set k=20 --set iterations=2 --set ignore=last --set shape=gpu "
+                    "--set method=filtered");
     assert_string_equal(query("SELECT count(DISTINCT digest), min(status = 'ok') FROM latest"),
                         "1 1");
     assert_string_equal(query("SELECT min(value) > 0, max(value) < 0.1 FROM latest JOIN metrics "
