@@ -26,7 +26,8 @@ set(test_environment
   OMP_WAIT_POLICY=passive
   GPUBENCH_LOCK=none
   G_SLICE=always-malloc # or older GLibs would hide a leaked array
-  ASAN_OPTIONS=handle_sigill=1
+  # Up to GCC 13, the leak check now and then misreads a library's thread-local block and crashes.
+  ASAN_OPTIONS=handle_sigill=1:intercept_tls_get_addr=0
   "LSAN_OPTIONS=suppressions='${support}/leaks.supp':print_suppressions=0")
 
 # gb_register_test(NAME PROGRAM ARGUMENT...)
