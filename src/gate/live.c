@@ -20,7 +20,7 @@ typedef struct {
     GArray *ratios[SERIES], *cores[GB_SIDES]; /* double */
     double tick_margin; /* the least, since any readings that differ show that they can */
     double idled_ratio; /* the most that processor time could hide, if that would not pass */
-    bool is_by_processor, is_crowded, is_disturbed, has_failed, is_done;
+    bool times_disagree, is_by_processor, is_crowded, is_disturbed, has_failed, is_done;
 } sample;
 
 typedef struct {
@@ -208,9 +208,12 @@ static gb_status add_pair(gate *self, sample *each) {
     gb_ratio_rules limits = rules_of(self, each, RUN);
     each->is_by_processor = gb_prefers_processor_time(&so_far, limits);
     each->idled_ratio = 0;
-    if (!each->is_by_processor)
+    if (so_far.processor.count < 2 || isnan(gb_geometric_mean(so_far.processor)))
         return GB_OK;
     gb_ratio used = gb_sequential_ratio(so_far.processor, limits);
+    each->times_disagree = gb_sequential_ratio(so_far.wall, limits).high < used.low;
+    if (!each->is_by_processor)
+        return GB_OK;
     double idled = used.ratio * gb_possible_idling(&so_far);
     if (gb_ratio_passes(used, limits) && idled >= 1 + limits.pass_below)
         each->idled_ratio = idled;
@@ -223,8 +226,9 @@ static bool needs_pair(const gate *self, const sample *each) {
         is_wanted |= gb_needs_pair(self->limits.sampling, times_in(ratios_of(each, i)),
                                    rules_of(self, each, i), has_time);
     is_wanted |= self->limits.uses_budget && has_time && each->ratios[RUN]->len < GB_MOST_PROCESSES;
-    /* So that a side that idles has the chance to show it. */
-    is_wanted |= each->is_by_processor && each->ratios[RUN]->len < GB_PAIRS_FOR_ALARM;
+    /* So that a side that idles has the chance to show it, and luck with the cores to end. */
+    is_wanted |= (each->is_by_processor || each->times_disagree) &&
+                 each->ratios[RUN]->len < GB_PAIRS_FOR_ALARM;
     is_wanted |=
         each->idled_ratio > 0 &&
         each->ratios[RUN]->len < (has_time ? GB_MOST_PROCESSES : self->limits.sampling.most);
