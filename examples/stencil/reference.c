@@ -1,4 +1,5 @@
 /* One step of the heat equation on a cube, whose faces keep their values. */
+// NOLINTNEXTLINE(clang-diagnostic-missing-prototypes,clang-diagnostic-vla)
 void diffuse(int n, float rate, const float u[n][n][n], float next[n][n][n]) {
     for (int z = 0; z < n; z++) {
         for (int y = 0; y < n; y++) {
