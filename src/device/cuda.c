@@ -259,8 +259,9 @@ static gb_status stock_event_pair(cuda *self) {
 
 static gb_status enqueue_for_records(const cuda *self, void *stream, const gb_submission *command,
                                      event_pair *pair) {
+    static const gb_arg no_args[1];
     const gb_submission mark = {
-        .kind = GB_LAUNCH, .kernel = self->mark, .grid = {1, 1}, .args = &(gb_arg){0}};
+        .kind = GB_LAUNCH, .kernel = self->mark, .grid = {1, 1}, .args = no_args};
     pair->has_marks = command->kind == GB_CALL && self->source == GB_BY_RECORDS_AND_MARKS;
     pair->may_be_empty =
         command->kind != GB_LAUNCH && command->kind != GB_REPLAY && !command->bytes;
