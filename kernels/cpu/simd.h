@@ -168,7 +168,7 @@ FUNCTION unsigned lanes_equal(reals a, reals b) {
 
 FUNCTION reals load_first(const real *from, int count) {
     real values[LANES] = {0};
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < count && i < LANES; i++)
         memcpy(values + i, from + i, sizeof *from);
     return load(values);
 }
