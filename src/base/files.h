@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include <glib.h>
+
 #include <gpubench/status.h>
 
 #include "base/digest.h"
@@ -34,6 +36,8 @@ gb_status gb_make_parent_folders(const char *path);
  * name, which may be NULL. It goes with this process too, however that ends. */
 gb_status gb_temporary_folder(char **path);
 void gb_remove_folder(char *path);
+typedef char gb_folder;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(gb_folder, gb_remove_folder)
 
 /* Where a cache entry belongs: under GPUBENCH_CACHE, else in the user's cache folder. The caller
  * frees it. */

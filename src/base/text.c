@@ -25,6 +25,24 @@ void gb_append_text(char *target, size_t size, const char *format, ...) {
     va_end(arguments);
 }
 
+const char *gb_intern_owned(char *text) {
+    const char *kept = g_intern_string(text);
+    g_free(text);
+    return kept;
+}
+
+const char *gb_intern(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return gb_intern_owned(text);
+}
+
+const char *gb_join(const char *first, const char *separator, const char *second) {
+    return gb_intern("%s%s%s", first, *first && *second ? separator : "", second);
+}
+
 char **gb_split_commas(const char *text) {
     /* GLib finds no item in an empty text. */
     char **items = g_strsplit(*text ? text : " ", ",", -1);

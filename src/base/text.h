@@ -17,6 +17,14 @@
 void gb_copy_text(char *target, size_t size, const char *text);
 void gb_append_text(char *target, size_t size, const char *format, ...) GB_PRINTF(3, 4);
 
+/* Texts that last as long as the process, for what a command prints once. Equal ones share their
+ * memory. The second frees what it is given, which may be NULL. */
+const char *gb_intern(const char *format, ...) GB_PRINTF(1, 2) __attribute__((returns_nonnull));
+const char *gb_intern_owned(char *text);
+
+/* The two with the separator between them, or the one that is not empty. */
+const char *gb_join(const char *first, const char *separator, const char *second);
+
 /* The trimmed items, empty ones included, for g_strfreev. */
 char **gb_split_commas(const char *text);
 

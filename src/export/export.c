@@ -34,7 +34,7 @@ static void markdown_cell(const gb_entry *entry, gb_quantity quantity, FILE *out
         MARKDOWN("| %s ", entry ? entry->remark : "");
         return;
     }
-    const char *bold = entry == gb_winner(entry->problem) ? "**" : "";
+    const char *bold = gb_is_winner(entry) ? "**" : "";
     gb_time value = gb_entry_value(entry, quantity);
     gb_short_text interval = gb_interval_text(value);
     fprintf(out, "| %s%s%s%s%s ", bold, gb_value_text(value.median, quantity).text, bold,
@@ -83,8 +83,7 @@ static void latex_cell(const gb_entry *entry, gb_quantity quantity, FILE *out) {
     gb_short_text text = gb_value_text(value.median, quantity), interval = gb_interval_text(value);
     int digits = (int)strcspn(text.text, " %");
     const char *unit = text.text + digits;
-    fprintf(out, "{%s%.*s", entry == gb_winner(entry->problem) ? "\\bfseries\\boldmath " : "",
-            digits, text.text);
+    fprintf(out, "{%s%.*s", gb_is_winner(entry) ? "\\bfseries\\boldmath " : "", digits, text.text);
     if (*unit == ' ')
         fprintf(out, "\\,%s}", strcmp(unit, " µs") == 0 ? "$\\mu$s" : unit + 1);
     else

@@ -18,16 +18,18 @@ gb_status gb_parse_format(const char *name, gb_table_format *format) {
     return GB_CHOOSE("format", name, names, (int *)format);
 }
 
+static void clear_cell(void *cell) {
+    g_free((char *)((gb_cell *)cell)->text);
+}
+
 gb_table gb_table_new(const char *name, const gb_column *columns) {
-    gb_table table = {.name = name, .cells = GB_ARRAY_OF(gb_cell)};
-    for (; columns->key || columns->heading; columns++)
+    gb_table table = {.name = name, .cells = GB_OWNING_ARRAY_OF(gb_cell, clear_cell)};
+    for (; columns && (columns->key || columns->heading); columns++)
         gb_table_add_column(&table, *columns);
     return table;
 }
 
 void gb_table_free(gb_table *table) {
-    for (size_t i = 0; table->cells && i < table->cells->len; i++)
-        g_free((char *)g_array_index(table->cells, gb_cell, i).text);
     g_clear_pointer(&table->cells, g_array_unref);
     g_free(table->columns);
     *table = (gb_table){0};
@@ -47,6 +49,21 @@ void gb_table_add_cell(gb_table *table, gb_cell cell) {
 void gb_table_add_row(gb_table *table, const gb_cell *cells) {
     for (size_t column = 0; column < table->column_count; column++)
         gb_table_add_cell(table, cells[column]);
+}
+
+void gb_table_add_named(gb_table *table, const gb_named_cell *cells) {
+    bool is_first = table->column_count == 0;
+    for (const gb_named_cell *each = cells; is_first && (each->key || each->heading); each++)
+        gb_table_add_column(table, (gb_column){each->key, each->heading, each->place,
+                                               .hides_if_empty = each->hides_if_empty ||
+                                                                 each->place == GB_BELOW_ROW,
+                                               .spare = each->spare});
+    GB_EACH (named, cells, table->column_count)
+        gb_table_add_cell(table, named->cell);
+}
+
+void gb_table_drop_last_row(gb_table *table) {
+    g_array_set_size(table->cells, --table->row_count * table->column_count);
 }
 
 void gb_table_transpose(gb_table *table) {
@@ -332,6 +349,11 @@ static size_t width_of(FILE *out) {
     if (ioctl(fileno(out), TIOCGWINSZ, &window))
         return SIZE_MAX;
     return window.ws_col ? window.ws_col : USUAL_WIDTH;
+}
+
+void gb_print_prose(const char *text, FILE *out) {
+    g_autofree char *line = gb_escape_terminal(text);
+    print_wrapped(&(layout){.width = width_of(out)}, line, 0, out);
 }
 
 static void print_markdown_line(const gb_table *table, const gb_column_shape *shapes, size_t line,

@@ -39,7 +39,7 @@ typedef struct {
     GArray *cells;
 } gb_table;
 
-/* The columns end with {0}. Their texts and the name must outlive the table. */
+/* The columns end with {0}, or are NULL. Their texts and the name must outlive the table. */
 gb_table gb_table_new(const char *name, const gb_column *columns);
 void gb_table_free(gb_table *table);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gb_table, gb_table_free)
@@ -50,6 +50,20 @@ void gb_table_add_column(gb_table *table, gb_column column); /* before any row *
 void gb_table_add_cell(gb_table *table, gb_cell cell);
 void gb_table_add_row(gb_table *table, const gb_cell *cells);
 const gb_cell *gb_table_cell(const gb_table *table, size_t row, size_t column);
+
+/* A cell with what its column is, so that the two are written down together. */
+typedef struct {
+    const char *key, *heading;
+    gb_cell cell;
+    gb_column_place place;
+    bool hides_if_empty; /* as one below its row always does */
+    int spare;
+} gb_named_cell;
+
+/* For a table that starts without columns, and takes them from its first row. */
+#define GB_ADD_ROW(table, ...) gb_table_add_named(table, (const gb_named_cell[]){__VA_ARGS__, {0}})
+void gb_table_add_named(gb_table *table, const gb_named_cell *cells);
+void gb_table_drop_last_row(gb_table *table);
 
 /* Gives each value of the only row a row of its own, with its heading: for people, where that row
  * is too wide. */
@@ -68,6 +82,7 @@ gb_column_shape *gb_table_shapes(const gb_table *table);
 /* A failed write shows in ferror(out). On a terminal, a table fits its width. */
 void gb_table_print(const gb_table *table, gb_table_format format, FILE *out);
 void gb_table_print_within(const gb_table *table, size_t width, FILE *out);
+void gb_print_prose(const char *text, FILE *out); /* a paragraph, escaped and wrapped likewise */
 void gb_table_print_csv(const gb_table *table, bool has_header, FILE *out);
 
 /* For JSON that holds more than one table: the rows as a new array, and a printer that releases

@@ -254,11 +254,9 @@ static void print_table(const gb_decision *decision, FILE *out) {
         print_findings(decision->findings, decision->count, GB_FORMAT_TABLE, out);
     print_commands(decision, out);
     fputc('\n', out);
-    for (size_t i = 0; i < decision->remarks->len; i++) {
-        gb_print_escaped(decision->remarks->pdata[i], gb_escape_terminal, out);
-        fputc('\n', out);
-    }
-    fprintf(out, "%s\n", decision->summary);
+    for (size_t i = 0; i < decision->remarks->len; i++)
+        gb_print_prose(decision->remarks->pdata[i], out);
+    gb_print_prose(decision->summary, out);
 }
 
 static bool is_news(const gb_finding *finding) {

@@ -46,4 +46,17 @@ typedef struct {
 gb_status gb_render_charts(const GPtrArray *charts, const gb_page *page, const char *folder,
                            GArray *images);
 
+static inline const gb_entry *gb_fastest_entry(const gb_study_case *problem) {
+    const gb_entry *fastest = NULL;
+    GB_EACH (entry, problem->entries, problem->count)
+        if (!entry->remark && (!fastest || entry->time.median < fastest->time.median))
+            fastest = entry;
+    return fastest;
+}
+
+static inline const gb_entry *gb_winner(const gb_study_case *problem) {
+    const gb_entry *fastest = gb_fastest_entry(problem);
+    return fastest && gb_is_winner(fastest) ? fastest : NULL;
+}
+
 #endif

@@ -114,8 +114,8 @@ static void write_time(const gb_entry *entry, FILE *out) {
         write_remark(entry, out);
     else
         gb_markup(out, "<td class=\"%s\">%s <small>%s</small></td>",
-                  entry == gb_winner(entry->problem) ? "fastest" : "",
-                  gb_time_text(entry->time.median).text, gb_interval_text(entry->time).text);
+                  gb_is_winner(entry) ? "fastest" : "", gb_time_text(entry->time.median).text,
+                  gb_interval_text(entry->time).text);
 }
 
 static gb_status write_results(const gb_study *study, const gb_study_run *run, FILE *out) {

@@ -116,8 +116,12 @@ static gb_status attach_device(gb_store *store, gb_measurement_record *measureme
 static gb_status load(gb_store *store, const gb_record_type *type, bool with_figures,
                       const char *source, const gb_cell *values, GArray **measurements) {
     bool failed = gb_sql_select(store, type, with_figures, source, values, measurements);
+    json_auto_t *noted = json_object();
+    GB_EACH_IN (gb_measurement_record, each, *measurements)
+        gb_note_settings(noted, each);
     GB_EACH_IN (gb_measurement_record, each, *measurements) {
-        each->variant_label = keep_text(store, gb_label_variant(each->variant, each->settings));
+        each->variant_label = keep_text(
+            store, gb_label_variant(each->variant, gb_settings_with_defaults(noted, each)));
         failed = failed || attach_device(store, each) ||
                  (type == &gb_measurement_type && attach_run(store, each));
     }

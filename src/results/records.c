@@ -67,6 +67,33 @@ bool gb_are_timed_alike(const gb_measurement_record *a, const gb_measurement_rec
     return !first || !second || (first == second && first != GB_TIMER_MIXED);
 }
 
+static json_t *noted_for(json_t *noted, const gb_measurement_record *measurement) {
+    g_autofree char *key = g_strjoin(" ", measurement->variant, measurement->problem.name, NULL);
+    if (!json_object_get(noted, key))
+        json_object_set_new_nocheck(noted, key, json_object());
+    return json_object_get(noted, key);
+}
+
+void gb_note_settings(json_t *noted, const gb_measurement_record *measurement) {
+    if (strchr(measurement->settings, ':'))
+        json_object_update_new(noted_for(noted, measurement),
+                               json_loads(measurement->settings, 0, NULL));
+}
+
+const char *gb_settings_with_defaults(json_t *noted, const gb_measurement_record *measurement) {
+    json_t *named = noted_for(noted, measurement), *value;
+    if (json_object_size(named) == 0)
+        return measurement->settings;
+    json_auto_t *settings = json_loads(measurement->settings, 0, NULL);
+    json_auto_t *shape = json_loads(measurement->launch_shape, 0, NULL), *all = json_object();
+    const char *key;
+    json_object_foreach(named, key, value) {
+        value = json_object_get(json_object_get(settings, key) ? settings : shape, key);
+        json_object_set_new(all, key, value ? json_incref(value) : json_string("default"));
+    }
+    return gb_intern_owned(gb_json_text(all));
+}
+
 char *gb_label_variant(const char *variant, const char *settings) {
     gb_cell cell = gb_json_cell(settings);
     char *pairs = gb_cell_readable(&cell);

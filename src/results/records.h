@@ -10,6 +10,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include <jansson.h>
+
 #include <gpubench/device_info.h>
 
 #include "base/alloc.h"
@@ -249,6 +251,12 @@ const char *gb_result_name(gb_result result);
 
 /* "plain", "avx2" or "avx512". */
 const char *gb_isa_name(gb_isa isa);
+
+/* A setting at its default is not stored. The first notes a measurement's settings in a JSON
+ * object. The second then gives them with the others that were noted for its case and variant, as
+ * its launch shape has those, or else as "default". */
+void gb_note_settings(json_t *noted, const gb_measurement_record *measurement);
+const char *gb_settings_with_defaults(json_t *noted, const gb_measurement_record *measurement);
 
 /* The labels that a loaded measurement has. The caller frees them. */
 char *gb_label_variant(const char *variant, const char *settings);

@@ -17,24 +17,22 @@ const gb_entry *gb_entry_on(const gb_study_variant *variant, size_t device_index
     return NULL;
 }
 
-const gb_entry *gb_fastest_entry(const gb_study_case *problem) {
-    const gb_entry *fastest = NULL;
-    GB_EACH (entry, problem->entries, problem->count)
-        if (!entry->remark && (!fastest || entry->time.median < fastest->time.median))
-            fastest = entry;
-    return fastest;
+bool gb_are_rivals(const gb_entry *a, const gb_entry *b) {
+    const gb_device_info *one = a->record->device, *other = b->record->device;
+    return a != b && (a->variant_index != b->variant_index || one->is_cpu || !*one->name ||
+                      !g_str_equal(one->name, other->name));
 }
 
-const gb_entry *gb_winner(const gb_study_case *problem) {
-    const gb_entry *fastest = gb_fastest_entry(problem), *winner = NULL;
-    GB_EACH (rival, problem->entries, problem->count) {
-        if (!fastest || rival == fastest || !(rival->time.median > 0))
-            continue;
-        if (!gb_is_clearly_less(fastest->time, rival->time))
-            return NULL;
-        winner = fastest;
+bool gb_is_winner(const gb_entry *entry) {
+    bool beats_any = false;
+    GB_EACH (other, entry->problem->entries, entry->problem->count) {
+        bool beats = gb_is_clearly_less(entry->time, other->time);
+        if (other->time.median > 0 && !beats &&
+            (gb_are_rivals(entry, other) || gb_is_clearly_less(other->time, entry->time)))
+            return false;
+        beats_any |= beats;
     }
-    return winner;
+    return beats_any;
 }
 
 char *gb_case_title(const char *name) {
@@ -60,29 +58,6 @@ static gb_study_case new_case(gb_entry *first, GPtrArray *memory) {
 const char *gb_device_model(const gb_entry *entry) {
     const char *rest = entry->record->device_label + strlen(entry->record->device->id);
     return rest + (*rest == ' ');
-}
-
-void gb_name_defaults(const gb_measurement_record *record, const gb_measurement_record *other,
-                      json_t *settings) {
-    if (strcmp(other->variant, record->variant) != 0 ||
-        strcmp(other->settings, record->settings) == 0)
-        return;
-    json_auto_t *named = json_loads(other->settings, 0, NULL);
-    for (void *at = json_object_iter(named); at; at = json_object_iter_next(named, at)) {
-        const char *key = json_object_iter_key(at);
-        if (json_object_get(settings, key))
-            continue;
-        json_auto_t *shape = json_loads(record->launch_shape, 0, NULL);
-        json_t *value = json_object_get(shape, key);
-        json_object_set_new(settings, key, value ? json_incref(value) : json_string("default"));
-    }
-}
-
-static void complete_settings(gb_entry *entry, GPtrArray *memory) {
-    json_auto_t *settings = json_loads(entry->record->settings, 0, NULL);
-    GB_EACH (other, entry->problem->entries, entry->problem->count)
-        gb_name_defaults(entry->record, other->record, settings);
-    entry->settings = settings ? gb_keep(memory, gb_json_text(settings)) : "{}";
 }
 
 static bool setting_varies(const gb_entry *entry, const char *key, const json_t *value) {
@@ -248,8 +223,11 @@ static void label_and_order(const gb_study_algorithm *algorithm, GPtrArray *memo
     g_autoptr(GPtrArray) labels = g_ptr_array_new();
     GB_EACH (problem, algorithm->cases, algorithm->case_count) {
         g_autofree ranked_entry *ranked = gb_new(problem->count, sizeof *ranked);
+        json_auto_t *noted = json_object();
         GB_EACH (entry, problem->entries, problem->count)
-            complete_settings(entry, memory);
+            gb_note_settings(noted, entry->record);
+        GB_EACH (entry, problem->entries, problem->count)
+            entry->settings = gb_settings_with_defaults(noted, entry->record);
         for (size_t j = 0; j < problem->count; j++) {
             gb_entry *entry = &problem->entries[j];
             label_entry(entry, memory);

@@ -78,7 +78,7 @@ typedef struct {
     const char *runless_variant_label, *runless_label;
     const char *full_name; /* CASE/VARIANT/SETTINGS/DEVICE, whatever else ran */
 
-    const char *settings; /* as gb_name_defaults completes them */
+    const char *settings; /* as gb_settings_with_defaults gives them */
     gb_profile *profile;  /* NULL until gb_study_load_profiles */
 } gb_entry;
 
@@ -170,21 +170,16 @@ static inline bool gb_entry_is_unchecked(const gb_entry *entry) {
 /* NULL if it did not run there. */
 const gb_entry *gb_entry_on(const gb_study_variant *variant, size_t device_index);
 
-/* By the median alone; NULL if nothing was timed. */
-const gb_entry *gb_fastest_entry(const gb_study_case *problem);
-
 /* Whether both have an interval, and the first lies wholly below the second. */
 static inline bool gb_is_clearly_less(gb_time a, gb_time b) {
     return a.low < a.high && a.high < b.low && b.low < b.high;
 }
 
-/* The fastest, if it has rivals and is clearly faster than each; or else NULL. */
-const gb_entry *gb_winner(const gb_study_case *problem);
+/* A variant is no rival of itself on the same model of GPU, as through CUDA and OpenCL. */
+bool gb_are_rivals(const gb_entry *a, const gb_entry *b);
 
-/* A setting at its default is not stored. Adds those that another result of the variant names, with
- * the value in the launch shape, or else "default". */
-void gb_name_defaults(const gb_measurement_record *record, const gb_measurement_record *other,
-                      json_t *settings);
+/* Whether it is clearly faster than something, and than each rival; and nothing clearly faster. */
+bool gb_is_winner(const gb_entry *entry);
 
 /* "kmeans/n=1024/d=4" becomes "kmeans: n=1024, d=4". The caller frees it. */
 char *gb_case_title(const char *name);

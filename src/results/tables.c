@@ -146,23 +146,7 @@ static const gb_column result_columns[] = {
     {0},
 };
 
-/* The results of its case stand around it. */
-static char *variant_label(const GArray *all, size_t index) {
-    const gb_measurement_record *own = gb_measurement_at(all, index);
-    json_auto_t *settings = json_loads(own->settings, 0, NULL);
-    while (index > 0 &&
-           strcmp(gb_measurement_at(all, index - 1)->problem.name, own->problem.name) == 0)
-        index--;
-    for (; index < all->len &&
-           strcmp(gb_measurement_at(all, index)->problem.name, own->problem.name) == 0;
-         index++)
-        gb_name_defaults(own, gb_measurement_at(all, index), settings);
-    g_autofree char *text = settings ? gb_json_text(settings) : NULL;
-    return gb_label_variant(own->variant, text);
-}
-
-static void add_result(gb_table *table, const gb_measurement_record *measurement,
-                       const char *label) {
+static void add_result(gb_table *table, const gb_measurement_record *measurement) {
     gb_cell metrics = gb_json_cell(measurement->convergence.metrics);
     metrics.digits = 9;
     const gb_figures *figures = &measurement->figures;
@@ -175,7 +159,7 @@ static void add_result(gb_table *table, const gb_measurement_record *measurement
     g_string_truncate(flags, flags->len ? flags->len - strlen("; ") : 0);
     const gb_cell cells[G_N_ELEMENTS(result_columns) - 1] = {
         gb_text_cell(measurement->problem.name),
-        gb_text_cell(label),
+        gb_text_cell(measurement->variant_label),
         gb_text_cell(measurement->device_label),
         gb_text_cell(gb_result_name(measurement->result)),
         gb_text_cell(measurement->promise),
@@ -201,8 +185,7 @@ gb_status gb_results_table(gb_store *store, GArray *measurements, gb_table *tabl
     for (size_t i = 0; i < measurements->len; i++) {
         if (gb_load_convergence(store, gb_measurement_at(measurements, i)))
             return gb_failure();
-        g_autofree char *label = variant_label(measurements, i);
-        add_result(table, gb_measurement_at(measurements, i), label);
+        add_result(table, gb_measurement_at(measurements, i));
     }
     return GB_OK;
 }

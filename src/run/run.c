@@ -6,6 +6,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "measure/dump.h"
+#include "plan/settings.h"
 #include "run/ahead.h"
 #include "run/environment.h"
 #include "run/progress.h"
@@ -51,8 +52,10 @@ static char *folder_in(const char *parent, const runner *self, const gb_measurem
 
 static gb_status measure_and_store(runner *self, gb_measurement_order *order) {
     self->measurement_number++;
-    gb_progress_task("[%zu/%u] %s on %s, %s", self->case_place + 1, self->queue.cases->len,
-                     order->planned->variant->name, order->device->id, order->ready->planned->name);
+    g_autofree char *settings = gb_settings_json(order->planned);
+    g_autofree char *variant = gb_label_variant(order->planned->variant->name, settings);
+    gb_progress_task("[%zu/%u] %s on %s, %s", self->case_place + 1, self->queue.cases->len, variant,
+                     order->device->id, order->ready->planned->name);
     g_autofree char *dump = folder_in(self->request->dump_folder, self, order);
     g_autofree char *repro = folder_in(self->request->repro_folder, self, order);
     order->dump_folder = dump;

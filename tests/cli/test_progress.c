@@ -1,9 +1,5 @@
 /* What a run says on stderr, on a terminal and elsewhere. */
-#include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
 #include "support/shell.h"
 #include "support/test.h"
@@ -13,21 +9,9 @@
     "--set n=2^40,100"
 #define ERASE "\033[K"
 
-/* The run says less than the terminal's buffer holds, so it can be read afterwards. */
 static const char *on_terminal(unsigned short width, const char *redirection) {
-    int terminal = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
-    assert_true(terminal >= 0 && grantpt(terminal) == 0 && unlockpt(terminal) == 0);
-    assert_int_equal(ioctl(terminal, TIOCSWINSZ, &(struct winsize){.ws_col = width}), 0);
-    const char *results =
-        gpubench_run(0, text_of(OK_AND_UNSUPPORTED " 2>%s %s", ptsname(terminal), redirection));
-    assert_null(strchr(results, '\r'));
-    static char text[8192];
-    size_t size = 0;
-    for (ssize_t got = 0; (got = read(terminal, text + size, sizeof text - 1 - size)) > 0;)
-        size += got;
-    text[size] = '\0';
-    close(terminal);
-    return text;
+    return shell_on_terminal(
+        0, width, text_of("\"$gpubench\" run " OK_AND_UNSUPPORTED " 2>$terminal %s", redirection));
 }
 
 static void a_terminal_gets_one_changing_line_and_keeps_only_failures(void **state) {

@@ -64,6 +64,14 @@ static void on_busy_cores_processor_time_shows_more_work(void **state) {
     gpubench(0, text_of("%s --repeat 4 --threads 2", timed_sides(old, old)));
 }
 
+/* Luck with the cores can last for four pairs, and make unchanged work look faster. */
+static void a_gain_that_processor_time_does_not_share_takes_eight_pairs(void **state) {
+    (void)state;
+    const char *old = "(cpu = 4000000) ? 4000000 : 0", *options = "--repeat 2 --threads 2";
+    assert_string_equal(gate(0, old, "(cpu = 4000000) ? 3600000 : 0", options), "faster 8 8");
+    assert_string_equal(gate(0, old, "(cpu = 3600000) ? 3600000 : 0", options), "faster 4 4");
+}
+
 static void a_slowdown_must_last_for_eight_processes(void **state) {
     (void)state;
     assert_string_equal(gate(1, "1000", "1100", "--budget 0.001"), "slower 8 8");
@@ -285,6 +293,8 @@ int main(void) {
         cmocka_unit_test_setup(sides_alternate_single_repetitions_and_are_stored, start_afresh),
         cmocka_unit_test_setup(what_the_neighbours_do_hits_both_sides, start_afresh),
         cmocka_unit_test_setup(on_busy_cores_processor_time_shows_more_work, start_afresh),
+        cmocka_unit_test_setup(a_gain_that_processor_time_does_not_share_takes_eight_pairs,
+                               start_afresh),
         cmocka_unit_test_setup(a_slowdown_must_last_for_eight_processes, start_afresh),
         cmocka_unit_test_setup(an_undecided_case_gets_more_processes_while_there_is_time,
                                start_afresh),

@@ -133,8 +133,24 @@ static void runs_marks_the_unfinished(void **state) {
     assert_contains(shell(0, "$gpubench show"), "unfinished");
 }
 
+/* A command stays on one line, so that it can be copied. */
+static void a_gate_fits_the_terminal_and_names_a_swept_default(void **state) {
+    (void)state;
+    make_sweep_database("two.db", 1);
+    make_sweep_database("two.db", 1);
+    const char *text = shell_on_terminal(
+        3, 60, "$gpubench compare 1 2 --db two.db --threshold 0 --strict >$terminal");
+    assert_contains(text, " tiled ts=16 ");
+    assert_contains(text, "The gate could not decide");
+    for (const char *line = text; *line; line += strcspn(line, "\n") + 1)
+        if (line != strstr(text, "To decide:\r\n\r\n") + strlen("To decide:\r\n\r\n"))
+            assert_in_range(strcspn(line, "\r"), 0, 60);
+    assert_contains(shell(0, "$gpubench history --db two.db"), "tiled ts=16 on cuda:0");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_gate_fits_the_terminal_and_names_a_swept_default),
         cmocka_unit_test(the_results_of_run_keep_their_contract),
         cmocka_unit_test(the_table_groups_rows_and_explains_failures),
         cmocka_unit_test(filters_choose_results),

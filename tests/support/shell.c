@@ -1,8 +1,10 @@
 #include "support/shell.h"
 
+#include <fcntl.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -34,6 +36,21 @@ const char *shell(int exit_status, const char *command) {
 
 const char *shell_errors(void) {
     return errors;
+}
+
+const char *shell_on_terminal(int exit_status, unsigned short width, const char *command) {
+    int terminal = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
+    assert_true(terminal >= 0 && grantpt(terminal) == 0 && unlockpt(terminal) == 0);
+    assert_int_equal(ioctl(terminal, TIOCSWINSZ, &(struct winsize){.ws_col = width}), 0);
+    assert_null(
+        strchr(shell(exit_status, text_of("terminal=%s; %s", ptsname(terminal), command)), '\r'));
+    static char text[8192];
+    size_t size = 0;
+    for (ssize_t got = 0; (got = read(terminal, text + size, sizeof text - 1 - size)) > 0;)
+        size += got;
+    text[size] = '\0';
+    close(terminal);
+    return text;
 }
 
 const char *gpubench_run(int exit_status, const char *options) {

@@ -11,6 +11,9 @@ int enter_scratch_folder(void **state);
 const char *shell(int exit_status, const char *command);
 const char *shell_errors(void);
 
+/* Gives what it writes to $terminal instead, which must fit a terminal's buffer. */
+const char *shell_on_terminal(int exit_status, unsigned short width, const char *command);
+
 /* `gpubench run` with these options. */
 const char *gpubench_run(int exit_status, const char *options);
 
