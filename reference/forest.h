@@ -1,4 +1,4 @@
-/* Random forests in plain C. docs/forest.md gives the definition. */
+/* Random forests in plain C. docs/algorithms.md gives the definition. */
 #ifndef REFERENCE_FOREST_H
 #define REFERENCE_FOREST_H
 

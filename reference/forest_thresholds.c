@@ -1,4 +1,11 @@
-/* Where a feature may be split: at the edges of quantile bins, or at random. */
+/* Where a feature may be split: at the edges of quantile bins, or at random.
+ *
+ * Edges come from all training rows, or beyond 16,384 from a random one in each of that many equal
+ * stretches. If there are at most `bins` different values, each has a bin. Otherwise frequent
+ * values get bins of their own, until none is left. A value is frequent if it has more than twice
+ * the rows that the values not yet set apart have for each of their bins. The rest share the B bins
+ * that remain: an edge follows the value at each of their quantiles j/B, or precedes it if it is
+ * the greatest. */
 #include <stdlib.h>
 
 #include "base/alloc.h"

@@ -1,4 +1,4 @@
-/* Lloyd's iteration, as docs/kmeans.md defines it. Threads and vector lanes only ever take
+/* Lloyd's iteration, as docs/algorithms.md defines it. Threads and vector lanes only ever take
  * independent items: points, centroids or features. */
 #include "reference/kmeans.h"
 

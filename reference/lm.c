@@ -1,4 +1,18 @@
-/* The Levenberg-Marquardt loop, as docs/lm.md defines it. */
+/* The Levenberg-Marquardt loop. docs/algorithms.md defines its damped iteration, which is phase 3.
+ *
+ * A pose graph has three phases before that. In them mu is at its least, a step is accepted if its
+ * cost is the lowest so far, and `poses` always holds that best state.
+ * 0. One step for the rotations alone, by chordal relaxation. A pose's unknowns are its cosine and
+ *    sine, or two rows of its rotation matrix, and an edge weighs the trace of its rotation's
+ *    information. The answer is made a rotation again. Where no fixed pose or prior reaches, the
+ *    rotation stays.
+ * 1. One step for the positions alone. Neither step has a loss, and both are taken back unless they
+ *    have lowered the cost.
+ * 2. Gauss-Newton, until a step predicts at most 10^-6 of the cost. Up to 8 steps in a row may stay
+ *    above the best cost, by a factor of up to 2^40; the next then starts from the `iterate`. If
+ *    they find nothing better, the best state is restored and phase 3 begins.
+ *
+ * start=undamped begins at phase 2, and so does a window, whose new poses stand on solved ones. */
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-/* Each factor's cost, gradient and Jacobian, with the bounds that docs/lm.md derives. */
+/* Each factor's cost, gradient and Jacobian, with the bounds that lm_follow.c lists. */
 #include <math.h>
 
 #include "reference/lm_parts.h"

@@ -1,6 +1,23 @@
 /* Checking another solver's iteration. Two runs of PCG that differ in one rounding soon differ by
  * their whole tolerance, so its step is not compared with the reference's own. It is put into the
- * reference's equations, and everything else must follow from it. */
+ * reference's equations, and everything else must follow from it, within these bounds:
+ *
+ * - The cost. A residual may be off by e = 2^-47 (|r| + sum |z| + sum |J| (1 + |x|)), the size of
+ *   the terms that it is a difference of. So q may be off by (2 |r| + e)' |W| e.
+ * - The gradient: |J|' |W| e, plus 2^-40 of each Jacobian row's largest entry times |W| |r|.
+ * - The step. PCG's residual, or 0 for Cholesky, must be the true one to within the gradient's
+ *   bound and u sqrt(steps + 1) times the norm of |J|' |J| |h| + mu D |h| + |b|. So must the
+ *   eliminated equations. u is 2^-40 with f64 Jacobians, and otherwise 2^-21. The reference rounds
+ *   its Jacobians as the variant does, so bf16 needs no more.
+ * - PCG's tolerance must be met to a unit roundoff, unless the steps ran out or mu is below 1,024
+ *   unit roundoffs of the state type.
+ * - The predicted gain: the gradient's bound times |h|, plus u of its terms.
+ * - The states: 8 unit roundoffs from the step applied, and 2^-40 more for a new rotation.
+ *
+ * Sums add a unit roundoff per addition. The constants are first-order estimates with a margin, not
+ * proofs. The public files use under 3% of those of the costs and gradients, and a quarter of the
+ * states'. In f64 an error of 10^-8 in a gradient fails, and at any precision so does one lost
+ * observation. */
 #include <math.h>
 #include <stdio.h>
 #include <string.h>

@@ -1,4 +1,10 @@
-/* What one solve sees of a case: its factors, and the states of its vertices. */
+/* What one solve sees of a case: its factors, and the states of its vertices. A vertex that is
+ * fixed, or that no active factor touches, never moves.
+ *
+ * A window has N poses, and the edges whose newer end is among them. Older poses that those reach
+ * are fixed. It then moves on by N/2, rounded up, and the new poses are placed as they stood to the
+ * newest solved pose at the start. The cost is always the whole graph's, so it can rise between
+ * solves, and old poses never profit from a later loop closure. */
 #include "reference/lm_parts.h"
 
 lm_scope lm_whole_scope(const gb_case *problem) {

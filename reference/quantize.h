@@ -1,4 +1,4 @@
-/* The three quantizers in plain C. docs/quantize.md gives the definition. */
+/* The three quantizers in plain C. docs/algorithms.md gives the definition. */
 #ifndef REFERENCE_QUANTIZE_H
 #define REFERENCE_QUANTIZE_H
 

@@ -6,8 +6,6 @@ permissions:
 jobs:
   gate:
     runs-on: [self-hosted, gpu]
-    env:
-      GATE_COMMAND: gpubench --kernels kernels
     steps:
       - uses: actions/checkout@v4
         with:

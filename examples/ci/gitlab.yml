@@ -5,7 +5,6 @@ gpubench:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   variables:
     GIT_DEPTH: "0"
-    GATE_COMMAND: gpubench --kernels kernels
   script:
     - ci/gate "$CI_MERGE_REQUEST_DIFF_BASE_SHA" --suite bench.ini --budget 120 --max-processes 200
   artifacts:

@@ -21,7 +21,7 @@ enum {
 /* The host's lm_factor_row and lm_role, as ints. */
 enum { LM_ROW_INTS = 3, LM_IS_FIXED_AT = 1 };
 
-/* The phases of a solve, which docs/lm.md defines. */
+/* The phases of a solve, which reference/lm.c defines. */
 enum { LM_ROTATION_STEP, LM_POSITION_STEP, LM_FULL_STEPS, LM_DAMPED_STEPS };
 
 enum { LM_DIGIT_BITS = 6, LM_DIGITS = 1 << LM_DIGIT_BITS };

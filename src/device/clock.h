@@ -1,4 +1,9 @@
-/* What a device's clock can resolve and what it costs, and taking that cost out of a timeline. */
+/* What a device's clock can resolve and what it costs, and taking that cost out of a timeline.
+ *
+ * On an H100 the tick is 32 ns (1,024 on older GPUs), the floor 0.9 us, and the overhead of events
+ * 2.2 us, which varies by 0.1 between processes. CUPTI's records take 15 ms to start, and cost
+ * under 0.1 us between kernels and 1.3 us for a very small fill. A native call that waits for the
+ * host is timed between two empty kernels, which adds about 2 us. */
 #ifndef GB_DEVICE_CLOCK_H
 #define GB_DEVICE_CLOCK_H
 

@@ -23,7 +23,7 @@ gb_status gb_import(const char *const *paths, bool is_one_program, gb_run_record
 gb_status gb_generate(const gb_algorithm *const *algorithms, const gb_choice *choice,
                       const char *parent, gb_table *table);
 
-/* ---- The results of peer scripts, which docs/peers.md describes ---- */
+/* ---- The results of peer scripts, which docs/plugins.md describes ---- */
 
 /* Checks each against the reference, and adds it beside the named run's results of its case and
  * device. The paths end with NULL. Nothing is stored unless every file can be read and checked. The

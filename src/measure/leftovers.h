@@ -1,4 +1,9 @@
-/* What a job may leave in the worker's process, and the next must not find there. */
+/* What a job may leave in the worker's process, and the next must not find there. A worker keeps
+ * the driver's context and queues, the clock's figures and OpenCL 1.2 programs.
+ *
+ * It ends after native calls or handles on CUDA or OpenCL; if a plug-in cannot be unloaded, leaves
+ * a thread, or changes the environment, directory, locale, signal mask, priority or cores; and if
+ * it holds over a 24th of the host's memory. */
 #ifndef GB_MEASURE_LEFTOVERS_H
 #define GB_MEASURE_LEFTOVERS_H
 

@@ -1,5 +1,14 @@
 /* When a live gate stops measuring a case, and what it concludes. Its unit is a pair of processes,
- * one a side, which take repetitions in turn and so give one ratio. */
+ * one a side, which take repetitions in turn and so give one ratio. The look at n pairs gets 1 / (5
+ * sqrt n) of the chance of an error.
+ *
+ * On busy cores it judges processor time, from 8 pairs on, where all of these hold:
+ * - A quarter of each side's repetitions got less than 75% of the cores that its best one got.
+ * - The eighth best use of the cores by one side is at most 5% above the other's best.
+ * - The wall times' interval does not lie wholly above that of the processor times.
+ * - A repetition takes over 0.25 ms of processor time for each thread.
+ * A pass then needs the change, times the baseline's best use of the cores over the candidate's
+ * eighth best, to lie below --pass-below. */
 #ifndef GB_STATS_SAMPLING_H
 #define GB_STATS_SAMPLING_H
 

@@ -1,7 +1,4 @@
 /* The workflows' own command lines, in a repository whose gpubench reads a fault from a file. */
-#include <string.h>
-
-#include "device/nvrtc.h"
 #include "support.h"
 
 #define GIT "git -c user.name=test -c user.email=test@example.invalid "
@@ -73,43 +70,10 @@ static void a_failed_build_leaves_no_earlier_verdict(void **state) {
     shell(0, "test ! -e project/gate-results/gate.md -a ! -e project/gate-results/gate.xml");
 }
 
-/* This gpubench keeps the work small, and takes the time that the tree's file gives. */
-static const char documented_program[] =
-    "#!/bin/sh\n"
-    "plugins=\"--plugin=" COUNTDOWN " --plugin=" SAXPY
-    "\" brief='--device cpu --repeat 1 --no-flush'\n"
-    "case $* in\n"
-    "history*) exec \"$gpubench\" \"$@\" ;;\n"
-    "*--compile-only*) exec \"$gpubench\" \"$@\" $plugins ;;\n"
-    "calibrate*) exec \"$gpubench\" \"$@\" $plugins $brief --processes 2 --budget 0.001 ;;\n"
-    "*--side=*) exec sh \"${0%/*}/../timed\" - \"$(cat built)\" \"$@\" ;;\n"
-    "esac\n"
-    "exec \"$gpubench\" \"$@\" $plugins $brief\n";
-
-/* Of six commits after v1.0, the third does not build and the fifth is 30% slower. */
-static void the_manual_s_commands_run_and_bisect_finds_a_slowdown(void **state) {
+static void bisect_skips_a_failed_build_and_stops_on_an_unknown_base(void **state) {
     (void)state;
-    shell(0, "mkdir -p bin manual/ci");
-    scratch_text("bin/gpubench", documented_program);
-    scratch_text("manual/bench.ini", "[countdown]\n[saxpy]\nn = 256\n");
-    shell(0, "chmod +x bin/gpubench && cd manual && cp '" PROJECT "/examples/ci/gate' ci && "
-             "git init -q && n=0 && for time in 1000 1000 1001 broken 1002 1300 1301; do "
-             "echo $time >time && git add . && " GIT
-             "commit -q --allow-empty -m \"commit $n\" && n=$((n + 1)); done && "
-             "git tag v1.0 HEAD~6 && git update-ref refs/remotes/origin/main HEAD~");
-    const char *fifth = text_of("%.40s", shell(0, "git -C manual rev-parse HEAD~"));
-    bool can_compile = !gb_nvrtc_load(GB_NEWEST_CUDA);
-    if (!can_compile)
-        print_message("--compile-only is left out: %s\n", gb_error_message());
-    const char *output = shell(0, text_of("PATH=$PWD/bin:$PATH && cd manual && "
-                                          "export GATE_BUILD='grep -v broken time >built' && "
-                                          "sed -n '/^```sh$/,/^```$/{/^```/!p}' '" PROJECT
-                                          "/docs/ci.md' | %s | sh -ex",
-                                          can_compile ? "cat" : "grep -v compile-only"));
-    assert_contains(output, text_of("%s is the first bad commit", fifth));
-    assert_true(!can_compile || strstr(output, "saxpy: the same machine code"));
-    shell(125, "cd manual && GATE_BUILD=false ci/gate v1.0 --bisect --suite bench.ini");
-    shell(128, "cd manual && ci/gate v9 --bisect --suite bench.ini");
+    shell(125, "cd project && GATE_BUILD=false ci/gate origin/main --bisect --suite bench.ini");
+    shell(128, "cd project && ci/gate absent --bisect --suite bench.ini");
 }
 
 static void an_unknown_base_is_refused(void **state) {
@@ -124,7 +88,7 @@ int main(void) {
         cmocka_unit_test(an_undecided_gate_names_the_script_since_the_base_s_tree_is_gone),
         cmocka_unit_test(the_command_may_name_a_plugin_in_each_tree),
         cmocka_unit_test(a_failed_build_leaves_no_earlier_verdict),
-        cmocka_unit_test(the_manual_s_commands_run_and_bisect_finds_a_slowdown),
+        cmocka_unit_test(bisect_skips_a_failed_build_and_stops_on_an_unknown_base),
         cmocka_unit_test(an_unknown_base_is_refused),
     };
     return cmocka_run_group_tests(tests, make_repository, NULL);

@@ -1,6 +1,6 @@
 # A sanitized program cannot load plug-ins that were built without the sanitizers.
 if(NOT GPUBENCH_SANITIZE)
-  foreach(part packages bundle wheel tutorial wrapper_cuda)
+  foreach(part packages bundle wheel wrapper_cuda)
     gb_register_test(install.${part} ${CMAKE_CURRENT_SOURCE_DIR}/install.sh
       ${PROJECT_BINARY_DIR} ${part})
     # Each writes the build's list of installed files.

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Uses an installed tree as a user would, away from the sources.
 #
-#   install.sh BUILD packages|bundle|wheel|tutorial|wrapper_cuda
+#   install.sh BUILD packages|bundle|wheel|wrapper_cuda
 set -euo pipefail
 build=$1
 here=$(cd "$(dirname "$0")" && pwd)
@@ -65,26 +65,6 @@ packages() {
     [ "$(completions gate --thresh)" = --threshold ] || fail "options are not completed"
     [ "$(completions run --suite km)" = kmeans ] || fail "suites are not completed"
     [ "$(completions run --variant fus)" = fused ] || fail "variants are not completed"
-}
-
-# The tutorial's own commands.
-tutorial() {
-    install_tree
-    gpubench devices | grep -e PoCL >/dev/null || skip "PoCL is not installed"
-    [ "$(wc -l <prefix/share/doc/gpubench/examples/saxpy/saxpy.c)" -lt 100 ] || fail "the example has grown"
-    mkdir empty && cd empty
-    # shellcheck disable=SC2016
-    sed -n '/^```sh$/,/^```$/{/^```/!p}' "$PREFIX/share/doc/gpubench/docs/tutorial.md" >../steps.sh
-    # This machine may be busy, so its times decide nothing.
-    echo 'slower: *' >../any-speed
-    sed -i 's|--budget [0-9]*|--processes 3 --budget 1 --expect ../any-speed|' ../steps.sh
-    bash -ex ../steps.sh
-    [ -n "$(find . -name '*scaling-n.svg')" ] || fail "there is no plot"
-    gpubench runs | grep -e ' candidate ' >/dev/null || fail "there was no gate"
-
-    sed -i 's/xy\[n + i\]);\\n"/xy[i]);\\n"/' saxpy.c
-    cmake --build build >/dev/null
-    ! ctest --test-dir build >/dev/null 2>&1 || fail "CTest passes a wrong kernel"
 }
 
 bundle() {

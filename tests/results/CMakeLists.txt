@@ -5,7 +5,7 @@ foreach(name contents files find_run records)
   gb_add_test(${name} gb_test_samples PkgConfig::sqlite)
 endforeach()
 target_compile_definitions(test_results_contents PRIVATE
-  DATABASE_PAGE="${PROJECT_SOURCE_DIR}/docs/database.md")
+  DATABASE_PAGE="${PROJECT_SOURCE_DIR}/docs/results.md")
 
 gb_add_test(versions gb_results gb_test_shell)
 foreach(name files versions)

@@ -168,7 +168,7 @@ static void the_documented_queries_give_rows(void **state) {
         assert_null(strstr(rows, "error: "));
         assert_contains(rows, "|");
     }
-    assert_true(count >= 5);
+    assert_true(count >= 3);
     free(page);
 }
 

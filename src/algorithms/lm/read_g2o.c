@@ -1,5 +1,9 @@
 /* Pose graphs in g2o's and TORO's formats. Lines may come in any order, so ids are looked up once
- * all have been read. */
+ * all have been read. With no vertex lines, the vertices are the ids that the factors name.
+ *
+ * A factor ends with the upper triangle of W, row by row; TORO's order in the plane is xx xy yy tt
+ * xt yt. TORO's poses in space have roll, pitch and yaw. Their W is the identity if it is left out,
+ * and its angles are taken as twice the quaternion's vector part. */
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>

@@ -1,4 +1,11 @@
-/* The factor types that the solver is built for. */
+/* The factor types that the solver is built for. A graph has one, with one end or two. Priors and
+ * landmarks are edges with some weights at zero, and another such kind is a row of tags.c.
+ *
+ * To add a type:
+ * 1. Write its residual and Jacobians in kernels/lm/factors, as kernels/lm/factor_type.h asks.
+ * 2. Name it there, in kernels/lm/cpu/builds.cmake and kernels.h, and here.
+ * 3. To make it a `problem`, give the reference its sizes and its residual in dual numbers, and add
+ *    a generator. */
 #include "algorithms/lm/solver.h"
 
 #ifdef __x86_64__

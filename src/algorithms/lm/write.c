@@ -1,4 +1,4 @@
-/* The formats that docs/lm.md describes, with enough digits to read back the same bits. */
+/* BAL's and g2o's formats, with enough digits to read back the same bits. */
 #include "algorithms/lm/lm.h"
 
 #include <inttypes.h>
