@@ -1,39 +1,29 @@
-"""faiss's k-means on all the allowed cores, with every point and a flat index."""
+"""faiss's k-means with every point and a flat index, without its check of the input."""
 
+from collections.abc import Iterator
 from typing import Any
 
-import cases
 import faiss
 import numpy as np
-from cases import Case, Result, UnsupportedError
-
-REPETITIONS = 3
+from numpy.typing import NDArray
 
 
-def kmeans(case: Case) -> list[Result]:
-    """Takes its own clock's readings, which leave out its checks of the input."""
-    if case["type"] != "f32":
-        raise UnsupportedError("it has no f64")
-    if case["k"] == case["n"]:
-        raise UnsupportedError("it does not iterate with as many clusters as points")
-    points = np.ascontiguousarray(case.load("input"))
-    faiss.omp_set_num_threads(cases.cores())
-    repetitions: list[list[float]] = []
-    for _ in range(REPETITIONS):
-        clustering = faiss.Clustering(case["d"], case["k"])
-        clustering.niter = case["iterations"]
-        clustering.min_points_per_centroid = 1
-        clustering.max_points_per_centroid = len(points)
-        clustering.early_stop_threshold = -1
-        faiss.copy_array_to_vector(case.load("start").ravel(), clustering.centroids)
-        clustering.train(points, faiss.IndexFlatL2(case["d"]))
-        stats: Any = clustering.iteration_stats
-        ends = [stats.at(i).time * 1e9 for i in range(stats.size())]
-        repetitions.append(np.diff(ends, prepend=0).tolist())
-    centroids = faiss.vector_to_array(clustering.centroids).reshape(-1, case["d"])
-    # It splits a large cluster for each empty one, which lowers the inertia.
-    return [Result("faiss", repetitions, {"centroids": centroids}, ("inertia", 0.1))]
-
-
-if __name__ == "__main__":
-    cases.main(f"faiss {faiss.__version__}", "cpu", {"kmeans": kmeans})
+def kmeans(
+    input: NDArray[Any], centroids: NDArray[Any], n: int, d: int, k: int
+) -> Iterator[None]:
+    if input.dtype != np.float32:
+        raise NotImplementedError("it has no f64")
+    if k == n:
+        raise NotImplementedError("it does not iterate with as many clusters as points")
+    clustering = faiss.Clustering(d, k)
+    clustering.niter = 1
+    clustering.min_points_per_centroid = 1
+    clustering.max_points_per_centroid = n
+    clustering.check_input_data_for_NaNs = False
+    faiss.copy_array_to_vector(centroids.ravel(), clustering.centroids)
+    index = faiss.IndexFlatL2(d)
+    yield
+    while True:
+        clustering.train(input, index)
+        centroids[:] = faiss.vector_to_array(clustering.centroids).reshape(k, d)
+        yield

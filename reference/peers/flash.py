@@ -1,22 +1,17 @@
-"""Flash-KMeans on the first GPU, in f32 and in f16, whatever the case's type.
+"""Flash-KMeans in f16 and in f32, whatever the case's type.
 
 An iteration is its assignment and its update. Left out, in its favour, are converting and padding
-the points, their squared norms, and its test for convergence. FLASH_F16_ONLY=1 leaves out f32,
-which is slower.
+the points, their squared norms, and its test for convergence.
 """
 
-import os
+from collections.abc import Iterator
 
-import cases
 import flash_kmeans
 import torch
-from cases import Case, Result, UnsupportedError
-from cuda_clock import time_steps
 from flash_kmeans.assign_euclid_triton import euclid_assign_triton
 from triton.runtime.errors import OutOfResources
 
 ALIGNED_FEATURES = 16
-TYPES = {"flash_kmeans": torch.float32, "flash_kmeans_f16": torch.float16}
 
 
 def as_batch(matrix: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:
@@ -26,30 +21,29 @@ def as_batch(matrix: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:
     return torch.nn.functional.pad(matrix.to(dtype), (0, padding))[None]
 
 
-def cluster(case: Case, matrix: torch.Tensor, name: str, dtype: torch.dtype) -> Result:
-    points = as_batch(matrix, dtype)
-    norms = points.square().sum(-1)
-
-    def step(centroids: torch.Tensor) -> torch.Tensor:
-        labels = euclid_assign_triton(points, centroids, norms)
-        return flash_kmeans.triton_centroid_update_sorted_euclid(
-            points, labels, centroids
-        )
-
-    start = as_batch(torch.from_numpy(case.load("start")).cuda(), dtype)
-    times, centroids = time_steps(step, start, case["iterations"])
-    outputs = {"centroids": centroids[0, :, : case["d"]].float().cpu().numpy()}
-    return Result(name, times, outputs, cases.INERTIA)
-
-
-def kmeans(case: Case) -> list[Result]:
-    matrix = torch.from_numpy(case.load("input")).cuda()
-    names = ["flash_kmeans_f16"] if os.environ.get("FLASH_F16_ONLY") else TYPES
-    try:
-        return [cluster(case, matrix, name, TYPES[name]) for name in names]
-    except OutOfResources as reason:
-        raise UnsupportedError(str(reason)) from reason
+def cluster(
+    matrix: torch.Tensor, centroids: torch.Tensor, dtype: torch.dtype
+) -> Iterator[None]:
+    points, state = as_batch(matrix, dtype), as_batch(centroids, dtype)
+    norms = points.float().square().sum(-1)
+    if not norms.isfinite().all():
+        raise NotImplementedError(f"the points overflow {dtype}")
+    yield
+    while True:
+        try:
+            labels = euclid_assign_triton(points, state, norms)
+            state = flash_kmeans.triton_centroid_update_sorted_euclid(
+                points, labels, state
+            )
+        except OutOfResources as reason:
+            raise NotImplementedError(str(reason)) from reason
+        centroids.copy_(state[0, :, : centroids.shape[1]])
+        yield
 
 
-if __name__ == "__main__":
-    cases.main(f"Flash-KMeans {flash_kmeans.__version__}", "cuda:0", {"kmeans": kmeans})
+def in_halves(input: torch.Tensor, centroids: torch.Tensor) -> Iterator[None]:
+    yield from cluster(input, centroids, torch.float16)
+
+
+def in_singles(input: torch.Tensor, centroids: torch.Tensor) -> Iterator[None]:
+    yield from cluster(input, centroids, torch.float32)

@@ -1,20 +1,14 @@
-"""Times shapes drawn from a seed beside their peers and floors, and prints the worst first.
-
-Our results are checked as in any run. The scripts' outputs are not: a peer that rounds too much
-still sets the time to beat.
-"""
+"""Times shapes drawn from a seed beside their peers and floors, and prints the worst first."""
 
 import argparse
 import json
 import math
-import os
 import random
 import statistics
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -67,19 +61,23 @@ class Sweep:
     algorithm: str
     draw: Callable[[random.Random, float], Shape]
     variants: list[str]
-    gpu_peers: list[str]  # scripts in this folder, or plug-ins in the build's peers/
+    gpu_peers: list[str]  # variants in peers.ini, or plug-ins in the build's peers/
     cpu_peers: list[str]
 
 
 SWEEPS = {
     "kmeans": Sweep(
-        "kmeans", draw_kmeans, ["fused"], ["flash.py"], ["scikit.py", "faiss_kmeans.py"]
+        "kmeans",
+        draw_kmeans,
+        ["fused"],
+        ["flash_kmeans_f16"],
+        ["scikit_learn", "faiss"],
     ),
     "sums": Sweep(
         "reduce",
         draw_sums,
         ["exact"],
-        ["cub.so", "cublas.so", "pytorch.py"],
+        ["cub.so", "cublas.so", "pytorch"],
         ["openblas.so"],
     ),
 }
@@ -118,46 +116,14 @@ def suite_text(sweep: Sweep, options: argparse.Namespace) -> str:
 def run_variants(
     variants: list[str], plugins: list[Path], suite: Path, options: argparse.Namespace
 ) -> list[dict[str, Any]]:
-    command = [options.build / "gpubench", "run", "--suite", suite, "--format", "json"]
-    command += ["--device", options.device, "--measure-time", "0.02"]
+    command = [options.build / "gpubench", "run", f"--suite={suite},{HERE}/peers.ini"]
+    command += ["--device", options.device, "--measure-time=0.02", "--format=json"]
     command += ["--variant", ",".join(variants + [each.stem for each in plugins])]
     command += [f"--plugin={each}" for each in plugins]
     done = subprocess.run(command, stdout=subprocess.PIPE, check=False)
     if not done.stdout:
         sys.exit(done.returncode)
     return list(json.loads(done.stdout)["results"])
-
-
-def run_scripts(
-    scripts: list[str], suite: Path, options: argparse.Namespace
-) -> list[dict[str, Any]]:
-    """Returns what `run_variants` would, as far as the table needs it."""
-    if not scripts:
-        return []
-    inputs = suite.parent / "inputs"
-    generate = [options.build / "gpubench", "generate", "--suite", suite]
-    subprocess.run([*generate, "--out", inputs], stdout=subprocess.DEVNULL, check=True)
-    folders = sorted(inputs.iterdir())
-
-    def run(script: str, some: list[Path]) -> None:
-        command = [sys.executable, str(HERE / script), *map(str, some)]
-        variables = os.environ | {"FLASH_F16_ONLY": "1"}
-        subprocess.run(command, stdout=subprocess.DEVNULL, env=variables, check=False)
-
-    for script in scripts:
-        # Triton compiles for each shape, and keeps the code for the run that counts.
-        if script == "flash.py":
-            cores = min(len(os.sched_getaffinity(0)), len(folders))
-            with ThreadPoolExecutor(cores) as pool:
-                for first in range(cores):
-                    pool.submit(run, script, folders[first::cores])
-            for early in inputs.glob("*/flash*.peer.json"):
-                early.unlink()
-        run(script, folders)
-    results = [json.loads(each.read_bytes()) for each in inputs.glob("*/*.peer.json")]
-    for each in results:
-        each["median_ns"] = statistics.median(map(sum, each["repetitions"]))
-    return results
 
 
 def print_table(
@@ -203,16 +169,16 @@ def main() -> None:
         return
     variants = options.variant.split(",") if options.variant else sweep.variants
     names = sweep.cpu_peers if options.device.startswith("cpu") else sweep.gpu_peers
-    scripts = [name for name in names if name.endswith(".py")]
-    plugins = [options.build / "peers" / name for name in names if name not in scripts]
+    functions = [name for name in names if not name.endswith(".so")]
+    plugins = [options.build / "peers" / name for name in names]
     with tempfile.TemporaryDirectory() as folder:
         suite = Path(folder) / "sweep.ini"
         suite.write_text(suite_text(sweep, options))
         built = [each for each in plugins if each.is_file()]
-        results = run_variants(variants, built, suite, options)
+        results = run_variants(variants + functions, built, suite, options)
         ours = [each for each in results if each["variant"] in variants]
         peers = [each for each in results if each["variant"] not in variants]
-        print_table(ours, peers + run_scripts(scripts, suite, options), options)
+        print_table(ours, peers, options)
     sys.exit(any(each["status"] != "ok" for each in ours))
 
 

@@ -9,21 +9,14 @@
 #include "import/import.h"
 #include "measure/cases.h"
 #include "measure/dump.h"
+#include "plan/kernel_section.h"
 #include "run/preflight.h"
 #include "run/progress.h"
 
-static gb_status list_inputs(const gb_case *problem, gb_case_file files[GB_MAX_FILES]) {
-    static const char *const roles[GB_MAX_INPUTS] = {"input", "input2", "input3", "input4"};
-    for (int i = 0; i < GB_MAX_INPUTS && problem->inputs[i].mapping; i++)
-        files[i] = (gb_case_file){.role = roles[i], .array = problem->inputs[i].array};
-    return GB_OK;
-}
-
 /* Adds their names to the object, by role. */
 static gb_status write_files(const gb_ready_case *ready, const char *folder, json_t *names) {
-    const gb_algorithm *algorithm = ready->planned->algorithm;
     gb_case_file files[GB_MAX_FILES] = {0};
-    if ((algorithm->list_files ? algorithm->list_files : list_inputs)(&ready->problem, files))
+    if (gb_list_case_files(ready->planned->algorithm, &ready->problem, files))
         return gb_failure();
     for (const gb_case_file *file = files; file < files + GB_MAX_FILES && file->role; file++) {
         const char *extension = file->print ? file->extension : "npy";

@@ -57,11 +57,13 @@ const GList *gb_known_descriptions(void) {
 
 /* An earlier one of that name has files that have changed since. */
 const gb_description *gb_description_of(const gb_values *params) {
+    const char *key = "";
+    GB_EACH (item, params->items, params->count)
+        key = g_str_equal(item->name, GB_KERNEL_KEY) ? item->text : key;
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     for (GList *each = known; each; each = each->next) {
         const gb_description *self = each->data;
-        if (g_hash_table_add(names, (char *)self->algorithm.name) &&
-            gb_is(params, GB_KERNEL_KEY, key_of(self)))
+        if (g_hash_table_add(names, (char *)self->algorithm.name) && g_str_equal(key, key_of(self)))
             return self;
     }
     return NULL;

@@ -37,6 +37,7 @@ typedef struct {
     gb_role role;
     gb_type type;
     bool is_bool;       /* its type is then uint8 */
+    bool is_transposed; /* Python is given the transpose of what the buffer holds */
     gb_formula formula; /* a scalar's value, or an array's shape */
     gb_formula atol;    /* what an output of integers may be off by */
     gb_fill_rule fill;
@@ -52,6 +53,14 @@ typedef struct {
     double gate_threshold;
     const char *backends; /* of a Python function: a comma list */
 } gb_kernel_variant;
+
+/* What a description has in place of arguments if it only adds a variant; see added.h. */
+typedef struct {
+    const gb_algorithm *algorithm; /* NULL for a [kernel] */
+    const char *metric;            /* NULL if each element is compared */
+    gb_formula outputs;            /* their names; without a metric, it gives all */
+    double rtol;                   /* NaN if there is none */
+} gb_addition;
 
 /* It all lives until gb_forget_descriptions. */
 typedef struct {
@@ -72,6 +81,7 @@ typedef struct {
     gb_promise promise;
     gb_formula rtol, atol, operations, bytes;
     GArray *variants; /* gb_kernel_variant */
+    gb_addition addition;
     GPtrArray *memory;
 } gb_description;
 
@@ -86,7 +96,8 @@ void gb_forget_descriptions(void);
 /* Of gb_description, the latest first. */
 const GList *gb_known_descriptions(void);
 
-/* NULL unless the parameters are those of a description that this process has read. */
+/* NULL unless the parameters are those of a description that this process has read. An added
+ * variant's is known by its settings. */
 const gb_description *gb_description_of(const gb_values *params);
 const gb_kernel_variant *gb_variant_of(const gb_description *self, const gb_values *settings);
 

@@ -5,16 +5,18 @@ from __future__ import annotations
 import ast
 import ctypes
 import gc
+import inspect
 import json
 import os
 import platform
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from types import ModuleType
 from typing import Any
 
 from gb_arrays import CUDA, LIBRARIES, NumPy
 from gb_calls import (
+    Misuse,
     Unsupported,
     check_shape,
     choose_arguments,
@@ -26,7 +28,7 @@ from gb_calls import (
 )
 from gb_models import function_for
 
-OPEN, CALL, DESCRIBE, CLOSE = range(4)
+OPEN, PREPARE, CALL, DESCRIBE, CLOSE = range(5)
 OK, BAD_INPUT, UNSUPPORTED, BUILD_FAILED, FAILED = range(5)
 ALWAYS_NAMED = {"cupy", "jax", "jaxlib", "numba", "numpy", "scipy", "torch", "triton"}
 
@@ -38,6 +40,23 @@ def read_define(text: str) -> Any:
         return text
 
 
+class Steps:
+    """A generator function, which prepares up to its first yield, and then yields once a call."""
+
+    def __init__(self, function: Callable[..., Iterator[Any]]) -> None:
+        self.function = function
+        self.running: Iterator[Any] = iter(())
+
+    def prepare(self, given: dict[str, Any]) -> None:
+        self.running = self.function(**given)
+        self()
+
+    def __call__(self, **_: Any) -> Any:
+        for results in self.running:
+            return results
+        raise Misuse("it must yield once when it is ready, and after each iteration")
+
+
 class Variant:
     """One function on one case."""
 
@@ -45,12 +64,24 @@ class Variant:
         self.library: NumPy | None = None
         self.module = ModuleType("unloaded")
         self.call: Callable[[], None] = lambda: None
+        self.prepare: Callable[[], None] = lambda: None
+        self.excuses: tuple[type[Exception], ...] = (Unsupported,)
 
     def open(self, request: dict[str, Any]) -> None:
+        # The cases were not written for such a function, and its library may be one of several.
+        if request["is_added"]:
+            self.excuses += (NotImplementedError, ModuleNotFoundError)
         device, specs = tuple(request["device"]), request["buffers"]
         kind = request["arrays"] or ("torch" if device[0] == CUDA else "numpy")
         library = self.library = LIBRARIES[kind](device)
         arrays = {spec["name"]: library.wrap(spec) for spec in specs}
+        arrays.update(
+            {
+                spec["name"]: arrays[spec["name"]].T
+                for spec in specs
+                if spec["is_transposed"]
+            }
+        )
         offered = {name: read_define(text) for name, text in request["defines"].items()}
         offered.update(read_numbers(request))
         offered.update(
@@ -61,6 +92,9 @@ class Variant:
         given = choose_arguments(
             function, offered, arrays if library.is_mutable else {}
         )
+        if request["is_added"] and inspect.isgeneratorfunction(function):
+            function = steps = Steps(function)
+            self.prepare = lambda: steps.prepare(given)
         names = [spec["name"] for spec in specs if spec["is_written"]]
         outputs = [(name, arrays[name], tuple(arrays[name].shape)) for name in names]
         addresses = (ctypes.c_void_p * len(names)).from_address(request["results"])
@@ -98,7 +132,7 @@ class Variant:
         )
 
     def close(self) -> None:
-        self.call = lambda: None
+        self.call = self.prepare = lambda: None
         vars(self.module).clear()
         gc.collect()
         if self.library:
@@ -114,6 +148,8 @@ def serve(request: int, text: bytes) -> int:
     try:
         if request == CALL:
             variant.call()
+        elif request == PREPARE:
+            variant.prepare()
         elif request == OPEN:
             variant = Variant()
             variant.open(json.loads(text))
@@ -124,9 +160,10 @@ def serve(request: int, text: bytes) -> int:
             earlier_cases += 1
             variant.close()
     except BaseException as error:  # noqa: BLE001
-        reply(explain(error))
-        if isinstance(error, Unsupported):
+        if isinstance(error, variant.excuses):
+            reply(str(error))
             return UNSUPPORTED
+        reply(explain(error))
         # A file may not bear being run twice, and a crash is tried again in a new worker.
         return BUILD_FAILED if request == OPEN and not earlier_cases else FAILED
     return OK

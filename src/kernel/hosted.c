@@ -46,7 +46,8 @@ static char *reply;
 
 bool gb_is_hosted(const gb_values *params, const gb_values *settings) {
     const gb_description *description = gb_description_of(params);
-    return description && gb_variant_of(description, settings)->sources[GB_PYTHON].name;
+    return description ? gb_variant_of(description, settings)->sources[GB_PYTHON].name != NULL
+                       : gb_description_of(settings) != NULL;
 }
 
 static char *find_library(void) {
@@ -151,10 +152,10 @@ static gb_status lend_buffers(const gb_hosted *self, gb_scope *scope, json_t *re
             return gb_failure();
         dl_tensor *lent = lend(&tensor, buffer_of(self, argument), type, id);
         json_t *entry = gb_tensor_json(&tensor, argument->type);
-        json_object_update_new(entry, json_pack("{so so sb sb}", "address",
-                                                address_json(lent->data), "dlpack",
-                                                address_json(lent), "is_read", gb_is_read(argument),
-                                                "is_written", gb_is_written(argument)));
+        json_object_update_new(
+            entry, json_pack("{so so sb sb sb}", "address", address_json(lent->data), "dlpack",
+                             address_json(lent), "is_read", gb_is_read(argument), "is_written",
+                             gb_is_written(argument), "is_transposed", argument->is_transposed));
         json_array_append_new(list, entry);
     }
     return GB_OK;
@@ -186,12 +187,23 @@ static gb_status call_on_stream(void *state, void *stream) {
     return GB_OK;
 }
 
+static gb_status prepare_on_stream(void *state, void *stream) {
+    (void)stream;
+    return ask(state, GB_HOST_PREPARE, "");
+}
+
+gb_status gb_prepare_hosted(gb_hosted *self) {
+    return self->tensors->description->addition.algorithm
+               ? gb_call(self->device, (gb_step){.stage = "prepare"}, prepare_on_stream, self)
+               : GB_OK;
+}
+
 /* No Python runs between the end of the time and the fetching, so nothing lazy can finish there. */
-gb_status gb_call_hosted(gb_hosted *self, gb_step step) {
+gb_status gb_call_hosted(gb_hosted *self, gb_step step, bool is_last) {
     memset(self->results, 0, sizeof self->results);
     if (gb_call(self->device, step, call_on_stream, self))
         return gb_failure();
-    for (int spoils = 0; spoils < 2; spoils++)
+    for (int spoils = 0; spoils <= is_last; spoils++)
         for (int i = 0; i < self->tensors->output_count; i++)
             if (self->results[i] &&
                 (spoils ? gb_spoil_foreign : gb_fetch_foreign)(
@@ -222,7 +234,8 @@ static gb_status reset_buffers(const gb_hosted *self) {
 
 static gb_status warm_up(gb_hosted *self) {
     for (int i = 0; i < WARM_UP_CALLS; i++)
-        if (gb_call_hosted(self, (gb_step){.stage = "warm-up"}) || reset_buffers(self))
+        if (gb_prepare_hosted(self) || gb_call_hosted(self, (gb_step){.stage = "warm-up"}, true) ||
+            reset_buffers(self))
             return gb_failure();
     return GB_OK;
 }

@@ -14,7 +14,13 @@ gb_status gb_hosted_command(char ***words);
 
 /* ---- The worker ---- */
 
-typedef enum { GB_HOST_OPEN, GB_HOST_CALL, GB_HOST_DESCRIBE, GB_HOST_CLOSE } gb_host_request;
+typedef enum {
+    GB_HOST_OPEN,
+    GB_HOST_PREPARE,
+    GB_HOST_CALL,
+    GB_HOST_DESCRIBE,
+    GB_HOST_CLOSE
+} gb_host_request;
 
 /* It gives its message or description to gb_host_reply. */
 typedef gb_status gb_host_function(gb_host_request request, const char *json);
@@ -32,7 +38,12 @@ typedef struct gb_hosted gb_hosted;
  * that fails. */
 gb_status gb_open_hosted(const gb_setup *setup, const gb_tensors *tensors,
                          gb_buffer *const *buffers, gb_hosted **hosted);
-gb_status gb_call_hosted(gb_hosted *self, gb_step step);
+
+/* Runs an added variant's generator up to its first `yield`. */
+gb_status gb_prepare_hosted(gb_hosted *self);
+
+/* What it returns is copied to the outputs. A later iteration may still need that memory. */
+gb_status gb_call_hosted(gb_hosted *self, gb_step step, bool is_last);
 void gb_close_hosted(gb_hosted *self);
 
 #endif

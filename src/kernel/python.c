@@ -56,12 +56,18 @@ static json_t *scalar_json(gb_type type, gb_arg value) {
                           : json_sprintf("%" PRId64, value.value.integer);
 }
 
+/* The values may be NULL. */
+static json_t *values_json(const gb_values *values) {
+    json_t *object = json_object();
+    for (int i = 0; values && i < values->count; i++)
+        if (!gb_is_hidden(values->items[i].name))
+            json_object_set_new(object, values->items[i].name, json_string(values->items[i].text));
+    return object;
+}
+
 /* A scalar that depends on a define is no part of the problem. */
 static json_t *numbers_json(const gb_tensors *tensors, const gb_values *settings) {
-    json_t *numbers = json_object();
-    GB_EACH (size, tensors->params->items, tensors->params->count)
-        if (!gb_is_hidden(size->name))
-            json_object_set_new(numbers, size->name, json_string(size->text));
+    json_t *numbers = values_json(tensors->params);
     g_autoptr(gb_scope) scope = gb_scope_new(tensors->params, settings);
     GB_EACH (argument, tensors->description->arguments, tensors->description->argument_count) {
         gb_arg value;
@@ -85,14 +91,14 @@ json_t *gb_call_json(const gb_code *code, const gb_tensors *tensors, const gb_va
     const gb_description *description = tensors->description;
     const char *problem =
         description->has_models ? description->reference.sources[GB_PYTHON].path : "";
-    json_t *defines = json_object();
-    for (int i = 0; settings && i < settings->count; i++)
-        if (!gb_is_hidden(settings->items[i].name))
-            json_object_set_new(defines, settings->items[i].name,
-                                json_string(settings->items[i].text));
-    return json_pack("{so so ss ss? so so}", "path", path_json(code->path), "problem",
+    /* An algorithm's parameters may be words, as defines may. */
+    bool is_added = description->addition.algorithm;
+    json_t *defines = values_json(is_added ? tensors->params : NULL);
+    json_object_update_new(defines, values_json(settings));
+    return json_pack("{so so ss ss? so so sb}", "path", path_json(code->path), "problem",
                      path_json(problem), "function", code->entry, "arrays", code->arrays, "numbers",
-                     numbers_json(tensors, settings), "defines", defines);
+                     is_added ? json_object() : numbers_json(tensors, settings), "defines", defines,
+                     "is_added", is_added);
 }
 
 json_t *gb_tensor_json(const gb_tensor *tensor, gb_type used_as) {

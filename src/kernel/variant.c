@@ -149,7 +149,7 @@ static gb_status build_c(runner *self, unit made) {
 }
 
 static gb_status call_python(runner *self, gb_step step) {
-    return gb_call_hosted(self->hosted, step);
+    return gb_call_hosted(self->hosted, step, true);
 }
 
 /* Its file is loaded later, once there are buffers to give it. */

@@ -13,6 +13,7 @@
 #include "device/machine_code.h"
 #include "device/offline.h"
 #include "device/sensors.h"
+#include "measure/by_metric.h"
 #include "measure/cases.h"
 #include "measure/diagnose.h"
 #include "measure/dump.h"
@@ -223,7 +224,7 @@ static gb_status measure_variant(worker *self, const gb_job *job, const gb_algor
     const gb_device_totals *totals = gb_device_totals_of(self->device);
     gb_status status = GB_OK;
     if (find_variant(job, algorithm, &trial) ||
-        algorithm->outline(&job->problem.params, &trial.outline) ||
+        algorithm->outline(&job->problem.params, &trial.outline) || gb_judge_by_metric(&trial) ||
         gb_outputs_new(&trial.outline, &trial.got) ||
         gb_outputs_new(&trial.outline, &trial.expected) || gb_repro_case(&trial) ||
         (job->kind == GB_JOB_COMPILE || job->rules.compiles_for ? compile_trial(&trial)
@@ -244,6 +245,7 @@ static gb_status measure_variant(worker *self, const gb_job *job, const gb_algor
     self->is_fit &= !gb_device_unpin(self->device);
     self->is_fit &= !gb_device_renew(self->device);
     gb_free_review(&trial);
+    gb_end_judging();
     free(trial.sketches);
     gb_outputs_free(&trial.expected);
     gb_outputs_free(&trial.got);

@@ -7,6 +7,7 @@
 #include "base/files.h"
 #include "base/params.h"
 #include "base/text.h"
+#include "kernel/added.h"
 #include "kernel/algorithm.h"
 #include "kernel/arguments.h"
 #include "kernel/sources.h"
@@ -21,6 +22,9 @@ static const char *const variant_keys[] = {"source", "entry",  "define.", "block
                                            "shared", "flags",  "where",   "args",  "gate_threshold",
                                            "python", "arrays", "backend", NULL};
 
+static const char *const added_keys[] = {"algorithm", "python", "arrays", "backend", "define.",
+                                         "outputs",   "metric", "rtol",   NULL};
+
 /* Keys, perhaps with a prefix, and those that apply where they are missing. */
 typedef struct {
     gb_description *description;
@@ -30,15 +34,20 @@ typedef struct {
 
 static bool has_title(const gb_ini_section *text, const char *word) {
     return g_ascii_strncasecmp(text->title, word, strlen(word)) == 0 &&
-           strchr(" \t:", text->title[strlen(word)]) && !gb_ini_key_named(text->keys, "algorithm");
+           strchr(" \t:", text->title[strlen(word)]);
 }
 
 bool gb_is_kernel_section(const gb_ini_section *text) {
-    return has_title(text, "kernel");
+    return has_title(text, "kernel") && !gb_ini_key_named(text->keys, "algorithm");
 }
 
 bool gb_is_variant_section(const gb_ini_section *text) {
-    return has_title(text, "variant");
+    return has_title(text, "variant") && !gb_ini_key_named(text->keys, "algorithm");
+}
+
+bool gb_is_added_section(const gb_ini_section *text) {
+    return has_title(text, "variant") && gb_ini_key_named(text->keys, "algorithm") &&
+           gb_ini_key_named(text->keys, "python");
 }
 
 static char *keep_copy(const reader *self, const char *text) {
@@ -64,21 +73,23 @@ static bool is_among(const char *name, const char *const *keys) {
     return false;
 }
 
-static gb_status check_key(const gb_ini_key *key, bool is_kernels) {
+static gb_status check_key(const gb_ini_key *key, const gb_ini_section *text) {
+    bool is_kernels = gb_is_kernel_section(text), is_added = gb_is_added_section(text);
     const char *of_reference = is_kernels ? name_after(key, "reference.") : NULL;
     const char *name = of_reference ? of_reference : key->name, *dot = strchr(name, '.');
+    const char *const *own_keys = is_added ? added_keys : variant_keys;
     is_kernels &= !of_reference;
-    if (is_among(name, variant_keys) || (is_kernels && is_among(name, kernel_keys))) {
+    if (is_among(name, own_keys) || (is_kernels && is_among(name, kernel_keys))) {
         if (!*key->text && !name_after(key, "define.") && strcasecmp(name, "flags") != 0)
             return gb_fail(GB_BAD_INPUT, "%s has no value", key->name);
         return dot ? gb_check_identifier(dot + 1) : GB_OK;
     }
-    if (is_among(name, kernel_keys))
+    if (!is_added && is_among(name, kernel_keys))
         return gb_fail(GB_BAD_INPUT, "%s belongs in the [kernel] section, as all variants share it",
                        name);
     g_autoptr(GPtrArray) known = gb_new_memory();
     for (int i = !is_kernels; i < 2; i++)
-        for (const char *const *each = i ? variant_keys : kernel_keys; *each; each++)
+        for (const char *const *each = i ? own_keys : kernel_keys; *each; each++)
             gb_keep_text(known, "%s%s", *each,
                          !g_str_has_suffix(*each, ".") ? ""
                          : dot                         ? dot + 1
@@ -91,7 +102,7 @@ static gb_status check_keys(const gb_ini_section *text) {
         if (strstr(key->text, GB_BLANK))
             return gb_fail(GB_BAD_INPUT, "%s: %s still has a blank, " GB_BLANK ", to fill in",
                            key->where, key->name);
-        if (check_key(key, gb_is_kernel_section(text)))
+        if (check_key(key, text))
             return fail_in(key->where);
     }
     return GB_OK;
@@ -444,26 +455,51 @@ static gb_status read_arguments(const reader *self) {
                    self->description->where);
 }
 
-static gb_status read_all(const reader *self, const gb_ini_section *texts, size_t count) {
+static gb_status read_kernel(const reader *self, const gb_ini_section *texts, size_t count) {
     gb_description *description = self->description;
-    const char *suite_text = NULL;
-    if (check_name("kernel", description->algorithm.name, texts->where) || check_keys(texts) ||
-        gb_keep_file(description, description->suite + strlen(description->root), &suite_text) ||
-        read_sizes(self) || read_arguments(self) || read_promise(self) || read_reference(self) ||
-        read_form(self) || read_variants(self, texts, count))
+    if (check_name("kernel", description->algorithm.name, texts->where) || read_sizes(self) ||
+        read_arguments(self) || read_promise(self) || read_reference(self) || read_form(self) ||
+        read_variants(self, texts, count))
         return gb_failure();
     description->operations = formula_named(self, "operations");
     description->bytes = formula_named(self, "bytes");
+    return GB_OK;
+}
+
+static gb_status read_added(const reader *self, const gb_algorithm *algorithm) {
+    gb_description *description = self->description;
+    const char *name = description->algorithm.name;
+    description->algorithm.name = gb_keep_text(description->memory, "%s/%s", algorithm->name, name);
+    description->rtol = formula_named(self, "rtol");
+    description->addition = (gb_addition){algorithm, formula_named(self, "metric").text,
+                                          formula_named(self, "outputs"), NAN};
+    return read_variant(self, name, description->where) ? gb_failure()
+                                                        : gb_check_addition(description);
+}
+
+static gb_status read_all(const reader *self, const gb_ini_section *texts, size_t count,
+                          const gb_algorithm *extended) {
+    gb_description *description = self->description;
+    const char *suite_text = NULL;
+    if (check_keys(texts) ||
+        gb_keep_file(description, description->suite + strlen(description->root), &suite_text) ||
+        (extended ? read_added(self, extended) : read_kernel(self, texts, count)))
+        return gb_failure();
     /* Its line tells it from the suite's other kernels. */
-    end_table(
-        description->params, GB_KERNEL_KEY,
-        keep_copy(self, gb_digest_extend(description->digest, strrchr(texts->where, ':')).hex));
-    gb_make_algorithm(description);
+    const char *key =
+        keep_copy(self, gb_digest_extend(description->digest, strrchr(texts->where, ':')).hex);
+    end_table(description->params, GB_KERNEL_KEY, key);
+    if (extended) {
+        end_table(((gb_kernel_variant *)description->variants->data)->settings, GB_KERNEL_KEY, key);
+        gb_make_added_variant(description);
+    } else {
+        gb_make_algorithm(description);
+    }
     return GB_OK;
 }
 
 gb_status gb_read_kernel(const gb_ini_section *texts, size_t count, const char *root,
-                         gb_description **description) {
+                         const gb_algorithm *extended, gb_description **description) {
     gb_description *made = gb_description_new();
     reader self = {made, texts->keys, NULL, ""};
     /* The folder may be a link, out of which ".." leads elsewhere than its name suggests. */
@@ -476,9 +512,9 @@ gb_status gb_read_kernel(const gb_ini_section *texts, size_t count, const char *
     made->where = keep_copy(&self, texts->where);
     made->algorithm.name = name_in_title(&self, texts);
     if (!gb_is_regular_file(made->suite))
-        gb_fail(GB_BAD_INPUT, "%s: workers read a [kernel] again, so it must be in a regular file",
+        gb_fail(GB_BAD_INPUT, "%s: workers read the section again, so it must be in a regular file",
                 texts->where);
-    else if (!read_all(&self, texts, count))
+    else if (!read_all(&self, texts, count, extended))
         return *description = gb_register_description(made), GB_OK;
     gb_description_free(made);
     return gb_failure();

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "kernel/algorithm.h"
+#include "kernel/expression.h"
 
 static const gb_column case_columns[] = {{.key = "suite", .heading = "suite"},
                                          {.key = "algorithm"},
@@ -87,13 +87,6 @@ static void add_variants(gb_table *table, const gb_algorithm *algorithm) {
                                      gb_text_cell(variant->help)});
 }
 
-static bool has_algorithm(const GArray *cases, const gb_algorithm *algorithm) {
-    for (size_t i = 0; i < cases->len; i++)
-        if (g_array_index(cases, gb_planned_case, i).algorithm == algorithm)
-            return true;
-    return false;
-}
-
 static gb_status add_algorithms(gb_table *table, const gb_algorithm *const *algorithms,
                                 const gb_choice *choice,
                                 void (*add)(gb_table *table, const gb_algorithm *algorithm)) {
@@ -104,13 +97,12 @@ static gb_status add_algorithms(gb_table *table, const gb_algorithm *const *algo
         return gb_failure();
     g_autoptr(GArray) cases = gb_new_cases();
     gb_status status = choice->suites ? gb_plan(algorithms, choice, cases) : GB_OK;
-    for (; *algorithms; algorithms++)
-        if (!choice->suites || has_algorithm(cases, *algorithms))
-            add(table, *algorithms);
-    const gb_algorithm *latest = NULL;
+    for (; *algorithms && !choice->suites; algorithms++)
+        add(table, *algorithms);
+    g_autoptr(GHashTable) added = g_hash_table_new(NULL, NULL);
     GB_EACH_IN (const gb_planned_case, planned, cases)
-        if (gb_described(planned->algorithm) && planned->algorithm != latest)
-            add(table, latest = planned->algorithm);
+        if (g_hash_table_add(added, (void *)planned->algorithm))
+            add(table, planned->algorithm);
     return status;
 }
 

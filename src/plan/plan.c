@@ -204,11 +204,11 @@ static gb_status check_unique(const gb_algorithm *const *used, const gb_ini_sect
     return GB_OK;
 }
 
-/* It is NULL for a [variant], which its [kernel] has read. */
+/* It is NULL for a [variant], which has been read already. */
 static gb_status find_algorithm(const planner *self, const gb_algorithm *const *algorithms,
                                 const GArray *list, size_t place, const gb_algorithm **algorithm) {
     const gb_ini_section *text = (gb_ini_section *)list->data + place;
-    if (!gb_section_algorithm(algorithms, text, algorithm))
+    if (gb_is_added_section(text) || !gb_section_algorithm(algorithms, text, algorithm))
         return GB_OK;
     if (gb_is_kernel_section(text))
         return gb_load_kernel(text, list->len - place, "", algorithm);
@@ -221,9 +221,15 @@ static gb_status find_algorithm(const planner *self, const gb_algorithm *const *
                : gb_fail(GB_BAD_INPUT, "%s: a [variant] must follow its [kernel]", text->where);
 }
 
-static gb_status add_sections(planner *self, const gb_algorithm *const *algorithms,
-                              const GArray *list) {
+static gb_status add_sections(planner *self, const gb_algorithm *const *given, const GArray *list) {
     const gb_ini_section *texts = (const gb_ini_section *)list->data;
+    g_autoptr(GArray) extended = g_array_new(true, true, sizeof(const gb_algorithm *));
+    for (; *given; given++)
+        g_array_append_val(extended, *given);
+    const gb_algorithm **algorithms = (const gb_algorithm **)extended->data;
+    GB_EACH (text, texts, list->len)
+        if (gb_is_added_section(text) && gb_add_python_variant(text, "", algorithms))
+            return gb_failure();
     g_autofree const gb_algorithm **own = gb_new(list->len + 1, sizeof(const gb_algorithm *));
     g_autofree const gb_algorithm **used = gb_new(list->len + 1, sizeof(const gb_algorithm *));
     for (size_t i = 0, count = 0; i < list->len; i++) {

@@ -20,14 +20,14 @@ typedef struct {
     const char *algorithm, *variant, *path;
 } addition;
 
-static GArray *known;       /* const gb_algorithm * */
+static GArray *known;       /* const gb_algorithm *, ending with NULL */
 static GArray *additions;   /* addition */
 static GSList *allocations; /* which last as long as the process */
 static GSList *libraries;   /* their handles, newest first */
 static int brought;         /* how many files came with them, their own included */
 
 __attribute__((constructor)) static void make_lists(void) {
-    known = GB_ARRAY_OF(const gb_algorithm *);
+    known = g_array_new(true, true, sizeof(const gb_algorithm *));
     additions = GB_ARRAY_OF(addition);
 }
 
@@ -122,8 +122,8 @@ static gb_status add_algorithm(const char *path, const gb_algorithm *algorithm) 
     return GB_OK;
 }
 
-static gb_status extend_algorithm(const char *path, const gb_extension *extension) {
-    const gb_algorithm **slot = find_algorithm(extension->algorithm);
+static gb_status extend_algorithm(const char *path, const gb_extension *extension,
+                                  const gb_algorithm **slot) {
     if (!slot)
         return gb_fail(GB_BAD_INPUT, "it extends %s, and there is no such algorithm",
                        extension->algorithm);
@@ -157,10 +157,38 @@ static void add_description(const gb_description *description) {
 gb_status gb_load_kernel(const gb_ini_section *texts, size_t count, const char *root,
                          const gb_algorithm **algorithm) {
     gb_description *description = NULL;
-    if (gb_read_kernel(texts, count, root, &description))
+    if (gb_read_kernel(texts, count, root, NULL, &description))
         return gb_failure();
     add_description(description);
     *algorithm = &description->algorithm;
+    return GB_OK;
+}
+
+static bool has_variant(const gb_algorithm *algorithm, const gb_variant *wanted) {
+    for (const gb_variant *each = algorithm->variants; each->name; each++)
+        if (each->settings == wanted->settings)
+            return true;
+    return false;
+}
+
+gb_status gb_add_python_variant(const gb_ini_section *text, const char *root,
+                                const gb_algorithm **algorithms) {
+    const gb_algorithm *algorithm = NULL;
+    gb_description *description = NULL;
+    if (gb_section_algorithm(algorithms, text, &algorithm))
+        return gb_failure();
+    /* The interpreter's library does not lend a plug-in the functions that the program does. */
+    if (*gb_plugin_of(algorithm->name, NULL))
+        return gb_fail(GB_BAD_INPUT, "%s: %s is no built-in algorithm", text->where,
+                       algorithm->name);
+    if (gb_read_kernel(text, 1, root, algorithm, &description))
+        return gb_failure();
+    while (*algorithms != algorithm)
+        algorithms++;
+    gb_extension extension = {algorithm->name, description->algorithm.variants};
+    if (!has_variant(algorithm, extension.variants) &&
+        extend_algorithm(description->origin, &extension, algorithms))
+        return gb_fail(GB_BAD_INPUT, "%s: %s", text->where, gb_error_message());
     return GB_OK;
 }
 
@@ -174,6 +202,8 @@ static gb_status load_suite(const char *root, const char *suite) {
         const gb_algorithm *algorithm = NULL;
         if (gb_is_kernel_section(&texts[i]))
             status = gb_load_kernel(&texts[i], list->len - i, root, &algorithm);
+        else if (gb_is_added_section(&texts[i]))
+            status = gb_add_python_variant(&texts[i], root, (const gb_algorithm **)known->data);
         if (!algorithm)
             continue;
         const gb_algorithm **slot = find_algorithm(algorithm->name);
@@ -227,7 +257,7 @@ static gb_status load(const char *name) {
         if (add_algorithm(path, *each))
             return gb_failure();
     for (const gb_extension *each = plugin->extensions; each && each->algorithm; each++)
-        if (extend_algorithm(path, each))
+        if (extend_algorithm(path, each, find_algorithm(each->algorithm)))
             return gb_failure();
     return GB_OK;
 }

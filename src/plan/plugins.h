@@ -16,7 +16,13 @@ gb_status gb_load_plugins(const char *const *paths, const gb_algorithm *const **
 gb_status gb_load_kernel(const gb_ini_section *texts, size_t count, const char *root,
                          const gb_algorithm **algorithm);
 
-/* Loads a suite from under a root, and gives its kernel of that name, or NULL. */
+/* Replaces an added section's algorithm in the list by one that has its variant too. The suite
+ * counts as that variant's plug-in. */
+gb_status gb_add_python_variant(const gb_ini_section *text, const char *root,
+                                const gb_algorithm **algorithms);
+
+/* Loads a suite from under a root, and gives its kernel of that name, or the algorithm with what it
+ * adds, or NULL. */
 gb_status gb_load_stored_kernel(const char *root, const char *suite, const char *name,
                                 const gb_algorithm **algorithm);
 

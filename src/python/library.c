@@ -1,6 +1,7 @@
 /* The worker as a library, for an interpreter to load. */
 #include <stdio.h>
 
+#include "algorithms/list.h"
 #include "device/foreign.h"
 #include "kernel/child.h"
 #include "kernel/hosted.h"
@@ -8,13 +9,11 @@
 
 int gb_work_in_host(const char *program, const char *socket, gb_host_function *host);
 
-/* It gets only suites' kernels, and so needs no built-in algorithm. */
 int gb_work_in_host(const char *program, const char *socket, gb_host_function *host) {
-    static const gb_algorithm *const none[] = {NULL};
     gb_own_program = program;
     gb_set_host(host);
     gb_cuda_use_default_stream();
-    gb_status status = gb_work(none, socket);
+    gb_status status = gb_work(gb_algorithms, socket);
     if (status)
         fprintf(stderr, "gpubench: %s\n", gb_error_message());
     fflush(NULL);

@@ -62,7 +62,7 @@ static gb_status link_inputs(const GArray *all, const gb_measurement_record *row
         gb_restore_description(row, folder, &described))
         return gb_failure();
     g_autoptr(GPtrArray) data = g_ptr_array_new();
-    if (described)
+    if (described && gb_described(described))
         gb_list_data_files(gb_described(described), data);
     GB_EACH (stored, (const char **)data->pdata, data->len) {
         g_autofree char *path = gb_locate_data(*stored, moved);

@@ -142,7 +142,7 @@ const gb_algorithm *gb_algorithm_of(const gb_measurement_record *row,
                                     const gb_algorithm *const *algorithms) {
     g_autofree char *suite = gb_suite_of(row);
     while (*algorithms && (!g_str_equal(row->problem.algorithm, (*algorithms)->name) ||
-                           !suite != !gb_described(*algorithms)))
+                           (!suite && gb_described(*algorithms))))
         algorithms++;
     return *algorithms;
 }
@@ -186,7 +186,8 @@ static gb_planned_case *find_case(planner *self, const gb_measurement_record *ro
         const char *moved = self->request->choice.input;
         const gb_algorithm *described[2] = {0};
         if (gb_restore_description(row, self->folder, described) ||
-            (*described && link_data(gb_described(*described), moved)) ||
+            (*described && gb_described(*described) &&
+             link_data(gb_described(*described), moved)) ||
             gb_plan_stored_case(*described ? described : self->request->algorithms,
                                 self->replay->stored, row, moved, self->cases))
             return NULL;
@@ -233,7 +234,11 @@ static gb_status plan_row(planner *self, const gb_measurement_record *row) {
     gb_planned_case *planned = find_case(self, row);
     if (!planned)
         return gb_failure();
-    gb_planned_variant wanted = {.variant = planned->algorithm->variants};
+    /* A suite may have added this row's variant to a built-in algorithm. */
+    const gb_algorithm *extended = NULL;
+    if (!gb_described(planned->algorithm) && gb_restore_description(row, self->folder, &extended))
+        return gb_failure();
+    gb_planned_variant wanted = {.variant = (extended ? extended : planned->algorithm)->variants};
     if (self->request->devices)
         planned->skips_reference = gb_described(planned->algorithm);
     else

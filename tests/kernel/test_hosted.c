@@ -183,6 +183,82 @@ static void what_is_missing_or_mistyped_is_named(void **state) {
     assert_contains(messages(), "there is no absent; set GPUBENCH_PYTHON");
 }
 
+#define KMEANS "[kmeans]\nn = 301\nd = 2\nk = 6\niterations = 3\ndata = uniform\n"
+#define BY_INERTIA "outputs = centroids\nmetric = inertia\nrtol = 0.001\n"
+
+static const char *added(const char *function, const char *algorithm, const char *keys) {
+    return text_of("[variant %s]\nalgorithm = %s\npython = added.py:%s\n%s", function, algorithm,
+                   function, keys);
+}
+
+static void a_function_joins_a_built_in_algorithm(void **state) {
+    (void)state;
+    static const outcome outcomes[] = {
+        {"prepares", "ok", "inertia off by", false},
+        {"jitters", "ok", "within 0.1%", false},
+        {"stays", "wrong", "iteration 0: inertia is", false},
+        {"drops_points", "wrong", "not within 0.1% of the reference's", false},
+        {"idles_later", "wrong", "iteration 1: inertia is", false},
+        {"tires", "wrong", "inertia is", false},
+        {"yields_once", "crashed", "it must yield once when it is ready", false},
+        {"declines", "unsupported", "it has no f32", false},
+    };
+    const char *suite = text_of(KMEANS "%s", added("gives_all", "kmeans", "rtol = 1e-6\n"));
+    const char *names = "fused,gives_all";
+    for (const outcome *each = outcomes; each < outcomes + LENGTH(outcomes); each++) {
+        suite = text_of("%s%s", suite, added(each->function, "kmeans", BY_INERTIA));
+        names = text_of("%s,%s", names, each->function);
+    }
+    shell(0, "rm -rf results");
+    run_suite(1, suite, text_of("--device cpu --threads 1 --variant %s", names));
+    for (const outcome *each = outcomes; each < outcomes + LENGTH(outcomes); each++) {
+        assert_string_equal(column_of(each->function, "status"), each->status);
+        assert_contains(column_of(each->function, "message"), each->words);
+    }
+    assert_string_equal(column_of("gives_all", "status, iterations"), "ok 3");
+    assert_string_equal(query("SELECT value > 3 FROM metrics JOIN results USING (measurement_id) "
+                              "WHERE variant = 'prepares' AND name = 'preparation_ms'"),
+                        "1");
+    assert_string_equal(query("SELECT count(DISTINCT case_id) FROM results"), "1");
+    assert_contains(shell(0, "\"$gpubench\" list --suite k.ini --variants"), "stays in added.py");
+    shell(0, "mv added.py away.py && \"$gpubench\" replay latest --variant fused,prepares && "
+             "mv away.py added.py");
+    assert_string_equal(query("SELECT variant, status FROM latest"), "fused ok; prepares ok");
+}
+
+static void sums_have_bounds_and_a_forest_is_one_call(void **state) {
+    (void)state;
+    static const char by_accuracy[] = "outputs = predictions\nmetric = accuracy\nrtol = 0.1\n";
+    const char *suite =
+        text_of("[reduce]\nop = colwise\nrows = 3000\ncols = 7\ndata = cancelling\n"
+                "[forest]\nn = 900\nd = 12\nclasses = 2\ntrees = 16\ndepth = 5\n" SQUARE
+                "source = square.c\n%s%s%s%s",
+                added("sums", "reduce", ""), added("misses_a_row", "reduce", ""),
+                added("votes", "forest", by_accuracy), added("guesses", "forest", by_accuracy));
+    run_suite(1, suite, "--device cpu --threads 1 --variant sums,misses_a_row,votes,guesses");
+    assert_string_equal(query("SELECT variant, status, iterations FROM latest"),
+                        "sums ok 1; misses_a_row wrong 1; votes ok 1; guesses wrong 1");
+}
+
+static void mistakes_in_an_added_variant_are_named(void **state) {
+    (void)state;
+    static const char *const mistakes[][3] = {
+        {"kmean", "", "unknown algorithm"},
+        {"lm", "", "lm takes no Python variant"},
+        {"kmeans", "metric = inertia\n", "`metric` needs `rtol`"},
+        {"kmeans", "outputs = centroids\n", "only a variant with a `metric`"},
+        {"kmeans", "metric = inertia\nrtol = 0.5\n", "rtol must be from 0 to 0.1"},
+        {"kmeans", "metric = inertia\nrtol = 0\noutputs = centres\n", "k.ini:12: outputs"},
+        {"forest", "metric = nodes\nrtol = 0\noutputs = sizes\n", "give all the state, or none"},
+        {"kmeans", "grid = 3\n", "unknown key"},
+        {"kmeans", "[variant fused]\nalgorithm = kmeans\npython = added.py\n", "fused already"},
+    };
+    for (size_t i = 0; i < LENGTH(mistakes); i++)
+        assert_contains(
+            run_suite(2, text_of(KMEANS "%s", added("steps", mistakes[i][0], mistakes[i][1])), ""),
+            mistakes[i][2]);
+}
+
 /* An interpreter can load a sanitized library only after the sanitizers, and leaks by design. */
 static void preload_sanitizers(void) {
 #ifdef SANITIZERS
@@ -207,6 +283,9 @@ int main(int argc, char **argv) {
         cmocka_unit_test(one_worker_serves_sizes_and_defines_with_fresh_globals),
         cmocka_unit_test(a_comparison_names_an_upgrade),
         cmocka_unit_test(what_is_missing_or_mistyped_is_named),
+        cmocka_unit_test(a_function_joins_a_built_in_algorithm),
+        cmocka_unit_test(sums_have_bounds_and_a_forest_is_one_call),
+        cmocka_unit_test(mistakes_in_an_added_variant_are_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -9,6 +9,7 @@
 
 #include <gpubench/random.h>
 
+#include "algorithms/reduce/bounds.h"
 #include "algorithms/reduce/variants.h"
 #include "base/numbers.h"
 #include "io/input.h"
@@ -403,6 +404,11 @@ static gb_status list_files(const gb_case *problem, gb_case_file files[GB_MAX_FI
     return GB_OK;
 }
 
+static void bound_any_order(const gb_case *problem, int output, double *allowed) {
+    (void)output;
+    reduce_fill_bounds(problem, INT64_MAX, allowed);
+}
+
 const gb_algorithm reduce_algorithm = {
     .name = "reduce",
     .help = "sums of a matrix, its rows or its columns, correctly rounded",
@@ -415,4 +421,5 @@ const gb_algorithm reduce_algorithm = {
     .generate_exact = generate_exact,
     .derive = derive,
     .list_files = list_files,
+    .bounds = bound_any_order,
 };

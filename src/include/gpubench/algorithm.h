@@ -183,7 +183,10 @@ typedef struct {
      * iteration. Every variant must give the reference's bits on them, which checks what bounds are
      * too loose to. May be NULL. */
     gb_status (*generate_exact)(gb_case *problem);
-    void *reserved[5];
+    /* How far rounding in any order may move each element of a floating-point output. It serves
+     * Python variants, which bring no bounds of their own. May be NULL. */
+    void (*bounds)(const gb_case *problem, int output, double *allowed);
+    void *reserved[4];
 } gb_algorithm;
 
 #endif
