@@ -4,8 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include <gpubench/status.h>
-
 enum { MESSAGE_SIZE = 8192 };
 
 static _Thread_local gb_status last_status = GB_FAILED;
@@ -20,6 +18,19 @@ gb_status gb_fail(gb_status status, const char *format, ...) {
     memcpy(last_message, message, strlen(message) + 1);
     last_status = status;
     return status;
+}
+
+gb_status gb_refuse(const char *where, const char *format, ...) {
+    char cause[MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+    return gb_fail(GB_BAD_INPUT, "%s: %s", where, cause);
+}
+
+gb_status gb_blame(const char *where) {
+    return gb_fail(last_status, "%s: %s", where, last_message);
 }
 
 gb_status gb_failure(void) {
