@@ -1,22 +1,25 @@
-#include "io/cell.h"
-
 #include <errno.h>
 #include <float.h>
-#include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <strings.h>
 
-#include "io/input.h"
+#include "io/formats.h"
 
 static const char digits[] = "0123456789";
+
+static bool loses_units(const char *cell, double value) {
+    char held[DBL_MAX_10_EXP + 2];
+    snprintf(held, sizeof held, "%.0f", fabs(value));
+    cell += strspn(cell, "+-0");
+    return !cell[strspn(cell, digits)] && strcmp(cell, held) != 0;
+}
 
 static bool parse(const char *text, gb_type type, gb_number *number) {
     char *end = NULL;
     errno = 0;
-    number->value = type == GB_F32 ? strtof(text, &end) : strtod(text, &end);
-    number->overflows = errno == ERANGE && isinf(number->value);
+    double value = number->value = type == GB_F32 ? strtof(text, &end) : strtod(text, &end);
+    number->fit = errno == ERANGE && isinf(value)                     ? GB_OVERFLOWS
+                  : fabs(value) >= 0x1p53 && loses_units(text, value) ? GB_LOSES_UNITS
+                                                                      : GB_FITS;
     return end > text && *end == '\0';
 }
 
@@ -45,17 +48,7 @@ bool gb_cell_number(const char *cell, gb_type type, gb_number *number) {
 }
 
 bool gb_reads_as_number(const char *cell) {
-    gb_number number;
-    return gb_cell_number(cell, GB_F64, &number);
-}
-
-gb_fit gb_cell_fit(const char *cell, gb_number number) {
-    if (number.overflows || number.mark || !(fabs(number.value) >= 0x1p53))
-        return number.overflows ? GB_OVERFLOWS : GB_FITS;
-    char held[DBL_MAX_10_EXP + 2];
-    snprintf(held, sizeof held, "%.0f", fabs(number.value));
-    cell += strspn(cell, "+-0");
-    return cell[strspn(cell, digits)] || strcmp(cell, held) == 0 ? GB_FITS : GB_LOSES_UNITS;
+    return gb_cell_number(cell, GB_F64, &(gb_number){0});
 }
 
 int64_t gb_cell_count(const char *cell) {
@@ -161,8 +154,6 @@ bool gb_cell_may_group_thousands(const char *cell) {
            strspn(cell + before + 1, digits) == 3 && !cell[before + 4];
 }
 
-/* ---- Values on their way into a matrix ---- */
-
 const char *gb_value_fault(const gb_read_request *request, double value, gb_fit fit) {
     if (request->type == GB_I32) {
         if (value != floor(value))
@@ -172,9 +163,10 @@ const char *gb_value_fault(const gb_read_request *request, double value, gb_fit 
     }
     if (fit == GB_OVERFLOWS && request->type == GB_F64)
         return "which is too large for f64";
+    /* Whoever takes a vector has only one type. */
     if (fit == GB_OVERFLOWS)
-        return gb_offers_types(request) ? "which is too large for f32; try type=f64"
-                                        : "which is too large for f32";
+        return request->as_vector ? "which is too large for f32"
+                                  : "which is too large for f32; try type=f64";
     if (fit == GB_LOSES_UNITS && request->keeps_whole_exact && request->type == GB_F64)
         return "a whole number that no type holds exactly; set type=f64 to round it, or leave the "
                "column out with ignore";
@@ -182,53 +174,4 @@ const char *gb_value_fault(const gb_read_request *request, double value, gb_fit 
         return NULL;
     return isnan(value) ? "and only finite values can be used; missing=skip leaves such rows out"
                         : "and only finite values can be used";
-}
-
-void gb_value_store(const gb_array *array, int64_t index, double value) {
-    if (array->type == GB_F32)
-        ((float *)array->data)[index] = (float)value;
-    else if (array->type == GB_F64)
-        ((double *)array->data)[index] = value;
-    else
-        ((int32_t *)array->data)[index] = (int32_t)value;
-}
-
-void gb_describe_gaps(int64_t rows, char note[GB_NOTE_SIZE]) {
-    GB_NOTE(note, "; left out %s with gaps", gb_counted(rows, "row").text);
-}
-
-gb_status gb_fail_all_gaps(const char *path) {
-    return gb_fail(GB_BAD_INPUT,
-                   "%s: every row has a gap; leave the emptiest columns out with ignore", path);
-}
-
-static bool has_nan(const gb_array *array, int64_t row) {
-    for (int64_t col = 0; col < array->cols; col++)
-        if (isnan(gb_array_at(array, row, col)))
-            return true;
-    return false;
-}
-
-gb_status gb_drop_rows_with_nan(const char *path, gb_input *input, char note[GB_NOTE_SIZE]) {
-    gb_array all = input->array, shape = all;
-    for (int64_t row = 0; row < all.rows; row++)
-        shape.rows -= has_nan(&all, row);
-    gb_describe_gaps(all.rows - shape.rows, note);
-    if (shape.rows == all.rows)
-        return GB_OK;
-    if (shape.rows == 0)
-        return gb_fail_all_gaps(path);
-    gb_input whole;
-    if (gb_input_new(shape, &whole))
-        return gb_failure();
-    for (int64_t first = 0, kept = 0, end = 0; first < all.rows; first = ++end) {
-        while (end < all.rows && !has_nan(&all, end))
-            end++;
-        gb_array run = gb_array_rows(&all, first, end - first);
-        gb_array_pack(&run, gb_array_rows(&whole.array, kept, run.rows).data);
-        kept += run.rows;
-    }
-    gb_input_free(input);
-    *input = whole;
-    return GB_OK;
 }

@@ -2,33 +2,27 @@
 #ifndef GB_IO_INPUT_H
 #define GB_IO_INPUT_H
 
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
 #include <gpubench/input.h>
 
+#include "base/status.h"
 #include "base/text.h"
 
 /* Adds to what the user is told of how a file was read. */
 #define GB_NOTE(note, ...) gb_append_text(note, GB_NOTE_SIZE, __VA_ARGS__)
 
-/* Whether messages may suggest another type. Whoever takes a vector has only one. */
-static inline bool gb_offers_types(const gb_read_request *request) {
-    return !request->as_vector;
+/* Of f32, f64 or i32, for a value that the type holds. */
+static inline void gb_value_store(const gb_array *array, int64_t index, double value) {
+    if (array->type == GB_F32)
+        ((float *)array->data)[index] = (float)value;
+    else if (array->type == GB_F64)
+        ((double *)array->data)[index] = value;
+    else
+        ((int32_t *)array->data)[index] = (int32_t)value;
 }
-
-/* What rounding to the type did to a value, beyond the usual. */
-typedef enum { GB_FITS, GB_OVERFLOWS, GB_LOSES_UNITS /* of a whole number */ } gb_fit;
-
-/* NULL if the value can be used, or a clause that says why not. */
-const char *gb_value_fault(const gb_read_request *request, double value, gb_fit fit);
-
-/* For a value without fault. */
-void gb_value_store(const gb_array *array, int64_t index, double value);
-
-/* Leaves out the rows with missing values, in formats whose only gap is a NaN. Appends their count
- * to the note. */
-gb_status gb_drop_rows_with_nan(const char *path, gb_input *input, char note[GB_NOTE_SIZE]);
-
-void gb_describe_gaps(int64_t rows, char note[GB_NOTE_SIZE]);
-gb_status gb_fail_all_gaps(const char *path);
 
 /* Inputs whose length is only known once they have been read. */
 

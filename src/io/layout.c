@@ -1,52 +1,71 @@
-#include <inttypes.h>
-#include <math.h>
-#include <string.h>
-
-#include "io/cell.h"
+/* What stands above a table's values, and whether an index stands beside them. */
 #include "io/table.h"
 
-/* ---- One column with decimal commas, which splits into two of whole numbers ---- */
+static int64_t count_at(const gb_row *row, int64_t column) {
+    return gb_cell_count(gb_row_cell(row, column));
+}
 
-typedef struct {
-    bool are_possible;
-    const gb_row *hint; /* a row that makes them likely, or NULL */
-} decimal_commas;
+static double value_at(const gb_row *row, int64_t column) {
+    gb_number number;
+    return gb_cell_number(gb_row_cell(row, column), GB_F64, &number) ? number.value : NAN;
+}
+
+static bool is_all_quoted(const gb_row *row) {
+    return row->quotes >= 2 * row->filled;
+}
+
+/* Whether no line stands between this row and the one before. */
+static bool follows_closely(const gb_sample *sample, const gb_row *row) {
+    return row > sample->rows && row[-1].line + 1 == row->line;
+}
+
+/* These two say what a column holds from some row on. */
+static bool holds_whole_numbers(const gb_sample *sample, const gb_row *from, int64_t column) {
+    GB_EACH_ROW (row, sample, from)
+        if (count_at(row, column) < 0)
+            return false;
+    return true;
+}
+
+static bool counts_rows(const gb_sample *sample, const gb_row *from, int64_t column) {
+    int64_t start = count_at(from, column);
+    GB_EACH_ROW (row, sample, from)
+        if (count_at(row, column) != start + (row - from))
+            return false;
+    return start == 0 || start == 1;
+}
+
+/* ---- One column with decimal commas, which splits into two of whole numbers ---- */
 
 /* Among this many decimals of several digits, some would start with 0, and some end in it unless
  * such zeros are dropped. */
 enum { ROWS_FOR_COMMAS = 60 };
 
-static size_t count_digits(const char *cell) {
-    return strspn(cell, "0123456789");
-}
-
 bool gb_is_split_number(const gb_sample *sample, const gb_row *row) {
     const char *whole = gb_row_cell(row, 0), *decimals = gb_row_cell(row, 1);
     return sample->separator == ',' && row->count == 2 &&
            gb_cell_count(whole + (*whole == '-' || *whole == '+')) >= 0 &&
-           count_digits(decimals) > 0 && gb_reads_as_number(decimals) && !strchr(decimals, '.');
+           g_ascii_isdigit(*decimals) && gb_reads_as_number(decimals) && !strchr(decimals, '.');
 }
 
-/* The hints: a single name above, 1,05 or -0,5, and many rows of which none ends in 0. */
-/* In the rows from `first` on, where no header names two columns. */
-static decimal_commas find_decimal_commas(const gb_sample *sample, int first) {
-    const gb_row *values = &sample->rows[first], *hint = NULL;
-    if (first > 0 && values[-1].count == 1 && gb_rows_are_adjacent(values - 1, values))
-        hint = values;
+/* Where no header names two columns, a row that makes them likely, or NULL. The hints: a single
+ * name above, 1,05 or -0,5, and many rows of which none ends in 0. */
+static const gb_row *find_decimal_commas(gb_sample *sample) {
+    const gb_row *values = sample->first;
+    const gb_row *hint = follows_closely(sample, values) && values[-1].count == 1 ? values : NULL;
     int long_ones = 0, round_ones = 0;
-    for (const gb_row *row = values; row < sample->rows + sample->count; row++) {
+    GB_EACH_ROW (row, sample, values) {
         if (!gb_is_split_number(sample, row))
-            return (decimal_commas){0};
+            return NULL;
         const char *whole = gb_row_cell(row, 0), *decimals = gb_row_cell(row, 1);
-        size_t digits = count_digits(decimals);
+        size_t digits = strspn(decimals, G_CSET_DIGITS);
         if (!hint && ((digits > 1 && *decimals == '0') || strcmp(whole, "-0") == 0))
             hint = row;
         long_ones += digits > 1;
         round_ones += digits > 1 && decimals[digits - 1] == '0';
     }
-    if (!hint && long_ones >= ROWS_FOR_COMMAS && round_ones == 0)
-        hint = values;
-    return (decimal_commas){long_ones < ROWS_FOR_COMMAS, hint};
+    sample->may_be_one_column = long_ones < ROWS_FOR_COMMAS;
+    return !hint && long_ones >= ROWS_FOR_COMMAS && round_ones == 0 ? values : hint;
 }
 
 /* ---- Headers whose names are numbers, and so look like a row of values ---- */
@@ -60,7 +79,7 @@ static int64_t start_of_series(const gb_sample *sample, const gb_row *row, int64
     for (int64_t column = from; column < sample->width; column++) {
         if (!sample->is_numeric[column])
             continue;
-        int64_t value = gb_cell_count(gb_row_cell(row, column));
+        int64_t value = count_at(row, column);
         start = length == 0 ? value : start;
         if (value < 0 || value != start + length++)
             return -1;
@@ -72,39 +91,41 @@ static bool is_year(int64_t value) {
     return value >= 1900 && value <= 2100;
 }
 
-static int count_like(const gb_sample *sample, int first, int index, int64_t column) {
-    int count = 0;
-    for (int i = first; i < sample->count; i++)
-        count += strcmp(gb_row_cell(&sample->rows[i], column),
-                        gb_row_cell(&sample->rows[index], column)) == 0;
-    return count;
+/* Whether no other row, from some row on, has this one's cell. */
+static bool is_unique(const gb_sample *sample, const gb_row *from, const gb_row *own,
+                      int64_t column) {
+    GB_EACH_ROW (row, sample, from)
+        if (row != own && strcmp(gb_row_cell(row, column), gb_row_cell(own, column)) == 0)
+            return false;
+    return true;
 }
 
-static bool has_lone_label(const gb_sample *sample, int index, int64_t column) {
-    int lone = 0;
-    for (int i = index + 1; i < sample->count; i++)
-        lone += count_like(sample, index, i, column) == 1;
-    return count_like(sample, index, index, column) == 1 && lone == 0;
+static bool has_lone_label(const gb_sample *sample, const gb_row *top, int64_t column) {
+    GB_EACH_ROW (row, sample, top)
+        if (is_unique(sample, top, row, column) != (row == top))
+            return false;
+    return true;
 }
 
 /* Writers quote names and not numbers, unless those have a comma. */
-static bool is_alone_in_quotes(const gb_sample *sample, int index) {
-    const gb_row *row = &sample->rows[index];
-    for (int i = index + 1; i < sample->count; i++)
-        if (gb_row_is_all_quoted(&sample->rows[i]))
+static bool is_alone_in_quotes(const gb_sample *sample, const gb_row *top) {
+    GB_EACH_ROW (row, sample, top)
+        if (is_all_quoted(row) != (row == top))
             return false;
-    return gb_row_is_all_quoted(row) && !memchr(row->text, ',', row->used);
+    for (int64_t column = 0; column < top->filled; column++)
+        if (strchr(gb_row_cell(top, column), ','))
+            return false;
+    return true;
 }
 
 /* Whether the rows from this one on are counted from 0, or each has a name of its own. */
-static bool starts_index(const gb_sample *sample, int first) {
-    if (sample->count - first < FEW_ROWS)
+static bool starts_index(const gb_sample *sample, const gb_row *from) {
+    if (sample->end - from < FEW_ROWS)
         return false;
     if (sample->is_numeric[0])
-        return gb_sample_trend(sample, first, 0).counts_rows &&
-               gb_cell_count(gb_row_cell(&sample->rows[first], 0)) == 0;
-    for (int i = first; i < sample->count; i++)
-        if (!*gb_row_cell(&sample->rows[i], 0) || count_like(sample, first, i, 0) > 1)
+        return counts_rows(sample, from, 0) && count_at(from, 0) == 0;
+    GB_EACH_ROW (row, sample, from)
+        if (!*gb_row_cell(row, 0) || !is_unique(sample, from, row, 0))
             return false;
     return true;
 }
@@ -112,59 +133,45 @@ static bool starts_index(const gb_sample *sample, int first) {
 /* " 0 1 2" is how pandas prints columns that have no names. */
 static bool counts_columns(const gb_row *row) {
     for (int64_t column = 0; column < row->filled; column++)
-        if (gb_cell_count(gb_row_cell(row, column)) != column)
+        if (count_at(row, column) != column)
             return false;
     return row->filled > 1;
 }
 
 /* Whether its quotes, or the index below it, show that this row of the sample is a header. */
-static bool is_numbered_header(const gb_sample *sample, int index) {
-    const gb_row *row = &sample->rows[index];
-    if (index + 1 == sample->count || !*gb_row_cell(row + 1, 0) ||
-        !gb_sample_is_whole_row(sample, row + 1))
+static bool is_numbered_header(const gb_sample *sample, const gb_row *row) {
+    const gb_row *below = row + 1;
+    if (below == sample->end || !*gb_row_cell(below, 0) || !below->is_whole)
         return false;
     if (row->count == sample->filled - 1)
-        return (counts_columns(row) && starts_index(sample, index + 1)) ||
-               (row->count > 1 && is_alone_in_quotes(sample, index) && row[1].starts_quoted &&
+        return (counts_columns(row) && starts_index(sample, below)) ||
+               (row->count > 1 && is_alone_in_quotes(sample, row) && below->starts_quoted &&
                 gb_reads_as_number(gb_row_cell(row, 0)));
-    if (!gb_sample_fits(sample, row) || gb_sample_census(sample, row).numbers == 0)
+    if (!row->fits || row->numbers == 0)
         return false;
-    if (is_alone_in_quotes(sample, index))
+    if (is_alone_in_quotes(sample, row))
         return true;
     /* ",0,1,2" is how pandas saves them. */
     int64_t start = start_of_series(sample, row, 1);
-    bool may_be_index =
-        !sample->is_numeric[0] || gb_sample_trend(sample, index + 1, 0).is_whole_numbers;
+    bool may_be_index = !sample->is_numeric[0] || holds_whole_numbers(sample, below, 0);
     return !*gb_row_cell(row, 0) &&
-           (starts_index(sample, index + 1) || (may_be_index && (start == 0 || is_year(start))));
-}
-
-static bool has_no_whole_numbers(const gb_sample *sample, int first) {
-    for (int i = first; i < sample->count; i++)
-        for (int64_t column = 0; column < sample->width; column++)
-            if (gb_cell_count(gb_row_cell(&sample->rows[i], column)) >= 0)
-                return false;
-    return true;
+           (starts_index(sample, below) || (may_be_index && (start == 0 || is_year(start))));
 }
 
 /* Without an index, only its difference from the rows below gives such a header away. */
-static bool is_odd_series(const gb_sample *sample, int index) {
-    const gb_row *row = &sample->rows[index];
-    int64_t start = start_of_series(sample, row, 0);
-    int below = sample->count - index - 1, series = 0;
-    for (int i = index + 1; i < sample->count; i++)
-        series += start_of_series(sample, &sample->rows[i], 0) >= 0;
+static bool is_odd_series(const gb_sample *sample, const gb_row *top) {
+    int64_t start = start_of_series(sample, top, 0), below = sample->end - top - 1, series = 0;
+    bool has_whole_numbers = false;
+    GB_EACH_ROW (row, sample, top + 1) {
+        series += start_of_series(sample, row, 0) >= 0;
+        for (int64_t column = 0; column < sample->width; column++)
+            has_whole_numbers |= count_at(row, column) >= 0;
+    }
     /* Any whole number is a series of one, so a single column needs other numbers below it. */
-    if (gb_sample_census(sample, row).columns == 1)
+    if (sample->numeric == 1)
         return start == 0 && below >= FEW_ROWS && series == 0;
     return start >= 0 && series < below &&
-           (start == 0 || is_year(start) ||
-            (below >= FEW_ROWS && has_no_whole_numbers(sample, index + 1)));
-}
-
-static double value_at(const gb_row *row, int64_t column) {
-    gb_number number;
-    return gb_cell_number(gb_row_cell(row, column), GB_F64, &number) ? number.value : NAN;
+           (start == 0 || is_year(start) || (below >= FEW_ROWS && !has_whole_numbers));
 }
 
 static bool is_rising(const gb_sample *sample, const gb_row *row) {
@@ -176,36 +183,34 @@ static bool is_rising(const gb_sample *sample, const gb_row *row) {
             return false;
         previous = value_at(row, column);
     }
-    return gb_sample_census(sample, row).columns >= 2;
+    return sample->numeric >= 2;
 }
 
-/* Whether each number lies further from those below it than they lie from each other. */
-static bool is_far_from_the_rest(const gb_sample *sample, int index) {
-    for (int64_t column = 0; column < sample->filled; column++) {
-        if (!sample->is_numeric[column])
-            continue;
-        double least = INFINITY, most = -INFINITY, value = value_at(&sample->rows[index], column);
-        for (int i = index + 1; i < sample->count; i++) {
-            least = fmin(least, value_at(&sample->rows[i], column));
-            most = fmax(most, value_at(&sample->rows[i], column));
-        }
-        if (fmax(value - most, least - value) <= most - least)
-            return false;
+/* Whether the number lies further from those below it than they lie from each other. */
+static bool is_far_from_the_rest(const gb_sample *sample, const gb_row *top, int64_t column) {
+    double least = INFINITY, most = -INFINITY, value = value_at(top, column);
+    GB_EACH_ROW (row, sample, top + 1) {
+        least = fmin(least, value_at(row, column));
+        most = fmax(most, value_at(row, column));
     }
-    return true;
+    return !(fmax(value - most, least - value) <= most - least);
 }
 
 /* NULL, or why the first row of values may be a header instead. */
-static const char *numbered_header_doubt(const gb_sample *sample, int index) {
-    if (is_odd_series(sample, index))
+static const char *numbered_header_doubt(const gb_sample *sample, const gb_row *top) {
+    if (is_odd_series(sample, top))
         return "these consecutive numbers may be the columns' names";
     /* As in "400,410,420,species". */
-    if (sample->count - index <= MANY_ROWS || !is_rising(sample, &sample->rows[index]))
+    if (sample->end - top <= MANY_ROWS || !is_rising(sample, top))
         return NULL;
-    for (int64_t column = 0; column < sample->filled; column++)
-        if (!sample->is_numeric[column] && has_lone_label(sample, index, column))
+    bool is_far = true;
+    for (int64_t column = 0; column < sample->filled; column++) {
+        if (sample->is_numeric[column])
+            is_far &= is_far_from_the_rest(sample, top, column);
+        else if (has_lone_label(sample, top, column))
             return "no other row has this line's text, so it may be the columns' names";
-    return is_far_from_the_rest(sample, index)
+    }
+    return is_far
                ? "these rising numbers are far from those below, so they may be the columns' names"
                : NULL;
 }
@@ -216,208 +221,167 @@ static const char *numbered_header_doubt(const gb_sample *sample, int index) {
  * left among the values, where its fault is reported. */
 
 static bool is_names(const gb_sample *sample, const gb_row *row) {
-    gb_census found = gb_sample_census(sample, row);
     /* Spreadsheets pad a title with separators to the table's width. */
     bool is_title = row->filled == 1 && sample->filled > 1;
-    return gb_sample_fits(sample, row) && !is_title && found.numbers == 0 &&
-           found.missing < found.columns;
-}
-
-static int64_t count_numbers(const gb_sample *sample, const gb_row *row) {
-    int64_t numbers = 0;
-    for (int64_t column = 0; column < row->filled; column++)
-        numbers += gb_sample_means_number(sample, row, column);
-    return numbers;
+    return row->fits && !is_title && row->numbers == 0 && row->missing < sample->numeric;
 }
 
 static bool may_be_values(const gb_sample *sample, const gb_row *row) {
-    gb_census found = gb_sample_census(sample, row);
-    if (gb_sample_fits(sample, row))
-        return found.numbers > 0 || (found.missing == found.columns && row->filled > 1) ||
-               (sample->is_numeric[0] && found.missing == found.columns);
+    if (row->fits)
+        return row->numbers > 0 ||
+               (row->missing == sample->numeric && (row->filled > 1 || sample->is_numeric[0]));
     bool starts_as_title = sample->is_numeric[0] && !gb_sample_means_number(sample, row, 0) &&
                            !gb_cell_is_missing(gb_row_cell(row, 0));
-    return count_numbers(sample, row) > 0 && !starts_as_title;
+    return row->all_numbers > 0 && !starts_as_title;
 }
 
 /* As in scikit-learn's files: rows, features, then the names of the classes. */
 static bool is_counts(const gb_sample *sample, const gb_row *row) {
-    int64_t features = gb_cell_count(gb_row_cell(row, 1));
+    int64_t features = count_at(row, 1);
     bool has_classes = row->filled > 2;
-    return gb_cell_count(gb_row_cell(row, 0)) > 0 && features > 0 &&
-           features == sample->filled - has_classes && count_numbers(sample, row) == 2 &&
-           !gb_sample_is_whole_row(sample, row) &&
-           (!gb_sample_fits(sample, row) || row->filled > 3);
+    return count_at(row, 0) > 0 && features > 0 && features == sample->filled - has_classes &&
+           row->all_numbers == 2 && !row->is_whole && (!row->fits || row->filled > 3);
 }
 
-static void find_first_values(const gb_sample *sample, gb_layout *layout) {
-    int whole = 0;
-    while (whole < sample->count && !gb_sample_is_whole_row(sample, &sample->rows[whole]))
+static void find_first_values(gb_sample *sample) {
+    const gb_row *whole = sample->rows, *names = NULL;
+    while (whole < sample->end && !whole->is_whole)
         whole++;
-    if (whole == sample->count)
-        whole = sample->typical;
-    int last_names = whole - 1;
-    while (last_names >= 0 && !is_names(sample, &sample->rows[last_names]))
-        last_names--;
-    for (layout->first = 0; layout->first <= whole; layout->first++) {
-        const gb_row *row = &sample->rows[layout->first];
-        if (is_numbered_header(sample, layout->first)) {
-            layout->header = row;
-            layout->header_is_short = row->count < sample->filled;
-            layout->first++;
+    whole = whole < sample->end ? whole : sample->typical;
+    for (const gb_row *row = sample->rows; row < whole; row++)
+        names = is_names(sample, row) ? row : names;
+    for (const gb_row *row = sample->rows;; sample->first = ++row) {
+        if (is_numbered_header(sample, row)) {
+            sample->header = sample->first++;
+            sample->header_is_short = row->count < sample->filled;
             return;
         }
-        if (layout->first == whole)
-            return;
         /* Above the names, "Year,2024" is a title; numbers alone never are. */
-        bool is_values = layout->first < last_names ? count_numbers(sample, row) == row->filled
-                                                    : may_be_values(sample, row);
-        if (layout->first == whole - 1 && is_counts(sample, row))
-            layout->counts = row;
-        else if (is_values)
+        bool is_values =
+            names && row < names ? row->all_numbers == row->filled : may_be_values(sample, row);
+        if (row + 1 == whole && is_counts(sample, row))
+            sample->counts = row;
+        else if (is_values || row == whole)
             return;
-        else if (layout->first == last_names)
-            layout->header = row;
+        else if (row == names)
+            sample->header = row;
     }
 }
 
-/* With header=no, only what cannot be a row stands above the values. */
-static int count_titles(const gb_sample *sample) {
-    int first = 0;
-    while (first < sample->typical && !is_names(sample, &sample->rows[first]) &&
-           !may_be_values(sample, &sample->rows[first]))
-        first++;
-    return first;
-}
-
 /* A line of text that stands just above the values but has another width. */
-static gb_status judge_odd_line(const gb_sample *sample, const gb_read_request *request,
-                                gb_layout *layout) {
-    const char *path = request->path;
+static gb_status judge_odd_line(gb_sample *sample, const gb_read_request *request) {
     bool has_header = request->header == GB_HEADER_YES;
-    const gb_row *values = &sample->rows[layout->first], *row = values - 1;
-    gb_column_trend column = gb_sample_trend(sample, layout->first, 0);
-    bool is_one_short = row->filled == sample->filled - 1 && count_numbers(sample, row) == 0;
-    bool is_close = gb_rows_are_adjacent(row, values);
+    const gb_row *values = sample->first, *row = values - 1;
+    bool is_whole = holds_whole_numbers(sample, values, 0);
+    bool is_one_short = row->filled == sample->filled - 1 && row->all_numbers == 0;
+    bool is_close = follows_closely(sample, values);
     if (is_one_short && (is_close || row->filled > 1) &&
-        (column.counts_rows || !sample->is_numeric[0] ||
-         (has_header && row->filled > 1 && column.is_whole_numbers) ||
-         (values->starts_quoted && row->starts_quoted &&
-          (column.is_whole_numbers || !gb_row_is_all_quoted(values))))) {
+        (counts_rows(sample, values, 0) || !sample->is_numeric[0] ||
+         (has_header && row->filled > 1 && is_whole) ||
+         (values->starts_quoted && row->starts_quoted && (is_whole || !is_all_quoted(values))))) {
         /* A title of one word over x,y is more common than R's single column with an index. */
-        if (row->filled == 1 && (!row->starts_quoted || gb_row_is_all_quoted(values)) &&
+        if (row->filled == 1 && (!row->starts_quoted || is_all_quoted(values)) &&
             sample->is_numeric[0] && !has_header)
-            return gb_fail_at(path, row->line,
+            return gb_fail_at(request->path, row->line,
                               "this line is a title, or a header that leaves out an index; "
                               "set header=no or header=yes");
-        layout->header = row;
-        layout->header_is_short = true;
+        sample->header = row;
+        sample->header_is_short = true;
         return GB_OK;
     }
     /* An index, or unquoted decimal commas, would make the rows wider than their header. */
     bool is_doubtful = (row->filled > 1 && sample->separator != ' ') ||
-                       (is_one_short && column.is_whole_numbers && row->count == row->filled);
+                       (is_one_short && is_whole && row->count == row->filled);
     if (!is_close || !is_doubtful)
         return GB_OK;
-    return gb_fail_at(path, row->line,
+    return gb_fail_at(request->path, row->line,
                       "this line names %s, but line %" PRId64 " has %" PRId64
                       "; name every column, or set header=no if it is a title",
                       gb_counted(row->filled, "column").text, values->line, sample->filled);
 }
 
-static gb_status judge_header(const gb_sample *sample, const char *path, gb_layout *layout) {
-    const gb_row *header = layout->header, *values = &sample->rows[layout->first];
-    if (header + 1 < values && !layout->counts)
-        layout->first = (int)(header + 1 - sample->rows); /* below the names, nothing is a title */
-    if (header > sample->rows && gb_rows_are_adjacent(header - 1, header) &&
-        is_names(sample, header - 1) && gb_sample_census(sample, header).columns == 1)
+static gb_status judge_header(gb_sample *sample, const char *path) {
+    const gb_row *header = sample->header;
+    if (!sample->counts)
+        sample->first = header + 1; /* below the names, nothing is a title */
+    if (follows_closely(sample, header) && is_names(sample, header - 1) && sample->numeric == 1)
         return gb_fail_at(path, header->line,
                           "this line is a second header, or a row with text for its number; "
                           "mend it, or put # before a title or a line of units");
     return GB_OK;
 }
 
-/* pandas writes a column for each level of an index, and one more each time that a file is read and
- * saved. */
-static int64_t count_index_columns(const gb_sample *sample, const gb_layout *layout) {
-    static const char unnamed[] = "Unnamed: ";
-    int64_t count = layout->header_is_short;
-    /* Below the names, a line of units may leave cells empty. */
-    const gb_row *upper =
-        layout->header && layout->header > sample->rows && is_names(sample, layout->header - 1)
-            ? layout->header - 1
-            : NULL;
-    for (; layout->header && count < sample->filled; count++) {
-        const char *name = gb_row_cell(layout->header, count - layout->header_is_short);
-        if (strncmp(name, unnamed, strlen(unnamed)) != 0 &&
-            (*name || !*gb_row_cell(&sample->rows[layout->first], count)))
-            break;
-        if (upper && *gb_row_cell(upper, count) &&
-            !gb_sample_trend(sample, layout->first, count).counts_rows)
-            break;
-    }
-    return count;
-}
-
-static gb_status judge_without_header(const gb_sample *sample, const char *path,
-                                      gb_layout *layout) {
-    const char *doubt = numbered_header_doubt(sample, layout->first);
+static gb_status judge_without_header(gb_sample *sample, const char *path) {
+    const char *doubt = numbered_header_doubt(sample, sample->first);
     if (doubt)
-        return gb_fail_at(path, sample->rows[layout->first].line,
+        return gb_fail_at(path, sample->first->line,
                           "%s; set header=yes if so, and header=no if not", doubt);
-    decimal_commas commas = find_decimal_commas(sample, layout->first);
-    layout->may_be_one_column = commas.are_possible;
-    return commas.hint
-               ? gb_fail_at(path, commas.hint->line,
+    const gb_row *hint = find_decimal_commas(sample);
+    return hint
+               ? gb_fail_at(path, hint->line,
                             "this may be one number with a comma in it, or two; write 1.05 or 1050 "
                             "for one, or set header=no for two")
                : GB_OK;
 }
 
-static gb_status take_first_row_as_header(const gb_sample *sample, const char *path,
-                                          gb_layout *layout) {
-    layout->header = &sample->rows[layout->first++];
-    layout->header_is_short = layout->header->count == sample->filled - 1;
-    if (layout->first == sample->count)
-        return gb_fail_at(path, layout->header->line, "with header=yes, no row of values is left");
-    if (layout->header_is_short || gb_sample_fits(sample, layout->header))
+static gb_status take_first_row_as_header(gb_sample *sample, const char *path) {
+    const gb_row *header = sample->header = sample->first++;
+    sample->header_is_short = header->count == sample->filled - 1;
+    if (sample->first == sample->end)
+        return gb_fail_at(path, header->line, "with header=yes, no row of values is left");
+    if (sample->header_is_short || header->fits)
         return GB_OK;
-    return gb_fail_at(path, layout->header->line,
+    return gb_fail_at(path, header->line,
                       "this header names %" PRId64 " columns, but the table has %" PRId64,
-                      layout->header->filled, sample->filled);
+                      header->filled, sample->filled);
 }
 
-static gb_status find_header(const gb_sample *sample, const gb_read_request *request,
-                             gb_layout *layout) {
-    const char *path = request->path;
-    find_first_values(sample, layout);
+static gb_status find_header(gb_sample *sample, const gb_read_request *request) {
+    find_first_values(sample);
     /* Between spaces, a title may have as many words as there are columns. */
-    const gb_row *header = layout->header;
-    if (header && sample->separator == ' ' && header + 2 == &sample->rows[layout->first] &&
-        !layout->counts && header[1].filled > 1 && header[1].filled == sample->filled - 1 &&
-        header[1].starts_quoted)
-        layout->header = NULL;
-    gb_status status = GB_OK;
-    if (layout->header)
-        status = judge_header(sample, path, layout);
-    else if (!layout->counts && layout->first > 0)
-        status = judge_odd_line(sample, request, layout);
-    if (status || layout->header || layout->counts)
-        return status;
-    return request->header == GB_HEADER_YES ? take_first_row_as_header(sample, path, layout)
-                                            : judge_without_header(sample, path, layout);
+    const gb_row *header = sample->header;
+    if (header && sample->separator == ' ' && header + 2 == sample->first && !sample->counts &&
+        header[1].filled > 1 && header[1].filled == sample->filled - 1 && header[1].starts_quoted)
+        sample->header = NULL;
+    if (sample->header)
+        return judge_header(sample, request->path);
+    if (!sample->counts && sample->first > sample->rows && judge_odd_line(sample, request))
+        return gb_failure();
+    if (sample->header || sample->counts)
+        return GB_OK;
+    return request->header == GB_HEADER_YES ? take_first_row_as_header(sample, request->path)
+                                            : judge_without_header(sample, request->path);
 }
 
-gb_status gb_layout_find(const gb_sample *sample, const gb_read_request *request,
-                         gb_layout *layout) {
-    *layout = (gb_layout){0};
-    if (request->header == GB_HEADER_NO)
-        layout->first = count_titles(sample);
-    else if (find_header(sample, request, layout))
+/* pandas writes a column for each level of an index, and one more each time that a file is read and
+ * saved. */
+static int64_t count_index_columns(const gb_sample *sample) {
+    const gb_row *header = sample->header;
+    /* Below the names, a line of units may leave cells empty. */
+    bool has_units = header > sample->rows && is_names(sample, header - 1);
+    int64_t count = sample->header_is_short;
+    for (; count < sample->filled; count++) {
+        const char *name = gb_row_cell(header, count - sample->header_is_short);
+        if (!g_str_has_prefix(name, "Unnamed: ") && (*name || !*gb_row_cell(sample->first, count)))
+            break;
+        if (has_units && *gb_row_cell(header - 1, count) &&
+            !counts_rows(sample, sample->first, count))
+            break;
+    }
+    return count;
+}
+
+gb_status gb_find_layout(gb_sample *sample, const gb_read_request *request) {
+    sample->first = sample->rows;
+    if (request->header != GB_HEADER_NO && find_header(sample, request))
         return gb_failure();
-    layout->index_columns = count_index_columns(sample, layout);
-    layout->may_have_index =
-        sample->count - layout->first >= 5 && sample->filled > layout->index_columns + 1 &&
-        gb_sample_trend(sample, layout->first, layout->index_columns).counts_rows;
+    /* With header=no, only what cannot be a row stands above the values. */
+    while (request->header == GB_HEADER_NO && sample->first < sample->typical &&
+           !is_names(sample, sample->first) && !may_be_values(sample, sample->first))
+        sample->first++;
+    sample->index_columns = sample->header ? count_index_columns(sample) : 0;
+    sample->may_have_index = sample->end - sample->first >= 5 &&
+                             sample->filled > sample->index_columns + 1 &&
+                             counts_rows(sample, sample->first, sample->index_columns);
     return GB_OK;
 }

@@ -1,67 +1,50 @@
 #include "io/lines.h"
 
-#include <inttypes.h>
-#include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "base/alloc.h"
-#include "base/text.h"
-#include "io/input.h"
 
 enum { BLOCK_BYTES = 1 << 16, MAX_KEPT_BYTES = 4 * GB_MAX_LINE_BYTES };
 
 gb_status gb_fail_at(const char *path, int64_t line, const char *format, ...) {
-    char cause[1024];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(cause, sizeof cause, format, arguments);
+    g_autofree char *cause = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    return gb_fail(GB_BAD_INPUT, "%s:%" PRId64 ": %s", path, line, cause);
+    return line ? gb_fail(GB_BAD_INPUT, "%s:%" PRId64 ": %s", path, line, cause)
+                : gb_refuse(path, "%s", cause);
 }
 
 static gb_status read_more(gb_lines *lines) {
-    if (!lines->keeps_start && lines->next > 0) {
-        lines->size -= lines->next;
-        memmove(lines->buffer, lines->buffer + lines->next, lines->size);
+    if (!lines->keeps_start) {
+        g_string_erase(lines->buffer, 0, (gssize)lines->next);
         lines->next = 0;
     }
-    if (lines->size > MAX_KEPT_BYTES)
-        return gb_fail(GB_BAD_INPUT, "%s: no table starts within the first %s", lines->stream->path,
-                       gb_bytes_text(MAX_KEPT_BYTES).text);
-    if (lines->size + BLOCK_BYTES >= lines->capacity) {
-        size_t capacity = 2 * (lines->size + BLOCK_BYTES);
-        char *buffer = realloc(lines->buffer, capacity);
-        if (!buffer)
-            return gb_fail(GB_FAILED, "cannot read %s: out of memory", lines->stream->path);
-        lines->buffer = buffer;
-        lines->capacity = capacity;
-    }
-    size_t got = 0;
-    if (gb_stream_read(lines->stream, lines->buffer + lines->size, BLOCK_BYTES, &got))
-        return gb_failure();
-    lines->size += got;
-    lines->buffer[lines->size] = '\0';
+    size_t size = lines->buffer->len, got = 0;
+    if (size > MAX_KEPT_BYTES)
+        return gb_refuse(lines->stream->path, "no table starts within the first %s",
+                         gb_bytes_text(MAX_KEPT_BYTES).text);
+    g_string_set_size(lines->buffer, size + BLOCK_BYTES);
+    gb_status status = gb_stream_read(lines->stream, lines->buffer->str + size, BLOCK_BYTES, &got);
+    g_string_set_size(lines->buffer, size + got);
     lines->has_ended = got < BLOCK_BYTES;
-    return GB_OK;
+    return status;
 }
 
 /* Reads on until the buffer holds the next line and all of its end. */
 static gb_status find_line_end(gb_lines *lines, size_t *length) {
+    const GString *buffer = lines->buffer;
     for (*length = 0;;) {
-        *length += strcspn(lines->buffer + lines->next + *length, "\r\n");
+        *length += strcspn(buffer->str + lines->next + *length, "\r\n");
         if (*length > GB_MAX_LINE_BYTES)
             return gb_fail_at(lines->stream->path, lines->number + 1,
                               "the line is longer than the limit of %s",
                               gb_bytes_text(GB_MAX_LINE_BYTES).text);
         size_t end = lines->next + *length;
-        if (end < lines->size && lines->buffer[end] == '\0')
+        if (end < buffer->len && buffer->str[end] == '\0')
             return gb_fail_at(
                 lines->stream->path, lines->number + 1,
                 "a NUL byte shows that this is not UTF-8 text; unpack a zip or tar archive, save a "
                 "spreadsheet as CSV, and name a binary file .fvecs, .bin or .f32");
-        if (end + 1 < lines->size || lines->has_ended)
+        if (end + 1 < buffer->len || lines->has_ended)
             return GB_OK;
         if (read_more(lines))
             return gb_failure();
@@ -71,38 +54,32 @@ static gb_status find_line_end(gb_lines *lines, size_t *length) {
 gb_status gb_lines_next(gb_lines *lines, gb_line *line) {
     *line = (gb_line){0};
     if (!lines->buffer) {
-        lines->capacity = 2 * BLOCK_BYTES;
-        lines->buffer = gb_new(lines->capacity, 1);
-        if (read_more(lines))
-            return gb_failure();
+        lines->buffer = g_string_new(NULL);
+        if (g_str_has_prefix(lines->stream->start, "\xff\xfe") ||
+            g_str_has_prefix(lines->stream->start, "\xfe\xff"))
+            return gb_fail(GB_BAD_INPUT, "%s is UTF-16 text; save it as UTF-8",
+                           lines->stream->path);
     }
-    if (lines->number == 0 && (g_str_has_prefix(lines->buffer, "\xff\xfe") ||
-                               g_str_has_prefix(lines->buffer, "\xfe\xff")))
-        return gb_fail(GB_BAD_INPUT, "%s is UTF-16 text; save it as UTF-8", lines->stream->path);
     size_t length = 0;
     if (find_line_end(lines, &length))
         return gb_failure();
-    for (; strncmp(lines->buffer + lines->next, "\xef\xbb\xbf", 3) == 0; length -= 3)
+    const char *text = lines->buffer->str;
+    for (; strncmp(text + lines->next, "\xef\xbb\xbf", 3) == 0; length -= 3)
         lines->next += 3;
-    if (lines->next == lines->size)
+    if (lines->next == lines->buffer->len)
         return GB_OK;
-    *line = (gb_line){.text = lines->buffer + lines->next, .length = length};
+    *line = (gb_line){.text = text + lines->next, .length = length};
     lines->next += length;
-    lines->ends_in_number =
-        lines->next == lines->size && strchr("0123456789.", line->text[length - 1]);
-    lines->next += lines->buffer[lines->next] == '\r';
-    lines->next += lines->buffer[lines->next] == '\n';
+    lines->ends_in_number = !text[lines->next] && strchr("0123456789.", line->text[length - 1]);
+    lines->next += text[lines->next] == '\r';
+    lines->next += text[lines->next] == '\n';
     lines->number++;
     return GB_OK;
 }
 
-void gb_lines_rewind(gb_lines *lines) {
-    lines->next = 0;
-    lines->number = 0;
-}
-
 void gb_lines_free(gb_lines *lines) {
-    free(lines->buffer);
+    if (lines->buffer)
+        g_string_free(lines->buffer, true);
     *lines = (gb_lines){0};
 }
 
@@ -142,13 +119,12 @@ static gb_status copy_lines(gb_lines *lines, size_t limit, FILE *out) {
 gb_status gb_read_text_file(const char *path, size_t limit, char **text) {
     size_t size = 0;
     FILE *out = open_memstream(text, &size);
-    gb_stream stream;
+    g_auto(gb_stream) stream = {0};
     gb_lines lines = {.stream = &stream};
     bool failed = gb_stream_open(path, &stream) || copy_lines(&lines, limit, out);
     if (failed)
         gb_stream_blame_damage(&stream);
     gb_lines_free(&lines);
-    gb_stream_close(&stream);
     fclose(out);
     if (failed)
         g_clear_pointer(text, free);

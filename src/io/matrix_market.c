@@ -1,27 +1,17 @@
 /* Matrix Market's .mtx: a banner, comments, a line of sizes, then one entry on each line. The
  * matrix is made dense and column-major, with both triangles filled in. */
 #include <float.h>
-#include <inttypes.h>
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-#include <strings.h>
 
-#include "base/text.h"
-#include "io/cell.h"
 #include "io/formats.h"
-#include "io/input.h"
-#include "io/lines.h"
 
 enum { LONGEST_LINE = 1024, MOST_WORDS = 6 };
 
 enum { ARRAY, COORDINATE };
 enum { PATTERN = 2 };
 enum { GENERAL, SYMMETRIC, SKEW_SYMMETRIC };
-static const char *const layouts[] = {"array", "coordinate", NULL};
-static const char *const fields[] = {"real",   "integer",          "pattern",
-                                     "double", "unsigned-integer", NULL};
-static const char *const symmetries[] = {"general", "symmetric", "skew-symmetric", NULL};
+static const char *const layouts[] = {"array", "coordinate"};
+static const char *const fields[] = {"real", "integer", "pattern", "double", "unsigned-integer"};
+static const char *const symmetries[] = {"general", "symmetric", "skew-symmetric"};
 
 typedef struct {
     const gb_read_request *request;
@@ -34,13 +24,7 @@ typedef struct {
     gb_array matrix;
 } reader;
 
-/* Puts the place before the message that gb_fail has just recorded. */
-static gb_status at_line(const reader *self, gb_status status) {
-    return gb_fail(status, "%s:%" PRId64 ": %s", self->request->path, self->lines.number,
-                   gb_error_message());
-}
-
-#define FAIL_HERE(self, ...) at_line(self, gb_fail(GB_BAD_INPUT, __VA_ARGS__))
+#define FAIL_HERE(self, ...) gb_fail_at((self)->request->path, (self)->lines.number, __VA_ARGS__)
 
 /* Passes over blank lines, and over comments unless the banner, which looks like one, is due. */
 static gb_status next_words(reader *self, bool wants_banner) {
@@ -67,16 +51,8 @@ static gb_status next_words(reader *self, bool wants_banner) {
     return GB_OK;
 }
 
-static gb_status choose(const reader *self, int word, const char *const *names, int *choice) {
-    char known[64] = "";
-    for (*choice = 0; names[*choice]; ++*choice) {
-        if (strcasecmp(names[*choice], self->words[word]) == 0)
-            return GB_OK;
-        gb_append_text(known, sizeof known, "%s%s", *choice ? ", " : "", names[*choice]);
-    }
-    return FAIL_HERE(self, "the banner says \"%s\"; these can be read: %s",
-                     gb_excerpt_of(self->words[word]).text, known);
-}
+#define CHOOSE(what, word, names, choice)                                                          \
+    GB_CHOOSE(what " in the banner", gb_excerpt_of(self->words[word]).text, names, choice)
 
 static gb_status read_banner(reader *self) {
     if (next_words(self, true))
@@ -87,9 +63,9 @@ static gb_status read_banner(reader *self) {
         strcasecmp(self->words[1], "matrix") != 0)
         return FAIL_HERE(self, "a .mtx file starts with a banner such as "
                                "%%%%MatrixMarket matrix array real general");
-    if (choose(self, 2, layouts, &self->layout) || choose(self, 3, fields, &self->field) ||
-        choose(self, 4, symmetries, &self->symmetry))
-        return gb_failure();
+    if (CHOOSE("layout", 2, layouts, &self->layout) || CHOOSE("field", 3, fields, &self->field) ||
+        CHOOSE("symmetry", 4, symmetries, &self->symmetry))
+        return FAIL_HERE(self, "%s", gb_error_message());
     if (self->field == PATTERN && (self->layout == ARRAY || self->symmetry == SKEW_SYMMETRIC))
         return FAIL_HERE(self, "a pattern has no values, so it cannot be %s",
                          self->layout == ARRAY ? "an array" : "skew-symmetric");
@@ -101,8 +77,7 @@ static gb_status read_sizes(reader *self, gb_input *input) {
     if (next_words(self, false))
         return gb_failure();
     if (self->word_count == 0)
-        return gb_fail(GB_BAD_INPUT, "%s: the file is truncated: it ends before its sizes",
-                       self->request->path);
+        return gb_refuse(self->request->path, "the file is truncated: it ends before its sizes");
     int64_t sizes[3] = {0};
     bool is_valid = self->word_count == (self->layout == ARRAY ? 2 : 3);
     for (int i = 0; is_valid && i < self->word_count; i++) {
@@ -120,7 +95,8 @@ static gb_status read_sizes(reader *self, gb_input *input) {
         return FAIL_HERE(self, "a %s matrix is square, but this is %" PRId64 " x %" PRId64,
                          symmetries[self->symmetry], rows, cols);
     if (gb_input_new(gb_matrix(self->request->type, rows, cols), input))
-        return at_line(self, gb_failure());
+        return gb_fail(gb_failure(), "%s:%" PRId64 ": %s", self->request->path, self->lines.number,
+                       gb_error_message());
     input->array.row_stride = 1;
     input->array.col_stride = rows;
     self->matrix = input->array;
@@ -135,8 +111,8 @@ static gb_status read_index(const reader *self, int word, int64_t count, int64_t
     *index = gb_cell_count(self->words[word]) - 1;
     if (*index >= 0 && *index < count)
         return GB_OK;
-    return gb_fail(GB_BAD_INPUT, "the %s is \"%s\", and must be from 1 to %" PRId64,
-                   word == 0 ? "row" : "column", gb_excerpt_of(self->words[word]).text, count);
+    return FAIL_HERE(self, "the %s is \"%s\", and must be from 1 to %" PRId64,
+                     word == 0 ? "row" : "column", gb_excerpt_of(self->words[word]).text, count);
 }
 
 /* An entry that is given again is added, as in a matrix that is assembled from parts. */
@@ -147,7 +123,7 @@ static gb_status add_to_element(const reader *self, int64_t row, int64_t col, do
                      fabs(sum) > (self->matrix.type == GB_F32 ? FLT_MAX : DBL_MAX);
     const char *fault = gb_value_fault(self->request, sum, overflows ? GB_OVERFLOWS : GB_FITS);
     if (fault)
-        return gb_fail(GB_BAD_INPUT, "this entry and its repeats add up to %g, %s", sum, fault);
+        return FAIL_HERE(self, "this entry and its repeats add up to %g, %s", sum, fault);
     gb_value_store(&self->matrix, col * self->matrix.rows + row, sum);
     return GB_OK;
 }
@@ -156,22 +132,22 @@ static gb_status store(const reader *self, int64_t row, int64_t col, const char 
     gb_number number = {0};
     const char *fault = "which is not a number";
     if (gb_cell_number(word, self->matrix.type, &number) && number.mark != ',')
-        fault = gb_value_fault(self->request, sign * number.value, gb_cell_fit(word, number));
+        fault = gb_value_fault(self->request, sign * number.value, number.fit);
     if (!fault && sign < 0 && row == col && number.value != 0)
         fault = "but a skew-symmetric matrix has zeros on its diagonal";
     if (fault)
-        return gb_fail(GB_BAD_INPUT, "the value is \"%s\", %s", gb_excerpt_of(word).text, fault);
+        return FAIL_HERE(self, "the value is \"%s\", %s", gb_excerpt_of(word).text, fault);
     return add_to_element(self, row, col, sign * number.value);
 }
 
 static gb_status read_entry(reader *self, int64_t row, int64_t col) {
     int expected = 2 * (self->layout == COORDINATE) + (self->field != PATTERN);
     if (self->word_count != expected)
-        return gb_fail(GB_BAD_INPUT, "this line has too %s: an entry is %s",
-                       self->word_count < expected ? "little" : "much",
-                       expected == 1   ? "one value"
-                       : expected == 2 ? "a row and a column"
-                                       : "a row, a column and a value");
+        return FAIL_HERE(self, "this line has too %s: an entry is %s",
+                         self->word_count < expected ? "little" : "much",
+                         expected == 1   ? "one value"
+                         : expected == 2 ? "a row and a column"
+                                         : "a row, a column and a value");
     const char *value = self->field == PATTERN ? "1" : self->words[expected - 1];
     if ((self->layout == COORDINATE && (read_index(self, 0, self->matrix.rows, &row) ||
                                         read_index(self, 1, self->matrix.cols, &col))) ||
@@ -193,12 +169,11 @@ static gb_status read_entries(reader *self) {
         if (next_words(self, false))
             return gb_failure();
         if (self->word_count == 0)
-            return gb_fail(GB_BAD_INPUT,
-                           "%s: the file is truncated: it has %" PRId64 " of its %" PRId64
-                           " entries",
-                           self->request->path, done, self->entries);
+            return gb_refuse(self->request->path,
+                             "the file is truncated: it has %" PRId64 " of its %" PRId64 " entries",
+                             done, self->entries);
         if (read_entry(self, row, col))
-            return at_line(self, gb_failure());
+            return gb_failure();
         if (++row >= self->matrix.rows)
             row = first_row(self, ++col);
     }
@@ -213,13 +188,12 @@ static gb_status read_entries(reader *self) {
 }
 
 gb_status gb_read_matrix_market(gb_stream *stream, const gb_read_request *request, gb_input *input,
-                                char note[GB_NOTE_SIZE]) {
+                                char *note) {
     if (request->label)
-        return gb_fail(GB_BAD_INPUT,
-                       "%s: a .mtx file has no column of classes; use a table or .npy",
-                       request->path);
+        return gb_refuse(request->path,
+                         "a .mtx file has no column of classes; use a table or .npy");
     if (request->ignore && *request->ignore)
-        return gb_fail(GB_BAD_INPUT, "%s: ignore does not apply to a .mtx file", request->path);
+        return gb_refuse(request->path, "ignore does not apply to a .mtx file");
     reader self = {.request = request, .lines = {.stream = stream}};
     bool failed = read_banner(&self) || read_sizes(&self, input) || read_entries(&self);
     if (!failed)

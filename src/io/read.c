@@ -1,61 +1,54 @@
 /* Picks a file's reader by its first bytes, or else its extension. */
 #include "io/read.h"
 
-#include <inttypes.h>
-#include <string.h>
-#include <strings.h>
-
-#include <gpubench/input.h>
-
 #include "base/files.h"
 #include "base/params.h"
-#include "base/text.h"
 #include "io/formats.h"
-#include "io/input.h"
 
 /* TEXMEX's .fvecs: each point is its dimension as an int32, then its values. */
-static gb_status read_fvecs_header(gb_stream *stream, bool any_rank, gb_binary_layout *layout) {
-    (void)any_rank;
-    unsigned char length[4];
-    if (gb_stream_read_all(stream, length, sizeof length, "its first row"))
-        return gb_failure();
-    layout->cols = gb_unsigned_at(length, sizeof length, false);
-    return GB_OK;
+static gb_status read_fvecs_header(gb_stream *stream, gb_binary_layout *layout) {
+    uint32_t length = 0;
+    memcpy(&length, stream->start, sizeof length);
+    layout->cols = GUINT32_FROM_LE(length);
+    return stream->start_bytes < sizeof length
+               ? gb_refuse(stream->path, "the file is truncated: it ends within its first row")
+               : GB_OK;
 }
 
 /* The input of Lutz and others' k-means: d, 0 and n as uint64, then feature after feature. */
-static gb_status read_bin_header(gb_stream *stream, bool any_rank, gb_binary_layout *layout) {
-    (void)any_rank;
-    unsigned char header[3][8];
+static gb_status read_bin_header(gb_stream *stream, gb_binary_layout *layout) {
+    uint64_t header[3];
     if (gb_stream_read_all(stream, header, sizeof header, "its header"))
         return gb_failure();
-    if (gb_unsigned_at(header[1], 8, false) != 0)
-        return gb_fail(GB_BAD_INPUT,
-                       "%s: a .bin file starts with three little-endian uint64 (columns, 0, rows), "
-                       "and this one does not",
-                       stream->path);
-    layout->rows = gb_unsigned_at(header[2], 8, false);
-    layout->cols = gb_unsigned_at(header[0], 8, false);
-    return GB_OK;
+    layout->cols = GUINT64_FROM_LE(header[0]);
+    layout->rows = GUINT64_FROM_LE(header[2]);
+    return header[1]
+               ? gb_refuse(stream->path,
+                           "a .bin file starts with three little-endian uint64 (columns, 0, rows), "
+                           "and this one does not")
+               : GB_OK;
 }
 
 typedef struct {
     const char *extension;
-    gb_reader *read_text;          /* or else it is binary: */
-    gb_binary_layout layout;       /* as far as it is always the same */
-    gb_header_reader *read_header; /* gives the rest, if any */
+    gb_reader *read_text;    /* or else it is binary: */
+    gb_binary_layout layout; /* as far as it is always the same */
+    gb_status (*read_header)(gb_stream *stream,
+                             gb_binary_layout *layout); /* gives the rest, if any */
 } format;
 
 enum { NPY, NPZ, FVECS, BIN, RAW, MATRIX_MARKET, TABLE };
 
 static const format formats[] = {
-    [NPY] = {".npy", .read_header = gb_read_npy_header},
-    [NPZ] = {".npz", .read_header = gb_read_npy_header},
-    [FVECS] = {".fvecs", .layout = {".fvecs", 'f', 4, .has_row_lengths = true}, read_fvecs_header},
-    [BIN] = {".bin", .layout = {".bin", 'f', 4, .is_column_major = true}, read_bin_header},
+    [NPY] = {".npy", .layout = {".npy"}, gb_read_npy_header},
+    [NPZ] = {".npz", .layout = {".npy"}, gb_read_npy_header},
+    [FVECS] = {".fvecs",
+               .layout = {".fvecs", GB_F32, .has_row_lengths = true, .is_uncounted = true},
+               read_fvecs_header},
+    [BIN] = {".bin", .layout = {".bin", GB_F32, .is_column_major = true}, read_bin_header},
     /* Little-endian float32, as simulations write their fields. */
     [RAW] = {".f32",
-             .layout = {"raw values", 'f', 4, .is_vector = true, .is_bare = true, .cols = 1}},
+             .layout = {"raw values", GB_F32, .is_vector = true, .is_uncounted = true, .cols = 1}},
     [MATRIX_MARKET] = {".mtx", .read_text = gb_read_matrix_market},
     [TABLE] = {"", .read_text = gb_read_table}, /* tables go by many names, and pipes by none */
 };
@@ -68,9 +61,8 @@ static bool ends_with(const char *text, size_t length, const char *ending) {
 static size_t length_without_compression(const char *path) {
     static const char *const compressions[] = {".gz", ".bz2", ".xz", ".zst"};
     size_t length = strlen(path);
-    for (size_t i = 0; i < sizeof compressions / sizeof *compressions; i++)
-        if (ends_with(path, length, compressions[i]))
-            length -= strlen(compressions[i]);
+    GB_EACH (ending, compressions, G_N_ELEMENTS(compressions))
+        length -= ends_with(path, length, *ending) ? strlen(*ending) : 0;
     return length;
 }
 
@@ -85,104 +77,126 @@ static const format *format_of(const gb_stream *stream) {
     return found;
 }
 
-static bool is_npz(const char *path) {
-    return ends_with(path, strlen(path), ".npz");
-}
+/* A file that has been opened, and read up to its values. */
+typedef struct {
+    gb_stream stream;
+    const format *format;
+    gb_binary_layout layout;
+    bool has_labels; /* in an array of their own */
+} source;
 
-static gb_status open_stream(const gb_read_request *request, gb_stream *stream) {
-    if (is_npz(request->path))
-        return gb_npz_open(request, stream);
-    if (gb_stream_open(request->path, stream))
+static gb_status open_source(const gb_read_request *request, source *file) {
+    const char *path = request->path;
+    bool is_npz = ends_with(path, strlen(path), ".npz");
+    if (is_npz ? gb_npz_open(request, &file->stream, &file->has_labels)
+               : gb_stream_open(path, &file->stream))
         return gb_failure();
-    return request->array && *request->array
-               ? gb_fail(GB_BAD_INPUT, "%s: array applies only to an .npz file", request->path)
-               : GB_OK;
+    if (!is_npz && request->array && *request->array)
+        return gb_refuse(path, "array applies only to an .npz file");
+    file->format = format_of(&file->stream);
+    file->layout = file->format->layout;
+    /* Browsers unpack files and keep their names. But any bytes would pass for raw values. */
+    if (file->format == &formats[RAW] && !file->stream.compression &&
+        path[length_without_compression(path)])
+        return gb_refuse(path,
+                         "the compressed data is truncated or damaged at its start; if it has "
+                         "been unpacked, rename it");
+    if (file->format != &formats[TABLE] && request->header == GB_HEADER_YES)
+        return gb_refuse(path, "header=yes applies only to a table of text");
+    return file->format->read_header ? file->format->read_header(&file->stream, &file->layout)
+                                     : GB_OK;
 }
 
 gb_file_values gb_peek_values(const gb_read_request *request) {
-    if (!gb_is_regular_file(request->path))
+    source file = {0};
+    bool is_binary =
+        gb_is_regular_file(request->path) && !open_source(request, &file) && file.layout.format;
+    gb_stream_close(&file.stream);
+    gb_type type = file.layout.type;
+    if (!is_binary || gb_type_size(type) == 8 || type == GB_U32)
         return GB_WIDE_VALUES;
-    gb_stream stream;
-    const format *found = open_stream(request, &stream) ? &formats[TABLE] : format_of(&stream);
-    gb_binary_layout layout = found->layout;
-    bool is_known =
-        layout.size || (found->read_header && !found->read_header(&stream, true, &layout));
-    gb_stream_close(&stream);
-    if (!is_known || layout.size == 8 || (layout.kind == 'u' && layout.size == 4))
-        return GB_WIDE_VALUES;
-    return layout.kind == 'f' ? GB_F32_VALUES
-           : layout.size == 4 ? GB_I32_VALUES
-                              : GB_SMALL_INTEGERS;
+    return gb_type_precision(type) ? GB_F32_VALUES
+           : type == GB_I32        ? GB_I32_VALUES
+                                   : GB_SMALL_INTEGERS;
 }
 
-static gb_status add_npz_labels(const gb_read_request *request, gb_input *input,
-                                char details[GB_NOTE_SIZE]) {
+static gb_status read_binary(source *file, const gb_read_request *request, gb_input *input,
+                             char *note) {
+    int rank = file->layout.rank;
+    if (file->format->read_header == gb_read_npy_header && rank != 1 && rank != 2 &&
+        !request->as_vector)
+        return gb_fail(GB_BAD_INPUT,
+                       "%s holds an array of %d dimensions; reshape it to rows and columns",
+                       request->path, rank);
     gb_read_request of_labels = {.path = request->path, .type = GB_F64, .array = request->label};
-    char unused[GB_NOTE_SIZE];
-    gb_input labels;
-    bool failed = gb_input_read(&of_labels, &labels, unused) ||
-                  gb_npz_add_classes(request, &labels.array, input, details);
+    gb_input labels = {0};
+    bool failed =
+        (file->has_labels && gb_input_read(&of_labels, &labels, (char[GB_NOTE_SIZE]){""})) ||
+        gb_read_binary(&file->stream, &file->layout, file->has_labels ? &labels.array : NULL,
+                       request, input, note);
     gb_input_free(&labels);
     return failed ? gb_failure() : GB_OK;
 }
 
-/* Of an array in Fortran order that was read as one column. */
-static gb_status put_in_row_order(const gb_binary_layout *layout, gb_input *input) {
-    gb_input ordered;
-    if (gb_input_new(gb_vector(input->array.type, input->array.rows), &ordered))
+gb_status gb_leave_out_gaps(const char *path, int64_t gaps, int64_t others, char *note) {
+    GB_NOTE(note, "; left out %s with gaps", gb_counted(gaps, "row").text);
+    return others
+               ? GB_OK
+               : gb_refuse(path, "every row has a gap; leave the emptiest columns out with ignore");
+}
+
+static bool has_nan(const gb_array *array, int64_t row) {
+    for (int64_t col = 0; col < array->cols; col++)
+        if (isnan(gb_array_at(array, row, col)))
+            return true;
+    return false;
+}
+
+/* Makes the input dense, and without its rows that have a NaN if so many are not all. */
+static gb_status repack(gb_input *input, int64_t rows) {
+    gb_array all = input->array, shape = all;
+    shape.rows = rows;
+    gb_input packed;
+    if (gb_input_new(shape, &packed))
         return gb_failure();
-    for (int64_t from = 0; from < input->array.rows; from++) {
-        uint64_t to = 0, rest = from;
-        for (int i = 0; i < layout->rank; rest /= layout->sides[i++])
-            to = to * layout->sides[i] + rest % layout->sides[i];
-        gb_array_set(&ordered.array, (int64_t)to, 0, gb_array_at(&input->array, from, 0));
+    for (int64_t first = 0, kept = 0, end = 0; first < all.rows; first = ++end) {
+        while (end < all.rows && (rows == all.rows || !has_nan(&all, end)))
+            end++;
+        gb_array run = gb_array_rows(&all, first, end - first);
+        gb_array_pack(&run, gb_array_rows(&packed.array, kept, run.rows).data);
+        kept += run.rows;
     }
     gb_input_free(input);
-    *input = ordered;
+    *input = packed;
     return GB_OK;
 }
 
-static gb_status read_stream(gb_stream *stream, const gb_read_request *request, gb_input *input,
-                             char details[GB_NOTE_SIZE]) {
-    const format *found = format_of(stream);
-    /* Browsers unpack files and keep their names. But any bytes would pass for raw values. */
-    if (found == &formats[RAW] && !stream->compression &&
-        stream->path[length_without_compression(stream->path)])
-        return gb_fail(GB_BAD_INPUT,
-                       "%s: the compressed data is truncated or damaged at its start; if it has "
-                       "been unpacked, rename it",
-                       stream->path);
-    if (found != &formats[TABLE] && request->header == GB_HEADER_YES)
-        return gb_fail(GB_BAD_INPUT, "%s: header=yes applies only to a table of text",
-                       stream->path);
-    gb_read_request of_values = *request;
-    if (is_npz(request->path) && gb_npz_has_labels(request))
-        of_values.label = NULL;
-    gb_binary_layout layout = found->layout;
-    if ((found->read_header && found->read_header(stream, request->as_vector, &layout)) ||
-        (found->read_text ? found->read_text(stream, &of_values, input, details)
-                          : gb_read_binary(stream, &layout, &of_values, input, details)) ||
-        (layout.rank > 2 && layout.is_column_major && put_in_row_order(&layout, input)) ||
-        (of_values.label != request->label && add_npz_labels(request, input, details)))
+static gb_status read_source(source *file, const gb_read_request *request, gb_input *input,
+                             char *note) {
+    const gb_array *array = &input->array;
+    char details[GB_NOTE_SIZE] = "";
+    if (open_source(request, file) ||
+        (file->format->read_text ? file->format->read_text(&file->stream, request, input, details)
+                                 : read_binary(file, request, input, details)))
         return gb_failure();
-    return found != &formats[TABLE] && request->skips_missing
-               ? gb_drop_rows_with_nan(request->path, input, details)
-               : GB_OK;
-}
-
-static gb_status flatten(gb_input *input) {
-    gb_array vector = gb_vector(input->array.type, input->array.rows * input->array.cols);
-    if (gb_array_is_dense(&input->array)) {
-        vector.data = input->array.data;
+    /* A table has left its gaps out. Elsewhere the only gap is a NaN. */
+    bool skips = request->skips_missing && file->format != &formats[TABLE];
+    int64_t rows = array->rows;
+    for (int64_t row = 0; skips && row < array->rows; row++)
+        rows -= has_nan(array, row);
+    if ((skips && gb_leave_out_gaps(request->path, array->rows - rows, rows, details)) ||
+        ((rows < array->rows || (request->as_vector && !gb_array_is_dense(array))) &&
+         repack(input, rows)))
+        return gb_failure();
+    const char *compression = file->stream.compression;
+    GB_NOTE(note, "%s, %s; %s%s%s", gb_counted(rows, "row").text,
+            gb_counted(array->cols, "column").text, compression ? compression : "",
+            compression ? ", " : "", details);
+    if (request->as_vector) {
+        gb_array vector = gb_vector(array->type, rows * array->cols);
+        vector.data = array->data;
         input->array = vector;
-        return GB_OK;
     }
-    gb_input packed;
-    if (gb_input_new(vector, &packed))
-        return gb_failure();
-    gb_array_pack(&input->array, packed.array.data);
-    gb_input_free(input);
-    *input = packed;
     return GB_OK;
 }
 
@@ -194,27 +208,15 @@ gb_status gb_input_read(const gb_read_request *request, gb_input *input, char no
     if (request->type != GB_F32 && request->type != GB_F64 && request->type != GB_I32)
         return gb_fail(GB_BAD_INPUT, "%s can be read as f32, f64 or i32, not as %s", request->path,
                        gb_type_name(request->type));
-    char details[GB_NOTE_SIZE] = "";
-    gb_stream stream;
-    gb_status status = open_stream(request, &stream);
-    if (!status)
-        status = read_stream(&stream, request, input, details);
+    source file = {0};
+    gb_status status = read_source(&file, request, input, note);
     if (status == GB_BAD_INPUT)
-        gb_stream_blame_damage(&stream);
-    int64_t rows = input->array.rows, cols = input->array.cols;
-    if (!status && request->as_vector)
-        status = flatten(input);
-    if (status) {
+        gb_stream_blame_damage(&file.stream);
+    if (status)
         gb_input_free(input);
-        if (request->class_names)
-            gb_input_free(request->class_names);
-    } else {
-        GB_NOTE(note, "%s, %s; ", gb_counted(rows, "row").text, gb_counted(cols, "column").text);
-        if (stream.compression)
-            GB_NOTE(note, "%s, ", stream.compression);
-        GB_NOTE(note, "%s", details);
-    }
-    gb_stream_close(&stream);
+    if (status && request->class_names)
+        gb_input_free(request->class_names);
+    gb_stream_close(&file.stream);
     return status;
 }
 

@@ -1,13 +1,7 @@
 #include <ctype.h>
-#include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include <csv.h>
 
-#include "base/numbers.h"
-#include "io/cell.h"
-#include "io/input.h"
 #include "io/table.h"
 
 static bool is_blank(char character) {
@@ -22,25 +16,19 @@ static gb_line trimmed(gb_line text) {
     return text;
 }
 
-static void add_cell(gb_row *row, gb_line cell) {
-    cell = trimmed(cell);
+/* The cell lies in the row's text already, with a spare character after it. */
+static void add_cell(gb_row *row, size_t start, size_t end) {
     if (row->count == GB_MAX_COLUMNS) {
         row->fault = "the row has more than the limit of 1048576 columns";
         return;
     }
-    if (row->used + cell.length >= row->capacity) {
-        row->capacity = 2 * (row->used + cell.length + 1);
-        row->text = g_realloc(row->text, row->capacity);
-    }
+    gb_line cell = trimmed((gb_line){row->text->str + start, end - start});
+    start = cell.text - row->text->str;
+    row->text->str[start + cell.length] = '\0';
     if (row->count == row->starts->len)
         g_array_set_size(row->starts, 2 * row->count + 1);
-    g_array_index(row->starts, size_t, row->count) = row->used;
-    memcpy(row->text + row->used, cell.text, cell.length);
-    row->used += cell.length;
-    row->text[row->used++] = '\0';
-    row->count++;
-    if (cell.length > 0)
-        row->filled = row->count;
+    g_array_index(row->starts, size_t, row->count++) = start;
+    row->filled = cell.length ? row->count : row->filled;
 }
 
 static bool separates(char character, char separator) {
@@ -60,11 +48,12 @@ static gb_line without_remark(gb_line line) {
 }
 
 static void split_plain(gb_line line, char separator, gb_row *row) {
+    g_string_append_len(row->text, line.text, (gssize)line.length);
     for (size_t start = 0, end = 0; end <= line.length; start = ++end) {
         while (end < line.length && !separates(line.text[end], separator))
             end++;
         if (end > start || separator != ' ')
-            add_cell(row, (gb_line){.text = line.text + start, .length = end - start});
+            add_cell(row, start, end);
     }
 }
 
@@ -95,8 +84,11 @@ typedef struct {
 static void on_cell(void *text, size_t length, void *context) {
     quoted_row *quoted = context;
     /* NULL is an empty cell without quotes, which between spaces is only more space. */
-    if (text || quoted->separator != ' ')
-        add_cell(quoted->row, (gb_line){.text = text ? text : "", .length = length});
+    if (!text && quoted->separator == ' ')
+        return;
+    GString *all = g_string_append_len(quoted->row->text, text, (gssize)length);
+    g_string_append_c(all, '\0');
+    add_cell(quoted->row, all->len - 1 - length, all->len - 1);
 }
 
 static void on_row_end(int terminator, void *context) {
@@ -137,17 +129,12 @@ static gb_status split_quoted(gb_lines *lines, gb_line line, char separator, gb_
     return status;
 }
 
-static void clear_cells(gb_row *row) {
-    row->starts = row->starts ? row->starts : GB_ARRAY_OF(size_t);
-    row->used = 0;
-    row->count = row->filled = 0;
-    row->fault = NULL;
-}
-
 gb_status gb_row_read(gb_lines *lines, char separator, gb_row *row) {
-    row->comments = row->blank_lines = row->empty_rows = 0;
-    for (int64_t since = lines->number;;) {
-        clear_cells(row);
+    *row = (gb_row){.wants_tagged = row->wants_tagged,
+                    .starts = row->starts ? row->starts : GB_ARRAY_OF(size_t),
+                    .text = row->text ? row->text : g_string_new(NULL)};
+    for (int64_t since = lines->number;; row->count = 0) {
+        g_string_truncate(row->text, 0);
         gb_line line;
         if (gb_lines_next(lines, &line) || gb_lines_check_gap(lines, since))
             return gb_failure();
@@ -167,7 +154,7 @@ gb_status gb_row_read(gb_lines *lines, char separator, gb_row *row) {
         else if (split_quoted(lines, line, separator, row))
             return gb_failure();
         if (row->fault && row->count == 0)
-            add_cell(row, (gb_line){.text = ""}); /* so that it is not taken for the end */
+            add_cell(row, 0, 0); /* so that it is not taken for the end */
         /* A lone "" is how a table of one column writes a missing value. */
         if (row->filled > 0 || row->fault || (row->count == 1 && row->starts_quoted))
             return GB_OK;
@@ -177,8 +164,8 @@ gb_status gb_row_read(gb_lines *lines, char separator, gb_row *row) {
 
 void gb_row_free(gb_row *row) {
     g_clear_pointer(&row->starts, g_array_unref);
-    free(row->text);
-    *row = (gb_row){0};
+    if (row->text)
+        g_string_free(row->text, true);
 }
 
 /* ---- The sample ---- */
@@ -187,25 +174,22 @@ void gb_row_free(gb_row *row) {
 enum { SAMPLE_BYTES = 1 << 20, FEWEST_ROWS = 3, MOST_HEADING_LINES = 8 };
 
 static gb_status read_rows(gb_lines *lines, char separator, gb_sample *sample) {
-    gb_lines_rewind(lines);
+    lines->next = lines->number = 0;
     sample->separator = separator;
-    size_t bytes = 0;
-    for (sample->count = 0; sample->count < GB_SAMPLE_ROWS; sample->count++) {
-        gb_row *row = &sample->rows[sample->count];
-        if (sample->count >= FEWEST_ROWS && bytes > SAMPLE_BYTES)
+    for (sample->end = sample->rows; sample->end < sample->rows + GB_SAMPLE_ROWS; sample->end++) {
+        if (sample->end >= sample->rows + FEWEST_ROWS && lines->next > SAMPLE_BYTES)
             break;
-        size_t start = lines->next;
-        if (gb_row_read(lines, separator, row))
+        if (gb_row_read(lines, separator, sample->end))
             return gb_failure();
-        if (row->count == 0)
+        if (sample->end->count == 0)
             break;
-        bytes += lines->next - start;
     }
     return GB_OK;
 }
 
-/* How much this row speaks for the separator that it was split at. */
-static int64_t row_score(const gb_row *row, char separator) {
+/* How much this row speaks for the separator that it was split at. Text above the first line is
+ * taken for a heading, whose words may be numbers by chance. */
+static int64_t row_score(const gb_row *row, char separator, int64_t first_line) {
     /* Commas stand for tables of one column too, or "1,5" would be a number to all others. */
     if (row->count == 1 && separator != ',')
         return 0;
@@ -214,33 +198,25 @@ static int64_t row_score(const gb_row *row, char separator) {
         numbers += gb_reads_as_number(gb_row_cell(row, column));
         garbled += gb_cell_is_garbled(gb_row_cell(row, column), separator);
     }
+    if (row->line < first_line && numbers < row->filled)
+        return 0;
     /* The wrong separator also frees a few numbers, but leaves pieces of others behind. */
     return garbled ? numbers + 1 : 16 * numbers;
 }
 
-static bool has_text(const gb_row *row) {
-    for (int64_t column = 0; column < row->filled; column++)
-        if (!gb_reads_as_number(gb_row_cell(row, column)))
-            return true;
-    return false;
-}
-
-/* Finds the width whose rows score most together, and returns that score. Text above that line is
- * taken for a heading, whose words may be numbers by chance. */
+/* Finds the width whose rows score most together, and returns that score. */
 static int64_t choose_width(gb_sample *sample, int64_t first_line) {
-    int64_t scores[GB_SAMPLE_ROWS], best = 0;
-    for (int i = 0; i < sample->count; i++)
-        scores[i] = sample->rows[i].line < first_line && has_text(&sample->rows[i])
-                        ? 0
-                        : row_score(&sample->rows[i], sample->separator);
-    for (int i = 0; i < sample->count; i++) {
+    int64_t best = 0;
+    GB_EACH_ROW (row, sample, sample->rows)
+        row->score = row_score(row, sample->separator, first_line);
+    GB_EACH_ROW (row, sample, sample->rows) {
         int64_t total = 0;
-        for (int j = i; scores[i] > 0 && j < sample->count; j++)
-            total += sample->rows[j].count == sample->rows[i].count ? scores[j] : 0;
+        GB_EACH_ROW (later, sample, row)
+            total += row->score && later->count == row->count ? later->score : 0;
         if (total > best) {
             best = total;
-            sample->typical = i;
-            sample->width = sample->rows[i].count;
+            sample->typical = row;
+            sample->width = row->count;
         }
     }
     return best;
@@ -249,39 +225,39 @@ static int64_t choose_width(gb_sample *sample, int64_t first_line) {
 static void find_numeric_columns(gb_sample *sample) {
     g_autofree int *votes = gb_new(sample->width, sizeof *votes);
     int voters = 0;
-    for (int i = sample->typical; i < sample->count; i++) {
-        const gb_row *row = &sample->rows[i];
-        if (row->count != sample->width || row_score(row, sample->separator) == 0)
+    GB_EACH_ROW (row, sample, sample->typical) {
+        if (row->count != sample->width || row->score == 0)
             continue;
         voters++;
-        sample->filled = gb_max(sample->filled, row->filled);
+        sample->filled = MAX(sample->filled, row->filled);
         for (int64_t column = 0; column < row->filled; column++)
             votes[column] += gb_sample_means_number(sample, row, column);
     }
     sample->is_numeric = gb_new(sample->width, sizeof *sample->is_numeric);
-    for (int64_t column = 0; column < sample->width; column++)
+    for (int64_t column = 0; column < sample->width; column++) {
         sample->is_numeric[column] = 2 * votes[column] >= voters;
+        sample->numeric += sample->is_numeric[column];
+    }
 }
 
 static gb_status fail_without_numbers(const gb_lines *lines, const gb_sample *sample) {
     const char *path = lines->stream->path;
-    if (sample->count == 0)
-        return gb_fail(GB_BAD_INPUT, "%s: the file has only blank lines and comments", path);
+    if (sample->end == sample->rows)
+        return gb_refuse(path, "the file has only blank lines and comments");
     /* On a header alone, the fault more likely comes from splitting at the wrong separator. */
-    for (int i = 0; lines->number > 1 && i < sample->count; i++)
-        if (sample->rows[i].fault)
-            return gb_fail_at(path, sample->rows[i].line, "%s", sample->rows[i].fault);
-    return gb_fail(GB_BAD_INPUT,
-                   "%s: no row of numbers, as far as line %" PRId64
-                   "; cells may be separated by commas, semicolons, bars, tabs or spaces",
-                   path, sample->rows[sample->count - 1].line);
+    GB_EACH_ROW (row, sample, sample->rows)
+        if (row->fault && lines->number > 1)
+            return gb_fail_at(path, row->line, "%s", row->fault);
+    return gb_refuse(path,
+                     "no row of numbers, as far as line %" PRId64
+                     "; cells may be separated by commas, semicolons, bars, tabs or spaces",
+                     sample->end[-1].line);
 }
 
 /* Whether the rows are even, and no cell holds a value beside other words. Spaces could then only
  * cut the numbers off labels such as "Sample 7". */
 static bool is_split_cleanly(const gb_sample *sample) {
-    for (int i = sample->typical; i < sample->count; i++) {
-        const gb_row *row = &sample->rows[i];
+    GB_EACH_ROW (row, sample, sample->typical) {
         if (row->count != sample->width)
             return false;
         for (int64_t column = 0; column < row->filled; column++) {
@@ -311,18 +287,19 @@ gb_status gb_sample_read(gb_lines *lines, gb_sample *sample) {
             best = score;
             chosen = *separator;
             tabs_suffice =
-                chosen == '\t' && sample->count - sample->typical > 1 && is_split_cleanly(sample);
-            int64_t line = sample->rows[sample->typical].line;
-            first_line = line <= MOST_HEADING_LINES ? line : 0;
+                chosen == '\t' && sample->end - sample->typical > 1 && is_split_cleanly(sample);
+            first_line = sample->typical->line <= MOST_HEADING_LINES ? sample->typical->line : 0;
         }
     }
     if (read_rows(lines, chosen, sample))
         return gb_failure();
     if (choose_width(sample, 0) == 0)
         return fail_without_numbers(lines, sample);
-    gb_lines_rewind(lines);
+    lines->next = lines->number = 0;
     lines->keeps_start = false;
     find_numeric_columns(sample);
+    GB_EACH_ROW (row, sample, sample->rows)
+        gb_sample_judge(sample, row);
     return GB_OK;
 }
 
@@ -337,30 +314,15 @@ bool gb_sample_means_number(const gb_sample *sample, const gb_row *row, int64_t 
     return gb_reads_as_number(cell) || gb_cell_is_garbled(cell, sample->separator);
 }
 
-gb_census gb_sample_census(const gb_sample *sample, const gb_row *row) {
-    gb_census found = {0};
-    for (int64_t column = 0; column < sample->width; column++) {
-        if (!sample->is_numeric[column])
-            continue;
-        found.columns++;
-        found.numbers += gb_sample_means_number(sample, row, column);
-        found.missing += gb_cell_is_missing(gb_row_cell(row, column));
+void gb_sample_judge(const gb_sample *sample, gb_row *row) {
+    for (int64_t column = 0; column < MAX(sample->width, row->filled); column++) {
+        bool is_numeric = column < sample->width && sample->is_numeric[column];
+        bool is_number = gb_sample_means_number(sample, row, column);
+        row->all_numbers += is_number;
+        row->numbers += is_numeric && is_number;
+        row->missing += is_numeric && gb_cell_is_missing(gb_row_cell(row, column));
     }
-    return found;
-}
-
-bool gb_sample_is_whole_row(const gb_sample *sample, const gb_row *row) {
-    gb_census found = gb_sample_census(sample, row);
-    return gb_sample_fits(sample, row) && found.numbers == found.columns;
-}
-
-gb_column_trend gb_sample_trend(const gb_sample *sample, int first, int64_t column) {
-    int64_t start = gb_cell_count(gb_row_cell(&sample->rows[first], column));
-    gb_column_trend found = {.is_whole_numbers = true, .counts_rows = start == 0 || start == 1};
-    for (int i = first; i < sample->count; i++) {
-        int64_t value = gb_cell_count(gb_row_cell(&sample->rows[i], column));
-        found.is_whole_numbers &= value >= 0;
-        found.counts_rows &= value == start + i - first;
-    }
-    return found;
+    /* Give or take separators at its end. */
+    row->fits = row->count >= sample->filled && row->filled <= sample->width;
+    row->is_whole = row->fits && row->numbers == sample->numeric;
 }

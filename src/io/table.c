@@ -2,18 +2,6 @@
  * that is in doubt. */
 #include "io/table.h"
 
-#include <inttypes.h>
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "base/text.h"
-#include "io/cell.h"
-#include "io/columns.h"
-#include "io/formats.h"
-#include "io/input.h"
-#include "io/lines.h"
-
 /* The first cell of some kind. */
 typedef struct {
     int64_t line, column; /* line is 0 while there is none */
@@ -30,7 +18,6 @@ typedef struct {
     gb_input *input;
     gb_lines lines;
     gb_sample sample;
-    gb_layout layout;
     gb_columns columns;
 
     /* The rest changes as the values are read. */
@@ -45,17 +32,11 @@ typedef struct {
     int64_t text_classes; /* rows whose class is no number */
 } text_table;
 
-static const gb_row *first_values(const text_table *table) {
-    return &table->sample.rows[table->layout.first];
-}
-
 static sighting sight(const gb_row *row, int64_t column) {
     return (sighting){row->line, column, gb_excerpt_of(gb_row_cell(row, column))};
 }
 
-static gb_status fail_at(const text_table *table, sighting place, const char *format, ...)
-    GB_PRINTF(3, 4);
-
+GB_PRINTF(3, 4)
 static gb_status fail_at(const text_table *table, sighting place, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
@@ -69,7 +50,7 @@ static gb_status fail_at(const text_table *table, sighting place, const char *fo
 
 /* Whether a fault here may come from a header that was taken for values. */
 static bool may_follow_header(const text_table *table) {
-    return table->rows <= 1 && !table->layout.header;
+    return table->rows <= 1 && !table->sample.header;
 }
 
 static gb_status fail_not_number(const text_table *table, const gb_row *row, int64_t column) {
@@ -84,7 +65,7 @@ static gb_status fail_not_number(const text_table *table, const gb_row *row, int
                 : "set missing=skip to leave such rows out";
     else if (may_follow_header(table))
         advice = "set header=yes if the first row holds names, mend the row";
-    else if (table->rows == 0 && table->layout.header)
+    else if (table->rows == 0 && table->sample.header)
         advice = "mend the row, put # before it if it holds units";
     return fail_at(table, sight(row, column),
                    "where a number belongs; %s, or leave the column out with ignore", advice);
@@ -111,8 +92,7 @@ static gb_status store_cell(text_table *table, int64_t column, int64_t index) {
     gb_number number;
     if (!gb_cell_number(gb_row_cell(row, column), array->type, &number))
         return fail_not_number(table, row, column);
-    const char *fault =
-        gb_value_fault(table->request, number.value, gb_cell_fit(gb_row_cell(row, column), number));
+    const char *fault = gb_value_fault(table->request, number.value, number.fit);
     if (fault)
         return fail_at(table, sight(&table->row, column), "%s", fault);
     table->has_whole_numbers |= !number.mark;
@@ -131,7 +111,7 @@ static gb_status store_class(text_table *table, int64_t column) {
     const char *cell = gb_row_cell(&table->row, column);
     const gb_array *array = &table->input->array;
     int number = 0;
-    const char *fault = gb_classes_of_cell(&table->columns.classes, cell, &number);
+    const char *fault = gb_class_of_cell(&table->columns, cell, &number);
     if (fault)
         return fail_at(table, sight(&table->row, column), "%s", fault);
     if (!gb_reads_as_number(cell) && table->text_classes++ == 0)
@@ -146,7 +126,7 @@ static gb_status check_label(text_table *table, int64_t column) {
     if (!gb_cell_number(gb_row_cell(&table->row, column), GB_F64, &number) ||
         !isfinite(number.value))
         return GB_OK;
-    return fail_at(table, sight(first_values(table), column),
+    return fail_at(table, sight(table->sample.first, column),
                    "but line %" PRId64
                    " has a number there; mend the column, or leave it out with ignore",
                    table->row.line);
@@ -156,8 +136,8 @@ static gb_status check_label(text_table *table, int64_t column) {
 static bool may_have_decimal_commas(const text_table *table) {
     if (table->columns.count == 1)
         return gb_is_split_number(&table->sample, &table->row);
-    return !table->layout.header && table->row.count == 1 &&
-           gb_is_split_number(&table->sample, &table->sample.rows[table->sample.typical]);
+    return !table->sample.header && table->row.count == 1 &&
+           gb_is_split_number(&table->sample, table->sample.typical);
 }
 
 static gb_status check_width(const text_table *table) {
@@ -183,8 +163,9 @@ static gb_status check_width(const text_table *table) {
                                        : "");
 }
 
-static gb_status check_tagged(const text_table *table) {
-    if (!gb_sample_is_whole_row(&table->sample, &table->row))
+static gb_status check_tagged(text_table *table) {
+    gb_sample_judge(&table->sample, &table->row);
+    if (!table->row.is_whole)
         return GB_OK;
     return fail_at(
         table, sight(&table->row, 0),
@@ -237,31 +218,30 @@ static void count_empty_rows(text_table *table) {
 }
 
 static gb_status store_rows(text_table *table) {
-    gb_array shape = gb_matrix(table->request->type, 1, gb_columns_kept(&table->columns));
+    gb_array shape = gb_matrix(table->request->type, 1, table->columns.kept);
     if (gb_input_new(shape, table->input))
         return gb_failure();
     for (gb_row *row = &table->row;;) {
         if (gb_row_read(&table->lines, table->sample.separator, row))
             return gb_failure();
         table->comments += row->comments;
-        if (row->count == 0 || row->line > first_values(table)->line)
+        if (row->count == 0 || row->line > table->sample.first->line)
             count_empty_rows(table);
         if (row->count == 0)
-            return table->rows ? gb_input_resize(table->input, table->rows)
-                               : gb_fail_all_gaps(table->request->path);
+            return table->rows ? gb_input_resize(table->input, table->rows) : GB_OK;
         if (row->fault)
             return gb_fail_at(table->request->path, row->line, "%s", row->fault);
-        if ((row->is_tagged || row->line >= first_values(table)->line) && store_row(table))
+        if ((row->is_tagged || row->line >= table->sample.first->line) && store_row(table))
             return gb_failure();
-        const gb_row *header = table->layout.header;
+        const gb_row *header = table->sample.header;
         row->wants_tagged = !table->sample.is_numeric[0] &&
-                            row->line >= (header ? header : first_values(table))->line;
+                            row->line >= (header ? header : table->sample.first)->line;
     }
 }
 
 static gb_status check_counts(const text_table *table) {
     const char *path = table->request->path;
-    const gb_row *counts = table->layout.counts, *first = first_values(table);
+    const gb_row *counts = table->sample.counts, *first = table->sample.first;
     int64_t rows = table->rows + table->incomplete_rows;
     if (counts && gb_cell_count(gb_row_cell(counts, 0)) != rows)
         return gb_fail_at(
@@ -301,11 +281,11 @@ static gb_status check_ending(const text_table *table) {
 /* ---- Choosing the columns, and saying what was read ---- */
 
 /* "70 kg" above "82 kg" is no label. Such a column is kept, so that it is refused. */
-static bool has_one_unit(const gb_sample *sample, int first, int64_t column) {
-    const char *top = gb_row_cell(&sample->rows[first], column), *unit = gb_cell_unit(top);
+static bool has_one_unit(const gb_sample *sample, int64_t column) {
+    const char *top = gb_row_cell(sample->first, column), *unit = gb_cell_unit(top);
     bool varies = false;
-    for (int i = first + 1; unit && i < sample->count; i++) {
-        const char *cell = gb_row_cell(&sample->rows[i], column), *other = gb_cell_unit(cell);
+    for (const gb_row *row = sample->first + 1; unit && row < sample->end; row++) {
+        const char *cell = gb_row_cell(row, column), *other = gb_cell_unit(cell);
         if (!gb_cell_is_missing(cell) && (!other || strcmp(other, unit) != 0))
             return false;
         varies |= other && strcmp(cell, top) != 0;
@@ -314,16 +294,16 @@ static bool has_one_unit(const gb_sample *sample, int first, int64_t column) {
 }
 
 /* Gaps aside: a column that is mostly gaps is no column of labels. */
-static bool starts_with_number(const gb_sample *sample, int first, int64_t column) {
-    while (first + 1 < sample->count &&
-           gb_cell_is_missing(gb_row_cell(&sample->rows[first], column)))
-        first++;
-    return gb_reads_as_number(gb_row_cell(&sample->rows[first], column));
+static bool starts_with_number(const gb_sample *sample, int64_t column) {
+    GB_EACH_ROW (row, sample, sample->first)
+        if (!gb_cell_is_missing(gb_row_cell(row, column)))
+            return gb_reads_as_number(gb_row_cell(row, column));
+    return false;
 }
 
 /* "1 1:0.5 2:0.25" would pass for a number and two labels. */
 static gb_status refuse_numbered_features(const text_table *table) {
-    const gb_row *row = &table->sample.rows[table->layout.first];
+    const gb_row *row = table->sample.first;
     long long first = strtoll(gb_row_cell(row, 1), NULL, 10);
     for (int64_t column = 1; column < row->filled; column++) {
         char *end = NULL;
@@ -340,9 +320,9 @@ static gb_status refuse_numbered_features(const text_table *table) {
 
 static gb_status choose_columns(text_table *table) {
     const gb_sample *sample = &table->sample;
-    const gb_row *first = &sample->rows[table->layout.first];
-    const gb_row *header = table->layout.header;
-    int64_t shift = table->layout.header_is_short, count = sample->filled;
+    const gb_row *first = sample->first;
+    const gb_row *header = table->sample.header;
+    int64_t shift = table->sample.header_is_short, count = sample->filled;
     if (header && header->filled + shift > count)
         count = header->filled + shift;
     table->columns = gb_columns_new(count);
@@ -350,20 +330,19 @@ static gb_status choose_columns(text_table *table) {
     for (int64_t column = 0; column < count; column++) {
         if (header && column >= shift && *gb_row_cell(header, column - shift))
             table->columns.names[column] = gb_row_cell(header, column - shift);
-        if (!sample->is_numeric[column] &&
-            !starts_with_number(sample, table->layout.first, column) &&
-            !has_one_unit(sample, table->layout.first, column))
+        if (!sample->is_numeric[column] && !starts_with_number(sample, column) &&
+            !has_one_unit(sample, column))
             table->columns.uses[column] = GB_COLUMN_WITHOUT_NUMBERS;
     }
-    for (int64_t column = 0; column < table->layout.index_columns; column++)
+    for (int64_t column = 0; column < table->sample.index_columns; column++)
         table->columns.uses[column] = GB_COLUMN_INDEX;
     return gb_columns_choose(&table->columns, table->request);
 }
 
-static void describe(const text_table *table, char note[GB_NOTE_SIZE]) {
+static gb_status describe(const text_table *table, char *note) {
     static const char *const separators[0x80] = {
         [','] = "comma", [';'] = "semicolon", ['|'] = "bar", ['\t'] = "tab", [' '] = "space"};
-    const gb_layout *layout = &table->layout;
+    const gb_sample *layout = &table->sample;
     GB_NOTE(note, "%s-separated text%s", separators[(int)table->sample.separator],
             table->comma.first.line ? " with decimal commas" : "");
     if (layout->header)
@@ -372,39 +351,39 @@ static void describe(const text_table *table, char note[GB_NOTE_SIZE]) {
         GB_NOTE(note, ", no header");
     if (layout->counts)
         GB_NOTE(note, ", counts on line %" PRId64, layout->counts->line);
-    int titles = layout->first - (layout->header != NULL) - (layout->counts != NULL);
+    int64_t titles =
+        layout->first - layout->rows - (layout->header != NULL) - (layout->counts != NULL);
     if (titles > 0)
         GB_NOTE(note, "; skipped %s", gb_counted(titles, "title line").text);
     if (layout->may_be_one_column)
         GB_NOTE(note, "; if the commas are decimal marks, this is misread, so write points");
     if (table->empty_rows > 0)
         GB_NOTE(note, "; skipped %s", gb_counted(table->empty_rows, "empty row").text);
-    if (table->request->skips_missing)
-        gb_describe_gaps(table->incomplete_rows, note);
+    if ((table->request->skips_missing || !table->rows) &&
+        gb_leave_out_gaps(table->request->path, table->incomplete_rows, table->rows, note))
+        return gb_failure();
     gb_lines_describe(&table->lines, table->comments, note);
-    gb_columns_describe(&table->columns, note);
+    if (gb_columns_finish(&table->columns, table->request, note))
+        return gb_failure();
     int64_t column = layout->index_columns;
     if (layout->may_have_index && table->columns.uses[column] == GB_COLUMN_KEPT)
         GB_NOTE(note,
                 "; column %" PRId64 " counts up and is read as data (ignore=%" PRId64
                 " leaves it out)",
                 column, column);
+    return GB_OK;
 }
 
 gb_status gb_read_table(gb_stream *stream, const gb_read_request *request, gb_input *input,
-                        char note[GB_NOTE_SIZE]) {
+                        char *note) {
     text_table table = {request, input, .lines = {.stream = stream}};
-    gb_status status = GB_OK;
-    if (gb_sample_read(&table.lines, &table.sample) ||
-        gb_layout_find(&table.sample, request, &table.layout) || refuse_numbered_features(&table) ||
-        choose_columns(&table) || store_rows(&table) || check_counts(&table) ||
-        check_ending(&table) || gb_classes_list(&table.columns.classes, request->class_names))
-        status = gb_failure();
-    else
-        describe(&table, note);
+    bool failed = gb_sample_read(&table.lines, &table.sample) ||
+                  gb_find_layout(&table.sample, request) || refuse_numbered_features(&table) ||
+                  choose_columns(&table) || store_rows(&table) || describe(&table, note) ||
+                  check_counts(&table) || check_ending(&table);
     gb_row_free(&table.row);
     gb_columns_free(&table.columns);
     gb_sample_free(&table.sample);
     gb_lines_free(&table.lines);
-    return status;
+    return failed ? gb_failure() : GB_OK;
 }

@@ -2,7 +2,7 @@
 #ifndef GB_IO_TABLE_H
 #define GB_IO_TABLE_H
 
-#include "io/lines.h"
+#include "io/formats.h"
 
 /* ---- Its rows as trimmed cells, without blank lines and comments: rows.c ---- */
 
@@ -19,8 +19,13 @@ typedef struct {
     bool wants_tagged, is_tagged;
     const char *fault; /* why it could not be split, or NULL */
     GArray *starts;    /* of size_t: where each cell lies in text */
-    char *text;
-    size_t used, capacity;
+    GString *text;
+    int64_t score; /* for its separator, in a sample */
+
+    /* What gb_sample_judge finds. */
+    bool fits, is_whole;      /* it has the table's width; and all its numbers too */
+    int64_t numbers, missing; /* in the table's numeric columns */
+    int64_t all_numbers;      /* in any */
 } gb_row;
 
 /* The separator ' ' stands for any run of spaces and tabs. A row's fault is not a failure, since
@@ -29,15 +34,7 @@ gb_status gb_row_read(gb_lines *lines, char separator, gb_row *row);
 
 /* Empty beyond the row's end. */
 static inline const char *gb_row_cell(const gb_row *row, int64_t column) {
-    return column < row->count ? row->text + g_array_index(row->starts, size_t, column) : "";
-}
-
-static inline bool gb_row_is_all_quoted(const gb_row *row) {
-    return row->quotes >= 2 * row->filled;
-}
-
-static inline bool gb_rows_are_adjacent(const gb_row *upper, const gb_row *lower) {
-    return upper->line + 1 == lower->line;
+    return column < row->count ? row->text->str + g_array_index(row->starts, size_t, column) : "";
 }
 
 void gb_row_free(gb_row *row);
@@ -48,58 +45,40 @@ enum { GB_SAMPLE_ROWS = 200 };
 
 typedef struct {
     char separator;
-    int count;
-    gb_row rows[GB_SAMPLE_ROWS];
-    int typical;      /* the first row of the width that most numbers stand in */
-    int64_t width;    /* its cells */
-    int64_t filled;   /* the same without those that a separator at every row's end adds */
-    bool *is_numeric; /* for each column, whether it mostly holds numbers */
-} gb_sample;
+    gb_row rows[GB_SAMPLE_ROWS], *end;
+    const gb_row *typical; /* the first row of the width that most numbers stand in */
+    int64_t width;         /* its cells */
+    int64_t filled;        /* the same without those that a separator at every row's end adds */
+    bool *is_numeric;      /* for each column, whether it mostly holds numbers */
+    int64_t numeric;       /* how many do */
 
-/* Leaves the lines at their start. Free the sample whether or not this succeeds. */
-gb_status gb_sample_read(gb_lines *lines, gb_sample *sample);
-void gb_sample_free(gb_sample *sample);
-
-/* Whether the row has the table's width, give or take separators at its end. */
-static inline bool gb_sample_fits(const gb_sample *sample, const gb_row *row) {
-    return row->count >= sample->filled && row->filled <= sample->width;
-}
-
-/* Whether the cell was meant as a number, even if it cannot be read as one. */
-bool gb_sample_means_number(const gb_sample *sample, const gb_row *row, int64_t column);
-
-/* What a row holds in the table's numeric columns. */
-typedef struct {
-    int64_t columns, numbers, missing;
-} gb_census;
-
-gb_census gb_sample_census(const gb_sample *sample, const gb_row *row);
-
-/* Whether the row fits, and has all its numbers. */
-bool gb_sample_is_whole_row(const gb_sample *sample, const gb_row *row);
-
-/* What a column holds from some row on. */
-typedef struct {
-    bool is_whole_numbers, counts_rows;
-} gb_column_trend;
-
-gb_column_trend gb_sample_trend(const gb_sample *sample, int first, int64_t column);
-
-/* ---- What stands above its values, and whether an index stands beside them: layout.c ---- */
-
-typedef struct {
-    int first;              /* the sample's first row of values */
+    /* What stands above the values, and whether an index stands beside them. */
+    const gb_row *first;    /* row of values */
     const gb_row *header;   /* or NULL */
     bool header_is_short;   /* it has no cell above the index, as R writes it */
     int64_t index_columns;  /* at the left */
     bool may_have_index;    /* the next counts the rows, but nothing says that it is not data */
     const gb_row *counts;   /* a line that gives the numbers of rows and columns, or NULL */
     bool may_be_one_column; /* of numbers with decimal commas */
-} gb_layout;
+} gb_sample;
 
-/* Fails where the top of the table can be read in two ways, and the request does not say which. */
-gb_status gb_layout_find(const gb_sample *sample, const gb_read_request *request,
-                         gb_layout *layout);
+/* Loops over the sample's rows, from one of them on. */
+#define GB_EACH_ROW(row, sample, from) GB_EACH (row, from, (sample)->end - (from))
+
+/* Leaves the lines at their start. Free the sample whether or not this succeeds. */
+gb_status gb_sample_read(gb_lines *lines, gb_sample *sample);
+void gb_sample_free(gb_sample *sample);
+
+/* The sample's own rows have been judged already. */
+void gb_sample_judge(const gb_sample *sample, gb_row *row);
+
+/* Whether the cell was meant as a number, even if it cannot be read as one. */
+bool gb_sample_means_number(const gb_sample *sample, const gb_row *row, int64_t column);
+
+/* ---- The top of the table: layout.c ---- */
+
+/* Fails where that can be read in two ways, and the request does not say which. */
+gb_status gb_find_layout(gb_sample *sample, const gb_read_request *request);
 
 /* Whether the row's two cells make one number, with the comma between them. */
 bool gb_is_split_number(const gb_sample *sample, const gb_row *row);

@@ -58,7 +58,8 @@ static void spelling_and_spacing_are_free(void **state) {
 static void faults_are_named(void **state) {
     (void)state;
     static const char *const faults[][3] = {
-        {"array complex general", "1 1\n1 0\n", ":1: the banner says \"complex\"; these can be"},
+        {"array complex general", "1 1\n1 0\n",
+         ":1: unknown field in the banner \"complex\"; the choices are"},
         {"array real", "1 1\n1\n", ":1: a .mtx file starts with a banner"},
         {"array pattern general", "1 1\n", "cannot be an array"},
         {"array real general", "% nothing\n", "truncated: it ends before its sizes"},
