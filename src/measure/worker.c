@@ -176,10 +176,13 @@ static gb_status compile_trial(gb_trial *trial) {
     return GB_OK;
 }
 
+bool gb_is_audit_off(void) {
+    return strcmp(gb_variable_or("GPUBENCH_AUDIT", ""), "off") == 0;
+}
+
 static gb_status find_variant(const gb_job *job, const gb_algorithm *algorithm, gb_trial *trial) {
     bool is_reference = strcmp(job->variant, GB_REFERENCE_VARIANT) == 0;
-    /* Guard zones and garbage would blind a memory checker, under which all else is slow too. */
-    bool is_waived = strcmp(gb_variable_or("GPUBENCH_AUDIT", ""), "off") == 0;
+    bool is_waived = gb_is_audit_off();
     if (is_waived && job->process == 0)
         gb_send_note("only its outputs were checked, as GPUBENCH_AUDIT is off");
     trial->is_audited = !is_reference && !is_waived;

@@ -8,4 +8,7 @@
  * is no such socket; how a job went is sent to the runner. The algorithms end with NULL. */
 gb_status gb_work(const gb_algorithm *const *algorithms, const char *argument);
 
+/* Guard zones and garbage would blind a memory checker, under which all else is slow too. */
+bool gb_is_audit_off(void);
+
 #endif

@@ -10,6 +10,7 @@
 #include "device/offline.h"
 #include "kernel/algorithm.h"
 #include "measure/cases.h"
+#include "measure/worker.h"
 #include "plan/plugins.h"
 #include "run/kernel_files.h"
 #include "run/lock.h"
@@ -138,8 +139,9 @@ static bool wants_second_input(const gb_case_queue *self, const gb_ready_case *r
     const size_t small_bytes = 32 << 20;
     if (self->was_checked || self->request->rules.compiles_for)
         return false;
-    return gb_case_bytes(ready) <= small_bytes || gb_wants_exact_input(ready->planned) ||
-           gb_has_plugins() || self->request->kernel_folder;
+    return gb_wants_exact_input(ready->planned) ||
+           (!gb_is_audit_off() && (gb_case_bytes(ready) <= small_bytes || gb_has_plugins() ||
+                                   self->request->kernel_folder));
 }
 
 /* The runner's threads spin as they wait for each other, which takes long on shared cores. */
