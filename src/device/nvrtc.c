@@ -9,7 +9,7 @@
 #include "device/libraries.h"
 #include "device/toolchain.h"
 
-/* A variable that points to the entry. Its line in the PTX gives the mangled name. */
+/* A variable that points to the entry. Its line in nvcc's PTX gives the mangled name. */
 #define ENTRY_POINTER "gpubench_entry"
 
 enum { LARGEST_OUTPUT = 1 << 30 };
@@ -27,8 +27,8 @@ static struct {
     int (*GetProgramLog)(void *program, char *log);
     int (*GetCUBINSize)(void *program, size_t *size);
     int (*GetCUBIN)(void *program, char *cubin);
-    int (*GetPTXSize)(void *program, size_t *size);
-    int (*GetPTX)(void *program, char *ptx);
+    int (*AddNameExpression)(void *program, const char *name);
+    int (*GetLoweredName)(void *program, const char *name, const char **symbol);
 } nvrtc;
 
 #define SYMBOL(name)                                                                               \
@@ -63,20 +63,13 @@ static GPtrArray *usual_paths(int newest) {
 
 gb_status gb_nvrtc_load(int major) {
     static const gb_symbol symbols[] = {
-        SYMBOL(Version),
-        SYMBOL(GetErrorString),
-        SYMBOL(CreateProgram),
-        SYMBOL(DestroyProgram),
-        SYMBOL(CompileProgram),
-        SYMBOL(GetProgramLogSize),
-        SYMBOL(GetProgramLog),
-        SYMBOL(GetCUBINSize),
-        SYMBOL(GetCUBIN),
-        SYMBOL(GetNumSupportedArchs),
-        SYMBOL(GetSupportedArchs),
-        SYMBOL(GetPTXSize),
-        SYMBOL(GetPTX),
-        {0},
+        SYMBOL(Version),           SYMBOL(GetErrorString),
+        SYMBOL(CreateProgram),     SYMBOL(DestroyProgram),
+        SYMBOL(CompileProgram),    SYMBOL(GetProgramLogSize),
+        SYMBOL(GetProgramLog),     SYMBOL(GetCUBINSize),
+        SYMBOL(GetCUBIN),          SYMBOL(GetNumSupportedArchs),
+        SYMBOL(GetSupportedArchs), SYMBOL(AddNameExpression),
+        SYMBOL(GetLoweredName),    {0},
     };
     const char *const chosen[] = {getenv("GPUBENCH_NVRTC"), NULL};
     g_autoptr(GPtrArray) usual = usual_paths(major);
@@ -152,12 +145,6 @@ bool gb_names_architecture(const char *options) {
                                 options, 0, 0);
 }
 
-static char *symbol_in(const char *ptx) {
-    const char *start = strstr(ptx, ENTRY_POINTER " = ");
-    start = start ? start + strlen(ENTRY_POINTER " = ") : "";
-    return g_strndup(start, strcspn(start, ";"));
-}
-
 /* The toolkit's headers lie beside the library's folder, in pip's packages too. */
 static char *with_toolkit_headers(const char *options) {
     Dl_info library = {.dli_fname = "."};
@@ -185,17 +172,18 @@ static gb_status compile(const gb_source *source, const gb_compilation *unit, gb
     int error = nvrtc.CreateProgram(&program, unit->text, unit->name, 0, NULL, NULL);
     if (error)
         return gb_fail(GB_FAILED, "nvrtcCreateProgram failed: %s", nvrtc.GetErrorString(error));
-    error = nvrtc.CompileProgram(program, count, (const char *const *)words);
+    if (source->entry)
+        error = nvrtc.AddNameExpression(program, source->entry);
+    if (!error)
+        error = nvrtc.CompileProgram(program, count, (const char *const *)words);
     if (!error)
         error = nvrtc.GetCUBINSize(program, &cubin->size);
     if (!error)
         error = nvrtc.GetCUBIN(program, cubin->code = gb_new(cubin->size + 1, 1));
-    size_t size = 0;
-    if (!error && source->entry && !nvrtc.GetPTXSize(program, &size)) {
-        g_autofree char *ptx = gb_new(size + 1, 1);
-        nvrtc.GetPTX(program, ptx);
-        cubin->symbol = symbol_in(ptx);
-    }
+    const char *symbol = NULL;
+    if (!error && source->entry)
+        error = nvrtc.GetLoweredName(program, source->entry, &symbol);
+    cubin->symbol = g_strdup(symbol);
     cubin->log = log_of(program);
     nvrtc.DestroyProgram(&program);
     return error ? gb_fail(GB_BUILD_FAILED, "%s does not compile (%s):\n%s", unit->name,
@@ -203,34 +191,62 @@ static gb_status compile(const gb_source *source, const gb_compilation *unit, gb
                  : GB_OK;
 }
 
-static gb_status compile_by_nvcc(gb_compilation unit, const char *folder, gb_cubin *cubin) {
-    g_autoptr(GPtrArray) memory = gb_new_memory();
-    g_autofree char *keeping = GB_SHELL_WORDS("-cubin", "--keep", "--keep-dir", folder);
-    g_autofree char *ptx = NULL;
-    gb_cubin_free(cubin);
-    size_t size = 0;
-    unit.options = gb_keep_text(memory, "%s %s", keeping, unit.options);
-    if (gb_run_compiler(&unit, folder, &cubin->log) ||
-        gb_read_file(gb_keep_text(memory, "%s/output", folder), LARGEST_OUTPUT, &cubin->code,
-                     &cubin->size) ||
-        gb_read_file(gb_keep_text(memory, "%s/unit.ptx", folder), LARGEST_OUTPUT, &ptx, &size))
-        return gb_failure();
-    cubin->symbol = symbol_in(ptx);
-    return GB_OK;
+/* ptxas gives other code to a kernel whose address is taken, so the pointer must not reach it. */
+static char *take_symbol(GString *ptx) {
+    const char *line = strstr(ptx->str, ENTRY_POINTER " = ");
+    if (!line)
+        return g_strdup("");
+    const char *value = line + strlen(ENTRY_POINTER), *end = strchrnul(value, ';');
+    char *symbol = g_strndup(value + strlen(" = "), end - value - strlen(" = "));
+    g_string_erase(ptx, value - ptx->str, end - value);
+    return symbol;
 }
 
+static gb_status compile_by_nvcc(gb_compilation unit, const char *entry, const char *folder,
+                                 gb_cubin *cubin) {
+    g_autoptr(GPtrArray) memory = gb_new_memory();
+    const char *output = gb_keep_text(memory, "%s/output", folder), *options = unit.options;
+    g_autofree char *warnings = NULL, *text = NULL;
+    size_t size = 0;
+    if (entry)
+        unit.text = gb_keep_text(
+            memory, "%s\n#line 1 \"entry\"\n__device__ const void *%s = (const void *)%s;\n",
+            unit.text, ENTRY_POINTER, entry);
+    unit.options = gb_keep_text(memory, "-ptx %s", options);
+    if (gb_run_compiler(&unit, folder, &warnings) ||
+        gb_read_file(output, LARGEST_OUTPUT, &text, &size))
+        return gb_failure();
+    g_autoptr(GString) ptx = g_string_new(text);
+    cubin->symbol = take_symbol(ptx);
+    unit = (gb_compilation){unit.program, gb_keep_text(memory, "%s.ptx", unit.name), ptx->str,
+                            gb_keep_text(memory, "-cubin %s", options)};
+    return gb_run_compiler(&unit, folder, &cubin->log)
+               ? gb_failure()
+               : gb_read_file(output, LARGEST_OUTPUT, &cubin->code, &cubin->size);
+}
+
+/* The two give slightly different code, and users ship nvcc's. It may be too old for the GPU, or
+ * lack a host compiler. */
 static gb_status compile_by_either(const gb_source *source, const gb_compilation *unit,
                                    gb_cubin *cubin) {
-    gb_status status = compile(source, unit, cubin);
-    if (status != GB_BUILD_FAILED || !source->is_verbatim)
-        return status;
-    if (!*unit->program)
-        return gb_fail(status, "%sHost code and the host's headers need nvcc, which is not here.",
-                       gb_error_message());
+    if (!*unit->program) {
+        gb_status status = compile(source, unit, cubin);
+        return status == GB_BUILD_FAILED && source->is_verbatim
+                   ? gb_fail(status,
+                             "%sHost code and the host's headers need nvcc, which is not here.",
+                             gb_error_message())
+                   : status;
+    }
     char *folder = NULL;
-    status = gb_temporary_folder(&folder) ? gb_failure() : compile_by_nvcc(*unit, folder, cubin);
+    gb_status status = gb_temporary_folder(&folder)
+                           ? gb_failure()
+                           : compile_by_nvcc(*unit, source->entry, folder, cubin);
     gb_remove_folder(folder);
-    return status;
+    if (status != GB_BUILD_FAILED)
+        return status;
+    g_autofree char *reason = g_strdup(gb_error_message());
+    gb_cubin_free(cubin);
+    return compile(source, unit, cubin) ? gb_fail(status, "%s", reason) : GB_OK;
 }
 
 static gb_status find_or_compile(const gb_build *build, int architecture, const char *stack_digest,
@@ -244,11 +260,8 @@ static gb_status find_or_compile(const gb_build *build, int architecture, const 
     if (!gb_names_architecture(unit.options))
         unit.options = gb_keep_text(memory, "%s --gpu-architecture=%s", unit.options,
                                     gb_nvrtc_target_name(architecture).text);
-    if (source->entry)
-        unit.text = gb_keep_text(
-            memory, "%s\n#line 1 \"entry\"\n__device__ const void *%s = (const void *)%s;\n",
-            unit.text, ENTRY_POINTER, source->entry);
     gb_digest key = gb_digest_extend(gb_compilation_key(&unit), stack_digest);
+    key = gb_digest_extend(key, source->entry ? source->entry : "");
     gb_digest symbol_key = gb_digest_extend(key, "symbol"), log_key = gb_digest_extend(key, "log");
     size_t size = 0;
     *cubin = (gb_cubin){.symbol = source->entry ? gb_cache_get("cuda", symbol_key, &size) : NULL};

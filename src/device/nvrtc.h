@@ -24,8 +24,8 @@ gb_status gb_nvrtc_target(int capability, int *architecture);
 gb_short_text gb_nvrtc_target_name(int architecture);
 
 /* The architecture is 90 for sm_90, unless the options name one, and the digest is a part of the
- * disk cache's key. A verbatim source that NVRTC refuses goes to nvcc, which also takes host code
- * and the host's headers. Free the cubin after a failure too. */
+ * disk cache's key. A verbatim source goes to nvcc first, if there is one, which also takes host
+ * code and the host's headers. Free the cubin after a failure too. */
 gb_status gb_nvrtc_compile(const gb_build *build, int architecture, const char *stack_digest,
                            gb_cubin *cubin);
 void gb_cubin_free(gb_cubin *cubin);

@@ -33,8 +33,10 @@ gb_digest gb_compilation_key(const gb_compilation *compilation) {
 }
 
 gb_status gb_run_compiler(const gb_compilation *compilation, const char *folder, char **log) {
-    g_autofree char *unit = g_strdup_printf(
-        "%s/unit%s", folder, g_str_has_suffix(compilation->name, ".c") ? ".c" : ".cu");
+    const char *suffix = g_str_has_suffix(compilation->name, ".c")     ? "c"
+                         : g_str_has_suffix(compilation->name, ".ptx") ? "ptx"
+                                                                       : "cu";
+    g_autofree char *unit = g_strdup_printf("%s/unit.%s", folder, suffix);
     g_autofree char *output = g_strdup_printf("%s/output", folder);
     /* The options come last, as the libraries among them must. */
     g_autofree char *start = GB_SHELL_WORDS(compilation->program, unit, "-o", output);

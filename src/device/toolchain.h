@@ -14,7 +14,7 @@ char *gb_find_nvcc(void);
 
 typedef struct {
     const char *program; /* its path */
-    const char *name;    /* of the source, for messages; it is CUDA unless that ends in .c */
+    const char *name; /* of the source, for messages; it is CUDA unless that ends in .c or .ptx */
     const char *text;
     const char *options; /* quoted as for a shell */
 } gb_compilation;
@@ -23,7 +23,7 @@ typedef struct {
 gb_digest gb_compilation_key(const gb_compilation *compilation);
 
 /* Compiles in the folder, to FOLDER/output, and gives what the compiler printed, which the caller
- * frees. The source is FOLDER/unit.cu or unit.c. */
+ * frees. */
 gb_status gb_run_compiler(const gb_compilation *compilation, const char *folder, char **log);
 
 /* Builds a shared library, unless the cache has it, and loads it. It counts among the device's

@@ -39,12 +39,55 @@ static void a_template_compiles_and_holds_the_arguments_to_its_parameters(void *
                     "arg.n is a scalar int32, and parameter 2 of ns::twice<float, 64> is not");
 }
 
-static void on_a_gpu_the_examples_and_host_code_run(void **state) {
-    (void)state;
+static void skip_without_nvcc(void) {
     char *nvcc = gb_find_nvcc();
     bool has_nvcc = nvcc;
     free(nvcc);
-    if (!has_nvcc || !strstr(shell(0, "\"$gpubench\" devices"), "cuda:0"))
+    if (!has_nvcc)
+        skip();
+}
+
+static void a_kernel_without_host_code_needs_no_nvcc(void **state) {
+    (void)state;
+    scratch_text("k.ini", PROBLEM TEMPLATE);
+    shell(0, "mkdir broken broken/bin && ln -s /bin/false broken/bin/nvcc");
+    g_autofree char *library = g_build_filename(gb_cuda_home(), "lib64", NULL);
+    assert_contains(
+        shell(0, text_of("LD_LIBRARY_PATH=\"$LD_LIBRARY_PATH:%s\" CUDA_HOME=$PWD/broken "
+                         "\"$gpubench\" gate --suite k.ini --compile-only sm_90 "
+                         "--baseline-command \"'$gpubench'\"",
+                         library)),
+        "ns::twice<float, 64>: the same machine code");
+}
+
+/* Taking this kernel's address, to learn its symbol, would make it a tenth slower. */
+static void the_machine_code_is_that_of_plain_nvcc(void **state) {
+    (void)state;
+    skip_without_nvcc();
+    g_autofree char *nvcc = gb_find_nvcc(), *text = NULL;
+    g_autoptr(GArray) kernels = GB_ARRAY_OF(gb_machine_code);
+    gb_source softmax = {.file = "softmax.cu", .is_verbatim = true, .entry = "softmax"};
+    assert_true(g_file_get_contents(EXAMPLES "/softmax/softmax.cu", &text, NULL, NULL));
+    gb_build build = {&softmax, text, .options = "-DTHREADS=256 -arch=sm_80", .kernels = kernels};
+    gb_cubin ours, plain = {0};
+    assert_int_equal(gb_nvrtc_compile(&build, 80, "", &ours), GB_OK);
+    plain.log = g_strdup(shell(0, text_of("'%s' -cubin -Xptxas -v %s -o plain.cubin '" EXAMPLES
+                                          "/softmax/softmax.cu' 2>&1",
+                                          nvcc, build.options)));
+    assert_true(g_file_get_contents("plain.cubin", &plain.code, &plain.size, NULL));
+    gb_read_machine_code(&plain, NULL, 80, kernels);
+    const gb_machine_code *both = (const gb_machine_code *)kernels->data;
+    assert_int_equal(kernels->len, 2);
+    assert_string_equal(ours.symbol, both[1].name);
+    assert_string_equal(both[0].digest.hex, both[1].digest.hex);
+    gb_cubin_free(&plain);
+    gb_cubin_free(&ours);
+}
+
+static void on_a_gpu_the_examples_and_host_code_run(void **state) {
+    (void)state;
+    skip_without_nvcc();
+    if (!strstr(shell(0, "\"$gpubench\" devices"), "cuda:0"))
         skip();
     expect_examples_to_run("cuda:0");
     assert_string_equal(
@@ -60,6 +103,8 @@ int main(void) {
     scratch_text("r.py", "def twice(x):\n    return 2 * x\n");
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_template_compiles_and_holds_the_arguments_to_its_parameters),
+        cmocka_unit_test(a_kernel_without_host_code_needs_no_nvcc),
+        cmocka_unit_test(the_machine_code_is_that_of_plain_nvcc),
         cmocka_unit_test(on_a_gpu_the_examples_and_host_code_run)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
