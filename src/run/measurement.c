@@ -8,6 +8,7 @@
 #include <jansson.h>
 
 #include "base/files.h"
+#include "base/host.h"
 #include "base/text.h"
 #include "plan/plugins.h"
 #include "plan/settings.h"
@@ -161,6 +162,28 @@ void gb_agree_on(gb_measurement_order *order, const char *digest) {
     free(settings);
 }
 
+/* Python takes seconds to load its libraries, on one core. A gate's other side does the same. */
+static gb_status start_interpreters(const gb_measurement_order *order, const gb_job *job) {
+    enum { MOST = 8, MOST_CASE_BYTES = 512 << 20 };
+    const uint64_t bytes_each = UINT64_C(8) << 30;
+    int count = (int)(MIN(gb_host_free_memory(), order->device->memory_bytes) / bytes_each);
+    count = MIN(MIN(count, order->limits.threads / 2),
+                job->rules.is_paced ? MOST : MIN(MOST, order->processes - job->process));
+    if (job->process == 0 || count < 2 || gb_case_bytes(order->ready) > MOST_CASE_BYTES ||
+        !gb_needs_interpreter(job, order->limits.threads))
+        return GB_OK;
+    g_autoptr(GPtrArray) tasks = g_ptr_array_new_with_free_func(free);
+    for (int i = 0; i < count; i++) {
+        gb_task *task = gb_new(1, sizeof *task);
+        *task = (gb_task){.job = *job, .limits = order->limits};
+        task->job.kind = GB_JOB_COMPILE;
+        task->job.rules.check_only = true;
+        task->job.process += i;
+        g_ptr_array_add(tasks, task);
+    }
+    return gb_run_side_by_side(tasks, count);
+}
+
 static gb_status run_process(const gb_measurement_order *order, gb_job *job,
                              gb_measurement *measurement) {
     char *cache = NULL;
@@ -171,9 +194,11 @@ static gb_status run_process(const gb_measurement_order *order, gb_job *job,
     omp_pause_resource_all(omp_pause_soft);
     bool is_timed = !order->rules.check_only;
     gb_device_lock lock = gb_lock_device(order->device, is_timed, order->limits.timeout);
-    gb_status status =
-        gb_run_job(job, order->ready->answers, order->limits,
-                   (gb_receiver){receive, measurement, restart, answer}, &measurement->verdict);
+    gb_receiver receiver = {receive, measurement, restart, answer};
+    gb_status status = start_interpreters(order, job)
+                           ? gb_failure()
+                           : gb_run_job(job, order->ready->answers, order->limits, receiver,
+                                        &measurement->verdict);
     measurement->record.is_disturbed |= gb_unlock_device(lock) && is_timed;
     gb_remove_folder(cache);
     return status;
@@ -215,7 +240,8 @@ gb_job gb_order_job(const gb_measurement_order *order, gb_job_kind kind) {
     job.settings = gb_settings_with(order->planned, order->tuned);
     job.tuned_kernels = order->tuned_kernels;
     job.rules = order->rules;
-    job.process = job.rules.is_paced = order->pacer.pace != NULL;
+    job.process = order->first_process;
+    job.rules.is_paced = order->pacer.pace != NULL;
     add_second_input(order, &job);
     gb_copy_text(job.variant, sizeof job.variant, order->planned->variant->name);
     gb_copy_text(job.variant_plugin, sizeof job.variant_plugin,

@@ -22,7 +22,7 @@ typedef struct {
     const gb_device_info *device;
     gb_timing_rules rules;
     gb_process_limits limits;
-    int processes;
+    int first_process, processes; /* only number 0 runs the untimed checks */
     const char *kernel_folder, *dump_folder, *repro_folder; /* may be NULL */
     GPtrArray
         *replacements; /* gets the names of the files in that first folder that are compiled */

@@ -68,8 +68,13 @@ static char **worker_environment(const gb_job *job, int threads) {
     return variables;
 }
 
+/* One that compiles for a later process stays, and becomes that process. */
+static bool is_for_helper(const gb_job *job) {
+    return job->kind == GB_JOB_COMPILE && job->process == 0;
+}
+
 static bool is_for_python(const gb_job *job) {
-    return job->kind == GB_JOB_MEASURE && !job->rules.compiles_for &&
+    return (job->kind == GB_JOB_MEASURE || job->process > 0) && !job->rules.compiles_for &&
            gb_is_hosted(&job->problem.params, &job->settings);
 }
 
@@ -253,30 +258,34 @@ static void dismiss(worker leaving) {
 }
 
 /* A GPU's driver takes a while to leave, so they all begin before any is waited for. */
-static void give_notice_from(int process) {
+static void give_notice(int first_process, int last_process) {
     for (const GList *link = idle.head; link; link = link->next) {
         worker *waiting = link->data;
-        if (waiting->process < process)
+        if (waiting->process < first_process || waiting->process > last_process)
             continue;
         shutdown(waiting->channel, SHUT_WR);
         waiting->role = (gb_digest){""};
     }
 }
 
-static void dismiss_from(int process) {
-    give_notice_from(process);
+static void dismiss_all(int first_process, int last_process) {
+    give_notice(first_process, last_process);
     for (GList *link = idle.head, *next = NULL; link; link = next) {
         next = link->next;
-        if (process_of(link) >= process)
+        if (process_of(link) >= first_process && process_of(link) <= last_process)
             dismiss(take_idle(link));
     }
 }
 
-bool gb_dismiss_workers(void) {
-    dismiss_from(0);
+bool gb_dismiss_workers_until(int process) {
+    dismiss_all(0, process);
     bool is_well = !has_left_badly;
     has_left_badly = false;
     return is_well;
+}
+
+bool gb_dismiss_workers(void) {
+    return gb_dismiss_workers_until(HELPER);
 }
 
 /* Every measurement goes through its processes in order, so the first are the ones to keep. */
@@ -311,20 +320,33 @@ static void conclude(attempt *self) {
 
 /* ---- A job ---- */
 
-static gb_status hire(const gb_job *job, int threads, bool may_be_used, worker *hired) {
-    int process = job->kind == GB_JOB_COMPILE ? HELPER : job->process;
+static worker worker_for(const gb_job *job, int threads) {
+    int process = is_for_helper(job) ? HELPER : job->process;
     bool is_python = is_for_python(job);
     g_autofree char *role = g_strdup_printf(
         "%s %d %d %s\n%s\n%s %s", job->device.id, threads, process, job->algorithm_plugin,
         job->variant_plugin, is_python ? job->algorithm : "", is_python ? job->variant : "");
-    *hired = (worker){.role = gb_digest_bytes(role, strlen(role)), .process = process};
-    for (GList *link = idle.head; link && may_be_used; link = link->next) {
-        if (gb_digest_equal(((worker *)link->data)->role, hired->role)) {
-            *hired = take_idle(link);
-            return GB_OK;
-        }
-    }
-    return spawn(job, threads, hired);
+    return (worker){.role = gb_digest_bytes(role, strlen(role)), .process = process};
+}
+
+static GList *find_idle(worker wanted) {
+    GList *link = idle.head;
+    while (link && !gb_digest_equal(((worker *)link->data)->role, wanted.role))
+        link = link->next;
+    return link;
+}
+
+bool gb_needs_interpreter(const gb_job *job, int threads) {
+    return is_for_python(job) && gb_shares_worker(job) && !find_idle(worker_for(job, threads));
+}
+
+static gb_status hire(const gb_job *job, int threads, bool may_be_used, worker *hired) {
+    *hired = worker_for(job, threads);
+    GList *waiting = may_be_used ? find_idle(*hired) : NULL;
+    if (!waiting)
+        return spawn(job, threads, hired);
+    *hired = take_idle(waiting);
+    return GB_OK;
 }
 
 static gb_status begin(gb_job *job, const gb_answers *answers, int threads, bool may_be_used,
@@ -372,7 +394,7 @@ gb_status gb_run_job(gb_job *job, const gb_answers *answers, gb_process_limits l
     if (is_crowded || may_be_inherited(&self)) {
         gb_verdict first = *verdict;
         if (is_crowded)
-            dismiss_from(0);
+            dismiss_all(0, HELPER);
         if (receiver.restart)
             receiver.restart(receiver.context);
         self = fresh;
@@ -433,7 +455,7 @@ gb_status gb_run_side_by_side(GPtrArray *tasks, int width) {
         gb_task *task =
             !status && running->len < (size_t)width ? take_next(waiting, running) : NULL;
         if (!task) {
-            give_notice_from(HELPER);
+            give_notice(HELPER, HELPER);
             hear_some(running);
             continue;
         }
@@ -445,6 +467,6 @@ gb_status gb_run_side_by_side(GPtrArray *tasks, int width) {
         if (!status)
             gb_append(running, &next);
     }
-    dismiss_from(HELPER);
+    dismiss_all(HELPER, HELPER);
     return status;
 }

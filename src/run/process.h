@@ -38,7 +38,11 @@ typedef struct {
 /* Runs so many gb_task at a time, of jobs that time nothing and get no second try. */
 gb_status gb_run_side_by_side(GPtrArray *tasks, int width);
 
+/* Whether the job would have to wait for Python to start, and another job could do that for it. */
+bool gb_needs_interpreter(const gb_job *job, int threads);
+
 /* Ends the waiting workers. False, after a notice, if any since the last call has ended badly. */
 bool gb_dismiss_workers(void);
+bool gb_dismiss_workers_until(int process);
 
 #endif

@@ -73,13 +73,14 @@ struct gb_server {
     gb_ready_case **kept; /* for each case; NULL where it must be made again */
     size_t kept_count, kept_bytes;
     size_t place;
+    int process; /* the number of those that are timed now */
     gb_stored_run timed;
 };
 
 gb_server *gb_server_new(gb_case_queue *queue, gb_shapes *shapes) {
     gb_server *self = gb_new(1, sizeof *self);
     *self = (gb_server){queue, shapes, GB_ARRAY_OF(result),
-                        .kept = gb_new(queue->cases->len, sizeof(gb_ready_case *))};
+                        .kept = gb_new(queue->cases->len, sizeof(gb_ready_case *)), .process = 1};
     return self;
 }
 
@@ -160,6 +161,7 @@ static gb_status time_result(gb_server *self, const result *wanted, const gb_rea
     gb_measurement_order order = gb_case_queue_order(self->queue, ready);
     order.planned = wanted->planned;
     order.device = wanted->device;
+    order.first_process = self->process;
     order.pacer = (gb_pacer){pace, &turns};
     gb_measurement measurement;
     gb_status status = gb_measure_tuned(self->shapes, &order, &measurement);
@@ -190,7 +192,7 @@ static gb_status open_result(gb_server *self, const result *wanted) {
 
 static gb_status answer(gb_server *self, const GArray *rows, request next) {
     if (g_str_equal(next.text, "renew")) {
-        if (!gb_dismiss_workers())
+        if (!gb_dismiss_workers_until(self->process++))
             return gb_fail(GB_FAILED, "a worker ended badly");
         say("ready 0");
         return GB_OK;
