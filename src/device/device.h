@@ -84,6 +84,7 @@ gb_status gb_device_end_watch(gb_device *device, gb_watch *seen);
 
 /* Leaves the last-level cache with none of the variant's data, and nothing to write back. */
 gb_status gb_device_flush_cache(gb_device *device);
+gb_status gb_device_prepare_flush(gb_device *device); /* what makes the first one slow */
 
 /* Lets go of the lines that were loaded with evict_last, which outlast kernels and buffers. */
 gb_status gb_device_unpin(gb_device *device);

@@ -99,8 +99,10 @@ gb_status gb_device_unpin(gb_device *device) {
                                   : demote_lines(device);
 }
 
-gb_status gb_device_flush_cache(gb_device *device) {
+gb_status gb_device_prepare_flush(gb_device *device) {
     enum { LEAST_BYTES = 64 << 10 };
+    if (device->cache_filler)
+        return GB_OK;
     bool on_host = device->info.is_cpu;
     /* Some processors report the cache of a whole socket to a process with two of its cores. */
     uint64_t most =
@@ -111,10 +113,16 @@ gb_status gb_device_flush_cache(gb_device *device) {
     if (bytes == 0)
         return GB_OK;
     /* Pages that were never written may all be one. */
-    if (!device->cache_filler &&
-        (gb_device_allocate(device, wanted, false, &device->cache_filler) || sweep(device, true) ||
-         sweep(device, false)))
+    return gb_device_allocate(device, wanted, false, &device->cache_filler) || sweep(device, true)
+               ? gb_failure()
+               : sweep(device, false);
+}
+
+gb_status gb_device_flush_cache(gb_device *device) {
+    if (gb_device_prepare_flush(device))
         return gb_failure();
+    if (!device->cache_filler)
+        return GB_OK;
     return gb_device_unpin(device) ? gb_failure() : sweep(device, false);
 }
 

@@ -15,7 +15,8 @@ typedef struct {
     bool check_only, flushes_cache, recompiles;
     int repetitions;  /* a fixed count, or 0 to stop by precision and budget */
     double budget;    /* seconds for one process's repetitions and their checks */
-    bool is_paced;    /* in place of those two, it sends a gb_pause around each repetition */
+    bool gives_up;    /* on a CPU, as soon as that budget is seen to be too short for precision */
+    bool is_paced;    /* in place of those three, it sends a gb_pause around each repetition */
     int compiles_for; /* an architecture, if nothing is to run; else 0 */
 } gb_timing_rules;
 

@@ -1,4 +1,6 @@
 /* The timing protocol, which docs/measuring.md describes. */
+#include <math.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -25,7 +27,7 @@ enum {
 static const double most_of_bandwidth = 3;
 
 /* Of the median, for half the width of its interval. */
-static const double precision = 0.005;
+static const double precision = 0.005, usable = 0.2;
 
 typedef struct {
     int iterations;
@@ -149,55 +151,66 @@ static const char *reason_to_stop(const gb_trial *trial, int done, GArray *spans
         return NULL;
     if (spans->len >= LEAST_FOR_PRECISION) {
         gb_median so_far = gb_median_of_readings((int64_t *)spans->data, spans->len, tick);
-        if ((double)(so_far.high - so_far.low) <= 2 * precision * (double)so_far.median)
+        double error = (double)(so_far.high - so_far.low) / 2 / (double)so_far.median;
+        if (error <= precision)
             return "precise";
+        /* A CPU's processes differ by more than the rest of the budget could take off the error. */
+        if (rules->gives_up && trial->job->device.is_cpu && seconds < rules->budget &&
+            error <= usable && error * sqrt(seconds / rules->budget) > precision)
+            return "noisy";
     }
     if (seconds >= rules->budget)
         return "budget";
     return done == MOST_REPETITIONS || done * trial->commands >= MOST_DATAPOINTS ? "count" : NULL;
 }
 
-/* Of its kernels. */
-static int64_t busy_time(const GArray *timeline, int64_t *count) {
-    int64_t sum = *count = 0;
-    GB_EACH_IN (const gb_timed_step, step, timeline) {
-        sum += step->is_kernel ? step->interval.end - step->interval.start : 0;
-        *count += step->is_kernel;
+static gb_status time_kernels(gb_trial *trial, repetition timed, gb_time_source source,
+                              int64_t *busy, int64_t *kernels) {
+    timed.source = source;
+    if (source == GB_BY_EVENTS)
+        timed.cost = gb_clock_of(trial->device).of_events;
+    if (run_repetition(trial, &timed))
+        return gb_failure();
+    *busy = *kernels = 0;
+    GB_EACH_IN (const gb_timed_step, step, timed.timeline) {
+        *busy += step->is_kernel ? step->interval.end - step->interval.start : 0;
+        *kernels += step->is_kernel;
     }
-    return sum;
+    return GB_OK;
 }
 
-/* Records have two faults that events lack, so a few repetitions are timed in both ways. They add
+/* Records have two faults that events lack, so some repetitions are timed in both ways. They add
  * code to each group of a kernel, which slows one of many short groups by up to 7%; and they do not
- * show a stream that waits for the host. */
-static gb_status hold_records_to_events(gb_trial *trial, repetition *timed,
-                                        gb_timing_cost of_events, gb_clock *clock) {
-    enum { MOST_PAIRS = 5, COPY_NANOSECONDS = 15000 };
-    int pairs = trial->checking_nanoseconds < LONG_NANOSECONDS ? MOST_PAIRS : 2;
-    int64_t by_events[MOST_PAIRS], by_records = INT64_MAX, kernels = 0;
-    gb_time_source source = timed->source;
-    for (int i = 0; i < pairs; i++) {
-        timed->source = GB_BY_EVENTS;
-        timed->cost = of_events;
-        if (run_repetition(trial, timed))
+ * show a stream that waits for the host. Only what they are sure to add is taken off, since a guess
+ * would carry these few repetitions' noise into all of the process's times. */
+static gb_status hold_records_to_events(gb_trial *trial, repetition *timed, gb_clock *clock) {
+    enum { LEAST_PAIRS = 6, MOST_PAIRS = 24, PATIENCE = 15000000, COPY_NANOSECONDS = 15000 };
+    int least = trial->checking_nanoseconds < LONG_NANOSECONDS ? LEAST_PAIRS : 2, pairs = 0;
+    int64_t by_events[MOST_PAIRS], by_records[MOST_PAIRS], kernels = 0, start = gb_now();
+    int64_t added = 0;
+    gb_median events = {0}, records = {0};
+    for (bool is_known = false; !is_known;) {
+        if (time_kernels(trial, *timed, GB_BY_EVENTS, &by_events[pairs], &kernels) ||
+            time_kernels(trial, *timed, GB_BY_RECORDS, &by_records[pairs], &kernels))
             return gb_failure();
-        by_events[i] = busy_time(timed->timeline, &kernels);
-        timed->source = source;
-        timed->cost = (gb_timing_cost){0};
-        if (run_repetition(trial, timed))
-            return gb_failure();
-        by_records = MIN(by_records, busy_time(timed->timeline, &kernels));
+        events = gb_median_of(by_events, ++pairs);
+        records = gb_median_of(by_records, pairs);
+        /* What was taken off the events may be out by an empty kernel's time. */
+        double likely = (double)(records.median - events.median - kernels * clock->floor);
+        double error =
+            hypot((double)(records.median - records.low), (double)(events.high - events.median));
+        added = llround(likely - error);
+        is_known = pairs >= least && (likely <= 0 || error <= precision * (double)records.median ||
+                                      pairs == MOST_PAIRS || gb_now() - start > PATIENCE);
     }
-    gb_median events = gb_median_of(by_events, pairs);
-    /* What was taken off the events may be out by an empty kernel's time. */
-    int64_t added = by_records - events.median - kernels * clock->floor;
     /* A stream that Python has not joined is in the records alone, and must stay in the time. */
-    if (gb_is_interpreted(trial->device) && added > by_records / 10 + clock->floor)
+    if (gb_is_interpreted(trial->device) &&
+        records.low - events.median > records.low / 10 + (kernels + 1) * clock->floor)
         added = 0;
-    if (events.low > by_records + by_records / 10 + kernels * COPY_NANOSECONDS) {
+    if (by_events[0] > by_records[0] + by_records[0] / 10 + kernels * COPY_NANOSECONDS) {
         timed->source = GB_BY_RECORDS_AND_MARKS;
     } else if (added > 0 && kernels) {
-        timed->cost.share = (double)added / (double)by_records;
+        timed->cost.share = (double)added / (double)records.median;
         clock->overhead = added / kernels;
     }
     return GB_OK;
@@ -221,27 +234,49 @@ static gb_status time_slow_launcher_whole(gb_trial *trial, repetition *timed) {
 
 /* Warms up too. */
 static gb_status choose_timing(gb_trial *trial, repetition *timed, gb_clock *clock) {
-    enum { MANY_GROUPS_A_UNIT = 32 };
     gb_device_clock found = gb_clock_of(trial->device);
     *clock = found.clock;
-    if (trial->checking_nanoseconds < LONG_NANOSECONDS && run_repetition(trial, timed))
+    if ((timed->flushes && gb_device_prepare_flush(trial->device)) ||
+        (trial->checking_nanoseconds < LONG_NANOSECONDS &&
+         gb_run_untimed(trial, trial->iterations, false)))
         return gb_failure();
     if (gb_is_interpreted(trial->device) && !trial->job->device.runs_c &&
         time_slow_launcher_whole(trial, timed))
         return gb_failure();
-    if (clock->timer != GB_TIMER_CUPTI) {
-        timed->cost = found.of_events;
-        return GB_OK;
-    }
-    const gb_device_totals *totals = gb_device_totals_of(trial->device);
     /* Without a hold, what a native call does on the host is part of its time. */
-    timed->source =
-        totals->native_calls && !gb_may_hold(trial) ? GB_BY_RECORDS_AND_MARKS : GB_BY_RECORDS;
-    bool is_in_doubt =
-        totals->native_calls
-            ? gb_may_hold(trial)
-            : totals->most_groups > (int64_t)MANY_GROUPS_A_UNIT * trial->job->device.compute_units;
-    return is_in_doubt ? hold_records_to_events(trial, timed, found.of_events, clock) : GB_OK;
+    bool has_host_time = gb_device_totals_of(trial->device)->native_calls && !gb_may_hold(trial);
+    if (clock->timer == GB_TIMER_CUPTI)
+        timed->source = has_host_time ? GB_BY_RECORDS_AND_MARKS : GB_BY_RECORDS;
+    else
+        timed->cost = found.of_events;
+    return GB_OK;
+}
+
+static bool are_records_in_doubt(const gb_trial *trial, const repetition *timed) {
+    enum { MANY_GROUPS_A_UNIT = 32 };
+    const gb_device_totals *totals = gb_device_totals_of(trial->device);
+    return timed->source == GB_BY_RECORDS &&
+           (totals->native_calls ||
+            totals->most_groups > (int64_t)MANY_GROUPS_A_UNIT * trial->job->device.compute_units);
+}
+
+/* Linux may leave new threads on one core for a tenth of a second, which is all that a short
+ * measurement sees. They are only moved, and not bound. */
+static void spread_threads(void) {
+    cpu_set_t taken;
+    CPU_ZERO(&taken);
+#pragma omp parallel
+#pragma omp critical
+    {
+        cpu_set_t own, untaken;
+        if (CPU_ISSET(sched_getcpu(), &taken) && sched_getaffinity(0, sizeof own, &own) == 0) {
+            CPU_XOR(&untaken, &own, &taken);
+            CPU_AND(&untaken, &untaken, &own);
+            if (sched_setaffinity(0, sizeof untaken, &untaken) == 0)
+                sched_setaffinity(0, sizeof own, &own);
+        }
+        CPU_SET(sched_getcpu(), &taken);
+    }
 }
 
 /* Whether a gate wants it to go on. */
@@ -260,13 +295,20 @@ static gb_status repeat(gb_trial *trial, repetition *timed, GArray *spans, gb_cl
     if (choose_timing(trial, timed, clock))
         return gb_failure();
     bool is_paced = trial->job->rules.is_paced;
-    int64_t start = gb_now();
+    int64_t start = 0;
     for (int number = 0; !*reason && !trial->is_wrong; number++) {
         gb_send_phase("timing repetition %d", number);
         if (gb_trial_restart(trial))
             return gb_failure();
         if (is_paced && !wait_for_turn(trial, (gb_pause){.is_first = number == 0}))
             break;
+        if (!is_paced && trial->job->device.runs_c)
+            spread_threads();
+        /* Only now is a gate's other side off the device. */
+        if (number == 0 && are_records_in_doubt(trial, timed) &&
+            (hold_records_to_events(trial, timed, clock) || gb_trial_restart(trial)))
+            return gb_failure();
+        start = number == 0 ? gb_now() : start;
         /* The gate's other side has had the cache since. */
         bool warms_up = is_paced && !timed->flushes;
         if (run_restarted(trial, timed) || (warms_up && run_repetition(trial, timed)))

@@ -18,18 +18,19 @@ static double budget_at(const char *size_name) {
 gb_run_request gb_start_request(const gb_run_options *options) {
     gb_choice choice = options->choice;
     choice.size = choice.size ? choice.size : "default";
-    return (gb_run_request){.choice = choice,
-                            .devices = options->devices,
-                            .rules = {.flushes_cache = true, .budget = budget_at(choice.size)},
-                            .limits = {.threads = gb_host_cores(), .timeout = 600},
-                            .processes = 1,
-                            .label = options->label,
-                            .kernel_folder = options->kernel_folder,
-                            .dump_folder = options->dump_folder,
-                            .repro_folder = options->repro_folder,
-                            .is_side = options->side,
-                            .is_untuned = options->untuned,
-                            .shapes_database = options->shapes_database};
+    return (gb_run_request){
+        .choice = choice,
+        .devices = options->devices,
+        .rules = {.flushes_cache = true, .budget = budget_at(choice.size), .gives_up = true},
+        .limits = {.threads = gb_host_cores(), .timeout = 600},
+        .processes = 1,
+        .label = options->label,
+        .kernel_folder = options->kernel_folder,
+        .dump_folder = options->dump_folder,
+        .repro_folder = options->repro_folder,
+        .is_side = options->side,
+        .is_untuned = options->untuned,
+        .shapes_database = options->shapes_database};
 }
 
 gb_status gb_apply_options(const gb_run_options *options, gb_run_request *request,
@@ -38,6 +39,7 @@ gb_status gb_apply_options(const gb_run_options *options, gb_run_request *reques
     /* A replay that is told how to time does so, even if the stored run did not. */
     rules->check_only &= !options->measure_time && !options->repetitions;
     rules->check_only |= options->check_only;
+    rules->gives_up &= !options->measure_time;
     rules->flushes_cache &= !options->no_flush;
     rules->recompiles |= options->recompile;
     /* Such results are not checked, so only a gate may see them. */

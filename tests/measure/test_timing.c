@@ -44,6 +44,21 @@ static void each_reason_to_stop_is_recorded(void **state) {
                         "check_only 0 - - -");
 }
 
+static const char *reason_of(gb_timing_rules rules, const char *pace) {
+    summary(rules, pace);
+    return query("SELECT stop_reason, repetitions < 100, "
+                 "median_high_ns - median_low_ns <= 0.4 * median_ns FROM latest");
+}
+
+static void a_cpu_gives_up_on_precision_but_not_on_a_usable_interval(void **state) {
+    (void)state;
+    gb_timing_rules usual = {.budget = 1, .gives_up = true};
+    assert_string_equal(reason_of(usual, "slowing"), "noisy 1 1");
+    assert_string_equal(reason_of(usual, "steady"), "precise 1 1");
+    assert_string_equal(reason_of(usual, "alternating"), "count 0 0");
+    assert_string_equal(reason_of((gb_timing_rules){.budget = 0.1}, "slowing"), "budget 0 1");
+}
+
 static void events_of_no_length_are_kept_but_not_believed(void **state) {
     (void)state;
     assert_string_equal(summary((gb_timing_rules){.repetitions = 3}, "unseen_once"),
@@ -73,6 +88,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_span_covers_the_iterations_and_nothing_else),
         cmocka_unit_test(the_checking_pass_and_the_warm_up_are_not_timed),
         cmocka_unit_test(each_reason_to_stop_is_recorded),
+        cmocka_unit_test(a_cpu_gives_up_on_precision_but_not_on_a_usable_interval),
         cmocka_unit_test(events_of_no_length_are_kept_but_not_believed),
         cmocka_unit_test(each_process_counts_once),
     };
