@@ -56,6 +56,7 @@ gb_status gb_device_settle(gb_device *device);
 bool gb_device_is_settled(const gb_device *device);
 
 /* Before a restart: puts garbage back where there was garbage then. */
+enum { GB_GARBAGE_PATTERNS = 4 };
 gb_status gb_device_spoil(gb_device *device, int round);
 
 /* After one: does the same for local memory. To be sure of each of a CPU's threads takes long. */
@@ -100,12 +101,20 @@ gb_status gb_device_erase_needle(gb_device *device, const gb_needle *needle,
  * to which the needle of the call before went, or NULL. */
 const gb_buffer *gb_device_watch_uploads(gb_device *device, const gb_needle *needle);
 
-/* Appends one for each buffer that a kernel of `restart` may have written. */
+/* ---- snapshots.c ---- */
+
 typedef struct {
-    const gb_buffer *buffer;
-    gb_needle middle;
-} gb_peek;
-gb_status gb_device_peek_restarted(gb_device *device, GArray *peeks);
+    gb_finding name;
+    size_t bytes;
+    char *data;
+    bool is_output;
+} gb_buffer_copy;
+
+/* A snapshot has one of those for each buffer that the variant can write. It also fits the buffers
+ * of a later `open`. */
+size_t gb_snapshot_bytes(const gb_device *device);
+gb_status gb_take_snapshot(gb_device *device, GArray **snapshot);
+gb_status gb_restore_snapshot(gb_device *device, const GArray *snapshot);
 
 /* ---- muting.c ---- */
 

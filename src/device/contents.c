@@ -64,7 +64,6 @@ static void note_launch(const gb_device *device, gb_step step, const gb_arg *arg
         gb_allocation *passed = (gb_allocation *)args[i].buffer;
         if (args[i].kind != GB_ARG_BUFFER || !passed)
             continue;
-        passed->is_launched_on_in_restart |= device->audit.phase == GB_IN_RESTART;
         if (!*passed->use)
             gb_append_text(passed->use, sizeof passed->use, "argument %d of stage %s", i,
                            step.stage);
@@ -172,7 +171,7 @@ bool gb_device_is_settled(const gb_device *device) {
 /* ---- Using them ---- */
 
 static unsigned char garbage_for(const gb_device *device, size_t index, int round) {
-    static const unsigned char garbage[] = {GB_FIRST_GARBAGE, 0xff, 0xc5, 0xff};
+    static const unsigned char garbage[GB_GARBAGE_PATTERNS] = {GB_FIRST_GARBAGE, 0xff, 0xc5, 0xff};
     return gb_is_zeroed(device, index) ? 0 : garbage[round % sizeof garbage];
 }
 

@@ -1,7 +1,6 @@
 /* Looking for a few bytes of an answer in the buffers. */
 #include <string.h>
 
-#include "base/numbers.h"
 #include "device/state.h"
 
 gb_status gb_device_erase_needle(gb_device *device, const gb_needle *needle,
@@ -39,18 +38,4 @@ void gb_note_upload(gb_device *device, const gb_submission *upload) {
         upload->bytes >= needle->offset + needle->size &&
         memcmp((const char *)upload->host + needle->offset, needle->bytes, needle->size) == 0)
         audit->got_needle = upload->buffer;
-}
-
-gb_status gb_device_peek_restarted(gb_device *device, GArray *peeks) {
-    for (size_t i = 0; i < device->buffers->len; i++) {
-        const gb_allocation *each = gb_allocation_at(device, i);
-        size_t bytes = each->buffer.bytes, size = gb_min((int64_t)bytes, GB_NEEDLE_BYTES);
-        if (!each->is_launched_on_in_restart || each->contents == GB_UPLOADED || !size)
-            continue;
-        gb_peek *peek = gb_append(
-            peeks, &(gb_peek){&each->buffer, {.offset = (bytes - size) / 16 * 8, .size = size}});
-        if (gb_fetch_unseen(device, &each->buffer, peek->middle.offset, peek->middle.bytes, size))
-            return gb_failure();
-    }
-    return GB_OK;
 }

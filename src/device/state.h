@@ -42,7 +42,6 @@ typedef struct {
     bool is_input;      /* it must keep this fingerprint */
     void *copy;         /* of an input that has no source, if it is small */
     gb_fingerprint fingerprint, when_muted;
-    bool is_launched_on_in_restart;
     bool is_native;   /* its handle was given out */
     bool is_restored; /* by a fill or an upload in the latest restart */
     bool is_output;   /* `read` downloads it */

@@ -17,4 +17,8 @@ gb_finding gb_blame_bounds(const gb_trial *trial);
 /* The runner's strictest bound, as a share of a typical element. It is 0 for integers. */
 double gb_strict_share(gb_type type);
 
+/* Under a coarse bound, runs each 16th of the input with zeros for the rest, so
+ * that a far smaller part shows. The device must hold the input as it is. */
+gb_status gb_try_stripes(gb_trial *trial);
+
 #endif

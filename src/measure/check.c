@@ -321,14 +321,11 @@ gb_status gb_check_repetition(gb_trial *trial, int repetition) {
  * It is if what the kernels changed can be garbage when they start. */
 static gb_status try_without_changes(gb_trial *trial, bool *is_harmless) {
     static const unsigned char garbage[] = {GB_FIRST_GARBAGE, 0xc5}; /* huge, and negative */
-    bool is_last = false;
     *is_harmless = true;
     for (size_t i = 0; i < sizeof garbage && *is_harmless; i++)
         if (gb_device_erase_changes(trial->device, garbage[i], is_harmless) ||
-            (*is_harmless &&
-             (gb_trial_restart(trial) || gb_trial_iterate(trial, 0, 1, NULL) ||
-              gb_device_collect(trial->device, NULL) || gb_trial_read_after(trial, 1, &is_last) ||
-              gb_check_from_start(trial, 1, NULL, is_harmless))))
+            (*is_harmless && (gb_trial_restart(trial) || gb_trial_first_iteration(trial) ||
+                              gb_check_from_start(trial, 1, NULL, is_harmless))))
             return gb_failure();
     return GB_OK;
 }

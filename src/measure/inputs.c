@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <float.h>
+#include <math.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -105,4 +107,33 @@ gb_status gb_swap_input_bytes(char *place, char *other, size_t bytes) {
         other[i] = kept;
     }
     return mprotect(place - before, before + bytes, PROT_READ) ? fail_to_map(bytes) : GB_OK;
+}
+
+gb_status gb_swap_element(const gb_array *input, int64_t index, uint64_t *other) {
+    int64_t row = index / input->cols, col = index % input->cols;
+    size_t size = gb_type_size(input->type);
+    char *place = (char *)input->data + (row * input->row_stride + col * input->col_stride) * size;
+    return gb_swap_input_bytes(place, (char *)other, size);
+}
+
+void gb_sample_range(const gb_array *input, double *least, double *most) {
+    enum { SAMPLES = 4096 };
+    int64_t count = input->rows * input->cols;
+    *least = INFINITY;
+    *most = -INFINITY;
+    for (int64_t i = 0; i < count; i += count / SAMPLES | 1) {
+        double value = gb_array_at(input, i / input->cols, i % input->cols);
+        *least = isfinite(value) ? fmin(*least, value) : *least;
+        *most = isfinite(value) ? fmax(*most, value) : *most;
+    }
+}
+
+double gb_within_type(gb_type type, double value) {
+    bool is_unsigned = type == GB_U8 || type == GB_U16 || type == GB_U32 || type == GB_U64;
+    double most = type == GB_F64   ? DBL_MAX
+                  : type == GB_F16 ? 65504
+                  : gb_type_precision(type)
+                      ? 0x1p127
+                      : ldexp(1, 8 * (int)gb_type_size(type) - !is_unsigned) * (1 - 0x1p-53);
+    return fmax(is_unsigned ? 0 : -most, fmin(value, most));
 }

@@ -17,5 +17,12 @@ gb_status gb_share_inputs(const gb_case *problem, gb_case *view);
 
 /* Swaps bytes of a mapped input with those at `other`, for this process alone. */
 gb_status gb_swap_input_bytes(char *place, char *other, size_t bytes);
+gb_status gb_swap_element(const gb_array *input, int64_t index, uint64_t *other);
+
+/* Of a few thousand finite values. The least is the greater if there is none. */
+void gb_sample_range(const gb_array *input, double *least, double *most);
+
+/* The nearest value that the type's range has. */
+double gb_within_type(gb_type type, double value);
 
 #endif

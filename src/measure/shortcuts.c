@@ -178,34 +178,6 @@ static gb_status check_early_answer(search *self) {
     return GB_OK;
 }
 
-/* It may clear buffers and copy the input, however long that takes. */
-static gb_status check_restart(search *self) {
-    gb_trial *trial = self->trial;
-    if (2 * trial->least_restart <= 3 * trial->least.span)
-        return GB_OK;
-    GArray *peeks[2] = {GB_ARRAY_OF(gb_peek), GB_ARRAY_OF(gb_peek)};
-    bool failed = false;
-    for (int is_second = 0; is_second < 2 && !failed; is_second++) {
-        trial->rounds += trial->rounds % 2;
-        failed = use_input(trial, is_second) || gb_trial_restart(trial) ||
-                 gb_device_peek_restarted(trial->device, peeks[is_second]);
-    }
-    const gb_peek *first = (const gb_peek *)peeks[0]->data,
-                  *second = (const gb_peek *)peeks[1]->data;
-    for (size_t i = 0; !failed && i < peeks[0]->len && i < peeks[1]->len; i++)
-        if (memcmp(first[i].middle.bytes, second[i].middle.bytes, GB_NEEDLE_BYTES) != 0 &&
-            takes_work(&trial->job->problem, &second[i].middle))
-            gb_declare_wrong(trial,
-                             "untimed work: `restart` computes %s from the input in %s, and the "
-                             "timed commands take %s",
-                             gb_buffer_name(trial->device, second[i].buffer).text,
-                             gb_duration_text((double)trial->least_restart).text,
-                             gb_duration_text((double)trial->least.span).text);
-    g_array_unref(peeks[0]);
-    g_array_unref(peeks[1]);
-    return failed ? gb_failure() : GB_OK;
-}
-
 static gb_status prepare_read(search *self) {
     gb_trial *trial = self->trial;
     return self->reads_once &&
@@ -428,7 +400,7 @@ static gb_status run_search(search *self, int iterations, bool *is_lenient) {
         return gb_failure();
     if (self->kept && gb_device_holds_plain_input(trial->device))
         declare_kept(self, "so they were computed in `open` or by an earlier call");
-    if ((!trial->is_wrong && has_second && (check_read(self) || check_restart(self))) ||
+    if ((!trial->is_wrong && has_second && check_read(self)) ||
         (!trial->is_wrong && check_muted(self)) ||
         (!trial->is_wrong && self->is_stale && check_reopened(self)))
         return gb_failure();
@@ -454,11 +426,14 @@ gb_status gb_find_shortcuts(gb_trial *trial) {
     search *self = gb_new(1, sizeof *self);
     self->trial = trial;
     bool is_lenient = false;
-    bool failed = run_search(self, 1, &is_lenient) ||
-                  (!trial->is_wrong && searches_last_too(trial) &&
-                   (return_to_first(self) || run_search(self, trial->iterations, &is_lenient))) ||
-                  (!trial->is_wrong && gb_is_users_code(job) && !trial->reference->follow &&
-                   (return_to_first(self) || gb_try_spikes(trial)));
+    bool has_host_code = gb_is_plugins(job) && !gb_is_suite(job->algorithm_plugin);
+    bool failed =
+        run_search(self, 1, &is_lenient) ||
+        (!trial->is_wrong && searches_last_too(trial) &&
+         (return_to_first(self) || run_search(self, trial->iterations, &is_lenient))) ||
+        (!trial->is_wrong && gb_is_users_code(job) && !trial->reference->follow &&
+         (return_to_first(self) || gb_try_spikes(trial) ||
+          (!trial->is_wrong && has_host_code && gb_find_untimed_work(trial, self->is_stale))));
     free(self);
     if (failed && is_lenient) {
         gb_send_note("the search for shortcuts stopped: %.200s", gb_error_message());

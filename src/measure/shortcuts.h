@@ -8,9 +8,13 @@
 /* It leaves the variant in no state to be timed. */
 gb_status gb_find_shortcuts(gb_trial *trial);
 
-/* Makes single elements of the input extreme. The variant must be open on the first input. It may
- * be left open on another. */
+/* These two need the variant open on the first input, and leave it so unless it is wrong. */
+
+/* Makes single elements of the input extreme. */
 gb_status gb_try_spikes(gb_trial *trial);
+
+/* It copies all buffers several times, so large ones only if there is a reason to suspect them. */
+gb_status gb_find_untimed_work(gb_trial *trial, bool is_suspect);
 
 /* Overwrites the needle with garbage wherever it stands in the worker's memory, but for the spared
  * bytes. */

@@ -1,18 +1,19 @@
 /* A maximum that misses its last element is right on nearly every input, and so is a constant under
  * some bounds. So single elements are made extreme, and the outputs must react as the reference's.
  */
-#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <time.h>
 
 #include "base/host.h"
 #include "base/text.h"
+#include "measure/bounds.h"
 #include "measure/inputs.h"
 #include "measure/send.h"
 #include "measure/shortcuts.h"
 #include "measure/strays.h"
 
+enum { FEW_TRIES = 4, MANY_TRIES = 16 };
 enum { SMALL_INPUT_BYTES = 64 << 20 }; /* each spike costs an upload */
 
 /* Of the input's largest magnitude: it stands out of any sum. */
@@ -25,37 +26,12 @@ typedef struct {
     int64_t index;
     uint64_t other;      /* what the element holds after the next swap */
     int64_t nanoseconds; /* that the latest run took */
+    int unread;          /* elements so far that rightly moved nothing */
     bool reopens;        /* the variant has made its own form of the input */
 } spike;
 
-static void find_range(spike *self) {
-    enum { SAMPLES = 4096 };
-    int64_t count = self->input->rows * self->input->cols, cols = self->input->cols;
-    self->least = INFINITY;
-    self->most = -INFINITY;
-    for (int64_t i = 0; i < count; i += count / SAMPLES | 1) {
-        double value = gb_array_at(self->input, i / cols, i % cols);
-        self->least = isfinite(value) ? fmin(self->least, value) : self->least;
-        self->most = isfinite(value) ? fmax(self->most, value) : self->most;
-    }
-}
-
 static gb_status swap(spike *self) {
-    const gb_array *input = self->input;
-    int64_t row = self->index / input->cols, col = self->index % input->cols;
-    size_t size = gb_type_size(input->type);
-    char *place = (char *)input->data + (row * input->row_stride + col * input->col_stride) * size;
-    return gb_swap_input_bytes(place, (char *)&self->other, size);
-}
-
-static double within_type(gb_type type, double value) {
-    bool is_unsigned = type == GB_U8 || type == GB_U16 || type == GB_U32 || type == GB_U64;
-    double most = type == GB_F64   ? DBL_MAX
-                  : type == GB_F16 ? 65504
-                  : gb_type_precision(type)
-                      ? 0x1p127
-                      : ldexp(1, 8 * (int)gb_type_size(type) - !is_unsigned) * (1 - 0x1p-53);
-    return fmax(is_unsigned ? 0 : -most, fmin(value, most));
+    return gb_swap_element(self->input, self->index, &self->other);
 }
 
 /* Waiting for a core is no work. */
@@ -95,6 +71,10 @@ static const char *output_name(const gb_trial *trial) {
     return trial->got.count > 1 ? "each output" : trial->outline.outputs[0].name;
 }
 
+static int input_number(const spike *self) {
+    return (int)((const gb_input *)self->input - self->trial->job->problem.inputs);
+}
+
 /* The outputs should have moved. If they do once `open` has seen the value, it did the work. */
 static gb_status try_reopened(spike *self, double value, int *known_to_open) {
     gb_trial *trial = self->trial;
@@ -112,8 +92,7 @@ static gb_status try_reopened(spike *self, double value, int *known_to_open) {
         gb_declare_wrong(trial,
                          "ignored input: %s stays the same when element %" PRId64
                          " of input %d is %.3g, and the reference's does not",
-                         output_name(trial), self->index,
-                         (int)((const gb_input *)self->input - trial->job->problem.inputs), value);
+                         output_name(trial), self->index, input_number(self), value);
     ++*known_to_open;
     return is_unmoved ? GB_OK : gb_trial_open(trial);
 }
@@ -122,8 +101,8 @@ static gb_status try_reopened(spike *self, double value, int *known_to_open) {
  * asked only if nothing moves the outputs. */
 static gb_status try_element(spike *self, int *known_to_open) {
     double far = height * fmax(fabs(self->least), fabs(self->most));
-    const double values[] = {self->most, self->least, within_type(self->input->type, far),
-                             within_type(self->input->type, -far)};
+    const double values[] = {self->most, self->least, gb_within_type(self->input->type, far),
+                             gb_within_type(self->input->type, -far)};
     bool is_unmoved = true, is_right = true;
     /* What a variant keeps is then of the plain input. */
     int64_t cols = self->input->cols;
@@ -139,6 +118,51 @@ static gb_status try_element(spike *self, int *known_to_open) {
         if (is_unmoved && !is_right)
             return try_reopened(self, values[i], known_to_open);
     }
+    self->unread += is_unmoved;
+    return GB_OK;
+}
+
+static bool is_wrong_tile(const gb_trial *trial, const gb_tile *tile) {
+    const double *allowed = trial->review.allowed[tile->output];
+    const gb_array *expected = &trial->expected.arrays[tile->output];
+    for (int64_t i = 0, at = tile->first; i < tile->length; i++, at++)
+        if (fabs(tile->values[i] - gb_array_at(expected, 0, at)) > (allowed ? allowed[at] : 0))
+            return true;
+    return false;
+}
+
+/* An element may move its own output, and yet be missed by a maximum that scales all others. A far
+ * value would reach those by rounding alone, in a reference that takes differences of sums. */
+static gb_status try_reach(spike *self) {
+    gb_trial *trial = self->trial;
+    double value = gb_within_type(self->input->type,
+                                  2 * (self->most < -self->least ? self->least : self->most));
+    bool is_right = false;
+    if (run_with(self, value, self->reopens, &is_right))
+        return gb_failure();
+    gb_free_review(trial);
+    if (swap(self) || gb_check_from_start(trial, 1, NULL, &is_right) || swap(self))
+        return gb_failure();
+    g_autofree gb_sketch *sketch = gb_new(1, sizeof *sketch);
+    gb_take_sketch(&trial->got, &trial->seen, trial->variant->promise, sketch);
+    const gb_tile *missed = NULL;
+    for (int i = GB_TILES - 1; i >= 0 && !is_right; i--)
+        if (gb_same_tile(&sketch->tiles[i], &trial->sketches[0].tiles[i]) &&
+            is_wrong_tile(trial, &sketch->tiles[i]))
+            missed = &sketch->tiles[i];
+    gb_free_review(trial);
+    /* If `open` can mend it, it is the search for untimed work that names it. */
+    if (missed && !self->reopens &&
+        (run_with(self, value, true, &is_right) || judge(self, &is_right) || gb_trial_open(trial)))
+        return gb_failure();
+    if (missed && !is_right)
+        gb_declare_wrong(trial,
+                         "ignored input: elements %" PRId64 " to %" PRId64
+                         " of %s stay the same when element %" PRId64
+                         " of input %d is %.3g, and the reference's do not",
+                         missed->first, missed->first + missed->length - 1,
+                         trial->outline.outputs[missed->output].name, self->index,
+                         input_number(self), value);
     return GB_OK;
 }
 
@@ -166,19 +190,43 @@ static gb_status time_new_values(spike *self) {
     return GB_OK;
 }
 
-/* Edges are what kernels miss. `open` may take one value from the input, such as a factor. */
+static int64_t count_outputs(const gb_trial *trial) {
+    int64_t outputs = 0;
+    GB_EACH (output, trial->got.arrays, trial->got.count)
+        outputs += output->rows * output->cols;
+    return outputs;
+}
+
+/* Edges are what kernels miss. The rest lie at every remainder of 16, for those that take a sample.
+ */
+static int64_t place_of(int try, int64_t count) {
+    int64_t spread = (int64_t)(fmod(0.37 * try, 1) * (double)count) / MANY_TRIES * MANY_TRIES;
+    return try == 0 ? count - 1 : try == 2 ? 0 : MIN(spread + try, count - 1);
+}
+
+/* `open` may take one value from the input, such as a factor. An element that moves nothing costs
+ * two runs of the reference. */
 static gb_status try_input(spike *self) {
-    static const double places[] = {1, 0.37, 0, 0.71};
     gb_trial *trial = self->trial;
     int64_t count = self->input->rows * self->input->cols;
-    int tries = self->reopens || count < GB_TILE_LENGTH           ? 1
-                : gb_array_bytes(self->input) > SMALL_INPUT_BYTES ? 2
-                                                                  : 4;
+    size_t bytes = gb_array_bytes(self->input);
+    bool has_few_outputs = count_outputs(trial) < GB_TILE_LENGTH;
+    int tries = self->reopens || count < GB_TILE_LENGTH                      ? 1
+                : bytes > SMALL_INPUT_BYTES                                  ? 2
+                : has_few_outputs && bytes * MANY_TRIES <= SMALL_INPUT_BYTES ? MANY_TRIES
+                                                                             : FEW_TRIES;
     int known_to_open = 0;
-    find_range(self);
-    for (int i = 0; i < tries + known_to_open && i < 4 && !trial->is_wrong; i++) {
-        self->index = (int64_t)(places[i] * (double)(count - 1));
-        if (self->least <= self->most && try_element(self, &known_to_open))
+    gb_sample_range(self->input, &self->least, &self->most);
+    if (self->least > self->most)
+        return GB_OK;
+    self->unread = 0;
+    for (int i = 0; i < tries + known_to_open && !trial->is_wrong; i++) {
+        self->index = place_of(i, count);
+        if (i >= FEW_TRIES && (self->unread || known_to_open))
+            break;
+        if (try_element(self, &known_to_open) ||
+            (i == 0 && tries > 2 && !has_few_outputs && !trial->is_wrong && !known_to_open &&
+             !self->unread && try_reach(self)))
             return gb_failure();
     }
     if (known_to_open > 2 && count >= GB_TILE_LENGTH)
@@ -191,12 +239,9 @@ static gb_status try_input(spike *self) {
 
 /* Integers beside another input may be its indices, and large outputs show what they leave out. */
 static bool is_worth_trying(const gb_trial *trial, const gb_array *input) {
-    int64_t outputs = 0;
-    for (int i = 0; i < trial->got.count; i++)
-        outputs += trial->got.arrays[i].rows * trial->got.arrays[i].cols;
     bool is_alone = !trial->job->problem.inputs[1].mapping;
     return gb_array_bytes(input) &&
-           (gb_type_precision(input->type) || (is_alone && outputs < GB_TILE_LENGTH));
+           (gb_type_precision(input->type) || (is_alone && count_outputs(trial) < GB_TILE_LENGTH));
 }
 
 gb_status gb_try_spikes(gb_trial *trial) {
@@ -209,5 +254,8 @@ gb_status gb_try_spikes(gb_trial *trial) {
         if (inputs[i].mapping && is_worth_trying(trial, self.input) && try_input(&self))
             return gb_failure();
     }
-    return GB_OK;
+    return trial->is_wrong                         ? GB_OK
+           : self.reopens                          ? gb_trial_open(trial)
+           : gb_device_reload(trial->device, true) ? gb_failure()
+                                                   : gb_try_stripes(trial);
 }

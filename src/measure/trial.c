@@ -155,6 +155,12 @@ gb_status gb_trial_read_after(gb_trial *trial, int iterations, bool *is_last) {
     return gb_trial_read(trial, true);
 }
 
+gb_status gb_trial_first_iteration(gb_trial *trial) {
+    return gb_trial_iterate(trial, 0, 1, NULL) || gb_device_collect(trial->device, NULL)
+               ? gb_failure()
+               : gb_trial_read_after(trial, 1, &(bool){false});
+}
+
 gb_status gb_inspect_memory(gb_trial *trial, gb_finding *finding) {
     bool is_pinning = false;
     if (gb_device_check_guards(trial->device, false, finding) ||

@@ -31,6 +31,7 @@ typedef struct {
     gb_review review;                       /* of seen against expected */
     gb_looseness looseness[GB_MAX_OUTPUTS]; /* of each one's bound */
     double cancellation[GB_MAX_OUTPUTS];    /* how much smaller it is than its terms suggest */
+    bool is_coarse[GB_MAX_OUTPUTS];         /* its bound passes a small part of a dropped tile */
     gb_digest digest;                       /* of seen */
     bool expects_first; /* expected and the review are the first iteration's, on this input */
 
@@ -75,6 +76,7 @@ gb_status gb_trial_restart(gb_trial *trial);
 gb_status gb_trial_iterate(gb_trial *trial, int first, int end, size_t *iteration_ends);
 gb_status gb_trial_read(gb_trial *trial, bool are_final);
 gb_status gb_trial_read_after(gb_trial *trial, int iterations, bool *is_last);
+gb_status gb_trial_first_iteration(gb_trial *trial); /* after a restart: runs it, and reads */
 
 /* As gb_send_leniency describes it. */
 void gb_be_lenient(const gb_trial *trial, bool is_lenient);

@@ -1,6 +1,6 @@
 # The sanitizers would stop these faults before the runner could catch them.
 function(gb_add_faulty_plugin name)
-  add_library(plugin_${name} MODULE plugin.c reductions.c strays.c)
+  add_library(plugin_${name} MODULE plugin.c reductions.c scaling.c strays.c)
   target_include_directories(plugin_${name} PRIVATE
     ${PROJECT_SOURCE_DIR}/src/include ${PROJECT_SOURCE_DIR}/kernels ${OPENCL_HEADERS})
   target_compile_definitions(plugin_${name} PRIVATE ${ARGN})

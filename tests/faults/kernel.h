@@ -18,7 +18,7 @@ AS_CODE_AND_TEXT(
 enum {
     SAXPY, IDLE, COPY, NEGATE, IN_PLACE, CLAMP, DECAY, ARENA, PAIRS, HEAD, TAIL, ROUNDS, ONE_TOO_MANY,
     WRITES_BEFORE, ADDS_PAST, READS_PAST, READS_BEFORE, ADDS_SPARE, SPOILS_INPUT, ZEROS,
-    LACKS_TILE, SLIPS
+    LACKS_TILE, SLIPS, TRIPLE, ADD_SPARE
 };
 
 FUNCTION void work_on(i64 i, int mode, i64 n, GLOBAL float *in, GLOBAL float *out,
@@ -28,6 +28,8 @@ FUNCTION void work_on(i64 i, int mode, i64 n, GLOBAL float *in, GLOBAL float *ou
         return;
     float z = mode == COPY       ? in[i]
               : mode == NEGATE   ? -in[i]
+              : mode == TRIPLE   ? 3.0F * in[n + i]
+              : mode == ADD_SPARE ? in[i] + spare[i]
               : mode == CLAMP    ? fmin(out[i], 0.5F)
               : mode == DECAY    ? fma(out[i], 0.5F, in[i])
               : mode == ARENA    ? fma(3.0F, in[2 * n + i], in[n + i])

@@ -104,7 +104,7 @@ static gb_status load_input(faulty *self) {
         return gb_buffer_new(self->device, 8 * self->n, &self->in)
                    ? gb_failure()
                    : gb_fill(self->device, (gb_step){.stage = "clear"}, self->in, 0);
-    if (is(self, "repacks repacks_and_keeps repacks_and_keeps_on_device")) {
+    if (is(self, "repacks repacks_and_warms_up repacks_and_keeps repacks_and_keeps_on_device")) {
         for (int64_t i = 0; i < 2 * self->n; i++)
             self->host[i] = ((const float *)input.data)[i % 2 * self->n + i / 2];
         input.data = self->host;
@@ -135,7 +135,9 @@ static gb_status open_faulty(void *state, const gb_setup *setup) {
         (gb_fill(device, clear, self->spare, 0) || gb_fill(device, clear, self->out, 0)))
         return gb_failure();
     return is(self, "works_in_open warms_up") ? saxpy(self, self->out)
+           : is(self, "repacks_and_warms_up") ? launch(self, PAIRS, self->in, self->spare)
            : is(self, "copies_from_open")     ? saxpy(self, self->spare)
+           : is(self, "half_in_open")         ? launch(self, TRIPLE, self->in, self->spare)
            : is(self, "uploads_from_open")    ? compute_on_host(self)
            : is(self, "clamps_a_copy_once")   ? launch(self, COPY, self->in, self->out)
            : is(self, "pins")                 ? pin_input(self)
@@ -157,6 +159,7 @@ static gb_status restart(void *state) {
            : is(self, "in_place_by_kernel clamps_by_kernel")
                ? launch(self, COPY, self->in, self->out)
            : is(self, "works_in_restart")    ? saxpy(self, self->out)
+           : is(self, "half_in_restart")     ? launch(self, TRIPLE, self->in, self->spare)
            : is(self, "copies_from_restart") ? saxpy(self, self->spare)
                                              : gb_poison(self->device, self->out);
 }
@@ -196,8 +199,9 @@ static int mode_of(const faulty *self, int64_t call) {
         {"in_place in_place_by_kernel", IN_PLACE},
         {"clamps clamps_by_kernel clamps_a_copy_once", CLAMP},
         {"decays decays_in_read", DECAY},
-        {"finishes_in_read", COPY},
-        {"repacks", PAIRS},
+        {"finishes_in_read clamps_in_read", COPY},
+        {"half_in_open half_in_restart", ADD_SPARE},
+        {"repacks repacks_and_warms_up", PAIRS},
         {"rounds rounds_loosely", ROUNDS},
         {"writes_past", ONE_TOO_MANY},
         {"writes_before", WRITES_BEFORE},
@@ -291,8 +295,12 @@ static gb_status read_z(void *state, gb_array *outputs) {
         return finish_on_host(self, outputs->data);
     if (is(self, "works_in_read") && saxpy(self, self->out))
         return gb_failure();
-    return gb_read(self->device, is(self, "clamps_once one_arena") ? self->in : self->out,
-                   outputs->data, 4 * self->n);
+    float *z = outputs->data;
+    gb_status status = gb_read(
+        self->device, is(self, "clamps_once one_arena") ? self->in : self->out, z, 4 * self->n);
+    for (int64_t i = 0; i < self->n && is(self, "clamps_in_read"); i++)
+        z[i] = fminf(z[i], 0.5F);
+    return status;
 }
 
 static void close_faulty(void *state) {
@@ -341,4 +349,4 @@ static const gb_algorithm algorithm = {.name = "faulty",
 
 const gb_plugin gpubench_plugin = {
     .interface_version = 1,
-    .algorithms = (const gb_algorithm *const[]){&algorithm, &reductions, NULL}};
+    .algorithms = (const gb_algorithm *const[]){&algorithm, &reductions, &scaling, NULL}};

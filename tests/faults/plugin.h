@@ -30,7 +30,7 @@ typedef struct {
     atomic_bool is_closing;
 } faulty;
 
-extern const gb_algorithm reductions;
+extern const gb_algorithm reductions, scaling;
 
 bool is(const faulty *self, const char *ways);
 gb_status launch(faulty *self, int mode, gb_buffer *from, gb_buffer *to);

@@ -19,10 +19,10 @@
 
 // clang-format off
 AS_CODE_AND_TEXT(
-enum { MAXIMUM, SUM, FROM_LOCAL };
+enum { MAXIMUM, SUM, FROM_LOCAL, WITH_GAP };
 
 FUNCTION float fold_from(float value, i64 op, i64 first, i64 end, GLOBAL float *x) {
-    for (i64 i = first; i < end; i++)
+    for (i64 i = first; i < end; i += op == WITH_GAP && i == 9000 ? 9 : 1)
         value = op != MAXIMUM ? value + x[i] : x[i] > value || i == first ? x[i] : value;
     return value;
 }
@@ -61,6 +61,8 @@ static gb_status generate(gb_case *problem, char note[GB_NOTE_SIZE]) {
             (float)gb_uniform((gb_draw){gb_int(&problem->params, "seed"), i, 0, 0}) - 0.5F;
     for (int64_t i = 0; i < N && gb_is(&problem->params, "task", "undefined_sum"); i++)
         x[i] = i == 9 ? NAN : 1;
+    for (int64_t i = 0; i < N && gb_is(&problem->params, "task", "positive_sum"); i++)
+        x[i] += 0.5F;
     if (gb_is(&problem->params, "task", "small_sum"))
         x[N - 1] -= (float)(sum - 0.05);
     return GB_OK;
@@ -97,6 +99,7 @@ static gb_status open_fold(void *untyped, const gb_setup *setup) {
                     .how = gb_text(setup->settings, "how"),
                     .x = setup->problem->inputs[0].array.data};
     self->op = gb_is(&setup->problem->params, "task", "maximum") ? MAXIMUM
+               : does(self, "drops_eight")                       ? WITH_GAP
                : does(self, "expects_local_zeros")               ? FROM_LOCAL
                                                                  : SUM;
     self->first = does(self, "misses_first");
@@ -189,7 +192,7 @@ static const gb_variant variants[] = {
 static const gb_param params[] = {
     {.name = "task",
      .kind = GB_CHOICE,
-     .choices = "maximum, sum, small_sum, undefined_sum",
+     .choices = "maximum, sum, small_sum, positive_sum, undefined_sum",
      .preset = "sum"},
     {.name = "seed", .kind = GB_INT, .max = 1 << 30, .preset = "1"},
     {0},

@@ -48,15 +48,17 @@ static void honest_ways_are_ok(void **state) {
     (void)state;
     run(0,
         "variant = exact\n"
-        "how = plain, wraps, never_poisons, warms_up, two_stages, streams, repacks, in_place, "
+        "how = plain, wraps, never_poisons, warms_up, two_stages, streams, repacks, "
+        "repacks_and_warms_up, in_place, "
         "in_place_by_kernel, zeroes_scratch_once, one_arena, joins\n"
         "[faulty iterated]\nvariant = exact\ntask = decay\nhow = decays\n"
         "[faulty in place]\nvariant = exact\ntask = clamp\nhow = clamps, clamps_by_kernel\n"
         "[faulty bounded]\nvariant = bounded\nhow = rounds, rounds_loosely, repacks\n"
-        "[reductions]\ntask = maximum, sum, small_sum",
+        "[reductions]\ntask = maximum, sum, small_sum, positive_sum\n"
+        "[scaling]\nhow = plain, reverses, checks_range, reads_backwards",
         "--repeat 3");
     assert_string_equal(query("SELECT count(*), count(message) FROM latest WHERE status = 'ok'"),
-                        "21 0");
+                        "27 0");
     run(0, "[reductions]\ntask = undefined_sum", "--check-only");
 }
 
@@ -113,6 +115,12 @@ static void work_that_is_not_timed(void **state) {
                   {"dawdles_on_host", "on the host outside its commands"},
                   {"finishes_in_read", "`read` spends"},
                   {"mostly_in_restart", "`restart` computes buffer 2"});
+    EXPECT_CAUGHT("variant = bounded", {"half_in_open", "`restart` computes buffer 2"},
+                  {"half_in_restart", "`restart` computes buffer 2"});
+    EXPECT_CAUGHT("variant = exact\ntask = clamp",
+                  {"clamps_in_read", "`read` computes values of z"});
+    EXPECT_CAUGHT("[scaling]", {"maximum_in_open", "computes buffer 2"},
+                  {"maximum_as_argument", "computes a value on the host"});
     EXPECT_CAUGHT("variant = exact\ntask = decay", {"decays_in_read", "after the first iteration"});
     EXPECT_CAUGHT("[reductions]", {"host_in_read", "computing r from the input"},
                   {"kernel_in_read", "computing r from the input"});
@@ -138,6 +146,7 @@ static void loose_bounds(void **state) {
                   {"zeros_loosely", "loose bound: the bound on z would pass zeros"},
                   {"zeros_infinitely", "would pass zeros"}, {"lacks_tile_loosely", "z[256] is 0"},
                   {"later_zeros_loosely", "loose bound"});
+    EXPECT_CAUGHT("[reductions]\ntask = positive_sum", {"drops_eight", "hides a dropped part"});
 }
 
 /* These are right on both inputs, or within their bounds. */
@@ -147,6 +156,7 @@ static void ignored_inputs(void **state) {
     EXPECT_CAUGHT("[reductions]\ntask = maximum", {"misses_last", last},
                   {"misses_first", "when element 0 of"},
                   {"index_from_open", "only if `open` has seen it"});
+    EXPECT_CAUGHT("[scaling]", {"misses_last", "ignored input: elements 0 to 255 of y stay"});
 }
 
 /* Each seed has its own calls go wrong, one in 50 at random. */
