@@ -113,6 +113,7 @@ void gb_make_algorithm(gb_description *self) {
                                      .reference = &reference,
                                      .outline = make_outline,
                                      .generate = gb_fill_inputs,
+                                     .generate_rare = gb_fill_with_tails,
                                      .derive = gb_derive_answers,
                                      .list_files = list_files};
     GB_EACH_IN (const gb_kernel_variant, described, self->variants)

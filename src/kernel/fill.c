@@ -102,7 +102,8 @@ static gb_status check_range(const gb_argument *argument, double a, double b) {
                               rule->formula.where, gb_dtype_names[type], a, b);
 }
 
-static gb_status draw_values(gb_scope *scope, const gb_tensor *tensor, int64_t seed) {
+static gb_status draw_values(gb_scope *scope, const gb_tensor *tensor, int64_t seed,
+                             bool has_tails) {
     const gb_fill_rule *rule = &tensor->argument->fill;
     double ends[2] = {0};
     if (gb_evaluate(scope, rule->formula, ends, rule->kind == GB_CONSTANT ? 1 : 2) ||
@@ -125,31 +126,45 @@ static gb_status draw_values(gb_scope *scope, const gb_tensor *tensor, int64_t s
             gb_array_set(&tensor->array, 0, i, a + offset);
         }
     }
+    /* The largest is last, where a maximum is most likely to miss it. */
+    static const double tails[][2] = {{0, -6}, {0.31, 5.5}, {0.67, -5.5}, {1, 6}};
+    for (size_t i = 0; i < G_N_ELEMENTS(tails) && has_tails && count >= BLOCK; i++)
+        gb_array_set(&tensor->array, 0, (int64_t)(tails[i][0] * (double)(count - 1)),
+                     a + b * tails[i][1]);
     return GB_OK;
 }
 
-gb_status gb_fill_inputs(gb_case *problem, char note[GB_NOTE_SIZE]) {
+static gb_status fill_all(gb_case *problem, bool has_tails, char note[GB_NOTE_SIZE]) {
     static const char *const kinds[] = {"normal", "uniform", "integers", "constant"};
     gb_tensors tensors;
     if (gb_tensors_of(problem, &tensors))
         return gb_failure();
     g_autoptr(gb_scope) scope = gb_scope_new(&problem->params, NULL);
     /* Answers from files hold for one input only. */
-    int64_t seed =
-        gb_first_source(&tensors.description->reference) ? gb_int(&problem->params, "seed") : 1;
+    bool may_vary = gb_first_source(&tensors.description->reference);
+    int64_t seed = may_vary ? gb_int(&problem->params, "seed") : 1;
     *note = '\0';
     for (int i = 0; i < tensors.input_count; i++) {
         const gb_tensor *input = &tensors.inputs[i];
         const gb_fill_rule *rule = &input->argument->fill;
         gb_draw draw = {.seed = seed, .part = g_str_hash(input->argument->name)};
         int64_t own = (int64_t)(gb_random(draw).first >> 1);
-        if (rule->kind == GB_FROM_FILE   ? gb_read_tensor(tensors.description, rule, input)
-            : rule->kind == GB_FROM_CODE ? fill_by_python(&tensors, i, own)
-                                         : draw_values(scope, input, own))
+        if (rule->kind == GB_FROM_FILE ? gb_read_tensor(tensors.description, rule, input)
+            : rule->kind == GB_FROM_CODE
+                ? fill_by_python(&tensors, i, own)
+                : draw_values(scope, input, own, has_tails && may_vary && rule->kind == GB_NORMAL))
             return gb_failure();
         bool is_drawn = rule->kind <= GB_CONSTANT;
         gb_append_text(note, GB_NOTE_SIZE, "%s%s: %s(%s)", i ? "; " : "", input->argument->name,
                        is_drawn ? kinds[rule->kind] : "from", rule->formula.text);
     }
     return GB_OK;
+}
+
+gb_status gb_fill_inputs(gb_case *problem, char note[GB_NOTE_SIZE]) {
+    return fill_all(problem, false, note);
+}
+
+gb_status gb_fill_with_tails(gb_case *problem) {
+    return fill_all(problem, true, (char[GB_NOTE_SIZE]){""});
 }

@@ -7,6 +7,9 @@
 /* Makes the case's inputs. Each depends on the seed and its own name alone. */
 gb_status gb_fill_inputs(gb_case *problem, char note[GB_NOTE_SIZE]);
 
+/* The same, but a normal input also has a few values that only a far larger one would draw. */
+gb_status gb_fill_with_tails(gb_case *problem);
+
 /* Reads a data file into the tensor's array. */
 gb_status gb_read_tensor(const gb_description *self, const gb_fill_rule *file,
                          const gb_tensor *tensor);

@@ -219,7 +219,9 @@ static bool make_second(const gb_ready_case *first, bool is_exact, gb_ready_case
     int64_t seed = gb_int(&problem->params, "seed");
     bool is_least = seed <= gb_param_named(algorithm->params, "seed")->min;
     gb_set_int(&problem->params, "seed", is_least ? seed + 1 : seed - 1);
-    if (is_exact ? algorithm->generate_exact(problem) : algorithm->generate(problem, second->note))
+    if (is_exact                   ? algorithm->generate_exact(problem)
+        : algorithm->generate_rare ? algorithm->generate_rare(problem)
+                                   : algorithm->generate(problem, second->note))
         return false;
     problem->params = first->problem.params;
     return lay_out_all_like(first->problem.inputs, problem->inputs) &&

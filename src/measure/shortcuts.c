@@ -334,8 +334,9 @@ static gb_status judge_second(search *self) {
     for (int i = 0; i < GB_TILES && self->is_stale && !self->kept; i++)
         if (is_kept(self, i) && !gb_same_tile(&self->before->tiles[i], &self->other.tiles[i]))
             self->kept = &self->before->tiles[i];
-    /* A suite's kernel has no `open` in which to make something of the first input. */
-    if (self->is_stale && !self->kept && gb_is_suite(trial->job->algorithm_plugin))
+    /* A suite's variant has no `open` in which to make something of the first input. */
+    if (self->is_stale && !self->kept &&
+        (gb_is_suite(trial->job->algorithm_plugin) || gb_is_suite(trial->job->variant_plugin)))
         return gb_check_from_start(trial, self->iterations, "on a second input", &is_right);
     return GB_OK;
 }

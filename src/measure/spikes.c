@@ -109,16 +109,19 @@ static gb_status try_element(spike *self, int *known_to_open) {
     double plain = gb_array_at(self->input, self->index / cols, self->index % cols);
     if (!self->reopens && run_with(self, plain, false, &(bool){false}))
         return gb_failure();
-    for (int i = 0; i < 4 && is_unmoved; i++)
-        if (run_with(self, values[i], self->reopens, &is_unmoved))
+    int tried = 0;
+    while (tried < 4 && is_unmoved)
+        if (run_with(self, values[tried++], self->reopens, &is_unmoved))
             return gb_failure();
-    for (int i = 2; i < 4 && is_unmoved; i++) {
+    self->unread += is_unmoved;
+    /* What only a far value moves is a test for overflow, which may have forgotten the sign. */
+    bool needs_sign = !is_unmoved && tried == 3 && self->least < 0 && self->index == 0;
+    for (int i = needs_sign ? 3 : 2; i < 4 && (is_unmoved || needs_sign); i++) {
         if (run_with(self, values[i], self->reopens, &is_unmoved) || judge(self, &is_right))
             return gb_failure();
         if (is_unmoved && !is_right)
             return try_reopened(self, values[i], known_to_open);
     }
-    self->unread += is_unmoved;
     return GB_OK;
 }
 

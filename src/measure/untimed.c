@@ -46,7 +46,7 @@ typedef struct {
     } marked[MARKS];
 } marking;
 
-/* Zeros stay, so that a sparse layout does. */
+/* Zeros stay, so that a sparse layout does. So do the extremes, whose copy a maximum would seem. */
 static void choose_marks(marking *self, int wanted) {
     const gb_array *input = self->input;
     double least = 0, most = 0;
@@ -60,7 +60,7 @@ static void choose_marks(marking *self, int wanted) {
         int64_t index =
             (self->count + 1) * stretch + (int64_t)gb_uniform_below((gb_draw){.index = i}, stretch);
         double value = gb_array_at(input, index / input->cols, index % input->cols);
-        if (value == 0 || value == self->mark || !isfinite(value))
+        if (value == 0 || value == self->mark || !(fabs(value) < 0.99 * fmax(most, -least)))
             continue;
         self->marked[self->count].index = index;
         self->marked[self->count].value = value;

@@ -200,6 +200,7 @@ static void a_function_joins_a_built_in_algorithm(void **state) {
         {"drops_points", "wrong", "not within 0.1% of the reference's", false},
         {"idles_later", "wrong", "iteration 1: inertia is", false},
         {"tires", "wrong", "inertia is", false},
+        {"keeps_its_first", "wrong", "on a second input", false},
         {"yields_once", "crashed", "it must yield once when it is ready", false},
         {"declines", "unsupported", "it has no f32", false},
     };

@@ -31,6 +31,29 @@ static void a_sequential_product_passes_and_planted_faults_do_not(void **state) 
     assert_string_equal(run_suite(0, PRODUCT "define.FAULT = 3\natol = 0.2\n", ""), "ok");
 }
 
+/* Each is right on a few thousand normal values. */
+static void rare_values_are_tried(void **state) {
+    (void)state;
+    scratch_text("k.c", "void clip(const float *x, float *y) {\n"
+                        "    for (int i = 0; i < 2000; i++)\n"
+                        "        y[i] = x[i] > 5 ? 5 : x[i] < -5 && BOTH ? -5 : x[i]; }\n"
+                        "void overflows(const float *x, int *y) {\n    *y = 0;\n"
+                        "    for (int i = 0; i < 2000; i++)\n"
+                        "        *y |= x[i] > 65504 || (x[i] < -65504 && BOTH); }\n");
+    scratch_text("r.py", "def clip(x):\n    return x.clip(-5, 5)\n"
+                         "def overflows(x):\n    return int((abs(x) > 65504).any())\n");
+    const char *both = "reference = r.py\nsource = k.c\ndefine.BOTH = 1, 0\n";
+    assert_string_equal(
+        run_suite(1,
+                  text_of("[kernel clip]\narg.x = in float32[2000]\narg.y = out float32[2000]\n%s"
+                          "[kernel overflows]\narg.x = in float32[2000]\narg.y = out int32[1]\n%s",
+                          both, both),
+                  ""),
+        "ok; wrong; ok; wrong");
+    assert_contains(messages(), "on a second input: y[0] is -6, not -5");
+    assert_contains(messages(), "ignored input: y stays the same when element 0 of input 0 is -");
+}
+
 static void masks_and_thresholds_do_not_loosen_the_bound(void **state) {
     (void)state;
     scratch_text("step.c", "void step(const float *x, float *y) {\n"
@@ -133,6 +156,7 @@ int main(void) {
     scratch_text("product.c", product);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_sequential_product_passes_and_planted_faults_do_not),
+        cmocka_unit_test(rare_values_are_tried),
         cmocka_unit_test(masks_and_thresholds_do_not_loosen_the_bound),
         cmocka_unit_test(bfloat16_and_several_outputs_reach_python_and_dumps),
         cmocka_unit_test(integers_may_be_off_only_by_their_own_atol),

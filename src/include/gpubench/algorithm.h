@@ -186,7 +186,10 @@ typedef struct {
     /* How far rounding in any order may move each element of a floating-point output. It serves
      * Python variants, which bring no bounds of their own. May be NULL. */
     void (*bounds)(const gb_case *problem, int output, double *allowed);
-    void *reserved[4];
+    /* As generate, for the second input, which is checked and never timed. So it can hold values
+     * that generate gives only rarely. May be NULL. */
+    gb_status (*generate_rare)(gb_case *problem);
+    void *reserved[3];
 } gb_algorithm;
 
 #endif
