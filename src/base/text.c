@@ -25,8 +25,13 @@ void gb_append_text(char *target, size_t size, const char *format, ...) {
     va_end(arguments);
 }
 
+/* GLib's own takes memory with the square of their number. */
 const char *gb_intern_owned(char *text) {
-    const char *kept = g_intern_string(text);
+    static GStringChunk *texts;
+    static GMutex lock;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    texts = texts ? texts : g_string_chunk_new(1 << 16);
+    const char *kept = text ? g_string_chunk_insert_const(texts, text) : NULL;
     g_free(text);
     return kept;
 }

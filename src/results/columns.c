@@ -1,9 +1,6 @@
 /* The order of a table's rows is the order of the keys in JSON and CSV, so new ones go last. */
 #include "results/columns.h"
 
-#include <math.h>
-#include <string.h>
-
 #include "results/summary.h"
 
 enum { USUAL_DIGITS = 9 };
@@ -25,8 +22,17 @@ enum { USUAL_DIGITS = 9 };
 /* A column of the view `results`, or one that is worked out from it. */
 #define FIGURE(expression) .sql = (expression), .is_figure = true
 
-#define CLOCK_FIELDS(heading) \
-    {"timer", AT(clock.timer, TEXT), heading, .names = gb_timer_names, .hides_if_empty = true}, \
+/* What version 1 said only in its texts. The program is the first word of the command. */
+#define OLD_ORIGIN "CASE WHEN m.promise = 'unchecked' THEN 'tool' WHEN m.promise = 'tolerance'" \
+    " AND m.message GLOB 'imported from *' THEN 'peer' ELSE 'measured' END"
+#define OLD_TIMER "iif(" OLD_ORIGIN " = 'measured' AND m.median_ns IS NOT NULL, 'raw', NULL)"
+#define OLD_EXECUTABLE "iif(m.command GLOB '''*', replace(substr(m.command, 2," \
+    " instr(replace(m.command, '''\\''''', '....'), ''' ') - 2), '''\\''''', '''')," \
+    " substr(m.command, 1, instr(m.command, ' ') - 1))"
+
+#define CLOCK_FIELDS(heading, old_timer) \
+    {"timer", AT(clock.timer, TEXT), heading, .names = gb_timer_names, .hides_if_empty = true, \
+     .before = (old_timer)}, \
     {"tick_ns", AT(clock.tick, DURATION), .is_positive = true}, \
     {"floor_ns", AT(clock.floor, DURATION), .is_positive = true}, \
     {"overhead_ns", AT(clock.overhead, DURATION), .is_positive = true}
@@ -84,7 +90,7 @@ static const gb_field measurement_fields[] = {
     {"kernel_digest", AT(kernel_digest, TEXT)},
     {"kernel_options", AT(kernel_options, TEXT)},
     {"dump", AT(dump, TEXT)},
-    CLOCK_FIELDS(NULL),
+    CLOCK_FIELDS(NULL, OLD_TIMER),
     {"run_id", AT(run_id, INTEGER), .is_internal = true},
     {"case_id", AT(case_id, INTEGER), .is_internal = true},
     {"device_id", AT(device_id, INTEGER), .is_internal = true},
@@ -99,8 +105,8 @@ static const gb_field measurement_fields[] = {
     {"libraries", AT(libraries, TEXT)},
     {"machine_code", AT(machine_code, JSON), .is_internal = true},
     {"command", AT(command, TEXT), .is_internal = true},
-    {"executable", AT(executable, TEXT), .is_internal = true},
-    {"origin", AT(origin, TEXT), .names = gb_origin_names, .is_internal = true},
+    {"executable", AT(executable, TEXT), .is_internal = true, .before = OLD_EXECUTABLE},
+    {"origin", AT(origin, TEXT), .names = gb_origin_names, .is_internal = true, .before = OLD_ORIGIN},
     {"hardware", AT(hardware, TEXT), .sql = GB_HARDWARE_SQL, .is_internal = true},
     {"objective_best", AT(convergence.best, REAL), LOADED_LATER, .is_internal = true},
     {"is_unconverged", AT(is_unconverged, BOOLEAN), .is_internal = true,
@@ -151,7 +157,7 @@ static const gb_field process_fields[] = {
     {"upload_ns", AT(upload, DURATION), "upload"},
     {"device_bytes", AT(device_bytes, BYTES), "device memory"},
     {"peak_resident_bytes", AT(peak_resident_bytes, BYTES), "peak resident"},
-    CLOCK_FIELDS("timer"),
+    CLOCK_FIELDS("timer", "(SELECT " OLD_TIMER " FROM measurements m WHERE id = measurement_id)"),
     {0},
 };
 #undef RECORD
@@ -182,7 +188,7 @@ static const gb_field datapoint_fields[] = {
     {"chunk", AT(chunk, INTEGER), "chunk"},
     {"start_ns", AT(start, INTEGER), "start (ns)", .is_signed = true},
     {"duration_ns", AT(duration, INTEGER), "duration (ns)", .is_signed = true},
-    {"is_transfer", AT(is_transfer, BOOLEAN)},
+    {"is_transfer", AT(is_transfer, BOOLEAN), .before = "(stage GLOB 'upload*' OR stage GLOB 'download*')"},
     {0},
 };
 #undef RECORD
@@ -299,29 +305,36 @@ static const gb_field kernel_file_fields[] = {
 };
 #undef RECORD
 
+/* Only a device that runs C has an instruction set. */
+static gb_cell isa_cell(const void *record) {
+    const gb_device_info *device = record;
+    return gb_text_cell(device->runs_c ? gb_isa_names[device->isa] : NULL);
+}
+
 /* Its id belongs to the run, so it is stored with each measurement. */
-#define RECORD gb_device_row
+#define RECORD gb_device_info
 static const gb_field device_fields[] = {
-    {"device", AT(info.id, TEXT), "device", .sql = "?2"},
-    {"backend", AT(info.backend, TEXT)},
-    {"name", AT(info.name, TEXT), "name"},
-    {"vendor", AT(info.vendor, TEXT)},
-    {"platform", AT(info.platform, TEXT), "platform", .hides_if_empty = true},
-    {"compute_units", AT(info.compute_units, INTEGER), "units"},
-    {"memory_bytes", AT(info.memory_bytes, BYTES), "memory"},
-    {"driver", AT(info.driver, TEXT), "driver", .hides_if_empty = true},
-    {"compiler", AT(info.compiler, TEXT), "compiler", .hides_if_empty = true},
-    {"uuid", AT(info.uuid, TEXT)},
-    {"stack_digest", AT(info.stack_digest, TEXT)},
-    {"is_cpu", AT(info.is_cpu, BOOLEAN)},
-    {"isa", AT(isa, TEXT)},
-    {"has_f64", AT(info.has_f64, BOOLEAN)},
-    {"has_atomics64", AT(info.has_atomics64, BOOLEAN)},
-    {"keeps_subnormals", AT(info.keeps_subnormals, BOOLEAN)},
-    {"max_group_size", AT(info.max_group_size, INTEGER)},
-    {"max_allocation_bytes", AT(info.max_allocation_bytes, BYTES)},
-    {"local_memory_bytes", AT(info.local_memory_bytes, BYTES)},
-    {"cache_bytes", AT(info.cache_bytes, BYTES)},
+    {"device", AT(id, TEXT), "device", .sql = "device"},
+    {"backend", AT(backend, TEXT)},
+    {"name", AT(name, TEXT), "name"},
+    {"vendor", AT(vendor, TEXT)},
+    {"platform", AT(platform, TEXT), "platform", .hides_if_empty = true},
+    {"compute_units", AT(compute_units, INTEGER), "units"},
+    {"memory_bytes", AT(memory_bytes, BYTES), "memory"},
+    {"driver", AT(driver, TEXT), "driver", .hides_if_empty = true},
+    {"compiler", AT(compiler, TEXT), "compiler", .hides_if_empty = true},
+    {"uuid", AT(uuid, TEXT)},
+    {"stack_digest", AT(stack_digest, TEXT)},
+    {"is_cpu", AT(is_cpu, BOOLEAN)},
+    {"isa", AT(isa, TEXT), .names = gb_isa_names, .cell = isa_cell},
+    {"has_f64", AT(has_f64, BOOLEAN)},
+    {"has_atomics64", AT(has_atomics64, BOOLEAN)},
+    {"keeps_subnormals", AT(keeps_subnormals, BOOLEAN)},
+    {"max_group_size", AT(max_group_size, INTEGER)},
+    {"max_allocation_bytes", AT(max_allocation_bytes, BYTES)},
+    {"local_memory_bytes", AT(local_memory_bytes, BYTES)},
+    {"cache_bytes", AT(cache_bytes, BYTES)},
+    {"runs_c", AT(runs_c, BOOLEAN), .sql = "isa IS NOT NULL", .is_internal = true},
     {0},
 };
 #undef RECORD
@@ -334,10 +347,23 @@ static const gb_field ceiling_fields[] = {
 };
 #undef RECORD
 
+#define RECORD gb_profile_error
+static const gb_field error_fields[] = {
+    {"output", AT(output, TEXT)},
+    {"iteration", AT(iteration, INTEGER)},
+    {"relative", AT(largest[GB_ERROR_RELATIVE], REAL), .sql = "max(max_relative)"},
+    {"absolute", AT(largest[GB_ERROR_ABSOLUTE], REAL), .sql = "max(max_absolute)"},
+    {"ulps", AT(largest[GB_ERROR_ULPS], REAL), .sql = "max(max_ulps)"},
+    {"bound", AT(largest[GB_ERROR_BOUND], REAL), .sql = "max(bound_share)"},
+    {0},
+};
+#undef RECORD
+
 #define RECORD gb_convergence
 static const gb_field convergence_fields[] = {
     {"best", AT(best, REAL)},
     {"iteration", AT(iteration, INTEGER)},
+    {"median_ns", AT(time, DURATION)},
     {0},
 };
 #undef RECORD
@@ -345,7 +371,6 @@ static const gb_field convergence_fields[] = {
 #define TYPE(name, record, list) .table = (name), .size = sizeof(record), .fields = (list)
 #define OF_RUN .owner = "run_id"
 #define OF_MEASUREMENT .owner = "measurement_id"
-#define IN_SEQUENCE .has_sequence = true, .order = "sequence"
 
 const gb_record_type
     gb_measurement_type = {TYPE("measurements", gb_measurement_record, measurement_fields)},
@@ -354,18 +379,19 @@ const gb_record_type
     gb_run_type = {TYPE("runs", gb_run_record, run_fields)},
     gb_shard_type = {TYPE("shards", gb_shard_record, shard_fields), OF_RUN, .order = "shard"},
     gb_kernel_file_type = {TYPE("kernel_files", gb_kernel_file, kernel_file_fields), OF_RUN, .order = "name"},
-    gb_device_type = {TYPE("devices", gb_device_row, device_fields)},
+    gb_device_type = {TYPE("devices", gb_device_info, device_fields)},
     gb_ceiling_type = {TYPE("ceilings", gb_ceiling_record, ceiling_fields), .owner = "device_id", .order = "resource"},
     gb_convergence_type = {TYPE("objective_times", gb_convergence, convergence_fields)},
+    gb_error_type = {TYPE("diffs", gb_profile_error, error_fields)},
     gb_iteration_time_type = {TYPE("iteration_times", gb_part_time, iteration_time_fields)},
     gb_stage_time_type = {TYPE("stage_times", gb_part_time, stage_time_fields)};
 
 const gb_record_type gb_detail_types[GB_DETAIL_LISTS] = {
     [GB_PROCESSES] = {TYPE("processes", gb_process_record, process_fields), OF_MEASUREMENT, .order = "process"},
     [GB_REPETITIONS] = {TYPE("repetitions", gb_repetition_record, repetition_fields), OF_MEASUREMENT, .order = "process, repetition"},
-    [GB_DATAPOINTS] = {TYPE("datapoints", gb_datapoint_record, datapoint_fields), OF_MEASUREMENT, IN_SEQUENCE},
-    [GB_DIFFS] = {TYPE("diffs", gb_diff_record, diff_fields), OF_MEASUREMENT, IN_SEQUENCE},
-    [GB_METRICS] = {TYPE("metrics", gb_metric_record, metric_fields), OF_MEASUREMENT, IN_SEQUENCE},
+    [GB_DATAPOINTS] = {TYPE("datapoints", gb_datapoint_record, datapoint_fields), OF_MEASUREMENT},
+    [GB_DIFFS] = {TYPE("diffs", gb_diff_record, diff_fields), OF_MEASUREMENT},
+    [GB_METRICS] = {TYPE("metrics", gb_metric_record, metric_fields), OF_MEASUREMENT},
 };
 // clang-format on
 
@@ -395,10 +421,6 @@ gb_measurement_record gb_new_measurement(void) {
         .median = NAN, .median_low = NAN, .median_high = NAN, .gate_threshold = NAN};
     gb_start_details(&record);
     return record;
-}
-
-gb_device_row gb_device_row_of(const gb_device_info *device) {
-    return (gb_device_row){*device, device->runs_c ? gb_isa_name(device->isa) : NULL};
 }
 
 const gb_field *gb_find_field(const gb_record_type *type, const char *name) {
@@ -431,6 +453,8 @@ static gb_cell text_cell(const gb_field *field, const char *text) {
 
 gb_cell gb_field_cell(const gb_field *field, const void *record) {
     const void *member = (const char *)record + field->member.offset;
+    if (field->cell)
+        return field->cell(record);
     switch (field->member.type) {
     case GB_MEMBER_BOOL:
         return integer_cell(field, *(const bool *)member);

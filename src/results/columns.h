@@ -3,8 +3,6 @@
 #ifndef GB_RESULTS_COLUMNS_H
 #define GB_RESULTS_COLUMNS_H
 
-#include <stddef.h>
-
 #include "format/cell.h"
 #include "results/records.h"
 
@@ -28,14 +26,16 @@ typedef struct {
     gb_member member;
     int digits; /* of a real, for people */
     gb_cell_kind kind;
-    const char *heading;      /* for people; NULL leaves it out of their tables */
-    const char *sql;          /* gives a column that is not stored in the record's own table */
-    const char *const *names; /* of an enum's values, which are stored by name */
-    bool is_figure;           /* its SQL costs time, so it is read only where it is wanted */
-    bool is_internal;         /* it is not in JSON and CSV */
-    bool is_positive;         /* any other value is NULL, and an integer reads back as 0 */
-    bool is_signed;           /* GB_NONE is a value like any other */
-    bool hides_if_empty;      /* from people, when no row has a value */
+    const char *heading; /* for people; NULL leaves it out of their tables */
+    const char *sql;     /* gives a column that is not stored in the record's own table */
+    const char *before;  /* gives it from the columns of a schema that lacked it; or NULL */
+    gb_cell (*cell)(const void *record); /* gives its value, where the member alone does not */
+    const char *const *names;            /* of an enum's values, which are stored by name */
+    bool is_figure;      /* its SQL costs time, so it is read only where it is wanted */
+    bool is_internal;    /* it is not in JSON and CSV */
+    bool is_positive;    /* any other value is NULL, and an integer reads back as 0 */
+    bool is_signed;      /* GB_NONE is a value like any other */
+    bool hides_if_empty; /* from people, when no row has a value */
 } gb_field;
 
 typedef struct {
@@ -43,20 +43,13 @@ typedef struct {
     size_t size;
     const gb_field *fields; /* they end with one that has no name */
     const char *owner;      /* the column that holds the id of its run or measurement, if any */
-    bool has_sequence;      /* a column that keeps the order of the rows */
-    const char *order;
+    const char *order;      /* of an owner's rows; NULL if a column `sequence` keeps it */
 } gb_record_type;
 
 /* An OpenCL driver's name for a CPU changes with its version, so the processor's stands in. */
 #define GB_HARDWARE_SQL                                                                            \
     "iif(d.is_cpu, printf('%s with %d threads', iif(d.backend = 'opencl', r.processor, d.name),"   \
     " d.compute_units), printf('%s with %d units', d.name, d.compute_units))"
-
-/* A row of `devices`. Only a device that runs C has an instruction set. */
-typedef struct {
-    gb_device_info info;
-    const char *isa;
-} gb_device_row;
 
 typedef struct {
     char resource[GB_NAME_SIZE]; /* "memory", "transfer", "f32" or "f64" */
@@ -65,7 +58,8 @@ typedef struct {
 
 /* Cases and tunings are parts of a gb_measurement_record. */
 extern const gb_record_type gb_run_type, gb_shard_type, gb_kernel_file_type, gb_device_type,
-    gb_case_type, gb_measurement_type, gb_tuning_type, gb_ceiling_type, gb_convergence_type;
+    gb_case_type, gb_measurement_type, gb_tuning_type, gb_ceiling_type, gb_convergence_type,
+    gb_error_type;
 
 /* The lists beneath a measurement. */
 typedef enum {
@@ -88,7 +82,5 @@ const gb_field *gb_find_field(const gb_record_type *type, const char *name);
 
 /* A text in the cell still belongs to the record. */
 gb_cell gb_field_cell(const gb_field *field, const void *record);
-
-gb_device_row gb_device_row_of(const gb_device_info *device);
 
 #endif

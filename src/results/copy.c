@@ -1,11 +1,6 @@
 /* Moves runs between databases: whole, into a pool of processes, or as shards of one. */
-#include <math.h>
-#include <string.h>
-
-#include "results/load.h"
+#include "base/status.h"
 #include "results/sql.h"
-#include "results/store.h"
-#include "results/summary.h"
 
 static gb_status copy_run_row(gb_stored_run source, gb_run_record record, gb_stored_run *target) {
     g_autoptr(GArray) files = NULL;
@@ -59,6 +54,7 @@ gb_status gb_store_begin_pool(gb_store *source, int64_t source_id, gb_store *tar
     run.label = record->label;
     run.command = record->command;
     run.shard = run.shards = 0;
+    run.processes = GB_NONE;
     run.ended = NULL;
     run.exit_status = GB_NONE;
     gb_status status = copy_run_row(first, run, &pool);
@@ -67,8 +63,7 @@ gb_status gb_store_begin_pool(gb_store *source, int64_t source_id, gb_store *tar
 }
 
 /* One failure among many processes fails them all, and a wrong result outranks the others. */
-static void join_results(gb_store *store, gb_measurement_record *pooled,
-                         const gb_measurement_record *added) {
+static void join_results(gb_measurement_record *pooled, const gb_measurement_record *added) {
     bool is_ok = pooled->result == GB_RESULT_OK;
     bool is_first_wrong = added->result == GB_RESULT_WRONG && pooled->result != GB_RESULT_WRONG;
     if (added->result != GB_RESULT_OK && (is_ok || is_first_wrong)) {
@@ -77,9 +72,8 @@ static void join_results(gb_store *store, gb_measurement_record *pooled,
     } else if (is_ok && strcmp(pooled->promise, "reproducible") == 0 && *pooled->digest &&
                *added->digest && strcmp(pooled->digest, added->digest) != 0) {
         pooled->result = GB_RESULT_WRONG;
-        pooled->message = gb_keep_text(
-            store->memory, "promised the same bits, but a later process gave the digest %s",
-            added->digest);
+        pooled->message = gb_intern(
+            "promised the same bits, but a later process gave the digest %s", added->digest);
     }
     pooled->is_uncompared &= !*added->digest;
     pooled->is_disturbed |= added->is_disturbed;
@@ -101,22 +95,21 @@ static void renumber_process(gb_measurement_record *measurement, int number) {
 
 static gb_status add_process(gb_store *store, gb_measurement_record *pooled,
                              gb_measurement_record *added) {
-    static const char *const drop_times[] = {"DELETE FROM datapoints WHERE measurement_id = ?",
-                                             "DELETE FROM repetitions WHERE measurement_id = ?",
-                                             "DELETE FROM metrics WHERE measurement_id = ?"};
+    static const char *const times[] = {"datapoints", "repetitions", "metrics"};
     int64_t last = GB_NONE;
     if (gb_sql_run(store, "SELECT max(process) FROM processes WHERE measurement_id = ?",
                    GB_ID(pooled->id), &last))
         return gb_failure();
-    join_results(store, pooled, added);
+    join_results(pooled, added);
     renumber_process(added, (int)last + 1);
     added->result = pooled->result;
     g_array_set_size(added->metrics, 0); /* the pool keeps those of its first run */
     if (gb_sql_update(store, &gb_measurement_type, pooled, pooled->id) ||
         gb_insert_details(store, pooled->id, added))
         return gb_failure();
-    for (size_t i = 0; i < G_N_ELEMENTS(drop_times) && pooled->result != GB_RESULT_OK; i++)
-        if (gb_sql_run(store, drop_times[i], GB_ID(pooled->id), NULL))
+    for (size_t i = 0; i < G_N_ELEMENTS(times) && pooled->result != GB_RESULT_OK; i++)
+        if (gb_sql_run(store, gb_intern("DELETE FROM %s WHERE measurement_id = ?", times[i]),
+                       GB_ID(pooled->id), NULL))
             return gb_failure();
     return GB_OK;
 }
@@ -159,7 +152,10 @@ static gb_status summarise_again(gb_store *store, gb_measurement_record *pooled)
     return status ? status : gb_sql_update(store, &gb_measurement_type, pooled, pooled->id);
 }
 
-static gb_status end_pool(gb_stored_run pool, const GArray *measurements) {
+static gb_status end_pool(gb_stored_run pool) {
+    g_autoptr(GArray) measurements = NULL;
+    if (gb_load_stored(pool, &measurements))
+        return gb_failure();
     bool is_any_wrong = false, is_any_ok = false, has_any_failed = false;
     GB_EACH_IN (gb_measurement_record, each, measurements) {
         is_any_wrong |= each->result == GB_RESULT_WRONG;
@@ -168,22 +164,15 @@ static gb_status end_pool(gb_stored_run pool, const GArray *measurements) {
         if (summarise_again(pool.store, each))
             return gb_failure();
     }
-    if (gb_sql_run(pool.store, "UPDATE runs SET processes = NULL WHERE id = ?", GB_ID(pool.id),
-                   NULL))
-        return gb_failure();
     /* As `run` would have exited. */
-    int exit_status = is_any_wrong ? 1 : is_any_ok && !has_any_failed ? 0 : 3;
+    int exit_status = is_any_wrong                   ? GB_EXIT_WRONG
+                      : is_any_ok && !has_any_failed ? GB_EXIT_OK
+                                                     : GB_EXIT_FAILED;
     return gb_update_run_end(pool.store, pool.id, exit_status);
 }
 
 gb_status gb_store_end_pool(gb_store *store, int64_t id) {
-    const gb_stored_run pool = {store, id};
-    if (gb_sql_begin(store))
-        return gb_failure();
-    g_autoptr(GArray) measurements = NULL;
-    gb_status status =
-        gb_load_stored(pool, &measurements) ? gb_failure() : end_pool(pool, measurements);
-    return gb_sql_end(store, status);
+    return gb_sql_end(store, gb_sql_begin(store) || end_pool((gb_stored_run){store, id}));
 }
 
 /* ---- Merging databases, and the shards of a run ---- */

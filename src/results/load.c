@@ -1,14 +1,9 @@
 #include "results/load.h"
 
 #include <inttypes.h>
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
-#include "base/text.h"
 #include "format/escape.h"
 #include "results/sql.h"
-#include "results/summary.h"
 
 #define JOIN_CASE " JOIN cases c ON c.id = m.case_id"
 #define MEASUREMENTS                                                                               \
@@ -21,7 +16,7 @@
 
 /* Gives the only record that was found, which the store then keeps. */
 static gb_status load_one(gb_store *store, const gb_record_type *type, bool with_figures,
-                          const char *source, const gb_cell *values, void **record) {
+                          const char *source, const gb_cell *values, const void **record) {
     GArray *found = NULL;
     gb_status status = gb_sql_select(store, type, with_figures, source, values, &found);
     bool is_found = found->len;
@@ -33,11 +28,11 @@ static gb_status load_one(gb_store *store, const gb_record_type *type, bool with
 }
 
 gb_status gb_load_run(gb_stored_run run, gb_run_record *record) {
-    void *loaded = NULL;
+    const void *loaded = NULL;
     if (load_one(run.store, &gb_run_type, true, "run_summaries m WHERE id = ?", GB_ID(run.id),
                  &loaded))
         return gb_failure();
-    *record = *(gb_run_record *)loaded;
+    *record = *(const gb_run_record *)loaded;
     return GB_OK;
 }
 
@@ -67,48 +62,32 @@ gb_status gb_find_previous_run(gb_stored_run run, int64_t *id) {
     return gb_sql_run(run.store, sql, GB_ID(run.id), id);
 }
 
-static gb_status attach_run(gb_store *store, gb_measurement_record *measurement) {
-    int64_t id = measurement->run_id;
-    void *run = g_hash_table_lookup(store->runs, &id);
-    if (!run) {
-        if (load_one(store, &gb_run_type, false, "runs m WHERE id = ?", GB_ID(id), &run))
-            return gb_failure();
-        g_hash_table_insert(store->runs, &((gb_run_record *)run)->id, run);
-    }
-    measurement->run = run;
+/* Loads a run or device once for all the records that point to it. */
+static gb_status load_shared(gb_store *store, const gb_record_type *type, int64_t id,
+                             const char *name, const void **record) {
+    g_autofree char *key = g_strdup_printf("%s %" PRId64 " %s", type->table, id, name);
+    *record = g_hash_table_lookup(store->loaded, key);
+    if (*record)
+        return GB_OK;
+    if (load_one(store, type, false,
+                 gb_intern("(SELECT *, ?2 AS device FROM %s) m WHERE id = ?1", type->table),
+                 GB_VALUES(gb_integer_cell(id), gb_text_cell(name)), record))
+        return gb_failure();
+    g_hash_table_insert(store->loaded, g_steal_pointer(&key), (void *)*record);
     return GB_OK;
 }
 
-/* Frees the text, and gives the store's copy. */
-static const char *keep_text(gb_store *store, char *text) {
-    const char *kept = g_string_chunk_insert_const(store->texts, text);
-    free(text);
-    return kept;
-}
-
-static gb_status load_device(gb_store *store, const gb_measurement_record *user, void **loaded) {
-    if (load_one(store, &gb_device_type, false, "devices m WHERE id = ?1",
-                 GB_VALUES(gb_integer_cell(user->device_id), gb_text_cell(user->device_option)),
-                 loaded))
+static gb_status complete(gb_store *store, json_t *noted, gb_measurement_record *each) {
+    const void *device = NULL, *run = NULL;
+    if (load_shared(store, &gb_device_type, each->device_id, each->device_option, &device) ||
+        (each->run_id && load_shared(store, &gb_run_type, each->run_id, "", &run)))
         return gb_failure();
-    gb_device_row *row = *loaded;
-    row->info.runs_c = *row->isa;
-    for (gb_isa each = 0; gb_isa_names[each]; each++)
-        if (strcmp(row->isa, gb_isa_names[each]) == 0)
-            row->info.isa = each;
-    return GB_OK;
-}
-
-static gb_status attach_device(gb_store *store, gb_measurement_record *measurement) {
-    g_autofree char *key =
-        g_strdup_printf("%" PRId64 " %s", measurement->device_id, measurement->device_option);
-    void *row = g_hash_table_lookup(store->devices, key);
-    if (!row && load_device(store, measurement, &row))
-        return gb_failure();
-    g_hash_table_insert(store->devices, g_steal_pointer(&key), row);
-    measurement->device = &((gb_device_row *)row)->info;
-    measurement->device_name = measurement->device->name;
-    measurement->device_label = keep_text(store, gb_label_device(measurement->device));
+    each->run = run;
+    each->device = device;
+    each->device_name = each->device->name;
+    each->device_label = gb_intern_owned(gb_label_device(device));
+    each->variant_label =
+        gb_intern_owned(gb_label_variant(each->variant, gb_settings_with_defaults(noted, each)));
     return GB_OK;
 }
 
@@ -119,22 +98,11 @@ static gb_status load(gb_store *store, const gb_record_type *type, bool with_fig
     json_auto_t *noted = json_object();
     GB_EACH_IN (gb_measurement_record, each, *measurements)
         gb_note_settings(noted, each);
-    GB_EACH_IN (gb_measurement_record, each, *measurements) {
-        each->variant_label = keep_text(
-            store, gb_label_variant(each->variant, gb_settings_with_defaults(noted, each)));
-        failed = failed || attach_device(store, each) ||
-                 (type == &gb_measurement_type && attach_run(store, each));
-    }
+    GB_EACH_IN (gb_measurement_record, each, *measurements)
+        failed = failed || complete(store, noted, each);
     if (failed)
         g_array_set_size(*measurements, 0);
     return failed ? gb_failure() : GB_OK;
-}
-
-gb_status gb_load_measurements(gb_stored_run run, GArray **measurements) {
-    return load(run.store, &gb_measurement_type, true,
-                MEASUREMENTS " JOIN results f ON f.measurement_id = m.id"
-                             " WHERE m.run_id = ? ORDER BY m.id",
-                GB_ID(run.id), measurements);
 }
 
 gb_status gb_load_stored(gb_stored_run run, GArray **measurements) {
@@ -168,16 +136,11 @@ gb_status gb_check_selector_on_runs(const gb_selector *selector, const gb_stored
 }
 
 gb_status gb_load_devices(gb_stored_run run, GArray **devices) {
-    *devices = GB_ARRAY_OF(gb_device_info);
-    g_autoptr(GArray) users = NULL;
-    gb_status status = load(run.store, &gb_measurement_type, false,
-                            MEASUREMENTS " WHERE m.id IN (SELECT min(id) FROM measurements"
-                                         " WHERE run_id = ? GROUP BY device, device_id)"
-                                         " ORDER BY m.id",
-                            GB_ID(run.id), &users);
-    GB_EACH_IN (const gb_measurement_record, user, users)
-        gb_append(*devices, user->device);
-    return status;
+    return gb_sql_select(
+        run.store, &gb_device_type, false,
+        "devices m JOIN (SELECT device_id AS id, device, min(id) AS first FROM measurements"
+        " WHERE run_id = ? GROUP BY 1, 2) USING (id) ORDER BY first",
+        GB_ID(run.id), devices);
 }
 
 gb_status gb_load_series(gb_store *store, GArray **newest) {
@@ -240,7 +203,7 @@ static gb_status load_final_metrics(gb_store *store, gb_measurement_record *meas
         gb_cell value = gb_real_cell(metric->value, 0);
         json_object_set_new(metrics, name, gb_cell_json(&value));
     }
-    measurement->convergence.metrics = keep_text(store, json_dumps(metrics, JSON_COMPACT));
+    measurement->convergence.metrics = gb_intern_owned(json_dumps(metrics, JSON_COMPACT));
     return status;
 }
 
@@ -250,17 +213,33 @@ gb_status gb_load_convergence(gb_store *store, gb_measurement_record *measuremen
         return GB_OK;
     *convergence = (gb_convergence){.best = NAN, .iteration = GB_NONE, .time = NAN};
     g_autoptr(GArray) found = NULL;
-    gb_status status = GB_OK;
-    if (*measurement->objective && !measurement->is_unconverged)
-        status = gb_sql_select(store, &gb_convergence_type, false,
-                               "objective_times m WHERE measurement_id = ?", GB_ID(measurement->id),
-                               &found);
-    if (!status && found && found->len) {
-        gb_measurement_record times = {.id = measurement->id, .result = measurement->result};
+    if (*measurement->objective && !measurement->is_unconverged &&
+        gb_sql_select(store, &gb_convergence_type, false,
+                      "objective_times m WHERE measurement_id = ?", GB_ID(measurement->id), &found))
+        return gb_failure();
+    if (found && found->len)
         *convergence = g_array_index(found, gb_convergence, 0);
-        status = gb_load_details(store, &times, GB_WITH_TIMES);
-        convergence->time = gb_time_until(&times, convergence->iteration);
-        gb_free_details(&times);
-    }
-    return status ? status : load_final_metrics(store, measurement);
+    return load_final_metrics(store, measurement);
+}
+
+gb_status gb_load_profile(gb_store *store, const gb_measurement_record *measurement,
+                          GPtrArray *memory, gb_profile *profile) {
+    /* Each process has a checking pass of its own, and the largest error counts. */
+    static const char checks[] =
+        "diffs m WHERE measurement_id = ? AND repetition IS NULL AND iteration >= 0"
+        " GROUP BY iteration, output ORDER BY min(sequence)";
+    gb_measurement_record details = {.id = measurement->id,
+                                     .result = measurement->result,
+                                     .objective = measurement->objective,
+                                     .clock = measurement->clock};
+    GArray *errors = NULL;
+    bool failed = gb_sql_select(store, &gb_error_type, false, checks, GB_ID(details.id), &errors) ||
+                  gb_load_details(store, &details,
+                                  GB_WITH_TIMES | (*details.objective ? GB_WITH_METRICS : 0));
+    profile->error_count = errors->len;
+    profile->errors = gb_keep(memory, g_array_free(errors, false));
+    if (!failed)
+        gb_profile_times(&details, memory, profile);
+    gb_free_details(&details);
+    return failed ? gb_failure() : GB_OK;
 }

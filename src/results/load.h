@@ -1,5 +1,5 @@
-/* Reads the store into records. The texts, runs and devices that they point to belong to the store,
- * and last until it is closed; so a record may be copied as it is. Each call makes a new array,
+/* Reads the store into records. The texts, runs and devices that they point to last at least until
+ * the store is closed; so a record may be copied as it is. Each call makes a new array,
  * and the caller frees that, after a failure too. */
 #ifndef GB_RESULTS_LOAD_H
 #define GB_RESULTS_LOAD_H
@@ -7,6 +7,7 @@
 #include "results/columns.h"
 #include "results/selector.h"
 #include "results/store.h"
+#include "results/summary.h"
 
 gb_status gb_load_run(gb_stored_run run, gb_run_record *record);
 gb_status gb_load_runs(gb_store *store, GArray **runs); /* gb_run_record, oldest first */
@@ -26,13 +27,10 @@ gb_status gb_check_selector_on_runs(const gb_selector *selector, const gb_stored
 
 /* The rest give lists of gb_measurement_record, without details. */
 
-/* In the order of storing, and with their figures. */
-gb_status gb_load_measurements(gb_stored_run run, GArray **measurements);
-
-/* The same without their figures, which take most of the time. */
+/* In the order of storing, and without their figures, which take most of the time. */
 gb_status gb_load_stored(gb_stored_run run, GArray **measurements);
 
-/* The same as they are shown: those of each case stand together. */
+/* As they are shown: with their figures, and those of each case together. */
 gb_status gb_load_by_case(gb_stored_run run, GArray **measurements);
 
 /* A series is the timed and undisturbed results of one case, variant and settings on like hardware,
@@ -65,5 +63,9 @@ gb_status gb_load_details(gb_store *store, gb_measurement_record *measurement, u
 
 /* Sets its `convergence`, unless it has it. That reads its datapoints, if it has an objective. */
 gb_status gb_load_convergence(gb_store *store, gb_measurement_record *measurement);
+
+/* Fills a zeroed profile. What that points to is kept in the memory. */
+gb_status gb_load_profile(gb_store *store, const gb_measurement_record *measurement,
+                          GPtrArray *memory, gb_profile *profile);
 
 #endif

@@ -4,14 +4,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/files.h"
-#include "base/text.h"
-#include "results/load.h"
+#include "base/status.h"
 #include "results/sql.h"
 
 enum { APPLICATION_ID = 0x47505542 }; /* "GPUB" */
@@ -28,11 +25,6 @@ static const unsigned char *const migrations[] = {schema_1, schema_2};
 
 enum { SCHEMA_VERSION = sizeof migrations / sizeof *migrations };
 
-/* Others' files are opened too, so their views and triggers may call only harmless functions. */
-static void distrust_schema(sqlite3 *db) {
-    sqlite3_db_config(db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
-}
-
 static gb_status require_known(const gb_store *store, int64_t version) {
     if (version == GB_NONE)
         return gb_fail_foreign_file(store);
@@ -44,10 +36,9 @@ static gb_status require_known(const gb_store *store, int64_t version) {
     return GB_OK;
 }
 
-/* Both refuse a file that is not ours or is too new. The first comes before any statement, and the
- * second brings an older schema up to date. */
-/* Even a query would replay another program's journal or write-ahead log into its file. The bytes
- * come through SQLite's own descriptor, since closing a second one would drop the process's locks.
+/* This comes first, for even a query would replay another program's journal or write-ahead log into
+ * its file. The bytes come through SQLite's own descriptor, since closing a second one would drop
+ * the process's locks.
  */
 static gb_status check_header(gb_store *store) {
     enum { USER_VERSION_AT = 60, APPLICATION_ID_AT = 68, HEADER_SIZE = 100 };
@@ -70,8 +61,17 @@ static gb_status read_version(gb_store *store, int64_t *version) {
         "  WHEN application_id = 0 AND user_version = 0"
         "    AND NOT EXISTS (SELECT * FROM sqlite_master) THEN 0 END "
         "FROM pragma_application_id, pragma_user_version";
-    return gb_sql_run(store, sql, GB_ID(APPLICATION_ID), version) ? gb_failure()
-                                                                  : require_known(store, *version);
+    if (gb_sql_run(store, sql, GB_ID(APPLICATION_ID), version))
+        return gb_failure();
+    store->is_old = *version < SCHEMA_VERSION;
+    return require_known(store, *version);
+}
+
+static void fill_new_columns(const gb_store *store, const gb_record_type *type, GString *sql) {
+    for (const gb_field *field = type->fields; field->name; field++)
+        if (field->before && gb_sql_lacks(store, type, field))
+            g_string_append_printf(sql, "UPDATE %1$s AS m SET %2$s = %3$s WHERE %2$s IS NOT %3$s;",
+                                   type->table, field->name, field->before);
 }
 
 static gb_status migrate(gb_store *store) {
@@ -79,44 +79,34 @@ static gb_status migrate(gb_store *store) {
     int64_t version = 0;
     if (read_version(store, &version))
         return gb_failure();
-    for (int i = 0; i < SCHEMA_VERSION; i++)
-        if (i >= version && gb_sql_execute(store, (const char *)migrations[i]))
-            return gb_failure();
-    g_autofree char *sql = g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %d",
-                                           APPLICATION_ID, SCHEMA_VERSION);
-    return gb_sql_execute(store, sql);
+    g_autoptr(GString) sql = g_string_new(NULL);
+    for (int64_t i = MAX(version, 0); i < SCHEMA_VERSION; i++)
+        g_string_append(sql, (const char *)migrations[i]);
+    fill_new_columns(store, &gb_measurement_type, sql);
+    GB_EACH (type, gb_detail_types, GB_DETAIL_LISTS)
+        fill_new_columns(store, type, sql);
+    g_string_append_printf(sql, "PRAGMA application_id = %d; PRAGMA user_version = %d",
+                           APPLICATION_ID, SCHEMA_VERSION);
+    store->is_old = false;
+    return gb_sql_execute(store, sql->str);
 }
 
-/* The file may be read-only, checked in, or still in use by an older program, so a reader leaves it
- * as it is. SQLite keeps a database without a name in memory, or in a file that it has unlinked. */
-static gb_status switch_to_copy(gb_store *store) {
-    sqlite3 *original = store->db;
-    g_hash_table_remove_all(store->statements);
-    sqlite3_open_v2("", &store->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
-    distrust_schema(store->db);
-    sqlite3_backup *backup = sqlite3_backup_init(store->db, "main", original, "main");
-    bool is_copied = backup && sqlite3_backup_step(backup, -1) == SQLITE_DONE;
-    is_copied &= sqlite3_backup_finish(backup) == SQLITE_OK;
-    sqlite3_close(original);
-    return is_copied ? GB_OK : gb_sql_fail(store);
-}
-
+/* An older file may be read-only, checked in, or still in use by an older program, so a reader
+ * leaves it as it is, and works out what it lacks. */
 static gb_status require_schema(gb_store *store, gb_store_mode mode) {
     int64_t version = 0;
     if (read_version(store, &version))
         return gb_failure();
-    if (version == SCHEMA_VERSION)
-        return GB_OK;
     if (version == 0 && mode == GB_STORE_READ)
         return gb_fail(GB_BAD_INPUT, "%s is empty; \"gpubench run\" stores results", store->path);
-    if (mode == GB_STORE_READ && switch_to_copy(store))
-        return gb_failure();
+    if (!store->is_old || mode == GB_STORE_READ)
+        return GB_OK;
     return gb_sql_end(store, gb_sql_begin(store) || migrate(store));
 }
 
 /* ---- Opening and closing ---- */
 
-enum { LOCK_WAIT_MS = 10 * 60 * 1000, SMALLEST_DATABASE = 512, TEXT_BLOCK = 1 << 16 };
+enum { LOCK_WAIT_MS = 10 * 60 * 1000, SMALLEST_DATABASE = 512 };
 
 static gb_status check_file(const gb_store *store, gb_store_mode mode) {
     struct stat file;
@@ -160,7 +150,9 @@ static gb_status connect(gb_store *store, gb_store_mode mode) {
     if (sqlite3_open_v2(name, &store->db, flags, NULL) ||
         sqlite3_busy_timeout(store->db, LOCK_WAIT_MS))
         return gb_sql_fail(store);
-    distrust_schema(store->db);
+    /* Others' files are opened too, so their views and triggers may call only harmless functions.
+     */
+    sqlite3_db_config(store->db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
     if (check_header(store) || require_schema(store, mode))
         return gb_failure();
     return gb_sql_execute(store, mode == GB_STORE_WRITE ? "PRAGMA foreign_keys = ON"
@@ -177,10 +169,8 @@ gb_status gb_store_open(const char *path, gb_store_mode mode, gb_store **store) 
         (gb_store){.path = g_strdup(path),
                    .claims = -1,
                    .statements = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, finalize),
-                   .texts = g_string_chunk_new(TEXT_BLOCK),
                    .memory = gb_new_memory(),
-                   .runs = g_hash_table_new(g_int64_hash, g_int64_equal),
-                   .devices = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+                   .loaded = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     *store = NULL;
     if (check_file(opened, mode) || (mode == GB_STORE_WRITE && check_writable(path)) ||
         connect(opened, mode))
@@ -192,10 +182,8 @@ gb_status gb_store_open(const char *path, gb_store_mode mode, gb_store **store) 
 void gb_store_close(gb_store *store) {
     if (!store)
         return;
-    g_hash_table_unref(store->devices);
-    g_hash_table_unref(store->runs);
+    g_hash_table_unref(store->loaded);
     g_ptr_array_unref(store->memory);
-    g_string_chunk_free(store->texts);
     g_hash_table_unref(store->statements);
     sqlite3_close(store->db);
     if (store->claims >= 0)
@@ -240,7 +228,7 @@ static gb_status fail_unknown_run(gb_store *store, const char *name) {
         if (*run->label)
             gb_text_index(names, run->label);
     gb_fail_unknown("run", name, (const char *const *)names->pdata, names->len);
-    return gb_fail(GB_BAD_INPUT, "%s: %s", store->path, gb_error_message());
+    return gb_blame(store->path);
 }
 
 static gb_status find_run(gb_store *store, const char *name, int64_t *run_id) {

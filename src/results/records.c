@@ -1,15 +1,6 @@
 #include "results/records.h"
 
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include <glib.h>
-#include <jansson.h>
-
 #include "base/files.h"
-#include "base/text.h"
-#include "format/cell.h"
 #include "format/escape.h"
 
 enum { SHORT_NAME_WIDTH = 14 };
@@ -35,10 +26,6 @@ const char *const gb_isa_names[] = {
 
 const char *gb_result_name(gb_result result) {
     return gb_result_names[result];
-}
-
-const char *gb_isa_name(gb_isa isa) {
-    return gb_isa_names[isa];
 }
 
 bool gb_result_is_failure(gb_result result) {
@@ -96,44 +83,31 @@ const char *gb_settings_with_defaults(json_t *noted, const gb_measurement_record
 
 char *gb_label_variant(const char *variant, const char *settings) {
     gb_cell cell = gb_json_cell(settings);
-    char *pairs = gb_cell_readable(&cell);
-    char *label = g_strdup_printf("%s%s%s", variant, *pairs ? " " : "", pairs);
-    free(pairs);
-    return label;
-}
-
-static bool says_little(const char *word) {
-    static const char *const words[] = {"NVIDIA",    "GeForce", "Intel", "AMD", "CPU",
-                                        "Processor", "R",       "TM",    "with"};
-    for (size_t i = 0; i < sizeof words / sizeof *words; i++)
-        if (strcasecmp(word, words[i]) == 0)
-            return true;
-    return false;
+    g_autofree char *pairs = gb_cell_readable(&cell);
+    return g_strconcat(variant, *pairs ? " " : "", pairs, NULL);
 }
 
 /* Keeps the first words that tell devices apart: "Intel(R) Xeon(R) Gold 6338 CPU @ 2.00GHz"
  * becomes "Xeon Gold 6338". */
-static void shorten_name(const char *name, char *short_name, size_t size) {
-    char *words = gb_valid_utf8(name), *rest = NULL;
-    words[strcspn(words, "@")] = '\0';
-    for (char *word = strtok_r(words, " ()", &rest); word; word = strtok_r(NULL, " ()", &rest)) {
-        if (says_little(word))
-            continue;
-        if (*short_name && gb_text_width(short_name) + 1 + gb_text_width(word) > SHORT_NAME_WIDTH)
-            break;
-        gb_shorten_text(word, SHORT_NAME_WIDTH);
-        gb_append_text(short_name, size, "%s%s", *short_name ? " " : "", word);
-    }
-    free(words);
-}
-
 char *gb_label_device(const gb_device_info *device) {
+    static char *const says_little[] = {"NVIDIA", "GeForce", "Intel", "AMD", "CPU", "Processor",
+                                        "R",      "TM",      "with",  "",    NULL};
     /* OpenCL devices on the host differ by their platform, not by the processor. */
-    const char *name = device->is_cpu && *device->platform ? device->platform : device->name;
-    char short_name[4 * SHORT_NAME_WIDTH + 1] = "";
-    if (strcmp(device->backend, "reference") != 0)
-        shorten_name(name, short_name, sizeof short_name);
-    return g_strdup_printf("%s%s%s", device->id, *short_name ? " " : "", short_name);
+    g_autofree char *name =
+        gb_valid_utf8(device->is_cpu && *device->platform ? device->platform : device->name);
+    name[strcspn(name, "@")] = '\0';
+    g_auto(GStrv) words =
+        g_strsplit_set(g_str_equal(device->backend, "reference") ? "" : name, " ()", -1);
+    const char *model = "";
+    for (char **word = words; *word; word++) {
+        if (gb_names_allow(says_little, *word))
+            continue;
+        if (*model && gb_text_width(model) + 1 + gb_text_width(*word) > SHORT_NAME_WIDTH)
+            break;
+        gb_shorten_text(*word, SHORT_NAME_WIDTH);
+        model = gb_join(model, " ", *word);
+    }
+    return g_strdup(gb_join(device->id, " ", model));
 }
 
 static const char *or_none(const char *text) {

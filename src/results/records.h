@@ -7,15 +7,13 @@
 #ifndef GB_RESULTS_RECORDS_H
 #define GB_RESULTS_RECORDS_H
 
-#include <stdbool.h>
-#include <stdint.h>
-
-#include <jansson.h>
+#include <string.h>
 
 #include <gpubench/device_info.h>
 
-#include "base/alloc.h"
 #include "base/clock.h"
+#include "base/text.h"
+#include "format/cell.h"
 
 enum { GB_NONE = -1 };
 
@@ -248,9 +246,6 @@ extern const char *const gb_result_names[], *const gb_origin_names[], *const gb_
 
 /* "ok", "wrong", "build_failed", "crashed", "timeout" or "unsupported". */
 const char *gb_result_name(gb_result result);
-
-/* "plain", "avx2" or "avx512". */
-const char *gb_isa_name(gb_isa isa);
 
 /* A setting at its default is not stored. The first notes a measurement's settings in a JSON
  * object. The second then gives them with the others that were noted for its case and variant, as

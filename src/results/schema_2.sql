@@ -1,19 +1,12 @@
 -- From version 1 to 2. Once released it never changes: later versions are further files.
+-- A field of columns.c says what its column holds for the rows of version 1.
 
 -- Who took the times: we, a peer's script, or another tool.
 ALTER TABLE measurements ADD COLUMN origin TEXT NOT NULL DEFAULT 'measured'
     CHECK (origin IN ('measured', 'peer', 'tool'));
-UPDATE measurements SET origin = 'tool' WHERE promise = 'unchecked';
-UPDATE measurements SET origin = 'peer'
-WHERE promise = 'tolerance' AND message GLOB 'imported from *';
 
 -- The program of another tool's benchmark, which is the first word of its command.
 ALTER TABLE measurements ADD COLUMN executable TEXT;
-UPDATE measurements SET executable = CASE WHEN command GLOB '''*'
-    THEN replace(substr(command, 2, instr(replace(command, '''\''''', '....'), ''' ') - 2),
-        '''\''''', '''')
-    ELSE substr(command, 1, instr(command, ' ') - 1) END
-WHERE command IS NOT NULL;
 
 -- Whether its commands were queued behind the blocker. NULL where that is not known.
 ALTER TABLE repetitions ADD COLUMN held INTEGER;
@@ -27,12 +20,9 @@ ALTER TABLE measurements ADD COLUMN timer TEXT;
 ALTER TABLE measurements ADD COLUMN tick_ns INTEGER;
 ALTER TABLE measurements ADD COLUMN floor_ns INTEGER;
 ALTER TABLE measurements ADD COLUMN overhead_ns INTEGER;
-UPDATE measurements SET timer = 'raw' WHERE origin = 'measured' AND median_ns IS NOT NULL;
-UPDATE processes SET timer = (SELECT timer FROM measurements WHERE id = measurement_id);
 
--- A copy between the host and the device. Version 1 knew those by their stage's name.
+-- A copy between the host and the device.
 ALTER TABLE datapoints ADD COLUMN is_transfer INTEGER NOT NULL DEFAULT 0;
-UPDATE datapoints SET is_transfer = 1 WHERE stage GLOB 'upload*' OR stage GLOB 'download*';
 
 -- A JSON array, with the digest, registers, spills, memory and occupancy of each CUDA kernel.
 ALTER TABLE measurements ADD COLUMN machine_code TEXT;

@@ -1,9 +1,6 @@
 #include "results/selector.h"
 
 #include <fnmatch.h>
-#include <string.h>
-
-#include "base/text.h"
 
 typedef enum { VARIANT, DEVICE, OPTIONS } option;
 

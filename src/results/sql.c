@@ -1,8 +1,5 @@
 #include "results/sql.h"
 
-#include <math.h>
-#include <string.h>
-
 gb_status gb_fail_foreign_file(const gb_store *store) {
     return gb_fail(GB_BAD_INPUT, "%s is not a gpubench database; name another file with --db",
                    store->path);
@@ -33,8 +30,7 @@ gb_status gb_sql_execute(gb_store *store, const char *sql) {
 
 gb_status gb_sql_begin(gb_store *store) {
     /* A write may end a run, or give a deleted row's id to another. */
-    g_hash_table_remove_all(store->runs);
-    g_hash_table_remove_all(store->devices);
+    g_hash_table_remove_all(store->loaded);
     /* A deferred transaction that meets another writer fails at once, whatever the time-out. */
     return gb_sql_execute(store, "BEGIN IMMEDIATE");
 }
@@ -113,8 +109,7 @@ static int64_t read_integer(const gb_field *field, sqlite3_stmt *row, int column
     return sqlite3_column_int64(row, column);
 }
 
-static void read_field(gb_store *store, const gb_field *field, sqlite3_stmt *row, int column,
-                       void *record) {
+static void read_field(const gb_field *field, sqlite3_stmt *row, int column, void *record) {
     void *member = (char *)record + field->member.offset;
     switch (field->member.type) {
     case GB_MEMBER_BOOL:
@@ -131,15 +126,22 @@ static void read_field(gb_store *store, const gb_field *field, sqlite3_stmt *row
                                 ? NAN
                                 : sqlite3_column_double(row, column);
         break;
-    case GB_MEMBER_POINTER: {
-        const char *text = read_text(row, column);
-        *(const char **)member = *text ? g_string_chunk_insert_const(store->texts, text) : "";
+    case GB_MEMBER_POINTER:
+        *(const char **)member = gb_intern_owned(g_strdup(read_text(row, column)));
         break;
-    }
     case GB_MEMBER_CHARS:
         g_strlcpy(member, read_text(row, column), field->member.size);
         break;
     }
+}
+
+bool gb_sql_lacks(const gb_store *store, const gb_record_type *type, const gb_field *field) {
+    /* A view is no table to this call, and neither version of ours changed one. */
+#define HAS(column)                                                                                \
+    !sqlite3_table_column_metadata(store->db, "main", type->table, column, NULL, NULL, NULL, NULL, \
+                                   NULL)
+    return store->is_old && !field->sql && HAS(NULL) && !HAS(field->name);
+#undef HAS
 }
 
 gb_status gb_sql_select(gb_store *store, const gb_record_type *type, bool with_figures,
@@ -147,11 +149,12 @@ gb_status gb_sql_select(gb_store *store, const gb_record_type *type, bool with_f
     *records = g_array_new(false, true, type->size);
     g_autoptr(GString) sql = g_string_new("SELECT ");
     for (const gb_field *field = type->fields; field->name; field++) {
+        const char *given = field->is_figure && !with_figures   ? "NULL"
+                            : !gb_sql_lacks(store, type, field) ? field->sql
+                            : field->before                     ? field->before
+                                                                : "NULL";
         g_string_append(sql, field == type->fields ? "" : ", ");
-        g_string_append(sql, field->sql ? "" : "m.");
-        g_string_append(sql, field->is_figure && !with_figures ? "NULL"
-                             : field->sql                      ? field->sql
-                                                               : field->name);
+        g_string_append(g_string_append(sql, given ? "" : "m."), given ? given : field->name);
     }
     g_string_append_printf(sql, " FROM %s", source);
     sqlite3_stmt *statement = NULL;
@@ -161,26 +164,32 @@ gb_status gb_sql_select(gb_store *store, const gb_record_type *type, bool with_f
     while ((code = sqlite3_step(statement)) == SQLITE_ROW) {
         void *record = gb_append(*records, NULL);
         for (int i = 0; type->fields[i].name; i++)
-            read_field(store, &type->fields[i], statement, i, record);
+            read_field(&type->fields[i], statement, i, record);
     }
     return finish(store, statement, code);
 }
 
 gb_status gb_sql_select_of(gb_store *store, const gb_record_type *type, int64_t owner,
                            GArray **records) {
-    g_autofree char *source =
-        g_strdup_printf("%s m WHERE %s = ? ORDER BY %s", type->table, type->owner, type->order);
+    g_autofree char *source = g_strdup_printf("%s m WHERE %s = ? ORDER BY %s", type->table,
+                                              type->owner, type->order ? type->order : "sequence");
     return gb_sql_select(store, type, false, source, GB_ID(owner), records);
 }
 
-/* Lists the stored columns, each with the suffix; or, without one, a parameter for each. */
-static char *list_columns(const gb_record_type *type, const char *suffix, const char *separator) {
-    GString *list = g_string_new(NULL);
+/* The format takes the table, its stored columns, and a parameter for each. An owner's id and the
+ * place among its rows come last. */
+static gb_status prepare_for(gb_store *store, const gb_record_type *type, const char *format,
+                             sqlite3_stmt **statement) {
+    g_autoptr(GString) columns = g_string_new(NULL), values = g_string_new(NULL);
     for (const gb_field *field = type->fields; field->name; field++)
         if (!field->sql)
-            g_string_append_printf(list, "%s%s%s", list->len ? separator : "",
-                                   suffix ? field->name : "?", suffix ? suffix : "");
-    return g_string_free(list, false);
+            g_string_append(g_string_append(columns, ","), field->name);
+    if (type->owner)
+        g_string_append_printf(columns, ",%s%s", type->owner, type->order ? "" : ",sequence");
+    for (const char *comma = columns->str; comma; comma = strchr(comma + 1, ','))
+        g_string_append(values, ",?");
+    g_autofree char *sql = g_strdup_printf(format, type->table, columns->str + 1, values->str + 1);
+    return prepare(store, sql, NULL, statement);
 }
 
 /* Runs a statement whose parameters are a record's stored columns, and then some more. */
@@ -195,35 +204,33 @@ static gb_status step_with(gb_store *store, sqlite3_stmt *statement, const gb_re
     return code ? gb_sql_fail(store) : step(store, statement, first);
 }
 
-static gb_status prepare_insert(gb_store *store, const gb_record_type *type,
-                                sqlite3_stmt **statement) {
-    g_autofree char *columns = list_columns(type, "", ", "),
-                    *values = list_columns(type, NULL, ", ");
-    g_autofree char *sql = g_strdup_printf(
-        "INSERT INTO %s (%s%s%s%s) VALUES (%s%s%s)", type->table, columns, type->owner ? ", " : "",
-        type->owner ? type->owner : "", type->has_sequence ? ", sequence" : "", values,
-        type->owner ? ", ?" : "", type->has_sequence ? ", ?" : "");
-    return prepare(store, sql, NULL, statement);
+static gb_status run_with(gb_store *store, const gb_record_type *type, const char *format,
+                          const void *record, const gb_cell *more, int64_t *first) {
+    sqlite3_stmt *statement = NULL;
+    return prepare_for(store, type, format, &statement)
+               ? gb_failure()
+               : step_with(store, statement, type, record, more, first);
 }
+
+static const char insert[] = "INSERT INTO %s (%s) VALUES (%s)";
 
 gb_status gb_sql_insert(gb_store *store, const gb_record_type *type, const void *record,
                         int64_t *id) {
-    sqlite3_stmt *statement = NULL;
-    if (prepare_insert(store, type, &statement) ||
-        step_with(store, statement, type, record, NULL, NULL))
-        return gb_failure();
+    gb_status status = run_with(store, type, insert, record, NULL, NULL);
     *id = sqlite3_last_insert_rowid(store->db);
-    return GB_OK;
+    return status;
 }
 
 gb_status gb_sql_update(gb_store *store, const gb_record_type *type, const void *record,
                         int64_t id) {
-    g_autofree char *columns = list_columns(type, " = ?", ", ");
-    g_autofree char *sql = g_strdup_printf("UPDATE %s SET %s WHERE id = ?", type->table, columns);
-    sqlite3_stmt *statement = NULL;
-    if (prepare(store, sql, NULL, &statement))
+    return run_with(store, type, "UPDATE %s SET (%s) = (%s) WHERE id = ?", record, GB_ID(id), NULL);
+}
+
+gb_status gb_sql_intern(gb_store *store, const gb_record_type *type, const void *record,
+                        int64_t *id) {
+    if (run_with(store, type, "SELECT id FROM %s WHERE (%s) IS (%s)", record, NULL, id))
         return gb_failure();
-    return step_with(store, statement, type, record, GB_ID(id), NULL);
+    return *id == GB_NONE ? gb_sql_insert(store, type, record, id) : GB_OK;
 }
 
 gb_status gb_sql_append(gb_store *store, const gb_record_type *type, int64_t owner,
@@ -232,23 +239,12 @@ gb_status gb_sql_append(gb_store *store, const gb_record_type *type, int64_t own
     int64_t sequence = GB_NONE;
     g_autofree char *last =
         g_strdup_printf("SELECT max(sequence) FROM %s WHERE %s = ?", type->table, type->owner);
-    if (prepare_insert(store, type, &statement) ||
-        (type->has_sequence && gb_sql_run(store, last, GB_ID(owner), &sequence)))
+    if (prepare_for(store, type, insert, &statement) ||
+        (!type->order && gb_sql_run(store, last, GB_ID(owner), &sequence)))
         return gb_failure();
     for (size_t i = 0; i < count; i++)
         if (step_with(store, statement, type, (const char *)records + i * type->size,
                       GB_VALUES(gb_integer_cell(owner), gb_integer_cell(++sequence)), NULL))
             return gb_failure();
     return GB_OK;
-}
-
-gb_status gb_sql_intern(gb_store *store, const gb_record_type *type, const void *record,
-                        int64_t *id) {
-    g_autofree char *columns = list_columns(type, " IS ?", " AND ");
-    g_autofree char *sql = g_strdup_printf("SELECT id FROM %s WHERE %s", type->table, columns);
-    sqlite3_stmt *statement = NULL;
-    if (prepare(store, sql, NULL, &statement) ||
-        step_with(store, statement, type, record, NULL, id))
-        return gb_failure();
-    return *id == GB_NONE ? gb_sql_insert(store, type, record, id) : GB_OK;
 }

@@ -4,18 +4,16 @@
 
 #include <sqlite3.h>
 
-#include "results/columns.h"
-#include "results/store.h"
+#include "results/load.h"
 
 struct gb_store {
     sqlite3 *db;
     char *path;
     int claims; /* a second descriptor, or -1; closing it before db would drop SQLite's locks */
     GHashTable *statements; /* by their text */
-    /* What loaded records point to: */
-    GStringChunk *texts;
-    GPtrArray *memory;
-    GHashTable *runs, *devices; /* those in that memory, until the next write */
+    bool is_old;            /* its tables lack the later columns */
+    GPtrArray *memory;      /* the runs and devices that loaded records point to */
+    GHashTable *loaded;     /* those, by their ids, until the next write */
 };
 
 /* Turns the connection's latest error into a message that names the file. */
@@ -23,6 +21,9 @@ gb_status gb_sql_fail(const gb_store *store);
 gb_status gb_fail_foreign_file(const gb_store *store);
 
 gb_status gb_sql_execute(gb_store *store, const char *sql);
+
+/* Whether an older schema lacks the field's column. */
+bool gb_sql_lacks(const gb_store *store, const gb_record_type *type, const gb_field *field);
 
 /* A write transaction, as gb_sql_end(store, gb_sql_begin(store) || step() || step()). The end
  * commits it, or after a failure undoes it all. */

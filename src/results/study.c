@@ -1,12 +1,8 @@
 #include "results/study.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "format/escape.h"
-#include "results/load.h"
-#include "results/summary.h"
 
 enum { LONGEST_RUN_NAME = 24 };
 
@@ -43,9 +39,9 @@ char *gb_case_title(const char *name) {
     return g_string_free(title, false);
 }
 
-static gb_study_case new_case(gb_entry *first, GPtrArray *memory) {
+static gb_study_case new_case(gb_entry *first) {
     const gb_case_record *problem = &first->record->problem;
-    const char *title = gb_keep(memory, gb_case_title(problem->name));
+    const char *title = gb_intern_owned(gb_case_title(problem->name));
     size_t length = strlen(problem->algorithm);
     bool has_prefix =
         g_str_has_prefix(problem->name, problem->algorithm) && problem->name[length] == '/';
@@ -72,66 +68,51 @@ static bool setting_varies(const gb_entry *entry, const char *key, const json_t 
     return false;
 }
 
-/* " KEY=VALUE" for each that varies in the case, or for a name "/KEY=VALUE" for all stored. */
-static const char *settings_text(const gb_entry *entry, bool is_name, const char *left_out,
-                                 GPtrArray *memory) {
-    GString *text = g_string_new(NULL);
+/* The variant with " KEY=VALUE" for each that varies in the case, or for a name "/KEY=VALUE" for
+ * all stored. */
+static const char *with_settings(const gb_entry *entry, bool is_name, const char *left_out) {
+    const char *text = entry->record->variant, *key;
     json_auto_t *settings =
         json_loads(is_name ? entry->record->settings : entry->settings, 0, NULL);
     json_t *value;
-    const char *key;
     json_object_foreach(settings, key, value) {
-        if ((left_out && gb_list_allows(left_out, key)) ||
-            (!is_name && !setting_varies(entry, key, value)))
-            continue;
         g_autofree char *shown = gb_json_text(value);
-        g_string_append_printf(text, "%c%s=%s", is_name ? '/' : ' ', key, shown);
+        if (is_name ||
+            (setting_varies(entry, key, value) && !(left_out && gb_list_allows(left_out, key))))
+            text = gb_intern("%s%c%s=%s", text, is_name ? '/' : ' ', key, shown);
     }
-    return gb_keep(memory, g_string_free(text, false));
+    return text;
 }
 
-static const char *unchecked_mark(const gb_entry *entry) {
-    return gb_entry_is_unchecked(entry) ? " (unchecked)" : "";
+static const char *marked(const gb_entry *entry, const char *label) {
+    return gb_join(label, " ", gb_entry_is_unchecked(entry) ? "(unchecked)" : "");
 }
 
-static const char *runless_variant(const gb_entry *entry, const char *left_out, GPtrArray *memory) {
-    return gb_keep_text(memory, "%s%s%s", entry->record->variant,
-                        settings_text(entry, false, left_out, memory), unchecked_mark(entry));
-}
-
-static const char *with_run(const gb_entry *entry, const char *label, GPtrArray *memory) {
-    for (size_t i = 0; i < entry->problem->count; i++) {
-        if (entry->problem->entries[i].run == entry->run)
-            continue;
-        g_autofree char *name = gb_valid_utf8(entry->run->name);
-        gb_shorten_text(name, LONGEST_RUN_NAME);
-        return gb_keep_text(memory, "%s (%s)", label, name);
-    }
+static const char *with_run(const gb_entry *entry, const char *label) {
+    g_autofree char *name = gb_valid_utf8(entry->run->name);
+    gb_shorten_text(name, LONGEST_RUN_NAME);
+    GB_EACH (other, entry->problem->entries, entry->problem->count)
+        if (other->run != entry->run)
+            return gb_intern("%s (%s)", label, name);
     return label;
 }
 
 const char *gb_variant_label_without(const gb_entry *entry, const char *settings,
                                      GPtrArray *memory) {
-    return with_run(entry, runless_variant(entry, settings, memory), memory);
+    (void)memory;
+    return with_run(entry, marked(entry, with_settings(entry, false, settings)));
 }
 
-static const char *on_device(const gb_measurement_record *record, const char *variant,
-                             GPtrArray *memory) {
-    return strcmp(record->variant, record->device->id) == 0
-               ? variant
-               : gb_keep_text(memory, "%s on %s", variant, record->device->id);
-}
-
-static void label_entry(gb_entry *entry, GPtrArray *memory) {
+static void label_entry(gb_entry *entry) {
     const gb_measurement_record *record = entry->record;
-    entry->runless_variant_label = runless_variant(entry, NULL, memory);
-    entry->variant_label = with_run(entry, entry->runless_variant_label, memory);
-    entry->runless_label = on_device(record, entry->runless_variant_label, memory);
-    entry->label = on_device(record, entry->variant_label, memory);
-    g_autofree char *name = g_strdup_printf("%s/%s%s/%s%s", record->problem.name, record->variant,
-                                            settings_text(entry, true, NULL, memory),
-                                            record->device->id, unchecked_mark(entry));
-    entry->full_name = gb_keep(memory, gb_escape_terminal(name));
+    const char *id = record->device->id, *place = g_str_equal(record->variant, id) ? "" : id;
+    entry->runless_variant_label = marked(entry, with_settings(entry, false, NULL));
+    entry->variant_label = with_run(entry, entry->runless_variant_label);
+    entry->runless_label = gb_join(entry->runless_variant_label, " on ", place);
+    entry->label = gb_join(entry->variant_label, " on ", place);
+    const char *name =
+        gb_intern("%s/%s/%s", record->problem.name, with_settings(entry, true, NULL), id);
+    entry->full_name = gb_intern_owned(gb_escape_terminal(marked(entry, name)));
 }
 
 /* Algorithms, cases and variants keep the order in which they first ran. Devices have one order
@@ -210,7 +191,7 @@ static void find_cases(gb_study *study) {
         }
         if (algorithm->entry_count == 1 || ranked[i].ranks[1] != ranked[i - 1].ranks[1]) {
             algorithm->case_count++;
-            study->cases[study->case_count++] = new_case(entry, study->memory);
+            study->cases[study->case_count++] = new_case(entry);
         }
         study->cases[study->case_count - 1].count++;
         entry->problem = &study->cases[study->case_count - 1];
@@ -230,7 +211,7 @@ static void label_and_order(const gb_study_algorithm *algorithm, GPtrArray *memo
             entry->settings = gb_settings_with_defaults(noted, entry->record);
         for (size_t j = 0; j < problem->count; j++) {
             gb_entry *entry = &problem->entries[j];
-            label_entry(entry, memory);
+            label_entry(entry);
             entry->variant_index = (int)gb_text_index(labels, entry->variant_label);
             ranked[j] = (ranked_entry){
                 {gb_text_index(variants, entry->record->variant), (size_t)entry->variant_index},
@@ -292,13 +273,13 @@ static void find_entries(gb_study *study) {
 }
 
 /* "latest" would soon mean another run, and a bare number says little in a legend. */
-static const char *run_name(const char *typed, gb_stored_run run, GPtrArray *memory) {
-    const char *file = gb_keep_text(memory, "%s:", gb_store_path(run.store));
+static const char *run_name(const char *typed, gb_stored_run run) {
+    const char *file = gb_intern("%s:", gb_store_path(run.store));
     bool names_file = g_str_has_prefix(typed, file);
     const char *rest = names_file ? typed + strlen(file) : typed;
     if (strcmp(rest, "latest") != 0 && rest[strspn(rest, "0123456789")])
-        return gb_keep_text(memory, "%s", typed);
-    return gb_keep_text(memory, "%s%" PRId64, names_file ? file : "run ", run.id);
+        return gb_intern("%s", typed);
+    return gb_intern("%s%" PRId64, names_file ? file : "run ", run.id);
 }
 
 gb_status gb_study_open(const char *database, const char *const *names, size_t count,
@@ -314,7 +295,7 @@ gb_status gb_study_open(const char *database, const char *const *names, size_t c
             gb_load_run(run->stored, &run->record) ||
             gb_load_by_case(run->stored, &run->measurements))
             return gb_failure();
-        run->name = run_name(typed, run->stored, study->memory);
+        run->name = run_name(typed, run->stored);
         stored[i] = run->stored;
     }
     if (gb_check_selector_on_runs(selector, stored, study->run_count))
@@ -396,8 +377,7 @@ gb_status gb_study_use_quantity(gb_study *study, const char *name) {
         return gb_failure();
     GB_EACH (entry, study->entries, study->entry_count)
         if (!entry->remark && !(gb_entry_value(entry, study->quantity).median > 0))
-            entry->remark =
-                gb_keep_text(study->memory, "no %s", quantities[study->quantity].option);
+            entry->remark = gb_intern("no %s", quantities[study->quantity].option);
     return GB_OK;
 }
 

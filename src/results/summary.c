@@ -1,12 +1,5 @@
 #include "results/summary.h"
 
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include <glib.h>
-
-#include "base/text.h"
 #include "stats/median.h"
 
 /* Other tools' times are means, which are kept to the picosecond. */
@@ -14,37 +7,32 @@ static double units_per_nanosecond(const gb_measurement_record *measurement) {
     return measurement->origin == GB_ORIGIN_TOOL ? 1000 : 1;
 }
 
-gb_time gb_median_of_medians(const gb_process_time *times, size_t count) {
-    int64_t *values = gb_new(count, sizeof *values), *medians = gb_new(count, sizeof *medians);
-    size_t processes = 0;
-    gb_median median = {0};
-    for (size_t i = 0, first = 0; i < count; i++) {
-        values[i] = times[i].time;
-        if (i + 1 < count && times[i + 1].process == times[i].process)
-            continue;
-        median = gb_median_of_readings(values + first, i + 1 - first, times[i].tick);
-        medians[processes++] = median.median;
-        first = i + 1;
-    }
-    if (processes > 1)
-        median = gb_median_of(medians, processes);
-    free(medians);
-    free(values);
-    return (gb_time){(double)median.median, (double)median.low, (double)median.high};
+/* Repetitions within a process are not independent, so several processes count once each, by their
+ * medians. */
+typedef struct {
+    GArray *medians;
+    gb_median median;
+} process_medians;
+
+/* Takes a process's times out of the list, and gives their median. */
+static int64_t add_process(process_medians *self, GArray *times, int64_t tick) {
+    self->median = gb_median_of_readings((int64_t *)times->data, times->len, tick);
+    gb_append(self->medians, &self->median.median);
+    g_array_set_size(times, 0);
+    return self->median.median;
 }
 
-static gb_time median_from(const gb_measurement_record *measurement, const GArray *times,
-                           size_t first) {
-    gb_time time = gb_median_of_medians((gb_process_time *)times->data + first, times->len - first);
-    double units = units_per_nanosecond(measurement);
-    return (gb_time){time.median / units, time.low / units, time.high / units};
+static gb_time median_of_medians(const process_medians *self, double units) {
+    gb_median all = self->medians->len > 1
+                        ? gb_median_of((int64_t *)self->medians->data, self->medians->len)
+                        : self->median;
+    return (gb_time){(double)all.median / units, (double)all.low / units, (double)all.high / units};
 }
 
 static gb_process_record *process_record(gb_measurement_record *measurement, int process) {
-    gb_process_record *all = (gb_process_record *)measurement->processes->data;
-    for (size_t i = 0; i < measurement->processes->len; i++)
-        if (all[i].process == process)
-            return &all[i];
+    GB_EACH_IN (gb_process_record, each, measurement->processes)
+        if (each->process == process)
+            return each;
     return gb_append(measurement->processes, &(gb_process_record){.process = process,
                                                                   .compile = GB_NONE,
                                                                   .setup = GB_NONE,
@@ -53,17 +41,17 @@ static gb_process_record *process_record(gb_measurement_record *measurement, int
                                                                   .peak_resident_bytes = GB_NONE});
 }
 
-/* Adds the believed spans of one process, or else all those by the host's clock, and says which. */
-static bool add_spans(const gb_repetition_record *first, const gb_repetition_record *end,
-                      double units, int64_t tick, GArray *times) {
-    size_t before = times->len;
-    for (const gb_repetition_record *each = first; each < end; each++)
+/* Lists the believed spans of one process, or else all those by the host's clock, and says which.
+ */
+static bool list_spans(const gb_repetition_record *first, size_t count, double units,
+                       GArray *times) {
+    GB_EACH (each, first, count)
         if (each->believed)
-            gb_append(times, &(gb_process_time){each->process, llround(each->span * units), tick});
-    if (times->len > before)
+            gb_append(times, &(int64_t){llround(each->span * units)});
+    if (times->len)
         return false;
-    for (const gb_repetition_record *each = first; each < end; each++)
-        gb_append(times, &(gb_process_time){each->process, each->host_span, 0});
+    GB_EACH (each, first, count)
+        gb_append(times, &each->host_span);
     return true;
 }
 
@@ -85,21 +73,22 @@ bool gb_summarise(gb_measurement_record *measurement) {
         return false;
     const gb_repetition_record *all = (const gb_repetition_record *)measurement->repetitions->data;
     const gb_repetition_record *last = all + measurement->repetitions->len;
-    g_autoptr(GArray) times = GB_ARRAY_OF(gb_process_time);
+    g_autoptr(GArray) times = GB_ARRAY_OF(int64_t), medians = GB_ARRAY_OF(int64_t);
+    process_medians processes = {.medians = medians};
+    double units = units_per_nanosecond(measurement);
     bool is_by_host = false;
     for (const gb_repetition_record *first = all, *end = all; first < last; first = end) {
         while (end < last && end->process == first->process)
             end++;
-        size_t before = times->len;
         gb_process_record *process = process_record(measurement, first->process);
-        if (add_spans(first, end, units_per_nanosecond(measurement), process->clock.tick, times)) {
+        if (list_spans(first, end - first, units, times)) {
             is_by_host = true;
             process->clock = (gb_clock){.timer = GB_TIMER_HOST};
         }
         join_clock(&measurement->clock, process->clock, first == all);
-        process->median = median_from(measurement, times, before).median;
+        process->median = (double)add_process(&processes, times, process->clock.tick) / units;
     }
-    gb_time time = median_from(measurement, times, 0);
+    gb_time time = median_of_medians(&processes, units);
     measurement->median = time.median;
     measurement->median_low = time.low;
     measurement->median_high = time.high;
@@ -140,39 +129,31 @@ const gb_repetition_record *gb_repetition_of(const gb_measurement_record *measur
     return NULL;
 }
 
-GArray *gb_believed_datapoints(const gb_measurement_record *measurement) {
-    GArray *believed = GB_ARRAY_OF(gb_datapoint_record);
-    const gb_datapoint_record *points = (const gb_datapoint_record *)measurement->datapoints->data;
-    size_t near = 0;
-    for (size_t i = 0; i < measurement->datapoints->len; i++) {
-        const gb_repetition_record *repetition = gb_repetition_of(measurement, &points[i], &near);
-        if (measurement->result == GB_RESULT_OK && repetition && repetition->believed)
-            gb_append(believed, &points[i]);
-    }
-    return believed;
-}
+/* ---- The parts of a repetition ---- */
 
 /* The events of one part that make one value: at first, a single datapoint. */
 typedef struct {
-    int part, process, repetition, iteration;
+    int part_iteration, part_stage, process, repetition, iteration; /* in the order of sorting */
     int64_t start, end, sum;
     int events;
     int64_t value;
 } sample;
 
-static sample *add_sample(GArray *samples, const gb_datapoint_record *point, int part,
-                          int iteration) {
-    return gb_append(samples,
-                     &(sample){part, point->process, point->repetition, iteration, point->start,
-                               point->start + point->duration, point->duration, .events = 1});
-}
+/* How datapoints become samples. */
+typedef struct {
+    bool by_iteration, by_stage; /* what makes a part */
+    bool joins_iterations;       /* of a repetition, into one sample */
+    bool skips_transfers;        /* in the sums */
+    enum { SPAN, SUM, END } value;
+} grouping;
 
 static int compare_places(const void *first, const void *second) {
     const sample *a = first, *b = second;
-    return a->part != b->part               ? a->part - b->part
-           : a->process != b->process       ? a->process - b->process
-           : a->repetition != b->repetition ? a->repetition - b->repetition
-                                            : a->iteration - b->iteration;
+    return a->part_iteration != b->part_iteration ? a->part_iteration - b->part_iteration
+           : a->part_stage != b->part_stage       ? a->part_stage - b->part_stage
+           : a->process != b->process             ? a->process - b->process
+           : a->repetition != b->repetition       ? a->repetition - b->repetition
+                                                  : a->iteration - b->iteration;
 }
 
 static int compare_values(const void *first, const void *second) {
@@ -180,25 +161,48 @@ static int compare_values(const void *first, const void *second) {
     return (a->value > b->value) - (a->value < b->value);
 }
 
-/* Makes one of those that have the same place. Its value is their span, or their sum. */
-static void join_samples(GArray *samples, bool is_sum) {
-    if (samples->len == 0)
+/* Makes one of neighbours that have the same place. */
+static void add_sample(GArray *samples, const sample *added) {
+    sample *last = samples->len ? &g_array_index(samples, sample, samples->len - 1) : NULL;
+    if (!last || compare_places(last, added) != 0) {
+        gb_append(samples, added);
         return;
-    sample *all = (sample *)samples->data, *joined = all;
-    qsort(all, samples->len, sizeof *all, compare_places);
-    for (size_t i = 1; i < samples->len; i++) {
-        if (compare_places(joined, &all[i]) != 0) {
-            *++joined = all[i];
-            continue;
-        }
-        joined->start = MIN(joined->start, all[i].start);
-        joined->end = MAX(joined->end, all[i].end);
-        joined->sum += all[i].sum;
-        joined->events++;
     }
-    g_array_set_size(samples, joined + 1 - all);
-    for (size_t i = 0; i < samples->len; i++)
-        all[i].value = is_sum ? all[i].sum : all[i].end - all[i].start;
+    last->start = MIN(last->start, added->start);
+    last->end = MAX(last->end, added->end);
+    last->sum += added->sum;
+    last->events += added->events;
+}
+
+/* Only the parts that are stages alone have the work outside the iterations. The list gets their
+ * names, and may otherwise be NULL. */
+static GArray *samples_of(const gb_measurement_record *measurement, grouping how,
+                          GPtrArray *stages) {
+    g_autoptr(GArray) scattered = GB_ARRAY_OF(sample);
+    size_t near = 0;
+    GB_EACH_IN (const gb_datapoint_record, point, measurement->datapoints) {
+        const gb_repetition_record *repetition = gb_repetition_of(measurement, point, &near);
+        if (!gb_is_ok(measurement) || !repetition || !repetition->believed ||
+            (point->iteration < 0 && (how.by_iteration || !how.by_stage)))
+            continue;
+        bool counts = !how.skips_transfers || !point->is_transfer;
+        add_sample(scattered,
+                   &(sample){how.by_iteration ? point->iteration : GB_NONE,
+                             how.by_stage ? (int)gb_text_index(stages, point->stage) : GB_NONE,
+                             point->process, point->repetition,
+                             how.joins_iterations ? 0 : point->iteration, point->start,
+                             point->start + point->duration, counts ? point->duration : 0,
+                             .events = 1});
+    }
+    g_array_sort(scattered, compare_places);
+    GArray *samples = GB_ARRAY_OF(sample);
+    GB_EACH_IN (const sample, each, scattered)
+        add_sample(samples, each);
+    GB_EACH_IN (sample, each, samples)
+        each->value = how.value == SPAN  ? each->end - each->start
+                      : how.value == END ? each->end
+                                         : each->sum;
+    return samples;
 }
 
 /* Half a nanosecond rounds up, as in the database's views. */
@@ -212,34 +216,38 @@ static gb_part_time time_of_part(sample *samples, size_t count) {
                           .samples = (int)count};
 }
 
-GArray *gb_part_times(const gb_measurement_record *measurement, gb_parts parts) {
-    g_autoptr(GArray) believed = gb_believed_datapoints(measurement), samples = GB_ARRAY_OF(sample);
-    g_autoptr(GPtrArray) stages = g_ptr_array_new();
-    bool is_of_stages = parts != GB_EACH_ITERATION;
-    GB_EACH_IN (const gb_datapoint_record, point, believed)
-        if (is_of_stages || point->iteration != GB_NONE)
-            add_sample(samples, point,
-                       is_of_stages ? (int)gb_text_index(stages, point->stage) : point->iteration,
-                       parts == GB_STAGE_PER_REPETITION ? 0 : point->iteration);
-    join_samples(samples, is_of_stages);
-
+static GArray *part_times(const gb_measurement_record *measurement, gb_parts parts,
+                          GPtrArray *stages) {
+    static const grouping groupings[] = {
+        [GB_EACH_ITERATION] = {.by_iteration = true, .value = SPAN},
+        [GB_STAGE_PER_ITERATION] = {.by_stage = true, .value = SUM},
+        [GB_STAGE_PER_REPETITION] = {.by_stage = true, .joins_iterations = true, .value = SUM},
+        [GB_STAGE_OF_ITERATION] = {.by_iteration = true, .by_stage = true, .value = SUM},
+        [GB_END_OF_ITERATION] = {.by_iteration = true, .value = END}};
+    g_autoptr(GArray) samples = samples_of(measurement, groupings[parts], stages);
     GArray *times = GB_ARRAY_OF(gb_part_time);
-    sample *all = (sample *)samples->data;
-    for (size_t first = 0, end = 0; first < samples->len; first = end) {
-        int part = all[first].part;
-        while (end < samples->len && all[end].part == part)
-            end++;
-        gb_part_time time = time_of_part(all + first, end - first);
-        time.iteration = is_of_stages ? GB_NONE : part;
-        gb_copy_text(time.stage, sizeof time.stage, is_of_stages ? stages->pdata[part] : "");
+    sample *first = (sample *)samples->data;
+    for (size_t left = samples->len, count = 0; left; first += count, left -= count) {
+        for (count = 1; count < left && first[count].part_iteration == first->part_iteration &&
+                        first[count].part_stage == first->part_stage;)
+            count++;
+        gb_part_time time = time_of_part(first, count);
+        time.iteration = first->part_iteration;
+        gb_copy_text(time.stage, sizeof time.stage,
+                     first->part_stage < 0 ? "" : stages->pdata[first->part_stage]);
         gb_append(times, &time);
     }
     return times;
 }
 
+GArray *gb_part_times(const gb_measurement_record *measurement, gb_parts parts) {
+    g_autoptr(GPtrArray) stages = g_ptr_array_new();
+    return part_times(measurement, parts, stages);
+}
+
 /* Iterations without a command were run by the one before, and share its span. */
-static double median_span(GArray *samples) {
-    join_samples(samples, false);
+double gb_iteration_time(const gb_measurement_record *measurement) {
+    g_autoptr(GArray) samples = samples_of(measurement, (grouping){.value = SPAN}, NULL);
     sample *all = (sample *)samples->data;
     for (size_t i = 1; i < samples->len; i++)
         if (all[i].process == all[i - 1].process && all[i].repetition == all[i - 1].repetition)
@@ -247,18 +255,78 @@ static double median_span(GArray *samples) {
     return samples->len ? (double)time_of_part(all, samples->len).median : NAN;
 }
 
-double gb_iteration_time(const gb_measurement_record *measurement) {
-    g_autoptr(GArray) believed = gb_believed_datapoints(measurement), samples = GB_ARRAY_OF(sample);
-    GB_EACH_IN (const gb_datapoint_record, point, believed)
-        if (point->iteration != GB_NONE)
-            add_sample(samples, point, 0, point->iteration);
-    return median_span(samples);
+/* ---- Profiles ---- */
+
+static gb_time kernel_time(const gb_measurement_record *measurement, const GArray *repetitions) {
+    g_autoptr(GArray) times = GB_ARRAY_OF(int64_t), medians = GB_ARRAY_OF(int64_t);
+    process_medians processes = {.medians = medians};
+    const sample *last = &g_array_index(repetitions, sample, repetitions->len - 1);
+    GB_EACH_IN (const sample, each, repetitions) {
+        gb_append(times, &each->sum);
+        if (each == last || each[1].process != each->process)
+            add_process(&processes, times, measurement->clock.tick);
+    }
+    return median_of_medians(&processes, 1);
 }
 
-double gb_time_until(const gb_measurement_record *measurement, int iteration) {
-    g_autoptr(GArray) believed = gb_believed_datapoints(measurement), samples = GB_ARRAY_OF(sample);
-    GB_EACH_IN (const gb_datapoint_record, point, believed)
-        if (point->iteration != GB_NONE && point->iteration <= iteration)
-            add_sample(samples, point, 0, 0)->start = 0;
-    return median_span(samples);
+/* A row for each iteration, and a column for each stage if there are any. */
+static double *table_of(const GArray *times, int iterations, GPtrArray *stages, GPtrArray *memory) {
+    size_t width = stages ? stages->len : 1;
+    double *table = gb_keep(memory, gb_new(iterations * width, sizeof *table));
+    GB_EACH_IN (const gb_part_time, time, times)
+        table[time->iteration * width + (stages ? gb_text_index(stages, time->stage) : 0)] =
+            (double)time->median;
+    return table;
+}
+
+static void keep_events(const gb_measurement_record *measurement, const sample *repetition,
+                        GPtrArray *stages, GPtrArray *memory, gb_profile *profile) {
+    gb_profile_event *kept = gb_keep(memory, g_new(gb_profile_event, repetition->events));
+    GB_EACH_IN (const gb_datapoint_record, point, measurement->datapoints)
+        if (point->process == repetition->process && point->repetition == repetition->repetition &&
+            point->iteration == profile->iterations / 2)
+            kept[profile->event_count++] =
+                (gb_profile_event){point->iteration, (int)gb_text_index(stages, point->stage),
+                                   point->queue,     point->start,
+                                   point->duration,  point->is_transfer};
+    profile->events = kept;
+}
+
+void gb_profile_times(const gb_measurement_record *measurement, GPtrArray *memory,
+                      gb_profile *profile) {
+    g_autoptr(GPtrArray) stages = g_ptr_array_new();
+    g_autoptr(GArray) sums = part_times(measurement, GB_STAGE_OF_ITERATION, stages);
+    if (sums->len == 0)
+        return;
+    g_autoptr(GArray) spans = gb_part_times(measurement, GB_EACH_ITERATION),
+                      ends = gb_part_times(measurement, GB_END_OF_ITERATION);
+    int count = profile->iterations =
+        g_array_index(sums, gb_part_time, sums->len - 1).iteration + 1;
+    profile->stage_times = table_of(sums, count, stages, memory);
+    profile->spans = table_of(spans, count, NULL, memory);
+    profile->ends = table_of(ends, count, NULL, memory);
+    profile->stage_count = (int)stages->len;
+    profile->stages = gb_keep(memory, g_new(const char *, stages->len));
+    for (size_t i = 0; i < stages->len; i++)
+        profile->stages[i] = gb_intern("%s", (char *)stages->pdata[i]);
+
+    g_autoptr(GArray) whole = samples_of(
+        measurement, (grouping){.joins_iterations = true, .skips_transfers = true, .value = END},
+        NULL);
+    profile->kernel_time = kernel_time(measurement, whole);
+    g_array_sort(whole, compare_values);
+    keep_events(measurement, &g_array_index(whole, sample, whole->len / 2), stages, memory,
+                profile);
+
+    GB_EACH_IN (const gb_metric_record, metric, measurement->metrics) {
+        if (metric->iteration < 0 || metric->iteration >= count ||
+            strcmp(metric->name, measurement->objective) != 0)
+            continue;
+        if (!profile->objective) {
+            profile->objective = gb_keep(memory, g_new(double, count));
+            GB_EACH (value, profile->objective, count)
+                *value = NAN;
+        }
+        profile->objective[metric->iteration] = metric->value;
+    }
 }

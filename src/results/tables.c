@@ -1,15 +1,5 @@
 #include "results/tables.h"
 
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include <glib.h>
-
-#include "base/text.h"
-#include "results/study.h"
-#include "results/summary.h"
-
 /* A table of some columns of its own, followed by those of a record. */
 static gb_table table_of(const char *name, const gb_column *own, const gb_record_type *type) {
     gb_table table = gb_table_new(name, own);
@@ -31,8 +21,6 @@ static void add_cells(gb_table *table, const gb_cell *cells, size_t count) {
     for (size_t i = 0; i < count; i++)
         gb_table_add_cell(table, cells[i]);
 }
-
-static const gb_column no_columns[] = {{0}};
 
 gb_status gb_print_runs(gb_store *store, gb_table_format format, FILE *out) {
     static const gb_column columns[] = {
@@ -56,17 +44,16 @@ gb_status gb_print_runs(gb_store *store, gb_table_format format, FILE *out) {
     g_auto(gb_table) table = gb_table_new("runs", columns);
     g_autoptr(GArray) runs = NULL;
     gb_status status = gb_load_runs(store, &runs);
-    for (size_t i = 0; i < runs->len; i++)
+    GB_EACH_IN (const gb_run_record, run, runs)
         for (const gb_column *column = columns; column->key; column++)
-            gb_table_add_cell(&table, gb_field_cell(gb_find_field(&gb_run_type, column->key),
-                                                    (gb_run_record *)runs->data + i));
+            gb_table_add_cell(&table, gb_field_cell(gb_find_field(&gb_run_type, column->key), run));
     if (!status)
         gb_table_print(&table, format, out);
     return status;
 }
 
 gb_status gb_environment_table(gb_stored_run run, gb_table *table) {
-    *table = table_of("environment", no_columns, &gb_run_type);
+    *table = table_of("environment", NULL, &gb_run_type);
     gb_run_record record;
     if (gb_load_run(run, &record))
         return gb_failure();
@@ -75,13 +62,11 @@ gb_status gb_environment_table(gb_stored_run run, gb_table *table) {
 }
 
 gb_status gb_devices_table(gb_stored_run run, gb_table *table) {
-    *table = table_of("devices", no_columns, &gb_device_type);
+    *table = table_of("devices", NULL, &gb_device_type);
     g_autoptr(GArray) devices = NULL;
     gb_status status = gb_load_devices(run, &devices);
-    for (size_t i = 0; i < devices->len; i++) {
-        gb_device_row row = gb_device_row_of((gb_device_info *)devices->data + i);
-        add_fields(table, &gb_device_type, &row);
-    }
+    GB_EACH_IN (const gb_device_info, device, devices)
+        add_fields(table, &gb_device_type, device);
     return status;
 }
 
@@ -94,34 +79,36 @@ static gb_cell objective_cell(const gb_measurement_record *measurement) {
     return gb_real_duration_cell(convergence->time);
 }
 
-static gb_short_text ceiling_text(const gb_figures *figures) {
+static const char *ceiling_text(const gb_figures *figures) {
     double percent = 100 * figures->ceiling_share;
-    return isnan(percent)
-               ? (gb_short_text){""}
-               : gb_format_short("%.*f%% %s", percent < 9.95, percent, figures->bound_by);
+    return isnan(percent) ? NULL
+                          : gb_intern("%.*f%% %s", percent < 9.95, percent, figures->bound_by);
 }
 
-/* Each flag ends with "; ". */
-static void append_flags(GString *text, const gb_measurement_record *measurement) {
+static const char *flags_of(const gb_measurement_record *measurement) {
     const gb_figures *figures = &measurement->figures;
     int all = figures->believed + figures->unbelieved;
-    if (figures->unbelieved)
-        g_string_append_printf(text, "%d of %d repetitions not believed; ", figures->unbelieved,
-                               all);
-    if (figures->throttled)
-        g_string_append_printf(text, "%d of %d repetitions throttled; ", figures->throttled, all);
-    if (figures->ceiling_share > 1)
-        g_string_append_printf(
-            text, "above the measured ceiling%s; ",
-            strcmp(figures->bound_by, "f32") == 0 ? " of plain fma, as tensor cores can be" : "");
-    if (measurement->is_disturbed)
-        g_string_append(text, "disturbed by another run; ");
-    if (measurement->is_uncompared)
-        g_string_append(text, "bits not compared with another device's, setting's or process's; ");
     gb_cell tuned = gb_json_cell(measurement->tuned_settings);
     g_autofree char *shape = gb_cell_readable(&tuned);
-    if (*shape)
-        g_string_append_printf(text, "tuned: %s; ", shape);
+    const char *const flags[] = {
+        figures->unbelieved
+            ? gb_intern("%d of %d repetitions not believed", figures->unbelieved, all)
+            : "",
+        figures->throttled ? gb_intern("%d of %d repetitions throttled", figures->throttled, all)
+                           : "",
+        !(figures->ceiling_share > 1) ? ""
+        : g_str_equal(figures->bound_by, "f32")
+            ? "above the measured ceiling of plain fma, as tensor cores can be"
+            : "above the measured ceiling",
+        measurement->is_disturbed ? "disturbed by another run" : "",
+        measurement->is_uncompared
+            ? "bits not compared with another device's, setting's or process's"
+            : "",
+        *shape ? gb_intern("tuned: %s", shape) : ""};
+    const char *text = "";
+    GB_EACH (flag, flags, G_N_ELEMENTS(flags))
+        text = gb_join(text, "; ", *flag);
+    return text;
 }
 
 /* What people see of a result. */
@@ -150,13 +137,6 @@ static void add_result(gb_table *table, const gb_measurement_record *measurement
     gb_cell metrics = gb_json_cell(measurement->convergence.metrics);
     metrics.digits = 9;
     const gb_figures *figures = &measurement->figures;
-    gb_short_text interval = gb_interval_text(gb_time_of(measurement));
-    gb_short_text ceiling = ceiling_text(figures);
-    gb_short_text digest = gb_format_short("%.8s", measurement->digest);
-    g_autoptr(GString) flags = g_string_new(NULL);
-    if (measurement->result == GB_RESULT_OK)
-        append_flags(flags, measurement);
-    g_string_truncate(flags, flags->len ? flags->len - strlen("; ") : 0);
     const gb_cell cells[G_N_ELEMENTS(result_columns) - 1] = {
         gb_text_cell(measurement->problem.name),
         gb_text_cell(measurement->variant_label),
@@ -164,16 +144,16 @@ static void add_result(gb_table *table, const gb_measurement_record *measurement
         gb_text_cell(gb_result_name(measurement->result)),
         gb_text_cell(measurement->promise),
         gb_real_duration_cell(measurement->median),
-        gb_text_cell(interval.text),
+        gb_text_cell(gb_intern("%s", gb_interval_text(gb_time_of(measurement)).text)),
         gb_real_duration_cell(measurement->iteration_time),
         objective_cell(measurement),
         gb_bytes_cell(figures->device_bytes),
         gb_real_cell(figures->gb_per_s, 3),
         gb_real_cell(figures->gflop_per_s, 3),
-        gb_text_cell(ceiling.text),
-        gb_text_cell(digest.text),
+        gb_text_cell(ceiling_text(figures)),
+        gb_text_cell(gb_intern("%.8s", measurement->digest)),
         metrics,
-        gb_text_cell(flags->str),
+        gb_text_cell(gb_is_ok(measurement) ? flags_of(measurement) : NULL),
         gb_text_cell(measurement->message),
     };
     add_cells(table, cells, G_N_ELEMENTS(cells));
@@ -182,10 +162,10 @@ static void add_result(gb_table *table, const gb_measurement_record *measurement
 
 gb_status gb_results_table(gb_store *store, GArray *measurements, gb_table *table) {
     *table = table_of("results", result_columns, &gb_measurement_type);
-    for (size_t i = 0; i < measurements->len; i++) {
-        if (gb_load_convergence(store, gb_measurement_at(measurements, i)))
+    GB_EACH_IN (gb_measurement_record, each, measurements) {
+        if (gb_load_convergence(store, each))
             return gb_failure();
-        add_result(table, gb_measurement_at(measurements, i));
+        add_result(table, each);
     }
     return GB_OK;
 }
@@ -216,8 +196,19 @@ static const gb_column owner_columns[] = {
     {0},
 };
 
-static void add_details(gb_table *table, const gb_measurement_record *measurement, gb_detail detail,
-                        const GArray *rows) {
+static GArray *rows_of(const gb_measurement_record *measurement, gb_detail detail) {
+    if (detail == GB_DETAIL_ITERATIONS || detail == GB_DETAIL_STAGES)
+        return gb_part_times(measurement, detail == GB_DETAIL_STAGES ? GB_STAGE_PER_ITERATION
+                                                                     : GB_EACH_ITERATION);
+    return g_array_ref(*gb_detail_list_of(measurement, details[detail].type - gb_detail_types));
+}
+
+static gb_status add_details(gb_store *store, gb_measurement_record *measurement, gb_detail detail,
+                             gb_table *table) {
+    if (!gb_is_ok(measurement) && detail != GB_DETAIL_DIFFS && detail != GB_DETAIL_METRICS)
+        return GB_OK;
+    gb_status status = gb_load_details(store, measurement, details[detail].lists);
+    g_autoptr(GArray) rows = rows_of(measurement, detail);
     g_autofree char *label =
         g_strdup_printf("%s on %s%s", measurement->variant_label, measurement->device_label,
                         measurement->origin == GB_ORIGIN_TOOL ? " (unchecked)" : "");
@@ -235,36 +226,28 @@ static void add_details(gb_table *table, const gb_measurement_record *measuremen
             gb_table_add_cell(table, gb_boolean_cell(repetition && repetition->believed));
         }
     }
+    gb_free_details(measurement);
+    return status;
 }
 
-static void add_loaded_details(gb_table *table, const gb_measurement_record *measurement,
-                               gb_detail detail) {
-    if (detail != GB_DETAIL_ITERATIONS && detail != GB_DETAIL_STAGES) {
-        gb_detail_list list = (gb_detail_list)(details[detail].type - gb_detail_types);
-        add_details(table, measurement, detail, *gb_detail_list_of(measurement, list));
-        return;
-    }
-    g_autoptr(GArray) times = gb_part_times(
-        measurement, detail == GB_DETAIL_STAGES ? GB_STAGE_PER_ITERATION : GB_EACH_ITERATION);
-    add_details(table, measurement, detail, times);
-}
-
-static gb_status detail_table(gb_store *store, gb_measurement_record *measurements, size_t count,
-                              gb_detail detail, gb_table *table) {
+/* A run's datapoints may be many, so a stream of CSV gets each measurement's as they come. Without
+ * one, the table gets them all. */
+static gb_status detail_table(gb_store *store, GArray *measurements, gb_detail detail, FILE *csv,
+                              gb_table *table) {
     *table = table_of(details[detail].name, owner_columns, details[detail].type);
     if (detail == GB_DETAIL_DATAPOINTS)
         gb_table_add_column(table, (gb_column){.key = "believed", .heading = "believed"});
-    bool holds_times = detail != GB_DETAIL_DIFFS && detail != GB_DETAIL_METRICS;
-    gb_status status = GB_OK;
-    for (size_t i = 0; i < count && !status; i++) {
-        gb_measurement_record *each = &measurements[i];
-        if (holds_times && each->result != GB_RESULT_OK)
-            continue;
-        status = gb_load_details(store, each, details[detail].lists);
-        add_loaded_details(table, each, detail);
-        gb_free_details(each);
+    if (csv)
+        gb_table_print_csv(table, true, csv);
+    GB_EACH_IN (gb_measurement_record, each, measurements) {
+        if (add_details(store, each, detail, table))
+            return gb_failure();
+        if (csv)
+            gb_table_print_csv(table, false, csv);
+        while (csv && table->row_count)
+            gb_table_drop_last_row(table);
     }
-    return status;
+    return GB_OK;
 }
 
 /* ---- What `runs` and `show` print ---- */
@@ -283,91 +266,66 @@ gb_status gb_print_results(gb_store *store, int64_t run_id, gb_table_format form
     return status;
 }
 
-enum { ENVIRONMENT, DEVICES, RESULTS, FIRST_DETAIL, MOST_TABLES = FIRST_DETAIL + GB_DETAIL_COUNT };
-
+/* Where the tables go, one after another. */
 typedef struct {
-    gb_table tables[MOST_TABLES];
-    size_t count;
-} run_tables;
+    gb_table_format format;
+    FILE *out;
+    json_t *object; /* gathers them for JSON */
+    int count;
+} printer;
 
-static gb_status make_tables(gb_stored_run run, GArray *results, const bool *wanted,
-                             run_tables *made) {
-    made->count = FIRST_DETAIL;
-    if (gb_environment_table(run, &made->tables[ENVIRONMENT]) ||
-        gb_devices_table(run, &made->tables[DEVICES]) ||
-        gb_results_table(run.store, results, &made->tables[RESULTS]))
-        return gb_failure();
-    for (gb_detail detail = 0; detail < GB_DETAIL_COUNT; detail++)
-        if (wanted[detail] && detail_table(run.store, gb_measurement_at(results, 0), results->len,
-                                           detail, &made->tables[made->count++]))
+/* Takes the status of the call that made the table, and frees that. */
+static gb_status emit(printer *self, gb_status status, gb_table *table) {
+    if (!status && self->format == GB_FORMAT_JSON) {
+        json_object_set_new(self->object, table->name, gb_table_json(table));
+    } else if (!status) {
+        fputs(self->count++ ? "\n" : "", self->out);
+        gb_table_print(table, self->format, self->out);
+    }
+    gb_table_free(table);
+    return status;
+}
+
+static gb_status emit_overview(printer *self, gb_stored_run run, GArray *results) {
+    gb_table table;
+    if (self->format != GB_FORMAT_CSV) {
+        gb_status status = gb_environment_table(run, &table);
+        if (self->format != GB_FORMAT_JSON)
+            gb_table_transpose(&table);
+        if (emit(self, status, &table) || emit(self, gb_devices_table(run, &table), &table))
             return gb_failure();
-    return GB_OK;
-}
-
-static void print_json(const run_tables *made, int64_t run_id, FILE *out) {
-    json_auto_t *rows = gb_table_json(&made->tables[ENVIRONMENT]);
-    json_t *object =
-        json_pack("{sIsO?}", "run", (json_int_t)run_id, "environment", json_array_get(rows, 0));
-    for (size_t i = DEVICES; i < made->count; i++)
-        json_object_set_new(object, made->tables[i].name, gb_table_json(&made->tables[i]));
-    gb_print_json(object, out);
-}
-
-static void print_readable(run_tables *made, gb_table_format format, FILE *out) {
-    gb_table_transpose(&made->tables[ENVIRONMENT]);
-    size_t first = made->count > FIRST_DETAIL ? FIRST_DETAIL : ENVIRONMENT;
-    for (size_t i = first; i < made->count; i++) {
-        if (i > first)
-            fputc('\n', out);
-        gb_table_print(&made->tables[i], format, out);
+        json_object_set(self->object, "environment",
+                        json_array_get(json_object_get(self->object, "environment"), 0));
     }
-}
-
-/* A run's datapoints may be many, so this holds one measurement's at a time. */
-static gb_status print_detail_csv(gb_store *store, const GArray *results, gb_detail detail,
-                                  FILE *out) {
-    gb_status status = GB_OK;
-    for (size_t i = 0; i <= results->len && !status; i++) {
-        /* The first table, of no measurement, gives the header. */
-        g_auto(gb_table) table = {0};
-        status = detail_table(store, i ? gb_measurement_at(results, i - 1) : NULL, i > 0, detail,
-                              &table);
-        gb_table_print_csv(&table, i == 0, out);
-    }
-    return status;
-}
-
-static gb_status print_selected(gb_stored_run run, GArray *results, const bool *wanted,
-                                gb_table_format format, FILE *out) {
-    size_t wanted_count = 0;
-    for (gb_detail detail = 0; detail < GB_DETAIL_COUNT; detail++)
-        wanted_count += wanted[detail];
-    if (format == GB_FORMAT_CSV && wanted_count == 1 && wanted[GB_DETAIL_DATAPOINTS])
-        return print_detail_csv(run.store, results, GB_DETAIL_DATAPOINTS, out);
-    run_tables made = {0};
-    gb_status status = make_tables(run, results, wanted, &made);
-    if (!status && format == GB_FORMAT_CSV && wanted_count > 1)
-        status = gb_fail(GB_BAD_INPUT, "CSV holds one table; ask for --%s and --%s separately",
-                         made.tables[FIRST_DETAIL].name, made.tables[FIRST_DETAIL + 1].name);
-    if (!status && format == GB_FORMAT_JSON)
-        print_json(&made, run.id, out);
-    else if (!status && format == GB_FORMAT_CSV)
-        gb_table_print(&made.tables[made.count - 1], format, out);
-    else if (!status)
-        print_readable(&made, format, out);
-    for (size_t i = 0; i < made.count; i++)
-        gb_table_free(&made.tables[i]);
-    return status;
+    return emit(self, gb_results_table(run.store, results, &table), &table);
 }
 
 gb_status gb_print_run(gb_stored_run run, const gb_selector *selector,
                        const bool wanted[GB_DETAIL_COUNT], gb_table_format format, FILE *out) {
-    if (gb_check_selector_on_runs(selector, &run, 1))
-        return gb_failure();
+    gb_detail asked[GB_DETAIL_COUNT];
+    size_t count = 0;
+    for (gb_detail detail = 0; detail < GB_DETAIL_COUNT; detail++)
+        if (wanted[detail])
+            asked[count++] = detail;
+    if (format == GB_FORMAT_CSV && count > 1)
+        return gb_fail(GB_BAD_INPUT, "CSV holds one table; ask for --%s and --%s separately",
+                       details[asked[0]].name, details[asked[1]].name);
     g_autoptr(GArray) results = NULL;
-    gb_status status = gb_load_by_case(run, &results);
+    if (gb_check_selector_on_runs(selector, &run, 1) || gb_load_by_case(run, &results))
+        return gb_failure();
     gb_keep_selected(selector, results);
-    if (!status)
-        status = print_selected(run, results, wanted, format, out);
-    return status;
+    json_auto_t *object = json_pack("{sI}", "run", (json_int_t)run.id);
+    printer self = {.format = format, .out = out, .object = object};
+    if ((!count || format == GB_FORMAT_JSON) && emit_overview(&self, run, results))
+        return gb_failure();
+    GB_EACH (detail, asked, count) {
+        g_auto(gb_table) table = {0};
+        FILE *csv = format == GB_FORMAT_CSV ? out : NULL;
+        if (detail_table(run.store, results, *detail, csv, &table) ||
+            (!csv && emit(&self, GB_OK, &table)))
+            return gb_failure();
+    }
+    if (format == GB_FORMAT_JSON)
+        gb_print_json(json_incref(object), out);
+    return GB_OK;
 }

@@ -1,16 +1,13 @@
 /* Writes runs, measurements and tunings. */
 #include <inttypes.h>
-#include <math.h>
 
-#include "base/text.h"
 #include "results/sql.h"
-#include "results/summary.h"
 
 /* As SQLite writes a time: "2026-01-31T23:59:59.999Z".  */
-static gb_short_text now(void) {
+static const char *now(void) {
     g_autoptr(GDateTime) time = g_date_time_new_now_utc();
     g_autofree char *seconds = g_date_time_format(time, "%FT%T");
-    return gb_format_short("%s.%03dZ", seconds, g_date_time_get_microsecond(time) / 1000);
+    return gb_intern("%s.%03dZ", seconds, g_date_time_get_microsecond(time) / 1000);
 }
 
 /* GLib's would come out the same in processes that were forked. */
@@ -39,8 +36,7 @@ gb_status gb_store_begin_run(gb_store *store, const gb_run_record *run, int64_t 
         return gb_failure();
     gb_run_record begun = *run;
     begun.uuid = uuid;
-    gb_short_text started = now();
-    begun.started = started.text;
+    begun.started = now();
     begun.ended = NULL;
     begun.exit_status = GB_NONE;
     begun.shard = run->shards ? run->shard : 0;
@@ -48,11 +44,10 @@ gb_status gb_store_begin_run(gb_store *store, const gb_run_record *run, int64_t 
 }
 
 gb_status gb_update_run_end(gb_store *store, int64_t run_id, int exit_status) {
-    gb_short_text ended = now();
-    if (gb_sql_run(store, "UPDATE runs SET ended = ?, exit_status = ? WHERE id = ?",
-                   GB_VALUES(gb_text_cell(ended.text), gb_integer_cell(exit_status),
-                             gb_integer_cell(run_id)),
-                   NULL))
+    if (gb_sql_run(
+            store, "UPDATE runs SET ended = ?, exit_status = ? WHERE id = ?",
+            GB_VALUES(gb_text_cell(now()), gb_integer_cell(exit_status), gb_integer_cell(run_id)),
+            NULL))
         return gb_failure();
     if (sqlite3_changes(store->db) == 0)
         return gb_fail(GB_FAILED, "run %" PRId64 " is no longer in %s", run_id, store->path);
@@ -64,11 +59,10 @@ gb_status gb_store_end_run(gb_store *store, int64_t run_id, int exit_status) {
 }
 
 gb_status gb_intern_case_and_device(gb_store *store, gb_measurement_record *measurement) {
-    gb_device_row device = gb_device_row_of(measurement->device);
     measurement->device_option = measurement->device->id;
     if (gb_sql_intern(store, &gb_case_type, measurement, &measurement->case_id))
         return gb_failure();
-    return gb_sql_intern(store, &gb_device_type, &device, &measurement->device_id);
+    return gb_sql_intern(store, &gb_device_type, measurement->device, &measurement->device_id);
 }
 
 gb_status gb_insert_details(gb_store *store, int64_t id, const gb_measurement_record *measurement) {
@@ -115,9 +109,8 @@ gb_status gb_store_mark_compared(gb_store *store, int64_t run_id,
 gb_status gb_store_add_tuning(gb_store *store, const gb_measurement_record *winner,
                               gb_tuning_record tuning) {
     gb_measurement_record row = *winner;
-    gb_short_text found = now();
     row.tuning = tuning;
-    row.tuning.found = found.text;
+    row.tuning.found = now();
     return gb_sql_end(store, gb_sql_begin(store) || gb_intern_case_and_device(store, &row) ||
                                  gb_sql_insert(store, &gb_tuning_type, &row, &row.id));
 }

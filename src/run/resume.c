@@ -212,7 +212,7 @@ gb_status gb_resume_run(gb_store *store, const gb_run_record *record, int64_t wa
         return gb_store_begin_run(store, record, id);
     }
     g_autoptr(GArray) stored = NULL;
-    if (status || gb_load_measurements((gb_stored_run){store, *id}, &stored))
+    if (status || gb_load_stored((gb_stored_run){store, *id}, &stored))
         return gb_failure();
     g_array_append_vals(earlier, stored->data, stored->len);
     gb_progress_notice("resuming run %" PRId64 "; results so far: %u", *id, earlier->len);

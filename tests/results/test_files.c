@@ -81,7 +81,7 @@ static int count_results(const char *path) {
     if (gb_store_open(path, GB_STORE_READ, &store))
         return -1;
     g_autoptr(GArray) all = NULL;
-    int count = gb_load_measurements((gb_stored_run){store, 1}, &all) ? -1 : (int)all->len;
+    int count = gb_load_by_case((gb_stored_run){store, 1}, &all) ? -1 : (int)all->len;
     gb_store_close(store);
     return count;
 }

@@ -59,7 +59,7 @@ static void a_measurement_is_read_as_it_was_written(void **state) {
     assert_ok(gb_store_add_measurement(store, run.id, &written));
 
     g_autoptr(GArray) all = NULL;
-    assert_ok(gb_load_measurements(run, &all));
+    assert_ok(gb_load_by_case(run, &all));
     assert_int_equal(all->len, 1);
     gb_measurement_record *read = (gb_measurement_record *)all->data;
     static const char *const names[] = {"case",        "status",     "origin",
@@ -139,7 +139,8 @@ static void the_summary_agrees_with_the_views(void **state) {
         assert_string_equal(rows_of(&record, GB_STAGE_PER_ITERATION),
                             ask(name, "SELECT median_ns, min_ns, max_ns, samples FROM stage_times "
                                       "ORDER BY first_sequence"));
-        assert_string_equal(text_of("0|%.0f\n", gb_time_until(&record, 0)),
+        g_autoptr(GArray) ends = gb_part_times(&record, GB_END_OF_ITERATION);
+        assert_string_equal(text_of("0|%d\n", (int)g_array_index(ends, gb_part_time, 0).median),
                             ask(name, "SELECT iteration, median_ns FROM objective_times"));
         gb_free_details(&record);
     }
@@ -183,7 +184,7 @@ static void iterations_without_commands_share_the_span_before_them(void **state)
 
 static const char *selected(gb_stored_run run, gb_selector selector) {
     g_autoptr(GArray) all = NULL;
-    assert_ok(gb_load_measurements(run, &all));
+    assert_ok(gb_load_by_case(run, &all));
     const char *text = gb_select(&selector, all) ? gb_error_message() : text_of("%u", all->len);
     return text;
 }
