@@ -60,7 +60,7 @@ static void choose_marks(marking *self, int wanted) {
         int64_t index =
             (self->count + 1) * stretch + (int64_t)gb_uniform_below((gb_draw){.index = i}, stretch);
         double value = gb_array_at(input, index / input->cols, index % input->cols);
-        if (value == 0 || value == self->mark || !(fabs(value) < 0.99 * fmax(most, -least)))
+        if (value == 0 || value == self->mark || !(fabs(value) < 0.95 * fmax(most, -least)))
             continue;
         self->marked[self->count].index = index;
         self->marked[self->count].value = value;
@@ -158,7 +158,7 @@ static gb_status try_marks(marking *self, const GArray *plain, bool *is_in_doubt
     const gb_buffer_copy *computed = NULL;
     bool is_right = false;
     *is_in_doubt = false;
-    if (prepare_marked(self, &marked))
+    if (prepare_marked(self, &marked) || !marked)
         return gb_failure();
     if (!has_same_buffers(plain, marked))
         return GB_OK;
@@ -285,7 +285,7 @@ static gb_status sample_from(gb_trial *trial, const GArray *snapshot, int number
 static gb_status check_output(gb_trial *trial, int number, GArray *before, const GArray *after) {
     const gb_array *output = &trial->got.arrays[number];
     static const unsigned char garbage[] = {GB_FIRST_GARBAGE, 0xc5}; /* huge, and negative */
-    double with[SAMPLES], without[2][SAMPLES];
+    double with[SAMPLES] = {0}, without[2][SAMPLES] = {{0}};
     g_autoptr(GPtrArray) written = g_ptr_array_new();
     for (int round = 0; round < 2; round++) {
         for (size_t i = 0; i < after->len; i++) {
