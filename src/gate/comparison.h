@@ -65,6 +65,9 @@ gb_times gb_pair_times(const gb_pair *pair, int side);
 const char *gb_side_name(int side); /* "baseline" or "candidate" */
 void gb_pair_note(gb_pair *pair, const char *format, ...) GB_PRINTF(2, 3);
 
+/* "1 slower, 3 same", the worst first. */
+const char *gb_count_outcomes(const size_t counts[GB_OUTCOME_COUNT]);
+
 /* Adds to each pair's notes. It reads every datapoint of the slower ones. */
 gb_status gb_explain(gb_comparison *comparison);
 

@@ -97,6 +97,15 @@ static const gb_outcome worst_first[] = {GB_WRONG,        GB_SLOWER,       GB_WO
                                          GB_INCOMPARABLE, GB_INCONCLUSIVE, GB_CHANGED, GB_FASTER,
                                          GB_NEW,          GB_SAME,         GB_CHECKED};
 
+const char *gb_count_outcomes(const size_t counts[GB_OUTCOME_COUNT]) {
+    const char *text = "";
+    GB_EACH (outcome, worst_first, GB_OUTCOME_COUNT)
+        if (counts[*outcome])
+            text = gb_join(text, ", ",
+                           gb_intern("%zu %s", counts[*outcome], gb_outcome_name(*outcome)));
+    return text;
+}
+
 void gb_remark(gb_decision *self, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);

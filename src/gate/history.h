@@ -19,6 +19,7 @@ typedef struct {
 gb_status gb_read_history(gb_store *store, int64_t measurement_id, size_t most, double threshold,
                           gb_history *history);
 void gb_history_free(gb_history *history);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gb_history, gb_history_free)
 
 /* Whether that run was timed in another way than the one before. No change reaches across it. */
 bool gb_timer_changes_at(const gb_history *history, size_t index);

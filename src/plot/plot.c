@@ -1,207 +1,199 @@
 #include "plot/plot.h"
 
+#include <math.h>
 #include <string.h>
-
-#include "base/digest.h"
-#include "format/escape.h"
-#include "plot/figure.h"
-#include "plot/kinds/kinds.h"
-
-typedef struct {
-    const char *name, *caption, *needs;
-    /* One of these: */
-    gb_study_charter *of_study;
-    gb_algorithm_charter *of_algorithm;
-    gb_case_charter *of_case;
-    bool shows_rates;
-} chart_kind;
 
 enum { MOST_CASES_IN_DETAIL = 3 };
 
+typedef struct {
+    const char *name, *caption, *needs;
+    gb_charter *fill;
+    enum { OF_STUDY, OF_ALGORITHM, OF_CASE } scope;
+    bool shows_rates;
+    bool names_untimed; /* in its own way; else a note does */
+} chart_kind;
+
+#define DATAPOINTS "a timed result with datapoints"
+
 static const chart_kind kinds[] = {
-    {"fastest", "What is fastest", "two timed results of one case",
-     .of_algorithm = gb_chart_fastest},
-    {"compare", "Two runs compared", "two runs that share a result", .of_study = gb_chart_compare},
-    {"speedup", "Speed-up", "a timed --baseline, and another result of its case",
-     .of_study = gb_chart_speedup},
+    {"fastest", "What is fastest", "two timed results of one case", gb_chart_fastest,
+     .scope = OF_STUDY, .names_untimed = true},
+    {"compare", "Two runs compared", "two runs that share a result", gb_chart_compare, OF_ALGORITHM,
+     .names_untimed = true},
+    {"speedup", "Speed-up", "a timed --baseline, and another result of its case", gb_chart_speedup,
+     .scope = OF_STUDY, .names_untimed = true},
     {"scaling", "Scaling", "timed results that differ in one parameter or setting alone",
-     .of_study = gb_chart_scaling, .shows_rates = true},
+     gb_chart_scaling, OF_ALGORITHM, .shows_rates = true, .names_untimed = true},
     {"heatmap", "Two sweeps", "timed results that differ in two parameters or settings",
-     .of_algorithm = gb_chart_heatmap, .shows_rates = true},
+     gb_chart_heatmap, OF_ALGORITHM, .shows_rates = true},
     {"roofline", "Roofline on the measured ceilings",
      "floating-point results, and their device's ceilings: gpubench run --suite ceilings",
-     .of_algorithm = gb_chart_roofline},
-    {"time", "Time by variant and device", "a result", .of_algorithm = gb_chart_time,
-     .shows_rates = true},
-    {"stages", "Where the time goes", "a timed result with datapoints", .of_case = gb_chart_stages},
-    {"iterations", "Time per iteration, stacked by stage", "a timed result with datapoints",
-     .of_case = gb_chart_iterations},
-    {"timeline", "Transfers and kernels on a timeline", "a timed result with datapoints",
-     .of_case = gb_chart_timeline},
+     gb_chart_roofline, .scope = OF_ALGORITHM},
+    {"time", "Time by variant and device", "a result", gb_chart_time, OF_ALGORITHM,
+     .shows_rates = true, .names_untimed = true},
+    {"stages", "Where the time goes", DATAPOINTS, gb_chart_stages, OF_CASE, .names_untimed = true},
+    {"iterations", "Time per iteration, stacked by stage", DATAPOINTS, gb_chart_iterations,
+     .scope = OF_CASE},
+    {"timeline", "Transfers and kernels on a timeline", DATAPOINTS, gb_chart_timeline,
+     .scope = OF_CASE},
     {"convergence", "Convergence", "a timed result whose algorithm has an objective",
-     .of_case = gb_chart_convergence},
-    {"error", "Error per iteration", "an ok result that was checked", .of_case = gb_chart_error},
-    {"tradeoff", "Error against speed", "a timed result that was checked",
-     .of_case = gb_chart_tradeoff},
-    {"history", "History", "a result that was timed in two runs of its database",
-     .of_case = gb_chart_history},
+     gb_chart_convergence, .scope = OF_CASE},
+    {"error", "Error per iteration", "an ok result that was checked", gb_chart_error, OF_CASE,
+     .names_untimed = true},
+    {"tradeoff", "Error against speed", "a timed result that was checked", gb_chart_tradeoff,
+     .scope = OF_CASE},
+    {"history", "History", "a result that was timed in two runs of its database", gb_chart_history,
+     .scope = OF_CASE},
 };
 
-static gb_status read_kinds(const char *comma_list, bool *asked) {
-    g_auto(GStrv) wanted = gb_split_commas(comma_list);
-    for (int i = 0, kind = 0; wanted[i]; i++) {
-        if (strcasecmp(wanted[i], "all") == 0)
+static gb_status ask_for(const char *comma_list, bool *asked) {
+    g_auto(GStrv) names = gb_split_commas(comma_list);
+    for (int i = 0, kind = 0; names[i]; i++) {
+        if (strcasecmp(names[i], "all") == 0)
             continue;
-        if (GB_CHOOSE("kind", wanted[i], kinds, &kind))
+        if (GB_CHOOSE("kind", names[i], kinds, &kind))
             return gb_failure();
         asked[kind] = true;
     }
     return GB_OK;
 }
 
-static bool is_brief(const gb_study *study, const gb_chart_options *options) {
-    size_t cases = 0;
-    GB_EACH (problem, study->cases, study->case_count)
-        cases += gb_is_charted(problem);
-    return !options->kinds && cases > MOST_CASES_IN_DETAIL;
-}
-
-static gb_status read_options(const gb_chart_options *options, gb_chart_job *job, bool *asked) {
-    static const char *const times[] = {"total", "kernel"};
-    static const char *const errors[GB_ERROR_KINDS] = {"relative", "absolute", "ulps", "bound"};
-    int time = 0;
-    if ((options->time && GB_CHOOSE("time", options->time, times, &time)) ||
-        (options->error && GB_CHOOSE("error", options->error, errors, &job->error)) ||
-        (options->kinds && read_kinds(options->kinds, asked)) ||
-        ((options->x || options->y) && read_kinds(options->y ? "heatmap" : "scaling", asked)) ||
-        (options->baseline && read_kinds("speedup", asked)))
-        return gb_failure();
-    job->uses_kernel_times = time == 1;
-    job->is_brief = is_brief(job->study, options);
-    job->time_name = job->uses_kernel_times ? "kernel time" : "time";
+static gb_status read_values(gb_plots *plots) {
+    g_autoptr(GPtrArray) keys = g_ptr_array_new();
+    GB_EACH_ENTRY (entry, &plots->study) {
+        json_t *values = json_object();
+        if (entry->record->run->threads > 0)
+            json_object_set_new(values, "threads", json_integer(entry->record->run->threads));
+        json_object_update_new(values, json_loads(entry->record->problem.parameters, 0, NULL));
+        json_object_update_new(values, json_loads(entry->settings, 0, NULL));
+        json_array_append_new(plots->values, values);
+        for (void *at = json_object_iter(values); at; at = json_object_iter_next(values, at))
+            gb_text_index(keys, json_object_iter_key(at));
+    }
+    const char *wanted[] = {plots->options.x, plots->options.y};
+    GB_EACH (name, wanted, G_N_ELEMENTS(wanted))
+        if (*name &&
+            gb_choose("parameter", *name, keys->pdata, keys->len, sizeof(char *), &(int){0}))
+            return gb_failure();
     return GB_OK;
 }
 
-static gb_status add_charts(const chart_kind *kind, const gb_chart_job *job) {
-    const gb_study *study = job->study;
-    size_t before = job->charts->len;
-    gb_status status = kind->of_study ? kind->of_study(job) : GB_OK;
-    for (size_t i = 0; kind->of_algorithm && i < study->algorithm_count && !status; i++)
-        status = kind->of_algorithm(job, &study->algorithms[i]);
-    for (size_t i = 0; kind->of_case && i < study->case_count && !status; i++)
-        status = kind->of_case(job, &study->cases[i]);
-    for (size_t i = job->charts->len; i-- > before;) {
-        gb_chart *chart = job->charts->pdata[i];
-        chart->kind = kind->name;
-        chart->caption = kind->caption;
-        if (chart->panels->len == 0 && chart->rows->len == 0)
-            g_ptr_array_remove_index(job->charts, i);
-    }
-    if (!status && job->is_asked_for && job->charts->len == before)
-        return gb_fail(GB_BAD_INPUT, "a %s plot needs %s", kind->name, kind->needs);
-    return status;
-}
-
-gb_status gb_make_charts(gb_study *study, const gb_chart_options *options, GPtrArray *charts) {
-    gb_chart_job job = {.study = study, .options = options, .charts = charts};
-    bool asked[G_N_ELEMENTS(kinds)] = {0};
-    if (read_options(options, &job, asked) ||
-        (job.uses_kernel_times ? gb_study_use_kernel_times(study)
-                               : gb_study_load_profiles(study)) ||
+static gb_status read_options(gb_plots *plots, bool *asked) {
+    static const char *const times[] = {"total", "kernel"};
+    static const char *const errors[GB_ERROR_KINDS] = {"relative", "absolute", "ulps", "bound"};
+    const gb_chart_options *options = &plots->options;
+    gb_study *study = &plots->study;
+    int time = 0, cases = 0;
+    if ((options->time && GB_CHOOSE("time", options->time, times, &time)) ||
+        (options->error && GB_CHOOSE("error", options->error, errors, &plots->error)) ||
+        (options->kinds && ask_for(options->kinds, asked)) ||
+        ((options->x || options->y) && ask_for(options->y ? "heatmap" : "scaling", asked)) ||
+        (options->baseline && ask_for("speedup", asked)) ||
+        (time ? gb_study_use_kernel_times(study) : gb_study_load_profiles(study)) ||
         gb_study_use_quantity(study, options->value))
         return gb_failure();
-    bool wants_all = !options->kinds || gb_list_allows(options->kinds, "all");
-    job.value_name = study->quantity ? gb_quantity_name(study->quantity) : job.time_name;
+    GB_EACH (problem, study->cases, study->case_count)
+        cases += gb_is_charted(problem);
+    plots->is_brief = !options->kinds && cases > MOST_CASES_IN_DETAIL;
+    plots->uses_kernel_times = time;
+    plots->time_name = time ? "kernel time" : "time";
+    plots->value_name = study->quantity ? gb_quantity_name(study->quantity) : plots->time_name;
+    return read_values(plots);
+}
+
+static gb_status fill_charts(gb_plots *plots, const chart_kind *kind, gb_chart like) {
+    const gb_study *study = &plots->study;
+    size_t count = kind->scope == OF_CASE        ? study->case_count
+                   : kind->scope == OF_ALGORITHM ? study->algorithm_count
+                                                 : 1;
+    for (size_t i = 0; i < count; i++) {
+        gb_chart *chart = gb_add_chart(plots->charts, &like);
+        if (kind->scope == OF_CASE)
+            gb_chart_case(chart, &study->cases[i]);
+        else if (kind->scope == OF_ALGORITHM)
+            gb_chart_algorithm(chart, &study->algorithms[i]);
+        if (kind->fill(chart))
+            return gb_failure();
+        for (size_t j = 0; j < chart->entry_count && !kind->names_untimed; j++)
+            gb_note_untimed(chart, &chart->entries[j], chart->entries[j].label);
+    }
+    return GB_OK;
+}
+
+static gb_status add_charts(gb_plots *plots, const chart_kind *kind, bool is_asked_for) {
+    size_t before = plots->charts->len;
+    if (fill_charts(plots, kind,
+                    (gb_chart){kind->name, kind->caption, .is_asked_for = is_asked_for,
+                               .plots = plots, .study = &plots->study}))
+        return gb_failure();
+    for (size_t i = plots->charts->len; i-- > before;) {
+        const gb_chart *chart = plots->charts->pdata[i];
+        if (chart->panels->len + chart->rows->len == 0 || (chart->is_dull && !is_asked_for))
+            g_ptr_array_remove_index(plots->charts, i);
+    }
+    if (is_asked_for && plots->charts->len == before)
+        return gb_fail(GB_BAD_INPUT, "a %s plot needs %s", kind->name, kind->needs);
+    return GB_OK;
+}
+
+gb_status gb_plots_open(const gb_plot_request *request, gb_plots *plots) {
+    *plots = (gb_plots){.options = request->charts,
+                        .values = json_array(),
+                        .charts = g_ptr_array_new_with_free_func(gb_free_chart)};
+    bool asked[G_N_ELEMENTS(kinds)] = {0};
+    if (gb_study_open(request->database, request->runs, request->run_count, &request->selector,
+                      &plots->study))
+        return gb_failure();
+    if (!*request->out)
+        return gb_fail(GB_BAD_INPUT, "--out needs a name");
+    if (plots->study.entry_count == 0)
+        return gb_fail(GB_BAD_INPUT, "there are no results to plot");
+    if (read_options(plots, asked))
+        return gb_failure();
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
-        bool has_value = kinds[i].shows_rates || study->quantity == GB_SHOW_TIME;
+        bool has_value = kinds[i].shows_rates || plots->study.quantity == GB_SHOW_TIME;
         if (asked[i] && !has_value)
             return gb_fail(GB_BAD_INPUT, "--value goes with time, scaling and heatmap, not %s",
                            kinds[i].name);
-        job.is_asked_for = asked[i];
-        bool suits = wants_all && has_value && !(job.is_brief && kinds[i].of_case);
-        if ((asked[i] || suits) && add_charts(&kinds[i], &job))
+        bool suits = gb_list_allows(plots->options.kinds, "all") && has_value &&
+                     !(plots->is_brief && kinds[i].scope == OF_CASE);
+        if ((asked[i] || suits) && add_charts(plots, &kinds[i], asked[i]))
             return gb_failure();
     }
     return GB_OK;
 }
 
-/* ---- From charts to image files, through gnuplot ---- */
-
-enum { LONGEST_SUBJECT = 160, LONGEST_VARIETY = 40, MOST_SCRIPTS = 256 };
-
-static bool is_taken(const GArray *images, const char *name) {
-    GB_EACH_IN (const gb_image, image, images)
-        if (strcasecmp(image->name, name) == 0)
-            return true;
-    return false;
+void gb_plots_close(gb_plots *plots) {
+    g_ptr_array_unref(plots->charts);
+    g_clear_pointer(&plots->changes, g_array_unref);
+    json_decref(plots->values);
+    gb_study_close(&plots->study);
 }
 
-/* It is named SUBJECT.KIND[-VARIETY][.NUMBER]. A subject that is cut short gets a digest. */
-static gb_image new_image(const GArray *images, const gb_chart *chart) {
-    g_autofree char *subject = gb_harmless_name(chart->subject, LONGEST_SUBJECT);
-    g_autofree char *variety =
-        gb_harmless_name(chart->variety ? chart->variety : "", LONGEST_VARIETY);
-    size_t length = strlen(chart->subject);
-    g_autofree char *plain = g_strdup_printf(
-        "%s%s%.*s.%s%s%s", subject, length > LONGEST_SUBJECT ? "-" : "",
-        length > LONGEST_SUBJECT ? 8 : 0, gb_digest_bytes(chart->subject, length).hex, chart->kind,
-        *variety ? "-" : "", variety);
-    gb_image image = {.chart = chart};
-    g_strlcpy(image.name, plain, sizeof image.name);
-    for (int number = 2; is_taken(images, image.name); number++)
-        g_snprintf(image.name, sizeof image.name, "%s.%d", plain, number);
-    return image;
-}
-
-static gb_status write_figures(const gb_chart *chart, const gb_page *page, const char *folder,
-                               GArray *images) {
-    size_t next = 0;
-    do {
-        const gb_image image = new_image(images, chart);
-        gb_append(images, &image);
-        gb_figure figure = gb_new_figure(page);
-        next = gb_lay_out_chart(&figure, chart, next);
-        if (gb_figure_save(&figure, folder, image.name))
-            return gb_failure();
-    } while (next);
-    return GB_OK;
-}
-
-static gb_status run_gnuplot(const char *folder, const gb_image *images, size_t count) {
-    g_autoptr(GPtrArray) arguments = gb_new_memory();
-    gb_keep_text(arguments, "gnuplot");
-    /* The user's ~/.gnuplot would make the image differ from machine to machine. */
-    gb_keep_text(arguments, "--default-settings");
-    for (size_t i = 0; i < count; i++)
-        gb_keep_text(arguments, "%s.gp", images[i].name);
-    g_ptr_array_add(arguments, NULL);
-    /* Our scripts are UTF-8, and in another locale gnuplot warns that it cannot convert them. */
-    g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "LC_ALL", "C.UTF-8", true);
-    g_autoptr(GError) error = NULL;
-    g_autofree char *printed = NULL;
-    int outcome = 0;
-    g_spawn_sync(folder, (char **)arguments->pdata, environment, G_SPAWN_SEARCH_PATH, NULL, NULL,
-                 &printed, NULL, &outcome, &error);
-    if (g_error_matches(error, G_SPAWN_ERROR, G_SPAWN_ERROR_NOENT))
-        return gb_fail(GB_UNSUPPORTED, "plots need gnuplot, which is not on the PATH; on Debian or "
-                                       "Ubuntu: sudo apt-get install gnuplot-nox");
-    if (error)
-        return gb_fail(GB_FAILED, "cannot start gnuplot: %s", error->message);
-    fputs(printed, stderr);
-    return outcome ? gb_fail(GB_FAILED, "gnuplot could not draw the plots in %s", folder) : GB_OK;
-}
-
-gb_status gb_render_charts(const GPtrArray *charts, const gb_page *page, const char *folder,
-                           GArray *images) {
-    for (size_t i = 0; i < charts->len; i++)
-        if (write_figures(charts->pdata[i], page, folder, images))
-            return gb_failure();
-    /* Starting gnuplot costs five times as much as a plot. Scripts that share a start look the
-     * same, but their images can differ in a few bytes from those that they draw alone. */
-    size_t batch = page->is_embedded ? MOST_SCRIPTS : 1;
-    for (size_t i = 0; i < images->len; i += batch)
-        if (run_gnuplot(folder, &g_array_index(images, gb_image, i), MIN(batch, images->len - i)))
-            return gb_failure();
+/* A name, or a width in mm, cm, in, pt or px. */
+static gb_status read_size(const char *size, gb_page *page) {
+    enum { LEAST_WIDTH = 240, MOST_WIDTH = 4000 };
+    static const struct {
+        const char *name, *length;
+    } sizes[] = {{"screen", "880px"}, {"page", "7in"}, {"column", "3.33in"}};
+    static const struct {
+        const char *name;
+        double pixels;
+    } units[] = {{"px", 1}, {"mm", 96 / 25.4}, {"cm", 96 / 2.54}, {"in", 96}, {"pt", 96 / 72.27}};
+    int named = -1, unit = 0;
+    if (g_ascii_isalpha(*size) && GB_CHOOSE("size", size, sizes, &named))
+        return gb_failure();
+    char *rest = NULL;
+    double width = strtod(named < 0 ? size : sizes[named].length, &rest);
+    width *= GB_CHOOSE("unit", rest + strspn(rest, " "), units, &unit) ? 0 : units[unit].pixels;
+    if (!(width >= LEAST_WIDTH && width <= MOST_WIDTH))
+        return gb_fail(
+            GB_BAD_INPUT,
+            "--size must be screen, page, column, or a width from 2.5in to 40in with its "
+            "unit (mm, cm, in, pt or px), not \"%s\"",
+            size);
+    page->width = round(width);
+    page->font = units[unit].pixels == 1 && width >= 480 ? GB_SCREEN_FONT : GB_PAPER_FONT;
     return GB_OK;
 }
 
@@ -209,29 +201,21 @@ gb_status gb_write_plots(const gb_plot_request *request, const char *image, cons
                          FILE *listing) {
     gb_page page = {.title = request->title};
     if (GB_CHOOSE("image format", image, gb_image_extensions, &page.format) ||
-        gb_parse_page_size(size, &page))
+        read_size(size, &page))
         return gb_failure();
-    if (!*request->out)
-        return gb_fail(GB_BAD_INPUT, "--out needs a folder's name");
-    g_auto(gb_study) study = {0};
-    if (gb_study_open(request->database, request->runs, request->run_count, &request->selector,
-                      &study))
+    g_auto(gb_plots) plots = {0};
+    if (gb_plots_open(request, &plots))
         return gb_failure();
-    if (study.entry_count == 0)
-        return gb_fail(GB_BAD_INPUT, "there are no results to plot");
-    g_autoptr(GPtrArray) charts = gb_new_charts();
-    g_autoptr(GArray) images = GB_ARRAY_OF(gb_image);
-    if (gb_make_charts(&study, &request->charts, charts))
-        return gb_failure();
-    if (charts->len == 0)
+    if (plots.charts->len == 0)
         return gb_fail(GB_BAD_INPUT, "these results were only checked, and have no time to plot");
-    if (gb_render_charts(charts, &page, request->out, images))
+    if (gb_render_charts(plots.charts, &page, request->out))
         return gb_failure();
-    if (is_brief(&study, &request->charts))
+    if (plots.is_brief)
         fputs("gpubench: --case or --kind all adds the plots of single cases\n", stderr);
     const char *const endings[] = {"gp", "dat", gb_image_extensions[page.format]};
-    GB_EACH_IN (const gb_image, each, images)
-        GB_EACH (ending, endings, G_N_ELEMENTS(endings))
-            fprintf(listing, "%s/%s.%s\n", request->out, each->name, *ending);
+    GB_EACH_CHART (chart, &plots)
+        GB_EACH (name, (char **)(*chart)->images->pdata, (*chart)->images->len)
+            GB_EACH (ending, endings, G_N_ELEMENTS(endings))
+                fprintf(listing, "%s/%s.%s\n", request->out, *name, *ending);
     return GB_OK;
 }

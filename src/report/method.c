@@ -2,128 +2,85 @@
  * it. */
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
-#include "base/text.h"
 #include "report/report.h"
-#include "results/load.h"
+
+static const struct {
+    const char *name, *check;
+} promises[] = {
+    {"exact", "had to match it bit for bit"},
+    {"reproducible",
+     "had to lie within a stated bound of it and give the same bits on every device"},
+    {"tolerance", "had to lie within a stated bound of it"},
+};
 
 typedef struct {
-    size_t timed, exact, reproducible, tolerance, unchecked, scripted, throttled, unbelieved;
-    int64_t least_repetitions, most_repetitions, least_processes, most_processes;
+    size_t promised[G_N_ELEMENTS(promises)], unchecked, scripted, throttled, unbelieved;
+    gb_axis repetitions, processes; /* their ranges, among the timed */
 } facts;
 
-static void widen(int64_t *least, int64_t *most, int64_t value) {
-    *least = *most && *least < value ? *least : value;
-    *most = *most > value ? *most : value;
-}
-
-static void add_facts(const gb_measurement_record *record, facts *known) {
-    if (record->origin == GB_ORIGIN_PEER) {
-        known->scripted++;
-        return;
-    }
-    known->exact += strcmp(record->promise, "exact") == 0;
-    known->reproducible += strcmp(record->promise, "reproducible") == 0;
-    known->tolerance += strcmp(record->promise, "tolerance") == 0;
-    known->unchecked += record->origin == GB_ORIGIN_TOOL;
-    if (isnan(record->median))
-        return;
-    known->timed++;
-    known->throttled += record->figures.throttled;
-    known->unbelieved += record->figures.unbelieved;
-    widen(&known->least_repetitions, &known->most_repetitions, record->figures.believed);
-    widen(&known->least_processes, &known->most_processes, record->process_count);
-}
-
-static facts facts_of(const gb_study *study, const gb_study_run *run) {
+static facts facts_of(const gb_report *report) {
     facts known = {0};
-    for (size_t i = 0; i < study->entry_count; i++)
-        if (study->entries[i].run == run)
-            add_facts(study->entries[i].record, &known);
+    GB_EACH_ENTRY (entry, report->study) {
+        const gb_measurement_record *record = entry->record;
+        known.scripted += entry->run == report->run && record->origin == GB_ORIGIN_PEER;
+        if (entry->run != report->run || record->origin == GB_ORIGIN_PEER)
+            continue;
+        for (size_t i = 0; i < G_N_ELEMENTS(promises); i++)
+            known.promised[i] += g_str_equal(record->promise, promises[i].name);
+        known.unchecked += gb_entry_is_unchecked(entry);
+        if (isnan(record->median))
+            continue;
+        known.throttled += record->figures.throttled;
+        known.unbelieved += record->figures.unbelieved;
+        gb_axis_include(&known.repetitions, record->figures.believed, NAN);
+        gb_axis_include(&known.processes, record->process_count, NAN);
+    }
     return known;
 }
 
-static void write_range(int64_t least, int64_t most, FILE *out) {
-    if (least < most)
-        gb_markup(out, "%zu to ", (size_t)least);
-    gb_markup(out, "%zu", (size_t)most);
+static const char *range_text(gb_axis range) {
+    return gb_join(range.least < range.most ? gb_intern("%.0f", range.least) : "", " to ",
+                   gb_intern("%.0f", range.most));
 }
 
-static gb_status write_devices(const gb_study *study, const gb_study_run *run, FILE *out) {
-    const char *separator = " The devices were ";
-    g_autoptr(GArray) devices = NULL;
-    gb_status status = gb_load_devices(run->stored, &devices);
-    const gb_device_info *device = (const gb_device_info *)devices->data;
-    for (size_t i = 0; i < devices->len; i++, device++) {
-        bool is_selected = false;
-        for (size_t j = 0; j < study->device_count; j++)
-            is_selected |= strcmp(study->devices[j]->record->device->id, device->id) == 0;
-        if (!is_selected || !*device->name)
-            continue;
-        gb_markup(out, "%s%s as <i>%s</i>", separator, device->name, device->id);
-        if (*device->driver)
-            gb_markup(out, " (%s)", device->driver);
-        separator = "; ";
-    }
-    fputs(*separator == ';' ? "." : "", out);
-    return status;
+static void write_checks(gb_report *report, const facts *known) {
+    const char *checks = "";
+    for (size_t i = 0; i < G_N_ELEMENTS(promises); i++)
+        if (known->promised[i])
+            checks =
+                gb_join(checks, "; ", gb_join(promises[i].name, " variants ", promises[i].check));
+    if (*checks || !known->scripted)
+        HTML(" %s. %s",
+             gb_join("Every iteration of each result was checked against a plain C reference", ": ",
+                     checks),
+             known->processes.has_values ? "The outputs of every timed repetition were checked "
+                                           "too, and no time is reported for a result that failed."
+                                         : "Nothing was timed.");
 }
 
-static void write_checks(const facts *known, FILE *out) {
-    fputs(" Every iteration of each result was checked against a plain C reference", out);
-    const struct {
-        size_t count;
-        const char *text;
-    } promises[] = {
-        {known->exact, "exact variants had to match it bit for bit"},
-        {known->reproducible, "reproducible variants had to lie within a stated bound of it and "
-                              "give the same bits on every device"},
-        {known->tolerance, "tolerance variants had to lie within a stated bound of it"},
-    };
-    const char *separator = ": ";
-    for (size_t i = 0; i < sizeof promises / sizeof *promises; i++) {
-        if (promises[i].count) {
-            gb_markup(out, "%s%s", separator, promises[i].text);
-            separator = "; ";
-        }
-    }
-    fputs(known->timed ? ". The outputs of every timed repetition were checked too, and no time is "
-                         "reported for a result that failed."
-                       : ". Nothing was timed.",
-          out);
-}
-
-static void write_timing(const facts *known, bool flushes_cache, FILE *out) {
-    fputs(" A time is the span from a repetition's first command to the end of its last, after a "
-          "warm-up, "
-          "without compilation or the upload of a resident input.",
-          out);
-    fputs(flushes_cache ? " The last-level cache was flushed before each repetition."
-                        : " Caches were left warm between repetitions.",
-          out);
-    fputs(" Each result has ", out);
-    write_range(known->least_repetitions, known->most_repetitions, out);
-    fputs(known->most_repetitions > 1 ? " repetitions in " : " repetition in ", out);
-    write_range(known->least_processes, known->most_processes, out);
-    fputs(known->most_processes > 1 ? " processes. We report the median of the processes' medians"
-                                    : " process. We report their median",
-          out);
-    fputs(known->most_repetitions == 1 ? "."
-                                       : ", with a 95% confidence interval from order statistics "
-                                         "(the range, for fewer than six "
-                                         "values).",
-          out);
-    if (known->most_processes == 1 && known->most_repetitions > 1)
-        fputs(" That interval does not include the spread between processes.", out);
+static void write_timing(gb_report *report, const facts *known) {
+    bool has_repetitions = known->repetitions.most > 1, has_processes = known->processes.most > 1;
+    HTML(" A time is the span from a repetition's first command to the end of its last, after a "
+         "warm-up, without compilation or the upload of a resident input. %s between repetitions.",
+         report->run->record.flushes_cache ? "The last-level cache was flushed"
+                                           : "Caches were left warm");
+    HTML(" Each result has %s repetition%s in %s ", range_text(known->repetitions),
+         has_repetitions ? "s" : "", range_text(known->processes));
+    HTML(has_processes ? "processes. We report the median of the processes' medians"
+                       : "process. We report their median");
+    HTML(has_repetitions ? ", with a 95%% confidence interval from order statistics (the range, "
+                           "for fewer than six values)."
+                         : ".");
+    if (has_repetitions && !has_processes)
+        HTML(" That interval does not include the spread between processes.");
     if (known->throttled)
-        gb_markup(out, " Throttled repetitions (%zu) were kept.", known->throttled);
+        HTML(" Throttled repetitions (%zu) were kept.", known->throttled);
     if (known->unbelieved)
-        gb_markup(out, " Repetitions with implausible device events (%zu) were left out.",
-                  known->unbelieved);
+        HTML(" Repetitions with implausible device events (%zu) were left out.", known->unbelieved);
 }
 
-static void write_clock(const char *device, gb_clock clock, FILE *out) {
+static void write_clock(gb_report *report, const char *device, gb_clock clock) {
     static const char *const sources[] = {
         [GB_TIMER_RAW] =
             "device events, whose cost they include, as they do that of writing back the flush",
@@ -132,73 +89,77 @@ static void write_clock(const char *device, gb_clock clock, FILE *out) {
         [GB_TIMER_CUPTI] = "the driver's records (CUPTI)",
         [GB_TIMER_EVENTS] = "device events",
         [GB_TIMER_MIXED] = "several timers"};
-    gb_markup(out, " On <i>%s</i>, times come from %s", device, sources[clock.timer]);
+    HTML(" On <i>%s</i>, times come from %s", device, sources[clock.timer]);
     if (clock.timer == GB_TIMER_EVENTS)
-        gb_markup(out, ", less their measured cost of %s",
-                  gb_duration_text((double)clock.overhead).text);
+        HTML(", less their measured cost of %s", gb_duration_text((double)clock.overhead).text);
     if (clock.tick)
-        gb_markup(
-            out, "; that clock ticks every %s, and its floor, the time of an empty command, is %s",
-            gb_duration_text((double)clock.tick).text, gb_duration_text((double)clock.floor).text);
-    fputc('.', out);
+        HTML("; that clock ticks every %s, and its floor, the time of an empty command, is %s",
+             gb_duration_text((double)clock.tick).text, gb_duration_text((double)clock.floor).text);
+    HTML(".");
+}
+
+static void write_devices(gb_report *report) {
+    g_autoptr(GHashTable) written = g_hash_table_new(NULL, NULL);
+    GB_EACH_ENTRY (entry, report->study) {
+        const gb_device_info *device = entry->record->device;
+        if (entry->run != report->run || !*device->name ||
+            !g_hash_table_add(written, (void *)device))
+            continue;
+        HTML("%s%s as <i>%s</i>", g_hash_table_size(written) == 1 ? " The devices were " : "; ",
+             device->name, device->id);
+        if (*device->driver)
+            HTML(" (%s)", device->driver);
+    }
+    HTML("%s", g_hash_table_size(written) ? "." : "");
 }
 
 /* Of the first result for each device and timer. */
-static void write_clocks(const gb_study *study, const gb_study_run *run, FILE *out) {
-    g_autoptr(GHashTable) written = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    GB_EACH (entry, study->entries, study->entry_count) {
+static void write_clocks(gb_report *report) {
+    g_autoptr(GHashTable) written = g_hash_table_new(NULL, NULL);
+    GB_EACH_ENTRY (entry, report->study) {
         const gb_measurement_record *record = entry->record;
-        if (entry->run == run && record->clock.timer &&
+        if (entry->run == report->run && record->clock.timer &&
             g_hash_table_add(written,
-                             g_strdup_printf("%s %d", record->device->id, record->clock.timer)))
-            write_clock(record->device->id, record->clock, out);
+                             (char *)gb_intern("%s %d", record->device->id, record->clock.timer)))
+            write_clock(report, record->device->id, record->clock);
     }
 }
 
-gb_status gb_html_method(const gb_study *study, const gb_study_run *run, FILE *out) {
-    const gb_run_record *record = &run->record;
-    const facts known = facts_of(study, run);
+gb_status gb_html_method(gb_report *report) {
+    const gb_run_record *run = &report->run->record;
+    const facts known = facts_of(report);
     if (known.unchecked) {
-        fputs("These times were imported from another tool's output. gpubench neither measured "
-              "them nor checked the results.",
-              out);
+        HTML("<p>These times were imported from another tool's output. gpubench neither measured "
+             "them nor checked the results.</p>\n");
         return GB_OK;
     }
-    gb_markup(out, "We measured with gpubench %s on %s", record->version,
-              gb_format_short("%.10s", record->started).text);
-    if (*record->system)
-        gb_markup(out, ", under %s", record->system);
-    if (record->threads > 0)
-        gb_markup(out, ", with %zu CPU thread%s", (size_t)record->threads,
-                  gb_plural(record->threads));
-    fputc('.', out);
-    if (write_devices(study, run, out))
-        return gb_failure();
-    if (known.exact + known.reproducible + known.tolerance || !known.scripted)
-        write_checks(&known, out);
-    if (known.timed)
-        write_timing(&known, record->flushes_cache, out);
-    write_clocks(study, run, out);
+    HTML("<p>We measured with gpubench %s on %s", run->version,
+         gb_join(gb_intern("%.10s", run->started), ", under ", run->system));
+    HTML(run->threads > 0 ? ", with %s." : ".", gb_counted(run->threads, "CPU thread").text);
+    write_devices(report);
+    write_checks(report, &known);
+    if (known.processes.has_values)
+        write_timing(report, &known);
+    write_clocks(report);
     if (known.scripted)
-        gb_markup(out,
-                  " Results imported from peers (%zu) are an exception: their own scripts timed "
-                  "them, and only their final outputs were checked.",
-                  known.scripted);
+        HTML(" Results imported from peers (%zu) are an exception: their own scripts timed "
+             "them, and only their final outputs were checked.",
+             known.scripted);
+    HTML("</p>\n");
     return GB_OK;
 }
 
-gb_status gb_html_replay(const gb_study *study, const gb_study_run *run, FILE *out) {
-    gb_short_text id = gb_format_short("%" PRId64, run->stored.id);
-    g_autofree char *replay =
-        GB_SHELL_WORDS("gpubench", "replay", id.text, "--db", gb_store_path(run->stored.store));
-    if (facts_of(study, run).unchecked)
-        fputs("Imported results cannot be replayed.", out);
-    else
-        gb_markup(out,
-                  "This runs it again from the database, holds each variant to its promise, and "
-                  "lists what differs in the environment:<code class=\"block\">%s</code>",
-                  replay);
-    if (*run->record.command)
-        gb_markup(out, " It was made by:<code class=\"block\">%s</code>", run->record.command);
+gb_status gb_html_replay(gb_report *report) {
+    gb_stored_run run = report->run->stored;
+    g_autofree char *replay = GB_SHELL_WORDS("gpubench", "replay", gb_intern("%" PRId64, run.id),
+                                             "--db", gb_store_path(run.store));
+    HTML(facts_of(report).unchecked
+             ? "<p>Imported results cannot be replayed."
+             : "<p>This runs it again from the database, holds each variant to its promise, and "
+               "lists what differs in the environment:<code class=\"block\">%s</code>",
+         replay);
+    HTML(*report->run->record.command ? " It was made by:<code class=\"block\">%s</code></p>\n"
+                                      : "</p>\n",
+         report->run->record.command);
     return GB_OK;
 }

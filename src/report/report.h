@@ -2,9 +2,6 @@
 #ifndef GB_REPORT_REPORT_H
 #define GB_REPORT_REPORT_H
 
-#include <stdio.h>
-
-#include "base/text.h"
 #include "format/escape.h"
 #include "plot/plot.h"
 
@@ -15,19 +12,24 @@ gb_status gb_write_report(const gb_plot_request *request, FILE *listing);
 /* ---- Its parts ---- */
 
 typedef struct {
+    gb_plots *plots;
     const gb_study *study;
-    const GPtrArray *charts;
-    FILE *out;
+    const gb_study_run *run; /* in a section that each run has */
+    const char *folder;      /* of the drawn plots */
+    const char *obstacle;    /* why there are none; else NULL */
+    GString *html;
 } gb_report;
 
-typedef gb_status gb_section_writer(const gb_report *report);
-gb_section_writer gb_html_findings, gb_html_agreement, gb_html_plots, gb_html_tables;
-gb_section_writer gb_html_summary_plots; /* none without gnuplot, which gb_html_plots reports */
+/* Appends to `report`. The text of each %s is escaped. */
+#define HTML(...) gb_append_escaped(report->html, gb_escape_xml, __VA_ARGS__)
 
-typedef gb_status gb_run_writer(const gb_study *study, const gb_study_run *run, FILE *out);
-gb_run_writer gb_html_environment, gb_html_method, gb_html_replay;
+typedef gb_status gb_html_section(gb_report *report);
+gb_html_section gb_html_findings, gb_html_agreement, gb_html_tables, gb_html_environment,
+    gb_html_method, gb_html_replay;
+
+gb_status gb_html_figures(gb_report *report, const gb_chart *chart);
 
 /* An element that holds its device, with its colour and, if wanted, its model. */
-void gb_html_device(const char *element, const gb_entry *entry, bool has_model, FILE *out);
+void gb_html_device(gb_report *report, const char *element, const gb_entry *entry, bool has_model);
 
 #endif

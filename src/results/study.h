@@ -123,9 +123,10 @@ static inline bool gb_entry_is_unchecked(const gb_entry *entry) {
 /* NULL if it did not run there. */
 const gb_entry *gb_entry_on(const gb_study_variant *variant, size_t device_index);
 
-/* Whether both have an interval, and the first lies wholly below the second. */
+/* Whether the first lies wholly below the second. Without an interval on either side that takes a
+ * factor of 3, as it does in a gate. */
 static inline bool gb_is_clearly_less(gb_time a, gb_time b) {
-    return a.low < a.high && a.high < b.low && b.low < b.high;
+    return a.high > 0 && a.high * (a.low < a.high && b.low < b.high ? 1 : 3) < b.low;
 }
 
 /* A variant is no rival of itself on the same model of GPU, as through CUDA and OpenCL. */

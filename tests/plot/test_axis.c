@@ -4,8 +4,7 @@
 #include <string.h>
 
 #include "format/numbers.h"
-#include "plot/axis.h"
-#include "plot/page.h"
+#include "plot/figure.h"
 #include "support/test.h"
 
 static double uniform(double least, double most) {
@@ -43,10 +42,11 @@ static void tics_are_distinct_apart_and_enough_to_read_the_scale(void **state) {
         bool is_time = trial % 2, is_horizontal = trial / 2 % 2 && is_time;
         gb_axis axis = {.unit = is_time ? GB_UNIT_TIME : GB_UNIT_NUMBER, .is_log = trial / 4 % 2};
         double least = pow(10, is_time ? uniform(1, 9) : uniform(-40, 20));
-        gb_axis_include(&axis, least);
-        gb_axis_include(&axis, trial % 50 ? least * pow(10, pow(10, uniform(-2, 0.8))) : least);
-        gb_axis_include(&axis, !is_time && axis.is_log && trial % 3 == 0 ? 0 : NAN);
-        gb_axis_include(&axis, INFINITY);
+        gb_axis_include(&axis, least, NAN);
+        gb_axis_include(&axis, trial % 50 ? least * pow(10, pow(10, uniform(-2, 0.8))) : least,
+                        NAN);
+        gb_axis_include(&axis, !is_time && axis.is_log && trial % 3 == 0 ? 0 : NAN, NAN);
+        gb_axis_include(&axis, INFINITY, NAN);
         check_scale(&axis, is_horizontal ? uniform(170, 900) : uniform(95, 300), is_horizontal);
     }
 }
@@ -57,8 +57,8 @@ static void extreme_ranges_still_give_an_axis(void **state) {
         {5e-324, 1e-320}, {1e-300, 1.7e308}, {1, 1 + 1e-15}, {-1.7e308, 1.7e308}, {0, 0}};
     for (size_t i = 0; i < 2 * LENGTH(ranges); i++) {
         gb_axis axis = {.is_log = i % 2};
-        gb_axis_include(&axis, ranges[i / 2][0]);
-        gb_axis_include(&axis, ranges[i / 2][1]);
+        gb_axis_include(&axis, ranges[i / 2][0], NAN);
+        gb_axis_include(&axis, ranges[i / 2][1], NAN);
         gb_scale scale = gb_fit_axis(&axis, 100, 13, false);
         assert_true(isfinite(scale.end - scale.start) && (scale.start > 0 || !axis.is_log));
         assert_true(strtod(text_of("%.12g", scale.start), NULL) <

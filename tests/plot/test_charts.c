@@ -174,7 +174,7 @@ static void awkward_text_stays_text_in_every_kind(void **state) {
 static void a_swept_setting_is_named_coloured_and_can_be_the_baseline(void **state) {
     (void)state;
     make_sweep_database("sweep.db", 2);
-    static const char *const kinds[] = {"fastest", "time", "scaling --x n"};
+    static const char *const kinds[] = {"time", "scaling --x n"};
     for (size_t i = 0; i < LENGTH(kinds); i++) {
         const char *files = plotted(text_of("--db sweep.db --kind %s", kinds[i]));
         for (int ts = 8; ts <= 32; ts *= 2)
@@ -191,6 +191,15 @@ static void a_swept_setting_is_named_coloured_and_can_be_the_baseline(void **sta
 
     plotted("--db sweep.db --kind time");
     assert_string_equal(shell(0, "grep -h 'set xtics' out/*.gp | sort -u | wc -l"), "1\n");
+}
+
+static void the_fastest_stand_over_their_leads(void **state) {
+    (void)state;
+    make_sweep_database("leads.db", 2);
+    const char *files = plotted("--db leads.db --kind fastest");
+    assert_contains(files, "<kmeans: no clear winner>\n<tiled ts=16 ≈ tiled ts=32>\n<n=1024>\n");
+    assert_contains(files, "<kmeans: tiled ts=32 on H100 80GB HBM3>\n<2.00× tiled "
+                           "ts=16>\n<n=2048>\n<77.5 µs>\n<4.00× tiled ts=8>");
 }
 
 static void rates_are_an_axis_and_two_sweeps_a_heat_map(void **state) {
@@ -219,6 +228,7 @@ static void many_cases_leave_a_handful_of_plots(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_swept_setting_is_named_coloured_and_can_be_the_baseline),
+        cmocka_unit_test(the_fastest_stand_over_their_leads),
         cmocka_unit_test(rates_are_an_axis_and_two_sweeps_a_heat_map),
         cmocka_unit_test(many_cases_leave_a_handful_of_plots),
         cmocka_unit_test(without_options_it_picks_what_suits_the_run),

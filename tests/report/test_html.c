@@ -21,7 +21,7 @@ static void findings_come_first_and_the_replay_last(void **state) {
         "centroids[1] is 2, not 3",
         "Slower over the history",
         "+25% at run 10",
-        "kmeans: <b>fused on cuda:0</b>, in 3 of 3 cases",
+        "kmeans: <b>fused on H100 80GB HBM3</b>, in 3 of 3 cases",
         "<h2>Agreement</h2>",
         "<img alt=\"Time by variant and device: kmeans: n=1024, k=4\"",
         "<td class=\"fastest\">93.0 µs <small>±6.5%</small>",
@@ -63,7 +63,7 @@ static void regressions_are_against_the_run_before(void **state) {
     assert_contains(reported("after"), "<h3>1 result regressed from run 9 to after</h3>");
     assert_contains(reported("after before"), "<h3>Nothing regressed from after to before</h3>");
     assert_null(strstr(reported("before"), "Slower over the history"));
-    assert_contains(reported("ceilings after"), "<h3>No earlier run to compare with</h3>");
+    assert_contains(reported("ceilings after"), "There is no earlier run to compare with");
     shell(0, "cp results/gpubench.db few.db");
     ask("few.db", "DELETE FROM processes WHERE process > 0; DELETE FROM runs WHERE id < 9");
     assert_contains(reported("few.db:after"), "<h3>No regression is proven from ");
@@ -117,18 +117,34 @@ static void a_winner_is_named_only_where_the_intervals_say_so(void **state) {
     (void)state;
     make_sweep_database("sweep.db", 2);
     const char *html = reported("--db sweep.db");
-    assert_contains(html, "<b>tiled ts=32 on cuda:0</b>, in 1 of 2 cases");
+    assert_contains(html, "<b>tiled ts=32 on H100 80GB HBM3</b>, in 1 of 2 cases");
     assert_contains(html, "1.02× as long, but the intervals show no winner");
     assert_contains(html, "inertia: too close to tell");
     assert_null(strstr(html, "<b>tiled ts=16"));
     assert_int_equal(count_of(html, "<td class=\"fastest\">"), 1);
     assert_contains(shell(0, "$gpubench report --db sweep.db --kind fastest && sed "
                              "'/<h2>Agreement/q' results/report.html"),
-                    "<img alt=\"What is fastest: kmeans\"");
+                    "<img alt=\"What is fastest: The fastest in each case\"");
+}
+
+static void one_gpu_through_two_apis_is_not_its_own_rival(void **state) {
+    (void)state;
+    shell(0, "cp results/gpubench.db tie.db");
+    const char *tie =
+        "UPDATE measurements SET median_ns = 93001, median_low_ns = 90000, median_high_ns = 96000 "
+        "WHERE median_ns > 0 AND variant = 'fused' AND device = '%s'";
+    const char *options = "rich --db tie.db --case '*=4096/*'";
+    ask("tie.db", text_of(tie, "opencl:1"));
+    const char *html = reported(options);
+    assert_contains(html, "<li>kmeans: <b>fused on H100 80GB HBM3</b></li>");
+    assert_int_equal(count_of(html, "<td class=\"fastest\">"), 2);
+    ask("tie.db", text_of(tie, "cpu"));
+    assert_contains(reported(options), "<li>kmeans: the intervals show no winner</li>");
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(one_gpu_through_two_apis_is_not_its_own_rival),
         cmocka_unit_test(a_winner_is_named_only_where_the_intervals_say_so),
         cmocka_unit_test(findings_come_first_and_the_replay_last),
         cmocka_unit_test(a_wrong_result_spoils_its_devices_agreement),
