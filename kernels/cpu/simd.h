@@ -67,7 +67,12 @@ FUNCTION reals magnitude(reals x) {
  *   if_less(a, b, x, y)       a < b ? x : y
  *   lanes_at_most(a, b)       a bit for each lane where a <= b, so none for a NaN
  *   lanes_equal(a, b)         the same for a == b
+ *   is_zero(x)                whether every bit is
+ *   add_product(a, b, c)      a b + c, fused only where that is fast
  *   load_first(from, count)   their bits, and zero in the other lanes, whose memory is not touched
+ *   load_halves(a, b, count)  the same for each half of a vector
+ *   or_xor(a, b, c)           a | (b ^ c)
+ *   load_bytes, store_bytes   between a byte and a lane
  *   even_lanes, odd_lanes     of a followed by b */
 #define ALL_LANES ((1U << LANES) - 1)
 
@@ -76,6 +81,19 @@ FUNCTION reals magnitude(reals x) {
 #define multiply_add BY_TYPE(_mm512_fmadd_)
 #define lesser BY_TYPE(_mm512_min_)
 #define greater BY_TYPE(_mm512_max_)
+#define add_product multiply_add
+
+#define or_xor(a, b, c) _mm512_ternarylogic_epi32((__m512i)(a), (__m512i)(b), (__m512i)(c), 0xf6)
+
+FUNCTION reals load_halves(const real *a, const real *b, int count) {
+    unsigned mask = (1U << count) - 1;
+    return BY_TYPE(_mm512_mask_loadu_)(BY_TYPE(_mm512_maskz_loadu_)(mask, a), mask << LANES / 2,
+                                       b - LANES / 2);
+}
+
+FUNCTION bool is_zero(ints x) {
+    return !_mm512_test_epi32_mask((__m512i)x, (__m512i)x);
+}
 
 FUNCTION ints if_less(reals a, reals b, ints x, ints y) {
     return (ints)BY_TYPE(_mm512_mask_blend_)(COMPARE_512(a, b, _CMP_LT_OQ), (reals)y, (reals)x);
@@ -93,6 +111,18 @@ FUNCTION reals load_first(const real *from, int count) {
     return BY_TYPE(_mm512_maskz_loadu_)((1U << count) - 1, from);
 }
 
+FUNCTION ints load_bytes(const u8 *from) {
+    __m128i bytes = {0};
+    memcpy(&bytes, from, LANES);
+    return (ints)(REAL_BITS == 32 ? _mm512_cvtepu8_epi32(bytes) : _mm512_cvtepu8_epi64(bytes));
+}
+
+FUNCTION void store_bytes(u8 *to, ints x) {
+    __m128i bytes =
+        REAL_BITS == 32 ? _mm512_cvtepi32_epi8((__m512i)x) : _mm512_cvtepi64_epi8((__m512i)x);
+    memcpy(to, &bytes, LANES);
+}
+
 FUNCTION reals even_lanes(reals a, reals b) {
     return BY_TYPE(_mm512_permutex2var_)(a, (__m512i)(2 * lane_numbers()), b);
 }
@@ -106,6 +136,11 @@ FUNCTION reals odd_lanes(reals a, reals b) {
 #define multiply_add BY_TYPE(_mm256_fmadd_)
 #define lesser BY_TYPE(_mm256_min_)
 #define greater BY_TYPE(_mm256_max_)
+#define add_product multiply_add
+
+FUNCTION bool is_zero(ints x) {
+    return _mm256_testz_si256((__m256i)x, (__m256i)x);
+}
 
 FUNCTION ints if_less(reals a, reals b, ints x, ints y) {
     return (ints)BY_TYPE(_mm256_blendv_)((reals)y, (reals)x, (reals)(a < b));
@@ -123,6 +158,12 @@ FUNCTION reals load_first(const real *from, int count) {
     return BY_TYPE(_mm256_maskload_)(from, (__m256i)(lane_numbers() < count));
 }
 
+FUNCTION ints load_bytes(const u8 *from) {
+    __m128i bytes = {0};
+    memcpy(&bytes, from, LANES);
+    return (ints)(REAL_BITS == 32 ? _mm256_cvtepu8_epi32(bytes) : _mm256_cvtepu8_epi64(bytes));
+}
+
 /* Shuffles stay within halves, so the middle quarters change places afterwards. */
 FUNCTION reals even_lanes(reals a, reals b) {
     reals halves = BY_TYPE(_mm256_shuffle_)(a, b, REAL_BITS == 32 ? 0x88 : 0x0);
@@ -135,6 +176,15 @@ FUNCTION reals odd_lanes(reals a, reals b) {
 }
 
 #else
+
+#define add_product(a, b, c) ((a) * (b) + (c))
+
+FUNCTION bool is_zero(ints x) {
+    lane_int any = 0;
+    for (int i = 0; i < LANES; i++)
+        any |= x[i];
+    return !any;
+}
 
 FUNCTION reals multiply_add(reals a, reals b, reals c) {
     for (int i = 0; i < LANES; i++)
@@ -173,6 +223,13 @@ FUNCTION reals load_first(const real *from, int count) {
     return load(values);
 }
 
+FUNCTION ints load_bytes(const u8 *from) {
+    ints x = {0};
+    for (int i = 0; i < LANES; i++)
+        x[i] = from[i];
+    return x;
+}
+
 FUNCTION reals every_other_lane(reals a, reals b, int first) {
     reals x = {0};
     for (int i = 0; i < LANES / 2; i++) {
@@ -185,6 +242,28 @@ FUNCTION reals every_other_lane(reals a, reals b, int first) {
 #define even_lanes(a, b) every_other_lane(a, b, 0)
 #define odd_lanes(a, b) every_other_lane(a, b, 1)
 
+#endif
+
+FUNCTION reals lower_halves(reals a, reals b) {
+    ints numbers = lane_numbers();
+    return __builtin_shuffle(a, b, numbers + ((numbers >= LANES / 2) & LANES / 2));
+}
+
+FUNCTION reals swap_halves(reals x) {
+    return __builtin_shuffle(x, lane_numbers() ^ LANES / 2);
+}
+
+#ifndef ISA_avx512
+#define or_xor(a, b, c) ((a) | ((b) ^ (c)))
+
+FUNCTION reals load_halves(const real *a, const real *b, int count) {
+    return lower_halves(load_first(a, count), load_first(b, count));
+}
+
+FUNCTION void store_bytes(u8 *to, ints x) {
+    for (int i = 0; i < LANES; i++)
+        to[i] = (u8)x[i];
+}
 #endif
 
 /* Takes LANES records of count values, count being a power of two up to LANES, and leaves value i

@@ -1,5 +1,6 @@
 /* The cpu device compiles nothing at run time, so it gets the many shapes. The program runs once
  * for each instruction set, whose name is its argument. */
+#include <math.h>
 #include <omp.h>
 #include <string.h>
 
@@ -38,8 +39,8 @@ static double rare_tiny(cell at) {
     return one_binade(at) * (at.row % 200 == 77 && at.col == at.d - 1 ? 1e-20 : 1);
 }
 
-/* Between them, these fill more than half of a vector of every width. */
-static void tiles_that_are_tested_afterwards_stay_exact(void **state) {
+/* Between them, these fill less and more than half of a vector of every width. */
+static void batches_that_are_tested_afterwards_stay_exact(void **state) {
     (void)state;
     for (int d = 3; d <= 12; d *= 2) {
         trial wanted = {.params = text_of("n=4200 d=%d k=2 iterations=1", d),
@@ -64,14 +65,15 @@ static void any_number_of_features_works(void **state) {
 
 static void any_number_of_clusters_works(void **state) {
     (void)state;
-    static const int counts[] = {1, 7, 8, 9, 255, 256, 257};
+    static const int counts[] = {1, 7, 8, 9, 128, 129, 255, 256, 257};
     for (size_t i = 0; i < LENGTH(counts); i++) {
         check_both_types((trial){.params = text_of("n=%d d=3 k=%d", counts[i], counts[i])});
         check_both_types((trial){.params = text_of("n=401 d=11 k=%d", counts[i])});
     }
 }
 
-/* Short and long points by distances alone, and the filter on shorts. */
+/* Short and long points by distances alone, and the filter on shorts. Variants that keep their sums
+ * take all but the first from kept tiles, and so only their doubtful points that way. */
 static const char *const paths[] = {"n=500 d=3 k=5", "n=200 d=37 k=6", "n=300 d=35 k=40"};
 
 static void check_with_and_without_filter(point_rule *rule, const char *variants) {
@@ -115,6 +117,38 @@ static void pruning_skips_most_clustered_points(void **state) {
     for (size_t i = 0; i < LENGTH(sizes); i++) {
         double share = share_labelled(&cpu, sizes[i], NULL, "");
         assert_true(share > 0.1 && share < 0.6);
+    }
+}
+
+/* The sample that sets the unit of kept tiles sees only the even ones of 3,072 rows. */
+static double longer_than_sampled(cell at) {
+    bool is_longer = at.row >= at.k && at.row % 2 && (at.row % 4 == 1 || at.col < 2);
+    return ldexp(graded_ties(at), is_longer ? (int)(at.row / 4 % 40) : 0);
+}
+
+static double with_a_far_centroid(cell at) {
+    return ldexp(graded_ties(at), at.row != 1 ? 0 : at.is_f32 ? 58 : 200);
+}
+
+/* The first feature swamps the others in a defined distance, but not in the shorts. Signs cancel,
+ * so that the centre stays near the centroids. */
+static double distant_on_both_sides(cell at) {
+    if (at.row < 12)
+        return at.col ? one_binade(at) : 0;
+    double sign = at.row / 2 % 2 ? 1 : -1;
+    at.row /= 12;
+    return ldexp(sign * one_binade(at), (at.is_f32 ? 8 : 36) + (at.col ? 0 : 9));
+}
+
+static void what_kept_tiles_cannot_hold_changes_no_label(void **state) {
+    (void)state;
+    point_rule *const rules[] = {longer_than_sampled, with_a_far_centroid, distant_on_both_sides};
+    for (size_t r = 0; r < LENGTH(rules); r++) {
+        trial wanted = {"n=3072 d=11 k=5 iterations=4", rules[r], DENSE, "fused", NULL};
+        check_both_types(wanted);
+        wanted.variants = "pruned";
+        wanted.settings = "prune=always";
+        check_both_types(wanted);
     }
 }
 
@@ -200,13 +234,14 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_point_is_lost_at_the_edge_of_a_tile_or_span),
         cmocka_unit_test(full_cells_do_not_overflow),
-        cmocka_unit_test(tiles_that_are_tested_afterwards_stay_exact),
+        cmocka_unit_test(batches_that_are_tested_afterwards_stay_exact),
         cmocka_unit_test(any_number_of_features_works),
         cmocka_unit_test(any_number_of_clusters_works),
         cmocka_unit_test(ties_go_to_the_lowest_and_empty_clusters_stay),
         cmocka_unit_test(near_ties_fall_as_the_defined_distance_says),
         cmocka_unit_test(pruning_changes_no_label),
         cmocka_unit_test(pruning_skips_most_clustered_points),
+        cmocka_unit_test(what_kept_tiles_cannot_hold_changes_no_label),
         cmocka_unit_test(scores_that_are_kept_by_blocks_change_no_label),
         cmocka_unit_test(the_filter_on_bytes_changes_no_label),
         cmocka_unit_test(every_generated_scale_and_start_works),

@@ -1,8 +1,6 @@
-/* A thread's sums, with one feature per lane. A cluster's cells are merged into the shared sums
- * when they are full and when the group ends.
- *
- * An exact cell adds up the raw bits of rounded values, which exceed their digits by the bits of
- * the rounder. It may wrap; the merge takes all that excess off at once. */
+/* A thread's sums, with one feature per lane. Points wait in a list for each cluster, so that a
+ * batch of them adds up in registers. A cluster's cells take the batches' sums, and are merged into
+ * the shared sums when they are full and when the group ends. */
 #ifndef KMEANS_CPU_ACCUMULATE_H
 #define KMEANS_CPU_ACCUMULATE_H
 
@@ -11,16 +9,21 @@
 #include "kmeans/cpu/pass.h"
 
 FUNCTION words *cells_of(const pass *p, i64 cluster) {
-    return p->cells + cluster * p->feature_vectors * DIGITS;
+    return p->cells + cluster * p->feature_vectors * HALVES;
 }
 
 FUNCTION i64 *limbs_of(const pass *p, i64 cluster, i64 feature) {
     return (i64 *)p->sums + cluster * p->is.limbs * p->is.features + feature;
 }
 
-FUNCTION real rounder_of(int digit) {
+/* A half weighs as much as this digit. */
+FUNCTION int last_digit_of(int half) {
+    return (half + 1) * HALF_DIGITS - 1;
+}
+
+FUNCTION real rounder_of(int half) {
     real scale = ROUNDER;
-    for (int i = 0; i < digit; i++)
+    for (int i = 0; i < last_digit_of(half); i++)
         scale *= NEXT_DIGIT;
     return scale;
 }
@@ -31,19 +34,22 @@ FUNCTION GMutex *lock_of(i64 cluster) {
     return &locks[cluster % 64].mutex;
 }
 
-FUNCTION void merge_cells(const pass *p, i64 cluster, int digit) {
+FUNCTION void add_to_limbs(i64 *restrict limbs, i64 stride, ints halves, int count) {
+    for (int lane = 0; lane < count; lane++)
+        limbs[lane] += HALF_DIGITS == 1 ? halves[lane] : halves[lane] & DIGIT_MASK;
+    for (int lane = 0; HALF_DIGITS == 2 && lane < count; lane++)
+        limbs[stride + lane] += halves[lane] >> DIGIT_BITS;
+}
+
+FUNCTION void merge_cells(const pass *p, i64 cluster, int half) {
     i64 features = p->is.features;
-    const words *cells = cells_of(p, cluster) + digit;
-    i64 *limbs = limbs_of(p, cluster, 0) + (p->is.unit_limb - digit) * features;
-    real_word count = p->counts[cluster];
-    for (i64 v = 0; v < p->feature_vectors; v++, cells += DIGITS, limbs += LANES) {
-        ints sums = (ints)(*cells - count * (words)(p->units[v] * rounder_of(digit)));
-        if (features - v * LANES >= LANES)
-            for (int lane = 0; lane < LANES; lane++)
-                limbs[lane] += sums[lane];
+    const words *cells = cells_of(p, cluster) + half;
+    i64 *limbs = limbs_of(p, cluster, 0) + (p->is.unit_limb - last_digit_of(half)) * features;
+    for (i64 v = 0; v < p->feature_vectors; v++, cells += HALVES, limbs += LANES) {
+        if (lanes_left(features, v) == LANES)
+            add_to_limbs(limbs, features, (ints)*cells, LANES);
         else
-            for (int lane = 0; lane < features - v * LANES; lane++)
-                limbs[lane] += sums[lane];
+            add_to_limbs(limbs, features, (ints)*cells, lanes_left(features, v));
     }
 }
 
@@ -52,212 +58,242 @@ RARE_FUNCTION void merge_cluster(const pass *p, i64 cluster) {
     words *cells = cells_of(p, cluster);
     i64 features = p->is.features;
     g_mutex_lock(lock_of(cluster));
-    for (int i = 0; p->is.exact && i < DIGITS; i++)
+    for (int i = 0; p->is.exact && i < HALVES; i++)
         merge_cells(p, cluster, i);
     for (i64 f = 0; !p->is.exact && f < features; f++)
         ((double *)p->sums)[cluster * features + f] +=
-            ((reals)cells[f / LANES * DIGITS])[f % LANES];
+            ((reals)cells[f / LANES * HALVES])[f % LANES];
     if (p->masses)
-        p->masses[cluster] += p->counts[cluster] - 2 * p->leavers[cluster];
+        p->masses[cluster] += p->tallies[cluster].terms - 2 * p->tallies[cluster].leavers;
     g_mutex_unlock(lock_of(cluster));
-    memset(cells, 0, p->feature_vectors * DIGITS * sizeof *cells);
-    p->counts[cluster] = p->leavers[cluster] = 0;
+    memset(cells, 0, p->feature_vectors * HALVES * sizeof *cells);
+    p->tallies[cluster] = (tally){0};
 }
 
-static void merge_clusters(const pass *p) {
-    for (int j = 0; j < p->is.clusters; j++)
-        if (p->counts[j])
-            merge_cluster(p, j);
+/* Leaves room for a batch. `p` may be a copy of `shared`, whose fields can stay in registers. */
+FUNCTION void count_terms(const pass *shared, const pass *p, i64 cluster, int count, bool leave) {
+    tally *own = &p->tallies[cluster];
+    if (leave)
+        own->leavers += count;
+    own->terms += count;
+    if (own->terms > (p->is.exact ? CELL_CAPACITY : FLOAT_CHAIN) - BATCH)
+        merge_cluster(shared, cluster);
 }
 
-RARE_FUNCTION void add_lane_by_lane(const pass *p, reals x, i64 cluster, i64 v) {
-    reals units = p->units[v];
-    words *cells = cells_of(p, cluster) + v * DIGITS;
+/* Points that all join a cluster, or all leave it. */
+typedef struct {
+    i64 cluster;
+    int sign, size; /* rows of zeros make it a multiple of four */
+    const real *rows[BATCH];
+} batch;
+
+/* Adds the bits of two rounded values, which exceed x's halves by the bits of the rounders. Sets
+ * bits in the lanes of `differences` where the halves do not add up to x. */
+FUNCTION words split_lanes(reals x, reals units, words *halves, words differences) {
+    reals upper = add_product(units, splat(rounder_of(0)), x);
+    reals rest = x - add_product(units, splat(-rounder_of(0)), upper);
+    reals lower = rest + units * rounder_of(1);
+    halves[0] += (words)upper;
+    halves[1] += (words)lower;
+    return (words)or_xor((ints)differences, (ints)add_product(units, splat(-rounder_of(1)), lower),
+                         (ints)rest);
+}
+
+/* Doubling drops the sign, which differs for -0. */
+FUNCTION bool are_equal(words differences) {
+    return is_zero((ints)(differences + differences));
+}
+
+FUNCTION bool are_in_range(reals magnitudes, reals units) {
+    return lanes_at_most(magnitudes, units * LARGEST_DIGIT) == ALL_LANES;
+}
+
+FUNCTION words rounders_of(reals units, int half) {
+    return (words)(units * rounder_of(half));
+}
+
+/* Takes the values that do not fit straight to the shared sums, and returns the others. */
+static reals without_misfits(const pass *p, const batch *some, i64 v, reals x) {
     for (int lane = 0; lane < LANES; lane++) {
         int digits[DIGITS];
-        bool fits = split_into_digits(x[lane], units[lane], digits);
-        for (int i = 0; i < DIGITS; i++)
-            cells[i][lane] +=
-                real_bits(units[lane] * rounder_of(i)) + (real_word)(fits ? digits[i] : 0);
-        if (!fits) {
-            i64 *limbs = limbs_of(p, cluster, v * LANES + lane);
-            g_mutex_lock(lock_of(cluster));
-            wide_add(wide_sum_at(limbs, p->is.features, units[lane], p->is.unit_limb), x[lane]);
-            g_mutex_unlock(lock_of(cluster));
+        real unit = p->units[v][lane];
+        if (split_into_digits(x[lane], unit, digits))
+            continue;
+        i64 *limbs = limbs_of(p, some->cluster, v * LANES + lane);
+        g_mutex_lock(lock_of(some->cluster));
+        wide_add(wide_sum_at(limbs, p->is.features, unit, p->is.unit_limb),
+                 (real)some->sign * x[lane]);
+        g_mutex_unlock(lock_of(some->cluster));
+        x[lane] = 0;
+    }
+    return x;
+}
+
+FUNCTION void add_halves(const pass *p, const batch *some, i64 v, const words *halves,
+                         reals units) {
+    UNROLL
+    for (int i = 0; i < HALVES; i++) {
+        words sum = halves[i] - (real_word)some->size * rounders_of(units, i);
+        cells_of(p, some->cluster)[v * HALVES + i] += some->sign < 0 ? -sum : sum;
+    }
+}
+
+RARE_FUNCTION void add_part_with_care(const pass *p, const batch *some, i64 v) {
+    words halves[HALVES] = {{0}}, unused[HALVES] = {{0}};
+    for (int i = 0; i < some->size; i++) {
+        reals x = load_part(some->rows[i], v, lanes_left(p->is.features, v)), units = p->units[v];
+        if (!are_equal(split_lanes(x, units, unused, (words){0})) ||
+            !are_in_range(magnitude(x), units))
+            x = without_misfits(p, some, v, x);
+        split_lanes(x, units, halves, (words){0});
+    }
+    add_halves(p, some, v, halves, p->units[v]);
+}
+
+/* A test for each value would cost as much as its halves, so one waits for the batch's end. In
+ * pairs, two rows share a vector. */
+FUNCTION void add_part(const pass *p, const batch *some, i64 v, int count, bool in_pairs) {
+    words halves[HALVES] = {{0}}, differences = {0};
+    reals units = in_pairs ? lower_halves(p->units[v], p->units[v]) : p->units[v], largest = {0};
+    const char *ahead = *p->ahead;
+    i64 step = p->ahead_bytes * count / LANES;
+    for (int i = 0; i < some->size; i += 4) {
+        prefetch(ahead + i * step);
+        prefetch(ahead + (i + 2) * step);
+        UNROLL
+        for (int row = 0; row < 4; row += 1 + in_pairs) {
+            const real *const *rows = some->rows + i + row;
+            reals x = in_pairs ? load_halves(rows[0] + v * LANES, rows[1] + v * LANES, count)
+                               : load_part(rows[0], v, count);
+            differences = split_lanes(x, units, halves, differences);
         }
     }
+    *p->ahead = ahead + some->size * step;
+    for (int i = 0, checked = p->is.has_outliers ? some->size : 0; i < checked; i++)
+        largest = greater(largest, magnitude(load_part(some->rows[i], v, count)));
+    for (int i = 0; in_pairs && i < HALVES; i++)
+        halves[i] += (words)swap_halves((reals)halves[i]);
+    if (__builtin_expect(are_equal(differences) && are_in_range(largest, units), 1))
+        add_halves(p, some, v, halves, units);
+    else
+        add_part_with_care(p, some, v);
 }
 
-/* The last digit's value, and what it should be. They are equal where a lane fits. */
-typedef struct {
-    reals taken, wanted;
-} last_digit;
+FUNCTION void add_exactly(const pass *p, const batch *some) {
+    i64 whole = p->is.features / LANES;
+    int left = p->is.features % LANES;
+    for (i64 v = 0; v < whole; v++)
+        add_part(p, some, v, LANES, false);
+    if (left > LANES / 2)
+        add_part(p, some, whole, left, false);
+    else if (left)
+        add_part(p, some, whole, left, true);
+}
 
-/* split_into_digits on every lane, but for its test of the range. */
-FUNCTION last_digit take_digits(reals x, reals units, words *digits) {
-    reals rest = x, part = {0};
-    real scale = ROUNDER;
-    UNROLL
-    for (int i = 0; i < DIGITS; i++) {
-        rest = i ? rest - part : rest;
-        reals rounder = units * scale, rounded = rest + rounder;
-        digits[i] = (words)rounded;
-        part = rounded - rounder;
-        scale *= NEXT_DIGIT;
+FUNCTION void add_roughly(const pass *p, const batch *some) {
+    for (i64 v = 0; v < p->feature_vectors; v++) {
+        reals sum = {0};
+        for (int i = 0; i < some->size; i++)
+            sum += load_part(some->rows[i], v, lanes_left(p->is.features, v));
+        *(reals *)(cells_of(p, some->cluster) + v * HALVES) += sum;
     }
-    return (last_digit){part, rest};
 }
 
-/* Returns a bit for each lane that fits. */
-FUNCTION unsigned split_lanes(const pass *p, reals x, reals units, words *digits) {
-    last_digit last = take_digits(x, units, digits);
-    unsigned fitting = lanes_equal(last.wanted, last.taken);
-    if (__builtin_expect(p->is.has_outliers, 0))
-        fitting &= lanes_at_most(magnitude(x), units * LARGEST_DIGIT);
-    return fitting;
+/* A cluster's first list is of the points that join it, and its second of those that leave. */
+FUNCTION i64 list_of(i64 cluster, bool leave) {
+    return 2 * cluster + leave;
 }
 
-/* False, with nothing added, if any lane does not fit. */
-FUNCTION bool add_digits(const pass *p, words *cells, reals x, reals units) {
-    words digits[DIGITS];
-    if (__builtin_expect(split_lanes(p, x, units, digits) != ALL_LANES, 0))
-        return false;
-    UNROLL
-    for (int i = 0; i < DIGITS; i++)
-        cells[i] += digits[i];
-    return true;
+RARE_FUNCTION void add_list(const pass *p, i64 list) {
+    int size = (int)p->list_sizes[list];
+    p->list_sizes[list] = 0;
+    batch some;
+    some.cluster = list / 2, some.sign = list % 2 ? -1 : 1, some.size = (int)round_up(size, 4);
+    const u32 *listed = p->lists[list];
+    const real *first = point_of(p, p->first);
+    u32 stride = (u32)p->is.point_stride;
+    if (p->is.feature_stride == 1 && size == BATCH && stride == p->is.point_stride)
+        for (int i = 0; i < BATCH; i++)
+            some.rows[i] = first + (u64)listed[i] * stride;
+    else
+        for (int i = 0; i < some.size; i++)
+            some.rows[i] = i < size ? row_of(p, p->first + listed[i], i) : p->zeros;
+    if (p->is.exact)
+        add_exactly(p, &some);
+    else
+        add_roughly(p, &some);
+    count_terms(p, p, some.cluster, size, some.sign < 0);
 }
 
-/* Short points are split as they lie, several to a vector, and then added half a vector at a time.
- * The lanes past a point's end gather its neighbour's digits, which no merge reads. False, with
- * nothing added, if any value does not fit. */
-static bool add_short_points(const pass *shared, const tile *t) {
+FUNCTION void list_point(const pass *shared, const pass *p, i64 index, i64 cluster, bool leaves) {
+    i64 list = list_of(cluster, leaves);
+    u32 size = p->list_sizes[list];
+    p->lists[list][size] = (u32)(index - p->first);
+    p->list_sizes[list] = ++size;
+    if (__builtin_expect(size == p->batch_size, 0))
+        add_list(shared, list);
+}
+
+/* Lists would cost more than short points do. They are split as they lie, several to a vector, and
+ * then added half a vector at a time. The lanes past a point's end gather its neighbour's values,
+ * which no merge reads. False, with nothing added, if any value does not fit. */
+FUNCTION bool add_short_points(const pass *shared, const tile *t, bool exact) {
     typedef real_word half __attribute__((vector_size(VECTOR_BYTES / 2), aligned(1), may_alias));
+    typedef real half_reals __attribute__((vector_size(VECTOR_BYTES / 2)));
     pass p = *shared;
     p.feature_vectors = 1;
+    p.is.exact = exact;
     i64 features = p.is.features, vectors = TILE_VECTORS * features;
-    const real *values = p.points + t->indices[0] * features;
-    words digits[DIGITS][TILE_VECTORS * SHORT_FEATURES + 1];
-    unsigned fitting = ALL_LANES;
-    for (i64 v = 0; v < vectors; v += features) {
-        for (i64 f = 0; f < features; f++) {
-            words split[DIGITS];
-            fitting &= split_lanes(&p, load(values + (v + f) * LANES), p.short_units[f], split);
-            UNROLL
-            for (int i = 0; i < DIGITS; i++)
-                digits[i][v + f] = split[i];
-        }
+    const real *values = point_of(&p, t->indices[0]);
+    words parts[HALVES][TILE_VECTORS * SHORT_FEATURES + 1], differences = {0};
+    for (i64 v = 0, f = 0; v < vectors; v++, f = f + 1 < features ? f + 1 : 0) {
+        reals x = load(values + v * LANES), units = p.short_units[f];
+        words halves[HALVES] = {-rounders_of(units, 0), -rounders_of(units, 1)};
+        differences = split_lanes(x, units, halves, differences);
+        if (exact && p.is.has_outliers && !are_in_range(magnitude(x), units))
+            return false;
+        parts[0][v] = exact ? halves[0] : (words)x;
+        parts[1][v] = halves[1];
     }
-    if (fitting != ALL_LANES)
+    if (exact && !are_equal(differences))
         return false;
-    for (int i = 0; i < DIGITS; i++)
-        digits[i][vectors] = (words){0};
+    parts[0][vectors] = parts[1][vectors] = (words){0};
     for (i64 at = 0; at < TILE_POINTS; at++) {
         i64 cluster = t->nearest.lanes[at];
         UNROLL
-        for (int i = 0; i < DIGITS; i++)
-            *(half *)(cells_of(&p, cluster) + i) +=
-                *(half *)((real_word *)digits[i] + at * features);
-        if (++p.counts[cluster] == CELL_CAPACITY)
-            merge_cluster(shared, cluster);
-    }
-    return true;
-}
-
-/* Adds or subtracts a flat tile's digits. Returns a bit for each feature whose values all fit. */
-FUNCTION unsigned move_digits(const pass *p, const tile *t, real_word sign) {
-    int features = p->is.features;
-    const real *point = p->points + t->indices[0] * features;
-    words *cells = p->cells, differences = {0};
-    reals units = p->units[0];
-    /* Labelling is too short to wait for all of memory, so this fetches a part. */
-    const reals *ahead = tile_ahead(p, t);
-    UNROLL
-    for (int at = 0; at < TILE_POINTS; at++, point += features) {
-        words digits[DIGITS], *own = cells + (i64)t->nearest.lanes[at] * DIGITS;
-        if (at % 2 == 0)
-            prefetch(ahead + at / 2);
-        last_digit last = take_digits(load_first(point, features), units, digits);
-        differences |= (words)last.taken ^ (words)last.wanted;
-        UNROLL
-        for (int i = 0; i < DIGITS; i++)
-            own[i] += sign * digits[i];
-    }
-    return lanes_equal((reals)differences, splat(0));
-}
-
-enum { FEW_CLUSTERS = 16 };
-
-/* With few clusters, tests and counts for each point would cost as much as its digits. So they wait
- * for the tile's end. False, with the digits taken back, if any value does not fit. */
-static bool add_points_untested(const pass *p, const tile *t) {
-    for (int j = 0; j < p->is.clusters; j++)
-        if (p->counts[j] + TILE_POINTS >= CELL_CAPACITY)
-            merge_cluster(p, j);
-    if (move_digits(p, t, 1) != ALL_LANES) {
-        move_digits(p, t, -1);
-        return false;
-    }
-    reals labels[TILE_VECTORS];
-    for (int v = 0; v < TILE_VECTORS; v++)
-        labels[v] = __builtin_convertvector(t->nearest.vectors[v], reals);
-    for (int j = 0; j < p->is.clusters; j++)
-        for (int v = 0; v < TILE_VECTORS; v++)
-            p->counts[j] += __builtin_popcount(lanes_equal(labels[v], splat((real)j)));
-    return true;
-}
-
-static bool add_flat_tile(const pass *p, const tile *t) {
-    if (p->is.features <= SHORT_FEATURES)
-        return add_short_points(p, t);
-    return p->is.features <= LANES && p->is.clusters <= FEW_CLUSTERS && !p->is.has_outliers &&
-           add_points_untested(p, t);
-}
-
-typedef enum { ANY_POINTS, PART_OF_VECTOR, FULL_VECTOR } point_form;
-
-/* The copy of the pass lets its fields stay in registers across the stores. */
-FUNCTION void add_points(const pass *shared, const tile *t, u64 chosen, bool leave, bool exact,
-                         point_form form) {
-    pass p = *shared;
-    if (form != ANY_POINTS)
-        p.feature_vectors = p.is.feature_stride = 1;
-    if (form == FULL_VECTOR)
-        p.is.features = LANES;
-    reals first_units = p.units[0], sign = splat(leave ? -1 : 1);
-    for (; chosen; chosen &= chosen - 1) {
-        int at = __builtin_ctzll(chosen);
-        i64 cluster = t->nearest.lanes[at], index = t->indices[at];
-        words *cells = cells_of(&p, cluster);
-        for (i64 v = 0; v < p.feature_vectors; v++, cells += DIGITS) {
-            reals x = load_features(&p, index, v) * sign;
-            if (!exact)
-                *cells = (words)((reals)*cells + x);
-            else if (!add_digits(&p, cells, x, form != ANY_POINTS ? first_units : p.units[v]))
-                add_lane_by_lane(shared, x, cluster, v);
+        for (int i = 0; i < HALVES; i++) {
+            half *cell = (half *)(cells_of(&p, cluster) + i);
+            half part = *(half *)((real_word *)parts[i] + at * features);
+            if (exact)
+                *cell += part;
+            else if (i == 0)
+                *cell = (half)((half_reals)*cell + (half_reals)part);
         }
-        if (leave)
-            p.leavers[cluster]++;
-        if (++p.counts[cluster] == (exact ? CELL_CAPACITY : FLOAT_CHAIN))
-            merge_cluster(shared, cluster);
+        count_terms(shared, &p, cluster, 1, false);
     }
+    return true;
 }
 
 /* Adds the points whose bits are set in chosen to their clusters, or lets them leave. */
-static void add_tile(const pass *p, const tile *t, u64 chosen, bool leave) {
-    if (p->is.exact && !leave && is_flat(p, t) && chosen == every_point(t) && add_flat_tile(p, t))
+static void add_tile(const pass *shared, const tile *t, u64 chosen, bool leave) {
+    pass p = *shared;
+    if (!leave && p.is.features <= SHORT_FEATURES && chosen == every_point(t) && is_flat(&p, t) &&
+        (p.is.exact ? add_short_points(shared, t, true) : add_short_points(shared, t, false)))
         return;
-    bool is_one_vector = p->feature_vectors == 1 && p->is.feature_stride == 1;
-    if (p->is.exact && is_one_vector && p->is.features == LANES)
-        add_points(p, t, chosen, leave, true, FULL_VECTOR);
-    else if (p->is.exact && is_one_vector)
-        add_points(p, t, chosen, leave, true, PART_OF_VECTOR);
-    else if (p->is.exact)
-        add_points(p, t, chosen, leave, true, ANY_POINTS);
-    else if (is_one_vector)
-        add_points(p, t, chosen, false, false, PART_OF_VECTOR);
-    else
-        add_points(p, t, chosen, false, false, ANY_POINTS);
+    for (; chosen; chosen &= chosen - 1) {
+        int at = __builtin_ctzll(chosen);
+        list_point(shared, &p, t->indices[at], t->nearest.lanes[at], leave);
+    }
+}
+
+static void finish_sums(const pass *p) {
+    for (i64 j = 0; j < p->is.clusters; j++) {
+        for (i64 list = list_of(j, false); list <= list_of(j, true); list++)
+            if (p->list_sizes[list])
+                add_list(p, list);
+        if (p->tallies[j].terms)
+            merge_cluster(p, j);
+    }
 }
 
 #endif

@@ -24,7 +24,8 @@ enum { MOST_FILTERED = 1 << 14 };
 
 /* It lasts for one group. */
 typedef struct {
-    bool is_used;
+    bool pays;    /* for a tile that it must round */
+    bool reaches; /* no centroid lies too far out */
     product_form form;
     int grain;              /* so many centroids share one kept score, their least */
     real longest, roughest; /* the largest |z| / b and |s| / b */
@@ -63,25 +64,38 @@ FUNCTION i64 pitch_of(const pass *p, product_form form) {
     return p->feature_vectors * LANES / packed(form);
 }
 
+/* For LANES points, in vector operations, of which a subtraction is half. */
+FUNCTION i64 distances_cost(const pass *p) {
+    i64 d = p->is.features;
+    return p->is.clusters * (3 * d / 2 + 3) + 4 * (d > LANES / 2 ? round_up(d, LANES) : d);
+}
+
+FUNCTION i64 filter_cost(const pass *p) {
+    i64 d = p->is.features;
+    return round_up(p->is.clusters, BLOCK) * (steps_of(p, SHORTS) + 8) + 12 * d + 400;
+}
+
+FUNCTION bool filter_pays(const pass *p) {
+    return filter_cost(p) < distances_cost(p) && p->is.features <= MOST_FILTERED;
+}
+
 FUNCTION weight wider(weight a, weight b) {
     return (weight){a.half_norm > b.half_norm ? a.half_norm : b.half_norm,
                     a.unit < b.unit ? a.unit : b.unit};
 }
 
-/* The filter is not used if a centroid lies too far out. */
 FUNCTION filter round_centroids_as(const pass *shared, product_form form) {
     pass p = *shared;
-    filter made = {.is_used = true, .form = form, .grain = 1};
+    filter made = {.pays = filter_pays(&p), .reaches = true, .form = form, .grain = 1};
     for (i64 first = 0, k = p.is.clusters, pitch = pitch_of(&p, form); first < k; first += LANES) {
         lane_rows rows;
         for (int i = 0; i < LANES; i++)
             rows.now[i] = rows.ahead[i] =
                 p.centroids + (first + i < k ? first + i : first) * p.is.features;
-        roundings found = round_rows(&p, &rows, 1, form, form == BYTES ? BYTE_OFFSET : 0,
-                                     p.directions + first * pitch, pitch);
+        roundings found = round_rows(&p, &rows, form, true, p.directions + first * pitch, pitch);
         reals lengths = root(found.norms + underflow(&p)) / found.units;
         for (int i = 0; i < LANES; i++) {
-            made.is_used &= found.norms[i] <= LARGEST_NORM;
+            made.reaches &= found.norms[i] <= LARGEST_NORM;
             made.longest = lengths[i] > made.longest ? lengths[i] : made.longest;
             made.roughest = found.losses[i] > made.roughest ? found.losses[i] : made.roughest;
             p.weights[first + i] =
@@ -105,12 +119,10 @@ static filter round_centroids(const pass *p, bool in_bytes) {
     return made;
 }
 
-/* It pays by the counts of vector operations, of which a subtraction is half. Bytes leave more in
- * doubt, which takes large tables to make up for. */
+/* Bytes leave more in doubt, which takes large tables to make up for. */
 static filter open_filter(const pass *p) {
     i64 d = p->is.features, k = p->is.clusters;
-    i64 by_filter = round_up(k, BLOCK) * (steps_of(p, SHORTS) + 8) + 8 * d + 400;
-    if (by_filter >= k * (3 * d / 2 + 3) || d > MOST_FILTERED)
+    if (!filter_pays(p))
         return (filter){0};
     choose_centre(p);
     return round_centroids(p, d >= 64 && k >= 64 && k * d >= 1 << 15);
@@ -130,10 +142,7 @@ FUNCTION void round_points(const pass *p, const tile *t, const filter *by, int v
     lane_rows rows;
     find_rows(p, t, v, &rows);
     real_word *rounded = (real_word *)p->rows;
-    roundings found =
-        p->is.feature_stride == 1
-            ? round_rows(p, &rows, 1, form, 0, rounded, pitch * LANES)
-            : round_rows(p, &rows, p->is.feature_stride, form, 0, rounded, pitch * LANES);
+    roundings found = round_rows(p, &rows, form, false, rounded, pitch * LANES);
     for (i64 part = 0; part * LANES < steps; part++) {
         reals vectors[LANES];
         UNROLL
@@ -265,11 +274,11 @@ typedef struct {
 /* Each lane follows the definition for one pair. */
 static void settle_candidates(const pass *shared, tile *t, candidates *some) {
     pass p = *shared;
-    i64 d = p.is.features, rows[LANES];
-    const real *centroids[LANES];
+    i64 d = p.is.features;
+    const real *rows[LANES], *centroids[LANES];
     for (int i = 0; i < LANES; i++) {
         int pair = i < some->size ? i : 0;
-        rows[i] = t->indices[some->places[pair]];
+        rows[i] = row_of(&p, t->indices[some->places[pair]], i);
         centroids[i] = p.centroids + some->clusters[pair] * d;
     }
     reals distances = {0};
@@ -277,7 +286,8 @@ static void settle_candidates(const pass *shared, tile *t, candidates *some) {
         reals differences[LANES];
         UNROLL
         for (int i = 0; i < LANES; i++)
-            differences[i] = load_features(&p, rows[i], part) - load_part(centroids[i], 1, d, part);
+            differences[i] =
+                load_features(&p, rows[i], part) - load_features(&p, centroids[i], part);
         deinterleave(differences, LANES);
         UNROLL
         for (int f = 0; f < LANES; f++)

@@ -2,30 +2,26 @@
  * point in each lane, and adds up the points, or those that moved, while they are still in cache.
  * With few clusters the adding limits it, and with many the fma rate. */
 #include "kmeans/cpu/accumulate.h"
-#include "kmeans/cpu/filter.h"
+#include "kmeans/cpu/kept.h"
 #include "kmeans/cpu/nearest.h"
 #include "kmeans/gaps.h"
 
 static void store_labels(const pass *shared, const tile *t) {
     pass p = *shared;
     if (p.is.label_bytes == 1 && is_whole(t)) {
-        u8 bytes[TILE_POINTS];
-        for (int i = 0; i < TILE_POINTS; i++)
-            bytes[i] = (u8)t->nearest.lanes[i];
-        memcpy((u8 *)p.labels + t->indices[0], bytes, sizeof bytes);
+        for (i64 v = 0; v < TILE_VECTORS; v++)
+            store_bytes((u8 *)p.labels + t->indices[0] + v * LANES, t->nearest.vectors[v]);
         return;
     }
     for (int i = 0; i < t->size; i++)
         store_label(&p, t->indices[i], t->nearest.lanes[i]);
 }
 
-static void load_labels(const pass *shared, const tile *t, tile_labels *labels) {
+FUNCTION void load_labels(const pass *shared, const tile *t, tile_labels *labels) {
     pass p = *shared;
     if (p.is.label_bytes == 1 && is_whole(t)) {
-        u8 bytes[TILE_POINTS];
-        memcpy(bytes, (u8 *)p.labels + t->indices[0], sizeof bytes);
-        for (int i = 0; i < TILE_POINTS; i++)
-            labels->lanes[i] = bytes[i];
+        for (i64 v = 0; v < TILE_VECTORS; v++)
+            labels->vectors[v] = load_bytes((u8 *)p.labels + t->indices[0] + v * LANES);
         return;
     }
     for (int i = 0; i < TILE_POINTS; i++)
@@ -50,8 +46,7 @@ static void move_points(const pass *p, tile *t) {
     store_labels(p, t);
     add_tile(p, t, moved, false);
     t->nearest = before;
-    if (moved & placed)
-        add_tile(p, t, moved & placed, true);
+    add_tile(p, t, moved & placed, true);
 }
 
 FUNCTION float *gaps_of(const pass *p) {
@@ -68,7 +63,7 @@ static void keep_gaps(const pass *p, const tile *t) {
 }
 
 static void label_tile(const pass *p, tile *t, filter *by, bool adds) {
-    if (!by->is_used || !label_by_filter(p, t, by))
+    if (!by->pays || !by->reaches || !label_by_filter(p, t, by))
         label_by_distance(p, t);
     if (p->is.prunes)
         keep_gaps(p, t);
@@ -87,22 +82,6 @@ static void label_range(const pass *p, filter *by, i64 first, i64 end, bool adds
         open_tile(&t, first, end);
         label_tile(p, &t, by, adds);
     }
-}
-
-/* Narrows the gaps of the points from first to end, and lists those that are no longer settled. */
-static int sieve(const pass *shared, i64 first, i64 end, i64 *restrict rows) {
-    pass p = *shared;
-    const float *drifts = drifts_of(p.pruning_state);
-    float largest = f32_from_bits(p.pruning_state->largest_drift), *gaps = gaps_of(&p);
-    int count = 0;
-    for (i64 i = first; i < end; i++) {
-        lane_int label = load_label(&p, i);
-        float loss = drifts[label < p.is.clusters ? label : 0] + largest;
-        gaps[i] = narrowed(gaps[i], loss);
-        rows[count] = i;
-        count += !is_settled(gaps[i], loss);
-    }
-    return count;
 }
 
 enum { STRETCH = 8 * TILE_POINTS };
@@ -127,6 +106,44 @@ static void work_off(const pass *p, filter *by, backlog *waiting, int least) {
     memmove(waiting->rows, waiting->rows + done, waiting->size * sizeof *waiting->rows);
 }
 
+/* What labels a group's points. */
+typedef struct {
+    filter by;
+    keeper kept;
+    backlog waiting;
+} labeller;
+
+/* A point that its kept tile leaves in doubt joins the likeliest cluster, and moves later if that
+ * was wrong. */
+static void label_all(const pass *p, labeller *with, i64 first, i64 end) {
+    backlog *waiting = &with->waiting;
+    for (; with->kept.tiles && end - first >= KEPT_POINTS; first += KEPT_POINTS) {
+        float *gaps = p->is.prunes ? gaps_of(p) + first : NULL;
+        u64 doubtful = label_kept_tile(p, &with->kept, first, gaps);
+        for (; doubtful; doubtful &= doubtful - 1)
+            waiting->rows[waiting->size++] = first + __builtin_ctzll(doubtful);
+        if (waiting->size >= 2 * TILE_POINTS)
+            work_off(p, &with->by, waiting, 2 * TILE_POINTS);
+    }
+    label_range(p, &with->by, first, end, true);
+}
+
+/* Narrows the gaps of the points from first to end, and lists those that are no longer settled. */
+static int sieve(const pass *shared, i64 first, i64 end, i64 *restrict rows) {
+    pass p = *shared;
+    const float *drifts = drifts_of(p.pruning_state);
+    float largest = f32_from_bits(p.pruning_state->largest_drift), *gaps = gaps_of(&p);
+    int count = 0;
+    for (i64 i = first; i < end; i++) {
+        lane_int label = load_label(&p, i);
+        float loss = drifts[label < p.is.clusters ? label : 0] + largest;
+        gaps[i] = narrowed(gaps[i], loss);
+        rows[count] = i;
+        count += !is_settled(gaps[i], loss);
+    }
+    return count;
+}
+
 /* Whether a stretch saved more than its gaps cost, in vector operations. Long points lose so little
  * that they always keep theirs. */
 FUNCTION bool gaps_paid(const pass *p, i64 settled) {
@@ -134,41 +151,55 @@ FUNCTION bool gaps_paid(const pass *p, i64 settled) {
     return label > 12 * gap || settled * (label + gap) > STRETCH * gap;
 }
 
+/* Whether a stretch's kept tiles must be written, or cost less than gathering its chosen points. */
+FUNCTION bool takes_whole(const pass *p, const keeper *from, i64 chosen, i64 size) {
+    i64 gathered = MIN(filter_cost(p), distances_cost(p));
+    return from->tiles && (from->is_new || chosen * gathered > size * kept_cost(p));
+}
+
 /* The first stretch of every round is sieved. The others keep gaps only if that one's paid. */
-static void label_unsettled(const pass *p, filter *by) {
+static void label_unsettled(const pass *p, labeller *with) {
+    backlog *waiting = &with->waiting;
     enum { ROUND = 10 * STRETCH };
     pass plain = *p;
     plain.is.prunes = false;
-    backlog waiting = {0};
     i64 chosen = 0;
     for (i64 round = p->first; round < p->end; round += ROUND) {
         i64 first = round, end = round + ROUND < p->end ? round + ROUND : p->end;
         for (bool sieves = true; sieves && first < end; first += STRETCH) {
             i64 size = end - first < STRETCH ? end - first : STRETCH;
-            int count = sieve(p, first, first + size, waiting.rows + waiting.size);
-            waiting.size += count;
-            chosen += count;
-            work_off(p, by, &waiting, 2 * TILE_POINTS);
+            int count = sieve(p, first, first + size, waiting->rows + waiting->size);
+            if (takes_whole(p, &with->kept, count, size)) {
+                label_all(p, with, first, first + size);
+                chosen += size;
+            } else {
+                waiting->size += count;
+                chosen += count;
+                work_off(p, &with->by, waiting, 2 * TILE_POINTS);
+            }
             sieves = first > round || gaps_paid(p, size - count);
         }
         if (first < end) {
             memset(gaps_of(p) + first, 0, (end - first) * sizeof(float));
-            label_range(&plain, by, first, end, true);
+            label_all(&plain, with, first, end);
             chosen += end - first;
         }
     }
-    work_off(p, by, &waiting, 1);
     global_add_i64(&p->pruning_state->chosen, chosen);
 }
 
 static void fused(const gb_cpu_call *call) {
     pass p = open_pass(call);
-    filter by = open_filter(&p);
+    labeller with;
+    with.kept.tiles = NULL;
+    with.waiting.size = 0;
+    with.by = p.is.keeps_tiles ? open_keeper(&p, call, &with.kept) : open_filter(&p);
     if (p.is.prunes)
-        label_unsettled(&p, &by);
+        label_unsettled(&p, &with);
     else
-        label_range(&p, &by, p.first, p.end, true);
-    merge_clusters(&p);
+        label_all(&p, &with, p.first, p.end);
+    work_off(&p, &with.by, &with.waiting, 1);
+    finish_sums(&p);
 }
 
 /* A lone group. */
@@ -202,10 +233,10 @@ static void label_points(const gb_cpu_call *call) {
 static void count_points(const gb_cpu_call *call) {
     pass p = open_pass(call);
     for (i64 i = p.first; i < p.end; i++)
-        p.counts[load_label(&p, i)]++;
+        p.tallies[load_label(&p, i)].terms++;
     for (int j = 0; j < p.is.clusters; j++) {
-        global_add_i64(p.masses + j, p.counts[j]);
-        p.counts[j] = 0;
+        global_add_i64(p.masses + j, p.tallies[j].terms);
+        p.tallies[j].terms = 0;
     }
 }
 
@@ -218,7 +249,7 @@ static void sum_points(const gb_cpu_call *call) {
         load_labels(&p, &t, &t.nearest);
         add_tile(&p, &t, every_point(&t), false);
     }
-    merge_clusters(&p);
+    finish_sums(&p);
 }
 
 /* A group takes the clusters whose first value lies in its span. */
@@ -261,4 +292,5 @@ static const gb_cpu_kernel kernels[] = {
     {0},
 };
 
-const kmeans_cpu_build BUILD_NAME = {.kernels = kernels, .scratch_bytes = scratch_bytes};
+const kmeans_cpu_build BUILD_NAME = {
+    .kernels = kernels, .scratch_bytes = scratch_bytes, .kept_bytes = kept_bytes};

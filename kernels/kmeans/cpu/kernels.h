@@ -10,6 +10,7 @@ typedef struct {
     int features, clusters, label_bytes;
     int64_t point_stride, feature_stride;
     bool exact, keeps_sums, prunes;
+    bool keeps_tiles; /* the filter's rounded points, from the first iteration on */
     int limbs, unit_limb;
     bool has_outliers; /* values above their feature's window of digits */
 } kmeans_constants;
@@ -17,6 +18,8 @@ typedef struct {
 typedef struct {
     const gb_cpu_kernel *kernels;
     size_t (*scratch_bytes)(const kmeans_constants *constants);
+    /* What keeps_tiles takes, or 0 where it would not pay. */
+    size_t (*kept_bytes)(const kmeans_constants *constants, int64_t points);
 } kmeans_cpu_build;
 
 extern const kmeans_cpu_build kmeans_plain_32, kmeans_avx2_32, kmeans_avx512_32;

@@ -100,13 +100,13 @@ FUNCTION void add_squares(const reals *columns, int count, const real *centroids
 }
 
 /* A square of points and features is turned in registers, and meets every centroid there. */
-FUNCTION void add_square(const pass *p, const lane_rows *rows, i64 part, int count, i64 stride) {
+FUNCTION void add_square(const pass *p, const lane_rows *rows, i64 part, int count) {
     i64 d = p->is.features, k = p->is.clusters, j = 0;
     reals columns[LANES];
     UNROLL
     for (int i = 0; i < LANES; i++) {
         prefetch(rows->ahead[i] + part * LANES);
-        columns[i] = load_part(rows->now[i] + part * LANES * stride, stride, count, 0);
+        columns[i] = load_part(rows->now[i], part, count);
     }
     deinterleave(columns, LANES);
     const real *centroids = p->centroids + part * LANES;
@@ -119,14 +119,17 @@ FUNCTION void add_square(const pass *p, const lane_rows *rows, i64 part, int cou
 static void label_long_points(const pass *shared, tile *t) {
     pass p = *shared;
     for (int v = 0; v < TILE_VECTORS; v++) {
+        store_ranks(t, v, no_ranks());
+        if (v * LANES >= t->size)
+            continue;
         lane_rows rows;
         find_rows(&p, t, v, &rows);
         memset(p.scores, 0, p.is.clusters * sizeof *p.scores);
         i64 part = 0;
-        for (; p.is.feature_stride == 1 && part < p.is.features / LANES; part++)
-            add_square(&p, &rows, part, LANES, 1);
-        for (; part < p.feature_vectors; part++)
-            add_square(&p, &rows, part, lanes_left(p.is.features, part), p.is.feature_stride);
+        for (; part < p.is.features / LANES; part++)
+            add_square(&p, &rows, part, LANES);
+        if (part < p.feature_vectors)
+            add_square(&p, &rows, part, p.is.features % LANES);
         lane_ranks ranks = no_ranks();
         for (int j = 0; j < p.is.clusters; j++)
             rank_lanes(&ranks, p.scores[j], j, true);

@@ -20,6 +20,17 @@ typedef struct {
 /* A short point leaves at least half of a vector idle. */
 enum { SHORT_FEATURES = LANES / 2 };
 
+/* A lane is wide enough to hold half of a value's digits as one. */
+enum { HALVES = 2, HALF_DIGITS = DIGITS / HALVES };
+
+/* So many points of a cluster are added at once. Hardware prefetchers follow fewer long ones. */
+enum { BATCH = 32, LONG_BATCH = 16, LONG_POINT_BYTES = 1024 };
+
+/* Of the points now in a cluster's cells: all, and those that are there negated. */
+typedef struct {
+    int terms, leavers;
+} tally;
+
 typedef struct {
     kmeans_constants is;
     const real *points, *centroids;
@@ -28,17 +39,25 @@ typedef struct {
     pruning *pruning_state;
     i64 first, end;
     i64 feature_vectors; /* how many vectors hold one point */
+    u32 batch_size;
+    int ahead_bytes; /* what the sums ask for, for each vector that they add */
 
-    /* Scratch. Cells, counts and all padding are zero between calls. */
-    reals *columns;        /* the tile, by feature and vector */
-    reals *units;          /* padded with ones */
-    reals *short_units;    /* for LANES short points that lie end to end */
-    words *cells;          /* by cluster, vector of features and digit */
-    int *counts;           /* of the points now in a cluster's cells */
-    int *leavers;          /* those of them that are there negated */
-    reals *centre;         /* the rest is the filter's */
+    /* Scratch. Cells, tallies, the lists' sizes and all padding are zero between calls. */
+    const char **ahead; /* how far the points have been asked for */
+    const real *zeros;  /* a point of them */
+    real *dense;        /* BATCH points whose features lie apart in the input */
+    reals *columns;     /* the tile, by feature and vector */
+    reals *units;       /* padded with ones */
+    reals *short_units; /* for LANES short points that lie end to end */
+    words *cells;       /* by cluster, vector of features and half */
+    tally *tallies;
+    u32 (*lists)[BATCH]; /* of points that wait to be added, counted from the group's first */
+    u32 *list_sizes;
+    reals *centre;         /* the rest is the filters' */
+    real *centre_cycle;    /* the centre, and then its start again for a vector */
     real_word *directions; /* the rounded centroids, row by row */
     words *rows;           /* a vector's rounded points, row by row */
+    u16 *shorts;           /* the same for a kept tile, end to end */
     weight *weights;
     words *rounded; /* the tile, by step and vector */
     reals *scores;  /* by centroid and vector */
@@ -58,15 +77,21 @@ FUNCTION void *carve(char *scratch, size_t *used, size_t bytes) {
 FUNCTION size_t lay_out_scratch(pass *p, char *scratch) {
     size_t used = 0, padded = round_up(p->is.clusters, 2 * BLOCK);
     p->feature_vectors = round_up(p->is.features, LANES) / LANES;
+    p->dense = carve(scratch, &used, BATCH * p->feature_vectors * sizeof(reals));
+    p->zeros = carve(scratch, &used, p->feature_vectors * sizeof(reals));
     p->columns = carve(scratch, &used, LANES * TILE_VECTORS * sizeof(reals));
     p->units = carve(scratch, &used, p->feature_vectors * sizeof(reals));
     p->short_units = carve(scratch, &used, SHORT_FEATURES * sizeof(reals));
-    p->cells = carve(scratch, &used, padded * p->feature_vectors * DIGITS * sizeof(words));
-    p->counts = carve(scratch, &used, padded * sizeof(int));
-    p->leavers = carve(scratch, &used, padded * sizeof(int));
+    p->cells = carve(scratch, &used, padded * p->feature_vectors * HALVES * sizeof(words));
+    p->tallies = carve(scratch, &used, padded * sizeof(tally));
+    p->lists = carve(scratch, &used, 2 * padded * sizeof *p->lists);
+    p->list_sizes = carve(scratch, &used, 2 * padded * sizeof(u32));
+    p->centre_cycle = carve(scratch, &used, (p->feature_vectors + 1) * sizeof(reals));
     p->centre = carve(scratch, &used, p->feature_vectors * sizeof(reals));
     p->rows = carve(scratch, &used, LANES * p->feature_vectors * sizeof(words));
     p->directions = carve(scratch, &used, padded * p->feature_vectors * sizeof(words));
+    p->shorts = carve(scratch, &used, (p->is.features / 2 + 2) * sizeof(words));
+    p->ahead = carve(scratch, &used, sizeof *p->ahead);
     p->weights = carve(scratch, &used, padded * sizeof(weight));
     p->rounded = carve(scratch, &used, LANES * p->feature_vectors * TILE_VECTORS * sizeof(words));
     p->scores = carve(scratch, &used, padded * TILE_VECTORS * sizeof(reals));
@@ -87,6 +112,7 @@ FUNCTION pass open_pass(const gb_cpu_call *call) {
         .first = first,
         .end = first + span < count ? first + span : count,
     };
+    p.batch_size = p.is.features * sizeof(real) > LONG_POINT_BYTES ? LONG_BATCH : BATCH;
     if (!call->scratch)
         __builtin_unreachable();
     lay_out_scratch(&p, call->scratch);
@@ -95,6 +121,7 @@ FUNCTION pass open_pass(const gb_cpu_call *call) {
         p.units[f / LANES][f % LANES] = f < p.is.features ? units[f] : 1;
     for (i64 i = 0; p.is.features <= SHORT_FEATURES && i < (i64)p.is.features * LANES; i++)
         p.short_units[i / LANES][i % LANES] = units[i % p.is.features];
+    *p.ahead = (const char *)(p.points + first * p.is.point_stride);
     return p;
 }
 
@@ -158,14 +185,36 @@ FUNCTION const real *point_of(const pass *p, i64 index) {
     return p->points + index * p->is.point_stride;
 }
 
+FUNCTION const real *copy_row(const pass *p, i64 index, i64 slot) {
+    real *row = p->dense + slot * p->is.features;
+#pragma GCC unroll 1
+    for (i64 f = 0; f < p->is.features; f++)
+        row[f] = point_of(p, index)[f * p->is.feature_stride];
+    return row;
+}
+
+/* A point's features side by side. If they must be copied for that, it is to this slot. */
+FUNCTION const real *row_of(const pass *p, i64 index, int slot) {
+    return p->is.feature_stride == 1 ? point_of(p, index) : copy_row(p, index, slot);
+}
+
 /* A row for each lane, and one to ask for meanwhile. */
 typedef struct {
     const real *now[LANES], *ahead[LANES];
 } lane_rows;
 
 FUNCTION void find_rows(const pass *p, const tile *t, int v, lane_rows *rows) {
+    if (is_flat(p, t)) {
+        const real *first = point_of(p, t->indices[v * LANES]);
+        for (i64 i = 0; i < LANES; i++) {
+            rows->now[i] = first + i * p->is.features;
+            rows->ahead[i] = rows->now[i] + (i64)t->lead * p->is.features;
+        }
+        return;
+    }
+#pragma GCC unroll 1
     for (int i = 0; i < LANES; i++) {
-        rows->now[i] = point_of(p, t->indices[place_of(t, v, i)]);
+        rows->now[i] = row_of(p, t->indices[place_of(t, v, i)], i);
         rows->ahead[i] = point_of(p, t->indices[place_of(t, v, i) + t->lead]);
     }
 }
@@ -174,22 +223,16 @@ FUNCTION int lanes_left(i64 features, i64 v) {
     return features - v * LANES < LANES ? (int)(features - v * LANES) : LANES;
 }
 
-/* The v-th vector of a row's features, with zeros past the last. */
-FUNCTION reals load_part(const real *row, i64 stride, i64 features, i64 v) {
-    const real *from = row + v * LANES * stride;
-    if (__builtin_expect(stride == 1 && (v + 1) * LANES <= features, 1))
-        return load(from);
-    int count = lanes_left(features, v);
-    if (__builtin_expect(stride == 1, 1))
-        return load_first(from, count);
-    real gathered[LANES] = {0};
-    for (int i = 0; i < count; i++)
-        gathered[i] = from[i * stride];
-    return load(gathered);
+/* Count features from the v-th vector of a row, and zeros past them. */
+FUNCTION reals load_part(const real *row, i64 v, int count) {
+    return __builtin_constant_p(count) && count == LANES ? load(row + v * LANES)
+                                                         : load_first(row + v * LANES, count);
 }
 
-FUNCTION reals load_features(const pass *p, i64 index, i64 v) {
-    return load_part(point_of(p, index), p->is.feature_stride, p->is.features, v);
+FUNCTION reals load_features(const pass *p, const real *row, i64 v) {
+    if (__builtin_expect((v + 1) * LANES <= p->is.features, 1))
+        return load(row + v * LANES);
+    return load_first(row + v * LANES, p->is.features % LANES);
 }
 
 /* Consecutive points so short that several fill a vector. */
@@ -227,11 +270,13 @@ FUNCTION void load_overlapping_points(const pass *p, i64 first) {
 
 FUNCTION void load_any_points(const pass *p, const tile *t) {
     for (int v = 0; v < TILE_VECTORS; v++) {
+        lane_rows rows;
+        find_rows(p, t, v, &rows);
         reals vectors[LANES];
         UNROLL
         for (int i = 0; i < LANES; i++) {
-            prefetch(point_of(p, t->indices[place_of(t, v, i) + t->lead]));
-            vectors[i] = load_features(p, t->indices[place_of(t, v, i)], 0);
+            prefetch(rows.ahead[i]);
+            vectors[i] = load_first(rows.now[i], p->is.features);
         }
         deinterleave(vectors, LANES);
         UNROLL

@@ -31,6 +31,7 @@ FUNCTION bool has_vnni(void) {
 #if defined(ISA_avx512) || defined(ISA_avx2)
 
 typedef int32_t int32s __attribute__((vector_size(VECTOR_BYTES)));
+typedef uint32_t uint32s __attribute__((vector_size(VECTOR_BYTES)));
 
 /* How many values a lane holds. */
 FUNCTION int packed(product_form form) {
@@ -65,11 +66,11 @@ FUNCTION words add_products(words sums, words a, words b, product_form form) {
     else if (form == SHORTS_VNNI)
         __asm__("vpdpwssd %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
     else
-        sums = (words)((int32s)sums + (int32s)_mm512_madd_epi16((__m512i)a, (__m512i)b));
+        sums = (words)((uint32s)sums + (uint32s)_mm512_madd_epi16((__m512i)a, (__m512i)b));
     return sums;
 #else
     (void)form;
-    return (words)((int32s)sums + (int32s)_mm256_madd_epi16((__m256i)a, (__m256i)b));
+    return (words)((uint32s)sums + (uint32s)_mm256_madd_epi16((__m256i)a, (__m256i)b));
 #endif
 }
 
@@ -139,15 +140,18 @@ typedef struct {
 } roundings;
 
 /* Writes whole vectors, pitch words apart, with zeros past the last feature. */
-FUNCTION roundings round_rows(const pass *p, const lane_rows *rows, i64 stride, product_form form,
-                              int offset, real_word *rounded, i64 pitch) {
+FUNCTION roundings round_rows(const pass *p, const lane_rows *rows, product_form form,
+                              bool are_centroids, real_word *rounded, i64 pitch) {
+    /* Measuring what shorts lose pays only for centroids. */
+    bool measures = form == BYTES || (are_centroids && packed(form) > 1);
+    int offset = form == BYTES && are_centroids ? BYTE_OFFSET : 0;
     i64 d = p->is.features, vectors = p->feature_vectors;
     reals sums[LANES], largest[LANES];
     for (int i = 0; i < LANES; i++) {
         reals squares = {0}, most = {0};
         for (i64 v = 0; v < vectors; v++) {
             prefetch(rows->ahead[i] + v * (LANES / 2));
-            reals y = load_part(rows->now[i], stride, d, v) - p->centre[v];
+            reals y = load_features(p, rows->now[i], v) - p->centre[v];
             squares += y * y;
             most = greater(magnitude(y), most);
         }
@@ -163,16 +167,16 @@ FUNCTION roundings round_rows(const pass *p, const lane_rows *rows, i64 stride, 
         reals scale = splat(scales[i]), squares = {0};
         for (i64 v = 0; v < vectors; v++) {
             prefetch(rows->ahead[i] + (vectors + v) * (LANES / 2));
-            reals y = load_part(rows->now[i], stride, d, v) - p->centre[v];
+            reals y = load_features(p, rows->now[i], v) - p->centre[v];
             reals narrow = multiply_add(y, scale, narrower);
             reals lost = multiply_add(y, scale, narrower - narrow);
             squares += lost * lost;
             store_narrow(rounded + i * pitch, v, narrow, form);
         }
-        if (form == BYTES)
+        if (measures)
             sums[i] = squares;
     }
-    if (form == BYTES)
+    if (measures)
         found.losses = root(fold(sums, true));
     return found;
 }

@@ -181,6 +181,10 @@ static gb_status launch(kmeans_engine *engine, gb_step step, gb_kernel *kernel, 
         for (int i = 0; i < KMEANS_STAGED_BUFFERS; i++)
             args[PASS_ARGUMENTS + i] = gb_arg_buffer(engine->staged[i]);
         args[PASS_ARGUMENTS + KMEANS_STAGED_BUFFERS] = gb_arg_i64(engine->iteration);
+    } else if (engine->constants.keeps_tiles) {
+        args[PASS_ARGUMENTS] = gb_arg_buffer(engine->kept.frame);
+        args[PASS_ARGUMENTS + 1] = gb_arg_buffer(engine->kept.tiles);
+        args[PASS_ARGUMENTS + 2] = gb_arg_i64(engine->iteration);
     }
     return gb_launch(engine->device, step, kernel, (gb_grid){cut.groups, engine->shape.group_size},
                      args);
@@ -308,6 +312,18 @@ static gb_status build(kmeans_engine *engine) {
     return gb_kernel_find(engine->device, engine->program, "update", &engine->update);
 }
 
+/* Only the cpu device has such tiles, and only later iterations gain by them. */
+static gb_status open_kept(kmeans_engine *engine, double other_bytes) {
+    const gb_device_info *info = gb_device_about(engine->device);
+    kmeans_constants *is = &engine->constants;
+    size_t bytes = cpu_build(info->isa, engine->points->type)->kept_bytes(is, engine->points->rows);
+    is->keeps_tiles = info->runs_c && is->keeps_sums &&
+                      gb_int(&engine->problem->params, "iterations") > 1 &&
+                      kmeans_can_keep(engine->device, engine->points, bytes, other_bytes);
+    return is->keeps_tiles ? kmeans_open_kept(engine->device, engine->points, bytes, &engine->kept)
+                           : GB_OK;
+}
+
 static kmeans_constants constants_of(const gb_case *problem, kmeans_request request) {
     const gb_array *points = &problem->inputs[0].array;
     const int32_t *limbs = problem->derived[KMEANS_LIMBS].array.data;
@@ -355,7 +371,7 @@ gb_status kmeans_engine_open(kmeans_engine *engine, const gb_setup *setup, kmean
         total += bytes;
         largest = fmax(largest, bytes);
     }
-    if (gb_require_memory(device, total, largest) || build(engine) ||
+    if (gb_require_memory(device, total, largest) || open_kept(engine, total) || build(engine) ||
         (kmeans_is_staged(&engine->shape) && open_staged(engine, request.largest_batch)) ||
         gb_buffer_new(device, sum_bytes, &engine->sums) ||
         gb_buffer_new(device, pruning_bytes, &engine->pruning) ||

@@ -3,6 +3,7 @@
 #ifndef KMEANS_ENGINE_H
 #define KMEANS_ENGINE_H
 
+#include "algorithms/kmeans/kept.h"
 #include "algorithms/kmeans/kmeans.h"
 #include "algorithms/kmeans/shape.h"
 
@@ -38,6 +39,7 @@ typedef struct {
     gb_buffer *centroids[2], *masses[2];
     int current, iteration;
     gb_buffer *units, *sums, *pruning, *staged[KMEANS_STAGED_BUFFERS];
+    kmeans_kept kept;
     int64_t labelled, rechecked; /* points, since the restart */
     char *host_labels;           /* as narrow as the device's */
 } kmeans_engine;

@@ -12,6 +12,7 @@ enum {
     GPU_TABLE_BYTES = 37 << 10, /* more replicas than fit in this cost more groups than they save */
     GPU_LOCAL_BYTES = 47 << 10,
     VECTOR_POINTS = 16,
+    C_TILE_POINTS = 48,          /* whole tiles, with any instruction set */
     MOST_VECTOR_FEATURES = 1024, /* the turned tile lies on a thread's stack */
 };
 
@@ -195,12 +196,14 @@ static void shape_for_cpu(kmeans_task task, int real_bytes, kmeans_shape *shape)
     const gb_device_info *info = gb_device_about(task.setup->device);
     const kmeans_constants *is = task.is;
     shape->group_size = 1;
-    shape->item_points = is->features <= MOST_VECTOR_FEATURES ? VECTOR_POINTS : 1;
+    shape->item_points = info->runs_c                           ? C_TILE_POINTS
+                         : is->features <= MOST_VECTOR_FEATURES ? VECTOR_POINTS
+                                                                : 1;
     shape->replicas = table_bytes(is, real_bytes, 8) <= (int64_t)info->local_memory_bytes / 2;
     if (!info->runs_c && !is->exact)
         shape->longest_span = FLOAT_CHAIN;
     /* Every thread gets as many, and more than one only where they outweigh merging the table. */
-    int64_t each = task.largest_batch / info->compute_units / (1024 + 16 * (int64_t)is->clusters);
+    int64_t each = task.largest_batch / info->compute_units / (4096 + 16 * (int64_t)is->clusters);
     shape->shortest_span = 512;
     shape->groups_wanted = gb_clamp(each, 1, 8) * info->compute_units;
 }

@@ -1,0 +1,67 @@
+/* The frame is the squared length that shorts should reach, and then the centre. Both come from a
+ * sample. They change how many points stay in doubt, and never a label. */
+#include "algorithms/kmeans/kept.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include <gpubench/algorithm.h>
+
+#include "algorithms/kmeans/kmeans.h"
+#include "base/alloc.h"
+#include "base/numbers.h"
+
+enum { THIRD = 512, SAMPLES = 3 * THIRD };
+
+static double sampled(const gb_array *points, int64_t sample, int64_t feature) {
+    return gb_array_at(points, sample * points->rows / SAMPLES, feature);
+}
+
+/* Margins grow with the centroids' distance from it, and on unclustered points they gather at the
+ * mean. The median of three means is not carried off by one far point. */
+static void find_centre(const gb_array *points, double *centre) {
+    double(*means)[3] = gb_new(points->cols, sizeof *means);
+    for (int i = 0; i < SAMPLES; i++)
+        for (int64_t f = 0; f < points->cols; f++)
+            means[f][i % 3] += sampled(points, i, f) / THIRD;
+    for (int64_t f = 0; f < points->cols; f++) {
+        qsort(means[f], 3, sizeof(double), gb_ascending);
+        centre[f] = means[f][1];
+    }
+    free(means);
+}
+
+/* A longer reach leaves fewer points beyond it, but more within the margin, which also grows with
+ * the features. */
+static double find_reach(const gb_array *points, const double *centre) {
+    const double headroom = 1.2, beyond = (double)points->cols / (1 << 15);
+    double squares[SAMPLES] = {0};
+    for (int i = 0; i < SAMPLES; i++) {
+        for (int64_t f = 0; f < points->cols; f++) {
+            double offset = sampled(points, i, f) - centre[f];
+            squares[i] += offset * offset;
+        }
+    }
+    qsort(squares, SAMPLES, sizeof *squares, gb_ascending);
+    return headroom * squares[(int)((SAMPLES - 1) * (1 - beyond))];
+}
+
+bool kmeans_can_keep(const gb_device *device, const gb_array *points, size_t bytes, double others) {
+    double total = others + (double)gb_array_bytes(points) + 2 * (double)bytes;
+    return bytes && !gb_require_memory(device, total, (double)bytes);
+}
+
+gb_status kmeans_open_kept(gb_device *device, const gb_array *points, size_t bytes,
+                           kmeans_kept *kept) {
+    double *centre = gb_new(points->cols, sizeof *centre);
+    find_centre(points, centre);
+    gb_array frame = gb_vector(points->type, 1 + points->cols);
+    frame.data = gb_new(gb_array_bytes(&frame), 1);
+    kmeans_set_value(&frame, 0, find_reach(points, centre));
+    for (int64_t f = 0; f < points->cols; f++)
+        kmeans_set_value(&frame, 1 + f, centre[f]);
+    gb_status status = gb_buffer_from(device, &frame, &kept->frame);
+    free(frame.data);
+    free(centre);
+    return status ? status : gb_buffer_new(device, bytes, &kept->tiles);
+}
