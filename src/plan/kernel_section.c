@@ -1,13 +1,8 @@
 #include "plan/kernel_section.h"
 
 #include <math.h>
-#include <string.h>
-#include <strings.h>
 
 #include "base/files.h"
-#include "base/params.h"
-#include "base/text.h"
-#include "kernel/added.h"
 #include "kernel/algorithm.h"
 #include "kernel/arguments.h"
 #include "kernel/sources.h"
@@ -32,30 +27,17 @@ typedef struct {
     const char *prefix;
 } reader;
 
-static bool has_title(const gb_ini_section *text, const char *word) {
-    return g_ascii_strncasecmp(text->title, word, strlen(word)) == 0 &&
-           strchr(" \t:", text->title[strlen(word)]);
-}
-
 bool gb_is_kernel_section(const gb_ini_section *text) {
-    return has_title(text, "kernel") && !gb_ini_key_named(text->keys, "algorithm");
+    return strcasecmp(text->word, "kernel") == 0 && !gb_ini_key_named(text->keys, "algorithm");
 }
 
 bool gb_is_variant_section(const gb_ini_section *text) {
-    return has_title(text, "variant") && !gb_ini_key_named(text->keys, "algorithm");
+    return strcasecmp(text->word, "variant") == 0 && !gb_ini_key_named(text->keys, "algorithm");
 }
 
 bool gb_is_added_section(const gb_ini_section *text) {
-    return has_title(text, "variant") && gb_ini_key_named(text->keys, "algorithm") &&
+    return strcasecmp(text->word, "variant") == 0 && gb_ini_key_named(text->keys, "algorithm") &&
            gb_ini_key_named(text->keys, "python");
-}
-
-static char *keep_copy(const reader *self, const char *text) {
-    return gb_keep(self->description->memory, g_strdup(text));
-}
-
-static gb_status fail_in(const char *where) {
-    return gb_fail(GB_BAD_INPUT, "%s: %s", where, gb_error_message());
 }
 
 /* ---- Keys ---- */
@@ -100,24 +82,27 @@ static gb_status check_key(const gb_ini_key *key, const gb_ini_section *text) {
 static gb_status check_keys(const gb_ini_section *text) {
     GB_EACH_IN (const gb_ini_key, key, text->keys) {
         if (strstr(key->text, GB_BLANK))
-            return gb_fail(GB_BAD_INPUT, "%s: %s still has a blank, " GB_BLANK ", to fill in",
-                           key->where, key->name);
+            return gb_refuse(key->where, "%s still has a blank, " GB_BLANK ", to fill in",
+                             key->name);
         if (check_key(key, text))
-            return fail_in(key->where);
+            return gb_blame(key->where);
     }
     return GB_OK;
 }
 
-static gb_formula formula_of(const reader *self, const gb_ini_key *key) {
-    return (gb_formula){keep_copy(self, key->text),
-                        gb_keep_text(self->description->memory, "%s: %s", key->where, key->name)};
+static gb_formula formula_of(const gb_ini_key *key) {
+    return (gb_formula){key->text, gb_intern("%s: %s", key->where, key->name)};
 }
+
+/* Leaves the choice alone if the key is missing. */
+#define CHOOSE(what, given, names, choice)                                                         \
+    ((given).text && GB_CHOOSE(what, (given).text, names, choice) && gb_blame((given).where))
 
 static gb_formula formula_named(const reader *self, const char *name) {
     g_autofree char *whole = g_strconcat(self->prefix, name, NULL);
     const gb_ini_key *key = gb_ini_key_named(self->own, whole);
     key = key || !self->inherited ? key : gb_ini_key_named(self->inherited, name);
-    return key ? formula_of(self, key) : (gb_formula){0};
+    return key ? formula_of(key) : (gb_formula){0};
 }
 
 /* ---- Sizes and defines ---- */
@@ -129,46 +114,46 @@ static bool is_decimal(const char *text) {
 }
 
 /* Its first value is its preset. Two places are left for the seed and the hidden key. */
-static gb_status add_list(const reader *self, const gb_ini_key *key, const char *name, bool is_size,
-                          gb_param *table) {
+static gb_status add_list(const gb_ini_key *key, const char *name, bool is_size, gb_param *table) {
     int count = 0;
     for (; table[count].name; count++)
         if (g_str_equal(table[count].name, name))
             return GB_OK;
     if (count == GB_MAX_VALUES - 2)
-        return gb_fail(GB_BAD_INPUT, "%s: there may be %d sizes, and as many defines", key->where,
-                       count);
+        return gb_refuse(key->where, "there may be %d sizes, and as many defines", count);
     g_auto(GStrv) items = gb_split_items(key->text);
     bool is_whole = true;
     for (char **item = items; *item && !is_size; item++)
         is_whole &= is_decimal(*item);
-    table[count] = (gb_param){.name = keep_copy(self, name),
-                              .kind = is_whole ? GB_INT : GB_TEXT,
-                              .min = is_size    ? 0
-                                     : is_whole ? INT64_MIN
-                                                : 0,
-                              .max = is_size    ? 1LL << 53
-                                     : is_whole ? INT64_MAX
-                                                : 0,
-                              .preset = keep_copy(self, items[0]),
+    table[count] = (gb_param){name,
+                              is_whole ? GB_INT : GB_TEXT,
+                              .preset = gb_intern("%s", items[0]),
                               .always_named = is_size || items[1],
-                              .help = keep_copy(self, key->where),
-                              .tuning = items[1] ? keep_copy(self, key->text) : NULL};
+                              .help = key->where,
+                              .tuning = items[1] ? key->text : NULL};
+    if (is_whole) {
+        table[count].min = is_size ? 0 : INT64_MIN;
+        table[count].max = is_size ? 1LL << 53 : INT64_MAX;
+    }
     return gb_check_list(&table[count], key);
 }
 
-static void end_table(gb_param *table, const char *key, const char *value) {
+static gb_param *end_of(gb_param *table) {
     while (table->name)
         table++;
-    *table = (gb_param){.name = key, .kind = GB_TEXT, .preset = value, .is_optional = true};
+    return table;
+}
+
+static void add_hidden(gb_param *table, const char *key, const char *value) {
+    *end_of(table) = (gb_param){key, GB_TEXT, .preset = value, .is_optional = true};
 }
 
 static gb_status add_checks(const reader *self, const gb_ini_key *key, const char *name) {
     gb_description *description = self->description;
     const gb_param *size = gb_param_named(description->params, name);
     if (!size || !g_str_equal(size->name, name))
-        return gb_fail(GB_BAD_INPUT, "%s: there is no size.%s", key->where, name);
-    description->checks[size - description->params] = keep_copy(self, key->text);
+        return gb_refuse(key->where, "there is no size.%s", name);
+    description->checks[size - description->params] = key->text;
     return gb_check_list(size, key);
 }
 
@@ -177,32 +162,23 @@ static gb_status read_sizes(const reader *self) {
     GB_EACH_IN (const gb_ini_key, key, self->own) {
         const char *name = name_after(key, "size.");
         if (name && strcasecmp(name, "seed") == 0)
-            return gb_fail(GB_BAD_INPUT, "%s: the seed is a key of its own, and no size",
-                           key->where);
-        if (name && add_list(self, key, name, true, table))
+            return gb_refuse(key->where, "the seed is a key of its own, and no size");
+        if (name && add_list(key, name, true, table))
             return gb_failure();
     }
     GB_EACH_IN (const gb_ini_key, key, self->own)
         if (name_after(key, "check.") && add_checks(self, key, name_after(key, "check.")))
             return gb_failure();
-    while (table->name)
-        table++;
-    *table = (gb_param){.name = "seed",
-                        .kind = GB_INT,
-                        .max = INT64_MAX,
-                        .preset = "1",
-                        .help = "of the inputs' random values"};
+    *end_of(table) = (gb_param){"seed", GB_INT, .max = INT64_MAX, .preset = "1",
+                                .help = "of the inputs' random values"};
     return GB_OK;
 }
 
-static gb_status read_defines(const reader *self, const GArray *keys, const char *prefix,
-                              gb_param *table) {
-    g_autofree char *kind = g_strconcat(prefix, "define.", NULL);
-    for (size_t i = 0; keys && i < keys->len; i++) {
-        const gb_ini_key *key = (const gb_ini_key *)keys->data + i;
-        if (name_after(key, kind) && add_list(self, key, name_after(key, kind), false, table))
+static gb_status read_defines(const GArray *keys, const char *prefix, gb_param *table) {
+    const char *kind = gb_intern("%sdefine.", prefix);
+    GB_EACH_IN (const gb_ini_key, key, keys)
+        if (name_after(key, kind) && add_list(key, name_after(key, kind), false, table))
             return gb_failure();
-    }
     return GB_OK;
 }
 
@@ -230,14 +206,13 @@ static gb_status read_launch(const reader *self, gb_kernel_variant *variant) {
     variant->shared = formula_named(self, "shared");
     variant->condition = formula_named(self, "where");
     if (!variant->block.text != !variant->grid.text)
-        return gb_fail(GB_BAD_INPUT,
-                       "%s: a kernel needs both block, a group's items, and grid, the "
-                       "number of groups",
-                       variant->where);
-    if (read_defines(self, self->own, self->prefix, variant->settings) ||
-        read_defines(self, self->inherited, "", variant->settings))
+        return gb_refuse(variant->where,
+                         "a kernel needs both block, a group's items, and grid, the "
+                         "number of groups");
+    if (read_defines(self->own, self->prefix, variant->settings) ||
+        (self->inherited && read_defines(self->inherited, "", variant->settings)))
         return gb_failure();
-    end_table(variant->settings, GB_VARIANT_KEY, variant->name);
+    add_hidden(variant->settings, GB_VARIANT_KEY, variant->name);
     return gb_order_arguments(self->description, formula_named(self, "args"), variant->arguments);
 }
 
@@ -246,18 +221,18 @@ static gb_status read_arrays(const reader *self, gb_kernel_variant *variant, boo
     static const char *const backends[] = {"cpu", "cuda"};
     gb_formula arrays = formula_named(self, "arrays"), backend = formula_named(self, "backend");
     int library = -1, place = 0;
-    if (arrays.text && GB_CHOOSE("library of arrays", arrays.text, libraries, &library))
-        return fail_in(arrays.where);
+    if (CHOOSE("library of arrays", arrays, libraries, &library))
+        return gb_failure();
     if (is_reference && library > 1)
-        return gb_fail(GB_BAD_INPUT, "%s: a reference takes numpy or torch", arrays.where);
+        return gb_refuse(arrays.where, "a reference takes numpy or torch");
     variant->sources[GB_PYTHON].arrays = library < 0 ? NULL : libraries[library];
     variant->backends = library == 0 ? "cpu" : library == 2 ? "cuda" : "cpu,cuda";
     if (!backend.text)
         return GB_OK;
-    if (GB_CHOOSE("backend for Python", backend.text, backends, &place))
-        return fail_in(backend.where);
+    if (CHOOSE("backend for Python", backend, backends, &place))
+        return gb_failure();
     if (!strstr(variant->backends, backends[place]))
-        return gb_fail(GB_BAD_INPUT, "%s: %s has no arrays there", backend.where, arrays.text);
+        return gb_refuse(backend.where, "%s has no arrays there", arrays.text);
     variant->backends = backends[place];
     return GB_OK;
 }
@@ -267,9 +242,9 @@ static gb_status read_function(const reader *self, gb_formula given, gb_kernel_v
     const char *file = NULL, *entry = NULL;
     gb_split_function(self->description, given.text, &file, &entry);
     if (!g_str_has_suffix(file, ".py"))
-        return gb_fail(GB_BAD_INPUT, "%s: expected FILE.py:FUNCTION", given.where);
+        return gb_refuse(given.where, "expected FILE.py:FUNCTION");
     if (add_source(self, file, entry, variant))
-        return fail_in(given.where);
+        return gb_blame(given.where);
     const gb_argument **kept = variant->arguments;
     for (const gb_argument *const *each = variant->arguments; *each; each++)
         if ((*each)->role != GB_SCALAR && (*each)->role != GB_LOCAL)
@@ -284,10 +259,9 @@ static gb_status check_name(const char *what, const char *name, const char *wher
     if (*name && strlen(name) <= LONGEST && g_utf8_validate(name, -1, NULL) &&
         !strpbrk(name, "/\\,=\" \t"))
         return GB_OK;
-    return gb_fail(
-        GB_BAD_INPUT,
-        "%s: \"%s\" cannot name a %s; write [%s NAME], with one word of at most %d characters",
-        where, name, what, what, LONGEST);
+    return gb_refuse(
+        where, "\"%s\" cannot name a %s; write [%s NAME], with one word of at most %d characters",
+        name, what, what, LONGEST);
 }
 
 static gb_status read_variant(const reader *self, const char *name, const char *where) {
@@ -306,8 +280,7 @@ static gb_status read_variant(const reader *self, const char *name, const char *
                                      : "%s: the variant %s has no source",
                        where, name);
     gb_kernel_variant *variant = gb_append(description->variants, NULL);
-    *variant =
-        (gb_kernel_variant){keep_copy(self, name), keep_copy(self, where), .gate_threshold = NAN};
+    *variant = (gb_kernel_variant){name, where, .gate_threshold = NAN};
     gb_formula threshold = formula_named(self, "gate_threshold");
     if (read_launch(self, variant) ||
         gb_read_percent(threshold.where, threshold.text, &variant->gate_threshold))
@@ -315,20 +288,14 @@ static gb_status read_variant(const reader *self, const char *name, const char *
     if (python.text)
         return read_function(self, python, variant);
     if (gb_ini_key_named(self->own, "arrays") || gb_ini_key_named(self->own, "backend"))
-        return gb_fail(GB_BAD_INPUT, "%s: `arrays` and `backend` are only for `python`", where);
+        return gb_refuse(where, "`arrays` and `backend` are only for `python`");
     g_auto(GStrv) files = gb_split_commas(source.text);
     for (char **file = files; *file; file++)
         if (add_source(self, *file, entry.text ? entry.text : description->algorithm.name, variant))
-            return fail_in(source.where);
+            return gb_blame(source.where);
     return variant->sources[GB_PYTHON].name
-               ? gb_fail(GB_BAD_INPUT, "%s: write `python = FILE.py:FUNCTION` for Python",
-                         source.where)
+               ? gb_refuse(source.where, "write `python = FILE.py:FUNCTION` for Python")
                : GB_OK;
-}
-
-static char *name_in_title(const reader *self, const gb_ini_section *text) {
-    const char *rest = text->title + strcspn(text->title, " \t:");
-    return g_strstrip(keep_copy(self, rest + strspn(rest, " \t:")));
 }
 
 static const gb_ini_key *code_key(const GArray *keys) {
@@ -341,8 +308,7 @@ static gb_status read_variants(const reader *self, const gb_ini_section *texts, 
     const gb_ini_key *source = code_key(self->own);
     if (source) {
         g_autofree char *first = g_strndup(source->text, strcspn(source->text, ","));
-        g_autofree char *name = gb_name_after_file(first);
-        if (read_variant(self, name, texts->where))
+        if (read_variant(self, gb_intern_owned(gb_name_after_file(first)), texts->where))
             return gb_failure();
     }
     for (const gb_ini_section *text = texts + 1;
@@ -351,13 +317,12 @@ static gb_status read_variants(const reader *self, const gb_ini_section *texts, 
          text++) {
         bool stands_alone = source && code_key(text->keys);
         reader own = {self->description, text->keys, stands_alone ? NULL : self->own, ""};
-        if (check_keys(text) || read_variant(&own, name_in_title(self, text), text->where))
+        if (check_keys(text) || read_variant(&own, text->name, text->where))
             return gb_failure();
     }
     return self->description->variants->len
                ? GB_OK
-               : gb_fail(GB_BAD_INPUT, "%s: the kernel has no source, and no [variant] follows it",
-                         texts->where);
+               : gb_refuse(texts->where, "the kernel has no source, and no [variant] follows it");
 }
 
 /* ---- The problem ---- */
@@ -373,10 +338,10 @@ static gb_status read_reference(const reader *kernel) {
             return gb_fail(GB_BAD_INPUT, "%s stands in place of a reference; leave one out",
                            file->formula.where);
         if (!file->path && !given.text && gb_is_written(argument))
-            return gb_fail(
-                GB_BAD_INPUT,
-                "%s: nothing would check %s; give `reference = FILE:FUNCTION`, or expected.%s",
-                description->where, argument->name, argument->name);
+            return gb_refuse(
+                description->where,
+                "nothing would check %s; give `reference = FILE:FUNCTION`, or expected.%s",
+                argument->name, argument->name);
     }
     if (!given.text)
         return GB_OK;
@@ -385,22 +350,20 @@ static gb_status read_reference(const reader *kernel) {
     gb_split_function(description, given.text, &file, &entry);
     if (read_launch(&self, reference))
         return gb_failure();
-    return add_source(&self, file, entry, reference) ? fail_in(given.where)
+    return add_source(&self, file, entry, reference) ? gb_blame(given.where)
                                                      : read_arrays(&self, reference, true);
 }
 
 static gb_status read_form(const reader *self) {
     static const char *const forms[] = {"kernelbench"};
     gb_formula given = formula_named(self, "form");
-    if (given.text && GB_CHOOSE("form", given.text, forms, &(int){0}))
-        return fail_in(given.where);
+    if (CHOOSE("form", given, forms, &(int){0}))
+        return gb_failure();
     self->description->has_models = given.text;
     return given.text &&
                    g_strcmp0(self->description->reference.sources[GB_PYTHON].arrays, "torch") != 0
-               ? gb_fail(
-                     GB_BAD_INPUT,
-                     "%s: it needs `reference = PROBLEM.py:Model` and `reference.arrays = torch`",
-                     given.where)
+               ? gb_refuse(given.where,
+                           "it needs `reference = PROBLEM.py:Model` and `reference.arrays = torch`")
                : GB_OK;
 }
 
@@ -416,8 +379,8 @@ static gb_status read_promise(const reader *self) {
     }
     int promise = has_floats || slack.text ? GB_TOLERANCE : GB_EXACT;
     gb_formula given = formula_named(self, "promise");
-    if (given.text && GB_CHOOSE("promise", given.text, names, &promise))
-        return fail_in(given.where);
+    if (CHOOSE("promise", given, names, &promise))
+        return gb_failure();
     description->promise = promise;
     description->rtol = formula_named(self, "rtol");
     description->atol = formula_named(self, "atol");
@@ -426,9 +389,8 @@ static gb_status read_promise(const reader *self) {
         return gb_fail(GB_BAD_INPUT, "%s is for floats; atol.NAME lets integers be off",
                        loose.where);
     loose = loose.text ? loose : slack;
-    return loose.text && promise == GB_EXACT
-               ? gb_fail(GB_BAD_INPUT, "%s: the promise is exact", loose.where)
-               : GB_OK;
+    return loose.text && promise == GB_EXACT ? gb_refuse(loose.where, "the promise is exact")
+                                             : GB_OK;
 }
 
 static gb_status read_arguments(const reader *self) {
@@ -442,17 +404,16 @@ static gb_status read_arguments(const reader *self) {
     GB_EACH (each, kinds, G_N_ELEMENTS(kinds)) {
         GB_EACH_IN (const gb_ini_key, key, self->own) {
             const char *name = name_after(key, each->kind);
-            gb_formula text = name ? formula_of(self, key) : (gb_formula){0};
+            gb_formula text = name ? formula_of(key) : (gb_formula){0};
             if (name && each->read(self->description, name, text))
-                return fail_in(text.where);
+                return gb_blame(text.where);
         }
     }
     GB_EACH (argument, self->description->arguments, self->description->argument_count)
         if (gb_is_written(argument))
             return GB_OK;
-    return gb_fail(GB_BAD_INPUT,
-                   "%s: no argument is `out` or `inout`, so there is nothing to check",
-                   self->description->where);
+    return gb_refuse(self->description->where,
+                     "no argument is `out` or `inout`, so there is nothing to check");
 }
 
 static gb_status read_kernel(const reader *self, const gb_ini_section *texts, size_t count) {
@@ -469,7 +430,7 @@ static gb_status read_kernel(const reader *self, const gb_ini_section *texts, si
 static gb_status read_added(const reader *self, const gb_algorithm *algorithm) {
     gb_description *description = self->description;
     const char *name = description->algorithm.name;
-    description->algorithm.name = gb_keep_text(description->memory, "%s/%s", algorithm->name, name);
+    description->algorithm.name = gb_intern("%s/%s", algorithm->name, name);
     description->rtol = formula_named(self, "rtol");
     description->addition = (gb_addition){algorithm, formula_named(self, "metric").text,
                                           formula_named(self, "outputs"), NAN};
@@ -487,10 +448,11 @@ static gb_status read_all(const reader *self, const gb_ini_section *texts, size_
         return gb_failure();
     /* Its line tells it from the suite's other kernels. */
     const char *key =
-        keep_copy(self, gb_digest_extend(description->digest, strrchr(texts->where, ':')).hex);
-    end_table(description->params, GB_KERNEL_KEY, key);
+        gb_intern("%s", gb_digest_extend(description->digest, strrchr(texts->where, ':')).hex);
+    add_hidden(description->params, GB_KERNEL_KEY, key);
     if (extended) {
-        end_table(((gb_kernel_variant *)description->variants->data)->settings, GB_KERNEL_KEY, key);
+        add_hidden(((gb_kernel_variant *)description->variants->data)->settings, GB_KERNEL_KEY,
+                   key);
         gb_make_added_variant(description);
     } else {
         gb_make_algorithm(description);
@@ -506,14 +468,13 @@ gb_status gb_read_kernel(const gb_ini_section *texts, size_t count, const char *
     g_autofree char *folder = *root ? g_strdup(texts->folder) : realpath(texts->folder, NULL);
     made->suite = gb_keep(made->memory,
                           g_build_filename(folder ? folder : "/", basename(texts->suite), NULL));
-    made->root = keep_copy(&self, root);
-    made->origin = gb_keep_text(made->memory, GB_SUITE_PREFIX "%s%s%s", root, *root ? "/." : "",
-                                made->suite + strlen(root));
-    made->where = keep_copy(&self, texts->where);
-    made->algorithm.name = name_in_title(&self, texts);
+    made->root = gb_intern("%s", root);
+    made->origin =
+        gb_intern(GB_SUITE_PREFIX "%s%s%s", root, *root ? "/." : "", made->suite + strlen(root));
+    made->where = texts->where;
+    made->algorithm.name = texts->name;
     if (!gb_is_regular_file(made->suite))
-        gb_fail(GB_BAD_INPUT, "%s: workers read the section again, so it must be in a regular file",
-                texts->where);
+        gb_refuse(texts->where, "workers read the section again, so it must be in a regular file");
     else if (!read_all(&self, texts, count, extended))
         return *description = gb_register_description(made), GB_OK;
     gb_description_free(made);

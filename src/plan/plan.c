@@ -3,11 +3,8 @@
 #include <errno.h>
 #include <fnmatch.h>
 #include <math.h>
-#include <string.h>
 #include <unistd.h>
 
-#include "base/params.h"
-#include "base/text.h"
 #include "io/read.h"
 #include "kernel/algorithm.h"
 #include "kernel/variant.h"
@@ -17,12 +14,11 @@
 typedef struct {
     const gb_choice *choice;
     gb_size size;
-    char **variants; /* NULL for all */
-    gb_overrides overrides;
+    GArray *sets; /* gb_ini_key */
     GArray *cases;
-    size_t pairs;          /* of case and variant so far */
-    bool has_excluded;     /* a case, by `where` */
-    char passed_over[256]; /* a case that the glob left out, as an example for the user */
+    size_t pairs;            /* of case and variant so far */
+    bool has_excluded;       /* a case, by `where` */
+    const char *passed_over; /* a case that the glob left out, as an example for the user */
 } planner;
 
 /* One that follows the variant is checked against itself by its bounds, and not bit for bit. */
@@ -40,10 +36,6 @@ const char *gb_promise_name(gb_promise promise) {
     return names[promise];
 }
 
-bool gb_param_applies(const gb_param *param, bool has_file) {
-    return param->scope != (has_file ? GB_GENERATED_ONLY : GB_FILE_ONLY);
-}
-
 bool gb_same_values(const gb_values *a, const gb_values *b) {
     for (int i = 0; i < a->count; i++)
         if (strcmp(a->items[i].text, b->items[i].text) != 0)
@@ -55,11 +47,12 @@ bool gb_same_values(const gb_values *a, const gb_values *b) {
  */
 static char *case_name(const gb_section *section, const gb_values *values) {
     GString *name = g_string_new(section->algorithm->name);
+    gb_values presets = gb_preset_values(section->algorithm->params);
     if (section->input)
         g_string_append_printf(name, "/input=%s", basename(section->input));
     for (int i = 0; i < values->count; i++) {
         const gb_param *param = &section->algorithm->params[i];
-        const char *text = values->items[i].text, *preset = section->params.presets.items[i].text;
+        const char *text = values->items[i].text, *preset = presets.items[i].text;
         if (!(section->input && param->scope == GB_FROM_INPUT) &&
             (param->always_named || strcmp(text, preset) != 0))
             g_string_append_printf(name, "/%s=%s", param->name, text);
@@ -70,30 +63,25 @@ static char *case_name(const gb_section *section, const gb_values *values) {
 static gb_status check_case(const planner *self, const gb_section *section,
                             const gb_values *values) {
     const gb_algorithm *algorithm = section->algorithm;
-    for (int i = 0; i < values->count; i++)
-        if (values->items[i].given && !gb_param_applies(&algorithm->params[i], section->input))
-            return gb_fail(GB_BAD_INPUT, "%s: %s applies only to %s", section->params.axes[i].where,
-                           algorithm->params[i].name,
-                           section->input ? "generated input" : "an input file");
+    if (section->misplaced)
+        return gb_fail(GB_BAD_INPUT, "%s", section->misplaced);
     if (section->input && access(section->input, R_OK))
-        return gb_fail(GB_BAD_INPUT, "%s: cannot read %s: %s", section->where, section->input,
-                       strerror(errno));
+        return gb_refuse(section->where, "cannot read %s: %s", section->input, strerror(errno));
     gb_outline outline;
     /* A plug-in's code waits until a worker has tried it. */
     if (!section->input && !gb_described(algorithm) && !*gb_plugin_of(algorithm->name, NULL) &&
         algorithm->outline(values, &outline))
         return gb_fail(GB_BAD_INPUT, "%s%s: %s", section->where,
-                       self->overrides.sets->len ? " with --set" : "", gb_error_message());
+                       self->sets->len ? " with --set" : "", gb_error_message());
     return GB_OK;
 }
 
 /* Sections that name the same case share it. */
 static gb_planned_case *case_for(planner *self, const gb_section *section, const gb_values *values,
                                  const char *name) {
-    gb_planned_case *cases = (gb_planned_case *)self->cases->data;
-    for (size_t i = 0; i < self->cases->len; i++)
-        if (strcmp(cases[i].name, name) == 0 && g_strcmp0(cases[i].input, section->input) == 0)
-            return &cases[i];
+    GB_EACH_IN (gb_planned_case, known, self->cases)
+        if (strcmp(known->name, name) == 0 && g_strcmp0(known->input, section->input) == 0)
+            return known;
     gb_planned_case added = {.algorithm = section->algorithm,
                              .params = *values,
                              .input = g_strdup(section->input),
@@ -106,19 +94,18 @@ static gb_planned_case *case_for(planner *self, const gb_section *section, const
 }
 
 void gb_plan_add_variant(gb_planned_case *planned, const gb_planned_variant *wanted) {
-    const gb_planned_variant *known = (const gb_planned_variant *)planned->variants->data;
-    for (size_t i = 0; i < planned->variants->len; i++)
-        if (known[i].variant == wanted->variant && strcmp(known[i].device, wanted->device) == 0 &&
-            gb_same_values(&known[i].settings, &wanted->settings))
+    GB_EACH_IN (const gb_planned_variant, known, planned->variants)
+        if (known->variant == wanted->variant && strcmp(known->device, wanted->device) == 0 &&
+            gb_same_values(&known->settings, &wanted->settings))
             return;
     gb_append(planned->variants, wanted);
 }
 
 /* Appends those that `where` leaves in. A search looks at that for itself. */
 static gb_status admit(const planner *self, const gb_section *section, const gb_values *values,
-                       const GArray *variants, GPtrArray *admitted) {
+                       GPtrArray *admitted) {
     bool is_described = gb_described(section->algorithm);
-    GB_EACH_IN (gb_planned_variant, each, variants) {
+    GB_EACH_IN (gb_planned_variant, each, section->variants) {
         bool is_excluded = false;
         if (is_described && gb_try_variant(values, &each->settings, &is_excluded))
             return gb_failure();
@@ -129,69 +116,48 @@ static gb_status admit(const planner *self, const gb_section *section, const gb_
                                          : GB_OK;
 }
 
-static gb_status add_case(planner *self, const gb_section *section, size_t place,
-                          const GArray *variants) {
-    gb_values values = gb_sweep_at(&section->params, place);
+static gb_status add_case(planner *self, const gb_section *section, const gb_combination *params) {
+    const GArray *variants = section->variants;
+    gb_values values = params->values;
     if (section->input)
         gb_adopt_file_type(section->algorithm->params, section->input, &values);
     g_autofree char *name = case_name(section, &values);
     const char *glob = self->choice->case_glob;
     if (glob && fnmatch(glob, name, 0) != 0 && strcmp(glob, name) != 0) {
-        gb_copy_text(self->passed_over, sizeof self->passed_over, name);
+        self->passed_over = gb_intern("%s", name);
         return GB_OK;
     }
     self->pairs += variants->len ? variants->len : 1;
     if (self->pairs > GB_LARGEST_SWEEP)
-        return gb_fail(GB_BAD_INPUT, "%s: cases times variants grow past the limit of %d",
-                       section->where, GB_LARGEST_SWEEP);
+        return gb_refuse(section->where, "cases times variants grow past the limit of %d",
+                         GB_LARGEST_SWEEP);
     g_autoptr(GPtrArray) admitted = g_ptr_array_new();
-    if (admit(self, section, &values, variants, admitted))
+    if (admit(self, section, &values, admitted))
         return gb_failure();
     if (gb_described(section->algorithm) && !admitted->len) {
         self->has_excluded |= variants->len > 0;
         return GB_OK;
     }
     gb_planned_case *planned = case_for(self, section, &values, name);
-    planned->is_check_only &= gb_is_only_checked(&section->params, place);
+    planned->is_check_only &= params->is_check_only;
     for (size_t i = 0; i < admitted->len; i++)
         gb_plan_add_variant(planned, admitted->pdata[i]);
     return check_case(self, section, &values);
 }
 
-/* A variant's settings multiply that variant alone. */
-static GArray *variants_of(const planner *self, const gb_section *section) {
-    GArray *variants = GB_ARRAY_OF(gb_planned_variant);
-    GB_EACH_IN (const gb_variant_sweep, swept, section->variants) {
-        if (!gb_names_allow(self->variants, swept->variant->name))
-            continue;
-        gb_planned_variant planned = {.variant = swept->variant,
-                                      .gate_threshold = swept->gate_threshold};
-        for (size_t j = 0; j < swept->settings.count; j++) {
-            planned.settings = gb_sweep_at(&swept->settings, j);
-            gb_append(variants, &planned);
-        }
-    }
-    return variants;
-}
-
-static gb_status add_cases(planner *self, const gb_section *section) {
-    g_autoptr(GArray) variants = variants_of(self, section);
-    gb_status status = GB_OK;
-    if (variants->len || gb_names_allow(self->variants, GB_REFERENCE_VARIANT))
-        for (size_t i = 0; i < section->params.count && !status; i++)
-            status = add_case(self, section, i, variants);
-    return status;
-}
-
 /* Its values are checked even where the size leaves it out. */
 static gb_status add_section(planner *self, const gb_algorithm *algorithm,
                              const gb_ini_section *text) {
-    gb_section section;
-    gb_status status = gb_read_section(algorithm, text, &self->overrides, &section);
-    if (!status && section.has_size[self->size])
-        status = add_cases(self, &section);
-    gb_section_free(&section);
-    return status;
+    g_auto(gb_section) section = {0};
+    if (gb_read_section(algorithm, text, self->choice, self->sets, &section))
+        return gb_failure();
+    if (!section.has_size[self->size] ||
+        (!section.variants->len && !gb_list_allows(self->choice->variants, GB_REFERENCE_VARIANT)))
+        return GB_OK;
+    GB_EACH_IN (const gb_combination, params, section.cases)
+        if (add_case(self, &section, params))
+            return gb_failure();
+    return GB_OK;
 }
 
 /* Results and workers know an algorithm by its name alone. */
@@ -199,8 +165,8 @@ static gb_status check_unique(const gb_algorithm *const *used, const gb_ini_sect
                               const gb_algorithm *algorithm) {
     for (; *used; used++)
         if (*used != algorithm && strcmp((*used)->name, algorithm->name) == 0)
-            return gb_fail(GB_BAD_INPUT, "%s: this run has another algorithm or kernel called %s",
-                           text->where, algorithm->name);
+            return gb_refuse(text->where, "this run has another algorithm or kernel called %s",
+                             algorithm->name);
     return GB_OK;
 }
 
@@ -213,12 +179,10 @@ static gb_status find_algorithm(const planner *self, const gb_algorithm *const *
     if (gb_is_kernel_section(text))
         return gb_load_kernel(text, list->len - place, "", algorithm);
     if (!gb_is_variant_section(text))
-        return self->overrides.lacks_plugin ? GB_OK : gb_failure();
+        return self->choice->lacks_plugin ? GB_OK : gb_failure();
     bool has_kernel = place && g_str_equal(text[-1].suite, text->suite) &&
                       (gb_is_kernel_section(text - 1) || gb_is_variant_section(text - 1));
-    return has_kernel
-               ? GB_OK
-               : gb_fail(GB_BAD_INPUT, "%s: a [variant] must follow its [kernel]", text->where);
+    return has_kernel ? GB_OK : gb_refuse(text->where, "a [variant] must follow its [kernel]");
 }
 
 static gb_status add_sections(planner *self, const gb_algorithm *const *given, const GArray *list) {
@@ -239,8 +203,9 @@ static gb_status add_sections(planner *self, const gb_algorithm *const *given, c
         if (own[i])
             used[count++] = own[i];
     }
-    if (!self->overrides.lacks_plugin && (gb_check_keys(used, self->overrides.sets, false) ||
-                                          gb_check_variants(used, self->variants, "--variant")))
+    if (!self->choice->lacks_plugin &&
+        (gb_check_keys(used, self->sets, false) ||
+         gb_check_variants(used, self->choice->variants, "--variant")))
         return gb_failure();
     for (size_t i = 0; i < list->len; i++)
         if (own[i] && add_section(self, own[i], &texts[i]))
@@ -253,7 +218,7 @@ static gb_status fail_empty(const planner *self) {
     if (self->has_excluded)
         return gb_fail(GB_BAD_INPUT, "`where` leaves out every selected case of %s",
                        choice->suites);
-    if (*self->passed_over)
+    if (self->passed_over)
         return gb_fail(GB_BAD_INPUT, "--case %s matches no case at size %s; one of them is %s",
                        choice->case_glob, choice->size, self->passed_over);
     return gb_fail(GB_BAD_INPUT, "the suite %s has no case at size %s%s%s", choice->suites,
@@ -287,34 +252,20 @@ char *gb_find_unused_variant(const gb_choice *choice, const GArray *cases, gb_va
     return NULL;
 }
 
-static gb_status check_variants_have_cases(const planner *self) {
-    g_autofree char *unused = gb_find_unused_variant(self->choice, self->cases, NULL, NULL);
-    return unused ? gb_fail(GB_BAD_INPUT, "--variant: no selected case has \"%s\" at size %s",
-                            unused, self->choice->size)
-                  : GB_OK;
-}
-
 gb_status gb_plan(const gb_algorithm *const *algorithms, const gb_choice *choice, GArray *cases) {
     if (strchr(choice->size, ','))
         return gb_fail(GB_BAD_INPUT, "--size takes one size, not %s", choice->size);
-    g_auto(GStrv) variants = choice->variants ? gb_split_commas(choice->variants) : NULL;
-    planner self = {.choice = choice,
-                    .variants = variants,
-                    .overrides = {.sets = gb_new_ini_keys(),
-                                  .input = choice->input,
-                                  .lacks_plugin = choice->lacks_plugin,
-                                  .tunes = choice->tunes},
-                    .cases = cases};
-    g_autoptr(GArray) texts = gb_new_ini_sections();
-    gb_status status = GB_OK;
-    if (gb_read_size(choice->size, "--size", &self.size) ||
-        gb_read_sets(choice->sets, self.overrides.sets) || gb_read_suites(choice->suites, texts) ||
-        add_sections(&self, algorithms, texts))
-        status = gb_failure();
-    else
-        status = cases->len ? check_variants_have_cases(&self) : fail_empty(&self);
-    g_clear_pointer(&self.overrides.sets, g_array_unref);
-    return status;
+    g_autoptr(GArray) texts = gb_new_ini_sections(), sets = GB_ARRAY_OF(gb_ini_key);
+    planner self = {.choice = choice, .sets = sets, .cases = cases};
+    if (gb_read_size(choice->size, "--size", &self.size) || gb_read_sets(choice->sets, sets) ||
+        gb_read_suites(choice->suites, texts) || add_sections(&self, algorithms, texts))
+        return gb_failure();
+    if (cases->len == 0)
+        return fail_empty(&self);
+    g_autofree char *unused = gb_find_unused_variant(choice, cases, NULL, NULL);
+    return unused ? gb_refuse("--variant", "no selected case has \"%s\" at size %s", unused,
+                              choice->size)
+                  : GB_OK;
 }
 
 static void clear_case(void *item) {

@@ -2,28 +2,8 @@
 #ifndef GB_PLAN_PLAN_H
 #define GB_PLAN_PLAN_H
 
-#include <gpubench/algorithm.h>
-
 #include "base/digest.h"
 #include "plan/section.h"
-
-/* As the options give it. All but suites and size may be NULL. */
-typedef struct {
-    const char *suites, *variants; /* comma lists */
-    const char *case_glob;
-    const char *const *sets; /* KEY=VALUE, ending with NULL */
-    const char *input;
-    const char *size;
-    bool lacks_plugin; /* then an unknown name may be that plug-in's, and is passed over */
-    bool tunes;        /* then a kernel's defines are left for the search */
-} gb_choice;
-
-typedef struct {
-    const gb_variant *variant;
-    gb_values settings;
-    double gate_threshold; /* per cent; NaN unless the suite sets one */
-    char device[24];       /* the only one that it runs on; empty for all */
-} gb_planned_variant;
 
 typedef struct {
     const gb_algorithm *algorithm;
@@ -52,9 +32,6 @@ char *gb_find_unused_variant(const gb_choice *choice, const GArray *cases, gb_va
 
 /* Unless the case has it already. */
 void gb_plan_add_variant(gb_planned_case *planned, const gb_planned_variant *wanted);
-
-/* Whether a parameter is part of a case that has, or lacks, an input file. */
-bool gb_param_applies(const gb_param *param, bool has_file);
 
 bool gb_same_values(const gb_values *a, const gb_values *b);
 

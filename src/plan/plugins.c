@@ -4,15 +4,10 @@
 #include <errno.h>
 #include <fenv.h>
 #include <link.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include <gpubench/plugin.h>
 
-#include "base/alloc.h"
 #include "base/files.h"
-#include "base/params.h"
-#include "base/text.h"
 #include "plan/kernel_section.h"
 #include "plan/plan.h"
 
@@ -31,16 +26,16 @@ __attribute__((constructor)) static void make_lists(void) {
     additions = GB_ARRAY_OF(addition);
 }
 
-static int count_file(struct dl_phdr_info *library, size_t size, void *count) {
-    (void)library, (void)size;
-    ++*(int *)count;
+static int add_file(struct dl_phdr_info *library, size_t size, void *names) {
+    (void)size;
+    g_ptr_array_add(names, (char *)library->dlpi_name);
     return 0;
 }
 
 static int loaded_files(void) {
-    int count = 0;
-    dl_iterate_phdr(count_file, &count);
-    return count;
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    dl_iterate_phdr(add_file, names);
+    return (int)names->len;
 }
 
 static void *keep(void *memory) {
@@ -49,11 +44,25 @@ static void *keep(void *memory) {
 }
 
 static const gb_algorithm **find_algorithm(const char *name) {
-    const gb_algorithm **algorithms = (const gb_algorithm **)known->data;
-    for (size_t i = 0; i < known->len; i++)
-        if (strcmp(algorithms[i]->name, name) == 0)
-            return &algorithms[i];
+    GB_EACH_IN (const gb_algorithm *, each, known)
+        if (strcmp((*each)->name, name) == 0)
+            return each;
     return NULL;
+}
+
+/* The variant is NULL for the algorithm itself. */
+static addition *find_addition(const char *algorithm, const char *variant) {
+    GB_EACH_IN (addition, added, additions)
+        if (g_str_equal(added->algorithm, algorithm) && g_strcmp0(added->variant, variant) == 0)
+            return added;
+    return NULL;
+}
+
+static bool has_added(const char *path) {
+    GB_EACH_IN (const addition, added, additions)
+        if (g_str_equal(added->path, path))
+            return true;
+    return false;
 }
 
 static size_t count_variants(const gb_variant *variants) {
@@ -143,23 +152,15 @@ static gb_status extend_algorithm(const char *path, const gb_extension *extensio
     return GB_OK;
 }
 
-static void add_description(const gb_description *description) {
-    const char *name = description->algorithm.name;
-    GB_EACH_IN (addition, added, additions) {
-        if (g_str_equal(added->algorithm, name) && !added->variant) {
-            added->path = description->origin;
-            return;
-        }
-    }
-    gb_append(additions, &(addition){name, NULL, description->origin});
-}
-
 gb_status gb_load_kernel(const gb_ini_section *texts, size_t count, const char *root,
                          const gb_algorithm **algorithm) {
     gb_description *description = NULL;
     if (gb_read_kernel(texts, count, root, NULL, &description))
         return gb_failure();
-    add_description(description);
+    const char *name = description->algorithm.name;
+    addition *added = find_addition(name, NULL);
+    *(added ? added : (addition *)gb_append(additions, NULL)) =
+        (addition){name, NULL, description->origin};
     *algorithm = &description->algorithm;
     return GB_OK;
 }
@@ -179,8 +180,7 @@ gb_status gb_add_python_variant(const gb_ini_section *text, const char *root,
         return gb_failure();
     /* The interpreter's library does not lend a plug-in the functions that the program does. */
     if (*gb_plugin_of(algorithm->name, NULL))
-        return gb_fail(GB_BAD_INPUT, "%s: %s is no built-in algorithm", text->where,
-                       algorithm->name);
+        return gb_refuse(text->where, "%s is no built-in algorithm", algorithm->name);
     if (gb_read_kernel(text, 1, root, algorithm, &description))
         return gb_failure();
     while (*algorithms != algorithm)
@@ -188,7 +188,7 @@ gb_status gb_add_python_variant(const gb_ini_section *text, const char *root,
     gb_extension extension = {algorithm->name, description->algorithm.variants};
     if (!has_variant(algorithm, extension.variants) &&
         extend_algorithm(description->origin, &extension, algorithms))
-        return gb_fail(GB_BAD_INPUT, "%s: %s", text->where, gb_error_message());
+        return gb_blame(text->where);
     return GB_OK;
 }
 
@@ -232,9 +232,8 @@ static gb_status load(const char *name) {
     if (!path)
         return gb_fail(GB_BAD_INPUT, "%s", strerror(errno));
     /* A gate hands its own options on to sides whose commands may have them already. */
-    for (size_t i = 0; i < additions->len; i++)
-        if (strcmp(g_array_index(additions, addition, i).path, path) == 0)
-            return GB_OK;
+    if (has_added(path))
+        return GB_OK;
     /* A library built with -ffast-math turns subnormals off for the whole thread as it loads. */
     fenv_t environment;
     fegetenv(&environment);
@@ -287,19 +286,8 @@ bool gb_unload_plugins(void) {
 }
 
 const char *gb_plugin_of(const char *algorithm, const char *variant) {
-    GB_EACH_IN (const addition, added, additions) {
-        bool is_same = variant && added->variant ? strcmp(variant, added->variant) == 0
-                                                 : variant == added->variant;
-        if (is_same && strcmp(algorithm, added->algorithm) == 0)
-            return added->path;
-    }
-    return "";
-}
-
-static int add_file(struct dl_phdr_info *library, size_t size, void *names) {
-    (void)size;
-    gb_append(names, &library->dlpi_name);
-    return 0;
+    const addition *added = find_addition(algorithm, variant);
+    return added ? added->path : "";
 }
 
 /* A plug-in's reference may lie in a library that it links, and those are loaded after it. One that
@@ -307,21 +295,20 @@ static int add_file(struct dl_phdr_info *library, size_t size, void *names) {
 gb_digest gb_plugin_digest(const char *algorithm) {
     const size_t largest = 64 << 20;
     const char *plugin = gb_plugin_of(algorithm, NULL);
-    g_autoptr(GArray) names = GB_ARRAY_OF(char *);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
     gb_digest digest = {""};
     /* A suite's answers are derived arrays, which are digested anyway. */
     if (*plugin && !gb_is_suite(plugin))
         dl_iterate_phdr(add_file, names);
     bool is_past_first = false;
     for (size_t i = 0; i < names->len; i++) {
-        const char *name = g_array_index(names, char *, i);
-        is_past_first |= strcmp(name, ((addition *)additions->data)->path) == 0;
-        char *code = NULL;
+        const char *name = names->pdata[i];
+        is_past_first |= has_added(name);
+        g_autofree char *code = NULL;
         size_t size = 0;
         if (is_past_first &&
             !gb_read_file(name, strcmp(name, plugin) ? largest : SIZE_MAX / 2, &code, &size))
             digest = gb_digest_extend(digest, gb_digest_bytes(code, size).hex);
-        free(code);
     }
     return digest;
 }

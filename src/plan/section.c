@@ -1,33 +1,13 @@
 #include "plan/section.h"
 
 #include <math.h>
-#include <string.h>
-#include <strings.h>
 
-#include "base/params.h"
-#include "base/text.h"
 #include "kernel/algorithm.h"
 
-static gb_status fail_at(const char *where) {
-    return gb_fail(GB_BAD_INPUT, "%s: %s", where, gb_error_message());
-}
-
-static gboolean is_same_name(const void *a, const void *b) {
-    return strcasecmp(a, b) == 0;
-}
-
-static void add_name(GPtrArray *known, const char *name) {
-    if (!g_ptr_array_find_with_equal_func(known, name, is_same_name, NULL))
-        g_ptr_array_add(known, (char *)name);
-}
-
-/* The place may be NULL. */
 static gb_status find_name(GPtrArray *known, const char *what, const char *name, const char *where,
-                           unsigned *place) {
-    if (g_ptr_array_find_with_equal_func(known, name, is_same_name, place))
-        return GB_OK;
-    gb_fail_unknown(what, name, (const char *const *)known->pdata, known->len);
-    return fail_at(where);
+                           int *place) {
+    return gb_choose(what, name, known->pdata, known->len, sizeof(char *), place) ? gb_blame(where)
+                                                                                  : GB_OK;
 }
 
 gb_status gb_section_algorithm(const gb_algorithm *const *algorithms, const gb_ini_section *text,
@@ -36,9 +16,8 @@ gb_status gb_section_algorithm(const gb_algorithm *const *algorithms, const gb_i
     for (const gb_algorithm *const *each = algorithms; *each; each++)
         g_ptr_array_add(known, (char *)(*each)->name);
     const gb_ini_key *key = gb_ini_key_named(text->keys, "algorithm");
-    g_autofree char *first_word = g_strndup(text->title, strcspn(text->title, " \t:"));
-    unsigned place = 0;
-    if (find_name(known, "algorithm", key ? key->text : first_word, key ? key->where : text->where,
+    int place = 0;
+    if (find_name(known, "algorithm", key ? key->text : text->word, key ? key->where : text->where,
                   &place))
         return gb_failure();
     *algorithm = algorithms[place];
@@ -48,48 +27,50 @@ gb_status gb_section_algorithm(const gb_algorithm *const *algorithms, const gb_i
 static void add_params(GPtrArray *known, const gb_param *table) {
     for (; table && table->name; table++)
         if (!gb_is_hidden(table->name))
-            add_name(known, table->name);
+            gb_text_index(known, table->name);
+}
+
+static GPtrArray *keys_of(const gb_algorithm *const *algorithms) {
+    GPtrArray *known = g_ptr_array_new();
+    for (; *algorithms; algorithms++) {
+        add_params(known, (*algorithms)->params);
+        for (const gb_variant *variant = (*algorithms)->variants; variant->name; variant++)
+            add_params(known, variant->settings);
+    }
+    return known;
 }
 
 gb_status gb_check_keys(const gb_algorithm *const *algorithms, const GArray *keys,
                         bool in_section) {
     static const char *const section_keys[] = {"algorithm", "size", "variant", "input",
                                                "gate_threshold"};
-    g_autoptr(GPtrArray) known = g_ptr_array_new();
-    for (; *algorithms; algorithms++) {
-        add_params(known, (*algorithms)->params);
-        for (const gb_variant *variant = (*algorithms)->variants; variant->name; variant++)
-            add_params(known, variant->settings);
-    }
-    for (size_t i = 0; in_section && i < G_N_ELEMENTS(section_keys); i++)
-        add_name(known, section_keys[i]);
+    g_autoptr(GPtrArray) known = keys_of(algorithms);
+    GB_EACH (name, section_keys, in_section ? G_N_ELEMENTS(section_keys) : 0)
+        gb_text_index(known, *name);
     GB_EACH_IN (const gb_ini_key, key, keys)
-        if (find_name(known, "key", key->name, key->where, NULL))
+        if (find_name(known, "key", key->name, key->where, &(int){0}))
             return gb_failure();
     return GB_OK;
 }
 
-gb_status gb_check_variants(const gb_algorithm *const *algorithms, char *const *names,
+gb_status gb_check_variants(const gb_algorithm *const *algorithms, const char *list,
                             const char *where) {
     g_autoptr(GPtrArray) known = g_ptr_array_new();
     for (; *algorithms; algorithms++)
         for (const gb_variant *variant = (*algorithms)->variants; variant->name; variant++)
-            add_name(known, variant->name);
-    add_name(known, GB_REFERENCE_VARIANT);
-    add_name(known, "all");
-    for (; names && *names; names++)
-        if (find_name(known, "variant", *names, where, NULL))
+            gb_text_index(known, variant->name);
+    gb_text_index(known, GB_REFERENCE_VARIANT);
+    gb_text_index(known, "all");
+    g_auto(GStrv) names = gb_split_commas(list ? list : "all");
+    for (char **name = names; *name; name++)
+        if (find_name(known, "variant", *name, where, &(int){0}))
             return gb_failure();
     return GB_OK;
 }
 
 gb_status gb_read_size(const char *name, const char *where, gb_size *size) {
     static const char *const names[GB_SIZES] = {"smoke", "default", "full"};
-    for (*size = 0; *size < GB_SIZES; ++*size)
-        if (is_same_name(names[*size], name))
-            return GB_OK;
-    gb_fail_unknown("size", name, names, GB_SIZES);
-    return fail_at(where);
+    return GB_CHOOSE("size", name, names, (int *)size) ? gb_blame(where) : GB_OK;
 }
 
 /* In 1,024 the comma groups digits, and in a real's 0,5 it may be the decimal mark. */
@@ -105,206 +86,169 @@ static bool has_comma_within_number(gb_param_kind kind, const char *text, size_t
     return false;
 }
 
-/* Appends a gb_value for each. */
-static gb_status read_list(const gb_param *param, const gb_ini_key *key, GArray *list) {
+gb_status gb_check_list(const gb_param *param, const gb_ini_key *key) {
     g_auto(GStrv) items = gb_split_items(key->text);
     if (has_comma_within_number(param->kind, key->text, g_strv_length(items)))
-        return gb_fail(GB_BAD_INPUT,
-                       "%s: %s = %s may have a comma within a number; write numbers as 1024 or "
-                       "0.5, and a sweep with a space after each comma",
-                       key->where, key->name, key->text);
+        return gb_refuse(key->where,
+                         "%s = %s may have a comma within a number; write numbers as 1024 or "
+                         "0.5, and a sweep with a space after each comma",
+                         key->name, key->text);
     gb_values values = {.count = 1};
     gb_copy_text(values.items->name, sizeof values.items->name, param->name);
-    for (char **item = items; *item; item++) {
+    for (char **item = items; *item; item++)
         if (gb_assign(&values, param, *item))
-            return fail_at(key->where);
-        gb_append(list, values.items);
-    }
+            return gb_blame(key->where);
     return GB_OK;
-}
-
-gb_status gb_check_list(const gb_param *param, const gb_ini_key *key) {
-    g_autoptr(GArray) list = GB_ARRAY_OF(gb_value);
-    gb_status status = read_list(param, key, list);
-    return status;
 }
 
 /* Where a table's values come from, the strongest first. */
 typedef struct {
-    const gb_algorithm *algorithm;
+    gb_section *section;
     const GArray *sets, *keys;
+    GPtrArray *names;          /* of the algorithm's parameters and settings */
     bool has_own_lists;        /* in `tuning`, as a kernel's sizes and defines have */
-    const char *const *checks; /* more for each place, or NULL */
-} sweep_sources;
-
-static bool has_exactly(const gb_param *table, const char *name) {
-    const gb_param *param = gb_param_named(table, name);
-    return param && strcmp(param->name, name) == 0;
-}
+    const char *const *checks; /* more for each place, which are not timed; or NULL */
+} sources;
 
 /* A kernel may have both n and N. Otherwise the case of a name does not count. */
-static const gb_ini_key *key_for(const gb_algorithm *algorithm, const GArray *keys,
-                                 const char *name) {
+static const gb_ini_key *key_for(const sources *from, const GArray *keys, const char *name) {
     GB_EACH_IN (const gb_ini_key, key, keys) {
-        bool is_exact = has_exactly(algorithm->params, key->name);
-        for (const gb_variant *variant = algorithm->variants; variant->name; variant++)
-            is_exact |= has_exactly(variant->settings, key->name);
+        bool is_exact = g_ptr_array_find_with_equal_func(from->names, key->name, g_str_equal, NULL);
         if ((is_exact ? strcmp : strcasecmp)(key->name, name) == 0)
             return key;
     }
     return NULL;
 }
 
-static gb_status read_axis(const gb_param *param, const sweep_sources *from, const char *checks,
-                           gb_sweep_axis *axis) {
-    const gb_ini_key *key = key_for(from->algorithm, from->sets, param->name);
-    key = key ? key : key_for(from->algorithm, from->keys, param->name);
-    gb_ini_key own = {(char *)param->name, (char *)(param->tuning ? param->tuning : param->preset),
-                      (char *)param->help};
-    if (key)
-        checks = NULL;
-    else if (checks || (from->has_own_lists && param->tuning))
-        key = &own;
-    *axis = (gb_sweep_axis){GB_ARRAY_OF(gb_value), key ? key->where : NULL, 0};
-    if (key && read_list(param, key, axis->values))
+/* Replaces each combination by one for each of the key's values, and for each of the checks. */
+static gb_status multiply(const gb_param *param, const gb_ini_key *key, const char *checks,
+                          GArray **all) {
+    g_auto(GStrv) timed = gb_split_items(key->text);
+    g_auto(GStrv) items =
+        gb_split_items(checks ? gb_intern("%s,%s", key->text, checks) : key->text);
+    if (gb_check_list(param, key))
         return gb_failure();
-    axis->timed = axis->values->len;
-    own.text = (char *)checks;
-    return checks ? read_list(param, &own, axis->values) : GB_OK;
-}
-
-static gb_status read_sweep(const gb_param *table, const sweep_sources *from, gb_sweep *sweep) {
-    *sweep = (gb_sweep){.presets = gb_preset_values(table), .count = 1};
-    for (int i = 0; i < sweep->presets.count; i++) {
-        gb_sweep_axis *axis = &sweep->axes[i];
-        if (read_axis(&table[i], from, from->checks ? from->checks[i] : NULL, axis))
-            return gb_failure();
-        sweep->count *= MAX(axis->values->len, 1);
-        if (sweep->count > GB_LARGEST_SWEEP)
-            return gb_fail(GB_BAD_INPUT, "%s: the sweep grows past the limit of %d cases",
-                           axis->where, GB_LARGEST_SWEEP);
+    if ((size_t)(*all)->len * g_strv_length(items) > GB_LARGEST_SWEEP)
+        return gb_refuse(key->where, "the sweep grows past the limit of %d cases",
+                         GB_LARGEST_SWEEP);
+    g_autoptr(GArray) before = *all;
+    *all = GB_ARRAY_OF(gb_combination);
+    size_t first_check = g_strv_length(timed);
+    GB_EACH_IN (const gb_combination, old, before) {
+        for (size_t i = 0; items[i]; i++) {
+            gb_combination *added = gb_append(*all, old);
+            added->is_check_only |= i >= first_check;
+            gb_assign(&added->values, param, items[i]);
+        }
     }
     return GB_OK;
 }
 
-bool gb_is_only_checked(const gb_sweep *sweep, size_t place) {
-    bool is_checked = false;
-    for (int i = sweep->presets.count - 1; i >= 0; i--) {
-        size_t count = sweep->axes[i].values->len;
-        is_checked |= count && place % count >= sweep->axes[i].timed;
-        place /= MAX(count, 1);
+/* Starts a list with every combination of the table's values. */
+static gb_status sweep(const gb_param *table, const sources *from, GArray **all) {
+    gb_section *section = from->section;
+    *all = GB_ARRAY_OF(gb_combination);
+    gb_append(*all, &(gb_combination){.values = gb_preset_values(table)});
+    for (const gb_param *param = table; param && param->name; param++) {
+        const gb_ini_key *key = key_for(from, from->sets, param->name);
+        key = key ? key : key_for(from, from->keys, param->name);
+        const char *checks = !key && from->checks ? from->checks[param - table] : NULL;
+        gb_ini_key own = {param->name, param->tuning ? param->tuning : param->preset, param->help};
+        if (!key && (checks || (from->has_own_lists && param->tuning)))
+            key = &own;
+        if (key && multiply(param, key, checks, all))
+            return gb_failure();
+        if (key && table == section->algorithm->params && !section->misplaced &&
+            !gb_param_applies(param, section->input))
+            section->misplaced = gb_intern("%s: %s applies only to %s", key->where, param->name,
+                                           section->input ? "generated input" : "an input file");
     }
-    return is_checked;
+    return GB_OK;
 }
 
-gb_values gb_sweep_at(const gb_sweep *sweep, size_t place) {
-    gb_values values = sweep->presets;
-    for (int i = values.count - 1; i >= 0; i--) {
-        const GArray *axis = sweep->axes[i].values;
-        if (axis && axis->len) {
-            values.items[i] = g_array_index(axis, gb_value, place % axis->len);
-            place /= axis->len;
-        }
-    }
-    return values;
-}
-
-static void free_sweep(gb_sweep *sweep) {
-    for (int i = 0; i < GB_MAX_VALUES; i++)
-        g_clear_pointer(&sweep->axes[i].values, g_array_unref);
-}
-
-/* The settings of the variants that are left out are checked too. */
-static gb_status read_sweeps(const GArray *keys, const gb_overrides *overrides,
-                             char *const *variants, double gate_threshold, gb_section *section) {
+/* A variant's settings multiply that variant alone. Those of the variants that are left out are
+ * checked too. */
+static gb_status read_sweeps(const gb_choice *choice, const GArray *sets, const GArray *keys,
+                             gb_section *section) {
     const gb_algorithm *algorithm = section->algorithm;
     const gb_description *kernel = gb_described(algorithm);
-    sweep_sources from = {algorithm, overrides->sets, keys, kernel && !overrides->tunes, NULL};
+    g_autoptr(GPtrArray) names = keys_of((const gb_algorithm *[]){algorithm, NULL});
+    sources from = {section, sets, keys, names, .has_own_lists = kernel && !choice->tunes};
+    const gb_ini_key *named = gb_ini_key_named(keys, "variant"),
+                     *threshold = gb_ini_key_named(keys, "gate_threshold");
+    double percent = NAN;
+    if (threshold && gb_read_percent(threshold->name, threshold->text, &percent))
+        return gb_blame(threshold->where);
     for (const gb_variant *variant = algorithm->variants; variant->name; variant++) {
-        gb_variant_sweep swept = {.variant = variant, .gate_threshold = gate_threshold};
-        gb_status status = read_sweep(variant->settings, &from, &swept.settings);
-        if (kernel)
-            swept.gate_threshold = gb_variant_of(kernel, &swept.settings.presets)->gate_threshold;
-        if (gb_names_allow(variants, variant->name))
-            gb_append(section->variants, &swept);
-        else
-            free_sweep(&swept.settings);
-        if (status)
-            return status;
+        g_autoptr(GArray) settings = NULL;
+        if (sweep(variant->settings, &from, &settings))
+            return gb_failure();
+        if (!gb_list_allows(choice->variants, variant->name) ||
+            (named && !gb_list_allows(named->text, variant->name)))
+            continue;
+        GB_EACH_IN (const gb_combination, each, settings)
+            gb_append(
+                section->variants,
+                &(gb_planned_variant){
+                    variant, each->values,
+                    .gate_threshold =
+                        kernel ? gb_variant_of(kernel, &each->values)->gate_threshold : percent});
     }
     from.has_own_lists = kernel;
-    from.checks = kernel && !overrides->tunes ? kernel->checks : NULL;
-    return read_sweep(algorithm->params, &from, &section->params);
+    from.checks = kernel && !choice->tunes ? kernel->checks : NULL;
+    return sweep(algorithm->params, &from, &section->cases);
 }
 
 /* The key may be NULL. */
 static gb_status read_sizes(const gb_ini_key *key, bool has_size[GB_SIZES]) {
-    for (gb_size size = 0; size < GB_SIZES; size++)
-        has_size[size] = !key;
-    g_auto(GStrv) names = key ? gb_split_commas(key->text) : NULL;
-    for (size_t i = 0; key && names[i]; i++) {
-        gb_size size;
-        if (gb_read_size(names[i], key->where, &size))
+    g_auto(GStrv) names = gb_split_commas(key ? key->text : "smoke, default, full");
+    gb_size size = GB_SMOKE;
+    for (char **name = names; *name; name++) {
+        if (gb_read_size(*name, key ? key->where : "", &size))
             return gb_failure();
         has_size[size] = true;
     }
     return GB_OK;
 }
 
-/* Its other keys are in its description. */
-static gb_status read_kernel_sweeps(const gb_ini_section *text, const gb_overrides *overrides,
-                                    gb_section *section) {
-    const gb_ini_key *seed = gb_ini_key_named(text->keys, "seed");
-    if (overrides->input)
-        return gb_fail(GB_BAD_INPUT, "--input: a [kernel] names its files with fill.NAME");
-    if (read_sizes(gb_ini_key_named(text->keys, "size"), section->has_size))
+static gb_status check_names(const gb_algorithm *algorithm, const GArray *keys) {
+    const gb_algorithm *const only[] = {algorithm, NULL};
+    const gb_ini_key *named = gb_ini_key_named(keys, "variant");
+    if (gb_check_keys(only, keys, true))
         return gb_failure();
-    g_autoptr(GArray) keys = GB_ARRAY_OF(gb_ini_key);
-    g_array_append_vals(keys, seed, seed != NULL);
-    return read_sweeps(keys, overrides, NULL, NAN, section);
+    return named ? gb_check_variants(only, named->text, named->where) : GB_OK;
 }
 
 gb_status gb_read_section(const gb_algorithm *algorithm, const gb_ini_section *text,
-                          const gb_overrides *overrides, gb_section *section) {
-    *section = (gb_section){.algorithm = algorithm,
-                            .suite = text->suite,
-                            .where = text->where,
-                            .variants = GB_ARRAY_OF(gb_variant_sweep)};
-    if (gb_described(algorithm))
-        return read_kernel_sweeps(text, overrides, section);
-    const gb_algorithm *const only[] = {algorithm, NULL};
-    const gb_ini_key *variant = gb_ini_key_named(text->keys, "variant");
-    g_auto(GStrv) variants = variant ? gb_split_commas(variant->text) : NULL;
-    bool knows_all = !overrides->lacks_plugin;
-    if ((knows_all && gb_check_keys(only, text->keys, true)) ||
-        read_sizes(gb_ini_key_named(text->keys, "size"), section->has_size) ||
-        (knows_all && variant && gb_check_variants(only, variants, variant->where)))
+                          const gb_choice *choice, const GArray *sets, gb_section *section) {
+    *section = (gb_section){algorithm, text->suite, text->where,
+                            .variants = GB_ARRAY_OF(gb_planned_variant)};
+    bool is_kernel = gb_described(algorithm);
+    if (is_kernel && choice->input)
+        return gb_fail(GB_BAD_INPUT, "--input: a [kernel] names its files with fill.NAME");
+    if ((!is_kernel && !choice->lacks_plugin && check_names(algorithm, text->keys)) ||
+        read_sizes(gb_ini_key_named(text->keys, "size"), section->has_size))
         return gb_failure();
-    if (overrides->input) {
-        section->where = "--input";
-        section->input = g_strdup(overrides->input);
-        read_sizes(NULL, section->has_size);
-        g_autoptr(GArray) none = gb_new_ini_keys();
-        return read_sweeps(none, overrides, NULL, NAN, section);
-    }
-    const gb_ini_key *input = gb_ini_key_named(text->keys, "input");
+    /* --input replaces all the keys, and a kernel's are in its description, but for the seed. */
+    g_autoptr(GArray) keys = GB_ARRAY_OF(gb_ini_key);
+    GB_EACH_IN (const gb_ini_key, key, text->keys)
+        if (!choice->input && (!is_kernel || strcasecmp(key->name, "seed") == 0))
+            gb_append(keys, key);
+    const gb_ini_key *input = gb_ini_key_named(keys, "input");
     if (input) {
         section->where = input->where;
         section->input = g_path_is_absolute(input->text)
-                             ? g_strdup(input->text)
-                             : g_strdup_printf("%s/%s", text->folder, input->text);
+                             ? input->text
+                             : gb_intern("%s/%s", text->folder, input->text);
+    } else if (choice->input) {
+        section->where = "--input";
+        section->input = choice->input;
+        read_sizes(NULL, section->has_size);
     }
-    const gb_ini_key *threshold = gb_ini_key_named(text->keys, "gate_threshold");
-    double percent = NAN;
-    if (threshold && gb_read_percent(threshold->name, threshold->text, &percent))
-        return fail_at(threshold->where);
-    return read_sweeps(text->keys, overrides, variants, percent, section);
+    return read_sweeps(choice, sets, keys, section);
 }
 
 void gb_section_free(gb_section *section) {
-    for (size_t i = 0; i < section->variants->len; i++)
-        free_sweep(&g_array_index(section->variants, gb_variant_sweep, i).settings);
     g_clear_pointer(&section->variants, g_array_unref);
-    free_sweep(&section->params);
-    g_free(section->input);
+    g_clear_pointer(&section->cases, g_array_unref);
 }

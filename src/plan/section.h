@@ -2,8 +2,7 @@
 #ifndef GB_PLAN_SECTION_H
 #define GB_PLAN_SECTION_H
 
-#include <gpubench/algorithm.h>
-
+#include "base/params.h"
 #include "plan/suite.h"
 
 /* The variant's name on the reference device. */
@@ -14,52 +13,50 @@ enum { GB_LARGEST_SWEEP = 10000 };
 
 typedef enum { GB_SMOKE, GB_DEFAULT_SIZE, GB_FULL, GB_SIZES } gb_size;
 
-/* The values that one key gives a parameter. */
+/* As the options give it. All but suites and size may be NULL. */
 typedef struct {
-    GArray *values; /* gb_value; empty if no key names the parameter */
-    const char *where;
-    size_t timed; /* the values from this place on are only checked */
-} gb_sweep_axis;
-
-/* Every combination of the values of a table's parameters. */
-typedef struct {
-    gb_values presets;
-    gb_sweep_axis axes[GB_MAX_VALUES]; /* in the table's order */
-    size_t count;
-} gb_sweep;
-
-/* The table's last parameter changes fastest. */
-gb_values gb_sweep_at(const gb_sweep *sweep, size_t place);
-bool gb_is_only_checked(const gb_sweep *sweep, size_t place);
+    const char *suites, *variants; /* comma lists */
+    const char *case_glob;
+    const char *const *sets; /* KEY=VALUE, ending with NULL */
+    const char *input;
+    const char *size;
+    bool lacks_plugin; /* then an unknown name may be that plug-in's, and is passed over */
+    bool tunes;        /* then a kernel's defines are left for the search */
+} gb_choice;
 
 typedef struct {
     const gb_variant *variant;
-    gb_sweep settings;
-    double gate_threshold; /* per cent, or NaN */
-} gb_variant_sweep;
+    gb_values settings;
+    double gate_threshold; /* per cent; NaN unless the suite sets one */
+    char device[24];       /* the only one that it runs on; empty for all */
+} gb_planned_variant;
 
-/* It points into the text that it was read from. */
+/* One value for each parameter of a table. */
+typedef struct {
+    gb_values values;
+    bool is_check_only;
+} gb_combination;
+
 typedef struct {
     const gb_algorithm *algorithm;
     const char *suite, *where;
     bool has_size[GB_SIZES];
-    char *input; /* NULL when it is generated */
-    gb_sweep params;
-    GArray *variants; /* gb_variant_sweep, of those that it selects */
+    const char *input;     /* NULL when it is generated */
+    const char *misplaced; /* the complaint about a key that does not go with that, or NULL */
+    GArray *cases;         /* gb_combination; the table's last parameter changes fastest */
+    GArray *variants;      /* gb_planned_variant, of those that it and the choice select */
 } gb_section;
 
-/* What the options change in every section. */
-typedef struct {
-    GArray *sets;      /* gb_ini_key */
-    const char *input; /* its one case replaces the section's own; may be NULL */
-    bool lacks_plugin; /* then an unknown name may be that plug-in's, and is passed over */
-    bool tunes;        /* then a kernel's defines are left for the search */
-} gb_overrides;
-
-/* Free the section after a failure too. */
+/* The sets are the choice's, as gb_ini_key. Free the section after a failure too. */
 gb_status gb_read_section(const gb_algorithm *algorithm, const gb_ini_section *text,
-                          const gb_overrides *overrides, gb_section *section);
+                          const gb_choice *choice, const GArray *sets, gb_section *section);
 void gb_section_free(gb_section *section);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gb_section, gb_section_free)
+
+/* Whether a parameter is part of a case that has, or lacks, an input file. */
+static inline bool gb_param_applies(const gb_param *param, bool has_file) {
+    return param->scope != (has_file ? GB_GENERATED_ONLY : GB_FILE_ONLY);
+}
 
 /* The rest suggest the nearest name for a misspelt one. Their algorithms end with NULL. */
 
@@ -70,8 +67,8 @@ gb_status gb_section_algorithm(const gb_algorithm *const *algorithms, const gb_i
 /* Each gb_ini_key is a parameter or setting of one of the algorithms, or one that sections have. */
 gb_status gb_check_keys(const gb_algorithm *const *algorithms, const GArray *keys, bool in_section);
 
-/* The names end with NULL, or are NULL. */
-gb_status gb_check_variants(const gb_algorithm *const *algorithms, char *const *names,
+/* The comma list may be NULL. */
+gb_status gb_check_variants(const gb_algorithm *const *algorithms, const char *list,
                             const char *where);
 
 /* That a key's values suit the parameter. */

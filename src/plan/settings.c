@@ -1,11 +1,6 @@
 #include "plan/settings.h"
 
-#include <string.h>
-
 #include <jansson.h>
-
-#include "base/params.h"
-#include "base/text.h"
 
 static void add_value(json_t *object, const gb_param *param, const gb_values *values) {
     const char *name = param->name;

@@ -2,7 +2,6 @@
 #ifndef GB_PLAN_SETTINGS_H
 #define GB_PLAN_SETTINGS_H
 
-#include "base/params.h"
 #include "plan/plan.h"
 
 /* JSON objects, which the caller frees: of a case's parameters, and of the settings that differ

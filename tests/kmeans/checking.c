@@ -84,7 +84,7 @@ double share_labelled(const gb_device_info *device, const char *params, point_ru
 
 void check_trial(const gb_device_info *device, trial wanted) {
     g_auto(GStrv) variants = wanted.variants ? gb_split_commas(wanted.variants) : NULL;
-    assert_ok(gb_check_variants((const gb_algorithm *[]){&kmeans_algorithm, NULL}, variants,
+    assert_ok(gb_check_variants((const gb_algorithm *[]){&kmeans_algorithm, NULL}, wanted.variants,
                                 wanted.params));
     test_case *of = open_case(wanted.params, wanted.rule, wanted.order);
     for (const gb_variant *variant = kmeans_algorithm.variants; variant->name; variant++) {
