@@ -1,10 +1,6 @@
 #include "export/export.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #include "base/files.h"
-#include "base/text.h"
 #include "format/escape.h"
 #include "format/junit.h"
 #include "results/study.h"
@@ -173,15 +169,6 @@ static gb_status add_caches(gb_stored_run run, json_t *caches) {
     return status;
 }
 
-static int count_believed(const gb_measurement_record *record, int process) {
-    const gb_repetition_record *repetitions =
-        (const gb_repetition_record *)record->repetitions->data;
-    int count = 0;
-    for (size_t i = 0; i < record->repetitions->len; i++)
-        count += repetitions[i].process == process && repetitions[i].believed;
-    return count;
-}
-
 static gb_status add_processes(const gb_entry *entry, int family, json_t *benchmarks) {
     gb_measurement_record record = {.id = entry->record->id};
     gb_status status =
@@ -190,7 +177,9 @@ static gb_status add_processes(const gb_entry *entry, int family, json_t *benchm
     GB_EACH_IN (const gb_process_record, process, record.processes) {
         if (!(process->median > 0))
             continue;
-        int believed = count_believed(&record, process->process);
+        int believed = 0;
+        GB_EACH_IN (const gb_repetition_record, each, record.repetitions)
+            believed += each->process == process->process && each->believed;
         json_array_append_new(
             benchmarks,
             json_pack("{sssisisssssIsisisfsfssso}", "name", entry->full_name, "family_index",

@@ -2,10 +2,7 @@
 
 #include <float.h>
 #include <inttypes.h>
-#include <math.h>
-#include <stdlib.h>
 
-#include "base/text.h"
 #include "format/escape.h"
 
 static json_t *text_json(const char *text, bool nested) {

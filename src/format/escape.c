@@ -1,29 +1,8 @@
 #include "format/escape.h"
 
-#include <ctype.h>
-#include <stdarg.h>
-#include <stdbool.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "base/alloc.h"
-#include "base/text.h"
-
-static void append_valid(GString *out, const char *at, gb_character next) {
-    bool is_valid = next.code != GB_REPLACEMENT_CHARACTER;
-    g_string_append_len(out, is_valid ? at : "\xEF\xBF\xBD", is_valid ? next.length : 3);
-}
-
-char *gb_valid_utf8(const char *text) {
-    if (g_str_is_ascii(text))
-        return g_strdup(text);
-    GString *out = g_string_new(NULL);
-    for (gb_character next; *text; text += next.length) {
-        next = gb_first_character(text);
-        append_valid(out, text, next);
-    }
-    return g_string_free(out, false);
-}
+enum { REPLACEMENT = 0xFFFD };
 
 typedef struct {
     const char *spellings[0x80];
@@ -35,22 +14,24 @@ typedef struct {
 /* Control characters that the language does not spell are spelt as on a terminal. */
 static char *escape(const char *text, const language *rules) {
     GString *out = g_string_new(NULL);
-    gb_character next;
-    for (const char *at = text; *at; at += next.length) {
-        next = gb_first_character(at);
-        const char *spelling = next.code < 0x80                        ? rules->spellings[next.code]
-                               : next.code == GB_REPLACEMENT_CHARACTER ? rules->invalid
-                                                                       : NULL;
-        bool is_plain = *at == '_' && rules->has_plain_underscore && at > text &&
+    g_autofree char *valid = gb_valid_utf8(text);
+    for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
+        gunichar code = g_utf8_get_char(at);
+        /* XML, and so SVG, forbids these two. */
+        code = code == 0xFFFE || code == 0xFFFF ? REPLACEMENT : code;
+        const char *spelling = code < 0x80           ? rules->spellings[code]
+                               : code == REPLACEMENT ? rules->invalid
+                                                     : NULL;
+        bool is_plain = *at == '_' && rules->has_plain_underscore && at > valid &&
                         g_ascii_isalnum(at[-1]) && g_ascii_isalnum(at[1]);
         if (strchr(rules->after_backslash, *at) && !is_plain)
             g_string_append_c(out, '\\');
         if (spelling || *at == '\t')
             g_string_append(out, spelling ? spelling : " ");
-        else if (gb_is_control(next))
-            g_string_append_printf(out, "\\x%02x", next.code);
+        else if (g_unichar_iscntrl(code))
+            g_string_append_printf(out, "\\x%02x", code);
         else
-            append_valid(out, at, next);
+            g_string_append_unichar(out, code);
     }
     return g_string_free(out, false);
 }
@@ -98,25 +79,15 @@ char *gb_escape_latex(const char *text) {
     return escape(line, &latex);
 }
 
-size_t gb_text_width(const char *text) {
-    size_t width = 0;
-    for (; *text; text++)
-        width += !gb_continues_character(*text);
-    return width;
-}
-
 void gb_shorten_text(char *text, size_t width) {
-    if (gb_text_width(text) <= width)
-        return;
-    for (size_t kept = 0; kept + 3 < width; kept++)
-        text += gb_first_character(text).length;
-    memcpy(text, "...", sizeof "...");
+    if (gb_text_width(text) > width)
+        memcpy(g_utf8_offset_to_pointer(text, (long)width - 3), "...", sizeof "...");
 }
 
 char *gb_harmless_name(const char *text, int longest) {
     char *name = g_strdup_printf("%.*s", longest, text);
     for (char *at = name; *at; at++)
-        if (!isalnum((unsigned char)*at) && (at == name || !strchr("=.+-", *at)))
+        if (!g_ascii_isalnum(*at) && (at == name || !strchr("=.+-", *at)))
             *at = '_';
     return name;
 }

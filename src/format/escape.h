@@ -8,7 +8,7 @@
 #include "base/text.h"
 
 /* Each byte that is not UTF-8 becomes U+FFFD. */
-char *gb_valid_utf8(const char *text);
+#define gb_valid_utf8(text) g_utf8_make_valid(text, -1)
 
 /* One line, with control characters spelt out as \n or \x1b. */
 char *gb_escape_terminal(const char *text);
@@ -30,7 +30,7 @@ void gb_print_escaping(FILE *out, gb_escaper *escaper, const char *format, ...) 
 #define gb_print_escaped(text, escaper, out) gb_print_escaping(out, escaper, "%s", (char *)(text))
 
 /* The number of characters in valid UTF-8. */
-size_t gb_text_width(const char *text);
+#define gb_text_width(text) ((size_t)g_utf8_strlen(text, -1))
 
 /* Cuts valid UTF-8 in place to width characters (at least 4), the last three being dots. */
 void gb_shorten_text(char *text, size_t width);

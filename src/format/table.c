@@ -1,13 +1,10 @@
 #include "format/table.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 
 #include <csv.h>
-#include <glib.h>
 
-#include "base/text.h"
 #include "format/escape.h"
 
 gb_status gb_parse_format(const char *name, gb_table_format *format) {
@@ -114,9 +111,7 @@ static void print_csv_cell(const gb_cell *cell, FILE *out) {
     g_autofree char *valid = gb_valid_utf8(cell->text);
     /* Spreadsheets run a cell that starts like a formula, quoted or not. */
     g_autofree char *inert = g_strconcat(strspn(valid, "=+-@\t\r") ? "'" : "", valid, NULL);
-    size_t length = strlen(inert), room = 2 * length + 2;
-    g_autofree char *quoted = gb_new(room, 1);
-    fwrite(quoted, 1, csv_write(quoted, room, inert, length), out);
+    csv_fwrite(out, inert, strlen(inert));
 }
 
 void gb_table_print_csv(const gb_table *table, bool has_header, FILE *out) {

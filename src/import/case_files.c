@@ -1,10 +1,4 @@
-#include <string.h>
-
-#include <glib.h>
-#include <jansson.h>
-
 #include "base/files.h"
-#include "base/text.h"
 #include "format/escape.h"
 #include "import/import.h"
 #include "measure/cases.h"
@@ -43,11 +37,6 @@ static gb_status write_case(const gb_ready_case *ready, const char *folder) {
     return gb_write_file(path, text, strlen(text));
 }
 
-static const gb_column columns[] = {{.key = "case", .heading = "case", .place = GB_ABOVE_ROWS},
-                                    {.key = "folder", .heading = "folder"},
-                                    {.key = "input_digest"},
-                                    {0}};
-
 /* The digest parts cases whose names are long, differ only in odd characters, or are equal. */
 static char *folder_of(const gb_ready_case *ready, const char *parent) {
     enum { LONGEST_NAME = 120 };
@@ -68,13 +57,19 @@ static gb_status generate_case(const gb_planned_case *planned, const char *paren
     if (!status)
         status = write_case(ready, folder);
     if (!status)
-        gb_table_add_row(table, (gb_cell[]){gb_text_cell(planned->name), gb_text_cell(folder),
-                                            gb_text_cell(ready->input_digest.hex)});
+        GB_ADD_ROW(table, {"case", "case", gb_text_cell(planned->name), .place = GB_ABOVE_ROWS},
+                   {"folder", "folder", .cell = gb_text_cell(folder)},
+                   {"input_digest", .cell = gb_text_cell(ready->input_digest.hex)});
     gb_case_close(ready);
     return status;
 }
 
-static gb_status generate_cases(const GArray *cases, const char *parent, gb_table *table) {
+gb_status gb_generate(const gb_algorithm *const *algorithms, const gb_choice *choice,
+                      const char *parent, gb_table *table) {
+    *table = gb_table_new("cases", NULL);
+    g_autoptr(GArray) cases = gb_new_cases();
+    if (gb_plan(algorithms, choice, cases))
+        return gb_failure();
     GB_EACH_IN (const gb_planned_case, planned, cases) {
         gb_status status = generate_case(planned, parent, table);
         if (status == GB_UNSUPPORTED)
@@ -83,14 +78,4 @@ static gb_status generate_cases(const GArray *cases, const char *parent, gb_tabl
             return status;
     }
     return table->row_count ? GB_OK : gb_fail(GB_FAILED, "no case could be written");
-}
-
-gb_status gb_generate(const gb_algorithm *const *algorithms, const gb_choice *choice,
-                      const char *parent, gb_table *table) {
-    *table = gb_table_new("cases", columns);
-    g_autoptr(GArray) cases = gb_new_cases();
-    gb_status status = gb_plan(algorithms, choice, cases);
-    if (!status)
-        status = generate_cases(cases, parent, table);
-    return status;
 }

@@ -1,10 +1,5 @@
 #include "import/document.h"
 
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-#include <strings.h>
-
 #include "io/lines.h"
 
 enum { LARGEST_DOCUMENT = 256 << 20 };
@@ -39,8 +34,8 @@ gb_status gb_read_document(const char *path, json_t **document, gb_digest *diges
     json_error_t error = {.line = -1};
     json_auto_t *read = json_loads(strict, JSON_DECODE_INT_AS_REAL, &error);
     if (!read && error.line >= 0)
-        return gb_fail(GB_BAD_INPUT, "%s:%d: this is not valid JSON: %.*s", path, error.line,
-                       (int)strcspn(error.text, "\n"), error.text);
+        return gb_fail_at(path, error.line, "this is not valid JSON: %.*s",
+                          (int)strcspn(error.text, "\n"), error.text);
     g_autofree char *canonical = read ? json_dumps(read, JSON_COMPACT | JSON_SORT_KEYS) : NULL;
     if (!canonical)
         return gb_fail(GB_FAILED, "cannot read %s: out of memory", path);

@@ -2,10 +2,8 @@
 #ifndef GB_IMPORT_DOCUMENT_H
 #define GB_IMPORT_DOCUMENT_H
 
-#include <jansson.h>
-
 #include "base/digest.h"
-#include "base/text.h"
+#include "base/status.h"
 #include "results/records.h"
 
 /* NaN and infinities, which JSON lacks, read as null. The digest ignores the layout. */
@@ -14,6 +12,13 @@ gb_status gb_read_document(const char *path, json_t **document, gb_digest *diges
 /* What is absent, or of another type, reads as "" or NaN. The object may be NULL. */
 const char *gb_member_text(const json_t *object, const char *key);
 double gb_member_number(const json_t *object, const char *key);
+
+/* Loops over the items of a JSON list, which may be NULL or something else. */
+// NOLINTBEGIN(bugprone-macro-parentheses): a declaration cannot have them.
+#define GB_EACH_ITEM(item, list)                                                                   \
+    for (size_t item##_place = 0; item##_place < json_array_size(list); item##_place++)            \
+        for (json_t *item = json_array_get(list, item##_place); item; item = NULL)
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* Whether both have the same under the key, or both lack it. */
 bool gb_members_equal(const json_t *a, const json_t *b, const char *key);
@@ -35,8 +40,8 @@ typedef struct {
     double bytes, items; /* of an iteration, or NaN */
 } gb_reading;
 
-/* Both append gb_reading, whose texts lie in the document or in the memory. */
-gb_status gb_read_google_benchmark(const json_t *document, GPtrArray *memory, GArray *readings);
-gb_status gb_read_nvbench(const json_t *document, GPtrArray *memory, GArray *readings);
+/* Both append gb_reading, whose texts last as long as the document. */
+gb_status gb_read_google_benchmark(const json_t *document, GArray *readings);
+gb_status gb_read_nvbench(const json_t *document, GArray *readings);
 
 #endif

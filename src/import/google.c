@@ -1,8 +1,4 @@
 /* The JSON of Google Benchmark's --benchmark_out. */
-#include <math.h>
-#include <string.h>
-
-#include "base/text.h"
 #include "import/document.h"
 
 /* It does not name the processor. The clock varies and CI hosts change their names, so the caches
@@ -10,12 +6,10 @@
 static gb_device_info device_of(const json_t *context) {
     gb_device_info device = {.id = "cpu", .backend = "imported", .name = "unnamed", .is_cpu = true};
     device.compute_units = (int)fmin(fmax(gb_member_number(context, "num_cpus"), 0), 1e6);
-    const json_t *caches = json_object_get(context, "caches");
-    for (size_t i = 0; i < json_array_size(caches); i++) {
-        const json_t *cache = json_array_get(caches, i);
-        gb_append_text(device.name, sizeof device.name, "%s%s", i ? ", " : " with caches of ",
+    GB_EACH_ITEM (cache, json_object_get(context, "caches"))
+        gb_append_text(device.name, sizeof device.name, "%s%s",
+                       cache_place ? ", " : " with caches of ",
                        gb_bytes_text(fmax(gb_member_number(cache, "size"), 0)).text);
-    }
     gb_append_text(device.driver, sizeof device.driver, "Google Benchmark %s %s",
                    gb_member_text(context, "library_build_type"),
                    gb_member_text(context, "library_version"));
@@ -45,26 +39,21 @@ static int rank_of(const json_t *row) {
                : gb_has_word(row, "aggregate_name", "mean");
 }
 
-static gb_status read_unit(const json_t *row, double *nanoseconds) {
+/* In nanoseconds, or 0. */
+static double unit_of(const json_t *row) {
     static const char *const units[] = {"ns", "us", "ms", "s"};
-    *nanoseconds = 1;
-    for (size_t i = 0; i < sizeof units / sizeof *units; i++) {
-        if (gb_has_word(row, "time_unit", units[i]))
-            return GB_OK;
-        *nanoseconds *= 1000;
-    }
-    return gb_fail(GB_BAD_INPUT, "%s has the time_unit \"%s\", not ns, us, ms or s", name_of(row),
-                   gb_member_text(row, "time_unit"));
+    int power = 0;
+    return GB_CHOOSE("unit", gb_member_text(row, "time_unit"), units, &power) ? 0
+                                                                              : pow(1000, power);
 }
 
-static gb_status add_row(const json_t *context, const json_t *row, GPtrArray *memory,
-                         GArray *readings) {
+static gb_status add_row(const json_t *context, const json_t *row, GArray *readings) {
     const char *name = name_of(row);
     if (!*name)
         return gb_fail(GB_BAD_INPUT, "a benchmark has no name");
     gb_reading *reading =
         gb_append(readings, &(gb_reading){.name = name,
-                                          .command = gb_keep(memory, command_for(context, name)),
+                                          .command = gb_intern_owned(command_for(context, name)),
                                           .tool = "gbench",
                                           .variant = "real_time",
                                           .executable = gb_member_text(context, "executable"),
@@ -75,9 +64,10 @@ static gb_status add_row(const json_t *context, const json_t *row, GPtrArray *me
         reading->message = gb_member_text(row, has_failed ? "error_message" : "skip_message");
         return GB_OK;
     }
-    double unit = 0;
-    if (read_unit(row, &unit))
-        return gb_failure();
+    double unit = unit_of(row);
+    if (unit == 0)
+        return gb_fail(GB_BAD_INPUT, "%s has the time_unit \"%s\", not ns, us, ms or s", name,
+                       gb_member_text(row, "time_unit"));
     const json_t *time = json_object_get(row, "real_time");
     if (!json_is_number(time) && !json_is_null(time))
         return gb_fail(GB_BAD_INPUT, "%s has no number as its real_time", name);
@@ -93,8 +83,7 @@ static gb_status add_row(const json_t *context, const json_t *row, GPtrArray *me
 
 /* Two benchmarks may be registered under one name, and would pass for repetitions of one. */
 static gb_status find_best_rows(const json_t *rows, GHashTable *by_name) {
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        json_t *row = json_array_get(rows, i);
+    GB_EACH_ITEM (row, rows) {
         const json_t *best = g_hash_table_lookup(by_name, name_of(row));
         if (rank_of(row) == 0)
             continue;
@@ -120,38 +109,32 @@ static void mark_old_aggregates(const json_t *rows) {
                  {"BigO", "RMS"},
                  {"RMS", "BigO"}};
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t i = 0; i < json_array_size(rows); i++)
-        g_hash_table_add(names, (char *)gb_member_text(json_array_get(rows, i), "name"));
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        json_t *row = json_array_get(rows, i);
+    GB_EACH_ITEM (row, rows)
+        g_hash_table_add(names, (char *)gb_member_text(row, "name"));
+    GB_EACH_ITEM (row, rows) {
         const char *name = gb_member_text(row, "name"), *end = strrchr(name, '_');
         if (!end || json_object_get(row, "run_name") || gb_has_word(row, "run_type", "iteration"))
             continue;
-        for (size_t kind = 0; kind < sizeof kinds / sizeof *kinds; kind++) {
-            if (strcmp(end + 1, kinds[kind].name) != 0)
-                continue;
-            g_autofree char *witness =
-                g_strdup_printf("%.*s_%s", (int)(end - name), name, kinds[kind].witness);
-            if (g_hash_table_contains(names, witness)) {
-                json_object_set_new(row, "run_type", json_string("aggregate"));
-                json_object_set_new(row, "aggregate_name", json_string(kinds[kind].name));
-                json_object_set_new(row, "run_name", json_stringn(name, end - name));
-            }
-        }
+        int stem = (int)(end - name);
+        GB_EACH (kind, kinds, G_N_ELEMENTS(kinds))
+            if (strcmp(end + 1, kind->name) == 0 &&
+                g_hash_table_contains(names, gb_intern("%.*s_%s", stem, name, kind->witness)))
+                json_object_update_new(row, json_pack("{ss ss ss#}", "run_type", "aggregate",
+                                                      "aggregate_name", kind->name, "run_name",
+                                                      name, stem));
     }
 }
 
-gb_status gb_read_google_benchmark(const json_t *document, GPtrArray *memory, GArray *readings) {
+gb_status gb_read_google_benchmark(const json_t *document, GArray *readings) {
     const json_t *rows = json_object_get(document, "benchmarks");
     mark_old_aggregates(rows);
     g_autoptr(GHashTable) best_rows = g_hash_table_new(g_str_hash, g_str_equal);
     if (find_best_rows(rows, best_rows))
         return gb_failure();
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        const json_t *row = json_array_get(rows, i);
+    GB_EACH_ITEM (row, rows) {
         if (rank_of(row) > 0 &&
             rank_of(row) == rank_of(g_hash_table_lookup(best_rows, name_of(row))) &&
-            add_row(json_object_get(document, "context"), row, memory, readings))
+            add_row(json_object_get(document, "context"), row, readings))
             return gb_failure();
     }
     return GB_OK;

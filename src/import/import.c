@@ -1,14 +1,7 @@
 #include "import/import.h"
 
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "base/text.h"
 #include "import/document.h"
 #include "results/load.h"
-#include "results/summary.h"
 
 static const double longest_time = 1e15;
 
@@ -21,12 +14,11 @@ typedef struct {
 typedef struct {
     bool is_one_program; /* whatever the files call it */
     json_t *documents;
-    GPtrArray *benchmarks, *memory;
-    /* Their keys lie in the documents or the memory. */
+    GPtrArray *benchmarks;
     GHashTable *by_identity; /* the same benchmarks */
-    GHashTable *file_counts; /* by program; each of its files is its next process */
-    GHashTable *hardware;    /* by tool and device */
-    GHashTable *paths;       /* by digest */
+    json_t *file_counts;     /* by program; each of its files is its next process */
+    int most_files;
+    json_t *seen; /* each device's hardware, and the file of each digest */
 } importer;
 
 static void free_benchmark(void *item) {
@@ -46,14 +38,21 @@ static const char *program_of(const importer *self, const gb_reading *reading) {
 }
 
 static int file_count(const importer *self, const char *program) {
-    const int *count = g_hash_table_lookup(self->file_counts, program);
-    return count ? *count : 0;
+    return (int)json_integer_value(json_object_get(self->file_counts, program));
+}
+
+/* Gives what the key was first seen with, or NULL if this is the first time. */
+static const char *seen_before(importer *self, const char *key, const char *text) {
+    const char *earlier = json_string_value(json_object_get(self->seen, key));
+    if (!earlier)
+        json_object_set_new_nocheck(self->seen, key, json_string_nocheck(text));
+    return earlier;
 }
 
 static benchmark *benchmark_for(importer *self, const gb_reading *reading) {
     const char *program = program_of(self, reading);
-    char *identity = gb_keep_text(self->memory, "%s %s %s %s/%s", reading->tool, reading->variant,
-                                  reading->device.id, program, reading->name);
+    const char *identity = gb_intern("%s %s %s %s/%s", reading->tool, reading->variant,
+                                     reading->device.id, program, reading->name);
     benchmark *found = g_hash_table_lookup(self->by_identity, identity);
     if (found)
         return found;
@@ -61,21 +60,15 @@ static benchmark *benchmark_for(importer *self, const gb_reading *reading) {
     *found = (benchmark){*reading, program, gb_new_measurement()};
     found->record.origin = GB_ORIGIN_TOOL;
     g_ptr_array_add(self->benchmarks, found);
-    g_hash_table_insert(self->by_identity, identity, found);
+    g_hash_table_insert(self->by_identity, (char *)identity, found);
     return found;
 }
 
-static bool is_on_same_hardware(importer *self, const gb_reading *reading) {
-    char *device = gb_keep_text(self->memory, "%s %s", reading->tool, reading->device.id);
-    char *hardware =
-        gb_keep_text(self->memory, "%s %d", reading->device.name, reading->device.compute_units);
-    const char *earlier = g_hash_table_lookup(self->hardware, device);
-    g_hash_table_insert(self->hardware, device, hardware);
-    return !earlier || strcmp(earlier, hardware) == 0;
-}
-
 static gb_status add_reading(importer *self, gb_reading *reading, int process) {
-    if (!is_on_same_hardware(self, reading))
+    const char *hardware = gb_intern("%s %d", reading->device.name, reading->device.compute_units);
+    const char *earlier =
+        seen_before(self, gb_intern("%s %s", reading->tool, reading->device.id), hardware);
+    if (earlier && strcmp(earlier, hardware) != 0)
         return gb_fail(GB_BAD_INPUT, "it ran on other hardware than an earlier file; import each "
                                      "machine's files as a run of their own");
     benchmark *known = benchmark_for(self, reading);
@@ -103,22 +96,20 @@ static gb_status add_readings(importer *self, const char *path, const json_t *do
                                      "neither Google Benchmark nor nvbench");
     bool is_nvbench = json_object_get(json_array_get(rows, 0), "states");
     g_autoptr(GArray) readings = GB_ARRAY_OF(gb_reading);
-    if ((is_nvbench ? gb_read_nvbench : gb_read_google_benchmark)(document, self->memory, readings))
+    if ((is_nvbench ? gb_read_nvbench : gb_read_google_benchmark)(document, readings))
         return gb_failure();
     if (readings->len == 0)
         return gb_fail(GB_BAD_INPUT, "it holds no result; did a filter match nothing?");
     const gb_reading *first = (gb_reading *)readings->data;
     size_t left_out = is_nvbench ? 0 : json_array_size(rows) - readings->len;
-    fprintf(stderr, "%s: %u result%s of %s", path, readings->len, gb_plural(readings->len),
-            first->tool);
-    if (left_out)
-        fprintf(stderr, "; left out %zu aggregate%s", left_out, gb_plural(left_out));
-    fputc('\n', stderr);
-    int *count = gb_keep(self->memory, g_new(int, 1));
-    *count = file_count(self, program_of(self, first)) + 1;
-    g_hash_table_insert(self->file_counts, (char *)program_of(self, first), count);
+    gb_short_text aggregates = gb_counted((int64_t)left_out, "aggregate");
+    fprintf(stderr, "%s: %s of %s%s%s\n", path, gb_counted(readings->len, "result").text,
+            first->tool, left_out ? "; left out " : "", left_out ? aggregates.text : "");
+    int process = file_count(self, program_of(self, first));
+    json_object_set_new(self->file_counts, program_of(self, first), json_integer(process + 1));
+    self->most_files = MAX(self->most_files, process + 1);
     GB_EACH_IN (gb_reading, reading, readings)
-        if (add_reading(self, reading, *count - 1))
+        if (add_reading(self, reading, process))
             return gb_failure();
     return GB_OK;
 }
@@ -129,13 +120,11 @@ static gb_status add_file(importer *self, const char *path) {
     if (gb_read_document(path, &document, &digest))
         return gb_failure();
     json_array_append_new(self->documents, document);
-    const char *same = g_hash_table_lookup(self->paths, digest.hex);
+    const char *same = seen_before(self, digest.hex, path);
     if (same)
         return gb_fail(GB_BAD_INPUT,
                        "%s holds the same as %s, and one process must not count twice", path, same);
-    g_hash_table_insert(self->paths, gb_keep_text(self->memory, "%s", digest.hex), (char *)path);
-    gb_status status = add_readings(self, path, document);
-    return status ? gb_fail(status, "%s: %s", path, gb_error_message()) : GB_OK;
+    return add_readings(self, path, document) ? gb_blame(path) : GB_OK;
 }
 
 static gb_status store_benchmark(gb_store *store, int64_t run_id, int files, benchmark *self) {
@@ -158,10 +147,6 @@ static gb_status store_benchmark(gb_store *store, int64_t run_id, int files, ben
     return gb_store_add_measurement(store, run_id, record);
 }
 
-static GHashTable *new_table(void) {
-    return g_hash_table_new(g_str_hash, g_str_equal);
-}
-
 /* A name that several programs have belongs to none, which "" says. */
 static void add_owner(GHashTable *owners, const char *name, const char *program) {
     const char *owner = g_hash_table_lookup(owners, name);
@@ -170,28 +155,21 @@ static void add_owner(GHashTable *owners, const char *name, const char *program)
                             (char *)(!owner || strcmp(owner, program) == 0 ? program : ""));
 }
 
-static gb_status add_stored_owners(GHashTable *owners, gb_store *store) {
-    g_autoptr(GArray) rows = NULL;
-    gb_status status = gb_load_imported(store, &rows);
-    GB_EACH_IN (const gb_measurement_record, row, rows)
-        add_owner(owners, row->problem.name, program_name(row->executable));
-    return status;
-}
-
 /* Where several programs have one name, each case is called PROGRAM/NAME. Any other keeps its plain
  * name, and so its history. */
-static gb_status name_cases(const GPtrArray *benchmarks, gb_store *store, GPtrArray *memory) {
-    g_autoptr(GHashTable) owners = new_table();
-    for (guint i = 0; i < benchmarks->len; i++) {
-        const benchmark *each = benchmarks->pdata[i];
-        add_owner(owners, each->first.name, each->program);
-    }
-    if (add_stored_owners(owners, store))
+static gb_status name_cases(const GPtrArray *benchmarks, gb_store *store) {
+    g_autoptr(GHashTable) owners = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GArray) stored = NULL;
+    if (gb_load_imported(store, &stored))
         return gb_failure();
+    GB_EACH (each, (benchmark **)benchmarks->pdata, benchmarks->len)
+        add_owner(owners, (*each)->first.name, (*each)->program);
+    GB_EACH_IN (const gb_measurement_record, row, stored)
+        add_owner(owners, row->problem.name, program_name(row->executable));
     for (guint i = 0; i < benchmarks->len; i++) {
         benchmark *each = benchmarks->pdata[i];
         const char *plain = each->first.name;
-        const char *longer = gb_keep_text(memory, "%s/%s", each->program, plain);
+        const char *longer = gb_intern("%s/%s", each->program, plain);
         bool is_shared = g_strcmp0(g_hash_table_lookup(owners, plain), "") == 0 ||
                          g_hash_table_contains(owners, longer);
         each->first.name = *each->program && is_shared ? longer : plain;
@@ -203,11 +181,8 @@ static gb_status store_run(importer *self, gb_run_record *run, gb_store *store, 
     const json_t *context = json_object_get(json_array_get(self->documents, 0), "context");
     run->host = gb_member_text(context, "host_name");
     run->threads = GB_NONE;
-    for (guint i = 0; i < self->benchmarks->len; i++) {
-        const benchmark *each = self->benchmarks->pdata[i];
-        run->processes = MAX(run->processes, file_count(self, each->program));
-    }
-    if (name_cases(self->benchmarks, store, self->memory) || gb_store_begin_run(store, run, run_id))
+    run->processes = self->most_files;
+    if (name_cases(self->benchmarks, store) || gb_store_begin_run(store, run, run_id))
         return gb_failure();
     for (guint i = 0; i < self->benchmarks->len; i++) {
         benchmark *each = self->benchmarks->pdata[i];
@@ -219,13 +194,10 @@ static gb_status store_run(importer *self, gb_run_record *run, gb_store *store, 
 
 gb_status gb_import(const char *const *paths, bool is_one_program, gb_run_record run,
                     const char *database, gb_store **store, int64_t *run_id) {
-    json_auto_t *documents = json_array();
+    json_auto_t *documents = json_array(), *file_counts = json_object(), *seen = json_object();
     g_autoptr(GPtrArray) benchmarks = g_ptr_array_new_with_free_func(free_benchmark);
-    g_autoptr(GPtrArray) memory = gb_new_memory();
-    g_autoptr(GHashTable) by_identity = new_table(), file_counts = new_table(),
-                          hardware = new_table(), known_paths = new_table();
-    importer self = {is_one_program, documents,   benchmarks, memory,
-                     by_identity,    file_counts, hardware,   known_paths};
+    g_autoptr(GHashTable) by_identity = g_hash_table_new(NULL, NULL);
+    importer self = {is_one_program, documents, benchmarks, by_identity, file_counts, .seen = seen};
     *store = NULL;
     for (; *paths; paths++)
         if (add_file(&self, *paths))

@@ -2,10 +2,6 @@
 #ifndef GB_IMPORT_IMPORT_H
 #define GB_IMPORT_IMPORT_H
 
-#include <jansson.h>
-
-#include <gpubench/algorithm.h>
-
 #include "format/table.h"
 #include "plan/plan.h"
 #include "results/store.h"
@@ -43,6 +39,7 @@ typedef struct {
     json_t *outputs;                   /* files, by the output's name */
     const gb_measurement_record *ours; /* of its case and device */
     gb_measurement_record record;
+    const char *fault; /* of its keys, or NULL */
     char message[512];
 } gb_peer_result;
 

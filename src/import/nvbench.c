@@ -1,38 +1,31 @@
 /* The JSON of nvbench's --json, in its layout 1.x. */
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "base/text.h"
 #include "import/document.h"
 
 /* The first that a state has is its time. They are variants, so that no two kinds are compared. */
 typedef enum { COLD, BATCH, CPU_ONLY, CLOCKS } clock_kind;
 static const struct {
-    const char *variant, *tag, *bytes, *items;
+    const char *variant, *time;
 } clocks[CLOCKS] = {
-    {"cold", "nv/cold/time/gpu/mean", "nv/cold/bw/global/bytes_per_second", "nv/cold/bw/item_rate"},
-    {"batch", "nv/batch/time/gpu/mean", "nv/batch/bw/global/bytes_per_second",
-     "nv/batch/bw/item_rate"},
-    {"cpu_only", "nv/cpu_only/time/cpu/mean", "nv/cpu_only/bw/global/bytes_per_second",
-     "nv/cpu_only/bw/item_rate"},
-};
+    {"cold", "time/gpu/mean"}, {"batch", "time/gpu/mean"}, {"cpu_only", "time/cpu/mean"}};
 
 static const json_t *member_with(const json_t *array, const char *key, const char *text) {
-    for (size_t i = 0; i < json_array_size(array); i++)
-        if (gb_has_word(json_array_get(array, i), key, text))
-            return json_array_get(array, i);
+    GB_EACH_ITEM (item, array)
+        if (gb_has_word(item, key, text))
+            return item;
     return NULL;
 }
 
-static const json_t *item_of(const json_t *summaries, const char *tag) {
-    const json_t *data = json_object_get(member_with(summaries, "tag", tag), "data");
-    return member_with(data, "name", "value");
+static const json_t *summary_of(const json_t *state, clock_kind clock, const char *what) {
+    return member_with(json_object_get(state, "summaries"), "tag",
+                       gb_intern("nv/%s/%s", clocks[clock].variant, what));
+}
+
+static const json_t *item_of(const json_t *state, clock_kind clock, const char *what) {
+    return member_with(json_object_get(summary_of(state, clock, what), "data"), "name", "value");
 }
 
 /* It writes numbers as strings, to keep their digits. */
-static double value_of(const json_t *summaries, const char *tag) {
-    const json_t *item = item_of(summaries, tag);
+static double value_of(const json_t *item) {
     const char *text = gb_member_text(item, "value");
     char *end = NULL;
     double value = strtod(text, &end);
@@ -46,7 +39,7 @@ static bool is_skipped(const json_t *state) {
 /* A state that did not run has no time, but only one on the host lacks a device in its name. */
 static clock_kind clock_of(const json_t *state) {
     for (clock_kind clock = COLD; clock < CLOCKS; clock++)
-        if (member_with(json_object_get(state, "summaries"), "tag", clocks[clock].tag))
+        if (summary_of(state, clock, clocks[clock].time))
             return clock;
     return is_skipped(state) && !g_str_has_prefix(gb_member_text(state, "name"), "Device=")
                ? CPU_ONLY
@@ -56,10 +49,9 @@ static clock_kind clock_of(const json_t *state) {
 /* For a state on the host, nvbench writes whatever number it happens to hold as the device. */
 static gb_device_info device_of(const json_t *document, const json_t *state) {
     gb_device_info device = {.id = "cpu", .backend = "imported", .name = "unnamed", .is_cpu = true};
-    const json_t *devices = json_object_get(document, "devices");
-    for (size_t i = 0; i < json_array_size(devices) && clock_of(state) != CPU_ONLY; i++) {
-        const json_t *gpu = json_array_get(devices, i);
-        if (gb_member_number(gpu, "id") != gb_member_number(state, "device"))
+    GB_EACH_ITEM (gpu, json_object_get(document, "devices")) {
+        if (gb_member_number(gpu, "id") != gb_member_number(state, "device") ||
+            clock_of(state) == CPU_ONLY)
             continue;
         device = (gb_device_info){.backend = "imported"};
         device.compute_units = (int)fmin(fmax(gb_member_number(gpu, "number_of_sms"), 0), 1e6);
@@ -73,37 +65,32 @@ static gb_device_info device_of(const json_t *document, const json_t *state) {
 }
 
 /* Without the device's number, which says nothing of the work. */
-static char *name_of(const json_t *benchmark, const json_t *state, GPtrArray *memory) {
+static const char *name_of(const json_t *benchmark, const json_t *state) {
     const char *axes = gb_member_text(state, "name");
     if (g_str_has_prefix(axes, "Device="))
         axes += strcspn(axes, " ");
     axes += strspn(axes, " ");
-    return gb_keep_text(memory, "%s%s%s", gb_member_text(benchmark, "name"), *axes ? "/" : "",
-                        axes);
+    return gb_intern("%s%s%s", gb_member_text(benchmark, "name"), *axes ? "/" : "", axes);
 }
 
 /* A name rounds real values. Where that makes two alike, their full digits follow it. */
-static const char *with_digits(const char *name, const json_t *state, GPtrArray *memory) {
-    const json_t *axes = json_object_get(state, "axis_values");
-    for (size_t i = 0; i < json_array_size(axes); i++) {
-        const json_t *axis = json_array_get(axes, i);
+static const char *with_digits(const char *name, const json_t *state) {
+    GB_EACH_ITEM (axis, json_object_get(state, "axis_values")) {
         gb_short_text number = gb_format_short("%.17g", gb_member_number(axis, "value"));
         const char *text = gb_member_text(axis, "value");
         if (!gb_has_word(axis, "type", "int64") && !gb_has_word(axis, "type", "string"))
-            name = gb_keep_text(memory, "%s (%s=%s)", name, gb_member_text(axis, "name"),
-                                *text ? text : number.text);
+            name = gb_intern("%s (%s=%s)", name, gb_member_text(axis, "name"),
+                             *text ? text : number.text);
     }
     return name;
 }
 
 /* The names that states with different axis values share. */
-static json_t *find_shared_names(const json_t *benchmark, GPtrArray *memory) {
-    const json_t *states = json_object_get(benchmark, "states");
+static json_t *find_shared_names(const json_t *benchmark) {
     json_auto_t *firsts = json_object();
     json_t *shared = json_object();
-    for (size_t i = 0; i < json_array_size(states); i++) {
-        json_t *state = json_array_get(states, i);
-        const char *name = name_of(benchmark, state, memory);
+    GB_EACH_ITEM (state, json_object_get(benchmark, "states")) {
+        const char *name = name_of(benchmark, state);
         if (!json_object_get(firsts, name))
             json_object_set(firsts, name, state);
         else if (!gb_members_equal(state, json_object_get(firsts, name), "axis_values"))
@@ -121,27 +108,26 @@ static gb_result result_of(const json_t *state, bool is_timed) {
                : GB_RESULT_UNSUPPORTED;
 }
 
-static gb_reading read_state(const json_t *document, const json_t *benchmark, const json_t *state,
-                             GPtrArray *memory) {
-    const json_t *summaries = json_object_get(state, "summaries");
+static gb_reading read_state(const json_t *document, const json_t *benchmark, const json_t *state) {
     const json_t *arguments = json_object_get(json_object_get(document, "meta"), "argv");
     const char *program = json_string_value(json_array_get(arguments, 0));
     clock_kind clock = clock_of(state);
-    double seconds = value_of(summaries, clocks[clock].tag);
+    const json_t *time = item_of(state, clock, clocks[clock].time);
+    double seconds = value_of(time);
     return (gb_reading){
-        .name = name_of(benchmark, state, memory),
-        .command = program ? gb_keep(memory, GB_SHELL_WORDS(program, "--benchmark",
+        .name = name_of(benchmark, state),
+        .command = program ? gb_intern_owned(GB_SHELL_WORDS(program, "--benchmark",
                                                             gb_member_text(benchmark, "name")))
                            : NULL,
         .tool = "nvbench",
         .variant = clocks[clock].variant,
         .executable = program ? program : "",
         .device = device_of(document, state),
-        .result = result_of(state, item_of(summaries, clocks[clock].tag)),
+        .result = result_of(state, time),
         .message = is_skipped(state) ? gb_member_text(state, "skip_reason") : "it has no mean time",
         .nanoseconds = seconds * 1e9,
-        .bytes = value_of(summaries, clocks[clock].bytes) * seconds,
-        .items = value_of(summaries, clocks[clock].items) * seconds};
+        .bytes = value_of(item_of(state, clock, "bw/global/bytes_per_second")) * seconds,
+        .items = value_of(item_of(state, clock, "bw/item_rate")) * seconds};
 }
 
 /* States of one benchmark with equal axis values are repetitions. No others may share a name. */
@@ -161,7 +147,7 @@ static bool names_a_device(const json_t *state) {
 }
 
 static gb_status read_benchmark(const json_t *document, json_t *benchmark, json_t *owners,
-                                GPtrArray *memory, GArray *readings) {
+                                GArray *readings) {
     const json_t *states = json_object_get(benchmark, "states");
     if (json_is_object(states))
         return gb_fail(
@@ -169,27 +155,25 @@ static gb_status read_benchmark(const json_t *document, json_t *benchmark, json_
             "this is nvbench's layout from before 1.0; write it again with a newer nvbench");
     if (!*gb_member_text(benchmark, "name"))
         return gb_fail(GB_BAD_INPUT, "a benchmark has no name");
-    json_auto_t *shared = find_shared_names(benchmark, memory);
-    gb_status status = GB_OK;
-    for (size_t i = 0; i < json_array_size(states) && !status; i++) {
-        json_t *state = json_array_get(states, i);
-        gb_reading reading = read_state(document, benchmark, state, memory);
+    json_auto_t *shared = find_shared_names(benchmark);
+    GB_EACH_ITEM (state, states) {
+        gb_reading reading = read_state(document, benchmark, state);
         if (json_object_get(shared, reading.name))
-            reading.name = with_digits(reading.name, state, memory);
+            reading.name = with_digits(reading.name, state);
         gb_append(readings, &reading);
-        status = reading.device.is_cpu && clock_of(state) != CPU_ONLY && names_a_device(state)
-                     ? gb_fail(GB_BAD_INPUT, "%s ran on a device that \"devices\" does not list",
-                               reading.name)
-                     : claim_name(owners, reading.name, benchmark, state);
+        if (reading.device.is_cpu && clock_of(state) != CPU_ONLY && names_a_device(state))
+            return gb_fail(GB_BAD_INPUT, "%s ran on a device that \"devices\" does not list",
+                           reading.name);
+        if (claim_name(owners, reading.name, benchmark, state))
+            return gb_failure();
     }
-    return status;
+    return GB_OK;
 }
 
-gb_status gb_read_nvbench(const json_t *document, GPtrArray *memory, GArray *readings) {
-    const json_t *benchmarks = json_object_get(document, "benchmarks");
+gb_status gb_read_nvbench(const json_t *document, GArray *readings) {
     json_auto_t *owners = json_object();
-    gb_status status = GB_OK;
-    for (size_t i = 0; i < json_array_size(benchmarks) && !status; i++)
-        status = read_benchmark(document, json_array_get(benchmarks, i), owners, memory, readings);
-    return status;
+    GB_EACH_ITEM (benchmark, json_object_get(document, "benchmarks"))
+        if (read_benchmark(document, benchmark, owners, readings))
+            return gb_failure();
+    return GB_OK;
 }

@@ -1,18 +1,11 @@
-#include <inttypes.h>
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "base/host.h"
-#include "base/text.h"
 #include "import/document.h"
 #include "import/import.h"
 #include "io/lines.h"
 #include "measure/cases.h"
 #include "measure/diff.h"
 #include "measure/reference.h"
-#include "results/summary.h"
+#include "results/load.h"
 #include "run/answers.h"
 #include "run/replay.h"
 
@@ -49,76 +42,54 @@ static gb_status add_repetitions(gb_measurement_record *record, const json_t *re
     if (record->iterations == 0 || count * record->iterations > MOST_TIMES)
         return gb_fail(GB_BAD_INPUT, "\"repetitions\" must hold lists with 1 to %d times in all",
                        MOST_TIMES);
-    for (size_t i = 0; i < count; i++)
-        if (add_repetition(record, json_array_get(repetitions, i)))
+    GB_EACH_ITEM (times, repetitions)
+        if (add_repetition(record, times))
             return gb_failure();
     return GB_OK;
 }
 
-static const struct {
-    const char *key, *kind;
-    json_type type; /* whole numbers are read as reals too */
-    bool is_optional;
-} keys[] = {
-    {"case", "text", JSON_STRING, false},         {"input_digest", "text", JSON_STRING, false},
-    {"variant", "text", JSON_STRING, false},      {"library", "text", JSON_STRING, false},
-    {"device", "text", JSON_STRING, false},       {"host", "text", JSON_STRING, false},
-    {"threads", "a number", JSON_REAL, true},     {"metric", "text", JSON_STRING, true},
-    {"tolerance", "a number", JSON_REAL, false},  {"outputs", "an object", JSON_OBJECT, false},
-    {"repetitions", "a list", JSON_ARRAY, false},
-};
-
-enum { KEY_COUNT = sizeof keys / sizeof *keys };
-
-static gb_status check_kinds(const json_t *document) {
-    for (size_t i = 0; i < KEY_COUNT; i++) {
-        const json_t *value = json_object_get(document, keys[i].key);
-        if (value && !json_is_null(value) ? json_typeof(value) != keys[i].type
-                                          : !keys[i].is_optional)
-            return gb_fail(GB_BAD_INPUT, "it is not a peer's result, which has %s as \"%s\"",
-                           keys[i].kind, keys[i].key);
-    }
-    return GB_OK;
-}
-
-static bool is_known(const char *key) {
-    for (size_t i = 0; i < KEY_COUNT; i++)
-        if (strcmp(key, keys[i].key) == 0)
-            return true;
-    return false;
+/* Takes a member out of those that are left, and notes the first that is amiss. Whole numbers have
+ * been read as reals too. */
+static json_t *take(gb_peer_result *peer, json_t *left, const char *key, json_type type,
+                    bool is_optional) {
+    static const char *const kinds[] = {[JSON_OBJECT] = "an object",
+                                        [JSON_ARRAY] = "a list",
+                                        [JSON_STRING] = "text",
+                                        [JSON_REAL] = "a number"};
+    json_t *value = json_object_get(peer->document, key);
+    json_object_del(left, key);
+    if (!peer->fault && (value && !json_is_null(value) ? json_typeof(value) != type : !is_optional))
+        peer->fault =
+            gb_intern("it is not a peer's result, which has %s as \"%s\"", kinds[type], key);
+    return value;
 }
 
 /* A misspelt optional key would change the check unseen. */
-static void say_how_it_was_read(const gb_peer_result *peer) {
-    size_t repetitions = peer->record.repetitions->len;
-    fprintf(stderr, "%s: %s on %s, %zu repetition%s of %" PRId64 " iteration%s", peer->path,
-            peer->variant, gb_excerpt_of(peer->device).text, repetitions, gb_plural(repetitions),
-            peer->record.iterations, gb_plural(peer->record.iterations));
-    const char *key = NULL, *separator = "; left out";
-    json_t *value = NULL;
-    json_object_foreach(peer->document, key, value) {
-        if (is_known(key))
-            continue;
-        fprintf(stderr, "%s \"%s\"", separator, gb_excerpt_of(key).text);
-        separator = ",";
-    }
+static void say_how_it_was_read(const gb_peer_result *peer, json_t *left) {
+    fprintf(stderr, "%s: %s on %s, %s of %s", peer->path, peer->variant,
+            gb_excerpt_of(peer->device).text,
+            gb_counted(peer->record.repetitions->len, "repetition").text,
+            gb_counted(peer->record.iterations, "iteration").text);
+    for (void *at = json_object_iter(left); at; at = json_object_iter_next(left, at))
+        fprintf(stderr, "%s \"%s\"", at == json_object_iter(left) ? "; left out" : ",",
+                gb_excerpt_of(json_object_iter_key(at)).text);
     fputc('\n', stderr);
 }
 
-static gb_status read_fields(gb_peer_result *peer) {
-    const json_t *document = peer->document;
-    if (check_kinds(document))
-        return gb_failure();
-    peer->name = gb_member_text(document, "case");
-    peer->input_digest = gb_member_text(document, "input_digest");
-    peer->variant = gb_member_text(document, "variant");
-    peer->library = gb_member_text(document, "library");
-    peer->device = gb_member_text(document, "device");
-    peer->host = gb_member_text(document, "host");
-    peer->threads = json_number_value(json_object_get(document, "threads"));
-    peer->metric = json_string_value(json_object_get(document, "metric"));
-    peer->tolerance = gb_member_number(document, "tolerance");
-    peer->outputs = json_object_get(document, "outputs");
+static gb_status read_fields(gb_peer_result *peer, json_t *left) {
+    peer->name = json_string_value(take(peer, left, "case", JSON_STRING, false));
+    peer->input_digest = json_string_value(take(peer, left, "input_digest", JSON_STRING, false));
+    peer->variant = json_string_value(take(peer, left, "variant", JSON_STRING, false));
+    peer->library = json_string_value(take(peer, left, "library", JSON_STRING, false));
+    peer->device = json_string_value(take(peer, left, "device", JSON_STRING, false));
+    peer->host = json_string_value(take(peer, left, "host", JSON_STRING, false));
+    peer->threads = json_number_value(take(peer, left, "threads", JSON_REAL, true));
+    peer->metric = json_string_value(take(peer, left, "metric", JSON_STRING, true));
+    peer->tolerance = json_number_value(take(peer, left, "tolerance", JSON_REAL, false));
+    peer->outputs = take(peer, left, "outputs", JSON_OBJECT, false);
+    const json_t *repetitions = take(peer, left, "repetitions", JSON_ARRAY, false);
+    if (peer->fault)
+        return gb_fail(GB_BAD_INPUT, "%s", peer->fault);
     size_t length = strlen(peer->variant);
     if (length == 0 || length >= GB_NAME_SIZE ||
         strspn(peer->variant, "abcdefghijklmnopqrstuvwxyz0123456789_") != length)
@@ -128,7 +99,7 @@ static gb_status read_fields(gb_peer_result *peer) {
         return gb_fail(GB_BAD_INPUT, "\"tolerance\" must be from 0 to %g", most_tolerance);
     if (json_object_size(peer->outputs) == 0)
         return gb_fail(GB_BAD_INPUT, "\"outputs\" names no file, so nothing can be checked");
-    return add_repetitions(&peer->record, json_object_get(document, "repetitions"));
+    return add_repetitions(&peer->record, repetitions);
 }
 
 gb_status gb_read_peer_result(const char *path, gb_peer_result *peer) {
@@ -136,9 +107,10 @@ gb_status gb_read_peer_result(const char *path, gb_peer_result *peer) {
     gb_digest unused;
     if (gb_read_document(path, &peer->document, &unused))
         return gb_failure();
-    if (read_fields(peer))
-        return gb_fail(GB_BAD_INPUT, "%s: %s", path, gb_error_message());
-    say_how_it_was_read(peer);
+    json_auto_t *left = json_copy(peer->document);
+    if (read_fields(peer, left))
+        return gb_blame(path);
+    say_how_it_was_read(peer, left);
     return GB_OK;
 }
 
@@ -161,8 +133,7 @@ static gb_status check_shape(const char *path, const gb_array *found, const gb_a
 
 static gb_status read_output(const gb_peer_result *peer, const char *file, gb_array *output) {
     if (output->type != GB_F32 && output->type != GB_F64 && output->type != GB_I32)
-        return gb_fail(GB_BAD_INPUT, "%s: outputs of the type %s cannot be read", file,
-                       gb_type_name(output->type));
+        return gb_refuse(file, "outputs of the type %s cannot be read", gb_type_name(output->type));
     int folder = *file == '/' ? 0 : (int)(basename(peer->path) - peer->path);
     g_autofree char *path = g_strdup_printf("%.*s%s", folder, peer->path, file);
     char note[GB_NOTE_SIZE];
@@ -351,15 +322,11 @@ static gb_status find_place(const importer *self, gb_peer_result *peer) {
     return GB_OK;
 }
 
-static gb_status blame(const gb_peer_result *each, gb_status status) {
-    return status ? gb_fail(status, "%s: %s", each->path, gb_error_message()) : GB_OK;
-}
-
 static gb_status add_file(importer *self, const char *path) {
     gb_peer_result *added = gb_append(self->peers, NULL);
     if (gb_read_peer_result(path, added))
         return gb_failure();
-    return blame(added, find_place(self, added));
+    return find_place(self, added) ? gb_blame(path) : GB_OK;
 }
 
 /* Makes the input of the first one's case again, once for all those that share it. */
@@ -370,10 +337,10 @@ static gb_status check_case(const importer *self, gb_peer_result *first,
     gb_status status = GB_OK;
     if (gb_plan_stored_case(self->algorithms, self->measurements, first->ours, NULL, cases) ||
         gb_case_open((const gb_planned_case *)cases->data, ready))
-        status = blame(first, gb_failure());
+        status = gb_blame(first->path);
     for (gb_peer_result *each = first; each < end && !status; each++)
-        if (each->ours->case_id == first->ours->case_id)
-            status = blame(each, check_peer(ready, each));
+        if (each->ours->case_id == first->ours->case_id && check_peer(ready, each))
+            status = gb_blame(each->path);
     gb_case_close(ready);
     return status;
 }

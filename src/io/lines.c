@@ -135,14 +135,12 @@ gb_excerpt gb_excerpt_of(const char *text) {
     gb_excerpt excerpt = {{0}};
     size_t used = 0;
     while (text[used] && used + 8 < sizeof excerpt.text) {
-        gb_character next = gb_first_character(text + used);
-        if (next.code == GB_REPLACEMENT_CHARACTER || gb_is_control(next))
-            memset(excerpt.text + used, '?', (size_t)next.length);
-        else
-            memcpy(excerpt.text + used, text + used, (size_t)next.length);
-        used += (size_t)next.length;
+        gunichar code = g_utf8_get_char_validated(text + used, -1);
+        size_t length = g_unichar_validate(code) ? g_unichar_to_utf8(code, excerpt.text + used) : 1;
+        if (!g_unichar_validate(code) || g_unichar_iscntrl(code))
+            memset(excerpt.text + used, '?', length);
+        used += length;
     }
-    if (text[used])
-        memcpy(excerpt.text + used, "...", sizeof "...");
+    g_strlcpy(excerpt.text + used, text[used] ? "..." : "", sizeof "...");
     return excerpt;
 }

@@ -37,7 +37,7 @@ enum { USUAL_DIGITS = 9 };
     {"floor_ns", AT(clock.floor, DURATION), .is_positive = true}, \
     {"overhead_ns", AT(clock.overhead, DURATION), .is_positive = true}
 
-/* gb_load_convergence sets it. */
+/* It is set after loading, by whoever wants it. */
 #define LOADED_LATER .sql = "NULL"
 
 /* In its SQL, m is the measurement, c its case, d its device, r its run and f its row of `results`. */
@@ -188,6 +188,7 @@ static const gb_field datapoint_fields[] = {
     {"chunk", AT(chunk, INTEGER), "chunk"},
     {"start_ns", AT(start, INTEGER), "start (ns)", .is_signed = true},
     {"duration_ns", AT(duration, INTEGER), "duration (ns)", .is_signed = true},
+    {"believed", AT(believed, BOOLEAN), "believed", LOADED_LATER},
     {"is_transfer", AT(is_transfer, BOOLEAN), .before = "(stage GLOB 'upload*' OR stage GLOB 'download*')"},
     {0},
 };

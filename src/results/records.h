@@ -114,6 +114,7 @@ typedef struct {
     int queue, chunk;        /* chunk may be GB_NONE */
     int64_t start, duration; /* start counts from the repetition's first event */
     bool is_transfer;        /* a copy between the host and the device */
+    bool believed;           /* as its repetition is; only `show` sets it */
 } gb_datapoint_record;
 
 /* One output against the reference, after one iteration. */

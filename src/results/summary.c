@@ -119,14 +119,14 @@ gb_time gb_time_of(const gb_measurement_record *measurement) {
     return time;
 }
 
-const gb_repetition_record *gb_repetition_of(const gb_measurement_record *measurement,
-                                             const gb_datapoint_record *point, size_t *near) {
+bool gb_is_believed(const gb_measurement_record *measurement, const gb_datapoint_record *point,
+                    size_t *near) {
     const gb_repetition_record *all = (const gb_repetition_record *)measurement->repetitions->data;
     size_t count = measurement->repetitions->len;
     for (size_t tried = 0; tried < count; tried++, *near = (*near + 1) % count)
         if (all[*near].process == point->process && all[*near].repetition == point->repetition)
-            return &all[*near];
-    return NULL;
+            return all[*near].believed;
+    return false;
 }
 
 /* ---- The parts of a repetition ---- */
@@ -181,8 +181,7 @@ static GArray *samples_of(const gb_measurement_record *measurement, grouping how
     g_autoptr(GArray) scattered = GB_ARRAY_OF(sample);
     size_t near = 0;
     GB_EACH_IN (const gb_datapoint_record, point, measurement->datapoints) {
-        const gb_repetition_record *repetition = gb_repetition_of(measurement, point, &near);
-        if (!gb_is_ok(measurement) || !repetition || !repetition->believed ||
+        if (!gb_is_ok(measurement) || !gb_is_believed(measurement, point, &near) ||
             (point->iteration < 0 && (how.by_iteration || !how.by_stage)))
             continue;
         bool counts = !how.skips_transfers || !point->is_transfer;

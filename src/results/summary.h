@@ -40,10 +40,10 @@ GArray *gb_part_times(const gb_measurement_record *measurement, gb_parts parts);
 /* The median span of an iteration; NaN without any. */
 double gb_iteration_time(const gb_measurement_record *measurement);
 
-/* The repetition that a datapoint belongs to, or NULL. The search starts at *near, and leaves it at
- * what it found. */
-const gb_repetition_record *gb_repetition_of(const gb_measurement_record *measurement,
-                                             const gb_datapoint_record *point, size_t *near);
+/* Whether a datapoint's repetition is. The search starts at *near, and leaves it at what it found.
+ */
+bool gb_is_believed(const gb_measurement_record *measurement, const gb_datapoint_record *point,
+                    size_t *near);
 
 typedef struct {
     int iteration, stage, queue;

@@ -217,14 +217,11 @@ static gb_status add_details(gb_store *store, gb_measurement_record *measurement
         gb_json_cell(measurement->settings),     gb_text_cell(measurement->device->id),
         gb_text_cell(measurement->promise),      gb_text_cell(label)};
     size_t near = 0;
+    GB_EACH_IN (gb_datapoint_record, point, measurement->datapoints)
+        point->believed = gb_is_believed(measurement, point, &near);
     for (size_t i = 0; i < rows->len; i++) {
-        const void *row = (const char *)rows->data + i * details[detail].type->size;
         add_cells(table, owner, G_N_ELEMENTS(owner));
-        add_fields(table, details[detail].type, row);
-        if (detail == GB_DETAIL_DATAPOINTS) {
-            const gb_repetition_record *repetition = gb_repetition_of(measurement, row, &near);
-            gb_table_add_cell(table, gb_boolean_cell(repetition && repetition->believed));
-        }
+        add_fields(table, details[detail].type, rows->data + i * details[detail].type->size);
     }
     gb_free_details(measurement);
     return status;
@@ -235,8 +232,6 @@ static gb_status add_details(gb_store *store, gb_measurement_record *measurement
 static gb_status detail_table(gb_store *store, GArray *measurements, gb_detail detail, FILE *csv,
                               gb_table *table) {
     *table = table_of(details[detail].name, owner_columns, details[detail].type);
-    if (detail == GB_DETAIL_DATAPOINTS)
-        gb_table_add_column(table, (gb_column){.key = "believed", .heading = "believed"});
     if (csv)
         gb_table_print_csv(table, true, csv);
     GB_EACH_IN (gb_measurement_record, each, measurements) {

@@ -52,9 +52,10 @@ static void add_repetition(gb_measurement_record *record, int repetition, bool b
     for (int i = 0; i < record->iterations; i++) {
         int64_t span = (10 + i + repetition) * unit;
         const gb_datapoint_record points[] = {
-            {0, repetition, i, "upload", 1, 0, now, 4 * unit, true},
-            {0, repetition, i, "upload", 1, 1, now + 4 * unit, 4 * unit, true},
-            {0, repetition, i, "assign", 0, GB_NONE, now + 4 * unit, span - 4 * unit, false},
+            {0, repetition, i, "upload", 1, 0, now, 4 * unit, .is_transfer = true},
+            {0, repetition, i, "upload", 1, 1, now + 4 * unit, 4 * unit, .is_transfer = true},
+            {0, repetition, i, "assign", 0, GB_NONE, now + 4 * unit, span - 4 * unit,
+             .is_transfer = false},
         };
         for (size_t j = 0; j < sizeof points / sizeof *points; j++)
             gb_append(record->datapoints, &points[j]);
