@@ -3,17 +3,12 @@
 #include <errno.h>
 #include <ftw.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <glib.h>
-
-#include "base/alloc.h"
 #include "base/host.h"
 #include "base/text.h"
 
@@ -138,12 +133,9 @@ char *gb_cache_path(const char *kind, const char *name) {
  * session of its own, which removes it when the pipe from this process closes. */
 
 typedef struct {
-    const char *path;
     pid_t process;
     int pipe;
 } watchdog;
-
-static GSList *watchdogs;
 
 /* A worker that is still dying may write there once more. */
 static const char script[] =
@@ -154,28 +146,21 @@ static void leave_session(void *unused) {
     setsid();
 }
 
-static void watch(const char *path) {
-    char *words[] = {"/bin/sh", "-c", (char *)script, (char *)path, NULL};
-    GSpawnFlags flags = G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CLOEXEC_PIPES |
-                        G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL;
-    watchdog added = {.path = path};
-    if (g_spawn_async_with_pipes(NULL, words, NULL, flags, leave_session, NULL, &added.process,
-                                 &added.pipe, NULL, NULL, NULL))
-        watchdogs = g_slist_prepend(watchdogs, memcpy(g_new(watchdog, 1), &added, sizeof added));
+static void stop_watching(void *data) {
+    g_autofree watchdog *self = data;
+    kill(self->process, SIGKILL);
+    waitpid(self->process, NULL, 0);
+    close(self->pipe);
 }
 
-static void stop_watching(const char *path) {
-    for (GSList *link = watchdogs; link; link = link->next) {
-        watchdog *each = link->data;
-        if (each->path != path)
-            continue;
-        kill(each->process, SIGKILL);
-        waitpid(each->process, NULL, 0);
-        close(each->pipe);
-        watchdogs = g_slist_remove(watchdogs, each);
-        g_free(each);
-        return;
-    }
+static void watch(char *path) {
+    char *words[] = {"/bin/sh", "-c", (char *)script, path, NULL};
+    GSpawnFlags flags = G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CLOEXEC_PIPES |
+                        G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL;
+    g_autofree watchdog *added = g_new(watchdog, 1);
+    if (g_spawn_async_with_pipes(NULL, words, NULL, flags, leave_session, NULL, &added->process,
+                                 &added->pipe, NULL, NULL, NULL))
+        g_dataset_set_data_full(path, "watchdog", g_steal_pointer(&added), stop_watching);
 }
 
 gb_status gb_temporary_folder(char **path) {
@@ -196,9 +181,10 @@ static int remove_entry(const char *path, const struct stat *file, int kind, str
 }
 
 void gb_remove_folder(char *path) {
-    if (path)
-        nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
-    stop_watching(path);
+    if (!path)
+        return;
+    nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    g_dataset_destroy(path);
     free(path);
 }
 

@@ -2,11 +2,12 @@
 #ifndef GB_CLI_COMMAND_H
 #define GB_CLI_COMMAND_H
 
+#include <inttypes.h>
+#include <limits.h>
+
 #include <popt.h>
 
-#include "base/params.h"
-#include "base/status.h"
-#include "base/text.h"
+#include "algorithms/list.h"
 #include "format/table.h"
 #include "results/selector.h"
 #include "run/run.h"
@@ -23,6 +24,8 @@ typedef struct {
 } gb_invocation;
 
 typedef struct {
+    /* Without a summary it is unlisted: named as the first argument, it starts at once and gets the
+     * rest unparsed. */
     const char *name, *summary;
     const char *arguments; /* for the usage line: "[RUN]" */
     const char *example;   /* what follows its name there */
@@ -33,8 +36,6 @@ typedef struct {
     gb_status (*run)(gb_invocation *invocation);
     int most_arguments;
     bool prints_results; /* it takes --format */
-    /* Unlisted. Named as the first argument, it starts at once and gets the rest unparsed. */
-    bool hidden;
 } gb_command;
 
 /* Each ends with one that has no name. */
@@ -68,10 +69,12 @@ extern const struct poptOption gb_choice_options[];
 /* A request with the defaults, to which gb_apply_options then adds what was typed. */
 gb_run_request gb_default_request(const gb_invocation *invocation);
 
-/* What was typed of the options of `run` but for a comma list, as words for another gpubench. The
- * first adds those of more tables, which end with NULL, up to any that they include. */
-GPtrArray *gb_typed_words(const char *left_out, const struct poptOption *const *more);
-char **gb_forwarded_options(const char *left_out); /* for g_strfreev */
+/* What was typed of the options of `run` but for a comma list, as words for another gpubench, for
+ * g_strfreev. The first adds those of more tables, which end with NULL, up to any that they
+ * include, and then more words, which do too. */
+char **gb_typed_words(const char *left_out, const struct poptOption *const *tables,
+                      const char *const *more);
+#define gb_forwarded_options(left_out) gb_typed_words(left_out, NULL, NULL)
 
 bool gb_has_typed_other_than(const char *options);
 

@@ -1,9 +1,4 @@
 /* The commands that judge runs. */
-#include <limits.h>
-#include <string.h>
-
-#include "base/params.h"
-#include "base/text.h"
 #include "cli/command.h"
 #include "gate/gate.h"
 #include "gate/history.h"
@@ -59,16 +54,16 @@ static gb_status read_gate_options(const gb_invocation *invocation, gb_gate_requ
     return GB_OK;
 }
 
-/* The request's options, with those of a further table if there is one. The caller frees them. */
-static char *typed_gate_options(const gb_invocation *invocation, const struct poptOption *more) {
-    g_autoptr(GPtrArray) words =
-        gb_typed_words("baseline, candidate, max-processes, check-only",
-                       (const struct poptOption *[]){verdict_options, more, NULL});
-    if (invocation->format_name)
-        gb_keep_text(words, "--format=%s", invocation->format_name);
-    gb_keep_text(words, "--db=%s", invocation->database);
-    g_ptr_array_add(words, NULL);
-    return gb_shell_words((const char *const *)words->pdata);
+/* The request's options, with those of a further table if there is one. */
+static const char *typed_gate_options(const gb_invocation *invocation,
+                                      const struct poptOption *more) {
+    const char *format = invocation->format_name,
+               *database = gb_intern("--db=%s", invocation->database);
+    const char *shared[] = {gb_intern("--format=%s", format ? format : ""), database, NULL};
+    g_auto(GStrv) words = gb_typed_words("baseline, candidate, max-processes, check-only",
+                                         (const struct poptOption *[]){verdict_options, more, NULL},
+                                         shared + !format);
+    return gb_intern_owned(gb_shell_words((const char *const *)words));
 }
 
 /* ---- compare ---- */
@@ -85,8 +80,7 @@ static gb_status compare_runs(gb_invocation *invocation) {
     gb_gate_request request;
     if (read_gate_options(invocation, &request))
         return gb_failure();
-    g_autofree char *typed = typed_gate_options(invocation, NULL);
-    request.options = typed;
+    request.options = typed_gate_options(invocation, NULL);
     if (invocation->argument_count == 2) {
         request.baseline = invocation->arguments[0];
         request.candidate = invocation->arguments[1];
@@ -234,8 +228,7 @@ static gb_status choose_gate(gb_invocation *invocation) {
         read_gate_options(invocation, &request))
         return gb_failure();
     gb_typed.recompile |= is_live && request.rules.gates_compiling;
-    g_autofree char *typed = typed_gate_options(invocation, is_live ? gate_options : NULL);
-    request.options = typed;
+    request.options = typed_gate_options(invocation, is_live ? gate_options : NULL);
     request.baseline = baseline;
     request.candidate = candidate;
     request.bisects = bisects;

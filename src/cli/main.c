@@ -1,13 +1,10 @@
 /* From a command line to an exit status: shared options, help and error messages. */
-#include "cli/command.h"
-#include "gate/decision.h"
-
 #include <errno.h>
 #include <signal.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "base/host.h"
+#include "cli/command.h"
+#include "gate/decision.h"
 
 static const char *format, *database;
 static int wants_help, wants_version;
@@ -22,17 +19,6 @@ static struct poptOption shared_options[] = {
     POPT_TABLEEND,
 };
 
-/* Of gb_command: those that are listed, or the hidden ones. */
-static GArray *commands_that(bool are_hidden) {
-    const gb_command *const groups[] = {gb_run_commands, gb_result_commands, gb_gate_commands};
-    GArray *commands = GB_ARRAY_OF(gb_command);
-    for (size_t i = 0; i < G_N_ELEMENTS(groups); i++)
-        for (const gb_command *command = groups[i]; command->name; command++)
-            if (command->hidden == are_hidden)
-                gb_append(commands, command);
-    return commands;
-}
-
 /* Flattens a table, and those that it includes. */
 static void collect_options(const struct poptOption *table, GArray *options) {
     for (; table && (table->longName || table->arg); table++) {
@@ -44,11 +30,14 @@ static void collect_options(const struct poptOption *table, GArray *options) {
 }
 
 /* Or else suggests the nearest. */
-static gb_status find_option(const GArray *options, const char *argument, bool *takes_value) {
+static gb_status find_option(const struct poptOption *table, const char *argument,
+                             bool *takes_value) {
+    g_autoptr(GArray) options = GB_ARRAY_OF(struct poptOption);
+    collect_options(table, options);
     g_autofree char *typed = g_strndup(argument, strcspn(argument, "="));
-    g_autoptr(GPtrArray) memory = gb_new_memory(), names = g_ptr_array_new();
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
     GB_EACH_IN (const struct poptOption, option, options) {
-        const char *name = gb_keep_text(memory, "--%s", option->longName);
+        const char *name = gb_intern("--%s", option->longName);
         *takes_value = option->argInfo != POPT_ARG_NONE;
         if (strcmp(typed, name) == 0 ||
             (argument[1] && argument[1] == option->shortName && !argument[2]))
@@ -61,27 +50,24 @@ static gb_status find_option(const GArray *options, const char *argument, bool *
 /* The first argument that is neither an option nor an option's value; NULL if there is none. */
 static gb_status find_command(const GArray *commands, char **argv, const gb_command **command) {
     /* Any command's option may come first, so all of them decide which words are values. */
-    g_autoptr(GArray) options = GB_ARRAY_OF(struct poptOption);
+    g_autoptr(GArray) options = g_array_new(true, true, sizeof(struct poptOption));
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
     collect_options(shared_options, options);
-    GB_EACH_IN (const gb_command, each, commands)
+    GB_EACH_IN (const gb_command, each, commands) {
         collect_options(each->options, options);
+        gb_text_index(names, each->name);
+    }
     for (argv++; *argv && **argv == '-'; argv++) {
         bool takes_value = false;
-        if (find_option(options, *argv, &takes_value))
+        if (find_option((struct poptOption *)options->data, *argv, &takes_value))
             return gb_failure();
         argv += takes_value && !strchr(*argv, '=') && argv[1];
     }
-    if (!*argv)
-        return GB_OK;
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-    GB_EACH_IN (const gb_command, each, commands) {
-        gb_text_index(names, each->name);
-        if (strcmp(each->name, *argv) == 0)
-            *command = each;
-    }
-    return *command
-               ? GB_OK
-               : gb_fail_unknown("command", *argv, (const char *const *)names->pdata, names->len);
+    guint place = 0;
+    if (*argv && !g_ptr_array_find_with_equal_func(names, *argv, g_str_equal, &place))
+        return gb_fail_unknown("command", *argv, (const char *const *)names->pdata, names->len);
+    *command = *argv ? &g_array_index(commands, gb_command, place) : NULL;
+    return GB_OK;
 }
 
 static gb_status read_options(poptContext context, const struct poptOption *options) {
@@ -89,12 +75,9 @@ static gb_status read_options(poptContext context, const struct poptOption *opti
     if (code == -1)
         return GB_OK;
     const char *argument = poptBadOption(context, POPT_BADOPTION_NOALIAS);
-    g_autoptr(GArray) flat = GB_ARRAY_OF(struct poptOption);
-    collect_options(options, flat);
-    bool takes_value = false;
-    if (code == POPT_ERROR_BADOPT && find_option(flat, argument, &takes_value))
+    if (code == POPT_ERROR_BADOPT && find_option(options, argument, &(bool){0}))
         return gb_failure();
-    return gb_fail(GB_BAD_INPUT, "%s: %s", argument, poptStrerror(code));
+    return gb_refuse(argument, "%s", poptStrerror(code));
 }
 
 static void print_help(const GArray *commands, const gb_command *command,
@@ -127,8 +110,7 @@ static gb_status start_command(const gb_command *command, const char **words,
     if (!command || !words)
         return gb_fail(GB_BAD_INPUT, "no command given; \"gpubench --help\" lists them");
     invocation->arguments = words + 1;
-    while (invocation->arguments[invocation->argument_count])
-        invocation->argument_count++;
+    invocation->argument_count = (int)g_strv_length((char **)words + 1);
     if (invocation->argument_count > command->most_arguments)
         return gb_fail_unexpected(command->name, invocation->arguments[command->most_arguments]);
     if (database && !*database)
@@ -141,9 +123,8 @@ static gb_status start_command(const gb_command *command, const char **words,
     return command->run(invocation);
 }
 
-static gb_status parse_and_run(gb_invocation *invocation) {
+static gb_status parse_and_run(const GArray *commands, gb_invocation *invocation) {
     static const struct poptOption no_options[] = {POPT_TABLEEND};
-    g_autoptr(GArray) commands = commands_that(false);
     const gb_command *command = NULL;
     if (find_command(commands, invocation->argv, &command))
         return gb_failure();
@@ -168,15 +149,19 @@ static gb_status parse_and_run(gb_invocation *invocation) {
 }
 
 static gb_status run_command(gb_invocation *invocation) {
-    g_autoptr(GArray) hidden = commands_that(true);
-    GB_EACH_IN (const gb_command, command, hidden) {
-        if (invocation->argc > 1 && strcmp(command->name, invocation->argv[1]) == 0) {
-            invocation->arguments = (const char *const *)invocation->argv + 2;
-            invocation->argument_count = invocation->argc - 2;
-            return command->run(invocation);
+    const gb_command *const groups[] = {gb_run_commands, gb_result_commands, gb_gate_commands};
+    g_autoptr(GArray) listed = GB_ARRAY_OF(gb_command);
+    GB_EACH (group, groups, G_N_ELEMENTS(groups)) {
+        for (const gb_command *command = *group; command->name; command++) {
+            if (command->summary) {
+                gb_append(listed, command);
+            } else if (invocation->argc > 1 && strcmp(command->name, invocation->argv[1]) == 0) {
+                invocation->arguments = (const char *const *)invocation->argv + 2;
+                return command->run(invocation);
+            }
         }
     }
-    return parse_and_run(invocation);
+    return parse_and_run(listed, invocation);
 }
 
 int main(int argc, char **argv) {

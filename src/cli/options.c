@@ -1,5 +1,4 @@
 /* The options of `run`, which the commands that measure share. */
-#include "algorithms/list.h"
 #include "cli/command.h"
 
 gb_run_options gb_typed;
@@ -82,24 +81,22 @@ static void add_typed(const struct poptOption *option, const char *left_out, GPt
     }
 }
 
-GPtrArray *gb_typed_words(const char *left_out, const struct poptOption *const *more) {
-    GPtrArray *words = gb_new_memory();
+char **gb_typed_words(const char *left_out, const struct poptOption *const *tables,
+                      const char *const *more) {
+    GPtrArray *words = g_ptr_array_new();
     add_typed(gb_suite_options, left_out, words);
     add_typed(gb_measuring_options, left_out, words);
+    for (; tables && *tables; tables++)
+        add_typed(*tables, left_out, words);
     for (; more && *more; more++)
-        add_typed(*more, left_out, words);
-    return words;
-}
-
-char **gb_forwarded_options(const char *left_out) {
-    GPtrArray *words = gb_typed_words(left_out, NULL);
+        gb_keep(words, g_strdup(*more));
     g_ptr_array_add(words, NULL);
     return (char **)g_ptr_array_free(words, false);
 }
 
 bool gb_has_typed_other_than(const char *options) {
-    g_autoptr(GPtrArray) others = gb_typed_words(options, NULL);
-    return others->len > 0;
+    g_auto(GStrv) others = gb_forwarded_options(options);
+    return *others;
 }
 
 gb_selector gb_typed_selector(void) {

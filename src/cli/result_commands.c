@@ -1,8 +1,4 @@
 /* The commands that read and gather stored results. */
-#include <limits.h>
-
-#include "algorithms/list.h"
-#include "base/text.h"
 #include "cli/command.h"
 #include "export/export.h"
 #include "import/import.h"
@@ -47,10 +43,7 @@ static gb_status show(gb_invocation *invocation) {
     if (gb_store_open_run(invocation->database, named_run(invocation), &run.store, &run.id))
         return gb_failure();
     gb_selector selector = gb_typed_selector();
-    bool wanted[GB_DETAIL_COUNT];
-    for (size_t i = 0; i < GB_DETAIL_COUNT; i++)
-        wanted[i] = asked[i];
-    gb_status status = gb_print_run(run, &selector, wanted, invocation->format, stdout);
+    gb_status status = gb_print_run(run, &selector, asked, invocation->format, stdout);
     gb_store_close(run.store);
     return status;
 }
@@ -59,11 +52,11 @@ static gb_status show(gb_invocation *invocation) {
 
 static gb_export_request wanted_export;
 static const char *input;
-static int has_datapoints;
 
 static const struct poptOption export_options[] = {
     TEXT_OPTION("out", "FILE", wanted_export.path, "the file to write (default: standard output)"),
-    FLAG_OPTION("datapoints", has_datapoints, "every raw time: as the csv, or added to the json"),
+    FLAG_OPTION("datapoints", wanted_export.has_datapoints,
+                "every raw time: as the csv, or added to the json"),
     TEXT_OPTION("value", "WHICH", wanted_export.value, "in markdown and latex: " VALUES),
     TEXT_OPTION("input", "FILE", input, "for an artifact: a moved input file, or its folder"),
     FILTER_OPTIONS,
@@ -73,7 +66,6 @@ static const struct poptOption export_options[] = {
 static gb_status export_run(gb_invocation *invocation) {
     const char *name = named_run(invocation);
     wanted_export.selector = gb_typed_selector();
-    wanted_export.has_datapoints = has_datapoints;
     wanted_export.format = invocation->format_name ? invocation->format_name : "json";
     bool is_artifact = false;
     if (gb_check_export(&wanted_export, &is_artifact))

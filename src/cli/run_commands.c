@@ -1,13 +1,7 @@
 /* The commands that list, prepare and run cases. */
-#include <inttypes.h>
-#include <limits.h>
-#include <math.h>
 #include <signal.h>
-#include <string.h>
 #include <unistd.h>
 
-#include "algorithms/list.h"
-#include "base/text.h"
 #include "cli/command.h"
 #include "gate/side.h"
 #include "import/import.h"
@@ -51,16 +45,11 @@ static gb_status list_devices(gb_invocation *invocation) {
 
 static int wants_variants, wants_parameters;
 
-static const struct poptOption listing_options[] = {
+static const struct poptOption list_options[] = {
     FLAG_OPTION("variants", wants_variants, "describe the variants instead"),
     FLAG_OPTION("parameters", wants_parameters,
                 "describe the keys that --set and suites take instead"),
-    POPT_TABLEEND,
-};
-
-static const struct poptOption list_options[] = {
     OPTIONS_OF(gb_choice_options, NULL),
-    OPTIONS_OF(listing_options, NULL),
     POPT_TABLEEND,
 };
 
@@ -76,14 +65,9 @@ static gb_status list_choice(gb_invocation *invocation) {
     return print_outcome(invocation, status, &table);
 }
 
-static const struct poptOption folder_options[] = {
-    TEXT_OPTION("out", "DIR", out, "each case gets a folder here"),
-    POPT_TABLEEND,
-};
-
 static const struct poptOption generate_options[] = {
+    TEXT_OPTION("out", "DIR", out, "each case gets a folder here"),
     OPTIONS_OF(gb_choice_options, NULL),
-    OPTIONS_OF(folder_options, NULL),
     POPT_TABLEEND,
 };
 
@@ -162,14 +146,13 @@ static gb_status find_resumed(const gb_invocation *invocation, gb_run_request *r
     request->resumes = resumes;
     if (invocation->argument_count == 0)
         return GB_OK;
-    gb_store *store = NULL;
+    g_autoptr(gb_store) store = NULL;
     if (gb_store_open_run(invocation->database, invocation->arguments[0], &store,
                           &request->resumed_id))
         return gb_failure();
-    bool is_elsewhere = strcmp(gb_store_path(store), invocation->database) != 0;
-    gb_store_close(store);
-    return is_elsewhere ? gb_fail(GB_BAD_INPUT, "with --suite, name the run's database by --db")
-                        : GB_OK;
+    return g_str_equal(gb_store_path(store), invocation->database)
+               ? GB_OK
+               : gb_fail(GB_BAD_INPUT, "with --suite, name the run's database by --db");
 }
 
 static gb_status resume_stored_command(gb_invocation *invocation) {
@@ -182,11 +165,10 @@ static gb_status resume_stored_command(gb_invocation *invocation) {
         invocation->exit_status = record.exit_status;
         status = gb_print_results(stored.store, stored.id, invocation->format, stdout);
     } else if (!status) {
-        g_autoptr(GPtrArray) typed = gb_typed_words("", NULL);
-        gb_keep_text(typed, "--format=%s",
-                     invocation->format_name ? invocation->format_name : "table");
-        g_ptr_array_add(typed, NULL);
-        status = gb_restart_run(stored, &record, (char **)typed->pdata);
+        const char *format =
+            gb_intern("--format=%s", invocation->format_name ? invocation->format_name : "table");
+        g_auto(GStrv) typed = gb_typed_words("", NULL, (const char *[]){format, NULL});
+        status = gb_restart_run(stored, &record, typed);
     }
     gb_store_close(stored.store);
     return status;
@@ -358,7 +340,7 @@ static gb_status submit(gb_invocation *invocation) {
 }
 
 static gb_status work(gb_invocation *invocation) {
-    return gb_work(gb_algorithms, invocation->argument_count ? invocation->arguments[0] : NULL);
+    return gb_work(gb_algorithms, invocation->arguments[0]);
 }
 
 static gb_status answer(gb_invocation *invocation) {
@@ -396,7 +378,7 @@ const gb_command gb_run_commands[] = {
      .example = "--suite all --device cuda --shards 8 --gpus 1",
      .arguments = "[-- SBATCH_OPTION...]", .most_arguments = INT_MAX, .options = submit_options,
      .prints_results = true, .run = submit},
-    {"worker", .hidden = true, .run = work},
-    {GB_REFERENCE_COMMAND, .hidden = true, .run = answer},
+    {"worker", .run = work},
+    {GB_REFERENCE_COMMAND, .run = answer},
     {0},
 };

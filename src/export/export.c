@@ -9,10 +9,10 @@
 /* The tables that `show` gives programs. CSV holds only one. */
 static gb_status print_tables(const gb_study *study, const gb_export_request *request, FILE *out) {
     bool is_json = strcasecmp(request->format, "json") == 0;
-    const bool wanted[GB_DETAIL_COUNT] = {[GB_DETAIL_STAGES] = is_json,
-                                          [GB_DETAIL_METRICS] = is_json,
-                                          [GB_DETAIL_WORKERS] = is_json,
-                                          [GB_DETAIL_DATAPOINTS] = request->has_datapoints};
+    const int wanted[GB_DETAIL_COUNT] = {[GB_DETAIL_STAGES] = is_json,
+                                         [GB_DETAIL_METRICS] = is_json,
+                                         [GB_DETAIL_WORKERS] = is_json,
+                                         [GB_DETAIL_DATAPOINTS] = request->has_datapoints};
     return gb_print_run(study->runs->stored, &study->selector, wanted,
                         is_json ? GB_FORMAT_JSON : GB_FORMAT_CSV, out);
 }

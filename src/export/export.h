@@ -7,7 +7,7 @@
 typedef struct {
     const char *format;
     const char *value; /* as gb_study_use_quantity takes it */
-    bool has_datapoints;
+    int has_datapoints;
     gb_selector selector;
     const char *path; /* NULL for the standard output */
 } gb_export_request;

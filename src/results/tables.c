@@ -296,7 +296,7 @@ static gb_status emit_overview(printer *self, gb_stored_run run, GArray *results
 }
 
 gb_status gb_print_run(gb_stored_run run, const gb_selector *selector,
-                       const bool wanted[GB_DETAIL_COUNT], gb_table_format format, FILE *out) {
+                       const int wanted[GB_DETAIL_COUNT], gb_table_format format, FILE *out) {
     gb_detail asked[GB_DETAIL_COUNT];
     size_t count = 0;
     for (gb_detail detail = 0; detail < GB_DETAIL_COUNT; detail++)

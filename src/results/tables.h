@@ -35,6 +35,6 @@ gb_status gb_print_results(gb_store *store, int64_t run_id, gb_table_format form
 /* Prints the run's environment, devices and selected results, or else the wanted details. JSON
  * holds both. CSV holds one table: the results, or one detail. */
 gb_status gb_print_run(gb_stored_run run, const gb_selector *selector,
-                       const bool wanted[GB_DETAIL_COUNT], gb_table_format format, FILE *out);
+                       const int wanted[GB_DETAIL_COUNT], gb_table_format format, FILE *out);
 
 #endif
