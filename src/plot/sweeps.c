@@ -99,9 +99,8 @@ static void fill_sweep(gb_chart *chart, const char *key, GArray *samples) {
     GB_EACH_IN (const sample, each, samples) {
         const gb_entry *entry = each->entry;
         /* Each count of threads is a run of its own. */
-        const char *variant = g_str_equal(key, "threads")
-                                  ? entry->runless_variant_label
-                                  : gb_variant_label_without(entry, key, chart->study->memory);
+        const char *variant = g_str_equal(key, "threads") ? entry->runless_variant_label
+                                                          : gb_variant_label_without(entry, key);
         gb_time value = gb_entry_value(entry, chart->study->quantity);
         gb_extend_line(chart, variant, entry,
                        (gb_datum){.x = chart->x.tics[gb_text_index(texts, each->text)].value,
@@ -178,7 +177,7 @@ static gb_panel *panel_for(gb_chart *chart, GPtrArray *titles, const gb_entry *e
     const char *x = chart->x_label, *y = chart->y_label;
     const char *rest =
         gb_intern_owned(gb_case_title(sweep_name(sweep_name(entry->problem->name, x), y)));
-    const char *variant = gb_variant_label_without(entry, gb_join(x, ",", y), chart->study->memory);
+    const char *variant = gb_variant_label_without(entry, gb_join(x, ",", y));
     const char *title = gb_join(variant, " on ", entry->record->device_label);
     size_t index = gb_text_index(titles, gb_join(title, "\n", rest));
     if (index == chart->panels->len)

@@ -2,44 +2,21 @@
 
 #include <fnmatch.h>
 
-typedef enum { VARIANT, DEVICE, OPTIONS } option;
-
-static const char *const option_names[] = {[VARIANT] = "variant", [DEVICE] = "device"};
-
-/* For g_strfreev. */
-static char **names_in(const gb_selector *selector, option which) {
-    const char *list = which == VARIANT ? selector->variants : selector->devices;
-    return list ? gb_split_commas(list) : gb_new(1, sizeof(char *));
-}
-
-static gb_selector with_name(gb_selector selector, option which, const char *name) {
-    *(which == VARIANT ? &selector.variants : &selector.devices) = name;
-    return selector;
-}
-
-static bool is_named(const gb_measurement_record *measurement, option which, const char *name) {
-    const gb_device_info *device = measurement->device;
-    if (strcasecmp(name, "all") == 0)
-        return true;
-    if (which == VARIANT)
-        return strcasecmp(name, measurement->variant) == 0;
-    return gb_selects_device(name, (gb_device_names){device->backend, device->id, device->name,
-                                                     device->platform, device->vendor});
-}
-
-static bool passes(const gb_selector *selector, option which,
-                   const gb_measurement_record *measurement) {
-    g_auto(GStrv) names = names_in(selector, which);
-    bool is_found = !*names;
+static bool has_device(const char *list, const gb_device_info *device) {
+    g_auto(GStrv) names = gb_split_commas(list);
+    gb_device_names own = {device->backend, device->id, device->name, device->platform,
+                           device->vendor};
     for (char **name = names; *name; name++)
-        is_found |= is_named(measurement, which, *name);
-    return is_found;
+        if (strcasecmp(*name, "all") == 0 || gb_selects_device(*name, own))
+            return true;
+    return false;
 }
 
 bool gb_selects(const gb_selector *selector, const gb_measurement_record *measurement) {
     const char *glob = selector->case_glob, *name = measurement->problem.name;
     return (!glob || strcmp(glob, name) == 0 || fnmatch(glob, name, 0) == 0) &&
-           passes(selector, VARIANT, measurement) && passes(selector, DEVICE, measurement);
+           gb_list_allows(selector->variants, measurement->variant) &&
+           (!selector->devices || has_device(selector->devices, measurement->device));
 }
 
 void gb_keep_selected(const gb_selector *selector, GArray *measurements) {
@@ -57,54 +34,65 @@ static bool selects_any(gb_selector selector, const GArray *all) {
     return false;
 }
 
-static gb_status fail_unknown(option which, const char *name, const GArray *all) {
+/* One name of --variant or --device: by itself, and together with the other options. */
+typedef struct {
+    const char *option, *name;
+    gb_selector alone, together;
+} term;
+
+static GArray *terms_of(const gb_selector *selector) {
+    GArray *terms = GB_ARRAY_OF(term);
+    g_auto(GStrv) variants = selector->variants ? gb_split_commas(selector->variants) : NULL;
+    g_auto(GStrv) devices = selector->devices ? gb_split_commas(selector->devices) : NULL;
+    for (char **each = variants; each && *each; each++) {
+        const char *name = gb_intern("%s", *each);
+        gb_append(terms, &(term){"variant",
+                                 name,
+                                 {.variants = name},
+                                 {selector->case_glob, name, selector->devices}});
+    }
+    for (char **each = devices; each && *each; each++) {
+        const char *name = gb_intern("%s", *each);
+        gb_append(terms, &(term){"device",
+                                 name,
+                                 {.devices = name},
+                                 {selector->case_glob, selector->variants, name}});
+    }
+    return terms;
+}
+
+static gb_status fail_unknown(const term *unknown, const GArray *all) {
     g_autoptr(GPtrArray) known = g_ptr_array_new();
     GB_EACH_IN (const gb_measurement_record, each, all)
-        gb_text_index(known, which == VARIANT ? each->variant : each->device->id);
-    return gb_fail_unknown(option_names[which], name, (const char *const *)known->pdata,
+        gb_text_index(known, unknown->alone.variants ? each->variant : each->device->id);
+    return gb_fail_unknown(unknown->option, unknown->name, (const char *const *)known->pdata,
                            known->len);
 }
 
-/* Each name must select something: by itself, or together with the other options. */
-static gb_status check_names(const gb_selector *selector, bool is_alone, const GArray *all) {
-    for (option which = 0; which < OPTIONS; which++) {
-        g_auto(GStrv) names = names_in(selector, which);
-        for (char **name = names; *name; name++) {
-            if (selects_any(with_name(is_alone ? (gb_selector){0} : *selector, which, *name), all))
-                continue;
-            return is_alone
-                       ? fail_unknown(which, *name, all)
-                       : gb_fail(GB_BAD_INPUT,
-                                 "no result of the %s \"%s\" matches the rest of the selection",
-                                 option_names[which], *name);
-        }
-    }
-    return GB_OK;
-}
-
 gb_status gb_select(const gb_selector *selector, GArray *measurements) {
-    if (check_names(selector, true, measurements))
-        return gb_failure();
+    g_autoptr(GArray) terms = terms_of(selector);
+    GB_EACH_IN (const term, each, terms)
+        if (!selects_any(each->alone, measurements))
+            return fail_unknown(each, measurements);
     if (selector->case_glob &&
         !selects_any((gb_selector){.case_glob = selector->case_glob}, measurements))
         return gb_fail(GB_BAD_INPUT,
                        "no result matches --case %s; --case must match a whole name, as "
                        "'*/k=4/*' does",
                        selector->case_glob);
-    if (check_names(selector, false, measurements))
-        return gb_failure();
+    GB_EACH_IN (const term, each, terms)
+        if (!selects_any(each->together, measurements))
+            return gb_fail(GB_BAD_INPUT,
+                           "no result of the %s \"%s\" matches the rest of the selection",
+                           each->option, each->name);
     gb_keep_selected(selector, measurements);
     return GB_OK;
 }
 
 char *gb_name_left_out(const gb_selector *selector, const GArray *all, const GArray *kept) {
-    for (option which = 0; which < OPTIONS; which++) {
-        g_auto(GStrv) names = names_in(selector, which);
-        for (char **name = names; *name; name++) {
-            gb_selector alone = with_name((gb_selector){0}, which, *name);
-            if (selects_any(alone, all) && !selects_any(alone, kept))
-                return g_strdup(*name);
-        }
-    }
+    g_autoptr(GArray) terms = terms_of(selector);
+    GB_EACH_IN (const term, each, terms)
+        if (selects_any(each->alone, all) && !selects_any(each->alone, kept))
+            return g_strdup(each->name);
     return NULL;
 }

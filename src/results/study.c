@@ -97,9 +97,7 @@ static const char *with_run(const gb_entry *entry, const char *label) {
     return label;
 }
 
-const char *gb_variant_label_without(const gb_entry *entry, const char *settings,
-                                     GPtrArray *memory) {
-    (void)memory;
+const char *gb_variant_label_without(const gb_entry *entry, const char *settings) {
     return with_run(entry, marked(entry, with_settings(entry, false, settings)));
 }
 

@@ -139,8 +139,7 @@ bool gb_is_winner(const gb_entry *entry);
 char *gb_case_title(const char *name);
 
 /* The entry's variant label, without the settings of a comma list. */
-const char *gb_variant_label_without(const gb_entry *entry, const char *settings,
-                                     GPtrArray *memory);
+const char *gb_variant_label_without(const gb_entry *entry, const char *settings);
 
 /* The device's label without its id: "H100 80GB HBM3", or "". */
 const char *gb_device_model(const gb_entry *entry);
