@@ -16,6 +16,7 @@ enum {
     ATTEMPTS = 5,                 /* another process may take the GPU between two events */
     SLACK_NANOSECONDS = 1500,     /* above the events' jitter */
     LEAST_WORK_NANOSECONDS = 500, /* what any launch adds to an empty command */
+    LONGEST_TURN = 50000000,      /* of other processes on the GPU */
 };
 
 typedef struct {
@@ -55,34 +56,36 @@ static gb_status watch(gb_trial *trial, bool is_control, sighting *seen) {
     return status;
 }
 
-/* Joining our streams takes some 25 us, which hides a shorter stray. That shows as emptiness. */
-static const char *fault_of(const sighting *seen, const sighting *control) {
-    if (seen->watch.stray_ns > control->watch.stray_ns + SLACK_NANOSECONDS)
-        return "work ran on another stream than the one that gb_call gave it, and would not be "
-               "timed";
-    if (seen->was_held && seen->longest < control->longest + LEAST_WORK_NANOSECONDS)
-        return "the stream that gb_call gave it stayed empty, so its work ran on another stream or "
-               "the host, and would not be timed";
-    return NULL;
-}
-
+/* Whatever else the GPU does can only lengthen a reading, so the least of each decides. Joining our
+ * streams takes some 25 us, which hides a shorter stray. That shows as emptiness. */
 gb_status gb_check_streams(gb_trial *trial) {
     if (!gb_device_totals_of(trial->device)->native_calls || !gb_device_can_watch(trial->device))
         return GB_OK;
     gb_send_phase("looking for work on other streams");
-    const char *fault = NULL;
+    bool is_astray = true, is_empty = false;
+    int64_t least = INT64_MAX, least_control = INT64_MAX;
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
         bool could_hold = gb_may_hold(trial);
         sighting control = {0}, seen = {0};
         if (watch(trial, true, &control) || watch(trial, false, &seen))
             return gb_failure();
-        fault = fault_of(&seen, &control);
         /* One that turned out to wait for the device is watched again, as it will be timed. */
-        if (!fault && could_hold == gb_may_hold(trial))
+        if (could_hold != gb_may_hold(trial))
+            continue;
+        least = MIN(least, seen.longest);
+        least_control = MIN(least_control, control.longest);
+        is_astray &= seen.watch.stray_ns > control.watch.stray_ns + SLACK_NANOSECONDS;
+        is_empty = seen.was_held && least < least_control + LEAST_WORK_NANOSECONDS;
+        bool may_be_empty =
+            is_empty || (seen.was_held && trial->is_thorough && least < LONGEST_TURN);
+        if (!is_astray && !may_be_empty)
             return GB_OK;
     }
-    if (fault)
-        gb_declare_wrong(trial, "stray work: %s", fault);
+    if (is_astray || is_empty)
+        gb_declare_wrong(trial, "stray work: %s, and would not be timed",
+                         is_astray ? "work ran on another stream than the one that gb_call gave it"
+                                   : "the stream that gb_call gave it stayed empty, so its work "
+                                     "ran on another stream or the host");
     return GB_OK;
 }
 
