@@ -92,7 +92,7 @@ typedef enum {
 typedef struct {
     int process;
     double median;                  /* of its believed repetitions */
-    char stop_reason[GB_NAME_SIZE]; /* "precise", "budget", "count", "gate" or "check_only" */
+    char stop_reason[GB_NAME_SIZE]; /* from measure/timing.c, "check_only" or "wrong" */
     int64_t compile, setup, upload; /* spent once, outside every repetition */
     int64_t device_bytes, peak_resident_bytes;
     gb_clock clock;

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/host.h"
 #include "support.h"
 
 #define SQUARE                                                                                     \
@@ -149,6 +150,19 @@ static void one_worker_serves_sizes_and_defines_with_fresh_globals(void **state)
     shell(0, "rm mine.py && \"$gpubench\" replay latest");
 }
 
+static void later_processes_start_side_by_side_and_each_is_its_own(void **state) {
+    (void)state;
+    if (gb_host_free_memory() < UINT64_C(17) << 30)
+        skip();
+    scratch_text("mine.py", "import os\nprint(os.getpid(), file=open('loads', 'a'), flush=True)\n"
+                            "def square(x, a):\n    return x * x + a\n");
+    run_suite(0, SQUARE "python = mine.py\n", "--device cpu --threads 4 --processes 3");
+    /* The last two have both loaded the file before either is measured. */
+    assert_string_equal(
+        shell(0, "sort -u loads | wc -l; tail -4 loads | head -2 | sort -u | wc -l"), "3\n2\n");
+    assert_string_equal(shell(0, "tail -4 loads | sort -u | wc -l"), "2\n");
+}
+
 static void a_comparison_names_an_upgrade(void **state) {
     (void)state;
     static const char suite[] = SQUARE "python = uses.py:fills\n";
@@ -282,6 +296,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(so_does_pytorch_on_a_gpu),
         cmocka_unit_test(a_model_and_its_candidates_need_no_suite),
         cmocka_unit_test(one_worker_serves_sizes_and_defines_with_fresh_globals),
+        cmocka_unit_test(later_processes_start_side_by_side_and_each_is_its_own),
         cmocka_unit_test(a_comparison_names_an_upgrade),
         cmocka_unit_test(what_is_missing_or_mistyped_is_named),
         cmocka_unit_test(a_function_joins_a_built_in_algorithm),
