@@ -4,6 +4,7 @@ An iteration is its assignment and its update. Left out, in its favour, are conv
 the points, their squared norms, and its test for convergence.
 """
 
+import sys
 from collections.abc import Iterator
 
 import flash_kmeans
@@ -47,3 +48,11 @@ def in_halves(input: torch.Tensor, centroids: torch.Tensor) -> Iterator[None]:
 
 def in_singles(input: torch.Tensor, centroids: torch.Tensor) -> Iterator[None]:
     yield from cluster(input, centroids, torch.float32)
+
+
+# Triton compiles for each shape, and keeps the code. Several of these can do that side by side.
+if __name__ == "__main__":
+    for shape in sys.argv[1:]:
+        n, d, k = map(int, shape.split(","))
+        steps = in_halves(*(torch.rand(rows, d, device="cuda") for rows in (n, k)))
+        next(steps), next(steps)
