@@ -199,11 +199,12 @@ static gb_status load_suite(const char *root, const char *suite) {
     gb_status status = gb_read_suites(path, list);
     const gb_ini_section *texts = (const gb_ini_section *)list->data;
     for (size_t i = 0; i < list->len && !status; i++) {
-        const gb_algorithm *algorithm = NULL;
+        const gb_algorithm *algorithm = NULL, **all = (const gb_algorithm **)known->data, *extended;
         if (gb_is_kernel_section(&texts[i]))
             status = gb_load_kernel(&texts[i], list->len - i, root, &algorithm);
-        else if (gb_is_added_section(&texts[i]))
-            status = gb_add_python_variant(&texts[i], root, (const gb_algorithm **)known->data);
+        /* An export wants only the kernels, and has loaded no algorithms. */
+        else if (gb_is_added_section(&texts[i]) && !gb_section_algorithm(all, &texts[i], &extended))
+            status = gb_add_python_variant(&texts[i], root, all);
         if (!algorithm)
             continue;
         const gb_algorithm **slot = find_algorithm(algorithm->name);

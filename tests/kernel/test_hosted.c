@@ -239,6 +239,7 @@ static void a_function_joins_a_built_in_algorithm(void **state) {
     shell(0, "mv added.py away.py && \"$gpubench\" replay latest --variant fused,prepares && "
              "mv away.py added.py");
     assert_string_equal(query("SELECT variant, status FROM latest"), "fused ok; prepares ok");
+    shell(0, "\"$gpubench\" export --format artifact --out artifact");
 }
 
 static void sums_have_bounds_and_a_forest_is_one_call(void **state) {
