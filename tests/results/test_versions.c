@@ -83,6 +83,11 @@ static void the_commands_read_it(void **state) {
     shell(0, "cmp original.db " TEST_DATABASE);
 }
 
+static const char *all_that_is_shown(void) {
+    return shell(0, "for run in 1 2 3 4 5 6 7; do \"$gpubench\" show $run --format json --workers "
+                    "--repetitions --datapoints || exit; done >shown; cksum <shown");
+}
+
 static void facts_that_stood_only_in_texts_get_their_columns(void **state) {
     (void)state;
     query("UPDATE measurements SET promise = 'tolerance', message = 'imported from X' WHERE id = 2;"
@@ -90,7 +95,10 @@ static void facts_that_stood_only_in_texts_get_their_columns(void **state) {
           "--benchmark a'"
           " WHERE id = 3; UPDATE datapoints SET stage = iif(sequence, 'upload', 'download') WHERE "
           "sequence < 2");
+    /* A reader works them out for itself. */
+    const char *before = text_of("%s", all_that_is_shown());
     upgrade();
+    assert_string_equal(all_that_is_shown(), before);
     assert_string_equal(
         query("SELECT origin, executable FROM measurements WHERE id <= 5 ORDER BY id"),
         "measured -; peer -; tool ./it' s; measured -; tool ./bench");
