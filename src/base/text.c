@@ -29,9 +29,10 @@ void gb_append_text(char *target, size_t size, const char *format, ...) {
 const char *gb_intern_owned(char *text) {
     static GStringChunk *texts;
     static GMutex lock;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    g_mutex_lock(&lock);
     texts = texts ? texts : g_string_chunk_new(1 << 16);
     const char *kept = text ? g_string_chunk_insert_const(texts, text) : NULL;
+    g_mutex_unlock(&lock);
     g_free(text);
     return kept;
 }

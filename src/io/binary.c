@@ -205,7 +205,7 @@ static void swap_bytes(unsigned char *block, int64_t count, int64_t size) {
 static gb_status convert_file(reader *self, int64_t width) {
     if (gb_input_new(gb_matrix(self->request->type, MAX(self->rows, 1), width), self->input))
         return gb_blame(self->stream->path);
-    g_autofree void *block = g_malloc(BLOCK_BYTES);
+    g_autofree void *block = gb_new(BLOCK_BYTES, 1);
     cursor at = {.col = -self->layout->has_row_lengths};
     int64_t row_length = self->columns.count + self->layout->has_row_lengths;
     int64_t left = self->rows ? self->rows * row_length : INT64_MAX;

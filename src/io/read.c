@@ -40,8 +40,8 @@ typedef struct {
 enum { NPY, NPZ, FVECS, BIN, RAW, MATRIX_MARKET, TABLE };
 
 static const format formats[] = {
-    [NPY] = {".npy", .layout = {".npy"}, gb_read_npy_header},
-    [NPZ] = {".npz", .layout = {".npy"}, gb_read_npy_header},
+    [NPY] = {".npy", .layout = {.format = ".npy"}, gb_read_npy_header},
+    [NPZ] = {".npz", .layout = {.format = ".npy"}, gb_read_npy_header},
     [FVECS] = {".fvecs",
                .layout = {".fvecs", GB_F32, .has_row_lengths = true, .is_uncounted = true},
                read_fvecs_header},
