@@ -1,7 +1,6 @@
 /* The commands that judge runs. */
 #include "cli/command.h"
 #include "gate/gate.h"
-#include "gate/history.h"
 
 /* ---- What compare and gate share ---- */
 

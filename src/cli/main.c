@@ -4,7 +4,7 @@
 
 #include "base/host.h"
 #include "cli/command.h"
-#include "gate/decision.h"
+#include "gate/comparison.h"
 
 static const char *format, *database;
 static int wants_help, wants_version;

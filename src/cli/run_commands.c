@@ -317,7 +317,7 @@ static gb_status submit(gb_invocation *invocation) {
     /* One process a node could not show that one of them is slow. */
     gb_typed.processes = gb_typed.processes || !nodes ? gb_typed.processes : "5";
     g_auto(GStrv) forwarded = gb_forwarded_options("case, variant, device, label");
-    g_autofree char *command = gb_side_command(
+    const char *command = gb_side_command(
         &(gb_side){.options = (const char *const *)forwarded, .selector = gb_typed_selector()},
         NULL);
     g_auto(GStrv) node_names = nodes ? gb_split_commas(nodes) : NULL;

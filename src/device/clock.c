@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "device/state.h"
-#include "stats/median.h"
+#include "stats/stats.h"
 
 /* Commands are timed alone, and in trains: one with events, many without, and a few more with.
  * Events cost least among the last eight of a queue. That cost is the one to take off, since a time

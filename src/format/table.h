@@ -60,6 +60,10 @@ typedef struct {
     int spare;
 } gb_named_cell;
 
+/* One for people alone, if some row has it: a heading, a cell, and perhaps further members. */
+#define GB_SHOWN(text, ...)                                                                        \
+    { .heading = text, .hides_if_empty = true, .cell = __VA_ARGS__ }
+
 /* For a table that starts without columns, and takes them from its first row. */
 #define GB_ADD_ROW(table, ...) gb_table_add_named(table, (const gb_named_cell[]){__VA_ARGS__, {0}})
 void gb_table_add_named(gb_table *table, const gb_named_cell *cells);

@@ -1,111 +1,65 @@
 /* What a live gate can do on this machine. */
 #include <math.h>
-#include <stdlib.h>
 
 #include "base/files.h"
 #include "base/host.h"
-#include "base/text.h"
 #include "gate/gate.h"
-#include "stats/simulation.h"
-
-static const gb_column columns[] = {
-    {.heading = "case", .place = GB_ABOVE_ROWS},
-    {.key = "budget_seconds", .heading = "budget, s"},
-    {.key = "processes", .heading = "processes a side"},
-    {.heading = "false alarms"},
-    {.heading = "inconclusive"},
-    {.heading = "passed"},
-    {.heading = "slowdown caught"},
-    {.heading = "threshold that decides"},
-    {.key = "case"},
-    {.key = "variant"},
-    {.key = "settings"},
-    {.key = "device"},
-    {.key = "spread"},
-    {.key = "trials"},
-    {.key = "independent_trials"},
-    {.key = "false_alarm_rate"},
-    {.key = "undecided_rate"},
-    {.key = "detectable_ratio"},
-    {.key = "deciding_threshold_percent"},
-    {.key = "pass_rate"},
-    {0},
-};
 
 typedef struct {
-    gb_table table;
+    gb_table *table;
     gb_sampling sampling;
     double seconds_per_pair;                   /* of the whole selection */
     double asked_threshold, threshold, budget; /* the last two are the advice */
 } report;
 
-static double budget_for(const report *self, const gb_simulation *simulation) {
-    return ceil((double)simulation->allowance * self->seconds_per_pair);
+static gb_cell percent_or_none(double share) {
+    return gb_text_cell(isinf(share) ? "none" : gb_intern("%g%%", 100 * share));
 }
 
-static gb_times ratios_of(const gb_pair *pair) {
-    return (gb_times){(double *)pair->ratios->data, pair->ratios->len};
-}
-
-static void add_row(report *self, const gb_pair *pair, const gb_simulation *simulation,
+static void add_row(gb_table *table, const gb_pair *pair, size_t processes, double budget,
                     gb_calibration found) {
-    const gb_measurement_record *row = gb_pair_row(pair);
-    gb_times ratios = ratios_of(pair);
-    double spread = sqrt(gb_spread_of(ratios).variance), trials = (double)found.trials;
-    size_t independent = ratios.count / simulation->allowance;
-    char *texts[] = {
-        g_strdup_printf("%s, %s on %s: %zu pairs of processes, spread %.1f%%", row->problem.name,
-                        row->variant_label, row->device->id, ratios.count, 100 * spread),
-        g_strdup_printf("%zu of %zu", found.false_alarms, found.trials),
-        g_strdup_printf("%.0f%%", 100 * (double)found.undecided / trials),
-        isinf(found.least_caught) ? g_strdup_printf("none")
-                                  : g_strdup_printf("%g%%", 100 * (found.least_caught - 1)),
-        isinf(found.least_threshold) ? g_strdup_printf("none")
-                                     : g_strdup_printf("%g%%", 100 * found.least_threshold),
-        g_strdup_printf("%.0f%%", 100 * (double)found.passed / trials),
-    };
-    const gb_cell cells[] = {
-        gb_text_cell(texts[0]),
-        gb_integer_cell((int64_t)budget_for(self, simulation)),
-        gb_integer_cell((int64_t)simulation->allowance),
-        gb_text_cell(texts[1]),
-        gb_text_cell(texts[2]),
-        gb_text_cell(texts[5]),
-        gb_text_cell(texts[3]),
-        gb_text_cell(texts[4]),
-        gb_text_cell(row->problem.name),
-        gb_text_cell(row->variant),
-        gb_json_cell(row->settings),
-        gb_text_cell(row->device->id),
-        gb_real_cell(spread, 0),
-        gb_integer_cell((int64_t)found.trials),
-        gb_integer_cell((int64_t)independent),
-        gb_real_cell((double)found.false_alarms / trials, 0),
-        gb_real_cell((double)found.undecided / trials, 0),
-        gb_real_cell(found.least_caught, 0),
-        gb_real_cell(100 * found.least_threshold, 0),
-        gb_real_cell((double)found.passed / trials, 0),
-    };
-    _Static_assert(sizeof cells / sizeof *cells + 1 == sizeof columns / sizeof *columns,
-                   "a cell for each column");
-    gb_table_add_row(&self->table, cells);
-    for (size_t i = 0; i < sizeof texts / sizeof *texts; i++)
-        free(texts[i]);
+    const gb_measurement_record *row = pair->row;
+    double spread = sqrt(gb_spread_of(pair->ratios).variance), trials = (double)found.trials;
+    double undecided = (double)found.undecided / trials, passed = (double)found.passed / trials;
+    const char *title = gb_intern("%s: %zu pairs of processes, spread %.1f%%", gb_result_title(row),
+                                  pair->ratios.count, 100 * spread);
+    GB_ADD_ROW(
+        table, GB_SHOWN("case", gb_text_cell(title), .place = GB_ABOVE_ROWS),
+        {"budget_seconds", "budget, s", .cell = gb_integer_cell((int64_t)budget)},
+        {"processes", "processes a side", .cell = gb_integer_cell((int64_t)processes)},
+        GB_SHOWN("false alarms",
+                 gb_text_cell(gb_intern("%zu of %zu", found.false_alarms, found.trials))),
+        GB_SHOWN("inconclusive", gb_text_cell(gb_intern("%.0f%%", 100 * undecided))),
+        GB_SHOWN("passed", gb_text_cell(gb_intern("%.0f%%", 100 * passed))),
+        GB_SHOWN("slowdown caught", percent_or_none(found.least_caught - 1)),
+        GB_SHOWN("threshold that decides", percent_or_none(found.least_threshold)),
+        {"case", .cell = gb_text_cell(row->problem.name)},
+        {"variant", .cell = gb_text_cell(row->variant)},
+        {"settings", .cell = gb_json_cell(row->settings)},
+        {"device", .cell = gb_text_cell(row->device->id)},
+        {"spread", .cell = gb_real_cell(spread, 0)},
+        {"trials", .cell = gb_integer_cell((int64_t)found.trials)},
+        {"independent_trials", .cell = gb_integer_cell((int64_t)(pair->ratios.count / processes))},
+        {"false_alarm_rate", .cell = gb_real_cell((double)found.false_alarms / trials, 0)},
+        {"undecided_rate", .cell = gb_real_cell(undecided, 0)},
+        {"detectable_ratio", .cell = gb_real_cell(found.least_caught, 0)},
+        {"deciding_threshold_percent", .cell = gb_real_cell(100 * found.least_threshold, 0)},
+        {"pass_rate", .cell = gb_real_cell(passed, 0)});
 }
 
 /* The advice is the shortest budget that decides at the asked threshold, or else the one that
  * decides at the lowest. A threshold above what a pass promises is no advice. */
 static void add_case(report *self, const gb_pair *pair) {
-    gb_times ratios = ratios_of(pair);
     double threshold = INFINITY, budget = 0;
     for (gb_simulation simulation = {self->sampling, self->sampling.least, pair->rules};
-         simulation.allowance <= ratios.count; simulation.allowance *= 2) {
-        gb_calibration found = gb_calibrate_ratios(&simulation, ratios);
-        add_row(self, pair, &simulation, found);
+         simulation.allowance <= pair->ratios.count; simulation.allowance *= 2) {
+        gb_calibration found = gb_calibrate_ratios(&simulation, pair->ratios);
+        double seconds = ceil((double)simulation.allowance * self->seconds_per_pair);
         double deciding = fmax(100 * found.least_threshold, self->asked_threshold);
+        add_row(self->table, pair, simulation.allowance, seconds, found);
         if (deciding < threshold && found.least_threshold <= pair->rules.pass_below) {
             threshold = deciding;
-            budget = budget_for(self, &simulation);
+            budget = seconds;
         }
     }
     self->threshold = fmax(self->threshold, threshold);
@@ -115,71 +69,67 @@ static void add_case(report *self, const gb_pair *pair) {
 static void print_report(const report *self, gb_table_format format, FILE *out) {
     bool can_gate = !isinf(self->threshold);
     if (format == GB_FORMAT_JSON) {
-        gb_cell threshold = gb_real_cell(self->threshold, 0);
-        gb_print_json(json_pack("{s{sb so sI sI} so}", "advice", "can_gate", can_gate,
-                                "threshold_percent", gb_cell_json(&threshold), "budget_seconds",
+        gb_print_json(json_pack("{s{sb so? sI sI} so}", "advice", "can_gate", can_gate,
+                                "threshold_percent", json_real(self->threshold), "budget_seconds",
                                 (json_int_t)self->budget, "processes",
                                 (json_int_t)self->sampling.least, "results",
-                                gb_table_json(&self->table)),
+                                gb_table_json(self->table)),
                       out);
         return;
     }
-    gb_table_print(&self->table, format, out);
-    if (format != GB_FORMAT_CSV && !can_gate)
-        fprintf(out,
-                "\nThis machine cannot gate these cases in that time: it cannot tell them from a "
-                "slowdown of %g%%.\nTry a longer --budget, longer cases or a quieter machine; "
-                "\"gate --compile-only\" needs no times.\n",
-                100 * gb_default_pass_below(self->asked_threshold / 100));
-    else if (format != GB_FORMAT_CSV)
-        fprintf(out,
-                "\nUse --threshold %g --budget %.0f here: 9 gates in 10 then decide a case that "
-                "has not changed.\n",
-                self->threshold, self->budget);
+    gb_table_print(self->table, format, out);
+    if (format == GB_FORMAT_CSV)
+        return;
+    fputc('\n', out);
+    gb_print_prose(
+        can_gate ? gb_intern("Use --threshold %g --budget %.0f here: 9 gates in 10 then decide a "
+                             "case that has not changed.",
+                             self->threshold, self->budget)
+                 : gb_intern("This machine cannot gate these cases in that time: it cannot tell "
+                             "them from a slowdown of %g%%. Try a longer --budget, longer cases or "
+                             "a quieter machine; \"gate --compile-only\" needs no times.",
+                             100 * gb_default_pass_below(self->asked_threshold / 100)),
+        out);
 }
 
-static gb_status analyse(const gb_comparison *itself, double seconds, report *self) {
-    if (itself->pairs->len == 0)
-        return gb_fail(GB_FAILED, "every selected case is unsupported here");
-    GB_EACH_IN (gb_pair, pair, itself->pairs) {
-        if (!pair->ratios)
+static gb_status analyse(report *self, const gb_comparison *itself, double seconds) {
+    GB_EACH_PAIR (pair, itself) {
+        if (pair->ratios.count == 0)
             return gb_fail(GB_FAILED, "%s has no times to calibrate with\n%s",
-                           gb_pair_row(pair)->problem.name, pair->notes);
-        self->seconds_per_pair = fmax(self->seconds_per_pair, seconds / pair->ratios->len);
+                           pair->row->problem.name, pair->notes);
+        self->seconds_per_pair = fmax(self->seconds_per_pair, seconds / (double)pair->ratios.count);
     }
-    GB_EACH_IN (gb_pair, pair, itself->pairs)
+    GB_EACH_PAIR (pair, itself)
         add_case(self, pair);
-    return GB_OK;
+    return itself->pairs->len ? GB_OK
+                              : gb_fail(GB_FAILED, "every selected case is unsupported here");
 }
 
 gb_status gb_calibrate(const gb_side *side, gb_live_limits limits, double threshold,
                        gb_table_format format, FILE *out) {
-    char *folder = NULL;
+    g_autoptr(gb_folder) folder = NULL;
     if (gb_temporary_folder(&folder))
         return gb_failure();
-    g_autofree char *database = g_strdup_printf("%s/pools.db", folder);
+    g_auto(gb_table) table = gb_table_new("results", NULL);
+    report self = {&table, limits.sampling, .asked_threshold = threshold};
     gb_side sides[] = {*side, *side};
     for (int i = 0; i < GB_SIDES; i++) {
-        sides[i].role = gb_side_name(i);
-        sides[i].database = database;
+        sides[i].role = gb_side_names[i];
+        sides[i].database = gb_intern("%s/pools.db", folder);
         sides[i].gate_command = "";
     }
-    report self = {gb_table_new("results", columns), limits.sampling, .asked_threshold = threshold};
     /* So that few of the simulated gates wrap round onto their own pairs. */
     limits.sampling.least = MIN(4 * limits.sampling.least, GB_MOST_PROCESSES);
     limits.uses_budget = true;
-    gb_comparison_rules rules = {.threshold = threshold, .are_interleaved = true};
-    gb_comparison itself;
+    g_auto(gb_comparison) itself = {0};
     int64_t start = gb_now();
-    gb_status status = gb_compare_live(sides, &rules, limits, &itself);
-    if (!status)
-        status = analyse(&itself, (double)(gb_now() - start) / 1e9, &self);
+    gb_status status =
+        gb_compare_live(sides, (gb_comparison_rules){.threshold = threshold}, limits, &itself);
+    double seconds = (double)(gb_now() - start) / 1e9;
+    status = status ? status : analyse(&self, &itself, seconds);
     if (!status)
         print_report(&self, format, out);
-    gb_table_free(&self.table);
-    gb_comparison_free(&itself);
-    for (int i = 0; i < GB_SIDES; i++)
-        gb_side_close(&sides[i]);
-    gb_remove_folder(folder);
+    GB_EACH (each, sides, GB_SIDES)
+        gb_side_close(each);
     return status;
 }

@@ -1,39 +1,29 @@
 #include "gate/comparison.h"
 
 #include <math.h>
-#include <stdarg.h>
-#include <stdlib.h>
 #include <strings.h>
 
 #include "base/status.h"
-#include "base/text.h"
-#include "gate/history.h"
-#include "results/records.h"
 
-const gb_measurement_record *gb_pair_row(const gb_pair *pair) {
-    return pair->rows[pair->rows[GB_CANDIDATE] ? GB_CANDIDATE : GB_BASELINE];
+const char *const gb_side_names[] = {"baseline", "candidate"};
+
+const char *gb_result_title(const gb_measurement_record *row) {
+    return gb_intern("%s, %s on %s", row->problem.name, row->variant_label, row->device->id);
 }
 
-gb_times gb_pair_times(const gb_pair *pair, int side) {
-    return (gb_times){(const double *)pair->times[side]->data, pair->times[side]->len};
+const char *gb_pair_label(const gb_pair *pair) {
+    bool is_held = pair->old && !g_str_equal(pair->row->variant, pair->old->variant);
+    return gb_join(
+        gb_join(pair->row->variant_label, " against ", is_held ? pair->old->variant_label : ""),
+        ", ", pair->is_compiling ? "compiling" : "");
 }
 
-const char *gb_side_name(int side) {
-    return side == GB_BASELINE ? "baseline" : "candidate";
-}
+/* ---- One pair ---- */
 
-void gb_pair_note(gb_pair *pair, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *note = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    gb_append_text(pair->notes, sizeof pair->notes, "%s%s", *pair->notes ? "\n" : "", note);
-}
-
-static void note_failure(gb_pair *pair, int side) {
-    const gb_measurement_record *row = pair->rows[side];
-    gb_pair_note(pair, "%s%s%s%.600s", side == GB_BASELINE ? "the baseline: " : "",
-                 gb_result_name(row->result), *row->message ? ": " : "", row->message);
+static void note_failure(gb_pair *pair, const char *whose, const gb_measurement_record *row) {
+    if (row && !gb_is_ok(row))
+        GB_NOTE(pair, "%s%s%s%.600s", whose, gb_result_name(row->result), *row->message ? ": " : "",
+                row->message);
 }
 
 /* Imported rates are rounded, and some follow another clock than the time. */
@@ -45,51 +35,46 @@ static bool does_other_work(const gb_measurement_record *old, const gb_measureme
 }
 
 static bool is_comparable(gb_pair *pair) {
-    const gb_measurement_record *old = pair->rows[GB_BASELINE], *new = pair->rows[GB_CANDIDATE];
+    const gb_measurement_record *old = pair->old, *new = pair->new;
     if (!g_str_equal(old->problem.parameters, new->problem.parameters))
-        gb_pair_note(pair, "the work differs: the parameters were %s, and are %s",
-                     old->problem.parameters, new->problem.parameters);
+        GB_NOTE(pair, "the work differs: the parameters were %s, and are %s",
+                old->problem.parameters, new->problem.parameters);
     else if (!g_str_equal(old->problem.input_digest, new->problem.input_digest))
-        gb_pair_note(pair, "the work differs: the input has another digest");
+        GB_NOTE(pair, "the work differs: the input has another digest");
     else if (does_other_work(old, new))
-        gb_pair_note(pair, "the work differs: an iteration has another count of bytes or items");
+        GB_NOTE(pair, "the work differs: an iteration has another count of bytes or items");
     else if (new->is_unconverged && !old->is_unconverged && !pair->is_compiling)
-        gb_pair_note(pair, "the work differs: only the baseline ran to its end");
+        GB_NOTE(pair, "the work differs: only the baseline ran to its end");
     if (!g_str_equal(old->hardware, new->hardware))
-        gb_pair_note(pair, "the hardware differs: it was %s, and is %s", old->hardware,
-                     new->hardware);
+        GB_NOTE(pair, "the hardware differs: it was %s, and is %s", old->hardware, new->hardware);
     if (old->run->flushes_cache != new->run->flushes_cache)
-        gb_pair_note(pair, "only one side ran with --no-flush");
+        GB_NOTE(pair, "only one side ran with --no-flush");
     if (!gb_are_timed_alike(old, new) && !pair->is_compiling)
-        gb_pair_note(pair, "the timer differs: it was %s, and is %s; measure both in one way",
-                     gb_timer_names[old->clock.timer], gb_timer_names[new->clock.timer]);
+        GB_NOTE(pair, "the timer differs: it was %s, and is %s; measure both in one way",
+                gb_timer_names[old->clock.timer], gb_timer_names[new->clock.timer]);
     for (int side = 0; side < GB_SIDES; side++)
-        if (pair->rows[side]->is_disturbed)
-            gb_pair_note(pair, "another run used the device while the %s was timed",
-                         gb_side_name(side));
+        if (gb_row_of(pair, side)->is_disturbed)
+            GB_NOTE(pair, "another run used the device while the %s was timed",
+                    gb_side_names[side]);
     if (pair->is_compiling && !(old->run->recompiles && new->run->recompiles))
-        gb_pair_note(pair, "compile times need --recompile in both runs");
+        GB_NOTE(pair, "compile times need --recompile in both runs");
     return !*pair->notes;
 }
 
 /* Inconclusive where the times must decide. */
 static gb_outcome outcome_by_status(gb_pair *pair, const char *against) {
-    const gb_measurement_record *old = pair->rows[GB_BASELINE], *new = pair->rows[GB_CANDIDATE];
-    if (new && !gb_is_ok(new))
-        note_failure(pair, GB_CANDIDATE);
-    if (old && !gb_is_ok(old))
-        note_failure(pair, GB_BASELINE);
-    if (new &&new->result == GB_RESULT_WRONG)
-        return GB_WRONG;
+    const gb_measurement_record *old = pair->old, *new = pair->new;
+    note_failure(pair, "", new);
+    note_failure(pair, "the baseline: ", old);
     if (!new || !gb_is_ok(new))
-        return GB_MISSING;
+        return new &&new->result == GB_RESULT_WRONG ? GB_WRONG : GB_MISSING;
     /* A case that the baseline timed must not leave the gate by becoming a mere check. */
     if (new->is_untimed && (!old || old->is_untimed) && !pair->is_unrun)
         return GB_CHECKED;
     if (against && !gb_is_ok(old)) {
-        gb_pair_note(pair,
-                     "there is no result of %s to hold it to; --case and --device can leave it out",
-                     against);
+        GB_NOTE(pair,
+                "there is no result of %s to hold it to; --case and --device can leave it out",
+                against);
         return GB_INCOMPARABLE;
     }
     /* These may be accidents, and must not let a slowdown through as something new. */
@@ -101,62 +86,54 @@ static gb_outcome outcome_by_status(gb_pair *pair, const char *against) {
 }
 
 static gb_status read_times(const gb_comparison *self, gb_pair *pair, int side) {
-    if (!gb_is_ok(pair->rows[side]))
+    if (!gb_is_ok(gb_row_of(pair, side)))
         return GB_OK;
-    gb_measurement_record detailed = *pair->rows[side];
+    gb_measurement_record detailed = *gb_row_of(pair, side);
     gb_status status = gb_load_details(self->runs[side].store, &detailed, GB_WITH_PROCESSES);
-    const gb_process_record *processes = (const gb_process_record *)detailed.processes->data;
-    for (size_t i = 0; i < detailed.processes->len; i++) {
-        double time = pair->is_compiling ? (double)processes[i].compile : processes[i].median;
-        if (time > 0)
-            gb_append(pair->times[side], &time);
+    double *times = gb_keep(self->memory, gb_new(detailed.processes->len, sizeof *times));
+    size_t count = 0;
+    GB_EACH_IN (const gb_process_record, process, detailed.processes) {
+        times[count] = pair->is_compiling ? (double)process->compile : process->median;
+        count += times[count] > 0;
     }
+    pair->times[side] = (gb_times){times, count};
     gb_free_details(&detailed);
     return status;
 }
 
 static double threshold_of(const gb_comparison_rules *rules, const gb_measurement_record *row) {
-    double own = row->gate_threshold;
-    return isnan(own) ? rules->threshold : own;
-}
-
-/* A change must not loosen its own gate. */
-static double threshold_for(const gb_comparison_rules *rules, gb_pair *pair) {
-    if (pair->is_compiling)
-        return rules->compile_threshold;
-    double new = threshold_of(rules, gb_pair_row(pair));
-    double old = pair->rows[GB_BASELINE] ? threshold_of(rules, pair->rows[GB_BASELINE]) : new;
-    if (rules->against || new <= old)
-        return new;
-    gb_pair_note(pair, "its new threshold of %g%% applies once the baseline has it too", new);
-    return old;
+    return isnan(row->gate_threshold) ? rules->threshold : row->gate_threshold;
 }
 
 static void set_limits(const gb_comparison_rules *rules, gb_pair *pair) {
-    double threshold = threshold_for(rules, pair) / 100;
-    double pass_below = gb_default_pass_below(threshold);
-    if (rules->has_pass_below && !pair->is_compiling)
-        pass_below = rules->pass_below / 100;
-    pair->rules.threshold = fmin(threshold, pass_below);
+    double percent = pair->is_compiling ? rules->compile_threshold : threshold_of(rules, pair->row);
+    /* A change must not loosen its own gate. */
+    if (pair->old && !pair->is_compiling && !rules->against &&
+        percent > threshold_of(rules, pair->old)) {
+        GB_NOTE(pair, "its new threshold of %g%% applies once the baseline has it too", percent);
+        percent = threshold_of(rules, pair->old);
+    }
+    double pass_below = rules->has_pass_below && !pair->is_compiling
+                            ? rules->pass_below / 100
+                            : gb_default_pass_below(percent / 100);
+    pair->rules.threshold = fmin(percent / 100, pass_below);
     pair->rules.pass_below = rules->is_strict ? pair->rules.threshold : pass_below;
 }
 
 static gb_status add_pair(gb_comparison *self, const gb_measurement_record *old,
                           const gb_measurement_record *new, bool is_compiling) {
-    gb_pair *pair =
-        gb_append(self->pairs, &(gb_pair){.times = {GB_ARRAY_OF(double), GB_ARRAY_OF(double)}});
-    pair->rows[GB_BASELINE] = old;
-    pair->rows[GB_CANDIDATE] = new;
-    pair->is_compiling = is_compiling;
-    pair->is_unrun = self->rules.compiles_only;
+    gb_pair *pair = gb_append(self->pairs, &(gb_pair){old, new, new ? new : old, is_compiling,
+                                                      self->rules.compiles_only, .notes = ""});
     pair->ratio = gb_no_ratio(outcome_by_status(pair, self->rules.against));
     set_limits(&self->rules, pair);
     if (read_times(self, pair, GB_BASELINE) || read_times(self, pair, GB_CANDIDATE))
         return gb_failure();
-    pair->is_timed = pair->ratio.outcome == GB_INCONCLUSIVE && pair->times[GB_BASELINE]->len &&
-                     pair->times[GB_CANDIDATE]->len;
+    pair->is_timed = pair->ratio.outcome == GB_INCONCLUSIVE && pair->times[GB_BASELINE].count &&
+                     pair->times[GB_CANDIDATE].count;
     return GB_OK;
 }
+
+/* ---- Matching ---- */
 
 static bool is_compiled(const gb_measurement_record *row) {
     return gb_is_ok(row) && *row->kernel_digest;
@@ -186,16 +163,12 @@ static gb_status add_match(gb_comparison *self, const gb_measurement_record *old
 
 /* Two results that may be a pair. Devices are known by what they are, not by their number. */
 typedef struct {
-    size_t rows[GB_SIDES];
+    gb_measurement_record *old, *new;
     int likeness;
 } proposal;
 
 static int likest_first(const void *first, const void *second) {
-    const proposal *a = first, *b = second;
-    if (a->likeness != b->likeness)
-        return b->likeness - a->likeness;
-    int side = a->rows[GB_CANDIDATE] != b->rows[GB_CANDIDATE] ? GB_CANDIDATE : GB_BASELINE;
-    return a->rows[side] < b->rows[side] ? -1 : 1;
+    return ((const proposal *)second)->likeness - ((const proposal *)first)->likeness;
 }
 
 /* With against, each result of that variant on the first side meets all variants on the second. */
@@ -208,52 +181,24 @@ static bool may_meet(const gb_measurement_record *old, const gb_measurement_reco
            g_str_equal(old->device->backend, new->device->backend);
 }
 
-static GHashTable *group_by_case(const GArray *measurements) {
-    GHashTable *groups =
-        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref);
-    for (size_t i = 0; i < measurements->len; i++) {
-        const char *name = gb_measurement_at(measurements, i)->problem.name;
-        if (!g_hash_table_contains(groups, name))
-            g_hash_table_insert(groups, (char *)name, g_array_new(false, false, sizeof i));
-        g_array_append_val(g_hash_table_lookup(groups, name), i);
-    }
-    return groups;
-}
-
+/* In the candidate's order. */
 static GArray *propose(const gb_comparison *self) {
     GArray *proposals = GB_ARRAY_OF(proposal);
-    g_autoptr(GHashTable) groups = group_by_case(self->measurements[GB_BASELINE]);
-    for (size_t i = 0; i < self->measurements[GB_CANDIDATE]->len; i++) {
-        const gb_measurement_record *new = gb_measurement_at(self->measurements[GB_CANDIDATE], i);
-        const GArray *group = g_hash_table_lookup(groups, new->problem.name);
-        for (size_t j = 0; group && j < group->len; j++) {
-            size_t place = g_array_index(group, size_t, j);
-            const gb_measurement_record *old =
-                gb_measurement_at(self->measurements[GB_BASELINE], place);
-            if (may_meet(old, new, self->rules.against))
-                g_array_append_vals(proposals,
-                                    &(proposal){{place, i}, gb_device_likeness(old, new)}, 1);
-        }
+    g_autoptr(GHashTable) cases =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+    GB_EACH_RESULT (old, self->measurements[GB_BASELINE]) {
+        if (!g_hash_table_contains(cases, old->problem.name))
+            g_hash_table_insert(cases, (char *)old->problem.name, g_ptr_array_new());
+        g_ptr_array_add(g_hash_table_lookup(cases, old->problem.name), old);
+    }
+    GB_EACH_RESULT (new, self->measurements[GB_CANDIDATE]) {
+        const GPtrArray *olds = g_hash_table_lookup(cases, new->problem.name);
+        for (size_t i = 0; olds && i < olds->len; i++)
+            if (may_meet(olds->pdata[i], new, self->rules.against))
+                gb_append(proposals, &(proposal){olds->pdata[i], new,
+                                                 gb_device_likeness(olds->pdata[i], new)});
     }
     return proposals;
-}
-
-/* Gives those that it accepts, in the candidate's order. */
-static GArray *accept(GArray *proposals, bool are_shared, bool *const is_taken[GB_SIDES]) {
-    GArray *accepted = GB_ARRAY_OF(proposal);
-    g_array_sort(proposals, likest_first);
-    for (size_t i = 0; i < proposals->len; i++) {
-        proposal next = g_array_index(proposals, proposal, i);
-        bool *old = &is_taken[GB_BASELINE][next.rows[GB_BASELINE]];
-        bool *new = &is_taken[GB_CANDIDATE][next.rows[GB_CANDIDATE]];
-        if (!are_shared && (*old || *new))
-            continue;
-        *old = *new = true;
-        next.likeness = 0;
-        g_array_append_val(accepted, next);
-    }
-    g_array_sort(accepted, likest_first);
-    return accepted;
 }
 
 /* What the others are held to has nothing to be held to itself, but must not fail unseen. */
@@ -264,99 +209,99 @@ static bool is_sound_yardstick(const gb_measurement_record *row, const char *aga
 }
 
 static gb_status add_matches(gb_comparison *self) {
-    const GArray *old = self->measurements[GB_BASELINE], *new = self->measurements[GB_CANDIDATE];
-    g_autofree bool *is_old_taken = gb_new(old->len, sizeof(bool));
-    g_autofree bool *is_new_taken = gb_new(new->len, sizeof(bool));
-    g_autoptr(GArray) proposals = propose(self);
-    g_autoptr(GArray) accepted =
-        accept(proposals, self->rules.against, (bool *[]){is_old_taken, is_new_taken});
-    const proposal *matches = (proposal *)accepted->data;
-    for (size_t i = 0, next = 0; i < new->len; i++) {
-        const gb_measurement_record *row = gb_measurement_at(new, i);
-        for (; next < accepted->len && matches[next].rows[GB_CANDIDATE] == i; next++)
-            if (add_match(self, gb_measurement_at(old, matches[next].rows[GB_BASELINE]), row))
+    const char *against = self->rules.against;
+    g_autoptr(GArray) proposals = propose(self), sorted = g_array_copy(proposals);
+    g_autoptr(GHashTable) partners = g_hash_table_new(NULL, NULL);
+    g_array_sort(sorted, likest_first);
+    GB_EACH_IN (proposal, each, sorted) {
+        if (!against && (g_hash_table_contains(partners, each->old) ||
+                         g_hash_table_contains(partners, each->new)))
+            continue;
+        g_hash_table_insert(partners, each->old, each->new);
+        g_hash_table_insert(partners, each->new, each->old);
+    }
+    const proposal *next = (proposal *)proposals->data, *end = next + proposals->len;
+    GB_EACH_RESULT (new, self->measurements[GB_CANDIDATE]) {
+        const void *partner = g_hash_table_lookup(partners, new);
+        for (; next != end && next->new == new; next++)
+            if ((against || next->old == partner) && add_match(self, next->old, new))
                 return gb_failure();
-        if (!is_new_taken[i] && !is_sound_yardstick(row, self->rules.against) &&
-            add_match(self, NULL, row))
+        if (!partner && !is_sound_yardstick(new, against) && add_match(self, NULL, new))
             return gb_failure();
     }
-    for (size_t i = 0; i < old->len; i++)
-        if (!is_old_taken[i] && add_match(self, gb_measurement_at(old, i), NULL))
+    GB_EACH_RESULT (old, self->measurements[GB_BASELINE])
+        if (!g_hash_table_contains(partners, old) && add_match(self, old, NULL))
             return gb_failure();
     return GB_OK;
 }
 
-static gb_status judge_times(gb_comparison *self, gb_pair *pair, size_t timed) {
-    for (int side = 0; side < GB_SIDES && !pair->is_compiling; side++)
-        pair->rules.tick = fmax(pair->rules.tick, (double)pair->rows[side]->clock.tick);
-    pair->rules.chance = GB_FALSE_ALARMS / (double)(timed * (1 + self->rules.other_comparisons));
-    if (!pair->is_compiling &&
-        gb_find_spread_between_runs(self->runs[GB_BASELINE].store, pair->rows[GB_BASELINE],
-                                    gb_pair_times(pair, GB_BASELINE), &self->records[GB_CANDIDATE],
-                                    &pair->rules.between_runs))
-        return gb_failure();
-    pair->ratio = gb_ratio_of(gb_pair_times(pair, GB_BASELINE), gb_pair_times(pair, GB_CANDIDATE),
-                              pair->rules);
+/* ---- The whole ---- */
+
+static gb_status judge_times(gb_comparison *self) {
+    size_t timed = 0;
+    GB_EACH_PAIR (pair, self)
+        timed += pair->is_timed;
+    GB_EACH_PAIR (pair, self) {
+        if (!pair->is_timed)
+            continue;
+        pair->rules.tick = pair->is_compiling
+                               ? 0
+                               : (double)MAX(0, MAX(pair->old->clock.tick, pair->new->clock.tick));
+        pair->rules.chance =
+            GB_FALSE_ALARMS / (double)(timed * (1 + self->rules.other_comparisons));
+        if (!pair->is_compiling && gb_find_spread_between_runs(self->runs[GB_BASELINE].store, pair))
+            return gb_failure();
+        pair->ratio = gb_ratio_of(pair->times[GB_BASELINE], pair->times[GB_CANDIDATE], pair->rules);
+    }
     return GB_OK;
 }
 
 bool gb_has_hidden_failure(int exit_status, const GArray *measurements) {
     bool has_ok = false, has_failed = false;
-    GB_EACH_IN (const gb_measurement_record, row, measurements) {
+    GB_EACH_RESULT (row, measurements) {
         has_ok |= gb_is_ok(row);
         has_failed |= gb_result_is_failure(row->result);
     }
     return exit_status == GB_EXIT_USAGE || (exit_status == GB_EXIT_FAILED && has_ok && !has_failed);
 }
 
-static gb_selector selector_before_matching(const gb_comparison_rules *rules, int side) {
-    if (rules->against)
-        return (gb_selector){.variants =
-                                 side == GB_BASELINE ? rules->against : rules->selector.variants};
-    return rules->are_interleaved
-               ? (gb_selector){0}
-               : (gb_selector){rules->selector.case_glob, rules->selector.variants, NULL};
-}
-
-static gb_status read_side(gb_comparison *self, int side) {
-    gb_run_record *run = &self->records[side];
-    if (gb_load_run(self->runs[side], run) ||
-        gb_load_stored(self->runs[side], &self->measurements[side]))
+static gb_status read_side(gb_comparison *self, int side, gb_stored_run run) {
+    const gb_comparison_rules *rules = &self->rules;
+    self->runs[side] = run;
+    if (gb_load_run(run, &self->records[side]) || gb_load_stored(run, &self->measurements[side]))
         return gb_failure();
-    self->is_finished[side] = *run->ended;
     self->has_hidden_failure[side] =
-        gb_has_hidden_failure(run->exit_status, self->measurements[side]);
-    gb_selector selector = selector_before_matching(&self->rules, side);
-    gb_keep_selected(&selector, self->measurements[side]);
+        gb_has_hidden_failure(self->records[side].exit_status, self->measurements[side]);
+    gb_selector selector = {.case_glob = rules->against ? NULL : rules->selector.case_glob,
+                            .variants = rules->against && side == GB_BASELINE
+                                            ? rules->against
+                                            : rules->selector.variants};
+    if (rules->against || !rules->are_interleaved)
+        gb_keep_selected(&selector, self->measurements[side]);
     return GB_OK;
 }
 
-gb_status gb_compare(const gb_stored_run runs[GB_SIDES], const gb_comparison_rules *rules,
+gb_comparison gb_new_comparison(const gb_comparison_rules *rules) {
+    return (gb_comparison){.rules = *rules,
+                           .pairs = GB_ARRAY_OF(gb_pair),
+                           .memory = gb_new_memory(),
+                           .remarks = g_ptr_array_new(),
+                           .detectable = NAN};
+}
+
+gb_status gb_compare(gb_stored_run old, gb_stored_run new, const gb_comparison_rules *rules,
                      gb_comparison *self) {
-    *self = (gb_comparison){.runs = {runs[GB_BASELINE], runs[GB_CANDIDATE]},
-                            .rules = *rules,
-                            .pairs = GB_ARRAY_OF(gb_pair)};
-    if (read_side(self, GB_BASELINE) || read_side(self, GB_CANDIDATE) || add_matches(self))
+    *self = gb_new_comparison(rules);
+    if (read_side(self, GB_BASELINE, old) || read_side(self, GB_CANDIDATE, new) ||
+        add_matches(self))
         return gb_failure();
-    gb_pair *pairs = (gb_pair *)self->pairs->data;
-    size_t timed = 0;
-    for (size_t i = 0; i < self->pairs->len; i++)
-        timed += pairs[i].is_timed;
-    for (size_t i = 0; i < self->pairs->len && !rules->are_interleaved; i++)
-        if (pairs[i].is_timed && judge_times(self, &pairs[i], timed))
-            return gb_failure();
-    return GB_OK;
+    return rules->are_interleaved ? GB_OK : judge_times(self);
 }
 
 void gb_comparison_free(gb_comparison *self) {
-    for (size_t i = 0; self->pairs && i < self->pairs->len; i++) {
-        gb_pair *pair = &g_array_index(self->pairs, gb_pair, i);
-        g_clear_pointer(&pair->times[GB_BASELINE], g_array_unref);
-        g_clear_pointer(&pair->times[GB_CANDIDATE], g_array_unref);
-        g_clear_pointer(&pair->ratios, g_array_unref);
-    }
-    for (int side = 0; side < GB_SIDES; side++)
-        g_clear_pointer(&self->measurements[side], g_array_unref);
+    g_clear_pointer(&self->measurements[GB_BASELINE], g_array_unref);
+    g_clear_pointer(&self->measurements[GB_CANDIDATE], g_array_unref);
     g_clear_pointer(&self->pairs, g_array_unref);
-    *self = (gb_comparison){0};
+    g_clear_pointer(&self->memory, g_ptr_array_unref);
+    g_clear_pointer(&self->remarks, g_ptr_array_unref);
 }

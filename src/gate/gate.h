@@ -4,9 +4,17 @@
 #define GB_GATE_GATE_H
 
 #include "format/table.h"
-#include "gate/decision.h"
-#include "gate/live.h"
+#include "gate/side.h"
 #include "run/run.h"
+
+typedef void gb_decision_printer(const gb_comparison *decided, FILE *out);
+
+/* For table, json, csv, markdown or junit. */
+gb_status gb_find_decision_printer(const char *format, gb_decision_printer **printer);
+
+/* Replaces each file that is not NULL. One that cannot be written does not keep back the other. */
+gb_status gb_save_decision(const gb_comparison *decided, const char *markdown_path,
+                           const char *junit_path);
 
 typedef struct {
     gb_comparison_rules rules;
@@ -52,17 +60,24 @@ gb_status gb_compare_nodes(const gb_gate_request *request, const char *const *na
 gb_status gb_calibrate(const gb_side *side, gb_live_limits limits, double threshold,
                        gb_table_format format, FILE *out);
 
-/* The commands that a gate prints. Both set the decision's command where there is one. The first
- * may add remarks on it. */
-gb_status gb_advise_stored_retry(const gb_gate_request *request, gb_decision *decision);
-void gb_advise_live_retry(const gb_gate_request *request, const gb_live_request *live,
-                          const gb_side sides[GB_SIDES], gb_decision *decision);
+typedef struct {
+    gb_selector selector;
+    double threshold; /* per cent */
+    size_t last;      /* how many runs of each case to look at */
+    bool changes_only;
+    gb_table_format format;
+} gb_history_request;
 
-/* It runs one stored result again; NULL if nothing can. The caller frees it. */
-char *gb_replay_command_for(const gb_gate_request *request, gb_stored_run run,
-                            const gb_measurement_record *row);
+/* Says whether some series ends slower than its best, by the fitted times. */
+gb_status gb_print_histories(const char *database, const gb_history_request *request,
+                             bool *is_slower);
 
-/* FILE:RUN, which names the run from any directory. The caller frees it. */
-char *gb_full_run_name(gb_stored_run run);
+/* Sets the commands that would decide, and that run each failure again, and may remark on the
+ * first. The last two arguments are NULL for stored runs. */
+gb_status gb_add_commands(const gb_gate_request *request, gb_comparison *decided,
+                          const gb_live_request *live, const gb_side *sides);
+
+/* FILE:RUN, which names the run from any directory. */
+const char *gb_full_run_name(gb_stored_run run);
 
 #endif

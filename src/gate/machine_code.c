@@ -1,8 +1,7 @@
-#include "gate/machine_code.h"
-
+/* Two results' CUDA kernels, as they were compiled. */
 #include <math.h>
 
-#include <jansson.h>
+#include "gate/comparison.h"
 
 static const char *text_in(const json_t *kernel, const char *key) {
     const char *text = json_string_value(json_object_get(kernel, key));
@@ -52,7 +51,7 @@ static gb_outcome compare_kernel(gb_pair *pair, const json_t *old, const json_t 
                            spills ? ", a new spill" : "", is_emptier ? ", lost occupancy" : "");
     has_changed |= add_facts(line, old, new);
     if (has_changed || notes_all)
-        gb_pair_note(pair, "%s", line->str);
+        GB_NOTE(pair, "%s", line->str);
     return spills || is_emptier ? GB_WORSE : has_changed ? GB_CHANGED : GB_SAME;
 }
 
@@ -74,20 +73,17 @@ static json_t *kernels_of(const gb_measurement_record *row) {
 }
 
 gb_outcome gb_compare_machine_code(gb_pair *pair, bool notes_all) {
-    json_t *old = kernels_of(pair->rows[GB_BASELINE]), *new = kernels_of(pair->rows[GB_CANDIDATE]);
+    json_auto_t *old = kernels_of(pair->old), *new = kernels_of(pair->new);
     gb_outcome worst = GB_SAME;
     for (size_t i = 0; i < json_array_size(new); i++) {
         const json_t *kernel = json_array_get(new, i);
-        json_t *earlier = take_named(old, text_in(kernel, "name"));
+        json_auto_t *earlier = take_named(old, text_in(kernel, "name"));
         gb_outcome outcome = compare_kernel(pair, earlier, kernel, notes_all);
         worst = MAX(worst, outcome);
-        json_decref(earlier);
     }
     for (size_t i = 0; new &&i < json_array_size(old); i++) {
-        gb_pair_note(pair, "%s: no longer used", text_in(json_array_get(old, i), "name"));
+        GB_NOTE(pair, "%s: no longer used", text_in(json_array_get(old, i), "name"));
         worst = MAX(worst, GB_CHANGED);
     }
-    json_decref(old);
-    json_decref(new);
     return worst;
 }

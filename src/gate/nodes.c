@@ -3,51 +3,30 @@
 #include <stdlib.h>
 
 #include "base/digest.h"
+#include "format/numbers.h"
 #include "gate/gate.h"
 
 enum { MOST_LINES = 5 };
 
-static const gb_column columns[] = {
-    {.key = "run", .heading = "run"},
-    {.key = "label", .heading = "label", .hides_if_empty = true},
-    {.key = "host", .heading = "host", .hides_if_empty = true},
-    {.heading = "time"},
-    {.heading = "bits"},
-    {.key = "summary", .heading = "verdicts"},
-    {.key = "notes", .heading = "notes", .place = GB_BELOW_ROW, .hides_if_empty = true},
-    {.key = "verdict"},
-    {.key = "ratio"},
-    {.key = "differing_digests"},
-    {.key = "is_ordinary"},
-    {.key = "command"},
-    {0},
-};
-
 typedef struct {
-    const gb_gate_request *request;
-    gb_stored_run *runs;
-    size_t count, ordinary;
-    GPtrArray *expectations;
-    gb_table table;
-    gb_standing worst;
-} nodes;
-
-typedef struct {
-    size_t index;
+    gb_stored_run run;
     gb_digest answers; /* of its statuses and promised digests */
     size_t ok, like_minded;
     double log_time;
 } profile;
 
-static gb_status read_profile(gb_stored_run run, const gb_selector *selector, profile *self) {
+static bool promises_bits(const gb_measurement_record *row) {
+    return !g_str_equal(row->promise, gb_promise_name(GB_TOLERANCE));
+}
+
+static gb_status read_profile(const gb_selector *selector, profile *self) {
     g_autoptr(GArray) rows = NULL;
-    gb_status status = gb_load_stored(run, &rows);
+    gb_status status = gb_load_stored(self->run, &rows);
     gb_keep_selected(selector, rows);
-    GB_EACH_IN (const gb_measurement_record, row, rows) {
-        bool is_promised =
-            gb_is_ok(row) && !g_str_equal(row->promise, gb_promise_name(GB_TOLERANCE));
-        self->answers = gb_digest_extend(self->answers,
-                                         is_promised ? row->digest : gb_result_name(row->result));
+    GB_EACH_RESULT (row, rows) {
+        self->answers = gb_digest_extend(self->answers, gb_is_ok(row) && promises_bits(row)
+                                                            ? row->digest
+                                                            : gb_result_name(row->result));
         self->ok += gb_is_ok(row);
         self->log_time += log(fmax(row->median, 1e-3));
     }
@@ -65,162 +44,124 @@ static int commonest_then_fastest(const void *first, const void *second) {
 
 /* Of the runs with the most results that are ok, and then the commonest answers, the one whose
  * speed is in the middle. */
-static gb_status find_ordinary(nodes *self) {
-    g_autofree profile *profiles = gb_new(self->count, sizeof *profiles);
-    for (size_t i = 0; i < self->count; i++) {
-        profiles[i].index = i;
-        if (read_profile(self->runs[i], &self->request->rules.selector, &profiles[i]))
+static gb_status find_ordinary(const gb_selector *selector, const gb_stored_run *runs, size_t count,
+                               gb_stored_run *ordinary) {
+    g_autofree profile *profiles = gb_new(count, sizeof *profiles);
+    GB_EACH (each, profiles, count) {
+        each->run = *runs++;
+        if (read_profile(selector, each))
             return gb_failure();
     }
-    for (size_t i = 0; i < self->count; i++)
-        for (size_t j = 0; j < self->count; j++)
-            profiles[i].like_minded += gb_digest_equal(profiles[i].answers, profiles[j].answers);
-    qsort(profiles, self->count, sizeof *profiles, commonest_then_fastest);
-    self->ordinary = profiles[(profiles[0].like_minded - 1) / 2].index;
+    GB_EACH (each, profiles, count)
+        GB_EACH (other, profiles, count)
+            each->like_minded += gb_digest_equal(each->answers, other->answers);
+    qsort(profiles, count, sizeof *profiles, commonest_then_fastest);
+    *ordinary = profiles[(profiles[0].like_minded - 1) / 2].run;
     return GB_OK;
 }
 
 static bool has_other_bits(const gb_pair *pair) {
-    const gb_measurement_record *old = pair->rows[GB_BASELINE], *new = pair->rows[GB_CANDIDATE];
+    const gb_measurement_record *old = pair->old, *new = pair->new;
     return gb_is_ok(old) && new &&
            !pair->is_compiling &&g_str_equal(old->problem.input_digest,
                                              new->problem.input_digest) &&
-           !g_str_equal(new->promise, gb_promise_name(GB_TOLERANCE)) && *new->digest &&
-           !g_str_equal(old->digest, new->digest);
-}
-
-typedef struct {
-    double ratio;
-    int64_t differing, compared;
-    char notes[4096];
-} tally;
-
-static void note_finding(tally *self, const gb_finding *finding) {
-    const gb_pair *pair = finding->pair;
-    g_autofree char *label = gb_finding_label(finding);
-    gb_append_text(self->notes, sizeof self->notes, "%s%s, %s on %s: %s %s",
-                   *self->notes ? "\n" : "", gb_pair_row(pair)->problem.name, label,
-                   gb_pair_row(pair)->device->id,
-                   has_other_bits(pair) ? "other bits" : gb_outcome_name(pair->ratio.outcome),
-                   gb_percent_text(pair->ratio.ratio).text);
-}
-
-static void count_findings(const gb_decision *decision, tally *self) {
-    double logs = 0, timed = 0;
-    int lines = 0;
-    for (const gb_finding *finding = decision->findings;
-         finding < decision->findings + decision->count; finding++) {
-        const gb_pair *pair = finding->pair;
-        bool differs = has_other_bits(pair) && !finding->is_expected;
-        self->differing += differs;
-        self->compared += gb_is_ok(pair->rows[GB_BASELINE]) && pair->rows[GB_CANDIDATE] &&
-                          *pair->rows[GB_CANDIDATE]->digest;
-        logs += pair->is_timed ? log(pair->ratio.ratio) : 0;
-        timed += pair->is_timed;
-        if ((differs || finding->standing != GB_PASSED) && lines++ < MOST_LINES)
-            note_finding(self, finding);
-    }
-    if (lines > MOST_LINES)
-        gb_append_text(self->notes, sizeof self->notes, "\nand %d more", lines - MOST_LINES);
-    self->ratio = exp(logs / timed);
+           promises_bits(new) && *new->digest && !g_str_equal(old->digest, new->digest);
 }
 
 /* The remarks say why a run does not pass where no case does, and what would decide. */
-static void note_remarks(const gb_decision *decision, tally *self) {
-    for (size_t i = 0; i < decision->remarks->len; i++)
-        gb_append_text(self->notes, sizeof self->notes, "%s%s", *self->notes ? "\n" : "",
-                       (char *)decision->remarks->pdata[i]);
-    if (decision->command)
-        gb_append_text(self->notes, sizeof self->notes, "\nTo decide: %s", decision->command);
+static const char *notes_on(const gb_comparison *decided, bool has_remarks) {
+    const char *notes = "";
+    int lines = 0;
+    GB_EACH_PAIR (pair, decided)
+        if (((has_other_bits(pair) && !pair->is_expected) || pair->standing != GB_PASSED) &&
+            lines++ < MOST_LINES)
+            notes = gb_join(notes, "\n",
+                            gb_intern("%s, %s on %s: %s %s", pair->row->problem.name,
+                                      gb_pair_label(pair), pair->row->device->id,
+                                      has_other_bits(pair) ? "other bits"
+                                                           : gb_outcome_name(pair->ratio.outcome),
+                                      gb_percent_text(pair->ratio.ratio).text));
+    if (lines > MOST_LINES)
+        notes = gb_intern("%s\nand %d more", notes, lines - MOST_LINES);
+    for (size_t i = 0; has_remarks && i < decided->remarks->len; i++)
+        notes = gb_join(notes, "\n", decided->remarks->pdata[i]);
+    return has_remarks && decided->command ? gb_join(notes, "\nTo decide: ", decided->command)
+                                           : notes;
 }
 
-static void add_row(nodes *self, const gb_decision *decision, bool is_ordinary) {
-    const gb_run_record *run = &decision->comparison->records[GB_CANDIDATE];
-    tally found = {0};
-    count_findings(decision, &found);
-    bool is_yardstick = is_ordinary && decision->standing <= GB_UNDECIDED;
-    gb_standing own = found.differing ? GB_REFUSED : is_yardstick ? GB_PASSED : decision->standing;
-    self->worst = MAX(self->worst, own);
-    if (own == GB_UNDECIDED || own == GB_INCOMPLETE)
-        note_remarks(decision, &found);
-    gb_short_text time = gb_percent_text(found.ratio);
-    const gb_cell cells[] = {
-        gb_integer_cell(run->id),
-        gb_text_cell(run->label),
-        gb_text_cell(run->host),
-        gb_text_cell(time.text),
-        gb_text_cell(found.differing  ? "differ"
-                     : found.compared ? "same"
-                                      : NULL),
-        gb_text_cell(is_yardstick ? "the ordinary run, which the others are held to"
-                                  : decision->summary),
-        gb_text_cell(is_yardstick ? NULL : found.notes),
-        gb_text_cell(gb_standing_name(own)),
-        gb_real_cell(found.ratio, 0),
-        gb_integer_cell(found.differing),
-        gb_boolean_cell(is_ordinary),
-        gb_text_cell(decision->command),
-    };
-    _Static_assert(sizeof cells / sizeof *cells + 1 == sizeof columns / sizeof *columns,
-                   "a cell for each column");
-    gb_table_add_row(&self->table, cells);
+static gb_standing add_row(gb_table *table, const gb_comparison *decided, bool is_ordinary) {
+    const gb_run_record *run = &decided->records[GB_CANDIDATE];
+    int64_t differing = 0, compared = 0;
+    double logs = 0, timed = 0;
+    GB_EACH_PAIR (pair, decided) {
+        differing += has_other_bits(pair) && !pair->is_expected;
+        compared += gb_is_ok(pair->old) && pair->new && * pair->new->digest;
+        logs += pair->is_timed ? log(pair->ratio.ratio) : 0;
+        timed += pair->is_timed;
+    }
+    bool is_yardstick = is_ordinary && decided->standing <= GB_UNDECIDED;
+    gb_standing own = differing ? GB_REFUSED : is_yardstick ? GB_PASSED : decided->standing;
+    const char *summary =
+        is_yardstick ? "the ordinary run, which the others are held to" : decided->summary;
+    const char *notes =
+        is_yardstick ? "" : notes_on(decided, own == GB_UNDECIDED || own == GB_INCOMPLETE);
+    GB_ADD_ROW(table, {"run", "run", .cell = gb_integer_cell(run->id)},
+               {"label", "label", gb_text_cell(run->label), .hides_if_empty = true},
+               {"host", "host", gb_text_cell(run->host), .hides_if_empty = true},
+               GB_SHOWN("time", gb_text_cell(gb_percent_text(exp(logs / timed)).text)),
+               GB_SHOWN("bits", gb_text_cell(differing  ? "differ"
+                                             : compared ? "same"
+                                                        : NULL)),
+               {"summary", "verdicts", .cell = gb_text_cell(summary)},
+               {"notes", "notes", gb_text_cell(notes), .place = GB_BELOW_ROW},
+               {"verdict", .cell = gb_text_cell(gb_standing_names[own])},
+               {"ratio", .cell = gb_real_cell(exp(logs / timed), 0)},
+               {"differing_digests", .cell = gb_integer_cell(differing)},
+               {"is_ordinary", .cell = gb_boolean_cell(is_ordinary)},
+               {"command", .cell = gb_text_cell(decided->command)});
+    return own;
 }
 
 /* Measuring both on this host would say nothing about the nodes that they came from. */
-static gb_status advise(const nodes *self, gb_decision *decision) {
-    const gb_run_record *runs = decision->comparison->records;
-    if (g_str_equal(runs[GB_BASELINE].host, runs[GB_CANDIDATE].host))
-        return gb_advise_stored_retry(self->request, decision);
-    gb_remark(decision, "Run each on its own node again, with --processes %zu.",
-              decision->processes);
-    return GB_OK;
-}
-
-static gb_status add_run(nodes *self, size_t index) {
-    const gb_stored_run runs[] = {self->runs[self->ordinary], self->runs[index]};
-    gb_comparison_rules rules = self->request->rules;
-    rules.other_comparisons = self->count - 2;
-    gb_comparison comparison;
-    gb_status status = gb_compare(runs, &rules, &comparison);
-    if (!status) {
-        gb_decision decision = gb_decide(&comparison, self->expectations);
-        if (decision.processes && index != self->ordinary)
-            status = advise(self, &decision);
-        add_row(self, &decision, index == self->ordinary);
-        gb_decision_free(&decision);
-    }
-    gb_comparison_free(&comparison);
-    return status;
-}
-
-static gb_status fill_table(nodes *self, const char *const *names) {
-    const gb_gate_request *request = self->request;
-    for (size_t i = 0; i < self->count; i++)
-        if (gb_store_open_run(request->database, names[i], &self->runs[i].store, &self->runs[i].id))
-            return gb_failure();
-    if (gb_check_selector_on_runs(&request->rules.selector, self->runs, self->count) ||
-        find_ordinary(self))
-        return gb_failure();
-    for (size_t i = 0; i < self->count; i++)
-        if (add_run(self, i))
-            return gb_failure();
+static gb_status advise(const gb_gate_request *request, gb_comparison *decided) {
+    if (g_str_equal(decided->records[GB_BASELINE].host, decided->records[GB_CANDIDATE].host))
+        return gb_add_commands(request, decided, NULL, NULL);
+    GB_REMARK(decided, "Run each on its own node again, with --processes %zu.", decided->processes);
     return GB_OK;
 }
 
 gb_status gb_compare_nodes(const gb_gate_request *request, const char *const *names, size_t count,
                            gb_table_format format, int *exit_status) {
-    g_autoptr(GPtrArray) expectations = NULL;
+    g_auto(GStrv) expectations = NULL;
     if (gb_read_expectations(request->expect_path, &expectations))
         return gb_failure();
+    g_autoptr(GPtrArray) stores = g_ptr_array_new_with_free_func((GDestroyNotify)gb_store_close);
     g_autofree gb_stored_run *runs = gb_new(count, sizeof *runs);
-    nodes self = {request, runs, count, .expectations = expectations,
-                  .table = gb_table_new("results", columns)};
-    gb_status status = fill_table(&self, names);
-    *exit_status = gb_standing_exit_status(self.worst);
-    if (!status)
-        gb_table_print(&self.table, format, stdout);
-    gb_table_free(&self.table);
-    for (size_t i = 0; i < count; i++)
-        gb_store_close(runs[i].store);
-    return status;
+    GB_EACH (run, runs, count) {
+        gb_status status = gb_store_open_run(request->database, *names++, &run->store, &run->id);
+        g_ptr_array_add(stores, run->store);
+        if (status)
+            return status;
+    }
+    gb_comparison_rules rules = request->rules;
+    rules.other_comparisons = count - 2;
+    gb_stored_run ordinary = {0};
+    if (gb_check_selector_on_runs(&rules.selector, runs, count) ||
+        find_ordinary(&rules.selector, runs, count, &ordinary))
+        return gb_failure();
+    g_auto(gb_table) table = gb_table_new("results", NULL);
+    gb_standing worst = GB_PASSED;
+    GB_EACH (run, runs, count) {
+        g_auto(gb_comparison) comparison = {0};
+        if (gb_compare(ordinary, *run, &rules, &comparison))
+            return gb_failure();
+        gb_decide(&comparison, expectations);
+        if (comparison.processes && run->store != ordinary.store && advise(request, &comparison))
+            return gb_failure();
+        gb_standing own = add_row(&table, &comparison, run->store == ordinary.store);
+        worst = MAX(worst, own);
+    }
+    *exit_status = gb_standing_exit_status(worst);
+    gb_table_print(&table, format, stdout);
+    return GB_OK;
 }

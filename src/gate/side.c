@@ -9,80 +9,49 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <glib.h>
-
-#include "base/digest.h"
 #include "base/files.h"
 #include "base/host.h"
-#include "base/text.h"
-#include "results/store.h"
 #include "run/progress.h"
 #include "run/run.h"
 #include "run/serve.h"
 
 enum { LONGEST_LOG = 64 << 20, SHOWN_LOG = 2000 };
 
-static void add_option(GPtrArray *words, const char *option, const char *value) {
-    if (!value)
-        return;
-    g_ptr_array_add(words, (char *)option);
-    g_ptr_array_add(words, (char *)value);
+static const char *with(const char *line, const char *option, const char *value) {
+    return value ? gb_join(line, " ", GB_QUOTED(option, value)) : line;
 }
 
-char *gb_side_command(const gb_side *side, const gb_measurement_record *row) {
-    gb_selector selector = side->selector;
-    if (row)
-        selector = (gb_selector){row->problem.name, row->variant, row->device->id};
+const char *gb_side_command(const gb_side *side, const gb_measurement_record *row) {
+    gb_selector selector =
+        row ? (gb_selector){row->problem.name, row->variant, row->device->id} : side->selector;
     g_autofree char *self = realpath("/proc/self/exe", NULL);
-    g_autoptr(GPtrArray) words = g_ptr_array_new();
-    if (!side->command)
-        g_ptr_array_add(words, self ? self : "gpubench");
-    if (side->replayed) {
-        add_option(words, "replay", side->replayed);
-        add_option(words, "--processes", "1");
-    } else {
-        g_ptr_array_add(words, "run");
-    }
-    for (const char *const *option = side->options; *option; option++)
-        g_ptr_array_add(words, (char *)*option);
-    add_option(words, "--shard", row ? NULL : side->shard);
-    add_option(words, "--case", selector.case_glob);
-    add_option(words, "--variant", selector.variants);
-    add_option(words, "--device", selector.devices);
-    g_ptr_array_add(words, NULL);
-    g_autofree char *line = gb_shell_words((const char *const *)words->pdata);
-    return side->command ? g_strdup_printf("%s %s", side->command, line) : g_strdup(line);
-}
-
-/* Absolute, since the command may change its directory. */
-static gb_status find_cache(const gb_side *side, char **folder) {
-    const char *command = side->command ? side->command : "";
-    g_autofree char *name =
-        g_strdup_printf("%s-%.8s", side->role, gb_digest_bytes(command, strlen(command)).hex);
-    g_autofree char *path = gb_cache_path("sides", name);
-    if (gb_make_folders(path))
-        return gb_failure();
-    *folder = realpath(path, NULL);
-    return *folder
-               ? GB_OK
-               : gb_fail(GB_FAILED, "cannot find the %s's cache: %s", side->role, strerror(errno));
+    const char *line =
+        gb_join(side->command ? side->command : GB_QUOTED(self ? self : "gpubench"), " ",
+                side->replayed ? GB_QUOTED("replay", side->replayed, "--processes", "1") : "run");
+    line = gb_join(line, " ", gb_intern_owned(gb_shell_words(side->options)));
+    line = with(line, "--shard", row ? NULL : side->shard);
+    line = with(line, "--case", selector.case_glob);
+    line = with(line, "--variant", selector.variants);
+    return with(line, "--device", selector.devices);
 }
 
 /* Its run lies in a database of its own: the command may be another version, which must not upgrade
- * the user's. */
-static gb_status start(gb_side *side, const gb_measurement_record *only, const char *more) {
-    g_autofree char *cache = NULL;
-    if (find_cache(side, &cache) || gb_temporary_folder(&side->folder))
+ * the user's. Its cache's path is absolute, since the command may change its directory. */
+static gb_status start(gb_side *side, const gb_measurement_record *only, const char *option,
+                       const char *value) {
+    const char *command = side->command ? side->command : "";
+    g_autofree char *path = gb_cache_path(
+        "sides", gb_intern("%s-%.8s", side->role, gb_digest_bytes(command, strlen(command)).hex));
+    g_autofree char *cache = g_canonicalize_filename(path, NULL);
+    if (gb_make_folders(cache) || gb_temporary_folder(&side->folder))
         return gb_failure();
-    g_autofree char *quoted_cache = g_shell_quote(cache);
-    g_autofree char *folder = g_shell_quote(side->folder);
-    g_autofree char *command = gb_side_command(side, only);
+    const char *folder = GB_QUOTED(side->folder);
     g_autofree char *line = g_strdup_printf(
-        "export GPUBENCH_CACHE=%s%s; exec 2>%s/log\n%s %s --side=%d --db %s/run.db", quoted_cache,
+        "export GPUBENCH_CACHE=%s%s; exec 2>%s/log\n%s --side=%d --db %s/run.db", GB_QUOTED(cache),
         only                  ? " " GB_PARTIAL_RUN "=1"
         : side->shares_memory ? " " GB_SHARES_MEMORY "=1"
                               : "",
-        folder, command, more, GB_SIDE_PROTOCOL, folder);
+        folder, with(gb_side_command(side, only), option, value), GB_SIDE_PROTOCOL, folder);
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
         return gb_fail(GB_FAILED, "cannot start the %s: %s", side->role, strerror(errno));
@@ -101,9 +70,7 @@ static gb_status start(gb_side *side, const gb_measurement_record *only, const c
 }
 
 gb_status gb_side_start(gb_side *side) {
-    g_autofree char *more =
-        side->architecture ? GB_SHELL_WORDS("--compile-only", side->architecture) : NULL;
-    return start(side, NULL, more ? more : "");
+    return start(side, NULL, "--compile-only", side->architecture);
 }
 
 /* The next line of the protocol without its mark, or NULL at the end. A script around the command
@@ -131,9 +98,9 @@ static int hang_up(gb_side *side) {
 }
 
 static gb_status fail_with_log(const gb_side *side, int code) {
-    g_autofree char *log = g_strdup_printf("%s/log", side->folder), *text = NULL;
+    g_autofree char *text = NULL;
     size_t size = 0;
-    gb_read_file(log, LONGEST_LOG, &text, &size);
+    gb_read_file(gb_intern("%s/log", side->folder), LONGEST_LOG, &text, &size);
     while (text && size && text[size - 1] == '\n')
         text[--size] = '\0';
     /* A shell gives 126 or 127 for a command that it cannot start. */
@@ -184,11 +151,6 @@ static gb_status await_greeting(gb_side *side) {
                : status;
 }
 
-static gb_status open_own_run(const gb_side *side, const char *name, gb_stored_run *run) {
-    g_autofree char *database = g_strdup_printf("%s/run.db", side->folder);
-    return gb_store_open_run(database, name, &run->store, &run->id);
-}
-
 gb_status gb_side_await_checks(gb_side *side) {
     if (await_greeting(side))
         return gb_failure();
@@ -196,7 +158,8 @@ gb_status gb_side_await_checks(gb_side *side) {
         g_autofree char *line = next_line(side);
         double place[2];
         if (says(line, "checked", 0, NULL))
-            return open_own_run(side, "1", &side->checked);
+            return gb_store_open_run(gb_intern("%s/run.db", side->folder), "1",
+                                     &side->checked.store, &side->checked.id);
         if (!says(line, "checking", 2, place))
             return fail_on(side, line);
         gb_progress_step("the %s: case %.0f of %.0f, without timing", side->role, place[0],
@@ -252,8 +215,8 @@ gb_status gb_side_store(gb_side *side) {
 gb_status gb_side_reproduce(const gb_side *side, const gb_measurement_record *row,
                             const char *folder) {
     gb_side again = {side->role, side->command, side->options, .replayed = side->replayed};
-    g_autofree char *more = GB_SHELL_WORDS("--repro", folder);
-    bool failed = start(&again, row, more) || gb_side_await_checks(&again) || gb_side_end(&again);
+    bool failed = start(&again, row, "--repro", folder) || gb_side_await_checks(&again) ||
+                  gb_side_end(&again);
     gb_status status = failed ? gb_failure() : GB_OK;
     gb_side_close(&again);
     return status;

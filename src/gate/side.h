@@ -8,6 +8,8 @@
 
 #include "gate/comparison.h"
 
+#define GB_QUOTED(...) gb_intern_owned(GB_SHELL_WORDS(__VA_ARGS__))
+
 typedef struct {
     const char *role;           /* "baseline" or "candidate" */
     const char *command;        /* for a shell; NULL for this program */
@@ -53,9 +55,24 @@ gb_status gb_side_store(gb_side *side);
 gb_status gb_side_reproduce(const gb_side *side, const gb_measurement_record *row,
                             const char *folder);
 
-/* The shell command that runs all that is selected, or those like a row. The caller frees it. */
-char *gb_side_command(const gb_side *side, const gb_measurement_record *row);
+/* The shell command that runs all that is selected, or those like a row. */
+const char *gb_side_command(const gb_side *side, const gb_measurement_record *row);
 
 void gb_side_close(gb_side *side);
+
+/* ---- A comparison that measures both sides itself, repetition by repetition ---- */
+
+typedef struct {
+    gb_sampling sampling;
+    double budget;   /* seconds, after which no undecided case gets more; 0 to go by their number */
+    int repetitions; /* of each process, or 0 to stop by precision and time */
+    double slice;    /* that time in seconds, for each process; 0 to take it from the budget */
+    bool uses_budget; /* decided cases go on too */
+} gb_live_limits;
+
+/* Leaves the sides stored, and their pools open, unless they only compile. Free the comparison
+ * after a failure too. */
+gb_status gb_compare_live(gb_side sides[GB_SIDES], gb_comparison_rules rules, gb_live_limits limits,
+                          gb_comparison *comparison);
 
 #endif

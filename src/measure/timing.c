@@ -13,7 +13,7 @@
 #include "device/sensors.h"
 #include "measure/send.h"
 #include "measure/strays.h"
-#include "stats/median.h"
+#include "stats/stats.h"
 
 enum {
     LEAST_REPETITIONS = 3,

@@ -99,8 +99,9 @@ static gb_tic tic_at(const fitting *fit, double value) {
                                                                   100 * fabs(value - 1))};
     if (unit == GB_UNIT_TIME)
         return (gb_tic){
-            value, g_intern_string(
-                       gb_time_in_unit_of(value, fit->scale.is_log ? value : fit->scale.end).text)};
+            value,
+            gb_intern("%s",
+                      gb_time_in_unit_of(value, fit->scale.is_log ? value : fit->scale.end).text)};
     return (gb_tic){value, gb_intern("%s%s", gb_number_text(value).text,
                                      unit == GB_UNIT_RATIO     ? "×"
                                      : unit == GB_UNIT_PERCENT ? "%"

@@ -38,12 +38,11 @@ static gb_status add_change(gb_plots *plots, const gb_study_run *run) {
             .pairs = gb_keep(study->memory, gb_new(study->entry_count, sizeof(gb_pair *)))});
     const gb_comparison_rules rules = {.selector = study->selector,
                                        .threshold = GB_DEFAULT_THRESHOLD};
-    if (gb_compare((gb_stored_run[]){baseline, run->stored}, &rules, &change->comparison))
+    if (gb_compare(baseline, run->stored, &rules, &change->comparison))
         return gb_failure();
     GB_EACH_IN (const gb_pair, pair, change->comparison.pairs)
-        GB_EACH (entry, study->entries,
-                 pair->rows[GB_BASELINE] && pair->rows[GB_CANDIDATE] ? study->entry_count : 0)
-            if (entry->run == run && entry->record->id == pair->rows[GB_CANDIDATE]->id)
+        GB_EACH (entry, study->entries, pair->old && pair->new ? study->entry_count : 0)
+            if (entry->run == run && entry->record->id == pair->new->id)
                 change->pairs[entry - study->entries] = pair;
     return GB_OK;
 }

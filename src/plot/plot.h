@@ -5,7 +5,6 @@
 #include <stdio.h>
 
 #include "gate/comparison.h"
-#include "gate/history.h"
 #include "plot/chart.h"
 
 /* Options that were not given are NULL. */

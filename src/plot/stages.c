@@ -87,7 +87,7 @@ gb_status gb_chart_stages(gb_chart *chart) {
         gb_chart_row *row =
             gb_add_entry_row(chart, entry, entry->variant_label, entry->record->device->id);
         if (!entry->remark)
-            row->value = has_stages(entry) ? g_intern_string(gb_time_text(entry->time.median).text)
+            row->value = has_stages(entry) ? gb_intern("%s", gb_time_text(entry->time.median).text)
                                            : "no stages";
         double start = 0;
         for (int stage = 0; has_stages(entry) && stage < entry->profile->stage_count; stage++) {

@@ -41,7 +41,7 @@ static sample sample_of(const gb_plots *plots, const gb_entry *entry, const char
     if (!json_is_number(value))
         return (sample){entry, value ? gb_intern_owned(gb_json_text(value)) : NULL, NAN};
     double number = json_number_value(value);
-    return (sample){entry, g_intern_string(gb_count_text(number).text), number};
+    return (sample){entry, gb_intern("%s", gb_count_text(number).text), number};
 }
 
 static int by_value(const void *left, const void *right) {
@@ -209,7 +209,7 @@ static size_t add_cells(gb_chart *chart, GArray *xs, GArray *ys) {
                 (gb_trace){GB_NAMED_BOXES, cell_style(value, &range, quantity),
                            .name = each->entry->full_name},
                 (gb_datum){x, y, x - 0.5, x + 0.5, y - 0.5, y + 0.5,
-                           g_intern_string(gb_value_text(value, quantity).text)});
+                           gb_intern("%s", gb_value_text(value, quantity).text)});
         most = MAX(most, cells->len);
     }
     gb_add_note(chart,

@@ -35,7 +35,7 @@ static void add_time(gb_chart *chart, const gb_entry *entry) {
     if (entry->remark)
         return;
     gb_time value = gb_entry_value(entry, quantity);
-    row->value = g_intern_string(gb_value_text(value.median, quantity).text);
+    row->value = gb_intern("%s", gb_value_text(value.median, quantity).text);
     gb_add_mark(chart, row, mark_of(chart, entry, value));
 }
 
@@ -149,7 +149,7 @@ static void add_contest(gb_chart *chart, const char *heading, const char *label,
         bool is_clear = gb_is_clearly_less(first->time, rival->time);
         double lead = rival->time.median / first->time.median;
         gb_chart_row *row = gb_add_row(chart, heading, i == 1 ? label : "");
-        row->value = i == 1 ? g_intern_string(gb_time_text(first->time.median).text) : NULL;
+        row->value = i == 1 ? gb_intern("%s", gb_time_text(first->time.median).text) : NULL;
         row->is_bold = gb_is_winner(first);
         row->caption = gb_join(
             row->is_bold ? "" : name_beside(first, rival), is_clear ? ": " : " ",

@@ -75,11 +75,11 @@ static void write_faults(gb_report *report) {
 static void add_regression(GArray *items, const gb_entry *entry, const gb_pair *pair) {
     gb_ratio ratio = pair->ratio;
     if (ratio.outcome == GB_SLOWER)
-        gb_append(items, &(item){g_intern_string(gb_change_text(ratio.ratio).text),
+        gb_append(items, &(item){gb_intern("%s", gb_change_text(ratio.ratio).text),
                                  gb_intern("(%s to %s) %s", gb_change_text(ratio.low).text,
                                            gb_change_text(ratio.high).text, entry->runless_label),
                                  entry, pair->notes});
-    else if (gb_is_ok(pair->rows[GB_BASELINE]) && !gb_entry_is_ok(entry))
+    else if (gb_is_ok(pair->old) && !gb_entry_is_ok(entry))
         gb_append(items,
                   &(item){gb_intern("now %s", entry->remark), entry->runless_label, entry, ""});
 }

@@ -23,7 +23,7 @@ static gb_status draw_charts(gb_report *report) {
     }
     if (!gb_render_charts(chosen, &desk, gb_intern("%s/desk", report->folder)))
         return gb_render_charts(chosen, &phone, gb_intern("%s/phone", report->folder));
-    report->obstacle = g_intern_string(gb_error_message());
+    report->obstacle = gb_intern("%s", gb_error_message());
     return gb_failure() == GB_UNSUPPORTED ? GB_OK : gb_failure();
 }
 

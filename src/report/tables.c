@@ -52,7 +52,7 @@ static void write_matrix(gb_report *report, const gb_study_algorithm *algorithm,
 
 static const char *cell_text(const gb_table *table, size_t row, size_t column) {
     const gb_cell *cell = gb_table_cell(table, row, column);
-    return cell->kind == GB_CELL_DURATION ? g_intern_string(gb_time_text(cell->real).text)
+    return cell->kind == GB_CELL_DURATION ? gb_intern("%s", gb_time_text(cell->real).text)
                                           : gb_intern_owned(gb_cell_readable(cell));
 }
 

@@ -224,6 +224,8 @@ static inline gb_measurement_record *gb_measurement_at(const GArray *measurement
     return (gb_measurement_record *)measurements->data + index;
 }
 
+#define GB_EACH_RESULT(row, measurements) GB_EACH_IN (gb_measurement_record, row, measurements)
+
 /* It may be NULL. */
 static inline bool gb_is_ok(const gb_measurement_record *measurement) {
     return measurement && measurement->result == GB_RESULT_OK;

@@ -1,6 +1,6 @@
 #include "results/summary.h"
 
-#include "stats/median.h"
+#include "stats/stats.h"
 
 /* Other tools' times are means, which are kept to the picosecond. */
 static double units_per_nanosecond(const gb_measurement_record *measurement) {

@@ -13,7 +13,7 @@
 #include "plan/settings.h"
 #include "run/progress.h"
 #include "run/tune.h"
-#include "stats/sampling.h"
+#include "stats/stats.h"
 
 /* Fewer would spend a short share on the default and the confirmation alone. */
 enum { LEAST_ATTEMPTS = 4 };

@@ -1,10 +1,9 @@
-#include "stats/changes.h"
-
+/* Change points, by penalised least squares. */
 #include <math.h>
-#include <stdbool.h>
 #include <stdlib.h>
 
 #include "base/numbers.h"
+#include "stats/stats.h"
 
 enum { SHORTEST_LEVEL = 2, SHORTEST_SLOPE = 5 };
 
@@ -23,7 +22,7 @@ gb_spread gb_spread_beyond(gb_times times, double known) {
     if (times.count < GB_LEAST_HISTORY)
         return (gb_spread){0};
     size_t count = times.count - 1;
-    double *sizes = gb_new(count, sizeof *sizes);
+    g_autofree double *sizes = gb_new(count, sizeof *sizes);
     for (size_t i = 0; i < count; i++)
         sizes[i] = fabs(log(times.values[i + 1] / times.values[i]));
     /* Half of all normal values lie within 0.6745 deviations. A few give a poor median. */
@@ -33,7 +32,6 @@ gb_spread gb_spread_beyond(gb_times times, double known) {
         squares += sizes[i] * sizes[i];
         kept++;
     }
-    free(sizes);
     /* Neighbouring differences share a run, so each counts for less than one. */
     return (gb_spread){fmax(squares / (2 * kept) - known, 0), 2 * kept * kept / (3 * kept - 1)};
 }
@@ -108,15 +106,12 @@ bool gb_find_changes(gb_times times, double threshold, GArray *changes, double *
     }
     gb_spread spread = gb_spread_beyond(times, 0);
     double variance = fmax(spread.variance, pow(least_deviation, 2));
-    double *logs = logs_without_spikes(times, sqrt(variance));
+    g_autofree double *logs = logs_without_spikes(times, sqrt(variance));
     /* The variance of a short series may be much too small by luck. */
     double price = variance * log((double)times.count) * (1 + 4 / spread.freedom);
-    piece *best = gb_new(times.count + 1, sizeof *best);
+    g_autofree piece *best = gb_new(times.count + 1, sizeof *best);
     for (size_t end = 1; end <= times.count; end++)
         best[end] = best_piece(logs, best, end, price);
     trace_pieces(best, times.count, threshold, changes, fitted);
-    bool ends_apart = logs[times.count - 1] != log(times.values[times.count - 1]);
-    free(best);
-    free(logs);
-    return ends_apart;
+    return logs[times.count - 1] != log(times.values[times.count - 1]);
 }

@@ -1,10 +1,8 @@
-#include "stats/median.h"
-
+/* Medians, also between the ticks of a clock. */
 #include <math.h>
-#include <stdbool.h>
 #include <stdlib.h>
 
-#include <glib.h>
+#include "stats/stats.h"
 
 static int compare(const void *a, const void *b) {
     int64_t x = *(const int64_t *)a, y = *(const int64_t *)b;

@@ -1,9 +1,7 @@
-#include "stats/ratio.h"
-
+/* Student's and Welch's bounds on a ratio of times. */
 #include <math.h>
-#include <stdlib.h>
 
-#include "base/alloc.h"
+#include "stats/stats.h"
 
 /* The continued fraction of the incomplete beta function (DLMF 8.17.22), by its convergents. It
  * converges quickly for x below (a + 1) / (a + b + 2). */
@@ -108,12 +106,10 @@ static gb_spread spread_of_mean(gb_times times) {
 }
 
 static gb_spread spread_of_pairs(gb_times baseline, gb_times candidate) {
-    double *ratios = gb_new(baseline.count, sizeof *ratios);
+    g_autofree double *ratios = gb_new(baseline.count, sizeof *ratios);
     for (size_t i = 0; i < baseline.count; i++)
         ratios[i] = candidate.values[i] / baseline.values[i];
-    gb_spread spread = spread_of_mean((gb_times){ratios, baseline.count});
-    free(ratios);
-    return spread;
+    return spread_of_mean((gb_times){ratios, baseline.count});
 }
 
 static double margin_of(gb_spread spread, double chance) {

@@ -1,11 +1,9 @@
-#include "stats/sampling.h"
-
+/* When a live gate stops, and what it concludes. */
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "base/alloc.h"
-#include "stats/median.h"
+#include "base/numbers.h"
+#include "stats/stats.h"
 
 static double half_width(gb_median median) {
     return (double)(median.high - median.low) / 2;
@@ -64,16 +62,11 @@ typedef struct {
     double best, eighth, usual; /* the last is the lower quartile */
 } core_use;
 
-static int most_first(const void *first, const void *second) {
-    double a = *(const double *)first, b = *(const double *)second;
-    return (a < b) - (a > b);
-}
-
 static core_use core_use_of(gb_times cores) {
-    g_autofree double *sorted = gb_new(cores.count, sizeof *sorted);
-    memcpy(sorted, cores.values, cores.count * sizeof *sorted);
-    qsort(sorted, cores.count, sizeof *sorted, most_first);
-    return (core_use){sorted[0], sorted[MIN(7, cores.count - 1)], sorted[cores.count * 3 / 4]};
+    g_autofree double *sorted = g_memdup(cores.values, cores.count * sizeof *sorted);
+    qsort(sorted, cores.count, sizeof *sorted, gb_ascending);
+    const double *best = sorted + cores.count - 1;
+    return (core_use){*best, *(best - MIN(7, cores.count - 1)), *(best - cores.count * 3 / 4)};
 }
 
 /* The repetitions that were left alone show what a side can use. A few may be luck that the

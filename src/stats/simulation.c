@@ -1,6 +1,7 @@
-#include "stats/simulation.h"
-
+/* Live gates, acted out. */
 #include <math.h>
+
+#include "stats/stats.h"
 
 enum { MOST_TRIALS = 200 };
 

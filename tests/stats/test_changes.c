@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "noise.h"
-#include "stats/changes.h"
+#include "stats/stats.h"
 #include "support/test.h"
 
 enum { RUNS = 30, CHANGE_AT = 15, TRIALS = 500 };

@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
 #include "base/alloc.h"
-#include "stats/median.h"
+#include "stats/stats.h"
 #include "support/test.h"
 
 static void the_median_is_the_middle_of_the_sorted_values(void **state) {

@@ -1,7 +1,6 @@
 #include <math.h>
 
-#include "stats/ratio.h"
-#include "stats/sampling.h"
+#include "stats/stats.h"
 #include "support/test.h"
 
 #define TIMES(...) ((gb_times){(double[]){__VA_ARGS__}, LENGTH(((double[]){__VA_ARGS__}))})

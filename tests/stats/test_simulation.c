@@ -4,8 +4,7 @@
 #include <stdlib.h>
 
 #include "noise.h"
-#include "stats/changes.h"
-#include "stats/simulation.h"
+#include "stats/stats.h"
 #include "support/test.h"
 
 enum { CASES = 50, PROCESSES = 10, ALLOWANCE = 20, HISTORY = 20 };

@@ -2,8 +2,7 @@
 #include <math.h>
 
 #include "noise.h"
-#include "stats/median.h"
-#include "stats/ratio.h"
+#include "stats/stats.h"
 #include "support/test.h"
 
 enum { TICK = 1024, READINGS = 200, PROCESSES = 10 };
