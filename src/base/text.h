@@ -69,6 +69,7 @@ gb_status gb_choose(const char *what, const char *name, const void *table, size_
 char *gb_shell_words(const char *const *words);
 
 #define GB_SHELL_WORDS(...) gb_shell_words((const char *const[]){__VA_ARGS__, NULL})
+#define GB_QUOTED(...) gb_intern_owned(GB_SHELL_WORDS(__VA_ARGS__)) /* the same, interned */
 
 /* The last three may be NULL. */
 typedef struct {

@@ -108,10 +108,8 @@ static gb_status reproduce_stored(const gate *self, const gb_measurement_record 
         gb_temporary_folder(&scratch))
         return gb_failure();
     request.database = gb_intern("%s/run.db", scratch);
-    gb_replayed_run replay;
-    gb_status status = gb_replay_run(self->stored[GB_CANDIDATE], &request, &replay);
-    gb_replayed_run_free(&replay);
-    return status;
+    g_auto(gb_replayed_run) replay = {0};
+    return gb_replay_run(self->stored[GB_CANDIDATE], &request, &replay);
 }
 
 /* The verdict stands whether or not its bug report can be written. */

@@ -8,8 +8,6 @@
 
 #include "gate/comparison.h"
 
-#define GB_QUOTED(...) gb_intern_owned(GB_SHELL_WORDS(__VA_ARGS__))
-
 typedef struct {
     const char *role;           /* "baseline" or "candidate" */
     const char *command;        /* for a shell; NULL for this program */

@@ -1,17 +1,12 @@
 /* One archive with all that a reviewer needs to replay a run. */
 #include <errno.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/files.h"
-#include "base/text.h"
-#include "kernel/algorithm.h"
 #include "measure/cases.h"
-#include "results/store.h"
 #include "run/replay.h"
 
 #define SCRIPT_START "#!/bin/sh\nset -eu\nhere=$(dirname \"$0\")\n"
@@ -39,39 +34,6 @@ static const struct {
      "the replay names those that it needs.\n"},
 };
 
-static gb_status write_in(const char *folder, const char *name, const char *text) {
-    g_autofree char *path = g_strdup_printf("%s/%s", folder, name);
-    gb_status status = gb_write_file(path, text, strlen(text));
-    if (!status && strncmp(text, "#!", 2) == 0)
-        chmod(path, 0755);
-    return status;
-}
-
-static gb_status link_as(const char *stored, const char *path, const char *folder) {
-    g_autofree char *place = gb_input_place(stored);
-    g_autofree char *link = g_build_filename(folder, "inputs", place, NULL);
-    return path ? gb_link_file(path, link) : gb_fail_gone(stored);
-}
-
-static gb_status link_inputs(const GArray *all, const gb_measurement_record *row, const char *moved,
-                             const char *folder) {
-    g_autofree char *input = NULL;
-    const gb_algorithm *described = NULL;
-    if (gb_locate_input(all, row, moved, &input) ||
-        (input && link_as(row->input_path, input, folder)) ||
-        gb_restore_description(row, folder, &described))
-        return gb_failure();
-    g_autoptr(GPtrArray) data = g_ptr_array_new();
-    if (described && gb_described(described))
-        gb_list_data_files(gb_described(described), data);
-    GB_EACH (stored, (const char **)data->pdata, data->len) {
-        g_autofree char *path = gb_locate_data(*stored, moved);
-        if (link_as(*stored, path, folder))
-            return gb_failure();
-    }
-    return GB_OK;
-}
-
 static gb_status check_input(const gb_planned_case *planned) {
     g_autofree gb_ready_case *ready = gb_new(1, sizeof *ready);
     gb_status status = gb_case_open(planned, ready);
@@ -94,30 +56,31 @@ static gb_status check_inputs(const GArray *all, const gb_algorithm *const *algo
         if (*row->input_path && *row->problem.input_digest &&
             g_hash_table_add(case_ids, &row->case_id))
             gb_plan_stored_case(algorithms, all, row, moved, cases);
-    gb_status status = GB_OK;
-    for (size_t i = 0; i < cases->len && !status; i++)
-        status = check_input((gb_planned_case *)cases->data + i);
-    return status;
+    GB_EACH_IN (gb_planned_case, planned, cases)
+        if (check_input(planned))
+            return gb_failure();
+    return GB_OK;
 }
 
 static gb_status gather(gb_stored_run run, const gb_algorithm *const *algorithms, const char *moved,
                         const char *folder) {
-    g_autofree char *database = g_strdup_printf("%s/run.db", folder);
-    g_autofree char *inputs = g_strdup_printf("%s/inputs", folder);
     g_autoptr(gb_store) copy = NULL;
     g_autoptr(GArray) all = NULL;
-    int64_t id = 0;
-    size_t count = 0;
-    if (gb_store_open(database, GB_STORE_WRITE, &copy) ||
-        gb_store_copy_run(run.store, run.id, copy, &id) || gb_make_folders(inputs) ||
-        gb_restore_kernels(run, folder, &count) || gb_load_stored(run, &all))
+    if (gb_store_open(gb_intern("%s/run.db", folder), GB_STORE_WRITE, &copy) ||
+        gb_store_copy_run(run.store, run.id, copy, &(int64_t){0}) ||
+        gb_make_folders(gb_intern("%s/inputs", folder)) ||
+        gb_restore_kernels(run, folder, &(size_t){0}) || gb_load_stored(run, &all))
         return gb_failure();
-    GB_EACH_IN (const gb_measurement_record, row, all)
-        if (link_inputs(all, row, moved, folder))
+    GB_EACH_RESULT (row, all)
+        if (gb_link_inputs(all, row, moved, folder))
             return gb_failure();
-    GB_EACH (file, fixed_files, G_N_ELEMENTS(fixed_files))
-        if (write_in(folder, file->name, file->text))
+    GB_EACH (file, fixed_files, G_N_ELEMENTS(fixed_files)) {
+        const char *path = gb_join(folder, "/", file->name);
+        if (gb_write_file(path, file->text, strlen(file->text)))
             return gb_failure();
+        if (g_str_has_prefix(file->text, "#!"))
+            chmod(path, 0755);
+    }
     return check_inputs(all, algorithms, moved);
 }
 
@@ -137,15 +100,13 @@ gb_status gb_write_artifact(gb_store *store, int64_t run_id, const gb_algorithm 
                             const char *input, const char *path) {
     if (!path && isatty(STDOUT_FILENO))
         return gb_fail(GB_BAD_INPUT, "an artifact is a .tar.gz; name a file for it with --out");
-    char *folder = NULL;
+    g_autoptr(gb_folder) folder = NULL;
     if (gb_temporary_folder(&folder))
         return gb_failure();
-    g_autofree char *contents = g_strdup_printf("%s/gpubench-run-%" PRId64, folder, run_id);
-    gb_status status = gather((gb_stored_run){store, run_id}, algorithms, input, contents);
-    if (!status && path)
-        status = gb_replace_file(path, pack, contents);
-    else if (!status && !pack("-", contents))
-        status = gb_fail(GB_FAILED, "tar could not write the artifact");
-    gb_remove_folder(folder);
-    return status;
+    const char *contents = gb_intern("%s/gpubench-run-%" PRId64, folder, run_id);
+    if (gather((gb_stored_run){store, run_id}, algorithms, input, contents))
+        return gb_failure();
+    if (path)
+        return gb_replace_file(path, pack, contents);
+    return pack("-", contents) ? GB_OK : gb_fail(GB_FAILED, "tar could not write the artifact");
 }

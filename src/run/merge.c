@@ -3,18 +3,7 @@
 
 #include "base/status.h"
 #include "results/load.h"
-#include "results/store.h"
 #include "run/cluster.h"
-
-static const gb_column columns[] = {
-    {.key = "run", .heading = "run"},
-    {.key = "label", .heading = "label", .hides_if_empty = true},
-    {.key = "state", .heading = "state"},
-    {.key = "added", .heading = "parts added"},
-    {.key = "shards", .heading = "shards", .hides_if_empty = true},
-    {.key = "missing_shards", .heading = "missing", .hides_if_empty = true},
-    {0},
-};
 
 typedef struct {
     int64_t id, added;
@@ -60,12 +49,13 @@ static bool are_shards_alike(const gb_run_record *a, const gb_run_record *b) {
 /* The finished shards that were run straight into the target: all, or those of a run like this. */
 static gb_status join_own_shards(merger *self, const gb_run_record *like) {
     g_autoptr(GArray) runs = NULL;
-    gb_status status = gb_load_runs(self->store, &runs);
-    const gb_run_record *own = (const gb_run_record *)runs->data;
-    for (size_t i = 0; i < runs->len && !status; i++)
-        if (own[i].shard && *own[i].ended && (!like || are_shards_alike(&own[i], like)))
-            status = merge_run(self, self->store, &own[i]);
-    return status;
+    if (gb_load_runs(self->store, &runs))
+        return gb_failure();
+    GB_EACH_IN (const gb_run_record, own, runs)
+        if (own->shard && *own->ended && (!like || are_shards_alike(own, like)) &&
+            merge_run(self, self->store, own))
+            return gb_failure();
+    return GB_OK;
 }
 
 static gb_status merge_runs(merger *self, gb_store *source, const GArray *runs) {
@@ -122,49 +112,48 @@ static gb_status merge_file(merger *self, const char *path) {
     return status;
 }
 
-/* "2,5", which the caller frees. */
-static char *list_missing(const GArray *shards, int count) {
+/* "2,5" */
+static const char *list_missing(const GArray *shards, int count) {
     GString *text = g_string_new("");
-    const gb_shard_record *present = (const gb_shard_record *)shards->data;
-    size_t next = 0;
-    for (int shard = 1; shard <= count; shard++) {
-        if (next < shards->len && present[next].shard == shard)
+    const gb_shard_record *next = (const gb_shard_record *)shards->data, *end = next + shards->len;
+    for (int shard = 1; shard <= count; shard++)
+        if (next != end && next->shard == shard)
             next++;
         else
             g_string_append_printf(text, "%s%d", text->len ? "," : "", shard);
-    }
-    return g_string_free(text, false);
+    return gb_intern_owned(g_string_free(text, false));
 }
 
 static gb_status add_run(merger *self, touched_run touched, gb_table *table, bool *lacks_shards) {
     gb_stored_run stored = {self->store, touched.id};
     gb_run_record run;
     g_autoptr(GArray) shards = NULL;
-    if (gb_load_run(stored, &run))
+    if (gb_load_run(stored, &run) || gb_load_shards(stored, &shards))
         return gb_failure();
-    gb_status status = gb_load_shards(stored, &shards);
-    g_autofree char *missing = list_missing(shards, run.shard ? 0 : run.shards);
-    gb_table_add_row(table, (gb_cell[]){gb_integer_cell(run.id), gb_text_cell(run.label),
-                                        gb_text_cell(run.state), gb_integer_cell(touched.added),
-                                        run.shards ? gb_integer_cell(run.shards) : gb_null_cell(),
-                                        gb_text_cell(missing)});
+    const char *missing = list_missing(shards, run.shard ? 0 : run.shards);
+    GB_ADD_ROW(table, {"run", "run", .cell = gb_integer_cell(run.id)},
+               {"label", "label", gb_text_cell(run.label), .hides_if_empty = true},
+               {"state", "state", .cell = gb_text_cell(run.state)},
+               {"added", "parts added", .cell = gb_integer_cell(touched.added)},
+               {"shards", "shards", run.shards ? gb_integer_cell(run.shards) : gb_null_cell(),
+                .hides_if_empty = true},
+               {"missing_shards", "missing", gb_text_cell(missing), .hides_if_empty = true});
     if (*missing)
         fprintf(stderr,
                 "gpubench: run %" PRId64
                 " lacks the shards %s of %d; submit them again with --only %s\n",
                 run.id, missing, run.shards, missing);
-    const gb_shard_record *present = (const gb_shard_record *)shards->data;
-    for (size_t i = 0; i < shards->len; i++)
-        if (present[i].exit_status == GB_EXIT_FAILED)
+    GB_EACH_IN (const gb_shard_record, present, shards)
+        if (present->exit_status == GB_EXIT_FAILED)
             fprintf(stderr,
                     "gpubench: shard %d of run %" PRId64
                     " could not do all its work; another attempt would replace it\n",
-                    present[i].shard, run.id);
+                    present->shard, run.id);
     *lacks_shards |= *missing;
     int exit_status = *run.ended ? run.exit_status : GB_EXIT_FAILED;
     if (exit_status && self->worst_exit != GB_EXIT_WRONG)
         self->worst_exit = exit_status;
-    return status;
+    return GB_OK;
 }
 
 gb_status gb_merge(const gb_merge_request *request, FILE *out, int *worst_exit) {
@@ -173,7 +162,7 @@ gb_status gb_merge(const gb_merge_request *request, FILE *out, int *worst_exit) 
     gb_status status = GB_OK;
     for (const char *const *paths = request->paths; *paths && !status; paths++)
         status = merge_file(&self, *paths);
-    g_auto(gb_table) table = gb_table_new("runs", columns);
+    g_auto(gb_table) table = gb_table_new("runs", NULL);
     bool lacks_shards = self.cut_short && !self.touched->len;
     for (size_t i = 0; i < self.touched->len && !status; i++)
         status = add_run(&self, g_array_index(touched, touched_run, i), &table, &lacks_shards);

@@ -2,14 +2,8 @@
 #ifndef GB_RUN_REPLAY_H
 #define GB_RUN_REPLAY_H
 
-#include <glib.h>
-
-#include <gpubench/algorithm.h>
-
 #include "format/table.h"
 #include "results/load.h"
-#include "results/store.h"
-#include "run/request.h"
 #include "run/run.h"
 
 typedef struct {
@@ -18,49 +12,13 @@ typedef struct {
     gb_run run;           /* as gb_execute gives it */
 } gb_replayed_run;
 
-/* Sets the request's rules, processes and size to those of the stored run, and its threads too,
- * where this machine has as many. */
-gb_status gb_adopt_rules(gb_stored_run stored, gb_run_request *request);
-
 /* The request's choice selects the results, and may name a moved input. If it has no devices, each
  * result gets the one here that is most like its own, or else the cpu. Free the replay after a
  * failure too; that closes its run's store. */
 gb_status gb_replay_run(gb_stored_run stored, const gb_run_request *request,
                         gb_replayed_run *replay);
 void gb_replayed_run_free(gb_replayed_run *replay);
-
-/* The algorithms end with NULL. NULL if the measurement's is not among them. */
-const gb_algorithm *gb_algorithm_of(const gb_measurement_record *row,
-                                    const gb_algorithm *const *algorithms);
-
-/* Appends the measurement's case as a gb_planned_case without variants. The list of its run's
- * measurements and `moved` are those of gb_locate_input. */
-gb_status gb_plan_stored_case(const gb_algorithm *const *algorithms, const GArray *all,
-                              const gb_measurement_record *row, const char *moved, GArray *cases);
-
-/* Where the input of one of a run's measurements is now; NULL if it was generated. `moved` is
- * NULL, a folder to look in, or a file, which stands for the input of that name or the only one.
- * The caller frees the path. */
-gb_status gb_locate_input(const GArray *all, const gb_measurement_record *row, const char *moved,
-                          char **path);
-
-/* The path within a folder by which two inputs of one name are told apart. The caller frees it. */
-char *gb_input_place(const char *path);
-
-/* The same for a data file that a suite's kernel names. NULL if it is nowhere. */
-char *gb_locate_data(const char *stored, const char *moved);
-gb_status gb_fail_gone(const char *input);
-
-/* Makes missing folders, and keeps a link that is there. */
-gb_status gb_link_file(const char *path, const char *link);
-
-/* Writes the run's files: those of --kernels, which it counts, under FOLDER/kernels, and those of
- * suites under FOLDER/suites. */
-gb_status gb_restore_kernels(gb_stored_run run, const char *folder, size_t *count);
-
-/* From such a folder. The algorithm is NULL unless a suite described it. */
-gb_status gb_restore_description(const gb_measurement_record *row, const char *folder,
-                                 const gb_algorithm **algorithm);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gb_replayed_run, gb_replayed_run_free)
 
 /* Replays the named run by its own rules, but for those that the options set, and prints a verdict
  * for each result. */
@@ -71,5 +29,26 @@ gb_status gb_replay_and_judge(const char *name, const gb_run_options *options,
  * Inputs that have moved are looked for in `input`, a file or folder or NULL. */
 gb_status gb_write_artifact(gb_store *store, int64_t run_id, const gb_algorithm *const *algorithms,
                             const char *input, const char *path);
+
+/* ---- A stored run's cases and files ---- */
+
+/* The algorithms end with NULL. NULL if the measurement's is not among them. */
+const gb_algorithm *gb_algorithm_of(const gb_measurement_record *row,
+                                    const gb_algorithm *const *algorithms);
+
+/* Appends the case of one of a run's measurements as a gb_planned_case without variants. `moved` is
+ * NULL, a folder to look for its input in, or a file, which stands for the input of that name or
+ * the run's only one. */
+gb_status gb_plan_stored_case(const gb_algorithm *const *algorithms, const GArray *all,
+                              const gb_measurement_record *row, const char *moved, GArray *cases);
+
+/* Writes the run's files: those of --kernels, which it counts, under FOLDER/kernels, and those of
+ * suites under FOLDER/suites. */
+gb_status gb_restore_kernels(gb_stored_run run, const char *folder, size_t *count);
+
+/* Links the measurement's input and its suite's data files into FOLDER/inputs, where a replay that
+ * is given that folder finds them. */
+gb_status gb_link_inputs(const GArray *all, const gb_measurement_record *row, const char *moved,
+                         const char *folder);
 
 #endif

@@ -1,42 +1,13 @@
 /* A replay held to the answers of the run that it repeats. */
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
-#include "base/text.h"
-#include "results/records.h"
 #include "run/replay.h"
-
-static const gb_column result_columns[] = {
-    {.key = "case", .heading = "case", .place = GB_ABOVE_ROWS},
-    {.heading = "variant"},
-    {.key = "stored_device", .heading = "stored on"},
-    {.key = "device", .heading = "replayed on"},
-    {.key = "promise", .heading = "promise"},
-    {.key = "verdict", .heading = "verdict"},
-    {.heading = "digest"},
-    {.key = "stored_median_ns", .heading = "took", .hides_if_empty = true},
-    {.key = "median_ns", .heading = "takes", .hides_if_empty = true},
-    {.key = "message", .heading = "message", .place = GB_BELOW_ROW, .hides_if_empty = true},
-    {.key = "algorithm"},
-    {.key = "variant"},
-    {.key = "settings"},
-    {.key = "status"},
-    {.key = "digest"},
-    {.key = "stored_digest"},
-    {0},
-};
-
-static const gb_column difference_columns[] = {
-    {.key = "device", .heading = "on"},
-    {.key = "difference", .heading = "what differs"},
-    {0},
-};
 
 typedef struct {
     const gb_algorithm *const *algorithms;
-    gb_table results, differences;
-    GHashTable *known_differences;
+    gb_table *results, *differences;
+    GPtrArray *known_differences;
     size_t matches, mismatches, failures, skipped;
 } verdicts;
 
@@ -64,14 +35,14 @@ static const gb_measurement_record *original_of(const gb_measurement_record *new
     return best;
 }
 
-/* Says how, if the algorithm's definition has changed since; else NULL. The caller frees it. */
-static char *redefinition_since(const verdicts *self, const gb_measurement_record *old) {
+/* Says how, if the algorithm's definition has changed since; else NULL. */
+static const char *redefinition_since(const verdicts *self, const gb_measurement_record *old) {
     const gb_algorithm *algorithm = gb_algorithm_of(old, self->algorithms);
     const char *version = algorithm ? algorithm->reference->redefined_in : NULL;
     if (!version || strverscmp(old->run->version, version) >= 0)
         return NULL;
-    return g_strdup_printf("the definition of %s changed in gpubench %s: %s", algorithm->name,
-                           version, algorithm->reference->redefinition);
+    return gb_intern("the definition of %s changed in gpubench %s: %s", algorithm->name, version,
+                     algorithm->reference->redefinition);
 }
 
 static bool has_other_answer(const gb_measurement_record *old, const gb_measurement_record *new) {
@@ -106,29 +77,24 @@ static gb_cell time_cell(const gb_measurement_record *row) {
 static void add_row(verdicts *self, const gb_measurement_record *old,
                     const gb_measurement_record *new, const char *verdict, const char *message) {
     const gb_measurement_record *row = new ? new : old;
-    char digest[9];
-    gb_copy_text(digest, sizeof digest, new ? new->digest : "");
-    const gb_cell cells[] = {
-        gb_text_cell(row->problem.name),
-        gb_text_cell(row->variant_label),
-        gb_text_cell(old->device->id),
-        gb_text_cell(new ? new->device->id : NULL),
-        gb_text_cell(row->promise),
-        gb_text_cell(verdict),
-        gb_text_cell(digest),
-        time_cell(old),
-        time_cell(new),
-        gb_text_cell(message),
-        gb_text_cell(row->problem.algorithm),
-        gb_text_cell(row->variant),
-        gb_json_cell(row->settings),
-        gb_text_cell(new ? gb_result_name(new->result) : NULL),
-        gb_text_cell(new ? new->digest : NULL),
-        gb_text_cell(old->digest),
-    };
-    _Static_assert(G_N_ELEMENTS(cells) + 1 == G_N_ELEMENTS(result_columns),
-                   "a cell for each column");
-    gb_table_add_row(&self->results, cells);
+    const char *digest = new ? new->digest : "";
+    GB_ADD_ROW(self->results,
+               {"case", "case", gb_text_cell(row->problem.name), .place = GB_ABOVE_ROWS},
+               GB_SHOWN("variant", gb_text_cell(row->variant_label)),
+               {"stored_device", "stored on", .cell = gb_text_cell(old->device->id)},
+               {"device", "replayed on", .cell = gb_text_cell(new ? new->device->id : NULL)},
+               {"promise", "promise", .cell = gb_text_cell(row->promise)},
+               {"verdict", "verdict", .cell = gb_text_cell(verdict)},
+               GB_SHOWN("digest", gb_text_cell(gb_intern("%.8s", digest))),
+               {"stored_median_ns", "took", time_cell(old), .hides_if_empty = true},
+               {"median_ns", "takes", time_cell(new), .hides_if_empty = true},
+               {"message", "message", gb_text_cell(message), .place = GB_BELOW_ROW},
+               {"algorithm", .cell = gb_text_cell(row->problem.algorithm)},
+               {"variant", .cell = gb_text_cell(row->variant)},
+               {"settings", .cell = gb_json_cell(row->settings)},
+               {"status", .cell = gb_text_cell(new ? gb_result_name(new->result) : NULL)},
+               {"digest", .cell = gb_text_cell(digest)},
+               {"stored_digest", .cell = gb_text_cell(old->digest)});
 }
 
 static void add_differences(verdicts *self, const gb_measurement_record *old,
@@ -139,25 +105,10 @@ static void add_differences(verdicts *self, const gb_measurement_record *old,
     g_auto(GStrv) differences =
         gb_differences(old, new, GB_ASPECT_MACHINE | (gb_is_ok(new) ? code : 0));
     for (char **each = differences; *each; each++)
-        if (g_hash_table_add(self->known_differences,
-                             g_strdup_printf("%s %s", new->device->id, *each)))
-            gb_table_add_row(&self->differences,
-                             (gb_cell[]){gb_text_cell(new->device->id), gb_text_cell(*each)});
-}
-
-static void add_replayed(verdicts *self, const gb_measurement_record *old,
-                         const gb_measurement_record *new) {
-    g_autofree char *redefinition =
-        has_other_answer(old, new) ? redefinition_since(self, old) : NULL;
-    add_row(self, old, new, count_verdict(self, old, new, redefinition),
-            redefinition ? redefinition : new->message);
-    add_differences(self, old, new);
-}
-
-static void add_left_out(verdicts *self, const gb_measurement_record *old, const char *obstacle) {
-    ++*(obstacle ? &self->failures : &self->skipped);
-    add_row(self, old, NULL, obstacle ? "failed" : "skipped",
-            obstacle ? obstacle : "it runs on none of these devices");
+        if (gb_text_index(self->known_differences, gb_join(new->device->id, " ", *each)) ==
+            self->differences->row_count)
+            GB_ADD_ROW(self->differences, {"device", "on", .cell = gb_text_cell(new->device->id)},
+                       {"difference", "what differs", .cell = gb_text_cell(*each)});
 }
 
 static bool has_variant(const GArray *rows, size_t count, const gb_measurement_record *wanted) {
@@ -167,81 +118,92 @@ static bool has_variant(const GArray *rows, size_t count, const gb_measurement_r
     return false;
 }
 
-static gb_status add_verdicts(verdicts *self, const gb_replayed_run *replay) {
+static void add_verdicts(verdicts *self, const gb_replayed_run *replay, const GArray *replayed) {
     const GArray *stored = replay->stored;
-    g_autoptr(GArray) replayed = NULL;
-    gb_status status =
-        gb_load_stored((gb_stored_run){replay->run.store, replay->run.id}, &replayed);
-    for (size_t i = 0; i < replayed->len; i++) {
-        const gb_measurement_record *new = gb_measurement_at(replayed, i),
-                                    *old = original_of(new, stored);
-        if (old)
-            add_replayed(self, old, new);
+    GB_EACH_RESULT (new, replayed) {
+        const gb_measurement_record *old = original_of(new, stored);
+        if (!old)
+            continue;
+        const char *redefinition =
+            has_other_answer(old, new) ? redefinition_since(self, old) : NULL;
+        add_row(self, old, new, count_verdict(self, old, new, redefinition),
+                redefinition ? redefinition : new->message);
+        add_differences(self, old, new);
     }
     for (size_t i = 0; i < stored->len; i++) {
         const gb_measurement_record *old = gb_measurement_at(stored, i);
-        if (!g_str_equal(old->device->backend, "reference") && !has_variant(stored, i, old) &&
-            !has_variant(replayed, replayed->len, old))
-            add_left_out(self, old, replay->obstacles->pdata[i]);
+        const char *obstacle = replay->obstacles->pdata[i];
+        if (g_str_equal(old->device->backend, "reference") || has_variant(stored, i, old) ||
+            has_variant(replayed, replayed->len, old))
+            continue;
+        ++*(obstacle ? &self->failures : &self->skipped);
+        add_row(self, old, NULL, obstacle ? "failed" : "skipped",
+                obstacle ? obstacle : "it runs on none of these devices");
     }
-    return status;
 }
 
 static void print_verdicts(const verdicts *self, int64_t stored_id, int64_t run_id,
                            gb_table_format format, FILE *out) {
     if (format == GB_FORMAT_JSON) {
         gb_print_json(json_pack("{sI sI so so}", "run", (json_int_t)run_id, "replayed",
-                                (json_int_t)stored_id, "results", gb_table_json(&self->results),
-                                "differences", gb_table_json(&self->differences)),
+                                (json_int_t)stored_id, "results", gb_table_json(self->results),
+                                "differences", gb_table_json(self->differences)),
                       out);
         return;
     }
-    gb_table_print(&self->results, format, out);
+    gb_table_print(self->results, format, out);
     if (format == GB_FORMAT_CSV)
         return;
     fputc('\n', out);
-    if (self->differences.row_count)
-        gb_table_print(&self->differences, format, out);
+    if (self->differences->row_count)
+        gb_table_print(self->differences, format, out);
     else if (self->matches)
         fputs("The environment is the same.\n", out);
-    fprintf(out,
-            "\nStored as run %" PRId64
-            ": %zu kept their promise, %zu did not match, %zu failed, %zu were skipped.\n",
-            run_id, self->matches, self->mismatches, self->failures, self->skipped);
+    fputc('\n', out);
+    gb_print_prose(
+        gb_intern("Stored as run %" PRId64
+                  ": %zu kept their promise, %zu did not match, %zu failed, %zu were skipped.",
+                  run_id, self->matches, self->mismatches, self->failures, self->skipped),
+        out);
 }
 
-static gb_status judge(const gb_replayed_run *replay, const gb_run_request *request,
-                       int64_t stored_id, gb_table_format format, int *exit_status) {
-    g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    verdicts self = {.algorithms = request->algorithms,
-                     .results = gb_table_new("results", result_columns),
-                     .differences = gb_table_new("differences", difference_columns),
-                     .known_differences = known};
-    gb_status status = add_verdicts(&self, replay);
-    if (!status)
-        print_verdicts(&self, stored_id, replay->run.id, format, stdout);
-    *exit_status = self.mismatches                  ? GB_EXIT_WRONG
-                   : self.failures || !self.matches ? GB_EXIT_FAILED
-                                                    : GB_EXIT_OK;
-    gb_table_free(&self.results);
-    gb_table_free(&self.differences);
-    return status;
+/* Its threads too, where this machine has as many. */
+static void adopt_rules(const gb_run_record *run, gb_run_request *request) {
+    request->rules = (gb_timing_rules){.check_only = run->check_only,
+                                       .flushes_cache = run->flushes_cache,
+                                       .recompiles = run->recompiles,
+                                       .repetitions = MAX(run->repetitions, 0),
+                                       .budget = fmax(run->measure_seconds, 0)};
+    request->processes = MAX(run->processes, 1);
+    if (run->threads != GB_NONE)
+        request->limits.threads = CLAMP(run->threads, 1, request->limits.threads);
+    request->choice.size = run->size;
 }
 
 gb_status gb_replay_and_judge(const char *name, const gb_run_options *options,
                               gb_run_request request, gb_table_format format, int *exit_status) {
-    gb_stored_run stored = {0};
-    if (gb_store_open_run(request.database, name, &stored.store, &stored.id) ||
-        gb_adopt_rules(stored, &request) || gb_apply_options(options, &request, NULL)) {
-        gb_store_close(stored.store);
+    g_autoptr(gb_store) store = NULL;
+    int64_t id = 0;
+    gb_run_record run;
+    if (gb_store_open_run(request.database, name, &store, &id) ||
+        gb_load_run((gb_stored_run){store, id}, &run))
         return gb_failure();
-    }
-    gb_replayed_run replay;
-    gb_status status = gb_replay_run(stored, &request, &replay);
-    status = gb_finish_run(&replay.run, status, GB_OK, exit_status);
-    if (!status)
-        status = judge(&replay, &request, stored.id, format, exit_status);
-    gb_replayed_run_free(&replay);
-    gb_store_close(stored.store);
-    return status;
+    adopt_rules(&run, &request);
+    g_auto(gb_replayed_run) replay = {0};
+    g_autoptr(GArray) replayed = NULL;
+    if (gb_apply_options(options, &request, NULL) ||
+        gb_finish_run(&replay.run, gb_replay_run((gb_stored_run){store, id}, &request, &replay),
+                      GB_OK, exit_status) ||
+        gb_load_stored((gb_stored_run){replay.run.store, replay.run.id}, &replayed))
+        return gb_failure();
+    g_auto(gb_table) results = gb_table_new("results", NULL),
+                     differences = gb_table_new("differences", NULL);
+    g_autoptr(GPtrArray) known = g_ptr_array_new();
+    verdicts self = {request.algorithms, &results, &differences, .known_differences = known};
+    add_verdicts(&self, &replay, replayed);
+    print_verdicts(&self, id, replay.run.id, format, stdout);
+    *exit_status = self.mismatches                  ? GB_EXIT_WRONG
+                   : self.failures || !self.matches ? GB_EXIT_FAILED
+                                                    : GB_EXIT_OK;
+    return GB_OK;
 }

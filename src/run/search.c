@@ -2,12 +2,9 @@
  * noisy times is too good to be true, so the winner must then beat the default in fresh processes.
  */
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "base/host.h"
 #include "base/params.h"
-#include "base/text.h"
 #include "kernel/algorithm.h"
 #include "kernel/variant.h"
 #include "plan/settings.h"
@@ -20,10 +17,6 @@ enum { LEAST_ATTEMPTS = 4 };
 enum { MOST_COMBINATIONS = 100000 };
 
 static const double least_gain = 0.01, chance_of_false_gain = 0.01;
-
-static gb_attempt *attempt_at(const gb_search *self, size_t place) {
-    return g_array_index(self->attempts, gb_attempt *, place);
-}
 
 static bool is_open(const gb_planned_variant *planned, int place) {
     return planned->variant->settings[place].tuning && !planned->settings.items[place].given;
@@ -38,9 +31,10 @@ bool gb_is_tunable(const gb_planned_variant *planned) {
 
 static void remark(gb_search *self, const gb_measurement_record *record, const char *what,
                    const char *why) {
-    gb_append_text(self->remarks, sizeof self->remarks, "%s%s %s: %.*s", *self->remarks ? "\n" : "",
-                   record->tuned_settings ? record->tuned_settings : "the default", what,
-                   (int)fmin((double)strcspn(why, "\n"), 200), why);
+    self->remarks = gb_join(
+        self->remarks, "\n",
+        gb_intern("%s %s: %.*s", record->tuned_settings ? record->tuned_settings : "the default",
+                  what, (int)MIN(strcspn(why, "\n"), 200), why));
 }
 
 static gb_status measure(gb_search *self, const gb_values *tuned, gb_measurement *measurement) {
@@ -66,22 +60,27 @@ static gb_status measure(gb_search *self, const gb_values *tuned, gb_measurement
     return GB_OK;
 }
 
-static gb_status add_attempt(gb_search *self, const gb_values *tuned) {
-    gb_attempt *attempt = gb_new(1, sizeof *attempt);
+/* NULL after a failure. */
+static gb_attempt *add_attempt(gb_search *self, const gb_values *tuned) {
+    gb_attempt *attempt = gb_keep(self->attempts, gb_new(1, sizeof *attempt));
     attempt->tuned = *tuned;
-    gb_append(self->attempts, &attempt);
-    return measure(self, &attempt->tuned, &attempt->measurement);
+    return measure(self, &attempt->tuned, &attempt->measurement) ? NULL : attempt;
+}
+
+static void free_attempt(void *attempt) {
+    gb_measurement_free(&((gb_attempt *)attempt)->measurement);
+    g_free(attempt);
 }
 
 static bool has_tried(const gb_search *self, const gb_values *tuned) {
-    for (size_t i = 0; i < self->attempts->len; i++)
-        if (gb_same_values(&attempt_at(self, i)->tuned, tuned))
+    GB_EACH (attempt, (gb_attempt **)self->attempts->pdata, self->attempts->len)
+        if (gb_same_values(&(*attempt)->tuned, tuned))
             return true;
     return false;
 }
 
-static bool has_time(const gb_search *self, int64_t start) {
-    int64_t now = gb_now(), each = (now - start) / (int64_t)self->attempts->len;
+static bool has_time(const gb_search *self) {
+    int64_t now = gb_now(), each = (now - self->start) / (int64_t)self->attempts->len;
     if (self->attempts->len < LEAST_ATTEMPTS)
         return now < self->budget_ends;
     return now + each * (int64_t)(1 + 2 * self->confirmations) < self->share_ends;
@@ -108,15 +107,15 @@ static bool is_excluded(const gb_search *self, const gb_values *tuned) {
            is_left_out;
 }
 
-static gb_status challenge(gb_search *self, const gb_values *tuned, int64_t start) {
+static gb_status challenge(gb_search *self, const gb_values *tuned) {
     if (has_tried(self, tuned) || is_excluded(self, tuned))
         return GB_OK;
-    self->is_cut_short |= !has_time(self, start);
+    self->is_cut_short |= !has_time(self);
     if (self->is_cut_short)
         return GB_OK;
-    if (add_attempt(self, tuned))
+    const gb_attempt *newest = add_attempt(self, tuned);
+    if (!newest)
         return gb_failure();
-    const gb_attempt *newest = attempt_at(self, self->attempts->len - 1);
     self->best = beats(newest, self->best) ? newest : self->best;
     return GB_OK;
 }
@@ -126,29 +125,28 @@ static bool is_in_use(const gb_attempt *attempt, const gb_values *tuned, int pla
     return used->is_named[place] && used->values[place] == gb_int(tuned, tuned->items[place].name);
 }
 
-static gb_status vary_setting(gb_search *self, int place, int64_t start) {
+static gb_status vary_setting(gb_search *self, int place) {
     const gb_param *setting = &self->order.planned->variant->settings[place];
-    g_autofree char *list = g_strdup_printf("%s, %s", setting->tuning, setting->preset);
-    g_auto(GStrv) values = gb_split_items(list);
+    g_auto(GStrv) values = gb_split_items(gb_intern("%s, %s", setting->tuning, setting->preset));
     for (char **value = values; *value; value++) {
         gb_values tuned = self->best->tuned;
         if (gb_assign(&tuned, setting, *value))
             return gb_fail(GB_BAD_INPUT, "the tuning values of %s are declared wrongly: %s",
                            self->order.planned->variant->name, gb_error_message());
-        if (!is_in_use(self->best, &tuned, place) && challenge(self, &tuned, start))
+        if (!is_in_use(self->best, &tuned, place) && challenge(self, &tuned))
             return gb_failure();
     }
     return GB_OK;
 }
 
-static gb_status descend(gb_search *self, int64_t start) {
+static gb_status descend(gb_search *self) {
     const gb_planned_variant *planned = self->order.planned;
     for (const gb_attempt *before = NULL; before != self->best;) {
         before = self->best;
         for (int i = 0; i < planned->settings.count; i++)
             if (is_open(planned, i) &&
                 gb_shapes_launch(planned->variant, i, &self->best->measurement.facts.used) &&
-                vary_setting(self, i, start))
+                vary_setting(self, i))
                 return gb_failure();
     }
     return GB_OK;
@@ -169,103 +167,80 @@ static bool combination_at(const gb_search *self, size_t place, gb_values *tuned
 }
 
 /* A kernel's `where` may part good combinations from each other, and its user wants them all. */
-static gb_status try_the_rest(gb_search *self, int64_t start) {
+static gb_status try_the_rest(gb_search *self) {
     gb_values tuned;
     size_t place = 0;
     for (; place < MOST_COMBINATIONS && !self->is_cut_short && combination_at(self, place, &tuned);
          place++)
-        if (challenge(self, &tuned, start))
+        if (challenge(self, &tuned))
             return gb_failure();
     self->is_cut_short |= place == MOST_COMBINATIONS;
     return GB_OK;
 }
 
+/* Of a kernel's lists, it is the first combination that is ok. */
 static gb_status try_default(gb_search *self) {
-    gb_values tuned = gb_preset_values(self->order.planned->variant->settings), next;
-    bool is_ok = false;
+    gb_values tuned;
     for (size_t place = 0;
-         is_described(self) && !is_ok && place < MOST_COMBINATIONS &&
-         (!self->usual || gb_now() < self->budget_ends) && combination_at(self, place, &next);
+         is_described(self) && place < MOST_COMBINATIONS && combination_at(self, place, &tuned);
          place++) {
-        if (is_excluded(self, &next))
+        if (is_excluded(self, &tuned))
             continue;
-        if (add_attempt(self, &next))
+        if (!(self->usual = add_attempt(self, &tuned)))
             return gb_failure();
-        self->usual = attempt_at(self, self->attempts->len - 1);
-        is_ok = gb_is_ok(&self->usual->measurement.record);
+        if (gb_is_ok(&self->usual->measurement.record) || gb_now() >= self->budget_ends)
+            break;
     }
-    if (self->usual)
-        return GB_OK;
-    gb_status status = add_attempt(self, &tuned);
-    self->usual = attempt_at(self, 0);
-    return status;
+    tuned = gb_preset_values(self->order.planned->variant->settings);
+    self->usual = self->usual ? self->usual : add_attempt(self, &tuned);
+    return self->usual ? GB_OK : gb_failure();
 }
 
-/* The default's times, then the challenger's. They stop short at a failure or a disturbance. */
-static gb_status measure_afresh(gb_search *self, const gb_attempt *const sides[2],
-                                GArray *times[2]) {
+/* The measuring stops short at a failure or a disturbance. */
+static gb_status confirm(gb_search *self) {
+    g_autoptr(GArray) old = GB_ARRAY_OF(double), new = GB_ARRAY_OF(double);
     gb_status status = GB_OK;
     bool is_sound = true;
     for (size_t slot = 0; slot < 2 * self->confirmations && is_sound; slot++) {
-        int side = gb_side_at(slot);
         gb_measurement fresh;
         gb_dismiss_workers();
-        status = measure(self, &sides[side]->tuned, &fresh);
-        is_sound = !status && fresh.record.result == GB_RESULT_OK && !fresh.record.is_disturbed;
-        if (is_sound)
-            gb_append(times[side], &fresh.record.median);
+        status = measure(self, &(gb_side_at(slot) ? self->best : self->usual)->tuned, &fresh);
+        is_sound = !status && gb_is_ok(&fresh.record) && !fresh.record.is_disturbed;
+        gb_append(gb_side_at(slot) ? new : old, &fresh.record.median);
         gb_measurement_free(&fresh);
     }
-    return status;
-}
-
-static gb_status confirm(gb_search *self) {
-    const gb_attempt *const sides[] = {self->usual, self->best};
-    GArray *lists[] = {GB_ARRAY_OF(double), GB_ARRAY_OF(double)};
-    gb_status status = measure_afresh(self, sides, lists);
-    gb_times old = {(const double *)lists[0]->data, lists[0]->len},
-             new = {(const double *)lists[1]->data, lists[1]->len};
     gb_ratio ratio = gb_no_ratio(GB_INCONCLUSIVE);
-    if (old.count + new.count == 2 * self->confirmations) {
-        ratio = gb_ratio_of(
-            old, new, (gb_ratio_rules){.chance = chance_of_false_gain / 2, .are_paired = true});
-        self->default_time = self->best_time = llround(gb_geometric_mean(old));
+    if (is_sound) {
+        ratio =
+            gb_ratio_of(gb_times_in(old), gb_times_in(new),
+                        (gb_ratio_rules){.chance = chance_of_false_gain / 2, .are_paired = true});
+        self->default_time = self->best_time = llround(gb_geometric_mean(gb_times_in(old)));
     }
     if (ratio.high < 1 && ratio.ratio < 1 - least_gain) {
-        self->best_time = llround(gb_geometric_mean(new));
+        self->best_time = llround(gb_geometric_mean(gb_times_in(new)));
     } else {
         remark(self, &self->best->measurement.record, "looked faster",
                "fresh processes did not confirm that");
-        self->best = sides[0];
+        self->best = self->usual;
     }
-    g_array_unref(lists[0]);
-    g_array_unref(lists[1]);
     return status;
 }
 
 gb_status gb_search_shapes(gb_search *self, const gb_shapes *stored) {
-    int64_t start = gb_now();
-    self->attempts = GB_ARRAY_OF(gb_attempt *);
+    self->start = gb_now();
+    self->attempts = g_ptr_array_new_with_free_func(free_attempt);
+    self->remarks = "";
     self->order.processes = 1;
-    gb_values tuned;
     if (try_default(self))
         return gb_failure();
     self->best = self->usual;
     const gb_measurement_record *record = &self->best->measurement.record;
-    bool is_ok = record->result == GB_RESULT_OK;
-    self->default_time = self->best_time = is_ok ? llround(record->median) : GB_NONE;
-    if (!is_ok)
+    self->default_time = self->best_time = gb_is_ok(record) ? llround(record->median) : GB_NONE;
+    if (!gb_is_ok(record))
         return GB_OK;
-    if ((gb_find_shape(stored, &self->order, &tuned) && challenge(self, &tuned, start)) ||
-        descend(self, start) || (is_described(self) && try_the_rest(self, start)))
+    gb_values tuned;
+    if ((gb_find_shape(stored, &self->order, &tuned) && challenge(self, &tuned)) || descend(self) ||
+        (is_described(self) && try_the_rest(self)))
         return gb_failure();
     return self->best == self->usual ? GB_OK : confirm(self);
-}
-
-void gb_search_free(gb_search *self) {
-    for (size_t i = 0; self->attempts && i < self->attempts->len; i++) {
-        gb_measurement_free(&attempt_at(self, i)->measurement);
-        free(attempt_at(self, i));
-    }
-    g_clear_pointer(&self->attempts, g_array_unref);
 }

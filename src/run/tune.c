@@ -2,80 +2,45 @@
 
 #include <math.h>
 
-#include <jansson.h>
-
 #include "base/host.h"
-#include "base/text.h"
 #include "kernel/algorithm.h"
 #include "plan/settings.h"
 #include "run/progress.h"
 #include "run/queue.h"
 #include "run/run.h"
 
-/* A search has all of these, and a stored shape the first. */
-enum { SHAPE_COLUMNS = 11 };
-
+/* The cells that a stored shape and a search share. */
 /* clang-format off */
-#define COLUMNS_OF_A_SHAPE                                              \
-    {.key = "case", .heading = "case", .place = GB_ABOVE_ROWS},         \
-    {.heading = "variant"},                                             \
-    {.key = "variant"},                                                 \
-    {.key = "settings"},                                                \
-    {.key = "device", .heading = "device"},                             \
-    {.key = "device_name"},                                             \
-    {.key = "tuned_settings", .heading = "tuned"},                      \
-    {.key = "launch_shape"},                                            \
-    {.key = "default_ns", .heading = "default"},                        \
-    {.key = "tuned_ns", .heading = "takes", .hides_if_empty = true},    \
-    {.key = "speedup", .heading = "speed-up", .hides_if_empty = true}
+#define SHAPE_CELLS(shape)                                                                         \
+    {"case", "case", gb_text_cell((shape)->problem.name), .place = GB_ABOVE_ROWS},                 \
+    GB_SHOWN("variant", gb_text_cell((shape)->variant_label)),                                     \
+    {"variant", .cell = gb_text_cell((shape)->variant)},                                           \
+    {"settings", .cell = gb_json_cell((shape)->settings)},                                         \
+    {"device", "device", .cell = gb_text_cell((shape)->device->id)},                               \
+    {"device_name", .cell = gb_text_cell((shape)->device->name)},                                  \
+    {"tuned_settings", "tuned", .cell = gb_json_cell((shape)->tuned_settings)},                    \
+    {"launch_shape", .cell = gb_json_cell((shape)->launch_shape)},                                 \
+    {"default_ns", "default", .cell = gb_duration_cell((shape)->tuning.default_time)},             \
+    {"tuned_ns", "takes", gb_duration_cell((shape)->tuning.tuned_time), .hides_if_empty = true},   \
+    {"speedup", "speed-up", gb_real_cell(speedup_of((shape)->tuning), 3), .hides_if_empty = true}
 /* clang-format on */
 
-static const gb_column stored_columns[] = {
-    COLUMNS_OF_A_SHAPE,
-    {.heading = "model"},
-    {.key = "driver", .heading = "driver", .hides_if_empty = true},
-    {.key = "found", .heading = "found"},
-    {0},
-};
+static double speedup_of(gb_tuning_record times) {
+    bool has_times = times.default_time != GB_NONE && times.tuned_time != GB_NONE;
+    return has_times ? (double)times.default_time / (double)times.tuned_time : NAN;
+}
 
-static const gb_column search_columns[] = {
-    COLUMNS_OF_A_SHAPE,
-    {.key = "status", .heading = "status"},
-    {.key = "tried", .heading = "tried"},
-    {.key = "passed_over"},
-    {.key = "wrong"},
-    {.key = "cut_short"},
-    {.key = "message", .heading = "message", .place = GB_BELOW_ROW, .hides_if_empty = true},
-    {.key = "candidates"},
-    {.heading = "candidates", .place = GB_BELOW_ROW, .hides_if_empty = true},
-    {0},
-};
-
-/* The shape gives the first cells. */
-static void add_shape(gb_table *table, const gb_measurement_record *shape, const gb_cell *rest) {
-    g_autofree char *label = gb_label_variant(shape->variant, shape->settings);
-    const gb_tuning_record *times = &shape->tuning;
-    bool has_times = times->default_time != GB_NONE && times->tuned_time != GB_NONE;
-    gb_cell cells[G_N_ELEMENTS(search_columns)] = {
-        gb_text_cell(shape->problem.name),
-        gb_text_cell(label),
-        gb_text_cell(shape->variant),
-        gb_json_cell(shape->settings),
-        gb_text_cell(shape->device->id),
-        gb_text_cell(shape->device->name),
-        gb_json_cell(shape->tuned_settings),
-        gb_json_cell(shape->launch_shape),
-        gb_duration_cell(times->default_time),
-        gb_duration_cell(times->tuned_time),
-        gb_real_cell(has_times ? (double)times->default_time / (double)times->tuned_time : NAN, 3),
-    };
-    for (size_t i = SHAPE_COLUMNS; i < table->column_count; i++)
-        cells[i] = rest[i - SHAPE_COLUMNS];
-    gb_table_add_row(table, cells);
+static void add_shape(gb_table *table, const gb_measurement_record *shape) {
+    GB_ADD_ROW(table, SHAPE_CELLS(shape), GB_SHOWN("model", gb_text_cell(shape->device->name)),
+               {"driver", "driver", gb_text_cell(shape->device->driver), .hides_if_empty = true},
+               {"found", "found", .cell = gb_text_cell(shape->tuning.found)});
 }
 
 gb_status gb_describe_shapes(const char *database, const gb_selector *selector, gb_table *table) {
-    *table = gb_table_new("shapes", stored_columns);
+    *table = gb_table_new("shapes", NULL);
+    /* For the headings, which a database without shapes gets too. */
+    add_shape(table, &(gb_measurement_record){.device = &(gb_device_info){.id = ""}});
+    gb_table_drop_last_row(table);
     g_autoptr(gb_store) store = NULL;
     g_autoptr(GArray) shapes = NULL;
     if (gb_store_open(database, GB_STORE_READ, &store) || gb_load_tuned_shapes(store, &shapes))
@@ -83,10 +48,7 @@ gb_status gb_describe_shapes(const char *database, const gb_selector *selector, 
     if (gb_select(selector, shapes))
         return gb_fail(GB_BAD_INPUT, "no such shape is stored: %s", gb_error_message());
     GB_EACH_IN (const gb_measurement_record, shape, shapes)
-        add_shape(table, shape,
-                  (gb_cell[]){gb_text_cell(shape->device->name),
-                              gb_text_cell(shape->device->driver),
-                              gb_text_cell(shape->tuning.found)});
+        add_shape(table, shape);
     return GB_OK;
 }
 
@@ -101,34 +63,28 @@ typedef struct {
     size_t left; /* searches that have not started */
 } tuner;
 
-typedef struct {
-    const gb_planned_variant *planned;
-    const gb_device_info *device;
-} target;
-
+/* The orders, as yet without a case, for each of its tunable variants and their devices. */
 static GArray *targets_of(const tuner *self, size_t case_place) {
-    const GArray *variants = g_array_index(self->queue.cases, gb_planned_case, case_place).variants;
-    const gb_planned_variant *planned = (const gb_planned_variant *)variants->data;
-    const gb_chosen_device *devices = (const gb_chosen_device *)self->queue.devices->data;
-    GArray *targets = GB_ARRAY_OF(target);
-    for (size_t i = 0; i < variants->len; i++)
-        for (size_t j = 0; j < self->queue.devices->len; j++)
-            if (gb_is_tunable(&planned[i]) && gb_runs_on(&planned[i], &devices[j]))
-                gb_append(targets, &(target){&planned[i], &devices[j].info});
+    GArray *targets = GB_ARRAY_OF(gb_measurement_order);
+    GB_EACH_IN (gb_planned_variant, planned,
+                g_array_index(self->queue.cases, gb_planned_case, case_place).variants)
+        GB_EACH_IN (gb_chosen_device, device, self->queue.devices)
+            if (gb_is_tunable(planned) && gb_runs_on(planned, device))
+                gb_append(targets,
+                          &(gb_measurement_order){.planned = planned, .device = &device->info});
     return targets;
 }
 
 static void announce(const gb_search *search) {
     const gb_measurement_record *best = &search->best->measurement.record;
     gb_progress_task("%s on %s, %s", best->variant, best->device->id, best->problem.name);
-    g_autofree char *outcome =
-        best->tuned_settings && !best->result
-            ? g_strdup_printf("%s takes %s, not %s", best->tuned_settings,
-                              gb_duration_text((double)search->best_time).text,
-                              gb_duration_text((double)search->default_time).text)
-            : g_strdup_printf("%s",
-                              best->result ? gb_result_name(best->result) : "the default stays");
-    gb_progress_outcome(outcome, false);
+    gb_progress_outcome(best->result ? gb_result_name(best->result)
+                        : !best->tuned_settings
+                            ? "the default stays"
+                            : gb_intern("%s takes %s, not %s", best->tuned_settings,
+                                        gb_duration_text((double)search->best_time).text,
+                                        gb_duration_text((double)search->default_time).text),
+                        false);
 }
 
 static gb_tuning_record times_of(const gb_search *search) {
@@ -148,8 +104,8 @@ static int by_time(const void *a, const void *b) {
 static char *list_candidates(const gb_search *search, GString *lines) {
     json_auto_t *list = json_array();
     const gb_measurement_order *order = &search->order;
-    qsort(search->attempts->data, search->attempts->len, sizeof(gb_attempt *), by_time);
-    GB_EACH (attempt, (gb_attempt **)search->attempts->data, search->attempts->len) {
+    g_ptr_array_sort(search->attempts, by_time);
+    GB_EACH (attempt, (gb_attempt **)search->attempts->pdata, search->attempts->len) {
         const gb_measurement_record *record = &(*attempt)->measurement.record;
         g_autofree char *tried = gb_settings_json(&(gb_planned_variant){
             .variant = order->planned->variant, .settings = (*attempt)->tuned});
@@ -170,22 +126,22 @@ static void add_search(tuner *self, const gb_search *search) {
     best.tuning = times_of(search);
     self->defaults.counts[best.result]++;
     self->defaults.counts[GB_RESULT_WRONG] += search->wrong;
-    char message[sizeof search->remarks + 128] = "";
-    const char *lines[] = {search->remarks,
-                           search->is_cut_short ? "the budget cut the search short" : "",
-                           search->is_disturbed ? "another run used the device meanwhile" : ""};
-    for (size_t i = 0; i < G_N_ELEMENTS(lines); i++)
-        gb_append_text(message, sizeof message, "%s%s", *message && *lines[i] ? "\n" : "",
-                       lines[i]);
+    best.variant_label = gb_intern_owned(gb_label_variant(best.variant, best.settings));
+    const char *message = gb_join(search->remarks, "\n",
+                                  search->is_cut_short ? "the budget cut the search short" : "");
+    message =
+        gb_join(message, "\n", search->is_disturbed ? "another run used the device meanwhile" : "");
     g_autoptr(GString) times = g_string_new(NULL);
     g_autofree char *candidates = list_candidates(search, times);
-    add_shape(
-        self->table, &best,
-        (gb_cell[]){gb_text_cell(gb_result_name(search->wrong ? GB_RESULT_WRONG : best.result)),
-                    gb_integer_cell((int64_t)search->attempts->len),
-                    gb_integer_cell((int64_t)search->passed_over),
-                    gb_integer_cell((int64_t)search->wrong), gb_boolean_cell(search->is_cut_short),
-                    gb_text_cell(message), gb_json_cell(candidates), gb_text_cell(times->str)});
+    const char *status = gb_result_name(search->wrong ? GB_RESULT_WRONG : best.result);
+    GB_ADD_ROW(self->table, SHAPE_CELLS(&best), {"status", "status", .cell = gb_text_cell(status)},
+               {"tried", "tried", .cell = gb_integer_cell(search->attempts->len)},
+               {"passed_over", .cell = gb_integer_cell((int64_t)search->passed_over)},
+               {"wrong", .cell = gb_integer_cell((int64_t)search->wrong)},
+               {"cut_short", .cell = gb_boolean_cell(search->is_cut_short)},
+               {"message", "message", gb_text_cell(message), .place = GB_BELOW_ROW},
+               {"candidates", .cell = gb_json_cell(candidates)},
+               GB_SHOWN("candidates", gb_text_cell(times->str), .place = GB_BELOW_ROW));
 }
 
 /* That the default won is stored too: it retires an earlier shape. That proves nothing if the
@@ -201,21 +157,22 @@ static gb_status store_finding(tuner *self, const gb_search *search) {
     return gb_store_add_tuning(self->store, best, tuning);
 }
 
-static gb_status tune_target(tuner *self, const gb_ready_case *ready, target next) {
+static gb_status tune_target(tuner *self, const gb_ready_case *ready,
+                             const gb_measurement_order *next) {
     int64_t now = gb_now();
     gb_search search = {.order = gb_case_queue_order(&self->queue, ready),
                         .confirmations = self->queue.request->processes,
                         .share_ends = now + (self->deadline - now) / (int64_t)self->left--,
                         .budget_ends = self->deadline};
-    search.order.planned = next.planned;
-    search.order.device = next.device;
+    search.order.planned = next->planned;
+    search.order.device = next->device;
     gb_status status =
         gb_search_shapes(&search, &self->stored) ? gb_failure() : store_finding(self, &search);
     if (!status) {
         announce(&search);
         add_search(self, &search);
     }
-    gb_search_free(&search);
+    g_ptr_array_unref(search.attempts);
     return status;
 }
 
@@ -225,7 +182,7 @@ static gb_status tune_case(tuner *self, size_t place, const GArray *targets) {
                            ? gb_failure()
                            : gb_case_queue_answer(&self->queue, ready);
     for (size_t i = 0; i < targets->len && !status && gb_now() < self->deadline; i++)
-        status = tune_target(self, ready, g_array_index(targets, target, i));
+        status = tune_target(self, ready, &g_array_index(targets, gb_measurement_order, i));
     gb_case_close(ready);
     return status;
 }
@@ -254,7 +211,7 @@ static gb_status tune_cases(tuner *self) {
 }
 
 gb_status gb_tune(const gb_run_request *request, double budget, gb_tuning *tuning) {
-    *tuning = (gb_tuning){.table = gb_table_new("shapes", search_columns)};
+    *tuning = (gb_tuning){.table = gb_table_new("shapes", NULL)};
     tuner self = {.budget = budget, .table = &tuning->table};
     gb_run_request searching = *request;
     searching.choice.tunes = true;

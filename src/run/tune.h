@@ -19,22 +19,22 @@ typedef struct {
     int64_t share_ends;   /* by gb_now: when this search should be over */
     int64_t budget_ends;  /* and when all should */
 
-    GArray *attempts;                /* gb_attempt * */
+    int64_t start;
+    GPtrArray *attempts;             /* gb_attempt */
     const gb_attempt *usual;         /* the default: of a kernel's lists, the first that is ok */
     const gb_attempt *best;          /* the default, unless another was confirmed */
     int64_t default_time, best_time; /* GB_NONE if the default is not ok */
     size_t passed_over, wrong;
     bool is_cut_short, is_disturbed;
-    char remarks[2048]; /* lines about the shapes that failed, or were not confirmed */
+    const char *remarks; /* lines about the shapes that failed, or were not confirmed */
 } gb_search;
 
 /* Whether the user has left any setting for a search. */
 bool gb_is_tunable(const gb_planned_variant *planned);
 
-/* Fill in the first four fields, and free the search after a failure too. A stored shape is tried
+/* Fill in the first four fields, and free the attempts after a failure too. A stored shape is tried
  * first. It fails only if no worker could be started. */
 gb_status gb_search_shapes(gb_search *self, const gb_shapes *stored);
-void gb_search_free(gb_search *self);
 
 /* Searches every selected case, variant and device, and stores what each search finds. */
 
