@@ -61,8 +61,7 @@ count_digits(GLOBAL const float *RESTRICT source, i64 count, i64 groups, i64 pas
 }
 
 /* Each group replaces a row's elements by the sums of those before them. */
-KERNEL(GROUP_SIZE) scan_rows(GLOBAL i64 *rows, i64 columns, GLOBAL i64 *totals) {
-    LOCAL_ARRAY i64 cells[SCAN_CELLS];
+FUNCTION void scan_row(GLOBAL i64 *rows, i64 columns, LOCAL i64 *cells, GLOBAL i64 *totals) {
     GLOBAL i64 *row = rows + GROUP_INDEX * columns;
     i64 share = (columns + GROUP_SIZE - 1) / GROUP_SIZE, first = ITEM * share, mine = 0;
     i64 end = first + share < columns ? first + share : columns;
@@ -76,6 +75,11 @@ KERNEL(GROUP_SIZE) scan_rows(GLOBAL i64 *rows, i64 columns, GLOBAL i64 *totals) 
     }
     if (ITEM == 0)
         totals[GROUP_INDEX] = sums.total;
+}
+
+KERNEL(GROUP_SIZE) scan_rows(GLOBAL i64 *rows, i64 columns, GLOBAL i64 *totals) {
+    LOCAL_ARRAY i64 cells[SCAN_CELLS];
+    scan_row(rows, columns, cells, totals);
 }
 
 #if GROUP_SIZE > 1
@@ -215,18 +219,34 @@ FUNCTION void move_tile(sort_span s, GLOBAL const float *RESTRICT source, i64 fi
 
 #endif
 
+/* The row that holds this group's count of a digit. */
+FUNCTION i64 row_of_digit(int digit, i64 groups) {
+    return (digit * groups + GROUP_INDEX) / SCAN_ROW;
+}
+
+/* Each group scans the rows' totals for itself, which costs less than a launch would. */
 KERNEL(GROUP_SIZE)
 move_keys(GLOBAL const float *RESTRICT source, i64 count, i64 groups, i64 pass,
-          GLOBAL survey *found, GLOBAL const i64 *counts, GLOBAL const i64 *row_sums,
-          GLOBAL const i64 *total, GLOBAL u32 *RESTRICT target) {
+          GLOBAL survey *found, GLOBAL const i64 *counts, GLOBAL const i64 *row_totals,
+          GLOBAL u32 *RESTRICT target) {
     LOCAL_ARRAY tile_slots slots;
     LOCAL_ARRAY i64 cells[SCAN_CELLS], cursors[SORT_BINS];
-    for (int digit = ITEM; digit < SORT_BINS; digit += GROUP_SIZE) {
-        i64 at = digit * groups + GROUP_INDEX;
-        cursors[digit] = row_sums[at / SCAN_ROW] + counts[at];
+    i64 keys = 0;
+    for (int first = 0; first < SORT_BINS; first += GROUP_SIZE) {
+        int digit = first + ITEM;
+        i64 since_last = 0, own = row_of_digit(digit, groups);
+        for (i64 row = digit ? row_of_digit(digit - 1, groups) : 0; row < own; row++)
+            since_last += row_totals[row];
+        scanned rows = scan_group(cells, since_last);
+        cursors[digit] = keys + rows.before + since_last + counts[digit * groups + GROUP_INDEX];
+        keys += rows.total;
     }
-    if (pass == 0 && GROUP_INDEX == 0 && ITEM == 0)
-        found->above = *total;
+    if (pass == 0 && GROUP_INDEX == 0 && ITEM == 0) {
+        for (i64 row = row_of_digit(SORT_BINS - 1, groups); row < groups * SORT_BINS / SCAN_ROW;
+             row++)
+            keys += row_totals[row];
+        found->above = keys;
+    }
 
     sort_span s = sort_span_of(count, groups, pass, found);
     for (i64 first = s.first; first < s.end; first += TILE)

@@ -31,10 +31,11 @@ FUNCTION void merge_wide(const wide *sum, LOCAL int *pieces, GLOBAL i64 *total) 
     }
 }
 
-/* A group for each row of blocks. */
+/* A group for each row of blocks, which it also scans. */
 KERNEL(GROUP_SIZE)
 sum_blocks(GLOBAL const survey *found, GLOBAL const u32 *RESTRICT sorted, GLOBAL i64 *block_sums,
-           GLOBAL i64 *squares) {
+           GLOBAL i64 *row_sums, GLOBAL i64 *squares) {
+    LOCAL_ARRAY i64 cells[SCAN_CELLS];
     LOCAL_ARRAY int pieces[PIECES];
     training_set set = training_set_of(found, sorted, 0, 0, 0);
     wide sum = {{0}};
@@ -42,6 +43,8 @@ sum_blocks(GLOBAL const survey *found, GLOBAL const u32 *RESTRICT sorted, GLOBAL
     for (i64 block = first + ITEM; block < first + SCAN_ROW; block += GROUP_SIZE)
         block_sums[block] = sum_block(set, block, &sum);
     merge_wide(&sum, pieces, squares);
+    GLOBAL_BARRIER();
+    scan_row(block_sums, SCAN_ROW, cells, row_sums);
 }
 
 #define LEVEL_ARGUMENTS                                                                            \

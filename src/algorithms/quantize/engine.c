@@ -177,15 +177,10 @@ static gb_status launch(const quantize_engine *engine, gb_kernel *kernel, int64_
     return launch_spans(engine, "train", kernel, groups, 1, args);
 }
 
-/* Afterwards the elements before element i add up to row_sums[i / SCAN_ROW] + elements[i]. */
 static gb_status scan(const quantize_engine *engine, gb_buffer *elements, int64_t rows,
-                      gb_buffer *row_sums) {
-    const quantize_trainer *trainer = &engine->trainer;
-    if (launch(engine, trainer->scan_rows, rows,
-               ARGS(gb_arg_buffer(elements), gb_arg_i64(SCAN_ROW), gb_arg_buffer(row_sums))))
-        return gb_failure();
-    return launch(engine, trainer->scan_rows, 1,
-                  ARGS(gb_arg_buffer(row_sums), gb_arg_i64(rows), gb_arg_buffer(trainer->total)));
+                      int64_t columns, gb_buffer *totals) {
+    return launch(engine, engine->trainer.scan_rows, rows,
+                  ARGS(gb_arg_buffer(elements), gb_arg_i64(columns), gb_arg_buffer(totals)));
 }
 
 /* The keys go to and fro between `sorted` and `restored`, which is not needed yet. */
@@ -198,12 +193,11 @@ static gb_status sort_pass(const quantize_engine *engine, int pass) {
            counts = gb_arg_buffer(trainer->digit_counts);
     if (launch(engine, trainer->count_digits, groups,
                ARGS(source, count, gb_arg_i64(groups), gb_arg_i64(pass), found, counts)) ||
-        scan(engine, trainer->digit_counts, rows, trainer->digit_rows))
+        scan(engine, trainer->digit_counts, rows, SCAN_ROW, trainer->digit_rows))
         return gb_failure();
     return launch(engine, trainer->move_keys, groups,
                   ARGS(source, count, gb_arg_i64(groups), gb_arg_i64(pass), found, counts,
-                       gb_arg_buffer(trainer->digit_rows), gb_arg_buffer(trainer->total),
-                       gb_arg_buffer(sides[pass % 2])));
+                       gb_arg_buffer(trainer->digit_rows), gb_arg_buffer(sides[pass % 2])));
 }
 
 /* `copies` groups for each span of the levels, for so many iterations after those that are done. */
@@ -227,8 +221,9 @@ static gb_status begin(const quantize_engine *engine) {
     int64_t rows = quantize_block_rows(&engine->task);
     if (launch(engine, trainer->sum_blocks, rows,
                ARGS(gb_arg_buffer(engine->survey), gb_arg_buffer(trainer->sorted),
-                    gb_arg_buffer(trainer->block_sums), gb_arg_buffer(trainer->squares))) ||
-        scan(engine, trainer->block_sums, rows, trainer->row_sums))
+                    gb_arg_buffer(trainer->block_sums), gb_arg_buffer(trainer->row_sums),
+                    gb_arg_buffer(trainer->squares))) ||
+        scan(engine, trainer->row_sums, 1, rows, trainer->total))
         return gb_failure();
     return launch_on_levels(engine, trainer->start_levels, 1, 0, 0);
 }

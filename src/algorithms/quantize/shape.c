@@ -7,7 +7,7 @@ enum {
     CELLS_PER_BIN = 4,
     GPU_LOCAL_BYTES = 45 << 10,
     LONGEST_SPAN = 1 << 30, /* a group counts in 32 bits */
-    LONGEST_ROUND = 32,     /* those after the last iteration are wasted */
+    USUAL_ROUND = 32,       /* those after the last iteration are wasted */
     ROUND_LEVELS = 1 << 18, /* the most in a round's history */
 };
 
@@ -30,7 +30,10 @@ static void shape_for_gpu(const gb_device_info *info, const quantize_task *task,
     shape->quantize_span = gb_clamp(8 * shape->local_bins, 1, longest);
     shape->dequantize_span = gb_clamp(shape->local_bins, 1, longest);
     shape->entry_span = GPU_GROUP_SIZE;
-    shape->round = gb_min(LONGEST_ROUND, ROUND_LEVELS / task->levels);
+    /* A few iterations that are left over do not earn a round's wait. */
+    int64_t rounds = gb_max(1, (task->iterations + USUAL_ROUND / 2) / USUAL_ROUND);
+    shape->round = gb_min(gb_max(USUAL_ROUND, gb_ceil_div(task->iterations, rounds)),
+                          ROUND_LEVELS / task->levels);
     /* A group searches for one more edge than it has levels. */
     if (task->levels > shape->level_span)
         shape->level_span = GPU_GROUP_SIZE / 2 - 1;
