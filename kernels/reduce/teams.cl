@@ -23,7 +23,7 @@ typedef union {
     element at[VECTOR];
 } vector;
 
-/* Zero stands for what does not count. The diagonal of a symmetric sum is added later. */
+/* Zero stands for what does not count. */
 FUNCTION vector load_vector(GLOBAL const element *at, i64 to_diagonal, bool is_inside) {
     vector v;
     UNROLL
@@ -34,7 +34,7 @@ FUNCTION vector load_vector(GLOBAL const element *at, i64 to_diagonal, bool is_i
     int diagonal = (int)most(-1, least(to_diagonal, VECTOR));
     UNROLL
     for (int i = 0; i < VECTOR; i++)
-        if (OP == OP_SYMMETRIC ? i >= diagonal : NO_DIAG && i == diagonal)
+        if (OP != OP_SYMMETRIC && NO_DIAG && i == diagonal)
             v.at[i] = 0;
     return v;
 }
@@ -62,8 +62,35 @@ FUNCTION void add_step(estimate *estimates, const job *j, i64 row, i64 col, int 
         estimate_add_batch(&estimates[s], ONE_STEP, values[s], ITEM_BATCH);
 }
 
+/* Where the vector begins that holds a column's element of the diagonal. */
+FUNCTION i64 diagonal_vector(i64 col) {
+    return col & -(i64)VECTOR;
+}
+
+/* A symmetric sum's steps take only whole vectors. Masking them would cost the registers that let
+ * all their loads start at once. */
 FUNCTION int rows_to_add(i64 row, i64 col, int rows_left) {
-    return OP == OP_SYMMETRIC ? (int)most(least(rows_left, col - row), 0) : rows_left;
+    i64 above = diagonal_vector(col) - row;
+    return OP == OP_SYMMETRIC ? (int)most(least(rows_left, above), 0) : rows_left;
+}
+
+/* Adds the vectors that the diagonal cuts, and counts all above it twice. */
+FUNCTION void finish_triangle(estimate *sum, const job *j, region tile) {
+    estimate diagonal = {{{0}}};
+    i64 end = IS_IDLE ? 0 : least(tile.row_end, tile.col_end);
+    ROLLED
+    for (i64 col = most(tile.row, tile.col) + MEMBER; col < end; col += TEAM) {
+        GLOBAL const element *column = j->block + col * j->pitch;
+        vector cut = load_vector(column + diagonal_vector(col), 0, VECTOR > 1);
+        if (!NO_DIAG)
+            estimate_add(&diagonal, 0, column[col]);
+        UNROLL
+        for (int i = 0; i < VECTOR - 1; i++)
+            estimate_add(sum, 0, i < (int)(col & (VECTOR - 1)) ? cut.at[i] : 0);
+    }
+    estimate_merge(sum, *sum);
+    if (!NO_DIAG && tile.row < tile.col_end && tile.col < tile.row_end)
+        estimate_merge(sum, diagonal);
 }
 
 FUNCTION void add_tile(estimate *estimates, const job *j, region tile) {
@@ -84,12 +111,8 @@ FUNCTION void add_tile(estimate *estimates, const job *j, region tile) {
             add_step(estimates, j, row + done, col + right, length - done, cols - right);
     }
 #endif
-    if (OP == OP_SYMMETRIC) {
-        estimate_merge(estimates, *estimates);
-        i64 end = NO_DIAG || IS_IDLE ? 0 : least(tile.row_end, tile.col_end);
-        for (i64 i = most(tile.row, tile.col) + MEMBER; i < end; i += TEAM)
-            estimate_add(estimates, 0, j->block[i * j->pitch + i]);
-    }
+    if (OP == OP_SYMMETRIC)
+        finish_triangle(estimates, j, tile);
 }
 
 /* ---- Merging ---- */

@@ -204,7 +204,8 @@ void reduce_choose_teams(const gb_setup *setup, const reduce_task *task, reduce_
     gb_setting_used(setup, "down", shape->teams.down);
 
     int team = team_of(s.op, shape), levels = reduce_levels_of(team);
-    int64_t diagonal = s.op == OP_SYMMETRIC ? gb_ceil_div(shape->tile_cols, team) : 0;
+    int64_t diagonal =
+        s.op == OP_SYMMETRIC ? gb_ceil_div(shape->tile_cols, team) * shape->teams.vector + 1 : 0;
     int64_t of_parts = shape->parts > 1 ? gb_ceil_div(shape->parts, team) + levels : 0;
     shape->depth = BATCH_LEVELS + shape->teams.steps + diagonal + levels + of_parts;
 }
