@@ -71,6 +71,8 @@ FUNCTION reals magnitude(reals x) {
  *   add_product(a, b, c)      a b + c, fused only where that is fast
  *   load_first(from, count)   their bits, and zero in the other lanes, whose memory is not touched
  *   load_halves(a, b, count)  the same for each half of a vector
+ *   lower_halves(a, b)        side by side
+ *   swap_halves(x)
  *   or_xor(a, b, c)           a | (b ^ c)
  *   load_bytes, store_bytes   between a byte and a lane
  *   even_lanes, odd_lanes     of a followed by b */
@@ -90,6 +92,9 @@ FUNCTION reals load_halves(const real *a, const real *b, int count) {
     return BY_TYPE(_mm512_mask_loadu_)(BY_TYPE(_mm512_maskz_loadu_)(mask, a), mask << LANES / 2,
                                        b - LANES / 2);
 }
+
+#define lower_halves(a, b) ((reals)_mm512_shuffle_i32x4((__m512i)(a), (__m512i)(b), 0x44))
+#define swap_halves(x) ((reals)_mm512_shuffle_i32x4((__m512i)(x), (__m512i)(x), 0x4e))
 
 FUNCTION bool is_zero(ints x) {
     return !_mm512_test_epi32_mask((__m512i)x, (__m512i)x);
@@ -138,6 +143,9 @@ FUNCTION reals odd_lanes(reals a, reals b) {
 #define greater BY_TYPE(_mm256_max_)
 #define add_product multiply_add
 
+#define lower_halves(a, b) ((reals)BY_TYPE(_mm256_permute2f128_)(a, b, 0x20))
+#define swap_halves(x) ((reals)BY_TYPE(_mm256_permute2f128_)(x, x, 0x01))
+
 FUNCTION bool is_zero(ints x) {
     return _mm256_testz_si256((__m256i)x, (__m256i)x);
 }
@@ -178,6 +186,19 @@ FUNCTION reals odd_lanes(reals a, reals b) {
 #else
 
 #define add_product(a, b, c) ((a) * (b) + (c))
+
+FUNCTION reals lower_halves(reals a, reals b) {
+    for (int i = 0; i < LANES / 2; i++)
+        a[LANES / 2 + i] = b[i];
+    return a;
+}
+
+FUNCTION reals swap_halves(reals x) {
+    reals swapped = {0};
+    for (int i = 0; i < LANES; i++)
+        swapped[i] = x[i ^ LANES / 2];
+    return swapped;
+}
 
 FUNCTION bool is_zero(ints x) {
     lane_int any = 0;
@@ -243,15 +264,6 @@ FUNCTION reals every_other_lane(reals a, reals b, int first) {
 #define odd_lanes(a, b) every_other_lane(a, b, 1)
 
 #endif
-
-FUNCTION reals lower_halves(reals a, reals b) {
-    ints numbers = lane_numbers();
-    return __builtin_shuffle(a, b, numbers + ((numbers >= LANES / 2) & LANES / 2));
-}
-
-FUNCTION reals swap_halves(reals x) {
-    return __builtin_shuffle(x, lane_numbers() ^ LANES / 2);
-}
 
 #ifndef ISA_avx512
 #define or_xor(a, b, c) ((a) | ((b) ^ (c)))

@@ -144,11 +144,12 @@ static void what_kept_tiles_cannot_hold_changes_no_label(void **state) {
     (void)state;
     point_rule *const rules[] = {longer_than_sampled, with_a_far_centroid, distant_on_both_sides};
     for (size_t r = 0; r < LENGTH(rules); r++) {
-        trial wanted = {"n=3072 d=11 k=5 iterations=4", rules[r], DENSE, "fused", NULL};
-        check_both_types(wanted);
-        wanted.variants = "pruned";
-        wanted.settings = "prune=always";
-        check_both_types(wanted);
+        /* The second count is ranked by blocks and columns. */
+        for (int k = 5; k < 30; k *= 5) {
+            const char *params = text_of("n=3072 d=11 k=%d iterations=4", k);
+            check_both_types((trial){params, rules[r], DENSE, "fused", NULL});
+            check_both_types((trial){params, rules[r], DENSE, "pruned", "prune=always"});
+        }
     }
 }
 

@@ -217,7 +217,7 @@ RARE_FUNCTION void add_list(const pass *p, i64 list) {
             some.rows[i] = first + (u64)listed[i] * stride;
     else
         for (int i = 0; i < some.size; i++)
-            some.rows[i] = i < size ? row_of(p, p->first + listed[i], i) : p->zeros;
+            prefetch(some.rows[i] = i < size ? row_of(p, p->first + listed[i], i) : p->zeros);
     if (p->is.exact)
         add_exactly(p, &some);
     else

@@ -34,19 +34,17 @@ static size_t kept_bytes(const kmeans_constants *constants, i64 points) {
 
 #include "kmeans/cpu/shorts.h"
 
-enum { KEPT_POINTS = TILE_VECTORS * FLOAT_LANES, CLUSTER_MASK = 127, BYTES_AHEAD = 4096 };
+enum { KEPT_POINTS = TILE_VECTORS * FLOAT_LANES, CLUSTER_MASK = 0xffff, BYTES_AHEAD = 4096 };
+
+/* So few sums leave registers for the columns, and let one block's ranking overlap the next one's
+ * products. Long points gain more by wide blocks. */
+enum { COLUMNS = 4, LONG_FEATURES = 64 };
 
 /* A point in each lane, with two features in a step. */
 typedef struct {
     floats lengths[TILE_VECTORS];
     int32s steps[][TILE_VECTORS];
 } kept_tile;
-
-/* The tag is the weight's unit, with the cluster in its last bits. */
-typedef struct {
-    float half_norm, unit;
-    int32_t tag;
-} tagged_weight;
 
 /* It lasts for one group. */
 typedef struct {
@@ -56,7 +54,6 @@ typedef struct {
     float radius;        /* negative if a centroid lies too far out */
     float slope, offset; /* these give a point's w from its length */
     float underflow;     /* in squared units */
-    tagged_weight weights[CLUSTER_MASK + 1];
 } keeper;
 
 FUNCTION i64 kept_steps(const pass *p) {
@@ -69,14 +66,17 @@ FUNCTION i64 tile_bytes(const pass *p) {
 
 /* As filter.h counts them, for LANES points. */
 FUNCTION i64 kept_cost(const pass *p) {
-    return (round_up(p->is.clusters, BLOCK / 2) * (kept_steps(p) + 7) + 40) * LANES / FLOAT_LANES;
+    return (round_up(p->is.clusters, BLOCK / 2) * (kept_steps(p) + 5) + 40) * LANES / FLOAT_LANES;
 }
 
-/* Shorter points cost less as they are, and more clusters outweigh what keeping saves. */
+/* Shorter points cost less as they are, and on very few features many centroids lie within the
+ * margin. With many clusters, long points are better off in filter.h's bytes. */
 static size_t kept_bytes(const kmeans_constants *constants, i64 points) {
     pass p = {.is = *constants};
-    bool pays = p.is.features >= (REAL_BITS == 32 ? 6 : 2) && p.is.features <= MOST_FILTERED &&
-                p.is.clusters <= CLUSTER_MASK + 1;
+    i64 d = p.is.features, k = p.is.clusters;
+    i64 least = REAL_BITS == 32 ? (k < 32 ? 6 : 5) : (k <= 128 ? 2 : 3);
+    bool pays =
+        d >= least && d <= (k <= 128 ? MOST_FILTERED : LONG_FEATURES - 1) && k < CLUSTER_MASK;
     return pays ? points / KEPT_POINTS * tile_bytes(&p) : 0;
 }
 
@@ -85,6 +85,12 @@ static size_t kept_bytes(const kmeans_constants *constants, i64 points) {
 /* What rounding takes from a point, at most, in units. */
 FUNCTION float loss_of(const pass *p) {
     return sqrt((float)p->is.features) / 2;
+}
+
+/* With many clusters, only each block's least score and each column's are ranked, as in filter.h.
+ */
+FUNCTION bool crosses(const pass *p) {
+    return p->is.clusters > 2 * BLOCK && p->is.features < LONG_FEATURES;
 }
 
 /* Returns the filter for points in doubt, which shares the centre and the rounded centroids. */
@@ -109,9 +115,11 @@ static filter open_keeper(pass *p, const gb_cpu_call *call, keeper *made) {
     for (int j = 0; j < round_up(p->is.clusters, BLOCK); j++) {
         weight own = reaches ? p->weights[j] : (weight){0};
         float step = (float)(own.unit / unit);
-        made->weights[j] =
-            (tagged_weight){(float)(own.half_norm / unit / unit) * (1 - 8 * FLOAT_ROUNDOFF), step,
-                            (int32_t)(f32_bits(fabs(step)) & ~CLUSTER_MASK) | j};
+        int32_t size = (int32_t)(f32_bits(fabs(step)) & ~CLUSTER_MASK), first = j - j % COLUMNS;
+        p->tagged[j] = (tagged_weight){
+            (float)(own.half_norm / unit / unit) * (1 - 8 * FLOAT_ROUNDOFF), step, size | j};
+        if (crosses(p))
+            p->tagged[first].tag = MAX(p->tagged[first].tag, size | first);
     }
     return by;
 }
@@ -190,6 +198,16 @@ typedef struct {
     int32s tags;
 } tagged_ranks;
 
+FUNCTION tagged_ranks no_tagged_ranks(void) {
+    return (tagged_ranks){WIDE(set1_ps)(INFINITY), WIDE(set1_ps)(INFINITY), {0}};
+}
+
+FUNCTION void rank_tagged(tagged_ranks *ranks, floats scores, int32_t tag) {
+    ranks->second = WIDE(min_ps)(ranks->second, WIDE(max_ps)(scores, ranks->least));
+    ranks->tags = where_less(scores, ranks->least, tag + (int32s){0}, ranks->tags);
+    ranks->least = WIDE(min_ps)(scores, ranks->least);
+}
+
 /* With few registers, the sums stay in theirs only if one vector is loaded for each use. */
 FUNCTION words step_of(const kept_tile *kept, i64 step, int v) {
     if (VECTOR_REGISTERS < 32 && v == 0)
@@ -197,8 +215,10 @@ FUNCTION words step_of(const kept_tile *kept, i64 step, int v) {
     return (words)kept->steps[step][v];
 }
 
-FUNCTION void rank_block(const pass *p, const keeper *from, const kept_tile *kept, i64 first,
-                         int width, const int32s *errors, tagged_ranks *ranks, product_form form) {
+/* Without columns, every score is ranked. One block asks for a later tile. */
+FUNCTION void rank_block(const pass *p, const kept_tile *kept, i64 first, int width,
+                         const int32s *errors, tagged_ranks *ranks, floats (*columns)[COLUMNS],
+                         bool asks, product_form form) {
     i64 pitch = p->feature_vectors * LANES;
     const u16 *directions = (const u16 *)p->directions + first * pitch;
     const char *ahead = (const char *)kept + MAX(BYTES_AHEAD, tile_bytes(p));
@@ -209,9 +229,11 @@ FUNCTION void rank_block(const pass *p, const keeper *from, const kept_tile *kep
         for (int v = 0; v < TILE_VECTORS; v++)
             sums[b][v] = errors[v];
     }
-    prefetch_vectors(ahead);
+    if (asks)
+        prefetch_vectors(ahead);
     for (i64 step = 0; step < kept_steps(p); step++) {
-        prefetch_vectors(ahead += sizeof *kept->steps);
+        if (asks)
+            prefetch_vectors(ahead += sizeof *kept->steps);
         UNROLL
         for (int b = 0; b < width; b++) {
             int32_t pair;
@@ -225,35 +247,68 @@ FUNCTION void rank_block(const pass *p, const keeper *from, const kept_tile *kep
     UNROLL
     for (int v = 0; v < TILE_VECTORS; v++) {
         tagged_ranks own = ranks[v];
+        floats least = {0};
         UNROLL
         for (int b = 0; b < width; b++) {
-            const tagged_weight *of = &from->weights[first + b];
+            const tagged_weight *of = &p->tagged[first + b];
             floats score = WIDE(fmadd_ps)(__builtin_convertvector(sums[b][v], floats),
                                           WIDE(set1_ps)(of->unit), WIDE(set1_ps)(of->half_norm));
-            own.second = WIDE(min_ps)(own.second, WIDE(max_ps)(score, own.least));
-            own.tags = where_less(score, own.least, of->tag + (int32s){0}, own.tags);
-            own.least = WIDE(min_ps)(score, own.least);
+            least = b ? (floats)WIDE(min_ps)(least, score) : score;
+            if (columns)
+                columns[v][b] = WIDE(min_ps)(columns[v][b], score);
+            else
+                rank_tagged(&own, score, of->tag);
         }
+        if (columns)
+            rank_tagged(&own, least, p->tagged[first].tag);
         ranks[v] = own;
     }
 }
 
-FUNCTION void rank_blocks(const pass *p, const keeper *from, const kept_tile *kept,
-                          const int32s *errors, tagged_ranks *ranks, product_form form) {
+FUNCTION void rank_each(const pass *p, const kept_tile *kept, const int32s *errors,
+                        tagged_ranks *ranks, product_form form) {
     i64 first = 0;
     for (; p->is.clusters - first > BLOCK / 2; first += BLOCK)
-        rank_block(p, from, kept, first, BLOCK, errors, ranks, form);
+        rank_block(p, kept, first, BLOCK, errors, ranks, NULL, first == 0, form);
     if (first < p->is.clusters)
-        rank_block(p, from, kept, first, BLOCK / 2, errors, ranks, form);
+        rank_block(p, kept, first, BLOCK / 2, errors, ranks, NULL, first == 0, form);
+}
+
+FUNCTION void rank_crosswise(const pass *p, const kept_tile *kept, const int32s *errors,
+                             tagged_ranks *ranks, product_form form) {
+    floats columns[TILE_VECTORS][COLUMNS];
+    tagged_ranks blocks[TILE_VECTORS];
+    for (int v = 0; v < TILE_VECTORS; v++) {
+        blocks[v] = no_tagged_ranks();
+        for (int b = 0; b < COLUMNS; b++)
+            columns[v][b] = WIDE(set1_ps)(INFINITY);
+    }
+    rank_block(p, kept, 0, COLUMNS, errors, blocks, columns, true, form);
+    for (i64 first = COLUMNS; first < p->is.clusters; first += COLUMNS)
+        rank_block(p, kept, first, COLUMNS, errors, blocks, columns, false, form);
+    UNROLL
+    for (int v = 0; v < TILE_VECTORS; v++) {
+        tagged_ranks across = no_tagged_ranks();
+        UNROLL
+        for (int b = 0; b < COLUMNS; b++)
+            rank_tagged(&across, columns[v][b], b);
+        ranks[v] = (tagged_ranks){blocks[v].least, WIDE(min_ps)(blocks[v].second, across.second),
+                                  blocks[v].tags + across.tags};
+    }
 }
 
 /* Out of line, since its loop needs every register. */
-RARE_FUNCTION void rank_tile(const pass *p, const keeper *from, const kept_tile *kept,
-                             const int32s *errors, tagged_ranks *ranks) {
-    if (has_vnni())
-        rank_blocks(p, from, kept, errors, ranks, SHORTS_VNNI);
+RARE_FUNCTION void rank_tile(const pass *shared, const kept_tile *kept, const int32s *errors,
+                             tagged_ranks *ranks) {
+    pass p = *shared;
+    if (has_vnni() && crosses(&p))
+        rank_crosswise(&p, kept, errors, ranks, SHORTS_VNNI);
+    else if (has_vnni())
+        rank_each(&p, kept, errors, ranks, SHORTS_VNNI);
+    else if (crosses(&p))
+        rank_crosswise(&p, kept, errors, ranks, SHORTS);
     else
-        rank_blocks(p, from, kept, errors, ranks, SHORTS);
+        rank_each(&p, kept, errors, ranks, SHORTS);
 }
 
 /* Squared distances in units: at most `near` to a point's centroid, and at least `far` to others.
@@ -276,22 +331,29 @@ FUNCTION void ask_for_point(const pass *p, i64 index) {
 }
 
 /* Stores a tile's labels, and takes the points that changed theirs from one sum to another. */
-static void move_kept_points(const pass *shared, i64 first, const u8 *labels, bool are_new) {
+FUNCTION void move_kept_points(const pass *shared, i64 first, const tagged_ranks *ranks,
+                               bool are_new) {
     pass p = *shared;
-    u8 *stored = (u8 *)p.labels + first;
-    u64 stayed = ~(u64)0 << KEPT_POINTS;
-    for (i64 i = 0; i < KEPT_POINTS; i += FLOAT_LANES)
-        stayed |= (u64)bytes_equal(stored + i, labels + i) << i;
+    union {
+        int32s vectors[TILE_VECTORS];
+        int32_t lanes[KEPT_POINTS];
+    } now, before;
+    u64 moved = 0;
+    UNROLL
+    for (i64 v = 0; v < TILE_VECTORS; v++) {
+        char *stored = (char *)p.labels + (first + v * FLOAT_LANES) * p.is.label_bytes;
+        now.vectors[v] = ranks[v].tags & CLUSTER_MASK;
+        before.vectors[v] = exchange_labels(stored, p.is.label_bytes, now.vectors[v]);
+        moved |= (u64)words_differ(now.vectors[v], before.vectors[v]) << v * FLOAT_LANES;
+    }
     for (int at = 0; are_new && at < KEPT_POINTS; at++)
-        list_point(shared, &p, first + at, labels[at], false);
-    for (u64 moved = are_new ? 0 : ~stayed; moved; moved &= moved - 1) {
+        list_point(shared, &p, first + at, now.lanes[at], false);
+    for (moved = are_new ? 0 : moved; moved; moved &= moved - 1) {
         int at = __builtin_ctzll(moved);
         ask_for_point(&p, first + at);
-        list_point(shared, &p, first + at, labels[at], false);
-        list_point(shared, &p, first + at, stored[at], true);
+        list_point(shared, &p, first + at, now.lanes[at], false);
+        list_point(shared, &p, first + at, before.lanes[at], true);
     }
-    for (i64 i = 0; i < KEPT_POINTS; i += FLOAT_LANES)
-        memcpy(stored + i, labels + i, FLOAT_LANES);
 }
 
 /* Moves a tile's points to their likeliest clusters, and gives them gaps unless those are NULL.
@@ -309,10 +371,9 @@ static u64 label_kept_tile(const pass *p, const keeper *from, i64 first, float *
     for (int v = 0; v < TILE_VECTORS; v++) {
         lengths[v] = kept->lengths[v] * (1 + share) + loss;
         errors[v] = __builtin_convertvector(lengths[v] * from->slope + from->offset, int32s);
-        ranks[v] = (tagged_ranks){WIDE(set1_ps)(INFINITY), WIDE(set1_ps)(INFINITY), {0}};
+        ranks[v] = no_tagged_ranks();
     }
-    rank_tile(p, from, kept, errors, ranks);
-    u8 labels[KEPT_POINTS];
+    rank_tile(p, kept, errors, ranks);
     u64 settled = 0;
     UNROLL
     for (i64 v = 0; v < TILE_VECTORS; v++) {
@@ -326,7 +387,6 @@ static u64 label_kept_tile(const pass *p, const keeper *from, i64 first, float *
         unsigned lanes = floats_less(upper + slip + g * near, ranks[v].second) &
                          floats_less(kept->lengths[v], radius);
         settled |= (u64)lanes << v * FLOAT_LANES;
-        store_low_bytes(labels + v * FLOAT_LANES, ranks[v].tags & CLUSTER_MASK);
         if (!gaps)
             continue;
         floats shortest = WIDE(max_ps)(kept->lengths[v] * (1 - share) - loss, (floats){0});
@@ -334,7 +394,7 @@ static u64 label_kept_tile(const pass *p, const keeper *from, i64 first, float *
         far = (floats)where_less(kept->lengths[v], radius, (int32s)far, (int32s){0});
         store_gaps(p, from, near, far, gaps + v * FLOAT_LANES);
     }
-    move_kept_points(p, first, labels, from->is_new);
+    move_kept_points(p, first, ranks, from->is_new);
     return ~settled & (((u64)1 << KEPT_POINTS) - 1);
 }
 

@@ -17,6 +17,12 @@ typedef struct {
     real half_norm, unit;
 } weight;
 
+/* The same for kept tiles. The tag is the unit's size, with the cluster in its last bits. */
+typedef struct {
+    float half_norm, unit;
+    int32_t tag;
+} tagged_weight;
+
 /* A short point leaves at least half of a vector idle. */
 enum { SHORT_FEATURES = LANES / 2 };
 
@@ -59,6 +65,7 @@ typedef struct {
     words *rows;           /* a vector's rounded points, row by row */
     u16 *shorts;           /* the same for a kept tile, end to end */
     weight *weights;
+    tagged_weight *tagged;
     words *rounded; /* the tile, by step and vector */
     reals *scores;  /* by centroid and vector */
 } pass;
@@ -93,6 +100,7 @@ FUNCTION size_t lay_out_scratch(pass *p, char *scratch) {
     p->shorts = carve(scratch, &used, (p->is.features / 2 + 2) * sizeof(words));
     p->ahead = carve(scratch, &used, sizeof *p->ahead);
     p->weights = carve(scratch, &used, padded * sizeof(weight));
+    p->tagged = carve(scratch, &used, padded * sizeof(tagged_weight));
     p->rounded = carve(scratch, &used, LANES * p->feature_vectors * TILE_VECTORS * sizeof(words));
     p->scores = carve(scratch, &used, padded * TILE_VECTORS * sizeof(reals));
     return used;

@@ -16,7 +16,8 @@ FUNCTION __m128i load_16(const void *from) {
  *   where_less(a, b, x, y)      a < b ? x : y
  *   floats_less(a, b)           a bit for each lane where a < b
  *   to_shorts(x)                rounded; what a short cannot hold becomes one beyond RADIUS
- *   to_bytes(x)
+ *   words_differ(a, b)          a bit for each lane where they do
+ *   labels_to_shorts, _bytes    the low bits of each lane
  *   load_quarters(from, apart)  16 bytes from each of several rows */
 #ifdef ISA_avx512
 
@@ -36,7 +37,9 @@ FUNCTION int32s where_less(floats a, floats b, int32s x, int32s y) {
 #define to_shorts(x) _mm256_cvtsepi32_epi16(_mm512_cvtpd_epi32(x))
 #endif
 
-#define to_bytes(x) _mm512_cvtepi32_epi8((__m512i)(x))
+#define words_differ(a, b) _mm512_cmpneq_epi32_mask((__m512i)(a), (__m512i)(b))
+#define labels_to_shorts(x) _mm512_cvtepi32_epi16((__m512i)(x))
+#define labels_to_bytes(x) _mm512_cvtepi32_epi8((__m512i)(x))
 
 FUNCTION floats load_quarters(const u16 *from, i64 apart) {
     __m512i all = _mm512_broadcast_i32x4(load_16(from));
@@ -68,7 +71,14 @@ FUNCTION __m128i pack_halves(__m256i x) {
 #define to_shorts(x) _mm_packs_epi32(_mm256_cvtpd_epi32(x), (__m128i){0})
 #endif
 
-#define to_bytes(x) _mm_packs_epi16(pack_halves((__m256i)(x)), (__m128i){0})
+#define words_differ(a, b) _mm256_movemask_ps((floats)((a) != (b)))
+
+FUNCTION __m128i labels_to_shorts(int32s x) {
+    return _mm_packus_epi32(_mm256_castsi256_si128((__m256i)x),
+                            _mm256_extracti128_si256((__m256i)x, 1));
+}
+
+#define labels_to_bytes(x) _mm_packus_epi16(labels_to_shorts(x), (__m128i){0})
 
 FUNCTION floats load_quarters(const u16 *from, i64 apart) {
     return (floats)_mm256_set_m128i(load_16(from + apart), load_16(from));
@@ -81,17 +91,19 @@ FUNCTION void store_shorts(u16 *to, reals x) {
     memcpy(to, &shorts, LANES * sizeof *to);
 }
 
-FUNCTION void store_low_bytes(u8 *to, int32s x) {
-    __m128i bytes = to_bytes(x);
-    memcpy(to, &bytes, FLOAT_LANES);
-}
-
-/* A bit for each of FLOAT_LANES bytes that is the same in both. */
-FUNCTION unsigned bytes_equal(const u8 *a, const u8 *b) {
-    __m128i x = {0}, y = {0};
-    memcpy(&x, a, FLOAT_LANES);
-    memcpy(&y, b, FLOAT_LANES);
-    return _mm_movemask_epi8(_mm_cmpeq_epi8(x, y)) & ((1U << FLOAT_LANES) - 1);
+/* Stores labels of one or two bytes, and returns those that were there. */
+FUNCTION int32s exchange_labels(void *stored, int label_bytes, int32s labels) {
+    if (label_bytes == 1) {
+        __m128i now = labels_to_bytes(labels), before = {0};
+        memcpy(&before, stored, FLOAT_LANES);
+        memcpy(stored, &now, FLOAT_LANES);
+        return (int32s)WIDE(cvtepu8_epi32)(before);
+    }
+    __auto_type now = labels_to_shorts(labels);
+    __auto_type before = now;
+    memcpy(&before, stored, sizeof before);
+    memcpy(stored, &now, sizeof now);
+    return (int32s)WIDE(cvtepu16_epi32)(before);
 }
 
 /* Lane i of turned[j] gets the j-th pair of row i. Shuffles within 16 bytes are the cheapest. */
