@@ -8,8 +8,8 @@
 #include <popt.h>
 
 #include "algorithms/list.h"
-#include "format/table.h"
-#include "results/selector.h"
+#include "format/format.h"
+#include "results/records.h"
 #include "run/run.h"
 
 typedef struct {

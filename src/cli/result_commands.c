@@ -4,7 +4,7 @@
 #include "import/import.h"
 #include "plot/plot.h"
 #include "report/report.h"
-#include "results/tables.h"
+#include "results/store.h"
 #include "run/cluster.h"
 #include "run/environment.h"
 #include "run/replay.h"

@@ -1,10 +1,9 @@
 #include "export/export.h"
 
 #include "base/files.h"
-#include "format/escape.h"
-#include "format/junit.h"
+#include "format/format.h"
+#include "results/store.h"
 #include "results/study.h"
-#include "results/tables.h"
 
 /* The tables that `show` gives programs. CSV holds only one. */
 static gb_status print_tables(const gb_study *study, const gb_export_request *request, FILE *out) {

@@ -2,7 +2,7 @@
 #ifndef GB_EXPORT_EXPORT_H
 #define GB_EXPORT_EXPORT_H
 
-#include "results/selector.h"
+#include "results/records.h"
 
 typedef struct {
     const char *format;

@@ -1,9 +1,7 @@
-#include "format/cell.h"
+#include "format/format.h"
 
 #include <float.h>
 #include <inttypes.h>
-
-#include "format/escape.h"
 
 static json_t *text_json(const char *text, bool nested) {
     g_autofree char *valid = gb_valid_utf8(text);

@@ -1,4 +1,4 @@
-#include "format/escape.h"
+#include "format/format.h"
 
 #include <string.h>
 

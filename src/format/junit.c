@@ -1,8 +1,6 @@
-#include "format/junit.h"
+#include "format/format.h"
 
 #include <string.h>
-
-#include "format/escape.h"
 
 static const char *const elements[] = {
     [GB_JUNIT_FAILURE] = "failure", [GB_JUNIT_ERROR] = "error", [GB_JUNIT_SKIPPED] = "skipped"};

@@ -1,4 +1,4 @@
-#include "format/numbers.h"
+#include "format/format.h"
 
 #include <math.h>
 #include <string.h>

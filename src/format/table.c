@@ -1,11 +1,9 @@
-#include "format/table.h"
+#include "format/format.h"
 
 #include <string.h>
 #include <sys/ioctl.h>
 
 #include <csv.h>
-
-#include "format/escape.h"
 
 gb_status gb_parse_format(const char *name, gb_table_format *format) {
     static const char *const names[] = {[GB_FORMAT_TABLE] = "table",

@@ -3,7 +3,7 @@
 #ifndef GB_GATE_COMPARISON_H
 #define GB_GATE_COMPARISON_H
 
-#include "results/load.h"
+#include "results/store.h"
 #include "stats/stats.h"
 
 enum { GB_BASELINE, GB_CANDIDATE, GB_SIDES };

@@ -3,7 +3,7 @@
 #ifndef GB_GATE_GATE_H
 #define GB_GATE_GATE_H
 
-#include "format/table.h"
+#include "format/format.h"
 #include "gate/side.h"
 #include "run/run.h"
 

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "format/numbers.h"
+#include "format/format.h"
 #include "gate/gate.h"
 
 enum { RECENT_RUNS = 30 };

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "base/host.h"
-#include "format/numbers.h"
+#include "format/format.h"
 #include "gate/side.h"
 #include "run/lock.h"
 #include "run/progress.h"

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/digest.h"
-#include "format/numbers.h"
+#include "format/format.h"
 #include "gate/gate.h"
 
 enum { MOST_LINES = 5 };

@@ -2,9 +2,7 @@
 #include <math.h>
 
 #include "base/files.h"
-#include "format/escape.h"
-#include "format/junit.h"
-#include "format/numbers.h"
+#include "format/format.h"
 #include "gate/gate.h"
 
 #define EACH_REMARK(remark, decided)                                                               \

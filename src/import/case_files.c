@@ -1,5 +1,5 @@
 #include "base/files.h"
-#include "format/escape.h"
+#include "format/format.h"
 #include "import/import.h"
 #include "measure/cases.h"
 #include "measure/dump.h"

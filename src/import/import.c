@@ -1,7 +1,7 @@
 #include "import/import.h"
 
 #include "import/document.h"
-#include "results/load.h"
+#include "results/store.h"
 
 static const double longest_time = 1e15;
 

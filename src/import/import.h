@@ -2,7 +2,7 @@
 #ifndef GB_IMPORT_IMPORT_H
 #define GB_IMPORT_IMPORT_H
 
-#include "format/table.h"
+#include "format/format.h"
 #include "plan/plan.h"
 #include "results/store.h"
 

@@ -5,7 +5,7 @@
 #include "measure/cases.h"
 #include "measure/diff.h"
 #include "measure/reference.h"
-#include "results/load.h"
+#include "results/store.h"
 #include "run/answers.h"
 #include "run/replay.h"
 

@@ -9,8 +9,7 @@
 #include "base/text.h"
 #include "measure/inputs.h"
 #include "measure/readings.h"
-#include "plan/plugins.h"
-#include "plan/settings.h"
+#include "plan/plan.h"
 
 /* What the file brought must agree with what the user set, and keep to the same limits. */
 static gb_status check_values_from_file(gb_ready_case *ready) {

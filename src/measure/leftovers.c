@@ -14,7 +14,7 @@
 #include "base/params.h"
 #include "base/text.h"
 #include "measure/strays.h"
-#include "plan/plugins.h"
+#include "plan/plan.h"
 
 /* Of the host's memory, that an idle worker may hold. */
 enum { IDLE_SHARE = 24 };

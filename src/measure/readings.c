@@ -9,7 +9,7 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "measure/inputs.h"
-#include "plan/plugins.h"
+#include "plan/plan.h"
 
 /* A sweep may alternate between ways to read its file, such as two types. */
 enum { MOST_READINGS = 8, SHARE_OF_MEMORY = 8 };

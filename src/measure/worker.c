@@ -24,7 +24,7 @@
 #include "measure/shortcuts.h"
 #include "measure/strays.h"
 #include "measure/stress.h"
-#include "plan/plugins.h"
+#include "plan/plan.h"
 
 /* What outlives a job. */
 typedef struct {

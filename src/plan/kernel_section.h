@@ -3,7 +3,7 @@
 #define GB_PLAN_KERNEL_SECTION_H
 
 #include "kernel/added.h"
-#include "plan/suite.h"
+#include "plan/section.h"
 
 bool gb_is_kernel_section(const gb_ini_section *text);
 bool gb_is_variant_section(const gb_ini_section *text);

@@ -1,4 +1,4 @@
-#include "plan/listing.h"
+#include "plan/plan.h"
 
 #include <inttypes.h>
 

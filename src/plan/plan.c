@@ -9,7 +9,6 @@
 #include "kernel/algorithm.h"
 #include "kernel/variant.h"
 #include "plan/kernel_section.h"
-#include "plan/plugins.h"
 
 typedef struct {
     const gb_choice *choice;

@@ -1,4 +1,4 @@
-#include "plan/plugins.h"
+#include "plan/plan.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -9,7 +9,6 @@
 
 #include "base/files.h"
 #include "plan/kernel_section.h"
-#include "plan/plan.h"
 
 typedef struct {
     const char *algorithm, *variant, *path;

@@ -1,4 +1,4 @@
-#include "plan/settings.h"
+#include "plan/plan.h"
 
 #include <jansson.h>
 

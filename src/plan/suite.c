@@ -1,4 +1,4 @@
-#include "plan/suite.h"
+#include "plan/section.h"
 
 #include "base/files.h"
 #include "io/lines.h"

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "format/escape.h"
+#include "format/format.h"
 
 #define SAY(...) g_string_append_printf(figure->script, __VA_ARGS__)
 #define PLACE "screen across(%.1f), screen down(%.1f)"

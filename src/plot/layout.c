@@ -1,7 +1,7 @@
 /* Places a chart on a figure. Each part starts at the figure's bottom, and moves that down. */
 #include <math.h>
 
-#include "format/escape.h"
+#include "format/format.h"
 #include "plot/figure.h"
 
 enum { MOST_ROWS = 80, MOST_PANELS = 36, MOST_NAMED = 4 };

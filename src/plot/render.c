@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/files.h"
-#include "format/escape.h"
+#include "format/format.h"
 #include "plot/figure.h"
 
 enum { LONGEST_SUBJECT = 160, LONGEST_VARIETY = 40, MOST_SCRIPTS = 256 };

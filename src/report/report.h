@@ -2,7 +2,7 @@
 #ifndef GB_REPORT_REPORT_H
 #define GB_REPORT_REPORT_H
 
-#include "format/escape.h"
+#include "format/format.h"
 #include "plot/plot.h"
 
 /* Writes the file, and lists its path. Without gnuplot it writes all but the plots, and gives

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "report/report.h"
-#include "results/tables.h"
+#include "results/store.h"
 
 /* A table scrolls sideways where it is too wide. */
 #define OPEN_TABLE "<div class=\"scroll\" tabindex=\"0\"><table class=\"%s\">\n"

@@ -1,7 +1,5 @@
 /* The order of a table's rows is the order of the keys in JSON and CSV, so new ones go last. */
-#include "results/columns.h"
-
-#include "results/summary.h"
+#include "results/store.h"
 
 enum { USUAL_DIGITS = 9 };
 

@@ -1,8 +1,8 @@
-#include "results/load.h"
+#include "results/store.h"
 
 #include <inttypes.h>
 
-#include "format/escape.h"
+#include "format/format.h"
 #include "results/sql.h"
 
 #define JOIN_CASE " JOIN cases c ON c.id = m.case_id"

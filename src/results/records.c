@@ -1,7 +1,7 @@
 #include "results/records.h"
 
 #include "base/files.h"
-#include "format/escape.h"
+#include "format/format.h"
 
 enum { SHORT_NAME_WIDTH = 14 };
 

@@ -1,4 +1,4 @@
-#include "results/selector.h"
+#include "results/records.h"
 
 #include <fnmatch.h>
 

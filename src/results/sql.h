@@ -4,7 +4,7 @@
 
 #include <sqlite3.h>
 
-#include "results/load.h"
+#include "results/store.h"
 
 struct gb_store {
     sqlite3 *db;

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "format/escape.h"
+#include "format/format.h"
 
 enum { LONGEST_RUN_NAME = 24 };
 

@@ -3,7 +3,7 @@
 #ifndef GB_RESULTS_STUDY_H
 #define GB_RESULTS_STUDY_H
 
-#include "results/load.h"
+#include "results/store.h"
 
 typedef struct {
     gb_stored_run stored;

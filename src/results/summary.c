@@ -1,4 +1,4 @@
-#include "results/summary.h"
+#include "results/records.h"
 
 #include "stats/stats.h"
 

@@ -1,4 +1,4 @@
-#include "results/tables.h"
+#include "results/store.h"
 
 /* A table of some columns of its own, followed by those of a record. */
 static gb_table table_of(const char *name, const gb_column *own, const gb_record_type *type) {

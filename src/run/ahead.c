@@ -6,7 +6,7 @@
 #include "base/files.h"
 #include "base/host.h"
 #include "base/numbers.h"
-#include "plan/plugins.h"
+#include "plan/plan.h"
 #include "run/lock.h"
 #include "run/preflight.h"
 #include "run/progress.h"

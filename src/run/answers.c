@@ -4,8 +4,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "plan/plugins.h"
-#include "plan/settings.h"
+#include "plan/plan.h"
 #include "reference_digest.h"
 
 gb_job gb_case_job(const gb_ready_case *ready, gb_job_kind kind) {

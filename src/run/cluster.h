@@ -2,7 +2,7 @@
 #ifndef GB_RUN_CLUSTER_H
 #define GB_RUN_CLUSTER_H
 
-#include "format/table.h"
+#include "format/format.h"
 #include "run/run.h"
 
 typedef struct {

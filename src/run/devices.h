@@ -2,7 +2,7 @@
 #ifndef GB_RUN_DEVICES_H
 #define GB_RUN_DEVICES_H
 
-#include "format/table.h"
+#include "format/format.h"
 #include "run/process.h"
 
 /* Appends the backend's gb_device_info. GB_UNSUPPORTED gives the reason why it has none. */

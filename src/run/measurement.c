@@ -10,9 +10,8 @@
 #include "base/files.h"
 #include "base/host.h"
 #include "base/text.h"
-#include "plan/plugins.h"
-#include "plan/settings.h"
-#include "results/summary.h"
+#include "plan/plan.h"
+#include "results/records.h"
 #include "run/lock.h"
 
 static const char *resource_name(gb_resource resource) {

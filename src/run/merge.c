@@ -2,7 +2,7 @@
 #include <sys/stat.h>
 
 #include "base/status.h"
-#include "results/load.h"
+#include "results/store.h"
 #include "run/cluster.h"
 
 typedef struct {

@@ -9,7 +9,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "plan/plugins.h"
+#include "plan/plan.h"
 #include "run/answers.h"
 #include "run/progress.h"
 

@@ -11,7 +11,7 @@
 #include "kernel/algorithm.h"
 #include "measure/cases.h"
 #include "measure/worker.h"
-#include "plan/plugins.h"
+#include "plan/plan.h"
 #include "run/kernel_files.h"
 #include "run/lock.h"
 #include "run/preflight.h"

@@ -7,8 +7,7 @@
 
 #include "base/files.h"
 #include "kernel/algorithm.h"
-#include "plan/plugins.h"
-#include "plan/settings.h"
+#include "plan/plan.h"
 #include "run/devices.h"
 #include "run/progress.h"
 

@@ -2,8 +2,8 @@
 #ifndef GB_RUN_REPLAY_H
 #define GB_RUN_REPLAY_H
 
-#include "format/table.h"
-#include "results/load.h"
+#include "format/format.h"
+#include "results/store.h"
 #include "run/run.h"
 
 typedef struct {

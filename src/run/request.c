@@ -5,7 +5,7 @@
 #include "base/host.h"
 #include "base/params.h"
 #include "device/offline.h"
-#include "plan/settings.h"
+#include "plan/plan.h"
 #include "run/preflight.h"
 
 /* Seconds for a worker's repetitions. The planner refuses an unknown size. */

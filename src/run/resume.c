@@ -13,7 +13,7 @@
 
 #include "base/text.h"
 #include "device/libraries.h"
-#include "results/load.h"
+#include "results/store.h"
 #include "run/progress.h"
 
 bool gb_ran_on_this_host(const gb_run_record *run) {

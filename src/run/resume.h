@@ -2,7 +2,6 @@
 #ifndef GB_RUN_RESUME_H
 #define GB_RUN_RESUME_H
 
-#include "results/load.h"
 #include "results/store.h"
 #include "run/measurement.h"
 

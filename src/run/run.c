@@ -6,7 +6,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "measure/dump.h"
-#include "plan/settings.h"
+#include "plan/plan.h"
 #include "run/ahead.h"
 #include "run/environment.h"
 #include "run/progress.h"

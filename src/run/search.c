@@ -7,7 +7,7 @@
 #include "base/params.h"
 #include "kernel/algorithm.h"
 #include "kernel/variant.h"
-#include "plan/settings.h"
+#include "plan/plan.h"
 #include "run/progress.h"
 #include "run/tune.h"
 #include "stats/stats.h"

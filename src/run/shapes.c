@@ -5,8 +5,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "plan/plugins.h"
-#include "plan/settings.h"
+#include "plan/plan.h"
 
 enum { LARGEST_PROGRAM = 1 << 30 };
 

@@ -2,7 +2,7 @@
 #ifndef GB_RUN_SHAPES_H
 #define GB_RUN_SHAPES_H
 
-#include "results/load.h"
+#include "results/store.h"
 #include "run/measurement.h"
 #include "run/request.h"
 

@@ -4,7 +4,7 @@
 
 #include "base/host.h"
 #include "kernel/algorithm.h"
-#include "plan/settings.h"
+#include "plan/plan.h"
 #include "run/progress.h"
 #include "run/queue.h"
 #include "run/run.h"

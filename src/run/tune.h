@@ -2,8 +2,8 @@
 #ifndef GB_RUN_TUNE_H
 #define GB_RUN_TUNE_H
 
-#include "format/table.h"
-#include "results/selector.h"
+#include "format/format.h"
+#include "results/records.h"
 #include "run/request.h"
 #include "run/shapes.h"
 

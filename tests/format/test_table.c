@@ -2,8 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "format/escape.h"
-#include "format/table.h"
+#include "format/format.h"
 #include "support/test.h"
 
 static char *printed;

@@ -3,7 +3,6 @@
 #include "base/files.h"
 #include "fuzz.h"
 #include "plan/plan.h"
-#include "plan/plugins.h"
 
 /* For a [kernel] to name. */
 static void write_sources(const char *suite) {

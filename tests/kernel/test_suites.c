@@ -3,7 +3,6 @@
 
 #include "kernel/scaffold.h"
 #include "plan/plan.h"
-#include "plan/settings.h"
 #include "support/test.h"
 
 #define PROBLEM "[kernel k]\nsize.n = 8\narg.y = out float32[n]\nreference = r.py:f\n"

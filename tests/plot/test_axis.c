@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "format/numbers.h"
+#include "format/format.h"
 #include "plot/figure.h"
 #include "support/test.h"
 

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "report/sample_database.h"
 #include "results/samples.h"
-#include "results/tables.h"
+#include "results/store.h"
 #include "support/shell.h"
 #include "support/test.h"
 

@@ -4,8 +4,8 @@
 
 #include <sqlite3.h>
 
-#include "results/load.h"
 #include "results/samples.h"
+#include "results/store.h"
 #include "support/test.h"
 
 static void store_one(const char *name, gb_measurement_record *record) {

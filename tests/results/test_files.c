@@ -7,8 +7,8 @@
 
 #include <sqlite3.h>
 
-#include "results/load.h"
 #include "results/samples.h"
+#include "results/store.h"
 #include "support/test.h"
 
 enum { WRITERS = 8, NOBODY = 65534 };

@@ -3,10 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "results/load.h"
 #include "results/samples.h"
 #include "results/store.h"
-#include "results/summary.h"
 #include "support/test.h"
 
 static const char *columns_of(const gb_record_type *type) {
