@@ -112,7 +112,7 @@ static void pruning_changes_no_label(void **state) {
 
 static void pruning_skips_most_clustered_points(void **state) {
     (void)state;
-    static const char *const sizes[] = {"n=3001 d=5 k=7", "n=1001 d=37 k=6 type=f64",
+    static const char *const sizes[] = {"n=3001 d=5 k=7", "n=1001 d=137 k=6 type=f64",
                                         "n=1001 d=35 k=40"};
     for (size_t i = 0; i < LENGTH(sizes); i++) {
         double share = share_labelled(&cpu, sizes[i], NULL, "");

@@ -204,20 +204,27 @@ FUNCTION i64 list_of(i64 cluster, bool leave) {
     return 2 * cluster + leave;
 }
 
+/* The points of a list that did not fill may have left the cache. */
+FUNCTION void find_listed(const pass *p, const u32 *listed, int size, batch *some) {
+    if (size == BATCH && p->is.feature_stride == 1 && p->is.point_stride <= UINT32_MAX) {
+        for (int i = 0; i < BATCH; i++)
+            some->rows[i] = point_of(p, p->first) + (u64)listed[i] * (u32)p->is.point_stride;
+        return;
+    }
+    for (int i = 0; i < some->size; i++) {
+        some->rows[i] = i < size ? row_of(p, p->first + listed[i], i) : p->zeros;
+        prefetch(some->rows[i]);
+    }
+}
+
 RARE_FUNCTION void add_list(const pass *p, i64 list) {
     int size = (int)p->list_sizes[list];
     p->list_sizes[list] = 0;
-    batch some;
-    some.cluster = list / 2, some.sign = list % 2 ? -1 : 1, some.size = (int)round_up(size, 4);
-    const u32 *listed = p->lists[list];
-    const real *first = point_of(p, p->first);
-    u32 stride = (u32)p->is.point_stride;
-    if (p->is.feature_stride == 1 && size == BATCH && stride == p->is.point_stride)
-        for (int i = 0; i < BATCH; i++)
-            some.rows[i] = first + (u64)listed[i] * stride;
-    else
-        for (int i = 0; i < some.size; i++)
-            prefetch(some.rows[i] = i < size ? row_of(p, p->first + listed[i], i) : p->zeros);
+    batch some; /* clearing its rows would cost as much as finding them */
+    some.cluster = list / 2;
+    some.sign = list % 2 ? -1 : 1;
+    some.size = (int)round_up(size, 4);
+    find_listed(p, p->lists[list], size, &some);
     if (p->is.exact)
         add_exactly(p, &some);
     else

@@ -144,17 +144,20 @@ static int sieve(const pass *shared, i64 first, i64 end, i64 *restrict rows) {
     return count;
 }
 
-/* Whether a stretch saved more than its gaps cost, in vector operations. Long points lose so little
- * that they always keep theirs. */
-FUNCTION bool gaps_paid(const pass *p, i64 settled) {
-    i64 k = p->is.clusters, gap = 2 * k + 400, label = (k + 16) * (2 * (i64)p->is.features + 3);
-    return label > 12 * gap || settled * (label + gap) > STRETCH * gap;
+/* What labelling a stretch's chosen points costs by gathering them, less what its kept tiles do. */
+FUNCTION i64 excess_of_gathering(const pass *p, i64 chosen, i64 size) {
+    return chosen * MIN(filter_cost(p), distances_cost(p)) - size * kept_cost(p);
 }
 
-/* Whether a stretch's kept tiles must be written, or cost less than gathering its chosen points. */
-FUNCTION bool takes_whole(const pass *p, const keeper *from, i64 chosen, i64 size) {
-    i64 gathered = MIN(filter_cost(p), distances_cost(p));
-    return from->tiles && (from->is_new || chosen * gathered > size * kept_cost(p));
+/* Whether a stretch saved more than its gaps cost, in vector operations. Long points lose so little
+ * that they always keep theirs. */
+FUNCTION bool gaps_paid(const pass *p, i64 chosen, i64 size) {
+    enum { KEPT_GAP = 12 * LANES };
+    if (p->is.keeps_tiles)
+        return kept_cost(p) > 12 * KEPT_GAP ||
+               excess_of_gathering(p, chosen, size) < -size * KEPT_GAP;
+    i64 k = p->is.clusters, gap = 2 * k + 400, label = (k + 16) * (2 * (i64)p->is.features + 3);
+    return label > 12 * gap || (size - chosen) * (label + gap) > STRETCH * gap;
 }
 
 /* The first stretch of every round is sieved. The others keep gaps only if that one's paid. */
@@ -169,7 +172,8 @@ static void label_unsettled(const pass *p, labeller *with) {
         for (bool sieves = true; sieves && first < end; first += STRETCH) {
             i64 size = end - first < STRETCH ? end - first : STRETCH;
             int count = sieve(p, first, first + size, waiting->rows + waiting->size);
-            if (takes_whole(p, &with->kept, count, size)) {
+            if (p->is.keeps_tiles &&
+                (with->kept.is_new || excess_of_gathering(p, count, size) > 0)) {
                 label_all(p, with, first, first + size);
                 chosen += size;
             } else {
@@ -177,7 +181,7 @@ static void label_unsettled(const pass *p, labeller *with) {
                 chosen += count;
                 work_off(p, &with->by, waiting, 2 * TILE_POINTS);
             }
-            sieves = first > round || gaps_paid(p, size - count);
+            sieves = first > round || gaps_paid(p, count, size);
         }
         if (first < end) {
             memset(gaps_of(p) + first, 0, (end - first) * sizeof(float));
