@@ -7,10 +7,6 @@
 
 const char *const gb_side_names[] = {"baseline", "candidate"};
 
-const char *gb_result_title(const gb_measurement_record *row) {
-    return gb_intern("%s, %s on %s", row->problem.name, row->variant_label, row->device->id);
-}
-
 const char *gb_pair_label(const gb_pair *pair) {
     bool is_held = pair->old && !g_str_equal(pair->row->variant, pair->old->variant);
     return gb_join(

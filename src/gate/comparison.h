@@ -97,8 +97,11 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gb_comparison, gb_comparison_free)
  * plug-in did not load and its cases were left out. */
 bool gb_has_hidden_failure(int exit_status, const GArray *measurements);
 
-/* "CASE, VARIANT on DEVICE", and a pair's variant with what that is held to. */
-const char *gb_result_title(const gb_measurement_record *row);
+static inline const char *gb_result_title(const gb_measurement_record *row) {
+    return gb_intern("%s, %s on %s", row->problem.name, row->variant_label, row->device->id);
+}
+
+/* Its variant, with what that is held to. */
 const char *gb_pair_label(const gb_pair *pair);
 
 /* Adds to each pair's notes. It reads every datapoint of the slower ones. */

@@ -1,15 +1,14 @@
-#include "kernel/added.h"
-
+/* A Python function as one more variant of a built-in algorithm. Its description has no arguments,
+ * since they follow from each case: the files that `generate` would write, and the outputs. */
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
 #include "base/host.h"
 #include "base/params.h"
-#include "base/text.h"
 #include "device/audit.h"
 #include "device/foreign.h"
-#include "kernel/hosted.h"
+#include "kernel/algorithm.h"
+#include "kernel/python.h"
 
 /* A looser check could hardly fail. */
 static const double most_rtol = 0.1;
@@ -76,18 +75,18 @@ gb_status gb_check_addition(gb_description *self) {
     gb_values presets = gb_preset_values(addition->algorithm->params);
     g_autoptr(gb_scope) scope = gb_scope_new(&(gb_values){0}, NULL);
     if (addition->algorithm->reference->follow)
-        return gb_fail(GB_BAD_INPUT, "%s: %s takes no Python variant; see `gpubench generate`",
-                       self->where, addition->algorithm->name);
-    if (self->rtol.text && gb_evaluate(scope, self->rtol, &addition->rtol, 1))
+        return gb_refuse(self->where, "%s takes no Python variant; see `gpubench generate`",
+                         addition->algorithm->name);
+    if (gb_evaluate(scope, self->rtol, &addition->rtol, 1))
         return gb_failure();
     if (self->rtol.text && !(addition->rtol >= 0 && addition->rtol <= most_rtol))
         return gb_fail(GB_BAD_INPUT, "%s must be from 0 to %g", self->rtol.where, most_rtol);
     if (addition->metric ? !self->rtol.text : addition->outputs.text != NULL)
-        return gb_fail(GB_BAD_INPUT, "%s: %s", self->where,
-                       addition->metric ? "`metric` needs `rtol`"
-                                        : "only a variant with a `metric` may leave outputs out");
+        return gb_refuse(self->where, "%s",
+                         addition->metric ? "`metric` needs `rtol`"
+                                          : "only a variant with a `metric` may leave outputs out");
     if (gb_outline_addition(addition, &presets, &(gb_outline){0}, (int[GB_MAX_OUTPUTS]){0}))
-        return gb_fail(GB_BAD_INPUT, "%s: %s", addition->outputs.where, gb_error_message());
+        return gb_blame(addition->outputs.where);
     return GB_OK;
 }
 
@@ -102,9 +101,9 @@ static gb_status add_argument(added *self, const char *name, gb_role role, gb_ar
     if (is_transposed)
         array =
             (gb_array){array.type, false, array.cols, array.rows, array.col_stride, 1, array.data};
-    const char *shape = array.is_vector ? gb_keep_text(description->memory, "%" PRId64, array.rows)
-                                        : gb_keep_text(description->memory, "%" PRId64 ", %" PRId64,
-                                                       array.rows, array.cols);
+    const char *shape = array.is_vector
+                            ? gb_intern("%" PRId64, array.rows)
+                            : gb_intern("%" PRId64 ", %" PRId64, array.rows, array.cols);
     *argument = (gb_argument){.name = name,
                               .role = role,
                               .type = array.type,
@@ -273,21 +272,20 @@ void gb_make_added_variant(gb_description *self) {
     const gb_code *code = &described->sources[GB_PYTHON];
     bool has_bounds = !isnan(self->addition.rtol) || self->addition.algorithm->bounds;
     gb_variant *variants = gb_keep(self->memory, gb_new(2, sizeof *variants));
-    *variants =
-        (gb_variant){.name = described->name,
-                     .help = gb_keep_text(self->memory, "%s in %s", code->entry, code->name),
-                     .promise = has_bounds ? GB_TOLERANCE : GB_EXACT,
-                     .waits_for_host = g_strcmp0(code->arrays, "jax") == 0,
-                     .settings = described->settings,
-                     .backends = described->backends,
-                     .state_size = sizeof(added),
-                     .open = open_added,
-                     .restart = restart,
-                     .iterate = iterate,
-                     .read = read_outputs,
-                     .close = close_added,
-                     .describe = describe,
-                     .read_previous = read_previous,
-                     .bounds = give_bounds};
+    *variants = (gb_variant){.name = described->name,
+                             .help = gb_intern("%s in %s", code->entry, code->name),
+                             .promise = has_bounds ? GB_TOLERANCE : GB_EXACT,
+                             .waits_for_host = g_strcmp0(code->arrays, "jax") == 0,
+                             .settings = described->settings,
+                             .backends = described->backends,
+                             .state_size = sizeof(added),
+                             .open = open_added,
+                             .restart = restart,
+                             .iterate = iterate,
+                             .read = read_outputs,
+                             .close = close_added,
+                             .describe = describe,
+                             .read_previous = read_previous,
+                             .bounds = give_bounds};
     self->algorithm.variants = variants;
 }

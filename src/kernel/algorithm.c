@@ -1,12 +1,8 @@
-#include "kernel/algorithm.h"
-
+/* A description as an algorithm, which the runner treats like any other. */
 #include <inttypes.h>
 #include <math.h>
 
-#include "base/text.h"
-#include "kernel/answers.h"
-#include "kernel/fill.h"
-#include "kernel/variant.h"
+#include "kernel/algorithm.h"
 
 /* Tensor cores, which 16 bits suggest, have no measured ceiling. */
 static gb_resource arithmetic_of(const gb_description *self) {
@@ -21,7 +17,7 @@ static gb_resource arithmetic_of(const gb_description *self) {
 }
 
 static gb_status read_amount(gb_scope *scope, gb_formula formula, double *amount) {
-    if (formula.text && gb_evaluate(scope, formula, amount, 1))
+    if (gb_evaluate(scope, formula, amount, 1))
         return gb_failure();
     return *amount >= 0 && isfinite(*amount)
                ? GB_OK
@@ -90,17 +86,15 @@ static gb_variant make_variant(gb_description *self, const gb_kernel_variant *de
     variant.settings = described->settings;
     variant.bounds = gb_give_bounds;
     variant.waits_for_host = g_strcmp0(described->sources[GB_PYTHON].arrays, "jax") == 0;
-    GString *backends = g_string_new(NULL), *help = g_string_new(NULL);
+    variant.backends = variant.help = "";
     GB_EACH (code, described->sources, GB_LANGUAGES) {
         if (!code->name)
             continue;
-        g_string_append_printf(backends, "%s%s", backends->len ? "," : "",
-                               code->language == GB_PYTHON ? described->backends
-                                                           : gb_backend_for(code->language));
-        g_string_append_printf(help, "%s%s in %s", help->len ? ", " : "", code->entry, code->name);
+        variant.backends = gb_join(variant.backends, ",",
+                                   code->language == GB_PYTHON ? described->backends
+                                                               : gb_backend_for(code->language));
+        variant.help = gb_join(variant.help, ", ", gb_join(code->entry, " in ", code->name));
     }
-    variant.backends = gb_keep(self->memory, g_string_free(backends, false));
-    variant.help = gb_keep(self->memory, g_string_free(help, false));
     return variant;
 }
 

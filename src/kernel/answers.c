@@ -1,17 +1,13 @@
-#include "kernel/answers.h"
-
+/* The reference's answers and their bounds. They are worked out once for a case, and every worker
+ * maps them as its derived arrays. */
 #include <math.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/params.h"
-#include "base/text.h"
 #include "device/device.h"
-#include "kernel/child.h"
-#include "kernel/fill.h"
+#include "kernel/algorithm.h"
 #include "kernel/python.h"
 #include "kernel/tolerance.h"
-#include "kernel/variant.h"
 
 /* The derived arrays. */
 enum { ANSWERS, BOUNDS, INPUTS_DIGEST };
@@ -31,8 +27,7 @@ static gb_status open_device(const gb_code *code, gb_device **device) {
     const gb_device_info *chosen = (const gb_device_info *)found->data;
     GB_EACH_IN (const gb_device_info, info, found)
         chosen = chosen->is_cpu && !info->is_cpu ? info : chosen;
-    status = status ? status : gb_device_open(backend, chosen, NULL, device);
-    return status;
+    return status ? status : gb_device_open(backend, chosen, NULL, device);
 }
 
 static gb_status run_once(gb_device *device, gb_case *problem, const gb_tensors *tensors,
@@ -43,17 +38,23 @@ static gb_status run_once(gb_device *device, gb_case *problem, const gb_tensors 
     g_autoptr(GPtrArray) memory = gb_new_memory();
     void *state = gb_keep(memory, gb_new(1, runner.state_size));
     gb_array outputs[GB_MAX_OUTPUTS];
-    for (int i = 0; i < tensors->output_count; i++) {
-        outputs[i] = tensors->outputs[i].array;
-        outputs[i].data = gb_keep(memory, gb_new(gb_array_bytes(&outputs[i]), 1));
+    gb_tensors own = *tensors;
+    for (int i = 0; i < own.output_count; i++) {
+        if (gb_allocate_tensor(memory, &own.outputs[i], false))
+            return gb_failure();
+        outputs[i] = own.outputs[i].array;
+        if (gb_allocate_tensor(memory, &own.outputs[i], true))
+            return gb_failure();
     }
     if (runner.open(state, &setup) || runner.restart(state) || gb_clear_outputs(state) ||
         runner.iterate(state, 0) || runner.read(state, outputs))
         return gb_failure();
     gb_device_clear(device);
     fputc('\n', replies);
-    GB_EACH (output, outputs, tensors->output_count)
-        fwrite(output->data, 1, gb_array_bytes(output), replies);
+    for (int i = 0; i < own.output_count; i++) {
+        gb_convert_array(&outputs[i], &own.outputs[i].array);
+        fwrite(own.outputs[i].array.data, 1, gb_array_bytes(&own.outputs[i].array), replies);
+    }
     return GB_OK;
 }
 
@@ -100,22 +101,7 @@ static gb_status call_compiled(const gb_code *code, const gb_tensors *tensors, g
             return gb_failure();
         gb_child_send(child, tensors->params, sizeof *tensors->params);
     }
-    gb_child_send(child, "\n", 1);
-    GB_EACH (input, tensors->inputs, tensors->input_count)
-        gb_child_send(child, input->array.data, gb_array_bytes(&input->array));
-    g_autofree char *who = g_strdup_printf("%s:%s", code->name, code->entry);
-    if (gb_child_await(child, who))
-        return gb_failure();
-    GB_EACH (output, tensors->outputs, tensors->output_count) {
-        g_autoptr(GPtrArray) memory = gb_new_memory();
-        gb_tensor own = *output;
-        own.array.type = output->argument->type;
-        if (gb_allocate_tensor(memory, &own, false) ||
-            gb_child_receive(child, who, own.array.data, gb_array_bytes(&own.array)))
-            return gb_failure();
-        gb_convert_array(&own.array, &output->array);
-    }
-    return GB_OK;
+    return gb_child_call(child, code, tensors);
 }
 
 /* ---- Working them out ---- */
@@ -136,9 +122,7 @@ static gb_status run_reference(solver *self, const gb_tensors *tensors, bool is_
     gb_status status = self->code->language == GB_PYTHON
                            ? gb_call_python(self->code, tensors, is_wide, 0)
                            : call_compiled(self->code, tensors, &self->child);
-    return status ? gb_fail(status, "%s: %s", tensors->description->reference.where,
-                            gb_error_message())
-                  : GB_OK;
+    return status ? gb_blame(tensors->description->reference.where) : GB_OK;
 }
 
 /* Leaves in `allowed` what the reference errs by in the kernel's types, on inputs that differ by a
@@ -147,7 +131,7 @@ static gb_status sample_errors(solver *self) {
     gb_tensors nudged = self->exact;
     int runs = 1;
     GB_EACH (input, nudged.inputs, nudged.input_count)
-        if (gb_type_precision(input->array.type) && gb_allocate_tensor(self->memory, input, false))
+        if (has_floats(input) && gb_allocate_tensor(self->memory, input, false))
             return gb_failure();
     GB_EACH (output, nudged.outputs, nudged.output_count) {
         if (gb_allocate_tensor(self->memory, output, true))
@@ -157,7 +141,7 @@ static gb_status sample_errors(solver *self) {
     }
     for (int run = 0; run < runs; run++) {
         for (int i = 0; i < nudged.input_count; i++)
-            if (gb_type_precision(nudged.inputs[i].array.type))
+            if (has_floats(&nudged.inputs[i]))
                 gb_nudge_array(&self->exact.inputs[i].array, &nudged.inputs[i].array,
                                run * GB_MAX_ARGUMENTS + i);
         if (run_reference(self, &nudged, false))
@@ -190,7 +174,7 @@ static gb_error_model model_for(const solver *self, const gb_tensor *output) {
 }
 
 static gb_status read_tolerance(gb_scope *scope, gb_formula formula, double *value) {
-    if (formula.text && gb_evaluate(scope, formula, value, 1))
+    if (gb_evaluate(scope, formula, value, 1))
         return gb_failure();
     return *value >= 0 ? GB_OK : gb_fail(GB_BAD_INPUT, "%s must not be negative", formula.where);
 }
@@ -300,12 +284,11 @@ static gb_status refuse_hidden_update(const gb_tensors *tensors, const gb_array 
                 shows = step > allowed[j] || !isnan(before) != !isnan(after);
             }
             if (!shows && changed >= FEW_ELEMENTS)
-                return gb_fail(
-                    GB_BAD_INPUT,
-                    "%s: the reference changes it by less than the tolerance, so a kernel "
+                return gb_refuse(
+                    input->argument->formula.where,
+                    "the reference changes it by less than the tolerance, so a kernel "
                     "that left it alone would pass; make the step larger, or give a smaller rtol "
-                    "and atol",
-                    input->argument->formula.where);
+                    "and atol");
         }
     }
     return GB_OK;

@@ -1,9 +1,7 @@
-#include "kernel/arguments.h"
+/* The texts of a suite that declare arguments and give their values. Failures do not name the key.
+ */
 
-#include <string.h>
-
-#include "base/text.h"
-#include "kernel/sources.h"
+#include "kernel/description.h"
 
 gb_status gb_check_identifier(const char *name) {
     if (g_regex_match_simple("^[A-Za-z_][A-Za-z0-9_]{0,30}$", name, G_REGEX_RAW, 0))
@@ -12,23 +10,15 @@ gb_status gb_check_identifier(const char *name) {
                    name);
 }
 
-/* The pattern's groups from the first on, which live with the description; or false. */
-static bool match(gb_description *self, const char *pattern, const char *text, char **parts) {
+/* The pattern's groups from the first on; or false. */
+static bool match(const char *pattern, const char *text, const char **parts) {
     g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
     g_autoptr(GMatchInfo) found = NULL;
     if (!g_regex_match(regex, text, 0, &found))
         return false;
     for (int i = 0; i < g_regex_get_capture_count(regex); i++)
-        parts[i] = gb_keep(self->memory, g_match_info_fetch(found, i + 1));
+        parts[i] = gb_intern_owned(g_match_info_fetch(found, i + 1));
     return true;
-}
-
-static gb_status read_type(const char *name, gb_type *type) {
-    int index = GB_U8;
-    if (g_ascii_strcasecmp(name, "bool") != 0 && GB_CHOOSE("type", name, gb_dtype_names, &index))
-        return gb_failure();
-    *type = index;
-    return GB_OK;
 }
 
 /* Small integers are harmless as indices and counts, and bytes are data. */
@@ -51,12 +41,12 @@ gb_status gb_add_argument(gb_description *self, const char *name, gb_formula tex
                                         [GB_LOCAL] = "local"};
     if (self->argument_count == GB_MAX_ARGUMENTS)
         return gb_fail(GB_BAD_INPUT, "a kernel may have %d arguments", GB_MAX_ARGUMENTS);
-    char *parts[3] = {0}; /* the role, the type and the expressions */
+    const char *parts[3] = {0}; /* the role, the type and the expressions */
     int role = GB_SCALAR, outputs = 0;
-    if (match(self, "^(\\w+)\\s+(\\w+)\\s*\\[(.+)\\]$", text.text, parts)) {
+    if (match("^(\\w+)\\s+(\\w+)\\s*\\[(.+)\\]$", text.text, parts)) {
         if (GB_CHOOSE("kind of array", parts[0], roles, &role))
             return gb_failure();
-    } else if (!match(self, "^(\\w+)\\s+([^][]+)$", text.text, parts + 1) ||
+    } else if (!match("^(\\w+)\\s+([^][]+)$", text.text, parts + 1) ||
                !GB_CHOOSE("", parts[1], roles, &role)) {
         return gb_fail(GB_BAD_INPUT,
                        "expected a scalar like `int32 n`, or an array like `in "
@@ -66,17 +56,16 @@ gb_status gb_add_argument(gb_description *self, const char *name, gb_formula tex
         role = GB_SCALAR;
     }
     gb_argument *added = &self->arguments[self->argument_count++];
-    *added = (gb_argument){gb_keep_text(self->memory, "%s", name), role,
-                           .formula = {parts[2], text.where}};
+    *added = (gb_argument){gb_intern("%s", name), role, .formula = {parts[2], text.where}};
     GB_EACH (argument, self->arguments, self->argument_count)
         outputs += gb_is_written(argument);
     if (outputs > GB_MAX_OUTPUTS)
         return gb_fail(GB_BAD_INPUT,
                        "a kernel may have %d outputs; `scratch` arrays are not checked",
                        GB_MAX_OUTPUTS);
-    if (read_type(parts[1], &added->type))
-        return gb_failure();
     added->is_bool = g_ascii_strcasecmp(parts[1], "bool") == 0;
+    if (GB_CHOOSE("type", added->is_bool ? "uint8" : parts[1], gb_dtype_names, (int *)&added->type))
+        return gb_failure();
     added->fill = default_fill(added);
     return GB_OK;
 }
@@ -93,8 +82,8 @@ static gb_argument *find_argument(const gb_description *self, const char *name) 
 
 void gb_split_function(gb_description *self, const char *text, const char **file,
                        const char **entry) {
-    char *parts[2] = {0};
-    bool has_entry = match(self, "^(.+?\\.\\w+)\\s*:\\s*(.+)$", text, parts);
+    const char *parts[2] = {0};
+    bool has_entry = match("^(.+?\\.\\w+)\\s*:\\s*(.+)$", text, parts);
     *file = has_entry ? parts[0] : text;
     *entry = has_entry ? parts[1] : self->algorithm.name;
 }
@@ -109,22 +98,22 @@ gb_status gb_set_fill(gb_description *self, const char *name, gb_formula text) {
         return gb_fail(GB_BAD_INPUT, "only `in` and `inout` arrays are filled; one that must start "
                                      "with given values is `inout`");
     gb_fill_rule *rule = &argument->fill;
-    char *parts[2] = {"", ""};
+    const char *parts[2] = {"", ""};
     int kind = GB_CONSTANT;
     *rule = (gb_fill_rule){.kind = kind, .formula = text};
-    if (match(self, "^(normal|uniform|integers)\\s*(?|\\((.+)\\)|())$", text.text, parts)) {
+    if (match("^(normal|uniform|integers)\\s*(?|\\((.+)\\)|())$", text.text, parts)) {
         GB_CHOOSE("", parts[0], kinds, &kind);
         *rule = (gb_fill_rule){kind, .formula = {*parts[1] ? parts[1] : "0, 1", text.where}};
         if (kind == GB_INTEGERS ? !*parts[1] : !gb_type_precision(argument->type))
             return gb_fail(GB_BAD_INPUT, "integers are drawn by integers(a, b), from a to b - 1");
-    } else if (match(self, "\\.py\\s*(?::|$)", text.text, parts)) {
+    } else if (match("\\.py\\s*(?::|$)", text.text, parts)) {
         const char *file = NULL, *entry = NULL;
         gb_split_function(self, text.text, &file, &entry);
         gb_status status = gb_load_code(self, file, NULL, &rule->code);
         rule->kind = GB_FROM_CODE;
-        rule->code.entry = entry == self->algorithm.name ? argument->name : entry;
+        rule->code.entry = file == text.text ? argument->name : entry;
         return status;
-    } else if (match(self, "\\.(?!e\\d)[a-z][a-z0-9]+$", text.text, parts)) {
+    } else if (match("\\.(?!e\\d)[a-z][a-z0-9]+$", text.text, parts)) {
         rule->kind = GB_FROM_FILE;
         rule->path = gb_path_in_suite(self, text.text);
     }
@@ -156,10 +145,9 @@ gb_status gb_order_arguments(const gb_description *self, gb_formula names,
         arguments[i] = &self->arguments[i];
     g_auto(GStrv) list = names.text ? gb_split_commas(names.text) : NULL;
     if (list && g_strv_length(list) > GB_MAX_ARGUMENTS)
-        return gb_fail(GB_BAD_INPUT, "%s: a kernel may have %d arguments", names.where,
-                       GB_MAX_ARGUMENTS);
+        return gb_refuse(names.where, "a kernel may have %d arguments", GB_MAX_ARGUMENTS);
     for (int i = 0; list && list[i]; i++)
         if (!(arguments[i] = find_argument(self, list[i])))
-            return gb_fail(GB_BAD_INPUT, "%s: %s", names.where, gb_error_message());
+            return gb_blame(names.where);
     return GB_OK;
 }

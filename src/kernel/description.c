@@ -1,11 +1,9 @@
-#include "kernel/description.h"
-
+/* The descriptions that a process knows, and their shapes and values in one case. */
 #include <errno.h>
 #include <math.h>
-#include <string.h>
 
 #include "base/params.h"
-#include "base/text.h"
+#include "kernel/description.h"
 
 const char *const gb_dtype_names[] = {
     [GB_F16] = "float16", [GB_BF16] = "bfloat16", [GB_F32] = "float32", [GB_F64] = "float64",
@@ -76,13 +74,12 @@ const gb_kernel_variant *gb_variant_of(const gb_description *self, const gb_valu
     return &self->reference;
 }
 
-const char *gb_argument_text(const gb_argument *argument, char text[64]) {
-    g_snprintf(text, 64, "%s%s",
-               argument->role == GB_SCALAR  ? "a scalar "
-               : argument->role == GB_LOCAL ? "a local array of "
-                                            : "an array of ",
-               gb_dtype_names[argument->type]);
-    return text;
+const char *gb_argument_text(const gb_argument *argument) {
+    return gb_intern("%s %s",
+                     argument->role == GB_SCALAR  ? "a scalar"
+                     : argument->role == GB_LOCAL ? "a local array of"
+                                                  : "an array of",
+                     gb_dtype_names[argument->type]);
 }
 
 void gb_list_data_files(const gb_description *self, GPtrArray *paths) {
@@ -114,7 +111,7 @@ gb_status gb_shape_tensor(gb_scope *scope, const gb_argument *argument, gb_tenso
         rows *= (double)tensor->shape[i];
     int64_t last = tensor->shape[tensor->rank - 1];
     if (rows * fmax((double)last, 1) > 0x1p50)
-        return gb_fail(GB_BAD_INPUT, "%s: it has more than 2^50 elements", argument->formula.where);
+        return gb_refuse(argument->formula.where, "it has more than 2^50 elements");
     tensor->array = tensor->rank == 1 ? gb_vector(argument->type, last)
                                       : gb_matrix(argument->type, (int64_t)rows, last);
     return GB_OK;
@@ -146,8 +143,8 @@ gb_status gb_scalar_value(gb_scope *scope, const gb_argument *argument, gb_arg *
     if (*end && gb_evaluate(scope, formula, &number, 1))
         return gb_failure();
     if (!gb_type_holds(argument->type, number))
-        return gb_fail(GB_BAD_INPUT, "%s: %s cannot hold %.17g", formula.where,
-                       gb_dtype_names[argument->type], number);
+        return gb_refuse(formula.where, "%s cannot hold %.17g", gb_dtype_names[argument->type],
+                         number);
     *value = gb_arg_scalar(argument->type, number);
     return GB_OK;
 }
@@ -205,14 +202,13 @@ gb_status gb_tensors_of(gb_case *problem, gb_tensors *tensors) {
 gb_status gb_shape_launch(gb_scope *scope, const gb_kernel_variant *variant,
                           gb_launch_shape *shape) {
     *shape = (gb_launch_shape){0};
-    if (variant->condition.text) {
-        g_auto(GStrv) conditions = gb_split_items(variant->condition.text);
-        for (char **text = conditions; *text && !shape->is_excluded; text++) {
-            double holds = 0;
-            if (gb_evaluate(scope, (gb_formula){*text, variant->condition.where}, &holds, 1))
-                return gb_failure();
-            shape->is_excluded = holds == 0;
-        }
+    g_auto(GStrv) conditions =
+        variant->condition.text ? gb_split_items(variant->condition.text) : NULL;
+    for (char **text = conditions; text && *text && !shape->is_excluded; text++) {
+        double holds = 1;
+        if (gb_evaluate(scope, (gb_formula){*text, variant->condition.where}, &holds, 1))
+            return gb_failure();
+        shape->is_excluded = holds == 0;
     }
     if (shape->is_excluded || !variant->grid.text)
         return GB_OK;

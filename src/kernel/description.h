@@ -6,7 +6,49 @@
 #include <gpubench/algorithm.h>
 
 #include "base/digest.h"
-#include "kernel/expression.h"
+#include "base/status.h"
+#include "base/text.h"
+
+/* ---- expression.c ---- */
+
+/* One expression, or a comma list of them. The text is NULL where the suite has none. */
+typedef struct {
+    const char *text;
+    const char *where; /* "FILE:LINE: KEY" */
+} gb_formula;
+
+/* The callbacks of an algorithm have no context, so a parameter and a setting say whose they are.
+ * Neither is stored, shown or set. */
+#define GB_KERNEL_KEY ".kernel"
+#define GB_VARIANT_KEY ".variant"
+
+static inline bool gb_is_hidden(const char *name) {
+    return *name == '.';
+}
+
+/* The names that expressions may use. */
+typedef struct gb_scope gb_scope;
+
+/* The defines may be NULL. */
+gb_scope *gb_scope_new(const gb_values *sizes, const gb_values *defines);
+void gb_scope_free(gb_scope *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(gb_scope, gb_scope_free)
+
+/* What the compiler gets: the define as it is written, or its value if it names a size or an
+ * earlier define. */
+const char *gb_define_text(const gb_scope *self, int place);
+
+/* For exactly so many values. A formula without a text leaves them alone. */
+gb_status gb_evaluate(gb_scope *self, gb_formula formula, double *values, int count);
+
+/* For at most so many whole numbers, none of them below `least`. The count may be NULL. */
+gb_status gb_evaluate_whole(gb_scope *self, gb_formula formula, int64_t least, int64_t *values,
+                            int most, int *count);
+
+/* The trimmed items of a comma list, for g_strfreev. A comma within parentheses parts nothing. */
+char **gb_split_items(const char *text);
+
+/* ---- description.c ---- */
 
 enum { GB_MAX_RANK = 8, GB_MAX_ARGUMENTS = GB_MAX_DIRECT_ARGS - 1 };
 
@@ -54,7 +96,7 @@ typedef struct {
     const char *backends; /* of a Python function: a comma list */
 } gb_kernel_variant;
 
-/* What a description has in place of arguments if it only adds a variant; see added.h. */
+/* What a description has in place of arguments if it only adds a variant; see added.c. */
 typedef struct {
     const gb_algorithm *algorithm; /* NULL for a [kernel] */
     const char *metric;            /* NULL if each element is compared */
@@ -105,7 +147,7 @@ const gb_kernel_variant *gb_variant_of(const gb_description *self, const gb_valu
 extern const char *const gb_dtype_names[GB_U64 + 1];
 
 /* "an array of float32", "int32" */
-const char *gb_argument_text(const gb_argument *argument, char text[64]);
+const char *gb_argument_text(const gb_argument *argument);
 
 static inline bool gb_is_read(const gb_argument *argument) {
     return argument->role == GB_IN || argument->role == GB_INOUT;
@@ -120,8 +162,6 @@ void gb_list_data_files(const gb_description *self, GPtrArray *paths);
 
 /* The variant's only source, or its first. NULL if it has none. */
 const gb_code *gb_first_source(const gb_kernel_variant *variant);
-
-/* ---- One case ---- */
 
 typedef struct {
     const gb_argument *argument;
@@ -163,5 +203,47 @@ typedef struct {
 
 gb_status gb_shape_launch(gb_scope *scope, const gb_kernel_variant *variant,
                           gb_launch_shape *shape);
+
+/* ---- arguments.c ---- */
+
+/* What `gpubench new` leaves for the user. */
+#define GB_BLANK "???"
+
+gb_status gb_check_identifier(const char *name);
+
+/* "int32 n", "in float32[n, n]" */
+gb_status gb_add_argument(gb_description *self, const char *name, gb_formula text);
+gb_status gb_set_fill(gb_description *self, const char *name, gb_formula text);
+gb_status gb_set_atol(gb_description *self, const char *name, gb_formula text);
+gb_status gb_set_expected(gb_description *self, const char *name, gb_formula text);
+
+/* From a list of their names, or else all. This failure names the key. */
+gb_status gb_order_arguments(const gb_description *self, gb_formula names,
+                             const gb_argument **arguments);
+
+/* "FILE:FUNCTION", or a file whose function has the kernel's name. */
+void gb_split_function(gb_description *self, const char *text, const char **file,
+                       const char **entry);
+
+/* ---- sources.c ---- */
+
+/* By the file's extension. */
+gb_status gb_language_of(const char *name, gb_language *language);
+
+/* A kernel's or variant's name. The caller frees it. */
+char *gb_name_after_file(const char *path);
+
+/* The absolute path, without the root, of what the suite names. */
+const char *gb_path_in_suite(const gb_description *self, const char *name);
+
+/* Adds the file at such a path to the description's, and gives its text. */
+gb_status gb_keep_file(gb_description *self, const char *path, const char **text);
+
+/* Fills in all but the entry. The flags may be NULL. */
+gb_status gb_load_code(gb_description *description, const char *name, const char *flags,
+                       gb_code *code);
+
+/* One of the files beside this one, which the build embeds. */
+const char *gb_glue_text(const char *name);
 
 #endif

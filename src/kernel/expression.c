@@ -1,12 +1,10 @@
-#include "kernel/expression.h"
-
+/* A suite's expressions, over its sizes and defines. */
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
 #include <muParserDLL.h>
 
-#include "base/text.h"
+#include "kernel/description.h"
 
 struct gb_scope {
     muParserHandle_t parser;
@@ -109,17 +107,19 @@ static gb_status evaluate(gb_scope *self, gb_formula formula, int least, int mos
                           const double **values, int *count) {
     *values = values_of(self->parser, formula.text, count);
     if (!*values)
-        return gb_fail(GB_BAD_INPUT, "%s: cannot work out \"%s\": %s It may use: %s", formula.where,
-                       formula.text, mupGetErrorMsg(self->parser),
-                       *self->summary ? self->summary : "numbers");
+        return gb_refuse(formula.where, "cannot work out \"%s\": %s It may use: %s", formula.text,
+                         mupGetErrorMsg(self->parser), *self->summary ? self->summary : "numbers");
     if (*count < least || *count > most)
-        return gb_fail(GB_BAD_INPUT, "%s: expected %s%d value%s, and \"%s\" has %d", formula.where,
-                       least < most ? "at most " : "", most, gb_plural(most), formula.text, *count);
+        return gb_refuse(formula.where, "expected %s%d value%s, and \"%s\" has %d",
+                         least < most ? "at most " : "", most, gb_plural(most), formula.text,
+                         *count);
     return GB_OK;
 }
 
 gb_status gb_evaluate(gb_scope *self, gb_formula formula, double *values, int count) {
     const double *found = NULL;
+    if (!formula.text)
+        return GB_OK;
     if (evaluate(self, formula, count, count, &found, &count) || !found)
         return gb_failure();
     memcpy(values, found, count * sizeof *values);
@@ -135,13 +135,13 @@ gb_status gb_evaluate_whole(gb_scope *self, gb_formula formula, int64_t least, i
     for (int i = 0; i < found_count; i++) {
         bool is_in_range = found[i] >= (double)least && found[i] <= 0x1p53;
         if (isfinite(found[i]) && found[i] != floor(found[i]))
-            return gb_fail(GB_BAD_INPUT,
-                           "%s: \"%s\" gives %g at %s, which is no whole number; ceil() rounds it "
-                           "up, and `where` leaves a combination out",
-                           formula.where, formula.text, found[i], self->summary);
+            return gb_refuse(formula.where,
+                             "\"%s\" gives %g at %s, which is no whole number; ceil() rounds it "
+                             "up, and `where` leaves a combination out",
+                             formula.text, found[i], self->summary);
         if (!is_in_range)
-            return gb_fail(GB_BAD_INPUT, "%s: \"%s\" gives %g at %s, not %" PRId64 " to 2^53",
-                           formula.where, formula.text, found[i], self->summary, least);
+            return gb_refuse(formula.where, "\"%s\" gives %g at %s, not %" PRId64 " to 2^53",
+                             formula.text, found[i], self->summary, least);
         values[i] = (int64_t)found[i];
     }
     if (count)

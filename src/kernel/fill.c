@@ -1,14 +1,12 @@
-#include "kernel/fill.h"
-
+/* The values of a case's inputs. */
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
 #include <gpubench/random.h>
 
 #include "base/files.h"
 #include "base/host.h"
-#include "base/text.h"
+#include "kernel/algorithm.h"
 #include "kernel/python.h"
 
 enum { PARALLEL_ELEMENTS = 1 << 14, BLOCK = 256 };
@@ -64,7 +62,7 @@ gb_status gb_read_tensor(const gb_description *self, const gb_fill_rule *file,
     request.as_vector = true;
     if ((status && gb_input_read(&request, &read, note)) ||
         take_values(file->path, &read.array, tensor))
-        status = gb_fail(gb_failure(), "%s: %s", file->formula.where, gb_error_message());
+        status = gb_blame(file->formula.where);
     else
         status = GB_OK;
     gb_input_free(&read);
@@ -91,15 +89,15 @@ static gb_status check_range(const gb_argument *argument, double a, double b) {
     gb_type type = argument->type;
     if (rule->kind == GB_CONSTANT)
         return gb_type_holds(type, a) ? GB_OK
-                                      : gb_fail(GB_BAD_INPUT, "%s: %s cannot hold %.17g",
-                                                rule->formula.where, gb_dtype_names[type], a);
+                                      : gb_refuse(rule->formula.where, "%s cannot hold %.17g",
+                                                  gb_dtype_names[type], a);
     bool is_sound = isfinite(a) && isfinite(b) && (rule->kind == GB_NORMAL ? b >= 0 : a < b);
     if (rule->kind == GB_INTEGERS)
         is_sound &= gb_type_holds(GB_I64, a) && gb_type_holds(GB_I64, b - a) &&
                     gb_type_holds(type, a) && gb_type_holds(type, b - 1);
     return is_sound ? GB_OK
-                    : gb_fail(GB_BAD_INPUT, "%s: no %s can be drawn with %.17g and %.17g",
-                              rule->formula.where, gb_dtype_names[type], a, b);
+                    : gb_refuse(rule->formula.where, "no %s can be drawn with %.17g and %.17g",
+                                gb_dtype_names[type], a, b);
 }
 
 static gb_status draw_values(gb_scope *scope, const gb_tensor *tensor, int64_t seed,

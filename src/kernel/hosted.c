@@ -1,11 +1,9 @@
-#include "kernel/hosted.h"
-
-#include <string.h>
+/* A variant that is a Python function. Its worker is the user's interpreter, which loads our
+ * library and lends it one function: gb_worker.py has that side. */
 #include <unistd.h>
 
 #include "base/files.h"
 #include "base/host.h"
-#include "base/text.h"
 #include "device/audit.h"
 #include "device/cuda_api.h"
 #include "device/device.h"
@@ -67,13 +65,12 @@ static char *find_library(void) {
 
 gb_status gb_hosted_command(char ***words) {
     g_autofree char *library = find_library(), *python = g_find_program_in_path(gb_python_name());
-    g_autofree char *program = g_strdup_printf("/proc/%d/exe", getpid());
     if (!python)
         return gb_fail(GB_UNSUPPORTED, "it needs Python, and there is no %s; set GPUBENCH_PYTHON",
                        gb_python_name());
     if (!library)
         return gb_failure();
-    *words = gb_python_command("gb_worker.py", library, program);
+    *words = gb_python_command("gb_worker.py", library, gb_intern("/proc/%d/exe", getpid()));
     return GB_OK;
 }
 

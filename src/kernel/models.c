@@ -1,13 +1,9 @@
-#include "kernel/models.h"
-
+/* Problems in KernelBench's form, which need no suite of the user's. */
 #include <errno.h>
-#include <string.h>
 
 #include "base/files.h"
-#include "base/text.h"
-#include "kernel/child.h"
+#include "kernel/algorithm.h"
 #include "kernel/python.h"
-#include "kernel/sources.h"
 
 static gb_status make_absolute(char **file) {
     char *path = realpath(*file, NULL);
@@ -16,12 +12,10 @@ static gb_status make_absolute(char **file) {
     free(*file);
     *file = path;
     if (!g_str_has_suffix(path, ".py"))
-        return gb_fail(GB_BAD_INPUT, "%s: expected PROBLEM.py:CANDIDATE.py", path);
+        return gb_refuse(path, "expected PROBLEM.py:CANDIDATE.py");
     return g_regex_match_simple("[\\n\\r:]|\\s[#;]", path, G_REGEX_RAW, 0)
-               ? gb_fail(
-                     GB_BAD_INPUT,
-                     "%s: a suite cannot name a path with a colon, a line end, \" #\" or \" ;\"",
-                     path)
+               ? gb_refuse(path,
+                           "a suite cannot name a path with a colon, a line end, \" #\" or \" ;\"")
                : GB_OK;
 }
 
@@ -64,7 +58,6 @@ gb_status gb_write_model_suite(const char *files, char **suite) {
         g_autofree char *variant = gb_name_after_file(*path);
         g_string_append_printf(text, "\n[variant %s]\npython = %s:ModelNew\n", variant, *path);
     }
-    g_autofree char *file = g_strdup_printf("%s-%.8s.ini", name, key.hex);
-    *suite = gb_cache_path("kernelbench", file);
+    *suite = gb_cache_path("kernelbench", gb_intern("%s-%.8s.ini", name, key.hex));
     return gb_write_file(*suite, text->str, text->len);
 }

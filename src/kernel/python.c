@@ -1,16 +1,13 @@
-/* A request is a line of JSON and then the inputs' bytes, and its reply has the outputs' bytes. */
-#include "kernel/python.h"
-
+/* A suite's Python functions. One interpreter serves them all, since NumPy is slow to load.
+ *
+ * A request is a line of JSON and then the inputs' bytes, and its reply has the outputs' bytes. */
 #include <inttypes.h>
-#include <string.h>
 
 #include "base/host.h"
-#include "base/text.h"
-#include "kernel/child.h"
-#include "kernel/sources.h"
+#include "kernel/python.h"
 
 static gb_child interpreter;
-static gb_digest served; /* the suite's path; another's modules may have the same names */
+static const char *served; /* the suite's path; another's modules may have the same names */
 
 const char *gb_python_name(void) {
     return gb_variable_or("GPUBENCH_PYTHON", "python3");
@@ -40,12 +37,14 @@ char **gb_python_command(const char *script, const char *first, const char *seco
     return g_strdupv((char **)words);
 }
 
-static gb_status start(void) {
-    g_auto(GStrv) words = gb_python_command("bridge.py", NULL, NULL);
-    if (interpreter.id || !gb_child_start(&interpreter, (const char *const *)words))
-        return GB_OK;
-    return gb_fail(gb_failure(), "the suite needs Python with NumPy (set GPUBENCH_PYTHON): %s",
-                   gb_error_message());
+static gb_status start(const char *suite) {
+    if (g_strcmp0(served, suite) != 0)
+        gb_child_end(&interpreter);
+    served = gb_intern("%s", suite);
+    g_auto(GStrv) words = interpreter.id ? NULL : gb_python_command("bridge.py", NULL, NULL);
+    return words && gb_child_start(&interpreter, (const char *const *)words)
+               ? gb_blame("the suite needs Python with NumPy (set GPUBENCH_PYTHON)")
+               : GB_OK;
 }
 
 /* As text, since JSON has no infinities, and Jansson no unsigned integers. */
@@ -125,8 +124,10 @@ static json_t *tensors_json(const gb_tensor *tensors, int count, bool is_wide) {
     return list;
 }
 
-static void send_request(const gb_code *code, const gb_tensors *tensors, bool is_wide,
+gb_status gb_call_python(const gb_code *code, const gb_tensors *tensors, bool is_wide,
                          int64_t seed) {
+    if (start(tensors->description->suite))
+        return gb_failure();
     json_auto_t *request = gb_call_json(code, tensors, NULL);
     json_object_update_new(
         request, json_pack("{sI so so}", "seed", (json_int_t)seed, "inputs",
@@ -134,25 +135,5 @@ static void send_request(const gb_code *code, const gb_tensors *tensors, bool is
                            tensors_json(tensors->outputs, tensors->output_count, is_wide)));
     g_autofree char *line = json_dumps(request, JSON_COMPACT);
     gb_child_send(&interpreter, line, strlen(line));
-    gb_child_send(&interpreter, "\n", 1);
-    GB_EACH (input, tensors->inputs, tensors->input_count)
-        gb_child_send(&interpreter, input->array.data, gb_array_bytes(&input->array));
-}
-
-gb_status gb_call_python(const gb_code *code, const gb_tensors *tensors, bool is_wide,
-                         int64_t seed) {
-    gb_digest suite = gb_digest_extend((gb_digest){""}, tensors->description->suite);
-    if (!gb_digest_equal(served, suite))
-        gb_child_end(&interpreter);
-    served = suite;
-    if (start())
-        return gb_failure();
-    send_request(code, tensors, is_wide, seed);
-    g_autofree char *who = g_strdup_printf("%s:%s", code->name, code->entry);
-    if (gb_child_await(&interpreter, who))
-        return gb_failure();
-    GB_EACH (output, tensors->outputs, tensors->output_count)
-        if (gb_child_receive(&interpreter, who, output->array.data, gb_array_bytes(&output->array)))
-            return gb_failure();
-    return GB_OK;
+    return gb_child_call(&interpreter, code, tensors);
 }

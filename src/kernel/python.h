@@ -1,10 +1,39 @@
-/* A suite's Python functions. One interpreter serves them all, since NumPy is slow to load. */
+/* The user's code in other processes, and our worker in the user's interpreter. */
 #ifndef GB_KERNEL_PYTHON_H
 #define GB_KERNEL_PYTHON_H
+
+#include <stdio.h>
 
 #include <jansson.h>
 
 #include "kernel/description.h"
+
+/* ---- child.c ---- */
+
+typedef struct {
+    int id; /* 0 if it is not running */
+    int socket;
+    FILE *replies;
+} gb_child;
+
+/* How to start gpubench itself. In an interpreter that is not the running program. */
+extern const char *gb_own_program;
+
+/* The words end with NULL. The child ends with this process at the latest. */
+gb_status gb_child_start(gb_child *self, const char *const *words);
+void gb_child_end(gb_child *self);
+
+/* A child that has gone is noticed when its reply is read. */
+void gb_child_send(const gb_child *self, const void *bytes, size_t size);
+
+/* Sends the inputs after a request, and receives the outputs, whose floats are GB_F64. */
+gb_status gb_child_call(gb_child *self, const gb_code *code, const gb_tensors *tensors);
+
+/* Fails with GB_BAD_INPUT and the child's message, or how it ended, after `who`. */
+gb_status gb_child_await(gb_child *self, const char *who);
+gb_status gb_child_receive(gb_child *self, const char *who, void *bytes, size_t size);
+
+/* ---- python.c ---- */
 
 /* The user's interpreter. */
 const char *gb_python_name(void);
@@ -21,5 +50,44 @@ json_t *gb_tensor_json(const gb_tensor *tensor, gb_type used_as);
  * be GB_F64 here, whatever their arguments' types. */
 gb_status gb_call_python(const gb_code *code, const gb_tensors *tensors, bool is_wide,
                          int64_t seed);
+
+/* ---- hosted.c ---- */
+
+bool gb_is_hosted(const gb_values *params, const gb_values *settings);
+
+/* The command that starts such a worker, less its socket. The caller frees it with g_strfreev. */
+gb_status gb_hosted_command(char ***words);
+
+typedef enum {
+    GB_HOST_OPEN,
+    GB_HOST_PREPARE,
+    GB_HOST_CALL,
+    GB_HOST_DESCRIBE,
+    GB_HOST_CLOSE
+} gb_host_request;
+
+/* It gives its message or description to gb_host_reply. */
+typedef gb_status gb_host_function(gb_host_request request, const char *json);
+
+void gb_set_host(gb_host_function *function);
+void gb_host_reply(const char *text);
+
+/* GB_UNSUPPORTED, with the reason, unless this process is an interpreter. */
+gb_status gb_require_host(void);
+
+typedef struct gb_hosted gb_hosted;
+
+/* The buffers are in the description's order, with NULL for what is not passed. It loads the file
+ * and warms the function up, and then leaves the buffers as they were. It is to be closed even if
+ * that fails. */
+gb_status gb_open_hosted(const gb_setup *setup, const gb_tensors *tensors,
+                         gb_buffer *const *buffers, gb_hosted **hosted);
+
+/* Runs an added variant's generator up to its first `yield`. */
+gb_status gb_prepare_hosted(gb_hosted *self);
+
+/* What it returns is copied to the outputs. A later iteration may still need that memory. */
+gb_status gb_call_hosted(gb_hosted *self, gb_step step, bool is_last);
+void gb_close_hosted(gb_hosted *self);
 
 #endif

@@ -1,15 +1,11 @@
-/* This reads declarations as people write them, with no preprocessor. What it gets wrong, the
+/* A first suite, from a source's signature.
+ *
+ * This reads declarations as people write them, with no preprocessor. What it gets wrong, the
  * compiler's own check of the signature finds at the first run. */
-#include "kernel/scaffold.h"
-
-#include <string.h>
 
 #include "base/files.h"
-#include "base/text.h"
 #include "io/lines.h"
-#include "kernel/arguments.h"
-#include "kernel/signature.h"
-#include "kernel/sources.h"
+#include "kernel/algorithm.h"
 
 enum { LARGEST_SOURCE = 16 << 20 };
 

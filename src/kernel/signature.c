@@ -1,10 +1,8 @@
-#include "kernel/signature.h"
+/* Holding a variant's arguments against its entry's parameters. OpenCL tells those. For CUDA and C,
+ * code after the user's lets the compiler do it. */
 
-#include <string.h>
-
-#include "base/text.h"
 #include "device/device.h"
-#include "kernel/sources.h"
+#include "kernel/algorithm.h"
 
 #define CALLER "__attribute__((visibility(\"default\"))) const char *" GB_CALLER
 
@@ -51,7 +49,6 @@ void gb_append_cuda_checks(GString *text, const gb_kernel_variant *variant, cons
     int count = 0, streams = !variant->grid.text;
     for (const gb_argument *const *each = variant->arguments; *each; each++) {
         const gb_argument *argument = *each;
-        char declared[64];
         if (argument->role == GB_LOCAL)
             continue;
         /* As a template, so that the message has the parameter's type. */
@@ -62,8 +59,8 @@ void gb_append_cuda_checks(GString *text, const gb_kernel_variant *variant, cons
             "\"arg.%s is %s, and parameter %d of %s is not\"); };\n"
             "template struct parameter_%d<gb_at<gb_parameters, %d>::gb_type>;\n",
             argument->name, count + 1, argument->role != GB_SCALAR, letter_of(argument->type),
-            gb_type_size(argument->type), argument->name, gb_argument_text(argument, declared),
-            count + 1, name, count + 1, count);
+            gb_type_size(argument->type), argument->name, gb_argument_text(argument), count + 1,
+            name, count + 1, count);
         count++;
     }
     g_string_append_printf(
@@ -150,13 +147,12 @@ gb_status gb_check_parameters(gb_device *device, gb_kernel *kernel,
                                                (int)(argument - variant->arguments) + 1, entry,
                                                spaces[parameter->passing], parameter->type,
                                                parameter->passing ? "*" : "", parameter->name);
-        char declared[64];
         if (!*argument)
             return gb_fail(GB_BUILD_FAILED, "%s: %s, and the suite has no argument for it",
                            variant->where, own);
         if (!fits(*argument, parameter))
             return gb_fail(GB_BUILD_FAILED, "%s is %s, and %s", (*argument)->formula.where,
-                           gb_argument_text(*argument, declared), own);
+                           gb_argument_text(*argument), own);
         argument++;
     }
     return *argument ? gb_fail(GB_BUILD_FAILED, "%s is one too many: %s has %u parameter%s",

@@ -1,11 +1,10 @@
-#include "kernel/sources.h"
-
-#include <string.h>
+/* The user's files, with all that they include or import. A run keeps them, and the cache's key
+ * covers them. */
 #include <sys/stat.h>
 
 #include "base/files.h"
-#include "base/text.h"
 #include "io/lines.h"
+#include "kernel/description.h"
 
 enum { LARGEST_FILE = 16 << 20, MOST_FILES = 4096 };
 
@@ -38,13 +37,13 @@ char *gb_name_after_file(const char *path) {
     return g_strndup(g_strcanon(stem, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS ".-", '_'), 31);
 }
 
-char *gb_path_in_suite(gb_description *self, const char *name) {
+const char *gb_path_in_suite(const gb_description *self, const char *name) {
     g_autofree char *folder = g_path_get_dirname(self->suite + strlen(self->root));
-    return gb_keep(self->memory, g_canonicalize_filename(name, folder));
+    return gb_intern_owned(g_canonicalize_filename(name, folder));
 }
 
-static char *rooted(gb_description *self, const char *path) {
-    return gb_keep_text(self->memory, "%s%s", self->root, path);
+static const char *rooted(const gb_description *self, const char *path) {
+    return gb_intern("%s%s", self->root, path);
 }
 
 gb_status gb_keep_file(gb_description *self, const char *path, const char **text) {
@@ -61,7 +60,7 @@ gb_status gb_keep_file(gb_description *self, const char *path, const char **text
     *text = gb_keep(self->memory, contents);
     if (status)
         return status;
-    g_hash_table_insert(self->files, gb_keep_text(self->memory, "%s", path), contents);
+    g_hash_table_insert(self->files, (char *)gb_intern("%s", path), contents);
     self->digest = gb_digest_extend(self->digest, contents);
     return GB_OK;
 }
@@ -77,28 +76,25 @@ typedef struct {
 
 static void look_for(search *self, const char *name, const char *own_folder) {
     for (size_t i = 0; i <= self->folders->len; i++) {
-        char *path = g_canonicalize_filename(name, i ? self->folders->pdata[i - 1] : own_folder);
-        g_autofree char *file = g_strconcat(self->description->root, path, NULL);
-        if (gb_is_regular_file(file))
-            gb_text_index(self->paths, gb_keep(self->description->memory, path));
-        else
-            free(path);
+        const char *path = gb_intern_owned(
+            g_canonicalize_filename(name, i ? self->folders->pdata[i - 1] : own_folder));
+        if (gb_is_regular_file(rooted(self->description, path)))
+            gb_text_index(self->paths, path);
     }
 }
 
 /* Each dotted name among the words may be a module, or lead to one. */
 static void look_for_modules(search *self, const char *words, const char *folder) {
     g_auto(GStrv) names = g_strsplit_set(words, " \t,()", -1);
-    g_autoptr(GPtrArray) memory = gb_new_memory();
     const char *package = "";
     for (char **name = names; *name; name++) {
         char *module = g_strdelimit(*name + strspn(*name, "."), ".", '/');
-        look_for(self, gb_keep_text(memory, "./%s/%s.py", package, module), folder);
-        package = *package ? package : gb_keep_text(memory, "%s", module);
+        look_for(self, gb_intern("./%s/%s.py", package, module), folder);
+        package = *package ? package : gb_intern("%s", module);
         for (char *end = strchr(module, '\0'); end && *module; end = strrchr(module, '/')) {
             *end = '\0';
-            look_for(self, gb_keep_text(memory, "%s.py", module), folder);
-            look_for(self, gb_keep_text(memory, "%s/__init__.py", module), folder);
+            look_for(self, gb_intern("%s.py", module), folder);
+            look_for(self, gb_intern("%s/__init__.py", module), folder);
         }
     }
 }
@@ -128,7 +124,7 @@ static gb_status read_flags(search *self, const char *flags) {
     static const char *const with_path[] = {"-isystem", "-include", "-I", "-L"};
     gb_description *description = self->description;
     g_auto(GStrv) words = NULL;
-    g_autoptr(GPtrArray) options = g_ptr_array_new();
+    self->code->options = "";
     if (*flags && !g_shell_parse_argv(flags, NULL, &words, NULL))
         return gb_fail(GB_BAD_INPUT, "a quote is open in the flags %s", flags);
     for (char **word = words; word && *word; word++) {
@@ -137,30 +133,26 @@ static gb_status read_flags(search *self, const char *flags) {
             i++;
         const char *rest = i < G_N_ELEMENTS(with_path) ? *word + strlen(with_path[i]) : NULL;
         rest = rest && !*rest && word[1] ? *++word : rest;
-        g_ptr_array_add(options, rest ? (char *)with_path[i] : *word);
-        if (!rest)
-            continue;
-        char *path = gb_path_in_suite(description, rest);
-        bool is_kept = with_path[i][1] != 'L';
-        g_ptr_array_add(options, is_kept ? rooted(description, path) : path);
+        const char *path = rest ? gb_path_in_suite(description, rest) : NULL;
+        bool is_kept = rest && with_path[i][1] != 'L';
+        self->code->options = gb_join(
+            self->code->options, " ",
+            GB_QUOTED(rest ? with_path[i] : *word, is_kept ? rooted(description, path) : path));
         if (is_kept)
             gb_text_index(g_str_equal(with_path[i], "-include") ? self->paths : self->folders,
                           path);
     }
-    g_ptr_array_add(options, NULL);
-    self->code->options =
-        gb_keep(description->memory, gb_shell_words((const char *const *)options->pdata));
     return GB_OK;
 }
 
 gb_status gb_load_code(gb_description *description, const char *name, const char *flags,
                        gb_code *code) {
     flags = flags ? flags : "";
-    *code = (gb_code){.name = gb_keep_text(description->memory, "%s", name),
-                      .digest = gb_digest_bytes(flags, strlen(flags))};
+    *code =
+        (gb_code){.name = gb_intern("%s", name), .digest = gb_digest_bytes(flags, strlen(flags))};
     if (gb_language_of(name, &code->language))
         return gb_failure();
-    char *path = gb_path_in_suite(description, name);
+    const char *path = gb_path_in_suite(description, name);
     code->path = rooted(description, path);
     g_autoptr(GRegex) mention = g_regex_new(
         code->language == GB_PYTHON ? "^[ \t]*(?:from|import)[ \t]([^#\n]*)"
@@ -168,17 +160,16 @@ gb_status gb_load_code(gb_description *description, const char *name, const char
         G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
     g_autoptr(GPtrArray) folders = g_ptr_array_new(), paths = g_ptr_array_new();
     search self = {description, code, mention, folders, paths};
-    g_ptr_array_add(paths, path);
-    g_ptr_array_add(folders, gb_keep(description->memory, g_path_get_dirname(path)));
+    gb_text_index(paths, path);
+    gb_text_index(folders, gb_intern_owned(g_path_get_dirname(path)));
     if (read_flags(&self, flags) || gb_keep_file(description, path, &code->text))
         return gb_failure();
     for (size_t i = 0; i < paths->len; i++)
         if (scan(&self, paths->pdata[i]))
             return gb_failure();
     /* The compiler gets the text, and not the file, so it cannot know the folder. */
-    if (paths->len > 1 || code->has_unknown_includes) {
-        g_autofree char *own = GB_SHELL_WORDS("-I", rooted(description, folders->pdata[0]));
-        code->options = gb_keep_text(description->memory, "%s %s", own, code->options);
-    }
+    if (paths->len > 1 || code->has_unknown_includes)
+        code->options = gb_intern("%s %s", GB_QUOTED("-I", rooted(description, folders->pdata[0])),
+                                  code->options);
     return GB_OK;
 }

@@ -1,18 +1,15 @@
-#include "kernel/variant.h"
-
+/* Running a user's kernel or function. The buffers are the runner's own, so its checks see all. */
 #include <dlfcn.h>
 #include <fcntl.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/host.h"
-#include "base/text.h"
 #include "device/audit.h"
 #include "device/device.h"
 #include "device/nvrtc.h"
 #include "device/toolchain.h"
-#include "kernel/hosted.h"
-#include "kernel/signature.h"
+#include "kernel/algorithm.h"
+#include "kernel/python.h"
 
 /* Only what the entry reaches is linked, since the rest of a file may need the rest of its program.
  * Hidden names also keep a function like `step` from being taken for the C library's. */
@@ -175,26 +172,24 @@ const char *gb_backend_for(gb_language language) {
  */
 static gb_status build(runner *self, const gb_scope *scope) {
     const gb_code *code = self->code;
-    g_autoptr(GPtrArray) memory = gb_new_memory();
+    g_autofree char *file = g_strdelimit(g_strdup(code->name), "\"\\", '_');
     g_autoptr(GString) text = g_string_new(NULL);
     unit made = {text, code->entry, code->options};
     for (int i = 0; !gb_is_hidden(self->variant->settings[i].name); i++) {
         const char *name = self->variant->settings[i].name, *value = gb_define_text(scope, i);
-        g_autoptr(GRegex) word =
-            g_regex_new(gb_keep_text(memory, "\\b%s\\b", name), G_REGEX_RAW, 0, NULL);
+        g_autoptr(GRegex) word = g_regex_new(gb_intern("\\b%s\\b", name), G_REGEX_RAW, 0, NULL);
         if (g_regex_match(word, made.entry, 0, NULL))
             made.entry =
-                gb_keep(memory, g_regex_replace_literal(word, made.entry, -1, 0, value, 0, NULL));
+                gb_intern_owned(g_regex_replace_literal(word, made.entry, -1, 0, value, 0, NULL));
         else
             g_string_append_printf(text, "#define %s %s\n", name, value);
     }
     /* Caches see only this text. Where it cannot cover the includes, they must never be hit. */
-    g_string_append_printf(text, "/* %s */\n#line 1 \"%s\"\n%s\n\n", code->digest.hex,
-                           g_strdelimit(gb_keep_text(memory, "%s", code->name), "\"\\", '_'),
+    g_string_append_printf(text, "/* %s */\n#line 1 \"%s\"\n%s\n\n", code->digest.hex, file,
                            code->text);
     if (code->has_unknown_includes)
-        made.options = gb_keep_text(memory, "%s -DGPUBENCH_BUILD=%" G_GINT64_FORMAT, made.options,
-                                    g_get_real_time());
+        made.options =
+            gb_intern("%s -DGPUBENCH_BUILD=%" G_GINT64_FORMAT, made.options, g_get_real_time());
     return languages[code->language].build(self, made);
 }
 

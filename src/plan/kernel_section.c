@@ -4,8 +4,6 @@
 
 #include "base/files.h"
 #include "kernel/algorithm.h"
-#include "kernel/arguments.h"
-#include "kernel/sources.h"
 #include "plan/section.h"
 
 /* Those that end in a dot are followed by a name. A kernel may have a variant's keys too. */

@@ -2,7 +2,7 @@
 #ifndef GB_PLAN_KERNEL_SECTION_H
 #define GB_PLAN_KERNEL_SECTION_H
 
-#include "kernel/added.h"
+#include "kernel/algorithm.h"
 #include "plan/section.h"
 
 bool gb_is_kernel_section(const gb_ini_section *text);

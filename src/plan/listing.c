@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "kernel/expression.h"
+#include "kernel/description.h"
 
 static gb_status add_suites(gb_table *table, const gb_algorithm *const *algorithms,
                             const gb_choice *choice) {

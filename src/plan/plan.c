@@ -7,7 +7,6 @@
 
 #include "io/read.h"
 #include "kernel/algorithm.h"
-#include "kernel/variant.h"
 #include "plan/kernel_section.h"
 
 typedef struct {

@@ -2,7 +2,7 @@
 
 #include "base/files.h"
 #include "io/lines.h"
-#include "kernel/models.h"
+#include "kernel/algorithm.h"
 
 enum { LARGEST_SUITE = 1 << 20, LONGEST_LINE = 4093, MOST_KEYS = 256 };
 

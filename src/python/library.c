@@ -3,8 +3,7 @@
 
 #include "algorithms/list.h"
 #include "device/foreign.h"
-#include "kernel/child.h"
-#include "kernel/hosted.h"
+#include "kernel/python.h"
 #include "measure/worker.h"
 
 int gb_work_in_host(const char *program, const char *socket, gb_host_function *host);

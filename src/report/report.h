@@ -24,9 +24,11 @@ typedef struct {
 #define HTML(...) gb_append_escaped(report->html, gb_escape_xml, __VA_ARGS__)
 
 typedef gb_status gb_html_section(gb_report *report);
-gb_html_section gb_html_findings, gb_html_agreement, gb_html_tables, gb_html_environment,
-    gb_html_method, gb_html_replay;
+gb_html_section gb_html_findings, gb_html_agreement, gb_html_plots, gb_html_tables,
+    gb_html_environment, gb_html_method, gb_html_replay;
 
+/* The first draws them into the folder, and the second shows one. */
+gb_status gb_draw_charts(gb_report *report);
 gb_status gb_html_figures(gb_report *report, const gb_chart *chart);
 
 /* An element that holds its device, with its colour and, if wanted, its model. */

@@ -14,7 +14,7 @@
 #include "base/host.h"
 #include "base/numbers.h"
 #include "base/text.h"
-#include "kernel/hosted.h"
+#include "kernel/python.h"
 #include "run/progress.h"
 
 enum { LARGEST_MESSAGE = 16 << 20, MOST_IDLE = 12, LEAVING_SECONDS = 60, HELPER = INT_MAX };

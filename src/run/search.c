@@ -6,7 +6,6 @@
 #include "base/host.h"
 #include "base/params.h"
 #include "kernel/algorithm.h"
-#include "kernel/variant.h"
 #include "plan/plan.h"
 #include "run/progress.h"
 #include "run/tune.h"

@@ -3,7 +3,7 @@
 
 #include "fuzz.h"
 #include "io/lines.h"
-#include "kernel/scaffold.h"
+#include "kernel/algorithm.h"
 
 static gb_status read_source(const char *path, gb_digest *digest) {
     g_autofree char *text = NULL, *suite = NULL;

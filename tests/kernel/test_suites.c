@@ -1,7 +1,7 @@
 /* From [kernel] and [variant] sections to cases, and from signatures to suites. Nothing runs. */
 #include <string.h>
 
-#include "kernel/scaffold.h"
+#include "kernel/algorithm.h"
 #include "plan/plan.h"
 #include "support/test.h"
 
