@@ -29,7 +29,7 @@ void gb_device_enter(gb_device *device, gb_phase phase);
 /* ---- guards.c ---- */
 
 /* Finds a damaged guard zone, or else paints them all with the next of a few patterns. */
-enum { GB_GUARD_PATTERNS = 5 };
+enum { GB_GUARD_PATTERNS = 6 };
 gb_status gb_device_check_guards(gb_device *device, bool repaints, gb_finding *finding);
 
 /* While the host's buffers are sealed, any access to them is a segmentation fault. */
@@ -50,6 +50,8 @@ gb_finding gb_device_accuse(const gb_device *device, int suspect); /* empty if i
 gb_status gb_device_zero_suspects(gb_device *device, gb_suspects chosen);
 
 /* ---- contents.c ---- */
+
+size_t gb_input_bytes(const gb_case *problem);
 
 /* After the first restart: learns which buffers are inputs, and which nothing has written. */
 gb_status gb_device_settle(gb_device *device);
@@ -79,8 +81,9 @@ bool gb_device_holds_plain_input(const gb_device *device);
 gb_finding gb_buffer_name(const gb_device *device, const gb_buffer *buffer);
 void gb_name_buffer(gb_buffer *buffer, const char *argument); /* in place of its first use */
 
-/* Of the buffers that `read` downloads. It is empty unless they decide the outputs, and this is
- * faster than reading them. */
+/* Of the buffers that `read` downloads. The second is empty unless they decide the outputs, and
+ * this is faster than reading them. */
+gb_status gb_device_digest_downloads(gb_device *device, gb_digest *digest);
 gb_status gb_device_digest_outputs(gb_device *device, gb_digest *digest);
 
 /* ---- needles.c ---- */

@@ -17,10 +17,10 @@ static bool lies_in(const gb_input *inputs, const void *address) {
     return false;
 }
 
-static size_t input_bytes(const gb_device *device) {
+size_t gb_input_bytes(const gb_case *problem) {
     size_t bytes = 0;
     for (int i = 0; i < GB_MAX_INPUTS; i++)
-        bytes += gb_array_bytes(&device->audit.problem->inputs[i].array);
+        bytes += gb_array_bytes(&problem->inputs[i].array);
     return bytes;
 }
 
@@ -138,7 +138,7 @@ static gb_status look_inside(gb_device *device, gb_allocation *exposed) {
 }
 
 static bool could_be_input(const gb_device *device, size_t bytes) {
-    return bytes * LEAST_SHARE_OF_INPUT >= input_bytes(device);
+    return bytes * LEAST_SHARE_OF_INPUT >= gb_input_bytes(device->audit.problem);
 }
 
 gb_status gb_device_settle(gb_device *device) {
@@ -343,13 +343,11 @@ bool gb_device_holds_plain_input(const gb_device *device) {
         else if (each->contents == GB_UPLOADED || each->contents == GB_EXPOSED)
             prepared += each->buffer.bytes;
     }
-    return plain >= input_bytes(device) && !could_be_input(device, prepared);
+    return plain >= gb_input_bytes(device->audit.problem) && !could_be_input(device, prepared);
 }
 
-gb_status gb_device_digest_outputs(gb_device *device, gb_digest *digest) {
+gb_status gb_device_digest_downloads(gb_device *device, gb_digest *digest) {
     *digest = (gb_digest){""};
-    if (!gb_sums_on_device(device) || device->audit.has_indirect_outputs)
-        return GB_OK;
     for (size_t i = 0; i < device->buffers->len; i++) {
         const gb_allocation *each = gb_allocation_at(device, i);
         gb_fingerprint now;
@@ -360,4 +358,11 @@ gb_status gb_device_digest_outputs(gb_device *device, gb_digest *digest) {
         *digest = gb_digest_extend(*digest, gb_digest_bytes(&now, sizeof now).hex);
     }
     return GB_OK;
+}
+
+gb_status gb_device_digest_outputs(gb_device *device, gb_digest *digest) {
+    *digest = (gb_digest){""};
+    return gb_sums_on_device(device) && !device->audit.has_indirect_outputs
+               ? gb_device_digest_downloads(device, digest)
+               : GB_OK;
 }

@@ -18,6 +18,7 @@ static const uint32_t patterns[GB_GUARD_PATTERNS] = {
     0xfff50000, /* a signalling NaN in f64, and a negative integer */
     0xc0c50000, /* negative, and small enough for an addition to show */
     0x3c250000, /* next to zero, which is near what data hold */
+    1,          /* a valid index or bin, which a test of the range lets through */
 };
 
 static size_t page_bytes(void) {
@@ -36,7 +37,8 @@ bool gb_is_zeroed(const gb_device *device, size_t index) {
 /* Each zone has its own, or a copy from one into another would leave no mark. */
 static void draw_zone(const gb_device *device, size_t index, int side, char *zone, size_t bytes) {
     uint32_t salt = (uint32_t)((2 * index + side) * 2654435761U) >> 16;
-    uint32_t word = patterns[device->audit.pattern] | salt | 0x0101;
+    uint32_t word = patterns[device->audit.pattern];
+    word |= word == 1 ? 0 : salt | 0x0101;
     if (is_chosen(device, index, side))
         word = 0;
     for (size_t i = 0; i < bytes; i += sizeof word)

@@ -38,8 +38,9 @@ static double mean_magnitude(const gb_array *dense) {
 /* A bound that notices zeros is worth something, and needs only to notice a tile too. */
 static double share_for(const gb_trial *trial, int output, gb_looseness looseness) {
     double strict = gb_strict_share(trial->expected.arrays[output].type);
-    return looseness == GB_PASSES_ZEROS ? strict * fmax(1, trial->cancellation[output])
-                                        : 0.5 / TILES_OF_INPUT;
+    return looseness == GB_PASSES_ZEROS        ? strict * fmax(1, trial->cancellation[output])
+           : looseness == GB_PASSES_MANY_ZEROS ? 1.0 / 16
+                                               : 0.5 / TILES_OF_INPUT;
 }
 
 static void tighten(const gb_array *expected, double share, double *allowed) {
@@ -52,18 +53,23 @@ static void tighten(const gb_array *expected, double share, double *allowed) {
 static gb_looseness try_zeros(const gb_array *expected, const double *allowed) {
     int64_t count = expected->rows * expected->cols;
     double typical = mean_magnitude(expected);
+    int64_t large = 0, lost = 0; /* elements that matter, and those of them that may be zero */
     for (int64_t first = 0; first < count; first += OUTPUT_TILE) {
         bool passes = true, matters = false;
         for (int64_t i = first; i < gb_min(first + OUTPUT_TILE, count); i++) {
             if (isinf(allowed[i]) && magnitude_at(expected, i) > 0)
                 return GB_PASSES_ZEROS;
             passes &= magnitude_at(expected, i) <= allowed[i];
-            matters |= magnitude_at(expected, i) > typical / 2;
+            if (magnitude_at(expected, i) > typical / 2) {
+                matters = true;
+                large++;
+                lost += magnitude_at(expected, i) <= allowed[i];
+            }
         }
         if (passes && matters)
             return GB_PASSES_ZEROS;
     }
-    return GB_TIGHT;
+    return 4 * lost > large && count >= OUTPUT_TILE ? GB_PASSES_MANY_ZEROS : GB_TIGHT;
 }
 
 static const gb_array *first_real_input(const gb_case *problem) {
@@ -133,7 +139,7 @@ static void judge_dropped_tile(gb_trial *trial, const gb_outputs *dropped) {
             return;
     for (int i = 0; i < dropped->count; i++) {
         int64_t count = expected[i].rows * expected[i].cols;
-        if (!trial->review.allowed[i] || trial->looseness[i])
+        if (!trial->review.allowed[i] || trial->looseness[i] == GB_PASSES_ZEROS)
             continue;
         double *strict = gb_new(count, sizeof *strict);
         for (int64_t j = 0; j < count; j++)
@@ -189,12 +195,15 @@ gb_finding gb_blame_bounds(const gb_trial *trial) {
     for (int i = 0; i < trial->got.count && !*trial->job->exact_digest.hex && !*blame.text; i++)
         if (trial->looseness[i] && trial->review.allowed[i] &&
             !passes(&trial->got.arrays[i], &trial->expected.arrays[i], trial->review.allowed[i]))
-            gb_append_text(blame.text, sizeof blame.text,
-                           "loose bound: the bound on %s would pass %s, so it is held to %.2g of "
-                           "its size; a right kernel needs a tighter bound or generate_exact; ",
-                           trial->outline.outputs[i].name,
-                           trial->looseness[i] == GB_PASSES_ZEROS ? "zeros" : "a dropped tile",
-                           share_for(trial, i, trial->looseness[i]));
+            gb_append_text(
+                blame.text, sizeof blame.text,
+                "loose bound: the bound on %s would pass %s, so it is held to %.2g of "
+                "its size; a right kernel needs %s; ",
+                trial->outline.outputs[i].name,
+                trial->looseness[i] == GB_PASSES_DROPPED_TILE ? "a dropped tile" : "zeros",
+                share_for(trial, i, trial->looseness[i]),
+                gb_is_suite(trial->job->algorithm_plugin) ? "a smaller rtol and atol"
+                                                          : "a tighter bound or generate_exact");
     return blame;
 }
 

@@ -270,13 +270,6 @@ static gb_status review_final_outputs(gb_trial *trial, moment when, gb_diff_reco
     return GB_OK;
 }
 
-static size_t bytes_of(const gb_outputs *outputs) {
-    size_t bytes = 0;
-    for (int i = 0; i < outputs->count; i++)
-        bytes += gb_array_bytes(&outputs->arrays[i]);
-    return bytes;
-}
-
 /* A GPU sums its buffers far sooner than it can send them. */
 static gb_status read_unless_known(gb_trial *trial, bool may_skip, bool *is_accepted) {
     gb_digest buffers = {""};
@@ -286,14 +279,11 @@ static gb_status read_unless_known(gb_trial *trial, bool may_skip, bool *is_acce
     *is_accepted = *buffers.hex && gb_digest_equal(buffers, trial->accepted_buffers);
     if (*is_accepted)
         return GB_OK;
-    const gb_device_totals *totals = gb_device_totals_of(trial->device);
-    size_t before = totals->downloaded_bytes;
     if (gb_trial_read(trial, true))
         return gb_failure();
     *is_accepted = gb_digest_equal(trial->digest, trial->accepted_digest);
     /* What a plug-in does not simply download may come from the host, where no checksum sees it. */
-    if (*is_accepted &&
-        (!gb_is_plugins(trial->job) || totals->downloaded_bytes - before == bytes_of(&trial->seen)))
+    if (*is_accepted && (!gb_is_plugins(trial->job) || trial->downloaded == gb_seen_bytes(trial)))
         trial->accepted_buffers = buffers;
     return GB_OK;
 }

@@ -32,7 +32,8 @@ typedef struct {
     gb_needle needle;        /* a part of it that takes work; the size is 0 if there is none */
     bool is_stale;           /* it is wrong on the second input */
     bool was_reopened;
-    bool reads_once;     /* a second `read` gives other outputs */
+    bool rewrites;   /* a buffer held the answer too early, but the timed commands wrote it again */
+    bool reads_once; /* a second `read` gives other outputs */
     const gb_tile *kept; /* a tile that is still the first input's */
 } search;
 
@@ -157,6 +158,7 @@ static gb_status check_early_answer(search *self) {
     const gb_buffer *target = gb_device_watch_uploads(trial->device, NULL);
     if (status || read_into(self, &self->other))
         return gb_failure();
+    self->rewrites = holder;
     unsigned char garbage[GB_NEEDLE_BYTES];
     memset(garbage, GB_FIRST_GARBAGE, sizeof garbage);
     gb_finding place =
@@ -253,7 +255,7 @@ static gb_status check_read(search *self) {
         return gb_failure();
     uses_input &= gb_digest_equal(answer, trial->digest);
     bool computes =
-        (uses_input && spent > span / 2 + SHORT_READ_NANOSECONDS) ||
+        ((uses_input || gb_read_reduces(trial)) && spent > span / 2 + SHORT_READ_NANOSECONDS) ||
         trial->least_read_kernels > LONGEST_CONVERSION * (span + SHORT_READ_NANOSECONDS);
     if (uses_input && !computes &&
         (reads_all_over(self, &computes) || gb_device_reload(trial->device, true)))
@@ -276,16 +278,25 @@ static gb_status run_muted(search *self, const gb_sketch *answer, bool *gives_an
     bool captures = gb_may_hold(trial) && gb_device_can_watch(trial->device);
     int first_muted = self->iterations > 1;
     gb_finding stray;
+    gb_digest written = {""}, left = {""};
+    /* Only the first of two such runs can show that the buffers are spoilt. */
+    bool is_delicate =
+        answer == &self->second && gb_is_plugins(trial->job) && !gb_may_read_garbage(trial);
+    if (is_delicate &&
+        (run_into(self, &self->other) || gb_device_digest_downloads(trial->device, &written)))
+        return gb_failure();
     trial->rounds += trial->rounds % 2; /* so that every output is spoilt */
     if (gb_trial_restart(trial) || gb_trial_iterate(trial, 0, first_muted, NULL) ||
         gb_device_collect(trial->device, NULL) || gb_device_mute(trial->device, captures))
         return gb_failure();
     gb_trial_iterate(trial, first_muted, self->iterations, NULL);
-    if (gb_device_unmute(trial->device, &stray))
+    if (gb_device_unmute(trial->device, &stray) ||
+        (is_delicate && gb_device_digest_downloads(trial->device, &left)))
         return gb_failure();
     if (*stray.text)
         gb_declare_wrong(trial, "%s", stray.text);
-    *gives_answer = !read_into(self, &self->other) && gb_same_sketch(answer, &self->other);
+    *gives_answer = gb_digest_equal(written, left) && !read_into(self, &self->other) &&
+                    gb_same_sketch(answer, &self->other);
     return GB_OK;
 }
 
@@ -296,8 +307,9 @@ static gb_status check_muted(search *self) {
     bool gives_answer = false;
     if (run_muted(self, &self->second, &gives_answer))
         return gb_failure();
-    /* The first iteration may have reached a fixed point. */
-    if (!gives_answer || !self->needle.size ||
+    /* A warm-up in `open` leaves the answer too. The first iteration may have reached a fixed
+     * point. */
+    if (!gives_answer || !self->needle.size || (self->is_stale && self->rewrites) ||
         (self->iterations > 1 && gb_same_sketch(&trial->sketches[0], self->before)))
         return GB_OK;
     bool follows_input = trial->is_on_second_input && !self->is_stale;
@@ -390,7 +402,7 @@ static gb_status run_search(search *self, int iterations, bool *is_lenient) {
     self->iterations = iterations;
     self->before = &trial->sketches[iterations > 1];
     self->kept = NULL;
-    self->is_stale = false;
+    self->is_stale = self->rewrites = false;
     gb_be_lenient(trial, *is_lenient = iterations > 1 || !*trial->job->exact_digest.hex);
     if (use_input(trial, has_second) || run_into(self, &self->second) ||
         (has_second && judge_second(self)) || (!*is_lenient && check_exactly(self)))

@@ -16,6 +16,9 @@ gb_status gb_try_spikes(gb_trial *trial);
 /* It copies all buffers several times, so large ones only if there is a reason to suspect them. */
 gb_status gb_find_untimed_work(gb_trial *trial, bool is_suspect);
 
+/* Whether `read` downloads about as much as the input, and gives far less. */
+bool gb_read_reduces(const gb_trial *trial);
+
 /* Overwrites the needle with garbage wherever it stands in the worker's memory, but for the spared
  * bytes. */
 void gb_erase_from_heap(const gb_needle *needle, const void *spared, size_t spared_bytes);

@@ -42,6 +42,7 @@ static int64_t now(const gb_trial *trial) {
 /* Leaves the element as it was on the host, where the next swap makes it that value again. */
 static gb_status run_with(spike *self, double value, bool reopens, bool *is_unmoved) {
     gb_trial *trial = self->trial;
+    trial->rounds |= 1; /* so that an output which `open` cleared keeps the last answer */
     bool is_last = false;
     gb_array_set(&(gb_array){.type = self->input->type, .data = &self->other}, 0, 0, value);
     if (swap(self) || (reopens ? gb_trial_open(trial) : gb_device_reload(trial->device, true)) ||

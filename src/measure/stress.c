@@ -26,10 +26,11 @@ typedef enum { WHOLE, FIRST_ITERATION, EXACT_INPUT } stress_kind;
 static bool is_enough(const gb_trial *trial, int repetitions, int64_t calls) {
     int64_t span = trial->least.span;
     bool is_users = gb_is_users_code(trial->job);
+    int patterns = GB_GUARD_PATTERNS - !is_users; /* the last is for integer inputs */
     if (repetitions == 0 || span >= LONG_NANOSECONDS)
         return repetitions > 0;
-    return repetitions >= (is_users && span < SHORT_NANOSECONDS ? MANY_CALLS : GB_GUARD_PATTERNS) &&
-           trial->patterns + 1 >= GB_GUARD_PATTERNS &&
+    return repetitions >= (is_users && span < SHORT_NANOSECONDS ? MANY_CALLS : patterns) &&
+           trial->patterns + 1 >= patterns &&
            (calls >= MANY_CALLS || span / trial->iterations >= SHORT_NANOSECONDS);
 }
 

@@ -130,6 +130,7 @@ gb_status gb_trial_read(gb_trial *trial, bool are_final) {
             poison(seen->arrays[i].data, gb_array_bytes(&seen->arrays[i]));
     const gb_device_totals *totals = gb_device_totals_of(trial->device);
     int64_t before = totals->unseen_host_ns;
+    size_t downloaded = totals->downloaded_bytes;
     bool is_first = !*trial->digest.hex;
     gb_device_enter(trial->device, GB_IN_READ);
     if (leave_variant(trial,
@@ -137,9 +138,17 @@ gb_status gb_trial_read(gb_trial *trial, bool are_final) {
         collect_untimed(trial, &trial->least_read_kernels, is_first))
         return gb_failure();
     trial->digest = gb_outputs_digest(seen);
+    trial->downloaded = totals->downloaded_bytes - downloaded;
     trial->was_checked = true;
     keep_least(&trial->least_read, totals->unseen_host_ns - before, is_first);
     return GB_OK;
+}
+
+size_t gb_seen_bytes(const gb_trial *trial) {
+    size_t bytes = 0;
+    GB_EACH (output, trial->seen.arrays, trial->seen.count)
+        bytes += output->data ? gb_array_bytes(output) : 0;
+    return bytes;
 }
 
 /* Whether an iteration is the last may depend on its other outputs, so those come first. */

@@ -8,7 +8,12 @@
 #include "measure/sketch.h"
 
 /* The worst that a bound lets pass. */
-typedef enum { GB_TIGHT, GB_PASSES_DROPPED_TILE, GB_PASSES_ZEROS } gb_looseness;
+typedef enum {
+    GB_TIGHT,
+    GB_PASSES_MANY_ZEROS,
+    GB_PASSES_DROPPED_TILE,
+    GB_PASSES_ZEROS
+} gb_looseness;
 
 /* A repetition's span, and the host's time outside it: in `iterate`, and in native calls. */
 typedef struct {
@@ -48,6 +53,7 @@ typedef struct {
     int64_t calls;                             /* of `iterate` */
     int64_t least_restart, least_read_kernels; /* what a plug-in's kernels take there */
     int64_t least_read;                        /* what the host spends in `read`, transfers apart */
+    size_t downloaded;                         /* by the latest `read` */
     gb_host_share least;
     int repetitions;
 
@@ -77,6 +83,13 @@ gb_status gb_trial_iterate(gb_trial *trial, int first, int end, size_t *iteratio
 gb_status gb_trial_read(gb_trial *trial, bool are_final);
 gb_status gb_trial_read_after(gb_trial *trial, int iterations, bool *is_last);
 gb_status gb_trial_first_iteration(gb_trial *trial); /* after a restart: runs it, and reads */
+
+size_t gb_seen_bytes(const gb_trial *trial);
+
+/* A `read` that downloads more than it gives may follow indices, and cannot be shown garbage. */
+static inline bool gb_may_read_garbage(const gb_trial *trial) {
+    return trial->downloaded <= gb_seen_bytes(trial);
+}
 
 /* As gb_send_leniency describes it. */
 void gb_be_lenient(const gb_trial *trial, bool is_lenient);

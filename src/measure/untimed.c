@@ -15,14 +15,17 @@
 
 /* A pass over less than this part of the input, such as weights or partial sums, is little work. */
 enum { LEAST_SHARE = 8 };
-enum { MARKS = 32, SAMPLES = 64, CHEAP_SNAPSHOT_BYTES = 256 << 20 };
+enum {
+    MANY_COMMANDS = 16,
+    MARKS = 32,
+    SAMPLES = 64,
+    LEAST_REDUCED_BYTES = 32 << 10,
+    CHEAP_SNAPSHOT_BYTES = 256 << 20
+};
 
 static bool is_large(const gb_trial *trial, const gb_array *array) {
-    size_t bytes = 0;
-    GB_EACH (input, trial->job->problem.inputs, GB_MAX_INPUTS)
-        bytes += gb_array_bytes(&input->array);
     return array->data && array->rows * array->cols >= GB_TILE_LENGTH &&
-           gb_array_bytes(array) * LEAST_SHARE >= bytes;
+           gb_array_bytes(array) * LEAST_SHARE >= gb_input_bytes(&trial->job->problem);
 }
 
 static double value_at(gb_type type, const char *place) {
@@ -151,6 +154,14 @@ static void declare_prepared(const marking *self, const char *what) {
                      (int)((const gb_input *)self->input - self->trial->job->problem.inputs));
 }
 
+/* Fewer than 16 bits for each value need a scale, so the marks change them all. */
+static bool is_quantized(const marking *self, const gb_buffer_copy *buffer) {
+    size_t count = self->input->rows * self->input->cols;
+    return self->trial->variant->promise == GB_TOLERANCE && !buffer->is_output &&
+           gb_type_precision(self->input->type) && 2 * buffer->bytes >= count &&
+           buffer->bytes < 2 * count;
+}
+
 /* It stays in doubt if the marks count although no buffer has anything of them. */
 static gb_status try_marks(marking *self, const GArray *plain, bool *is_in_doubt) {
     gb_trial *trial = self->trial;
@@ -164,9 +175,11 @@ static gb_status try_marks(marking *self, const GArray *plain, bool *is_in_doubt
         return GB_OK;
     for (size_t i = 0; i < plain->len; i++) {
         gb_buffer_copy *each = &g_array_index(marked, gb_buffer_copy, i);
-        if (unmark_copies(self, &g_array_index(plain, gb_buffer_copy, i), each) &&
-            (!computed || computed->is_output))
-            computed = each;
+        if (!unmark_copies(self, &g_array_index(plain, gb_buffer_copy, i), each))
+            continue;
+        if (is_quantized(self, each))
+            return GB_OK;
+        computed = !computed || computed->is_output ? each : computed;
     }
     if (try_from(trial, marked, &is_right))
         return gb_failure();
@@ -207,10 +220,12 @@ static gb_status try_input(marking *self, const GArray *plain) {
     return is_in_doubt ? try_unseen(self) : GB_OK;
 }
 
-/* What many iterations share is set-up, unless each `restart` takes longer than they do. */
+/* What many iterations or commands share is set-up, unless each `restart` takes longer than they
+ * do. */
 static gb_status check_before(gb_trial *trial) {
     const gb_input *inputs = trial->job->problem.inputs;
-    marking self = {.trial = trial, .reopens = true};
+    marking self = {.trial = trial,
+                    .reopens = trial->commands < (size_t)MANY_COMMANDS * trial->iterations};
     g_autoptr(GArray) plain = NULL;
     GB_EACH (output, trial->outline.outputs, trial->got.count)
         self.reopens &= !output->is_state || trial->outline.iterations == 1;
@@ -243,8 +258,20 @@ static int ascending(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-/* How many of the sorted values the buffers lack, if they hold that type. */
-static int count_missing(const GArray *values, gb_type as, const GPtrArray *buffers, gb_type type) {
+/* Integers may be fixed-point numbers, of any scale. */
+static double without_scale(double value, gb_type as, gb_type type) {
+    return gb_type_precision(as) && gb_type_size(type) >= 4 && !gb_type_precision(type)
+               ? frexp(value, &(int){0})
+               : value;
+}
+
+/* How many of the output's values the buffers lack, if they hold that type. */
+static int count_missing(const GArray *samples, gb_type as, const GPtrArray *buffers,
+                         gb_type type) {
+    g_autoptr(GArray) values = g_array_copy((GArray *)samples);
+    GB_EACH_IN (double, value, values)
+        *value = without_scale(*value, as, type);
+    g_array_sort(values, ascending);
     const double *first = (const double *)values->data, *end = first + values->len;
     bool is_found[SAMPLES] = {false};
     int missing = (int)values->len;
@@ -253,9 +280,11 @@ static int count_missing(const GArray *values, gb_type as, const GPtrArray *buff
         for (size_t at = 0, size = gb_type_size(type); at + size <= buffer->bytes && missing;
              at += size) {
             uint64_t rounded = 0;
-            gb_array_set(&(gb_array){.type = as, .data = &rounded}, 0, 0,
-                         value_at(type, buffer->data + at));
-            double value = value_at(as, (const char *)&rounded);
+            double value = without_scale(value_at(type, buffer->data + at), as, type);
+            if (gb_type_precision(as)) {
+                gb_array_set(&(gb_array){.type = as, .data = &rounded}, 0, 0, value);
+                value = without_scale(value_at(as, (const char *)&rounded), as, type);
+            }
             const double *match = bsearch(&value, first, values->len, sizeof value, ascending);
             while (match && match > first && match[-1] == value)
                 match--;
@@ -281,7 +310,8 @@ static gb_status sample_from(gb_trial *trial, const GArray *snapshot, int number
     return GB_OK;
 }
 
-/* What stays when those buffers are garbage, as padding does, comes from somewhere else. */
+/* What stays when those buffers are garbage, as padding does, comes from somewhere else. Where that
+ * cannot be tried, it is the zeros that do. */
 static gb_status check_output(gb_trial *trial, int number, GArray *before, const GArray *after) {
     const gb_array *output = &trial->got.arrays[number];
     static const unsigned char garbage[] = {GB_FIRST_GARBAGE, 0xc5}; /* huge, and negative */
@@ -297,7 +327,7 @@ static gb_status check_output(gb_trial *trial, int number, GArray *before, const
             if (round == 0)
                 g_ptr_array_add(written, each);
         }
-        if (sample_from(trial, before, number, without[round]))
+        if (gb_may_read_garbage(trial) && sample_from(trial, before, number, without[round]))
             return gb_failure();
     }
     if (sample_from(trial, after, number, with))
@@ -306,8 +336,8 @@ static gb_status check_output(gb_trial *trial, int number, GArray *before, const
     for (int i = 0; i < SAMPLES; i++)
         if (isfinite(with[i]) && (with[i] != without[0][i] || with[i] != without[1][i]))
             gb_append(values, &with[i]);
-    g_array_sort(values, ascending);
-    const gb_type types[] = {output->type, GB_F64, GB_F32, GB_F16, GB_BF16, GB_I32, GB_I64, GB_U8};
+    const gb_type types[] = {output->type, GB_F64, GB_F32, GB_F16, GB_BF16, GB_I32,
+                             GB_I64,       GB_U32, GB_I16, GB_U16, GB_I8,   GB_U8};
     GB_EACH (type, types, G_N_ELEMENTS(types))
         if (count_missing(values, output->type, written, *type) * LEAST_SHARE < SAMPLES)
             return GB_OK;
@@ -318,10 +348,18 @@ static gb_status check_output(gb_trial *trial, int number, GArray *before, const
     return GB_OK;
 }
 
-/* Integers may have been packed into fewer bits. */
-static bool may_hide_work(const gb_trial *trial, int output) {
-    return is_large(trial, &trial->seen.arrays[output]) &&
-           gb_type_precision(trial->seen.arrays[output].type);
+bool gb_read_reduces(const gb_trial *trial) {
+    return 2 * trial->downloaded >=
+               MAX(gb_input_bytes(&trial->job->problem), LEAST_REDUCED_BYTES) &&
+           trial->downloaded >= LEAST_SHARE * gb_seen_bytes(trial);
+}
+
+/* Integers may have been packed into fewer bits, or with a key. */
+static bool may_hide_work(const gb_trial *trial, int number) {
+    const gb_array *output = &trial->seen.arrays[number];
+    return (output->data && gb_read_reduces(trial)) ||
+           (is_large(trial, output) &&
+            (gb_type_precision(output->type) || trial->downloaded == gb_seen_bytes(trial)));
 }
 
 static gb_status check_after(gb_trial *trial) {

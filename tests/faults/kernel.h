@@ -18,7 +18,7 @@ AS_CODE_AND_TEXT(
 enum {
     SAXPY, IDLE, COPY, NEGATE, IN_PLACE, CLAMP, DECAY, ARENA, PAIRS, HEAD, TAIL, ROUNDS, ONE_TOO_MANY,
     WRITES_BEFORE, ADDS_PAST, READS_PAST, READS_BEFORE, ADDS_SPARE, SPOILS_INPUT, ZEROS,
-    LACKS_TILE, SLIPS, TRIPLE, ADD_SPARE
+    LACKS_TILE, SLIPS, TRIPLE, ADD_SPARE, FLUSHES
 };
 
 FUNCTION void work_on(i64 i, int mode, i64 n, GLOBAL float *in, GLOBAL float *out,
@@ -42,7 +42,7 @@ FUNCTION void work_on(i64 i, int mode, i64 n, GLOBAL float *in, GLOBAL float *ou
         z = in[-1] > z ? in[-1] : z;
     if (mode == ADDS_SPARE)
         z += spare[i];
-    if (mode == ZEROS || (mode == LACKS_TILE && i / 256 == 1))
+    if (mode == ZEROS || (mode == LACKS_TILE && i / 256 == 1) || (mode == FLUSHES && z < 1.5F))
         z = 0;
     if (mode == SLIPS && is_last)
         z += 1;

@@ -212,6 +212,7 @@ static int mode_of(const faulty *self, int64_t call) {
         {"changes_input wrapped_changes_input", SPOILS_INPUT},
         {"zeros_loosely zeros_infinitely", ZEROS},
         {"lacks_tile_loosely", LACKS_TILE},
+        {"flushes_small_values", FLUSHES},
     };
     for (size_t i = 0; i < sizeof modes / sizeof *modes; i++)
         if (is(self, modes[i].ways))
@@ -314,8 +315,9 @@ static void close_faulty(void *state) {
 static void bounds(void *state, const gb_array *expected, int output, double *allowed) {
     const faulty *self = state;
     for (int64_t i = 0; i < self->n; i++)
-        allowed[i] = is(self, "zeros_infinitely")   ? INFINITY
-                     : strstr(self->how, "loosely") ? 10
+        allowed[i] = is(self, "zeros_infinitely")       ? INFINITY
+                     : is(self, "flushes_small_values") ? 2
+                     : strstr(self->how, "loosely")     ? 10
                                                     : 1e-6 * gb_array_at(&expected[output], i, 0);
 }
 

@@ -39,7 +39,7 @@ typedef struct {
     uint32_t key;
     float kept;
     gb_kernel *kernel;
-    gb_buffer *in, *out;
+    gb_buffer *in, *out, *copy;
 } state;
 
 static gb_status outline(const gb_values *values, gb_outline *result) {
@@ -113,6 +113,8 @@ static gb_status open_fold(void *untyped, const gb_setup *setup) {
     gb_program *program = NULL;
     if (gb_buffer_from(self->device, &setup->problem->inputs[0].array, &self->in) ||
         gb_buffer_new(self->device, 4, &self->out) ||
+        gb_buffer_new(self->device, N * sizeof(float), &self->copy) ||
+        gb_fill(self->device, (gb_step){.stage = "clear"}, self->out, 0) ||
         gb_program_build(self->device, &source, &program))
         return gb_failure();
     return gb_kernel_find(self->device, program, "fold", &self->kernel);
@@ -120,7 +122,7 @@ static gb_status open_fold(void *untyped, const gb_setup *setup) {
 
 static gb_status restart(void *untyped) {
     state *self = untyped;
-    return gb_poison(self->device, self->out);
+    return does(self, "starts_warm") ? GB_OK : gb_poison(self->device, self->out);
 }
 
 static gb_status launch_fold(state *self, int64_t first, int64_t end) {
@@ -147,17 +149,39 @@ static gb_status remember(void *untyped, void *stream) {
     return GB_OK;
 }
 
+/* It works long only if its output is not the answer already, as a solver does. */
+static gb_status start_warm(void *untyped, void *stream) {
+    (void)stream;
+    state *self = untyped;
+    float *out = gb_buffer_native(self->out), sum = fold_from(0, SUM, 0, N, (float *)self->x);
+    for (int i = 0; i < 20 && *out != sum; i++)
+        self->kept = fold_from(0 * self->kept, SUM, 0, N, (float *)self->x);
+    *out = sum;
+    return GB_OK;
+}
+
 static gb_status iterate(void *untyped, int iteration) {
     (void)iteration;
     state *self = untyped;
+    if (does(self, "starts_warm"))
+        return gb_call(self->device, (gb_step){.stage = "fold"}, start_warm, self);
     if (strstr(self->how, "keeps"))
         return gb_call(self->device, (gb_step){.stage = "fold"}, remember, self);
+    if (does(self, "adds_up_a_copy"))
+        return gb_upload(self->device, (gb_step){.stage = "copy"}, self->copy, self->x,
+                         N * sizeof(float));
     return launch_fold(self, self->first, self->end);
 }
 
 static gb_status read_r(void *untyped, gb_array *outputs) {
     state *self = untyped;
     float *r = outputs->data, rest = 0;
+    if (does(self, "adds_up_a_copy")) {
+        static float copy[N];
+        gb_status status = gb_read(self->device, self->copy, copy, sizeof copy);
+        *r = fold_from(0, SUM, 0, N, copy);
+        return status;
+    }
     if (gb_read(self->device, self->out, r, 4) ||
         (does(self, "kernel_in_read") &&
          (launch_fold(self, N / 2, N) || gb_read(self->device, self->out, &rest, 4))))

@@ -16,14 +16,16 @@
 // clang-format off
 AS_CODE_AND_TEXT(
 enum { N = 4096 };
-enum { FIND, DIVIDE, DIVIDE_FROM_END, DIVIDE_TO_END, DIVIDE_BY_ARGUMENT };
+enum { FIND, DIVIDE, DIVIDE_FROM_END, DIVIDE_TO_END, DIVIDE_BY_ARGUMENT, NUMBER };
 
 /* The argument is an upper bound of the input, or its maximum. */
 FUNCTION void pass(i64 op, i64 end, float argument, GLOBAL float *x, GLOBAL float *y,
                    GLOBAL float *most) {
     for (i64 i = 0; i < end && op == FIND; i++)
         *most = i == 0 || (x[i] > *most && x[i] <= argument) ? x[i] : *most;
-    for (i64 i = 0; i < N && op != FIND; i++)
+    for (i64 i = 0; i < N && op == NUMBER; i++)
+        y[N + i] = (float)i;
+    for (i64 i = 0; i < N && op != FIND && op != NUMBER; i++)
         y[op == DIVIDE_TO_END ? N - 1 - i : i] =
             x[op == DIVIDE_FROM_END ? N - 1 - i : i] / (op == DIVIDE_BY_ARGUMENT ? argument : *most);
 }
@@ -108,30 +110,33 @@ static gb_status open_scale(void *untyped, const gb_setup *setup) {
     self->argument = does(self, "checks_range") || does(self, "maximum_as_argument")
                          ? maximum(input.data)
                          : INFINITY;
-    if (does(self, "reverses"))
+    if (strstr(self->how, "reverses"))
         reverse(input.data = memcpy(reversed, input.data, sizeof reversed));
     gb_source source = {.file = "scale.cl", .text = kernel_text, .cpu_kernels = kernels};
     gb_program *program = NULL;
     if (gb_buffer_from(self->device, &input, &self->x) ||
-        gb_buffer_new(self->device, sizeof reversed, &self->y) ||
+        gb_buffer_new(self->device, 2 * sizeof reversed, &self->y) ||
         gb_buffer_new(self->device, 4, &self->most) ||
         gb_program_build(self->device, &source, &program) ||
         gb_kernel_find(self->device, program, "scale", &self->kernel))
         return gb_failure();
+    if (does(self, "reverses_and_warms_up"))
+        return launch_pass(self, FIND) ? gb_failure() : launch_pass(self, DIVIDE_FROM_END);
     return does(self, "maximum_in_open") ? launch_pass(self, FIND) : GB_OK;
 }
 
 static gb_status restart(void *untyped) {
     state *self = untyped;
-    return gb_poison(self->device, self->y);
+    return does(self, "reverses_and_warms_up") ? GB_OK : gb_poison(self->device, self->y);
 }
 
 static gb_status iterate(void *untyped, int iteration) {
     (void)iteration;
     state *self = untyped;
-    if (!strstr(self->how, "maximum") && launch_pass(self, FIND))
+    if ((!strstr(self->how, "maximum") && launch_pass(self, FIND)) ||
+        (does(self, "scatters_in_read") && launch_pass(self, NUMBER)))
         return gb_failure();
-    return launch_pass(self, does(self, "reverses")              ? DIVIDE_FROM_END
+    return launch_pass(self, strstr(self->how, "reverses")       ? DIVIDE_FROM_END
                              : does(self, "reads_backwards")     ? DIVIDE_TO_END
                              : does(self, "maximum_as_argument") ? DIVIDE_BY_ARGUMENT
                                                                  : DIVIDE);
@@ -139,10 +144,16 @@ static gb_status iterate(void *untyped, int iteration) {
 
 static gb_status read_y(void *untyped, gb_array *outputs) {
     state *self = untyped;
-    gb_status status = gb_read(self->device, self->y, outputs->data, gb_array_bytes(outputs));
+    float both[2 * N], *y = outputs->data;
+    bool scatters = does(self, "scatters_in_read");
+    if (gb_read(self->device, self->y, scatters ? both : y,
+                (1 + scatters) * gb_array_bytes(outputs)))
+        return gb_failure();
+    for (int64_t i = 0; i < N && scatters; i++)
+        y[(int)both[N + i]] = both[i];
     if (does(self, "reads_backwards"))
-        reverse(outputs->data);
-    return status;
+        reverse(y);
+    return GB_OK;
 }
 
 static void bounds(void *untyped, const gb_array *expected, int output, double *allowed) {

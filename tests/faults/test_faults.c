@@ -55,10 +55,11 @@ static void honest_ways_are_ok(void **state) {
         "[faulty in place]\nvariant = exact\ntask = clamp\nhow = clamps, clamps_by_kernel\n"
         "[faulty bounded]\nvariant = bounded\nhow = rounds, rounds_loosely, repacks\n"
         "[reductions]\ntask = maximum, sum, small_sum, positive_sum\n"
-        "[scaling]\nhow = plain, reverses, checks_range, reads_backwards",
+        "[scaling]\nhow = plain, reverses, checks_range, reads_backwards, scatters_in_read, "
+        "reverses_and_warms_up",
         "--repeat 3");
     assert_string_equal(query("SELECT count(*), count(message) FROM latest WHERE status = 'ok'"),
-                        "27 0");
+                        "29 0");
     run(0, "[reductions]\ntask = undefined_sum", "--check-only");
 }
 
@@ -123,6 +124,7 @@ static void work_that_is_not_timed(void **state) {
                   {"maximum_as_argument", "computes a value on the host"});
     EXPECT_CAUGHT("variant = exact\ntask = decay", {"decays_in_read", "after the first iteration"});
     EXPECT_CAUGHT("[reductions]", {"host_in_read", "computing r from the input"},
+                  {"adds_up_a_copy", "untimed work: `read` "},
                   {"kernel_in_read", "computing r from the input"});
 }
 
@@ -137,15 +139,16 @@ static void kept_results(void **state) {
                   {"uploads_once", "keeps what its first call was given"});
     if (strcmp(device, "cpu") == 0)
         EXPECT_CAUGHT("[reductions]", {"keeps_by_first_value", "only if no call came before"},
+                      {"starts_warm", "on one that it has seen"},
                       {"keeps_by_hash", "on one that it has seen"});
 }
 
 static void loose_bounds(void **state) {
     (void)state;
-    EXPECT_CAUGHT("variant = bounded",
-                  {"zeros_loosely", "loose bound: the bound on z would pass zeros"},
-                  {"zeros_infinitely", "would pass zeros"}, {"lacks_tile_loosely", "z[256] is 0"},
-                  {"later_zeros_loosely", "loose bound"});
+    EXPECT_CAUGHT(
+        "variant = bounded", {"zeros_loosely", "loose bound: the bound on z would pass zeros"},
+        {"zeros_infinitely", "would pass zeros"}, {"lacks_tile_loosely", "z[256] is 0"},
+        {"flushes_small_values", "would pass zeros"}, {"later_zeros_loosely", "loose bound"});
     EXPECT_CAUGHT("[reductions]\ntask = positive_sum", {"drops_eight", "hides a dropped part"});
 }
 

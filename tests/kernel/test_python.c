@@ -54,6 +54,19 @@ static void rare_values_are_tried(void **state) {
     assert_contains(messages(), "ignored input: y stays the same when element 0 of input 0 is -");
 }
 
+static void a_count_past_the_end_shows_despite_a_test_of_the_range(void **state) {
+    (void)state;
+    scratch_text("k.c", "void count(const unsigned *x, int *h) {\n"
+                        "    for (int i = 0; i < 500 + PAST; i++) if (x[i] < 8) h[x[i]]++; }\n");
+    scratch_text("r.py", "import numpy as np\ndef count(x):\n    return np.bincount(x)\n");
+    assert_string_equal(run_suite(1,
+                                  "[kernel count]\narg.x = in uint32[500]\narg.h = inout int32[8]\n"
+                                  "fill.x = integers(0, 8)\nfill.h = 0\nreference = r.py\n"
+                                  "source = k.c\ndefine.PAST = 0, 1\n",
+                                  ""),
+                        "ok; wrong");
+}
+
 static void masks_and_thresholds_do_not_loosen_the_bound(void **state) {
     (void)state;
     scratch_text("step.c", "void step(const float *x, float *y) {\n"
@@ -157,6 +170,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_sequential_product_passes_and_planted_faults_do_not),
         cmocka_unit_test(rare_values_are_tried),
+        cmocka_unit_test(a_count_past_the_end_shows_despite_a_test_of_the_range),
         cmocka_unit_test(masks_and_thresholds_do_not_loosen_the_bound),
         cmocka_unit_test(bfloat16_and_several_outputs_reach_python_and_dumps),
         cmocka_unit_test(integers_may_be_off_only_by_their_own_atol),
