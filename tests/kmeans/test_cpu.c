@@ -156,8 +156,16 @@ static void what_kept_tiles_cannot_hold_changes_no_label(void **state) {
 static void scores_that_are_kept_by_blocks_change_no_label(void **state) {
     (void)state;
     for (size_t r = 0; r < LENGTH(hard_rules); r++)
-        check_both_types((trial){"n=600 d=13 k=259 iterations=3", hard_rules[r], DENSE, "pruned",
-                                 "prune=always"});
+        for (int iterations = 1; iterations <= 3; iterations += 2) /* the first keeps no tiles */
+            check_both_types((trial){text_of("n=600 d=13 k=259 iterations=%d", iterations),
+                                     hard_rules[r], DENSE, "pruned", "prune=always"});
+}
+
+static void tiny_points_among_many_clusters_find_the_lowest_nearest(void **state) {
+    (void)state;
+    for (size_t r = 0; r < LENGTH(hard_rules); r++)
+        check_both_types((trial){text_of("n=500 d=%d k=261 iterations=2", 2 + (int)r % 2),
+                                 hard_rules[r], DENSE, "buffered", NULL});
 }
 
 static void the_filter_on_bytes_changes_no_label(void **state) {
@@ -244,6 +252,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(pruning_skips_most_clustered_points),
         cmocka_unit_test(what_kept_tiles_cannot_hold_changes_no_label),
         cmocka_unit_test(scores_that_are_kept_by_blocks_change_no_label),
+        cmocka_unit_test(tiny_points_among_many_clusters_find_the_lowest_nearest),
         cmocka_unit_test(the_filter_on_bytes_changes_no_label),
         cmocka_unit_test(every_generated_scale_and_start_works),
         cmocka_unit_test(sums_are_exact_over_the_whole_range),

@@ -163,6 +163,9 @@ FUNCTION void add_part(const pass *p, const batch *some, i64 v, int count, bool 
         UNROLL
         for (int row = 0; row < 4; row += 1 + in_pairs) {
             const real *const *rows = some->rows + i + row;
+            /* A point that moves may come from memory. */
+            if (count == LANES)
+                prefetch(rows[0] + v * LANES + 256 / sizeof(real));
             reals x = in_pairs ? load_halves(rows[0] + v * LANES, rows[1] + v * LANES, count)
                                : load_part(rows[0], v, count);
             differences = split_lanes(x, units, halves, differences);
@@ -211,8 +214,10 @@ FUNCTION void find_listed(const pass *p, const u32 *listed, int size, batch *som
             some->rows[i] = point_of(p, p->first) + (u64)listed[i] * (u32)p->is.point_stride;
         return;
     }
-    for (int i = 0; i < some->size; i++) {
-        some->rows[i] = i < size ? row_of(p, p->first + listed[i], i) : p->zeros;
+    for (int i = 0; i < BATCH; i++)
+        some->rows[i] = p->zeros;
+    for (int i = 0; i < size; i++) {
+        some->rows[i] = row_of(p, p->first + listed[i], i);
         prefetch(some->rows[i]);
     }
 }
@@ -220,7 +225,7 @@ FUNCTION void find_listed(const pass *p, const u32 *listed, int size, batch *som
 RARE_FUNCTION void add_list(const pass *p, i64 list) {
     int size = (int)p->list_sizes[list];
     p->list_sizes[list] = 0;
-    batch some; /* clearing its rows would cost as much as finding them */
+    batch some;
     some.cluster = list / 2;
     some.sign = list % 2 ? -1 : 1;
     some.size = (int)round_up(size, 4);

@@ -27,7 +27,7 @@ static size_t kept_bytes(const kmeans_constants *constants, i64 points) {
 }
 
 #define kept_cost(p) 0
-#define open_keeper(p, call, made) open_filter(p)
+#define open_keeper(p, call, made) ((filter){0})
 #define label_kept_tile(p, from, first, gaps) ((void)(gaps), 0)
 
 #else
@@ -74,7 +74,7 @@ FUNCTION i64 kept_cost(const pass *p) {
 static size_t kept_bytes(const kmeans_constants *constants, i64 points) {
     pass p = {.is = *constants};
     i64 d = p.is.features, k = p.is.clusters;
-    i64 least = REAL_BITS == 32 ? (k < 32 ? 6 : 5) : (k <= 128 ? 2 : 3);
+    i64 least = REAL_BITS == 32 ? (k < 32 ? 6 : k < 400 ? 5 : 4) : (k <= 128 ? 2 : 3);
     bool pays =
         d >= least && d <= (k <= 128 ? MOST_FILTERED : LONG_FEATURES - 1) && k < CLUSTER_MASK;
     return pays ? points / KEPT_POINTS * tile_bytes(&p) : 0;

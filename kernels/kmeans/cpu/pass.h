@@ -24,7 +24,7 @@ typedef struct {
 } tagged_weight;
 
 /* A short point leaves at least half of a vector idle. */
-enum { SHORT_FEATURES = LANES / 2 };
+enum { SHORT_FEATURES = LANES / 2, TINY_FEATURES = 3 };
 
 /* A lane is wide enough to hold half of a value's digits as one. */
 enum { HALVES = 2, HALF_DIGITS = DIGITS / HALVES };
@@ -55,6 +55,7 @@ typedef struct {
     reals *columns;     /* the tile, by feature and vector */
     reals *units;       /* padded with ones */
     reals *short_units; /* for LANES short points that lie end to end */
+    reals *blocks;      /* LANES centroids to a vector, by block and feature */
     words *cells;       /* by cluster, vector of features and half */
     tally *tallies;
     u32 (*lists)[BATCH]; /* of points that wait to be added, counted from the group's first */
@@ -80,6 +81,10 @@ FUNCTION void *carve(char *scratch, size_t *used, size_t bytes) {
     return part;
 }
 
+FUNCTION bool has_blocks(const pass *p) {
+    return p->is.features > 1 && p->is.features <= TINY_FEATURES && p->is.clusters >= 256;
+}
+
 /* Returns the bytes used; scratch may be NULL, to learn only that. */
 FUNCTION size_t lay_out_scratch(pass *p, char *scratch) {
     size_t used = 0, padded = round_up(p->is.clusters, 2 * BLOCK);
@@ -89,6 +94,7 @@ FUNCTION size_t lay_out_scratch(pass *p, char *scratch) {
     p->columns = carve(scratch, &used, LANES * TILE_VECTORS * sizeof(reals));
     p->units = carve(scratch, &used, p->feature_vectors * sizeof(reals));
     p->short_units = carve(scratch, &used, SHORT_FEATURES * sizeof(reals));
+    p->blocks = carve(scratch, &used, has_blocks(p) ? padded * TINY_FEATURES * sizeof(real) : 0);
     p->cells = carve(scratch, &used, padded * p->feature_vectors * HALVES * sizeof(words));
     p->tallies = carve(scratch, &used, padded * sizeof(tally));
     p->lists = carve(scratch, &used, 2 * padded * sizeof *p->lists);
@@ -129,6 +135,10 @@ FUNCTION pass open_pass(const gb_cpu_call *call) {
         p.units[f / LANES][f % LANES] = f < p.is.features ? units[f] : 1;
     for (i64 i = 0; p.is.features <= SHORT_FEATURES && i < (i64)p.is.features * LANES; i++)
         p.short_units[i / LANES][i % LANES] = units[i % p.is.features];
+    for (i64 j = 0, d = p.is.features; has_blocks(&p) && j < round_up(p.is.clusters, LANES); j++)
+        for (i64 f = 0; f < d; f++)
+            p.blocks[j / LANES * d + f][j % LANES] =
+                p.centroids[(j < p.is.clusters ? j : 0) * d + f];
     *p.ahead = (const char *)(p.points + first * p.is.point_stride);
     return p;
 }
