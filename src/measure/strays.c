@@ -13,10 +13,12 @@
 #include "measure/send.h"
 
 enum {
-    ATTEMPTS = 5,                 /* another process may take the GPU between two events */
-    SLACK_NANOSECONDS = 1500,     /* above the events' jitter */
-    LEAST_WORK_NANOSECONDS = 500, /* what any launch adds to an empty command */
-    LONGEST_TURN = 50000000,      /* of other processes on the GPU */
+    ATTEMPTS = 5,                  /* another process may take the GPU between two events */
+    SLACK_NANOSECONDS = 1500,      /* above the events' jitter */
+    LEAST_WORK_NANOSECONDS = 1000, /* on an H100 any launch adds 2,500 to an empty command */
+    MOST_ATTEMPTS = 24,
+    JOSTLING = 10000,        /* by which a stray can delay our events, as it starts with them */
+    LONGEST_TURN = 50000000, /* of other processes on the GPU */
 };
 
 typedef struct {
@@ -64,22 +66,25 @@ gb_status gb_check_streams(gb_trial *trial) {
     gb_send_phase("looking for work on other streams");
     bool is_astray = true, is_empty = false;
     int64_t least = INT64_MAX, least_control = INT64_MAX;
-    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+    for (int attempt = 0, attempts = 1; attempt < attempts; attempt++) {
         bool could_hold = gb_may_hold(trial);
         sighting control = {0}, seen = {0};
         if (watch(trial, true, &control) || watch(trial, false, &seen))
             return gb_failure();
         /* One that turned out to wait for the device is watched again, as it will be timed. */
-        if (could_hold != gb_may_hold(trial))
+        if (could_hold != gb_may_hold(trial)) {
+            attempts++;
             continue;
+        }
         least = MIN(least, seen.longest);
         least_control = MIN(least_control, control.longest);
         is_astray &= seen.watch.stray_ns > control.watch.stray_ns + SLACK_NANOSECONDS;
         is_empty = seen.was_held && least < least_control + LEAST_WORK_NANOSECONDS;
-        bool may_be_empty =
-            is_empty || (seen.was_held && trial->is_thorough && least < LONGEST_TURN);
-        if (!is_astray && !may_be_empty)
-            return GB_OK;
+        bool looks_closely = seen.was_held && trial->is_thorough;
+        attempts = is_astray || is_empty                               ? ATTEMPTS
+                   : looks_closely && least < least_control + JOSTLING ? MOST_ATTEMPTS
+                   : looks_closely && least < LONGEST_TURN             ? ATTEMPTS
+                                                                       : 0;
     }
     if (is_astray || is_empty)
         gb_declare_wrong(trial, "stray work: %s, and would not be timed",
