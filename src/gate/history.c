@@ -14,7 +14,7 @@ static void keep_last(GArray *rows, size_t most) {
 
 /* The caller frees them. */
 static double *medians_of(const GArray *rows) {
-    double *medians = g_new0(double, rows->len + 1);
+    double *medians = gb_new(rows->len, sizeof *medians);
     for (size_t i = 0; i < rows->len; i++)
         medians[i] = gb_measurement_at(rows, i)->median;
     return medians;

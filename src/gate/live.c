@@ -139,8 +139,8 @@ static double processor_ratio(const trial *tried, GArray *cores[GB_SIDES]) {
     for (int side = 0; side < GB_SIDES; side++) {
         for (size_t i = 0; i < count; i++)
             all[side * count + i] = time_at(tried, side, i).processor_time;
-        const gb_device_info *device = tried->rows[side]->device;
-        if (!count || !device->is_cpu ||
+        const gb_device_info *device = count ? tried->rows[side]->device : NULL;
+        if (!device || !device->is_cpu ||
             gb_geometric_mean(used[side]) <= least_for_each_core * device->compute_units)
             return NAN;
         for (size_t i = 0; i < count; i++)
@@ -187,7 +187,8 @@ static gb_status repeat(const gate *self, trial *tried, int sides) {
     return ask(self, tried, sides, "close");
 }
 
-static gb_status run_trial(const gate *self, trial *tried, bool is_crowded) {
+static gb_status run_trial(const gate *self, trial *tried, const gb_device_info *device,
+                           bool is_crowded) {
     const double patience = 600;
     for (int side = 0; side < GB_SIDES; side++) {
         tried->is_open[side] = tried->rows[side];
@@ -196,7 +197,7 @@ static gb_status run_trial(const gate *self, trial *tried, bool is_crowded) {
     int first = gb_side_at(2 * self->round);
     first = tried->rows[first] ? first : !first;
     int together = is_crowded || !tried->rows[!first] ? 1 << first : BOTH;
-    gb_device_lock lock = gb_lock_device(tried->rows[first]->device, true, patience);
+    gb_device_lock lock = gb_lock_device(device, true, patience);
     bool failed = repeat(self, tried, together) || repeat(self, tried, BOTH & ~together);
     tried->is_disturbed = gb_unlock_device(lock);
     return failed ? gb_failure() : GB_OK;
@@ -293,6 +294,7 @@ static void weigh_processor_time(const gate *self, sample *each) {
 static gb_status add_pair(const gate *self, sample *each) {
     const double rounds = 16, slice = self->limits.slice;
     const gb_pair *pair = each->pairs[RUN];
+    const gb_device_info *device = gb_row_of(pair, gb_side_at(2 * self->round))->device;
     gb_times earlier = ratios_of(each, RUN);
     g_autoptr(GArray) old = GB_ARRAY_OF(gb_side_reply), new = GB_ARRAY_OF(gb_side_reply);
     trial tried = {.rows = {pair->old, pair->new},
@@ -304,13 +306,13 @@ static gb_status add_pair(const gate *self, sample *each) {
                    .matches_opening = self->round >= GB_PAIRS_FOR_ALARM && slice <= 0,
                    .compiles_alone = each->pairs[COMPILE],
                    .times = {old, new}};
-    if (run_trial(self, &tried, each->is_crowded))
+    if (run_trial(self, &tried, device, each->is_crowded))
         return gb_failure();
     /* Others may have taken memory too. */
     if (!each->is_crowded && (tried.results[GB_BASELINE] == GB_RESULT_UNSUPPORTED ||
                               tried.results[GB_CANDIDATE] == GB_RESULT_UNSUPPORTED)) {
         each->is_crowded = true;
-        if (run_trial(self, &tried, true))
+        if (run_trial(self, &tried, device, true))
             return gb_failure();
     }
     const double ratios[] = {[RUN] = wall_ratio(&tried, &(double){0}),
@@ -389,7 +391,7 @@ static gb_status time_the_rest(const gate *self, int side) {
         alone.rows[side] = can_be_timed(row) ? row : NULL;
         GB_EACH_IN (sample, each, self->samples)
             alone.rows[side] = gb_row_of(each->pairs[RUN], side) == row ? NULL : alone.rows[side];
-        if (alone.rows[side] && run_trial(self, &alone, false))
+        if (alone.rows[side] && run_trial(self, &alone, row->device, false))
             return gb_failure();
     }
     return GB_OK;

@@ -136,7 +136,7 @@ typedef struct {
 
 /* Adds a chart like this one, but empty, to an array that gb_free_chart frees. */
 gb_chart *gb_add_chart(GPtrArray *charts, const gb_chart *like);
-void gb_free_chart(void *chart);
+void gb_free_chart(void *freed);
 
 /* These say what it is about, and give it its subject and title. */
 void gb_chart_algorithm(gb_chart *chart, const gb_study_algorithm *algorithm);

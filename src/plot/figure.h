@@ -58,7 +58,7 @@ typedef struct {
 
 /* Gives the height. No part of a text is run or interpreted, and it may be NULL. */
 #define GB_WRITE(figure, text, ...) gb_figure_text(figure, text, (gb_lettering){__VA_ARGS__})
-double gb_figure_text(gb_figure *figure, const char *text, gb_lettering lettering);
+double gb_figure_text(gb_figure *figure, const char *text, gb_lettering at);
 double gb_text_height(const gb_figure *figure, const char *text, double width);
 
 void gb_figure_fill(gb_figure *figure, gb_box box, const char *colour);

@@ -124,11 +124,11 @@ static void add_verdicts(verdicts *self, const gb_replayed_run *replay, const GA
         const gb_measurement_record *old = original_of(new, stored);
         if (!old)
             continue;
+        add_differences(self, old, new);
         const char *redefinition =
             has_other_answer(old, new) ? redefinition_since(self, old) : NULL;
         add_row(self, old, new, count_verdict(self, old, new, redefinition),
                 redefinition ? redefinition : new->message);
-        add_differences(self, old, new);
     }
     for (size_t i = 0; i < stored->len; i++) {
         const gb_measurement_record *old = gb_measurement_at(stored, i);
