@@ -45,7 +45,17 @@ typedef struct {
 } gb_submission;
 
 /* A launch's grid in all three dimensions, and how many of those it has. */
-int gb_grid_of(const gb_submission *launch, gb_grid grid[3]);
+static inline int gb_grid_of(const gb_submission *launch, gb_grid grid[3]) {
+    int dimensions = 1;
+    grid[0] = launch->grid;
+    for (int i = 1; i < 3; i++) {
+        gb_grid side = launch->higher[i - 1];
+        bool is_there = side.groups || side.group_size;
+        grid[i] = is_there ? side : (gb_grid){1, 1};
+        dimensions = is_there ? i + 1 : dimensions;
+    }
+    return dimensions;
+}
 
 /* Of its gb_arg_local arguments. */
 size_t gb_local_bytes(const gb_submission *launch);

@@ -34,7 +34,8 @@ gb_status gb_device_submit(gb_device *device, gb_step step, gb_submission comman
                        command.bytes, command.buffer->bytes);
     command.queue = step.queue;
     if (device->audit.is_muted) {
-        gb_drop_command(device, &command);
+        if (command.kind == GB_CALL && device->audit.captures)
+            device->audit.left_a_fork |= device->backend->call_in_vain(device->state, &command);
         return GB_OK;
     }
     gb_note_host_time(device);
@@ -53,18 +54,6 @@ gb_status gb_device_submit(gb_device *device, gb_step step, gb_submission comman
     device->totals.unseen_calls_ns += start ? gb_now() - start : 0;
     gb_append(device->pending, &pending);
     return back_to_host(device, GB_OK);
-}
-
-int gb_grid_of(const gb_submission *launch, gb_grid grid[3]) {
-    int dimensions = 1;
-    grid[0] = launch->grid;
-    for (int i = 1; i < 3; i++) {
-        gb_grid side = launch->higher[i - 1];
-        bool is_there = side.groups || side.group_size;
-        grid[i] = is_there ? side : (gb_grid){1, 1};
-        dimensions = is_there ? i + 1 : dimensions;
-    }
-    return dimensions;
 }
 
 size_t gb_local_bytes(const gb_submission *launch) {

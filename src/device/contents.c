@@ -1,5 +1,4 @@
-/* What each buffer holds. A variant does not say which are its inputs, outputs and scratch, so the
- * device learns that from the commands that name them. */
+/* The checks that rest on what each buffer holds. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,111 +9,11 @@
 /* An upload or a prepared buffer counts as a form of the input from this part of its size on. */
 enum { LEAST_SHARE_OF_INPUT = 8, LEAST_INPUT_BYTES = 4096, MOST_COPIED_BYTES = 64 << 20 };
 
-static bool lies_in(const gb_input *inputs, const void *address) {
-    for (int i = 0; i < GB_MAX_INPUTS; i++)
-        if ((uintptr_t)address - (uintptr_t)inputs[i].mapping < inputs[i].mapped_bytes)
-            return true;
-    return false;
-}
-
 size_t gb_input_bytes(const gb_case *problem) {
     size_t bytes = 0;
     for (int i = 0; i < GB_MAX_INPUTS; i++)
         bytes += gb_array_bytes(&problem->inputs[i].array);
     return bytes;
-}
-
-static bool is_uniform(const unsigned char *bytes, size_t size) {
-    return size == 0 || memcmp(bytes, bytes + 1, size - 1) == 0;
-}
-
-gb_finding gb_buffer_name(const gb_device *device, const gb_buffer *buffer) {
-    const gb_allocation *named = (const gb_allocation *)buffer;
-    gb_finding name = {0};
-    if (named->is_variants)
-        gb_append_text(name.text, sizeof name.text, "%s %zu (%zu bytes%s%s)",
-                       buffer->host ? "host buffer" : "buffer", gb_buffer_number(device, buffer),
-                       buffer->bytes, *named->use ? ", " : "", named->use);
-    else
-        gb_append_text(name.text, sizeof name.text, "%s (%zu bytes)", named->use, buffer->bytes);
-    return name;
-}
-
-void gb_name_buffer(gb_buffer *buffer, const char *argument) {
-    gb_allocation *named = (gb_allocation *)buffer;
-    g_snprintf(named->use, sizeof named->use, "argument %s", argument);
-}
-
-/* ---- Keeping the books ---- */
-
-void gb_note_source(gb_device *device, gb_buffer *buffer, const gb_array *source) {
-    const gb_case *problem = device->audit.problem;
-    gb_allocation *target = (gb_allocation *)buffer;
-    if (!problem || device->audit.is_settled)
-        return;
-    target->source = *source;
-    if (lies_in(problem->inputs, source->data) || lies_in(problem->derived, source->data))
-        target->contents = GB_UPLOADED;
-    else
-        target->source.data = NULL;
-}
-
-static void note_launch(const gb_device *device, gb_step step, const gb_arg *args) {
-    for (int i = 0; args[i].kind != GB_ARG_END; i++) {
-        gb_allocation *passed = (gb_allocation *)args[i].buffer;
-        if (args[i].kind != GB_ARG_BUFFER || !passed)
-            continue;
-        if (!*passed->use)
-            gb_append_text(passed->use, sizeof passed->use, "argument %d of stage %s", i,
-                           step.stage);
-        if (!device->audit.is_settled && passed->contents != GB_UPLOADED)
-            passed->contents = GB_EXPOSED;
-    }
-}
-
-static void note_write(gb_device *device, const gb_submission *command) {
-    gb_audit *audit = &device->audit;
-    gb_allocation *target = (gb_allocation *)command->buffer;
-    bool is_upload = command->kind == GB_UPLOAD;
-    target->is_restored |= audit->phase == GB_IN_RESTART;
-    /* It is a slot that data streams through. */
-    target->is_input &= audit->phase != GB_IN_ITERATE;
-    if (is_upload)
-        gb_note_upload(device, command);
-    if (audit->is_settled || command->bytes == 0)
-        return;
-    bool is_fill = !is_upload || (command->bytes == target->buffer.bytes &&
-                                  is_uniform(command->host, command->bytes));
-    target->contents = is_fill ? GB_FILLED : GB_UPLOADED;
-    target->byte = is_upload ? *(const unsigned char *)command->host : command->byte;
-    gb_array source = gb_vector(GB_U8, (int64_t)command->bytes);
-    source.data = command->host;
-    gb_note_source(device, &target->buffer, &source);
-}
-
-void gb_note_command(gb_device *device, gb_step step, const gb_submission *command) {
-    gb_audit *audit = &device->audit;
-    if (!audit->problem || audit->phase == GB_IN_RUNNER)
-        return;
-    audit->has_indirect_outputs |= audit->phase == GB_IN_READ && command->kind != GB_DOWNLOAD;
-    if (command->kind == GB_LAUNCH) {
-        note_launch(device, step, command->args);
-    } else if (command->kind == GB_UPLOAD || command->kind == GB_FILL) {
-        note_write(device, command);
-    } else if (command->kind == GB_DOWNLOAD) {
-        device->totals.downloaded_bytes += command->bytes;
-        ((gb_allocation *)command->buffer)->is_output |= audit->phase == GB_IN_READ;
-        audit->has_indirect_outputs |= audit->phase == GB_IN_ITERATE;
-    }
-}
-
-static bool is_on_device(const gb_allocation *allocation) {
-    return allocation->is_variants && !allocation->is_late &&
-           allocation->buffer.kind == GB_MEMORY_DEVICE;
-}
-
-bool gb_is_scratch(const gb_allocation *allocation) {
-    return is_on_device(allocation) && allocation->contents == GB_GARBAGE;
 }
 
 /* Whether something that could have written it has left it all one byte. */
@@ -127,7 +26,7 @@ static gb_status look_inside(gb_device *device, gb_allocation *exposed) {
     for (size_t first = 0; first < bytes && is_one_byte && !status; first += CHUNK) {
         size_t size = gb_min((int64_t)(bytes - first), CHUNK);
         status = gb_fetch_unseen(device, &exposed->buffer, first, chunk, size);
-        is_one_byte = is_uniform(chunk, size) && (first == 0 || *chunk == exposed->byte);
+        is_one_byte = gb_is_uniform(chunk, size) && (first == 0 || *chunk == exposed->byte);
         exposed->byte = *chunk;
     }
     free(chunk);
@@ -144,7 +43,7 @@ static bool could_be_input(const gb_device *device, size_t bytes) {
 gb_status gb_device_settle(gb_device *device) {
     for (size_t i = 0; i < device->buffers->len; i++) {
         gb_allocation *each = gb_allocation_at(device, i);
-        if (!is_on_device(each))
+        if (!gb_is_on_device(each))
             continue;
         bool is_exposed =
             each->contents == GB_EXPOSED || (each->is_native && each->contents != GB_UPLOADED);
@@ -167,8 +66,6 @@ gb_status gb_device_settle(gb_device *device) {
 bool gb_device_is_settled(const gb_device *device) {
     return device->audit.is_settled;
 }
-
-/* ---- Using them ---- */
 
 static unsigned char garbage_for(const gb_device *device, size_t index, int round) {
     static const unsigned char garbage[GB_GARBAGE_PATTERNS] = {GB_FIRST_GARBAGE, 0xff, 0xc5, 0xff};
@@ -337,8 +234,8 @@ bool gb_device_holds_plain_input(const gb_device *device) {
         if (!each->is_variants)
             continue;
         if (each->buffer.kind == GB_MEMORY_WRAPPED)
-            *(lies_in(inputs, each->buffer.host) ? &plain : &prepared) += each->buffer.bytes;
-        else if (lies_in(inputs, each->source.data))
+            *(gb_lies_in(inputs, each->buffer.host) ? &plain : &prepared) += each->buffer.bytes;
+        else if (gb_lies_in(inputs, each->source.data))
             plain += gb_array_bytes(&each->source);
         else if (each->contents == GB_UPLOADED || each->contents == GB_EXPOSED)
             prepared += each->buffer.bytes;

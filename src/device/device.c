@@ -1,5 +1,4 @@
 /* Opening and closing a device, and building its programs. */
-#include <inttypes.h>
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -131,30 +130,6 @@ const gb_device_info *gb_device_about(const gb_device *device) {
 
 const gb_device_totals *gb_device_totals_of(const gb_device *device) {
     return &device->totals;
-}
-
-/* Each checkout and replay has other folders, and the digest covers what is included from them. */
-static char *without_paths(const char *options) {
-    g_autoptr(GRegex) path = g_regex_new("(?<!\\S)-(I|L|isystem|include) (?:'[^']*'|\\\\.|\\S)+ ?",
-                                         G_REGEX_RAW, 0, NULL);
-    return g_regex_replace_literal(path, options, -1, 0, "", 0, NULL);
-}
-
-void gb_note_program(gb_device *device, const gb_build *build) {
-    gb_device_totals *totals = &device->totals;
-    device->audit.may_pin |= strstr(build->text, "evict_last") || strstr(build->text, "cache_hint");
-    char *options = totals->kernel_options;
-    size_t size = sizeof totals->kernel_options;
-    g_autofree char *flags = build->source->is_verbatim ? without_paths(build->options) : NULL;
-    gb_append_text(options, size, "%s%s %s", *options ? "; " : "", build->source->file,
-                   flags ? flags : build->options);
-    for (const gb_define *define = build->source->defines; define && define->name; define++)
-        gb_append_text(options, size, " -D%s=%" PRId64, define->name, define->value);
-    /* Without the defines, which come first: another launch shape is not another source. Nor is
-     * another checkout, whose folders stand in a verbatim source's options. */
-    totals->kernel_digest = gb_digest_extend(
-        gb_digest_extend(totals->kernel_digest, build->source->is_verbatim ? "" : build->options),
-        strstr(build->text, "#line"));
 }
 
 /* Every kernel includes portable.h, which counts on these. */

@@ -25,11 +25,6 @@ gb_status gb_device_mute(gb_device *device, bool captures) {
     return GB_OK;
 }
 
-void gb_drop_command(gb_device *device, const gb_submission *command) {
-    if (command->kind == GB_CALL && device->audit.captures)
-        device->audit.left_a_fork |= device->backend->call_in_vain(device->state, command);
-}
-
 gb_status gb_device_unmute(gb_device *device, gb_finding *finding) {
     device->audit.is_muted = false;
     *finding = (gb_finding){0};

@@ -30,12 +30,3 @@ const gb_buffer *gb_device_watch_uploads(gb_device *device, const gb_needle *nee
     device->audit.waits_before_needle = device->totals.host_waits;
     return target;
 }
-
-void gb_note_upload(gb_device *device, const gb_submission *upload) {
-    gb_audit *audit = &device->audit;
-    const gb_needle *needle = audit->needle;
-    if (needle && device->totals.host_waits == audit->waits_before_needle &&
-        upload->bytes >= needle->offset + needle->size &&
-        memcmp((const char *)upload->host + needle->offset, needle->bytes, needle->size) == 0)
-        audit->got_needle = upload->buffer;
-}

@@ -1,4 +1,6 @@
-/* An open device, as the files behind gpubench/device.h share it. */
+/* An open device, as the files behind gpubench/device.h share it. Each calls only those before it:
+ * books, unseen, trace, guards, commands, sequence, memory, the backends, device, and the checks.
+ */
 #ifndef GB_DEVICE_STATE_H
 #define GB_DEVICE_STATE_H
 
@@ -115,6 +117,10 @@ gb_status gb_fetch_unseen(gb_device *device, const gb_buffer *buffer, size_t off
 
 gb_status gb_erase(gb_device *device, const gb_buffer *buffer, size_t offset, size_t bytes);
 
+bool gb_lies_in(const gb_input *inputs, const void *address);
+bool gb_is_uniform(const unsigned char *bytes, size_t size);
+bool gb_is_on_device(const gb_allocation *allocation); /* and is the variant's from the start */
+
 gb_status gb_paint_guards(gb_device *device, gb_allocation *allocation);
 /* Whether gb_device_spoil puts garbage into it, and whether that is to be zeros. */
 bool gb_is_scratch(const gb_allocation *allocation);
@@ -124,7 +130,6 @@ bool gb_is_zeroed(const gb_device *device, size_t index);
 void gb_note_program(gb_device *device, const gb_build *build);
 void gb_note_command(gb_device *device, gb_step step, const gb_submission *command);
 void gb_note_source(gb_device *device, gb_buffer *buffer, const gb_array *source);
-void gb_note_upload(gb_device *device, const gb_submission *upload);
 void gb_note_host_time(gb_device *device);
 
 bool gb_sums_on_device(const gb_device *device);
@@ -134,9 +139,6 @@ gb_status gb_fingerprint_of(gb_device *device, const gb_buffer *buffer, size_t b
 /* The bytes of the first section that differs. False if none does. */
 bool gb_find_change(const gb_fingerprint *a, const gb_fingerprint *b, size_t bytes, size_t *first,
                     size_t *last);
-
-/* In the place of a command. */
-void gb_drop_command(gb_device *device, const gb_submission *command);
 
 /* Sets whichever of the program and the kernel is still NULL. The file is the device layer's own,
  * and --kernels does not reach it. */
