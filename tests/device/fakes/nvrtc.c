@@ -43,4 +43,5 @@ int nvrtcGetCUBIN(void *program, char *cubin) {
 IDLE_CALL(nvrtcGetErrorString) IDLE_CALL(nvrtcCreateProgram) IDLE_CALL(nvrtcDestroyProgram)
 IDLE_CALL(nvrtcGetProgramLogSize) IDLE_CALL(nvrtcGetProgramLog)
 IDLE_CALL(nvrtcGetPTXSize) IDLE_CALL(nvrtcGetPTX)
+IDLE_CALL(nvrtcAddNameExpression) IDLE_CALL(nvrtcGetLoweredName)
     // clang-format on
