@@ -101,7 +101,7 @@ gb_status gb_chart_stages(gb_chart *chart) {
 }
 
 /* ---- Time per iteration, stacked by stage. Stacks need a linear axis, so each variant and device
- * has a panel, and only those of one device share a scale ---- */
+ * has a panel, and only those of one device and like times share a scale ---- */
 
 static const gb_style span_style = {GB_INK, .dash = 1};
 
@@ -133,7 +133,13 @@ static void add_stack(gb_chart *chart, GPtrArray *palette, const gb_entry *entry
         gb_draw(panel->traces, spans, (gb_datum){i - 0.5, .y = profile->spans[i]});
         gb_draw(panel->traces, spans, (gb_datum){i + 0.5, .y = profile->spans[i]});
     }
-    panel->y.group = 1 + entry->device_index;
+    /* Beside one that is ten times as tall, a stack would show nothing. */
+    double least = entry->time.median;
+    GB_EACH_ENTRY (other, chart)
+        if (other->device_index == entry->device_index && has_stages(other))
+            least = fmin(least, other->time.median);
+    panel->y.group = entry->device_index +
+                     chart->study->device_count * (size_t)log10(entry->time.median / least);
 }
 
 gb_status gb_chart_iterations(gb_chart *chart) {

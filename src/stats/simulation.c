@@ -9,8 +9,9 @@ enum { MOST_TRIALS = 200 };
 static const double ladder[] = {0.25, 0.5, 0.75, 1,  1.5, 2,  2.5, 3,  4,  5,   6,  8,
                                 10,   12,  15,   20, 25,  30, 40,  50, 75, 100, 200};
 
-gb_ratio gb_simulate_gate(const gb_simulation *simulation, gb_times ratios, size_t start,
-                          double slowdown) {
+/* It takes the pairs' ratios from `start` on, wrapping round, times the slowdown. */
+static gb_ratio simulate_gate(const gb_simulation *simulation, gb_times ratios, size_t start,
+                              double slowdown) {
     double values[GB_MOST_PROCESSES];
     gb_times taken = {values, 0};
     for (; gb_needs_pair(simulation->sampling, taken, simulation->rules,
@@ -30,7 +31,7 @@ static gb_calibration count_outcomes(const gb_simulation *simulation, gb_times r
     gb_calibration counts = {.trials = trials_for(ratios)};
     for (size_t i = 0; i < counts.trials; i++) {
         gb_ratio ratio =
-            gb_simulate_gate(simulation, ratios, i * ratios.count / counts.trials, slowdown);
+            simulate_gate(simulation, ratios, i * ratios.count / counts.trials, slowdown);
         counts.false_alarms += ratio.outcome == GB_SLOWER;
         counts.undecided += ratio.outcome == GB_INCONCLUSIVE;
         counts.passed += gb_ratio_passes(ratio, simulation->rules);

@@ -174,10 +174,6 @@ typedef struct {
     gb_ratio_rules rules;
 } gb_simulation;
 
-/* One gate. It takes the pairs' ratios from `start` on, wrapping round, times the slowdown. */
-gb_ratio gb_simulate_gate(const gb_simulation *simulation, gb_times ratios, size_t start,
-                          double slowdown);
-
 /* Gates start all along the ratios, so they overlap. */
 typedef struct {
     size_t trials, false_alarms, undecided, passed;
