@@ -138,13 +138,6 @@ static gb_status read_binary(source *file, const gb_read_request *request, gb_in
     return failed ? gb_failure() : GB_OK;
 }
 
-gb_status gb_leave_out_gaps(const char *path, int64_t gaps, int64_t others, char *note) {
-    GB_NOTE(note, "; left out %s with gaps", gb_counted(gaps, "row").text);
-    return others
-               ? GB_OK
-               : gb_refuse(path, "every row has a gap; leave the emptiest columns out with ignore");
-}
-
 static bool has_nan(const gb_array *array, int64_t row) {
     for (int64_t col = 0; col < array->cols; col++)
         if (isnan(gb_array_at(array, row, col)))

@@ -387,3 +387,10 @@ gb_status gb_read_table(gb_stream *stream, const gb_read_request *request, gb_in
     gb_lines_free(&table.lines);
     return failed ? gb_failure() : GB_OK;
 }
+
+gb_status gb_leave_out_gaps(const char *path, int64_t gaps, int64_t others, char *note) {
+    GB_NOTE(note, "; left out %s with gaps", gb_counted(gaps, "row").text);
+    return others
+               ? GB_OK
+               : gb_refuse(path, "every row has a gap; leave the emptiest columns out with ignore");
+}

@@ -2,17 +2,15 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/files.h"
-#include "base/host.h"
 #include "base/numbers.h"
 #include "base/text.h"
 #include "measure/diff.h"
 #include "measure/inputs.h"
 #include "measure/send.h"
 
-enum { OUTPUT_TILE = 256, TILES_OF_INPUT = 256, STRIPES = 16, STRIPE_LENGTH = 256 };
+enum { OUTPUT_TILE = 256, TILES_OF_INPUT = 256 };
 
 double gb_strict_share(gb_type type) {
     return type == GB_F32    ? 0x1p-14
@@ -72,7 +70,7 @@ static gb_looseness try_zeros(const gb_array *expected, const double *allowed) {
     return 4 * lost > large && count >= OUTPUT_TILE ? GB_PASSES_MANY_ZEROS : GB_TIGHT;
 }
 
-static const gb_array *first_real_input(const gb_case *problem) {
+const gb_array *gb_first_real_input(const gb_case *problem) {
     for (int i = 0; i < GB_MAX_INPUTS; i++)
         if (problem->inputs[i].mapping && gb_strict_share(problem->inputs[i].array.type))
             return &problem->inputs[i].array;
@@ -115,9 +113,8 @@ static double cancellation_in(const gb_array *expected, const gb_array *dropped)
     return isfinite(ratio) ? fmin(ratio, TILES_OF_INPUT) : 1;
 }
 
-/* Whether they lie within so many times the bound. */
-static bool nearly_passes(const gb_array *got, const gb_array *expected, const double *allowed,
-                          double times) {
+bool gb_nearly_passes(const gb_array *got, const gb_array *expected, const double *allowed,
+                      double times) {
     for (int64_t i = 0; i < expected->rows * expected->cols; i++)
         if (fabs(gb_array_at(got, 0, i) - gb_array_at(expected, 0, i)) > times * allowed[i])
             return false;
@@ -131,7 +128,7 @@ static void judge_dropped_tile(gb_trial *trial, const gb_outputs *dropped) {
         if (trial->looseness[i])
             trial->cancellation[i] = cancellation_in(&expected[i], &dropped->arrays[i]);
         trial->is_coarse[i] =
-            allowed && nearly_passes(&dropped->arrays[i], &expected[i], allowed, STRIPES);
+            allowed && gb_nearly_passes(&dropped->arrays[i], &expected[i], allowed, GB_STRIPES);
     }
     for (int i = 0; i < dropped->count; i++)
         if (trial->seen.arrays[i].data &&
@@ -152,7 +149,7 @@ static void judge_dropped_tile(gb_trial *trial, const gb_outputs *dropped) {
 }
 
 static gb_status try_dropped_tile(gb_trial *trial) {
-    const gb_array *input = first_real_input(&trial->job->problem);
+    const gb_array *input = gb_first_real_input(&trial->job->problem);
     if (!input)
         return GB_OK;
     gb_outputs dropped;
@@ -205,57 +202,4 @@ gb_finding gb_blame_bounds(const gb_trial *trial) {
                 gb_is_suite(trial->job->algorithm_plugin) ? "a smaller rtol and atol"
                                                           : "a tighter bound or generate_exact");
     return blame;
-}
-
-/* ---- A tile that is smaller than the bound ---- */
-
-static gb_status run_first(gb_trial *trial) {
-    gb_free_review(trial);
-    return gb_device_reload(trial->device, true) || gb_trial_restart(trial) ||
-                   gb_trial_first_iteration(trial)
-               ? gb_failure()
-               : gb_check_from_start(trial, 1, NULL, &(bool){false});
-}
-
-/* The errors of fewer terms average out less, and a signed sum of them may be small by chance. */
-static bool is_stripe_right(gb_trial *trial, int output, const double *usual) {
-    enum { ROOT_OF_STRIPES = 4 };
-    const gb_array *expected = &trial->expected.arrays[output];
-    double *allowed = trial->review.allowed[output];
-    for (int64_t i = 0; i < expected->rows * expected->cols; i++)
-        allowed[i] = fmax(allowed[i], usual[i] / STRIPES);
-    return nearly_passes(&trial->got.arrays[output], expected, allowed, ROOT_OF_STRIPES);
-}
-
-gb_status gb_try_stripes(gb_trial *trial) {
-    enum { LEAST_ELEMENTS = 4 * STRIPES * STRIPE_LENGTH, MOST_NANOSECONDS = 1000000000 };
-    const gb_array *input = first_real_input(&trial->job->problem);
-    int output = 0;
-    while (output < trial->got.count && !trial->is_coarse[output])
-        output++;
-    if (output == trial->got.count || input->rows * input->cols < LEAST_ELEMENTS)
-        return GB_OK;
-    if (run_first(trial))
-        return gb_failure();
-    g_autofree double *usual = g_steal_pointer(&trial->review.allowed[output]);
-    size_t bytes = gb_array_bytes(input), length = STRIPE_LENGTH * gb_type_size(input->type);
-    g_autofree char *other = gb_new(bytes, 1);
-    int64_t deadline = gb_now() + MOST_NANOSECONDS;
-    for (size_t stripe = 0; stripe < STRIPES && !trial->is_wrong && gb_now() < deadline; stripe++) {
-        memset(other, 0, bytes);
-        for (size_t at = stripe * length; at < bytes; at += STRIPES * length)
-            memcpy(other + at, (char *)input->data + at, MIN(length, bytes - at));
-        if (gb_swap_input_bytes(input->data, other, bytes) || run_first(trial) ||
-            gb_swap_input_bytes(input->data, other, bytes))
-            return gb_failure();
-        if (!is_stripe_right(trial, output, usual))
-            gb_declare_wrong(
-                trial,
-                "loose bound: the bound on %s hides a dropped part, which shows when the "
-                "input is zero but for elements %zu to %zu of every %d",
-                trial->outline.outputs[output].name, stripe * STRIPE_LENGTH,
-                (stripe + 1) * STRIPE_LENGTH - 1, STRIPES * STRIPE_LENGTH);
-    }
-    gb_free_review(trial);
-    return gb_device_reload(trial->device, true);
 }

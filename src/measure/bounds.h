@@ -17,8 +17,14 @@ gb_finding gb_blame_bounds(const gb_trial *trial);
 /* The runner's strictest bound, as a share of a typical element. It is 0 for integers. */
 double gb_strict_share(gb_type type);
 
-/* Under a coarse bound, runs each 16th of the input with zeros for the rest, so
- * that a far smaller part shows. The device must hold the input as it is. */
-gb_status gb_try_stripes(gb_trial *trial);
+/* A bound is coarse if it would pass a dropped tile that is so many times smaller. */
+enum { GB_STRIPES = 16 };
+
+/* Whether they lie within so many times the bound. */
+bool gb_nearly_passes(const gb_array *got, const gb_array *expected, const double *allowed,
+                      double times);
+
+/* The one from which tiles are dropped, or NULL. */
+const gb_array *gb_first_real_input(const gb_case *problem);
 
 #endif

@@ -55,6 +55,16 @@ static bool is_known_right(const gb_trial *trial, gb_digest digest) {
                                            gb_digest_equal(digest, trial->accepted_digest);
 }
 
+static gb_status blame_stray_threads(gb_trial *trial) {
+    enum { TRIES = 4 };
+    gb_status status = GB_OK;
+    gb_take_faults_as_causes(true);
+    for (int i = 0; i < TRIES && !status; i++)
+        status = gb_run_untimed(trial, trial->wrong_iterations, true);
+    gb_take_faults_as_causes(false);
+    return status;
+}
+
 static gb_status find_cause(gb_trial *trial, gb_finding *cause) {
     const gb_suspects none = {false, GB_NO_SUSPECT}, all = {true, GB_NO_SUSPECT};
     bool is_late = trial->repetitions > 0;
@@ -63,7 +73,7 @@ static gb_status find_cause(gb_trial *trial, gb_finding *cause) {
         return gb_failure();
     if (*cause->text || trial->checking_nanoseconds > most_nanoseconds)
         return GB_OK;
-    if ((gb_is_plugins(trial->job) && trial->job->device.runs_c && gb_blame_stray_threads(trial)) ||
+    if ((gb_is_plugins(trial->job) && trial->job->device.runs_c && blame_stray_threads(trial)) ||
         run_again(trial, none, &usual) || run_again(trial, none, &again) ||
         run_again(trial, all, &among_zeros))
         return gb_failure();

@@ -16,6 +16,9 @@ gb_status gb_try_spikes(gb_trial *trial);
 /* It copies all buffers several times, so large ones only if there is a reason to suspect them. */
 gb_status gb_find_untimed_work(gb_trial *trial, bool is_suspect);
 
+/* Runs each stripe of the input by itself. The device must hold the input as it is. */
+gb_status gb_try_stripes(gb_trial *trial);
+
 /* Whether `read` downloads about as much as the input, and gives far less. */
 bool gb_read_reduces(const gb_trial *trial);
 

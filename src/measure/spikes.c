@@ -7,7 +7,6 @@
 
 #include "base/host.h"
 #include "base/text.h"
-#include "measure/bounds.h"
 #include "measure/inputs.h"
 #include "measure/send.h"
 #include "measure/shortcuts.h"

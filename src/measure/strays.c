@@ -169,12 +169,6 @@ void gb_wait_for_stray_threads(gb_device *device, int threads_before) {
     gb_device_seal(device, false);
 }
 
-gb_status gb_blame_stray_threads(gb_trial *trial) {
-    enum { TRIES = 4 };
-    gb_status status = GB_OK;
-    is_diagnosing = true;
-    for (int i = 0; i < TRIES && !status; i++)
-        status = gb_run_untimed(trial, trial->wrong_iterations, true);
-    is_diagnosing = false;
-    return status;
+void gb_take_faults_as_causes(bool are_causes) {
+    is_diagnosing = are_causes;
 }

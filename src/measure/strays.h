@@ -20,6 +20,6 @@ int gb_count_threads(void);
 void gb_wait_for_stray_threads(gb_device *device, int threads_before);
 
 /* For a wrong result: such a fault becomes its cause. */
-gb_status gb_blame_stray_threads(gb_trial *trial);
+void gb_take_faults_as_causes(bool are_causes);
 
 #endif

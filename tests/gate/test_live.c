@@ -237,6 +237,8 @@ static void a_variant_is_held_to_another(void **state) {
     assert_string_equal(results(0, text_of("%s first", gate), "variant,baseline_variant"),
                         "second first");
     assert_contains(gpubench(3, text_of("%s first --variant first", gate)), "Nothing was compared");
+    assert_contains(gpubench(3, text_of("%s first --variant first --format csv", gate)),
+                    "case,device,");
     gpubench(2, text_of("%s third", gate));
     assert_contains(shell_errors(), "unknown variant \"third\"");
 }
