@@ -10,14 +10,18 @@ typedef struct {
     i64 chosen;        /* points that this iteration labels */
     i64 chosen_before; /* in the earlier ones */
     u32 largest_drift; /* the bits of a float */
+
+    /* The cpu device has no use for the rest. */
+    u32 largest_odd_drift; /* before odd iterations, so that one can be cleared as one is found */
+    float futile_drift;    /* the largest, when gaps last settled too few; 0 once they pay */
+    int has_gaps, rests;   /* the last iteration kept them; this one ignores them */
 } pruning;
 
 FUNCTION GLOBAL float *drifts_of(GLOBAL pruning *state) {
     return (GLOBAL float *)(state + 1);
 }
 
-/* The points that a group sieves, and the items that share out a centroid's drift. */
+/* The points that a group sieves. */
 #define SIEVE_POINTS(group_size) ((group_size) > 1 ? 8 * (group_size) : 512)
-#define DRIFT_SHARERS(group_size) ((group_size) > 1 ? 32 : 1)
 
 #endif

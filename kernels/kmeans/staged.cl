@@ -1,5 +1,5 @@
-/* An iteration where labelling is a matrix product. Unless the filter has a table of sums, it then
- * orders the points by label, and adds up each cluster's run in registers.
+/* An iteration where labelling is a matrix product. Unless the filter adds the points up itself, it
+ * then orders them by label, and adds up each cluster's run in registers.
  *
  * With FILTERED, labelling is bound by memory for few clusters, by ranking for few features, and
  * otherwise by the tensor cores. Without, it is bound by a subtraction and an fma per feature of
@@ -11,7 +11,7 @@
 #include "kmeans/staged/tiled.h"
 #endif
 #include "kmeans/sieve.h"
-#if !REPLICAS
+#if ORDERED_ITERATIONS
 #include "kmeans/staged/order.h"
 #include "kmeans/staged/sum.h"
 #endif

@@ -62,18 +62,34 @@ FUNCTION void clear_counts(count_table table) {
         table.tallies[i] = 0;
 }
 
-/* Global sums go by cluster, limb and feature; digits count down from UNIT_LIMB. */
-FUNCTION GLOBAL total *total_at(sum_table table, i64 cluster, int digit, int feature) {
-    return table.sums + (cluster * LIMBS + UNIT_LIMB - digit) * FEATURES + feature;
+/* Global sums go by cluster, limb and feature; digits count down from UNIT_LIMB. With PAIRS_DIGITS
+ * two go to the lower one's limb, which halves the atomics. */
+FUNCTION void add_totals(sum_table table, i64 cluster, int feature, const total *parts) {
+    GLOBAL total *highest = table.sums + (cluster * LIMBS + UNIT_LIMB) * FEATURES + feature;
+    UNROLL
+    for (int i = PAIRS_DIGITS; i < VALUE_CELLS; i += 1 + PAIRS_DIGITS) {
+        total sum = parts[i];
+#if PAIRS_DIGITS
+        sum += parts[i - 1] * (1 << DIGIT_BITS);
+#endif
+        if (sum != 0)
+            add_to_total(highest - (i64)i * FEATURES, sum);
+    }
 }
 
-FUNCTION void add_cell(sum_table table, int cluster, int digit, int feature, cell value) {
+/* Adds a value's cells, times a sign, to the group's table if it has one. */
+FUNCTION void add_cells(sum_table table, int cluster, int feature, int sign, const cell *parts) {
 #if REPLICAS
-    int index = cluster * ROW_CELLS + digit * FEATURES + feature;
-    add_to_cell(table.cells + index * REPLICAS + MY_REPLICA, value);
+    LOCAL cell *first = table.cells + (cluster * ROW_CELLS + feature) * REPLICAS + MY_REPLICA;
+    UNROLL
+    for (int i = 0; i < VALUE_CELLS; i++)
+        add_to_cell(first + i * FEATURES * REPLICAS, sign * parts[i]);
 #else
-    if (value != 0)
-        add_to_total(total_at(table, cluster, digit, feature), (total)value);
+    total wide[VALUE_CELLS];
+    UNROLL
+    for (int i = 0; i < VALUE_CELLS; i++)
+        wide[i] = sign * parts[i];
+    add_totals(table, cluster, feature, wide);
 #endif
 }
 
@@ -95,15 +111,21 @@ FUNCTION bool split_value(real x, real unit, cell *parts) {
 FUNCTION bool add_value(sum_table table, int cluster, int feature, real x) {
     cell parts[VALUE_CELLS];
     bool fits = split_value(x, table.units[feature], parts);
-    UNROLL
-    for (int i = 0; i < VALUE_CELLS; i++)
-        add_cell(table, cluster, i, feature, parts[i]);
+    add_cells(table, cluster, feature, 1, parts);
     return fits;
 }
 
+/* NVIDIA's OpenCL would inline it, take its loops for the hottest, and spill in all others. */
+#ifdef cl_nv_pragma_unroll
+#define OUT_OF_LINE __attribute__((noinline))
+#else
+#define OUT_OF_LINE
+#endif
+
 /* Adds what split_value refused of sign * point, among every step-th feature from first to end. */
-RARE_FUNCTION void add_leftovers(GLOBAL total *sums, GLOBAL const real *units, i64 cluster,
-                                 GLOBAL const real *point, int sign, int first, int end, int step) {
+OUT_OF_LINE RARE_FUNCTION void add_leftovers(GLOBAL total *sums, GLOBAL const real *units,
+                                             i64 cluster, GLOBAL const real *point, int sign,
+                                             int first, int end, int step) {
 #if EXACT
 #pragma unroll 1
     for (int f = first; f < end; f += step) {
@@ -127,13 +149,16 @@ FUNCTION void add_count(count_table table, int cluster, int sign) {
 /* In both merges each item starts at its own replica, to stay out of its neighbours' banks. */
 FUNCTION void merge_sums(sum_table table) {
 #if REPLICAS
-    for (int i = ITEM; i < CLUSTERS * ROW_CELLS; i += GROUP_SIZE) {
-        total sum = 0;
-        for (int r = 0; r < REPLICAS; r++)
-            sum += table.cells[i * REPLICAS + ((r + ITEM) & (REPLICAS - 1))];
-        if (sum != 0)
-            add_to_total(total_at(table, i / ROW_CELLS, i % ROW_CELLS / FEATURES, i % FEATURES),
-                         sum);
+    for (int at = ITEM; at < CLUSTERS * FEATURES; at += GROUP_SIZE) {
+        int cluster = at / FEATURES, feature = at % FEATURES;
+        LOCAL const cell *first = table.cells + (cluster * ROW_CELLS + feature) * REPLICAS;
+        total parts[VALUE_CELLS] = {0};
+        for (int r = 0; r < REPLICAS; r++) {
+            UNROLL
+            for (int i = 0; i < VALUE_CELLS; i++)
+                parts[i] += first[i * FEATURES * REPLICAS + ((r + ITEM) & (REPLICAS - 1))];
+        }
+        add_totals(table, cluster, feature, parts);
     }
 #endif
 }

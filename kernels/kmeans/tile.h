@@ -7,7 +7,8 @@
  *   EXACT           1 for integer sums, with LIMBS and UNIT_LIMB; 0 for floating-point ones
  *   KEEPS_SUMS      1 when sums and masses last, and a pass moves only the points that change label
  *   PRUNED          1 when a pass labels only a selection of the points
- *   TEAM            1, but for the kernels of staged.cl
+ *   PAIRS_DIGITS    1 when two digits of every point fit one limb: see table.h
+ *   TEAM, FILTERED  1 and 0, but for the kernels of staged.cl
  *   IN_PLACE        1 when the points lie in host memory, with POINT_STRIDE and FEATURE_STRIDE */
 #ifndef KMEANS_TILE_H
 #define KMEANS_TILE_H
@@ -47,8 +48,9 @@ typedef double total;
 typedef struct {
     GLOBAL const real *points;
     GLOBAL stored_label *labels;
-    selection chosen; /* from the tile's first point on */
-    int size;         /* the last tile may not be full */
+    selection chosen;
+    i64 first; /* in the selection. Without PRUNED, the pointers start there */
+    int size;  /* the last tile may not be full */
     int nearest[ITEM_POINTS];
     real least[ITEM_POINTS], second[ITEM_POINTS]; /* distances, for PRUNED */
 #if HELD
@@ -65,9 +67,13 @@ FUNCTION int place(int p) {
     return p * GROUP_SIZE + ITEM;
 }
 
+FUNCTION i64 row_at(const tile *t, int at) {
+    return PRUNED ? chosen_row(t->chosen, t->first + at) : at;
+}
+
 /* A place past the end repeats the last point, so that only stores need a guard. */
 FUNCTION GLOBAL const real *point_at(const tile *t, int at) {
-    return t->points + chosen_row(t->chosen, min(at, t->size - 1)) * POINT_STRIDE;
+    return t->points + row_at(t, min(at, t->size - 1)) * POINT_STRIDE;
 }
 
 /* Features are loaded up to 16 bytes at a time, as far as the layout aligns them. */
@@ -99,7 +105,7 @@ FUNCTION void open_tile(tile *t, GLOBAL const real *points, GLOBAL stored_label 
     t->points = points + (PRUNED ? 0 : first) * POINT_STRIDE;
     t->labels = labels + (PRUNED ? 0 : first);
     t->chosen = chosen;
-    t->chosen.rows += first;
+    t->first = first;
     t->size = (int)min(end - first, (i64)TILE_POINTS);
 #if HELD
     UNROLL
@@ -125,7 +131,7 @@ FUNCTION void change_labels(tile *t, int *left) {
     for (int p = 0; p < ITEM_POINTS; p++) {
         left[p] = t->nearest[p];
         if (place(p) < t->size) {
-            i64 row = chosen_row(t->chosen, place(p));
+            i64 row = row_at(t, place(p));
             left[p] = cluster_of(t->labels[row]);
             if (left[p] != t->nearest[p])
                 t->labels[row] = (stored_label)t->nearest[p];

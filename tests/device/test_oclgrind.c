@@ -35,8 +35,8 @@ static void no_kernel_path_has_a_race_or_stray_access(void **state) {
     assert_string_equal(
         query("SELECT DISTINCT variant, CASE WHEN kernel_options LIKE '%-DHELD=1%' THEN 'held' "
               "WHEN kernel_options LIKE '%-DFILTERED=1%' THEN 'filtered' "
-              "WHEN kernel_options LIKE '%-DLOCAL_COUNTS=1%' THEN 'tiled' "
-              "WHEN kernel_options NOT LIKE '%-DTEAM=1 %' THEN 'scattered' "
+              "WHEN kernel_options LIKE '%-DCLUSTERS=200 %-DBINS=192 %' THEN 'scattered' "
+              "WHEN kernel_options NOT LIKE '%-DTEAM=1 %' THEN 'tiled' "
               "WHEN kernel_options LIKE '%-DREPLICAS=0%' THEN 'none' ELSE 'table' END FROM latest "
               "WHERE algorithm = 'kmeans' ORDER BY 1, 2"),
         "atomic held; atomic none; atomic scattered; atomic table; buffered held; fused filtered; "
@@ -55,7 +55,7 @@ static void no_quantizer_has_a_race_or_stray_access(void **state) {
 
 static void the_filters_table_has_no_race_or_stray_access(void **state) {
     (void)state;
-    assert_string_equal(reports_with(32768, "--size full --case 'kmeans/*/d=14/*'"), "");
+    assert_string_equal(reports_with(32768, "--size full --case 'kmeans/*/d=36/*'"), "");
     assert_string_equal(
         query("SELECT status, kernel_options LIKE '%-DREPLICAS=1%-DKEEPS_HALVES=1%' FROM latest"),
         "ok 1");

@@ -31,6 +31,14 @@ static void full_cells_do_not_overflow(void **state) {
                         "group_size=32 item_points=1 replicas=2 group_points=2^30");
 }
 
+static void paired_digits_do_not_overflow(void **state) {
+    (void)state;
+    static const int counts[] = {MOST_PAIRED_POINTS, (1 << 22) + 1000};
+    for (size_t i = 0; i < LENGTH(counts); i++)
+        check_gpu_shape(text_of("n=%d d=1 k=1 iterations=1", counts[i]), fullest_digits, "fused",
+                        "group_size=32 item_points=1 replicas=2 group_points=2^30");
+}
+
 static void the_automatic_shape_works_at_every_scale(void **state) {
     (void)state;
     check_gpu_shape("n=5003 d=6 k=7 type=f64", mixed_scales, "fused", "");
@@ -92,6 +100,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_point_is_lost_at_the_edge_of_a_group_tile_or_span),
         cmocka_unit_test(full_cells_do_not_overflow),
+        cmocka_unit_test(paired_digits_do_not_overflow),
         cmocka_unit_test(the_automatic_shape_works_at_every_scale),
         cmocka_unit_test(the_largest_tile_takes_wide_labels_and_exact_ties),
         cmocka_unit_test(feature_sum_with_a_table_settles_near_ties),

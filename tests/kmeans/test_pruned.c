@@ -1,5 +1,7 @@
 /* `pruned` over many iterations, in the shared kernels. */
+#include "algorithms/kmeans/variants.h"
 #include "checking.h"
+#include "kmeans/pruning.h"
 
 #define REAL_BITS 32
 #include "kmeans/gaps.h"
@@ -53,6 +55,46 @@ static void the_filter_skips_most_points(void **state) {
     check_clustered("n=3001 d=20 k=19", "shape=gpu method=filtered");
 }
 
+/* Returns a letter for each iteration: r where the sieve rests, and otherwise s. */
+static const char *rests_in(const char *params, const char *settings) {
+    test_case *of = open_case(params, NULL, DENSE);
+    open_variant opened;
+    assert_ok(start_variant(&opened, of, &device, "pruned",
+                            text_of("shape=gpu prune=always %s", settings)));
+    kmeans_pruned *variant = opened.state;
+    variant->may_rest = true; /* as with prune=auto, which keeps no gaps for so little work */
+    check_iterations(&opened);
+    const char *letters = "";
+    assert_ok(opened.variant->restart(variant));
+    for (int i = 0; i < of->outline.iterations; i++) {
+        pruning head = {0};
+        assert_ok(opened.variant->iterate(variant, i));
+        assert_ok(gb_read(opened.device, variant->resident.engine.pruning, &head, sizeof head));
+        letters = text_of("%s%c", letters, head.rests ? 'r' : 's');
+    }
+    close_variant(&opened);
+    close_case(of);
+    return letters;
+}
+
+static void check_rests(const char *settings) {
+    const char *letters = rests_in("n=3001 d=20 k=19 data=heavy_tailed iterations=24", settings);
+    assert_contains(letters, "srrr");
+    assert_contains(letters, "rsss");
+}
+
+static void the_sieve_rests_while_gaps_settle_nothing(void **state) {
+    (void)state;
+    check_rests("method=one_pass");
+}
+
+static void sweep_rests(void **state) {
+    (void)state;
+    check_rests("method=filtered");
+    check_rests("method=tiled");
+    assert_string_equal(rests_in("n=3001 d=20 k=19 iterations=8", ""), "ssssssss");
+}
+
 static void sweep_rules(const char *sizes, const char *settings) {
     point_rule *const rules[] = {one_binade,     graded_ties,       far_near_ties, tiny_near_ties,
                                  huge_near_ties, distant_near_ties, lattice,       duplicates,
@@ -95,6 +137,8 @@ int main(int argc, char **argv) {
         cmocka_unit_test(one_pass_skips_most_points),
         cmocka_unit_test(tiles_skip_most_points),
         cmocka_unit_test(the_filter_skips_most_points),
+        cmocka_unit_test(the_sieve_rests_while_gaps_settle_nothing),
+        cmocka_unit_test(sweep_rests),
         cmocka_unit_test(sweep_held_points),
         cmocka_unit_test(sweep_tiled),
         cmocka_unit_test(sweep_filtered),

@@ -63,6 +63,12 @@ static void stored_halves_serve_every_leg_chunk_and_iteration(void **state) {
           "method=filtered group_size=32 item_points=2");
 }
 
+/* Rounding orders such distances one way in the estimates, and another in the definition. */
+static void estimates_leave_near_ties_to_the_definition(void **state) {
+    (void)state;
+    check("n=400 d=70 k=5", near_ties, "method=filtered group_size=32");
+}
+
 /* They lie close together, so a bound on the distances alone would recheck nearly every point. */
 static void sweep_means_of_unclustered_points_are_told_apart(void **state) {
     (void)state;
@@ -111,6 +117,16 @@ static void sweep_rings(void **state) {
                                  "shape=gpu method=filtered"});
 }
 
+/* Ordered at first and then added by the filter; always ordered, with four warpgroups on a ring;
+ * and always added, by items that each take several shares of a point. */
+static void sweep_moves(void **state) {
+    (void)state;
+    static const char *const sizes[] = {"n=40001 d=61 k=100", "n=280001 d=97 k=400 type=f64",
+                                        "n=1501 d=601 k=9"};
+    for (size_t i = 0; i < LENGTH(sizes); i++)
+        check(text_of("%s data=heavy_tailed iterations=5", sizes[i]), NULL, "method=filtered");
+}
+
 static void sweep_tiled(void **state) {
     (void)state;
     sweep_rules("n=5000 d=36 k=300", "method=tiled");
@@ -157,11 +173,13 @@ int main(int argc, char **argv) {
         cmocka_unit_test(chunks_share_the_packed_centroids),
         cmocka_unit_test(the_filters_table_is_merged_before_a_cell_overflows),
         cmocka_unit_test(stored_halves_serve_every_leg_chunk_and_iteration),
+        cmocka_unit_test(estimates_leave_near_ties_to_the_definition),
         cmocka_unit_test(sweep_means_of_unclustered_points_are_told_apart),
         cmocka_unit_test(sweep_filtered_singles),
         cmocka_unit_test(sweep_filtered_legs),
         cmocka_unit_test(sweep_filtered_with_a_table),
         cmocka_unit_test(sweep_rings),
+        cmocka_unit_test(sweep_moves),
         cmocka_unit_test(sweep_filtered_doubles),
         cmocka_unit_test(sweep_tiled),
         cmocka_unit_test(sweep_filtered_sizes),

@@ -60,7 +60,7 @@ FUNCTION void sum_tile(const tile *t, int sign, sum_table table, LOCAL int *shar
         int cluster = t->nearest[at], f = 0;
         if (!is_cluster(cluster))
             continue;
-        GLOBAL const real *point = t->points + chosen_row(t->chosen, at) * POINT_STRIDE;
+        GLOBAL const real *point = t->points + row_at(t, at) * POINT_STRIDE;
         for (; f + STRETCH <= FEATURES; f += STRETCH)
             fits &=
                 add_stretch(table.cells + cluster * ROW_CELLS + f,

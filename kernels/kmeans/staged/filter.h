@@ -2,8 +2,8 @@
  *
  * For each tile, teams rank the centroids (scores.h) and leave their candidates in local memory.
  * Then a point belongs to the item of its place, which labels it or saves it up as a doubt
- * (recheck.h). If the group has a table, points that change their cluster are saved up for that
- * (moves.h). */
+ * (recheck.h). Points that change their cluster are saved up too (moves.h), unless they are
+ * ordered afterwards. */
 #ifndef KMEANS_STAGED_FILTER_H
 #define KMEANS_STAGED_FILTER_H
 
@@ -17,10 +17,11 @@
 typedef struct {
     candidates found[GROUP_POINTS * TEAM];
     bounds bounded[PRUNED ? GROUP_POINTS : 1];
+    bound_terms terms;
     inquiry recheck;
-    move moves[REPLICAS ? MOST_MOVES : 1];
+    move moves[MAY_ADD ? MOST_MOVES : 1];
     int doubted, moved; /* since the group began */
-    u32 next_tile;
+    u32 next_first;     /* of a tile */
     u32 cells[TENSOR ? 1 : 2 * GROUP_SIZE];
 } workspace;
 
@@ -30,27 +31,27 @@ typedef struct {
     GLOBAL stored_label *labels;
     GLOBAL quartet *halves;
     selection chosen;
-    i64 spare_rows; /* the first */
-    bool are_stored;
+    u32 spare_rows; /* the first */
+    bool are_stored, adds;
     int settled, added, merged; /* how many of the group's doubts and moves have been */
 } filter_pass;
 
 /* ---- A tile ---- */
 
-FUNCTION i64 row_in_tile(const filter_pass *self, i64 first, int at) {
-    return chosen_row(self->chosen, min(first + at, self->chosen.count - 1));
+FUNCTION u32 row_in_tile(const filter_pass *self, u32 first, int at) {
+    return (u32)chosen_row(self->chosen, min(first + at, (u32)self->chosen.count - 1));
 }
 
-FUNCTION u32 halves_row(const filter_pass *self, i64 first, int at) {
-    bool has_row = KEEPS_HALVES ? self->are_stored || first + at < self->chosen.count : false;
-    return (u32)(has_row ? row_in_tile(self, first, at) : self->spare_rows + at);
+FUNCTION u32 halves_row(const filter_pass *self, u32 first, int at) {
+    bool has_row = KEEPS_HALVES ? self->are_stored || first + at < (u32)self->chosen.count : false;
+    return has_row ? row_in_tile(self, first, at) : self->spare_rows + at;
 }
 
-FUNCTION own_points points_of_tile(const filter_pass *self, i64 first) {
+FUNCTION own_points points_of_tile(const filter_pass *self, u32 first) {
     own_points own = {{0}, self->frame, self->halves};
     UNROLL
     for (int p = 0; p < ITEM_POINTS; p++) {
-        own.values[p] = self->points + row_in_tile(self, first, point_place(p)) * FEATURES;
+        own.values[p] = self->points + (u64)row_in_tile(self, first, point_place(p)) * FEATURES;
         own.rows[p] = halves_row(self, first, point_place(p));
     }
     own.my_row = halves_row(self, first, point_place(MY_POINT));
@@ -60,9 +61,8 @@ FUNCTION own_points points_of_tile(const filter_pass *self, i64 first) {
 
 /* A member's least score, its candidates apart. */
 FUNCTION float runner_up(const ranking *ranks, float threshold) {
-    float least = ranks->second > threshold  ? ranks->second
-                  : ranks->third > threshold ? ranks->third
-                                             : SCORE_INFINITY;
+    float second = band_score(ranks->second), third = band_score(ranks->third);
+    float least = second > threshold ? second : third > threshold ? third : SCORE_INFINITY;
     UNROLL
     for (int c = 0; c < COLUMNS; c++)
         least = ranks->columns[c] > threshold ? fmin(least, ranks->columns[c]) : least;
@@ -71,32 +71,38 @@ FUNCTION float runner_up(const ranking *ranks, float threshold) {
 
 /* Leaves each point's candidates in local memory, and with PRUNED its bounds. */
 FUNCTION void find_candidates(LOCAL workspace *group, const ranking *ranks, rounding mine,
-                              bound_terms terms) {
-    float best = 0, second = 0;
+                              bool keeps_gaps) {
+    bound_terms terms = group->terms;
+    float best = 0, second = 0, thresholds[ITEM_POINTS];
     UNROLL
     for (int p = 0; p < ITEM_POINTS; p++) {
-        float least = team_least(group->cells, ranks[p].best);
+        float least = team_least(group->cells, lowest(ranks[p].columns));
         best = p == MY_POINT ? least : best;
     }
-    float my_threshold = threshold_of(best, mine, terms);
+    float lift = lift_of(mine), my_threshold = threshold_of(best - lift, lift, mine, terms) + lift;
+    my_threshold = BANDS > 1 && my_threshold < 0 ? 0 : my_threshold;
     UNROLL
     for (int p = 0; p < ITEM_POINTS; p++) {
         float threshold = from_member(group->cells, my_threshold, p);
         group->found[place(p)] = candidates_within(&ranks[p], threshold);
-#if PRUNED
-        float least = team_least(group->cells, runner_up(&ranks[p], threshold));
-        second = p == MY_POINT ? least : second;
-#endif
+        thresholds[p] = threshold;
     }
-    if (PRUNED && MEMBER < ITEM_POINTS)
-        group->bounded[point_place(MEMBER)] = bounds_of(best, second, mine, terms);
+    if (!keeps_gaps)
+        return;
+    UNROLL
+    for (int p = 0; p < ITEM_POINTS; p++) {
+        float least = team_least(group->cells, runner_up(&ranks[p], thresholds[p]));
+        second = p == MY_POINT ? least : second;
+    }
+    if (MEMBER < ITEM_POINTS)
+        group->bounded[point_place(MEMBER)] = bounds_of(best - lift, second - lift, mine, terms);
 }
 
 FUNCTION void give_label(const filter_pass *self, move point) {
     if (point.to == point.from)
         return;
     self->labels[point.row] = (stored_label)point.to;
-    if (REPLICAS)
+    if (self->adds)
         self->group->moves[local_add_i32(&self->group->moved, 1) - self->added] = point;
 }
 
@@ -105,7 +111,7 @@ FUNCTION void label_or_doubt(const filter_pass *self, u32 row, int before) {
     move point = {row, before, sole_candidate(group->found + ITEM * TEAM)};
 #if PRUNED
     real scale = self->frame[FRAME_SCALE];
-    float far = (float)(group->bounded[ITEM].far / scale);
+    float far = self->chosen.gaps ? (float)(group->bounded[ITEM].far / scale) : 0;
 #endif
     if (point.to == NO_CLUSTER) {
         LOCAL doubt *saved =
@@ -120,7 +126,8 @@ FUNCTION void label_or_doubt(const filter_pass *self, u32 row, int before) {
     }
     give_label(self, point);
 #if PRUNED
-    keep_gap(self->chosen, row, (float)(group->bounded[ITEM].near / scale), far);
+    if (self->chosen.gaps)
+        keep_gap(self->chosen, row, (float)(group->bounded[ITEM].near / scale), far);
 #endif
 }
 
@@ -157,7 +164,7 @@ FUNCTION void add_saved_moves(filter_pass *self, sum_table sums, count_table cou
     add_moves(sums, self->points, self->group->moves, moves);
     join_warp();
     self->added += moves;
-    if (self->added - self->merged > (is_last ? 0 : CAPACITY - MOST_MOVES)) {
+    if (REPLICAS && self->added - self->merged > (is_last ? 0 : CAPACITY - MOST_MOVES)) {
         BARRIER();
         merge_sums(sums);
         merge_counts(counts);
@@ -173,23 +180,35 @@ FUNCTION void add_saved_moves(filter_pass *self, sum_table sums, count_table cou
 /* Groups draw tickets for a few tiles each, so that those which run at once share out all the work,
  * and few must settle doubts and merge tables at their end. */
 typedef struct {
-    GLOBAL i64 *taken;
-    u32 tiles_each, all; /* tickets, with the blank that ends each group */
+    GLOBAL u32 *taken;
+    u32 points, points_each;
+    u32 all; /* tickets, with the blank that ends each group */
 } tickets;
 
-FUNCTION tickets open_tickets(GLOBAL ledger *book, i64 points, i64 groups) {
-    u32 tiles = (u32)((points + GROUP_POINTS - 1) / GROUP_POINTS);
-    u32 each = tiles / (16 * (u32)groups) + 1;
-    tickets self = {&book->taken, each, (tiles + each - 1) / each + (u32)groups};
+FUNCTION tickets open_tickets(GLOBAL ledger *book, u32 points, u32 groups) {
+    u32 tiles = (points + GROUP_POINTS - 1) / GROUP_POINTS, each = tiles / groups / 16 + 1;
+    tickets self = {&book->taken, points, each * GROUP_POINTS, (tiles + each - 1) / each + groups};
     return self;
 }
 
-/* The ticket's first tile. The last leaves the count at zero for the next launch. */
+/* The last leaves the count at zero for the next launch. NVIDIA's GPUs do that themselves, so that
+ * the item need not wait for the number until it uses it. */
 FUNCTION u32 draw_ticket(tickets self) {
-    u32 number = (u32)global_add_i64(self.taken, (i64)1);
+    u32 number;
+#if TENSOR
+    asm volatile("atom.global.inc.u32 %0, [%1], %2;"
+                 : "=r"(number)
+                 : "l"(self.taken), "r"(self.all - 1));
+#else
+    number = global_add_u32(self.taken, 1);
     if (number == self.all - 1)
-        global_add_i64(self.taken, -(i64)self.all);
-    return number * self.tiles_each;
+        global_add_u32(self.taken, -self.all);
+#endif
+    return number;
+}
+
+FUNCTION u32 first_point(tickets self, u32 number) {
+    return (u32)min((u64)number * self.points_each, (u64)self.points);
 }
 
 /* span is the number of groups. */
@@ -204,57 +223,57 @@ RESIDENT_KERNEL(GROUP_SIZE, RESIDENT) filter(STAGE_ARGUMENTS) {
                         labels,
                         (GLOBAL quartet *)halves,
                         select_points(pruning_state, count),
-                        KEEPS_HALVES ? count : GROUP_INDEX * GROUP_POINTS,
-                        KEEPS_HALVES ? iteration > 0 : false};
+                        (u32)(KEEPS_HALVES ? count : GROUP_INDEX * GROUP_POINTS),
+                        KEEPS_HALVES ? iteration > 0 : false,
+                        adds_moves(iteration)};
     sum_table group_sums = {cells, sums, units};
     count_table group_counts = {tallies, masses};
-    i64 end = self.chosen.count;
-    tickets work = open_tickets(book, end, span);
+    u32 end = (u32)self.chosen.count;
+    tickets work = open_tickets(book, end, (u32)span);
     if (ITEM == 0) {
-        group.next_tile = draw_ticket(work);
+        group.next_first = first_point(work, draw_ticket(work));
+        group.terms = load_terms(&book->of_centroids[iteration & 1], frame);
+        open_list(book);
         group.recheck.asked = group.doubted = group.moved = 0;
     }
     clear_sums(group_sums);
     clear_counts(group_counts);
     BARRIER();
-    i64 first = (i64)group.next_tile * GROUP_POINTS;
+    u32 first = group.next_first;
     if (first >= end)
         return;
     feed packed_centroids;
     open_feed(&packed_centroids, packed);
     BARRIER();
 
-    for (u32 tiles_left = work.tiles_each; first < end;) {
+    for (u32 left = work.points_each; first < end;) {
         own_points own = points_of_tile(&self, first);
-        bool has_point = ITEM < min(end - first, (i64)GROUP_POINTS);
-        u32 row = (u32)row_in_tile(&self, first, ITEM);
+        bool has_point = (u32)ITEM < min(end - first, (u32)GROUP_POINTS);
+        u32 row = row_in_tile(&self, first, ITEM);
         stored_label before = (stored_label)NO_CLUSTER;
-#if REPLICAS && KEEPS_SUMS
-        before = has_point ? labels[row] : before;
+#if KEEPS_SUMS
+        before = has_point && self.adds ? labels[row] : before;
 #endif
         ranking ranks[ITEM_POINTS];
-        rounding stored = stored_rounding(&own);
-        rank_centroids(&own, &packed_centroids, (u32)(iteration >> 32), group.cells, ranks);
+        rounding mine =
+            rank_centroids(&own, &packed_centroids, (u32)(iteration >> 32), group.cells, ranks);
 
-        u32 next_tile = (u32)(first / GROUP_POINTS) + 1;
-        if (--tiles_left == 0 || first + GROUP_POINTS >= end) {
-            tiles_left = work.tiles_each;
-            next_tile = ITEM == 0 ? draw_ticket(work) : 0;
-        }
-        find_candidates(&group, ranks, close_points(&own, group.cells, stored),
-                        load_terms(&book->of_centroids[iteration & 1], frame));
+        left -= GROUP_POINTS;
+        bool draws = left == 0 || first + GROUP_POINTS >= end;
+        left = draws ? work.points_each : left;
+        u32 ticket = draws && ITEM == 0 ? draw_ticket(work) : 0;
+        find_candidates(&group, ranks, mine, self.chosen.gaps);
         BARRIER();
         if (has_point)
             label_or_doubt(&self, row, cluster_of(before));
         if (ITEM == 0)
-            group.next_tile = next_tile;
+            group.next_first = draws ? first_point(work, ticket) : first + GROUP_POINTS;
         GLOBAL_BARRIER();
 
-        first = (i64)group.next_tile * GROUP_POINTS;
+        first = group.next_first;
         settle_doubts(&self, first >= end);
-#if REPLICAS
-        add_saved_moves(&self, group_sums, group_counts, first >= end);
-#endif
+        if (self.adds)
+            add_saved_moves(&self, group_sums, group_counts, first >= end);
     }
 
     close_feed(&packed_centroids);

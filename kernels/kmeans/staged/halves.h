@@ -2,7 +2,8 @@
  *
  * A product does not depend on the order of the features, so member m of a team of four simply has
  * the quartet of features 4m to 4m+3 of each step. The very last quartet holds no features: in a
- * centroid it has three parts of the half norm, and in a point their weights. */
+ * centroid it has three parts of the half norm, and in a point their weights. In its last place a
+ * point has its lift, and a centroid the weight of that: see scores.h. */
 #ifndef KMEANS_STAGED_HALVES_H
 #define KMEANS_STAGED_HALVES_H
 
@@ -94,9 +95,11 @@ FUNCTION quartet round_quartet(const float *values) {
     return halves;
 }
 
-FUNCTION quartet norm_weights(void) {
-    const float weights[4] = {NORM_WEIGHT(0), NORM_WEIGHT(1), NORM_WEIGHT(2), 0};
-    return round_quartet(weights);
+#define LIFT_WEIGHT 32768.0F
+
+FUNCTION quartet last_quartet(float lift) {
+    const float values[4] = {NORM_WEIGHT(0), NORM_WEIGHT(1), NORM_WEIGHT(2), lift / LIFT_WEIGHT};
+    return round_quartet(values);
 }
 
 /* Features past the last are zero. A constant step becomes part of the instruction. */

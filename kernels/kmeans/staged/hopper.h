@@ -13,43 +13,48 @@
 #define ALL_LEGS (CHUNKS * LEGS)
 #define RING_TURNS (RING_SLOTS < ALL_LEGS)
 
-__shared__ __align__(128) u8 ring[RING_SLOTS * LEG_BYTES];
-__shared__ u64 arrivals[RING_SLOTS]; /* a barrier that each copy completes */
-__shared__ u32 leavers[RING_SLOTS];
+typedef struct __attribute__((aligned(128))) {
+    u8 halves[LEG_BYTES];
+    u64 arrival; /* a barrier that each copy completes */
+    u32 leavers;
+} ring_slot;
 
+__shared__ ring_slot ring[RING_SLOTS];
+
+enum { ARRIVAL = LEG_BYTES, LEAVERS = LEG_BYTES + 8, SLOT_BYTES = sizeof(ring_slot) };
+
+/* Slots are named by their addresses in shared memory. */
 typedef struct {
     const u8 *packed;
-    int slot, phase;
-    int last_slot, next_leg; /* the one to leave, if any, and what to copy into it */
+    u32 index, slot, phase;
+    u32 last_slot, next_leg; /* the one to leave, and what to copy into it */
 } feed;
 
-FUNCTION u32 shared_address(const void *pointer) {
-    return (u32)__cvta_generic_to_shared(pointer);
-}
-
-FUNCTION void copy_leg(const feed *self, int leg, int slot) {
+FUNCTION void copy_leg(const feed *self, u32 leg, u32 slot) {
     asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%3], %2;\n"
                  "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes "
                  "[%0], [%1], %2, [%3];"
                  :
-                 : "r"(shared_address(ring + slot * LEG_BYTES)),
-                   "l"(self->packed + (i64)leg * LEG_BYTES), "r"(LEG_BYTES),
-                   "r"(shared_address(arrivals + slot))
+                 : "r"(slot), "l"(self->packed + (u64)leg * LEG_BYTES), "r"(LEG_BYTES),
+                   "r"(slot + ARRIVAL)
                  : "memory");
 }
 
-/* A barrier must follow. */
+/* A barrier must follow. A ring that turns starts as if its last slot had just been used. */
 FUNCTION void open_feed(feed *self, const u32 *packed) {
-    *self = {(const u8 *)packed, 0, 0, -1, RING_SLOTS - 1};
+    u32 first = (u32)__cvta_generic_to_shared(ring) % (1 << 18);
+    *self = {(const u8 *)packed, 0, first, 0, first + (RING_SLOTS - 1) * SLOT_BYTES,
+             RING_SLOTS - 1};
 #pragma unroll 1
-    for (int slot = ITEM; slot < RING_SLOTS; slot += GROUP_SIZE) {
-        leavers[slot] = 0;
+    for (int i = ITEM; i < RING_SLOTS; i += GROUP_SIZE) {
+        ring[i].leavers = 0;
         asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;\n"
                      "fence.proxy.async.shared::cta;"
                      :
-                     : "r"(shared_address(arrivals + slot))
+                     : "r"(first + i * SLOT_BYTES + ARRIVAL)
                      : "memory");
-        copy_leg(self, slot, slot);
+        if (i < RING_SLOTS - RING_TURNS)
+            copy_leg(self, i, first + i * SLOT_BYTES);
     }
 }
 
@@ -63,22 +68,30 @@ FUNCTION void wait_for_leg(const feed *self) {
                  "@!is_there bra again;\n"
                  "}"
                  :
-                 : "r"(shared_address(arrivals + self->slot)), "r"(self->phase)
+                 : "r"(self->slot + ARRIVAL), "r"(self->phase)
                  : "memory");
 }
 
 FUNCTION void next_slot(feed *self) {
-    if (++self->slot == RING_SLOTS) {
-        self->slot = 0;
-        self->phase ^= RING_TURNS;
-    }
+    bool wraps = self->index == RING_SLOTS - 1;
+    self->index = wraps ? 0 : self->index + 1;
+    self->slot += wraps ? -(RING_SLOTS - 1) * SLOT_BYTES : SLOT_BYTES;
+    self->phase ^= RING_TURNS && wraps;
 }
 
 /* This waits until the next products are under way, which hide its latency. */
 FUNCTION void leave_last_slot(feed *self) {
     const u32 last = GROUP_SIZE / WARP - 1;
-    if (self->last_slot >= 0 && (ITEM & (WARP - 1)) == 0 &&
-        atomicInc(leavers + self->last_slot, last) == last)
+    u32 earlier = 0;
+    asm volatile("{\n"
+                 ".reg .pred leads;\n"
+                 "elect.sync _|leads, -1;\n"
+                 "@leads atom.shared.inc.u32 %0, [%1], %2;\n"
+                 "}"
+                 : "+r"(earlier)
+                 : "r"(self->last_slot + LEAVERS), "r"(last)
+                 : "memory");
+    if (earlier == last)
         copy_leg(self, self->next_leg, self->last_slot);
     __syncwarp();
     self->last_slot = self->slot;
@@ -125,7 +138,7 @@ FUNCTION void pin_registers(chunk_scores scores, leg_halves rows) {
 }
 
 FUNCTION void multiply_leg(feed *self, chunk_scores scores, leg_halves rows, u32 *cells) {
-    u32 leg = (shared_address(ring) % (1 << 18) + self->slot * LEG_BYTES) / 16;
+    u32 leg = self->slot / 16;
     wait_for_leg(self);
     pin_registers(scores, rows);
     asm volatile("wgmma.fence.sync.aligned;" : : : "memory");
@@ -143,9 +156,9 @@ FUNCTION void multiply_leg(feed *self, chunk_scores scores, leg_halves rows, u32
     asm volatile("wgmma.commit_group.sync.aligned;" : : : "memory");
     if (RING_TURNS)
         leave_last_slot(self);
+    next_slot(self);
     asm volatile("wgmma.wait_group.sync.aligned 0;" : : : "memory");
     pin_registers(scores, rows);
-    next_slot(self);
 }
 
 #endif

@@ -18,8 +18,14 @@
 #define SAVED_DOUBTS(group_size) ((group_size)*5 / 16)
 #define SAVED_MOVES(group_size) ((group_size)*3 / 8)
 
+/* As ORDERED_ITERATIONS, it leaves the filter nothing to add up. */
+#define ALL_ITERATIONS 0x7fffffff
+
+/* The most points that an item orders. */
+#define ORDERED_POINTS 8
+
 /* Merging a shorter run of ordered points would cost more than loading it. */
-#define SHORTEST_RUN 32
+#define SHORTEST_RUN 8
 
 #define LARGEST_HALF 65504
 #define MOST_FILTERED_FEATURES 4096
@@ -48,9 +54,9 @@ typedef struct {
 
 typedef struct {
     i64 rechecked;            /* points, since the start */
-    i64 taken;                /* the filter's tickets */
     i64 ordered;              /* entries in the ordered list */
     extremes of_centroids[2]; /* in even and odd iterations */
+    u32 taken;                /* the filter's tickets */
 } ledger;
 
 #endif

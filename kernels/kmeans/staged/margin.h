@@ -6,9 +6,10 @@
  *
  * 1. Products of halves are exact. Let the steps be added in turn, each in blocks of eight or more,
  *    with each term and block cut off at f32's last place, and with subnormal halves flushed. The
- *    half norm enters in the last step. So a score errs by at most E = SUM_ERROR P |q| +
- *    STEP_ERROR |q|^2/2 + NORM_ERROR. With |q| <= P + D, that bounds D_i, and then D_j and the true
- *    distances, by F. Both |q| are at most Q, the lesser of P + F and the longest centroid.
+ *    half norm enters in the last step, and so does a lift L <= 0.51 P^2 + 2 that is taken off
+ *    again. So a score errs by at most E = SUM_ERROR P |q| + STEP_ERROR (|q|^2/2 + L) + NORM_ERROR.
+ *    With |q| <= P + D, that bounds D_i, and then D_j and the true distances, by F. Both |q| are at
+ *    most Q, the lesser of P + F and the longest centroid.
  * 2. |a| is measured, and |b| <= r (|q| + CUSHION), where r is the measured roughness. FRAME_ERROR
  *    covers the step into the frame. Half the difference of the true squared distances is that of
  *    the scores, plus
@@ -46,7 +47,7 @@ FUNCTION float rough_sqrt(float x) {
 }
 
 /* What the bound needs beside the point. */
-typedef struct {
+typedef struct __attribute__((aligned(16))) {
     float longest, roughness, underflow, reach;
 } bound_terms;
 
@@ -77,14 +78,15 @@ FUNCTION float rounded_distance(float score, rounding point, float side) {
 
 /* No centroid that scores above this is the nearest. It is infinite where anything overflows, or
  * where a centroid beyond the reach, which has no score, could win. */
-FUNCTION float threshold_of(float best, rounding point, bound_terms all) {
+FUNCTION float threshold_of(float best, float lift, rounding point, bound_terms all) {
     float length = point.length, a = point.error;
     float near = rounded_distance(best, point, 1);
     float moved = a + 1.01F * HALF_ERROR * (length + near + CUSHION);
     float far = 1.005F * (near + 2 * moved + 1.5F * all.underflow);
     float q = fmin(all.longest, length + far), b = all.roughness * (q + CUSHION);
 
-    float sums = q * (2 * SUM_ERROR * length + STEP_ERROR * q) + 2 * NORM_ERROR;
+    float sums =
+        q * (2 * SUM_ERROR * length + STEP_ERROR * q) + 2 * (STEP_ERROR * lift + NORM_ERROR);
     float halves = 2 * (a * fmin(far, q) + b * far) + (a + b) * (a + b) / 2;
     float defined = DEFINED_ERROR * far * far + all.underflow * all.underflow;
     bool is_in_reach = 1.01F * (length + far) < all.reach;

@@ -1,17 +1,24 @@
-/* With REPLICAS, a group of the filter has a table of sums, and adds up the points that change
- * their cluster. In the first iteration that is all of them, and they are still in cache. */
+/* The filter can add up the points that change their cluster by itself. With REPLICAS a group has a
+ * table of sums, and in the first iteration, when all points move, they are still in cache.
+ * Without, they go straight to the global sums, which pays while they are few. */
 #ifndef KMEANS_STAGED_MOVES_H
 #define KMEANS_STAGED_MOVES_H
 
 #include "kmeans/staged/sharing.h"
 
-#define SIDE_BY_SIDE (GROUP_SIZE / SHARERS)
+#define MAY_ADD (ORDERED_ITERATIONS < ALL_ITERATIONS)
+#define MOVERS (SHARERS < GROUP_SIZE ? SHARERS : GROUP_SIZE)
+#define SIDE_BY_SIDE (GROUP_SIZE / MOVERS)
 #define MOVES_IN_FLIGHT ((512 / REAL_BITS + ITEM_FEATURES - 1) / ITEM_FEATURES)
 
 typedef struct {
     u32 row;
     int from, to; /* the first may be NO_CLUSTER */
 } move;
+
+FUNCTION bool adds_moves(i64 iteration) {
+    return ORDERED_ITERATIONS == 0 ? true : MAY_ADD ? iteration >= ORDERED_ITERATIONS : false;
+}
 
 FUNCTION bool leaves(move point) {
     return KEEPS_SUMS ? point.from != NO_CLUSTER : false;
@@ -25,9 +32,9 @@ FUNCTION void count_moves(count_table table, LOCAL const move *moves, int count)
     }
 }
 
-FUNCTION void add_move(sum_table table, GLOBAL const real *points, move point, const real *units,
+/* False if some value needs add_leftovers. */
+FUNCTION bool add_move(sum_table table, move point, int feature, const real *units,
                        const real *values) {
-    int feature = ITEM % SHARERS;
     cell parts[ITEM_FEATURES][VALUE_CELLS];
     bool all_fit = true;
     UNROLL
@@ -37,40 +44,56 @@ FUNCTION void add_move(sum_table table, GLOBAL const real *points, move point, c
     for (int sign = 1; sign >= -1; sign -= 2) {
         if (sign < 0 && !leaves(point))
             break;
-        int cluster = sign > 0 ? point.to : point.from;
         UNROLL
-        for (int i = 0; i < ITEM_FEATURES * VALUE_CELLS; i++) {
-            int j = i / VALUE_CELLS, digit = i % VALUE_CELLS;
+        for (int j = 0; j < ITEM_FEATURES; j++)
             if (has_feature(feature, j))
-                add_cell(table, cluster, digit, feature + j * SHARERS, sign * parts[j][digit]);
-        }
-        if (!all_fit)
-            add_leftovers(table.sums, table.units, cluster, points + (i64)point.row * FEATURES,
-                          sign, feature, FEATURES, SHARERS);
+                add_cells(table, sign > 0 ? point.to : point.from, feature + j * SHARERS, sign,
+                          parts[j]);
     }
+    return all_fit;
 }
 
-FUNCTION void add_moves(sum_table table, GLOBAL const real *points, LOCAL const move *moves,
-                        int count) {
-    int feature = ITEM % SHARERS, first = ITEM / SHARERS;
-    if (first >= min(count, SIDE_BY_SIDE))
-        return;
+FUNCTION void move_leftovers(sum_table table, GLOBAL const real *points, move point, int feature) {
+    GLOBAL const real *row = points + (i64)point.row * FEATURES;
+    add_leftovers(table.sums, table.units, point.to, row, 1, feature, FEATURES, SHARERS);
+    if (leaves(point))
+        add_leftovers(table.sums, table.units, point.from, row, -1, feature, FEATURES, SHARERS);
+}
+
+FUNCTION void add_share(sum_table table, GLOBAL const real *points, LOCAL const move *moves,
+                        int count, int feature) {
     real units[ITEM_FEATURES];
     load_share(table.units, feature, units);
 
 #pragma unroll 1
-    for (; first < count; first += MOVES_IN_FLIGHT * SIDE_BY_SIDE) {
+    for (int first = ITEM / MOVERS; first < count; first += MOVES_IN_FLIGHT * SIDE_BY_SIDE) {
         real values[MOVES_IN_FLIGHT][ITEM_FEATURES];
         UNROLL
         for (int m = 0; m < MOVES_IN_FLIGHT; m++) {
             u32 row = moves[min(first + m * SIDE_BY_SIDE, count - 1)].row;
             load_share(points + (i64)row * FEATURES, feature, values[m]);
         }
+        u32 misfits = 0;
         UNROLL
         for (int m = 0; m < MOVES_IN_FLIGHT; m++)
-            if (first + m * SIDE_BY_SIDE < count)
-                add_move(table, points, moves[first + m * SIDE_BY_SIDE], units, values[m]);
+            if (first + m * SIDE_BY_SIDE < count &&
+                !add_move(table, moves[first + m * SIDE_BY_SIDE], feature, units, values[m]))
+                misfits |= 1U << m;
+#pragma unroll 1
+        for (int at = first; misfits; misfits >>= 1, at += SIDE_BY_SIDE)
+            if (misfits & 1)
+                move_leftovers(table, points, moves[at], feature);
     }
+}
+
+FUNCTION void add_moves(sum_table table, GLOBAL const real *points, LOCAL const move *moves,
+                        int count) {
+    if (ITEM / MOVERS >= min(count, SIDE_BY_SIDE))
+        return;
+#pragma unroll 1
+    for (int first = 0; first < SHARERS; first += MOVERS)
+        if (first + ITEM % MOVERS < SHARERS)
+            add_share(table, points, moves, count, first + ITEM % MOVERS);
 }
 
 #endif

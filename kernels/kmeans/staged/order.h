@@ -1,132 +1,86 @@
-/* A counting sort, by cluster, of what must be added up: every point, or with KEEPS_SUMS only those
- * that moved, once where they arrive and once where they leave. The order within a cluster varies
- * from run to run, and exact sums do not depend on it.
+/* Orders by cluster what must be added up: every point, or with KEEPS_SUMS only those that moved,
+ * once where they arrive and once where they leave. Each group sorts its own span, by counting in
+ * BINS, and appends that to the list. The order varies from run to run, and exact sums do not
+ * depend on it.
  *
- * `counts` has each cluster's entries, and then its cursor in the list. With KEEPS_SUMS, the labels
- * are followed by those under which the points were last added. */
+ * With KEEPS_SUMS, the labels are followed by those under which the points were last ordered. */
 #ifndef KMEANS_STAGED_ORDER_H
 #define KMEANS_STAGED_ORDER_H
 
 #include "kmeans/staged/stage.h"
-#include "scan.h"
+#include "sharing.h"
 
-enum { ARRIVING, LEAVING, SIDES = 1 + KEEPS_SUMS, AT_A_TIME = 8 };
+enum { ARRIVING, LEAVING, SIDES = 1 + KEEPS_SUMS, ITEM_ENTRIES = ORDERED_POINTS * SIDES };
 
-/* A group's share of the chosen points. */
-typedef struct {
-    selection chosen;
-    GLOBAL stored_label *labels, *summed;
-    i64 first;
-    int size;
-} share;
-
-FUNCTION share open_share(GLOBAL pruning *state, GLOBAL stored_label *labels, i64 count, i64 span) {
-    share own = {select_points(state, count), labels, labels + count, GROUP_INDEX * span};
-    own.size = (int)max(span_end(own.chosen.count, span) - own.first, (i64)0);
-    return own;
+FUNCTION LOCAL int *bin_of(LOCAL int *bins, int cluster) {
+    return bins + (BINS < CLUSTERS ? cluster % BINS : cluster);
 }
 
-/* An item's next few points, loaded together. Each side has a cluster or NO_CLUSTER. */
-typedef struct {
-    u32 rows[AT_A_TIME];
-    int clusters[AT_A_TIME][SIDES];
-} few_points;
-
-FUNCTION few_points load_few(share own, int first) {
-    few_points few;
+KERNEL(ORDER_SIZE) order_points(STAGE_ARGUMENTS) {
+    LOCAL_ARRAY int bins[BINS], entries;
+    LOCAL_ARRAY i64 start;
+    LOCAL_ARRAY u32 window_rows[WINDOW], window_notes[WINDOW];
+    GLOBAL stored_label *summed = labels + count;
+    selection chosen = select_points(pruning_state, count);
+    i64 first = GROUP_INDEX * span;
+    int size = (int)(span_end(chosen.count, span) - first);
+    if (size <= 0)
+        return;
+    /* A point has an entry for each side, with a cluster or NO_CLUSTER. */
+    u32 rows[ORDERED_POINTS];
+    int clusters[ITEM_ENTRIES], places[ITEM_ENTRIES];
     UNROLL
-    for (int i = 0; i < AT_A_TIME; i++) {
-        int at = first + i * GROUP_SIZE;
-        u32 row = few.rows[i] = (u32)chosen_row(own.chosen, own.first + min(at, own.size - 1));
-        int now = (int)own.labels[row], before = NO_CLUSTER;
-        if (KEEPS_SUMS)
-            before = at < own.size ? cluster_of(own.summed[row]) : now;
-        bool moves = at < own.size && now != before;
-        few.clusters[i][SIDES - 1] = moves ? before : NO_CLUSTER;
-        few.clusters[i][ARRIVING] = moves ? now : NO_CLUSTER;
+    for (int i = 0; i < ORDERED_POINTS; i++) {
+        int at = ITEM + i * ORDER_SIZE;
+        rows[i] = (u32)chosen_row(chosen, first + min(at, size - 1));
+        int now = (int)labels[rows[i]];
+        int before = KEEPS_SUMS ? cluster_of(summed[rows[i]]) : NO_CLUSTER;
+        bool moves = at < size && now != before;
+        clusters[i * SIDES + SIDES - 1] = moves ? before : NO_CLUSTER;
+        clusters[i * SIDES + ARRIVING] = moves ? now : NO_CLUSTER;
     }
-    return few;
-}
-
-/* With LOCAL_COUNTS a group touches each global count once, since those atomics queue up. */
-#if LOCAL_COUNTS
-#define next_place(tallies, counts, cluster) (u32) local_add_i32((tallies) + (cluster), 1)
-#else
-#define next_place(tallies, counts, cluster) (u32) global_add_i64((counts) + (cluster), (i64)1)
-#endif
-
-/* Adds the share's entries to the counts. The tallies are left with what those were before. */
-FUNCTION void count_share(LOCAL int *tallies, GLOBAL i64 *counts, share own) {
-    for (int j = ITEM; j < LOCAL_COUNTS * CLUSTERS; j += GROUP_SIZE)
-        tallies[j] = 0;
-    BARRIER();
-    for (int first = ITEM; first < own.size; first += AT_A_TIME * GROUP_SIZE) {
-        few_points few = load_few(own, first);
-        UNROLL
-        for (int i = 0; i < AT_A_TIME * SIDES; i++)
-            if (few.clusters[i / SIDES][i % SIDES] != NO_CLUSTER)
-                (void)next_place(tallies, counts, few.clusters[i / SIDES][i % SIDES]);
-    }
-    BARRIER();
-    for (int first = ITEM; first < LOCAL_COUNTS * CLUSTERS; first += AT_A_TIME * GROUP_SIZE) {
-        int before[AT_A_TIME];
-        UNROLL
-        for (int i = 0, j = first; i < AT_A_TIME; i++, j += GROUP_SIZE)
-            before[i] =
-                j < CLUSTERS && tallies[j] ? (int)global_add_i64(counts + j, (i64)tallies[j]) : 0;
-        UNROLL
-        for (int i = 0, j = first; i < AT_A_TIME; i++, j += GROUP_SIZE)
-            if (j < CLUSTERS)
-                tallies[j] = before[i];
-    }
-}
-
-KERNEL(GROUP_SIZE) count_labels(STAGE_ARGUMENTS) {
-    LOCAL_ARRAY int tallies[LOCAL_COUNTS ? CLUSTERS : 1];
-    count_share(tallies, counts, open_share(pruning_state, labels, count, span));
-}
-
-KERNEL(GROUP_SIZE) order_points(STAGE_ARGUMENTS) {
-    LOCAL_ARRAY int tallies[LOCAL_COUNTS ? CLUSTERS : 1];
-    share own = open_share(pruning_state, labels, count, span);
-    own.size = book->ordered ? own.size : 0;
-    if (LOCAL_COUNTS)
-        count_share(tallies, counts + CLUSTERS, own);
-    BARRIER();
-    for (int first = ITEM; first < own.size; first += AT_A_TIME * GROUP_SIZE) {
-        few_points few = load_few(own, first);
-        UNROLL
-        for (int i = 0; i < AT_A_TIME * SIDES; i++) {
-            int side = i % SIDES, cluster = few.clusters[i / SIDES][side];
-            if (cluster == NO_CLUSTER)
-                continue;
-            entry point = {few.rows[i / SIDES], side == LEAVING ? cluster | LEAVES : cluster};
-            list[next_place(tallies, counts + CLUSTERS, cluster)] = point;
-            if (KEEPS_SUMS && side == ARRIVING)
-                own.summed[point.point] = (stored_label)cluster;
-        }
-    }
-}
-
-#define ITEM_COUNTS ((CLUSTERS + GROUP_SIZE - 1) / GROUP_SIZE)
-
-/* One group finds where each cluster starts, and clears the counts. */
-KERNEL(GROUP_SIZE) place_clusters(STAGE_ARGUMENTS) {
-    LOCAL_ARRAY i64 cells[SCAN_CELLS];
-    int first = ITEM * ITEM_COUNTS, end = min(first + ITEM_COUNTS, CLUSTERS);
-    i64 own = 0;
-#pragma unroll 8
-    for (int j = first; j < end; j++)
-        own += counts[j];
-    scanned all = scan_group(cells, own);
-#pragma unroll 8
-    for (int j = first; j < end; j++) {
-        counts[CLUSTERS + j] = all.before;
-        all.before += counts[j];
-        counts[j] = 0;
-    }
+    for (int j = ITEM; j < BINS; j += ORDER_SIZE)
+        bins[j] = 0;
     if (ITEM == 0)
-        book->ordered = all.total;
+        entries = 0;
+    GLOBAL_BARRIER();
+
+    UNROLL
+    for (int i = 0; i < ITEM_ENTRIES; i++)
+        places[i] = clusters[i] == NO_CLUSTER ? -1 : local_add_i32(bin_of(bins, clusters[i]), 1);
+    BARRIER();
+    /* The bins may follow each other in any order. */
+    for (int j = ITEM; j < BINS; j += ORDER_SIZE)
+        bins[j] = local_add_i32(&entries, bins[j]);
+    BARRIER();
+    if (ITEM == 0)
+        start = global_add_i64(&book->ordered, (i64)entries);
+    UNROLL
+    for (int i = 0; i < ITEM_ENTRIES; i++) {
+        if (clusters[i] != NO_CLUSTER)
+            places[i] += *bin_of(bins, clusters[i]);
+        if (KEEPS_SUMS && i % SIDES == ARRIVING && clusters[i] != NO_CLUSTER)
+            summed[rows[i / SIDES]] = (stored_label)clusters[i];
+    }
+
+    /* Scattered stores would take three times as long as passing through a window. */
+#pragma unroll 1
+    for (int done = 0; done < entries; done += WINDOW) {
+        UNROLL
+        for (int i = 0; i < ITEM_ENTRIES; i++) {
+            u32 at = (u32)(places[i] - done);
+            if (at < WINDOW) {
+                window_rows[at] = rows[i / SIDES];
+                window_notes[at] = clusters[i] | (i % SIDES == LEAVING ? LEAVES : 0);
+            }
+        }
+        BARRIER();
+        for (int at = ITEM; at < min(entries - done, WINDOW); at += ORDER_SIZE) {
+            entry listed = {window_rows[at], window_notes[at]};
+            list[start + done + at] = listed;
+        }
+        BARRIER();
+    }
 }
 
 #endif

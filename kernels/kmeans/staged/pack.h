@@ -1,21 +1,38 @@
-/* Rounds the centroids for the filter, PACKERS items each. They are negated, so that the product
- * is the score. A centroid beyond the reach, and a place past the last, score infinity. */
+/* Rounds the centroids for the filter. They are negated, so that the product is the score. A
+ * centroid beyond the reach, and a place past the last, score infinity. */
 #ifndef KMEANS_STAGED_PACK_H
 #define KMEANS_STAGED_PACK_H
 
+#include "kmeans/centroid.h"
 #include "kmeans/staged/margin.h"
+
+/* An item's share of one centroid. */
+typedef struct {
+    GLOBAL ledger *book;
+    GLOBAL const real *frame;
+    GLOBAL u32 *packed;
+    int cluster;
+    double norm;
+    float residual;
+} packing;
 
 FUNCTION float flushed(float x) {
     return fabs(x) < LEAST_NORMAL_HALF ? 0 : x;
 }
 
-FUNCTION void store_quartet(GLOBAL u32 *packed, int cluster, int index, quartet halves) {
-    packed[packed_word(cluster, index, 0)] = halves.first;
-    packed[packed_word(cluster, index, 1)] = halves.second;
+FUNCTION void pack_feature(packing *self, int feature, real x) {
+    float value = (float)fma(x, self->frame[FRAME_SCALE], self->frame[FRAME_SHIFTS + feature]);
+    u32 bits =
+        two_halves(flushed(fmin(fmax(-value, (float)-LARGEST_HALF), (float)LARGEST_HALF)), 0);
+    i64 word = packed_word(self->cluster, feature / 4, feature / 2 % 2);
+    ((GLOBAL u16 *)(self->packed + word))[feature % 2] = (u16)bits;
+    float rounded = half_value(bits, 0);
+    self->norm += rounded * rounded;
+    self->residual = fma(value + rounded, value + rounded, self->residual);
 }
 
 FUNCTION quartet split_half_norm(double rest) {
-    float parts[4] = {0};
+    float parts[4] = {0, 0, 0, LIFT_WEIGHT};
     UNROLL
     for (int i = 0; i < 3; i++) {
         parts[i] = half_value(two_halves(flushed((float)rest / NORM_WEIGHT(i)), 0), 0);
@@ -24,56 +41,37 @@ FUNCTION quartet split_half_norm(double rest) {
     return round_quartet(parts);
 }
 
-KERNEL(GROUP_SIZE) pack_centroids(STAGE_ARGUMENTS) {
-    LOCAL_ARRAY double norms[GROUP_SIZE];
-    LOCAL_ARRAY float residuals[GROUP_SIZE];
-    int first = (int)GROUP_INDEX * (GROUP_SIZE / PACKERS), cluster = first + ITEM / PACKERS;
-    GLOBAL const real *centroid = centroids + (i64)min(cluster, CLUSTERS - 1) * FEATURES;
-    double norm = 0;
-    float residual = 0;
-#pragma unroll 4
-    for (int at = ITEM % PACKERS; at < QUARTETS - 1; at += PACKERS) {
-        real x[4];
-        float values[4], kept[4];
-        load_quartet(centroid, at / TEAM, at % TEAM, x);
-        move_into_frame(x, frame, at / TEAM, at % TEAM, values);
-        UNROLL
-        for (int i = 0; i < 4; i++)
-            kept[i] = flushed(fmin(fmax(-values[i], (float)-LARGEST_HALF), (float)LARGEST_HALF));
-        quartet halves = round_quartet(kept);
-        if (cluster < span)
-            store_quartet(packed, cluster, at, halves);
-        UNROLL
-        for (int i = 0; i < 4; i++) {
-            float rounded = quartet_value(halves, i);
-            norm += rounded * rounded;
-            residual = fma(values[i] + rounded, values[i] + rounded, residual);
-        }
-    }
-    norms[ITEM] = norm;
-    residuals[ITEM] = residual;
-    BARRIER();
-
-    cluster = first + ITEM;
-    if (ITEM >= GROUP_SIZE / PACKERS || cluster >= span)
+/* Every item must call it. The one that leads a centroid's stores what that iteration needs. */
+FUNCTION void close_packing(const packing *self, LOCAL double2 *cells, bool leads, i64 iteration) {
+    double2 own = {self->norm, self->residual}, whole = centroid_total(cells, own);
+    if (!leads)
         return;
-    norm = residual = 0;
-    for (int i = ITEM * PACKERS; i < (ITEM + 1) * PACKERS; i++) {
-        norm += norms[i];
-        residual += residuals[i];
-    }
-    float length = sqrt((float)norm);
-    bool has_score = cluster < CLUSTERS && length < (float)frame[FRAME_REACH];
+    float length = sqrt((float)whole.x);
+    bool has_score = self->cluster < CLUSTERS && length < (float)self->frame[FRAME_REACH];
     quartet no_score = {two_halves(SCORE_INFINITY, 0), 0};
-    store_quartet(packed, cluster, QUARTETS - 1, has_score ? split_half_norm(norm / 2) : no_score);
+    quartet last = has_score ? split_half_norm(whole.x / 2) : no_score;
+    self->packed[packed_word(self->cluster, QUARTETS - 1, 0)] = last.first;
+    self->packed[packed_word(self->cluster, QUARTETS - 1, 1)] = last.second;
     if (has_score) {
-        GLOBAL extremes *all = &book->of_centroids[iteration & 1];
+        GLOBAL extremes *all = &self->book->of_centroids[iteration & 1];
         global_max_u32(&all->longest, f32_bits(length));
-        global_max_u32(&all->roughness, f32_bits(sqrt(residual) / (length + CUSHION)));
+        global_max_u32(&all->roughness, f32_bits(sqrt((float)whole.y) / (length + CUSHION)));
     }
     extremes blank = {0};
-    if (cluster == 0)
-        book->of_centroids[~iteration & 1] = blank;
+    if (self->cluster == 0)
+        self->book->of_centroids[~iteration & 1] = blank;
+}
+
+/* The first centroids, and the zeros that pad them to span places. `update` packs the later ones.
+ */
+KERNEL(UPDATE_SIZE) pack_centroids(STAGE_ARGUMENTS) {
+    LOCAL_ARRAY double2 cells[UPDATE_SIZE];
+    packing own = {book, frame, packed, own_centroid()};
+    GLOBAL const real *centroid = centroids + (i64)min(own.cluster, CLUSTERS - 1) * FEATURES;
+    bool exists = own.cluster < span;
+    for (int f = FIRST_FEATURE; exists && f < 4 * (QUARTETS - 1); f += CENTROID_ITEMS)
+        pack_feature(&own, f, f < FEATURES ? centroid[f] : 0);
+    close_packing(&own, cells, exists && FIRST_FEATURE == 0, iteration);
 }
 
 #endif

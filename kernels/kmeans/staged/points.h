@@ -63,6 +63,8 @@ FUNCTION void store_leg(const own_points *own, int leg, leg_halves halves) {
     }
 }
 
+/* With several legs, steps past the stored ones repeat the last, to meet the centroids' zeros. A
+ * choice between a load and a zero would wait for the load. */
 FUNCTION void load_leg(const own_points *own, int leg, leg_halves halves) {
     int first = leg * LEG_STEPS;
     UNROLL
@@ -73,8 +75,9 @@ FUNCTION void load_leg(const own_points *own, int leg, leg_halves halves) {
             if (stands_alone(first + s)) {
                 quartet alone = *halves_at(own, p, first + s, 1);
                 both.x = alone.first, both.y = alone.second;
-            } else if (first + s < STORED_STEPS) {
-                both = *(GLOBAL const uint4 *)halves_at(own, p, first + s, 2);
+            } else if (LEGS > 1 || s < STORED_STEPS) {
+                both =
+                    *(GLOBAL const uint4 *)halves_at(own, p, min(first + s, STORED_STEPS - 2), 2);
             }
             halves[s][p].first = both.x, halves[s][p].second = both.y;
             if (s + 1 < LEG_STEPS)

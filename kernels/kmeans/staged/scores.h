@@ -4,8 +4,12 @@
  * in registers. With more it loads them for each chunk, a leg ahead of their use.
  *
  * Ranking must cost less than the products. An item's scores form a grid of bands by columns, and
- * it keeps each column's least and the three least of the bands' leasts, for little more than two
- * operations a score. A low score lies where a low band crosses a low column. */
+ * it keeps each column's least and the three least of the bands' leasts, for about 1.6 operations a
+ * score. A low score lies where a low band crosses a low column.
+ *
+ * Integers have a minimum of three on Hopper, and floats do not. So a point's scores are lifted by
+ * a little over half its squared length, and their bits compared. Any that stays negative is out of
+ * order, but below all others, and counts as a candidate. */
 #ifndef KMEANS_STAGED_SCORES_H
 #define KMEANS_STAGED_SCORES_H
 
@@ -20,69 +24,131 @@
 #define CHUNK_BANDS (CHUNK_CLUSTERS / BAND_CLUSTERS)
 #define BANDS (CHUNKS * CHUNK_BANDS)
 
+/* A band's least has the band's number in its last bits. */
+#define SMEARED(bits, by) ((bits) | (bits) >> (by))
+#define BAND_MASK SMEARED(SMEARED(SMEARED(SMEARED(BANDS - 1, 1), 2), 4), 8)
+
 typedef struct {
     float columns[COLUMNS];
-    float best, second, third; /* of the bands */
-    int best_band, second_band;
+    int best, second, third; /* of the bands */
 } ranking;
+
+FUNCTION int order_of(float score) {
+    return (int)f32_bits(score);
+}
+
+/* Left to itself, the compiler regroups the operands and finds few of these. */
+FUNCTION int least_of(int a, int b, int c) {
+#if TENSOR
+    asm("{ .reg .s32 t; min.s32 t, %0, %1; min.s32 %0, t, %2; }" : "+r"(a) : "r"(b), "r"(c));
+    return a;
+#else
+    return min(min(a, b), c);
+#endif
+}
+
+FUNCTION float lower(float a, float b, float c) {
+    return BANDS > 1 ? f32_from_bits((u32)least_of(order_of(a), order_of(b), order_of(c)))
+                     : fmin(fmin(a, b), c);
+}
+
+FUNCTION float lowest(const float *scores) {
+    float least = scores[COLUMNS - 1];
+    UNROLL
+    for (int c = 0; c < COLUMNS - 1; c += 2)
+        least = lower(least, scores[c], scores[c + 2 < COLUMNS ? c + 1 : c]);
+    return least;
+}
+
+/* No score of that band is lower, unless it is negative. */
+FUNCTION float band_score(int band) {
+    return f32_from_bits((u32)(band & ~BAND_MASK));
+}
 
 FUNCTION void clear_ranking(ranking *self) {
     UNROLL
     for (int c = 0; c < COLUMNS; c++)
         self->columns[c] = SCORE_INFINITY;
-    self->best = self->second = self->third = SCORE_INFINITY;
-    self->best_band = self->second_band = 0;
+    self->best = self->second = self->third = order_of(SCORE_INFINITY);
 }
 
-FUNCTION void rank_band(ranking *self, const float *scores, int band) {
-    float halves[2] = {scores[0], scores[1]};
+FUNCTION int band_least(const float *scores, int band) {
+    return (order_of(lowest(scores)) & ~BAND_MASK) | band;
+}
+
+/* One band, or two that follow each other. */
+FUNCTION void rank_bands(ranking *self, const float *scores, int band, bool are_two) {
+    const float *next = are_two ? scores + COLUMNS : scores;
     UNROLL
-    for (int c = 0; c < COLUMNS; c++) {
-        self->columns[c] = BANDS > 1 ? fmin(self->columns[c], scores[c]) : scores[c];
-        halves[c % 2] = c < 2 ? scores[c] : fmin(halves[c % 2], scores[c]);
-    }
-    float least = fmin(halves[0], halves[1]);
-    if (BANDS == 1) {
-        self->best = least;
+    for (int c = 0; c < COLUMNS; c++)
+        self->columns[c] = BANDS > 1 ? lower(self->columns[c], scores[c], next[c]) : scores[c];
+    if (BANDS == 1)
         return;
-    }
-    self->second_band = least < self->second ? band : self->second_band;
-    self->second_band = least < self->best ? self->best_band : self->second_band;
-    self->best_band = least < self->best ? band : self->best_band;
-    self->third = fmin(self->third, fmax(self->second, least));
-    self->second = fmin(self->second, fmax(self->best, least));
-    self->best = fmin(self->best, least);
+    int one = band_least(scores, band),
+        other = are_two ? band_least(next, band + 1) : order_of(SCORE_INFINITY);
+    int low = min(one, other), high = max(one, other);
+    self->third = least_of(self->third, max(self->second, low), max(self->best, high));
+    self->second = least_of(self->second, max(self->best, low), high);
+    self->best = min(self->best, low);
+}
+
+/* It is a normal half times its weight, so that the product adds just this. */
+FUNCTION float lift_of(rounding point) {
+    float wanted = (0.5F + 4 * SUM_ERROR + HALF_ERROR) * point.length * point.length / LIFT_WEIGHT;
+    float held = fmin(wanted + LEAST_NORMAL_HALF, (float)LARGEST_HALF);
+    return BANDS > 1 ? half_value(two_halves(held, 0), 0) * LIFT_WEIGHT : 0;
+}
+
+/* After the last leg is fetched: the rounding of MY_POINT, and the lifts of all. */
+FUNCTION rounding find_lifts(const own_points *own, LOCAL u32 *cells, rounding stored,
+                             float *lifts) {
+    rounding mine = close_points(own, cells, stored);
+    UNROLL
+    for (int p = 0; p < ITEM_POINTS; p++)
+        lifts[p] = BANDS > 1 ? from_member(cells, lift_of(mine), p) : 0;
+    return mine;
 }
 
 /* The compiler would gather a product's four registers from the loaded ones anew for every use. An
  * operation with a zero that it cannot know makes it do so once. */
-FUNCTION void arrange_leg(leg_halves fetched, bool is_last, u32 zero, leg_halves arranged) {
+FUNCTION void arrange_leg(leg_halves fetched, bool is_last, const float *lifts, u32 zero,
+                          leg_halves arranged) {
     UNROLL
     for (int i = 0; i < LEG_STEPS * ITEM_POINTS; i++) {
         int step = i / ITEM_POINTS, p = i % ITEM_POINTS;
         bool has_weights = step == LEG_STEPS - 1 && is_last && MEMBER == TEAM - 1;
-        quartet halves = has_weights ? norm_weights() : fetched[step][p];
-#if RING_SLOTS == 0 && CLUSTERS > 16
+        quartet halves = has_weights ? last_quartet(LEGS == 1 ? lifts[p] : 0) : fetched[step][p];
+#if LEGS > 1 || (RING_SLOTS == 0 && CLUSTERS > 16)
         halves.first ^= zero, halves.second ^= zero;
 #endif
         arranged[step][p] = halves;
     }
 }
 
-FUNCTION void rank_centroids(own_points *own, feed *centroids, u32 zero, LOCAL u32 *cells,
-                             ranking *ranks) {
+/* Returns the rounding of MY_POINT. With several legs the lifts may come too late for the products,
+ * and adding them costs little. */
+FUNCTION rounding rank_centroids(own_points *own, feed *centroids, u32 zero, LOCAL u32 *cells,
+                                 ranking *ranks) {
+    enum { LIFTS_EARLY = (BANDS > 1) & ((LEGS == 1) | RELOADS) };
     leg_halves next, now;
+    float lifts[ITEM_POINTS] = {0};
+    rounding mine = stored_rounding(own);
     open_points(own, next);
     fetch_leg(own, 0, next);
     rewind_feed(centroids);
-    if (LEGS == 1)
-        arrange_leg(next, true, zero, now);
+    if (LIFTS_EARLY)
+        mine = find_lifts(own, cells, mine, lifts);
+    arrange_leg(next, LEGS == 1, lifts, zero, now);
     UNROLL
     for (int p = 0; p < ITEM_POINTS; p++)
         clear_ranking(&ranks[p]);
 
     chunk_scores scores = {{0}};
+#if CHUNKS <= 4 && LEGS == 1
+    UNROLL
+#else
 #pragma unroll 1
+#endif
     for (int chunk = 0; chunk < CHUNKS; chunk++) {
 #if LEGS == 1
         multiply_leg(centroids, scores, now, cells);
@@ -92,19 +158,30 @@ FUNCTION void rank_centroids(own_points *own, feed *centroids, u32 zero, LOCAL u
             scores[i % ITEM_POINTS][i / ITEM_POINTS] = 0;
 #pragma unroll 1
         for (int leg = 0; leg < LEGS; leg++) {
-            arrange_leg(next, leg == LEGS - 1, zero, now);
-            if (leg + 1 < LEGS || chunk + 1 < CHUNKS)
-                fetch_leg(own, leg + 1 < LEGS ? leg + 1 : 0, next);
+            int coming = leg + 1 < LEGS ? leg + 1 : 0;
+            leg_halves later = {{{0}}};
+            if (coming || chunk + 1 < CHUNKS)
+                fetch_leg(own, coming, later);
             multiply_leg(centroids, scores, now, cells);
+            arrange_leg(later, coming == LEGS - 1, lifts, zero, now);
         }
 #endif
+        if (!LIFTS_EARLY)
+            mine = find_lifts(own, cells, mine, lifts);
+#if LEGS > 1 && BANDS > 1
         UNROLL
-        for (int b = 0; b < CHUNK_BANDS; b++) {
+        for (int i = 0; i < ITEM_POINTS * CHUNK_CLUSTERS / TEAM; i++)
+            scores[i % ITEM_POINTS][i / ITEM_POINTS] += lifts[i % ITEM_POINTS];
+#endif
+        UNROLL
+        for (int b = 0; b < CHUNK_BANDS; b += 2) {
             UNROLL
             for (int p = 0; p < ITEM_POINTS; p++)
-                rank_band(&ranks[p], scores[p] + b * COLUMNS, chunk * CHUNK_BANDS + b);
+                rank_bands(&ranks[p], scores[p] + b * COLUMNS, chunk * CHUNK_BANDS + b,
+                           b + 1 < CHUNK_BANDS);
         }
     }
+    return mine;
 }
 
 #endif

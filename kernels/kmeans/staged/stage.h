@@ -5,13 +5,13 @@
  *   FILTERED      1 to label through half-precision products, and 0 by the definition alone
  *   DEPTH         the features of defined distances that are in local memory at once
  *   SHARERS       the items that add up one point: see sharing.h
- *   LOCAL_COUNTS  1 when a count for each cluster fits in local memory
+ *   ORDERED_ITERATIONS        so many order their points to add them up; later ones have moves.h
+ *   ORDER_SIZE, BINS, WINDOW  the items of a group that orders, its counts and its room for entries
  *   RUN_POINTS    the most ordered points that an item adds up at a time
  * and for the filter
  *   TENSOR        1 when tensor cores form the products; by wgmma if there are RING_SLOTS
  *   LEGS, LEG_STEPS, CHUNK_CLUSTERS, BAND_CLUSTERS  how it cuts them up: see scores.h
  *   KEEPS_HALVES, STORED_STEPS                      see points.h
- *   PACKERS       the items that round one centroid
  *   RESIDENT      the groups that should share a multiprocessor, or 0 */
 #ifndef KMEANS_STAGED_STAGE_H
 #define KMEANS_STAGED_STAGE_H
@@ -20,18 +20,26 @@
 #include "kmeans/tile.h"
 
 #define STAGE_ARGUMENTS                                                                            \
-    PASS_ARGUMENTS, GLOBAL entry *RESTRICT list, GLOBAL i64 *RESTRICT counts,                      \
-        GLOBAL ledger *RESTRICT book, GLOBAL const real *RESTRICT frame,                           \
-        GLOBAL u32 *RESTRICT packed, GLOBAL void *halves, i64 iteration
+    PASS_ARGUMENTS, GLOBAL entry *RESTRICT list, GLOBAL ledger *RESTRICT book,                     \
+        GLOBAL const real *RESTRICT frame, GLOBAL u32 *RESTRICT packed, GLOBAL void *halves,       \
+        i64 iteration
 
 #define TEAMS (GROUP_SIZE / TEAM)
 #define MEMBER (ITEM & (TEAM - 1))
 #define GROUP_POINTS (TEAMS * ITEM_POINTS)
 
+/* The kernel that labels empties the ordered list. */
+FUNCTION void open_list(GLOBAL ledger *book) {
+    if (GROUP_INDEX == 0 && ITEM == 0)
+        book->ordered = 0;
+}
+
+#define HAS_SECOND (PRUNED || FILTERED)
+
 typedef struct {
     real distance;
     int cluster;
-#if PRUNED
+#if HAS_SECOND
     real second; /* the next least distance */
 #endif
 } choice;
@@ -39,7 +47,7 @@ typedef struct {
 /* Where all distances overflow, the definition gives cluster 0. */
 FUNCTION choice no_choice(void) {
     choice none = {REAL_INFINITY, 0};
-#if PRUNED
+#if HAS_SECOND
     none.second = REAL_INFINITY;
 #endif
     return none;
@@ -47,7 +55,7 @@ FUNCTION choice no_choice(void) {
 
 FUNCTION choice better(choice a, choice b) {
     bool b_wins = b.distance < a.distance || (b.distance == a.distance && b.cluster < a.cluster);
-#if PRUNED
+#if HAS_SECOND
     a.second = b.second = fmin(fmin(a.second, b.second), fmax(a.distance, b.distance));
 #endif
     return b_wins ? b : a;

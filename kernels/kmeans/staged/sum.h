@@ -21,11 +21,10 @@ FUNCTION void merge_run(run_sum *run) {
     run->mass = 0;
     UNROLL
     for (int v = 0; v < ITEM_FEATURES; v++) {
+        add_cells(run->table, run->cluster, run->sharer + v * SHARERS, 1, run->cells[v]);
         UNROLL
-        for (int i = 0; i < VALUE_CELLS; i++) {
-            add_cell(run->table, run->cluster, i, run->sharer + v * SHARERS, run->cells[v][i]);
+        for (int i = 0; i < VALUE_CELLS; i++)
             run->cells[v][i] = 0;
-        }
     }
 }
 

@@ -19,12 +19,12 @@ FUNCTION int place_in_block(int c) {
 
 /* Rows past the last repeat it, and cannot win twice. Features past the last are zero, which leaves
  * a distance as it is. The rows are consecutive, unless `chosen` lists them. */
-FUNCTION void turn(LOCAL real *to, int rows, GLOBAL const real *from, GLOBAL const u32 *chosen,
+FUNCTION void turn(LOCAL real *to, int rows, GLOBAL const real *from, LOCAL const u32 *chosen,
                    int last_row, int first) {
     for (int i = ITEM; i < rows * (DEPTH / PACK); i += GROUP_SIZE) {
         int row = i / (DEPTH / PACK), f = i % (DEPTH / PACK) * PACK;
         real values[PACK] = {0};
-        i64 source = PRUNED && chosen ? chosen[min(row, last_row)] : min(row, last_row);
+        i64 source = chosen ? chosen[row] : min(row, last_row);
         if (FEATURES % DEPTH == 0 || first + f < FEATURES)
             load_pack(from + source * FEATURES + first + f, values);
         UNROLL
@@ -53,11 +53,18 @@ KERNEL(GROUP_SIZE) label_tiled(STAGE_ARGUMENTS) {
     LOCAL_ARRAY __attribute__((aligned(16))) real xs[DEPTH * POINTS_PITCH];
     LOCAL_ARRAY __attribute__((aligned(16))) real cs[DEPTH * CLUSTERS_PITCH];
     LOCAL_ARRAY choice choices[GROUP_POINTS * TEAM];
+    LOCAL_ARRAY u32 rows[PRUNED ? GROUP_POINTS : 1];
     selection chosen = select_points(pruning_state, count);
     i64 first = GROUP_INDEX * GROUP_POINTS;
+    open_list(book);
     if (first >= chosen.count)
         return;
     int size = (int)min(chosen.count - first, (i64)GROUP_POINTS);
+#if PRUNED
+    for (int at = ITEM; at < GROUP_POINTS; at += GROUP_SIZE)
+        rows[at] = (u32)chosen_row(chosen, first + min(at, size - 1));
+    BARRIER();
+#endif
     LOCAL choice *own = choices + ITEM / TEAM * ITEM_POINTS * TEAM + MEMBER;
     for (int p = 0; p < ITEM_POINTS; p++)
         own[p * TEAM] = no_choice();
@@ -65,7 +72,7 @@ KERNEL(GROUP_SIZE) label_tiled(STAGE_ARGUMENTS) {
     for (int block = 0; block < CLUSTERS; block += BLOCK_CLUSTERS) {
         real distances[ITEM_POINTS][ITEM_CLUSTERS] = {{0}};
         for (int f = 0; f < FEATURES; f += DEPTH) {
-            turn(xs, GROUP_POINTS, points + (PRUNED ? 0 : first) * FEATURES, chosen.rows + first,
+            turn(xs, GROUP_POINTS, points + (PRUNED ? 0 : first) * FEATURES, PRUNED ? rows : 0,
                  size - 1, f);
             turn(cs, BLOCK_CLUSTERS, centroids + (i64)block * FEATURES, 0, CLUSTERS - 1 - block, f);
             BARRIER();
@@ -92,7 +99,7 @@ KERNEL(GROUP_SIZE) label_tiled(STAGE_ARGUMENTS) {
     BARRIER();
     for (int at = ITEM; at < size; at += GROUP_SIZE) {
         choice best = team_choice(choices + at * TEAM);
-        i64 row = chosen_row(chosen, first + at);
+        i64 row = PRUNED ? rows[at] : first + at;
         labels[row] = (stored_label)best.cluster;
 #if PRUNED
         keep_defined_gap(chosen, row, best.distance, best.second);

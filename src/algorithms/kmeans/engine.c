@@ -8,6 +8,7 @@
 #include "algorithms/kmeans/kmeans.h"
 #include "base/alloc.h"
 #include "base/numbers.h"
+#include "kmeans/digits.h"
 #include "kmeans/pruning.h"
 #include "kmeans/staged/layout.h"
 
@@ -45,8 +46,7 @@ static size_t staged_bytes(const kmeans_engine *engine, kmeans_staged_buffer whi
     size_t halves =
         shape->method == KMEANS_FILTERED ? packed_clusters(engine) * packed_features(engine) : 0;
     const size_t bytes[] = {
-        [KMEANS_LIST] = (shape->replicas ? 1 : largest_batch) * kmeans_list_bytes(is),
-        [KMEANS_COUNTS] = is->clusters * sizeof(i64) * 2,
+        [KMEANS_LIST] = (shape->ordered_iterations ? largest_batch : 1) * kmeans_list_bytes(is),
         [KMEANS_LEDGER] = sizeof(ledger),
         [KMEANS_FRAME] = gb_array_bytes(&frame),
         [KMEANS_PACKED] = halves * sizeof(u16) + (size_t)SLICES_AHEAD * SLICE_BYTES,
@@ -75,12 +75,6 @@ static gb_status open_staged(kmeans_engine *engine, int64_t largest_batch) {
     return GB_OK;
 }
 
-static gb_status restart_staged(kmeans_engine *engine, gb_step step) {
-    if (gb_fill(engine->device, step, engine->staged[KMEANS_COUNTS], 0))
-        return gb_failure();
-    return gb_fill(engine->device, step, engine->staged[KMEANS_LEDGER], 0);
-}
-
 static gb_status read_rechecked(kmeans_engine *engine) {
     ledger book = {0};
     gb_status status = gb_read(engine->device, engine->staged[KMEANS_LEDGER], &book, sizeof book);
@@ -91,7 +85,8 @@ static gb_status read_rechecked(kmeans_engine *engine) {
 /* ---- Which kernels each method launches over a batch of points, and on what grids ---- */
 
 typedef struct {
-    int64_t groups, span;
+    gb_grid grid; /* without groups if the pass is left out */
+    int64_t span;
 } batch_cut;
 
 typedef struct {
@@ -106,27 +101,38 @@ typedef struct {
 
 static batch_cut by_span(const kmeans_engine *engine, const kmeans_batch *batch) {
     int64_t span = kmeans_span(&engine->shape, batch->count);
-    return (batch_cut){gb_ceil_div(batch->count, span), span};
+    return (batch_cut){{gb_ceil_div(batch->count, span), engine->shape.group_size}, span};
 }
 
-/* The first batch packs the centroids for all. */
+static gb_grid centroid_grid(const kmeans_shape *shape, int64_t count) {
+    return (gb_grid){gb_ceil_div(count * shape->centroid_items, shape->update_size),
+                     shape->update_size};
+}
+
+/* The first batch packs the first centroids for all. */
 static batch_cut by_cluster(const kmeans_engine *engine, const kmeans_batch *batch) {
-    int64_t places = packed_clusters(engine), items = places * engine->shape.filter.packers;
-    return (batch_cut){batch->first ? 0 : gb_ceil_div(items, engine->shape.group_size), places};
+    int64_t places = batch->first || engine->iteration ? 0 : packed_clusters(engine);
+    return (batch_cut){centroid_grid(&engine->shape, places), places};
 }
 
 static batch_cut by_tile(const kmeans_engine *engine, const kmeans_batch *batch) {
-    return (batch_cut){gb_ceil_div(batch->count, engine->shape.tile), engine->shape.tile};
+    const kmeans_shape *shape = &engine->shape;
+    return (batch_cut){{gb_ceil_div(batch->count, shape->tile), shape->group_size}, shape->tile};
 }
 
 static batch_cut by_ticket(const kmeans_engine *engine, const kmeans_batch *batch) {
     int64_t groups = kmeans_filter_groups(&engine->shape, batch->count);
-    return (batch_cut){groups, groups};
+    return (batch_cut){{groups, engine->shape.group_size}, groups};
 }
 
-static batch_cut one_group(const kmeans_engine *engine, const kmeans_batch *batch) {
-    (void)engine;
-    return (batch_cut){1, batch->count};
+static int64_t ordered_points(const kmeans_engine *engine, const kmeans_batch *batch) {
+    return engine->iteration < engine->shape.ordered_iterations ? batch->count : 0;
+}
+
+static batch_cut by_ordered_span(const kmeans_engine *engine, const kmeans_batch *batch) {
+    int64_t span = engine->shape.ordered_span;
+    return (batch_cut){{gb_ceil_div(ordered_points(engine, batch), span), engine->shape.order_size},
+                       span};
 }
 
 /* A small batch has shorter runs, so as to fill the device. */
@@ -134,22 +140,13 @@ static batch_cut by_run(const kmeans_engine *engine, const kmeans_batch *batch) 
     enum { UNIT_ITEMS = 2048 };
     const kmeans_shape *shape = &engine->shape;
     int64_t items = UNIT_ITEMS * (int64_t)gb_device_about(engine->device)->compute_units;
+    int64_t count = ordered_points(engine, batch);
     int64_t runs =
-        gb_max(gb_ceil_div(batch->count, shape->run),
-               gb_min(gb_ceil_div(batch->count, SHORTEST_RUN / 2), items / shape->sharers));
-    return (batch_cut){gb_ceil_div(runs * shape->sharers, shape->group_size), runs};
+        gb_max(gb_ceil_div(count, shape->run),
+               gb_min(gb_ceil_div(count, 2 * (int64_t)SHORTEST_RUN), items / shape->sharers));
+    return (batch_cut){{gb_ceil_div(runs * shape->sharers, shape->group_size), shape->group_size},
+                       runs};
 }
-
-#define FILTER                                                                                     \
-    {"pack", "pack_centroids", by_cluster}, {                                                      \
-        "filter", "filter", by_ticket                                                              \
-    }
-
-#define ORDERED_SUM                                                                                \
-    {"order", "count_labels", by_span}, {"order", "place_clusters", one_group},                    \
-        {"order", "order_points", by_span}, {                                                      \
-        "sum", "sum_ordered", by_run                                                               \
-    }
 
 /* By method. */
 static const method_recipe recipes[] = {
@@ -158,14 +155,16 @@ static const method_recipe recipes[] = {
                             {{"label", "label_points", by_span},
                              {"count", "count_points", by_span},
                              {"sum", "sum_points", by_span}}},
-    [KMEANS_TILED] = {"kmeans/staged.cl", {{"label", "label_tiled", by_tile}, ORDERED_SUM}},
-    [KMEANS_FILTERED] = {"kmeans/staged.cl", {FILTER, ORDERED_SUM}},
+    [KMEANS_TILED] = {"kmeans/staged.cl",
+                      {{"label", "label_tiled", by_tile},
+                       {"order", "order_points", by_ordered_span},
+                       {"sum", "sum_ordered", by_run}}},
+    [KMEANS_FILTERED] = {"kmeans/staged.cl",
+                         {{"pack", "pack_centroids", by_cluster},
+                          {"filter", "filter", by_ticket},
+                          {"order", "order_points", by_ordered_span},
+                          {"sum", "sum_ordered", by_run}}},
 };
-
-static const method_recipe *recipe_of(const kmeans_shape *shape) {
-    static const method_recipe filter_alone = {"kmeans/staged.cl", {FILTER}};
-    return shape->filter.has_table ? &filter_alone : &recipes[shape->method];
-}
 
 static gb_status launch(kmeans_engine *engine, gb_step step, gb_kernel *kernel, batch_cut cut,
                         const kmeans_batch *batch) {
@@ -186,41 +185,44 @@ static gb_status launch(kmeans_engine *engine, gb_step step, gb_kernel *kernel, 
         args[PASS_ARGUMENTS + 1] = gb_arg_buffer(engine->kept.tiles);
         args[PASS_ARGUMENTS + 2] = gb_arg_i64(engine->iteration);
     }
-    return gb_launch(engine->device, step, kernel, (gb_grid){cut.groups, engine->shape.group_size},
-                     args);
+    return gb_launch(engine->device, step, kernel, cut.grid, args);
 }
 
 gb_status kmeans_assign(kmeans_engine *engine, gb_step step, const kmeans_batch *batch) {
-    const batch_pass *passes = recipe_of(&engine->shape)->passes;
+    const batch_pass *passes = recipes[engine->shape.method].passes;
     for (int i = 0; passes[i].stage; i++) {
         batch_cut cut = passes[i].cut(engine, batch);
         step.stage = passes[i].stage;
-        if (cut.groups && launch(engine, step, engine->kernels[i], cut, batch))
+        if (cut.grid.groups && launch(engine, step, engine->kernels[i], cut, batch))
             return gb_failure();
     }
     engine->labelled += batch->count;
     return GB_OK;
 }
 
+/* The cpu device's groups take a span of values each, and any other's whole centroids. */
 gb_status kmeans_update(kmeans_engine *engine) {
-    int now = engine->current, next = 1 - now;
-    int64_t count = (int64_t)engine->constants.clusters * engine->constants.features;
-    int64_t span = engine->shape.for_gpu ? engine->shape.group_size : 4096;
-    const gb_arg args[] = {
+    enum { CPU_SPAN = 4096, SHARED_ARGUMENTS = 8 };
+    const kmeans_constants *is = &engine->constants;
+    bool runs_c = gb_device_about(engine->device)->runs_c;
+    int now = engine->current, next = 1 - now, count = SHARED_ARGUMENTS;
+    gb_arg args[GB_MAX_ARGS + 1] = {
         gb_arg_buffer(engine->sums),
         gb_arg_buffer(engine->masses[now]),
         gb_arg_buffer(engine->masses[next]),
         gb_arg_buffer(engine->units),
         gb_arg_buffer(engine->centroids[now]),
         gb_arg_buffer(engine->centroids[next]),
-        gb_arg_i64(span),
+        gb_arg_i64(runs_c ? CPU_SPAN : engine->points->rows),
         gb_arg_buffer(engine->pruning),
-        {0},
     };
+    for (int i = KMEANS_LEDGER; engine->shape.method == KMEANS_FILTERED && i <= KMEANS_PACKED; i++)
+        args[count++] = gb_arg_buffer(engine->staged[i]);
+    args[count] = gb_arg_i64(engine->iteration++);
     engine->current = next;
-    engine->iteration++;
+    gb_grid spans = {gb_ceil_div((int64_t)is->clusters * is->features, CPU_SPAN), 1};
     return gb_launch(engine->device, (gb_step){.stage = "update"}, engine->update,
-                     (gb_grid){gb_ceil_div(count, span), engine->shape.group_size}, args);
+                     runs_c ? spans : centroid_grid(&engine->shape, is->clusters), args);
 }
 
 /* ---- Opening, restarting and reading ---- */
@@ -252,10 +254,15 @@ static const kmeans_cpu_build *cpu_build(gb_isa isa, gb_type type) {
     return builds[isa][type == GB_F64];
 }
 
+/* The program then lacks this pass and the next, which never get a grid. */
+static bool is_never_ordered(const kmeans_shape *shape, const batch_pass *pass) {
+    return pass->cut == by_ordered_span && !shape->ordered_iterations;
+}
+
 static gb_status build(kmeans_engine *engine) {
     const kmeans_constants *is = &engine->constants;
     const kmeans_shape *shape = &engine->shape;
-    const method_recipe *recipe = recipe_of(shape);
+    const method_recipe *recipe = &recipes[shape->method];
     const gb_define defines[] = {
         {"REAL_BITS", 8 * (int64_t)gb_type_size(engine->points->type)},
         {"LABEL_BITS", 8 * (int64_t)is->label_bytes},
@@ -270,6 +277,7 @@ static gb_status build(kmeans_engine *engine) {
         {"PRUNED", is->prunes},
         {"LIMBS", is->limbs},
         {"UNIT_LIMB", is->unit_limb},
+        {"PAIRS_DIGITS", is->exact && engine->points->rows <= MOST_PAIRED_POINTS},
         {"IN_PLACE", engine->in_place},
         {"POINT_STRIDE", is->point_stride},
         {"FEATURE_STRIDE", is->feature_stride},
@@ -281,13 +289,17 @@ static gb_status build(kmeans_engine *engine) {
         {"LEG_STEPS", shape->filter.leg_steps},
         {"CHUNK_CLUSTERS", shape->filter.chunk_clusters},
         {"BAND_CLUSTERS", shape->filter.band_clusters},
-        {"PACKERS", shape->filter.packers},
         {"STORED_STEPS", shape->filter.stored_steps},
         {"KEEPS_HALVES", shape->filter.keeps_halves},
         {"RESIDENT", shape->filter.resident},
         {"DEPTH", shape->depth},
         {"SHARERS", shape->sharers},
-        {"LOCAL_COUNTS", shape->has_local_counts},
+        {"ORDERED_ITERATIONS", shape->ordered_iterations},
+        {"ORDER_SIZE", shape->order_size},
+        {"BINS", shape->bins},
+        {"WINDOW", shape->window},
+        {"UPDATE_SIZE", shape->update_size},
+        {"CENTROID_ITEMS", shape->centroid_items},
         {"RUN_POINTS", shape->run},
         {0},
     };
@@ -305,7 +317,7 @@ static gb_status build(kmeans_engine *engine) {
                         .zeroes_cpu_scratch = true};
     if (gb_program_build(engine->device, &source, &engine->program))
         return gb_failure();
-    for (int i = 0; recipe->passes[i].stage; i++)
+    for (int i = 0; recipe->passes[i].stage && !is_never_ordered(shape, &recipe->passes[i]); i++)
         if (gb_kernel_find(engine->device, engine->program, recipe->passes[i].kernel,
                            &engine->kernels[i]))
             return gb_failure();
@@ -395,7 +407,9 @@ gb_status kmeans_engine_restart(kmeans_engine *engine) {
         gb_fill(device, step, engine->masses[0], 0) || gb_fill(device, step, engine->sums, 0) ||
         gb_poison(device, engine->centroids[1]) || gb_poison(device, engine->masses[1]))
         return gb_failure();
-    return kmeans_is_staged(&engine->shape) ? restart_staged(engine, step) : GB_OK;
+    return kmeans_is_staged(&engine->shape)
+               ? gb_fill(device, step, engine->staged[KMEANS_LEDGER], 0)
+               : GB_OK;
 }
 
 gb_status kmeans_load_batch(kmeans_engine *engine, kmeans_batch *batch) {

@@ -12,12 +12,11 @@ typedef struct {
     int64_t first, count;
 } kmeans_batch;
 
-enum { KMEANS_MOST_PASSES = 6 };
+enum { KMEANS_MOST_PASSES = 4 };
 
 /* In the order of the staged kernels' arguments. */
 typedef enum {
     KMEANS_LIST,
-    KMEANS_COUNTS,
     KMEANS_LEDGER,
     KMEANS_FRAME,
     KMEANS_PACKED,

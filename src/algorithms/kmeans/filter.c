@@ -20,32 +20,46 @@
 enum {
     HOPPER = 90,
     WARPGROUP = 128,
+    STEP_BYTES = 2 * STEP_FEATURES, /* of one centroid */
     WGMMA_CLUSTERS = 64,
     WGMMA_BLOCKS = 4,         /* of that many clusters, whose scores an item can hold */
     FEW_STEPS = 10,           /* leave room for four points, or for two groups that use wgmma */
     LARGEST_TABLE = 24 << 10, /* a larger one costs more in resident groups than ordering does */
+    SHARED_RING_KIB = 76,     /* of each of two groups on a multiprocessor */
     ROOM_FOR_TABLE = 8 << 10, /* the least beside it */
 };
+
+/* More warpgroups on one ring copy the centroids less often, but wait for each other. */
+static int warpgroups_for(kmeans_filter_task task, int steps, bool is_one_chunk, bool streams) {
+    int64_t unit_points = task.points / task.device->compute_units;
+    int64_t all_bytes = gb_round_up(task.is->clusters, WGMMA_CLUSTERS) * steps * STEP_BYTES;
+    if (task.group_size)
+        return (int)gb_min(task.group_size / WARPGROUP, steps <= FEW_STEPS ? 4 : 2);
+    if (unit_points < 64 || (streams && is_one_chunk))
+        return 1;
+    bool copies_much = steps >= 7 && all_bytes > SHARED_RING_KIB << 10;
+    return copies_much && steps <= FEW_STEPS && unit_points >= 2048 ? 4 : 2;
+}
 
 static void shape_for_wgmma(kmeans_filter_task task, int steps, kmeans_filter *self) {
     int blocks = (int)gb_ceil_div(task.is->clusters, WGMMA_CLUSTERS);
     bool is_one_chunk = blocks <= WGMMA_BLOCKS, streams = steps > (is_one_chunk ? 16 : 24);
-    bool is_small = task.points < 64 * (int64_t)task.device->compute_units;
+    int warpgroups = warpgroups_for(task, steps, is_one_chunk, streams);
     self->item_points = 2;
-    self->group_size = is_small || (streams && is_one_chunk) ? WARPGROUP : 2 * WARPGROUP;
-    if (task.group_size)
-        self->group_size = (int)gb_min(task.group_size, 2 * WARPGROUP);
+    self->group_size = warpgroups * WARPGROUP;
     self->leg_steps = streams ? 4 : steps;
-    self->band_clusters = self->chunk_clusters = WGMMA_CLUSTERS;
+    self->chunk_clusters = WGMMA_CLUSTERS;
+    self->band_clusters = steps <= FEW_STEPS ? WGMMA_CLUSTERS / 2 : WGMMA_CLUSTERS;
     if (streams)
         self->chunk_clusters *= (int)gb_ceil_div(blocks, gb_ceil_div(blocks, WGMMA_BLOCKS));
     self->resident = steps <= FEW_STEPS ? 4 * WARPGROUP / self->group_size : 0;
 
-    bool is_alone = self->group_size > WARPGROUP && steps > FEW_STEPS;
-    int ring_kib = is_alone                                                     ? 150
-                   : self->group_size > WARPGROUP || self->chunk_clusters > 128 ? 76
-                                                                                : 48;
-    int leg_bytes = self->leg_steps * self->chunk_clusters * STEP_FEATURES * (int)sizeof(u16);
+    bool is_alone = warpgroups > 1 && steps > FEW_STEPS;
+    int ring_kib = warpgroups == 4                                ? 128
+                   : is_alone                                     ? 150
+                   : warpgroups > 1 || self->chunk_clusters > 128 ? SHARED_RING_KIB
+                                                                  : 48;
+    int leg_bytes = self->leg_steps * self->chunk_clusters * STEP_BYTES;
     int64_t all_legs =
         gb_ceil_div(task.is->clusters, self->chunk_clusters) * gb_ceil_div(steps, self->leg_steps);
     self->ring_slots = (int)gb_min(all_legs, gb_max(2, (ring_kib << 10) / leg_bytes));
@@ -61,8 +75,8 @@ static void shape_for_mma(kmeans_filter_task task, int steps, kmeans_filter *sel
     } else {
         self->item_points = 4;
         self->leg_steps = steps <= 17 ? steps : 2;
-        self->band_clusters = steps <= 2 ? 64 : steps <= FEW_STEPS || steps > 17 ? 32 : 16;
-        self->chunk_clusters = steps > 17 ? 96 : self->band_clusters;
+        self->band_clusters = steps <= FEW_STEPS || steps > 17 ? 32 : 16;
+        self->chunk_clusters = steps > 17 ? 96 : 2 * self->band_clusters;
     }
     if (task.item_points || !self->tensor)
         self->item_points = (int)gb_clamp(task.item_points, 2, 4);
@@ -72,9 +86,9 @@ static void shape_for_mma(kmeans_filter_task task, int steps, kmeans_filter *sel
 static int64_t local_bytes(kmeans_filter_task task, const kmeans_filter *self) {
     int64_t items = self->group_size, points = items * self->item_points / 4;
     int64_t doubts = SAVED_DOUBTS(items) + points, moves = SAVED_MOVES(items) + doubts;
-    int64_t bytes = 40 * (points + doubts) + items * (16 + (self->depth + 4) * task.real_bytes);
+    int64_t bytes = 40 * (points + doubts) + items * (16 + (self->depth + 2) * task.real_bytes);
     bytes += task.is->prunes ? 8 * doubts : 0;
-    return bytes + (self->has_table ? 12 * moves + task.table : 0);
+    return bytes + 12 * moves + (self->has_table ? task.table : 0);
 }
 
 static void fit_local_memory(kmeans_filter_task task, kmeans_filter *self) {
@@ -84,8 +98,9 @@ static void fit_local_memory(kmeans_filter_task task, kmeans_filter *self) {
                   : features > 8                     ? 16
                   : features > 4                     ? 8
                                                      : 4;
-    /* Hopper's own instructions come with 227 KiB, and beside the ring lie at most 64. */
-    int64_t room = self->ring_slots ? 64 << 10 : task.local;
+    /* Hopper's own instructions come with 227 KiB, of which the ring leaves at least this. */
+    int64_t beside_ring = (self->group_size > 2 * WARPGROUP ? 96 : 64) << 10;
+    int64_t room = self->ring_slots ? beside_ring : task.local;
     while (local_bytes(task, self) > room && self->depth > 4)
         self->depth /= 2;
     while (local_bytes(task, self) > room && self->group_size > 32 && !self->ring_slots)
@@ -95,8 +110,7 @@ static void fit_local_memory(kmeans_filter_task task, kmeans_filter *self) {
 kmeans_filter kmeans_fit_filter(kmeans_filter_task task) {
     /* The half norm takes the place of four more features. */
     int steps = (int)gb_ceil_div(gb_round_up(task.is->features, 4) + 4, STEP_FEATURES);
-    kmeans_filter self = {.tensor = task.device->compute_capability >= KMEANS_FIRST_TENSOR_GPU,
-                          .packers = steps <= 8 ? 8 : 32};
+    kmeans_filter self = {.tensor = task.device->compute_capability >= KMEANS_FIRST_TENSOR_GPU};
     bool has_wgmma =
         task.device->compute_capability == HOPPER && strcmp(task.device->backend, "cuda") == 0;
     bool may_use_it = task.group_size % WARPGROUP == 0 && task.item_points <= 2;

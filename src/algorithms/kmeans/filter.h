@@ -11,7 +11,7 @@ enum { KMEANS_FIRST_TENSOR_GPU = 80 }; /* the compute capability that brought mm
 /* As kernels/kmeans/staged/stage.h describes them. */
 typedef struct {
     int group_size, item_points, depth, resident;
-    int legs, leg_steps, stored_steps, chunk_clusters, band_clusters, ring_slots, packers;
+    int legs, leg_steps, stored_steps, chunk_clusters, band_clusters, ring_slots;
     bool tensor, keeps_halves, has_table;
     int64_t groups; /* no fewer than can run at once */
 } kmeans_filter;

@@ -301,7 +301,7 @@ static const gb_param pruned_settings[] = {
      .kind = GB_CHOICE,
      .choices = "auto, always",
      .preset = "auto",
-     .help = "auto keeps no bounds where labelling a point costs less than they would"},
+     .help = "auto keeps no bounds where they would cost more than they save"},
     METHOD_SETTINGS,
     SHAPE_SETTINGS,
     {0},

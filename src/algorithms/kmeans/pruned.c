@@ -6,13 +6,13 @@
 
 /* On an H100, times its compute units: a fit to the iterations of `fused` after the first. */
 static double labelling_microseconds(double n, double d, double k) {
-    return 132e-6 * n * (20 + 0.8 * d + k * (0.3 + 0.004 * d));
+    return 132e-6 * n * (20 + 0.8 * d + k * (0.22 + 0.004 * d));
 }
 
 /* The first iterations settle next to nothing. A gap costs about 20 bytes of traffic and two
- * operations a centroid, and on a GPU two more launches. */
+ * operations a centroid, and on a GPU one more launch. */
 static bool pruning_pays(const gb_setup *setup) {
-    enum { LEAST_ITERATIONS = 4, LEAST_MICROSECONDS = 20 };
+    enum { LEAST_ITERATIONS = 4, LEAST_MICROSECONDS = 30 };
     const gb_device_info *info = gb_device_about(setup->device);
     const gb_array *points = &setup->problem->inputs[0].array;
     const gb_values *params = &setup->problem->params;
@@ -31,17 +31,18 @@ gb_status kmeans_open_pruned(void *state, const gb_setup *setup) {
     const kmeans_engine *engine = &self->resident.engine;
     /* The cpu device sieves as it labels, and needs no list. */
     bool lists = !gb_device_about(setup->device)->runs_c;
-    bool prunes = gb_is(setup->settings, "prune", "always") || pruning_pays(setup);
+    self->may_rest = gb_is(setup->settings, "prune", "auto");
+    bool prunes = !self->may_rest || pruning_pays(setup);
     if (prunes && lists && setup->problem->inputs[0].array.rows > UINT32_MAX)
         return gb_fail(GB_UNSUPPORTED, "needs fewer than 2^32 points");
     kmeans_request request = {.exact = true, .may_keep_sums = true, .prunes = prunes};
     if (kmeans_open_resident(&self->resident, setup, request))
         return gb_failure();
-    if (prunes &&
-        (gb_kernel_find(engine->device, engine->program, "measure_drifts", &self->measure_drifts) ||
-         (lists && gb_kernel_find(engine->device, engine->program, "sieve", &self->sieve))))
-        return gb_failure();
-    return GB_OK;
+    if (!prunes)
+        return GB_OK;
+    return lists ? gb_kernel_find(engine->device, engine->program, "sieve", &self->sieve)
+                 : gb_kernel_find(engine->device, engine->program, "measure_drifts",
+                                  &self->measure_drifts);
 }
 
 gb_status kmeans_pruned_restart(void *state) {
@@ -54,29 +55,29 @@ gb_status kmeans_pruned_restart(void *state) {
 
 static gb_status measure_drifts(const kmeans_pruned *self) {
     const kmeans_engine *engine = &self->resident.engine;
-    int size = engine->shape.group_size;
-    int64_t items = (int64_t)engine->constants.clusters * DRIFT_SHARERS(size);
     const gb_arg args[] = {gb_arg_buffer(engine->centroids[engine->current]),
                            gb_arg_buffer(engine->centroids[1 - engine->current]),
                            gb_arg_buffer(engine->pruning),
                            {0}};
     return gb_launch(engine->device, (gb_step){.stage = "sieve"}, self->measure_drifts,
-                     (gb_grid){self->sieve ? gb_ceil_div(items, size) : 1, size}, args);
+                     (gb_grid){1, 1}, args);
 }
 
 static gb_status sieve(const kmeans_pruned *self) {
     const kmeans_engine *engine = &self->resident.engine;
     const kmeans_batch *all = &self->resident.all;
     int size = engine->shape.group_size;
-    const gb_arg args[] = {
-        gb_arg_buffer(all->labels), gb_arg_i64(all->count), gb_arg_buffer(engine->pruning), {0}};
+    const gb_arg args[] = {gb_arg_buffer(all->labels),     gb_arg_i64(all->count),
+                           gb_arg_buffer(engine->pruning), gb_arg_i64(engine->iteration),
+                           gb_arg_i64(self->may_rest),     {0}};
     return gb_launch(engine->device, (gb_step){.stage = "sieve"}, self->sieve,
                      (gb_grid){gb_ceil_div(all->count, SIEVE_POINTS((int64_t)size)), size}, args);
 }
 
 gb_status kmeans_pruned_iterate(void *state, int iteration) {
     kmeans_pruned *self = state;
-    if ((self->measure_drifts && measure_drifts(self)) || (self->sieve && sieve(self)))
+    if ((self->measure_drifts && measure_drifts(self)) ||
+        (self->sieve && iteration > 0 && sieve(self)))
         return gb_failure();
     return kmeans_resident_iterate(&self->resident, iteration);
 }

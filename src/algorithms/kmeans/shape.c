@@ -1,5 +1,6 @@
 #include "algorithms/kmeans/shape.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "algorithms/kmeans/kmeans.h"
@@ -38,11 +39,14 @@ static int64_t local_bytes(const gb_setup *setup) {
                   GPU_LOCAL_BYTES);
 }
 
-static int group_size_or(const gb_setup *setup, int automatic) {
-    int size = setting_or(setup, "group_size", automatic);
+static int allowed_size(const gb_setup *setup, int size) {
     while (size > gb_device_about(setup->device)->max_group_size)
         size /= 2;
     return size;
+}
+
+static int group_size_or(const gb_setup *setup, int automatic) {
+    return allowed_size(setup, setting_or(setup, "group_size", automatic));
 }
 
 /* Why a staged method cannot serve, or NULL. Without tensor cores, OpenCL can stand in for them. */
@@ -104,7 +108,8 @@ static int64_t tiled_bytes(const kmeans_shape *shape, const kmeans_constants *is
                            int64_t real_bytes) {
     int64_t slots = (int64_t)shape->group_size * shape->item_points,
             choices = slots * (is->prunes ? 3 : 2) * real_bytes;
-    return choices +
+    int64_t rows = is->prunes ? slots / shape->team * (int64_t)sizeof(u32) : 0;
+    return choices + rows +
            shape->depth * (slots / shape->team * real_bytes + 32 * (int64_t)shape->team + 32);
 }
 
@@ -146,6 +151,35 @@ static void shape_for_filter(kmeans_task task, int real_bytes, kmeans_shape *sha
     shape->depth = filter->depth;
 }
 
+/* Without a table, a value that the filter adds up costs four times as much as an ordered one. But
+ * it saves two launches, and hides behind the products of many clusters. Moves fall off about as
+ * the square of the iteration. */
+static int ordered_iterations(kmeans_task task, const kmeans_shape *shape) {
+    enum { VALUES_OF_TWO_LAUNCHES = 1 << 20, MOST = 5, CLUSTERS_THAT_HIDE_A_FEATURE = 64 };
+    const kmeans_constants *is = task.is;
+    if (shape->method == KMEANS_TILED)
+        return ALL_ITERATIONS;
+    if (shape->replicas || is->clusters / CLUSTERS_THAT_HIDE_A_FEATURE >= is->features)
+        return 0;
+    double enough = sqrt((double)task.largest_batch * is->features / VALUES_OF_TWO_LAUNCHES);
+    return is->keeps_sums && enough < MOST ? (int)enough : ALL_ITERATIONS;
+}
+
+/* A longer span takes its group longer to order, but has longer runs, and so fewer atomics. */
+static void shape_for_order(kmeans_task task, kmeans_shape *shape) {
+    enum { ATOMICS_WHILE_A_POINT_IS_ORDERED = 512 };
+    const kmeans_constants *is = task.is;
+    int64_t even =
+        gb_ceil_div(task.largest_batch, gb_device_about(task.setup->device)->compute_units);
+    double sums = (double)is->clusters * is->features;
+    double balanced = sqrt((double)task.largest_batch * sums / ATOMICS_WHILE_A_POINT_IS_ORDERED);
+    shape->order_size = allowed_size(task.setup, (int)gb_min(8 * (int64_t)shape->group_size, 1024));
+    shape->ordered_span =
+        (int)gb_min(gb_max(even, (int64_t)balanced), ORDERED_POINTS * (int64_t)shape->order_size);
+    shape->window = (int)(local_bytes(task.setup) * 7 / 10 / (int64_t)sizeof(entry));
+    shape->bins = (int)gb_min(is->clusters, local_bytes(task.setup) / 4 / (int64_t)sizeof(int));
+}
+
 static void shape_for_stages(kmeans_task task, int real_bytes, kmeans_shape *shape) {
     const kmeans_constants *is = task.is;
     shape->team = 4;
@@ -155,15 +189,9 @@ static void shape_for_stages(kmeans_task task, int real_bytes, kmeans_shape *sha
         shape_for_tiles(task.setup, is, real_bytes, shape);
     /* Up to four features each, and a sector's worth of neighbours. */
     shape->sharers = (int)gb_ceil_div(is->features, gb_min(gb_ceil_div(is->features, 8), 4));
-    if (shape->replicas)
-        shape->sharers = (int)gb_min(shape->sharers, shape->group_size);
     shape->run = (int)gb_int(task.setup->settings, "run_points");
-    /* Each group that orders adds to every count, so few do. */
-    shape->has_local_counts = is->clusters * (int64_t)sizeof(int) <= local_bytes(task.setup);
-    shape->shortest_span =
-        gb_max(4 * (int64_t)shape->group_size, shape->has_local_counts ? is->clusters : 0);
-    shape->groups_wanted = (shape->has_local_counts ? 1024 : 2048) / shape->group_size *
-                           (int64_t)gb_device_about(task.setup->device)->compute_units;
+    shape->ordered_iterations = ordered_iterations(task, shape);
+    shape_for_order(task, shape);
 }
 
 static void shape_for_gpu(const gb_setup *setup, const kmeans_constants *is, int real_bytes,
@@ -208,6 +236,17 @@ static void shape_for_cpu(kmeans_task task, int real_bytes, kmeans_shape *shape)
     shape->groups_wanted = gb_clamp(each, 1, 8) * info->compute_units;
 }
 
+/* Up to an item for each feature. */
+static void shape_for_update(kmeans_task task, kmeans_shape *shape) {
+    int most = shape->for_gpu
+                   ? allowed_size(task.setup, (int)gb_min(4 * (int64_t)shape->group_size, 512))
+                   : 1;
+    shape->centroid_items = 1;
+    while (shape->centroid_items < gb_min(task.is->features, most))
+        shape->centroid_items *= 2;
+    shape->update_size = (int)gb_max(shape->centroid_items, gb_min(most, 128));
+}
+
 static void report_shape(kmeans_task task, const kmeans_shape *shape) {
     if (shape->for_gpu)
         gb_setting_used(task.setup, "group_size", shape->group_size);
@@ -215,9 +254,14 @@ static void report_shape(kmeans_task task, const kmeans_shape *shape) {
         gb_setting_used(task.setup, "item_points", shape->item_points);
     if (shape->held)
         gb_setting_used(task.setup, "replicas", shape->replicas);
-    if (kmeans_is_staged(shape) && !shape->replicas)
+    if (shape->ordered_iterations)
         gb_setting_used(task.setup, "run_points", shape->run);
-    gb_setting_used(task.setup, "group_points", kmeans_span(shape, task.largest_batch));
+    int64_t count = task.largest_batch;
+    if (shape->method == KMEANS_FILTERED)
+        gb_setting_used(task.setup, "group_points",
+                        gb_ceil_div(count, kmeans_filter_groups(shape, count)));
+    else if (shape->method != KMEANS_TILED)
+        gb_setting_used(task.setup, "group_points", kmeans_span(shape, count));
 }
 
 gb_status kmeans_choose_shape(kmeans_task task, kmeans_shape *shape) {
@@ -236,6 +280,7 @@ gb_status kmeans_choose_shape(kmeans_task task, kmeans_shape *shape) {
     else
         shape_for_cpu(task, real_bytes, shape);
     shape->tile = gb_max(1, (int64_t)shape->group_size / shape->team * shape->item_points);
+    shape_for_update(task, shape);
     report_shape(task, shape);
     return GB_OK;
 }

@@ -19,9 +19,11 @@ typedef struct {
     int64_t shortest_span;                 /* less would be outweighed by merging the table */
     int64_t groups_wanted;
 
+    int update_size, centroid_items; /* as kernels/kmeans/centroid.h describes them */
+
     /* As kernels/kmeans/staged/stage.h describes them. */
     int team, depth, sharers, run;
-    bool has_local_counts;
+    int ordered_iterations, order_size, ordered_span, bins, window;
     kmeans_filter filter; /* all zero for other methods */
 } kmeans_shape;
 

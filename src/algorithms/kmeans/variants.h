@@ -27,7 +27,8 @@ void kmeans_atomic_bounds(void *state, const gb_array *expected, int output, dou
 
 typedef struct {
     kmeans_resident resident;
-    gb_kernel *measure_drifts, *sieve;
+    gb_kernel *measure_drifts, *sieve; /* the cpu device has the first, and any other the second */
+    bool may_rest;
     int64_t chosen; /* points, from the restart to the last read */
 } kmeans_pruned;
 
