@@ -82,27 +82,32 @@ static void print_report(const report *self, gb_table_format format, FILE *out) 
         return;
     fputc('\n', out);
     gb_print_prose(
-        can_gate ? gb_intern("Use --threshold %g --budget %.0f here: 9 gates in 10 then decide a "
-                             "case that has not changed.",
-                             self->threshold, self->budget)
-                 : gb_intern("This machine cannot gate these cases in that time: it cannot tell "
-                             "them from a slowdown of %g%%. Try a longer --budget, longer cases or "
-                             "a quieter machine; \"gate --compile-only\" needs no times.",
-                             100 * gb_default_pass_below(self->asked_threshold / 100)),
+        can_gate
+            ? gb_intern("Use --threshold %g --budget %.0f here: 9 gates in 10 then decide a "
+                        "case that has not changed.",
+                        self->threshold, self->budget)
+            : gb_intern("This machine cannot gate these cases in that time: no threshold up "
+                        "to %g%% decides 9 gates in 10. Try a longer --budget, longer cases or "
+                        "a quieter machine; \"gate --compile-only\" needs no times.",
+                        100 * gb_default_pass_below(self->asked_threshold / 100)),
         out);
 }
 
 static gb_status analyse(report *self, const gb_comparison *itself, double seconds) {
     GB_EACH_PAIR (pair, itself) {
+        if (pair->ratio.outcome == GB_CHECKED)
+            continue;
         if (pair->ratios.count == 0)
             return gb_fail(GB_FAILED, "%s has no times to calibrate with\n%s",
                            pair->row->problem.name, pair->notes);
         self->seconds_per_pair = fmax(self->seconds_per_pair, seconds / (double)pair->ratios.count);
     }
     GB_EACH_PAIR (pair, itself)
-        add_case(self, pair);
-    return itself->pairs->len ? GB_OK
-                              : gb_fail(GB_FAILED, "every selected case is unsupported here");
+        if (pair->ratios.count)
+            add_case(self, pair);
+    return self->seconds_per_pair > 0
+               ? GB_OK
+               : gb_fail(GB_FAILED, "every selected case is unsupported here, or only checked");
 }
 
 gb_status gb_calibrate(const gb_side *side, gb_live_limits limits, double threshold,

@@ -18,8 +18,8 @@ const char *gb_pair_label(const gb_pair *pair) {
 
 static void note_failure(gb_pair *pair, const char *whose, const gb_measurement_record *row) {
     if (row && !gb_is_ok(row))
-        GB_NOTE(pair, "%s%s%s%.600s", whose, gb_result_name(row->result), *row->message ? ": " : "",
-                row->message);
+        GB_ANNOTATE(pair, "%s%s%s%.600s", whose, gb_result_name(row->result),
+                    *row->message ? ": " : "", row->message);
 }
 
 /* Imported rates are rounded, and some follow another clock than the time. */
@@ -33,27 +33,28 @@ static bool does_other_work(const gb_measurement_record *old, const gb_measureme
 static bool is_comparable(gb_pair *pair) {
     const gb_measurement_record *old = pair->old, *new = pair->new;
     if (!g_str_equal(old->problem.parameters, new->problem.parameters))
-        GB_NOTE(pair, "the work differs: the parameters were %s, and are %s",
-                old->problem.parameters, new->problem.parameters);
+        GB_ANNOTATE(pair, "the work differs: the parameters were %s, and are %s",
+                    old->problem.parameters, new->problem.parameters);
     else if (!g_str_equal(old->problem.input_digest, new->problem.input_digest))
-        GB_NOTE(pair, "the work differs: the input has another digest");
+        GB_ANNOTATE(pair, "the work differs: the input has another digest");
     else if (does_other_work(old, new))
-        GB_NOTE(pair, "the work differs: an iteration has another count of bytes or items");
+        GB_ANNOTATE(pair, "the work differs: an iteration has another count of bytes or items");
     else if (new->is_unconverged && !old->is_unconverged && !pair->is_compiling)
-        GB_NOTE(pair, "the work differs: only the baseline ran to its end");
+        GB_ANNOTATE(pair, "the work differs: only the baseline ran to its end");
     if (!g_str_equal(old->hardware, new->hardware))
-        GB_NOTE(pair, "the hardware differs: it was %s, and is %s", old->hardware, new->hardware);
+        GB_ANNOTATE(pair, "the hardware differs: it was %s, and is %s", old->hardware,
+                    new->hardware);
     if (old->run->flushes_cache != new->run->flushes_cache)
-        GB_NOTE(pair, "only one side ran with --no-flush");
+        GB_ANNOTATE(pair, "only one side ran with --no-flush");
     if (!gb_are_timed_alike(old, new) && !pair->is_compiling)
-        GB_NOTE(pair, "the timer differs: it was %s, and is %s; measure both in one way",
-                gb_timer_names[old->clock.timer], gb_timer_names[new->clock.timer]);
+        GB_ANNOTATE(pair, "the timer differs: it was %s, and is %s; measure both in one way",
+                    gb_timer_names[old->clock.timer], gb_timer_names[new->clock.timer]);
     for (int side = 0; side < GB_SIDES; side++)
         if (gb_row_of(pair, side)->is_disturbed)
-            GB_NOTE(pair, "another run used the device while the %s was timed",
-                    gb_side_names[side]);
+            GB_ANNOTATE(pair, "another run used the device while the %s was timed",
+                        gb_side_names[side]);
     if (pair->is_compiling && !(old->run->recompiles && new->run->recompiles))
-        GB_NOTE(pair, "compile times need --recompile in both runs");
+        GB_ANNOTATE(pair, "compile times need --recompile in both runs");
     return !*pair->notes;
 }
 
@@ -68,9 +69,9 @@ static gb_outcome outcome_by_status(gb_pair *pair, const char *against) {
     if (new->is_untimed && (!old || old->is_untimed) && !pair->is_unrun)
         return GB_CHECKED;
     if (against && !gb_is_ok(old)) {
-        GB_NOTE(pair,
-                "there is no result of %s to hold it to; --case and --device can leave it out",
-                against);
+        GB_ANNOTATE(pair,
+                    "there is no result of %s to hold it to; --case and --device can leave it out",
+                    against);
         return GB_INCOMPARABLE;
     }
     /* These may be accidents, and must not let a slowdown through as something new. */
@@ -106,7 +107,8 @@ static void set_limits(const gb_comparison_rules *rules, gb_pair *pair) {
     /* A change must not loosen its own gate. */
     if (pair->old && !pair->is_compiling && !rules->against &&
         percent > threshold_of(rules, pair->old)) {
-        GB_NOTE(pair, "its new threshold of %g%% applies once the baseline has it too", percent);
+        GB_ANNOTATE(pair, "its new threshold of %g%% applies once the baseline has it too",
+                    percent);
         percent = threshold_of(rules, pair->old);
     }
     double pass_below = rules->has_pass_below && !pair->is_compiling

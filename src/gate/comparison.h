@@ -58,7 +58,8 @@ static inline const gb_measurement_record *gb_row_of(const gb_pair *pair, int si
     return side == GB_BASELINE ? pair->old : pair->new;
 }
 
-#define GB_NOTE(pair, ...) ((pair)->notes = gb_join((pair)->notes, "\n", gb_intern(__VA_ARGS__)))
+#define GB_ANNOTATE(pair, ...)                                                                     \
+    ((pair)->notes = gb_join((pair)->notes, "\n", gb_intern(__VA_ARGS__)))
 
 typedef struct {
     gb_stored_run runs[GB_SIDES];

@@ -33,7 +33,7 @@ static double largest_ulps(const gb_measurement_record *row) {
 
 static void note_clock(gb_pair *pair, const char *what, double old, double new) {
     if (fabs(new / old - 1) > 0.005)
-        GB_NOTE(pair, "the %s was %.0f MHz, and is %.0f MHz", what, old, new);
+        GB_ANNOTATE(pair, "the %s was %.0f MHz, and is %.0f MHz", what, old, new);
 }
 
 static void note_conditions(gb_pair *pair) {
@@ -41,27 +41,27 @@ static void note_conditions(gb_pair *pair) {
     note_clock(pair, "memory clock", MEAN_OF(pair->old, memory_clock_mhz),
                MEAN_OF(pair->new, memory_clock_mhz));
     if (throttled_percent(pair->old) + throttled_percent(pair->new) > 0)
-        GB_NOTE(pair,
-                "throttled: %.0f%% of the baseline's repetitions, and %.0f%% of the candidate's",
-                throttled_percent(pair->old), throttled_percent(pair->new));
+        GB_ANNOTATE(
+            pair, "throttled: %.0f%% of the baseline's repetitions, and %.0f%% of the candidate's",
+            throttled_percent(pair->old), throttled_percent(pair->new));
 }
 
 static void note_answer(gb_pair *pair) {
     const gb_measurement_record *old = pair->old, *new = pair->new;
     if (!g_str_equal(old->promise, new->promise))
-        GB_NOTE(pair, "the promise was %s, and is %s", old->promise, new->promise);
+        GB_ANNOTATE(pair, "the promise was %s, and is %s", old->promise, new->promise);
     else if (!g_str_equal(new->promise, gb_promise_name(GB_TOLERANCE)) &&
              !g_str_equal(old->digest, new->digest))
-        GB_NOTE(pair, "the digest of this %s variant changed from %.8s to %.8s", new->promise,
-                old->digest, new->digest);
+        GB_ANNOTATE(pair, "the digest of this %s variant changed from %.8s to %.8s", new->promise,
+                    old->digest, new->digest);
     if (old->iterations != new->iterations)
-        GB_NOTE(pair, "it took %.0f iterations, and takes %.0f", (double)old->iterations,
-                (double)new->iterations);
+        GB_ANNOTATE(pair, "it took %.0f iterations, and takes %.0f", (double)old->iterations,
+                    (double)new->iterations);
     /* The largest of many rounding errors varies by itself, and more so where atomics order them.
      */
     if (largest_ulps(new) > 2 * largest_ulps(old))
-        GB_NOTE(pair, "the largest numerical error grew from %.3g to %.3g ulp", largest_ulps(old),
-                largest_ulps(new));
+        GB_ANNOTATE(pair, "the largest numerical error grew from %.3g to %.3g ulp",
+                    largest_ulps(old), largest_ulps(new));
 }
 
 /* The search starts at its likely place. */
@@ -87,11 +87,11 @@ static void note_growth(gb_pair *pair, gb_parts kind) {
     }
     bool is_stage = kind != GB_EACH_ITERATION;
     if (worst && (is_stage || (new->len > 1 && most >= 0.7 * all)))
-        GB_NOTE(pair, "%s grew most, from %s to %s",
-                is_stage ? gb_intern("stage %s", worst->stage)
-                         : gb_intern("iteration %d", worst->iteration),
-                gb_duration_text((double)worst->median - most).text,
-                gb_duration_text((double)worst->median).text);
+        GB_ANNOTATE(pair, "%s grew most, from %s to %s",
+                    is_stage ? gb_intern("stage %s", worst->stage)
+                             : gb_intern("iteration %d", worst->iteration),
+                    gb_duration_text((double)worst->median - most).text,
+                    gb_duration_text((double)worst->median).text);
 }
 
 static gb_status note_details(const gb_comparison *self, gb_pair *pair) {
@@ -117,7 +117,7 @@ static void note_code(gb_pair *pair) {
         gb_differences(pair->old, pair->new,
                        pair->ratio.outcome == GB_SAME ? GB_ASPECT_SHAPE : GB_ASPECTS_OF_CODE);
     for (char **each = differences; *each; each++)
-        GB_NOTE(pair, "%s", *each);
+        GB_ANNOTATE(pair, "%s", *each);
     if (!pair->is_compiling && *pair->old->machine_code)
         gb_compare_machine_code(pair, false);
 }
@@ -128,9 +128,9 @@ static gb_status explain_pair(const gb_comparison *self, gb_pair *pair) {
         if (!gb_is_ok(gb_row_of(pair, side)))
             continue;
         if ((outcome == GB_INCONCLUSIVE || outcome == GB_NEW) && !pair->times[side].count)
-            GB_NOTE(pair, "the %s was checked but not timed", gb_side_names[side]);
+            GB_ANNOTATE(pair, "the %s was checked but not timed", gb_side_names[side]);
         if (gb_row_of(pair, side)->is_unconverged)
-            GB_NOTE(pair, "the %s has not converged", gb_side_names[side]);
+            GB_ANNOTATE(pair, "the %s has not converged", gb_side_names[side]);
     }
     if (!pair->old || !pair->new)
         return GB_OK;

@@ -405,8 +405,8 @@ static void judge(const gate *self, const sample *each, int quantity, gb_pair *p
     pair->rules = rules_of(self, each, quantity);
     if (each->has_failed || each->is_disturbed) {
         pair->ratio = gb_no_ratio(GB_INCOMPARABLE);
-        GB_NOTE(pair, each->has_failed ? "a side stopped giving times for it"
-                                       : "another run used the device while it was timed");
+        GB_ANNOTATE(pair, each->has_failed ? "a side stopped giving times for it"
+                                           : "another run used the device while it was timed");
     } else {
         pair->ratios = (gb_times){
             gb_keep(memory, g_memdup(ratios.values, ratios.count * sizeof(double))), ratios.count};
@@ -415,13 +415,15 @@ static void judge(const gate *self, const sample *each, int quantity, gb_pair *p
     if (each->idled_ratio > 0 && quantity == RUN && pair->ratios.count) {
         pair->ratio.outcome = GB_INCONCLUSIVE;
         pair->ratio.high = each->idled_ratio;
-        GB_NOTE(pair, "too few repetitions were left alone to rule out that it waits more or uses "
-                      "fewer cores");
+        GB_ANNOTATE(pair,
+                    "too few repetitions were left alone to rule out that it waits more or uses "
+                    "fewer cores");
     }
     if (each->is_by_processor && quantity == RUN)
-        GB_NOTE(pair, "the cores were busy, so the change is that of processor time");
+        GB_ANNOTATE(pair, "the cores were busy, so the change is that of processor time");
     if (each->is_crowded)
-        GB_NOTE(pair, "both sides do not fit into memory at once, so whole processes took turns");
+        GB_ANNOTATE(pair,
+                    "both sides do not fit into memory at once, so whole processes took turns");
 }
 
 /* The pools have the checked runs' rows, in their order. */

@@ -51,7 +51,7 @@ static gb_outcome compare_kernel(gb_pair *pair, const json_t *old, const json_t 
                            spills ? ", a new spill" : "", is_emptier ? ", lost occupancy" : "");
     has_changed |= add_facts(line, old, new);
     if (has_changed || notes_all)
-        GB_NOTE(pair, "%s", line->str);
+        GB_ANNOTATE(pair, "%s", line->str);
     return spills || is_emptier ? GB_WORSE : has_changed ? GB_CHANGED : GB_SAME;
 }
 
@@ -82,7 +82,7 @@ gb_outcome gb_compare_machine_code(gb_pair *pair, bool notes_all) {
         worst = MAX(worst, outcome);
     }
     for (size_t i = 0; new &&i < json_array_size(old); i++) {
-        GB_NOTE(pair, "%s: no longer used", text_in(json_array_get(old, i), "name"));
+        GB_ANNOTATE(pair, "%s: no longer used", text_in(json_array_get(old, i), "name"));
         worst = MAX(worst, GB_CHANGED);
     }
     return worst;

@@ -139,8 +139,17 @@ static void print_commands(const gb_comparison *decided, FILE *out) {
         gb_print_escaping(out, gb_escape_terminal, "\nTo decide:\n\n    %s\n", decided->command);
 }
 
+/* The summary counts these, and a suite may have many more of them than of timed cases. */
+static bool is_mere_check(const gb_pair *pair) {
+    return pair->ratio.outcome == GB_CHECKED && pair->standing == GB_PASSED &&
+           !pair->passes_unexpectedly;
+}
+
 static void print_table(const gb_comparison *decided, FILE *out) {
-    g_auto(gb_table) table = table_of(decided);
+    g_auto(gb_table) table = gb_table_new("", NULL);
+    GB_EACH_PAIR (pair, decided)
+        if (!is_mere_check(pair))
+            add_pair(&table, pair);
     if (table.row_count)
         gb_table_print(&table, GB_FORMAT_TABLE, out);
     print_commands(decided, out);
@@ -151,9 +160,9 @@ static void print_table(const gb_comparison *decided, FILE *out) {
 }
 
 static bool is_news(const gb_pair *pair) {
-    return (pair->ratio.outcome != GB_SAME && pair->ratio.outcome != GB_CHECKED) ||
-           (*pair->notes && !pair->is_unrun) || pair->passes_unexpectedly ||
-           pair->standing != GB_PASSED;
+    return !is_mere_check(pair) &&
+           (pair->ratio.outcome != GB_SAME || (*pair->notes && !pair->is_unrun) ||
+            pair->passes_unexpectedly || pair->standing != GB_PASSED);
 }
 
 static void print_markdown(const gb_comparison *decided, FILE *out) {

@@ -269,11 +269,27 @@ static void calibration_says_when_a_machine_cannot_gate(void **state) {
                             "void moody(const float *x, float *y) {\n"
                             "    usleep(20 << (getpid() * 2654435761u >> 29));\n"
                             "    *y = *x;\n}\n");
-    scratch_text("moody.ini", "[kernel moody]\narg.x = in float32[1]\narg.y = out float32[1]\n"
-                              "source = moody.c\nreference = moody.c:plain\n");
+    scratch_text(
+        "moody.ini",
+        "[kernel moody]\nsize.n = 1\ncheck.n = 2\narg.x = in float32[1]\narg.y = out float32[1]\n"
+        "source = moody.c\nreference = moody.c:plain\n");
     assert_contains(gpubench(0, "calibrate --suite moody.ini --device cpu --repeat 1 --no-flush "
                                 "--processes 2 --budget 0.001"),
                     "This machine cannot gate");
+}
+
+static void a_kernel_that_was_edited_after_its_run_is_not_passed(void **state) {
+    (void)state;
+    scratch_text("k.c", "void plain(const float *x, float *y) { *y = *x; }\n");
+    scratch_text("k.ini", "[kernel plain]\narg.x = in float32[1]\narg.y = out float32[1]\n"
+                          "source = k.c\nreference = k.c\n");
+    gpubench_run(0, "--suite k.ini --device cpu --check-only");
+    gpubench_run(0, "--suite k.ini --device cpu --check-only");
+    gpubench(3, "gate --baseline 1");
+    shell(0, "sed -i 's/= /= -/' k.c");
+    gpubench(2, "gate --baseline 1");
+    assert_contains(shell_errors(), "k.c has changed since the latest run");
+    gpubench(3, "gate --baseline 1 --candidate 2");
 }
 
 /* The stored shape spoils the answer, which shows where it is used. */
@@ -294,6 +310,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(sides_alternate_single_repetitions_and_are_stored, start_afresh),
         cmocka_unit_test_setup(what_the_neighbours_do_hits_both_sides, start_afresh),
+        cmocka_unit_test_setup(a_kernel_that_was_edited_after_its_run_is_not_passed, start_afresh),
         cmocka_unit_test_setup(on_busy_cores_processor_time_shows_more_work, start_afresh),
         cmocka_unit_test_setup(a_gain_that_processor_time_does_not_share_takes_eight_pairs,
                                start_afresh),

@@ -49,7 +49,7 @@ before_README() {
 after_README() {
     grep -q '<svg\|image/svg' results/report.html || fail "the report has no plot"
     find results/plots -name '*.svg' | wc -l | grep -qx '[1-9]' || fail "the plots are no handful"
-    grep -q fma mine/saxpy.cl || fail "the kernel was not changed"
+    grep -q fma saxpy/saxpy.cl || fail "the kernel was not changed"
     printed 'kernel source'
     printed '^passed'
 }
