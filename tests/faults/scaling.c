@@ -10,7 +10,7 @@
     __VA_ARGS__                                                                                    \
     static const char kernel_text[] =                                                              \
         "#include \"portable.h\"\n" #__VA_ARGS__ "\n"                                              \
-        "KERNEL(1) scale(i64 op, i64 end, float argument, GLOBAL float *x, GLOBAL float *y,\n"     \
+        "KERNEL(1) scale(i64 op, i64 end, double argument, GLOBAL float *x, GLOBAL float *y,\n"    \
         "                GLOBAL float *most) { pass(op, end, argument, x, y, most); }\n";
 
 // clang-format off
@@ -19,7 +19,7 @@ enum { N = 4096 };
 enum { FIND, DIVIDE, DIVIDE_FROM_END, DIVIDE_TO_END, DIVIDE_BY_ARGUMENT, NUMBER };
 
 /* The argument is an upper bound of the input, or its maximum. */
-FUNCTION void pass(i64 op, i64 end, float argument, GLOBAL float *x, GLOBAL float *y,
+FUNCTION void pass(i64 op, i64 end, double argument, GLOBAL float *x, GLOBAL float *y,
                    GLOBAL float *most) {
     for (i64 i = 0; i < end && op == FIND; i++)
         *most = i == 0 || (x[i] > *most && x[i] <= argument) ? x[i] : *most;
@@ -27,7 +27,7 @@ FUNCTION void pass(i64 op, i64 end, float argument, GLOBAL float *x, GLOBAL floa
         y[N + i] = (float)i;
     for (i64 i = 0; i < N && op != FIND && op != NUMBER; i++)
         y[op == DIVIDE_TO_END ? N - 1 - i : i] =
-            x[op == DIVIDE_FROM_END ? N - 1 - i : i] / (op == DIVIDE_BY_ARGUMENT ? argument : *most);
+            x[op == DIVIDE_FROM_END ? N - 1 - i : i] / (op == DIVIDE_BY_ARGUMENT ? (float)argument : *most);
 }
 )
 // clang-format on
@@ -52,8 +52,8 @@ static gb_status generate(gb_case *problem, char note[GB_NOTE_SIZE]) {
     if (gb_input_new(gb_vector(GB_F32, N), problem->inputs))
         return gb_failure();
     for (int64_t i = 0; i < N; i++)
-        gb_array_set(&problem->inputs[0].array, i, 0,
-                     gb_uniform((gb_draw){gb_int(&problem->params, "seed"), i, 0, 0}));
+        ((float *)problem->inputs[0].array.data)[i] =
+            (float)gb_uniform((gb_draw){gb_int(&problem->params, "seed"), i, 0, 0});
     return GB_OK;
 }
 
@@ -73,7 +73,7 @@ static gb_status step(const gb_case *problem, gb_array *outputs) {
 
 static void scale(const gb_cpu_call *call) {
     const gb_cpu_arg *args = call->args;
-    pass(args[0].integer, args[1].integer, args[2].single, args[3].pointer, args[4].pointer,
+    pass(args[0].integer, args[1].integer, args[2].real, args[3].pointer, args[4].pointer,
          args[5].pointer);
 }
 
@@ -85,7 +85,7 @@ static gb_status launch_pass(state *self, int64_t op) {
     return gb_launch(self->device, (gb_step){.stage = "scale"}, self->kernel, (gb_grid){1, 1},
                      (gb_arg[]){gb_arg_i64(op),
                                 gb_arg_i64(N - does(self, "misses_last")),
-                                gb_arg_f32(self->argument),
+                                gb_arg_f64(self->argument),
                                 gb_arg_buffer(self->x),
                                 gb_arg_buffer(self->y),
                                 gb_arg_buffer(self->most),

@@ -201,6 +201,7 @@ static void pinned_inputs(void **state) {
 int main(int argc, char **argv) {
     static gb_device_info info;
     device = argc > 1 ? argv[1] : "cpu";
+    cmocka_set_test_filter(argc > 2 ? argv[2] : NULL);
     bool is_pocl = strcmp(device, "opencl:pocl") == 0;
     if (is_pocl && !program_finds_pocl())
         return skip_all(NO_POCL);
