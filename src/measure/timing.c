@@ -21,13 +21,14 @@ enum {
     MOST_REPETITIONS = 1000,
     MOST_DATAPOINTS = 100000,
     LONG_NANOSECONDS = 50000000, /* for longer work the checking pass was warm-up enough */
+    JITTER_NANOSECONDS = 3000,   /* of waking a thread */
 };
 
 /* Of the measured rate. Stores that stay in the cache, or a narrower type, can reach twice that. */
 static const double most_of_bandwidth = 3;
 
 /* Of the median, for half the width of its interval. */
-static const double precision = 0.005, usable = 0.2;
+static const double precision = 0.005, usable = 0.05, usable_if_short = 0.2;
 
 typedef struct {
     int iterations;
@@ -141,27 +142,29 @@ static gb_repetition_record send_repetition(const gb_trial *trial, const repetit
     return record;
 }
 
-/* NULL to go on. The spans are the believed ones. */
-static const char *reason_to_stop(const gb_trial *trial, int done, GArray *spans, int64_t tick,
-                                  double seconds) {
-    const gb_timing_rules *rules = &trial->job->rules;
+const char *gb_reason_to_stop(const gb_job *job, gb_timed_so_far done) {
+    const gb_timing_rules *rules = &job->rules;
     if (rules->repetitions)
-        return done == rules->repetitions ? "count" : NULL;
-    if (done < LEAST_REPETITIONS)
+        return done.repetitions == rules->repetitions ? "count" : NULL;
+    if (done.repetitions < LEAST_REPETITIONS)
         return NULL;
-    if (spans->len >= LEAST_FOR_PRECISION) {
-        gb_median so_far = gb_median_of_readings((int64_t *)spans->data, spans->len, tick);
-        double error = (double)(so_far.high - so_far.low) / 2 / (double)so_far.median;
+    if (done.spans->len >= LEAST_FOR_PRECISION) {
+        gb_median span =
+            gb_median_of_readings((int64_t *)done.spans->data, done.spans->len, done.tick);
+        double half_width = (double)(span.high - span.low) / 2;
+        double error = half_width / (double)span.median;
         if (error <= precision)
             return "precise";
         /* A CPU's processes differ by more than the rest of the budget could take off the error. */
-        if (rules->gives_up && trial->job->device.is_cpu && seconds < rules->budget &&
-            error <= usable && error * sqrt(seconds / rules->budget) > precision)
+        if (rules->gives_up && job->device.is_cpu && done.seconds < rules->budget &&
+            error <= (half_width < JITTER_NANOSECONDS ? usable_if_short : usable) &&
+            error * sqrt(done.seconds / rules->budget) > precision)
             return "noisy";
     }
-    if (seconds >= rules->budget)
+    if (done.seconds >= rules->budget)
         return "budget";
-    return done == MOST_REPETITIONS || done * trial->commands >= MOST_DATAPOINTS ? "count" : NULL;
+    return done.repetitions == MOST_REPETITIONS || done.datapoints >= MOST_DATAPOINTS ? "count"
+                                                                                      : NULL;
 }
 
 static gb_status time_kernels(gb_trial *trial, repetition timed, gb_time_source source,
@@ -326,9 +329,10 @@ static gb_status repeat(gb_trial *trial, repetition *timed, GArray *spans, gb_cl
             *reason = wait_for_turn(trial, pause) ? NULL : "gate";
         if (gb_check_repetition(trial, number))
             return gb_failure();
+        gb_timed_so_far done = {number + 1, (number + 1) * trial->commands, spans, clock->tick,
+                                (double)(gb_now() - start) / 1e9};
         if (!is_paced)
-            *reason = reason_to_stop(trial, number + 1, spans, clock->tick,
-                                     (double)(gb_now() - start) / 1e9);
+            *reason = gb_reason_to_stop(trial->job, done);
     }
     *reason = is_paced ? "gate" : *reason;
     return GB_OK;

@@ -120,6 +120,17 @@ void gb_free_review(gb_trial *trial);
 
 /* ---- timing.c ---- */
 
+typedef struct {
+    int repetitions;
+    size_t datapoints;
+    GArray *spans; /* int64_t: the believed ones */
+    int64_t tick;
+    double seconds;
+} gb_timed_so_far;
+
+/* NULL to go on. */
+const char *gb_reason_to_stop(const gb_job *job, gb_timed_so_far done);
+
 /* Warms up, then times and checks repetitions until the rules say to stop, and says why it did. */
 gb_status gb_time_repetitions(gb_trial *trial, gb_clock *clock, const char **stop_reason);
 

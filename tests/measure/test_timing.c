@@ -1,4 +1,5 @@
 /* The timing protocol, on the toy's clock. */
+#include "measure/trial.h"
 #include "support/database.h"
 #include "support/shell.h"
 #include "support/test.h"
@@ -44,19 +45,31 @@ static void each_reason_to_stop_is_recorded(void **state) {
                         "check_only 0 - - -");
 }
 
-static const char *reason_of(gb_timing_rules rules, const char *pace) {
-    summary(rules, pace);
-    return query("SELECT stop_reason, repetitions < 100, "
-                 "median_high_ns - median_low_ns <= 0.4 * median_ns FROM latest");
+/* After ten spans, of which half lie so far below the middle and half so far above it. */
+static const char *reason_after(const gb_job *job, int64_t middle, int64_t off, double seconds) {
+    g_autoptr(GArray) spans = GB_ARRAY_OF(int64_t);
+    for (int i = 0; i < 10; i++)
+        gb_append(spans, &(int64_t){i % 2 ? middle + off : middle - off});
+    const char *reason = gb_reason_to_stop(job, (gb_timed_so_far){10, 10, spans, 1, seconds});
+    return reason ? reason : "goes on";
 }
 
 static void a_cpu_gives_up_on_precision_but_not_on_a_usable_interval(void **state) {
     (void)state;
-    gb_timing_rules usual = {.budget = 1, .gives_up = true};
-    assert_string_equal(reason_of(usual, "slowing"), "noisy 1 1");
-    assert_string_equal(reason_of(usual, "steady"), "precise 1 1");
-    assert_string_equal(reason_of(usual, "alternating"), "count 0 0");
-    assert_string_equal(reason_of((gb_timing_rules){.budget = 0.1}, "slowing"), "budget 0 1");
+    gb_job job = {.rules = {.budget = 0.3, .gives_up = true}, .device.is_cpu = true};
+    assert_string_equal(reason_after(&job, 1000000, 4000, 0.05), "precise");
+    assert_string_equal(reason_after(&job, 1000000, 10000, 0.05), "goes on"); /* to be precise */
+    assert_string_equal(reason_after(&job, 1000000, 48000, 0.05), "noisy");
+    assert_string_equal(reason_after(&job, 1000000, 52000, 0.05), "goes on");
+    assert_string_equal(reason_after(&job, 1000000, 48000, 0.3), "budget");
+    assert_string_equal(reason_after(&job, 16000, 2900, 0.05), "noisy");
+    assert_string_equal(reason_after(&job, 16000, 3100, 0.05), "goes on");
+    assert_string_equal(reason_after(&job, 4000, 900, 0.05), "goes on");
+    job.device.is_cpu = false;
+    assert_string_equal(reason_after(&job, 1000000, 48000, 0.05), "goes on");
+    job.device.is_cpu = true;
+    job.rules.gives_up = false;
+    assert_string_equal(reason_after(&job, 1000000, 48000, 0.05), "goes on");
 }
 
 static void events_of_no_length_are_kept_but_not_believed(void **state) {
