@@ -3,6 +3,7 @@
 #include <math.h>
 #include <omp.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "base/host.h"
 #include "base/numbers.h"
@@ -11,6 +12,16 @@
 /* A smaller flush takes the time of its launch, whatever the bandwidth. */
 enum { LEAST_MEASURING_BYTES = 4 << 20 };
 
+/* Some processors report the cache of a whole socket to a process with two of its cores, each of
+ * which reaches only one of the size that Linux lists. A small one takes twice that to empty. */
+static uint64_t host_filler_bytes(int threads) {
+    gb_processor host = gb_host_processor();
+    uint64_t bytes = gb_host_cache_bytes();
+    if (host.cache_level >= 3)
+        bytes = MAX(MIN(bytes, host.cache_bytes * threads), MIN(2 * host.cache_bytes, 64 << 20));
+    return MIN(bytes, (uint64_t)MAX(256, 16 * threads) << 20);
+}
+
 /* Which stands still while other processes have the core. */
 static double thread_nanoseconds(void) {
     struct timespec now;
@@ -18,8 +29,11 @@ static double thread_nanoseconds(void) {
     return 1e9 * (double)now.tv_sec + (double)now.tv_nsec;
 }
 
-/* One access per line: a large memset would go around the cache. Gives the rate of all cores. */
+/* One access per line: a large memset would go around the cache. The last level lets a line that is
+ * read only once displace hardly any other, so each is read again when it has left the core's own
+ * cache. Gives the rate of all cores. */
 static double sweep_host(volatile char *lines, size_t bytes, bool writes) {
+    size_t lag = 2 * gb_max(sysconf(_SC_LEVEL2_CACHE_SIZE), 1 << 20);
     double busy = 0;
 #pragma omp parallel reduction(+ : busy)
     {
@@ -29,6 +43,8 @@ static double sweep_host(volatile char *lines, size_t bytes, bool writes) {
             char byte = lines[i];
             if (writes)
                 lines[i] = (char)(byte + 1);
+            else if (i >= lag)
+                (void)lines[i - lag];
         }
         busy += thread_nanoseconds();
     }
@@ -104,12 +120,10 @@ gb_status gb_device_prepare_flush(gb_device *device) {
     if (device->cache_filler)
         return GB_OK;
     bool on_host = device->info.is_cpu;
-    /* Some processors report the cache of a whole socket to a process with two of its cores. */
-    uint64_t most =
-        on_host ? (uint64_t)gb_max(256, 16 * device->info.compute_units) << 20 : 512 << 20;
-    uint64_t bytes = on_host ? gb_host_cache_bytes() : 2 * device->info.cache_bytes;
+    uint64_t bytes = on_host ? host_filler_bytes(device->info.compute_units)
+                             : MIN(2 * device->info.cache_bytes, 512 << 20);
     gb_buffer wanted = {.kind = on_host ? GB_MEMORY_HOST : GB_MEMORY_DEVICE,
-                        .bytes = CLAMP(bytes, LEAST_BYTES, most)};
+                        .bytes = MAX(bytes, LEAST_BYTES)};
     if (bytes == 0)
         return GB_OK;
     /* Pages that were never written may all be one. */
