@@ -1,6 +1,6 @@
 /* Opens a database, and makes or upgrades its schema. It keeps SQLite's rollback journal rather
- * than a write-ahead log: between transactions it is then one file, which any tool can read from a
- * read-only folder. */
+ * than a write-ahead log: between transactions all is then in one file, which any tool can read
+ * from a read-only folder. */
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -155,8 +155,16 @@ static gb_status connect(gb_store *store, gb_store_mode mode) {
     sqlite3_db_config(store->db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
     if (check_header(store) || require_schema(store, mode))
         return gb_failure();
-    return gb_sql_execute(store, mode == GB_STORE_WRITE ? "PRAGMA foreign_keys = ON"
-                                                        : "PRAGMA query_only = ON");
+    if (mode == GB_STORE_READ)
+        return gb_sql_execute(store, "PRAGMA query_only = ON");
+    /* Making and deleting the journal would be most of a commit's time, so it stays until the end.
+     */
+    int64_t deletes = 0;
+    if (gb_sql_run(store, "SELECT journal_mode = 'delete' FROM pragma_journal_mode", NULL,
+                   &deletes))
+        return gb_failure();
+    store->keeps_journal = deletes && !gb_sql_execute(store, "PRAGMA journal_mode = PERSIST");
+    return gb_sql_execute(store, "PRAGMA foreign_keys = ON");
 }
 
 static void finalize(void *statement) {
@@ -185,6 +193,8 @@ void gb_store_close(gb_store *store) {
     g_hash_table_unref(store->loaded);
     g_ptr_array_unref(store->memory);
     g_hash_table_unref(store->statements);
+    if (store->keeps_journal)
+        sqlite3_exec(store->db, "PRAGMA journal_mode = DELETE", NULL, NULL, NULL);
     sqlite3_close(store->db);
     if (store->claims >= 0)
         close(store->claims);

@@ -12,8 +12,9 @@ struct gb_store {
     int claims; /* a second descriptor, or -1; closing it before db would drop SQLite's locks */
     GHashTable *statements; /* by their text */
     bool is_old;            /* its tables lack the later columns */
-    GPtrArray *memory;      /* the runs and devices that loaded records point to */
-    GHashTable *loaded;     /* those, by their ids, until the next write */
+    bool keeps_journal;
+    GPtrArray *memory;  /* the runs and devices that loaded records point to */
+    GHashTable *loaded; /* those, by their ids, until the next write */
 };
 
 /* Turns the connection's latest error into a message that names the file. */

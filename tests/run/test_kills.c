@@ -20,6 +20,16 @@ typedef struct {
     const char *contents; /* the query that gives `whole` */
 } victim;
 
+/* Between transactions, a journal that is kept starts with zeros. */
+static bool is_in_transaction(void) {
+    FILE *journal = fopen(TEST_DATABASE "-journal", "rb");
+    char header[28] = "", zeros[sizeof header] = "";
+    bool has_header = journal && fread(header, sizeof header, 1, journal) == 1;
+    if (journal)
+        fclose(journal);
+    return has_header && memcmp(header, zeros, sizeof header) != 0;
+}
+
 /* A command that ends before its moment is not counted, and shortens the range of the next. */
 static void kill_often(victim target) {
     shell(0, target.before);
@@ -36,7 +46,7 @@ static void kill_often(victim target) {
         bool was_killed = WIFSIGNALED(wait_for_all(child));
         done += was_killed;
         microseconds *= was_killed ? 1 : 0.9;
-        in_commit += access(TEST_DATABASE "-journal", F_OK) == 0;
+        in_commit += is_in_transaction();
         target.check(whole);
     }
     printf("%ld kills, %ld of them in a transaction\n", done, in_commit);
