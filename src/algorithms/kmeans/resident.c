@@ -84,8 +84,10 @@ void kmeans_atomic_bounds(void *state, const gb_array *expected, int output, dou
 
     memset(allowed, 0, count * sizeof *allowed);
     for (int64_t i = 0; i < points->rows; i++)
-        for (int64_t f = 0; f < d; f++)
-            allowed[labels[i] * d + f] += fabs(gb_array_at(points, i, f));
+        for (int64_t f = 0, at = i * points->row_stride; f < d; f++, at += points->col_stride)
+            allowed[labels[i] * d + f] += points->type == GB_F32
+                                              ? fabsf(((const float *)points->data)[at])
+                                              : fabs(((const double *)points->data)[at]);
 
     const double higher_orders = 1.01, v = DBL_EPSILON / 2;
     double u = points->type == GB_F32 ? FLT_EPSILON / 2 : v;
