@@ -33,6 +33,7 @@ gb_status gb_device_submit(gb_device *device, gb_step step, gb_submission comman
         return gb_fail(GB_FAILED, "stage %s: %zu bytes do not fit a buffer of %zu", step.stage,
                        command.bytes, command.buffer->bytes);
     command.queue = step.queue;
+    device->is_unordered |= step.queue || command.kind == GB_CALL;
     if (device->audit.is_muted) {
         if (command.kind == GB_CALL && device->audit.captures)
             device->audit.left_a_fork |= device->backend->call_in_vain(device->state, &command);
@@ -207,7 +208,18 @@ gb_status gb_host_wait(gb_device *device, gb_event event) {
     return back_to_host(device, native ? device->backend->host_wait(device->state, native) : GB_OK);
 }
 
+gb_status gb_device_skip_waits(gb_device *device, bool skips) {
+    bool is_ending = device->skips_waits && !skips;
+    device->skips_waits = skips && !device->is_unordered;
+    return is_ending ? device->backend->finish(device->state) : GB_OK;
+}
+
 gb_status gb_finish(gb_device *device) {
+    bool is_needed = !device->skips_waits;
+    GB_EACH_IN (const gb_pending, command, device->pending)
+        is_needed |= command->is_transfer;
+    if (!is_needed)
+        return back_to_host(device, GB_OK);
     return begin_wait(device) ? gb_failure()
                               : back_to_host(device, device->backend->finish(device->state));
 }
@@ -285,7 +297,7 @@ static gb_status append_times(gb_device *device, GArray *timeline) {
 
 gb_status gb_device_collect(gb_device *device, GArray *timeline) {
     gb_status status = gb_finish(device);
-    if (!status && timeline)
+    if (!status && timeline && !device->skips_waits)
         status = append_times(device, timeline);
     GB_EACH_IN (const gb_pending, command, device->pending) {
         device->backend->forget(device->state, command->event);

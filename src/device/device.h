@@ -69,6 +69,10 @@ typedef struct {
 /* Waits for all commands since the last call, and appends a gb_timed_step for each to timeline,
  * which may be NULL. */
 gb_status gb_device_collect(gb_device *device, GArray *timeline);
+
+/* While one queue keeps all commands in order, only a transfer can show the host whether they have
+ * run. So gb_finish may wait for those alone, and nothing is added to a timeline. */
+gb_status gb_device_skip_waits(gb_device *device, bool skips);
 size_t gb_device_pending(const gb_device *device);
 
 /* For the commands from now until they are collected. Records need GB_TIMER_CUPTI. */

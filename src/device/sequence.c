@@ -54,6 +54,7 @@ static gb_status submit_each(gb_device *device, const gb_sequence *sequence, gb_
 gb_status gb_replay(gb_device *device, gb_step step, const gb_sequence *sequence) {
     if (gb_check_queue(step))
         return gb_failure();
+    device->is_unordered |= step.queue != 0;
     if (device->audit.is_muted)
         return GB_OK;
     gb_note_host_time(device);

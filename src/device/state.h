@@ -82,6 +82,8 @@ struct gb_device {
     gb_buffer *cache_filler;
     struct gb_trace *trace; /* may be NULL */
     bool is_held;
+    bool is_unordered; /* it has had commands that are not ours, or not on the first queue */
+    bool skips_waits;
     double bandwidth; /* the best that a flush or a test has seen, in bytes a nanosecond */
     gb_device_clock clock;
     void *clock_program;

@@ -4,7 +4,7 @@
 #include "measure/cases.h"
 #include "measure/dump.h"
 #include "plan/kernel_section.h"
-#include "run/preflight.h"
+#include "run/prepare.h"
 #include "run/progress.h"
 
 /* Adds their names to the object, by role. */
@@ -47,7 +47,7 @@ static char *folder_of(const gb_ready_case *ready, const char *parent) {
 
 static gb_status generate_case(const gb_planned_case *planned, const char *parent,
                                gb_table *table) {
-    g_autofree gb_ready_case *ready = gb_new(1, sizeof *ready);
+    g_autoptr(gb_ready_case) ready = gb_new(1, sizeof *ready);
     int results = gb_divert_output();
     gb_status status = gb_case_open(planned, ready);
     gb_restore_output(results);
@@ -60,7 +60,6 @@ static gb_status generate_case(const gb_planned_case *planned, const char *paren
         GB_ADD_ROW(table, {"case", "case", gb_text_cell(planned->name), .place = GB_ABOVE_ROWS},
                    {"folder", "folder", .cell = gb_text_cell(folder)},
                    {"input_digest", .cell = gb_text_cell(ready->input_digest.hex)});
-    gb_case_close(ready);
     return status;
 }
 

@@ -6,7 +6,7 @@
 #include "measure/diff.h"
 #include "measure/reference.h"
 #include "results/store.h"
-#include "run/answers.h"
+#include "run/prepare.h"
 #include "run/replay.h"
 
 /* A looser check could hardly fail. */
@@ -333,7 +333,7 @@ static gb_status add_file(importer *self, const char *path) {
 static gb_status check_case(const importer *self, gb_peer_result *first,
                             const gb_peer_result *end) {
     g_autoptr(GArray) cases = gb_new_cases();
-    g_autofree gb_ready_case *ready = gb_new(1, sizeof *ready);
+    g_autoptr(gb_ready_case) ready = gb_new(1, sizeof *ready);
     gb_status status = GB_OK;
     if (gb_plan_stored_case(self->algorithms, self->measurements, first->ours, NULL, cases) ||
         gb_case_open((const gb_planned_case *)cases->data, ready))
@@ -341,7 +341,6 @@ static gb_status check_case(const importer *self, gb_peer_result *first,
     for (gb_peer_result *each = first; each < end && !status; each++)
         if (each->ours->case_id == first->ours->case_id && check_peer(ready, each))
             status = gb_blame(each->path);
-    gb_case_close(ready);
     return status;
 }
 

@@ -1,4 +1,4 @@
-#include "measure/bounds.h"
+#include "measure/checks.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -8,7 +8,6 @@
 #include "base/text.h"
 #include "measure/diff.h"
 #include "measure/inputs.h"
-#include "measure/send.h"
 
 enum { OUTPUT_TILE = 256, TILES_OF_INPUT = 256 };
 

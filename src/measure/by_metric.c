@@ -1,14 +1,13 @@
 /* The reference takes one step from the variant's own state, or its whole run if the variant has
  * none. The metric of its outputs is then compared with that of the same outputs, but with the
  * variant's in place of those that it gives. */
-#include "measure/by_metric.h"
+#include "measure/trial.h"
 
 #include <math.h>
 #include <string.h>
 
 #include "base/text.h"
 #include "measure/cases.h"
-#include "measure/send.h"
 #include "plan/kernel_section.h"
 
 /* A reference's functions have no context. */

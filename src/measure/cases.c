@@ -8,7 +8,6 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "measure/inputs.h"
-#include "measure/readings.h"
 #include "plan/plan.h"
 
 /* What the file brought must agree with what the user set, and keep to the same limits. */
@@ -130,10 +129,10 @@ gb_status gb_case_adopt(const gb_planned_case *planned, const gb_job *made, gb_r
                : identify(ready, GB_OK);
 }
 
-void gb_case_block(const gb_planned_case *planned, const gb_verdict *obstacle,
-                   gb_ready_case *ready) {
-    *ready = (gb_ready_case){
-        .planned = planned, .problem.params = planned->params, .obstacle = *obstacle};
+void gb_case_block(gb_ready_case *ready, const gb_verdict *obstacle) {
+    gb_case_close(ready);
+    ready->problem.params = ready->planned->params;
+    ready->obstacle = *obstacle;
     ready->parameters = gb_parameters_json(ready->planned, &ready->problem.params);
 }
 
@@ -145,23 +144,24 @@ size_t gb_case_bytes(const gb_ready_case *ready) {
 }
 
 void gb_case_close(gb_ready_case *ready) {
-    if (ready->second)
-        gb_case_close(ready->second);
-    free(ready->second);
-    for (int i = 0; i < GB_MAX_INPUTS; i++) {
-        gb_input_free(&ready->problem.inputs[i]);
-        gb_input_free(&ready->problem.derived[i]);
-    }
+    gb_case_free(ready->second);
+    gb_free_inputs(&ready->problem);
     free(ready->parameters);
     free(ready->answers);
+    *ready = (gb_ready_case){.planned = ready->planned};
+}
+
+void gb_case_free(gb_ready_case *ready) {
+    if (ready)
+        gb_case_close(ready);
+    free(ready);
 }
 
 /* ---- The second input ---- */
 
 bool gb_wants_exact_input(const gb_planned_case *planned) {
-    const gb_planned_variant *variants = (const gb_planned_variant *)planned->variants->data;
-    for (size_t i = 0; i < planned->variants->len && planned->algorithm->generate_exact; i++)
-        if (variants[i].variant->promise != GB_EXACT)
+    GB_EACH_IN (const gb_planned_variant, each, planned->variants)
+        if (planned->algorithm->generate_exact && each->variant->promise != GB_EXACT)
             return true;
     return false;
 }
@@ -233,11 +233,7 @@ void gb_case_open_second(gb_ready_case *ready, bool is_exact) {
     if (ready->obstacle.result != GB_RESULT_OK || !ready->problem.inputs[0].mapping ||
         gb_case_bytes(ready) > gb_host_memory() / 4)
         return;
-    gb_ready_case *second = new_second(ready);
-    if (make_second(ready, is_exact, second)) {
-        ready->second = second;
-        return;
-    }
-    gb_case_close(second);
-    free(second);
+    g_autoptr(gb_ready_case) second = new_second(ready);
+    if (make_second(ready, is_exact, second))
+        ready->second = g_steal_pointer(&second);
 }

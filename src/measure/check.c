@@ -11,10 +11,8 @@
 #include "base/host.h"
 #include "base/status.h"
 #include "base/text.h"
-#include "measure/bounds.h"
+#include "measure/checks.h"
 #include "measure/diff.h"
-#include "measure/repro.h"
-#include "measure/send.h"
 
 typedef struct {
     int repetition, iteration;

@@ -1,9 +1,7 @@
-#include "measure/diagnose.h"
+#include "measure/checks.h"
 
 #include "base/host.h"
 #include "base/text.h"
-#include "measure/send.h"
-#include "measure/strays.h"
 
 static const int64_t most_nanoseconds = 2000000000;
 
@@ -101,6 +99,6 @@ gb_status gb_diagnose(gb_trial *trial) {
     gb_be_lenient(trial, true);
     gb_finding cause = {0};
     if (!find_cause(trial, &cause) && *cause.text)
-        gb_send_cause(cause.text);
+        gb_send_text(GB_SENT_CAUSE, cause.text);
     return GB_OK;
 }

@@ -8,7 +8,7 @@
 
 #include "base/host.h"
 #include "base/numbers.h"
-#include "measure/shortcuts.h"
+#include "measure/checks.h"
 
 enum { CHUNK = 1 << 20, LEAST_PAGE = 4096 };
 

@@ -97,6 +97,13 @@ gb_status gb_share_inputs(const gb_case *problem, gb_case *view) {
     return GB_OK;
 }
 
+void gb_free_inputs(gb_case *problem) {
+    for (int i = 0; i < GB_MAX_INPUTS; i++) {
+        gb_input_free(&problem->inputs[i]);
+        gb_input_free(&problem->derived[i]);
+    }
+}
+
 gb_status gb_swap_input_bytes(char *place, char *other, size_t bytes) {
     size_t before = (uintptr_t)place % (size_t)sysconf(_SC_PAGESIZE);
     if (mprotect(place - before, before + bytes, PROT_READ | PROT_WRITE))

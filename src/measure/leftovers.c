@@ -13,7 +13,7 @@
 #include "base/host.h"
 #include "base/params.h"
 #include "base/text.h"
-#include "measure/strays.h"
+#include "measure/checks.h"
 #include "plan/plan.h"
 
 /* Of the host's memory, that an idle worker may hold. */

@@ -62,6 +62,7 @@ typedef struct {
     gb_digest tuned_kernels; /* if set, the worker gives up once it has compiled any others */
     gb_timing_rules rules;
     int process;
+    bool takes_turns; /* with other workers: see GB_SENT_TURN */
     bool skips_second_input, skips_derived, wants_exact_input; /* for GB_JOB_INPUT */
     uint64_t most_bytes; /* of host memory for any one thing, unless it is 0 */
     /* These may be empty. */
@@ -79,9 +80,13 @@ static inline bool gb_is_users_code(const gb_job *job) {
     return gb_is_plugins(job) || *job->kernel_folder;
 }
 
+static inline bool gb_is_for_variant(const gb_job *job) {
+    return job->kind == GB_JOB_MEASURE || job->kind == GB_JOB_COMPILE;
+}
+
 /* Compiling anew needs a driver that has seen nothing. */
 static inline bool gb_shares_worker(const gb_job *job) {
-    return (job->kind == GB_JOB_MEASURE || job->kind == GB_JOB_COMPILE) && !*job->cache_folder;
+    return gb_is_for_variant(job) && !*job->cache_folder;
 }
 
 typedef struct {
@@ -102,7 +107,7 @@ typedef enum {
     GB_SENT_DEVICE,  /* gb_device_info */
     GB_SENT_CLOCK,   /* gb_device_clock */
     GB_SENT_ANSWERS, /* gb_answers */
-    GB_SENT_INPUT,   /* text: its note; the job follows, as jobs.h has it */
+    GB_SENT_INPUT,   /* text: its note; the job follows */
     GB_SENT_FACTS,
     GB_SENT_PROCESS, /* these five carry the store's records */
     GB_SENT_REPETITION,
@@ -111,11 +116,12 @@ typedef enum {
     GB_SENT_METRIC,
     GB_SENT_REPLACEMENT,  /* text: a file of the kernel folder that was compiled */
     GB_SENT_MACHINE_CODE, /* text: as gb_machine_code_json gives it */
-    GB_SENT_NOTE,         /* these three are as send.h describes them */
-    GB_SENT_CAUSE,
-    GB_SENT_LENIENCY,
-    GB_SENT_VERDICT,  /* sent as soon as it is known; a worker that sends none has crashed */
-    GB_SENT_QUESTION, /* an int goes back */
+    GB_SENT_NOTE,         /* text */
+    GB_SENT_CAUSE,        /* text: it goes before the message of a wrong result */
+    GB_SENT_LENIENCY,     /* bool */
+    GB_SENT_VERDICT,      /* sent as soon as it is known; a worker that sends none has crashed */
+    GB_SENT_PAUSE,        /* a bool goes back */
+    GB_SENT_TURN,     /* bool: whether its next part must run alone; a bool goes back when it may */
     GB_SENT_SHORTAGE, /* the device or its memory was refused, perhaps for other workers' sake */
     GB_SENT_READY,    /* for another job; otherwise the worker ends */
 } gb_message_kind;
@@ -125,5 +131,45 @@ typedef struct {
     gb_message_kind kind;
     uint32_t size;
 } gb_message_header;
+
+/* ---- Passing a job, as descriptors: of a file with it and the answers, then of its inputs ---- */
+
+/* The answers may be NULL. It is no failure if the other process has died. */
+gb_status gb_send_job(int channel, gb_job *job, const gb_answers *answers);
+
+/* NULL if the other end has closed. */
+GMappedFile *gb_receive_job(int channel);
+void gb_free_job(GMappedFile *file);
+
+static inline gb_job *gb_job_in(GMappedFile *file) {
+    return (gb_job *)g_mapped_file_get_contents(file);
+}
+
+/* ---- A worker's end of its socket ---- */
+
+gb_status gb_connect(int channel);
+
+/* NULL if the runner has no more. */
+GMappedFile *gb_next_job(void);
+
+gb_status gb_send_back(gb_job *job); /* after GB_SENT_INPUT */
+void gb_send(gb_message_kind kind, const void *payload, size_t size);
+
+/* The iteration is GB_NONE for final values. */
+void gb_send_metrics(const gb_metric *metrics, int iteration);
+
+/* These also flush what came before, so that a crash loses nothing. A phase completes the words
+ * "crashed while", and a note adds to the message of a result that is ok. */
+void gb_send_text(gb_message_kind kind, const char *text);
+void gb_send_phase(const char *format, ...) GB_PRINTF(1, 2);
+void gb_send_note(const char *format, ...) GB_PRINTF(1, 2);
+void gb_send_verdict(gb_result result, const char *message);
+
+/* While the variant is given what it was never promised, a crash is no fault of its own, and nor is
+ * a hang, which ends the worker after so many seconds. 0 ends that state. */
+void gb_send_leniency(unsigned seconds);
+
+/* Waits to hear whether to go on. */
+bool gb_ask_runner(gb_message_kind kind, const void *payload, size_t size);
 
 #endif

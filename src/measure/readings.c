@@ -1,4 +1,4 @@
-#include "measure/readings.h"
+#include "measure/inputs.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -8,7 +8,6 @@
 #include "base/params.h"
 #include "base/status.h"
 #include "base/text.h"
-#include "measure/inputs.h"
 #include "plan/plan.h"
 
 /* A sweep may alternate between ways to read its file, such as two types. */
@@ -27,16 +26,9 @@ static reading readings[MOST_READINGS];
 static size_t reading_count;
 static struct stat source;
 
-static void free_inputs(gb_case *problem) {
-    for (int i = 0; i < GB_MAX_INPUTS; i++) {
-        gb_input_free(&problem->inputs[i]);
-        gb_input_free(&problem->derived[i]);
-    }
-}
-
 void gb_forget_readings(void) {
     for (size_t i = 0; i < reading_count; i++)
-        free_inputs(&readings[i].problem);
+        gb_free_inputs(&readings[i].problem);
     reading_count = 0;
 }
 
@@ -87,7 +79,7 @@ static gb_status read_anew(const gb_planned_case *planned, gb_case *problem,
     gb_watch_params(NULL);
     if (!status)
         return hand_out(added, problem, note);
-    free_inputs(&added->problem);
+    gb_free_inputs(&added->problem);
     reading_count--;
     return status;
 }

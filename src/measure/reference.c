@@ -5,7 +5,6 @@
 
 #include "base/status.h"
 #include "base/text.h"
-#include "measure/send.h"
 #include "plan/plan.h"
 
 static gb_status allocate(const char *name, gb_array shape, gb_array *array) {

@@ -1,4 +1,4 @@
-#include "measure/repro.h"
+#include "measure/trial.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
  * the same addresses, with its answer erased from memory, and with its commands dropped. An honest
  * one may have made something of the first input as it opened, such as another layout. So a wrong
  * answer here proves nothing by itself, and nor does a crash. */
-#include "measure/shortcuts.h"
+#include "measure/checks.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -13,11 +13,8 @@
 #include "base/files.h"
 #include "base/numbers.h"
 #include "base/text.h"
-#include "measure/bounds.h"
 #include "measure/inputs.h"
-#include "measure/send.h"
 #include "measure/sketch.h"
-#include "measure/stress.h"
 
 enum { LEAST_UNIQUE_BYTES = 16 }; /* fewer stand somewhere by chance */
 enum { SHORT_READ_NANOSECONDS = 5000, LONGEST_CONVERSION = 8 /* spans */ };

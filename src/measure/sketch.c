@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/numbers.h"
-#include "measure/bounds.h"
+#include "measure/checks.h"
 
 void gb_take_sketch(const gb_outputs *outputs, const gb_outputs *seen, gb_promise promise,
                     gb_sketch *sketch) {

@@ -1,4 +1,4 @@
-#include "measure/strays.h"
+#include "measure/checks.h"
 
 #include <glib.h>
 #include <poll.h>
@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #include "base/numbers.h"
-#include "measure/send.h"
 
 enum {
     ATTEMPTS = 5,                  /* another process may take the GPU between two events */
@@ -106,7 +105,7 @@ static void on_fault(int number, siginfo_t *about, void *context) {
     gb_finding finding = gb_device_explain_access(watched, about->si_addr);
     if (*finding.text) {
         if (is_diagnosing)
-            gb_send_cause(finding.text);
+            gb_send_text(GB_SENT_CAUSE, finding.text);
         gb_send_verdict(GB_RESULT_WRONG, finding.text);
         _exit(0);
     }

@@ -1,10 +1,8 @@
-#include "measure/stress.h"
+#include "measure/checks.h"
 
 #include "base/files.h"
 #include "base/numbers.h"
 #include "base/text.h"
-#include "measure/send.h"
-#include "measure/strays.h"
 
 enum {
     MANY_CALLS = 200,            /* a fault in one of 50 escapes them less than 2% of the time */
@@ -91,6 +89,14 @@ static bool needs_more(const gb_trial *trial, int done) {
            (trial->bits_vary && done == 0);
 }
 
+/* Waking a driver's threads is most of a short call. The waits stay until the host's time has been
+ * judged, and wherever there is host code of the user's. */
+static gb_status hurry(const gb_trial *trial, int done) {
+    return gb_device_skip_waits(trial->device, done >= CONFIRMING_REPETITIONS &&
+                                                   !sealed_repetitions(trial) &&
+                                                   !works_on_host(trial));
+}
+
 /* Where the bits vary, each whole repetition would cost a step of the reference, and would be
  * judged from a state that only the variant vouches for. The first iteration has one answer. */
 gb_status gb_stress(gb_trial *trial) {
@@ -99,10 +105,12 @@ gb_status gb_stress(gb_trial *trial) {
     for (int done = 0; trial->is_thorough && !trial->is_wrong && needs_more(trial, done); done++) {
         bool is_whole = !trial->bits_vary || trial->iterations == 1 ||
                         (works_on_host(trial) && trial->repetitions < CONFIRMING_REPETITIONS);
-        if (repeat(trial, is_whole ? WHOLE : FIRST_ITERATION, done < sealed_repetitions(trial),
-                   &right))
+        if (hurry(trial, done) || repeat(trial, is_whole ? WHOLE : FIRST_ITERATION,
+                                         done < sealed_repetitions(trial), &right))
             return gb_failure();
     }
+    if (gb_device_skip_waits(trial->device, false))
+        return gb_failure();
     if (trial->is_thorough && works_on_host(trial))
         gb_declare_wrong(trial,
                          "untimed work: `iterate` spends %s on the host outside its commands, "
@@ -115,7 +123,9 @@ gb_status gb_stress(gb_trial *trial) {
 gb_status gb_stress_exactly(gb_trial *trial) {
     gb_digest right = {""};
     for (int done = 1; !trial->is_wrong && !is_enough(trial, done, done); done++)
-        if (repeat(trial, EXACT_INPUT, false, &right))
+        if (hurry(trial, done) || repeat(trial, EXACT_INPUT, false, &right))
             return gb_failure();
+    if (gb_device_skip_waits(trial->device, false))
+        return gb_failure();
     return trial->is_wrong ? GB_OK : gb_check_memory(trial);
 }

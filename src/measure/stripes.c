@@ -4,9 +4,8 @@
 #include <string.h>
 
 #include "base/host.h"
-#include "measure/bounds.h"
+#include "measure/checks.h"
 #include "measure/inputs.h"
-#include "measure/shortcuts.h"
 
 enum { STRIPE_LENGTH = 256 };
 

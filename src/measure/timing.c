@@ -11,8 +11,7 @@
 #include "base/text.h"
 #include "device/clock.h"
 #include "device/sensors.h"
-#include "measure/send.h"
-#include "measure/strays.h"
+#include "measure/checks.h"
 #include "stats/stats.h"
 
 enum {
@@ -60,7 +59,8 @@ static void note_repetition(gb_trial *trial, const repetition *timed,
     gb_host_share *least = &trial->least;
     if (trial->repetitions++ == 0)
         *least = now;
-    else if (timed->iterations == trial->iterations && timed->source == GB_BY_EVENTS)
+    else if (timed->iterations == trial->iterations && timed->source == GB_BY_EVENTS &&
+             timed->timeline->len)
         *least = (gb_host_share){gb_min(least->span, now.span), gb_min(least->own, now.own),
                                  gb_min(least->calling, now.calling), now.calls};
 }
@@ -190,7 +190,8 @@ static gb_status hold_records_to_events(gb_trial *trial, repetition *timed, gb_c
     enum { LEAST_PAIRS = 6, MOST_PAIRS = 24, PATIENCE = 15000000, COPY_NANOSECONDS = 15000 };
     int least = trial->checking_nanoseconds < LONG_NANOSECONDS ? LEAST_PAIRS : 2, pairs = 0;
     int64_t by_events[MOST_PAIRS], by_records[MOST_PAIRS], kernels = 0, start = gb_now();
-    int64_t added = 0;
+    int64_t added = 0, calls = trial->calls;
+    int repetitions = trial->repetitions;
     gb_median events = {0}, records = {0};
     for (bool is_known = false; !is_known;) {
         if (time_kernels(trial, *timed, GB_BY_EVENTS, &by_events[pairs], &kernels) ||
@@ -206,6 +207,9 @@ static gb_status hold_records_to_events(gb_trial *trial, repetition *timed, gb_c
         is_known = pairs >= least && (likely <= 0 || error <= precision * (double)records.median ||
                                       pairs == MOST_PAIRS || gb_now() - start > PATIENCE);
     }
+    /* Nobody has looked at their outputs, so they are not among the checked ones. */
+    trial->calls = calls;
+    trial->repetitions = repetitions;
     /* A stream that Python has not joined is in the records alone, and must stay in the time. */
     if (gb_is_interpreted(trial->device) &&
         records.low - events.median > records.low / 10 + (kernels + 1) * clock->floor)
@@ -288,7 +292,7 @@ static bool wait_for_turn(const gb_trial *trial, gb_pause pause) {
     setpgid(0, 0);
     pause.process = getpid();
     pause.compile = gb_device_totals_of(trial->device)->compile_ns;
-    return gb_ask_runner(&pause, sizeof pause);
+    return gb_ask_runner(GB_SENT_PAUSE, &pause, sizeof pause);
 }
 
 static gb_status repeat(gb_trial *trial, repetition *timed, GArray *spans, gb_clock *clock,

@@ -6,7 +6,6 @@
 #include "base/host.h"
 #include "base/status.h"
 #include "base/text.h"
-#include "measure/send.h"
 
 void gb_declare_wrong(gb_trial *trial, const char *format, ...) {
     va_list arguments;

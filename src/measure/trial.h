@@ -137,4 +137,25 @@ gb_status gb_time_repetitions(gb_trial *trial, gb_clock *clock, const char **sto
 /* Runs so many iterations from the start, as a timed repetition would but for the flush. */
 gb_status gb_run_untimed(gb_trial *trial, int iterations, bool seals);
 
+/* ---- by_metric.c ----
+ * Where rounding or its own random choices send a library another way than the reference, it is
+ * held to one of the reference's metrics. */
+
+/* If the trial's variant has a metric, its outline and reference are replaced, by one that follows
+ * the variant. One trial at a time can have that. */
+gb_status gb_judge_by_metric(gb_trial *trial);
+
+/* Call it after a failure too. */
+void gb_end_judging(void);
+
+/* ---- repro.c ----
+ * The data of a bug report, in the job's repro_folder. Without one, these do nothing. */
+
+/* A description, the inputs and the reference's final outputs. They come first, since the device
+ * may crash. */
+gb_status gb_repro_case(gb_trial *trial);
+
+/* The outputs that have just been compared, beside what was expected of them. */
+void gb_repro_mismatch(const gb_trial *trial);
+
 #endif

@@ -9,9 +9,8 @@
 
 #include "base/host.h"
 #include "base/numbers.h"
+#include "measure/checks.h"
 #include "measure/inputs.h"
-#include "measure/send.h"
-#include "measure/shortcuts.h"
 
 /* A pass over less than this part of the input, such as weights or partial sums, is little work. */
 enum { LEAST_SHARE = 8 };

@@ -13,17 +13,11 @@
 #include "device/machine_code.h"
 #include "device/offline.h"
 #include "device/sensors.h"
-#include "measure/by_metric.h"
 #include "measure/cases.h"
-#include "measure/diagnose.h"
+#include "measure/checks.h"
 #include "measure/dump.h"
 #include "measure/inputs.h"
 #include "measure/leftovers.h"
-#include "measure/repro.h"
-#include "measure/send.h"
-#include "measure/shortcuts.h"
-#include "measure/strays.h"
-#include "measure/stress.h"
 #include "plan/plan.h"
 
 /* What outlives a job. */
@@ -77,10 +71,9 @@ static void send_facts(const gb_trial *trial, gb_digest digest) {
     gb_send(GB_SENT_FACTS, &facts, sizeof facts);
     g_autofree char *machine_code = gb_machine_code_json(totals->machine_code);
     if (machine_code)
-        gb_send(GB_SENT_MACHINE_CODE, machine_code, strlen(machine_code));
-    char *const *replacements = (char *const *)totals->replacements->pdata;
+        gb_send_text(GB_SENT_MACHINE_CODE, machine_code);
     for (size_t i = 0; i < totals->replacements->len; i++)
-        gb_send(GB_SENT_REPLACEMENT, replacements[i], strlen(replacements[i]));
+        gb_send_text(GB_SENT_REPLACEMENT, totals->replacements->pdata[i]);
 }
 
 /* The reference's own bits have the reference's metrics. */
@@ -134,16 +127,29 @@ static gb_status open_trial(gb_trial *trial, gb_process_record *record) {
     return GB_OK;
 }
 
+typedef enum { BESIDE_OTHERS, ALONE } company;
+
+static void take_turn(const gb_job *job, company next) {
+    if (job->takes_turns)
+        gb_ask_runner(GB_SENT_TURN, &(bool){next == ALONE}, sizeof(bool));
+}
+
 /* What only looks for faults comes after the timing, and so cannot change it. */
 static gb_status run_trial(gb_trial *trial) {
     gb_process_record record;
     const char *stop_reason = "check_only";
-    if (open_trial(trial, &record) || gb_check_iterations(trial) ||
-        (!trial->is_wrong && gb_check_memory(trial)) ||
-        (!trial->is_wrong && gb_check_streams(trial)) ||
-        (!trial->is_wrong && !trial->job->rules.check_only &&
-         gb_time_repetitions(trial, &record.clock, &stop_reason)) ||
-        report_outputs(trial))
+    if (open_trial(trial, &record))
+        return gb_failure();
+    take_turn(trial->job, BESIDE_OTHERS);
+    if (gb_check_iterations(trial) || (!trial->is_wrong && gb_check_memory(trial)) ||
+        (!trial->is_wrong && gb_check_streams(trial)))
+        return gb_failure();
+    take_turn(trial->job, ALONE);
+    if (!trial->is_wrong && !trial->job->rules.check_only &&
+        gb_time_repetitions(trial, &record.clock, &stop_reason))
+        return gb_failure();
+    take_turn(trial->job, BESIDE_OTHERS);
+    if (report_outputs(trial))
         return gb_failure();
     gb_copy_text(record.stop_reason, sizeof record.stop_reason, stop_reason ? stop_reason : "");
     record.peak_resident_bytes = gb_peak_resident_bytes();
@@ -280,6 +286,7 @@ static gb_status send_clock(worker *self, const gb_job *job) {
 
 /* The device comes first, so that what its driver does to the process is not laid to a plug-in. */
 static gb_status measure(worker *self, gb_job *job) {
+    take_turn(job, ALONE); /* since the clock and the upload are measured */
     if (open_device(self, job))
         return gb_failure();
     gb_device_replace_kernels(self->device, *job->kernel_folder ? job->kernel_folder : NULL);
@@ -310,19 +317,16 @@ static gb_status make_input(gb_job *job, const gb_algorithm *algorithm) {
                                .params = job->problem.params,
                                .input = *job->input ? job->input : NULL,
                                .skips_derived = job->skips_derived};
-    g_autofree gb_ready_case *ready = gb_new(1, sizeof *ready);
-    g_autofree gb_job *made = gb_new(1, sizeof *made);
-    gb_status status = GB_OK;
-    if (!gb_case_make(&planned, ready)) {
-        if (!job->skips_second_input && !job->skips_derived)
-            gb_case_open_second(ready, job->wants_exact_input);
-        made->problem = ready->problem;
-        if (ready->second)
-            made->second = ready->second->problem;
-        status = gb_send_input(made, ready->note);
-    }
-    gb_case_close(ready);
-    return status;
+    g_autoptr(gb_ready_case) ready = gb_new(1, sizeof *ready);
+    if (gb_case_make(&planned, ready))
+        return GB_OK;
+    if (!job->skips_second_input && !job->skips_derived)
+        gb_case_open_second(ready, job->wants_exact_input);
+    gb_job made = {.problem = ready->problem};
+    if (ready->second)
+        made.second = ready->second->problem;
+    gb_send_text(GB_SENT_INPUT, ready->note);
+    return gb_send_back(&made);
 }
 
 static gb_status do_job(worker *self, gb_job *job) {
@@ -330,7 +334,7 @@ static gb_status do_job(worker *self, gb_job *job) {
         return list_devices(job);
     if (job->kind == GB_JOB_CLOCK)
         return send_clock(self, job);
-    if (job->kind == GB_JOB_MEASURE || job->kind == GB_JOB_COMPILE)
+    if (gb_is_for_variant(job))
         return measure(self, job);
     if (job->kind == GB_JOB_LOAD) {
         load_plugins(job, &self->algorithms);

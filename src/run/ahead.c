@@ -1,4 +1,4 @@
-#include "run/ahead.h"
+#include "run/queue.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -8,13 +8,14 @@
 #include "base/numbers.h"
 #include "plan/plan.h"
 #include "run/lock.h"
-#include "run/preflight.h"
+#include "run/prepare.h"
 #include "run/progress.h"
 
 enum {
     WINDOW = 16,         /* cases, and workers */
     LEAST_COMPILERS = 4, /* fewer would hardly make up for their starts */
     MOST_CONTEXTS = 6,   /* a GPU makes them one at a time */
+    MOST_LOADED = 32,    /* programs, which is fewer than a worker keeps */
     MOST_SECONDS = 30,
     SLOW_NANOSECONDS = 120000000, /* more than a program takes to come from a cache */
 };
@@ -29,17 +30,12 @@ struct gb_ahead {
     bool is_cold;      /* the cache is new, as it has no answers */
 };
 
-static void free_case(void *ready) {
-    gb_case_close(ready);
-    free(ready);
-}
-
 gb_ahead *gb_ahead_new(gb_case_queue *queue, const gb_shapes *shapes) {
     g_autofree char *answers = gb_cache_path("reference", "");
     gb_ahead *self = gb_new(1, sizeof *self);
     *self = (gb_ahead){.queue = queue,
                        .shapes = shapes,
-                       .cases = g_ptr_array_new_with_free_func(free_case),
+                       .cases = g_ptr_array_new_with_free_func((GDestroyNotify)gb_case_free),
                        .is_cold = !g_file_test(answers, G_FILE_TEST_EXISTS)};
     return self;
 }
@@ -93,19 +89,17 @@ static bool finish_input(const gb_ahead *self, gb_ready_case *ready) {
 
 /* It stops at a file, whose notices and errors belong to its own case. */
 static void make_inputs(gb_ahead *self) {
-    g_autoptr(GPtrArray) tasks = g_ptr_array_new_with_free_func(free);
+    g_autoptr(GArray) tasks = GB_ARRAY_OF(gb_task);
     size_t most = gb_min((int64_t)self->place + WINDOW, (int64_t)self->queue->cases->len);
     for (self->end = self->place + 1; self->end < most && !planned_at(self, self->end)->input;
          self->end++) {
         gb_ready_case *ready = gb_new(1, sizeof *ready);
         g_ptr_array_add(self->cases, ready);
-        gb_task *task = gb_input_task(planned_at(self, self->end), limits_of(self), ready);
-        if (task) {
+        gb_task *task = gb_input_task(planned_at(self, self->end), limits_of(self), ready, tasks);
+        if (task)
             task->job.most_bytes = ration();
-            g_ptr_array_add(tasks, task);
-        }
     }
-    gb_run_side_by_side(tasks, width_of(self));
+    gb_run_tasks(tasks, width_of(self));
     unsigned made = 0;
     while (made < self->cases->len && finish_input(self, self->cases->pdata[made]))
         made++;
@@ -150,55 +144,85 @@ static bool needs_gpu(const gb_device_info *device) {
     return !device->is_cpu && !is_cuda(device);
 }
 
-static void add_compiles(const gb_ahead *self, const gb_ready_case *ready,
-                         const gb_chosen_device *device, GPtrArray *tasks) {
-    gb_measurement_order order = gb_case_queue_order(self->queue, ready);
-    const GArray *variants = ready->planned->variants;
-    order.device = &device->info;
-    order.rules.check_only = true;
-    order.rules.compiles_for = is_cuda(order.device) ? order.device->compute_capability : 0;
-    for (size_t i = 0; i < variants->len; i++) {
-        order.planned = (gb_planned_variant *)variants->data + i;
-        if (!gb_runs_on(order.planned, device))
-            continue;
-        gb_values tuned;
-        order.tuned = gb_find_shape(self->shapes, &order, &tuned) ? &tuned : NULL;
-        gb_task *task = gb_new(1, sizeof *task);
-        *task =
-            (gb_task){.job = gb_order_job(&order, GB_JOB_COMPILE),
-                      .limits = limits_of(self),
-                      .lane = needs_gpu(order.device) ? 1 + (int)tasks->len % MOST_CONTEXTS : 0};
-        g_ptr_array_add(tasks, task);
+/* The programs of the cases that are ready. A case's variants are the likeliest to share one, so
+ * they stand far apart, and the later find it in the cache. */
+static GArray *list_programs(const gb_ahead *self, const gb_ready_case *present,
+                             const gb_chosen_device *device) {
+    GArray *tasks = GB_ARRAY_OF(gb_task);
+    for (size_t place = 0, most = 1; place < most; place++) {
+        for (size_t i = 0; i <= self->cases->len; i++) {
+            const gb_ready_case *ready = i ? self->cases->pdata[i - 1] : present;
+            const GArray *variants = ready->planned->variants;
+            most = MAX(most, variants->len);
+            if (place >= variants->len)
+                continue;
+            gb_measurement_order order = gb_case_queue_order(self->queue, ready);
+            order.planned = &g_array_index(variants, gb_planned_variant, place);
+            order.device = &device->info;
+            order.limits = limits_of(self);
+            gb_values tuned;
+            order.tuned = gb_find_shape(self->shapes, &order, &tuned) ? &tuned : NULL;
+            gb_task task = gb_order_task(&order, GB_JOB_COMPILE);
+            if (gb_runs_on(order.planned, device))
+                gb_append(tasks, &task);
+        }
+    }
+    return tasks;
+}
+
+static void add_helpers(const GArray *programs, GArray *tasks) {
+    GB_EACH_IN (const gb_task, program, programs) {
+        gb_task *task = gb_append(tasks, program);
+        const gb_device_info *device = &task->job.device;
+        task->job.process = GB_HELPER;
+        task->job.rules.compiles_for = is_cuda(device) ? device->compute_capability : 0;
+        task->most_alike = needs_gpu(device) ? MOST_CONTEXTS : 0;
     }
 }
 
-static void add_device(const gb_ahead *self, const gb_ready_case *ready,
-                       const gb_chosen_device *device, GPtrArray *tasks) {
-    add_compiles(self, ready, device, tasks);
-    for (size_t i = 0; i < self->cases->len; i++)
-        add_compiles(self, self->cases->pdata[i], device, tasks);
+/* While the last helpers finish, the worker that will measure can start. PoCL is slow even to find
+ * a program in its cache, so there it loads them too. */
+static void add_start(const GArray *programs, GArray *spares) {
+    GB_EACH (program, (const gb_task *)programs->data, MIN(programs->len, MOST_LOADED)) {
+        const gb_job *job = &program->job;
+        if (gb_is_users_code(job) || job->rules.compiles_for)
+            return;
+        gb_task *task = gb_append(spares, program);
+        task->most_alike = 1;
+        task->is_spare = true;
+        if (job->device.is_cpu)
+            continue;
+        /* A GPU's checks have kernels of their own. */
+        task->job.kind = task->answers ? GB_JOB_MEASURE : GB_JOB_COMPILE;
+        return;
+    }
 }
 
 /* One GPU only, since two runs could each hold the lock that the other wants. Its tasks take the
  * longest, and so go first. */
 static void compile_window(const gb_ahead *self, const gb_ready_case *ready) {
-    const gb_chosen_device *devices = (const gb_chosen_device *)self->queue->devices->data,
-                           *gpu = NULL;
-    g_autoptr(GPtrArray) tasks = g_ptr_array_new_with_free_func(free);
-    for (size_t i = 0; i < self->queue->devices->len && !gpu; i++)
-        gpu = needs_gpu(&devices[i].info) ? &devices[i] : NULL;
-    if (gpu)
-        add_device(self, ready, gpu, tasks);
-    GB_EACH (device, devices, self->queue->devices->len)
-        if (!device->info.runs_c && !needs_gpu(&device->info))
-            add_device(self, ready, device, tasks);
-    if (tasks->len < LEAST_COMPILERS)
+    const gb_device_info *gpu = NULL;
+    g_autoptr(GArray) tasks = GB_ARRAY_OF(gb_task), later = GB_ARRAY_OF(gb_task),
+                      spares = GB_ARRAY_OF(gb_task);
+    GB_EACH_IN (const gb_chosen_device, device, self->queue->devices) {
+        const gb_device_info *info = &device->info;
+        if (info->runs_c || (gpu && needs_gpu(info)))
+            continue;
+        g_autoptr(GArray) programs = list_programs(self, ready, device);
+        gpu = needs_gpu(info) ? info : gpu;
+        add_helpers(programs, info == gpu ? tasks : later);
+        if (info->is_cpu || (gpu && g_str_equal(gpu->uuid, info->uuid)))
+            add_start(programs, spares);
+    }
+    if (tasks->len + later->len < LEAST_COMPILERS)
         return;
+    g_array_append_vals(tasks, later->data, later->len);
+    g_array_append_vals(tasks, spares->data, spares->len);
     double patience = self->queue->request->limits.timeout;
     gb_device_lock cores = gb_lock_device(NULL, false, patience);
-    gb_device_lock lock = gpu ? gb_lock_device(&gpu->info, false, patience) : GB_NO_LOCK;
+    gb_device_lock lock = gpu ? gb_lock_device(gpu, false, patience) : GB_NO_LOCK;
     gb_progress_phase("compiling the next kernels");
-    gb_run_side_by_side(tasks, width_of(self));
+    gb_run_tasks(tasks, width_of(self));
     gb_unlock_device(lock);
     gb_unlock_device(cores);
 }

@@ -1,4 +1,4 @@
-#include "run/answers.h"
+#include "run/prepare.h"
 
 #include <string.h>
 
@@ -33,19 +33,16 @@ static gb_digest answers_key(const gb_ready_case *ready) {
 }
 
 /* Unless the cache has them. */
-static void add_task(gb_ready_case *ready, gb_process_limits limits, GPtrArray *tasks) {
+static void add_task(gb_ready_case *ready, gb_process_limits limits, GArray *tasks) {
     size_t size = 0;
     if (ready->obstacle.result != GB_RESULT_OK || ready->answers ||
         (ready->answers = (gb_answers *)gb_cache_get("reference", answers_key(ready), &size)))
         return;
-    gb_task *task = gb_new(1, sizeof *task);
-    *task = (gb_task){.job = gb_case_job(ready, GB_JOB_ANSWERS),
-                      .limits = limits,
-                      .receiver = {.receive = receive_answers, .context = ready}};
-    g_ptr_array_add(tasks, task);
+    gb_append(tasks, &(gb_task){gb_case_job(ready, GB_JOB_ANSWERS), .limits = limits,
+                                .receive = receive_answers, .context = ready});
 }
 
-static void add_tasks(gb_ready_case *ready, gb_process_limits limits, GPtrArray *tasks) {
+static void add_tasks(gb_ready_case *ready, gb_process_limits limits, GArray *tasks) {
     gb_ready_case *second = ready->second;
     add_task(ready, limits, tasks);
     if (!second || !gb_wants_exact_input(ready->planned))
@@ -59,7 +56,7 @@ static void add_tasks(gb_ready_case *ready, gb_process_limits limits, GPtrArray 
 
 /* False if there are none. */
 static bool keep_answers(const gb_task *task) {
-    gb_ready_case *ready = task->receiver.context;
+    gb_ready_case *ready = task->context;
     if (task->verdict.result != GB_RESULT_OK)
         g_clear_pointer(&ready->answers, free);
     if (ready->answers)
@@ -69,13 +66,12 @@ static bool keep_answers(const gb_task *task) {
 }
 
 gb_status gb_case_find_answers(gb_ready_case *ready, gb_process_limits limits) {
-    g_autoptr(GPtrArray) tasks = g_ptr_array_new_with_free_func(free);
+    g_autoptr(GArray) tasks = GB_ARRAY_OF(gb_task);
     add_tasks(ready, limits, tasks);
-    if (gb_run_side_by_side(tasks, 1))
+    if (gb_run_tasks(tasks, 1))
         return gb_failure();
-    for (size_t i = 0; i < tasks->len; i++) {
-        const gb_task *task = tasks->pdata[i];
-        gb_verdict *obstacle = &((gb_ready_case *)task->receiver.context)->obstacle;
+    GB_EACH_IN (const gb_task, task, tasks) {
+        gb_verdict *obstacle = &((gb_ready_case *)task->context)->obstacle;
         if (keep_answers(task))
             continue;
         obstacle->result = task->verdict.result;
@@ -86,10 +82,10 @@ gb_status gb_case_find_answers(gb_ready_case *ready, gb_process_limits limits) {
 }
 
 void gb_try_for_answers(const GPtrArray *cases, gb_process_limits limits, int width) {
-    g_autoptr(GPtrArray) tasks = g_ptr_array_new_with_free_func(free);
+    g_autoptr(GArray) tasks = GB_ARRAY_OF(gb_task);
     for (size_t i = 0; i < cases->len; i++)
         add_tasks(cases->pdata[i], limits, tasks);
-    gb_run_side_by_side(tasks, width);
-    for (size_t i = 0; i < tasks->len; i++)
-        keep_answers(tasks->pdata[i]);
+    gb_run_tasks(tasks, width);
+    GB_EACH_IN (const gb_task, task, tasks)
+        keep_answers(task);
 }

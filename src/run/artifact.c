@@ -35,15 +35,14 @@ static const struct {
 };
 
 static gb_status check_input(const gb_planned_case *planned) {
-    g_autofree gb_ready_case *ready = gb_new(1, sizeof *ready);
-    gb_status status = gb_case_open(planned, ready);
-    if (!status && *ready->input_digest.hex &&
-        !gb_digest_equal(ready->input_digest, planned->input_digest))
-        status = gb_fail(GB_BAD_INPUT,
-                         "%s has changed since the run; --input can name the file as it was",
-                         planned->input);
-    gb_case_close(ready);
-    return status;
+    g_autoptr(gb_ready_case) ready = gb_new(1, sizeof *ready);
+    if (gb_case_open(planned, ready))
+        return gb_failure();
+    if (*ready->input_digest.hex && !gb_digest_equal(ready->input_digest, planned->input_digest))
+        return gb_fail(GB_BAD_INPUT,
+                       "%s has changed since the run; --input can name the file as it was",
+                       planned->input);
+    return GB_OK;
 }
 
 /* The reviewer should not be the one to find that an input has changed since the run. Those of

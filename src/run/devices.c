@@ -15,48 +15,37 @@ static void receive_device(void *devices, gb_message_kind kind, const void *payl
         gb_append(devices, payload);
 }
 
-/* A backend's devices. */
-typedef struct {
-    gb_task task; /* its limits are 0 unless it is wanted */
-    GArray *found;
-} listing;
+/* A listing is a task whose context gets a backend's devices. */
+static void clear_listing(void *listing) {
+    g_array_unref(((gb_task *)listing)->context);
+}
 
-static void want(listing *self, const char *backend, int threads, GArray *found) {
-    *self = (listing){{.job.kind = GB_JOB_LIST,
-                       .limits = {threads, LISTING_SECONDS},
-                       .receiver = {.receive = receive_device, .context = found}},
-                      found};
-    gb_copy_text(self->task.job.device.backend, sizeof self->task.job.device.backend, backend);
+static void add_listing(GArray *listings, const char *backend, int threads, GArray *found) {
+    gb_task *task = gb_append(listings, &(gb_task){.job.kind = GB_JOB_LIST,
+                                                   .limits = {threads, LISTING_SECONDS},
+                                                   .receive = receive_device,
+                                                   .context = found});
+    gb_copy_text(task->job.device.backend, sizeof task->job.device.backend, backend);
 }
 
 /* Each driver takes a while to start, and mostly waits. */
-static gb_status list_wanted(listing *listings, size_t count) {
-    g_autoptr(GPtrArray) tasks = g_ptr_array_new();
-    for (size_t i = 0; i < count; i++)
-        if (listings[i].task.limits.threads)
-            g_ptr_array_add(tasks, &listings[i].task);
+static gb_status run_listings(GArray *listings) {
     gb_progress_task("devices");
-    gb_status status = gb_run_side_by_side(tasks, MOST_BACKENDS);
+    gb_status status = gb_run_tasks(listings, MOST_BACKENDS);
     gb_progress_clear();
     return status;
 }
 
-static gb_status status_of(const listing *self) {
-    const gb_verdict *verdict = &self->task.verdict;
-    return verdict->result == GB_RESULT_OK ? GB_OK
-                                           : gb_fail(GB_UNSUPPORTED, "%s", verdict->message);
-}
-
-static void free_listings(listing *listings) {
-    for (int i = 0; i < MOST_BACKENDS; i++)
-        g_clear_pointer(&listings[i].found, g_array_unref);
-    free(listings);
+static gb_status status_of(const gb_task *task) {
+    return task->verdict.result == GB_RESULT_OK
+               ? GB_OK
+               : gb_fail(GB_UNSUPPORTED, "%s", task->verdict.message);
 }
 
 gb_status gb_discover(const char *backend, int threads, GArray *devices) {
-    g_autofree listing *self = gb_new(1, sizeof *self);
-    want(self, backend, threads, devices);
-    return list_wanted(self, 1) ? gb_failure() : status_of(self);
+    g_autoptr(GArray) listings = GB_ARRAY_OF(gb_task);
+    add_listing(listings, backend, threads, devices);
+    return run_listings(listings) ? gb_failure() : status_of((gb_task *)listings->data);
 }
 
 /* The backend that an item such as "opencl:1" names; NULL for "all". */
@@ -73,10 +62,9 @@ static gb_status backend_of(const char *item, const gb_backend **backend) {
 }
 
 static void choose(GArray *chosen, const gb_device_info *info, bool is_named) {
-    gb_chosen_device *devices = (gb_chosen_device *)chosen->data;
-    for (size_t i = 0; i < chosen->len; i++) {
-        if (strcmp(devices[i].info.id, info->id) == 0) {
-            devices[i].is_named |= is_named;
+    GB_EACH_IN (gb_chosen_device, device, chosen) {
+        if (strcmp(device->info.id, info->id) == 0) {
+            device->is_named |= is_named;
             return;
         }
     }
@@ -93,9 +81,9 @@ static gb_status fail_absent(const char *item, const GArray *found) {
     return gb_fail(GB_FAILED, "there is no device %s; this machine has %s", item, present);
 }
 
-static gb_status choose_from(const listing *listed, const char *item, GArray *chosen) {
+static gb_status choose_from(const gb_task *listed, const char *item, GArray *chosen) {
     bool is_named = strcmp(item, "all") != 0, is_found = false;
-    const GArray *found = listed->found;
+    const GArray *found = listed->context;
     gb_status status = status_of(listed);
     for (size_t i = 0; i < found->len && !status; i++) {
         const gb_device_info *info = (const gb_device_info *)found->data + i;
@@ -106,8 +94,7 @@ static gb_status choose_from(const listing *listed, const char *item, GArray *ch
         }
     }
     if (status == GB_UNSUPPORTED && !is_named) {
-        gb_progress_notice("%s is left out: %s", listed->task.job.device.backend,
-                           gb_error_message());
+        gb_progress_notice("%s is left out: %s", listed->job.device.backend, gb_error_message());
         status = GB_OK;
     } else if (status) {
         status = gb_fail(GB_FAILED, "there is no device %s: %s", item, gb_error_message());
@@ -126,27 +113,31 @@ gb_status gb_check_device_names(const char *list) {
     return GB_OK;
 }
 
-static bool names_backend(const char *item, const gb_backend *backend) {
+static bool names_backend(const char *item, const char *backend) {
     const gb_backend *named = NULL;
-    return !backend_of(item, &named) && (!named || named == backend);
+    return !backend_of(item, &named) && (!named || g_str_equal(named->name, backend));
 }
 
 gb_status gb_choose_devices(const char *list, int threads, GArray *chosen) {
     if (gb_check_device_names(list))
         return gb_failure();
     g_auto(GStrv) items = gb_split_commas(list);
-    listing *listings = gb_new(MOST_BACKENDS, sizeof *listings);
+    g_autoptr(GArray) listings = GB_OWNING_ARRAY_OF(gb_task, clear_listing);
+    for (const gb_backend *const *backend = gb_backends; *backend; backend++) {
+        bool is_wanted = false;
+        for (char **item = items; *item; item++)
+            is_wanted |= names_backend(*item, (*backend)->name);
+        if (is_wanted)
+            add_listing(listings, (*backend)->name, threads, GB_ARRAY_OF(gb_device_info));
+    }
+    if (run_listings(listings))
+        return gb_failure();
     for (char **item = items; *item; item++)
-        for (int i = 0; gb_backends[i]; i++)
-            if (names_backend(*item, gb_backends[i]) && !listings[i].found)
-                want(&listings[i], gb_backends[i]->name, threads, GB_ARRAY_OF(gb_device_info));
-    gb_status status = list_wanted(listings, MOST_BACKENDS);
-    for (char **item = items; *item && !status; item++)
-        for (int i = 0; gb_backends[i] && !status; i++)
-            if (names_backend(*item, gb_backends[i]))
-                status = choose_from(&listings[i], *item, chosen);
-    free_listings(listings);
-    return status;
+        GB_EACH_IN (const gb_task, listed, listings)
+            if (names_backend(*item, listed->job.device.backend) &&
+                choose_from(listed, *item, chosen))
+                return gb_failure();
+    return GB_OK;
 }
 
 static const gb_column columns[] = {
@@ -183,14 +174,13 @@ static void receive_clock(void *clock, gb_message_kind kind, const void *payload
 
 /* A device that cannot be opened is listed all the same. */
 static gb_device_clock clock_of(const gb_device_info *info) {
-    gb_job job = {.kind = GB_JOB_CLOCK, .device = *info};
     gb_device_clock found = {0};
-    gb_verdict verdict;
-    if (gb_run_job(&job, NULL, (gb_process_limits){gb_host_cores(), LISTING_SECONDS},
-                   (gb_receiver){.receive = receive_clock, .context = &found}, &verdict))
+    gb_task task = {{.kind = GB_JOB_CLOCK, .device = *info},
+                    .limits = {gb_host_cores(), LISTING_SECONDS},
+                    .receive = receive_clock,
+                    .context = &found};
+    if (gb_run_task(&task) || status_of(&task))
         gb_copy_text(found.note, sizeof found.note, gb_error_message());
-    else if (verdict.result != GB_RESULT_OK)
-        gb_copy_text(found.note, sizeof found.note, verdict.message);
     return found;
 }
 

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <jansson.h>
@@ -44,38 +45,33 @@ static gb_digest digest_of_method(const char *selection, const gb_run_record *ru
         g_strdup_printf("%s %d %d %d %d %d %g", selection, run->processes, run->flushes_cache,
                         run->check_only, run->recompiles, run->repetitions, run->measure_seconds);
     gb_digest digest = gb_digest_bytes(rules, strlen(rules));
-    const gb_kernel_file *files = (const gb_kernel_file *)run->kernel_files->data;
-    for (size_t i = 0; i < run->kernel_files->len; i++)
-        digest = gb_digest_extend(
-            gb_digest_extend(digest, *files[i].name == '/' ? "" : files[i].name), files[i].source);
+    GB_EACH_IN (const gb_kernel_file, file, run->kernel_files)
+        digest = gb_digest_extend(gb_digest_extend(digest, *file->name == '/' ? "" : file->name),
+                                  file->source);
     return digest;
 }
 
-gb_status gb_describe_run(const gb_run_request *request, gb_digest selection,
-                          gb_environment *self) {
-    *self = (gb_environment){.command = gb_shell_words((const char *const *)request->argv),
-                             .directory = getcwd(NULL, 0),
-                             .variables = driver_variables()};
-    gb_find_working_commit(self->commit, sizeof self->commit);
-    gb_copy_text(self->processor, sizeof self->processor, gb_host_processor().name);
-    gb_host_affinity(self->affinity, sizeof self->affinity);
-    uname(&self->names);
-    self->system =
-        g_strdup_printf("%s %s %s", self->names.sysname, self->names.release, self->names.machine);
-    self->record = (gb_run_record){
+gb_status gb_describe_run(const gb_run_request *request, gb_digest selection, GPtrArray *texts,
+                          gb_run_record *run) {
+    char commit[64], affinity[512];
+    struct utsname names;
+    gb_find_working_commit(commit, sizeof commit);
+    gb_host_affinity(affinity, sizeof affinity);
+    uname(&names);
+    *run = (gb_run_record){
         .label = request->label,
-        .command = self->command,
-        .working_directory = self->directory,
-        .working_commit = self->commit,
+        .command = gb_keep(texts, gb_shell_words((const char *const *)request->argv)),
+        .working_directory = gb_keep(texts, getcwd(NULL, 0)),
+        .working_commit = gb_keep_text(texts, "%s", commit),
         .version = GB_VERSION,
         .build_commit = GB_BUILD_COMMIT,
         .compiler = GB_COMPILER,
         .compiler_flags = GB_FLAGS,
-        .host = self->names.nodename,
-        .system = self->system,
-        .processor = self->processor,
-        .affinity = self->affinity,
-        .environment = self->variables,
+        .host = g_get_host_name(),
+        .system = gb_keep_text(texts, "%s %s %s", names.sysname, names.release, names.machine),
+        .processor = gb_keep_text(texts, "%s", gb_host_processor().name),
+        .affinity = gb_keep_text(texts, "%s", affinity),
+        .environment = gb_keep(texts, driver_variables()),
         .size = request->choice.size,
         .threads = request->limits.threads,
         .processes = request->processes,
@@ -87,21 +83,13 @@ gb_status gb_describe_run(const gb_run_request *request, gb_digest selection,
         .kernel_folder = request->kernel_folder,
         .shard = request->shard.number,
         .shards = request->shard.count,
-        .selection = self->selection.hex,
+        .selection = "",
         .batch = getenv("GPUBENCH_BATCH"),
     };
-    if (gb_read_kernel_files(request->kernel_folder, &self->record.kernel_files))
+    if (gb_read_kernel_files(request->kernel_folder, &run->kernel_files))
         return gb_failure();
-    gb_add_suite_files(self->record.kernel_files);
+    gb_add_suite_files(run->kernel_files);
     if (*selection.hex)
-        self->selection = digest_of_method(selection.hex, &self->record);
+        run->selection = gb_keep_text(texts, "%s", digest_of_method(selection.hex, run).hex);
     return GB_OK;
-}
-
-void gb_environment_free(gb_environment *self) {
-    g_clear_pointer(&self->record.kernel_files, g_array_unref);
-    free(self->variables);
-    free(self->directory);
-    free(self->command);
-    free(self->system);
 }

@@ -78,15 +78,15 @@ static bool is_used(const gb_kernel_file *file, const GPtrArray *names) {
 
 gb_status gb_check_kernels_used(const char *folder, const GPtrArray *names) {
     g_autoptr(GArray) list = NULL;
-    gb_status status = gb_read_kernel_files(folder, &list);
-    const gb_kernel_file *files = (const gb_kernel_file *)list->data;
-    for (size_t i = 0; i < list->len && !status; i++)
-        if (!is_used(&files[i], names))
-            status = gb_fail(GB_BAD_INPUT,
-                             "--kernels %s: nothing in this run uses %s; only CUDA and OpenCL "
-                             "compile kernels, and only those of the selected cases and variants",
-                             folder, files[i].name);
-    return status;
+    if (gb_read_kernel_files(folder, &list))
+        return gb_failure();
+    GB_EACH_IN (const gb_kernel_file, file, list)
+        if (!is_used(file, names))
+            return gb_fail(GB_BAD_INPUT,
+                           "--kernels %s: nothing in this run uses %s; only CUDA and OpenCL "
+                           "compile kernels, and only those of the selected cases and variants",
+                           folder, file->name);
+    return GB_OK;
 }
 
 gb_status gb_check_kernel_folder(const char *folder, bool has_plugins) {

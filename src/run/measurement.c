@@ -22,7 +22,11 @@ static const char *resource_name(gb_resource resource) {
     return names[resource];
 }
 
-static void add_note(gb_measurement *measurement, const char *note) {
+GB_PRINTF(2, 3) static void add_note(gb_measurement *measurement, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *note = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
     gb_append_text(measurement->notes, sizeof measurement->notes, "%s%s",
                    *measurement->notes ? "; " : "", note);
 }
@@ -41,37 +45,11 @@ static void receive(void *context, gb_message_kind kind, const void *payload, si
     else if (kind == GB_SENT_FACTS && size == sizeof measurement->facts)
         memcpy(&measurement->facts, payload, size);
     else if (kind == GB_SENT_NOTE)
-        add_note(measurement, payload);
+        add_note(measurement, "%s", (const char *)payload);
     else if (kind == GB_SENT_REPLACEMENT)
         gb_add_distinct_text(measurement->replacements, payload);
-    else if (kind == GB_SENT_MACHINE_CODE) {
-        free(measurement->machine_code);
-        record->machine_code = measurement->machine_code = g_strdup(payload);
-    }
-}
-
-static int answer(void *context, const void *payload, size_t size) {
-    gb_pacer pacer = ((gb_measurement *)context)->pacer;
-    return pacer.pace && size == sizeof(gb_pause) && pacer.pace(pacer.context, payload);
-}
-
-static void mark_start(gb_measurement *measurement) {
-    const gb_measurement_record *record = &measurement->record;
-    measurement->mark =
-        (gb_process_mark){record->processes->len, record->repetitions->len, record->datapoints->len,
-                          record->diffs->len, strlen(measurement->notes)};
-}
-
-static void restart(void *context) {
-    gb_measurement *measurement = context;
-    gb_measurement_record *record = &measurement->record;
-    g_array_set_size(record->processes, measurement->mark.processes);
-    g_array_set_size(record->repetitions, measurement->mark.repetitions);
-    g_array_set_size(record->datapoints, measurement->mark.datapoints);
-    g_array_set_size(record->diffs, measurement->mark.diffs);
-    g_array_set_size(record->metrics, 0);
-    measurement->notes[measurement->mark.notes] = '\0';
-    measurement->facts = (gb_facts){0};
+    else if (kind == GB_SENT_MACHINE_CODE)
+        record->machine_code = gb_keep(measurement->texts, g_strdup(payload));
 }
 
 /* NULL if both are built in. */
@@ -88,13 +66,9 @@ static char *plugins_json(const char *algorithm, const char *variant) {
 
 static void start_record(const gb_measurement_order *order, gb_measurement *measurement) {
     const gb_ready_case *ready = order->ready;
+    GPtrArray *texts = gb_new_memory();
     *measurement = (gb_measurement){
-        .verdict = ready->obstacle,
-        .replacements = order->replacements,
-        .pacer = order->pacer,
-        .settings = gb_settings_json(order->planned),
-        .tuned_settings = gb_tuned_json(order->planned->variant, order->tuned),
-        .plugins = plugins_json(ready->planned->algorithm->name, order->planned->variant->name)};
+        .verdict = ready->obstacle, .replacements = order->replacements, .texts = texts};
     measurement->record = (gb_measurement_record){
         .problem = {.algorithm = ready->planned->algorithm->name,
                     .name = ready->planned->name,
@@ -105,8 +79,8 @@ static void start_record(const gb_measurement_order *order, gb_measurement *meas
         .input_path = ready->planned->input,
         .input_note = ready->note,
         .variant = order->planned->variant->name,
-        .settings = measurement->settings,
-        .tuned_settings = measurement->tuned_settings,
+        .settings = gb_keep(texts, gb_settings_json(order->planned)),
+        .tuned_settings = gb_keep(texts, gb_tuned_json(order->planned->variant, order->tuned)),
         .promise = gb_promise_name(order->planned->variant->promise),
         .message = measurement->verdict.message,
         .digest = measurement->facts.digest.hex,
@@ -117,7 +91,8 @@ static void start_record(const gb_measurement_order *order, gb_measurement *meas
         .objective_key = ready->objective_key.hex,
         .gate_threshold = order->planned->gate_threshold,
         .is_untimed = ready->planned->is_check_only,
-        .plugins = measurement->plugins,
+        .plugins = gb_keep(
+            texts, plugins_json(ready->planned->algorithm->name, order->planned->variant->name)),
         .median = GB_NONE,
         .median_low = GB_NONE,
         .median_high = GB_NONE,
@@ -154,51 +129,124 @@ void gb_agree_on(gb_measurement_order *order, const char *digest) {
     if (order->planned->variant->promise != GB_REPRODUCIBLE || *agreement->digest.hex)
         return;
     gb_copy_text(agreement->digest.hex, sizeof agreement->digest.hex, digest);
-    char *settings = gb_settings_json(order->planned);
+    g_autofree char *settings = gb_settings_json(order->planned);
     bool has_settings = strcmp(settings, "{}") != 0;
     gb_append_text(agreement->source, sizeof agreement->source, "%s%s%s", order->device->id,
                    has_settings ? " with " : "", has_settings ? settings : "");
-    free(settings);
 }
 
-/* Python takes seconds to load its libraries, on one core. A gate's other side does the same. */
-static gb_status start_interpreters(const gb_measurement_order *order, const gb_job *job) {
+static void set_path(char path[PATH_MAX], const char *text) {
+    gb_copy_text(path, PATH_MAX, text ? text : "");
+}
+
+gb_task gb_order_task(const gb_measurement_order *order, gb_job_kind kind) {
+    const gb_ready_case *second = order->ready->second;
+    gb_task task = {gb_case_job(order->ready, kind), order->ready->answers, order->limits,
+                    .pacer = order->pacer};
+    gb_job *job = &task.job;
+    job->device = *order->device;
+    job->settings = gb_settings_with(order->planned, order->tuned);
+    job->tuned_kernels = order->tuned_kernels;
+    job->rules = order->rules;
+    job->rules.is_paced = order->pacer.pace != NULL;
+    job->rules.check_only |= kind == GB_JOB_COMPILE;
+    if (second)
+        job->second = second->problem;
+    if (second && second->answers && order->planned->variant->promise != GB_EXACT)
+        job->exact_digest = second->answers->digests[0];
+    gb_copy_text(job->variant, sizeof job->variant, order->planned->variant->name);
+    set_path(job->variant_plugin, gb_plugin_of(job->algorithm, job->variant));
+    set_path(job->kernel_folder, order->kernel_folder);
+    set_path(job->dump_folder, order->dump_folder);
+    set_path(job->repro_folder, order->repro_folder);
+    return task;
+}
+
+/* Python takes seconds to load its libraries, on one core. A gate's other side does the same. Each
+ * worker that compiles here stays, and becomes the process of its number. */
+static gb_status start_interpreters(const gb_measurement_order *order, const gb_task *task) {
     enum { MOST = 8, MOST_CASE_BYTES = 512 << 20 };
     const uint64_t bytes_each = UINT64_C(8) << 30;
+    int process = task->job.process;
     int count = (int)(MIN(gb_host_free_memory(), order->device->memory_bytes) / bytes_each);
     count = MIN(MIN(count, order->limits.threads / 2),
-                job->rules.is_paced ? MOST : MIN(MOST, order->processes - job->process));
-    if (job->process == 0 || count < 2 || gb_case_bytes(order->ready) > MOST_CASE_BYTES ||
-        !gb_needs_interpreter(job, order->limits.threads))
+                order->pacer.pace ? MOST : MIN(MOST, order->processes - process));
+    if (process == 0 || count < 2 || gb_case_bytes(order->ready) > MOST_CASE_BYTES ||
+        !gb_needs_interpreter(task))
         return GB_OK;
-    g_autoptr(GPtrArray) tasks = g_ptr_array_new_with_free_func(free);
+    g_autoptr(GArray) tasks = GB_ARRAY_OF(gb_task);
     for (int i = 0; i < count; i++) {
-        gb_task *task = gb_new(1, sizeof *task);
-        *task = (gb_task){.job = *job, .limits = order->limits};
-        task->job.kind = GB_JOB_COMPILE;
-        task->job.rules.check_only = true;
-        task->job.process += i;
-        g_ptr_array_add(tasks, task);
+        gb_task start = gb_order_task(order, GB_JOB_COMPILE);
+        start.job.process = process + i;
+        gb_append(tasks, &start);
     }
-    return gb_run_side_by_side(tasks, count);
+    return gb_run_tasks(tasks, count);
 }
 
-static gb_status run_process(const gb_measurement_order *order, gb_job *job,
-                             gb_measurement *measurement) {
+/* Keeps what the latest process has sent, or takes it back. */
+static void settle_details(gb_measurement *measurement, bool keeps) {
+    gb_measurement_record *record = &measurement->record;
+    GArray *lists[] = {record->processes, record->repetitions, record->datapoints, record->diffs};
+    size_t *length = measurement->lengths;
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++, length++) {
+        *length = keeps ? lists[i]->len : *length;
+        g_array_set_size(lists[i], *length);
+    }
+    *length = keeps ? strlen(measurement->notes) : *length;
+    measurement->notes[*length] = '\0';
+    /* The metrics, like the digest and the dump, are the last process's. */
+    g_array_set_size(record->metrics, 0);
+}
+
+/* A failure that other jobs may have caused is void, and a new worker takes the task again. */
+static gb_status take_verdict(gb_task task) {
+    gb_measurement *measurement = task.context;
+    gb_verdict first = task.verdict;
+    bool was_crowded = task.was_crowded;
+    if (was_crowded)
+        gb_make_room();
+    if (was_crowded || task.may_be_inherited) {
+        settle_details(measurement, false);
+        measurement->facts = (gb_facts){0};
+        task.needs_new_worker = true;
+        if (gb_run_task(&task))
+            return gb_failure();
+        if (!was_crowded && task.verdict.result == GB_RESULT_OK)
+            add_note(measurement, "it passed in a new worker, and failed after other cases: %.300s",
+                     first.message);
+    }
+    if (task.is_excused)
+        add_note(measurement, "the search for shortcuts %.300s", task.verdict.message);
+    else
+        measurement->verdict = task.verdict;
+    return GB_OK;
+}
+
+/* One process of each order. The tasks' contexts are their measurements. */
+static gb_status run_processes(const gb_measurement_order *order, GArray *tasks) {
+    const gb_device_info *cpu = NULL, *gpu = NULL;
+    GB_EACH_IN (const gb_task, task, tasks) {
+        *(task->job.device.is_cpu ? &cpu : &gpu) = &task->job.device;
+        settle_details(task->context, true);
+    }
+    gb_task *first = (gb_task *)tasks->data;
     char *cache = NULL;
     if (order->rules.recompiles && gb_temporary_folder(&cache))
         return gb_failure();
-    gb_copy_text(job->cache_folder, sizeof job->cache_folder, cache ? cache : "");
+    set_path(first->job.cache_folder, cache);
     /* The runner's own threads spin for a while after their work. */
     omp_pause_resource_all(omp_pause_soft);
     bool is_timed = !order->rules.check_only;
-    gb_device_lock lock = gb_lock_device(order->device, is_timed, order->limits.timeout);
-    gb_receiver receiver = {receive, measurement, restart, answer};
-    gb_status status = start_interpreters(order, job)
-                           ? gb_failure()
-                           : gb_run_job(job, order->ready->answers, order->limits, receiver,
-                                        &measurement->verdict);
-    measurement->record.is_disturbed |= gb_unlock_device(lock) && is_timed;
+    gb_device_lock cores = cpu ? gb_lock_device(cpu, is_timed, order->limits.timeout) : GB_NO_LOCK;
+    gb_device_lock card = gpu ? gb_lock_device(gpu, is_timed, order->limits.timeout) : GB_NO_LOCK;
+    bool failed = start_interpreters(order, first) || gb_run_tasks(tasks, (int)tasks->len);
+    GB_EACH_IN (const gb_task, task, tasks)
+        failed = failed || take_verdict(*task);
+    bool disturbed_card = gb_unlock_device(card), disturbed_cores = gb_unlock_device(cores);
+    GB_EACH_IN (const gb_task, task, tasks)
+        ((gb_measurement *)task->context)->record.is_disturbed |=
+            is_timed && (task->job.device.is_cpu ? disturbed_cores : disturbed_card);
+    gb_status status = failed ? gb_failure() : GB_OK;
     gb_remove_folder(cache);
     return status;
 }
@@ -213,6 +261,16 @@ static bool is_uncompared(const gb_measurement_order *order, const gb_measuremen
 static void conclude(const gb_measurement_order *order, gb_measurement *measurement) {
     gb_measurement_record *record = &measurement->record;
     gb_process_record *processes = (gb_process_record *)record->processes->data;
+    gb_values settings = gb_settings_with(order->planned, order->tuned);
+    hold_to_agreement(measurement, order->agreement.digest, order->agreement.source);
+    if (record->processes->len)
+        record->launch_shape =
+            gb_keep(measurement->texts, gb_launch_shape_json(order->planned->variant, &settings,
+                                                             &measurement->facts.used));
+    record->result = measurement->verdict.result;
+    record->iterations = measurement->facts.iterations;
+    record->transfer_bytes = measurement->facts.transfer_bytes;
+    record->dump = *measurement->facts.digest.hex ? order->dump_folder : NULL;
     if (record->result == GB_RESULT_WRONG && record->processes->len)
         gb_copy_text(processes[record->processes->len - 1].stop_reason,
                      sizeof processes->stop_reason, "wrong");
@@ -225,69 +283,61 @@ static void conclude(const gb_measurement_order *order, gb_measurement *measurem
     record->message = measurement->notes;
 }
 
-static void add_second_input(const gb_measurement_order *order, gb_job *job) {
-    const gb_ready_case *second = order->ready->second;
-    if (second)
-        job->second = second->problem;
-    if (second && second->answers && order->planned->variant->promise != GB_EXACT)
-        job->exact_digest = second->answers->digests[0];
-}
-
-gb_job gb_order_job(const gb_measurement_order *order, gb_job_kind kind) {
-    gb_job job = gb_case_job(order->ready, kind);
-    job.device = *order->device;
-    job.settings = gb_settings_with(order->planned, order->tuned);
-    job.tuned_kernels = order->tuned_kernels;
-    job.rules = order->rules;
-    job.process = order->first_process;
-    job.rules.is_paced = order->pacer.pace != NULL;
-    add_second_input(order, &job);
-    gb_copy_text(job.variant, sizeof job.variant, order->planned->variant->name);
-    gb_copy_text(job.variant_plugin, sizeof job.variant_plugin,
-                 gb_plugin_of(job.algorithm, job.variant));
-    if (order->kernel_folder)
-        gb_copy_text(job.kernel_folder, sizeof job.kernel_folder, order->kernel_folder);
-    if (order->dump_folder)
-        gb_copy_text(job.dump_folder, sizeof job.dump_folder, order->dump_folder);
-    if (order->repro_folder)
-        gb_copy_text(job.repro_folder, sizeof job.repro_folder, order->repro_folder);
-    return job;
+static gb_task *start(const gb_measurement_order *order, gb_measurement *measurement,
+                      GArray *tasks) {
+    gb_task task = gb_order_task(order, GB_JOB_MEASURE);
+    task.receive = receive;
+    task.context = measurement;
+    start_record(order, measurement);
+    return gb_append(tasks, &task);
 }
 
 gb_status gb_measure(const gb_measurement_order *order, gb_measurement *measurement) {
-    start_record(order, measurement);
-    gb_job job = gb_order_job(order, GB_JOB_MEASURE);
-    gb_measurement_record *record = &measurement->record;
-    gb_verdict *verdict = &measurement->verdict;
-    for (int end = job.process + order->processes;
-         job.process < end && verdict->result == GB_RESULT_OK; job.process++) {
+    g_autoptr(GArray) tasks = GB_ARRAY_OF(gb_task);
+    gb_task *task = start(order, measurement, tasks);
+    for (int i = 0; i < order->processes && measurement->verdict.result == GB_RESULT_OK; i++) {
         gb_digest earlier = measurement->facts.digest;
-        mark_start(measurement);
-        /* The metrics, like the digest and the dump, are the last process's. */
-        g_array_set_size(record->metrics, 0);
-        if (run_process(order, &job, measurement))
+        task->job.process = order->first_process + i;
+        if (run_processes(order, tasks))
             return gb_failure();
         if (order->planned->variant->promise == GB_REPRODUCIBLE)
             hold_to_agreement(measurement, earlier, "an earlier process");
     }
-    hold_to_agreement(measurement, order->agreement.digest, order->agreement.source);
-
-    if (record->processes->len)
-        record->launch_shape = measurement->launch_shape =
-            gb_launch_shape_json(order->planned->variant, &job.settings, &measurement->facts.used);
-    record->result = verdict->result;
-    record->iterations = measurement->facts.iterations;
-    record->transfer_bytes = measurement->facts.transfer_bytes;
-    record->dump = *measurement->facts.digest.hex ? order->dump_folder : NULL;
     conclude(order, measurement);
+    return GB_OK;
+}
+
+/* The checks of users' code read the host's clock, which needs quiet; those of ours take the least
+ * of all repetitions, the timed ones among them. A race needs cores to show, all the workers'
+ * memory is in use at once, and a run can lock only one GPU. */
+bool gb_may_take_turns(const gb_measurement_order *order, const GArray *orders) {
+    enum { LEAST_THREADS = 8, MOST_BYTES = 64 << 20 };
+    const gb_ready_case *ready = order->ready;
+    GB_EACH_IN (const gb_measurement_order, other, orders)
+        if (!other->device->is_cpu && !order->device->is_cpu &&
+            !(*other->device->uuid && g_str_equal(other->device->uuid, order->device->uuid)))
+            return false;
+    gb_task task = gb_order_task(order, GB_JOB_MEASURE);
+    return !gb_is_users_code(&task.job) && order->limits.threads >= LEAST_THREADS &&
+           ready->obstacle.result == GB_RESULT_OK && gb_case_bytes(ready) <= MOST_BYTES &&
+           ready->outline.least_bytes <= (double)MOST_BYTES * ready->outline.iterations &&
+           !order->rules.check_only && !order->rules.recompiles && order->processes == 1 &&
+           order->planned->variant->promise != GB_REPRODUCIBLE;
+}
+
+gb_status gb_measure_in_turns(const GArray *orders, gb_measurement *measurements) {
+    const gb_measurement_order *all = (const gb_measurement_order *)orders->data;
+    g_autoptr(GArray) tasks = GB_ARRAY_OF(gb_task);
+    for (size_t i = 0; i < orders->len; i++)
+        start(&all[i], &measurements[i], tasks)->job.takes_turns = true;
+    if (run_processes(all, tasks))
+        return gb_failure();
+    for (size_t i = 0; i < orders->len; i++)
+        conclude(&all[i], &measurements[i]);
     return GB_OK;
 }
 
 void gb_measurement_free(gb_measurement *measurement) {
     gb_free_details(&measurement->record);
-    free(measurement->machine_code);
-    free(measurement->plugins);
-    free(measurement->launch_shape);
-    free(measurement->tuned_settings);
-    free(measurement->settings);
+    g_clear_pointer(&measurement->texts, g_ptr_array_unref);
 }

@@ -2,19 +2,13 @@
 #ifndef GB_RUN_MEASUREMENT_H
 #define GB_RUN_MEASUREMENT_H
 
-#include "run/answers.h"
+#include "run/prepare.h"
 
 /* The first result of a reproducible variant sets the digest for its other devices and settings. */
 typedef struct {
     gb_digest digest; /* empty until then */
     char source[320]; /* its device and settings */
 } gb_agreement;
-
-/* Says at each pause whether the worker is to go on. */
-typedef struct {
-    bool (*pace)(void *context, const gb_pause *pause);
-    void *context;
-} gb_pacer;
 
 typedef struct {
     const gb_ready_case *ready;
@@ -32,28 +26,28 @@ typedef struct {
     gb_pacer pacer;          /* if set, it times one more process of what has been checked */
 } gb_measurement_order;
 
-/* How much of each there was when the latest process began. */
-typedef struct {
-    size_t processes, repetitions, datapoints, diffs, notes;
-} gb_process_mark;
-
 /* The record points into the rest, and into the order's parts. */
 typedef struct {
     gb_measurement_record record;
     gb_verdict verdict;
     gb_facts facts;
-    gb_process_mark mark;
-    gb_pacer pacer;
     GPtrArray *replacements;
     char notes[1024]; /* for the message, if the result is ok */
-    char *settings, *tuned_settings, *launch_shape, *plugins, *machine_code;
+    GPtrArray *texts;
+    size_t lengths[5]; /* of the details and the notes, before the latest process */
 } gb_measurement;
 
 /* Fails only if no worker could be started. Free the measurement either way. */
 gb_status gb_measure(const gb_measurement_order *order, gb_measurement *measurement);
 void gb_measurement_free(gb_measurement *measurement);
 
-gb_job gb_order_job(const gb_measurement_order *order, gb_job_kind kind);
+/* Whether the order can join those, as another device of the same case and variant. */
+bool gb_may_take_turns(const gb_measurement_order *order, const GArray *orders);
+
+/* As gb_measure for each. Their workers are timed one at a time, and checked side by side. */
+gb_status gb_measure_in_turns(const GArray *orders, gb_measurement *measurements);
+
+gb_task gb_order_task(const gb_measurement_order *order, gb_job_kind kind);
 
 /* Whether a stored record has the order's case name, variant and settings. */
 bool gb_is_record_of(const gb_measurement_record *stored, const gb_measurement_order *order);

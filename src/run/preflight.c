@@ -1,4 +1,4 @@
-#include "run/preflight.h"
+#include "run/prepare.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,7 +10,6 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "plan/plan.h"
-#include "run/answers.h"
 #include "run/progress.h"
 
 static const double longest_load = 60; /* seconds */
@@ -45,12 +44,11 @@ static gb_status load_sound(const char *const *paths, gb_process_limits limits,
     g_autoptr(GPtrArray) sound = g_ptr_array_new();
     g_ptr_array_add(sound, NULL);
     for (; paths && *paths; paths++) {
-        gb_job job = {.kind = GB_JOB_LOAD};
-        gb_copy_text(job.algorithm_plugin, sizeof job.algorithm_plugin, *paths);
-        gb_verdict verdict = {0};
-        if (gb_run_job(&job, NULL, limits, (gb_receiver){0}, &verdict))
+        gb_task task = {.job.kind = GB_JOB_LOAD, .limits = limits};
+        gb_copy_text(task.job.algorithm_plugin, sizeof task.job.algorithm_plugin, *paths);
+        if (gb_run_task(&task))
             return gb_failure();
-        if (try_loading(*paths, &verdict, sound, *algorithms)) {
+        if (try_loading(*paths, &task.verdict, sound, *algorithms)) {
             gb_progress_notice("%s", gb_error_message());
             *trouble = *trouble ? *trouble : gb_failure();
         }
@@ -73,30 +71,25 @@ gb_status gb_load_sound_plugins(const char *const *paths, gb_process_limits limi
 
 static void receive_input(void *context, gb_message_kind kind, const void *payload, size_t size) {
     gb_ready_case *ready = context;
-    const gb_planned_case *planned = ready->planned;
     if (kind == GB_SENT_NOTE)
         gb_copy_text(ready->note, sizeof ready->note, payload);
     if (kind != GB_SENT_INPUT || size != sizeof(gb_job))
         return;
     int results = gb_divert_output();
-    if (gb_case_adopt(planned, payload, ready)) {
+    if (gb_case_adopt(ready->planned, payload, ready))
         gb_case_close(ready);
-        *ready = (gb_ready_case){.planned = planned};
-    }
     gb_restore_output(results);
 }
 
 gb_task *gb_input_task(const gb_planned_case *planned, gb_process_limits limits,
-                       gb_ready_case *ready) {
+                       gb_ready_case *ready, GArray *tasks) {
     *ready = (gb_ready_case){.planned = planned, .problem.params = planned->params};
     /* A pipe can be read only once, and the runner may have to try again for the message. */
     if (!*gb_plugin_of(planned->algorithm->name, NULL) ||
         (planned->input && !gb_is_regular_file(planned->input)))
         return NULL;
-    gb_task *task = gb_new(1, sizeof *task);
-    *task = (gb_task){.job = gb_case_job(ready, GB_JOB_INPUT),
-                      .limits = limits,
-                      .receiver = {.receive = receive_input, .context = ready}};
+    gb_task *task = gb_append(tasks, &(gb_task){gb_case_job(ready, GB_JOB_INPUT), .limits = limits,
+                                                .receive = receive_input, .context = ready});
     task->job.skips_derived = planned->skips_derived;
     task->job.wants_exact_input = gb_wants_exact_input(planned);
     gb_copy_text(task->job.input, sizeof task->job.input, planned->input ? planned->input : "");

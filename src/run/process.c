@@ -17,26 +17,24 @@
 #include "kernel/python.h"
 #include "run/progress.h"
 
-enum { LARGEST_MESSAGE = 16 << 20, MOST_IDLE = 12, LEAVING_SECONDS = 60, HELPER = INT_MAX };
+enum { LARGEST_MESSAGE = 16 << 20, MOST_IDLE = 12, LEAVING_SECONDS = 60 };
 
 typedef struct {
     pid_t id;
     int channel;
     gb_digest role; /* of the jobs that it takes */
-    int process;    /* HELPER if it only compiles */
-    bool is_used;   /* by an earlier job */
+    int process;
+    bool is_used; /* by an earlier job */
 } worker;
 
-/* One job in one worker. */
+/* A task that is running. */
 typedef struct {
+    gb_task *task;
     worker worker;
-    gb_receiver receiver;
-    gb_verdict *verdict;
-    double timeout;
-    int lane;
     int64_t deadline;
-    bool has_verdict, has_passed_a_check, is_short, is_lenient, is_ready;
-    bool is_excused; /* it ended while it was lenient */
+    int64_t waits_since; /* for its turn; else 0 */
+    bool wants_to_be_alone;
+    bool has_verdict, has_passed_a_check, is_lenient, is_ready;
     char phase[128];
 } attempt;
 
@@ -68,13 +66,8 @@ static char **worker_environment(const gb_job *job, int threads) {
     return variables;
 }
 
-/* One that compiles for a later process stays, and becomes that process. */
-static bool is_for_helper(const gb_job *job) {
-    return job->kind == GB_JOB_COMPILE && job->process == 0;
-}
-
 static bool is_for_python(const gb_job *job) {
-    return (job->kind == GB_JOB_MEASURE || job->process > 0) && !job->rules.compiles_for &&
+    return gb_is_for_variant(job) && job->process != GB_HELPER && !job->rules.compiles_for &&
            gb_is_hosted(&job->problem.params, &job->settings);
 }
 
@@ -140,30 +133,35 @@ static bool read_fully(const attempt *self, void *bytes, size_t size) {
     return true;
 }
 
-static void pass_on(gb_receiver receiver, gb_message_kind kind, const void *payload, size_t size) {
-    if (receiver.receive)
-        receiver.receive(receiver.context, kind, payload, size);
+static void pass_on(const gb_task *task, gb_message_kind kind, const void *payload, size_t size) {
+    if (task->receive)
+        task->receive(task->context, kind, payload, size);
 }
 
-static void answer(attempt *self, const char *question, size_t size) {
-    gb_receiver receiver = self->receiver;
-    int64_t asked = gb_now();
-    int reply = receiver.answer ? receiver.answer(receiver.context, question, size) : 0;
-    self->deadline += gb_now() - asked;
-    send(self->worker.channel, &reply, sizeof reply, MSG_NOSIGNAL);
+/* The time that it has waited does not count against its timeout. */
+static void reply(attempt *self, bool goes_on) {
+    self->deadline += gb_now() - self->waits_since;
+    self->waits_since = 0;
+    send(self->worker.channel, &goes_on, sizeof goes_on, MSG_NOSIGNAL);
+}
+
+static void end_pause(attempt *self, const void *pause, size_t size) {
+    gb_pacer pacer = self->task->pacer;
+    self->waits_since = gb_now();
+    reply(self, pacer.pace && size == sizeof(gb_pause) && pacer.pace(pacer.context, pause));
 }
 
 static void take_input(const attempt *self, const char *note) {
     GMappedFile *file = gb_receive_job(self->worker.channel);
     if (!file)
         return;
-    pass_on(self->receiver, GB_SENT_INPUT, gb_job_in(file), sizeof(gb_job));
-    pass_on(self->receiver, GB_SENT_NOTE, note, strlen(note));
+    pass_on(self->task, GB_SENT_INPUT, gb_job_in(file), sizeof(gb_job));
+    pass_on(self->task, GB_SENT_NOTE, note, strlen(note));
     gb_free_job(file);
 }
 
 static void take_message(attempt *self, gb_message_header header, const char *payload) {
-    gb_verdict *verdict = self->verdict;
+    gb_verdict *verdict = &self->task->verdict;
     switch (header.kind) {
     case GB_SENT_PHASE:
         gb_copy_text(self->phase, sizeof self->phase, payload);
@@ -183,21 +181,26 @@ static void take_message(attempt *self, gb_message_header header, const char *pa
             self->has_verdict = true;
         }
         break;
-    case GB_SENT_QUESTION:
-        answer(self, payload, header.size);
+    case GB_SENT_PAUSE:
+        end_pause(self, payload, header.size);
+        break;
+    case GB_SENT_TURN:
+        self->waits_since = gb_now();
+        self->wants_to_be_alone = *payload;
         break;
     case GB_SENT_INPUT:
         take_input(self, payload);
         break;
     case GB_SENT_SHORTAGE:
-        self->is_short = true;
+        self->task->was_crowded =
+            idle.length || self->worker.is_used || self->task->job.takes_turns;
         break;
     case GB_SENT_READY:
         self->is_ready = self->has_verdict;
         break;
     default:
         self->has_passed_a_check |= header.kind == GB_SENT_DIFF && !self->has_verdict;
-        pass_on(self->receiver, header.kind, payload, header.size);
+        pass_on(self->task, header.kind, payload, header.size);
     }
 }
 
@@ -250,7 +253,7 @@ static int process_of(const GList *link) {
 static void dismiss(worker leaving) {
     int status = 0;
     wait_for_exit(leaving, gb_now() + LEAVING_SECONDS * INT64_C(1000000000), &status);
-    if (status == 0 || leaving.process == HELPER)
+    if (status == 0 || leaving.process == GB_HELPER)
         return;
     g_autofree char *ending = describe_exit(status);
     gb_progress_notice("a worker %s after its last measurement", ending);
@@ -284,8 +287,12 @@ bool gb_dismiss_workers_until(int process) {
     return is_well;
 }
 
+void gb_make_room(void) {
+    dismiss_all(0, GB_HELPER);
+}
+
 bool gb_dismiss_workers(void) {
-    return gb_dismiss_workers_until(HELPER);
+    return gb_dismiss_workers_until(GB_HELPER);
 }
 
 /* Every measurement goes through its processes in order, so the first are the ones to keep. */
@@ -293,7 +300,7 @@ static void keep(worker done) {
     done.is_used = true;
     g_queue_push_tail(&idle, memcpy(gb_new(1, sizeof done), &done, sizeof done));
     GList *least_needed = idle.head;
-    if (!least_needed || idle.length <= MOST_IDLE || done.process == HELPER)
+    if (!least_needed || idle.length <= MOST_IDLE || done.process == GB_HELPER)
         return;
     for (GList *link = idle.head; link; link = link->next)
         least_needed = process_of(link) > process_of(least_needed) ? link : least_needed;
@@ -302,7 +309,7 @@ static void keep(worker done) {
 
 /* A fault that the worker named says more than how it ended afterwards. */
 static void conclude(attempt *self) {
-    gb_verdict *verdict = self->verdict;
+    gb_verdict *verdict = &self->task->verdict;
     if (self->is_ready) {
         keep(self->worker);
         return;
@@ -311,106 +318,81 @@ static void conclude(attempt *self) {
     bool is_in_time = wait_for_exit(self->worker, self->deadline, &status);
     if (self->has_verdict && (verdict->result != GB_RESULT_OK || status == 0))
         return;
-    self->is_excused = self->is_lenient;
+    self->task->is_excused = self->is_lenient;
     g_autofree char *ending =
-        is_in_time ? describe_exit(status) : g_strdup_printf("stopped after %g s", self->timeout);
+        is_in_time ? describe_exit(status)
+                   : g_strdup_printf("stopped after %g s", self->task->limits.timeout);
     *verdict = (gb_verdict){is_in_time ? GB_RESULT_CRASHED : GB_RESULT_TIMEOUT, ""};
     gb_append_text(verdict->message, sizeof verdict->message, "%s, while %s", ending, self->phase);
 }
 
-/* ---- A job ---- */
-
-static worker worker_for(const gb_job *job, int threads) {
-    int process = is_for_helper(job) ? HELPER : job->process;
-    bool is_python = is_for_python(job);
-    g_autofree char *role = g_strdup_printf(
-        "%s %d %d %s\n%s\n%s %s", job->device.id, threads, process, job->algorithm_plugin,
-        job->variant_plugin, is_python ? job->algorithm : "", is_python ? job->variant : "");
-    return (worker){.role = gb_digest_bytes(role, strlen(role)), .process = process};
-}
-
-static GList *find_idle(worker wanted) {
-    GList *link = idle.head;
-    while (link && !gb_digest_equal(((worker *)link->data)->role, wanted.role))
-        link = link->next;
-    return link;
-}
-
-bool gb_needs_interpreter(const gb_job *job, int threads) {
-    return is_for_python(job) && gb_shares_worker(job) && !find_idle(worker_for(job, threads));
-}
-
-static gb_status hire(const gb_job *job, int threads, bool may_be_used, worker *hired) {
-    *hired = worker_for(job, threads);
-    GList *waiting = may_be_used ? find_idle(*hired) : NULL;
-    if (!waiting)
-        return spawn(job, threads, hired);
-    *hired = take_idle(waiting);
-    return GB_OK;
-}
-
-static gb_status begin(gb_job *job, const gb_answers *answers, int threads, bool may_be_used,
-                       attempt *self) {
-    self->deadline = gb_now() + (int64_t)(self->timeout * 1e9);
-    gb_copy_text(self->phase, sizeof self->phase, "starting");
-    if (hire(job, threads, may_be_used && gb_shares_worker(job), &self->worker))
-        return gb_failure();
-    if (!gb_send_job(self->worker.channel, job, answers))
-        return GB_OK;
-    dismiss(self->worker);
-    return gb_failure();
-}
-
-static gb_status try_job(gb_job *job, const gb_answers *answers, int threads, bool may_be_used,
-                         attempt *self) {
-    if (begin(job, answers, threads, may_be_used, self))
-        return gb_failure();
-    while (hear(self))
-        continue;
-    conclude(self);
-    return GB_OK;
-}
-
-/* Whether an earlier job may be to blame. A variant that was right at first and then wrong has a
- * fault of its own, which may be too rare to be seen twice. */
+/* A variant that was right at first and then wrong has a fault of its own, which may be too rare to
+ * be seen twice. */
 static bool may_be_inherited(const attempt *self) {
-    gb_result result = self->verdict->result;
+    gb_result result = self->task->verdict.result;
     return self->worker.is_used && (result == GB_RESULT_CRASHED || result == GB_RESULT_TIMEOUT ||
                                     (result == GB_RESULT_WRONG && !self->has_passed_a_check));
 }
 
-static void note(gb_receiver receiver, const char *before, const gb_verdict *verdict) {
-    g_autofree char *text = g_strdup_printf("%s %.300s", before, verdict->message);
-    pass_on(receiver, GB_SENT_NOTE, text, strlen(text));
+/* ---- Running tasks ---- */
+
+static gb_digest role_of(const gb_task *task) {
+    const gb_job *job = &task->job;
+    bool is_python = is_for_python(job);
+    g_autofree char *role =
+        g_strdup_printf("%s %d %d %s\n%s\n%s %s", job->device.id, task->limits.threads,
+                        job->process, job->algorithm_plugin, job->variant_plugin,
+                        is_python ? job->algorithm : "", is_python ? job->variant : "");
+    return gb_digest_bytes(role, strlen(role));
 }
 
-gb_status gb_run_job(gb_job *job, const gb_answers *answers, gb_process_limits limits,
-                     gb_receiver receiver, gb_verdict *verdict) {
-    const attempt fresh = {.receiver = receiver, .verdict = verdict, .timeout = limits.timeout};
-    attempt self = fresh;
-    if (try_job(job, answers, limits.threads, true, &self))
+static GList *find_idle(gb_digest role) {
+    GList *link = idle.head;
+    while (link && !gb_digest_equal(((worker *)link->data)->role, role))
+        link = link->next;
+    return link;
+}
+
+bool gb_needs_interpreter(const gb_task *task) {
+    return is_for_python(&task->job) && gb_shares_worker(&task->job) && !find_idle(role_of(task));
+}
+
+static gb_status begin(gb_task *task, GArray *running) {
+    attempt self = {task,
+                    {.role = role_of(task), .process = task->job.process},
+                    gb_now() + (int64_t)(task->limits.timeout * 1e9),
+                    .phase = "starting"};
+    bool may_be_used = !task->needs_new_worker && gb_shares_worker(&task->job);
+    GList *waiting = may_be_used ? find_idle(self.worker.role) : NULL;
+    task->was_crowded = task->is_excused = false;
+    if (waiting)
+        self.worker = take_idle(waiting);
+    else if (spawn(&task->job, task->limits.threads, &self.worker))
         return gb_failure();
-    bool is_crowded = self.is_short && (idle.length || self.worker.is_used);
-    if (is_crowded || may_be_inherited(&self)) {
-        gb_verdict first = *verdict;
-        if (is_crowded)
-            dismiss_all(0, HELPER);
-        if (receiver.restart)
-            receiver.restart(receiver.context);
-        self = fresh;
-        if (try_job(job, answers, limits.threads, false, &self))
-            return gb_failure();
-        if (!is_crowded && verdict->result == GB_RESULT_OK)
-            note(receiver, "it passed in a new worker, and failed after other cases:", &first);
+    if (gb_send_job(self.worker.channel, &task->job, task->answers)) {
+        dismiss(self.worker);
+        return gb_failure();
     }
-    if (self.is_excused) {
-        note(receiver, "the search for shortcuts", verdict);
-        *verdict = (gb_verdict){GB_RESULT_OK, ""};
-    }
+    gb_append(running, &self);
     return GB_OK;
 }
 
-/* ---- Several jobs ---- */
+/* Once all wait, the first that wants to be alone goes on, or else they all do. */
+static void give_turns(GArray *running) {
+    attempt *alone = NULL;
+    GB_EACH_IN (attempt, each, running) {
+        if (!each->waits_since)
+            return;
+        alone = !alone && each->wants_to_be_alone ? each : alone;
+    }
+    GB_EACH_IN (attempt, each, running)
+        if (!alone || each == alone)
+            reply(each, true);
+}
+
+static int64_t deadline_of(const attempt *self) {
+    return self->waits_since ? INT64_MAX : self->deadline;
+}
 
 /* Until one of them has something to say, or is out of time. */
 static void hear_some(GArray *running) {
@@ -419,54 +401,51 @@ static void hear_some(GArray *running) {
     int64_t deadline = INT64_MAX;
     for (size_t i = 0; i < running->len; i++) {
         channels[i] = (struct pollfd){.fd = attempts[i].worker.channel, .events = POLLIN};
-        deadline = gb_min(deadline, attempts[i].deadline);
+        deadline = gb_min(deadline, deadline_of(&attempts[i]));
     }
     poll(channels, running->len, milliseconds_until(deadline));
     for (size_t i = running->len; i-- > 0;) {
-        bool is_due = channels[i].revents || milliseconds_until(attempts[i].deadline) == 0;
+        bool is_due = channels[i].revents || gb_now() >= deadline_of(&attempts[i]);
         if (is_due && !hear(&attempts[i])) {
             conclude(&attempts[i]);
+            attempts[i].task->may_be_inherited = may_be_inherited(&attempts[i]);
             g_array_remove_index(running, i);
         }
     }
 }
 
-static bool is_lane_taken(const GArray *running, int lane) {
-    GB_EACH_IN (attempt, each, running)
-        if (lane && each->lane == lane)
-            return true;
-    return false;
-}
-
-/* The first whose lane is free, or NULL. */
-static gb_task *take_next(GPtrArray *waiting, const GArray *running) {
-    for (unsigned i = 0; i < waiting->len; i++)
-        if (!is_lane_taken(running, ((gb_task *)waiting->pdata[i])->lane))
-            return g_ptr_array_remove_index(waiting, i);
-    return NULL;
-}
-
-gb_status gb_run_side_by_side(GPtrArray *tasks, int width) {
-    g_autoptr(GPtrArray) waiting = g_ptr_array_new();
-    g_autoptr(GArray) running = GB_ARRAY_OF(attempt);
-    g_ptr_array_extend(waiting, tasks, NULL, NULL);
-    gb_status status = GB_OK;
-    while (running->len || (waiting->len && !status)) {
-        gb_task *task =
-            !status && running->len < (size_t)width ? take_next(waiting, running) : NULL;
-        if (!task) {
-            give_notice(HELPER, HELPER);
-            hear_some(running);
-            continue;
-        }
-        attempt next = {.receiver = task->receiver,
-                        .verdict = &task->verdict,
-                        .timeout = task->limits.timeout,
-                        .lane = task->lane};
-        status = begin(&task->job, NULL, task->limits.threads, true, &next);
-        if (!status)
-            gb_append(running, &next);
+static bool may_begin(const gb_task *task, const GArray *running) {
+    int alike = 0, needed = 0;
+    GB_EACH_IN (const attempt, each, running) {
+        alike += each->worker.process == task->job.process &&
+                 g_str_equal(each->task->job.device.id, task->job.device.id);
+        needed += !each->task->is_spare;
     }
-    dismiss_all(HELPER, HELPER);
+    return (!task->most_alike || alike < task->most_alike) && (needed || !task->is_spare);
+}
+
+static gb_status run_all(gb_task *tasks, size_t count, int width) {
+    g_autofree bool *has_begun = gb_new(count, sizeof *has_begun);
+    g_autoptr(GArray) running = GB_ARRAY_OF(attempt);
+    gb_status status = GB_OK;
+    for (;;) {
+        for (size_t i = 0; i < count && running->len < (size_t)width && !status; i++)
+            if (!has_begun[i] && (has_begun[i] = may_begin(&tasks[i], running)))
+                status = begin(&tasks[i], running);
+        if (running->len == 0)
+            break;
+        give_notice(GB_HELPER, GB_HELPER);
+        give_turns(running);
+        hear_some(running);
+    }
+    dismiss_all(GB_HELPER, GB_HELPER);
     return status;
+}
+
+gb_status gb_run_tasks(GArray *tasks, int width) {
+    return run_all((gb_task *)tasks->data, tasks->len, width);
+}
+
+gb_status gb_run_task(gb_task *task) {
+    return run_all(task, 1, 1);
 }

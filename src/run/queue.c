@@ -14,7 +14,7 @@
 #include "plan/plan.h"
 #include "run/kernel_files.h"
 #include "run/lock.h"
-#include "run/preflight.h"
+#include "run/prepare.h"
 #include "run/progress.h"
 
 /* Waiting for the answers is no fault of any variant, so a short --timeout does not apply. */
@@ -35,11 +35,10 @@ bool gb_runs_on(const gb_planned_variant *planned, const gb_chosen_device *devic
 
 static bool runs_anything(const gb_case_queue *self, const gb_chosen_device *device) {
     GB_EACH_IN (const gb_planned_case, planned, self->cases) {
-        const GArray *variants = planned->variants;
         if (is_reference(device) && !planned->skips_reference)
             return true;
-        for (size_t j = 0; j < variants->len; j++)
-            if (gb_runs_on((gb_planned_variant *)variants->data + j, device))
+        GB_EACH_IN (const gb_planned_variant, variant, planned->variants)
+            if (gb_runs_on(variant, device))
                 return true;
     }
     return false;
@@ -53,16 +52,16 @@ static gb_status fail_idle(const gb_case_queue *self, const char *devices) {
 }
 
 static gb_status check_something_runs(const gb_case_queue *self) {
-    for (size_t i = 0; i < self->devices->len; i++)
-        if (runs_anything(self, (gb_chosen_device *)self->devices->data + i))
+    GB_EACH_IN (const gb_chosen_device, device, self->devices)
+        if (runs_anything(self, device))
             return GB_OK;
     return fail_idle(self, self->request->devices);
 }
 
 static bool runs_somewhere(const gb_planned_variant *planned, const void *context) {
     const GArray *devices = context;
-    for (size_t i = 0; i < devices->len; i++)
-        if (gb_runs_on(planned, (gb_chosen_device *)devices->data + i))
+    GB_EACH_IN (const gb_chosen_device, device, devices)
+        if (gb_runs_on(planned, device))
             return true;
     return false;
 }
@@ -70,11 +69,9 @@ static bool runs_somewhere(const gb_planned_variant *planned, const void *contex
 /* What the user named must not drop out unseen because something else runs. */
 static gb_status check_each_name_runs(const gb_case_queue *self) {
     const gb_run_request *request = self->request;
-    for (size_t i = 0; i < self->devices->len && !request->choice.lacks_plugin; i++) {
-        const gb_chosen_device *device = (gb_chosen_device *)self->devices->data + i;
-        if (device->is_named && !runs_anything(self, device))
+    GB_EACH_IN (const gb_chosen_device, device, self->devices)
+        if (device->is_named && !request->choice.lacks_plugin && !runs_anything(self, device))
             return fail_idle(self, device->info.id);
-    }
     g_autofree char *unused =
         gb_find_unused_variant(&request->choice, self->cases, runs_somewhere, self->devices);
     return unused ? gb_fail(GB_BAD_INPUT, "--variant: \"%s\" does not run on %s", unused,
@@ -91,8 +88,8 @@ gb_status gb_case_queue_check_kernels(const gb_case_queue *self) {
 }
 
 bool gb_case_queue_compiles(const gb_case_queue *self) {
-    for (size_t i = 0; i < self->devices->len; i++)
-        if (!g_array_index(self->devices, gb_chosen_device, i).info.runs_c)
+    GB_EACH_IN (const gb_chosen_device, device, self->devices)
+        if (!device->info.runs_c)
             return true;
     return false;
 }
@@ -153,15 +150,14 @@ static bool is_tiny(const gb_planned_case *planned) {
 
 gb_status gb_case_queue_make(const gb_case_queue *self, const gb_planned_case *planned,
                              gb_ready_case *ready) {
-    g_autofree gb_task *task = gb_input_task(planned, self->request->limits, ready);
+    g_autoptr(GArray) tasks = GB_ARRAY_OF(gb_task);
+    gb_task *task = gb_input_task(planned, self->request->limits, ready, tasks);
     if (task)
         task->job.skips_second_input = self->was_checked;
-    if (task && gb_run_job(&task->job, NULL, task->limits, task->receiver, &task->verdict))
+    if (gb_run_tasks(tasks, 1))
         return gb_failure();
-    if (task && task->verdict.result != GB_RESULT_OK) {
-        gb_case_close(ready);
-        gb_case_block(planned, &task->verdict, ready);
-    }
+    if (task && task->verdict.result != GB_RESULT_OK)
+        gb_case_block(ready, &task->verdict);
     if (ready->parameters)
         return GB_OK;
     int results = gb_divert_output();

@@ -6,7 +6,7 @@
 #include "base/params.h"
 #include "device/offline.h"
 #include "plan/plan.h"
-#include "run/preflight.h"
+#include "run/prepare.h"
 
 /* Seconds for a worker's repetitions. The planner refuses an unknown size. */
 static double budget_at(const char *size_name) {

@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "measure/dump.h"
 #include "plan/plan.h"
-#include "run/ahead.h"
 #include "run/environment.h"
 #include "run/progress.h"
 #include "run/queue.h"
@@ -50,33 +49,61 @@ static char *folder_in(const char *parent, const runner *self, const gb_measurem
                            order->device->backend);
 }
 
-static gb_status measure_and_store(runner *self, gb_measurement_order *order) {
-    self->measurement_number++;
+static void name_task(const runner *self, const gb_measurement_order *order, const char *device) {
     g_autofree char *settings = gb_settings_json(order->planned);
     g_autofree char *variant = gb_label_variant(order->planned->variant->name, settings);
     gb_progress_task("[%zu/%u] %s on %s, %s", self->case_place + 1, self->queue.cases->len, variant,
-                     order->device->id, order->ready->planned->name);
+                     device, order->ready->planned->name);
+}
+
+static gb_status store(runner *self, gb_measurement_order *order,
+                       const gb_measurement_record *record) {
+    gb_run *run = self->run;
+    bool is_ok = record->result == GB_RESULT_OK;
+    if ((record->dump &&
+         gb_dump_legends(record->dump, order->ready->planned->algorithm, &order->ready->problem)) ||
+        gb_store_add_measurement(run->store, run->id, record) ||
+        (is_ok && *order->agreement.digest.hex &&
+         gb_store_mark_compared(run->store, run->id, record)))
+        return gb_failure();
+    run->counts[record->result]++;
+    name_task(self, order, order->device->id);
+    announce(record);
+    gb_server_add_result(self->server, order);
+    gb_ahead_compile(self->ahead, order->ready, record);
+    if (is_ok)
+        gb_agree_on(order, record->digest);
+    return GB_OK;
+}
+
+static gb_status measure_alone(runner *self, gb_measurement_order *order) {
+    self->measurement_number++;
+    name_task(self, order, order->device->id);
     g_autofree char *dump = folder_in(self->request->dump_folder, self, order);
     g_autofree char *repro = folder_in(self->request->repro_folder, self, order);
     order->dump_folder = dump;
     order->repro_folder = repro;
     gb_measurement measurement;
-    gb_status status = gb_measure_tuned(&self->shapes, order, &measurement);
-    if (!status && measurement.record.dump)
-        status = gb_dump_legends(dump, order->ready->planned->algorithm, &order->ready->problem);
-    if (!status)
-        status = gb_store_add_measurement(self->run->store, self->run->id, &measurement.record);
-    if (!status && measurement.record.result == GB_RESULT_OK && *order->agreement.digest.hex)
-        status = gb_store_mark_compared(self->run->store, self->run->id, &measurement.record);
-    if (!status) {
-        self->run->counts[measurement.record.result]++;
-        announce(&measurement.record);
-        gb_server_add_result(self->server, order);
-        gb_ahead_compile(self->ahead, order->ready, &measurement.record);
-    }
-    if (measurement.record.result == GB_RESULT_OK)
-        gb_agree_on(order, measurement.record.digest);
+    gb_status status = gb_measure_tuned(&self->shapes, order, &measurement)
+                           ? gb_failure()
+                           : store(self, order, &measurement.record);
     gb_measurement_free(&measurement);
+    return status;
+}
+
+/* Empties the list. */
+static gb_status measure_together(runner *self, GArray *orders) {
+    gb_measurement_order *all = (gb_measurement_order *)orders->data;
+    if (orders->len == 0)
+        return GB_OK;
+    name_task(self, all, orders->len > 1 ? "several devices" : all->device->id);
+    g_autofree gb_measurement *measurements = gb_new(orders->len, sizeof *measurements);
+    gb_status status = gb_measure_in_turns(orders, measurements);
+    for (size_t i = 0; i < orders->len; i++) {
+        status = status ? status : store(self, &all[i], &measurements[i].record);
+        gb_measurement_free(&measurements[i]);
+    }
+    g_array_set_size(orders, 0);
     return status;
 }
 
@@ -91,17 +118,22 @@ static gb_status measure_variant(runner *self, gb_measurement_order *order,
     bool is_worth_timing = planned != gb_planned_reference(order->ready->planned->algorithm) ||
                            order->ready->planned->variants->len == 0 ||
                            (work > 0 && work <= reference_work && !outline->ceiling);
+    bool is_plain =
+        !self->request->dump_folder && !self->request->repro_folder && !self->shapes.records->len;
+    g_autoptr(GArray) together = GB_ARRAY_OF(gb_measurement_order);
     GB_EACH_IN (const gb_chosen_device, device, self->queue.devices) {
         if (!gb_runs_on(planned, device) || !(is_worth_timing || device->is_named))
             continue;
         order->device = &device->info;
         const gb_measurement_record *done = gb_find_earlier(self->earlier, order);
-        if (!done && measure_and_store(self, order))
+        if (!done && is_plain && gb_may_take_turns(order, together))
+            gb_append(together, order);
+        else if (!done && (measure_together(self, together) || measure_alone(self, order)))
             return gb_failure();
         if (done && done->result == GB_RESULT_OK)
             gb_agree_on(order, done->digest);
     }
-    return GB_OK;
+    return measure_together(self, together);
 }
 
 static bool is_first_of_variant(const gb_planned_variant *variants, size_t place) {
@@ -132,14 +164,14 @@ static gb_status measure_variants(runner *self, const gb_ready_case *ready) {
 }
 
 static gb_status begin_or_resume(runner *self, gb_store *store) {
-    gb_environment environment;
-    gb_status status = gb_describe_run(self->request, self->queue.selection, &environment);
+    g_autoptr(GPtrArray) texts = gb_new_memory();
+    gb_run_record record;
+    gb_status status = gb_describe_run(self->request, self->queue.selection, texts, &record);
     if (!status)
-        status = self->request->resumes
-                     ? gb_resume_run(store, &environment.record, self->request->resumed_id,
-                                     &self->run->id, self->earlier)
-                     : gb_store_begin_run(store, &environment.record, &self->run->id);
-    gb_environment_free(&environment);
+        status = self->request->resumes ? gb_resume_run(store, &record, self->request->resumed_id,
+                                                        &self->run->id, self->earlier)
+                                        : gb_store_begin_run(store, &record, &self->run->id);
+    g_array_unref(record.kernel_files);
     return status;
 }
 
@@ -163,7 +195,7 @@ static gb_status begin(runner *self) {
 
 /* A new run begins only once its first input has been accepted, so bad input leaves no trace. */
 static gb_status run_case(runner *self) {
-    g_autofree gb_ready_case *ready = NULL;
+    g_autoptr(gb_ready_case) ready = NULL;
     gb_status status = GB_OK;
     gb_server_begin_case(self->server, self->case_place);
     if (gb_ahead_load(self->ahead, self->case_place, &ready) || begin(self) ||

@@ -84,17 +84,11 @@ gb_server *gb_server_new(gb_case_queue *queue, gb_shapes *shapes) {
     return self;
 }
 
-static void free_case(gb_ready_case *ready) {
-    if (ready)
-        gb_case_close(ready);
-    free(ready);
-}
-
 void gb_server_free(gb_server *self) {
     if (!self)
         return;
     GB_EACH (each, self->kept, self->queue->cases->len)
-        free_case(*each);
+        gb_case_free(*each);
     g_array_unref(self->results);
     free(self->kept);
     free(self);
@@ -117,10 +111,10 @@ void gb_server_end_case(gb_server *self, gb_ready_case *ready) {
     enum { MOST_KEPT = 100, SHARE_OF_MEMORY = 8 };
     if (!self || self->kept_count == MOST_KEPT ||
         self->kept_bytes + gb_case_bytes(ready) > gb_host_memory() / SHARE_OF_MEMORY) {
-        free_case(ready);
+        gb_case_free(ready);
         return;
     }
-    free_case(g_steal_pointer(&ready->second));
+    gb_case_free(g_steal_pointer(&ready->second));
     self->kept[self->place] = ready;
     self->kept_count++;
     self->kept_bytes += gb_case_bytes(ready);
@@ -182,12 +176,11 @@ static gb_status time_result(gb_server *self, const result *wanted, const gb_rea
 static gb_status open_result(gb_server *self, const result *wanted) {
     if (self->kept[wanted->place] && !wanted->device->is_cpu)
         return time_result(self, wanted, self->kept[wanted->place]);
-    g_autofree gb_ready_case *ready = gb_new(1, sizeof *ready);
-    bool failed = gb_case_queue_load(self->queue, wanted->place, ready) ||
-                  gb_case_queue_answer(self->queue, ready) || time_result(self, wanted, ready);
-    gb_status status = failed ? gb_failure() : GB_OK;
-    gb_case_close(ready);
-    return status;
+    g_autoptr(gb_ready_case) ready = gb_new(1, sizeof *ready);
+    return gb_case_queue_load(self->queue, wanted->place, ready) ||
+                   gb_case_queue_answer(self->queue, ready)
+               ? gb_failure()
+               : time_result(self, wanted, ready);
 }
 
 static gb_status answer(gb_server *self, const GArray *rows, request next) {

@@ -177,13 +177,12 @@ static gb_status tune_target(tuner *self, const gb_ready_case *ready,
 }
 
 static gb_status tune_case(tuner *self, size_t place, const GArray *targets) {
-    g_autofree gb_ready_case *ready = gb_new(1, sizeof *ready);
+    g_autoptr(gb_ready_case) ready = gb_new(1, sizeof *ready);
     gb_status status = gb_case_queue_load(&self->queue, place, ready)
                            ? gb_failure()
                            : gb_case_queue_answer(&self->queue, ready);
     for (size_t i = 0; i < targets->len && !status && gb_now() < self->deadline; i++)
         status = tune_target(self, ready, &g_array_index(targets, gb_measurement_order, i));
-    gb_case_close(ready);
     return status;
 }
 

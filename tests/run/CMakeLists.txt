@@ -6,6 +6,7 @@ foreach(name kills resume)
 endforeach()
 gb_add_test(lock gb_test_background gb_run)
 gb_add_test(tuning gb_test_toy)
+gb_add_test(turns gb_test_toy)
 
 gb_add_test(workers gb_test_shell)
 add_library(plugin_litter MODULE litter.c)

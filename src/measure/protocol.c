@@ -1,11 +1,20 @@
-#include "measure/jobs.h"
+#include "measure/protocol.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdalign.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+#include "base/text.h"
+
+/* ---- Passing a job ---- */
 
 enum { INPUTS = 4 * GB_MAX_INPUTS };
 
@@ -69,4 +78,88 @@ void gb_free_job(GMappedFile *file) {
             close(input->descriptor);
     }
     g_mapped_file_unref(file);
+}
+
+/* ---- A worker's end of its socket ---- */
+
+static FILE *to_runner;
+
+gb_status gb_connect(int channel) {
+    struct stat file;
+    if (fstat(channel, &file) || !S_ISSOCK(file.st_mode))
+        return gb_fail(GB_BAD_INPUT, "a worker is started by `gpubench run`, not by hand");
+    /* PoCL starts a linker, which must not keep the socket open after a crash. */
+    fcntl(channel, F_SETFD, FD_CLOEXEC);
+    to_runner = fdopen(channel, "wb");
+    return GB_OK;
+}
+
+GMappedFile *gb_next_job(void) {
+    fflush(to_runner);
+    return gb_receive_job(fileno(to_runner));
+}
+
+gb_status gb_send_back(gb_job *job) {
+    return gb_send_job(fileno(to_runner), job, NULL);
+}
+
+void gb_send(gb_message_kind kind, const void *payload, size_t size) {
+    gb_message_header header = {.kind = kind, .size = (uint32_t)size};
+    fwrite(&header, sizeof header, 1, to_runner);
+    fwrite(payload, 1, size, to_runner);
+}
+
+void gb_send_text(gb_message_kind kind, const char *text) {
+    gb_send(kind, text, strlen(text));
+    /* The runner may have ended before this process asked to end with it. */
+    if (fflush(to_runner))
+        _exit(EXIT_FAILURE);
+}
+
+void gb_send_metrics(const gb_metric *metrics, int iteration) {
+    for (int i = 0; i < GB_MAX_METRICS && *metrics[i].name; i++) {
+        gb_metric_record record = {.iteration = iteration, .value = metrics[i].value};
+        gb_copy_text(record.name, sizeof record.name, metrics[i].name);
+        gb_send(GB_SENT_METRIC, &record, sizeof record);
+    }
+}
+
+void gb_send_phase(const char *format, ...) {
+    char phase[128];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(phase, sizeof phase, format, arguments);
+    va_end(arguments);
+    gb_send_text(GB_SENT_PHASE, phase);
+}
+
+void gb_send_verdict(gb_result result, const char *message) {
+    gb_verdict verdict = {.result = result};
+    gb_copy_text(verdict.message, sizeof verdict.message, message);
+    gb_send(GB_SENT_VERDICT, &verdict, sizeof verdict);
+    fflush(to_runner);
+}
+
+void gb_send_note(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *note = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    gb_send_text(GB_SENT_NOTE, note);
+}
+
+void gb_send_leniency(unsigned seconds) {
+    bool is_lenient = seconds > 0;
+    gb_send(GB_SENT_LENIENCY, &is_lenient, sizeof is_lenient);
+    fflush(to_runner);
+    alarm(seconds);
+}
+
+bool gb_ask_runner(gb_message_kind kind, const void *payload, size_t size) {
+    bool goes_on = false;
+    gb_send(kind, payload, size);
+    if (fflush(to_runner) ||
+        TEMP_FAILURE_RETRY(recv(fileno(to_runner), &goes_on, sizeof goes_on, 0)) <= 0)
+        _exit(EXIT_FAILURE);
+    return goes_on;
 }
