@@ -170,13 +170,13 @@ static GArray *list_programs(const gb_ahead *self, const gb_ready_case *present,
     return tasks;
 }
 
-static void add_helpers(const GArray *programs, GArray *tasks) {
+static void add_helpers(const GArray *programs, int share, GArray *tasks) {
     GB_EACH_IN (const gb_task, program, programs) {
         gb_task *task = gb_append(tasks, program);
         const gb_device_info *device = &task->job.device;
         task->job.process = GB_HELPER;
         task->job.rules.compiles_for = is_cuda(device) ? device->compute_capability : 0;
-        task->most_alike = needs_gpu(device) ? MOST_CONTEXTS : 0;
+        task->most_alike = needs_gpu(device) ? MIN(share, MOST_CONTEXTS) : share;
     }
 }
 
@@ -198,25 +198,27 @@ static void add_start(const GArray *programs, GArray *spares) {
     }
 }
 
-/* One GPU only, since two runs could each hold the lock that the other wants. Its tasks take the
- * longest, and so go first. */
+/* The devices share the cores from the start, since each further helper of one has to load its
+ * compiler. One GPU only, since two runs could each hold the lock that the other wants. */
 static void compile_window(const gb_ahead *self, const gb_ready_case *ready) {
     const gb_device_info *gpu = NULL;
-    g_autoptr(GArray) tasks = GB_ARRAY_OF(gb_task), later = GB_ARRAY_OF(gb_task),
-                      spares = GB_ARRAY_OF(gb_task);
+    g_autoptr(GPtrArray) devices = g_ptr_array_new();
     GB_EACH_IN (const gb_chosen_device, device, self->queue->devices) {
-        const gb_device_info *info = &device->info;
-        if (info->runs_c || (gpu && needs_gpu(info)))
+        if (device->info.runs_c || (gpu && needs_gpu(&device->info)))
             continue;
+        gpu = needs_gpu(&device->info) ? &device->info : gpu;
+        g_ptr_array_add(devices, (void *)device);
+    }
+    g_autoptr(GArray) tasks = GB_ARRAY_OF(gb_task), spares = GB_ARRAY_OF(gb_task);
+    for (size_t i = 0; i < devices->len; i++) {
+        const gb_chosen_device *device = devices->pdata[i];
         g_autoptr(GArray) programs = list_programs(self, ready, device);
-        gpu = needs_gpu(info) ? info : gpu;
-        add_helpers(programs, info == gpu ? tasks : later);
-        if (info->is_cpu || (gpu && g_str_equal(gpu->uuid, info->uuid)))
+        add_helpers(programs, (int)gb_ceil_div(width_of(self), devices->len), tasks);
+        if (device->info.is_cpu || (gpu && g_str_equal(gpu->uuid, device->info.uuid)))
             add_start(programs, spares);
     }
-    if (tasks->len + later->len < LEAST_COMPILERS)
+    if (tasks->len < LEAST_COMPILERS)
         return;
-    g_array_append_vals(tasks, later->data, later->len);
     g_array_append_vals(tasks, spares->data, spares->len);
     double patience = self->queue->request->limits.timeout;
     gb_device_lock cores = gb_lock_device(NULL, false, patience);
