@@ -85,7 +85,7 @@ static void a_fault_in_iteration_3_shows_in_its_diffs_alone(void **state) {
 
 static void a_nan_is_an_infinite_error(void **state) {
     (void)state;
-    plant("nan", "kmeans/update.h", "next_centroids[i] =", "next_centroids[i] = i == 3 ? NAN :");
+    plant("nan", "kmeans/update.h", "next_centroids[at] =", "next_centroids[at] = at == 3 ? NAN :");
     assert_string_equal(statuses(1, "--kernels nan"), "wrong; ok");
     assert_contains(message(), "iteration 0: centroids[1, 1] is a non-number");
     assert_string_equal(query("SELECT max_absolute, first_mismatch FROM diffs JOIN latest USING "
