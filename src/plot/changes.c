@@ -67,10 +67,10 @@ static void add_pair(gb_chart *chart, const gb_entry *entry, const gb_pair *pair
     chart->is_dull &= ratio.outcome != GB_SLOWER && ratio.outcome != GB_FASTER;
     if (!pair->is_timed || !isfinite(ratio.ratio))
         return;
-    row->value = gb_join(gb_change_text(ratio.ratio).text, " ", row->value);
+    row->value = gb_intern("%s (%s)", row->value, gb_change_text(ratio.ratio).text);
     if (!isfinite(ratio.low) || !isfinite(ratio.high)) {
         ratio.low = ratio.high = ratio.ratio;
-        gb_add_note(chart, "An interval needs several processes a side.", NULL);
+        gb_add_note(chart, "A point without an interval needs more processes.", NULL);
     }
     gb_append(row->marks, &(gb_mark){ratio.ratio, ratio.low, ratio.high, gb_entry_style(entry),
                                      entry->full_name});
@@ -94,9 +94,11 @@ gb_status gb_chart_compare(gb_chart *like) {
         gb_chart *chart = gb_add_chart(like->plots->charts, like);
         chart->title =
             gb_intern("%s: %s against %s", like->title, change->run->name, change->baseline_name);
-        GB_EACH_ENTRY (entry, chart)
-            if (change->pairs[entry - like->study->entries])
-                add_pair(chart, entry, change->pairs[entry - like->study->entries]);
+        GB_EACH_ENTRY (entry, chart) {
+            const gb_pair *pair = change->pairs[entry - like->study->entries];
+            if (pair && pair->ratio.outcome != GB_CHECKED)
+                add_pair(chart, entry, pair);
+        }
         if (chart->x.most > 8 * chart->x.least) {
             chart->x.unit = GB_UNIT_RATIO;
             chart->x_label = "new time over old, with its interval";

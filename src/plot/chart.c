@@ -257,14 +257,13 @@ void gb_add_note(gb_chart *chart, const char *text, const char *item) {
     add_note(chart, text, item, GB_FAINT_INK);
 }
 
-/* It passed at a size that is never timed, so no chart misses it. */
-static bool is_only_checked(const gb_entry *entry) {
+bool gb_is_only_checked(const gb_entry *entry) {
     return entry->record->is_untimed && !gb_entry_has_failed(entry);
 }
 
 void gb_note_untimed(gb_chart *chart, const gb_entry *entry, const char *label) {
     const char *text = entry->remark;
-    if (!text || is_only_checked(entry))
+    if (!text || gb_is_only_checked(entry))
         return;
     if (chart->case_count > 1 && gb_entry_has_failed(entry))
         label = gb_join(label, " in ", entry->problem->name);
@@ -275,7 +274,7 @@ void gb_note_untimed(gb_chart *chart, const gb_entry *entry, const char *label) 
 
 bool gb_is_charted(const gb_study_case *problem) {
     GB_EACH (entry, problem->entries, problem->count)
-        if (!is_only_checked(entry))
+        if (!gb_is_only_checked(entry))
             return true;
     return false;
 }

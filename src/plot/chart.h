@@ -96,7 +96,7 @@ typedef struct {
 typedef struct {
     const char *heading; /* stands once above the rows that share it; may be NULL */
     const char *label;
-    const char *caption;     /* beside its only mark; may be NULL */
+    const char *caption;     /* on its only mark, a pale box; may be NULL */
     const char *value, *ink; /* at the right; either may be NULL */
     bool is_bold;
     GArray *marks;
@@ -184,8 +184,9 @@ void gb_add_note(gb_chart *chart, const char *text, const char *item);
 /* Names an entry that has no time, under its remark. */
 void gb_note_untimed(gb_chart *chart, const gb_entry *entry, const char *label);
 
-/* Unless all its entries passed at a size that is never timed. */
-bool gb_is_charted(const gb_study_case *problem);
+/* It passed at a size that is never timed, so no chart misses it. */
+bool gb_is_only_checked(const gb_entry *entry);
+bool gb_is_charted(const gb_study_case *problem); /* unless all its entries did */
 
 /* The case's entries for a grid: the reference comes last, so that devices line up in columns. */
 const gb_entry *gb_grid_entry(const gb_chart *chart, size_t index);

@@ -64,7 +64,7 @@ static void lay_out_footer(gb_figure *figure, double middle) {
 #define ROW_PADDING 0.12
 
 typedef struct {
-    double label_left, label_width;
+    double label_left, label_width, label_bottom;
     gb_box axes;
     gb_scale x;
     GArray *traces;
@@ -111,26 +111,25 @@ static void place_heading(gb_figure *figure, const char *heading) {
     gb_figure_fill(figure, (gb_box){figure->left, top, figure->right, figure->bottom}, "#eeeeee");
 }
 
-/* After the bar if it fits there, and else beneath it. Gives the height of both. */
-static double place_caption(gb_figure *figure, const table *laid, const gb_chart_row *row,
-                            double top) {
-    double gap = 0.4 * figure->em,
-           start = laid->axes.left + gb_position(&laid->x, figure->chart->rule) + gap;
-    double end = laid->axes.left + gb_position(&laid->x, ((gb_mark *)row->marks->data)->high) + gap;
-    if (end + gb_text_pixels(row->caption, figure->em) <= laid->axes.right)
-        return GB_WRITE(figure, row->caption, end, top, .width = figure->right);
-    return figure->line + GB_WRITE(figure, row->caption, start, top + figure->line,
-                                   .width = figure->right - start);
+/* A row with a caption and no label continues the one above, whose label may reach down to it. */
+static bool is_sequel(const gb_chart_row *row) {
+    return row->caption && !*row->label;
 }
 
-static void place_row(gb_figure *figure, const table *laid, const gb_chart_row *row) {
+static void place_row(gb_figure *figure, table *laid, const gb_chart_row *row, bool has_sequel) {
     const gb_mark *marks = (const gb_mark *)row->marks->data;
     double line = figure->line, top = figure->bottom + ROW_PADDING * line / 2;
     double text_height = gb_text_height(figure, row->label, laid->label_width);
     double height = fmax(text_height, (1 + spread_of(row)) * line);
-    double middle = top + (row->caption ? line : height) / 2;
-    if (row->caption)
-        height = fmax(height, place_caption(figure, laid, row, top));
+    double start = laid->axes.left + gb_position(&laid->x, figure->chart->rule) + 0.4 * figure->em;
+    double caption_height =
+        GB_WRITE(figure, row->caption, start, top,
+                 .width = (row->value ? laid->axes.right : figure->right) - start);
+    /* A box is as tall as the caption on it. */
+    double middle = top + (row->caption ? caption_height : height) / 2;
+    double half = row->caption ? caption_height / line / 2 - 0.03 : 0.38;
+    laid->label_bottom = fmax(laid->label_bottom, top + height);
+    height = fmax(caption_height, has_sequel ? 0 : laid->label_bottom - top);
     if (row->marks->len == 1 && marks->style.point)
         gb_figure_line(figure, (gb_box){laid->axes.left, middle, laid->axes.right, middle},
                        (gb_style){"#f0f0f0", .dash = 1});
@@ -143,7 +142,7 @@ static void place_row(gb_figure *figure, const table *laid, const gb_chart_row *
         gb_draw(laid->traces,
                 (gb_trace){mark->style.point ? GB_X_INTERVALS : GB_BOXES, mark->style,
                            .name = mark->style.colour},
-                (gb_datum){mark->value, y, mark->low, mark->high, y + 0.38, y - 0.38, mark->name});
+                (gb_datum){mark->value, y, mark->low, mark->high, y + half, y - half, mark->name});
         y += mark->style.point ? POINT_PITCH : 0;
     }
     figure->bottom += height + ROW_PADDING * line;
@@ -173,11 +172,11 @@ static void lay_out_rows(gb_figure *figure, const gb_chart_row *rows, size_t cou
     GB_EACH (row, rows, count) {
         if (row == rows || g_strcmp0(row->heading, row[-1].heading) != 0)
             place_heading(figure, row->heading);
-        else if (spread_of(row) + spread_of(row - 1) > 0)
+        else if (spread_of(row) + spread_of(row - 1) > 0 || (row->caption && !is_sequel(row)))
             gb_figure_line(figure,
                            (gb_box){laid.label_left, figure->bottom, figure->right, figure->bottom},
                            (gb_style){"#e4e4e4", .dash = 1});
-        place_row(figure, &laid, row);
+        place_row(figure, &laid, row, row + 1 < rows + count && is_sequel(row + 1));
     }
     laid.axes.bottom = figure->bottom += 0.2 * figure->em;
     figure->bottom += (laid.x.tic_count ? 1.7 : 0.4) * figure->em;

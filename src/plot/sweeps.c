@@ -89,23 +89,26 @@ static size_t drop_lone_points(GArray *lines) {
 }
 
 static void fill_sweep(gb_chart *chart, const char *key, GArray *samples) {
-    g_autoptr(GPtrArray) texts = texts_in_order(samples);
+    /* A result without a time breaks its line, but gets no room on the axis. */
+    g_autoptr(GArray) timed = GB_ARRAY_OF(sample);
     bool has_words = false;
+    g_array_sort(samples, by_value);
     GB_EACH_IN (const sample, each, samples)
-        has_words |= isnan(each->value);
+        if (!each->entry->remark)
+            has_words |= isnan(((sample *)gb_append(timed, each))->value);
+    g_autoptr(GPtrArray) texts = texts_in_order(timed);
     chart->x = gb_axis_of_texts(chart, texts);
-    if (!has_words)
-        place_numbers(&chart->x, samples, texts);
+    if (timed->len && !has_words)
+        place_numbers(&chart->x, timed, texts);
     GB_EACH_IN (const sample, each, samples) {
         const gb_entry *entry = each->entry;
         /* Each count of threads is a run of its own. */
         const char *variant = g_str_equal(key, "threads") ? entry->runless_variant_label
                                                           : gb_variant_label_without(entry, key);
         gb_time value = gb_entry_value(entry, chart->study->quantity);
+        double x = entry->remark ? NAN : chart->x.tics[gb_text_index(texts, each->text)].value;
         gb_extend_line(chart, variant, entry,
-                       (gb_datum){.x = chart->x.tics[gb_text_index(texts, each->text)].value,
-                                  .y = entry->remark ? NAN : value.median,
-                                  .bottom = value.low,
+                       (gb_datum){x, entry->remark ? NAN : value.median, .bottom = value.low,
                                   .top = value.high});
         gb_note_untimed(
             chart, entry,
@@ -125,7 +128,7 @@ static void add_sweeps(const gb_chart *like, const char *key) {
     g_autoptr(GPtrArray) sweeps = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     GB_EACH_ENTRY (entry, like) {
         sample next = sample_of(like->plots, entry, key);
-        if (!next.text)
+        if (!next.text || gb_is_only_checked(entry))
             continue;
         size_t index = gb_text_index(names, sweep_name(entry->problem->name, key));
         gb_append(index < sweeps->len ? sweeps->pdata[index] : gb_keep(sweeps, GB_ARRAY_OF(sample)),

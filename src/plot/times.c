@@ -70,11 +70,11 @@ gb_status gb_chart_time(gb_chart *all) {
 }
 
 /* ---- What is fastest, small enough for a first look: under each winner its cases, with a bar for
- * its lead over the nearest rivals ---- */
+ * its lead over the nearest rivals. Many cases become a row for each winner ---- */
 
-enum { MOST_CONTESTS = 36, LEAST_FOR_ALGORITHM = 3, ROWS_FOR_FURTHER_RIVALS = 12 };
+enum { MOST_BARS = 12 };
 
-static const gb_style clear_lead = {.colour = "#009E73"}, unclear_lead = {.colour = "#AAAAAA"};
+static const gb_style clear_lead = {.colour = "#8CD9BF"}, unclear_lead = {.colour = "#D5D5D5"};
 
 static int fastest_first(const void *left, const void *right) {
     double a = (*(const gb_entry *const *)left)->time.median,
@@ -151,9 +151,10 @@ static void add_contest(gb_chart *chart, const char *heading, const char *label,
         gb_chart_row *row = gb_add_row(chart, heading, i == 1 ? label : "");
         row->value = i == 1 ? gb_intern("%s", gb_time_text(first->time.median).text) : NULL;
         row->is_bold = gb_is_winner(first);
-        row->caption = gb_join(
-            row->is_bold ? "" : name_beside(first, rival), is_clear ? ": " : " ",
-            gb_join(is_clear ? gb_ratio_text(lead).text : "≈", " ", name_beside(rival, first)));
+        row->caption =
+            gb_join(row->is_bold || i > 1 ? "" : name_beside(first, rival), is_clear ? ": " : " ",
+                    gb_intern(is_clear ? "%s over %s" : "%s≈ %s",
+                              is_clear ? gb_ratio_text(lead).text : "", name_beside(rival, first)));
         gb_add_mark(
             chart, row,
             (gb_mark){lead, 1, lead, is_clear ? clear_lead : unclear_lead, rival->full_name});
@@ -167,53 +168,61 @@ static bool is_contest(const gb_study_case *problem) {
     return gb_is_contest(ranking);
 }
 
-static const char *winner_heading(const gb_study_algorithm *algorithm,
-                                  const gb_study_case *problem) {
+static const char *winner_of(const gb_study_case *problem) {
     g_autoptr(GPtrArray) ranking = gb_ranking(problem);
-    const gb_entry *first = ranking->pdata[0];
-    return gb_join(algorithm->name, ": ",
-                   gb_is_winner(first) ? gb_contender(first) : "no clear winner");
+    return gb_is_winner(*ranking->pdata) ? gb_contender(*ranking->pdata) : "no clear winner";
 }
 
-static void add_contests(gb_chart *chart, const gb_study_algorithm *algorithm, size_t most,
-                         size_t rivals) {
-    g_autoptr(GPtrArray) contests = g_ptr_array_new(), headings = g_ptr_array_new();
+/* Without rivals to show, its cases are one point with a range. */
+static void add_winner(gb_chart *chart, const gb_study_algorithm *algorithm, const char *winner,
+                       size_t rivals) {
+    g_autoptr(GArray) leads = GB_ARRAY_OF(double);
+    gb_axis range = {0};
+    gb_style style = {GB_INK, gb_variant_style(0).point, 0};
     GB_EACH (problem, algorithm->cases, algorithm->case_count) {
-        if (is_contest(problem) && contests->len == most) {
-            gb_add_note(chart, gb_intern("only the first %zu cases", most), algorithm->name);
-        } else if (is_contest(problem)) {
-            g_ptr_array_add(contests, problem);
-            gb_text_index(headings, winner_heading(algorithm, problem));
-        }
+        g_autoptr(GPtrArray) ranking = gb_ranking(problem);
+        if (!gb_is_contest(ranking) || !g_str_equal(winner, winner_of(problem)))
+            continue;
+        add_contest(chart, gb_join(algorithm->name, ": ", winner),
+                    short_heading(algorithm, problem), ranking, rivals);
+        gb_entry *const *best = (gb_entry **)ranking->pdata;
+        double lead = best[1]->time.median / best[0]->time.median;
+        gb_append(leads, &lead);
+        gb_axis_include(&range, lead, NAN);
     }
-    GB_EACH (heading, (const char **)headings->pdata, headings->len) {
-        GB_EACH (problem, (gb_study_case **)contests->pdata, contests->len) {
-            g_autoptr(GPtrArray) ranking = gb_ranking(*problem);
-            if (g_str_equal(*heading, winner_heading(algorithm, *problem)))
-                add_contest(chart, *heading, short_heading(algorithm, *problem), ranking, rivals);
-        }
-    }
+    if (rivals)
+        return;
+    double mean = gb_geometric_mean((gb_times){(double *)leads->data, leads->len});
+    gb_chart_row *row = gb_add_row(chart, algorithm->name, winner);
+    row->value =
+        gb_intern("%s in %s", gb_ratio_text(mean).text, gb_counted(leads->len, "case").text);
+    gb_add_mark(chart, row, (gb_mark){mean, range.least, range.most, style, winner});
 }
 
 gb_status gb_chart_fastest(gb_chart *chart) {
     const gb_study *study = chart->study;
     chart->subject = study->algorithm_count == 1 ? study->algorithms->name : "all";
-    chart->title = "The fastest in each case";
     chart->is_summary = true;
     chart->case_count = study->case_count;
     chart->x = (gb_axis){GB_UNIT_RATIO, .is_log = true};
-    chart->x_label =
-        gb_intern("its speed-up over the next fastest, and its %s", chart->plots->time_name);
     chart->rule = 1;
     size_t contests = 0;
     GB_EACH (problem, study->cases, study->case_count)
         contests += is_contest(problem);
-    size_t share = MAX(LEAST_FOR_ALGORITHM, MOST_CONTESTS / study->algorithm_count);
-    GB_EACH (algorithm, study->algorithms, study->algorithm_count)
-        add_contests(chart, algorithm, contests > MOST_CONTESTS ? share : contests,
-                     MAX(1, ROWS_FOR_FURTHER_RIVALS / MAX(contests, 1)));
-    /* Room for the captions. */
-    gb_axis_include(&chart->x, 2, chart->x.most * fmin(sqrt(chart->x.most), 4));
+    size_t rivals = MOST_BARS / MAX(contests, 1);
+    chart->title = rivals ? "The fastest in each case" : "The fastest, and in how many cases";
+    chart->x_label = rivals ? gb_intern("its speed-up over the next fastest, and its %s",
+                                        chart->plots->time_name)
+                            : "its speed-up over the next: geometric mean and range";
+    GB_EACH (algorithm, study->algorithms, study->algorithm_count) {
+        g_autoptr(GPtrArray) winners = g_ptr_array_new();
+        GB_EACH (problem, algorithm->cases, algorithm->case_count)
+            if (is_contest(problem))
+                gb_text_index(winners, winner_of(problem));
+        GB_EACH (winner, (const char **)winners->pdata, winners->len)
+            add_winner(chart, algorithm, *winner, rivals);
+    }
+    gb_axis_include(&chart->x, 1, 2);
     GB_EACH_ENTRY (entry, study)
         if (gb_entry_has_failed(entry))
             gb_note_untimed(chart, entry, entry->label);

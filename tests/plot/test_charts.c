@@ -121,8 +121,8 @@ static void the_roofs_are_the_measured_ceilings(void **state) {
 
 static void changes_are_those_of_compare_and_history(void **state) {
     (void)state;
-    assert_contains(plotted("before after --kind compare"), "<+25% slower>");
-    assert_contains(plotted("after before --kind compare"), "<−20% faster>");
+    assert_contains(plotted("before after --kind compare"), "<slower (+25%)>");
+    assert_contains(plotted("after before --kind compare"), "<faster (−20%)>");
     assert_contains(plotted("after --kind compare"), "<kmeans: after against run 9>");
     const char *files = plotted("after --kind history");
     assert_contains(files, "<+25% at run 10>");
@@ -198,8 +198,25 @@ static void the_fastest_stand_over_their_leads(void **state) {
     make_sweep_database("leads.db", 2);
     const char *files = plotted("--db leads.db --kind fastest");
     assert_contains(files, "<kmeans: no clear winner>\n<tiled ts=16 ≈ tiled ts=32>\n<n=1024>\n");
-    assert_contains(files, "<kmeans: tiled ts=32 on H100 80GB HBM3>\n<2.00× tiled "
-                           "ts=16>\n<n=2048>\n<77.5 µs>\n<4.00× tiled ts=8>");
+    assert_contains(files, "<kmeans: tiled ts=32 on H100 80GB HBM3>\n<2.00× over tiled "
+                           "ts=16>\n<n=2048>\n<77.5 µs>\n<4.00× over tiled ts=8>");
+    make_sweep_database("tally.db", 13);
+    assert_contains(plotted("--db tally.db --kind fastest"),
+                    "<tiled ts=32 on H100 80GB HBM3>\n<2.00× in 12 cases>");
+}
+
+static void results_without_a_time_take_no_room_on_an_axis(void **state) {
+    (void)state;
+    make_sweep_database("ends.db", 5);
+    assert_string_equal(
+        ask("ends.db", "UPDATE measurements SET median_ns = NULL, median_low_ns = NULL, "
+                       "median_high_ns = NULL, iteration_ns = NULL, untimed = case_id < 5, status "
+                       "= iif(case_id < 5, 'ok', 'timeout') WHERE case_id IN (1, 3, 5)"),
+        "");
+    assert_contains(plotted("--db ends.db --kind scaling --x n"), "<timeout: ");
+    const char *tics = shell(0, "grep 'set xtics' out/*.gp");
+    assert_contains(tics, "(\"2048\" 2048, \"2¹³\" 8192)");
+    assert_string_equal(shell(0, "grep -A1 ^2048 out/*.dat | grep -c ^8192"), "3\n");
 }
 
 static void rates_are_an_axis_and_two_sweeps_a_heat_map(void **state) {
@@ -229,6 +246,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_swept_setting_is_named_coloured_and_can_be_the_baseline),
         cmocka_unit_test(the_fastest_stand_over_their_leads),
+        cmocka_unit_test(results_without_a_time_take_no_room_on_an_axis),
         cmocka_unit_test(rates_are_an_axis_and_two_sweeps_a_heat_map),
         cmocka_unit_test(many_cases_leave_a_handful_of_plots),
         cmocka_unit_test(without_options_it_picks_what_suits_the_run),
