@@ -203,8 +203,36 @@ static GArray *rows_of(const gb_measurement_record *measurement, gb_detail detai
     return g_array_ref(*gb_detail_list_of(measurement, details[detail].type - gb_detail_types));
 }
 
+/* A row of the table that stands for these repetitions. */
+typedef struct {
+    size_t row;
+    int first, last;
+} stretch;
+
+/* Drops the last row if the repetition before it reads the same, and widens that one's range. */
+static void fold_repetition(gb_table *table, GHashTable *stretches, int repetition) {
+    g_autoptr(GString) rest = g_string_new(NULL);
+    size_t row = table->row_count - 1, own = 0;
+    for (size_t column = 0; column < table->column_count; column++) {
+        g_autofree char *text = gb_cell_readable(gb_table_cell(table, row, column));
+        own = g_strcmp0(table->columns[column].key, "repetition") ? own : column;
+        g_string_append_printf(rest, "%s\n", column == own ? "" : text);
+    }
+    stretch *known = g_hash_table_lookup(stretches, rest->str);
+    if (!known || known->last + 1 != repetition) {
+        known = gb_new(1, sizeof *known);
+        *known = (stretch){row, repetition, repetition};
+        g_hash_table_insert(stretches, g_strdup(rest->str), known);
+        return;
+    }
+    gb_table_drop_last_row(table);
+    gb_cell *cell = (gb_cell *)gb_table_cell(table, known->row, own);
+    g_free((char *)cell->text);
+    *cell = gb_text_cell(g_strdup_printf("%d-%d", known->first, ++known->last));
+}
+
 static gb_status add_details(gb_store *store, gb_measurement_record *measurement, gb_detail detail,
-                             gb_table *table) {
+                             bool folds, gb_table *table) {
     if (!gb_is_ok(measurement) && detail != GB_DETAIL_DIFFS && detail != GB_DETAIL_METRICS)
         return GB_OK;
     gb_status status = gb_load_details(store, measurement, details[detail].lists);
@@ -219,23 +247,29 @@ static gb_status add_details(gb_store *store, gb_measurement_record *measurement
     size_t near = 0;
     GB_EACH_IN (gb_datapoint_record, point, measurement->datapoints)
         point->believed = gb_is_believed(measurement, point, &near);
+    g_autoptr(GHashTable) stretches =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     for (size_t i = 0; i < rows->len; i++) {
         add_cells(table, owner, G_N_ELEMENTS(owner));
         add_fields(table, details[detail].type, rows->data + i * details[detail].type->size);
+        if (folds && g_array_index(rows, gb_diff_record, i).repetition != GB_NONE)
+            fold_repetition(table, stretches, g_array_index(rows, gb_diff_record, i).repetition);
     }
     gb_free_details(measurement);
     return status;
 }
 
-/* A run's datapoints may be many, so a stream of CSV gets each measurement's as they come. Without
- * one, the table gets them all. */
-static gb_status detail_table(gb_store *store, GArray *measurements, gb_detail detail, FILE *csv,
-                              gb_table *table) {
+/* A run's datapoints may be many, so CSV is printed as each measurement's come. In other formats,
+ * the table gets them all. */
+static gb_status detail_table(gb_store *store, GArray *measurements, gb_detail detail,
+                              gb_table_format format, FILE *out, gb_table *table) {
+    FILE *csv = format == GB_FORMAT_CSV ? out : NULL;
+    bool folds = detail == GB_DETAIL_DIFFS && !csv && format != GB_FORMAT_JSON;
     *table = table_of(details[detail].name, owner_columns, details[detail].type);
     if (csv)
         gb_table_print_csv(table, true, csv);
     GB_EACH_IN (gb_measurement_record, each, measurements) {
-        if (add_details(store, each, detail, table))
+        if (add_details(store, each, detail, folds, table))
             return gb_failure();
         if (csv)
             gb_table_print_csv(table, false, csv);
@@ -315,9 +349,8 @@ gb_status gb_print_run(gb_stored_run run, const gb_selector *selector,
         return gb_failure();
     GB_EACH (detail, asked, count) {
         g_auto(gb_table) table = {0};
-        FILE *csv = format == GB_FORMAT_CSV ? out : NULL;
-        if (detail_table(run.store, results, *detail, csv, &table) ||
-            (!csv && emit(&self, GB_OK, &table)))
+        if (detail_table(run.store, results, *detail, format, out, &table) ||
+            (format != GB_FORMAT_CSV && emit(&self, GB_OK, &table)))
             return gb_failure();
     }
     if (format == GB_FORMAT_JSON)
