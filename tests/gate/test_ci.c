@@ -36,6 +36,8 @@ static void both_workflows_pass_a_sound_change_and_fail_a_wrong_one(void **state
         0,
         "xmllint --noout project/gate-results/gate.xml && ls project/gate-results/bugs/failure-1");
     assert_string_equal(shell(0, "git -C project worktree list | wc -l"), "1\n");
+    shell(2, "cd project && touch gate-results/bugs/failure-1.txt && ci/gate no-base --strict");
+    assert_string_equal(shell(0, "ls project/gate-results/bugs"), "failure-1.txt\n");
 }
 
 /* The sides take 1000 and 1050 ns by turns, out of step, which two processes cannot tell apart. */
