@@ -9,6 +9,7 @@
 
 enum { LARGEST_SOURCE = 16 << 20 };
 
+#define COMMENT "/\\*(?s:.*?)\\*/|//.*"
 #define READ_ONLY "\\b(const|_*constant)\\b[^*,]*[*[]"
 #define PARENTHESES "\\((?:[^()]++|\\([^()]*+\\))*+\\)"
 
@@ -29,7 +30,7 @@ static bool has(const char *pattern, const char *text) {
 
 /* The definitions that can be an entry: kernels, host launchers, or any function of C. */
 static GArray *find_functions(GPtrArray *memory, const char *text, gb_language language) {
-    text = replace(memory, "/\\*(?s:.*?)\\*/|//.*|^[ \t]*#(?:.*\\\\\n)*.*", text, " ");
+    text = replace(memory, COMMENT "|^[ \t]*#(?:.*\\\\\n)*.*", text, " ");
     text = replace(
         memory,
         "\\b(?:__attribute__|__launch_bounds__|__cluster_dims__)\\s*\\((?:[^()]++|" PARENTHESES
@@ -110,8 +111,24 @@ static void add_template(GPtrArray *memory, const function *chosen, GString *sui
     g_string_append_printf(suite, "entry = %s<%s>\n", chosen->name, names->str);
 }
 
-static char *write_suite(GPtrArray *memory, const char *name, gb_language language,
-                         const function *chosen) {
+/* Those whose #ifndef holds only a plain default or an #error, unlike an include guard's. */
+static void add_macros(GPtrArray *memory, const char *text, GString *suite) {
+    g_autoptr(GRegex) regex = g_regex_new(
+        "#\\h*ifndef\\h+(\\w+)\\s+#\\h*(?|define\\h+\\1\\h+(\\w+)|error.*())\\s+#\\h*endif",
+        G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    for (g_regex_match(regex, replace(memory, COMMENT, text, " "), 0, &match);
+         g_match_info_matches(match); g_match_info_next(match, NULL)) {
+        g_autofree char *name = g_match_info_fetch(match, 1), *value = g_match_info_fetch(match, 2);
+        if (!strstr(suite->str, gb_intern("define.%s =", name)))
+            g_string_append_printf(suite, "define.%s = %s\n", name, *value ? value : GB_BLANK);
+    }
+    g_string_append(suite,
+                    "# define.NAME = 8, 16  # a macro, which a list sweeps; a size is no macro\n");
+}
+
+static char *write_suite(GPtrArray *memory, const char *name, const char *text,
+                         gb_language language, const function *chosen) {
     g_autoptr(GString) sizes = g_string_new(NULL), arguments = g_string_new(NULL);
     g_auto(GStrv) declarations = gb_split_items(chosen->parameters);
     /* Only a signature that marks its inputs tells them from its outputs. */
@@ -134,6 +151,7 @@ static char *write_suite(GPtrArray *memory, const char *name, gb_language langua
         g_string_append(suite,
                         "block = " GB_BLANK "  # a group's items in x, y and z, such as 256\n"
                         "grid = " GB_BLANK "  # the number of groups, such as ceil(n / 256)\n");
+    add_macros(memory, text, suite);
     return g_string_free(suite, false);
 }
 
@@ -145,7 +163,7 @@ gb_status gb_scaffold_suite(const char *name, const char *text, const char *entr
     g_autoptr(GArray) functions = find_functions(memory, text, language);
     GB_EACH_IN (const function, each, functions) {
         if (entry ? g_str_equal(each->name, entry) : functions->len == 1) {
-            *suite = write_suite(memory, name, language, each);
+            *suite = write_suite(memory, name, text, language, each);
             return GB_OK;
         }
         gb_text_index(names, each->name);

@@ -193,6 +193,17 @@ static gb_status build(runner *self, const gb_scope *scope) {
     return languages[code->language].build(self, made);
 }
 
+/* For a failed build. Compilers quote a name that they miss. */
+static gb_status hint_at_sizes(const gb_param *size) {
+    for (; size->name; size++)
+        if (g_regex_match_simple(
+                gb_intern("(?m)^(?=.*unde(clared|fined)).*(['\"]|‘)\\Q%s\\E(['\"]|’)", size->name),
+                gb_error_message(), G_REGEX_RAW, 0))
+            return gb_blame(gb_intern("a size is no macro, but `define.%s = %s` makes one",
+                                      size->name, size->name));
+    return gb_failure();
+}
+
 /* ---- Arguments ---- */
 
 static gb_buffer **buffer_of(runner *self, const gb_argument *argument) {
@@ -280,7 +291,7 @@ static gb_status open_variant(void *state, const gb_setup *setup) {
     if (self->shape.is_excluded)
         return gb_fail(GB_UNSUPPORTED, "%s is false", self->variant->condition.where);
     if (build(self, scope))
-        return gb_failure();
+        return hint_at_sizes(tensors->description->params);
     GB_EACH (input, tensors->inputs, tensors->input_count)
         if (make_buffer(self, input->argument, &input->array))
             return gb_failure();

@@ -11,6 +11,10 @@ static const char *const kernel_keys[] = {
     "size.",      "check.",  "arg.", "fill.", "expected.", "reference",
     "reference.", "promise", "rtol", "atol",  "atol.",     "operations",
     "bytes",      "seed",    "size", "form",  NULL};
+static const char kernel_prefixes[] =
+    ", size. (a size of the case), check. (its untimed values), arg. (an argument), fill. (an "
+    "input's values), expected. (an output's values), atol. (its slack) or reference. (a key of "
+    "the reference)";
 static const char *const variant_keys[] = {"source", "entry",  "define.", "block", "grid",
                                            "shared", "flags",  "where",   "args",  "gate_threshold",
                                            "python", "arrays", "backend", NULL};
@@ -67,13 +71,15 @@ static gb_status check_key(const gb_ini_key *key, const gb_ini_section *text) {
     if (!is_added && is_among(name, kernel_keys))
         return gb_fail(GB_BAD_INPUT, "%s belongs in the [kernel] section, as all variants share it",
                        name);
+    if (dot)
+        return gb_fail(
+            GB_BAD_INPUT,
+            "unknown key \"%s\"; a name may follow define. (a macro, which a list sweeps)%s", name,
+            is_kernels ? kernel_prefixes : "");
     g_autoptr(GPtrArray) known = gb_new_memory();
     for (int i = !is_kernels; i < 2; i++)
         for (const char *const *each = i ? own_keys : kernel_keys; *each; each++)
-            gb_keep_text(known, "%s%s", *each,
-                         !g_str_has_suffix(*each, ".") ? ""
-                         : dot                         ? dot + 1
-                                                       : "NAME");
+            gb_keep_text(known, "%s%s", *each, g_str_has_suffix(*each, ".") ? "NAME" : "");
     return gb_fail_unknown("key", name, (const char *const *)known->pdata, known->len);
 }
 
@@ -177,6 +183,26 @@ static gb_status read_defines(const GArray *keys, const char *prefix, gb_param *
     GB_EACH_IN (const gb_ini_key, key, keys)
         if (name_after(key, kind) && add_list(key, name_after(key, kind), false, table))
             return gb_failure();
+    return GB_OK;
+}
+
+/* A misspelt sweep would time one kernel under several names. The suite is among the files. */
+static gb_status check_sweeps(const gb_description *description) {
+    g_autoptr(GList) texts = g_hash_table_get_values(description->files);
+    GB_EACH_IN (const gb_kernel_variant, variant, description->variants) {
+        for (const gb_param *define = variant->settings; define->name; define++) {
+            const char *mention = gb_intern("(?<!(?i:define)\\.)\\b%s\\b", define->name);
+            bool is_idle = define->tuning;
+            for (const GList *text = texts; text && is_idle; text = text->next)
+                is_idle = !g_regex_match_simple(mention, text->data, G_REGEX_RAW, 0);
+            if (is_idle)
+                return gb_refuse(
+                    define->help,
+                    "%s is swept, but no source or expression names it; if it is used "
+                    "unseen, as by a toolkit's header, ## or **kwargs, name it in a comment",
+                    define->name);
+        }
+    }
     return GB_OK;
 }
 
@@ -442,7 +468,8 @@ static gb_status read_all(const reader *self, const gb_ini_section *texts, size_
     const char *suite_text = NULL;
     if (check_keys(texts) ||
         gb_keep_file(description, description->suite + strlen(description->root), &suite_text) ||
-        (extended ? read_added(self, extended) : read_kernel(self, texts, count)))
+        (extended ? read_added(self, extended) : read_kernel(self, texts, count)) ||
+        check_sweeps(description))
         return gb_failure();
     /* Its line tells it from the suite's other kernels. */
     const char *key =

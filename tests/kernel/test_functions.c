@@ -53,6 +53,22 @@ static void checked_sizes_have_no_time_and_the_reference_has_no_device(void **st
     assert_contains(run_suite(2, SCALE, "--device reference"), "runs on reference");
 }
 
+static void a_size_is_no_macro_until_a_define_says_so(void **state) {
+    (void)state;
+    const char *suite = SCALE "size.N = 3\nflags = -DFAULT=N-3\n";
+    run_suite(3, suite, "");
+    assert_contains(messages(), "a size is no macro, but `define.N = N` makes one");
+    assert_string_equal(run_suite(0, text_of("%sdefine.N = N\n", suite), ""), "ok");
+}
+
+static void people_see_equal_diffs_once(void **state) {
+    (void)state;
+    run_suite(0, SCALE, "--repeat 3");
+    const char *column = "\"$gpubench\" show --diffs --format markdown | cut -d'|' -f5 | xargs";
+    assert_string_equal(shell(0, column), "repetition --- 0-2\n");
+    assert_string_equal(shell(0, "\"$gpubench\" show --diffs --format csv | wc -l"), "5\n");
+}
+
 static void a_changed_header_is_compiled_and_a_replay_needs_no_file(void **state) {
     (void)state;
     scratch_text("x.csv", "1.5\n2\n-3\n");
@@ -135,6 +151,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_runners_checks_see_the_arguments_by_name),
         cmocka_unit_test(checked_sizes_have_no_time_and_the_reference_has_no_device),
+        cmocka_unit_test(a_size_is_no_macro_until_a_define_says_so),
+        cmocka_unit_test(people_see_equal_diffs_once),
         cmocka_unit_test(a_changed_header_is_compiled_and_a_replay_needs_no_file),
         cmocka_unit_test(files_can_stand_in_for_a_reference),
         cmocka_unit_test(many_inputs_of_every_width_arrive_in_any_order),

@@ -55,7 +55,7 @@ static void a_variant_takes_what_it_lacks_unless_both_have_a_source(void **state
     (void)state;
     assert_string_equal(
         cases_of(PROBLEM LAUNCH
-                 "define.T = 1, 2\n[variant same]\nflags = -w\n[variant own]\n" LAUNCH,
+                 "define.T = 1, 2 # ## makes T\n[variant same]\nflags = -w\n[variant own]\n" LAUNCH,
                  NULL),
         "k/n=8 k{'T':1} k{'T':2} same{'T':1} same{'T':2} own{}");
     assert_string_equal(cases_of(PROBLEM "block = 1\ngrid = 1\n[variant v]\nsource = k.cl\n", NULL),
@@ -104,6 +104,8 @@ static void each_mistake_is_named_with_its_line(void **state) {
         {"atol.y = 1", "y is no output of integers"},
         {"arg.q = out int8[n]\natol.q = 1\npromise = exact", "atol.q: the promise is exact"},
         {"blocks = 1", "unknown key \"blocks\""},
+        {"sweep.T = 1, 2", "may follow define. (a macro, which a list sweeps), size. ("},
+        {"define.TYLE = 1, 2", ":8: TYLE is swept, but no source or expression names it"},
         {"bytes = -1", ":8: bytes cannot be -1"},
         {"args = y, z", ":8: args: unknown argument \"z\""},
         {"[variant v]\nrtol = 1", ":9: rtol belongs in the [kernel]"},
@@ -144,6 +146,13 @@ static void a_new_suite_follows_the_signature(void **state) {
                            "arg.y = out float16[???]\narg.room = local int32[???]\n");
     const char *listing = NULL;
     assert_fails(plan(suite, NULL, &listing), GB_BAD_INPUT, ":3: size.n still has a blank");
+
+    assert_contains(
+        suite_for("k.c",
+                  "#ifndef K_H\n#define K_H 1\n#ifndef T // tile\n# define T 16\n#endif\n"
+                  "#ifndef U\n#error no U\n#endif\nvoid k(int n) {}\n#endif",
+                  NULL),
+        "source = k.c\ndefine.T = 16\ndefine.U = ???\n# define.NAME = ");
 
     const char *source = "#include <a>\ntemplate <class T, const int B = 4>\n__global__ void "
                          "__launch_bounds__((B * 2), 1) k(const T *x) {}\n"
