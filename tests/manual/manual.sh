@@ -21,8 +21,8 @@ blocks() {
     done
 }
 
-# Every link within the manual leads to a file, and to a heading where it names one. So does every
-# mention in the source.
+# Every link within the manual leads to a file, and to a heading where it names one. The pages that
+# the source mentions exist, and so do the sources that the pages mention.
 links() {
     local page link file count=0
     for page in "$root"/*.md "$root"/docs/*.md; do
@@ -37,8 +37,10 @@ links() {
         done < <(grep -oP '\]\(\K(?!https?:)[^)]+' "$page")
     done
     [ $count -gt 50 ] || fail "only $count links were found"
-    for page in $(cd "$root" && grep -rIohP 'docs/\w+\.md' src kernels reference scripts suites examples); do
-        [ -e "$root/$page" ] || fail "the source mentions $page, which is not there"
+    cd "$root"
+    for file in $(grep -rIohP 'docs/\w+\.md' src kernels reference scripts suites examples) \
+        $(grep -ohP '`\K(src|reference|kernels)/[a-z0-9_/]+\.\w+' README.md docs/*.md); do
+        [ -e "$file" ] || fail "$file is mentioned, but is not there"
     done
 }
 
