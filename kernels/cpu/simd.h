@@ -278,6 +278,47 @@ FUNCTION void store_bytes(u8 *to, ints x) {
 }
 #endif
 
+/* Appends first + i for each lane i whose bit is set, and returns the list's new end. It may write
+ * sixteen entries on AVX-512, and eight elsewhere. */
+FUNCTION u32 *list_lanes(u32 *end, unsigned lanes, u32 first) {
+#ifdef ISA_avx512
+    __m512i numbers = _mm512_set_epi32(15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0);
+    numbers = _mm512_add_epi32(numbers, _mm512_set1_epi32((int)first));
+    _mm512_storeu_si512(end, _mm512_mask_compress_epi32(numbers, lanes, numbers));
+    return end + __builtin_popcount(lanes);
+#else
+    typedef u32 four __attribute__((vector_size(16)));
+    static const four set_bits[16] = {{0},    {0},       {1},       {0, 1},      {2},    {0, 2},
+                                      {1, 2}, {0, 1, 2}, {3},       {0, 3},      {1, 3}, {0, 1, 3},
+                                      {2, 3}, {0, 2, 3}, {1, 2, 3}, {0, 1, 2, 3}};
+    UNROLL
+    for (int i = 0; i < LANES; i += 4) {
+        four numbers = set_bits[lanes >> i & 15] + (first + i);
+        memcpy(end, &numbers, sizeof numbers);
+        end += __builtin_popcount(lanes >> i & 15);
+    }
+    return end;
+#endif
+}
+
+typedef enum { SUM, LEAST, LARGEST } folding;
+
+/* Lane i gets that of vector i's lanes. The LANES vectors are overwritten. */
+FUNCTION reals fold(reals *vectors, folding to) {
+    UNROLL
+    for (i64 left = LANES / 2; left > 0; left /= 2) {
+        UNROLL
+        for (i64 i = 0; i < left; i++) {
+            reals even = even_lanes(vectors[2 * i], vectors[2 * i + 1]);
+            reals odd = odd_lanes(vectors[2 * i], vectors[2 * i + 1]);
+            vectors[i] = to == SUM     ? even + odd
+                         : to == LEAST ? (reals)lesser(even, odd)
+                                       : (reals)greater(even, odd);
+        }
+    }
+    return vectors[0];
+}
+
 /* Takes LANES records of count values, count being a power of two up to LANES, and leaves value i
  * of every record in vectors[i]. */
 FUNCTION void deinterleave(reals *vectors, int count) {

@@ -161,11 +161,20 @@ static void scores_that_are_kept_by_blocks_change_no_label(void **state) {
                                      hard_rules[r], DENSE, "pruned", "prune=always"});
 }
 
-static void tiny_points_among_many_clusters_find_the_lowest_nearest(void **state) {
+/* The counts take boxes on every instruction set, and leave the last leaf full or nearly empty. */
+static void boxes_hide_no_centroid_that_is_nearest_or_ties(void **state) {
     (void)state;
-    for (size_t r = 0; r < LENGTH(hard_rules); r++)
-        check_both_types((trial){text_of("n=500 d=%d k=261 iterations=2", 2 + (int)r % 2),
-                                 hard_rules[r], DENSE, "buffered", NULL});
+    static const char *const sizes[] = {"d=1 k=288", "d=2 k=257", "d=3 k=353"};
+    for (size_t r = 0; r <= LENGTH(hard_rules); r++) {
+        point_rule *rule = r < LENGTH(hard_rules) ? hard_rules[r] : duplicates;
+        for (size_t i = 0; i < LENGTH(sizes); i++)
+            check_both_types((trial){text_of("n=901 %s iterations=2", sizes[i]), rule,
+                                     (layout)((r + i) % 3), i ? "fused" : "three_stage", NULL});
+        check_both_types(
+            (trial){"n=1500 d=2 k=257 iterations=8", rule, DENSE, "pruned", "prune=always"});
+    }
+    check_trial(&cpu, (trial){.params = "n=6000 d=8 k=5121 iterations=1 data=heavy_tailed",
+                              .variants = "fused"});
 }
 
 static void the_filter_on_bytes_changes_no_label(void **state) {
@@ -252,7 +261,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(pruning_skips_most_clustered_points),
         cmocka_unit_test(what_kept_tiles_cannot_hold_changes_no_label),
         cmocka_unit_test(scores_that_are_kept_by_blocks_change_no_label),
-        cmocka_unit_test(tiny_points_among_many_clusters_find_the_lowest_nearest),
+        cmocka_unit_test(boxes_hide_no_centroid_that_is_nearest_or_ties),
         cmocka_unit_test(the_filter_on_bytes_changes_no_label),
         cmocka_unit_test(every_generated_scale_and_start_works),
         cmocka_unit_test(sums_are_exact_over_the_whole_range),

@@ -74,10 +74,10 @@ FUNCTION i64 kept_cost(const pass *p) {
 static size_t kept_bytes(const kmeans_constants *constants, i64 points) {
     pass p = {.is = *constants};
     i64 d = p.is.features, k = p.is.clusters;
-    i64 least = REAL_BITS == 32 ? (k < 32 ? 6 : k < 400 ? 5 : 4) : (k <= 128 ? 2 : 3);
+    i64 least = REAL_BITS == 32 ? (k < 32 ? 6 : 5) : (k <= 128 ? 2 : 3);
     bool pays =
         d >= least && d <= (k <= 128 ? MOST_FILTERED : LONG_FEATURES - 1) && k < CLUSTER_MASK;
-    return pays ? points / KEPT_POINTS * tile_bytes(&p) : 0;
+    return pays && !has_boxes(&p) ? points / KEPT_POINTS * tile_bytes(&p) : 0;
 }
 
 #define FLOAT_ROUNDOFF 0x1p-24F

@@ -2,6 +2,7 @@
  * point in each lane, and adds up the points, or those that moved, while they are still in cache.
  * With few clusters the adding limits it, and with many the fma rate. */
 #include "kmeans/cpu/accumulate.h"
+#include "kmeans/cpu/boxes.h"
 #include "kmeans/cpu/kept.h"
 #include "kmeans/cpu/nearest.h"
 #include "kmeans/gaps.h"
@@ -62,8 +63,18 @@ static void keep_gaps(const pass *p, const tile *t) {
         kept[t->indices[i]] = gaps[i];
 }
 
+/* Prepares the centroids for label_tile. */
+static filter open_search(const pass *p) {
+    if (!has_boxes(p))
+        return open_filter(p);
+    cut_into_leaves(p);
+    return (filter){0};
+}
+
 static void label_tile(const pass *p, tile *t, filter *by, bool adds) {
-    if (!by->pays || !by->reaches || !label_by_filter(p, t, by))
+    if (has_boxes(p))
+        label_by_boxes(p, t);
+    else if (!by->pays || !by->reaches || !label_by_filter(p, t, by))
         label_by_distance(p, t);
     if (p->is.prunes)
         keep_gaps(p, t);
@@ -197,7 +208,7 @@ static void fused(const gb_cpu_call *call) {
     labeller with;
     with.kept.tiles = NULL;
     with.waiting.size = 0;
-    with.by = p.is.keeps_tiles ? open_keeper(&p, call, &with.kept) : open_filter(&p);
+    with.by = p.is.keeps_tiles ? open_keeper(&p, call, &with.kept) : open_search(&p);
     if (p.is.prunes)
         label_unsettled(&p, &with);
     else
@@ -230,7 +241,7 @@ static void measure_drifts(const gb_cpu_call *call) {
 
 static void label_points(const gb_cpu_call *call) {
     pass p = open_pass(call);
-    filter by = open_filter(&p);
+    filter by = open_search(&p);
     label_range(&p, &by, p.first, p.end, false);
 }
 

@@ -65,64 +65,12 @@ FUNCTION void label_columns(const pass *p, tile *t, i64 features, int abreast, b
         store_ranks(t, v, ranks[v]);
 }
 
-/* With many clusters, ranking each would cost as much as its distance. So only each vector of
- * centroids is ranked, and a point then finds its own among the winner's lanes. */
-FUNCTION void label_by_blocks(const pass *p, tile *t, i64 features) {
-    reals columns[TINY_FEATURES][TILE_VECTORS];
-    memcpy(columns, p->columns, features * sizeof *columns);
-    lane_ranks ranks[TILE_VECTORS];
-    UNROLL
-    for (int v = 0; v < TILE_VECTORS; v++)
-        ranks[v] = no_ranks();
-    for (i64 block = 0; block * LANES < p->is.clusters; block++) {
-        const real *centroids = (const real *)(p->blocks + block * features);
-        UNROLL
-        for (int v = 0; v < TILE_VECTORS; v++) {
-            reals least = splat(REAL_INFINITY);
-            UNROLL
-            for (int c = 0; c < LANES; c++) {
-                reals distances = {0};
-                UNROLL
-                for (i64 f = 0; f < features; f++) {
-                    reals difference = columns[f][v] - centroids[f * LANES + c];
-                    distances = multiply_add(difference, difference, distances);
-                }
-                least = lesser(distances, least);
-            }
-            rank_lanes(&ranks[v], least, block, false);
-        }
-    }
-    UNROLL
-    for (int v = 0; v < TILE_VECTORS; v++)
-        store_ranks(t, v, ranks[v]);
-    for (i64 at = 0; at < TILE_POINTS; at++) {
-        lane_int block = t->nearest.lanes[at];
-        reals distances = {0};
-        UNROLL
-        for (i64 f = 0; f < features; f++) {
-            reals difference =
-                ((const real *)p->columns)[f * TILE_POINTS + at] - p->blocks[block * features + f];
-            distances = multiply_add(difference, difference, distances);
-        }
-        real least = t->least.lanes[at];
-        unsigned lanes = least < REAL_INFINITY ? lanes_equal(distances, splat(least)) : 1;
-        t->nearest.lanes[at] = block * LANES + __builtin_ctz(lanes);
-    }
-}
-
-FUNCTION void label_tiny_points(const pass *p, tile *t, i64 features, bool prunes) {
-    if (!prunes && has_blocks(p))
-        label_by_blocks(p, t, features);
-    else
-        label_columns(p, t, features, 1, prunes);
-}
-
 /* With a constant count of features, the tile stays in registers. */
 FUNCTION void label_short_points(const pass *p, tile *t, bool prunes) {
     if (p->is.features == 2)
-        label_tiny_points(p, t, 2, prunes);
+        label_columns(p, t, 2, 1, prunes);
     else if (p->is.features == 3)
-        label_tiny_points(p, t, 3, prunes);
+        label_columns(p, t, 3, 1, prunes);
     else if (p->is.features == 4)
         label_columns(p, t, 4, 1, prunes);
     else

@@ -2,6 +2,8 @@
 #ifndef KMEANS_CPU_PASS_H
 #define KMEANS_CPU_PASS_H
 
+#include <glib.h>
+
 #include "cpu/simd.h"
 #include "kmeans/cpu/kernels.h"
 #include "kmeans/fixed_point.h"
@@ -24,7 +26,15 @@ typedef struct {
 } tagged_weight;
 
 /* A short point leaves at least half of a vector idle. */
-enum { SHORT_FEATURES = LANES / 2, TINY_FEATURES = 3 };
+enum { SHORT_FEATURES = LANES / 2 };
+
+/* Of boxes.h: the centroids in a leaf, and what a leaf's number counts for beside a point's place.
+ */
+enum { LEAF = 32, VISIT_STEP = 64, MOST_BOXED_FEATURES = 8 };
+
+typedef struct {
+    real low, high;
+} interval;
 
 /* A lane is wide enough to hold half of a value's digits as one. */
 enum { HALVES = 2, HALF_DIGITS = DIGITS / HALVES };
@@ -55,11 +65,14 @@ typedef struct {
     reals *columns;     /* the tile, by feature and vector */
     reals *units;       /* padded with ones */
     reals *short_units; /* for LANES short points that lie end to end */
-    reals *blocks;      /* LANES centroids to a vector, by block and feature */
     words *cells;       /* by cluster, vector of features and half */
     tally *tallies;
     u32 (*lists)[BATCH]; /* of points that wait to be added, counted from the group's first */
     u32 *list_sizes;
+    u64 *keys; /* these four are boxes.h's */
+    real *leaves;
+    interval *boxes; /* by leaf and feature */
+    u32 *visits;
     reals *centre;         /* the rest is the filters' */
     real *centre_cycle;    /* the centre, and then its start again for a vector */
     real_word *directions; /* the rounded centroids, row by row */
@@ -81,8 +94,16 @@ FUNCTION void *carve(char *scratch, size_t *used, size_t bytes) {
     return part;
 }
 
-FUNCTION bool has_blocks(const pass *p) {
-    return p->is.features > 1 && p->is.features <= TINY_FEATURES && p->is.clusters >= 256;
+/* Each feature doubles the leaves that a point visits, and wide vectors favour the other ways. A
+ * float must hold every cluster's number. */
+FUNCTION bool has_boxes(const pass *p) {
+    int d = p->is.features, k = p->is.clusters;
+    return d <= MOST_BOXED_FEATURES && k >= 4 * VECTOR_BYTES &&
+           k >= REAL_BITS * VECTOR_BYTES / 100 << d && k <= 1 << 24;
+}
+
+FUNCTION i64 leaf_count(const pass *p) {
+    return (p->is.clusters + LEAF - 1) / LEAF;
 }
 
 /* Returns the bytes used; scratch may be NULL, to learn only that. */
@@ -91,14 +112,19 @@ FUNCTION size_t lay_out_scratch(pass *p, char *scratch) {
     p->feature_vectors = round_up(p->is.features, LANES) / LANES;
     p->dense = carve(scratch, &used, BATCH * p->feature_vectors * sizeof(reals));
     p->zeros = carve(scratch, &used, p->feature_vectors * sizeof(reals));
-    p->columns = carve(scratch, &used, LANES * TILE_VECTORS * sizeof(reals));
+    p->columns =
+        carve(scratch, &used, MAX((int)LANES, MOST_BOXED_FEATURES) * TILE_VECTORS * sizeof(reals));
     p->units = carve(scratch, &used, p->feature_vectors * sizeof(reals));
     p->short_units = carve(scratch, &used, SHORT_FEATURES * sizeof(reals));
-    p->blocks = carve(scratch, &used, has_blocks(p) ? padded * TINY_FEATURES * sizeof(real) : 0);
     p->cells = carve(scratch, &used, padded * p->feature_vectors * HALVES * sizeof(words));
     p->tallies = carve(scratch, &used, padded * sizeof(tally));
     p->lists = carve(scratch, &used, 2 * padded * sizeof *p->lists);
     p->list_sizes = carve(scratch, &used, 2 * padded * sizeof(u32));
+    size_t leaves = has_boxes(p) ? leaf_count(p) : 0;
+    p->keys = carve(scratch, &used, leaves * LEAF * sizeof(u64));
+    p->leaves = carve(scratch, &used, leaves * LEAF * (p->is.features + 1) * sizeof(real));
+    p->boxes = carve(scratch, &used, leaves * p->is.features * sizeof(interval));
+    p->visits = carve(scratch, &used, (leaves + 1) * TILE_POINTS * sizeof(u32));
     p->centre_cycle = carve(scratch, &used, (p->feature_vectors + 1) * sizeof(reals));
     p->centre = carve(scratch, &used, p->feature_vectors * sizeof(reals));
     p->rows = carve(scratch, &used, LANES * p->feature_vectors * sizeof(words));
@@ -135,10 +161,6 @@ FUNCTION pass open_pass(const gb_cpu_call *call) {
         p.units[f / LANES][f % LANES] = f < p.is.features ? units[f] : 1;
     for (i64 i = 0; p.is.features <= SHORT_FEATURES && i < (i64)p.is.features * LANES; i++)
         p.short_units[i / LANES][i % LANES] = units[i % p.is.features];
-    for (i64 j = 0, d = p.is.features; has_blocks(&p) && j < round_up(p.is.clusters, LANES); j++)
-        for (i64 f = 0; f < d; f++)
-            p.blocks[j / LANES * d + f][j % LANES] =
-                p.centroids[(j < p.is.clusters ? j : 0) * d + f];
     *p.ahead = (const char *)(p.points + first * p.is.point_stride);
     return p;
 }

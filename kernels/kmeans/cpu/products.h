@@ -118,20 +118,6 @@ FUNCTION reals root(reals x) {
     return x;
 }
 
-/* Lane i gets the sum of vector i's lanes, or the largest of them. */
-FUNCTION reals fold(reals *vectors, bool adds) {
-    UNROLL
-    for (i64 left = LANES / 2; left > 0; left /= 2) {
-        UNROLL
-        for (i64 i = 0; i < left; i++) {
-            reals even = even_lanes(vectors[2 * i], vectors[2 * i + 1]);
-            reals odd = odd_lanes(vectors[2 * i], vectors[2 * i + 1]);
-            vectors[i] = adds ? even + odd : (reals)greater(even, odd);
-        }
-    }
-    return vectors[0];
-}
-
 /* Of a row, less the centre, in each lane. */
 typedef struct {
     reals norms;  /* its squared length */
@@ -159,8 +145,8 @@ FUNCTION roundings round_rows(const pass *p, const lane_rows *rows, product_form
         if (form == BYTES)
             largest[i] = most;
     }
-    roundings found = {.norms = fold(sums, true), .losses = splat(sqrt((real)d) / 2)};
-    found.units = form == BYTES ? (fold(largest, false) + sqrt(underflow(p))) / LARGEST_BYTE
+    roundings found = {.norms = fold(sums, SUM), .losses = splat(sqrt((real)d) / 2)};
+    found.units = form == BYTES ? (fold(largest, LARGEST) + sqrt(underflow(p))) / LARGEST_BYTE
                                 : root(found.norms + underflow(p)) / RADIUS;
     reals scales = 1 / found.units, narrower = splat(NARROWER + (real)offset);
     for (int i = 0; i < LANES; i++) {
@@ -177,7 +163,7 @@ FUNCTION roundings round_rows(const pass *p, const lane_rows *rows, product_form
             sums[i] = squares;
     }
     if (measures)
-        found.losses = root(fold(sums, true));
+        found.losses = root(fold(sums, SUM));
     return found;
 }
 
