@@ -110,6 +110,15 @@ static void pruning_changes_no_label(void **state) {
     }
 }
 
+/* These prune by default, and give up their gaps for a while. */
+static void gaps_that_do_not_pay_are_dropped(void **state) {
+    (void)state;
+    static const char *const sizes[] = {"d=2 k=200", "d=35 k=3", "d=12 k=60 data=uniform"};
+    for (size_t i = 0; i < LENGTH(sizes); i++)
+        check_trial(&cpu, (trial){.params = text_of("n=4000 %s iterations=12", sizes[i]),
+                                  .variants = "pruned"});
+}
+
 static void pruning_skips_most_clustered_points(void **state) {
     (void)state;
     static const char *const sizes[] = {"n=3001 d=5 k=7", "n=1001 d=137 k=6 type=f64",
@@ -140,6 +149,31 @@ static double distant_on_both_sides(cell at) {
     return ldexp(sign * one_binade(at), (at.is_f32 ? 8 : 36) + (at.col ? 0 : 9));
 }
 
+/* Drawn in to the reach of shorts, these would be the nearest centroids of many points. */
+static double with_centroids_beyond_reach(cell at) {
+    return one_binade(at) * (at.row < at.k && at.row % 2 ? 3 : 1);
+}
+
+/* Two blobs far from the centre, each shared by several centroids, call for whole scores. */
+static double in_distant_blobs(cell at) {
+    return graded_ties(at) + (at.row / 2 % 2 ? 64 : -64);
+}
+
+static void whole_scores_change_no_label(void **state) {
+    (void)state;
+    if (cpu.isa == GB_ISA_PLAIN)
+        skip();
+    point_rule *const rules[] = {with_centroids_beyond_reach, in_distant_blobs, graded_ties};
+    static const char *const sizes[] = {"d=6 k=19", "d=4 k=90", "d=35 k=6"};
+    for (size_t r = 0; r < LENGTH(rules); r++) {
+        for (size_t i = 0; i < LENGTH(sizes); i++) {
+            const char *params = text_of("n=3072 %s iterations=3", sizes[i]);
+            check_both_types((trial){params, rules[r], DENSE, "fused", NULL});
+            check_both_types((trial){params, rules[r], DENSE, "pruned", "prune=always"});
+        }
+    }
+}
+
 static void what_kept_tiles_cannot_hold_changes_no_label(void **state) {
     (void)state;
     point_rule *const rules[] = {longer_than_sampled, with_a_far_centroid, distant_on_both_sides};
@@ -164,7 +198,7 @@ static void scores_that_are_kept_by_blocks_change_no_label(void **state) {
 /* The counts take boxes on every instruction set, and leave the last leaf full or nearly empty. */
 static void boxes_hide_no_centroid_that_is_nearest_or_ties(void **state) {
     (void)state;
-    static const char *const sizes[] = {"d=1 k=288", "d=2 k=257", "d=3 k=353"};
+    static const char *const sizes[] = {"d=1 k=288", "d=2 k=257", "d=3 k=513"};
     for (size_t r = 0; r <= LENGTH(hard_rules); r++) {
         point_rule *rule = r < LENGTH(hard_rules) ? hard_rules[r] : duplicates;
         for (size_t i = 0; i < LENGTH(sizes); i++)
@@ -173,8 +207,8 @@ static void boxes_hide_no_centroid_that_is_nearest_or_ties(void **state) {
         check_both_types(
             (trial){"n=1500 d=2 k=257 iterations=8", rule, DENSE, "pruned", "prune=always"});
     }
-    check_trial(&cpu, (trial){.params = "n=6000 d=8 k=5121 iterations=1 data=heavy_tailed",
-                              .variants = "fused"});
+    check_both_types(
+        (trial){.params = "n=4500 d=6 k=4097 iterations=1 data=heavy_tailed", .variants = "fused"});
 }
 
 static void the_filter_on_bytes_changes_no_label(void **state) {
@@ -258,7 +292,9 @@ int main(int argc, char **argv) {
         cmocka_unit_test(ties_go_to_the_lowest_and_empty_clusters_stay),
         cmocka_unit_test(near_ties_fall_as_the_defined_distance_says),
         cmocka_unit_test(pruning_changes_no_label),
+        cmocka_unit_test(gaps_that_do_not_pay_are_dropped),
         cmocka_unit_test(pruning_skips_most_clustered_points),
+        cmocka_unit_test(whole_scores_change_no_label),
         cmocka_unit_test(what_kept_tiles_cannot_hold_changes_no_label),
         cmocka_unit_test(scores_that_are_kept_by_blocks_change_no_label),
         cmocka_unit_test(boxes_hide_no_centroid_that_is_nearest_or_ties),

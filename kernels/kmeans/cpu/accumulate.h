@@ -80,10 +80,12 @@ FUNCTION void count_terms(const pass *shared, const pass *p, i64 cluster, int co
         merge_cluster(shared, cluster);
 }
 
-/* Points that all join a cluster, or all leave it. */
+enum { NOWHERE = -1 };
+
+/* Points that all join one cluster, leave one, or both. */
 typedef struct {
-    i64 cluster;
-    int sign, size; /* rows of zeros make it a multiple of four */
+    i64 to, from;
+    int size; /* rows of zeros make it a multiple of four */
     const real *rows[BATCH];
 } batch;
 
@@ -112,6 +114,14 @@ FUNCTION words rounders_of(reals units, int half) {
     return (words)(units * rounder_of(half));
 }
 
+FUNCTION void add_misfit(const pass *p, i64 cluster, i64 feature, real unit, real x) {
+    if (cluster == NOWHERE)
+        return;
+    g_mutex_lock(lock_of(cluster));
+    wide_add(wide_sum_at(limbs_of(p, cluster, feature), p->is.features, unit, p->is.unit_limb), x);
+    g_mutex_unlock(lock_of(cluster));
+}
+
 /* Takes the values that do not fit straight to the shared sums, and returns the others. */
 static reals without_misfits(const pass *p, const batch *some, i64 v, reals x) {
     for (int lane = 0; lane < LANES; lane++) {
@@ -119,11 +129,8 @@ static reals without_misfits(const pass *p, const batch *some, i64 v, reals x) {
         real unit = p->units[v][lane];
         if (split_into_digits(x[lane], unit, digits))
             continue;
-        i64 *limbs = limbs_of(p, some->cluster, v * LANES + lane);
-        g_mutex_lock(lock_of(some->cluster));
-        wide_add(wide_sum_at(limbs, p->is.features, unit, p->is.unit_limb),
-                 (real)some->sign * x[lane]);
-        g_mutex_unlock(lock_of(some->cluster));
+        add_misfit(p, some->to, v * LANES + lane, unit, x[lane]);
+        add_misfit(p, some->from, v * LANES + lane, unit, -x[lane]);
         x[lane] = 0;
     }
     return x;
@@ -134,7 +141,10 @@ FUNCTION void add_halves(const pass *p, const batch *some, i64 v, const words *h
     UNROLL
     for (int i = 0; i < HALVES; i++) {
         words sum = halves[i] - (real_word)some->size * rounders_of(units, i);
-        cells_of(p, some->cluster)[v * HALVES + i] += some->sign < 0 ? -sum : sum;
+        if (some->to != NOWHERE)
+            cells_of(p, some->to)[v * HALVES + i] += sum;
+        if (some->from != NOWHERE)
+            cells_of(p, some->from)[v * HALVES + i] -= sum;
     }
 }
 
@@ -158,14 +168,15 @@ FUNCTION void add_part(const pass *p, const batch *some, i64 v, int count, bool 
     const char *ahead = *p->ahead;
     i64 step = p->ahead_bytes * count / LANES;
     for (int i = 0; i < some->size; i += 4) {
-        prefetch(ahead + i * step);
-        prefetch(ahead + (i + 2) * step);
+        UNROLL
+        for (int row = 0; row < 4; row += VECTOR_BYTES < 64 || in_pairs ? 2 : 1)
+            prefetch(ahead + (i + row) * step);
         UNROLL
         for (int row = 0; row < 4; row += 1 + in_pairs) {
             const real *const *rows = some->rows + i + row;
             /* A point that moves may come from memory. */
             if (count == LANES)
-                prefetch(rows[0] + v * LANES + 256 / sizeof(real));
+                prefetch(rows[0] + v * LANES + 128 / sizeof(real));
             reals x = in_pairs ? load_halves(rows[0] + v * LANES, rows[1] + v * LANES, count)
                                : load_part(rows[0], v, count);
             differences = split_lanes(x, units, halves, differences);
@@ -193,18 +204,14 @@ FUNCTION void add_exactly(const pass *p, const batch *some) {
         add_part(p, some, whole, left, true);
 }
 
+/* Rough sums are not kept, so no point leaves. */
 FUNCTION void add_roughly(const pass *p, const batch *some) {
     for (i64 v = 0; v < p->feature_vectors; v++) {
         reals sum = {0};
         for (int i = 0; i < some->size; i++)
             sum += load_part(some->rows[i], v, lanes_left(p->is.features, v));
-        *(reals *)(cells_of(p, some->cluster) + v * HALVES) += sum;
+        *(reals *)(cells_of(p, some->to) + v * HALVES) += sum;
     }
-}
-
-/* A cluster's first list is of the points that join it, and its second of those that leave. */
-FUNCTION i64 list_of(i64 cluster, bool leave) {
-    return 2 * cluster + leave;
 }
 
 /* The points of a list that did not fill may have left the cache. */
@@ -222,28 +229,39 @@ FUNCTION void find_listed(const pass *p, const u32 *listed, int size, batch *som
     }
 }
 
+/* The lists are of the points that join each cluster, of those that leave it, and of pairs. */
 RARE_FUNCTION void add_list(const pass *p, i64 list) {
     int size = (int)p->list_sizes[list];
     p->list_sizes[list] = 0;
     batch some;
-    some.cluster = list / 2;
-    some.sign = list % 2 ? -1 : 1;
+    i64 k = p->is.clusters, pair = list - 2 * k;
+    some.to = list < k ? list : pair < 0 ? NOWHERE : pair / k;
+    some.from = list < k ? NOWHERE : pair < 0 ? list - k : pair % k;
     some.size = (int)round_up(size, 4);
     find_listed(p, p->lists[list], size, &some);
     if (p->is.exact)
         add_exactly(p, &some);
     else
         add_roughly(p, &some);
-    count_terms(p, p, some.cluster, size, some.sign < 0);
+    if (some.to != NOWHERE)
+        count_terms(p, p, some.to, size, false);
+    if (some.from != NOWHERE)
+        count_terms(p, p, some.from, size, true);
 }
 
-FUNCTION void list_point(const pass *shared, const pass *p, i64 index, i64 cluster, bool leaves) {
-    i64 list = list_of(cluster, leaves);
+FUNCTION void list_point(const pass *shared, const pass *p, i64 index, i64 list) {
     u32 size = p->list_sizes[list];
     p->lists[list][size] = (u32)(index - p->first);
     p->list_sizes[list] = ++size;
     if (__builtin_expect(size == p->batch_size, 0))
         add_list(shared, list);
+}
+
+FUNCTION void list_move(const pass *shared, const pass *p, i64 index, i64 to, i64 from) {
+    i64 k = p->is.clusters;
+    list_point(shared, p, index, k <= MOST_PAIRED ? (2 + to) * k + from : to);
+    if (k > MOST_PAIRED)
+        list_point(shared, p, index, k + from);
 }
 
 /* Lists would cost more than short points do. They are split as they lie, several to a vector, and
@@ -286,26 +304,25 @@ FUNCTION bool add_short_points(const pass *shared, const tile *t, bool exact) {
     return true;
 }
 
-/* Adds the points whose bits are set in chosen to their clusters, or lets them leave. */
-static void add_tile(const pass *shared, const tile *t, u64 chosen, bool leave) {
+/* Adds the points whose bits are set in chosen to their clusters. */
+static void add_tile(const pass *shared, const tile *t, u64 chosen) {
     pass p = *shared;
-    if (!leave && p.is.features <= SHORT_FEATURES && chosen == every_point(t) && is_flat(&p, t) &&
+    if (p.is.features <= SHORT_FEATURES && chosen == every_point(t) && is_flat(&p, t) &&
         (p.is.exact ? add_short_points(shared, t, true) : add_short_points(shared, t, false)))
         return;
     for (; chosen; chosen &= chosen - 1) {
         int at = __builtin_ctzll(chosen);
-        list_point(shared, &p, t->indices[at], t->nearest.lanes[at], leave);
+        list_point(shared, &p, t->indices[at], t->nearest.lanes[at]);
     }
 }
 
 static void finish_sums(const pass *p) {
-    for (i64 j = 0; j < p->is.clusters; j++) {
-        for (i64 list = list_of(j, false); list <= list_of(j, true); list++)
-            if (p->list_sizes[list])
-                add_list(p, list);
+    for (i64 list = 0; list < list_count(p); list++)
+        if (p->list_sizes[list])
+            add_list(p, list);
+    for (i64 j = 0; j < p->is.clusters; j++)
         if (p->tallies[j].terms)
             merge_cluster(p, j);
-    }
 }
 
 #endif

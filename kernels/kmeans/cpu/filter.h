@@ -84,7 +84,7 @@ FUNCTION weight wider(weight a, weight b) {
                     a.unit < b.unit ? a.unit : b.unit};
 }
 
-FUNCTION filter round_centroids_as(const pass *shared, product_form form) {
+FUNCTION filter round_centroids_as(const pass *shared, product_form form, real finest) {
     pass p = *shared;
     filter made = {.pays = filter_pays(&p), .reaches = true, .form = form, .grain = 1};
     for (i64 first = 0, k = p.is.clusters, pitch = pitch_of(&p, form); first < k; first += LANES) {
@@ -92,7 +92,8 @@ FUNCTION filter round_centroids_as(const pass *shared, product_form form) {
         for (int i = 0; i < LANES; i++)
             rows.now[i] = rows.ahead[i] =
                 p.centroids + (first + i < k ? first + i : first) * p.is.features;
-        roundings found = round_rows(&p, &rows, form, true, p.directions + first * pitch, pitch);
+        roundings found =
+            round_rows(&p, &rows, form, true, finest, p.directions + first * pitch, pitch);
         reals lengths = root(found.norms + underflow(&p)) / found.units;
         for (int i = 0; i < LANES; i++) {
             made.reaches &= found.norms[i] <= LARGEST_NORM;
@@ -108,10 +109,10 @@ FUNCTION filter round_centroids_as(const pass *shared, product_form form) {
     return made;
 }
 
-static filter round_centroids(const pass *p, bool in_bytes) {
+static filter round_centroids(const pass *p, bool in_bytes, real finest) {
     if (has_vnni() && in_bytes)
-        return round_centroids_as(p, BYTES);
-    filter made = round_centroids_as(p, SHORTS);
+        return round_centroids_as(p, BYTES, 0);
+    filter made = round_centroids_as(p, SHORTS, finest);
     made.form = has_vnni() ? SHORTS_VNNI : SHORTS;
     /* Storing every score would take longer than so few products. */
     if (steps_of(p, SHORTS) <= 24 && p->is.clusters >= 256)
@@ -125,7 +126,7 @@ static filter open_filter(const pass *p) {
     if (!filter_pays(p))
         return (filter){0};
     choose_centre(p);
-    return round_centroids(p, d >= 64 && k >= 64 && k * d >= 1 << 15);
+    return round_centroids(p, d >= 64 && k >= 64 && k * d >= 1 << 15, 0);
 }
 
 typedef struct {
@@ -142,7 +143,7 @@ FUNCTION void round_points(const pass *p, const tile *t, const filter *by, int v
     lane_rows rows;
     find_rows(p, t, v, &rows);
     real_word *rounded = (real_word *)p->rows;
-    roundings found = round_rows(p, &rows, form, false, rounded, pitch * LANES);
+    roundings found = round_rows(p, &rows, form, false, 0, rounded, pitch * LANES);
     for (i64 part = 0; part * LANES < steps; part++) {
         reals vectors[LANES];
         UNROLL
@@ -182,8 +183,8 @@ FUNCTION void score_block(const pass *p, i64 first, ranking *ranks, product_form
             words direction = directions[b * pitch + step] + (words){0};
             UNROLL
             for (int v = 0; v < TILE_VECTORS; v++)
-                sums[b][v] =
-                    add_products(sums[b][v], direction, p->rounded[step * TILE_VECTORS + v], form);
+                sums[b][v] = add_products(sums[b][v], direction,
+                                          operand(p->rounded + step * TILE_VECTORS, v), form);
         }
     }
     UNROLL
@@ -351,7 +352,7 @@ RARE_FUNCTION bool recheck(const pass *p, tile *t, int grain, const ranking *ran
 static bool label_by_filter(const pass *p, tile *t, filter *by) {
     /* A pair costs as much as bytes save on some twenty centroids. */
     if (by->form == BYTES && 20 * by->pairs > (by->points + 2 * TILE_POINTS) * p->is.clusters)
-        *by = round_centroids(p, false);
+        *by = round_centroids(p, false, 0);
     ranking ranks;
     round_tile(p, t, by, &ranks);
     score_tile(p, &ranks, by);

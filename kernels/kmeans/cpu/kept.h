@@ -1,9 +1,18 @@
 /* Labelling by tiles of shorts that the first iteration keeps. With few clusters, rounding and
  * turning the points would cost more than their products, and reading them twice as much.
  *
- * The scores and their margin are filter.h's, but all points share one unit. So they are rounded as
- * they lie, their lengths come from the shorts, and floats in that unit serve either type. A point
- * that is too long for the unit stays in doubt. */
+ * All points share one unit. So their lengths come from the shorts,
+ * and floats in that unit serve either type. A point that is too long for the unit stays in doubt.
+ * They are kept negated, so that their products add to a score. Scores are of two kinds:
+ *
+ * Weighted ones and their margin are filter.h's. It grows with the centroids' distance from the
+ * centre, and so suits unclustered points.
+ *
+ * Whole ones round the centroids in the points' unit, and are exact: half the squared distance
+ * between two rounded rows, less the point's part. By the triangle inequality, the true distance is
+ * within the two losses of that one. So their margin grows only with a point's distance from its
+ * centroid, and they take no arithmetic but the products. A centroid that is too long is drawn in
+ * to RADIUS, which brings it nearer to every shorter point. */
 #ifndef KMEANS_CPU_KEPT_H
 #define KMEANS_CPU_KEPT_H
 
@@ -28,23 +37,22 @@ static size_t kept_bytes(const kmeans_constants *constants, i64 points) {
 
 #define kept_cost(p) 0
 #define open_keeper(p, call, made) ((filter){0})
-#define label_kept_tile(p, from, first, gaps) ((void)(gaps), 0)
+#define label_kept_tile(p, from, by, first, gaps) ((void)(gaps), 0)
 
 #else
 
 #include "kmeans/cpu/shorts.h"
 
-enum { KEPT_POINTS = TILE_VECTORS * FLOAT_LANES, CLUSTER_MASK = 0xffff, BYTES_AHEAD = 4096 };
+/* Of a tag. With whole scores, it has one bit in place of a size. */
+enum { CLUSTER_MASK = 0xffff, DRAWN_IN = 0x10000 };
 
 /* So few sums leave registers for the columns, and let one block's ranking overlap the next one's
  * products. Long points gain more by wide blocks. */
 enum { COLUMNS = 4, LONG_FEATURES = 64 };
 
-/* A point in each lane, with two features in a step. */
-typedef struct {
-    floats lengths[TILE_VECTORS];
-    int32s steps[][TILE_VECTORS];
-} kept_tile;
+/* With this added, a whole score has the bits of a positive float, and ranks as one. Points within
+ * INNER_RADIUS are shorter than a centroid that was drawn in, whatever was rounded. */
+enum { WHOLE_BIAS = 525000000, INNER_RADIUS = RADIUS - 200 };
 
 /* It lasts for one group. */
 typedef struct {
@@ -54,19 +62,18 @@ typedef struct {
     float radius;        /* negative if a centroid lies too far out */
     float slope, offset; /* these give a point's w from its length */
     float underflow;     /* in squared units */
+    bool is_whole;       /* the kind of scores */
+    float g, share;      /* filter.h's, and the share of error in a length */
+    float loss;          /* what rounding takes from a point, at most */
+    float losses;        /* the same from a point and a centroid */
+    struct {
+        i64 tiles, doubts;
+    } records[2]; /* of each kind so far */
 } keeper;
-
-FUNCTION i64 kept_steps(const pass *p) {
-    return (p->is.features + 1) / 2;
-}
-
-FUNCTION i64 tile_bytes(const pass *p) {
-    return (i64)sizeof(kept_tile) + kept_steps(p) * TILE_VECTORS * (i64)sizeof(int32s);
-}
 
 /* As filter.h counts them, for LANES points. */
 FUNCTION i64 kept_cost(const pass *p) {
-    return (round_up(p->is.clusters, BLOCK / 2) * (kept_steps(p) + 5) + 40) * LANES / FLOAT_LANES;
+    return (round_up(p->is.clusters, BLOCK / 4) * (kept_steps(p) + 5) + 40) * LANES / FLOAT_LANES;
 }
 
 /* Shorter points cost less as they are, and on very few features many centroids lie within the
@@ -74,7 +81,7 @@ FUNCTION i64 kept_cost(const pass *p) {
 static size_t kept_bytes(const kmeans_constants *constants, i64 points) {
     pass p = {.is = *constants};
     i64 d = p.is.features, k = p.is.clusters;
-    i64 least = REAL_BITS == 32 ? (k < 32 ? 6 : 5) : (k <= 128 ? 2 : 3);
+    i64 least = REAL_BITS == 32 ? (k < 32 ? 6 : 4) : (k <= 128 ? 2 : 3);
     bool pays =
         d >= least && d <= (k <= 128 ? MOST_FILTERED : LONG_FEATURES - 1) && k < CLUSTER_MASK;
     return pays && !has_boxes(&p) ? points / KEPT_POINTS * tile_bytes(&p) : 0;
@@ -82,115 +89,90 @@ static size_t kept_bytes(const kmeans_constants *constants, i64 points) {
 
 #define FLOAT_ROUNDOFF 0x1p-24F
 
-/* What rounding takes from a point, at most, in units. */
-FUNCTION float loss_of(const pass *p) {
-    return sqrt((float)p->is.features) / 2;
-}
-
 /* With many clusters, only each block's least score and each column's are ranked, as in filter.h.
  */
 FUNCTION bool crosses(const pass *p) {
     return p->is.clusters > 2 * BLOCK && p->is.features < LONG_FEATURES;
 }
 
+/* Among so many centroids, a point is about as near to its own as that is to the centre. */
+FUNCTION bool is_crowded(const pass *p) {
+    return 2 * (i64)p->is.clusters >= (i64)p->is.features * p->is.features;
+}
+
+FUNCTION float whole_half_norm(const pass *p, int cluster) {
+    i64 pitch = p->feature_vectors * LANES;
+    u16 *shorts = (u16 *)p->directions + cluster * pitch;
+    if (cluster >= p->is.clusters) {
+        memset(shorts, 0, pitch * sizeof *shorts);
+        return INFINITY;
+    }
+    u32 norm = 0;
+    for (i64 f = 0; f < pitch; f += LANES) {
+        int16_t part[LANES];
+        memcpy(part, shorts + f, sizeof part);
+#pragma omp simd reduction(+ : norm)
+        for (int i = 0; i < LANES; i++)
+            norm += part[i] * part[i];
+    }
+    return f32_from_bits(norm / 2 + WHOLE_BIAS);
+}
+
 /* Returns the filter for points in doubt, which shares the centre and the rounded centroids. */
-static filter open_keeper(pass *p, const gb_cpu_call *call, keeper *made) {
-    const real *frame = call->args[9].pointer, *centre = frame + 1;
-    i64 d = p->is.features;
-    memcpy(p->centre, centre, d * sizeof *centre);
-    memcpy(p->centre_cycle, centre, d * sizeof *centre);
-    for (i64 i = d; i < d + LANES; i++)
-        p->centre_cycle[i] = p->centre_cycle[i - d];
-    filter by = round_centroids(p, false);
-    real unit = sqrt(MIN(frame[0], LARGEST_NORM / 2) + underflow(p)) / RADIUS;
+static filter prepare_scores(const pass *p, keeper *made, bool is_whole) {
+    real unit = made->unit;
+    filter by = round_centroids(p, false, is_whole ? unit : 0);
     bool reaches = by.reaches && by.widest.half_norm / unit / unit <= (real)0x1p120;
-    made->tiles = call->args[10].pointer;
-    made->is_new = call->args[11].integer == 0;
-    p->ahead_bytes = made->is_new ? VECTOR_BYTES / 2 : 0;
-    made->unit = unit;
-    made->radius = reaches ? RADIUS : -1;
+    made->is_whole = is_whole && reaches;
+    made->radius = !reaches ? -1 : is_whole ? INNER_RADIUS : RADIUS;
     made->slope = 1.01F * (16 * FLOAT_ROUNDOFF * (float)by.longest + (float)by.roughest);
-    made->offset = 1.01F * loss_of(p) * (float)(by.longest + by.roughest) + 1;
-    made->underflow = (float)(underflow(p) / unit / unit) + 0x1p-100F;
+    made->offset = 1.01F * made->loss * (float)(by.longest + by.roughest) + 1;
+    made->losses = 1.01F * (made->loss + (float)by.roughest) + 16 * FLOAT_ROUNDOFF * RADIUS +
+                   2 * sqrt(made->underflow);
     for (int j = 0; j < round_up(p->is.clusters, BLOCK); j++) {
         weight own = reaches ? p->weights[j] : (weight){0};
-        float step = (float)(own.unit / unit);
+        float step = (float)(-own.unit / unit);
+        float half_norm = made->is_whole
+                              ? whole_half_norm(p, j)
+                              : (float)(own.half_norm / unit / unit) * (1 - 8 * FLOAT_ROUNDOFF);
         int32_t size = (int32_t)(f32_bits(fabs(step)) & ~CLUSTER_MASK), first = j - j % COLUMNS;
-        p->tagged[j] = (tagged_weight){
-            (float)(own.half_norm / unit / unit) * (1 - 8 * FLOAT_ROUNDOFF), step, size | j};
+        if (made->is_whole)
+            size = -own.unit > unit ? DRAWN_IN : 0;
+        p->tagged[j] = (tagged_weight){half_norm, step, size | j};
         if (crosses(p))
             p->tagged[first].tag = MAX(p->tagged[first].tag, size | first);
     }
     return by;
 }
 
-/* ---- Writing a tile ---- */
-
-/* A vector's points end to end. */
-FUNCTION const real *values_of(const pass *p, i64 first) {
-    if (p->is.point_stride == p->is.features && p->is.feature_stride == 1)
-        return point_of(p, first);
-    for (int i = 0; i < FLOAT_LANES; i++)
-        copy_row(p, first + i, i);
-    return p->dense;
+static filter open_keeper(pass *p, const gb_cpu_call *call, keeper *made) {
+    const real *frame = call->args[9].pointer, *centre = frame + 1;
+    memcpy(p->centre, centre, p->is.features * sizeof *centre);
+    real unit = sqrt(MIN(frame[0], LARGEST_NORM / 2) + underflow(p)) / RADIUS;
+    /* Each kind starts out as having left one point of a tile in doubt. */
+    *made = (keeper){.tiles = call->args[10].pointer,
+                     .is_new = call->args[11].integer == 0,
+                     .unit = unit,
+                     .underflow = (float)(underflow(p) / unit / unit) + 0x1p-100F,
+                     .g = (float)norm_error(p),
+                     .share = (float)(p->is.features + 16) * FLOAT_ROUNDOFF,
+                     .loss = sqrt((float)p->is.features) / 2,
+                     .records = {{4, 4}, {4, 4}}};
+    p->ahead_bytes = made->is_new ? VECTOR_BYTES * (8 - WRITING_EIGHTHS) / 8 : 0;
+    return prepare_scores(p, made, is_crowded(p));
 }
 
-FUNCTION void round_values(const pass *p, const real *values, real scale, const char **ahead) {
-    i64 d = p->is.features, advance = LANES % d, f = 0;
-    for (i64 v = 0; v < d * (FLOAT_LANES / LANES); v++) {
-        prefetch(*ahead);
-        *ahead += VECTOR_BYTES / 4;
-        store_shorts((u16 *)p->shorts + v * LANES,
-                     (load(values + v * LANES) - load(p->centre_cycle + f)) * scale);
-        f = f < d - advance ? f + advance : f - (d - advance);
-    }
+/* Changes to the other kind of scores if that has left fewer in doubt. */
+FUNCTION void review_scores(const pass *p, keeper *own, filter *by, u64 doubtful) {
+    bool now = own->is_whole;
+    own->records[now].doubts += __builtin_popcountll(doubtful);
+    own->records[now].tiles++;
+    if (own->radius > 0 && 3 * own->records[now].doubts * own->records[!now].tiles >
+                               4 * own->records[!now].doubts * own->records[now].tiles)
+        *by = prepare_scores(p, own, !now);
 }
 
-FUNCTION floats keep_step(kept_tile *kept, i64 step, int v, int32s shorts) {
-    kept->steps[step][v] = shorts;
-    return squares_of(shorts);
-}
-
-/* Rows are not padded, so the last step may end in the next row's first short. */
-FUNCTION void turn_shorts(const pass *p, kept_tile *kept, int v, const char **ahead) {
-    i64 d = p->is.features, last = kept_steps(p) - 1, first = 0;
-    floats norms = {0};
-    int32s turned[4];
-    for (;; first += 4) {
-        UNROLL
-        for (size_t i = 0; i < sizeof(real) / 2; i++, *ahead += VECTOR_BYTES)
-            prefetch(*ahead);
-        turn_four_steps((const u16 *)p->shorts + 2 * first, d, turned);
-        if (first + 4 > last)
-            break;
-        floats squares[4];
-        UNROLL
-        for (int i = 0; i < 4; i++)
-            squares[i] = keep_step(kept, first + i, v, turned[i]);
-        norms += (squares[0] + squares[1]) + (squares[2] + squares[3]);
-    }
-    UNROLL
-    for (int i = 0; i < 4; i++)
-        if (first + i <= last)
-            norms += keep_step(kept, first + i, v,
-                               turned[i] & (first + i == last && d % 2 ? 0xffff : -1));
-    kept->lengths[v] = WIDE(sqrt_ps)(norms);
-}
-
-/* Rounding and turning each ask for a quarter of the later points, and the sums for half. So the
- * memory is busy all along. */
-RARE_FUNCTION void write_tile(const pass *shared, i64 first, real unit, kept_tile *kept) {
-    pass p = *shared;
-    const char *ahead = (const char *)point_of(&p, first + KEPT_POINTS) + BYTES_AHEAD;
-    ahead = MAX(ahead, *p.ahead);
-    for (int v = 0; v < TILE_VECTORS; v++) {
-        round_values(&p, values_of(&p, first + (i64)v * FLOAT_LANES), 1 / unit, &ahead);
-        turn_shorts(&p, kept, v, &ahead);
-    }
-    *p.ahead = ahead;
-}
-
-/* ---- Reading it ---- */
+/* ---- Ranking a tile ---- */
 
 /* Each lane's two least scores, and the least one's tag. */
 typedef struct {
@@ -208,26 +190,21 @@ FUNCTION void rank_tagged(tagged_ranks *ranks, floats scores, int32_t tag) {
     ranks->least = WIDE(min_ps)(scores, ranks->least);
 }
 
-/* With few registers, the sums stay in theirs only if one vector is loaded for each use. */
-FUNCTION words step_of(const kept_tile *kept, i64 step, int v) {
-    if (VECTOR_REGISTERS < 32 && v == 0)
-        return (words) * (const volatile int32s *)&kept->steps[step][v];
-    return (words)kept->steps[step][v];
-}
-
-/* Without columns, every score is ranked. One block asks for a later tile. */
+/* Without columns, every score is ranked. Without errors, scores are whole. One block asks for a
+ * later tile. */
 FUNCTION void rank_block(const pass *p, const kept_tile *kept, i64 first, int width,
                          const int32s *errors, tagged_ranks *ranks, floats (*columns)[COLUMNS],
                          bool asks, product_form form) {
     i64 pitch = p->feature_vectors * LANES;
     const u16 *directions = (const u16 *)p->directions + first * pitch;
-    const char *ahead = (const char *)kept + MAX(BYTES_AHEAD, tile_bytes(p));
+    const char *ahead = (const char *)kept + BYTES_AHEAD;
     int32s sums[BLOCK][TILE_VECTORS];
     UNROLL
     for (int b = 0; b < width; b++) {
         UNROLL
         for (int v = 0; v < TILE_VECTORS; v++)
-            sums[b][v] = errors[v];
+            sums[b][v] = errors ? (int32s)((uint32s){0} - (uint32s)errors[v])
+                                : (int32s)WIDE(set1_ps)(p->tagged[first + b].half_norm);
     }
     if (asks)
         prefetch_vectors(ahead);
@@ -240,8 +217,9 @@ FUNCTION void rank_block(const pass *p, const kept_tile *kept, i64 first, int wi
             memcpy(&pair, directions + b * pitch + 2 * step, sizeof pair);
             UNROLL
             for (int v = 0; v < TILE_VECTORS; v++)
-                sums[b][v] = (int32s)add_products((words)sums[b][v], (words)(pair + (int32s){0}),
-                                                  step_of(kept, step, v), form);
+                sums[b][v] =
+                    (int32s)add_products((words)sums[b][v], (words)(pair + (int32s){0}),
+                                         operand((const words *)kept->steps[step], v), form);
         }
     }
     UNROLL
@@ -251,8 +229,11 @@ FUNCTION void rank_block(const pass *p, const kept_tile *kept, i64 first, int wi
         UNROLL
         for (int b = 0; b < width; b++) {
             const tagged_weight *of = &p->tagged[first + b];
-            floats score = WIDE(fmadd_ps)(__builtin_convertvector(sums[b][v], floats),
-                                          WIDE(set1_ps)(of->unit), WIDE(set1_ps)(of->half_norm));
+            floats score =
+                !errors
+                    ? (floats)sums[b][v]
+                    : (floats)WIDE(fmadd_ps)(__builtin_convertvector(sums[b][v], floats),
+                                             WIDE(set1_ps)(of->unit), WIDE(set1_ps)(of->half_norm));
             least = b ? (floats)WIDE(min_ps)(least, score) : score;
             if (columns)
                 columns[v][b] = WIDE(min_ps)(columns[v][b], score);
@@ -268,10 +249,17 @@ FUNCTION void rank_block(const pass *p, const kept_tile *kept, i64 first, int wi
 FUNCTION void rank_each(const pass *p, const kept_tile *kept, const int32s *errors,
                         tagged_ranks *ranks, product_form form) {
     i64 first = 0;
-    for (; p->is.clusters - first > BLOCK / 2; first += BLOCK)
+    UNROLL
+    for (int v = 0; v < TILE_VECTORS; v++)
+        ranks[v] = no_tagged_ranks();
+    for (; p->is.clusters - first > BLOCK * 3 / 4; first += BLOCK)
         rank_block(p, kept, first, BLOCK, errors, ranks, NULL, first == 0, form);
-    if (first < p->is.clusters)
+    if (p->is.clusters - first > BLOCK / 4) {
         rank_block(p, kept, first, BLOCK / 2, errors, ranks, NULL, first == 0, form);
+        first += BLOCK / 2;
+    }
+    if (first < p->is.clusters)
+        rank_block(p, kept, first, BLOCK / 4, errors, ranks, NULL, first == 0, form);
 }
 
 FUNCTION void rank_crosswise(const pass *p, const kept_tile *kept, const int32s *errors,
@@ -297,32 +285,92 @@ FUNCTION void rank_crosswise(const pass *p, const kept_tile *kept, const int32s 
     }
 }
 
+FUNCTION void rank_all(const pass *p, const kept_tile *kept, const int32s *errors,
+                       tagged_ranks *ranks) {
+    if (has_vnni() && crosses(p))
+        rank_crosswise(p, kept, errors, ranks, SHORTS_VNNI);
+    else if (has_vnni())
+        rank_each(p, kept, errors, ranks, SHORTS_VNNI);
+    else if (crosses(p))
+        rank_crosswise(p, kept, errors, ranks, SHORTS);
+    else
+        rank_each(p, kept, errors, ranks, SHORTS);
+}
+
 /* Out of line, since its loop needs every register. */
 RARE_FUNCTION void rank_tile(const pass *shared, const kept_tile *kept, const int32s *errors,
                              tagged_ranks *ranks) {
     pass p = *shared;
-    if (has_vnni() && crosses(&p))
-        rank_crosswise(&p, kept, errors, ranks, SHORTS_VNNI);
-    else if (has_vnni())
-        rank_each(&p, kept, errors, ranks, SHORTS_VNNI);
-    else if (crosses(&p))
-        rank_crosswise(&p, kept, errors, ranks, SHORTS);
+    if (errors)
+        rank_all(&p, kept, errors, ranks);
     else
-        rank_each(&p, kept, errors, ranks, SHORTS);
+        rank_all(&p, kept, NULL, ranks);
 }
 
-/* Squared distances in units: at most `near` to a point's centroid, and at least `far` to others.
- */
-FUNCTION void store_gaps(const pass *p, const keeper *from, floats near, floats far, float *gaps) {
-    floats nears = WIDE(sqrt_ps)(near) * (float)from->unit;
-    floats fars = WIDE(sqrt_ps)(far) * (float)from->unit;
+/* Of a vector's points, in units. */
+typedef struct {
+    floats lengths;           /* of their shorts, as they were kept */
+    floats longest, shortest; /* allowing for the rounding of that */
+} spans;
+
+FUNCTION spans spans_of(const keeper *from, const kept_tile *kept, i64 v) {
+    floats lengths = kept->lengths[v];
+    return (spans){lengths, lengths * (1 + from->share), lengths * (1 - from->share)};
+}
+
+/* From distances in units: at most `near` to a point's centroid, and at least `far` to others. */
+FUNCTION void store_gaps(const pass *p, const keeper *from, floats lengths, floats near, floats far,
+                         float *gaps) {
+    far = (floats)where_less(lengths, WIDE(set1_ps)(from->radius), (int32s)far, (int32s){0});
+    float nears[FLOAT_LANES], fars[FLOAT_LANES], unit = (float)from->unit;
+    memcpy(nears, &near, sizeof nears);
+    memcpy(fars, &far, sizeof fars);
+#pragma omp simd
     for (int i = 0; i < FLOAT_LANES; i++)
-        nears[i] = gap_between(nears[i], fars[i], p->is.features);
-    memcpy(gaps, &nears, sizeof nears);
+        gaps[i] = gap_between(nears[i] * unit, fars[i] * unit, p->is.features);
+}
+
+/* These two return a bit for each lane whose winner is certain, if its point is not too long. */
+FUNCTION unsigned settle_weighted(const pass *p, const keeper *from, spans of, int32s errors,
+                                  tagged_ranks ranks, float *gaps) {
+    float g = from->g;
+    floats unit = (floats)(ranks.tags | CLUSTER_MASK), longest = of.longest + from->loss;
+    floats norm = longest * longest, slip = 6 * (float)ROUNDOFF * norm + 2 * from->underflow;
+    floats spread = 2 * __builtin_convertvector(errors, floats) +
+                    (g + 16 * FLOAT_ROUNDOFF) * 1.01F * RADIUS * RADIUS * unit;
+    floats upper = ranks.least + spread * unit + slip;
+    floats near = WIDE(max_ps)(norm + 2 * upper, (floats){0});
+    if (gaps) {
+        floats shortest = WIDE(max_ps)(of.shortest - from->loss, (floats){0});
+        floats far = (1 - g) * shortest * shortest + 2 * ranks.second - 4 * from->underflow;
+        store_gaps(p, from, of.lengths, WIDE(sqrt_ps)(near), WIDE(sqrt_ps)(far), gaps);
+    }
+    return floats_less(upper + slip + g * near, ranks.second);
+}
+
+FUNCTION floats doubled(floats whole_scores) {
+    return 2 * __builtin_convertvector((int32s)((uint32s)whole_scores - WHOLE_BIAS), floats);
+}
+
+/* The lengths' share covers these roundings, and halving a norm takes less than 1 from a score. */
+FUNCTION unsigned settle_whole(const pass *p, const keeper *from, spans of, tagged_ranks ranks,
+                               float *gaps) {
+    floats near = WIDE(sqrt_ps)(of.longest * of.longest + doubled(ranks.least) + 1);
+    /* A winner that may have been drawn in is at any distance, which a NaN stands for. */
+    near = (floats)where_less(near + of.longest, WIDE(set1_ps)(INNER_RADIUS - from->losses),
+                              (int32s)near, (int32s)near | ((ranks.tags & DRAWN_IN) != 0));
+    floats margin = 2 * from->losses + 2 * from->g * near;
+    floats lead =
+        __builtin_convertvector((int32s)((uint32s)ranks.second - (uint32s)ranks.least), floats);
+    if (gaps) {
+        floats far = WIDE(sqrt_ps)(of.shortest * of.shortest + doubled(ranks.second));
+        store_gaps(p, from, of.lengths, near + from->losses, far - from->losses, gaps);
+    }
+    return floats_less(1.01F * margin * (near + margin) + 1, lead);
 }
 
 FUNCTION void ask_for_point(const pass *p, i64 index) {
-    enum { LINE = 64 / sizeof(real), MOST = 256 / sizeof(real) };
+    enum { LINE = 64 / sizeof(real), MOST = 4096 / sizeof(real) };
     const real *point = point_of(p, index);
     int count = MIN(p->is.features, MOST);
     for (int f = 0; f < count; f += LINE)
@@ -342,60 +390,48 @@ FUNCTION void move_kept_points(const pass *shared, i64 first, const tagged_ranks
     UNROLL
     for (i64 v = 0; v < TILE_VECTORS; v++) {
         char *stored = (char *)p.labels + (first + v * FLOAT_LANES) * p.is.label_bytes;
-        now.vectors[v] = ranks[v].tags & CLUSTER_MASK;
+        /* The scores of a point that is too long may name no cluster. */
+        now.vectors[v] = (int32s)WIDE(min_epi32)((wide_ints)(ranks[v].tags & CLUSTER_MASK),
+                                                 WIDE(set1_epi32)(p.is.clusters - 1));
         before.vectors[v] = exchange_labels(stored, p.is.label_bytes, now.vectors[v]);
         moved |= (u64)words_differ(now.vectors[v], before.vectors[v]) << v * FLOAT_LANES;
     }
     for (int at = 0; are_new && at < KEPT_POINTS; at++)
-        list_point(shared, &p, first + at, now.lanes[at], false);
+        list_point(shared, &p, first + at, now.lanes[at]);
     for (moved = are_new ? 0 : moved; moved; moved &= moved - 1) {
         int at = __builtin_ctzll(moved);
         ask_for_point(&p, first + at);
-        list_point(shared, &p, first + at, now.lanes[at], false);
-        list_point(shared, &p, first + at, before.lanes[at], true);
+        list_move(shared, &p, first + at, now.lanes[at], before.lanes[at]);
     }
 }
 
 /* Moves a tile's points to their likeliest clusters, and gives them gaps unless those are NULL.
  * Returns a bit for each that is in doubt. */
-static u64 label_kept_tile(const pass *p, const keeper *from, i64 first, float *gaps) {
+static u64 label_kept_tile(const pass *p, keeper *from, filter *by, i64 first, float *gaps) {
     kept_tile *kept = (kept_tile *)(from->tiles + first / KEPT_POINTS * tile_bytes(p));
     if (from->is_new)
         write_tile(p, first, from->unit, kept);
-    float g = (float)norm_error(p), loss = loss_of(p);
-    float share = (float)(p->is.features + 16) * FLOAT_ROUNDOFF; /* of error in a length */
-    floats lengths[TILE_VECTORS];
     int32s errors[TILE_VECTORS];
-    tagged_ranks ranks[TILE_VECTORS];
     UNROLL
-    for (int v = 0; v < TILE_VECTORS; v++) {
-        lengths[v] = kept->lengths[v] * (1 + share) + loss;
-        errors[v] = __builtin_convertvector(lengths[v] * from->slope + from->offset, int32s);
-        ranks[v] = no_tagged_ranks();
-    }
-    rank_tile(p, kept, errors, ranks);
-    u64 settled = 0;
+    for (int v = 0; v < TILE_VECTORS; v++)
+        errors[v] = __builtin_convertvector(
+            (spans_of(from, kept, v).longest + from->loss) * from->slope + from->offset, int32s);
+    tagged_ranks ranks[TILE_VECTORS];
+    rank_tile(p, kept, from->is_whole ? NULL : errors, ranks);
+    u64 doubtful = ((u64)1 << KEPT_POINTS) - 1;
     UNROLL
     for (i64 v = 0; v < TILE_VECTORS; v++) {
-        floats unit = (floats)(ranks[v].tags | CLUSTER_MASK), norm = lengths[v] * lengths[v];
-        floats slip = 6 * (float)ROUNDOFF * norm + 2 * from->underflow;
-        floats spread = 2 * __builtin_convertvector(errors[v], floats) +
-                        (g + 16 * FLOAT_ROUNDOFF) * 1.01F * RADIUS * RADIUS * unit;
-        floats upper = ranks[v].least + spread * unit + slip;
-        floats near = WIDE(max_ps)(norm + 2 * upper, (floats){0});
-        floats radius = WIDE(set1_ps)(from->radius);
-        unsigned lanes = floats_less(upper + slip + g * near, ranks[v].second) &
-                         floats_less(kept->lengths[v], radius);
-        settled |= (u64)lanes << v * FLOAT_LANES;
-        if (!gaps)
-            continue;
-        floats shortest = WIDE(max_ps)(kept->lengths[v] * (1 - share) - loss, (floats){0});
-        floats far = (1 - g) * shortest * shortest + 2 * ranks[v].second - 4 * from->underflow;
-        far = (floats)where_less(kept->lengths[v], radius, (int32s)far, (int32s){0});
-        store_gaps(p, from, near, far, gaps + v * FLOAT_LANES);
+        spans of = spans_of(from, kept, v);
+        float *own = gaps ? gaps + v * FLOAT_LANES : NULL;
+        unsigned lanes = from->is_whole ? settle_whole(p, from, of, ranks[v], own)
+                                        : settle_weighted(p, from, of, errors[v], ranks[v], own);
+        doubtful ^= (u64)(lanes & floats_less(of.lengths, WIDE(set1_ps)(from->radius)))
+                    << v * FLOAT_LANES;
     }
     move_kept_points(p, first, ranks, from->is_new);
-    return ~settled & (((u64)1 << KEPT_POINTS) - 1);
+    if (!is_crowded(p))
+        review_scores(p, from, by, doubtful);
+    return doubtful;
 }
 
 #endif

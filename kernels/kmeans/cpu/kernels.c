@@ -45,9 +45,12 @@ static void move_points(const pass *p, tile *t) {
     if (!moved)
         return;
     store_labels(p, t);
-    add_tile(p, t, moved, false);
-    t->nearest = before;
-    add_tile(p, t, moved & placed, true);
+    if (moved & ~placed)
+        add_tile(p, t, moved & ~placed);
+    for (moved &= placed; moved; moved &= moved - 1) {
+        int at = __builtin_ctzll(moved);
+        list_move(p, p, t->indices[at], t->nearest.lanes[at], before.lanes[at]);
+    }
 }
 
 FUNCTION float *gaps_of(const pass *p) {
@@ -56,6 +59,7 @@ FUNCTION float *gaps_of(const pass *p) {
 
 static void keep_gaps(const pass *p, const tile *t) {
     float gaps[TILE_POINTS], *kept = gaps_of(p);
+#pragma omp simd
     for (int i = 0; i < TILE_POINTS; i++)
         gaps[i] = gap_between(sqrt((float)t->least.lanes[i]), sqrt((float)t->second.lanes[i]),
                               p->is.features);
@@ -84,7 +88,7 @@ static void label_tile(const pass *p, tile *t, filter *by, bool adds) {
     }
     store_labels(p, t);
     if (adds)
-        add_tile(p, t, every_point(t), false);
+        add_tile(p, t, every_point(t));
 }
 
 static void label_range(const pass *p, filter *by, i64 first, i64 end, bool adds) {
@@ -130,7 +134,7 @@ static void label_all(const pass *p, labeller *with, i64 first, i64 end) {
     backlog *waiting = &with->waiting;
     for (; with->kept.tiles && end - first >= KEPT_POINTS; first += KEPT_POINTS) {
         float *gaps = p->is.prunes ? gaps_of(p) + first : NULL;
-        u64 doubtful = label_kept_tile(p, &with->kept, first, gaps);
+        u64 doubtful = label_kept_tile(p, &with->kept, &with->by, first, gaps);
         for (; doubtful; doubtful &= doubtful - 1)
             waiting->rows[waiting->size++] = first + __builtin_ctzll(doubtful);
         if (waiting->size >= 2 * TILE_POINTS)
@@ -139,56 +143,73 @@ static void label_all(const pass *p, labeller *with, i64 first, i64 end) {
     label_range(p, &with->by, first, end, true);
 }
 
-/* Narrows the gaps of the points from first to end, and lists those that are no longer settled. */
-static int sieve(const pass *shared, i64 first, i64 end, i64 *restrict rows) {
+/* Narrows the gaps of a stretch, and flags and counts the points that are no longer settled. */
+static int sieve(const pass *shared, i64 first, int size, u8 *restrict flags) {
     pass p = *shared;
     const float *drifts = drifts_of(p.pruning_state);
-    float largest = f32_from_bits(p.pruning_state->largest_drift), *gaps = gaps_of(&p);
+    float largest = f32_from_bits(p.pruning_state->largest_drift), *gaps = gaps_of(&p) + first;
+    float own[STRETCH];
+    for (int i = 0; i < size; i++)
+        own[i] = drifts[MIN(load_label(&p, first + i), p.is.clusters - 1)];
     int count = 0;
-    for (i64 i = first; i < end; i++) {
-        lane_int label = load_label(&p, i);
-        float loss = drifts[label < p.is.clusters ? label : 0] + largest;
-        gaps[i] = narrowed(gaps[i], loss);
-        rows[count] = i;
-        count += !is_settled(gaps[i], loss);
+#pragma omp simd reduction(+ : count)
+    for (int i = 0; i < size; i++) {
+        gaps[i] = narrowed(gaps[i], own[i] + largest);
+        count += flags[i] = !is_settled(gaps[i], own[i] + largest);
     }
     return count;
 }
 
-/* What labelling a stretch's chosen points costs by gathering them, less what its kept tiles do. */
-FUNCTION i64 excess_of_gathering(const pass *p, i64 chosen, i64 size) {
-    return chosen * MIN(filter_cost(p), distances_cost(p)) - size * kept_cost(p);
+FUNCTION void list_flagged(backlog *waiting, i64 first, int size, const u8 *flags) {
+    int count = waiting->size;
+    for (int i = 0; i < size; i++) {
+        waiting->rows[count] = first + i;
+        count += flags[i];
+    }
+    waiting->size = count;
 }
 
-/* Whether a stretch saved more than its gaps cost, in vector operations. Long points lose so little
- * that they always keep theirs. */
+/* As filter.h counts them: of keeping and sieving a gap, and of gathering a point and scattering
+ * what is found. */
+enum { GAP_COST = 14 * LANES, GATHERING_COST = 50 * LANES };
+
+FUNCTION i64 searching_cost(const pass *p) {
+    return MIN(filter_cost(p), distances_cost(p));
+}
+
+FUNCTION i64 cost_in_order(const pass *p) {
+    return p->is.keeps_tiles ? kept_cost(p) : searching_cost(p);
+}
+
+/* What labelling only the chosen points of a stretch saves. */
+FUNCTION i64 saving_of(const pass *p, i64 chosen, i64 size) {
+    return size * cost_in_order(p) -
+           chosen * (searching_cost(p) + (p->is.always_prunes ? 0 : GATHERING_COST));
+}
+
+/* Costly points lose so little that they always keep their gaps. */
 FUNCTION bool gaps_paid(const pass *p, i64 chosen, i64 size) {
-    enum { KEPT_GAP = 12 * LANES };
-    if (p->is.keeps_tiles)
-        return kept_cost(p) > 12 * KEPT_GAP ||
-               excess_of_gathering(p, chosen, size) < -size * KEPT_GAP;
-    i64 k = p->is.clusters, gap = 2 * k + 400, label = (k + 16) * (2 * (i64)p->is.features + 3);
-    return label > 12 * gap || (size - chosen) * (label + gap) > STRETCH * gap;
+    return p->is.always_prunes || cost_in_order(p) > 20 * GAP_COST ||
+           saving_of(p, chosen, size) > size * GAP_COST;
 }
 
 /* The first stretch of every round is sieved. The others keep gaps only if that one's paid. */
 static void label_unsettled(const pass *p, labeller *with) {
     backlog *waiting = &with->waiting;
-    enum { ROUND = 10 * STRETCH };
+    enum { ROUND = 20 * STRETCH };
     pass plain = *p;
     plain.is.prunes = false;
     i64 chosen = 0;
     for (i64 round = p->first; round < p->end; round += ROUND) {
         i64 first = round, end = round + ROUND < p->end ? round + ROUND : p->end;
         for (bool sieves = true; sieves && first < end; first += STRETCH) {
-            i64 size = end - first < STRETCH ? end - first : STRETCH;
-            int count = sieve(p, first, first + size, waiting->rows + waiting->size);
-            if (p->is.keeps_tiles &&
-                (with->kept.is_new || excess_of_gathering(p, count, size) > 0)) {
+            u8 flags[STRETCH];
+            int size = (int)MIN(end - first, STRETCH), count = sieve(p, first, size, flags);
+            if (saving_of(p, count, size) < 0 || (p->is.keeps_tiles && with->kept.is_new)) {
                 label_all(p, with, first, first + size);
                 chosen += size;
             } else {
-                waiting->size += count;
+                list_flagged(waiting, first, size, flags);
                 chosen += count;
                 work_off(p, &with->by, waiting, 2 * TILE_POINTS);
             }
@@ -262,7 +283,7 @@ static void sum_points(const gb_cpu_call *call) {
     for (i64 first = p.first; first < p.end; first += TILE_POINTS) {
         open_tile(&t, first, p.end);
         load_labels(&p, &t, &t.nearest);
-        add_tile(&p, &t, every_point(&t), false);
+        add_tile(&p, &t, every_point(&t));
     }
     finish_sums(&p);
 }

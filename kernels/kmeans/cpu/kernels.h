@@ -10,7 +10,8 @@ typedef struct {
     int features, clusters, label_bytes;
     int64_t point_stride, feature_stride;
     bool exact, keeps_sums, prunes;
-    bool keeps_tiles; /* the filter's rounded points, from the first iteration on */
+    bool always_prunes; /* also where gaps cost more than they save */
+    bool keeps_tiles;   /* the filter's rounded points, from the first iteration on */
     int limbs, unit_limb;
     bool has_outliers; /* values above their feature's window of digits */
 } kmeans_constants;

@@ -19,7 +19,8 @@ typedef struct {
     real half_norm, unit;
 } weight;
 
-/* The same for kept tiles. The tag is the unit's size, with the cluster in its last bits. */
+/* The same for kept tiles. The tag is the unit's size, with the cluster in its last bits. Whole
+ * scores need only the half norm, which is then the bits of an integer. */
 typedef struct {
     float half_norm, unit;
     int32_t tag;
@@ -41,6 +42,9 @@ enum { HALVES = 2, HALF_DIGITS = DIGITS / HALVES };
 
 /* So many points of a cluster are added at once. Hardware prefetchers follow fewer long ones. */
 enum { BATCH = 32, LONG_BATCH = 16, LONG_POINT_BYTES = 1024 };
+
+/* With so few clusters, the points that move have a list for each pair, and are read once. */
+enum { MOST_PAIRED = 12 };
 
 /* Of the points now in a cluster's cells: all, and those that are there negated. */
 typedef struct {
@@ -74,10 +78,8 @@ typedef struct {
     interval *boxes; /* by leaf and feature */
     u32 *visits;
     reals *centre;         /* the rest is the filters' */
-    real *centre_cycle;    /* the centre, and then its start again for a vector */
     real_word *directions; /* the rounded centroids, row by row */
     words *rows;           /* a vector's rounded points, row by row */
-    u16 *shorts;           /* the same for a kept tile, end to end */
     weight *weights;
     tagged_weight *tagged;
     words *rounded; /* the tile, by step and vector */
@@ -99,11 +101,16 @@ FUNCTION void *carve(char *scratch, size_t *used, size_t bytes) {
 FUNCTION bool has_boxes(const pass *p) {
     int d = p->is.features, k = p->is.clusters;
     return d <= MOST_BOXED_FEATURES && k >= 4 * VECTOR_BYTES &&
-           k >= REAL_BITS * VECTOR_BYTES / 100 << d && k <= 1 << 24;
+           k >= REAL_BITS * VECTOR_BYTES / 64 << d && k <= 1 << 24;
 }
 
 FUNCTION i64 leaf_count(const pass *p) {
     return (p->is.clusters + LEAF - 1) / LEAF;
+}
+
+FUNCTION i64 list_count(const pass *p) {
+    i64 k = p->is.clusters;
+    return 2 * k + (k <= MOST_PAIRED ? k * k : 0);
 }
 
 /* Returns the bytes used; scratch may be NULL, to learn only that. */
@@ -118,18 +125,16 @@ FUNCTION size_t lay_out_scratch(pass *p, char *scratch) {
     p->short_units = carve(scratch, &used, SHORT_FEATURES * sizeof(reals));
     p->cells = carve(scratch, &used, padded * p->feature_vectors * HALVES * sizeof(words));
     p->tallies = carve(scratch, &used, padded * sizeof(tally));
-    p->lists = carve(scratch, &used, 2 * padded * sizeof *p->lists);
-    p->list_sizes = carve(scratch, &used, 2 * padded * sizeof(u32));
+    p->lists = carve(scratch, &used, list_count(p) * sizeof *p->lists);
+    p->list_sizes = carve(scratch, &used, list_count(p) * sizeof(u32));
     size_t leaves = has_boxes(p) ? leaf_count(p) : 0;
     p->keys = carve(scratch, &used, leaves * LEAF * sizeof(u64));
     p->leaves = carve(scratch, &used, leaves * LEAF * (p->is.features + 1) * sizeof(real));
     p->boxes = carve(scratch, &used, leaves * p->is.features * sizeof(interval));
     p->visits = carve(scratch, &used, (leaves + 1) * TILE_POINTS * sizeof(u32));
-    p->centre_cycle = carve(scratch, &used, (p->feature_vectors + 1) * sizeof(reals));
     p->centre = carve(scratch, &used, p->feature_vectors * sizeof(reals));
     p->rows = carve(scratch, &used, LANES * p->feature_vectors * sizeof(words));
     p->directions = carve(scratch, &used, padded * p->feature_vectors * sizeof(words));
-    p->shorts = carve(scratch, &used, (p->is.features / 2 + 2) * sizeof(words));
     p->ahead = carve(scratch, &used, sizeof *p->ahead);
     p->weights = carve(scratch, &used, padded * sizeof(weight));
     p->tagged = carve(scratch, &used, padded * sizeof(tagged_weight));
@@ -218,7 +223,7 @@ FUNCTION const reals *tile_ahead(const pass *p, const tile *t) {
 }
 
 FUNCTION void prefetch(const void *address) {
-    __builtin_prefetch(address, 0, 2);
+    __builtin_prefetch(address);
 }
 
 FUNCTION const real *point_of(const pass *p, i64 index) {

@@ -70,7 +70,12 @@ FUNCTION words add_products(words sums, words a, words b, product_form form) {
     return sums;
 #else
     (void)form;
-    return (words)((uint32s)sums + (uint32s)_mm256_madd_epi16((__m256i)a, (__m256i)b));
+    /* Left to itself, the compiler takes all products first, and spills the sums. */
+    words products;
+    __asm__("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0"
+            : "+x"(sums), "=&x"(products)
+            : "x"(a), "x"(b));
+    return sums;
 #endif
 }
 
@@ -102,6 +107,12 @@ FUNCTION reals value_of(words sums) {
 
 #endif
 
+/* One of a step's vectors. With few registers, the sums stay in theirs only if one is loaded for
+ * each use. */
+FUNCTION words operand(const words *step, int v) {
+    return VECTOR_REGISTERS < 32 && v == 0 ? *(const volatile words *)step : step[v];
+}
+
 /* The lanes that hold one row. */
 FUNCTION i64 steps_of(const pass *p, product_form form) {
     return (p->is.features + packed(form) - 1) / packed(form);
@@ -125,9 +136,10 @@ typedef struct {
     reals losses; /* the length of what rounding lost, in units */
 } roundings;
 
-/* Writes whole vectors, pitch words apart, with zeros past the last feature. */
+/* Writes whole vectors, pitch words apart, with zeros past the last feature. Shorts get no unit
+ * below `finest`. */
 FUNCTION roundings round_rows(const pass *p, const lane_rows *rows, product_form form,
-                              bool are_centroids, real_word *rounded, i64 pitch) {
+                              bool are_centroids, real finest, real_word *rounded, i64 pitch) {
     /* Measuring what shorts lose pays only for centroids. */
     bool measures = form == BYTES || (are_centroids && packed(form) > 1);
     int offset = form == BYTES && are_centroids ? BYTE_OFFSET : 0;
@@ -146,8 +158,9 @@ FUNCTION roundings round_rows(const pass *p, const lane_rows *rows, product_form
             largest[i] = most;
     }
     roundings found = {.norms = fold(sums, SUM), .losses = splat(sqrt((real)d) / 2)};
-    found.units = form == BYTES ? (fold(largest, LARGEST) + sqrt(underflow(p))) / LARGEST_BYTE
-                                : root(found.norms + underflow(p)) / RADIUS;
+    found.units = form == BYTES
+                      ? (fold(largest, LARGEST) + sqrt(underflow(p))) / LARGEST_BYTE
+                      : (reals)greater(splat(finest), root(found.norms + underflow(p)) / RADIUS);
     reals scales = 1 / found.units, narrower = splat(NARROWER + (real)offset);
     for (int i = 0; i < LANES; i++) {
         reals scale = splat(scales[i]), squares = {0};

@@ -1,4 +1,5 @@
-/* The instructions that kept.h needs. Its lanes have 32 bits whatever the points' type. */
+/* Writing kept.h's tiles of shorts, and the instructions that it needs. Its lanes have 32 bits
+ * whatever the points' type. */
 #ifndef KMEANS_CPU_SHORTS_H
 #define KMEANS_CPU_SHORTS_H
 
@@ -7,18 +8,18 @@
 enum { FLOAT_LANES = VECTOR_BYTES / 4 };
 
 typedef float floats __attribute__((vector_size(VECTOR_BYTES)));
+typedef long long wide_ints
+    __attribute__((vector_size(VECTOR_BYTES))); /* as intrinsics take them */
 
-FUNCTION __m128i load_16(const void *from) {
-    return _mm_loadu_si128(from);
-}
+enum { QUADS = FLOAT_LANES / 4 }; /* of 16 bytes */
 
 /* Each instruction set provides:
  *   where_less(a, b, x, y)      a < b ? x : y
  *   floats_less(a, b)           a bit for each lane where a < b
- *   to_shorts(x)                rounded; what a short cannot hold becomes one beyond RADIUS
+ *   rounded_words(x)            of as many reals as there are lanes; the least, if out of range
  *   words_differ(a, b)          a bit for each lane where they do
  *   labels_to_shorts, _bytes    the low bits of each lane
- *   load_quarters(from, apart)  16 bytes from each of several rows */
+ *   even_quads, odd_quads       of a followed by b */
 #ifdef ISA_avx512
 
 #define WIDE(name) _mm512_##name
@@ -32,22 +33,19 @@ FUNCTION int32s where_less(floats a, floats b, int32s x, int32s y) {
 }
 
 #if REAL_BITS == 32
-#define to_shorts(x) _mm512_cvtsepi32_epi16(_mm512_cvtps_epi32(x))
+#define rounded_words(x) ((int32s)_mm512_cvtps_epi32((x)[0]))
 #else
-#define to_shorts(x) _mm256_cvtsepi32_epi16(_mm512_cvtpd_epi32(x))
+#define rounded_words(x)                                                                           \
+    ((int32s)_mm512_inserti64x4(_mm512_castsi256_si512(_mm512_cvtpd_epi32((x)[0])),                \
+                                _mm512_cvtpd_epi32((x)[1]), 1))
 #endif
 
 #define words_differ(a, b) _mm512_cmpneq_epi32_mask((__m512i)(a), (__m512i)(b))
 #define labels_to_shorts(x) _mm512_cvtepi32_epi16((__m512i)(x))
 #define labels_to_bytes(x) _mm512_cvtepi32_epi8((__m512i)(x))
 
-FUNCTION floats load_quarters(const u16 *from, i64 apart) {
-    __m512i all = _mm512_broadcast_i32x4(load_16(from));
-    UNROLL
-    for (int i = 1; i < 4; i++)
-        all = _mm512_mask_broadcast_i32x4(all, 0xf << 4 * i, load_16(from + i * apart));
-    return (floats)all;
-}
+#define even_quads(a, b) _mm512_shuffle_f32x4(a, b, 0x88)
+#define odd_quads(a, b) _mm512_shuffle_f32x4(a, b, 0xdd)
 
 #else
 
@@ -61,14 +59,11 @@ FUNCTION int32s where_less(floats a, floats b, int32s x, int32s y) {
     return (int32s)_mm256_blendv_ps((floats)y, (floats)x, (floats)(a < b));
 }
 
-FUNCTION __m128i pack_halves(__m256i x) {
-    return _mm_packs_epi32(_mm256_castsi256_si128(x), _mm256_extracti128_si256(x, 1));
-}
-
 #if REAL_BITS == 32
-#define to_shorts(x) pack_halves(_mm256_cvtps_epi32(x))
+#define rounded_words(x) ((int32s)_mm256_cvtps_epi32((x)[0]))
 #else
-#define to_shorts(x) _mm_packs_epi32(_mm256_cvtpd_epi32(x), (__m128i){0})
+#define rounded_words(x)                                                                           \
+    ((int32s)_mm256_set_m128i(_mm256_cvtpd_epi32((x)[1]), _mm256_cvtpd_epi32((x)[0])))
 #endif
 
 #define words_differ(a, b) _mm256_movemask_ps((floats)((a) != (b)))
@@ -80,15 +75,14 @@ FUNCTION __m128i labels_to_shorts(int32s x) {
 
 #define labels_to_bytes(x) _mm_packus_epi16(labels_to_shorts(x), (__m128i){0})
 
-FUNCTION floats load_quarters(const u16 *from, i64 apart) {
-    return (floats)_mm256_set_m128i(load_16(from + apart), load_16(from));
-}
+#define even_quads(a, b) _mm256_permute2f128_ps(a, b, 0x20)
+#define odd_quads(a, b) _mm256_permute2f128_ps(a, b, 0x31)
 
 #endif
 
-FUNCTION void store_shorts(u16 *to, reals x) {
-    __auto_type shorts = to_shorts(x);
-    memcpy(to, &shorts, LANES * sizeof *to);
+/* Each quad gets four shorts of a, then four of b. What a short cannot hold ends beyond RADIUS. */
+FUNCTION int32s pack_rows(int32s a, int32s b) {
+    return (int32s)WIDE(packs_epi32)((wide_ints)a, (wide_ints)b);
 }
 
 /* Stores labels of one or two bytes, and returns those that were there. */
@@ -106,21 +100,32 @@ FUNCTION int32s exchange_labels(void *stored, int label_bytes, int32s labels) {
     return (int32s)WIDE(cvtepu16_epi32)(before);
 }
 
-/* Lane i of turned[j] gets the j-th pair of row i. Shuffles within 16 bytes are the cheapest. */
-FUNCTION void turn_four_steps(const u16 *rows, i64 pitch, int32s *turned) {
-    floats x[4];
+/* From packed rows. Lane i of pairs[j] gets the j-th pair of row i. */
+FUNCTION void turn_pairs(int32s *pairs) {
+    floats x[2][QUADS];
     UNROLL
-    for (i64 i = 0; i < 4; i++)
-        x[i] = load_quarters(rows + i * pitch, 4 * pitch);
-    UNROLL
-    for (int round = 0; round < 2; round++) {
-        floats a = x[0], b = x[1], c = x[2], d = x[3];
-        x[0] = WIDE(shuffle_ps)(a, b, 0x88), x[1] = WIDE(shuffle_ps)(c, d, 0x88);
-        x[2] = WIDE(shuffle_ps)(a, b, 0xdd), x[3] = WIDE(shuffle_ps)(c, d, 0xdd);
+    for (i64 i = 0; i < QUADS; i++) {
+        x[0][i] = WIDE(shuffle_ps)((floats)pairs[2 * i], (floats)pairs[2 * i + 1], 0x88);
+        x[1][i] = WIDE(shuffle_ps)((floats)pairs[2 * i], (floats)pairs[2 * i + 1], 0xdd);
     }
     UNROLL
-    for (int i = 0; i < 4; i++)
-        turned[i] = (int32s)x[i];
+    for (i64 odd = 0; odd < 2; odd++) {
+        UNROLL
+        for (int round = 1; round < QUADS; round *= 2) {
+            floats next[QUADS];
+            UNROLL
+            for (i64 i = 0; i < QUADS / 2; i++) {
+                next[i] = even_quads(x[odd][2 * i], x[odd][2 * i + 1]);
+                next[QUADS / 2 + i] = odd_quads(x[odd][2 * i], x[odd][2 * i + 1]);
+            }
+            UNROLL
+            for (i64 i = 0; i < QUADS; i++)
+                x[odd][i] = next[i];
+        }
+        UNROLL
+        for (i64 i = 0; i < QUADS; i++)
+            pairs[2 * i + odd] = (int32s)x[odd][i];
+    }
 }
 
 /* Two of the least short overflow a lane, and only into its sign. */
@@ -133,6 +138,95 @@ FUNCTION void prefetch_vectors(const char *from) {
     UNROLL
     for (int i = 0; i < TILE_VECTORS * VECTOR_BYTES; i += 64)
         prefetch(from + i);
+}
+
+/* ---- The tiles ---- */
+
+enum { KEPT_POINTS = TILE_VECTORS * FLOAT_LANES, BYTES_AHEAD = 4096 };
+
+/* Writing a tile asks for this share of the later points, and the sums for the rest. So the memory
+ * is busy all along. */
+enum { WRITING_EIGHTHS = 3 };
+
+/* A point in each lane, with two features in a step. */
+typedef struct {
+    floats lengths[TILE_VECTORS];
+    int32s steps[][TILE_VECTORS];
+} kept_tile;
+
+FUNCTION i64 kept_steps(const pass *p) {
+    return (p->is.features + 1) / 2;
+}
+
+FUNCTION i64 tile_bytes(const pass *p) {
+    return (i64)sizeof(kept_tile) + kept_steps(p) * TILE_VECTORS * (i64)sizeof(int32s);
+}
+
+/* A vector's points end to end. */
+FUNCTION const real *values_of(const pass *p, i64 first) {
+    if (p->is.point_stride == p->is.features && p->is.feature_stride == 1)
+        return point_of(p, first);
+    for (int i = 0; i < FLOAT_LANES; i++)
+        copy_row(p, first + i, i);
+    return p->dense;
+}
+
+/* A row's part has FLOAT_LANES features, of which `count` exist. */
+FUNCTION int32s round_part(const pass *p, const real *row, i64 part, int count, real scale) {
+    enum { VECTORS = FLOAT_LANES / LANES };
+    reals scaled[VECTORS] = {{0}};
+    UNROLL
+    for (i64 i = 0, v = part * VECTORS; i < VECTORS; i++, v++)
+        if (count > i * LANES)
+            scaled[i] =
+                (load_part(row, v, MIN(count - (int)i * LANES, LANES)) - p->centre[v]) * scale;
+    return rounded_words(scaled);
+}
+
+/* Rounds and turns that part of a vector's points, and returns its squared lengths. */
+FUNCTION floats keep_part(const pass *p, const real *rows, i64 part, int count, real scale,
+                          int32s *steps) {
+    int32s pairs[FLOAT_LANES / 2];
+    const char *ahead = *p->ahead;
+    i64 d = p->is.features, step = 2 * count * (i64)sizeof(real) * WRITING_EIGHTHS / 8;
+    UNROLL
+    for (i64 i = 0; i < FLOAT_LANES / 2; i++, rows += 2 * d, ahead += step) {
+        UNROLL
+        for (i64 half = 0; half < REAL_BITS / 32; half++)
+            prefetch(ahead + half * step / 2);
+        pairs[i] = pack_rows(round_part(p, rows, part, count, scale),
+                             round_part(p, rows + d, part, count, scale));
+    }
+    *p->ahead = ahead;
+    turn_pairs(pairs);
+    floats norms[2] = {{0}};
+    UNROLL
+    for (i64 i = 0; i < FLOAT_LANES / 2; i++) {
+        if (2 * i >= count)
+            break;
+        steps[(part * FLOAT_LANES / 2 + i) * TILE_VECTORS] = pairs[i];
+        norms[i % 2] += squares_of(pairs[i]);
+    }
+    return norms[0] + norms[1];
+}
+
+RARE_FUNCTION void write_tile(const pass *shared, i64 first, real unit, kept_tile *kept) {
+    pass p = *shared;
+    const char *ahead = (const char *)point_of(&p, first + KEPT_POINTS) + BYTES_AHEAD;
+    *p.ahead = MAX(ahead, *p.ahead);
+    i64 whole = p.is.features / FLOAT_LANES;
+    int left = p.is.features % FLOAT_LANES;
+    real scale = -1 / unit;
+    for (i64 v = 0; v < TILE_VECTORS; v++) {
+        const real *rows = values_of(&p, first + v * FLOAT_LANES);
+        int32s *steps = (int32s *)kept->steps + v;
+        floats norms = {0};
+        for (i64 part = 0; part < whole; part++)
+            norms += keep_part(&p, rows, part, FLOAT_LANES, scale, steps);
+        if (left)
+            norms += keep_part(&p, rows, whole, left, scale, steps);
+        kept->lengths[v] = WIDE(sqrt_ps)(norms);
+    }
 }
 
 #endif

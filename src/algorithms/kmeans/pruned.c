@@ -21,7 +21,7 @@ static bool pruning_pays(const gb_setup *setup) {
     if (gb_int(params, "iterations") < LEAST_ITERATIONS)
         return false;
     if (info->is_cpu)
-        return bytes > 64 || operations >= 640;
+        return bytes > 128 || operations >= 1400;
     double work = labelling_microseconds((double)points->rows, (double)d, (double)k);
     return (bytes >= 48 || operations >= 2000) && work / info->compute_units >= LEAST_MICROSECONDS;
 }
@@ -40,6 +40,7 @@ gb_status kmeans_open_pruned(void *state, const gb_setup *setup) {
         return gb_failure();
     if (!prunes)
         return GB_OK;
+    self->resident.engine.constants.always_prunes = !self->may_rest;
     return lists ? gb_kernel_find(engine->device, engine->program, "sieve", &self->sieve)
                  : gb_kernel_find(engine->device, engine->program, "measure_drifts",
                                   &self->measure_drifts);
