@@ -18,12 +18,18 @@
     {"settings", .cell = gb_json_cell((shape)->settings)},                                         \
     {"device", "device", .cell = gb_text_cell((shape)->device->id)},                               \
     {"device_name", .cell = gb_text_cell((shape)->device->name)},                                  \
-    {"tuned_settings", "tuned", .cell = gb_json_cell((shape)->tuned_settings)},                    \
+    {"tuned_settings", .cell = gb_json_cell((shape)->tuned_settings)},                             \
+    {.heading = "tuned", .cell = tuned_cell(shape)},                                               \
     {"launch_shape", .cell = gb_json_cell((shape)->launch_shape)},                                 \
     {"default_ns", "default", .cell = gb_duration_cell((shape)->tuning.default_time)},             \
     {"tuned_ns", "takes", gb_duration_cell((shape)->tuning.tuned_time), .hides_if_empty = true},   \
     {"speedup", "speed-up", gb_real_cell(speedup_of((shape)->tuning), 3), .hides_if_empty = true}
 /* clang-format on */
+
+static gb_cell tuned_cell(const gb_measurement_record *shape) {
+    return gb_is_ok(shape) && !shape->tuned_settings ? gb_text_cell("the default stays")
+                                                     : gb_json_cell(shape->tuned_settings);
+}
 
 static double speedup_of(gb_tuning_record times) {
     bool has_times = times.default_time != GB_NONE && times.tuned_time != GB_NONE;

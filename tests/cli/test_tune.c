@@ -11,6 +11,7 @@ static void a_wrong_shape_fails_the_command_and_is_not_stored(void **state) {
         assert_contains(json, parts[i]);
     assert_contains(shell_errors(), "{\"fault\":\"forgets\"}: iteration 2: prize[0]");
     assert_string_equal(query("SELECT count(*) FROM tuned_shapes"), "0");
+    assert_contains(gpubench(1, "tune " COUNT), "the default stays");
 }
 
 static void work_that_was_not_done_is_a_failure(void **state) {
