@@ -245,6 +245,12 @@ static gb_status judge_times(gb_comparison *self) {
         pair->rules.tick = pair->is_compiling
                                ? 0
                                : (double)MAX(0, MAX(pair->old->clock.tick, pair->new->clock.tick));
+        for (int side = 0; side < GB_SIDES && !pair->is_compiling; side++) {
+            const gb_measurement_record *row = gb_row_of(pair, side);
+            if (pair->times[side].count == 1 && row->median_low > 0)
+                pair->rules.lone_spread =
+                    fmax(pair->rules.lone_spread, log(row->median_high / row->median_low) / 2);
+        }
         pair->rules.chance =
             GB_FALSE_ALARMS / (double)(timed * (1 + self->rules.other_comparisons));
         if (!pair->is_compiling && gb_find_spread_between_runs(self->runs[GB_BASELINE].store, pair))

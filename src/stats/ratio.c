@@ -130,8 +130,8 @@ static gb_spread narrower(gb_spread a, gb_spread b, double chance) {
 static gb_spread spread_of_ratio(gb_times baseline, gb_times candidate, gb_ratio_rules rules) {
     gb_spread both_runs = {2 * rules.between_runs.variance,
                            fmax(rules.between_runs.freedom, least_freedom_between_runs)};
-    gb_spread one = {fmax(assumed_spread.variance, widest_variance(baseline, candidate)),
-                     assumed_spread.freedom};
+    double seen = fmax(widest_variance(baseline, candidate), rules.lone_spread * rules.lone_spread);
+    gb_spread one = {fmax(assumed_spread.variance, seen), assumed_spread.freedom};
     gb_spread singles = plus(plus(one, one), both_runs);
     if (baseline.count < 2 || candidate.count < 2)
         return singles;

@@ -70,6 +70,7 @@ typedef struct {
     double chance;          /* of a bound lying on the wrong side of the truth */
     double tick;            /* of the coarser clock, in the unit of the times; may be zero */
     double tick_margin;     /* in its place, where there are only ratios */
+    double lone_spread;     /* half the width of a lone process's own interval, in logs */
     gb_spread between_runs; /* what a whole run adds to its processes' spread; may be zero */
     /* The sides alternated, so slow changes of the machine cancel in each pair. The narrower of the
      * paired and unpaired intervals is used, which at most doubles the chance. */

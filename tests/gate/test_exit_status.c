@@ -61,6 +61,9 @@ static void few_processes_show_a_change_beyond_doubt(void **state) {
     assert_string_equal(results(1, "compare 1 2", "verdict"), "slower");
     assert_string_equal(results(1, "compare 1 5", "verdict"), "slower");
     assert_string_equal(results(0, "compare 2 1", "verdict"), "faster");
+    /* A process whose own repetitions differ that much shows nothing. */
+    query("UPDATE measurements SET median_low_ns = median_ns / 200 WHERE run_id = 2");
+    assert_string_equal(results(3, "compare 1 2", "verdict"), "inconclusive");
     assert_string_equal(results(3, "compare 1 3", "verdict,ratio_high"), "inconclusive -");
     assert_contains(gpubench(3, "compare 1 3"), "import more files");
     shell(0, "rm -r results");
