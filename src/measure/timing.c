@@ -268,7 +268,8 @@ static bool are_records_in_doubt(const gb_trial *trial, const repetition *timed)
 }
 
 /* Linux may leave new threads on one core for a tenth of a second, which is all that a short
- * measurement sees. They are only moved, and not bound. */
+ * measurement sees, and the flush would then miss another core's cache. They are only moved, and
+ * not bound. */
 static void spread_threads(void) {
     cpu_set_t taken;
     CPU_ZERO(&taken);
@@ -309,7 +310,7 @@ static gb_status repeat(gb_trial *trial, repetition *timed, GArray *spans, gb_cl
             return gb_failure();
         if (is_paced && !wait_for_turn(trial, (gb_pause){.is_first = number == 0}))
             break;
-        if (!is_paced && trial->job->device.runs_c)
+        if (!is_paced && trial->job->device.is_cpu)
             spread_threads();
         /* Only now is a gate's other side off the device. */
         if (number == 0 && are_records_in_doubt(trial, timed) &&
