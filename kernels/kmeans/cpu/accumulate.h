@@ -89,16 +89,14 @@ typedef struct {
     const real *rows[BATCH];
 } batch;
 
-/* Adds the bits of two rounded values, which exceed x's halves by the bits of the rounders. Sets
- * bits in the lanes of `differences` where the halves do not add up to x. */
-FUNCTION words split_lanes(reals x, reals units, words *halves, words differences) {
-    reals upper = add_product(units, splat(rounder_of(0)), x);
-    reals rest = x - add_product(units, splat(-rounder_of(0)), upper);
-    reals lower = rest + units * rounder_of(1);
-    halves[0] += (words)upper;
-    halves[1] += (words)lower;
-    return (words)or_xor((ints)differences, (ints)add_product(units, splat(-rounder_of(1)), lower),
-                         (ints)rest);
+/* Adds x's halves to two sums that began as the rounders, and have room for four values. Sets bits
+ * in the lanes of `differences` where the halves do not add up to x. Products with -1 keep the
+ * multipliers busy too. */
+FUNCTION words split_lanes(reals x, reals *sums, words differences) {
+    reals upper = sums[0] + x, rest = x - add_product(sums[0], splat(-1), upper);
+    reals lower = sums[1] + rest, taken = add_product(sums[1], splat(-1), lower);
+    sums[0] = upper, sums[1] = lower;
+    return (words)or_xor((ints)differences, (ints)taken, (ints)rest);
 }
 
 /* Doubling drops the sign, which differs for -0. */
@@ -110,8 +108,19 @@ FUNCTION bool are_in_range(reals magnitudes, reals units) {
     return lanes_at_most(magnitudes, units * LARGEST_DIGIT) == ALL_LANES;
 }
 
-FUNCTION words rounders_of(reals units, int half) {
-    return (words)(units * rounder_of(half));
+/* Their bits exceed the halves by those of the rounders. */
+FUNCTION void add_sums(words *halves, const reals *sums, reals units) {
+    UNROLL
+    for (int i = 0; i < HALVES; i++)
+        halves[i] += (words)sums[i] - (words)(units * rounder_of(i));
+}
+
+/* The same for a lone vector. */
+FUNCTION words add_split(reals x, reals units, words *halves, words differences) {
+    reals sums[HALVES] = {units * rounder_of(0), units * rounder_of(1)};
+    differences = split_lanes(x, sums, differences);
+    add_sums(halves, sums, units);
+    return differences;
 }
 
 FUNCTION void add_misfit(const pass *p, i64 cluster, i64 feature, real unit, real x) {
@@ -136,15 +145,13 @@ static reals without_misfits(const pass *p, const batch *some, i64 v, reals x) {
     return x;
 }
 
-FUNCTION void add_halves(const pass *p, const batch *some, i64 v, const words *halves,
-                         reals units) {
+FUNCTION void add_halves(const pass *p, const batch *some, i64 v, const words *halves) {
     UNROLL
     for (int i = 0; i < HALVES; i++) {
-        words sum = halves[i] - (real_word)some->size * rounders_of(units, i);
         if (some->to != NOWHERE)
-            cells_of(p, some->to)[v * HALVES + i] += sum;
+            cells_of(p, some->to)[v * HALVES + i] += halves[i];
         if (some->from != NOWHERE)
-            cells_of(p, some->from)[v * HALVES + i] -= sum;
+            cells_of(p, some->from)[v * HALVES + i] -= halves[i];
     }
 }
 
@@ -152,12 +159,12 @@ RARE_FUNCTION void add_part_with_care(const pass *p, const batch *some, i64 v) {
     words halves[HALVES] = {{0}}, unused[HALVES] = {{0}};
     for (int i = 0; i < some->size; i++) {
         reals x = load_part(some->rows[i], v, lanes_left(p->is.features, v)), units = p->units[v];
-        if (!are_equal(split_lanes(x, units, unused, (words){0})) ||
+        if (!are_equal(add_split(x, units, unused, (words){0})) ||
             !are_in_range(magnitude(x), units))
             x = without_misfits(p, some, v, x);
-        split_lanes(x, units, halves, (words){0});
+        add_split(x, units, halves, (words){0});
     }
-    add_halves(p, some, v, halves, p->units[v]);
+    add_halves(p, some, v, halves);
 }
 
 /* A test for each value would cost as much as its halves, so one waits for the batch's end. In
@@ -171,6 +178,7 @@ FUNCTION void add_part(const pass *p, const batch *some, i64 v, int count, bool 
         UNROLL
         for (int row = 0; row < 4; row += VECTOR_BYTES < 64 || in_pairs ? 2 : 1)
             prefetch(ahead + (i + row) * step);
+        reals sums[HALVES] = {units * rounder_of(0), units * rounder_of(1)};
         UNROLL
         for (int row = 0; row < 4; row += 1 + in_pairs) {
             const real *const *rows = some->rows + i + row;
@@ -179,8 +187,9 @@ FUNCTION void add_part(const pass *p, const batch *some, i64 v, int count, bool 
                 prefetch(rows[0] + v * LANES + 128 / sizeof(real));
             reals x = in_pairs ? load_halves(rows[0] + v * LANES, rows[1] + v * LANES, count)
                                : load_part(rows[0], v, count);
-            differences = split_lanes(x, units, halves, differences);
+            differences = split_lanes(x, sums, differences);
         }
+        add_sums(halves, sums, units);
     }
     *p->ahead = ahead + some->size * step;
     for (int i = 0, checked = p->is.has_outliers ? some->size : 0; i < checked; i++)
@@ -188,7 +197,7 @@ FUNCTION void add_part(const pass *p, const batch *some, i64 v, int count, bool 
     for (int i = 0; in_pairs && i < HALVES; i++)
         halves[i] += (words)swap_halves((reals)halves[i]);
     if (__builtin_expect(are_equal(differences) && are_in_range(largest, units), 1))
-        add_halves(p, some, v, halves, units);
+        add_halves(p, some, v, halves);
     else
         add_part_with_care(p, some, v);
 }
@@ -278,8 +287,8 @@ FUNCTION bool add_short_points(const pass *shared, const tile *t, bool exact) {
     words parts[HALVES][TILE_VECTORS * SHORT_FEATURES + 1], differences = {0};
     for (i64 v = 0, f = 0; v < vectors; v++, f = f + 1 < features ? f + 1 : 0) {
         reals x = load(values + v * LANES), units = p.short_units[f];
-        words halves[HALVES] = {-rounders_of(units, 0), -rounders_of(units, 1)};
-        differences = split_lanes(x, units, halves, differences);
+        words halves[HALVES] = {{0}};
+        differences = add_split(x, units, halves, differences);
         if (exact && p.is.has_outliers && !are_in_range(magnitude(x), units))
             return false;
         parts[0][v] = exact ? halves[0] : (words)x;

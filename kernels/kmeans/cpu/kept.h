@@ -124,7 +124,7 @@ static filter prepare_scores(const pass *p, keeper *made, bool is_whole) {
     filter by = round_centroids(p, false, is_whole ? unit : 0);
     bool reaches = by.reaches && by.widest.half_norm / unit / unit <= (real)0x1p120;
     made->is_whole = is_whole && reaches;
-    made->radius = !reaches ? -1 : is_whole ? INNER_RADIUS : RADIUS;
+    made->radius = !reaches ? -1 : (float)(is_whole ? INNER_RADIUS : RADIUS);
     made->slope = 1.01F * (16 * FLOAT_ROUNDOFF * (float)by.longest + (float)by.roughest);
     made->offset = 1.01F * made->loss * (float)(by.longest + by.roughest) + 1;
     made->losses = 1.01F * (made->loss + (float)by.roughest) + 16 * FLOAT_ROUNDOFF * RADIUS +
