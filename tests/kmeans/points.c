@@ -61,6 +61,10 @@ double graded_ties(cell at) {
     return between_starts(at, 0.5 + ldexp(1, -2 - below(20, at.row, 0, EXPONENT)));
 }
 
+double uneven_ties(cell at) {
+    return graded_ties(at) + (at.row == 0 ? 32 : 0);
+}
+
 double far_near_ties(cell at) {
     return near_ties(at) + (at.is_f32 ? 1e4 : 1e12);
 }

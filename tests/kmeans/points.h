@@ -25,6 +25,8 @@ point_rule lattice;
 point_rule near_ties, far_near_ties, tiny_near_ties, huge_near_ties, distant_near_ties;
 /* Off halfway between two starting centroids by 2^-2 to 2^-21 of the way. */
 point_rule graded_ties;
+/* The same, but the first centroid is far longer than the others. */
+point_rule uneven_ties;
 /* Every exponent, with subnormals and zeros of both signs. Sums of these may overflow. */
 point_rule whole_range;
 point_rule subnormals;

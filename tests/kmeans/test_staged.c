@@ -69,6 +69,19 @@ static void estimates_leave_near_ties_to_the_definition(void **state) {
     check("n=400 d=70 k=5", near_ties, "method=filtered group_size=32");
 }
 
+static void a_margin_for_the_candidates_alone_keeps_the_labels(void **state) {
+    (void)state;
+    check("n=333 d=171 k=100 iterations=1", uneven_ties,
+          "method=filtered group_size=32 item_points=2");
+}
+
+/* A margin for the longest centroid would recheck 13% of the heavy tails. */
+static void sweep_uneven_centroids(void **state) {
+    (void)state;
+    assert_true(share_rechecked("n=4000 d=526 k=39 data=heavy_tailed iterations=3", NULL) < 0.06);
+    check("n=20000 d=130 k=200", uneven_ties, "method=filtered");
+}
+
 /* They lie close together, so a bound on the distances alone would recheck nearly every point. */
 static void sweep_means_of_unclustered_points_are_told_apart(void **state) {
     (void)state;
@@ -174,6 +187,8 @@ int main(int argc, char **argv) {
         cmocka_unit_test(the_filters_table_is_merged_before_a_cell_overflows),
         cmocka_unit_test(stored_halves_serve_every_leg_chunk_and_iteration),
         cmocka_unit_test(estimates_leave_near_ties_to_the_definition),
+        cmocka_unit_test(a_margin_for_the_candidates_alone_keeps_the_labels),
+        cmocka_unit_test(sweep_uneven_centroids),
         cmocka_unit_test(sweep_means_of_unclustered_points_are_told_apart),
         cmocka_unit_test(sweep_filtered_singles),
         cmocka_unit_test(sweep_filtered_legs),

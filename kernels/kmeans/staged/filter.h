@@ -18,6 +18,7 @@ typedef struct {
     candidates found[GROUP_POINTS * TEAM];
     bounds bounded[PRUNED ? GROUP_POINTS : 1];
     bound_terms terms;
+    int are_uneven; /* the centroids */
     inquiry recheck;
     move moves[MAY_ADD ? MOST_MOVES : 1];
     int doubted, moved; /* since the group began */
@@ -69,24 +70,44 @@ FUNCTION float runner_up(const ranking *ranks, float threshold) {
     return least;
 }
 
-/* Leaves each point's candidates in local memory, and with PRUNED its bounds. */
-FUNCTION void find_candidates(LOCAL workspace *group, const ranking *ranks, rounding mine,
-                              bool keeps_gaps) {
+/* Leaves each point's candidates in local memory. best and mine are MY_POINT's. */
+FUNCTION void apply_margin(LOCAL workspace *group, const ranking *ranks, float best, rounding mine,
+                           bound_terms terms, float *thresholds) {
+    float lift = lift_of(mine), my_threshold = threshold_of(best - lift, lift, mine, terms) + lift;
+    my_threshold = BANDS > 1 && my_threshold < 0 ? 0 : my_threshold;
+    UNROLL
+    for (int p = 0; p < ITEM_POINTS; p++) {
+        thresholds[p] = from_member(group->cells, my_threshold, p);
+        group->found[place(p)] = candidates_within(&ranks[p], thresholds[p]);
+    }
+}
+
+/* The terms for MY_POINT's candidates alone. */
+FUNCTION bound_terms narrowed_terms(LOCAL workspace *group, GLOBAL const u32 *packed) {
     bound_terms terms = group->terms;
-    float best = 0, second = 0, thresholds[ITEM_POINTS];
+    UNROLL
+    for (int p = 0; p < ITEM_POINTS; p++) {
+        float most = -team_least(group->cells, -longest_candidate(group->found[place(p)], packed));
+        terms.longest = p == MY_POINT ? fmin(terms.longest, most) : terms.longest;
+    }
+    return terms;
+}
+
+/* With PRUNED it also leaves each point's bounds. */
+FUNCTION void find_candidates(LOCAL workspace *group, const ranking *ranks, rounding mine,
+                              GLOBAL const u32 *packed, bool keeps_gaps) {
+    bound_terms terms = group->terms;
+    float best = 0, second = 0, thresholds[ITEM_POINTS], lift = lift_of(mine);
     UNROLL
     for (int p = 0; p < ITEM_POINTS; p++) {
         float least = team_least(group->cells, lowest(ranks[p].columns));
         best = p == MY_POINT ? least : best;
     }
-    float lift = lift_of(mine), my_threshold = threshold_of(best - lift, lift, mine, terms) + lift;
-    my_threshold = BANDS > 1 && my_threshold < 0 ? 0 : my_threshold;
-    UNROLL
-    for (int p = 0; p < ITEM_POINTS; p++) {
-        float threshold = from_member(group->cells, my_threshold, p);
-        group->found[place(p)] = candidates_within(&ranks[p], threshold);
-        thresholds[p] = threshold;
-    }
+    apply_margin(group, ranks, best, mine, terms, thresholds);
+#if MAY_NARROW
+    if (group->are_uneven)
+        apply_margin(group, ranks, best, mine, narrowed_terms(group, packed), thresholds);
+#endif
     if (!keeps_gaps)
         return;
     UNROLL
@@ -233,6 +254,7 @@ RESIDENT_KERNEL(GROUP_SIZE, RESIDENT) filter(STAGE_ARGUMENTS) {
     if (ITEM == 0) {
         group.next_first = first_point(work, draw_ticket(work));
         group.terms = load_terms(&book->of_centroids[iteration & 1], frame);
+        group.are_uneven = are_uneven(&book->of_centroids[iteration & 1]);
         open_list(book);
         group.recheck.asked = group.doubted = group.moved = 0;
     }
@@ -262,7 +284,7 @@ RESIDENT_KERNEL(GROUP_SIZE, RESIDENT) filter(STAGE_ARGUMENTS) {
         bool draws = left == 0 || first + GROUP_POINTS >= end;
         left = draws ? work.points_each : left;
         u32 ticket = draws && ITEM == 0 ? draw_ticket(work) : 0;
-        find_candidates(&group, ranks, mine, self.chosen.gaps);
+        find_candidates(&group, ranks, mine, packed, self.chosen.gaps);
         BARRIER();
         if (has_point)
             label_or_doubt(&self, row, cluster_of(before));

@@ -50,6 +50,7 @@ typedef struct __attribute__((aligned(8))) {
 
 typedef struct {
     u32 longest, roughness; /* of the rounded centroids, as the bits of floats: see margin.h */
+    u32 shortest;           /* with its bits inverted, so that it is a maximum too */
 } extremes;
 
 typedef struct {

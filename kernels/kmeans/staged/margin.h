@@ -9,7 +9,7 @@
  *    half norm enters in the last step, and so does a lift L <= 0.51 P^2 + 2 that is taken off
  *    again. So a score errs by at most E = SUM_ERROR P |q| + STEP_ERROR (|q|^2/2 + L) + NORM_ERROR.
  *    With |q| <= P + D, that bounds D_i, and then D_j and the true distances, by F. Both |q| are at
- *    most Q, the lesser of P + F and the longest centroid.
+ *    most Q, the lesser of P + F and the longest centroid that can be i or j.
  * 2. |a| is measured, and |b| <= r (|q| + CUSHION), where r is the measured roughness. FRAME_ERROR
  *    covers the step into the frame. Half the difference of the true squared distances is that of
  *    the scores, plus
@@ -56,6 +56,21 @@ FUNCTION bound_terms load_terms(GLOBAL const extremes *centroids, GLOBAL const r
                          f32_from_bits(centroids->roughness) + FRAME_ERROR,
                          (float)frame[FRAME_UNDERFLOW], (float)frame[FRAME_REACH]};
     return terms;
+}
+
+/* Whether the margin is worth finding again, for a point's own candidates. In heavy tails they are
+ * far shorter than the longest centroid. Only the rechecks of long points cost more than that. */
+#define MAY_NARROW (FEATURES > 128)
+
+FUNCTION bool are_uneven(GLOBAL const extremes *centroids) {
+    return f32_from_bits(centroids->longest) > 8 * f32_from_bits(~centroids->shortest);
+}
+
+/* The first two parts of a packed half norm lack under 1% of it, and what pack.h flushes. */
+FUNCTION float most_half_norm(GLOBAL const u32 *packed, int cluster) {
+    u32 parts = packed[packed_word(cluster, QUARTETS - 1, 0)];
+    float most = half_value(parts, 0) * NORM_WEIGHT(0) + half_value(parts, 1) * NORM_WEIGHT(1);
+    return 1.01F * most + LEAST_NORMAL_HALF * NORM_WEIGHT(1);
 }
 
 /* P, and the most that |a| can be. */

@@ -55,6 +55,7 @@ FUNCTION void close_packing(const packing *self, LOCAL double2 *cells, bool lead
     if (has_score) {
         GLOBAL extremes *all = &self->book->of_centroids[iteration & 1];
         global_max_u32(&all->longest, f32_bits(length));
+        global_max_u32(&all->shortest, ~f32_bits(length));
         global_max_u32(&all->roughness, f32_bits(sqrt((float)whole.y) / (length + CUSHION)));
     }
     extremes blank = {0};

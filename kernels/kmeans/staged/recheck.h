@@ -38,6 +38,19 @@ FUNCTION int crossing(int band, u32 columns, int member) {
     return band * BAND_CLUSTERS + column_cluster(count_ones(~columns & (columns - 1)), member);
 }
 
+/* No less than the length of each of this member's candidates. */
+FUNCTION float longest_candidate(candidates some, GLOBAL const u32 *packed) {
+    float most = some.columns && some.last_place > 1 ? SCORE_INFINITY : 0;
+    int other_band = some.last_place ? some.second_band : some.best_band;
+#pragma unroll 1
+    for (u32 columns = some.columns; columns; columns &= columns - 1) {
+        most = fmax(most, most_half_norm(packed, crossing(some.best_band, columns, MEMBER)));
+        if (BANDS > 1)
+            most = fmax(most, most_half_norm(packed, crossing(other_band, columns, MEMBER)));
+    }
+    return rough_sqrt(2 * most);
+}
+
 /* A team's one candidate, or NO_CLUSTER. */
 FUNCTION int sole_candidate(LOCAL const candidates *team) {
     candidates only = team[0];
