@@ -12,13 +12,15 @@
 /* A smaller flush takes the time of its launch, whatever the bandwidth. */
 enum { LEAST_MEASURING_BYTES = 4 << 20 };
 
-/* Some processors report the cache of a whole socket to a process with two of its cores, each of
- * which reaches only one of the size that Linux lists. A small one takes twice that to empty. */
+/* Some processors report the cache of a whole socket to a process with two of its cores. Each core
+ * reaches one of the size that Linux lists, but in a virtual machine perhaps not the same one. It
+ * takes half as much again to empty one, and twice its size to be sure of a small one. */
 static uint64_t host_filler_bytes(int threads) {
     gb_processor host = gb_host_processor();
     uint64_t bytes = gb_host_cache_bytes();
     if (host.cache_level >= 3)
-        bytes = MAX(MIN(bytes, host.cache_bytes * threads), MIN(2 * host.cache_bytes, 64 << 20));
+        bytes = MAX(MIN(bytes, 3 * host.cache_bytes / 2 * threads),
+                    MIN(2 * host.cache_bytes, 64 << 20));
     return MIN(bytes, (uint64_t)MAX(256, 16 * threads) << 20);
 }
 
