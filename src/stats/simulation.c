@@ -52,5 +52,8 @@ gb_calibration gb_calibrate_ratios(const gb_simulation *simulation, gb_times rat
             10 * count_outcomes(&loosened, ratios, 1).undecided <= result.trials)
             result.least_threshold = change;
     }
+    /* The asked one may lie above them all. */
+    if (isinf(result.least_threshold) && 10 * result.undecided <= result.trials)
+        result.least_threshold = simulation->rules.threshold;
     return result;
 }
