@@ -70,7 +70,8 @@ packages() {
 bundle() {
     GPUBENCH_BUILD=$build "$here/../../scripts/bundle" first >/dev/null
     mv first bundle
-    ! ldd bundle/lib/gpubench | grep '=>' | grep -vE '=> .*/bundle/lib/|lib(c|m|dl|rt|pthread)[.]so' ||
+    ! ldd bundle/lib/gpubench | grep '=>' |
+        grep -vE '=> .*/bundle/lib/|lib(c|m|dl|rt|pthread|gcc_s|stdc[+][+])[.]so' ||
         fail "the bundle takes those libraries from the host"
     bundle/gpubench run --suite reduce --size smoke --device cpu --check-only >/dev/null
 }
