@@ -10,15 +10,14 @@ static void reading_leaves_it_as_it_is(void **state) {
     shell(0, "mkdir -p results && cp " PUBLISHED " " TEST_DATABASE);
     const char *shown = shell(0, "$gpubench show");
     assert_contains(shown, "H100");
-    assert_contains(shown, "imported from Flash-KMeans");
-    assert_contains(shell(0, "$gpubench show scaling --stages"), "histogram");
+    assert_contains(shell(0, "$gpubench show drawn"), "flash_kmeans_f16");
+    assert_contains(shell(0, "$gpubench show chosen --stages"), "histogram");
     shell(0, "$gpubench export --format json");
-    shell(0, "cp '" PROJECT "/results/published/lm.db' . && $gpubench plot --db lm.db --kind "
-             "convergence --case 'lm/input=intel*'");
+    shell(0, "$gpubench plot --kind convergence --case 'lm/input=intel*'");
     shell(0, "cmp " PUBLISHED " " TEST_DATABASE);
 
     assert_string_equal(query("SELECT label, state, failed FROM run_summaries ORDER BY id"),
-                        "scaling finished 0; published finished 0");
+                        "drawn finished 0; chosen finished 0");
     assert_string_equal(query("SELECT count(host) + count(working_directory) FROM runs"), "0");
     assert_string_equal(
         query(
@@ -29,7 +28,8 @@ static void reading_leaves_it_as_it_is(void **state) {
 static void the_manual_has_its_figures(void **state) {
     (void)state;
     shell(0,
-          "'" PROJECT "/scripts/figures' >page && diff page '" PROJECT "/docs/performance.md' >&2");
+          "cd '" PROJECT "' && for page in README.md docs/performance.md; do "
+          "grep -q '<!-- table_' $page && scripts/figures $page | diff - $page >&2 || exit; done");
 }
 
 /* It works on a copy of the project, which a fault could harm. */
@@ -37,17 +37,14 @@ static void a_run_with_gaps_is_not_published(void **state) {
     (void)state;
     shell(0, "mkdir -p copy/results && cd '" PROJECT "' && cp -r scripts \"$OLDPWD/copy\" && "
              "cp results/*.sql \"$OLDPWD/copy/results\"");
-    shell(
-        0,
-        "cp " PUBLISHED " gaps.db && sqlite3 gaps.db \"UPDATE measurements SET status = "
-        "iif(variant = 'cub', 'unsupported', 'crashed'), median_ns = NULL, median_low_ns = "
-        "NULL, median_high_ns = NULL, iteration_ns = NULL WHERE variant IN ('buffered', 'cub')\"");
-    shell(2, "GPUBENCH_BUILD=${gpubench%/*} copy/scripts/publish gaps.db gaps.db");
-    assert_contains(shell_errors(), "/k=64/iterations=3/type=f32: crashed");
-    assert_contains(shell_errors(), "CUB has 0 results, and not 4");
+    shell(0,
+          "cp " PUBLISHED " gaps.db && sqlite3 gaps.db \"UPDATE measurements SET status = "
+          "iif(variant = 'cub', 'unsupported', 'crashed'), median_ns = NULL, median_low_ns = "
+          "NULL, median_high_ns = NULL, iteration_ns = NULL WHERE variant IN ('levels', 'cub')\"");
+    shell(2, "GPUBENCH_BUILD=${gpubench%/*} copy/scripts/publish gaps.db");
+    assert_contains(shell_errors(), "/depth=12/split=histogram: crashed");
+    assert_contains(shell_errors(), "CUB has no result");
     shell(1, "test -e copy/results/published");
-    shell(2, "GPUBENCH_BUILD=${gpubench%/*} copy/scripts/publish lm gaps.db");
-    assert_contains(shell_errors(), "there are no pose graphs");
     assert_string_equal(shell(0,
                               "sqlite3 -init copy/results/figures.sql -batch -readonly " PUBLISHED
                               " 'SELECT * FROM flaws'"),
