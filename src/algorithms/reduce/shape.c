@@ -34,11 +34,11 @@ static int64_t chain_of(int64_t lines, bool has_batches) {
 static int64_t tile_elements(const gb_setup *setup, int op, const reduce_shape *shape) {
     int64_t units = gb_device_about(setup->device)->compute_units;
     int64_t elements = shape->rows * shape->cols, chosen = gb_int(setup->settings, "tile");
-    int64_t even = most(elements / (CPU_GROUPS_PER_UNIT * units), CPU_LEAST_TILE);
     /* Each row of a tile ends in atomic additions, and has a chain of its own. */
-    int64_t largest = op == OP_ROWWISE && shape->rows >= STRIP_LANES && shape->cols > SHORT_ROW
-                          ? 16 * LARGEST_TILE
-                          : LARGEST_TILE;
+    bool splits_rows = op == OP_ROWWISE && shape->cols > SHORT_ROW;
+    int64_t smallest = splits_rows ? 4 * CPU_LEAST_TILE : CPU_LEAST_TILE;
+    int64_t largest = splits_rows && shape->rows >= STRIP_LANES ? 16 * LARGEST_TILE : LARGEST_TILE;
+    int64_t even = most(elements / (CPU_GROUPS_PER_UNIT * units), smallest);
     return most(chosen ? chosen : least(even, largest), elements / REDUCE_MOST_TILES);
 }
 
