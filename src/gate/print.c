@@ -84,7 +84,8 @@ static void add_pair(gb_table *table, const gb_pair *pair) {
 static gb_table table_of(const gb_comparison *decided) {
     gb_table table = gb_table_new("results", NULL);
     /* For the headings, which a gate without cases gets too. */
-    gb_measurement_record blank = {.variant_label = "", .device = &(gb_device_info){.id = ""}};
+    gb_device_info none = {.id = ""};
+    gb_measurement_record blank = {.variant_label = "", .device = &none};
     add_pair(&table, &(gb_pair){.row = &blank});
     gb_table_drop_last_row(&table);
     GB_EACH_PAIR (pair, decided)

@@ -45,7 +45,8 @@ static void add_shape(gb_table *table, const gb_measurement_record *shape) {
 gb_status gb_describe_shapes(const char *database, const gb_selector *selector, gb_table *table) {
     *table = gb_table_new("shapes", NULL);
     /* For the headings, which a database without shapes gets too. */
-    add_shape(table, &(gb_measurement_record){.device = &(gb_device_info){.id = ""}});
+    gb_device_info none = {.id = ""};
+    add_shape(table, &(gb_measurement_record){.device = &none});
     gb_table_drop_last_row(table);
     g_autoptr(gb_store) store = NULL;
     g_autoptr(GArray) shapes = NULL;
