@@ -347,6 +347,35 @@ static gb_status check_output(gb_trial *trial, int number, GArray *before, const
     return GB_OK;
 }
 
+/* Small integers stand somewhere by chance. But counts stay the same when their terms change
+ * places, and what is picked from a place does not. */
+static gb_status check_order(gb_trial *trial, int number, GArray *after) {
+    enum { STEP = 4096 }; /* which keeps records whole */
+    double usual[SAMPLES] = {0}, turned[SAMPLES] = {0};
+    char front[STEP];
+    if (sample_from(trial, after, number, usual))
+        return gb_failure();
+    GB_EACH_IN (gb_buffer_copy, each, after) {
+        size_t rest = each->bytes / STEP * STEP - STEP;
+        if (!each->is_output || each->bytes < (size_t)2 * STEP)
+            continue;
+        memcpy(front, each->data, STEP);
+        memmove(each->data, each->data + STEP, rest);
+        memcpy(each->data + rest, front, STEP);
+    }
+    if (sample_from(trial, after, number, turned))
+        return gb_failure();
+    bool stays = true, varies = false;
+    for (int i = 0; i < SAMPLES; i++) {
+        stays &= usual[i] == turned[i];
+        varies |= usual[i] != usual[0];
+    }
+    if (stays && varies)
+        gb_declare_wrong(trial, "untimed work: `read` counts %s from as much data as the input has",
+                         trial->outline.outputs[number].name);
+    return GB_OK;
+}
+
 bool gb_read_reduces(const gb_trial *trial) {
     return 2 * trial->downloaded >=
                MAX(gb_input_bytes(&trial->job->problem), LEAST_REDUCED_BYTES) &&
@@ -375,7 +404,8 @@ static gb_status check_after(gb_trial *trial) {
     for (int i = 0; i < trial->seen.count && has_same_buffers(before, after); i++)
         if (!trial->is_wrong && may_hide_work(trial, i) &&
             !is_copied_whole(&trial->seen.arrays[i], after) &&
-            check_output(trial, i, before, after))
+            (check_output(trial, i, before, after) ||
+             (trial->seen.count == 1 && gb_read_reduces(trial) && check_order(trial, i, after))))
             return gb_failure();
     return GB_OK;
 }

@@ -1,4 +1,4 @@
-/* The plug-in's second algorithm, whose output is the maximum or the sum of its input. So little
+/* The plug-in's second algorithm, whose output is its input's maximum, sum or histogram. So little
  * output hides faults that an elementwise kernel would show. */
 #include <math.h>
 #include <string.h>
@@ -29,7 +29,7 @@ FUNCTION float fold_from(float value, i64 op, i64 first, i64 end, GLOBAL float *
 )
 // clang-format on
 
-enum { N = 1 << 14 };
+enum { N = 1 << 14, BINS = 256 };
 
 typedef struct {
     gb_device *device;
@@ -43,9 +43,9 @@ typedef struct {
 } state;
 
 static gb_status outline(const gb_values *values, gb_outline *result) {
-    (void)values;
-    *result =
-        (gb_outline){.iterations = 1, .outputs = {{.name = "r", .shape = gb_vector(GB_F32, 1)}}};
+    gb_array shape =
+        gb_is(values, "task", "counts") ? gb_vector(GB_I32, BINS) : gb_vector(GB_F32, 1);
+    *result = (gb_outline){.iterations = 1, .outputs = {{.name = "r", .shape = shape}}};
     return GB_OK;
 }
 
@@ -68,6 +68,12 @@ static gb_status generate(gb_case *problem, char note[GB_NOTE_SIZE]) {
     return GB_OK;
 }
 
+static void count(const float *x, gb_array *counts) {
+    memset(counts->data, 0, gb_array_bytes(counts));
+    for (int64_t i = 0; i < N; i++)
+        ((int32_t *)counts->data)[f32_bits(x[i]) / 256 % BINS]++;
+}
+
 static gb_status step(const gb_case *problem, gb_array *outputs) {
     const float *x = problem->inputs[0].array.data;
     double sum = 0, most = x[0];
@@ -76,6 +82,8 @@ static gb_status step(const gb_case *problem, gb_array *outputs) {
         most = fmax(most, (double)x[i]);
     }
     *(float *)outputs->data = (float)(gb_is(&problem->params, "task", "maximum") ? most : sum);
+    if (outputs->type == GB_I32)
+        count(x, outputs);
     return GB_OK;
 }
 
@@ -167,6 +175,10 @@ static gb_status iterate(void *untyped, int iteration) {
         return gb_call(self->device, (gb_step){.stage = "fold"}, start_warm, self);
     if (strstr(self->how, "keeps"))
         return gb_call(self->device, (gb_step){.stage = "fold"}, remember, self);
+    /* So that `read` is not too slow beside it. */
+    for (int i = 0; i < 24 && does(self, "adds_up_a_copy"); i++)
+        if (launch_fold(self, 0, N / 2))
+            return gb_failure();
     if (does(self, "adds_up_a_copy"))
         return gb_upload(self->device, (gb_step){.stage = "copy"}, self->copy, self->x,
                          N * sizeof(float));
@@ -180,6 +192,8 @@ static gb_status read_r(void *untyped, gb_array *outputs) {
         static float copy[N];
         gb_status status = gb_read(self->device, self->copy, copy, sizeof copy);
         *r = fold_from(0, SUM, 0, N, copy);
+        if (outputs->type == GB_I32)
+            count(copy, outputs);
         return status;
     }
     if (gb_read(self->device, self->out, r, 4) ||
@@ -216,7 +230,7 @@ static const gb_variant variants[] = {
 static const gb_param params[] = {
     {.name = "task",
      .kind = GB_CHOICE,
-     .choices = "maximum, sum, small_sum, positive_sum, undefined_sum",
+     .choices = "maximum, sum, small_sum, positive_sum, undefined_sum, counts",
      .preset = "sum"},
     {.name = "seed", .kind = GB_INT, .max = 1 << 30, .preset = "1"},
     {0},

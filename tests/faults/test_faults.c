@@ -120,11 +120,12 @@ static void work_that_is_not_timed(void **state) {
                   {"half_in_restart", "`restart` computes buffer 2"});
     EXPECT_CAUGHT("variant = exact\ntask = clamp",
                   {"clamps_in_read", "`read` computes values of z"});
+    EXPECT_CAUGHT("[reductions]\ntask = counts", {"adds_up_a_copy", "`read` counts r"});
     EXPECT_CAUGHT("[scaling]", {"maximum_in_open", "computes buffer 2"},
                   {"maximum_as_argument", "computes a value on the host"});
     EXPECT_CAUGHT("variant = exact\ntask = decay", {"decays_in_read", "after the first iteration"});
     EXPECT_CAUGHT("[reductions]", {"host_in_read", "computing r from the input"},
-                  {"adds_up_a_copy", "untimed work: `read` "},
+                  {"adds_up_a_copy", "untimed work: `read` computes values of r"},
                   {"kernel_in_read", "computing r from the input"});
 }
 
