@@ -27,6 +27,7 @@ pid_t start_gpubench(const char *arguments) {
 }
 
 pid_t start_hanging(const char *command, const char *options) {
+    rmdir("hanging"); /* both sides of an earlier gate may have made it */
     setenv("COUNTDOWN_FAULT", "hangs_from_4", 1);
     pid_t child = start_gpubench(text_of("%s " SWEEP "%s", command, options));
     unsetenv("COUNTDOWN_FAULT");
