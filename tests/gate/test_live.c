@@ -290,6 +290,15 @@ static void a_kernel_that_was_edited_after_its_run_is_not_passed(void **state) {
     gpubench(2, "gate --baseline 1");
     assert_contains(shell_errors(), "k.c has changed since the latest run");
     gpubench(3, "gate --baseline 1 --candidate 2");
+
+    shell(0, "sed -i 's/= -/= /' k.c; mkdir -p mine/kmeans");
+    shell(0, "printf '/* mine */\\r\\n' >mine/kmeans/fused.cl");
+    shell(0, "GPUBENCH_PARTIAL_RUN=1 \"$gpubench\" run --suite k.ini --device cpu "
+             "--check-only --kernels mine");
+    gpubench(3, "gate --baseline 1");
+    shell(0, "echo '/* edited */' >mine/kmeans/fused.cl");
+    gpubench(2, "gate --baseline 1");
+    assert_contains(shell_errors(), "mine/kmeans/fused.cl has changed since the latest run");
 }
 
 /* The stored shape spoils the answer, which shows where it is used. */
