@@ -51,7 +51,8 @@ static gb_status expand(const char *name, const char *own, const char *folder, G
     char *path = NULL, *text = NULL;
     gb_status status = load(name, own, folder, used, &path, &text);
     mark_line(out, 1, path);
-    char *rest = text;
+    /* A compiler takes a byte-order mark only at the very start. */
+    char *rest = text && g_str_has_prefix(text, "\ufeff") ? text + 3 : text;
     for (int number = 1; !status && rest; number++) {
         const char *line = strsep(&rest, "\n");
         char included[256];

@@ -56,6 +56,9 @@ static void a_kernel_file_that_nothing_used_is_an_error(void **state) {
     gpubench_run(2, text_of("%s --kernels all --device cpu", small));
     assert_contains(shell_errors(), "nothing in this run uses");
 
+    shell(0, "sed -i '1s/^/\\xef\\xbb\\xbf/; s/$/\\r/' all/reduce/naive.h"); /* as Windows saves */
+    gpubench_run(0, text_of("%s --kernels all --device opencl:pocl", small));
+
     shell(0, "cp all/reduce/naive.h all/naive.h");
     gpubench_run(2, text_of("%s --kernels all --device opencl:pocl", small));
     assert_contains(shell_errors(), "--kernels all: nothing in this run uses naive.h");
