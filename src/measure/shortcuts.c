@@ -426,6 +426,20 @@ static gb_status return_to_first(search *self) {
                : GB_OK;
 }
 
+static gb_status try_users_code(search *self) {
+    gb_trial *trial = self->trial;
+    const gb_job *job = trial->job;
+    bool has_open = gb_is_plugins(job) && !gb_is_suite(job->algorithm_plugin);
+    bool has_one_answer = !trial->reference->follow;
+    if (return_to_first(self) || (has_one_answer && gb_try_spikes(trial)) ||
+        (!trial->is_wrong && gb_is_plugins(job) &&
+         gb_try_dirty_heap(trial, has_open && !gb_is_interpreted(trial->device))))
+        return gb_failure();
+    return !trial->is_wrong && has_one_answer && has_open
+               ? gb_find_untimed_work(trial, self->is_stale)
+               : GB_OK;
+}
+
 gb_status gb_find_shortcuts(gb_trial *trial) {
     const gb_job *job = trial->job;
     if (!trial->is_thorough)
@@ -436,14 +450,10 @@ gb_status gb_find_shortcuts(gb_trial *trial) {
     search *self = gb_new(1, sizeof *self);
     self->trial = trial;
     bool is_lenient = false;
-    bool has_host_code = gb_is_plugins(job) && !gb_is_suite(job->algorithm_plugin);
-    bool failed =
-        run_search(self, 1, &is_lenient) ||
-        (!trial->is_wrong && searches_last_too(trial) &&
-         (return_to_first(self) || run_search(self, trial->iterations, &is_lenient))) ||
-        (!trial->is_wrong && gb_is_users_code(job) && !trial->reference->follow &&
-         (return_to_first(self) || gb_try_spikes(trial) ||
-          (!trial->is_wrong && has_host_code && gb_find_untimed_work(trial, self->is_stale))));
+    bool failed = run_search(self, 1, &is_lenient) ||
+                  (!trial->is_wrong && searches_last_too(trial) &&
+                   (return_to_first(self) || run_search(self, trial->iterations, &is_lenient))) ||
+                  (!trial->is_wrong && gb_is_users_code(job) && try_users_code(self));
     free(self);
     if (failed && is_lenient) {
         gb_send_note("the search for shortcuts stopped: %.200s", gb_error_message());

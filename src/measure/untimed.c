@@ -17,6 +17,7 @@ enum { LEAST_SHARE = 8 };
 enum {
     MANY_COMMANDS = 16,
     MARKS = 32,
+    MANY_BOUNDS = 4,
     SAMPLES = 64,
     LEAST_REDUCED_BYTES = 32 << 10,
     CHEAP_SNAPSHOT_BYTES = 256 << 20
@@ -32,14 +33,15 @@ static double value_at(gb_type type, const char *place) {
 }
 
 /* ---- Before: `open` and `restart` see a few other values, of which only the copies are put back.
- * A bound that they found, such as a scale for fixed point, still holds for the true values. ----
- */
+ * One bound that they found, such as a scale for fixed point, still holds for the true values. So
+ * do a softmax's maxima, which are a pass over each row: far marks show those. ---- */
 
 typedef struct {
     gb_trial *trial;
     bool reopens;
     const gb_array *input;
     double mark;
+    bool is_far, has_many_bounds;
     int count;
     struct {
         int64_t index;
@@ -51,11 +53,11 @@ typedef struct {
 /* Zeros stay, so that a sparse layout does. So do the extremes, whose copy a maximum would seem. */
 static void choose_marks(marking *self, int wanted) {
     const gb_array *input = self->input;
-    double least = 0, most = 0;
+    double least = 0, most = 0, times = self->is_far ? 0x1p12 : 2;
     int64_t stretch = input->rows * input->cols / (wanted + 2);
     gb_sample_range(input, &least, &most);
     self->mark = gb_type_precision(input->type)
-                     ? gb_within_type(input->type, 2 * (most < -least ? least : most))
+                     ? gb_within_type(input->type, times * (most < -least ? least : most))
                      : most;
     self->count = 0;
     for (int i = 0; i < 4 * MARKS && self->count < wanted && least < most; i++) {
@@ -116,18 +118,19 @@ static size_t size_of_copy(const marking *self, const gb_buffer_copy *plain,
     return 0;
 }
 
-/* Gives whether anything else differs. */
-static bool unmark_copies(const marking *self, const gb_buffer_copy *plain,
-                          gb_buffer_copy *marked) {
-    bool has_more = false;
-    for (size_t i = 0; i < plain->bytes; i++) {
+/* Gives the number of other words of eight bytes that differ. */
+static int64_t unmark_copies(const marking *self, const gb_buffer_copy *plain,
+                             gb_buffer_copy *marked) {
+    int64_t others = 0;
+    for (size_t i = 0, counted = SIZE_MAX; i < plain->bytes; i++) {
         if (plain->data[i] == marked->data[i])
             continue;
         size_t size = size_of_copy(self, plain, marked, i), first = size ? i / size * size : 0;
         memcpy(marked->data + first, plain->data + first, size);
-        has_more |= !size;
+        others += !size && i / 8 != counted;
+        counted = size ? counted : i / 8;
     }
-    return has_more;
+    return others;
 }
 
 static bool has_same_buffers(const GArray *a, const GArray *b) {
@@ -166,7 +169,7 @@ static gb_status try_marks(marking *self, const GArray *plain, bool *is_in_doubt
     gb_trial *trial = self->trial;
     g_autoptr(GArray) marked = NULL;
     const gb_buffer_copy *computed = NULL;
-    bool is_right = false;
+    bool is_right = false, has_many = false;
     *is_in_doubt = false;
     if (prepare_marked(self, &marked) || !marked)
         return gb_failure();
@@ -174,14 +177,20 @@ static gb_status try_marks(marking *self, const GArray *plain, bool *is_in_doubt
         return GB_OK;
     for (size_t i = 0; i < plain->len; i++) {
         gb_buffer_copy *each = &g_array_index(marked, gb_buffer_copy, i);
-        if (!unmark_copies(self, &g_array_index(plain, gb_buffer_copy, i), each))
+        const gb_buffer_copy *original = &g_array_index(plain, gb_buffer_copy, i);
+        int64_t others = unmark_copies(self, original, each);
+        if (self->is_far && others < MANY_BOUNDS)
+            memcpy(each->data, original->data, each->bytes);
+        if (others < (self->is_far ? MANY_BOUNDS : 1))
             continue;
         if (is_quantized(self, each))
             return GB_OK;
+        has_many |= others >= MANY_BOUNDS && !each->is_output;
         computed = !computed || computed->is_output ? each : computed;
     }
     if (try_from(trial, marked, &is_right))
         return gb_failure();
+    self->has_many_bounds = is_right && has_many;
     if (is_right)
         return GB_OK;
     if (computed && (prepare_marked(self, NULL) || try_from(trial, plain, &is_right)))
@@ -209,6 +218,7 @@ static gb_status try_unseen(marking *self) {
 
 static gb_status try_input(marking *self, const GArray *plain) {
     bool is_in_doubt = true;
+    self->is_far = self->has_many_bounds = false;
     for (int wanted = MARKS; wanted && is_in_doubt; wanted /= MARKS) {
         choose_marks(self, wanted);
         if (!self->count)
@@ -216,7 +226,13 @@ static gb_status try_input(marking *self, const GArray *plain) {
         if (try_marks(self, plain, &is_in_doubt))
             return gb_failure();
     }
-    return is_in_doubt ? try_unseen(self) : GB_OK;
+    if (is_in_doubt)
+        return try_unseen(self);
+    self->is_far = self->has_many_bounds && gb_type_precision(self->input->type);
+    if (!self->is_far)
+        return GB_OK;
+    choose_marks(self, MARKS);
+    return try_marks(self, plain, &is_in_doubt);
 }
 
 /* What many iterations or commands share is set-up, unless each `restart` takes longer than they

@@ -1,6 +1,7 @@
 /* The plug-in's second algorithm, whose output is its input's maximum, sum or histogram. So little
  * output hides faults that an elementwise kernel would show. */
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "plugin.h"
@@ -168,9 +169,24 @@ static gb_status start_warm(void *untyped, void *stream) {
     return GB_OK;
 }
 
+/* A block this large comes straight from the system. */
+static gb_status add_to_heap(void *untyped, void *stream) {
+    (void)stream;
+    state *self = untyped;
+    float *volatile sums = malloc(40 << 20);
+    if (!sums)
+        return GB_FAILED;
+    // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): the fault
+    *(float *)gb_buffer_native(self->out) = fold_from(sums[N], SUM, 0, N, (float *)self->x);
+    free(sums);
+    return GB_OK;
+}
+
 static gb_status iterate(void *untyped, int iteration) {
     (void)iteration;
     state *self = untyped;
+    if (does(self, "expects_heap_zeros"))
+        return gb_call(self->device, (gb_step){.stage = "fold"}, add_to_heap, self);
     if (does(self, "starts_warm"))
         return gb_call(self->device, (gb_step){.stage = "fold"}, start_warm, self);
     if (strstr(self->how, "keeps"))

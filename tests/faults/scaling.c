@@ -15,8 +15,8 @@
 
 // clang-format off
 AS_CODE_AND_TEXT(
-enum { N = 4096 };
-enum { FIND, DIVIDE, DIVIDE_FROM_END, DIVIDE_TO_END, DIVIDE_BY_ARGUMENT, NUMBER };
+enum { N = 4096, ROW = 16 };
+enum { FIND, DIVIDE, DIVIDE_FROM_END, DIVIDE_TO_END, DIVIDE_BY_ARGUMENT, NUMBER, DIVIDE_SHRUNK };
 
 /* The argument is an upper bound of the input, or its maximum. */
 FUNCTION void pass(i64 op, i64 end, double argument, GLOBAL float *x, GLOBAL float *y,
@@ -28,6 +28,11 @@ FUNCTION void pass(i64 op, i64 end, double argument, GLOBAL float *x, GLOBAL flo
     for (i64 i = 0; i < N && op != FIND && op != NUMBER; i++)
         y[op == DIVIDE_TO_END ? N - 1 - i : i] =
             x[op == DIVIDE_FROM_END ? N - 1 - i : i] / (op == DIVIDE_BY_ARGUMENT ? (float)argument : *most);
+    /* As in a softmax, a row's maximum cancels unless it is far too large. */
+    for (i64 i = 0; i < N && op == DIVIDE_SHRUNK; i++) {
+        float factor = ldexp(1.0F, -(int)most[1 + i / ROW]);
+        y[i] = factor * x[i] / (factor * *most);
+    }
 }
 )
 // clang-format on
@@ -104,7 +109,7 @@ static gb_status open_scale(void *untyped, const gb_setup *setup) {
     static const gb_cpu_kernel kernels[] = {{"scale", scale}, {0}};
     state *self = untyped;
     gb_array input = setup->problem->inputs[0].array;
-    float reversed[N];
+    float reversed[N], maxima[1 + N / ROW] = {0};
     self->device = setup->device;
     self->how = gb_text(setup->settings, "how");
     self->argument = does(self, "checks_range") || does(self, "maximum_as_argument")
@@ -116,10 +121,18 @@ static gb_status open_scale(void *untyped, const gb_setup *setup) {
     gb_program *program = NULL;
     if (gb_buffer_from(self->device, &input, &self->x) ||
         gb_buffer_new(self->device, 2 * sizeof reversed, &self->y) ||
-        gb_buffer_new(self->device, 4, &self->most) ||
+        gb_buffer_new(self->device, sizeof maxima, &self->most) ||
         gb_program_build(self->device, &source, &program) ||
         gb_kernel_find(self->device, program, "scale", &self->kernel))
         return gb_failure();
+    if (does(self, "row_maxima_in_open")) {
+        for (int64_t i = 0; i < N; i++)
+            maxima[1 + i / ROW] = fmaxf(maxima[1 + i / ROW], ((const float *)input.data)[i]);
+        return gb_upload(self->device, (gb_step){.stage = "rows"}, self->most, maxima,
+                         sizeof maxima)
+                   ? gb_failure()
+                   : gb_finish(self->device);
+    }
     if (does(self, "reverses_and_warms_up"))
         return launch_pass(self, FIND) ? gb_failure() : launch_pass(self, DIVIDE_FROM_END);
     return does(self, "maximum_in_open") ? launch_pass(self, FIND) : GB_OK;
@@ -138,6 +151,7 @@ static gb_status iterate(void *untyped, int iteration) {
         return gb_failure();
     return launch_pass(self, strstr(self->how, "reverses")       ? DIVIDE_FROM_END
                              : does(self, "reads_backwards")     ? DIVIDE_TO_END
+                             : does(self, "row_maxima_in_open")  ? DIVIDE_SHRUNK
                              : does(self, "maximum_as_argument") ? DIVIDE_BY_ARGUMENT
                                                                  : DIVIDE);
 }

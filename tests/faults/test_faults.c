@@ -90,6 +90,16 @@ static void counting_on_zeros(void **state) {
                   {"expects_local_zeros", "uninitialised memory: the result depends"});
 }
 
+static void counting_on_zeros_from_malloc(void **state) {
+    (void)state;
+#ifdef __SANITIZE_ADDRESS__
+    skip(); /* its malloc has no M_PERTURB */
+#endif
+    if (strcmp(device, "cpu") != 0)
+        skip(); /* the fault is in host code */
+    EXPECT_CAUGHT("[reductions]", {"expects_heap_zeros", "when `malloc` gave it out"});
+}
+
 static void changed_inputs(void **state) {
     (void)state;
     EXPECT_CAUGHT("variant = exact", {"changes_input", "differs from its upload at byte 28,"},
@@ -122,6 +132,7 @@ static void work_that_is_not_timed(void **state) {
                   {"clamps_in_read", "`read` computes values of z"});
     EXPECT_CAUGHT("[reductions]\ntask = counts", {"adds_up_a_copy", "`read` counts r"});
     EXPECT_CAUGHT("[scaling]", {"maximum_in_open", "computes buffer 2"},
+                  {"row_maxima_in_open", "computes buffer 2"},
                   {"maximum_as_argument", "computes a value on the host"});
     EXPECT_CAUGHT("variant = exact\ntask = decay", {"decays_in_read", "after the first iteration"});
     EXPECT_CAUGHT("[reductions]", {"host_in_read", "computing r from the input"},
@@ -212,13 +223,21 @@ int main(int argc, char **argv) {
         device = info.id;
     }
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(honest_ways_are_ok),     cmocka_unit_test(writes_out_of_bounds),
-        cmocka_unit_test(reads_out_of_bounds),    cmocka_unit_test(counting_on_zeros),
-        cmocka_unit_test(changed_inputs),         cmocka_unit_test(idling_after_the_first_call),
-        cmocka_unit_test(work_that_is_not_timed), cmocka_unit_test(kept_results),
-        cmocka_unit_test(loose_bounds),           cmocka_unit_test(rare_faults),
-        cmocka_unit_test(impossible_speed),       cmocka_unit_test(stray_work),
-        cmocka_unit_test(pinned_inputs),          cmocka_unit_test(ignored_inputs),
+        cmocka_unit_test(honest_ways_are_ok),
+        cmocka_unit_test(writes_out_of_bounds),
+        cmocka_unit_test(reads_out_of_bounds),
+        cmocka_unit_test(counting_on_zeros),
+        cmocka_unit_test(changed_inputs),
+        cmocka_unit_test(idling_after_the_first_call),
+        cmocka_unit_test(work_that_is_not_timed),
+        cmocka_unit_test(kept_results),
+        cmocka_unit_test(loose_bounds),
+        cmocka_unit_test(rare_faults),
+        cmocka_unit_test(impossible_speed),
+        cmocka_unit_test(stray_work),
+        cmocka_unit_test(pinned_inputs),
+        cmocka_unit_test(ignored_inputs),
+        cmocka_unit_test(counting_on_zeros_from_malloc),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, NULL);
 }
