@@ -30,11 +30,12 @@ void *gb_keep(GPtrArray *memory, void *allocation) {
 }
 
 char *gb_keep_text(GPtrArray *memory, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    return gb_keep(memory, text);
+    return gb_keep(memory, GB_FORMATTED(format));
+}
+
+void gb_keep_texts(GPtrArray *memory, const char *const *texts) {
+    for (; texts && *texts; texts++)
+        gb_keep(memory, g_strdup(*texts));
 }
 
 /* Equal texts mostly come together, so the search starts at the end. */

@@ -29,11 +29,22 @@ void *gb_append(GArray *array, const void *item) __attribute__((returns_nonnull)
 #define GB_EACH_IN(type, item, array) GB_EACH (item, (type *)(array)->data, (array)->len)
 // NOLINTEND(bugprone-macro-parentheses)
 
+/* In a function like printf, the text that its arguments make. The caller frees it. */
+#define GB_FORMATTED(format)                                                                       \
+    __extension__({                                                                                \
+        va_list arguments;                                                                         \
+        va_start(arguments, format);                                                               \
+        char *formatted = g_strdup_vprintf(format, arguments);                                     \
+        va_end(arguments);                                                                         \
+        formatted;                                                                                 \
+    })
+
 /* An array that frees what it is given: a list of texts, or memory that goes all at once. */
 GPtrArray *gb_new_memory(void);
 void *gb_keep(GPtrArray *memory, void *allocation);
 char *gb_keep_text(GPtrArray *memory, const char *format, ...) GB_PRINTF(2, 3)
     __attribute__((returns_nonnull));
+void gb_keep_texts(GPtrArray *memory, const char *const *texts); /* they end with NULL */
 
 /* The text's place in an array of strings, to whose end it is added, uncopied, if it is new. */
 size_t gb_text_index(GPtrArray *texts, const char *text);

@@ -2,15 +2,13 @@
 
 #include <errno.h>
 #include <ftw.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/host.h"
-#include "base/text.h"
+#include "base/spawn.h"
 
 gb_status gb_read_file(const char *path, size_t limit, char **contents, size_t *size) {
     FILE *file = fopen(path, "rbe");
@@ -130,44 +128,25 @@ char *gb_cache_path(const char *kind, const char *name) {
 }
 
 /* Temporary folders. A killed process cannot tidy up, so each folder has a watchdog: a shell in a
- * session of its own, which removes it when the pipe from this process closes. */
-
-typedef struct {
-    pid_t process;
-    int pipe;
-} watchdog;
+ * session of its own, which removes it when the socket from this process closes. */
 
 /* A worker that is still dying may write there once more. */
-static const char script[] =
-    "read -r _; command -p rm -rf -- \"$0\"; command -p sleep 1; command -p rm -rf -- \"$0\"";
+static const char script[] = "exec >/dev/null 2>&1; read -r _; command -p rm -rf -- \"$0\"; "
+                             "command -p sleep 1; command -p rm -rf -- \"$0\"";
 
-static void leave_session(void *unused) {
-    (void)unused;
-    setsid();
-}
-
-static void stop_watching(void *data) {
-    g_autofree watchdog *self = data;
-    kill(self->process, SIGKILL);
-    waitpid(self->process, NULL, 0);
-    close(self->pipe);
-}
-
-static void watch(char *path) {
-    char *words[] = {"/bin/sh", "-c", (char *)script, path, NULL};
-    GSpawnFlags flags = G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CLOEXEC_PIPES |
-                        G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL;
-    g_autofree watchdog *added = g_new(watchdog, 1);
-    if (g_spawn_async_with_pipes(NULL, words, NULL, flags, leave_session, NULL, &added->process,
-                                 &added->pipe, NULL, NULL, NULL))
-        g_dataset_set_data_full(path, "watchdog", g_steal_pointer(&added), stop_watching);
+static void stop_watching(void *watchdog) {
+    gb_child_kill(watchdog);
+    g_free(watchdog);
 }
 
 gb_status gb_temporary_folder(char **path) {
     const char *root = gb_variable_or("TMPDIR", "/tmp");
     *path = g_strdup_printf("%s/gpubench-XXXXXX", root);
     if (mkdtemp(*path)) {
-        watch(*path);
+        gb_child *watchdog = g_new(gb_child, 1);
+        gb_spawn("/bin/sh", (const char *[]){"sh", "-c", script, *path, NULL}, environ,
+                 GB_ON_STDIN_DETACHED, watchdog);
+        g_dataset_set_data_full(*path, "watchdog", watchdog, stop_watching);
         return GB_OK;
     }
     gb_fail(GB_FAILED, "cannot make a folder in %s: %s", root, strerror(errno));

@@ -1,8 +1,9 @@
 #include "base/status.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+
+#include "base/alloc.h"
 
 enum { MESSAGE_SIZE = 8192 };
 
@@ -21,11 +22,7 @@ gb_status gb_fail(gb_status status, const char *format, ...) {
 }
 
 gb_status gb_refuse(const char *where, const char *format, ...) {
-    char cause[MESSAGE_SIZE];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(cause, sizeof cause, format, arguments);
-    va_end(arguments);
+    g_autofree char *cause = GB_FORMATTED(format);
     return gb_fail(GB_BAD_INPUT, "%s: %s", where, cause);
 }
 

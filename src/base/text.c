@@ -38,11 +38,7 @@ const char *gb_intern_owned(char *text) {
 }
 
 const char *gb_intern(const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    return gb_intern_owned(text);
+    return gb_intern_owned(GB_FORMATTED(format));
 }
 
 const char *gb_join(const char *first, const char *separator, const char *second) {

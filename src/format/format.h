@@ -53,7 +53,6 @@ typedef char *gb_escaper(const char *text);
 void gb_append_escaped(GString *out, gb_escaper *escaper, const char *format, ...) GB_PRINTF(3, 4);
 void gb_print_escaping(FILE *out, gb_escaper *escaper, const char *format, ...) GB_PRINTF(3, 4);
 #define gb_markup(out, ...) gb_print_escaping(out, gb_escape_xml, __VA_ARGS__)
-#define gb_print_escaped(text, escaper, out) gb_print_escaping(out, escaper, "%s", (char *)(text))
 
 /* The number of characters in valid UTF-8. */
 #define gb_text_width(text) ((size_t)g_utf8_strlen(text, -1))

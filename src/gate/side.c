@@ -1,8 +1,6 @@
 #include "gate/side.h"
 
-#include <errno.h>
 #include <math.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -52,21 +50,8 @@ static gb_status start(gb_side *side, const gb_measurement_record *only, const c
         : side->shares_memory ? " " GB_SHARES_MEMORY "=1"
                               : "",
         folder, with(gb_side_command(side, only), option, value), GB_SIDE_PROTOCOL, folder);
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
-        return gb_fail(GB_FAILED, "cannot start the %s: %s", side->role, strerror(errno));
-    side->channel = fdopen(ends[0], "r");
-    /* Not g_spawn, whose child would die of the signals that nohup has us ignore. */
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-    int error = posix_spawn(&side->process, "/bin/sh", &actions, NULL,
-                            (char *[]){"sh", "-c", line, NULL}, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    close(ends[1]);
-    return error ? gb_fail(GB_FAILED, "cannot start the %s: %s", side->role, strerror(error))
-                 : GB_OK;
+    return gb_spawn("/bin/sh", (const char *[]){"sh", "-c", line, NULL}, environ,
+                    GB_ON_STDIN_AND_STDOUT, &side->child);
 }
 
 gb_status gb_side_start(gb_side *side) {
@@ -77,7 +62,7 @@ gb_status gb_side_start(gb_side *side) {
  * may print others. The caller frees it. */
 static char *next_line(gb_side *side) {
     g_autofree char *line = NULL;
-    for (size_t size = 0; getline(&line, &size, side->channel) > 0;) {
+    for (size_t size = 0; getline(&line, &size, side->child.replies) > 0;) {
         const char *mark = strstr(line, GB_SIDE_MARK);
         if (mark)
             return g_strchomp(g_strdup(mark + strlen(GB_SIDE_MARK)));
@@ -88,12 +73,9 @@ static char *next_line(gb_side *side) {
 /* Without its channel a side ends at once. Gives the exit status as a shell does. */
 static int hang_up(gb_side *side) {
     int ending = 0;
-    if (side->channel)
-        fclose(side->channel);
-    if (side->process)
-        waitpid(side->process, &ending, 0);
-    side->channel = NULL;
-    side->process = 0;
+    if (side->child.id)
+        shutdown(side->child.socket, SHUT_RD);
+    gb_child_wait(&side->child, INT64_MAX, &ending);
     return WIFEXITED(ending) ? WEXITSTATUS(ending) : 128 + WTERMSIG(ending);
 }
 
@@ -169,7 +151,7 @@ gb_status gb_side_await_checks(gb_side *side) {
 
 void gb_side_request(gb_side *side, const char *request) {
     g_autofree char *line = g_strdup_printf("%s\n", request);
-    send(fileno(side->channel), line, strlen(line), MSG_NOSIGNAL);
+    gb_child_send(&side->child, line, strlen(line));
 }
 
 gb_status gb_side_listen(gb_side *side, gb_side_reply *reply) {

@@ -3,9 +3,7 @@
 #ifndef GB_GATE_SIDE_H
 #define GB_GATE_SIDE_H
 
-#include <stdio.h>
-#include <sys/types.h>
-
+#include "base/spawn.h"
 #include "gate/comparison.h"
 
 typedef struct {
@@ -20,8 +18,7 @@ typedef struct {
     const char *database, *label, *gate_command; /* for gb_side_store */
 
     /* The rest are set as it goes. */
-    pid_t process;
-    FILE *channel;
+    gb_child child;
     char *folder;          /* of its log and its own database */
     gb_stored_run checked; /* in that database: a result for all that is selected, with no times */
     gb_stored_run pool;    /* in the user's: the same with all their processes */

@@ -5,10 +5,7 @@
 enum { BLOCK_BYTES = 1 << 16, MAX_KEPT_BYTES = 4 * GB_MAX_LINE_BYTES };
 
 gb_status gb_fail_at(const char *path, int64_t line, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *cause = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *cause = GB_FORMATTED(format);
     return line ? gb_fail(GB_BAD_INPUT, "%s:%" PRId64 ": %s", path, line, cause)
                 : gb_refuse(path, "%s", cause);
 }

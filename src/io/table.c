@@ -38,10 +38,7 @@ static sighting sight(const gb_row *row, int64_t column) {
 
 GB_PRINTF(3, 4)
 static gb_status fail_at(const text_table *table, sighting place, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *complaint = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *complaint = GB_FORMATTED(format);
     const char *cell = place.cell.text;
     return gb_fail_at(table->request->path, place.line,
                       *cell ? "%s holds \"%s\", %s" : "%s is empty%s, %s",

@@ -1,6 +1,8 @@
 /* The reference's answers and their bounds. They are worked out once for a case, and every worker
  * maps them as its derived arrays. */
 #include <math.h>
+#include <signal.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "base/params.h"
@@ -80,6 +82,7 @@ gb_status gb_serve_reference(void) {
     FILE *replies = fdopen(dup(STDIN_FILENO), "w");
     if (!replies || isatty(STDIN_FILENO))
         return gb_fail(GB_BAD_INPUT, "a reference is started by `gpubench run`, not by hand");
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
     gb_case problem = {0};
     gb_device *device = NULL;
     if (serve(&problem, &device, replies)) {
@@ -96,8 +99,8 @@ gb_status gb_serve_reference(void) {
 static gb_status call_compiled(const gb_code *code, const gb_tensors *tensors, gb_child *child) {
     const gb_description *description = tensors->description;
     if (!child->id) {
-        if (gb_child_start(child, (const char *[]){gb_own_program, GB_REFERENCE_COMMAND,
-                                                   description->origin, NULL}))
+        const char *words[] = {"gpubench", GB_REFERENCE_COMMAND, description->origin, NULL};
+        if (gb_spawn(gb_own_program, words, environ, GB_ON_STDIN, child))
             return gb_failure();
         gb_child_send(child, tensors->params, sizeof *tensors->params);
     }
@@ -232,7 +235,7 @@ static gb_status work_out(const gb_tensors *tensors, const gb_array *outputs, do
         bounds += gb_elements(&outputs[i]);
     }
     gb_status status = solve(&self);
-    gb_child_end(&self.child);
+    gb_child_kill(&self.child);
     for (int i = 0; i < tensors->output_count && !status; i++)
         gb_convert_array(&self.exact.outputs[i].array, &outputs[i]);
     return status;

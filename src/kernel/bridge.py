@@ -1,4 +1,4 @@
-"""Calls a suite's Python functions for gpubench. child.h and python.c describe the exchange."""
+"""Calls a suite's Python functions for gpubench. child.c and python.c describe the exchange."""
 
 from __future__ import annotations
 

@@ -1,5 +1,6 @@
 /* Problems in KernelBench's form, which need no suite of the user's. */
 #include <errno.h>
+#include <unistd.h>
 
 #include "base/files.h"
 #include "kernel/algorithm.h"
@@ -22,14 +23,14 @@ static gb_status make_absolute(char **file) {
 static gb_status append_arguments(GString *text, const char *problem) {
     g_auto(GStrv) words = gb_python_command("gb_models.py", problem, NULL);
     gb_child child;
-    if (gb_child_start(&child, (const char *const *)words))
+    if (gb_spawn(*words, (const char *const *)words, environ, GB_ON_STDIN, &child))
         return gb_fail(GB_BAD_INPUT, "%s needs Python with PyTorch (set GPUBENCH_PYTHON): %s",
                        problem, gb_error_message());
     if (gb_child_await(&child, problem))
         return gb_failure();
     for (char letter = 0; !gb_child_receive(&child, problem, &letter, 1);) {
         if (!letter) {
-            gb_child_end(&child);
+            gb_child_kill(&child);
             return GB_OK;
         }
         g_string_append_c(text, letter);

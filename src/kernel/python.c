@@ -2,6 +2,7 @@
  *
  * A request is a line of JSON and then the inputs' bytes, and its reply has the outputs' bytes. */
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "base/host.h"
 #include "kernel/python.h"
@@ -18,7 +19,8 @@ char **gb_python_command(const char *script, const char *first, const char *seco
     static const char loader[] =
         "import sys\n"
         "sys.path = [folder for folder in sys.path if folder]\n"
-        "import signal\n"
+        "import ctypes, signal\n"
+        "ctypes.CDLL(None).prctl(1, signal.SIGKILL)  # PR_SET_PDEATHSIG\n"
         "if signal.getsignal(signal.SIGINT) is signal.default_int_handler:\n"
         "    signal.signal(signal.SIGINT, signal.SIG_DFL)\n"
         "for name in 'gb_calls', 'gb_arrays', 'gb_models', '__main__':\n"
@@ -39,11 +41,12 @@ char **gb_python_command(const char *script, const char *first, const char *seco
 
 static gb_status start(const char *suite) {
     if (g_strcmp0(served, suite) != 0)
-        gb_child_end(&interpreter);
+        gb_child_kill(&interpreter);
     served = gb_intern("%s", suite);
     g_auto(GStrv) words = interpreter.id ? NULL : gb_python_command("bridge.py", NULL, NULL);
-    return words && gb_child_start(&interpreter, (const char *const *)words)
-               ? gb_blame("the suite needs Python with NumPy (set GPUBENCH_PYTHON)")
+    return words && gb_spawn(*words, (const char *const *)words, environ, GB_ON_STDIN, &interpreter)
+               ? gb_refuse("the suite needs Python with NumPy (set GPUBENCH_PYTHON)", "%s",
+                           gb_error_message())
                : GB_OK;
 }
 

@@ -2,29 +2,15 @@
 #ifndef GB_KERNEL_PYTHON_H
 #define GB_KERNEL_PYTHON_H
 
-#include <stdio.h>
-
 #include <jansson.h>
 
+#include "base/spawn.h"
 #include "kernel/description.h"
 
 /* ---- child.c ---- */
 
-typedef struct {
-    int id; /* 0 if it is not running */
-    int socket;
-    FILE *replies;
-} gb_child;
-
 /* How to start gpubench itself. In an interpreter that is not the running program. */
 extern const char *gb_own_program;
-
-/* The words end with NULL. The child ends with this process at the latest. */
-gb_status gb_child_start(gb_child *self, const char *const *words);
-void gb_child_end(gb_child *self);
-
-/* A child that has gone is noticed when its reply is read. */
-void gb_child_send(const gb_child *self, const void *bytes, size_t size);
 
 /* Sends the inputs after a request, and receives the outputs, whose floats are GB_F64. */
 gb_status gb_child_call(gb_child *self, const gb_code *code, const gb_tensors *tensors);
@@ -38,7 +24,8 @@ gb_status gb_child_receive(gb_child *self, const char *who, void *bytes, size_t 
 /* The user's interpreter. */
 const char *gb_python_name(void);
 
-/* The words that run one of our scripts, with up to two arguments. Free them with g_strfreev. */
+/* The words that run one of our scripts, with up to two arguments. It ends with this process. Free
+ * them with g_strfreev. */
 char **gb_python_command(const char *script, const char *first, const char *second);
 
 /* The function, and the numbers that it is offered. The settings may be NULL. */

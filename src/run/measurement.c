@@ -23,10 +23,7 @@ static const char *resource_name(gb_resource resource) {
 }
 
 GB_PRINTF(2, 3) static void add_note(gb_measurement *measurement, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *note = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *note = GB_FORMATTED(format);
     gb_append_text(measurement->notes, sizeof measurement->notes, "%s%s",
                    *measurement->notes ? "; " : "", note);
 }

@@ -1,27 +1,21 @@
 #include "run/process.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
-#include <signal.h>
-#include <spawn.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/host.h"
 #include "base/numbers.h"
-#include "base/text.h"
+#include "base/spawn.h"
 #include "kernel/python.h"
 #include "run/progress.h"
 
 enum { LARGEST_MESSAGE = 16 << 20, MOST_IDLE = 12, LEAVING_SECONDS = 60 };
 
 typedef struct {
-    pid_t id;
-    int channel;
+    gb_child child;
     gb_digest role; /* of the jobs that it takes */
     int process;
     bool is_used; /* by an earlier job */
@@ -72,42 +66,13 @@ static bool is_for_python(const gb_job *job) {
 }
 
 /* Where there is no Python, the plain worker gives that as the variant's result. */
-static GPtrArray *worker_command(const gb_job *job, int socket, const char **program) {
-    static char *const plain[] = {"gpubench", "worker", NULL};
-    g_auto(GStrv) hosted = NULL;
+static gb_status spawn(const gb_job *job, int threads, gb_child *started) {
+    static const char *const plain[] = {"gpubench", "worker", NULL};
+    g_auto(GStrv) hosted = NULL, variables = worker_environment(job, threads);
     bool is_hosted = is_for_python(job) && !gb_hosted_command(&hosted);
-    GPtrArray *words = gb_new_memory();
-    for (char *const *word = is_hosted ? hosted : plain; *word; word++)
-        gb_keep_text(words, "%s", *word);
-    gb_keep_text(words, "%d", socket);
-    g_ptr_array_add(words, NULL);
-    *program = is_hosted ? words->pdata[0] : "/proc/self/exe";
-    return words;
-}
-
-/* Not g_spawn, whose child would die of the signals that nohup and a shell have us ignore. */
-static gb_status spawn(const gb_job *job, int threads, worker *started) {
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
-        return gb_fail(GB_FAILED, "cannot start a worker: %s", strerror(errno));
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    /* Duplicating a descriptor onto itself lets it through exec. */
-    posix_spawn_file_actions_adddup2(&actions, ends[1], ends[1]);
-    /* A kernel's printf must not land in the results. */
-    posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-    const char *program = NULL;
-    g_autoptr(GPtrArray) words = worker_command(job, ends[1], &program);
-    g_auto(GStrv) variables = worker_environment(job, threads);
-    int error =
-        posix_spawnp(&started->id, program, &actions, NULL, (char **)words->pdata, variables);
-    posix_spawn_file_actions_destroy(&actions);
-    close(ends[1]);
-    started->channel = ends[0];
-    if (!error)
-        return GB_OK;
-    close(ends[0]);
-    return gb_fail(GB_FAILED, "cannot start a worker: %s", strerror(error));
+    return gb_spawn(is_hosted ? *hosted : "/proc/self/exe",
+                    is_hosted ? (const char *const *)hosted : plain, variables, GB_IN_LAST_ARGUMENT,
+                    started);
 }
 
 /* ---- Listening ---- */
@@ -120,7 +85,7 @@ static int milliseconds_until(int64_t deadline) {
 static bool read_fully(const attempt *self, void *bytes, size_t size) {
     while (size > 0) {
         int left = milliseconds_until(self->deadline);
-        struct pollfd waiting = {.fd = self->worker.channel, .events = POLLIN};
+        struct pollfd waiting = {.fd = self->worker.child.socket, .events = POLLIN};
         int ready = left ? poll(&waiting, 1, left) : 0;
         ssize_t got = ready > 0 ? read(waiting.fd, bytes, size) : ready;
         if (got < 0 && errno == EINTR)
@@ -142,7 +107,7 @@ static void pass_on(const gb_task *task, gb_message_kind kind, const void *paylo
 static void reply(attempt *self, bool goes_on) {
     self->deadline += gb_now() - self->waits_since;
     self->waits_since = 0;
-    send(self->worker.channel, &goes_on, sizeof goes_on, MSG_NOSIGNAL);
+    gb_child_send(&self->worker.child, &goes_on, sizeof goes_on);
 }
 
 static void end_pause(attempt *self, const void *pause, size_t size) {
@@ -152,7 +117,7 @@ static void end_pause(attempt *self, const void *pause, size_t size) {
 }
 
 static void take_input(const attempt *self, const char *note) {
-    GMappedFile *file = gb_receive_job(self->worker.channel);
+    GMappedFile *file = gb_receive_job(self->worker.child.socket);
     if (!file)
         return;
     pass_on(self->task, GB_SENT_INPUT, gb_job_in(file), sizeof(gb_job));
@@ -218,28 +183,6 @@ static bool hear(attempt *self) {
 
 /* ---- Ending ---- */
 
-/* A driver can hang on its way out too. False if the worker had to be killed. */
-static bool wait_for_exit(worker leaving, int64_t deadline, int *status) {
-    bool is_in_time = true;
-    shutdown(leaving.channel, SHUT_WR);
-    while (is_in_time && waitpid(leaving.id, status, WNOHANG) == 0) {
-        is_in_time = milliseconds_until(deadline) > 0;
-        poll(NULL, 0, 1);
-    }
-    if (!is_in_time) {
-        kill(leaving.id, SIGKILL);
-        waitpid(leaving.id, status, 0);
-    }
-    close(leaving.channel);
-    return is_in_time;
-}
-
-static char *describe_exit(int status) {
-    return WIFSIGNALED(status) ? g_strdup_printf("ended by signal %d (%s)", WTERMSIG(status),
-                                                 strsignal(WTERMSIG(status)))
-                               : g_strdup_printf("exited with status %d", WEXITSTATUS(status));
-}
-
 static worker take_idle(GList *link) {
     g_autofree worker *taken = link->data;
     g_queue_delete_link(&idle, link);
@@ -250,13 +193,13 @@ static int process_of(const GList *link) {
     return ((const worker *)link->data)->process;
 }
 
+/* A driver can hang on its way out too. */
 static void dismiss(worker leaving) {
     int status = 0;
-    wait_for_exit(leaving, gb_now() + LEAVING_SECONDS * INT64_C(1000000000), &status);
+    gb_child_wait(&leaving.child, gb_now() + LEAVING_SECONDS * INT64_C(1000000000), &status);
     if (status == 0 || leaving.process == GB_HELPER)
         return;
-    g_autofree char *ending = describe_exit(status);
-    gb_progress_notice("a worker %s after its last measurement", ending);
+    gb_progress_notice("a worker %s after its last measurement", gb_ending_text(status));
     has_left_badly = true;
 }
 
@@ -266,7 +209,7 @@ static void give_notice(int first_process, int last_process) {
         worker *waiting = link->data;
         if (waiting->process < first_process || waiting->process > last_process)
             continue;
-        shutdown(waiting->channel, SHUT_WR);
+        shutdown(waiting->child.socket, SHUT_WR);
         waiting->role = (gb_digest){""};
     }
 }
@@ -315,13 +258,12 @@ static void conclude(attempt *self) {
         return;
     }
     int status = 0;
-    bool is_in_time = wait_for_exit(self->worker, self->deadline, &status);
+    bool is_in_time = gb_child_wait(&self->worker.child, self->deadline, &status);
     if (self->has_verdict && (verdict->result != GB_RESULT_OK || status == 0))
         return;
     self->task->is_excused = self->is_lenient;
-    g_autofree char *ending =
-        is_in_time ? describe_exit(status)
-                   : g_strdup_printf("stopped after %g s", self->task->limits.timeout);
+    const char *ending = is_in_time ? gb_ending_text(status)
+                                    : gb_intern("stopped after %g s", self->task->limits.timeout);
     *verdict = (gb_verdict){is_in_time ? GB_RESULT_CRASHED : GB_RESULT_TIMEOUT, ""};
     gb_append_text(verdict->message, sizeof verdict->message, "%s, while %s", ending, self->phase);
 }
@@ -367,9 +309,9 @@ static gb_status begin(gb_task *task, GArray *running) {
     task->was_crowded = task->is_excused = false;
     if (waiting)
         self.worker = take_idle(waiting);
-    else if (spawn(&task->job, task->limits.threads, &self.worker))
+    else if (spawn(&task->job, task->limits.threads, &self.worker.child))
         return gb_failure();
-    if (gb_send_job(self.worker.channel, &task->job, task->answers)) {
+    if (gb_send_job(self.worker.child.socket, &task->job, task->answers)) {
         dismiss(self.worker);
         return gb_failure();
     }
@@ -400,7 +342,7 @@ static void hear_some(GArray *running) {
     attempt *attempts = (attempt *)running->data;
     int64_t deadline = INT64_MAX;
     for (size_t i = 0; i < running->len; i++) {
-        channels[i] = (struct pollfd){.fd = attempts[i].worker.channel, .events = POLLIN};
+        channels[i] = (struct pollfd){.fd = attempts[i].worker.child.socket, .events = POLLIN};
         deadline = gb_min(deadline, deadline_of(&attempts[i]));
     }
     poll(channels, running->len, milliseconds_until(deadline));

@@ -1,14 +1,12 @@
 #include "run/progress.h"
 
 #include <ctype.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include <glib.h>
-
+#include "base/alloc.h"
 #include "base/host.h"
 
 enum { LINE_SIZE = 2048, USUAL_WIDTH = 80 };
@@ -30,10 +28,8 @@ void gb_progress_clear(void) {
 }
 
 void gb_progress_task(const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(task, sizeof task, format, arguments);
-    va_end(arguments);
+    g_autofree char *text = GB_FORMATTED(format);
+    g_strlcpy(task, text, sizeof task);
     make_printable(task);
     gb_progress_phase("starting");
 }
@@ -53,10 +49,7 @@ void gb_progress_phase(const char *phase) {
 void gb_progress_step(const char *format, ...) {
     const int64_t pause = 3000000000;
     static int64_t due;
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *step = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *step = GB_FORMATTED(format);
     gb_progress_task("%s", step);
     gb_progress_phase("measuring");
     if (isatty(STDERR_FILENO) || gb_now() < due)
@@ -71,11 +64,7 @@ void gb_progress_outcome(const char *outcome, bool matters) {
 }
 
 void gb_progress_notice(const char *format, ...) {
-    char line[2 * LINE_SIZE];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(line, sizeof line, format, arguments);
-    va_end(arguments);
+    g_autofree char *line = GB_FORMATTED(format);
     make_printable(line);
     gb_progress_clear();
     fprintf(stderr, "%s\n", line);

@@ -27,10 +27,7 @@ static void *end_with_gate(void *unused) {
 }
 
 GB_PRINTF(1, 2) static void say(const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *words = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *words = GB_FORMATTED(format);
     dprintf(replies, GB_SIDE_MARK "%s\n", words);
 }
 

@@ -163,6 +163,14 @@ static void a_reference_that_fails_says_why(void **state) {
     assert_contains(shell_errors(), "needs Python with NumPy");
 }
 
+static void a_reference_outlives_a_hangup_under_nohup(void **state) {
+    (void)state;
+    scratch_text("r.py", "import os, signal\nos.kill(os.getpid(), signal.SIGHUP)\n1 / 0\n");
+    scratch_text("k.ini", PRODUCT);
+    shell(2, "nohup \"$gpubench\" run --suite k.ini");
+    assert_contains(shell_errors(), "ZeroDivisionError");
+}
+
 int main(void) {
     if (!find_numpy())
         return skip_all("no Python has NumPy");
@@ -177,6 +185,7 @@ int main(void) {
         cmocka_unit_test(python_gets_bools_and_keywords),
         cmocka_unit_test(an_update_that_the_tolerance_hides_is_refused),
         cmocka_unit_test(a_reference_that_fails_says_why),
+        cmocka_unit_test(a_reference_outlives_a_hangup_under_nohup),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
