@@ -61,9 +61,6 @@ bool gb_device_is_settled(const gb_device *device);
 enum { GB_GARBAGE_PATTERNS = 4 };
 gb_status gb_device_spoil(gb_device *device, int round);
 
-/* After one: does the same for local memory. To be sure of each of a CPU's threads takes long. */
-gb_status gb_device_soil_local_memory(gb_device *device, int round, bool must_meet_all);
-
 /* Finds an input that differs from what it was when the device settled. */
 gb_status gb_device_check_inputs(gb_device *device, gb_finding *finding);
 
@@ -85,6 +82,17 @@ void gb_name_buffer(gb_buffer *buffer, const char *argument); /* in place of its
  * this is faster than reading them. */
 gb_status gb_device_digest_downloads(gb_device *device, gb_digest *digest);
 gb_status gb_device_digest_outputs(gb_device *device, gb_digest *digest);
+
+/* ---- local.c ---- */
+
+/* After a restart: puts garbage into local memory. To be sure of each of a CPU's threads takes
+ * long.
+ */
+gb_status gb_device_soil_local_memory(gb_device *device, int round, bool must_meet_all);
+
+/* Finds kernels between these two that change more of it than they have. */
+gb_status gb_device_start_survey(gb_device *device, bool *can_tell);
+gb_status gb_device_end_survey(gb_device *device, gb_finding *finding);
 
 /* ---- needles.c ---- */
 

@@ -110,6 +110,9 @@ typedef struct {
     gb_status (*find)(void *state, void *program, const char *name, void **kernel);
     /* Appends a gb_parameter for each of a verbatim kernel's. False or NULL if it cannot tell. */
     bool (*parameters)(void *kernel, GArray *parameters);
+    /* The local memory of all launches so far, a group of each. 0 or NULL unless each of the
+     * device's threads keeps one block for nothing else. */
+    int64_t (*local_bytes)(void *state);
 
     /* Makes launches into a recording, which lives until clear. May be NULL. */
     gb_status (*record)(void *state, const gb_submission *launches, size_t count, void **recording);

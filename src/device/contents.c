@@ -67,7 +67,7 @@ bool gb_device_is_settled(const gb_device *device) {
     return device->audit.is_settled;
 }
 
-static unsigned char garbage_for(const gb_device *device, size_t index, int round) {
+unsigned char gb_garbage_for(const gb_device *device, size_t index, int round) {
     static const unsigned char garbage[GB_GARBAGE_PATTERNS] = {GB_FIRST_GARBAGE, 0xff, 0xc5, 0xff};
     return gb_is_zeroed(device, index) ? 0 : garbage[round % sizeof garbage];
 }
@@ -82,40 +82,13 @@ gb_status gb_device_spoil(gb_device *device, int round) {
                               .bytes = each->buffer.bytes,
                               .byte = each->byte};
         if (gb_is_scratch(each))
-            fill.byte = garbage_for(device, i, round);
+            fill.byte = gb_garbage_for(device, i, round);
         else if (each->contents != GB_FILLED || !each->is_output || each->is_restored || round % 2)
             continue;
         if (gb_submit_unseen(device, fill))
             return gb_failure();
     }
     return device->backend->finish(device->state);
-}
-
-/* With enough groups to meet every unit, and to fill all the memory that a GPU's units have. */
-gb_status gb_device_soil_local_memory(gb_device *device, int round, bool must_meet_all) {
-    enum { GROUP_SIZE = 64, GROUPS_EACH = 32 };
-    gb_audit *audit = &device->audit;
-    int64_t units = device->info.compute_units,
-            awaited = must_meet_all && device->info.is_cpu ? units : 0;
-    gb_buffer room = {.kind = GB_MEMORY_DEVICE, .bytes = 4 * units};
-    if (device->info.runs_c || device->info.max_group_size < GROUP_SIZE)
-        return GB_OK;
-    if (!audit->soil &&
-        (gb_device_allocate(device, room, false, &audit->arrived) ||
-         gb_find_own_kernel(device, "soil.cl", &audit->soiling_program, "soil", &audit->soil)))
-        return gb_failure();
-    int64_t word = INT64_C(0x01010101) * garbage_for(device, device->buffers->len, round);
-    const gb_arg args[] = {
-        gb_arg_i64(word), gb_arg_i64(awaited), gb_arg_buffer(audit->arrived), {0}};
-    gb_submission clear = {.kind = GB_FILL, .buffer = audit->arrived, .bytes = room.bytes};
-    gb_submission launch = {.kind = GB_LAUNCH,
-                            .buffer = audit->arrived,
-                            .kernel = audit->soil,
-                            .grid = {awaited ? awaited : GROUPS_EACH * units, GROUP_SIZE},
-                            .args = args};
-    return (awaited && gb_submit_unseen(device, clear)) || gb_submit_unseen(device, launch)
-               ? gb_failure()
-               : device->backend->finish(device->state);
 }
 
 /* What the input holds, with garbage in each word that differs from its upload, and the first byte

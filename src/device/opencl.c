@@ -24,6 +24,7 @@ typedef struct {
     GPtrArray *kernels;
     cl_kernel fill;
     cl_event blocker;
+    int64_t local_bytes;
     struct {
         cl_kernel kernel;
         cl_event event;
@@ -329,6 +330,18 @@ static gb_status opencl_queue_wait(void *state, int queue, void *event) {
         "clEnqueueBarrierWithWaitList");
 }
 
+static void count_local_bytes(opencl *self, const gb_submission *launch) {
+    cl_ulong bytes = 0;
+    cl.GetKernelWorkGroupInfo(launch->kernel, NULL, CL_KERNEL_LOCAL_MEM_SIZE, sizeof bytes, &bytes,
+                              NULL);
+    self->local_bytes += (int64_t)bytes;
+}
+
+static int64_t opencl_local_bytes(void *state) {
+    const opencl *self = state;
+    return self->local_bytes;
+}
+
 static gb_status opencl_submit(void *state, const gb_submission *command, void **event) {
     opencl *self = state;
     cl_command_queue queue = self->queues[command->queue];
@@ -340,6 +353,9 @@ static gb_status opencl_submit(void *state, const gb_submission *command, void *
     self->delay.holds[command->queue] = true;
     if (enqueue(self, command, (cl_event *)event))
         return gb_failure();
+    if (command->kind == GB_LAUNCH && self->info->is_cpu &&
+        strcmp(self->info->platform, "PoCL") == 0)
+        count_local_bytes(self, command);
     /* Another queue may wait for this event, which needs a flush. A held queue gets its flush from
      * the finish, since Oclgrind's would wait for the blocker. */
     return self->blocker || !event ? GB_OK : gb_opencl_check(cl.Flush(queue), "clFlush");
@@ -446,6 +462,7 @@ const gb_backend gb_opencl_backend = {
     .build = opencl_build,
     .find = opencl_find,
     .parameters = opencl_parameters,
+    .local_bytes = opencl_local_bytes,
     .submit = opencl_submit,
     .queue_wait = opencl_queue_wait,
     .host_wait = opencl_host_wait,

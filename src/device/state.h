@@ -67,6 +67,7 @@ typedef struct {
     void *program, *demoting_program, *soiling_program;
     gb_kernel *checksum, *demote, *soil;
     gb_buffer *sections, *arrived;
+    int64_t survey_word, local_bytes; /* the second as a survey began */
 } gb_audit;
 
 struct gb_device {
@@ -127,6 +128,7 @@ gb_status gb_paint_guards(gb_device *device, gb_allocation *allocation);
 /* Whether gb_device_spoil puts garbage into it, and whether that is to be zeros. */
 bool gb_is_scratch(const gb_allocation *allocation);
 bool gb_is_zeroed(const gb_device *device, size_t index);
+unsigned char gb_garbage_for(const gb_device *device, size_t index, int round);
 
 /* These keep the books. */
 void gb_note_program(gb_device *device, const gb_build *build);

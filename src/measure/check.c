@@ -333,3 +333,16 @@ gb_status gb_check_memory(gb_trial *trial) {
         gb_declare_wrong(trial, "%s", finding.text);
     return GB_OK;
 }
+
+gb_status gb_check_local_memory(gb_trial *trial) {
+    gb_finding overrun = {0};
+    bool can_tell = false;
+    if (gb_trial_restart(trial) || gb_device_start_survey(trial->device, &can_tell) ||
+        (can_tell &&
+         (gb_trial_iterate(trial, 0, 1, NULL) || gb_device_collect(trial->device, NULL) ||
+          gb_device_end_survey(trial->device, &overrun))))
+        return gb_failure();
+    if (*overrun.text)
+        gb_declare_wrong(trial, "%s", overrun.text);
+    return GB_OK;
+}

@@ -116,6 +116,9 @@ gb_status gb_check_from_start(gb_trial *trial, int iterations, const char *occas
 /* As gb_inspect_memory, but what it finds makes the result wrong. */
 gb_status gb_check_memory(gb_trial *trial);
 
+/* Runs the first iteration, to see whether it overruns its local memory. */
+gb_status gb_check_local_memory(gb_trial *trial);
+
 void gb_free_review(gb_trial *trial);
 
 /* ---- timing.c ---- */

@@ -51,10 +51,31 @@ static void headers_are_found_in_folders_with_spaces(void **state) {
     assert_string_equal(query("SELECT kernel_options FROM latest"), "my work/k.cl -DX");
 }
 
+/* PoCL has room behind the array, so the outputs are right. */
+static void a_local_array_that_is_too_small_is_wrong(void **state) {
+    (void)state;
+    scratch_text("k.cl", "kernel void k(global const int *x, global int *y, local int *given) {\n"
+                         "    local char own[5];\n"
+                         "    int i = get_local_id(0), n = get_local_size(0);\n"
+                         "    given[i] = x[i];\n"
+                         "    if (i < 5) own[i] = i;\n"
+                         "    barrier(CLK_LOCAL_MEM_FENCE);\n"
+                         "    y[i] = given[n - 1 - i] + own[i % 5];\n}\n");
+    scratch_text("r.py", "def k(x):\n    return [v + i % 5 for i, v in enumerate(x[::-1])]\n");
+    assert_string_equal(run_suite(1,
+                                  "[kernel k]\nsize.room = 41, 40\narg.x = in int32[41]\n"
+                                  "arg.y = out int32[41]\narg.given = local int32[room]\n"
+                                  "reference = r.py\nsource = k.cl\nblock = 41\ngrid = 1\n",
+                                  "--device opencl:pocl"),
+                        "ok; wrong");
+    assert_contains(messages(), "changes 168 bytes of local memory, and its arrays have 165");
+}
+
 int main(void) {
     if (!program_finds_pocl() || !find_numpy())
         return skip_all("there is no PoCL, or no NumPy");
     const struct CMUnitTest tests[] = {cmocka_unit_test(the_examples_run),
+                                       cmocka_unit_test(a_local_array_that_is_too_small_is_wrong),
                                        cmocka_unit_test(headers_are_found_in_folders_with_spaces),
                                        cmocka_unit_test(arguments_are_held_against_the_signature)};
     return cmocka_run_group_tests(tests, NULL, NULL);
