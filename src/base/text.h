@@ -9,7 +9,7 @@
 
 #include <glib.h>
 
-#include <gpubench/status.h>
+#include <gpubench/device_info.h>
 
 #include "base/alloc.h"
 
@@ -71,13 +71,8 @@ char *gb_shell_words(const char *const *words);
 #define GB_SHELL_WORDS(...) gb_shell_words((const char *const[]){__VA_ARGS__, NULL})
 #define GB_QUOTED(...) gb_intern_owned(GB_SHELL_WORDS(__VA_ARGS__)) /* the same, interned */
 
-/* The last three may be NULL. */
-typedef struct {
-    const char *backend, *id, *name, *platform, *vendor;
-} gb_device_names;
-
 /* What a name in --device selects, among a machine's devices and stored results alike: "all",
  * "opencl", "opencl:1" or "opencl:pocl". A backend's only device is also its 0. */
-bool gb_selects_device(const char *wanted, gb_device_names device);
+bool gb_selects_device(const char *wanted, const gb_device_info *device);
 
 #endif

@@ -51,13 +51,13 @@ gb_status gb_fail_unexpected(const char *command, const char *argument);
 
 /* With these a command chooses among stored results; gb_typed_selector gives their values. */
 #define FILTER_OPTIONS \
-    TEXT_OPTION("case", "GLOB", gb_typed.choice.case_glob, "only the cases whose names match"), \
-    TEXT_OPTION("variant", "NAME,...", gb_typed.choice.variants, "only these variants"), \
-    TEXT_OPTION("device", "NAME,...", gb_typed.devices, \
+    TEXT_OPTION("case", "GLOB", gb_options.choice.case_glob, "only the cases whose names match"), \
+    TEXT_OPTION("variant", "NAME,...", gb_options.choice.variants, "only these variants"), \
+    TEXT_OPTION("device", "NAME,...", gb_options.devices, \
                 "only these devices: cpu, opencl, opencl:0, opencl:pocl")
 // clang-format on
 
-extern gb_run_options gb_typed;
+extern gb_run_request gb_options;
 gb_selector gb_typed_selector(void);
 
 /* --suite, --size, --set and --shard, and all the other options of `run`. */
@@ -69,13 +69,10 @@ extern const struct poptOption gb_choice_options[];
 /* A request with the defaults, to which gb_apply_options then adds what was typed. */
 gb_run_request gb_default_request(const gb_invocation *invocation);
 
-/* What was typed of the options of `run` but for a comma list, as words for another gpubench, for
- * g_strfreev. The first adds those of more tables, which end with NULL, up to any that they
- * include, and then more words, which do too. */
-char **gb_typed_words(const char *left_out, const struct poptOption *const *tables,
-                      const char *const *more);
-#define gb_forwarded_options(left_out) gb_typed_words(left_out, NULL, NULL)
+/* What was typed of the options of `run` but for a comma list, quoted for a shell. It adds those of
+ * more tables, if there are any, up to the first table that they include. They end with NULL. */
+const char *gb_typed_options(const char *left_out, const struct poptOption *const *tables);
 
-bool gb_has_typed_other_than(const char *options);
+#define gb_has_typed_other_than(options) (*gb_typed_options(options, NULL) != '\0')
 
 #endif

@@ -33,13 +33,10 @@ static gb_status read_gate_options(const gb_invocation *invocation, gb_gate_requ
                                            .has_pass_below = pass_below,
                                            .is_strict = is_strict,
                                            .gates_compiling = compile_threshold},
-                                 .database = invocation->database,
+                                 .run = gb_default_request(invocation),
                                  .expect_path = expect_path,
                                  .markdown_path = markdown_path,
-                                 .junit_path = junit_path,
-                                 .rerun = gb_default_request(invocation),
-                                 .rerun_options = &gb_typed,
-                                 .program = invocation->argv[0]};
+                                 .junit_path = junit_path};
     gb_comparison_rules *rules = &request->rules;
     if (gb_find_decision_printer(invocation->format_name, &request->print) ||
         gb_read_percent("--threshold", threshold, &rules->threshold) ||
@@ -57,12 +54,11 @@ static gb_status read_gate_options(const gb_invocation *invocation, gb_gate_requ
 static const char *typed_gate_options(const gb_invocation *invocation,
                                       const struct poptOption *more) {
     const char *format = invocation->format_name,
-               *database = gb_intern("--db=%s", invocation->database);
-    const char *shared[] = {gb_intern("--format=%s", format ? format : ""), database, NULL};
-    g_auto(GStrv) words = gb_typed_words("baseline, candidate, max-processes, check-only",
-                                         (const struct poptOption *[]){verdict_options, more, NULL},
-                                         shared + !format);
-    return gb_intern_owned(gb_shell_words((const char *const *)words));
+               *options =
+                   gb_typed_options("baseline, candidate, max-processes, check-only",
+                                    (const struct poptOption *[]){verdict_options, more, NULL});
+    options = gb_join(options, " ", format ? GB_QUOTED(gb_intern("--format=%s", format)) : "");
+    return gb_join(options, " ", GB_QUOTED(gb_intern("--db=%s", invocation->database)));
 }
 
 /* ---- compare ---- */
@@ -83,7 +79,7 @@ static gb_status compare_runs(gb_invocation *invocation) {
     if (invocation->argument_count == 2) {
         request.baseline = invocation->arguments[0];
         request.candidate = invocation->arguments[1];
-        return gb_gate(&request, NULL, &invocation->exit_status);
+        return gb_gate(&request, &invocation->exit_status);
     }
     if (request.markdown_path || request.junit_path)
         return gb_fail(GB_BAD_INPUT, "--markdown and --junit go with two runs");
@@ -120,7 +116,7 @@ static const struct poptOption gate_options[] = {
                 "20, or --processes)"),
     TEXT_OPTION("retry-command", "CMD", retry_command,
                 "for a script that starts a live gate: its own line, to print when undecided"),
-    TEXT_OPTION("compile-only", "ARCH", gb_typed.architecture,
+    TEXT_OPTION("compile-only", "ARCH", gb_options.architecture,
                 "run nothing, and compare the CUDA kernels' machine code for a GPU such as sm_90"),
     FLAG_OPTION("bisect", bisects, "exit as `git bisect run` expects: 0 good, 1 bad, 125 unknown"),
     OPTIONS_OF(verdict_options, NULL),
@@ -129,9 +125,6 @@ static const struct poptOption gate_options[] = {
     OPTIONS_OF(gb_measuring_options, NULL),
     POPT_TABLEEND,
 };
-
-/* Those that a gate's side gets in other ways. */
-#define SIDE_OPTIONS "case, variant, device, shard, processes, label, repro"
 
 static gb_status check_compile_only(void) {
     if (!commands[GB_BASELINE] || baseline || against)
@@ -143,13 +136,14 @@ static gb_status check_compile_only(void) {
                                 "threads, timeout, repro"))
         return gb_fail(GB_BAD_INPUT, "--compile-only uses no device and times nothing, so it takes "
                                      "no options for those");
-    gb_typed.repro_folder = NULL;
+    gb_options.repro_folder = NULL;
     return GB_OK;
 }
 
 static gb_status check_live_options(void) {
-    const gb_choice *choice = &gb_typed.choice;
-    if (baseline && (against || choice->suites || choice->size || choice->sets || gb_typed.shard))
+    const gb_choice *choice = &gb_options.choice;
+    if (baseline &&
+        (against || choice->suites || choice->size || choice->sets || gb_options.typed.shard))
         return gb_fail(GB_BAD_INPUT, "with --baseline, the stored runs say what to measure, so it "
                                      "takes none of --against, --suite, --size, --set and --shard");
     if (!baseline && !choice->suites)
@@ -157,7 +151,7 @@ static gb_status check_live_options(void) {
                        "a live gate needs --suite; `gpubench list` shows the shipped ones");
     if (against && (strchr(against, ',') || strcasecmp(against, "all") == 0))
         return gb_fail(GB_BAD_INPUT, "--against takes one variant, not %s", against);
-    if (gb_typed.kernel_folder && !against && !commands[GB_CANDIDATE])
+    if (gb_options.kernel_folder && !against && !commands[GB_CANDIDATE])
         fputs("gpubench: --kernels applies to both sides; for one, put it in that side's command\n",
               stderr);
     return GB_OK;
@@ -167,7 +161,7 @@ static gb_status check_stored_options(void) {
     if (!baseline)
         return gb_fail(GB_BAD_INPUT,
                        "gate needs --baseline RUN, --baseline-command CMD or --against VARIANT");
-    bool would_measure = gb_has_typed_other_than(gb_typed.repro_folder
+    bool would_measure = gb_has_typed_other_than(gb_options.repro_folder
                                                      ? "case, variant, device, repro, plugin, input"
                                                      : "case, variant, device");
     if (commands[GB_CANDIDATE] || budget || most_processes || retry_command || would_measure)
@@ -177,63 +171,50 @@ static gb_status check_stored_options(void) {
     return GB_OK;
 }
 
-static gb_status read_limits(double seconds, gb_live_limits *limits) {
-    int least = GB_LEAST_PAIRS, most = gb_typed.processes ? 0 : GB_MOST_LATE_PAIRS;
-    *limits = (gb_live_limits){.budget = seconds};
+/* The budget is the default one. */
+static gb_status read_live_options(double seconds, gb_gate_request *request) {
+    gb_live_limits *limits = &request->limits;
+    int least = GB_LEAST_PAIRS, most = gb_options.typed.processes ? 0 : GB_MOST_LATE_PAIRS;
+    limits->budget = seconds;
     if (gb_read_seconds("budget", budget, &limits->budget) ||
-        gb_read_seconds("measure-time", gb_typed.measure_time, &limits->slice) ||
-        gb_read_count("repeat", gb_typed.repetitions, 1, 100000, &limits->repetitions) ||
-        gb_read_count("processes", gb_typed.processes, 2, GB_MOST_PROCESSES, &least) ||
+        gb_read_seconds("measure-time", gb_options.typed.measure_time, &limits->slice) ||
+        gb_read_count("repeat", gb_options.typed.repetitions, 1, 100000, &limits->repetitions) ||
+        gb_read_count("processes", gb_options.typed.processes, 2, GB_MOST_PROCESSES, &least) ||
         gb_read_count("max-processes", most_processes, 2, GB_MOST_PROCESSES, &most))
         return gb_failure();
     limits->sampling = (gb_sampling){least, most};
+    request->is_live = true;
+    /* A side gets these in other ways. */
+    request->side_options =
+        gb_typed_options("case, variant, device, shard, processes, label, repro", NULL);
     return GB_OK;
 }
 
 /* Until then a failure is the command line's, and after it perhaps the commit's. */
 static bool has_started;
 
-static gb_status start_gate(gb_invocation *invocation, const gb_gate_request *request,
-                            const gb_live_request *live) {
-    has_started = true;
-    return gb_gate(request, live, &invocation->exit_status);
-}
-
-static gb_status gate_live(gb_invocation *invocation, const gb_gate_request *request) {
-    gb_live_limits limits;
-    if (read_limits(0, &limits))
-        return gb_failure();
-    g_auto(GStrv) forwarded = gb_forwarded_options(SIDE_OPTIONS);
-    g_autofree char *command = gb_shell_words((const char *const *)invocation->argv);
-    gb_live_request live = {.commands = {commands[GB_BASELINE], commands[GB_CANDIDATE]},
-                            .sides = {.options = (const char *const *)forwarded,
-                                      .shard = gb_typed.shard,
-                                      .architecture = gb_typed.architecture,
-                                      .label = gb_typed.label,
-                                      .gate_command = command},
-                            .limits = limits,
-                            .check_only = gb_typed.check_only,
-                            .retry_command = retry_command};
-    return start_gate(invocation, request, &live);
-}
-
 static gb_status choose_gate(gb_invocation *invocation) {
     bool is_live = commands[GB_BASELINE] || against;
     if (is_live && candidate && !baseline)
         return gb_fail(GB_BAD_INPUT, "--candidate names a stored run, and goes with --baseline");
     gb_gate_request request;
-    if ((gb_typed.architecture && check_compile_only()) ||
+    if ((gb_options.architecture && check_compile_only()) ||
         (is_live ? check_live_options() : check_stored_options()) ||
         read_gate_options(invocation, &request))
         return gb_failure();
-    gb_typed.recompile |= is_live && request.rules.gates_compiling;
+    gb_options.typed.recompile |= is_live && request.rules.gates_compiling;
     request.options = typed_gate_options(invocation, is_live ? gate_options : NULL);
     request.baseline = baseline;
     request.candidate = candidate;
     request.bisects = bisects;
     request.rules.against = against;
-    request.rules.compiles_only = gb_typed.architecture;
-    return is_live ? gate_live(invocation, &request) : start_gate(invocation, &request, NULL);
+    request.rules.compiles_only = gb_options.architecture;
+    request.retry_command = retry_command;
+    memcpy(request.commands, commands, sizeof commands);
+    if (is_live && read_live_options(0, &request))
+        return gb_failure();
+    has_started = true;
+    return gb_gate(&request, &invocation->exit_status);
 }
 
 static gb_status gate(gb_invocation *invocation) {
@@ -255,22 +236,17 @@ static const struct poptOption calibrate_options[] = {
 };
 
 static gb_status calibrate(gb_invocation *invocation) {
-    gb_choice *choice = &gb_typed.choice;
+    gb_choice *choice = &gb_options.choice;
     if (!choice->suites) {
         choice->suites = "ceilings";
         choice->size = choice->size ? choice->size : "smoke";
         choice->case_glob = choice->case_glob ? choice->case_glob : "*/probe=read*";
     }
     const double seconds = 60;
-    double allowed = GB_DEFAULT_THRESHOLD;
-    gb_live_limits limits;
-    if (gb_read_percent("--threshold", threshold, &allowed) || read_limits(seconds, &limits))
+    gb_gate_request request;
+    if (read_gate_options(invocation, &request) || read_live_options(seconds, &request))
         return gb_failure();
-    g_auto(GStrv) forwarded = gb_forwarded_options(SIDE_OPTIONS);
-    gb_side side = {.options = (const char *const *)forwarded,
-                    .selector = gb_typed_selector(),
-                    .shard = gb_typed.shard};
-    return gb_calibrate(&side, limits, allowed, invocation->format, stdout);
+    return gb_calibrate(request, invocation->format, stdout);
 }
 
 static const char *last;

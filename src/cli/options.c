@@ -1,11 +1,11 @@
 /* The options of `run`, which the commands that measure share. */
 #include "cli/command.h"
 
-gb_run_options gb_typed;
+gb_run_request gb_options;
 
-#define TEXT(name, field, help, value) TEXT_OPTION(name, value, gb_typed.field, help)
-#define LIST(name, field, help, value) LIST_OPTION(name, value, gb_typed.field, help)
-#define FLAG(name, field, help) FLAG_OPTION(name, gb_typed.field, help)
+#define TEXT(name, field, help, value) TEXT_OPTION(name, value, gb_options.field, help)
+#define LIST(name, field, help, value) LIST_OPTION(name, value, gb_options.field, help)
+#define FLAG(name, field, help) FLAG_OPTION(name, gb_options.field, help)
 
 #define SUITE TEXT("suite", choice.suites, "shipped suites or INI files, or all", "NAME|FILE,...")
 #define SIZE                                                                                       \
@@ -28,7 +28,8 @@ const struct poptOption gb_choice_options[] = {
 };
 
 const struct poptOption gb_suite_options[] = {
-    SUITE,         SIZE, SET, TEXT("shard", shard, "only every Nth case, from the Ith on", "I/N"),
+    SUITE,         SIZE,
+    SET,           TEXT("shard", typed.shard, "only every Nth case, from the Ith on", "I/N"),
     POPT_TABLEEND,
 };
 
@@ -41,17 +42,17 @@ const struct poptOption gb_measuring_options[] = {
     PLUGIN,
     TEXT("kernels", kernel_folder, "files here replace the embedded kernels of the same name",
          "DIR"),
-    TEXT("processes", processes, "workers per measurement (default: 1; 4 in a gate, 5 in tune)",
-         "N"),
-    TEXT("threads", threads, "of CPU devices (default: the allowed cores)", "N"),
-    TEXT("timeout", timeout, "for each worker (default: 600)", "SECONDS"),
-    TEXT("measure-time", measure_time,
+    TEXT("processes", typed.processes,
+         "workers per measurement (default: 1; 4 in a gate, 5 in tune)", "N"),
+    TEXT("threads", typed.threads, "of CPU devices (default: the allowed cores)", "N"),
+    TEXT("timeout", typed.timeout, "for each worker (default: 600)", "SECONDS"),
+    TEXT("measure-time", typed.measure_time,
          "each worker's budget for repetitions (default: 0.05, 0.3 or 1, by size)", "SECONDS"),
-    TEXT("repeat", repetitions, "exactly this many repetitions, with no budget", "N"),
-    FLAG("no-flush", no_flush, "leave the cache warm between repetitions"),
-    FLAG("recompile", recompile, "start each worker with an empty kernel cache"),
-    FLAG("check-only", check_only, "check every iteration and time nothing"),
-    FLAG("untuned", untuned, "leave the tuned launch shapes unused"),
+    TEXT("repeat", typed.repetitions, "exactly this many repetitions, with no budget", "N"),
+    FLAG("no-flush", typed.no_flush, "leave the cache warm between repetitions"),
+    FLAG("recompile", typed.recompile, "start each worker with an empty kernel cache"),
+    FLAG("check-only", typed.check_only, "check every iteration and time nothing"),
+    FLAG("untuned", is_untuned, "leave the tuned launch shapes unused"),
     TEXT("shapes", shapes_database, "take tuned launch shapes from this database", "FILE.db"),
     TEXT("label", label, "a name to find the run by", "TEXT"),
     TEXT("dump", dump_folder, "write the outputs as .npy files", "DIR"),
@@ -60,47 +61,43 @@ const struct poptOption gb_measuring_options[] = {
 };
 
 gb_run_request gb_default_request(const gb_invocation *invocation) {
-    gb_run_request request = gb_start_request(&gb_typed);
+    gb_run_request request = gb_options;
+    gb_set_defaults(&request);
     request.algorithms = gb_algorithms;
     request.database = invocation->database;
     request.argv = invocation->argv;
     return request;
 }
 
-static void add_typed(const struct poptOption *option, const char *left_out, GPtrArray *words) {
+static void add_typed(const struct poptOption *option, const char *left_out, GString *line) {
     for (; option->longName; option++) {
+        const char *one[2] = {0}, **values = one;
         if (gb_list_allows(left_out, option->longName))
             continue;
-        if (option->argInfo == POPT_ARG_NONE && *(int *)option->arg)
-            gb_keep_text(words, "--%s", option->longName);
-        if (option->argInfo == POPT_ARG_STRING && *(char **)option->arg)
-            gb_keep_text(words, "--%s=%s", option->longName, *(char **)option->arg);
         if (option->argInfo == POPT_ARG_ARGV)
-            for (char **value = *(char ***)option->arg; value && *value; value++)
-                gb_keep_text(words, "--%s=%s", option->longName, *value);
+            values = *(const char ***)option->arg;
+        else if (option->argInfo == POPT_ARG_STRING)
+            *one = *(const char **)option->arg;
+        else if (*(int *)option->arg)
+            g_string_append_printf(line, " --%s", option->longName);
+        for (; values && *values; values++)
+            g_string_append_printf(line, " %s",
+                                   GB_QUOTED(gb_intern("--%s=%s", option->longName, *values)));
     }
 }
 
-char **gb_typed_words(const char *left_out, const struct poptOption *const *tables,
-                      const char *const *more) {
-    GPtrArray *words = g_ptr_array_new();
-    add_typed(gb_suite_options, left_out, words);
-    add_typed(gb_measuring_options, left_out, words);
+const char *gb_typed_options(const char *left_out, const struct poptOption *const *tables) {
+    g_autoptr(GString) line = g_string_new(NULL);
+    add_typed(gb_suite_options, left_out, line);
+    add_typed(gb_measuring_options, left_out, line);
     for (; tables && *tables; tables++)
-        add_typed(*tables, left_out, words);
-    for (; more && *more; more++)
-        gb_keep(words, g_strdup(*more));
-    g_ptr_array_add(words, NULL);
-    return (char **)g_ptr_array_free(words, false);
-}
-
-bool gb_has_typed_other_than(const char *options) {
-    g_auto(GStrv) others = gb_forwarded_options(options);
-    return *others;
+        add_typed(*tables, left_out, line);
+    return gb_intern("%s", g_strchug(line->str));
 }
 
 gb_selector gb_typed_selector(void) {
-    return (gb_selector){gb_typed.choice.case_glob, gb_typed.choice.variants, gb_typed.devices};
+    return (gb_selector){gb_options.choice.case_glob, gb_options.choice.variants,
+                         gb_options.devices};
 }
 
 gb_status gb_fail_unexpected(const char *command, const char *argument) {

@@ -6,8 +6,8 @@
 #include "report/report.h"
 #include "results/store.h"
 #include "run/cluster.h"
-#include "run/environment.h"
 #include "run/replay.h"
+#include "run/run.h"
 
 /* ---- runs, show and export ---- */
 
@@ -39,13 +39,11 @@ static const struct poptOption show_options[] = {
 };
 
 static gb_status show(gb_invocation *invocation) {
-    gb_stored_run run;
-    if (gb_store_open_run(invocation->database, named_run(invocation), &run.store, &run.id))
+    g_auto(gb_stored_run) run = {0};
+    if (gb_store_open_run(invocation->database, named_run(invocation), &run))
         return gb_failure();
     gb_selector selector = gb_typed_selector();
-    gb_status status = gb_print_run(run, &selector, asked, invocation->format, stdout);
-    gb_store_close(run.store);
-    return status;
+    return gb_print_run(run, &selector, asked, invocation->format, stdout);
 }
 
 #define VALUES "time (default), GB/s, GFLOP/s, or ceiling for the share of it"
@@ -72,13 +70,10 @@ static gb_status export_run(gb_invocation *invocation) {
         return gb_failure();
     if (!is_artifact)
         return gb_export(invocation->database, name, &wanted_export);
-    gb_stored_run run;
-    if (gb_store_open_run(invocation->database, name, &run.store, &run.id))
-        return gb_failure();
-    gb_status status =
-        gb_write_artifact(run.store, run.id, gb_algorithms, input, wanted_export.path);
-    gb_store_close(run.store);
-    return status;
+    g_auto(gb_stored_run) run = {0};
+    return gb_store_open_run(invocation->database, name, &run)
+               ? gb_failure()
+               : gb_write_artifact(run, gb_algorithms, input, wanted_export.path);
 }
 
 /* ---- plot and report ---- */
@@ -154,29 +149,23 @@ static const struct poptOption import_options[] = {
     POPT_TABLEEND,
 };
 
-static gb_status import_tool(const gb_invocation *invocation, gb_stored_run *run) {
-    g_autofree char *command = gb_shell_words((const char *const *)invocation->argv);
-    char commit[64];
-    gb_find_working_commit(commit, sizeof commit);
-    gb_run_record record = {.label = label, .command = command, .working_commit = commit};
-    return gb_import(invocation->arguments, is_same_program, record, invocation->database,
-                     &run->store, &run->id);
-}
-
 static gb_status import(gb_invocation *invocation) {
     if (invocation->argument_count == 0)
         return gb_fail(GB_BAD_INPUT, "import needs JSON files, one for each process");
     if (into && label)
         return gb_fail(GB_BAD_INPUT, "--label names a new run, and --into makes none");
-    gb_stored_run run = {0};
+    g_auto(gb_stored_run) run = {0};
     bool is_wrong = false;
+    gb_run_record record = {label,
+                            gb_intern_owned(gb_shell_words((const char *const *)invocation->argv)),
+                            .working_commit = gb_working_commit()};
     gb_status status = into ? gb_import_peers(gb_algorithms, invocation->arguments,
                                               invocation->database, into, &run, &is_wrong)
-                            : import_tool(invocation, &run);
+                            : gb_import(invocation->arguments, is_same_program, record,
+                                        invocation->database, &run);
     if (!status)
-        status = gb_print_results(run.store, run.id, invocation->format, stdout);
+        status = gb_print_results(run, invocation->format, stdout);
     invocation->exit_status = is_wrong ? GB_EXIT_WRONG : GB_EXIT_OK;
-    gb_store_close(run.store);
     return status;
 }
 

@@ -30,15 +30,15 @@ static gb_status print_outcome(const gb_invocation *invocation, gb_status status
 }
 
 static gb_status require_suite(const char *command) {
-    return gb_typed.choice.suites
+    return gb_options.choice.suites
                ? GB_OK
                : gb_fail(GB_BAD_INPUT, "%s needs --suite; `gpubench list` shows the shipped ones",
                          command);
 }
 
 static gb_status list_devices(gb_invocation *invocation) {
-    gb_table table = gb_describe_devices();
-    return print_outcome(invocation, GB_OK, &table);
+    gb_table table = {.name = "devices"};
+    return print_outcome(invocation, gb_describe_devices(&table), &table);
 }
 
 static int wants_variants, wants_parameters;
@@ -53,7 +53,7 @@ static const struct poptOption list_options[] = {
 
 static gb_status list_choice(gb_invocation *invocation) {
     gb_run_request request = gb_default_request(invocation);
-    if (gb_apply_options(&gb_typed, &request, NULL))
+    if (gb_apply_options(&request))
         return gb_failure();
     gb_listing listing = wants_parameters ? GB_LIST_PARAMETERS
                          : wants_variants ? GB_LIST_VARIANTS
@@ -70,10 +70,10 @@ static const struct poptOption generate_options[] = {
 };
 
 static gb_status generate(gb_invocation *invocation) {
-    if (!gb_typed.choice.suites || !out || !*out)
+    if (!gb_options.choice.suites || !out || !*out)
         return gb_fail(GB_BAD_INPUT, "generate needs --suite, and --out with a folder's name");
     gb_run_request request = gb_default_request(invocation);
-    if (gb_apply_options(&gb_typed, &request, NULL))
+    if (gb_apply_options(&request))
         return gb_failure();
     gb_table table;
     gb_status status = gb_generate(request.algorithms, &request.choice, out, &table);
@@ -109,9 +109,9 @@ static gb_run run;
 
 /* Only a gate gives these. */
 static const struct poptOption side_options[] = {
-    {"side", 0, POPT_ARG_STRING | POPT_ARGFLAG_DOC_HIDDEN, &gb_typed.side, 0, NULL, NULL},
-    {"compile-only", 0, POPT_ARG_STRING | POPT_ARGFLAG_DOC_HIDDEN, &gb_typed.architecture, 0, NULL,
-     NULL},
+    {"side", 0, POPT_ARG_STRING | POPT_ARGFLAG_DOC_HIDDEN, &gb_options.side, 0, NULL, NULL},
+    {"compile-only", 0, POPT_ARG_STRING | POPT_ARGFLAG_DOC_HIDDEN, &gb_options.architecture, 0,
+     NULL, NULL},
     POPT_TABLEEND,
 };
 
@@ -128,7 +128,7 @@ static const struct poptOption run_options[] = {
 static void on_interrupt(int number) {
     static const char advice[] = "\ngpubench: the finished results are stored, and \"gpubench run "
                                  "--resume\" adds the rest\n";
-    if (run.store && write(STDERR_FILENO, advice, sizeof advice - 1) < 0)
+    if (run.stored.store && write(STDERR_FILENO, advice, sizeof advice - 1) < 0)
         _exit(GB_EXIT_FAILED);
     signal(number, SIG_DFL);
     raise(number);
@@ -141,73 +141,59 @@ static void explain_interrupts(void) {
 }
 
 static gb_status find_resumed(const gb_invocation *invocation, gb_run_request *request) {
-    request->resumes = resumes;
-    if (invocation->argument_count == 0)
-        return GB_OK;
-    g_autoptr(gb_store) store = NULL;
-    if (gb_store_open_run(invocation->database, invocation->arguments[0], &store,
-                          &request->resumed_id))
+    g_auto(gb_stored_run) named = {0};
+    if (gb_store_open_run(invocation->database, invocation->arguments[0], &named))
         return gb_failure();
-    return g_str_equal(gb_store_path(store), invocation->database)
+    request->resumed_id = named.id;
+    return g_str_equal(gb_store_path(named.store), invocation->database)
                ? GB_OK
                : gb_fail(GB_BAD_INPUT, "with --suite, name the run's database by --db");
 }
 
-static gb_status resume_stored_command(gb_invocation *invocation) {
-    gb_stored_run stored;
-    gb_run_record record;
-    gb_status status =
-        gb_open_resumed_run(invocation->database, invocation->arguments[0], &stored, &record);
-    if (!status && *record.ended) {
-        fprintf(stderr, "gpubench: run %" PRId64 " is finished already\n", stored.id);
-        invocation->exit_status = record.exit_status;
-        status = gb_print_results(stored.store, stored.id, invocation->format, stdout);
-    } else if (!status) {
-        const char *format =
-            gb_intern("--format=%s", invocation->format_name ? invocation->format_name : "table");
-        g_auto(GStrv) typed = gb_typed_words("", NULL, (const char *[]){format, NULL});
-        status = gb_restart_run(stored, &record, typed);
+static gb_status execute(const gb_invocation *invocation, gb_run_request *request) {
+    if (resumes && !request->choice.suites) {
+        const char *format = invocation->format_name ? invocation->format_name : "table";
+        return gb_restart_run(invocation->database, invocation->arguments[0],
+                              gb_intern("%s --format=%s", gb_typed_options("", NULL), format),
+                              &run);
     }
-    gb_store_close(stored.store);
-    return status;
+    request->devices = request->devices ? request->devices : request->architecture ? "cuda" : "all";
+    request->resumes = resumes;
+    request->may_lack_plugins = true;
+    if (require_suite("run") || (invocation->argument_count && find_resumed(invocation, request)) ||
+        gb_apply_options(request))
+        return gb_failure();
+    if (request->trouble && request->shard.count)
+        return gb_fail(request->trouble,
+                       "without all its plug-ins, this shard would get other shards' cases");
+    if (!request->side)
+        explain_interrupts();
+    return gb_execute(request, &run);
 }
 
 static gb_status run_command(gb_invocation *invocation) {
-    if (gb_typed.side && gb_become_side())
+    if (gb_options.side && gb_become_side())
         return gb_failure();
     if (invocation->argument_count && !resumes)
         return gb_fail_unexpected("run", invocation->arguments[0]);
-    if (resumes && !gb_typed.choice.suites)
-        return resume_stored_command(invocation);
     gb_run_request request = gb_default_request(invocation);
-    request.devices = request.devices ? request.devices : gb_typed.architecture ? "cuda" : "all";
-    gb_status trouble = GB_OK;
-    if (require_suite("run") || find_resumed(invocation, &request) ||
-        gb_apply_options(&gb_typed, &request, &trouble))
-        return gb_failure();
-    if (trouble && request.shard.count)
-        return gb_fail(trouble,
-                       "without all its plug-ins, this shard would get other shards' cases");
-    if (!gb_typed.side)
-        explain_interrupts();
-    gb_status status = gb_execute(&request, &run);
-    status = gb_finish_run(&run, status, trouble, &invocation->exit_status);
-    if (!status)
-        status = gb_print_results(run.store, run.id, invocation->format, stdout);
-    gb_store_close(run.store);
-    run.store = NULL;
-    return status && trouble == GB_FAILED ? gb_fail(trouble, "%s", gb_error_message()) : status;
+    gb_status status = execute(invocation, &request);
+    status = status ? status : gb_print_results(run.stored, invocation->format, stdout);
+    invocation->exit_status = run.exit_status;
+    gb_close_run(&run.stored);
+    return status && request.trouble == GB_FAILED ? gb_fail(GB_FAILED, "%s", gb_error_message())
+                                                  : status;
 }
 
 static const struct poptOption replay_options[] = {
     OPTIONS_OF(side_options, NULL), OPTIONS_OF(gb_measuring_options, NULL), POPT_TABLEEND};
 
 static gb_status replay(gb_invocation *invocation) {
-    if (gb_typed.side && gb_become_side())
+    if (gb_options.side && gb_become_side())
         return gb_failure();
     if (invocation->argument_count == 0)
         return gb_fail(GB_BAD_INPUT, "replay needs a run; \"gpubench runs\" lists them");
-    return gb_replay_and_judge(invocation->arguments[0], &gb_typed, gb_default_request(invocation),
+    return gb_replay_and_judge(invocation->arguments[0], gb_default_request(invocation),
                                invocation->format, &invocation->exit_status);
 }
 
@@ -240,8 +226,8 @@ static gb_status search(gb_invocation *invocation) {
     request.processes = CONFIRMATIONS;
     double seconds = INFINITY;
     if (require_suite("tune") || gb_read_seconds("budget", budget, &seconds) ||
-        gb_read_count("processes", gb_typed.processes, 2, 1000, &request.processes) ||
-        gb_apply_options(&gb_typed, &request, NULL))
+        gb_read_count("processes", gb_options.typed.processes, 2, 1000, &request.processes) ||
+        gb_apply_options(&request))
         return gb_failure();
     gb_tuning tuning;
     gb_status status = gb_tune(&request, seconds, &tuning);
@@ -256,8 +242,8 @@ static gb_status search(gb_invocation *invocation) {
 static gb_status tune(gb_invocation *invocation) {
     if (lists && (budget || gb_has_typed_other_than("case, variant, device")))
         return gb_fail(GB_BAD_INPUT, "--list takes only --case, --variant and --device");
-    if (gb_typed.check_only || gb_typed.label || gb_typed.dump_folder || gb_typed.repro_folder ||
-        gb_typed.untuned || gb_typed.shapes_database)
+    if (gb_options.typed.check_only || gb_options.label || gb_options.dump_folder ||
+        gb_options.repro_folder || gb_options.is_untuned || gb_options.shapes_database)
         return gb_fail(GB_BAD_INPUT,
                        "tune times shapes and stores no run, so it takes none of "
                        "--check-only, --label, --dump, --repro, --untuned and --shapes");
@@ -287,7 +273,7 @@ static const struct poptOption submit_options[] = {
 };
 
 static gb_status read_tasks(gb_submission *submission) {
-    if (!shards == !nodes || gb_typed.shard)
+    if (!shards == !nodes || gb_options.typed.shard)
         return gb_fail(GB_BAD_INPUT, "submit needs either --shards N or --nodes NAME,...");
     if (gb_read_count("shards", shards, 1, GB_MOST_SHARDS, &submission->shards))
         return gb_failure();
@@ -301,29 +287,25 @@ static gb_status read_tasks(gb_submission *submission) {
     return GB_OK;
 }
 
-static void add_options(GPtrArray *all, const char *name, const char *const *values) {
-    for (; values && *values; values++)
-        gb_keep_text(all, "%s%s", name, *values);
-}
-
 static gb_status submit(gb_invocation *invocation) {
     g_autoptr(GPtrArray) all_options = gb_new_memory();
-    add_options(all_options, "--partition=", (const char *[]){partition, NULL});
-    add_options(all_options, "--gpus=", (const char *[]){gpus, NULL});
-    add_options(all_options, "", sbatch_options);
-    add_options(all_options, "", invocation->arguments);
+    if (partition)
+        gb_keep_text(all_options, "--partition=%s", partition);
+    if (gpus)
+        gb_keep_text(all_options, "--gpus=%s", gpus);
+    gb_keep_texts(all_options, sbatch_options);
+    gb_keep_texts(all_options, invocation->arguments);
     /* One process a node could not show that one of them is slow. */
-    gb_typed.processes = gb_typed.processes || !nodes ? gb_typed.processes : "5";
-    g_auto(GStrv) forwarded = gb_forwarded_options("case, variant, device, label");
-    const char *command = gb_side_command(
-        &(gb_side){.options = (const char *const *)forwarded, .selector = gb_typed_selector()},
-        NULL);
+    gb_options.typed.processes =
+        gb_options.typed.processes || !nodes ? gb_options.typed.processes : "5";
     g_auto(GStrv) node_names = nodes ? gb_split_commas(nodes) : NULL;
     g_autoptr(GArray) tasks = GB_ARRAY_OF(int);
     gb_run_request request = gb_default_request(invocation);
+    gb_side task = {.options = gb_typed_options("case, variant, device, label", NULL),
+                    .selector = gb_typed_selector(),
+                    .run = &request};
     gb_submission submission = {.run = &request,
-                                .has_plugins = gb_typed.plugins,
-                                .command = command,
+                                .command = gb_side_command(&task, NULL),
                                 .folder = out ? out : "results/jobs",
                                 .nodes = nodes ? node_names : (char *[]){NULL},
                                 .only = tasks,
@@ -331,8 +313,7 @@ static gb_status submit(gb_invocation *invocation) {
                                 .is_dry_run = is_dry,
                                 .waits = waits,
                                 .format = invocation->format};
-    if (read_tasks(&submission) || require_suite("submit") ||
-        gb_apply_options(&gb_typed, &request, NULL))
+    if (read_tasks(&submission) || require_suite("submit") || gb_apply_options(&request))
         return gb_failure();
     return gb_submit(&submission, &invocation->exit_status);
 }

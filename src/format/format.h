@@ -153,51 +153,45 @@ typedef enum {
     GB_BELOW_ROW,  /* on lines of its own: for long text with newlines */
 } gb_column_place;
 
+/* It is written down together with one row's value. */
 typedef struct {
     const char *key;     /* in json and csv; NULL leaves the column out of those */
     const char *heading; /* in table and markdown; NULL leaves the column out of those */
+    gb_cell cell;
     gb_column_place place;
-    bool hides_if_empty; /* in table and markdown, when no row has a value */
+    bool hides_if_empty; /* from those, when no row has a value; one below its row always does */
     int spare;           /* a narrow terminal leaves out those above 0, the highest first */
     bool keeps_a_word;   /* in that case */
 } gb_column;
-
-typedef struct {
-    const char *name; /* JSON is {"NAME": [{row}, ...]} */
-    gb_column *columns;
-    size_t column_count, row_count;
-    GArray *cells;
-} gb_table;
-
-/* The columns end with {0}, or are NULL. Their texts and the name must outlive the table. */
-gb_table gb_table_new(const char *name, const gb_column *columns);
-void gb_table_free(gb_table *table);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gb_table, gb_table_free)
-
-void gb_table_add_column(gb_table *table, gb_column column); /* before any row */
-
-/* These copy the cells' text. A row has one cell per column, and may also come cell by cell. */
-void gb_table_add_cell(gb_table *table, gb_cell cell);
-void gb_table_add_row(gb_table *table, const gb_cell *cells);
-const gb_cell *gb_table_cell(const gb_table *table, size_t row, size_t column);
-
-/* A cell with what its column is, so that the two are written down together. */
-typedef struct {
-    const char *key, *heading;
-    gb_cell cell;
-    gb_column_place place;
-    bool hides_if_empty; /* as one below its row always does */
-    int spare;
-} gb_named_cell;
 
 /* One for people alone, if some row has it: a heading, a cell, and perhaps further members. */
 #define GB_SHOWN(text, ...)                                                                        \
     { .heading = text, .hides_if_empty = true, .cell = __VA_ARGS__ }
 
-/* For a table that starts without columns, and takes them from its first row. */
-#define GB_ADD_ROW(table, ...) gb_table_add_named(table, (const gb_named_cell[]){__VA_ARGS__, {0}})
-void gb_table_add_named(gb_table *table, const gb_named_cell *cells);
-void gb_table_drop_last_row(gb_table *table);
+/* Start one as {.name = "NAME"}. It takes its columns from its first row, and copies only the
+ * cells' texts.
+ */
+typedef struct {
+    const char *name; /* JSON is {"NAME": [{row}, ...]} */
+    gb_column *columns;
+    size_t column_count, row_count;
+    bool has_columns; /* all of them */
+    GArray *cells;
+} gb_table;
+
+void gb_table_free(gb_table *table);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gb_table, gb_table_free)
+
+/* Each takes gb_column. A row may come in parts. */
+#define GB_ADD_CELLS(table, ...) gb_table_add(table, (const gb_column[]){__VA_ARGS__, {0}})
+#define GB_ADD_ROW(table, ...) (GB_ADD_CELLS(table, __VA_ARGS__), gb_table_end_row(table))
+void gb_table_add(gb_table *table, const gb_column *columns);
+void gb_table_end_row(gb_table *table);
+
+/* The columns stay, so a blank row can give an empty table its headings. */
+void gb_table_truncate(gb_table *table, size_t rows);
+
+const gb_cell *gb_table_cell(const gb_table *table, size_t row, size_t column);
 
 /* Gives each value of the only row a row of its own, with its heading: for people, where that row
  * is too wide. */

@@ -17,60 +17,42 @@ static void clear_cell(void *cell) {
     g_free((char *)((gb_cell *)cell)->text);
 }
 
-gb_table gb_table_new(const char *name, const gb_column *columns) {
-    gb_table table = {.name = name, .cells = GB_OWNING_ARRAY_OF(gb_cell, clear_cell)};
-    for (; columns && (columns->key || columns->heading); columns++)
-        gb_table_add_column(&table, *columns);
-    return table;
-}
-
 void gb_table_free(gb_table *table) {
     g_clear_pointer(&table->cells, g_array_unref);
     g_free(table->columns);
     *table = (gb_table){0};
 }
 
-void gb_table_add_column(gb_table *table, gb_column column) {
-    table->columns = g_renew(gb_column, table->columns, table->column_count + 1);
-    table->columns[table->column_count++] = column;
+void gb_table_add(gb_table *table, const gb_column *columns) {
+    table->cells = table->cells ? table->cells : GB_OWNING_ARRAY_OF(gb_cell, clear_cell);
+    for (; columns->key || columns->heading; columns++) {
+        gb_cell *cell = gb_append(table->cells, &columns->cell);
+        cell->text = g_strdup(cell->text);
+        if (table->has_columns)
+            continue;
+        table->columns = g_renew(gb_column, table->columns, table->column_count + 1);
+        table->columns[table->column_count++] = *columns;
+    }
 }
 
-void gb_table_add_cell(gb_table *table, gb_cell cell) {
-    cell.text = g_strdup(cell.text);
-    g_array_append_val(table->cells, cell);
-    table->row_count = table->cells->len / MAX(table->column_count, 1);
+void gb_table_end_row(gb_table *table) {
+    table->has_columns = true;
+    table->row_count++;
 }
 
-void gb_table_add_row(gb_table *table, const gb_cell *cells) {
-    for (size_t column = 0; column < table->column_count; column++)
-        gb_table_add_cell(table, cells[column]);
-}
-
-void gb_table_add_named(gb_table *table, const gb_named_cell *cells) {
-    bool is_first = table->column_count == 0;
-    for (const gb_named_cell *each = cells; is_first && (each->key || each->heading); each++)
-        gb_table_add_column(table, (gb_column){each->key, each->heading, each->place,
-                                               .hides_if_empty = each->hides_if_empty ||
-                                                                 each->place == GB_BELOW_ROW,
-                                               .spare = each->spare});
-    GB_EACH (named, cells, table->column_count)
-        gb_table_add_cell(table, named->cell);
-}
-
-void gb_table_drop_last_row(gb_table *table) {
-    g_array_set_size(table->cells, --table->row_count * table->column_count);
+void gb_table_truncate(gb_table *table, size_t rows) {
+    table->row_count = rows;
+    g_array_set_size(table->cells, rows * table->column_count);
 }
 
 void gb_table_transpose(gb_table *table) {
-    gb_table pairs =
-        gb_table_new(table->name, (gb_column[]){{.heading = table->name}, {.heading = ""}, {0}});
+    gb_table pairs = {.name = table->name};
     for (size_t column = 0; table->row_count && column < table->column_count; column++) {
         const char *heading = table->columns[column].heading;
         const gb_cell *value = gb_table_cell(table, 0, column);
-        if (heading && value->kind != GB_CELL_NULL) {
-            gb_table_add_cell(&pairs, gb_text_cell(heading));
-            gb_table_add_cell(&pairs, *value);
-        }
+        if (heading && value->kind != GB_CELL_NULL)
+            GB_ADD_ROW(&pairs, {.heading = table->name, gb_text_cell(heading)},
+                       {.heading = "", *value});
     }
     gb_table_free(table);
     *table = pairs;
@@ -148,7 +130,8 @@ gb_column_shape *gb_table_shapes(const gb_table *table) {
         if (!table->columns[column].heading)
             continue;
         gb_column_shape *shape = &shapes[column];
-        shape->is_shown = !table->columns[column].hides_if_empty;
+        shape->is_shown =
+            !table->columns[column].hides_if_empty && table->columns[column].place != GB_BELOW_ROW;
         for (size_t line = 0; line <= table->row_count; line++) {
             g_autofree char *text = escaped_text(table, line, column, gb_escape_terminal);
             size_t width = gb_text_width(text);

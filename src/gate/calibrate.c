@@ -110,26 +110,21 @@ static gb_status analyse(report *self, const gb_comparison *itself, double secon
                : gb_fail(GB_FAILED, "every selected case is unsupported here, or only checked");
 }
 
-gb_status gb_calibrate(const gb_side *side, gb_live_limits limits, double threshold,
-                       gb_table_format format, FILE *out) {
+gb_status gb_calibrate(gb_gate_request request, gb_table_format format, FILE *out) {
+    gb_live_limits limits = request.limits;
     g_autoptr(gb_folder) folder = NULL;
     if (gb_temporary_folder(&folder))
         return gb_failure();
-    g_auto(gb_table) table = gb_table_new("results", NULL);
-    report self = {&table, limits.sampling, .asked_threshold = threshold};
-    gb_side sides[] = {*side, *side};
-    for (int i = 0; i < GB_SIDES; i++) {
-        sides[i].role = gb_side_names[i];
-        sides[i].database = gb_intern("%s/pools.db", folder);
-        sides[i].gate_command = "";
-    }
+    g_auto(gb_table) table = {.name = "results"};
+    report self = {&table, limits.sampling, .asked_threshold = request.rules.threshold};
+    request.run.database = gb_intern("%s/pools.db", folder);
+    gb_side sides[] = {gb_side_for(&request, GB_BASELINE), gb_side_for(&request, GB_CANDIDATE)};
     /* So that few of the simulated gates wrap round onto their own pairs. */
     limits.sampling.least = MIN(4 * limits.sampling.least, GB_MOST_PROCESSES);
     limits.uses_budget = true;
     g_auto(gb_comparison) itself = {0};
     int64_t start = gb_now();
-    gb_status status =
-        gb_compare_live(sides, (gb_comparison_rules){.threshold = threshold}, limits, &itself);
+    gb_status status = gb_compare_live(sides, request.rules, limits, &itself);
     double seconds = (double)(gb_now() - start) / 1e9;
     status = status ? status : analyse(&self, &itself, seconds);
     if (!status)

@@ -8,7 +8,6 @@
 
 typedef struct {
     const gb_gate_request *request;
-    const gb_live_request *live; /* NULL for stored runs */
     gb_stored_run stored[GB_SIDES];
     gb_side sides[GB_SIDES];
     gb_comparison comparison;
@@ -43,8 +42,7 @@ static gb_status open_stored_runs(gate *self) {
     const char *names[] = {request->baseline, request->candidate ? request->candidate : "latest"};
     gb_run_record records[GB_SIDES];
     for (int i = 0; i < GB_SIDES; i++)
-        if (gb_store_open_run(request->database, names[i], &self->stored[i].store,
-                              &self->stored[i].id) ||
+        if (gb_store_open_run(request->run.database, names[i], &self->stored[i]) ||
             gb_load_run(self->stored[i], &records[i]))
             return gb_failure();
     /* A CI job whose run stored nothing would otherwise pass. */
@@ -72,21 +70,17 @@ static gb_status choose_replay(gb_side *side, gb_stored_run stored) {
     return GB_OK;
 }
 
-static gb_status set_up_side(gate *self, int index) {
-    const gb_live_request *live = self->live;
-    const char *label = live->sides.label, *against = self->request->rules.against;
-    gb_side *side = &self->sides[index];
-    *side = live->sides;
-    side->role = gb_side_names[index];
-    side->command = live->commands[live->commands[index] ? index : GB_CANDIDATE];
-    side->database = self->request->database;
-    side->selector = self->request->rules.selector;
-    side->label = !label                 ? side->role
-                  : index == GB_BASELINE ? gb_intern("%s-baseline", label)
-                                         : label;
+gb_side gb_side_for(const gb_gate_request *request, int index) {
+    const char *label = request->run.label, *against = request->rules.against;
+    gb_side side = {gb_side_names[index],
+                    request->commands[request->commands[index] ? index : GB_CANDIDATE],
+                    request->side_options, request->rules.selector, .run = &request->run};
+    side.label = !label                 ? side.role
+                 : index == GB_BASELINE ? gb_intern("%s-baseline", label)
+                                        : label;
     if (against && index == GB_BASELINE)
-        side->selector.variants = against;
-    return self->request->baseline ? choose_replay(side, self->stored[index]) : GB_OK;
+        side.selector.variants = against;
+    return side;
 }
 
 /* A replay leaves out, or moves to the CPU, what it cannot run. */
@@ -110,12 +104,16 @@ static gb_status compare(gate *self) {
     const gb_gate_request *request = self->request;
     if (request->baseline && open_stored_runs(self))
         return gb_failure();
-    if (!self->live)
+    if (!request->is_live)
         return gb_compare(self->stored[GB_BASELINE], self->stored[GB_CANDIDATE], &request->rules,
                           &self->comparison);
+    for (int i = 0; i < GB_SIDES; i++) {
+        self->sides[i] = gb_side_for(request, i);
+        if (request->baseline && choose_replay(&self->sides[i], self->stored[i]))
+            return gb_failure();
+    }
     bool has_failed =
-        set_up_side(self, GB_BASELINE) || set_up_side(self, GB_CANDIDATE) ||
-        gb_compare_live(self->sides, request->rules, self->live->limits, &self->comparison) ||
+        gb_compare_live(self->sides, request->rules, request->limits, &self->comparison) ||
         (request->baseline &&
          (check_replay(self, GB_BASELINE) || check_replay(self, GB_CANDIDATE)));
     return has_failed ? gb_failure() : GB_OK;
@@ -124,15 +122,14 @@ static gb_status compare(gate *self) {
 /* Into a database of its own, so that the user's latest run stays what it was. */
 static gb_status reproduce_stored(const gate *self, const gb_measurement_record *row,
                                   const char *folder) {
-    gb_run_request request = self->request->rerun;
+    gb_run_request request = self->request->run;
     request.choice.case_glob = row->problem.name;
     request.choice.variants = row->variant;
     request.devices = row->device->id;
     request.repro_folder = folder;
     request.rules.repetitions = 1;
     g_autoptr(gb_folder) scratch = NULL;
-    if (gb_apply_options(self->request->rerun_options, &request, NULL) ||
-        gb_temporary_folder(&scratch))
+    if (gb_apply_options(&request) || gb_temporary_folder(&scratch))
         return gb_failure();
     request.database = gb_intern("%s/run.db", scratch);
     g_auto(gb_replayed_run) replay = {0};
@@ -146,7 +143,7 @@ static void write_bug_reports(const gate *self, const char *parent) {
         if (pair->standing <= GB_UNDECIDED || !pair->new)
             continue;
         const char *folder = gb_intern("%s/failure-%zu", parent, ++number);
-        gb_status status = self->live
+        gb_status status = self->request->is_live
                                ? gb_side_reproduce(&self->sides[GB_CANDIDATE], pair->new, folder)
                                : reproduce_stored(self, pair->new, folder);
         fprintf(stderr, "gpubench: %s for %s: %s\n", status ? "no bug report" : "a bug report",
@@ -162,25 +159,24 @@ static gb_status run_gate(gate *self, int *exit_status) {
         gb_explain(comparison))
         return gb_failure();
     gb_decide(comparison, expectations);
-    if (gb_add_commands(request, comparison, self->live, self->sides))
-        return gb_failure();
+    gb_add_commands(request, comparison, self->sides);
     if (request->bisects)
         comparison->exit_status = gb_bisect_status(comparison);
     *exit_status = comparison->exit_status;
     request->print(comparison, stdout);
     fflush(stdout);
-    if (request->rerun.repro_folder)
-        write_bug_reports(self, request->rerun.repro_folder);
+    if (request->run.repro_folder)
+        write_bug_reports(self, request->run.repro_folder);
     return gb_save_decision(comparison, request->markdown_path, request->junit_path);
 }
 
-gb_status gb_gate(const gb_gate_request *request, const gb_live_request *live, int *exit_status) {
-    gate self = {.request = request, .live = live};
+gb_status gb_gate(const gb_gate_request *request, int *exit_status) {
+    gate self = {.request = request};
     gb_status status = run_gate(&self, exit_status);
     gb_comparison_free(&self.comparison);
     for (int side = 0; side < GB_SIDES; side++) {
         gb_side_close(&self.sides[side]);
-        gb_store_close(self.stored[side].store);
+        gb_close_run(&self.stored[side]);
     }
     return status;
 }

@@ -18,32 +18,28 @@ gb_status gb_save_decision(const gb_comparison *decided, const char *markdown_pa
 
 typedef struct {
     gb_comparison_rules rules;
-    const char *database;
+    gb_run_request run; /* as typed; with a repro_folder, stored failures are run again so */
     const char *baseline, *candidate; /* stored runs; a NULL candidate is the latest */
     bool bisects;                     /* the exit status is for `git bisect run` */
     gb_decision_printer *print;
     const char *expect_path, *markdown_path, *junit_path; /* may be NULL */
 
-    /* With a repro_folder, failures of stored runs are run again like this, for bug reports. */
-    gb_run_request rerun;
-    const gb_run_options *rerun_options; /* are applied only then */
+    /* For the commands that it prints: the options that repeat the gate but for its stored runs,
+     * --max-processes and --check-only. They are quoted for a shell. */
+    const char *options;
 
-    /* For the commands that it prints: this program, and the options that repeat the gate but for
-     * its stored runs, --max-processes and --check-only. The options are quoted for a shell. */
-    const char *program, *options;
+    /* The rest is for a live gate. With a stored baseline, its sides replay the stored runs. */
+    bool is_live;
+    const char *commands[GB_SIDES]; /* as in gb_side */
+    const char *side_options;       /* likewise */
+    gb_live_limits limits;
+    const char *retry_command; /* stands for the program and its options; may be NULL */
 } gb_gate_request;
 
-/* What a live gate needs too. If there is a stored baseline, its sides replay the stored runs. */
-typedef struct {
-    const char *commands[GB_SIDES]; /* as in gb_side */
-    gb_side sides;                  /* what both share */
-    gb_live_limits limits;
-    bool check_only;
-    const char *retry_command; /* stands for the program and its options; may be NULL */
-} gb_live_request;
+gb_status gb_gate(const gb_gate_request *request, int *exit_status);
 
-/* Without a live request, it judges the stored runs. */
-gb_status gb_gate(const gb_gate_request *request, const gb_live_request *live, int *exit_status);
+/* The baseline or the candidate of a live gate, not yet started. */
+gb_side gb_side_for(const gb_gate_request *request, int index);
 
 /* Passes on the status of a gate, or of reading its options. A failure without a verdict replaces
  * the files that were asked for, which may hold an earlier pass. */
@@ -55,10 +51,9 @@ gb_status gb_end_gate(const char *markdown_path, const char *junit_path, gb_stat
 gb_status gb_compare_nodes(const gb_gate_request *request, const char *const *names, size_t count,
                            gb_table_format format, int *exit_status);
 
-/* Gates the side against itself until the budget is spent, then simulates gates on those pairs of
- * processes. The threshold is in per cent. Nothing is stored. */
-gb_status gb_calibrate(const gb_side *side, gb_live_limits limits, double threshold,
-                       gb_table_format format, FILE *out);
+/* Gates a side against itself until the budget is spent, then simulates gates on those pairs of
+ * processes. Nothing is stored. */
+gb_status gb_calibrate(gb_gate_request request, gb_table_format format, FILE *out);
 
 typedef struct {
     gb_selector selector;
@@ -73,9 +68,8 @@ gb_status gb_print_histories(const char *database, const gb_history_request *req
                              bool *is_slower);
 
 /* Sets the commands that would decide, and that run each failure again, and may remark on the
- * first. The last two arguments are NULL for stored runs. */
-gb_status gb_add_commands(const gb_gate_request *request, gb_comparison *decided,
-                          const gb_live_request *live, const gb_side *sides);
+ * first. Only a live gate has sides. */
+void gb_add_commands(const gb_gate_request *request, gb_comparison *decided, const gb_side *sides);
 
 /* FILE:RUN, which names the run from any directory. */
 const char *gb_full_run_name(gb_stored_run run);

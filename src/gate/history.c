@@ -183,7 +183,7 @@ static size_t add_series(gb_table *table, const gb_history *history,
     for (size_t i = 0; i < history->rows->len; i++) {
         first = gb_timer_changes_at(history, i) ? i : first;
         if (!add_run(table, history, first, i, title) && changes_only)
-            gb_table_drop_last_row(table);
+            gb_table_truncate(table, table->row_count - 1);
     }
     return history->rows->len - first;
 }
@@ -198,7 +198,7 @@ gb_status gb_print_histories(const char *database, const gb_history_request *req
     if (series->len == 0)
         return gb_fail(GB_BAD_INPUT,
                        "no timed result matches; \"gpubench show\" lists those of a run");
-    g_auto(gb_table) table = gb_table_new("results", NULL);
+    g_auto(gb_table) table = {.name = "results"};
     size_t slower = 0, too_short = 0;
     int64_t latest = 0;
     GB_EACH_RESULT (newest, series)

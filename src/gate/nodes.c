@@ -123,11 +123,12 @@ static gb_standing add_row(gb_table *table, const gb_comparison *decided, bool i
 }
 
 /* Measuring both on this host would say nothing about the nodes that they came from. */
-static gb_status advise(const gb_gate_request *request, gb_comparison *decided) {
+static void advise(const gb_gate_request *request, gb_comparison *decided) {
     if (g_str_equal(decided->records[GB_BASELINE].host, decided->records[GB_CANDIDATE].host))
-        return gb_add_commands(request, decided, NULL, NULL);
-    GB_REMARK(decided, "Run each on its own node again, with --processes %zu.", decided->processes);
-    return GB_OK;
+        gb_add_commands(request, decided, NULL);
+    else
+        GB_REMARK(decided, "Run each on its own node again, with --processes %zu.",
+                  decided->processes);
 }
 
 gb_status gb_compare_nodes(const gb_gate_request *request, const char *const *names, size_t count,
@@ -135,29 +136,26 @@ gb_status gb_compare_nodes(const gb_gate_request *request, const char *const *na
     g_auto(GStrv) expectations = NULL;
     if (gb_read_expectations(request->expect_path, &expectations))
         return gb_failure();
-    g_autoptr(GPtrArray) stores = g_ptr_array_new_with_free_func((GDestroyNotify)gb_store_close);
-    g_autofree gb_stored_run *runs = gb_new(count, sizeof *runs);
-    GB_EACH (run, runs, count) {
-        gb_status status = gb_store_open_run(request->database, *names++, &run->store, &run->id);
-        g_ptr_array_add(stores, run->store);
-        if (status)
-            return status;
-    }
+    g_autoptr(GArray) opened = GB_OWNING_ARRAY_OF(gb_stored_run, (GDestroyNotify)gb_close_run);
+    GB_EACH (name, names, count)
+        if (gb_store_open_run(request->run.database, *name, gb_append(opened, NULL)))
+            return gb_failure();
+    const gb_stored_run *runs = (gb_stored_run *)opened->data;
     gb_comparison_rules rules = request->rules;
     rules.other_comparisons = count - 2;
     gb_stored_run ordinary = {0};
     if (gb_check_selector_on_runs(&rules.selector, runs, count) ||
         find_ordinary(&rules.selector, runs, count, &ordinary))
         return gb_failure();
-    g_auto(gb_table) table = gb_table_new("results", NULL);
+    g_auto(gb_table) table = {.name = "results"};
     gb_standing worst = GB_PASSED;
     GB_EACH (run, runs, count) {
         g_auto(gb_comparison) comparison = {0};
         if (gb_compare(ordinary, *run, &rules, &comparison))
             return gb_failure();
         gb_decide(&comparison, expectations);
-        if (comparison.processes && run->store != ordinary.store && advise(request, &comparison))
-            return gb_failure();
+        if (comparison.processes && run->store != ordinary.store)
+            advise(request, &comparison);
         gb_standing own = add_row(&table, &comparison, run->store == ordinary.store);
         worst = MAX(worst, own);
     }

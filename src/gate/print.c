@@ -82,12 +82,12 @@ static void add_pair(gb_table *table, const gb_pair *pair) {
 }
 
 static gb_table table_of(const gb_comparison *decided) {
-    gb_table table = gb_table_new("results", NULL);
+    gb_table table = {.name = "results"};
     /* For the headings, which a gate without cases gets too. */
     gb_device_info none = {.id = ""};
     gb_measurement_record blank = {.variant_label = "", .device = &none};
     add_pair(&table, &(gb_pair){.row = &blank});
-    gb_table_drop_last_row(&table);
+    gb_table_truncate(&table, 0);
     GB_EACH_PAIR (pair, decided)
         add_pair(&table, pair);
     return table;
@@ -147,7 +147,7 @@ static bool is_mere_check(const gb_pair *pair) {
 }
 
 static void print_table(const gb_comparison *decided, FILE *out) {
-    g_auto(gb_table) table = gb_table_new("", NULL);
+    g_auto(gb_table) table = {0};
     GB_EACH_PAIR (pair, decided)
         if (!is_mere_check(pair))
             add_pair(&table, pair);
@@ -168,7 +168,7 @@ static bool is_news(const gb_pair *pair) {
 
 static void print_markdown(const gb_comparison *decided, FILE *out) {
     fprintf(out, "### gpubench gate %s\n\n", decided->summary);
-    g_auto(gb_table) quiet = gb_table_new("", NULL), news = gb_table_new("", NULL);
+    g_auto(gb_table) quiet = {0}, news = {0};
     GB_EACH_PAIR (pair, decided)
         add_pair(is_news(pair) ? &news : &quiet, pair);
     if (news.row_count) {

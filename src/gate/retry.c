@@ -21,7 +21,7 @@ static const char *replay_one(const gb_gate_request *request, gb_stored_run run,
                               const gb_measurement_record *row) {
     if (row->origin == GB_ORIGIN_TOOL)
         return *row->command ? row->command : NULL;
-    const char *command = GB_QUOTED(request->program, "replay", gb_intern("%" PRId64, run.id),
+    const char *command = GB_QUOTED(*request->run.argv, "replay", gb_intern("%" PRId64, run.id),
                                     "--db", gb_store_path(run.store), "--case", row->problem.name,
                                     "--variant", row->variant, "--device", row->device->id);
     g_auto(GStrv) plugins = gb_plugins_of(row);
@@ -32,18 +32,18 @@ static const char *replay_one(const gb_gate_request *request, gb_stored_run run,
 
 /* None helps where the sides' own commands time nothing, or the cases have had all they can. */
 static const char *retry_live(const gb_gate_request *request, const gb_comparison *decided,
-                              const gb_live_request *live, const gb_side *sides) {
-    bool would_help = live->check_only && !live->retry_command;
+                              const gb_side *sides) {
+    bool would_help = request->run.typed.check_only && !request->retry_command;
     GB_EACH_PAIR (pair, decided)
         would_help |= pair->standing == GB_UNDECIDED && pair->is_timed &&
                       pair->times[GB_CANDIDATE].count < GB_MOST_PROCESSES;
-    if (!would_help || live->retry_command)
-        return would_help ? gb_intern("%s " UNTIL_DECIDED, live->retry_command) : NULL;
+    if (!would_help || request->retry_command)
+        return would_help ? gb_intern("%s " UNTIL_DECIDED, request->retry_command) : NULL;
     /* A label or "latest" may by now be one of this gate's own runs. */
-    const char *start = request->baseline ? GB_QUOTED(request->program, "gate", "--baseline",
+    const char *start = request->baseline ? GB_QUOTED(*request->run.argv, "gate", "--baseline",
                                                       sides[GB_BASELINE].replayed, "--candidate",
                                                       sides[GB_CANDIDATE].replayed)
-                                          : GB_QUOTED(request->program, "gate");
+                                          : GB_QUOTED(*request->run.argv, "gate");
     return gb_intern("%s %s " UNTIL_DECIDED, start, request->options);
 }
 
@@ -73,23 +73,31 @@ static const char *side_command(gb_comparison *decided, int side, const char *pr
 }
 
 static const char *name_of(const gb_gate_request *request, gb_stored_run run) {
-    return g_str_equal(gb_store_path(run.store), request->database)
+    return g_str_equal(gb_store_path(run.store), request->run.database)
                ? gb_intern("%" PRId64, run.id)
                : GB_QUOTED(gb_full_run_name(run));
 }
 
-/* A program is NULL where that code is no longer at hand. */
-static const char *retry_stored(const gb_gate_request *request, gb_comparison *decided,
-                                const char *old_program, const char *new_program) {
+static const char *retry_stored(const gb_gate_request *request, gb_comparison *decided) {
     const gb_run_record *old = &decided->records[GB_BASELINE],
                         *new = &decided->records[GB_CANDIDATE];
+    if (g_array_index(decided->pairs, gb_pair, 0).row->origin == GB_ORIGIN_TOOL) {
+        GB_REMARK(decided,
+                  "Each imported file is one process, so import more files: about %zu a side.",
+                  decided->processes);
+        return NULL;
+    }
+    if (g_str_equal(old->uuid, new->uuid))
+        return NULL;
     if (g_str_equal(old->role, "baseline") && g_str_equal(new->role, "candidate") &&
         g_str_equal(old->command, new->command) && gb_ran_on_this_host(new) && !new->check_only)
         return gb_intern("%s %s " UNTIL_DECIDED, new->command, request->options);
+    const char *old_program = gb_stored_program(old, decided->measurements[GB_BASELINE]),
+               *new_program = gb_stored_program(new, decided->measurements[GB_CANDIDATE]);
     const char *timing = old->check_only || new->check_only
                              ? gb_intern(" --measure-time=%g", new->measure_seconds)
                              : "";
-    const char *gate = gb_intern("%s gate --baseline %s", GB_QUOTED(request->program),
+    const char *gate = gb_intern("%s gate --baseline %s", GB_QUOTED(*request->run.argv),
                                  name_of(request, decided->runs[GB_BASELINE]));
     const char *candidate = name_of(request, decided->runs[GB_CANDIDATE]);
     gb_selector selector = request->rules.selector;
@@ -97,7 +105,7 @@ static const char *retry_stored(const gb_gate_request *request, gb_comparison *d
         return gb_intern("%s replay %s %s --processes=%zu%s >&2 && %s %s", new_program, candidate,
                          GB_QUOTED("--case", selector.case_glob ? selector.case_glob : "*",
                                    "--variant", selector.variants ? selector.variants : "all",
-                                   "--db", request->database),
+                                   "--db", request->run.database),
                          decided->processes, timing, gate, request->options);
     const char *first = side_command(decided, GB_BASELINE, old_program);
     return gb_intern(
@@ -106,35 +114,16 @@ static const char *retry_stored(const gb_gate_request *request, gb_comparison *d
         timing);
 }
 
-static gb_status advise_stored(const gb_gate_request *request, gb_comparison *decided) {
-    if (g_array_index(decided->pairs, gb_pair, 0).row->origin == GB_ORIGIN_TOOL) {
-        GB_REMARK(decided,
-                  "Each imported file is one process, so import more files: about %zu a side.",
-                  decided->processes);
-        return GB_OK;
-    }
-    g_autofree char *old = NULL, *new = NULL;
-    if (gb_find_stored_program(decided->runs[GB_BASELINE], &old) ||
-        gb_find_stored_program(decided->runs[GB_CANDIDATE], &new))
-        return gb_failure();
-    if (!g_str_equal(decided->records[GB_BASELINE].uuid, decided->records[GB_CANDIDATE].uuid))
-        decided->command = retry_stored(request, decided, old, new);
-    return GB_OK;
-}
-
-gb_status gb_add_commands(const gb_gate_request *request, gb_comparison *decided,
-                          const gb_live_request *live, const gb_side *sides) {
-    if (decided->processes && live)
-        decided->command = retry_live(request, decided, live, sides);
-    else if (decided->processes && advise_stored(request, decided))
-        return gb_failure();
+void gb_add_commands(const gb_gate_request *request, gb_comparison *decided, const gb_side *sides) {
+    if (decided->processes)
+        decided->command =
+            request->is_live ? retry_live(request, decided, sides) : retry_stored(request, decided);
     GB_EACH_PAIR (pair, decided) {
         int side = pair->new ? GB_CANDIDATE : GB_BASELINE;
         if (pair->standing == GB_UNDECIDED)
             pair->command = decided->command;
         else if (pair->standing != GB_PASSED && !pair->is_unrun)
-            pair->command = live ? gb_side_command(&sides[side], pair->row)
-                                 : replay_one(request, decided->runs[side], pair->row);
+            pair->command = request->is_live ? gb_side_command(&sides[side], pair->row)
+                                             : replay_one(request, decided->runs[side], pair->row);
     }
-    return GB_OK;
 }

@@ -10,7 +10,6 @@
 #include "base/files.h"
 #include "base/host.h"
 #include "run/progress.h"
-#include "run/run.h"
 #include "run/serve.h"
 
 enum { LONGEST_LOG = 64 << 20, SHOWN_LOG = 2000 };
@@ -26,8 +25,8 @@ const char *gb_side_command(const gb_side *side, const gb_measurement_record *ro
     const char *line =
         gb_join(side->command ? side->command : GB_QUOTED(self ? self : "gpubench"), " ",
                 side->replayed ? GB_QUOTED("replay", side->replayed, "--processes", "1") : "run");
-    line = gb_join(line, " ", gb_intern_owned(gb_shell_words(side->options)));
-    line = with(line, "--shard", row ? NULL : side->shard);
+    line = gb_join(line, " ", side->options);
+    line = with(line, "--shard", row ? NULL : side->run->typed.shard);
     line = with(line, "--case", selector.case_glob);
     line = with(line, "--variant", selector.variants);
     return with(line, "--device", selector.devices);
@@ -55,7 +54,7 @@ static gb_status start(gb_side *side, const gb_measurement_record *only, const c
 }
 
 gb_status gb_side_start(gb_side *side) {
-    return start(side, NULL, "--compile-only", side->architecture);
+    return start(side, NULL, "--compile-only", side->run->architecture);
 }
 
 /* The next line of the protocol without its mark, or NULL at the end. A script around the command
@@ -140,8 +139,7 @@ gb_status gb_side_await_checks(gb_side *side) {
         g_autofree char *line = next_line(side);
         double place[2];
         if (says(line, "checked", 0, NULL))
-            return gb_store_open_run(gb_intern("%s/run.db", side->folder), "1",
-                                     &side->checked.store, &side->checked.id);
+            return gb_store_open_run(gb_intern("%s/run.db", side->folder), "1", &side->checked);
         if (!says(line, "checking", 2, place))
             return fail_on(side, line);
         gb_progress_step("the %s: case %.0f of %.0f, without timing", side->role, place[0],
@@ -184,14 +182,11 @@ gb_status gb_side_end(gb_side *side) {
 }
 
 gb_status gb_side_store(gb_side *side) {
-    gb_stored_run own = side->checked, *pool = &side->pool;
-    gb_pool_record record = {side->role, side->label, side->gate_command};
-    if (gb_store_open(side->database, GB_STORE_WRITE, &pool->store) ||
-        gb_store_begin_pool(own.store, own.id, pool->store, &record, &pool->id) ||
-        gb_store_pool_run(own.store, own.id, pool->store, pool->id) ||
-        gb_store_pool_run(own.store, own.id + 1, pool->store, pool->id))
-        return gb_failure();
-    return gb_store_end_pool(pool->store, pool->id);
+    g_autofree char *command = gb_shell_words((const char *const *)side->run->argv);
+    gb_run_record names = {side->label, command, .role = side->role};
+    return gb_store_open(side->run->database, GB_STORE_WRITE, &side->pool.store)
+               ? gb_failure()
+               : gb_store_pool(side->checked, side->checked.id + 1, names, &side->pool);
 }
 
 gb_status gb_side_reproduce(const gb_side *side, const gb_measurement_record *row,
@@ -206,9 +201,7 @@ gb_status gb_side_reproduce(const gb_side *side, const gb_measurement_record *ro
 
 void gb_side_close(gb_side *side) {
     hang_up(side);
-    gb_store_close(side->checked.store);
-    gb_store_close(side->pool.store);
-    gb_remove_folder(side->folder);
-    side->checked.store = side->pool.store = NULL;
-    side->folder = NULL;
+    gb_close_run(&side->checked);
+    gb_close_run(&side->pool);
+    g_clear_pointer(&side->folder, gb_remove_folder);
 }

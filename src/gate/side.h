@@ -5,17 +5,17 @@
 
 #include "base/spawn.h"
 #include "gate/comparison.h"
+#include "run/run.h"
 
 typedef struct {
-    const char *role;           /* "baseline" or "candidate" */
-    const char *command;        /* for a shell; NULL for this program */
-    const char *const *options; /* of `run`, but for the selector; they end with NULL */
+    const char *role;    /* "baseline" or "candidate" */
+    const char *command; /* for a shell; NULL for this program */
+    const char *options; /* of `run`, but for the selector; likewise */
     gb_selector selector;
-    const char *shard;        /* may be NULL */
-    const char *architecture; /* to compile for, and run nothing; may be NULL */
-    const char *replayed;     /* a stored run, as FILE:RUN, in place of a suite; may be NULL */
-    bool shares_memory;       /* with the other side, while they check */
-    const char *database, *label, *gate_command; /* for gb_side_store */
+    const gb_run_request *run; /* the gate's shard, architecture, database and command line */
+    const char *replayed;      /* a stored run, as FILE:RUN, in place of a suite; may be NULL */
+    bool shares_memory;        /* with the other side, while they check */
+    const char *label;         /* for gb_side_store */
 
     /* The rest are set as it goes. */
     gb_child child;

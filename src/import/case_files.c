@@ -65,7 +65,7 @@ static gb_status generate_case(const gb_planned_case *planned, const char *paren
 
 gb_status gb_generate(const gb_algorithm *const *algorithms, const gb_choice *choice,
                       const char *parent, gb_table *table) {
-    *table = gb_table_new("cases", NULL);
+    *table = (gb_table){.name = "cases"};
     g_autoptr(GArray) cases = gb_new_cases();
     if (gb_plan(algorithms, choice, cases))
         return gb_failure();

@@ -193,16 +193,15 @@ static gb_status store_run(importer *self, gb_run_record *run, gb_store *store, 
 }
 
 gb_status gb_import(const char *const *paths, bool is_one_program, gb_run_record run,
-                    const char *database, gb_store **store, int64_t *run_id) {
+                    const char *database, gb_stored_run *stored) {
     json_auto_t *documents = json_array(), *file_counts = json_object(), *seen = json_object();
     g_autoptr(GPtrArray) benchmarks = g_ptr_array_new_with_free_func(free_benchmark);
     g_autoptr(GHashTable) by_identity = g_hash_table_new(NULL, NULL);
     importer self = {is_one_program, documents, benchmarks, by_identity, file_counts, .seen = seen};
-    *store = NULL;
     for (; *paths; paths++)
         if (add_file(&self, *paths))
             return gb_failure();
-    if (gb_store_open(database, GB_STORE_WRITE, store))
+    if (gb_store_open(database, GB_STORE_WRITE, &stored->store))
         return gb_failure();
-    return store_run(&self, &run, *store, run_id);
+    return store_run(&self, &run, stored->store, &stored->id);
 }

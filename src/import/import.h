@@ -10,7 +10,7 @@
  * and the paths end with NULL. The run's label, command and commit are kept. Nothing is stored
  * unless every file can be read. The caller closes the store. */
 gb_status gb_import(const char *const *paths, bool is_one_program, gb_run_record run,
-                    const char *database, gb_store **store, int64_t *run_id);
+                    const char *database, gb_stored_run *stored);
 
 /* ---- A case as files that other programs read ---- */
 

@@ -365,12 +365,11 @@ static gb_status store_peer(const importer *self, gb_peer_result *each) {
 
 /* The name may lead to another file than the database. */
 static gb_status open_for_writing(const char *database, const char *name, gb_stored_run *run) {
-    g_autoptr(gb_store) found = NULL;
-    if (gb_store_open_run(database, name, &found, &run->id))
+    g_auto(gb_stored_run) found = {0};
+    if (gb_store_open_run(database, name, &found))
         return gb_failure();
-    g_autofree char *path = g_strdup(gb_store_path(found));
-    g_clear_pointer(&found, gb_store_close);
-    return gb_store_open(path, GB_STORE_WRITE, &run->store);
+    run->id = found.id;
+    return gb_store_open(gb_store_path(found.store), GB_STORE_WRITE, &run->store);
 }
 
 gb_status gb_import_peers(const gb_algorithm *const *algorithms, const char *const *paths,

@@ -73,7 +73,7 @@ gb_status gb_describe_choice(const gb_algorithm *const *algorithms, const gb_cho
     static const char *const names[] = {[GB_LIST_CASES] = "cases",
                                         [GB_LIST_VARIANTS] = "variants",
                                         [GB_LIST_PARAMETERS] = "parameters"};
-    *table = gb_table_new(names[listing], NULL);
+    *table = (gb_table){.name = names[listing]};
     if (listing == GB_LIST_CASES)
         return add_cases(table, algorithms, *choice);
     if (!choice->suites && choice->case_glob)

@@ -51,10 +51,10 @@ gb_status gb_describe_choice(const gb_algorithm *const *algorithms, const gb_cho
 
 /* ---- Parameters and settings, to and from the database: settings.c ---- */
 
-/* JSON objects, which the caller frees: of a case's parameters, and of the settings that differ
+/* JSON objects: of a case's parameters, which the caller frees, and of the settings that differ
  * from their presets. */
 char *gb_parameters_json(const gb_planned_case *planned, const gb_values *values);
-char *gb_settings_json(const gb_planned_variant *planned);
+const char *gb_settings_json(const gb_planned_variant *planned);
 
 /* The presets, with a stored JSON object's values. GB_UNSUPPORTED if the table has no room for one.
  * With a file, those that it brings are left out. */
@@ -65,10 +65,10 @@ gb_status gb_read_stored_values(const gb_param *table, const char *json, bool ha
  * tuned may be NULL. */
 gb_values gb_settings_with(const gb_planned_variant *planned, const gb_values *tuned);
 
-/* Both give a JSON object, which the caller frees, or NULL in place of an empty one. */
-char *gb_tuned_json(const gb_variant *variant, const gb_values *tuned);
-char *gb_launch_shape_json(const gb_variant *variant, const gb_values *settings,
-                           const gb_used_settings *used);
+/* Both give a JSON object, or NULL in place of an empty one. */
+const char *gb_tuned_json(const gb_variant *variant, const gb_values *tuned);
+const char *gb_launch_shape_json(const gb_variant *variant, const gb_values *settings,
+                                 const gb_used_settings *used);
 
 /* Whether the setting at this place of the table can be tuned, and had an effect. */
 bool gb_shapes_launch(const gb_variant *variant, int place, const gb_used_settings *used);

@@ -11,8 +11,8 @@ static void add_value(json_t *object, const gb_param *param, const gb_values *va
     json_object_set_new(object, name, value ? value : json_string("(not UTF-8)"));
 }
 
-static char *json_text(json_t *object) {
-    char *text = json_dumps(object, JSON_COMPACT);
+static const char *json_text(json_t *object) {
+    const char *text = gb_intern_owned(json_dumps(object, JSON_COMPACT));
     json_decref(object);
     return text;
 }
@@ -24,7 +24,7 @@ char *gb_parameters_json(const gb_planned_case *planned, const gb_values *values
         if (gb_param_applies(param, planned->input) &&
             !(param->is_optional && gb_is(values, param->name, gb_text(&presets, param->name))))
             add_value(object, param, values);
-    return json_text(object);
+    return g_strdup(json_text(object));
 }
 
 /* A kernel's define with several values. Its first is no default that could go without saying. */
@@ -32,7 +32,7 @@ static bool is_listed(const gb_param *param) {
     return param->always_named && param->tuning;
 }
 
-char *gb_settings_json(const gb_planned_variant *planned) {
+const char *gb_settings_json(const gb_planned_variant *planned) {
     json_t *object = json_object();
     gb_values presets = gb_preset_values(planned->variant->settings);
     for (const gb_param *param = planned->variant->settings; param && param->name; param++)
@@ -78,7 +78,7 @@ gb_values gb_settings_with(const gb_planned_variant *planned, const gb_values *t
     return settings;
 }
 
-char *gb_tuned_json(const gb_variant *variant, const gb_values *tuned) {
+const char *gb_tuned_json(const gb_variant *variant, const gb_values *tuned) {
     gb_values presets = gb_preset_values(variant->settings);
     if (!tuned || gb_same_values(tuned, &presets))
         return NULL;
@@ -98,15 +98,13 @@ static json_t *number_or_text(const char *text) {
     return value ? value : json_string(text);
 }
 
-char *gb_launch_shape_json(const gb_variant *variant, const gb_values *settings,
-                           const gb_used_settings *used) {
-    json_t *shape = json_object();
+const char *gb_launch_shape_json(const gb_variant *variant, const gb_values *settings,
+                                 const gb_used_settings *used) {
+    json_auto_t *shape = json_object();
     for (int i = 0; i < settings->count; i++)
         if (gb_shapes_launch(variant, i, used))
             json_object_set_new(shape, settings->items[i].name,
                                 used->is_named[i] ? json_integer(used->values[i])
                                                   : number_or_text(settings->items[i].text));
-    char *text = json_object_size(shape) ? json_dumps(shape, JSON_COMPACT) : NULL;
-    json_decref(shape);
-    return text;
+    return json_object_size(shape) ? json_text(json_incref(shape)) : NULL;
 }

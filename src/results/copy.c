@@ -1,5 +1,4 @@
 /* Moves runs between databases: whole, into a pool of processes, or as shards of one. */
-#include "base/status.h"
 #include "results/sql.h"
 
 static gb_status copy_run_row(gb_stored_run source, gb_run_record record, gb_stored_run *target) {
@@ -37,30 +36,12 @@ static gb_status copy_whole_run(gb_stored_run source, gb_stored_run *target) {
     return failed ? gb_failure() : GB_OK;
 }
 
-gb_status gb_store_copy_run(gb_store *source, int64_t source_id, gb_store *target, int64_t *id) {
-    gb_stored_run copy = {target, GB_NONE};
-    bool failed = gb_sql_begin(target) || copy_whole_run((gb_stored_run){source, source_id}, &copy);
-    *id = copy.id;
-    return gb_sql_end(target, failed);
+gb_status gb_store_copy_run(gb_stored_run source, gb_store *target) {
+    return gb_sql_end(target, gb_sql_begin(target) ||
+                                  copy_whole_run(source, &(gb_stored_run){target, GB_NONE}));
 }
 
-gb_status gb_store_begin_pool(gb_store *source, int64_t source_id, gb_store *target,
-                              const gb_pool_record *record, int64_t *id) {
-    gb_stored_run first = {source, source_id}, pool = {target, GB_NONE};
-    gb_run_record run;
-    if (gb_load_run(first, &run) || gb_sql_begin(target))
-        return gb_failure();
-    run.role = record->role;
-    run.label = record->label;
-    run.command = record->command;
-    run.shard = run.shards = 0;
-    run.processes = GB_NONE;
-    run.ended = NULL;
-    run.exit_status = GB_NONE;
-    gb_status status = copy_run_row(first, run, &pool);
-    *id = pool.id;
-    return gb_sql_end(target, status);
-}
+/* ---- Pools ---- */
 
 /* One failure among many processes fails them all, and a wrong result outranks the others. */
 static void join_results(gb_measurement_record *pooled, const gb_measurement_record *added) {
@@ -77,102 +58,81 @@ static void join_results(gb_measurement_record *pooled, const gb_measurement_rec
     }
     pooled->is_uncompared &= !*added->digest;
     pooled->is_disturbed |= added->is_disturbed;
-    if (pooled->result != GB_RESULT_OK)
-        pooled->median = pooled->median_low = pooled->median_high = pooled->iteration_time = NAN;
 }
 
-static void renumber_process(gb_measurement_record *measurement, int number) {
-    for (gb_detail_list which = 0; which < GB_DETAIL_LISTS; which++) {
-        const gb_field *field = gb_find_field(&gb_detail_types[which], "process");
-        const GArray *list = *gb_detail_list_of(measurement, which);
-        for (size_t i = 0; field && i < list->len; i++) {
-            int *process = (int *)((char *)list->data + i * gb_detail_types[which].size +
-                                   field->member.offset);
-            *process = *process == GB_NONE ? GB_NONE : number;
+/* The pool keeps the metrics of its first process. */
+static gb_status add_process(gb_store *store, gb_measurement_record *pooled,
+                             gb_measurement_record added) {
+    gb_status status = gb_load_details(store, &added, GB_WITH_ALL & ~GB_WITH_METRICS);
+    int number = 0;
+    GB_EACH_IN (const gb_process_record, each, pooled->processes)
+        number = MAX(number, each->process + 1);
+    for (gb_detail_list which = 0; which < GB_METRICS; which++) {
+        const gb_record_type *type = &gb_detail_types[which];
+        const GArray *list = *gb_detail_list_of(&added, which);
+        size_t offset = gb_find_field(type, "process")->member.offset;
+        for (size_t i = 0; i < list->len; i++) {
+            void *copy = gb_append(*gb_detail_list_of(pooled, which), list->data + i * type->size);
+            G_STRUCT_MEMBER(int, copy, offset) = number;
         }
     }
+    join_results(pooled, &added);
+    gb_free_details(&added);
+    return status;
 }
 
-static gb_status add_process(gb_store *store, gb_measurement_record *pooled,
-                             gb_measurement_record *added) {
-    static const char *const times[] = {"datapoints", "repetitions", "metrics"};
-    int64_t last = GB_NONE;
-    if (gb_sql_run(store, "SELECT max(process) FROM processes WHERE measurement_id = ?",
-                   GB_ID(pooled->id), &last))
-        return gb_failure();
-    join_results(pooled, added);
-    renumber_process(added, (int)last + 1);
-    added->result = pooled->result;
-    g_array_set_size(added->metrics, 0); /* the pool keeps those of its first run */
-    if (gb_sql_update(store, &gb_measurement_type, pooled, pooled->id) ||
-        gb_insert_details(store, pooled->id, added))
-        return gb_failure();
-    for (size_t i = 0; i < G_N_ELEMENTS(times) && pooled->result != GB_RESULT_OK; i++)
-        if (gb_sql_run(store, gb_intern("DELETE FROM %s WHERE measurement_id = ?", times[i]),
-                       GB_ID(pooled->id), NULL))
-            return gb_failure();
-    return GB_OK;
+static bool is_same_work(const gb_measurement_record *a, const gb_measurement_record *b) {
+    return a->case_id == b->case_id && g_str_equal(a->variant, b->variant) &&
+           g_str_equal(a->device->id, b->device->id) && g_str_equal(a->settings, b->settings);
 }
 
-static gb_status pool_measurement(gb_stored_run pool, const GArray *known,
-                                  gb_measurement_record *added) {
-    if (gb_intern_case_and_device(pool.store, added))
-        return gb_failure();
-    GB_EACH_IN (gb_measurement_record, pooled, known) {
-        if (pooled->case_id == added->case_id && strcmp(pooled->variant, added->variant) == 0 &&
-            strcmp(pooled->device->id, added->device->id) == 0 &&
-            strcmp(pooled->settings, added->settings) == 0)
-            return add_process(pool.store, pooled, added);
+/* Gives it those of the timed results that are of its work, and takes them out of their list. */
+static gb_status store_pooled(gb_store *source, gb_measurement_record *pooled, GArray *timed,
+                              gb_stored_run pool) {
+    bool failed = gb_load_details(source, pooled, GB_WITH_ALL);
+    size_t left = 0;
+    GB_EACH_RESULT (row, timed) {
+        if (is_same_work(row, pooled))
+            failed = failed || add_process(source, pooled, *row);
+        else
+            *gb_measurement_at(timed, left++) = *row;
     }
-    return gb_insert_measurement(pool.store, pool.id, *added);
-}
-
-gb_status gb_store_pool_run(gb_store *source, int64_t source_id, gb_store *target, int64_t id) {
-    const gb_stored_run pool = {target, id};
-    if (gb_sql_begin(target))
-        return gb_failure();
-    g_autoptr(GArray) known = NULL, added = NULL;
-    bool failed =
-        gb_load_stored(pool, &known) || gb_load_stored((gb_stored_run){source, source_id}, &added);
-    for (size_t i = 0; !failed && i < added->len; i++) {
-        gb_measurement_record *each = gb_measurement_at(added, i);
-        failed = gb_load_details(source, each, GB_WITH_ALL) || pool_measurement(pool, known, each);
-        gb_free_details(each);
-    }
-    return gb_sql_end(target, failed);
-}
-
-static gb_status summarise_again(gb_store *store, gb_measurement_record *pooled) {
-    if (pooled->process_count < 2 || !gb_is_ok(pooled))
-        return GB_OK;
-    gb_status status = gb_load_details(store, pooled, GB_WITH_TIMES | GB_WITH_PROCESSES);
+    g_array_set_size(timed, left);
     gb_summarise(pooled);
-    pooled->iteration_time = gb_iteration_time(pooled);
+    failed = failed || gb_insert_new_measurement(pool, *pooled);
     gb_free_details(pooled);
-    return status ? status : gb_sql_update(store, &gb_measurement_type, pooled, pooled->id);
+    return failed ? gb_failure() : GB_OK;
 }
 
-static gb_status end_pool(gb_stored_run pool) {
-    g_autoptr(GArray) measurements = NULL;
-    if (gb_load_stored(pool, &measurements))
+static gb_status fill_pool(gb_stored_run checked, int64_t timed_id, gb_stored_run pool) {
+    g_autoptr(GArray) rows = NULL, timed = NULL;
+    if (gb_load_stored(checked, &rows) ||
+        gb_load_stored((gb_stored_run){checked.store, timed_id}, &timed))
         return gb_failure();
-    bool is_any_wrong = false, is_any_ok = false, has_any_failed = false;
-    GB_EACH_IN (gb_measurement_record, each, measurements) {
-        is_any_wrong |= each->result == GB_RESULT_WRONG;
-        is_any_ok |= each->result == GB_RESULT_OK;
-        has_any_failed |= gb_result_is_failure(each->result);
-        if (summarise_again(pool.store, each))
+    size_t counts[GB_RESULTS] = {0};
+    GB_EACH_RESULT (row, rows) {
+        if (store_pooled(checked.store, row, timed, pool))
             return gb_failure();
+        counts[row->result]++;
     }
-    /* As `run` would have exited. */
-    int exit_status = is_any_wrong                   ? GB_EXIT_WRONG
-                      : is_any_ok && !has_any_failed ? GB_EXIT_OK
-                                                     : GB_EXIT_FAILED;
-    return gb_update_run_end(pool.store, pool.id, exit_status);
+    if (timed->len)
+        return gb_fail(GB_FAILED, "the input of %s was not the same when it was made again",
+                       gb_measurement_at(timed, 0)->problem.name);
+    return gb_update_run_end(pool.store, pool.id, gb_exit_status_for(counts));
 }
 
-gb_status gb_store_end_pool(gb_store *store, int64_t id) {
-    return gb_sql_end(store, gb_sql_begin(store) || end_pool((gb_stored_run){store, id}));
+gb_status gb_store_pool(gb_stored_run checked, int64_t timed_id, gb_run_record names,
+                        gb_stored_run *pool) {
+    gb_run_record run;
+    if (gb_load_run(checked, &run))
+        return gb_failure();
+    run.role = names.role;
+    run.label = names.label;
+    run.command = names.command;
+    run.shard = run.shards = 0;
+    run.processes = GB_NONE;
+    return gb_sql_end(pool->store, gb_sql_begin(pool->store) || copy_run_row(checked, run, pool) ||
+                                       fill_pool(checked, timed_id, *pool));
 }
 
 /* ---- Merging databases, and the shards of a run ---- */
@@ -312,13 +272,12 @@ static gb_status merge(merger *self) {
     return copy_whole_run(self->source, &self->target);
 }
 
-gb_status gb_store_merge_run(gb_store *source, int64_t source_id, gb_store *target, int64_t *id,
-                             gb_merge_effect *effect) {
-    merger self = {{source, source_id}, {target, GB_NONE}, .effect = GB_MERGE_KNOWN};
-    bool failed = gb_sql_begin(target) || merge(&self);
-    *id = self.target.id;
+gb_status gb_store_merge_run(gb_stored_run source, gb_stored_run *target, gb_merge_effect *effect) {
+    merger self = {source, {target->store, GB_NONE}, .effect = GB_MERGE_KNOWN};
+    bool failed = gb_sql_begin(target->store) || merge(&self);
+    *target = self.target;
     *effect = self.effect;
-    return gb_sql_end(target, failed);
+    return gb_sql_end(target->store, failed);
 }
 
 gb_status gb_store_merge_tunings(gb_store *source, gb_store *target) {

@@ -85,9 +85,8 @@ static gb_status complete(gb_store *store, json_t *noted, gb_measurement_record 
     each->run = run;
     each->device = device;
     each->device_name = each->device->name;
-    each->device_label = gb_intern_owned(gb_label_device(device));
-    each->variant_label =
-        gb_intern_owned(gb_label_variant(each->variant, gb_settings_with_defaults(noted, each)));
+    each->device_label = gb_label_device(device);
+    each->variant_label = gb_label_variant(each->variant, gb_settings_with_defaults(noted, each));
     return GB_OK;
 }
 

@@ -263,11 +263,8 @@ static char *file_part(const char *name) {
     return NULL;
 }
 
-gb_status gb_store_open_run(const char *path, const char *name, gb_store **store, int64_t *run_id) {
+gb_status gb_store_open_run(const char *path, const char *name, gb_stored_run *run) {
     g_autofree char *file = file_part(name);
-    g_autoptr(gb_store) opened = NULL;
-    gb_store_open(file ? file : path, GB_STORE_READ, &opened);
-    bool failed = !opened || find_run(opened, file ? name + strlen(file) + 1 : name, run_id);
-    *store = failed ? NULL : g_steal_pointer(&opened);
-    return failed ? gb_failure() : GB_OK;
+    gb_status status = gb_store_open(file ? file : path, GB_STORE_READ, &run->store);
+    return status ? status : find_run(run->store, file ? name + strlen(file) + 1 : name, &run->id);
 }

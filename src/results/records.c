@@ -1,6 +1,7 @@
 #include "results/records.h"
 
 #include "base/files.h"
+#include "base/status.h"
 #include "format/format.h"
 
 enum { SHORT_NAME_WIDTH = 14 };
@@ -32,6 +33,14 @@ bool gb_result_is_failure(gb_result result) {
     return result != GB_RESULT_OK && result != GB_RESULT_UNSUPPORTED;
 }
 
+int gb_exit_status_for(const size_t counts[GB_RESULTS]) {
+    if (counts[GB_RESULT_WRONG])
+        return GB_EXIT_WRONG;
+    bool has_failed =
+        counts[GB_RESULT_BUILD_FAILED] || counts[GB_RESULT_CRASHED] || counts[GB_RESULT_TIMEOUT];
+    return has_failed || !counts[GB_RESULT_OK] ? GB_EXIT_FAILED : GB_EXIT_OK;
+}
+
 char **gb_plugins_of(const gb_measurement_record *measurement) {
     json_auto_t *list = json_loads(measurement->plugins, 0, NULL);
     char **paths = g_new0(char *, json_array_size(list) + 1);
@@ -43,10 +52,10 @@ char **gb_plugins_of(const gb_measurement_record *measurement) {
     return paths;
 }
 
-char *gb_suite_of(const gb_measurement_record *measurement) {
+const char *gb_suite_of(const gb_measurement_record *measurement) {
     json_auto_t *list = json_loads(measurement->plugins, 0, NULL);
     const char *first = json_string_value(json_array_get(list, 0));
-    return first && gb_is_suite(first) ? g_strdup(gb_suite_in(first)) : NULL;
+    return first && gb_is_suite(first) ? gb_intern("%s", gb_suite_in(first)) : NULL;
 }
 
 bool gb_are_timed_alike(const gb_measurement_record *a, const gb_measurement_record *b) {
@@ -81,15 +90,15 @@ const char *gb_settings_with_defaults(json_t *noted, const gb_measurement_record
     return gb_intern_owned(gb_json_text(all));
 }
 
-char *gb_label_variant(const char *variant, const char *settings) {
+const char *gb_label_variant(const char *variant, const char *settings) {
     gb_cell cell = gb_json_cell(settings);
     g_autofree char *pairs = gb_cell_readable(&cell);
-    return g_strconcat(variant, *pairs ? " " : "", pairs, NULL);
+    return gb_join(variant, " ", pairs);
 }
 
 /* Keeps the first words that tell devices apart: "Intel(R) Xeon(R) Gold 6338 CPU @ 2.00GHz"
  * becomes "Xeon Gold 6338". */
-char *gb_label_device(const gb_device_info *device) {
+const char *gb_label_device(const gb_device_info *device) {
     static char *const says_little[] = {"NVIDIA", "GeForce", "Intel", "AMD", "CPU", "Processor",
                                         "R",      "TM",      "with",  "",    NULL};
     /* OpenCL devices on the host differ by their platform, not by the processor. */
@@ -107,7 +116,7 @@ char *gb_label_device(const gb_device_info *device) {
         gb_shorten_text(*word, SHORT_NAME_WIDTH);
         model = gb_join(model, " ", *word);
     }
-    return g_strdup(gb_join(device->id, " ", model));
+    return gb_join(device->id, " ", model);
 }
 
 static const char *or_none(const char *text) {

@@ -81,6 +81,8 @@ typedef enum {
     GB_RESULT_UNSUPPORTED,
 } gb_result;
 
+enum { GB_RESULTS = GB_RESULT_UNSUPPORTED + 1 };
+
 /* Who took the times. */
 typedef enum {
     GB_ORIGIN_MEASURED,
@@ -233,14 +235,17 @@ static inline bool gb_is_ok(const gb_measurement_record *measurement) {
 /* The files of its plug-ins, for g_strfreev. */
 char **gb_plugins_of(const gb_measurement_record *measurement);
 
-/* Where the suite was that described its kernel, or NULL. The caller frees it. */
-char *gb_suite_of(const gb_measurement_record *measurement);
+/* Where the suite was that described its kernel, or NULL. */
+const char *gb_suite_of(const gb_measurement_record *measurement);
 
 /* Whether their times may be compared, as far as their timers go. An imported result has none. */
 bool gb_are_timed_alike(const gb_measurement_record *a, const gb_measurement_record *b);
 
 /* Neither ok nor unsupported. */
 bool gb_result_is_failure(gb_result result);
+
+/* Of a run with so many of each result. */
+int gb_exit_status_for(const size_t counts[GB_RESULTS]);
 
 /* Each of these ends with NULL. */
 extern const char *const gb_result_names[], *const gb_origin_names[], *const gb_isa_names[],
@@ -255,9 +260,9 @@ const char *gb_result_name(gb_result result);
 void gb_note_settings(json_t *noted, const gb_measurement_record *measurement);
 const char *gb_settings_with_defaults(json_t *noted, const gb_measurement_record *measurement);
 
-/* The labels that a loaded measurement has. The caller frees them. */
-char *gb_label_variant(const char *variant, const char *settings);
-char *gb_label_device(const gb_device_info *device);
+/* The labels that a loaded measurement has. */
+const char *gb_label_variant(const char *variant, const char *settings);
+const char *gb_label_device(const gb_device_info *device);
 
 /* ---- How two loaded measurements differ in where they ran, and with what code ---- */
 

@@ -4,10 +4,8 @@
 
 static bool has_device(const char *list, const gb_device_info *device) {
     g_auto(GStrv) names = gb_split_commas(list);
-    gb_device_names own = {device->backend, device->id, device->name, device->platform,
-                           device->vendor};
     for (char **name = names; *name; name++)
-        if (strcasecmp(*name, "all") == 0 || gb_selects_device(*name, own))
+        if (strcasecmp(*name, "all") == 0 || gb_selects_device(*name, device))
             return true;
     return false;
 }

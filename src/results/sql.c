@@ -236,15 +236,11 @@ gb_status gb_sql_intern(gb_store *store, const gb_record_type *type, const void 
 gb_status gb_sql_append(gb_store *store, const gb_record_type *type, int64_t owner,
                         const void *records, size_t count) {
     sqlite3_stmt *statement = NULL;
-    int64_t sequence = GB_NONE;
-    g_autofree char *last =
-        g_strdup_printf("SELECT max(sequence) FROM %s WHERE %s = ?", type->table, type->owner);
-    if (prepare_for(store, type, insert, &statement) ||
-        (!type->order && gb_sql_run(store, last, GB_ID(owner), &sequence)))
+    if (prepare_for(store, type, insert, &statement))
         return gb_failure();
     for (size_t i = 0; i < count; i++)
         if (step_with(store, statement, type, (const char *)records + i * type->size,
-                      GB_VALUES(gb_integer_cell(owner), gb_integer_cell(++sequence)), NULL))
+                      GB_VALUES(gb_integer_cell(owner), gb_integer_cell((int64_t)i)), NULL))
             return gb_failure();
     return GB_OK;
 }

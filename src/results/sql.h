@@ -52,7 +52,7 @@ gb_status gb_sql_insert(gb_store *store, const gb_record_type *type, const void 
 gb_status gb_sql_update(gb_store *store, const gb_record_type *type, const void *record,
                         int64_t id);
 
-/* Adds records after those that their owner has. */
+/* Gives an owner its records. */
 gb_status gb_sql_append(gb_store *store, const gb_record_type *type, int64_t owner,
                         const void *records, size_t count);
 
@@ -63,8 +63,8 @@ gb_status gb_sql_intern(gb_store *store, const gb_record_type *type, const void 
 /* The steps that writing, copying and merging share. The caller holds the transaction. */
 gb_status gb_insert_run(gb_store *store, const gb_run_record *run, int64_t *id);
 gb_status gb_intern_case_and_device(gb_store *store, gb_measurement_record *measurement);
-gb_status gb_insert_details(gb_store *store, int64_t id, const gb_measurement_record *measurement);
 gb_status gb_insert_measurement(gb_store *store, int64_t run_id, gb_measurement_record measurement);
+gb_status gb_insert_new_measurement(gb_stored_run run, gb_measurement_record row); /* not a copy */
 gb_status gb_update_run_end(gb_store *store, int64_t run_id, int exit_status);
 gb_status gb_load_tunings(gb_store *store, GArray **tunings);
 

@@ -19,6 +19,12 @@ typedef enum {
 gb_status gb_store_open(const char *path, gb_store_mode mode, gb_store **store);
 void gb_store_close(gb_store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gb_store, gb_store_close)
+
+static inline void gb_close_run(gb_stored_run *run) {
+    g_clear_pointer(&run->store, gb_store_close);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gb_stored_run, gb_close_run)
+
 const char *gb_store_path(const gb_store *store);
 
 /* Each of these commits before it returns. A run without an end is unfinished. */
@@ -37,28 +43,19 @@ gb_status gb_store_add_tuning(gb_store *store, const gb_measurement_record *winn
 bool gb_store_claim_run(gb_store *store, const char *uuid);
 
 /* Opens for reading the run that a user names: an id, a label (its newest run) or "latest", in
- * the database at path; or any of those after "FILE.db:", in that file. */
-gb_status gb_store_open_run(const char *path, const char *name, gb_store **store, int64_t *run_id);
+ * the database at path; or any of those after "FILE.db:", in that file. Close it after a failure
+ * too. */
+gb_status gb_store_open_run(const char *path, const char *name, gb_stored_run *run);
 
 /* ---- Moving runs between databases, and joining the shards of one ---- */
 
 /* Copies a run with all that belongs to it. It keeps its uuid, and gets a new id. */
-gb_status gb_store_copy_run(gb_store *source, int64_t source_id, gb_store *target, int64_t *id);
+gb_status gb_store_copy_run(gb_stored_run source, gb_store *target);
 
-typedef struct {
-    const char *role, *label, *command;
-} gb_pool_record;
-
-/* A pool is one run that gathers the processes of many. It starts empty and unfinished, with the
- * environment of the source's run. */
-gb_status gb_store_begin_pool(gb_store *source, int64_t source_id, gb_store *target,
-                              const gb_pool_record *record, int64_t *id);
-
-/* A measurement that the pool has already gains the source's one process, or its failure. */
-gb_status gb_store_pool_run(gb_store *source, int64_t source_id, gb_store *target, int64_t id);
-
-/* Brings the pool's medians up to date, and ends it. */
-gb_status gb_store_end_pool(gb_store *store, int64_t id);
+/* A pool is one run with the results of a checked run, and the processes of a timed one in the same
+ * store. It has the first one's environment, and this role, label and command. */
+gb_status gb_store_pool(gb_stored_run checked, int64_t timed_id, gb_run_record names,
+                        gb_stored_run *pool);
 
 typedef enum {
     GB_MERGE_ADDED,
@@ -68,9 +65,8 @@ typedef enum {
 
 /* Merges one run in one transaction. Each shard of it joins the run of the same selection and label
  * that started nearest to it, and that lacks it or has a failed attempt. The source may be the
- * target. Gives the id in the target, or GB_NONE. */
-gb_status gb_store_merge_run(gb_store *source, int64_t source_id, gb_store *target, int64_t *id,
-                             gb_merge_effect *effect);
+ * target. Sets the id of the target, perhaps to GB_NONE. */
+gb_status gb_store_merge_run(gb_stored_run source, gb_stored_run *target, gb_merge_effect *effect);
 
 /* Adds what `tune` found. Of two findings for the same thing, the newer counts. */
 gb_status gb_store_merge_tunings(gb_store *source, gb_store *target);
@@ -251,7 +247,7 @@ gb_status gb_results_table(gb_store *store, GArray *measurements, gb_table *tabl
 gb_status gb_print_runs(gb_store *store, gb_table_format format, FILE *out);
 
 /* All of a run's results. The JSON is {"run": ID, "results": [...]}. */
-gb_status gb_print_results(gb_store *store, int64_t run_id, gb_table_format format, FILE *out);
+gb_status gb_print_results(gb_stored_run run, gb_table_format format, FILE *out);
 
 /* Prints the run's environment, devices and selected results, or else the wanted details. JSON
  * holds both. CSV holds one table: the results, or one detail. */

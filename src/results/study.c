@@ -289,7 +289,7 @@ gb_status gb_study_open(const char *database, const char *const *names, size_t c
     for (size_t i = 0; i < study->run_count; i++) {
         gb_study_run *run = &study->runs[i];
         const char *typed = count ? names[i] : "latest";
-        if (gb_store_open_run(database, typed, &run->stored.store, &run->stored.id) ||
+        if (gb_store_open_run(database, typed, &run->stored) ||
             gb_load_run(run->stored, &run->record) ||
             gb_load_by_case(run->stored, &run->measurements))
             return gb_failure();

@@ -1,59 +1,47 @@
 #include "results/store.h"
 
-/* A table of some columns of its own, followed by those of a record. */
-static gb_table table_of(const char *name, const gb_column *own, const gb_record_type *type) {
-    gb_table table = gb_table_new(name, own);
-    for (const gb_field *field = type->fields; field->name; field++)
-        if (!field->is_internal)
-            gb_table_add_column(&table, (gb_column){.key = field->name,
-                                                    .heading = field->heading,
-                                                    .hides_if_empty = field->hides_if_empty});
-    return table;
-}
+/* For the headings, which a table without rows gets too. */
+static const gb_measurement_record blank = {.variant_label = "", .device_label = "", .digest = ""};
 
+/* Ends a row with a record's columns, which are empty if it is NULL. */
 static void add_fields(gb_table *table, const gb_record_type *type, const void *record) {
     for (const gb_field *field = type->fields; field->name; field++)
         if (!field->is_internal)
-            gb_table_add_cell(table, gb_field_cell(field, record));
+            GB_ADD_CELLS(table, {field->name, field->heading,
+                                 record ? gb_field_cell(field, record) : gb_null_cell(),
+                                 .hides_if_empty = field->hides_if_empty});
+    gb_table_end_row(table);
 }
 
-static void add_cells(gb_table *table, const gb_cell *cells, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        gb_table_add_cell(table, cells[i]);
+#define OF_RUN(name, text)                                                                         \
+    .key = (name), .heading = (text), .cell = gb_field_cell(gb_find_field(&gb_run_type, name), run)
+
+static void add_run(gb_table *table, const gb_run_record *run) {
+    GB_ADD_ROW(table, {OF_RUN("run", "run")}, {OF_RUN("label", "label"), .hides_if_empty = true},
+               {OF_RUN("started", "started")}, {OF_RUN("ended", NULL)},
+               {OF_RUN("duration_ns", "took")}, {OF_RUN("state", "state")},
+               {OF_RUN("exit_status", "exit"), .spare = 2}, {OF_RUN("results", NULL)},
+               {OF_RUN("ok", "ok")}, {OF_RUN("failed", "failed")},
+               {OF_RUN("unsupported", "unsupported"), .spare = 3},
+               {OF_RUN("command", "command"), .spare = 1}, {OF_RUN("host", NULL)},
+               {OF_RUN("working_commit", NULL)}, {OF_RUN("uuid", NULL)});
 }
 
 gb_status gb_print_runs(gb_store *store, gb_table_format format, FILE *out) {
-    static const gb_column columns[] = {
-        {.key = "run", .heading = "run"},
-        {.key = "label", .heading = "label", .hides_if_empty = true},
-        {.key = "started", .heading = "started"},
-        {.key = "ended"},
-        {.key = "duration_ns", .heading = "took"},
-        {.key = "state", .heading = "state"},
-        {.key = "exit_status", .heading = "exit", .spare = 2},
-        {.key = "results"},
-        {.key = "ok", .heading = "ok"},
-        {.key = "failed", .heading = "failed"},
-        {.key = "unsupported", .heading = "unsupported", .spare = 3},
-        {.key = "command", .heading = "command", .spare = 1},
-        {.key = "host"},
-        {.key = "working_commit"},
-        {.key = "uuid"},
-        {0},
-    };
-    g_auto(gb_table) table = gb_table_new("runs", columns);
+    g_auto(gb_table) table = {.name = "runs"};
+    add_run(&table, &(gb_run_record){0});
+    gb_table_truncate(&table, 0);
     g_autoptr(GArray) runs = NULL;
-    gb_status status = gb_load_runs(store, &runs);
+    if (gb_load_runs(store, &runs))
+        return gb_failure();
     GB_EACH_IN (const gb_run_record, run, runs)
-        for (const gb_column *column = columns; column->key; column++)
-            gb_table_add_cell(&table, gb_field_cell(gb_find_field(&gb_run_type, column->key), run));
-    if (!status)
-        gb_table_print(&table, format, out);
-    return status;
+        add_run(&table, run);
+    gb_table_print(&table, format, out);
+    return GB_OK;
 }
 
 gb_status gb_environment_table(gb_stored_run run, gb_table *table) {
-    *table = table_of("environment", NULL, &gb_run_type);
+    *table = (gb_table){.name = "environment"};
     gb_run_record record;
     if (gb_load_run(run, &record))
         return gb_failure();
@@ -62,7 +50,7 @@ gb_status gb_environment_table(gb_stored_run run, gb_table *table) {
 }
 
 gb_status gb_devices_table(gb_stored_run run, gb_table *table) {
-    *table = table_of("devices", NULL, &gb_device_type);
+    *table = (gb_table){.name = "devices"};
     g_autoptr(GArray) devices = NULL;
     gb_status status = gb_load_devices(run, &devices);
     GB_EACH_IN (const gb_device_info, device, devices)
@@ -111,57 +99,36 @@ static const char *flags_of(const gb_measurement_record *measurement) {
     return text;
 }
 
-/* What people see of a result. */
-static const gb_column result_columns[] = {
-    {.heading = "case", .place = GB_ABOVE_ROWS},
-    {.heading = "variant"},
-    {.heading = "device", .spare = 8, .keeps_a_word = true},
-    {.heading = "status"},
-    {.heading = "promise", .spare = 4},
-    {.heading = "median", .hides_if_empty = true},
-    {.heading = "95%", .hides_if_empty = true},
-    {.heading = "per iter", .hides_if_empty = true, .spare = 5},
-    {.heading = "to 1%", .hides_if_empty = true, .spare = 7},
-    {.heading = "memory", .hides_if_empty = true, .spare = 6},
-    {.heading = "GB/s", .hides_if_empty = true, .spare = 2},
-    {.heading = "GFLOP/s", .hides_if_empty = true, .spare = 1},
-    {.heading = "of ceiling", .hides_if_empty = true, .spare = 3},
-    {.heading = "digest", .spare = 9},
-    {.heading = "metrics", .hides_if_empty = true, .spare = 10},
-    {.heading = "flags", .place = GB_BELOW_ROW, .hides_if_empty = true},
-    {.heading = "message", .place = GB_BELOW_ROW, .hides_if_empty = true},
-    {0},
-};
-
-static void add_result(gb_table *table, const gb_measurement_record *measurement) {
-    gb_cell metrics = gb_json_cell(measurement->convergence.metrics);
+/* What people see of a result, and then its columns. */
+static void add_result(gb_table *table, const gb_measurement_record *row) {
+    gb_cell metrics = gb_json_cell(row->convergence.metrics);
     metrics.digits = 9;
-    const gb_figures *figures = &measurement->figures;
-    const gb_cell cells[G_N_ELEMENTS(result_columns) - 1] = {
-        gb_text_cell(measurement->problem.name),
-        gb_text_cell(measurement->variant_label),
-        gb_text_cell(measurement->device_label),
-        gb_text_cell(gb_result_name(measurement->result)),
-        gb_text_cell(measurement->promise),
-        gb_real_duration_cell(measurement->median),
-        gb_text_cell(gb_intern("%s", gb_interval_text(gb_time_of(measurement)).text)),
-        gb_real_duration_cell(measurement->iteration_time),
-        objective_cell(measurement),
-        gb_bytes_cell(figures->device_bytes),
-        gb_real_cell(figures->gb_per_s, 3),
-        gb_real_cell(figures->gflop_per_s, 3),
-        gb_text_cell(ceiling_text(figures)),
-        gb_text_cell(gb_intern("%.8s", measurement->digest)),
-        metrics,
-        gb_text_cell(gb_is_ok(measurement) ? flags_of(measurement) : NULL),
-        gb_text_cell(measurement->message),
-    };
-    add_cells(table, cells, G_N_ELEMENTS(cells));
-    add_fields(table, &gb_measurement_type, measurement);
+    const gb_figures *figures = &row->figures;
+    GB_ADD_CELLS(
+        table, {.heading = "case", gb_text_cell(row->problem.name), GB_ABOVE_ROWS},
+        {.heading = "variant", gb_text_cell(row->variant_label)},
+        {.heading = "device", gb_text_cell(row->device_label), .spare = 8, .keeps_a_word = true},
+        {.heading = "status", gb_text_cell(gb_result_name(row->result))},
+        {.heading = "promise", gb_text_cell(row->promise), .spare = 4},
+        GB_SHOWN("median", gb_real_duration_cell(row->median)),
+        GB_SHOWN("95%", gb_text_cell(gb_interval_text(gb_time_of(row)).text)),
+        GB_SHOWN("per iter", gb_real_duration_cell(row->iteration_time), .spare = 5),
+        GB_SHOWN("to 1%", objective_cell(row), .spare = 7),
+        GB_SHOWN("memory", gb_bytes_cell(figures->device_bytes), .spare = 6),
+        GB_SHOWN("GB/s", gb_real_cell(figures->gb_per_s, 3), .spare = 2),
+        GB_SHOWN("GFLOP/s", gb_real_cell(figures->gflop_per_s, 3), .spare = 1),
+        GB_SHOWN("of ceiling", gb_text_cell(ceiling_text(figures)), .spare = 3),
+        {.heading = "digest", gb_text_cell(gb_intern("%.8s", row->digest)), .spare = 9},
+        GB_SHOWN("metrics", metrics, .spare = 10),
+        GB_SHOWN("flags", gb_text_cell(gb_is_ok(row) ? flags_of(row) : NULL), GB_BELOW_ROW),
+        GB_SHOWN("message", gb_text_cell(row->message), GB_BELOW_ROW));
+    add_fields(table, &gb_measurement_type, row);
 }
 
 gb_status gb_results_table(gb_store *store, GArray *measurements, gb_table *table) {
-    *table = table_of("results", result_columns, &gb_measurement_type);
+    *table = (gb_table){.name = "results"};
+    add_result(table, &blank);
+    gb_table_truncate(table, 0);
     GB_EACH_IN (gb_measurement_record, each, measurements) {
         if (gb_load_convergence(store, each))
             return gb_failure();
@@ -185,16 +152,20 @@ static const struct {
     [GB_DETAIL_DATAPOINTS] = {"datapoints", &gb_detail_types[GB_DATAPOINTS], GB_WITH_TIMES},
 };
 
-/* Every table of details starts with the measurement that a row belongs to. */
-static const gb_column owner_columns[] = {
-    {.key = "case", .heading = "case", .place = GB_ABOVE_ROWS},
-    {.key = "variant"},
-    {.key = "settings"},
-    {.key = "device"},
-    {.key = "promise"},
-    {.heading = "measurement", .place = GB_ABOVE_ROWS},
-    {0},
-};
+/* Each row starts with the measurement that it belongs to. */
+static void add_detail(gb_table *table, const gb_measurement_record *owner, gb_detail detail,
+                       const void *record) {
+    g_autofree char *label =
+        g_strconcat(owner->variant_label, " on ", owner->device_label,
+                    owner->origin == GB_ORIGIN_TOOL ? " (unchecked)" : "", NULL);
+    GB_ADD_CELLS(table, {"case", "case", gb_text_cell(owner->problem.name), .place = GB_ABOVE_ROWS},
+                 {"variant", .cell = gb_text_cell(owner->variant)},
+                 {"settings", .cell = gb_json_cell(owner->settings)},
+                 {"device", .cell = gb_text_cell(owner->device_option)},
+                 {"promise", .cell = gb_text_cell(owner->promise)},
+                 {.heading = "measurement", gb_text_cell(label), GB_ABOVE_ROWS});
+    add_fields(table, details[detail].type, record);
+}
 
 static GArray *rows_of(const gb_measurement_record *measurement, gb_detail detail) {
     if (detail == GB_DETAIL_ITERATIONS || detail == GB_DETAIL_STAGES)
@@ -225,7 +196,7 @@ static void fold_repetition(gb_table *table, GHashTable *stretches, int repetiti
         g_hash_table_insert(stretches, g_strdup(rest->str), known);
         return;
     }
-    gb_table_drop_last_row(table);
+    gb_table_truncate(table, row);
     gb_cell *cell = (gb_cell *)gb_table_cell(table, known->row, own);
     g_free((char *)cell->text);
     *cell = gb_text_cell(g_strdup_printf("%d-%d", known->first, ++known->last));
@@ -237,21 +208,13 @@ static gb_status add_details(gb_store *store, gb_measurement_record *measurement
         return GB_OK;
     gb_status status = gb_load_details(store, measurement, details[detail].lists);
     g_autoptr(GArray) rows = rows_of(measurement, detail);
-    g_autofree char *label =
-        g_strdup_printf("%s on %s%s", measurement->variant_label, measurement->device_label,
-                        measurement->origin == GB_ORIGIN_TOOL ? " (unchecked)" : "");
-    const gb_cell owner[] = {
-        gb_text_cell(measurement->problem.name), gb_text_cell(measurement->variant),
-        gb_json_cell(measurement->settings),     gb_text_cell(measurement->device->id),
-        gb_text_cell(measurement->promise),      gb_text_cell(label)};
     size_t near = 0;
     GB_EACH_IN (gb_datapoint_record, point, measurement->datapoints)
         point->believed = gb_is_believed(measurement, point, &near);
     g_autoptr(GHashTable) stretches =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     for (size_t i = 0; i < rows->len; i++) {
-        add_cells(table, owner, G_N_ELEMENTS(owner));
-        add_fields(table, details[detail].type, rows->data + i * details[detail].type->size);
+        add_detail(table, measurement, detail, rows->data + i * details[detail].type->size);
         if (folds && g_array_index(rows, gb_diff_record, i).repetition != GB_NONE)
             fold_repetition(table, stretches, g_array_index(rows, gb_diff_record, i).repetition);
     }
@@ -265,7 +228,9 @@ static gb_status detail_table(gb_store *store, GArray *measurements, gb_detail d
                               gb_table_format format, FILE *out, gb_table *table) {
     FILE *csv = format == GB_FORMAT_CSV ? out : NULL;
     bool folds = detail == GB_DETAIL_DIFFS && !csv && format != GB_FORMAT_JSON;
-    *table = table_of(details[detail].name, owner_columns, details[detail].type);
+    *table = (gb_table){.name = details[detail].name};
+    add_detail(table, &blank, detail, NULL);
+    gb_table_truncate(table, 0);
     if (csv)
         gb_table_print_csv(table, true, csv);
     GB_EACH_IN (gb_measurement_record, each, measurements) {
@@ -273,26 +238,24 @@ static gb_status detail_table(gb_store *store, GArray *measurements, gb_detail d
             return gb_failure();
         if (csv)
             gb_table_print_csv(table, false, csv);
-        while (csv && table->row_count)
-            gb_table_drop_last_row(table);
+        gb_table_truncate(table, csv ? 0 : table->row_count);
     }
     return GB_OK;
 }
 
 /* ---- What `runs` and `show` print ---- */
 
-gb_status gb_print_results(gb_store *store, int64_t run_id, gb_table_format format, FILE *out) {
+gb_status gb_print_results(gb_stored_run run, gb_table_format format, FILE *out) {
     g_autoptr(GArray) results = NULL;
     g_auto(gb_table) table = {0};
-    gb_status status = gb_load_by_case((gb_stored_run){store, run_id}, &results)
-                           ? gb_failure()
-                           : gb_results_table(store, results, &table);
-    if (!status && format == GB_FORMAT_JSON)
+    if (gb_load_by_case(run, &results) || gb_results_table(run.store, results, &table))
+        return gb_failure();
+    if (format == GB_FORMAT_JSON)
         gb_print_json(
-            json_pack("{sIso}", "run", (json_int_t)run_id, table.name, gb_table_json(&table)), out);
-    else if (!status)
+            json_pack("{sIso}", "run", (json_int_t)run.id, table.name, gb_table_json(&table)), out);
+    else
         gb_table_print(&table, format, out);
-    return status;
+    return GB_OK;
 }
 
 /* Where the tables go, one after another. */
@@ -307,7 +270,7 @@ typedef struct {
 static gb_status emit(printer *self, gb_status status, gb_table *table) {
     if (!status && self->format == GB_FORMAT_JSON) {
         json_object_set_new(self->object, table->name, gb_table_json(table));
-    } else if (!status) {
+    } else if (!status && table->has_columns) {
         fputs(self->count++ ? "\n" : "", self->out);
         gb_table_print(table, self->format, self->out);
     }

@@ -10,15 +10,12 @@ static const char *now(void) {
     return gb_intern("%s.%03dZ", seconds, g_date_time_get_microsecond(time) / 1000);
 }
 
-/* GLib's would come out the same in processes that were forked. */
-static void make_uuid(char *text, size_t size) {
-    unsigned char bytes[16];
-    sqlite3_randomness(sizeof bytes, bytes);
-    bytes[6] = 0x40 | (bytes[6] & 0x0F); /* version 4, variant 1: random */
-    bytes[8] = 0x80 | (bytes[8] & 0x3F);
-    text[0] = '\0';
-    for (size_t i = 0; i < sizeof bytes; i++)
-        gb_append_text(text, size, "%s%02x", i >= 4 && i <= 10 && i % 2 == 0 ? "-" : "", bytes[i]);
+/* Of version 4. GLib's would come out the same in processes that were forked. */
+static const char *new_uuid(void) {
+    uint16_t parts[8];
+    sqlite3_randomness(sizeof parts, parts);
+    return gb_intern("%04x%04x-%04x-4%03x-%04x-%04x%04x%04x", parts[0], parts[1], parts[2],
+                     parts[3] >> 4, 0x8000 | parts[4] >> 2, parts[5], parts[6], parts[7]);
 }
 
 gb_status gb_insert_run(gb_store *store, const gb_run_record *run, int64_t *id) {
@@ -29,8 +26,7 @@ gb_status gb_insert_run(gb_store *store, const gb_run_record *run, int64_t *id) 
 }
 
 gb_status gb_store_begin_run(gb_store *store, const gb_run_record *run, int64_t *run_id) {
-    char uuid[37];
-    make_uuid(uuid, sizeof uuid);
+    const char *uuid = new_uuid();
     gb_store_claim_run(store, uuid);
     if (gb_sql_begin(store))
         return gb_failure();
@@ -65,35 +61,37 @@ gb_status gb_intern_case_and_device(gb_store *store, gb_measurement_record *meas
     return gb_sql_intern(store, &gb_device_type, measurement->device, &measurement->device_id);
 }
 
-gb_status gb_insert_details(gb_store *store, int64_t id, const gb_measurement_record *measurement) {
-    static const char clear[] = "UPDATE processes SET median_ns = NULL WHERE measurement_id = ?";
-    for (gb_detail_list each = 0; each < GB_DETAIL_LISTS; each++) {
-        const GArray *list = *gb_detail_list_of(measurement, each);
-        if (list && gb_sql_append(store, &gb_detail_types[each], id, list->data, list->len))
-            return gb_failure();
-    }
-    return measurement->result == GB_RESULT_OK ? GB_OK : gb_sql_run(store, clear, GB_ID(id), NULL);
-}
-
 gb_status gb_insert_measurement(gb_store *store, int64_t run_id,
                                 gb_measurement_record measurement) {
+    static const char clear[] = "UPDATE processes SET median_ns = NULL WHERE measurement_id = ?";
     measurement.run_id = run_id;
     if (gb_intern_case_and_device(store, &measurement) ||
         gb_sql_insert(store, &gb_measurement_type, &measurement, &measurement.id))
         return gb_failure();
-    return gb_insert_details(store, measurement.id, &measurement);
+    for (gb_detail_list each = 0; each < GB_DETAIL_LISTS; each++) {
+        const GArray *list = *gb_detail_list_of(&measurement, each);
+        if (list &&
+            gb_sql_append(store, &gb_detail_types[each], measurement.id, list->data, list->len))
+            return gb_failure();
+    }
+    return gb_is_ok(&measurement) ? GB_OK : gb_sql_run(store, clear, GB_ID(measurement.id), NULL);
 }
 
-gb_status gb_store_add_measurement(gb_store *store, int64_t run_id,
-                                   const gb_measurement_record *measurement) {
-    gb_measurement_record row = *measurement;
+gb_status gb_insert_new_measurement(gb_stored_run run, gb_measurement_record row) {
     if (row.result != GB_RESULT_OK) {
         row.median = row.median_low = row.median_high = NAN;
         row.iterations = row.iterations ? row.iterations : GB_NONE;
     }
     row.iteration_time = row.median >= 0 ? gb_iteration_time(&row) : NAN;
     row.shard = 0;
-    return gb_sql_end(store, gb_sql_begin(store) || gb_insert_measurement(store, run_id, row));
+    return gb_insert_measurement(run.store, run.id, row);
+}
+
+gb_status gb_store_add_measurement(gb_store *store, int64_t run_id,
+                                   const gb_measurement_record *measurement) {
+    return gb_sql_end(store,
+                      gb_sql_begin(store) ||
+                          gb_insert_new_measurement((gb_stored_run){store, run_id}, *measurement));
 }
 
 gb_status gb_store_mark_compared(gb_store *store, int64_t run_id,

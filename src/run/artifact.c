@@ -66,8 +66,7 @@ static gb_status gather(gb_stored_run run, const gb_algorithm *const *algorithms
     g_autoptr(gb_store) copy = NULL;
     g_autoptr(GArray) all = NULL;
     if (gb_store_open(gb_intern("%s/run.db", folder), GB_STORE_WRITE, &copy) ||
-        gb_store_copy_run(run.store, run.id, copy, &(int64_t){0}) ||
-        gb_make_folders(gb_intern("%s/inputs", folder)) ||
+        gb_store_copy_run(run, copy) || gb_make_folders(gb_intern("%s/inputs", folder)) ||
         gb_restore_kernels(run, folder, &(size_t){0}) || gb_load_stored(run, &all))
         return gb_failure();
     GB_EACH_RESULT (row, all)
@@ -95,15 +94,15 @@ static bool pack(const char *path, const void *contents) {
     return ending == 0;
 }
 
-gb_status gb_write_artifact(gb_store *store, int64_t run_id, const gb_algorithm *const *algorithms,
+gb_status gb_write_artifact(gb_stored_run run, const gb_algorithm *const *algorithms,
                             const char *input, const char *path) {
     if (!path && isatty(STDOUT_FILENO))
         return gb_fail(GB_BAD_INPUT, "an artifact is a .tar.gz; name a file for it with --out");
     g_autoptr(gb_folder) folder = NULL;
     if (gb_temporary_folder(&folder))
         return gb_failure();
-    const char *contents = gb_intern("%s/gpubench-run-%" PRId64, folder, run_id);
-    if (gather((gb_stored_run){store, run_id}, algorithms, input, contents))
+    const char *contents = gb_intern("%s/gpubench-run-%" PRId64, folder, run.id);
+    if (gather(run, algorithms, input, contents))
         return gb_failure();
     if (path)
         return gb_replace_file(path, pack, contents);

@@ -24,15 +24,14 @@ gb_status gb_merge(const gb_merge_request *request, FILE *out, int *worst_exit);
 
 typedef struct {
     const gb_run_request *run; /* is checked; gives the label, and the database to merge into */
-    bool has_plugins;
-    const char *command; /* "gpubench run OPTIONS", for a shell */
-    const char *folder;  /* for the script, logs and databases; every node must see it */
-    int shards;          /* 0 if each node runs it all */
-    char **nodes;        /* they end with NULL */
-    GArray *only;        /* int: the tasks to submit, counting from 1; empty for all */
-    GPtrArray *options;  /* sbatch's, as "--name=value" */
-    bool is_dry_run;     /* prints the script, with the commands that submit it in a comment */
-    bool waits;          /* and then merges, as gb_merge does */
+    const char *command;       /* "gpubench run OPTIONS", for a shell */
+    const char *folder;        /* for the script, logs and databases; every node must see it */
+    int shards;                /* 0 if each node runs it all */
+    char **nodes;              /* they end with NULL */
+    GArray *only;              /* int: the tasks to submit, counting from 1; empty for all */
+    GPtrArray *options;        /* sbatch's, as "--name=value" */
+    bool is_dry_run; /* prints the script, with the commands that submit it in a comment */
+    bool waits;      /* and then merges, as gb_merge does */
     gb_table_format format;
 } gb_submission;
 

@@ -5,9 +5,6 @@
 #include "format/format.h"
 #include "run/process.h"
 
-/* Appends the backend's gb_device_info. GB_UNSUPPORTED gives the reason why it has none. */
-gb_status gb_discover(const char *backend, int threads, GArray *devices);
-
 typedef struct {
     gb_device_info info;
     bool is_named; /* and not just one of "all" */
@@ -20,6 +17,6 @@ gb_status gb_check_device_names(const char *list);
 gb_status gb_choose_devices(const char *list, int threads, GArray *chosen);
 
 /* A row for each device, and one with the reason for each backend that has none. */
-gb_table gb_describe_devices(void);
+gb_status gb_describe_devices(gb_table *table);
 
 #endif

@@ -1,31 +1,24 @@
-#include "run/environment.h"
+#include "run/run.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include <jansson.h>
-
 #include "base/host.h"
-#include "base/text.h"
 #include "build_commit.h"
 #include "device/libraries.h"
 #include "run/kernel_files.h"
 
-void gb_find_working_commit(char *commit, int size) {
-    *commit = '\0';
+const char *gb_working_commit(void) {
+    char commit[64] = "";
     FILE *git = popen("git describe --always --dirty --abbrev=40 --exclude='*' 2>/dev/null", "re");
-    if (!git)
-        return;
-    if (fgets(commit, size, git))
-        commit[strcspn(commit, "\n")] = '\0';
-    pclose(git);
+    bool is_known = git && fgets(commit, sizeof commit, git);
+    if (git)
+        pclose(git);
+    return gb_intern("%s", is_known ? g_strchomp(commit) : "");
 }
 
 static char *driver_variables(void) {
-    json_t *object = json_object();
+    json_auto_t *object = json_object();
     for (char **variable = environ; *variable; variable++) {
         const char *equals = strchr(*variable, '=');
         if (!equals || !gb_is_driver_variable(*variable))
@@ -33,9 +26,7 @@ static char *driver_variables(void) {
         g_autofree char *name = g_strndup(*variable, equals - *variable);
         json_object_set_new(object, name, json_string(equals + 1));
     }
-    char *text = json_dumps(object, JSON_COMPACT | JSON_SORT_KEYS);
-    json_decref(object);
-    return text;
+    return json_dumps(object, JSON_COMPACT | JSON_SORT_KEYS);
 }
 
 /* Parts that were measured in different ways must not become one run. A suite may lie elsewhere
@@ -51,27 +42,25 @@ static gb_digest digest_of_method(const char *selection, const gb_run_record *ru
     return digest;
 }
 
-gb_status gb_describe_run(const gb_run_request *request, gb_digest selection, GPtrArray *texts,
-                          gb_run_record *run) {
-    char commit[64], affinity[512];
+gb_status gb_describe_run(const gb_run_request *request, gb_digest selection, gb_run_record *run) {
+    char affinity[512];
     struct utsname names;
-    gb_find_working_commit(commit, sizeof commit);
     gb_host_affinity(affinity, sizeof affinity);
     uname(&names);
     *run = (gb_run_record){
         .label = request->label,
-        .command = gb_keep(texts, gb_shell_words((const char *const *)request->argv)),
-        .working_directory = gb_keep(texts, getcwd(NULL, 0)),
-        .working_commit = gb_keep_text(texts, "%s", commit),
+        .command = gb_intern_owned(gb_shell_words((const char *const *)request->argv)),
+        .working_directory = gb_intern_owned(getcwd(NULL, 0)),
+        .working_commit = gb_working_commit(),
         .version = GB_VERSION,
         .build_commit = GB_BUILD_COMMIT,
         .compiler = GB_COMPILER,
         .compiler_flags = GB_FLAGS,
         .host = g_get_host_name(),
-        .system = gb_keep_text(texts, "%s %s %s", names.sysname, names.release, names.machine),
-        .processor = gb_keep_text(texts, "%s", gb_host_processor().name),
-        .affinity = gb_keep_text(texts, "%s", affinity),
-        .environment = gb_keep(texts, driver_variables()),
+        .system = gb_intern("%s %s %s", names.sysname, names.release, names.machine),
+        .processor = gb_intern("%s", gb_host_processor().name),
+        .affinity = gb_intern("%s", affinity),
+        .environment = gb_intern_owned(driver_variables()),
         .size = request->choice.size,
         .threads = request->limits.threads,
         .processes = request->processes,
@@ -90,6 +79,6 @@ gb_status gb_describe_run(const gb_run_request *request, gb_digest selection, GP
         return gb_failure();
     gb_add_suite_files(run->kernel_files);
     if (*selection.hex)
-        run->selection = gb_keep_text(texts, "%s", digest_of_method(selection.hex, run).hex);
+        run->selection = gb_intern("%s", digest_of_method(selection.hex, run).hex);
     return GB_OK;
 }

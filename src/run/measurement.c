@@ -46,26 +46,23 @@ static void receive(void *context, gb_message_kind kind, const void *payload, si
     else if (kind == GB_SENT_REPLACEMENT)
         gb_add_distinct_text(measurement->replacements, payload);
     else if (kind == GB_SENT_MACHINE_CODE)
-        record->machine_code = gb_keep(measurement->texts, g_strdup(payload));
+        record->machine_code = gb_intern("%s", (const char *)payload);
 }
 
 /* NULL if both are built in. */
-static char *plugins_json(const char *algorithm, const char *variant) {
+static const char *plugins_json(const char *algorithm, const char *variant) {
     const char *paths[] = {gb_plugin_of(algorithm, NULL), gb_plugin_of(algorithm, variant)};
-    json_t *list = json_array();
+    json_auto_t *list = json_array();
     for (int i = 0; i < 2; i++)
         if (*paths[i] && (i == 0 || strcmp(paths[0], paths[1]) != 0))
             json_array_append_new(list, json_string(paths[i]));
-    char *text = json_array_size(list) ? json_dumps(list, JSON_COMPACT) : NULL;
-    json_decref(list);
-    return text;
+    return json_array_size(list) ? gb_intern_owned(json_dumps(list, JSON_COMPACT)) : NULL;
 }
 
 static void start_record(const gb_measurement_order *order, gb_measurement *measurement) {
     const gb_ready_case *ready = order->ready;
-    GPtrArray *texts = gb_new_memory();
-    *measurement = (gb_measurement){
-        .verdict = ready->obstacle, .replacements = order->replacements, .texts = texts};
+    *measurement =
+        (gb_measurement){.verdict = ready->obstacle, .replacements = order->replacements};
     measurement->record = (gb_measurement_record){
         .problem = {.algorithm = ready->planned->algorithm->name,
                     .name = ready->planned->name,
@@ -76,8 +73,8 @@ static void start_record(const gb_measurement_order *order, gb_measurement *meas
         .input_path = ready->planned->input,
         .input_note = ready->note,
         .variant = order->planned->variant->name,
-        .settings = gb_keep(texts, gb_settings_json(order->planned)),
-        .tuned_settings = gb_keep(texts, gb_tuned_json(order->planned->variant, order->tuned)),
+        .settings = gb_settings_json(order->planned),
+        .tuned_settings = gb_tuned_json(order->planned->variant, order->tuned),
         .promise = gb_promise_name(order->planned->variant->promise),
         .message = measurement->verdict.message,
         .digest = measurement->facts.digest.hex,
@@ -88,8 +85,7 @@ static void start_record(const gb_measurement_order *order, gb_measurement *meas
         .objective_key = ready->objective_key.hex,
         .gate_threshold = order->planned->gate_threshold,
         .is_untimed = ready->planned->is_check_only,
-        .plugins = gb_keep(
-            texts, plugins_json(ready->planned->algorithm->name, order->planned->variant->name)),
+        .plugins = plugins_json(ready->planned->algorithm->name, order->planned->variant->name),
         .median = GB_NONE,
         .median_low = GB_NONE,
         .median_high = GB_NONE,
@@ -114,22 +110,19 @@ static void hold_to_agreement(gb_measurement *measurement, gb_digest agreed, con
 }
 
 bool gb_is_record_of(const gb_measurement_record *stored, const gb_measurement_order *order) {
-    if (strcmp(stored->problem.name, order->ready->planned->name) != 0 ||
-        strcmp(stored->variant, order->planned->variant->name) != 0)
-        return false;
-    g_autofree char *settings = gb_settings_json(order->planned);
-    return strcmp(stored->settings, settings) == 0;
+    return g_str_equal(stored->problem.name, order->ready->planned->name) &&
+           g_str_equal(stored->variant, order->planned->variant->name) &&
+           g_str_equal(stored->settings, gb_settings_json(order->planned));
 }
 
-void gb_agree_on(gb_measurement_order *order, const char *digest) {
+void gb_agree_on(gb_measurement_order *order, const gb_measurement_record *record) {
     gb_agreement *agreement = &order->agreement;
-    if (order->planned->variant->promise != GB_REPRODUCIBLE || *agreement->digest.hex)
+    if (!gb_is_ok(record) || order->planned->variant->promise != GB_REPRODUCIBLE ||
+        *agreement->digest.hex)
         return;
-    gb_copy_text(agreement->digest.hex, sizeof agreement->digest.hex, digest);
-    g_autofree char *settings = gb_settings_json(order->planned);
-    bool has_settings = strcmp(settings, "{}") != 0;
-    gb_append_text(agreement->source, sizeof agreement->source, "%s%s%s", order->device->id,
-                   has_settings ? " with " : "", has_settings ? settings : "");
+    gb_copy_text(agreement->digest.hex, sizeof agreement->digest.hex, record->digest);
+    agreement->source = gb_join(record->device->id, " with ",
+                                g_str_equal(record->settings, "{}") ? "" : record->settings);
 }
 
 static void set_path(char path[PATH_MAX], const char *text) {
@@ -262,8 +255,7 @@ static void conclude(const gb_measurement_order *order, gb_measurement *measurem
     hold_to_agreement(measurement, order->agreement.digest, order->agreement.source);
     if (record->processes->len)
         record->launch_shape =
-            gb_keep(measurement->texts, gb_launch_shape_json(order->planned->variant, &settings,
-                                                             &measurement->facts.used));
+            gb_launch_shape_json(order->planned->variant, &settings, &measurement->facts.used);
     record->result = measurement->verdict.result;
     record->iterations = measurement->facts.iterations;
     record->transfer_bytes = measurement->facts.transfer_bytes;
@@ -280,27 +272,28 @@ static void conclude(const gb_measurement_order *order, gb_measurement *measurem
     record->message = measurement->notes;
 }
 
-static gb_task *start(const gb_measurement_order *order, gb_measurement *measurement,
-                      GArray *tasks) {
-    gb_task task = gb_order_task(order, GB_JOB_MEASURE);
-    task.receive = receive;
-    task.context = measurement;
-    start_record(order, measurement);
-    return gb_append(tasks, &task);
-}
-
-gb_status gb_measure(const gb_measurement_order *order, gb_measurement *measurement) {
+gb_status gb_measure(const gb_measurement_order *orders, size_t count,
+                     gb_measurement *measurements) {
     g_autoptr(GArray) tasks = GB_ARRAY_OF(gb_task);
-    gb_task *task = start(order, measurement, tasks);
-    for (int i = 0; i < order->processes && measurement->verdict.result == GB_RESULT_OK; i++) {
-        gb_digest earlier = measurement->facts.digest;
-        task->job.process = order->first_process + i;
-        if (run_processes(order, tasks))
-            return gb_failure();
-        if (order->planned->variant->promise == GB_REPRODUCIBLE)
-            hold_to_agreement(measurement, earlier, "an earlier process");
+    for (size_t i = 0; i < count; i++) {
+        gb_task task = gb_order_task(&orders[i], GB_JOB_MEASURE);
+        task.job.takes_turns = count > 1;
+        task.receive = receive;
+        task.context = &measurements[i];
+        start_record(&orders[i], &measurements[i]);
+        gb_append(tasks, &task);
     }
-    conclude(order, measurement);
+    /* Only an order that is alone has several. */
+    for (int i = 0; i < orders->processes && measurements->verdict.result == GB_RESULT_OK; i++) {
+        gb_digest earlier = measurements->facts.digest;
+        g_array_index(tasks, gb_task, 0).job.process = orders->first_process + i;
+        if (run_processes(orders, tasks))
+            return gb_failure();
+        if (orders->planned->variant->promise == GB_REPRODUCIBLE)
+            hold_to_agreement(measurements, earlier, "an earlier process");
+    }
+    for (size_t i = 0; i < count; i++)
+        conclude(&orders[i], &measurements[i]);
     return GB_OK;
 }
 
@@ -320,21 +313,4 @@ bool gb_may_take_turns(const gb_measurement_order *order, const GArray *orders) 
            ready->outline.least_bytes <= (double)MOST_BYTES * ready->outline.iterations &&
            !order->rules.check_only && !order->rules.recompiles && order->processes == 1 &&
            order->planned->variant->promise != GB_REPRODUCIBLE;
-}
-
-gb_status gb_measure_in_turns(const GArray *orders, gb_measurement *measurements) {
-    const gb_measurement_order *all = (const gb_measurement_order *)orders->data;
-    g_autoptr(GArray) tasks = GB_ARRAY_OF(gb_task);
-    for (size_t i = 0; i < orders->len; i++)
-        start(&all[i], &measurements[i], tasks)->job.takes_turns = true;
-    if (run_processes(all, tasks))
-        return gb_failure();
-    for (size_t i = 0; i < orders->len; i++)
-        conclude(&all[i], &measurements[i]);
-    return GB_OK;
-}
-
-void gb_measurement_free(gb_measurement *measurement) {
-    gb_free_details(&measurement->record);
-    g_clear_pointer(&measurement->texts, g_ptr_array_unref);
 }

@@ -6,8 +6,8 @@
 
 /* The first result of a reproducible variant sets the digest for its other devices and settings. */
 typedef struct {
-    gb_digest digest; /* empty until then */
-    char source[320]; /* its device and settings */
+    gb_digest digest;   /* empty until then */
+    const char *source; /* its device and settings */
 } gb_agreement;
 
 typedef struct {
@@ -32,20 +32,17 @@ typedef struct {
     gb_verdict verdict;
     gb_facts facts;
     GPtrArray *replacements;
-    char notes[1024]; /* for the message, if the result is ok */
-    GPtrArray *texts;
+    char notes[1024];  /* for the message, if the result is ok */
     size_t lengths[5]; /* of the details and the notes, before the latest process */
 } gb_measurement;
 
-/* Fails only if no worker could be started. Free the measurement either way. */
-gb_status gb_measure(const gb_measurement_order *order, gb_measurement *measurement);
-void gb_measurement_free(gb_measurement *measurement);
+/* The workers of several orders are timed one at a time, and checked side by side. It fails only if
+ * no worker could be started. Free the records' details either way. */
+gb_status gb_measure(const gb_measurement_order *orders, size_t count,
+                     gb_measurement *measurements);
 
 /* Whether the order can join those, as another device of the same case and variant. */
 bool gb_may_take_turns(const gb_measurement_order *order, const GArray *orders);
-
-/* As gb_measure for each. Their workers are timed one at a time, and checked side by side. */
-gb_status gb_measure_in_turns(const GArray *orders, gb_measurement *measurements);
 
 gb_task gb_order_task(const gb_measurement_order *order, gb_job_kind kind);
 
@@ -53,6 +50,6 @@ gb_task gb_order_task(const gb_measurement_order *order, gb_job_kind kind);
 bool gb_is_record_of(const gb_measurement_record *stored, const gb_measurement_order *order);
 
 /* Takes note of an ok result, if it is the first. */
-void gb_agree_on(gb_measurement_order *order, const char *digest);
+void gb_agree_on(gb_measurement_order *order, const gb_measurement_record *record);
 
 #endif

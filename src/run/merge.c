@@ -27,12 +27,12 @@ static void touch(merger *self, int64_t id, bool is_added) {
 }
 
 static gb_status merge_run(merger *self, gb_store *source, const gb_run_record *run) {
-    int64_t id = 0;
+    gb_stored_run merged = {self->store, GB_NONE};
     gb_merge_effect effect;
-    if (gb_store_merge_run(source, run->id, self->store, &id, &effect))
+    if (gb_store_merge_run((gb_stored_run){source, run->id}, &merged, &effect))
         return gb_failure();
-    if (id != GB_NONE)
-        touch(self, id, effect == GB_MERGE_ADDED);
+    if (merged.id != GB_NONE)
+        touch(self, merged.id, effect == GB_MERGE_ADDED);
     if (effect != GB_MERGE_UNFINISHED)
         return GB_OK;
     self->cut_short++;
@@ -162,7 +162,7 @@ gb_status gb_merge(const gb_merge_request *request, FILE *out, int *worst_exit) 
     gb_status status = GB_OK;
     for (const char *const *paths = request->paths; *paths && !status; paths++)
         status = merge_file(&self, *paths);
-    g_auto(gb_table) table = gb_table_new("runs", NULL);
+    g_auto(gb_table) table = {.name = "runs"};
     bool lacks_shards = self.cut_short && !self.touched->len;
     for (size_t i = 0; i < self.touched->len && !status; i++)
         status = add_run(&self, g_array_index(touched, touched_run, i), &table, &lacks_shards);

@@ -5,8 +5,7 @@
 #include "measure/cases.h"
 #include "run/process.h"
 
-/* ---- preflight.c ----
- * Keeping a plug-in's crash or hang out of the runner. A worker loads it first, and workers make
+/* Keeping a plug-in's crash or hang out of the runner. A worker loads it first, and workers make
  * its cases' inputs. */
 
 /* As gb_load_plugins, but one that is there and cannot be loaded gets a notice and is left out.
@@ -24,7 +23,7 @@ gb_task *gb_input_task(const gb_planned_case *planned, gb_process_limits limits,
 int gb_divert_output(void);
 void gb_restore_output(int saved);
 
-/* ---- answers.c: the reference's answers ---- */
+/* ---- The reference's answers ---- */
 
 /* From the cache, or else from a worker. */
 gb_status gb_case_find_answers(gb_ready_case *ready, gb_process_limits limits);

@@ -102,6 +102,18 @@ static gb_status choose_devices(gb_case_queue *self) {
     return gb_describe_offline(request->rules.compiles_for, &only->info);
 }
 
+/* Of all the shards. */
+static gb_digest digest_of_selection(const gb_case_queue *self) {
+    gb_digest digest = {""};
+    GB_EACH_IN (const gb_planned_case, planned, self->cases) {
+        digest = gb_digest_extend(digest, planned->name);
+        GB_EACH_IN (const gb_planned_variant, variant, planned->variants)
+            digest = gb_digest_extend(gb_digest_extend(digest, variant->variant->name),
+                                      gb_settings_json(variant));
+    }
+    return gb_digest_extend(digest, self->request->devices);
+}
+
 gb_status gb_case_queue_open(const gb_run_request *request, gb_case_queue *self) {
     *self = (gb_case_queue){.request = request,
                             .cases = request->cases ? g_array_ref(request->cases) : gb_new_cases(),
@@ -116,18 +128,25 @@ gb_status gb_case_queue_open(const gb_run_request *request, gb_case_queue *self)
         return gb_failure();
     GB_EACH_IN (gb_planned_case, planned, self->cases)
         planned->skips_derived = request->rules.compiles_for && gb_described(planned->algorithm);
-    gb_shard shard = request->shard.count ? request->shard : (gb_shard){1, 1};
-    if (!request->cases)
-        self->selection = gb_digest_extend(gb_keep_shard(shard, self->cases), request->devices);
+    self->selection = request->cases ? (gb_digest){""} : digest_of_selection(self);
+    /* The cases are dealt out in turn, since a sweep's neighbours cost about the same. */
+    for (int i = (int)self->cases->len; request->shard.count && i-- > 0;)
+        if (i % request->shard.count + 1 != request->shard.number)
+            g_array_remove_index(self->cases, i);
     return GB_OK;
 }
 
-void gb_case_queue_free(gb_case_queue *self) {
-    gb_dismiss_workers();
+int gb_case_queue_close(gb_case_queue *self, const size_t counts[GB_RESULTS], gb_status status) {
+    int of_results = self->cases->len ? gb_exit_status_for(counts) : GB_EXIT_OK;
+    /* A worker may fail on its way out, where no measurement can be blamed. */
+    bool has_lost_worker = !gb_dismiss_workers();
     gb_progress_clear();
     g_array_unref(self->devices);
     g_ptr_array_unref(self->replacements);
     g_array_unref(self->cases);
+    if (of_results == GB_EXIT_WRONG || !(status || has_lost_worker))
+        return of_results;
+    return status == GB_BAD_INPUT ? GB_EXIT_USAGE : GB_EXIT_FAILED;
 }
 
 /* Making it takes as long as the first did. Our own kernels are the same code at any size, so small
@@ -199,12 +218,12 @@ gb_status gb_case_queue_answer(const gb_case_queue *self, gb_ready_case *ready) 
 gb_measurement_order gb_case_queue_order(gb_case_queue *self, const gb_ready_case *ready) {
     const gb_run_request *request = self->request;
     gb_timing_rules rules = request->rules;
-    rules.check_only |= request->is_side && !self->was_checked;
+    rules.check_only |= request->side && !self->was_checked;
     rules.check_only |= ready->planned->is_check_only;
     return (gb_measurement_order){.ready = ready,
                                   .rules = rules,
                                   .limits = request->limits,
-                                  .processes = request->is_side ? 1 : request->processes,
+                                  .processes = request->side ? 1 : request->processes,
                                   .kernel_folder = request->kernel_folder,
                                   .replacements = self->replacements};
 }

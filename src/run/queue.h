@@ -15,9 +15,9 @@ typedef struct {
     bool was_checked;        /* throughout, so that further processes need no second input */
 } gb_case_queue;
 
-/* Free the queue after a failure too. */
+/* Close it after a failure too. That gives the exit status of work with so many of each result. */
 gb_status gb_case_queue_open(const gb_run_request *request, gb_case_queue *self);
-void gb_case_queue_free(gb_case_queue *self);
+int gb_case_queue_close(gb_case_queue *self, const size_t counts[GB_RESULTS], gb_status status);
 
 /* Whether any of its devices has a compiler. */
 bool gb_case_queue_compiles(const gb_case_queue *self);

@@ -80,7 +80,8 @@ gb_status gb_restore_kernels(gb_stored_run run, const char *folder, size_t *coun
  * of its data files. */
 static gb_status restore_suite(const gb_measurement_record *row, const char *folder,
                                const gb_algorithm **algorithm, GPtrArray *data) {
-    g_autofree char *suite = gb_suite_of(row), *real = realpath(folder, NULL);
+    const char *suite = gb_suite_of(row);
+    g_autofree char *real = realpath(folder, NULL);
     if (suite && gb_load_stored_kernel(gb_intern("%s/suites", real), suite, row->problem.algorithm,
                                        algorithm))
         return gb_failure();
@@ -114,7 +115,7 @@ static gb_status fail_unknown(const gb_measurement_record *row, const char *what
 
 const gb_algorithm *gb_algorithm_of(const gb_measurement_record *row,
                                     const gb_algorithm *const *algorithms) {
-    g_autofree char *suite = gb_suite_of(row);
+    const char *suite = gb_suite_of(row);
     while (*algorithms && (!g_str_equal(row->problem.algorithm, (*algorithms)->name) ||
                            (!suite && gb_described(*algorithms))))
         algorithms++;
@@ -154,12 +155,12 @@ typedef struct {
 } planner;
 
 static const char *choose_stand_in(const gb_device_info *stored, int threads) {
-    g_autoptr(GArray) found = GB_ARRAY_OF(gb_device_info);
+    g_autoptr(GArray) found = GB_ARRAY_OF(gb_chosen_device);
     const char *best = "cpu";
     int best_score = 0;
-    if (gb_discover(stored->backend, threads, found))
-        g_array_set_size(found, 0);
-    GB_EACH_IN (const gb_device_info, info, found) {
+    gb_choose_devices(stored->backend, threads, found);
+    GB_EACH_IN (const gb_chosen_device, device, found) {
+        const gb_device_info *info = &device->info;
         int score = 1 + g_str_equal(stored->id, info->id) +
                     2 * g_str_equal(stored->uuid, info->uuid) +
                     4 * g_str_equal(stored->name, info->name);
@@ -300,7 +301,7 @@ gb_status gb_replay_run(gb_stored_run stored, const gb_run_request *request,
 }
 
 void gb_replayed_run_free(gb_replayed_run *replay) {
-    gb_store_close(replay->run.store);
+    gb_close_run(&replay->run.stored);
     g_clear_pointer(&replay->obstacles, g_ptr_array_unref);
     g_clear_pointer(&replay->stored, g_array_unref);
 }

@@ -22,12 +22,12 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gb_replayed_run, gb_replayed_run_free)
 
 /* Replays the named run by its own rules, but for those that the options set, and prints a verdict
  * for each result. */
-gb_status gb_replay_and_judge(const char *name, const gb_run_options *options,
-                              gb_run_request request, gb_table_format format, int *exit_status);
+gb_status gb_replay_and_judge(const char *name, gb_run_request request, gb_table_format format,
+                              int *exit_status);
 
 /* Writes a .tar.gz with all that a replay needs to the path, or to standard output if that is NULL.
  * Inputs that have moved are looked for in `input`, a file or folder or NULL. */
-gb_status gb_write_artifact(gb_store *store, int64_t run_id, const gb_algorithm *const *algorithms,
+gb_status gb_write_artifact(gb_stored_run run, const gb_algorithm *const *algorithms,
                             const char *input, const char *path);
 
 /* ---- A stored run's cases and files ---- */

@@ -180,28 +180,25 @@ static void adopt_rules(const gb_run_record *run, gb_run_request *request) {
     request->choice.size = run->size;
 }
 
-gb_status gb_replay_and_judge(const char *name, const gb_run_options *options,
-                              gb_run_request request, gb_table_format format, int *exit_status) {
-    g_autoptr(gb_store) store = NULL;
-    int64_t id = 0;
+gb_status gb_replay_and_judge(const char *name, gb_run_request request, gb_table_format format,
+                              int *exit_status) {
+    g_auto(gb_stored_run) stored = {0};
     gb_run_record run;
-    if (gb_store_open_run(request.database, name, &store, &id) ||
-        gb_load_run((gb_stored_run){store, id}, &run))
+    if (gb_store_open_run(request.database, name, &stored) || gb_load_run(stored, &run))
         return gb_failure();
     adopt_rules(&run, &request);
     g_auto(gb_replayed_run) replay = {0};
     g_autoptr(GArray) replayed = NULL;
-    if (gb_apply_options(options, &request, NULL) ||
-        gb_finish_run(&replay.run, gb_replay_run((gb_stored_run){store, id}, &request, &replay),
-                      GB_OK, exit_status) ||
-        gb_load_stored((gb_stored_run){replay.run.store, replay.run.id}, &replayed))
+    bool failed = gb_apply_options(&request) || gb_replay_run(stored, &request, &replay) ||
+                  gb_load_stored(replay.run.stored, &replayed);
+    *exit_status = replay.run.exit_status;
+    if (failed)
         return gb_failure();
-    g_auto(gb_table) results = gb_table_new("results", NULL),
-                     differences = gb_table_new("differences", NULL);
+    g_auto(gb_table) results = {.name = "results"}, differences = {.name = "differences"};
     g_autoptr(GPtrArray) known = g_ptr_array_new();
     verdicts self = {request.algorithms, &results, &differences, .known_differences = known};
     add_verdicts(&self, &replay, replayed);
-    print_verdicts(&self, id, replay.run.id, format, stdout);
+    print_verdicts(&self, stored.id, replay.run.stored.id, format, stdout);
     *exit_status = self.mismatches                  ? GB_EXIT_WRONG
                    : self.failures || !self.matches ? GB_EXIT_FAILED
                                                     : GB_EXIT_OK;

@@ -8,12 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include <glib.h>
-#include <jansson.h>
-
-#include "base/text.h"
 #include "device/libraries.h"
-#include "results/store.h"
 #include "run/progress.h"
 
 bool gb_ran_on_this_host(const gb_run_record *run) {
@@ -32,70 +27,48 @@ static bool is_unchanged_since(const char *path, const char *started) {
     return strcmp(changed, started) <= 0;
 }
 
-/* Where a shell in that directory finds it. */
-static char *path_of(const char *program, const char *directory) {
-    if (*program == '/')
-        return g_strdup(program);
-    char *found = strchr(program, '/') ? NULL : g_find_program_in_path(program);
-    return found ? found : g_strdup_printf("%s/%s", directory, program);
-}
-
 /* `env` with the arguments that turn this environment into the run's, if it is another. */
-static void add_variables(GPtrArray *words, const gb_run_record *run) {
+static const char *variables_for(const gb_run_record *run) {
     json_auto_t *variables = json_loads(run->environment, 0, NULL);
-    g_auto(GStrv) current = g_get_environ();
-    for (char **each = current; *each; each++) {
-        g_autofree char *name = g_strndup(*each, strcspn(*each, "="));
+    const char *words = "", *name = NULL;
+    for (char **each = environ; *each; each++) {
+        name = gb_intern("%.*s", (int)strcspn(*each, "="), *each);
         if (gb_is_driver_variable(*each) && !json_object_get(variables, name))
-            g_ptr_array_add(words, g_strdup_printf("--unset=%s", name));
+            words = gb_join(words, " ", GB_QUOTED(gb_intern("--unset=%s", name)));
     }
-    const char *name = NULL;
     json_t *value = NULL;
     json_object_foreach(variables, name, value) {
         if (json_is_string(value) && g_strcmp0(json_string_value(value), getenv(name)) != 0)
-            g_ptr_array_add(words, g_strdup_printf("%s=%s", name, json_string_value(value)));
+            words =
+                gb_join(words, " ", GB_QUOTED(gb_intern("%s=%s", name, json_string_value(value))));
     }
-    if (words->len)
-        g_ptr_array_insert(words, 0, g_strdup("env"));
+    return *words ? gb_intern("env %s", words) : "";
 }
 
-static gb_status add_plugins(gb_stored_run run, GPtrArray *files) {
-    g_autoptr(GArray) measurements = NULL;
-    gb_status status = gb_load_stored(run, &measurements);
-    for (size_t i = 0; i < measurements->len; i++) {
-        g_auto(GStrv) plugins = gb_plugins_of(gb_measurement_at(measurements, i));
-        for (char **plugin = plugins; *plugin; plugin++)
-            if (!g_ptr_array_find_with_equal_func(files, *plugin, g_str_equal, NULL))
-                g_ptr_array_add(files, g_strdup(*plugin));
-    }
-    return status;
-}
-
-gb_status gb_find_stored_program(gb_stored_run run, char **command) {
-    *command = NULL;
-    gb_run_record record;
-    if (gb_load_run(run, &record))
-        return gb_failure();
+const char *gb_stored_program(const gb_run_record *run, const GArray *measurements) {
     /* A side of a live gate keeps the gate's command, and not its own. */
     g_auto(GStrv) typed = NULL;
-    if (!gb_ran_on_this_host(&record) || *record.role ||
-        !g_shell_parse_argv(record.command, NULL, &typed, NULL))
-        return GB_OK;
-    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_add(files, path_of(*typed, record.working_directory));
-    if (add_plugins(run, files))
-        return gb_failure();
-    add_variables(words, &record);
-    for (size_t i = 0; i < files->len; i++) {
-        if (!is_unchanged_since(files->pdata[i], record.started))
-            return GB_OK;
-        g_ptr_array_add(words,
-                        g_strdup_printf("%s%s", i ? "--plugin=" : "", (char *)files->pdata[i]));
+    if (!gb_ran_on_this_host(run) || *run->role ||
+        !g_shell_parse_argv(run->command, NULL, &typed, NULL))
+        return NULL;
+    /* Where a shell in its directory finds it. */
+    const char *found =
+        strchr(*typed, '/') ? NULL : gb_intern_owned(g_find_program_in_path(*typed));
+    g_autoptr(GPtrArray) files = gb_new_memory();
+    gb_add_distinct_text(
+        files, found ? found : gb_join(**typed == '/' ? "" : run->working_directory, "/", *typed));
+    GB_EACH_RESULT (row, measurements) {
+        g_auto(GStrv) plugins = gb_plugins_of(row);
+        for (char **plugin = plugins; *plugin; plugin++)
+            gb_add_distinct_text(files, *plugin);
     }
-    g_ptr_array_add(words, NULL);
-    *command = gb_shell_words((const char *const *)words->pdata);
-    return GB_OK;
+    const char *command = variables_for(run);
+    for (size_t i = 0; i < files->len; i++) {
+        if (!is_unchanged_since(files->pdata[i], run->started))
+            return NULL;
+        command = gb_join(command, i ? " --plugin=" : " ", GB_QUOTED(files->pdata[i]));
+    }
+    return command;
 }
 
 /* ---- Resuming ---- */
@@ -105,29 +78,13 @@ static bool is_resumable(const gb_run_record *run) {
     return *run->selection && !*run->role && !run->shard == !run->shards;
 }
 
-/* Leaves the id alone if there is none. */
-static gb_status find_newest_unfinished(gb_stored_run *found) {
-    g_autoptr(GArray) runs = NULL;
-    gb_status status = gb_load_runs(found->store, &runs);
-    GB_EACH_IN (const gb_run_record, run, runs) {
-        if (is_resumable(run) && !*run->ended)
-            found->id = run->id;
-    }
-    return status;
-}
-
-gb_status gb_open_resumed_run(const char *database, const char *name, gb_stored_run *run,
-                              gb_run_record *record) {
-    *run = (gb_stored_run){0};
-    if (gb_store_open_run(database, name ? name : "latest", &run->store, &run->id) ||
-        (!name && find_newest_unfinished(run)))
-        return gb_failure();
-    return gb_load_run(*run, record);
-}
-
-gb_status gb_restart_run(gb_stored_run run, const gb_run_record *record, char *const *options) {
-    g_auto(GStrv) stored = NULL;
-    if (!is_resumable(record) || !g_shell_parse_argv(record->command, NULL, &stored, NULL))
+static gb_status restart(gb_stored_run run, const gb_run_record *record, const char *options) {
+    /* Of two equal options the later counts, so what was typed now follows what was stored. */
+    g_autofree char *database = realpath(gb_store_path(run.store), NULL);
+    const char *line = gb_intern("%s %s --db=%s --resume %" PRId64, record->command, options,
+                                 GB_QUOTED(database ? database : gb_store_path(run.store)), run.id);
+    g_auto(GStrv) words = NULL;
+    if (!is_resumable(record) || !g_shell_parse_argv(line, NULL, &words, NULL))
         return gb_fail(GB_BAD_INPUT,
                        "run %" PRId64 " was not made by \"gpubench run\"; repeat the import, "
                        "replay or gate, or merge the missing shards",
@@ -136,22 +93,28 @@ gb_status gb_restart_run(gb_stored_run run, const gb_run_record *record, char *c
     if (!gb_ran_on_this_host(record))
         return gb_fail(GB_BAD_INPUT, "run %" PRId64 " can be resumed only on %s", run.id,
                        record->host);
-    /* Of two equal options the later counts, so what was typed now follows what was stored. */
-    g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
-    for (char **word = stored; *word; word++)
-        g_ptr_array_add(words, g_strdup(*word));
-    for (; *options; options++)
-        g_ptr_array_add(words, g_strdup(*options));
-    g_autofree char *database = realpath(gb_store_path(run.store), NULL);
-    g_ptr_array_add(words,
-                    g_strdup_printf("--db=%s", database ? database : gb_store_path(run.store)));
-    g_ptr_array_add(words, g_strdup("--resume"));
-    g_ptr_array_add(words, g_strdup_printf("%" PRId64, run.id));
-    g_ptr_array_add(words, NULL);
     if (chdir(record->working_directory) == 0)
-        execv("/proc/self/exe", (char **)words->pdata);
+        execv("/proc/self/exe", words);
     return gb_fail(GB_FAILED, "cannot resume run %" PRId64 " in %s: %s", run.id,
                    record->working_directory, strerror(errno));
+}
+
+gb_status gb_restart_run(const char *database, const char *name, const char *options, gb_run *run) {
+    gb_stored_run *stored = &run->stored;
+    g_autoptr(GArray) runs = NULL;
+    if (gb_store_open_run(database, name ? name : "latest", stored) ||
+        gb_load_runs(stored->store, &runs))
+        return gb_failure();
+    GB_EACH_IN (const gb_run_record, each, runs)
+        stored->id = !name && is_resumable(each) && !*each->ended ? each->id : stored->id;
+    gb_run_record record;
+    if (gb_load_run(*stored, &record))
+        return gb_failure();
+    if (!*record.ended)
+        return restart(*stored, &record, options);
+    fprintf(stderr, "gpubench: run %" PRId64 " is finished already\n", stored->id);
+    run->exit_status = record.exit_status;
+    return GB_OK;
 }
 
 /* What the store lacks reads as "". */
@@ -195,27 +158,28 @@ static gb_status claim(gb_store *store, const gb_run_record *run, const gb_run_r
     return *latest.ended ? gb_fail(GB_BAD_INPUT, "run %" PRId64 " is finished", run->id) : GB_OK;
 }
 
-gb_status gb_resume_run(gb_store *store, const gb_run_record *record, int64_t wanted, int64_t *id,
-                        GArray *earlier) {
+gb_status gb_resume_run(gb_stored_run *run, const gb_run_record *record, int64_t wanted,
+                        GArray **earlier) {
     g_autoptr(GArray) runs = NULL;
-    gb_status status = gb_load_runs(store, &runs);
+    gb_status status = gb_load_runs(run->store, &runs);
     if (!status)
         status = gb_fail(GB_BAD_INPUT, "there is no unfinished run to resume");
     for (size_t i = runs->len; i-- > 0 && status == GB_BAD_INPUT;) {
-        const gb_run_record *run = (gb_run_record *)runs->data + i;
-        *id = run->id;
-        if (wanted ? *id == wanted : !*run->ended)
-            status = claim(store, run, record);
+        const gb_run_record *each = (gb_run_record *)runs->data + i;
+        run->id = each->id;
+        if (wanted ? run->id == wanted : !*each->ended)
+            status = claim(run->store, each, record);
     }
     if (status == GB_BAD_INPUT && !wanted) {
         gb_progress_notice("%s, so this is a new run", gb_error_message());
-        return gb_store_begin_run(store, record, id);
+        return gb_store_begin_run(run->store, record, &run->id);
     }
-    g_autoptr(GArray) stored = NULL;
-    if (status || gb_load_stored((gb_stored_run){store, *id}, &stored))
+    if (status)
+        return status;
+    g_array_unref(*earlier);
+    if (gb_load_stored(*run, earlier))
         return gb_failure();
-    g_array_append_vals(earlier, stored->data, stored->len);
-    gb_progress_notice("resuming run %" PRId64 "; results so far: %u", *id, earlier->len);
+    gb_progress_notice("resuming run %" PRId64 "; results so far: %u", run->id, (*earlier)->len);
     return GB_OK;
 }
 

@@ -2,23 +2,19 @@
 #ifndef GB_RUN_RESUME_H
 #define GB_RUN_RESUME_H
 
-#include "results/store.h"
 #include "run/measurement.h"
+#include "run/run.h"
 
-/* Opens the run that a user names, or for NULL the newest unfinished one, or else the newest. Close
- * its store after a failure too. */
-gb_status gb_open_resumed_run(const char *database, const char *name, gb_stored_run *run,
-                              gb_run_record *record);
-
-/* Becomes the run's stored command, in its directory, with further options that end with NULL. It
- * returns only after a failure. */
-gb_status gb_restart_run(gb_stored_run run, const gb_run_record *record, char *const *options);
+/* Becomes the stored command of the named run, or for NULL of the newest unfinished one, in its
+ * directory and with further options, which are quoted for a shell. It only gives a run that is
+ * finished. */
+gb_status gb_restart_run(const char *database, const char *name, const char *options, gb_run *run);
 
 /* Claims the wanted run, and refuses it unless the record describes it. If wanted is 0, it claims
- * the newest unfinished one that the record describes, or else begins one. The caller frees the
- * measurements that the run has already. */
-gb_status gb_resume_run(gb_store *store, const gb_run_record *record, int64_t wanted, int64_t *id,
-                        GArray *earlier);
+ * the newest unfinished one that the record describes, or else begins one. It replaces the list by
+ * the measurements that the run has already. */
+gb_status gb_resume_run(gb_stored_run *run, const gb_run_record *record, int64_t wanted,
+                        GArray **earlier);
 
 /* The rest take those measurements. */
 
@@ -32,12 +28,9 @@ gb_status gb_check_earlier_input(const GArray *earlier, const gb_ready_case *rea
 const gb_measurement_record *gb_find_earlier(const GArray *earlier,
                                              const gb_measurement_order *order);
 
-/* The program that made a stored run, for measuring that run again. */
-
-/* A shell command that starts it with the run's plug-ins and driver variables, which the caller
- * frees. NULL if it may now be other code: on another host, gone, or changed since the run began.
- */
-gb_status gb_find_stored_program(gb_stored_run run, char **command);
+/* A shell command that starts the program that made a run, with its driver variables and the
+ * measurements' plug-ins. NULL if it may now be other code: on another host, gone, or changed. */
+const char *gb_stored_program(const gb_run_record *run, const GArray *measurements);
 
 bool gb_ran_on_this_host(const gb_run_record *run);
 

@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "measure/dump.h"
 #include "plan/plan.h"
-#include "run/environment.h"
 #include "run/progress.h"
 #include "run/queue.h"
 #include "run/resume.h"
@@ -41,24 +40,24 @@ static void announce(const gb_measurement_record *record) {
         gb_progress_notice("wrote the outputs to %s", record->dump);
 }
 
-static char *folder_in(const char *parent, const runner *self, const gb_measurement_order *order) {
-    if (!parent)
-        return NULL;
-    return g_strdup_printf("%s/run%" PRId64 "-%zu-%s-%s", parent, self->run->id,
-                           self->measurement_number, order->planned->variant->name,
-                           order->device->backend);
+static const char *folder_in(const char *parent, const runner *self,
+                             const gb_measurement_order *order) {
+    return parent ? gb_intern("%s/run%" PRId64 "-%zu-%s-%s", parent, self->run->stored.id,
+                              self->measurement_number, order->planned->variant->name,
+                              order->device->backend)
+                  : NULL;
 }
 
 static void name_task(const runner *self, const gb_measurement_order *order, const char *device) {
-    g_autofree char *settings = gb_settings_json(order->planned);
-    g_autofree char *variant = gb_label_variant(order->planned->variant->name, settings);
-    gb_progress_task("[%zu/%u] %s on %s, %s", self->case_place + 1, self->queue.cases->len, variant,
-                     device, order->ready->planned->name);
+    gb_progress_task(
+        "[%zu/%u] %s on %s, %s", self->case_place + 1, self->queue.cases->len,
+        gb_label_variant(order->planned->variant->name, gb_settings_json(order->planned)), device,
+        order->ready->planned->name);
 }
 
-static gb_status store(runner *self, gb_measurement_order *order,
+static gb_status store(runner *self, const gb_measurement_order *order,
                        const gb_measurement_record *record) {
-    gb_run *run = self->run;
+    const gb_stored_run *run = &self->run->stored;
     bool is_ok = record->result == GB_RESULT_OK;
     if ((record->dump &&
          gb_dump_legends(record->dump, order->ready->planned->algorithm, &order->ready->problem)) ||
@@ -66,42 +65,29 @@ static gb_status store(runner *self, gb_measurement_order *order,
         (is_ok && *order->agreement.digest.hex &&
          gb_store_mark_compared(run->store, run->id, record)))
         return gb_failure();
-    run->counts[record->result]++;
+    self->run->counts[record->result]++;
     name_task(self, order, order->device->id);
     announce(record);
     gb_server_add_result(self->server, order);
     gb_ahead_compile(self->ahead, order->ready, record);
-    if (is_ok)
-        gb_agree_on(order, record->digest);
     return GB_OK;
 }
 
-static gb_status measure_alone(runner *self, gb_measurement_order *order) {
-    self->measurement_number++;
-    name_task(self, order, order->device->id);
-    g_autofree char *dump = folder_in(self->request->dump_folder, self, order);
-    g_autofree char *repro = folder_in(self->request->repro_folder, self, order);
-    order->dump_folder = dump;
-    order->repro_folder = repro;
-    gb_measurement measurement;
-    gb_status status = gb_measure_tuned(&self->shapes, order, &measurement)
-                           ? gb_failure()
-                           : store(self, order, &measurement.record);
-    gb_measurement_free(&measurement);
-    return status;
-}
-
-/* Empties the list. */
-static gb_status measure_together(runner *self, GArray *orders) {
-    gb_measurement_order *all = (gb_measurement_order *)orders->data;
-    if (orders->len == 0)
+/* Empties the list. The order is the one that they were copied from, and learns their digest. */
+static gb_status measure(runner *self, GArray *orders, gb_measurement_order *order) {
+    const gb_measurement_order *all = (gb_measurement_order *)orders->data;
+    size_t count = orders->len;
+    if (count == 0)
         return GB_OK;
-    name_task(self, all, orders->len > 1 ? "several devices" : all->device->id);
-    g_autofree gb_measurement *measurements = gb_new(orders->len, sizeof *measurements);
-    gb_status status = gb_measure_in_turns(orders, measurements);
-    for (size_t i = 0; i < orders->len; i++) {
-        status = status ? status : store(self, &all[i], &measurements[i].record);
-        gb_measurement_free(&measurements[i]);
+    name_task(self, all, count > 1 ? "several devices" : all->device->id);
+    g_autofree gb_measurement *measurements = gb_new(count, sizeof *measurements);
+    gb_status status = count > 1 ? gb_measure(all, count, measurements)
+                                 : gb_measure_tuned(&self->shapes, all, measurements);
+    for (size_t i = 0; i < count; i++) {
+        gb_measurement_record *record = &measurements[i].record;
+        status = status ? status : store(self, &all[i], record);
+        gb_agree_on(order, record);
+        gb_free_details(record);
     }
     g_array_set_size(orders, 0);
     return status;
@@ -126,14 +112,21 @@ static gb_status measure_variant(runner *self, gb_measurement_order *order,
             continue;
         order->device = &device->info;
         const gb_measurement_record *done = gb_find_earlier(self->earlier, order);
-        if (!done && is_plain && gb_may_take_turns(order, together))
-            gb_append(together, order);
-        else if (!done && (measure_together(self, together) || measure_alone(self, order)))
+        if (done) {
+            gb_agree_on(order, done);
+            continue;
+        }
+        self->measurement_number++;
+        order->dump_folder = folder_in(self->request->dump_folder, self, order);
+        order->repro_folder = folder_in(self->request->repro_folder, self, order);
+        bool is_alone = !is_plain || !gb_may_take_turns(order, together);
+        if (is_alone && measure(self, together, order))
             return gb_failure();
-        if (done && done->result == GB_RESULT_OK)
-            gb_agree_on(order, done->digest);
+        gb_append(together, order);
+        if (is_alone && measure(self, together, order))
+            return gb_failure();
     }
-    return measure_together(self, together);
+    return measure(self, together, order);
 }
 
 static bool is_first_of_variant(const gb_planned_variant *variants, size_t place) {
@@ -163,32 +156,30 @@ static gb_status measure_variants(runner *self, const gb_ready_case *ready) {
     return GB_OK;
 }
 
-static gb_status begin_or_resume(runner *self, gb_store *store) {
-    g_autoptr(GPtrArray) texts = gb_new_memory();
+static gb_status begin_or_resume(runner *self, gb_stored_run *run) {
     gb_run_record record;
-    gb_status status = gb_describe_run(self->request, self->queue.selection, texts, &record);
+    gb_status status = gb_describe_run(self->request, self->queue.selection, &record);
     if (!status)
-        status = self->request->resumes ? gb_resume_run(store, &record, self->request->resumed_id,
-                                                        &self->run->id, self->earlier)
-                                        : gb_store_begin_run(store, &record, &self->run->id);
+        status = self->request->resumes
+                     ? gb_resume_run(run, &record, self->request->resumed_id, &self->earlier)
+                     : gb_store_begin_run(run->store, &record, &run->id);
     g_array_unref(record.kernel_files);
     return status;
 }
 
 static gb_status begin(runner *self) {
     const gb_run_request *request = self->request;
-    gb_store *store = NULL;
-    if (self->run->store)
+    gb_stored_run *run = &self->run->stored;
+    if (run->store)
         return GB_OK;
     if ((request->dump_folder && gb_make_folders(request->dump_folder)) ||
-        gb_store_open(request->database, GB_STORE_WRITE, &store) ||
-        gb_load_shapes(request, store, &self->shapes) || begin_or_resume(self, store)) {
-        gb_store_close(store);
+        gb_store_open(request->database, GB_STORE_WRITE, &run->store) ||
+        gb_load_shapes(request, run->store, &self->shapes) || begin_or_resume(self, run)) {
+        gb_close_run(run);
         return gb_failure();
     }
-    self->run->store = store;
-    for (size_t i = 0; i < self->earlier->len; i++)
-        self->run->counts[gb_measurement_at(self->earlier, i)->result]++;
+    GB_EACH_RESULT (done, self->earlier)
+        self->run->counts[done->result]++;
     self->measurement_number = self->earlier->len;
     return GB_OK;
 }
@@ -209,8 +200,7 @@ static gb_status run_case(runner *self) {
 static gb_status run_cases(runner *self) {
     const GArray *cases = self->queue.cases;
     /* A shard that gets no case is stored all the same, so that nobody misses it. */
-    self->run->is_empty_shard = cases->len == 0;
-    if ((self->run->is_empty_shard || self->request->resumes) && begin(self))
+    if ((cases->len == 0 || self->request->resumes) && begin(self))
         return gb_failure();
     for (self->case_place = gb_first_open_case(self->earlier, cases); self->case_place < cases->len;
          self->case_place++)
@@ -221,46 +211,25 @@ static gb_status run_cases(runner *self) {
                            "driver, thread count or code: %zu; \"gpubench tune\" renews them",
                            self->shapes.outdated);
     /* A failure is the greater news, and what an earlier attempt compiled is not known. */
-    bool is_whole = self->earlier->len == 0;
-    for (int result = 0; result < GB_RESULT_UNSUPPORTED; result++)
-        is_whole &= result == GB_RESULT_OK || self->run->counts[result] == 0;
-    return is_whole ? gb_case_queue_check_kernels(&self->queue) : GB_OK;
+    size_t sound = self->run->counts[GB_RESULT_OK] + self->run->counts[GB_RESULT_UNSUPPORTED];
+    return self->earlier->len == 0 && sound == self->measurement_number
+               ? gb_case_queue_check_kernels(&self->queue)
+               : GB_OK;
 }
 
 gb_status gb_execute(const gb_run_request *request, gb_run *run) {
-    g_autoptr(GArray) earlier = GB_ARRAY_OF(gb_measurement_record);
-    runner self = {.request = request, .run = run, .earlier = earlier};
+    runner self = {.request = request, .run = run, .earlier = GB_ARRAY_OF(gb_measurement_record)};
     *run = (gb_run){0};
     gb_status status = gb_case_queue_open(request, &self.queue);
     self.ahead = gb_ahead_new(&self.queue, &self.shapes);
-    self.server = request->is_side ? gb_server_new(&self.queue, &self.shapes) : NULL;
-    if (status || run_cases(&self) ||
-        (self.server && gb_serve(self.server, (gb_stored_run){run->store, run->id})))
+    self.server = request->side ? gb_server_new(&self.queue, &self.shapes) : NULL;
+    if (status || run_cases(&self) || (self.server && gb_serve(self.server, run->stored)))
         status = gb_failure();
     gb_server_free(self.server);
     gb_ahead_free(self.ahead);
-    run->has_lost_worker = !gb_dismiss_workers();
-    gb_case_queue_free(&self.queue);
+    run->exit_status =
+        gb_case_queue_close(&self.queue, run->counts, status ? status : request->trouble);
     gb_shapes_free(&self.shapes);
-    return status;
-}
-
-int gb_exit_status_of(const gb_run *run, gb_status status) {
-    const size_t *counts = run->counts;
-    if (counts[GB_RESULT_WRONG])
-        return GB_EXIT_WRONG;
-    if (status == GB_BAD_INPUT)
-        return GB_EXIT_USAGE;
-    bool has_failed = status || counts[GB_RESULT_BUILD_FAILED] || counts[GB_RESULT_CRASHED] ||
-                      counts[GB_RESULT_TIMEOUT] || run->has_lost_worker;
-    return has_failed || (counts[GB_RESULT_OK] == 0 && !run->is_empty_shard) ? GB_EXIT_FAILED
-                                                                             : GB_EXIT_OK;
-}
-
-gb_status gb_finish_run(const gb_run *run, gb_status status, gb_status trouble, int *exit_status) {
-    if (!run->store)
-        return status;
-    *exit_status = gb_exit_status_of(run, status ? status : trouble);
-    /* A run that was cut short stays unfinished, with all that it had measured. */
-    return status ? status : gb_store_end_run(run->store, run->id, *exit_status);
+    g_array_unref(self.earlier);
+    return status ? status : gb_store_end_run(run->stored.store, run->stored.id, run->exit_status);
 }

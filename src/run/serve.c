@@ -160,7 +160,7 @@ static gb_status time_result(gb_server *self, const result *wanted, const gb_rea
     /* The gate may try again, with the other side out of the way. */
     if (!status && outcome != GB_RESULT_UNSUPPORTED)
         status = gb_store_add_measurement(self->timed.store, self->timed.id, &measurement.record);
-    gb_measurement_free(&measurement);
+    gb_free_details(&measurement.record);
     if (turns.is_out_of_step)
         return gb_fail(GB_FAILED, "the gate is out of step with its side");
     if (!status)

@@ -97,20 +97,20 @@ gb_status gb_measure_tuned(gb_shapes *shapes, const gb_measurement_order *order,
     gb_values tuned;
     bool fits = read_shape(shape, order, &tuned) && is_for_program(shape, order);
     if (!shape || (fits && is_overruled(&tuned, &order->planned->settings)))
-        return gb_measure(order, measurement);
+        return gb_measure(order, 1, measurement);
     if (fits) {
         /* Only the worker learns which kernels the variant compiles. */
         gb_measurement_order shaped = *order;
         shaped.tuned = &tuned;
         gb_copy_text(shaped.tuned_kernels.hex, sizeof shaped.tuned_kernels.hex,
                      shape->kernel_digest);
-        if (gb_measure(&shaped, measurement))
+        if (gb_measure(&shaped, 1, measurement))
             return gb_failure();
         if (gb_digest_equal(shaped.tuned_kernels, measurement->facts.kernel_digest) &&
             measurement->record.result != GB_RESULT_UNSUPPORTED)
             return GB_OK;
-        gb_measurement_free(measurement);
+        gb_free_details(&measurement->record);
     }
     shapes->outdated++;
-    return gb_measure(order, measurement);
+    return gb_measure(order, 1, measurement);
 }

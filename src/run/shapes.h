@@ -4,7 +4,7 @@
 
 #include "results/store.h"
 #include "run/measurement.h"
-#include "run/request.h"
+#include "run/run.h"
 
 typedef struct {
     GArray *records;  /* gb_measurement_record: tuned shapes, or results that had one */

@@ -145,7 +145,7 @@ static gb_status check_request(const gb_submission *request) {
             return gb_failure();
     const gb_run_request *run = request->run;
     if (gb_check_device_names(run->devices ? run->devices : "all") ||
-        gb_check_kernel_folder(run->kernel_folder, request->has_plugins))
+        gb_check_kernel_folder(run->kernel_folder, run->plugins))
         return gb_failure();
     g_autoptr(GArray) cases = gb_new_cases();
     return gb_plan(run->algorithms, &run->choice, cases);

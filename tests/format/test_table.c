@@ -5,6 +5,15 @@
 #include "format/format.h"
 #include "support/test.h"
 
+static void add_row(gb_table *table, const gb_column *columns, const gb_cell *cells) {
+    for (; columns->key || columns->heading; columns++) {
+        gb_column column = *columns;
+        column.cell = *cells++;
+        GB_ADD_CELLS(table, column);
+    }
+    gb_table_end_row(table);
+}
+
 static char *printed;
 
 /* Frees the table. The text is valid until the next call. */
@@ -29,13 +38,15 @@ static gb_table mixed_table(void) {
         {.key = "note", .heading = "note", .place = GB_BELOW_ROW},
         {0},
     };
-    gb_table table = gb_table_new("rows", columns);
-    gb_table_add_row(&table, (gb_cell[]){gb_text_cell("g"), gb_text_cell("größe"),
-                                         gb_duration_cell(81234), gb_bytes_cell(1536),
-                                         gb_boolean_cell(true), gb_null_cell(), gb_text_cell("")});
-    gb_table_add_row(&table, (gb_cell[]){gb_text_cell("g"), gb_text_cell("b"), gb_duration_cell(-1),
-                                         gb_bytes_cell(7), gb_boolean_cell(false), gb_null_cell(),
-                                         gb_text_cell("one\r\ntwo")});
+    gb_table table = {.name = "rows"};
+    add_row(&table, columns,
+            (gb_cell[]){gb_text_cell("g"), gb_text_cell("größe"), gb_duration_cell(81234),
+                        gb_bytes_cell(1536), gb_boolean_cell(true), gb_null_cell(),
+                        gb_text_cell("")});
+    add_row(&table, columns,
+            (gb_cell[]){gb_text_cell("g"), gb_text_cell("b"), gb_duration_cell(-1),
+                        gb_bytes_cell(7), gb_boolean_cell(false), gb_null_cell(),
+                        gb_text_cell("one\r\ntwo")});
     return table;
 }
 
@@ -65,8 +76,8 @@ static void each_format_lays_out_the_same_rows(void **state) {
 
 static const char *print_cell(gb_cell cell, gb_table_format format) {
     static const gb_column columns[] = {{.key = "v", .heading = "v"}, {0}};
-    gb_table table = gb_table_new("rows", columns);
-    gb_table_add_row(&table, &cell);
+    gb_table table = {.name = "rows"};
+    add_row(&table, columns, &cell);
     return strchr(print(table, format), '\n') + 1;
 }
 
@@ -147,10 +158,11 @@ static void a_narrow_terminal_loses_only_spare_columns(void **state) {
                                         {.heading = "idea"},
                                         {.heading = "time"},
                                         {0}};
-    g_auto(gb_table) table = gb_table_new("rows", columns);
-    gb_table_add_row(&table, (gb_cell[]){gb_text_cell("cuda:0 H100"), gb_text_cell("01234567"),
-                                         gb_text_cell("größe of a tile in each of its sides"),
-                                         gb_duration_cell(81234)});
+    g_auto(gb_table) table = {.name = "rows"};
+    add_row(&table, columns,
+            (gb_cell[]){gb_text_cell("cuda:0 H100"), gb_text_cell("01234567"),
+                        gb_text_cell("größe of a tile in each of its sides"),
+                        gb_duration_cell(81234)});
     assert_contains(print_within(&table, 68),
                     "\ncuda:0 H100  01234567  größe of a tile in each of its sides  81.2 us\n");
     assert_string_equal(print_within(&table, 37), "device  idea                     time\n"

@@ -16,11 +16,10 @@ static gb_status read_as_peer(const char *path) {
 
 static gb_status import_as_run(const char *path) {
     char *database = g_strdup_printf("%s.db", path);
-    gb_store *store = NULL;
-    gb_status status =
-        gb_import((const char *[]){path, NULL}, false, (gb_run_record){.command = "fuzz"}, database,
-                  &store, &(int64_t){0});
-    gb_store_close(store);
+    gb_stored_run run = {0};
+    gb_status status = gb_import((const char *[]){path, NULL}, false,
+                                 (gb_run_record){.command = "fuzz"}, database, &run);
+    gb_close_run(&run);
     remove(database);
     free(database);
     return status;

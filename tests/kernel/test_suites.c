@@ -21,7 +21,7 @@ static gb_status plan(const char *text, const char *set, const char **listing) {
         *listing = text_of("%s%s%s%s", *listing, **listing ? "; " : "", planned->name,
                            planned->is_check_only ? "?" : "");
         GB_EACH (variant, (gb_planned_variant *)planned->variants->data, planned->variants->len) {
-            g_autofree char *settings = gb_settings_json(variant);
+            g_autofree char *settings = g_strdup(gb_settings_json(variant));
             *listing = text_of("%s %s%s", *listing, variant->variant->name,
                                g_strdelimit(settings, "\"", '\''));
         }

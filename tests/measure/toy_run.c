@@ -29,7 +29,7 @@ void run_toy(gb_run_request request, const char *lines) {
     request = with_toy_suite(request, lines);
     gb_run run;
     gb_status status = gb_execute(&request, &run);
-    gb_store_close(run.store);
+    gb_close_run(&run.stored);
     assert_ok(status);
     expect_no_times_for_failures();
 }

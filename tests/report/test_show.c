@@ -26,7 +26,7 @@ static void the_results_of_run_keep_their_contract(void **state) {
     char *text = NULL;
     size_t size = 0;
     FILE *out = open_memstream(&text, &size);
-    assert_ok(gb_print_results(store, 1, GB_FORMAT_JSON, out));
+    assert_ok(gb_print_results((gb_stored_run){store, 1}, GB_FORMAT_JSON, out));
     fclose(out);
     gb_store_close(store);
     json_t *root = parse(text);

@@ -16,12 +16,10 @@ static int make_runs(void **state) {
 }
 
 static int64_t find(const char *name) {
-    gb_store *store = NULL;
-    int64_t run_id = 0;
-    gb_status status = gb_store_open_run(scratch_path("runs.db"), name, &store, &run_id);
-    assert_int_equal(status, store ? GB_OK : GB_BAD_INPUT);
-    gb_store_close(store);
-    return status ? GB_NONE : run_id;
+    g_auto(gb_stored_run) run = {0};
+    gb_status status = gb_store_open_run(scratch_path("runs.db"), name, &run);
+    assert_int_equal(status, status ? GB_BAD_INPUT : GB_OK);
+    return status ? GB_NONE : run.id;
 }
 
 static void ids_labels_and_latest(void **state) {

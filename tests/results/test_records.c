@@ -92,10 +92,10 @@ static void a_measurement_is_read_as_it_was_written(void **state) {
 static void a_copy_has_every_row(void **state) {
     (void)state;
     gb_store *source = open_scratch_store("source.db"), *target = open_scratch_store("target.db");
-    int64_t runs[] = {add_full_run(source, "full"), 0}, id = 0;
+    int64_t runs[] = {add_full_run(source, "full"), 0};
     runs[1] = add_awkward_run(source);
     for (size_t i = 0; i < LENGTH(runs); i++)
-        assert_ok(gb_store_copy_run(source, runs[i], target, &id));
+        assert_ok(gb_store_copy_run((gb_stored_run){source, runs[i]}, target));
     gb_store_close(source);
     gb_store_close(target);
     static const char *const tables[] = {"runs",         "devices",   "cases",

@@ -30,15 +30,15 @@ static void a_failure_costs_only_its_own_measurement(void **state) {
     g_autoptr(gb_ready_case) ready = gb_new(1, sizeof *ready);
     g_autoptr(GArray) orders = orders_for(&queue, ready);
     g_autofree gb_measurement *measurements = gb_new(WORKERS, sizeof *measurements);
-    assert_ok(gb_measure_in_turns(orders, measurements));
+    assert_ok(gb_measure((gb_measurement_order *)orders->data, orders->len, measurements));
     const gb_result results[] = {GB_RESULT_CRASHED, GB_RESULT_OK, GB_RESULT_WRONG,
                                  GB_RESULT_UNSUPPORTED};
     assert_true(measurements[1].record.median == 3 * TOY_NANOSECONDS);
     for (int i = 0; i < WORKERS; i++) {
         assert_int_equal(measurements[i].record.result, results[i]);
-        gb_measurement_free(&measurements[i]);
+        gb_free_details(&measurements[i].record);
     }
-    gb_case_queue_free(&queue);
+    gb_case_queue_close(&queue, (size_t[GB_RESULTS]){0}, GB_OK);
 }
 
 /* Gets the worker of each timed repetition, in order. */
@@ -71,7 +71,7 @@ static void nothing_runs_beside_a_timed_worker(void **state) {
     assert_ok(gb_run_tasks(tasks, WORKERS));
     assert_string_equal(timed->str, "aaabbbcccddd....");
     g_string_free(timed, true);
-    gb_case_queue_free(&queue);
+    gb_case_queue_close(&queue, (size_t[GB_RESULTS]){0}, GB_OK);
 }
 
 int main(int argc, char **argv) {
