@@ -86,6 +86,7 @@ typedef struct {
     const char *name;
     const char *compiler_options; /* those that every device gets */
     size_t state_size;
+    size_t page_bytes; /* to which the driver aligns large buffers, if that is known */
 
     /* Appends a gb_device_info for each device, or fails with the reason why there is none. */
     gb_status (*list)(GArray *devices);

@@ -441,6 +441,7 @@ static gb_status cuda_unpin(void *state, bool *is_pinning) {
 const gb_backend gb_cuda_backend = {
     .name = "cuda",
     .compiler_options = GB_NVRTC_OPTIONS,
+    .page_bytes = 2 << 20,
     .state_size = sizeof(cuda),
     .list = gb_cuda_list,
     .open = cuda_open,

@@ -56,8 +56,11 @@ static char *draw_zones(const gb_device *device, size_t index) {
 
 static gb_status move_zones(gb_device *device, const gb_allocation *guarded, int kind,
                             char *zones) {
-    gb_submission front = {
-        .kind = kind, .buffer = &guarded->whole, .host = zones, .bytes = guarded->front};
+    gb_submission front = {.kind = kind,
+                           .buffer = &guarded->whole,
+                           .offset = guarded->gap,
+                           .host = zones,
+                           .bytes = guarded->front};
     gb_submission back = front;
     back.offset = guarded->whole.bytes - guarded->back;
     back.host = zones + guarded->front;

@@ -32,8 +32,8 @@ typedef enum {
 /* A buffer, with the books on it. Every gb_buffer of a variant's is the start of one. */
 typedef struct {
     gb_buffer buffer;
-    gb_buffer whole; /* the allocation: a guard zone, the buffer, and another */
-    size_t front, back;
+    gb_buffer whole; /* the allocation: a gap, a guard zone, the buffer, and another zone */
+    size_t gap, front, back;
     bool is_painted;
 
     bool is_variants; /* it has a number in messages, and lives until the device is cleared */

@@ -69,6 +69,9 @@ static void writes_out_of_bounds(void **state) {
                   {"writes_past", "out-of-bounds write: at byte 16384, past the end of " Z},
                   {"adds_past", "past the end of " Z},
                   {"writes_before", "out-of-bounds write: at byte -1, before the start of " Z});
+    /* CUDA's large buffers have a gap before their zone. */
+    EXPECT_CAUGHT("variant = exact\nn = 300000", {"writes_past", "at byte 1200000, past the end"},
+                  {"writes_before", "at byte -1, before the start"});
 }
 
 static void reads_out_of_bounds(void **state) {
