@@ -35,7 +35,15 @@ static gb_digest digest_settings(void) {
 static void reset_heap(void) {
     mallopt(M_MMAP_THRESHOLD, 32 << 20);
     mallopt(M_TRIM_THRESHOLD, 64 << 20);
+    mallopt(M_MMAP_MAX, 1 << 16);
     malloc_trim(0);
+}
+
+void gb_reuse_large_blocks(size_t case_bytes) {
+    if (case_bytes > gb_host_memory() / IDLE_SHARE)
+        return;
+    mallopt(M_MMAP_MAX, 0);
+    mallopt(M_TRIM_THRESHOLD, -1);
 }
 
 gb_process_state gb_clean_process(void) {

@@ -21,4 +21,8 @@ gb_process_state gb_clean_process(void);
  * An interpreter may have changed its threads and settings. */
 bool gb_remove_leftovers(gb_process_state before, bool may_have_changed);
 
+/* The checks after the timing take and free arrays many times, and new pages cost more than their
+ * contents. Until the next of those two calls malloc keeps them, if there is room for its gaps. */
+void gb_reuse_large_blocks(size_t case_bytes);
+
 #endif

@@ -154,6 +154,7 @@ static gb_status run_trial(gb_trial *trial) {
     gb_copy_text(record.stop_reason, sizeof record.stop_reason, stop_reason ? stop_reason : "");
     record.peak_resident_bytes = gb_peak_resident_bytes();
     gb_send(GB_SENT_PROCESS, &record, sizeof record);
+    gb_reuse_large_blocks(gb_input_bytes(&trial->job->problem) + gb_seen_bytes(trial));
     if (!trial->is_wrong &&
         (gb_stress(trial) || (trial->wrong_iterations && report_outputs(trial)) ||
          (!trial->is_wrong && gb_find_shortcuts(trial))))
