@@ -195,6 +195,28 @@ static void scores_that_are_kept_by_blocks_change_no_label(void **state) {
                                      hard_rules[r], DENSE, "pruned", "prune=always"});
 }
 
+/* Neighbours round to the same shorts, so their scores tie where their distances do not. */
+static double with_centroids_in_pairs(cell at) {
+    bool is_second = at.row < at.k && at.row % 2;
+    at.row -= is_second;
+    return one_binade(at) + is_second * 0x1p-20;
+}
+
+/* The counts take bundles and no boxes, and leave the last bundle nearly empty or full. */
+static void scoring_the_best_bundle_again_changes_no_label(void **state) {
+    (void)state;
+    if (cpu.isa == GB_ISA_PLAIN)
+        skip();
+    point_rule *const rules[] = {graded_ties,         lattice,
+                                 duplicates,          with_centroids_in_pairs,
+                                 with_a_far_centroid, with_centroids_beyond_reach};
+    for (size_t r = 0; r < LENGTH(rules); r++) {
+        check_both_types(
+            (trial){"n=2000 d=5 k=321 iterations=5", rules[r], DENSE, "pruned", "prune=always"});
+        check_both_types((trial){"n=1200 d=12 k=768 iterations=2", rules[r], DENSE, "fused", NULL});
+    }
+}
+
 /* The counts take boxes on every instruction set, and leave the last leaf full or nearly empty. */
 static void boxes_hide_no_centroid_that_is_nearest_or_ties(void **state) {
     (void)state;
@@ -297,6 +319,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(whole_scores_change_no_label),
         cmocka_unit_test(what_kept_tiles_cannot_hold_changes_no_label),
         cmocka_unit_test(scores_that_are_kept_by_blocks_change_no_label),
+        cmocka_unit_test(scoring_the_best_bundle_again_changes_no_label),
         cmocka_unit_test(boxes_hide_no_centroid_that_is_nearest_or_ties),
         cmocka_unit_test(the_filter_on_bytes_changes_no_label),
         cmocka_unit_test(every_generated_scale_and_start_works),

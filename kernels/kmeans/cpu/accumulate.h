@@ -174,6 +174,7 @@ FUNCTION void add_part(const pass *p, const batch *some, i64 v, int count, bool 
     reals units = in_pairs ? lower_halves(p->units[v], p->units[v]) : p->units[v], largest = {0};
     const char *ahead = *p->ahead;
     i64 step = p->ahead_bytes * count / LANES;
+    ask_for_page(ahead);
     for (int i = 0; i < some->size; i += 4) {
         UNROLL
         for (int row = 0; row < 4; row += VECTOR_BYTES < 64 || in_pairs ? 2 : 1)

@@ -104,7 +104,7 @@ FUNCTION filter round_centroids_as(const pass *shared, product_form form, real f
             made.widest = wider(made.widest, p.weights[first + i]);
         }
     }
-    for (i64 j = p.is.clusters; j < round_up(p.is.clusters, BLOCK); j++)
+    for (i64 j = p.is.clusters; j < round_up(p.is.clusters, 2 * BLOCK); j++)
         p.weights[j] = (weight){REAL_INFINITY, 0};
     return made;
 }

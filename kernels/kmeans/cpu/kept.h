@@ -37,18 +37,12 @@ static size_t kept_bytes(const kmeans_constants *constants, i64 points) {
 
 #define kept_cost(p) 0
 #define open_keeper(p, call, made) ((filter){0})
+#define finish_writing() ((void)0)
 #define label_kept_tile(p, from, by, first, gaps) ((void)(gaps), 0)
 
 #else
 
-#include "kmeans/cpu/shorts.h"
-
-/* Of a tag. With whole scores, it has one bit in place of a size. */
-enum { CLUSTER_MASK = 0xffff, DRAWN_IN = 0x10000 };
-
-/* So few sums leave registers for the columns, and let one block's ranking overlap the next one's
- * products. Long points gain more by wide blocks. */
-enum { COLUMNS = 4, LONG_FEATURES = 64 };
+#include "kmeans/cpu/kept_ranks.h"
 
 /* With this added, a whole score has the bits of a positive float, and ranks as one. Points within
  * INNER_RADIUS are shorter than a centroid that was drawn in, whatever was rounded. */
@@ -77,23 +71,17 @@ FUNCTION i64 kept_cost(const pass *p) {
 }
 
 /* Shorter points cost less as they are, and on very few features many centroids lie within the
- * margin. With many clusters, long points are better off in filter.h's bytes. */
+ * margin. With many clusters, long points are better off in filter.h's bytes, if it has any. */
 static size_t kept_bytes(const kmeans_constants *constants, i64 points) {
     pass p = {.is = *constants};
     i64 d = p.is.features, k = p.is.clusters;
     i64 least = REAL_BITS == 32 ? (k < 32 ? 6 : 4) : (k <= 128 ? 2 : 3);
-    bool pays =
-        d >= least && d <= (k <= 128 ? MOST_FILTERED : LONG_FEATURES - 1) && k < CLUSTER_MASK;
+    bool pays = d >= least && d <= (k <= 128 || !has_vnni() ? MOST_FILTERED : LONG_FEATURES - 1) &&
+                k < CLUSTER_MASK;
     return pays && !has_boxes(&p) ? points / KEPT_POINTS * tile_bytes(&p) : 0;
 }
 
 #define FLOAT_ROUNDOFF 0x1p-24F
-
-/* With many clusters, only each block's least score and each column's are ranked, as in filter.h.
- */
-FUNCTION bool crosses(const pass *p) {
-    return p->is.clusters > 2 * BLOCK && p->is.features < LONG_FEATURES;
-}
 
 /* Among so many centroids, a point is about as near to its own as that is to the centre. */
 FUNCTION bool is_crowded(const pass *p) {
@@ -129,18 +117,20 @@ static filter prepare_scores(const pass *p, keeper *made, bool is_whole) {
     made->offset = 1.01F * made->loss * (float)(by.longest + by.roughest) + 1;
     made->losses = 1.01F * (made->loss + (float)by.roughest) + 16 * FLOAT_ROUNDOFF * RADIUS +
                    2 * sqrt(made->underflow);
-    for (int j = 0; j < round_up(p->is.clusters, BLOCK); j++) {
+    int grain = grain_of(p, made->is_whole);
+    for (int j = 0; j < round_up(p->is.clusters, MAX(grain, BLOCK)); j++) {
         weight own = reaches ? p->weights[j] : (weight){0};
         float step = (float)(-own.unit / unit);
         float half_norm = made->is_whole
                               ? whole_half_norm(p, j)
                               : (float)(own.half_norm / unit / unit) * (1 - 8 * FLOAT_ROUNDOFF);
-        int32_t size = (int32_t)(f32_bits(fabs(step)) & ~CLUSTER_MASK), first = j - j % COLUMNS;
+        int32_t size = (int32_t)(f32_bits(fabs(step)) & ~CLUSTER_MASK), first = j & -grain;
         if (made->is_whole)
             size = -own.unit > unit ? DRAWN_IN : 0;
         p->tagged[j] = (tagged_weight){half_norm, step, size | j};
-        if (crosses(p))
-            p->tagged[first].tag = MAX(p->tagged[first].tag, size | first);
+        p->tagged[first].tag = MAX(p->tagged[first].tag, size | first);
+        if (grain == FLOAT_LANES)
+            add_to_bundle(p, j);
     }
     return by;
 }
@@ -158,7 +148,7 @@ static filter open_keeper(pass *p, const gb_cpu_call *call, keeper *made) {
                      .share = (float)(p->is.features + 16) * FLOAT_ROUNDOFF,
                      .loss = sqrt((float)p->is.features) / 2,
                      .records = {{4, 4}, {4, 4}}};
-    p->ahead_bytes = made->is_new ? VECTOR_BYTES * (8 - WRITING_EIGHTHS) / 8 : 0;
+    p->ahead_bytes = made->is_new ? VECTOR_BYTES / 2 : VECTOR_BYTES;
     return prepare_scores(p, made, is_crowded(p));
 }
 
@@ -172,140 +162,7 @@ FUNCTION void review_scores(const pass *p, keeper *own, filter *by, u64 doubtful
         *by = prepare_scores(p, own, !now);
 }
 
-/* ---- Ranking a tile ---- */
-
-/* Each lane's two least scores, and the least one's tag. */
-typedef struct {
-    floats least, second;
-    int32s tags;
-} tagged_ranks;
-
-FUNCTION tagged_ranks no_tagged_ranks(void) {
-    return (tagged_ranks){WIDE(set1_ps)(INFINITY), WIDE(set1_ps)(INFINITY), {0}};
-}
-
-FUNCTION void rank_tagged(tagged_ranks *ranks, floats scores, int32_t tag) {
-    ranks->second = WIDE(min_ps)(ranks->second, WIDE(max_ps)(scores, ranks->least));
-    ranks->tags = where_less(scores, ranks->least, tag + (int32s){0}, ranks->tags);
-    ranks->least = WIDE(min_ps)(scores, ranks->least);
-}
-
-/* Without columns, every score is ranked. Without errors, scores are whole. One block asks for a
- * later tile. */
-FUNCTION void rank_block(const pass *p, const kept_tile *kept, i64 first, int width,
-                         const int32s *errors, tagged_ranks *ranks, floats (*columns)[COLUMNS],
-                         bool asks, product_form form) {
-    i64 pitch = p->feature_vectors * LANES;
-    const u16 *directions = (const u16 *)p->directions + first * pitch;
-    const char *ahead = (const char *)kept + BYTES_AHEAD;
-    int32s sums[BLOCK][TILE_VECTORS];
-    UNROLL
-    for (int b = 0; b < width; b++) {
-        UNROLL
-        for (int v = 0; v < TILE_VECTORS; v++)
-            sums[b][v] = errors ? (int32s)((uint32s){0} - (uint32s)errors[v])
-                                : (int32s)WIDE(set1_ps)(p->tagged[first + b].half_norm);
-    }
-    if (asks)
-        prefetch_vectors(ahead);
-    for (i64 step = 0; step < kept_steps(p); step++) {
-        if (asks)
-            prefetch_vectors(ahead += sizeof *kept->steps);
-        UNROLL
-        for (int b = 0; b < width; b++) {
-            int32_t pair;
-            memcpy(&pair, directions + b * pitch + 2 * step, sizeof pair);
-            UNROLL
-            for (int v = 0; v < TILE_VECTORS; v++)
-                sums[b][v] =
-                    (int32s)add_products((words)sums[b][v], (words)(pair + (int32s){0}),
-                                         operand((const words *)kept->steps[step], v), form);
-        }
-    }
-    UNROLL
-    for (int v = 0; v < TILE_VECTORS; v++) {
-        tagged_ranks own = ranks[v];
-        floats least = {0};
-        UNROLL
-        for (int b = 0; b < width; b++) {
-            const tagged_weight *of = &p->tagged[first + b];
-            floats score =
-                !errors
-                    ? (floats)sums[b][v]
-                    : (floats)WIDE(fmadd_ps)(__builtin_convertvector(sums[b][v], floats),
-                                             WIDE(set1_ps)(of->unit), WIDE(set1_ps)(of->half_norm));
-            least = b ? (floats)WIDE(min_ps)(least, score) : score;
-            if (columns)
-                columns[v][b] = WIDE(min_ps)(columns[v][b], score);
-            else
-                rank_tagged(&own, score, of->tag);
-        }
-        if (columns)
-            rank_tagged(&own, least, p->tagged[first].tag);
-        ranks[v] = own;
-    }
-}
-
-FUNCTION void rank_each(const pass *p, const kept_tile *kept, const int32s *errors,
-                        tagged_ranks *ranks, product_form form) {
-    i64 first = 0;
-    UNROLL
-    for (int v = 0; v < TILE_VECTORS; v++)
-        ranks[v] = no_tagged_ranks();
-    for (; p->is.clusters - first > BLOCK * 3 / 4; first += BLOCK)
-        rank_block(p, kept, first, BLOCK, errors, ranks, NULL, first == 0, form);
-    if (p->is.clusters - first > BLOCK / 4) {
-        rank_block(p, kept, first, BLOCK / 2, errors, ranks, NULL, first == 0, form);
-        first += BLOCK / 2;
-    }
-    if (first < p->is.clusters)
-        rank_block(p, kept, first, BLOCK / 4, errors, ranks, NULL, first == 0, form);
-}
-
-FUNCTION void rank_crosswise(const pass *p, const kept_tile *kept, const int32s *errors,
-                             tagged_ranks *ranks, product_form form) {
-    floats columns[TILE_VECTORS][COLUMNS];
-    tagged_ranks blocks[TILE_VECTORS];
-    for (int v = 0; v < TILE_VECTORS; v++) {
-        blocks[v] = no_tagged_ranks();
-        for (int b = 0; b < COLUMNS; b++)
-            columns[v][b] = WIDE(set1_ps)(INFINITY);
-    }
-    rank_block(p, kept, 0, COLUMNS, errors, blocks, columns, true, form);
-    for (i64 first = COLUMNS; first < p->is.clusters; first += COLUMNS)
-        rank_block(p, kept, first, COLUMNS, errors, blocks, columns, false, form);
-    UNROLL
-    for (int v = 0; v < TILE_VECTORS; v++) {
-        tagged_ranks across = no_tagged_ranks();
-        UNROLL
-        for (int b = 0; b < COLUMNS; b++)
-            rank_tagged(&across, columns[v][b], b);
-        ranks[v] = (tagged_ranks){blocks[v].least, WIDE(min_ps)(blocks[v].second, across.second),
-                                  blocks[v].tags + across.tags};
-    }
-}
-
-FUNCTION void rank_all(const pass *p, const kept_tile *kept, const int32s *errors,
-                       tagged_ranks *ranks) {
-    if (has_vnni() && crosses(p))
-        rank_crosswise(p, kept, errors, ranks, SHORTS_VNNI);
-    else if (has_vnni())
-        rank_each(p, kept, errors, ranks, SHORTS_VNNI);
-    else if (crosses(p))
-        rank_crosswise(p, kept, errors, ranks, SHORTS);
-    else
-        rank_each(p, kept, errors, ranks, SHORTS);
-}
-
-/* Out of line, since its loop needs every register. */
-RARE_FUNCTION void rank_tile(const pass *shared, const kept_tile *kept, const int32s *errors,
-                             tagged_ranks *ranks) {
-    pass p = *shared;
-    if (errors)
-        rank_all(&p, kept, errors, ranks);
-    else
-        rank_all(&p, kept, NULL, ranks);
-}
+/* ---- Settling a tile ---- */
 
 /* Of a vector's points, in units. */
 typedef struct {
@@ -405,12 +262,24 @@ FUNCTION void move_kept_points(const pass *shared, i64 first, const tagged_ranks
     }
 }
 
+/* The sums go on asking for later tiles, unless they are far ahead. */
+FUNCTION void aim_past(const pass *p, const kept_tile *kept) {
+    enum { FARTHEST_AHEAD = 128 << 10 };
+    const char *next = (const char *)kept + tile_bytes(p) + BYTES_AHEAD;
+    if ((uintptr_t)*p->ahead - (uintptr_t)next > FARTHEST_AHEAD)
+        *p->ahead = next;
+}
+
 /* Moves a tile's points to their likeliest clusters, and gives them gaps unless those are NULL.
  * Returns a bit for each that is in doubt. */
 static u64 label_kept_tile(const pass *p, keeper *from, filter *by, i64 first, float *gaps) {
     kept_tile *kept = (kept_tile *)(from->tiles + first / KEPT_POINTS * tile_bytes(p));
+    ask_for_page(kept);
+    ask_for_page(point_of(p, first));
     if (from->is_new)
-        write_tile(p, first, from->unit, kept);
+        kept = write_tile(p, first, from->unit, kept);
+    else
+        aim_past(p, kept);
     int32s errors[TILE_VECTORS];
     UNROLL
     for (int v = 0; v < TILE_VECTORS; v++)

@@ -235,6 +235,7 @@ static void fused(const gb_cpu_call *call) {
     else
         label_all(&p, &with, p.first, p.end);
     work_off(&p, &with.by, &with.waiting, 1);
+    finish_writing();
     finish_sums(&p);
 }
 

@@ -112,7 +112,11 @@ FUNCTION void add_square(const pass *p, const lane_rows *rows, i64 part, int cou
     const real *centroids = p->centroids + part * LANES;
     for (; j + LONG_ABREAST <= k; j += LONG_ABREAST)
         add_squares(columns, count, centroids + j * d, d, LONG_ABREAST, p->scores + j);
-    for (; j < k; j++)
+    if (k - j == 3)
+        add_squares(columns, count, centroids + j * d, d, 3, p->scores + j);
+    else if (k - j == 2)
+        add_squares(columns, count, centroids + j * d, d, 2, p->scores + j);
+    else if (k - j == 1)
         add_squares(columns, count, centroids + j * d, d, 1, p->scores + j);
 }
 

@@ -37,11 +37,17 @@ typedef struct {
     real low, high;
 } interval;
 
+/* Of kept_ranks.h. The products of longer points hide their ranking. */
+enum { MOST_BUNDLED_FEATURES = 12, BUNDLE_VECTORS = 1 + MOST_BUNDLED_FEATURES / 2 };
+
 /* A lane is wide enough to hold half of a value's digits as one. */
 enum { HALVES = 2, HALF_DIGITS = DIGITS / HALVES };
 
 /* So many points of a cluster are added at once. Hardware prefetchers follow fewer long ones. */
 enum { BATCH = 32, LONG_BATCH = 16, LONG_POINT_BYTES = 1024 };
+
+/* A batch, or a tile of kept.h's. */
+enum { DENSE_POINTS = MAX((int)BATCH, VECTOR_BYTES / 4 * TILE_VECTORS) };
 
 /* With so few clusters, the points that move have a list for each pair, and are read once. */
 enum { MOST_PAIRED = 12 };
@@ -63,9 +69,9 @@ typedef struct {
     int ahead_bytes; /* what the sums ask for, for each vector that they add */
 
     /* Scratch. Cells, tallies, the lists' sizes and all padding are zero between calls. */
-    const char **ahead; /* how far the points have been asked for */
+    const char **ahead; /* how far the points, or their kept tiles, have been asked for */
     const real *zeros;  /* a point of them */
-    real *dense;        /* BATCH points whose features lie apart in the input */
+    real *dense;        /* points whose features lie apart in the input */
     reals *columns;     /* the tile, by feature and vector */
     reals *units;       /* padded with ones */
     reals *short_units; /* for LANES short points that lie end to end */
@@ -82,6 +88,7 @@ typedef struct {
     words *rows;           /* a vector's rounded points, row by row */
     weight *weights;
     tagged_weight *tagged;
+    words *bundles;
     words *rounded; /* the tile, by step and vector */
     reals *scores;  /* by centroid and vector */
 } pass;
@@ -117,7 +124,7 @@ FUNCTION i64 list_count(const pass *p) {
 FUNCTION size_t lay_out_scratch(pass *p, char *scratch) {
     size_t used = 0, padded = round_up(p->is.clusters, 2 * BLOCK);
     p->feature_vectors = round_up(p->is.features, LANES) / LANES;
-    p->dense = carve(scratch, &used, BATCH * p->feature_vectors * sizeof(reals));
+    p->dense = carve(scratch, &used, DENSE_POINTS * p->feature_vectors * sizeof(reals));
     p->zeros = carve(scratch, &used, p->feature_vectors * sizeof(reals));
     p->columns =
         carve(scratch, &used, MAX((int)LANES, MOST_BOXED_FEATURES) * TILE_VECTORS * sizeof(reals));
@@ -138,6 +145,7 @@ FUNCTION size_t lay_out_scratch(pass *p, char *scratch) {
     p->ahead = carve(scratch, &used, sizeof *p->ahead);
     p->weights = carve(scratch, &used, padded * sizeof(weight));
     p->tagged = carve(scratch, &used, padded * sizeof(tagged_weight));
+    p->bundles = carve(scratch, &used, padded * BUNDLE_VECTORS * sizeof(float));
     p->rounded = carve(scratch, &used, LANES * p->feature_vectors * TILE_VECTORS * sizeof(words));
     p->scores = carve(scratch, &used, padded * TILE_VECTORS * sizeof(reals));
     return used;
@@ -224,6 +232,12 @@ FUNCTION const reals *tile_ahead(const pass *p, const tile *t) {
 
 FUNCTION void prefetch(const void *address) {
     __builtin_prefetch(address);
+}
+
+/* Touches a page some way on. Finding its translation would otherwise hold up the prefetches. */
+FUNCTION void ask_for_page(const void *address) {
+    enum { PAGE = 4096, LEAD = 8 * PAGE };
+    prefetch((const void *)(((uintptr_t)address + LEAD) & -(uintptr_t)PAGE));
 }
 
 FUNCTION const real *point_of(const pass *p, i64 index) {

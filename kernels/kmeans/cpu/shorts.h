@@ -128,6 +128,21 @@ FUNCTION void turn_pairs(int32s *pairs) {
     }
 }
 
+/* Lane i gets the least of vector i's lanes. The FLOAT_LANES vectors are overwritten. */
+FUNCTION floats least_of_lanes(floats *x) {
+    UNROLL
+    for (i64 left = FLOAT_LANES / 2; left > 0; left /= 2) {
+        UNROLL
+        for (i64 i = 0; i < left; i++) {
+            floats a = x[2 * i], b = x[2 * i + 1];
+            x[i] = left < QUADS
+                       ? WIDE(min_ps)(even_quads(a, b), odd_quads(a, b))
+                       : WIDE(min_ps)(WIDE(shuffle_ps)(a, b, 0x88), WIDE(shuffle_ps)(a, b, 0xdd));
+        }
+    }
+    return x[0];
+}
+
 /* Two of the least short overflow a lane, and only into its sign. */
 FUNCTION floats squares_of(int32s pairs) {
     int32s sums = (int32s)add_products((words){0}, (words)pairs, (words)pairs, SHORTS);
@@ -144,10 +159,6 @@ FUNCTION void prefetch_vectors(const char *from) {
 
 enum { KEPT_POINTS = TILE_VECTORS * FLOAT_LANES, BYTES_AHEAD = 4096 };
 
-/* Writing a tile asks for this share of the later points, and the sums for the rest. So the memory
- * is busy all along. */
-enum { WRITING_EIGHTHS = 3 };
-
 /* A point in each lane, with two features in a step. */
 typedef struct {
     floats lengths[TILE_VECTORS];
@@ -162,11 +173,11 @@ FUNCTION i64 tile_bytes(const pass *p) {
     return (i64)sizeof(kept_tile) + kept_steps(p) * TILE_VECTORS * (i64)sizeof(int32s);
 }
 
-/* A vector's points end to end. */
+/* A tile's points end to end. */
 FUNCTION const real *values_of(const pass *p, i64 first) {
     if (p->is.point_stride == p->is.features && p->is.feature_stride == 1)
         return point_of(p, first);
-    for (int i = 0; i < FLOAT_LANES; i++)
+    for (int i = 0; i < KEPT_POINTS; i++)
         copy_row(p, first + i, i);
     return p->dense;
 }
@@ -183,12 +194,13 @@ FUNCTION int32s round_part(const pass *p, const real *row, i64 part, int count, 
     return rounded_words(scaled);
 }
 
-/* Rounds and turns that part of a vector's points, and returns its squared lengths. */
+/* Rounds and turns that part of a vector's points, and returns its squared lengths. It asks for
+ * half as much of later points, and the sums for the other half, so the memory is always busy. */
 FUNCTION floats keep_part(const pass *p, const real *rows, i64 part, int count, real scale,
                           int32s *steps) {
     int32s pairs[FLOAT_LANES / 2];
     const char *ahead = *p->ahead;
-    i64 d = p->is.features, step = 2 * count * (i64)sizeof(real) * WRITING_EIGHTHS / 8;
+    i64 d = p->is.features, step = count * (i64)sizeof(real);
     UNROLL
     for (i64 i = 0; i < FLOAT_LANES / 2; i++, rows += 2 * d, ahead += step) {
         UNROLL
@@ -198,6 +210,7 @@ FUNCTION floats keep_part(const pass *p, const real *rows, i64 part, int count, 
                              round_part(p, rows + d, part, count, scale));
     }
     *p->ahead = ahead;
+    ask_for_page(ahead);
     turn_pairs(pairs);
     floats norms[2] = {{0}};
     UNROLL
@@ -210,23 +223,46 @@ FUNCTION floats keep_part(const pass *p, const real *rows, i64 part, int count, 
     return norms[0] + norms[1];
 }
 
-RARE_FUNCTION void write_tile(const pass *shared, i64 first, real unit, kept_tile *kept) {
+/* Past the cache, which would first read every line. */
+FUNCTION void stream(void *to, const void *from, i64 vectors) {
+    for (i64 i = 0; i < vectors; i++)
+        WIDE(stream_ps)((float *)to + i * FLOAT_LANES, (floats)((const words *)from)[i]);
+}
+
+/* Other threads may read the tiles afterwards. */
+FUNCTION void finish_writing(void) {
+    _mm_sfence();
+}
+
+FUNCTION void write_part(const pass *p, const real *rows, i64 part, int count, real scale,
+                         kept_tile *copy, kept_tile *kept) {
+#pragma GCC unroll 1
+    for (i64 v = 0; v < TILE_VECTORS; v++, rows += FLOAT_LANES * p->is.features)
+        copy->lengths[v] += keep_part(p, rows, part, count, scale, (int32s *)copy->steps + v);
+    i64 step = part * FLOAT_LANES / 2;
+    ask_for_page(kept->steps[step]);
+    stream(kept->steps[step], copy->steps[step], (count + 1) / 2 * TILE_VECTORS);
+}
+
+/* Returns a copy that is still in the cache. */
+RARE_FUNCTION kept_tile *write_tile(const pass *shared, i64 first, real unit, kept_tile *kept) {
     pass p = *shared;
     const char *ahead = (const char *)point_of(&p, first + KEPT_POINTS) + BYTES_AHEAD;
     *p.ahead = MAX(ahead, *p.ahead);
     i64 whole = p.is.features / FLOAT_LANES;
     int left = p.is.features % FLOAT_LANES;
     real scale = -1 / unit;
-    for (i64 v = 0; v < TILE_VECTORS; v++) {
-        const real *rows = values_of(&p, first + v * FLOAT_LANES);
-        int32s *steps = (int32s *)kept->steps + v;
-        floats norms = {0};
-        for (i64 part = 0; part < whole; part++)
-            norms += keep_part(&p, rows, part, FLOAT_LANES, scale, steps);
-        if (left)
-            norms += keep_part(&p, rows, whole, left, scale, steps);
-        kept->lengths[v] = WIDE(sqrt_ps)(norms);
-    }
+    const real *rows = values_of(&p, first);
+    kept_tile *copy = (kept_tile *)p.rounded;
+    memset(copy, 0, sizeof *copy);
+    for (i64 part = 0; part < whole; part++)
+        write_part(&p, rows, part, FLOAT_LANES, scale, copy, kept);
+    if (left)
+        write_part(&p, rows, whole, left, scale, copy, kept);
+    for (i64 v = 0; v < TILE_VECTORS; v++)
+        copy->lengths[v] = WIDE(sqrt_ps)(copy->lengths[v]);
+    stream(kept, copy, TILE_VECTORS);
+    return copy;
 }
 
 #endif
