@@ -22,7 +22,9 @@ if(GPUBENCH_WERROR)
   list(APPEND c_options -Werror)
 endif()
 if(GPUBENCH_SANITIZE)
-  list(APPEND c_options -fsanitize=address,undefined -fno-sanitize-recover=all -g1 -O1)
+  # Undefined behaviour traps, and the tests print where. Messages for it would be megabytes of
+  # variables, which every process registers as it starts and searches for pointers as it ends.
+  list(APPEND c_options -fsanitize=address,undefined -fsanitize-undefined-trap-on-error -g1 -O1)
   # The tests start thousands of processes, which these spare most of their relocations. With no
   # library of its own, the build can also use the kernels that PoCL has compiled for another.
   add_link_options(-fsanitize=address,undefined

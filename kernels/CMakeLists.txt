@@ -3,10 +3,9 @@ add_library(gb_cpu_kernels STATIC)
 target_include_directories(gb_cpu_kernels PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(gb_cpu_kernels PUBLIC gb_base)
 
-# Every inlined copy of a kernel's helpers would get checks and messages of its own, which triples
-# the time to build. Undefined behaviour traps instead, and the tests print where.
+# Every inlined copy of a kernel's helpers would get checks of its own, which is slow to build.
 if(GPUBENCH_SANITIZE)
-  add_compile_options(-Dalways_inline= -fsanitize-undefined-trap-on-error)
+  add_compile_options(-Dalways_inline=)
 endif()
 
 set(flags_plain "")
