@@ -3,6 +3,13 @@ pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka>=1.1.5)
 # The time goes to what is tested, so more would only slow the build.
 add_compile_options(-O1)
 
+# It links the hundreds of programs here in a third of the time.
+include(CheckLinkerFlag)
+check_linker_flag(C -fuse-ld=lld HAS_LLD)
+if(HAS_LLD)
+  add_link_options(-fuse-ld=lld)
+endif()
+
 set(support ${CMAKE_CURRENT_SOURCE_DIR}/support)
 
 add_library(gb_test_support STATIC support/scratch.c)
