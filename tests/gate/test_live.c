@@ -257,17 +257,21 @@ static void calibration_gives_rates_and_settings_and_stores_nothing(void **state
     assert_string_equal(results(0, brief, "case,processes,trials,independent_trials"),
                         "countdown 2 8 4; countdown 4 8 2; countdown 8 8 1");
     shell(1, "test -e results");
-    assert_contains(gpubench(0, text_of("%s --threshold 1000", brief)), "Use --threshold 1000");
+    /* The times are real, and one interruption would be thousands of times a repetition. */
+    assert_contains(gpubench(0, text_of("%s --repeat 9 --threshold 1000", brief)),
+                    "Use --threshold 1000");
     gpubench(3, text_of("%s --set fault=dies", brief));
     assert_contains(shell_errors(), "crashed");
 }
 
+/* It spins, since on busy cores processor time is judged, in which all sleeps are alike. */
 static void calibration_says_when_a_machine_cannot_gate(void **state) {
     (void)state;
     scratch_text("moody.c", "#include <unistd.h>\n"
                             "void plain(const float *x, float *y) { *y = *x; }\n"
                             "void moody(const float *x, float *y) {\n"
-                            "    usleep(20 << (getpid() * 2654435761u >> 29));\n"
+                            "    volatile int left = 20000 << (getpid() * 2654435761u >> 29);\n"
+                            "    while (left--) {}\n"
                             "    *y = *x;\n}\n");
     scratch_text(
         "moody.ini",
