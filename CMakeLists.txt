@@ -44,9 +44,7 @@ file(RELATIVE_PATH GB_LIBRARY_FOLDER ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTAL
 find_package(PkgConfig REQUIRED)
 find_package(OpenMP 4.5 REQUIRED COMPONENTS C)
 
-foreach(part src/base src/stats src/format src/io src/device src/results kernels reference
-    src/algorithms src/kernel src/plan src/measure src/run src/gate src/plot src/report src/export src/import
-    src/cli src/python reference/peers packaging)
+foreach(part kernels reference src reference/peers packaging)
   add_subdirectory(${part})
 endforeach()
 

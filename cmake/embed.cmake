@@ -1,12 +1,17 @@
-# gb_embed(OUTPUT.c SYMBOL FOLDER FILE...) writes a gb_embedded_file table, named relative to FOLDER.
+# gb_embed(TARGET NAME FOLDER GLOB...) gives the target the table gb_embedded_NAME, with files that
+# are named relative to that folder of the project.
 # The same file is the script that the build runs.
 if(NOT CMAKE_SCRIPT_MODE_FILE)
-  function(gb_embed output symbol folder)
+  function(gb_embed target name folder)
+    file(GLOB files CONFIGURE_DEPENDS ${ARGN})
+    set(output ${CMAKE_CURRENT_BINARY_DIR}/embedded_${name}.c)
     add_custom_command(OUTPUT ${output}
-      COMMAND ${CMAKE_COMMAND} -DOUTPUT=${output} -DSYMBOL=${symbol} -DFOLDER=${folder}
-              "-DFILES=${ARGN}" -P ${CMAKE_CURRENT_FUNCTION_LIST_FILE}
-      DEPENDS ${ARGN} ${CMAKE_CURRENT_FUNCTION_LIST_FILE}
+      COMMAND ${CMAKE_COMMAND} -DOUTPUT=${output} -DSYMBOL=gb_embedded_${name}
+              -DFOLDER=${PROJECT_SOURCE_DIR}/${folder} "-DFILES=${files}"
+              -P ${CMAKE_CURRENT_FUNCTION_LIST_FILE}
+      DEPENDS ${files} ${CMAKE_CURRENT_FUNCTION_LIST_FILE}
       VERBATIM)
+    target_sources(${target} PRIVATE ${output})
   endfunction()
   return()
 endif()

@@ -200,3 +200,9 @@ const char *gb_suite_in(const char *plugin) {
     const char *mark = strstr(plugin, "/./");
     return mark ? mark + strlen("/.") : plugin + strlen(GB_SUITE_PREFIX);
 }
+
+const char *gb_embedded_text(const gb_embedded_file *table, const char *name) {
+    while (table->name && strcmp(table->name, name) != 0)
+        table++;
+    return table->text;
+}

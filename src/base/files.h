@@ -65,7 +65,10 @@ typedef struct {
     const char *name, *text;
 } gb_embedded_file;
 
-extern const gb_embedded_file gb_embedded_kernels[];
-extern const gb_embedded_file gb_embedded_suites[];
+extern const gb_embedded_file gb_embedded_kernels[], gb_embedded_suites[], gb_embedded_glue[],
+    gb_embedded_schemas[], gb_embedded_style[];
+
+/* NULL if the table has no file of that name. */
+const char *gb_embedded_text(const gb_embedded_file *table, const char *name);
 
 #endif

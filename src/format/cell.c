@@ -98,3 +98,13 @@ char *gb_cell_readable(const gb_cell *cell) {
         return gb_cell_exact(cell);
     }
 }
+
+const char *gb_member_text(const json_t *object, const char *key) {
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+double gb_member_number(const json_t *object, const char *key) {
+    const json_t *value = json_object_get(object, key);
+    return json_is_number(value) ? json_number_value(value) : NAN;
+}

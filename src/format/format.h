@@ -135,6 +135,10 @@ json_t *gb_cell_json(const gb_cell *cell);
 /* A string without its quotes, and any other value as JSON. The caller frees it. */
 char *gb_json_text(const json_t *value);
 
+/* What is absent, or of another type, reads as "" or NaN. The object may be NULL. */
+const char *gb_member_text(const json_t *object, const char *key);
+double gb_member_number(const json_t *object, const char *key);
+
 /* ---- Rows of cells, for people (table, markdown) or programs (json, csv): table.c ---- */
 
 typedef enum {

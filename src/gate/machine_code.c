@@ -3,16 +3,6 @@
 
 #include "gate/comparison.h"
 
-static const char *text_in(const json_t *kernel, const char *key) {
-    const char *text = json_string_value(json_object_get(kernel, key));
-    return text ? text : "";
-}
-
-static double number_in(const json_t *kernel, const char *key) {
-    const json_t *value = json_object_get(kernel, key);
-    return json_is_number(value) ? json_number_value(value) : NAN;
-}
-
 /* "registers 32 -> 40", or just the one value. Says whether there are two. */
 static bool add_facts(GString *line, const json_t *old, const json_t *new) {
     static const struct {
@@ -25,7 +15,7 @@ static bool add_facts(GString *line, const json_t *old, const json_t *new) {
     };
     bool differs = false;
     GB_EACH (fact, facts, G_N_ELEMENTS(facts)) {
-        double was = number_in(old, fact->key), is = number_in(new, fact->key);
+        double was = gb_member_number(old, fact->key), is = gb_member_number(new, fact->key);
         if (isnan(is))
             continue;
         g_string_append_printf(line, "%s %s ", fact == facts ? ";" : ",", fact->label);
@@ -40,10 +30,11 @@ static bool add_facts(GString *line, const json_t *old, const json_t *new) {
 /* A kernel that is new may be an old one renamed, so its spills are new too. */
 static gb_outcome compare_kernel(gb_pair *pair, const json_t *old, const json_t *new,
                                  bool notes_all) {
-    bool has_changed = !g_str_equal(text_in(old, "digest"), text_in(new, "digest"));
-    bool spills = number_in(new, "spill_bytes") > fmax(number_in(old, "spill_bytes"), 0);
-    bool is_emptier = number_in(new, "occupancy") < number_in(old, "occupancy");
-    g_autoptr(GString) line = g_string_new(text_in(new, "name"));
+    bool has_changed = !g_str_equal(gb_member_text(old, "digest"), gb_member_text(new, "digest"));
+    bool spills =
+        gb_member_number(new, "spill_bytes") > fmax(gb_member_number(old, "spill_bytes"), 0);
+    bool is_emptier = gb_member_number(new, "occupancy") < gb_member_number(old, "occupancy");
+    g_autoptr(GString) line = g_string_new(gb_member_text(new, "name"));
     g_string_append_printf(line, ": %s%s%s",
                            !old          ? "a new kernel"
                            : has_changed ? "other machine code"
@@ -59,7 +50,7 @@ static gb_outcome compare_kernel(gb_pair *pair, const json_t *old, const json_t 
 static json_t *take_named(json_t *kernels, const char *name) {
     for (size_t i = 0; i < json_array_size(kernels); i++) {
         json_t *kernel = json_array_get(kernels, i);
-        if (!g_str_equal(text_in(kernel, "name"), name))
+        if (!g_str_equal(gb_member_text(kernel, "name"), name))
             continue;
         json_incref(kernel);
         json_array_remove(kernels, i);
@@ -77,12 +68,12 @@ gb_outcome gb_compare_machine_code(gb_pair *pair, bool notes_all) {
     gb_outcome worst = GB_SAME;
     for (size_t i = 0; i < json_array_size(new); i++) {
         const json_t *kernel = json_array_get(new, i);
-        json_auto_t *earlier = take_named(old, text_in(kernel, "name"));
+        json_auto_t *earlier = take_named(old, gb_member_text(kernel, "name"));
         gb_outcome outcome = compare_kernel(pair, earlier, kernel, notes_all);
         worst = MAX(worst, outcome);
     }
     for (size_t i = 0; new &&i < json_array_size(old); i++) {
-        GB_ANNOTATE(pair, "%s: no longer used", text_in(json_array_get(old, i), "name"));
+        GB_ANNOTATE(pair, "%s: no longer used", gb_member_text(json_array_get(old, i), "name"));
         worst = MAX(worst, GB_CHANGED);
     }
     return worst;

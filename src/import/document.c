@@ -44,16 +44,6 @@ gb_status gb_read_document(const char *path, json_t **document, gb_digest *diges
     return GB_OK;
 }
 
-const char *gb_member_text(const json_t *object, const char *key) {
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
-
-double gb_member_number(const json_t *object, const char *key) {
-    const json_t *value = json_object_get(object, key);
-    return json_is_number(value) ? json_number_value(value) : NAN;
-}
-
 bool gb_members_equal(const json_t *a, const json_t *b, const char *key) {
     const json_t *first = json_object_get(a, key), *second = json_object_get(b, key);
     return first == second || json_equal(first, second);

@@ -9,10 +9,6 @@
 /* NaN and infinities, which JSON lacks, read as null. The digest ignores the layout. */
 gb_status gb_read_document(const char *path, json_t **document, gb_digest *digest);
 
-/* What is absent, or of another type, reads as "" or NaN. The object may be NULL. */
-const char *gb_member_text(const json_t *object, const char *key);
-double gb_member_number(const json_t *object, const char *key);
-
 /* Loops over the items of a JSON list, which may be NULL or something else. */
 // NOLINTBEGIN(bugprone-macro-parentheses): a declaration cannot have them.
 #define GB_EACH_ITEM(item, list)                                                                   \

@@ -5,7 +5,6 @@
 
 #include "base/host.h"
 #include "base/params.h"
-#include "device/audit.h"
 #include "device/foreign.h"
 #include "kernel/algorithm.h"
 #include "kernel/python.h"
@@ -14,16 +13,13 @@
 static const double most_rtol = 0.1;
 
 typedef struct {
-    gb_device *device;
+    gb_instance on;
     const gb_case *problem;
     gb_description description; /* with this case's arguments */
-    gb_tensors tensors;
     gb_outline outline;
     int places[GB_MAX_OUTPUTS];
     gb_array start[GB_SCRATCH + 1]; /* all of the algorithm's outputs, for its reference to set */
-    gb_buffer *buffers[GB_MAX_ARGUMENTS];
     gb_buffer *previous[GB_MAX_OUTPUTS]; /* the state before the last iteration */
-    gb_hosted *hosted;
     int done;
     int64_t preparation_ns;
 } added;
@@ -95,7 +91,6 @@ gb_status gb_check_addition(gb_description *self) {
 /* A column-major matrix stays so. */
 static gb_status add_argument(added *self, const char *name, gb_role role, gb_array array) {
     gb_description *description = &self->description;
-    gb_buffer **buffer = &self->buffers[description->argument_count];
     gb_argument *argument = &description->arguments[description->argument_count++];
     bool is_transposed = !array.is_vector && array.row_stride == 1 && array.col_stride > 1;
     if (is_transposed)
@@ -111,16 +106,11 @@ static gb_status add_argument(added *self, const char *name, gb_role role, gb_ar
                               .formula = {shape, name}};
     gb_tensor tensor = {.argument = argument, .array = array};
     if (gb_is_read(argument))
-        self->tensors.inputs[self->tensors.input_count++] = tensor;
+        self->on.tensors.inputs[self->on.tensors.input_count++] = tensor;
     if (gb_is_written(argument))
-        self->tensors.outputs[self->tensors.output_count++] = tensor;
-    if (!gb_array_bytes(&array))
-        return gb_fail(GB_UNSUPPORTED, "%s is empty in this case", name);
-    if (role == GB_OUT ? gb_buffer_new(self->device, gb_array_bytes(&array), buffer)
-                       : gb_buffer_from(self->device, &array, buffer))
-        return gb_failure();
-    gb_name_buffer(*buffer, name);
-    return GB_OK;
+        self->on.tensors.outputs[self->on.tensors.output_count++] = tensor;
+    return gb_array_bytes(&array) ? gb_make_buffer(&self->on, argument, &array)
+                                  : gb_fail(GB_UNSUPPORTED, "%s is empty in this case", name);
 }
 
 static gb_status add_inputs(added *self) {
@@ -153,7 +143,7 @@ static gb_status add_outputs(added *self) {
         const gb_output *output = &self->outline.outputs[i];
         if (output->is_state &&
             ((!self->start->data && find_start(self)) ||
-             gb_buffer_new(self->device, gb_array_bytes(&output->shape), &self->previous[i])))
+             gb_buffer_new(self->on.device, gb_array_bytes(&output->shape), &self->previous[i])))
             return gb_failure();
         if (add_argument(self, output->name, output->is_state ? GB_INOUT : GB_OUT,
                          output->is_state ? self->start[self->places[i]] : output->shape))
@@ -167,31 +157,27 @@ static gb_status open_added(void *state, const gb_setup *setup) {
     const gb_description *description = gb_description_of(setup->settings);
     if (!description)
         return gb_fail(GB_FAILED, "the suite, or a file that it names, changed during the run");
-    self->device = setup->device;
     self->problem = setup->problem;
     self->description = *description;
     self->description.memory = gb_new_memory();
-    self->tensors =
-        (gb_tensors){.description = &self->description, .params = &setup->problem->params};
+    self->on =
+        (gb_instance){setup->device, gb_first_source(gb_variant_of(description, setup->settings)),
+                      .tensors = {&self->description, .params = &setup->problem->params}};
     return gb_require_host() ||
                    gb_outline_addition(&description->addition, &setup->problem->params,
                                        &self->outline, self->places) ||
                    add_inputs(self) || add_outputs(self)
                ? gb_failure()
-               : gb_open_hosted(setup, &self->tensors, self->buffers, &self->hosted);
+               : gb_open_hosted(&self->on, setup->settings);
 }
 
 static void close_added(void *state) {
     added *self = state;
-    gb_close_hosted(self->hosted);
+    gb_close_hosted(&self->on);
     g_clear_pointer(&self->description.memory, g_ptr_array_unref);
 }
 
 /* ---- A repetition ---- */
-
-static gb_buffer *output_buffer(const added *self, int output) {
-    return self->buffers[self->tensors.outputs[output].argument - self->description.arguments];
-}
 
 /* It prepares anew each time, since the checks put other inputs in the same place. */
 static gb_status restart(void *state) {
@@ -199,17 +185,10 @@ static gb_status restart(void *state) {
     self->done = 0;
     if (self->start->data)
         self->description.addition.algorithm->reference->start(self->problem, self->start);
-    for (int i = 0; i < self->tensors.output_count; i++) {
-        const gb_array *array = &self->tensors.outputs[i].array;
-        if (self->previous[i] &&
-            gb_upload(self->device, (gb_step){.stage = "restore"}, output_buffer(self, i),
-                      array->data, gb_array_bytes(array)))
-            return gb_failure();
-    }
-    if (gb_finish(self->device))
+    if (gb_kernel_runner().restart(state) || gb_finish(self->on.device))
         return gb_failure();
     int64_t start = gb_now();
-    if (gb_prepare_hosted(self->hosted) || gb_finish(self->device))
+    if (gb_prepare_hosted(&self->on) || gb_finish(self->on.device))
         return gb_failure();
     self->preparation_ns = gb_now() - start;
     return GB_OK;
@@ -219,34 +198,25 @@ static gb_status iterate(void *state, int iteration) {
     added *self = state;
     self->done = iteration + 1;
     bool is_last = self->done == self->outline.iterations;
-    for (int i = 0; i < self->tensors.output_count && is_last && iteration; i++)
-        if (self->previous[i] && gb_fetch_foreign(self->device, self->previous[i],
-                                                  gb_buffer_native(output_buffer(self, i))))
+    for (int i = 0; i < self->on.tensors.output_count && is_last && iteration; i++)
+        if (self->previous[i] && gb_fetch_foreign(self->on.device, self->previous[i],
+                                                  gb_buffer_native(gb_output_buffer(&self->on, i))))
             return gb_failure();
     gb_step step = {.stage = self->description.addition.algorithm->name};
-    return gb_call_hosted(self->hosted, step, is_last);
+    return gb_call_hosted(&self->on, step, is_last);
 }
 
 int gb_iterations_done(const void *state) {
     return ((const added *)state)->done;
 }
 
-static gb_status read_outputs(void *state, gb_array *outputs) {
-    added *self = state;
-    for (int i = 0; i < self->tensors.output_count; i++)
-        if (outputs[i].data && gb_read(self->device, output_buffer(self, i), outputs[i].data,
-                                       gb_array_bytes(&outputs[i])))
-            return gb_failure();
-    return GB_OK;
-}
-
 static gb_status read_previous(void *state, gb_array *outputs) {
     added *self = state;
     if (self->done < self->outline.iterations)
         return gb_fail(GB_UNSUPPORTED, "its bits vary, and this case stops by itself");
-    for (int i = 0; i < self->tensors.output_count; i++)
-        if (self->previous[i] &&
-            gb_read(self->device, self->previous[i], outputs[i].data, gb_array_bytes(&outputs[i])))
+    for (int i = 0; i < self->on.tensors.output_count; i++)
+        if (self->previous[i] && gb_read(self->on.device, self->previous[i], outputs[i].data,
+                                         gb_array_bytes(&outputs[i])))
             return gb_failure();
     return GB_OK;
 }
@@ -282,7 +252,7 @@ void gb_make_added_variant(gb_description *self) {
                              .open = open_added,
                              .restart = restart,
                              .iterate = iterate,
-                             .read = read_outputs,
+                             .read = gb_kernel_runner().read,
                              .close = close_added,
                              .describe = describe,
                              .read_previous = read_previous,

@@ -53,6 +53,9 @@ gb_status gb_serve_reference(void);
 /* The functions that all described variants share. */
 gb_variant gb_kernel_runner(void);
 
+/* Unless the argument has one. It starts as the array, if that has data. */
+gb_status gb_make_buffer(gb_instance *self, const gb_argument *argument, const gb_array *array);
+
 /* Zeroes the `out` and `scratch` arrays, as a plain reference may expect. */
 gb_status gb_clear_outputs(void *state);
 

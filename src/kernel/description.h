@@ -195,6 +195,24 @@ gb_status gb_shape_tensors(const gb_values *params, gb_tensors *tensors);
 /* With the case's own inputs, which are first made, zeroed, if it has none. */
 gb_status gb_tensors_of(gb_case *problem, gb_tensors *tensors);
 
+/* A variant on a device. The state of each kind of variant starts with one. */
+typedef struct {
+    gb_device *device;
+    const gb_code *code;
+    gb_tensors tensors;
+    gb_buffer *buffers[GB_MAX_ARGUMENTS]; /* in the description's order; NULL if not passed */
+    bool is_hosted;                       /* the interpreter has it open */
+    void *results[GB_MAX_OUTPUTS];        /* where its latest call has left each output */
+} gb_instance;
+
+static inline gb_buffer **gb_buffer_for(gb_instance *self, const gb_argument *argument) {
+    return &self->buffers[argument - self->tensors.description->arguments];
+}
+
+static inline gb_buffer *gb_output_buffer(gb_instance *self, int output) {
+    return *gb_buffer_for(self, self->tensors.outputs[output].argument);
+}
+
 typedef struct {
     bool is_excluded; /* by `where`; then the rest is not set */
     gb_grid grid[3];
@@ -242,8 +260,5 @@ gb_status gb_keep_file(gb_description *self, const char *path, const char **text
 /* Fills in all but the entry. The flags may be NULL. */
 gb_status gb_load_code(gb_description *description, const char *name, const char *flags,
                        gb_code *code);
-
-/* One of the files beside this one, which the build embeds. */
-const char *gb_glue_text(const char *name);
 
 #endif

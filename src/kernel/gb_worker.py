@@ -1,4 +1,4 @@
-"""Turns this interpreter into a worker of gpubench, which calls back. hosted.h has the exchange."""
+"""Turns this interpreter into a worker of gpubench, which calls back. python.h has the exchange."""
 
 from __future__ import annotations
 

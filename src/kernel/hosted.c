@@ -29,14 +29,6 @@ typedef struct dl_tensor {
 enum { DL_CPU = 1, DL_CUDA = 2 };
 enum { DL_INT = 0, DL_UINT = 1, DL_FLOAT = 2, DL_BFLOAT = 4 };
 
-struct gb_hosted {
-    gb_device *device;
-    const gb_tensors *tensors;
-    gb_buffer *const *buffers;
-    const gb_code *code;
-    void *results[GB_MAX_OUTPUTS]; /* where the latest call has left each output */
-};
-
 static gb_host_function *host;
 static char *reply;
 
@@ -91,17 +83,13 @@ gb_status gb_require_host(void) {
                : gb_fail(GB_UNSUPPORTED, "Python compiles its kernels only as they run");
 }
 
-static gb_status ask(const gb_hosted *self, gb_host_request request, const char *json) {
+static gb_status ask(gb_instance *self, gb_host_request request, const char *json) {
     gb_status status = host(request, json);
     return status ? gb_fail(status, "%s:%s: %s", self->code->name, self->code->entry, reply)
                   : GB_OK;
 }
 
 /* ---- Lending the buffers ---- */
-
-static gb_buffer *buffer_of(const gb_hosted *self, const gb_argument *argument) {
-    return self->buffers[argument - self->tensors->description->arguments];
-}
 
 static void keep_tensor(dl_tensor *tensor) {
     (void)tensor;
@@ -132,8 +120,8 @@ static json_t *address_json(const void *address) {
     return json_integer((intptr_t)address);
 }
 
-static gb_status lend_buffers(const gb_hosted *self, gb_scope *scope, json_t *request) {
-    const gb_description *description = self->tensors->description;
+static gb_status lend_buffers(gb_instance *self, gb_scope *scope, json_t *request) {
+    const gb_description *description = self->tensors.description;
     const gb_device_info *info = gb_device_about(self->device);
     int type = info->runs_c ? DL_CPU : DL_CUDA, id = 0;
     if (!info->runs_c && gb_cuda_find(info->uuid, &id))
@@ -143,11 +131,11 @@ static gb_status lend_buffers(const gb_hosted *self, gb_scope *scope, json_t *re
     json_object_set_new(request, "device", json_pack("[ii]", type, id));
     GB_EACH (argument, description->arguments, description->argument_count) {
         gb_tensor tensor;
-        if (!buffer_of(self, argument))
+        if (!*gb_buffer_for(self, argument))
             continue;
         if (gb_shape_tensor(scope, argument, &tensor))
             return gb_failure();
-        dl_tensor *lent = lend(&tensor, buffer_of(self, argument), type, id);
+        dl_tensor *lent = lend(&tensor, *gb_buffer_for(self, argument), type, id);
         json_t *entry = gb_tensor_json(&tensor, argument->type);
         json_object_update_new(
             entry, json_pack("{so so sb sb sb}", "address", address_json(lent->data), "dlpack",
@@ -160,8 +148,8 @@ static gb_status lend_buffers(const gb_hosted *self, gb_scope *scope, json_t *re
 
 /* ---- Calling ---- */
 
-static bool lies_in_buffers(const gb_hosted *self, const void *address) {
-    GB_EACH (buffer, self->buffers, self->tensors->description->argument_count)
+static bool lies_in_buffers(gb_instance *self, const void *address) {
+    GB_EACH (buffer, self->buffers, self->tensors.description->argument_count)
         if (*buffer && (uintptr_t)address - (uintptr_t)(*buffer)->handle < (*buffer)->bytes)
             return true;
     return false;
@@ -169,11 +157,11 @@ static bool lies_in_buffers(const gb_hosted *self, const void *address) {
 
 /* Where a result is a part of another argument, to copy it is the very work. */
 static gb_status call_on_stream(void *state, void *stream) {
-    gb_hosted *self = state;
+    gb_instance *self = state;
     if (ask(self, GB_HOST_CALL, ""))
         return gb_failure();
-    for (int i = 0; i < self->tensors->output_count; i++) {
-        const gb_buffer *output = buffer_of(self, self->tensors->outputs[i].argument);
+    for (int i = 0; i < self->tensors.output_count; i++) {
+        const gb_buffer *output = gb_output_buffer(self, i);
         if (!lies_in_buffers(self, self->results[i]))
             continue;
         if (self->results[i] != output->handle &&
@@ -189,23 +177,21 @@ static gb_status prepare_on_stream(void *state, void *stream) {
     return ask(state, GB_HOST_PREPARE, "");
 }
 
-gb_status gb_prepare_hosted(gb_hosted *self) {
-    return self->tensors->description->addition.algorithm
+gb_status gb_prepare_hosted(gb_instance *self) {
+    return self->tensors.description->addition.algorithm
                ? gb_call(self->device, (gb_step){.stage = "prepare"}, prepare_on_stream, self)
                : GB_OK;
 }
 
 /* No Python runs between the end of the time and the fetching, so nothing lazy can finish there. */
-gb_status gb_call_hosted(gb_hosted *self, gb_step step, bool is_last) {
+gb_status gb_call_hosted(gb_instance *self, gb_step step, bool is_last) {
     memset(self->results, 0, sizeof self->results);
     if (gb_call(self->device, step, call_on_stream, self))
         return gb_failure();
     for (int spoils = 0; spoils <= is_last; spoils++)
-        for (int i = 0; i < self->tensors->output_count; i++)
-            if (self->results[i] &&
-                (spoils ? gb_spoil_foreign : gb_fetch_foreign)(
-                    self->device, buffer_of(self, self->tensors->outputs[i].argument),
-                    self->results[i]))
+        for (int i = 0; i < self->tensors.output_count; i++)
+            if (self->results[i] && (spoils ? gb_spoil_foreign : gb_fetch_foreign)(
+                                        self->device, gb_output_buffer(self, i), self->results[i]))
                 return gb_failure();
     return GB_OK;
 }
@@ -213,23 +199,23 @@ gb_status gb_call_hosted(gb_hosted *self, gb_step step, bool is_last) {
 /* ---- Opening ---- */
 
 /* A fault of the warm-up must not become what the checks take for the start. */
-static gb_status reset_buffers(const gb_hosted *self) {
-    const gb_description *description = self->tensors->description;
+static gb_status reset_buffers(gb_instance *self) {
+    const gb_description *description = self->tensors.description;
     gb_step step = {.stage = "restore"};
     if (gb_finish(self->device))
         return gb_failure();
-    GB_EACH (input, self->tensors->inputs, self->tensors->input_count)
-        if (gb_upload(self->device, step, buffer_of(self, input->argument), input->array.data,
+    GB_EACH (input, self->tensors.inputs, self->tensors.input_count)
+        if (gb_upload(self->device, step, *gb_buffer_for(self, input->argument), input->array.data,
                       gb_array_bytes(&input->array)))
             return gb_failure();
     GB_EACH (argument, description->arguments, description->argument_count)
-        if (buffer_of(self, argument) && !gb_is_read(argument) &&
-            gb_fill(self->device, step, buffer_of(self, argument), GB_FIRST_GARBAGE))
+        if (*gb_buffer_for(self, argument) && !gb_is_read(argument) &&
+            gb_fill(self->device, step, *gb_buffer_for(self, argument), GB_FIRST_GARBAGE))
             return gb_failure();
     return gb_finish(self->device);
 }
 
-static gb_status warm_up(gb_hosted *self) {
+static gb_status warm_up(gb_instance *self) {
     for (int i = 0; i < WARM_UP_CALLS; i++)
         if (gb_prepare_hosted(self) || gb_call_hosted(self, (gb_step){.stage = "warm-up"}, true) ||
             reset_buffers(self))
@@ -237,14 +223,11 @@ static gb_status warm_up(gb_hosted *self) {
     return GB_OK;
 }
 
-gb_status gb_open_hosted(const gb_setup *setup, const gb_tensors *tensors,
-                         gb_buffer *const *buffers, gb_hosted **hosted) {
-    const gb_code *code = &gb_variant_of(tensors->description, setup->settings)->sources[GB_PYTHON];
-    gb_hosted *self = *hosted = gb_new(1, sizeof *self);
-    *self =
-        (gb_hosted){.device = setup->device, .tensors = tensors, .buffers = buffers, .code = code};
-    g_autoptr(gb_scope) scope = gb_scope_new(tensors->params, setup->settings);
-    json_auto_t *request = gb_call_json(code, tensors, setup->settings);
+gb_status gb_open_hosted(gb_instance *self, const gb_values *settings) {
+    const gb_code *code = self->code;
+    self->is_hosted = true;
+    g_autoptr(gb_scope) scope = gb_scope_new(self->tensors.params, settings);
+    json_auto_t *request = gb_call_json(code, &self->tensors, settings);
     json_object_set_new(request, "results", address_json(self->results));
     if (lend_buffers(self, scope, request) || gb_finish(self->device))
         return gb_failure();
@@ -258,8 +241,7 @@ gb_status gb_open_hosted(const gb_setup *setup, const gb_tensors *tensors,
     return status;
 }
 
-void gb_close_hosted(gb_hosted *self) {
-    if (self)
+void gb_close_hosted(void *instance) {
+    if (((gb_instance *)instance)->is_hosted)
         host(GB_HOST_CLOSE, "");
-    free(self);
 }

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "base/host.h"
 #include "kernel/python.h"
 
@@ -29,10 +30,10 @@ char **gb_python_command(const char *script, const char *first, const char *seco
     const char *words[] = {gb_python_name(),
                            "-Buc",
                            loader,
-                           gb_glue_text("gb_calls.py"),
-                           gb_glue_text("gb_arrays.py"),
-                           gb_glue_text("gb_models.py"),
-                           gb_glue_text(script),
+                           gb_embedded_text(gb_embedded_glue, "gb_calls.py"),
+                           gb_embedded_text(gb_embedded_glue, "gb_arrays.py"),
+                           gb_embedded_text(gb_embedded_glue, "gb_models.py"),
+                           gb_embedded_text(gb_embedded_glue, script),
                            first,
                            second,
                            NULL};

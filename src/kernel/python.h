@@ -62,19 +62,15 @@ void gb_host_reply(const char *text);
 /* GB_UNSUPPORTED, with the reason, unless this process is an interpreter. */
 gb_status gb_require_host(void);
 
-typedef struct gb_hosted gb_hosted;
-
-/* The buffers are in the description's order, with NULL for what is not passed. It loads the file
- * and warms the function up, and then leaves the buffers as they were. It is to be closed even if
- * that fails. */
-gb_status gb_open_hosted(const gb_setup *setup, const gb_tensors *tensors,
-                         gb_buffer *const *buffers, gb_hosted **hosted);
+/* It loads the file and warms the function up, and then leaves the buffers as they were. It is to
+ * be closed even if that fails. */
+gb_status gb_open_hosted(gb_instance *self, const gb_values *settings);
 
 /* Runs an added variant's generator up to its first `yield`. */
-gb_status gb_prepare_hosted(gb_hosted *self);
+gb_status gb_prepare_hosted(gb_instance *self);
 
 /* What it returns is copied to the outputs. A later iteration may still need that memory. */
-gb_status gb_call_hosted(gb_hosted *self, gb_step step, bool is_last);
-void gb_close_hosted(gb_hosted *self);
+gb_status gb_call_hosted(gb_instance *self, gb_step step, bool is_last);
+void gb_close_hosted(void *instance);
 
 #endif

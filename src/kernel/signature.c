@@ -1,6 +1,7 @@
 /* Holding a variant's arguments against its entry's parameters. OpenCL tells those. For CUDA and C,
  * code after the user's lets the compiler do it. */
 
+#include "base/files.h"
 #include "device/device.h"
 #include "kernel/algorithm.h"
 
@@ -45,7 +46,7 @@ void gb_append_cuda_checks(GString *text, const gb_kernel_variant *variant, cons
     g_string_append_printf(text,
                            "#line 1 \"signature.cuh\"\n%s#line 1 \"entry\"\n"
                            "typedef decltype(gb_parameters_of(%s)) gb_parameters;\n",
-                           gb_glue_text("signature.cuh"), entry);
+                           gb_embedded_text(gb_embedded_glue, "signature.cuh"), entry);
     int count = 0, streams = !variant->grid.text;
     for (const gb_argument *const *each = variant->arguments; *each; each++) {
         const gb_argument *argument = *each;

@@ -8,15 +8,6 @@
 
 enum { LARGEST_FILE = 16 << 20, MOST_FILES = 4096 };
 
-extern const gb_embedded_file gb_embedded_glue[];
-
-const char *gb_glue_text(const char *name) {
-    const gb_embedded_file *file = gb_embedded_glue;
-    while (strcmp(file->name, name) != 0)
-        file++;
-    return file->text;
-}
-
 gb_status gb_language_of(const char *name, gb_language *language) {
     static const struct {
         const char *extension;

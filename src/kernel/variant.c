@@ -17,20 +17,16 @@
 #define LINKER_OPTIONS "--gc-sections,--no-undefined"
 
 typedef struct runner {
-    gb_device *device;
+    gb_instance on;
     const gb_kernel_variant *variant;
-    const gb_code *code;
-    gb_tensors tensors;
     gb_launch_shape shape;
-    gb_buffer *buffers[GB_MAX_ARGUMENTS]; /* in the description's order */
-    gb_arg args[GB_MAX_DIRECT_ARGS + 1];  /* in the variant's */
+    gb_arg args[GB_MAX_DIRECT_ARGS + 1]; /* in the variant's order */
 
     /* Each kind of variant sets this as it is built, and what it needs of the rest. */
     gb_status (*run)(struct runner *self, gb_step step);
     gb_kernel *kernel;
     gb_caller *caller;
     void *values[GB_MAX_ARGUMENTS];
-    gb_hosted *hosted;
 } runner;
 
 /* What is compiled. */
@@ -42,23 +38,23 @@ typedef struct {
 /* ---- A kernel with a grid ---- */
 
 static gb_status launch(runner *self, gb_step step) {
-    return gb_launch_3d(self->device, step, self->kernel, self->shape.grid, self->args);
+    return gb_launch_3d(self->on.device, step, self->kernel, self->shape.grid, self->args);
 }
 
 static gb_status build_kernel(runner *self, unit made) {
-    gb_source source = {.file = self->code->name,
+    gb_source source = {.file = self->on.code->name,
                         .text = made.text->str,
                         .is_verbatim = true,
                         .options = made.options,
                         .entry = made.entry};
     gb_program *program = NULL;
     self->run = launch;
-    if (gb_program_build(self->device, &source, &program))
+    if (gb_program_build(self->on.device, &source, &program))
         return gb_failure();
-    if (gb_kernel_find(self->device, program, made.entry, &self->kernel))
+    if (gb_kernel_find(self->on.device, program, made.entry, &self->kernel))
         return gb_fail(gb_failure(), "%s has no %s; `entry` names the one to run", source.file,
                        gb_error_message());
-    return gb_check_parameters(self->device, self->kernel, self->variant, made.entry);
+    return gb_check_parameters(self->on.device, self->kernel, self->variant, made.entry);
 }
 
 /* ---- A function of the host ---- */
@@ -66,20 +62,20 @@ static gb_status build_kernel(runner *self, unit made) {
 static gb_status call_on_stream(void *state, void *stream) {
     runner *self = state;
     const char *error = self->caller(self->values, stream);
-    return error ? gb_fail(GB_FAILED, "%s left an error: %s", self->code->entry, error) : GB_OK;
+    return error ? gb_fail(GB_FAILED, "%s left an error: %s", self->on.code->entry, error) : GB_OK;
 }
 
 static gb_status call(runner *self, gb_step step) {
-    return gb_call(self->device, step, call_on_stream, self);
+    return gb_call(self->on.device, step, call_on_stream, self);
 }
 
 /* The library stays loaded, since a thread of its own may outlive the variant. */
 static gb_status build_function(runner *self, const char *compiler, const char *ours, unit made) {
     g_autofree char *options = g_strdup_printf("-shared %s %s -lm", ours, made.options);
-    gb_compilation compilation = {compiler, self->code->name, made.text->str, options};
+    gb_compilation compilation = {compiler, self->on.code->name, made.text->str, options};
     void *library = NULL;
     self->run = call;
-    if (gb_build_library(self->device, &compilation, &library))
+    if (gb_build_library(self->on.device, &compilation, &library))
         return gb_failure();
     *(void **)&self->caller = dlsym(library, GB_CALLER);
     return self->caller ? GB_OK : gb_fail(GB_BUILD_FAILED, "%s", dlerror());
@@ -95,7 +91,8 @@ static gb_status build_cuda(runner *self, unit made) {
     if (!nvcc)
         return gb_fail(GB_UNSUPPORTED,
                        "a host launcher needs nvcc, under CUDA_HOME or on the path");
-    gb_short_text target = gb_nvrtc_target_name(gb_device_about(self->device)->compute_capability);
+    gb_short_text target =
+        gb_nvrtc_target_name(gb_device_about(self->on.device)->compute_capability);
     g_autoptr(GString) ours =
         g_string_new("-Xcompiler " HOST_OPTIONS(",") " -Xlinker " LINKER_OPTIONS);
     if (!gb_names_architecture(made.options))
@@ -146,7 +143,7 @@ static gb_status build_c(runner *self, unit made) {
 }
 
 static gb_status call_python(runner *self, gb_step step) {
-    return gb_call_hosted(self->hosted, step, true);
+    return gb_call_hosted(&self->on, step, true);
 }
 
 /* Its file is loaded later, once there are buffers to give it. */
@@ -171,7 +168,7 @@ const char *gb_backend_for(gb_language language) {
 /* A define that the entry names is a template's argument, and as a macro would break the template.
  */
 static gb_status build(runner *self, const gb_scope *scope) {
-    const gb_code *code = self->code;
+    const gb_code *code = self->on.code;
     g_autofree char *file = g_strdelimit(g_strdup(code->name), "\"\\", '_');
     g_autoptr(GString) text = g_string_new(NULL);
     unit made = {text, code->entry, code->options};
@@ -206,10 +203,6 @@ static gb_status hint_at_sizes(const gb_param *size) {
 
 /* ---- Arguments ---- */
 
-static gb_buffer **buffer_of(runner *self, const gb_argument *argument) {
-    return &self->buffers[argument - self->tensors.description->arguments];
-}
-
 /* An array's value is its size, as if it were local. */
 static gb_status evaluate(gb_scope *scope, const gb_argument *argument, gb_arg *value) {
     gb_tensor tensor;
@@ -236,8 +229,8 @@ gb_status gb_try_variant(const gb_values *params, const gb_values *settings, boo
 
 /* An `out` array gets no poison here: the runner fills it with other garbage for each repetition.
  */
-static gb_status make_buffer(runner *self, const gb_argument *argument, const gb_array *array) {
-    gb_buffer **buffer = buffer_of(self, argument);
+gb_status gb_make_buffer(gb_instance *self, const gb_argument *argument, const gb_array *array) {
+    gb_buffer **buffer = gb_buffer_for(self, argument);
     if (*buffer)
         return GB_OK;
     if (array->data ? gb_buffer_from(self->device, array, buffer)
@@ -255,16 +248,16 @@ static gb_status pass_arguments(runner *self, gb_scope *scope) {
             return gb_failure();
         bool is_buffer = (*each)->role != GB_SCALAR && (*each)->role != GB_LOCAL;
         gb_array bytes = gb_vector(GB_U8, arg->value.integer);
-        if (is_buffer && make_buffer(self, *each, &bytes))
+        if (is_buffer && gb_make_buffer(&self->on, *each, &bytes))
             return gb_failure();
         if (is_buffer)
-            *arg = gb_arg_buffer(*buffer_of(self, *each));
+            *arg = gb_arg_buffer(*gb_buffer_for(&self->on, *each));
         if (is_buffer && self->caller)
             arg->value.pointer = gb_buffer_native(arg->buffer);
         if ((*each)->role != GB_LOCAL)
             *value++ = &arg->value;
     }
-    if (self->code->language == GB_CUDA && self->shape.shared_bytes)
+    if (self->on.code->language == GB_CUDA && self->shape.shared_bytes)
         *arg = gb_arg_local(self->shape.shared_bytes);
     return GB_OK;
 }
@@ -273,17 +266,17 @@ static gb_status pass_arguments(runner *self, gb_scope *scope) {
 
 static gb_status open_variant(void *state, const gb_setup *setup) {
     runner *self = state;
-    gb_tensors *tensors = &self->tensors;
-    self->device = setup->device;
+    gb_tensors *tensors = &self->on.tensors;
+    self->on.device = setup->device;
     if (gb_tensors_of((gb_case *)setup->problem, tensors))
         return gb_failure();
     self->variant = gb_variant_of(tensors->description, setup->settings);
-    const char *backend = gb_device_about(self->device)->backend;
+    const char *backend = gb_device_about(self->on.device)->backend;
     GB_EACH (code, self->variant->sources, GB_LANGUAGES)
         if (code->name &&
             (code->language == GB_PYTHON || g_str_equal(gb_backend_for(code->language), backend)))
-            self->code = code;
-    if (!self->code)
+            self->on.code = code;
+    if (!self->on.code)
         return gb_fail(GB_UNSUPPORTED, "it has no source for %s", backend);
     g_autoptr(gb_scope) scope = gb_scope_new(&setup->problem->params, setup->settings);
     if (gb_shape_launch(scope, self->variant, &self->shape))
@@ -293,28 +286,23 @@ static gb_status open_variant(void *state, const gb_setup *setup) {
     if (build(self, scope))
         return hint_at_sizes(tensors->description->params);
     GB_EACH (input, tensors->inputs, tensors->input_count)
-        if (make_buffer(self, input->argument, &input->array))
+        if (gb_make_buffer(&self->on, input->argument, &input->array))
             return gb_failure();
     GB_EACH (output, tensors->outputs, tensors->output_count)
-        if (make_buffer(self, output->argument, &output->array))
+        if (gb_make_buffer(&self->on, output->argument, &output->array))
             return gb_failure();
     if (pass_arguments(self, scope))
         return gb_failure();
-    return self->code->language == GB_PYTHON
-               ? gb_open_hosted(setup, tensors, self->buffers, &self->hosted)
-               : GB_OK;
-}
-
-static void close_variant(void *state) {
-    gb_close_hosted(((runner *)state)->hosted);
+    return self->on.code->language == GB_PYTHON ? gb_open_hosted(&self->on, setup->settings)
+                                                : GB_OK;
 }
 
 static gb_status restart(void *state) {
-    runner *self = state;
+    gb_instance *self = state;
     GB_EACH (input, self->tensors.inputs, self->tensors.input_count)
         if (input->argument->role == GB_INOUT &&
             gb_upload(self->device, (gb_step){.stage = "restore"},
-                      *buffer_of(self, input->argument), input->array.data,
+                      *gb_buffer_for(self, input->argument), input->array.data,
                       gb_array_bytes(&input->array)))
             return gb_failure();
     return GB_OK;
@@ -324,7 +312,8 @@ gb_status gb_clear_outputs(void *state) {
     runner *self = state;
     for (const gb_argument *const *each = self->variant->arguments; *each; each++)
         if (((*each)->role == GB_OUT || (*each)->role == GB_WORKSPACE) &&
-            gb_fill(self->device, (gb_step){.stage = "clear"}, *buffer_of(self, *each), 0))
+            gb_fill(self->on.device, (gb_step){.stage = "clear"}, *gb_buffer_for(&self->on, *each),
+                    0))
             return gb_failure();
     return GB_OK;
 }
@@ -332,15 +321,14 @@ gb_status gb_clear_outputs(void *state) {
 static gb_status iterate(void *state, int iteration) {
     (void)iteration;
     runner *self = state;
-    return self->run(self, (gb_step){.stage = self->tensors.description->algorithm.name});
+    return self->run(self, (gb_step){.stage = self->on.tensors.description->algorithm.name});
 }
 
 static gb_status read_outputs(void *state, gb_array *outputs) {
-    runner *self = state;
+    gb_instance *self = state;
     for (int i = 0; i < self->tensors.output_count; i++)
-        if (outputs[i].data &&
-            gb_read(self->device, *buffer_of(self, self->tensors.outputs[i].argument),
-                    outputs[i].data, gb_array_bytes(&outputs[i])))
+        if (outputs[i].data && gb_read(self->device, gb_output_buffer(self, i), outputs[i].data,
+                                       gb_array_bytes(&outputs[i])))
             return gb_failure();
     return GB_OK;
 }
@@ -351,5 +339,5 @@ gb_variant gb_kernel_runner(void) {
                         .restart = restart,
                         .iterate = iterate,
                         .read = read_outputs,
-                        .close = close_variant};
+                        .close = gb_close_hosted};
 }

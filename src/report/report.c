@@ -2,8 +2,6 @@
 
 #include "base/files.h"
 
-extern const gb_embedded_file gb_embedded_style[];
-
 static const struct {
     const char *id, *heading;
     gb_html_section *write;

@@ -13,17 +13,8 @@
 
 enum { APPLICATION_ID = 0x47505542 }; /* "GPUB" */
 
-static const unsigned char schema_1[] = {
-#include "schema_1.inc"
-};
-static const unsigned char schema_2[] = {
-#include "schema_2.inc"
-};
-
-/* Entry N takes a database from version N to N + 1. An empty file is version 0. */
-static const unsigned char *const migrations[] = {schema_1, schema_2};
-
-enum { SCHEMA_VERSION = sizeof migrations / sizeof *migrations };
+/* schema_N.sql takes a database from version N - 1 to N. An empty file is version 0. */
+enum { SCHEMA_VERSION = 2 };
 
 static gb_status require_known(const gb_store *store, int64_t version) {
     if (version == GB_NONE)
@@ -80,8 +71,8 @@ static gb_status migrate(gb_store *store) {
     if (read_version(store, &version))
         return gb_failure();
     g_autoptr(GString) sql = g_string_new(NULL);
-    for (int64_t i = MAX(version, 0); i < SCHEMA_VERSION; i++)
-        g_string_append(sql, (const char *)migrations[i]);
+    for (int i = (int)version + 1; i <= SCHEMA_VERSION; i++)
+        g_string_append(sql, gb_embedded_text(gb_embedded_schemas, gb_intern("schema_%d.sql", i)));
     fill_new_columns(store, &gb_measurement_type, sql);
     GB_EACH (type, gb_detail_types, GB_DETAIL_LISTS)
         fill_new_columns(store, type, sql);

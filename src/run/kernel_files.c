@@ -61,15 +61,8 @@ void gb_add_suite_files(GArray *files) {
     }
 }
 
-static const char *embedded_text(const char *name) {
-    const gb_embedded_file *file = gb_embedded_kernels;
-    while (file->name && strcmp(file->name, name) != 0)
-        file++;
-    return file->text;
-}
-
 static bool is_used(const gb_kernel_file *file, const GPtrArray *names) {
-    const char *embedded = embedded_text(file->name);
+    const char *embedded = gb_embedded_text(gb_embedded_kernels, file->name);
     for (size_t i = 0; i < names->len; i++)
         if (strcmp(names->pdata[i], file->name) == 0)
             return true;
@@ -99,7 +92,7 @@ gb_status gb_check_kernel_folder(const char *folder, bool has_plugins) {
     const gb_kernel_file *files = (const gb_kernel_file *)list->data;
     bool replaces_any = has_plugins || list->len == 0;
     for (size_t i = 0; i < list->len; i++)
-        replaces_any |= embedded_text(files[i].name) != NULL;
+        replaces_any |= gb_embedded_text(gb_embedded_kernels, files[i].name) != NULL;
     if (!status && !replaces_any)
         status = gb_fail(GB_BAD_INPUT,
                          "--kernels %s: %s replaces no kernel, and nor does any other file; "
