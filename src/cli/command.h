@@ -20,6 +20,7 @@ typedef struct {
     const char *database;
     gb_table_format format;
     const char *format_name; /* as typed, or NULL */
+    gb_table table;          /* printed after a command that has named it, unless that fails */
     int exit_status;         /* a command may set this; GB_EXIT_WRONG outranks a failure */
 } gb_invocation;
 

@@ -120,7 +120,11 @@ static gb_status start_command(const gb_command *command, const char **words,
     invocation->format_name = format;
     if (format && !command->formats && gb_parse_format(format, &invocation->format))
         return gb_failure();
-    return command->run(invocation);
+    gb_status status = command->run(invocation);
+    if (!status && invocation->table.name)
+        gb_table_print(&invocation->table, invocation->format, stdout);
+    gb_table_free(&invocation->table);
+    return status;
 }
 
 static gb_status parse_and_run(const GArray *commands, gb_invocation *invocation) {

@@ -21,14 +21,6 @@ static const char *out, *budget;
 
 /* ---- devices, list, generate and kernels ---- */
 
-/* Prints the table unless the status is a failure, frees it, and returns the status. */
-static gb_status print_outcome(const gb_invocation *invocation, gb_status status, gb_table *table) {
-    if (!status)
-        gb_table_print(table, invocation->format, stdout);
-    gb_table_free(table);
-    return status;
-}
-
 static gb_status require_suite(const char *command) {
     return gb_options.choice.suites
                ? GB_OK
@@ -37,8 +29,7 @@ static gb_status require_suite(const char *command) {
 }
 
 static gb_status list_devices(gb_invocation *invocation) {
-    gb_table table = {.name = "devices"};
-    return print_outcome(invocation, gb_describe_devices(&table), &table);
+    return gb_describe_devices(&invocation->table);
 }
 
 static int wants_variants, wants_parameters;
@@ -58,9 +49,7 @@ static gb_status list_choice(gb_invocation *invocation) {
     gb_listing listing = wants_parameters ? GB_LIST_PARAMETERS
                          : wants_variants ? GB_LIST_VARIANTS
                                           : GB_LIST_CASES;
-    gb_table table;
-    gb_status status = gb_describe_choice(request.algorithms, &request.choice, listing, &table);
-    return print_outcome(invocation, status, &table);
+    return gb_describe_choice(request.algorithms, &request.choice, listing, &invocation->table);
 }
 
 static const struct poptOption generate_options[] = {
@@ -75,9 +64,7 @@ static gb_status generate(gb_invocation *invocation) {
     gb_run_request request = gb_default_request(invocation);
     if (gb_apply_options(&request))
         return gb_failure();
-    gb_table table;
-    gb_status status = gb_generate(request.algorithms, &request.choice, out, &table);
-    return print_outcome(invocation, status, &table);
+    return gb_generate(request.algorithms, &request.choice, out, &invocation->table);
 }
 
 static const struct poptOption kernels_options[] = {
@@ -211,15 +198,6 @@ static const struct poptOption tune_options[] = {
     POPT_TABLEEND,
 };
 
-static gb_status list_shapes(const gb_invocation *invocation) {
-    gb_selector selector = gb_typed_selector();
-    gb_table table;
-    gb_status status = gb_describe_shapes(invocation->database, &selector, &table);
-    if (!status && !table.row_count)
-        fputs("gpubench: no shape is stored; tune --suite searches for them\n", stderr);
-    return print_outcome(invocation, status, &table);
-}
-
 static gb_status search(gb_invocation *invocation) {
     gb_run_request request = gb_default_request(invocation);
     request.devices = request.devices ? request.devices : "all";
@@ -229,14 +207,7 @@ static gb_status search(gb_invocation *invocation) {
         gb_read_count("processes", gb_options.typed.processes, 2, 1000, &request.processes) ||
         gb_apply_options(&request))
         return gb_failure();
-    gb_tuning tuning;
-    gb_status status = gb_tune(&request, seconds, &tuning);
-    invocation->exit_status = tuning.exit_status;
-    print_outcome(invocation, status, &tuning.table);
-    if (!status && tuning.left_out)
-        fprintf(stderr, "gpubench: searches that the budget left no time for: %zu\n",
-                tuning.left_out);
-    return status;
+    return gb_tune(&request, seconds, &invocation->table, &invocation->exit_status);
 }
 
 static gb_status tune(gb_invocation *invocation) {
@@ -247,7 +218,9 @@ static gb_status tune(gb_invocation *invocation) {
         return gb_fail(GB_BAD_INPUT,
                        "tune times shapes and stores no run, so it takes none of "
                        "--check-only, --label, --dump, --repro, --untuned and --shapes");
-    return lists ? list_shapes(invocation) : search(invocation);
+    gb_selector selector = gb_typed_selector();
+    return lists ? gb_describe_shapes(invocation->database, &selector, &invocation->table)
+                 : search(invocation);
 }
 
 /* ---- submit ---- */

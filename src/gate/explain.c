@@ -50,7 +50,7 @@ static void note_answer(gb_pair *pair) {
     const gb_measurement_record *old = pair->old, *new = pair->new;
     if (!g_str_equal(old->promise, new->promise))
         GB_ANNOTATE(pair, "the promise was %s, and is %s", old->promise, new->promise);
-    else if (!g_str_equal(new->promise, gb_promise_name(GB_TOLERANCE)) &&
+    else if (!g_str_equal(new->promise, gb_promise_names[GB_TOLERANCE]) &&
              !g_str_equal(old->digest, new->digest))
         GB_ANNOTATE(pair, "the digest of this %s variant changed from %.8s to %.8s", new->promise,
                     old->digest, new->digest);

@@ -16,7 +16,7 @@ typedef struct {
 } profile;
 
 static bool promises_bits(const gb_measurement_record *row) {
-    return !g_str_equal(row->promise, gb_promise_name(GB_TOLERANCE));
+    return !g_str_equal(row->promise, gb_promise_names[GB_TOLERANCE]);
 }
 
 static gb_status read_profile(const gb_selector *selector, profile *self) {

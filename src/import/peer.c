@@ -353,7 +353,7 @@ static gb_status store_peer(const importer *self, gb_peer_result *each) {
     record->input_note = ours->input_note;
     record->variant = each->variant;
     record->settings = "{}";
-    record->promise = gb_promise_name(GB_TOLERANCE);
+    record->promise = gb_promise_names[GB_TOLERANCE];
     record->message = each->message;
     record->least_bytes = ours->least_bytes;
     record->operations = ours->operations;

@@ -3,8 +3,7 @@
 #include <math.h>
 
 #include "base/files.h"
-#include "kernel/algorithm.h"
-#include "plan/section.h"
+#include "plan/plan.h"
 
 /* Those that end in a dot are followed by a name. A kernel may have a variant's keys too. */
 static const char *const kernel_keys[] = {
@@ -392,8 +391,6 @@ static gb_status read_form(const reader *self) {
 }
 
 static gb_status read_promise(const reader *self) {
-    static const char *const names[] = {
-        [GB_EXACT] = "exact", [GB_REPRODUCIBLE] = "reproducible", [GB_TOLERANCE] = "tolerance"};
     gb_description *description = self->description;
     bool has_floats = false;
     gb_formula slack = {0};
@@ -403,7 +400,7 @@ static gb_status read_promise(const reader *self) {
     }
     int promise = has_floats || slack.text ? GB_TOLERANCE : GB_EXACT;
     gb_formula given = formula_named(self, "promise");
-    if (CHOOSE("promise", given, names, &promise))
+    if (CHOOSE("promise", given, gb_promise_names, &promise))
         return gb_failure();
     description->promise = promise;
     description->rtol = formula_named(self, "rtol");

@@ -63,7 +63,7 @@ static void add_algorithm(gb_table *table, gb_listing listing, const gb_algorith
                 table,
                 {"algorithm", "algorithm", gb_text_cell(algorithm->name), .place = GB_ABOVE_ROWS},
                 {"variant", "variant", .cell = gb_text_cell(variant->name)},
-                {"promise", "promise", .cell = gb_text_cell(gb_promise_name(variant->promise))},
+                {"promise", "promise", .cell = gb_text_cell(gb_promise_names[variant->promise])},
                 {"help", "idea", .cell = gb_text_cell(variant->help)});
     }
 }

@@ -28,11 +28,8 @@ const gb_planned_variant *gb_planned_reference(const gb_algorithm *algorithm) {
     return &planned[algorithm->reference->follow != NULL];
 }
 
-const char *gb_promise_name(gb_promise promise) {
-    static const char *const names[] = {
-        [GB_EXACT] = "exact", [GB_REPRODUCIBLE] = "reproducible", [GB_TOLERANCE] = "tolerance"};
-    return names[promise];
-}
+const char *const gb_promise_names[] = {
+    [GB_EXACT] = "exact", [GB_REPRODUCIBLE] = "reproducible", [GB_TOLERANCE] = "tolerance"};
 
 bool gb_same_values(const gb_values *a, const gb_values *b) {
     for (int i = 0; i < a->count; i++)
@@ -82,9 +79,9 @@ static gb_planned_case *case_for(planner *self, const gb_section *section, const
             return known;
     gb_planned_case added = {.algorithm = section->algorithm,
                              .params = *values,
-                             .input = g_strdup(section->input),
-                             .name = g_strdup(name),
-                             .suite = g_strdup(section->suite),
+                             .input = section->input,
+                             .name = gb_intern("%s", name),
+                             .suite = section->suite,
                              .skips_reference = gb_described(section->algorithm),
                              .is_check_only = true,
                              .variants = GB_ARRAY_OF(gb_planned_variant)};
@@ -266,12 +263,8 @@ gb_status gb_plan(const gb_algorithm *const *algorithms, const gb_choice *choice
                   : GB_OK;
 }
 
-static void clear_case(void *item) {
-    gb_planned_case *planned = item;
-    g_free(planned->input);
-    g_free(planned->name);
-    g_free(planned->suite);
-    g_clear_pointer(&planned->variants, g_array_unref);
+static void clear_case(void *planned) {
+    g_array_unref(((gb_planned_case *)planned)->variants);
 }
 
 GArray *gb_new_cases(void) {

@@ -9,10 +9,10 @@
 typedef struct {
     const gb_algorithm *algorithm;
     gb_values params;
-    char *input; /* NULL when it is generated */
-    char *name;
-    char *suite;      /* the first that names it, or NULL */
-    GArray *variants; /* gb_planned_variant; empty when only the reference was asked for */
+    const char *input; /* NULL when it is generated */
+    const char *name;
+    const char *suite; /* the first that names it, or NULL */
+    GArray *variants;  /* gb_planned_variant; empty when only the reference was asked for */
     bool skips_reference;
     bool skips_derived;     /* a kernel's answers, where nothing is to run */
     bool is_check_only;     /* in a run that times the others */
@@ -36,7 +36,7 @@ void gb_plan_add_variant(gb_planned_case *planned, const gb_planned_variant *wan
 
 bool gb_same_values(const gb_values *a, const gb_values *b);
 
-const char *gb_promise_name(gb_promise promise);
+extern const char *const gb_promise_names[GB_TOLERANCE + 1];
 
 /* The reference as a variant, which alone runs on the reference device. */
 const gb_planned_variant *gb_planned_reference(const gb_algorithm *algorithm);

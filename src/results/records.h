@@ -171,7 +171,7 @@ typedef struct {
     const char *variant;
     const char *settings; /* a JSON object of the variant's own settings that were given */
     const char *tuned_settings, *launch_shape; /* JSON objects */
-    const char *promise;                       /* as gb_promise_name gives it, or GB_UNCHECKED */
+    const char *promise;                       /* one of gb_promise_names, or GB_UNCHECKED */
     gb_origin origin;
     gb_result result;
     const char *message; /* why it is not ok */

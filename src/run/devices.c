@@ -165,6 +165,7 @@ static void add_device(gb_table *table, const gb_device_info *info, const char *
 }
 
 gb_status gb_describe_devices(gb_table *table) {
+    table->name = "devices";
     g_autoptr(GArray) listings = NULL;
     if (list_backends((char *[]){"all", NULL}, gb_host_cores(), &listings))
         return gb_failure();

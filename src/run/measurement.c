@@ -75,7 +75,7 @@ static void start_record(const gb_measurement_order *order, gb_measurement *meas
         .variant = order->planned->variant->name,
         .settings = gb_settings_json(order->planned),
         .tuned_settings = gb_tuned_json(order->planned->variant, order->tuned),
-        .promise = gb_promise_name(order->planned->variant->promise),
+        .promise = gb_promise_names[order->planned->variant->promise],
         .message = measurement->verdict.message,
         .digest = measurement->facts.digest.hex,
         .kernel_digest = measurement->facts.kernel_digest.hex,

@@ -132,11 +132,11 @@ gb_status gb_plan_stored_case(const gb_algorithm *const *algorithms, const GArra
                               &planned.params) ||
         check_moved(moved))
         return gb_failure();
-    if (*row->input_path && !(planned.input = g_strdup(locate(all, row, row->input_path, moved))))
+    if (*row->input_path && !(planned.input = locate(all, row, row->input_path, moved)))
         return gb_failure();
     gb_copy_text(planned.input_digest.hex, sizeof planned.input_digest.hex,
                  row->problem.input_digest);
-    planned.name = g_strdup(row->problem.name);
+    planned.name = row->problem.name;
     planned.variants = GB_ARRAY_OF(gb_planned_variant);
     planned.is_check_only = row->is_untimed;
     gb_append(cases, &planned);

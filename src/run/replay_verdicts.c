@@ -24,8 +24,8 @@ static const gb_measurement_record *original_of(const gb_measurement_record *new
     GB_EACH_IN (const gb_measurement_record, old, stored) {
         if (!g_str_equal(old->problem.name, new->problem.name))
             continue;
-        bool vouches = g_str_equal(old->promise, gb_promise_name(GB_EXACT)) &&
-                       g_str_equal(new->promise, gb_promise_name(GB_EXACT));
+        bool vouches = g_str_equal(old->promise, gb_promise_names[GB_EXACT]) &&
+                       g_str_equal(new->promise, gb_promise_names[GB_EXACT]);
         int score = g_str_equal(old->problem.input_digest, new->problem.input_digest) << 12 |
                     is_same_variant(old, new) << 11 | vouches << 10 | gb_is_ok(old) << 9 |
                     gb_device_likeness(old, new);
@@ -48,7 +48,7 @@ static const char *redefinition_since(const verdicts *self, const gb_measurement
 static bool has_other_answer(const gb_measurement_record *old, const gb_measurement_record *new) {
     return gb_is_ok(old) && gb_is_ok(new) && !g_str_equal(old->digest, new->digest) &&
            g_str_equal(old->promise, new->promise) &&
-           !g_str_equal(old->promise, gb_promise_name(GB_TOLERANCE));
+           !g_str_equal(old->promise, gb_promise_names[GB_TOLERANCE]);
 }
 
 static const char *count_verdict(verdicts *self, const gb_measurement_record *old,

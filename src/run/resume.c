@@ -27,6 +27,19 @@ static bool is_unchanged_since(const char *path, const char *started) {
     return strcmp(changed, started) <= 0;
 }
 
+/* Adds the measurements' plug-ins to the files, and says whether all those are as they were. */
+static bool are_unchanged(const gb_run_record *run, const GArray *measurements, GPtrArray *files) {
+    GB_EACH_RESULT (row, measurements) {
+        g_auto(GStrv) plugins = gb_plugins_of(row);
+        for (char **plugin = plugins; *plugin; plugin++)
+            gb_add_distinct_text(files, *plugin);
+    }
+    for (size_t i = 0; i < files->len; i++)
+        if (!is_unchanged_since(files->pdata[i], run->started))
+            return false;
+    return true;
+}
+
 /* `env` with the arguments that turn this environment into the run's, if it is another. */
 static const char *variables_for(const gb_run_record *run) {
     json_auto_t *variables = json_loads(run->environment, 0, NULL);
@@ -57,17 +70,11 @@ const char *gb_stored_program(const gb_run_record *run, const GArray *measuremen
     g_autoptr(GPtrArray) files = gb_new_memory();
     gb_add_distinct_text(
         files, found ? found : gb_join(**typed == '/' ? "" : run->working_directory, "/", *typed));
-    GB_EACH_RESULT (row, measurements) {
-        g_auto(GStrv) plugins = gb_plugins_of(row);
-        for (char **plugin = plugins; *plugin; plugin++)
-            gb_add_distinct_text(files, *plugin);
-    }
+    if (!are_unchanged(run, measurements, files))
+        return NULL;
     const char *command = variables_for(run);
-    for (size_t i = 0; i < files->len; i++) {
-        if (!is_unchanged_since(files->pdata[i], run->started))
-            return NULL;
+    for (size_t i = 0; i < files->len; i++)
         command = gb_join(command, i ? " --plugin=" : " ", GB_QUOTED(files->pdata[i]));
-    }
     return command;
 }
 
@@ -144,22 +151,34 @@ static const char *difference_from(const gb_run_record *then, const gb_run_recor
 }
 
 /* GB_BAD_INPUT says why this run cannot be the one. */
-static gb_status claim(gb_store *store, const gb_run_record *run, const gb_run_record *record) {
-    const char *difference = is_resumable(run) ? difference_from(run, record) : "command";
-    if (difference)
-        return gb_fail(GB_BAD_INPUT, "run %" PRId64 " cannot be resumed: it had another %s",
-                       run->id, difference);
-    if (!gb_store_claim_run(store, run->uuid))
-        return gb_fail(GB_BAD_INPUT, "run %" PRId64 " is still going", run->id);
-    /* Its writer may have ended it just before letting go. */
-    gb_run_record latest;
-    if (gb_load_run((gb_stored_run){store, run->id}, &latest))
+static gb_status claim(gb_stored_run stored, const gb_run_record *record, GArray *earlier) {
+    gb_run_record run;
+    if (gb_load_run(stored, &run))
         return gb_failure();
-    return *latest.ended ? gb_fail(GB_BAD_INPUT, "run %" PRId64 " is finished", run->id) : GB_OK;
+    const char *difference = is_resumable(&run) ? difference_from(&run, record) : "command";
+    if (difference)
+        return gb_fail(GB_BAD_INPUT, "run %" PRId64 " cannot be resumed: it had another %s", run.id,
+                       difference);
+    if (!gb_store_claim_run(stored.store, run.uuid))
+        return gb_fail(GB_BAD_INPUT, "run %" PRId64 " is still going", run.id);
+    /* Its writer may have ended it just before letting go. */
+    g_autoptr(GArray) done = NULL;
+    if (gb_load_run(stored, &run) || gb_load_stored(stored, &done))
+        return gb_failure();
+    if (*run.ended)
+        return gb_fail(GB_BAD_INPUT, "run %" PRId64 " is finished", run.id);
+    g_autoptr(GPtrArray) plugins = gb_new_memory();
+    if (!are_unchanged(&run, done, plugins))
+        return gb_fail(GB_BAD_INPUT,
+                       "run %" PRId64 " cannot be resumed: a plug-in has changed since it began",
+                       run.id);
+    g_array_append_vals(earlier, done->data, done->len);
+    gb_progress_notice("resuming run %" PRId64 "; results so far: %u", run.id, done->len);
+    return GB_OK;
 }
 
 gb_status gb_resume_run(gb_stored_run *run, const gb_run_record *record, int64_t wanted,
-                        GArray **earlier) {
+                        GArray *earlier) {
     g_autoptr(GArray) runs = NULL;
     gb_status status = gb_load_runs(run->store, &runs);
     if (!status)
@@ -168,19 +187,12 @@ gb_status gb_resume_run(gb_stored_run *run, const gb_run_record *record, int64_t
         const gb_run_record *each = (gb_run_record *)runs->data + i;
         run->id = each->id;
         if (wanted ? run->id == wanted : !*each->ended)
-            status = claim(run->store, each, record);
+            status = claim(*run, record, earlier);
     }
-    if (status == GB_BAD_INPUT && !wanted) {
-        gb_progress_notice("%s, so this is a new run", gb_error_message());
-        return gb_store_begin_run(run->store, record, &run->id);
-    }
-    if (status)
+    if (status != GB_BAD_INPUT || wanted)
         return status;
-    g_array_unref(*earlier);
-    if (gb_load_stored(*run, earlier))
-        return gb_failure();
-    gb_progress_notice("resuming run %" PRId64 "; results so far: %u", run->id, (*earlier)->len);
-    return GB_OK;
+    gb_progress_notice("%s, so this is a new run", gb_error_message());
+    return gb_store_begin_run(run->store, record, &run->id);
 }
 
 static bool is_of_case(const gb_measurement_record *done, const gb_planned_case *planned) {

@@ -11,10 +11,10 @@
 gb_status gb_restart_run(const char *database, const char *name, const char *options, gb_run *run);
 
 /* Claims the wanted run, and refuses it unless the record describes it. If wanted is 0, it claims
- * the newest unfinished one that the record describes, or else begins one. It replaces the list by
+ * the newest unfinished one that the record describes, or else begins one. It appends
  * the measurements that the run has already. */
 gb_status gb_resume_run(gb_stored_run *run, const gb_run_record *record, int64_t wanted,
-                        GArray **earlier);
+                        GArray *earlier);
 
 /* The rest take those measurements. */
 

@@ -19,6 +19,7 @@ static const double reference_work = 2e9;
 typedef struct {
     const gb_run_request *request;
     gb_run *run;
+    gb_run_record record;
     gb_case_queue queue;
     gb_shapes shapes;
     gb_ahead *ahead;
@@ -40,11 +41,12 @@ static void announce(const gb_measurement_record *record) {
         gb_progress_notice("wrote the outputs to %s", record->dump);
 }
 
+/* Shards and a gate's sides count alike in their own databases, so the UUID keeps them apart. */
 static const char *folder_in(const char *parent, const runner *self,
                              const gb_measurement_order *order) {
-    return parent ? gb_intern("%s/run%" PRId64 "-%zu-%s-%s", parent, self->run->stored.id,
+    return parent ? gb_intern("%s/run%" PRId64 "-%zu-%s-%s-%.8s", parent, self->record.id,
                               self->measurement_number, order->planned->variant->name,
-                              order->device->backend)
+                              order->device->backend, self->record.uuid)
                   : NULL;
 }
 
@@ -161,10 +163,10 @@ static gb_status begin_or_resume(runner *self, gb_stored_run *run) {
     gb_status status = gb_describe_run(self->request, self->queue.selection, &record);
     if (!status)
         status = self->request->resumes
-                     ? gb_resume_run(run, &record, self->request->resumed_id, &self->earlier)
+                     ? gb_resume_run(run, &record, self->request->resumed_id, self->earlier)
                      : gb_store_begin_run(run->store, &record, &run->id);
     g_array_unref(record.kernel_files);
-    return status;
+    return status ? status : gb_load_run(*run, &self->record);
 }
 
 static gb_status begin(runner *self) {

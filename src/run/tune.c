@@ -318,6 +318,8 @@ gb_status gb_describe_shapes(const char *database, const gb_selector *selector, 
         return gb_fail(GB_BAD_INPUT, "no such shape is stored: %s", gb_error_message());
     GB_EACH_IN (const gb_measurement_record, shape, shapes)
         add_shape(table, shape);
+    if (!shapes->len)
+        fputs("gpubench: no shape is stored; tune --suite searches for them\n", stderr);
     return GB_OK;
 }
 
@@ -478,17 +480,18 @@ static gb_status tune_cases(tuner *self) {
     return status || self->left ? status : gb_case_queue_check_kernels(&self->queue);
 }
 
-gb_status gb_tune(const gb_run_request *request, double budget, gb_tuning *tuning) {
-    *tuning = (gb_tuning){.table.name = "shapes"};
-    tuner self = {.budget = budget, .table = &tuning->table};
+gb_status gb_tune(const gb_run_request *request, double budget, gb_table *table, int *exit_status) {
+    table->name = "shapes";
+    tuner self = {.budget = budget, .table = table};
     gb_run_request searching = *request;
     searching.choice.tunes = true;
     gb_status status =
         gb_case_queue_open(&searching, &self.queue) ? gb_failure() : tune_cases(&self);
-    tuning->left_out = self.left;
+    if (!status && self.left)
+        gb_progress_notice("gpubench: searches that the budget left no time for: %zu", self.left);
     /* A shard may have cases, and none of them with a shape. */
-    self.counts[GB_RESULT_OK] += tuning->table.row_count + self.left == 0;
-    tuning->exit_status = gb_case_queue_close(&self.queue, self.counts, status);
+    self.counts[GB_RESULT_OK] += table->row_count + self.left == 0;
+    *exit_status = gb_case_queue_close(&self.queue, self.counts, status);
     gb_shapes_free(&self.stored);
     gb_store_close(self.store);
     return status;

@@ -4,17 +4,12 @@
 
 #include "run/run.h"
 
-typedef struct {
-    gb_table table;  /* a row for each search; free it after a failure too */
-    size_t left_out; /* searches that the budget left no time to start */
-    int exit_status; /* by the results of the default shapes, and by every wrong one */
-} gb_tuning;
-
 /* The request's processes are those of each side of a confirmation. The budget is in seconds for
- * all the searches, and may be infinite. */
-gb_status gb_tune(const gb_run_request *request, double budget, gb_tuning *tuning);
+ * all the searches, and may be infinite. The table gets a row for each search. The exit status goes
+ * by the results of the default shapes, and by every wrong one. */
+gb_status gb_tune(const gb_run_request *request, double budget, gb_table *table, int *exit_status);
 
-/* The stored shapes. Free the table after a failure too. */
+/* The stored shapes.  */
 gb_status gb_describe_shapes(const char *database, const gb_selector *selector, gb_table *table);
 
 #endif

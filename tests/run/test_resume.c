@@ -74,6 +74,13 @@ static void a_resumed_shard_joins_the_others(void **state) {
     assert_string_equal(query(RUNS), "1 finished 5");
 }
 
+static void shards_keep_their_dumps_apart(void **state) {
+    (void)state;
+    gpubench_run(0, SWEEP "--check-only --dump out --shard 1/5 --db first.db");
+    gpubench_run(0, SWEEP "--check-only --dump out --shard 2/5");
+    assert_string_equal(shell(0, "cksum out/*/*.npy | cut -d' ' -f1 | sort -u | wc -l"), "2\n");
+}
+
 static void earlier_faults_count_in_the_exit_status(void **state) {
     (void)state;
     kill_run(start_hanging("run", ""));
@@ -91,6 +98,7 @@ static void a_run_is_not_resumed_where_its_record_would_be_untrue(void **state) 
         {"runs SET threads = 999", "another number of threads"},
         {"runs SET variables = '{\"OMP_OTHER\":\"1\"}'", "driver and thread variables"},
         {"runs SET role = 'baseline'", "not made by"},
+        {"measurements SET plugins = '[\"killed.db\"]'", "a plug-in has changed"},
         {"cases SET input_digest = 'other'", "has changed since the run began"},
     };
     pid_t run = start_hanging("run", "");
@@ -143,6 +151,7 @@ int main(void) {
         cmocka_unit_test_setup(after_ctrl_c_the_run_is_resumed_from_anywhere, start_afresh),
         cmocka_unit_test_setup(the_same_command_resumes_only_its_own_run, start_afresh),
         cmocka_unit_test_setup(a_resumed_shard_joins_the_others, start_afresh),
+        cmocka_unit_test_setup(shards_keep_their_dumps_apart, start_afresh),
         cmocka_unit_test_setup(earlier_faults_count_in_the_exit_status, start_afresh),
         cmocka_unit_test_setup(a_run_is_not_resumed_where_its_record_would_be_untrue, start_afresh),
         cmocka_unit_test_setup(a_full_disk_costs_only_what_did_not_fit, start_afresh),
