@@ -32,6 +32,13 @@ gb_status gb_read_file(const char *path, size_t limit, char **contents, size_t *
     return status;
 }
 
+gb_digest gb_digest_file(const char *path, size_t limit) {
+    g_autofree char *contents = NULL;
+    size_t size = 0;
+    return gb_read_file(path, limit, &contents, &size) ? (gb_digest){""}
+                                                       : gb_digest_bytes(contents, size);
+}
+
 void gb_read_field(const char *path, const char *prefix, char *text, size_t size) {
     FILE *file = fopen(path, "re");
     if (!file)

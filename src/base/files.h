@@ -14,6 +14,9 @@
 /* The contents with a NUL after them, which the caller frees. Refuses more than limit bytes. */
 gb_status gb_read_file(const char *path, size_t limit, char **contents, size_t *size);
 
+/* Empty if the file cannot be read, or has more than limit bytes. */
+gb_digest gb_digest_file(const char *path, size_t limit);
+
 /* Makes missing folders, then replaces the file in one step: no reader sees a part of it. It
  * follows a link, keeps the permissions, writes straight to a device or pipe, and refuses to
  * replace a database. */

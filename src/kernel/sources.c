@@ -110,11 +110,27 @@ static gb_status scan(search *self, const char *path) {
     return GB_OK;
 }
 
+/* Objects and static libraries become part of what is built, though no run keeps them. */
+static void note_linked(gb_code *code, char *const *words, const GPtrArray *library_folders) {
+    g_autoptr(GPtrArray) files = g_ptr_array_new();
+    for (char *const *word = words; word && *word; word++) {
+        gb_text_index(files, *word);
+        for (size_t i = 0; g_str_has_prefix(*word, "-l") && i < library_folders->len; i++)
+            gb_text_index(files,
+                          gb_intern("%s/lib%s.a", (char *)library_folders->pdata[i], *word + 2));
+    }
+    for (size_t i = 0; i < files->len; i++)
+        if (gb_is_regular_file(files->pdata[i]))
+            code->digest =
+                gb_digest_extend(code->digest, gb_digest_file(files->pdata[i], SIZE_MAX).hex);
+}
+
 /* Paths among the flags are relative to the suite, like all others. */
 static gb_status read_flags(search *self, const char *flags) {
     static const char *const with_path[] = {"-isystem", "-include", "-I", "-L"};
     gb_description *description = self->description;
     g_auto(GStrv) words = NULL;
+    g_autoptr(GPtrArray) library_folders = g_ptr_array_new();
     self->code->options = "";
     if (*flags && !g_shell_parse_argv(flags, NULL, &words, NULL))
         return gb_fail(GB_BAD_INPUT, "a quote is open in the flags %s", flags);
@@ -132,7 +148,10 @@ static gb_status read_flags(search *self, const char *flags) {
         if (is_kept)
             gb_text_index(g_str_equal(with_path[i], "-include") ? self->paths : self->folders,
                           path);
+        else if (rest)
+            gb_text_index(library_folders, path);
     }
+    note_linked(self->code, words, library_folders);
     return GB_OK;
 }
 

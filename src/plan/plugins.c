@@ -304,11 +304,11 @@ gb_digest gb_plugin_digest(const char *algorithm) {
     for (size_t i = 0; i < names->len; i++) {
         const char *name = names->pdata[i];
         is_past_first |= has_added(name);
-        g_autofree char *code = NULL;
-        size_t size = 0;
-        if (is_past_first &&
-            !gb_read_file(name, strcmp(name, plugin) ? largest : SIZE_MAX / 2, &code, &size))
-            digest = gb_digest_extend(digest, gb_digest_bytes(code, size).hex);
+        gb_digest code = is_past_first
+                             ? gb_digest_file(name, strcmp(name, plugin) ? largest : SIZE_MAX)
+                             : (gb_digest){""};
+        if (*code.hex)
+            digest = gb_digest_extend(digest, code.hex);
     }
     return digest;
 }

@@ -7,8 +7,6 @@
 #include "base/text.h"
 #include "plan/plan.h"
 
-enum { LARGEST_PROGRAM = 1 << 30 };
-
 gb_status gb_load_shapes(const gb_run_request *request, gb_store *store, gb_shapes *shapes) {
     *shapes = (gb_shapes){0};
     if (request->is_untuned)
@@ -31,14 +29,8 @@ void gb_shapes_free(gb_shapes *shapes) {
 gb_digest gb_program_digest(const gb_measurement_order *order) {
     const char *plugin =
         gb_plugin_of(order->ready->planned->algorithm->name, order->planned->variant->name);
-    gb_digest digest = {""};
-    char *code = NULL;
-    size_t size = 0;
-    if (order->device->runs_c &&
-        !gb_read_file(*plugin ? plugin : "/proc/self/exe", LARGEST_PROGRAM, &code, &size))
-        digest = gb_digest_bytes(code, size);
-    free(code);
-    return digest;
+    return order->device->runs_c ? gb_digest_file(*plugin ? plugin : "/proc/self/exe", SIZE_MAX)
+                                 : (gb_digest){""};
 }
 
 static bool is_for_work(const gb_measurement_record *shape, const gb_measurement_order *order) {

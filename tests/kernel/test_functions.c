@@ -137,6 +137,20 @@ static void mistakes_in_code_name_their_place(void **state) {
         "k.ini:3: reference: dies.c:k ended by signal");
 }
 
+static void a_changed_static_library_is_linked_again(void **state) {
+    (void)state;
+    const char *suite = SCALE "[variant linked]\nsource = linked.c\nflags = -L. -lfactor\n";
+    scratch_text("linked.c", "int factor(void);\nvoid scale(int n, float *x, float *y) {\n"
+                             "    while (n--) y[n] = factor() * x[n];\n}\n");
+    for (int factor = 3; factor <= 4; factor++) {
+        scratch_text("factor.c", factor == 3 ? "int factor(void) { return 3; }\n"
+                                             : "int factor(void) { return 4; }\n");
+        shell(0, "cc -fPIC -c factor.c && ar rc libfactor.a factor.o");
+        assert_string_equal(run_suite(factor != 3, suite, ""),
+                            factor == 3 ? "ok; ok" : "ok; wrong");
+    }
+}
+
 static void tune_tries_every_combination_that_is_allowed(void **state) {
     (void)state;
     scratch_text("k.ini", SCALE "define.A = 1, 2\ndefine.B = 1, 2\nwhere = A != B\n");
@@ -154,6 +168,7 @@ int main(void) {
         cmocka_unit_test(a_size_is_no_macro_until_a_define_says_so),
         cmocka_unit_test(people_see_equal_diffs_once),
         cmocka_unit_test(a_changed_header_is_compiled_and_a_replay_needs_no_file),
+        cmocka_unit_test(a_changed_static_library_is_linked_again),
         cmocka_unit_test(files_can_stand_in_for_a_reference),
         cmocka_unit_test(many_inputs_of_every_width_arrive_in_any_order),
         cmocka_unit_test(mistakes_in_code_name_their_place),
