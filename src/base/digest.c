@@ -10,7 +10,6 @@
 
 #include "base/alloc.h"
 #include "base/numbers.h"
-#include "base/text.h"
 
 /* Blocks are digested in parallel. Their size is part of every stored digest: never change it. */
 enum { BLOCK_ELEMENTS = 1 << 16 };

@@ -1,6 +1,5 @@
 #include "run/devices.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/host.h"

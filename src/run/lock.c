@@ -11,7 +11,7 @@
 
 #include "base/digest.h"
 #include "base/host.h"
-#include "base/text.h"
+#include "base/alloc.h"
 #include "run/progress.h"
 
 /* Each core and device has a byte for each of these. */

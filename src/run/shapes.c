@@ -1,8 +1,5 @@
 #include "run/shapes.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #include "base/files.h"
 #include "base/text.h"
 #include "plan/plan.h"
