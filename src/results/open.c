@@ -256,6 +256,7 @@ static char *file_part(const char *name) {
 
 gb_status gb_store_open_run(const char *path, const char *name, gb_stored_run *run) {
     g_autofree char *file = file_part(name);
-    gb_status status = gb_store_open(file ? file : path, GB_STORE_READ, &run->store);
-    return status ? status : find_run(run->store, file ? name + strlen(file) + 1 : name, &run->id);
+    if (gb_store_open(file ? file : path, GB_STORE_READ, &run->store) || !run->store)
+        return gb_failure();
+    return find_run(run->store, file ? name + strlen(file) + 1 : name, &run->id);
 }

@@ -9,9 +9,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/alloc.h"
 #include "base/digest.h"
 #include "base/host.h"
-#include "base/alloc.h"
 #include "run/progress.h"
 
 /* Each core and device has a byte for each of these. */
