@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/files.h"
+#include "base/host.h"
 #include "io/lines.h"
 #include "kernel/description.h"
 
@@ -90,11 +91,7 @@ static void look_for_modules(search *self, const char *words, const char *folder
     }
 }
 
-static gb_status scan(search *self, const char *path) {
-    const char *text = NULL;
-    if (gb_keep_file(self->description, path, &text))
-        return gb_failure();
-    self->code->digest = gb_digest_extend(self->code->digest, text);
+static void scan(search *self, const char *path, const char *text) {
     g_autofree char *folder = g_path_get_dirname(path);
     g_autoptr(GMatchInfo) match = NULL;
     for (g_regex_match(self->mention, text, 0, &match); g_match_info_matches(match);
@@ -107,30 +104,14 @@ static gb_status scan(search *self, const char *path) {
         else
             self->code->has_unknown_includes = true;
     }
-    return GB_OK;
-}
-
-/* Objects and static libraries become part of what is built, though no run keeps them. */
-static void note_linked(gb_code *code, char *const *words, const GPtrArray *library_folders) {
-    g_autoptr(GPtrArray) files = g_ptr_array_new();
-    for (char *const *word = words; word && *word; word++) {
-        gb_text_index(files, *word);
-        for (size_t i = 0; g_str_has_prefix(*word, "-l") && i < library_folders->len; i++)
-            gb_text_index(files,
-                          gb_intern("%s/lib%s.a", (char *)library_folders->pdata[i], *word + 2));
-    }
-    for (size_t i = 0; i < files->len; i++)
-        if (gb_is_regular_file(files->pdata[i]))
-            code->digest =
-                gb_digest_extend(code->digest, gb_digest_file(files->pdata[i], SIZE_MAX).hex);
 }
 
 /* Paths among the flags are relative to the suite, like all others. */
 static gb_status read_flags(search *self, const char *flags) {
-    static const char *const with_path[] = {"-isystem", "-include", "-I", "-L"};
+    static const char *const with_path[] = {"-isystem", "-iquote", "-idirafter",
+                                            "-include", "-I",      "-L"};
     gb_description *description = self->description;
     g_auto(GStrv) words = NULL;
-    g_autoptr(GPtrArray) library_folders = g_ptr_array_new();
     self->code->options = "";
     if (*flags && !g_shell_parse_argv(flags, NULL, &words, NULL))
         return gb_fail(GB_BAD_INPUT, "a quote is open in the flags %s", flags);
@@ -148,11 +129,45 @@ static gb_status read_flags(search *self, const char *flags) {
         if (is_kept)
             gb_text_index(g_str_equal(with_path[i], "-include") ? self->paths : self->folders,
                           path);
-        else if (rest)
-            gb_text_index(library_folders, path);
     }
-    note_linked(self->code, words, library_folders);
     return GB_OK;
+}
+
+/* What the compiler finds in other ways changes the build too, though no run keeps it: objects,
+ * static libraries, and headers in any folder that a flag or the environment names. */
+static void digest_unkept(search *self) {
+    static const char *const variables[] = {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH",
+                                            "LIBRARY_PATH"};
+    gb_code *code = self->code;
+    g_auto(GStrv) words = NULL;
+    g_shell_parse_argv(code->options, NULL, &words, NULL);
+    const char *list = words ? gb_intern_owned(g_strjoinv(":", words)) : "";
+    GB_EACH (variable, variables, G_N_ELEMENTS(variables))
+        list = gb_join(list, ":", gb_variable_or(*variable, ""));
+    g_auto(GStrv) names = g_regex_split_simple("(?:^|[:,=])(?:-[IL]|@)?", list, G_REGEX_RAW, 0);
+    g_autoptr(GPtrArray) files = g_ptr_array_new();
+    for (char **name = names; *name; name++)
+        gb_text_index(g_file_test(*name, G_FILE_TEST_IS_DIR) ? self->folders : files,
+                      gb_intern_owned(g_canonicalize_filename(*name, NULL)));
+    for (char **name = names; *name; name++)
+        for (size_t i = 0; g_str_has_prefix(*name, "-l") && i < self->folders->len; i++)
+            gb_text_index(files,
+                          gb_intern("%s/lib%s.a", (char *)self->folders->pdata[i], *name + 2));
+    GB_EACH (file, (const char **)files->pdata, files->len)
+        if (gb_is_regular_file(*file))
+            code->digest = gb_digest_extend(code->digest, gb_digest_file(*file, SIZE_MAX).hex);
+    /* Thrust names its own headers by macros, which must not keep its users out of the cache. */
+    bool had_unknown_includes = code->has_unknown_includes;
+    for (size_t i = 0, kept = self->paths->len; i < self->paths->len; i++) {
+        g_autofree char *text = NULL;
+        if (!g_file_get_contents(rooted(self->description, self->paths->pdata[i]), &text, NULL,
+                                 NULL))
+            continue;
+        if (i >= kept)
+            code->digest = gb_digest_extend(code->digest, text);
+        scan(self, self->paths->pdata[i], text);
+    }
+    code->has_unknown_includes = had_unknown_includes;
 }
 
 gb_status gb_load_code(gb_description *description, const char *name, const char *flags,
@@ -174,12 +189,18 @@ gb_status gb_load_code(gb_description *description, const char *name, const char
     gb_text_index(folders, gb_intern_owned(g_path_get_dirname(path)));
     if (read_flags(&self, flags) || gb_keep_file(description, path, &code->text))
         return gb_failure();
-    for (size_t i = 0; i < paths->len; i++)
-        if (scan(&self, paths->pdata[i]))
+    for (size_t i = 0; i < paths->len; i++) {
+        const char *text = NULL;
+        if (gb_keep_file(description, paths->pdata[i], &text))
             return gb_failure();
+        code->digest = gb_digest_extend(code->digest, text);
+        scan(&self, paths->pdata[i], text);
+    }
     /* The compiler gets the text, and not the file, so it cannot know the folder. */
     if (paths->len > 1 || code->has_unknown_includes)
         code->options = gb_intern("%s %s", GB_QUOTED("-I", rooted(description, folders->pdata[0])),
                                   code->options);
+    if (code->language != GB_PYTHON)
+        digest_unkept(&self);
     return GB_OK;
 }

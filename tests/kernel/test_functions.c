@@ -151,6 +151,20 @@ static void a_changed_static_library_is_linked_again(void **state) {
     }
 }
 
+static void a_header_that_only_the_environment_finds_is_compiled_again(void **state) {
+    (void)state;
+    shell(0, "mkdir -p elsewhere");
+    scratch_text("found.c", "#include <three.h>\nvoid scale(int n, float *x, float *y) {\n"
+                            "    while (n--) y[n] = THREE * x[n];\n}\n");
+    scratch_text("k.ini", SCALE "[variant found]\nsource = found.c\n");
+    const char *run =
+        "CPATH=$PWD/elsewhere \"$gpubench\" run --suite k.ini --variant found --check-only";
+    scratch_text("elsewhere/three.h", "#define THREE 3\n");
+    shell(0, run);
+    scratch_text("elsewhere/three.h", "#define THREE 4\n");
+    shell(1, run);
+}
+
 static void tune_tries_every_combination_that_is_allowed(void **state) {
     (void)state;
     scratch_text("k.ini", SCALE "define.A = 1, 2\ndefine.B = 1, 2\nwhere = A != B\n");
@@ -169,6 +183,7 @@ int main(void) {
         cmocka_unit_test(people_see_equal_diffs_once),
         cmocka_unit_test(a_changed_header_is_compiled_and_a_replay_needs_no_file),
         cmocka_unit_test(a_changed_static_library_is_linked_again),
+        cmocka_unit_test(a_header_that_only_the_environment_finds_is_compiled_again),
         cmocka_unit_test(files_can_stand_in_for_a_reference),
         cmocka_unit_test(many_inputs_of_every_width_arrive_in_any_order),
         cmocka_unit_test(mistakes_in_code_name_their_place),
