@@ -57,9 +57,9 @@ size_t gb_input_bytes(const gb_case *problem);
 gb_status gb_device_settle(gb_device *device);
 bool gb_device_is_settled(const gb_device *device);
 
-/* Before a restart: puts garbage back where there was garbage then. */
+/* Before a restart: puts garbage back where there was garbage then, or only in outputs. */
 enum { GB_GARBAGE_PATTERNS = 4 };
-gb_status gb_device_spoil(gb_device *device, int round);
+gb_status gb_device_spoil(gb_device *device, int round, bool only_outputs);
 
 /* Finds an input that differs from what it was when the device settled. */
 gb_status gb_device_check_inputs(gb_device *device, gb_finding *finding);

@@ -74,14 +74,14 @@ unsigned char gb_garbage_for(const gb_device *device, size_t index, int round) {
 
 /* An output that `open` filled is filled again only every other time, since that also mends what a
  * kernel has left in it. */
-gb_status gb_device_spoil(gb_device *device, int round) {
+gb_status gb_device_spoil(gb_device *device, int round, bool only_outputs) {
     for (size_t i = 0; i < device->buffers->len; i++) {
         const gb_allocation *each = gb_allocation_at(device, i);
         gb_submission fill = {.kind = GB_FILL,
                               .buffer = &each->buffer,
                               .bytes = each->buffer.bytes,
                               .byte = each->byte};
-        if (gb_is_scratch(each))
+        if (gb_is_scratch(each) && (each->is_output || !only_outputs))
             fill.byte = gb_garbage_for(device, i, round);
         else if (each->contents != GB_FILLED || !each->is_output || each->is_restored || round % 2)
             continue;

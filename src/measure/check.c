@@ -180,6 +180,11 @@ gb_status gb_check_from_start(gb_trial *trial, int iterations, const char *occas
     return GB_OK;
 }
 
+gb_status gb_is_first_answer(gb_trial *trial, bool *is_right) {
+    *is_right = gb_digest_equal(trial->digest, trial->first_digest);
+    return *is_right ? GB_OK : gb_check_from_start(trial, 1, NULL, is_right);
+}
+
 static gb_status review_iteration(gb_trial *trial, moment when, bool is_last) {
     if (expect(trial, 1) || (when.iteration == 0 && gb_try_bounds(trial)))
         return gb_failure();
@@ -331,18 +336,5 @@ gb_status gb_check_memory(gb_trial *trial) {
     }
     if (*finding.text)
         gb_declare_wrong(trial, "%s", finding.text);
-    return GB_OK;
-}
-
-gb_status gb_check_local_memory(gb_trial *trial) {
-    gb_finding overrun = {0};
-    bool can_tell = false;
-    if (gb_trial_restart(trial) || gb_device_start_survey(trial->device, &can_tell) ||
-        (can_tell &&
-         (gb_trial_iterate(trial, 0, 1, NULL) || gb_device_collect(trial->device, NULL) ||
-          gb_device_end_survey(trial->device, &overrun))))
-        return gb_failure();
-    if (*overrun.text)
-        gb_declare_wrong(trial, "%s", overrun.text);
     return GB_OK;
 }

@@ -76,10 +76,8 @@ gb_status gb_try_stripes(gb_trial *trial);
 /* Whether `read` downloads about as much as the input, and gives far less. */
 bool gb_read_reduces(const gb_trial *trial);
 
-/* ---- heap.c ---- */
-
-/* Runs the first input with zeros, and then with garbage, in all that malloc gives out. */
-gb_status gb_try_dirty_heap(gb_trial *trial, bool reopens);
+/* Tries local memory, scratch as it was left, and malloc's memory, on the first input. */
+gb_status gb_try_other_garbage(gb_trial *trial, bool reopens);
 
 /* Overwrites the needle with garbage wherever it stands in the worker's memory, but for the spared
  * bytes. */

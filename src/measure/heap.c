@@ -1,6 +1,5 @@
-/* The worker's own memory, where a plug-in may keep what no buffer shows, or count on zeros. */
+/* The worker's own memory, where a plug-in may keep what no buffer shows. */
 #include <fcntl.h>
-#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -90,33 +89,4 @@ void gb_erase_from_heap(const gb_needle *needle, const void *spared, size_t spar
         fclose(maps);
     close(self.memory);
     free(self.chunk);
-}
-
-/* Large blocks come from the system as zeros. With M_PERTURB they are filled with the complement of
- * its low byte, by one thread, so it stays away from the timing, whose pages it would move. */
-static gb_status run_on_heap(gb_trial *trial, bool reopens, unsigned char byte, bool *is_right) {
-    mallopt(M_PERTURB, byte ^ 0xff);
-    bool failed = (reopens && gb_trial_open(trial)) || gb_trial_restart(trial) ||
-                  gb_trial_first_iteration(trial);
-    mallopt(M_PERTURB, 0);
-    if (failed)
-        return gb_failure();
-    *is_right = gb_digest_equal(trial->digest, trial->first_digest);
-    return *is_right ? GB_OK : gb_check_from_start(trial, 1, NULL, is_right);
-}
-
-/* Once it has been right with zeros, a crash is no longer excused. */
-gb_status gb_try_dirty_heap(gb_trial *trial, bool reopens) {
-    bool is_right = false;
-    gb_send_phase("trying garbage in what malloc gives out");
-    if (run_on_heap(trial, reopens, 0, &is_right))
-        return gb_failure();
-    if (!is_right)
-        return GB_OK;
-    gb_be_lenient(trial, false);
-    if (run_on_heap(trial, reopens, GB_FIRST_GARBAGE, &is_right) || !is_right)
-        gb_declare_wrong(trial, "uninitialised memory: the result depends on what the host's "
-                                "memory held when `malloc` gave it out");
-    gb_be_lenient(trial, true);
-    return GB_OK;
 }

@@ -431,10 +431,9 @@ static gb_status try_users_code(search *self) {
     const gb_job *job = trial->job;
     bool has_open = gb_is_plugins(job) && !gb_is_suite(job->algorithm_plugin);
     bool has_one_answer = !trial->reference->follow;
-    if (return_to_first(self) || gb_check_local_memory(trial) ||
-        (!trial->is_wrong && has_one_answer && gb_try_spikes(trial)) ||
-        (!trial->is_wrong && gb_is_plugins(job) &&
-         gb_try_dirty_heap(trial, has_open && !gb_is_interpreted(trial->device))))
+    bool reopens = has_open && !gb_is_interpreted(trial->device);
+    if (return_to_first(self) || (has_one_answer && gb_try_spikes(trial)) ||
+        (!trial->is_wrong && gb_try_other_garbage(trial, reopens)))
         return gb_failure();
     return !trial->is_wrong && has_one_answer && has_open
                ? gb_find_untimed_work(trial, self->is_stale)

@@ -58,7 +58,8 @@ static gb_status spoil_memory(gb_trial *trial) {
     trial->was_checked = false;
     if (*damage.text)
         gb_declare_wrong(trial, "%s", damage.text);
-    return gb_device_spoil(trial->device, trial->is_wrong ? trial->wrong_round : trial->rounds);
+    return gb_device_spoil(trial->device, trial->is_wrong ? trial->wrong_round : trial->rounds,
+                           trial->keeps_scratch);
 }
 
 static void keep_least(int64_t *least, int64_t value, bool is_first) {

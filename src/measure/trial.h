@@ -62,9 +62,10 @@ typedef struct {
     int wrong_round;      /* whose garbage the search for a cause puts back */
     int wrong_iterations; /* how many led to a mismatch; 0 if the fault is another */
 
-    bool is_audited;  /* all but the reference itself is */
-    bool is_thorough; /* a measurement's first process also runs the untimed checks */
-    bool was_checked; /* since the latest restart */
+    bool is_audited;    /* all but the reference itself is */
+    bool is_thorough;   /* a measurement's first process also runs the untimed checks */
+    bool was_checked;   /* since the latest restart */
+    bool keeps_scratch; /* a restart puts no garbage there */
     bool waits_for_host, bits_vary, is_on_second_input, is_wrong;
 } gb_trial;
 
@@ -113,11 +114,11 @@ gb_status gb_check_repetition(gb_trial *trial, int repetition);
 gb_status gb_check_from_start(gb_trial *trial, int iterations, const char *occasion,
                               bool *is_right);
 
+/* The same after one iteration on the first input, whose digest may be known. */
+gb_status gb_is_first_answer(gb_trial *trial, bool *is_right);
+
 /* As gb_inspect_memory, but what it finds makes the result wrong. */
 gb_status gb_check_memory(gb_trial *trial);
-
-/* Runs the first iteration, to see whether it overruns its local memory. */
-gb_status gb_check_local_memory(gb_trial *trial);
 
 void gb_free_review(gb_trial *trial);
 

@@ -144,8 +144,7 @@ static gb_status try_from(gb_trial *trial, const GArray *snapshot, bool *is_righ
     if (gb_device_reload(trial->device, false) || gb_restore_snapshot(trial->device, snapshot) ||
         gb_trial_first_iteration(trial))
         return gb_failure();
-    *is_right = gb_digest_equal(trial->digest, trial->first_digest);
-    return *is_right ? GB_OK : gb_check_from_start(trial, 1, NULL, is_right);
+    return gb_is_first_answer(trial, is_right);
 }
 
 static void declare_prepared(const marking *self, const char *what) {

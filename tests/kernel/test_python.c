@@ -67,6 +67,43 @@ static void a_count_past_the_end_shows_despite_a_test_of_the_range(void **state)
                         "ok; wrong");
 }
 
+/* `y` moves with every element, and must not vouch for the others. */
+static void each_small_output_must_follow_the_input(void **state) {
+    (void)state;
+    scratch_text("k.c", "void k(const float *x, float *y, float *most, int *over) {\n"
+                        "    *most = -1, *over = 0;\n"
+                        "    for (int i = 0; i < 2000; i++) {\n"
+                        "        y[i] = 2 * x[i];\n"
+                        "        if (i >= (FAULT == 1) && x[i] > *most) *most = x[i];\n"
+                        "        *over += FAULT != 2 && x[i] > 448; } }\n");
+    scratch_text("r.py", "def k(x):\n    return 2 * x, x.max(), (x > 448).sum()\n");
+    assert_string_equal(run_suite(1,
+                                  "[kernel k]\narg.x = in float32[2000]\nfill.x = uniform(0, 1)\n"
+                                  "arg.y = out float32[2000]\narg.most = out float32[1]\n"
+                                  "arg.over = out int32[1]\nreference = r.py\nsource = k.c\n"
+                                  "define.FAULT = 0, 1, 2\n",
+                                  ""),
+                        "ok; wrong; wrong");
+    assert_contains(messages(), "most stays the same when element 0");
+    assert_contains(messages(), "over stays the same when element 1999");
+}
+
+static void a_flag_that_is_never_cleared_is_wrong(void **state) {
+    (void)state;
+    scratch_text("k.c", "void k(const float *x, float *most, char *seen) {\n"
+                        "    if (CLEARS) *seen = 0;\n"
+                        "    for (int i = 0; i < 9; i++, *seen = 1)\n"
+                        "        *most = *seen != 1 || !(x[i] < *most) ? x[i] : *most; }\n");
+    scratch_text("r.py", "def k(x):\n    return x.max()\n");
+    assert_string_equal(run_suite(1,
+                                  "[kernel k]\narg.x = in float32[9]\narg.most = out float32[1]\n"
+                                  "arg.seen = scratch int8[1]\nreference = r.py\nsource = k.c\n"
+                                  "define.CLEARS = 1, 0\n",
+                                  ""),
+                        "ok; wrong");
+    assert_contains(messages(), "left in its scratch buffers");
+}
+
 static void masks_and_thresholds_do_not_loosen_the_bound(void **state) {
     (void)state;
     scratch_text("step.c", "void step(const float *x, float *y) {\n"
@@ -178,6 +215,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_sequential_product_passes_and_planted_faults_do_not),
         cmocka_unit_test(rare_values_are_tried),
+        cmocka_unit_test(each_small_output_must_follow_the_input),
+        cmocka_unit_test(a_flag_that_is_never_cleared_is_wrong),
         cmocka_unit_test(a_count_past_the_end_shows_despite_a_test_of_the_range),
         cmocka_unit_test(masks_and_thresholds_do_not_loosen_the_bound),
         cmocka_unit_test(bfloat16_and_several_outputs_reach_python_and_dumps),
