@@ -21,7 +21,7 @@ UPDATE runs SET started = wholes.started, ended = wholes.ended, exit_status = wh
 FROM wholes WHERE wholes.id = runs.id;
 
 -- Paths keep their last part.
-UPDATE measurements SET
+UPDATE measurements SET loaded = NULL,
     input_path = replace(input_path, rtrim(input_path, replace(input_path, '/', '')), ''),
     plugins = iif(plugins IS NULL, NULL, json_array(iif(libraries IS NULL, variant || '.so', 'peers.ini')));
 DELETE FROM kernel_files;

@@ -43,6 +43,7 @@ typedef struct {
 extern const gb_command gb_run_commands[], gb_result_commands[], gb_gate_commands[];
 
 gb_status gb_fail_unexpected(const char *command, const char *argument);
+gb_status gb_refuse_repeats(char *const *argv);
 
 // clang-format off
 #define TEXT_OPTION(name, value, target, help) {name, 0, POPT_ARG_STRING, &(target), 0, help, value}

@@ -113,6 +113,8 @@ static gb_status start_command(const gb_command *command, const char **words,
     invocation->argument_count = (int)g_strv_length((char **)words + 1);
     if (invocation->argument_count > command->most_arguments)
         return gb_fail_unexpected(command->name, invocation->arguments[command->most_arguments]);
+    if (gb_refuse_repeats(invocation->argv))
+        return gb_failure();
     if (database && !*database)
         return gb_fail(GB_BAD_INPUT, "--db needs a file name");
     invocation->database =

@@ -104,3 +104,31 @@ gb_status gb_fail_unexpected(const char *command, const char *argument) {
     return gb_fail(GB_BAD_INPUT, "unexpected argument \"%s\"; see \"gpubench %s --help\"", argument,
                    command);
 }
+
+static bool drops_a_name(const char *earlier, const char *later) {
+    g_auto(GStrv) names = gb_split_commas(earlier), kept = gb_split_commas(later);
+    for (char **name = names; *name; name++)
+        if (!g_strv_contains((const char *const *)kept, *name))
+            return true;
+    return false;
+}
+
+/* Of two equal options the later counts, and with these the earlier would go unchecked. */
+gb_status gb_refuse_repeats(char *const *argv) {
+    static const char *const names[] = {"--suite", "--variant", "--device",
+                                        "--case",  "--input",   "--kernels"};
+    enum { LISTS = 3 };
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        const char *earlier = NULL, *joined = gb_intern("%s=", names[i]);
+        for (char *const *word = argv; *word; word++) {
+            const char *value = g_str_has_prefix(*word, joined) ? *word + strlen(joined)
+                                : g_str_equal(*word, names[i])  ? word[1]
+                                                                : NULL;
+            if (value && earlier && drops_a_name(earlier, value))
+                return gb_fail(GB_BAD_INPUT, "%s is given twice, as %s and as %s; give it once%s",
+                               names[i], earlier, value, i < LISTS ? ", with commas" : "");
+            earlier = value ? value : earlier;
+        }
+    }
+    return GB_OK;
+}

@@ -45,6 +45,7 @@ static gb_device blank_device(const gb_backend *backend, void *state, const gb_d
         .state = state,
         .info = *info,
         .totals.replacements = gb_new_memory(),
+        .totals.loaded = gb_new_memory(),
         .totals.machine_code = GB_ARRAY_OF(gb_machine_code),
         .buffers = GB_ARRAY_OF(gb_allocation *),
         .sequences = GB_ARRAY_OF(gb_sequence *),
@@ -85,6 +86,7 @@ static void free_books(gb_device *device) {
     gb_release_buffers(device, false);
     gb_trace_close(device);
     g_ptr_array_unref(device->totals.replacements);
+    g_ptr_array_unref(device->totals.loaded);
     g_array_unref(device->totals.machine_code);
     g_array_unref(device->buffers);
     g_array_unref(device->sequences);

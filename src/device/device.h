@@ -48,6 +48,7 @@ typedef struct {
     gb_digest kernel_digest;   /* of the source text and compiler options, not the defines */
     char kernel_options[1024]; /* the compiler's options and the defines */
     GPtrArray *replacements;   /* the files of the kernel folder that were compiled */
+    GPtrArray *loaded;         /* the paths of loaded.h */
     char libraries[512];       /* with their versions; empty unless an interpreter runs the code */
     bool was_refused_memory;
     GArray *machine_code; /* gb_machine_code: the variant's CUDA kernels */

@@ -8,6 +8,7 @@
 #include "base/files.h"
 #include "base/host.h"
 #include "base/text.h"
+#include "device/loaded.h"
 #include "device/state.h"
 
 enum { LARGEST_LIBRARY = 1 << 30 };
@@ -85,6 +86,8 @@ gb_status gb_build_library(gb_device *device, const gb_compilation *compilation,
     char *folder = NULL;
     gb_status status =
         gb_temporary_folder(&folder) ? gb_failure() : build_in(folder, compilation, library);
+    if (!status)
+        gb_note_linked(device, gb_intern("%s/output", folder));
     gb_remove_folder(folder);
     device->totals.compile_ns += gb_now() - start;
     return status;

@@ -132,6 +132,8 @@ static gb_status explain_pair(const gb_comparison *self, gb_pair *pair) {
         if (gb_row_of(pair, side)->is_unconverged)
             GB_ANNOTATE(pair, "the %s has not converged", gb_side_names[side]);
     }
+    if (gb_is_ok(pair->new) && *pair->new->message && !pair->is_compiling)
+        GB_ANNOTATE(pair, "%s", pair->new->message);
     if (!pair->old || !pair->new)
         return GB_OK;
     if (!self->rules.against && outcome != GB_INCOMPARABLE)

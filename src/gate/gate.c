@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "base/files.h"
-#include "io/lines.h"
 #include "run/replay.h"
 
 typedef struct {
@@ -12,30 +11,6 @@ typedef struct {
     gb_side sides[GB_SIDES];
     gb_comparison comparison;
 } gate;
-
-/* Whoever edits a kernel and gates without another run would get a verdict on the old one. */
-static gb_status check_sources(gb_stored_run latest, const gb_run_record *record) {
-    g_autoptr(GArray) files = NULL;
-    if (gb_load_kernel_files(latest, &files))
-        return gb_failure();
-    GB_EACH_IN (const gb_kernel_file, file, files) {
-        const char *path = file->name;
-        g_autofree char *now = NULL;
-        if (*path == '/') {
-            gb_read_text_file(path, INT_MAX, &now);
-        } else {
-            path = gb_join(record->kernel_folder, "/", path);
-            path = *path == '/' ? path : gb_join(record->working_directory, "/", path);
-            g_file_get_contents(path, &now, NULL, NULL);
-        }
-        if (now && !g_str_equal(now, file->source))
-            return gb_fail(GB_BAD_INPUT,
-                           "%s has changed since the latest run; run the suite again, or gate that "
-                           "run as it was with --candidate %" PRId64,
-                           path, latest.id);
-    }
-    return GB_OK;
-}
 
 static gb_status open_stored_runs(gate *self) {
     const gb_gate_request *request = self->request;
@@ -49,7 +24,8 @@ static gb_status open_stored_runs(gate *self) {
     if (!request->candidate && g_str_equal(records[GB_BASELINE].uuid, records[GB_CANDIDATE].uuid))
         return gb_fail(GB_BAD_INPUT, "the baseline is the latest run, so there is no candidate; "
                                      "run one, or name it with --candidate");
-    if (!request->candidate && check_sources(self->stored[GB_CANDIDATE], &records[GB_CANDIDATE]))
+    if (g_str_equal(names[GB_CANDIDATE], "latest") &&
+        gb_check_not_stale(self->stored[GB_CANDIDATE], &records[GB_CANDIDATE]))
         return gb_failure();
     return gb_check_selector_on_runs(&request->rules.selector, self->stored, GB_SIDES);
 }
@@ -114,8 +90,9 @@ static gb_status compare(gate *self) {
     }
     bool has_failed =
         gb_compare_live(self->sides, request->rules, request->limits, &self->comparison) ||
-        (request->baseline &&
-         (check_replay(self, GB_BASELINE) || check_replay(self, GB_CANDIDATE)));
+        (request->baseline ? check_replay(self, GB_BASELINE) || check_replay(self, GB_CANDIDATE) ||
+                                 gb_check_change_replayed(self->stored, &self->comparison)
+                           : gb_check_own_files(&self->comparison));
     return has_failed ? gb_failure() : GB_OK;
 }
 

@@ -71,6 +71,17 @@ gb_status gb_print_histories(const char *database, const gb_history_request *req
  * first. Only a live gate has sides. */
 void gb_add_commands(const gb_gate_request *request, gb_comparison *decided, const gb_side *sides);
 
+/* ---- provenance.c: a verdict on other code than was meant is none ---- */
+
+/* Refuses the latest run if its code has been edited or rebuilt since. */
+gb_status gb_check_not_stale(gb_stored_run latest, const gb_run_record *record);
+
+/* Refuses replays that are alike in something that the stored runs differ in. */
+gb_status gb_check_change_replayed(const gb_stored_run stored[GB_SIDES], const gb_comparison *live);
+
+/* Refuses a baseline that was given the candidate's file in place of its own. */
+gb_status gb_check_own_files(const gb_comparison *live);
+
 /* FILE:RUN, which names the run from any directory. */
 const char *gb_full_run_name(gb_stored_run run);
 

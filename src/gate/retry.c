@@ -65,7 +65,8 @@ static const char *side_command(gb_comparison *decided, int side, const char *pr
         return GB_QUOTED(program);
     const char *variable = side == GB_BASELINE ? "BASELINE" : "CANDIDATE";
     GB_REMARK(decided,
-              "The program or a plug-in of the %s is not here as it was. Set %s to a command that "
+              "The program, a plug-in, a library or a module of the %s is not here as it was. Set "
+              "%s to a command that "
               "starts %s, with its --plugin options.",
               gb_side_names[side], variable,
               gb_join("that build", ", of commit ", decided->records[side].working_commit));

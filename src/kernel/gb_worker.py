@@ -28,7 +28,7 @@ from gb_calls import (
 )
 from gb_models import function_for
 
-OPEN, PREPARE, CALL, DESCRIBE, CLOSE = range(5)
+OPEN, PREPARE, CALL, DESCRIBE, LIST_FILES, CLOSE = range(6)
 OK, BAD_INPUT, UNSUPPORTED, BUILD_FAILED, FAILED = range(5)
 ALWAYS_NAMED = {"cupy", "jax", "jaxlib", "numba", "numpy", "scipy", "torch", "triton"}
 
@@ -139,6 +139,24 @@ class Variant:
             self.library.release()
 
 
+def own_files() -> list[str]:
+    """Of the imported modules whose package is not installed."""
+    modules = {
+        name: path
+        for name, module in list(sys.modules.items())
+        if isinstance(module, ModuleType)
+        and isinstance(path := vars(module).get("__file__"), str)
+    }
+    installed = ALWAYS_NAMED | {
+        name.partition(".")[0]
+        for name, path in modules.items()
+        if "-packages/" in path or path.startswith(os.path.dirname(os.__file__))
+    }
+    return sorted(
+        path for name, path in modules.items() if name.partition(".")[0] not in installed
+    )
+
+
 def reply(text: str) -> None:
     harness.gb_host_reply(text.replace("\0", " ").encode(errors="replace"))
 
@@ -156,6 +174,9 @@ def serve(request: int, text: bytes) -> int:
         elif request == DESCRIBE:
             reply("Python")
             reply(variant.versions())
+        elif request == LIST_FILES:
+            reply("")
+            reply("\n".join(own_files()))
         else:
             earlier_cases += 1
             variant.close()

@@ -8,6 +8,7 @@
 #include "device/cuda_api.h"
 #include "device/device.h"
 #include "device/foreign.h"
+#include "device/loaded.h"
 #include "kernel/python.h"
 
 /* Some libraries compile in the first call, and capture a graph in the second. */
@@ -223,6 +224,17 @@ static gb_status warm_up(gb_instance *self) {
     return GB_OK;
 }
 
+/* The run stores the suite's own. */
+static void note_modules(const gb_instance *self) {
+    const gb_description *description = self->tensors.description;
+    host(GB_HOST_LIST_FILES, "");
+    g_auto(GStrv) paths = g_strsplit(reply, "\n", -1);
+    for (char **path = paths; *path; path++)
+        if (!g_str_has_prefix(*path, description->root) ||
+            !g_hash_table_contains(description->files, *path + strlen(description->root)))
+            gb_note_loaded(self->device, *path);
+}
+
 gb_status gb_open_hosted(gb_instance *self, const gb_values *settings) {
     const gb_code *code = self->code;
     self->is_hosted = true;
@@ -238,6 +250,7 @@ gb_status gb_open_hosted(gb_instance *self, const gb_values *settings) {
     host(GB_HOST_DESCRIBE, "");
     g_autofree char *text = g_strdup_printf("#line %s %s", code->digest.hex, code->entry);
     gb_note_interpreted(self->device, code->name, text, reply, gb_now() - start);
+    note_modules(self);
     return status;
 }
 

@@ -50,6 +50,7 @@ typedef enum {
     GB_HOST_PREPARE,
     GB_HOST_CALL,
     GB_HOST_DESCRIBE,
+    GB_HOST_LIST_FILES,
     GB_HOST_CLOSE
 } gb_host_request;
 

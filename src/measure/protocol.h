@@ -116,6 +116,7 @@ typedef enum {
     GB_SENT_METRIC,
     GB_SENT_REPLACEMENT,  /* text: a file of the kernel folder that was compiled */
     GB_SENT_MACHINE_CODE, /* text: as gb_machine_code_json gives it */
+    GB_SENT_LOADED,       /* text: as gb_loaded_json gives it */
     GB_SENT_NOTE,         /* text */
     GB_SENT_CAUSE,        /* text: it goes before the message of a wrong result */
     GB_SENT_LENIENCY,     /* bool */

@@ -5,11 +5,13 @@
 #include <string.h>
 #include <sys/prctl.h>
 
+#include "base/files.h"
 #include "base/host.h"
 #include "base/params.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "device/clock.h"
+#include "device/loaded.h"
 #include "device/machine_code.h"
 #include "device/offline.h"
 #include "device/sensors.h"
@@ -90,6 +92,19 @@ static gb_status send_metrics(const gb_trial *trial) {
     return GB_OK;
 }
 
+static void send_loaded(const gb_trial *trial) {
+    const char *plugins[] = {trial->job->algorithm_plugin, trial->job->variant_plugin};
+    GB_EACH (plugin, plugins, G_N_ELEMENTS(plugins)) {
+        if (!**plugin || gb_is_suite(*plugin))
+            continue;
+        gb_note_loaded(trial->device, *plugin);
+        gb_note_linked(trial->device, *plugin);
+    }
+    g_autofree char *json = gb_loaded_json(trial->device);
+    if (json)
+        gb_send_text(GB_SENT_LOADED, json);
+}
+
 /* The digest, the dump and the metrics all describe the outputs that were read last. */
 static gb_status report_outputs(const gb_trial *trial) {
     gb_send_phase("reporting the outputs");
@@ -98,6 +113,7 @@ static gb_status report_outputs(const gb_trial *trial) {
                           &trial->got.arrays[i]))
             return gb_failure();
     send_facts(trial, trial->digest);
+    send_loaded(trial);
     return trial->is_wrong ? GB_OK : send_metrics(trial);
 }
 

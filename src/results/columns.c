@@ -101,6 +101,7 @@ static const gb_field measurement_fields[] = {
     {"untimed", AT(is_untimed, INTEGER), .is_internal = true},
     {"uncompared", AT(is_uncompared, BOOLEAN)},
     {"libraries", AT(libraries, TEXT)},
+    {"loaded", AT(loaded, TEXT), .is_internal = true},
     {"machine_code", AT(machine_code, JSON), .is_internal = true},
     {"command", AT(command, TEXT), .is_internal = true},
     {"executable", AT(executable, TEXT), .is_internal = true, .before = OLD_EXECUTABLE},

@@ -178,6 +178,7 @@ typedef struct {
     const char *digest;  /* of the outputs */
     const char *kernel_digest, *kernel_options;
     const char *libraries;    /* Python's, with their versions */
+    const char *loaded;       /* as device/loaded.h describes it */
     const char *machine_code; /* a JSON array of its CUDA kernels */
     const char *dump;         /* the folder that holds the outputs */
     int64_t iterations;

@@ -35,3 +35,6 @@ ALTER TABLE measurements ADD COLUMN uncompared INTEGER NOT NULL DEFAULT 0;
 
 -- The versions of Python and of its libraries, for a variant that is a Python function.
 ALTER TABLE measurements ADD COLUMN libraries TEXT;
+
+-- A JSON object, with the digest of each plug-in, library and Python module of the user's by path.
+ALTER TABLE measurements ADD COLUMN loaded TEXT;

@@ -46,6 +46,8 @@ static void receive(void *context, gb_message_kind kind, const void *payload, si
         gb_add_distinct_text(measurement->replacements, payload);
     else if (kind == GB_SENT_MACHINE_CODE)
         record->machine_code = gb_intern("%s", (const char *)payload);
+    else if (kind == GB_SENT_LOADED)
+        record->loaded = gb_intern("%s", (const char *)payload);
 }
 
 /* NULL if both are built in. */

@@ -79,6 +79,29 @@ static gb_status check_each_name_runs(const gb_case_queue *self) {
                   : GB_OK;
 }
 
+/* A driver that has gone must not take a user's variant out of a gate. */
+static gb_status check_users_variants_run(const gb_case_queue *self) {
+    const gb_run_request *request = self->request;
+    const char *idle = "";
+    GB_EACH_IN (const gb_planned_case, planned, self->cases) {
+        const char *algorithm = planned->algorithm->name;
+        GB_EACH_IN (const gb_planned_variant, each, planned->variants) {
+            const char *name = each->variant->name;
+            if ((*gb_plugin_of(algorithm, NULL) || *gb_plugin_of(algorithm, name)) &&
+                !runs_somewhere(each, self->devices) && !gb_list_allows(idle, name))
+                idle = gb_join(idle, ",", name);
+        }
+    }
+    if (!*idle || request->rules.compiles_for || !g_str_equal(request->devices, "all"))
+        return GB_OK;
+    if (request->side)
+        return gb_fail(GB_FAILED,
+                       "no device here runs %s; to gate the rest, give --device or --variant",
+                       idle);
+    gb_progress_notice("no device here runs %s", idle);
+    return GB_OK;
+}
+
 /* A part of a selection need not use every file. A gate says so when it asks for one case again. */
 gb_status gb_case_queue_check_kernels(const gb_case_queue *self) {
     const gb_run_request *request = self->request;
@@ -123,7 +146,7 @@ gb_status gb_case_queue_open(const gb_run_request *request, gb_case_queue *self)
     if (gb_check_kernel_folder(request->kernel_folder, gb_has_plugins()) ||
         (!request->cases && gb_plan(request->algorithms, &request->choice, self->cases)) ||
         choose_devices(self) || check_something_runs(self) ||
-        (!request->cases && check_each_name_runs(self)) ||
+        (!request->cases && (check_each_name_runs(self) || check_users_variants_run(self))) ||
         (!gb_case_queue_compiles(self) && gb_case_queue_check_kernels(self)))
         return gb_failure();
     GB_EACH_IN (gb_planned_case, planned, self->cases)

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "device/libraries.h"
+#include "device/loaded.h"
 #include "run/progress.h"
 
 bool gb_ran_on_this_host(const gb_run_record *run) {
@@ -27,6 +28,15 @@ static bool is_unchanged_since(const char *path, const char *started) {
     return strcmp(changed, started) <= 0;
 }
 
+const char *gb_changed_code(const GArray *measurements) {
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    const char *changed = NULL;
+    GB_EACH_RESULT (row, measurements)
+        if (!changed && g_hash_table_add(seen, (char *)row->loaded))
+            changed = gb_find_changed_file(row->loaded);
+    return changed;
+}
+
 /* Adds the measurements' plug-ins to the files, and says whether all those are as they were. */
 static bool are_unchanged(const gb_run_record *run, const GArray *measurements, GPtrArray *files) {
     GB_EACH_RESULT (row, measurements) {
@@ -37,7 +47,7 @@ static bool are_unchanged(const gb_run_record *run, const GArray *measurements, 
     for (size_t i = 0; i < files->len; i++)
         if (!is_unchanged_since(files->pdata[i], run->started))
             return false;
-    return true;
+    return !gb_changed_code(measurements);
 }
 
 /* `env` with the arguments that turn this environment into the run's, if it is another. */
@@ -170,7 +180,7 @@ static gb_status claim(gb_stored_run stored, const gb_run_record *record, GArray
     g_autoptr(GPtrArray) plugins = gb_new_memory();
     if (!are_unchanged(&run, done, plugins))
         return gb_fail(GB_BAD_INPUT,
-                       "run %" PRId64 " cannot be resumed: a plug-in has changed since it began",
+                       "run %" PRId64 " cannot be resumed: its code has changed since it began",
                        run.id);
     g_array_append_vals(earlier, done->data, done->len);
     gb_progress_notice("resuming run %" PRId64 "; results so far: %u", run.id, done->len);

@@ -28,6 +28,9 @@ gb_status gb_check_earlier_input(const GArray *earlier, const gb_ready_case *rea
 const gb_measurement_record *gb_find_earlier(const GArray *earlier,
                                              const gb_measurement_order *order);
 
+/* A plug-in, library or module of the measurements' that is here with other contents, or NULL. */
+const char *gb_changed_code(const GArray *measurements);
+
 /* A shell command that starts the program that made a run, with its driver variables and the
  * measurements' plug-ins. NULL if it may now be other code: on another host, gone, or changed. */
 const char *gb_stored_program(const gb_run_record *run, const GArray *measurements);

@@ -123,5 +123,5 @@ cmp merged.log whole.log || fail "the merged run differs from an unsharded one"
 
 # The folder still holds the runs above, which must not pass for this job's.
 status=0
-"$gpubench" submit "${selection[@]}" --device cpu:absent --nodes node1 --out jobs --wait || status=$?
+"$gpubench" submit "${selection[@]}" --device cpu,cpu:absent --nodes node1 --out jobs --wait || status=$?
 [ $status = 3 ] || fail "a task that stored nothing gave the exit status $status"

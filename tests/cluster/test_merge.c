@@ -16,7 +16,7 @@ static void shards_join_to_the_whole_run_and_merging_again_changes_nothing(void 
         run_shard(0, number, 7, "");
     assert_contains(gpubench(3, "merge results/[1346].db"), "2,5,7");
     assert_contains(shell_errors(), "again with --only 2,5,7");
-    assert_contains(gpubench(3, "compare 1 2 --case '*=1'"), "unfinished");
+    assert_contains(gpubench(3, "compare 1 2 --case '*=1' --threshold 1000"), "unfinished");
     gpubench(0, "merge results/*.db");
     assert_string_equal(query(ANSWERS), whole);
     assert_string_equal(query("SELECT count(*), sum(exit_status) FROM runs"), "2 0");

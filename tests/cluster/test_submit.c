@@ -66,7 +66,7 @@ static void mistakes_are_refused_before_the_queue(void **state) {
         {"--shards 2 --only 3", "--only takes a whole number from 1 to 2"},
         {"--shards 2 --set form=1", "did you mean \"from\""},
         {"--nodes 'n[1-4]'", "scontrol show hostnames"},
-        {"--shards 2 --device cdua", "did you mean \"cuda\""},
+        {"--shards 2 --device cpu,cdua", "did you mean \"cuda\""},
         {"--shards 2 --kernels absent", "--kernels absent"},
         {"--shards 2 -- -t 30", "\"30\" is no option"},
         {"--shards 2 --partition 'a\ntouch ran'", "a line break"},

@@ -9,7 +9,7 @@ target_compile_definitions(gb_test_gate PUBLIC
   SAXPY="$<TARGET_FILE:plugin_saxpy>" PROJECT="${PROJECT_SOURCE_DIR}")
 add_dependencies(gb_test_gate plugin_countdown plugin_extension plugin_saxpy)
 
-foreach(name exit_status history import live names replay retry stored)
+foreach(name exit_status history import live names provenance replay retry stored)
   gb_add_test(${name} gb_test_gate)
 endforeach()
 foreach(name ci compile_only kernels_pocl shapes_pocl)

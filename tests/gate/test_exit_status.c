@@ -77,7 +77,8 @@ static void a_side_without_times_does_not_pass(void **state) {
     two_runs(COUNT);
     gpubench_run(0, COUNT "--check-only");
     assert_string_equal(results(3, GATE " --pass-below 1000", "verdict,notes"),
-                        "inconclusive the candidate was checked but not timed");
+                        "inconclusive the candidate was checked but not timed\nno second input "
+                        "could be made to try it on");
     assert_contains(gpubench(3, "compare 3 1"), "the baseline was checked but not timed");
     assert_string_equal(results(3, "compare 1 2 3", "verdict"), "passed; passed; undecided");
     gpubench_run(0, COUNT "--set from=3,4 --processes 3");

@@ -282,29 +282,6 @@ static void calibration_says_when_a_machine_cannot_gate(void **state) {
                     "This machine cannot gate");
 }
 
-static void a_kernel_that_was_edited_after_its_run_is_not_passed(void **state) {
-    (void)state;
-    scratch_text("k.c", "void plain(const float *x, float *y) { *y = *x; }\n");
-    scratch_text("k.ini", "[kernel plain]\narg.x = in float32[1]\narg.y = out float32[1]\n"
-                          "source = k.c\nreference = k.c\n");
-    gpubench_run(0, "--suite k.ini --device cpu --check-only");
-    gpubench_run(0, "--suite k.ini --device cpu --check-only");
-    gpubench(3, "gate --baseline 1");
-    shell(0, "sed -i 's/= /= -/' k.c");
-    gpubench(2, "gate --baseline 1");
-    assert_contains(shell_errors(), "k.c has changed since the latest run");
-    gpubench(3, "gate --baseline 1 --candidate 2");
-
-    shell(0, "sed -i 's/= -/= /' k.c; mkdir -p mine/kmeans");
-    shell(0, "printf '/* mine */\\r\\n' >mine/kmeans/fused.cl");
-    shell(0, "GPUBENCH_PARTIAL_RUN=1 \"$gpubench\" run --suite k.ini --device cpu "
-             "--check-only --kernels mine");
-    gpubench(3, "gate --baseline 1");
-    shell(0, "echo '/* edited */' >mine/kmeans/fused.cl");
-    gpubench(2, "gate --baseline 1");
-    assert_contains(shell_errors(), "mine/kmeans/fused.cl has changed since the latest run");
-}
-
 /* The stored shape spoils the answer, which shows where it is used. */
 static void the_sides_take_tuned_shapes_only_on_request(void **state) {
     (void)state;
@@ -323,7 +300,6 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(sides_alternate_single_repetitions_and_are_stored, start_afresh),
         cmocka_unit_test_setup(what_the_neighbours_do_hits_both_sides, start_afresh),
-        cmocka_unit_test_setup(a_kernel_that_was_edited_after_its_run_is_not_passed, start_afresh),
         cmocka_unit_test_setup(on_busy_cores_processor_time_shows_more_work, start_afresh),
         cmocka_unit_test_setup(a_gain_that_processor_time_does_not_share_takes_eight_pairs,
                                start_afresh),

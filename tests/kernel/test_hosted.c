@@ -179,6 +179,20 @@ static void a_comparison_names_an_upgrade(void **state) {
     assert_contains(text, "library 2.0");
 }
 
+static void a_gate_notices_a_module_that_the_run_could_not_store(void **state) {
+    (void)state;
+    shell(0, "rm -rf results; mkdir far; echo 'def square(x, a): return x * x + a' >far/work.py");
+    scratch_text("imports.py", "import sys\nsys.path.append('far')\nfrom work import square\n");
+    for (int i = 0; i < 2; i++)
+        run_suite(0, SQUARE "python = imports.py:square\n", "--device cpu");
+    assert_string_equal(query("SELECT key LIKE '%/far/work.py' FROM measurements, "
+                              "json_each(loaded) WHERE run_id = 2"),
+                        "1");
+    shell(0, "echo >>far/work.py");
+    shell(2, "\"$gpubench\" gate --baseline 1");
+    assert_contains(shell_errors(), "work.py has changed since the latest run");
+}
+
 static void what_is_missing_or_mistyped_is_named(void **state) {
     (void)state;
     static const char *const mistakes[][2] = {
@@ -299,6 +313,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(one_worker_serves_sizes_and_defines_with_fresh_globals),
         cmocka_unit_test(later_processes_start_side_by_side_and_each_is_its_own),
         cmocka_unit_test(a_comparison_names_an_upgrade),
+        cmocka_unit_test(a_gate_notices_a_module_that_the_run_could_not_store),
         cmocka_unit_test(what_is_missing_or_mistyped_is_named),
         cmocka_unit_test(a_function_joins_a_built_in_algorithm),
         cmocka_unit_test(sums_have_bounds_and_a_forest_is_one_call),

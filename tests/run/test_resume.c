@@ -98,7 +98,7 @@ static void a_run_is_not_resumed_where_its_record_would_be_untrue(void **state) 
         {"runs SET threads = 999", "another number of threads"},
         {"runs SET variables = '{\"OMP_OTHER\":\"1\"}'", "driver and thread variables"},
         {"runs SET role = 'baseline'", "not made by"},
-        {"measurements SET plugins = '[\"killed.db\"]'", "a plug-in has changed"},
+        {"measurements SET plugins = '[\"killed.db\"]'", "its code has changed"},
         {"cases SET input_digest = 'other'", "has changed since the run began"},
     };
     pid_t run = start_hanging("run", "");
@@ -133,7 +133,8 @@ static void a_full_disk_costs_only_what_did_not_fit(void **state) {
     run_on_a_full_disk("run " SWEEP "--repeat 200", 100);
     assert_string_equal(query("SELECT state, ok BETWEEN 1 AND 4 FROM run_summaries WHERE id = 2"),
                         "unfinished 1");
-    assert_contains(gpubench(3, "gate --baseline 2 --candidate 1"), "Run 2 is unfinished");
+    assert_contains(gpubench(3, "gate --baseline 2 --candidate 1 --threshold 1000"),
+                    "Run 2 is unfinished");
     gpubench_run(0, "--resume");
     assert_string_equal(query(ANSWERS), whole);
 
