@@ -230,7 +230,7 @@ static void boxes_hide_no_centroid_that_is_nearest_or_ties(void **state) {
             (trial){"n=1500 d=2 k=257 iterations=8", rule, DENSE, "pruned", "prune=always"});
     }
     check_both_types(
-        (trial){.params = "n=4500 d=6 k=4097 iterations=1 data=heavy_tailed", .variants = "fused"});
+        (trial){.params = "n=4500 d=5 k=4097 iterations=1 data=heavy_tailed", .variants = "fused"});
 }
 
 static void the_filter_on_bytes_changes_no_label(void **state) {

@@ -103,12 +103,12 @@ FUNCTION void *carve(char *scratch, size_t *used, size_t bytes) {
     return part;
 }
 
-/* Each feature doubles the leaves that a point visits, and wide vectors favour the other ways. A
- * float must hold every cluster's number. */
+/* Each feature doubles the leaves that a point visits, and wide vectors favour the other ways,
+ * above all where kept.h takes the points. A float must hold every cluster's number. */
 FUNCTION bool has_boxes(const pass *p) {
-    int d = p->is.features, k = p->is.clusters;
+    int d = p->is.features, k = p->is.clusters, doublings = d + (VECTOR_BYTES == 64 && d >= 4);
     return d <= MOST_BOXED_FEATURES && k >= 4 * VECTOR_BYTES &&
-           k >= REAL_BITS * VECTOR_BYTES / 64 << d && k <= 1 << 24;
+           k >= REAL_BITS * VECTOR_BYTES / 64 << doublings && k <= 1 << 24;
 }
 
 FUNCTION i64 leaf_count(const pass *p) {
