@@ -131,16 +131,35 @@ FUNCTION void add_misfit(const pass *p, i64 cluster, i64 feature, real unit, rea
     g_mutex_unlock(lock_of(cluster));
 }
 
-/* Takes the values that do not fit straight to the shared sums, and returns the others. */
+/* For what lies below the window, in units. No merge touches those limbs, so it needs no lock, for
+ * which the threads would queue wherever small values are common. */
+FUNCTION void add_remainder(const pass *p, i64 cluster, i64 feature, double rest) {
+    for (i64 limb = p->is.unit_limb - 1; cluster != NOWHERE && rest != 0; limb--) {
+        rest *= 1 << DIGIT_BITS;
+        i64 digit = (i64)rest;
+        rest -= (double)digit;
+        if (digit)
+            global_add_i64(limbs_of(p, cluster, feature) + limb * p->is.features, digit);
+    }
+}
+
+/* Takes what does not fit straight to the shared sums, and returns the rest. */
 static reals without_misfits(const pass *p, const batch *some, i64 v, reals x) {
-    for (int lane = 0; lane < LANES; lane++) {
-        int digits[DIGITS];
-        real unit = p->units[v][lane];
-        if (split_into_digits(x[lane], unit, digits))
-            continue;
-        add_misfit(p, some->to, v * LANES + lane, unit, x[lane]);
-        add_misfit(p, some->from, v * LANES + lane, unit, -x[lane]);
-        x[lane] = 0;
+    reals units = p->units[v], rests = x;
+    for (int i = 0; i < HALVES; i++)
+        rests -= rests + units * rounder_of(i) - units * rounder_of(i);
+    for (i64 lane = 0, f = v * LANES; lane < LANES; lane++, f++) {
+        real unit = units[lane];
+        double rest = (double)rests[lane] / unit;
+        if (fabs(x[lane]) <= unit * LARGEST_DIGIT && rest * unit == rests[lane]) {
+            add_remainder(p, some->to, f, rest);
+            add_remainder(p, some->from, f, -rest);
+            x[lane] -= rests[lane];
+        } else {
+            add_misfit(p, some->to, f, unit, x[lane]);
+            add_misfit(p, some->from, f, unit, -x[lane]);
+            x[lane] = 0;
+        }
     }
     return x;
 }
