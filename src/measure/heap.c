@@ -19,12 +19,18 @@ typedef struct {
     char *chunk;
 } search;
 
-static bool is_resident(uintptr_t start, size_t bytes) {
-    unsigned char pages[CHUNK / LEAST_PAGE] = {0}, any = 0;
-    mincore((void *)start, bytes, pages); // NOLINT(performance-no-int-to-ptr): the kernel's word
-    for (size_t i = 0; i < sizeof pages; i++)
-        any |= pages[i] & 1;
-    return any;
+/* Moves the start to the chunk's first resident page, and gives the bytes of that run of them. */
+static size_t resident_run(uintptr_t *start, uintptr_t end) {
+    unsigned char pages[CHUNK / LEAST_PAGE] = {0};
+    size_t page = (size_t)sysconf(_SC_PAGESIZE), count = MIN(end - *start, CHUNK) / page;
+    mincore((void *)*start, count * page, pages); // NOLINT(performance-no-int-to-ptr)
+    size_t first = 0, length = 0;
+    while (first < count && !(pages[first] & 1))
+        first++;
+    while (first + length < count && pages[first + length] & 1)
+        length++;
+    *start += first * page;
+    return length * page;
 }
 
 /* Of a byte that memory is seldom full of, which makes memchr fast where memmem can crawl. */
@@ -56,12 +62,11 @@ static void erase_in_region(const search *self, uintptr_t start, uintptr_t end) 
     size_t size = self->needle->size;
     char garbage[GB_NEEDLE_BYTES];
     memset(garbage, GB_FIRST_GARBAGE, sizeof garbage);
-    for (; start < end; start += CHUNK) {
-        int64_t left = (int64_t)(end - start);
-        if (!is_resident(start, gb_min(left, CHUNK)))
+    for (size_t bytes = 0; start < end; start += bytes) {
+        if (!(bytes = resident_run(&start, end)))
             continue;
         ssize_t got =
-            pread(self->memory, self->chunk, gb_min(left, CHUNK + (int64_t)size - 1), (off_t)start);
+            pread(self->memory, self->chunk, MIN(end - start, bytes + size - 1), (off_t)start);
         const char *at = self->chunk, *stop = self->chunk + gb_max(got, 0);
         for (; (at = find(self->needle, at, stop)); at += size) {
             uintptr_t address = start + (at - self->chunk);

@@ -432,8 +432,8 @@ static gb_status try_users_code(search *self) {
     bool has_open = gb_is_plugins(job) && !gb_is_suite(job->algorithm_plugin);
     bool has_one_answer = !trial->reference->follow;
     bool reopens = has_open && !gb_is_interpreted(trial->device);
-    if (return_to_first(self) || (has_one_answer && gb_try_spikes(trial)) ||
-        (!trial->is_wrong && gb_try_other_garbage(trial, reopens)))
+    if (return_to_first(self) || gb_try_other_garbage(trial, reopens) ||
+        (!trial->is_wrong && has_one_answer && gb_try_spikes(trial)))
         return gb_failure();
     return !trial->is_wrong && has_one_answer && has_open
                ? gb_find_untimed_work(trial, self->is_stale)

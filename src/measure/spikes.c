@@ -247,6 +247,16 @@ static int64_t place_of(int try, int64_t count) {
     return try == 0 ? count - 1 : try == 2 ? 0 : MIN(spread + try, count - 1);
 }
 
+/* A table's last column may hold classes, which are indices. */
+static bool is_a_class(const spike *self) {
+    const gb_array *table = self->input;
+    bool is_class = table->cols > 1 && self->index % table->cols == table->cols - 1 &&
+                    self->most != floor(self->most);
+    for (int64_t row = 0; row < MIN(table->rows, GB_TILE_LENGTH) && is_class; row++)
+        is_class = fmod(gb_array_at(table, row, table->cols - 1), 1) == 0;
+    return is_class;
+}
+
 /* `open` may take one value from the input, such as a factor. An element that moves nothing costs
  * two runs of the reference. */
 static gb_status try_input(spike *self) {
@@ -263,6 +273,7 @@ static gb_status try_input(spike *self) {
     self->unread = self->known_to_open = 0;
     for (int i = 0; i < tries + self->known_to_open && !trial->is_wrong; i++) {
         self->index = place_of(i, count);
+        self->index -= is_a_class(self);
         if (i >= FEW_TRIES && (self->unread || self->known_to_open))
             break;
         if (try_element(self) ||
