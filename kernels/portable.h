@@ -41,6 +41,7 @@ typedef ulong u64;
 #define leading_zeros(x) ((int)clz((u64)(x)))
 #define count_ones(x) ((int)popcount((u32)(x)))
 #define local_add_i32 atomic_add
+#define local_exchange_i32 atomic_xchg
 #define global_add_u32 atomic_add
 #define global_add_i64 atom_add
 #define global_max_u32 atomic_max
@@ -98,6 +99,7 @@ typedef unsigned long long u64;
 #define leading_zeros(x) __clzll((i64)(x))
 #define count_ones __popc
 #define local_add_i32 atomicAdd
+#define local_exchange_i32 atomicExch
 #define global_add_u32 atomicAdd
 #define global_add_i64(target, value) atomicAdd((u64 *)(target), (u64)(value))
 #define global_max_u32 atomicMax

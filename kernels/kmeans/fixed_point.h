@@ -20,19 +20,39 @@
 #define NEXT_DIGIT ((real)1 / (1 << DIGIT_BITS))
 #define LARGEST_DIGIT ((real)(1 << (DIGIT_BITS - 1)))
 
-/* The digits, highest first. False if they do not add up to x. */
-FUNCTION bool split_into_digits(real x, real unit, int *digits) {
-    bool in_range = fabs(x) <= unit * LARGEST_DIGIT;
+/* What splitting takes from a unit. */
+typedef struct {
+    real rounders[DIGITS], largest;
+} splitter;
+
+FUNCTION splitter splitter_of(real unit) {
+    splitter self;
     real scale = ROUNDER;
     UNROLL
     for (int i = 0; i < DIGITS; i++) {
-        real rounder = unit * scale;
-        real rounded = x + rounder;
-        digits[i] = (int)(real_bits(rounded) - real_bits(rounder));
-        x -= rounded - rounder;
+        self.rounders[i] = unit * scale;
         scale *= NEXT_DIGIT;
     }
-    return in_range & (x == 0);
+    self.largest = unit * LARGEST_DIGIT;
+    return self;
+}
+
+/* The digits, highest first. False if they do not add up to x. */
+FUNCTION bool split_by(real x, splitter by, int *digits) {
+    bool in_range = fabs(x) <= by.largest;
+    real part = 0;
+    UNROLL
+    for (int i = 0; i < DIGITS; i++) {
+        x -= part;
+        real rounded = x + by.rounders[i];
+        digits[i] = (int)(real_bits(rounded) - real_bits(by.rounders[i]));
+        part = rounded - by.rounders[i];
+    }
+    return in_range & (x == part);
+}
+
+FUNCTION bool split_into_digits(real x, real unit, int *digits) {
+    return split_by(x, splitter_of(unit), digits);
 }
 
 /* Limb i of one sum is limbs[i * stride]. */

@@ -52,7 +52,7 @@ static void tiles_skip_most_points(void **state) {
 
 static void the_filter_skips_most_points(void **state) {
     (void)state;
-    check_clustered("n=3001 d=20 k=19", "shape=gpu method=filtered");
+    check_clustered("n=3001 d=20 k=19", "shape=gpu method=sliced");
 }
 
 /* Returns a letter for each iteration: r where the sieve rests, and otherwise s. */
@@ -115,8 +115,16 @@ static void sweep_tiled(void **state) {
 
 static void sweep_filtered(void **state) {
     (void)state;
+    check_clustered("n=3001 d=20 k=19", "shape=gpu method=filtered");
     check_clustered("n=9001 d=70 k=130", "shape=gpu method=filtered");
     sweep_rules("n=9000 d=12 k=40", "method=filtered");
+}
+
+/* Gaps come from the sliced pass, and later from comparing pairs. */
+static void sweep_sliced(void **state) {
+    (void)state;
+    share_labelled(&device, "n=40001 d=200 k=3", NULL, "shape=gpu method=sliced");
+    sweep_rules("n=9001 d=70 k=6", "method=sliced");
 }
 
 static void sweep_sizes(void **state) {
@@ -142,6 +150,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(sweep_held_points),
         cmocka_unit_test(sweep_tiled),
         cmocka_unit_test(sweep_filtered),
+        cmocka_unit_test(sweep_sliced),
         cmocka_unit_test(sweep_sizes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

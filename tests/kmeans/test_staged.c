@@ -57,6 +57,12 @@ static void the_filters_table_is_merged_before_a_cell_overflows(void **state) {
           "method=filtered group_size=32 group_points=2^30");
 }
 
+/* Two gangs of two warps, and a last tile that is not full. */
+static void the_sliced_table_is_merged_before_a_cell_overflows(void **state) {
+    (void)state;
+    check("n=4501 d=65 k=1 iterations=1", fullest_digits, "method=sliced group_size=128");
+}
+
 static void stored_halves_serve_every_leg_chunk_and_iteration(void **state) {
     (void)state;
     check("n=333 d=171 k=100 iterations=3", graded_ties,
@@ -116,18 +122,53 @@ static void sweep_filtered_with_a_table(void **state) {
     sweep_rules("n=20000 d=50 k=11", "method=filtered");
 }
 
-/* A ring that turns for each size of group, one that does not, and points that are not kept. */
-static void sweep_rings(void **state) {
+/* Gangs of one warp and of several, with four points for each item and with two. */
+static void sweep_sliced_singles(void **state) {
     (void)state;
-    static const char *const sizes[] = {"n=140001 d=70 k=1100", "n=110001 d=177 k=330",
-                                        "n=9001 d=500 k=260", "n=9001 d=290 k=129 type=f64",
-                                        "n=9001 d=90 k=65"};
+    sweep_rules("n=20001 d=29 k=11", "method=sliced");
+    check("n=5001 d=181 k=15", graded_ties, "method=sliced");
+}
+
+static void sweep_sliced_doubles(void **state) {
+    (void)state;
+    sweep_rules("n=20001 d=97 k=7 type=f64", "method=sliced");
+}
+
+/* Every multiprocessor adds more to one cluster than a cell holds. */
+static void sweep_full_tables(void **state) {
+    (void)state;
+    check("n=600000 d=32 k=1 iterations=1", fullest_digits, "method=sliced");
+    check("n=600000 d=16 k=200 iterations=1", fullest_digits, "method=filtered");
+    check("n=600000 d=64 k=100 iterations=1", fullest_digits, "method=filtered");
+}
+
+/* Only Hopper through CUDA has room for these. Elsewhere the points are ordered. */
+static void sweep_common_tables(void **state) {
+    (void)state;
+    static const char *const sizes[] = {"n=40001 d=64 k=256 data=uniform", "n=50001 d=20 k=300",
+                                        "n=9001 d=244 k=23 type=f64", "n=9001 d=128 k=64",
+                                        "n=3001 d=1021 k=9 data=heavy_tailed"};
     for (size_t i = 0; i < LENGTH(sizes); i++)
-        check_trial(&device,
-                    (trial){sizes[i], graded_ties, DENSE, i < 2 ? "fused" : "fused, buffered",
-                            "shape=gpu method=filtered"});
-    check_trial(&device, (trial){"n=9001 d=700 k=300", graded_ties, DENSE, "buffered, atomic",
-                                 "shape=gpu method=filtered"});
+        check_trial(&device, (trial){text_of("%s iterations=4", sizes[i]), NULL, DENSE,
+                                     i % 2 ? "fused, buffered" : "fused", "shape=gpu"});
+}
+
+/* A ring that turns, for each size of group. */
+static void sweep_rings_of_large_groups(void **state) {
+    (void)state;
+    check("n=140001 d=70 k=1100", graded_ties, "method=filtered");
+    check("n=110001 d=177 k=330", graded_ties, "method=filtered");
+}
+
+/* With rings that do not turn too, and points that are not kept. */
+static void sweep_rings_of_small_groups(void **state) {
+    (void)state;
+    static const char *const sizes[] = {"n=9001 d=500 k=260", "n=9001 d=290 k=129 type=f64",
+                                        "n=9001 d=90 k=65", "n=9001 d=700 k=300"};
+    for (size_t i = 0; i < LENGTH(sizes); i++)
+        check_trial(&device, (trial){sizes[i], graded_ties, DENSE,
+                                     i < 3 ? "fused, buffered" : "buffered, atomic",
+                                     "shape=gpu method=filtered"});
 }
 
 /* Ordered at first and then added by the filter; always ordered, with four warpgroups on a ring;
@@ -185,6 +226,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(tiles_settle_ties_and_lose_no_point_at_their_edges),
         cmocka_unit_test(chunks_share_the_packed_centroids),
         cmocka_unit_test(the_filters_table_is_merged_before_a_cell_overflows),
+        cmocka_unit_test(the_sliced_table_is_merged_before_a_cell_overflows),
         cmocka_unit_test(stored_halves_serve_every_leg_chunk_and_iteration),
         cmocka_unit_test(estimates_leave_near_ties_to_the_definition),
         cmocka_unit_test(a_margin_for_the_candidates_alone_keeps_the_labels),
@@ -193,7 +235,12 @@ int main(int argc, char **argv) {
         cmocka_unit_test(sweep_filtered_singles),
         cmocka_unit_test(sweep_filtered_legs),
         cmocka_unit_test(sweep_filtered_with_a_table),
-        cmocka_unit_test(sweep_rings),
+        cmocka_unit_test(sweep_sliced_singles),
+        cmocka_unit_test(sweep_sliced_doubles),
+        cmocka_unit_test(sweep_full_tables),
+        cmocka_unit_test(sweep_common_tables),
+        cmocka_unit_test(sweep_rings_of_large_groups),
+        cmocka_unit_test(sweep_rings_of_small_groups),
         cmocka_unit_test(sweep_moves),
         cmocka_unit_test(sweep_filtered_doubles),
         cmocka_unit_test(sweep_tiled),

@@ -3,13 +3,13 @@
  * For each tile, teams rank the centroids (scores.h) and leave their candidates in local memory.
  * Then a point belongs to the item of its place, which labels it or saves it up as a doubt
  * (recheck.h). Points that change their cluster are saved up too (moves.h), unless they are
- * ordered afterwards. */
+ * ordered afterwards. After sliced.h, the first iteration has only the points that it left. */
 #ifndef KMEANS_STAGED_FILTER_H
 #define KMEANS_STAGED_FILTER_H
 
 #include "kmeans/staged/moves.h"
+#include "kmeans/staged/pairwise.h"
 #include "kmeans/staged/recheck.h"
-#include "sharing.h"
 
 #define MOST_MOVES (SAVED_MOVES(GROUP_SIZE) + SAVED_DOUBTS(GROUP_SIZE) + GROUP_POINTS)
 
@@ -17,8 +17,8 @@
 typedef struct {
     candidates found[GROUP_POINTS * TEAM];
     bounds bounded[PRUNED ? GROUP_POINTS : 1];
-    bound_terms terms;
-    int are_uneven; /* the centroids */
+    margin_terms terms;
+    usage used;
     inquiry recheck;
     move moves[MAY_ADD ? MOST_MOVES : 1];
     int doubted, moved; /* since the group began */
@@ -31,20 +31,24 @@ typedef struct {
     GLOBAL const real *points, *centroids, *frame;
     GLOBAL stored_label *labels;
     GLOBAL quartet *halves;
+    sum_table sums;
+    count_table counts;
     selection chosen;
+    u32 tile_end;
     u32 spare_rows; /* the first */
     bool are_stored, adds;
-    int settled, added, merged; /* how many of the group's doubts and moves have been */
+    int settled, added; /* how many of the group's doubts and moves have been */
+    u32 merged;         /* and of its due clusters */
 } filter_pass;
 
 /* ---- A tile ---- */
 
 FUNCTION u32 row_in_tile(const filter_pass *self, u32 first, int at) {
-    return (u32)chosen_row(self->chosen, min(first + at, (u32)self->chosen.count - 1));
+    return (u32)chosen_row(self->chosen, min(first + at, self->tile_end - 1));
 }
 
 FUNCTION u32 halves_row(const filter_pass *self, u32 first, int at) {
-    bool has_row = KEEPS_HALVES ? self->are_stored || first + at < (u32)self->chosen.count : false;
+    bool has_row = KEEPS_HALVES ? self->are_stored || first + at < self->tile_end : false;
     return has_row ? row_in_tile(self, first, at) : self->spare_rows + at;
 }
 
@@ -60,80 +64,39 @@ FUNCTION own_points points_of_tile(const filter_pass *self, u32 first) {
     return own;
 }
 
-/* A member's least score, its candidates apart. */
-FUNCTION float runner_up(const ranking *ranks, float threshold) {
-    float second = band_score(ranks->second), third = band_score(ranks->third);
-    float least = second > threshold ? second : third > threshold ? third : SCORE_INFINITY;
+FUNCTION void post_candidates(const filter_pass *self, const own_points *own, bool may_compare,
+                              const ranking *ranks, rounding mine, GLOBAL const u32 *packed) {
+    LOCAL workspace *group = self->group;
+    candidates found[ITEM_POINTS];
+    bounds bounded =
+        find_candidates(group->cells, ranks, mine, &group->terms, packed, self->chosen.gaps, found);
     UNROLL
-    for (int c = 0; c < COLUMNS; c++)
-        least = ranks->columns[c] > threshold ? fmin(least, ranks->columns[c]) : least;
-    return least;
-}
-
-/* Leaves each point's candidates in local memory. best and mine are MY_POINT's. */
-FUNCTION void apply_margin(LOCAL workspace *group, const ranking *ranks, float best, rounding mine,
-                           bound_terms terms, float *thresholds) {
-    float lift = lift_of(mine), my_threshold = threshold_of(best - lift, lift, mine, terms) + lift;
-    my_threshold = BANDS > 1 && my_threshold < 0 ? 0 : my_threshold;
-    UNROLL
-    for (int p = 0; p < ITEM_POINTS; p++) {
-        thresholds[p] = from_member(group->cells, my_threshold, p);
-        group->found[place(p)] = candidates_within(&ranks[p], thresholds[p]);
-    }
-}
-
-/* The terms for MY_POINT's candidates alone. */
-FUNCTION bound_terms narrowed_terms(LOCAL workspace *group, GLOBAL const u32 *packed) {
-    bound_terms terms = group->terms;
-    UNROLL
-    for (int p = 0; p < ITEM_POINTS; p++) {
-        float most = -team_least(group->cells, -longest_candidate(group->found[place(p)], packed));
-        terms.longest = p == MY_POINT ? fmin(terms.longest, most) : terms.longest;
-    }
-    return terms;
-}
-
-/* With PRUNED it also leaves each point's bounds. */
-FUNCTION void find_candidates(LOCAL workspace *group, const ranking *ranks, rounding mine,
-                              GLOBAL const u32 *packed, bool keeps_gaps) {
-    bound_terms terms = group->terms;
-    float best = 0, second = 0, thresholds[ITEM_POINTS], lift = lift_of(mine);
-    UNROLL
-    for (int p = 0; p < ITEM_POINTS; p++) {
-        float least = team_least(group->cells, lowest(ranks[p].columns));
-        best = p == MY_POINT ? least : best;
-    }
-    apply_margin(group, ranks, best, mine, terms, thresholds);
-#if MAY_NARROW
-    if (group->are_uneven)
-        apply_margin(group, ranks, best, mine, narrowed_terms(group, packed), thresholds);
+    for (int p = 0; p < ITEM_POINTS; p++)
+        group->found[place(p)] = found[p];
+    if (self->chosen.gaps && MEMBER < ITEM_POINTS)
+        group->bounded[point_place(MEMBER)] = bounded;
+#if PAIRWISE
+    compare_candidates(may_compare && self->chosen.rows, group->found,
+                       self->chosen.gaps ? group->bounded : 0, own, group->terms.bound, packed);
 #endif
-    if (!keeps_gaps)
-        return;
-    UNROLL
-    for (int p = 0; p < ITEM_POINTS; p++) {
-        float least = team_least(group->cells, runner_up(&ranks[p], thresholds[p]));
-        second = p == MY_POINT ? least : second;
-    }
-    if (MEMBER < ITEM_POINTS)
-        group->bounded[point_place(MEMBER)] = bounds_of(best - lift, second - lift, mine, terms);
 }
 
 FUNCTION void give_label(const filter_pass *self, move point) {
+    enum { LIMIT = USE_LIMIT(BLOCK_GROUPS, MOST_MOVES) };
     if (point.to == point.from)
         return;
     self->labels[point.row] = (stored_label)point.to;
-    if (self->adds)
-        self->group->moves[local_add_i32(&self->group->moved, 1) - self->added] = point;
+    if (!self->adds)
+        return;
+    self->group->moves[local_add_i32(&self->group->moved, 1) - self->added] = point;
+    count_use(&self->group->used, self->counts, point.to, 1, LIMIT);
+    if (leaves(point))
+        count_use(&self->group->used, self->counts, point.from, -1, LIMIT);
 }
 
 FUNCTION void label_or_doubt(const filter_pass *self, u32 row, int before) {
     LOCAL workspace *group = self->group;
     move point = {row, before, sole_candidate(group->found + ITEM * TEAM)};
-#if PRUNED
-    real scale = self->frame[FRAME_SCALE];
-    float far = self->chosen.gaps ? (float)(group->bounded[ITEM].far / scale) : 0;
-#endif
     if (point.to == NO_CLUSTER) {
         LOCAL doubt *saved =
             &group->recheck.doubts[local_add_i32(&group->doubted, 1) - self->settled];
@@ -141,14 +104,15 @@ FUNCTION void label_or_doubt(const filter_pass *self, u32 row, int before) {
             saved->found[member] = group->found[ITEM * TEAM + member];
         saved->row = row, saved->before = before;
 #if PRUNED
-        saved->far = far;
+        saved->far =
+            self->chosen.gaps ? (float)(group->bounded[ITEM].far / self->frame[FRAME_SCALE]) : 0;
 #endif
         return;
     }
     give_label(self, point);
 #if PRUNED
     if (self->chosen.gaps)
-        keep_gap(self->chosen, row, (float)(group->bounded[ITEM].near / scale), far);
+        keep_scaled_gap(self->chosen, row, group->bounded[ITEM], self->frame[FRAME_SCALE]);
 #endif
 }
 
@@ -171,29 +135,21 @@ FUNCTION void settle_doubts(filter_pass *self, bool is_last) {
             keep_gap(self->chosen, point.row, sqrt((float)best.distance),
                      second < saved->far ? second : saved->far);
 #endif
-        BARRIER();
+        GROUP_BARRIER();
     }
     self->settled += doubts;
 }
 
-/* The table is merged before the next moves could overflow a cell. */
-FUNCTION void add_saved_moves(filter_pass *self, sum_table sums, count_table counts, bool is_last) {
-    enum { CAPACITY = EXACT ? CELL_CAPACITY : FLOAT_CHAIN };
+FUNCTION void add_saved_moves(filter_pass *self, bool is_last) {
     int moves = self->group->moved - self->added;
-    moves = is_last || moves > SAVED_MOVES(GROUP_SIZE) ? moves : 0;
-    count_moves(counts, self->group->moves, moves);
-    add_moves(sums, self->points, self->group->moves, moves);
+    if (!is_last && moves <= SAVED_MOVES(GROUP_SIZE))
+        return;
+    self->merged = merge_due(&self->group->used, self->merged, self->sums, ITEM, GROUP_SIZE);
+    if (!EXACT)
+        GROUP_BARRIER();
+    add_moves(self->sums, self->points, self->group->moves, moves);
     join_warp();
     self->added += moves;
-    if (REPLICAS && self->added - self->merged > (is_last ? 0 : CAPACITY - MOST_MOVES)) {
-        BARRIER();
-        merge_sums(sums);
-        merge_counts(counts);
-        BARRIER();
-        clear_sums(sums);
-        clear_counts(counts);
-        self->merged = self->added;
-    }
 }
 
 /* ---- The kernel ---- */
@@ -206,99 +162,124 @@ typedef struct {
     u32 all; /* tickets, with the blank that ends each group */
 } tickets;
 
-FUNCTION tickets open_tickets(GLOBAL ledger *book, u32 points, u32 groups) {
-    u32 tiles = (points + GROUP_POINTS - 1) / GROUP_POINTS, each = tiles / groups / 16 + 1;
-    tickets self = {&book->taken, points, each * GROUP_POINTS, (tiles + each - 1) / each + groups};
+/* Where all groups run at once, few tiles are cut shorter, so that each group gets as many. */
+FUNCTION tickets open_tickets(GLOBAL ledger *book, u32 points, u32 groups, bool run_at_once) {
+    u32 tiles = (points + GROUP_POINTS - 1) / GROUP_POINTS;
+    u32 each = (tiles / groups / 16 + 1) * GROUP_POINTS;
+    if (run_at_once && tiles < 16 * groups)
+        each = (points / ((tiles / groups + 1) * groups) / 8 + 1) * 8;
+    tickets self = {&book->taken, points, each, (points + each - 1) / each + groups};
     return self;
 }
 
-/* The last leaves the count at zero for the next launch. NVIDIA's GPUs do that themselves, so that
- * the item need not wait for the number until it uses it. */
+/* The last leaves the count at zero for the next launch. */
 FUNCTION u32 draw_ticket(tickets self) {
-    u32 number;
-#if TENSOR
-    asm volatile("atom.global.inc.u32 %0, [%1], %2;"
-                 : "=r"(number)
-                 : "l"(self.taken), "r"(self.all - 1));
-#else
-    number = global_add_u32(self.taken, 1);
-    if (number == self.all - 1)
-        global_add_u32(self.taken, -self.all);
-#endif
-    return number;
+    return draw_number(self.taken, self.all - 1);
 }
 
 FUNCTION u32 first_point(tickets self, u32 number) {
     return (u32)min((u64)number * self.points_each, (u64)self.points);
 }
 
-/* span is the number of groups. */
-RESIDENT_KERNEL(GROUP_SIZE, RESIDENT) filter(STAGE_ARGUMENTS) {
-    LOCAL_ARRAY workspace group;
-    LOCAL_ARRAY cell cells[TABLE_CELLS];
+FUNCTION bool follows_slices(i64 iteration) {
+    return GANGS ? iteration == 0 : false;
+}
+
+/* Where they always are, CUDA makes faster code for knowing it, and NVIDIA's OpenCL slower. */
+FUNCTION bool has_stored_halves(i64 iteration) {
+#if defined(__CUDACC__) && GANGS
+    return KEEPS_HALVES;
+#else
+    return KEEPS_HALVES ? iteration >= !GANGS : false;
+#endif
+}
+
+/* After the sliced pass, only its doubts are left. */
+FUNCTION selection select_for_filter(GLOBAL pruning *state, i64 count, i64 iteration,
+                                     GLOBAL const ledger *book, GLOBAL entry *list) {
+    selection chosen = select_points(state, count);
+    if (follows_slices(iteration))
+        chosen.count = book->doubtful, chosen.rows = (GLOBAL u32 *)list;
+    return chosen;
+}
+
+/* span is the number of blocks. */
+RESIDENT_KERNEL(BLOCK_SIZE, RESIDENT) filter(STAGE_ARGUMENTS) {
+    LOCAL_ARRAY workspace groups[BLOCK_GROUPS];
+    COMMON_CELLS(cells, SHARERS * ITEM_FEATURES - FEATURES);
     LOCAL_ARRAY tally tallies[TABLE_TALLIES];
-    filter_pass self = {&group,
-                        points,
-                        centroids,
-                        frame,
-                        labels,
-                        (GLOBAL quartet *)halves,
-                        select_points(pruning_state, count),
-                        (u32)(KEEPS_HALVES ? count : GROUP_INDEX * GROUP_POINTS),
-                        KEEPS_HALVES ? iteration > 0 : false,
-                        adds_moves(iteration)};
-    sum_table group_sums = {cells, sums, units};
-    count_table group_counts = {tallies, masses};
+    LOCAL workspace *group = groups + GROUP_IN_BLOCK;
+    filter_pass self = {
+        group,
+        points,
+        centroids,
+        frame,
+        labels,
+        (GLOBAL quartet *)halves,
+        {cells, sums, units},
+        {tallies, masses},
+        select_for_filter(pruning_state, count, iteration, book, list),
+        0,
+        (u32)(KEEPS_HALVES ? count : (GROUP_INDEX * BLOCK_GROUPS + GROUP_IN_BLOCK) * GROUP_POINTS),
+        has_stored_halves(iteration),
+        adds_moves(iteration)};
     u32 end = (u32)self.chosen.count;
-    tickets work = open_tickets(book, end, (u32)span);
+    tickets work = open_tickets(book, end, (u32)span * BLOCK_GROUPS,
+                                BLOCK_GROUPS > 1 || follows_slices(iteration));
     if (ITEM == 0) {
-        group.next_first = first_point(work, draw_ticket(work));
-        group.terms = load_terms(&book->of_centroids[iteration & 1], frame);
-        group.are_uneven = are_uneven(&book->of_centroids[iteration & 1]);
+        group->next_first = first_point(work, draw_ticket(work));
+        group->terms = load_margin_terms(&book->of_centroids[iteration & 1], frame);
         open_list(book);
-        group.recheck.asked = group.doubted = group.moved = 0;
+        group->recheck.asked = group->doubted = group->moved = 0;
     }
-    clear_sums(group_sums);
-    clear_counts(group_counts);
+    open_table(self.sums, self.counts, BLOCK_ITEM, BLOCK_SIZE);
+    clear_usage(&group->used, ITEM, GROUP_SIZE);
     BARRIER();
-    u32 first = group.next_first;
-    if (first >= end)
+    u32 first = group->next_first, earliest = first;
+    UNROLL
+    for (int i = 0; i < BLOCK_GROUPS; i++)
+        earliest = min(earliest, groups[i].next_first);
+    if (earliest >= end)
         return;
     feed packed_centroids;
     open_feed(&packed_centroids, packed);
     BARRIER();
 
     for (u32 left = work.points_each; first < end;) {
+        u32 size = min(min(left, end - first), (u32)GROUP_POINTS);
+        bool draws = size == min(left, end - first), has_point = (u32)ITEM < size;
+        left = draws ? work.points_each : left - size;
+        self.tile_end = first + size;
         own_points own = points_of_tile(&self, first);
-        bool has_point = (u32)ITEM < min(end - first, (u32)GROUP_POINTS);
         u32 row = row_in_tile(&self, first, ITEM);
         stored_label before = (stored_label)NO_CLUSTER;
 #if KEEPS_SUMS
         before = has_point && self.adds ? labels[row] : before;
 #endif
+        join_warp(); /* or that load would start only after the products */
         ranking ranks[ITEM_POINTS];
         rounding mine =
-            rank_centroids(&own, &packed_centroids, (u32)(iteration >> 32), group.cells, ranks);
+            rank_centroids(&own, &packed_centroids, (u32)(iteration >> 32), group->cells, ranks);
 
-        left -= GROUP_POINTS;
-        bool draws = left == 0 || first + GROUP_POINTS >= end;
-        left = draws ? work.points_each : left;
         u32 ticket = draws && ITEM == 0 ? draw_ticket(work) : 0;
-        find_candidates(&group, ranks, mine, packed, self.chosen.gaps);
-        BARRIER();
+        post_candidates(&self, &own, iteration > 0, ranks, mine, packed);
+        GROUP_BARRIER();
         if (has_point)
             label_or_doubt(&self, row, cluster_of(before));
         if (ITEM == 0)
-            group.next_first = draws ? first_point(work, ticket) : first + GROUP_POINTS;
-        GLOBAL_BARRIER();
+            group->next_first = draws ? first_point(work, ticket) : self.tile_end;
+        GROUP_BARRIER();
 
-        first = group.next_first;
+        first = group->next_first;
         settle_doubts(&self, first >= end);
         if (self.adds)
-            add_saved_moves(&self, group_sums, group_counts, first >= end);
+            add_saved_moves(&self, first >= end);
     }
 
     close_feed(&packed_centroids);
+    BARRIER();
+    close_table(self.sums, self.counts, BLOCK_ITEM, BLOCK_SIZE);
+    BARRIER(); /* or PoCL 3.1 lets only one item close the table */
     if (ITEM == 0 && self.settled)
         global_add_i64(&book->rechecked, (i64)self.settled);
 }

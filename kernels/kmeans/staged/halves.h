@@ -77,6 +77,25 @@ FUNCTION void join_warp(void) {
 #endif
 }
 
+/* Without tensor cores, teams pass barriers of the whole group anyway. */
+FUNCTION void warp_barrier(void) {
+#if TENSOR
+    join_warp();
+#else
+    BARRIER();
+#endif
+}
+
+/* Starts to bring a stretch into the second-level cache. */
+FUNCTION void prefetch_bytes(GLOBAL const void *first, u32 bytes) {
+#if IS_HOPPER
+    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;"
+                 :
+                 : "l"((u64)first / 16 * 16), "r"(bytes / 16 * 16)
+                 : "memory");
+#endif
+}
+
 typedef struct __attribute__((aligned(8))) {
     u32 first, second;
 } quartet;
@@ -134,6 +153,11 @@ FUNCTION i64 packed_word(int cluster, int quartet_index, int pair) {
     int word = RING_SLOTS ? (eight * 2 + pair) * WARP + lane
                           : (eight / 2 * WARP + lane) * 4 + eight % 2 * 2 + pair;
     return ((i64)(cluster / CHUNK_CLUSTERS) * STEPS + step) * (CHUNK_CLUSTERS * 8) + word;
+}
+
+/* With PAIRWISE, the centroids follow as floats in the frame, as long as the stored points. */
+FUNCTION i64 framed_word(int cluster) {
+    return (i64)CHUNKS * STEPS * (CHUNK_CLUSTERS * 8) + (i64)cluster * STORED_STEPS * STEP_FEATURES;
 }
 
 /* A member gets two neighbours' scores out of every eight. */

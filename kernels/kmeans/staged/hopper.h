@@ -46,7 +46,7 @@ FUNCTION void open_feed(feed *self, const u32 *packed) {
     *self = {(const u8 *)packed, 0, first, 0, first + (RING_SLOTS - 1) * SLOT_BYTES,
              RING_SLOTS - 1};
 #pragma unroll 1
-    for (int i = ITEM; i < RING_SLOTS; i += GROUP_SIZE) {
+    for (int i = BLOCK_ITEM; i < RING_SLOTS; i += BLOCK_SIZE) {
         ring[i].leavers = 0;
         asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;\n"
                      "fence.proxy.async.shared::cta;"

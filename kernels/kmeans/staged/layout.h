@@ -58,6 +58,7 @@ typedef struct {
     i64 ordered;              /* entries in the ordered list */
     extremes of_centroids[2]; /* in even and odd iterations */
     u32 taken;                /* the filter's tickets */
+    u32 doubtful;             /* points that the sliced pass has listed */
 } ledger;
 
 #endif

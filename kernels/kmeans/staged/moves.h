@@ -1,9 +1,10 @@
-/* The filter can add up the points that change their cluster by itself. With REPLICAS a group has a
- * table of sums, and in the first iteration, when all points move, they are still in cache.
- * Without, they go straight to the global sums, which pays while they are few. */
+/* The filter can add up the points that change their cluster by itself. With REPLICAS they go to
+ * the table of common.h, and in the first iteration, when all points move, short ones are still in
+ * cache. Without, they go straight to the global sums, which pays while they are few. */
 #ifndef KMEANS_STAGED_MOVES_H
 #define KMEANS_STAGED_MOVES_H
 
+#include "kmeans/staged/common.h"
 #include "kmeans/staged/sharing.h"
 
 #define MAY_ADD (ORDERED_ITERATIONS < ALL_ITERATIONS)
@@ -24,46 +25,60 @@ FUNCTION bool leaves(move point) {
     return KEEPS_SUMS ? point.from != NO_CLUSTER : false;
 }
 
-FUNCTION void count_moves(count_table table, LOCAL const move *moves, int count) {
-    for (int at = ITEM; at < count; at += GROUP_SIZE) {
-        add_count(table, moves[at].to, 1);
-        if (leaves(moves[at]))
-            add_count(table, moves[at].from, -1);
-    }
-}
-
-/* False if some value needs add_leftovers. */
-FUNCTION bool add_move(sum_table table, move point, int feature, const real *units,
+/* False, having added nothing, if some value has no digits. Zeros past the last feature go to other
+ * cells. */
+FUNCTION bool add_move(sum_table table, move point, int feature, const splitter *splitters,
                        const real *values) {
     cell parts[ITEM_FEATURES][VALUE_CELLS];
     bool all_fit = true;
     UNROLL
-    for (int j = 0; j < ITEM_FEATURES; j++)
-        all_fit &= split_value(values[j], units[j], parts[j]);
+    for (int j = 0; j < ITEM_FEATURES; j++) {
+#if EXACT
+        all_fit &= split_by(values[j], splitters[j], parts[j]);
+#else
+        parts[j][0] = values[j];
+#endif
+    }
+    if (!all_fit)
+        return false;
     UNROLL
     for (int sign = 1; sign >= -1; sign -= 2) {
         if (sign < 0 && !leaves(point))
             break;
+        sum_table own = table_from(table, sign > 0 ? point.to : point.from, feature);
         UNROLL
         for (int j = 0; j < ITEM_FEATURES; j++)
-            if (has_feature(feature, j))
-                add_cells(table, sign > 0 ? point.to : point.from, feature + j * SHARERS, sign,
-                          parts[j]);
+            if (EXACT || has_feature(feature, j))
+                add_cells(own, 0, j * SHARERS, sign, parts[j]);
     }
-    return all_fit;
+    return true;
 }
 
-FUNCTION void move_leftovers(sum_table table, GLOBAL const real *points, move point, int feature) {
+FUNCTION void move_widely(sum_table table, GLOBAL const real *points, move point, int feature) {
     GLOBAL const real *row = points + (i64)point.row * FEATURES;
-    add_leftovers(table.sums, table.units, point.to, row, 1, feature, FEATURES, SHARERS);
-    if (leaves(point))
-        add_leftovers(table.sums, table.units, point.from, row, -1, feature, FEATURES, SHARERS);
+#pragma unroll 1
+    for (int sign = leaves(point) ? -1 : 1; sign <= 1; sign += 2)
+        add_widely(table.sums, table.units, sign > 0 ? point.to : point.from, row, sign, feature,
+                   FEATURES, SHARERS);
+}
+
+/* Or the compiler finds it anew for each move, from a special register. */
+FUNCTION LOCAL cell *held_address(LOCAL cell *cells) {
+#if defined(__CUDACC__) && REPLICAS
+    u32 address = (u32)__cvta_generic_to_shared(cells);
+    asm volatile("mov.u32 %0, %0;" : "+r"(address));
+    cells = (cell *)__cvta_shared_to_generic(address);
+#endif
+    return cells;
 }
 
 FUNCTION void add_share(sum_table table, GLOBAL const real *points, LOCAL const move *moves,
                         int count, int feature) {
-    real units[ITEM_FEATURES];
-    load_share(table.units, feature, units);
+    splitter splitters[ITEM_FEATURES];
+    UNROLL
+    for (int j = 0; j < ITEM_FEATURES; j++)
+        splitters[j] = splitter_of(table.units[min(feature + j * SHARERS, FEATURES - 1)]);
+    table.cells = held_address(table.cells);
 
 #pragma unroll 1
     for (int first = ITEM / MOVERS; first < count; first += MOVES_IN_FLIGHT * SIDE_BY_SIDE) {
@@ -77,12 +92,11 @@ FUNCTION void add_share(sum_table table, GLOBAL const real *points, LOCAL const 
         UNROLL
         for (int m = 0; m < MOVES_IN_FLIGHT; m++)
             if (first + m * SIDE_BY_SIDE < count &&
-                !add_move(table, moves[first + m * SIDE_BY_SIDE], feature, units, values[m]))
+                !add_move(table, moves[first + m * SIDE_BY_SIDE], feature, splitters, values[m]))
                 misfits |= 1U << m;
 #pragma unroll 1
-        for (int at = first; misfits; misfits >>= 1, at += SIDE_BY_SIDE)
-            if (misfits & 1)
-                move_leftovers(table, points, moves[at], feature);
+        for (; misfits; misfits &= misfits - 1)
+            move_widely(table, points, moves[first + lowest_one(misfits) * SIDE_BY_SIDE], feature);
     }
 }
 

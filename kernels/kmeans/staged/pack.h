@@ -26,6 +26,8 @@ FUNCTION void pack_feature(packing *self, int feature, real x) {
         two_halves(flushed(fmin(fmax(-value, (float)-LARGEST_HALF), (float)LARGEST_HALF)), 0);
     i64 word = packed_word(self->cluster, feature / 4, feature / 2 % 2);
     ((GLOBAL u16 *)(self->packed + word))[feature % 2] = (u16)bits;
+    if (PAIRWISE && self->cluster < CLUSTERS && feature < FEATURES)
+        self->packed[framed_word(self->cluster) + feature] = f32_bits(value);
     float rounded = half_value(bits, 0);
     self->norm += rounded * rounded;
     self->residual = fma(value + rounded, value + rounded, self->residual);
@@ -72,6 +74,10 @@ KERNEL(UPDATE_SIZE) pack_centroids(STAGE_ARGUMENTS) {
     bool exists = own.cluster < span;
     for (int f = FIRST_FEATURE; exists && f < 4 * (QUARTETS - 1); f += CENTROID_ITEMS)
         pack_feature(&own, f, f < FEATURES ? centroid[f] : 0);
+    for (int f = FEATURES + FIRST_FEATURE;
+         PAIRWISE && own.cluster < CLUSTERS && f < STORED_STEPS * STEP_FEATURES;
+         f += CENTROID_ITEMS)
+        packed[framed_word(own.cluster) + f] = 0;
     close_packing(&own, cells, exists && FIRST_FEATURE == 0, iteration);
 }
 

@@ -5,13 +5,15 @@
  * are stored in their group's own rows.
  *
  * Eight rows form a block: their roundings, and then their halves, two steps at a time, so that a
- * warp's load is one stretch of 512 bytes. The last of STORED_STEPS may stand alone. */
+ * warp's load is one stretch of 512 bytes. Where rows are mostly gathered, each is one stretch
+ * instead. The last of STORED_STEPS may stand alone. */
 #ifndef KMEANS_STAGED_POINTS_H
 #define KMEANS_STAGED_POINTS_H
 
 #include "kmeans/staged/margin.h"
 
 #define RELOADS (LEGS > 1 && CHUNKS > 1)
+#define GATHERS (PRUNED && !RELOADS)
 
 /* An item's points. A place past the tile's last has that point's values, and a spare row. */
 typedef struct {
@@ -30,36 +32,60 @@ FUNCTION int point_place(int p) {
 /* A team's members share out the work that is needed once for each of its points. */
 #define MY_POINT (MEMBER & (ITEM_POINTS - 1))
 
-FUNCTION GLOBAL quartet *block_of(const own_points *own, u32 row) {
-    return own->blocks + (i64)(row / 8) * BLOCK_QUARTETS(STORED_STEPS);
+FUNCTION GLOBAL quartet *block_of(GLOBAL quartet *blocks, u32 row) {
+    return blocks + (i64)(row / 8) * BLOCK_QUARTETS(STORED_STEPS);
 }
 
-FUNCTION GLOBAL rounding *my_rounding(const own_points *own) {
-    return (GLOBAL rounding *)block_of(own, own->my_row) + own->my_row % 8;
+FUNCTION GLOBAL rounding *rounding_at(GLOBAL quartet *blocks, u32 row) {
+    return (GLOBAL rounding *)block_of(blocks, row) + row % 8;
+}
+
+FUNCTION GLOBAL quartet *member_halves(GLOBAL quartet *blocks, u32 row, int member, int step,
+                                       int steps) {
+    GLOBAL quartet *first = block_of(blocks, row) + 8;
+#if GATHERS
+    return first + row % 8 * (STORED_STEPS * TEAM) + member * steps + (i64)step * TEAM;
+#else
+    return first + (row % 8 * TEAM + member) * steps + (i64)step * WARP;
+#endif
 }
 
 FUNCTION GLOBAL quartet *halves_at(const own_points *own, int p, int step, int steps) {
-    u32 lane = own->rows[p] % 8 * TEAM + MEMBER;
-    return block_of(own, own->rows[p]) + 8 + lane * steps + (i64)step * WARP;
+    return member_halves(own->blocks, own->rows[p], MEMBER, step, steps);
 }
 
 FUNCTION bool stands_alone(int step) {
     return STORED_STEPS % 2 == 1 && step == STORED_STEPS - 1;
 }
 
+/* With a table, the caches are better spent on the points that wait to be added. */
+FUNCTION void store_aside(GLOBAL uint4 *at, uint4 words) {
+#if TENSOR && REPLICAS
+    asm volatile("st.global.cs.v4.u32 [%0], {%1, %2, %3, %4};"
+                 :
+                 : "l"(at), "r"(words.x), "r"(words.y), "r"(words.z), "r"(words.w)
+                 : "memory");
+#else
+    *at = words;
+#endif
+}
+
+/* An even step and the next. */
+FUNCTION void store_steps(const own_points *own, int p, int step, quartet even, quartet odd) {
+    uint4 both = {even.first, even.second, odd.first, odd.second};
+    if (stands_alone(step))
+        *halves_at(own, p, step, 1) = even;
+    else if (step < STORED_STEPS)
+        store_aside((GLOBAL uint4 *)halves_at(own, p, step, 2), both);
+}
+
 FUNCTION void store_leg(const own_points *own, int leg, leg_halves halves) {
-    int first = leg * LEG_STEPS;
     UNROLL
     for (int s = 0; s < LEG_STEPS; s += 2) {
         UNROLL
-        for (int p = 0; p < ITEM_POINTS; p++) {
-            quartet even = halves[s][p], odd = halves[s + 1 < LEG_STEPS ? s + 1 : s][p];
-            uint4 both = {even.first, even.second, odd.first, odd.second};
-            if (stands_alone(first + s))
-                *halves_at(own, p, first + s, 1) = even;
-            else if (first + s < STORED_STEPS)
-                *(GLOBAL uint4 *)halves_at(own, p, first + s, 2) = both;
-        }
+        for (int p = 0; p < ITEM_POINTS; p++)
+            store_steps(own, p, leg * LEG_STEPS + s, halves[s][p],
+                        halves[s + 1 < LEG_STEPS ? s + 1 : s][p]);
     }
 }
 
@@ -87,10 +113,7 @@ FUNCTION void load_leg(const own_points *own, int leg, leg_halves halves) {
 }
 
 /* Adds this member's share to the measures. */
-FUNCTION quartet round_features(const real *x, GLOBAL const real *frame, int step,
-                                measures *share) {
-    float framed[4];
-    move_into_frame(x, frame, step, MEMBER, framed);
+FUNCTION quartet round_framed(const float *framed, measures *share) {
     quartet halves = round_quartet(framed);
     UNROLL
     for (int i = 0; i < 4; i++) {
@@ -99,6 +122,13 @@ FUNCTION quartet round_features(const real *x, GLOBAL const real *frame, int ste
         share->residual = fma(lost, lost, share->residual);
     }
     return halves;
+}
+
+FUNCTION quartet round_features(const real *x, GLOBAL const real *frame, int step,
+                                measures *share) {
+    float framed[4];
+    move_into_frame(x, frame, step, MEMBER, framed);
+    return round_framed(framed, share);
 }
 
 /* Many loads are started before the first is used, or each would wait for memory in turn. */
@@ -146,13 +176,11 @@ FUNCTION void fetch_leg(own_points *own, int leg, leg_halves halves) {
 /* Of MY_POINT. It is loaded early, and close_points passes it on. */
 FUNCTION rounding stored_rounding(const own_points *own) {
     rounding none = {0, 0};
-    return own->are_stored ? *my_rounding(own) : none;
+    return own->are_stored ? *rounding_at(own->blocks, own->my_row) : none;
 }
 
-/* After the last leg: the rounding of MY_POINT. */
-FUNCTION rounding close_points(const own_points *own, LOCAL u32 *cells, rounding stored) {
-    if (own->are_stored)
-        return stored;
+/* The rounding of MY_POINT, from all its team's shares. */
+FUNCTION rounding measure_points(const own_points *own, LOCAL u32 *cells) {
     measures mine = {0, 0};
     UNROLL
     for (int p = 0; p < ITEM_POINTS; p++) {
@@ -160,9 +188,21 @@ FUNCTION rounding close_points(const own_points *own, LOCAL u32 *cells, rounding
                           team_sum(cells, own->shares[p].residual)};
         mine = p == MY_POINT ? whole : mine;
     }
-    if (KEEPS_HALVES && MEMBER < ITEM_POINTS)
-        *my_rounding(own) = rounding_of(mine);
     return rounding_of(mine);
+}
+
+FUNCTION void keep_rounding(const own_points *own, rounding mine) {
+    if (KEEPS_HALVES && MEMBER < ITEM_POINTS)
+        *rounding_at(own->blocks, own->my_row) = mine;
+}
+
+/* After the last leg: the rounding of MY_POINT. */
+FUNCTION rounding close_points(const own_points *own, LOCAL u32 *cells, rounding stored) {
+    if (own->are_stored)
+        return stored;
+    rounding mine = measure_points(own, cells);
+    keep_rounding(own, mine);
+    return mine;
 }
 
 #endif

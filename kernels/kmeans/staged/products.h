@@ -49,19 +49,30 @@ FUNCTION void multiply_add(float *upper, float *lower, const quartet *rows, u32 
                    "f"(adds ? lower[0] : 0), "f"(adds ? lower[1] : 0));
 }
 
+FUNCTION void multiply_slice(uint4 slice, int c, chunk_scores scores, const quartet *rows,
+                             bool adds) {
+    UNROLL
+    for (int p = 0; p < ITEM_POINTS; p += 2) {
+        float *upper = scores[p] + c, *lower = scores[p + 1] + c;
+        multiply_add(upper, lower, rows + p, slice.x, slice.y, adds);
+        multiply_add(upper + 2, lower + 2, rows + p, slice.z, slice.w, adds);
+    }
+}
+
 /* Adds the next leg to the scores. An only leg replaces them. */
 FUNCTION void multiply_leg(feed *self, chunk_scores scores, leg_halves rows, LOCAL u32 *cells) {
     UNROLL
-    for (int i = 0; i < LEG_STEPS * SLICES; i++) {
-        uint4 slice = next_slice(self);
-        int step = i / SLICES, c = i % SLICES * 4;
-        UNROLL
-        for (int p = 0; p < ITEM_POINTS; p += 2) {
-            float *upper = scores[p] + c, *lower = scores[p + 1] + c;
-            multiply_add(upper, lower, rows[step] + p, slice.x, slice.y, LEGS > 1 || step);
-            multiply_add(upper + 2, lower + 2, rows[step] + p, slice.z, slice.w, LEGS > 1 || step);
-        }
-    }
+    for (int i = 0; i < LEG_STEPS * SLICES; i++)
+        multiply_slice(next_slice(self), i % SLICES * 4, scores, rows[i / SLICES],
+                       LEGS > 1 || i >= SLICES);
+}
+
+/* Adds a step whose centroids are in local memory. */
+FUNCTION void multiply_step(LOCAL const uint4 *packed, chunk_scores scores, const quartet *rows,
+                            LOCAL u32 *cells) {
+    UNROLL
+    for (int i = 0; i < SLICES; i++)
+        multiply_slice(packed[i * WARP + (ITEM & (WARP - 1))], i * 4, scores, rows, true);
 }
 
 #else
@@ -70,18 +81,19 @@ FUNCTION void rewind_feed(feed *self) {
     self->next = self->packed;
 }
 
-/* The same products from the same layout, so that the rest can be tested on any device. */
-FUNCTION void multiply_leg(feed *self, chunk_scores scores, leg_halves rows, LOCAL u32 *cells) {
-    for (int at = 0; at < LEG_STEPS * ITEM_POINTS; at++) {
-        int step = at / ITEM_POINTS, p = at % ITEM_POINTS;
-        GLOBAL const u32 *words = (GLOBAL const u32 *)(self->next + step * SLICES * WARP);
-        cells[2 * ITEM] = rows[step][p].first;
-        cells[2 * ITEM + 1] = rows[step][p].second;
+/* The same products from the same layout, so that the rest can be tested on any device. `own` has
+ * the words of this member's centroids. */
+FUNCTION void multiply_words(const uint4 *own, chunk_scores scores, const quartet *rows, bool adds,
+                             LOCAL u32 *cells) {
+    for (int p = 0; p < ITEM_POINTS; p++) {
+        cells[2 * ITEM] = rows[p].first;
+        cells[2 * ITEM + 1] = rows[p].second;
         BARRIER();
         for (int c = 0; c < CHUNK_CLUSTERS / TEAM; c++) {
-            float sum = LEGS > 1 || step ? scores[p][c] : 0;
+            float sum = adds ? scores[p][c] : 0;
             for (int f = 0; f < STEP_FEATURES; f++) {
-                u32 word = words[packed_word(column_cluster(c, MEMBER), f / 4, f / 2 % 2)];
+                u32 word =
+                    ((const u32 *)own)[packed_word(column_cluster(c, MEMBER), f / 4, f / 2 % 2)];
                 sum +=
                     half_value(cells[2 * (ITEM - MEMBER) + f / 2], f % 2) * half_value(word, f % 2);
             }
@@ -89,7 +101,23 @@ FUNCTION void multiply_leg(feed *self, chunk_scores scores, leg_halves rows, LOC
         }
         BARRIER();
     }
-    self->next += LEG_STEPS * SLICES * WARP;
+}
+
+FUNCTION void multiply_leg(feed *self, chunk_scores scores, leg_halves rows, LOCAL u32 *cells) {
+    for (int step = 0; step < LEG_STEPS; step++) {
+        uint4 own[SLICES * WARP];
+        for (int i = 0; i < SLICES * WARP; i++)
+            own[i] = *self->next++;
+        multiply_words(own, scores, rows[step], LEGS > 1 || step, cells);
+    }
+}
+
+FUNCTION void multiply_step(LOCAL const uint4 *packed, chunk_scores scores, const quartet *rows,
+                            LOCAL u32 *cells) {
+    uint4 own[SLICES * WARP];
+    for (int i = 0; i < SLICES * WARP; i++)
+        own[i] = packed[i];
+    multiply_words(own, scores, rows, true, cells);
 }
 
 #endif

@@ -1,83 +1,13 @@
-/* The centroids that the filter cannot rule out for a point, and the choice among them by the
- * definition.
+/* The choice among a point's candidates by the definition.
  *
- * There is usually one, and otherwise two or three. A defined distance is a long chain, so a group
- * saves up doubtful points until it has a candidate for most of its items. Their differences pass
- * through local memory, DEPTH features at a time, because a row is best loaded by neighbours. For
- * long points that is slow, and estimates come first, which settle all but near ties. */
+ * A defined distance is a long chain, so a group saves up doubtful points until it has a candidate
+ * for most of its items. Their differences pass through local memory, DEPTH features at a time,
+ * because a row is best loaded by neighbours. For long points that is slow, and estimates come
+ * first, which settle all but near ties. */
 #ifndef KMEANS_STAGED_RECHECK_H
 #define KMEANS_STAGED_RECHECK_H
 
-#include "kmeans/staged/scores.h"
-
-/* One member's candidates: where some columns cross the best band, the two best, or all. */
-typedef struct __attribute__((aligned(8))) {
-    u16 columns; /* a bit each */
-    u16 best_band, second_band, last_place;
-} candidates;
-
-FUNCTION candidates candidates_within(const ranking *ranks, float threshold) {
-    u32 columns = 0;
-    UNROLL
-    for (int c = 0; c < COLUMNS; c++)
-        columns |= ranks->columns[c] > threshold ? 0 : 1U << c;
-    int last = BANDS == 1 || band_score(ranks->second) > threshold ? 0
-               : band_score(ranks->third) > threshold              ? 1
-                                                                   : BANDS - 1;
-    candidates found = {(u16)columns, (u16)(ranks->best & BAND_MASK),
-                        (u16)(ranks->second & BAND_MASK), (u16)last};
-    return found;
-}
-
-FUNCTION int candidate_count(candidates some) {
-    return count_ones(some.columns) * (some.last_place + 1);
-}
-
-/* Where a band crosses the first of some columns. */
-FUNCTION int crossing(int band, u32 columns, int member) {
-    return band * BAND_CLUSTERS + column_cluster(count_ones(~columns & (columns - 1)), member);
-}
-
-/* No less than the length of each of this member's candidates. */
-FUNCTION float longest_candidate(candidates some, GLOBAL const u32 *packed) {
-    float most = some.columns && some.last_place > 1 ? SCORE_INFINITY : 0;
-    int other_band = some.last_place ? some.second_band : some.best_band;
-#pragma unroll 1
-    for (u32 columns = some.columns; columns; columns &= columns - 1) {
-        most = fmax(most, most_half_norm(packed, crossing(some.best_band, columns, MEMBER)));
-        if (BANDS > 1)
-            most = fmax(most, most_half_norm(packed, crossing(other_band, columns, MEMBER)));
-    }
-    return rough_sqrt(2 * most);
-}
-
-/* A team's one candidate, or NO_CLUSTER. */
-FUNCTION int sole_candidate(LOCAL const candidates *team) {
-    candidates only = team[0];
-    int columns = 0, finder = 0;
-    UNROLL
-    for (int member = 0; member < TEAM; member++) {
-        candidates some = team[member];
-        columns += count_ones(some.columns);
-        only = some.columns ? some : only;
-        finder = some.columns ? member : finder;
-    }
-    bool is_sole = columns == 1 && only.last_place == 0;
-    return is_sole ? crossing(only.best_band, only.columns, finder) : NO_CLUSTER;
-}
-
-/* A place past the last centroid stands for the last. */
-FUNCTION int nth_candidate(LOCAL const candidates *team, int n) {
-    int member = 0;
-    while (n >= candidate_count(team[member]))
-        n -= candidate_count(team[member++]);
-    candidates some = team[member];
-    u32 columns = some.columns;
-    for (; n > some.last_place; n -= some.last_place + 1)
-        columns &= columns - 1;
-    int band = some.last_place == BANDS - 1 ? n : n ? some.second_band : some.best_band;
-    return min(crossing(band, columns, member), CLUSTERS - 1);
-}
+#include "kmeans/staged/candidates.h"
 
 typedef struct {
     candidates found[TEAM];
@@ -145,7 +75,7 @@ FUNCTION real defined_distance(LOCAL inquiry *self, int pairs, GLOBAL const real
 #pragma unroll 1
     for (int first = 0; first < FEATURES; first += DEPTH * (GROUP_SIZE >> bits)) {
         load_differences(self, pairs, points, centroids, first);
-        BARRIER();
+        GROUP_BARRIER();
 #pragma unroll 1
         for (int slot = ITEM, at = first; ITEM < pairs && slot < GROUP_SIZE && at < FEATURES;
              slot += 1 << bits, at += DEPTH) {
@@ -156,7 +86,7 @@ FUNCTION real defined_distance(LOCAL inquiry *self, int pairs, GLOBAL const real
                 distance = fma(difference, difference, distance);
             }
         }
-        BARRIER();
+        GROUP_BARRIER();
     }
     return distance;
 }
@@ -165,7 +95,9 @@ FUNCTION real defined_distance(LOCAL inquiry *self, int pairs, GLOBAL const real
 
 enum {
     LINE_PACKS = 1024 / REAL_BITS / PACK,
-    LANES = DEPTH < LINE_PACKS ? DEPTH : LINE_PACKS, /* that share out a pair's features */
+    MOST_LANES = TENSOR ? WARP : DEPTH,
+    LANES = MOST_LANES < LINE_PACKS ? MOST_LANES : LINE_PACKS, /* that share out a pair */
+    KEPT_LANES = LANES < DEPTH ? LANES : DEPTH, /* whose sums pass through local memory */
     LANE_PACKS = (FEATURES + LANES * PACK - 1) / (LANES * PACK),
     /* An item has DEEP packs of WIDE pairs in flight. */
     ROOM = 1024 / REAL_BITS / PACK,
@@ -194,6 +126,18 @@ FUNCTION void add_lane_squares(const pairing *pairs, GLOBAL const real *points,
     }
 }
 
+FUNCTION real from_lane_apart(real value, int apart) {
+#if TENSOR
+    u64 bits = real_bits(value);
+    u32 words[2] = {(u32)bits, (u32)(bits >> 32)};
+    UNROLL
+    for (int i = 0; i < REAL_BITS / 32; i++)
+        asm volatile("shfl.sync.bfly.b32 %0, %0, %1, 0x1f, -1;" : "+r"(words[i]) : "r"(apart));
+    value = real_from_bits((real_word)((u64)words[1] << 32 | words[0]));
+#endif
+    return value;
+}
+
 /* The same terms as the defined distance, in the order in which they are best loaded. */
 FUNCTION real estimated_distance(LOCAL inquiry *self, int pairs, GLOBAL const real *points,
                                  GLOBAL const real *centroids) {
@@ -211,14 +155,18 @@ FUNCTION real estimated_distance(LOCAL inquiry *self, int pairs, GLOBAL const re
         for (int trip = 0; trip < TRIPS; trip++)
             add_lane_squares(own, points, centroids, (trip * DEEP * LANES + lane) * PACK, sums);
         UNROLL
-        for (int w = 0; w < WIDE; w++)
-            if (first + w * APART < pairs)
+        for (int w = 0; w < WIDE; w++) {
+            UNROLL
+            for (int apart = LANES / 2; apart >= KEPT_LANES; apart /= 2)
+                sums[w] += from_lane_apart(sums[w], apart);
+            if (first + w * APART < pairs && lane < KEPT_LANES)
                 self->differences[(first + w * APART) * PITCH + lane] = sums[w];
+        }
     }
-    BARRIER();
+    GROUP_BARRIER();
     real distance = 0;
     UNROLL
-    for (int i = 0; i < LANES; i++)
+    for (int i = 0; i < KEPT_LANES; i++)
         distance += self->differences[min(ITEM, pairs - 1) * PITCH + i];
     return distance;
 }
@@ -241,11 +189,10 @@ FUNCTION choice choose(LOCAL inquiry *self, LOCAL const doubt *own, bool has_dou
                        GLOBAL const real *points, GLOBAL const real *centroids) {
     u32 count = 0, first = 0;
     if (has_doubt) {
-        for (int member = 0; member < TEAM; member++)
-            count += candidate_count(own->found[member]);
+        count = (u32)team_count(own->found);
         first = (u32)local_add_i32(&self->asked, (int)count);
     }
-    BARRIER();
+    GROUP_BARRIER();
     u32 all = (u32)self->asked;
     choice best = no_choice();
     for (u32 done = 0; done < all; done += GROUP_SIZE) {
@@ -255,18 +202,18 @@ FUNCTION choice choose(LOCAL inquiry *self, LOCAL const doubt *own, bool has_dou
             pairing pair = {own->row, nth_candidate(own->found, (int)(i - first))};
             self->pairs[i - done] = pair;
         }
-        BARRIER();
+        GROUP_BARRIER();
         int pairs = (int)min(all - done, (u32)GROUP_SIZE);
         self->distances[ITEM] = estimates ? estimated_distance(self, pairs, points, centroids)
                                           : defined_distance(self, pairs, points, centroids);
-        BARRIER();
+        GROUP_BARRIER();
 #pragma unroll 1
         for (u32 i = from; i < end; i++) {
             choice answer = {self->distances[i - done], self->pairs[i - done].cluster,
                              REAL_INFINITY};
             best = better(best, answer);
         }
-        BARRIER();
+        GROUP_BARRIER();
     }
     if (ITEM == 0 && all)
         self->asked = 0;
@@ -280,7 +227,7 @@ FUNCTION choice settle(LOCAL inquiry *self, LOCAL const doubt *own, bool has_dou
 #if FEATURES > 32
     best = choose(self, own, has_doubt, true, points, centroids);
     has_doubt &= !is_clear(best);
-    BARRIER();
+    GROUP_BARRIER();
 #endif
     choice defined = choose(self, own, has_doubt, false, points, centroids);
     return has_doubt ? defined : best;

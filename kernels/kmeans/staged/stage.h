@@ -12,17 +12,34 @@
  *   TENSOR        1 when tensor cores form the products; by wgmma if there are RING_SLOTS
  *   LEGS, LEG_STEPS, CHUNK_CLUSTERS, BAND_CLUSTERS  how it cuts them up: see scores.h
  *   KEEPS_HALVES, STORED_STEPS                      see points.h
- *   RESIDENT      the groups that should share a multiprocessor, or 0 */
+ *   BLOCK_GROUPS  the groups that share one table: see common.h. Only CUDA has more than 1
+ *   RESIDENT      the blocks that should share a multiprocessor, or 0
+ *   PAIRWISE         1 to use pairwise.h on a selection
+ *   GANGS, LANE_FEATURES  the shape of sliced.h, or 0 without it
+ *   IS_HOPPER     1 on compute capability 9.0 */
 #ifndef KMEANS_STAGED_STAGE_H
 #define KMEANS_STAGED_STAGE_H
 
 #include "kmeans/staged/layout.h"
 #include "kmeans/tile.h"
+#include "sharing.h"
 
 #define STAGE_ARGUMENTS                                                                            \
     PASS_ARGUMENTS, GLOBAL entry *RESTRICT list, GLOBAL ledger *RESTRICT book,                     \
         GLOBAL const real *RESTRICT frame, GLOBAL u32 *RESTRICT packed, GLOBAL void *halves,       \
         i64 iteration
+
+/* The filter's groups are launched in blocks, along the second dimension. */
+#if BLOCK_GROUPS > 1
+#define GROUP_IN_BLOCK ((int)threadIdx.y)
+#define GROUP_BARRIER()                                                                            \
+    asm volatile("bar.sync %0, %1;" : : "r"(GROUP_IN_BLOCK + 1), "n"(GROUP_SIZE) : "memory")
+#else
+#define GROUP_IN_BLOCK 0
+#define GROUP_BARRIER() GLOBAL_BARRIER()
+#endif
+#define BLOCK_SIZE (BLOCK_GROUPS * GROUP_SIZE)
+#define BLOCK_ITEM (GROUP_IN_BLOCK * GROUP_SIZE + ITEM)
 
 #define TEAMS (GROUP_SIZE / TEAM)
 #define MEMBER (ITEM & (TEAM - 1))
@@ -32,6 +49,24 @@
 FUNCTION void open_list(GLOBAL ledger *book) {
     if (GROUP_INDEX == 0 && ITEM == 0)
         book->ordered = 0;
+}
+
+FUNCTION int lowest_one(u32 bits) {
+    return count_ones(~bits & (bits - 1));
+}
+
+/* Counts up, and from `last` back to zero. NVIDIA's GPUs do that themselves, so that the item need
+ * not wait for the number until it uses it. */
+FUNCTION u32 draw_number(GLOBAL u32 *count, u32 last) {
+    u32 number;
+#if TENSOR
+    asm volatile("atom.global.inc.u32 %0, [%1], %2;" : "=r"(number) : "l"(count), "r"(last));
+#else
+    number = global_add_u32(count, 1);
+    if (number == last)
+        global_add_u32(count, ~last);
+#endif
+    return number;
 }
 
 #define HAS_SECOND (PRUNED || FILTERED)

@@ -34,7 +34,7 @@ static int64_t stored_rows(const kmeans_engine *engine, int64_t largest_batch) {
         return largest_batch + shape->tile;
     bool reloads =
         shape->filter.legs > 1 && engine->constants.clusters > shape->filter.chunk_clusters;
-    return reloads ? kmeans_filter_groups(shape, largest_batch) * shape->tile : 1;
+    return reloads ? kmeans_filter_blocks(shape, largest_batch) * shape->tile : 1;
 }
 
 /* Zero for a method that is not staged. */
@@ -45,11 +45,16 @@ static size_t staged_bytes(const kmeans_engine *engine, kmeans_staged_buffer whi
     gb_array frame = frame_shape(engine);
     size_t halves =
         shape->method == KMEANS_FILTERED ? packed_clusters(engine) * packed_features(engine) : 0;
+    size_t floats = shape->filter.pairwise
+                        ? (size_t)is->clusters * shape->filter.stored_steps * STEP_FEATURES
+                        : 0;
     const size_t bytes[] = {
-        [KMEANS_LIST] = (shape->ordered_iterations ? largest_batch : 1) * kmeans_list_bytes(is),
+        [KMEANS_LIST] = (shape->ordered_iterations || shape->slicing.gangs ? largest_batch : 1) *
+                        kmeans_list_bytes(is),
         [KMEANS_LEDGER] = sizeof(ledger),
         [KMEANS_FRAME] = gb_array_bytes(&frame),
-        [KMEANS_PACKED] = halves * sizeof(u16) + (size_t)SLICES_AHEAD * SLICE_BYTES,
+        [KMEANS_PACKED] =
+            halves * sizeof(u16) + floats * sizeof(float) + (size_t)SLICES_AHEAD * SLICE_BYTES,
         [KMEANS_HALVES] = kmeans_halves_bytes(&shape->filter, stored_rows(engine, largest_batch)),
     };
     return kmeans_is_staged(&engine->shape) ? bytes[which] : 0;
@@ -85,7 +90,7 @@ static gb_status read_rechecked(kmeans_engine *engine) {
 /* ---- Which kernels each method launches over a batch of points, and on what grids ---- */
 
 typedef struct {
-    gb_grid grid; /* without groups if the pass is left out */
+    gb_grid grid[3]; /* without groups if the pass is left out */
     int64_t span;
 } batch_cut;
 
@@ -101,7 +106,7 @@ typedef struct {
 
 static batch_cut by_span(const kmeans_engine *engine, const kmeans_batch *batch) {
     int64_t span = kmeans_span(&engine->shape, batch->count);
-    return (batch_cut){{gb_ceil_div(batch->count, span), engine->shape.group_size}, span};
+    return (batch_cut){{{gb_ceil_div(batch->count, span), engine->shape.group_size}}, span};
 }
 
 static gb_grid centroid_grid(const kmeans_shape *shape, int64_t count) {
@@ -112,17 +117,27 @@ static gb_grid centroid_grid(const kmeans_shape *shape, int64_t count) {
 /* The first batch packs the first centroids for all. */
 static batch_cut by_cluster(const kmeans_engine *engine, const kmeans_batch *batch) {
     int64_t places = batch->first || engine->iteration ? 0 : packed_clusters(engine);
-    return (batch_cut){centroid_grid(&engine->shape, places), places};
+    return (batch_cut){{centroid_grid(&engine->shape, places)}, places};
 }
 
 static batch_cut by_tile(const kmeans_engine *engine, const kmeans_batch *batch) {
     const kmeans_shape *shape = &engine->shape;
-    return (batch_cut){{gb_ceil_div(batch->count, shape->tile), shape->group_size}, shape->tile};
+    return (batch_cut){{{gb_ceil_div(batch->count, shape->tile), shape->group_size}}, shape->tile};
 }
 
 static batch_cut by_ticket(const kmeans_engine *engine, const kmeans_batch *batch) {
-    int64_t groups = kmeans_filter_groups(&engine->shape, batch->count);
-    return (batch_cut){{groups, engine->shape.group_size}, groups};
+    const kmeans_shape *shape = &engine->shape;
+    int64_t blocks = kmeans_filter_blocks(shape, batch->count);
+    if (shape->slicing.gangs && engine->iteration == 0)
+        blocks = gb_min(blocks, shape->filter.resident_blocks);
+    return (batch_cut){{{blocks, shape->group_size}, {1, shape->filter.block_groups}}, blocks};
+}
+
+static batch_cut by_gang(const kmeans_engine *engine, const kmeans_batch *batch) {
+    (void)batch;
+    const kmeans_slicing *slicing = &engine->shape.slicing;
+    return (batch_cut){{{engine->iteration ? 0 : slicing->groups, slicing->group_size}},
+                       slicing->groups};
 }
 
 static int64_t ordered_points(const kmeans_engine *engine, const kmeans_batch *batch) {
@@ -131,8 +146,8 @@ static int64_t ordered_points(const kmeans_engine *engine, const kmeans_batch *b
 
 static batch_cut by_ordered_span(const kmeans_engine *engine, const kmeans_batch *batch) {
     int64_t span = engine->shape.ordered_span;
-    return (batch_cut){{gb_ceil_div(ordered_points(engine, batch), span), engine->shape.order_size},
-                       span};
+    return (batch_cut){
+        {{gb_ceil_div(ordered_points(engine, batch), span), engine->shape.order_size}}, span};
 }
 
 /* A small batch has shorter runs, so as to fill the device. */
@@ -144,7 +159,7 @@ static batch_cut by_run(const kmeans_engine *engine, const kmeans_batch *batch) 
     int64_t runs =
         gb_max(gb_ceil_div(count, shape->run),
                gb_min(gb_ceil_div(count, 2 * (int64_t)SHORTEST_RUN), items / shape->sharers));
-    return (batch_cut){{gb_ceil_div(runs * shape->sharers, shape->group_size), shape->group_size},
+    return (batch_cut){{{gb_ceil_div(runs * shape->sharers, shape->group_size), shape->group_size}},
                        runs};
 }
 
@@ -161,6 +176,7 @@ static const method_recipe recipes[] = {
                        {"sum", "sum_ordered", by_run}}},
     [KMEANS_FILTERED] = {"kmeans/staged.cl",
                          {{"pack", "pack_centroids", by_cluster},
+                          {"sliced", "sliced_pass", by_gang},
                           {"filter", "filter", by_ticket},
                           {"order", "order_points", by_ordered_span},
                           {"sum", "sum_ordered", by_run}}},
@@ -185,7 +201,7 @@ static gb_status launch(kmeans_engine *engine, gb_step step, gb_kernel *kernel, 
         args[PASS_ARGUMENTS + 1] = gb_arg_buffer(engine->kept.tiles);
         args[PASS_ARGUMENTS + 2] = gb_arg_i64(engine->iteration);
     }
-    return gb_launch(engine->device, step, kernel, cut.grid, args);
+    return gb_launch_3d(engine->device, step, kernel, cut.grid, args);
 }
 
 gb_status kmeans_assign(kmeans_engine *engine, gb_step step, const kmeans_batch *batch) {
@@ -193,7 +209,7 @@ gb_status kmeans_assign(kmeans_engine *engine, gb_step step, const kmeans_batch 
     for (int i = 0; passes[i].stage; i++) {
         batch_cut cut = passes[i].cut(engine, batch);
         step.stage = passes[i].stage;
-        if (cut.grid.groups && launch(engine, step, engine->kernels[i], cut, batch))
+        if (cut.grid[0].groups && launch(engine, step, engine->kernels[i], cut, batch))
             return gb_failure();
     }
     engine->labelled += batch->count;
@@ -254,9 +270,11 @@ static const kmeans_cpu_build *cpu_build(gb_isa isa, gb_type type) {
     return builds[isa][type == GB_F64];
 }
 
-/* The program then lacks this pass and the next, which never get a grid. */
-static bool is_never_ordered(const kmeans_shape *shape, const batch_pass *pass) {
-    return pass->cut == by_ordered_span && !shape->ordered_iterations;
+/* The program lacks the passes that never get a grid. */
+static bool is_built(const kmeans_shape *shape, const batch_pass *pass) {
+    if (pass->cut == by_ordered_span || pass->cut == by_run)
+        return shape->ordered_iterations;
+    return pass->cut != by_gang || shape->slicing.gangs;
 }
 
 static gb_status build(kmeans_engine *engine) {
@@ -291,7 +309,12 @@ static gb_status build(kmeans_engine *engine) {
         {"BAND_CLUSTERS", shape->filter.band_clusters},
         {"STORED_STEPS", shape->filter.stored_steps},
         {"KEEPS_HALVES", shape->filter.keeps_halves},
+        {"PAIRWISE", shape->filter.pairwise},
         {"RESIDENT", shape->filter.resident},
+        {"BLOCK_GROUPS", shape->filter.block_groups},
+        {"GANGS", shape->slicing.gangs},
+        {"LANE_FEATURES", shape->slicing.lane_features},
+        {"IS_HOPPER", gb_device_about(engine->device)->compute_capability == KMEANS_HOPPER},
         {"DEPTH", shape->depth},
         {"SHARERS", shape->sharers},
         {"ORDERED_ITERATIONS", shape->ordered_iterations},
@@ -317,8 +340,9 @@ static gb_status build(kmeans_engine *engine) {
                         .zeroes_cpu_scratch = true};
     if (gb_program_build(engine->device, &source, &engine->program))
         return gb_failure();
-    for (int i = 0; recipe->passes[i].stage && !is_never_ordered(shape, &recipe->passes[i]); i++)
-        if (gb_kernel_find(engine->device, engine->program, recipe->passes[i].kernel,
+    for (int i = 0; recipe->passes[i].stage; i++)
+        if (is_built(shape, &recipe->passes[i]) &&
+            gb_kernel_find(engine->device, engine->program, recipe->passes[i].kernel,
                            &engine->kernels[i]))
             return gb_failure();
     return gb_kernel_find(engine->device, engine->program, "update", &engine->update);

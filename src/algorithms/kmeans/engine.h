@@ -12,7 +12,7 @@ typedef struct {
     int64_t first, count;
 } kmeans_batch;
 
-enum { KMEANS_MOST_PASSES = 4 };
+enum { KMEANS_MOST_PASSES = 5 };
 
 /* In the order of the staged kernels' arguments. */
 typedef enum {

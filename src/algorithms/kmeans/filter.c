@@ -10,6 +10,7 @@
 #include "algorithms/kmeans/kmeans.h"
 #include "base/alloc.h"
 #include "base/numbers.h"
+#include "kmeans/digits.h"
 #include "kmeans/staged/layout.h"
 
 /* ---- The shape ---- */
@@ -18,9 +19,11 @@
  * its width. The rest was measured on an H100. */
 
 enum {
-    HOPPER = 90,
+    WARP = 32,
+    HOPPER_LOCAL_BYTES = 228 << 10, /* of a multiprocessor, which keeps 1 KiB for each block */
     WARPGROUP = 128,
     STEP_BYTES = 2 * STEP_FEATURES, /* of one centroid */
+    USAGE_BYTES = 6,                /* for each cluster: see kernels/kmeans/staged/common.h */
     WGMMA_CLUSTERS = 64,
     WGMMA_BLOCKS = 4,         /* of that many clusters, whose scores an item can hold */
     FEW_STEPS = 10,           /* leave room for four points, or for two groups that use wgmma */
@@ -67,11 +70,14 @@ static void shape_for_wgmma(kmeans_filter_task task, int steps, kmeans_filter *s
 
 static void shape_for_mma(kmeans_filter_task task, int steps, kmeans_filter *self) {
     self->group_size = task.group_size ? task.group_size : 128;
-    if (task.is->clusters <= 64) {
+    if (task.is->clusters <= KMEANS_FEW_CLUSTERS) {
         self->item_points = steps <= 4 ? 4 : 2;
         self->leg_steps = steps <= 13 ? steps : 4;
         self->band_clusters = self->chunk_clusters = (int)gb_round_up(task.is->clusters, 16);
-        self->resident = steps > 6 && !task.group_size && !task.item_points ? 4 : 0;
+        bool is_small = steps <= 4 && steps * self->chunk_clusters <= 96;
+        bool is_usual = self->group_size == WARPGROUP &&
+                        (!task.item_points || task.item_points == self->item_points);
+        self->resident = !is_usual ? 0 : is_small ? 5 : 4;
     } else {
         self->item_points = 4;
         self->leg_steps = steps <= 17 ? steps : 2;
@@ -82,13 +88,24 @@ static void shape_for_mma(kmeans_filter_task task, int steps, kmeans_filter *sel
         self->item_points = (int)gb_clamp(task.item_points, 2, 4);
 }
 
-/* No less than the workspace of kernels/kmeans/staged/filter.h, with a table or without. */
+/* No less than the local memory of kernels/kmeans/staged/filter.h, but for the ring. */
 static int64_t local_bytes(kmeans_filter_task task, const kmeans_filter *self) {
     int64_t items = self->group_size, points = items * self->item_points / 4;
     int64_t doubts = SAVED_DOUBTS(items) + points, moves = SAVED_MOVES(items) + doubts;
-    int64_t bytes = 40 * (points + doubts) + items * (16 + (self->depth + 2) * task.real_bytes);
-    bytes += task.is->prunes ? 8 * doubts : 0;
-    return bytes + 12 * moves + (self->has_table ? task.table : 0);
+    int64_t bytes = 32 * points + 40 * doubts + 12 * moves + 128;
+    bytes += items * ((self->tensor ? 8 : 16) + (self->depth + 2) * task.real_bytes);
+    bytes += task.is->prunes ? 8 * (points + doubts) : 0;
+    bytes += self->has_table ? USAGE_BYTES * (int64_t)task.is->clusters : 0;
+    return self->block_groups * bytes + (self->has_table ? task.table : 0);
+}
+
+static bool has_hoppers_own(const gb_device_info *device) {
+    return device->compute_capability == KMEANS_HOPPER && strcmp(device->backend, "cuda") == 0;
+}
+
+/* Hopper's own instructions come with 227 KiB. */
+static int64_t most_local_bytes(kmeans_filter_task task) {
+    return has_hoppers_own(task.device) ? (int64_t)task.device->most_local_bytes - 256 : task.local;
 }
 
 static void fit_local_memory(kmeans_filter_task task, kmeans_filter *self) {
@@ -107,14 +124,118 @@ static void fit_local_memory(kmeans_filter_task task, kmeans_filter *self) {
         self->group_size /= 2;
 }
 
+/* No less than the local memory of kernels/kmeans/staged/sliced.h. */
+static int64_t sliced_bytes(kmeans_filter_task task, const kmeans_filter *filter,
+                            const kmeans_slicing *self) {
+    int64_t points = 8 * (int64_t)filter->item_points, k = filter->chunk_clusters;
+    int64_t features = (int64_t)self->group_size / self->gangs * self->lane_features;
+    int64_t digits = DIGITS_OF(8 * task.real_bytes);
+    int64_t scratch = gb_max((points + 1) * WARP * 4, points * (4 * k + 32));
+    int64_t feature = 2 * k + 4 * digits + (digits + 2) * task.real_bytes;
+    return task.table + features * feature + self->group_size / WARP * scratch +
+           self->gangs * (4 * points + USAGE_BYTES * k + 16) + 4 * k + 128 +
+           (filter->tensor ? 0 : 8 * self->group_size);
+}
+
+static bool is_long(kmeans_filter_task task) {
+    return task.is->features * task.real_bytes >= KMEANS_LONG_POINT_BYTES;
+}
+
+/* It leaves its doubts to a second launch, and a warp takes 32 features at a time. */
+static bool slicing_pays(kmeans_filter_task task) {
+    enum { LEAST_OF_LONG_POINTS = 8 << 20, LEAST = 64 << 20 };
+    int64_t d = task.is->features, bytes = d * task.real_bytes;
+    return task.device->compute_capability == KMEANS_HOPPER && 4 * d >= 3 * gb_round_up(d, WARP) &&
+           task.points * bytes >= (is_long(task) ? LEAST_OF_LONG_POINTS : LEAST);
+}
+
+/* Narrow slices leave registers to spare, but large gangs leave few tiles under way. */
+static int warps_of_a_gang(int64_t slices, int64_t tile_points, int real_bytes) {
+    enum { USUAL_WARPS = 4, USUAL_BYTES = 128, MOST_BYTES = 256 }; /* the bytes are a lane's */
+    int64_t bytes = tile_points * real_bytes, usual = gb_max(USUAL_BYTES / bytes, 1);
+    return (int)gb_ceil_div(slices,
+                            gb_clamp(gb_ceil_div(slices, USUAL_WARPS), usual, MOST_BYTES / bytes));
+}
+
+kmeans_slicing kmeans_fit_slicing(kmeans_filter_task task, const kmeans_filter *filter,
+                                  bool must_pay) {
+    enum { UNIT_ITEMS = 512, LEAST_UNIT_ITEMS = 320 };
+    const kmeans_constants *is = task.is;
+    const kmeans_slicing none = {0};
+    int64_t points = 8 * (int64_t)filter->item_points, slices = gb_ceil_div(is->features, WARP);
+    if (!filter->has_table || !is->exact || !is->keeps_sums || is->clusters > KMEANS_FEW_CLUSTERS ||
+        task.points < points || (must_pay && !slicing_pays(task)))
+        return none;
+    int warps = warps_of_a_gang(slices, points, task.real_bytes);
+    kmeans_slicing self = {.lane_features = (int)gb_ceil_div(slices, warps)};
+    int64_t most = gb_min(task.group_size && !must_pay ? task.group_size : UNIT_ITEMS,
+                          task.device->max_group_size);
+    for (self.gangs = (int)(most / WARP / warps); self.gangs > 0; self.gangs--) {
+        self.group_size = self.gangs * warps * WARP;
+        int64_t bytes = sliced_bytes(task, filter, &self);
+        if (bytes > most_local_bytes(task))
+            continue;
+        int64_t resident =
+            gb_min(UNIT_ITEMS / self.group_size, HOPPER_LOCAL_BYTES / (bytes + 1024));
+        self.groups = task.device->compute_units * resident;
+        if (!must_pay || resident * self.group_size >= LEAST_UNIT_ITEMS)
+            return self;
+    }
+    return none;
+}
+
+/* A value that the filter adds to the global sums costs four times as much as an ordered one. But
+ * it saves two launches, and hides behind the products of many clusters. Moves fall off about as
+ * the square of the iteration. */
+double kmeans_iterations_worth_ordering(const kmeans_constants *is, int64_t points) {
+    enum { VALUES_OF_TWO_LAUNCHES = 1 << 20, CLUSTERS_THAT_HIDE_A_FEATURE = 64 };
+    if (is->clusters / CLUSTERS_THAT_HIDE_A_FEATURE >= is->features)
+        return 0;
+    return sqrt((double)points * is->features / VALUES_OF_TWO_LAUNCHES);
+}
+
+/* In place of ordering, all the groups of a multiprocessor share a larger table. They need all the
+ * packed centroids at once, and enough points to outweigh merging it. Long ones would come from
+ * memory twice, and more slowly than if ordered, unless they are sliced. */
+static void try_common_table(kmeans_filter_task task, int steps, kmeans_filter *self) {
+    enum { GROUPS = 4, LEAST_DEPTH = 4, MOST_DEPTH = 8 };
+    int64_t units = task.device->compute_units, k = task.is->clusters;
+    bool can = has_hoppers_own(task.device) && task.is->exact &&
+               (!task.group_size || task.group_size == WARPGROUP) &&
+               (k <= KMEANS_FEW_CLUSTERS || steps <= FEW_STEPS);
+    /* Four points and many centroids leave room for only three groups, which `pruned` misses more
+     * than it gains. */
+    bool needs_registers = k > KMEANS_FEW_CLUSTERS && !self->ring_slots;
+    bool pays = !self->has_table && !(needs_registers && task.is->prunes) &&
+                task.points >= units * k &&
+                kmeans_iterations_worth_ordering(task.is, task.points) >= 1;
+    if (!can || !pays)
+        return;
+    kmeans_filter common = *self;
+    common.has_table = true;
+    common.group_size = WARPGROUP;
+    common.block_groups = needs_registers ? GROUPS - 1 : GROUPS;
+    common.resident = 1;
+    common.blocks = common.resident_blocks = units;
+    common.ring_slots = self->ring_slots ? (int)gb_ceil_div(k, self->chunk_clusters) : 0;
+    int64_t ring = common.ring_slots * (128 + (int64_t)steps * self->chunk_clusters * STEP_BYTES);
+    common.depth = (int)gb_min(self->depth, MOST_DEPTH);
+    if (ring + local_bytes(task, &common) > most_local_bytes(task))
+        common.depth = LEAST_DEPTH;
+    bool would_reread =
+        is_long(task) && slicing_pays(task) && !kmeans_fit_slicing(task, &common, true).gangs;
+    if (ring + local_bytes(task, &common) <= most_local_bytes(task) && !would_reread)
+        *self = common;
+}
+
 kmeans_filter kmeans_fit_filter(kmeans_filter_task task) {
     /* The half norm takes the place of four more features. */
     int steps = (int)gb_ceil_div(gb_round_up(task.is->features, 4) + 4, STEP_FEATURES);
-    kmeans_filter self = {.tensor = task.device->compute_capability >= KMEANS_FIRST_TENSOR_GPU};
-    bool has_wgmma =
-        task.device->compute_capability == HOPPER && strcmp(task.device->backend, "cuda") == 0;
+    kmeans_filter self = {.tensor = task.device->compute_capability >= KMEANS_FIRST_TENSOR_GPU,
+                          .block_groups = 1};
     bool may_use_it = task.group_size % WARPGROUP == 0 && task.item_points <= 2;
-    if (has_wgmma && may_use_it && task.is->clusters > WGMMA_CLUSTERS && steps >= 4)
+    if (has_hoppers_own(task.device) && may_use_it && task.is->clusters > WGMMA_CLUSTERS &&
+        steps >= 4)
         shape_for_wgmma(task, steps, &self);
     else
         shape_for_mma(task, steps, &self);
@@ -122,8 +243,10 @@ kmeans_filter kmeans_fit_filter(kmeans_filter_task task) {
     self.stored_steps =
         (int)gb_round_up(gb_ceil_div(task.is->features, STEP_FEATURES), self.legs > 1 ? 2 : 1);
     fit_local_memory(task, &self);
-    self.groups =
+    self.blocks =
         (int64_t)task.device->compute_units * (self.ring_slots ? 512 : 1024) / self.group_size;
+    self.resident_blocks = (int64_t)task.device->compute_units * 512 / self.group_size;
+    try_common_table(task, steps, &self);
     return self;
 }
 

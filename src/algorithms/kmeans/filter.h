@@ -6,14 +6,26 @@
 
 #include "kmeans/cpu/kernels.h"
 
-enum { KMEANS_FIRST_TENSOR_GPU = 80 }; /* the compute capability that brought mma.m16n8k16 */
+enum {
+    KMEANS_FIRST_TENSOR_GPU = 80, /* the compute capability that brought mma.m16n8k16 */
+    KMEANS_HOPPER = 90,
+    KMEANS_FEW_CLUSTERS = 64,      /* an item ranks their scores as one band */
+    KMEANS_LONG_POINT_BYTES = 768, /* the filter's tiles of these outgrow the caches */
+};
+
+/* As kernels/kmeans/staged/sliced.h describes them. */
+typedef struct {
+    int gangs, lane_features, group_size;
+    int64_t groups;
+} kmeans_slicing;
 
 /* As kernels/kmeans/staged/stage.h describes them. */
 typedef struct {
-    int group_size, item_points, depth, resident;
+    int group_size, item_points, depth, block_groups, resident;
     int legs, leg_steps, stored_steps, chunk_clusters, band_clusters, ring_slots;
-    bool tensor, keeps_halves, has_table;
-    int64_t groups; /* no fewer than can run at once */
+    bool tensor, keeps_halves, pairwise, has_table;
+    int64_t resident_blocks; /* about as many as run at once */
+    int64_t blocks;          /* no fewer than can run at once */
 } kmeans_filter;
 
 typedef struct {
@@ -25,8 +37,15 @@ typedef struct {
     int group_size, item_points; /* as the user wishes, or 0 */
 } kmeans_filter_task;
 
-/* It leaves keeps_halves false. */
+/* Without a table: for about how many iterations it pays to order the points that move. */
+double kmeans_iterations_worth_ordering(const kmeans_constants *is, int64_t points);
+
+/* It leaves keeps_halves and pairwise false. */
 kmeans_filter kmeans_fit_filter(kmeans_filter_task task);
+
+/* Without gangs if the sliced pass cannot serve, or with `must_pay` if it would be no faster. */
+kmeans_slicing kmeans_fit_slicing(kmeans_filter_task task, const kmeans_filter *filter,
+                                  bool must_pay);
 
 /* Of that many rows of stored halves. */
 size_t kmeans_halves_bytes(const kmeans_filter *filter, int64_t rows);

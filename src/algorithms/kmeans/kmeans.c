@@ -284,9 +284,9 @@ static const gb_param params[] = {
 #define METHOD_SETTINGS                                                                            \
     {.name = "method",                                                                             \
      .kind = GB_CHOICE,                                                                            \
-     .choices = "auto, one_pass, tiled, filtered",                                                 \
+     .choices = "auto, one_pass, tiled, filtered, sliced",                                         \
      .preset = "auto",                                                                             \
-     .help = "how a GPU labels and adds; auto chooses by k and d"},                                \
+     .help = "how a GPU labels and adds; auto chooses by n, d and k"},                             \
     {                                                                                              \
         .name = "run_points", .kind = GB_INT, .min = 1, .max = FLOAT_CHAIN, .preset = "128",       \
         .tuning = "32, 64, 256, 512",                                                              \

@@ -140,29 +140,35 @@ static bool halves_pay(kmeans_task task, int real_bytes, const kmeans_filter *fi
 
 static void shape_for_filter(kmeans_task task, int real_bytes, kmeans_shape *shape) {
     kmeans_filter *filter = &shape->filter;
-    *filter = kmeans_fit_filter((kmeans_filter_task){
-        gb_device_about(task.setup->device), task.is, real_bytes, task.largest_batch,
-        table_bytes(task.is, real_bytes, 4), local_bytes(task.setup), group_size_or(task.setup, 0),
-        setting_or(task.setup, "item_points", 0)});
+    kmeans_filter_task wanted = {gb_device_about(task.setup->device),
+                                 task.is,
+                                 real_bytes,
+                                 task.largest_batch,
+                                 table_bytes(task.is, real_bytes, 4),
+                                 local_bytes(task.setup),
+                                 group_size_or(task.setup, 0),
+                                 setting_or(task.setup, "item_points", 0)};
+    *filter = kmeans_fit_filter(wanted);
+    bool is_sliced = gb_is(task.setup->settings, "method", "sliced");
+    bool is_long = task.is->features * real_bytes >= KMEANS_LONG_POINT_BYTES;
+    shape->slicing = kmeans_fit_slicing(wanted, filter, !is_sliced);
     filter->keeps_halves = halves_pay(task, real_bytes, filter);
+    filter->pairwise = filter->keeps_halves && task.is->prunes &&
+                       task.is->clusters <= KMEANS_FEW_CLUSTERS && (is_long || is_sliced);
     shape->group_size = filter->group_size;
     shape->item_points = filter->item_points;
     shape->replicas = filter->has_table;
     shape->depth = filter->depth;
 }
 
-/* Without a table, a value that the filter adds up costs four times as much as an ordered one. But
- * it saves two launches, and hides behind the products of many clusters. Moves fall off about as
- * the square of the iteration. */
 static int ordered_iterations(kmeans_task task, const kmeans_shape *shape) {
-    enum { VALUES_OF_TWO_LAUNCHES = 1 << 20, MOST = 5, CLUSTERS_THAT_HIDE_A_FEATURE = 64 };
-    const kmeans_constants *is = task.is;
+    enum { MOST = 5 };
     if (shape->method == KMEANS_TILED)
         return ALL_ITERATIONS;
-    if (shape->replicas || is->clusters / CLUSTERS_THAT_HIDE_A_FEATURE >= is->features)
+    double enough = kmeans_iterations_worth_ordering(task.is, task.largest_batch);
+    if (shape->replicas || enough == 0)
         return 0;
-    double enough = sqrt((double)task.largest_batch * is->features / VALUES_OF_TWO_LAUNCHES);
-    return is->keeps_sums && enough < MOST ? (int)enough : ALL_ITERATIONS;
+    return task.is->keeps_sums && enough < MOST ? (int)enough : ALL_ITERATIONS;
 }
 
 /* A longer span takes its group longer to order, but has longer runs, and so fewer atomics. */
@@ -259,7 +265,7 @@ static void report_shape(kmeans_task task, const kmeans_shape *shape) {
     int64_t count = task.largest_batch;
     if (shape->method == KMEANS_FILTERED)
         gb_setting_used(task.setup, "group_points",
-                        gb_ceil_div(count, kmeans_filter_groups(shape, count)));
+                        gb_ceil_div(count, kmeans_filter_blocks(shape, count)));
     else if (shape->method != KMEANS_TILED)
         gb_setting_used(task.setup, "group_points", kmeans_span(shape, count));
 }
@@ -279,6 +285,10 @@ gb_status kmeans_choose_shape(kmeans_task task, kmeans_shape *shape) {
         shape_for_gpu(setup, task.is, real_bytes, shape);
     else
         shape_for_cpu(task, real_bytes, shape);
+    if (shape->method == KMEANS_FILTERED && gb_is(setup->settings, "method", "sliced") &&
+        !shape->slicing.gangs)
+        return gb_fail(GB_UNSUPPORTED, "method=sliced needs fused or pruned, 32 points, at most 64 "
+                                       "clusters, and local memory for their sums");
     shape->tile = gb_max(1, (int64_t)shape->group_size / shape->team * shape->item_points);
     shape_for_update(task, shape);
     report_shape(task, shape);
@@ -292,8 +302,8 @@ int64_t kmeans_span(const kmeans_shape *shape, int64_t count) {
     return gb_min(gb_ceil_div(span, shape->tile), shape->longest_span / shape->tile) * shape->tile;
 }
 
-int64_t kmeans_filter_groups(const kmeans_shape *shape, int64_t count) {
-    int64_t groups =
-        shape->chosen_span ? gb_ceil_div(count, shape->chosen_span) : shape->filter.groups;
-    return gb_min(groups, gb_ceil_div(count, shape->tile));
+int64_t kmeans_filter_blocks(const kmeans_shape *shape, int64_t count) {
+    int64_t blocks =
+        shape->chosen_span ? gb_ceil_div(count, shape->chosen_span) : shape->filter.blocks;
+    return gb_min(blocks, gb_ceil_div(count, shape->tile));
 }

@@ -24,7 +24,8 @@ typedef struct {
     /* As kernels/kmeans/staged/stage.h describes them. */
     int team, depth, sharers, run;
     int ordered_iterations, order_size, ordered_span, bins, window;
-    kmeans_filter filter; /* all zero for other methods */
+    kmeans_filter filter;   /* all zero for other methods */
+    kmeans_slicing slicing; /* all zero without one */
 } kmeans_shape;
 
 typedef struct {
@@ -53,7 +54,7 @@ static inline size_t kmeans_list_bytes(const kmeans_constants *is) {
 /* How many of count points each group takes. */
 int64_t kmeans_span(const kmeans_shape *shape, int64_t count);
 
-/* How many groups of the filter share out count points. */
-int64_t kmeans_filter_groups(const kmeans_shape *shape, int64_t count);
+/* How many blocks of the filter share out count points. */
+int64_t kmeans_filter_blocks(const kmeans_shape *shape, int64_t count);
 
 #endif
