@@ -6,17 +6,27 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/files.h"
 #include "base/numbers.h"
 #include "base/text.h"
 
-int64_t gb_now(void) {
+int64_t gb_read_clock(clockid_t clock) {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+int64_t gb_now(void) {
+    return gb_read_clock(CLOCK_MONOTONIC);
+}
+
+void gb_fill_in_parallel(char *bytes, unsigned char byte, size_t size) {
+    const size_t block = 1 << 20;
+#pragma omp parallel for if (size > 4 * block)
+    for (size_t first = 0; first < size; first += block)
+        memset(bytes + first, byte, MIN(size - first, block));
 }
 
 /* What starts the rest of a file's first line with that prefix, or 0. */

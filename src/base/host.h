@@ -5,11 +5,16 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include <gpubench/status.h>
 
 /* A monotonic clock in nanoseconds. */
 int64_t gb_now(void);
+int64_t gb_read_clock(clockid_t clock); /* any other */
+
+/* As memset, with all cores for a large block. */
+void gb_fill_in_parallel(char *bytes, unsigned char byte, size_t size);
 
 /* An environment variable, or the fallback if it is unset or empty. */
 static inline const char *gb_variable_or(const char *name, const char *fallback) {

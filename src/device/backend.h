@@ -121,6 +121,7 @@ typedef struct {
     /* Gives an event with the command's start and end, which lives until forget, unless
      * none is asked for. */
     gb_status (*submit)(void *state, const gb_submission *command, void **event);
+    /* These three are NULL where commands run at once. */
     gb_status (*queue_wait)(void *state, int queue, void *event);
     gb_status (*host_wait)(void *state, void *event);
     gb_status (*finish)(void *state);
@@ -151,5 +152,13 @@ extern const gb_backend gb_reference_backend, gb_cpu_backend, gb_opencl_backend,
 
 /* Those four in that order, then NULL. */
 extern const gb_backend *const gb_backends[];
+
+/* ---- source.c: kernel text as a compiler gets it ---- */
+
+/* The defines, then the file with its quoted includes written out, so that one digest covers all
+ * and no include path is needed. #line keeps the compiler's messages true. Files in folder, which
+ * may be NULL, replace the embedded ones, and their names are added to `used`. The caller frees the
+ * text. */
+gb_status gb_source_text(const gb_source *source, const char *folder, GPtrArray *used, char **text);
 
 #endif

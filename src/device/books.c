@@ -123,8 +123,9 @@ bool gb_is_scratch(const gb_allocation *allocation) {
 
 /* Each checkout and replay has other folders, and the digest covers what is included from them. */
 static char *without_paths(const char *options) {
-    g_autoptr(GRegex) path = g_regex_new("(?<!\\S)-(I|L|isystem|include) (?:'[^']*'|\\\\.|\\S)+ ?",
-                                         G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) path =
+        g_regex_new("(?<!\\S)-(I|L|isystem|iquote|idirafter|include) (?:'[^']*'|\\\\.|\\S)+ ?",
+                    G_REGEX_RAW, 0, NULL);
     return g_regex_replace_literal(path, options, -1, 0, "", 0, NULL);
 }
 

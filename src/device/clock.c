@@ -31,11 +31,8 @@ static gb_status make_empty_command(gb_device *device, gb_submission *command) {
         *command = (gb_submission){.kind = GB_FILL, .buffer = byte, .bytes = 1};
         return status;
     }
-    gb_kernel *kernel = NULL;
-    gb_status status =
-        gb_find_own_kernel(device, "clock.cl", &device->clock_program, "nothing", &kernel);
-    *command = (gb_submission){.kind = GB_LAUNCH, .kernel = kernel, .grid = {1, 1}, .args = args};
-    return status;
+    *command = (gb_submission){.kind = GB_LAUNCH, .grid = {1, 1}, .args = args};
+    return gb_find_own_kernel(device, "clock.cl", "nothing", &command->kernel);
 }
 
 static gb_status run_empty(gb_device *device, const gb_submission *empty, gb_time_source source,

@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "device/machine_code.h"
 #include "device/state.h"
-#include "device/trace.h"
 
 gb_status gb_check_queue(gb_step step) {
     if (step.queue < 0 || step.queue >= GB_QUEUES)
@@ -180,7 +179,7 @@ gb_event gb_last_event(const gb_device *device) {
 
 /* NULL for an event that is known to be over. */
 static void *native_event(const gb_device *device, gb_event event) {
-    if (event <= device->collected)
+    if (event <= device->collected || !device->backend->finish)
         return NULL;
     return g_array_index(device->pending, gb_pending, event - device->collected - 1).event;
 }
@@ -211,7 +210,7 @@ gb_status gb_host_wait(gb_device *device, gb_event event) {
 gb_status gb_device_skip_waits(gb_device *device, bool skips) {
     bool is_ending = device->skips_waits && !skips;
     device->skips_waits = skips && !device->is_unordered;
-    return is_ending ? device->backend->finish(device->state) : GB_OK;
+    return is_ending ? gb_drain(device) : GB_OK;
 }
 
 gb_status gb_finish(gb_device *device) {
@@ -220,8 +219,7 @@ gb_status gb_finish(gb_device *device) {
         is_needed |= command->is_transfer;
     if (!is_needed)
         return back_to_host(device, GB_OK);
-    return begin_wait(device) ? gb_failure()
-                              : back_to_host(device, device->backend->finish(device->state));
+    return begin_wait(device) ? gb_failure() : back_to_host(device, gb_drain(device));
 }
 
 gb_status gb_device_hold(gb_device *device, bool held) {

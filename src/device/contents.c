@@ -20,7 +20,7 @@ size_t gb_input_bytes(const gb_case *problem) {
 static gb_status look_inside(gb_device *device, gb_allocation *exposed) {
     enum { CHUNK = 1 << 20 };
     size_t bytes = exposed->buffer.bytes;
-    unsigned char *chunk = gb_new(gb_min((int64_t)bytes, CHUNK) + 1, 1);
+    g_autofree unsigned char *chunk = gb_new(gb_min((int64_t)bytes, CHUNK) + 1, 1);
     gb_status status = GB_OK;
     bool is_one_byte = true;
     for (size_t first = 0; first < bytes && is_one_byte && !status; first += CHUNK) {
@@ -29,7 +29,6 @@ static gb_status look_inside(gb_device *device, gb_allocation *exposed) {
         is_one_byte = gb_is_uniform(chunk, size) && (first == 0 || *chunk == exposed->byte);
         exposed->byte = *chunk;
     }
-    free(chunk);
     exposed->contents = !is_one_byte                        ? GB_EXPOSED
                         : exposed->byte == GB_FIRST_GARBAGE ? GB_GARBAGE
                                                             : GB_FILLED;
@@ -88,7 +87,7 @@ gb_status gb_device_spoil(gb_device *device, int round, bool only_outputs) {
         if (gb_submit_unseen(device, fill))
             return gb_failure();
     }
-    return device->backend->finish(device->state);
+    return gb_drain(device);
 }
 
 /* What the input holds, with garbage in each word that differs from its upload, and the first byte
@@ -128,7 +127,7 @@ gb_status gb_device_check_inputs(gb_device *device, gb_finding *finding) {
             return gb_failure();
         if (!gb_find_change(&input->fingerprint, &now, bytes, &first, &last))
             continue;
-        char *marked = NULL;
+        g_autofree char *marked = NULL;
         gb_status status = mark_changes(device, input, 0, &marked, &first);
         device->audit.changed = input;
         finding->is_in_output = input->is_output;
@@ -137,7 +136,6 @@ gb_status gb_device_check_inputs(gb_device *device, gb_finding *finding) {
                        "not restore it",
                        gb_buffer_name(device, &input->buffer).text, marked ? "at" : "soon after",
                        first);
-        free(marked);
         return status;
     }
     return GB_OK;
@@ -146,19 +144,16 @@ gb_status gb_device_check_inputs(gb_device *device, gb_finding *finding) {
 gb_status gb_device_erase_changes(gb_device *device, unsigned char garbage, bool *is_erased) {
     gb_allocation *input = device->audit.changed;
     size_t first = 0;
-    char *marked = NULL;
-    gb_status status = mark_changes(device, input, garbage, &marked, &first);
+    g_autofree char *marked = NULL;
+    if (mark_changes(device, input, garbage, &marked, &first))
+        return gb_failure();
     gb_submission upload = {.kind = GB_UPLOAD,
                             .buffer = &input->buffer,
                             .host = marked,
                             .bytes = gb_array_bytes(&input->source)};
     *is_erased = marked;
     input->is_input = false;
-    if (!status && marked)
-        status = gb_submit_unseen(device, upload) ? gb_failure()
-                                                  : device->backend->finish(device->state);
-    free(marked);
-    return status;
+    return marked ? gb_run_unseen(device, upload) : GB_OK;
 }
 
 /* A driver may keep a copy of wrapped memory. The old handle stays, for any code that holds it. */
@@ -176,12 +171,10 @@ static gb_status upload_again(gb_device *device, const gb_allocation *input) {
                             .buffer = &input->buffer,
                             .host = input->source.data,
                             .bytes = gb_array_bytes(&input->source)};
-    void *packed = gb_array_is_dense(&input->source) ? NULL : gb_new(upload.bytes, 1);
+    g_autofree void *packed = gb_array_is_dense(&input->source) ? NULL : gb_new(upload.bytes, 1);
     if (packed)
         gb_array_pack(&input->source, upload.host = packed);
-    bool failed = gb_submit_unseen(device, upload) || device->backend->finish(device->state);
-    free(packed);
-    return failed ? gb_failure() : GB_OK;
+    return gb_run_unseen(device, upload);
 }
 
 gb_status gb_device_reload(gb_device *device, bool is_in_place_too) {
@@ -202,8 +195,7 @@ gb_status gb_device_reload(gb_device *device, bool is_in_place_too) {
 bool gb_device_holds_plain_input(const gb_device *device) {
     const gb_input *inputs = device->audit.problem->inputs;
     size_t plain = 0, prepared = 0;
-    for (size_t i = 0; i < device->buffers->len; i++) {
-        const gb_allocation *each = gb_allocation_at(device, i);
+    GB_EACH_BUFFER (each, device) {
         if (!each->is_variants)
             continue;
         if (each->buffer.kind == GB_MEMORY_WRAPPED)

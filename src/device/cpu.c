@@ -64,19 +64,12 @@ static gb_status reference_list(GArray *devices) {
 
 static gb_status cpu_list(GArray *devices) {
     static const char *const names[] = {"plain", "avx2", "avx512"};
-    gb_isa isa = widest_isa();
-    const char *cap = getenv("GPUBENCH_CPU_ISA");
-    if (cap && *cap) {
-        gb_isa wanted = GB_ISA_PLAIN;
-        while (wanted <= GB_ISA_AVX512 && strcmp(names[wanted], cap) != 0)
-            wanted++;
-        if (wanted > GB_ISA_AVX512)
-            return gb_fail_unknown("GPUBENCH_CPU_ISA", cap, names, GB_ISA_AVX512 + 1);
-        isa = wanted < isa ? wanted : isa;
-    }
+    int cap = 0;
+    if (GB_CHOOSE("GPUBENCH_CPU_ISA", gb_variable_or("GPUBENCH_CPU_ISA", "avx512"), names, &cap))
+        return gb_failure();
     gb_device_info *info = add_host(devices);
-    info->isa = isa;
-    gb_append_text(info->driver, sizeof info->driver, "%s, OpenMP", names[isa]);
+    info->isa = MIN(widest_isa(), (gb_isa)cap);
+    gb_append_text(info->driver, sizeof info->driver, "%s, OpenMP", names[info->isa]);
     return GB_OK;
 }
 
@@ -95,8 +88,7 @@ static void cpu_clear(void *state) {
 }
 
 static void *keep(void *state, void *memory) {
-    g_ptr_array_add(((cpu *)state)->allocations, memory);
-    return memory;
+    return gb_keep(((cpu *)state)->allocations, memory);
 }
 
 static gb_status cpu_allocate(void *state, gb_buffer *buffer) {
@@ -188,21 +180,6 @@ static gb_status cpu_submit(void *state, const gb_submission *command, void **ev
     return GB_OK;
 }
 
-static gb_status cpu_finish(void *state) {
-    (void)state;
-    return GB_OK;
-}
-
-static gb_status cpu_host_wait(void *state, void *event) {
-    (void)event;
-    return cpu_finish(state);
-}
-
-static gb_status cpu_queue_wait(void *state, int queue, void *event) {
-    (void)queue;
-    return cpu_host_wait(state, event);
-}
-
 static gb_status cpu_interval(void *state, void *origin, void *event, gb_interval *interval) {
     (void)state;
     const gb_interval *first = origin, *timed = event;
@@ -218,8 +195,7 @@ static void cpu_forget(void *state, void *event) {
 #define HOST_FUNCTIONS                                                                             \
     .state_size = sizeof(cpu), .open = cpu_open, .close = cpu_close, .clear = cpu_clear,           \
     .allocate = cpu_allocate, .release = cpu_release, .build = cpu_build, .find = cpu_find,        \
-    .submit = cpu_submit, .queue_wait = cpu_queue_wait, .host_wait = cpu_host_wait,                \
-    .finish = cpu_finish, .interval = cpu_interval, .forget = cpu_forget
+    .submit = cpu_submit, .interval = cpu_interval, .forget = cpu_forget
 
 const gb_backend gb_cpu_backend = {.name = "cpu", .list = cpu_list, HOST_FUNCTIONS};
 

@@ -8,7 +8,6 @@
 #include "device/cupti.h"
 #include "device/foreign.h"
 #include "device/nvrtc.h"
-#include "device/source.h"
 
 /* A CUDA event marks one moment, so a command takes two. With records it takes one that only
  * orders, and costs the GPU nothing. */
@@ -55,7 +54,7 @@ static gb_status cuda_build(void *state, const gb_build *build, void **program) 
     *program = built;
     gb_status status =
         gb_nvrtc_compile(build, self->architecture, self->info->stack_digest, &cubin);
-    if (!status && gb_cuda_check(cu.ModuleLoadData(&built->handle, cubin.code), "cuModuleLoadData"))
+    if (!status && GB_CU(ModuleLoadData, &built->handle, cubin.code))
         status = gb_fail(gb_failure() == GB_UNSUPPORTED ? GB_UNSUPPORTED : GB_BUILD_FAILED,
                          "%s: %s", build->source->file, gb_error_message());
     built->entry = g_strdup(build->source->entry);
@@ -76,7 +75,7 @@ static gb_status cuda_find(void *state, void *program, const char *name, void **
     const cuda *self = state;
     const module *built = program;
     const char *symbol = g_strcmp0(name, built->entry) == 0 ? built->symbol : name;
-    if (gb_cuda_check(cu.ModuleGetFunction(kernel, built->handle, symbol), "cuModuleGetFunction"))
+    if (GB_CU(ModuleGetFunction, kernel, built->handle, symbol))
         return gb_fail(GB_BUILD_FAILED, "kernel %s: %s", name, gb_error_message());
     /* This only permits more than 48 KiB. What a launch takes still decides its occupancy. */
     int taken = 0;
@@ -88,16 +87,14 @@ static gb_status cuda_find(void *state, void *program, const char *name, void **
 
 static gb_status build_blocker(cuda *self) {
     gb_source source = {.file = "blocker.cu"};
-    char *text = NULL;
+    g_autofree char *text = NULL;
     void *program = NULL;
-    bool failed =
-        gb_source_text(&source, NULL, NULL, &text) ||
+    if (gb_source_text(&source, NULL, NULL, &text) ||
         cuda_build(self, &(gb_build){&source, text, .options = GB_NVRTC_OPTIONS}, &program) ||
         cuda_find(self, program, "spin_while_held", &self->blocker) ||
-        cuda_find(self, program, "mark", &self->mark) ||
-        gb_cuda_check(cu.MemHostAlloc((void **)&self->is_held, sizeof(int), 0), "cuMemHostAlloc");
-    free(text);
-    return failed ? gb_failure() : GB_OK;
+        cuda_find(self, program, "mark", &self->mark))
+        return gb_failure();
+    return GB_CU(MemHostAlloc, (void **)&self->is_held, sizeof(int), 0);
 }
 
 static gb_status cuda_open(void *state, int index, const gb_device_info *info) {
@@ -109,13 +106,11 @@ static gb_status cuda_open(void *state, int index, const gb_device_info *info) {
     self->spare_events = g_ptr_array_new();
     if (gb_cuda_load_with_compiler() || gb_cuda_find(info->uuid, &self->device) ||
         gb_nvrtc_target(info->compute_capability, &self->architecture) ||
-        gb_cuda_check(cu.DevicePrimaryCtxRetain(&self->context, self->device),
-                      "cuDevicePrimaryCtxRetain") ||
-        gb_cuda_check(cu.CtxSetCurrent(self->context), "cuCtxSetCurrent"))
+        GB_CU(DevicePrimaryCtxRetain, &self->context, self->device) ||
+        GB_CU(CtxSetCurrent, self->context))
         return gb_failure();
     for (int i = uses_default_stream; i < GB_QUEUES; i++)
-        if (gb_cuda_check(cu.StreamCreate(&self->streams[i], GB_CUDA_STREAM_NON_BLOCKING),
-                          "cuStreamCreate"))
+        if (GB_CU(StreamCreate, &self->streams[i], GB_CUDA_STREAM_NON_BLOCKING))
             return gb_failure();
     /* It fails on GPUs before Ampere, which set nothing aside. */
     cu.CtxGetLimit(&self->set_aside, GB_CUDA_PERSISTING_L2_SIZE);
@@ -160,9 +155,8 @@ static void cuda_close(void *state) {
 
 static gb_status cuda_allocate(void *state, gb_buffer *buffer) {
     (void)state;
-    return buffer->kind == GB_MEMORY_PINNED
-               ? gb_cuda_check(cu.MemHostAlloc(&buffer->host, buffer->bytes, 0), "cuMemHostAlloc")
-               : gb_cuda_check(cu.MemAlloc(&buffer->handle, buffer->bytes), "cuMemAlloc");
+    return buffer->kind == GB_MEMORY_PINNED ? GB_CU(MemHostAlloc, &buffer->host, buffer->bytes, 0)
+                                            : GB_CU(MemAlloc, &buffer->handle, buffer->bytes);
 }
 
 static void cuda_release(void *state, gb_buffer *buffer) {
@@ -201,23 +195,19 @@ static gb_status enqueue(void *stream, const gb_submission *command) {
     if (command->kind == GB_LAUNCH)
         return launch(stream, command);
     if (command->kind == GB_REPLAY)
-        return gb_cuda_check(cu.GraphLaunch(command->kernel, stream), "cuGraphLaunch");
+        return GB_CU(GraphLaunch, command->kernel, stream);
     if (command->kind == GB_CALL)
         return GB_CALLBACK("gb_call", command->function(command->host, stream));
     void *address = (char *)command->buffer->handle + command->offset;
     if (command->kind == GB_UPLOAD)
-        return gb_cuda_check(cu.MemcpyHtoDAsync(address, command->host, command->bytes, stream),
-                             "cuMemcpyHtoDAsync");
+        return GB_CU(MemcpyHtoDAsync, address, command->host, command->bytes, stream);
     if (command->kind == GB_DOWNLOAD)
-        return gb_cuda_check(cu.MemcpyDtoHAsync(command->host, address, command->bytes, stream),
-                             "cuMemcpyDtoHAsync");
-    return gb_cuda_check(cu.MemsetD8Async(address, command->byte, command->bytes, stream),
-                         "cuMemsetD8Async");
+        return GB_CU(MemcpyDtoHAsync, command->host, address, command->bytes, stream);
+    return GB_CU(MemsetD8Async, address, command->byte, command->bytes, stream);
 }
 
 static gb_status capture(void *stream, const gb_submission *launches, size_t count, void **graph) {
-    if (gb_cuda_check(cu.StreamBeginCapture(stream, GB_CUDA_CAPTURE_THREAD_LOCAL),
-                      "cuStreamBeginCapture"))
+    if (GB_CU(StreamBeginCapture, stream, GB_CUDA_CAPTURE_THREAD_LOCAL))
         return gb_failure();
     gb_status status = GB_OK;
     for (size_t i = 0; i < count && !status; i++)
@@ -230,15 +220,14 @@ static gb_status cuda_record(void *state, const gb_submission *launches, size_t 
                              void **recording) {
     cuda *self = state;
     void *graph = NULL;
-    bool failed =
-        capture(self->streams[0], launches, count, &graph) ||
-        gb_cuda_check(cu.GraphInstantiateWithFlags(recording, graph, 0), "cuGraphInstantiate");
+    bool failed = capture(self->streams[0], launches, count, &graph) ||
+                  GB_CU(GraphInstantiateWithFlags, recording, graph, 0);
     if (graph)
         cu.GraphDestroy(graph);
     if (failed)
         return gb_failure();
     g_ptr_array_add(self->graphs, *recording);
-    return gb_cuda_check(cu.GraphUpload(*recording, self->streams[0]), "cuGraphUpload");
+    return GB_CU(GraphUpload, *recording, self->streams[0]);
 }
 
 static void cuda_forget(void *state, void *event) {
@@ -247,9 +236,8 @@ static void cuda_forget(void *state, void *event) {
 
 static gb_status stock_event_pair(cuda *self) {
     event_pair *pair = gb_new(1, sizeof *pair);
-    if (gb_cuda_check(cu.EventCreate(&pair->start, 0), "cuEventCreate") ||
-        gb_cuda_check(cu.EventCreate(&pair->end, 0), "cuEventCreate") ||
-        gb_cuda_check(cu.EventCreate(&pair->untimed, GB_CUDA_EVENT_UNTIMED), "cuEventCreate")) {
+    if (GB_CU(EventCreate, &pair->start, 0) || GB_CU(EventCreate, &pair->end, 0) ||
+        GB_CU(EventCreate, &pair->untimed, GB_CUDA_EVENT_UNTIMED)) {
         free(pair);
         return gb_failure();
     }
@@ -292,10 +280,9 @@ static gb_status cuda_submit(void *state, const gb_submission *command, void **e
     event_pair *pair = self->spare_events->pdata[self->spare_events->len - 1];
     bool by_events = self->source == GB_BY_EVENTS;
     pair->last = by_events ? pair->end : pair->untimed;
-    if ((by_events ? gb_cuda_check(cu.EventRecord(pair->start, stream), "cuEventRecord") ||
-                         enqueue(stream, command)
+    if ((by_events ? GB_CU(EventRecord, pair->start, stream) || enqueue(stream, command)
                    : enqueue_for_records(self, stream, command, pair) != GB_OK) ||
-        gb_cuda_check(cu.EventRecord(pair->last, stream), "cuEventRecord"))
+        GB_CU(EventRecord, pair->last, stream))
         return gb_failure();
     g_ptr_array_remove_index(self->spare_events, self->spare_events->len - 1);
     *event = pair;
@@ -303,14 +290,12 @@ static gb_status cuda_submit(void *state, const gb_submission *command, void **e
 }
 
 static gb_status cuda_queue_wait(void *state, int queue, void *event) {
-    return gb_cuda_check(
-        cu.StreamWaitEvent(((cuda *)state)->streams[queue], ((event_pair *)event)->last, 0),
-        "cuStreamWaitEvent");
+    return GB_CU(StreamWaitEvent, ((cuda *)state)->streams[queue], ((event_pair *)event)->last, 0);
 }
 
 static gb_status cuda_host_wait(void *state, void *event) {
     (void)state;
-    return gb_cuda_check(cu.EventSynchronize(((event_pair *)event)->last), "cuEventSynchronize");
+    return GB_CU(EventSynchronize, ((event_pair *)event)->last);
 }
 
 static gb_status cuda_finish(void *state) {
@@ -386,11 +371,11 @@ static bool cuda_can_watch(void) {
 static gb_status cuda_start_watch(void *state) {
     cuda *self = state;
     for (int i = 0; i < 3; i++)
-        if (!self->watch[i] && gb_cuda_check(cu.EventCreate(&self->watch[i], 0), "cuEventCreate"))
+        if (!self->watch[i] && GB_CU(EventCreate, &self->watch[i], 0))
             return gb_failure();
-    if (gb_cuda_check(cu.EventRecord(self->watch[0], self->streams[0]), "cuEventRecord"))
+    if (GB_CU(EventRecord, self->watch[0], self->streams[0]))
         return gb_failure();
-    return gb_cuda_check(cu.CtxWaitEvent(self->context, self->watch[0]), "cuCtxWaitEvent");
+    return GB_CU(CtxWaitEvent, self->context, self->watch[0]);
 }
 
 static gb_status cuda_end_watch(void *state, gb_watch *seen) {
@@ -398,13 +383,11 @@ static gb_status cuda_end_watch(void *state, gb_watch *seen) {
     void *ours = self->watch[1], *all = self->watch[2];
     seen->has_started = cu.EventQuery(self->watch[0]) == 0;
     for (int i = 1; i < GB_QUEUES; i++)
-        if (gb_cuda_check(cu.EventRecord(ours, self->streams[i]), "cuEventRecord") ||
-            gb_cuda_check(cu.StreamWaitEvent(self->streams[0], ours, 0), "cuStreamWaitEvent"))
+        if (GB_CU(EventRecord, ours, self->streams[i]) ||
+            GB_CU(StreamWaitEvent, self->streams[0], ours, 0))
             return gb_failure();
-    if (gb_cuda_check(cu.EventRecord(ours, self->streams[0]), "cuEventRecord") ||
-        gb_cuda_check(cu.CtxRecordEvent(self->context, all), "cuCtxRecordEvent") ||
-        cuda_hold(self, false) || gb_cuda_check(cu.EventSynchronize(all), "cuEventSynchronize") ||
-        cuda_finish(self))
+    if (GB_CU(EventRecord, ours, self->streams[0]) || GB_CU(CtxRecordEvent, self->context, all) ||
+        cuda_hold(self, false) || GB_CU(EventSynchronize, all) || cuda_finish(self))
         return gb_failure();
     return elapsed(ours, all, &seen->stray_ns);
 }

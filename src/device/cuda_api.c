@@ -10,7 +10,6 @@
 #include "device/libraries.h"
 #include "device/nvrtc.h"
 #include "device/sensors.h"
-#include "device/uuid.h"
 
 gb_cuda_api cu;
 
@@ -26,67 +25,15 @@ enum {
     MAX_SHARED_MEMORY_PER_BLOCK_OPTIN = 97,
 };
 
-#define V1(name)                                                                                   \
-    { "cu" #name, &cu.name }
-#define V2(name)                                                                                   \
-    { "cu" #name "_v2", &cu.name }
+#define SYMBOL(name, version, ...) {"cu" #name version, &cu.name},
 
 static gb_status load_driver(void) {
     static const char *const paths[] = {"libcuda.so.1", NULL};
-    static const gb_symbol symbols[] = {
-        V1(Init),
-        V1(DriverGetVersion),
-        V1(GetErrorName),
-        V1(GetErrorString),
-        V1(DeviceGetCount),
-        V1(DeviceGet),
-        V1(DeviceGetName),
-        V2(DeviceGetUuid),
-        V2(DeviceTotalMem),
-        V2(MemGetInfo),
-        V1(DeviceGetAttribute),
-        V1(DevicePrimaryCtxRetain),
-        V2(DevicePrimaryCtxRelease),
-        V1(CtxSetCurrent),
-        V1(CtxSynchronize),
-        V2(MemAlloc),
-        V2(MemFree),
-        V1(MemHostAlloc),
-        V1(MemFreeHost),
-        V2(MemcpyHtoDAsync),
-        V2(MemcpyDtoHAsync),
-        V1(MemcpyAsync),
-        V1(MemsetD8Async),
-        V1(ModuleLoadData),
-        V1(ModuleUnload),
-        V1(ModuleGetFunction),
-        V1(FuncGetAttribute),
-        V1(FuncSetAttribute),
-        V1(LaunchKernel),
-        V1(StreamCreate),
-        V2(StreamDestroy),
-        V1(StreamWaitEvent),
-        V1(EventCreate),
-        V2(EventDestroy),
-        V1(EventRecord),
-        V1(EventSynchronize),
-        V1(EventElapsedTime),
-        V1(EventQuery),
-        V2(StreamBeginCapture),
-        V1(StreamEndCapture),
-        V1(GraphInstantiateWithFlags),
-        V1(GraphUpload),
-        V1(GraphLaunch),
-        V1(GraphDestroy),
-        V1(GraphExecDestroy),
-        V1(CtxGetLimit),
-        V1(CtxResetPersistingL2Cache),
-        V1(StreamGetAttribute),
-        {0},
-    };
+    static const gb_symbol symbols[] = {GB_CUDA_FUNCTIONS(SYMBOL){0}};
     if (gb_library_load(paths, symbols))
         return gb_fail(GB_UNSUPPORTED, "no NVIDIA driver: %s", gb_error_message());
-    static const gb_symbol recent[] = {V1(CtxRecordEvent), V1(CtxWaitEvent), {0}};
+    static const gb_symbol recent[] = {
+        {"cuCtxRecordEvent", &cu.CtxRecordEvent}, {"cuCtxWaitEvent", &cu.CtxWaitEvent}, {0}};
     gb_library_load(paths, recent);
     return GB_OK;
 }
@@ -103,7 +50,7 @@ static gb_status start_driver(void) {
 
 gb_status gb_cuda_load_compiler(void) {
     int version = 0;
-    if (load_driver() || gb_cuda_check(cu.DriverGetVersion(&version), "cuDriverGetVersion"))
+    if (load_driver() || GB_CU(DriverGetVersion, &version))
         return gb_failure();
     return gb_nvrtc_load(version / 1000);
 }
@@ -131,8 +78,7 @@ static int attribute(int device, int which) {
 
 static gb_status identify(int ordinal, int *device, gb_device_info *info) {
     unsigned char uuid[16];
-    if (gb_cuda_check(cu.DeviceGet(device, ordinal), "cuDeviceGet") ||
-        gb_cuda_check(cu.DeviceGetUuid(uuid, *device), "cuDeviceGetUuid"))
+    if (GB_CU(DeviceGet, device, ordinal) || GB_CU(DeviceGetUuid, uuid, *device))
         return gb_failure();
     gb_uuid_text(uuid, info->uuid, sizeof info->uuid);
     return GB_OK;
@@ -141,9 +87,8 @@ static gb_status identify(int ordinal, int *device, gb_device_info *info) {
 static gb_status describe(int ordinal, gb_device_info *info) {
     int device = 0, version = 0;
     size_t memory = 0;
-    if (identify(ordinal, &device, info) ||
-        gb_cuda_check(cu.DeviceTotalMem(&memory, device), "cuDeviceTotalMem") ||
-        gb_cuda_check(cu.DriverGetVersion(&version), "cuDriverGetVersion"))
+    if (identify(ordinal, &device, info) || GB_CU(DeviceTotalMem, &memory, device) ||
+        GB_CU(DriverGetVersion, &version))
         return gb_failure();
     gb_copy_text(info->vendor, sizeof info->vendor, "NVIDIA");
     info->has_f64 = info->has_atomics64 = info->keeps_subnormals = true;
@@ -161,14 +106,12 @@ static gb_status describe(int ordinal, gb_device_info *info) {
     bool has_target = !gb_nvrtc_target(info->compute_capability, &target);
     gb_append_text(info->compiler, sizeof info->compiler, "NVRTC %s%s sm_%d",
                    gb_nvrtc_version().text, has_target ? " for" : ", which lacks", target);
-    return gb_cuda_check(cu.DeviceGetName(info->name, sizeof info->name, device),
-                         "cuDeviceGetName");
+    return GB_CU(DeviceGetName, info->name, sizeof info->name, device);
 }
 
 gb_status gb_cuda_list(GArray *devices) {
     int count = 0;
-    if (gb_cuda_load_with_compiler() ||
-        gb_cuda_check(cu.DeviceGetCount(&count), "cuDeviceGetCount"))
+    if (gb_cuda_load_with_compiler() || GB_CU(DeviceGetCount, &count))
         return gb_failure();
     for (int i = 0; i < count; i++)
         if (describe(i, gb_append(devices, NULL)))
@@ -178,7 +121,7 @@ gb_status gb_cuda_list(GArray *devices) {
 
 gb_status gb_cuda_find(const char *uuid, int *device) {
     int count = 0;
-    if (gb_cuda_check(cu.DeviceGetCount(&count), "cuDeviceGetCount"))
+    if (GB_CU(DeviceGetCount, &count))
         return gb_failure();
     gb_device_info info;
     for (int i = 0; i < count; i++)

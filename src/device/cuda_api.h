@@ -20,57 +20,65 @@ typedef struct {
     char rest[36];
 } gb_cuda_window;
 
+/* Each with the version that ends its symbol, and its parameters. */
+// clang-format off
+#define GB_CUDA_FUNCTIONS(X) \
+    X(Init, "", unsigned flags) \
+    X(DriverGetVersion, "", int *version) \
+    X(GetErrorName, "", int error, const char **name) \
+    X(GetErrorString, "", int error, const char **text) \
+    X(DeviceGetCount, "", int *count) \
+    X(DeviceGet, "", int *device, int ordinal) \
+    X(DeviceGetName, "", char *name, int size, int device) \
+    X(DeviceGetUuid, "_v2", unsigned char uuid[16], int device) \
+    X(DeviceTotalMem, "_v2", size_t *bytes, int device) \
+    X(DeviceGetAttribute, "", int *value, int attribute, int device) \
+    X(DevicePrimaryCtxRetain, "", void **context, int device) \
+    X(DevicePrimaryCtxRelease, "_v2", int device) \
+    X(CtxSetCurrent, "", void *context) \
+    X(CtxSynchronize, "", void) \
+    X(MemGetInfo, "_v2", size_t *free_bytes, size_t *total_bytes) \
+    X(MemAlloc, "_v2", void **address, size_t bytes) \
+    X(MemFree, "_v2", void *address) \
+    X(MemHostAlloc, "", void **host, size_t bytes, unsigned flags) \
+    X(MemFreeHost, "", void *host) \
+    X(MemcpyHtoDAsync, "_v2", void *address, const void *host, size_t bytes, void *stream) \
+    X(MemcpyDtoHAsync, "_v2", void *host, void *address, size_t bytes, void *stream) \
+    X(MemcpyAsync, "", void *to, void *from, size_t bytes, void *stream) \
+    X(MemsetD8Async, "", void *address, unsigned char byte, size_t bytes, void *stream) \
+    X(ModuleLoadData, "", void **module, const void *image) \
+    X(ModuleUnload, "", void *module) \
+    X(ModuleGetFunction, "", void **function, void *module, const char *name) \
+    X(FuncGetAttribute, "", int *value, int attribute, void *function) \
+    X(FuncSetAttribute, "", void *function, int attribute, int value) \
+    X(LaunchKernel, "", void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z, \
+      unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes, \
+      void *stream, void **args, void **extra) \
+    X(StreamCreate, "", void **stream, unsigned flags) \
+    X(StreamDestroy, "_v2", void *stream) \
+    X(StreamWaitEvent, "", void *stream, void *event, unsigned flags) \
+    X(EventCreate, "", void **event, unsigned flags) \
+    X(EventDestroy, "_v2", void *event) \
+    X(EventRecord, "", void *event, void *stream) \
+    X(EventSynchronize, "", void *event) \
+    X(EventElapsedTime, "", float *milliseconds, void *start, void *end) \
+    X(StreamBeginCapture, "_v2", void *stream, int mode) \
+    X(StreamEndCapture, "", void *stream, void **graph) \
+    X(GraphInstantiateWithFlags, "", void **executable, void *graph, unsigned long long flags) \
+    X(GraphUpload, "", void *executable, void *stream) \
+    X(GraphLaunch, "", void *executable, void *stream) \
+    X(GraphDestroy, "", void *graph) \
+    X(GraphExecDestroy, "", void *executable) \
+    X(EventQuery, "", void *event) \
+    X(CtxGetLimit, "", size_t *value, int limit) \
+    X(CtxResetPersistingL2Cache, "", void) \
+    X(StreamGetAttribute, "", void *stream, int attribute, gb_cuda_window *value)
+// clang-format on
+
+#define GB_CUDA_MEMBER(name, version, ...) int (*(name))(__VA_ARGS__);
+
 typedef struct {
-    int (*Init)(unsigned flags);
-    int (*DriverGetVersion)(int *version);
-    int (*GetErrorName)(int error, const char **name);
-    int (*GetErrorString)(int error, const char **text);
-    int (*DeviceGetCount)(int *count);
-    int (*DeviceGet)(int *device, int ordinal);
-    int (*DeviceGetName)(char *name, int size, int device);
-    int (*DeviceGetUuid)(unsigned char uuid[16], int device);
-    int (*DeviceTotalMem)(size_t *bytes, int device);
-    int (*DeviceGetAttribute)(int *value, int attribute, int device);
-    int (*DevicePrimaryCtxRetain)(void **context, int device);
-    int (*DevicePrimaryCtxRelease)(int device);
-    int (*CtxSetCurrent)(void *context);
-    int (*CtxSynchronize)(void);
-    int (*MemGetInfo)(size_t *free_bytes, size_t *total_bytes);
-    int (*MemAlloc)(void **address, size_t bytes);
-    int (*MemFree)(void *address);
-    int (*MemHostAlloc)(void **host, size_t bytes, unsigned flags);
-    int (*MemFreeHost)(void *host);
-    int (*MemcpyHtoDAsync)(void *address, const void *host, size_t bytes, void *stream);
-    int (*MemcpyDtoHAsync)(void *host, void *address, size_t bytes, void *stream);
-    int (*MemcpyAsync)(void *to, void *from, size_t bytes, void *stream);
-    int (*MemsetD8Async)(void *address, unsigned char byte, size_t bytes, void *stream);
-    int (*ModuleLoadData)(void **module, const void *image);
-    int (*ModuleUnload)(void *module);
-    int (*ModuleGetFunction)(void **function, void *module, const char *name);
-    int (*FuncGetAttribute)(int *value, int attribute, void *function);
-    int (*FuncSetAttribute)(void *function, int attribute, int value);
-    int (*LaunchKernel)(void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
-                        unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
-                        void *stream, void **args, void **extra);
-    int (*StreamCreate)(void **stream, unsigned flags);
-    int (*StreamDestroy)(void *stream);
-    int (*StreamWaitEvent)(void *stream, void *event, unsigned flags);
-    int (*EventCreate)(void **event, unsigned flags);
-    int (*EventDestroy)(void *event);
-    int (*EventRecord)(void *event, void *stream);
-    int (*EventSynchronize)(void *event);
-    int (*EventElapsedTime)(float *milliseconds, void *start, void *end);
-    int (*StreamBeginCapture)(void *stream, int mode);
-    int (*StreamEndCapture)(void *stream, void **graph);
-    int (*GraphInstantiateWithFlags)(void **executable, void *graph, unsigned long long flags);
-    int (*GraphUpload)(void *executable, void *stream);
-    int (*GraphLaunch)(void *executable, void *stream);
-    int (*GraphDestroy)(void *graph);
-    int (*GraphExecDestroy)(void *executable);
-    int (*EventQuery)(void *event);
-    int (*CtxGetLimit)(size_t *value, int limit);
-    int (*CtxResetPersistingL2Cache)(void);
-    int (*StreamGetAttribute)(void *stream, int attribute, gb_cuda_window *value);
+    GB_CUDA_FUNCTIONS(GB_CUDA_MEMBER)
     /* NULL before CUDA 12.5. */
     int (*CtxRecordEvent)(void *context, void *event);
     int (*CtxWaitEvent)(void *context, void *event);
@@ -89,10 +97,11 @@ gb_status gb_cuda_load_compiler(void); /* that same NVRTC, and no GPU is touched
 
 /* Names the call and its error. Running out of memory or registers is GB_UNSUPPORTED. */
 gb_status gb_cuda_check(int error, const char *call);
+#define GB_CU(name, ...) gb_cuda_check(cu.name(__VA_ARGS__), "cu" #name)
 
-/* By its UUID, since CUDA, NVML and OpenCL each number GPUs in their own way. */
 #define GB_CUDA_DEFAULT_STREAM NULL
 
+/* By its UUID, since CUDA, NVML and OpenCL each number GPUs in their own way. */
 gb_status gb_cuda_find(const char *uuid, int *device);
 
 /* The last-level cache of the GPU with that UUID, or otherwise if CUDA does not know it. */

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "device/cuda_api.h"
 #include "device/libraries.h"
+#include "device/toolchain.h"
 
 typedef void callback(void *context, int domain, uint32_t call, const void *about);
 typedef void buffer_giver(uint8_t **buffer, size_t *size, size_t *most_records);
@@ -98,7 +99,7 @@ static gb_status load(void) {
                                         SYMBOL(GetResultString),
                                         {0}};
     const char *chosen = gb_variable_or("GPUBENCH_CUPTI", "");
-    const char *toolkit = gb_variable_or("CUDA_HOME", "/usr/local/cuda");
+    const char *toolkit = gb_cuda_home();
     if (strcmp(chosen, "off") == 0)
         return gb_fail(GB_UNSUPPORTED, "GPUBENCH_CUPTI is off");
     /* Nsight and compute-sanitizer come in this way, and their records are not ours to take. */

@@ -1,6 +1,5 @@
 /* Opening and closing a device, and building its programs. */
 #include <omp.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,9 +7,7 @@
 #include "base/text.h"
 #include "device/libraries.h"
 #include "device/machine_code.h"
-#include "device/source.h"
 #include "device/state.h"
-#include "device/trace.h"
 
 const gb_backend *const gb_backends[] = {&gb_reference_backend, &gb_cpu_backend, &gb_opencl_backend,
                                          &gb_cuda_backend, NULL};
@@ -47,10 +44,21 @@ static gb_device blank_device(const gb_backend *backend, void *state, const gb_d
         .totals.replacements = gb_new_memory(),
         .totals.loaded = gb_new_memory(),
         .totals.machine_code = GB_ARRAY_OF(gb_machine_code),
-        .buffers = GB_ARRAY_OF(gb_allocation *),
-        .sequences = GB_ARRAY_OF(gb_sequence *),
+        .buffers = g_ptr_array_new(),
+        .sequences = gb_new_memory(),
+        .own_code = g_hash_table_new(g_str_hash, g_str_equal),
         .pending = GB_ARRAY_OF(gb_pending),
     };
+}
+
+static void free_lists(gb_device *device) {
+    g_ptr_array_unref(device->totals.replacements);
+    g_ptr_array_unref(device->totals.loaded);
+    g_array_unref(device->totals.machine_code);
+    g_ptr_array_unref(device->buffers);
+    g_ptr_array_unref(device->sequences);
+    g_hash_table_unref(device->own_code);
+    g_array_unref(device->pending);
 }
 
 gb_status gb_device_open(const gb_backend *backend, const gb_device_info *info,
@@ -63,7 +71,7 @@ gb_status gb_device_open(const gb_backend *backend, const gb_device_info *info,
     gb_status status = backend->open(opened->state, index, &opened->info);
     if (status) {
         backend->close(opened->state);
-        g_array_unref(opened->totals.machine_code);
+        free_lists(opened);
         free(opened->state);
         free(opened);
         opened = NULL;
@@ -76,7 +84,7 @@ void gb_device_clear(gb_device *device) {
     gb_device_hold(device, false);
     gb_device_collect(device, NULL);
     gb_release_buffers(device, true);
-    gb_free_sequences(device);
+    g_ptr_array_set_size(device->sequences, 0);
     device->totals.device_bytes = 0;
     device->audit.is_settled = false;
 }
@@ -85,23 +93,19 @@ static void free_books(gb_device *device) {
     gb_device_clear(device);
     gb_release_buffers(device, false);
     gb_trace_close(device);
-    g_ptr_array_unref(device->totals.replacements);
-    g_ptr_array_unref(device->totals.loaded);
-    g_array_unref(device->totals.machine_code);
-    g_array_unref(device->buffers);
-    g_array_unref(device->sequences);
-    g_array_unref(device->pending);
+    free_lists(device);
 }
 
 /* Only what is named here outlives a variant. */
 gb_status gb_device_renew(gb_device *device) {
     gb_device renewed = blank_device(device->backend, device->state, &device->info);
-    renewed.cache_filler = gb_move_buffer(device->cache_filler, device, &renewed);
+    if (g_ptr_array_remove(device->buffers, device->cache_filler))
+        g_ptr_array_add(renewed.buffers, renewed.cache_filler = device->cache_filler);
     renewed.bandwidth = device->bandwidth;
     renewed.clock = device->clock;
     free_books(device);
     *device = renewed;
-    gb_status status = device->backend->finish(device->state);
+    gb_status status = gb_drain(device);
     device->backend->clear(device->state);
     return status;
 }
@@ -121,8 +125,8 @@ void gb_device_replace_kernels(gb_device *device, const char *kernel_folder) {
 
 bool gb_device_was_shared(const gb_device *device) {
     bool is_native = device->totals.native_calls;
-    for (size_t i = 0; i < device->buffers->len; i++)
-        is_native |= gb_allocation_at(device, i)->is_native;
+    GB_EACH_BUFFER (each, device)
+        is_native |= each->is_native;
     return is_native && !device->info.runs_c;
 }
 
@@ -148,19 +152,22 @@ static const char *compiler_options(const gb_device *device) {
     return backend->options ? backend->options(device->state) : backend->compiler_options;
 }
 
-gb_status gb_find_own_kernel(gb_device *device, const char *file, void **program, const char *name,
-                             gb_kernel **kernel) {
+gb_status gb_find_own_kernel(gb_device *device, const char *file, const char *name, void **kernel) {
+    if ((*kernel = g_hash_table_lookup(device->own_code, name)))
+        return GB_OK;
     gb_source source = {.file = file};
-    char *text = NULL;
-    bool failed =
-        (!*program &&
+    g_autofree char *text = NULL;
+    void *program = g_hash_table_lookup(device->own_code, file);
+    if ((!program &&
          (gb_source_text(&source, NULL, NULL, &text) ||
           device->backend->build(device->state,
                                  &(gb_build){&source, text, .options = compiler_options(device)},
-                                 program))) ||
-        (!*kernel && device->backend->find(device->state, *program, name, (void **)kernel));
-    free(text);
-    return failed ? gb_failure() : GB_OK;
+                                 &program))) ||
+        device->backend->find(device->state, program, name, kernel))
+        return gb_failure();
+    g_hash_table_insert(device->own_code, (char *)file, program);
+    g_hash_table_insert(device->own_code, (char *)name, *kernel);
+    return GB_OK;
 }
 
 static gb_status allocate_scratch(gb_device *device, gb_build *build) {
@@ -187,7 +194,7 @@ static gb_status allocate_scratch(gb_device *device, gb_build *build) {
 
 gb_status gb_program_build(gb_device *device, const gb_source *source, gb_program **program) {
     int64_t start = gb_now();
-    char *text = NULL;
+    g_autofree char *text = NULL;
     if (!device->info.runs_c &&
         ((!source->is_verbatim && require_features(&device->info)) ||
          gb_source_text(source, device->kernel_folder, device->totals.replacements, &text)))
@@ -209,7 +216,6 @@ gb_status gb_program_build(gb_device *device, const gb_source *source, gb_progra
         if (!code->program && !status)
             code->program = *program;
     device->totals.compile_ns += text ? gb_now() - start : 0;
-    free(text);
     return status;
 }
 

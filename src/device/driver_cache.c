@@ -1,5 +1,4 @@
-#include "device/driver_cache.h"
-
+/* Sealing and mending OpenCL drivers' caches. */
 #include <errno.h>
 #include <fcntl.h>
 #include <fts.h>
@@ -9,22 +8,18 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/digest.h"
 #include "base/files.h"
-#include "base/text.h"
-
-enum { LARGEST_FILE = 1 << 30 };
+#include "device/opencl_api.h"
 
 static struct timespec entered; /* by the file system's clock */
 
 gb_status gb_choose_driver_cache(const char *name) {
-    char *folder = gb_cache_path("opencl", name);
+    g_autofree char *folder = gb_cache_path("opencl", name);
     gb_status status = gb_make_folders(folder);
     if (!status && access(folder, W_OK))
         status = gb_fail(GB_FAILED, "cannot write in %s: %s", folder, strerror(errno));
     setenv("POCL_CACHE_DIR", folder, 1);
     setenv("CUDA_CACHE_PATH", folder, 1);
-    free(folder);
     return status;
 }
 
@@ -37,40 +32,26 @@ static bool is_compiled(const FTSENT *entry) {
             (entry->fts_level > 3 && ending && strcmp(ending, ".so") == 0));
 }
 
-/* Empty if the file cannot be read. */
-static gb_digest digest_of_file(const char *path) {
-    char *contents = NULL;
-    size_t size = 0;
-    gb_digest digest = {""};
-    if (!gb_read_file(path, LARGEST_FILE, &contents, &size))
-        digest = gb_digest_bytes(contents, size);
-    free(contents);
-    return digest;
-}
-
 static bool matches_seal(const char *path, const char *seal_path) {
-    char *seal = NULL;
+    g_autofree char *seal = NULL;
     size_t size = 0;
-    bool matches = !gb_read_file(seal_path, sizeof(gb_digest), &seal, &size) &&
-                   strcmp(seal, digest_of_file(path).hex) == 0;
-    free(seal);
-    return matches;
+    return !gb_read_file(seal_path, sizeof(gb_digest), &seal, &size) &&
+           strcmp(seal, gb_digest_file(path, SIZE_MAX).hex) == 0;
 }
 
 typedef enum { SEAL_NEW, MEND_SEALED, MEND_ALL } chore;
 
 static void tend_file(const char *path, chore task) {
-    char *seal_path = g_strdup_printf("%s.seal", path);
+    g_autofree char *seal_path = g_strdup_printf("%s.seal", path);
     bool is_sealed = access(seal_path, F_OK) == 0;
     if (task == SEAL_NEW && !is_sealed) {
-        gb_digest digest = digest_of_file(path);
+        gb_digest digest = gb_digest_file(path, SIZE_MAX);
         gb_write_file(seal_path, digest.hex, strlen(digest.hex));
     } else if ((task == MEND_ALL || (task == MEND_SEALED && is_sealed)) &&
                !matches_seal(path, seal_path)) {
         unlink(path);
         unlink(seal_path);
     }
-    free(seal_path);
 }
 
 static bool is_before(struct timespec a, struct timespec b) {
@@ -91,10 +72,9 @@ static void tend_folder(const char *name, chore task, const struct timespec *sin
 
 /* Gives -1 if it cannot be had. NFS shares the locks of files between hosts, but not of folders. */
 static int lock_folder(const char *name, int how) {
-    char *folder = gb_cache_path("opencl", name), *path = g_strdup_printf("%s/lock", folder);
+    g_autofree char *folder = gb_cache_path("opencl", name),
+                    *path = g_strdup_printf("%s/lock", folder);
     int descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    free(path);
-    free(folder);
     if (descriptor < 0 || flock(descriptor, how) == 0)
         return descriptor;
     close(descriptor);

@@ -20,7 +20,7 @@ static gb_status sum_on_host(gb_device *device, const gb_buffer *buffer, size_t 
     int64_t each = (int64_t)section_bytes(bytes), sections = gb_ceil_div((int64_t)bytes, each);
     /* Small buffers come over at once. */
     int64_t together = address || bytes <= 4 << 20 ? GB_SECTIONS : 1;
-    char *copy = address ? NULL : gb_new(together, each);
+    g_autofree char *copy = address ? NULL : gb_new(together, each);
     gb_status status = GB_OK;
     for (int64_t first = 0; first < sections && !status; first += together) {
         int64_t left = (int64_t)bytes - first * each;
@@ -32,17 +32,16 @@ static gb_status sum_on_host(gb_device *device, const gb_buffer *buffer, size_t 
             fingerprint->sections[first + i] =
                 checksum_of((copy ? copy : address) + i * each, gb_min(left - i * each, each));
     }
-    free(copy);
     return status;
 }
 
 static gb_status sum_on_device(gb_device *device, const gb_buffer *buffer, size_t bytes,
                                gb_fingerprint *fingerprint) {
     gb_buffer room = {.kind = GB_MEMORY_DEVICE, .bytes = sizeof *fingerprint};
-    if (!device->audit.checksum &&
-        (gb_device_allocate(device, room, false, &device->audit.sections) ||
-         gb_find_own_kernel(device, "audit.cl", &device->audit.program, "checksum",
-                            &device->audit.checksum)))
+    void *kernel = NULL;
+    if ((!device->audit.sections &&
+         gb_device_allocate(device, room, false, &device->audit.sections)) ||
+        gb_find_own_kernel(device, "audit.cl", "checksum", &kernel))
         return gb_failure();
     const gb_buffer *sums = device->audit.sections;
     int64_t each = (int64_t)section_bytes(bytes);
@@ -52,7 +51,7 @@ static gb_status sum_on_device(gb_device *device, const gb_buffer *buffer, size_
     gb_submission clear = {.kind = GB_FILL, .buffer = sums, .bytes = sums->bytes};
     gb_submission launch = {.kind = GB_LAUNCH,
                             .buffer = sums,
-                            .kernel = device->audit.checksum,
+                            .kernel = kernel,
                             .grid = {GB_SECTIONS * groups_each, GROUP_SIZE},
                             .args = args};
     if (gb_submit_unseen(device, clear) || gb_submit_unseen(device, launch))

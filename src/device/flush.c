@@ -2,7 +2,6 @@
  * which the next kernel pays to write back. The buffer also serves to measure the bandwidth. */
 #include <math.h>
 #include <omp.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/host.h"
@@ -24,22 +23,15 @@ static uint64_t host_filler_bytes(int threads) {
     return MIN(bytes, (uint64_t)MAX(256, 16 * threads) << 20);
 }
 
-/* Which stands still while other processes have the core. */
-static double thread_nanoseconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return 1e9 * (double)now.tv_sec + (double)now.tv_nsec;
-}
-
 /* One access per line: a large memset would go around the cache. The last level lets a line that is
  * read only once displace hardly any other, so each is read again when it has left the core's own
  * cache. Gives the rate of all cores. */
 static double sweep_host(volatile char *lines, size_t bytes, bool writes) {
     size_t lag = 2 * gb_max(sysconf(_SC_LEVEL2_CACHE_SIZE), 1 << 20);
-    double busy = 0;
+    double busy = 0; /* by clocks that stand still while other processes have the core */
 #pragma omp parallel reduction(+ : busy)
     {
-        busy -= thread_nanoseconds();
+        busy -= (double)gb_read_clock(CLOCK_THREAD_CPUTIME_ID);
 #pragma omp for nowait
         for (size_t i = 0; i < bytes; i += 64) {
             char byte = lines[i];
@@ -48,7 +40,7 @@ static double sweep_host(volatile char *lines, size_t bytes, bool writes) {
             else if (i >= lag)
                 (void)lines[i - lag];
         }
-        busy += thread_nanoseconds();
+        busy += (double)gb_read_clock(CLOCK_THREAD_CPUTIME_ID);
     }
     return (1 + writes) * (double)bytes / busy * gb_host_cores();
 }
@@ -57,20 +49,16 @@ static double sweep_host(volatile char *lines, size_t bytes, bool writes) {
 static gb_status sweep_gpu(gb_device *device, bool writes, double *rate) {
     enum { GROUP_SIZE = 64, GROUP_BYTES = GROUP_SIZE * 32 * 8 };
     const gb_buffer *filler = device->cache_filler;
-    gb_kernel **kernel = writes ? &device->overwrite : &device->evict;
     int64_t groups = (int64_t)filler->bytes / GROUP_BYTES;
-    if (gb_find_own_kernel(device, "clock.cl", &device->clock_program,
-                           writes ? "overwrite" : "evict", kernel))
-        return gb_failure();
     const gb_arg args[] = {gb_arg_buffer(filler), {0}};
-    gb_submission launch = {
-        .kind = GB_LAUNCH, .kernel = *kernel, .grid = {groups, GROUP_SIZE}, .args = args};
+    gb_submission launch = {.kind = GB_LAUNCH, .grid = {groups, GROUP_SIZE}, .args = args};
     void *event = NULL;
     gb_interval interval = {0};
-    if (device->backend->submit(device->state, &launch, &event))
+    if (gb_find_own_kernel(device, "clock.cl", writes ? "overwrite" : "evict", &launch.kernel) ||
+        device->backend->submit(device->state, &launch, &event))
         return gb_failure();
-    bool failed = device->backend->finish(device->state) ||
-                  device->backend->interval(device->state, event, event, &interval);
+    bool failed =
+        gb_drain(device) || device->backend->interval(device->state, event, event, &interval);
     device->backend->forget(device->state, event);
     *rate = interval.end > 0 ? (double)(groups * GROUP_BYTES) / (double)interval.end : 0;
     return failed ? gb_failure() : GB_OK;
@@ -93,8 +81,8 @@ static gb_status demote_lines(gb_device *device) {
     enum { LINE = 128, GROUP_SIZE = 64 };
     if (!device->audit.may_pin || device->info.compute_capability < 80)
         return GB_OK;
-    if (gb_find_own_kernel(device, "demote.cl", &device->audit.demoting_program, "demote",
-                           &device->audit.demote))
+    void *kernel = NULL;
+    if (gb_find_own_kernel(device, "demote.cl", "demote", &kernel))
         return gb_failure();
     for (size_t i = 0; i < device->buffers->len; i++) {
         const gb_buffer *buffer = &gb_allocation_at(device, i)->buffer;
@@ -102,7 +90,7 @@ static gb_status demote_lines(gb_device *device) {
         const gb_arg args[] = {gb_arg_buffer(buffer), gb_arg_i64(lines), {0}};
         gb_submission launch = {.kind = GB_LAUNCH,
                                 .buffer = buffer,
-                                .kernel = device->audit.demote,
+                                .kernel = kernel,
                                 .grid = {lines / GROUP_SIZE + 1, GROUP_SIZE},
                                 .args = args};
         if (buffer->kind == GB_MEMORY_DEVICE && gb_submit_unseen(device, launch))
@@ -154,8 +142,8 @@ gb_status gb_device_bandwidth(gb_device *device, double enough, double *rate) {
 gb_status gb_device_is_pinning(gb_device *device, bool *is_pinning) {
     *is_pinning = false;
     bool could_pin = device->audit.may_pin || device->totals.native_calls;
-    for (size_t i = 0; i < device->buffers->len; i++)
-        could_pin |= gb_allocation_at(device, i)->is_native;
+    GB_EACH_BUFFER (each, device)
+        could_pin |= each->is_native;
     return device->backend->unpin && could_pin ? device->backend->unpin(device->state, is_pinning)
                                                : GB_OK;
 }

@@ -20,8 +20,7 @@ void gb_note_interpreted(gb_device *device, const char *file, const char *text,
 gb_status gb_copy_foreign(const gb_device *device, const gb_buffer *buffer, void *from,
                           void *stream) {
     if (!device->info.runs_c)
-        return gb_cuda_check(cu.MemcpyAsync(buffer->handle, from, buffer->bytes, stream),
-                             "cuMemcpyAsync");
+        return GB_CU(MemcpyAsync, buffer->handle, from, buffer->bytes, stream);
     memmove(buffer->handle, from, buffer->bytes);
     return GB_OK;
 }

@@ -65,9 +65,7 @@ static gb_status move_zones(gb_device *device, const gb_allocation *guarded, int
     back.offset = guarded->whole.bytes - guarded->back;
     back.host = zones + guarded->front;
     back.bytes = guarded->back;
-    if (gb_submit_unseen(device, front) || gb_submit_unseen(device, back))
-        return gb_failure();
-    return device->backend->finish(device->state);
+    return gb_submit_unseen(device, front) ? gb_failure() : gb_run_unseen(device, back);
 }
 
 static void protect_zones(const gb_allocation *mapped, int protection) {
@@ -82,13 +80,12 @@ static gb_status paint(gb_device *device, size_t index) {
     if (!guarded->front)
         return GB_OK;
     bool is_mapped = guarded->whole.kind == GB_MEMORY_CASE;
-    char *zones = draw_zones(device, index);
+    g_autofree char *zones = draw_zones(device, index);
     if (is_mapped)
         protect_zones(guarded, PROT_READ | PROT_WRITE);
     gb_status status = move_zones(device, guarded, GB_UPLOAD, zones);
     if (is_mapped)
         protect_zones(guarded, PROT_READ);
-    free(zones);
     guarded->is_painted = true;
     return status;
 }
@@ -123,7 +120,7 @@ static void add_mappings(gb_device *device, const gb_input *inputs, const char *
             .front = page,
             .back = back};
         gb_append_text(mapped->use, sizeof mapped->use, "%s %d", kind, i);
-        gb_append(device->buffers, &mapped);
+        g_ptr_array_add(device->buffers, mapped);
     }
 }
 
@@ -151,7 +148,7 @@ static gb_finding place_of(const gb_device *device, const gb_buffer *buffer, con
 static gb_status check_zones(gb_device *device, size_t index, gb_finding *finding) {
     const gb_allocation *guarded = gb_allocation_at(device, index);
     int64_t front = (int64_t)guarded->front, both = front + (int64_t)guarded->back;
-    char *drawn = draw_zones(device, index), *found = gb_new(both, 1);
+    g_autofree char *drawn = draw_zones(device, index), *found = gb_new(both, 1);
     gb_status status = move_zones(device, guarded, GB_DOWNLOAD, found);
     if (!status && memcmp(drawn, found, both) != 0) {
         int64_t i = front;
@@ -163,8 +160,6 @@ static gb_status check_zones(gb_device *device, size_t index, gb_finding *findin
         *finding = place_of(device, &guarded->buffer, "out-of-bounds write:",
                             i - front + (i < front ? 0 : (int64_t)guarded->buffer.bytes));
     }
-    free(found);
-    free(drawn);
     return status;
 }
 
@@ -203,8 +198,7 @@ void gb_device_seal(gb_device *device, bool is_sealed) {
 }
 
 gb_finding gb_device_explain_access(const gb_device *device, const void *address) {
-    for (size_t i = 0; i < device->buffers->len; i++) {
-        const gb_allocation *near = gb_allocation_at(device, i);
+    GB_EACH_BUFFER (near, device) {
         const char *start = gb_host_address(device, &near->whole);
         if (!start || !near->front || (uintptr_t)address - (uintptr_t)start >= near->whole.bytes)
             continue;
@@ -220,7 +214,7 @@ gb_finding gb_device_explain_access(const gb_device *device, const void *address
 
 /* Local memory counts as one more buffer. */
 int gb_device_suspects(const gb_device *device) {
-    return (int)(device->buffers->len + !!device->audit.soil) * SUSPECTS_EACH;
+    return (int)(device->buffers->len + !!device->audit.arrived) * SUSPECTS_EACH;
 }
 
 gb_finding gb_device_accuse(const gb_device *device, int suspect) {

@@ -5,6 +5,7 @@
 #include <gpubench/status.h>
 
 #include "base/digest.h"
+#include "base/text.h"
 
 typedef struct {
     const char *name; /* NULL ends the list */
@@ -21,5 +22,13 @@ bool gb_is_driver_variable(const char *assignment);
 /* Covers every library now loaded and the variables that steer drivers. Version strings are not
  * enough: two builds of a driver can report the same one. */
 gb_digest gb_stack_digest(void);
+
+/* A GPU's UUID in the usual 8-4-4-4-12 spelling, which is the same through every API. */
+static inline void gb_uuid_text(const unsigned char uuid[16], char *text, size_t size) {
+    *text = '\0';
+    for (int i = 0; i < 16; i++)
+        gb_append_text(text, size, i == 4 || i == 6 || i == 8 || i == 10 ? "-%02x" : "%02x",
+                       uuid[i]);
+}
 
 #endif

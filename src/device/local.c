@@ -10,21 +10,20 @@ static gb_status soil(gb_device *device, int64_t word, bool must_meet_all) {
     int64_t units = device->info.compute_units,
             awaited = must_meet_all && device->info.is_cpu ? units : 0;
     gb_buffer room = {.kind = GB_MEMORY_DEVICE, .bytes = 8 * units};
-    if (!audit->soil &&
-        (gb_device_allocate(device, room, false, &audit->arrived) ||
-         gb_find_own_kernel(device, "soil.cl", &audit->soiling_program, "soil", &audit->soil)))
+    void *kernel = NULL;
+    if ((!audit->arrived && gb_device_allocate(device, room, false, &audit->arrived)) ||
+        gb_find_own_kernel(device, "soil.cl", "soil", &kernel))
         return gb_failure();
     const gb_arg args[] = {
         gb_arg_i64(word), gb_arg_i64(awaited), gb_arg_buffer(audit->arrived), {0}};
     gb_submission clear = {.kind = GB_FILL, .buffer = audit->arrived, .bytes = room.bytes};
     gb_submission launch = {.kind = GB_LAUNCH,
                             .buffer = audit->arrived,
-                            .kernel = audit->soil,
+                            .kernel = kernel,
                             .grid = {awaited ? awaited : GROUPS_EACH * units, GROUP_SIZE},
                             .args = args};
-    return (awaited && gb_submit_unseen(device, clear)) || gb_submit_unseen(device, launch)
-               ? gb_failure()
-               : device->backend->finish(device->state);
+    return awaited && gb_submit_unseen(device, clear) ? gb_failure()
+                                                      : gb_run_unseen(device, launch);
 }
 
 static bool can_soil(const gb_device *device) {

@@ -71,10 +71,6 @@ const gb_architecture *gb_find_architecture(int architecture) {
     return NULL;
 }
 
-static int round_up(int value, int unit) {
-    return (int)gb_ceil_div(value, unit) * unit;
-}
-
 /* Each quarter of a multiprocessor has its own registers, and a warp lies in one. From Ampere on,
  * the system takes 1 KiB of shared memory for each group. */
 double gb_occupancy(const gb_machine_code *code) {
@@ -84,9 +80,9 @@ double gb_occupancy(const gb_machine_code *code) {
         return NAN;
     bool is_ampere = code->architecture >= 80;
     int warps = (int)gb_ceil_div(code->group_size ? code->group_size : USUAL_GROUP, WARP);
-    int registers = round_up(MAX(code->registers, 1) * WARP, REGISTER_UNIT);
-    int shared = round_up(code->shared_bytes + code->dynamic_bytes + (is_ampere ? 1024 : 0),
-                          is_ampere ? 128 : 256);
+    int registers = (int)gb_round_up(MAX(code->registers, 1) * WARP, REGISTER_UNIT);
+    int shared = (int)gb_round_up(code->shared_bytes + code->dynamic_bytes + (is_ampere ? 1024 : 0),
+                                  is_ampere ? 128 : 256);
     int groups = MIN(limits->warps, REGISTERS / registers * QUARTERS) / warps;
     groups = MIN(groups, MIN(limits->groups, limits->shared_kib * 1024 / MAX(shared, 1)));
     return (double)(groups * warps) / limits->warps;

@@ -1,6 +1,5 @@
 /* Buffers and host memory. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/host.h"
 #include "base/numbers.h"
@@ -51,28 +50,11 @@ static void release(gb_device *device, gb_allocation *allocation) {
 }
 
 void gb_release_buffers(gb_device *device, bool only_variants) {
-    size_t kept = 0;
-    for (size_t i = 0; i < device->buffers->len; i++) {
-        gb_allocation *allocation = gb_allocation_at(device, i);
-        if (only_variants && !allocation->is_variants)
-            g_array_index(device->buffers, gb_allocation *, kept++) = allocation;
+    for (size_t i = 0; i < device->buffers->len;)
+        if (only_variants && !gb_allocation_at(device, i)->is_variants)
+            i++;
         else
-            release(device, allocation);
-    }
-    g_array_set_size(device->buffers, kept);
-}
-
-gb_buffer *gb_move_buffer(gb_buffer *buffer, gb_device *from, gb_device *to) {
-    gb_allocation **all = (gb_allocation **)from->buffers->data;
-    size_t kept = 0;
-    for (size_t i = 0; i < from->buffers->len; i++) {
-        if (&all[i]->buffer == buffer)
-            gb_append(to->buffers, &all[i]);
-        else
-            all[kept++] = all[i];
-    }
-    g_array_set_size(from->buffers, kept);
-    return buffer;
+            release(device, g_ptr_array_remove_index(device->buffers, i));
 }
 
 /* CUDA and OpenCL refuse an empty buffer. */
@@ -124,7 +106,7 @@ gb_status gb_device_allocate(gb_device *device, gb_buffer wanted, bool is_varian
                             .back = guard,
                             .is_variants = is_variants,
                             .is_late = device->audit.is_settled};
-    gb_append(device->buffers, &made);
+    g_ptr_array_add(device->buffers, made);
     *buffer = &made->buffer;
     if (cut_out(device, made))
         return gb_failure();
@@ -189,7 +171,7 @@ gb_status gb_buffer_from(gb_device *device, const gb_array *array, gb_buffer **b
                            buffer))
         return gb_failure();
     device->totals.device_bytes += (int64_t)bytes;
-    void *packed = NULL;
+    g_autofree void *packed = NULL;
     if (!gb_array_is_dense(array)) {
         if (gb_require_host_memory("packing the input", (double)bytes))
             return gb_failure();
@@ -203,7 +185,6 @@ gb_status gb_buffer_from(gb_device *device, const gb_array *array, gb_buffer **b
     device->totals.upload_ns += gb_now() - start;
     if (packed)
         gb_note_source(device, *buffer, array);
-    free(packed);
     return failed ? gb_failure() : GB_OK;
 }
 

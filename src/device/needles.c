@@ -6,8 +6,7 @@
 gb_status gb_device_erase_needle(gb_device *device, const gb_needle *needle,
                                  const gb_buffer **holder) {
     *holder = NULL;
-    for (size_t i = 0; i < device->buffers->len; i++) {
-        const gb_allocation *each = gb_allocation_at(device, i);
+    GB_EACH_BUFFER (each, device) {
         unsigned char found[GB_NEEDLE_BYTES];
         if (!each->is_variants || each->buffer.kind == GB_MEMORY_WRAPPED || gb_is_scratch(each) ||
             each->buffer.bytes < needle->offset + needle->size)

@@ -1,7 +1,6 @@
 #include "device/nvrtc.h"
 
 #include <dlfcn.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -31,6 +30,9 @@ static struct {
     int (*GetLoweredName)(void *program, const char *name, const char **symbol);
 } nvrtc;
 
+/* Its version. Until it is loaded, nvcc is taken to be recent. */
+static int loaded_major = 12, loaded_minor;
+
 #define SYMBOL(name)                                                                               \
     { "nvrtc" #name, &nvrtc.name }
 
@@ -40,10 +42,9 @@ static void load_builtins(void) {
     if (!dladdr(dlsym(RTLD_DEFAULT, "nvrtcVersion"), &library))
         return;
     const char *path = library.dli_fname;
-    char *builtins = g_strdup_printf("%.*slibnvrtc-builtins.so.%s", (int)(basename(path) - path),
-                                     path, gb_nvrtc_version().text);
+    g_autofree char *builtins = g_strdup_printf(
+        "%.*slibnvrtc-builtins.so.%s", (int)(basename(path) - path), path, gb_nvrtc_version().text);
     dlopen(builtins, RTLD_NOW);
-    free(builtins);
 }
 
 /* Those that suit the driver come first, and the others only to say what is wrong with them. */
@@ -78,14 +79,13 @@ gb_status gb_nvrtc_load(int major) {
     if (status)
         return gb_fail(status, "no NVRTC (install the CUDA Toolkit, or set GPUBENCH_NVRTC): %s",
                        gb_error_message());
-    int found = 0, minor = 0;
-    nvrtc.Version(&found, &minor);
-    if (found > major)
+    nvrtc.Version(&loaded_major, &loaded_minor);
+    if (loaded_major > major)
         return gb_fail(
             GB_UNSUPPORTED,
             "NVRTC %d.%d is newer than the driver, which runs code from CUDA %d at most: "
             "update the driver, or set GPUBENCH_NVRTC to an older library",
-            found, minor, major);
+            loaded_major, loaded_minor, major);
     load_builtins();
     return GB_OK;
 }
@@ -95,27 +95,21 @@ gb_status gb_nvrtc_load(int major) {
 gb_status gb_nvrtc_target(int capability, int *architecture) {
     int count = 0, best = 0;
     nvrtc.GetNumSupportedArchs(&count);
-    int *known = gb_new(count + 1, sizeof *known);
+    g_autofree int *known = gb_new(count + 1, sizeof *known);
     nvrtc.GetSupportedArchs(known);
     for (int i = 0; i < count; i++)
         if (known[i] == capability || (known[i] == capability / 10 * 10 && !best))
             best = known[i];
-    bool is_too_old = capability < known[0];
-    free(known);
     if (!best)
-        return gb_fail(GB_UNSUPPORTED,
-                       "NVRTC %s cannot compile for sm_%d: set GPUBENCH_NVRTC to %s library",
-                       gb_nvrtc_version().text, capability, is_too_old ? "an older" : "a newer");
+        return gb_fail(
+            GB_UNSUPPORTED, "NVRTC %s cannot compile for sm_%d: set GPUBENCH_NVRTC to %s library",
+            gb_nvrtc_version().text, capability, capability < known[0] ? "an older" : "a newer");
     *architecture = best;
     return GB_OK;
 }
 
 gb_short_text gb_nvrtc_version(void) {
-    int major = 0, minor = 0;
-    nvrtc.Version(&major, &minor);
-    gb_short_text version;
-    snprintf(version.text, sizeof version.text, "%d.%d", major, minor);
-    return version;
+    return gb_format_short("%d.%d", loaded_major, loaded_minor);
 }
 
 static char *log_of(void *program) {
@@ -128,16 +122,12 @@ static char *log_of(void *program) {
 
 /* From 12.9 on NVRTC has a cache of its own, from which ptxas reports nothing. */
 static const char *without_own_cache(void) {
-    int major = 0, minor = 0;
-    nvrtc.Version(&major, &minor);
-    return major * 100 + minor >= 1209 ? "--no-cache " : "";
+    return loaded_major * 100 + loaded_minor >= 1209 ? "--no-cache " : "";
 }
 
 gb_short_text gb_nvrtc_target_name(int architecture) {
-    int major = 12, minor = 0;
-    if (nvrtc.Version)
-        nvrtc.Version(&major, &minor);
-    return gb_format_short("sm_%d%s", architecture, architecture == 90 && major >= 12 ? "a" : "");
+    return gb_format_short("sm_%d%s", architecture,
+                           architecture == 90 && loaded_major >= 12 ? "a" : "");
 }
 
 bool gb_names_architecture(const char *options) {
@@ -237,11 +227,10 @@ static gb_status compile_by_either(const gb_source *source, const gb_compilation
                              gb_error_message())
                    : status;
     }
-    char *folder = NULL;
+    g_autoptr(gb_folder) folder = NULL;
     gb_status status = gb_temporary_folder(&folder)
                            ? gb_failure()
                            : compile_by_nvcc(*unit, source->entry, folder, cubin);
-    gb_remove_folder(folder);
     if (status != GB_BUILD_FAILED)
         return status;
     g_autofree char *reason = g_strdup(gb_error_message());

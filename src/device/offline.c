@@ -129,23 +129,10 @@ static gb_status offline_submit(void *state, const gb_submission *command, void 
     return GB_OK;
 }
 
-static gb_status offline_queue_wait(void *state, int queue, void *event) {
-    (void)state, (void)queue, (void)event;
-    return GB_OK;
-}
-
-static gb_status offline_host_wait(void *state, void *event) {
-    return offline_queue_wait(state, 0, event);
-}
-
-static gb_status offline_finish(void *state) {
-    return offline_queue_wait(state, 0, NULL);
-}
-
 static gb_status offline_interval(void *state, void *origin, void *event, gb_interval *interval) {
-    (void)origin;
+    (void)state, (void)origin, (void)event;
     *interval = (gb_interval){0};
-    return offline_host_wait(state, event);
+    return GB_OK;
 }
 
 static void offline_forget(void *state, void *event) {
@@ -165,9 +152,6 @@ const gb_backend gb_offline_backend = {
     .build = offline_build,
     .find = offline_find,
     .submit = offline_submit,
-    .queue_wait = offline_queue_wait,
-    .host_wait = offline_host_wait,
-    .finish = offline_finish,
     .interval = offline_interval,
     .forget = offline_forget,
 };

@@ -5,11 +5,9 @@
 #include "base/host.h"
 #include "base/text.h"
 #include "device/backend.h"
-#include "device/driver_cache.h"
 #include "device/libraries.h"
 #include "device/opencl_api.h"
 #include "device/sensors.h"
-#include "device/source.h"
 
 #define COMPILER_OPTIONS "-cl-std=CL1.2"
 
@@ -41,14 +39,13 @@ static char *choose_cache(const char *name) {
 
 /* A run lists devices once, so that is when the cache is read through. */
 static gb_status opencl_list(GArray *devices) {
-    char *trouble = choose_cache("listing");
+    g_autofree char *trouble = choose_cache("listing");
     gb_status status = gb_opencl_list(devices);
     if (!status)
         gb_mend_driver_cache(gb_stack_digest().hex);
     else if (trouble)
         gb_fail(status, "%s; PoCL has none without a cache (set GPUBENCH_CACHE): %s",
                 gb_error_message(), trouble);
-    free(trouble);
     return status;
 }
 
@@ -155,14 +152,13 @@ static const char *opencl_options(void *state) {
 static gb_status fail_with_log(const opencl *self, cl_program built, const gb_build *build) {
     size_t size = 0;
     cl.GetProgramBuildInfo(built, self->device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
-    char *log = gb_new(size + 1, 1);
+    g_autofree char *log = gb_new(size + 1, 1);
     cl.GetProgramBuildInfo(built, self->device, CL_PROGRAM_BUILD_LOG, size, log, NULL);
     gb_fail(GB_BUILD_FAILED, "%s does not compile:\n%s", build->source->file, log);
     if (self->cache_trouble)
         gb_fail(GB_BUILD_FAILED,
                 "PoCL compiles nothing without a cache (set GPUBENCH_CACHE): %s; %s",
                 self->cache_trouble, gb_error_message());
-    free(log);
     return GB_BUILD_FAILED;
 }
 
@@ -305,29 +301,23 @@ static gb_status enqueue(opencl *self, const gb_submission *command, cl_event *e
     if (command->kind == GB_CALL)
         return gb_fail(GB_UNSUPPORTED, "OpenCL cannot time another library's commands");
     if (command->bytes == 0) /* which OpenCL 1.2 refuses */
-        return gb_opencl_check(cl.EnqueueBarrierWithWaitList(queue, 0, NULL, event),
-                               "clEnqueueBarrierWithWaitList");
+        return GB_CL(EnqueueBarrierWithWaitList, queue, 0, NULL, event);
     cl_mem memory = command->buffer->handle;
     if (command->kind == GB_UPLOAD)
-        return gb_opencl_check(cl.EnqueueWriteBuffer(queue, memory, CL_FALSE, command->offset,
-                                                     command->bytes, command->host, 0, NULL, event),
-                               "clEnqueueWriteBuffer");
+        return GB_CL(EnqueueWriteBuffer, queue, memory, CL_FALSE, command->offset, command->bytes,
+                     command->host, 0, NULL, event);
     if (command->kind == GB_DOWNLOAD)
-        return gb_opencl_check(cl.EnqueueReadBuffer(queue, memory, CL_FALSE, command->offset,
-                                                    command->bytes, command->host, 0, NULL, event),
-                               "clEnqueueReadBuffer");
+        return GB_CL(EnqueueReadBuffer, queue, memory, CL_FALSE, command->offset, command->bytes,
+                     command->host, 0, NULL, event);
     if (self->info->compute_capability && command->offset + command->bytes > SAFE_FILL_END)
         return fill_by_kernel(self, command, event);
-    return gb_opencl_check(cl.EnqueueFillBuffer(queue, memory, &command->byte, 1, command->offset,
-                                                command->bytes, 0, NULL, event),
-                           "clEnqueueFillBuffer");
+    return GB_CL(EnqueueFillBuffer, queue, memory, &command->byte, 1, command->offset,
+                 command->bytes, 0, NULL, event);
 }
 
 static gb_status opencl_queue_wait(void *state, int queue, void *event) {
     cl_event awaited = event;
-    return gb_opencl_check(
-        cl.EnqueueBarrierWithWaitList(((opencl *)state)->queues[queue], 1, &awaited, NULL),
-        "clEnqueueBarrierWithWaitList");
+    return GB_CL(EnqueueBarrierWithWaitList, ((opencl *)state)->queues[queue], 1, &awaited, NULL);
 }
 
 static void count_local_bytes(opencl *self, const gb_submission *launch) {
@@ -358,13 +348,13 @@ static gb_status opencl_submit(void *state, const gb_submission *command, void *
         count_local_bytes(self, command);
     /* Another queue may wait for this event, which needs a flush. A held queue gets its flush from
      * the finish, since Oclgrind's would wait for the blocker. */
-    return self->blocker || !event ? GB_OK : gb_opencl_check(cl.Flush(queue), "clFlush");
+    return self->blocker || !event ? GB_OK : GB_CL(Flush, queue);
 }
 
 static gb_status opencl_host_wait(void *state, void *event) {
     (void)state;
     cl_event awaited = event;
-    return gb_opencl_check(cl.WaitForEvents(1, &awaited), "clWaitForEvents");
+    return GB_CL(WaitForEvents, 1, &awaited);
 }
 
 static gb_status opencl_finish(void *state) {
@@ -381,8 +371,7 @@ static gb_status opencl_finish(void *state) {
 }
 
 static gb_status event_time(cl_event event, cl_profiling_info moment, cl_ulong *time) {
-    return gb_opencl_check(cl.GetEventProfilingInfo(event, moment, sizeof *time, time, NULL),
-                           "clGetEventProfilingInfo");
+    return GB_CL(GetEventProfilingInfo, event, moment, sizeof *time, time, NULL);
 }
 
 static gb_status opencl_interval(void *state, void *origin, void *event, gb_interval *interval) {

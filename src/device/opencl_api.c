@@ -13,7 +13,6 @@
 #include "base/text.h"
 #include "device/cuda_api.h"
 #include "device/libraries.h"
-#include "device/uuid.h"
 
 static void try_library(const char *library, const char *source, char *faults, size_t size) {
     /* It stays loaded, as those of the loader do: drivers do not survive being unloaded. */
@@ -22,7 +21,9 @@ static void try_library(const char *library, const char *source, char *faults, s
                        *faults ? "; " : "", source, dlerror());
 }
 
-size_t gb_registered_drivers(char *faults, size_t size) {
+/* Counts the drivers that are registered with the loader, which passes over a broken one in
+ * silence. Unless `faults` is NULL, it also appends why any of them does not load. */
+static size_t registered_drivers(char *faults, size_t size) {
     const char *folder = gb_variable_or("OPENCL_VENDOR_PATH", "/etc/OpenCL/vendors");
     /* A folder, one such file, or a library. */
     const char *chosen = gb_variable_or("OCL_ICD_VENDORS", folder),
@@ -32,9 +33,10 @@ size_t gb_registered_drivers(char *faults, size_t size) {
         try_library(chosen, "OCL_ICD_VENDORS", faults, size);
         return 1;
     }
-    char *pattern = !is_file                     ? g_strdup_printf("%s/*.icd", chosen)
-                    : gb_is_regular_file(chosen) ? g_strdup_printf("%s", chosen)
-                                                 : g_strdup_printf("%s/%s", folder, chosen);
+    g_autofree char *pattern = !is_file ? g_strdup_printf("%s/*.icd", chosen)
+                               : gb_is_regular_file(chosen)
+                                   ? g_strdup_printf("%s", chosen)
+                                   : g_strdup_printf("%s/%s", folder, chosen);
     glob_t files = {0};
     glob(pattern, 0, NULL, &files);
     size_t count = files.gl_pathc;
@@ -44,7 +46,6 @@ size_t gb_registered_drivers(char *faults, size_t size) {
         try_library(library, files.gl_pathv[i], faults, size);
     }
     globfree(&files);
-    free(pattern);
     return count;
 }
 
@@ -109,7 +110,7 @@ static gb_status list_ids(GArray *ids) {
     cl_uint platform_count = 0;
     if (cl.GetPlatformIDs(MOST_PLATFORMS, platforms, &platform_count) || platform_count == 0)
         return gb_fail(GB_UNSUPPORTED, "no OpenCL driver %s",
-                       gb_registered_drivers(NULL, 0)
+                       registered_drivers(NULL, 0)
                            ? "has started"
                            : "is installed (Debian's pocl-opencl-icd is one for the CPU)");
     for (cl_uint p = 0; p < platform_count && p < MOST_PLATFORMS; p++) {
@@ -133,9 +134,8 @@ static char *device_text(cl_device_id device, cl_device_info what) {
 }
 
 static void append_device_text(cl_device_id device, cl_device_info what, char *text, size_t size) {
-    char *answer = device_text(device, what);
+    g_autofree char *answer = device_text(device, what);
     gb_append_text(text, size, "%s%s", *text ? ", " : "", answer);
-    free(answer);
 }
 
 /* Narrower answers land in the low bytes, since every supported host is little-endian. */
@@ -146,10 +146,8 @@ static uint64_t device_number(cl_device_id device, cl_device_info what) {
 }
 
 static bool has_extension(cl_device_id device, const char *name) {
-    char *extensions = device_text(device, CL_DEVICE_EXTENSIONS);
-    bool has = strstr(extensions, name);
-    free(extensions);
-    return has;
+    g_autofree char *extensions = device_text(device, CL_DEVICE_EXTENSIONS);
+    return strstr(extensions, name);
 }
 
 static void identify(cl_device_id device, gb_device_info *info) {
@@ -208,7 +206,7 @@ gb_status gb_opencl_list(GArray *devices) {
     gb_status status = list_ids(ids);
     char faults[1024] = "";
     if (cl.GetPlatformIDs)
-        gb_registered_drivers(faults, sizeof faults);
+        registered_drivers(faults, sizeof faults);
     if (*faults && status)
         gb_fail(status, "%s; %s", gb_error_message(), faults);
     else if (*faults)
@@ -220,10 +218,8 @@ gb_status gb_opencl_list(GArray *devices) {
 
 /* Both of a device's versions read "OpenCL [C ]MAJOR.MINOR ...". */
 static bool is_from_1_2(cl_device_id device, cl_device_info which) {
-    char *text = device_text(device, which);
-    bool is_recent = strcmp(text + strcspn(text, "0123456789"), "1.2") >= 0;
-    free(text);
-    return is_recent;
+    g_autofree char *text = device_text(device, which);
+    return strcmp(text + strcspn(text, "0123456789"), "1.2") >= 0;
 }
 
 /* The loader would call through a null pointer for what an older driver lacks. */

@@ -38,6 +38,7 @@ extern gb_opencl_api cl;
 
 /* Names the call and its error. Passing a limit of the device is GB_UNSUPPORTED. */
 gb_status gb_opencl_check(cl_int error, const char *call);
+#define GB_CL(name, ...) gb_opencl_check(cl.name(__VA_ARGS__), "cl" #name)
 
 /* Loads the library, and appends a gb_device_info for every platform's devices. */
 gb_status gb_opencl_list(GArray *devices);
@@ -51,10 +52,22 @@ gb_status gb_opencl_find(int index, const gb_device_info *listed, cl_device_id *
 /* Whether f32 division and square roots can be correctly rounded, which is optional. */
 bool gb_opencl_rounds_division(cl_device_id device);
 
-/* The drivers that are registered with the OpenCL loader, which passes over a broken one in
- * silence. */
+/* ---- driver_cache.c ----
+ * OpenCL drivers cache compiled programs themselves, but by keys that miss a rebuilt driver, and
+ * PoCL aborts on a damaged file. So they get a folder for each stack digest, whose files we seal.
+ * Keeping binaries ourselves would make PoCL compile twice. */
 
-/* Counts them. Unless `faults` is NULL, it also appends why any of them does not load. */
-size_t gb_registered_drivers(char *faults, size_t size);
+/* Drivers read this once, as they load. Fails if the folder cannot be written. */
+gb_status gb_choose_driver_cache(const char *name);
+
+/* A process holds the folder while its driver may write there. Leaving takes the descriptor that
+ * entering gave, and puts a digest beside each file that PoCL wrote meanwhile. An older one that
+ * has none may be damaged, and gets none. */
+int gb_enter_driver_cache(const char *name);
+void gb_leave_driver_cache(const char *name, int descriptor);
+
+/* Removes the files that do not match their digests, so that the driver makes them again. If nobody
+ * holds the folder, so go those with none, which a crash or a power cut left. */
+void gb_mend_driver_cache(const char *name);
 
 #endif

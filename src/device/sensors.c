@@ -1,7 +1,5 @@
 #include "device/sensors.h"
 
-#include <stdlib.h>
-
 #include "device/libraries.h"
 
 enum { CLOCK_SM = 1, CLOCK_MEMORY = 2, TEMPERATURE_GPU = 0 };
@@ -49,10 +47,7 @@ static bool load(void) {
 
 static void *device_named(const char *prefix, const char *uuid) {
     void *device = NULL;
-    char *name = g_strdup_printf("%s-%s", prefix, uuid);
-    int error = nvml.device_by_uuid(name, &device);
-    free(name);
-    return error ? NULL : device;
+    return nvml.device_by_uuid(gb_intern("%s-%s", prefix, uuid), &device) ? NULL : device;
 }
 
 /* A MIG instance has a UUID of its own, and the clocks of its GPU. */

@@ -1,10 +1,8 @@
 /* Launches that are recorded once and replayed as one command. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/host.h"
 #include "device/state.h"
-#include "device/trace.h"
 
 struct gb_sequence {
     size_t count;
@@ -17,12 +15,11 @@ gb_status gb_sequence_new(gb_device *device, const gb_planned_launch *launches, 
                           gb_sequence **sequence) {
     if (count == 0)
         return gb_fail(GB_FAILED, "a sequence needs at least one launch");
-    gb_sequence *made = *sequence = gb_new(1, sizeof *made);
-    *made = (gb_sequence){
-        .count = count,
-        .launches = memcpy(gb_new(count, sizeof *launches), launches, count * sizeof *launches),
-        .commands = gb_new(count, sizeof(gb_submission))};
-    gb_append(device->sequences, sequence);
+    gb_sequence *made = *sequence = gb_keep(device->sequences, gb_new(1, sizeof *made));
+    made->count = count;
+    made->launches = gb_keep(device->sequences, gb_new(count, sizeof *launches));
+    made->commands = gb_keep(device->sequences, gb_new(count, sizeof(gb_submission)));
+    memcpy(made->launches, launches, count * sizeof *launches);
     for (size_t i = 0; i < count; i++) {
         const gb_planned_launch *launch = &made->launches[i];
         made->commands[i] = (gb_submission){.kind = GB_LAUNCH,
@@ -73,14 +70,4 @@ gb_status gb_replay(gb_device *device, gb_step step, const gb_sequence *sequence
     gb_append(device->pending, &pending);
     device->returned = gb_now();
     return GB_OK;
-}
-
-void gb_free_sequences(gb_device *device) {
-    for (size_t i = 0; i < device->sequences->len; i++) {
-        gb_sequence *sequence = g_array_index(device->sequences, gb_sequence *, i);
-        free(sequence->launches);
-        free(sequence->commands);
-        free(sequence);
-    }
-    g_array_set_size(device->sequences, 0);
 }

@@ -1,5 +1,4 @@
-#include "device/source.h"
-
+/* Kernel text as a compiler gets it. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,6 +7,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "device/backend.h"
 
 enum { DEEPEST_INCLUDE = 16, LARGEST_FILE = 16 << 20 };
 
@@ -23,18 +23,9 @@ static gb_status load(const char *name, const char *own, const char *folder, GPt
         }
         free(*path);
     }
-    *path = g_strdup_printf("%s", name);
-    if (own) {
-        *text = g_strdup_printf("%s", own);
-        return GB_OK;
-    }
-    for (const gb_embedded_file *file = gb_embedded_kernels; file->name; file++) {
-        if (strcmp(file->name, name) == 0) {
-            *text = g_strdup_printf("%s", file->text);
-            return GB_OK;
-        }
-    }
-    return gb_fail(GB_BUILD_FAILED, "there is no kernel file %s", name);
+    *path = g_strdup(name);
+    *text = g_strdup(own ? own : gb_embedded_text(gb_embedded_kernels, name));
+    return *text ? GB_OK : gb_fail(GB_BUILD_FAILED, "there is no kernel file %s", name);
 }
 
 static void mark_line(FILE *out, int line, const char *path) {
@@ -48,7 +39,7 @@ static gb_status expand(const char *name, const char *own, const char *folder, G
                         int depth, FILE *out) {
     if (depth > DEEPEST_INCLUDE)
         return gb_fail(GB_BUILD_FAILED, "%s includes itself", name);
-    char *path = NULL, *text = NULL;
+    g_autofree char *path = NULL, *text = NULL;
     gb_status status = load(name, own, folder, used, &path, &text);
     mark_line(out, 1, path);
     /* A compiler takes a byte-order mark only at the very start. */
@@ -66,8 +57,6 @@ static gb_status expand(const char *name, const char *own, const char *folder, G
         if (strncmp(line, "#e", 2) == 0 && strncmp(line, "#error", 6) != 0)
             mark_line(out, number + 1, path);
     }
-    free(path);
-    free(text);
     return status;
 }
 
@@ -85,9 +74,7 @@ gb_status gb_source_text(const gb_source *source, const char *folder, GPtrArray 
         status = expand(source->file, source->text, folder, used, 0, out);
     }
     fclose(out);
-    if (status) {
-        free(*text);
-        *text = NULL;
-    }
+    if (status)
+        g_clear_pointer(text, free);
     return status;
 }

@@ -6,6 +6,7 @@
 
 #include "device/audit.h"
 #include "device/clock.h"
+#include "device/device.h"
 
 typedef struct {
     gb_step step;
@@ -64,8 +65,6 @@ typedef struct {
     bool is_muted, captures, left_a_fork;
     int muted_waits;
     bool may_pin; /* a program asks for lines to be evicted last */
-    void *program, *demoting_program, *soiling_program;
-    gb_kernel *checksum, *demote, *soil;
     gb_buffer *sections, *arrived;
     int64_t survey_word, local_bytes; /* the second as a survey began */
 } gb_audit;
@@ -76,10 +75,10 @@ struct gb_device {
     gb_device_info info;
     const char *kernel_folder;
     gb_device_totals totals;
-    GArray *buffers;    /* gb_allocation * */
-    GArray *sequences;  /* gb_sequence * */
-    GArray *pending;    /* gb_pending: the commands not yet collected */
-    gb_event collected; /* events up to this one are over and forgotten */
+    GPtrArray *buffers;   /* gb_allocation */
+    GPtrArray *sequences; /* their memory */
+    GArray *pending;      /* gb_pending: the commands not yet collected */
+    gb_event collected;   /* events up to this one are over and forgotten */
     gb_buffer *cache_filler;
     struct gb_trace *trace; /* may be NULL */
     bool is_held;
@@ -87,15 +86,23 @@ struct gb_device {
     bool skips_waits;
     double bandwidth; /* the best that a flush or a test has seen, in bytes a nanosecond */
     gb_device_clock clock;
-    void *clock_program;
-    gb_kernel *evict, *overwrite;
-    int64_t returned; /* when the host last came back from the device */
+    GHashTable *own_code; /* programs by their file, and kernels by their name */
+    int64_t returned;     /* when the host last came back from the device */
     gb_audit audit;
 };
 
 static inline gb_allocation *gb_allocation_at(const gb_device *device, size_t index) {
-    return ((gb_allocation **)device->buffers->data)[index];
+    return device->buffers->pdata[index];
 }
+
+/* None may be added meanwhile. */
+// NOLINTBEGIN(bugprone-macro-parentheses): a declaration cannot have them.
+#define GB_EACH_BUFFER(each, device)                                                               \
+    for (gb_allocation **place = (gb_allocation **)(device)->buffers->pdata, *each;                \
+         place && (void **)place != (device)->buffers->pdata + (device)->buffers->len &&           \
+         (each = *place);                                                                          \
+         place++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* Its place among the variant's buffers. */
 size_t gb_buffer_number(const gb_device *device, const gb_buffer *buffer);
@@ -109,12 +116,13 @@ gb_status gb_device_allocate(gb_device *device, gb_buffer wanted, bool is_varian
 /* As gb_buffer_new, with no count of its bytes. */
 gb_status gb_new_with_garbage(gb_device *device, gb_buffer wanted, gb_buffer **buffer);
 void gb_release_buffers(gb_device *device, bool only_variants);
-/* Between two sets of books on one open device. It gives the buffer back, which may be NULL. */
-gb_buffer *gb_move_buffer(gb_buffer *buffer, gb_device *from, gb_device *to);
 
-/* A command on any kind of memory, which no timeline or trace shows. It is
- * over once the backend has finished. */
+/* Waits for the backend, and keeps no books on that. */
+gb_status gb_drain(gb_device *device);
+
+/* A command on any kind of memory, which no timeline or trace shows. The second also drains. */
 gb_status gb_submit_unseen(gb_device *device, gb_submission command);
+gb_status gb_run_unseen(gb_device *device, gb_submission command);
 gb_status gb_fetch_unseen(gb_device *device, const gb_buffer *buffer, size_t offset, void *host,
                           size_t bytes);
 
@@ -144,12 +152,9 @@ gb_status gb_fingerprint_of(gb_device *device, const gb_buffer *buffer, size_t b
 bool gb_find_change(const gb_fingerprint *a, const gb_fingerprint *b, size_t bytes, size_t *first,
                     size_t *last);
 
-/* Sets whichever of the program and the kernel is still NULL. The file is the device layer's own,
- * and --kernels does not reach it. */
-gb_status gb_find_own_kernel(gb_device *device, const char *file, void **program, const char *name,
-                             gb_kernel **kernel);
-
-void gb_free_sequences(gb_device *device);
+/* Builds it the first time. The file is the device layer's own, and --kernels does not reach it.
+ * Both texts must be constants. */
+gb_status gb_find_own_kernel(gb_device *device, const char *file, const char *name, void **kernel);
 
 gb_status gb_check_queue(gb_step step);
 gb_status gb_check_launch(const gb_device *device, const char *stage, const gb_submission *launch,
@@ -157,5 +162,14 @@ gb_status gb_check_launch(const gb_device *device, const char *stage, const gb_s
 
 /* Checks that a transfer stays inside its buffer, queues the command and notes its event. */
 gb_status gb_device_submit(gb_device *device, gb_step step, gb_submission command);
+
+/* ---- trace.c ----
+ * Writes down what a device is asked to do. Each line is flushed before the driver sees the work.
+ * All of these do nothing until gb_device_trace has been called. */
+
+gb_status gb_trace_program(gb_device *device, const gb_build *build);
+void gb_trace_kernel(gb_device *device, const void *kernel, const char *name);
+void gb_trace_command(gb_device *device, gb_step step, const gb_submission *command);
+void gb_trace_close(gb_device *device);
 
 #endif

@@ -83,12 +83,11 @@ gb_status gb_build_library(gb_device *device, const gb_compilation *compilation,
     gb_note_program(device,
                     &(gb_build){&source, compilation->text, .options = compilation->options});
     int64_t start = gb_now();
-    char *folder = NULL;
+    g_autoptr(gb_folder) folder = NULL;
     gb_status status =
         gb_temporary_folder(&folder) ? gb_failure() : build_in(folder, compilation, library);
     if (!status)
         gb_note_linked(device, gb_intern("%s/output", folder));
-    gb_remove_folder(folder);
     device->totals.compile_ns += gb_now() - start;
     return status;
 }

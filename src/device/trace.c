@@ -1,5 +1,4 @@
-#include "device/trace.h"
-
+/* Writing down what a device is asked to do. */
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -25,13 +24,10 @@ struct gb_trace {
 };
 
 gb_status gb_device_trace(gb_device *device, const char *folder) {
-    char *path = g_strdup_printf("%s/trace.txt", folder);
+    g_autofree char *path = g_strdup_printf("%s/trace.txt", folder);
     FILE *file = fopen(path, "we");
-    gb_status status =
-        file ? GB_OK : gb_fail(GB_FAILED, "cannot write %s: %s", path, strerror(errno));
-    free(path);
-    if (status)
-        return status;
+    if (!file)
+        return gb_fail(GB_FAILED, "cannot write %s: %s", path, strerror(errno));
     setvbuf(file, NULL, _IOLBF, 0);
     device->trace = gb_new(1, sizeof *device->trace);
     *device->trace = (struct gb_trace){folder, file, .kernels = GB_ARRAY_OF(named_kernel)};
@@ -43,13 +39,11 @@ gb_status gb_trace_program(gb_device *device, const gb_build *build) {
     if (!trace || !build->text)
         return GB_OK;
     bool is_cuda = strcmp(device->backend->name, "cuda") == 0;
-    char *path = g_strdup_printf("%s/program-%d.%s", trace->folder, trace->programs++,
-                                 is_cuda ? "cu" : "cl");
+    g_autofree char *path = g_strdup_printf("%s/program-%d.%s", trace->folder, trace->programs++,
+                                            is_cuda ? "cu" : "cl");
     fprintf(trace->file, "compile %s from %s, options: %s\n", basename(path), build->source->file,
             build->options);
-    gb_status status = gb_write_file(path, build->text, strlen(build->text));
-    free(path);
-    return status;
+    return gb_write_file(path, build->text, strlen(build->text));
 }
 
 void gb_trace_kernel(gb_device *device, const void *kernel, const char *name) {

@@ -3,7 +3,6 @@
 #include "import/import.h"
 #include "io/lines.h"
 #include "measure/cases.h"
-#include "measure/diff.h"
 #include "measure/reference.h"
 #include "results/store.h"
 #include "run/prepare.h"

@@ -1,12 +1,10 @@
 #include "measure/checks.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "base/files.h"
 #include "base/numbers.h"
 #include "base/text.h"
-#include "measure/diff.h"
 #include "measure/inputs.h"
 
 enum { OUTPUT_TILE = 256, TILES_OF_INPUT = 256 };
@@ -82,16 +80,14 @@ static gb_status step_without_tile(const gb_trial *trial, const gb_array *input,
     const gb_case *problem = &trial->job->problem;
     int64_t count = input->rows * input->cols, length = gb_ceil_div(count, TILES_OF_INPUT);
     size_t size = gb_type_size(input->type), bytes = length * size;
-    char *tile = (char *)input->data + (count - length) / 2 * size, *kept = gb_new(bytes, 1);
-    gb_status status = gb_swap_input_bytes(tile, kept, bytes);
-    if (!status) {
-        trial->reference->start(problem, outputs->arrays);
-        /* A reference that refuses such an input leaves an answer that no bound passes. */
-        trial->reference->step(problem, outputs->arrays);
-        status = gb_swap_input_bytes(tile, kept, bytes);
-    }
-    free(kept);
-    return status;
+    char *tile = (char *)input->data + (count - length) / 2 * size;
+    g_autofree char *kept = gb_new(bytes, 1);
+    if (gb_swap_input_bytes(tile, kept, bytes))
+        return gb_failure();
+    trial->reference->start(problem, outputs->arrays);
+    /* A reference that refuses such an input leaves an answer that no bound passes. */
+    trial->reference->step(problem, outputs->arrays);
+    return gb_swap_input_bytes(tile, kept, bytes);
 }
 
 static bool passes(const gb_array *got, const gb_array *expected, const double *allowed) {
@@ -137,13 +133,12 @@ static void judge_dropped_tile(gb_trial *trial, const gb_outputs *dropped) {
         int64_t count = expected[i].rows * expected[i].cols;
         if (!trial->review.allowed[i] || trial->looseness[i] == GB_PASSES_ZEROS)
             continue;
-        double *strict = gb_new(count, sizeof *strict);
+        g_autofree double *strict = gb_new(count, sizeof *strict);
         for (int64_t j = 0; j < count; j++)
             strict[j] = INFINITY;
         tighten(&expected[i], share_for(trial, i, GB_PASSES_DROPPED_TILE), strict);
         if (!passes(&dropped->arrays[i], &expected[i], strict))
             trial->looseness[i] = GB_PASSES_DROPPED_TILE;
-        free(strict);
     }
 }
 

@@ -12,7 +12,6 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "measure/checks.h"
-#include "measure/diff.h"
 
 typedef struct {
     int repetition, iteration;
@@ -33,27 +32,17 @@ static void send_diffs(const gb_trial *trial, moment when, gb_diff_record *diffs
 }
 
 /* Messages go into exports, whose readers may choke on printf's words for these. */
-static gb_short_text element_text(const gb_array *array, int64_t row, int64_t col) {
-    double value = gb_array_at(array, row, col);
-    gb_short_text spelt = {""};
-    const int64_t *wide = (const int64_t *)array->data; /* a double would round these */
+static gb_short_text element_text(const gb_array *array, int64_t index) {
+    double value = gb_array_at(array, 0, index);
+    int digits = array->type == GB_F32 ? 9 : gb_type_size(array->type) == 2 ? 5 : 17;
+    /* A double would round these two. */
     if (array->type == GB_I64)
-        gb_append_text(spelt.text, sizeof spelt.text, "%" PRId64, wide[row * array->cols + col]);
-    else if (array->type == GB_U64)
-        gb_append_text(spelt.text, sizeof spelt.text, "%" PRIu64,
-                       (uint64_t)wide[row * array->cols + col]);
-    else if (isfinite(value))
-        gb_append_text(spelt.text, sizeof spelt.text, "%.*g",
-                       array->type == GB_F32            ? 9
-                       : gb_type_size(array->type) == 2 ? 5
-                                                        : 17,
-                       value);
-    else
-        gb_copy_text(spelt.text, sizeof spelt.text,
-                     isnan(value) ? "a non-number"
-                     : value > 0  ? "+\u221e"
-                                  : "-\u221e");
-    return spelt;
+        return gb_format_short("%" PRId64, ((const int64_t *)array->data)[index]);
+    if (array->type == GB_U64)
+        return gb_format_short("%" PRIu64, ((const uint64_t *)array->data)[index]);
+    if (isfinite(value))
+        return gb_format_short("%.*g", digits, value);
+    return gb_format_short("%s", isnan(value) ? "a non-number" : value > 0 ? "+\u221e" : "-\u221e");
 }
 
 static void describe_mismatch(const gb_trial *trial, int output, const gb_diff_record *diff,
@@ -69,9 +58,9 @@ static void describe_mismatch(const gb_trial *trial, int output, const gb_diff_r
     if (!got->is_vector)
         gb_append_text(text, size, ", %" PRId64, col);
     gb_append_text(text, size, "] is %s, not %s (%" PRId64 " of %" PRId64 " wrong)",
-                   element_text(got, row, col).text,
-                   element_text(&trial->expected.arrays[output], row, col).text, diff->mismatches,
-                   got->rows * got->cols);
+                   element_text(got, diff->first_mismatch).text,
+                   element_text(&trial->expected.arrays[output], diff->first_mismatch).text,
+                   diff->mismatches, got->rows * got->cols);
 }
 
 /* Leaves the text empty if all is within bounds. */
@@ -99,14 +88,10 @@ static void declare_mismatch(gb_trial *trial, const char *occasion, int iteratio
 }
 
 static gb_short_text occasion_of(const gb_trial *trial, moment when) {
-    gb_short_text occasion = {""};
     if (when.repetition != GB_NONE)
-        gb_append_text(occasion.text, sizeof occasion.text, "repetition %d", when.repetition);
-    else if (trial->repetitions)
-        gb_append_text(occasion.text, sizeof occasion.text, "untimed call %d", trial->rounds);
-    else
-        gb_append_text(occasion.text, sizeof occasion.text, "iteration %d", when.iteration);
-    return occasion;
+        return gb_format_short("repetition %d", when.repetition);
+    return trial->repetitions ? gb_format_short("untimed call %d", trial->rounds)
+                              : gb_format_short("iteration %d", when.iteration);
 }
 
 /* For outputs whose digest is not one that is known to be right. */

@@ -1,7 +1,6 @@
 #include "measure/checks.h"
 
 #include "base/host.h"
-#include "base/text.h"
 
 static const int64_t most_nanoseconds = 2000000000;
 

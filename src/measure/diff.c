@@ -1,4 +1,5 @@
-#include "measure/diff.h"
+/* How far one output lies from the expected one. */
+#include "measure/reference.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,10 +1,7 @@
 #include "measure/dump.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "base/files.h"
 #include "base/text.h"
@@ -16,16 +13,15 @@ static void write_rows(FILE *file, const gb_array *array) {
         fwrite(array->data, 1, gb_array_bytes(array), file);
         return;
     }
-    void *dense = gb_new(array->cols, gb_type_size(array->type));
+    g_autofree void *dense = gb_new(array->cols, gb_type_size(array->type));
     for (int64_t i = 0; i < array->rows; i++) {
         gb_array row = gb_array_rows(array, i, 1);
         gb_array_pack(&row, dense);
         fwrite(dense, 1, gb_array_bytes(&row), file);
     }
-    free(dense);
 }
 
-static bool write_npy(FILE *file, const gb_array *array) {
+static void write_npy(FILE *file, const gb_array *array) {
     gb_array columns = gb_matrix(array->type, array->cols, array->rows);
     columns.data = array->data;
     bool by_columns =
@@ -43,8 +39,6 @@ static bool write_npy(FILE *file, const gb_array *array) {
     fwrite(prefix, 1, sizeof prefix, file);
     fprintf(file, "%-*s\n", HEADER_SIZE - PREFIX_SIZE - 1, header);
     write_rows(file, by_columns ? &columns : array);
-    bool failed = ferror(file);
-    return fclose(file) == 0 && !failed;
 }
 
 /* NumPy has no bfloat16, and float32 holds each of its values. */
@@ -58,42 +52,34 @@ static gb_status dump_widened(const char *folder, const char *name, const gb_arr
     return gb_dump_array(folder, name, &wide);
 }
 
-gb_status gb_dump_array(const char *folder, const char *name, const gb_array *array) {
-    if (array->type == GB_BF16)
-        return dump_widened(folder, name, array);
-    if (gb_make_folders(folder))
-        return gb_failure();
-    char *path = g_strdup_printf("%s/%s.npy", folder, name);
-    FILE *file = fopen(path, "wbe");
-    gb_status status = GB_OK;
-    if (!file || !write_npy(file, array))
-        status = gb_fail(GB_FAILED, "cannot write %s: %s", path, strerror(errno));
-    free(path);
-    return status;
-}
-
 typedef struct {
     const gb_case *problem;
     const gb_case_file *file;
-} text_file;
+} dump;
 
-static bool write_text(const char *path, const void *context) {
-    const text_file *text = context;
-    FILE *file = fopen(path, "we");
-    if (!file)
+static bool write_dump(const char *path, const void *context) {
+    const dump *self = context;
+    FILE *out = fopen(path, "we");
+    if (!out)
         return false;
-    text->file->print(text->problem, file);
-    bool failed = ferror(file);
-    return fclose(file) == 0 && !failed;
+    if (self->file->print)
+        self->file->print(self->problem, out);
+    else
+        write_npy(out, &self->file->array);
+    bool failed = ferror(out);
+    return fclose(out) == 0 && !failed;
 }
 
 gb_status gb_dump_case_file(const char *folder, const gb_case *problem, const gb_case_file *file) {
-    if (!file->print)
-        return gb_dump_array(folder, file->role, &file->array);
-    char *path = g_strdup_printf("%s/%s.%s", folder, file->role, file->extension);
-    gb_status status = gb_replace_file(path, write_text, &(text_file){problem, file});
-    free(path);
-    return status;
+    if (!file->print && file->array.type == GB_BF16)
+        return dump_widened(folder, file->role, &file->array);
+    g_autofree char *path =
+        g_strdup_printf("%s/%s.%s", folder, file->role, file->print ? file->extension : "npy");
+    return gb_replace_file(path, write_dump, &(dump){problem, file});
+}
+
+gb_status gb_dump_array(const char *folder, const char *name, const gb_array *array) {
+    return gb_dump_case_file(folder, NULL, &(gb_case_file){.role = name, .array = *array});
 }
 
 gb_status gb_dump_legends(const char *folder, const gb_algorithm *algorithm,

@@ -1,4 +1,5 @@
-#include "measure/leftovers.h"
+/* What a job may leave in the worker's process. */
+#include "measure/worker.h"
 
 #include <fenv.h>
 #include <locale.h>

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdalign.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -125,11 +124,7 @@ void gb_send_metrics(const gb_metric *metrics, int iteration) {
 }
 
 void gb_send_phase(const char *format, ...) {
-    char phase[128];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(phase, sizeof phase, format, arguments);
-    va_end(arguments);
+    g_autofree char *phase = GB_FORMATTED(format);
     gb_send_text(GB_SENT_PHASE, phase);
 }
 
@@ -141,10 +136,7 @@ void gb_send_verdict(gb_result result, const char *message) {
 }
 
 void gb_send_note(const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *note = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *note = GB_FORMATTED(format);
     gb_send_text(GB_SENT_NOTE, note);
 }
 

@@ -1,6 +1,5 @@
 #include "measure/inputs.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 

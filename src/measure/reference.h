@@ -32,4 +32,11 @@ gb_status gb_compute_answers(const gb_algorithm *algorithm, const gb_case *probl
 /* A variant that runs this algorithm's reference, and replaces the one returned before. */
 const gb_variant *gb_reference_variant(const gb_algorithm *algorithm);
 
+/* ---- diff.c ---- */
+
+/* Fills the errors and mismatches of diff from two dense arrays of one shape. With `allowed`, an
+ * element may be that far off; without, it must have the same bits, all NaNs counting as one. */
+void gb_diff_arrays(const gb_array *got, const gb_array *expected, const double *allowed,
+                    gb_diff_record *diff);
+
 #endif

@@ -1,8 +1,6 @@
 #include "measure/trial.h"
 
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "base/files.h"
 #include "base/text.h"
@@ -16,7 +14,7 @@ static void print_values(const char *heading, const gb_values *values, FILE *out
 }
 
 static gb_status describe(const gb_job *job) {
-    char *text = NULL;
+    g_autofree char *text = NULL;
     size_t size = 0;
     FILE *out = open_memstream(&text, &size);
     const gb_device_info *device = &job->device;
@@ -32,36 +30,28 @@ static gb_status describe(const gb_job *job) {
           "first-wrong/   if a check failed, that iteration's outputs, and the expected ones\n",
           out);
     fclose(out);
-    char *path = g_strdup_printf("%s/README.txt", job->repro_folder);
-    gb_status status = gb_write_file(path, text, size);
-    free(path);
-    free(text);
-    return status;
+    g_autofree char *path = g_strdup_printf("%s/README.txt", job->repro_folder);
+    return gb_write_file(path, text, size);
 }
 
 static gb_status dump_inputs(const gb_job *job, const char *kind, const gb_input *inputs) {
-    char *folder = g_strdup_printf("%s/inputs", job->repro_folder);
-    gb_status status = GB_OK;
-    for (int i = 0; i < GB_MAX_INPUTS && !status; i++) {
-        char name[32];
-        snprintf(name, sizeof name, "%s-%d", kind, i);
-        if (inputs[i].mapping)
-            status = gb_dump_array(folder, name, &inputs[i].array);
-    }
-    free(folder);
-    return status;
+    g_autofree char *folder = g_strdup_printf("%s/inputs", job->repro_folder);
+    for (int i = 0; i < GB_MAX_INPUTS; i++)
+        if (inputs[i].mapping &&
+            gb_dump_array(folder, gb_format_short("%s-%d", kind, i).text, &inputs[i].array))
+            return gb_failure();
+    return GB_OK;
 }
 
 /* Those of the outputs that `present` has. */
 static gb_status dump_outputs(const gb_trial *trial, const char *name, const gb_outputs *outputs,
                               const gb_outputs *present) {
-    char *folder = g_strdup_printf("%s/%s", trial->job->repro_folder, name);
-    gb_status status = GB_OK;
-    for (int i = 0; i < outputs->count && !status; i++)
-        if (present->arrays[i].data)
-            status = gb_dump_array(folder, trial->outline.outputs[i].name, &outputs->arrays[i]);
-    free(folder);
-    return status;
+    g_autofree char *folder = g_strdup_printf("%s/%s", trial->job->repro_folder, name);
+    for (int i = 0; i < outputs->count; i++)
+        if (present->arrays[i].data &&
+            gb_dump_array(folder, trial->outline.outputs[i].name, &outputs->arrays[i]))
+            return gb_failure();
+    return GB_OK;
 }
 
 gb_status gb_repro_case(gb_trial *trial) {

@@ -9,8 +9,8 @@
 #include "base/host.h"
 #include "base/text.h"
 #include "measure/checks.h"
-#include "measure/diff.h"
 #include "measure/inputs.h"
+#include "measure/reference.h"
 
 enum { FEW_TRIES = 4, MANY_TRIES = 16 };
 enum { SMALL_INPUT_BYTES = 64 << 20 }; /* each spike costs an upload */

@@ -50,10 +50,8 @@ static gb_status watch(gb_trial *trial, bool is_control, sighting *seen) {
     trial->waits_for_host |= holds && !seen->was_held && !is_control;
     g_autoptr(GArray) timeline = GB_ARRAY_OF(gb_timed_step);
     gb_status status = gb_device_collect(device, timeline);
-    for (size_t i = 0; i < timeline->len; i++) {
-        gb_interval interval = g_array_index(timeline, gb_timed_step, i).interval;
-        seen->longest = gb_max(seen->longest, interval.end - interval.start);
-    }
+    GB_EACH_IN (const gb_timed_step, step, timeline)
+        seen->longest = gb_max(seen->longest, step->interval.end - step->interval.start);
     return status;
 }
 
@@ -146,10 +144,8 @@ static bool is_another_thread_runnable(void) {
     g_autoptr(GDir) tasks = g_dir_open("/proc/self/task", 0, NULL);
     int runnable = 0;
     for (const char *name; tasks && (name = g_dir_read_name(tasks));) {
-        char *path = g_strconcat("/proc/self/task/", name, "/stat", NULL), *text = NULL;
+        g_autofree char *path = g_strconcat("/proc/self/task/", name, "/stat", NULL), *text = NULL;
         runnable += g_file_get_contents(path, &text, NULL, NULL) && strstr(text, ") R ");
-        free(text);
-        free(path);
     }
     return runnable > 1;
 }

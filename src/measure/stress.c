@@ -1,7 +1,6 @@
 #include "measure/checks.h"
 
 #include "base/files.h"
-#include "base/numbers.h"
 #include "base/text.h"
 
 enum {

@@ -2,8 +2,6 @@
 #include <math.h>
 #include <sched.h>
 #include <stdlib.h>
-#include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/host.h"
@@ -65,12 +63,6 @@ static void note_repetition(gb_trial *trial, const repetition *timed,
                                  gb_min(least->calling, now.calling), now.calls};
 }
 
-static int64_t processor_time(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
-    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
-}
-
 static gb_status run_restarted(gb_trial *trial, repetition *timed) {
     gb_device *device = trial->device;
     if (timed->flushes && gb_device_flush_cache(device))
@@ -79,14 +71,14 @@ static gb_status run_restarted(gb_trial *trial, repetition *timed) {
     int threads = timed->seals ? gb_count_threads() : 0;
     /* A device that runs C has no queue to hold. */
     timed->is_held = gb_may_hold(trial) && !trial->job->device.runs_c;
-    int64_t used = processor_time(), start = gb_now();
+    int64_t used = gb_read_clock(CLOCK_PROCESS_CPUTIME_ID), start = gb_now();
     if (gb_device_time_by(device, timed->source) ||
         (timed->is_held && gb_device_hold(device, true)) ||
         gb_trial_iterate(trial, 0, timed->iterations, timed->iteration_ends) ||
         gb_device_hold(device, false) || gb_finish(device))
         return gb_failure();
     timed->host_span = gb_now() - start;
-    timed->processor_time = processor_time() - used;
+    timed->processor_time = gb_read_clock(CLOCK_PROCESS_CPUTIME_ID) - used;
     if (timed->seals)
         gb_wait_for_stray_threads(device, threads);
     g_array_set_size(timed->timeline, 0);

@@ -1,21 +1,16 @@
 #include "measure/trial.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/host.h"
 #include "base/status.h"
 #include "base/text.h"
 
 void gb_declare_wrong(gb_trial *trial, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    char *message = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *message = GB_FORMATTED(format);
     if (!trial->is_wrong)
         gb_send_verdict(GB_RESULT_WRONG, message);
     trial->is_wrong = true;
-    free(message);
 }
 
 void gb_be_lenient(const gb_trial *trial, bool is_lenient) {
@@ -72,10 +67,9 @@ static gb_status collect_untimed(gb_trial *trial, int64_t *least, bool is_first)
         return gb_device_collect(trial->device, NULL);
     g_autoptr(GArray) timeline = GB_ARRAY_OF(gb_timed_step);
     gb_status status = gb_device_collect(trial->device, timeline);
-    const gb_timed_step *steps = (const gb_timed_step *)timeline->data;
     int64_t kernels = 0;
-    for (size_t i = 0; i < timeline->len; i++)
-        kernels += steps[i].is_kernel ? steps[i].interval.end - steps[i].interval.start : 0;
+    GB_EACH_IN (const gb_timed_step, step, timeline)
+        kernels += step->is_kernel ? step->interval.end - step->interval.start : 0;
     keep_least(least, kernels, is_first);
     return status;
 }
@@ -115,19 +109,12 @@ gb_status gb_trial_iterate(gb_trial *trial, int first, int end, size_t *iteratio
     return leave_variant(trial, status);
 }
 
-static void poison(char *bytes, size_t size) {
-    const size_t block = 4 << 20;
-#pragma omp parallel for if (size > block)
-    for (size_t first = 0; first < size; first += block)
-        memset(bytes + first, 0xff, size - first < block ? size - first : block);
-}
-
 gb_status gb_trial_read(gb_trial *trial, bool are_final) {
     gb_outputs *seen = &trial->seen;
     *seen = are_final ? trial->got : gb_early_outputs(&trial->outline, &trial->got);
     for (int i = 0; i < seen->count; i++)
         if (seen->arrays[i].data)
-            poison(seen->arrays[i].data, gb_array_bytes(&seen->arrays[i]));
+            gb_fill_in_parallel(seen->arrays[i].data, 0xff, gb_array_bytes(&seen->arrays[i]));
     const gb_device_totals *totals = gb_device_totals_of(trial->device);
     int64_t before = totals->unseen_host_ns;
     size_t downloaded = totals->downloaded_bytes;

@@ -19,7 +19,6 @@
 #include "measure/checks.h"
 #include "measure/dump.h"
 #include "measure/inputs.h"
-#include "measure/leftovers.h"
 #include "plan/plan.h"
 
 /* What outlives a job. */
@@ -52,11 +51,10 @@ static gb_status list_devices(const gb_job *job) {
 }
 
 static gb_status send_answers(const gb_job *job, const gb_algorithm *algorithm) {
-    gb_answers *answers = NULL;
+    g_autofree gb_answers *answers = NULL;
     gb_status status = gb_compute_answers(algorithm, &job->problem, &answers);
     if (!status && answers)
         gb_send(GB_SENT_ANSWERS, answers, gb_answers_size(answers->iterations));
-    free(answers);
     return status;
 }
 

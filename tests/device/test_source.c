@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "device/source.h"
+#include "device/backend.h"
 #include "support/test.h"
 
 static const char *folder(void) {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "io/input.h"
-#include "measure/diff.h"
+#include "measure/reference.h"
 #include "support/values.h"
 
 static forest_case *start_case(const char *params) {

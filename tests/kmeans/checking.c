@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "measure/diff.h"
 #include "measure/reference.h"
 #include "plan/section.h"
 

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "cases.h"
-#include "measure/diff.h"
+#include "measure/reference.h"
 
 /* What following `got` from the start of the case objects to: words, then outputs. */
 static const char *faults(const char *params, const test_case *got, gb_promise promise) {

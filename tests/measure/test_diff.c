@@ -1,7 +1,7 @@
 #include <float.h>
 #include <math.h>
 
-#include "measure/diff.h"
+#include "measure/reference.h"
 #include "support/test.h"
 
 static gb_diff_record diff_of(gb_array shape, const void *got, const void *expected,

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "measure/diff.h"
+#include "measure/reference.h"
 #include "support/values.h"
 
 solved_case *solve_case(const char *params, const float *values, size_t count) {

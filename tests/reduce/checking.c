@@ -9,7 +9,7 @@
 #include "algorithms/reduce/variants.h"
 #include "base/numbers.h"
 #include "io/input.h"
-#include "measure/diff.h"
+#include "measure/reference.h"
 #include "oracle.h"
 #include "support/values.h"
 
