@@ -33,10 +33,10 @@ gb_status gb_read_file(const char *path, size_t limit, char **contents, size_t *
 }
 
 gb_digest gb_digest_file(const char *path, size_t limit) {
-    g_autofree char *contents = NULL;
-    size_t size = 0;
-    return gb_read_file(path, limit, &contents, &size) ? (gb_digest){""}
-                                                       : gb_digest_bytes(contents, size);
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL);
+    size_t size = file ? g_mapped_file_get_length(file) : 0;
+    return file && size <= limit ? gb_digest_bytes(g_mapped_file_get_contents(file), size)
+                                 : (gb_digest){""};
 }
 
 void gb_read_field(const char *path, const char *prefix, char *text, size_t size) {

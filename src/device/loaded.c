@@ -5,6 +5,7 @@
 
 #include <jansson.h>
 
+#include "base/files.h"
 #include "base/text.h"
 #include "device/state.h"
 
@@ -22,8 +23,7 @@ static struct link_map *find_library(const char *name) {
         return NULL;
     dlinfo(handle, RTLD_DI_LINKMAP, &map);
     dlclose(handle);
-    return g_str_has_prefix(map->l_name, "/lib") || g_str_has_prefix(map->l_name, "/usr/lib") ? NULL
-                                                                                              : map;
+    return g_regex_match_simple("^(/usr)?/lib(64)?/", map->l_name, G_REGEX_RAW, 0) ? NULL : map;
 }
 
 void gb_note_linked(gb_device *device, const char *path) {
@@ -47,19 +47,11 @@ void gb_note_linked(gb_device *device, const char *path) {
     }
 }
 
-/* Empty if it cannot be read, or is too large. */
-static gb_digest digest_of_file(const char *path) {
-    g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL);
-    size_t size = file ? g_mapped_file_get_length(file) : SIZE_MAX;
-    return size <= LARGEST_FILE ? gb_digest_bytes(g_mapped_file_get_contents(file), size)
-                                : (gb_digest){""};
-}
-
 char *gb_loaded_json(const gb_device *device) {
     json_auto_t *files = json_object();
     for (size_t i = 0; i < device->totals.loaded->len; i++) {
         g_autofree char *path = g_canonicalize_filename(device->totals.loaded->pdata[i], NULL);
-        gb_digest digest = digest_of_file(path);
+        gb_digest digest = gb_digest_file(path, LARGEST_FILE);
         if (*digest.hex)
             json_object_set_new(files, path, json_string(digest.hex));
     }
@@ -71,7 +63,7 @@ const char *gb_find_changed_file(const char *json) {
     const char *path = NULL;
     json_t *then = NULL;
     json_object_foreach(files, path, then) {
-        gb_digest now = digest_of_file(path);
+        gb_digest now = gb_digest_file(path, LARGEST_FILE);
         if (*now.hex && g_strcmp0(now.hex, json_string_value(then)) != 0)
             return gb_intern("%s", path);
     }

@@ -2,8 +2,9 @@
 #ifndef GB_MEASURE_WORKER_H
 #define GB_MEASURE_WORKER_H
 
-#include "base/digest.h"
 #include <gpubench/algorithm.h>
+
+#include "base/digest.h"
 
 /* Does the jobs that arrive on the inherited socket that the argument names. It fails only if there
  * is no such socket; how a job went is sent to the runner. The algorithms end with NULL. */
