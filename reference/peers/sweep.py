@@ -116,7 +116,8 @@ def suite_text(sweep: Sweep, options: argparse.Namespace) -> str:
 def run_variants(
     variants: list[str], plugins: list[Path], suite: Path, options: argparse.Namespace
 ) -> list[dict[str, Any]]:
-    command = [options.build / "gpubench", "run", f"--suite={suite},{HERE}/peers.ini"]
+    program = options.build.resolve() / "gpubench"
+    command = [program, "run", f"--suite={suite},{HERE}/peers.ini"]
     command += ["--device", options.device, "--measure-time=0.02", "--format=json"]
     command += ["--variant", ",".join(variants + [each.stem for each in plugins])]
     command += [f"--plugin={each}" for each in plugins]
