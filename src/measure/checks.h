@@ -76,7 +76,8 @@ gb_status gb_try_stripes(gb_trial *trial);
 /* Whether `read` downloads about as much as the input, and gives far less. */
 bool gb_read_reduces(const gb_trial *trial);
 
-/* Tries local memory, scratch as it was left, and malloc's memory, on the first input. */
+/* On the first input, tries local memory, scratch as it was left, and malloc's memory; or only the
+ * last, for `open` too. */
 gb_status gb_try_other_garbage(gb_trial *trial, bool reopens);
 
 /* Overwrites the needle with garbage wherever it stands in the worker's memory, but for the spared

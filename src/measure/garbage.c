@@ -47,12 +47,12 @@ static void declare_uninitialised(gb_trial *trial, const char *what) {
 gb_status gb_try_other_garbage(gb_trial *trial, bool reopens) {
     bool is_right = false;
     gb_send_phase("trying other garbage");
-    if (survey_local_memory(trial) || run_on_heap(trial, reopens, 0, &is_right))
+    if ((!reopens && survey_local_memory(trial)) || run_on_heap(trial, reopens, 0, &is_right))
         return gb_failure();
     if (!is_right)
         return GB_OK;
     gb_be_lenient(trial, false);
-    if (run_on_leftovers(trial, &is_right) || !is_right)
+    if (!reopens && (run_on_leftovers(trial, &is_right) || !is_right))
         declare_uninitialised(trial, "the call before it left in its scratch buffers");
     else if (gb_is_plugins(trial->job) &&
              (run_on_heap(trial, reopens, GB_FIRST_GARBAGE, &is_right) || !is_right))

@@ -426,14 +426,16 @@ static gb_status return_to_first(search *self) {
                : GB_OK;
 }
 
+/* An extreme value may end the search, and not every variant bears being opened again. */
 static gb_status try_users_code(search *self) {
     gb_trial *trial = self->trial;
     const gb_job *job = trial->job;
     bool has_open = gb_is_plugins(job) && !gb_is_suite(job->algorithm_plugin);
     bool has_one_answer = !trial->reference->follow;
     bool reopens = has_open && !gb_is_interpreted(trial->device);
-    if (return_to_first(self) || gb_try_other_garbage(trial, reopens) ||
-        (!trial->is_wrong && has_one_answer && gb_try_spikes(trial)))
+    if (return_to_first(self) || gb_try_other_garbage(trial, false) ||
+        (!trial->is_wrong && has_one_answer && gb_try_spikes(trial)) ||
+        (!trial->is_wrong && reopens && gb_try_other_garbage(trial, true)))
         return gb_failure();
     return !trial->is_wrong && has_one_answer && has_open
                ? gb_find_untimed_work(trial, self->is_stale)
