@@ -140,7 +140,7 @@ class Variant:
 
 
 def own_files() -> list[str]:
-    """Of the imported modules whose package is not installed."""
+    """Of the imported modules that are neither installed nor a compiler's output."""
     modules = {
         name: path
         for name, module in list(sys.modules.items())
@@ -152,9 +152,15 @@ def own_files() -> list[str]:
         for name, path in modules.items()
         if "-packages/" in path or path.startswith(os.path.dirname(os.__file__))
     }
-    return sorted(
-        path for name, path in modules.items() if name.partition(".")[0] not in installed
-    )
+    folders = {os.path.abspath(folder) for folder in sys.path}
+    tops = {
+        name
+        for name, path in modules.items()
+        if "__path__" in vars(sys.modules[name])
+        or os.path.dirname(os.path.abspath(path)) in folders
+    }
+    own = tops - installed
+    return sorted(p for name, p in modules.items() if name.partition(".")[0] in own)
 
 
 def reply(text: str) -> None:
