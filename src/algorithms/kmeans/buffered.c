@@ -10,10 +10,10 @@
 #include "base/text.h"
 
 enum { COMPUTE_QUEUE, UPLOAD_QUEUE, DOWNLOAD_QUEUE };
-enum { MOST_CHUNKS = 1 << 16 };
+enum { MOST_CHUNKS = 1 << 16, USUAL_CHUNK = 16 << 20, LEAST_CHUNK = 4 << 20 };
 
 typedef struct {
-    bool in_place;
+    bool in_place, is_ring;
     int64_t chunk_points, chunks, resident, slots;
     int64_t point_bytes, label_bytes; /* of one point */
 } pool_plan;
@@ -27,19 +27,34 @@ static int64_t pool_bytes(const gb_setup *setup) {
     return given ? gb_min(given, usable) : usable;
 }
 
+/* A ring's chunks shrink to fit the host's cache, unless they would be too small or too many. */
+static int64_t chunk_bytes_of(const gb_setup *setup, bool is_ring) {
+    int64_t given = gb_int(setup->settings, "chunk"), cached = kmeans_cached_stage_bytes();
+    int64_t total = (int64_t)gb_array_bytes(&setup->problem->inputs[0].array);
+    if (given)
+        return given;
+    bool shrinks = is_ring && cached >= LEAST_CHUNK && total / LEAST_CHUNK < MOST_CHUNKS / 2;
+    return shrinks && cached < USUAL_CHUNK ? LEAST_CHUNK : USUAL_CHUNK;
+}
+
 static gb_status plan_pool(const gb_setup *setup, pool_plan *plan) {
     const gb_array *points = &setup->problem->inputs[0].array;
     int64_t n = points->rows, pool = pool_bytes(setup);
     int64_t largest = (int64_t)gb_device_about(setup->device)->max_allocation_bytes;
     plan->point_bytes = points->cols * (int64_t)gb_type_size(points->type);
     plan->label_bytes = kmeans_label_bytes(gb_int(&setup->problem->params, "k"));
-    int64_t fitting = gb_min(gb_int(setup->settings, "chunk"), largest) / plan->point_bytes;
+    int64_t bytes_each = plan->point_bytes + plan->label_bytes, pool_points = pool / bytes_each;
+    plan->is_ring = gb_is(setup->settings, "staging", "ring") ||
+                    gb_device_about(setup->device)->is_cpu ||
+                    (n - pool_points) * plan->point_bytes > (int64_t)gb_host_memory() / 4;
+    bool streams = kmeans_wants_gpu_shape(setup) && n > pool_points;
+    int64_t fitting =
+        gb_min(chunk_bytes_of(setup, plan->is_ring && streams), largest) / plan->point_bytes;
     plan->chunk_points = gb_clamp(fitting, 1, n);
     /* A chunk of a file that is stored feature by feature reaches across the whole file. */
     plan->in_place = !kmeans_wants_gpu_shape(setup) &&
                      kmeans_extent(points, plan->chunk_points) <= (double)largest;
 
-    int64_t bytes_each = plan->point_bytes + plan->label_bytes, pool_points = pool / bytes_each;
     bool all_fit = plan->in_place || n <= pool_points;
     if (!all_fit && pool_points < KMEANS_RING_SLOTS)
         return gb_fail(GB_UNSUPPORTED, "needs a pool of at least %s, and device_memory is %s",
@@ -87,11 +102,9 @@ static gb_array rows_of(const kmeans_buffered *self, int index) {
 static gb_status open_ring(kmeans_buffered *self, const gb_setup *setup, const pool_plan *plan) {
     gb_device *device = setup->device;
     int64_t chunk_bytes = plan->chunk_points * plan->point_bytes;
-    int64_t stages = plan->chunks - plan->resident;
-    self->is_ring = gb_is(setup->settings, "staging", "ring") || gb_device_about(device)->is_cpu ||
-                    stages * chunk_bytes > (int64_t)gb_host_memory() / 4;
-    if (self->is_ring)
-        stages = KMEANS_RING_STAGES;
+    int64_t stages = plan->is_ring ? KMEANS_RING_STAGES : plan->chunks - plan->resident;
+    self->is_ring = plan->is_ring;
+    self->is_cached = chunk_bytes <= kmeans_cached_stage_bytes();
     self->slot_count = (int)plan->slots;
     self->stage_count = (int)stages;
     char *pinned = NULL;
@@ -222,7 +235,7 @@ gb_status kmeans_buffered_iterate(void *state, int iteration) {
     kmeans_buffered *self = state;
     gb_array largest = rows_of(self, 0);
     bool has_team = self->is_ring && !gb_device_about(self->engine.device)->runs_c;
-    if (kmeans_with_copiers(&largest, has_team, assign_chunks, self))
+    if (kmeans_with_copiers(&largest, has_team, self->is_cached, assign_chunks, self))
         return gb_failure();
     return kmeans_update(&self->engine);
 }

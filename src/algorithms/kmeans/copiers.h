@@ -10,9 +10,13 @@ enum { KMEANS_RING_STAGES = 4 };
 
 typedef struct kmeans_copiers kmeans_copiers;
 
+/* The largest stages that copiers can leave in the last-level cache, or 0. The device then reads
+ * them there, and the host's memory carries the points once in place of three times. */
+int64_t kmeans_cached_stage_bytes(void);
+
 /* Runs `master` on this thread, for chunks of at most this shape. Without `has_team` it is alone,
  * and leaves the other threads to its own parallel loops. */
-gb_status kmeans_with_copiers(const gb_array *chunk, bool has_team,
+gb_status kmeans_with_copiers(const gb_array *chunk, bool has_team, bool is_cached,
                               gb_status (*master)(void *context, kmeans_copiers *copiers),
                               void *context);
 

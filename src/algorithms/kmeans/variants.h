@@ -65,6 +65,7 @@ typedef struct {
     int chunk_count, slot_count, stage_count;
     int64_t streamed; /* chunks so far, which picks the next slot and stage */
     bool is_ring;     /* or else each streamed chunk keeps a stage */
+    bool is_cached;   /* the ring, in the host's last-level cache */
     int64_t staged;   /* like streamed, but it runs ahead */
     int next_staged;  /* the chunk */
 } kmeans_buffered;
