@@ -87,10 +87,12 @@ FUNCTION reals magnitude(reals x) {
 
 #define or_xor(a, b, c) _mm512_ternarylogic_epi32((__m512i)(a), (__m512i)(b), (__m512i)(c), 0xf6)
 
+/* A whole vector's load would wait for the lines of its masked lanes too. */
 FUNCTION reals load_halves(const real *a, const real *b, int count) {
     unsigned mask = (1U << count) - 1;
-    return BY_TYPE(_mm512_mask_loadu_)(BY_TYPE(_mm512_maskz_loadu_)(mask, a), mask << LANES / 2,
-                                       b - LANES / 2);
+    __m256d low = (__m256d)BY_TYPE(_mm256_maskz_loadu_)(mask, a);
+    __m256d high = (__m256d)BY_TYPE(_mm256_maskz_loadu_)(mask, b);
+    return (reals)_mm512_insertf64x4(_mm512_castpd256_pd512(low), high, 1);
 }
 
 #define lower_halves(a, b) ((reals)_mm512_shuffle_i32x4((__m512i)(a), (__m512i)(b), 0x44))

@@ -243,7 +243,6 @@ FUNCTION void add_roughly(const pass *p, const batch *some) {
     }
 }
 
-/* The points of a list that did not fill may have left the cache. */
 FUNCTION void find_listed(const pass *p, const u32 *listed, int size, batch *some) {
     if (size == BATCH && p->is.feature_stride == 1 && p->is.point_stride <= UINT32_MAX) {
         for (int i = 0; i < BATCH; i++)
@@ -252,10 +251,8 @@ FUNCTION void find_listed(const pass *p, const u32 *listed, int size, batch *som
     }
     for (int i = 0; i < BATCH; i++)
         some->rows[i] = p->zeros;
-    for (int i = 0; i < size; i++) {
+    for (int i = 0; i < size; i++)
         some->rows[i] = row_of(p, p->first + listed[i], i);
-        prefetch(some->rows[i]);
-    }
 }
 
 /* The lists are of the points that join each cluster, of those that leave it, and of pairs. */
@@ -345,10 +342,23 @@ static void add_tile(const pass *shared, const tile *t, u64 chosen) {
     }
 }
 
+/* The points of a list that did not fill may have left the cache. */
+FUNCTION void ask_for_listed(const pass *p, i64 list) {
+    for (u32 i = 0; i < p->list_sizes[list]; i++) {
+        const real *point = point_of(p, p->first + p->lists[list][i]);
+        prefetch(point);
+        prefetch(point + MIN(p->is.features, LANES) - 1);
+    }
+}
+
 static void finish_sums(const pass *p) {
-    for (i64 list = 0; list < list_count(p); list++)
-        if (p->list_sizes[list])
+    enum { LEAD = 4 };
+    for (i64 list = -LEAD; list < list_count(p); list++) {
+        if (list + LEAD < list_count(p))
+            ask_for_listed(p, list + LEAD);
+        if (list >= 0 && p->list_sizes[list])
             add_list(p, list);
+    }
     for (i64 j = 0; j < p->is.clusters; j++)
         if (p->tallies[j].terms)
             merge_cluster(p, j);
