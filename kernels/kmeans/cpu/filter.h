@@ -121,12 +121,16 @@ static filter round_centroids(const pass *p, bool in_bytes, real finest) {
 }
 
 /* Bytes leave more in doubt, which takes large tables to make up for. */
-static filter open_filter(const pass *p) {
+FUNCTION bool bytes_pay(const pass *p) {
     i64 d = p->is.features, k = p->is.clusters;
+    return has_vnni() && d >= 64 && k >= 64 && k * d >= 1 << 15;
+}
+
+static filter open_filter(const pass *p) {
     if (!filter_pays(p))
         return (filter){0};
     choose_centre(p);
-    return round_centroids(p, d >= 64 && k >= 64 && k * d >= 1 << 15, 0);
+    return round_centroids(p, bytes_pay(p), 0);
 }
 
 typedef struct {

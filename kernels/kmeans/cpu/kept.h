@@ -71,13 +71,13 @@ FUNCTION i64 kept_cost(const pass *p) {
 }
 
 /* Shorter points cost less as they are, and on very few features many centroids lie within the
- * margin. With many clusters, long points are better off in filter.h's bytes, if it has any. */
+ * margin. With many clusters, long points are better off in filter.h's bytes. */
 static size_t kept_bytes(const kmeans_constants *constants, i64 points) {
     pass p = {.is = *constants};
     i64 d = p.is.features, k = p.is.clusters;
     i64 least = REAL_BITS == 32 ? (k < 32 ? 6 : 4) : (k <= 128 ? 2 : 3);
-    bool pays = d >= least && d <= (k <= 128 || !has_vnni() ? MOST_FILTERED : LONG_FEATURES - 1) &&
-                k < CLUSTER_MASK;
+    bool pays =
+        d >= least && d <= MOST_FILTERED && k < CLUSTER_MASK && (k <= 256 || !bytes_pay(&p));
     return pays && !has_boxes(&p) ? points / KEPT_POINTS * tile_bytes(&p) : 0;
 }
 
