@@ -237,7 +237,7 @@ FUNCTION void prefetch(const void *address) {
 /* Touches a page some way on. Finding its translation would otherwise hold up the prefetches. */
 FUNCTION void ask_for_page(const void *address) {
     enum { PAGE = 4096, LEAD = 8 * PAGE };
-    prefetch((const void *)(((uintptr_t)address + LEAD) & -(uintptr_t)PAGE));
+    prefetch((const char *)address + (LEAD - (uintptr_t)address % PAGE));
 }
 
 FUNCTION const real *point_of(const pass *p, i64 index) {
