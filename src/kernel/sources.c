@@ -149,10 +149,15 @@ static void digest_unkept(search *self) {
     for (char **name = names; *name; name++)
         gb_text_index(g_file_test(*name, G_FILE_TEST_IS_DIR) ? self->folders : files,
                       gb_intern_owned(g_canonicalize_filename(*name, NULL)));
-    for (char **name = names; *name; name++)
-        for (size_t i = 0; g_str_has_prefix(*name, "-l") && i < self->folders->len; i++)
-            gb_text_index(files,
-                          gb_intern("%s/lib%s.a", (char *)self->folders->pdata[i], *name + 2));
+    /* These are -lNAME, -l NAME and -l:FILE. */
+    for (char **name = names; *name; name++) {
+        const char *library = !g_str_has_prefix(*name, "-l") ? NULL
+                              : (*name)[2]                   ? *name + 2
+                                                             : name[1];
+        for (size_t i = 0; library && i < self->folders->len; i++)
+            gb_text_index(files, gb_intern(g_str_has_suffix(library, ".a") ? "%s/%s" : "%s/lib%s.a",
+                                           (char *)self->folders->pdata[i], library));
+    }
     GB_EACH (file, (const char **)files->pdata, files->len)
         if (gb_is_regular_file(*file))
             code->digest = gb_digest_extend(code->digest, gb_digest_file(*file, SIZE_MAX).hex);

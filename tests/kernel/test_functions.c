@@ -139,7 +139,7 @@ static void mistakes_in_code_name_their_place(void **state) {
 
 static void a_changed_static_library_is_linked_again(void **state) {
     (void)state;
-    const char *suite = SCALE "[variant linked]\nsource = linked.c\nflags = -L. -lfactor\n";
+    const char *suite = SCALE "[variant linked]\nsource = linked.c\nflags = -L. -l factor\n";
     scratch_text("linked.c", "int factor(void);\nvoid scale(int n, float *x, float *y) {\n"
                              "    while (n--) y[n] = factor() * x[n];\n}\n");
     for (int factor = 3; factor <= 4; factor++) {
