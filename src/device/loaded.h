@@ -1,5 +1,6 @@
 /* A variant's code that a run cannot store: its plug-in, the libraries that it links, and the
- * modules that it imports. A result keeps their digests, as a JSON object by path. */
+ * modules and headers that it finds elsewhere. A result keeps their digests, as a JSON object by
+ * path. */
 #ifndef GB_DEVICE_LOADED_H
 #define GB_DEVICE_LOADED_H
 

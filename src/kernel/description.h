@@ -62,6 +62,7 @@ typedef struct {
     const char *options;       /* the flags, with their folders made absolute */
     const char *arrays;        /* the library that Python gets them from; NULL for the default */
     gb_digest digest;          /* of the flags, the file and those that it includes */
+    const char *unkept;        /* a line for each file of its build that no run stores */
     bool has_unknown_includes; /* a macro names one */
 } gb_code;
 

@@ -4,6 +4,7 @@
 
 #include "base/files.h"
 #include "base/host.h"
+#include "device/toolchain.h"
 #include "io/lines.h"
 #include "kernel/description.h"
 
@@ -133,6 +134,13 @@ static gb_status read_flags(search *self, const char *flags) {
     return GB_OK;
 }
 
+/* A toolkit's headers are too many to list with each result. */
+static void add_unkept(gb_code *code, const char *path) {
+    code->digest = gb_digest_extend(code->digest, gb_digest_file(path, SIZE_MAX).hex);
+    if (!g_str_has_prefix(path, "/usr/") && !g_str_has_prefix(path, gb_cuda_home()))
+        code->unkept = gb_join(code->unkept, "\n", path);
+}
+
 /* What the compiler finds in other ways changes the build too, though no run keeps it: objects,
  * static libraries, and headers in any folder that a flag or the environment names. */
 static void digest_unkept(search *self) {
@@ -160,7 +168,7 @@ static void digest_unkept(search *self) {
     }
     GB_EACH (file, (const char **)files->pdata, files->len)
         if (gb_is_regular_file(*file))
-            code->digest = gb_digest_extend(code->digest, gb_digest_file(*file, SIZE_MAX).hex);
+            add_unkept(code, *file);
     /* Thrust names its own headers by macros, which must not keep its users out of the cache. */
     bool had_unknown_includes = code->has_unknown_includes;
     for (size_t i = 0, kept = self->paths->len; i < self->paths->len; i++) {
@@ -169,7 +177,7 @@ static void digest_unkept(search *self) {
                                  NULL))
             continue;
         if (i >= kept)
-            code->digest = gb_digest_extend(code->digest, text);
+            add_unkept(code, rooted(self->description, self->paths->pdata[i]));
         scan(self, self->paths->pdata[i], text);
     }
     code->has_unknown_includes = had_unknown_includes;
@@ -178,8 +186,9 @@ static void digest_unkept(search *self) {
 gb_status gb_load_code(gb_description *description, const char *name, const char *flags,
                        gb_code *code) {
     flags = flags ? flags : "";
-    *code =
-        (gb_code){.name = gb_intern("%s", name), .digest = gb_digest_bytes(flags, strlen(flags))};
+    *code = (gb_code){.name = gb_intern("%s", name),
+                      .unkept = "",
+                      .digest = gb_digest_bytes(flags, strlen(flags))};
     if (gb_language_of(name, &code->language))
         return gb_failure();
     const char *path = gb_path_in_suite(description, name);

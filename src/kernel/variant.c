@@ -6,6 +6,7 @@
 #include "base/host.h"
 #include "device/audit.h"
 #include "device/device.h"
+#include "device/loaded.h"
 #include "device/nvrtc.h"
 #include "device/toolchain.h"
 #include "kernel/algorithm.h"
@@ -187,6 +188,9 @@ static gb_status build(runner *self, const gb_scope *scope) {
     if (code->has_unknown_includes)
         made.options =
             gb_intern("%s -DGPUBENCH_BUILD=%" G_GINT64_FORMAT, made.options, g_get_real_time());
+    g_auto(GStrv) unkept = g_strsplit(code->unkept, "\n", -1);
+    for (char **path = unkept; *path; path++)
+        gb_note_loaded(self->device, *path);
     return languages[code->language].build(self, made);
 }
 

@@ -162,6 +162,8 @@ static void a_header_that_only_the_environment_finds_is_compiled_again(void **st
     scratch_text("elsewhere/three.h", "#define THREE 3\n");
     shell(0, run);
     scratch_text("elsewhere/three.h", "#define THREE 4\n");
+    shell(2, "\"$gpubench\" compare latest latest");
+    assert_contains(shell_errors(), "three.h has changed since the latest run");
     shell(1, run);
 }
 
