@@ -190,7 +190,7 @@ static gb_status build(runner *self, const gb_scope *scope) {
             gb_intern("%s -DGPUBENCH_BUILD=%" G_GINT64_FORMAT, made.options, g_get_real_time());
     g_auto(GStrv) unkept = g_strsplit(code->unkept, "\n", -1);
     for (char **path = unkept; *path; path++)
-        gb_note_loaded(self->device, *path);
+        gb_note_loaded(self->on.device, *path);
     return languages[code->language].build(self, made);
 }
 
