@@ -41,13 +41,19 @@ static const struct {
     double unit_bytes;                                  /* that it reads in a microsecond */
     double piece_bytes, ragged_bytes; /* lost on each piece of a column, aligned or not */
     double arrival, letter;           /* of parts */
-    double triangle_tail;             /* a share of a group's delay, since they end unevenly */
-} cost = {0.23, 0.033, 0.136, 0.0166, 0.0027, 0.45, 0.055, 23200, 6, 16, 1.05, 0.18, 0.18};
+    double narrow_step;   /* more for each step past five, where rows of floats load singly */
+    double triangle_tail; /* a share of a group's delay, since they end unevenly */
+} cost = {0.23, 0.033, 0.136, 0.0166, 0.0027, 0.45, 0.055, 23200, 6, 16, 1.05, 0.18, 0.7, 0.18};
 
 static double delay_of(const search *s, const reduce_shape *shape) {
     const reduce_teams *teams = &shape->teams;
     double width = s->element_bytes / 4.0, values = teams->item_sums * teams->item_batch;
+    /* More groups hide that delay. */
+    bool are_few = shape->row_tiles * shape->col_tiles * shape->group_size <=
+                   (int64_t)s->info->compute_units * UNIT_ITEMS / 2;
+    bool is_narrow = are_few && s->op == OP_ROWWISE && teams->vector * s->element_bytes == 4;
     return (double)teams->steps * (cost.step + cost.value * values * width) +
+           (is_narrow ? (double)most(teams->steps - 5, 0) * cost.narrow_step : 0) +
            cost.level * width * reduce_levels_of(team_of(s->op, shape));
 }
 
