@@ -2,13 +2,14 @@
 #include <omp.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "base/host.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "device/backend.h"
 
-enum { CACHE_LINE = 64 };
+enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
 
 typedef struct {
     GPtrArray *allocations; /* programs, kernels and tables of scratch */
@@ -97,6 +98,10 @@ static gb_status cpu_allocate(void *state, gb_buffer *buffer) {
     if (buffer->kind != GB_MEMORY_WRAPPED &&
         posix_memalign(&buffer->handle, CACHE_LINE, buffer->bytes))
         return gb_fail(GB_UNSUPPORTED, "the host has no memory left");
+    /* As NumPy does. In a virtual machine, small pages cost a stream a sixth of its speed. */
+    size_t skipped = -(uintptr_t)buffer->handle % HUGE_PAGE;
+    if (buffer->kind == GB_MEMORY_DEVICE && buffer->bytes >= 2 * (size_t)HUGE_PAGE)
+        madvise((char *)buffer->handle + skipped, buffer->bytes - skipped, MADV_HUGEPAGE);
     return GB_OK;
 }
 
