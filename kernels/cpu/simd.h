@@ -67,6 +67,7 @@ FUNCTION reals magnitude(reals x) {
  *   if_less(a, b, x, y)       a < b ? x : y
  *   lanes_at_most(a, b)       a bit for each lane where a <= b, so none for a NaN
  *   lanes_equal(a, b)         the same for a == b
+ *   ints_differ(a, b)         the same for integers that are not equal
  *   is_zero(x)                whether every bit is
  *   add_product(a, b, c)      a b + c, fused only where that is fast
  *   load_first(from, count)   their bits, and zero in the other lanes, whose memory is not touched
@@ -97,6 +98,11 @@ FUNCTION reals load_halves(const real *a, const real *b, int count) {
 
 #define lower_halves(a, b) ((reals)_mm512_shuffle_i32x4((__m512i)(a), (__m512i)(b), 0x44))
 #define swap_halves(x) ((reals)_mm512_shuffle_i32x4((__m512i)(x), (__m512i)(x), 0x4e))
+
+FUNCTION unsigned ints_differ(ints a, ints b) {
+    return REAL_BITS == 32 ? _mm512_cmpneq_epi32_mask((__m512i)a, (__m512i)b)
+                           : _mm512_cmpneq_epi64_mask((__m512i)a, (__m512i)b);
+}
 
 FUNCTION bool is_zero(ints x) {
     return !_mm512_test_epi32_mask((__m512i)x, (__m512i)x);
@@ -148,6 +154,10 @@ FUNCTION reals odd_lanes(reals a, reals b) {
 #define lower_halves(a, b) ((reals)BY_TYPE(_mm256_permute2f128_)(a, b, 0x20))
 #define swap_halves(x) ((reals)BY_TYPE(_mm256_permute2f128_)(x, x, 0x01))
 
+FUNCTION unsigned ints_differ(ints a, ints b) {
+    return BY_TYPE(_mm256_movemask_)((reals)(a == b)) ^ ALL_LANES;
+}
+
 FUNCTION bool is_zero(ints x) {
     return _mm256_testz_si256((__m256i)x, (__m256i)x);
 }
@@ -172,6 +182,14 @@ FUNCTION ints load_bytes(const u8 *from) {
     __m128i bytes = {0};
     memcpy(&bytes, from, LANES);
     return (ints)(REAL_BITS == 32 ? _mm256_cvtepu8_epi32(bytes) : _mm256_cvtepu8_epi64(bytes));
+}
+
+FUNCTION void store_bytes(u8 *to, ints x) {
+    __m128i narrow = _mm_packus_epi32(_mm256_castsi256_si128((__m256i)x),
+                                      _mm256_extracti128_si256((__m256i)x, 1));
+    narrow = REAL_BITS == 32 ? narrow : _mm_packus_epi32(narrow, narrow);
+    narrow = _mm_packus_epi16(narrow, narrow);
+    memcpy(to, &narrow, LANES);
 }
 
 /* Shuffles stay within halves, so the middle quarters change places afterwards. */
@@ -200,6 +218,13 @@ FUNCTION reals swap_halves(reals x) {
     for (int i = 0; i < LANES; i++)
         swapped[i] = x[i ^ LANES / 2];
     return swapped;
+}
+
+FUNCTION unsigned ints_differ(ints a, ints b) {
+    unsigned lanes = 0;
+    for (int i = 0; i < LANES; i++)
+        lanes |= (unsigned)(a[i] != b[i]) << i;
+    return lanes;
 }
 
 FUNCTION bool is_zero(ints x) {
@@ -253,6 +278,11 @@ FUNCTION ints load_bytes(const u8 *from) {
     return x;
 }
 
+FUNCTION void store_bytes(u8 *to, ints x) {
+    for (int i = 0; i < LANES; i++)
+        to[i] = (u8)x[i];
+}
+
 FUNCTION reals every_other_lane(reals a, reals b, int first) {
     reals x = {0};
     for (int i = 0; i < LANES / 2; i++) {
@@ -272,11 +302,6 @@ FUNCTION reals every_other_lane(reals a, reals b, int first) {
 
 FUNCTION reals load_halves(const real *a, const real *b, int count) {
     return lower_halves(load_first(a, count), load_first(b, count));
-}
-
-FUNCTION void store_bytes(u8 *to, ints x) {
-    for (int i = 0; i < LANES; i++)
-        to[i] = (u8)x[i];
 }
 #endif
 
@@ -303,6 +328,20 @@ FUNCTION u32 *list_lanes(u32 *end, unsigned lanes, u32 first) {
 #endif
 }
 
+/* A round of turning LANES whole vectors. AVX2 is slow to move single lanes between halves, so
+ * its rounds differ from even_lanes and odd_lanes, and only come to the same in the end. */
+FUNCTION void turn_pair(reals a, reals b, bool is_last, reals *even, reals *odd) {
+#ifdef ISA_avx2
+    *even = is_last ? BY_TYPE(_mm256_permute2f128_)(a, b, 0x20)
+                    : BY_TYPE(_mm256_shuffle_)(a, b, REAL_BITS == 32 ? 0x88 : 0x0);
+    *odd = is_last ? BY_TYPE(_mm256_permute2f128_)(a, b, 0x31)
+                   : BY_TYPE(_mm256_shuffle_)(a, b, REAL_BITS == 32 ? 0xdd : 0xf);
+#else
+    (void)is_last;
+    *even = even_lanes(a, b), *odd = odd_lanes(a, b);
+#endif
+}
+
 typedef enum { SUM, LEAST, LARGEST } folding;
 
 /* Lane i gets that of vector i's lanes. The LANES vectors are overwritten. */
@@ -311,8 +350,8 @@ FUNCTION reals fold(reals *vectors, folding to) {
     for (i64 left = LANES / 2; left > 0; left /= 2) {
         UNROLL
         for (i64 i = 0; i < left; i++) {
-            reals even = even_lanes(vectors[2 * i], vectors[2 * i + 1]);
-            reals odd = odd_lanes(vectors[2 * i], vectors[2 * i + 1]);
+            reals even, odd;
+            turn_pair(vectors[2 * i], vectors[2 * i + 1], left == 1, &even, &odd);
             vectors[i] = to == SUM     ? even + odd
                          : to == LEAST ? (reals)lesser(even, odd)
                                        : (reals)greater(even, odd);
@@ -329,8 +368,11 @@ FUNCTION void deinterleave(reals *vectors, int count) {
         reals next[LANES];
         UNROLL
         for (i64 i = 0; i < count / 2; i++) {
-            next[i] = even_lanes(vectors[2 * i], vectors[2 * i + 1]);
-            next[count / 2 + i] = odd_lanes(vectors[2 * i], vectors[2 * i + 1]);
+            reals a = vectors[2 * i], b = vectors[2 * i + 1];
+            if (count == LANES)
+                turn_pair(a, b, 2 * round == count, next + i, next + count / 2 + i);
+            else
+                next[i] = even_lanes(a, b), next[count / 2 + i] = odd_lanes(a, b);
         }
         UNROLL
         for (int i = 0; i < count; i++)
