@@ -187,6 +187,29 @@ static void what_kept_tiles_cannot_hold_changes_no_label(void **state) {
     }
 }
 
+/* Rows that the sample misses are within its reach, but by one feature that is too large to be
+ * added to a centroid's. With an even count of clusters, some centroids are such rows too. */
+static double with_unsampled_spikes(cell at) {
+    if (at.row % 2 == 0 || (at.row < at.k && at.k % 2))
+        return graded_ties(at);
+    double spike = sqrt((double)at.d) * (at.row % 4 == 1 ? 1.3 : -1.3);
+    return at.col == at.row / 4 % at.d ? spike : one_binade(at) / 4;
+}
+
+/* Whole and weighted scores, with odd and even counts of steps and each last block. */
+static void folded_products_change_no_label(void **state) {
+    (void)state;
+    if (cpu.isa != GB_ISA_AVX2)
+        skip();
+    static const char *const sizes[] = {"d=13 k=7", "d=12 k=80", "d=18 k=30", "d=27 k=9",
+                                        "d=33 k=14"};
+    for (size_t i = 0; i < LENGTH(sizes); i++) {
+        const char *params = text_of("n=3072 %s iterations=3", sizes[i]);
+        check_both_types((trial){params, with_unsampled_spikes, DENSE, "fused", NULL});
+        check_both_types((trial){params, with_unsampled_spikes, DENSE, "pruned", "prune=always"});
+    }
+}
+
 static void scores_that_are_kept_by_blocks_change_no_label(void **state) {
     (void)state;
     for (size_t r = 0; r < LENGTH(hard_rules); r++)
@@ -215,6 +238,10 @@ static void scoring_the_best_bundle_again_changes_no_label(void **state) {
             (trial){"n=2000 d=5 k=321 iterations=5", rules[r], DENSE, "pruned", "prune=always"});
         check_both_types((trial){"n=1200 d=12 k=768 iterations=2", rules[r], DENSE, "fused", NULL});
     }
+    /* Each count of steps has a loop of its own. */
+    for (int d = 7; d <= 16; d++)
+        check_trial(&cpu, (trial){text_of("n=1300 d=%d k=%d iterations=2", d, 64 * d + d),
+                                  graded_ties, DENSE, "fused", NULL});
 }
 
 /* The counts take boxes on every instruction set, and leave the last leaf full or nearly empty. */
@@ -318,6 +345,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(pruning_skips_most_clustered_points),
         cmocka_unit_test(whole_scores_change_no_label),
         cmocka_unit_test(what_kept_tiles_cannot_hold_changes_no_label),
+        cmocka_unit_test(folded_products_change_no_label),
         cmocka_unit_test(scores_that_are_kept_by_blocks_change_no_label),
         cmocka_unit_test(scoring_the_best_bundle_again_changes_no_label),
         cmocka_unit_test(boxes_hide_no_centroid_that_is_nearest_or_ties),

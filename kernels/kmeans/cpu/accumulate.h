@@ -193,7 +193,6 @@ FUNCTION void add_part(const pass *p, const batch *some, i64 v, int count, bool 
     reals units = in_pairs ? lower_halves(p->units[v], p->units[v]) : p->units[v], largest = {0};
     const char *ahead = *p->ahead;
     i64 step = p->ahead_bytes * count / LANES;
-    ask_for_page(ahead);
     for (int i = 0; i < some->size; i += 4) {
         UNROLL
         for (int row = 0; row < 4; row += VECTOR_BYTES < 64 || in_pairs ? 2 : 1)
@@ -257,14 +256,15 @@ FUNCTION void find_listed(const pass *p, const u32 *listed, int size, batch *som
 
 /* The lists are of the points that join each cluster, of those that leave it, and of pairs. */
 RARE_FUNCTION void add_list(const pass *p, i64 list) {
-    int size = (int)p->list_sizes[list];
-    p->list_sizes[list] = 0;
+    int size = (int)MIN(p->list_sizes[list], p->batch_size);
+    p->list_sizes[list] -= size;
     batch some;
     i64 k = p->is.clusters, pair = list - 2 * k;
     some.to = list < k ? list : pair < 0 ? NOWHERE : pair / k;
     some.from = list < k ? NOWHERE : pair < 0 ? list - k : pair % k;
     some.size = (int)round_up(size, 4);
     find_listed(p, p->lists[list], size, &some);
+    memcpy(p->lists[list], p->lists[list] + p->batch_size, LISTED_ABREAST * sizeof(u32));
     if (p->is.exact)
         add_exactly(p, &some);
     else
@@ -275,19 +275,90 @@ RARE_FUNCTION void add_list(const pass *p, i64 list) {
         count_terms(p, p, some.from, size, true);
 }
 
-FUNCTION void list_point(const pass *shared, const pass *p, i64 index, i64 list) {
-    u32 size = p->list_sizes[list];
-    p->lists[list][size] = (u32)(index - p->first);
-    p->list_sizes[list] = ++size;
-    if (__builtin_expect(size == p->batch_size, 0))
-        add_list(shared, list);
+/* Many virtual machines let no load pass a store whose address is unknown. Points that were listed
+ * one by one would each wait for the last one's place, so several find theirs first. */
+FUNCTION void list_abreast(const pass *shared, const pass *p, const u32 *points, const u32 *lists,
+                           int count) {
+    u32 own[LISTED_ABREAST], places[LISTED_ABREAST], sizes = 0;
+    UNROLL
+    for (int i = 0; i < count; i++)
+        own[i] = lists[i];
+    UNROLL
+    for (int i = 0; i < count; i++) {
+        u32 size = p->list_sizes[own[i]];
+        sizes |= p->list_sizes[own[i]] = size + 1;
+        places[i] = own[i] * LIST_ROOM + size;
+    }
+    UNROLL
+    for (int i = 0; i < count; i++)
+        ((u32 *)p->lists)[places[i]] = points[i];
+    for (int i = 0; __builtin_expect(sizes >= p->batch_size, 0) && i < count; i++)
+        if (p->list_sizes[lists[i]] >= p->batch_size)
+            add_list(shared, lists[i]);
 }
 
-FUNCTION void list_move(const pass *shared, const pass *p, i64 index, i64 to, i64 from) {
-    i64 k = p->is.clusters;
-    list_point(shared, p, index, k <= MOST_PAIRED ? (2 + to) * k + from : to);
+/* The points are counted from the group's first. */
+RARE_FUNCTION void list_points(const pass *shared, const u32 *points, const u32 *lists, int count) {
+    pass p = *shared;
+    int i = 0;
+    for (; i + LISTED_ABREAST <= count; i += LISTED_ABREAST)
+        list_abreast(shared, &p, points + i, lists + i, LISTED_ABREAST);
+    for (; i < count; i++)
+        list_abreast(shared, &p, points + i, lists + i, 1);
+}
+
+static void list_movers(const pass *p) {
+    movers *some = p->movers;
+    u32 k = p->is.clusters;
+    int count = some->count;
+    for (int i = 0; i < count; i++) {
+        some->to[i] = k <= MOST_PAIRED ? (2 + some->to[i]) * k + some->from[i] : some->to[i];
+        some->from[i] += k;
+    }
+    list_points(p, some->points, some->to, count);
     if (k > MOST_PAIRED)
-        list_point(shared, p, index, k + from);
+        list_points(p, some->points, some->from, count);
+    some->count = some->asked = 0;
+}
+
+/* The next that has not been asked for, or NULL. */
+FUNCTION const real *next_mover(const pass *p) {
+    movers *some = p->movers;
+    return some->asked < some->count ? point_of(p, p->first + some->points[some->asked++]) : NULL;
+}
+
+FUNCTION void ask_for_movers(const pass *p) {
+    enum { LINE = 64 / sizeof(real), MOST_FEATURES = 4096 / sizeof(real) };
+    int features = MIN(p->is.features, MOST_FEATURES);
+    for (const real *point; (point = next_mover(p));) {
+        for (int f = 0; f < features; f += LINE)
+            prefetch(point + f);
+        prefetch(point + features - 1);
+    }
+}
+
+/* A bit stands for a place in the three arrays. */
+FUNCTION void note_movers(const pass *p, u64 moved, const u32 *points, const u32 *to,
+                          const u32 *from) {
+    movers *some = p->movers;
+    int count = some->count;
+    for (; moved; moved &= moved - 1, count++) {
+        int at = __builtin_ctzll(moved);
+        some->points[count] = points[at];
+        some->to[count] = to[at];
+        some->from[count] = from[at];
+    }
+    some->count = count;
+}
+
+FUNCTION void find_places(const pass *p, const tile *t, u32 *points) {
+    for (int i = 0; i < TILE_POINTS; i++)
+        points[i] = (u32)(t->indices[i] - p->first);
+}
+
+FUNCTION void narrow_labels(const tile_labels *labels, u32 *narrow) {
+    for (int i = 0; i < TILE_POINTS; i++)
+        narrow[i] = (u32)labels->lanes[i];
 }
 
 /* Lists would cost more than short points do. They are split as they lie, several to a vector, and
@@ -330,16 +401,15 @@ FUNCTION bool add_short_points(const pass *shared, const tile *t, bool exact) {
     return true;
 }
 
-/* Adds the points whose bits are set in chosen to their clusters. */
-static void add_tile(const pass *shared, const tile *t, u64 chosen) {
-    pass p = *shared;
-    if (p.is.features <= SHORT_FEATURES && chosen == every_point(t) && is_flat(&p, t) &&
-        (p.is.exact ? add_short_points(shared, t, true) : add_short_points(shared, t, false)))
+/* Adds points that were in no cluster. */
+static void add_tile(const pass *p, const tile *t) {
+    if (p->is.features <= SHORT_FEATURES && is_flat(p, t) &&
+        (p->is.exact ? add_short_points(p, t, true) : add_short_points(p, t, false)))
         return;
-    for (; chosen; chosen &= chosen - 1) {
-        int at = __builtin_ctzll(chosen);
-        list_point(shared, &p, t->indices[at], t->nearest.lanes[at]);
-    }
+    u32 points[TILE_POINTS], clusters[TILE_POINTS];
+    find_places(p, t, points);
+    narrow_labels(&t->nearest, clusters);
+    list_points(p, points, clusters, t->size);
 }
 
 /* The points of a list that did not fill may have left the cache. */
@@ -353,6 +423,7 @@ FUNCTION void ask_for_listed(const pass *p, i64 list) {
 
 static void finish_sums(const pass *p) {
     enum { LEAD = 4 };
+    list_movers(p);
     for (i64 list = -LEAD; list < list_count(p); list++) {
         if (list + LEAD < list_count(p))
             ask_for_listed(p, list + LEAD);

@@ -84,7 +84,7 @@ FUNCTION weight wider(weight a, weight b) {
                     a.unit < b.unit ? a.unit : b.unit};
 }
 
-FUNCTION filter round_centroids_as(const pass *shared, product_form form, real finest) {
+FUNCTION filter round_centroids_as(const pass *shared, product_form form, limits within) {
     pass p = *shared;
     filter made = {.pays = filter_pays(&p), .reaches = true, .form = form, .grain = 1};
     for (i64 first = 0, k = p.is.clusters, pitch = pitch_of(&p, form); first < k; first += LANES) {
@@ -93,7 +93,7 @@ FUNCTION filter round_centroids_as(const pass *shared, product_form form, real f
             rows.now[i] = rows.ahead[i] =
                 p.centroids + (first + i < k ? first + i : first) * p.is.features;
         roundings found =
-            round_rows(&p, &rows, form, true, finest, p.directions + first * pitch, pitch);
+            round_rows(&p, &rows, form, true, within, p.directions + first * pitch, pitch);
         reals lengths = root(found.norms + underflow(&p)) / found.units;
         for (int i = 0; i < LANES; i++) {
             made.reaches &= found.norms[i] <= LARGEST_NORM;
@@ -109,10 +109,10 @@ FUNCTION filter round_centroids_as(const pass *shared, product_form form, real f
     return made;
 }
 
-static filter round_centroids(const pass *p, bool in_bytes, real finest) {
+static filter round_centroids(const pass *p, bool in_bytes, limits within) {
     if (has_vnni() && in_bytes)
-        return round_centroids_as(p, BYTES, 0);
-    filter made = round_centroids_as(p, SHORTS, finest);
+        return round_centroids_as(p, BYTES, within);
+    filter made = round_centroids_as(p, SHORTS, within);
     made.form = has_vnni() ? SHORTS_VNNI : SHORTS;
     /* Storing every score would take longer than so few products. */
     if (steps_of(p, SHORTS) <= 24 && p->is.clusters >= 256)
@@ -130,7 +130,7 @@ static filter open_filter(const pass *p) {
     if (!filter_pays(p))
         return (filter){0};
     choose_centre(p);
-    return round_centroids(p, bytes_pay(p), 0);
+    return round_centroids(p, bytes_pay(p), (limits){0});
 }
 
 typedef struct {
@@ -147,7 +147,7 @@ FUNCTION void round_points(const pass *p, const tile *t, const filter *by, int v
     lane_rows rows;
     find_rows(p, t, v, &rows);
     real_word *rounded = (real_word *)p->rows;
-    roundings found = round_rows(p, &rows, form, false, 0, rounded, pitch * LANES);
+    roundings found = round_rows(p, &rows, form, false, (limits){0}, rounded, pitch * LANES);
     for (i64 part = 0; part * LANES < steps; part++) {
         reals vectors[LANES];
         UNROLL
@@ -314,7 +314,6 @@ static void settle_candidates(const pass *shared, tile *t, candidates *some) {
 /* For the doubtful lanes of a vector. False once the pairs cost a good part of all distances. */
 RARE_FUNCTION bool recheck(const pass *p, tile *t, int grain, const ranking *ranks, int v,
                            reals threshold, unsigned doubtful, candidates *some) {
-    enum { STRETCH = 256 };
     for (unsigned rest = doubtful; rest; rest &= rest - 1) {
         int at = v * LANES + __builtin_ctz(rest);
         t->least.lanes[at] = t->second.lanes[at] = REAL_INFINITY;
@@ -356,7 +355,7 @@ RARE_FUNCTION bool recheck(const pass *p, tile *t, int grain, const ranking *ran
 static bool label_by_filter(const pass *p, tile *t, filter *by) {
     /* A pair costs as much as bytes save on some twenty centroids. */
     if (by->form == BYTES && 20 * by->pairs > (by->points + 2 * TILE_POINTS) * p->is.clusters)
-        *by = round_centroids(p, false, 0);
+        *by = round_centroids(p, false, (limits){0});
     ranking ranks;
     round_tile(p, t, by, &ranks);
     score_tile(p, &ranks, by);

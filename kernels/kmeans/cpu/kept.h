@@ -28,6 +28,7 @@ enum { KEPT_POINTS = TILE_POINTS };
 typedef struct {
     char *tiles;
     bool is_new;
+    i64 stretch_tiles;
 } keeper;
 
 static size_t kept_bytes(const kmeans_constants *constants, i64 points) {
@@ -38,7 +39,7 @@ static size_t kept_bytes(const kmeans_constants *constants, i64 points) {
 #define kept_cost(p) 0
 #define open_keeper(p, call, made) ((filter){0})
 #define finish_writing() ((void)0)
-#define label_kept_tile(p, from, by, first, gaps) ((void)(gaps), 0)
+#define label_kept_tiles(p, from, by, first, tiles, gaps, doubts) ((void)(gaps), 0)
 
 #else
 
@@ -48,15 +49,20 @@ static size_t kept_bytes(const kmeans_constants *constants, i64 points) {
  * INNER_RADIUS are shorter than a centroid that was drawn in, whatever was rounded. */
 enum { WHOLE_BIAS = 525000000, INNER_RADIUS = RADIUS - 200 };
 
+enum { STRETCH_TILES = STRETCH / KEPT_POINTS };
+
 /* It lasts for one group. */
 typedef struct {
     char *tiles; /* NULL where none are kept */
     bool is_new; /* they are yet to be written */
+    i64 stretch_tiles;
+    i64 asked_bytes; /* of new points, while a tile is ranked */
     real unit;
     float radius;        /* negative if a centroid lies too far out */
     float slope, offset; /* these give a point's w from its length */
     float underflow;     /* in squared units */
     bool is_whole;       /* the kind of scores */
+    bool folds;          /* the centroids allow it */
     float g, share;      /* filter.h's, and the share of error in a length */
     float loss;          /* what rounding takes from a point, at most */
     float losses;        /* the same from a point and a centroid */
@@ -90,7 +96,7 @@ FUNCTION bool is_crowded(const pass *p) {
 
 FUNCTION float whole_half_norm(const pass *p, int cluster) {
     i64 pitch = p->feature_vectors * LANES;
-    u16 *shorts = (u16 *)p->directions + cluster * pitch;
+    int16_t *shorts = shorts_of(p, cluster);
     if (cluster >= p->is.clusters) {
         memset(shorts, 0, pitch * sizeof *shorts);
         return INFINITY;
@@ -109,7 +115,9 @@ FUNCTION float whole_half_norm(const pass *p, int cluster) {
 /* Returns the filter for points in doubt, which shares the centre and the rounded centroids. */
 static filter prepare_scores(const pass *p, keeper *made, bool is_whole) {
     real unit = made->unit;
-    filter by = round_centroids(p, false, is_whole ? unit : 0);
+    limits within = {.finest = is_whole ? unit : 0,
+                     .largest = may_fold(p) && !is_whole ? LARGEST_FOLDED - 1 : 0};
+    filter by = round_centroids(p, false, within);
     bool reaches = by.reaches && by.widest.half_norm / unit / unit <= (real)0x1p120;
     made->is_whole = is_whole && reaches;
     made->radius = !reaches ? -1 : (float)(is_whole ? INNER_RADIUS : RADIUS);
@@ -127,36 +135,55 @@ static filter prepare_scores(const pass *p, keeper *made, bool is_whole) {
         int32_t size = (int32_t)(f32_bits(fabs(step)) & ~CLUSTER_MASK), first = j & -grain;
         if (made->is_whole)
             size = -own.unit > unit ? DRAWN_IN : 0;
-        p->tagged[j] = (tagged_weight){half_norm, step, size | j};
+        p->tagged[j] =
+            (tagged_weight){half_norm, step, size | j, made->is_whole ? f32_bits(half_norm) : 0};
         p->tagged[first].tag = MAX(p->tagged[first].tag, size | first);
-        if (grain == FLOAT_LANES)
+        if (grain == BUNDLE)
             add_to_bundle(p, j);
     }
+    made->folds = may_fold(p) && cross_centroids(p);
     return by;
 }
 
+/* Ranking asks for as much as memory delivers meanwhile, about five bytes for a feature and a
+ * centroid. The sums ask for the rest, and share that with the rounding of new tiles. */
+FUNCTION void share_out_asking(pass *p, keeper *made) {
+    i64 bytes = KEPT_POINTS * (i64)sizeof(real), ranked = MIN(bytes, 16 * (i64)p->is.clusters / 3);
+    i64 shares = made->is_new ? 2 * bytes : bytes;
+    made->asked_bytes = ranked * p->is.features;
+    p->ahead_bytes = (int)(round_up(VECTOR_BYTES * (bytes - ranked), shares) / shares);
+}
+
+FUNCTION real unit_of(const pass *p, const real *frame) {
+    real room = may_fold(p) ? (real)RADIUS / LARGEST_FOLDED : 1;
+    real reach = MAX(frame[KMEANS_KEPT_LENGTH], frame[KMEANS_KEPT_FEATURE] * room * room);
+    return sqrt(MIN(reach, LARGEST_NORM / 2) + underflow(p)) / RADIUS;
+}
+
 static filter open_keeper(pass *p, const gb_cpu_call *call, keeper *made) {
-    const real *frame = call->args[9].pointer, *centre = frame + 1;
+    const real *frame = call->args[9].pointer, *centre = frame + KMEANS_KEPT_CENTRE;
     memcpy(p->centre, centre, p->is.features * sizeof *centre);
-    real unit = sqrt(MIN(frame[0], LARGEST_NORM / 2) + underflow(p)) / RADIUS;
+    real unit = unit_of(p, frame);
     /* Each kind starts out as having left one point of a tile in doubt. */
     *made = (keeper){.tiles = call->args[10].pointer,
                      .is_new = call->args[11].integer == 0,
+                     .stretch_tiles = CLAMP(KEPT_STRETCH_BYTES / tile_bytes(p), 1, STRETCH_TILES),
                      .unit = unit,
                      .underflow = (float)(underflow(p) / unit / unit) + 0x1p-100F,
                      .g = (float)norm_error(p),
                      .share = (float)(p->is.features + 16) * FLOAT_ROUNDOFF,
                      .loss = sqrt((float)p->is.features) / 2,
                      .records = {{4, 4}, {4, 4}}};
-    p->ahead_bytes = made->is_new ? VECTOR_BYTES / 2 : VECTOR_BYTES;
-    return prepare_scores(p, made, is_crowded(p));
+    share_out_asking(p, made);
+    /* Weighting the scores of short points takes a good part of their time. */
+    return prepare_scores(p, made, is_crowded(p) || p->is.features <= 24);
 }
 
 /* Changes to the other kind of scores if that has left fewer in doubt. */
-FUNCTION void review_scores(const pass *p, keeper *own, filter *by, u64 doubtful) {
+FUNCTION void review_scores(const pass *p, keeper *own, filter *by, i64 tiles, i64 doubts) {
     bool now = own->is_whole;
-    own->records[now].doubts += __builtin_popcountll(doubtful);
-    own->records[now].tiles++;
+    own->records[now].doubts += doubts;
+    own->records[now].tiles += tiles;
     if (own->radius > 0 && 3 * own->records[now].doubts * own->records[!now].tiles >
                                4 * own->records[!now].doubts * own->records[now].tiles)
         *by = prepare_scores(p, own, !now);
@@ -164,15 +191,12 @@ FUNCTION void review_scores(const pass *p, keeper *own, filter *by, u64 doubtful
 
 /* ---- Settling a tile ---- */
 
-/* Of a vector's points, in units. */
-typedef struct {
-    floats lengths;           /* of their shorts, as they were kept */
-    floats longest, shortest; /* allowing for the rounding of that */
-} spans;
+#define fused_floats(a, b, c) ((floats)WIDE(fmadd_ps)(a, b, c))
+#define splat_float(x) ((floats)WIDE(set1_ps)(x))
 
-FUNCTION spans spans_of(const keeper *from, const kept_tile *kept, i64 v) {
-    floats lengths = kept->lengths[v];
-    return (spans){lengths, lengths * (1 + from->share), lengths * (1 - from->share)};
+/* No point is longer, in units. The share allows for the rounding of its shorts' length. */
+FUNCTION floats longest_of(const keeper *from, floats lengths) {
+    return fused_floats(lengths, splat_float(1 + from->share), splat_float(from->loss));
 }
 
 /* From distances in units: at most `near` to a point's centroid, and at least `far` to others. */
@@ -188,21 +212,22 @@ FUNCTION void store_gaps(const pass *p, const keeper *from, floats lengths, floa
 }
 
 /* These two return a bit for each lane whose winner is certain, if its point is not too long. */
-FUNCTION unsigned settle_weighted(const pass *p, const keeper *from, spans of, int32s errors,
+FUNCTION unsigned settle_weighted(const pass *p, const keeper *from, floats lengths, int32s errors,
                                   tagged_ranks ranks, float *gaps) {
-    float g = from->g;
-    floats unit = (floats)(ranks.tags | CLUSTER_MASK), longest = of.longest + from->loss;
-    floats norm = longest * longest, slip = 6 * (float)ROUNDOFF * norm + 2 * from->underflow;
-    floats spread = 2 * __builtin_convertvector(errors, floats) +
-                    (g + 16 * FLOAT_ROUNDOFF) * 1.01F * RADIUS * RADIUS * unit;
-    floats upper = ranks.least + spread * unit + slip;
-    floats near = WIDE(max_ps)(norm + 2 * upper, (floats){0});
+    float g = from->g, of_norms = (g + 16 * FLOAT_ROUNDOFF) * 1.01F * RADIUS * RADIUS;
+    floats unit = (floats)(ranks.tags | CLUSTER_MASK), longest = longest_of(from, lengths);
+    floats norm = longest * longest, error = __builtin_convertvector(errors, floats);
+    floats slip =
+        fused_floats(norm, splat_float(6 * (float)ROUNDOFF), splat_float(2 * from->underflow));
+    floats spread = fused_floats(unit, splat_float(of_norms), 2 * error);
+    floats upper = fused_floats(spread, unit, ranks.least) + slip;
+    floats near = WIDE(max_ps)(fused_floats(upper, splat_float(2), norm), (floats){0});
     if (gaps) {
-        floats shortest = WIDE(max_ps)(of.shortest - from->loss, (floats){0});
+        floats shortest = WIDE(max_ps)(lengths * (1 - from->share) - from->loss, (floats){0});
         floats far = (1 - g) * shortest * shortest + 2 * ranks.second - 4 * from->underflow;
-        store_gaps(p, from, of.lengths, WIDE(sqrt_ps)(near), WIDE(sqrt_ps)(far), gaps);
+        store_gaps(p, from, lengths, WIDE(sqrt_ps)(near), WIDE(sqrt_ps)(far), gaps);
     }
-    return floats_less(upper + slip + g * near, ranks.second);
+    return floats_less(fused_floats(near, splat_float(g), upper + slip), ranks.second);
 }
 
 FUNCTION floats doubled(floats whole_scores) {
@@ -210,97 +235,157 @@ FUNCTION floats doubled(floats whole_scores) {
 }
 
 /* The lengths' share covers these roundings, and halving a norm takes less than 1 from a score. */
-FUNCTION unsigned settle_whole(const pass *p, const keeper *from, spans of, tagged_ranks ranks,
-                               float *gaps) {
-    floats near = WIDE(sqrt_ps)(of.longest * of.longest + doubled(ranks.least) + 1);
+FUNCTION unsigned settle_whole(const pass *p, const keeper *from, floats lengths,
+                               tagged_ranks ranks, float *gaps) {
+    floats longest = lengths * (1 + from->share), shortest = lengths * (1 - from->share);
+    floats near = WIDE(sqrt_ps)(fused_floats(longest, longest, doubled(ranks.least)) + 1);
     /* A winner that may have been drawn in is at any distance, which a NaN stands for. */
-    near = (floats)where_less(near + of.longest, WIDE(set1_ps)(INNER_RADIUS - from->losses),
+    near = (floats)where_less(near + longest, WIDE(set1_ps)(INNER_RADIUS - from->losses),
                               (int32s)near, (int32s)near | ((ranks.tags & DRAWN_IN) != 0));
     floats margin = 2 * from->losses + 2 * from->g * near;
     floats lead =
         __builtin_convertvector((int32s)((uint32s)ranks.second - (uint32s)ranks.least), floats);
     if (gaps) {
-        floats far = WIDE(sqrt_ps)(of.shortest * of.shortest + doubled(ranks.second));
-        store_gaps(p, from, of.lengths, near + from->losses, far - from->losses, gaps);
+        floats far = WIDE(sqrt_ps)(shortest * shortest + doubled(ranks.second));
+        store_gaps(p, from, lengths, near + from->losses, far - from->losses, gaps);
     }
     return floats_less(1.01F * margin * (near + margin) + 1, lead);
 }
 
-FUNCTION void ask_for_point(const pass *p, i64 index) {
-    enum { LINE = 64 / sizeof(real), MOST = 4096 / sizeof(real) };
-    const real *point = point_of(p, index);
-    int count = MIN(p->is.features, MOST);
-    for (int f = 0; f < count; f += LINE)
-        prefetch(point + f);
-    prefetch(point + count - 1);
+/* ---- A stretch of tiles. Each step takes them all, so that their long chains overlap. ---- */
+
+typedef struct {
+    int32s errors[STRETCH_TILES * TILE_VECTORS];
+    tagged_ranks ranks[STRETCH_TILES * TILE_VECTORS];
+    i64 first, tiles;
+    const char *kept;
+    u64 doubtful[STRETCH_TILES];
+} stretch;
+
+FUNCTION const kept_tile *tile_of(const pass *p, const stretch *some, i64 i) {
+    return (const kept_tile *)(some->kept + i * tile_bytes(p));
 }
 
-/* Stores a tile's labels, and takes the points that changed theirs from one sum to another. */
-FUNCTION void move_kept_points(const pass *shared, i64 first, const tagged_ranks *ranks,
-                               bool are_new) {
+FUNCTION void bound_errors(const pass *p, const keeper *shared, stretch *some) {
+    keeper from = *shared;
+    for (i64 i = 0, tiles = some->tiles; i < tiles; i++) {
+        UNROLL
+        for (int v = 0; v < TILE_VECTORS; v++) {
+            floats longest = longest_of(&from, tile_of(p, some, i)->lengths[v]);
+            some->errors[i * TILE_VECTORS + v] = __builtin_convertvector(
+                fused_floats(longest, splat_float(from.slope), splat_float(from.offset)), int32s);
+        }
+    }
+}
+
+FUNCTION void settle_tiles(const pass *p, const keeper *shared, stretch *some, bool are_whole,
+                           float *gaps) {
+    keeper from = *shared;
+    for (i64 i = 0, tiles = some->tiles; i < tiles; i++) {
+        u64 doubtful = ((u64)1 << KEPT_POINTS) - 1;
+        UNROLL
+        for (i64 v = 0; v < TILE_VECTORS; v++) {
+            floats lengths = tile_of(p, some, i)->lengths[v];
+            float *own = gaps ? gaps + i * KEPT_POINTS + v * FLOAT_LANES : NULL;
+            tagged_ranks ranks = some->ranks[i * TILE_VECTORS + v];
+            unsigned lanes = are_whole
+                                 ? settle_whole(p, &from, lengths, ranks, own)
+                                 : settle_weighted(p, &from, lengths,
+                                                   some->errors[i * TILE_VECTORS + v], ranks, own);
+            doubtful ^= (u64)(lanes & floats_less(lengths, WIDE(set1_ps)(from.radius)))
+                        << v * FLOAT_LANES;
+        }
+        some->doubtful[i] = doubtful;
+    }
+}
+
+/* Stores the labels, and takes the points that changed theirs from one sum to another. */
+FUNCTION void move_kept_points(const pass *shared, const stretch *some, bool are_new) {
     pass p = *shared;
-    union {
-        int32s vectors[TILE_VECTORS];
-        int32_t lanes[KEPT_POINTS];
-    } now, before;
-    u64 moved = 0;
-    UNROLL
-    for (i64 v = 0; v < TILE_VECTORS; v++) {
-        char *stored = (char *)p.labels + (first + v * FLOAT_LANES) * p.is.label_bytes;
-        /* The scores of a point that is too long may name no cluster. */
-        now.vectors[v] = (int32s)WIDE(min_epi32)((wide_ints)(ranks[v].tags & CLUSTER_MASK),
-                                                 WIDE(set1_epi32)(p.is.clusters - 1));
-        before.vectors[v] = exchange_labels(stored, p.is.label_bytes, now.vectors[v]);
-        moved |= (u64)words_differ(now.vectors[v], before.vectors[v]) << v * FLOAT_LANES;
+    u32 points[STRETCH], now[STRETCH], before[STRETCH];
+    u64 moved[STRETCH_TILES];
+    i64 first = some->first, tiles = some->tiles;
+    for (i64 i = 0; i < tiles; i++) {
+        moved[i] = 0;
+        UNROLL
+        for (i64 v = 0, at = i * KEPT_POINTS; v < TILE_VECTORS; v++, at += FLOAT_LANES) {
+            /* The scores of a point that is too long may name no cluster. */
+            int32s to = (int32s)WIDE(min_epi32)(
+                (wide_ints)(some->ranks[i * TILE_VECTORS + v].tags & CLUSTER_MASK),
+                WIDE(set1_epi32)(p.is.clusters - 1));
+            int32s from = exchange_labels((char *)p.labels + (first + at) * p.is.label_bytes,
+                                          p.is.label_bytes, to);
+            for (int lane = 0; lane < FLOAT_LANES; lane++)
+                points[at + lane] = (u32)(first - p.first + at) + lane;
+            memcpy(now + at, &to, sizeof to);
+            memcpy(before + at, &from, sizeof from);
+            moved[i] |= (u64)words_differ(to, from) << v * FLOAT_LANES;
+        }
     }
-    for (int at = 0; are_new && at < KEPT_POINTS; at++)
-        list_point(shared, &p, first + at, now.lanes[at]);
-    for (moved = are_new ? 0 : moved; moved; moved &= moved - 1) {
-        int at = __builtin_ctzll(moved);
-        ask_for_point(&p, first + at);
-        list_move(shared, &p, first + at, now.lanes[at], before.lanes[at]);
+    if (are_new) {
+        list_points(shared, points, now, (int)tiles * KEPT_POINTS);
+        return;
     }
+    /* Movers come from memory while the next stretch is ranked. */
+    if (p.movers->count) {
+        ask_for_movers(&p);
+        list_movers(shared);
+    }
+    for (i64 i = 0, at = 0; i < tiles; i++, at += KEPT_POINTS)
+        note_movers(&p, moved[i], points + at, now + at, before + at);
 }
 
-/* The sums go on asking for later tiles, unless they are far ahead. */
-FUNCTION void aim_past(const pass *p, const kept_tile *kept) {
+/* New tiles ask for later points. Others ask for later tiles, which the first centroids will read
+ * at once, and the sums go on from there unless they are far ahead. */
+FUNCTION void aim_ahead(const pass *p, const keeper *from, const stretch *some, const char *kept,
+                        ranking_task *task) {
     enum { FARTHEST_AHEAD = 128 << 10 };
-    const char *next = (const char *)kept + tile_bytes(p) + BYTES_AHEAD;
+    i64 bytes = some->tiles * tile_bytes(p);
+    ask_for_pages(kept, bytes);
+    if (from->is_new || p->movers->count)
+        ask_for_pages(point_of(p, some->first),
+                      some->tiles * KEPT_POINTS * p->is.features * (i64)sizeof(real));
+    if (from->is_new) {
+        task->ahead = *p->ahead, task->asked_bytes = from->asked_bytes;
+        *p->ahead += some->tiles * from->asked_bytes;
+        return;
+    }
+    task->ahead = kept + BYTES_AHEAD + (p->is.clusters > WIDE_BLOCK ? tile_bytes(p) : 0);
+    task->asked_bytes = tile_bytes(p);
+    const char *next = kept + bytes + BYTES_AHEAD;
     if ((uintptr_t)*p->ahead - (uintptr_t)next > FARTHEST_AHEAD)
         *p->ahead = next;
 }
 
-/* Moves a tile's points to their likeliest clusters, and gives them gaps unless those are NULL.
- * Returns a bit for each that is in doubt. */
-static u64 label_kept_tile(const pass *p, keeper *from, filter *by, i64 first, float *gaps) {
-    kept_tile *kept = (kept_tile *)(from->tiles + first / KEPT_POINTS * tile_bytes(p));
-    ask_for_page(kept);
-    ask_for_page(point_of(p, first));
-    if (from->is_new)
-        kept = write_tile(p, first, from->unit, kept);
-    else
-        aim_past(p, kept);
-    int32s errors[TILE_VECTORS];
-    UNROLL
-    for (int v = 0; v < TILE_VECTORS; v++)
-        errors[v] = __builtin_convertvector(
-            (spans_of(from, kept, v).longest + from->loss) * from->slope + from->offset, int32s);
-    tagged_ranks ranks[TILE_VECTORS];
-    rank_tile(p, kept, from->is_whole ? NULL : errors, ranks);
-    u64 doubtful = ((u64)1 << KEPT_POINTS) - 1;
-    UNROLL
-    for (i64 v = 0; v < TILE_VECTORS; v++) {
-        spans of = spans_of(from, kept, v);
-        float *own = gaps ? gaps + v * FLOAT_LANES : NULL;
-        unsigned lanes = from->is_whole ? settle_whole(p, from, of, ranks[v], own)
-                                        : settle_weighted(p, from, of, errors[v], ranks[v], own);
-        doubtful ^= (u64)(lanes & floats_less(of.lengths, WIDE(set1_ps)(from->radius)))
-                    << v * FLOAT_LANES;
+/* Moves the tiles' points to their likeliest clusters, and gives them gaps unless those are NULL.
+ * Lists those that are in doubt, and returns how many. */
+static int label_kept_tiles(const pass *p, keeper *from, filter *by, i64 first, i64 tiles,
+                            float *gaps, i64 *doubts) {
+    char *kept = from->tiles + first / KEPT_POINTS * tile_bytes(p);
+    stretch some;
+    some.first = first, some.tiles = tiles;
+    some.kept = from->is_new ? write_tiles(p, first, tiles, from->unit, kept) : kept;
+    ranking_task task = {.first = tile_of(p, &some, 0), .count = tiles, .ranks = some.ranks};
+    aim_ahead(p, from, &some, kept, &task);
+    if (!from->is_whole) {
+        bound_errors(p, from, &some);
+        task.errors = some.errors;
     }
-    move_kept_points(p, first, ranks, from->is_new);
+    rank_tiles(p, &task, from->folds);
+    if (gaps)
+        settle_tiles(p, from, &some, from->is_whole, gaps);
+    else if (from->is_whole)
+        settle_tiles(p, from, &some, true, NULL);
+    else
+        settle_tiles(p, from, &some, false, NULL);
+    move_kept_points(p, &some, from->is_new);
+    int count = 0;
+    for (i64 i = 0; i < tiles; i++)
+        for (u64 rest = some.doubtful[i]; rest; rest &= rest - 1)
+            doubts[count++] = first + i * KEPT_POINTS + __builtin_ctzll(rest);
     if (!is_crowded(p))
-        review_scores(p, from, by, doubtful);
-    return doubtful;
+        review_scores(p, from, by, tiles, count);
+    return count;
 }
 
 #endif

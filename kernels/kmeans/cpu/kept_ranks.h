@@ -1,10 +1,10 @@
 /* The two least scores of each point of a kept tile. Among few centroids every score is ranked;
- * among more, only each block's least and each column's, as in filter.h; and among very many, only
- * each bundle's least. */
+ * among more, where there are registers for it, only each block's least and each column's, as in
+ * filter.h; and among very many, only each bundle's least. */
 #ifndef KMEANS_CPU_KEPT_RANKS_H
 #define KMEANS_CPU_KEPT_RANKS_H
 
-#include "kmeans/cpu/shorts.h"
+#include "kmeans/cpu/kept_products.h"
 
 /* Of a tag. With whole scores, it has one bit in place of a size. */
 enum { CLUSTER_MASK = 0xffff, DRAWN_IN = 0x10000 };
@@ -13,12 +13,20 @@ enum { CLUSTER_MASK = 0xffff, DRAWN_IN = 0x10000 };
  * products. Long points gain more by wide blocks. */
 enum { COLUMNS = 4, LONG_FEATURES = 64 };
 
+/* With few registers, so many centroids are scored at once: to rank each, and in a bundle. */
+enum {
+    WIDE_BLOCK = VECTOR_REGISTERS < 32 ? 3 : BLOCK,
+    NARROW_BLOCK = VECTOR_REGISTERS < 32 ? 2 : COLUMNS
+};
+
+enum { STEP_LINES = (TILE_VECTORS * VECTOR_BYTES + 63) / 64 };
+
 /* So many scores are ranked as one, by their least. */
 FUNCTION int grain_of(const pass *p, bool are_whole) {
-    i64 d = p->is.features, k = p->is.clusters;
-    if (k <= 2 * BLOCK || d >= LONG_FEATURES)
-        return 1;
-    return are_whole && d <= MOST_BUNDLED_FEATURES && k >= 64 * d ? FLOAT_LANES : COLUMNS;
+    if (are_whole && has_bundles(p))
+        return BUNDLE;
+    bool crosses = p->is.clusters > 2 * BLOCK && p->is.features < LONG_FEATURES;
+    return crosses && VECTOR_REGISTERS >= 32 ? COLUMNS : 1;
 }
 
 /* Each lane's two least scores, and the least one's tag. */
@@ -31,124 +39,95 @@ FUNCTION tagged_ranks no_tagged_ranks(void) {
     return (tagged_ranks){WIDE(set1_ps)(INFINITY), WIDE(set1_ps)(INFINITY), {0}};
 }
 
-FUNCTION void rank_tagged(tagged_ranks *ranks, floats scores, int32_t tag) {
-    ranks->second = WIDE(min_ps)(ranks->second, WIDE(max_ps)(scores, ranks->least));
+/* Whole scores rank as integers too, which more of a processor's units can do. */
+FUNCTION floats least_of(floats a, floats b, bool are_whole) {
+    return are_whole ? (floats)WIDE(min_epi32)((wide_ints)a, (wide_ints)b)
+                     : (floats)WIDE(min_ps)(a, b);
+}
+
+FUNCTION void rank_tagged(tagged_ranks *ranks, floats scores, int32_t tag, bool are_whole) {
+    floats loser = are_whole ? (floats)WIDE(max_epi32)((wide_ints)scores, (wide_ints)ranks->least)
+                             : (floats)WIDE(max_ps)(scores, ranks->least);
+    ranks->second = least_of(ranks->second, loser, are_whole);
     ranks->tags = where_less(scores, ranks->least, tag + (int32s){0}, ranks->tags);
-    ranks->least = WIDE(min_ps)(scores, ranks->least);
+    ranks->least = least_of(scores, ranks->least, are_whole);
 }
 
-/* Without errors, scores are whole. One block asks for a later tile. */
-FUNCTION void score_kept(const pass *p, const kept_tile *kept, i64 first, int width,
-                         const int32s *errors, bool asks, product_form form,
-                         floats (*scores)[BLOCK]) {
-    i64 pitch = p->feature_vectors * LANES;
-    const u16 *directions = (const u16 *)p->directions + first * pitch;
-    const char *ahead = (const char *)kept + BYTES_AHEAD;
-    int32s sums[BLOCK][TILE_VECTORS];
-    UNROLL
-    for (int b = 0; b < width; b++) {
-        UNROLL
-        for (int v = 0; v < TILE_VECTORS; v++)
-            sums[b][v] = errors ? (int32s)((uint32s){0} - (uint32s)errors[v])
-                                : (int32s)WIDE(set1_ps)(p->tagged[first + b].half_norm);
-    }
-    if (asks)
-        prefetch_vectors(ahead);
-    for (i64 step = 0; step < kept_steps(p); step++) {
-        if (asks) {
-            prefetch_vectors(ahead += sizeof *kept->steps);
-            ask_for_page(ahead);
-        }
-        UNROLL
-        for (int b = 0; b < width; b++) {
-            int32_t pair;
-            memcpy(&pair, directions + b * pitch + 2 * step, sizeof pair);
-            UNROLL
-            for (int v = 0; v < TILE_VECTORS; v++)
-                sums[b][v] =
-                    (int32s)add_products((words)sums[b][v], (words)(pair + (int32s){0}),
-                                         operand((const words *)kept->steps[step], v), form);
-        }
-    }
-    UNROLL
-    for (int b = 0; b < width; b++) {
-        const tagged_weight *of = &p->tagged[first + b];
-        UNROLL
-        for (int v = 0; v < TILE_VECTORS; v++)
-            scores[v][b] =
-                !errors
-                    ? (floats)sums[b][v]
-                    : (floats)WIDE(fmadd_ps)(__builtin_convertvector(sums[b][v], floats),
-                                             WIDE(set1_ps)(of->unit), WIDE(set1_ps)(of->half_norm));
-    }
-}
-
-FUNCTION floats least_of_columns(const floats *scores) {
-    return WIDE(min_ps)(WIDE(min_ps)(scores[0], scores[1]), WIDE(min_ps)(scores[2], scores[3]));
-}
-
-/* Without columns, every score is ranked. */
-FUNCTION void rank_block(const pass *p, const kept_tile *kept, i64 first, int width,
-                         const int32s *errors, tagged_ranks *ranks, floats (*columns)[COLUMNS],
-                         bool asks, product_form form) {
-    floats scores[TILE_VECTORS][BLOCK];
-    score_kept(p, kept, first, width, errors, asks, form, scores);
+FUNCTION void rank_block(const pass *p, scorer *with, i64 first, int width, tagged_ranks *ranks) {
+    floats scores[BLOCK][TILE_VECTORS];
+    score_kept(p, with, first, width, scores);
     UNROLL
     for (int v = 0; v < TILE_VECTORS; v++) {
         tagged_ranks own = ranks[v];
         UNROLL
-        for (int b = 0; b < width; b++) {
-            if (columns)
-                columns[v][b] = WIDE(min_ps)(columns[v][b], scores[v][b]);
-            else
-                rank_tagged(&own, scores[v][b], p->tagged[first + b].tag);
-        }
-        if (columns)
-            rank_tagged(&own, least_of_columns(scores[v]), p->tagged[first].tag);
+        for (int b = 0; b < width; b++)
+            rank_tagged(&own, scores[b][v], p->tagged[first + b].tag, with->are_whole);
         ranks[v] = own;
     }
 }
 
-FUNCTION void rank_each(const pass *p, const kept_tile *kept, const int32s *errors,
-                        tagged_ranks *ranks, product_form form) {
-    i64 first = 0;
+FUNCTION void rank_each(const pass *p, scorer *with, tagged_ranks *ranks) {
+    int width = WIDE_BLOCK;
+    i64 first = 0, k = p->is.clusters;
     UNROLL
     for (int v = 0; v < TILE_VECTORS; v++)
         ranks[v] = no_tagged_ranks();
-    for (; p->is.clusters - first > BLOCK * 3 / 4; first += BLOCK)
-        rank_block(p, kept, first, BLOCK, errors, ranks, NULL, first == 0, form);
-    if (p->is.clusters - first > BLOCK / 4) {
-        rank_block(p, kept, first, BLOCK / 2, errors, ranks, NULL, first == 0, form);
-        first += BLOCK / 2;
+    for (; k - first > width * 3 / 4; first += width)
+        rank_block(p, with, first, width, ranks);
+    if (width > 2 && k - first > MAX(width / 4, 1)) {
+        rank_block(p, with, first, (width + 1) / 2, ranks);
+        first += (width + 1) / 2;
     }
-    if (first < p->is.clusters)
-        rank_block(p, kept, first, BLOCK / 4, errors, ranks, NULL, first == 0, form);
+    if (first < k)
+        rank_block(p, with, first, MAX(width / 4, 1), ranks);
 }
 
-FUNCTION void rank_crosswise(const pass *p, const kept_tile *kept, const int32s *errors,
-                             tagged_ranks *ranks, product_form form) {
-    floats columns[TILE_VECTORS][COLUMNS];
+/* Lowers `least` to the scores of some centroids, and each one's column if there are any. */
+FUNCTION void lower_to_scores(const pass *p, scorer *with, i64 first, int width, floats *least,
+                              floats (*columns)[TILE_VECTORS]) {
+    floats scores[BLOCK][TILE_VECTORS];
+    score_kept(p, with, first, width, scores);
+    UNROLL
+    for (int b = 0; b < width; b++) {
+        UNROLL
+        for (int v = 0; v < TILE_VECTORS; v++) {
+            if (columns)
+                columns[b][v] = least_of(columns[b][v], scores[b][v], with->are_whole);
+            least[v] = columns && b == 0 ? scores[b][v]
+                                         : least_of(least[v], scores[b][v], with->are_whole);
+        }
+    }
+}
+
+FUNCTION void rank_crosswise(const pass *p, scorer *with, tagged_ranks *ranks) {
+    floats columns[COLUMNS][TILE_VECTORS];
     tagged_ranks blocks[TILE_VECTORS];
     for (int v = 0; v < TILE_VECTORS; v++) {
         blocks[v] = no_tagged_ranks();
         for (int b = 0; b < COLUMNS; b++)
-            columns[v][b] = WIDE(set1_ps)(INFINITY);
+            columns[b][v] = WIDE(set1_ps)(INFINITY);
     }
-    rank_block(p, kept, 0, COLUMNS, errors, blocks, columns, true, form);
-    for (i64 first = COLUMNS; first < p->is.clusters; first += COLUMNS)
-        rank_block(p, kept, first, COLUMNS, errors, blocks, columns, false, form);
+    for (i64 first = 0; first < p->is.clusters; first += COLUMNS) {
+        floats least[TILE_VECTORS];
+        lower_to_scores(p, with, first, COLUMNS, least, columns);
+        UNROLL
+        for (int v = 0; v < TILE_VECTORS; v++)
+            rank_tagged(&blocks[v], least[v], p->tagged[first].tag, with->are_whole);
+    }
     UNROLL
     for (int v = 0; v < TILE_VECTORS; v++) {
         tagged_ranks across = no_tagged_ranks();
         UNROLL
         for (int b = 0; b < COLUMNS; b++)
-            rank_tagged(&across, columns[v][b], b);
-        ranks[v] = (tagged_ranks){blocks[v].least, WIDE(min_ps)(blocks[v].second, across.second),
+            rank_tagged(&across, columns[b][v], b, with->are_whole);
+        ranks[v] = (tagged_ranks){blocks[v].least,
+                                  least_of(blocks[v].second, across.second, with->are_whole),
                                   blocks[v].tags + across.tags};
     }
 }
 
-/* A bundle has a centroid in each lane: a vector of half norms, and then one for each step. */
+/* A bundle has a centroid in each lane: for every FLOAT_LANES of them a vector of half norms, and
+ * then one for each step. */
 FUNCTION words *bundle_of(const pass *p, i64 first) {
     return p->bundles + first / FLOAT_LANES * BUNDLE_VECTORS;
 }
@@ -162,79 +141,150 @@ FUNCTION void add_to_bundle(const pass *p, i64 cluster) {
 }
 
 /* Scores each point's best bundle again, for the winner's place in it and the runner-up. */
-FUNCTION void open_bundles(const pass *p, const kept_tile *kept, int v, tagged_ranks *ranks,
-                           product_form form) {
+FUNCTION void open_bundles(const pass *p, const scorer *with, int v, tagged_ranks *ranks) {
+    enum { VECTORS = BUNDLE / FLOAT_LANES };
     floats others[FLOAT_LANES];
+    int32s places = {0};
     for (int i = 0; i < FLOAT_LANES; i++) {
         const words *bundle = bundle_of(p, ranks->tags[i] & CLUSTER_MASK);
-        words sums = bundle[0];
-        for (i64 step = 0; step < kept_steps(p); step++)
-            sums = add_products(sums, bundle[1 + step],
-                                (words)(kept->steps[step][v][i] + (int32s){0}), form);
-        floats scores = (floats)sums, least = WIDE(set1_ps)(ranks->least[i]);
-        unsigned winners = floats_less(least, scores) ^ ((1U << FLOAT_LANES) - 1);
-        ranks->tags[i] += __builtin_ctz(winners | 1U << (FLOAT_LANES - 1));
-        others[i] =
-            (floats)where_less(least, scores, (int32s)scores, (int32s)WIDE(set1_ps)(INFINITY));
-        if (__builtin_expect(winners & (winners - 1), 0))
+        words sums[VECTORS];
+        UNROLL
+        for (i64 j = 0; j < VECTORS; j++)
+            sums[j] = bundle[j * BUNDLE_VECTORS];
+        UNROLL
+        for (i64 step = 0; step < with->steps; step++) {
+            words pair = (words)(with->tile->steps[step][v][i] + (int32s){0});
+            UNROLL
+            for (i64 j = 0; j < VECTORS; j++)
+                sums[j] =
+                    add_products(sums[j], pair, bundle[j * BUNDLE_VECTORS + 1 + step], with->form);
+        }
+        floats least = WIDE(set1_ps)(ranks->least[i]), other = WIDE(set1_ps)(INFINITY);
+        u64 winners = ((u64)1 << BUNDLE) - 1;
+        UNROLL
+        for (int j = 0; j < VECTORS; j++) {
+            floats scores = (floats)sums[j];
+            winners ^= (u64)floats_less(least, scores) << j * FLOAT_LANES;
+            other = (floats)where_less(least, scores, (int32s)WIDE(min_ps)(other, scores),
+                                       (int32s)other);
+        }
+        places[i] = __builtin_ctzll(winners | (u64)1 << (BUNDLE - 1));
+        others[i] = other;
+        if (__builtin_expect((winners & (winners - 1)) != 0, 0))
             others[i] = least;
     }
     ranks->second = WIDE(min_ps)(ranks->second, least_of_lanes(others));
+    ranks->tags += places;
 }
 
 /* One operation a score finds the best bundle, where crossing takes three. */
-FUNCTION void rank_bundles(const pass *p, const kept_tile *kept, tagged_ranks *ranks,
-                           product_form form) {
-    tagged_ranks best[TILE_VECTORS];
+FUNCTION void rank_bundles(const pass *p, scorer *with, tagged_ranks *ranks) {
     for (int v = 0; v < TILE_VECTORS; v++)
-        best[v] = no_tagged_ranks();
-    for (i64 first = 0; first < p->is.clusters; first += FLOAT_LANES) {
+        ranks[v] = no_tagged_ranks();
+    for (i64 first = 0; first < p->is.clusters; first += BUNDLE) {
         floats least[TILE_VECTORS];
         for (int v = 0; v < TILE_VECTORS; v++)
             least[v] = WIDE(set1_ps)(INFINITY);
 #pragma GCC unroll 1
-        for (int part = 0; part < FLOAT_LANES; part += COLUMNS) {
-            floats scores[TILE_VECTORS][BLOCK];
-            score_kept(p, kept, first + part, COLUMNS, NULL, false, form, scores);
-            UNROLL
-            for (int v = 0; v < TILE_VECTORS; v++)
-                least[v] = WIDE(min_ps)(least[v], least_of_columns(scores[v]));
-        }
+        for (int part = 0; part < BUNDLE; part += NARROW_BLOCK)
+            lower_to_scores(p, with, first + part, NARROW_BLOCK, least, NULL);
         UNROLL
         for (int v = 0; v < TILE_VECTORS; v++)
-            rank_tagged(&best[v], least[v], p->tagged[first].tag);
+            rank_tagged(&ranks[v], least[v], p->tagged[first].tag, true);
     }
-    memcpy(ranks, best, sizeof best);
     for (int v = 0; v < TILE_VECTORS; v++)
-        open_bundles(p, kept, v, &ranks[v], form);
+        open_bundles(p, with, v, &ranks[v]);
 }
 
-FUNCTION void rank_in_form(const pass *p, const kept_tile *kept, const int32s *errors,
-                           tagged_ranks *ranks, product_form form) {
-    if (grain_of(p, !errors) == 1)
-        rank_each(p, kept, errors, ranks, form);
-    else if (grain_of(p, !errors) == COLUMNS)
-        rank_crosswise(p, kept, errors, ranks, form);
-    else
-        rank_bundles(p, kept, ranks, form);
+/* Consecutive tiles to rank. */
+typedef struct {
+    const kept_tile *first;
+    i64 count;
+    const int32s *errors; /* NULL for whole scores */
+    tagged_ranks *ranks;
+    const char *ahead; /* each asks for so many bytes from here on */
+    i64 asked_bytes;
+} ranking_task;
+
+/* The asking is spread over all steps, unless they ask for no lines. */
+FUNCTION void rank_with(const pass *p, const ranking_task *task, scorer with, int grain) {
+    i64 width = grain == 1 ? WIDE_BLOCK : COLUMNS, blocks = (p->is.clusters + width - 1) / width;
+    with.stride = task->asked_bytes / (blocks * (with.steps >> with.folds)) + 1;
+    for (i64 i = 0; i < task->count; i++) {
+        tagged_ranks *ranks = task->ranks + i * TILE_VECTORS;
+        with.tile = (const kept_tile *)((const char *)task->first + i * tile_bytes(p));
+        with.errors = with.are_whole ? NULL : task->errors + i * TILE_VECTORS;
+        with.ahead = task->ahead + i * task->asked_bytes;
+        for (i64 at = 0; !with.lines && at < task->asked_bytes; at += 64)
+            prefetch(with.ahead + at);
+        if (grain == 1)
+            rank_each(p, &with, ranks);
+        else if (grain == COLUMNS)
+            rank_crosswise(p, &with, ranks);
+        else
+            rank_bundles(p, &with, ranks);
+    }
 }
 
-FUNCTION void rank_all(const pass *p, const kept_tile *kept, const int32s *errors,
-                       tagged_ranks *ranks) {
-    if (has_vnni())
-        rank_in_form(p, kept, errors, ranks, SHORTS_VNNI);
-    else
-        rank_in_form(p, kept, errors, ranks, SHORTS);
-}
-
-/* Out of line, since its loop needs every register. */
-RARE_FUNCTION void rank_tile(const pass *shared, const kept_tile *kept, const int32s *errors,
-                             tagged_ranks *ranks) {
+FUNCTION void rank_in_form(const pass *shared, const ranking_task *task, scorer with, int grain) {
     pass p = *shared;
-    if (errors)
-        rank_all(&p, kept, errors, ranks);
+    with.steps = with.steps ? with.steps : kept_steps(&p);
+    if (has_vnni()) {
+        with.form = SHORTS_VNNI;
+        rank_with(&p, task, with, grain);
+    } else {
+        with.form = SHORTS;
+        rank_with(&p, task, with, grain);
+    }
+}
+
+FUNCTION void rank_either_kind(const pass *p, const ranking_task *task, scorer with, int grain) {
+    if (task->errors) {
+        rank_in_form(p, task, with, grain);
+    } else {
+        with.are_whole = true;
+        rank_in_form(p, task, with, grain);
+    }
+}
+
+/* These are out of line, since their loops need every register. */
+
+RARE_FUNCTION void rank_few(const pass *p, const ranking_task *task) {
+    rank_either_kind(p, task, (scorer){.lines = STEP_LINES}, 1);
+}
+
+RARE_FUNCTION void rank_plainly(const pass *p, const ranking_task *task) {
+    rank_either_kind(p, task, (scorer){.lines = 1}, 1);
+}
+
+RARE_FUNCTION void rank_folded(const pass *p, const ranking_task *task) {
+    rank_either_kind(p, task, (scorer){.lines = 1, .folds = true}, 1);
+}
+
+RARE_FUNCTION void rank_by_columns(const pass *p, const ranking_task *task) {
+    rank_either_kind(p, task, (scorer){.lines = 1}, COLUMNS);
+}
+
+/* Their few steps are unrolled. */
+RARE_FUNCTION void rank_by_bundles(const pass *p, const ranking_task *task) {
+    UNROLL
+    for (int steps = 1; steps <= MOST_BUNDLED_FEATURES / 2; steps++)
+        if (steps == kept_steps(p))
+            rank_in_form(p, task, (scorer){.are_whole = true, .steps = steps}, BUNDLE);
+}
+
+FUNCTION void rank_tiles(const pass *p, const ranking_task *task, bool folds) {
+    int grain = grain_of(p, !task->errors);
+    if (grain == BUNDLE)
+        rank_by_bundles(p, task);
+    else if (grain == COLUMNS)
+        rank_by_columns(p, task);
+    else if (may_fold(p) && folds)
+        rank_folded(p, task);
+    else if (p->is.clusters > (STEP_LINES - 1) * WIDE_BLOCK)
+        rank_plainly(p, task);
     else
-        rank_all(&p, kept, NULL, ranks);
+        rank_few(p, task);
 }
 
 #endif

@@ -29,28 +29,27 @@ FUNCTION void load_labels(const pass *shared, const tile *t, tile_labels *labels
         labels->lanes[i] = i < t->size ? load_label(&p, t->indices[i]) : 0;
 }
 
-/* Stores the labels, and takes the points that changed theirs from one sum to another. */
+/* Stores the labels, and takes the points that changed theirs from one sum to another. Either all
+ * of a tile's points were in a cluster, or none. */
 static void move_points(const pass *p, tile *t) {
     tile_labels before;
     load_labels(p, t, &before);
-    u64 moved = 0, placed = 0;
-    UNROLL
-    for (int v = 0; v < TILE_VECTORS; v++) {
-        reals old = __builtin_convertvector(before.vectors[v], reals);
-        reals now = __builtin_convertvector(t->nearest.vectors[v], reals);
-        moved |= (u64)(ALL_LANES & ~lanes_equal(old, now)) << v * LANES;
-        placed |= (u64)lanes_at_most(old, splat((real)(p->is.clusters - 1))) << v * LANES;
-    }
-    moved &= every_point(t);
-    if (!moved)
-        return;
     store_labels(p, t);
-    if (moved & ~placed)
-        add_tile(p, t, moved & ~placed);
-    for (moved &= placed; moved; moved &= moved - 1) {
-        int at = __builtin_ctzll(moved);
-        list_move(p, p, t->indices[at], t->nearest.lanes[at], before.lanes[at]);
+    if (before.lanes[0] >= p->is.clusters) {
+        add_tile(p, t);
+        return;
     }
+    u64 moved = 0;
+    UNROLL
+    for (int v = 0; v < TILE_VECTORS; v++)
+        moved |= (u64)ints_differ(before.vectors[v], t->nearest.vectors[v]) << v * LANES;
+    u32 points[TILE_POINTS], to[TILE_POINTS], from[TILE_POINTS];
+    find_places(p, t, points);
+    narrow_labels(&t->nearest, to);
+    narrow_labels(&before, from);
+    note_movers(p, moved & every_point(t), points, to, from);
+    if (p->movers->count >= BATCH)
+        list_movers(p);
 }
 
 FUNCTION float *gaps_of(const pass *p) {
@@ -88,7 +87,7 @@ static void label_tile(const pass *p, tile *t, filter *by, bool adds) {
     }
     store_labels(p, t);
     if (adds)
-        add_tile(p, t, every_point(t));
+        add_tile(p, t);
 }
 
 static void label_range(const pass *p, filter *by, i64 first, i64 end, bool adds) {
@@ -98,8 +97,6 @@ static void label_range(const pass *p, filter *by, i64 first, i64 end, bool adds
         label_tile(p, &t, by, adds);
     }
 }
-
-enum { STRETCH = 8 * TILE_POINTS };
 
 /* Chosen points that wait for a tile to fill. */
 typedef struct {
@@ -132,13 +129,14 @@ typedef struct {
  * was wrong. */
 static void label_all(const pass *p, labeller *with, i64 first, i64 end) {
     backlog *waiting = &with->waiting;
-    for (; with->kept.tiles && end - first >= KEPT_POINTS; first += KEPT_POINTS) {
+    while (with->kept.tiles && end - first >= KEPT_POINTS) {
+        i64 tiles = MIN((end - first) / KEPT_POINTS, with->kept.stretch_tiles);
         float *gaps = p->is.prunes ? gaps_of(p) + first : NULL;
-        u64 doubtful = label_kept_tile(p, &with->kept, &with->by, first, gaps);
-        for (; doubtful; doubtful &= doubtful - 1)
-            waiting->rows[waiting->size++] = first + __builtin_ctzll(doubtful);
+        waiting->size += label_kept_tiles(p, &with->kept, &with->by, first, tiles, gaps,
+                                          waiting->rows + waiting->size);
         if (waiting->size >= 2 * TILE_POINTS)
             work_off(p, &with->by, waiting, 2 * TILE_POINTS);
+        first += tiles * KEPT_POINTS;
     }
     label_range(p, &with->by, first, end, true);
 }
@@ -284,7 +282,7 @@ static void sum_points(const gb_cpu_call *call) {
     for (i64 first = p.first; first < p.end; first += TILE_POINTS) {
         open_tile(&t, first, p.end);
         load_labels(&p, &t, &t.nearest);
-        add_tile(&p, &t, every_point(&t));
+        add_tile(&p, &t);
     }
     finish_sums(&p);
 }

@@ -16,6 +16,10 @@ typedef struct {
     bool has_outliers; /* values above their feature's window of digits */
 } kmeans_constants;
 
+/* The frame of kept tiles: the squares of a length and of a feature that few points exceed, and
+ * then the centre from which both are taken. */
+enum { KMEANS_KEPT_LENGTH, KMEANS_KEPT_FEATURE, KMEANS_KEPT_CENTRE };
+
 typedef struct {
     const gb_cpu_kernel *kernels;
     size_t (*scratch_bytes)(const kmeans_constants *constants);

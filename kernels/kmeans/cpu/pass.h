@@ -19,11 +19,12 @@ typedef struct {
     real half_norm, unit;
 } weight;
 
-/* The same for kept tiles. The tag is the unit's size, with the cluster in its last bits. Whole
- * scores need only the half norm, which is then the bits of an integer. */
+/* The same for kept tiles. The tag is the unit's size, with the cluster in its last bits. Sums of
+ * products begin at the start. A whole score's half norm is the bits of an integer. */
 typedef struct {
     float half_norm, unit;
     int32_t tag;
+    u32 start;
 } tagged_weight;
 
 /* A short point leaves at least half of a vector idle. */
@@ -38,7 +39,7 @@ typedef struct {
 } interval;
 
 /* Of kept_ranks.h. The products of longer points hide their ranking. */
-enum { MOST_BUNDLED_FEATURES = 12, BUNDLE_VECTORS = 1 + MOST_BUNDLED_FEATURES / 2 };
+enum { BUNDLE = 16, MOST_BUNDLED_FEATURES = 16, BUNDLE_VECTORS = 1 + MOST_BUNDLED_FEATURES / 2 };
 
 /* A lane is wide enough to hold half of a value's digits as one. */
 enum { HALVES = 2, HALF_DIGITS = DIGITS / HALVES };
@@ -46,11 +47,26 @@ enum { HALVES = 2, HALF_DIGITS = DIGITS / HALVES };
 /* So many points of a cluster are added at once. Hardware prefetchers follow fewer long ones. */
 enum { BATCH = 32, LONG_BATCH = 16, LONG_POINT_BYTES = 1024 };
 
+/* So many are listed at once, which may take a list past a batch. */
+enum { LISTED_ABREAST = 8, LIST_ROOM = BATCH + LISTED_ABREAST };
+
+/* So many points are sieved at once, and at most so many, in so many bytes of tiles, go through
+ * each step of kept.h. */
+enum { STRETCH = 8 * TILE_POINTS, KEPT_STRETCH_BYTES = 6 << 10 };
+
 /* A batch, or a tile of kept.h's. */
 enum { DENSE_POINTS = MAX((int)BATCH, VECTOR_BYTES / 4 * TILE_VECTORS) };
 
 /* With so few clusters, the points that move have a list for each pair, and are read once. */
 enum { MOST_PAIRED = 12 };
+
+enum { MOST_MOVERS = MAX((int)BATCH, STRETCH) + TILE_POINTS };
+
+/* Points that changed their labels, and wait to be listed. The first have been asked for. */
+typedef struct {
+    u32 points[MOST_MOVERS], to[MOST_MOVERS], from[MOST_MOVERS];
+    int count, asked;
+} movers;
 
 /* Of the points now in a cluster's cells: all, and those that are there negated. */
 typedef struct {
@@ -66,9 +82,10 @@ typedef struct {
     i64 first, end;
     i64 feature_vectors; /* how many vectors hold one point */
     u32 batch_size;
-    int ahead_bytes; /* what the sums ask for, for each vector that they add */
+    int ahead_bytes; /* what is asked for with each vector that is added or kept */
 
-    /* Scratch. Cells, tallies, the lists' sizes and all padding are zero between calls. */
+    /* Scratch. Cells, tallies, the counts of listed points and movers, and all padding are zero
+     * between calls. */
     const char **ahead; /* how far the points, or their kept tiles, have been asked for */
     const real *zeros;  /* a point of them */
     real *dense;        /* points whose features lie apart in the input */
@@ -77,8 +94,9 @@ typedef struct {
     reals *short_units; /* for LANES short points that lie end to end */
     words *cells;       /* by cluster, vector of features and half */
     tally *tallies;
-    u32 (*lists)[BATCH]; /* of points that wait to be added, counted from the group's first */
+    u32 (*lists)[LIST_ROOM]; /* of points that wait to be added, counted from the group's first */
     u32 *list_sizes;
+    movers *movers;
     u64 *keys; /* these four are boxes.h's */
     real *leaves;
     interval *boxes; /* by leaf and feature */
@@ -122,7 +140,7 @@ FUNCTION i64 list_count(const pass *p) {
 
 /* Returns the bytes used; scratch may be NULL, to learn only that. */
 FUNCTION size_t lay_out_scratch(pass *p, char *scratch) {
-    size_t used = 0, padded = round_up(p->is.clusters, 2 * BLOCK);
+    size_t used = 0, padded = round_up(p->is.clusters, MAX((int)BUNDLE, 2 * BLOCK));
     p->feature_vectors = round_up(p->is.features, LANES) / LANES;
     p->dense = carve(scratch, &used, DENSE_POINTS * p->feature_vectors * sizeof(reals));
     p->zeros = carve(scratch, &used, p->feature_vectors * sizeof(reals));
@@ -134,6 +152,7 @@ FUNCTION size_t lay_out_scratch(pass *p, char *scratch) {
     p->tallies = carve(scratch, &used, padded * sizeof(tally));
     p->lists = carve(scratch, &used, list_count(p) * sizeof *p->lists);
     p->list_sizes = carve(scratch, &used, list_count(p) * sizeof(u32));
+    p->movers = carve(scratch, &used, sizeof(movers));
     size_t leaves = has_boxes(p) ? leaf_count(p) : 0;
     p->keys = carve(scratch, &used, leaves * LEAF * sizeof(u64));
     p->leaves = carve(scratch, &used, leaves * LEAF * (p->is.features + 1) * sizeof(real));
@@ -146,7 +165,9 @@ FUNCTION size_t lay_out_scratch(pass *p, char *scratch) {
     p->weights = carve(scratch, &used, padded * sizeof(weight));
     p->tagged = carve(scratch, &used, padded * sizeof(tagged_weight));
     p->bundles = carve(scratch, &used, padded * BUNDLE_VECTORS * sizeof(float));
-    p->rounded = carve(scratch, &used, LANES * p->feature_vectors * TILE_VECTORS * sizeof(words));
+    p->rounded = carve(
+        scratch, &used,
+        MAX(LANES * p->feature_vectors * TILE_VECTORS * sizeof(words), (size_t)KEPT_STRETCH_BYTES));
     p->scores = carve(scratch, &used, padded * TILE_VECTORS * sizeof(reals));
     return used;
 }
@@ -234,10 +255,13 @@ FUNCTION void prefetch(const void *address) {
     __builtin_prefetch(address);
 }
 
-/* Touches a page some way on. Finding its translation would otherwise hold up the prefetches. */
-FUNCTION void ask_for_page(const void *address) {
-    enum { PAGE = 4096, LEAD = 8 * PAGE };
-    prefetch((const char *)address + (LEAD - (uintptr_t)address % PAGE));
+/* Touches the pages that follow some bytes, once each. Finding their translations would otherwise
+ * hold up the prefetches, and a run of them is found at once. */
+FUNCTION void ask_for_pages(const void *from, i64 bytes) {
+    enum { PAGE = 4096, RUN = 32 * PAGE };
+    for (i64 at = (i64)(-(uintptr_t)from % RUN); at < bytes; at += RUN)
+        for (i64 page = 0; page < RUN; page += PAGE + 64)
+            prefetch((const char *)from + at + bytes + RUN + page);
 }
 
 FUNCTION const real *point_of(const pass *p, i64 index) {

@@ -136,10 +136,14 @@ typedef struct {
     reals losses; /* the length of what rounding lost, in units */
 } roundings;
 
-/* Writes whole vectors, pitch words apart, with zeros past the last feature. Shorts get no unit
- * below `finest`. */
+/* On the centroids' shorts: their least unit and their largest value. Zero is no limit. */
+typedef struct {
+    real finest, largest;
+} limits;
+
+/* Writes whole vectors, pitch words apart, with zeros past the last feature. */
 FUNCTION roundings round_rows(const pass *p, const lane_rows *rows, product_form form,
-                              bool are_centroids, real finest, real_word *rounded, i64 pitch) {
+                              bool are_centroids, limits within, real_word *rounded, i64 pitch) {
     /* Measuring what shorts lose pays only for centroids. */
     bool measures = form == BYTES || (are_centroids && packed(form) > 1);
     int offset = form == BYTES && are_centroids ? BYTE_OFFSET : 0;
@@ -154,13 +158,15 @@ FUNCTION roundings round_rows(const pass *p, const lane_rows *rows, product_form
             most = greater(magnitude(y), most);
         }
         sums[i] = squares;
-        if (form == BYTES)
+        if (form == BYTES || are_centroids)
             largest[i] = most;
     }
     roundings found = {.norms = fold(sums, SUM), .losses = splat(sqrt((real)d) / 2)};
-    found.units = form == BYTES
-                      ? (fold(largest, LARGEST) + sqrt(underflow(p))) / LARGEST_BYTE
-                      : (reals)greater(splat(finest), root(found.norms + underflow(p)) / RADIUS);
+    found.units = form == BYTES ? (fold(largest, LARGEST) + sqrt(underflow(p))) / LARGEST_BYTE
+                                : (reals)greater(splat(within.finest),
+                                                 root(found.norms + underflow(p)) / RADIUS);
+    if (form != BYTES && are_centroids && within.largest > 0)
+        found.units = greater(found.units, fold(largest, LARGEST) / within.largest);
     reals scales = 1 / found.units, narrower = splat(NARROWER + (real)offset);
     for (int i = 0; i < LANES; i++) {
         reals scale = splat(scales[i]), squares = {0};

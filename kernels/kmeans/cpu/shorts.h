@@ -145,21 +145,16 @@ FUNCTION floats least_of_lanes(floats *x) {
 
 /* Two of the least short overflow a lane, and only into its sign. */
 FUNCTION floats squares_of(int32s pairs) {
-    int32s sums = (int32s)add_products((words){0}, (words)pairs, (words)pairs, SHORTS);
+    int32s sums = (int32s)WIDE(madd_epi16)((wide_ints)pairs, (wide_ints)pairs);
     return (floats)((int32s) __builtin_convertvector(sums, floats) & INT32_MAX);
-}
-
-FUNCTION void prefetch_vectors(const char *from) {
-    UNROLL
-    for (int i = 0; i < TILE_VECTORS * VECTOR_BYTES; i += 64)
-        prefetch(from + i);
 }
 
 /* ---- The tiles ---- */
 
 enum { KEPT_POINTS = TILE_VECTORS * FLOAT_LANES, BYTES_AHEAD = 4096 };
 
-/* A point in each lane, with two features in a step. */
+/* A point in each lane, with two features in a step. Tiles that are folded have their crossed terms
+ * in one more. */
 typedef struct {
     floats lengths[TILE_VECTORS];
     int32s steps[][TILE_VECTORS];
@@ -169,8 +164,28 @@ FUNCTION i64 kept_steps(const pass *p) {
     return (p->is.features + 1) / 2;
 }
 
+/* So many centroids make bundles pay. */
+FUNCTION bool has_bundles(const pass *p) {
+    int d = p->is.features;
+    return d <= MOST_BUNDLED_FEATURES &&
+           p->is.clusters >= (VECTOR_BYTES == 64 ? 64 * d : 96 + 2 * d);
+}
+
+/* Of kept_products.h. Shorts are added to be folded, so none may be larger. That takes up to a bit
+ * from their precision, and most where features are few. */
+enum { LARGEST_FOLDED = 16383 };
+
+FUNCTION bool may_fold(const pass *p) {
+    return VECTOR_BYTES < 64 && p->is.features >= 12 && p->is.clusters > 6 && !has_bundles(p);
+}
+
 FUNCTION i64 tile_bytes(const pass *p) {
-    return (i64)sizeof(kept_tile) + kept_steps(p) * TILE_VECTORS * (i64)sizeof(int32s);
+    return (i64)sizeof(kept_tile) +
+           (kept_steps(p) + may_fold(p)) * TILE_VECTORS * (i64)sizeof(int32s);
+}
+
+FUNCTION int16_t *shorts_of(const pass *p, i64 cluster) {
+    return (int16_t *)p->directions + cluster * p->feature_vectors * LANES;
 }
 
 /* A tile's points end to end. */
@@ -194,39 +209,31 @@ FUNCTION int32s round_part(const pass *p, const real *row, i64 part, int count, 
     return rounded_words(scaled);
 }
 
-/* Rounds and turns that part of a vector's points, and returns its squared lengths. It asks for
- * half as much of later points, and the sums for the other half, so the memory is always busy. */
-FUNCTION floats keep_part(const pass *p, const real *rows, i64 part, int count, real scale,
-                          int32s *steps) {
+/* Rounds and turns that part of a vector's points. It asks for its share of later points, which is
+ * at most half as much. */
+FUNCTION void keep_part(const pass *p, const real *rows, i64 part, int count, real scale,
+                        int32s *steps, const char **ahead) {
     int32s pairs[FLOAT_LANES / 2];
-    const char *ahead = *p->ahead;
-    i64 d = p->is.features, step = count * (i64)sizeof(real);
+    i64 d = p->is.features, bytes = FLOAT_LANES * count * p->ahead_bytes / LANES;
     UNROLL
-    for (i64 i = 0; i < FLOAT_LANES / 2; i++, rows += 2 * d, ahead += step) {
-        UNROLL
-        for (i64 half = 0; half < REAL_BITS / 32; half++)
-            prefetch(ahead + half * step / 2);
+    for (i64 i = 0; i < FLOAT_LANES / 2 * FLOAT_LANES * (i64)sizeof(real); i += 64)
+        if (i < FLOAT_LANES / 2 * count * (i64)sizeof(real))
+            prefetch(*ahead + i);
+    *ahead += bytes;
+    UNROLL
+    for (i64 i = 0; i < FLOAT_LANES / 2; i++, rows += 2 * d)
         pairs[i] = pack_rows(round_part(p, rows, part, count, scale),
                              round_part(p, rows + d, part, count, scale));
-    }
-    *p->ahead = ahead;
-    ask_for_page(ahead);
     turn_pairs(pairs);
-    floats norms[2] = {{0}};
     UNROLL
-    for (i64 i = 0; i < FLOAT_LANES / 2; i++) {
-        if (2 * i >= count)
-            break;
-        steps[(part * FLOAT_LANES / 2 + i) * TILE_VECTORS] = pairs[i];
-        norms[i % 2] += squares_of(pairs[i]);
-    }
-    return norms[0] + norms[1];
+    for (i64 i = 0; i < FLOAT_LANES / 2; i++)
+        if (2 * i < count)
+            steps[(part * FLOAT_LANES / 2 + i) * TILE_VECTORS] = pairs[i];
 }
 
 /* Past the cache, which would first read every line. */
-FUNCTION void stream(void *to, const void *from, i64 vectors) {
-    for (i64 i = 0; i < vectors; i++)
-        WIDE(stream_ps)((float *)to + i * FLOAT_LANES, (floats)((const words *)from)[i]);
+FUNCTION void stream(void *to, floats x) {
+    WIDE(stream_ps)(to, x);
 }
 
 /* Other threads may read the tiles afterwards. */
@@ -234,34 +241,90 @@ FUNCTION void finish_writing(void) {
     _mm_sfence();
 }
 
-FUNCTION void write_part(const pass *p, const real *rows, i64 part, int count, real scale,
-                         kept_tile *copy, kept_tile *kept) {
+/* Of a tile's points, so far. */
+typedef struct {
+    floats norms[TILE_VECTORS];
+    words crossed[TILE_VECTORS], bits[TILE_VECTORS]; /* of all magnitudes together */
+} measures;
+
+/* The first step is an even one. */
+FUNCTION void keep_steps(const kept_tile *copy, kept_tile *kept, i64 first, i64 end, bool folds,
+                         measures *of) {
+    for (i64 step = first; step < end; step++) {
+        UNROLL
+        for (int v = 0; v < TILE_VECTORS; v++) {
+            int32s pairs = copy->steps[step][v];
+            stream(&kept->steps[step][v], (floats)pairs);
+            of->norms[v] += squares_of(pairs);
+            if (folds)
+                of->bits[v] |= (words)WIDE(abs_epi16)((wide_ints)pairs);
+            if (folds && step % 2)
+                of->crossed[v] = add_products(of->crossed[v], (words)pairs,
+                                              (words)copy->steps[step - 1][v], SHORTS);
+        }
+    }
+}
+
+/* A point that cannot be folded counts as too long. */
+FUNCTION void keep_measures(const pass *p, kept_tile *copy, kept_tile *kept, bool folds,
+                            const measures *of) {
+    i64 last = kept_steps(p);
+    UNROLL
+    for (int v = 0; folds && v < TILE_VECTORS; v++)
+        stream(&kept->steps[last][v], (floats)(copy->steps[last][v] = (int32s)of->crossed[v]));
+    UNROLL
+    for (int v = 0; v < TILE_VECTORS; v++) {
+        floats lengths = WIDE(sqrt_ps)(of->norms[v]);
+        int32s is_large = ((int32s)of->bits[v] & ~(LARGEST_FOLDED * 0x10001)) != 0;
+        if (folds)
+            lengths += (floats)(is_large & (int32s)WIDE(set1_ps)(RADIUS));
+        stream(&kept->lengths[v], copy->lengths[v] = lengths);
+    }
+}
+
+FUNCTION void round_parts(const pass *p, const real *rows, i64 part, int count, real scale,
+                          kept_tile *copy, const char **ahead) {
 #pragma GCC unroll 1
     for (i64 v = 0; v < TILE_VECTORS; v++, rows += FLOAT_LANES * p->is.features)
-        copy->lengths[v] += keep_part(p, rows, part, count, scale, (int32s *)copy->steps + v);
-    i64 step = part * FLOAT_LANES / 2;
-    ask_for_page(kept->steps[step]);
-    stream(kept->steps[step], copy->steps[step], (count + 1) / 2 * TILE_VECTORS);
+        keep_part(p, rows, part, count, scale, (int32s *)copy->steps + v, ahead);
+}
+
+/* A part is measured and stored a round later, since one chain for it all would be too long to
+ * overlap with the next. */
+FUNCTION void write_tile(const pass *p, i64 first, real scale, bool folds, kept_tile *copy,
+                         kept_tile *kept) {
+    enum { STEPS = FLOAT_LANES / 2 };
+    i64 whole = p->is.features / FLOAT_LANES;
+    int left = p->is.features % FLOAT_LANES;
+    const real *rows = values_of(p, first);
+    const char *ahead = *p->ahead;
+    measures of = {0};
+    for (i64 part = 0; part < whole; part++) {
+        round_parts(p, rows, part, FLOAT_LANES, scale, copy, &ahead);
+        if (part)
+            keep_steps(copy, kept, (part - 1) * STEPS, part * STEPS, folds, &of);
+    }
+    if (left)
+        round_parts(p, rows, whole, left, scale, copy, &ahead);
+    keep_steps(copy, kept, MAX(whole - 1, 0) * STEPS, kept_steps(p), folds, &of);
+    keep_measures(p, copy, kept, folds, &of);
+    *p->ahead = ahead;
 }
 
 /* Returns a copy that is still in the cache. */
-RARE_FUNCTION kept_tile *write_tile(const pass *shared, i64 first, real unit, kept_tile *kept) {
+RARE_FUNCTION const char *write_tiles(const pass *shared, i64 first, i64 count, real unit,
+                                      char *kept) {
     pass p = *shared;
-    const char *ahead = (const char *)point_of(&p, first + KEPT_POINTS) + BYTES_AHEAD;
+    const char *ahead = (const char *)point_of(&p, first + count * KEPT_POINTS) + BYTES_AHEAD;
     *p.ahead = MAX(ahead, *p.ahead);
-    i64 whole = p.is.features / FLOAT_LANES;
-    int left = p.is.features % FLOAT_LANES;
+    char *copy = (char *)p.rounded;
     real scale = -1 / unit;
-    const real *rows = values_of(&p, first);
-    kept_tile *copy = (kept_tile *)p.rounded;
-    memset(copy, 0, sizeof *copy);
-    for (i64 part = 0; part < whole; part++)
-        write_part(&p, rows, part, FLOAT_LANES, scale, copy, kept);
-    if (left)
-        write_part(&p, rows, whole, left, scale, copy, kept);
-    for (i64 v = 0; v < TILE_VECTORS; v++)
-        copy->lengths[v] = WIDE(sqrt_ps)(copy->lengths[v]);
-    stream(kept, copy, TILE_VECTORS);
+    for (i64 i = 0, at = 0; i < count; i++, at += tile_bytes(&p), first += KEPT_POINTS) {
+        if (may_fold(&p))
+            write_tile(&p, first, scale, true, (kept_tile *)(copy + at), (kept_tile *)(kept + at));
+        else
+            write_tile(&p, first, scale, false, (kept_tile *)(copy + at), (kept_tile *)(kept + at));
+    }
     return copy;
 }
 

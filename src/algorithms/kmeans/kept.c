@@ -1,5 +1,4 @@
-/* The frame is the squared length that shorts should reach, and then the centre. Both come from a
- * sample. They change how many points stay in doubt, and never a label. */
+/* The frame comes from a sample. It changes how many points stay in doubt, and never a label. */
 #include "algorithms/kmeans/kept.h"
 
 #include <math.h>
@@ -10,6 +9,7 @@
 #include "algorithms/kmeans/kmeans.h"
 #include "base/alloc.h"
 #include "base/numbers.h"
+#include "kmeans/cpu/kernels.h"
 
 enum { THIRD = 512, SAMPLES = 3 * THIRD };
 
@@ -33,17 +33,23 @@ static void find_centre(const gb_array *points, double *centre) {
 
 /* A longer reach leaves fewer points beyond it, but more within the margin, which also grows with
  * the features. */
-static double find_reach(const gb_array *points, const double *centre) {
-    const double headroom = 1.2, beyond = (double)points->cols / (1 << 15);
-    double squares[SAMPLES] = {0};
+static double reach_of(double *squares, int64_t features) {
+    const double headroom = 1.2, beyond = (double)features / (1 << 15);
+    qsort(squares, SAMPLES, sizeof *squares, gb_ascending);
+    return headroom * squares[(int)((SAMPLES - 1) * (1 - beyond))];
+}
+
+static void find_reaches(const gb_array *points, const double *centre, gb_array *frame) {
+    double lengths[SAMPLES] = {0}, features[SAMPLES] = {0};
     for (int i = 0; i < SAMPLES; i++) {
         for (int64_t f = 0; f < points->cols; f++) {
             double offset = sampled(points, i, f) - centre[f];
-            squares[i] += offset * offset;
+            lengths[i] += offset * offset;
+            features[i] = fmax(features[i], offset * offset);
         }
     }
-    qsort(squares, SAMPLES, sizeof *squares, gb_ascending);
-    return headroom * squares[(int)((SAMPLES - 1) * (1 - beyond))];
+    kmeans_set_value(frame, KMEANS_KEPT_LENGTH, reach_of(lengths, points->cols));
+    kmeans_set_value(frame, KMEANS_KEPT_FEATURE, reach_of(features, points->cols));
 }
 
 bool kmeans_can_keep(const gb_device *device, const gb_array *points, size_t bytes, double others) {
@@ -55,11 +61,11 @@ gb_status kmeans_open_kept(gb_device *device, const gb_array *points, size_t byt
                            kmeans_kept *kept) {
     double *centre = gb_new(points->cols, sizeof *centre);
     find_centre(points, centre);
-    gb_array frame = gb_vector(points->type, 1 + points->cols);
+    gb_array frame = gb_vector(points->type, KMEANS_KEPT_CENTRE + points->cols);
     frame.data = gb_new(gb_array_bytes(&frame), 1);
-    kmeans_set_value(&frame, 0, find_reach(points, centre));
+    find_reaches(points, centre, &frame);
     for (int64_t f = 0; f < points->cols; f++)
-        kmeans_set_value(&frame, 1 + f, centre[f]);
+        kmeans_set_value(&frame, KMEANS_KEPT_CENTRE + f, centre[f]);
     gb_status status = gb_buffer_from(device, &frame, &kept->frame);
     free(frame.data);
     free(centre);
