@@ -32,6 +32,10 @@ static int64_t step_rows(int op, const reduce_teams *teams) {
     return (int64_t)teams->down * (op == OP_ROWWISE ? teams->item_sums : teams->item_batch);
 }
 
+static int letter_bytes(const search *s) {
+    return LETTER_WORDS_OF(8 * s->element_bytes, true) * (int)sizeof(u64);
+}
+
 /* ---- The model ---- */
 
 /* Microseconds, fitted to an H100. Only their proportions matter. Arithmetic is for four bytes. */
@@ -41,19 +45,14 @@ static const struct {
     double unit_bytes;                                  /* that it reads in a microsecond */
     double piece_bytes, ragged_bytes; /* lost on each piece of a column, aligned or not */
     double arrival, letter;           /* of parts */
-    double narrow_step;   /* more for each step past five, where rows of floats load singly */
-    double triangle_tail; /* a share of a group's delay, since they end unevenly */
-} cost = {0.23, 0.033, 0.136, 0.0166, 0.0027, 0.45, 0.055, 23200, 6, 16, 1.05, 0.18, 0.7, 0.18};
+    double narrow_loop;               /* more, where an item loops over much of one row of floats */
+    double triangle_tail;             /* a share of a group's delay, since they end unevenly */
+} cost = {0.23, 0.033, 0.136, 0.0166, 0.0027, 0.45, 0.055, 23200, 6, 16, 1.05, 0.18, 0.15, 0.18};
 
 static double delay_of(const search *s, const reduce_shape *shape) {
     const reduce_teams *teams = &shape->teams;
     double width = s->element_bytes / 4.0, values = teams->item_sums * teams->item_batch;
-    /* More groups hide that delay. */
-    bool are_few = shape->row_tiles * shape->col_tiles * shape->group_size <=
-                   (int64_t)s->info->compute_units * UNIT_ITEMS / 2;
-    bool is_narrow = are_few && s->op == OP_ROWWISE && teams->vector * s->element_bytes == 4;
     return (double)teams->steps * (cost.step + cost.value * values * width) +
-           (is_narrow ? (double)most(teams->steps - 5, 0) * cost.narrow_step : 0) +
            cost.level * width * reduce_levels_of(team_of(s->op, shape));
 }
 
@@ -74,6 +73,8 @@ static double wave_time(const search *s, const reduce_shape *shape, double group
     double lost = piece >= rows ? 0 : teams->vector > 1 ? cost.piece_bytes : cost.ragged_bytes;
     double bytes = (s->element_bytes + lost / piece) * share * rows * (double)shape->cols /
                    (double)(shape->row_tiles * shape->col_tiles);
+    if (shape->parts > 1)
+        bytes += (double)(2 * reduce_sums_in_tile(s->op, shape) * letter_bytes(s));
     return cbrt(pow(delay_of(s, shape), 3) + pow(work, 3) +
                 pow(groups * bytes / units / cost.unit_bytes, 3));
 }
@@ -87,6 +88,9 @@ static double time_of(const search *s, const reduce_shape *shape) {
     int64_t waves = groups / wave, rest = groups % wave, letters = gb_ceil_div(shape->parts, team);
     double time = (double)waves * wave_time(s, shape, (double)wave) +
                   (rest ? wave_time(s, shape, (double)rest) : 0);
+    if (s->op == OP_ROWWISE && teams->item_sums * s->element_bytes == 4 && shape->parts <= 4 &&
+        teams->steps > 4)
+        time *= 1 + cost.narrow_loop;
     if (s->op == OP_SYMMETRIC)
         time += cost.triangle_tail * delay_of(s, shape);
     double meeting = cost.letter * (double)letters * teams->item_sums +
@@ -143,8 +147,7 @@ static void try_items(search *s, reduce_shape shape, int sums, int batch) {
     shape.teams.item_sums = sums;
     shape.teams.item_batch = batch;
     /* An estimate and its note of doubt for each sum, and a row that pads them. */
-    size_t item_bytes =
-        (sums + 1) * (LETTER_WORDS_OF(8 * s->element_bytes, true) * sizeof(u64) + 1);
+    size_t item_bytes = (size_t)(sums + 1) * (letter_bytes(s) + 1);
     while (shape.group_size > 32 && shape.group_size * item_bytes > s->info->local_memory_bytes)
         shape.group_size /= 2;
     if (s->down || s->op == OP_SYMMETRIC) {
