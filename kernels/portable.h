@@ -15,6 +15,9 @@
 #ifdef POCL_DEVICE_ADDRESS_BITS /* it would print a warning for each loop that it cannot unroll */
 #pragma clang diagnostic ignored "-Wpass-failed"
 #endif
+#ifdef __clang__ /* many conditions have a constant side */
+#pragma clang diagnostic ignored "-Wconstant-logical-operand"
+#endif
 
 typedef uchar u8;
 typedef ushort u16;

@@ -5,10 +5,6 @@
 #include "reduce/estimate.h"
 #include "reduce/job.h"
 
-#ifdef __clang__ /* many conditions have a constant side */
-#pragma clang diagnostic ignored "-Wconstant-logical-operand"
-#endif
-
 #define BY_ROWS (OP == OP_ROWWISE)
 #define BY_COLUMNS (OP == OP_COLWISE)
 

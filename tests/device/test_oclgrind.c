@@ -45,6 +45,13 @@ static void no_kernel_path_has_a_race_or_stray_access(void **state) {
         "three_stage table");
 }
 
+static void strips_have_no_race_or_stray_access(void **state) {
+    (void)state;
+    assert_string_equal(reports_with(32768, "--case 'kmeans/n=70/d=2/*'"), "");
+    assert_string_equal(
+        query("SELECT status, kernel_options LIKE '%-DSTRIP_FEATURES=16 %' FROM latest"), "ok 1");
+}
+
 static void no_quantizer_has_a_race_or_stray_access(void **state) {
     (void)state;
     assert_string_equal(reports_with(32768, "--size full --case 'quantize/*'"), "");
@@ -99,6 +106,7 @@ int main(void) {
         return skip_all("oclgrind is not installed");
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_kernel_path_has_a_race_or_stray_access),
+        cmocka_unit_test(strips_have_no_race_or_stray_access),
         cmocka_unit_test(no_quantizer_has_a_race_or_stray_access),
         cmocka_unit_test(the_filters_table_has_no_race_or_stray_access),
         cmocka_unit_test(a_removed_barrier_is_reported),

@@ -42,9 +42,9 @@ double lattice(cell at) {
     return at.row < at.k ? 2 * below(2, at.row, at.col, CHOICE) : below(3, at.row, at.col, CHOICE);
 }
 
-static double between_starts(cell at, double share) {
-    double first = one_binade(in_row(at, below(at.k, at.row, 0, CHOICE)));
-    double second = one_binade(in_row(at, below(at.k, at.row, 0, SECOND_CHOICE)));
+static double between_starts(point_rule *start, cell at, double share) {
+    double first = start(in_row(at, below(at.k, at.row, 0, CHOICE)));
+    double second = start(in_row(at, below(at.k, at.row, 0, SECOND_CHOICE)));
     return first * share + second * (1 - share);
 }
 
@@ -52,13 +52,25 @@ double near_ties(cell at) {
     if (at.row < at.k)
         return one_binade(at);
     int ulps = below(5, at.row, at.col, EXPONENT) - 2;
-    return between_starts(at, 0.5) + ulps * (at.is_f32 ? FLT_EPSILON : DBL_EPSILON);
+    return between_starts(one_binade, at, 0.5) + ulps * (at.is_f32 ? FLT_EPSILON : DBL_EPSILON);
+}
+
+static double graded_between(point_rule *start, cell at) {
+    if (at.row < at.k)
+        return start(at);
+    return between_starts(start, at, 0.5 + ldexp(1, -2 - below(20, at.row, 0, EXPONENT)));
 }
 
 double graded_ties(cell at) {
-    if (at.row < at.k)
-        return one_binade(at);
-    return between_starts(at, 0.5 + ldexp(1, -2 - below(20, at.row, 0, EXPONENT)));
+    return graded_between(one_binade, at);
+}
+
+static double of_any_length(cell at) {
+    return ldexp(one_binade(at) - 1.5, (int)(at.row % 8));
+}
+
+double unequal_ties(cell at) {
+    return graded_between(of_any_length, at);
 }
 
 double uneven_ties(cell at) {

@@ -27,6 +27,8 @@ point_rule near_ties, far_near_ties, tiny_near_ties, huge_near_ties, distant_nea
 point_rule graded_ties;
 /* The same, but the first centroid is far longer than the others. */
 point_rule uneven_ties;
+/* The same, between centroids of which one may be 128 times as long. */
+point_rule unequal_ties;
 /* Every exponent, with subnormals and zeros of both signs. Sums of these may overflow. */
 point_rule whole_range;
 point_rule subnormals;

@@ -47,7 +47,7 @@ static void one_pass_skips_most_points(void **state) {
 
 static void tiles_skip_most_points(void **state) {
     (void)state;
-    check_clustered("n=3001 d=9 k=19", "shape=gpu method=tiled group_size=32 run_points=16");
+    check_clustered("n=3001 d=9 k=19", "shape=gpu method=tiled group_size=32");
 }
 
 static void the_filter_skips_most_points(void **state) {
@@ -117,6 +117,8 @@ static void sweep_filtered(void **state) {
     (void)state;
     check_clustered("n=3001 d=20 k=19", "shape=gpu method=filtered");
     check_clustered("n=9001 d=70 k=130", "shape=gpu method=filtered");
+    share_labelled(&device, "n=9001 d=171 k=100", unequal_ties, "shape=gpu method=filtered");
+    share_labelled(&device, "n=9001 d=300 k=20 data=heavy_tailed", NULL, "shape=gpu");
     sweep_rules("n=9000 d=12 k=40", "method=filtered");
 }
 

@@ -1,4 +1,5 @@
 /* The tiled and filtered methods. PoCL forms the filter's products without tensor cores. */
+#include "algorithms/kmeans/engine.h"
 #include "checking.h"
 
 static gb_device_info device;
@@ -19,6 +20,18 @@ static double share_rechecked(const char *params, point_rule *rule) {
     close_variant(&opened);
     close_case(of);
     return metrics[0].value;
+}
+
+/* Checks every iteration too. */
+static bool adds_in_strips(const char *params, point_rule *rule, const char *settings) {
+    test_case *of = open_case(params, rule, DENSE);
+    open_variant opened;
+    assert_ok(start_variant(&opened, of, &device, "fused", text_of("shape=gpu %s", settings)));
+    check_iterations(&opened);
+    bool has_strips = ((const kmeans_engine *)opened.state)->shape.strips.features;
+    close_variant(&opened);
+    close_case(of);
+    return has_strips;
 }
 
 /* With few features, roundings often line up, and come close to the bound. */
@@ -42,7 +55,27 @@ static void tiles_settle_ties_and_lose_no_point_at_their_edges(void **state) {
     (void)state;
     static const int counts[] = {70, 127, 128, 129, 4097};
     for (size_t i = 0; i < LENGTH(counts); i++)
-        check(text_of("n=%d d=21 k=70", counts[i]), lattice, "method=tiled run_points=7");
+        check(text_of("n=%d d=21 k=70", counts[i]), lattice, "method=tiled");
+}
+
+static void too_many_clusters_for_strips_are_ordered(void **state) {
+    (void)state;
+    assert_false(adds_in_strips("n=4097 d=21 k=900", lattice, "method=tiled run_points=7"));
+}
+
+/* The last strip is not full, and many of these values have no digits. */
+static void strips_move_every_feature_of_any_size(void **state) {
+    (void)state;
+    assert_true(adds_in_strips("n=3001 d=77 k=9 iterations=4", mixed_scales, "method=tiled"));
+    assert_true(adds_in_strips("n=3001 d=77 k=9 iterations=4 type=f64 data=heavy_tailed", NULL,
+                               "method=tiled"));
+}
+
+/* Every group gets more than a cell holds. */
+static void strips_are_merged_before_a_cell_overflows(void **state) {
+    (void)state;
+    assert_true(adds_in_strips(text_of("n=%d d=2 k=1", 5000 * device.compute_units), fullest_digits,
+                               "method=tiled"));
 }
 
 static void chunks_share_the_packed_centroids(void **state) {
@@ -75,17 +108,22 @@ static void estimates_leave_near_ties_to_the_definition(void **state) {
     check("n=400 d=70 k=5", near_ties, "method=filtered group_size=32");
 }
 
-static void a_margin_for_the_candidates_alone_keeps_the_labels(void **state) {
+static void biased_scores_keep_the_labels(void **state) {
     (void)state;
-    check("n=333 d=171 k=100 iterations=1", uneven_ties,
+    check("n=333 d=171 k=100 iterations=1", unequal_ties,
           "method=filtered group_size=32 item_points=2");
 }
 
-/* A margin for the longest centroid would recheck 13% of the heavy tails. */
+/* A margin for the longest centroid would recheck 13% and 40% of these. */
 static void sweep_uneven_centroids(void **state) {
     (void)state;
     assert_true(share_rechecked("n=4000 d=526 k=39 data=heavy_tailed iterations=3", NULL) < 0.06);
-    check("n=20000 d=130 k=200", uneven_ties, "method=filtered");
+    assert_true(share_rechecked("n=100000 d=700 k=450 data=heavy_tailed iterations=3", NULL) < 0.1);
+    static const char *const sizes[] = {"n=20000 d=130 k=200", "n=9001 d=500 k=200",
+                                        "n=9001 d=400 k=300 type=f64", "n=9001 d=300 k=30"};
+    for (size_t i = 0; i < 2 * LENGTH(sizes); i++)
+        check(sizes[i / 2], i % 2 ? uneven_ties : unequal_ties, "method=filtered");
+    check("n=9001 d=150 k=12", unequal_ties, "method=sliced");
 }
 
 /* They lie close together, so a bound on the distances alone would recheck nearly every point. */
@@ -142,7 +180,7 @@ static void sweep_full_tables(void **state) {
     check("n=600000 d=64 k=100 iterations=1", fullest_digits, "method=filtered");
 }
 
-/* Only Hopper through CUDA has room for these. Elsewhere the points are ordered. */
+/* Only Hopper through CUDA has room for these. Elsewhere another pass adds the points. */
 static void sweep_common_tables(void **state) {
     (void)state;
     static const char *const sizes[] = {"n=40001 d=64 k=256 data=uniform", "n=50001 d=20 k=300",
@@ -171,19 +209,20 @@ static void sweep_rings_of_small_groups(void **state) {
                                      "shape=gpu method=filtered"});
 }
 
-/* Ordered at first and then added by the filter; always ordered, with four warpgroups on a ring;
- * and always added, by items that each take several shares of a point. */
+/* In strips at first and then by the filter; always in strips, or ordered with four warpgroups on a
+ * ring; and always by the filter, whose items each take several shares of a point. */
 static void sweep_moves(void **state) {
     (void)state;
-    static const char *const sizes[] = {"n=40001 d=61 k=100", "n=280001 d=97 k=400 type=f64",
-                                        "n=1501 d=601 k=9"};
+    static const char *const sizes[] = {"n=12001 d=200 k=120", "n=120001 d=230 k=130",
+                                        "n=280001 d=97 k=1000 type=f64", "n=1501 d=601 k=9"};
     for (size_t i = 0; i < LENGTH(sizes); i++)
         check(text_of("%s data=heavy_tailed iterations=5", sizes[i]), NULL, "method=filtered");
 }
 
 static void sweep_tiled(void **state) {
     (void)state;
-    sweep_rules("n=5000 d=36 k=300", "method=tiled");
+    sweep_rules("n=5000 d=36 k=100", "method=tiled");
+    sweep_rules("n=5000 d=36 k=900", "method=tiled");
 }
 
 static void sweep_sizes(const char *settings) {
@@ -224,12 +263,15 @@ int main(int argc, char **argv) {
         cmocka_unit_test(data_far_from_the_origin_is_still_filtered),
         cmocka_unit_test(points_and_centroids_beyond_the_range_of_halves_are_rechecked),
         cmocka_unit_test(tiles_settle_ties_and_lose_no_point_at_their_edges),
+        cmocka_unit_test(too_many_clusters_for_strips_are_ordered),
+        cmocka_unit_test(strips_move_every_feature_of_any_size),
+        cmocka_unit_test(strips_are_merged_before_a_cell_overflows),
         cmocka_unit_test(chunks_share_the_packed_centroids),
         cmocka_unit_test(the_filters_table_is_merged_before_a_cell_overflows),
         cmocka_unit_test(the_sliced_table_is_merged_before_a_cell_overflows),
         cmocka_unit_test(stored_halves_serve_every_leg_chunk_and_iteration),
         cmocka_unit_test(estimates_leave_near_ties_to_the_definition),
-        cmocka_unit_test(a_margin_for_the_candidates_alone_keeps_the_labels),
+        cmocka_unit_test(biased_scores_keep_the_labels),
         cmocka_unit_test(sweep_uneven_centroids),
         cmocka_unit_test(sweep_means_of_unclustered_points_are_told_apart),
         cmocka_unit_test(sweep_filtered_singles),

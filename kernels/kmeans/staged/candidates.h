@@ -54,17 +54,13 @@ FUNCTION int nth_candidate(LOCAL const candidates *team, int n) {
     return min(crossing(band, columns, member), CLUSTERS - 1);
 }
 
-/* No less than the length of each of this member's candidates. */
-FUNCTION float longest_candidate(candidates some, GLOBAL const u32 *packed) {
-    float most = some.columns && some.last_place > 1 ? SCORE_INFINITY : 0;
-    int other_band = some.last_place ? some.second_band : some.best_band;
-#pragma unroll 1
-    for (u32 columns = some.columns; columns; columns &= columns - 1) {
-        most = fmax(most, most_half_norm(packed, crossing(some.best_band, columns, MEMBER)));
-        if (BANDS > 1)
-            most = fmax(most, most_half_norm(packed, crossing(other_band, columns, MEMBER)));
-    }
-    return rough_sqrt(2 * most);
+/* No less than the packed length of each of this member's centroids that may have the best score.
+ */
+FUNCTION float longest_leader(const ranking *ranks, float best, GLOBAL const u32 *packed) {
+    candidates some = candidates_within(ranks, BANDS > 1 && best < 0 ? 0 : best);
+    if (candidate_count(some) == 1)
+        return packed_length(packed, crossing(some.best_band, some.columns, MEMBER));
+    return some.columns ? SCORE_INFINITY : 0;
 }
 
 /* A team's one candidate, or NO_CLUSTER. */
@@ -82,17 +78,6 @@ FUNCTION int sole_candidate(LOCAL const candidates *team) {
     return is_sole ? crossing(only.best_band, only.columns, finder) : NO_CLUSTER;
 }
 
-typedef struct {
-    bound_terms bound;
-    int are_uneven; /* the centroids */
-} margin_terms;
-
-FUNCTION margin_terms load_margin_terms(GLOBAL const extremes *centroids,
-                                        GLOBAL const real *frame) {
-    margin_terms terms = {load_terms(centroids, frame), are_uneven(centroids)};
-    return terms;
-}
-
 /* A member's least score, its candidates apart. */
 FUNCTION float runner_up(const ranking *ranks, float threshold) {
     float second = band_score(ranks->second), third = band_score(ranks->third);
@@ -103,46 +88,42 @@ FUNCTION float runner_up(const ranking *ranks, float threshold) {
     return least;
 }
 
-/* best and mine are MY_POINT's. */
-FUNCTION void apply_margin(LOCAL u32 *cells, const ranking *ranks, float best, rounding mine,
-                           bound_terms terms, float *thresholds, candidates *found) {
-    float lift = lift_of(mine), my_threshold = threshold_of(best - lift, lift, mine, terms) + lift;
+/* Of MY_POINT. */
+FUNCTION leader find_leader(LOCAL u32 *cells, const ranking *ranks, rounding mine,
+                            bound_terms terms, GLOBAL const u32 *packed) {
+    leader best = {0, lift_of(mine), bias_of(mine, terms), 0};
+    float leasts[ITEM_POINTS], lengths[ITEM_POINTS];
+    UNROLL
+    for (int p = 0; p < ITEM_POINTS; p++) {
+        leasts[p] = team_least(cells, lowest(ranks[p].columns));
+        best.score = p == MY_POINT ? leasts[p] - best.lift : best.score;
+    }
+    if (!MAY_BIAS || (TENSOR && !terms.are_uneven))
+        return best;
+    UNROLL
+    for (int p = 0; p < ITEM_POINTS; p++)
+        lengths[p] = longest_leader(ranks + p, leasts[p], packed);
+    UNROLL
+    for (int p = 0; p < ITEM_POINTS; p++) {
+        float most = -team_least(cells, -lengths[p]);
+        best.length = p == MY_POINT ? fmin(most, half_above(terms.longest)) : best.length;
+    }
+    return best;
+}
+
+/* This member's candidates for each point. With keeps_gaps it returns MY_POINT's bounds. */
+FUNCTION bounds find_candidates(LOCAL u32 *cells, const ranking *ranks, rounding mine,
+                                bound_terms terms, GLOBAL const u32 *packed, bool keeps_gaps,
+                                candidates *found) {
+    leader best = find_leader(cells, ranks, mine, terms, packed);
+    float second = 0, thresholds[ITEM_POINTS];
+    float my_threshold = threshold_of(best, mine, terms) + best.lift;
     my_threshold = BANDS > 1 && my_threshold < 0 ? 0 : my_threshold;
     UNROLL
     for (int p = 0; p < ITEM_POINTS; p++) {
         thresholds[p] = from_member(cells, my_threshold, p);
         found[p] = candidates_within(&ranks[p], thresholds[p]);
     }
-}
-
-/* The terms for MY_POINT's candidates alone. */
-FUNCTION bound_terms narrowed_terms(LOCAL u32 *cells, bound_terms terms, const candidates *found,
-                                    GLOBAL const u32 *packed) {
-    UNROLL
-    for (int p = 0; p < ITEM_POINTS; p++) {
-        float most = -team_least(cells, -longest_candidate(found[p], packed));
-        terms.longest = p == MY_POINT ? fmin(terms.longest, most) : terms.longest;
-    }
-    return terms;
-}
-
-/* This member's candidates for each point. With keeps_gaps it returns MY_POINT's bounds. */
-FUNCTION bounds find_candidates(LOCAL u32 *cells, const ranking *ranks, rounding mine,
-                                LOCAL const margin_terms *all, GLOBAL const u32 *packed,
-                                bool keeps_gaps, candidates *found) {
-    bound_terms terms = all->bound;
-    float best = 0, second = 0, thresholds[ITEM_POINTS], lift = lift_of(mine);
-    UNROLL
-    for (int p = 0; p < ITEM_POINTS; p++) {
-        float least = team_least(cells, lowest(ranks[p].columns));
-        best = p == MY_POINT ? least : best;
-    }
-    apply_margin(cells, ranks, best, mine, terms, thresholds, found);
-#if MAY_NARROW
-    if (all->are_uneven)
-        apply_margin(cells, ranks, best, mine, narrowed_terms(cells, terms, found, packed),
-                     thresholds, found);
-#endif
     bounds none = {0, 0};
     if (!keeps_gaps)
         return none;
@@ -151,7 +132,7 @@ FUNCTION bounds find_candidates(LOCAL u32 *cells, const ranking *ranks, rounding
         float least = team_least(cells, runner_up(&ranks[p], thresholds[p]));
         second = p == MY_POINT ? least : second;
     }
-    return bounds_of(best - lift, second - lift, mine, terms);
+    return bounds_of(unbiased(best), second - best.lift, mine, terms);
 }
 
 FUNCTION void keep_scaled_gap(selection chosen, u32 row, bounds both, real scale) {

@@ -58,11 +58,10 @@ SELDOM_FUNCTION void add_widely(GLOBAL total *sums, GLOBAL const real *units, i6
 }
 
 /* Only exact cells may be taken while others add to them. */
-FUNCTION void take_cells(sum_table table, int cluster, int feature) {
+FUNCTION void take_cells_at(sum_table table, LOCAL cell *at, int apart, int cluster, int feature) {
     total parts[VALUE_CELLS];
     UNROLL
-    for (int i = 0; i < VALUE_CELLS; i++) {
-        LOCAL cell *at = table.cells + cluster * ROW_CELLS + i * FEATURES + feature;
+    for (int i = 0; i < VALUE_CELLS; i++, at += apart) {
 #if EXACT
         parts[i] = local_exchange_i32(at, 0);
 #else
@@ -70,6 +69,10 @@ FUNCTION void take_cells(sum_table table, int cluster, int feature) {
 #endif
     }
     add_totals(table, cluster, feature, parts);
+}
+
+FUNCTION void take_cells(sum_table table, int cluster, int feature) {
+    take_cells_at(table, table.cells + cluster * ROW_CELLS + feature, FEATURES, cluster, feature);
 }
 
 /* Barriers must keep it apart from count_use. It returns the next call's `done`. */

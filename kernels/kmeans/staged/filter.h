@@ -17,7 +17,7 @@
 typedef struct {
     candidates found[GROUP_POINTS * TEAM];
     bounds bounded[PRUNED ? GROUP_POINTS : 1];
-    margin_terms terms;
+    bound_terms terms;
     usage used;
     inquiry recheck;
     move moves[MAY_ADD ? MOST_MOVES : 1];
@@ -69,7 +69,7 @@ FUNCTION void post_candidates(const filter_pass *self, const own_points *own, bo
     LOCAL workspace *group = self->group;
     candidates found[ITEM_POINTS];
     bounds bounded =
-        find_candidates(group->cells, ranks, mine, &group->terms, packed, self->chosen.gaps, found);
+        find_candidates(group->cells, ranks, mine, group->terms, packed, self->chosen.gaps, found);
     UNROLL
     for (int p = 0; p < ITEM_POINTS; p++)
         group->found[place(p)] = found[p];
@@ -77,7 +77,7 @@ FUNCTION void post_candidates(const filter_pass *self, const own_points *own, bo
         group->bounded[point_place(MEMBER)] = bounded;
 #if PAIRWISE
     compare_candidates(may_compare && self->chosen.rows, group->found,
-                       self->chosen.gaps ? group->bounded : 0, own, group->terms.bound, packed);
+                       self->chosen.gaps ? group->bounded : 0, own, group->terms, packed);
 #endif
 }
 
@@ -114,6 +114,24 @@ FUNCTION void label_or_doubt(const filter_pass *self, u32 row, int before) {
     if (self->chosen.gaps)
         keep_scaled_gap(self->chosen, row, group->bounded[ITEM], self->frame[FRAME_SCALE]);
 #endif
+}
+
+/* With wgmma a multiprocessor has so few groups that none may be loading. So each asks for its next
+ * tile early, unless all those would outgrow the cache. */
+FUNCTION void prefetch_next(const filter_pass *self, u32 first) {
+    enum {
+        UNIT_POINTS = GROUP_POINTS * BLOCK_GROUPS * (RESIDENT ? RESIDENT : 1),
+        MOST_BYTES = (128 << 10) / UNIT_POINTS,
+        POINT_BYTES = FEATURES * sizeof(real),
+        STORED_BYTES = BLOCK_QUARTETS(STORED_STEPS),
+    };
+    u32 size = min((u32)self->chosen.count - first, (u32)GROUP_POINTS);
+    if (self->chosen.rows || size < 8)
+        return;
+    if (self->are_stored && STORED_BYTES <= MOST_BYTES)
+        prefetch_bytes(block_of(self->halves, first), size * STORED_BYTES);
+    if (!self->are_stored && POINT_BYTES <= MOST_BYTES)
+        prefetch_bytes(self->points + (u64)first * FEATURES, size * POINT_BYTES);
 }
 
 /* ---- What is saved up ---- */
@@ -228,7 +246,7 @@ RESIDENT_KERNEL(BLOCK_SIZE, RESIDENT) filter(STAGE_ARGUMENTS) {
                                 BLOCK_GROUPS > 1 || follows_slices(iteration));
     if (ITEM == 0) {
         group->next_first = first_point(work, draw_ticket(work));
-        group->terms = load_margin_terms(&book->of_centroids[iteration & 1], frame);
+        group->terms = load_terms(&book->of_centroids[iteration & 1], frame);
         open_list(book);
         group->recheck.asked = group->doubted = group->moved = 0;
     }
@@ -251,6 +269,7 @@ RESIDENT_KERNEL(BLOCK_SIZE, RESIDENT) filter(STAGE_ARGUMENTS) {
         left = draws ? work.points_each : left - size;
         self.tile_end = first + size;
         own_points own = points_of_tile(&self, first);
+        u32 ticket = RING_SLOTS && draws && ITEM == 0 ? draw_ticket(work) : 0;
         u32 row = row_in_tile(&self, first, ITEM);
         stored_label before = (stored_label)NO_CLUSTER;
 #if KEEPS_SUMS
@@ -258,10 +277,13 @@ RESIDENT_KERNEL(BLOCK_SIZE, RESIDENT) filter(STAGE_ARGUMENTS) {
 #endif
         join_warp(); /* or that load would start only after the products */
         ranking ranks[ITEM_POINTS];
-        rounding mine =
-            rank_centroids(&own, &packed_centroids, (u32)(iteration >> 32), group->cells, ranks);
+        rounding mine = rank_centroids(&own, &packed_centroids, (u32)(iteration >> 32),
+                                       group->cells, &group->terms, ranks);
 
-        u32 ticket = draws && ITEM == 0 ? draw_ticket(work) : 0;
+        if (!RING_SLOTS)
+            ticket = draws && ITEM == 0 ? draw_ticket(work) : 0;
+        else if (ITEM == 0)
+            prefetch_next(&self, draws ? first_point(work, ticket) : self.tile_end);
         post_candidates(&self, &own, iteration > 0, ranks, mine, packed);
         GROUP_BARRIER();
         if (has_point)

@@ -3,7 +3,8 @@
  * A product does not depend on the order of the features, so member m of a team of four simply has
  * the quartet of features 4m to 4m+3 of each step. The very last quartet holds no features: in a
  * centroid it has three parts of the half norm, and in a point their weights. In its last place a
- * point has its lift, and a centroid the weight of that: see scores.h. */
+ * point has its lift, and a centroid the weight of that: see scores.h. With MAY_BIAS the third
+ * place has a centroid's length instead, and a point's bias, negated: see margin.h. */
 #ifndef KMEANS_STAGED_HALVES_H
 #define KMEANS_STAGED_HALVES_H
 
@@ -16,6 +17,10 @@
 #define SCORE_INFINITY f32_from_bits(0x7f800000U)
 
 #define LEAST_NORMAL_HALF (1.0F / (1 << 14))
+
+/* Only the rechecks of long points cost more than a bias. */
+#define MAY_BIAS (FEATURES > 128)
+#define NORM_PARTS (MAY_BIAS ? 2 : 3)
 #define NORM_WEIGHT(part) (32768.0F / (1 << 10 * (part)))
 
 #if TENSOR
@@ -109,6 +114,11 @@ FUNCTION float quartet_value(quartet halves, int i) {
     return half_value(i < 2 ? halves.first : halves.second, i % 2);
 }
 
+/* A normal half that is no less than x, and at most 0.2% more unless x is tiny. */
+FUNCTION float half_above(float x) {
+    return half_value(two_halves(fmax(1.001F * x, LEAST_NORMAL_HALF), 0), 0);
+}
+
 FUNCTION quartet round_quartet(const float *values) {
     quartet halves = {two_halves(values[0], values[1]), two_halves(values[2], values[3])};
     return halves;
@@ -116,8 +126,9 @@ FUNCTION quartet round_quartet(const float *values) {
 
 #define LIFT_WEIGHT 32768.0F
 
-FUNCTION quartet last_quartet(float lift) {
-    const float values[4] = {NORM_WEIGHT(0), NORM_WEIGHT(1), NORM_WEIGHT(2), lift / LIFT_WEIGHT};
+FUNCTION quartet last_quartet(float lift, float bias) {
+    const float values[4] = {NORM_WEIGHT(0), NORM_WEIGHT(1), MAY_BIAS ? -bias : NORM_WEIGHT(2),
+                             lift / LIFT_WEIGHT};
     return round_quartet(values);
 }
 

@@ -21,15 +21,21 @@
 /* As ORDERED_ITERATIONS, it leaves the filter nothing to add up. */
 #define ALL_ITERATIONS 0x7fffffff
 
-/* The most points that an item orders. */
+/* The most points that an item orders or lists. */
 #define ORDERED_POINTS 8
 
 /* Merging a shorter run of ordered points would cost more than loading it. */
 #define SHORTEST_RUN 8
 
+/* The cells of a cluster's strip. Where a warp has several points, they reach all banks. */
+#define STRIP_PITCH(features, digits) ((features) * (digits) + (features) % 32)
+
 #define LARGEST_HALF 65504
 #define MOST_FILTERED_FEATURES 4096
 #define MOST_FILTERED_CLUSTERS (1 << 21) /* a band's number has 16 bits */
+
+/* A usual point's length in the frame is about 2 to this power. */
+#define USUAL_EXPONENT 8
 
 /* The frame is these values, then each feature's shift. It maps x to x * scale + shift. */
 enum {
@@ -45,7 +51,7 @@ enum {
 /* An element of a list of points. */
 typedef struct __attribute__((aligned(8))) {
     u32 point;
-    u32 note; /* its cluster */
+    u32 note; /* its cluster, or in strips.h two */
 } entry;
 
 typedef struct {
@@ -55,7 +61,7 @@ typedef struct {
 
 typedef struct {
     i64 rechecked;            /* points, since the start */
-    i64 ordered;              /* entries in the ordered list */
+    i64 ordered;              /* entries in the list */
     extremes of_centroids[2]; /* in even and odd iterations */
     u32 taken;                /* the filter's tickets */
     u32 doubtful;             /* points that the sliced pass has listed */

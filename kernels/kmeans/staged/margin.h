@@ -18,6 +18,11 @@
  *    points a small Q.
  * 3. A defined distance is within a share DEFINED_ERROR of the true square, and the square of
  *    FRAME_UNDERFLOW.
+ * 4. In heavy tails the nearest centroids are far shorter than Q. Each has its own share of the
+ *    errors above, which is its length times at most u = SUM_ERROR P + STEP_ERROR Q / 2 + |a| + r
+ * F. So the product takes w l off its score, where l >= |q| is packed with it, and the point's bias
+ *    w is about u. The margin between such scores is (w + u) l_i, and (u - w) Q if u > w. Since
+ *    w <= P / 256, that term errs by under a hundredth of SUM_ERROR P |q|.
  *
  * The factors just above 1 cover higher orders and the rounding here. */
 #ifndef KMEANS_STAGED_MARGIN_H
@@ -25,9 +30,9 @@
 
 #include "kmeans/staged/halves.h"
 
-#define STEP_ERROR (32.0F / (1 << 23))
+#define STEP_ERROR ((MAY_BIAS ? 36.0F : 32.0F) / (1 << 23))
 #define SUM_ERROR (18.0F * STEPS / (1 << 23) + STEP_ERROR)
-#define NORM_ERROR (1.0F / (1 << 14))
+#define NORM_ERROR (1.0F / (1 << (MAY_BIAS ? 8 : 14)))
 #define FRAME_ERROR (1.0F / (1 << 22))
 #define HALF_ERROR (1.0F / (1 << 11))
 #define DEFINED_ERROR ((FEATURES + 3) / (float)((i64)2 << FRACTION_BITS))
@@ -49,28 +54,24 @@ FUNCTION float rough_sqrt(float x) {
 /* What the bound needs beside the point. */
 typedef struct __attribute__((aligned(16))) {
     float longest, roughness, underflow, reach;
+    int are_uneven; /* the centroids */
 } bound_terms;
 
+/* Elsewhere a bias would widen the margin, as tight clusters have F far below Q. */
+FUNCTION bool are_uneven(GLOBAL const extremes *centroids) {
+    float longest = fmax(f32_from_bits(centroids->longest), (float)(1 << USUAL_EXPONENT));
+    return MAY_BIAS && longest > 8 * f32_from_bits(~centroids->shortest);
+}
+
 FUNCTION bound_terms load_terms(GLOBAL const extremes *centroids, GLOBAL const real *frame) {
-    bound_terms terms = {f32_from_bits(centroids->longest),
-                         f32_from_bits(centroids->roughness) + FRAME_ERROR,
-                         (float)frame[FRAME_UNDERFLOW], (float)frame[FRAME_REACH]};
+    bound_terms terms = {
+        f32_from_bits(centroids->longest), f32_from_bits(centroids->roughness) + FRAME_ERROR,
+        (float)frame[FRAME_UNDERFLOW], (float)frame[FRAME_REACH], are_uneven(centroids)};
     return terms;
 }
 
-/* Whether the margin is worth finding again, for a point's own candidates. In heavy tails they are
- * far shorter than the longest centroid. Only the rechecks of long points cost more than that. */
-#define MAY_NARROW (FEATURES > 128)
-
-FUNCTION bool are_uneven(GLOBAL const extremes *centroids) {
-    return f32_from_bits(centroids->longest) > 8 * f32_from_bits(~centroids->shortest);
-}
-
-/* The first two parts of a packed half norm lack under 1% of it, and what pack.h flushes. */
-FUNCTION float most_half_norm(GLOBAL const u32 *packed, int cluster) {
-    u32 parts = packed[packed_word(cluster, QUARTETS - 1, 0)];
-    float most = half_value(parts, 0) * NORM_WEIGHT(0) + half_value(parts, 1) * NORM_WEIGHT(1);
-    return 1.01F * most + LEAST_NORMAL_HALF * NORM_WEIGHT(1);
+FUNCTION float packed_length(GLOBAL const u32 *packed, int cluster) {
+    return half_value(packed[packed_word(cluster, QUARTETS - 1, 1)], 0);
 }
 
 /* P, and the most that |a| can be. */
@@ -84,6 +85,13 @@ FUNCTION rounding rounding_of(measures point) {
     return both;
 }
 
+/* A normal half, or zero where the centroids are even or the point is too short or too long. */
+FUNCTION float bias_of(rounding point, bound_terms all) {
+    float bias =
+        half_above(point.error + (SUM_ERROR + STEP_ERROR + 1.1F * all.roughness) * point.length);
+    return MAY_BIAS && all.are_uneven && bias <= fmin(point.length, all.reach) / 256 ? bias : 0;
+}
+
 /* The most (side 1) or the least (side -1) that D can be with this score. */
 FUNCTION float rounded_distance(float score, rounding point, float side) {
     float square = (1 + side * 6 * SUM_ERROR) * point.length * point.length + 2 * score +
@@ -91,21 +99,35 @@ FUNCTION float rounded_distance(float score, rounding point, float side) {
     return rough_sqrt(square) * (1 + side * 2 * SUM_ERROR);
 }
 
+/* The best score, without the lift. With a bias, `length` is no less than its centroid's l. */
+typedef struct {
+    float score, lift, bias, length;
+} leader;
+
+FUNCTION float unbiased(leader best) {
+    return MAY_BIAS ? fma(best.bias, best.length, best.score) : best.score;
+}
+
 /* No centroid that scores above this is the nearest. It is infinite where anything overflows, or
  * where a centroid beyond the reach, which has no score, could win. */
-FUNCTION float threshold_of(float best, float lift, rounding point, bound_terms all) {
+FUNCTION float threshold_of(leader best, rounding point, bound_terms all) {
     float length = point.length, a = point.error;
-    float near = rounded_distance(best, point, 1);
+    float near = rounded_distance(unbiased(best), point, 1);
     float moved = a + 1.01F * HALF_ERROR * (length + near + CUSHION);
     float far = 1.005F * (near + 2 * moved + 1.5F * all.underflow);
     float q = fmin(all.longest, length + far), b = all.roughness * (q + CUSHION);
 
-    float sums =
-        q * (2 * SUM_ERROR * length + STEP_ERROR * q) + 2 * (STEP_ERROR * lift + NORM_ERROR);
-    float halves = 2 * (a * fmin(far, q) + b * far) + (a + b) * (a + b) / 2;
+    float by_length =
+        q * (2 * SUM_ERROR * length + STEP_ERROR * q) + 2 * (a * fmin(far, q) + b * far);
+    if (MAY_BIAS && best.bias > 0) {
+        float u = 1.01F * (SUM_ERROR * length + STEP_ERROR * q / 2 + a + all.roughness * far);
+        by_length = (best.bias + u) * best.length + fmax(u - best.bias, 0.0F) * q +
+                    2 * all.roughness * CUSHION * far;
+    }
+    float rest = 2 * (STEP_ERROR * best.lift + NORM_ERROR) + (a + b) * (a + b) / 2;
     float defined = DEFINED_ERROR * far * far + all.underflow * all.underflow;
     bool is_in_reach = 1.01F * (length + far) < all.reach;
-    return is_in_reach ? best + 1.01F * (sums + halves + defined) : SCORE_INFINITY;
+    return is_in_reach ? best.score + 1.01F * (by_length + rest + defined) : SCORE_INFINITY;
 }
 
 /* On true distances: from above to the centroid of the best score, and from below to all others. */

@@ -12,17 +12,8 @@
 #define SIDE_BY_SIDE (GROUP_SIZE / MOVERS)
 #define MOVES_IN_FLIGHT ((512 / REAL_BITS + ITEM_FEATURES - 1) / ITEM_FEATURES)
 
-typedef struct {
-    u32 row;
-    int from, to; /* the first may be NO_CLUSTER */
-} move;
-
 FUNCTION bool adds_moves(i64 iteration) {
     return ORDERED_ITERATIONS == 0 ? true : MAY_ADD ? iteration >= ORDERED_ITERATIONS : false;
-}
-
-FUNCTION bool leaves(move point) {
-    return KEEPS_SUMS ? point.from != NO_CLUSTER : false;
 }
 
 /* False, having added nothing, if some value has no digits. Zeros past the last feature go to other

@@ -1,13 +1,10 @@
-/* Orders by cluster what must be added up: every point, or with KEEPS_SUMS only those that moved,
- * once where they arrive and once where they leave. Each group sorts its own span, by counting in
- * BINS, and appends that to the list. The order varies from run to run, and exact sums do not
- * depend on it.
- *
- * With KEEPS_SUMS, the labels are followed by those under which the points were last ordered. */
+/* Orders the points of movers.h by cluster, once where they arrive and once where they leave. Each
+ * group sorts its own span, by counting in BINS, and appends that to the list. The order varies
+ * from run to run, and exact sums do not depend on it. */
 #ifndef KMEANS_STAGED_ORDER_H
 #define KMEANS_STAGED_ORDER_H
 
-#include "kmeans/staged/stage.h"
+#include "kmeans/staged/movers.h"
 #include "sharing.h"
 
 enum { ARRIVING, LEAVING, SIDES = 1 + KEEPS_SUMS, ITEM_ENTRIES = ORDERED_POINTS * SIDES };
@@ -20,25 +17,16 @@ KERNEL(ORDER_SIZE) order_points(STAGE_ARGUMENTS) {
     LOCAL_ARRAY int bins[BINS], entries;
     LOCAL_ARRAY i64 start;
     LOCAL_ARRAY u32 window_rows[WINDOW], window_notes[WINDOW];
-    GLOBAL stored_label *summed = labels + count;
     selection chosen = select_points(pruning_state, count);
-    i64 first = GROUP_INDEX * span;
-    int size = (int)(span_end(chosen.count, span) - first);
-    if (size <= 0)
+    if (GROUP_INDEX * span >= chosen.count)
         return;
+    move own[ORDERED_POINTS];
+    find_moves(chosen, labels, count, span, ORDER_SIZE, own);
     /* A point has an entry for each side, with a cluster or NO_CLUSTER. */
-    u32 rows[ORDERED_POINTS];
     int clusters[ITEM_ENTRIES], places[ITEM_ENTRIES];
     UNROLL
-    for (int i = 0; i < ORDERED_POINTS; i++) {
-        int at = ITEM + i * ORDER_SIZE;
-        rows[i] = (u32)chosen_row(chosen, first + min(at, size - 1));
-        int now = (int)labels[rows[i]];
-        int before = KEEPS_SUMS ? cluster_of(summed[rows[i]]) : NO_CLUSTER;
-        bool moves = at < size && now != before;
-        clusters[i * SIDES + SIDES - 1] = moves ? before : NO_CLUSTER;
-        clusters[i * SIDES + ARRIVING] = moves ? now : NO_CLUSTER;
-    }
+    for (int i = 0; i < ITEM_ENTRIES; i++)
+        clusters[i] = i % SIDES == ARRIVING ? own[i / SIDES].to : own[i / SIDES].from;
     for (int j = ITEM; j < BINS; j += ORDER_SIZE)
         bins[j] = 0;
     if (ITEM == 0)
@@ -59,8 +47,8 @@ KERNEL(ORDER_SIZE) order_points(STAGE_ARGUMENTS) {
     for (int i = 0; i < ITEM_ENTRIES; i++) {
         if (clusters[i] != NO_CLUSTER)
             places[i] += *bin_of(bins, clusters[i]);
-        if (KEEPS_SUMS && i % SIDES == ARRIVING && clusters[i] != NO_CLUSTER)
-            summed[rows[i / SIDES]] = (stored_label)clusters[i];
+        if (i % SIDES == ARRIVING)
+            note_summed(labels, count, own[i / SIDES]);
     }
 
     /* Scattered stores would take three times as long as passing through a window. */
@@ -70,7 +58,7 @@ KERNEL(ORDER_SIZE) order_points(STAGE_ARGUMENTS) {
         for (int i = 0; i < ITEM_ENTRIES; i++) {
             u32 at = (u32)(places[i] - done);
             if (at < WINDOW) {
-                window_rows[at] = rows[i / SIDES];
+                window_rows[at] = own[i / SIDES].row;
                 window_notes[at] = clusters[i] | (i % SIDES == LEAVING ? LEAVES : 0);
             }
         }

@@ -33,10 +33,10 @@ FUNCTION void pack_feature(packing *self, int feature, real x) {
     self->residual = fma(value + rounded, value + rounded, self->residual);
 }
 
-FUNCTION quartet split_half_norm(double rest) {
-    float parts[4] = {0, 0, 0, LIFT_WEIGHT};
+FUNCTION quartet split_half_norm(double rest, float length) {
+    float parts[4] = {0, 0, fmin(half_above(length), (float)LARGEST_HALF), LIFT_WEIGHT};
     UNROLL
-    for (int i = 0; i < 3; i++) {
+    for (int i = 0; i < NORM_PARTS; i++) {
         parts[i] = half_value(two_halves(flushed((float)rest / NORM_WEIGHT(i)), 0), 0);
         rest -= parts[i] * NORM_WEIGHT(i);
     }
@@ -51,7 +51,7 @@ FUNCTION void close_packing(const packing *self, LOCAL double2 *cells, bool lead
     float length = sqrt((float)whole.x);
     bool has_score = self->cluster < CLUSTERS && length < (float)self->frame[FRAME_REACH];
     quartet no_score = {two_halves(SCORE_INFINITY, 0), 0};
-    quartet last = has_score ? split_half_norm(whole.x / 2) : no_score;
+    quartet last = has_score ? split_half_norm(whole.x / 2, length) : no_score;
     self->packed[packed_word(self->cluster, QUARTETS - 1, 0)] = last.first;
     self->packed[packed_word(self->cluster, QUARTETS - 1, 1)] = last.second;
     if (has_score) {

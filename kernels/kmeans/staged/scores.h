@@ -99,25 +99,29 @@ FUNCTION float lift_of(rounding point) {
     return BANDS > 1 ? half_value(two_halves(held, 0), 0) * LIFT_WEIGHT : 0;
 }
 
-/* After the last leg is fetched: the rounding of MY_POINT, and the lifts of all. */
-FUNCTION rounding find_lifts(const own_points *own, LOCAL u32 *cells, rounding stored,
-                             float *lifts) {
+/* After the last leg is fetched: the rounding of MY_POINT, and the last quartets of all. */
+FUNCTION rounding find_weights(const own_points *own, LOCAL u32 *cells, rounding stored,
+                               LOCAL const bound_terms *terms, quartet *weights) {
     rounding mine = close_points(own, cells, stored);
+    quartet last = last_quartet(lift_of(mine), bias_of(mine, *terms));
     UNROLL
-    for (int p = 0; p < ITEM_POINTS; p++)
-        lifts[p] = BANDS > 1 ? from_member(cells, lift_of(mine), p) : 0;
+    for (int p = 0; p < ITEM_POINTS; p++) {
+        weights[p] = last;
+        if (BANDS > 1 || MAY_BIAS)
+            weights[p].second = f32_bits(from_member(cells, f32_from_bits(last.second), p));
+    }
     return mine;
 }
 
 /* The compiler would gather a product's four registers from the loaded ones anew for every use. An
  * operation with a zero that it cannot know makes it do so once. */
-FUNCTION void arrange_leg(leg_halves fetched, bool is_last, const float *lifts, u32 zero,
+FUNCTION void arrange_leg(leg_halves fetched, bool is_last, const quartet *weights, u32 zero,
                           leg_halves arranged) {
     UNROLL
     for (int i = 0; i < LEG_STEPS * ITEM_POINTS; i++) {
         int step = i / ITEM_POINTS, p = i % ITEM_POINTS;
         bool has_weights = step == LEG_STEPS - 1 && is_last && MEMBER == TEAM - 1;
-        quartet halves = has_weights ? last_quartet(LEGS == 1 ? lifts[p] : 0) : fetched[step][p];
+        quartet halves = has_weights ? weights[p] : fetched[step][p];
 #if LEGS > 1 || (RING_SLOTS == 0 && CLUSTERS > 16)
         halves.first ^= zero, halves.second ^= zero;
 #endif
@@ -125,20 +129,25 @@ FUNCTION void arrange_leg(leg_halves fetched, bool is_last, const float *lifts, 
     }
 }
 
-/* Returns the rounding of MY_POINT. With several legs the lifts may come too late for the products,
- * and adding them costs little. */
+/* Returns the rounding of MY_POINT. */
 FUNCTION rounding rank_centroids(own_points *own, feed *centroids, u32 zero, LOCAL u32 *cells,
-                                 ranking *ranks) {
-    enum { LIFTS_EARLY = (BANDS > 1) & ((LEGS == 1) | RELOADS) };
+                                 LOCAL const bound_terms *terms, ranking *ranks) {
+    enum {
+        WEIGHS_EARLY = ((BANDS > 1) | MAY_BIAS) & ((LEGS == 1) | RELOADS),
+        WEIGHS_LAST = ((BANDS > 1) | MAY_BIAS) & !WEIGHS_EARLY
+    };
     leg_halves next, now;
-    float lifts[ITEM_POINTS] = {0};
+    quartet weights[ITEM_POINTS];
+    UNROLL
+    for (int p = 0; p < ITEM_POINTS; p++)
+        weights[p] = last_quartet(0, 0);
     rounding mine = stored_rounding(own);
     open_points(own, next);
     fetch_leg(own, 0, next);
     rewind_feed(centroids);
-    if (LIFTS_EARLY)
-        mine = find_lifts(own, cells, mine, lifts);
-    arrange_leg(next, LEGS == 1, lifts, zero, now);
+    if (WEIGHS_EARLY)
+        mine = find_weights(own, cells, mine, terms, weights);
+    arrange_leg(next, LEGS == 1, weights, zero, now);
     UNROLL
     for (int p = 0; p < ITEM_POINTS; p++)
         clear_ranking(&ranks[p]);
@@ -163,16 +172,13 @@ FUNCTION rounding rank_centroids(own_points *own, feed *centroids, u32 zero, LOC
             if (coming || chunk + 1 < CHUNKS)
                 fetch_leg(own, coming, later);
             multiply_leg(centroids, scores, now, cells);
-            arrange_leg(later, coming == LEGS - 1, lifts, zero, now);
+            if (WEIGHS_LAST && coming == LEGS - 1)
+                mine = find_weights(own, cells, mine, terms, weights);
+            arrange_leg(later, coming == LEGS - 1, weights, zero, now);
         }
 #endif
-        if (!LIFTS_EARLY)
-            mine = find_lifts(own, cells, mine, lifts);
-#if LEGS > 1 && BANDS > 1
-        UNROLL
-        for (int i = 0; i < ITEM_POINTS * CHUNK_CLUSTERS / TEAM; i++)
-            scores[i % ITEM_POINTS][i / ITEM_POINTS] += lifts[i % ITEM_POINTS];
-#endif
+        if (!WEIGHS_EARLY && !WEIGHS_LAST)
+            mine = close_points(own, cells, mine);
         UNROLL
         for (int b = 0; b < CHUNK_BANDS; b += 2) {
             UNROLL

@@ -30,11 +30,11 @@ enum {
 
 typedef struct {
     uint4 halves[GANG_WARPS * SLICE_STEPS * STEP_QUADS];
-    float half_norms[TEAM][COLUMNS];
+    float half_norms[TEAM][COLUMNS], lengths[TEAM][COLUMNS];
     /* Past the last feature, a value, its shift and so its digits are zero. */
     real shifts[GANG_SIZE * LANE_FEATURES], scale;
     splitter splitters[GANG_SIZE * LANE_FEATURES];
-    margin_terms terms;
+    bound_terms terms;
 } constants;
 
 /* A warp's local memory, which serves each of these in turn. */
@@ -110,9 +110,10 @@ FUNCTION void copy_centroids(LOCAL constants *to, GLOBAL const u32 *packed) {
         quartet parts = {packed[packed_word(cluster, QUARTETS - 1, 0)],
                          packed[packed_word(cluster, QUARTETS - 1, 1)]};
         float sum = 0;
-        for (int part = 2; part >= 0; part--)
+        for (int part = NORM_PARTS - 1; part >= 0; part--)
             sum += quartet_value(parts, part) * NORM_WEIGHT(part);
         to->half_norms[i / COLUMNS][i % COLUMNS] = sum;
+        to->lengths[i / COLUMNS][i % COLUMNS] = packed_length(packed, cluster);
     }
 }
 
@@ -123,7 +124,7 @@ FUNCTION void copy_scales(LOCAL constants *to, GLOBAL const real *frame, GLOBAL 
         to->splitters[f] = splitter_of(units[min(f, FEATURES - 1)]);
     }
     if (ITEM == 0) {
-        to->terms = load_margin_terms(&book->of_centroids[0], frame);
+        to->terms = load_terms(&book->of_centroids[0], frame);
         to->scale = frame[FRAME_SCALE];
     }
 }
@@ -197,19 +198,23 @@ FUNCTION void rank_tile(const slicer *self, own_points *own, chunk_scores scores
 #pragma unroll 1
     for (int slice = 0; slice < GANG_WARPS - 1; slice++)
         add_partial(self->space->scratches + slice, own, scores);
+    rounding mine = measure_points(own, self->cells);
     ranking ranks[ITEM_POINTS];
     UNROLL
     for (int p = 0; p < ITEM_POINTS; p++) {
+        float bias = MAY_BIAS ? from_member(self->cells, bias_of(mine, self->near->terms), p) : 0;
         UNROLL
-        for (int c = 0; c < COLUMNS; c++)
-            scores[p][c] += self->near->half_norms[MEMBER][c];
+        for (int c = 0; c < COLUMNS; c++) {
+            float half_norm = self->near->half_norms[MEMBER][c];
+            scores[p][c] +=
+                MAY_BIAS ? fma(-bias, self->near->lengths[MEMBER][c], half_norm) : half_norm;
+        }
         clear_ranking(&ranks[p]);
         rank_bands(&ranks[p], scores[p], 0, false);
     }
-    rounding mine = measure_points(own, self->cells);
     candidates found[ITEM_POINTS];
     bounds bounded =
-        find_candidates(self->cells, ranks, mine, &self->near->terms, packed, PRUNED, found);
+        find_candidates(self->cells, ranks, mine, self->near->terms, packed, PRUNED, found);
     if (leads(self)) {
         keep_rounding(own, mine);
         UNROLL

@@ -5,7 +5,8 @@
  *   FILTERED      1 to label through half-precision products, and 0 by the definition alone
  *   DEPTH         the features of defined distances that are in local memory at once
  *   SHARERS       the items that add up one point: see sharing.h
- *   ORDERED_ITERATIONS        so many order their points to add them up; later ones have moves.h
+ *   ORDERED_ITERATIONS        so many add up the points in another pass; later ones have moves.h
+ *   STRIP_FEATURES, STRIP_SHARERS, STRIP_SIZE  that pass is strips.h, or with 0 order.h and sum.h
  *   ORDER_SIZE, BINS, WINDOW  the items of a group that orders, its counts and its room for entries
  *   RUN_POINTS    the most ordered points that an item adds up at a time
  * and for the filter
@@ -49,6 +50,15 @@
 FUNCTION void open_list(GLOBAL ledger *book) {
     if (GROUP_INDEX == 0 && ITEM == 0)
         book->ordered = 0;
+}
+
+typedef struct {
+    u32 row;
+    int from, to; /* the first may be NO_CLUSTER */
+} move;
+
+FUNCTION bool leaves(move point) {
+    return KEEPS_SUMS ? point.from != NO_CLUSTER : false;
 }
 
 FUNCTION int lowest_one(u32 bits) {

@@ -12,7 +12,7 @@ typedef struct {
     int64_t first, count;
 } kmeans_batch;
 
-enum { KMEANS_MOST_PASSES = 5 };
+enum { KMEANS_MOST_PASSES = 7 };
 
 /* In the order of the staged kernels' arguments. */
 typedef enum {
@@ -72,9 +72,5 @@ gb_status kmeans_engine_read(kmeans_engine *engine, gb_array *outputs);
 
 /* A variant's `describe`, for a state that begins with its engine. */
 void kmeans_describe(void *state, gb_metric *metrics);
-
-/* Labels a batch and adds it to the sums. Each pass gives the step its own stage. */
-gb_status kmeans_assign(kmeans_engine *engine, gb_step step, const kmeans_batch *batch);
-gb_status kmeans_update(kmeans_engine *engine);
 
 #endif

@@ -46,7 +46,7 @@ static int warpgroups_for(kmeans_filter_task task, int steps, bool is_one_chunk,
 
 static void shape_for_wgmma(kmeans_filter_task task, int steps, kmeans_filter *self) {
     int blocks = (int)gb_ceil_div(task.is->clusters, WGMMA_CLUSTERS);
-    bool is_one_chunk = blocks <= WGMMA_BLOCKS, streams = steps > (is_one_chunk ? 16 : 24);
+    bool is_one_chunk = blocks <= WGMMA_BLOCKS, streams = steps > 24;
     int warpgroups = warpgroups_for(task, steps, is_one_chunk, streams);
     self->item_points = 2;
     self->group_size = warpgroups * WARPGROUP;
@@ -72,12 +72,12 @@ static void shape_for_mma(kmeans_filter_task task, int steps, kmeans_filter *sel
     self->group_size = task.group_size ? task.group_size : 128;
     if (task.is->clusters <= KMEANS_FEW_CLUSTERS) {
         self->item_points = steps <= 4 ? 4 : 2;
-        self->leg_steps = steps <= 13 ? steps : 4;
+        self->leg_steps = steps <= 16 ? steps : 4;
         self->band_clusters = self->chunk_clusters = (int)gb_round_up(task.is->clusters, 16);
         bool is_small = steps <= 4 && steps * self->chunk_clusters <= 96;
         bool is_usual = self->group_size == WARPGROUP &&
                         (!task.item_points || task.item_points == self->item_points);
-        self->resident = !is_usual ? 0 : is_small ? 5 : 4;
+        self->resident = !is_usual ? 0 : is_small ? 5 : self->leg_steps > 13 ? 3 : 4;
     } else {
         self->item_points = 4;
         self->leg_steps = steps <= 17 ? steps : 2;
@@ -103,18 +103,20 @@ static bool has_hoppers_own(const gb_device_info *device) {
     return device->compute_capability == KMEANS_HOPPER && strcmp(device->backend, "cuda") == 0;
 }
 
-/* Hopper's own instructions come with 227 KiB. */
+int64_t kmeans_most_local_bytes(const gb_device_info *device, int64_t portable) {
+    return has_hoppers_own(device) ? (int64_t)device->most_local_bytes - 256 : portable;
+}
+
 static int64_t most_local_bytes(kmeans_filter_task task) {
-    return has_hoppers_own(task.device) ? (int64_t)task.device->most_local_bytes - 256 : task.local;
+    return kmeans_most_local_bytes(task.device, task.local);
 }
 
 static void fit_local_memory(kmeans_filter_task task, kmeans_filter *self) {
     int features = task.is->features;
     self->has_table = task.table <= gb_min(LARGEST_TABLE, task.local - ROOM_FOR_TABLE);
-    self->depth = features > 128 && !self->has_table ? 32
-                  : features > 8                     ? 16
-                  : features > 4                     ? 8
-                                                     : 4;
+    /* More would take the first-level cache from the loads of the first iteration. */
+    bool is_tight = self->ring_slots && task.is->prunes;
+    self->depth = features > 8 && !is_tight ? 16 : features > 4 ? 8 : 4;
     /* Hopper's own instructions come with 227 KiB, of which the ring leaves at least this. */
     int64_t beside_ring = (self->group_size > 2 * WARPGROUP ? 96 : 64) << 10;
     int64_t room = self->ring_slots ? beside_ring : task.local;
@@ -133,7 +135,7 @@ static int64_t sliced_bytes(kmeans_filter_task task, const kmeans_filter *filter
     int64_t scratch = gb_max((points + 1) * WARP * 4, points * (4 * k + 32));
     int64_t feature = 2 * k + 4 * digits + (digits + 2) * task.real_bytes;
     return task.table + features * feature + self->group_size / WARP * scratch +
-           self->gangs * (4 * points + USAGE_BYTES * k + 16) + 4 * k + 128 +
+           self->gangs * (4 * points + USAGE_BYTES * k + 16) + 8 * k + 128 +
            (filter->tensor ? 0 : 8 * self->group_size);
 }
 
@@ -203,12 +205,12 @@ static void try_common_table(kmeans_filter_task task, int steps, kmeans_filter *
     bool can = has_hoppers_own(task.device) && task.is->exact &&
                (!task.group_size || task.group_size == WARPGROUP) &&
                (k <= KMEANS_FEW_CLUSTERS || steps <= FEW_STEPS);
-    /* Four points and many centroids leave room for only three groups, which `pruned` misses more
-     * than it gains. */
+    /* Four points and many centroids leave room for only three groups, which large inputs and
+     * `pruned` miss more than they gain. */
     bool needs_registers = k > KMEANS_FEW_CLUSTERS && !self->ring_slots;
-    bool pays = !self->has_table && !(needs_registers && task.is->prunes) &&
-                task.points >= units * k &&
-                kmeans_iterations_worth_ordering(task.is, task.points) >= 1;
+    double worth = kmeans_iterations_worth_ordering(task.is, task.points);
+    bool pays = !self->has_table && !(needs_registers && (task.is->prunes || worth > 3)) &&
+                task.points >= units * k && worth >= 1;
     if (!can || !pays)
         return;
     kmeans_filter common = *self;
@@ -260,7 +262,7 @@ size_t kmeans_halves_bytes(const kmeans_filter *filter, int64_t rows) {
  * A sample's medians become the origin, and its usual length about 2^8: far above the subnormal
  * halves, with room for lengths 100 times as large. Outliers move neither. */
 
-enum { SAMPLES = 255, USUAL_EXPONENT = 8 };
+enum { SAMPLES = 255 };
 
 static double quantile(double *values, int count, double share) {
     qsort(values, count, sizeof *values, gb_ascending);

@@ -37,7 +37,7 @@ typedef struct {
     int group_size, item_points; /* as the user wishes, or 0 */
 } kmeans_filter_task;
 
-/* Without a table: for about how many iterations it pays to order the points that move. */
+/* Without a table: for about how many iterations it pays to add up the moves in another pass. */
 double kmeans_iterations_worth_ordering(const kmeans_constants *is, int64_t points);
 
 /* It leaves keeps_halves and pairwise false. */
@@ -46,6 +46,9 @@ kmeans_filter kmeans_fit_filter(kmeans_filter_task task);
 /* Without gangs if the sliced pass cannot serve, or with `must_pay` if it would be no faster. */
 kmeans_slicing kmeans_fit_slicing(kmeans_filter_task task, const kmeans_filter *filter,
                                   bool must_pay);
+
+/* Of a group. Hopper's own instructions come with 227 KiB. */
+int64_t kmeans_most_local_bytes(const gb_device_info *device, int64_t portable);
 
 /* Of that many rows of stored halves. */
 size_t kmeans_halves_bytes(const kmeans_filter *filter, int64_t rows);

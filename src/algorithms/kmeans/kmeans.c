@@ -290,7 +290,7 @@ static const gb_param params[] = {
     {                                                                                              \
         .name = "run_points", .kind = GB_INT, .min = 1, .max = FLOAT_CHAIN, .preset = "128",       \
         .tuning = "32, 64, 256, 512",                                                              \
-        .help = "ordered points that an item adds up, when tiled or filtered"                      \
+        .help = "ordered points that an item adds up, where k is large"                            \
     }
 
 static const gb_param three_stage_settings[] = {SHAPE_SETTINGS, {0}};

@@ -168,7 +168,45 @@ static int ordered_iterations(kmeans_task task, const kmeans_shape *shape) {
     double enough = kmeans_iterations_worth_ordering(task.is, task.largest_batch);
     if (shape->replicas || enough == 0)
         return 0;
-    return task.is->keeps_sums && enough < MOST ? (int)enough : ALL_ITERATIONS;
+    if (!task.is->keeps_sums || enough >= MOST)
+        return ALL_ITERATIONS;
+    /* Strips cost less, and suffer less where most moves join or leave one cluster. */
+    return (int)enough * (shape->strips.features ? 3 : 1);
+}
+
+/* No less than the local memory of kernels/kmeans/staged/strips.h. */
+static int64_t strip_bytes(const kmeans_constants *is, int real_bytes, const kmeans_strips *self) {
+    int64_t cells = STRIP_PITCH(self->features, DIGITS_OF(8 * real_bytes));
+    return 4 * (is->clusters + (int64_t)1) * (cells + 2) + 12 * (int64_t)self->group_size + 32;
+}
+
+/* Wide strips are read a little faster, but their tables take longer to merge. */
+static kmeans_strips fit_strips(kmeans_task task, int real_bytes) {
+    enum { UNIT_ITEMS = 768, LEAST_BYTES = 128, LEAST_FEATURES = 16, MANY_VALUES = 1 << 26 };
+    const gb_device_info *info = gb_device_about(task.setup->device);
+    const kmeans_constants *is = task.is;
+    const kmeans_strips none = {0};
+    int64_t room = kmeans_most_local_bytes(info, local_bytes(task.setup));
+    int size = (int)gb_min(6 * (int64_t)group_size_or(task.setup, 128), UNIT_ITEMS);
+    bool is_large = task.largest_batch * is->features >= MANY_VALUES;
+    kmeans_strips self = {.features = (is_large ? 4 : 2) * LEAST_BYTES / real_bytes,
+                          .group_size = allowed_size(task.setup, size)};
+    while (self.features >= 2 * is->features && self.features > LEAST_FEATURES)
+        self.features /= 2;
+    while (strip_bytes(is, real_bytes, &self) > room / 2 &&
+           self.features * real_bytes > LEAST_BYTES)
+        self.features /= 2;
+    self.sharers = self.features > 32 ? self.features * real_bytes / 8 : self.features;
+    if (!is->exact || strip_bytes(is, real_bytes, &self) > room || self.group_size % self.sharers)
+        return none;
+    /* The fewest waves of groups that leave at most a fifth of the device idle. */
+    int64_t strips = gb_ceil_div(is->features, self.features);
+    int64_t wave = info->compute_units * (int64_t)(UNIT_ITEMS / self.group_size), places = wave;
+    while (5 * (places % strips) > places)
+        places += wave;
+    self.parts = places / strips;
+    self.groups = self.parts * strips;
+    return self;
 }
 
 /* A longer span takes its group longer to order, but has longer runs, and so fewer atomics. */
@@ -196,6 +234,8 @@ static void shape_for_stages(kmeans_task task, int real_bytes, kmeans_shape *sha
     /* Up to four features each, and a sector's worth of neighbours. */
     shape->sharers = (int)gb_ceil_div(is->features, gb_min(gb_ceil_div(is->features, 8), 4));
     shape->run = (int)gb_int(task.setup->settings, "run_points");
+    if (ordered_iterations(task, shape))
+        shape->strips = fit_strips(task, real_bytes);
     shape->ordered_iterations = ordered_iterations(task, shape);
     shape_for_order(task, shape);
 }
@@ -260,7 +300,7 @@ static void report_shape(kmeans_task task, const kmeans_shape *shape) {
         gb_setting_used(task.setup, "item_points", shape->item_points);
     if (shape->held)
         gb_setting_used(task.setup, "replicas", shape->replicas);
-    if (shape->ordered_iterations)
+    if (shape->ordered_iterations && !shape->strips.features)
         gb_setting_used(task.setup, "run_points", shape->run);
     int64_t count = task.largest_batch;
     if (shape->method == KMEANS_FILTERED)
@@ -293,6 +333,10 @@ gb_status kmeans_choose_shape(kmeans_task task, kmeans_shape *shape) {
     shape_for_update(task, shape);
     report_shape(task, shape);
     return GB_OK;
+}
+
+int64_t kmeans_packed_clusters(const kmeans_shape *shape, const kmeans_constants *is) {
+    return gb_round_up(is->clusters, shape->filter.chunk_clusters);
 }
 
 int64_t kmeans_span(const kmeans_shape *shape, int64_t count) {

@@ -9,6 +9,12 @@
 
 typedef enum { KMEANS_ONE_PASS, KMEANS_THREE_STAGE, KMEANS_TILED, KMEANS_FILTERED } kmeans_method;
 
+/* As kernels/kmeans/staged/strips.h describes them. */
+typedef struct {
+    int features, sharers, group_size;
+    int64_t parts, groups;
+} kmeans_strips;
+
 typedef struct {
     kmeans_method method;
     bool for_gpu, held;
@@ -26,6 +32,7 @@ typedef struct {
     int ordered_iterations, order_size, ordered_span, bins, window;
     kmeans_filter filter;   /* all zero for other methods */
     kmeans_slicing slicing; /* all zero without one */
+    kmeans_strips strips;   /* all zero where the points are ordered, if at all */
 } kmeans_shape;
 
 typedef struct {
@@ -50,6 +57,9 @@ static inline bool kmeans_is_staged(const kmeans_shape *shape) {
 static inline size_t kmeans_list_bytes(const kmeans_constants *is) {
     return (is->keeps_sums ? 2 : 1) * sizeof(entry);
 }
+
+/* The places for packed centroids, with their padding. */
+int64_t kmeans_packed_clusters(const kmeans_shape *shape, const kmeans_constants *is);
 
 /* How many of count points each group takes. */
 int64_t kmeans_span(const kmeans_shape *shape, int64_t count);

@@ -2,7 +2,7 @@
 #ifndef KMEANS_VARIANTS_H
 #define KMEANS_VARIANTS_H
 
-#include "algorithms/kmeans/engine.h"
+#include "algorithms/kmeans/passes.h"
 
 /* fused, three_stage and atomic keep all points on the device. */
 
