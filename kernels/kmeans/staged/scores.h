@@ -99,29 +99,37 @@ FUNCTION float lift_of(rounding point) {
     return BANDS > 1 ? half_value(two_halves(held, 0), 0) * LIFT_WEIGHT : 0;
 }
 
+/* Whether the last quartet depends on the point. If not, measuring it can wait for the products. */
+#define HAS_OWN_WEIGHTS (BANDS > 1 || MAY_BIAS)
+
 /* After the last leg is fetched: the rounding of MY_POINT, and the last quartets of all. */
-FUNCTION rounding find_weights(const own_points *own, LOCAL u32 *cells, rounding stored,
+FUNCTION rounding find_weights(const own_points *own, LOCAL u32 *cells, rounding mine,
                                LOCAL const bound_terms *terms, quartet *weights) {
-    rounding mine = close_points(own, cells, stored);
+    if (HAS_OWN_WEIGHTS)
+        mine = close_points(own, cells, mine);
     quartet last = last_quartet(lift_of(mine), bias_of(mine, *terms));
     UNROLL
     for (int p = 0; p < ITEM_POINTS; p++) {
         weights[p] = last;
-        if (BANDS > 1 || MAY_BIAS)
+        if (HAS_OWN_WEIGHTS)
             weights[p].second = f32_bits(from_member(cells, f32_from_bits(last.second), p));
     }
     return mine;
 }
 
+FUNCTION void weigh_leg(leg_halves last, const quartet *weights) {
+    UNROLL
+    for (int p = 0; p < ITEM_POINTS; p++)
+        last[LEG_STEPS - 1][p] = MEMBER == TEAM - 1 ? weights[p] : last[LEG_STEPS - 1][p];
+}
+
 /* The compiler would gather a product's four registers from the loaded ones anew for every use. An
  * operation with a zero that it cannot know makes it do so once. */
-FUNCTION void arrange_leg(leg_halves fetched, bool is_last, const quartet *weights, u32 zero,
-                          leg_halves arranged) {
+FUNCTION void arrange_leg(leg_halves fetched, u32 zero, leg_halves arranged) {
     UNROLL
     for (int i = 0; i < LEG_STEPS * ITEM_POINTS; i++) {
         int step = i / ITEM_POINTS, p = i % ITEM_POINTS;
-        bool has_weights = step == LEG_STEPS - 1 && is_last && MEMBER == TEAM - 1;
-        quartet halves = has_weights ? weights[p] : fetched[step][p];
+        quartet halves = fetched[step][p];
 #if LEGS > 1 || (RING_SLOTS == 0 && CLUSTERS > 16)
         halves.first ^= zero, halves.second ^= zero;
 #endif
@@ -132,22 +140,18 @@ FUNCTION void arrange_leg(leg_halves fetched, bool is_last, const quartet *weigh
 /* Returns the rounding of MY_POINT. */
 FUNCTION rounding rank_centroids(own_points *own, feed *centroids, u32 zero, LOCAL u32 *cells,
                                  LOCAL const bound_terms *terms, ranking *ranks) {
-    enum {
-        WEIGHS_EARLY = ((BANDS > 1) | MAY_BIAS) & ((LEGS == 1) | RELOADS),
-        WEIGHS_LAST = ((BANDS > 1) | MAY_BIAS) & !WEIGHS_EARLY
-    };
+    enum { WEIGHS_EARLY = (LEGS == 1) | RELOADS };
     leg_halves next, now;
     quartet weights[ITEM_POINTS];
-    UNROLL
-    for (int p = 0; p < ITEM_POINTS; p++)
-        weights[p] = last_quartet(0, 0);
     rounding mine = stored_rounding(own);
     open_points(own, next);
     fetch_leg(own, 0, next);
     rewind_feed(centroids);
     if (WEIGHS_EARLY)
         mine = find_weights(own, cells, mine, terms, weights);
-    arrange_leg(next, LEGS == 1, weights, zero, now);
+    if (LEGS == 1)
+        weigh_leg(next, weights);
+    arrange_leg(next, zero, now);
     UNROLL
     for (int p = 0; p < ITEM_POINTS; p++)
         clear_ranking(&ranks[p]);
@@ -166,18 +170,20 @@ FUNCTION rounding rank_centroids(own_points *own, feed *centroids, u32 zero, LOC
         for (int i = 0; i < ITEM_POINTS * CHUNK_CLUSTERS / TEAM; i++)
             scores[i % ITEM_POINTS][i / ITEM_POINTS] = 0;
 #pragma unroll 1
-        for (int leg = 0; leg < LEGS; leg++) {
-            int coming = leg + 1 < LEGS ? leg + 1 : 0;
-            leg_halves later = {{{0}}};
-            if (coming || chunk + 1 < CHUNKS)
-                fetch_leg(own, coming, later);
+        for (int leg = 1; leg < LEGS; leg++) {
+            fetch_leg(own, leg, next);
             multiply_leg(centroids, scores, now, cells);
-            if (WEIGHS_LAST && coming == LEGS - 1)
-                mine = find_weights(own, cells, mine, terms, weights);
-            arrange_leg(later, coming == LEGS - 1, weights, zero, now);
+            arrange_leg(next, zero, now);
         }
+        if (!WEIGHS_EARLY)
+            mine = find_weights(own, cells, mine, terms, weights);
+        weigh_leg(now, weights);
+        if (chunk + 1 < CHUNKS)
+            fetch_leg(own, 0, next);
+        multiply_leg(centroids, scores, now, cells);
+        arrange_leg(next, zero, now);
 #endif
-        if (!WEIGHS_EARLY && !WEIGHS_LAST)
+        if (!HAS_OWN_WEIGHTS)
             mine = close_points(own, cells, mine);
         UNROLL
         for (int b = 0; b < CHUNK_BANDS; b += 2) {

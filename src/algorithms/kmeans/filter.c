@@ -58,9 +58,11 @@ static void shape_for_wgmma(kmeans_filter_task task, int steps, kmeans_filter *s
     self->resident = steps <= FEW_STEPS ? 4 * WARPGROUP / self->group_size : 0;
 
     bool is_alone = warpgroups > 1 && steps > FEW_STEPS;
+    /* Points that stream need the first-level cache, which gets what the rings leave. */
     int ring_kib = warpgroups == 4                                ? 128
                    : is_alone                                     ? 150
                    : warpgroups > 1 || self->chunk_clusters > 128 ? SHARED_RING_KIB
+                   : streams                                      ? 32
                                                                   : 48;
     int leg_bytes = self->leg_steps * self->chunk_clusters * STEP_BYTES;
     int64_t all_legs =
@@ -77,7 +79,7 @@ static void shape_for_mma(kmeans_filter_task task, int steps, kmeans_filter *sel
         bool is_small = steps <= 4 && steps * self->chunk_clusters <= 96;
         bool is_usual = self->group_size == WARPGROUP &&
                         (!task.item_points || task.item_points == self->item_points);
-        self->resident = !is_usual ? 0 : is_small ? 5 : self->leg_steps > 13 ? 3 : 4;
+        self->resident = !is_usual ? 0 : is_small ? 5 : steps > 13 ? 3 : 4;
     } else {
         self->item_points = 4;
         self->leg_steps = steps <= 17 ? steps : 2;
