@@ -189,8 +189,12 @@ FUNCTION void rank_bundles(const pass *p, scorer *with, tagged_ranks *ranks) {
         for (int part = 0; part < BUNDLE; part += NARROW_BLOCK)
             lower_to_scores(p, with, first + part, NARROW_BLOCK, least, NULL);
         UNROLL
-        for (int v = 0; v < TILE_VECTORS; v++)
+        for (int v = 0; v < TILE_VECTORS; v++) {
+            /* Or the compiler holds the ranks in registers, and spills what the loop needs. */
+            __asm__ volatile("" : "+m"(ranks[v]));
             rank_tagged(&ranks[v], least[v], p->tagged[first].tag, true);
+            __asm__ volatile("" : "+m"(ranks[v]));
+        }
     }
     for (int v = 0; v < TILE_VECTORS; v++)
         open_bundles(p, with, v, &ranks[v]);
