@@ -210,6 +210,23 @@ static void folded_products_change_no_label(void **state) {
     }
 }
 
+/* Between them the rules leave two rivals, too many, and points beyond reach, with both kinds of
+ * scores. */
+static void long_points_in_doubt_meet_every_rival(void **state) {
+    (void)state;
+    if (cpu.isa == GB_ISA_PLAIN)
+        skip();
+    point_rule *const rules[] = {graded_ties,         lattice,
+                                 distant_near_ties,   in_distant_blobs,
+                                 longer_than_sampled, with_centroids_beyond_reach};
+    for (size_t r = 0; r < LENGTH(rules); r++) {
+        const char *params =
+            text_of("n=%d d=131 k=%d iterations=3", r < 4 ? 700 : 3072, 13 + (int)r);
+        check_both_types((trial){params, rules[r], r ? DENSE : FEATURE_MAJOR, "fused", NULL});
+        check_both_types((trial){params, rules[r], DENSE, "pruned", "prune=always"});
+    }
+}
+
 static void scores_that_are_kept_by_blocks_change_no_label(void **state) {
     (void)state;
     for (size_t r = 0; r < LENGTH(hard_rules); r++)
@@ -346,6 +363,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(whole_scores_change_no_label),
         cmocka_unit_test(what_kept_tiles_cannot_hold_changes_no_label),
         cmocka_unit_test(folded_products_change_no_label),
+        cmocka_unit_test(long_points_in_doubt_meet_every_rival),
         cmocka_unit_test(scores_that_are_kept_by_blocks_change_no_label),
         cmocka_unit_test(scoring_the_best_bundle_again_changes_no_label),
         cmocka_unit_test(boxes_hide_no_centroid_that_is_nearest_or_ties),

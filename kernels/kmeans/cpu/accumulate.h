@@ -307,50 +307,6 @@ RARE_FUNCTION void list_points(const pass *shared, const u32 *points, const u32 
         list_abreast(shared, &p, points + i, lists + i, 1);
 }
 
-static void list_movers(const pass *p) {
-    movers *some = p->movers;
-    u32 k = p->is.clusters;
-    int count = some->count;
-    for (int i = 0; i < count; i++) {
-        some->to[i] = k <= MOST_PAIRED ? (2 + some->to[i]) * k + some->from[i] : some->to[i];
-        some->from[i] += k;
-    }
-    list_points(p, some->points, some->to, count);
-    if (k > MOST_PAIRED)
-        list_points(p, some->points, some->from, count);
-    some->count = some->asked = 0;
-}
-
-/* The next that has not been asked for, or NULL. */
-FUNCTION const real *next_mover(const pass *p) {
-    movers *some = p->movers;
-    return some->asked < some->count ? point_of(p, p->first + some->points[some->asked++]) : NULL;
-}
-
-FUNCTION void ask_for_movers(const pass *p) {
-    enum { LINE = 64 / sizeof(real), MOST_FEATURES = 4096 / sizeof(real) };
-    int features = MIN(p->is.features, MOST_FEATURES);
-    for (const real *point; (point = next_mover(p));) {
-        for (int f = 0; f < features; f += LINE)
-            prefetch(point + f);
-        prefetch(point + features - 1);
-    }
-}
-
-/* A bit stands for a place in the three arrays. */
-FUNCTION void note_movers(const pass *p, u64 moved, const u32 *points, const u32 *to,
-                          const u32 *from) {
-    movers *some = p->movers;
-    int count = some->count;
-    for (; moved; moved &= moved - 1, count++) {
-        int at = __builtin_ctzll(moved);
-        some->points[count] = points[at];
-        some->to[count] = to[at];
-        some->from[count] = from[at];
-    }
-    some->count = count;
-}
-
 FUNCTION void find_places(const pass *p, const tile *t, u32 *points) {
     for (int i = 0; i < TILE_POINTS; i++)
         points[i] = (u32)(t->indices[i] - p->first);
@@ -423,7 +379,6 @@ FUNCTION void ask_for_listed(const pass *p, i64 list) {
 
 static void finish_sums(const pass *p) {
     enum { LEAD = 4 };
-    list_movers(p);
     for (i64 list = -LEAD; list < list_count(p); list++) {
         if (list + LEAD < list_count(p))
             ask_for_listed(p, list + LEAD);

@@ -311,6 +311,13 @@ static void settle_candidates(const pass *shared, tile *t, candidates *some) {
     some->size = 0;
 }
 
+FUNCTION void add_candidate(const pass *p, tile *t, candidates *some, int place, int cluster) {
+    some->places[some->size] = place;
+    some->clusters[some->size++] = cluster;
+    if (some->size == LANES)
+        settle_candidates(p, t, some);
+}
+
 /* For the doubtful lanes of a vector. False once the pairs cost a good part of all distances. */
 RARE_FUNCTION bool recheck(const pass *p, tile *t, int grain, const ranking *ranks, int v,
                            reals threshold, unsigned doubtful, candidates *some) {
@@ -335,12 +342,8 @@ RARE_FUNCTION bool recheck(const pass *p, tile *t, int grain, const ranking *ran
         }
         for (u32 hit = 0; hit < count;) {
             i64 from = (first + (hits[hit] >> LANES)) * grain;
-            for (i64 j = from; j < from + grain && j < k; j++) {
-                some->places[some->size] = v * LANES + __builtin_ctz(hits[hit]);
-                some->clusters[some->size++] = (int)j;
-                if (some->size == LANES)
-                    settle_candidates(p, t, some);
-            }
+            for (i64 j = from; j < from + grain && j < k; j++)
+                add_candidate(p, t, some, v * LANES + __builtin_ctz(hits[hit]), (int)j);
             hits[hit] &= hits[hit] - 1;
             hit += !(hits[hit] & ALL_LANES);
             if (some->total > (k / 8 + 1) * TILE_POINTS)

@@ -16,9 +16,8 @@
 #ifndef KMEANS_CPU_KEPT_H
 #define KMEANS_CPU_KEPT_H
 
-#include "kmeans/cpu/accumulate.h"
 #include "kmeans/cpu/filter.h"
-#include "kmeans/gaps.h"
+#include "kmeans/cpu/moves.h"
 
 #if !defined(ISA_avx512) && !defined(ISA_avx2)
 
@@ -38,16 +37,12 @@ static size_t kept_bytes(const kmeans_constants *constants, i64 points) {
 
 #define kept_cost(p) 0
 #define open_keeper(p, call, made) ((filter){0})
-#define finish_writing() ((void)0)
+#define close_keeper(p, own) ((void)0)
 #define label_kept_tiles(p, from, by, first, tiles, gaps, doubts) ((void)(gaps), 0)
 
 #else
 
-#include "kmeans/cpu/kept_ranks.h"
-
-/* With this added, a whole score has the bits of a positive float, and ranks as one. Points within
- * INNER_RADIUS are shorter than a centroid that was drawn in, whatever was rounded. */
-enum { WHOLE_BIAS = 525000000, INNER_RADIUS = RADIUS - 200 };
+#include "kmeans/cpu/kept_margins.h"
 
 enum { STRETCH_TILES = STRETCH / KEPT_POINTS };
 
@@ -57,18 +52,14 @@ typedef struct {
     bool is_new; /* they are yet to be written */
     i64 stretch_tiles;
     i64 asked_bytes; /* of new points, while a tile is ranked */
-    real unit;
-    float radius;        /* negative if a centroid lies too far out */
-    float slope, offset; /* these give a point's w from its length */
-    float underflow;     /* in squared units */
-    bool is_whole;       /* the kind of scores */
-    bool folds;          /* the centroids allow it */
-    float g, share;      /* filter.h's, and the share of error in a length */
-    float loss;          /* what rounding takes from a point, at most */
-    float losses;        /* the same from a point and a centroid */
+    bool is_whole;   /* the kind of scores */
+    bool folds;      /* the centroids allow it */
+    margins margins;
     struct {
         i64 tiles, doubts;
-    } records[2]; /* of each kind so far */
+    } records[2];   /* of each kind so far */
+    tile contested; /* points in doubt between a few centroids */
+    candidates pairs;
 } keeper;
 
 /* As filter.h counts them, for LANES points. */
@@ -87,11 +78,14 @@ static size_t kept_bytes(const kmeans_constants *constants, i64 points) {
     return pays && !has_boxes(&p) ? points / KEPT_POINTS * tile_bytes(&p) : 0;
 }
 
-#define FLOAT_ROUNDOFF 0x1p-24F
-
 /* Among so many centroids, a point is about as near to its own as that is to the centre. */
 FUNCTION bool is_crowded(const pass *p) {
     return 2 * (i64)p->is.clusters >= (i64)p->is.features * p->is.features;
+}
+
+/* Storing every score costs such points less than labelling the doubtful ones afresh. */
+FUNCTION bool has_contests(const pass *p) {
+    return p->is.features >= 2 * LONG_FEATURES && p->is.clusters >= 12;
 }
 
 FUNCTION float whole_half_norm(const pass *p, int cluster) {
@@ -114,17 +108,18 @@ FUNCTION float whole_half_norm(const pass *p, int cluster) {
 
 /* Returns the filter for points in doubt, which shares the centre and the rounded centroids. */
 static filter prepare_scores(const pass *p, keeper *made, bool is_whole) {
-    real unit = made->unit;
+    margins *of = &made->margins;
+    real unit = of->unit;
     limits within = {.finest = is_whole ? unit : 0,
                      .largest = may_fold(p) && !is_whole ? LARGEST_FOLDED - 1 : 0};
     filter by = round_centroids(p, false, within);
     bool reaches = by.reaches && by.widest.half_norm / unit / unit <= (real)0x1p120;
     made->is_whole = is_whole && reaches;
-    made->radius = !reaches ? -1 : (float)(is_whole ? INNER_RADIUS : RADIUS);
-    made->slope = 1.01F * (16 * FLOAT_ROUNDOFF * (float)by.longest + (float)by.roughest);
-    made->offset = 1.01F * made->loss * (float)(by.longest + by.roughest) + 1;
-    made->losses = 1.01F * (made->loss + (float)by.roughest) + 16 * FLOAT_ROUNDOFF * RADIUS +
-                   2 * sqrt(made->underflow);
+    of->radius = !reaches ? -1 : (float)(is_whole ? INNER_RADIUS : RADIUS);
+    of->slope = 1.01F * (16 * FLOAT_ROUNDOFF * (float)by.longest + (float)by.roughest);
+    of->offset = 1.01F * of->loss * (float)(by.longest + by.roughest) + 1;
+    of->losses = 1.01F * (of->loss + (float)by.roughest) + 16 * FLOAT_ROUNDOFF * RADIUS +
+                 2 * sqrt(of->underflow);
     int grain = grain_of(p, made->is_whole);
     for (int j = 0; j < round_up(p->is.clusters, MAX(grain, BLOCK)); j++) {
         weight own = reaches ? p->weights[j] : (weight){0};
@@ -165,15 +160,17 @@ static filter open_keeper(pass *p, const gb_cpu_call *call, keeper *made) {
     memcpy(p->centre, centre, p->is.features * sizeof *centre);
     real unit = unit_of(p, frame);
     /* Each kind starts out as having left one point of a tile in doubt. */
-    *made = (keeper){.tiles = call->args[10].pointer,
-                     .is_new = call->args[11].integer == 0,
-                     .stretch_tiles = CLAMP(KEPT_STRETCH_BYTES / tile_bytes(p), 1, STRETCH_TILES),
-                     .unit = unit,
-                     .underflow = (float)(underflow(p) / unit / unit) + 0x1p-100F,
-                     .g = (float)norm_error(p),
-                     .share = (float)(p->is.features + 16) * FLOAT_ROUNDOFF,
-                     .loss = sqrt((float)p->is.features) / 2,
-                     .records = {{4, 4}, {4, 4}}};
+    *made = (keeper){
+        .tiles = call->args[10].pointer,
+        .is_new = call->args[11].integer == 0,
+        .stretch_tiles =
+            has_contests(p) ? 1 : CLAMP(KEPT_STRETCH_BYTES / tile_bytes(p), 1, STRETCH_TILES),
+        .margins = {.unit = unit,
+                    .underflow = (float)(underflow(p) / unit / unit) + 0x1p-100F,
+                    .g = (float)norm_error(p),
+                    .share = (float)(p->is.features + 16) * FLOAT_ROUNDOFF,
+                    .loss = sqrt((float)p->is.features) / 2},
+        .records = {{4, 4}, {4, 4}}};
     share_out_asking(p, made);
     /* Weighting the scores of short points takes a good part of their time. */
     return prepare_scores(p, made, is_crowded(p) || p->is.features <= 24);
@@ -184,72 +181,9 @@ FUNCTION void review_scores(const pass *p, keeper *own, filter *by, i64 tiles, i
     bool now = own->is_whole;
     own->records[now].doubts += doubts;
     own->records[now].tiles += tiles;
-    if (own->radius > 0 && 3 * own->records[now].doubts * own->records[!now].tiles >
-                               4 * own->records[!now].doubts * own->records[now].tiles)
+    if (own->margins.radius > 0 && 3 * own->records[now].doubts * own->records[!now].tiles >
+                                       4 * own->records[!now].doubts * own->records[now].tiles)
         *by = prepare_scores(p, own, !now);
-}
-
-/* ---- Settling a tile ---- */
-
-#define fused_floats(a, b, c) ((floats)WIDE(fmadd_ps)(a, b, c))
-#define splat_float(x) ((floats)WIDE(set1_ps)(x))
-
-/* No point is longer, in units. The share allows for the rounding of its shorts' length. */
-FUNCTION floats longest_of(const keeper *from, floats lengths) {
-    return fused_floats(lengths, splat_float(1 + from->share), splat_float(from->loss));
-}
-
-/* From distances in units: at most `near` to a point's centroid, and at least `far` to others. */
-FUNCTION void store_gaps(const pass *p, const keeper *from, floats lengths, floats near, floats far,
-                         float *gaps) {
-    far = (floats)where_less(lengths, WIDE(set1_ps)(from->radius), (int32s)far, (int32s){0});
-    float nears[FLOAT_LANES], fars[FLOAT_LANES], unit = (float)from->unit;
-    memcpy(nears, &near, sizeof nears);
-    memcpy(fars, &far, sizeof fars);
-#pragma omp simd
-    for (int i = 0; i < FLOAT_LANES; i++)
-        gaps[i] = gap_between(nears[i] * unit, fars[i] * unit, p->is.features);
-}
-
-/* These two return a bit for each lane whose winner is certain, if its point is not too long. */
-FUNCTION unsigned settle_weighted(const pass *p, const keeper *from, floats lengths, int32s errors,
-                                  tagged_ranks ranks, float *gaps) {
-    float g = from->g, of_norms = (g + 16 * FLOAT_ROUNDOFF) * 1.01F * RADIUS * RADIUS;
-    floats unit = (floats)(ranks.tags | CLUSTER_MASK), longest = longest_of(from, lengths);
-    floats norm = longest * longest, error = __builtin_convertvector(errors, floats);
-    floats slip =
-        fused_floats(norm, splat_float(6 * (float)ROUNDOFF), splat_float(2 * from->underflow));
-    floats spread = fused_floats(unit, splat_float(of_norms), 2 * error);
-    floats upper = fused_floats(spread, unit, ranks.least) + slip;
-    floats near = WIDE(max_ps)(fused_floats(upper, splat_float(2), norm), (floats){0});
-    if (gaps) {
-        floats shortest = WIDE(max_ps)(lengths * (1 - from->share) - from->loss, (floats){0});
-        floats far = (1 - g) * shortest * shortest + 2 * ranks.second - 4 * from->underflow;
-        store_gaps(p, from, lengths, WIDE(sqrt_ps)(near), WIDE(sqrt_ps)(far), gaps);
-    }
-    return floats_less(fused_floats(near, splat_float(g), upper + slip), ranks.second);
-}
-
-FUNCTION floats doubled(floats whole_scores) {
-    return 2 * __builtin_convertvector((int32s)((uint32s)whole_scores - WHOLE_BIAS), floats);
-}
-
-/* The lengths' share covers these roundings, and halving a norm takes less than 1 from a score. */
-FUNCTION unsigned settle_whole(const pass *p, const keeper *from, floats lengths,
-                               tagged_ranks ranks, float *gaps) {
-    floats longest = lengths * (1 + from->share), shortest = lengths * (1 - from->share);
-    floats near = WIDE(sqrt_ps)(fused_floats(longest, longest, doubled(ranks.least)) + 1);
-    /* A winner that may have been drawn in is at any distance, which a NaN stands for. */
-    near = (floats)where_less(near + longest, WIDE(set1_ps)(INNER_RADIUS - from->losses),
-                              (int32s)near, (int32s)near | ((ranks.tags & DRAWN_IN) != 0));
-    floats margin = 2 * from->losses + 2 * from->g * near;
-    floats lead =
-        __builtin_convertvector((int32s)((uint32s)ranks.second - (uint32s)ranks.least), floats);
-    if (gaps) {
-        floats far = WIDE(sqrt_ps)(shortest * shortest + doubled(ranks.second));
-        store_gaps(p, from, lengths, near + from->losses, far - from->losses, gaps);
-    }
-    return floats_less(1.01F * margin * (near + margin) + 1, lead);
 }
 
 /* ---- A stretch of tiles. Each step takes them all, so that their long chains overlap. ---- */
@@ -257,6 +191,7 @@ FUNCTION unsigned settle_whole(const pass *p, const keeper *from, floats lengths
 typedef struct {
     int32s errors[STRETCH_TILES * TILE_VECTORS];
     tagged_ranks ranks[STRETCH_TILES * TILE_VECTORS];
+    floats limits[TILE_VECTORS]; /* of the last tile */
     i64 first, tiles;
     const char *kept;
     u64 doubtful[STRETCH_TILES];
@@ -267,7 +202,7 @@ FUNCTION const kept_tile *tile_of(const pass *p, const stretch *some, i64 i) {
 }
 
 FUNCTION void bound_errors(const pass *p, const keeper *shared, stretch *some) {
-    keeper from = *shared;
+    margins from = shared->margins;
     for (i64 i = 0, tiles = some->tiles; i < tiles; i++) {
         UNROLL
         for (int v = 0; v < TILE_VECTORS; v++) {
@@ -280,7 +215,7 @@ FUNCTION void bound_errors(const pass *p, const keeper *shared, stretch *some) {
 
 FUNCTION void settle_tiles(const pass *p, const keeper *shared, stretch *some, bool are_whole,
                            float *gaps) {
-    keeper from = *shared;
+    margins from = shared->margins;
     for (i64 i = 0, tiles = some->tiles; i < tiles; i++) {
         u64 doubtful = ((u64)1 << KEPT_POINTS) - 1;
         UNROLL
@@ -288,10 +223,11 @@ FUNCTION void settle_tiles(const pass *p, const keeper *shared, stretch *some, b
             floats lengths = tile_of(p, some, i)->lengths[v];
             float *own = gaps ? gaps + i * KEPT_POINTS + v * FLOAT_LANES : NULL;
             tagged_ranks ranks = some->ranks[i * TILE_VECTORS + v];
-            unsigned lanes = are_whole
-                                 ? settle_whole(p, &from, lengths, ranks, own)
-                                 : settle_weighted(p, &from, lengths,
-                                                   some->errors[i * TILE_VECTORS + v], ranks, own);
+            floats limit = some->limits[v] =
+                are_whole ? limit_whole(p, &from, lengths, ranks, own)
+                          : limit_weighted(p, &from, lengths, some->errors[i * TILE_VECTORS + v],
+                                           ranks, own);
+            unsigned lanes = floats_less(limit, standing_of(ranks.second, ranks.least, are_whole));
             doubtful ^= (u64)(lanes & floats_less(lengths, WIDE(set1_ps)(from.radius)))
                         << v * FLOAT_LANES;
         }
@@ -328,11 +264,48 @@ FUNCTION void move_kept_points(const pass *shared, const stretch *some, bool are
     }
     /* Movers come from memory while the next stretch is ranked. */
     if (p.movers->count) {
-        ask_for_movers(&p);
+        for (const real *point; (point = next_mover(&p));)
+            ask_for_point(&p, point);
         list_movers(shared);
     }
     for (i64 i = 0, at = 0; i < tiles; i++, at += KEPT_POINTS)
         note_movers(&p, moved[i], points + at, now + at, before + at);
+}
+
+static void finish_contests(const pass *p, keeper *own) {
+    if (own->pairs.size)
+        settle_candidates(p, &own->contested, &own->pairs);
+    if (own->contested.size)
+        move_points(p, &own->contested);
+    own->contested.size = 0;
+}
+
+/* A point in doubt meets the centroids within its limit, by the defined distance. Its gap stays,
+ * which is not positive if it moves. False if they are too many, or the point is too long. */
+FUNCTION bool contest(const pass *p, keeper *own, const stretch *some, int at) {
+    enum { MOST = 8 };
+    int v = at / FLOAT_LANES, lane = at % FLOAT_LANES, rivals[MOST + 1] = {0}, count = 0;
+    if (!(tile_of(p, some, 0)->lengths[v][lane] < own->margins.radius))
+        return false;
+    for (int j = 0; j < p->is.clusters; j++) {
+        floats scores = (floats)p->scores[j * TILE_VECTORS + v];
+        floats standing = standing_of(scores, some->ranks[v].least, own->is_whole);
+        if (floats_less(some->limits[v], standing) >> lane & 1)
+            continue;
+        rivals[count++] = j;
+        if (count > MOST)
+            return false;
+    }
+    tile *t = &own->contested;
+    int place = t->size++;
+    t->indices[place] = some->first + at;
+    t->nearest.lanes[place] = rivals[0];
+    t->least.lanes[place] = t->second.lanes[place] = REAL_INFINITY;
+    for (int i = 0; i < count; i++)
+        add_candidate(p, t, &own->pairs, place, rivals[i]);
+    if (t->size == TILE_POINTS)
+        finish_contests(p, own);
+    return true;
 }
 
 /* New tiles ask for later points. Others ask for later tiles, which the first centroids will read
@@ -364,8 +337,10 @@ static int label_kept_tiles(const pass *p, keeper *from, filter *by, i64 first, 
     char *kept = from->tiles + first / KEPT_POINTS * tile_bytes(p);
     stretch some;
     some.first = first, some.tiles = tiles;
-    some.kept = from->is_new ? write_tiles(p, first, tiles, from->unit, kept) : kept;
+    some.kept = from->is_new ? write_tiles(p, first, tiles, from->margins.unit, kept) : kept;
     ranking_task task = {.first = tile_of(p, &some, 0), .count = tiles, .ranks = some.ranks};
+    if (has_contests(p))
+        task.scores = (floats *)p->scores;
     aim_ahead(p, from, &some, kept, &task);
     if (!from->is_whole) {
         bound_errors(p, from, &some);
@@ -379,13 +354,22 @@ static int label_kept_tiles(const pass *p, keeper *from, filter *by, i64 first, 
     else
         settle_tiles(p, from, &some, false, NULL);
     move_kept_points(p, &some, from->is_new);
-    int count = 0;
-    for (i64 i = 0; i < tiles; i++)
-        for (u64 rest = some.doubtful[i]; rest; rest &= rest - 1)
-            doubts[count++] = first + i * KEPT_POINTS + __builtin_ctzll(rest);
+    int count = 0, all = 0;
+    for (i64 i = 0; i < tiles; i++) {
+        for (u64 rest = some.doubtful[i]; rest; rest &= rest - 1, all++) {
+            int at = __builtin_ctzll(rest);
+            if (!task.scores || !contest(p, from, &some, at))
+                doubts[count++] = first + i * KEPT_POINTS + at;
+        }
+    }
     if (!is_crowded(p))
-        review_scores(p, from, by, tiles, count);
+        review_scores(p, from, by, tiles, all);
     return count;
+}
+
+static void close_keeper(const pass *p, keeper *own) {
+    finish_contests(p, own);
+    finish_writing();
 }
 
 #endif

@@ -6,7 +6,7 @@
 #ifndef KMEANS_CPU_KEPT_PRODUCTS_H
 #define KMEANS_CPU_KEPT_PRODUCTS_H
 
-#include "kmeans/cpu/accumulate.h"
+#include "kmeans/cpu/moves.h"
 #include "kmeans/cpu/shorts.h"
 
 /* What a tile is scored with. */
@@ -14,6 +14,7 @@ typedef struct {
     const kept_tile *tile;
     bool are_whole;
     const int32s *errors; /* of weighted scores */
+    floats *scores;       /* where they are all stored, or NULL */
     product_form form;
     i64 steps;
     bool folds;

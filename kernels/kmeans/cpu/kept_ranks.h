@@ -56,6 +56,14 @@ FUNCTION void rank_tagged(tagged_ranks *ranks, floats scores, int32_t tag, bool 
 FUNCTION void rank_block(const pass *p, scorer *with, i64 first, int width, tagged_ranks *ranks) {
     floats scores[BLOCK][TILE_VECTORS];
     score_kept(p, with, first, width, scores);
+    if (with->scores) {
+        UNROLL
+        for (int b = 0; b < width; b++) {
+            UNROLL
+            for (int v = 0; v < TILE_VECTORS; v++)
+                with->scores[(first + b) * TILE_VECTORS + v] = scores[b][v];
+        }
+    }
     UNROLL
     for (int v = 0; v < TILE_VECTORS; v++) {
         tagged_ranks own = ranks[v];
@@ -206,6 +214,7 @@ typedef struct {
     i64 count;
     const int32s *errors; /* NULL for whole scores */
     tagged_ranks *ranks;
+    floats *scores;    /* if not NULL, for all of a lone tile's, by centroid and vector */
     const char *ahead; /* each asks for so many bytes from here on */
     i64 asked_bytes;
 } ranking_task;
@@ -214,6 +223,7 @@ typedef struct {
 FUNCTION void rank_with(const pass *p, const ranking_task *task, scorer with, int grain) {
     i64 width = grain == 1 ? WIDE_BLOCK : COLUMNS, blocks = (p->is.clusters + width - 1) / width;
     with.stride = task->asked_bytes / (blocks * (with.steps >> with.folds)) + 1;
+    with.scores = task->scores;
     for (i64 i = 0; i < task->count; i++) {
         tagged_ranks *ranks = task->ranks + i * TILE_VECTORS;
         with.tile = (const kept_tile *)((const char *)task->first + i * tile_bytes(p));

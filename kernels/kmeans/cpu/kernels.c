@@ -4,53 +4,9 @@
 #include "kmeans/cpu/accumulate.h"
 #include "kmeans/cpu/boxes.h"
 #include "kmeans/cpu/kept.h"
+#include "kmeans/cpu/moves.h"
 #include "kmeans/cpu/nearest.h"
 #include "kmeans/gaps.h"
-
-static void store_labels(const pass *shared, const tile *t) {
-    pass p = *shared;
-    if (p.is.label_bytes == 1 && is_whole(t)) {
-        for (i64 v = 0; v < TILE_VECTORS; v++)
-            store_bytes((u8 *)p.labels + t->indices[0] + v * LANES, t->nearest.vectors[v]);
-        return;
-    }
-    for (int i = 0; i < t->size; i++)
-        store_label(&p, t->indices[i], t->nearest.lanes[i]);
-}
-
-FUNCTION void load_labels(const pass *shared, const tile *t, tile_labels *labels) {
-    pass p = *shared;
-    if (p.is.label_bytes == 1 && is_whole(t)) {
-        for (i64 v = 0; v < TILE_VECTORS; v++)
-            labels->vectors[v] = load_bytes((u8 *)p.labels + t->indices[0] + v * LANES);
-        return;
-    }
-    for (int i = 0; i < TILE_POINTS; i++)
-        labels->lanes[i] = i < t->size ? load_label(&p, t->indices[i]) : 0;
-}
-
-/* Stores the labels, and takes the points that changed theirs from one sum to another. Either all
- * of a tile's points were in a cluster, or none. */
-static void move_points(const pass *p, tile *t) {
-    tile_labels before;
-    load_labels(p, t, &before);
-    store_labels(p, t);
-    if (before.lanes[0] >= p->is.clusters) {
-        add_tile(p, t);
-        return;
-    }
-    u64 moved = 0;
-    UNROLL
-    for (int v = 0; v < TILE_VECTORS; v++)
-        moved |= (u64)ints_differ(before.vectors[v], t->nearest.vectors[v]) << v * LANES;
-    u32 points[TILE_POINTS], to[TILE_POINTS], from[TILE_POINTS];
-    find_places(p, t, points);
-    narrow_labels(&t->nearest, to);
-    narrow_labels(&before, from);
-    note_movers(p, moved & every_point(t), points, to, from);
-    if (p->movers->count >= BATCH)
-        list_movers(p);
-}
 
 FUNCTION float *gaps_of(const pass *p) {
     return drifts_of(p->pruning_state) + p->is.clusters;
@@ -233,7 +189,9 @@ static void fused(const gb_cpu_call *call) {
     else
         label_all(&p, &with, p.first, p.end);
     work_off(&p, &with.by, &with.waiting, 1);
-    finish_writing();
+    if (p.is.keeps_tiles)
+        close_keeper(&p, &with.kept);
+    list_movers(&p);
     finish_sums(&p);
 }
 
