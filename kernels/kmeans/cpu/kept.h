@@ -48,18 +48,18 @@ enum { STRETCH_TILES = STRETCH / KEPT_POINTS };
 
 /* It lasts for one group. */
 typedef struct {
-    char *tiles; /* NULL where none are kept */
-    bool is_new; /* they are yet to be written */
-    i64 stretch_tiles;
-    i64 asked_bytes; /* of new points, while a tile is ranked */
-    bool is_whole;   /* the kind of scores */
-    bool folds;      /* the centroids allow it */
-    margins margins;
-    struct {
-        i64 tiles, doubts;
-    } records[2];   /* of each kind so far */
     tile contested; /* points in doubt between a few centroids */
     candidates pairs;
+    char *tiles; /* NULL where none are kept */
+    i64 stretch_tiles;
+    i64 asked_bytes; /* of new points, while a tile is ranked */
+    struct {
+        i64 tiles, doubts;
+    } records[2]; /* of each kind so far */
+    margins margins;
+    bool is_new;   /* the tiles are yet to be written */
+    bool is_whole; /* the kind of scores */
+    bool folds;    /* the centroids allow it */
 } keeper;
 
 /* As filter.h counts them, for LANES points. */

@@ -76,8 +76,8 @@ static void work_off(const pass *p, filter *by, backlog *waiting, int least) {
 
 /* What labels a group's points. */
 typedef struct {
-    filter by;
     keeper kept;
+    filter by;
     backlog waiting;
 } labeller;
 
