@@ -198,7 +198,7 @@ static void sweep_rings_of_large_groups(void **state) {
     check("n=110001 d=177 k=330", graded_ties, "method=filtered");
 }
 
-/* With rings that do not turn too, and points that are not kept. */
+/* With rings that do not turn, which groups then share, and points that are not kept. */
 static void sweep_rings_of_small_groups(void **state) {
     (void)state;
     static const char *const sizes[] = {"n=9001 d=500 k=260", "n=9001 d=290 k=129 type=f64",

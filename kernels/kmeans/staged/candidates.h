@@ -54,8 +54,7 @@ FUNCTION int nth_candidate(LOCAL const candidates *team, int n) {
     return min(crossing(band, columns, member), CLUSTERS - 1);
 }
 
-/* No less than the packed length of each of this member's centroids that may have the best score.
- */
+/* No less than the packed length of this member's centroid with the best score, if it has one. */
 FUNCTION float longest_leader(const ranking *ranks, float best, GLOBAL const u32 *packed) {
     candidates some = candidates_within(ranks, BANDS > 1 && best < 0 ? 0 : best);
     if (candidate_count(some) == 1)

@@ -121,8 +121,8 @@ FUNCTION float threshold_of(leader best, rounding point, bound_terms all) {
         q * (2 * SUM_ERROR * length + STEP_ERROR * q) + 2 * (a * fmin(far, q) + b * far);
     if (MAY_BIAS && best.bias > 0) {
         float u = 1.01F * (SUM_ERROR * length + STEP_ERROR * q / 2 + a + all.roughness * far);
-        by_length = (best.bias + u) * best.length + fmax(u - best.bias, 0.0F) * q +
-                    2 * all.roughness * CUSHION * far;
+        by_length = (best.bias + u) * fmin(best.length, 1.01F * q + LEAST_NORMAL_HALF) +
+                    fmax(u - best.bias, 0.0F) * q + 2 * all.roughness * CUSHION * far;
     }
     float rest = 2 * (STEP_ERROR * best.lift + NORM_ERROR) + (a + b) * (a + b) / 2;
     float defined = DEFINED_ERROR * far * far + all.underflow * all.underflow;

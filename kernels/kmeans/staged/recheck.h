@@ -184,7 +184,8 @@ FUNCTION bool is_clear(choice best) {
 
 /* ---- The choice ---- */
 
-/* For each item that has a doubt. The items number their candidates, and take them in rounds. */
+/* For each item that has a doubt. The items number their candidates, and take them in rounds. One
+ * doubt may have all, so its item only says whose they are, and each item finds its own. */
 FUNCTION choice choose(LOCAL inquiry *self, LOCAL const doubt *own, bool has_doubt, bool estimates,
                        GLOBAL const real *points, GLOBAL const real *centroids) {
     u32 count = 0, first = 0;
@@ -199,11 +200,17 @@ FUNCTION choice choose(LOCAL inquiry *self, LOCAL const doubt *own, bool has_dou
         u32 from = max(first, done), end = min(first + count, done + GROUP_SIZE);
 #pragma unroll 1
         for (u32 i = from; i < end; i++) {
-            pairing pair = {own->row, nth_candidate(own->found, (int)(i - first))};
-            self->pairs[i - done] = pair;
+            pairing places = {(u32)(own - self->doubts), (int)(i - first)};
+            self->pairs[i - done] = places;
         }
         GROUP_BARRIER();
         int pairs = (int)min(all - done, (u32)GROUP_SIZE);
+        if (ITEM < pairs) {
+            LOCAL const doubt *whose = self->doubts + self->pairs[ITEM].row;
+            pairing pair = {whose->row, nth_candidate(whose->found, self->pairs[ITEM].cluster)};
+            self->pairs[ITEM] = pair;
+        }
+        GROUP_BARRIER();
         self->distances[ITEM] = estimates ? estimated_distance(self, pairs, points, centroids)
                                           : defined_distance(self, pairs, points, centroids);
         GROUP_BARRIER();

@@ -13,10 +13,9 @@
  *   TENSOR        1 when tensor cores form the products; by wgmma if there are RING_SLOTS
  *   LEGS, LEG_STEPS, CHUNK_CLUSTERS, BAND_CLUSTERS  how it cuts them up: see scores.h
  *   KEEPS_HALVES, STORED_STEPS                      see points.h
- *   BLOCK_GROUPS  the groups that share one table: see common.h. Only CUDA has more than 1
- *   RESIDENT      the blocks that should share a multiprocessor, or 0
- *   PAIRWISE         1 to use pairwise.h on a selection
- *   GANGS, LANE_FEATURES  the shape of sliced.h, or 0 without it
+ *   BLOCK_GROUPS  the groups that share one ring, and any table: see common.h. Only CUDA has more
+ * than 1 RESIDENT      the blocks that should share a multiprocessor, or 0 PAIRWISE         1 to
+ * use pairwise.h on a selection GANGS, LANE_FEATURES  the shape of sliced.h, or 0 without it
  *   IS_HOPPER     1 on compute capability 9.0 */
 #ifndef KMEANS_STAGED_STAGE_H
 #define KMEANS_STAGED_STAGE_H

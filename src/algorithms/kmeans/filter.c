@@ -101,6 +101,10 @@ static int64_t local_bytes(kmeans_filter_task task, const kmeans_filter *self) {
     return self->block_groups * bytes + (self->has_table ? task.table : 0);
 }
 
+static int64_t ring_bytes(const kmeans_filter *self) {
+    return self->ring_slots * (128 + (int64_t)self->leg_steps * self->chunk_clusters * STEP_BYTES);
+}
+
 static bool has_hoppers_own(const gb_device_info *device) {
     return device->compute_capability == KMEANS_HOPPER && strcmp(device->backend, "cuda") == 0;
 }
@@ -149,7 +153,9 @@ static bool is_long(kmeans_filter_task task) {
 static bool slicing_pays(kmeans_filter_task task) {
     enum { LEAST_OF_LONG_POINTS = 8 << 20, LEAST = 64 << 20 };
     int64_t d = task.is->features, bytes = d * task.real_bytes;
-    return task.device->compute_capability == KMEANS_HOPPER && 4 * d >= 3 * gb_round_up(d, WARP) &&
+    int eighths_used = task.real_bytes == 8 ? 5 : 6; /* doubles take fewer instructions a byte */
+    return task.device->compute_capability == KMEANS_HOPPER &&
+           8 * d >= eighths_used * gb_round_up(d, WARP) &&
            task.points * bytes >= (is_long(task) ? LEAST_OF_LONG_POINTS : LEAST);
 }
 
@@ -222,7 +228,7 @@ static void try_common_table(kmeans_filter_task task, int steps, kmeans_filter *
     common.resident = 1;
     common.blocks = common.resident_blocks = units;
     common.ring_slots = self->ring_slots ? (int)gb_ceil_div(k, self->chunk_clusters) : 0;
-    int64_t ring = common.ring_slots * (128 + (int64_t)steps * self->chunk_clusters * STEP_BYTES);
+    int64_t ring = ring_bytes(&common);
     common.depth = (int)gb_min(self->depth, MOST_DEPTH);
     if (ring + local_bytes(task, &common) > most_local_bytes(task))
         common.depth = LEAST_DEPTH;
@@ -230,6 +236,21 @@ static void try_common_table(kmeans_filter_task task, int steps, kmeans_filter *
         is_long(task) && slicing_pays(task) && !kmeans_fit_slicing(task, &common, true).gangs;
     if (ring + local_bytes(task, &common) <= most_local_bytes(task) && !would_reread)
         *self = common;
+}
+
+/* A group that has a multiprocessor to itself cannot load while it multiplies. Where the ring holds
+ * all centroids, its warpgroups need not wait for each other. */
+static void try_parting_warpgroups(kmeans_filter_task task, kmeans_filter *self) {
+    bool holds_all =
+        self->legs == 1 && self->ring_slots * self->chunk_clusters >= task.is->clusters;
+    if (!holds_all || self->resident || self->group_size == WARPGROUP || task.group_size)
+        return;
+    self->block_groups = self->leg_steps <= (task.real_bytes == 4 ? 16 : 13) ? 3 : 2;
+    self->group_size = WARPGROUP;
+    self->resident = 1;
+    self->blocks = self->resident_blocks = task.device->compute_units;
+    if (ring_bytes(self) + local_bytes(task, self) > most_local_bytes(task))
+        self->block_groups = 2;
 }
 
 kmeans_filter kmeans_fit_filter(kmeans_filter_task task) {
@@ -250,6 +271,7 @@ kmeans_filter kmeans_fit_filter(kmeans_filter_task task) {
     self.blocks =
         (int64_t)task.device->compute_units * (self.ring_slots ? 512 : 1024) / self.group_size;
     self.resident_blocks = (int64_t)task.device->compute_units * 512 / self.group_size;
+    try_parting_warpgroups(task, &self);
     try_common_table(task, steps, &self);
     return self;
 }
