@@ -261,6 +261,20 @@ static void scoring_the_best_bundle_again_changes_no_label(void **state) {
                                   graded_ties, DENSE, "fused", NULL});
 }
 
+/* Heavy tails are clamped. In distant blobs bytes rule out so little that they are given up. */
+static void bytes_hide_no_bundle_that_is_nearest_or_ties(void **state) {
+    (void)state;
+    if (cpu.isa != GB_ISA_AVX2)
+        skip();
+    point_rule *const rules[] = {NULL, graded_ties, lattice, in_distant_blobs, longer_than_sampled};
+    for (size_t r = 0; r < LENGTH(rules); r++) {
+        const char *params =
+            text_of("n=3072 d=%d k=337 iterations=4 data=heavy_tailed", r % 2 ? 6 : 15);
+        check_both_types((trial){params, rules[r], DENSE, "fused", NULL});
+        check_both_types((trial){params, rules[r], DENSE, "pruned", "prune=always"});
+    }
+}
+
 /* The counts take boxes on every instruction set, and leave the last leaf full or nearly empty. */
 static void boxes_hide_no_centroid_that_is_nearest_or_ties(void **state) {
     (void)state;
@@ -366,6 +380,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(long_points_in_doubt_meet_every_rival),
         cmocka_unit_test(scores_that_are_kept_by_blocks_change_no_label),
         cmocka_unit_test(scoring_the_best_bundle_again_changes_no_label),
+        cmocka_unit_test(bytes_hide_no_bundle_that_is_nearest_or_ties),
         cmocka_unit_test(boxes_hide_no_centroid_that_is_nearest_or_ties),
         cmocka_unit_test(the_filter_on_bytes_changes_no_label),
         cmocka_unit_test(every_generated_scale_and_start_works),

@@ -42,7 +42,7 @@ static size_t kept_bytes(const kmeans_constants *constants, i64 points) {
 
 #else
 
-#include "kmeans/cpu/kept_margins.h"
+#include "kmeans/cpu/kept_coarse.h"
 
 enum { STRETCH_TILES = STRETCH / KEPT_POINTS };
 
@@ -56,6 +56,7 @@ typedef struct {
     struct {
         i64 tiles, doubts;
     } records[2]; /* of each kind so far */
+    coarsening coarse;
     margins margins;
     bool is_new;   /* the tiles are yet to be written */
     bool is_whole; /* the kind of scores */
@@ -64,7 +65,8 @@ typedef struct {
 
 /* As filter.h counts them, for LANES points. */
 FUNCTION i64 kept_cost(const pass *p) {
-    return (round_up(p->is.clusters, BLOCK / 4) * (kept_steps(p) + 5) + 40) * LANES / FLOAT_LANES;
+    i64 each = has_coarse(p) ? (kept_steps(p) + 5) / 2 : kept_steps(p) + (has_bundles(p) ? 2 : 5);
+    return (round_up(p->is.clusters, BLOCK / 4) * each + 40) * LANES / FLOAT_LANES;
 }
 
 /* Shorter points cost less as they are, and on very few features many centroids lie within the
@@ -173,7 +175,12 @@ static filter open_keeper(pass *p, const gb_cpu_call *call, keeper *made) {
         .records = {{4, 4}, {4, 4}}};
     share_out_asking(p, made);
     /* Weighting the scores of short points takes a good part of their time. */
-    return prepare_scores(p, made, is_crowded(p) || p->is.features <= 24);
+    filter by = prepare_scores(p, made, is_crowded(p) || p->is.features <= 24);
+    if (has_coarse(p) && made->is_whole) {
+        made->coarse = open_coarse(p, sqrt((double)frame[KMEANS_KEPT_USUAL]) / unit);
+        made->stretch_tiles -= made->stretch_tiles % 2;
+    }
+    return by;
 }
 
 /* Changes to the other kind of scores if that has left fewer in doubt. */
@@ -346,6 +353,8 @@ static int label_kept_tiles(const pass *p, keeper *from, filter *by, i64 first, 
         bound_errors(p, from, &some);
         task.errors = some.errors;
     }
+    if (from->coarse.credit > 0)
+        rank_coarsely(p, &task, &from->coarse);
     rank_tiles(p, &task, from->folds);
     if (gaps)
         settle_tiles(p, from, &some, from->is_whole, gaps);

@@ -148,25 +148,31 @@ FUNCTION void add_to_bundle(const pass *p, i64 cluster) {
         memcpy(own + (1 + step) * FLOAT_LANES, shorts + 2 * step, sizeof *own);
 }
 
+/* One point's whole scores for the bundle from `first` on. `pairs` is its vector's first step. */
+FUNCTION void score_bundle(const pass *p, const int32s *pairs, i64 lane, i64 steps,
+                           product_form form, i64 first, words *sums) {
+    const words *bundle = bundle_of(p, first);
+    UNROLL
+    for (i64 j = 0; j < BUNDLE / FLOAT_LANES; j++)
+        sums[j] = bundle[j * BUNDLE_VECTORS];
+    UNROLL
+    for (i64 step = 0; step < steps; step++) {
+        words pair = (words)(pairs[step * TILE_VECTORS][lane] + (int32s){0});
+        UNROLL
+        for (i64 j = 0; j < BUNDLE / FLOAT_LANES; j++)
+            sums[j] = add_products(sums[j], pair, bundle[j * BUNDLE_VECTORS + 1 + step], form);
+    }
+}
+
 /* Scores each point's best bundle again, for the winner's place in it and the runner-up. */
-FUNCTION void open_bundles(const pass *p, const scorer *with, int v, tagged_ranks *ranks) {
+FUNCTION void open_bundles(const pass *p, const int32s *pairs, i64 steps, product_form form,
+                           tagged_ranks *ranks) {
     enum { VECTORS = BUNDLE / FLOAT_LANES };
     floats others[FLOAT_LANES];
     int32s places = {0};
     for (int i = 0; i < FLOAT_LANES; i++) {
-        const words *bundle = bundle_of(p, ranks->tags[i] & CLUSTER_MASK);
         words sums[VECTORS];
-        UNROLL
-        for (i64 j = 0; j < VECTORS; j++)
-            sums[j] = bundle[j * BUNDLE_VECTORS];
-        UNROLL
-        for (i64 step = 0; step < with->steps; step++) {
-            words pair = (words)(with->tile->steps[step][v][i] + (int32s){0});
-            UNROLL
-            for (i64 j = 0; j < VECTORS; j++)
-                sums[j] =
-                    add_products(sums[j], pair, bundle[j * BUNDLE_VECTORS + 1 + step], with->form);
-        }
+        score_bundle(p, pairs, i, steps, form, ranks->tags[i] & CLUSTER_MASK, sums);
         floats least = WIDE(set1_ps)(ranks->least[i]), other = WIDE(set1_ps)(INFINITY);
         u64 winners = ((u64)1 << BUNDLE) - 1;
         UNROLL
@@ -205,7 +211,7 @@ FUNCTION void rank_bundles(const pass *p, scorer *with, tagged_ranks *ranks) {
         }
     }
     for (int v = 0; v < TILE_VECTORS; v++)
-        open_bundles(p, with, v, &ranks[v]);
+        open_bundles(p, with->tile->steps[0] + v, with->steps, with->form, &ranks[v]);
 }
 
 /* Consecutive tiles to rank. */

@@ -16,9 +16,9 @@ typedef struct {
     bool has_outliers; /* values above their feature's window of digits */
 } kmeans_constants;
 
-/* The frame of kept tiles: the squares of a length and of a feature that few points exceed, and
- * then the centre from which both are taken. */
-enum { KMEANS_KEPT_LENGTH, KMEANS_KEPT_FEATURE, KMEANS_KEPT_CENTRE };
+/* The frame of kept tiles: the squares of a length and of a feature that few points exceed, the
+ * square of a feature that most do not, and then the centre from which they are taken. */
+enum { KMEANS_KEPT_LENGTH, KMEANS_KEPT_FEATURE, KMEANS_KEPT_USUAL, KMEANS_KEPT_CENTRE };
 
 typedef struct {
     const gb_cpu_kernel *kernels;

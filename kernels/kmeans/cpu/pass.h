@@ -107,6 +107,7 @@ typedef struct {
     weight *weights;
     tagged_weight *tagged;
     words *bundles;
+    u32 *coarse;    /* kept_coarse.h's centroids */
     words *rounded; /* the tile, by step and vector */
     reals *scores;  /* by centroid and vector */
 } pass;
@@ -165,6 +166,7 @@ FUNCTION size_t lay_out_scratch(pass *p, char *scratch) {
     p->weights = carve(scratch, &used, padded * sizeof(weight));
     p->tagged = carve(scratch, &used, padded * sizeof(tagged_weight));
     p->bundles = carve(scratch, &used, padded * BUNDLE_VECTORS * sizeof(float));
+    p->coarse = carve(scratch, &used, padded * BUNDLE_VECTORS * sizeof(u32));
     p->rounded = carve(
         scratch, &used,
         MAX(LANES * p->feature_vectors * TILE_VECTORS * sizeof(words), (size_t)KEPT_STRETCH_BYTES));

@@ -34,7 +34,7 @@ static void find_centre(const gb_array *points, double *centre) {
 /* A longer reach leaves fewer points beyond it, but more within the margin, which also grows with
  * the features. */
 static double reach_of(double *squares, int64_t features) {
-    const double headroom = 1.2, beyond = (double)features / (1 << 15);
+    const double headroom = 1.2, beyond = (double)(features + 192) / (1 << 15);
     qsort(squares, SAMPLES, sizeof *squares, gb_ascending);
     return headroom * squares[(int)((SAMPLES - 1) * (1 - beyond))];
 }
@@ -50,6 +50,7 @@ static void find_reaches(const gb_array *points, const double *centre, gb_array 
     }
     kmeans_set_value(frame, KMEANS_KEPT_LENGTH, reach_of(lengths, points->cols));
     kmeans_set_value(frame, KMEANS_KEPT_FEATURE, reach_of(features, points->cols));
+    kmeans_set_value(frame, KMEANS_KEPT_USUAL, features[SAMPLES * 19 / 20]);
 }
 
 bool kmeans_can_keep(const gb_device *device, const gb_array *points, size_t bytes, double others) {
