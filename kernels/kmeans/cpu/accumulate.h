@@ -144,11 +144,14 @@ FUNCTION void add_remainder(const pass *p, i64 cluster, i64 feature, double rest
 }
 
 /* Takes what does not fit straight to the shared sums, and returns the rest. */
-static reals without_misfits(const pass *p, const batch *some, i64 v, reals x) {
+RARE_FUNCTION reals without_misfits(const pass *p, const batch *some, i64 v, reals x) {
     reals units = p->units[v], rests = x;
     for (int i = 0; i < HALVES; i++)
         rests -= rests + units * rounder_of(i) - units * rounder_of(i);
-    for (i64 lane = 0, f = v * LANES; lane < LANES; lane++, f++) {
+    unsigned fit =
+        lanes_equal(rests, splat(0)) & lanes_at_most(magnitude(x), units * LARGEST_DIGIT);
+    for (unsigned others = fit ^ ALL_LANES; others; others &= others - 1) {
+        i64 lane = __builtin_ctz(others), f = v * LANES + lane;
         real unit = units[lane];
         double rest = (double)rests[lane] / unit;
         if (fabs(x[lane]) <= unit * LARGEST_DIGIT && rest * unit == rests[lane]) {
@@ -175,13 +178,18 @@ FUNCTION void add_halves(const pass *p, const batch *some, i64 v, const words *h
 }
 
 RARE_FUNCTION void add_part_with_care(const pass *p, const batch *some, i64 v) {
-    words halves[HALVES] = {{0}}, unused[HALVES] = {{0}};
-    for (int i = 0; i < some->size; i++) {
-        reals x = load_part(some->rows[i], v, lanes_left(p->is.features, v)), units = p->units[v];
-        if (!are_equal(add_split(x, units, unused, (words){0})) ||
-            !are_in_range(magnitude(x), units))
-            x = without_misfits(p, some, v, x);
-        add_split(x, units, halves, (words){0});
+    words halves[HALVES] = {{0}};
+    reals units = p->units[v];
+    for (int i = 0, count = lanes_left(p->is.features, v); i < some->size; i++) {
+        reals x = load_part(some->rows[i], v, count);
+        words own[HALVES] = {{0}};
+        if (__builtin_expect(!are_equal(add_split(x, units, own, (words){0})) ||
+                                 !are_in_range(magnitude(x), units),
+                             0)) {
+            own[0] = own[1] = (words){0};
+            add_split(without_misfits(p, some, v, x), units, own, (words){0});
+        }
+        halves[0] += own[0], halves[1] += own[1];
     }
     add_halves(p, some, v, halves);
 }
