@@ -9,7 +9,7 @@
  *    half norm enters in the last step, and so does a lift L <= 0.51 P^2 + 2 that is taken off
  *    again. So a score errs by at most E = SUM_ERROR P |q| + STEP_ERROR (|q|^2/2 + L) + NORM_ERROR.
  *    With |q| <= P + D, that bounds D_i, and then D_j and the true distances, by F. Both |q| are at
- *    most Q, the lesser of P + F and the longest centroid that can be i or j.
+ *    most Q, the lesser of P + F and the longest centroid.
  * 2. |a| is measured, and |b| <= r (|q| + CUSHION), where r is the measured roughness. FRAME_ERROR
  *    covers the step into the frame. Half the difference of the true squared distances is that of
  *    the scores, plus
@@ -19,10 +19,11 @@
  * 3. A defined distance is within a share DEFINED_ERROR of the true square, and the square of
  *    FRAME_UNDERFLOW.
  * 4. In heavy tails the nearest centroids are far shorter than Q. Each has its own share of the
- *    errors above, which is its length times at most u = SUM_ERROR P + STEP_ERROR Q / 2 + |a| + r
- * F. So the product takes w l off its score, where l >= |q| is packed with it, and the point's bias
- *    w is about u. The margin between such scores is (w + u) l_i, and (u - w) Q if u > w. Since
- *    w <= P / 256, that term errs by under a hundredth of SUM_ERROR P |q|.
+ *    errors above, which is its length times at most
+ *        u = SUM_ERROR P + STEP_ERROR Q / 2 + |a| + r F.
+ *    So the product takes w l off its score, where l >= |q| is packed with it, and the point's bias
+ *    w is about u. The margin between such scores is (w + u) l_i, and (u - w) Q more if u > w.
+ *    Since w <= P / 256, that term errs by under a hundredth of SUM_ERROR P |q|.
  *
  * The factors just above 1 cover higher orders and the rounding here. */
 #ifndef KMEANS_STAGED_MARGIN_H
@@ -30,6 +31,7 @@
 
 #include "kmeans/staged/halves.h"
 
+/* With MAY_BIAS the half norm lacks its third part. */
 #define STEP_ERROR ((MAY_BIAS ? 36.0F : 32.0F) / (1 << 23))
 #define SUM_ERROR (18.0F * STEPS / (1 << 23) + STEP_ERROR)
 #define NORM_ERROR (1.0F / (1 << (MAY_BIAS ? 8 : 14)))

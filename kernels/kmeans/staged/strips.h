@@ -21,7 +21,7 @@ FUNCTION int cluster_in(u32 note, int sign) {
     return (int)(sign > 0 ? note & 0xffff : note >> 16);
 }
 
-/* A group's stay together. */
+/* A group's moves stay together in the list. */
 KERNEL(GROUP_SIZE) list_moves(STAGE_ARGUMENTS) {
     LOCAL_ARRAY entry moves[GROUP_SIZE * ORDERED_POINTS];
     LOCAL_ARRAY int size;
@@ -72,7 +72,7 @@ typedef struct {
     splitter splitters[OWN_FEATURES];
 } strip_share;
 
-/* Those past the last repeat it, and their cells are never taken. */
+/* Features past the last repeat it, and their cells are never taken. */
 FUNCTION int own_feature(const strip_share *self, int j) {
     int feature = self->feature + j * STRIP_SHARERS;
     return FEATURES % STRIP_FEATURES ? min(feature, FEATURES - 1) : feature;
