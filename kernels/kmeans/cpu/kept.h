@@ -242,6 +242,36 @@ FUNCTION void settle_tiles(const pass *p, const keeper *shared, stretch *some, b
     }
 }
 
+/* With few clusters, each point would wait for the size of the list that the last one joined. */
+FUNCTION void list_by_cluster(const pass *shared, const pass *p, u32 first, const u32 *labels,
+                              i64 tiles) {
+    for (int j = 0; j < p->is.clusters; j++) {
+        u64 others[STRETCH_TILES] = {0};
+        for (i64 i = 0; i < tiles; i++) {
+            UNROLL
+            for (i64 at = 0; at < KEPT_POINTS; at += FLOAT_LANES) {
+                int32s own;
+                memcpy(&own, labels + i * KEPT_POINTS + at, sizeof own);
+                others[i] |= (u64)words_differ(own, j + (int32s){0}) << at;
+            }
+        }
+        u32 *list = p->lists[j], *end = list + p->list_sizes[j];
+        for (i64 i = 0; i < tiles; i++) {
+            u64 members = ~others[i];
+            UNROLL
+            for (u32 at = 0; at < KEPT_POINTS; at += LANES) {
+                end = list_lanes(end, members >> at & ALL_LANES, first + (u32)i * KEPT_POINTS + at);
+                if (end >= list + p->batch_size) {
+                    p->list_sizes[j] = (u32)(end - list);
+                    add_list(shared, j);
+                    end -= p->batch_size;
+                }
+            }
+        }
+        p->list_sizes[j] = (u32)(end - list);
+    }
+}
+
 /* Stores the labels, and takes the points that changed theirs from one sum to another. */
 FUNCTION void move_kept_points(const pass *shared, const stretch *some, bool are_new) {
     pass p = *shared;
@@ -266,7 +296,11 @@ FUNCTION void move_kept_points(const pass *shared, const stretch *some, bool are
         }
     }
     if (are_new) {
-        list_points(shared, points, now, (int)tiles * KEPT_POINTS);
+        /* A list has no room for wider vectors. */
+        if ((int)LANES <= LISTED_ABREAST && p.is.clusters <= 6)
+            list_by_cluster(shared, &p, points[0], now, tiles);
+        else
+            list_points(shared, points, now, (int)tiles * KEPT_POINTS);
         return;
     }
     /* Movers come from memory while the next stretch is ranked. */
