@@ -296,8 +296,8 @@ FUNCTION void move_kept_points(const pass *shared, const stretch *some, bool are
         }
     }
     if (are_new) {
-        /* A list has no room for wider vectors. */
-        if ((int)LANES <= LISTED_ABREAST && p.is.clusters <= 6)
+        /* A list has no room for the sixteen entries that AVX-512 writes at once. */
+        if (VECTOR_BYTES < 64 && p.is.clusters <= 6)
             list_by_cluster(shared, &p, points[0], now, tiles);
         else
             list_points(shared, points, now, (int)tiles * KEPT_POINTS);
