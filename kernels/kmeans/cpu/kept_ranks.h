@@ -39,15 +39,21 @@ FUNCTION tagged_ranks no_tagged_ranks(void) {
     return (tagged_ranks){WIDE(set1_ps)(INFINITY), WIDE(set1_ps)(INFINITY), {0}};
 }
 
-/* Whole scores rank as integers too, which more of a processor's units can do. */
+/* Whole scores rank as integers too, which more of a processor's units can do. With 512 bits,
+ * Intel's have fewer. */
+FUNCTION bool ranks_integers(bool are_whole) {
+    return VECTOR_BYTES < 64 && are_whole;
+}
+
 FUNCTION floats least_of(floats a, floats b, bool are_whole) {
-    return are_whole ? (floats)WIDE(min_epi32)((wide_ints)a, (wide_ints)b)
-                     : (floats)WIDE(min_ps)(a, b);
+    return ranks_integers(are_whole) ? (floats)WIDE(min_epi32)((wide_ints)a, (wide_ints)b)
+                                     : (floats)WIDE(min_ps)(a, b);
 }
 
 FUNCTION void rank_tagged(tagged_ranks *ranks, floats scores, int32_t tag, bool are_whole) {
-    floats loser = are_whole ? (floats)WIDE(max_epi32)((wide_ints)scores, (wide_ints)ranks->least)
-                             : (floats)WIDE(max_ps)(scores, ranks->least);
+    floats loser = ranks_integers(are_whole)
+                       ? (floats)WIDE(max_epi32)((wide_ints)scores, (wide_ints)ranks->least)
+                       : (floats)WIDE(max_ps)(scores, ranks->least);
     ranks->second = least_of(ranks->second, loser, are_whole);
     ranks->tags = where_less(scores, ranks->least, tag + (int32s){0}, ranks->tags);
     ranks->least = least_of(scores, ranks->least, are_whole);
@@ -191,6 +197,12 @@ FUNCTION void open_bundles(const pass *p, const int32s *pairs, i64 steps, produc
     ranks->tags += places;
 }
 
+/* With few registers, the compiler would hold the ranks there and spill what the loop needs. */
+FUNCTION void keep_in_memory(tagged_ranks *ranks) {
+    if (VECTOR_REGISTERS < 32)
+        __asm__ volatile("" : "+m"(*ranks));
+}
+
 /* One operation a score finds the best bundle, where crossing takes three. */
 FUNCTION void rank_bundles(const pass *p, scorer *with, tagged_ranks *ranks) {
     for (int v = 0; v < TILE_VECTORS; v++)
@@ -204,10 +216,9 @@ FUNCTION void rank_bundles(const pass *p, scorer *with, tagged_ranks *ranks) {
             lower_to_scores(p, with, first + part, NARROW_BLOCK, least, NULL);
         UNROLL
         for (int v = 0; v < TILE_VECTORS; v++) {
-            /* Or the compiler holds the ranks in registers, and spills what the loop needs. */
-            __asm__ volatile("" : "+m"(ranks[v]));
+            keep_in_memory(&ranks[v]);
             rank_tagged(&ranks[v], least[v], p->tagged[first].tag, true);
-            __asm__ volatile("" : "+m"(ranks[v]));
+            keep_in_memory(&ranks[v]);
         }
     }
     for (int v = 0; v < TILE_VECTORS; v++)
