@@ -405,6 +405,8 @@ static gb_status run_search(search *self, int iterations, bool *is_lenient) {
         (has_second && judge_second(self)) || (!*is_lenient && check_exactly(self)))
         return gb_failure();
     gb_be_lenient(trial, *is_lenient = true);
+    /* That input may have led it into the guard zones, which a change of pattern would find. */
+    trial->patterns = GB_GUARD_PATTERNS;
     choose_needle(self);
     if (!trial->is_wrong && check_early_answer(self))
         return gb_failure();

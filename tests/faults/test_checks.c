@@ -39,6 +39,15 @@ static void a_sum_under_a_bound_that_passes_zeros_says_what_decided(void **state
                         "ok -; ok the bound on sums would pass zeros, so an exact input decided");
 }
 
+/* The second input has a value too small for the sums that the first one's need. So long a
+ * repetition is not run often enough to use up the guards' patterns. */
+static void a_slow_variant_is_not_blamed_for_an_input_that_it_was_not_opened_on(void **state) {
+    (void)state;
+    scratch_text("slow.ini", "[kmeans]\nn = 16384\nd = 16\nk = 16\niterations = 1000\n");
+    gpubench_run(0, "--suite slow.ini --variant fused --device cpu --check-only");
+    assert_string_equal(query("SELECT status FROM latest"), "ok");
+}
+
 static void an_edited_reference_is_not_held_to_its_old_answers(void **state) {
     (void)state;
     shell(0, "cp " PLUGINS "/libplugin_faulty.so mine.so");
@@ -74,6 +83,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_sum_that_reads_nothing_or_drops_a_value_is_wrong),
         cmocka_unit_test(a_sum_under_a_bound_that_passes_zeros_says_what_decided),
+        cmocka_unit_test(a_slow_variant_is_not_blamed_for_an_input_that_it_was_not_opened_on),
         cmocka_unit_test(an_edited_reference_is_not_held_to_its_old_answers),
         cmocka_unit_test(a_kernel_file_that_nothing_used_is_an_error),
     };
