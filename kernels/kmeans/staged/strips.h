@@ -217,7 +217,7 @@ RESIDENT_KERNEL(STRIP_SIZE, 1) sum_strips(STAGE_ARGUMENTS) {
     for (int j = ITEM; j < CLUSTERS; j += STRIP_SIZE)
         if (tallies[j])
             global_add_i64(masses + j, (i64)tallies[j]);
-    BARRIER(); /* or PoCL 3.1 lets the first item choose the last branch for all */
+    BARRIER(); /* PoCL 3.1 can miscompile a kernel that ends in a branch, as in filter.h */
 }
 
 #endif
